@@ -1,0 +1,3 @@
+from agentlint.cli.main import main
+
+main()

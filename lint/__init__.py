@@ -1,0 +1,1 @@
+"""Finding, judging, archiving and regenerating guidance."""

@@ -1,0 +1,79 @@
+"""Which paths a repository holds: git's answer in a checkout, and a walk under the same ignore rules outside one."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentlint.plugin.errors import AgentlintError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    IgnoreRules = list[tuple[str, GitIgnoreSpec]]
+
+NEVER_WALKED = frozenset({".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__"})
+
+
+def git(root: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    # A repository's own configuration could otherwise name a program for git to run.
+    command = ["git", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
+    return subprocess.run(command, input=stdin, capture_output=True, check=False)
+
+
+def list_paths(root: Path, is_git: bool) -> list[str]:
+    if not is_git:
+        return list(_walk(root, "", []))
+    listing = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    if listing.returncode:
+        raise AgentlintError(f"git cannot list {root}: {os.fsdecode(listing.stderr).strip()}")
+    return os.fsdecode(listing.stdout).split("\0")[:-1]
+
+
+def is_ignored(root: Path, is_git: bool, path: str) -> bool:
+    if is_git:
+        return git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode(path)).returncode == 0
+    rules: IgnoreRules = []
+    folder = ""
+    *parents, name = path.split("/")
+    for parent in parents:
+        rules += _rules_in(root, folder)
+        folder += parent + "/"
+        if _matches(rules, folder):
+            return True
+    return _matches(rules + _rules_in(root, folder), folder + name)
+
+
+def _walk(root: Path, folder: str, inherited: IgnoreRules) -> Iterator[str]:
+    rules = inherited + _rules_in(root, folder)
+    try:
+        entries = list(os.scandir(root / folder))
+    except PermissionError:
+        return
+    for entry in entries:
+        path = folder + entry.name
+        if not entry.is_dir(follow_symlinks=False):
+            if not _matches(rules, path):
+                yield path
+        elif entry.name not in NEVER_WALKED and not _matches(rules, path + "/"):
+            yield from _walk(root, path + "/", rules)
+
+
+def _rules_in(root: Path, folder: str) -> IgnoreRules:
+    file = root / folder / ".gitignore"
+    if not os.path.isfile(file) or file.is_symlink():
+        return []
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return [(folder, GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines()))]
+    except ValueError as error:
+        raise AgentlintError(f"{folder}.gitignore: {error}") from error
+
+
+def _matches(rules: IgnoreRules, path: str) -> bool:
+    verdicts = (spec.check_file(path.removeprefix(folder)).include for folder, spec in reversed(rules))
+    return next((verdict for verdict in verdicts if verdict is not None), False)

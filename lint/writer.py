@@ -1,0 +1,125 @@
+"""The one place that writes to a repository. Each write is atomic, and a lock keeps processes apart."""
+
+import contextlib
+import difflib
+import os
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentlint.lint.lines import split_lines
+from agentlint.lint.repository import Repository
+from agentlint.plugin.errors import AgentlintError
+
+LOCK_WAIT_SECONDS = 60
+
+
+class Change(NamedTuple):
+    """One file's text before and after. None stands for a file that does not exist."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+    def diff(self) -> str:
+        old = "/dev/null" if self.before is None else f"a/{self.path}"
+        new = "/dev/null" if self.after is None else f"b/{self.path}"
+        lines = difflib.unified_diff(split_lines(self.before or ""), split_lines(self.after or ""), old, new)
+        return "".join(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines)
+
+
+class Writer:
+    """Applies changes. Until they are applied, a dry run's changes can be read back, so that steps can be chained."""
+
+    def __init__(self, repository: Repository, *, dry_run: bool = False) -> None:
+        self.repository = repository
+        self.dry_run = dry_run
+        self._changes: dict[str, Change] = {}
+
+    def read(self, path: str) -> str | None:
+        """The text that `path` has now, or would have by now were this not a dry run."""
+        real = self.repository.real_path(path)
+        if self.dry_run and real in self._changes:
+            return self._changes[real].after
+        return self.repository.read_text(path) if os.path.lexists(self.repository.root / real) else None
+
+    def apply(self, change: Change) -> None:
+        """Write through any link. Refuses if the file no longer reads as `change.before`."""
+        if change.before == change.after:
+            return
+        real = self.repository.real_path(change.path)
+        if not self.dry_run:
+            try:
+                self._replace(real, change)
+            except OSError as error:
+                raise AgentlintError(f"{change.path}: cannot be written: {error.strerror}") from error
+        self._changes[real] = Change(real, self._changes.get(real, change).before, change.after)
+
+    def write(self, path: str, text: str | None) -> None:
+        """Set the text of one of agentlint's own files, whatever it was."""
+        self.apply(Change(path, self.read(path), text))
+
+    def diff(self) -> str:
+        """Everything applied so far, outside agentlint's own folder."""
+        return "".join(change.diff() for path, change in self._changes.items() if not path.startswith(".agentlint/"))
+
+    def _replace(self, real: str, change: Change) -> None:
+        target = self.repository.root / real
+        scratch = target.with_name(f".{target.name}.agentlint-tmp")
+        try:
+            if change.after is not None:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                scratch.unlink(missing_ok=True)
+                with scratch.open("xb") as file:
+                    if change.before is not None:
+                        _inherit_access(target, scratch)
+                    file.write(change.after.encode())
+                    file.flush()
+                    os.fsync(file.fileno())
+            # Editors do not take our lock, so look once more at the last moment.
+            if self.read(real) != change.before:
+                raise AgentlintError(f"{change.path}: changed while agentlint was working; run the command again")
+            if change.after is None:
+                target.unlink()
+            else:
+                scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+        _sync_folder(target.parent)
+
+
+@contextlib.contextmanager
+def editing(repository: Repository, *, dry_run: bool = False) -> Iterator[Writer]:
+    """Hold the repository's lock. Read the files that will be changed inside this block."""
+    if dry_run:
+        yield Writer(repository, dry_run=True)
+        return
+    from filelock import FileLock, Timeout
+
+    state = Writer(repository)
+    folder = repository.root / repository.real_path(".agentlint/lock")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / "edit.lock", timeout=LOCK_WAIT_SECONDS):
+            state.write(".agentlint/lock/.gitignore", "*\n")
+            yield Writer(repository)
+    except Timeout as error:
+        raise AgentlintError(f"another agentlint has been editing {repository.root} for over a minute") from error
+
+
+def _inherit_access(original: os.PathLike[str], copy: os.PathLike[str]) -> None:
+    shutil.copymode(original, copy)
+    if os.name == "posix":
+        status = os.stat(original)
+        with contextlib.suppress(PermissionError):
+            os.chown(copy, status.st_uid, status.st_gid)
+
+
+def _sync_folder(folder: os.PathLike[str]) -> None:
+    """Make a rename durable before the next one, which may depend on it."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,9 @@
+"""Errors that are the user's to fix."""
+
+
+class AgentlintError(Exception):
+    """Shown as one message, without a traceback. The message names the file and the cause."""
+
+
+class PluginError(AgentlintError):
+    """A plugin could not be loaded, or failed while it ran."""

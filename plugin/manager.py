@@ -1,0 +1,117 @@
+"""Finds plugins and loads what they announce."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import pluggy
+
+from agentlint.plugin import hookspecs
+from agentlint.plugin.errors import PluginError
+
+GROUP = "agentlint"
+KINDS = ("rules", "importers", "environments")
+BUILT_INS = ("agentlint.lint.builtin", "agentlint.runs.builtin", "agentlint.gym_env.builtin")
+
+
+class Announcement(NamedTuple):
+    name: str
+    target: str
+    plugin: str
+
+
+class Plugins:
+    """The built-in and installed plugins. A broken one is left out and described in `problems`."""
+
+    def __init__(self, disabled: Collection[str] = (), *, installed: bool = True) -> None:
+        self.manager = pluggy.PluginManager(GROUP)
+        self.manager.add_hookspecs(hookspecs)
+        self.problems: list[str] = []
+        self._announced: dict[str, dict[str, Announcement]] = {}
+        targets = [(module, module) for module in BUILT_INS]
+        for name, target in [*targets, *(_entry_points() if installed else ())]:
+            if name not in disabled:
+                self._register(name, target)
+
+    def announced(self, kind: str) -> dict[str, Announcement]:
+        """What the plugins offer of one of `KINDS`, by name. Imports none of it."""
+        if kind not in self._announced:
+            self._announced[kind] = self._collect(kind)
+        return self._announced[kind]
+
+    def load(self, kind: str, name: str) -> Any:
+        announced = self.announced(kind)
+        if name not in announced:
+            raise PluginError(f"'{name}' is not among the {kind}: {', '.join(sorted(announced))}")
+        _, target, plugin = announced[name]
+        try:
+            return _resolve(target)
+        except Exception as error:
+            raise PluginError(f"plugin '{plugin}' cannot load '{name}' from {target}: {error!r}") from error
+
+    def load_all(self, kind: str) -> dict[str, Any]:
+        """Every object of one kind that loads; the others are added to `problems`."""
+        loaded = {}
+        for name in self.announced(kind):
+            try:
+                loaded[name] = self.load(kind, name)
+            except PluginError as error:
+                self.problems.append(str(error))
+        return loaded
+
+    def _register(self, name: str, target: str) -> None:
+        try:
+            plugin = _resolve(target)
+            unknown = [hook for hook in dir(plugin) if self._is_unknown_hook(plugin, hook)]
+            if unknown:
+                self.problems.append(f"plugin '{name}' implements an unknown hook: {', '.join(unknown)}")
+            else:
+                self.manager.register(plugin, name)
+        except Exception as error:
+            self.problems.append(f"plugin '{name}' cannot be loaded from {target}: {error!r}")
+
+    def _is_unknown_hook(self, plugin: object, attribute: str) -> bool:
+        return not hasattr(hookspecs, attribute) and self.manager.parse_hookimpl_opts(plugin, attribute) is not None
+
+    def _collect(self, kind: str) -> dict[str, Announcement]:
+        found: dict[str, Announcement] = {}
+        # One call per plugin, so that a failure can be blamed on its author.
+        for hook in getattr(self.manager.hook, f"agentlint_{kind}").get_hookimpls():
+            try:
+                offered = dict(hook.function() or {})
+            except Exception as error:
+                self.problems.append(f"plugin '{hook.plugin_name}' failed to announce its {kind}: {error!r}")
+                continue
+            for name, target in offered.items():
+                first = found.setdefault(name, Announcement(name, target, hook.plugin_name))
+                if first.plugin != hook.plugin_name:
+                    self.problems.append(f"plugin '{hook.plugin_name}': '{name}' is taken by '{first.plugin}'")
+        return found
+
+
+def _resolve(target: str) -> Any:
+    module, _, attributes = target.partition(":")
+    found = import_module(module)
+    for attribute in filter(None, attributes.split(".")):
+        found = getattr(found, attribute)
+    return found
+
+
+def _entry_points() -> list[tuple[str, str]]:
+    # Importing importlib.metadata costs a fifth of a whole `check`, and most installs have no plugin.
+    if not any(f"[{GROUP}]".encode() in declared for declared in _entry_point_files()):
+        return []
+    from importlib.metadata import entry_points
+
+    return sorted((point.name, f"{point.module}:{point.attr or ''}") for point in entry_points(group=GROUP))
+
+
+def _entry_point_files() -> Iterator[bytes]:
+    for folder in filter(os.path.isdir, sys.path):
+        for name in os.listdir(folder):
+            path = os.path.join(folder, name, "entry_points.txt")
+            if name.endswith((".dist-info", ".egg-info")) and os.path.isfile(path):
+                with open(path, "rb") as file:
+                    yield file.read()

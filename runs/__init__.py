@@ -1,0 +1,1 @@
+"""Agent logs: importers, redaction, outcomes and the store."""

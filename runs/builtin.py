@@ -1,0 +1,1 @@
+"""What this folder announces to the plugin manager."""

@@ -1,0 +1,69 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+PROGRAM = str(Path(sys.executable).with_name("agentlint"))
+
+
+class Project:
+    """A scratch git repository, and the real program run in it under a scratch home."""
+
+    def __init__(self, root, home):
+        self.root, self.home = root, home
+        self.environment = {
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "HOME": str(home),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
+            **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
+        }
+
+    def write(self, path, content=""):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def call(self, *command, status=0, cwd=".", stdin=""):
+        result = subprocess.run(
+            list(map(str, command)),
+            cwd=self.root / cwd,
+            env=self.environment,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        assert status is None or result.returncode == status, result.stdout + result.stderr
+        return result
+
+    def run(self, *arguments, **options):
+        """Run agentlint, and expect exit status `status` (None for any)."""
+        return self.call(PROGRAM, *arguments, **options)
+
+    def git(self, *arguments):
+        return self.call("git", *arguments).stdout
+
+    def commit(self, message="change"):
+        self.git("add", "-A")
+        self.git("commit", "-qm", message)
+
+
+@pytest.fixture
+def project(tmp_path):
+    made = Project(tmp_path / "my project", tmp_path / "home")
+    made.root.mkdir()
+    made.home.mkdir()
+    made.git("init", "-q", "-b", "main")
+    return made
