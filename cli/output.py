@@ -33,13 +33,14 @@ def describe(error: Exception) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = noun[:-1] + "ies" if noun.endswith("ry") else noun + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, *, ensure_ascii: bool = True) -> None:
     import json
 
-    click.echo(json.dumps(value, indent=2))
+    click.echo(json.dumps(value, indent=2, ensure_ascii=ensure_ascii))
 
 
 def print_diff(diff: str) -> None:

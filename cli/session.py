@@ -1,5 +1,7 @@
 """What a command starts from: the repository around the working folder, its settings and the plugins."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +16,17 @@ class Session(NamedTuple):
     plugins: Plugins
 
 
-def open_session() -> Session:
-    repository = Repository.around(Path.cwd())
+def open_session(paths: Sequence[str] = ()) -> Session:
+    repository = repository_for(paths)
     settings = read_settings(repository)
     return Session(repository, settings, Plugins(settings.disable_plugins))
+
+
+def repository_for(paths: Sequence[str] = ()) -> Repository:
+    """The repository around the working folder, unless the first of `paths` is in another."""
+    here = Repository.around(Path.cwd())
+    if not paths:
+        return here
+    there = Repository.around(Path(paths[0] if os.path.isdir(paths[0]) else os.path.dirname(paths[0])))
+    is_inside = there.root.is_relative_to(here.root)
+    return here if is_inside and (here.is_git or not there.is_git) else there

@@ -11,11 +11,11 @@ def split_lines(text: str) -> list[str]:
     return LINE.findall(text)
 
 
-def newline_of(text: str) -> str:
+def newline_of(text: str, default: str = "\n") -> str:
     """The line ending that most of `text` uses."""
     windows = text.count("\r\n")
     counts = {"\n": text.count("\n") - windows, "\r\n": windows, "\r": text.count("\r") - windows}
-    return max(counts, key=counts.__getitem__)
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else default
 
 
 def is_blank(line: str) -> bool:

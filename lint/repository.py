@@ -79,7 +79,7 @@ class Repository:
             text = file.read_bytes().decode("utf-8")
         except OSError as error:
             link = self.root / path
-            prefix = f"is a broken link to {os.readlink(link)}: " if os.path.islink(link) else ""
+            prefix = f"is a broken link to {os.readlink(link)}: " if os.path.islink(link) else "cannot be read: "
             raise UnreadableFile(path, f"{prefix}{error.strerror}") from error
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1

@@ -1,14 +1,136 @@
 """Settings from `agentlint.toml`, or `[tool.agentlint]` in `pyproject.toml`. They are data: none can name code."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-from agentlint.lint.repository import Repository
+import os
+from collections.abc import Collection
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agentlint.lint.lines import BOM
+from agentlint.lint.repository import Repository, UnreadableFile
+from agentlint.plugin.errors import AgentlintError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    from agentlint.plugin.guidance import Severity
+    from agentlint.plugin.manager import Plugins
+
+UNREADABLE_FILE = "unreadable-file"  # reported like a rule, though there is no file to run one on
+SEVERITIES = ("error", "warning", "suggestion")
+LISTS = ("exclude", "select", "ignore", "disable-plugins")
+TABLES = ("severity", "per-path-ignores")
 
 
 class Settings(NamedTuple):
+    source: str = ""
     exclude: tuple[str, ...] = ()
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
     disable_plugins: tuple[str, ...] = ()
+    severity: tuple[tuple[str, Severity], ...] = ()
+    per_path_ignores: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    def applies(self, rule: str, path: str) -> bool:
+        if rule in self.ignore or (self.select and rule not in self.select):
+            return False
+        return not any(rule in rules and matches((pattern,), path) for pattern, rules in self.per_path_ignores)
+
+    def require_known_rules(self, plugins: Plugins) -> None:
+        known = {*plugins.announced("rules"), UNREADABLE_FILE}
+        per_path = (rule for _, rules in self.per_path_ignores for rule in rules)
+        for rule in (*self.select, *self.ignore, *dict(self.severity), *per_path):
+            # A broken plugin's rules are unknown through no fault of the settings.
+            if rule not in known and not plugins.problems:
+                raise AgentlintError(f"{self.source}: {unknown('rule', rule, known)}")
 
 
 def read_settings(repository: Repository) -> Settings:
+    for source in ("agentlint.toml", "pyproject.toml"):
+        if (table := _table(repository, source)) is not None:
+            try:
+                return _validated(source, table)
+            except ValueError as error:
+                raise AgentlintError(f"{source}: {error}") from error
     return Settings()
+
+
+def matches(patterns: tuple[str, ...], path: str) -> bool:
+    """Whether `path` is covered by patterns written as in `.gitignore`."""
+    return bool(patterns) and _compiled(patterns).match_file(path)
+
+
+def unknown(what: str, name: str, known: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), known, 1)
+    hint = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(sorted(known))}"
+    return f"unknown {what} '{name}'; {hint}"
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
+
+
+def _table(repository: Repository, source: str) -> Any:
+    if not os.path.lexists(repository.root / source):
+        return None
+    is_shared = source == "pyproject.toml"
+    try:
+        text = repository.read_text(source).removeprefix(BOM)
+    except UnreadableFile:
+        if is_shared and not _mentions_us(repository, source):
+            return None
+        raise
+    if is_shared and "agentlint" not in text:
+        return None
+    import tomllib
+
+    try:
+        document = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise AgentlintError(f"{source}: not valid TOML: {error}") from error
+    tools = document.get("tool")
+    nested = tools.get("agentlint") if isinstance(tools, dict) else None
+    # A table copied from pyproject.toml, header and all, means the same in agentlint.toml.
+    return nested if is_shared or (nested is not None and len(document) == 1) else document
+
+
+def _mentions_us(repository: Repository, source: str) -> bool:
+    """Another tool's unreadable file is no reason to stop, unless our settings are in it."""
+    try:
+        return b"agentlint" in (repository.root / repository.real_path(source)).read_bytes().replace(b"\0", b"")
+    except (OSError, UnreadableFile):
+        return False
+
+
+def _validated(source: str, table: object) -> Settings:
+    given = {key.replace("_", "-"): value for key, value in _mapping("agentlint", table).items()}
+    for key in given:
+        if key not in LISTS + TABLES:
+            raise ValueError(unknown("setting", key, LISTS + TABLES))
+    severity, per_path = (_mapping(key, given.get(key, {})) for key in TABLES)
+    for level in severity.values():
+        if level not in SEVERITIES:
+            raise ValueError(unknown("severity", str(level), SEVERITIES))
+    exclude, select, ignore, disable_plugins = (_strings(key, given.get(key, [])) for key in LISTS)
+    ignores = tuple((pattern, _strings(pattern, rules)) for pattern, rules in per_path.items())
+    matches((*exclude, *per_path), "any")  # a bad pattern raises ValueError
+    return Settings(source, exclude, select, ignore, disable_plugins, tuple(severity.items()), ignores)
+
+
+def _mapping(key: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"'{key}' must be a table")
+    return value
+
+
+def _strings(key: str, value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise ValueError(f"'{key}' must be a list of strings")
+    return tuple(items)

@@ -24,7 +24,7 @@ def agentlint_rules() -> Mapping[str, str] | None:
 
 @hookspec
 def agentlint_importers() -> Mapping[str, str] | None:
-    """Announce readers of agent logs."""
+    """Announce readers of agent logs. Each object is an `agentlint.runs.transcript.Importer`."""
 
 
 @hookspec

@@ -51,15 +51,18 @@ class Plugins:
         except Exception as error:
             raise PluginError(f"plugin '{plugin}' cannot load '{name}' from {target}: {error!r}") from error
 
+    def load_or_report(self, kind: str, name: str) -> Any:
+        """The object, or None with the cause added to `problems`."""
+        try:
+            return self.load(kind, name)
+        except PluginError as error:
+            self.problems.append(str(error))
+            return None
+
     def load_all(self, kind: str) -> dict[str, Any]:
-        """Every object of one kind that loads; the others are added to `problems`."""
-        loaded = {}
-        for name in self.announced(kind):
-            try:
-                loaded[name] = self.load(kind, name)
-            except PluginError as error:
-                self.problems.append(str(error))
-        return loaded
+        """Every object of one kind that loads."""
+        loaded = {name: self.load_or_report(kind, name) for name in self.announced(kind)}
+        return {name: found for name, found in loaded.items() if found is not None}
 
     def _register(self, name: str, target: str) -> None:
         try:

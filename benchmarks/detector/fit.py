@@ -1,0 +1,152 @@
+"""Fits the judge's two stages: linear scores over words, then boosted trees over those scores in context."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import lightgbm
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
+
+from agentlint.lint.judge.features import Row, feature_rows
+from agentlint.lint.judge.model import BUCKETS, QUICK_TREES, Forest, Vocabulary, WordModel, buckets_of
+from agentlint.lint.judge.words import words_of
+from agentlint.lint.outline import outline_of
+from agentlint.plugin.guidance import Passage
+from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled
+
+FOLDS = 8
+TREES = 200
+UNSURE_TARGET, UNSURE_WEIGHT = 0.35, 0.5
+FULL_WEIGHT_PASSAGES = 60  # a longer file counts for less per passage: its passages are much alike
+# For each of WordScores' fields: whether it reads the heading, its positive and negative labels, and sklearn's C.
+HEADS = (
+    (False, ADVICE, (*NEEDED, "discoverable"), 4.0),
+    (False, ("discoverable",), (*NEEDED, *ADVICE), 3.0),
+    (False, ("handholding",), ("generic",), 4.0),
+    (False, ("safety",), ("keep", *REMOVABLE), 10.0),
+    (True, ADVICE, (*NEEDED, "discoverable"), 0.5),
+    (True, ("discoverable",), (*NEEDED, *ADVICE), 0.5),
+)
+
+
+class WordFit(NamedTuple):
+    weights: bytes
+    scales: list[float]
+    biases: list[float]
+    vocabulary: Vocabulary
+
+    def model(self) -> WordModel:
+        return WordModel(*self)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    source: Labelled
+    passage: Passage
+    label: str
+    row: Row
+    words: WordModel  # fitted without this example's fold
+
+
+def fold_of(labelled: Labelled) -> int:
+    return crc32(labelled.owner.encode()) % FOLDS
+
+
+def fit_words(files: list[Labelled]) -> WordFit:
+    units = [(source, source.file.passages[position]) for source in files for position in source.labels]
+    labels = np.array([source.labels[passage.position] for source, passage in units])
+    weights = np.array([_weight(source) for source, _ in units])
+    headings = (outline_of(source.file).owners(passage)[:1] for source, passage in units)
+    matrices = (
+        _matrix([passage.text for _, passage in units]),
+        _matrix([owners[0].text if owners else "" for owners in headings]),
+    )
+    tables, scales, biases = [], [], []
+    for reads_heading, positive, negative, strength in HEADS:
+        used = np.isin(labels, positive + negative)
+        fitted = LogisticRegression(C=strength, solver="liblinear", intercept_scaling=3, random_state=0)
+        fitted.fit(matrices[reads_heading][used], np.isin(labels[used], positive), sample_weight=weights[used])
+        scales.append(float(np.abs(fitted.coef_).max()) / 127)
+        biases.append(float(fitted.intercept_[0]))
+        tables.append(np.round(fitted.coef_[0] / scales[-1]).astype(np.int8).tobytes())
+    vocabulary = Vocabulary(
+        _used_by(2, files, lambda label: label in ADVICE),
+        _used_by(len({source.owner for source in files}) // 8, files, lambda label: True),
+        _used_by(4, files, lambda label: True),
+    )
+    return WordFit(b"".join(tables), scales, biases, vocabulary)
+
+
+def examples_out_of_fold(files: list[Labelled]) -> Iterator[Example]:
+    """The trees must learn from word scores as they are on repositories that the word model has not seen."""
+    for fold in range(FOLDS):
+        words = fit_words([source for source in files if fold_of(source) != fold]).model()
+        for source in (source for source in files if fold_of(source) == fold):
+            for passage, row in feature_rows(source.file, source.repository, words):
+                if passage.position in source.labels:
+                    yield Example(source, passage, source.labels[passage.position], row, words)
+
+
+def fit_forest(examples: list[Example]) -> Forest:
+    rows = np.array([example.row for example in examples], dtype=float)
+    unsure = np.array([example.label == "unsure" for example in examples])
+    targets = np.where(unsure, UNSURE_TARGET, [example.label in REMOVABLE for example in examples])
+    weights = np.where(unsure, UNSURE_WEIGHT, 1) * [_weight(example.source) for example in examples]
+    settings = {
+        "objective": "cross_entropy",
+        "learning_rate": 0.05,
+        "num_leaves": 14,
+        "max_depth": 6,
+        "min_data_in_leaf": 60,
+        "feature_fraction": 0.3,
+        "lambda_l2": 10,
+        "max_bin": 63,
+        "use_missing": False,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": 1,
+        "verbosity": -1,
+    }
+    booster = lightgbm.train(settings, lightgbm.Dataset(rows, targets, weight=weights), TREES)
+    worth_finishing = booster.predict(rows) > 0.25
+    quick = booster.predict(rows[worth_finishing], num_iteration=QUICK_TREES, raw_score=True)
+    trees = [_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
+    return Forest(trees, round(float(np.quantile(quick, 0.01)), 3))
+
+
+def _tree(node: dict[str, Any]) -> Any:
+    if "leaf_value" in node:
+        return round(node["leaf_value"], 3)
+    return [node["split_feature"], round(node["threshold"], 3), _tree(node["left_child"]), _tree(node["right_child"])]
+
+
+def _weight(source: Labelled) -> float:
+    return float(min(1, (FULL_WEIGHT_PASSAGES / len(source.labels)) ** 0.5))
+
+
+def _matrix(texts: list[str]) -> csr_matrix:
+    rows = list(map(_sorted_buckets, texts))
+    sizes = np.array([len(row) for row in rows])
+    columns = np.fromiter((bucket for row in rows for bucket in row), dtype=np.int32)
+    starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+    return csr_matrix((np.repeat(sizes**-0.5, sizes), columns, starts), shape=(len(rows), BUCKETS))
+
+
+@cache
+def _sorted_buckets(text: str) -> list[int]:
+    return sorted(buckets_of(text))
+
+
+def _used_by(owners: int, files: list[Labelled], counts: Callable[[str], bool]) -> frozenset[str]:
+    words: defaultdict[str, set[str]] = defaultdict(set)
+    for source in files:
+        for position, label in source.labels.items():
+            if counts(label):
+                words[source.owner].update(words_of(source.file.passages[position].text))
+    uses = Counter(word for used in words.values() for word in used)
+    return frozenset(word for word, count in uses.items() if count >= owners and not word.isdigit())

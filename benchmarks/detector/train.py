@@ -1,0 +1,76 @@
+"""Trains the offline judge on folders of packs, and prints how it does on owners that it was not trained on.
+
+python -m benchmarks.detector.train PACKS... [--write]
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from agentlint.lint.archive.cut import cut
+from agentlint.lint.check import Staying
+from agentlint.lint.judge.model import FOLDER, Forest, Model
+from agentlint.lint.judge.verdicts import Judge
+from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forest, fit_words, fold_of
+from benchmarks.detector.packs import labelled_files, read_packs
+from benchmarks.detector.tally import Tally
+
+CERTAIN, LIKELY = 0.8, 0.5
+CURVE = (0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4, 0.3)
+FOREST_FOLDS = 4
+
+
+@click.command(help=__doc__)
+@click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--write", is_flag=True, help="Replace the shipped model.")
+def main(folders: tuple[Path, ...], write: bool) -> None:
+    files = [source for source in labelled_files(read_packs(list(folders))) if source.labels]
+    examples = list(examples_out_of_fold(files))
+    click.echo(f"{len(files)} files, {dict(Counter(example.label for example in examples))}")
+    scored = list(cross_validated(examples))
+    for threshold in CURVE:
+        certain, likely = tallies(scored, threshold, threshold)
+        click.echo(f"threshold {threshold}: certain {certain.summary()} likely {likely.summary()}")
+    certain, likely = tallies(scored, CERTAIN, LIKELY)
+    click.echo(f"certain\n{certain.table()}\nlikely\n{likely.table()}")
+    if write:
+        words, forest = fit_words(files), fit_forest(examples)
+        vocabulary = {name: " ".join(sorted(used)) for name, used in words.vocabulary._asdict().items()}
+        document = {"certain": CERTAIN, "likely": LIKELY, "scales": words.scales, "biases": words.biases}
+        text = json.dumps(document | forest._asdict() | {"vocabulary": vocabulary}, separators=(",", ":"))
+        Path(FOLDER, "model.json").write_text(text + "\n")
+        Path(FOLDER, "model.bin").write_bytes(words.weights)
+
+
+def cross_validated(examples: list[Example]) -> Iterator[dict[Example, float]]:
+    """For each file, its examples' probabilities under a forest that never saw its owner."""
+    for fold in range(FOREST_FOLDS):
+        forest = fit_forest([example for example in examples if fold_of(example.source) % FOREST_FOLDS != fold])
+        by_file = defaultdict(dict)
+        for example in examples:
+            if fold_of(example.source) % FOREST_FOLDS == fold:
+                by_file[example.source.file][example] = forest.probability(example.row)
+        yield from by_file.values()
+
+
+def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from: float) -> tuple[Tally, Tally]:
+    """Both tiers as the product applies them: through the guard and, for the certain tier, the tidying."""
+    certain, likely = Tally(), Tally()
+    for probabilities in scored:
+        first = next(iter(probabilities))
+        _, repository, file, _ = first.source
+        judge = Judge(file, repository, Model(first.words, Forest([], 0), certain_from, likely_from))
+        verdicts = judge.verdicts({example.passage: probability for example, probability in probabilities.items()})
+        staying = Staying(file, frozenset())
+        made = cut(file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], staying)
+        gone = {passage.position for piece in made.pieces for passage in piece.passages}
+        certain.add(first.source, gone)
+        likely.add(first.source, gone | {v.passage.position for v in verdicts if v.passage.position not in staying})
+    return certain, likely
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Carries out removals and reports on them, for `archive` and `refresh`."""
+
+from typing import Any, NamedTuple
+
+import click
+
+from agentlint.cli.output import count, paint
+from agentlint.lint.archive import kept
+from agentlint.lint.archive.operations import Archived, archive
+from agentlint.lint.archive.record import read_records
+from agentlint.lint.inline import excerpt
+from agentlint.lint.removal import Removal
+from agentlint.lint.tokens import estimate_tokens
+from agentlint.lint.writer import Writer
+from agentlint.plugin.errors import AgentlintError
+
+
+class ArchiveResult(NamedTuple):
+    removals: list[Removal]
+    archived: list[Archived]
+    failures: list[str]
+
+    @property
+    def skipped(self) -> int:
+        return sum(removal.skipped for removal in self.removals)
+
+    @property
+    def tokens_saved(self) -> int:
+        return sum(estimate_tokens("".join(item.entry.text)) for item in self.archived)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "archived": [entry_json(item) for item in self.archived],
+            "tokens_saved": self.tokens_saved,
+            "skipped": self.skipped,
+            "held": [{"path": r.cut.before.path, "line": passage.line} for r in self.removals for passage in r.held],
+            "errors": self.failures,
+        }
+
+    def print(self, *, dry_run: bool) -> None:
+        print_entries(self.archived)
+        if self.archived:
+            files = count(len({item.record.path for item in self.archived}), "file")
+            amount = f"{count(len(self.archived), 'entry')} from {files}, about {count(self.tokens_saved, 'token')}"
+            click.echo(paint(f"{'Would archive' if dry_run else 'Archived'} {amount}.", bold=True))
+        else:
+            click.echo("Nothing to archive.")
+        for removal in self.removals:
+            if removal.held:
+                lines = excerpt(", ".join(str(passage.line) for passage in removal.held))
+                why = "they may guard against harm, are marked to keep, or the text around depends on them"
+                click.echo(paint(f"{removal.cut.before.path}: left the passages from lines {lines}: {why}."))
+        if self.skipped:
+            skipped = count(self.skipped, "passage")
+            click.echo(f"Skipped {skipped} that you restored or kept; add `--include-restored` to archive again.")
+
+
+def carry_out(writer: Writer, removals: list[Removal]) -> ArchiveResult:
+    """A file that cannot be written does not stop the others."""
+    records, _ = read_records(writer.repository)
+    archived, failures = [], []
+    for removal in removals:
+        try:
+            kept.remember(writer, removal.cut.before.path, removal.to_keep)
+            archived += archive(writer, removal.cut, removal.reasons, records)
+        except AgentlintError as error:
+            failures.append(str(error))
+    return ArchiveResult(removals, archived, failures)
+
+
+def entry_json(item: Archived) -> dict[str, Any]:
+    record, entry = item
+    fields = {"id": entry.id, "path": record.path, "line": entry.first_line, "section": entry.section}
+    return fields | {"rule": entry.rule, "reason": entry.reason, "text": "".join(entry.text)}
+
+
+def print_entries(items: list[Archived]) -> None:
+    for record, entry in items:
+        place = paint(f"{record.path}:{entry.first_line}", bold=True)
+        click.echo(f"{paint(entry.id, fg='yellow')} {place} {paint(entry.rule, fg='cyan')}: {paint(entry.reason)}")
+        click.echo(f"         {paint(excerpt(''.join(entry.text), 100), dim=True)}")

@@ -1,0 +1,139 @@
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import BinaryIO
+
+import click
+
+from agentlint.cli.archiving import ArchiveResult, carry_out
+from agentlint.cli.interactive import Walk
+from agentlint.cli.output import count, dry_run_option, format_option, print_diff, print_json, warn
+from agentlint.cli.session import Session, open_session
+from agentlint.cli.targets import Targets, paths_argument
+from agentlint.lint.check import Linter
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.judge.outside import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
+from agentlint.lint.removal import Removal, certain_removal, chosen_removal
+from agentlint.lint.selection import Selection
+from agentlint.lint.writer import Writer, editing
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import GuidanceFile
+
+Planner = Callable[[Linter, list[GuidanceFile]], list[Removal]]
+
+
+def _line_ranges(
+    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
+) -> tuple[tuple[int, int], ...]:
+    ranges = []
+    for value in values:
+        match = re.fullmatch(r"\s*(\d+)\s*(?:[-:–]\s*(\d+)\s*)?", value)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise click.BadParameter(f"'{value}' is not a line or a range such as 10-25")
+        ranges.append((int(match[1]), int(match[2] or match[1])))
+    return tuple(ranges)
+
+
+@click.command("archive")
+@paths_argument
+@click.option("-i", "--interactive", is_flag=True, help="Ask about each section, the likely ones included.")
+@click.option("--verdicts", type=click.File("rb"), help="Archive what a judge's verdicts on `agentlint passages` say.")
+@click.option("--section", "sections", multiple=True, metavar="TITLE", help="Archive the section with this heading.")
+@click.option("--lines", multiple=True, metavar="N-M", callback=_line_ranges, help="Archive these lines of one file.")
+@click.option("--all-but-safety", is_flag=True, help="Start afresh: archive everything but the safety lines.")
+@click.option("--include-restored", is_flag=True, help="Also archive passages that you restored or kept before.")
+@dry_run_option
+@format_option
+def command(
+    paths: tuple[str, ...],
+    interactive: bool,
+    verdicts: BinaryIO | None,
+    sections: tuple[str, ...],
+    lines: tuple[tuple[int, int], ...],
+    all_but_safety: bool,
+    include_restored: bool,
+    dry_run: bool,
+    output_format: str,
+) -> None:
+    """Move what is certainly over-prescriptive into .agentlint/archive/."""
+    selection = Selection(sections, lines, all_but_safety)
+    if sum(map(bool, (interactive, verdicts, any(selection)))) > 1:
+        raise click.UsageError("choose one of --interactive, --verdicts, and --section, --lines or --all-but-safety")
+    judged = _read_verdicts(verdicts) if verdicts else {}
+    planner: Planner = _certain
+    if interactive:
+        planner = _asked
+    elif verdicts:
+        planner = partial(_judged, judged)
+    elif any(selection):
+        planner = partial(_selected, selection, bool(paths))
+    session = open_session(paths)
+    removals, unreadable = _plan(session, paths, planner, include_restored)
+    result, diff = ArchiveResult(removals, [], []), ""
+    if judged or any(removal.cut.pieces or removal.to_keep for removal in removals):
+        with editing(session.repository, dry_run=dry_run) as writer:
+            if _is_outdated(writer, removals):
+                removals, unreadable = _plan(session, paths, planner, include_restored)
+            result, diff = carry_out(writer, removals), writer.diff()
+            if judged:
+                cache_verdicts(writer, judged)
+    if output_format == "json":
+        print_json(result.as_json() | {"unreadable": unreadable, "diff": diff})
+    else:
+        print_diff(diff if dry_run else "")
+        result.print(dry_run=dry_run)
+        if result.archived and not dry_run:
+            click.echo("Undo with `agentlint restore ID` or `agentlint restore --all`.")
+    for path, cause in unreadable.items():
+        warn(f"{path}: skipped: it {cause}")
+    for problem in dict.fromkeys(result.failures + session.plugins.problems):
+        warn(problem, "error")
+    sys.exit(2 if result.failures or session.plugins.problems else 0)
+
+
+def _plan(
+    session: Session, paths: tuple[str, ...], planner: Planner, include_kept: bool
+) -> tuple[list[Removal], dict[str, str]]:
+    guidance = Guidance(session.repository, session.settings)
+    targets = Targets(guidance, paths)
+    return planner(
+        Linter(guidance, session.plugins, include_kept=include_kept), list(targets.files())
+    ), targets.unreadable()
+
+
+def _is_outdated(writer: Writer, removals: list[Removal]) -> bool:
+    """Planning happens before the lock is taken, so that a run with nothing to do leaves no trace."""
+    return any(writer.read(removal.cut.before.path) != removal.cut.before.text for removal in removals)
+
+
+def _certain(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+    return [certain_removal(linter, file) for file in files]
+
+
+def _asked(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+    return list(map(Walk(linter).removal, files))
+
+
+def _judged(verdicts: Verdicts, linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+    stale = verdicts.keys() - {passage_id(file, passage) for file in files for passage in file.passages}
+    if stale:
+        warn(f"{count(len(stale), 'verdict')} matched no passage: the text has changed, or is archived already")
+    return [chosen_removal(file, judged_reasons(file, verdicts), linter.kept) for file in files]
+
+
+def _selected(selection: Selection, has_paths: bool, linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+    if selection.line_ranges and len(files) != 1:
+        raise click.UsageError("--lines needs the path of one file")
+    selection.require_sections_in(files)
+    # A skill is loaded only when it is wanted, and its body is its point.
+    files = [file for file in files if has_paths or not selection.all_but_safety or file.kind != "skill"]
+    kept = linter.kept if selection.all_but_safety else frozenset()
+    return [chosen_removal(file, selection.reasons(file), kept) for file in files]
+
+
+def _read_verdicts(source: BinaryIO) -> Verdicts:
+    try:
+        return parse_verdicts(source.name, source.read().decode("utf-8"))
+    except UnicodeDecodeError as error:
+        raise AgentlintError(f"{source.name}: is not UTF-8 text; save it as UTF-8") from error

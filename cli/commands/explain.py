@@ -1,0 +1,25 @@
+import click
+
+from agentlint.cli.output import format_option, paint, print_json
+from agentlint.cli.session import open_session
+from agentlint.lint.rule import Rule
+from agentlint.lint.settings import unknown
+from agentlint.plugin.errors import AgentlintError
+
+
+@click.command("explain")
+@click.argument("name", metavar="[RULE]", required=False)
+@format_option
+def command(name: str | None, output_format: str) -> None:
+    """Give the reason for a rule, and an example. With no argument, list the rules."""
+    plugins = open_session().plugins
+    if name and name not in plugins.announced("rules"):
+        raise AgentlintError(unknown("rule", name, plugins.announced("rules")))
+    loaded = {name: plugins.load("rules", name)} if name else plugins.load_all("rules")
+    rules = {key: rule for key, rule in loaded.items() if isinstance(rule, Rule)}
+    if output_format == "json":
+        print_json({"rules": [{"rule": key, "explanation": rule.explanation} for key, rule in rules.items()]})
+        return
+    for key, rule in rules.items():
+        title = paint(key.ljust(0 if name else 22), bold=True)
+        click.echo(f"{title}: {paint(rule.explanation)}" if name else f"{title}{paint(rule.summary)}")

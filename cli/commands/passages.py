@@ -1,0 +1,38 @@
+import click
+
+from agentlint.cli.output import format_option, paint, print_json, warn
+from agentlint.cli.session import open_session
+from agentlint.cli.targets import Targets, paths_argument
+from agentlint.lint.archive.kept import read_kept
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.inline import excerpt
+from agentlint.lint.judge.outside import LABELS, REASONS, cached_verdicts, open_questions, passage_id
+from agentlint.lint.outline import outline_of
+from agentlint.lint.writer import Writer
+
+
+@click.command("passages")
+@paths_argument
+@click.option("--all", "everything", is_flag=True, help="Include the passages that a judge has kept before.")
+@format_option
+def command(paths: tuple[str, ...], everything: bool, output_format: str) -> None:
+    """List the passages for a judge, whose verdicts go to `archive --verdicts`."""
+    repository, settings, _ = open_session(paths)
+    targets = Targets(Guidance(repository, settings), paths)
+    kept, cached = read_kept(repository), {} if everything else cached_verdicts(Writer(repository))
+    listed = []
+    for file in targets.files():
+        for passage in open_questions(file, kept):
+            identifier = passage_id(file, passage)
+            # A cached verdict to archive, on a passage that is still here, is one that has yet to be applied.
+            if cached.get(identifier) in (None, *REASONS):
+                under = [excerpt(owner.text) for owner in reversed(outline_of(file).owners(passage))]
+                place = {"id": identifier, "path": file.path, "line": passage.line, "kind": passage.kind}
+                listed.append(place | {"under": under, "text": passage.text})
+    if output_format == "json":
+        print_json({"verdicts": LABELS, "passages": listed}, ensure_ascii=False)
+    else:
+        for item in listed:
+            click.echo(paint(f"{item['id']} {item['path']}:{item['line']} {excerpt(str(item['text']))}"))
+    for path, cause in targets.unreadable().items():
+        warn(f"{path}: skipped: it {cause}")

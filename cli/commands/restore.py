@@ -1,0 +1,73 @@
+import os
+import sys
+
+import click
+
+from agentlint.cli.archiving import entry_json, print_entries
+from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.session import repository_for
+from agentlint.lint.archive.operations import Archived, find, list_archived, restore
+from agentlint.lint.archive.record import read_records
+from agentlint.lint.repository import Repository, UnreadableFile
+from agentlint.lint.writer import editing
+
+
+@click.command("restore")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--all", "everything", is_flag=True, help="Restore everything in the archive.")
+@click.option("--show", is_flag=True, help="Print the archived text instead of restoring it.")
+@click.option("--into", type=click.Path(dir_okay=False), help="Restore to this file, because the old one was renamed.")
+@click.option("--or-at-end", is_flag=True, help="Append what has lost its place, instead of stopping.")
+@dry_run_option
+@format_option
+def command(
+    ids: tuple[str, ...],
+    everything: bool,
+    show: bool,
+    into: str | None,
+    or_at_end: bool,
+    dry_run: bool,
+    output_format: str,
+) -> None:
+    """Put archived passages back. With no argument, list them."""
+    if ids and everything:
+        raise click.UsageError("give ids or --all, not both")
+    repository = repository_for()
+    chosen, problems = _choose(repository, ids)
+    restores, diff = bool(ids or everything) and not show, ""
+    if restores and chosen:
+        with editing(repository, dry_run=dry_run) as writer:
+            chosen, problems = _choose(repository, ids)  # another process may have got there first
+            if into and len({item.record.path for item in chosen}) > 1:
+                raise click.UsageError("--into takes the passages of one file; name their ids")
+            restore(writer, chosen, or_at_end=or_at_end, into=into and os.path.relpath(into, repository.root))
+            diff = writer.diff()
+    if output_format == "json":
+        entries = [entry_json(item) for item in chosen]
+        print_json({"restored": entries, "diff": diff} if restores else {"archived": entries})
+    elif not chosen:
+        click.echo("The archive is empty.")
+    elif restores:
+        print_diff(diff if dry_run else "")
+        files = ", ".join(dict.fromkeys(into or item.record.path for item in chosen))
+        click.echo(paint(f"{'Would restore' if dry_run else 'Restored'} {count(len(chosen), 'entry')} to {files}."))
+    else:
+        _list(chosen, show)
+    for problem in problems:
+        warn(str(problem), "error")
+    sys.exit(2 if problems else 0)
+
+
+def _choose(repository: Repository, ids: tuple[str, ...]) -> tuple[list[Archived], list[UnreadableFile]]:
+    records, problems = read_records(repository)
+    archived = list_archived(records)
+    return [find(archived, identifier) for identifier in dict.fromkeys(ids)] or archived, problems
+
+
+def _list(items: list[Archived], in_full: bool) -> None:
+    for item in items:
+        print_entries([item])
+        if in_full:
+            click.echo("".join(f"{paint(line.rstrip())}\n" for line in item.entry.text))
+    if not in_full:
+        click.echo("Put one back with `agentlint restore ID`, or all with `--all`; `--show` prints them in full.")

@@ -1,0 +1,110 @@
+"""Prints the result of `check` for people."""
+
+import os
+from collections import Counter
+from itertools import groupby
+from typing import NamedTuple
+
+from agentlint.cli.output import count, paint
+from agentlint.lint.inline import excerpt
+from agentlint.lint.lines import is_blank
+from agentlint.lint.outline import outline_of
+from agentlint.lint.parse import passages_on
+from agentlint.lint.report import Report
+from agentlint.lint.tokens import estimate_tokens
+from agentlint.plugin.guidance import Finding, GuidanceFile
+
+COLOURS = {"error": "red", "warning": "yellow", "suggestion": "cyan"}
+EXCERPT_LINES = 4
+EXCERPT_WIDTH = 110
+SUGGESTIONS_PER_RULE = 3  # in one file; the rest are counted
+
+
+class Style(NamedTuple):
+    root: str
+    is_concise: bool
+
+
+def render(report: Report, style: Style) -> str:
+    lines: list[str] = []
+    for path, group in groupby(report.findings, key=lambda finding: finding.path):
+        findings, file = list(group), report.files.get(path)
+        for finding in (finding for finding in findings if finding.severity != "suggestion"):
+            lines += [_headline(finding, style)] if style.is_concise else _block(finding, file, style)
+        suggestions = [finding for finding in findings if finding.severity == "suggestion"]
+        if suggestions:
+            lines += _by_section([f for f in suggestions if f.removal], file, style)
+            lines += _first_few([f for f in suggestions if not f.removal], style)
+            lines += [] if style.is_concise else [""]
+    return "\n".join([*lines, *_summary(report)])
+
+
+def _headline(finding: Finding, style: Style, message: str = "") -> str:
+    place = paint(f"{os.path.relpath(os.path.join(style.root, finding.path))}:{finding.line}:", bold=True)
+    label = paint(f"{finding.severity}[{finding.rule}]", fg=COLOURS.get(finding.severity), bold=True)
+    return f"{place} {label} {paint(message or finding.message)}"
+
+
+def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[str]:
+    rows = range(finding.line - 1, finding.end_line)
+    texts = [(row + 1, file.lines[row]) for row in rows if row < len(file.lines)] if file and finding.quotes else []
+    shown = [(number, text.rstrip().expandtabs(4)) for number, text in texts if not is_blank(text)]
+    width = len(str(finding.end_line))
+    lines = [_headline(finding, style)]
+    for number, text in shown[:EXCERPT_LINES]:
+        clipped = text if len(text) <= EXCERPT_WIDTH else text[: EXCERPT_WIDTH - 1] + "…"
+        lines.append(f"{paint(f' {number:>{width}} |', fg='blue')} {paint(clipped)}")
+    if len(shown) > EXCERPT_LINES:
+        lines.append(paint(f" {'':>{width}} | … {count(len(shown) - EXCERPT_LINES, 'more line')}", fg="blue"))
+    fixable = f" (`check --fix{'' if finding.fix.safe else ' --unsafe-fixes'}` does this.)" if finding.fix else ""
+    return [*lines, f"{paint(' ' * (width + 2) + '= help:', fg='blue')} {paint(finding.advice + fixable)}", ""]
+
+
+def _by_section(findings: list[Finding], file: GuidanceFile | None, style: Style) -> list[str]:
+    if file is None:
+        return []
+    lines = []
+    located = [(finding, passages_on(file, finding.line, finding.end_line)) for finding in findings]
+    for _, group in groupby(located, key=lambda pair: pair[1][0].heading):
+        members = list(group)
+        passages = [passage for _, found in members for passage in found]
+        rule = Counter(finding.rule for finding, found in members for _ in found).most_common(1)[0][0]
+        heading = outline_of(file).heading(passages[0])
+        where = f' under "{excerpt(heading.text, 40)}"' if heading else ""
+        tokens = count(sum(estimate_tokens(passage.text) for passage in passages), "token")
+        message = f"{count(len(passages), 'passage')}{where} can probably go ({tokens})"
+        lines.append(_headline(members[0][0]._replace(rule=rule), style, message))
+    return lines
+
+
+def _first_few(findings: list[Finding], style: Style) -> list[str]:
+    lines: list[str] = []
+    for rule in dict.fromkeys(finding.rule for finding in findings):
+        alike = [finding for finding in findings if finding.rule == rule]
+        shown = alike if style.is_concise else alike[:SUGGESTIONS_PER_RULE]
+        lines += (_headline(finding, style, f"{finding.message} {finding.advice}") for finding in shown)
+        if len(alike) > len(shown):
+            lines.append(f"  and {len(alike) - len(shown)} more of {rule}; `--format concise` lists them all")
+    return lines
+
+
+def _summary(report: Report) -> list[str]:
+    if not report.files and not report.findings:
+        return ["No guidance found (AGENTS.md, CLAUDE.md, GEMINI.md, SKILL.md, Cursor or Copilot rules)."]
+    counts = Counter(finding.severity for finding in report.findings)
+    found = ", ".join(count(counts[severity], severity) for severity in COLOURS if counts[severity])  # type: ignore[index]
+    lines = [paint(f"Checked {count(len(report.files), 'file')}: {found or 'no findings'}.", bold=True)]
+    if report.loads:
+        lines.append("Tokens loaded on every request (estimated):")
+    for load in report.loads:
+        saved = load.tokens - load.tokens_after_archive
+        after = f" → {load.tokens_after_archive:,} after archiving (-{saved / load.tokens:.0%})" if saved > 0 else ""
+        lines.append(f"  {load.agent:<12}{load.tokens:>7,}{paint(after, fg='green')}")
+    if report.archivable_passages:
+        amount = f"{count(report.archivable_passages, 'passage')} ({count(report.archivable_tokens, 'token')})"
+        lines.append(f"`agentlint archive` would move {amount} to the archive; add `--dry-run` to see the diff.")
+    if any(finding.removal == "likely" for finding in report.findings):
+        lines.append("`agentlint archive --interactive` walks through the passages that can probably go.")
+    if report.baselined:
+        lines.append(f"{count(report.baselined, 'finding')} in the baseline not shown.")
+    return lines

@@ -1,0 +1,1 @@
+"""Taking passages out of a file, keeping them, and putting them back."""

@@ -1,0 +1,131 @@
+"""Takes passages out of a file's text, and proves that nothing else changed its meaning."""
+
+from collections.abc import Collection, Container, Iterator
+from typing import NamedTuple
+
+from agentlint.lint.archive.numbering import renumber, renumberable, series_in, without_number
+from agentlint.lint.archive.tidy import tidy_selection
+from agentlint.lint.lines import BOM
+from agentlint.lint.parse import reparse
+from agentlint.plugin.guidance import GuidanceFile, Passage
+
+MAX_ATTEMPTS = 25  # each parses the file again
+
+
+class Piece(NamedTuple):
+    """Adjacent passages that leave, and return, as one: a whole section or a stretch within one."""
+
+    passages: list[Passage]
+    rows: range  # with the blank lines that go along
+
+
+class Cut(NamedTuple):
+    before: GuidanceFile
+    after: GuidanceFile
+    pieces: list[Piece]
+    survivors: list[Passage]  # as they were in `before`, in step with `after.passages`
+    numbered: set[int]  # rows of removed members of a series that was renumbered
+
+
+def cut(file: GuidanceFile, wanted: Collection[int], staying: Container[int] = ()) -> Cut:
+    """Remove as many of the `wanted` passages as can go without harming the rest."""
+    wanted = {position for position in wanted if position not in staying}
+    all_series = series_in(file) if wanted else []
+    free = renumberable(file, all_series)
+    free_starts = {series.members[0].position for series in free}
+    fixed = [series for series in all_series if series.members[0].position not in free_starts]
+    for _ in range(MAX_ATTEMPTS):
+        gone = tidy_selection(file, wanted, staying, fixed)
+        if not gone or (file.kind == "skill" and len(gone) == len(file.passages)):  # a skill needs a body
+            break
+        lines, numbered = list(file.lines), set[int]()
+        for series in free:
+            left = [member for member in series.members if member.position not in gone]
+            if left:
+                renumber(lines, left, series.numbers[0])
+                numbered.update(member.line - 1 for member in series.members if member.position in gone)
+        pieces = list(_pieces(file, gone))
+        removed = {row for piece in pieces for row in piece.rows}
+        after = with_lines(file, [line for row, line in enumerate(lines) if row not in removed])
+        survivors = [passage for passage in file.passages if passage.position not in gone]
+        harmed = _first_harmed(file, survivors, after)
+        if harmed is None:
+            return Cut(file, after, pieces, survivors, numbered)
+        culprit = min(pieces, key=lambda piece: min(abs(end.position - harmed) for end in piece.passages))
+        wanted -= {passage.position for passage in culprit.passages}
+    return uncut(file)
+
+
+def uncut(file: GuidanceFile) -> Cut:
+    return Cut(file, file, [], file.passages, set())
+
+
+def with_lines(file: GuidanceFile, lines: list[str]) -> GuidanceFile:
+    return reparse(file, BOM * file.text.startswith(BOM) + "".join(lines))
+
+
+def shape(passage: Passage) -> tuple[str, int, str]:
+    """What a passage says, whatever its place and number."""
+    return passage.kind, passage.level, without_number(" ".join(passage.text.split()))
+
+
+def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: GuidanceFile) -> int | None:
+    """The position of the first passage that no longer parses as it did."""
+    if after.body_start != before.body_start:
+        return 0
+    origins: dict[int | None, int | None] = {}
+    for old, new in zip(survivors, after.passages, strict=False):
+        joins_two_lists = new.marker.isdigit() and origins.setdefault(new.list_line, old.list_line) != old.list_line
+        if joins_two_lists or shape(old) != shape(new):
+            return old.position
+    return None if len(survivors) == len(after.passages) else len(before.passages)
+
+
+def _pieces(file: GuidanceFile, gone: set[int]) -> Iterator[Piece]:
+    for stretch in _stretches(file, gone):
+        keeps_gap_above = _keeps_gap_above(file, stretch)
+        for group in _split_at_sections(stretch):
+            first, last = group[0], group[-1]
+            if keeps_gap_above:
+                yield Piece(group, range(first.line - 1, _row_after_gap(file, last)))
+            else:
+                yield Piece(group, range(_row_of_gap_above(file, first), last.end_line))
+
+
+def _stretches(file: GuidanceFile, gone: set[int]) -> list[list[Passage]]:
+    stretches: list[list[Passage]] = []
+    for position in sorted(gone):
+        if position - 1 not in gone:
+            stretches.append([])
+        stretches[-1].append(file.passages[position])
+    return stretches
+
+
+def _split_at_sections(stretch: list[Passage]) -> list[list[Passage]]:
+    groups = [[stretch[0]]]
+    for passage in stretch[1:]:
+        opener = groups[-1][0]
+        starts_section = passage.kind == "heading" and (opener.kind != "heading" or passage.level <= opener.level)
+        if starts_section and opener.kind != "break":
+            groups.append([])
+        groups[-1].append(passage)
+    return groups
+
+
+def _keeps_gap_above(file: GuidanceFile, stretch: list[Passage]) -> bool:
+    """Blank lines stand above and below a stretch, and only one of the two gaps is still needed."""
+    first, last = stretch[0], stretch[-1]
+    if last.position + 1 == len(file.passages):
+        return False
+    following = file.passages[last.position + 1]
+    if first.position == 0 or (last.list_line is not None and following.list_line == last.list_line):
+        return True
+    return first.line - 1 - _row_of_gap_above(file, first) > _row_after_gap(file, last) - last.end_line
+
+
+def _row_of_gap_above(file: GuidanceFile, passage: Passage) -> int:
+    return file.passages[passage.position - 1].end_line if passage.position else file.body_start
+
+
+def _row_after_gap(file: GuidanceFile, passage: Passage) -> int:
+    return file.passages[passage.position + 1].line - 1

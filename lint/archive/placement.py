@@ -1,0 +1,179 @@
+"""Finds where archived lines belong in a file that may have been edited since."""
+
+from bisect import bisect_left
+from collections import Counter
+from difflib import SequenceMatcher
+
+from agentlint.lint.archive.record import BLANK, Record, layout_of
+from agentlint.lint.outline import outline_of
+from agentlint.lint.parse import learned_rows
+from agentlint.plugin.guidance import GuidanceFile
+
+
+class PlaceLost(Exception):
+    """Nothing that stood around the lines can be found."""
+
+
+class Placement:
+    """Compares the file with what the record expects: its old layout, less the entries still archived.
+
+    *Old* rows count in the layout, *new* rows in the file.
+    """
+
+    def __init__(self, file: GuidanceFile, record: Record) -> None:
+        self.file, self.old, self.new = file, record.layout, layout_of(file)
+        archived = {row for entry in record.entries for row in entry.rows}
+        self.expected = [row for row in range(len(self.old)) if row not in archived]
+        self.is_unedited = [self.old[row] for row in self.expected] == self.new
+        self.landmarks = [row for row in self.expected if self.old[row] != BLANK]
+        self.found = {} if self.is_unedited else self._align()
+        self.recognised = set(self.found.values())
+        self.surplus = Counter(self.new) - Counter(self.old[row] for row in self.expected)
+        self.starts = [passage.line - 1 for passage in file.passages]
+
+    def is_already_back(self, rows: range) -> bool:
+        """Whether the lines stand at their place, as they do after `git checkout` or an interrupted command."""
+        lines = Counter(self.old[row] for row in rows if self.old[row] != BLANK)
+        if not lines <= self.surplus:
+            return False
+        earlier = (self.found[row] for row in reversed(self._landmarks_around(rows)[0]) if row in self.found)
+        start = end = next(earlier, -1) + 1
+        while end < len(self.new) and end not in self.recognised:
+            end += 1
+        if not lines <= Counter(self.new[max(0, start - len(rows)) : end + len(rows)]):
+            return False
+        self.surplus -= lines
+        return True
+
+    def row_for(self, rows: range) -> int:
+        """The new row before which the old `rows` go."""
+        following = bisect_left(self.expected, rows.start)
+        if self.is_unedited:
+            return following
+        if self.landmarks and not self.found:
+            raise PlaceLost
+        level = _level(next(self.old[row] for row in rows if self.old[row] != BLANK))
+        position = self._section_position(rows, level) if level else self._inner_position(rows)
+        position = self._outside_learned_section(position)
+        passages = self.file.passages
+        stood_below_blank = following > 0 and self.old[self.expected[following - 1]] == BLANK
+        if stood_below_blank or (following == 0 and position == 0):
+            return passages[position].line - 1 if position < len(passages) else len(self.new)
+        return passages[position - 1].end_line if position else self.file.body_start
+
+    def _inner_position(self, rows: range) -> int:
+        """For lines from the middle of a section: next to a neighbour from that same section."""
+        earlier, later = self._landmarks_around(rows)
+        above, lost_above = self._nearest(earlier[::-1], includes_heading=True)
+        below, lost_below = self._nearest(later, includes_heading=False)
+        if below is not None and (above is None or (lost_above and not lost_below)):
+            position = max(0, bisect_left(self.starts, below + 1) - 1)
+            return self._skip_rewritten_upwards(position, lost_below)
+        if above is None and any(_level(self.old[row]) for row in earlier):
+            above = self._renamed_heading(earlier)
+            lost_above -= 1
+        row = self.file.body_start if above is None else above + 1
+        while lost_above > 0 and row < len(self.new) and row not in self.recognised and not _level(self.new[row]):
+            lost_above -= self.new[row] != BLANK
+            row += 1
+        return self._past_nested_blocks(bisect_left(self.starts, row), lost_below, below)
+
+    def _section_position(self, rows: range, level: int) -> int:
+        """For a whole section: before the next heading of its rank."""
+        earlier, _ = self._landmarks_around(rows)
+        parent = next((row for row in reversed(earlier) if 0 < _level(self.old[row]) < level), None)
+        above = next((row for row in reversed(earlier) if row in self.found), None)
+        if parent is not None and (above is None or above < parent):
+            start = self._renamed_heading([row for row in earlier if row <= parent])
+        else:
+            start = -1 if above is None else self.found[above]
+        renamed = sum(_level(self.old[row]) == level for row in earlier if above is None or row > above)
+        for passage in self.file.passages[bisect_left(self.starts, start + 1) :]:
+            if passage.kind == "heading" and passage.level <= level:
+                if not renamed or passage.line - 1 in self.recognised:
+                    return self._before_separators(passage.position, start)
+                renamed -= 1
+        return self._before_separators(len(self.starts), start)
+
+    def _landmarks_around(self, rows: range) -> tuple[list[int], list[int]]:
+        split = bisect_left(self.landmarks, rows.start)
+        return self.landmarks[:split], self.landmarks[split:]
+
+    def _nearest(self, landmarks: list[int], *, includes_heading: bool) -> tuple[int | None, int]:
+        """The new row of the first landmark that is still there, within the section, and how many before it are not."""
+        for lost, row in enumerate(landmarks):
+            is_heading = _level(self.old[row]) > 0
+            if row in self.found and (includes_heading or not is_heading):
+                return self.found[row], lost
+            if is_heading:
+                return None, lost + includes_heading
+        return None, len(landmarks)
+
+    def _renamed_heading(self, earlier: list[int]) -> int:
+        """The new row of the last heading in `earlier`, if an unknown heading of its level stands where it stood."""
+        above = next((row for row in reversed(earlier) if row in self.found), -1)
+        lost = [_level(self.old[row]) for row in earlier if row > above and _level(self.old[row])]
+        unknown = []
+        for row in range(self.found.get(above, -1) + 1, len(self.new)):
+            if _level(self.new[row]):
+                if row in self.recognised or row in learned_rows(self.file):
+                    break
+                unknown.append(row)
+        if not lost or [_level(self.new[row]) for row in unknown[: len(lost)]] != lost:
+            raise PlaceLost
+        return unknown[len(lost) - 1]
+
+    def _skip_rewritten_upwards(self, position: int, count: int) -> int:
+        passages = self.file.passages
+        while count > 0 and position and passages[position - 1].kind != "heading":
+            if passages[position - 1].line - 1 in self.recognised:
+                break
+            position -= 1
+            count -= len(passages[position].rows)
+        return position
+
+    def _past_nested_blocks(self, position: int, lost_below: int, below: int | None) -> int:
+        """Blocks that the user has since nested under the neighbour stay with it."""
+        passages = self.file.passages
+        if position and not lost_below and passages[position - 1].kind == "item":
+            for nested in outline_of(self.file).governed(passages[position - 1]):
+                if passages[nested].line - 1 in self.recognised or passages[nested].line - 1 == below:
+                    break
+                position += 1
+        return position
+
+    def _before_separators(self, position: int, above: int) -> int:
+        """Comments and rules just over a heading belong to it, unless the lines are known to have followed them."""
+        passages = self.file.passages
+        while position and passages[position - 1].line - 1 > above:
+            previous = passages[position - 1]
+            if previous.kind != "break" and not previous.is_comment:
+                break
+            position -= 1
+        return position
+
+    def _outside_learned_section(self, position: int) -> int:
+        learned = learned_rows(self.file)
+        if position < len(self.starts) and self.starts[position] in learned:
+            return bisect_left(self.starts, learned.start)
+        return position
+
+    def _align(self) -> dict[int, int]:
+        new_rows = [row for row, mark in enumerate(self.new) if mark != BLANK]
+        old_marks, new_marks = [self.old[row] for row in self.landmarks], [self.new[row] for row in new_rows]
+        old_counts, new_counts = Counter(old_marks), Counter(new_marks)
+        found = {}
+        for old_start, new_start, size in SequenceMatcher(None, old_marks, new_marks).get_matching_blocks():
+            # A lone fence or rule matches anywhere.
+            if size > 3 or any(old_counts[mark] == 1 for mark in old_marks[old_start : old_start + size]):
+                found.update({self.landmarks[old_start + i]: new_rows[new_start + i] for i in range(size)})
+        # An alignment in order misses sections that were moved.
+        unique = {mark: row for row, mark in zip(new_rows, new_marks, strict=True) if new_counts[mark] == 1}
+        for row, mark in zip(self.landmarks, old_marks, strict=True):
+            if old_counts[mark] == 1 and mark in unique:
+                found.setdefault(row, unique[mark])
+        return found
+
+
+def _level(mark: str) -> int:
+    return mark.count("#")

@@ -1,0 +1,115 @@
+"""Returns archived entries to a file's text. It only ever adds lines and corrects numbering."""
+
+import re
+from typing import NamedTuple
+
+from agentlint.lint.archive.cut import shape, with_lines
+from agentlint.lint.archive.numbering import Series, renumber, series_in
+from agentlint.lint.archive.placement import PlaceLost, Placement
+from agentlint.lint.archive.record import BLANK, Entry, Record
+from agentlint.lint.lines import is_blank, newline_of
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import GuidanceFile, Passage
+
+LIST_ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)])\s")
+
+
+class Block(NamedTuple):
+    """An entry, and the row of the file before which it goes."""
+
+    row: int
+    entry: Entry
+
+
+class Returned(NamedTuple):
+    file: GuidanceFile
+    passages: list[Passage]  # those that came back
+
+
+def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_end: bool = False) -> GuidanceFile:
+    placement = Placement(file, record)
+    missing = [entry for entry in entries if not placement.is_already_back(entry.rows)]
+    blocks = []
+    for entry in missing:
+        try:
+            row = placement.row_for(entry.rows)
+        except PlaceLost:
+            if not or_at_end:
+                raise _refusal(file, entry, "the text that stood around it is gone") from None
+            row = len(file.lines)
+        blocks.append(Block(row, entry))
+    is_whole = placement.is_unedited and len(missing) == len(record.entries)
+    for spaced in (False, True):
+        returned = _insert(file, record, blocks, spaced=spaced, verbatim=placement.is_unedited)
+        restored = {passage.position for passage in returned.passages}
+        others = [shape(passage) for passage in returned.file.passages if passage.position not in restored]
+        if is_whole or others == [shape(passage) for passage in file.passages]:
+            return returned.file
+    raise _refusal(file, missing[0], "it would change how the text around it reads")
+
+
+def _refusal(file: GuidanceFile, entry: Entry, cause: str) -> AgentlintError:
+    section = f" (from '{entry.section}')" if entry.section else ""
+    return AgentlintError(
+        f"cannot restore {entry.id}{section} to {file.path}: {cause}. Nothing was changed. "
+        f"`agentlint restore --show {entry.id}` prints it, and `--or-at-end` appends what has lost its place."
+    )
+
+
+def _insert(file: GuidanceFile, record: Record, blocks: list[Block], *, spaced: bool, verbatim: bool) -> Returned:
+    newline = newline_of(file.text, record.newline)
+    converts = newline != record.newline and not _has_ending(file, record.newline)  # as after git's autocrlf
+    lines: list[str] = []
+    returned_rows: set[int] = set()
+    numbered_rows: set[int] = set()
+    copied = 0
+    blocks = sorted(blocks, key=lambda block: (block.row, block.entry.line))
+    for index, (row, entry) in enumerate(blocks):
+        lines += file.lines[copied:row]
+        copied = row
+        pads_above = spaced or (not verbatim and _was_blank(record, entry.rows.start - 1))
+        if lines and pads_above and _needs_gap(lines[-1], entry.text[0], spaced):
+            lines.append(newline)
+        numbered_rows.update(len(lines) + offset for offset in entry.numbered)
+        returned_rows.update(range(len(lines), len(lines) + len(entry.text)))
+        lines += (_with_ending(line, newline) if converts else line for line in entry.text)
+        is_last_here = index + 1 == len(blocks) or blocks[index + 1].row != row
+        pads_below = spaced or (not verbatim and _was_blank(record, entry.rows.stop))
+        if row < len(file.lines) and is_last_here and pads_below and _needs_gap(lines[-1], file.lines[row], spaced):
+            lines.append(newline)
+    lines += file.lines[copied:]
+    lines[:-1] = (line if line.endswith(("\n", "\r")) else line + newline for line in lines[:-1])
+    joined = with_lines(file, lines)
+    if numbered_rows:
+        joined = _renumbered(joined, numbered_rows)
+    return Returned(joined, [passage for passage in joined.passages if passage.line - 1 in returned_rows])
+
+
+def _renumbered(file: GuidanceFile, returned_rows: set[int]) -> GuidanceFile:
+    lines = list(file.lines)
+    for series in series_in(file):
+        stayed = [
+            n for member, n in zip(series.members, series.numbers, strict=True) if member.line - 1 not in returned_rows
+        ]
+        # If the user has since numbered the list some other way, that stands.
+        if 0 < len(stayed) < len(series.members) and Series([], stayed, "").counts_up():
+            renumber(lines, series.members, stayed[0])
+    return with_lines(file, lines)
+
+
+def _was_blank(record: Record, row: int) -> bool:
+    return not 0 <= row < len(record.layout) or record.layout[row] == BLANK
+
+
+def _needs_gap(upper: str, lower: str, even_in_a_list: bool) -> bool:
+    in_a_list = LIST_ITEM.match(upper) and LIST_ITEM.match(lower)
+    return not (is_blank(upper) or is_blank(lower)) and (even_in_a_list or not in_a_list)
+
+
+def _has_ending(file: GuidanceFile, newline: str) -> bool:
+    return any(line[len(line.rstrip("\r\n")) :] == newline for line in file.lines)
+
+
+def _with_ending(line: str, newline: str) -> str:
+    bare = line.rstrip("\r\n")
+    return line if bare == line else bare + newline

@@ -1,0 +1,64 @@
+"""The fields of a file's frontmatter."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from agentlint.lint.parse import opens_frontmatter
+from agentlint.plugin.guidance import GuidanceFile
+
+MAX_NESTING_MARKS = 2_000  # libyaml recurses in C, so deep nesting would end the process
+KEY = re.compile(r"""["']?([\w-]+)["']?[ \t]*:(.*)""")
+
+
+class Frontmatter(NamedTuple):
+    """Values are text, lists or mappings: `on` stays "on", and `true` stays "true"."""
+
+    fields: dict[str, Any]
+    problem: str | None = None
+    problem_line: int = 1
+
+    def text(self, key: str) -> str:
+        value = self.fields.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+
+@lru_cache(maxsize=4096)
+def frontmatter_of(file: GuidanceFile) -> Frontmatter:
+    """Where the YAML is invalid, `problem` says why, and `fields` holds what a lenient agent reads line by line."""
+    if not file.body_start:
+        unclosed = opens_frontmatter(file.lines)
+        return Frontmatter({}, "the frontmatter is not closed by a line of `---`" if unclosed else None)
+    import yaml
+
+    lines = file.lines[1 : file.body_start - 1]
+    source = "".join(lines)
+    if sum(source.count(mark) for mark in "[{-?:") > MAX_NESTING_MARKS:
+        return Frontmatter(_lenient(lines), f"the frontmatter has more than {MAX_NESTING_MARKS:,} keys and items")
+    try:
+        fields = yaml.load(source, yaml.CBaseLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        line = min(mark.line + 2, file.body_start) if mark else 1
+        return Frontmatter(_lenient(lines), f"the frontmatter is not valid YAML: {cause}", line)
+    if not isinstance(fields, dict):
+        return Frontmatter({}, "the frontmatter is not a list of `key: value` fields")
+    return Frontmatter(fields)
+
+
+def line_of(file: GuidanceFile, key: str) -> int:
+    rows = range(file.body_start)
+    return next((row + 1 for row in rows if (match := KEY.match(file.lines[row])) and match[1] == key), 1)
+
+
+def _lenient(lines: list[str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    items: list[str] = []
+    for line in lines:
+        if match := KEY.match(line):
+            items = []
+            fields[match[1]] = match[2].strip().strip("\"'") or items
+        elif line.lstrip().startswith("- "):
+            items.append(line.strip()[2:].strip("\"' "))
+    return fields

@@ -1,0 +1,35 @@
+"""What stands inside a passage: code spans, links, imports and words."""
+
+import re
+
+CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^`]|(?!\1(?!`))`{1,9}+){1,400}?)\1(?!`)")
+LINK_TARGET = re.compile(r"\]\(\s?(<[^<>\n]{1,400}>|(?:[^\s()]|\([^\s()]{0,80}\)){1,400})")
+IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
+TRAILING_PUNCTUATION = ".,;:!?)]*_\"'。、，）"
+
+
+def code_spans(text: str) -> list[str]:
+    return [match[2].strip() for match in CODE_SPAN.finditer(text)] if "`" in text else []
+
+
+def without_code(text: str) -> str:
+    """`text` with each code span blanked by backticks, so that offsets still hold."""
+    if "`" not in text:
+        return text
+    return CODE_SPAN.sub(lambda match: "\n".join("`" * len(line) for line in match[0].split("\n")), text)
+
+
+def link_targets(text: str) -> list[str]:
+    return [target.strip("<>") for target in LINK_TARGET.findall(without_code(text))] if "](" in text else []
+
+
+def import_targets(text: str) -> list[str]:
+    """What follows each `@` that an agent would try to read as a file."""
+    found = IMPORT.findall(without_code(text)) if "@" in text else []
+    targets = (target.replace("\\ ", " ").partition("#")[0].rstrip(TRAILING_PUNCTUATION) for target in found)
+    return [target for target in targets if target]
+
+
+def excerpt(text: str, width: int = 70) -> str:
+    flat = " ".join(text[: width * 4].split())
+    return flat if len(flat) <= width else flat[: width - 1] + "…"

@@ -1,0 +1,1 @@
+"""Judges, offline, which passages an agent would not miss."""

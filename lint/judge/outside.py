@@ -1,0 +1,82 @@
+"""Lets an outside judge classify passages. It answers with labels by id: none of its words reach a file."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from agentlint.lint.archive.operations import Reason
+from agentlint.lint.archive.record import digest
+from agentlint.lint.check import Staying
+from agentlint.lint.judge.features import JUDGED_KINDS
+from agentlint.lint.lines import BOM
+from agentlint.lint.outline import outline_of
+from agentlint.lint.writer import Writer
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import GuidanceFile, Passage
+
+CACHE = ".agentlint/cache/verdicts.json"
+CACHE_VERSION = 1
+REASONS = {
+    "generic": Reason("generic-advice", "A judge found that this would fit any repository."),
+    "handholding": Reason("ritual", "A judge found that this scripts how to work, with no project reason."),
+    "discoverable": Reason("inventory", "A judge found that this restates what the repository shows."),
+}
+LABELS = ("keep", "safety", "unsure", *REASONS)
+Verdicts = dict[str, str]  # passage id -> label
+
+
+def passage_id(file: GuidanceFile, passage: Passage) -> str:
+    """From the words and what they stand under, so that a verdict lasts exactly as long as they do."""
+    owners = (owner.text for owner in outline_of(file).owners(passage)[:2])
+    content = (file.kind, passage.text, *owners)
+    return digest(*content) + digest(*content, "more")[:4]
+
+
+def open_questions(file: GuidanceFile, kept: frozenset[str]) -> Iterator[Passage]:
+    """The passages on which a judge has a say."""
+    staying = Staying(file, kept)
+    return (passage for passage in file.passages if passage.kind in JUDGED_KINDS and passage.position not in staying)
+
+
+def judged_reasons(file: GuidanceFile, verdicts: Verdicts) -> dict[int, Reason]:
+    labels = ((p, verdicts.get(passage_id(file, p))) for p in file.passages if p.kind in JUDGED_KINDS)
+    return {passage.position: REASONS[label] for passage, label in labels if label in REASONS}
+
+
+def parse_verdicts(source: str, text: str) -> Verdicts:
+    """`{"verdicts": [{"id": ..., "verdict": ...}]}`, the bare list, or a mapping from id to verdict."""
+    try:
+        document = json.loads(text.removeprefix(BOM))
+    except (ValueError, RecursionError) as error:
+        raise AgentlintError(f"{source}: not valid JSON: {error}") from error
+    given = document.get("verdicts", document) if isinstance(document, dict) else document
+    pairs: list[tuple[Any, Any]]
+    if isinstance(given, dict):
+        pairs = list(given.items())
+    elif isinstance(given, list) and all(isinstance(item, dict) and "id" in item for item in given):
+        pairs = [(item["id"], item.get("verdict")) for item in given]
+    else:
+        raise AgentlintError(f'{source}: expected {{"verdicts": [{{"id": "...", "verdict": "..."}}]}}')
+    verdicts: Verdicts = {}
+    for identifier, verdict in pairs:
+        label = str(verdict).strip().lower()
+        if label not in LABELS:
+            raise AgentlintError(
+                f"{source}: the verdict on {identifier} is {verdict!r}; choose from {', '.join(LABELS)}"
+            )
+        if verdicts.setdefault(str(identifier).strip().lower(), label) != label:
+            verdicts[str(identifier).strip().lower()] = "unsure"
+    return verdicts
+
+
+def cached_verdicts(writer: Writer) -> Verdicts:
+    try:
+        document = json.loads(writer.read(CACHE) or "")
+        return dict(document["verdicts"]) if document["version"] == CACHE_VERSION else {}
+    except (ValueError, KeyError, TypeError):
+        return {}  # only a cache: the judge is asked again
+
+
+def cache_verdicts(writer: Writer, verdicts: Verdicts) -> None:
+    writer.write(".agentlint/cache/.gitignore", "*\n")
+    writer.write(CACHE, json.dumps({"version": CACHE_VERSION, "verdicts": cached_verdicts(writer) | verdicts}))

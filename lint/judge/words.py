@@ -1,0 +1,67 @@
+"""Text as a list of English word stems. Korean, Japanese and Chinese terms arrive through a glossary."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+ASCII_TO_WORDS = str.maketrans(
+    {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)} | {ord("'"): None}
+)
+RUN = r"[a-z0-9]+|[^\W_a-z0-9]+"
+LONGEST_TERM = 10
+SINGULAR_ENDINGS = ("ss", "us", "is", "ws", "js", "os")
+
+
+@lru_cache(maxsize=16_384)
+def words_of(text: str) -> tuple[str, ...]:
+    if text.isascii():
+        return tuple(map(stem, text.translate(ASCII_TO_WORDS).split()))
+    words: list[str] = []
+    for run in re.findall(RUN, text.lower().replace("'", "").replace("’", "")):
+        words += _translated(run) if is_east_asian(run[0]) else (stem(run),)
+    return tuple(words)
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+@cache
+def stem(word: str) -> str:
+    if len(word) < 4 or word[-1] != "s" or word.endswith(SINGULAR_ENDINGS):
+        return word
+    return word[:-3] + "y" if word.endswith("ies") else word[:-1]
+
+
+def is_east_asian(character: str) -> bool:
+    return "\u3040" <= character <= "\ud7af"
+
+
+def _translated(run: str) -> Iterator[str]:
+    """Glossary terms by longest match, and what lies between them in pairs of characters."""
+    glossary = _glossary()
+    start = unknown_from = 0
+    while start < len(run):
+        lengths = range(min(LONGEST_TERM, len(run) - start), 0, -1)
+        term = next((run[start : start + n] for n in lengths if run[start : start + n] in glossary), "")
+        if term:
+            yield from _pairs(run[unknown_from:start])
+            yield from glossary[term]
+            unknown_from = start + len(term)
+        start += len(term) or 1
+    yield from _pairs(run[unknown_from:])
+
+
+def _pairs(unknown: str) -> Iterator[str]:
+    return (unknown[start : start + 2] for start in range(0, len(unknown), 2))
+
+
+@cache
+def _glossary() -> dict[str, tuple[str, ...]]:
+    glossary = {}
+    with open(os.path.join(os.path.dirname(__file__), "glossary.txt"), encoding="utf-8") as lines:
+        for line in lines:
+            english, _, terms = line.partition("#")[0].partition(":")
+            glossary.update(dict.fromkeys(terms.split(), tuple(map(stem, english.split()))))
+    return glossary

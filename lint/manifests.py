@@ -1,0 +1,66 @@
+"""What a repository's manifests declare: its dependencies and its named commands."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from agentlint.lint.lines import BOM
+from agentlint.lint.repository import Repository, UnreadableFile
+
+MAX_MANIFESTS = 60  # the shallowest; guidance describes the top of a monorepo
+STRUCTURED = ("package.json", "composer.json", "pyproject.toml", "Cargo.toml", "Pipfile")
+LINE_BASED = ("requirements.txt", "requirements-dev.txt", "go.mod", "Gemfile", "pubspec.yaml", "mix.exs")
+MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
+JUSTFILES = ("justfile", "Justfile", ".justfile")
+
+
+@lru_cache(maxsize=4)
+def dependencies(repository: Repository) -> frozenset[str]:
+    """Declared package names, in lower case."""
+    endings = STRUCTURED + LINE_BASED
+    paths = sorted((path for path in repository.files if path.endswith(endings)), key=lambda p: (p.count("/"), p))
+    names: set[str] = set()
+    for path in paths[:MAX_MANIFESTS]:
+        if path.endswith(STRUCTURED):
+            names.update(_declared(structured(repository, path), False))
+        else:
+            names.update(
+                re.findall(r"(?m)^[ \t]*+(?:require |gem |\{:)?['\"]?(\w[\w./-]*+)", text_of(repository, path))
+            )
+    return frozenset(name.lower() for name in names)
+
+
+@lru_cache(maxsize=256)
+def structured(repository: Repository, path: str) -> dict[str, Any]:
+    """A JSON or TOML file's contents; empty if it is broken, which is for its own tools to report."""
+    text = text_of(repository, path)
+    try:
+        if path.endswith(".json"):
+            document = json.loads(text)
+        else:
+            import tomllib
+
+            document = tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def text_of(repository: Repository, path: str) -> str:
+    try:
+        return repository.read_text(path).removeprefix(BOM)
+    except UnreadableFile:
+        return ""
+
+
+def _declared(node: object, is_dependency_list: bool) -> Iterator[str]:
+    if isinstance(node, dict):
+        for key, value in node.items():
+            if is_dependency_list:
+                yield key
+            opens_list = "dependenc" in key.lower() or key in ("require", "require-dev", "packages")
+            yield from _declared(value, opens_list or (is_dependency_list and isinstance(value, list)))
+    elif isinstance(node, list) and is_dependency_list:
+        yield from (match[0] for item in node if isinstance(item, str) and (match := re.match(r"[\w.-]+", item)))

@@ -1,0 +1,69 @@
+"""How the passages of a file hang together: what a heading, a list item or a lead-in governs."""
+
+from functools import lru_cache
+
+from agentlint.plugin.guidance import GuidanceFile, Passage
+
+LEAD_IN_ENDINGS = (":", "：")
+
+
+class Outline:
+    def __init__(self, file: GuidanceFile) -> None:
+        self.passages = passages = file.passages
+        self._ends = ends = list(range(1, len(passages) + 1))
+        for passage in reversed(passages):
+            for owner in (passage.parent, passage.heading):
+                if owner is not None:
+                    ends[owner] = max(ends[owner], ends[passage.position])
+        self._lead_ins: list[int | None] = [passage.parent for passage in passages]
+        for passage in passages:
+            if passage.kind == "paragraph" and (end := self._introduced_until(passage)):
+                for position in range(passage.position + 1, end):
+                    if passages[position].parent == passage.parent:
+                        self._lead_ins[position] = passage.position
+                ends[passage.position] = end
+
+    def governed(self, passage: Passage) -> range:
+        """The positions of a heading's section, an item's nested blocks, or what a lead-in introduces."""
+        return range(passage.position + 1, self._ends[passage.position])
+
+    def lead_in(self, passage: Passage) -> Passage | None:
+        """The paragraph that introduces it, or else the item it is nested in."""
+        position = self._lead_ins[passage.position]
+        return None if position is None else self.passages[position]
+
+    def heading(self, passage: Passage) -> Passage | None:
+        return None if passage.heading is None else self.passages[passage.heading]
+
+    def owners(self, passage: Passage) -> list[Passage]:
+        """Its lead-ins and then its headings, innermost first."""
+        found = []
+        while owner := self.lead_in(passage) or self.heading(passage):
+            found.append(passage := owner)
+        return found
+
+    def _introduced_until(self, lead_in: Passage) -> int | None:
+        start = lead_in.position + 1
+        if start == len(self.passages) or not is_lead_in(lead_in.text):
+            return None
+        first = self.passages[start]
+        if first.kind in ("heading", "break", "html") or first.parent != lead_in.parent:
+            return None
+        if first.list_line is None:
+            is_label_too = first.kind == "paragraph" and is_lead_in(first.text)
+            return None if is_label_too else start + 1
+        end = start
+        while end < len(self.passages) and self.passages[end].list_line == first.list_line:
+            end = self._ends[end]
+        return end
+
+
+@lru_cache(maxsize=64)
+def outline_of(file: GuidanceFile) -> Outline:
+    return Outline(file)
+
+
+def is_lead_in(text: str) -> bool:
+    """Whether it ends in a colon, or is a bold label that stands in for a heading."""
+    is_label = text.startswith("**") and text.endswith("**") and text.count("**") == 2 and len(text) < 60
+    return text.rstrip("*_ ").endswith(LEAD_IN_ENDINGS) or (is_label and text[-3] not in ".!。")

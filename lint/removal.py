@@ -1,0 +1,36 @@
+"""Plans one file's archiving, from the rules' findings or from someone's choice."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agentlint.lint.archive.cut import Cut, cut
+from agentlint.lint.archive.operations import Reason
+from agentlint.lint.check import Linter, Staying
+from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
+
+
+class Removal(NamedTuple):
+    cut: Cut
+    reasons: Mapping[int, Reason]  # by passage position
+    skipped: int = 0  # passages that the user restored or kept before
+    held: tuple[Passage, ...] = ()  # passages that were chosen, but must stay
+    to_keep: tuple[Passage, ...] = ()  # passages that the user has just chosen to keep
+
+
+def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
+    plan = linter.plan(file)
+    return Removal(plan.cut, reasons_from(plan.certain), plan.skipped)
+
+
+def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
+    made = cut(file, reasons, Staying(file, kept))
+    held = tuple(
+        passage
+        for passage in made.survivors
+        if passage.position in reasons and passage.kind not in ("heading", "break")
+    )
+    return Removal(made, reasons, held=held)
+
+
+def reasons_from(findings: Mapping[int, Finding]) -> dict[int, Reason]:
+    return {position: Reason(finding.rule, finding.message) for position, finding in findings.items()}

@@ -1,0 +1,36 @@
+"""What a rule is. Its docstring is its documentation: a summary line, the reason, then an example."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from agentlint.lint.discovery import Guidance
+    from agentlint.plugin.guidance import Finding, GuidanceFile
+
+    Check = Callable[[GuidanceFile, Guidance], Iterable[Finding]]
+
+
+class Rule(NamedTuple):
+    check: Check
+    archives: bool = False  # whether its findings may set `removal`
+
+    @property
+    def explanation(self) -> str:
+        return inspect.cleandoc(self.check.__doc__ or "This rule has no description.")
+
+    @property
+    def summary(self) -> str:
+        return self.explanation.partition("\n")[0]
+
+
+def rule(check: Check) -> Rule:
+    """Decorator for a rule that reports, and perhaps fixes."""
+    return Rule(check)
+
+
+def archiving_rule(check: Check) -> Rule:
+    """Decorator for a rule that finds passages to archive. The safety guard still has the last word."""
+    return Rule(check, archives=True)

@@ -1,0 +1,1 @@
+"""The built-in rules. `lint/builtin.py` announces them."""

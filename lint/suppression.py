@@ -1,0 +1,77 @@
+"""Comments with which users silence rules or keep passages, such as `<!-- agentlint: ignore shouting -->`."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentlint.lint.inline import without_code
+from agentlint.lint.outline import outline_of
+from agentlint.plugin.guidance import GuidanceFile, Passage
+
+COMMENT = r"(?is)<!--\s*+agentlint[\s:-]++([a-z-]++)((?:(?!-->|<!--).)*+)-->"
+VERBS = ("ignore", "ignore-file", "keep", "off", "on")
+SYNONYMS = {
+    "disable-next-line": "ignore",
+    "ignore-next-line": "ignore",
+    "disable-line": "ignore",
+    "disable-file": "ignore-file",
+    "disable": "off",
+    "enable": "on",
+}
+
+
+class Directive(NamedTuple):
+    line: int
+    verb: str
+    rules: frozenset[str]  # empty for every rule
+    lines: range
+
+
+class Suppressions:
+    def __init__(self, file: GuidanceFile) -> None:
+        self.directives = list(_directives(file)) if "agentlint" in file.text.lower() else []
+        self._by_line: dict[int, list[Directive]] = {}
+        for directive in self.directives:
+            for line in directive.lines:
+                self._by_line.setdefault(line, []).append(directive)
+
+    def covers(self, line: int, rule: str, *, archives: bool) -> bool:
+        return any(
+            archives if directive.verb == "keep" else not directive.rules or rule in directive.rules
+            for directive in self._by_line.get(line, ())
+        )
+
+
+def _directives(file: GuidanceFile) -> Iterator[Directive]:
+    end = len(file.lines) + 1
+    opened: list[Directive] = []
+    for passage in file.passages:
+        if passage.kind == "code" or "<!--" not in passage.text:
+            continue
+        for match in re.finditer(COMMENT, without_code(passage.text)):
+            verb = SYNONYMS.get(match[1].lower(), match[1].lower())
+            rules = frozenset(re.findall(r"[\w-]+", match[2].lower().partition(" -- ")[0]))
+            line = passage.line + passage.text.count("\n", 0, match.start())
+            directive = Directive(line, verb, rules, range(0))
+            if verb == "off":
+                opened.append(directive)
+            elif verb == "on":
+                yield from (
+                    off._replace(lines=range(off.line, line)) for off in opened if not rules or off.rules <= rules
+                )
+                opened = [off for off in opened if rules and not off.rules <= rules]
+            elif verb == "ignore-file":
+                yield directive._replace(lines=range(1, end))
+            elif verb in VERBS:
+                yield directive._replace(lines=_lines_meant(file, passage))
+            elif verb != "learned":
+                yield directive
+    yield from (off._replace(lines=range(off.line, end)) for off in opened)
+
+
+def _lines_meant(file: GuidanceFile, holder: Passage) -> range:
+    """The passage that holds the comment or follows it, with all that this passage governs."""
+    later = (file.passages[position] for position in range(holder.position, len(file.passages)))
+    target = next((passage for passage in later if not passage.is_comment), holder)
+    last = file.passages[outline_of(file).governed(target).stop - 1]
+    return range(holder.line, last.end_line + 1)
