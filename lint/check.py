@@ -110,7 +110,7 @@ class Staying:
     def __init__(self, file: GuidanceFile, kept: frozenset[str]) -> None:
         self.file, self.kept = file, kept
         self.learned = learned_rows(file)
-        self.marked = {line for d in Suppressions(file).directives if d.verb == "keep" for line in d.lines}
+        self.marked = {line for d in Suppressions(file).directives if d.keeps for line in d.lines}
 
     def was_kept(self, passage: Passage) -> bool:
         return bool(self.kept) and kept_key(self.file.path, passage) in self.kept

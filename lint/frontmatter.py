@@ -28,22 +28,22 @@ def frontmatter_of(file: GuidanceFile) -> Frontmatter:
     """Where the YAML is invalid, `problem` says why, and `fields` holds what a lenient agent reads line by line."""
     if not file.body_start:
         unclosed = opens_frontmatter(file.lines)
-        return Frontmatter({}, "the frontmatter is not closed by a line of `---`" if unclosed else None)
+        return Frontmatter({}, "is not closed by a line of `---`" if unclosed else None)
     import yaml
 
     lines = file.lines[1 : file.body_start - 1]
     source = "".join(lines)
     if sum(source.count(mark) for mark in "[{-?:") > MAX_NESTING_MARKS:
-        return Frontmatter(_lenient(lines), f"the frontmatter has more than {MAX_NESTING_MARKS:,} keys and items")
+        return Frontmatter(_lenient(lines), f"has more than {MAX_NESTING_MARKS:,} keys and items")
     try:
         fields = yaml.load(source, yaml.CBaseLoader) or {}
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         line = min(mark.line + 2, file.body_start) if mark else 1
-        return Frontmatter(_lenient(lines), f"the frontmatter is not valid YAML: {cause}", line)
+        return Frontmatter(_lenient(lines), f"is not valid YAML: {cause}", line)
     if not isinstance(fields, dict):
-        return Frontmatter({}, "the frontmatter is not a list of `key: value` fields")
+        return Frontmatter({}, "is not a list of `key: value` fields")
     return Frontmatter(fields)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 
     IgnoreRules = list[tuple[str, GitIgnoreSpec]]
 
+NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 NEVER_WALKED = frozenset({".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__"})
 
 
 def git(root: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    # A repository's own configuration could otherwise name a program for git to run.
+    # A repository's own configuration could otherwise name a program to run, and a partial clone could fetch.
     command = ["git", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
-    return subprocess.run(command, input=stdin, capture_output=True, check=False)
+    return subprocess.run(command, input=stdin, capture_output=True, env=os.environ | NO_FETCH, check=False)
 
 
 def list_paths(root: Path, is_git: bool) -> list[str]:
@@ -33,9 +34,15 @@ def list_paths(root: Path, is_git: bool) -> list[str]:
     return os.fsdecode(listing.stdout).split("\0")[:-1]
 
 
-def is_ignored(root: Path, is_git: bool, path: str) -> bool:
-    if is_git:
-        return git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode(path)).returncode == 0
+def ignored_among(root: Path, is_git: bool, paths: Collection[str]) -> set[str]:
+    if not (is_git and paths):
+        return {path for path in paths if _is_ignored(root, path)}
+    answer = git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
+    # git gives up on a path that leads through a link or into a submodule, of which nothing can be said.
+    return set(os.fsdecode(answer.stdout).split("\0")[:-1] if answer.returncode <= 1 else paths)
+
+
+def _is_ignored(root: Path, path: str) -> bool:
     rules: IgnoreRules = []
     folder = ""
     *parents, name = path.split("/")

@@ -1,6 +1,7 @@
 """What each agent loads at the start of a session in the repository's root."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentlint.lint.discovery import COPILOT_INSTRUCTIONS, Guidance
@@ -57,6 +58,7 @@ class Load(NamedTuple):
     agent: Agent
     files: list[GuidanceFile]  # loaded whole
     skills: list[GuidanceFile]  # only their names and descriptions are loaded
+    skills_by_name: dict[str, list[GuidanceFile]]
 
     def tokens(self, replaced: dict[str, GuidanceFile] | None = None) -> int:
         """The cost of every request; with `replaced`, as if those files had that text."""
@@ -72,10 +74,33 @@ class Load(NamedTuple):
         return "".join(file.lines[row] for row in range(file.body_start, len(file.lines)) if row not in hidden)
 
 
+@lru_cache(maxsize=2)
 def loads(guidance: Guidance) -> list[Load]:
     """One for each agent that finds any guidance."""
     found = (load_of(agent, guidance) for agent in AGENTS)
     return [load for load in found if load.files or load.skills]
+
+
+def companions(guidance: Guidance, file: GuidanceFile) -> dict[GuidanceFile, list[str]]:
+    """The files that are loaded before or beside `file`, each with the agents that load both."""
+    together: dict[GuidanceFile, list[str]] = {}
+    for load in loads(guidance):
+        for other in load.files if file in load.files else ():
+            together.setdefault(other, []).append(load.agent.name)
+    for name in guidance.names_of(file.path) if file.kind == "instructions" else ():
+        folder, _, base = name.rpartition("/")
+        readers = [agent.name for agent in AGENTS if base in agent.choices[0]]
+        for above in folders_above(folder) if readers else ():
+            if outer := guidance.named(above + base):
+                together.setdefault(outer, readers)
+    together.pop(file, None)
+    return together
+
+
+def folders_above(folder: str) -> list[str]:
+    """From the root down, each with its closing slash."""
+    parts = folder.split("/") if folder else []
+    return ["".join(f"{part}/" for part in parts[:depth]) for depth in range(len(parts))]
 
 
 def load_of(agent: Agent, guidance: Guidance) -> Load:
@@ -88,7 +113,11 @@ def load_of(agent: Agent, guidance: Guidance) -> Load:
     paths = import_depths(guidance, [file.path for file in entry_files], agent.import_hops)
     skills = (name for name in guidance.names if name.startswith(agent.skill_folders) and name.endswith("/SKILL.md"))
     files = [file for path in paths if (file := guidance.file(path))]
-    return Load(agent, files, list(dict.fromkeys(_files(guidance, skills))))
+    skill_files = list(dict.fromkeys(_files(guidance, skills)))
+    by_name: dict[str, list[GuidanceFile]] = {}
+    for skill in skill_files:
+        by_name.setdefault(frontmatter_of(skill).text("name"), []).append(skill)
+    return Load(agent, files, skill_files, by_name)
 
 
 def import_depths(guidance: Guidance, paths: list[str], hops: int) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""What a repository's manifests declare: its dependencies and its named commands."""
+"""What a repository's manifests declare."""
 
 import json
 import re
@@ -12,8 +12,6 @@ from agentlint.lint.repository import Repository, UnreadableFile
 MAX_MANIFESTS = 60  # the shallowest; guidance describes the top of a monorepo
 STRUCTURED = ("package.json", "composer.json", "pyproject.toml", "Cargo.toml", "Pipfile")
 LINE_BASED = ("requirements.txt", "requirements-dev.txt", "go.mod", "Gemfile", "pubspec.yaml", "mix.exs")
-MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
-JUSTFILES = ("justfile", "Justfile", ".justfile")
 
 
 @lru_cache(maxsize=4)

@@ -2,10 +2,11 @@
 
 import os
 import stat
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from agentlint.lint.listing import is_ignored, list_paths
+from agentlint.lint.listing import ignored_among, list_paths
 from agentlint.plugin.errors import AgentlintError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too
@@ -53,9 +54,17 @@ class Repository:
         """The last part of every file's and folder's path."""
         return frozenset(path.rpartition("/")[2] for paths in (self.files, self.folders) for path in paths)
 
+    @cached_property
+    def listing(self) -> str:
+        """Every file as `/path` on a line of its own, for fast searches."""
+        return "/" + "\n/".join(self.files) + "\n"
+
     def is_ignored(self, path: str) -> bool:
         """Whether git's ignore rules cover `path`, which need not exist."""
-        return is_ignored(self.root, self.is_git, path)
+        return bool(self.ignored_among([path]))
+
+    def ignored_among(self, paths: Collection[str]) -> set[str]:
+        return ignored_among(self.root, self.is_git, paths)
 
     def real_path(self, path: str) -> str:
         """Where `path` leads once links are followed. It need not exist, but must stay in the repository."""

@@ -26,6 +26,11 @@ class Directive(NamedTuple):
     rules: frozenset[str]  # empty for every rule
     lines: range
 
+    @property
+    def keeps(self) -> bool:
+        """A misspelt directive keeps too: that is the reading under which nothing is lost."""
+        return self.verb == "keep" or self.verb not in VERBS
+
 
 class Suppressions:
     def __init__(self, file: GuidanceFile) -> None:
@@ -37,7 +42,7 @@ class Suppressions:
 
     def covers(self, line: int, rule: str, *, archives: bool) -> bool:
         return any(
-            archives if directive.verb == "keep" else not directive.rules or rule in directive.rules
+            archives if directive.keeps else not directive.rules or rule in directive.rules
             for directive in self._by_line.get(line, ())
         )
 
@@ -62,10 +67,8 @@ def _directives(file: GuidanceFile) -> Iterator[Directive]:
                 opened = [off for off in opened if rules and not off.rules <= rules]
             elif verb == "ignore-file":
                 yield directive._replace(lines=range(1, end))
-            elif verb in VERBS:
-                yield directive._replace(lines=_lines_meant(file, passage))
             elif verb != "learned":
-                yield directive
+                yield directive._replace(lines=_lines_meant(file, passage))
     yield from (off._replace(lines=range(off.line, end)) for off in opened)
 
 

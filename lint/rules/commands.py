@@ -1,0 +1,150 @@
+"""Rules for commands that would not work as written."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.history import command_renamed_to
+from agentlint.lint.loading import companions
+from agentlint.lint.manifests import dependencies, text_of
+from agentlint.lint.mentions import commands_in, is_hedged
+from agentlint.lint.repository import Repository
+from agentlint.lint.rule import rule
+from agentlint.plugin.guidance import Finding, GuidanceFile
+
+LOCKFILES = (
+    {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"},
+    {"uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv", "pdm.lock": "pdm"},
+)
+MANAGERS = tuple({manager for family in LOCKFILES for manager in family.values()})
+INSTALLS = ("install", "i", "ci", "sync")
+ANYTHING = "*"
+
+
+def _scripts(text: str) -> list[str]:
+    try:
+        return list(json.loads(text).get("scripts") or ())
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return [ANYTHING]
+
+
+def _targets(text: str) -> list[str]:
+    """Targets as glob patterns: `bench-%` and `$(NAME)-test` stand for many."""
+    if re.search(r"(?m)^-?include (?![\w.-]+\.mk\s*$|\.env)|\$\(eval |^\.DEFAULT:", text):
+        return [ANYTHING]
+    heads = re.findall(r"(?m)^([^\s:=#][^:=#\n]*+):(?!:?=)", text)
+    return [re.sub(r"\$[({][^)}]*+[)}]|%", "*", target) for head in heads for target in head.split()]
+
+
+def _recipes(text: str) -> list[str]:
+    if re.search(r"(?m)^(?:import|set fallback)", text):
+        return [ANYTHING]
+    return re.findall(r"(?m)^(?:alias |mod\?? )?@?([\w-]++)", text)
+
+
+class Runner(NamedTuple):
+    noun: str
+    manifests: tuple[str, ...]
+    names_in: Callable[[str], Collection[str]]
+
+
+SCRIPTS = Runner("script in any package.json", ("package.json",), _scripts)
+RUNNERS = dict.fromkeys(("npm", "pnpm", "yarn", "bun"), SCRIPTS) | {
+    "make": Runner("target in any Makefile", ("Makefile", "makefile", ".mk"), _targets),
+    "just": Runner("recipe in any justfile", ("justfile", "Justfile", ".just"), _recipes),
+}
+
+
+@rule
+def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """An npm script, make target or just recipe that no manifest defines.
+
+    The agent runs it, reads the error and goes looking for the right one, in every session. Skills are left
+    alone, since they may speak of other projects.
+
+    Flagged, when `package.json` has no such script:
+
+        Run `npm run test:unit` before committing.
+    """
+    repository = guidance.repository
+    for mention, words in commands_in(file, tuple(RUNNERS)) if file.kind != "skill" else ():
+        runner, name = RUNNERS[words[0]], _command_name(words)
+        if not name or (mention.passage.kind == "code" and not mention.passage.marker and len(words) > 3):
+            continue
+        manifests, defined = _defined(repository, runner)
+        if not defined or name in defined or any(fnmatchcase(name, known) for known in defined if "*" in known):
+            continue
+        may_be_a_program = runner is SCRIPTS and words[0] != "npm" and any(name in d for d in dependencies(repository))
+        if not (may_be_a_program or is_hedged(file, mention)):
+            from difflib import get_close_matches
+
+            renamed = command_renamed_to(repository, manifests, name, runner.names_in)
+            similar = get_close_matches(name, sorted(defined), 1, 0.7)
+            advice = f"Did you mean `{similar[0]}`?" if similar else "Correct it, or delete what is said of it."
+            line = mention.line_in(file)
+            message = f"`{name}` is not a {runner.noun}."
+            yield Finding(line, line, message, f"It was renamed: write `{renamed}`." if renamed in defined else advice)
+
+
+@rule
+def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """A command for a package manager that the lockfile, or other guidance, rules out.
+
+    An agent that follows it installs other versions, and leaves a second lockfile behind.
+
+    Flagged, beside `pnpm-lock.yaml` or a line that says "never use npm":
+
+        Run `npm install` first.
+    """
+    commands = list(commands_in(file, MANAGERS)) if file.kind != "skill" else []
+    for mention, (manager, *arguments) in commands:
+        installs = len(arguments) == 1 and arguments[0] in INSTALLS
+        if not (installs or arguments[:1] in (["run"], ["test"])):
+            continue
+        family = next(family for family in LOCKFILES if manager in family.values())
+        locked = {family[name]: name for name in family if name in guidance.repository.names}
+        # Guidance that shows the right manager too is offering a choice.
+        is_alone = not any(words[0] in locked for _, words in commands)
+        if len(locked) == 1 and manager not in locked and is_alone and installs:
+            right, lockfile = locked.popitem()
+            message, advice = f"This uses {manager}, but the project has {lockfile}.", f"Write it for {right}."
+        elif manager not in locked and (forbidder := _forbidder(file, guidance, manager)):
+            message, advice = f"This uses {manager}, which {forbidder} says not to use.", "Make the two agree."
+        else:
+            continue
+        if not is_hedged(file, mention):
+            yield Finding(mention.line_in(file), mention.line_in(file), message, advice)
+
+
+def _command_name(words: list[str]) -> str | None:
+    if RUNNERS[words[0]] is SCRIPTS:
+        # Without `run`, a word may be one of the manager's own commands, unless it is shaped like `test:unit`.
+        rest = words[2:] if words[1:2] == ["run"] else words[1:] if ":" in "".join(words[1:2]) else []
+    else:
+        rest = [] if {"-C", "-f", "--justfile"} & set(words) else words[1:]
+    return rest[0] if rest and re.fullmatch(r"[a-z][\w:-]*\w", rest[0]) else None
+
+
+@lru_cache(maxsize=16)
+def _defined(repository: Repository, runner: Runner) -> tuple[list[str], set[str]]:
+    manifests = sorted(path for path in repository.files if path.endswith(runner.manifests))
+    names = {name for path in manifests for name in runner.names_in(text_of(repository, path))}
+    generates_makefiles = runner.names_in is _targets and not repository.names.isdisjoint(
+        ("CMakeLists.txt", "configure.ac")
+    )
+    return manifests, set() if generates_makefiles else names
+
+
+@lru_cache(maxsize=64)
+def _forbidder(file: GuidanceFile, guidance: Guidance, manager: str) -> str | None:
+    """The file, of those that load with this one, that bans `manager` outright."""
+    bans = tuple(f"{opening} {manager}" for opening in ("never use", "don't use", "do not use", ", not", "(not"))
+    for other in (file, *companions(guidance, file)):
+        text = other.text.lower().replace("`", "").replace("*", "") + "\n"
+        if any(ban + ending in text for ban in bans if ban in text for ending in (*".,;)\r\n", " or ")):
+            return other.path
+    return None

@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+from functools import lru_cache
+
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.judge.words import word_set, words_of
+from agentlint.lint.manifests import text_of
+from agentlint.lint.repository import Repository
+from agentlint.lint.rule import rule
+from agentlint.plugin.guidance import Finding, GuidanceFile
+
+LAYOUT = word_set("indent indentation indented semicolon quote tab comma length width")
+LAYOUT_WORDS = LAYOUT | word_set("""
+    use always never no not dont do must should be is are the a for with of to in at and or per prefer only all code
+    space single double string trailing line max maximum limit character char column under keep required require omit
+    end statement multiline multi style formatting format size level wide 2 4 two four over
+""")
+CONFIG_FILES = {
+    ".prettierrc": "Prettier",
+    "prettier.config.": "Prettier",
+    "biome.json": "Biome",
+    ".clang-format": "clang-format",
+    "rustfmt.toml": "rustfmt",
+    ".rustfmt.toml": "rustfmt",
+}
+CONFIG_TEXTS = (
+    ("pyproject.toml", "[tool.black]", "Black"),
+    ("pyproject.toml", "[tool.ruff.format]", "Ruff"),
+    ("ruff.toml", "[format]", "Ruff"),
+    (".pre-commit-config.yaml", "ruff-format", "Ruff"),
+    ("package.json", '"prettier": {', "Prettier"),
+)
+
+
+@rule
+def formatter_rule(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """A layout rule that the repository's formatter already decides.
+
+    Naming the format command once does the work of all such lines, and cannot drift from the configuration.
+
+    Flagged, beside a `.prettierrc`:
+
+        - Use 2 spaces for indentation.
+    """
+    for passage in file.passages if file.kind != "skill" else ():
+        words = words_of(passage.text) if passage.is_prose else ()
+        is_layout = not LAYOUT.isdisjoint(words) and all(word in LAYOUT_WORDS or word.isdigit() for word in words)
+        if is_layout and len(words) > 1 and (formatter := _formatter(guidance.repository)):
+            message = f"{formatter} already decides this."
+            yield Finding(passage.line, passage.end_line, message, "Name the format command instead.", "suggestion")
+
+
+@lru_cache(maxsize=4)
+def _formatter(repository: Repository) -> str | None:
+    top = sorted(path for path in repository.files if "/" not in path)
+    by_name = (tool for start, tool in CONFIG_FILES.items() if any(path.startswith(start) for path in top))
+    by_text = (tool for path, mark, tool in CONFIG_TEXTS if path in top and mark in text_of(repository, path))
+    return next(by_name, None) or next(by_text, None)

@@ -1,0 +1,173 @@
+"""Rules for guidance that an agent drops without a word."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import accumulate
+
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.frontmatter import frontmatter_of, line_of
+from agentlint.lint.loading import (
+    CLAUDE_FILES,
+    CLAUDE_IMPORT_HOPS,
+    CODEX_BYTE_LIMIT,
+    CODEX_FILES,
+    folders_above,
+    import_depths,
+)
+from agentlint.lint.manifests import structured
+from agentlint.lint.repository import Repository
+from agentlint.lint.rule import rule
+from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
+
+MAX_GLOBS = 1_000  # as in Claude Code
+
+
+@rule
+def over_byte_limit(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """Text past the point at which Codex stops reading.
+
+    Codex joins one AGENTS.md from each folder between the root and its working folder, and cuts the whole at
+    32 KiB. The deepest file loses. A `project_doc_max_bytes` in `.codex/config.toml` is respected.
+
+    Flagged: a 10 KiB `api/AGENTS.md` beneath a 28 KiB `AGENTS.md`.
+    """
+    for name in guidance.names_of(file.path):
+        folder = posixpath.dirname(name)
+        if posixpath.join(folder, "SKILL.md") in guidance.names:
+            continue  # a skill's reference, in a folder where no session starts
+        if _codex_file(guidance, name.removesuffix(posixpath.basename(name))) is not file or not name.endswith(
+            CODEX_FILES
+        ):
+            continue
+        used = sum(
+            len(outer.text.encode()) for above in folders_above(folder) if (outer := _codex_file(guidance, above))
+        )
+        total = used + len(file.text.encode())
+        if total > CODEX_BYTE_LIMIT and total > (limit := _codex_limit(guidance.repository)) and file.lines:
+            ends = list(accumulate(len(line.encode()) for line in file.lines))
+            line = min(bisect_right(ends, limit - used) + 1, len(ends))
+            chain = "With the files above it, this" if used else "This"
+            message = f"{chain} is {total:,} bytes, and Codex reads only {limit:,}: it stops at this line."
+            yield Finding(line, line, message, "Shorten it, or move parts into skills or deeper folders.")
+        return
+
+
+@rule
+def hidden_file(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """An AGENTS.md that another file keeps an agent from loading.
+
+    Claude Code reads AGENTS.md only where there is no CLAUDE.md, and Codex reads AGENTS.override.md in its place.
+    Nothing is reported if the other file is a copy, imports it or points to it.
+
+    Flagged: an `AGENTS.md` with the test command, beside a `CLAUDE.md` that never mentions it.
+    """
+    for name in (name for name in guidance.names_of(file.path) if posixpath.basename(name) == "AGENTS.md"):
+        folder = name.removesuffix("AGENTS.md")
+        override = guidance.named(folder + CODEX_FILES[0])
+        if override and _hides([override], file):
+            message = f"Codex never reads this file, because {override.path} takes its place."
+            advice = "Merge the two, unless that is what you want."
+            yield Finding(1, 1, message, advice, "suggestion" if override.text.strip() else "warning", quotes=False)
+        claude_files = [found for base in CLAUDE_FILES if (found := guidance.named(folder + base))]
+        if claude_files and _hides(claude_files, file):
+            message = f"Claude Code never reads this file, because {claude_files[0].path} takes its place."
+            advice = f"To load both, import it from {claude_files[0].path} with `@`."
+            yield Finding(1, 1, message, advice, "suggestion", quotes=False)
+
+
+@rule
+def import_chain(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """An import that is too deep to load, or that goes round in a circle.
+
+    Claude Code follows four imports in a row and drops the fifth. A circle loads nothing new.
+
+    Flagged: `@b.md` in `a.md`, when `b.md` holds `@a.md`.
+    """
+    for passage, imported in guidance.imports(file.path):
+        depths = _depths_from_claude_files(guidance)
+        if depths.get(file.path) == CLAUDE_IMPORT_HOPS and imported not in depths:
+            message = f"{imported} is {CLAUDE_IMPORT_HOPS + 1} imports deep, so Claude Code never loads it."
+            yield Finding(passage.line, passage.line, message, "Import it from a file nearer to CLAUDE.md.")
+            continue
+        points_back = depths.get(imported, 0) <= depths.get(file.path, 0)
+        if points_back and file.path in import_depths(guidance, [imported], CLAUDE_IMPORT_HOPS):
+            message = f"The import of {imported} leads back to this file."
+            yield Finding(passage.line, passage.line, message, "Remove this import.")
+
+
+@rule
+def dead_glob(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """A scoped rule whose patterns match no file.
+
+    The rule is loaded when the agent touches a matching file, so it never is.
+
+    Flagged, in a repository with no such folder:
+
+        ---
+        paths: ["frontend/**/*.tsx"]
+        ---
+    """
+    if file.kind != "scoped-rule" or (fields := frontmatter_of(file)).text("alwaysApply").lower() == "true":
+        return
+    key = "globs" if file.path.endswith(".mdc") else "applyTo" if file.path.endswith(".instructions.md") else "paths"
+    value = fields.fields.get(key)
+    listed = [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+    globs = [glob for item in listed if item not in ("null", "~") for glob in _split_globs(item)]
+    if globs and not any(_matches_any(guidance.repository, glob) for glob in globs):
+        line = line_of(file, key)
+        message = "No file matches these patterns, so they never bring this rule in."
+        # A pattern that names only a kind of file may be waiting for the first one.
+        severity: Severity = "suggestion" if all(glob.startswith("*") for glob in globs) else "warning"
+        yield Finding(line, line, message, "Correct the patterns, or delete the rule.", severity)
+
+
+def _codex_file(guidance: Guidance, folder: str) -> GuidanceFile | None:
+    return next((guidance.named(folder + base) for base in CODEX_FILES if folder + base in guidance.names), None)
+
+
+def _codex_limit(repository: Repository) -> int:
+    limit = structured(repository, ".codex/config.toml").get("project_doc_max_bytes")
+    return limit if isinstance(limit, int) and limit > 0 else CODEX_BYTE_LIMIT
+
+
+def _hides(others: list[GuidanceFile], hidden: GuidanceFile) -> bool:
+    if any("AGENTS.md" in other.text or other is hidden for other in others):
+        return False
+    shown = {passage.text for other in others for passage in other.passages}
+    is_pointer = len(hidden.passages) < 6 and any(posixpath.basename(other.path) in hidden.text for other in others)
+    unseen = [p for p in hidden.passages if p.kind != "heading" and not p.is_comment and p.text not in shown]
+    return not is_pointer and len(unseen) > len(hidden.passages) / 10
+
+
+@lru_cache(maxsize=2)
+def _depths_from_claude_files(guidance: Guidance) -> dict[str, int]:
+    entries = [path for name, path in guidance.names.items() if name.endswith(CLAUDE_FILES) or ".claude/rules/" in name]
+    return import_depths(guidance, entries, CLAUDE_IMPORT_HOPS)
+
+
+def _split_globs(text: str) -> list[str]:
+    """Expands `{a,b}`, then splits at commas."""
+    pending, globs = [text], set[str]()
+    for _ in range(MAX_GLOBS):
+        if not pending:
+            return sorted(filter(None, globs))
+        current = pending.pop()
+        if braces := re.search(r"\{([^{}]*+)\}", current):
+            pending += (current[: braces.start()] + option + current[braces.end() :] for option in braces[1].split(","))
+        else:
+            globs.update(glob.strip(" \"'[]") for glob in current.split(","))
+    return []
+
+
+def _matches_any(repository: Repository, glob: str) -> bool:
+    """Generously, since agents differ: `*` crosses folders, and a pattern may start at any depth."""
+    if "(" in glob or "[" in glob or glob.startswith("!"):
+        return True  # these mean different things to different agents
+    loose = glob.removeprefix("./").strip("/").replace("**/", "*")
+    longest = max(loose.replace("?", "*").split("*"), key=len)
+    candidates = (path for paths in (repository.files, repository.folders) for path in paths if longest in path)
+    return any(fnmatchcase(path, f"*{loose}") for path in candidates)

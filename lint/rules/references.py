@@ -1,0 +1,191 @@
+"""Rules for paths, links and imports that lead nowhere."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.history import deleted_in, renamed_to
+from agentlint.lint.inline import TRAILING_PUNCTUATION, import_targets, link_targets, without_code
+from agentlint.lint.mentions import EXAMPLE_HEDGES, Mention, is_hedged, spans_in
+from agentlint.lint.repository import Repository
+from agentlint.lint.rule import rule
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
+
+LITERAL_PATH = r"(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
+PLACEHOLDER = r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|name|path/to|x|n|url|link)\b|\b(?:my|your|some)[\w-]|name\b|example|yyyy"
+SKILL_FOLDERS = ("scripts", "references", "reference", "assets")
+IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
+
+
+class Absence(NamedTuple):
+    mention: Mention
+    places: list[str]  # where it was looked for
+
+
+@rule
+def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """A file or folder that is no longer there.
+
+    The agent looks for it, and then trusts the rest of the guidance less. A path is reported only if git remembers
+    it, or if its folder exists and nothing around it suggests an example or a file to create. Ignored paths are
+    never reported. Where git recorded a rename, `--fix` applies it.
+
+    Flagged, once `src/auth.py` has moved:
+
+        Sessions are checked in `src/auth.py`.
+    """
+    repository = guidance.repository
+    mentions = [*spans_in(file), *_bare_paths(file)]
+    literal = (
+        Mention(passage, text.partition(":")[0]) for passage, text in mentions if "/" in text.partition(":")[0][:-1]
+    )
+    paths = (mention for mention in literal if re.fullmatch(LITERAL_PATH, mention.text))
+    absent = [
+        absence
+        for mention in paths
+        if (absence := _absence(file, guidance, mention)) and not _is_tail(repository, mention.text)
+    ]
+    absent = _not_ignored(repository, [absence for absence in absent if not is_hedged(file, absence.mention)])
+    remembered = deleted_in(repository, {place for absence in absent for place in absence.places})
+    for absence in absent:
+        if not remembered.keys().isdisjoint(absence.places) or _is_anchored(file, repository, absence):
+            yield _finding(file, repository, absence, f"`{absence.mention.text}` does not exist.")
+
+
+@rule
+def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """A Markdown link to a file that does not exist.
+
+    The link may be relative to the file or to the repository's root. Where git recorded a rename, `--fix` applies it.
+
+    Flagged, when there is no such file:
+
+        See the [style guide](docs/style.md).
+    """
+    holders = (passage for passage in file.passages if passage.is_prose or passage.kind == "table")
+    links = (
+        Mention(p, target.removeprefix("mdc:").partition("#")[0]) for p in holders for target in link_targets(p.text)
+    )
+    local = (
+        link for link in links if ("." in link.text or "/" in link.text) and not is_hedged(file, link, EXAMPLE_HEDGES)
+    )
+    absent = [
+        absence
+        for link in local
+        if re.fullmatch(LITERAL_PATH, unquote(link.text).replace(" ", "-"))
+        and (absence := _absence(file, guidance, link))
+    ]
+    for absence in _not_ignored(guidance.repository, absent):
+        yield _finding(file, guidance.repository, absence, f"The link to `{absence.mention.text}` leads nowhere.")
+
+
+@rule
+def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """An `@` import of a file that does not exist.
+
+    The agent loads nothing in its place and gives no warning. Imports from the home folder, of ignored files,
+    and anything in code are left alone. Where git recorded a rename, `--fix` applies it.
+
+    Flagged, when there is no such file:
+
+        @docs/testing.md
+    """
+    if file.kind == "skill" or file.path.endswith(".mdc"):
+        return
+    imports = (Mention(p, target) for p in file.passages if p.is_prose for target in import_targets(p.text))
+    files = (mention for mention in imports if mention.text.endswith(IMPORTED_ENDINGS) or mention.text.startswith("./"))
+    # Unlike a link, which an agent reads, an import is resolved by a program, from the importing file only.
+    absent = [
+        absence
+        for mention in files
+        if re.fullmatch(LITERAL_PATH, mention.text) and (absence := _absence(file, guidance, mention, from_above=False))
+    ]
+    for absence in _not_ignored(guidance.repository, absent):
+        yield _finding(file, guidance.repository, absence, f"`@{absence.mention.text}` imports nothing: no such file.")
+
+
+def _bare_paths(file: GuidanceFile) -> Iterator[Mention]:
+    for passage in (passage for passage in file.passages if passage.is_prose and "/" in passage.text):
+        # Korean, Japanese and Chinese attach their particles to a path.
+        for word in without_code(passage.text).encode("ascii", "replace").decode().split():
+            path = word.lstrip("(*\"'").rstrip(TRAILING_PUNCTUATION)
+            if "/" in path and "." in path.rpartition("/")[2] and not path.startswith("@"):
+                yield Mention(passage, path)
+
+
+def _absence(file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_above: bool = True) -> Absence | None:
+    repository = guidance.repository
+    bases = [posixpath.dirname(name) for name in (file.path, *guidance.names_of(file.path))]
+    for base in list(bases) if from_above else ():
+        while base:
+            bases.append(base := posixpath.dirname(base))
+    places = list(dict.fromkeys(posixpath.normpath(posixpath.join(base, unquote(mention.text))) for base in bases))
+    if places[0].startswith("..") or any(_may_exist(repository, place) for place in places):
+        return None
+    return (
+        None
+        if re.search(PLACEHOLDER, mention.text)
+        else Absence(mention, [p for p in places if not p.startswith("..")])
+    )
+
+
+def _may_exist(repository: Repository, place: str) -> bool:
+    if os.path.lexists(os.path.join(repository.root, place)):
+        return not place.startswith("..")
+    if f"/{place}." in repository.listing:  # the template that it is made from
+        return True
+    if place in repository.files:
+        return (repository.root / ".git/info/sparse-checkout").exists()
+    while place := posixpath.dirname(place):
+        if place in repository.files or place == ".git":  # a submodule or a link
+            return True
+    return False
+
+
+def _is_tail(repository: Repository, text: str) -> bool:
+    """Whether it is the end of a longer path, or an import that leaves off the extension."""
+    tail = "/" + text.lstrip("./").rstrip("/")
+    return any(tail + follower in repository.listing for follower in ("\n", "/", "."))
+
+
+def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]:
+    ignored = repository.ignored_among({place + end for _, places in absent for place in places for end in ("", "/")})
+    return [
+        absence for absence in absent if not any(place in ignored or place + "/" in ignored for place in absence.places)
+    ]
+
+
+def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -> bool:
+    """Whether it is plainly a path in this repository, and not in a package, a URL or a user's project."""
+    text = absence.mention.text.removeprefix("./")
+    if not (text.endswith("/") or "." in posixpath.basename(text)):
+        return False
+    if file.kind == "skill":  # the rest of a skill may speak of any project
+        return text.split("/")[0] in SKILL_FOLDERS and posixpath.dirname(absence.places[0]) in repository.folders
+    return any(posixpath.dirname(place) in repository.folders for place in absence.places)
+
+
+def _finding(file: GuidanceFile, repository: Repository, absence: Absence, message: str) -> Finding:
+    text, line = absence.mention.text, absence.mention.line_in(file)
+    for place in absence.places:
+        if new_place := renamed_to(repository, place):
+            base = (
+                place.removesuffix(posixpath.normpath(unquote(text)))
+                if ".." not in text
+                else posixpath.dirname(file.path)
+            )
+            new_text = posixpath.relpath(new_place, base or ".") + "/" * text.endswith("/")
+            whole = rf"(?<![\w./-]){re.escape(text)}(?![\w/-]|\.\w)"
+            fixed = re.sub(whole, new_text.replace("\\", r"\\"), file.lines[line - 1])
+            fix = Edit(line, line, fixed) if fixed != file.lines[line - 1] and " " not in new_text else None
+            return Finding(line, line, message, f"It was renamed: write `{new_text}`.", fix=fix)
+    name = "/" + posixpath.basename(absence.places[0])
+    namesakes = (
+        [path for path in repository.files if ("/" + path).endswith(name)] if name[1:] in repository.names else []
+    )
+    hint = f"Did you mean `{namesakes[0]}`?" if len(namesakes) == 1 else "Correct it, or delete what is said of it."
+    return Finding(line, line, message, hint)

@@ -1,0 +1,102 @@
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.inline import without_code
+from agentlint.lint.judge.model import shipped_model
+from agentlint.lint.judge.words import words_of
+from agentlint.lint.rule import rule
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Passage, Severity
+
+LOUD = frozenset(
+    "IMPORTANT CRITICAL MUST NEVER ALWAYS MANDATORY ABSOLUTELY FORBIDDEN CRUCIAL EXTREMELY STRICTLY NOT DON'T".split()
+)
+SHORT_WORDS = frozenset(
+    "YOU DO USE THE A AN TO OF IN IS ARE BE AND OR FOR ANY ALL NO RUN IF ON AT BY ASK IT AS ADD NEW ONE OUT".split()
+)
+# Ordinary words in the vocabulary that, in capitals, are names.
+NAMES = frozenset("README JSON YAML TOML HTML HTTP HTTPS TODO POST PATCH HEAD REST CRUD SOLID PATH DEBUG INFO".split())
+SQL = frozenset("NULL EXISTS GENERATED SELECT TABLE CASCADE CONFLICT".split())
+CAPITALS = r"(?<![\w./$@#`=<{-])[A-Z][A-Z']*+(?: [A-Z][A-Z']*+(?![\w/`=]|\.\w))*+(?![\w/`=>}]|[.-]\w)"
+QUOTED = r'"[^"\n]{0,200}"|“[^”\n]{0,200}”|\]\([^)\n]{0,400}\)|<[^<>\n]{0,200}>'
+FILE_LIMIT = 5  # one NEVER stands out; past this many, none does
+
+
+@rule
+def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """Rules in capitals.
+
+    Older models needed the volume. Current ones over-apply a shouted rule and neglect the quiet ones. `--fix`
+    changes only the case, and a row of `!` to a full stop: every word stays. A lone NEVER in a calm file is accepted,
+    as are files that cite RFC 2119.
+
+    Flagged:
+
+        IMPORTANT: You MUST ALWAYS run `make gen`!!!
+
+    Fixed:
+
+        Important: You must always run `make gen`.
+    """
+    if not any(word in file.text for word in LOUD) or "2119" in file.text:
+        return
+    speaking = (passage for passage in file.passages if passage.is_prose and not passage.text.islower())
+    volumes = {passage: volume for passage in speaking if (volume := _volume(passage))}
+    for passage, volume in volumes.items():
+        if volume > 1 or len(volumes) >= FILE_LIMIT:
+            source = "".join(file.lines[passage.line - 1 : passage.end_line])
+            message = "Capitals make current models over-apply this rule."
+            fix = Edit(passage.line, passage.end_line, _calmed(source))
+            severity: Severity = "warning" if volume > 2 else "suggestion"
+            yield Finding(passage.line, passage.end_line, message, "Say it calmly.", severity, fix=fix)
+
+
+def _volume(passage: Passage) -> int:
+    if not any(word in passage.text for word in LOUD) or "caps" in passage.text:
+        return 0
+    runs = [run[0].split() for run in _shouts(passage.text)]
+    has_bangs = bool(runs) and "!!" in _spoken(passage.text)
+    return has_bangs + sum(sum(word in LOUD for word in run) + (len(run) > 3) for run in runs)
+
+
+def _spoken(text: str) -> str:
+    """`text` with code, quotations, tags and link targets blanked."""
+    return re.sub(QUOTED, lambda match: "`" * len(match[0]), without_code(text))
+
+
+def _shouts(text: str) -> Iterator[re.Match[str]]:
+    spoken = _spoken(text)
+    for run in re.finditer(CAPITALS, spoken):
+        words = run[0].split()
+        is_sql = not SQL.isdisjoint(words) or words == ["NOT", "IN"]
+        is_level = words == ["CRITICAL"] and not spoken[run.end() : run.end() + 4].lstrip("*_").startswith(
+            (":", "!", " -")
+        )
+        is_sentence = len(words) > 2 and not SHORT_WORDS.isdisjoint(words)
+        if (is_sentence or LOUD.intersection(words)) and not is_sql and not is_level:
+            yield run
+
+
+def _is_ordinary(word: str, previous: str) -> bool:
+    """Whether it is in capitals only for volume. An acronym or a constant must keep them."""
+    if word in LOUD or word in SHORT_WORDS:
+        return True
+    is_method = word == "DELETE" and previous in ("USE", "HTTP", "A")
+    is_known = shipped_model().words.vocabulary.known.issuperset(words_of(word))
+    return len(word) > 3 and is_known and word not in NAMES and not is_method
+
+
+def _calmed(source: str) -> str:
+    pieces, copied = [], 0
+    for run in _shouts(source):
+        pairs = pairwise(["", *run[0].split()])
+        calm = " ".join(word.lower() if _is_ordinary(word, previous) else word for previous, word in pairs)
+        before = source[max(0, run.start() - 12) : run.start()].rstrip(" *_([")
+        opens_sentence = not before or not (before[-1].isalnum() or before[-1] in ",;`\n—–") or run.start() < 3
+        pieces += [source[copied : run.start()], calm[0].upper() + calm[1:] if opens_sentence else calm]
+        copied = run.end()
+    calmed = "".join([*pieces, source[copied:]])
+    for bangs in reversed(list(re.finditer(r"(?<=[^\s!])!!++(?![\w\[(])", _spoken(calmed)))):
+        calmed = calmed[: bangs.start()] + "." + calmed[bangs.end() :]
+    return calmed
