@@ -13,6 +13,8 @@ class Action:
     tool: str
     arguments: dict[str, Any] = field(default_factory=dict)
     command: str | None = None
+    cwd: str = ""  # where the command started; empty if that is wherever the last command left the shell
+    edits: tuple[str, ...] = ()  # the files that an editing tool was asked to change
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,7 @@ class Step:
     text: str = ""
     action: Action | None = None
     observation: Observation | None = None
+    thread: str = ""  # the sub-agent that took the step; empty for the main conversation
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,3 +48,13 @@ class Run:
     agent: str
     steps: tuple[Step, ...]
     outcome: Outcome = Outcome()
+    source: str = ""  # the log's path
+    origin: str = ""  # forks and retries share one, and count once as evidence; empty means `id`
+    model: str = ""
+    started: str = ""  # ISO 8601, in UTC
+    cwd: str = ""
+    commit: str = ""  # HEAD at the start
+    guidance: str = ""  # a hash of the guidance at the start
+    input_tokens: int = 0
+    output_tokens: int = 0
+    tools: tuple[dict[str, Any], ...] = ()  # definitions, in OpenAI's function-calling shape

@@ -1,0 +1,63 @@
+"""Runs in other tools' formats."""
+
+import json
+from typing import Any
+
+from agentlint.plugin.run import Run, Step
+from agentlint.runs.importers.atif import EXTRA_FACTS, EXTRA_VERSION
+
+ATIF_VERSION = "ATIF-v1.7"
+
+
+def as_atif(run: Run) -> dict[str, Any]:
+    """ATIF has no field for an exit status, a folder or an outcome; they go under `extra.agentlint`."""
+    agent = {"name": run.agent, "version": "unknown", "model_name": run.model, "tool_definitions": list(run.tools)}
+    ours = {"outcome": run.outcome.status, "evidence": run.outcome.evidence}
+    ours |= {fact: getattr(run, fact) for fact in EXTRA_FACTS}
+    return {
+        "schema_version": ATIF_VERSION,
+        "session_id": run.id,
+        "agent": _filled(agent),
+        "steps": [_atif_step(number, step) for number, step in enumerate(run.steps, 1)],
+        "final_metrics": {"total_prompt_tokens": run.input_tokens, "total_completion_tokens": run.output_tokens},
+        "extra": {"agentlint": {"version": EXTRA_VERSION, **_filled(ours)}},
+    }
+
+
+def as_chat(run: Run) -> dict[str, Any] | None:
+    """The main conversation as a fine-tuning example, or None if the agent has no turn in it."""
+    messages: list[dict[str, Any]] = []
+    for number, step in enumerate(run.steps, 1):
+        if step.thread:
+            continue
+        if step.action and step.observation:  # a call with no result would be refused
+            function = {"name": step.action.tool, "arguments": json.dumps(step.action.arguments, ensure_ascii=False)}
+            call = {"id": f"call_{number}", "type": "function", "function": function}
+            messages.append({"role": "assistant", "content": step.text or None, "tool_calls": [call]})
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": step.observation.text})
+            continue
+        if step.text:
+            messages.append({"role": "assistant" if step.role == "agent" else step.role, "content": step.text})
+        if step.observation:
+            messages.append({"role": "user", "content": step.observation.text})
+    while messages and messages[-1]["role"] != "assistant":  # nothing after the last turn can be learned from
+        messages.pop()
+    return _filled({"messages": messages, "tools": list(run.tools)}) if messages else None
+
+
+def _atif_step(number: int, step: Step) -> dict[str, Any]:
+    action, seen = step.action, step.observation
+    record: dict[str, Any] = {"step_id": number, "source": step.role, "message": step.text}
+    ours: dict[str, Any] = {"thread": step.thread}
+    call_id = f"call_{number}" if action else None
+    if action:
+        record["tool_calls"] = [{"tool_call_id": call_id, "function_name": action.tool, "arguments": action.arguments}]
+        ours |= {"cwd": action.cwd, "edits": list(action.edits)}
+    if seen:
+        record["observation"] = {"results": [{"source_call_id": call_id, "content": seen.text}]}
+        ours |= {"exit_code": seen.exit_code, "is_error": seen.is_error or None}
+    return {**record, "extra": {"agentlint": _filled(ours)}} if _filled(ours) else record
+
+
+def _filled(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value not in (None, "", [])}

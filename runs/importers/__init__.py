@@ -1,0 +1,1 @@
+"""One module per log format. Each is an `agentlint.runs.transcript.Importer`."""

@@ -1,0 +1,128 @@
+"""Reads logs into the store."""
+
+import os
+import re
+import stat
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from agentlint import __version__
+from agentlint.plugin.run import Outcome, Run, Status
+from agentlint.runs.labels import Names, verifier_outcome
+from agentlint.runs.logfile import WRONG_SHAPE, LogFile, UnreadableLog
+from agentlint.runs.redact import redact
+from agentlint.runs.starts import with_start
+from agentlint.runs.store import Saved, Store, digest, opening_events
+from agentlint.runs.transcript import Importer
+
+COMMIT_EVERY_SECONDS = 1.0
+
+
+class NotALog(UnreadableLog):
+    pass
+
+
+@dataclass
+class ImportReport:
+    runs: dict[str, Saved] = field(default_factory=dict)
+    skipped_records: Counter[str] = field(default_factory=Counter)
+    passed_over: list[str] = field(default_factory=list)  # files in a folder that hold no run
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    labelled: int = 0
+
+
+class Import:
+    def __init__(self, store: Store, importers: Mapping[str, Importer], starts: Path, *, revive: bool) -> None:
+        """`starts` is where hooks record sessions' starts. With `revive`, runs that were deleted come back."""
+        self.store, self.importers, self.starts, self.revive = store, importers, starts, revive
+        self.report = ImportReport()
+
+    def read(self, paths: Iterable[Path], named: set[Path]) -> None:
+        """A file that is not a log is an error only if it is among `named`."""
+        committed = time.monotonic()
+        for path in paths:
+            try:
+                self._read(path)
+            except (UnreadableLog, OSError) as error:
+                if isinstance(error, NotALog) and path not in named:
+                    self.report.passed_over.append(str(path))
+                else:
+                    self.report.errors.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+            if time.monotonic() - committed > COMMIT_EVERY_SECONDS:
+                self.store.commit()
+                committed = time.monotonic()
+
+    def label(self, labels: Mapping[str, Status], source: Path) -> None:
+        names = Names(self.store.summaries())
+        for name, status in labels.items():
+            found = names.find(name)
+            if len(found) == 1:
+                self.store.judge(found[0], "label", Outcome(status, f"labelled in {source.name}"))
+                self.report.labelled += 1
+            else:
+                problem = f"fits {len(found)} runs; give a longer path or the id" if found else "is not an imported run"
+                self.report.warnings.append(f"{source}: '{name}' {problem}")
+
+    def _read(self, path: Path) -> None:
+        status, absolute = path.stat(), Path(os.path.abspath(path))
+        if not stat.S_ISREG(status.st_mode):
+            raise NotALog("is not a regular file")
+        # A folder of events grows while the file that stands for it does not.
+        events = len(list(path.parent.glob("events/*"))) if path.name == "base_state.json" else 0
+        stamp = f"{status.st_size} {status.st_mtime_ns} {events} {__version__}"
+        run_ids = self.store.runs_in(absolute, stamp)
+        if run_ids is None or (self.revive and any(map(self.store.was_deleted, run_ids))):
+            run_ids = [self._save(run) for run in self._runs(absolute)]
+            if not run_ids:
+                raise NotALog("holds no conversation")
+            self.store.mark_read(absolute, stamp, run_ids)
+        verdict = verifier_outcome(absolute)
+        for run_id in run_ids:
+            if not self.store.was_deleted(run_id):
+                self.report.runs.setdefault(run_id, "unchanged")
+                if verdict.evidence:
+                    self.store.judge(run_id, "verifier", verdict)
+
+    def _save(self, run: Run) -> str:
+        if not self.revive and self.store.was_deleted(run.id):
+            return run.id
+        run_id, saved = self.store.save(with_start(run, self.starts))
+        if self.report.runs.get(run_id, "unchanged") == "unchanged":
+            self.report.runs[run_id] = saved
+        return run_id
+
+    def _runs(self, path: Path) -> Iterator[Run]:
+        log = LogFile(path)
+        name = self._format_of(log)
+        try:
+            for number, run in enumerate((run for run in self.importers[name].read(log) if run.steps), 1):
+                # Without a session id, copies of one conversation are known by how they open.
+                origin = run.origin or ("" if run.id else digest("".join(opening_events(run))))
+                run_id = run.id or (log.stem if number == 1 else f"{log.stem}-{number}")
+                run_id = re.sub(r"[^\w.-]+", "_", redact(run_id))[:120]
+                yield replace(
+                    run, id=run_id, origin=origin and digest(origin), source=os.fsencode(path).decode(errors="replace")
+                )
+        except (UnreadableLog, OSError):
+            raise
+        except Exception as error:  # an importer may be anyone's
+            raise UnreadableLog(f"the {name} importer cannot read it: {error!r}") from error
+        self.report.skipped_records += log.skipped
+
+    def _format_of(self, log: LogFile) -> str:
+        for record in log.head:
+            for name, importer in self.importers.items():
+                try:
+                    if importer.recognises(record):
+                        return name
+                except WRONG_SHAPE:
+                    continue
+                except Exception as error:
+                    raise UnreadableLog(f"the {name} importer failed: {error!r}") from error
+        raise NotALog(
+            f"is not a log in a known format ({', '.join(self.importers)})" if log.head else "holds no records"
+        )

@@ -1,0 +1,102 @@
+"""Outcomes that come from outside a log: the user's CSV file, and what a verifier left beside the log."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.run import Outcome, Status
+from agentlint.runs.logfile import log_stem, parse_json
+from agentlint.runs.store import Summary
+
+SPELLINGS: dict[Status, str] = {
+    "success": "success succeeded successful pass passed resolved true yes ok 1 1.0",
+    "failure": "failure fail failed unresolved false no 0 0.0",
+    "unknown": "unknown",
+}
+STATUSES = {spelling: status for status, spellings in SPELLINGS.items() for spelling in spellings.split()}
+MIN_PREFIX = 4
+
+
+class Names:
+    """Finds runs by id, by their log's name or path, or by the start of an id."""
+
+    def __init__(self, summaries: Iterable[Summary]) -> None:
+        self._sources = {summary.id: summary.source.replace("\\", "/") for summary in summaries}
+        self._by_stem = defaultdict(list)
+        for run_id, source in self._sources.items():
+            self._by_stem[log_stem(source.rpartition("/")[2])].append(run_id)
+
+    def find(self, name: str) -> list[str]:
+        path = name.replace("\\", "/").removeprefix("./")
+        named = self._by_stem.get(log_stem(path.rpartition("/")[2]), [])
+        if name in self._sources:
+            return [name]
+        return [run_id for run_id in named if self._sources[run_id].endswith("/" + path)] or named
+
+    def one(self, name: str) -> str:
+        found = self.find(name) or [one for one in self._sources if len(name) >= MIN_PREFIX and one.startswith(name)]
+        if not found:
+            raise AgentlintError(f"no run is called '{name}'; `agentlint runs list` shows them")
+        if len(found) > 1:
+            raise AgentlintError(f"'{name}' could be any of {len(found)} runs: {', '.join(found[:5])}")
+        return found[0]
+
+
+def read_labels(path: Path) -> dict[str, Status]:
+    """The `run,outcome` rows of a CSV file. Other columns, and rows with no outcome, are passed over."""
+    try:
+        rows = _rows(path.read_text("utf-8-sig"))
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise AgentlintError(f"{path}: cannot be read as CSV in UTF-8: {error}") from error
+    labels: dict[str, Status] = {}
+    for line, name, word in rows:
+        if not word or word.lower() == "outcome":
+            continue
+        status = STATUSES.get(word.lower())
+        if status is None or not name:
+            problem = f"'{word}' is not success, failure or unknown" if name else "the run is not named"
+            raise AgentlintError(f"{path}:{line}: {problem}")
+        if labels.setdefault(name, status) != status:
+            raise AgentlintError(f"{path}:{line}: '{name}' is given two different outcomes")
+    if not rows:
+        raise AgentlintError(f"{path}: has no rows of the form `run,outcome`")
+    return labels
+
+
+def _rows(text: str) -> list[tuple[int, str, str]]:
+    tables = []
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        table = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        tables.append([(line, row) for line, row in table if len(row) == 2])
+        for at, (_, row) in enumerate(table):
+            header = [cell.lower() for cell in row]
+            if "run" in header and "outcome" in header:
+                run, outcome = header.index("run"), header.index("outcome")
+                padded = ((line, cells + [""] * len(header)) for line, cells in table[at:])
+                return [(line, cells[run], cells[outcome]) for line, cells in padded]
+    return [(line, row[0], row[1]) for line, row in max(tables, key=len)]
+
+
+def verifier_outcome(log: Path) -> Outcome:
+    """The reward of a Harbor trial, or the verdict of a SWE-bench report that lies beside the log."""
+    if log.parent.name == "agent":
+        for name in ("reward.txt", "reward.json"):
+            reward = _sidecar(log.parent.parent / "verifier" / name)
+            reward = reward.get("reward") if isinstance(reward, dict) else reward
+            if isinstance(reward, int | float):
+                status: Status = "success" if reward >= 1 else "failure"
+                return Outcome(status, f"the verifier's reward was {reward:g}")
+    report = _sidecar(log.with_name("report.json"))
+    verdict = report.get(log_stem(log.name)) if isinstance(report, dict) else None
+    if isinstance(verdict, dict) and isinstance(verdict.get("resolved"), bool):
+        return Outcome("success" if verdict["resolved"] else "failure", "the verdict in report.json")
+    return Outcome()
+
+
+def _sidecar(path: Path) -> Any:
+    return parse_json(path.read_bytes()) if path.is_file() else None

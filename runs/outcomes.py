@@ -1,0 +1,100 @@
+"""Whether a run succeeded, as far as its own log shows. What the agent says of its work is never read."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from agentlint.plugin.run import Outcome, Run, Step
+from agentlint.runs.programs import CHECKS, understand
+from agentlint.runs.shell import parse
+from agentlint.runs.verdicts import judge
+
+# Elsewhere the user's turn may be a harness's, filled with a tool's output.
+INTERACTIVE_AGENTS = frozenset({"claude-code", "codex", "gemini-cli", "opencode", "openhands"})
+MAX_REMARK = 300
+ACCEPTS = re.compile(
+    r"(?i)\W{0,9}(?:(?:ok|okay|yes|good|now|then|please)\W{1,3}){0,3}"
+    r"(?:thanks|thank you|perfect|great|lgtm|looks good|(?:that|it) work(?:s|ed)|works now|ship it|commit|merge it)\b"
+)
+REJECTS = re.compile(
+    r"(?i)\b(?:(?:does|did)(?:n['’]?t| not) work|not working|still (?:fail|broken|wrong|not|doesn)|you broke|"
+    r"that['’]?s (?:wrong|not what)|(?:revert|undo) (?:that|this|it|every|all|your))"
+)
+HEDGES = re.compile(r"(?i)\b(?:but|however|except)\b|\?")
+NEW_COMMIT = re.compile(r"^(?:\[[^\]\n]{1,120} |ok\W{1,4})([0-9a-f]{7,40})\b", re.M)
+
+
+class Commit(NamedTuple):
+    sha: str  # abbreviated, and empty if the output did not show it
+    subject: str
+
+
+def infer_outcome(run: Run) -> Outcome:
+    return _users_verdict(run) or _failing_check(run) or Outcome()
+
+
+def remarks(run: Run) -> Iterator[tuple[int, str]]:
+    """What a person typed once the agent had started, by step."""
+    has_started = False
+    for index, step in enumerate(run.steps if run.agent in INTERACTIVE_AGENTS else ()):
+        has_started = has_started or step.role == "agent"
+        if has_started and step.role == "user" and not step.thread:
+            yield index, step.text.strip()
+
+
+def commits_of(run: Run) -> list[Commit]:
+    commits = []
+    for step in run.steps:
+        line = step.action and step.action.command
+        if line and "git" in line and "commit" in line and step.observation and not step.observation.is_error:
+            for words in (command.words for command in parse(line)):
+                if "git" in words[:2] and "commit" in words[:5]:
+                    made = NEW_COMMIT.search(step.observation.text)
+                    commits.append(Commit(made[1] if made else "", _subject(words)))
+    return commits
+
+
+def _subject(words: tuple[str, ...]) -> str:
+    message = next((text for flag, text in pairwise(words) if flag in ("-m", "-am", "-qm")), "")
+    lines = message.splitlines()[1 if message.startswith("$(cat <<") else 0 :]
+    return lines[0].strip() if lines else ""
+
+
+def _users_verdict(run: Run) -> Outcome | None:
+    for index, text in list(remarks(run))[-1:]:
+        # The remark judges only the work before it.
+        if len(text) > MAX_REMARK or any(step.action and step.action.edits for step in run.steps[index:]):
+            return None
+        if REJECTS.search(text):
+            return Outcome("failure", f"the user rejected the work at step {index + 1}")
+        if ACCEPTS.match(text) and not HEDGES.search(text):
+            return Outcome("success", f"the user accepted the work at step {index + 1}")
+    return None
+
+
+def _failing_check(run: Run) -> Outcome | None:
+    """The last check of all failed, and nothing was edited after it."""
+    for index, step in reversed(list(enumerate(run.steps))):
+        if step.action and step.action.edits:
+            return None
+        results = _check_results(step)
+        if "failed" in results and any(earlier.action and _may_edit(earlier) for earlier in run.steps[:index]):
+            return Outcome("failure", f"a check was still failing at step {index + 1}")
+        if results:
+            return None
+    return None
+
+
+def _may_edit(step: Step) -> bool:
+    return step.action is not None and bool(step.action.edits or re.search(r"sed -i|<<", step.action.command or ""))
+
+
+def _check_results(step: Step) -> set[str]:
+    commands = parse(step.action.command or "") if step.action else ()
+    is_check = [understand(command.words).purpose in CHECKS for command in commands]
+    if not any(is_check):
+        return set()
+    return {
+        verdict.result for verdict, counts in zip(judge(commands, step.observation), is_check, strict=True) if counts
+    }

@@ -1,0 +1,153 @@
+"""What is known of developers' programs: which merely launch another, which only look, and what each is for."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+Words = tuple[str, ...]
+
+CHECKS = frozenset({"test", "lint", "types", "build", "check"})
+LOOKING = frozenset(
+    "ack ag awk basename bat cat cmp column cut date df diff dirname du echo egrep false fd file find grep head jq "
+    "less ls lsof nl od printf ps pwd readlink realpath rg sed sleep sort stat tail test tr tree true type uniq wc "
+    "which xargs xxd [ ( ) cd pushd popd export local set unset source . tee mkdir command".split()
+)
+LAUNCHERS = frozenset(
+    tuple(launcher.split())
+    for launcher in "uv run,uvx,poetry run,pipenv run,pdm run,hatch run,pixi run,rye run,conda run,bundle exec,npx,"
+    "bunx,pnpm exec,pnpm dlx,npm exec,yarn exec,bun x,corepack,mise exec,devbox run,nix develop,xvfb-run,dotenv,"
+    "coverage run".split(",")
+)
+INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"})
+PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+TASK_RUNNERS = frozenset({"make", "just", "task", "rake", "mage", "invoke", "poe", "turbo", "nx", "mise"})
+WITH_SUBCOMMANDS = frozenset(
+    "alembic bazel buf bundle cabal cargo cmake composer dart deno django django-admin docker dotnet flutter gh git go "
+    "gradle gradlew hatch manage.py artisan mix mvn mvnw next ng pdm pip pipenv playwright poetry prisma rails ruff "
+    "sbt sqlc stack swift terraform uv vite zig biome pre-commit golangci-lint drizzle-kit".split()
+)
+# Options that take the next word as their value, among those that come before a task's name.
+WITH_VALUES = frozenset(
+    "-C -c -f -F -n -w --cwd --dir --directory --env --extra --filter --group --name --package --prefix --project "
+    "--python --with --workspace".split()
+)
+TOOLS = {
+    "test": "pytest py.test unittest tox nox jest vitest mocha ava cypress rspec phpunit pest ctest bats nextest",
+    "lint": "ruff eslint biome oxlint flake8 pylint rubocop golangci-lint clippy vet shellcheck stylelint pre-commit",
+    "types": "mypy pyright basedpyright ty pyrefly tsc vue-tsc phpstan",
+    "format": "black isort prettier gofmt goimports rustfmt clang-format",
+    "build": "webpack ninja cmake xcodebuild sphinx-build",
+    "generate": "protoc sqlc",
+}
+PURPOSE_OF_TOOL = {tool: purpose for purpose, tools in TOOLS.items() for tool in tools.split()}
+# In order of precedence: `lint:fix` fixes, and `test:types` checks types.
+PURPOSE_IN_NAME = {
+    "fix": "fix",
+    "types": "typecheck typechecks tsc mypy pyright",
+    "format": "format fmt prettier",
+    "generate": "generate gen codegen regen openapi proto protos makemigrations",
+    "lint": "lint linter clippy vet eslint",
+    "test": "test tests runtests spec e2e pytest nextest",
+    "build": "build compile bundle assemble",
+    "migrate": "migrate migration migrations",
+    "install": "install sync bootstrap setup deps",
+    "check": "check checks verify validate",
+}
+
+
+class Invocation(NamedTuple):
+    """`uv run pytest -q tests/a.py` is the launcher `uv run`, the name `pytest`, and arguments."""
+
+    launcher: Words
+    name: Words
+    arguments: Words
+    purpose: str
+    task: str = ""  # the script, target or subcommand
+    script: str = ""  # the file that is run, if it is given by path
+
+    @property
+    def program(self) -> str:
+        return program_of(self.name[0])
+
+
+def program_of(word: str) -> str:
+    return re.sub(r"^(python|pip)[\d.]+$", r"\1", word.rpartition("/")[2])
+
+
+@lru_cache(maxsize=8192)
+def understand(words: Words) -> Invocation:
+    start = _after_launchers(words)
+    launcher, rest = words[:start], words[start:]
+    program = program_of(rest[0])
+    is_a_file = "/" in rest[0] or (bool(launcher) and program_of(launcher[-1]) in INTERPRETERS)
+    is_installed = "bin/" in rest[0] and program in PURPOSE_OF_TOOL.keys() | WITH_SUBCOMMANDS | INTERPRETERS
+    script = rest[0] if is_a_file and not is_installed else ""
+    end, task = 1, ""
+    if program in PACKAGE_MANAGERS | TASK_RUNNERS | WITH_SUBCOMMANDS:
+        at = _after_options(rest, 1)
+        if rest[at : at + 1] == ("workspace",):
+            at += 2
+        groups = ("run", "run-script") if program in PACKAGE_MANAGERS | TASK_RUNNERS else ("task", "pip", "compose")
+        if at < len(rest) and rest[at] in groups:
+            at = _after_options(rest, at + 1)
+        if at < len(rest) and re.fullmatch(r":?[A-Za-z][\w:-]*", rest[at]):
+            end, task = at + 1, rest[at]
+        elif at < len(rest) and program == "bun":
+            return Invocation(words[: start + at], rest[at : at + 1], rest[at + 1 :], _of_file(rest[at]), "", rest[at])
+    return Invocation(launcher, rest[:end], rest[end:], _purpose(program, task, script, rest[end:]), task, script)
+
+
+def is_known(program: str) -> bool:
+    families = (LOOKING, INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS, WITH_SUBCOMMANDS, PURPOSE_OF_TOOL)
+    return any(program in family for family in families) or any(program == launcher[0] for launcher in LAUNCHERS)
+
+
+def _after_launchers(words: Words) -> int:
+    at = 0
+    while at < min(len(words), 16):
+        program = program_of(words[at])
+        if (program, *words[at + 1 : at + 2]) in LAUNCHERS and len(words) > at + 1:
+            following = _after_options(words, at + 2, valued=WITH_VALUES - {"-c"})
+        elif (program,) in LAUNCHERS:
+            following = _after_options(words, at + 1)
+        elif words[at : at + 2] == ("docker", "compose") and words[at + 2 : at + 3] in (("exec",), ("run",)):
+            following = _after_options(words, at + 3) + 1
+        elif program in INTERPRETERS and not {"-c", "-e", "-"} & set(words[at + 1 : at + 3]):
+            following = _after_options(words, at + 1, valued=frozenset({"-W", "-X", "--import", "--require"}))
+        else:
+            break
+        if following >= len(words):
+            break
+        at = following
+    return at
+
+
+def _after_options(words: Words, at: int, valued: frozenset[str] = WITH_VALUES) -> int:
+    while at < len(words) and words[at].startswith("-"):
+        at += 2 if words[at] in valued else 1
+    return at
+
+
+def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
+    if program in ("git", "gh", "docker") or {"--help", "-h", "--version", "--watch"} & set(arguments):
+        return ""
+    if program in PURPOSE_OF_TOOL and not script:
+        purpose = "format" if task in ("format", "fmt") else PURPOSE_OF_TOOL[program]
+    elif task:
+        purpose = "install" if task in ("ci", "i") and program == "npm" else _of_name(task)
+    else:
+        purpose = _of_file(script) if script else "build" if program == "make" else ""
+    return "fix" if purpose == "lint" and {"--fix", "--write"} & set(arguments) else purpose
+
+
+def _of_file(path: str) -> str:
+    name = path.rpartition("/")[2]
+    # One test file, or an agent's scratch script, is not the way to run the tests.
+    return "" if re.match(r"test_|.*[._](?:test|spec)\.", name) else _of_name(name.partition(".")[0])
+
+
+def _of_name(name: str) -> str:
+    parts = set(re.split(r"[^a-z0-9]+", re.sub(r"type[-:_]check|check[-:_]types", "typecheck", name.lower())))
+    if parts & {"watch", "dev", "serve", "start"}:
+        return ""
+    return next((purpose for purpose, names in PURPOSE_IN_NAME.items() if parts.intersection(names.split())), "")

@@ -1,0 +1,104 @@
+"""Takes secrets, e-mail addresses and home folder names out of a run before it is stored."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.runs.secrets import find_secrets
+
+REDACTED = "[redacted]"
+MAX_OUTPUT = 32_000
+SECRET_NAME = re.compile(r"(?i)(?:token|secret|password|passwd|api[_-]?key|authorization)$")
+DOMAIN = re.compile(r"@(?<=\w@)(?!\dx\.)(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b")
+MAILBOX = re.compile(r"[\w.%+-]{1,64}")
+HOMES = (
+    ("/home/", re.compile(r"(/home/)(?<![\w.)\]-]/home/)[\w.@-]+")),
+    ("/Users/", re.compile(r"(/Users/)(?:(?<![\w.-]/Users/)|(?<=/[a-z]/Users/))[\w.@-]+")),
+    ("\\Users\\", re.compile(r"(\\Users\\{1,4})[\w.@-]+(?:(?: [\w.-]+){1,2}(?=\\))?")),
+    # Claude Code names a project's folder after its path, with dashes for slashes.
+    ("-Users-", re.compile(r"(-Users-)(?<!\w-Users-)\w+")),
+    ("-home-", re.compile(r"(-home-)(?<!\w-home-)\w+")),
+)
+LISTED_OWNER = re.compile(r"(rw[xs-][rwxst-]{6}[@+.]? +\d+ +)\S+ +\S+(?= +\d)")
+
+
+def redact(text: str) -> str:
+    if len(text) < 6:
+        return text
+    text = _blank(text, [secret[:2] for secret in find_secrets(text)])
+    if "@" in text:
+        text = _blank(text, _addresses(text))
+    if "rw" in text:
+        text = LISTED_OWNER.sub(r"\1user user", text)
+    return redact_home(text)
+
+
+def redact_home(text: str) -> str:
+    for hint, pattern in HOMES:
+        if hint in text:
+            text = pattern.sub(r"\1user", text)
+    return text
+
+
+def redact_run(run: Run) -> Run:
+    return replace(
+        run,
+        steps=tuple(map(_redact_step, run.steps)),
+        source=redact(run.source),
+        cwd=redact_home(run.cwd),
+        model=redact(run.model),
+        outcome=replace(run.outcome, evidence=redact(run.outcome.evidence)),
+        tools=tuple(map(_redact_value, run.tools)),
+    )
+
+
+def _redact_step(step: Step) -> Step:
+    action, seen = step.action, step.observation
+    if action:
+        command = action.command and redact(action.command)
+        edits = tuple(map(redact, action.edits))
+        action = Action(action.tool, _redact_value(action.arguments), command, redact_home(action.cwd), edits)
+    if seen:
+        # Clipping first could cut a secret into a piece that no pattern knows. A screenshot cannot be redacted.
+        seen = Observation(_clip(redact(seen.text)), seen.exit_code, seen.is_error)
+    return Step(step.role, redact(step.text), action, seen, step.thread)
+
+
+def _redact_value(value: Any) -> Any:
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, list | tuple):
+        return [_redact_value(item) for item in value]
+    if isinstance(value, dict):
+        return {
+            redact(key): REDACTED if isinstance(item, str) and SECRET_NAME.search(key) else _redact_value(item)
+            for key, item in value.items()
+        }
+    return value
+
+
+def _addresses(text: str) -> list[tuple[int, int]]:
+    spans = []
+    for domain in DOMAIN.finditer(text):
+        at = domain.start()
+        mailbox = MAILBOX.match(text[max(0, at - 64) : at][::-1])
+        if mailbox and mailbox[0][::-1] != "git":  # git@host is a remote, not a person
+            spans.append((at - mailbox.end(), domain.end()))
+    return spans
+
+
+def _blank(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces, position = [], 0
+    for start, end in spans:
+        if start >= position:
+            pieces += [text[position:start], REDACTED]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
+
+
+def _clip(text: str) -> str:
+    if len(text) <= MAX_OUTPUT:
+        return text
+    half = MAX_OUTPUT // 2 - 20
+    return f"{text[:half]}\n[{len(text) - 2 * half} characters clipped]\n{text[-half:]}"

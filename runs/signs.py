@@ -1,0 +1,58 @@
+"""What a command's output shows, whatever its exit status was."""
+
+import re
+from typing import NamedTuple
+
+ANSI = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+EDGE = 3000  # errors come first and summaries last
+FAILED = re.compile(
+    r"^(?:[ =]{0,80}+|[ \t]{0,8}Test(?:s| Files| Suites):? {1,8}"
+    r"|test result: .{0,40}|.{0,40}(?:passed|examples?|tests?), )"
+    r"[1-9]\d{0,6} (?:fail(?:ed|ing|ures?)?|errors?)\b"
+    r"|^(?:FAILED\b|FAIL\b|--- FAIL|\(fail\)|BUILD FAIL|FAILURES!|# fail [1-9]"
+    r"|Found [1-9]\d{0,6} errors?\b(?! \(\d+ fixed, 0 rem))"
+    r"|^error: script .{1,80} exited with code|^make.{0,8}: \*\*\*|^npm (?:ERR!|error)|ELIFECYCLE|error TS\d"
+    r"|^error: could not compile|^✖ [1-9]\d{0,6} problems? \([1-9]|Some errors were emitted",
+    re.M,
+)
+PASSED = re.compile(
+    r"\b[1-9]\d{0,6} pass(?:ed|ing)?\b|^OK\b|^ok\s|^PASS\b|test result: ok|\b0 fail(?:ures|ed)?\b|BUILD SUCCESS"
+    r"|All checks passed|no issues found|Found 0 errors|^Checked \d+ files? in"
+    r"|[Bb]uild success|[Cc]ompiled successfully",
+    re.M,
+)
+RAN_NOTHING = re.compile(r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found", re.M)
+# Our own words for each way in which a command fails to start. They, and never the output's, go into guidance.
+FAULTS = {
+    "command not found": r"command not found|: not found$|is not recognized as|Failed to spawn",
+    "unknown subcommand": r"(?i:(?:unrecognized|unknown|no such|invalid) (?:sub)?command)",
+    "no such script": r"Missing script|Script not found|No rule to make target|Command \".{1,60}\" not found",
+    "unknown option": r"(?i:(?:illegal|invalid|unrecognized|unknown|unexpected) (?:option|argument|flag))",
+    "missing module": r"ModuleNotFoundError|No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND",
+    "import error": r"^(?:E +)?ImportError",
+    "encoding error": r"Unicode(?:En|De)codeError",
+    "missing settings": r"ImproperlyConfigured|(?i:environment variable .{0,60}(?:not set|required|missing))",
+    "connection refused": r"(?i:connection refused)|ECONNREFUSED",
+    "permission denied": r"Permission denied|EACCES",
+    "file not found": r"No such file or directory|ENOENT|could not find `?Cargo\.toml|no configuration file",
+}
+FAULT_PATTERNS = {cause: re.compile(pattern, re.M) for cause, pattern in FAULTS.items()}
+
+
+class Signs(NamedTuple):
+    passed: bool
+    failed: bool
+    ran_nothing: bool
+    fault: str  # a key of FAULTS
+    fault_line: str
+
+
+def read_signs(output: str) -> Signs:
+    text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
+    text = ANSI.sub("", text).replace("\r\n", "\n")
+    fault = line = ""
+    for cause, pattern in FAULT_PATTERNS.items():
+        if match := pattern.search(text):
+            fault, line = cause, text[text.rfind("\n", 0, match.start()) + 1 :].partition("\n")[0]
+            break
+    return Signs(bool(PASSED.search(text)), bool(FAILED.search(text)), bool(RAN_NOTHING.search(text)), fault, line)

@@ -1,0 +1,110 @@
+"""What an importer is, and the builder that importers share."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, Literal, Protocol
+
+from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.runs.logfile import LogFile, Record
+
+# Agents put their own notices into the user's turn, under a tag or a fixed opening.
+INJECTED = re.compile(
+    r"\s*+(?:<[a-z]+[_ -][\w -]{1,40}[>=]|<skill>|# AGENTS\.md instructions|Caveat: The messages below|"
+    r"Base directory for this skill|This session is being continued|\[Request interrupted|Stop hook feedback)"
+)
+TASK_TAGS = ("<pr_description>", "<uploaded_files>")
+
+
+class Importer(Protocol):
+    """A module or object that a plugin announces through `agentlint_importers`."""
+
+    def recognises(self, record: Record) -> bool:
+        """Whether one of a log's first records shows that it is in this format."""
+
+    def read(self, log: LogFile) -> Iterable[Run]:
+        """The log's runs, unredacted. A sub-agent's log gives its parent's id, and steps that all have a `thread`."""
+
+
+class Transcript:
+    """Collects steps, pairing each result with its call."""
+
+    def __init__(self, agent: str) -> None:
+        self.agent = agent
+        self.steps: list[Step] = []
+        self.thread = ""
+        self.tools: list[Record] = []
+        self._facts: dict[str, str] = {}
+        self._calls: dict[object, int] = {}
+        self._usage: dict[object, tuple[int, int]] = {}
+
+    def note(self, **facts: object) -> None:
+        """Set text fields of the `Run`. The first value given for each stands."""
+        for name, value in facts.items():
+            if value and name not in self._facts:
+                text = utc(value) if name == "started" else value
+                if text and isinstance(text, str):
+                    self._facts[name] = text
+
+    def say(self, role: Literal["system", "user", "agent"], content: Any) -> None:
+        text = text_of(content)
+        if role == "user" and INJECTED.match(text) and not text.lstrip().startswith(TASK_TAGS):
+            role = "system"
+        if text.strip():
+            self.steps.append(Step(role, text, thread=self.thread))
+
+    def call(self, call_id: object, action: Action) -> None:
+        last = self.steps[-1] if self.steps else None
+        leads_in = (
+            last and last.role == "agent" and not (last.action or last.observation) and last.thread == self.thread
+        )
+        text = self.steps.pop().text if leads_in else ""
+        self.steps.append(Step("agent", text, action, thread=self.thread))
+        self._calls[call_id] = self._calls[None] = len(self.steps) - 1
+
+    def step_of(self, call_id: object) -> Step | None:
+        """The step that made a call. None stands for the latest call."""
+        return self.steps[self._calls[call_id]] if call_id in self._calls else None
+
+    def answer(self, call_id: object, observation: Observation) -> None:
+        if step := self.step_of(call_id):
+            self.steps[self._calls[call_id]] = Step(step.role, step.text, step.action, observation, step.thread)
+        else:
+            self.steps.append(Step("agent", observation=observation, thread=self.thread))
+
+    def spend(self, response_id: object, input_tokens: Any, output_tokens: Any) -> None:
+        """Record a response's tokens. Logs repeat them, so a later figure for one response replaces the earlier."""
+        self._usage[response_id or len(self._usage)] = int(input_tokens or 0), int(output_tokens or 0)
+
+    def run(self) -> Run:
+        facts: dict[str, Any] = {"id": "", **self._facts}
+        return replace(
+            Run("", self.agent, tuple(self.steps), tools=tuple(self.tools)),
+            input_tokens=sum(usage[0] for usage in self._usage.values()),
+            output_tokens=sum(usage[1] for usage in self._usage.values()),
+            **facts,
+        )
+
+
+def text_of(content: Any) -> str:
+    """The text of a message's content, which every API gives as a string, a part or a list of parts."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    if isinstance(content, dict):
+        return text_of(content.get("text") or content.get("content"))
+    return ""
+
+
+def utc(moment: object) -> str:
+    """An ISO 8601 time, or seconds or milliseconds since 1970, in a form that sorts. Empty if it is none of them."""
+    try:
+        if isinstance(moment, int | float):
+            parsed = datetime.fromtimestamp(moment / 1000 if moment > 1e11 else moment, UTC)
+        else:
+            parsed = datetime.fromisoformat(str(moment))
+        return parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    except (ValueError, OverflowError, OSError):
+        return ""

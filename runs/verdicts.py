@@ -1,0 +1,104 @@
+"""How each command of a shell step ended. One exit status and one output have to be shared out among them."""
+
+import re
+from typing import Literal, NamedTuple
+
+from agentlint.plugin.run import Observation
+from agentlint.runs.programs import CHECKS, LOOKING, understand
+from agentlint.runs.shell import Command
+from agentlint.runs.signs import Signs, read_signs
+
+Result = Literal["passed", "failed", "broken", "unknown"]
+SHORT_OUTPUT = 1500
+MISUSE = ("command not found", "unknown subcommand", "no such script", "unknown option")
+
+
+class Verdict(NamedTuple):
+    """`failed` ran and found fault with the code; `broken` never got that far."""
+
+    result: Result
+    cause: str = ""
+
+
+PASSED, UNKNOWN = Verdict("passed"), Verdict("unknown")
+
+
+def judge(commands: tuple[Command, ...], seen: Observation | None) -> list[Verdict]:
+    if seen is None or (seen.is_error and seen.exit_code is None and not read_signs(seen.text).fault):
+        return [UNKNOWN] * len(commands)  # denied, cancelled or cut off
+    verdicts = _by_status(commands) if seen.exit_code == 0 else [UNKNOWN] * len(commands)
+    purposes = [understand(command.words).purpose for command in commands]
+    suspects = [at for at, command in enumerate(commands) if not _only_looks(command)]
+    if seen.exit_code == 0 and "test" not in purposes and all(verdicts[at] is PASSED for at in suspects):
+        return verdicts
+    signs = read_signs(seen.text)
+    culprit = _culprit(commands, suspects, purposes, seen, signs)
+    if culprit is not None and not commands[culprit].conditional:
+        was_masked = verdicts[culprit] is not PASSED
+        verdict = _failure(seen, signs, purposes[culprit], was_masked)
+        if verdict is not None:
+            if seen.exit_code and culprit:
+                verdicts[:culprit] = _by_status(commands[: culprit + 1])[:-1]
+            verdicts[culprit] = verdict
+            return verdicts
+    checks = [at for at in suspects if purposes[at] in CHECKS | {"fix"} and not commands[at].conditional]
+    for at in checks:
+        says_so = signs.passed and not signs.failed and (len(checks) == 1 or purposes[at] == "test")
+        is_quiet = purposes[at] in ("types", "lint") and _was_silent(commands[at:], seen.text)
+        if signs.ran_nothing and purposes[at] == "test":
+            verdicts[at] = UNKNOWN
+        elif (says_so and not seen.exit_code) or (is_quiet and seen.exit_code == 0):
+            verdicts[at] = PASSED
+    return verdicts
+
+
+def _was_silent(commands: tuple[Command, ...], output: str) -> bool:
+    """Checkers say nothing when all is well. A script runner still echoes the script, after `$` or `>`."""
+    is_unfiltered = all(command.words[0] in ("head", "tail") and not command.writes for command in commands[1:])
+    lines = output.strip().splitlines()
+    return is_unfiltered and not commands[0].writes and all(line[:2] in ("$ ", "> ", "") for line in lines)
+
+
+def _only_looks(command: Command) -> bool:
+    return understand(command.words).program in LOOKING
+
+
+def _by_status(commands: tuple[Command, ...]) -> list[Verdict]:
+    """Which commands must have succeeded, given that the last one was reached and did."""
+    verdicts, is_required = [], True
+    for at in reversed(range(len(commands))):
+        command = commands[at]
+        then = "&&" if at == len(commands) - 1 and command.then == ";" else command.then
+        is_required = is_required and then in ("&&", "|")
+        is_optional = command.conditional or (at > 0 and commands[at - 1].then == "||")
+        verdicts.append(PASSED if is_required and then == "&&" and not is_optional else UNKNOWN)
+    return verdicts[::-1]
+
+
+def _culprit(
+    commands: tuple[Command, ...], suspects: list[int], purposes: list[str], seen: Observation, signs: Signs
+) -> int | None:
+    if signs.fault in MISUSE:
+        named = set(re.findall(r"[\w.+-]+", signs.fault_line))
+        for at in range(len(commands)) if seen.exit_code else suspects:
+            words = commands[at].words
+            is_named = words[0].rpartition("/")[2] in named and words[0] not in ("bash", "sh", "zsh", "command")
+            if is_named or (signs.fault != "command not found" and named.intersection(words[1:2])):
+                return at
+    if len(suspects) == 1:
+        # `pytest && grep x log` can fail at the grep.
+        is_last = all(command.then in ("|", ";") for command in commands[suspects[0] : -1])
+        hides_status = commands[suspects[0]] is not commands[-1]
+        return suspects[0] if signs.failed or signs.fault or (is_last and not hides_status) else None
+    checks = [at for at in suspects if purposes[at] in CHECKS]
+    return checks[0] if len(checks) == 1 and signs.failed else None
+
+
+def _failure(seen: Observation, signs: Signs, purpose: str, was_masked: bool) -> Verdict | None:
+    has_failed = bool(seen.exit_code or seen.is_error)
+    is_brief = len(seen.text) < SHORT_OUTPUT
+    if signs.fault and not signs.passed and (has_failed or (was_masked and (is_brief or signs.failed))):
+        return Verdict("broken", signs.fault)
+    if has_failed or (signs.failed and purpose and (was_masked or purpose == "test")):
+        return Verdict("failed")
+    return None

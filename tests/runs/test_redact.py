@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.runs.redact import MAX_OUTPUT, redact, redact_run
+
+# Assembled here, so that no scanner takes this file for a leak.
+BODY = "a1B2c3D4" * 5
+TOKEN = "ghp_" + BODY
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("token is {}.", TOKEN),
+        ("key {}", "sk-ant-api03-" + BODY),
+        ("id {}", "AKIA" + "ABCDEFGH23456789"),
+        ("{}", "eyJ" + f"{BODY}.{BODY}.{BODY}"),
+        ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}\n-----END RSA PRIVATE KEY-----", BODY),
+        ("-----BEGIN PRIVATE" + " KEY-----\n{}", BODY),
+        ("curl -H 'Authorization: Bearer {}' x", BODY),
+        ("curl -u admin:{} x", "hunter"),
+        ("psql postgres://app:{}@db/app", "p@ss"),
+        ("export AWS_SECRET_ACCESS_KEY={}", "wJalr/" + BODY),
+        ("DB_PASSWORD={} make test", "swordfish"),
+        ("deploy --token {}", "abcdefgh"),
+        ('{{"apiKey": "{}"}}', BODY),
+        ('{{\\"client_secret\\": \\"{}\\"}}', BODY),
+        ("password: '{}'", "correct horse"),
+        ("İİİİ mysql -uroot -p{}", "swordfish"),
+        ("İİİİ SECRET={}", "swordfish"),
+        ("Author: A <{}>", "ann.lee+git@mail.example.org"),
+        ("/home/{}/app", "annlee"),
+        ("file:///Users/{}/app", "ann.lee"),
+        ("/mnt/c/Users/{}/app", "annlee"),
+        ("C:\\Users\\{}\\app", "Ann Lee"),
+        ("projects/-Users-{}-code-app", "annlee"),
+        ("-rw-r--r--  1 {}  staff  10 Mar  1 a.py", "annlee"),
+    ],
+)
+def test_what_is_private_goes(template, secret):
+    redacted = redact(template.format(secret))
+    assert secret not in redacted and secret[-4:] not in redacted
+    assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git clone git@github.com:org/app.git",
+        "npm i left-pad@1.3.0 @types/node",
+        "+@pytest.mark.slow",
+        "logo@2x.png",
+        "src/pages/home/index.tsx",
+        "max_tokens=4096 token_count: 12345678",
+        "token = lexer.next_token()",
+        "password: str",
+        "API_KEY=$API_KEY make test",
+        "pip install task-runner-with-a-long-name2",
+        "primary_key=True",
+        "http://localhost:3000/a@b",
+    ],
+)
+def test_code_stays(text):
+    assert redact(text) == text
+
+
+@given(st.integers(-45, 5))
+def test_a_secret_across_the_clip_is_redacted_first(offset):
+    output = "x" * (MAX_OUTPUT // 2 - 20 + offset) + f" {TOKEN} " + "y" * MAX_OUTPUT
+    (step,) = redact_run(Run("r", "a", (Step("agent", observation=Observation(output)),))).steps
+    assert "ghp_" not in step.observation.text and "clipped" in step.observation.text
+
+
+def test_every_part_of_a_run_is_covered():
+    arguments = {"env": [{"password": "plain"}], "body": TOKEN}
+    action = Action("Bash", arguments, f"echo {TOKEN}", "/home/annlee", ("/home/annlee/a",))
+    run = Run("r", "a", (Step("agent", TOKEN, action),), source="/home/annlee/s", cwd="/home/annlee")
+    assert not any(private in repr(redact_run(run)) for private in (TOKEN, "annlee", "plain"))
