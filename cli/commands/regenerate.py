@@ -1,0 +1,53 @@
+import sys
+
+import click
+
+from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.regenerating import Regenerated, regenerate_guidance
+from agentlint.cli.runs_import import run_store
+from agentlint.cli.session import open_session
+from agentlint.lint.regenerate.lesson import MIN_RUNS
+from agentlint.lint.regenerate.update import BUDGET, Options, Regeneration, remove_sections
+from agentlint.lint.writer import editing
+
+
+@click.command("regenerate")
+@click.option("--evidence", is_flag=True, help="Show the runs behind each line, and why others were left out.")
+@click.option("--since-archive", is_flag=True, help="Learn only from runs made since guidance was last archived.")
+@click.option(
+    "--min-runs", type=click.IntRange(min=2), default=MIN_RUNS, show_default=True, help="Runs that a line needs."
+)
+@click.option("--budget", type=click.IntRange(min=1), default=BUDGET, show_default=True, help="Tokens in one file.")
+@click.option("--remove", is_flag=True, help="Take every learned section out again. Your own lines in it stay.")
+@dry_run_option
+@format_option
+def command(
+    evidence: bool, since_archive: bool, min_runs: int, budget: int, remove: bool, dry_run: bool, output_format: str
+) -> None:
+    """Write what imported runs teach into the guidance's learned section."""
+    session = open_session()
+    with editing(session.repository, dry_run=dry_run) as writer:
+        if remove:
+            regenerated = Regenerated(remove_sections(writer, session.settings))
+        else:
+            with run_store(session.repository, "read") as store:
+                regenerated = regenerate_guidance(session, writer, store, Options(min_runs, budget, since_archive))
+    if output_format == "json":
+        print_json(regenerated.as_json() | {"diff": writer.diff()})
+    else:
+        print_diff(writer.diff() if dry_run else "")
+        if remove:
+            _print_removal(regenerated.result, dry_run)
+        else:
+            regenerated.print(dry_run=dry_run, evidence=evidence)
+    for error in regenerated.errors:
+        warn(error, "error")
+    sys.exit(2 if regenerated.errors else 0)
+
+
+def _print_removal(result: Regeneration, dry_run: bool) -> None:
+    paths = dict.fromkeys([*(one.path for one in result.decisions), *(path for path, _ in result.hand_edits)])
+    removed = f"{'Would remove' if dry_run else 'Removed'} {count(len(result.decisions), 'learned line')}"
+    click.echo(paint(f"{removed} from {', '.join(paths)}.") if paths else "There is no learned section.")
+    if result.hand_edits:
+        click.echo(f"Kept {count(len(result.hand_edits), 'line')} that agentlint has no record of writing.")

@@ -1,0 +1,143 @@
+"""Regenerates and reports on it, for `regenerate` and `refresh`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import click
+
+from agentlint.cli.output import count, paint
+from agentlint.cli.session import Session
+from agentlint.lint.inline import excerpt
+from agentlint.lint.regenerate.lesson import Sighting
+from agentlint.lint.regenerate.rewrite import Decision
+from agentlint.lint.regenerate.update import Options, Regeneration, regenerate
+from agentlint.lint.writer import Writer
+from agentlint.runs.store import Store
+
+MARKS = {"added": ("+", "green"), "changed": ("~", "yellow"), "retired": ("-", "red")}
+SHOWN_RUNS = 3
+SHOWN_FINDINGS = 10
+
+
+class Regenerated(NamedTuple):
+    result: Regeneration
+
+    @property
+    def errors(self) -> list[str]:
+        return self.result.errors
+
+    def as_json(self) -> dict[str, Any]:
+        result = self.result
+        return {
+            "runs": result.runs,
+            "lines": [_line_json(one) for one in result.decisions if one.state != "left out"],
+            "left_out": [_line_json(one) for one in result.decisions if one.state == "left out"],
+            "hand_edits": [{"path": path, "line": line} for path, line in result.hand_edits],
+            "contradicted": [
+                {
+                    "path": said.path,
+                    "line": said.line,
+                    "text": said.text,
+                    "finding": finding,
+                    **_evidence_json(evidence),
+                }
+                for said, finding, evidence in result.contradictions
+            ],
+            "restore": [
+                {"id": item.entry.id, "path": item.record.path, "finding": lesson.text, **_evidence_json(evidence)}
+                for item, lesson, evidence in result.missed
+            ],
+            "notes": result.notes,
+            "errors": result.errors,
+        }
+
+    def print(self, *, dry_run: bool, evidence: bool = False) -> None:
+        """Errors are left to the caller."""
+        result = self.result
+        shown = [one for one in result.decisions if evidence or one.state in MARKS]
+        for path in dict.fromkeys(one.path for one in shown if one.state != "left out"):
+            click.echo(paint(path, bold=True))
+            for decision in (one for one in shown if one.path == path and one.state != "left out"):
+                _print_decision(decision, evidence)
+        if left_out := [one for one in shown if one.state == "left out"]:
+            click.echo(paint("Left out", bold=True))
+            for decision in left_out:
+                _print_decision(decision, False)
+        click.echo(paint(self._summary(dry_run), bold=True))
+        if not evidence and any(one.state != "kept" for one in result.decisions):
+            click.echo("`agentlint regenerate --evidence` shows the runs behind each line, and what was left out.")
+        for path, lines in Counter(path for path, _ in result.hand_edits).items():
+            click.echo(paint(f"{path}: kept {count(lines, 'line')} of your own in the learned section."))
+        for note in result.notes:
+            click.echo(paint(note))
+        self._print_review(evidence)
+
+    def _summary(self, dry_run: bool) -> str:
+        result = self.result
+        states: Counter[str] = Counter(decision.state for decision in result.decisions)
+        runs = count(result.runs, "run")
+        if any(state in MARKS for state in states):
+            tally = ", ".join(f"{states[state]} {state}" for state in (*MARKS, "kept", "left out") if states[state])
+            return f"{'Would learn' if dry_run else 'Learned'} from {runs}. Lines: {tally}."
+        if states["kept"]:
+            return (
+                f"Nothing to change: {count(states['kept'], 'learned line')} still hold{'s' * (states['kept'] == 1)}."
+            )
+        if states["left out"]:
+            return f"Nothing to add from {runs}: {count(states['left out'], 'lesson')} left out."
+        need = f"a line needs {count(result.min_runs, 'independent run')}"
+        if result.runs < result.min_runs:
+            hint = " `agentlint runs import` reads logs." * (not result.runs)
+            return f"Not enough evidence: {need} that did not fail; found {result.runs}.{hint}"
+        return f"Not enough evidence in {runs}: {need} that show the same thing."
+
+    def _print_review(self, in_full: bool) -> None:
+        found = self.result.contradictions
+        if found:
+            click.echo(paint("\nRuns contradict these lines of yours, which were left as they are:", bold=True))
+        for said, finding, evidence in found if in_full else found[:SHOWN_FINDINGS]:
+            click.echo(f"  {paint(f'{said.path}:{said.line}', bold=True)} {paint(excerpt(said.text, 100))}")
+            click.echo(paint(f"    {finding} ({count(len(evidence), 'run')})"))
+        if len(found) > SHOWN_FINDINGS and not in_full:
+            click.echo(f"  and {len(found) - SHOWN_FINDINGS} more")
+        if self.result.missed:
+            click.echo(paint("\nLater runs needed these archived passages:", bold=True))
+        for item, lesson, evidence in self.result.missed:
+            how = paint(f"agentlint restore {item.entry.id}", fg="yellow")
+            click.echo(f"  {how}  {paint(excerpt(''.join(item.entry.text)))}")
+            click.echo(paint(f"    {excerpt(lesson.text.removeprefix('- '), 120)} ({count(len(evidence), 'run')})"))
+
+
+def regenerate_guidance(session: Session, writer: Writer, store: Store, options: Options | None = None) -> Regenerated:
+    return Regenerated(regenerate(writer, session.settings, store.runs(), options or Options()))
+
+
+def _print_decision(decision: Decision, with_evidence: bool) -> None:
+    mark, colour = MARKS.get(decision.state, (" ", None))
+    seen = decision.lesson.evidence if decision.lesson else ()
+    lost = sum(sighting.steps_lost for sighting in seen)
+    cost = f", {count(lost, 'step')} and about {sum(one.tokens_lost for one in seen):,} tokens lost" * bool(lost)
+    why = decision.reason or count(decision.line.runs, "run") + cost
+    *first, last = (paint(f"  {mark} {line}", fg=colour) for line in decision.line.text.removeprefix("- ").split("\n"))
+    click.echo("\n".join([*first, f"{last} {paint(f'({why})', dim=True)}"]))
+    if with_evidence and decision.state != "retired":
+        for sighting in seen[-SHOWN_RUNS:]:
+            click.echo(paint(f"      agentlint runs show {sighting.trace.id} --step {sighting.step + 1}", dim=True))
+        if not seen:
+            click.echo(paint("      from runs that are not in this store", dim=True))
+
+
+def _line_json(decision: Decision) -> dict[str, Any]:
+    line = decision.line
+    fields = {"path": decision.path, "text": line.text, "kind": line.claim.kind, "state": decision.state}
+    evidence = _evidence_json(decision.lesson.evidence if decision.lesson else ())
+    return {**fields, "reason": decision.reason, **evidence, "runs": line.runs}
+
+
+def _evidence_json(evidence: Sequence[Sighting]) -> dict[str, Any]:
+    rows = [
+        {"run": one.trace.id, "step": one.step + 1, "steps_lost": one.steps_lost, "tokens_lost": one.tokens_lost}
+        for one in evidence
+    ]
+    return {"runs": len(rows), "evidence": rows}

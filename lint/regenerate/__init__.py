@@ -1,0 +1,1 @@
+"""Learns guidance from runs, and keeps the learned sections of guidance files."""

@@ -1,0 +1,122 @@
+"""Whether what runs did is still possible in this checkout. It reads manifests, and runs nothing."""
+
+import posixpath
+import re
+from functools import cache, partial
+
+from agentlint.lint.manifests import JUSTFILES, MAKEFILES, structured, text_of
+from agentlint.lint.repository import Repository
+from agentlint.runs.programs import PACKAGE_MANAGERS, PURPOSE_OF_TOOL, Invocation, Words, is_known, understand
+from agentlint.runs.shell import ASSIGNMENT
+
+PACKAGE_MANIFESTS = (
+    "package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile "
+    "composer.json mix.exs pubspec.yaml Package.swift deno.json"
+).split()
+NEEDS = {
+    "make": MAKEFILES,
+    "just": JUSTFILES,
+    "task": ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml"),
+    "cargo": ("Cargo.toml",),
+    "go": ("go.mod", "go.work"),
+    "mvn": ("pom.xml",),
+    "bundle": ("Gemfile",),
+    "poetry": ("pyproject.toml",),
+}
+LOCKS = {
+    "npm": ("package-lock.json",),
+    "pnpm": ("pnpm-lock.yaml",),
+    "yarn": ("yarn.lock",),
+    "bun": ("bun.lock", "bun.lockb"),
+}
+TOOL_LISTS = ("package.json", "pyproject.toml", "uv.lock", "poetry.lock", "Gemfile", "requirements-dev.txt")
+BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
+CHOOSES_A_PACKAGE = frozenset(
+    "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f".split()
+)
+DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "x", "--with"})
+
+
+class Checkout:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.text = cache(partial(text_of, repository))
+        self.objection = cache(self._objection)
+
+    def has(self, path: str, folder: str = "") -> bool:
+        path = join(folder, path)
+        if path in self.repository.files:
+            return (self.repository.root / path).exists()  # git still lists a file whose deletion is not staged
+        return not path or path in self.repository.folders
+
+    def package_of(self, path: str) -> str:
+        """The innermost folder, `path` included, that has a manifest of its own."""
+        return next(
+            (folder for folder in upwards(path) if any(self.has(name, folder) for name in PACKAGE_MANIFESTS)), ""
+        )
+
+    def _objection(self, line: Words, folder: str) -> str:
+        """Why a command cannot be recommended here, or nothing."""
+        words = tuple(line[next((at for at, word in enumerate(line) if not ASSIGNMENT.match(word)), 0) :])
+        invocation = understand(words)
+        if not self.has(folder):
+            return f"{folder}/ is not in this checkout"
+        paths = [invocation.script, *(word for word in invocation.arguments if re.fullmatch(r"[\w.-]+/[\w./-]*", word))]
+        for path in filter(None, paths):
+            if not (self.has(path.removesuffix("..."), folder) or path.endswith("bin/activate")):
+                return f"{join(folder, path)} is not in this checkout"
+        if not invocation.script and not self._is_listed(invocation, folder):
+            return f"this checkout does not use {invocation.program}"
+        for program in {words[0], invocation.program} & NEEDS.keys():
+            if not self._nearest(NEEDS[program], folder) and not CHOOSES_A_PACKAGE.intersection(words):
+                return f"this checkout has no {NEEDS[program][0]}"
+        return self._missing_task(invocation, folder) if invocation.task else ""
+
+    def _is_listed(self, invocation: Invocation, folder: str) -> bool:
+        program = invocation.program
+        if program in PACKAGE_MANAGERS:
+            locked = {name for name, locks in LOCKS.items() if self._nearest(locks, folder)}
+            return program in locked or not locked or not invocation.task
+        listing = "\n".join(self.text(path) for name in TOOL_LISTS if (path := self._nearest((name,), folder)))
+        if re.search(rf"(?<![\w-]){re.escape('typescript' if program == 'tsc' else program)}(?![\w-])", listing):
+            return True
+        if program in PURPOSE_OF_TOOL and program != "unittest" and invocation.launcher[1:2] == ("run",):
+            return "[[package]]" not in listing  # a lock file names every tool that `run` can start
+        return is_known(program) and (program in PURPOSE_OF_TOOL or not DOWNLOADS.intersection(invocation.launcher))
+
+    def _missing_task(self, invocation: Invocation, folder: str) -> str:
+        program, task = invocation.program, invocation.task
+        if CHOOSES_A_PACKAGE.intersection(invocation.name):
+            return ""
+        if program in PACKAGE_MANAGERS and task not in BUILT_IN_TASKS and invocation.name != ("bun", "test"):
+            path = self._nearest(("package.json",), folder)
+            if not path:
+                return "this checkout has no package.json"
+            scripts = structured(self.repository, path).get("scripts")
+            return f"{path} has no script {task}" if isinstance(scripts, dict) and task not in scripts else ""
+        if program in ("make", "just", "task"):
+            path = self._nearest(NEEDS[program], folder)
+            text = self.text(path)
+            rules = (
+                line.partition(": ")[0].rstrip(":") for line in text.splitlines() if ":" in line and line[0] != "\t"
+            )
+            is_open_ended = not text or re.search(r"^(?:-?includes?|import|mod)\b|^[\w-]*%", text, re.M)
+            if not is_open_ended and not any(
+                task in re.split(r"[\s@:]+", rule) or task == rule.strip() for rule in rules
+            ):
+                return f"{path} has no target {task}"
+        return ""
+
+    def _nearest(self, names: tuple[str, ...], folder: str) -> str:
+        return next((join(above, name) for above in upwards(folder) for name in names if self.has(name, above)), "")
+
+
+def join(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
+
+
+def upwards(path: str) -> list[str]:
+    """`path`, each folder above it, and the root."""
+    parts = path.split("/") if path else []
+    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]

@@ -1,0 +1,112 @@
+"""Files that change together, files whose change calls for a command, and places that runs kept searching for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import permutations
+
+from agentlint.lint.regenerate.checkout import Checkout
+from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Study, code, independent
+from agentlint.lint.regenerate.spelling import Family, Use, family_of, sightings, spell
+from agentlint.lint.regenerate.trace import Trace
+
+MAX_FILES = 20  # a sweeping change says nothing about which files belong together
+TOKENS_TO_REPAIR = 300
+TOKENS_TO_SEARCH = 200
+IS_A_TEST = re.compile(r"(?:^|/)(?:tests?|spec|__tests__)/|(?:^|/)test_|[._](?:test|spec)\.")
+IDENTIFIER = re.compile(r"[A-Za-z_][\w-]{3,60}")
+DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|enum|trait|module)"
+
+
+def editors_by_file(traces: list[Trace]) -> dict[str, list[Sighting]]:
+    found = defaultdict(list)
+    for trace in traces:
+        for path, step in _first_edits(trace).items():
+            found[path].append(Sighting(trace, step))
+    return found
+
+
+def changed_together(study: Study) -> Iterator[Lesson]:
+    editors = editors_by_file(study.teachers)
+    pairs: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
+    for trace in study.teachers:
+        # That a change comes with its tests goes without saying.
+        edits = {path: step for path, step in _first_edits(trace).items() if not IS_A_TEST.search(path)}
+        for first, second in permutations([path for path in edits if len(editors[path]) >= study.min_runs], 2):
+            pairs[first, second].append(Sighting(trace, edits[second]))
+    sure = {
+        pair: independent(found)
+        for pair, found in sorted(pairs.items())
+        if study.spans_tasks(found) and len(found) > MOST * len(editors[pair[0]])
+    }
+    for (first, second), evidence in sure.items():
+        if (second, first) not in sure:
+            text = f"- A change to {code(first)} usually needs one to {code(second)}."
+        elif first < second:
+            text = f"- {code(first)} and {code(second)} change together."
+        else:
+            continue
+        yield Lesson(Claim("together", "", (first,), (second,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
+
+
+def regenerated(study: Study) -> Iterator[Lesson]:
+    editors = editors_by_file(study.teachers)
+    followed: dict[Family, dict[str, list[Use]]] = defaultdict(lambda: defaultdict(list))
+    for trace in study.teachers:
+        generators = [one for one in trace.attempts if one.invocation.purpose in ("generate", "migrate")]
+        for path, step in _first_edits(trace).items() if generators else ():
+            for attempt in generators:
+                if attempt.result == "passed" and attempt.step >= step and not IS_A_TEST.search(path):
+                    followed[family_of(attempt)][path].append((trace, attempt))
+    for (_, family), by_file in followed.items():
+        explained: set[str] = set()
+        # The file that explains most uses of the command is its input; others were merely edited in the same runs.
+        for path, uses in sorted(by_file.items(), key=lambda item: (-len(sightings(item[1])), item[0])):
+            evidence = sightings(uses)
+            is_new = study.spans_tasks(one for one in evidence if one.trace.origin not in explained)
+            if is_new and len(evidence) >= MOST * len(independent(editors[path])):
+                explained.update(one.trace.origin for one in evidence)
+                spelling = spell(uses, study)
+                text = f"- After changing {code(path)}, run {code(spelling.line)}"
+                text += f" in {code(spelling.folder + '/')}." if spelling.folder else "."
+                claim = Claim("regenerate", spelling.folder, (path, *family), spelling.line)
+                yield Lesson(claim, text, evidence, 2 * TOKENS_TO_REPAIR * len(evidence))
+
+
+def against_edit(claim: Claim, study: Study) -> list[Sighting]:
+    """Runs that changed the file, did without what is said to follow, and did not fail."""
+    against = []
+    for trace in study.teachers:
+        edits = _first_edits(trace)
+        if claim.subject[0] in edits:
+            if claim.kind == "together":
+                followed = claim.remedy[0] in edits
+            else:
+                followed = any(family_of(attempt)[1] == claim.subject[1:] for attempt in trace.attempts)
+            against += [] if followed else [Sighting(trace, edits[claim.subject[0]])]
+    return list(independent(against))
+
+
+def searched_for(study: Study) -> Iterator[Lesson]:
+    found: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
+    for trace in study.teachers:
+        for step, pattern, path in trace.found:
+            for name in IDENTIFIER.findall(re.sub(r"\\\w", " ", pattern)):
+                found[name, path].append(Sighting(trace, step))
+    for (name, path), seen in found.items():
+        if study.spans_tasks(seen) and defines(study.checkout, path, name):
+            evidence = independent(seen)
+            text = f"- {code(name)} is defined in {code(path)}."
+            yield Lesson(Claim("place", "", (name,), (path,)), text, evidence, TOKENS_TO_SEARCH * len(evidence))
+
+
+def defines(checkout: Checkout, path: str, name: str) -> bool:
+    """A file that is named after `name` needs no signpost."""
+    word = re.escape(name)
+    definition = rf"\b{DEFINES} +{word}\b|^{word}\s*[:=]"
+    return name.lower() not in path.lower() and re.search(definition, checkout.text(path), re.M) is not None
+
+
+def _first_edits(trace: Trace) -> dict[str, int]:
+    edits = {edit.name: edit.step for edit in reversed(trace.edits)}
+    return edits if len(edits) <= MAX_FILES else {}

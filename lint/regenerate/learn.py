@@ -1,0 +1,119 @@
+"""Gathers every kind of lesson, and keeps those that are safe, true of the checkout and not contradicted."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agentlint.lint.regenerate import traps
+from agentlint.lint.regenerate.checkout import Checkout
+from agentlint.lint.regenerate.commands import against_command, working_commands
+from agentlint.lint.regenerate.corrections import against_correction, repeated_corrections
+from agentlint.lint.regenerate.files import against_edit, changed_together, defines, regenerated, searched_for
+from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study
+from agentlint.lint.regenerate.procedures import commands_in, procedures
+from agentlint.lint.regenerate.safety import is_advisable, is_plain, is_plain_path
+from agentlint.runs.programs import Words, understand
+
+MINERS = (working_commands, traps.traps, regenerated, changed_together, searched_for, repeated_corrections, procedures)
+COUNTER_EVIDENCE: dict[str, Callable[[Claim, Study], list[Sighting]]] = {
+    "command": against_command,
+    "together": against_edit,
+    "regenerate": against_edit,
+    "correction": against_correction,
+    **dict.fromkeys(traps.KINDS, traps.against_trap),
+}
+DISSENT = 0.25  # runs against, for each run in favour
+RUNS_TO_OVERTURN = 2
+
+
+class Learned(NamedTuple):
+    lessons: list[Lesson]
+    left_out: list[tuple[Lesson, str]]  # with the reason
+
+
+def learn(study: Study) -> Learned:
+    """Unsafe lessons are dropped without a word: even a report of them would repeat a log's text."""
+    lessons, left_out = [], []
+    for lesson in (lesson for miner in MINERS for lesson in miner(study) if _is_safe(lesson.claim)):
+        reason = objection(lesson.claim, study.checkout) or _dissent(lesson, study)
+        if reason:
+            left_out.append((lesson, reason))
+        else:
+            lessons.append(lesson)
+    best: dict[object, Lesson] = {}
+    for lesson in sorted(lessons, key=lambda lesson: (-len(lesson.evidence), -lesson.score, lesson.text)):
+        best.setdefault(lesson.claim.topic, lesson)
+    kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]
+    return Learned([lesson for lesson in kept if not _is_implied(lesson.claim, kept)], left_out)
+
+
+def advice_in(claim: Claim) -> list[tuple[str, Words]]:
+    """The commands that a claim tells an agent to run, each with its folder."""
+    if claim.kind == "procedure":
+        return commands_in(claim)
+    if claim.kind == "folder":
+        return [(claim.remedy[0], claim.subject)]
+    if claim.kind == "first":
+        return [(claim.folder, claim.remedy), (claim.folder, claim.subject)]
+    return [(claim.folder, claim.remedy)] if claim.kind in ("command", "regenerate", "swap", "option") else []
+
+
+def paths_in(claim: Claim) -> Words:
+    named = {
+        "together": claim.subject + claim.remedy,
+        "regenerate": claim.subject[:1],
+        "procedure": claim.remedy[:1],
+        **dict.fromkeys(("place", "label", "folder"), claim.remedy),
+    }
+    return tuple(filter(None, (*named.get(claim.kind, ()), claim.folder)))
+
+
+def objection(claim: Claim, checkout: Checkout) -> str:
+    """Why a claim is not true of the checkout, or nothing."""
+    reasons = [f"{path} is not in this checkout" for path in paths_in(claim) if not checkout.has(path)]
+    reasons += [checkout.objection(line, folder) for folder, line in advice_in(claim)]
+    if claim.kind == "place" and not defines(checkout, claim.remedy[0], claim.subject[0]):
+        reasons.append(f"{claim.remedy[0]} no longer defines it")
+    return next(filter(None, reasons), "")
+
+
+def against(claim: Claim, study: Study) -> list[Sighting]:
+    return COUNTER_EVIDENCE[claim.kind](claim, study) if claim.kind in COUNTER_EVIDENCE else []
+
+
+def overturned(dissent: list[Sighting], last_seen: str) -> str:
+    newer = sum(sighting.trace.started > last_seen for sighting in dissent)
+    return f"{newer} newer runs contradict it" if newer >= RUNS_TO_OVERTURN else ""
+
+
+def _dissent(lesson: Lesson, study: Study) -> str:
+    # Runs from before the first sighting tell of how the project used to be.
+    first_seen = min(sighting.trace.started for sighting in lesson.evidence)
+    dissent = [sighting for sighting in against(lesson.claim, study) if sighting.trace.started >= first_seen]
+    if len(dissent) > max(1, DISSENT * len(lesson.evidence)):
+        return f"{len(dissent)} runs contradict it"
+    return overturned(dissent, lesson.last_seen)
+
+
+def _is_safe(claim: Claim) -> bool:
+    advice = [line for _, line in advice_in(claim)]
+    if claim.kind in traps.KINDS and not is_plain(claim.subject):
+        return False
+    if claim.kind == "first" and _adds_a_package(claim.remedy):
+        return False
+    # Their variants differ in what they do to shared history, which no exit status vouches for.
+    touches_history = any({"git", "gh"}.intersection(line) for line in advice)
+    return all(map(is_advisable, advice)) and all(map(is_plain_path, paths_in(claim))) and not touches_history
+
+
+def _adds_a_package(line: Words) -> bool:
+    invocation = understand(line)
+    operands = [word for word in invocation.arguments if not word.startswith(("-", ".")) and not word.endswith(".txt")]
+    return invocation.purpose == "install" and bool(operands) and "sync" not in line
+
+
+def _is_implied(claim: Claim, lessons: list[Lesson]) -> bool:
+    """A line that says when to run a command makes one that merely names it needless."""
+    fuller = {"command": ("first", "regenerate", "procedure"), "regenerate": ("procedure",)}.get(claim.kind, ())
+    if claim.kind == "command" and understand(claim.remedy).purpose in ("test", "lint", "types", "check", "build"):
+        return False
+    return any((claim.folder, claim.remedy) in advice_in(one.claim) for one in lessons if one.claim.kind in fuller)

@@ -1,0 +1,81 @@
+"""The committed record of which lines agentlint wrote, and on what evidence.
+
+It is how a hand edit is told from a learned line, and how a teammate without the logs knows to leave a line alone.
+Its text is never copied into guidance, so a tampered ledger cannot add a line.
+"""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agentlint.lint.lines import BOM, split_lines
+from agentlint.lint.regenerate.lesson import Claim, Lesson
+from agentlint.lint.repository import UnreadableFile
+from agentlint.lint.writer import Writer
+
+LOCATION = ".agentlint/learned.jsonl"
+VERSION = 1
+CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+
+
+class Line(NamedTuple):
+    text: str
+    claim: Claim
+    runs: int
+    score: int
+    last_seen: str
+
+    @classmethod
+    def of(cls, lesson: Lesson) -> "Line":
+        return cls(lesson.text, lesson.claim, len(lesson.evidence), lesson.score, lesson.last_seen)
+
+
+@dataclass
+class Page:
+    """What is recorded of one guidance file."""
+
+    lines: list[Line] = field(default_factory=list)
+    preface: str | None = None  # for a file that agentlint created, the text above the section
+    padding: int = 0  # line breaks that were added above the section
+
+
+Ledger = dict[str, Page]
+
+
+def read_ledger(writer: Writer) -> Ledger:
+    """Both sides of a merge conflict are read, since each is a set of independent records."""
+    ledger: Ledger = {}
+    for number, text in enumerate(split_lines((writer.read(LOCATION) or "").removeprefix(BOM)), 1):
+        try:
+            if text.strip() and not text.startswith(CONFLICT_MARKERS):
+                _take(ledger, json.loads(text))
+        except (ValueError, LookupError, TypeError) as error:
+            raise UnreadableFile(LOCATION, f"line {number} is not a record of a learned line: {error!r}") from error
+    return ledger
+
+
+def write_ledger(writer: Writer, ledger: Ledger) -> None:
+    records: list[dict[str, Any]] = [{"version": VERSION}]
+    for path, page in sorted(ledger.items()):
+        records.append({"file": path, "preface": page.preface, "padding": page.padding})
+        records += ({"file": path, **line._asdict()} for line in sorted(page.lines))
+    writer.write(LOCATION, "".join(json.dumps(record) + "\n" for record in records) if ledger else None)
+
+
+def _take(ledger: Ledger, record: dict[str, Any]) -> None:
+    if "version" in record:
+        if record["version"] != VERSION:
+            raise UnreadableFile(LOCATION, f"is in format {record['version']}; upgrade agentlint to read it")
+        return
+    page = ledger.setdefault(str(record["file"]), Page())
+    if "text" not in record:
+        page.preface, page.padding = record["preface"] and str(record["preface"]), int(record["padding"])
+        return
+    kind, folder, subject, remedy = record["claim"]
+    claim = Claim(str(kind), str(folder), tuple(map(str, subject)), tuple(map(str, remedy)))
+    if not (claim.subject and (claim.remedy or kind == "correction") and str(record["text"]).strip()):
+        raise ValueError("its claim or its text is empty")
+    line = Line(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
+    twins = [other for other in page.lines if other.text == line.text]
+    page.lines = [other for other in page.lines if other not in twins]
+    page.lines.append(max([line, *twins], key=lambda one: one.runs))

@@ -1,0 +1,83 @@
+"""A lesson is one line of guidance, the claim that it makes, and the runs that show it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from agentlint.lint.regenerate.checkout import Checkout
+from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.runs.programs import Words
+
+MIN_RUNS = 3
+MOST = 0.8
+
+
+class Claim(NamedTuple):
+    """What a line asserts, in a form that runs and the checkout can be held against."""
+
+    kind: str
+    folder: str
+    subject: Words
+    remedy: Words = ()
+
+    @property
+    def topic(self) -> tuple[str, str, Words]:
+        """Two claims on one topic are rivals: a file holds only one of them."""
+        return self.kind, self.folder, self.subject
+
+
+class Sighting(NamedTuple):
+    trace: Trace
+    step: int
+    steps_lost: int = 0
+    tokens_lost: int = 0
+
+
+@dataclass(frozen=True)
+class Lesson:
+    claim: Claim
+    text: str
+    evidence: tuple[Sighting, ...]  # one for each independent run
+    score: int  # about how many tokens of conversation the line would have saved
+    skill: tuple[str, str] | None = None  # name and description, for a lesson that makes a skill of its own
+
+    @property
+    def last_seen(self) -> str:
+        return max(sighting.trace.started for sighting in self.evidence)
+
+
+class Study:
+    """The runs to learn from. A failed run can speak against a lesson, but never for one."""
+
+    def __init__(self, traces: list[Trace], checkout: Checkout, min_runs: int = MIN_RUNS) -> None:
+        self.traces, self.checkout, self.min_runs = traces, checkout, min_runs
+        self.teachers = [trace for trace in traces if trace.status != "failure"]
+        self._by_first_word: dict[str, list[tuple[Trace, Attempt]]] = defaultdict(list)
+        for trace in traces:
+            for attempt in trace.attempts:
+                self._by_first_word[attempt.line[0]].append((trace, attempt))
+
+    def attempts_at(self, start: Words) -> list[tuple[Trace, Attempt]]:
+        """Every attempt whose command line opens with `start`, in the order in which they were made."""
+        candidates = self._by_first_word.get(start[0], []) if start else []
+        return [(trace, attempt) for trace, attempt in candidates if attempt.line[: len(start)] == start]
+
+    def is_enough(self, sightings: Iterable[Sighting]) -> bool:
+        return len(independent(sightings)) >= self.min_runs
+
+    def spans_tasks(self, sightings: Iterable[Sighting]) -> bool:
+        """For what could be true of one task alone, however often that task was tried."""
+        return len({sighting.trace.task for sighting in independent(sightings)}) >= self.min_runs
+
+
+def independent(sightings: Iterable[Sighting]) -> tuple[Sighting, ...]:
+    """The first sighting in each run, counting a run's forks and retries with it."""
+    first: dict[str, Sighting] = {}
+    for sighting in sightings:
+        first.setdefault(sighting.trace.origin, sighting)
+    return tuple(first.values())
+
+
+def code(words: Words | str) -> str:
+    return f"`{words if isinstance(words, str) else ' '.join(words)}`"

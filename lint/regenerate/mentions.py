@@ -1,0 +1,76 @@
+"""The commands on each line that people wrote, and whether the line already says what a lesson does."""
+
+import re
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from agentlint.lint.inline import code_spans, without_code
+from agentlint.lint.regenerate.corrections import alike, meaning_of
+from agentlint.lint.regenerate.learn import advice_in
+from agentlint.lint.regenerate.lesson import Claim
+from agentlint.plugin.guidance import GuidanceFile
+from agentlint.runs.programs import PACKAGE_MANAGERS, Words, understand
+from agentlint.runs.shell import parse
+
+MAX_LINE = 2000
+
+
+class Statement(NamedTuple):
+    path: str
+    line: int
+    text: str
+    commands: tuple[Words, ...]
+
+    def runs(self, words: Words) -> bool:
+        """Whether it gives a command that opens with `words`."""
+        wanted = _plain(words)
+        if any(command[: len(wanted)] == wanted for command in self.commands):
+            return True
+        phrase = " ".join(wanted)
+        in_prose = len(wanted) > 1 and phrase in self.text
+        return (
+            in_prose and re.search(rf"(?<![\w/-]){re.escape(phrase)}(?![\w:/-])", without_code(self.text)) is not None
+        )
+
+    def names(self, path: str) -> bool:
+        return path.rpartition("/")[2] in self.text
+
+    def says(self, claim: Claim) -> bool:
+        if claim.kind == "correction":
+            return any(alike(meaning_of(sentence), frozenset(claim.subject)) for sentence in self.text.split(". "))
+        if claim.kind in ("together", "place"):
+            return all(map(self.names, claim.subject + claim.remedy))
+        if claim.kind == "label":
+            return "dotted" in self.text.lower()
+        if claim.kind == "command" and understand(claim.remedy).script:
+            return claim.subject[0] in self.text and all(word in self.text for word in claim.remedy if "=" in word)
+        conditions = {
+            "swap": lambda: self.runs(claim.subject),
+            "option": lambda: self.runs(claim.subject),
+            "folder": lambda: (claim.remedy[0] or "root") in self.text,
+            "regenerate": lambda: self.names(claim.subject[0]),
+        }
+        return self.gives_the_advice_of(claim) and conditions.get(claim.kind, lambda: True)()
+
+    def gives_the_advice_of(self, claim: Claim) -> bool:
+        advice = [line for _, line in advice_in(claim)]
+        return bool(advice) and all(map(self.runs, advice))
+
+
+def statements_in(file: GuidanceFile, skipped_rows: Container[int] = ()) -> Iterator[Statement]:
+    for passage in file.passages:
+        for row in passage.rows if passage.kind != "html" else ():
+            text = file.lines[row].strip()[:MAX_LINE]
+            if row not in skipped_rows:
+                snippets = [text.removeprefix("$ ")] if passage.kind == "code" else code_spans(text)
+                # A placeholder would parse as a redirection.
+                lines = (parse(re.sub(r"<[\w .|/-]{1,40}>", "", snippet)) for snippet in snippets)
+                commands = tuple(_plain(command.variables + command.words) for line in lines for command in line)
+                yield Statement(file.path, row + 1, text, commands)
+
+
+def _plain(words: Words) -> Words:
+    """Without placeholders, or the differences between spellings that mean the same."""
+    is_optional = words[1:2] == ("run",) and words[0] in PACKAGE_MANAGERS and words[:3] != ("bun", "run", "test")
+    words = words[:1] + words[2:] if is_optional else words
+    return tuple(word.removeprefix("./") for word in words if "<" not in word and word != ".")

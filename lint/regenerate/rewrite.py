@@ -1,0 +1,124 @@
+"""Brings one file's learned section up to date."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from agentlint.lint.archive.cut import cut
+from agentlint.lint.archive.operations import Reason, archive
+from agentlint.lint.archive.record import read_records
+from agentlint.lint.parse import passages_on
+from agentlint.lint.regenerate import section
+from agentlint.lint.regenerate.learn import against, objection, overturned
+from agentlint.lint.regenerate.ledger import Line, Page
+from agentlint.lint.regenerate.lesson import Lesson, Study
+from agentlint.lint.regenerate.mentions import Statement
+from agentlint.lint.tokens import estimate_tokens
+from agentlint.lint.writer import Change, Writer
+from agentlint.plugin.guidance import GuidanceFile
+
+RETIRED = "retired"
+MAX_LINES = 20
+State = Literal["added", "changed", "kept", "retired", "left out"]
+
+
+class Decision(NamedTuple):
+    path: str
+    line: Line
+    state: State
+    reason: str = ""
+    lesson: Lesson | None = None  # None for a line that other people's runs taught
+    replaces: Line | None = None
+
+
+def decide(
+    file: GuidanceFile, page: Page, lessons: list[Lesson], said: list[Statement], study: Study, budget: int
+) -> list[Decision]:
+    """What becomes of each line that the section has, and of each lesson that it might get."""
+    fresh = {lesson.claim.topic: lesson for lesson in lessons}
+    standing = [(rows.start, line) for line in page.lines if (rows := section.find(file, line.text))]
+    decisions = []
+    for _, line in sorted(standing):
+        decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), study)
+    dismissed = {line.claim.topic for line in page.lines}
+    for topic, lesson in fresh.items():
+        if section.find(file, lesson.text):  # the ledger was lost, or never committed
+            decisions.append(Decision(file.path, Line.of(lesson), "kept", "", lesson))
+        else:
+            reason = "you edited or deleted it" if topic in dismissed else ""
+            decisions.append(Decision(file.path, Line.of(lesson), "left out" if reason else "added", reason, lesson))
+    return _within(budget, [_unless_said(decision, said) for decision in decisions])
+
+
+def carry_out(writer: Writer, file: GuidanceFile, page: Page, decisions: list[Decision]) -> None:
+    """Write the file, and make `page` agree with it."""
+    before = writer.read(file.path)
+    dismissed = [line for line in page.lines if not section.find(file, line.text)]
+    for decision in decisions:
+        if decision.state in ("added", "changed"):
+            replaced = decision.replaces and section.find(file, decision.replaces.text)
+            file = section.with_text(section.with_section(file, page), decision.line.text, replaced)
+    writer.apply(Change(file.path, before, file.text))
+    page.lines = dismissed + [decision.line for decision in decisions if decision.state != "left out"]
+    if retired := [decision for decision in decisions if decision.state == "retired"]:
+        file = _retire(writer, file, retired)
+        page.lines = [line for line in page.lines if line in dismissed or section.find(file, line.text)]
+        if not section.others_lines(file, Page()) and not dismissed:
+            writer.apply(Change(file.path, file.text, section.without_section(file, page)))
+
+
+def _reconsider(path: str, line: Line, lesson: Lesson | None, study: Study) -> list[Decision]:
+    last_seen = max(line.last_seen, lesson.last_seen if lesson and lesson.claim == line.claim else "")
+    reason = objection(line.claim, study.checkout) or overturned(against(line.claim, study), last_seen)
+    if lesson is None:
+        return [Decision(path, line, "retired" if reason else "kept", reason)]
+    new = Line.of(lesson)
+    if new.text == line.text or (not reason and new.runs <= line.runs):
+        # Someone with fewer logs leaves the wording, and the count, to whoever had more.
+        best = new if new.text == line.text and new.runs >= line.runs else line
+        return [Decision(path, best._replace(last_seen=last_seen), "kept", "", lesson)]
+    if reason:
+        return [Decision(path, line, "retired", reason), Decision(path, new, "added", "", lesson)]
+    return [Decision(path, new, "changed", "", lesson, line)]
+
+
+def _unless_said(decision: Decision, said: Iterable[Statement]) -> Decision:
+    if decision.state in ("retired", "left out"):
+        return decision
+    statement = next((statement for statement in said if statement.says(decision.line.claim)), None)
+    return _dropped(decision, f"{statement.path}:{statement.line} already says so") if statement else decision
+
+
+def _within(budget: int, decisions: list[Decision]) -> list[Decision]:
+    wanted = [decision for decision in decisions if decision.state in ("added", "changed", "kept")]
+    fitting: set[str] = set()
+    for decision in sorted(wanted, key=lambda decision: (-decision.line.score, decision.line.text)):
+        cost = estimate_tokens(decision.line.text)
+        if cost <= budget and len(fitting) < MAX_LINES:
+            budget -= cost
+            fitting.add(decision.line.text)
+    return [
+        _dropped(decision, "over the budget") if decision in wanted and decision.line.text not in fitting else decision
+        for decision in decisions
+    ]
+
+
+def _dropped(decision: Decision, reason: str) -> Decision:
+    if decision.state == "added":
+        return decision._replace(state="left out", reason=reason)
+    return decision._replace(line=decision.replaces or decision.line, state="retired", reason=reason)
+
+
+def _retire(writer: Writer, file: GuidanceFile, retired: list[Decision]) -> GuidanceFile:
+    reasons = {
+        passage.position: Reason(RETIRED, f"A learned line: {decision.reason}.")
+        for decision in retired
+        if (rows := section.find(file, decision.line.text))
+        for passage in passages_on(file, rows.start + 1, rows.stop)
+    }
+    rows = section.body_rows(file) or range(0)
+    others = [one for one in passages_on(file, rows.start + 1, rows.stop) if one.position not in reasons]
+    if [passage.kind for passage in others] == ["heading"]:  # it would be left empty
+        reasons[others[0].position] = next(iter(reasons.values()))
+    made = cut(file, reasons, set(range(len(file.passages))) - reasons.keys())
+    archive(writer, made, reasons, read_records(writer.repository)[0])
+    return made.after

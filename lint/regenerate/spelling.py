@@ -1,0 +1,118 @@
+"""Merges the many ways in which runs spell one command, and puts placeholders for what belonged to their tasks."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from agentlint.lint.regenerate.checkout import Checkout, join
+from agentlint.lint.regenerate.lesson import MOST, Sighting, Study, independent
+from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.runs.programs import Words
+
+Use = tuple[Trace, Attempt]
+Family = tuple[str, Words]
+Key = TypeVar("Key", bound=Hashable)
+
+# Options that change what is printed or which tests are picked, not whether the command works.
+COSMETIC = re.compile(
+    r"-[qvxs]{1,4}$|-[kt]$|--(?:quiet|verbos\w+|silent|tb|no-header|(?:no-)?colou?r|reporter|maxfail|failfast|bail|lf|"
+    r"durations|deselect|ignore|grep|testNamePattern|testPathPatterns?|nocapture)(?:=|$)|-run$"
+)
+
+
+class Spelling(NamedTuple):
+    folder: str
+    head: Words
+    arguments: Words
+    narrowing: Words = ()  # what runs often added to run only a part
+
+    @property
+    def line(self) -> Words:
+        return self.head + self.arguments
+
+
+def family_of(attempt: Attempt) -> Family:
+    """The same for `./tests/run.py` and `cd tests && python3 run.py`, and for `npm test` and `npm run test`."""
+    invocation = attempt.invocation
+    if invocation.script:
+        return "", (join(attempt.folder, invocation.script), *invocation.name[1:])
+    return attempt.folder, (invocation.program, *(word for word in invocation.name[1:] if word != "run"))
+
+
+def sightings(uses: Iterable[Use]) -> tuple[Sighting, ...]:
+    return independent(Sighting(trace, attempt.step) for trace, attempt in uses)
+
+
+def by_popularity(uses: Iterable[Use], key: Callable[[Attempt], Key]) -> list[tuple[Key, list[Use]]]:
+    groups: dict[Key, list[Use]] = defaultdict(list)
+    for use in uses:
+        groups[key(use[1])].append(use)
+    return sorted(groups.items(), key=lambda group: (-len(sightings(group[1])), len(str(group[0])), str(group[0])))
+
+
+def spell(uses: list[Use], study: Study) -> Spelling:
+    """The usual way to write a family's command."""
+    (folder, head), usual = by_popularity(uses, lambda attempt: (attempt.folder, attempt.head))[0]
+    name = usual[0][1].invocation.name
+    uses = [
+        use for use in uses if use[1].folder == folder and (use[1].invocation.script or use[1].invocation.name == name)
+    ]
+    tasks: dict[str, set[int]] = defaultdict(set)
+    for trace, attempt in usual:
+        for word in attempt.invocation.arguments:
+            for part in {word, word.partition("=")[0]}:
+                tasks[part].add(trace.task)
+    needed = MOST * len({trace.task for trace, _ in usual})
+    common = {word for word, seen in tasks.items() if len(seen) >= needed}
+    shapes = by_popularity(uses, lambda attempt: _shape(attempt, common, study.checkout))
+    frequent = [shape for shape, seen in shapes if study.is_enough(sightings(seen))] or [shapes[0][0]]
+    arguments = next((shape for shape in frequent if not any("<" in word for word in shape)), frequent[0])
+    longer = (shape[len(arguments) :] for shape in frequent if shape[: len(arguments)] == arguments)
+    return Spelling(folder, head, arguments, next(filter(None, longer), ()))
+
+
+def label_root(uses: list[Use], checkout: Checkout) -> tuple[str, list[Use]] | None:
+    """The folder under which a test runner's arguments are dotted paths, and the uses that show it."""
+    shown: dict[str, list[Use]] = defaultdict(list)
+    for trace, attempt in uses:
+        script_folder = join(attempt.folder, attempt.invocation.script).rpartition("/")[0]
+        for label in filter(re.compile(r"\w+(?:\.\w+)+").fullmatch, attempt.invocation.arguments):
+            module = "/".join(label.split(".")[:2])
+            for root in dict.fromkeys((attempt.folder, script_folder, join(attempt.folder, "tests"))):
+                if checkout.has(f"{module}.py", root) or checkout.has(module, root):
+                    shown[root].append((trace, attempt))
+                    break
+    commonest = Counter({root: len(seen) for root, seen in shown.items()}).most_common(1)
+    return (commonest[0][0], shown[commonest[0][0]]) if commonest else None
+
+
+def _shape(attempt: Attempt, common: set[str], checkout: Checkout) -> Words:
+    is_test = attempt.invocation.purpose == "test"
+    shape: list[str] = []
+    previous = ""
+    for word in attempt.invocation.arguments:
+        name, equals, _ = word.partition("=")
+        follows_option = previous.startswith("-") and previous != "--" and "=" not in previous
+        is_path = "/" in word or checkout.has(word.partition("::")[0], attempt.folder)
+        picks_tests = is_test and not (follows_option and shape) and not word.startswith("-") and not equals
+        if (word.startswith("-") and (COSMETIC.match(word) or name not in common) and word != "--") or (
+            follows_option
+            and previous not in shape
+            and (word.isdigit() or re.fullmatch(r"-[kt]|-run|--grep|--tb", previous))
+        ):
+            pass
+        elif word == "--" or (word in common and (not picks_tests or _is_whole_suite(word))):
+            shape.append(word)
+        elif equals and re.fullmatch(r"[\w-]+", name):
+            shape += [f"{name}=<value>"] * (name in common)
+        else:
+            shape.append("<path>" if is_path else "<label>" if picks_tests else "<name>")
+        previous = word
+    collapsed = tuple(word for word, _ in groupby(shape))
+    return collapsed[:-1] if collapsed[-1:] == ("--",) else collapsed
+
+
+def _is_whole_suite(word: str) -> bool:
+    return re.fullmatch(r"\.|\./\.\.\.|(?:\./)?(?:tests?|spec|src)/?|run|discover", word) is not None

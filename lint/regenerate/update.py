@@ -1,0 +1,166 @@
+"""Regenerates a repository's learned sections from its runs, or takes them out again."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentlint.lint.archive.operations import Archived, list_archived
+from agentlint.lint.archive.record import read_records
+from agentlint.lint.discovery import Guidance, kind_of
+from agentlint.lint.parse import learned_rows, parse
+from agentlint.lint.regenerate import rewrite, section
+from agentlint.lint.regenerate.checkout import Checkout
+from agentlint.lint.regenerate.homes import Home, Homes
+from agentlint.lint.regenerate.learn import learn
+from agentlint.lint.regenerate.ledger import Ledger, Line, Page, read_ledger, write_ledger
+from agentlint.lint.regenerate.lesson import MIN_RUNS, Lesson, Study
+from agentlint.lint.regenerate.mentions import Statement, statements_in
+from agentlint.lint.regenerate.review import Contradiction, Missed, contradictions, missed
+from agentlint.lint.regenerate.rewrite import Decision
+from agentlint.lint.regenerate.trace import trace_of
+from agentlint.lint.settings import Settings
+from agentlint.lint.writer import Change, Writer
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import GuidanceFile
+from agentlint.plugin.run import Run
+from agentlint.runs.transcript import utc
+
+BUDGET = 500
+
+
+class Options(NamedTuple):
+    min_runs: int = MIN_RUNS
+    budget: int = BUDGET  # tokens of learned lines in one file
+    since_archive: bool = False
+
+
+@dataclass
+class Regeneration:
+    runs: int  # independent ones that did not fail
+    min_runs: int
+    decisions: list[Decision] = field(default_factory=list)
+    hand_edits: list[tuple[str, int]] = field(default_factory=list)
+    contradictions: list[Contradiction] = field(default_factory=list)
+    missed: list[Missed] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: Options) -> Regeneration:
+    repository, ledger = writer.repository, read_ledger(writer)
+    archived = [item for item in list_archived(read_records(repository)[0]) if item.entry.rule != rewrite.RETIRED]
+    since = _last_archiving(archived) if options.since_archive else ""
+    traces = [trace_of(run, repository) for run in runs if run.started >= since]
+    study = Study(traces, Checkout(repository), options.min_runs)
+    learned = learn(study)
+    guidance = Guidance(repository, settings, writer.read)
+    homes = Homes(guidance, study)
+    result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
+    result.decisions += (Decision("", Line.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out)
+    said = {path: _statements(guidance.file(path), ledger, learned.lessons) for path in guidance.paths()}
+    for home, lessons in _by_home(learned.lessons, homes, ledger).items():
+        context = [statement for path in sorted(homes.read_with(home.path)) for statement in said.get(path, ())]
+        try:
+            _update(writer, guidance, ledger, home, lessons, context, study, options.budget, result)
+        except AgentlintError as error:
+            result.errors.append(str(error))
+        write_ledger(writer, ledger)
+    everything = [statement for statements in said.values() for statement in statements]
+    result.contradictions += contradictions(everything, learned.lessons, study)
+    result.missed += missed(archived, everything, study, all_needs=options.since_archive)
+    if any(decision.state == "added" for decision in result.decisions):
+        result.notes += (f"{agent} made runs here, but does not load {homes.roots[0]}." for agent in homes.unreached())
+    return result
+
+
+def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
+    """Undo every regeneration. Lines that agentlint has no record of writing stay in their file."""
+    ledger, result = read_ledger(writer), Regeneration(0, 0)
+    guidance = Guidance(writer.repository, settings, writer.read)
+    for path in sorted({*guidance.paths(), *filter(guidance.is_ours, ledger)}):
+        try:
+            if (file := _open(writer, path) if path in ledger else guidance.file(path)) and learned_rows(file):
+                page = ledger.get(path, Page())
+                writer.apply(Change(path, file.text, section.without_section(file, page)))
+                result.decisions += (
+                    Decision(path, one, "retired") for one in page.lines if section.find(file, one.text)
+                )
+                result.hand_edits += ((path, row + 1) for row in section.others_lines(file, page))
+            ledger.pop(path, None)
+        except AgentlintError as error:
+            result.errors.append(str(error))
+    write_ledger(writer, ledger)
+    return result
+
+
+def _last_archiving(archived: list[Archived]) -> str:
+    if not archived:
+        raise AgentlintError(
+            "--since-archive learns from runs made after `agentlint archive`, but the archive is empty"
+        )
+    return max(utc(item.record.archived_at) for item in archived)
+
+
+def _by_home(lessons: list[Lesson], homes: Homes, ledger: Ledger) -> dict[Home, list[Lesson]]:
+    """A topic stays in the file that it was first written to. Files with a section are visited even with no lesson."""
+    placed: dict[object, list[str]] = defaultdict(list)
+    for path, page in ledger.items():
+        for line in page.lines:
+            placed[line.claim.topic].append(path)
+    by_path: dict[str, list[Lesson]] = {path: [] for path in ledger}
+    prefaces: dict[str, str] = {}
+    for lesson in lessons:
+        wanted, earlier = homes.of(lesson), placed[lesson.claim.topic]
+        prefaces |= dict(wanted)
+        paths = [home.path for home in wanted]
+        is_at_root = all(path in homes.roots for path in paths) and kind_of((earlier or [""])[0]) != "skill"
+        for path in earlier if earlier and not is_at_root and not set(earlier).intersection(paths) else paths:
+            by_path.setdefault(path, []).append(lesson)
+    return {Home(path, prefaces.get(path, "")): found for path, found in by_path.items()}
+
+
+def _update(
+    writer: Writer,
+    guidance: Guidance,
+    ledger: Ledger,
+    home: Home,
+    lessons: list[Lesson],
+    said: list[Statement],
+    study: Study,
+    budget: int,
+    result: Regeneration,
+) -> None:
+    if not guidance.is_ours(home.path):
+        result.notes += [f"{home.path} is excluded, so nothing was written to it."] * bool(lessons)
+        return
+    file, page = _open(writer, home.path), ledger.get(home.path, Page())
+    if file is None and page.lines and "/" in home.path:
+        return  # the user deleted a skill or a package's file, and it stays deleted
+    if file is None:
+        file, page = parse(home.path, kind_of(home.path) or "instructions", home.preface), Page(preface=home.preface)
+    elif section.body_rows(file) is None:
+        page = Page()
+    decisions = rewrite.decide(file, page, lessons, said, study, budget)
+    if any(decision.state != "left out" for decision in decisions):
+        rewrite.carry_out(writer, file, page, decisions)
+    result.decisions += decisions
+    ledger.pop(home.path, None)
+    if (file := _open(writer, home.path)) and section.body_rows(file) is not None:
+        ledger[home.path] = page
+        result.hand_edits += ((home.path, row + 1) for row in section.others_lines(file, page))
+
+
+def _open(writer: Writer, path: str) -> GuidanceFile | None:
+    text = writer.read(path)
+    return None if text is None else parse(path, kind_of(path) or "instructions", text)
+
+
+def _statements(file: GuidanceFile | None, ledger: Ledger, lessons: list[Lesson]) -> list[Statement]:
+    """What people wrote in a file, in its learned section too."""
+    if file is None:
+        return []
+    written = [*ledger.get(file.path, Page()).lines, *map(Line.of, lessons)]
+    ours = {line for entry in written for line in entry.text.split("\n")}
+    rows = learned_rows(file)
+    return list(statements_in(file, {row for row in rows if section.normal(file.lines[row]) in ours}))

@@ -1,0 +1,54 @@
+import itertools
+
+import pytest
+
+from agentlint.cli.runs_import import import_runs, run_store
+from agentlint.cli.session import Session
+from agentlint.lint.regenerate.update import Options, regenerate, remove_sections
+from agentlint.lint.repository import Repository
+from agentlint.lint.settings import Settings
+from agentlint.lint.writer import editing
+from agentlint.plugin.manager import Plugins
+from tests.runs.logs import write_sessions
+
+MAKEFILE = "".join(f"{target}:\n\ttrue\n" for target in ("test", "lint", "fmt", "migrate", "openapi", "build", "db-up"))
+
+
+class Team:
+    """A repository whose agents make runs, day after day."""
+
+    def __init__(self, project):
+        self.project = project
+        self.batches = itertools.count()
+        project.write("Makefile", MAKEFILE)
+        for path in ("src/a.py", "src/b.py", "tests/test_a.py", "tests/test_b.py", "tests/test_c.py"):
+            project.write(path)
+
+    def ran(self, events, count=3, **options):
+        batch = next(self.batches)
+        options.setdefault("day", 30 * batch)
+        logs = write_sessions(self.project.home / f"logs{batch}", events, count, f"batch{batch}", **options)
+        repository = Repository(self.project.root)
+        with run_store(repository, "write") as store:
+            assert not import_runs(Session(repository, Settings(), Plugins(installed=False)), store, [logs]).errors
+        return self
+
+    def regenerate(self, **options):
+        repository = Repository(self.project.root)
+        with editing(repository) as writer, run_store(repository, "read") as store:
+            return regenerate(writer, Settings(), store.runs(), Options(**options))
+
+    def remove(self):
+        with editing(Repository(self.project.root)) as writer:
+            return remove_sections(writer, Settings())
+
+    def lines(self, path="AGENTS.md", **options):
+        """Regenerate, and give the file's list items."""
+        assert not self.regenerate(**options).errors
+        text = self.project.read(path) if (self.project.root / path).exists() else ""
+        return [line[2:] for line in text.splitlines() if line.startswith("- ")]
+
+
+@pytest.fixture
+def team(project):
+    return Team(project)
