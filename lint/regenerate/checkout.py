@@ -4,7 +4,7 @@ import posixpath
 import re
 from functools import cache, partial
 
-from agentlint.lint.manifests import JUSTFILES, MAKEFILES, structured, text_of
+from agentlint.lint.manifests import structured, text_of
 from agentlint.lint.repository import Repository
 from agentlint.runs.programs import PACKAGE_MANAGERS, PURPOSE_OF_TOOL, Invocation, Words, is_known, understand
 from agentlint.runs.shell import ASSIGNMENT
@@ -14,8 +14,8 @@ PACKAGE_MANIFESTS = (
     "composer.json mix.exs pubspec.yaml Package.swift deno.json"
 ).split()
 NEEDS = {
-    "make": MAKEFILES,
-    "just": JUSTFILES,
+    "make": ("Makefile", "makefile", "GNUmakefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
     "task": ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml"),
     "cargo": ("Cargo.toml",),
     "go": ("go.mod", "go.work"),
