@@ -13,6 +13,7 @@ from agentlint.runs.verdicts import judge
 # Elsewhere the user's turn may be a harness's, filled with a tool's output.
 INTERACTIVE_AGENTS = frozenset({"claude-code", "codex", "gemini-cli", "opencode", "openhands"})
 MAX_REMARK = 300
+MAX_ACCEPTANCE_WORDS = 10
 ACCEPTS = re.compile(
     r"(?i)\W{0,9}(?:(?:ok|okay|yes|good|now|then|please)\W{1,3}){0,3}"
     r"(?:thanks|thank you|perfect|great|lgtm|looks good|(?:that|it) work(?:s|ed)|works now|ship it|commit|merge it)\b"
@@ -68,7 +69,8 @@ def _users_verdict(run: Run) -> Outcome | None:
             return None
         if REJECTS.search(text):
             return Outcome("failure", f"the user rejected the work at step {index + 1}")
-        if ACCEPTS.match(text) and not HEDGES.search(text):
+        # Praise that runs on is the lead-in to another request.
+        if ACCEPTS.match(text) and len(text.split()) <= MAX_ACCEPTANCE_WORDS and not HEDGES.search(text):
             return Outcome("success", f"the user accepted the work at step {index + 1}")
     return None
 

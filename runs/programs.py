@@ -15,7 +15,7 @@ LOOKING = frozenset(
 LAUNCHERS = frozenset(
     tuple(launcher.split())
     for launcher in "uv run,uvx,poetry run,pipenv run,pdm run,hatch run,pixi run,rye run,conda run,bundle exec,npx,"
-    "bunx,pnpm exec,pnpm dlx,npm exec,yarn exec,bun x,corepack,mise exec,devbox run,nix develop,xvfb-run,dotenv,"
+    "bunx,pnpm dlx,yarn dlx,bun x,corepack,mise exec,devbox run,nix develop,xvfb-run,dotenv,"
     "coverage run".split(",")
 )
 INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"})
@@ -97,6 +97,12 @@ def understand(words: Words) -> Invocation:
     return Invocation(launcher, rest[:end], rest[end:], _purpose(program, task, script, rest[end:]), task, script)
 
 
+def is_the_projects_own(invocation: Invocation) -> bool:
+    """Whether the project defines the command, as a script or a task, and does not merely use it."""
+    is_a_task = invocation.program in PACKAGE_MANAGERS | TASK_RUNNERS and invocation.name != ("bun", "test")
+    return bool(invocation.script or (invocation.task and is_a_task))
+
+
 def is_known(program: str) -> bool:
     families = (LOOKING, INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS, WITH_SUBCOMMANDS, PURPOSE_OF_TOOL)
     return any(program in family for family in families) or any(program == launcher[0] for launcher in LAUNCHERS)
@@ -110,6 +116,8 @@ def _after_launchers(words: Words) -> int:
             following = _after_options(words, at + 2, valued=WITH_VALUES - {"-c"})
         elif (program,) in LAUNCHERS:
             following = _after_options(words, at + 1)
+        elif program in PACKAGE_MANAGERS and words[(verb := _after_options(words, at + 1)) : verb + 1] == ("exec",):
+            following = _after_options(words, verb + 1)
         elif words[at : at + 2] == ("docker", "compose") and words[at + 2 : at + 3] in (("exec",), ("run",)):
             following = _after_options(words, at + 3) + 1
         elif program in INTERPRETERS and not {"-c", "-e", "-"} & set(words[at + 1 : at + 3]):

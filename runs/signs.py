@@ -17,7 +17,8 @@ FAILED = re.compile(
 )
 PASSED = re.compile(
     r"\b[1-9]\d{0,6} pass(?:ed|ing)?\b|^OK\b|^ok\s|^PASS\b|test result: ok|\b0 fail(?:ures|ed)?\b|BUILD SUCCESS"
-    r"|All checks passed|no issues found|Found 0 errors|^Checked \d+ files? in"
+    r"|All checks passed|no issues found|\b0 issues\b|built in \d|Finished .{1,40} target"
+    r"|Found 0 errors|^Checked \d+ files? in"
     r"|[Bb]uild success|[Cc]ompiled successfully",
     re.M,
 )
@@ -26,7 +27,8 @@ RAN_NOTHING = re.compile(r"^Ran 0 tests|no tests ran|collected 0 items|No tests?
 FAULTS = {
     "command not found": r"command not found|: not found$|is not recognized as|Failed to spawn",
     "unknown subcommand": r"(?i:(?:unrecognized|unknown|no such|invalid) (?:sub)?command)",
-    "no such script": r"Missing script|Script not found|No rule to make target|Command \".{1,60}\" not found",
+    "no such script": r"Missing script|Script not found|No rule to make target"
+    r"|Command \".{1,60}\" not found",
     "unknown option": r"(?i:(?:illegal|invalid|unrecognized|unknown|unexpected) (?:option|argument|flag))",
     "missing module": r"ModuleNotFoundError|No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND",
     "import error": r"^(?:E +)?ImportError",

@@ -24,6 +24,7 @@ Judge = Literal["label", "verifier", "git", "log"]
 Saved = Literal["new", "updated", "unchanged"]
 # A run is its main conversation (the part with no thread) and one part for each sub-agent's log.
 SCHEMA = f"""
+BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS parts (
     run TEXT, thread TEXT, started TEXT, facts BLOB, title TEXT, opening TEXT, length INTEGER, commits BLOB, body BLOB,
     UNIQUE (run, thread));
@@ -31,6 +32,7 @@ CREATE TABLE IF NOT EXISTS outcomes (run TEXT, rank INTEGER, status TEXT, eviden
 CREATE TABLE IF NOT EXISTS logs (path TEXT PRIMARY KEY, stamp TEXT, runs BLOB);
 CREATE TABLE IF NOT EXISTS deleted (run TEXT PRIMARY KEY);
 PRAGMA user_version = {VERSION};
+COMMIT;
 """
 
 

@@ -44,7 +44,7 @@ def judge(commands: tuple[Command, ...], seen: Observation | None) -> list[Verdi
     checks = [at for at in suspects if purposes[at] in CHECKS | {"fix"} and not commands[at].conditional]
     for at in checks:
         says_so = signs.passed and not signs.failed and (len(checks) == 1 or purposes[at] == "test")
-        is_quiet = purposes[at] in ("types", "lint") and _was_silent(commands[at:], seen.text)
+        is_quiet = purposes[at] in ("types", "lint", "build") and _was_silent(commands[at:], seen.text)
         if signs.ran_nothing and purposes[at] == "test":
             verdicts[at] = UNKNOWN
         elif (says_so and not seen.exit_code) or (is_quiet and seen.exit_code == 0):

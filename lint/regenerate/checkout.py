@@ -1,14 +1,19 @@
 """Whether what runs did is still possible in this checkout. It reads manifests, and runs nothing."""
 
+import os
 import posixpath
 import re
-from functools import cache, partial
+from fnmatch import fnmatchcase
+from functools import cache, cached_property, partial
 
-from agentlint.lint.manifests import structured, text_of
+from agentlint.lint.listing import git
+from agentlint.lint.manifests import text_of
 from agentlint.lint.repository import Repository
+from agentlint.lint.rules.commands import RUNNERS
 from agentlint.runs.programs import PACKAGE_MANAGERS, PURPOSE_OF_TOOL, Invocation, Words, is_known, understand
 from agentlint.runs.shell import ASSIGNMENT
 
+MIN_HISTORY = 20
 PACKAGE_MANIFESTS = (
     "package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile "
     "composer.json mix.exs pubspec.yaml Package.swift deno.json"
@@ -41,6 +46,7 @@ class Checkout:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.text = cache(partial(text_of, repository))
+        self.changed_with = cache(self._changed_with)
         self.objection = cache(self._objection)
 
     def has(self, path: str, folder: str = "") -> bool:
@@ -54,6 +60,21 @@ class Checkout:
         return next(
             (folder for folder in upwards(path) if any(self.has(name, folder) for name in PACKAGE_MANIFESTS)), ""
         )
+
+    def _changed_with(self, path: str) -> list[set[str]] | None:
+        """The files of each recent commit that changed `path`. None if there is too little history to go by."""
+        if not self._has_history:
+            return None
+        options = ("--no-merges", "--no-show-signature", "--full-diff", "--name-only", "-z", "--format=%x01")
+        log = git(self.repository.root, "--literal-pathspecs", "log", "-30", *options, "--", path).stdout
+        return [{name.strip() for name in commit.split("\0")} for commit in os.fsdecode(log).split("\1")[1:]]
+
+    @cached_property
+    def _has_history(self) -> bool:
+        commits = (
+            git(self.repository.root, "rev-list", f"-{MIN_HISTORY}", "HEAD").stdout if self.repository.is_git else b""
+        )
+        return len(commits.split()) == MIN_HISTORY
 
     def _objection(self, line: Words, folder: str) -> str:
         """Why a command cannot be recommended here, or nothing."""
@@ -86,26 +107,18 @@ class Checkout:
 
     def _missing_task(self, invocation: Invocation, folder: str) -> str:
         program, task = invocation.program, invocation.task
-        if CHOOSES_A_PACKAGE.intersection(invocation.name):
+        is_built_in = (program in PACKAGE_MANAGERS and task in BUILT_IN_TASKS) or invocation.name == ("bun", "test")
+        if program not in RUNNERS or is_built_in or CHOOSES_A_PACKAGE.intersection(invocation.name):
             return ""
-        if program in PACKAGE_MANAGERS and task not in BUILT_IN_TASKS and invocation.name != ("bun", "test"):
-            path = self._nearest(("package.json",), folder)
-            if not path:
-                return "this checkout has no package.json"
-            scripts = structured(self.repository, path).get("scripts")
-            return f"{path} has no script {task}" if isinstance(scripts, dict) and task not in scripts else ""
-        if program in ("make", "just", "task"):
-            path = self._nearest(NEEDS[program], folder)
-            text = self.text(path)
-            rules = (
-                line.partition(": ")[0].rstrip(":") for line in text.splitlines() if ":" in line and line[0] != "\t"
-            )
-            is_open_ended = not text or re.search(r"^(?:-?includes?|import|mod)\b|^[\w-]*%", text, re.M)
-            if not is_open_ended and not any(
-                task in re.split(r"[\s@:]+", rule) or task == rule.strip() for rule in rules
-            ):
-                return f"{path} has no target {task}"
-        return ""
+        manifests = NEEDS.get(program, ("package.json",))
+        if not (path := self._nearest(manifests, folder)):
+            return f"this checkout has no {manifests[0]}"
+        included = (name for name in self.repository.files if name.endswith(".mk") and program == "make")
+        defined = [name for file in (path, *included) for name in RUNNERS[program].names_in(self.text(file))]
+        # `pnpm eslint` runs an installed program.
+        is_a_program = program in PACKAGE_MANAGERS and "run" not in invocation.name and f'"{task}"' in self.text(path)
+        is_defined = not defined or is_a_program or any(fnmatchcase(task, name) for name in defined)
+        return "" if is_defined else f"{path} does not define {task}"
 
     def _nearest(self, names: tuple[str, ...], folder: str) -> str:
         return next((join(above, name) for above in upwards(folder) for name in names if self.has(name, above)), "")

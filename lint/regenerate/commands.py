@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code
-from agentlint.lint.regenerate.spelling import Use, by_popularity, family_of, label_root, sightings, spell
+from agentlint.lint.regenerate.safety import is_advisable
+from agentlint.lint.regenerate.spelling import Spelling, Use, by_popularity, family_of, label_root, sightings, spell
+from agentlint.runs.programs import Words, is_the_projects_own
 
 TITLES = {
     "install": "Set up",
@@ -19,7 +21,7 @@ TITLES = {
     "migrate": "Migrate",
 }
 TOKENS_TO_FIND_A_COMMAND = 400
-RIVAL_SHARE = 0.25
+RIVAL_SHARE = 0.4
 
 
 def working_commands(study: Study) -> Iterator[Lesson]:
@@ -34,14 +36,12 @@ def working_commands(study: Study) -> Iterator[Lesson]:
             ):
                 by_purpose[invocation.purpose].append((trace, attempt))
     for purpose in TITLES:
-        leaders: dict[str, int] = {}
+        by_folder: dict[str, list[tuple[Words, list[Use]]]] = defaultdict(list)
         for (folder, family), uses in by_popularity(by_purpose[purpose], family_of):
-            evidence = sightings(uses)
-            # A rare second way to do one job is a detour, unless the project itself gives it a name.
-            is_named = ":" in uses[0][1].invocation.task or "-" in uses[0][1].invocation.task
-            is_rare = len(evidence) < RIVAL_SHARE * leaders.setdefault(folder, len(evidence))
-            if study.is_enough(evidence) and (is_named or not is_rare):
-                yield from _lessons(study, purpose, family, uses)
+            if study.is_enough(sightings(uses)):
+                by_folder[folder].append((family, uses))
+        for rivals in by_folder.values():
+            yield from _among(rivals, purpose, study)
 
 
 def against_command(claim: Claim, study: Study) -> list[Sighting]:
@@ -52,24 +52,51 @@ def against_command(claim: Claim, study: Study) -> list[Sighting]:
     return list(sightings(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
 
 
-def _lessons(study: Study, purpose: str, family: tuple[str, ...], uses: list[Use]) -> Iterator[Lesson]:
-    spelling = spell(uses, study)
+def _among(rivals: list[tuple[Words, list[Use]]], purpose: str, study: Study) -> Iterator[Lesson]:
+    """One way to do each job: the project's own task if runs use it, and the variants that the project has named."""
+    possible = [one for one in rivals if not study.checkout.objection(one[1][0][1].head, one[1][0][1].folder)]
+    most = max((len(sightings(uses)) for _, uses in possible), default=0)
+    usual = [one for one in possible if len(sightings(one[1])) >= RIVAL_SHARE * most and not _is_variant(one[1])]
+    main = next((one for one in usual if is_the_projects_own(one[1][0][1].invocation)), usual[0] if usual else None)
+    has_a_part = False
+    for rival in sorted(rivals, key=lambda one: one is not main):
+        family, uses = rival
+        spelling = spell(uses, study)
+        part = spelling.narrowed or (spelling.arguments if "<path>" in spelling.arguments else ())
+        if rival is main or _is_variant(uses) or rival not in possible:  # the impossible are reported as left out
+            has_a_part = has_a_part or (rival is main and bool(part or "<label>" in spelling.arguments))
+            yield from _lessons(study, purpose, TITLES[purpose], family, spelling, uses)
+        elif purpose == "test" and part and not has_a_part:
+            has_a_part = True
+            yield from _lessons(study, purpose, "Test a part", family, Spelling(*spelling[:2], part), uses)
+
+
+def _is_variant(uses: list[Use]) -> bool:
+    """As `test:e2e` or `--filter web test` is: a job of its own, and no rival to the plain task."""
+    invocation = uses[0][1].invocation
+    is_named = ":" in invocation.task or "-" in invocation.task or invocation.name[1:2] in (("--filter",), ("-w",))
+    return is_the_projects_own(invocation) and is_named
+
+
+def _lessons(
+    study: Study, purpose: str, title: str, family: Words, spelling: Spelling, uses: list[Use]
+) -> Iterator[Lesson]:
     if purpose == "install" and any(word[0] != "-" and not study.checkout.has(word) for word in spelling.arguments):
         return  # it adds a package, which is one task's business
     evidence = sightings(uses)
     score = TOKENS_TO_FIND_A_COMMAND * len(evidence)
-    text = f"{TITLES[purpose]}: {code(spelling.line)}"
+    text = f"{title}: {code(spelling.line)}"
     if spelling.folder != study.checkout.package_of(spelling.folder):
         text += f" in {code(spelling.folder + '/')}"
-    if spelling.narrowing and purpose == "test" and all(word == "--" or "<" in word for word in spelling.narrowing):
-        text += f" (add {code(spelling.narrowing)} to run a part)"
+    if spelling.narrowed and purpose == "test" and is_advisable(spelling.narrowed):
+        if spelling.arguments:
+            text += f", or a part with {code(spelling.head + spelling.narrowed)}"
+        else:
+            text += f" (add {code(spelling.narrowed)} to run a part)"
     yield Lesson(Claim("command", spelling.folder, family, spelling.line), f"- {text}", evidence, score)
     root, shown = label_root(uses, study.checkout) or ("", [])
-    if (
-        "<label>" in spelling.line + spelling.narrowing
-        and root != spelling.folder
-        and study.is_enough(sightings(shown))
-    ):
+    takes_labels = "<label>" in spelling.line + spelling.narrowed
+    if takes_labels and root and root != spelling.folder and study.is_enough(sightings(shown)):
         example = f"{code(f'{root}/<folder>/<file>.py')} is {code('<folder>.<file>')}"
         text = f"- A test label is a dotted path from {code(root + '/')}, not from the root: {example}."
         yield Lesson(Claim("label", spelling.folder, family, (root,)), text, sightings(shown), score // 2)

@@ -23,7 +23,7 @@ DIRECTS = re.compile(
 )
 # What points at the task in hand, or was pasted from elsewhere, is no standing rule.
 NOT_A_RULE = re.compile(
-    r"(?i)\b(?:this|that|these|those|it|them|yet|now|today|I|me|my|worry)\b|[?<>\[\]@#|\\\"]|://|www\."
+    r"(?i)^(?:can|could|is|are|should|why|what|how)\b|\b(?:this|that|these|those|it|them|yet|now|today|I|me|my|worry)\b|[?<>\[\]@#|\\\"]|://|www\."
 )
 NEGATION = frozenset({"not", "don't", "dont", "never", "avoid", "stop", "instead", "rather"})
 FILLER = frozenset(

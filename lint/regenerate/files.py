@@ -13,6 +13,9 @@ from agentlint.lint.regenerate.trace import Trace
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
 TOKENS_TO_REPAIR = 300
 TOKENS_TO_SEARCH = 200
+CHANCE = 0.05
+EDITING_RUNS_ASSUMED = 10  # a handful of runs cannot show that a file is edited all the time
+SEARCHING_SHARE = 0.15
 IS_A_TEST = re.compile(r"(?:^|/)(?:tests?|spec|__tests__)/|(?:^|/)test_|[._](?:test|spec)\.")
 IDENTIFIER = re.compile(r"[A-Za-z_][\w-]{3,60}")
 DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|enum|trait|module)"
@@ -34,11 +37,16 @@ def changed_together(study: Study) -> Iterator[Lesson]:
         edits = {path: step for path, step in _first_edits(trace).items() if not IS_A_TEST.search(path)}
         for first, second in permutations([path for path in edits if len(editors[path]) >= study.min_runs], 2):
             pairs[first, second].append(Sighting(trace, edits[second]))
-    sure = {
-        pair: independent(found)
-        for pair, found in sorted(pairs.items())
-        if study.spans_tasks(found) and len(found) > MOST * len(editors[pair[0]])
-    }
+    editing = sum(bool(_first_edits(trace)) for trace in study.teachers)
+
+    def is_sure(first: str, second: str, found: list[Sighting]) -> bool:
+        # Among many pairs, a file that is often edited anyway will keep some other file company by chance.
+        elsewhere = (len(editors[second]) - len(found)) / max(editing - len(editors[first]), EDITING_RUNS_ASSUMED)
+        is_no_accident = len(pairs) * elsewhere ** len(found) < CHANCE
+        is_usual = study.spans_tasks(found) and len(found) > MOST * len(editors[first])
+        return is_usual and is_no_accident and _history_agrees(study, first, second)
+
+    sure = {pair: independent(found) for pair, found in sorted(pairs.items()) if is_sure(*pair, found)}
     for (first, second), evidence in sure.items():
         if (second, first) not in sure:
             text = f"- A change to {code(first)} usually needs one to {code(second)}."
@@ -47,6 +55,15 @@ def changed_together(study: Study) -> Iterator[Lesson]:
         else:
             continue
         yield Lesson(Claim("together", "", (first,), (second,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
+
+
+def _history_agrees(study: Study, first: str, second: str) -> bool:
+    """Sessions on one feature keep touching the same files. Only commits can tell that from a lasting tie."""
+    commits = study.checkout.changed_with(first)
+    if commits is None:
+        return True
+    together = sum(second in paths for paths in commits)
+    return together >= max(study.min_runs, MOST * len(commits))
 
 
 def regenerated(study: Study) -> Iterator[Lesson]:
@@ -91,10 +108,13 @@ def searched_for(study: Study) -> Iterator[Lesson]:
     found: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
     for trace in study.teachers:
         for step, pattern, path in trace.found:
-            for name in IDENTIFIER.findall(re.sub(r"\\\w", " ", pattern)):
-                found[name, path].append(Sighting(trace, step))
+            words = IDENTIFIER.findall(re.sub(rf"\\\w|\b{DEFINES}\b", " ", pattern))
+            if len(words) == 1 and not IS_A_TEST.search(path):
+                found[words[0], path].append(Sighting(trace, step))
     for (name, path), seen in found.items():
-        if study.spans_tasks(seen) and defines(study.checkout, path, name):
+        # One search is cheap, so a line on every request pays only if many runs make it.
+        is_common = len(independent(seen)) >= SEARCHING_SHARE * len(study.teachers)
+        if is_common and study.spans_tasks(seen) and defines(study.checkout, path, name):
             evidence = independent(seen)
             text = f"- {code(name)} is defined in {code(path)}."
             yield Lesson(Claim("place", "", (name,), (path,)), text, evidence, TOKENS_TO_SEARCH * len(evidence))

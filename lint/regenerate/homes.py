@@ -77,7 +77,11 @@ class Homes:
         for paths in sorted(self.loaded.values(), key=len):
             if not set(paths).intersection(chosen):
                 chosen += [path for path in present if path in paths][:1]
-        return chosen or present[:1] or ["AGENTS.md"]
+        # Another tool's file is no place for what Claude Code or Codex learned, but AGENTS.md would reach them.
+        fallbacks = [
+            path for path in present if not self.loaded or {"AGENTS.md", "CLAUDE.md"} & set(guidance.names_of(path))
+        ]
+        return chosen or fallbacks[:1] or ["AGENTS.md"]
 
     def _package(self, lesson: Lesson) -> str:
         # An agent has to learn that it is in the wrong folder before it goes to the right one.

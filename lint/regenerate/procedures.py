@@ -9,7 +9,7 @@ from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Stud
 from agentlint.lint.regenerate.safety import is_advisable, is_plain_path
 from agentlint.lint.regenerate.spelling import Family, Spelling, Use, by_popularity, family_of, sightings, spell
 from agentlint.lint.regenerate.trace import Attempt, Trace
-from agentlint.runs.programs import CHECKS, PACKAGE_MANAGERS, TASK_RUNNERS
+from agentlint.runs.programs import CHECKS, is_the_projects_own
 
 EVERYDAY = frozenset({"test", "lint", "types", "check", "fix", "format", "install"})
 MIN_COMMANDS, MAX_COMMANDS = 3, 8
@@ -38,8 +38,7 @@ def _special_steps(trace: Trace, study: Study) -> list[Attempt]:
     first: dict[Family, Attempt] = {}
     for attempt in trace.attempts:
         invocation = attempt.invocation
-        is_a_task = invocation.task and invocation.program in PACKAGE_MANAGERS | TASK_RUNNERS
-        is_special = (invocation.purpose or invocation.script or is_a_task) and invocation.purpose not in EVERYDAY
+        is_special = (invocation.purpose or is_the_projects_own(invocation)) and invocation.purpose not in EVERYDAY
         if attempt.result == "passed" and is_special and not study.checkout.objection(attempt.head, attempt.folder):
             first.setdefault(family_of(attempt), attempt)
     return list(first.values())

@@ -20,13 +20,14 @@ COSMETIC = re.compile(
     r"-[qvxs]{1,4}$|-[kt]$|--(?:quiet|verbos\w+|silent|tb|no-header|(?:no-)?colou?r|reporter|maxfail|failfast|bail|lf|"
     r"durations|deselect|ignore|grep|testNamePattern|testPathPatterns?|nocapture)(?:=|$)|-run$"
 )
+TAKES_NO_VALUE = re.compile(r"--|-[qvxs]{1,4}|--(?:quiet|verbose|failfast|no-?\w+)")
 
 
 class Spelling(NamedTuple):
     folder: str
     head: Words
     arguments: Words
-    narrowing: Words = ()  # what runs often added to run only a part
+    narrowed: Words = ()  # the arguments that runs often gave instead, to run only a part
 
     @property
     def line(self) -> Words:
@@ -69,8 +70,8 @@ def spell(uses: list[Use], study: Study) -> Spelling:
     shapes = by_popularity(uses, lambda attempt: _shape(attempt, common, study.checkout))
     frequent = [shape for shape, seen in shapes if study.is_enough(sightings(seen))] or [shapes[0][0]]
     arguments = next((shape for shape in frequent if not any("<" in word for word in shape)), frequent[0])
-    longer = (shape[len(arguments) :] for shape in frequent if shape[: len(arguments)] == arguments)
-    return Spelling(folder, head, arguments, next(filter(None, longer), ()))
+    partial = (shape for shape in frequent if shape != arguments and {"<path>", "<label>"}.intersection(shape))
+    return Spelling(folder, head, arguments, () if any("<" in word for word in arguments) else next(partial, ()))
 
 
 def label_root(uses: list[Use], checkout: Checkout) -> tuple[str, list[Use]] | None:
@@ -89,27 +90,28 @@ def label_root(uses: list[Use], checkout: Checkout) -> tuple[str, list[Use]] | N
 
 
 def _shape(attempt: Attempt, common: set[str], checkout: Checkout) -> Words:
+    """An attempt's arguments, less options that few runs gave, with placeholders for values that few gave."""
     is_test = attempt.invocation.purpose == "test"
     shape: list[str] = []
-    previous = ""
+    option = ""  # the word before, if this one may be its value
     for word in attempt.invocation.arguments:
         name, equals, _ = word.partition("=")
-        follows_option = previous.startswith("-") and previous != "--" and "=" not in previous
         is_path = "/" in word or checkout.has(word.partition("::")[0], attempt.folder)
-        picks_tests = is_test and not (follows_option and shape) and not word.startswith("-") and not equals
-        if (word.startswith("-") and (COSMETIC.match(word) or name not in common) and word != "--") or (
-            follows_option
-            and previous not in shape
-            and (word.isdigit() or re.fullmatch(r"-[kt]|-run|--grep|--tb", previous))
-        ):
-            pass
-        elif word == "--" or (word in common and (not picks_tests or _is_whole_suite(word))):
+        picks_tests = is_test and not equals and option not in shape
+        if word.startswith("-") and word != "--":
+            is_kept = name in common and not COSMETIC.match(word)
+            shape += [word if word in common else f"{name}=<value>"] * is_kept
+        elif word.isdigit() and not option:
+            pass  # a level of verbosity
+        elif option and option not in shape and (not is_path or option.startswith(("--ignore", "--deselect"))):
+            pass  # the value of an option that was dropped
+        elif word == "--" or _is_whole_suite(word) or (word in common and not picks_tests):
             shape.append(word)
         elif equals and re.fullmatch(r"[\w-]+", name):
             shape += [f"{name}=<value>"] * (name in common)
         else:
             shape.append("<path>" if is_path else "<label>" if picks_tests else "<name>")
-        previous = word
+        option = word if word.startswith("-") and not equals and not TAKES_NO_VALUE.fullmatch(word) else ""
     collapsed = tuple(word for word, _ in groupby(shape))
     return collapsed[:-1] if collapsed[-1:] == ("--",) else collapsed
 

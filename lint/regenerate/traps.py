@@ -30,7 +30,7 @@ def falls_in(trace: Trace) -> Iterator[Fall]:
         for later in trace.attempts[at + 1 : at + 1 + WINDOW]:
             if later.epoch != failed.epoch:
                 break
-            if later.thread != failed.thread:
+            if later.thread != failed.thread or "--help" in later.words:
                 continue
             # Tests that run and fail are an improvement on a runner that is not there.
             if later.result == "passed" or (later.result == "failed" and failed.cause in OF_THE_PROGRAM):

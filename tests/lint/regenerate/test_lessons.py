@@ -109,11 +109,23 @@ def test_what_the_checkout_lacks_is_left_out(team, command):
 
 def test_files_that_change_together_and_generators(team):
     team.ran([edit(f"{CWD}/src/a.py"), edit("src/b.py"), edit("tests/test_a.py"), sh("make openapi")])
-    team.ran([edit("src/b.py")])
+    team.ran([edit("src/b.py")], 2)
     assert team.lines() == [
         "After changing `src/a.py`, run `make openapi`.",
         "A change to `src/a.py` usually needs one to `src/b.py`.",
     ]
+
+
+def test_files_that_only_one_feature_tied_together(team):
+    for number in range(20):
+        team.project.write("src/a.py", str(number))
+        team.project.commit()
+    assert team.ran([edit("src/a.py"), edit("src/b.py")]).lines() == []
+
+
+def test_the_projects_own_task_beats_the_tool_behind_it(team):
+    team.ran(lambda n: [sh("ruff check ."), sh("make lint"), TESTS_PASS, sh(f"pytest tests/test_{'abc'[n]}.py")])
+    assert team.lines() == ["Test: `make test`", "Test a part: `pytest <path>`", "Lint: `make lint`"]
 
 
 def test_a_place_that_runs_keep_searching_for(team):
