@@ -1,22 +1,34 @@
 PYTHON ?= python3
-BIN := .venv/bin
-INSTALLED := .venv/installed
+BIN := $(CURDIR)/.venv/bin
+INSTALL := "$(BIN)/pip" install --quiet --disable-pip-version-check --editable
 
-.PHONY: test lint demo
+.PHONY: demo test lint
 
-$(INSTALLED): pyproject.toml
+.venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	touch $@
+	$(INSTALL) .
+	@touch $@
 
-test: $(INSTALLED)
-	$(BIN)/pytest -q -n auto
+.venv/dev .venv/bench: .venv/%: .venv/base
+	$(INSTALL) '.[$*]'
+	@touch $@
 
-lint: $(INSTALLED)
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+.venv/installed: .venv/dev
+	@touch $@
 
-bench-%: $(INSTALLED)
-	$(BIN)/python -m benchmarks.$* $(ARGS)
+demo: .venv/base
+	@copy="$$(mktemp -d)/ledgerly" && cp -R examples/demo "$$copy" && cd "$$copy" && git init -q && \
+	"$(BIN)/agentlint" refresh --logs "$(CURDIR)/examples/demo-logs" && \
+	printf '\nThe copy is in %s. Try more commands there with %s.\n' "$$copy" "$(BIN)/agentlint"
+
+test: .venv/dev
+	"$(BIN)/pytest" -q -n auto
+
+lint: .venv/dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+bench-%: .venv/dev .venv/bench
+	"$(BIN)/python" -m benchmarks.$* $(ARGS)

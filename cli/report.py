@@ -29,6 +29,8 @@ def render(report: Report, style: Style) -> str:
     lines: list[str] = []
     for path, group in groupby(report.findings, key=lambda finding: finding.path):
         findings, file = list(group), report.files.get(path)
+        if hidden := {finding.line for finding in findings if not finding.quotes and finding.severity == "error"}:
+            findings = [f._replace(quotes=hidden.isdisjoint(range(f.line, f.end_line + 1))) for f in findings]
         for finding in (finding for finding in findings if finding.severity != "suggestion"):
             lines += [_headline(finding, style)] if style.is_concise else _block(finding, file, style)
         suggestions = [finding for finding in findings if finding.severity == "suggestion"]

@@ -27,6 +27,7 @@ RULES = {
     "frontmatter": "skills",
     "skill-spec": "skills",
     "skill-collision": "skills",
+    "secret": "hazards",
     "invisible-unicode": "hazards",
     "unknown-directive": "directives",
 }

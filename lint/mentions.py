@@ -16,7 +16,7 @@ HEDGES = word_set("""
     example eg such like instance create creating created make new add adding generate generated generating output
     write written save saved stored produce produced emit if optional optionally will would future planned todo
     no not never dont avoid instead removed deleted former formerly previously old legacy renamed moved replaced
-    was were bad wrong incorrect upstream external history changelog recent copy temporary your consumer template when 
+    was were bad wrong incorrect upstream external history changelog recent copy temporary your consumer template when
     missing absent should go place put move added
 """)
 EXAMPLE_HEDGES = word_set("example eg template")

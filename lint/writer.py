@@ -59,12 +59,18 @@ class Writer:
         """Set the text of one of agentlint's own files, whatever it was."""
         self.apply(Change(path, self.read(path), text))
 
+    def changes(self) -> list[Change]:
+        """The net effect on each file outside agentlint's own folder."""
+        real = (change for change in self._changes.values() if change.before != change.after)
+        return [change for change in real if not change.path.startswith(".agentlint/")]
+
     def diff(self) -> str:
-        """Everything applied so far, outside agentlint's own folder."""
-        return "".join(change.diff() for path, change in self._changes.items() if not path.startswith(".agentlint/"))
+        return "".join(change.diff() for change in self.changes())
 
     def _replace(self, real: str, change: Change) -> None:
         target = self.repository.root / real
+        if change.before is not None and not os.access(target, os.W_OK):  # a rename would get round it
+            raise AgentlintError(f"{change.path}: is read-only")
         scratch = target.with_name(f".{target.name}.agentlint-tmp")
         try:
             if change.after is not None:
@@ -86,6 +92,10 @@ class Writer:
         finally:
             scratch.unlink(missing_ok=True)
         _sync_folder(target.parent)
+        if change.after is None:
+            with contextlib.suppress(OSError):  # stops at the first folder that holds anything else
+                for folder in target.relative_to(self.repository.root).parents[:-1]:
+                    (self.repository.root / folder).rmdir()
 
 
 @contextlib.contextmanager

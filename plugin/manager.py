@@ -48,7 +48,7 @@ class Plugins:
         _, target, plugin = announced[name]
         try:
             return _resolve(target)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise PluginError(f"plugin '{plugin}' cannot load '{name}' from {target}: {error!r}") from error
 
     def load_or_report(self, kind: str, name: str) -> Any:
@@ -72,7 +72,7 @@ class Plugins:
                 self.problems.append(f"plugin '{name}' implements an unknown hook: {', '.join(unknown)}")
             else:
                 self.manager.register(plugin, name)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.problems.append(f"plugin '{name}' cannot be loaded from {target}: {error!r}")
 
     def _is_unknown_hook(self, plugin: object, attribute: str) -> bool:
@@ -84,7 +84,7 @@ class Plugins:
         for hook in getattr(self.manager.hook, f"agentlint_{kind}").get_hookimpls():
             try:
                 offered = dict(hook.function() or {})
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.problems.append(f"plugin '{hook.plugin_name}' failed to announce its {kind}: {error!r}")
                 continue
             for name, target in offered.items():

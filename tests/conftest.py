@@ -6,6 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from agentlint.lint.check import Linter
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.report import check_files
+from agentlint.lint.repository import Repository
+from agentlint.lint.settings import Settings
+from agentlint.plugin.manager import Plugins
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -67,3 +74,19 @@ def project(tmp_path):
     made.home.mkdir()
     made.git("init", "-q", "-b", "main")
     return made
+
+
+@pytest.fixture
+def lint(project):
+    """Write files and check them in this process. Gives the findings, of one rule if it is named."""
+
+    def check(files, rule=None):
+        for path, content in ({"AGENTS.md": files} if isinstance(files, str) else files).items():
+            project.write(path, content)
+        guidance = Guidance(Repository(project.root), Settings())
+        plugins = Plugins(installed=False)
+        report = check_files(Linter(guidance, plugins), filter(None, map(guidance.file, guidance.paths())))
+        assert not plugins.problems
+        return [finding for finding in report.findings if rule in (None, finding.rule)]
+
+    return check

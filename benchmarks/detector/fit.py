@@ -20,8 +20,8 @@ from agentlint.plugin.guidance import Passage
 from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled
 
 FOLDS = 8
-TREES = 200
-UNSURE_TARGET, UNSURE_WEIGHT = 0.35, 0.5
+TREES = 250
+UNSURE_TARGET, UNSURE_WEIGHT = 0.5, 0.3
 FULL_WEIGHT_PASSAGES = 60  # a longer file counts for less per passage: its passages are much alike
 # For each of WordScores' fields: whether it reads the heading, its positive and negative labels, and sklearn's C.
 HEADS = (
@@ -99,9 +99,10 @@ def fit_forest(examples: list[Example]) -> Forest:
     weights = np.where(unsure, UNSURE_WEIGHT, 1) * [_weight(example.source) for example in examples]
     settings = {
         "objective": "cross_entropy",
-        "learning_rate": 0.05,
-        "num_leaves": 14,
-        "max_depth": 6,
+        "learning_rate": 0.06,
+        "extra_trees": True,
+        "num_leaves": 16,
+        "max_depth": 7,
         "min_data_in_leaf": 60,
         "feature_fraction": 0.3,
         "lambda_l2": 10,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agentlint.lint.archive.numbering import renumber, renumberable, series_in, without_number
 from agentlint.lint.archive.tidy import tidy_selection
 from agentlint.lint.lines import BOM
+from agentlint.lint.outline import outline_of
 from agentlint.lint.parse import reparse
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -13,7 +14,7 @@ MAX_ATTEMPTS = 25  # each parses the file again
 
 
 class Piece(NamedTuple):
-    """Adjacent passages that leave, and return, as one: a whole section or a stretch within one."""
+    """Adjacent passages that leave, and return, as one: a section, a block, or some items of a list."""
 
     passages: list[Passage]
     rows: range  # with the blank lines that go along
@@ -75,7 +76,7 @@ def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: Guidanc
         return 0
     origins: dict[int | None, int | None] = {}
     for old, new in zip(survivors, after.passages, strict=False):
-        joins_two_lists = new.marker.isdigit() and origins.setdefault(new.list_line, old.list_line) != old.list_line
+        joins_two_lists = new.list_line and origins.setdefault(new.list_line, old.list_line) != old.list_line
         if joins_two_lists or shape(old) != shape(new):
             return old.position
     return None if len(survivors) == len(after.passages) else len(before.passages)
@@ -84,7 +85,7 @@ def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: Guidanc
 def _pieces(file: GuidanceFile, gone: set[int]) -> Iterator[Piece]:
     for stretch in _stretches(file, gone):
         keeps_gap_above = _keeps_gap_above(file, stretch)
-        for group in _split_at_sections(stretch):
+        for group in _independent_groups(file, stretch):
             first, last = group[0], group[-1]
             if keeps_gap_above:
                 yield Piece(group, range(first.line - 1, _row_after_gap(file, last)))
@@ -101,12 +102,13 @@ def _stretches(file: GuidanceFile, gone: set[int]) -> list[list[Passage]]:
     return stretches
 
 
-def _split_at_sections(stretch: list[Passage]) -> list[list[Passage]]:
+def _independent_groups(file: GuidanceFile, stretch: list[Passage]) -> list[list[Passage]]:
+    """Split wherever each side could return without the other."""
     groups = [[stretch[0]]]
     for passage in stretch[1:]:
-        opener = groups[-1][0]
-        starts_section = passage.kind == "heading" and (opener.kind != "heading" or passage.level <= opener.level)
-        if starts_section and opener.kind != "break":
+        opener = next((member for member in groups[-1] if member.kind != "break"), None)
+        is_own_block = passage.kind != "break" and passage.parent is None and passage.list_line in (None, passage.line)
+        if opener and is_own_block and passage.position not in outline_of(file).governed(opener):
             groups.append([])
         groups[-1].append(passage)
     return groups

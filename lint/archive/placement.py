@@ -56,8 +56,11 @@ class Placement:
         position = self._section_position(rows, level) if level else self._inner_position(rows)
         position = self._outside_learned_section(position)
         passages = self.file.passages
-        stood_below_blank = following > 0 and self.old[self.expected[following - 1]] == BLANK
-        if stood_below_blank or (following == 0 and position == 0):
+        above = self.expected[following - 1] if following else None
+        followed_a_line = above is not None and self.old[above] != BLANK
+        # An item that followed an item, which has since gone, now opens its list.
+        opens_list = above not in self.found and position and passages[position - 1].kind in ("heading", "paragraph")
+        if self.old[rows.start] != BLANK and (opens_list or not followed_a_line):
             return passages[position].line - 1 if position < len(passages) else len(self.new)
         return passages[position - 1].end_line if position else self.file.body_start
 

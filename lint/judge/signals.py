@@ -12,7 +12,8 @@ from agentlint.plugin.guidance import Passage
 TREE_MARKS = "├└│─┬┣┗┃━|`+\\- \t"
 PATH = re.compile(r"[\w.@\[\]()$-]{1,80}(?:/[\w.@\[\]()$*-]{0,80}){0,20}", re.ASCII)
 PATH_IN_PROSE = re.compile(
-    r"(?<![\w/.-])[\w.-]{1,60}(?:/(?![\w-]+(?![\w./-]))[\w./-]{0,200}|\.[a-z]{1,5}\b(?<!e\.g)(?<!i\.e))", re.ASCII
+    r"(?<![\w/.-])(?![A-Z]\w*\.js\b)[\w.-]{1,60}(?:/(?![\w-]+(?![\w./-]))[\w./-]{0,200}|\.[a-z]{1,5}\b(?<!e\.g)(?<!i\.e))",
+    re.ASCII,
 )
 NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|\b[a-z]+[A-Z_]\w+|\b[A-Z][a-z]+[A-Z]\w*|(?<!\w)--[a-z]\w*", re.ASCII)
 LABEL = re.compile(

@@ -8,7 +8,7 @@ from agentlint.lint.outline import outline_of
 from agentlint.lint.repository import Repository
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
-STACK_TITLES = word_set("stack tech technology dependency library framework tooling crate package toolchain")
+STACK_TITLES = word_set("stack tech technology dependency library framework tooling crate toolchain")
 ROLES = word_set("""
     and for with the a as via framework library runtime frontend backend language database orm test testing unit
     styling style css ui component validation schema http client server web api routing router state management build

@@ -4,6 +4,7 @@ A passage is *certain* by one of three routes: it is all stock words, the reposi
 and nothing in it looks like a fact. It is *likely* when the model leans that way.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -11,8 +12,8 @@ from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.judge.facts import is_quoted_material, is_understood, may_hold_a_fact, may_hold_a_judgement
 from agentlint.lint.judge.features import feature_rows
 from agentlint.lint.judge.model import Model, shipped_model
-from agentlint.lint.judge.signals import Signals, signals_of
-from agentlint.lint.judge.stack import is_under_stack_title, only_names_dependencies
+from agentlint.lint.judge.signals import signals_of
+from agentlint.lint.judge.stack import is_under_stack_title, named_dependencies, only_names_dependencies
 from agentlint.lint.judge.stock import PERSONA_OPENINGS, is_about_itself, is_stock_step, stock_kind
 from agentlint.lint.judge.words import words_of
 from agentlint.lint.outline import outline_of
@@ -22,7 +23,8 @@ from agentlint.plugin.guidance import Certainty, GuidanceFile, Passage
 Kind = Literal["advice", "persona", "ritual", "steps", "boilerplate", "tree", "dependencies", "inventory"]
 ADVICE_KINDS = ("advice", "persona", "ritual", "steps", "boilerplate")
 MIN_STEPS = 3
-TREE_ON_DISK = 0.8
+ON_DISK = 0.8
+EXTRA_DOUBT = 0.08  # for a skill, and for a description that the repository cannot bear out
 TREE_COMMENT_WORDS = 8
 SAFETY_SCORE = -1.5
 
@@ -51,25 +53,71 @@ class Judge:
         self.scripts = _step_scripts(file)
 
     def verdicts(self, probabilities: dict[Passage, float]) -> list[Verdict]:
-        found = []
+        kinds: dict[Passage, Kind] = {}
+        sure: set[Passage] = set()
         for passage, probability in probabilities.items():
-            signals = signals_of(passage, self.repository)
-            evident = self._evident_kind(passage, signals, probability)
-            if evident or probability >= self.model.likely:
-                kind = evident or self._probable_kind(passage, signals)
-                is_sure = evident or (probability >= self.model.certain and self._holds_nothing(passage, signals, kind))
-                is_certain = is_sure and not is_quoted_material(self.file, passage) and is_understood(self.file)
-                found.append(Verdict(passage, kind, "certain" if is_certain else "likely"))
-        return found
+            if evident := self._evident_kind(passage, probability):
+                kinds[passage] = evident
+                sure.add(passage)
+            elif probability >= self.model.likely:
+                kinds[passage] = self._probable_kind(passage)
+        for group in self._lists(probabilities):
+            sure.update(self._sure_within(group, kinds, probabilities))
+        if sure and not is_understood(self.file):
+            sure.clear()
+        return [
+            Verdict(
+                passage, kind, "certain" if passage in sure and not is_quoted_material(self.file, passage) else "likely"
+            )
+            for passage, kind in kinds.items()
+        ]
 
-    def _evident_kind(self, passage: Passage, signals: Signals, probability: float) -> Kind | None:
-        if passage.kind == "code":
-            is_plain = not signals.judgements and signals.longest_comment <= TREE_COMMENT_WORDS
-            return "tree" if signals.is_tree and signals.tree_found >= TREE_ON_DISK and is_plain else None
+    def _lists(self, passages: Iterable[Passage]) -> Iterable[list[Passage]]:
+        """Each outermost list with all that is nested in it, and every other passage alone."""
+        groups: dict[int, list[Passage]] = {}
+        for passage in passages:
+            top = passage
+            while top.parent is not None:
+                top = self.file.passages[top.parent]
+            groups.setdefault(top.list_line or top.line, []).append(passage)
+        return groups.values()
+
+    def _sure_within(
+        self, group: list[Passage], kinds: dict[Passage, Kind], odds: dict[Passage, float]
+    ) -> list[Passage]:
+        """Advice goes line by line. A description goes whole, but for its judgements: half a list would mislead."""
+        bar = self.model.certain + (self.file.kind == "skill") * EXTRA_DOUBT
+        if not any(odds[passage] >= bar for passage in group):
+            return []
+        advice = [passage for passage in group if kinds.get(passage) in ADVICE_KINDS]
+        if len(advice) * 2 >= len(group):
+            vocabulary = self.model.words.vocabulary
+            likeliest = (passage for passage in advice if odds[passage] >= bar)
+            return [p for p in likeliest if not may_hold_a_fact(p, signals_of(p, self.repository), vocabulary)]
+        plain = [p for p in group if not may_hold_a_judgement(self.file, p, signals_of(p, self.repository))]
+        if len(plain) * 3 < len(group) * 2 or not all(passage in kinds for passage in plain):
+            return []
+        outermost = [passage for passage in group if passage.parent is None]
+        is_borne_out = sum(map(self._is_in_repository, outermost)) * 2 >= len(outermost)
+        if not (is_borne_out or self.file.kind == "instructions"):
+            return []
+        return plain if sum(map(odds.__getitem__, plain)) / len(plain) >= bar + (not is_borne_out) * EXTRA_DOUBT else []
+
+    def _is_in_repository(self, passage: Passage) -> bool:
+        signals = signals_of(passage, self.repository)
+        is_on_disk = signals.label == 3 or signals.paths_found >= ON_DISK or signals.tree_found >= ON_DISK
+        return is_on_disk or signals.anchor_links > 0 or bool(named_dependencies(self.file, passage, self.repository))
+
+    def _evident_kind(self, passage: Passage, probability: float) -> Kind | None:
+        signals = signals_of(passage, self.repository)
         if is_about_itself(passage.text):
             return "boilerplate"
-        if only_names_dependencies(self.file, passage, self.repository):
-            return "dependencies"
+        # In a skill or a scoped rule, a tree or a stack is more often what to build than what is there.
+        if self.file.kind == "instructions" and not may_hold_a_judgement(self.file, passage, signals):
+            if signals.is_tree and signals.tree_found >= ON_DISK and signals.longest_comment <= TREE_COMMENT_WORDS:
+                return "tree"
+            if only_names_dependencies(self.file, passage, self.repository):
+                return "dependencies"
         if passage.kind not in ("item", "paragraph") or signals.code_spans or signals.quotations or signals.links:
             return None
         if passage.position in self.scripts:
@@ -79,14 +127,17 @@ class Judge:
         needs_the_model = self.file.kind == "skill" or passage.marker.isdigit() or passage.parent is not None
         return None if kind != "persona" and needs_the_model and probability < self.model.likely / 2 else kind
 
-    def _probable_kind(self, passage: Passage, signals: Signals) -> Kind:
+    def _probable_kind(self, passage: Passage) -> Kind:
         scores = self.model.words.scores(passage.text)
         owners = outline_of(self.file).owners(passage)[:1]
         above = self.model.words.scores(owners[0].text if owners else "")
-        if signals.is_tree:
+        if signals_of(passage, self.repository).is_tree:
             return "tree"
         if scores.restated + above.restated_heading > scores.advice + above.advice_heading:
-            return "dependencies" if is_under_stack_title(self.file, passage) else "inventory"
+            is_stack = (
+                is_under_stack_title(self.file, passage) and not signals_of(passage, self.repository).paths_found > 0
+            )
+            return "dependencies" if is_stack else "inventory"
         if " ".join(words_of(passage.text)).startswith(PERSONA_OPENINGS):
             return "persona"
         if words_of(passage.text)[:2] in (("this", "file"), ("this", "document")):
@@ -94,11 +145,6 @@ class Judge:
         if scores.ritual > 0:
             return "steps" if passage.marker.isdigit() else "ritual"
         return "advice"
-
-    def _holds_nothing(self, passage: Passage, signals: Signals, kind: Kind) -> bool:
-        if kind in ADVICE_KINDS:
-            return not may_hold_a_fact(passage, signals, self.model.words.vocabulary)
-        return not may_hold_a_judgement(passage, signals)
 
 
 def _step_scripts(file: GuidanceFile) -> set[int]:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.lines import split_lines
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Severity
+from agentlint.runs.secrets import find_issued
 
 ZERO_WIDTH = "\u200b\u2060\ufeff"
 DIRECTION_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -13,6 +15,27 @@ TAGS = frozenset(map(chr, range(0xE0000, 0xE0080)))
 INVISIBLE = TAGS | frozenset(ZERO_WIDTH + DIRECTION_CONTROLS)
 # The flags of England, Scotland and Wales are spelt with tags, and a zero-width space can keep a fence from closing.
 LEGITIMATE = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f|\u200b(?=`)|(?<=`)\u200b"
+PLACEHOLDER = r"(?i)example|your|x{4}|\.\.\.|1234|abc|dummy|fake|test|changeme|placeholder|secret|pass|^pw|^<|\*\*\*"
+LOCAL_HOST = r"@(?:localhost|127\.0\.0\.1|host|[\w.-]*example\.\w+|[a-z_-]+)(?![\w.-])"
+MIN_VARIETY = 8  # distinct characters
+
+
+@rule
+def secret(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """A credential in guidance.
+
+    Guidance is committed, and sent to a model's provider with every request. Placeholders and the passwords of
+    local services are accepted. The report does not repeat the line.
+
+    Flagged: a GitHub token, a cloud key, or a database address with its password.
+    """
+    for start, end, kind in find_issued(file.text):
+        value, rest = file.text[start:end], file.text[end : end + 80]
+        is_random = len(set(value)) >= MIN_VARIETY and any(character.isdigit() for character in value)
+        if is_random and not re.search(PLACEHOLDER, value[:80]) and not re.match(LOCAL_HOST, rest):
+            line = len(split_lines(file.text[: start + 1]))
+            advice = "Revoke it, since git remembers, and name an environment variable instead."
+            yield Finding(line, line, f"This line holds a credential ({kind}).", advice, "error", quotes=False)
 
 
 @rule

@@ -16,7 +16,9 @@ from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 
 LITERAL_PATH = r"(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
-PLACEHOLDER = r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|name|path/to|x|n|url|link)\b|\b(?:my|your|some)[\w-]|name\b|example|yyyy"
+PLACEHOLDER = (
+    r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|x|n|url|link)\b|\b(?:my|your|some)[\w-]|name\b|example|yyyy"
+)
 SKILL_FOLDERS = ("scripts", "references", "reference", "assets")
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 

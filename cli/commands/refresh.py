@@ -1,0 +1,75 @@
+import sys
+from pathlib import Path
+
+import click
+
+from agentlint.cli.archiving import carry_out
+from agentlint.cli.output import dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.regenerating import regenerate_guidance
+from agentlint.cli.runs_import import import_runs, run_store
+from agentlint.cli.session import open_session
+from agentlint.cli.targets import Targets
+from agentlint.lint.check import Linter
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.removal import certain_removal
+from agentlint.lint.tokens import estimate_tokens
+from agentlint.lint.writer import Change, editing
+
+EXISTING = click.Path(exists=True, path_type=Path)
+
+
+@click.command("refresh")
+@click.option("--logs", multiple=True, type=EXISTING, help="Logs to import, instead of those in the agents' folders.")
+@click.option("--outcomes", type=EXISTING, metavar="CSV", help="Which runs succeeded: `run,outcome` on each row.")
+@dry_run_option
+@format_option
+def command(logs: tuple[Path, ...], outcomes: Path | None, dry_run: bool, output_format: str) -> None:
+    """The main job: import logs, archive the dead weight, and regenerate."""
+    session = open_session()
+    repository = session.repository
+    with (
+        editing(repository, dry_run=dry_run) as writer,
+        run_store(repository, "scratch" if dry_run else "write") as store,
+    ):
+        guidance = Guidance(repository, session.settings)
+        linter, targets = Linter(guidance, session.plugins), Targets(guidance, ())
+        imported = import_runs(session, store, logs, outcomes)
+        archived = carry_out(writer, [certain_removal(linter, file) for file in targets.files()])
+        regenerated = regenerate_guidance(session, writer, store)
+    if output_format == "json":
+        steps = {"import": imported.as_json(), "archive": archived.as_json(), "regenerate": regenerated.as_json()}
+        print_json(steps | {"unreadable": targets.unreadable(), "diff": writer.diff()})
+    else:
+        _title("Import")
+        imported.print()
+        _title("\nArchive")
+        archived.print(dry_run=dry_run)
+        _title("\nRegenerate")
+        regenerated.print(dry_run=dry_run)
+        if changes := writer.changes():
+            _title("\nChanges")
+            print_diff(writer.diff())
+            _print_outcome(changes, dry_run)
+    for path, cause in targets.unreadable().items():
+        warn(f"{path}: skipped: it {cause}")
+    errors = [*archived.failures, *regenerated.errors, *session.plugins.problems]
+    for error in dict.fromkeys(errors):
+        warn(error, "error")
+    sys.exit(2 if errors or imported.errors else 0)
+
+
+def _title(text: str) -> None:
+    click.echo(paint(text, bold=True, underline=True))
+
+
+def _print_outcome(changes: list[Change], dry_run: bool) -> None:
+    click.echo()
+    for path, before, after in changes:
+        sizes = f"{estimate_tokens(before or ''):,} → {estimate_tokens(after or ''):,} tokens"
+        click.echo(f"{paint(path, bold=True)}: {sizes}")
+    if dry_run:
+        click.echo("This was a dry run: nothing was changed.")
+    else:
+        click.echo(
+            "Commit these with .agentlint/. To undo: `agentlint regenerate --remove && agentlint restore --all`."
+        )

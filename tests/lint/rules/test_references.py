@@ -1,0 +1,55 @@
+import pytest
+
+SOURCES = {"src/app.py": "", "lib/grid.pyi": "", ".gitignore": "build/\n*.local.md\n", "docs/a b.md": ""}
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("Sessions are checked in `src/auth.py`.", "missing-path"),
+        ("Sessions are checked in `src/auth.py:40`.", "missing-path"),
+        ("Sessions are checked early (see src/auth.py).", "missing-path"),
+        ("Read the [guide](docs/guide.md#top).", "broken-link"),
+        ("@docs/testing.md", "broken-import"),
+    ],
+)
+def test_what_leads_nowhere_is_found(lint, text, rule):
+    assert [(f.rule, f.line) for f in lint({"CLAUDE.md": f"# A\n\n{text}\n", **SOURCES})] == [(rule, 3)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(see lib/grid.pyi)",
+        "타입은 lib/grid.pyi에서 선언",
+        "Bundles are in `build/app.js`.",
+        "Run `${SKILL_DIR}/src/x.py` on `src/<name>.py` and `src/*.ts`.",
+        "Create `src/billing.py` for billing.",
+        "Mirror `octocat/hello.js` and `https://example.com/src/a.py`.",
+        "[Spaces](docs/a%20b.md), [web](https://example.com/a.md) and [anchor](#a).",
+        "```python\n@cache.memo\n@docs/testing.md\n```",
+        'Ask "@mia.berg (42)" about @types/node or `@docs/testing.md`.',
+        "@~/notes/mine.md and @mine.local.md",
+    ],
+)
+def test_near_misses_are_not(lint, text):
+    assert lint({"CLAUDE.md": f"# A\n\n{text}\n", **SOURCES}) == []
+
+
+def test_a_nested_file_may_count_from_its_folder_or_the_root(lint):
+    assert lint({"pkg/AGENTS.md": "See `lib/a.py` and `src/app.py`.\n", "pkg/lib/a.py": "", **SOURCES}) == []
+
+
+def test_a_rename_is_followed_through_history_and_fixed(project):
+    project.write("AGENTS.md", "Sessions: `old/auth.py`. The rest of `old/sub/` is [here](old/sub/notes.md).\r\n")
+    project.write("old/auth.py", "def check(): ...\n")
+    project.write("old/sub/notes.md", "# Notes\n")
+    project.commit()
+    for old, new in (("old", "mid"), ("mid", "new")):
+        project.git("mv", old, new)
+        project.commit()
+    assert "write `new/auth.py`" in project.run("check", status=1).stdout
+    project.run("check", "--fix")
+    assert (
+        project.read("AGENTS.md") == "Sessions: `new/auth.py`. The rest of `new/sub/` is [here](new/sub/notes.md).\r\n"
+    )
