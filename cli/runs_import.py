@@ -14,13 +14,13 @@ from agentlint.cli.output import count, paint, warn
 from agentlint.cli.session import Session
 from agentlint.lint.listing import git
 from agentlint.lint.repository import Repository
+from agentlint.runs.folder import STORE
 from agentlint.runs.importing import Import, ImportReport
 from agentlint.runs.labels import read_labels
 from agentlint.runs.locate import agent_folders, discover, logs_under
 from agentlint.runs.store import Store, open_store
 from agentlint.runs.survival import judge_by_history
 
-STORE = ".agentlint/runs"
 MAX_WARNINGS = 10
 
 

@@ -21,7 +21,8 @@ def print_run(run: Run, steps: range, full: bool) -> None:
     )
     tokens = f"{run.input_tokens:,} tokens in, {run.output_tokens:,} out" * bool(run.input_tokens)
     commit = run.commit and f"at commit {run.commit[:10]}"
-    facts = (run.agent, run.model, run.started, count(len(run.steps), "step"), tokens, commit)
+    guidance = run.guidance and f"under guidance {run.guidance[:10]}"
+    facts = (run.agent, run.model, run.started, count(len(run.steps), "step"), tokens, commit, guidance)
     click.echo(paint(", ".join(filter(None, facts))))
     for index in steps:
         _print_step(index + 1, run.steps[index], full)

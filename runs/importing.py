@@ -11,10 +11,10 @@ from pathlib import Path
 
 from agentlint import __version__
 from agentlint.plugin.run import Outcome, Run, Status
+from agentlint.runs.folder import start_of
 from agentlint.runs.labels import Names, verifier_outcome
 from agentlint.runs.logfile import WRONG_SHAPE, LogFile, UnreadableLog
 from agentlint.runs.redact import redact
-from agentlint.runs.starts import with_start
 from agentlint.runs.store import Saved, Store, digest, opening_events
 from agentlint.runs.transcript import Importer
 
@@ -90,7 +90,9 @@ class Import:
     def _save(self, run: Run) -> str:
         if not self.revive and self.store.was_deleted(run.id):
             return run.id
-        run_id, saved = self.store.save(with_start(run, self.starts))
+        if start := start_of(self.starts, run.id):
+            run = replace(run, commit=run.commit or start.commit, guidance=start.guidance)
+        run_id, saved = self.store.save(run)
         if self.report.runs.get(run_id, "unchanged") == "unchanged":
             self.report.runs[run_id] = saved
         return run_id

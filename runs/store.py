@@ -14,6 +14,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Run
 from agentlint.runs import codec
 from agentlint.runs.compression import zstd
+from agentlint.runs.folder import make_private
 from agentlint.runs.outcomes import commits_of, infer_outcome
 from agentlint.runs.redact import redact, redact_run
 
@@ -148,7 +149,9 @@ def open_store(folder: Path, mode: Literal["write", "read", "scratch"] = "write"
     if file.is_symlink():
         raise AgentlintError(f"{file}: is a link, so it is left alone")
     if mode == "write":
-        _prepare(folder)
+        make_private(folder)
+        with contextlib.suppress(FileExistsError):
+            file.touch(0o600, exist_ok=False)
     try:
         with contextlib.ExitStack() as stack:
             # An empty name is a private temporary database.
@@ -176,14 +179,6 @@ def digest(text: str) -> str:
 
 def _connect(file: Path | str) -> contextlib.closing[sqlite3.Connection]:
     return contextlib.closing(sqlite3.connect(file, timeout=60, isolation_level="IMMEDIATE"))
-
-
-def _prepare(folder: Path) -> None:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with contextlib.suppress(FileExistsError), (folder / ".gitignore").open("x") as ignore:
-        ignore.write("*\n")
-    with contextlib.suppress(FileExistsError):
-        (folder / FILE_NAME).touch(0o600, exist_ok=False)
 
 
 def opening_events(run: Run) -> Iterator[str]:

@@ -1,0 +1,121 @@
+"""What happens at each event. Imports are put off, because every event needs different ones and none may be slow."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from agentlint.hooks import GUIDANCE_ENDINGS
+from agentlint.lint.listing import git
+from agentlint.lint.repository import Repository
+
+Payload = dict[str, Any]
+
+MAX_FINDINGS = 10
+# Codex sends a patch where the others send a path.
+PATCHED_FILE = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+)$"
+
+
+def repository_at(folder: str) -> Repository:
+    return Repository.around(Path(folder))
+
+
+def started(repository: Repository, payload: Payload) -> None:
+    from hashlib import sha256
+
+    from agentlint.lint.discovery import Guidance
+    from agentlint.lint.settings import Settings
+    from agentlint.runs.folder import STORE, Start, note_start
+
+    commit = git(repository.root, "rev-parse", "--verify", "-q", "HEAD").stdout if repository.is_git else b""
+    guidance, digest = Guidance(repository, Settings()), sha256()
+    for path in guidance.paths():
+        if (repository.root / path).is_file():
+            digest.update(os.fsencode(path) + b"\0" + (repository.root / path).read_bytes() + b"\0")
+    folder = repository.root / repository.real_path(STORE)
+    note_start(folder, payload["session_id"], Start(commit.decode().strip(), digest.hexdigest()[:16]))
+
+
+def ended(repository: Repository, payload: Payload) -> None:
+    if transcript := payload.get("transcript_path"):
+        log = Path(os.path.abspath(os.path.expanduser(transcript)))
+        sub_agents = log.with_suffix("")
+        _import_later(repository, [log, sub_agents] if sub_agents.is_dir() else [log])
+
+
+def edited(repository: Repository, payload: Payload) -> None:
+    """Tell the agent what is wrong with the lines that it has just written, and leave the user's alone."""
+    arguments = payload["tool_input"]
+    written = "\n".join(_strings(arguments))
+    named = [arguments["file_path"]] if "file_path" in arguments else re.findall(PATCHED_FILE, written)
+    folder = payload.get("cwd") or repository.root
+    paths = [os.path.relpath(os.path.realpath(os.path.join(folder, path.strip())), repository.root) for path in named]
+    if findings := _findings(repository, paths, lambda line: bool(line.strip()) and line.strip() in written):
+        context = "\n".join(["agentlint, on the guidance that you have just edited:", *findings])
+        print(
+            json.dumps(
+                {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": context}}
+            )
+        )
+
+
+def committed(repository: Repository, _: Payload) -> None:
+    """For agents that have no hooks: a commit is when a run's work is done."""
+    changed = git(repository.root, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "HEAD").stdout
+    for finding in _findings(repository, os.fsdecode(changed).split("\0"), lambda line: True):
+        print("agentlint:", "".join(character if character.isprintable() else " " for character in finding))
+    _import_later(repository, [])
+
+
+HANDLERS: dict[str, Callable[[Repository, Payload], None]] = {
+    "start": started,
+    "end": ended,
+    "edit": edited,
+    "commit": committed,
+}
+
+
+def _import_later(repository: Repository, logs: list[Path]) -> None:
+    # git points its hooks at one index and one worktree; `-P` keeps the repository's code from being imported.
+    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    command = [sys.executable, "-P", "-m", "agentlint.cli", "runs", "import", *map(str, logs)]
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(
+        command, cwd=repository.root, env=environment, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+
+
+def _findings(repository: Repository, paths: list[str], is_new: Callable[[str], bool]) -> list[str]:
+    if not any(path.endswith(GUIDANCE_ENDINGS) for path in paths):
+        return []
+    from agentlint.lint.baseline import without_baselined
+    from agentlint.lint.check import Linter
+    from agentlint.lint.discovery import Guidance
+    from agentlint.lint.report import check_files
+    from agentlint.lint.settings import read_settings
+    from agentlint.plugin.manager import Plugins
+
+    settings = read_settings(repository)
+    guidance = Guidance(repository, settings)
+    files = [file for path in guidance.paths() if path in paths and (file := guidance.file(path))]
+    if not files:
+        return []
+    report = without_baselined(check_files(Linter(guidance, Plugins(settings.disable_plugins)), files), repository)
+    return [
+        f"{one.path}:{one.line}: {one.rule}: {one.message} {one.advice}"
+        for one in report.findings
+        if one.severity == "error"
+        or (one.severity == "warning" and any(map(is_new, report.files[one.path].lines[one.line - 1 : one.end_line])))
+    ][:MAX_FINDINGS]
+
+
+def _strings(value: object) -> Iterable[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return (text for item in value for text in _strings(item))
+    return [value] if isinstance(value, str) else []
