@@ -1,0 +1,44 @@
+"""Sample sets of logs: `FORMAT/PROJECT/logs/`, with `outcomes.csv` beside it where outcomes are known."""
+
+import posixpath
+import re
+from pathlib import Path
+
+from agentlint.cli.runs_import import import_runs
+from agentlint.cli.session import Session
+from agentlint.lint.regenerate.places import Places
+from agentlint.lint.repository import Repository
+from agentlint.lint.settings import Settings
+from agentlint.plugin.manager import Plugins
+from agentlint.plugin.run import Run
+from agentlint.runs.store import open_store
+
+FILE = re.compile(r"(?<![\w./-])(?:\./)?((?:/?[\w.@-]++/)++[\w-]++\.[\w.]{1,12})")
+PLUGINS = Plugins(installed=False)
+
+
+def imported(logs: Path, scratch: Path, outcomes: Path | None = None) -> list[Run]:
+    with open_store(scratch, "scratch") as store:
+        result = import_runs(Session(Repository(scratch), Settings(), PLUGINS), store, [logs], outcomes)
+        if result.errors:
+            raise SystemExit("\n".join(result.errors))
+        return list(store.runs())
+
+
+def stand_in(runs: list[Run], folder: Path) -> Repository:
+    """A checkout of empty files, at the paths that the runs mention. Files at the root are taken for scratch."""
+    folder.mkdir()
+    paths = {"package.json"}
+    for run in runs:
+        places = Places(Repository(folder), run)
+        for step in (step for step in run.steps if step.action):
+            text = f"{step.action.arguments} {step.observation.text if step.observation else ''}"
+            paths.update(places.relative(places.absolute(path)) or "" for path in FILE.findall(text))
+    for path in sorted(paths, reverse=True):
+        if ("/" in path or path == "package.json") and not path.startswith(".git/"):
+            try:
+                (folder / posixpath.dirname(path)).mkdir(parents=True, exist_ok=True)
+                (folder / path).touch()
+            except (FileExistsError, NotADirectoryError):
+                continue
+    return Repository(folder)
