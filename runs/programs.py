@@ -70,6 +70,7 @@ class Invocation(NamedTuple):
         return program_of(self.name[0])
 
 
+@lru_cache(maxsize=1024)
 def program_of(word: str) -> str:
     return re.sub(r"^(python|pip)[\d.]+$", r"\1", word.rpartition("/")[2])
 

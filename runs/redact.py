@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from agentlint.plugin.run import Action, Observation, Run, Step
@@ -24,14 +25,20 @@ LISTED_OWNER = re.compile(r"(rw[xs-][rwxst-]{6}[@+.]? +\d+ +)\S+ +\S+(?= +\d)")
 
 
 def redact(text: str) -> str:
-    if len(text) < 6:
-        return text
+    # Paths, the names of arguments and commands come again and again.
+    return _redact(text) if len(text) > 2000 else _redact_short(text)
+
+
+def _redact(text: str) -> str:
     text = _blank(text, [secret[:2] for secret in find_secrets(text)])
     if "@" in text:
         text = _blank(text, _addresses(text))
     if "rw" in text:
         text = LISTED_OWNER.sub(r"\1user user", text)
     return redact_home(text)
+
+
+_redact_short = lru_cache(maxsize=2048)(_redact)
 
 
 def redact_home(text: str) -> str:

@@ -13,9 +13,7 @@ class Secret(NamedTuple):
 
 # Each row: what it is, substrings of which a match holds one, and a pattern whose last group, if any, is the secret.
 # Patterns are compiled on first use, which most never see.
-ISSUED = (
-    ("private key", ("PRIVATE KEY",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
-     r"(?:[^-]|-(?!----)){0,16384}+(?:-----END [A-Z ]{0,50}-----)?"),
+PREFIXED = (
     ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(?:gh[pousr]|github_pat)_\w{20,}"),
     ("GitLab token", ("glpat-",), r"glpat-[\w-]{16,}"),
     ("API key", ("sk-",), r"sk-(?<![A-Za-z0-9-]sk-)(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,}"),
@@ -23,13 +21,17 @@ ISSUED = (
     ("AWS key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}\b"),
     ("Google key", ("AIza", "ya29.", "GOCSPX-"), r"(?:AIza|ya29\.|GOCSPX-)[\w-]{24,}"),
     ("Slack token", ("xox", "xapp-"), r"(?:xox[a-z]|xapp)-[\w-]{10,}"),
-    ("webhook", ("hooks.slack.com/", "/api/webhooks/"),
-     r"(?:slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})"),
     ("service token", ("npm_", "hf_", "gsk_", "xai-", "dop_v1_", "shpat_", "lin_api_", "sbp_"),
      r"(?:npm_|hf_|gsk_|xai-|dop_v1_|shpat_|lin_api_|sbp_)[A-Za-z0-9]{30,}"),
     ("PyPI token", ("pypi-Ag",), r"pypi-Ag[\w-]{30,}"),
     ("SendGrid key", ("SG.",), r"SG\.[\w-]{20,30}\.[\w-]{30,}"),
     ("JSON web token", ("eyJ",), r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+)  # fmt: skip
+IN_CONTEXT = (
+    ("private key", ("PRIVATE KEY",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
+     r"(?:[^-]|-(?!----)){0,16384}+(?:-----END [A-Z ]{0,50}-----)?"),
+    ("webhook", ("hooks.slack.com/", "/api/webhooks/"),
+     r"(?:slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})"),
     ("password", ("://",), r"://[^\s:/@]{0,128}+:(?![$<{*])([^\s/\"']{1,256})@"),
     ("token", ("://",), r"://([\w-]{20,256}+)@"),
     ("password", ("curl ",), r"curl [^\n]{0,300}?(?:-u|--user)[ =]?[\"']?[^\s:]{1,99}+:(?![$<{])([^\s\"']+)"),
@@ -39,6 +41,9 @@ ISSUED = (
      r"(?:[Bb]earer|: Basic|: [Tt]oken) (?=[\w.~+/-]{0,60}[0-9=])([\w.~+/=-]{12,})"),
     ("cookie", ("ookie: ",), r"[Cc]ookie: ([\w.-]{1,64}=[^\n\"']{8,})"),
 )  # fmt: skip
+# A prefixed token is one long word. Few words are, so only those are searched for the prefixes.
+AS_WORDS = bytes(ord("w") if chr(byte).isalnum() or chr(byte) in "_.-" else ord(" ") for byte in range(256))
+LONG_WORD = re.compile(b"w" * 15 + b"+")
 
 KEYWORDS = ("token", "secret", "passw", "passphrase", "credential", "_key", "-key", "apikey", "tkey", "_pass", "_pwd")
 AFTER_KEYWORD = (
@@ -51,12 +56,15 @@ STANDS_FOR_A_VALUE = r"(?i)[$<{\[(*%=/~.-]|your|x{4}|true$|false$|none$|null$|[a
 
 def find_issued(text: str) -> Iterator[Secret]:
     """Credentials that their own shape gives away."""
-    for kind, hints, pattern in ISSUED:
-        for hint in hints:
-            if hint in text:
-                for match in re.finditer(pattern, text):
-                    yield Secret(*match.span(match.lastindex or 0), kind)
-                break
+    words = LONG_WORD.finditer(text.encode("ascii", "replace").translate(AS_WORDS))
+    long_words = " ".join([text[word.start() : word.end()] for word in words])
+    for rows, haystack in ((PREFIXED, long_words), (IN_CONTEXT, text)):
+        for kind, hints, pattern in rows if haystack else ():
+            for hint in hints:
+                if hint in haystack:
+                    for match in re.finditer(pattern, text):
+                        yield Secret(*match.span(match.lastindex or 0), kind)
+                    break
 
 
 def find_assigned(text: str) -> Iterator[Secret]:

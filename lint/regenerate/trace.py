@@ -39,10 +39,7 @@ class Attempt(NamedTuple):
     epoch: int  # equal for two attempts only if nothing was edited between them
     spent: int  # tokens of conversation before it
     thread: str
-
-    @property
-    def invocation(self) -> Invocation:
-        return understand(self.words)
+    invocation: Invocation
 
     @property
     def line(self) -> Words:
@@ -160,8 +157,8 @@ class _Tracer:
             return
         words = tuple(self._local(word) for word in command.words)
         variables = tuple(sorted(map(self._local, {*self.exported.values(), *command.variables})))
-        attempt = Attempt(index, folder, variables, words, *verdict, self.epoch, self.spent, step.thread)
-        self.trace.attempts.append(attempt)
+        when = (self.epoch, self.spent, step.thread)
+        self.trace.attempts.append(Attempt(index, folder, variables, words, *verdict, *when, understand(words)))
 
     def _take_effects(self, index: int, step: Step, command: Command, line: str) -> None:
         invocation, words = understand(command.words), command.words
