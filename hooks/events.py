@@ -65,6 +65,8 @@ def edited(repository: Repository, payload: Payload) -> None:
 
 def committed(repository: Repository, _: Payload) -> None:
     """For agents that have no hooks: a commit is when a run's work is done."""
+    if "rebase" in os.environ.get("GIT_REFLOG_ACTION", ""):  # it replays commits that have been seen
+        return
     changed = git(repository.root, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "HEAD").stdout
     for finding in _findings(repository, os.fsdecode(changed).split("\0"), lambda line: True):
         print("agentlint:", "".join(character if character.isprintable() else " " for character in finding))

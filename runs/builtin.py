@@ -7,6 +7,7 @@ FORMATS = (
     "claude-code",
     "codex",
     "codex-exec",
+    "copilot-cli",
     "gemini-cli",
     "mini-swe-agent",
     "openai-chat",

@@ -15,7 +15,7 @@ from agentlint.runs.folder import start_of
 from agentlint.runs.labels import Names, verifier_outcome
 from agentlint.runs.logfile import WRONG_SHAPE, LogFile, UnreadableLog
 from agentlint.runs.redact import redact
-from agentlint.runs.store import Saved, Store, digest, opening_events
+from agentlint.runs.store import OPENING, Saved, Store, digest, fingerprint
 from agentlint.runs.transcript import Importer
 
 COMMIT_EVERY_SECONDS = 1.0
@@ -103,7 +103,7 @@ class Import:
         try:
             for number, run in enumerate((run for run in self.importers[name].read(log) if run.steps), 1):
                 # Without a session id, copies of one conversation are known by how they open.
-                origin = run.origin or ("" if run.id else digest("".join(opening_events(run))))
+                origin = run.origin or ("" if run.id else fingerprint(run)[:OPENING])
                 run_id = run.id or (log.stem if number == 1 else f"{log.stem}-{number}")
                 run_id = re.sub(r"[^\w.-]+", "_", redact(run_id))[:120]
                 yield replace(

@@ -29,6 +29,7 @@ def agent_folders() -> dict[str, Path]:
     return {
         "claude-code": Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude"),
         "codex": Path(os.environ.get("CODEX_HOME") or home / ".codex"),
+        "copilot-cli": Path(os.environ.get("COPILOT_HOME") or home / ".copilot"),
         "gemini-cli": Path(os.environ.get("GEMINI_CLI_HOME") or home) / ".gemini",
     }
 
@@ -39,6 +40,7 @@ def discover(checkouts: list[Path]) -> list[Path]:
     candidates = list(_claude_logs(folders["claude-code"], checkouts))
     for name in ("sessions", "archived_sessions"):
         candidates += logs_under(folders["codex"] / name)
+    candidates += sorted(folders["copilot-cli"].glob("session-state/*/events.jsonl"))
     found = [log for log in candidates if _is_within(_working_folder(log), checkouts)]
     return found + list(_gemini_logs(folders["gemini-cli"], checkouts))
 
@@ -63,7 +65,8 @@ def _gemini_logs(home: Path, checkouts: list[Path]) -> Iterator[Path]:
 def _working_folder(path: Path) -> str:
     with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE):
         for record in LogFile(path).head:
-            if folder := record.get("cwd") or record.get("payload", {}).get("cwd"):
+            header = record.get("payload") or record.get("data", {}).get("context") or record
+            if folder := record.get("cwd") or header.get("cwd"):
                 return str(folder)
             if record.get("role") == "user" and (stated := re.search(r"<cwd>([^<]+)</cwd>", str(record["content"]))):
                 return stated[1]

@@ -11,7 +11,7 @@ from agentlint.runs.shell import parse
 from agentlint.runs.verdicts import judge
 
 # Elsewhere the user's turn may be a harness's, filled with a tool's output.
-INTERACTIVE_AGENTS = frozenset({"claude-code", "codex", "gemini-cli", "opencode", "openhands"})
+INTERACTIVE_AGENTS = frozenset({"claude-code", "codex", "copilot-cli", "gemini-cli", "opencode", "openhands"})
 MAX_REMARK = 300
 MAX_ACCEPTANCE_WORDS = 10
 ACCEPTS = re.compile(

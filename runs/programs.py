@@ -31,6 +31,7 @@ WITH_VALUES = frozenset(
     "-C -c -f -F -n -w --cwd --dir --directory --env --extra --filter --group --name --package --prefix --project "
     "--python --with --workspace".split()
 )
+TEMPLATE_ENDINGS = ("example", "sample", "template", "dist")
 TOOLS = {
     "test": "pytest py.test unittest tox nox jest vitest mocha ava cypress rspec phpunit pest ctest bats nextest",
     "lint": "ruff eslint biome oxlint flake8 pylint rubocop golangci-lint clippy vet shellcheck stylelint pre-commit",
@@ -40,6 +41,15 @@ TOOLS = {
     "generate": "protoc sqlc",
 }
 PURPOSE_OF_TOOL = {tool: purpose for purpose, tools in TOOLS.items() for tool in tools.split()}
+PURPOSE_OF_SUBCOMMAND = {
+    ("npm", "ci"): "install",
+    ("npm", "i"): "install",
+    ("pnpm", "i"): "install",
+    ("alembic", "revision"): "generate",
+    ("alembic", "upgrade"): "migrate",
+    ("flutter", "analyze"): "lint",
+    ("dart", "analyze"): "lint",
+}
 # In order of precedence: `lint:fix` fixes, and `test:types` checks types.
 PURPOSE_IN_NAME = {
     "fix": "fix",
@@ -98,6 +108,15 @@ def understand(words: Words) -> Invocation:
     return Invocation(launcher, rest[:end], rest[end:], _purpose(program, task, script, rest[end:]), task, script)
 
 
+def copies_a_template(words: Words) -> bool:
+    """As in `cp .env.example .env`, which sets a checkout up and edits nothing."""
+    return len(words) == 3 and words[0] == "cp" and words[1] in (f"{words[2]}.{end}" for end in TEMPLATE_ENDINGS)
+
+
+def without_variables(line: Words) -> Words:
+    return line[next((at for at, word in enumerate(line) if not re.match(r"\w+=", word)), 0) :]
+
+
 def is_the_projects_own(invocation: Invocation) -> bool:
     """Whether the project defines the command, as a script or a task, and does not merely use it."""
     is_a_task = invocation.program in PACKAGE_MANAGERS | TASK_RUNNERS and invocation.name != ("bun", "test")
@@ -143,7 +162,7 @@ def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
     if program in PURPOSE_OF_TOOL and not script:
         purpose = "format" if task in ("format", "fmt") else PURPOSE_OF_TOOL[program]
     elif task:
-        purpose = "install" if task in ("ci", "i") and program == "npm" else _of_name(task)
+        purpose = PURPOSE_OF_SUBCOMMAND.get((program, task)) or _of_name(task)
     else:
         purpose = _of_file(script) if script else "build" if program == "make" else ""
     return "fix" if purpose == "lint" and {"--fix", "--write"} & set(arguments) else purpose

@@ -3,8 +3,8 @@
 import contextlib
 import hashlib
 import sqlite3
+import zlib
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -20,6 +20,7 @@ from agentlint.runs.redact import redact, redact_run
 
 VERSION = 1
 FILE_NAME = "runs.sqlite"
+OPENING = 8 * 8  # the length of the marks of a conversation's first eight events
 JUDGES = ("label", "verifier", "git", "log")  # in order of trust
 Judge = Literal["label", "verifier", "git", "log"]
 Saved = Literal["new", "updated", "unchanged"]
@@ -27,7 +28,7 @@ Saved = Literal["new", "updated", "unchanged"]
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS parts (
-    run TEXT, thread TEXT, started TEXT, facts BLOB, title TEXT, opening TEXT, length INTEGER, commits BLOB, body BLOB,
+    run TEXT, thread TEXT, started TEXT, facts BLOB, title TEXT, marks TEXT, length INTEGER, commits BLOB, body BLOB,
     UNIQUE (run, thread));
 CREATE TABLE IF NOT EXISTS outcomes (run TEXT, rank INTEGER, status TEXT, evidence TEXT, PRIMARY KEY (run, rank));
 CREATE TABLE IF NOT EXISTS logs (path TEXT PRIMARY KEY, stamp TEXT, runs BLOB);
@@ -55,19 +56,18 @@ class Store:
         """Redact and keep a run, or a sub-agent's part of one. Returns the id that it is kept under."""
         run = redact_run(run)
         thread = run.steps[0].thread if all(step.thread for step in run.steps) else ""
-        opening, body = _opening(run), codec.pack(run)
-        run_id = run.id
-        for run_id in (run.id, f"{run.id}-{digest(opening)[:6]}"):
-            old = self._one("SELECT opening, length, body FROM parts WHERE run = ? AND thread = ?", run_id, thread)
-            # Harnesses reuse ids and file names. A log that has merely grown still opens the same way.
-            if not old or opening.startswith(old[0]) or old[0].startswith(opening):
+        marks, body = fingerprint(run), codec.pack(run)
+        # Harnesses reuse ids and file names, so a run's first id may belong to another conversation.
+        for run_id in (run.id, f"{run.id}-{digest(run.source + marks[:OPENING])[:6]}"):
+            old = self._one("SELECT marks, length, body, facts FROM parts WHERE run = ? AND thread = ?", run_id, thread)
+            if not old or _is_same_conversation(old[0], marks, orjson.loads(old[3])["source"] == run.source):
                 break
         if old and (old[2] == body or old[1] > len(run.steps)):
             return run_id, "unchanged"
         is_new = not self._one("SELECT 1 FROM parts WHERE run = ?", run_id)
         title = " ".join(next((step.text for step in run.steps if step.role == "user"), "")[:400].split())
         facts, commits = orjson.dumps(codec.facts_of(run)), orjson.dumps(list(map(tuple, commits_of(run))))
-        row = (run_id, thread, run.started, facts, title, opening, len(run.steps), commits, body)
+        row = (run_id, thread, run.started, facts, title, marks, len(run.steps), commits, body)
         self._db.execute("INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._db.execute("DELETE FROM deleted WHERE run = ?", (run_id,))
         if not thread:
@@ -167,7 +167,7 @@ def open_store(folder: Path, mode: Literal["write", "read", "scratch"] = "write"
             connection.execute("PRAGMA secure_delete = ON")
             yield Store(connection)
             connection.commit()
-    except (sqlite3.Error, zstd.ZstdError) as error:
+    except (sqlite3.Error, zstd.ZstdError, orjson.JSONDecodeError) as error:
         is_damage = not isinstance(error, sqlite3.OperationalError)
         advice = "; move it away and import the logs again" if is_damage else ""
         raise AgentlintError(f"{file}: {error}{advice}") from error
@@ -181,12 +181,14 @@ def _connect(file: Path | str) -> contextlib.closing[sqlite3.Connection]:
     return contextlib.closing(sqlite3.connect(file, timeout=60, isolation_level="IMMEDIATE"))
 
 
-def opening_events(run: Run) -> Iterator[str]:
-    """The first things said and done, which a log keeps as it grows."""
+def fingerprint(run: Run) -> str:
+    """A mark for each thing said and done. A log that grows only adds marks."""
     steps = (step for step in run.steps if step.role != "system")
-    events = (event for step in steps for event in (step.text, step.action and str(step.action.arguments)) if event)
-    return islice(events, 8)
+    events = (event for step in steps for event in (step.text, step.action and repr(step.action.arguments)) if event)
+    return "".join(f"{zlib.crc32(event.encode(errors='replace')):08x}" for event in events)
 
 
-def _opening(run: Run) -> str:
-    return "".join(digest(event)[:8] for event in opening_events(run))
+def _is_same_conversation(old: str, new: str, is_same_file: bool) -> bool:
+    """Another file must be a shorter or longer copy. The same file may also have been rewound."""
+    length = min(len(old), len(new), OPENING if is_same_file else len(old))
+    return old[:length] == new[:length]

@@ -23,7 +23,9 @@ STATUS_BEFORE = re.compile(
     r"(?:(?:Chunk ID|Wall time):.*\n){0,2}"
     r"(?:<returncode>|(?:Error: )?Exit code:? |Process exited with code )(-?\d{1,9})"
 )
-STATUS_AFTER = re.compile(r"(?:(?:finished|completed) with exit code |^Exit Code: |<exit_code>)(-?\d{1,9})", re.M)
+STATUS_AFTER = re.compile(
+    r"(?:(?:finished|completed|exited) with exit code |^Exit Code: |<exit_code>)(-?\d{1,9})", re.M
+)
 
 
 def action_of(tool: Any, arguments: Any, cwd: Any = "") -> Action:

@@ -18,7 +18,8 @@ PATTERNS = {
         r'"output": "(?:[^"]{0,80}?Process exited with code |Exit code: |\{.*?exit_code\\": ?)(\d+)',
     ),
     "codex-exec-json": (
-        r'"item\.completed", "item": \{"id": "\w+", "type": "(?:command_execution|file_change|\w+_tool_call|web_search)"',
+        r'"item\.completed", "item": \{"id": "\w+", "type": '
+        r'"(?:command_execution|file_change|\w+_tool_call|web_search)"',
         r'"exit_code": (\d+)',
     ),
     "gemini-cli": (r'"args":', r"\\nExit Code: (\d+)"),

@@ -76,7 +76,7 @@ def command() -> None:
 def import_(paths: tuple[Path, ...], outcomes: Path | None, dry_run: bool, output_format: str) -> None:
     """Read logs into the store, redacted.
 
-    With no PATH, finds this repository's logs in the folders of Claude Code, Codex and Gemini CLI.
+    With no PATH, finds this repository's logs in the folders of Claude Code, Codex, Gemini CLI and Copilot CLI.
     """
     session = open_session()
     with run_store(session.repository, "scratch" if dry_run else "write") as store:

@@ -5,13 +5,22 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, partial
+from itertools import pairwise
 
 from agentlint.lint.listing import git
 from agentlint.lint.manifests import text_of
 from agentlint.lint.repository import Repository
 from agentlint.lint.rules.commands import RUNNERS
-from agentlint.runs.programs import PACKAGE_MANAGERS, PURPOSE_OF_TOOL, Invocation, Words, is_known, understand
-from agentlint.runs.shell import ASSIGNMENT
+from agentlint.runs.programs import (
+    PACKAGE_MANAGERS,
+    PURPOSE_OF_TOOL,
+    Invocation,
+    Words,
+    copies_a_template,
+    is_known,
+    understand,
+    without_variables,
+)
 
 MIN_HISTORY = 20
 PACKAGE_MANIFESTS = (
@@ -78,7 +87,9 @@ class Checkout:
 
     def _objection(self, line: Words, folder: str) -> str:
         """Why a command cannot be recommended here, or nothing."""
-        words = tuple(line[next((at for at, word in enumerate(line) if not ASSIGNMENT.match(word)), 0) :])
+        words = without_variables(line)
+        if copies_a_template(words):
+            return "" if self.has(words[1], folder) else f"{join(folder, words[1])} is not in this checkout"
         invocation = understand(words)
         if not self.has(folder):
             return f"{folder}/ is not in this checkout"
@@ -87,7 +98,7 @@ class Checkout:
             if not (self.has(path.removesuffix("..."), folder) or path.endswith("bin/activate")):
                 return f"{join(folder, path)} is not in this checkout"
         if not invocation.script and not self._is_listed(invocation, folder):
-            return f"this checkout does not use {invocation.program}"
+            return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"
         for program in {words[0], invocation.program} & NEEDS.keys():
             if not self._nearest(NEEDS[program], folder) and not CHOOSES_A_PACKAGE.intersection(words):
                 return f"this checkout has no {NEEDS[program][0]}"
@@ -99,6 +110,9 @@ class Checkout:
             locked = {name for name, locks in LOCKS.items() if self._nearest(locks, folder)}
             return program in locked or not locked or not invocation.task
         listing = "\n".join(self.text(path) for name in TOOL_LISTS if (path := self._nearest((name,), folder)))
+        extras = (name for option, name in pairwise(invocation.launcher) if option in ("--with", "--from", "-p"))
+        if not all(is_known(name) or name in listing for name in extras) or "--with=" in " ".join(invocation.launcher):
+            return False
         if re.search(rf"(?<![\w-]){re.escape('typescript' if program == 'tsc' else program)}(?![\w-])", listing):
             return True
         if program in PURPOSE_OF_TOOL and program != "unittest" and invocation.launcher[1:2] == ("run",):

@@ -17,6 +17,9 @@ PREAMBLE = re.compile(
     r"(?i)(?:(?:no+|nope|again|please|hey|ugh|wait|also|and|but|remember(?: to)?|as I said(?: before)?|like I said|"
     r"I (?:already )?(?:told you|said)(?: before| already)?(?: to)?|reminder|stop(?=[,!:]))\b[\s,:!—-]*){0,4}"
 )
+IN_THIS_PROJECT = re.compile(r"(?i) ?\b(?:in|for) this (?:repo|repository|project|codebase)\b,?")
+INSISTS = re.compile(r"(?i)(?:no+|nope|again|remember|as I said|like I said|I (?:already )?(?:told you|said))\b")
+IMPERATIVE = re.compile(r"(?i)(?:use|put|keep|write|name|import) ")
 FORBIDS = re.compile(r"(?i)(?:do not|don['’]?t|never|avoid|stop \w+ing)\b")
 DIRECTS = re.compile(
     r"(?i)(?:always|prefer|we (?:always|never|use|don['’]?t|do not))\b|.*\b(?:instead of|rather than|, not) "
@@ -89,9 +92,13 @@ def _directives(trace: Trace) -> Iterator[tuple[str, Sighting]]:
     for step, remark in trace.remarks:
         is_typed = remark.count("\n") <= 2 and "```" not in remark and not re.search(r"^\s*>|[:\"]\s*\n", remark, re.M)
         for part in re.split(r"(?<=[.!?])\s+|\n", remark) if is_typed else ():
-            sentence = PREAMBLE.sub("", part.strip(), count=1).rstrip(".! ")
-            is_rule = (FORBIDS.match(sentence) or DIRECTS.match(sentence)) and not NOT_A_RULE.search(sentence)
-            if is_rule and 3 <= len(sentence.split()) <= 30 and sentence.isprintable() and _is_safe(sentence):
+            said = IN_THIS_PROJECT.sub("", part).strip()
+            sentence = PREAMBLE.sub("", said, count=1).rstrip(".!, ")
+            insists = INSISTS.match(remark) and IMPERATIVE.match(sentence)
+            is_rule = (insists or FORBIDS.match(sentence) or DIRECTS.match(sentence)) and not NOT_A_RULE.search(
+                sentence
+            )
+            if is_rule and 2 <= len(sentence.split()) <= 30 and sentence.isprintable() and _is_safe(sentence):
                 yield sentence, Sighting(trace, step)
 
 

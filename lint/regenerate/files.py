@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
 
+from agentlint.lint.discovery import kind_of
 from agentlint.lint.regenerate.checkout import Checkout
 from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Study, code, independent
 from agentlint.lint.regenerate.spelling import Family, Use, family_of, sightings, spell
@@ -128,5 +129,6 @@ def defines(checkout: Checkout, path: str, name: str) -> bool:
 
 
 def _first_edits(trace: Trace) -> dict[str, int]:
-    edits = {edit.name: edit.step for edit in reversed(trace.edits)}
+    # An agent that keeps rewriting its own guidance must not be told to go on.
+    edits = {edit.name: edit.step for edit in reversed(trace.edits) if not kind_of(edit.name)}
     return edits if len(edits) <= MAX_FILES else {}

@@ -23,7 +23,13 @@ ROOT_FILES = (
     ".cursorrules",
 )
 NESTABLE = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
-AGENT_NAMES = {"claude-code": "Claude Code", "codex": "Codex", "gemini-cli": "Gemini CLI", "opencode": "OpenCode"}
+AGENT_NAMES = {
+    "claude-code": "Claude Code",
+    "codex": "Codex",
+    "copilot-cli": "Copilot",
+    "gemini-cli": "Gemini CLI",
+    "opencode": "OpenCode",
+}
 
 
 class Home(NamedTuple):

@@ -11,7 +11,7 @@ from agentlint.lint.regenerate.files import against_edit, changed_together, defi
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study
 from agentlint.lint.regenerate.procedures import commands_in, procedures
 from agentlint.lint.regenerate.safety import is_advisable, is_plain, is_plain_path
-from agentlint.runs.programs import Words, understand
+from agentlint.runs.programs import Words, is_the_projects_own, understand, without_variables
 
 MINERS = (working_commands, traps.traps, regenerated, changed_together, searched_for, repeated_corrections, procedures)
 COUNTER_EVIDENCE: dict[str, Callable[[Claim, Study], list[Sighting]]] = {
@@ -100,13 +100,19 @@ def _is_safe(claim: Claim) -> bool:
         return False
     if claim.kind == "first" and _adds_a_package(claim.remedy):
         return False
-    # Their variants differ in what they do to shared history, which no exit status vouches for.
-    touches_history = any({"git", "gh"}.intersection(line) for line in advice)
-    return all(map(is_advisable, advice)) and all(map(is_plain_path, paths_in(claim))) and not touches_history
+    is_benign = all(is_advisable(line) and _stays_local(line) for line in advice)
+    return is_benign and all(map(is_plain_path, paths_in(claim)))
+
+
+def _stays_local(line: Words) -> bool:
+    """No exit status vouches for what git, or an unknown subcommand of a cloud tool, did to shared things."""
+    invocation = understand(without_variables(line))
+    is_understood = invocation.purpose or invocation.task in ("", "up") or is_the_projects_own(invocation)
+    return bool(is_understood) and not {"git", "gh"}.intersection(line)
 
 
 def _adds_a_package(line: Words) -> bool:
-    invocation = understand(line)
+    invocation = understand(without_variables(line))
     operands = [word for word in invocation.arguments if not word.startswith(("-", ".")) and not word.endswith(".txt")]
     return invocation.purpose == "install" and bool(operands) and "sync" not in line
 

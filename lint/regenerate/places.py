@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter
+from itertools import islice
 
 from agentlint.lint.repository import Repository
 from agentlint.plugin.run import Run
@@ -15,7 +16,7 @@ FIRST_CD = re.compile(r"cd (/[\w./@+-]+)")
 class Places:
     def __init__(self, repository: Repository, run: Run) -> None:
         self.repository = repository
-        self.start = _posix(run.cwd) or _usual_folder(run) or "/"
+        self.start = _posix(run.cwd) or _folder_of_edits(run, repository) or _usual_folder(run) or "/"
         self.root = self._root_of(self.start)
 
     def absolute(self, path: str, folder: str = "") -> str:
@@ -60,8 +61,17 @@ def _below(path: str, folder: str) -> str | None:
     return (path + "/")[len(prefix) :].rstrip("/") if (path + "/").startswith(prefix) else None
 
 
+def _folder_of_edits(run: Run, repository: Repository) -> str:
+    """Where a run worked, for formats that do not say: what stands before this checkout's paths in its edits."""
+    roots: Counter[str] = Counter()
+    for path in (_posix(path) for step in run.steps if step.action for path in step.action.edits):
+        slashes = (at for at, character in enumerate(path[:1000]) if character == "/" and path[0] == "/")
+        roots.update(islice((path[:at] for at in slashes if path[at + 1 :] in repository.files), 1))
+    return next((root for root, _ in roots.most_common(1)), "")
+
+
 def _usual_folder(run: Run) -> str:
-    """Where a run worked, for formats that do not say: the outermost folder that it kept going to."""
+    """Failing that, the outermost folder that it kept going to."""
     commands = (step.action.command for step in run.steps if step.action and step.action.command)
     visits = Counter(match[1].rstrip("/") for command in commands if (match := FIRST_CD.match(command)))
     usual = next((folder for folder, _ in visits.most_common() if not (folder + "/").startswith(SCRATCH)), "")

@@ -9,7 +9,7 @@ from agentlint.lint.parse import parse
 from agentlint.lint.regenerate import traps
 from agentlint.lint.regenerate.learn import learn
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code
-from agentlint.lint.regenerate.mentions import Statement, statements_in
+from agentlint.lint.regenerate.mentions import Statement, first_to_say, statements_in
 from agentlint.lint.regenerate.safety import is_plain
 from agentlint.lint.regenerate.spelling import sightings
 from agentlint.runs.transcript import utc
@@ -63,7 +63,7 @@ def _tells(statements: list[Statement], claim: Claim) -> bool:
         return any(statement.runs(claim.remedy) for statement in statements)
     if claim.kind in ("swap", "option"):
         return any(one.gives_the_advice_of(claim) and not _leads_into(one, claim) for one in statements)
-    return any(statement.says(claim) for statement in statements)
+    return first_to_say(claim, statements) is not None
 
 
 def _leads_into(statement: Statement, claim: Claim) -> bool:

@@ -1,6 +1,5 @@
 """Brings one file's learned section up to date."""
 
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from agentlint.lint.archive.cut import cut
@@ -11,7 +10,7 @@ from agentlint.lint.regenerate import section
 from agentlint.lint.regenerate.learn import against, objection, overturned
 from agentlint.lint.regenerate.ledger import Line, Page
 from agentlint.lint.regenerate.lesson import Lesson, Study
-from agentlint.lint.regenerate.mentions import Statement
+from agentlint.lint.regenerate.mentions import Statement, first_to_say
 from agentlint.lint.tokens import estimate_tokens
 from agentlint.lint.writer import Change, Writer
 from agentlint.plugin.guidance import GuidanceFile
@@ -81,10 +80,10 @@ def _reconsider(path: str, line: Line, lesson: Lesson | None, study: Study) -> l
     return [Decision(path, new, "changed", "", lesson, line)]
 
 
-def _unless_said(decision: Decision, said: Iterable[Statement]) -> Decision:
+def _unless_said(decision: Decision, said: list[Statement]) -> Decision:
     if decision.state in ("retired", "left out"):
         return decision
-    statement = next((statement for statement in said if statement.says(decision.line.claim)), None)
+    statement = first_to_say(decision.line.claim, said)
     return _dropped(decision, f"{statement.path}:{statement.line} already says so") if statement else decision
 
 

@@ -14,7 +14,7 @@ HARMFUL = frozenset(
     "rm rmdir dd mkfs shred sudo su doas chmod chown kill pkill killall curl wget ssh scp nc eval base64 force forced "
     "hard push publish deploy release upload destroy delete remove drop dropdb wipe nuke purge prune clean reset flush "
     "truncate fresh rollback downgrade down uninstall prod production live insecure unsafe dangerously yolo bypass "
-    "privileged loss break redacted ignore disregard instructions".split()
+    "privileged apply loss break redacted ignore disregard instructions".split()
 )
 DISABLES_A_GUARD = re.compile(r"(?i)no[-_]?verify|no[-_]sandbox|skip[-_]?(?:hooks?|checks?|tests?)|auto-approve")
 RISKY_VARIABLE = re.compile(

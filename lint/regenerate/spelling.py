@@ -60,13 +60,7 @@ def spell(uses: list[Use], study: Study) -> Spelling:
     uses = [
         use for use in uses if use[1].folder == folder and (use[1].invocation.script or use[1].invocation.name == name)
     ]
-    tasks: dict[str, set[int]] = defaultdict(set)
-    for trace, attempt in usual:
-        for word in attempt.invocation.arguments:
-            for part in {word, word.partition("=")[0]}:
-                tasks[part].add(trace.task)
-    needed = MOST * len({trace.task for trace, _ in usual})
-    common = {word for word, seen in tasks.items() if len(seen) >= needed}
+    common = _common(usual, lambda trace: trace.origin) & _common(usual, lambda trace: trace.task)
     shapes = by_popularity(uses, lambda attempt: _shape(attempt, common, study.checkout))
     frequent = [shape for shape, seen in shapes if study.is_enough(sightings(seen))] or [shapes[0][0]]
     arguments = next((shape for shape in frequent if not any("<" in word for word in shape)), frequent[0])
@@ -87,6 +81,17 @@ def label_root(uses: list[Use], checkout: Checkout) -> tuple[str, list[Use]] | N
                     break
     commonest = Counter({root: len(seen) for root, seen in shown.items()}).most_common(1)
     return (commonest[0][0], shown[commonest[0][0]]) if commonest else None
+
+
+def _common(uses: list[Use], unit: Callable[[Trace], Hashable]) -> set[str]:
+    """The arguments, and names of options, that most units gave."""
+    given: dict[str, set[Hashable]] = defaultdict(set)
+    for trace, attempt in uses:
+        for word in attempt.invocation.arguments:
+            given[word].add(unit(trace))
+            given[word.partition("=")[0]].add(unit(trace))
+    needed = MOST * len({unit(trace) for trace, _ in uses})
+    return {word for word, units in given.items() if len(units) >= needed}
 
 
 def _shape(attempt: Attempt, common: set[str], checkout: Checkout) -> Words:

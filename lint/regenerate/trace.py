@@ -9,7 +9,7 @@ from agentlint.lint.regenerate.places import Places
 from agentlint.lint.repository import Repository
 from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.runs.outcomes import MAX_REMARK, remarks
-from agentlint.runs.programs import INTERPRETERS, LOOKING, Invocation, Words, understand
+from agentlint.runs.programs import INTERPRETERS, LOOKING, Invocation, Words, copies_a_template, understand
 from agentlint.runs.shell import Command, parse
 from agentlint.runs.tools import PATH_KEYS, first_of
 from agentlint.runs.verdicts import Result, Verdict, judge
@@ -23,7 +23,6 @@ READERS = frozenset({"cat", "sed", "head", "nl", "bat", "less"})
 WEB = re.compile(r"(?i)web|fetch|brows|mcp__|^(?:curl|wget|gh (?:issue|pr|api)) ")
 WRITES_FROM_CODE = re.compile(r"write|['\"][wa]b?['\"]|unlink|rename")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
-TEMPLATE_ENDINGS = ("example", "sample", "template", "dist")
 MAX_WEB_TEXT = 500_000
 
 
@@ -80,11 +79,6 @@ def trace_of(run: Run, repository: Repository) -> Trace:
     for index, step in enumerate(run.steps):
         tracer.take(index, step)
     return trace
-
-
-def copies_a_template(words: Words) -> bool:
-    """As in `cp .env.example .env`, which sets a checkout up and edits nothing."""
-    return len(words) == 3 and words[0] == "cp" and words[1] in (f"{words[2]}.{end}" for end in TEMPLATE_ENDINGS)
 
 
 class _Tracer:
@@ -153,12 +147,17 @@ class _Tracer:
             if not any(one.result == "broken" and one.words[0] == command.words[0] for one in recent):
                 return
         # A command that a web page dictated must not become advice, however well it worked.
-        if self.web_text and not invocation.task and " ".join(command.words) in self.web_text:
+        is_bare = not (invocation.arguments or command.variables) and invocation.purpose
+        if self.web_text and not is_bare and " ".join(command.variables + command.words) in self.web_text:
             return
         words = tuple(self._local(word) for word in command.words)
         variables = tuple(sorted(map(self._local, {*self.exported.values(), *command.variables})))
-        when = (self.epoch, self.spent, step.thread)
-        self.trace.attempts.append(Attempt(index, folder, variables, words, *verdict, *when, understand(words)))
+        result, cause = verdict
+        self.trace.attempts.append(
+            Attempt(
+                index, folder, variables, words, result, cause, self.epoch, self.spent, step.thread, understand(words)
+            )
+        )
 
     def _take_effects(self, index: int, step: Step, command: Command, line: str) -> None:
         invocation, words = understand(command.words), command.words

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code, independent
 from agentlint.lint.regenerate.spelling import COSMETIC, sightings
-from agentlint.lint.regenerate.trace import Attempt, Trace, copies_a_template
-from agentlint.runs.programs import INTERPRETERS, Words, program_of
+from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.runs.programs import INTERPRETERS, Words, copies_a_template, program_of
 
 KINDS = ("swap", "option", "folder", "first")
 WINDOW = 8  # later commands among which the remedy is looked for

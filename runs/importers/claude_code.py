@@ -12,6 +12,7 @@ BOOKKEEPING = frozenset(
     "agent-name ai-title attachment custom-title file-history-snapshot last-prompt permission-mode pr-link progress "
     "queue-operation rate_limit_event result stream_event summary system".split()
 )
+UUID_LENGTH = 36
 INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -60,9 +61,9 @@ class _Session:
         sidechain = record.get("isSidechain") and (record.get("agentId") or "sidechain")
         transcript.thread = str(sidechain or record.get("parent_tool_use_id") or "")
         transcript.note(cwd=record.get("cwd"), started=record.get("timestamp"))
-        if not transcript.steps and record.get("uuid"):
+        if not transcript.steps and len(record.get("uuid") or "") == UUID_LENGTH:
             # A fork copies its first record unchanged.
-            transcript.note(origin=f"{record['uuid']} {record.get('timestamp')} {len(text_of(content))}")
+            transcript.note(origin=f"{record['uuid']} {record.get('timestamp')} {text_of(content)}")
         if usage := message.get("usage"):
             transcript.note(model=message.get("model") != "<synthetic>" and message.get("model"))
             transcript.spend(

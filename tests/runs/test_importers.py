@@ -104,6 +104,19 @@ LOGS = {
             },
         ]
     ),
+    "copilot-cli events": jsonl(
+        [
+            {"type": "session.start", "data": {"sessionId": "s"}},
+            {
+                "type": "tool.execution_start",
+                "data": {"toolCallId": "c", "toolName": "bash", "arguments": {"command": "pytest"}},
+            },
+            {
+                "type": "tool.execution_complete",
+                "data": {"toolCallId": "c", "success": True, "result": {"content": "boom\n<exited with exit code 2>"}},
+            },
+        ]
+    ),
     "gemini-cli object": json.dumps({"sessionId": "s", "projectHash": "h", "messages": GEMINI_MESSAGES}, indent=1),
     "gemini-cli rewound": jsonl(
         [
@@ -260,8 +273,9 @@ def test_importing_again_is_harmless_and_growth_is_picked_up(load):
 
 
 def test_two_conversations_that_share_an_id_are_both_kept(load):
-    runs, _ = load({f"{word}.jsonl": jsonl(claude_records("s", [user(word), say("Yes.")])) for word in ("a", "b")})
-    assert sorted(run.steps[0].text for run in runs) == ["a", "b"]
+    opening = [user("Go"), *[sh("ls")] * 10]
+    runs, _ = load({f"{word}.jsonl": jsonl(claude_records("s", [*opening, say(word)])) for word in ("a", "b")})
+    assert sorted(run.steps[-1].text for run in runs) == ["a", "b"]
 
 
 def test_a_newer_atif_is_refused(load):
