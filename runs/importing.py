@@ -92,7 +92,10 @@ class Import:
             return run.id
         if start := start_of(self.starts, run.id):
             run = replace(run, commit=run.commit or start.commit, guidance=start.guidance)
-        run_id, saved = self.store.save(run)
+        try:
+            run_id, saved = self.store.save(run)
+        except (RecursionError, TypeError) as error:  # nested beyond reason, or an importer's mistake
+            raise UnreadableLog(f"holds a run that cannot be stored: {error}") from error
         if self.report.runs.get(run_id, "unchanged") == "unchanged":
             self.report.runs[run_id] = saved
         return run_id

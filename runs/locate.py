@@ -5,11 +5,13 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from agentlint.runs.logfile import COMPRESSED, SUFFIXES, WRONG_SHAPE, LogFile, UnreadableLog
 
 NEVER_WALKED = frozenset({".git", ".agentlint", "node_modules", ".venv", "tool-results"})
+RECORDS_SEARCHED = 1000  # summaries and snapshots may come before the first record that names a folder
 CLAUDE_NAME_LIMIT = 200
 
 
@@ -64,7 +66,7 @@ def _gemini_logs(home: Path, checkouts: list[Path]) -> Iterator[Path]:
 
 def _working_folder(path: Path) -> str:
     with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE):
-        for record in LogFile(path).head:
+        for record in islice(LogFile(path).records(), RECORDS_SEARCHED):
             header = record.get("payload") or record.get("data", {}).get("context") or record
             if folder := record.get("cwd") or header.get("cwd"):
                 return str(folder)

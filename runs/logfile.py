@@ -75,7 +75,8 @@ class LogFile:
             if b"\0" in first[:64]:
                 raise UnreadableLog("is binary or UTF-16, not UTF-8 text")
             opening = [first, *islice(file, HEAD_RECORDS)]
-            if any(line.startswith(b"{") and parse_json(line) is not None for line in opening[:-2] or opening):
+            is_an_array = first.strip() == b"[" or first.startswith(b"[{")
+            if not is_an_array and any(line.startswith(b"{") and parse_json(line) is not None for line in opening):
                 yield from (parse_json(line) for line in chain(opening, file) if line.strip())
             elif any(line.strip() for line in opening):
                 yield _parse_document(b"".join(opening) + file.read())

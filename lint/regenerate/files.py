@@ -14,6 +14,7 @@ from agentlint.lint.regenerate.trace import Trace
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
 TOKENS_TO_REPAIR = 300
 TOKENS_TO_SEARCH = 200
+MIN_COMMITS = 5  # more than the runs that suggested a tie will have made
 CHANCE = 0.05
 EDITING_RUNS_ASSUMED = 10  # a handful of runs cannot show that a file is edited all the time
 SEARCHING_SHARE = 0.15
@@ -64,7 +65,7 @@ def _history_agrees(study: Study, first: str, second: str) -> bool:
     if commits is None:
         return True
     together = sum(second in paths for paths in commits)
-    return together >= max(study.min_runs, MOST * len(commits))
+    return together >= max(MIN_COMMITS, MOST * len(commits))
 
 
 def regenerated(study: Study) -> Iterator[Lesson]:

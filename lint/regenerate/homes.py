@@ -99,7 +99,8 @@ class Homes:
         """A package's own file if it has one, or else one named as the root's is, so that the same agents load it."""
         names = [name.rpartition("/")[2] for name in self.guidance.names_of(root)]
         usual = [name for name in NESTABLE if name in names] or ["AGENTS.md"]
-        candidates = [join(package, name) for name in usual]
+        # Beside a CLAUDE.md, Claude Code would pass over a new AGENTS.md.
+        candidates = [join(package, name) for name in (*usual, *["CLAUDE.md"] * ("Claude Code" in self.loaded))]
         return next((name for name in candidates if name in self.guidance.names), candidates[0])
 
     def _new_skill(self, name: str, description: str) -> Home:

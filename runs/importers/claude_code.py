@@ -9,8 +9,8 @@ from agentlint.runs.tools import action_of, observation_of
 from agentlint.runs.transcript import Transcript, text_of
 
 BOOKKEEPING = frozenset(
-    "agent-name ai-title attachment custom-title file-history-snapshot last-prompt permission-mode pr-link progress "
-    "queue-operation rate_limit_event result stream_event summary system".split()
+    "agent-name ai-title attachment custom-title file-history-snapshot last-prompt mode permission-mode pr-link "
+    "progress queue-operation rate_limit_event result stream_event summary system".split()
 )
 UUID_LENGTH = 36
 INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

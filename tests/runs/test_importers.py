@@ -1,14 +1,18 @@
 import gzip
 import json
+from random import Random
 
 import pytest
 from atif import Trajectory
 
+from agentlint.lint.regenerate.trace import trace_of
+from agentlint.lint.repository import Repository
 from agentlint.plugin.manager import Plugins
 from agentlint.runs.compression import zstd
 from agentlint.runs.export import as_atif, as_chat
 from agentlint.runs.importing import Import
 from agentlint.runs.locate import logs_under
+from agentlint.runs.logfile import parse_json
 from agentlint.runs.store import open_store
 from tests.runs.logs import claude_records, codex_call, codex_records, edit, jsonl, say, sh, user
 
@@ -288,3 +292,28 @@ def test_chat_export_pairs_calls_with_results_and_ends_on_the_assistant(load):
     messages = as_chat(run)["messages"]
     assert [message["role"] for message in messages] == ["user", "assistant", "tool", "assistant"]
     assert messages[1]["tool_calls"][0]["id"] == messages[2]["tool_call_id"]
+
+
+def damaged(value, random):
+    """`value` with one part, somewhere, replaced by something of another type."""
+    if isinstance(value, dict | list) and value and random.random() < 0.8:
+        key = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        value[key] = damaged(value[key], random)
+        return value
+    return random.choice([None, 7, 10**30, -1.5, True, "text", [], [None], {}, {"text": 3}])
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_records_of_the_wrong_shape_break_nothing(load, tmp_path, name):
+    random = Random(name)
+    lines = [LOGS[name]] if parse_json(LOGS[name]) else LOGS[name].splitlines()
+    files = {}
+    for number in range(60):
+        at = random.randrange(len(lines))
+        changed = [*lines[:at], json.dumps(damaged(json.loads(lines[at]), random)), *lines[at + 1 :]]
+        files[f"{number}.jsonl"] = "\n".join(changed)
+    runs, _ = load(files)
+    assert runs
+    for run in runs:
+        Trajectory.model_validate(as_atif(run))
+        trace_of(run, Repository(tmp_path))
