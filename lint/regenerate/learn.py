@@ -1,6 +1,6 @@
 """Gathers every kind of lesson, and keeps those that are safe, true of the checkout and not contradicted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from agentlint.lint.regenerate import traps
@@ -31,10 +31,9 @@ class Learned(NamedTuple):
 
 
 def learn(study: Study) -> Learned:
-    """Unsafe lessons are dropped without a word: even a report of them would repeat a log's text."""
     lessons, left_out = [], []
-    for lesson in (lesson for miner in MINERS for lesson in miner(study) if _is_safe(lesson.claim)):
-        reason = objection(lesson.claim, study.checkout) or _dissent(lesson, study)
+    for lesson in proposals(study, MINERS):
+        reason = doubt(lesson, study)
         if reason:
             left_out.append((lesson, reason))
         else:
@@ -44,6 +43,16 @@ def learn(study: Study) -> Learned:
         best.setdefault(lesson.claim.topic, lesson)
     kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]
     return Learned([lesson for lesson in kept if not _is_implied(lesson.claim, kept)], left_out)
+
+
+def proposals(study: Study, miners: Iterable[Callable[[Study], Iterable[Lesson]]]) -> Iterator[Lesson]:
+    """Unsafe lessons are dropped without a word: even a report of them would repeat a log's text."""
+    return (lesson for miner in miners for lesson in miner(study) if _is_safe(lesson.claim))
+
+
+def doubt(lesson: Lesson, study: Study) -> str:
+    """Why a lesson should not be believed, or nothing."""
+    return objection(lesson.claim, study.checkout) or _dissent(lesson, study)
 
 
 def advice_in(claim: Claim) -> list[tuple[str, Words]]:

@@ -11,6 +11,7 @@ from agentlint.runs.programs import Words
 
 MIN_RUNS = 3
 MOST = 0.8
+INDEXED_WORDS = 3
 
 
 class Claim(NamedTuple):
@@ -53,14 +54,16 @@ class Study:
     def __init__(self, traces: list[Trace], checkout: Checkout, min_runs: int = MIN_RUNS) -> None:
         self.traces, self.checkout, self.min_runs = traces, checkout, min_runs
         self.teachers = [trace for trace in traces if trace.status != "failure"]
-        self._by_first_word: dict[str, list[tuple[Trace, Attempt]]] = defaultdict(list)
+        self._by_opening: dict[Words, list[tuple[Trace, Attempt]]] = defaultdict(list)
         for trace in traces:
             for attempt in trace.attempts:
-                self._by_first_word[attempt.line[0]].append((trace, attempt))
+                line, use = attempt.line, (trace, attempt)
+                for length in range(1, min(len(line), INDEXED_WORDS) + 1):
+                    self._by_opening[line[:length]].append(use)
 
     def attempts_at(self, start: Words) -> list[tuple[Trace, Attempt]]:
         """Every attempt whose command line opens with `start`, in the order in which they were made."""
-        candidates = self._by_first_word.get(start[0], []) if start else []
+        candidates = self._by_opening.get(start[:INDEXED_WORDS], [])
         return [(trace, attempt) for trace, attempt in candidates if attempt.line[: len(start)] == start]
 
     def is_enough(self, sightings: Iterable[Sighting]) -> bool:

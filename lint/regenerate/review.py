@@ -7,7 +7,10 @@ from typing import NamedTuple
 from agentlint.lint.archive.operations import Archived
 from agentlint.lint.parse import parse
 from agentlint.lint.regenerate import traps
-from agentlint.lint.regenerate.learn import learn
+from agentlint.lint.regenerate.commands import working_commands
+from agentlint.lint.regenerate.corrections import repeated_corrections
+from agentlint.lint.regenerate.files import searched_for
+from agentlint.lint.regenerate.learn import doubt, proposals
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code
 from agentlint.lint.regenerate.mentions import Statement, first_to_say, statements_in
 from agentlint.lint.regenerate.safety import is_plain
@@ -17,7 +20,7 @@ from agentlint.runs.transcript import utc
 SWEEPING = re.compile(r"(?i)\b(?:always|every|all|any)\b")
 WARNS = re.compile(r"(?i)\b(?:not|never|don['’]t|avoid|instead|wrong|fails?|broken)\b|❌")
 NEVER_STARTS = (*traps.OF_THE_PROGRAM, "no such script")
-RUNS_THAT_NEEDED_IT = 2
+RUNS_THAT_USED_IT = 2
 
 
 class Contradiction(NamedTuple):
@@ -45,15 +48,16 @@ def missed(archived: list[Archived], said: list[Statement], study: Study, *, all
     """Passages that would have spared later runs a trap, a search or a correction; with `all_needs`, any they used."""
     since = min((utc(item.record.archived_at) for item in archived), default="")
     later = [trace for trace in study.traces if archived and trace.started >= since]
-    lessons = learn(Study(later, study.checkout, min_runs=1)).lessons
+    afterwards = Study(later, study.checkout, min_runs=1)
+    miners = (traps.traps, repeated_corrections, searched_for, *[working_commands] * all_needs)
+    lessons = sorted(proposals(afterwards, miners), key=lambda lesson: (lesson.claim.kind == "command", -lesson.score))
     for item in archived if lessons else ():
         statements = list(statements_in(parse(item.record.path, "instructions", "".join(item.entry.text))))
-        for lesson in sorted(lessons, key=lambda lesson: -lesson.score):
-            claim = lesson.claim
-            evidence = tuple(one for one in lesson.evidence if one.trace.started >= utc(item.record.archived_at))
-            was_paid_for = claim.kind in (*traps.KINDS, "correction", "place")
-            is_needed = evidence and (was_paid_for or (all_needs and len(evidence) >= RUNS_THAT_NEEDED_IT))
-            if is_needed and _tells(statements, claim) and not _tells(said, claim):
+        since = utc(item.record.archived_at)
+        for lesson in (lesson for lesson in lessons if _tells(statements, lesson.claim)):
+            evidence = tuple(one for one in lesson.evidence if one.trace.started >= since)
+            is_needed = len(evidence) >= (RUNS_THAT_USED_IT if lesson.claim.kind in ("command", "label") else 1)
+            if is_needed and not _tells(said, lesson.claim) and not doubt(lesson, afterwards):
                 yield Missed(item, lesson, evidence)
                 break
 
