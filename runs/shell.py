@@ -7,7 +7,8 @@ from functools import cache, lru_cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-MAX_LINE = 100_000
+MAX_LINE = 6000
+NEWLINE = "\n"
 MAX_DEPTH = 200
 OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
 SEQUENCES = frozenset({"program", "list", "pipeline", "redirected_statement", "heredoc_redirect", "compound_statement"})
@@ -32,9 +33,12 @@ class Command:
 def parse(line: str) -> tuple[Command, ...]:
     """Words lose their quotes; expansions stay as written. Callers share the result, and must not change it."""
     commands: list[Command] = []
-    if len(line) <= MAX_LINE:
-        root = _parser().parse(line.encode(errors="replace")).root_node
-        _collect(root, commands, root.has_error, 0)
+    if len(line) > MAX_LINE:
+        # The parser is quadratic on some input. The middle of so long a line is a here-document or quoted code.
+        start, end = line[: MAX_LINE // 2], line[-MAX_LINE // 2 :]
+        line = f"{start.rpartition(NEWLINE)[0] or start}\n{end.partition(NEWLINE)[2] or end}"
+    root = _parser().parse(line.encode(errors="replace")).root_node
+    _collect(root, commands, root.has_error, 0)
     return tuple(commands)
 
 

@@ -37,6 +37,11 @@ def test_each_command_gets_its_own_result(line, status, output, results):
     assert " ".join(verdict.result for verdict in verdicts) == results
 
 
+def test_the_commands_around_a_long_here_document_are_seen():
+    commands = parse("cat > a.py <<'E'\n" + "x = 1\n" * 50_000 + "E\npytest")
+    assert [(command.words, command.writes) for command in commands] == [(("cat",), ["a.py"]), (("pytest",), [])]
+
+
 def test_a_denied_command_did_not_fail():
     assert judge(parse("pytest"), Observation("The user rejected this.", None, True))[0].result == "unknown"
 
