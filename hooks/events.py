@@ -25,13 +25,14 @@ def repository_at(folder: str) -> Repository:
 
 
 def started(repository: Repository, payload: Payload) -> None:
+    commit = git(repository.root, "rev-parse", "--verify", "-q", "HEAD").stdout if repository.is_git else b""
+    _let_the_agent_go_on()  # finding the guidance takes as long as the repository is large
     from hashlib import sha256
 
     from agentlint.lint.discovery import Guidance
     from agentlint.lint.settings import Settings
     from agentlint.runs.folder import STORE, Start, note_start
 
-    commit = git(repository.root, "rev-parse", "--verify", "-q", "HEAD").stdout if repository.is_git else b""
     guidance, digest = Guidance(repository, Settings()), sha256()
     for path in guidance.paths():
         if (repository.root / path).is_file():
@@ -79,6 +80,17 @@ HANDLERS: dict[str, Callable[[Repository, Payload], None]] = {
     "edit": edited,
     "commit": committed,
 }
+
+
+def _let_the_agent_go_on() -> None:
+    """Exit, and carry on in a child that holds none of the agent's pipes."""
+    if sys.platform != "win32":
+        if os.fork():
+            os._exit(0)
+        os.setsid()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in range(3):
+            os.dup2(nowhere, descriptor)
 
 
 def _import_later(repository: Repository, logs: list[Path]) -> None:

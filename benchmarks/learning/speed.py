@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from agentlint.runs.importing import Import
@@ -19,8 +20,9 @@ from tests.runs.logs import edit, sh, tool, write_sessions
 MODULES = 300
 
 
-def fastest(work: Callable[[], object], times: int = 5) -> float:
+def fastest(work: Callable[[], object], times: int = 5, pause: float = 0) -> float:
     def once() -> float:
+        time.sleep(pause)
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
@@ -67,7 +69,9 @@ def hook_speed(scratch: Path) -> dict[str, float]:
     def milliseconds(*arguments: str, payload: object = None) -> float:
         command, environment = [sys.executable, "-P", *arguments], {"PATH": os.environ["PATH"], "HOME": str(scratch)}
         options = {"cwd": scratch, "env": environment, "input": json.dumps(payload), "text": True}
-        return 1000 * fastest(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True, **options), 9)
+        work = partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True, **options)
+        # The pause lets the work that one hook left in the background finish before the next is timed.
+        return 1000 * fastest(work, 9, pause=0.5)
 
     baseline = milliseconds("-c", "pass")
     hooks = {

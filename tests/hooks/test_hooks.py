@@ -1,8 +1,10 @@
 import json
 import time
+from functools import partial
 
 import pytest
 
+from agentlint.runs.folder import STORE, start_of
 from tests.runs.logs import claude_records, jsonl, sh, user, write_sessions
 
 SETTINGS = {
@@ -21,13 +23,17 @@ def fire(project, agent, event, **payload):
     return project.call("sh", "-c", command, stdin=stdin).stdout
 
 
-def imported(project, name):
-    """A run that a hook is importing in the background."""
+def eventually(look):
+    """Hooks leave their work to other processes."""
     for _ in range(200):
-        if (shown := project.run("runs", "show", name, "--format", "json", status=None)).returncode == 0:
-            return json.loads(shown.stdout)
+        if found := look():
+            return found
         time.sleep(0.1)
-    pytest.fail(f"{name} was never imported")
+    pytest.fail("the hook's work was never done")
+
+
+def imported(project, name):
+    return json.loads(eventually(lambda: project.run("runs", "show", name, "--format", "json", status=None).stdout))
 
 
 def test_install_merges_and_uninstall_gives_back_the_bytes(project):
@@ -78,6 +84,7 @@ def test_a_session_is_imported_with_the_commit_and_guidance_that_it_started_from
     project.run("hooks", "install", "claude-code")
     for session in ("s", "t"):
         assert fire(project, "claude-code", "SessionStart", session_id=session) == ""
+        eventually(partial(start_of, project.root / STORE, session))
         project.write("CLAUDE.md", f"After {session}.\n")
         project.commit()
         log = project.home / f"{session}.jsonl"
