@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code, independent
@@ -23,6 +24,7 @@ class Fall(NamedTuple):
 
 
 def falls_in(trace: Trace) -> Iterator[Fall]:
+    proven = {attempt.head for attempt in trace.attempts if attempt.result == "passed"}
     for at, failed in enumerate(trace.attempts):
         if failed.result not in ("failed", "broken"):
             continue
@@ -32,8 +34,11 @@ def falls_in(trace: Trace) -> Iterator[Fall]:
                 break
             if later.thread != failed.thread or "--help" in later.words:
                 continue
-            # Tests that run and fail are an improvement on a runner that is not there.
-            if later.result == "passed" or (later.result == "failed" and failed.cause in OF_THE_PROGRAM):
+            # Tests that run and fail are an improvement on tests that cannot start.
+            got_further = failed.cause in OF_THE_PROGRAM or (
+                failed.cause and later.head != failed.head and later.head in proven
+            )
+            if later.result == "passed" or (later.result == "failed" and got_further):
                 if claim := _difference(failed, later, between):
                     yield Fall(claim, failed, later)
                     break
@@ -80,28 +85,21 @@ def against_trap(claim: Claim, study: Study) -> list[Sighting]:
 
 def is_warned_of(claim: Claim, attempt: Attempt) -> bool:
     stem = _stem(claim)
-    if attempt.line[: len(stem)] != stem or (
-        attempt.folder != claim.folder and (claim.folder or claim.kind == "folder")
-    ):
+    holds_everywhere = not claim.folder and claim.kind != "folder"
+    if attempt.line[: len(stem)] != stem or not (holds_everywhere or attempt.folder == claim.folder):
         return False
     if claim.kind != "option":
         return True
-    rest = set(attempt.line[len(stem) :])
-    return rest.issuperset(claim.subject[len(stem) :]) and not rest.intersection(
-        claim.remedy[len(stem) : len(stem) + 1]
-    )
+    given, bad, good = (set(words[len(stem) :]) for words in (attempt.line, claim.subject, claim.remedy))
+    return bad <= given and not (good and good <= given)
 
 
 def _stem(claim: Claim) -> Words:
     """What the failing form opens with. Options may come anywhere after it."""
     if claim.kind != "option":
         return claim.subject
-    return claim.subject[
-        : next(
-            (at for at, (a, b) in enumerate(zip(claim.subject, claim.remedy, strict=False)) if a != b),
-            min(len(claim.subject), len(claim.remedy)),
-        )
-    ]
+    shared = takewhile(lambda pair: pair[0] == pair[1], zip(claim.subject, claim.remedy, strict=False))
+    return tuple(word for word, _ in shared)
 
 
 def _difference(failed: Attempt, worked: Attempt, between: list[Attempt]) -> Claim | None:

@@ -11,7 +11,7 @@ from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.parse import learned_rows, parse
 from agentlint.lint.regenerate import rewrite, section
 from agentlint.lint.regenerate.checkout import Checkout
-from agentlint.lint.regenerate.homes import Home, Homes
+from agentlint.lint.regenerate.homes import ROOT_FILES, Home, Homes
 from agentlint.lint.regenerate.learn import learn
 from agentlint.lint.regenerate.ledger import Ledger, Line, Page, read_ledger, write_ledger
 from agentlint.lint.regenerate.lesson import MIN_RUNS, Lesson, Study
@@ -62,10 +62,14 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     for home, lessons in _by_home(learned.lessons, homes, ledger).items():
         context = [statement for path in sorted(homes.read_with(home.path)) for statement in said.get(path, ())]
         try:
-            _update(writer, guidance, ledger, home, lessons, context, study, options.budget, result)
+            if not guidance.is_ours(home.path):
+                result.notes += [f"{home.path} is excluded, so nothing was written to it."] * bool(lessons)
+            elif opened := _page_of(writer, home, ledger):
+                decisions = rewrite.decide(*opened, lessons, context, study, options.budget)
+                result.hand_edits += ((home.path, line) for line in _write(writer, *opened, decisions, ledger))
+                result.decisions += decisions
         except AgentlintError as error:
             result.errors.append(str(error))
-        write_ledger(writer, ledger)
     everything = [statement for statements in said.values() for statement in statements]
     result.contradictions += contradictions(everything, learned.lessons, study)
     result.missed += missed(archived, everything, study, all_needs=options.since_archive)
@@ -116,42 +120,32 @@ def _by_home(lessons: list[Lesson], homes: Homes, ledger: Ledger) -> dict[Home, 
     for lesson in lessons:
         wanted, earlier = homes.of(lesson), placed[lesson.claim.topic]
         prefaces |= dict(wanted)
-        paths = [home.path for home in wanted]
-        is_at_root = all(path in homes.roots for path in paths) and kind_of((earlier or [""])[0]) != "skill"
-        for path in earlier if earlier and not is_at_root and not set(earlier).intersection(paths) else paths:
+        deeper = [path for path in earlier if path not in (*homes.roots, *ROOT_FILES)]
+        for path in deeper or (homes.roots if earlier else [home.path for home in wanted]):
             by_path.setdefault(path, []).append(lesson)
     return {Home(path, prefaces.get(path, "")): found for path, found in by_path.items()}
 
 
-def _update(
-    writer: Writer,
-    guidance: Guidance,
-    ledger: Ledger,
-    home: Home,
-    lessons: list[Lesson],
-    said: list[Statement],
-    study: Study,
-    budget: int,
-    result: Regeneration,
-) -> None:
-    if not guidance.is_ours(home.path):
-        result.notes += [f"{home.path} is excluded, so nothing was written to it."] * bool(lessons)
-        return
+def _page_of(writer: Writer, home: Home, ledger: Ledger) -> tuple[GuidanceFile, Page] | None:
+    """The file to write to, and what is known of it. None for a skill or a package's file that the user deleted."""
     file, page = _open(writer, home.path), ledger.get(home.path, Page())
-    if file is None and page.lines and "/" in home.path:
-        return  # the user deleted a skill or a package's file, and it stays deleted
-    if file is None:
-        file, page = parse(home.path, kind_of(home.path) or "instructions", home.preface), Page(preface=home.preface)
-    elif section.body_rows(file) is None:
-        page = Page()
-    decisions = rewrite.decide(file, page, lessons, said, study, budget)
+    if file is not None:
+        return file, Page() if section.body_rows(file) is None else page
+    if page.lines and home.path not in ROOT_FILES:
+        return None
+    return parse(home.path, kind_of(home.path) or "instructions", home.preface), Page(preface=home.preface)
+
+
+def _write(writer: Writer, file: GuidanceFile, page: Page, decisions: list[Decision], ledger: Ledger) -> list[int]:
+    """Change the file, then the ledger. Gives the lines of the section that are the user's."""
     if any(decision.state != "left out" for decision in decisions):
         rewrite.carry_out(writer, file, page, decisions)
-    result.decisions += decisions
-    ledger.pop(home.path, None)
-    if (file := _open(writer, home.path)) and section.body_rows(file) is not None:
-        ledger[home.path] = page
-        result.hand_edits += ((home.path, row + 1) for row in section.others_lines(file, page))
+    written = _open(writer, file.path)
+    ledger.pop(file.path, None)
+    if written and section.body_rows(written) is not None:
+        ledger[file.path] = page
+    write_ledger(writer, ledger)
+    return [row + 1 for row in section.others_lines(written, page)] if written else []
 
 
 def _open(writer: Writer, path: str) -> GuidanceFile | None:

@@ -63,6 +63,10 @@ def test_arguments_that_every_run_needs_stay(team):
             [sh("pytest", NO_MODULE, 2), sh("export PYTHONPATH=src && pytest")],
             "Plain `pytest` fails (missing module); use `PYTHONPATH=src pytest`.",
         ),
+        (
+            [sh("pytest", NO_MODULE, 2), sh("make test", "1 failed", 2), edit("src/a.py"), TESTS_PASS],
+            "`pytest` fails (missing module); use `make test`.",
+        ),
         ([sh("pytest", NO_MODULE, 2), TESTS_PASS], "`pytest` fails (missing module); use `make test`."),
         ([sh("pytest", "2 failed", 1), sh("pytest --forked")], "Plain `pytest` fails; use `pytest --forked`."),
         (

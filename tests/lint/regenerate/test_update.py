@@ -177,3 +177,28 @@ def test_only_a_passage_whose_absence_cost_something_is_offered_back(team):
     assert team.regenerate().missed == []
     (found,) = team.ran([*TRAP, sh("make lint")], 2, day=FUTURE).regenerate().missed
     assert (found.archived.entry.section, len(found.evidence)) == ("A", 2)
+
+
+def test_a_deleted_skill_stays_deleted(team):
+    team.ran([sh("make migrate"), sh("make openapi"), sh("make test")]).regenerate()
+    shutil.rmtree(team.project.root / ".claude")
+    team.regenerate()
+    assert not (team.project.root / ".claude").exists()
+
+
+def test_a_renamed_file_takes_its_section_along(team):
+    team.project.write("CLAUDE.md", "Ours.\n")
+    team.ran(WORKS).regenerate()
+    (team.project.root / "CLAUDE.md").rename(team.project.root / "AGENTS.md")
+    assert team.lines() == LINES and not (team.project.root / "CLAUDE.md").exists()
+    team.remove()
+    assert team.project.read("AGENTS.md").strip() == "Ours."
+
+
+def test_removing_leaves_no_retired_line_for_restore_to_bring_back(team):
+    team.ran(TRAP).regenerate()
+    team.ran([sh("pytest")], 2).regenerate()
+    assert list(team.project.root.glob(".agentlint/archive/*.json"))
+    team.remove()
+    assert not list(team.project.root.glob(".agentlint/archive/*.json"))
+    assert not (team.project.root / "AGENTS.md").exists()
