@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 format_option = click.option(
@@ -17,8 +17,8 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Print the diff an
 
 def paint(text: str, **style: Any) -> str:
     """`text` in a `click.style`, with its control characters spelt out."""
-    safe = CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-    return click.style(safe, **style) if style and not os.environ.get("NO_COLOR") else safe
+    safe = text if text.isprintable() else re.sub(CONTROL, lambda match: ascii(match[0])[1:-1], text)
+    return click.style(safe, **style) if style and text and not os.environ.get("NO_COLOR") else safe
 
 
 def warn(message: str, label: str = "warning") -> None:

@@ -29,9 +29,11 @@ def frontmatter_of(file: GuidanceFile) -> Frontmatter:
     if not file.body_start:
         unclosed = opens_frontmatter(file.lines)
         return Frontmatter({}, "is not closed by a line of `---`" if unclosed else None)
+    lines = file.lines[1 : file.body_start - 1]
+    if all(map(_is_plain, lines)):  # importing yaml takes a sixth of a whole check
+        return Frontmatter(_lenient(lines))
     import yaml
 
-    lines = file.lines[1 : file.body_start - 1]
     source = "".join(lines)
     if sum(source.count(mark) for mark in "[{-?:") > MAX_NESTING_MARKS:
         return Frontmatter(_lenient(lines), f"has more than {MAX_NESTING_MARKS:,} keys and items")
@@ -52,13 +54,27 @@ def line_of(file: GuidanceFile, key: str) -> int:
     return next((row + 1 for row in rows if (match := KEY.match(file.lines[row])) and match[1] == key), 1)
 
 
+def _is_plain(line: str) -> bool:
+    """Whether it is a `key: value` with nothing in it that YAML would treat specially."""
+    key, _, value = line.rstrip("\r\n ").partition(": ")
+    is_simple = len(key) < 100 and key.replace("-", "_").isidentifier() and key[0] != "-" and value.isprintable()
+    if is_simple and len(value) > 2 and value[0] == value[-1] == '"':
+        return not any(mark in value[1:-1] for mark in '"\\')
+    return is_simple and value[:1].isalnum() and not any(mark in value + " " for mark in (": ", " #"))
+
+
 def _lenient(lines: list[str]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     items: list[str] = []
     for line in lines:
         if match := KEY.match(line):
             items = []
-            fields[match[1]] = match[2].strip().strip("\"'") or items
+            fields[match[1]] = _unquoted(match[2]) or items
         elif line.lstrip().startswith("- "):
-            items.append(line.strip()[2:].strip("\"' "))
+            items.append(_unquoted(line.strip()[2:]))
     return fields
+
+
+def _unquoted(value: str) -> str:
+    value = value.strip()
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
+from subprocess import PIPE
 from typing import TYPE_CHECKING
 
 from agentlint.plugin.errors import AgentlintError
@@ -20,18 +21,34 @@ NEVER_WALKED = frozenset({".git", ".hg", ".svn", "node_modules", ".venv", "__pyc
 
 
 def git(root: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    return _start_git(root, *arguments)(stdin)
+
+
+def start_listing(root: Path, is_git: bool) -> Callable[[], list[str]]:
+    """Sets git to work, and gives a function that waits for its answer."""
+    if not is_git:
+        return lambda: list(_walk(root, "", []))
+    finish = _start_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+    def paths() -> list[str]:
+        listing = finish(b"")
+        if listing.returncode:
+            raise AgentlintError(f"git cannot list {root}: {os.fsdecode(listing.stderr).strip()}")
+        return os.fsdecode(listing.stdout).split("\0")[:-1]
+
+    return paths
+
+
+def _start_git(root: Path, *arguments: str) -> Callable[[bytes], subprocess.CompletedProcess[bytes]]:
     # A repository's own configuration could otherwise name a program to run, and a partial clone could fetch.
     command = ["git", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
-    return subprocess.run(command, input=stdin, capture_output=True, env=os.environ | NO_FETCH, check=False)
+    process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | NO_FETCH)
 
+    def finish(stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+        output, errors = process.communicate(stdin)
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
-def list_paths(root: Path, is_git: bool) -> list[str]:
-    if not is_git:
-        return list(_walk(root, "", []))
-    listing = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if listing.returncode:
-        raise AgentlintError(f"git cannot list {root}: {os.fsdecode(listing.stderr).strip()}")
-    return os.fsdecode(listing.stdout).split("\0")[:-1]
+    return finish
 
 
 def ignored_among(root: Path, is_git: bool, paths: Collection[str]) -> set[str]:

@@ -2,11 +2,11 @@
 
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 
-from agentlint.lint.listing import ignored_among, list_paths
+from agentlint.lint.listing import ignored_among, start_listing
 from agentlint.plugin.errors import AgentlintError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too
@@ -25,6 +25,7 @@ class Repository:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self.is_git = (self.root / ".git").exists()
+        self._listing: Callable[[], list[str]] | None = None
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
@@ -36,10 +37,14 @@ class Repository:
                     return cls(candidate)
         return cls(folder)
 
+    def list_ahead(self) -> None:
+        """Have git list the files while the caller does something else."""
+        self._listing = start_listing(self.root, self.is_git)
+
     @cached_property
     def files(self) -> frozenset[str]:
         """Tracked files, and untracked ones that are not ignored."""
-        return frozenset(list_paths(self.root, self.is_git))
+        return frozenset((self._listing or start_listing(self.root, self.is_git))())
 
     @cached_property
     def folders(self) -> frozenset[str]:

@@ -12,18 +12,17 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from agentlint.lint.judge.features import Row, feature_rows
-from agentlint.lint.judge.model import BUCKETS, QUICK_TREES, Forest, Vocabulary, WordModel, buckets_of
+from agentlint.lint.judge.features import Features, Row
+from agentlint.lint.judge.model import BUCKETS, Forest, Vocabulary, WordModel, buckets_of
 from agentlint.lint.judge.words import words_of
 from agentlint.lint.outline import outline_of
 from agentlint.plugin.guidance import Passage
 from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled
 
 FOLDS = 8
-TREES = 250
 UNSURE_TARGET, UNSURE_WEIGHT = 0.5, 0.3
 FULL_WEIGHT_PASSAGES = 60  # a longer file counts for less per passage: its passages are much alike
-# For each of WordScores' fields: whether it reads the heading, its positive and negative labels, and sklearn's C.
+# For each of WordModel's scores: whether it reads the heading, its positive and negative labels, and sklearn's C.
 HEADS = (
     (False, ADVICE, (*NEEDED, "discoverable"), 4.0),
     (False, ("discoverable",), (*NEEDED, *ADVICE), 3.0),
@@ -49,7 +48,8 @@ class Example:
     source: Labelled
     passage: Passage
     label: str
-    row: Row
+    glance: Row
+    closer_look: Row
     words: WordModel  # fitted without this example's fold
 
 
@@ -87,24 +87,31 @@ def examples_out_of_fold(files: list[Labelled]) -> Iterator[Example]:
     for fold in range(FOLDS):
         words = fit_words([source for source in files if fold_of(source) != fold]).model()
         for source in (source for source in files if fold_of(source) == fold):
-            for passage, row in feature_rows(source.file, source.repository, words):
-                if passage.position in source.labels:
-                    yield Example(source, passage, source.labels[passage.position], row, words)
+            features = Features(source.file, source.repository, words)
+            for passage in (passage for passage in features.passages if passage.position in source.labels):
+                rows = features.glance(passage), features.closer_look(passage)
+                yield Example(source, passage, source.labels[passage.position], *rows, words)
 
 
-def fit_forest(examples: list[Example]) -> Forest:
-    rows = np.array([example.row for example in examples], dtype=float)
+def fit_forests(examples: list[Example]) -> tuple[Forest, Forest]:
+    """For the glance, and for the closer look."""
+    glance = _fit_forest(examples, [example.glance for example in examples], trees=10, rate=0.4, is_random=False)
+    rows = [example.glance + example.closer_look for example in examples]
+    return glance, _fit_forest(examples, rows, trees=200, rate=0.08, is_random=True)
+
+
+def _fit_forest(examples: list[Example], rows: list[Row], *, trees: int, rate: float, is_random: bool) -> Forest:
     unsure = np.array([example.label == "unsure" for example in examples])
     targets = np.where(unsure, UNSURE_TARGET, [example.label in REMOVABLE for example in examples])
     weights = np.where(unsure, UNSURE_WEIGHT, 1) * [_weight(example.source) for example in examples]
     settings = {
         "objective": "cross_entropy",
-        "learning_rate": 0.06,
-        "extra_trees": True,
+        "learning_rate": rate,
+        "extra_trees": is_random,
         "num_leaves": 16,
         "max_depth": 7,
         "min_data_in_leaf": 60,
-        "feature_fraction": 0.3,
+        "feature_fraction": 0.3 if is_random else 1,
         "lambda_l2": 10,
         "max_bin": 63,
         "use_missing": False,
@@ -113,11 +120,8 @@ def fit_forest(examples: list[Example]) -> Forest:
         "num_threads": 1,
         "verbosity": -1,
     }
-    booster = lightgbm.train(settings, lightgbm.Dataset(rows, targets, weight=weights), TREES)
-    worth_finishing = booster.predict(rows) > 0.25
-    quick = booster.predict(rows[worth_finishing], num_iteration=QUICK_TREES, raw_score=True)
-    trees = [_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
-    return Forest(trees, round(float(np.quantile(quick, 0.01)), 3))
+    booster = lightgbm.train(settings, lightgbm.Dataset(np.array(rows, dtype=float), targets, weight=weights), trees)
+    return Forest([_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]])
 
 
 def _tree(node: dict[str, Any]) -> Any:

@@ -25,10 +25,12 @@ class PackRepository(Repository):
         self.pack = pack
 
     def read_text(self, path: str, limit: int = 0) -> str:
-        names = self.pack["dependencies"].get(path, [])
+        names, commands = self.pack["dependencies"].get(path, []), self.pack["commands"].get(path) or []
         if path.endswith(".json"):
-            return json.dumps({"dependencies": names})
-        return f"dependencies = {json.dumps(names)}" if path.endswith((".toml", "Pipfile")) else "\n".join(names)
+            return json.dumps({"scripts": dict.fromkeys(commands, "true"), "dependencies": dict.fromkeys(names, "*")})
+        if path.endswith((".toml", "Pipfile")):
+            return f"dependencies = {json.dumps(names)}\n"
+        return "".join(f"{line}\n" for line in (*names, *(f"{command}:" for command in commands)))
 
 
 class Labelled(NamedTuple):

@@ -14,11 +14,11 @@ from agentlint.lint.archive.cut import cut
 from agentlint.lint.check import Staying
 from agentlint.lint.judge.model import FOLDER, Forest, Model
 from agentlint.lint.judge.verdicts import Judge
-from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forest, fit_words, fold_of
+from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, fit_words, fold_of
 from benchmarks.detector.packs import labelled_files, read_packs
 from benchmarks.detector.tally import Tally
 
-CERTAIN, LIKELY = 0.8, 0.5
+WORTH_A_LOOK, LIKELY, CERTAIN = 0.15, 0.58, 0.76
 CURVE = (0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4, 0.3)
 FOREST_FOLDS = 4
 
@@ -37,10 +37,16 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
     certain, likely = tallies(scored, CERTAIN, LIKELY)
     click.echo(f"certain\n{certain.table()}\nlikely\n{likely.table()}")
     if write:
-        words, forest = fit_words(files), fit_forest(examples)
+        words, (glance, closer_look) = fit_words(files), fit_forests(examples)
         vocabulary = {name: " ".join(sorted(used)) for name, used in words.vocabulary._asdict().items()}
-        document = {"certain": CERTAIN, "likely": LIKELY, "scales": words.scales, "biases": words.biases}
-        text = json.dumps(document | forest._asdict() | {"vocabulary": vocabulary}, separators=(",", ":"))
+        document = {"worth_a_look": WORTH_A_LOOK, "likely": LIKELY, "certain": CERTAIN}
+        document |= {
+            "scales": words.scales,
+            "biases": words.biases,
+            "glance": glance.trees,
+            "closer_look": closer_look.trees,
+        }
+        text = json.dumps(document | {"vocabulary": vocabulary}, separators=(",", ":"))
         Path(FOLDER, "model.json").write_text(text + "\n")
         Path(FOLDER, "model.bin").write_bytes(words.weights)
 
@@ -48,11 +54,16 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
 def cross_validated(examples: list[Example]) -> Iterator[dict[Example, float]]:
     """For each file, its examples' probabilities under a forest that never saw its owner."""
     for fold in range(FOREST_FOLDS):
-        forest = fit_forest([example for example in examples if fold_of(example.source) % FOREST_FOLDS != fold])
+        glance, closer_look = fit_forests(
+            [example for example in examples if fold_of(example.source) % FOREST_FOLDS != fold]
+        )
         by_file = defaultdict(dict)
         for example in examples:
             if fold_of(example.source) % FOREST_FOLDS == fold:
-                by_file[example.source.file][example] = forest.probability(example.row)
+                probability = glance.probability(example.glance)
+                if probability >= WORTH_A_LOOK:
+                    probability = closer_look.probability(example.glance + example.closer_look)
+                by_file[example.source.file][example] = probability
         yield from by_file.values()
 
 
@@ -62,7 +73,9 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
     for probabilities in scored:
         first = next(iter(probabilities))
         _, repository, file, _ = first.source
-        judge = Judge(file, repository, Model(first.words, Forest([], 0), certain_from, likely_from))
+        judge = Judge(
+            file, repository, Model(first.words, Forest([]), Forest([]), WORTH_A_LOOK, likely_from, certain_from)
+        )
         verdicts = judge.verdicts({example.passage: probability for example, probability in probabilities.items()})
         staying = Staying(file, frozenset())
         made = cut(file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], staying)

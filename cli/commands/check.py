@@ -78,6 +78,7 @@ def command(
 def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits: bool) -> tuple[Session, list[str]]:
     """Bad settings still let the files be checked, but never edited: an exclusion may be what was misspelt."""
     repository, problems = repository_for(paths), []
+    repository.list_ahead()
     try:
         settings = read_settings(repository)
         plugins = Plugins(settings.disable_plugins)
@@ -88,6 +89,7 @@ def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits
         settings, plugins = Settings(), Plugins()
         problems.append(f"{error} (checked without these settings)")
     Settings("the command line", select=(*select, *ignore)).require_known_rules(plugins)
+    plugins.load_all("rules")
     ignored = (*(rule for rule in settings.ignore if rule not in select), *ignore)
     return Session(
         repository, settings._replace(select=tuple(select) or settings.select, ignore=ignored), plugins

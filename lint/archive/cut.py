@@ -84,13 +84,13 @@ def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: Guidanc
 
 def _pieces(file: GuidanceFile, gone: set[int]) -> Iterator[Piece]:
     for stretch in _stretches(file, gone):
-        keeps_gap_above = _keeps_gap_above(file, stretch)
-        for group in _independent_groups(file, stretch):
-            first, last = group[0], group[-1]
-            if keeps_gap_above:
-                yield Piece(group, range(first.line - 1, _row_after_gap(file, last)))
+        groups = _independent_groups(file, stretch)
+        kept_gap = _gap_to_keep(file, groups)
+        for index, group in enumerate(groups):
+            if index < kept_gap:
+                yield Piece(group, range(_row_of_gap_above(file, group[0]), group[-1].end_line))
             else:
-                yield Piece(group, range(_row_of_gap_above(file, first), last.end_line))
+                yield Piece(group, range(group[0].line - 1, _row_after_gap(file, group[-1])))
 
 
 def _stretches(file: GuidanceFile, gone: set[int]) -> list[list[Passage]]:
@@ -114,15 +114,17 @@ def _independent_groups(file: GuidanceFile, stretch: list[Passage]) -> list[list
     return groups
 
 
-def _keeps_gap_above(file: GuidanceFile, stretch: list[Passage]) -> bool:
-    """Blank lines stand above and below a stretch, and only one of the two gaps is still needed."""
-    first, last = stretch[0], stretch[-1]
+def _gap_to_keep(file: GuidanceFile, groups: list[list[Passage]]) -> int:
+    """Of the gaps of blank lines before, between and after the groups, only one is still needed."""
+    first, last = groups[0][0], groups[-1][-1]
     if last.position + 1 == len(file.passages):
-        return False
-    following = file.passages[last.position + 1]
-    if first.position == 0 or (last.list_line is not None and following.list_line == last.list_line):
-        return True
-    return first.line - 1 - _row_of_gap_above(file, first) > _row_after_gap(file, last) - last.end_line
+        return len(groups)
+    if first.position == 0:
+        return 0
+    if last.list_line is not None and file.passages[last.position + 1].list_line == last.list_line:
+        return len(groups) - 1  # the list goes on, and keeps the gap that stood over it
+    is_wider_above = first.line - 1 - _row_of_gap_above(file, first) > _row_after_gap(file, last) - last.end_line
+    return 0 if is_wider_above else len(groups)
 
 
 def _row_of_gap_above(file: GuidanceFile, passage: Passage) -> int:

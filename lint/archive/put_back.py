@@ -29,7 +29,7 @@ class Returned(NamedTuple):
 def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_end: bool = False) -> GuidanceFile:
     placement = Placement(file, record)
     missing = [entry for entry in entries if not placement.is_already_back(entry.rows)]
-    blocks = []
+    blocks: list[Block] = []
     for entry in missing:
         try:
             row = placement.row_for(entry.rows)
@@ -37,6 +37,8 @@ def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_
             if not or_at_end:
                 raise _refusal(file, entry, "the text that stood around it is gone") from None
             row = len(file.lines)
+        if blocks and blocks[-1].entry.rows.stop == entry.rows.start and _is_gap(file, row, blocks[-1].row):
+            row = blocks[-1].row  # neighbours must not swap sides of a blank line
         blocks.append(Block(row, entry))
     is_whole = placement.is_unedited and len(missing) == len(record.entries)
     for spaced in (False, True):
@@ -95,6 +97,10 @@ def _renumbered(file: GuidanceFile, returned_rows: set[int]) -> GuidanceFile:
         if 0 < len(stayed) < len(series.members) and Series([], stayed, "").counts_up():
             renumber(lines, series.members, stayed[0])
     return with_lines(file, lines)
+
+
+def _is_gap(file: GuidanceFile, start: int, end: int) -> bool:
+    return start < end and all(map(is_blank, file.lines[start:end]))
 
 
 def _was_blank(record: Record, row: int) -> bool:

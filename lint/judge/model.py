@@ -6,10 +6,10 @@
 import json
 import math
 import os
-from array import array
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -17,19 +17,8 @@ from agentlint.lint.judge.words import words_of
 
 FOLDER = os.path.dirname(__file__)
 BUCKETS = 1 << 16
-MAX_WORDS = 200  # enough to tell what a long passage is
-QUICK_TREES = 25  # after these, most passages are plainly needed
-
-
-class WordScores(NamedTuple):
-    """Log-odds from the words alone. The heading scores read a text as the heading over a passage."""
-
-    advice: float
-    restated: float
-    ritual: float
-    safety: float
-    advice_heading: float
-    restated_heading: float
+EARLY_TREES, HOPELESS = 35, -0.7  # log-odds from which the later trees hardly ever bring a passage back
+MAX_WORDS = 60  # enough to tell what a long passage is
 
 
 class Vocabulary(NamedTuple):
@@ -39,46 +28,65 @@ class Vocabulary(NamedTuple):
 
 
 class WordModel:
+    """Log-odds from a text's words alone, in pairs."""
+
     def __init__(self, weights: bytes, scales: list[float], biases: list[float], vocabulary: Vocabulary) -> None:
-        tables = [array("b", weights[start : start + BUCKETS]) for start in range(0, len(weights), BUCKETS)]
-        self._heads = list(zip((table.__getitem__ for table in tables), scales, biases, strict=True))
-        self._scores: dict[str, WordScores] = {}
+        tables = [memoryview(weights).cast("b")[start : start + BUCKETS] for start in range(0, len(weights), BUCKETS)]
+        self._heads = list(zip(tables, scales, biases, strict=True))
         self.vocabulary = vocabulary
 
-    def scores(self, text: str) -> WordScores:
-        if text not in self._scores:
-            buckets = buckets_of(text)
-            norm = len(buckets) ** -0.5
-            scores = (bias + sum(map(weight, buckets)) * scale * norm for weight, scale, bias in self._heads)
-            self._scores[text] = WordScores(*scores)
-        return self._scores[text]
+    def scores(self, text: str) -> list[float]:
+        """That it is general advice, and that it restates the repository."""
+        return self._scores(text, 0)
+
+    def rarer_scores(self, text: str) -> list[float]:
+        """That it is a ritual rather than other advice, and that it guards against harm."""
+        return self._scores(text, 2)
+
+    def title_scores(self, text: str) -> list[float]:
+        """As `scores`, for the passages under this heading or lead-in."""
+        return self._scores(text, 4)
+
+    def _scores(self, text: str, first_head: int) -> list[float]:
+        buckets = buckets_of(text)
+        weights_in, norm = itemgetter(*buckets, buckets[0]), len(buckets) ** -0.5  # two or more, to get a tuple
+        heads = self._heads[first_head : first_head + 2]
+        return [bias + sum(weights_in(table)[1:]) * scale * norm for table, scale, bias in heads]
 
 
 class Forest(NamedTuple):
     """A tree is a leaf's value, or `[feature, threshold, tree if at most that, tree otherwise]`."""
 
     trees: list[Any]
-    hopeless: float  # below this after the quick trees, the rest are skipped
 
     def probability(self, features: Sequence[float]) -> float:
-        total = _sum_of(self.trees[:QUICK_TREES], features)
-        if total >= self.hopeless:
-            total += _sum_of(self.trees[QUICK_TREES:], features)
+        total = 0.0
+        for trees in (self.trees[:EARLY_TREES], self.trees[EARLY_TREES:]):
+            for node in trees:
+                while node.__class__ is list:
+                    feature, threshold, at_most, above = node
+                    node = at_most if features[feature] <= threshold else above
+                total += node
+            if total < HOPELESS:
+                break
         return 1 / (1 + math.exp(-total))
 
 
 class Model(NamedTuple):
     words: WordModel
-    forest: Forest
-    certain: float
+    glance: Forest
+    closer_look: Forest
+    worth_a_look: float
     likely: float
+    certain: float
 
 
-def buckets_of(text: str) -> set[int]:
-    """Hashed words and pairs of words. The first pair marks the opening word."""
+@lru_cache(maxsize=16_384)
+def buckets_of(text: str) -> list[int]:
+    """Hashed words and pairs of words. The first and last pairs mark how it opens and closes."""
     words = words_of(text)[:MAX_WORDS]
     terms = [*words, *map(" ".join, pairwise(("^", *words, "$")))]
-    return {value % BUCKETS for value in map(crc32, map(str.encode, terms))}
+    return list({value % BUCKETS for value in map(crc32, map(str.encode, terms))})
 
 
 @cache
@@ -93,14 +101,5 @@ def shipped_model() -> Model:
 def model_from(document: dict[str, Any], weights: bytes) -> Model:
     vocabulary = Vocabulary(*(frozenset(document["vocabulary"][name].split()) for name in Vocabulary._fields))
     words = WordModel(weights, document["scales"], document["biases"], vocabulary)
-    return Model(words, Forest(document["trees"], document["hopeless"]), document["certain"], document["likely"])
-
-
-def _sum_of(trees: list[Any], features: Sequence[float]) -> float:
-    total = 0.0
-    for node in trees:
-        while node.__class__ is list:
-            feature, threshold, at_most, above = node
-            node = at_most if features[feature] <= threshold else above
-        total += node
-    return total
+    glance, closer_look = Forest(document["glance"]), Forest(document["closer_look"])
+    return Model(words, glance, closer_look, document["worth_a_look"], document["likely"], document["certain"])

@@ -65,7 +65,6 @@ class Signals(NamedTuple):
     capitals: float
     symbols: int
     east_asian: bool
-    in_file_names: float  # the share of its words that occur in the repository's paths
 
     @property
     def is_tree(self) -> bool:
@@ -128,7 +127,6 @@ def _signals(text: str, is_code: bool, language: str, repository: Repository) ->
         capitals=sum(map(str.isupper, prose.split())) / max(1, len(words)),
         symbols=sum(not character.isalnum() for character in other_characters),
         east_asian=east_asian,
-        in_file_names=sum(map(_words_in_paths(repository).__contains__, words)) / max(1, len(words)),
     )
 
 
@@ -158,8 +156,3 @@ def _found_share(paths: list[str], repository: Repository) -> float:
 def _is_common(name: str) -> bool:
     """Capitals for emphasis, as in "you MUST", are told from an acronym later, by the vocabulary."""
     return COMMON_NAMES.issuperset(words_of(name)) or (name.isupper() and (len(name) > 5 or name.lower() in JUDGEMENTS))
-
-
-@lru_cache(maxsize=4)
-def _words_in_paths(repository: Repository) -> frozenset[str]:
-    return frozenset(words_of(" ".join(name for name in repository.names if name.isascii())))

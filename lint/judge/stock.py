@@ -95,19 +95,21 @@ RITUAL_PHRASES = (
 ABOUT_ITSELF = (
     r"this (?:file|document) (?:provide|contain|give|offer) (?:guidance|instruction|guideline|context)"
     r"(?: and \w+)? (?:to|for) (?:(?:claude|code|ai|coding|agent|assistant|gemini|cli|codex|github|copilot|cursor"
-    r"|warp|dev|llm|other|and|etc|like|such|as|e|g|http) )+(?:when )?work(?:ing)? (?:with|in|on) (?:the )?"
+    r"|warp|dev|llm|other|and|etc|like|such|as|e|g|http) )+(?:when )?working (?:with|in|on) (?:the )?"
     r"(?:code in )?this (?:repository|repo|codebase|project)"
 )
 
 
 def stock_kind(text: str) -> Stock | None:
+    if len(set(words_of(text)) - ANY_STOCK) > 1:  # a persona may hold a number
+        return None
     words = _affirmed(text)
     present = set(words) - FILLER
     spaced = " ".join(words)
     if spaced.startswith(PERSONA_OPENINGS):
         unknown = {word for word in present - PERSONA_WORDS if not word.isdigit()}
         return "persona" if present & PERSONA_ROLES and not unknown else None
-    if present <= RITUAL_CUES | RITUAL_WORDS and _has_cue(present, RITUAL_CUES, spaced, RITUAL_PHRASES):
+    if present <= RITUAL_VOCABULARY and _has_cue(present, RITUAL_CUES, spaced, RITUAL_PHRASES):
         return "ritual"
     if present <= ADVICE_VOCABULARY and _has_cue(present, ADVICE_CUES, spaced, PHRASES):
         return "advice"
@@ -121,10 +123,10 @@ def is_stock_step(text: str) -> bool:
 def is_about_itself(text: str) -> bool:
     """The sentence with which generated guidance introduces itself, and nothing more."""
     words = words_of(text)
-    if words[:1] == ("this",):
+    if words[:1] == ("this",) and "working" in words:
         return re.fullmatch(ABOUT_ITSELF, " ".join(words)) is not None
     # Translated, it keeps its words but not their order.
-    return {"claude", "file", "guidance"} <= set(words) <= INTRODUCTION_WORDS
+    return "claude" in words and {"file", "guidance"} <= set(words) <= INTRODUCTION_WORDS
 
 
 def _affirmed(text: str) -> list[str]:
@@ -140,4 +142,6 @@ def _has_cue(present: set[str], cues: frozenset[str], spaced: str, phrases: tupl
 
 NEGATIONS = word_set("not dont never no")
 ADVICE_VOCABULARY = ADVICE_CUES | ADVICE_WORDS | word_set("think careful carefully thoroughly")
+RITUAL_VOCABULARY = RITUAL_CUES | RITUAL_WORDS
+ANY_STOCK = FILLER | NEGATIONS | ADVICE_VOCABULARY | RITUAL_VOCABULARY | PERSONA_WORDS | {"ever", "forget"}
 INTRODUCTION_WORDS = word_set("claude code ai file guidance repository project task when provide handle use need 此 本")

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.judge.facts import is_quoted_material, is_understood, may_hold_a_fact, may_hold_a_judgement
-from agentlint.lint.judge.features import feature_rows
+from agentlint.lint.judge.features import Features
 from agentlint.lint.judge.model import Model, shipped_model
 from agentlint.lint.judge.signals import signals_of
 from agentlint.lint.judge.stack import is_under_stack_title, named_dependencies, only_names_dependencies
@@ -22,6 +22,7 @@ from agentlint.plugin.guidance import Certainty, GuidanceFile, Passage
 
 Kind = Literal["advice", "persona", "ritual", "steps", "boilerplate", "tree", "dependencies", "inventory"]
 ADVICE_KINDS = ("advice", "persona", "ritual", "steps", "boilerplate")
+QUOTING_MARKS = frozenset('`"“「『<')
 MIN_STEPS = 3
 ON_DISK = 0.8
 EXTRA_DOUBT = 0.08  # for a skill, and for a description that the repository cannot bear out
@@ -38,13 +39,19 @@ class Verdict(NamedTuple):
 @lru_cache(maxsize=8)
 def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
     model = shipped_model()
-    rows = feature_rows(file, repository, model.words)
-    return Judge(file, repository, model).verdicts({passage: model.forest.probability(row) for passage, row in rows})
+    features = Features(file, repository, model.words)
+    probabilities = {}
+    for passage in features.passages:
+        row = features.glance(passage)
+        probabilities[passage] = model.glance.probability(row)
+        if probabilities[passage] >= model.worth_a_look:
+            probabilities[passage] = model.closer_look.probability(row + features.closer_look(passage))
+    return Judge(file, repository, model).verdicts(probabilities)
 
 
 def may_be_safety(file: GuidanceFile, passage: Passage) -> bool:
     """The guard, widened by the model, for when everything else is about to go."""
-    return guards_against_harm(file, passage) or shipped_model().words.scores(passage.text).safety > SAFETY_SCORE
+    return guards_against_harm(file, passage) or shipped_model().words.rarer_scores(passage.text)[1] > SAFETY_SCORE
 
 
 class Judge:
@@ -109,16 +116,16 @@ class Judge:
         return is_on_disk or signals.anchor_links > 0 or bool(named_dependencies(self.file, passage, self.repository))
 
     def _evident_kind(self, passage: Passage, probability: float) -> Kind | None:
-        signals = signals_of(passage, self.repository)
         if is_about_itself(passage.text):
             return "boilerplate"
         # In a skill or a scoped rule, a tree or a stack is more often what to build than what is there.
-        if self.file.kind == "instructions" and not may_hold_a_judgement(self.file, passage, signals):
-            if signals.is_tree and signals.tree_found >= ON_DISK and signals.longest_comment <= TREE_COMMENT_WORDS:
-                return "tree"
-            if only_names_dependencies(self.file, passage, self.repository):
-                return "dependencies"
-        if passage.kind not in ("item", "paragraph") or signals.code_spans or signals.quotations or signals.links:
+        if (
+            self.file.kind == "instructions"
+            and probability >= self.model.worth_a_look
+            and (kind := self._shown(passage))
+        ):
+            return kind
+        if passage.kind not in ("item", "paragraph") or not QUOTING_MARKS.isdisjoint(passage.text):
             return None
         if passage.position in self.scripts:
             return "steps"
@@ -127,22 +134,28 @@ class Judge:
         needs_the_model = self.file.kind == "skill" or passage.marker.isdigit() or passage.parent is not None
         return None if kind != "persona" and needs_the_model and probability < self.model.likely / 2 else kind
 
+    def _shown(self, passage: Passage) -> Kind | None:
+        """A tree that is on the disk, or a list that is in the manifest."""
+        signals = signals_of(passage, self.repository)
+        is_tree = signals.is_tree and signals.tree_found >= ON_DISK and signals.longest_comment <= TREE_COMMENT_WORDS
+        if is_tree or only_names_dependencies(self.file, passage, self.repository):
+            return None if may_hold_a_judgement(self.file, passage, signals) else "tree" if is_tree else "dependencies"
+        return None
+
     def _probable_kind(self, passage: Passage) -> Kind:
-        scores = self.model.words.scores(passage.text)
-        owners = outline_of(self.file).owners(passage)[:1]
-        above = self.model.words.scores(owners[0].text if owners else "")
-        if signals_of(passage, self.repository).is_tree:
+        signals, owners = signals_of(passage, self.repository), outline_of(self.file).owners(passage)
+        advice, restated = self.model.words.scores(passage.text)
+        advice_title, restated_title = self.model.words.title_scores(owners[0].text if owners else "")
+        if signals.is_tree:
             return "tree"
-        if scores.restated + above.restated_heading > scores.advice + above.advice_heading:
-            is_stack = (
-                is_under_stack_title(self.file, passage) and not signals_of(passage, self.repository).paths_found > 0
-            )
+        if restated + restated_title > advice + advice_title:
+            is_stack = is_under_stack_title(self.file, passage) and signals.paths_found <= 0
             return "dependencies" if is_stack else "inventory"
         if " ".join(words_of(passage.text)).startswith(PERSONA_OPENINGS):
             return "persona"
         if words_of(passage.text)[:2] in (("this", "file"), ("this", "document")):
             return "boilerplate"
-        if scores.ritual > 0:
+        if self.model.words.rarer_scores(passage.text)[0] > 0:
             return "steps" if passage.marker.isdigit() else "ritual"
         return "advice"
 

@@ -41,11 +41,11 @@ def test_a_nested_file_may_count_from_its_folder_or_the_root(lint):
 
 
 def test_a_rename_is_followed_through_history_and_fixed(project):
-    project.write("AGENTS.md", "Sessions: `old/auth.py`. The rest of `old/sub/` is [here](old/sub/notes.md).\r\n")
-    project.write("old/auth.py", "def check(): ...\n")
-    project.write("old/sub/notes.md", "# Notes\n")
+    project.write("AGENTS.md", "Sessions: `lib/auth.py`. The rest of `lib/sub/` is [here](lib/sub/notes.md).\r\n")
+    project.write("lib/auth.py", "def check(): ...\n")
+    project.write("lib/sub/notes.md", "# Notes\n")
     project.commit()
-    for old, new in (("old", "mid"), ("mid", "new")):
+    for old, new in (("lib", "mid"), ("mid", "new")):
         project.git("mv", old, new)
         project.commit()
     assert "write `new/auth.py`" in project.run("check", status=1).stdout
