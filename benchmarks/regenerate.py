@@ -67,12 +67,15 @@ def hold_out(sets: list[Path], scratch: Path) -> dict:
 
 
 def confusion(sets: list[Path], scratch: Path) -> dict:
-    table = Counter[str]()
-    for folder in (folder for folder in sets if folder.parent.name in VERIFIED):
+    """The other sets' labels say only that the work reached the default branch."""
+    tables = {"outcomes_against_verdicts": Counter[str](), "outcomes_against_weak_labels": Counter[str]()}
+    for folder in sets:
+        table = tables[f"outcomes_against_{'verdicts' if folder.parent.name in VERIFIED else 'weak_labels'}"]
         unlabelled, labelled = (imported(folder / "logs", scratch, csv) for csv in (None, folder / "outcomes.csv"))
         for guess, truth in zip(unlabelled, labelled, strict=True):
-            table[f"{truth.outcome.status} inferred as {guess.outcome.status}"] += 1
-    return {"outcomes": dict(sorted(table.items()))}
+            if truth.outcome.evidence.startswith("labelled"):
+                table[f"{truth.outcome.status} inferred as {guess.outcome.status}"] += 1
+    return {name: dict(sorted(table.items())) for name, table in tables.items()}
 
 
 if __name__ == "__main__":
