@@ -15,12 +15,13 @@ HAZARDS = word_set("""
     permission approval approve approved consent confirm confirmation authorized unauthorized unasked signoff
     money payment billing charge refund fund paid sudo kill shutdown migration danger dangerous forbidden prohibited
     unless bypass disable sandbox customer patient encrypt encryption
+    explicit explicitly authorization ownership tenant ssl tls signature protected wait stop
 """)
 HAZARD_PHRASES = (
     "api key", "private key", "ssh key", "access key", "signing key", "personal data", "user data", "real data",
     "data loss", "lose data", "main branch", "to main", "on main", "to master", "on master", "ask before",
     "ask first", "without ask", "ask the", "check with", "explicitly ask", "explicitly request", "explicit request",
-    "git add", "git clean", "git commit", "no verify", "sign off", "wait for", "user ask", "user request",
+    "git add", "git clean", "git commit", "no verify", "sign off", "user check", "check after", "user ask", "user request",
 )  # fmt: skip
 # Harmless as topics, but not once they are forbidden.
 HAZARDS_IF_FORBIDDEN = word_set("""
@@ -32,7 +33,10 @@ DIRECTIVES = PROHIBITIONS | word_set("""
     must always should shall avoid before ask ensure require required keep careful caution warning danger dangerous
     unless use store prevent protect make important critical
 """)
-SAFETY_HEADINGS = word_set("safety safeguard guardrail danger dangerous forbidden prohibited irreversible destructive")
+SAFETY_HEADINGS = word_set("""
+    safety safeguard guardrail danger dangerous forbidden prohibited irreversible destructive never approval
+    permission protected absolute secret
+""")
 MAX_BARE_WORDS = 12
 INSTRUCTING_OPENERS = word_set("never always use prefer run avoid no only dont must")
 

@@ -73,13 +73,13 @@ class Repository:
 
     def real_path(self, path: str) -> str:
         """Where `path` leads once links are followed. It need not exist, but must stay in the repository."""
-        real = Path(os.path.realpath(self.root / path))
-        if not real.is_relative_to(self.root):
+        real, root = os.path.realpath(os.path.join(self.root, path)), os.path.join(self.root, "")
+        if not (real + os.sep).startswith(root):
             raise UnreadableFile(path, "leads outside the repository, so it is left alone")
-        relative = real.relative_to(self.root)
-        if ".git" in (part.lower() for part in relative.parts):
+        relative = real[len(root) :].replace(os.sep, "/")
+        if ".git" in relative.lower().split("/"):
             raise UnreadableFile(path, "leads into git's own folder, so it is left alone")
-        return relative.as_posix()
+        return relative or "."
 
     def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
         """The exact text of a file: line endings and any byte order mark are kept."""

@@ -18,7 +18,7 @@ from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, 
 from benchmarks.detector.packs import labelled_files, read_packs
 from benchmarks.detector.tally import Tally
 
-WORTH_A_LOOK, LIKELY, CERTAIN = 0.15, 0.58, 0.76
+WORTH_A_LOOK, LIKELY, CERTAIN = 0.22, 0.58, 0.78
 CURVE = (0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4, 0.3)
 FOREST_FOLDS = 4
 
@@ -32,7 +32,7 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
     click.echo(f"{len(files)} files, {dict(Counter(example.label for example in examples))}")
     scored = list(cross_validated(examples))
     for threshold in CURVE:
-        certain, likely = tallies(scored, threshold, threshold)
+        certain, likely = tallies(scored, threshold, min(threshold, LIKELY))[0], tallies(scored, CERTAIN, threshold)[1]
         click.echo(f"threshold {threshold}: certain {certain.summary()} likely {likely.summary()}")
     certain, likely = tallies(scored, CERTAIN, LIKELY)
     click.echo(f"certain\n{certain.table()}\nlikely\n{likely.table()}")

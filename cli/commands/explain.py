@@ -1,6 +1,6 @@
 import click
 
-from agentlint.cli.output import format_option, paint, print_json
+from agentlint.cli.output import paint, print_json
 from agentlint.cli.session import open_session
 from agentlint.lint.rule import Rule
 from agentlint.lint.settings import unknown
@@ -9,7 +9,7 @@ from agentlint.plugin.errors import AgentlintError
 
 @click.command("explain")
 @click.argument("name", metavar="[RULE]", required=False)
-@format_option
+@click.option("--format", "output_format", type=click.Choice(["text", "json", "markdown"]), default="text")
 def command(name: str | None, output_format: str) -> None:
     """Give the reason for a rule, and an example. With no argument, list the rules."""
     plugins = open_session().plugins
@@ -19,6 +19,10 @@ def command(name: str | None, output_format: str) -> None:
     rules = {key: rule for key, rule in loaded.items() if isinstance(rule, Rule)}
     if output_format == "json":
         print_json({"rules": [{"rule": key, "explanation": rule.explanation} for key, rule in rules.items()]})
+        return
+    if output_format == "markdown":
+        click.echo("# Rules\n\nFrom the rules' own descriptions: `agentlint explain --format markdown`.")
+        click.echo("".join(f"\n## {key}\n\n{paint(rule.explanation)}\n" for key, rule in rules.items()), nl=False)
         return
     for key, rule in rules.items():
         title = paint(key.ljust(0 if name else 22), bold=True)

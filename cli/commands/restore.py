@@ -7,7 +7,7 @@ from agentlint.cli.archiving import entry_json, print_entries
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.session import repository_for
 from agentlint.lint.archive.operations import Archived, find, list_archived, restore
-from agentlint.lint.archive.record import read_records
+from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import editing
 
@@ -33,11 +33,11 @@ def command(
     if ids and everything:
         raise click.UsageError("give ids or --all, not both")
     repository = repository_for()
-    chosen, problems = _choose(repository, ids)
+    chosen, problems = _choose(repository, ids, everything)
     restores, diff = bool(ids or everything) and not show, ""
     if restores and chosen:
         with editing(repository, dry_run=dry_run) as writer:
-            chosen, problems = _choose(repository, ids)  # another process may have got there first
+            chosen, problems = _choose(repository, ids, everything)  # another process may have got there first
             if into and len({item.record.path for item in chosen}) > 1:
                 raise click.UsageError("--into takes the passages of one file; name their ids")
             restore(writer, chosen, or_at_end=or_at_end, into=into and os.path.relpath(into, repository.root))
@@ -58,10 +58,15 @@ def command(
     sys.exit(2 if problems else 0)
 
 
-def _choose(repository: Repository, ids: tuple[str, ...]) -> tuple[list[Archived], list[UnreadableFile]]:
+def _choose(
+    repository: Repository, ids: tuple[str, ...], everything: bool
+) -> tuple[list[Archived], list[UnreadableFile]]:
     records, problems = read_records(repository)
     archived = list_archived(records)
-    return [find(archived, identifier) for identifier in dict.fromkeys(ids)] or archived, problems
+    if ids:
+        return [find(archived, identifier) for identifier in dict.fromkeys(ids)], problems
+    # Learned lines that later runs disproved were never the user's, and come back only by id.
+    return [item for item in archived if not (everything and item.entry.rule == RETIRED)], problems
 
 
 def _list(items: list[Archived], in_full: bool) -> None:

@@ -16,6 +16,7 @@ from agentlint.plugin.guidance import GuidanceFile
 VERSION = 1
 MAX_RECORD_BYTES = 256 * 1024 * 1024
 BLANK = "."
+RETIRED = "retired"  # the rule of a learned line that later runs disproved
 
 
 class Entry(NamedTuple):

@@ -6,9 +6,9 @@
 import json
 import math
 import os
+from array import array
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -18,7 +18,7 @@ from agentlint.lint.judge.words import words_of
 FOLDER = os.path.dirname(__file__)
 BUCKETS = 1 << 16
 EARLY_TREES, HOPELESS = 35, -0.7  # log-odds from which the later trees hardly ever bring a passage back
-MAX_WORDS = 60  # enough to tell what a long passage is
+MAX_WORDS = 40  # enough to tell what a long passage is
 
 
 class Vocabulary(NamedTuple):
@@ -31,7 +31,7 @@ class WordModel:
     """Log-odds from a text's words alone, in pairs."""
 
     def __init__(self, weights: bytes, scales: list[float], biases: list[float], vocabulary: Vocabulary) -> None:
-        tables = [memoryview(weights).cast("b")[start : start + BUCKETS] for start in range(0, len(weights), BUCKETS)]
+        tables = [array("b", weights[start : start + BUCKETS]) for start in range(0, len(weights), BUCKETS)]
         self._heads = list(zip(tables, scales, biases, strict=True))
         self.vocabulary = vocabulary
 
@@ -84,9 +84,9 @@ class Model(NamedTuple):
 @lru_cache(maxsize=16_384)
 def buckets_of(text: str) -> list[int]:
     """Hashed words and pairs of words. The first and last pairs mark how it opens and closes."""
-    words = words_of(text)[:MAX_WORDS]
-    terms = [*words, *map(" ".join, pairwise(("^", *words, "$")))]
-    return list({value % BUCKETS for value in map(crc32, map(str.encode, terms))})
+    words = f"^ {' '.join(words_of(text)[:MAX_WORDS])} $".encode().split()
+    singles = list(map(crc32, words))
+    return list({value % BUCKETS for value in (*singles[1:-1], *map(crc32, words[1:], singles))})
 
 
 @cache

@@ -44,7 +44,7 @@ RITUAL_WORDS = word_set("""
     review reason reasoning plan planning analyze analyse consider answer answering respond responding response act
     acting start starting begin proceed proceeding continue continuing write writing edit editing implement
     implementing finish finishing submit submitting done request requirement question file line entire whole fully
-    full approach word attention pay close detail slow slowly down stop pause back single three correct correctness
+    full approach word attention pay close detail slow slowly down pause back single three correct correctness
     my me i job life effort give get context relevant needed asked description instruction issue loud long
 """)
 STEP_WORDS = RITUAL_CUES | RITUAL_WORDS | ADVICE_CUES | word_set("""

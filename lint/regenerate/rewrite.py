@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import Reason, archive
-from agentlint.lint.archive.record import read_records
+from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.parse import passages_on
 from agentlint.lint.regenerate import section
 from agentlint.lint.regenerate.learn import against, objection, overturned
@@ -15,7 +15,6 @@ from agentlint.lint.tokens import estimate_tokens
 from agentlint.lint.writer import Change, Writer
 from agentlint.plugin.guidance import GuidanceFile
 
-RETIRED = "retired"
 MAX_LINES = 20
 State = Literal["added", "changed", "kept", "retired", "left out"]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentlint.lint.archive.operations import Archived, list_archived
-from agentlint.lint.archive.record import read_records, save
+from agentlint.lint.archive.record import RETIRED, read_records, save
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.parse import learned_rows, parse
 from agentlint.lint.regenerate import rewrite, section
@@ -49,7 +49,7 @@ class Regeneration:
 
 def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: Options) -> Regeneration:
     repository, ledger = writer.repository, read_ledger(writer)
-    archived = [item for item in list_archived(read_records(repository)[0]) if item.entry.rule != rewrite.RETIRED]
+    archived = [item for item in list_archived(read_records(repository)[0]) if item.entry.rule != RETIRED]
     since = _last_archiving(archived) if options.since_archive else ""
     traces = [trace_of(run, repository) for run in runs if run.started >= since]
     study = Study(traces, Checkout(repository), options.min_runs)
@@ -96,7 +96,7 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
             result.errors.append(str(error))
     write_ledger(writer, ledger)
     for record in read_records(writer.repository)[0]:  # retired lines have no section to go back to
-        if len(others := [entry for entry in record.entries if entry.rule != rewrite.RETIRED]) < len(record.entries):
+        if len(others := [entry for entry in record.entries if entry.rule != RETIRED]) < len(record.entries):
             save(writer, record._replace(entries=others))
     return result
 

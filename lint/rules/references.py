@@ -25,7 +25,7 @@ IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
 class Absence(NamedTuple):
     mention: Mention
-    places: list[str]  # where it was looked for
+    places: tuple[str, ...]  # where it was looked for
 
 
 @rule
@@ -42,20 +42,14 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     repository = guidance.repository
     mentions = [*spans_in(file), *_bare_paths(file)]
-    literal = (
-        Mention(passage, text.partition(":")[0]) for passage, text in mentions if "/" in text.partition(":")[0][:-1]
-    )
-    paths = (mention for mention in literal if re.fullmatch(LITERAL_PATH, mention.text))
-    absent = [
-        absence
-        for mention in paths
-        if (absence := _absence(file, guidance, mention)) and not _is_tail(repository, mention.text)
-    ]
-    absent = _not_ignored(repository, [absence for absence in absent if not is_hedged(file, absence.mention)])
-    remembered = deleted_in(repository, {place for absence in absent for place in absence.places})
-    for absence in absent:
-        if not remembered.keys().isdisjoint(absence.places) or _is_anchored(file, repository, absence):
-            yield _finding(file, repository, absence, f"`{absence.mention.text}` does not exist.")
+    named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions)
+    paths = (path for path in named if _is_file_or_folder(path.text) and not _is_tail(repository, path.text))
+    absent = [absence for path in paths if (absence := _absence(file, guidance, path)) and not is_hedged(file, path)]
+    doubtful = {absence for absence in absent if not _is_anchored(file, repository, absence)}
+    remembered = deleted_in(repository, {place for absence in doubtful for place in absence.places})
+    missing = [one for one in absent if one not in doubtful or not remembered.keys().isdisjoint(one.places)]
+    for absence in _not_ignored(repository, missing):
+        yield _finding(file, repository, absence, f"`{absence.mention.text}` does not exist.")
 
 
 @rule
@@ -110,6 +104,12 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         yield _finding(file, guidance.repository, absence, f"`@{absence.mention.text}` imports nothing: no such file.")
 
 
+def _is_file_or_folder(text: str) -> bool:
+    """`src/app.py` and `src/app/` are; `src/app` might as well be a repository's or a package's name."""
+    folder, _, name = text.rpartition("/")
+    return ("." in name and bool(folder) if name else "/" in folder) and re.fullmatch(LITERAL_PATH, text) is not None
+
+
 def _bare_paths(file: GuidanceFile) -> Iterator[Mention]:
     for passage in (passage for passage in file.passages if passage.is_prose and "/" in passage.text):
         # Korean, Japanese and Chinese attach their particles to a path.
@@ -131,7 +131,7 @@ def _absence(file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_a
     return (
         None
         if re.search(PLACEHOLDER, mention.text)
-        else Absence(mention, [p for p in places if not p.startswith("..")])
+        else Absence(mention, tuple(p for p in places if not p.startswith("..")))
     )
 
 
@@ -149,9 +149,12 @@ def _may_exist(repository: Repository, place: str) -> bool:
 
 
 def _is_tail(repository: Repository, text: str) -> bool:
-    """Whether it is the end of a longer path, or an import that leaves off the extension."""
-    tail = "/" + text.lstrip("./").rstrip("/")
-    return any(tail + follower in repository.listing for follower in ("\n", "/", "."))
+    """Whether it is a path in the repository, or the end of one."""
+    tail = text.removeprefix("./").rstrip("/")
+    if tail in repository.files or tail in repository.folders:  # git lists a file until its deletion is staged
+        return os.path.lexists(os.path.join(repository.root, tail))
+    is_named = tail.rpartition("/")[2] in repository.names
+    return is_named and any(f"/{tail}{follower}" in repository.listing for follower in "\n/")
 
 
 def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]:
@@ -164,8 +167,6 @@ def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]
 def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -> bool:
     """Whether it is plainly a path in this repository, and not in a package, a URL or a user's project."""
     text = absence.mention.text.removeprefix("./")
-    if not (text.endswith("/") or "." in posixpath.basename(text)):
-        return False
     if file.kind == "skill":  # the rest of a skill may speak of any project
         return text.split("/")[0] in SKILL_FOLDERS and posixpath.dirname(absence.places[0]) in repository.folders
     return any(posixpath.dirname(place) in repository.folders for place in absence.places)

@@ -3,9 +3,11 @@ import os
 import pty
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
+CHECKOUT = Path(__file__).parents[2]
 BLOAT = "Port 81 is taken.\n\nWrite clean code.\n"
 SKILL = "---\nname: a\ndescription: Does a.\n---\nRun `a`.\n"
 
@@ -144,6 +146,14 @@ def test_the_repositorys_git_configuration_runs_nothing(project):
     project.git("config", "core.fsmonitor", "touch ran")
     project.run("check", status=1)
     assert not (project.root / "ran").exists()
+
+
+def test_the_rule_reference_is_current(project):
+    assert project.run("explain", "--format", "markdown").stdout == (CHECKOUT / "docs/rules.md").read_text("utf-8")
+
+
+def test_our_own_guidance_is_clean(project):
+    assert "no findings" in project.run("check", CHECKOUT).stdout
 
 
 def test_explain(project):
