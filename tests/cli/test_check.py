@@ -31,11 +31,11 @@ def test_the_report_gives_place_excerpt_reason_advice_and_tokens(project):
 
 
 def test_a_terminal_gets_colour_but_not_the_files_escapes(project):
-    project.write("CLAUDE.md", "YOU MUST NEVER \x1b]0;title\x07 stop.\n")
+    project.write("CLAUDE.md", "YOU MUST NEVER EVER \x1b]0;title\x07 stop.\n")
     ours, theirs = pty.openpty()
     subprocess.run(["agentlint"], cwd=project.root, env=project.environment, stdout=theirs)
     output = os.read(ours, 65536)
-    assert b"\x1b[36m" in output
+    assert b"\x1b[33m" in output
     assert b"\\x1b]0;title" in output
 
 
