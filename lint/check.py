@@ -9,7 +9,7 @@ from agentlint.lint.discovery import Guidance
 from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.parse import learned_rows, passages_on
 from agentlint.lint.rule import Rule
-from agentlint.lint.suppression import Suppressions
+from agentlint.lint.suppression import suppressions_in
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 from agentlint.plugin.manager import Plugins
@@ -43,7 +43,7 @@ class Linter:
     def findings(self, file: GuidanceFile, plan: Plan) -> list[Finding]:
         """Every finding, in order. What is about to be archived is not faulted for anything else."""
         leaving = {row + 1 for piece in plan.cut.pieces for row in piece.rows}
-        suppressions = Suppressions(file)
+        suppressions = suppressions_in(file)
         found = [
             finding
             for finding in self._run(file, archives=False)
@@ -79,7 +79,7 @@ class Linter:
 
     def _proposals(self, current: Cut) -> Iterator[tuple[Passage, Finding]]:
         """Findings about what `current` leaves, in terms of the original passages."""
-        suppressions = Suppressions(current.before)
+        suppressions = suppressions_in(current.before)
         for finding in self._run(current.after, archives=True):
             if _is_generated(current.before):
                 finding = finding._replace(removal="likely", advice="This file is generated: change its source.")
@@ -110,7 +110,6 @@ class Staying:
     def __init__(self, file: GuidanceFile, kept: frozenset[str]) -> None:
         self.file, self.kept = file, kept
         self.learned = learned_rows(file)
-        self.marked = {line for d in Suppressions(file).directives if d.keeps for line in d.lines}
 
     def was_kept(self, passage: Passage) -> bool:
         return bool(self.kept) and kept_key(self.file.path, passage) in self.kept
@@ -120,7 +119,7 @@ class Staying:
         passage = self.file.passages[position]
         return (
             passage.line - 1 in self.learned
-            or passage.line in self.marked
+            or suppressions_in(self.file).keeps(passage.line)
             or self.was_kept(passage)
             or guards_against_harm(self.file, passage)
         )

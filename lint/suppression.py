@@ -1,7 +1,9 @@
 """Comments with which users silence rules or keep passages, such as `<!-- agentlint: ignore shouting -->`."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentlint.lint.inline import without_code
@@ -35,20 +37,26 @@ class Directive(NamedTuple):
 class Suppressions:
     def __init__(self, file: GuidanceFile) -> None:
         self.directives = list(_directives(file)) if "agentlint" in file.text.lower() else []
-        self._by_line: dict[int, list[Directive]] = {}
-        for directive in self.directives:
-            for line in directive.lines:
-                self._by_line.setdefault(line, []).append(directive)
+        self._scopes: dict[int, set[frozenset[str] | None]] = {}  # by line: the rules, or None for archiving
+        for lines, scope in {(one.lines, None if one.keeps else one.rules) for one in self.directives}:
+            for line in lines:
+                self._scopes.setdefault(line, set()).add(scope)
 
     def covers(self, line: int, rule: str, *, archives: bool) -> bool:
-        return any(
-            archives if directive.keeps else not directive.rules or rule in directive.rules
-            for directive in self._by_line.get(line, ())
-        )
+        return any(archives if rules is None else not rules or rule in rules for rules in self._scopes.get(line, ()))
+
+    def keeps(self, line: int) -> bool:
+        return None in self._scopes.get(line, ())
+
+
+@lru_cache(maxsize=8)
+def suppressions_in(file: GuidanceFile) -> Suppressions:
+    return Suppressions(file)
 
 
 def _directives(file: GuidanceFile) -> Iterator[Directive]:
     end = len(file.lines) + 1
+    speaking = [passage for passage in file.passages if not passage.is_comment]
     opened: list[Directive] = []
     for passage in file.passages:
         if passage.kind == "code" or "<!--" not in passage.text:
@@ -68,13 +76,12 @@ def _directives(file: GuidanceFile) -> Iterator[Directive]:
             elif verb == "ignore-file":
                 yield directive._replace(lines=range(1, end))
             elif verb != "learned":
-                yield directive._replace(lines=_lines_meant(file, passage))
+                yield directive._replace(lines=_lines_meant(file, passage, speaking))
     yield from (off._replace(lines=range(off.line, end)) for off in opened)
 
 
-def _lines_meant(file: GuidanceFile, holder: Passage) -> range:
+def _lines_meant(file: GuidanceFile, holder: Passage, speaking: list[Passage]) -> range:
     """The passage that holds the comment or follows it, with all that this passage governs."""
-    later = (file.passages[position] for position in range(holder.position, len(file.passages)))
-    target = next((passage for passage in later if not passage.is_comment), holder)
-    last = file.passages[outline_of(file).governed(target).stop - 1]
-    return range(holder.line, last.end_line + 1)
+    index = bisect_left(speaking, holder)
+    target = speaking[index] if index < len(speaking) else holder
+    return range(target.line, file.passages[outline_of(file).governed(target).stop - 1].end_line + 1)

@@ -75,13 +75,13 @@ def command(
         with editing(session.repository, dry_run=dry_run) as writer:
             if _is_outdated(writer, removals):
                 removals, unreadable = _plan(session, paths, planner, include_restored)
-            result, diff = carry_out(writer, removals), writer.diff()
+            result, diff = carry_out(writer, removals), writer.diff() if dry_run else ""
             if judged:
                 cache_verdicts(writer, judged)
     if output_format == "json":
         print_json(result.as_json() | {"unreadable": unreadable, "diff": diff})
     else:
-        print_diff(diff if dry_run else "")
+        print_diff(diff)
         result.print(dry_run=dry_run)
         if result.archived and not dry_run:
             click.echo("Undo with `agentlint restore ID` or `agentlint restore --all`.")

@@ -41,14 +41,14 @@ def command(
             if into and len({item.record.path for item in chosen}) > 1:
                 raise click.UsageError("--into takes the passages of one file; name their ids")
             restore(writer, chosen, or_at_end=or_at_end, into=into and os.path.relpath(into, repository.root))
-            diff = writer.diff()
+            diff = writer.diff() if dry_run else ""
     if output_format == "json":
         entries = [entry_json(item) for item in chosen]
         print_json({"restored": entries, "diff": diff} if restores else {"archived": entries})
     elif not chosen:
         click.echo("The archive is empty.")
     elif restores:
-        print_diff(diff if dry_run else "")
+        print_diff(diff)
         files = ", ".join(dict.fromkeys(into or item.record.path for item in chosen))
         click.echo(paint(f"{'Would restore' if dry_run else 'Restored'} {count(len(chosen), 'entry')} to {files}."))
     else:

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import islice, takewhile
 
 from agentlint.lint.archive.record import BLANK, Record, layout_of
 from agentlint.lint.outline import outline_of
@@ -29,20 +31,20 @@ class Placement:
         self.found = {} if self.is_unedited else self._align()
         self.recognised = set(self.found.values())
         self.surplus = Counter(self.new) - Counter(self.old[row] for row in self.expected)
+        self.learned = learned_rows(file)
         self.starts = [passage.line - 1 for passage in file.passages]
 
     def is_already_back(self, rows: range) -> bool:
         """Whether the lines stand at their place, as they do after `git checkout` or an interrupted command."""
         lines = Counter(self.old[row] for row in rows if self.old[row] != BLANK)
-        if not lines <= self.surplus:
+        if any(self.surplus[mark] < count for mark, count in lines.items()):
             return False
-        earlier = (self.found[row] for row in reversed(self._landmarks_around(rows)[0]) if row in self.found)
-        start = end = next(earlier, -1) + 1
+        start = end = self.found.get(self._found_above(rows.start), -1) + 1
         while end < len(self.new) and end not in self.recognised:
             end += 1
         if not lines <= Counter(self.new[max(0, start - len(rows)) : end + len(rows)]):
             return False
-        self.surplus -= lines
+        self.surplus.subtract(lines)
         return True
 
     def row_for(self, rows: range) -> int:
@@ -66,15 +68,13 @@ class Placement:
 
     def _inner_position(self, rows: range) -> int:
         """For lines from the middle of a section: next to a neighbour from that same section."""
-        earlier, later = self._landmarks_around(rows)
-        above, lost_above = self._nearest(earlier[::-1], includes_heading=True)
-        below, lost_below = self._nearest(later, includes_heading=False)
+        above, lost_above = self._nearest(self._above(rows.start), includes_heading=True)
+        below, lost_below = self._nearest(self._below(rows.start), includes_heading=False)
         if below is not None and (above is None or (lost_above and not lost_below)):
             position = max(0, bisect_left(self.starts, below + 1) - 1)
             return self._skip_rewritten_upwards(position, lost_below)
-        if above is None and any(_level(self.old[row]) for row in earlier):
-            above = self._renamed_heading(earlier)
-            lost_above -= 1
+        if above is None and self._lost_headings(rows.start):
+            above = self._renamed_heading(rows.start)
         row = self.file.body_start if above is None else above + 1
         while lost_above > 0 and row < len(self.new) and row not in self.recognised and not _level(self.new[row]):
             lost_above -= self.new[row] != BLANK
@@ -83,48 +83,58 @@ class Placement:
 
     def _section_position(self, rows: range, level: int) -> int:
         """For a whole section: before the next heading of its rank."""
-        earlier, _ = self._landmarks_around(rows)
-        parent = next((row for row in reversed(earlier) if 0 < _level(self.old[row]) < level), None)
-        above = next((row for row in reversed(earlier) if row in self.found), None)
-        if parent is not None and (above is None or above < parent):
-            start = self._renamed_heading([row for row in earlier if row <= parent])
-        else:
-            start = -1 if above is None else self.found[above]
-        renamed = sum(_level(self.old[row]) == level for row in earlier if above is None or row > above)
-        for passage in self.file.passages[bisect_left(self.starts, start + 1) :]:
+        lost = self._lost_headings(rows.start)
+        start = self.found.get(self._found_above(rows.start), -1)
+        if any(other < level for other in lost):  # its parent is among them
+            parent = next(row for row in self._above(rows.start) if 0 < _level(self.old[row]) < level)
+            start = self._renamed_heading(parent + 1)
+        renamed = lost.count(level)
+        for position in range(bisect_left(self.starts, start + 1), len(self.starts)):
+            passage = self.file.passages[position]
             if passage.kind == "heading" and passage.level <= level:
                 if not renamed or passage.line - 1 in self.recognised:
                     return self._before_separators(passage.position, start)
                 renamed -= 1
         return self._before_separators(len(self.starts), start)
 
-    def _landmarks_around(self, rows: range) -> tuple[list[int], list[int]]:
-        split = bisect_left(self.landmarks, rows.start)
-        return self.landmarks[:split], self.landmarks[split:]
+    def _above(self, row: int) -> Iterator[int]:
+        """The landmarks above an old row, nearest first."""
+        return map(self.landmarks.__getitem__, range(bisect_left(self.landmarks, row) - 1, -1, -1))
 
-    def _nearest(self, landmarks: list[int], *, includes_heading: bool) -> tuple[int | None, int]:
+    def _below(self, row: int) -> Iterator[int]:
+        return map(self.landmarks.__getitem__, range(bisect_left(self.landmarks, row), len(self.landmarks)))
+
+    def _found_above(self, row: int) -> int:
+        """The nearest old row above that is still in the file, or -1."""
+        return next(filter(self.found.__contains__, self._above(row)), -1)
+
+    def _lost_headings(self, row: int) -> list[int]:
+        """The levels of the headings that have gone from just above an old row, in order."""
+        lost = takewhile(lambda above: above not in self.found, self._above(row))
+        return [level for above in lost if (level := _level(self.old[above]))][::-1]
+
+    def _nearest(self, landmarks: Iterator[int], *, includes_heading: bool) -> tuple[int | None, int]:
         """The new row of the first landmark that is still there, within the section, and how many before it are not."""
-        for lost, row in enumerate(landmarks):
+        lost = 0
+        for row in landmarks:
             is_heading = _level(self.old[row]) > 0
             if row in self.found and (includes_heading or not is_heading):
                 return self.found[row], lost
             if is_heading:
-                return None, lost + includes_heading
-        return None, len(landmarks)
+                break
+            lost += 1
+        return None, lost
 
-    def _renamed_heading(self, earlier: list[int]) -> int:
-        """The new row of the last heading in `earlier`, if an unknown heading of its level stands where it stood."""
-        above = next((row for row in reversed(earlier) if row in self.found), -1)
-        lost = [_level(self.old[row]) for row in earlier if row > above and _level(self.old[row])]
-        unknown = []
-        for row in range(self.found.get(above, -1) + 1, len(self.new)):
-            if _level(self.new[row]):
-                if row in self.recognised or row in learned_rows(self.file):
-                    break
-                unknown.append(row)
-        if not lost or [_level(self.new[row]) for row in unknown[: len(lost)]] != lost:
+    def _renamed_heading(self, row: int) -> int:
+        """The new row of the last heading above an old row, if an unknown one of its level stands where it stood."""
+        lost = self._lost_headings(row)
+        later = range(self.found.get(self._found_above(row), -1) + 1, len(self.new))
+        headings = (new for new in later if _level(self.new[new]))
+        unknown = takewhile(lambda new: new not in self.recognised and new not in self.learned, headings)
+        candidates = list(islice(unknown, len(lost)))
+        if not lost or [_level(self.new[new]) for new in candidates] != lost:
             raise PlaceLost
-        return unknown[len(lost) - 1]
+        return candidates[-1]
 
     def _skip_rewritten_upwards(self, position: int, count: int) -> int:
         passages = self.file.passages
@@ -156,9 +166,8 @@ class Placement:
         return position
 
     def _outside_learned_section(self, position: int) -> int:
-        learned = learned_rows(self.file)
-        if position < len(self.starts) and self.starts[position] in learned:
-            return bisect_left(self.starts, learned.start)
+        if position < len(self.starts) and self.starts[position] in self.learned:
+            return bisect_left(self.starts, self.learned.start)
         return position
 
     def _align(self) -> dict[int, int]:

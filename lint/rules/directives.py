@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.rule import rule
 from agentlint.lint.settings import unknown
-from agentlint.lint.suppression import VERBS, Suppressions
+from agentlint.lint.suppression import VERBS, suppressions_in
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 
@@ -17,7 +17,7 @@ def unknown_directive(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
 
         <!-- agentlint: kep -->
     """
-    for directive in Suppressions(file).directives:
+    for directive in suppressions_in(file).directives:
         if directive.verb not in VERBS:
             message = f"This comment has an {unknown('directive', directive.verb, VERBS)}"
             yield Finding(directive.line, directive.line, message, "Correct it.")
