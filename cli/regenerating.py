@@ -55,7 +55,9 @@ class Regenerated(NamedTuple):
     def print(self, *, dry_run: bool, evidence: bool = False) -> None:
         """Errors are left to the caller."""
         result = self.result
-        shown = [one for one in result.decisions if evidence or one.state in MARKS]
+        # With nothing to show, the reasons are the answer.
+        explains = evidence or all(one.state == "left out" for one in result.decisions)
+        shown = [one for one in result.decisions if explains or one.state in MARKS]
         for path in dict.fromkeys(one.path for one in shown if one.state != "left out"):
             click.echo(paint(path, bold=True))
             for decision in (one for one in shown if one.path == path and one.state != "left out"):
@@ -65,7 +67,7 @@ class Regenerated(NamedTuple):
             for decision in left_out:
                 _print_decision(decision, False)
         click.echo(paint(self._summary(dry_run), bold=True))
-        if not evidence and any(one.state != "kept" for one in result.decisions):
+        if not explains and any(one.state != "kept" for one in result.decisions):
             click.echo("`agentlint regenerate --evidence` shows the runs behind each line, and what was left out.")
         for path, lines in Counter(path for path, _ in result.hand_edits).items():
             click.echo(paint(f"{path}: kept {count(lines, 'line')} of your own in the learned section."))

@@ -16,27 +16,33 @@ LAUNCHERS = frozenset(
     tuple(launcher.split())
     for launcher in "uv run,uvx,poetry run,pipenv run,pdm run,hatch run,pixi run,rye run,conda run,bundle exec,npx,"
     "bunx,pnpm dlx,yarn dlx,bun x,corepack,mise exec,devbox run,nix develop,xvfb-run,dotenv,"
-    "coverage run".split(",")
+    "coverage run,sail".split(",")
 )
 INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"})
 PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 TASK_RUNNERS = frozenset({"make", "just", "task", "rake", "mage", "invoke", "poe", "turbo", "nx", "mise"})
+JVM_BUILDERS = frozenset({"mvn", "mvnw", "gradle", "gradlew", "sbt"})
+NAMES_A_SESSION = {"tox": "-e", "nox": "-s"}
+CONTAINERS = (("docker", "compose"), ("podman", "compose"), ("docker-compose",))
 WITH_SUBCOMMANDS = frozenset(
     "alembic bazel buf bundle cabal cargo cmake composer dart deno django django-admin docker dotnet flutter gh git go "
     "gradle gradlew hatch manage.py artisan mix mvn mvnw next ng pdm pip pipenv playwright poetry prisma rails ruff "
-    "sbt sqlc stack swift terraform uv vite zig biome pre-commit golangci-lint drizzle-kit".split()
+    "sbt sqlc stack swift terraform uv vite zig biome pre-commit golangci-lint drizzle-kit "
+    "docker-compose phpstan bazelisk podman".split()
 )
 # Options that take the next word as their value, among those that come before a task's name.
 WITH_VALUES = frozenset(
     "-C -c -f -F -n -w --cwd --dir --directory --env --extra --filter --group --name --package --prefix --project "
-    "--python --with --workspace".split()
+    "--python --with --workspace -pl --projects --profile --env-file --project-name --user --workdir".split()
 )
+CONTAINER_VALUES = WITH_VALUES | {"-e", "-p", "-u", "-v"}
 TEMPLATE_ENDINGS = ("example", "sample", "template", "dist")
 TOOLS = {
     "test": "pytest py.test unittest tox nox jest vitest mocha ava cypress rspec phpunit pest ctest bats nextest",
-    "lint": "ruff eslint biome oxlint flake8 pylint rubocop golangci-lint clippy vet shellcheck stylelint pre-commit",
-    "types": "mypy pyright basedpyright ty pyrefly tsc vue-tsc phpstan",
-    "format": "black isort prettier gofmt goimports rustfmt clang-format",
+    "lint": "ruff eslint biome oxlint flake8 pylint rubocop golangci-lint clippy vet shellcheck stylelint pre-commit "
+    "phpcs standardrb swiftlint ktlint staticcheck hadolint yamllint",
+    "types": "mypy pyright basedpyright ty pyrefly tsc vue-tsc phpstan psalm",
+    "format": "black isort prettier gofmt goimports rustfmt clang-format gofumpt pint php-cs-fixer swiftformat",
     "build": "webpack ninja cmake xcodebuild sphinx-build",
     "generate": "protoc sqlc",
 }
@@ -45,6 +51,11 @@ PURPOSE_OF_SUBCOMMAND = {
     ("npm", "ci"): "install",
     ("npm", "i"): "install",
     ("pnpm", "i"): "install",
+    ("dotnet", "restore"): "install",
+    ("mvn", "install"): "build",
+    ("mvnw", "install"): "build",
+    ("mvn", "package"): "build",
+    ("mvnw", "package"): "build",
     ("alembic", "revision"): "generate",
     ("alembic", "upgrade"): "migrate",
     ("flutter", "analyze"): "lint",
@@ -54,14 +65,14 @@ PURPOSE_OF_SUBCOMMAND = {
 PURPOSE_IN_NAME = {
     "fix": "fix",
     "types": "typecheck typechecks tsc mypy pyright",
-    "format": "format fmt prettier",
+    "format": "format fmt prettier spotless",
     "generate": "generate gen codegen regen openapi proto protos makemigrations",
-    "lint": "lint linter clippy vet eslint",
+    "lint": "lint linter clippy vet eslint ktlint detekt checkstyle credo rubocop",
     "test": "test tests runtests spec e2e pytest nextest",
     "build": "build compile bundle assemble",
     "migrate": "migrate migration migrations",
     "install": "install sync bootstrap setup deps",
-    "check": "check checks verify validate",
+    "check": "check checks verify validate ci qa smoke precommit preflight presubmit",
 }
 
 
@@ -94,8 +105,13 @@ def understand(words: Words) -> Invocation:
     is_installed = "bin/" in rest[0] and program in PURPOSE_OF_TOOL.keys() | WITH_SUBCOMMANDS | INTERPRETERS
     script = rest[0] if is_a_file and not is_installed else ""
     end, task = 1, ""
+    if NAMES_A_SESSION.get(program) in rest[1:-1][:2]:
+        end = rest.index(NAMES_A_SESSION[program]) + 2
+        return Invocation(launcher, rest[:end], rest[end:], _of_name(rest[end - 1]) or "test")
     if program in PACKAGE_MANAGERS | TASK_RUNNERS | WITH_SUBCOMMANDS:
         at = _after_options(rest, 1)
+        if program in JVM_BUILDERS and rest[at:-1][:1] == ("clean",):
+            at = _after_options(rest, at + 1)
         if rest[at : at + 1] == ("workspace",):
             at += 2
         groups = ("run", "run-script") if program in PACKAGE_MANAGERS | TASK_RUNNERS else ("task", "pip", "compose")
@@ -123,6 +139,11 @@ def is_the_projects_own(invocation: Invocation) -> bool:
     return bool(invocation.script or (invocation.task and is_a_task))
 
 
+def is_one_test_file(path: str) -> bool:
+    """Running such a file, often an agent's scratch script, is not the way to run the tests."""
+    return re.match(r"test_|.*[._](?:test|spec)\.", path.rpartition("/")[2]) is not None
+
+
 def is_known(program: str) -> bool:
     families = (LOOKING, INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS, WITH_SUBCOMMANDS, PURPOSE_OF_TOOL)
     return any(program in family for family in families) or any(program == launcher[0] for launcher in LAUNCHERS)
@@ -138,8 +159,8 @@ def _after_launchers(words: Words) -> int:
             following = _after_options(words, at + 1)
         elif program in PACKAGE_MANAGERS and words[(verb := _after_options(words, at + 1)) : verb + 1] == ("exec",):
             following = _after_options(words, verb + 1)
-        elif words[at : at + 2] == ("docker", "compose") and words[at + 2 : at + 3] in (("exec",), ("run",)):
-            following = _after_options(words, at + 3) + 1
+        elif inside := _inside_container(words, at):
+            following = inside
         elif program in INTERPRETERS and not {"-c", "-e", "-"} & set(words[at + 1 : at + 3]):
             following = _after_options(words, at + 1, valued=frozenset({"-W", "-X", "--import", "--require"}))
         else:
@@ -150,14 +171,26 @@ def _after_launchers(words: Words) -> int:
     return at
 
 
+def _inside_container(words: Words, at: int) -> int:
+    """Where the command starts in `docker compose run SERVICE COMMAND`, or 0."""
+    for opening in CONTAINERS:
+        if words[at : at + len(opening)] == opening:
+            verb = _after_options(words, at + len(opening), CONTAINER_VALUES)
+            if words[verb : verb + 1] in (("exec",), ("run",)):
+                return _after_options(words, verb + 1, CONTAINER_VALUES) + 1
+    return 0
+
+
 def _after_options(words: Words, at: int, valued: frozenset[str] = WITH_VALUES) -> int:
-    while at < len(words) and words[at].startswith("-"):
+    while at < len(words) and words[at].startswith(("-", "+")):  # as in `cargo +nightly`
         at += 2 if words[at] in valued else 1
     return at
 
 
 def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
-    if program in ("git", "gh", "docker") or {"--help", "-h", "--version", "--watch"} & set(arguments):
+    if program in ("git", "gh", "docker", "docker-compose", "podman") or {"--help", "-h", "--version", "--watch"} & set(
+        arguments
+    ):
         return ""
     if program in PURPOSE_OF_TOOL and not script:
         purpose = "format" if task in ("format", "fmt") else PURPOSE_OF_TOOL[program]
@@ -169,13 +202,12 @@ def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
 
 
 def _of_file(path: str) -> str:
-    name = path.rpartition("/")[2]
-    # One test file, or an agent's scratch script, is not the way to run the tests.
-    return "" if re.match(r"test_|.*[._](?:test|spec)\.", name) else _of_name(name.partition(".")[0])
+    return "" if is_one_test_file(path) else _of_name(path.rpartition("/")[2].partition(".")[0])
 
 
 def _of_name(name: str) -> str:
-    parts = set(re.split(r"[^a-z0-9]+", re.sub(r"type[-:_]check|check[-:_]types", "typecheck", name.lower())))
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()
+    parts = set(re.split(r"[^a-z0-9]+", re.sub(r"type[-:_]check|check[-:_]types", "typecheck", name)))
     if parts & {"watch", "dev", "serve", "start"}:
         return ""
     return next((purpose for purpose, names in PURPOSE_IN_NAME.items() if parts.intersection(names.split())), "")

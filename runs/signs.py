@@ -22,21 +22,37 @@ PASSED = re.compile(
     r"|[Bb]uild success|[Cc]ompiled successfully",
     re.M,
 )
+TESTS_RAN = re.compile(
+    r"\b[1-9]\d{0,6} (?:(?:tests?|examples?|specs?) )?(?:pass(?:ed|ing)?|fail(?:ed|ing)?)\b|^Ran [1-9]\d{0,6} tests?"
+    r"|\b[1-9]\d{0,6} (?:tests?|examples?|runs), \d|Tests run: [1-9]|^test result: |^ok  \t|^--- FAIL|^# pass \d"
+    r"|Failed: +\d+, Passed: |tests passed, \d+ tests failed|^Tests: [1-9]|^FAILED \S+::|tests completed, ",
+    re.M,
+)
 RAN_NOTHING = re.compile(r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found", re.M)
 # Our own words for each way in which a command fails to start. They, and never the output's, go into guidance.
 FAULTS = {
     "command not found": r"command not found|: not found$|is not recognized as|Failed to spawn",
-    "unknown subcommand": r"(?i:(?:unrecognized|unknown|no such|invalid) (?:sub)?command)",
+    "unknown subcommand": r"(?i:(?:unrecognized|unknown|no such|invalid) (?:sub)?command(?!-line))",
     "no such script": r"Missing script|Script not found|No rule to make target"
-    r"|Command \".{1,60}\" not found",
-    "unknown option": r"(?i:(?:illegal|invalid|unrecognized|unknown|unexpected) (?:option|argument|flag))",
-    "missing module": r"ModuleNotFoundError|No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND",
+    r"|Command \".{1,60}\" not found|Task '.{1,80}' not found in|does not contain recipe",
+    "unknown option": r"(?i:(?:illegal|invalid|unrecognized|unknown|unexpected) "
+    r"(?:command-line )?(?:option|argument|flag))",
+    "missing module": r"ModuleNotFoundError|No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND"
+    r"|cannot load such file",
     "import error": r"^(?:E +)?ImportError",
     "encoding error": r"Unicode(?:En|De)codeError",
     "missing settings": r"ImproperlyConfigured|(?i:environment variable .{0,60}(?:not set|required|missing))",
+    "missing variable": r"KeyError: '[A-Z]+_[A-Z_]+'|\b[A-Z]+_[A-Z_]+`? (?:is not set|must be set|is required)",
+    "pending migrations": r"PendingMigrationError|Migrations are pending",
+    "out of memory": r"heap out of memory|Allowed memory size of|OutOfMemoryError",
+    "timed out": r"^Command timed out",
+    "unknown host": r"could not translate host name|getaddrinfo ENOTFOUND",
     "connection refused": r"(?i:connection refused)|ECONNREFUSED",
     "permission denied": r"Permission denied|EACCES",
-    "file not found": r"No such file or directory|ENOENT|could not find `?Cargo\.toml|no configuration file",
+    "file not found": r"No such file or directory|ENOENT|could not find `?Cargo\.toml|no configuration file"
+    r"|npm (?:ERR!|error) enoent|no makefile found|go\.mod file not found|does not contain main module"
+    r"|no POM in this directory|Could not locate Gemfile|not find a pyproject\.toml|ERR_PNPM_NO_\w*MANIFEST",
+    "several projects": r"error MSB1011",
 }
 FAULT_PATTERNS = {cause: re.compile(pattern, re.M) for cause, pattern in FAULTS.items()}
 
@@ -49,12 +65,21 @@ class Signs(NamedTuple):
     fault_line: str
 
 
+def shows_tests(output: str) -> bool:
+    """Whether tests ran, to whatever end."""
+    return TESTS_RAN.search(_edges(output)) is not None
+
+
 def read_signs(output: str) -> Signs:
-    text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
-    text = ANSI.sub("", text).replace("\r\n", "\n")
+    text = _edges(output)
     fault = line = ""
     for cause, pattern in FAULT_PATTERNS.items():
         if match := pattern.search(text):
             fault, line = cause, text[text.rfind("\n", 0, match.start()) + 1 :].partition("\n")[0]
             break
     return Signs(bool(PASSED.search(text)), bool(FAILED.search(text)), bool(RAN_NOTHING.search(text)), fault, line)
+
+
+def _edges(output: str) -> str:
+    text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
+    return ANSI.sub("", text).replace("\r\n", "\n")

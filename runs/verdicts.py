@@ -4,9 +4,9 @@ import re
 from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Observation
-from agentlint.runs.programs import CHECKS, LOOKING, understand
+from agentlint.runs.programs import CHECKS, LOOKING, is_one_test_file, is_the_projects_own, understand
 from agentlint.runs.shell import Command
-from agentlint.runs.signs import Signs, read_signs
+from agentlint.runs.signs import Signs, read_signs, shows_tests
 
 Result = Literal["passed", "failed", "broken", "unknown"]
 SHORT_OUTPUT = 1500
@@ -27,7 +27,7 @@ def judge(commands: tuple[Command, ...], seen: Observation | None) -> list[Verdi
     if seen is None or (seen.is_error and seen.exit_code is None and not read_signs(seen.text).fault):
         return [UNKNOWN] * len(commands)  # denied, cancelled or cut off
     verdicts = _by_status(commands) if seen.exit_code == 0 else [UNKNOWN] * len(commands)
-    purposes = [understand(command.words).purpose for command in commands]
+    purposes = purposes_of(commands, seen)
     suspects = [at for at, command in enumerate(commands) if not _only_looks(command)]
     if seen.exit_code == 0 and "test" not in purposes and all(verdicts[at] is PASSED for at in suspects):
         return verdicts
@@ -50,6 +50,17 @@ def judge(commands: tuple[Command, ...], seen: Observation | None) -> list[Verdi
         elif (says_so and not seen.exit_code) or (is_quiet and seen.exit_code == 0):
             verdicts[at] = PASSED
     return verdicts
+
+
+def purposes_of(commands: tuple[Command, ...], seen: Observation | None) -> list[str]:
+    """A project's script may have any name. If it alone can have printed a test summary, it runs the tests."""
+    purposes = [understand(command.words).purpose for command in commands]
+    suspects = [at for at, command in enumerate(commands) if not _only_looks(command)]
+    if seen and len(suspects) == 1 and not purposes[suspects[0]]:
+        invocation = understand(commands[suspects[0]].words)
+        if is_the_projects_own(invocation) and not is_one_test_file(invocation.script) and shows_tests(seen.text):
+            purposes[suspects[0]] = "test"
+    return purposes
 
 
 def _was_silent(commands: tuple[Command, ...], output: str) -> bool:

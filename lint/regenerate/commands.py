@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code
+from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Study, code
 from agentlint.lint.regenerate.safety import is_advisable
 from agentlint.lint.regenerate.spelling import Spelling, Use, by_popularity, family_of, label_root, sightings, spell
 from agentlint.runs.programs import Words, is_the_projects_own
@@ -63,7 +63,8 @@ def _among(rivals: list[tuple[Words, list[Use]]], purpose: str, study: Study) ->
         family, uses = rival
         spelling = spell(uses, study)
         part = spelling.narrowed or (spelling.arguments if "<path>" in spelling.arguments else ())
-        if rival is main or _is_variant(uses) or rival not in possible:  # the impossible are reported as left out
+        is_a_job_of_its_own = _is_variant(uses) or (main is not None and _complements(uses, main[1]))
+        if rival is main or is_a_job_of_its_own or rival not in possible:  # the impossible are reported as left out
             has_a_part = has_a_part or (rival is main and bool(part or "<label>" in spelling.arguments))
             yield from _lessons(study, purpose, TITLES[purpose], family, spelling, uses)
         elif purpose == "test" and part and not has_a_part:
@@ -76,6 +77,13 @@ def _is_variant(uses: list[Use]) -> bool:
     invocation = uses[0][1].invocation
     is_named = ":" in invocation.task or "-" in invocation.task or invocation.name[1:2] in (("--filter",), ("-w",))
     return is_the_projects_own(invocation) and is_named
+
+
+def _complements(uses: list[Use], main: list[Use]) -> bool:
+    """Two tools, or two of the project's tasks, that runs use side by side: neither stands in for the other."""
+    one, other = uses[0][1].invocation, main[0][1].invocation
+    both = {trace.origin for trace, _ in uses} & {trace.origin for trace, _ in main}
+    return is_the_projects_own(one) == is_the_projects_own(other) and len(both) >= MOST * len(sightings(main))
 
 
 def _lessons(

@@ -9,12 +9,14 @@ from agentlint.lint.discovery import kind_of
 from agentlint.lint.regenerate.checkout import Checkout
 from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Study, code, independent
 from agentlint.lint.regenerate.spelling import Family, Use, family_of, sightings, spell
-from agentlint.lint.regenerate.trace import Trace
+from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.runs.programs import is_the_projects_own
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
 TOKENS_TO_REPAIR = 300
 TOKENS_TO_SEARCH = 200
 MIN_COMMITS = 5  # more than the runs that suggested a tie will have made
+ONE_FEATURES_SHARE = 0.15
 CHANCE = 0.05
 EDITING_RUNS_ASSUMED = 10  # a handful of runs cannot show that a file is edited all the time
 SEARCHING_SHARE = 0.15
@@ -46,7 +48,7 @@ def changed_together(study: Study) -> Iterator[Lesson]:
         elsewhere = (len(editors[second]) - len(found)) / max(editing - len(editors[first]), EDITING_RUNS_ASSUMED)
         is_no_accident = len(pairs) * elsewhere ** len(found) < CHANCE
         is_usual = study.spans_tasks(found) and len(found) > MOST * len(editors[first])
-        return is_usual and is_no_accident and _history_agrees(study, first, second)
+        return is_usual and is_no_accident and _lasts(study, first, second, len(found))
 
     sure = {pair: independent(found) for pair, found in sorted(pairs.items()) if is_sure(*pair, found)}
     for (first, second), evidence in sure.items():
@@ -59,11 +61,11 @@ def changed_together(study: Study) -> Iterator[Lesson]:
         yield Lesson(Claim("together", "", (first,), (second,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
 
 
-def _history_agrees(study: Study, first: str, second: str) -> bool:
-    """Sessions on one feature keep touching the same files. Only commits can tell that from a lasting tie."""
+def _lasts(study: Study, first: str, second: str, runs: int) -> bool:
+    """Sessions on one feature keep touching the same files. Commits, or more runs, tell that from a lasting tie."""
     commits = study.checkout.changed_with(first)
     if commits is None:
-        return True
+        return runs >= min(2 * study.min_runs, ONE_FEATURES_SHARE * len(study.teachers))
     together = sum(second in paths for paths in commits)
     return together >= max(MIN_COMMITS, MOST * len(commits))
 
@@ -71,25 +73,39 @@ def _history_agrees(study: Study, first: str, second: str) -> bool:
 def regenerated(study: Study) -> Iterator[Lesson]:
     editors = editors_by_file(study.teachers)
     followed: dict[Family, dict[str, list[Use]]] = defaultdict(lambda: defaultdict(list))
+    users: dict[Family, set[str]] = defaultdict(set)
     for trace in study.teachers:
-        generators = [one for one in trace.attempts if one.invocation.purpose in ("generate", "migrate")]
+        generators = [one for one in trace.attempts if _may_generate(one, trace)]
+        for attempt in generators:
+            users[family_of(attempt)].add(trace.origin)
         for path, step in _first_edits(trace).items() if generators else ():
             for attempt in generators:
                 if attempt.result == "passed" and attempt.step >= step and not IS_A_TEST.search(path):
                     followed[family_of(attempt)][path].append((trace, attempt))
-    for (_, family), by_file in followed.items():
+    for (folder, family), by_file in followed.items():
         explained: set[str] = set()
         # The file that explains most uses of the command is its input; others were merely edited in the same runs.
         for path, uses in sorted(by_file.items(), key=lambda item: (-len(sightings(item[1])), item[0])):
             evidence = sightings(uses)
             is_new = study.spans_tasks(one for one in evidence if one.trace.origin not in explained)
-            if is_new and len(evidence) >= MOST * len(independent(editors[path])):
+            # Where its name does not say that it generates, runs must show that nothing else calls for it.
+            is_tied = uses[0][1].invocation.purpose or len(evidence) >= MOST * len(users[folder, family])
+            if is_new and is_tied and len(evidence) >= MOST * len(independent(editors[path])):
                 explained.update(one.trace.origin for one in evidence)
                 spelling = spell(uses, study)
                 text = f"- After changing {code(path)}, run {code(spelling.line)}"
                 text += f" in {code(spelling.folder + '/')}." if spelling.folder else "."
                 claim = Claim("regenerate", spelling.folder, (path, *family), spelling.line)
                 yield Lesson(claim, text, evidence, 2 * TOKENS_TO_REPAIR * len(evidence))
+
+
+def _may_generate(attempt: Attempt, trace: Trace) -> bool:
+    invocation = attempt.invocation
+    if invocation.purpose or not is_the_projects_own(invocation):
+        return invocation.purpose in ("generate", "migrate")
+    # A script that the run wrote or changed was being tried out.
+    name = invocation.script.rpartition("/")[2]
+    return name not in trace.scratch and all(edit.name.rpartition("/")[2] != name for edit in trace.edits)
 
 
 def against_edit(claim: Claim, study: Study) -> list[Sighting]:

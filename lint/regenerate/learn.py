@@ -10,7 +10,7 @@ from agentlint.lint.regenerate.corrections import against_correction, repeated_c
 from agentlint.lint.regenerate.files import against_edit, changed_together, defines, regenerated, searched_for
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study
 from agentlint.lint.regenerate.procedures import commands_in, procedures
-from agentlint.lint.regenerate.safety import is_advisable, is_plain, is_plain_path
+from agentlint.lint.regenerate.safety import completes_the_checkout, is_advisable, is_plain, is_plain_path
 from agentlint.runs.programs import Words, is_the_projects_own, understand, without_variables
 
 MINERS = (working_commands, traps.traps, regenerated, changed_together, searched_for, repeated_corrections, procedures)
@@ -117,13 +117,13 @@ def _stays_local(line: Words) -> bool:
     """No exit status vouches for what git, or an unknown subcommand of a cloud tool, did to shared things."""
     invocation = understand(without_variables(line))
     is_understood = invocation.purpose or invocation.task in ("", "up") or is_the_projects_own(invocation)
-    return bool(is_understood) and not {"git", "gh"}.intersection(line)
+    return completes_the_checkout(line) or (bool(is_understood) and not {"git", "gh"}.intersection(line))
 
 
 def _adds_a_package(line: Words) -> bool:
     invocation = understand(without_variables(line))
     operands = [word for word in invocation.arguments if not word.startswith(("-", ".")) and not word.endswith(".txt")]
-    return invocation.purpose == "install" and bool(operands) and "sync" not in line
+    return invocation.purpose == "install" and bool(operands) and not {"sync", "restore"}.intersection(line)
 
 
 def _is_implied(claim: Claim, lessons: list[Lesson]) -> bool:

@@ -39,7 +39,7 @@ def _special_steps(trace: Trace, study: Study) -> list[Attempt]:
     for attempt in trace.attempts:
         invocation = attempt.invocation
         is_special = (invocation.purpose or is_the_projects_own(invocation)) and invocation.purpose not in EVERYDAY
-        if attempt.result == "passed" and is_special and not study.checkout.objection(attempt.head, attempt.folder):
+        if attempt.result == "passed" and is_special and study.checkout.has(invocation.script, attempt.folder):
             first.setdefault(family_of(attempt), attempt)
     return list(first.values())
 

@@ -8,7 +8,19 @@ from agentlint.runs.secrets import find_secrets
 
 MAX_COMMAND = 120
 # No quotes, spaces, expansions or operators: nothing that could end a code span, or start a second command.
-PLAIN_WORD = re.compile(r"(?:[\w@%+=:,./\[\]-]|<[a-z]{1,12}>){1,80}", re.ASCII)
+# The one exception is a choice of tests by marker.
+MARKERS = re.compile(r"not \w{1,20}(?: and not \w{1,20}){0,2}", re.ASCII)
+PLAIN_WORD = re.compile(rf'(?:[\w@%+=:,./\[\]-]|<[a-z]{{1,12}}>){{1,80}}|"{MARKERS.pattern}"', re.ASCII)
+LOCAL_ADDRESS = re.compile(
+    r"\w+=(?:sqlite3?:///?(?::memory:|(?:\./)?\w[\w.-]*)|[a-z+]+://(?:localhost|127\.0\.0\.1)(?::\d+)?(?:/\w*)?)"
+)
+LOOKS_RANDOM = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{10}")
+# Everyday spellings that hold a harmful word: optimising, discarding a container, formatting, rebuilding.
+HARMLESS = re.compile(
+    r"--release\b|(?:-c|--configuration|--config) Release\b|(?<= )--rm\b|--force-?[Ee]xit\b|spotless:?[Aa]pply"
+    r"|\b(?:mvn|gradle)w? clean\b"
+)
+FETCHES_THE_REST = re.compile(r"git (?:submodule update(?: --init| --recursive){1,2}|lfs pull)")
 LEAVES_THE_CHECKOUT = re.compile(r"://|(?:^|[=:])/|\.\./\.\.")
 HARMFUL = frozenset(
     "rm rmdir dd mkfs shred sudo su doas chmod chown kill pkill killall curl wget ssh scp nc eval base64 force forced "
@@ -25,19 +37,24 @@ RISKY_VARIABLE = re.compile(
 
 def is_plain(words: Words) -> bool:
     """Fit to be shown, if only as what not to run."""
+    line = " ".join(words)
+    may_be_secret = any(LOOKS_RANDOM.search(word.partition("=")[2]) for word in words)
     return (
-        len(" ".join(words)) <= MAX_COMMAND and all(map(PLAIN_WORD.fullmatch, words)) and is_harmless(" ".join(words))
+        len(line) <= MAX_COMMAND and all(map(PLAIN_WORD.fullmatch, words)) and is_harmless(line) and not may_be_secret
     )
 
 
 def is_advisable(words: Words) -> bool:
-    is_risky = any(LEAVES_THE_CHECKOUT.search(word) or ("=" in word and RISKY_VARIABLE.match(word)) for word in words)
-    return is_plain(words) and not is_risky
+    return is_plain(words) and not any(map(_is_risky, words))
+
+
+def completes_the_checkout(words: Words) -> bool:
+    """The only uses of git that may be advised."""
+    return FETCHES_THE_REST.fullmatch(" ".join(words)) is not None
 
 
 def is_harmless(text: str) -> bool:
-    # `--release` is how compilers spell "optimised".
-    parts = re.split(r"[^a-z0-9]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", text).lower().replace("--release", ""))
+    parts = re.split(r"[^a-z0-9]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", HARMLESS.sub("", text)).lower())
     return HARMFUL.isdisjoint(parts) and not DISABLES_A_GUARD.search(text) and holds_no_secret(text)
 
 
@@ -47,3 +64,8 @@ def holds_no_secret(text: str) -> bool:
 
 def is_plain_path(path: str) -> bool:
     return re.fullmatch(r"[\w@+./\[\]()-]{1,120}", path) is not None and holds_no_secret(path)
+
+
+def _is_risky(word: str) -> bool:
+    leaves = LEAVES_THE_CHECKOUT.search(word) and not LOCAL_ADDRESS.fullmatch(word)
+    return bool(leaves or ("=" in word and RISKY_VARIABLE.match(word)))

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from agentlint.lint.regenerate.checkout import Checkout, join
 from agentlint.lint.regenerate.lesson import MOST, Sighting, Study, independent
 from agentlint.lint.regenerate.trace import Attempt, Trace
-from agentlint.runs.programs import Words
+from agentlint.runs.programs import PACKAGE_MANAGERS, Words
 
 Use = tuple[Trace, Attempt]
 Family = tuple[str, Words]
@@ -20,6 +20,7 @@ COSMETIC = re.compile(
     r"-[qvxs]{1,4}$|-[kt]$|--(?:quiet|verbos\w+|silent|tb|no-header|(?:no-)?colou?r|reporter|maxfail|failfast|bail|lf|"
     r"durations|deselect|ignore|grep|testNamePattern|testPathPatterns?|nocapture)(?:=|$)|-run$"
 )
+PROJECTS = (".sln", ".slnx", ".csproj", ".fsproj")
 TAKES_NO_VALUE = re.compile(r"--|-[qvxs]{1,4}|--(?:quiet|verbose|failfast|no-?\w+)")
 
 
@@ -40,6 +41,13 @@ def family_of(attempt: Attempt) -> Family:
     if invocation.script:
         return "", (join(attempt.folder, invocation.script), *invocation.name[1:])
     return attempt.folder, (invocation.program, *(word for word in invocation.name[1:] if word != "run"))
+
+
+def canonical(words: Words) -> Words:
+    """Without placeholders, or the differences between spellings that mean the same."""
+    is_optional = words[1:2] == ("run",) and words[0] in PACKAGE_MANAGERS and words[:3] != ("bun", "run", "test")
+    words = words[:1] + words[2:] if is_optional else words
+    return tuple(word.strip('"').removeprefix("./") for word in words if "<" not in word and word != ".")
 
 
 def sightings(uses: Iterable[Use]) -> tuple[Sighting, ...]:
@@ -102,7 +110,8 @@ def _shape(attempt: Attempt, common: set[str], checkout: Checkout) -> Words:
     for word in attempt.invocation.arguments:
         name, equals, _ = word.partition("=")
         is_path = "/" in word or checkout.has(word.partition("::")[0], attempt.folder)
-        picks_tests = is_test and not equals and option not in shape
+        is_a_suite = join(attempt.folder, word) in checkout.repository.folders and "/" in word
+        picks_tests = is_test and not equals and option not in shape and not (is_a_suite or word.endswith(PROJECTS))
         if word.startswith("-") and word != "--":
             is_kept = name in common and not COSMETIC.match(word)
             shape += [word if word in common else f"{name}=<value>"] * is_kept

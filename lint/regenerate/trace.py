@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentlint.lint.regenerate.places import Places
+from agentlint.lint.regenerate.safety import LOCAL_ADDRESS, MARKERS
 from agentlint.lint.repository import Repository
 from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.runs.outcomes import MAX_REMARK, remarks
 from agentlint.runs.programs import INTERPRETERS, LOOKING, Invocation, Words, copies_a_template, understand
 from agentlint.runs.shell import Command, parse
+from agentlint.runs.signs import shows_tests
 from agentlint.runs.tools import PATH_KEYS, first_of
-from agentlint.runs.verdicts import Result, Verdict, judge
+from agentlint.runs.verdicts import Result, Verdict, judge, purposes_of
 
 CHANGES_FILES = frozenset({"apply_patch", "cp", "ln", "mv", "patch", "rm", "touch", "chmod"})
 CHANGES_THE_TREE = frozenset(
@@ -24,6 +26,8 @@ WEB = re.compile(r"(?i)web|fetch|brows|mcp__|^(?:curl|wget|gh (?:issue|pr|api)) 
 WRITES_FROM_CODE = re.compile(r"write|['\"][wa]b?['\"]|unlink|rename")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
 MAX_WEB_TEXT = 500_000
+QUIETENS = frozenset({"-q", "--quiet", "--silent", "-B", "--batch-mode", "-ntp", "--console=plain"})
+ADDRESS_VARIABLE = re.compile(r"(\w*(?:DATABASE|DB|REDIS|MONGO|POSTGRES|MYSQL|BROKER|AMQP)\w*_(?:URL|URI|DSN))=")
 
 
 class Attempt(NamedTuple):
@@ -39,6 +43,7 @@ class Attempt(NamedTuple):
     spent: int  # tokens of conversation before it
     thread: str
     invocation: Invocation
+    never_began: bool  # it failed before it could find fault with the code
 
     @property
     def line(self) -> Words:
@@ -122,7 +127,8 @@ class _Tracer:
     def _take_commands(self, index: int, step: Step, line: str) -> None:
         commands = parse(line)
         outer: list[str] = []
-        for command, verdict in zip(commands, judge(commands, step.observation), strict=True):
+        verdicts, purposes = judge(commands, step.observation), purposes_of(commands, step.observation)
+        for command, verdict, purpose in zip(commands, verdicts, purposes, strict=True):
             name, *arguments = command.words
             if name == "(":
                 outer.append(self.folder)
@@ -133,10 +139,10 @@ class _Tracer:
             elif name == "export":
                 self.exported.update((word.partition("=")[0], word) for word in arguments if "=" in word)
             else:
-                self._attempted(index, step, command, verdict)
+                self._attempted(index, step, command, verdict, purpose)
                 self._take_effects(index, step, command, line)
 
-    def _attempted(self, index: int, step: Step, command: Command, verdict: Verdict) -> None:
+    def _attempted(self, index: int, step: Step, command: Command, verdict: Verdict, purpose: str) -> None:
         folder = self.places.relative(self.folder)
         invocation = understand(command.words)
         if folder is None or len(command.words) > 40:
@@ -150,12 +156,19 @@ class _Tracer:
         is_bare = not (invocation.arguments or command.variables) and invocation.purpose
         if self.web_text and not is_bare and " ".join(command.variables + command.words) in self.web_text:
             return
-        words = tuple(self._local(word) for word in command.words)
+        name = (word for word in invocation.name if word not in QUIETENS)
+        words = tuple(map(self._local, (*invocation.launcher, *name, *invocation.arguments)))
         variables = tuple(sorted(map(self._local, {*self.exported.values(), *command.variables})))
-        result, cause = verdict
+        invocation = understand(words)
+        if purpose != invocation.purpose:
+            invocation = invocation._replace(purpose=purpose)
+        output = step.observation.text if step.observation else ""
+        never_began = verdict.result == "broken" or (
+            verdict.result == "failed" and purpose == "test" and bool(output) and not shows_tests(output)
+        )
         self.trace.attempts.append(
             Attempt(
-                index, folder, variables, words, result, cause, self.epoch, self.spent, step.thread, understand(words)
+                index, folder, variables, words, *verdict, self.epoch, self.spent, step.thread, invocation, never_began
             )
         )
 
@@ -170,7 +183,7 @@ class _Tracer:
             if WRITES_FROM_CODE.search(line):
                 self.editing_scripts.add(path.rpartition("/")[2])
         is_inline_edit = program in INTERPRETERS and WRITES_FROM_CODE.search(line)
-        changes_tree = "git" in words[:2] and CHANGES_THE_TREE.intersection(words[1:5])
+        changes_tree = "git" in words[:2] and CHANGES_THE_TREE.intersection(words[1:5]) and "lfs" not in words
         changes_files = program in CHANGES_FILES | self.editing_scripts and not copies_a_template(words)
         if written or is_inline_edit or changes_tree or changes_files:
             self.epoch += 1
@@ -180,7 +193,13 @@ class _Tracer:
             self._opened(index, words[-1])
 
     def _local(self, word: str) -> str:
-        """`word` with the run's own folder taken out of it. Long words are code or prose, and are cut short."""
+        """`word` without the run's own folder or database. Long words are code or prose, and are cut short."""
+        if (variable := ADDRESS_VARIABLE.match(word)) and not LOCAL_ADDRESS.fullmatch(word):
+            return f"{variable[1]}=<value>"
+        if MARKERS.fullmatch(word):
+            return f'"{word}"'
+        if "$" in word:
+            word = re.sub(r"\$(?:PWD\b|\{PWD\}|\(pwd\))", ".", word)
         if self.folder != "/" and self.folder in word:
             word = re.sub(
                 re.escape(self.folder) + r"(?:/(?=\w)|(?![\w.-]))", lambda at: "" if at[0][-1] == "/" else ".", word

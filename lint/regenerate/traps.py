@@ -1,14 +1,23 @@
 """Traps: a command that failed, and the variant that then worked with no edit between."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code, independent
-from agentlint.lint.regenerate.spelling import COSMETIC, sightings
+from agentlint.lint.regenerate.safety import completes_the_checkout
+from agentlint.lint.regenerate.spelling import COSMETIC, canonical, sightings
 from agentlint.lint.regenerate.trace import Attempt, Trace
-from agentlint.runs.programs import INTERPRETERS, Words, copies_a_template, program_of
+from agentlint.runs.programs import (
+    INTERPRETERS,
+    PACKAGE_MANAGERS,
+    Words,
+    copies_a_template,
+    is_the_projects_own,
+    program_of,
+)
 
 KINDS = ("swap", "option", "folder", "first")
 WINDOW = 8  # later commands among which the remedy is looked for
@@ -44,21 +53,26 @@ def falls_in(trace: Trace) -> Iterator[Fall]:
                     break
                 if (later.line, later.folder) == (failed.line, failed.folder):
                     break  # it was a flake
-            between.append(later)
+            if later.invocation.script.rpartition("/")[2] not in trace.scratch:
+                between.append(later)
 
 
 def traps(study: Study) -> Iterator[Lesson]:
     seen: dict[Claim, list[Sighting]] = defaultdict(list)
     causes: dict[Claim, Counter[str]] = defaultdict(Counter)
+    spellings: dict[Claim, Counter[Claim]] = defaultdict(Counter)
     for trace in study.teachers:
         for claim, failed, worked in falls_in(trace):
-            seen[claim].append(Sighting(trace, failed.step, worked.step - failed.step, worked.spent - failed.spent))
-            causes[claim][failed.cause] += 1
-    for claim, found in seen.items():
+            trap = claim._replace(subject=_however_spelled(claim.subject), remedy=_however_spelled(claim.remedy))
+            seen[trap].append(Sighting(trace, failed.step, worked.step - failed.step, worked.spent - failed.spent))
+            causes[trap][failed.cause] += 1
+            spellings[trap][claim] += 1
+    for trap, found in seen.items():
         if study.is_enough(found):
             evidence = independent(found)
             score = sum(TOKENS_PER_STEP * max(1, one.steps_lost) + one.tokens_lost for one in evidence)
-            cause, times = causes[claim].most_common(1)[0]
+            cause, times = causes[trap].most_common(1)[0]
+            claim = min(spellings[trap].items(), key=lambda item: (-item[1], len(str(item[0])), item[0]))[0]
             yield Lesson(claim, _text(claim, cause if 2 * times > len(found) else ""), evidence, score)
 
 
@@ -94,6 +108,11 @@ def is_warned_of(claim: Claim, attempt: Attempt) -> bool:
     return bad <= given and not (good and good <= given)
 
 
+def _however_spelled(words: Words) -> Words:
+    """A trap is the same one with or without an interpreter: `pytest`, `python -m pytest`, `python3 -m pytest`."""
+    return tuple(word for word in canonical(words) if word != "-m" and not re.fullmatch(r"python[\d.]*", word))
+
+
 def _stem(claim: Claim) -> Words:
     """What the failing form opens with. Options may come anywhere after it."""
     if claim.kind != "option":
@@ -105,12 +124,10 @@ def _stem(claim: Claim) -> Words:
 def _difference(failed: Attempt, worked: Attempt, between: list[Attempt]) -> Claim | None:
     before, after = failed.invocation, worked.invocation
     # Running fewer tests is no remedy for a test that fails.
-    is_same_work = (
-        failed.result == "broken" or _operands(worked) <= _operands(failed) or after.arguments == before.arguments
-    )
+    is_same_work = failed.never_began or _operands(worked) <= _operands(failed)
     if failed.head == worked.head:
         if failed.folder != worked.folder:
-            return Claim("folder", failed.folder, failed.head, (worked.folder,)) if failed.cause else None
+            return Claim("folder", failed.folder, failed.head, (worked.folder,)) if failed.never_began else None
         preparation = next(filter(_prepares, reversed(between)), None)
         if preparation and preparation.folder == failed.folder and preparation.head != failed.head and is_same_work:
             return Claim("first", failed.folder, failed.head, _without_paths(preparation))
@@ -123,7 +140,8 @@ def _difference(failed: Attempt, worked: Attempt, between: list[Attempt]) -> Cla
             return _swap(failed, bad, good, name)
     if failed.cause == "command not found" and failed.words[1:] == worked.words[1:] and failed.words[1:]:
         return Claim("swap", "", failed.words[:1], worked.variables + worked.words[:1])
-    if before.purpose and before.purpose == after.purpose and (failed.cause or before.purpose == "test"):
+    is_a_rival = before.purpose == "test" or {before.program, after.program} <= PACKAGE_MANAGERS
+    if before.purpose and before.purpose == after.purpose and (failed.cause or is_a_rival):
         return Claim("swap", failed.folder, failed.head, worked.head)
     return None
 
@@ -145,7 +163,13 @@ def _options(failed: Attempt, worked: Attempt) -> Claim | None:
         added = tuple(word for word in after if word not in before and word.startswith("-"))
         return Claim("option", "", failed.head + dropped, worked.head + added[:1])
     added = tuple(word for word in after if word not in before and not COSMETIC.match(word))
-    if added and added[0].startswith("-") and _operands(failed) <= set(after) and len(added) <= 3:
+    names_the_project = failed.cause == "several projects"
+    if (
+        added
+        and (added[0].startswith("-") or names_the_project)
+        and _operands(failed) <= set(after)
+        and len(added) <= 3
+    ):
         return Claim("option", failed.folder, failed.head, worked.head + added)
     return None
 
@@ -162,7 +186,9 @@ def _prepares(attempt: Attempt) -> bool:
     invocation, words = attempt.invocation, attempt.words
     activates = words[0] in ("source", ".") and words[-1].endswith("bin/activate")
     starts_services = "up" in invocation.task.replace(":", "-").split("-")
-    is_preparation = invocation.purpose in PREPARES or activates or starts_services or copies_a_template(words)
+    has_a_name_of_its_own = is_the_projects_own(invocation) and not invocation.purpose
+    is_set_up = activates or starts_services or copies_a_template(words) or completes_the_checkout(words)
+    is_preparation = invocation.purpose in PREPARES or has_a_name_of_its_own or is_set_up
     return is_preparation and attempt.result in ("passed", "unknown")
 
 
@@ -181,5 +207,8 @@ def _text(claim: Claim, cause: str) -> str:
     if claim.kind == "folder":
         right, wrong = (code(folder + "/") if folder else "the root" for folder in (claim.remedy[0], claim.folder))
         return f"- Run {code(claim.subject)} in {right}; in {wrong} it {fails}."
+    if claim.subject[-len(claim.remedy) :] == claim.remedy:
+        prefix = code(claim.subject[: -len(claim.remedy)])
+        return f"- {code(claim.subject)} {fails}; run {code(claim.remedy)} directly, without the {prefix} prefix."
     plain = "Plain " if _before(claim.subject, claim.remedy) is not None else ""
     return f"- {plain}{code(claim.subject)} {fails}; use {code(claim.remedy)}."

@@ -53,7 +53,7 @@ def test_arguments_that_every_run_needs_stay(team):
         ),
         (
             [sh("wrap make test | tail", "wrap: unknown command 'make'"), sh("make test", "1 failed", 2)],
-            "`wrap make` fails (unknown subcommand); use `make`.",
+            "`wrap make` fails (unknown subcommand); run `make` directly, without the `wrap` prefix.",
         ),
         (
             [sh("python -m pytest", "sh: python: command not found", 127), sh("python3 -m pytest")],
@@ -233,3 +233,30 @@ def test_nothing_harmful_reaches_guidance(team, events):
 def test_a_package_that_a_run_installed_is_not_advice(team):
     team.ran([sh("pytest", NO_MODULE, 2), sh("pip install lookalike"), sh("pytest")])
     assert team.lines() == ["Test: `pytest`"]
+
+
+def test_a_trap_is_one_however_runs_spell_it(team):
+    spellings = ["pytest tests/test_a.py", "python -m pytest -q", "python3 -m pytest"]
+    team.ran(lambda n: [sh(spellings[n], NO_MODULE, 2), sh("uv run pytest")])
+    assert "Plain `pytest` fails (missing module); use `uv run pytest`." in team.lines()
+
+
+def test_a_script_with_an_odd_name_is_tied_to_the_file_that_calls_for_it(team):
+    team.project.write("tools/weave")
+    team.project.write("tools/peek")
+    team.ran([edit("src/a.py"), sh("tools/weave"), sh("tools/peek")]).ran([sh("tools/peek")])
+    assert team.lines() == ["After changing `src/a.py`, run `tools/weave`."]
+
+
+def test_a_procedure_is_not_written_with_a_step_missing(team):
+    team.ran([sh("npx prisma generate"), sh("make migrate"), sh("make openapi"), TESTS_PASS]).regenerate()
+    assert not (team.project.root / ".claude").exists()
+
+
+def test_without_history_a_few_runs_among_many_tie_no_files(team):
+    assert team.ran([edit("src/a.py"), edit("src/b.py")]).ran([say("Nothing to do.")], 25).lines() == []
+
+
+def test_when_every_lesson_is_left_out_the_report_says_why(team):
+    team.ran([sh("./scripts/test.sh")])
+    assert "scripts/test.sh is not in this checkout" in team.project.run("regenerate").stdout
