@@ -109,7 +109,7 @@ def _findings(repository: Repository, paths: list[str], is_new: Callable[[str], 
     from agentlint.lint.baseline import without_baselined
     from agentlint.lint.check import Linter
     from agentlint.lint.discovery import Guidance
-    from agentlint.lint.report import check_files
+    from agentlint.lint.report import Report
     from agentlint.lint.settings import read_settings
     from agentlint.plugin.manager import Plugins
 
@@ -118,7 +118,10 @@ def _findings(repository: Repository, paths: list[str], is_new: Callable[[str], 
     files = [file for path in guidance.paths() if path in paths and (file := guidance.file(path))]
     if not files:
         return []
-    report = without_baselined(check_files(Linter(guidance, Plugins(settings.disable_plugins)), files), repository)
+    linter = Linter(guidance, Plugins(settings.disable_plugins))
+    findings = [finding for file in files for finding in linter.findings(file, linter.plan(file))]
+    # A full report would read every other file that any agent loads, only to count its tokens.
+    report = without_baselined(Report({file.path: file for file in files}, findings, [], 0, 0), repository)
     return [
         f"{one.path}:{one.line}: {one.rule}: {one.message} {one.advice}"
         for one in report.findings
