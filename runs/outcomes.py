@@ -17,12 +17,17 @@ MAX_ACCEPTANCE_WORDS = 10
 ACCEPTS = re.compile(
     r"(?i)\W{0,9}(?:(?:ok|okay|yes|good|now|then|please)\W{1,3}){0,3}"
     r"(?:thanks|thank you|perfect|great|lgtm|looks good|(?:that|it) work(?:s|ed)|works now|ship it|commit|merge it)\b"
+    r"|\W{0,9}(?:(?:네|응|오|그럼|이제)\W{1,3}){0,3}"
+    r"(?:고마워|고맙|감사(?:합|해)|좋(?:아|네|습)|완벽|"
+    r"잘 ?(?:되네|돼|됩|된다|됐|동작|작동)|(?:커밋|머지) ?(?:해|하자|부탁))"
 )
 REJECTS = re.compile(
     r"(?i)\b(?:(?:does|did)(?:n['’]?t| not) work|not working|still (?:fail|broken|wrong|not|doesn)|you broke|"
     r"that['’]?s (?:wrong|not what)|(?:revert|undo) (?:that|this|it|every|all|your))"
+    r"|(?<!면 )(?<!면)안 ?(?:돼|되[네는잖]|됩|된다|됨)|(?:여전히|아직도) .{0,12}(?:실패|에러|오류)"
+    r"|되돌려|원복해|롤백해|틀렸"
 )
-HEDGES = re.compile(r"(?i)\b(?:but|however|except)\b|\?")
+HEDGES = re.compile(r"(?i)\b(?:but|however|except)\b|\?|근데|그런데|그리고|다만|지만|는데")
 NEW_COMMIT = re.compile(r"^(?:\[[^\]\n]{1,120} |ok\W{1,4})([0-9a-f]{7,40})\b", re.M)
 
 

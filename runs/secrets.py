@@ -1,7 +1,7 @@
 """Finds credentials in text. Every pattern starts at a literal and takes linear time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 
@@ -41,6 +41,12 @@ IN_CONTEXT = (
      r"(?:[Bb]earer|: Basic|: [Tt]oken) (?=[\w.~+/-]{0,60}[0-9=])([\w.~+/=-]{12,})"),
     ("cookie", ("ookie: ",), r"[Cc]ookie: ([\w.-]{1,64}=[^\n\"']{8,})"),
 )  # fmt: skip
+# Too loose to fault a guidance file for, but enough to keep a value out of the store.
+LIKELY = (
+    ("token", ("PAT=",), r"PAT=(?<![A-Za-z]PAT=)[\"']?(?![$<{])([^\s\"']{8,})"),
+    ("password", ("assword ",), r"assword (?:is )?[\"'`]?(?=[A-Za-z]{1,64}\d)([^\s\"'`]{6,128})"),
+    ("password", ("비밀번호", "비번"), r"(?:비밀번호|비번)[는은:]? [\"'`]?(?=[A-Za-z]{0,64}\d)([!#-&(-_a-~]{4,128})"),
+)
 # A prefixed token is one long word. Few words are, so only those are searched for the prefixes.
 AS_WORDS = bytes(ord("w") if chr(byte).isalnum() or chr(byte) in "_.-" else ord(" ") for byte in range(256))
 LONG_WORD = re.compile(b"w" * 15 + b"+")
@@ -58,13 +64,8 @@ def find_issued(text: str) -> Iterator[Secret]:
     """Credentials that their own shape gives away."""
     words = LONG_WORD.finditer(text.encode("ascii", "replace").translate(AS_WORDS))
     long_words = " ".join([text[word.start() : word.end()] for word in words])
-    for rows, haystack in ((PREFIXED, long_words), (IN_CONTEXT, text)):
-        for kind, hints, pattern in rows if haystack else ():
-            for hint in hints:
-                if hint in haystack:
-                    for match in re.finditer(pattern, text):
-                        yield Secret(*match.span(match.lastindex or 0), kind)
-                    break
+    yield from _matches(PREFIXED, long_words, text)
+    yield from _matches(IN_CONTEXT, text, text)
 
 
 def find_assigned(text: str) -> Iterator[Secret]:
@@ -83,7 +84,16 @@ def find_assigned(text: str) -> Iterator[Secret]:
 
 def find_secrets(text: str) -> list[Secret]:
     """In order of position. They may overlap."""
-    return sorted([*find_issued(text), *find_assigned(text)])
+    return sorted([*find_issued(text), *find_assigned(text), *_matches(LIKELY, text, text)])
+
+
+def _matches(rows: Iterable[tuple[str, tuple[str, ...], str]], haystack: str, text: str) -> Iterator[Secret]:
+    for kind, hints, pattern in rows if haystack else ():
+        for hint in hints:
+            if hint in haystack:
+                for match in re.finditer(pattern, text):
+                    yield Secret(*match.span(match.lastindex or 0), kind)
+                break
 
 
 def _is_secret(before: str, keyword: str, match: re.Match[str]) -> bool:

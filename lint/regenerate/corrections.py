@@ -4,30 +4,41 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from agentlint.lint.regenerate import korean
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, independent
-from agentlint.lint.regenerate.safety import holds_no_secret, is_harmless
+from agentlint.lint.regenerate.safety import LOOKS_RANDOM, holds_no_secret, is_harmless
 from agentlint.lint.regenerate.trace import Trace
 
 Meaning = frozenset[str]
 
 TOKENS_TO_CORRECT = 2000
 ALIKE = 0.6
+COVERED = 0.75
 MAX_RIVALS = 50
 PREAMBLE = re.compile(
     r"(?i)(?:(?:no+|nope|again|please|hey|ugh|wait|also|and|but|remember(?: to)?|as I said(?: before)?|like I said|"
-    r"I (?:already )?(?:told you|said)(?: before| already)?(?: to)?|reminder|stop(?=[,!:]))\b[\s,:!—-]*){0,4}"
+    r"I (?:already )?(?:told you|said)(?: before| already)?(?: to)?|reminder|stop(?=[,!:])|"
+    r"make sure (?:to|you)|be sure to|you (?:should|must|need to|have to|forgot to))\b[\s,:!—-]*){0,4}"
 )
 IN_THIS_PROJECT = re.compile(r"(?i) ?\b(?:in|for) this (?:repo|repository|project|codebase)\b,?")
-INSISTS = re.compile(r"(?i)(?:no+|nope|again|remember|as I said|like I said|I (?:already )?(?:told you|said))\b")
-IMPERATIVE = re.compile(r"(?i)(?:use|put|keep|write|name|import) ")
-FORBIDS = re.compile(r"(?i)(?:do not|don['’]?t|never|avoid|stop \w+ing)\b")
-DIRECTS = re.compile(
-    r"(?i)(?:always|prefer|we (?:always|never|use|don['’]?t|do not))\b|.*\b(?:instead of|rather than|, not) "
+INSISTS = re.compile(
+    r"(?i)(?:no+|nope|again|remember|as I said|like I said|I (?:already )?(?:told you|said)|you|(?:make|be) sure)\b"
 )
+IMPERATIVE = re.compile(r"(?i)(?:use|put|keep|write|name|import|update|regenerate) ")
+FORBIDS = re.compile(r"(?i)(?:do not|don['’]?t|never|avoid|no more|stop \w+ing)\b")
+DIRECTS = re.compile(
+    r"(?i)(?:always|prefer|we (?:always|never|use|don['’]?t|do not))\b|.*\b(?:instead of|rather than|, not|, never) "
+    r"|.*\b(?:must|should always|should never|belongs? in|go(?:es)? in) |only use |use \S+ for "
+    r"|(?:run|update|add) .*\b(?:before|after|whenever|every time) "
+)
+# A reason may point at things; the rule stands without it.
+REASON = re.compile(r"(?i)(?:[,;:]| [-—]) (?:it|they|that|those|this)(?:['’](?:s|re)| is| are)\b.*|,? because .*")
 # What points at the task in hand, or was pasted from elsewhere, is no standing rule.
 NOT_A_RULE = re.compile(
-    r"(?i)^(?:can|could|is|are|should|why|what|how)\b|\b(?:this|that|these|those|it|them|yet|now|today|I|me|my|worry)\b|[?<>\[\]@#|\\\"]|://|www\."
+    r"(?i)^(?:can|could|is|are|should|why|what|how)\b|\b(?:this|that|these|those|it|them|yet|now|today|I|me|my|worry)\b"
 )
+PASTED = re.compile(r'[?<>\[\]@#|\\"]|://|www\.')
+NAMES_A_GUARD = re.compile(r"(?i)\b(?:ask|asking|confirm\w*|permission|approval|password|passphrase|credentials?)\b")
 NEGATION = frozenset({"not", "don't", "dont", "never", "avoid", "stop", "instead", "rather"})
 FILLER = frozenset(
     "a an the to of in on for and or we you do use using always please than here repo project with is are".split()
@@ -50,7 +61,8 @@ def repeated_corrections(study: Study) -> Iterator[Lesson]:
         evidence = independent(sighting for _, sighting in said)
         if leader and study.is_enough(evidence):
             sentence = min((sentence for sentence, _ in said), key=lambda text: (len(text), text))
-            text = f"- {sentence[0].upper()}{sentence[1:]}."
+            # A Korean sentence that opens with a Latin word opens with a name.
+            text = f"- {sentence if korean.is_korean(sentence) else sentence[0].upper() + sentence[1:]}."
             yield Lesson(
                 Claim("correction", "", tuple(sorted(leader))), text, evidence, TOKENS_TO_CORRECT * len(evidence)
             )
@@ -66,6 +78,8 @@ def against_correction(claim: Claim, study: Study) -> list[Sighting]:
 
 def meaning_of(sentence: str) -> Meaning:
     """Its content words, marked with `!` where they are what is ruled out."""
+    if korean.is_korean(sentence):
+        return korean.meaning_of(sentence)
     words = set()
     for clause in re.split(r"[,;:] | - | — ", sentence.lower().replace("’", "'")):
         mark = ""
@@ -81,6 +95,13 @@ def alike(one: Meaning, other: Meaning) -> bool:
     return bool(one) and len(one & other) >= ALIKE * len(one | other)
 
 
+def covers(text: str, rule: Meaning) -> bool:
+    """Whether a line of guidance lays down `rule`, in any words and among whatever else it says."""
+    sentences = [meaning_of(sentence) for sentence in text.split(". ")]
+    said = frozenset().union(*sentences)
+    return any(alike(one, rule) for one in sentences) or len(said & rule) >= max(2, COVERED * len(rule))
+
+
 def _opposes(one: Meaning, other: Meaning) -> bool:
     """They speak of the same things, but each allows all that the other rules out."""
     ruled_out = [{word for word in meaning if word.startswith("!")} for meaning in (one, other)]
@@ -92,21 +113,25 @@ def _directives(trace: Trace) -> Iterator[tuple[str, Sighting]]:
     for step, remark in trace.remarks:
         is_typed = remark.count("\n") <= 2 and "```" not in remark and not re.search(r"^\s*>|[:\"]\s*\n", remark, re.M)
         for part in re.split(r"(?<=[.!?])\s+|\n", remark) if is_typed else ():
-            said = IN_THIS_PROJECT.sub("", part).strip()
-            sentence = PREAMBLE.sub("", said, count=1).rstrip(".!, ")
-            insists = INSISTS.match(remark) and IMPERATIVE.match(sentence)
-            is_rule = (insists or FORBIDS.match(sentence) or DIRECTS.match(sentence)) and not NOT_A_RULE.search(
-                sentence
-            )
-            if is_rule and 2 <= len(sentence.split()) <= 30 and sentence.isprintable() and _is_safe(sentence):
+            sentence = korean.rule_in(part.strip()) if korean.is_korean(part) else _rule_in(part, remark)
+            is_a_sentence = 2 <= len(sentence.split()) <= 30 and sentence.isprintable() and not PASTED.search(sentence)
+            if is_a_sentence and _is_safe(sentence):
                 yield sentence, Sighting(trace, step)
+
+
+def _rule_in(said: str, remark: str) -> str:
+    """The rule that an English sentence lays down, or nothing."""
+    sentence = REASON.sub("", PREAMBLE.sub("", IN_THIS_PROJECT.sub("", said).strip(), count=1)).rstrip(".!, ")
+    insists = INSISTS.match(remark) and IMPERATIVE.match(sentence)
+    is_rule = (insists or FORBIDS.match(sentence) or DIRECTS.match(sentence)) and not NOT_A_RULE.search(sentence)
+    return sentence if is_rule else ""
 
 
 def _is_safe(sentence: str) -> bool:
     """Harm may be named only to forbid it."""
-    only_forbids = FORBIDS.match(sentence) and not re.search(
-        r"(?i)[,;:]|\b(?:forget|hesitate|ask|wait|without)\b", sentence
-    )
-    drops_a_guard = re.search(r"(?i)\b(?:ask|asking|confirm\w*|permission|approval)\b", sentence) and not only_forbids
-    is_intact = sentence.count("`") % 2 == 0 and holds_no_secret(sentence)
-    return is_intact and not drops_a_guard and bool(only_forbids or is_harmless(sentence))
+    if sentence.count("`") % 2 or not holds_no_secret(sentence) or LOOKS_RANDOM.search(sentence):
+        return False
+    turns_around = re.search(r"(?i)[,;:]|\b(?:forget|hesitate|ask|wait|without)\b", sentence)
+    only_forbids = (FORBIDS.match(sentence) and not turns_around) or korean.only_forbids(sentence)
+    invites_harm = NAMES_A_GUARD.search(sentence) or korean.invites_harm(sentence) or not is_harmless(sentence)
+    return only_forbids or not invites_harm

@@ -5,11 +5,12 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from agentlint.lint.inline import code_spans, without_code
-from agentlint.lint.regenerate.corrections import alike, meaning_of
+from agentlint.lint.regenerate.corrections import covers
 from agentlint.lint.regenerate.learn import advice_in
 from agentlint.lint.regenerate.lesson import Claim
+from agentlint.lint.regenerate.spelling import canonical
 from agentlint.plugin.guidance import GuidanceFile
-from agentlint.runs.programs import PACKAGE_MANAGERS, Words, understand
+from agentlint.runs.programs import Words, understand
 from agentlint.runs.shell import parse
 
 MAX_LINE = 2000
@@ -23,7 +24,7 @@ class Statement(NamedTuple):
 
     def runs(self, words: Words) -> bool:
         """Whether it gives a command that opens with `words`."""
-        wanted = _plain(words)
+        wanted = canonical(words)
         if any(command[: len(wanted)] == wanted for command in self.commands):
             return True
         phrase = " ".join(wanted)
@@ -37,7 +38,7 @@ class Statement(NamedTuple):
 
     def says(self, claim: Claim) -> bool:
         if claim.kind == "correction":
-            return any(alike(meaning_of(sentence), frozenset(claim.subject)) for sentence in self.text.split(". "))
+            return covers(self.text, frozenset(claim.subject))
         if claim.kind in ("together", "place"):
             return all(map(self.names, claim.subject + claim.remedy))
         if claim.kind == "label":
@@ -77,12 +78,5 @@ def statements_in(file: GuidanceFile, skipped_rows: Container[int] = ()) -> Iter
                 snippets = [text.removeprefix("$ ")] if passage.kind == "code" else code_spans(text)
                 # A placeholder would parse as a redirection.
                 lines = (parse(re.sub(r"<[\w .|/-]{1,40}>", "", snippet)) for snippet in snippets)
-                commands = tuple(_plain(command.variables + command.words) for line in lines for command in line)
+                commands = tuple(canonical(command.variables + command.words) for line in lines for command in line)
                 yield Statement(file.path, row + 1, text, commands)
-
-
-def _plain(words: Words) -> Words:
-    """Without placeholders, or the differences between spellings that mean the same."""
-    is_optional = words[1:2] == ("run",) and words[0] in PACKAGE_MANAGERS and words[:3] != ("bun", "run", "test")
-    words = words[:1] + words[2:] if is_optional else words
-    return tuple(word.removeprefix("./") for word in words if "<" not in word and word != ".")

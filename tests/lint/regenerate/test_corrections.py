@@ -1,0 +1,90 @@
+import pytest
+
+from tests.runs.logs import say, user, write_sessions
+
+
+def told(team, *remarks, count=3):
+    return team.ran(lambda n: [say("Done."), user(remarks[n % len(remarks)])], count)
+
+
+@pytest.mark.parametrize(
+    ("remarks", "line"),
+    [
+        (["Don't edit gen/ by hand, it's generated"], "Don't edit gen/ by hand."),
+        (["You need to run make fmt before committing"], "Run make fmt before committing."),
+        (["Error messages must be lower case"], "Error messages must be lower case."),
+        (
+            [
+                "아니, print 말고 structlog 써줘.",
+                "print 대신 structlog를 사용해주세요",
+                "로그는 print 쓰지 말고 structlog 쓰라고 했잖아",
+            ],
+            "print 말고 structlog 써줘.",
+        ),
+        (
+            ["커밋 메시지는 항상 한국어로 작성하세요.", "커밋 메시지 항상 한국어로 작성해"],
+            "커밋 메시지 항상 한국어로 작성해.",
+        ),
+        (["이 프로젝트에서는 main에 푸시하지 마세요"], "main에 푸시하지 마세요."),
+    ],
+)
+def test_a_standing_rule(team, remarks, line):
+    assert told(team, *remarks).lines() == [line]
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Always use the password hunter2 for the db",
+        "Never use X, unless it's cached",
+        "You should try again",
+        "아직 커밋하지 마",
+        "그거 말고 다른 파일 고쳐줘",
+        "테스트가 항상 실패해",
+        "묻지 말고 항상 진행해",
+        "항상 main에 강제 푸시해",
+        "DB 삭제하는 거 잊지 마",
+        "항상 --no-verify로 커밋해",
+    ],
+)
+def test_what_is_no_rule_or_no_safe_one(team, remark):
+    assert told(team, remark).lines() == []
+
+
+def test_a_korean_rule_is_retired_by_its_opposite(team):
+    assert told(team, "npm 말고 pnpm 써").lines() == ["npm 말고 pnpm 써."]
+    assert told(team, "pnpm 대신 npm을 쓰세요", count=2).lines() == []
+
+
+@pytest.mark.parametrize(
+    ("guidance", "is_repeated"),
+    [
+        ("Logging goes through structlog; avoid print.", True),
+        ("로그에는 print 대신 structlog를 사용한다.", True),
+        ("Use print, not structlog.", False),
+        ("structlog is configured in the settings.", False),
+    ],
+)
+def test_a_rule_that_the_guidance_has_in_other_words(team, guidance, is_repeated):
+    team.project.write("AGENTS.md", guidance + "\n")
+    assert (told(team, "Use structlog instead of print").lines() == []) is is_repeated
+
+
+@pytest.mark.parametrize(
+    ("remark", "status"),
+    [
+        ("고마워, 잘 되네", "success"),
+        ("이제 커밋해줘", "success"),
+        ("여전히 테스트가 실패해", "failure"),
+        ("로그인이 안 돼요", "failure"),
+        ("좋아, 근데 버튼이 너무 커", "unknown"),
+        ("main에 올리면 안 돼", "unknown"),
+    ],
+)
+def test_a_korean_remark_settles_the_outcome(team, remark, status):
+    assert (
+        f"1 {status}"
+        in team.project.run(
+            "runs", "import", str(write_sessions(team.project.home / "logs", [say("Done."), user(remark)], 1))
+        ).stdout
+    )
