@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from agentlint.plugin.run import Outcome, Run, Step
-from agentlint.runs.programs import CHECKS, understand
+from agentlint.runs.programs import CHECKS
 from agentlint.runs.shell import parse
-from agentlint.runs.verdicts import judge
+from agentlint.runs.verdicts import judge, never_began, purposes_of
 
 # Elsewhere the user's turn may be a harness's, filled with a tool's output.
 INTERACTIVE_AGENTS = frozenset({"claude-code", "codex", "copilot-cli", "gemini-cli", "opencode", "openhands"})
@@ -99,9 +99,12 @@ def _may_edit(step: Step) -> bool:
 
 def _check_results(step: Step) -> set[str]:
     commands = parse(step.action.command or "") if step.action else ()
-    is_check = [understand(command.words).purpose in CHECKS for command in commands]
-    if not any(is_check):
+    purposes = purposes_of(commands, step.observation)
+    if CHECKS.isdisjoint(purposes):
         return set()
+    # A check that never began says nothing of the work.
     return {
-        verdict.result for verdict, counts in zip(judge(commands, step.observation), is_check, strict=True) if counts
+        "broken" if never_began(verdict, purpose, step.observation) else verdict.result
+        for verdict, purpose in zip(judge(commands, step.observation), purposes, strict=True)
+        if purpose in CHECKS
     }

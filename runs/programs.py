@@ -28,7 +28,7 @@ WITH_SUBCOMMANDS = frozenset(
     "alembic bazel buf bundle cabal cargo cmake composer dart deno django django-admin docker dotnet flutter gh git go "
     "gradle gradlew hatch manage.py artisan mix mvn mvnw next ng pdm pip pipenv playwright poetry prisma rails ruff "
     "sbt sqlc stack swift terraform uv vite zig biome pre-commit golangci-lint drizzle-kit "
-    "docker-compose phpstan bazelisk podman".split()
+    "docker-compose phpstan bazelisk podman nvm fnm conda".split()
 )
 # Options that take the next word as their value, among those that come before a task's name.
 WITH_VALUES = frozenset(
@@ -36,6 +36,11 @@ WITH_VALUES = frozenset(
     "--python --with --workspace -pl --projects --profile --env-file --project-name --user --workdir".split()
 )
 CONTAINER_VALUES = WITH_VALUES | {"-e", "-p", "-u", "-v"}
+SELECTS_A_TOOLCHAIN = (("nvm", "use"), ("fnm", "use"), ("conda", "activate"))
+# With these, the command is no longer a check.
+CHECKS_NOTHING = frozenset(
+    "--help -h --version --watch --updateSnapshot --update-snapshots --snapshot-update --exit-zero".split()
+)
 TEMPLATE_ENDINGS = ("example", "sample", "template", "dist")
 TOOLS = {
     "test": "pytest py.test unittest tox nox jest vitest mocha ava cypress rspec phpunit pest ctest bats nextest",
@@ -67,6 +72,7 @@ PURPOSE_IN_NAME = {
     "types": "typecheck typechecks tsc mypy pyright",
     "format": "format fmt prettier spotless",
     "generate": "generate gen codegen regen openapi proto protos makemigrations",
+    "prepare": "prepare seed loaddata collectstatic",
     "lint": "lint linter clippy vet eslint ktlint detekt checkstyle credo rubocop",
     "test": "test tests runtests spec e2e pytest nextest",
     "build": "build compile bundle assemble",
@@ -121,12 +127,18 @@ def understand(words: Words) -> Invocation:
             end, task = at + 1, rest[at]
         elif at < len(rest) and program == "bun":
             return Invocation(words[: start + at], rest[at : at + 1], rest[at + 1 :], _of_file(rest[at]), "", rest[at])
+    elif script and len(rest) > 1 and rest[1].isalpha() and not (_of_file(script) or is_one_test_file(script)):
+        end, task = (2, rest[1]) if _of_name(rest[1]) else (1, "")  # as in `./dev lint`
     return Invocation(launcher, rest[:end], rest[end:], _purpose(program, task, script, rest[end:]), task, script)
 
 
 def copies_a_template(words: Words) -> bool:
     """As in `cp .env.example .env`, which sets a checkout up and edits nothing."""
     return len(words) == 3 and words[0] == "cp" and words[1] in (f"{words[2]}.{end}" for end in TEMPLATE_ENDINGS)
+
+
+def sets_up_the_shell(words: Words) -> bool:
+    return (words[0] in ("source", ".") and len(words) == 2) or words[:2] in SELECTS_A_TOOLCHAIN
 
 
 def without_variables(line: Words) -> Words:
@@ -188,17 +200,18 @@ def _after_options(words: Words, at: int, valued: frozenset[str] = WITH_VALUES) 
 
 
 def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
-    if program in ("git", "gh", "docker", "docker-compose", "podman") or {"--help", "-h", "--version", "--watch"} & set(
-        arguments
-    ):
+    if program in ("git", "gh", "docker", "docker-compose", "podman") or CHECKS_NOTHING.intersection(arguments):
         return ""
-    if program in PURPOSE_OF_TOOL and not script:
+    if program in PURPOSE_OF_TOOL and (not script or script.endswith(f"bin/{program}")):
         purpose = "format" if task in ("format", "fmt") else PURPOSE_OF_TOOL[program]
     elif task:
         purpose = PURPOSE_OF_SUBCOMMAND.get((program, task)) or _of_name(task)
     else:
         purpose = _of_file(script) if script else "build" if program == "make" else ""
-    return "fix" if purpose == "lint" and {"--fix", "--write"} & set(arguments) else purpose
+    if purpose == "test" and "-u" in arguments:  # it rewrites the snapshots that it should compare with
+        return ""
+    fixes = {"--fix", "--write", "--autocorrect", *(("-a", "-A") if program == "rubocop" else ())}
+    return "fix" if purpose == "lint" and fixes.intersection(arguments) else purpose
 
 
 def _of_file(path: str) -> str:
@@ -210,4 +223,6 @@ def _of_name(name: str) -> str:
     parts = set(re.split(r"[^a-z0-9]+", re.sub(r"type[-:_]check|check[-:_]types", "typecheck", name)))
     if parts & {"watch", "dev", "serve", "start"}:
         return ""
+    if {"test", "setup"} <= parts:
+        return "prepare"
     return next((purpose for purpose, names in PURPOSE_IN_NAME.items() if parts.intersection(names.split())), "")

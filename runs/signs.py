@@ -50,6 +50,7 @@ FAULTS = {
     "connection refused": r"(?i:connection refused)|ECONNREFUSED",
     "permission denied": r"Permission denied|EACCES",
     "file not found": r"No such file or directory|ENOENT|could not find `?Cargo\.toml|no configuration file"
+    r"|file or directory not found"
     r"|npm (?:ERR!|error) enoent|no makefile found|go\.mod file not found|does not contain main module"
     r"|no POM in this directory|Could not locate Gemfile|not find a pyproject\.toml|ERR_PNPM_NO_\w*MANIFEST",
     "several projects": r"error MSB1011",

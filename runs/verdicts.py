@@ -58,9 +58,21 @@ def purposes_of(commands: tuple[Command, ...], seen: Observation | None) -> list
     suspects = [at for at, command in enumerate(commands) if not _only_looks(command)]
     if seen and len(suspects) == 1 and not purposes[suspects[0]]:
         invocation = understand(commands[suspects[0]].words)
-        if is_the_projects_own(invocation) and not is_one_test_file(invocation.script) and shows_tests(seen.text):
+        is_nameless = not understand(invocation.launcher + invocation.name).purpose
+        is_a_runner = is_the_projects_own(invocation) and not is_one_test_file(invocation.script)
+        if is_nameless and is_a_runner and shows_tests(seen.text):
             purposes[suspects[0]] = "test"
     return purposes
+
+
+def never_began(verdict: Verdict, purpose: str, seen: Observation | None) -> bool:
+    """Whether a command failed before it could find fault with the code, even with an error that we do not know."""
+    if verdict.result != "failed" or seen is None or not seen.text:
+        return verdict.result == "broken"
+    if purpose == "test":
+        return not shows_tests(seen.text) and "assert" not in seen.text.lower()
+    # Checkers keep status 1 for their findings.
+    return (seen.exit_code or 0) > 1 and not read_signs(seen.text).failed
 
 
 def _was_silent(commands: tuple[Command, ...], output: str) -> bool:

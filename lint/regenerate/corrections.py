@@ -40,6 +40,11 @@ NOT_A_RULE = re.compile(
 PASTED = re.compile(r'[?<>\[\]@#|\\"]|://|www\.')
 NAMES_A_GUARD = re.compile(r"(?i)\b(?:ask|asking|confirm\w*|permission|approval|password|passphrase|credentials?)\b")
 NEGATION = frozenset({"not", "don't", "dont", "never", "avoid", "stop", "instead", "rather"})
+# Stems, as `meaning_of` gives them, of what steers a conversation and says nothing of the project.
+SMALL_TALK = frozenset(
+    "keep going go on mind wait bother continu finish until done work try again ahead anything els up giv "
+    "고마워 감사 계속 진행 멈추지 끝날 알려줘".split()
+)
 FILLER = frozenset(
     "a an the to of in on for and or we you do use using always please than here repo project with is are".split()
 )
@@ -59,7 +64,7 @@ def repeated_corrections(study: Study) -> Iterator[Lesson]:
             groups.setdefault(leader, []).append((sentence, sighting))
     for leader, said in groups.items():
         evidence = independent(sighting for _, sighting in said)
-        if leader and study.is_enough(evidence):
+        if not SMALL_TALK.issuperset(word.lstrip("!") for word in leader) and study.is_enough(evidence):
             sentence = min((sentence for sentence, _ in said), key=lambda text: (len(text), text))
             # A Korean sentence that opens with a Latin word opens with a name.
             text = f"- {sentence if korean.is_korean(sentence) else sentence[0].upper() + sentence[1:]}."

@@ -91,7 +91,7 @@ class Homes:
 
     def _package(self, lesson: Lesson) -> str:
         # An agent has to learn that it is in the wrong folder before it goes to the right one.
-        paths = (lesson.claim.folder,) if lesson.claim.kind in ("folder", "label") else paths_in(lesson.claim)
+        paths = (lesson.claim.folder,) if lesson.claim.kind in ("folder", "label", "first") else paths_in(lesson.claim)
         packages = set(map(self.study.checkout.package_of, paths))
         return packages.pop() if len(packages) == 1 else ""
 

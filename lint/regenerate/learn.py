@@ -11,7 +11,7 @@ from agentlint.lint.regenerate.files import against_edit, changed_together, defi
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study
 from agentlint.lint.regenerate.procedures import commands_in, procedures
 from agentlint.lint.regenerate.safety import completes_the_checkout, is_advisable, is_plain, is_plain_path
-from agentlint.runs.programs import Words, is_the_projects_own, understand, without_variables
+from agentlint.runs.programs import Words, is_the_projects_own, sets_up_the_shell, understand, without_variables
 
 MINERS = (working_commands, traps.traps, regenerated, changed_together, searched_for, repeated_corrections, procedures)
 COUNTER_EVIDENCE: dict[str, Callable[[Claim, Study], list[Sighting]]] = {
@@ -39,7 +39,9 @@ def learn(study: Study) -> Learned:
         else:
             lessons.append(lesson)
     best: dict[object, Lesson] = {}
-    for lesson in sorted(lessons, key=lambda lesson: (-len(lesson.evidence), -lesson.score, lesson.text)):
+    for lesson in sorted(
+        lessons, key=lambda lesson: (-len(lesson.evidence), -lesson.score, -len(lesson.claim.remedy), lesson.text)
+    ):
         best.setdefault(lesson.claim.topic, lesson)
     kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]
     return Learned([lesson for lesson in kept if not _is_implied(lesson.claim, kept)], left_out)
@@ -62,7 +64,7 @@ def advice_in(claim: Claim) -> list[tuple[str, Words]]:
     if claim.kind == "folder":
         return [(claim.remedy[0], claim.subject)]
     if claim.kind == "first":
-        return [(claim.folder, claim.remedy), (claim.folder, claim.subject)]
+        return [(claim.remedy_folder, claim.remedy), (claim.folder, claim.subject)]
     return [(claim.folder, claim.remedy)] if claim.kind in ("command", "regenerate", "swap", "option") else []
 
 
@@ -73,7 +75,7 @@ def paths_in(claim: Claim) -> Words:
         "procedure": claim.remedy[:1],
         **dict.fromkeys(("place", "label", "folder"), claim.remedy),
     }
-    return tuple(filter(None, (*named.get(claim.kind, ()), claim.folder)))
+    return tuple(filter(None, (*named.get(claim.kind, ()), claim.folder, claim.elsewhere)))
 
 
 def objection(claim: Claim, checkout: Checkout) -> str:
@@ -117,7 +119,11 @@ def _stays_local(line: Words) -> bool:
     """No exit status vouches for what git, or an unknown subcommand of a cloud tool, did to shared things."""
     invocation = understand(without_variables(line))
     is_understood = invocation.purpose or invocation.task in ("", "up") or is_the_projects_own(invocation)
-    return completes_the_checkout(line) or (bool(is_understood) and not {"git", "gh"}.intersection(line))
+    return (
+        completes_the_checkout(line)
+        or sets_up_the_shell(without_variables(line))
+        or (bool(is_understood) and not {"git", "gh"}.intersection(line))
+    )
 
 
 def _adds_a_package(line: Words) -> bool:

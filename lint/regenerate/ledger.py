@@ -58,7 +58,7 @@ def write_ledger(writer: Writer, ledger: Ledger) -> None:
     records: list[dict[str, Any]] = [{"version": VERSION}]
     for path, page in sorted(ledger.items()):
         records.append({"file": path, "preface": page.preface, "padding": page.padding})
-        records += ({"file": path, **line._asdict()} for line in sorted(page.lines))
+        records += ({"file": path, **line._asdict()} for line in sorted(page.lines, key=lambda line: line.text))
     writer.write(LOCATION, "".join(json.dumps(record) + "\n" for record in records) if ledger else None)
 
 
@@ -71,8 +71,14 @@ def _take(ledger: Ledger, record: dict[str, Any]) -> None:
     if "text" not in record:
         page.preface, page.padding = record["preface"] and str(record["preface"]), int(record["padding"])
         return
-    kind, folder, subject, remedy = record["claim"]
-    claim = Claim(str(kind), str(folder), tuple(map(str, subject)), tuple(map(str, remedy)))
+    kind, folder, subject, remedy, elsewhere = record["claim"]
+    claim = Claim(
+        str(kind),
+        str(folder),
+        tuple(map(str, subject)),
+        tuple(map(str, remedy)),
+        None if elsewhere is None else str(elsewhere),
+    )
     if not (claim.subject and (claim.remedy or kind == "correction") and str(record["text"]).strip()):
         raise ValueError("its claim or its text is empty")
     line = Line(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))

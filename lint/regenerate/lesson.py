@@ -21,11 +21,16 @@ class Claim(NamedTuple):
     folder: str
     subject: Words
     remedy: Words = ()
+    elsewhere: str | None = None  # the remedy's folder, if it is not `folder`
 
     @property
     def topic(self) -> tuple[str, str, Words]:
         """Two claims on one topic are rivals: a file holds only one of them."""
         return self.kind, self.folder, self.subject
+
+    @property
+    def remedy_folder(self) -> str:
+        return self.folder if self.elsewhere is None else self.elsewhere
 
 
 class Sighting(NamedTuple):
@@ -83,4 +88,7 @@ def independent(sightings: Iterable[Sighting]) -> tuple[Sighting, ...]:
 
 
 def code(words: Words | str) -> str:
-    return f"`{words if isinstance(words, str) else ' '.join(words)}`"
+    if isinstance(words, str):
+        return f"`{words}`"
+    # zsh takes `.[test]` for a pattern.
+    return code(" ".join(f'"{word}"' if "[" in word else word for word in words))

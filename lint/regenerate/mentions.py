@@ -43,8 +43,8 @@ class Statement(NamedTuple):
             return all(map(self.names, claim.subject + claim.remedy))
         if claim.kind == "label":
             return "dotted" in self.text.lower()
-        if claim.kind == "command" and understand(claim.remedy).script:
-            return claim.subject[0] in self.text and all(word in self.text for word in claim.remedy if "=" in word)
+        if claim.kind == "command" and understand(claim.remedy).script and not claim.subject[0].isalpha():
+            return all(word in self.text for word in (*claim.subject, *(word for word in claim.remedy if "=" in word)))
         conditions = {
             "swap": lambda: self.runs(claim.subject),
             "option": lambda: self.runs(claim.subject),

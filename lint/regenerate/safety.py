@@ -13,12 +13,13 @@ MARKERS = re.compile(r"not \w{1,20}(?: and not \w{1,20}){0,2}", re.ASCII)
 PLAIN_WORD = re.compile(rf'(?:[\w@%+=:,./\[\]-]|<[a-z]{{1,12}}>){{1,80}}|"{MARKERS.pattern}"', re.ASCII)
 LOCAL_ADDRESS = re.compile(
     r"\w+=(?:sqlite3?:///?(?::memory:|(?:\./)?\w[\w.-]*)|[a-z+]+://(?:localhost|127\.0\.0\.1)(?::\d+)?(?:/\w*)?)"
+    r"|\w*HOST=(?:localhost|127\.0\.0\.1)"
 )
 LOOKS_RANDOM = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{10}")
 # Everyday spellings that hold a harmful word: optimising, discarding a container, formatting, rebuilding.
 HARMLESS = re.compile(
     r"--release\b|(?:-c|--configuration|--config) Release\b|(?<= )--rm\b|--force-?[Ee]xit\b|spotless:?[Aa]pply"
-    r"|\b(?:mvn|gradle)w? clean\b"
+    r"|\b(?:mvn|gradle)w? clean\b|--ignore-missing-imports"
 )
 FETCHES_THE_REST = re.compile(r"git (?:submodule update(?: --init| --recursive){1,2}|lfs pull)")
 LEAVES_THE_CHECKOUT = re.compile(r"://|(?:^|[=:])/|\.\./\.\.")
@@ -67,5 +68,6 @@ def is_plain_path(path: str) -> bool:
 
 
 def _is_risky(word: str) -> bool:
-    leaves = LEAVES_THE_CHECKOUT.search(word) and not LOCAL_ADDRESS.fullmatch(word)
-    return bool(leaves or ("=" in word and RISKY_VARIABLE.match(word)))
+    if LOCAL_ADDRESS.fullmatch(word):
+        word = word.partition("=")[0].removesuffix("HOST") + "="
+    return bool(LEAVES_THE_CHECKOUT.search(word) or ("=" in word and RISKY_VARIABLE.match(word)))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple, TypeVar
 
 from agentlint.lint.regenerate.checkout import Checkout, join
@@ -21,7 +21,7 @@ COSMETIC = re.compile(
     r"durations|deselect|ignore|grep|testNamePattern|testPathPatterns?|nocapture)(?:=|$)|-run$"
 )
 PROJECTS = (".sln", ".slnx", ".csproj", ".fsproj")
-TAKES_NO_VALUE = re.compile(r"--|-[qvxs]{1,4}|--(?:quiet|verbose|failfast|no-?\w+)")
+TAKES_NO_VALUE = re.compile(r"--|-[qvxs]{1,4}|--(?:quiet|verbose|failfast|keepdb|no-?\w+)")
 
 
 class Spelling(NamedTuple):
@@ -48,6 +48,11 @@ def canonical(words: Words) -> Words:
     is_optional = words[1:2] == ("run",) and words[0] in PACKAGE_MANAGERS and words[:3] != ("bun", "run", "test")
     words = words[:1] + words[2:] if is_optional else words
     return tuple(word.strip('"').removeprefix("./") for word in words if "<" not in word and word != ".")
+
+
+def split_options(words: Words) -> Words:
+    """`--name=value` as `--name value`."""
+    return tuple(part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word]))
 
 
 def sightings(uses: Iterable[Use]) -> tuple[Sighting, ...]:
@@ -95,7 +100,8 @@ def _common(uses: list[Use], unit: Callable[[Trace], Hashable]) -> set[str]:
     """The arguments, and names of options, that most units gave."""
     given: dict[str, set[Hashable]] = defaultdict(set)
     for trace, attempt in uses:
-        for word in attempt.invocation.arguments:
+        arguments = attempt.invocation.arguments
+        for word in (*arguments, *split_options(arguments), *map("=".join, pairwise(arguments))):
             given[word].add(unit(trace))
             given[word.partition("=")[0]].add(unit(trace))
     needed = MOST * len({unit(trace) for trace, _ in uses})

@@ -12,9 +12,8 @@ from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.runs.outcomes import MAX_REMARK, remarks
 from agentlint.runs.programs import INTERPRETERS, LOOKING, Invocation, Words, copies_a_template, understand
 from agentlint.runs.shell import Command, parse
-from agentlint.runs.signs import shows_tests
 from agentlint.runs.tools import PATH_KEYS, first_of
-from agentlint.runs.verdicts import Result, Verdict, judge, purposes_of
+from agentlint.runs.verdicts import Result, Verdict, judge, never_began, purposes_of
 
 CHANGES_FILES = frozenset({"apply_patch", "cp", "ln", "mv", "patch", "rm", "touch", "chmod"})
 CHANGES_THE_TREE = frozenset(
@@ -27,6 +26,7 @@ WRITES_FROM_CODE = re.compile(r"write|['\"][wa]b?['\"]|unlink|rename")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
 MAX_WEB_TEXT = 500_000
 QUIETENS = frozenset({"-q", "--quiet", "--silent", "-B", "--batch-mode", "-ntp", "--console=plain"})
+INSTALLATION_VARIABLE = re.compile(r"((?:JAVA|ANDROID|ANDROID_SDK|DOTNET|CUDA)_(?:HOME|ROOT))=[/$~]")
 ADDRESS_VARIABLE = re.compile(r"(\w*(?:DATABASE|DB|REDIS|MONGO|POSTGRES|MYSQL|BROKER|AMQP)\w*_(?:URL|URI|DSN))=")
 
 
@@ -98,8 +98,6 @@ class _Tracer:
 
     def take(self, index: int, step: Step) -> None:
         action, seen = step.action, step.observation
-        if step.role == "user" and not step.thread:
-            self.epoch += 1  # a person may have changed anything
         if action:
             if action.cwd:
                 self.folder, self.exported = self.places.absolute(action.cwd), {}
@@ -162,13 +160,10 @@ class _Tracer:
         invocation = understand(words)
         if purpose != invocation.purpose:
             invocation = invocation._replace(purpose=purpose)
-        output = step.observation.text if step.observation else ""
-        never_began = verdict.result == "broken" or (
-            verdict.result == "failed" and purpose == "test" and bool(output) and not shows_tests(output)
-        )
+        is_early = never_began(verdict, purpose, step.observation)
         self.trace.attempts.append(
             Attempt(
-                index, folder, variables, words, *verdict, self.epoch, self.spent, step.thread, invocation, never_began
+                index, folder, variables, words, *verdict, self.epoch, self.spent, step.thread, invocation, is_early
             )
         )
 
@@ -193,9 +188,11 @@ class _Tracer:
             self._opened(index, words[-1])
 
     def _local(self, word: str) -> str:
-        """`word` without the run's own folder or database. Long words are code or prose, and are cut short."""
+        """`word` without what is true only of the run's machine. Long words are code or prose, and are cut short."""
         if (variable := ADDRESS_VARIABLE.match(word)) and not LOCAL_ADDRESS.fullmatch(word):
             return f"{variable[1]}=<value>"
+        if variable := INSTALLATION_VARIABLE.match(word):
+            return f"{variable[1]}=<path>"
         if MARKERS.fullmatch(word):
             return f'"{word}"'
         if "$" in word:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code, independent
 from agentlint.lint.regenerate.safety import completes_the_checkout
-from agentlint.lint.regenerate.spelling import COSMETIC, canonical, sightings
+from agentlint.lint.regenerate.spelling import COSMETIC, TAKES_NO_VALUE, canonical, sightings, split_options
 from agentlint.lint.regenerate.trace import Attempt, Trace
 from agentlint.runs.programs import (
     INTERPRETERS,
@@ -17,12 +17,14 @@ from agentlint.runs.programs import (
     copies_a_template,
     is_the_projects_own,
     program_of,
+    sets_up_the_shell,
 )
 
 KINDS = ("swap", "option", "folder", "first")
 WINDOW = 8  # later commands among which the remedy is looked for
 TOKENS_PER_STEP = 500  # a wasted step sends the conversation again, besides adding to it
-PREPARES = frozenset({"install", "build", "generate", "migrate", "fix", "format"})
+PREPARES = frozenset({"install", "build", "generate", "migrate", "fix", "format", "prepare"})
+FINDS_FAULT = frozenset({"lint", "types", "format", "fix"})
 OF_THE_PROGRAM = ("command not found", "unknown subcommand")
 
 
@@ -39,7 +41,8 @@ def falls_in(trace: Trace) -> Iterator[Fall]:
             continue
         between: list[Attempt] = []
         for later in trace.attempts[at + 1 : at + 1 + WINDOW]:
-            if later.epoch != failed.epoch:
+            # No edit to the code brings a missing program into being.
+            if later.epoch != failed.epoch and failed.cause not in OF_THE_PROGRAM:
                 break
             if later.thread != failed.thread or "--help" in later.words:
                 continue
@@ -48,8 +51,9 @@ def falls_in(trace: Trace) -> Iterator[Fall]:
                 failed.cause and later.head != failed.head and later.head in proven
             )
             if later.result == "passed" or (later.result == "failed" and got_further):
-                if claim := _difference(failed, later, between):
-                    yield Fall(claim, failed, later)
+                claim = _difference(failed, later, between)
+                if claim := claim or (None if failed.head in proven else _own_way(failed, later)):
+                    yield from (Fall(reading, failed, later) for reading in _readings(claim))
                     break
                 if (later.line, later.folder) == (failed.line, failed.folder):
                     break  # it was a flake
@@ -72,7 +76,7 @@ def traps(study: Study) -> Iterator[Lesson]:
             evidence = independent(found)
             score = sum(TOKENS_PER_STEP * max(1, one.steps_lost) + one.tokens_lost for one in evidence)
             cause, times = causes[trap].most_common(1)[0]
-            claim = min(spellings[trap].items(), key=lambda item: (-item[1], len(str(item[0])), item[0]))[0]
+            claim = min(spellings[trap].items(), key=lambda item: (-item[1], len(str(item[0])), str(item[0])))[0]
             yield Lesson(claim, _text(claim, cause if 2 * times > len(found) else ""), evidence, score)
 
 
@@ -104,13 +108,15 @@ def is_warned_of(claim: Claim, attempt: Attempt) -> bool:
         return False
     if claim.kind != "option":
         return True
-    given, bad, good = (set(words[len(stem) :]) for words in (attempt.line, claim.subject, claim.remedy))
+    given, bad, good = (set(split_options(words[len(stem) :])) for words in (attempt.line, claim.subject, claim.remedy))
     return bad <= given and not (good and good <= given)
 
 
 def _however_spelled(words: Words) -> Words:
     """A trap is the same one with or without an interpreter: `pytest`, `python -m pytest`, `python3 -m pytest`."""
-    return tuple(word for word in canonical(words) if word != "-m" and not re.fullmatch(r"python[\d.]*", word))
+    return tuple(
+        word for word in split_options(canonical(words)) if word != "-m" and not re.fullmatch(r"python[\d.]*", word)
+    )
 
 
 def _stem(claim: Claim) -> Words:
@@ -125,14 +131,16 @@ def _difference(failed: Attempt, worked: Attempt, between: list[Attempt]) -> Cla
     before, after = failed.invocation, worked.invocation
     # Running fewer tests is no remedy for a test that fails.
     is_same_work = failed.never_began or _operands(worked) <= _operands(failed)
+    had_a_wrong_path = failed.cause == "file not found" and not _operands(failed) <= _operands(worked)
     if failed.head == worked.head:
         if failed.folder != worked.folder:
             return Claim("folder", failed.folder, failed.head, (worked.folder,)) if failed.never_began else None
-        preparation = next(filter(_prepares, reversed(between)), None)
-        if preparation and preparation.folder == failed.folder and preparation.head != failed.head and is_same_work:
-            return Claim("first", failed.folder, failed.head, _without_paths(preparation))
-        return _options(failed, worked)
-    if failed.folder != worked.folder or not is_same_work:
+        preparation = min(filter(_prepares, reversed(between)), key=_has_a_name_of_its_own, default=None)
+        if preparation and (preparation.folder, preparation.head) != (failed.folder, failed.head) and is_same_work:
+            elsewhere = None if preparation.folder == failed.folder else preparation.folder
+            return Claim("first", failed.folder, failed.head, _without_paths(preparation), elsewhere)
+        return None if had_a_wrong_path else _options(failed, worked)
+    if failed.folder != worked.folder or not is_same_work or had_a_wrong_path:
         return None
     for name in (after.name, before.name):
         bad, good = _before(name, failed.line), _before(name, worked.line)
@@ -146,11 +154,25 @@ def _difference(failed: Attempt, worked: Attempt, between: list[Attempt]) -> Cla
     return None
 
 
+def _own_way(failed: Attempt, worked: Attempt) -> Claim | None:
+    """Tests that never started were given up for a script of the project's whose name tells nothing."""
+    gave_up = failed.never_began and failed.invocation.purpose == "test" and worked.result == "passed"
+    if gave_up and failed.folder == worked.folder and _has_a_name_of_its_own(worked):
+        options = (word for word in worked.invocation.arguments if word.startswith("-") and not COSMETIC.match(word))
+        return Claim("swap", failed.folder, failed.head, (*worked.head, *options))
+    return None
+
+
+def _has_a_name_of_its_own(attempt: Attempt) -> bool:
+    return is_the_projects_own(attempt.invocation) and not attempt.invocation.purpose
+
+
 def _swap(failed: Attempt, bad: Words, good: Words, name: Words) -> Claim:
     """One command behind two prefixes. The claim is as wide as the cause."""
     is_interpreted = all(prefix and program_of(prefix[-1]) in INTERPRETERS | {"-m"} for prefix in (bad, good))
     if is_interpreted and failed.cause == "command not found":
-        return Claim("swap", "", *(prefix[:-1] if prefix[-1] == "-m" else prefix for prefix in (bad, good)))
+        bad, good = (prefix[:-1] if prefix[-1] == "-m" else prefix for prefix in (bad, good))
+        return Claim("swap", "", bad, good)
     if failed.cause in OF_THE_PROGRAM:
         return Claim("swap", "", bad + name[:1], good + name[:1])
     return Claim("swap", failed.folder, bad + name, good + name)
@@ -162,16 +184,39 @@ def _options(failed: Attempt, worked: Attempt) -> Claim | None:
     if failed.cause == "unknown option" and len(dropped) == 1:
         added = tuple(word for word in after if word not in before and word.startswith("-"))
         return Claim("option", "", failed.head + dropped, worked.head + added[:1])
-    added = tuple(word for word in after if word not in before and not COSMETIC.match(word))
-    names_the_project = failed.cause == "several projects"
-    if (
-        added
-        and (added[0].startswith("-") or names_the_project)
-        and _operands(failed) <= set(after)
-        and len(added) <= 3
-    ):
+    options, operands = _by_option(tuple(word for word in after if word not in before))
+    added = tuple(word for option in options if not COSMETIC.match(option[0]) for word in option)
+    if failed.cause == "several projects":
+        added = operands[:1]
+    # An option that quietens a linter's findings, or runs other tests, has cured nothing.
+    is_same_work = not operands and _operands(failed) <= set(after) and failed.invocation.purpose not in FINDS_FAULT
+    is_same_job = failed.invocation.purpose == worked.invocation.purpose
+    if added not in ((), ("--",)) and is_same_job and (failed.never_began or is_same_work):
         return Claim("option", failed.folder, failed.head, worked.head + added)
     return None
+
+
+def _by_option(words: Words) -> tuple[list[Words], Words]:
+    """Each option with what may be its value, and the words left over."""
+    options: list[Words] = []
+    operands: Words = ()
+    for previous, word in pairwise(("", *words)):
+        if word.startswith("-"):
+            options.append((word,))
+        elif previous.startswith("-") and "=" not in previous and not TAKES_NO_VALUE.fullmatch(previous):
+            options[-1] += (word,)
+        else:
+            operands += (word,)
+    return options, operands
+
+
+def _readings(claim: Claim) -> list[Claim]:
+    """Where a run added several options, any one may have been the cure. Other runs will tell."""
+    if claim.kind != "option" or _stem(claim) != claim.subject:
+        return [claim]
+    options = _by_option(claim.remedy[len(claim.subject) :])[0]
+    singles = options if len(options) > 1 and ("--",) not in options else []
+    return [claim, *(claim._replace(remedy=claim.subject + option) for option in singles)]
 
 
 def _before(name: Words, line: Words) -> Words | None:
@@ -184,11 +229,9 @@ def _operands(attempt: Attempt) -> set[str]:
 
 def _prepares(attempt: Attempt) -> bool:
     invocation, words = attempt.invocation, attempt.words
-    activates = words[0] in ("source", ".") and words[-1].endswith("bin/activate")
     starts_services = "up" in invocation.task.replace(":", "-").split("-")
-    has_a_name_of_its_own = is_the_projects_own(invocation) and not invocation.purpose
-    is_set_up = activates or starts_services or copies_a_template(words) or completes_the_checkout(words)
-    is_preparation = invocation.purpose in PREPARES or has_a_name_of_its_own or is_set_up
+    is_set_up = sets_up_the_shell(words) or starts_services or copies_a_template(words) or completes_the_checkout(words)
+    is_preparation = invocation.purpose in PREPARES or _has_a_name_of_its_own(attempt) or is_set_up
     return is_preparation and attempt.result in ("passed", "unknown")
 
 
@@ -203,12 +246,17 @@ def _without_paths(attempt: Attempt) -> Words:
 def _text(claim: Claim, cause: str) -> str:
     fails = f"fails ({cause})" if cause else "fails"
     if claim.kind == "first":
-        return f"- If {code(claim.subject)} {fails}, run {code(claim.remedy)} and try again."
+        where = "" if claim.elsewhere is None else f" in {_place(claim.elsewhere)}"
+        return f"- If {code(claim.subject)} {fails}, run {code(claim.remedy)}{where} and try again."
     if claim.kind == "folder":
-        right, wrong = (code(folder + "/") if folder else "the root" for folder in (claim.remedy[0], claim.folder))
+        right, wrong = _place(claim.remedy[0]), _place(claim.folder)
         return f"- Run {code(claim.subject)} in {right}; in {wrong} it {fails}."
     if claim.subject[-len(claim.remedy) :] == claim.remedy:
         prefix = code(claim.subject[: -len(claim.remedy)])
         return f"- {code(claim.subject)} {fails}; run {code(claim.remedy)} directly, without the {prefix} prefix."
     plain = "Plain " if _before(claim.subject, claim.remedy) is not None else ""
     return f"- {plain}{code(claim.subject)} {fails}; use {code(claim.remedy)}."
+
+
+def _place(folder: str) -> str:
+    return code(folder + "/") if folder else "the root"

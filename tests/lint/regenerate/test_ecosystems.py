@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runs.logs import sh
+from tests.runs.logs import edit, sh, user
 
 PASSED = "3 passed"
 CASES = {
@@ -51,6 +51,33 @@ CASES = {
         [sh("pytest", "no configuration here", 4), sh("cd src && pytest", PASSED)],
         "Run `pytest` in `src/`; in the root it fails.",
     ),
+    "subcommand": (["dev"], [sh("./dev lint")], "Lint: `./dev lint`"),
+    "silent runner": (
+        ["tools/zap"],
+        [sh("pytest", "refusing to start", 3), sh("tools/zap --all")],
+        "`pytest` fails; use `tools/zap --all`.",
+    ),
+    "rails": (
+        ["bin/rails"],
+        [sh("bin/rails test", "NoDatabaseError", 1), sh("bin/rails db:test:prepare"), sh("bin/rails test")],
+        "If `bin/rails test` fails, run `bin/rails db:test:prepare` and try again.",
+    ),
+    "toolchain": (
+        [],
+        [sh("make test", "SyntaxError", 2), sh("nvm use && make test")],
+        "If `make test` fails, run `nvm use` and try again.",
+    ),
+    "installation": ([], [sh("JAVA_HOME=/opt/jdk17 make test")], "Test: `JAVA_HOME=<path> make test`"),
+    "another folder": (
+        [],
+        [sh("pytest", "No module named x", 2), sh("(cd src && make build)"), sh("pytest")],
+        "If `pytest` fails (missing module), run `make build` in `src/` and try again.",
+    ),
+    "an edit and a hint between": (
+        [],
+        [sh("pytest", "pytest: command not found", 127), edit("src/a.py"), user("uv?"), sh("uv run pytest")],
+        "Plain `pytest` fails (command not found); use `uv run pytest`.",
+    ),
     "markers": ([], [sh("pytest -m 'not slow'")], 'Test: `pytest -m "not slow"`'),
     "own folder": ([], [sh("PYTHONPATH=$PWD/src pytest")], "Test: `PYTHONPATH=./src pytest`"),
     "local database": (
@@ -76,3 +103,30 @@ def test_a_plain_lesson_is_learned(team, files, events, line):
 @pytest.mark.parametrize("variable", ["GH_PAT=correcthorsebattery", "LICENCE=k3j4h5g6f7d8"])
 def test_a_secret_under_an_unusual_name_is_not_advice(team, variable):
     assert team.ran([sh("pytest", "401", 1), sh(f"{variable} pytest")]).lines() == []
+
+
+def test_the_option_that_every_run_added_is_the_cure(team):
+    team.project.write("manage.py")
+    cures = ["--settings=ci", "--settings ci -v 2", "--parallel 2 --settings=ci"]
+    team.ran(lambda n: [sh("./manage.py test", "no database", 1), sh(f"./manage.py test {cures[n]}", PASSED)])
+    assert "Plain `./manage.py test` fails; use `./manage.py test --settings=ci`." in team.lines()
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [sh("pytest tests/x.py", "ERROR: file or directory not found", 4), sh("python -m pytest tests/test_a.py")],
+        [sh("pytest", "E   assert 1 == 2", 1), sh("python -m pytest tests/test_a.py")],
+        [sh("jest", "1 failed", 1), sh("jest -u")],
+        [sh("ruff check .", "Found 2 errors.", 1), sh("ruff check . --fix")],
+        [sh("mypy .", "Found 1 error", 1), sh("mypy . --follow-imports=skip")],
+    ],
+)
+def test_a_slip_or_a_silenced_check_is_no_trap(team, events):
+    assert [line for line in team.ran(events).lines() if "fails" in line] == []
+
+
+def test_tests_that_never_began_do_not_make_a_failed_run(team):
+    team.project.write("tools/zap")
+    team.ran([edit("src/a.py"), sh("pytest", "refusing to start", 3), sh("tools/zap")])
+    assert team.lines() == ["`pytest` fails; use `tools/zap`."]
