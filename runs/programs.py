@@ -41,6 +41,7 @@ SELECTS_A_TOOLCHAIN = (("nvm", "use"), ("fnm", "use"), ("conda", "activate"))
 CHECKS_NOTHING = frozenset(
     "--help -h --version --watch --updateSnapshot --update-snapshots --snapshot-update --exit-zero".split()
 )
+KEEPS_RUNNING = frozenset({"watch", "dev", "serve", "start"})
 TEMPLATE_ENDINGS = ("example", "sample", "template", "dist")
 TOOLS = {
     "test": "pytest py.test unittest tox nox jest vitest mocha ava cypress rspec phpunit pest ctest bats nextest",
@@ -151,6 +152,10 @@ def is_the_projects_own(invocation: Invocation) -> bool:
     return bool(invocation.script or (invocation.task and is_a_task))
 
 
+def starts_the_product(invocation: Invocation) -> bool:
+    return invocation.task == "run" or not KEEPS_RUNNING.isdisjoint(re.split(r"\W", invocation.task))
+
+
 def is_one_test_file(path: str) -> bool:
     """Running such a file, often an agent's scratch script, is not the way to run the tests."""
     return re.match(r"test_|.*[._](?:test|spec)\.", path.rpartition("/")[2]) is not None
@@ -221,7 +226,7 @@ def _of_file(path: str) -> str:
 def _of_name(name: str) -> str:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()
     parts = set(re.split(r"[^a-z0-9]+", re.sub(r"type[-:_]check|check[-:_]types", "typecheck", name)))
-    if parts & {"watch", "dev", "serve", "start"}:
+    if parts & KEEPS_RUNNING:
         return ""
     if {"test", "setup"} <= parts:
         return "prepare"

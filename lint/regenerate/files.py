@@ -10,7 +10,7 @@ from agentlint.lint.regenerate.checkout import Checkout
 from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Study, code, independent
 from agentlint.lint.regenerate.spelling import Family, Use, family_of, sightings, spell
 from agentlint.lint.regenerate.trace import Attempt, Trace
-from agentlint.runs.programs import is_the_projects_own
+from agentlint.runs.programs import is_the_projects_own, starts_the_product
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
 TOKENS_TO_REPAIR = 300
@@ -101,7 +101,7 @@ def regenerated(study: Study) -> Iterator[Lesson]:
 
 def _may_generate(attempt: Attempt, trace: Trace) -> bool:
     invocation = attempt.invocation
-    if invocation.purpose or not is_the_projects_own(invocation):
+    if invocation.purpose or starts_the_product(invocation) or not is_the_projects_own(invocation):
         return invocation.purpose in ("generate", "migrate")
     # A script that the run wrote or changed was being tried out.
     name = invocation.script.rpartition("/")[2]

@@ -9,7 +9,7 @@ from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Stud
 from agentlint.lint.regenerate.safety import is_advisable, is_plain_path
 from agentlint.lint.regenerate.spelling import Family, Spelling, Use, by_popularity, family_of, sightings, spell
 from agentlint.lint.regenerate.trace import Attempt, Trace
-from agentlint.runs.programs import CHECKS, is_the_projects_own
+from agentlint.runs.programs import CHECKS, is_the_projects_own, starts_the_product
 
 EVERYDAY = frozenset({"test", "lint", "types", "check", "fix", "format", "install"})
 MIN_COMMANDS, MAX_COMMANDS = 3, 8
@@ -38,7 +38,8 @@ def _special_steps(trace: Trace, study: Study) -> list[Attempt]:
     first: dict[Family, Attempt] = {}
     for attempt in trace.attempts:
         invocation = attempt.invocation
-        is_special = (invocation.purpose or is_the_projects_own(invocation)) and invocation.purpose not in EVERYDAY
+        is_a_step = invocation.purpose or (is_the_projects_own(invocation) and not starts_the_product(invocation))
+        is_special = is_a_step and invocation.purpose not in EVERYDAY
         if attempt.result == "passed" and is_special and study.checkout.has(invocation.script, attempt.folder):
             first.setdefault(family_of(attempt), attempt)
     return list(first.values())

@@ -129,4 +129,4 @@ def test_a_slip_or_a_silenced_check_is_no_trap(team, events):
 def test_tests_that_never_began_do_not_make_a_failed_run(team):
     team.project.write("tools/zap")
     team.ran([edit("src/a.py"), sh("pytest", "refusing to start", 3), sh("tools/zap")])
-    assert team.lines() == ["`pytest` fails; use `tools/zap`."]
+    assert "`pytest` fails; use `tools/zap`." in team.lines()

@@ -244,7 +244,8 @@ def test_a_trap_is_one_however_runs_spell_it(team):
 def test_a_script_with_an_odd_name_is_tied_to_the_file_that_calls_for_it(team):
     team.project.write("tools/weave")
     team.project.write("tools/peek")
-    team.ran([edit("src/a.py"), sh("tools/weave"), sh("tools/peek")]).ran([sh("tools/peek")])
+    team.project.write("package.json", '{"scripts": {"dev": "vite"}}')
+    team.ran([edit("src/a.py"), sh("tools/weave"), sh("npm run dev"), sh("tools/peek")]).ran([sh("tools/peek")])
     assert team.lines() == ["After changing `src/a.py`, run `tools/weave`."]
 
 
