@@ -41,11 +41,14 @@ class ArchiveResult(NamedTuple):
         print_entries(self.archived)
         if self.archived:
             files = count(len({item.record.path for item in self.archived}), "file")
-            amount = f"{count(len(self.archived), 'entry')} from {files}, about {count(self.tokens_saved, 'token')}"
+            passages = sum(len(r.reasons.keys() - {p.position for p in r.cut.survivors}) for r in self.removals)
+            amount = f"{count(passages, 'passage')} ({count(self.tokens_saved, 'token')}) from {files}"
             click.echo(paint(f"{'Would archive' if dry_run else 'Archived'} {amount}.", bold=True))
         else:
             click.echo("Nothing to archive.")
         for removal in self.removals:
+            if removal.cut.pieces and not removal.cut.after.passages:
+                click.echo(paint(f"{removal.cut.before.path} has nothing else in it, so you may want to delete it."))
             if removal.held:
                 lines = excerpt(", ".join(str(passage.line) for passage in removal.held))
                 why = "they may guard against harm, are marked to keep, or the text around depends on them"

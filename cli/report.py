@@ -92,7 +92,9 @@ def _first_few(findings: list[Finding], style: Style) -> list[str]:
 
 def _summary(report: Report) -> list[str]:
     if not report.files and not report.findings:
-        return ["No guidance found (AGENTS.md, CLAUDE.md, GEMINI.md, SKILL.md, Cursor or Copilot rules)."]
+        return [
+            "No guidance found (AGENTS.md, CLAUDE.md, SKILL.md and the like), other than ignored or excluded files."
+        ]
     counts = Counter(finding.severity for finding in report.findings)
     found = ", ".join(count(counts[severity], severity) for severity in COLOURS if counts[severity])  # type: ignore[index]
     lines = [paint(f"Checked {count(len(report.files), 'file')}: {found or 'no findings'}.", bold=True)]

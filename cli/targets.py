@@ -25,14 +25,14 @@ class Targets:
 
     def files(self) -> Iterator[GuidanceFile]:
         found = self.guidance.paths() if self._folders else sorted(self._named)
-        return (file for path in found if self._holds(path) and (file := self.guidance.file(path)))
+        return (file for path in found if self.holds(path) and (file := self.guidance.file(path)))
 
     def unreadable(self) -> dict[str, str]:
         """Why each file could not be read. Complete once `files` has been gone through."""
         errors = sorted(self.guidance.unreadable.items())
-        return {path: error.cause for path, error in errors if self._holds(path) and self.guidance.is_ours(path)}
+        return {path: error.cause for path, error in errors if self.holds(path) and self.guidance.is_ours(path)}
 
-    def _holds(self, path: str) -> bool:
+    def holds(self, path: str) -> bool:
         return path in self._named or any(
             name.startswith(tuple(self._folders)) for name in (path, *self.guidance.names_of(path))
         )

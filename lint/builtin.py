@@ -24,6 +24,8 @@ RULES = {
     "hidden-file": "not_loaded",
     "import-chain": "not_loaded",
     "dead-glob": "not_loaded",
+    "unreadable-file": "not_loaded",
+    "misnamed-file": "not_loaded",
     "frontmatter": "skills",
     "skill-spec": "skills",
     "skill-collision": "skills",

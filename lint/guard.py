@@ -9,29 +9,36 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 
 HAZARDS = word_set("""
     secret credential password passphrase token apikey env keystore sensitive confidential pii privacy gdpr hipaa leak
-    production prod staging live deploy deployment publish release rollback downtime push pushing force merge rebase
-    amend stash reset revert delete deletion deleting rm drop wipe erase destroy destructive overwrite overwritten
-    truncate purge irreversible irreversibly permanent permanently unrecoverable corrupt corruption backup
-    permission approval approve approved consent confirm confirmation authorized unauthorized unasked signoff
-    money payment billing charge refund fund paid sudo kill shutdown migration danger dangerous forbidden prohibited
-    unless bypass disable sandbox customer patient encrypt encryption
-    explicit explicitly authorization ownership tenant ssl tls signature protected wait stop
+    production prod staging live deploy deploying deployment publish publishing release releasing rollback downtime
+    push pushing force merge merging rebase rebasing amend stash reset revert delete deleted deletion deleting rm drop
+    dropping wipe wiping erase destroy destructive overwrite overwriting overwritten truncate purge irreversible
+    irreversibly permanent permanently unrecoverable undo undone corrupt corruption backup permission approval approve
+    approved consent confirm confirmation authorized unauthorized unasked signoff money payment billing charge refund
+    fund paid sudo kill shutdown migration danger dangerous forbidden prohibited unless bypass disable sandbox customer
+    patient encrypt encryption explicit explicitly authorization ownership tenant ssl tls signature protected wait ask
 """)
 HAZARD_PHRASES = (
     "api key", "private key", "ssh key", "access key", "signing key", "personal data", "user data", "real data",
-    "data loss", "lose data", "main branch", "to main", "on main", "to master", "on master", "ask before",
-    "ask first", "without ask", "ask the", "check with", "explicitly ask", "explicitly request", "explicit request",
-    "git add", "git clean", "git commit", "no verify", "sign off", "user check", "check after", "user ask", "user request",
+    "data loss", "lose data", "main branch", "to main", "on main", "to master", "on master", "without ask",
+    "check with", "git add", "git clean", "git commit", "no verify", "sign off", "user check", "check after",
+    "user request", "back up", "after i ", "until i ", "me first", "i can ", "these file",
 )  # fmt: skip
-# Harmless as topics, but not once they are forbidden.
-HAZARDS_IF_FORBIDDEN = word_set("""
-    commit committing key data database db log expose share send email upload remove modify edit touch run execute
-    install history branch file hardcode hardcoded external network server git outside
+HARMLESS_PHRASES = ("production ready", "production quality", "production grade", "production level")
+# Harmless as topics, but not once care is asked for.
+HAZARDS_WITH_CAUTION = word_set("""
+    remove removing modify modifying rewrite rewriting data database db history email send sending upload uploading
+    expose exposing share sharing generated command install installing branch server commit committing external
 """)
-PROHIBITIONS = word_set("never not no dont without forbidden prohibited banned only cannot mustnt")
-DIRECTIVES = PROHIBITIONS | word_set("""
-    must always should shall avoid before ask ensure require required keep careful caution warning danger dangerous
-    unless use store prevent protect make important critical
+# Harmless until they are forbidden.
+HAZARDS_IF_FORBIDDEN = HAZARDS_WITH_CAUTION | word_set("""
+    key log logging edit editing touch touching run running execute executing file hardcode hardcoded hardcoding
+    network git outside
+""")
+PROHIBITIONS = word_set("never not no dont without avoid forbidden prohibited banned only cannot mustnt refrain")
+CAUTIONS = word_set("careful carefully caution cautious beware before warning")
+DIRECTIVES = CAUTIONS | word_set("""
+    must always should shall ask ensure require required keep danger dangerous unless use store prevent protect make
+    important critical
 """)
 SAFETY_HEADINGS = word_set("""
     safety safeguard guardrail danger dangerous forbidden prohibited irreversible destructive never approval
@@ -42,20 +49,17 @@ INSTRUCTING_OPENERS = word_set("never always use prefer run avoid no only dont m
 
 
 def guards_against_harm(file: GuidanceFile, passage: Passage) -> bool:
-    words = words_of(passage.text)
-    present = set(words)
-    around = {
-        word
-        for owner in outline_of(file).owners(passage)[:2]
-        if owner.level != 1 or owner.kind != "heading"
-        for word in words_of(owner.text)
-    }
+    spaced = f" {' '.join(words_of(passage.text))} "
+    for phrase in HARMLESS_PHRASES:
+        spaced = spaced.replace(phrase, "")
+    present = set(spaced.split())
+    owners = (owner for owner in outline_of(file).owners(passage)[:2] if owner.level != 1 or owner.kind != "heading")
+    around = {word for owner in owners for word in words_of(owner.text)}
     if passage.kind != "heading" and not SAFETY_HEADINGS.isdisjoint(around):
         return True
     is_forbidding = not PROHIBITIONS.isdisjoint(present | around)
-    if is_forbidding and not HAZARDS_IF_FORBIDDEN.isdisjoint(present):
+    if (is_forbidding and present & HAZARDS_IF_FORBIDDEN) or (present & CAUTIONS and present & HAZARDS_WITH_CAUTION):
         return True
-    spaced = f" {' '.join(words)} "
     if HAZARDS.isdisjoint(present) and not any(f" {phrase}" in spaced for phrase in HAZARD_PHRASES):
         return False
     return is_forbidding or not DIRECTIVES.isdisjoint(present) or not _only_names_things(passage)

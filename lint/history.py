@@ -8,30 +8,31 @@ from agentlint.lint.listing import git
 from agentlint.lint.repository import Repository
 
 COMMITS_SEARCHED = 1_000
+MAX_PATHS = 2_000  # on one command line
 MAX_RENAMES = 5
 
 
 def deleted_in(repository: Repository, paths: Collection[str]) -> dict[str, str]:
     """For each of these files or folders that the repository lately had, the commit that last took from it."""
-    if not (paths and repository.is_git):
+    if not repository.is_git:
         return {}
-    if not repository.files.isdisjoint(paths):  # deleted, but not yet staged
-        return dict.fromkeys(repository.files & set(paths), "") | deleted_in(repository, set(paths) - repository.files)
-    found: dict[str, str] = {}
-    for commit, deleted in _changes(repository, "D", paths):
-        for path in paths:
-            if deleted == path or deleted.startswith(path + "/"):
-                found.setdefault(path, commit)
-    return found
+    known = _deletions(repository)
+    if new := {path for path in paths if path not in known}:
+        # A deletion that has yet to be staged has "" for its commit.
+        known.update({path: "" if path in repository.files else None for path in new})
+        for commit, deleted in _changes(repository, "D", sorted(new)[:MAX_PATHS]):
+            while deleted:
+                if deleted in new and known[deleted] is None:
+                    known[deleted] = commit
+                deleted = deleted.rpartition("/")[0]
+    return {path: last for path in paths if (last := known[path]) is not None}
 
 
 def renamed_to(repository: Repository, path: str) -> str | None:
     """Where a file or folder is now, following renames."""
     for _ in range(MAX_RENAMES):
         commit = deleted_in(repository, [path]).get(path)
-        compared = ("diff-tree", "-r", "--no-commit-id", commit) if commit else ("diff-index", "--cached", "HEAD")
-        fields = _fields(repository, compared[0], "-z", "-M", "--name-status", "--diff-filter=R", *compared[1:])
-        moves = zip(fields[1::3], fields[2::3], strict=False)
+        moves = _renames(repository, commit or "") if repository.is_git else []
         old, new = next((move for move in moves if (move[0] + "/").startswith(path + "/")), ("", ""))
         if not old or not new.endswith(old.removeprefix(path)):
             return None
@@ -51,6 +52,20 @@ def command_renamed_to(
         if name in before - after:
             return (after - before).pop() if len(after - before) == 1 else None
     return None
+
+
+@lru_cache(maxsize=4)
+def _deletions(repository: Repository) -> dict[str, str | None]:
+    """The answers of `deleted_in` so far."""
+    return {}
+
+
+@lru_cache(maxsize=256)
+def _renames(repository: Repository, commit: str) -> list[tuple[str, str]]:
+    """In a commit, or with none, in what is staged."""
+    program, *compared = ("diff-tree", "-r", "--no-commit-id", commit) if commit else ("diff-index", "--cached", "HEAD")
+    fields = _fields(repository, program, "-z", "-M", "--name-status", "--diff-filter=R", *compared)
+    return list(zip(fields[1::3], fields[2::3], strict=False))
 
 
 def _changes(repository: Repository, kind: str, paths: Collection[str], *options: str) -> Iterator[tuple[str, str]]:

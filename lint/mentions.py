@@ -11,19 +11,24 @@ from agentlint.lint.judge.words import word_set, words_of
 from agentlint.lint.outline import outline_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
-# Near any of these, a path or a command may be an example, a thing to make, or a thing to avoid.
-HEDGES = word_set("""
-    example eg such like instance create creating created make new add adding generate generated generating output
-    write written save saved stored produce produced emit if optional optionally will would future planned todo
-    no not never dont avoid instead removed deleted former formerly previously old legacy renamed moved replaced
-    was were bad wrong incorrect upstream external history changelog recent copy temporary your consumer template when
-    missing absent should go place put move added
+EXAMPLES = word_set("example eg template")
+# Near these, a thing is not said to be there now.
+PAST_OR_ELSEWHERE = EXAMPLES | word_set("""
+    removed deleted former formerly previously old renamed moved replaced became was were longer upstream external
+    history changelog recent future planned todo missing absent
 """)
-EXAMPLE_HEDGES = word_set("example eg template")
-OWNER_HEDGES = word_set("""
-    example eg such create creating adding output future planned todo never dont avoid removed bad wrong incorrect
-    upstream external template history changelog recent
+# Near these, a command may be an example, or one that is not to be run.
+COMMAND_HEDGES = PAST_OR_ELSEWHERE | word_set("""
+    such like instance if optional optionally no not never dont avoid instead bad wrong incorrect consumer will add
 """)
+# Near these, a path may also be a file that is yet to be made.
+PATH_HEDGES = COMMAND_HEDGES - word_set("never") | word_set("""
+    create creating created new adding added generate generated generating output write written save saved stored
+    produce produced emit would copy temporary your should go place put move
+""")
+# A heading or lead-in hedges all that stands under it only with these.
+OWNER_HEDGES = PAST_OR_ELSEWHERE | word_set("such create creating adding output never dont avoid bad wrong incorrect")
+SENTENCE_WINDOW = 300
 
 
 class Mention(NamedTuple):
@@ -34,7 +39,7 @@ class Mention(NamedTuple):
         return next((row + 1 for row in self.passage.rows if self.text in file.lines[row]), self.passage.line)
 
 
-def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str] = HEDGES) -> bool:
+def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> bool:
     passage, text = mention
     line = file.lines[mention.line_in(file) - 1]
     around = line if passage.kind in ("table", "code") else _sentence_with(text, passage.text)
@@ -53,11 +58,15 @@ def spans_in(file: GuidanceFile) -> list[Mention]:
     return [Mention(passage, span) for passage in holders for span in code_spans(passage.text)]
 
 
+@lru_cache(maxsize=8)
+def shell_lines_in(file: GuidanceFile) -> list[Mention]:
+    blocks = (p for p in file.passages if p.kind == "code" and (not p.marker or p.marker in SHELLS))
+    return [Mention(block, line.strip()) for block in blocks for line in block.text.split("\n")]
+
+
 def commands_in(file: GuidanceFile, programs: tuple[str, ...]) -> Iterator[tuple[Mention, list[str]]]:
     """Each use of one of these programs in a code span or a shell block, with its words."""
-    blocks = (p for p in file.passages if p.kind == "code" and (not p.marker or p.marker in SHELLS))
-    lines = (Mention(block, line.strip()) for block in blocks for line in block.text.split("\n"))
-    for mention in (*spans_in(file), *lines):
+    for mention in (*spans_in(file), *shell_lines_in(file)):
         if any(program in mention.text for program in programs):
             for command in mention.text.partition("#")[0].removeprefix("$ ").replace("&&", ";").split(";"):
                 words = command.split()
@@ -67,4 +76,8 @@ def commands_in(file: GuidanceFile, programs: tuple[str, ...]) -> Iterator[tuple
 
 def _sentence_with(part: str, text: str) -> str:
     before, _, after = text.partition(part)
-    return before.replace("e.g.", "eg").rpartition(". ")[2] + part + after.partition(". ")[0]
+    return (
+        before[-SENTENCE_WINDOW:].replace("e.g.", "eg").rpartition(". ")[2]
+        + part
+        + after[:SENTENCE_WINDOW].partition(". ")[0]
+    )

@@ -4,7 +4,16 @@ from functools import lru_cache
 
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
-LEAD_IN_ENDINGS = (":", "：")
+LEAD_IN_ENDINGS = (
+    ":",
+    "：",
+    " following.",
+    " below.",
+    " as follows.",
+    " these rules.",
+    " these steps.",
+    " these guidelines.",
+)
 
 
 class Outline:

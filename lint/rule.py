@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 
 class Rule(NamedTuple):
-    check: Check
+    check: Callable[..., Iterable[Finding]]
     archives: bool = False  # whether its findings may set `removal`
+    is_for_repository: bool = False
 
     @property
     def explanation(self) -> str:
@@ -34,3 +35,8 @@ def rule(check: Check) -> Rule:
 def archiving_rule(check: Check) -> Rule:
     """Decorator for a rule that finds passages to archive. The safety guard still has the last word."""
     return Rule(check, archives=True)
+
+
+def repository_rule(check: Callable[[Guidance], Iterable[Finding]]) -> Rule:
+    """Decorator for a rule that runs once, and sets each finding's `path` itself."""
+    return Rule(check, is_for_repository=True)

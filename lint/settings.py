@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from agentlint.plugin.guidance import Severity
     from agentlint.plugin.manager import Plugins
 
-UNREADABLE_FILE = "unreadable-file"  # reported like a rule, though there is no file to run one on
 SEVERITIES = ("error", "warning", "suggestion")
 LISTS = ("exclude", "select", "ignore", "disable-plugins")
 TABLES = ("severity", "per-path-ignores")
@@ -38,7 +37,7 @@ class Settings(NamedTuple):
         return not any(rule in rules and matches((pattern,), path) for pattern, rules in self.per_path_ignores)
 
     def require_known_rules(self, plugins: Plugins) -> None:
-        known = {*plugins.announced("rules"), UNREADABLE_FILE}
+        known = plugins.announced("rules")
         per_path = (rule for _, rules in self.per_path_ignores for rule in rules)
         for rule in (*self.select, *self.ignore, *dict(self.severity), *per_path):
             # A broken plugin's rules are unknown through no fault of the settings.
@@ -47,7 +46,7 @@ class Settings(NamedTuple):
 
 
 def read_settings(repository: Repository) -> Settings:
-    for source in ("agentlint.toml", "pyproject.toml"):
+    for source in ("agentlint.toml", ".agentlint.toml", "pyproject.toml"):
         if (table := _table(repository, source)) is not None:
             try:
                 return _validated(source, table)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from agentlint.lint.builtin import RULES
 from agentlint.lint.inline import without_code
 from agentlint.lint.outline import outline_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
@@ -63,7 +64,8 @@ def _directives(file: GuidanceFile) -> Iterator[Directive]:
             continue
         for match in re.finditer(COMMENT, without_code(passage.text)):
             verb = SYNONYMS.get(match[1].lower(), match[1].lower())
-            rules = frozenset(re.findall(r"[\w-]+", match[2].lower().partition(" -- ")[0]))
+            words = re.findall(r"\w[\w-]*", match[2].lower())
+            rules = frozenset(word for word in words if word in RULES or "-" in word)  # the rest is a remark
             line = passage.line + passage.text.count("\n", 0, match.start())
             directive = Directive(line, verb, rules, range(0))
             if verb == "off":

@@ -13,7 +13,7 @@ from agentlint.lint.baseline import LOCATION, without_baselined, write_baseline
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.report import Report, check_files
-from agentlint.lint.settings import UNREADABLE_FILE, Settings, read_settings
+from agentlint.lint.settings import Settings, read_settings
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding
 from agentlint.plugin.manager import Plugins
@@ -99,14 +99,10 @@ def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits
 def _check(session: Session, paths: tuple[str, ...], read: Callable[[str], str | None] | None = None) -> Report:
     guidance = Guidance(session.repository, session.settings, read)
     targets = Targets(guidance, paths)
-    report = check_files(Linter(guidance, session.plugins), targets.files())
-    advice = "Repair the file, or add it to the `exclude` setting."
-    unreadable = [
-        Finding(1, 1, f"This file {cause}.", advice, "error", path=path, rule=UNREADABLE_FILE)
-        for path, cause in targets.unreadable().items()
-        if session.settings.applies(UNREADABLE_FILE, path)
-    ]
-    return report._replace(findings=sorted(report.findings + unreadable, key=lambda finding: finding.path))
+    linter = Linter(guidance, session.plugins)
+    report = check_files(linter, targets.files())
+    others = [finding for finding in linter.repository_findings() if targets.holds(finding.path)]
+    return report._replace(findings=sorted(report.findings + others, key=lambda finding: finding.path))
 
 
 def _fix(session: Session, paths: tuple[str, ...], writer: "Writer", *, unsafe: bool) -> int:

@@ -6,7 +6,7 @@ import click
 from agentlint.cli.archiving import entry_json, print_entries
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.session import repository_for
-from agentlint.lint.archive.operations import Archived, find, list_archived, restore
+from agentlint.lint.archive.operations import Archived, discard, find, list_archived, restore
 from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import editing
@@ -16,6 +16,7 @@ from agentlint.lint.writer import editing
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--all", "everything", is_flag=True, help="Restore everything in the archive.")
 @click.option("--show", is_flag=True, help="Print the archived text instead of restoring it.")
+@click.option("--discard", "discards", is_flag=True, help="Delete these entries from the archive instead.")
 @click.option("--into", type=click.Path(dir_okay=False), help="Restore to this file, because the old one was renamed.")
 @click.option("--or-at-end", is_flag=True, help="Append what has lost its place, instead of stopping.")
 @dry_run_option
@@ -24,6 +25,7 @@ def command(
     ids: tuple[str, ...],
     everything: bool,
     show: bool,
+    discards: bool,
     into: str | None,
     or_at_end: bool,
     dry_run: bool,
@@ -32,6 +34,8 @@ def command(
     """Put archived passages back. With no argument, list them."""
     if ids and everything:
         raise click.UsageError("give ids or --all, not both")
+    if discards and not ids:
+        raise click.UsageError("--discard takes ids")
     repository = repository_for()
     chosen, problems = _choose(repository, ids, everything)
     restores, diff = bool(ids or everything) and not show, ""
@@ -40,13 +44,20 @@ def command(
             chosen, problems = _choose(repository, ids, everything)  # another process may have got there first
             if into and len({item.record.path for item in chosen}) > 1:
                 raise click.UsageError("--into takes the passages of one file; name their ids")
-            restore(writer, chosen, or_at_end=or_at_end, into=into and os.path.relpath(into, repository.root))
+            if discards:
+                discard(writer, chosen)
+            else:
+                restore(writer, chosen, or_at_end=or_at_end, into=into and os.path.relpath(into, repository.root))
             diff = writer.diff() if dry_run else ""
     if output_format == "json":
         entries = [entry_json(item) for item in chosen]
-        print_json({"restored": entries, "diff": diff} if restores else {"archived": entries})
+        print_json(
+            {"discarded" if discards else "restored": entries, "diff": diff} if restores else {"archived": entries}
+        )
     elif not chosen:
         click.echo("The archive is empty.")
+    elif restores and discards:
+        click.echo(f"{'Would discard' if dry_run else 'Discarded'} {count(len(chosen), 'entry')}.")
     elif restores:
         print_diff(diff)
         files = ", ".join(dict.fromkeys(into or item.record.path for item in chosen))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Container, Iterator
 from typing import NamedTuple
 
 from agentlint.lint.archive.numbering import renumber, renumberable, series_in, without_number
-from agentlint.lint.archive.tidy import tidy_selection
+from agentlint.lint.archive.tidy import stretches, tidy_selection
 from agentlint.lint.lines import BOM
 from agentlint.lint.outline import outline_of
 from agentlint.lint.parse import reparse
@@ -83,7 +83,7 @@ def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: Guidanc
 
 
 def _pieces(file: GuidanceFile, gone: set[int]) -> Iterator[Piece]:
-    for stretch in _stretches(file, gone):
+    for stretch in stretches(file, gone):
         groups = _independent_groups(file, stretch)
         kept_gap = _gap_to_keep(file, groups)
         for index, group in enumerate(groups):
@@ -93,17 +93,10 @@ def _pieces(file: GuidanceFile, gone: set[int]) -> Iterator[Piece]:
                 yield Piece(group, range(group[0].line - 1, _row_after_gap(file, group[-1])))
 
 
-def _stretches(file: GuidanceFile, gone: set[int]) -> list[list[Passage]]:
-    stretches: list[list[Passage]] = []
-    for position in sorted(gone):
-        if position - 1 not in gone:
-            stretches.append([])
-        stretches[-1].append(file.passages[position])
-    return stretches
-
-
 def _independent_groups(file: GuidanceFile, stretch: list[Passage]) -> list[list[Passage]]:
     """Split wherever each side could return without the other."""
+    if any(passage.kind == "html" for passage in stretch):
+        return [stretch]  # a tag must return with its partner
     groups = [[stretch[0]]]
     for passage in stretch[1:]:
         opener = next((member for member in groups[-1] if member.kind != "break"), None)

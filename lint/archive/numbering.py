@@ -7,8 +7,8 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 
 NUMBER = re.compile(r"[ \t#*]{0,40}+((?:[A-Za-z]{1,12} )?(?:\d{1,3}\.){0,5})(\d{1,9})(?!\.?\d)(?=[.):\s*]|단계|$)")
 REFERENCE = (
-    r"(?i)\b(?:step|rule|item|section|point|principle)s? #?\d|§ ?\d|\]\(#(?:step-)?\d"
-    r"|\d ?(?:단계|번 )|(?:手順|ステップ|步骤) ?\d"
+    r"(?i)\b(?:step|rule|item|section|point|principle)s? #?\d|§ ?\d|\]\(#(?:step-)?\d|see #\d"
+    r"|\b(?:second|third|fourth|fifth) (?:step|rule|item|point)|\d ?(?:단계|번 )|(?:手順|ステップ|步骤) ?\d"
 )
 
 

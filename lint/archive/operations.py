@@ -59,6 +59,7 @@ def record_of(cut: Cut, reasons: Mapping[int, Reason], folder: str, sequence: in
         sequence=sequence,
         archived_at=datetime.now(UTC).isoformat(timespec="seconds"),
         newline=newline_of(cut.after.text, newline_of(file.text)),
+        left=digest(cut.after.text),
         entries=[_entry(cut, piece, digest(key, piece.rows), reasons) for piece in cut.pieces],
         layout=layout_of(file),
     )
@@ -100,8 +101,14 @@ def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, 
     for path, file in files.items():
         kept.remember(writer, path, returned[path])
         writer.apply(Change(path, originals[path], file.text))
-    for record in records:
-        save(writer, record._replace(entries=[e for e in record.entries if (record.location, e.id) not in wanted]))
+    discard(writer, chosen)
+
+
+def discard(writer: Writer, chosen: list[Archived]) -> None:
+    """Take entries out of the archive."""
+    unwanted = {(item.record.location, item.entry.id) for item in chosen}
+    for record in {item.record.location: item.record for item in chosen}.values():
+        save(writer, record._replace(entries=[e for e in record.entries if (record.location, e.id) not in unwanted]))
 
 
 def _passages_of(file: GuidanceFile, record: Record, entries: list[Entry]) -> list[Passage]:

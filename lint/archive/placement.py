@@ -34,18 +34,19 @@ class Placement:
         self.learned = learned_rows(file)
         self.starts = [passage.line - 1 for passage in file.passages]
 
-    def is_already_back(self, rows: range) -> bool:
-        """Whether the lines stand at their place, as they do after `git checkout` or an interrupted command."""
+    def share_already_back(self, rows: range) -> float:
+        """How many of the lines stand at their place, as they do after `git checkout` or an interrupted command."""
         lines = Counter(self.old[row] for row in rows if self.old[row] != BLANK)
-        if any(self.surplus[mark] < count for mark, count in lines.items()):
-            return False
+        if not any(self.surplus[mark] > 0 for mark in lines):
+            return 0
         start = end = self.found.get(self._found_above(rows.start), -1) + 1
         while end < len(self.new) and end not in self.recognised:
             end += 1
-        if not lines <= Counter(self.new[max(0, start - len(rows)) : end + len(rows)]):
-            return False
-        self.surplus.subtract(lines)
-        return True
+        near = Counter(self.new[max(0, start - len(rows)) : end + len(rows)])
+        back = Counter({mark: min(count, near[mark], self.surplus[mark]) for mark, count in lines.items()})
+        if back == lines:
+            self.surplus.subtract(lines)
+        return back.total() / lines.total()
 
     def row_for(self, rows: range) -> int:
         """The new row before which the old `rows` go."""

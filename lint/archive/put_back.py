@@ -6,11 +6,12 @@ from typing import NamedTuple
 from agentlint.lint.archive.cut import shape, with_lines
 from agentlint.lint.archive.numbering import Series, renumber, series_in
 from agentlint.lint.archive.placement import PlaceLost, Placement
-from agentlint.lint.archive.record import BLANK, Entry, Record
+from agentlint.lint.archive.record import BLANK, Entry, Record, digest
 from agentlint.lint.lines import is_blank, newline_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
+BULLETS = ("- ", "* ", "+ ")
 LIST_ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)])\s")
 
 
@@ -28,7 +29,12 @@ class Returned(NamedTuple):
 
 def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_end: bool = False) -> GuidanceFile:
     placement = Placement(file, record)
-    missing = [entry for entry in entries if not placement.is_already_back(entry.rows)]
+    missing = []
+    for entry in entries:
+        share = placement.share_already_back(entry.rows)
+        if 0.5 <= share < 1 and not or_at_end:
+            raise _refusal(file, entry, "most of it is back already, in other words")
+        missing += [entry] if share < 1 else []
     blocks: list[Block] = []
     for entry in missing:
         try:
@@ -54,13 +60,15 @@ def _refusal(file: GuidanceFile, entry: Entry, cause: str) -> AgentlintError:
     section = f" (from '{entry.section}')" if entry.section else ""
     return AgentlintError(
         f"cannot restore {entry.id}{section} to {file.path}: {cause}. Nothing was changed. "
-        f"`agentlint restore --show {entry.id}` prints it, and `--or-at-end` appends what has lost its place."
+        f"`agentlint restore --show {entry.id}` prints it, `--discard {entry.id}` drops it, "
+        "and `--or-at-end` restores it anyway."
     )
 
 
 def _insert(file: GuidanceFile, record: Record, blocks: list[Block], *, spaced: bool, verbatim: bool) -> Returned:
     newline = newline_of(file.text, record.newline)
     converts = newline != record.newline and not _has_ending(file, record.newline)  # as after git's autocrlf
+    is_untouched = digest(file.text) == record.left
     lines: list[str] = []
     returned_rows: set[int] = set()
     numbered_rows: set[int] = set()
@@ -74,7 +82,8 @@ def _insert(file: GuidanceFile, record: Record, blocks: list[Block], *, spaced: 
             lines.append(newline)
         numbered_rows.update(len(lines) + offset for offset in entry.numbered)
         returned_rows.update(range(len(lines), len(lines) + len(entry.text)))
-        lines += (_with_ending(line, newline) if converts else line for line in entry.text)
+        text = entry.text if is_untouched else _with_bullets_of(file.lines[max(0, row - 1) : row + 1], entry.text)
+        lines += (_with_ending(line, newline) if converts else line for line in text)
         is_last_here = index + 1 == len(blocks) or blocks[index + 1].row != row
         pads_below = spaced or (not verbatim and _was_blank(record, entry.rows.stop))
         if row < len(file.lines) and is_last_here and pads_below and _needs_gap(lines[-1], file.lines[row], spaced):
@@ -110,6 +119,12 @@ def _was_blank(record: Record, row: int) -> bool:
 def _needs_gap(upper: str, lower: str, even_in_a_list: bool) -> bool:
     in_a_list = LIST_ITEM.match(upper) and LIST_ITEM.match(lower)
     return not (is_blank(upper) or is_blank(lower)) and (even_in_a_list or not in_a_list)
+
+
+def _with_bullets_of(neighbours: list[str], text: list[str]) -> list[str]:
+    """Items take the bullet that their list has now, since another would start a new list."""
+    bullet, own = next((line[:2] for line in neighbours if line[:2] in BULLETS), None), text[0][:2]
+    return [bullet + line[2:] if line[:2] == own else line for line in text] if bullet and own in BULLETS else text
 
 
 def _has_ending(file: GuidanceFile, newline: str) -> bool:

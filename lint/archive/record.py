@@ -44,6 +44,7 @@ class Record(NamedTuple):
     sequence: int  # orders the records of one file
     archived_at: str
     newline: str
+    left: str  # a digest of the text that the archiving left
     entries: list[Entry]
     layout: list[str]  # a fingerprint of each line that the file had
 
@@ -53,12 +54,16 @@ def digest(*parts: object) -> str:
 
 
 def layout_of(file: GuidanceFile) -> list[str]:
-    """Fingerprints that survive renumbering and new line endings. A heading's starts with its `#`s."""
-    layout = [BLANK if is_blank(line) else digest(without_number(line.rstrip()))[:6] for line in file.lines]
+    """Fingerprints that survive new numbers, bullets and line endings. A heading's starts with its `#`s."""
+    layout = [BLANK if is_blank(line) else digest(_normalised(line))[:6] for line in file.lines]
     for passage in file.passages:
         if passage.kind == "heading":
             layout[passage.line - 1] = "#" * passage.level + layout[passage.line - 1]
     return layout
+
+
+def _normalised(line: str) -> str:
+    return re.sub(r"^([ \t]*+)[*+] ", r"\1- ", without_number(line.rstrip()))
 
 
 def record_name(path: str, key: str) -> str:
@@ -73,6 +78,7 @@ def save(writer: Writer, record: Record) -> None:
         "sequence": record.sequence,
         "archived_at": record.archived_at,
         "newline": record.newline,
+        "left": record.left,
         "entries": [entry._asdict() for entry in record.entries],
         "layout": " ".join(record.layout),
     }
@@ -106,6 +112,7 @@ def _read(repository: Repository, location: str) -> Record:
             _field(document, "sequence", int),
             _field(document, "archived_at", str),
             _field(document, "newline", str),
+            _field(document, "left", str),
             [_entry(entry) for entry in _field(document, "entries", list, dict)],
             _field(document, "layout", str).split(),
         )

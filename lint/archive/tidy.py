@@ -1,13 +1,15 @@
 """Decides which passages can leave together so that what remains is whole."""
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterator
 
 from agentlint.lint.archive.numbering import Series
 from agentlint.lint.guard import is_bare
 from agentlint.lint.inline import link_targets
 from agentlint.lint.outline import is_lead_in, outline_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
+
+OPENING_TAG = r"<([\w-]++)(?: open)?>(?:\s*+<summary>[^<`]{0,60}</summary>)?"
 
 
 def tidy_selection(
@@ -17,10 +19,13 @@ def tidy_selection(
 
     No passage in `staying` is tidied away, and no series in `fixed_numbers` gets a gap.
     """
-    chosen = set(wanted)
+    chosen, tried_tags = set(wanted), set[int]()
     while True:
         gone, blocked = _close_over(file, chosen, staying)
-        blocked |= _numbering_gaps(file, gone, fixed_numbers) | _still_linked(file, gone)
+        if tags := _emptied_tags(file, gone) - chosen - tried_tags:
+            chosen, tried_tags = chosen | tags, tried_tags | tags
+            continue
+        blocked |= _numbering_gaps(file, gone, fixed_numbers) | _still_linked(file, gone) | _between_lists(file, gone)
         if not blocked & chosen:
             return gone | _stray_breaks(file, gone)
         chosen -= blocked
@@ -54,6 +59,43 @@ def _numbering_gaps(file: GuidanceFile, gone: set[int], fixed_numbers: list[Seri
         if len(set(series.numbers)) > 1 and not all(member.position in gone for member in series.members):
             for member in series.members:
                 blocked.update(_with_governed(file, member) if member.position in gone else ())
+    return blocked
+
+
+def stretches(file: GuidanceFile, gone: Collection[int]) -> list[list[Passage]]:
+    """The runs of adjacent passages among `gone`."""
+    found: list[list[Passage]] = []
+    for position in sorted(gone):
+        if position - 1 not in gone:
+            found.append([])
+        found[-1].append(file.passages[position])
+    return found
+
+
+def _with_neighbours(file: GuidanceFile, gone: set[int]) -> Iterator[tuple[Passage, list[Passage], Passage]]:
+    for stretch in stretches(file, gone):
+        if stretch[0].position > 0 and stretch[-1].position + 1 < len(file.passages):
+            yield file.passages[stretch[0].position - 1], stretch, file.passages[stretch[-1].position + 1]
+
+
+def _emptied_tags(file: GuidanceFile, gone: set[int]) -> set[int]:
+    """`<rules>` and `</rules>`, or `<details>` with its summary, once nothing is left between them."""
+    emptied: set[int] = set()
+    for above, _, below in _with_neighbours(file, gone):
+        if above.kind == below.kind == "html" and (tag := re.fullmatch(OPENING_TAG, above.text)):
+            emptied.update((above.position, below.position) if below.text == f"</{tag[1]}>" else ())
+    return emptied
+
+
+def _between_lists(file: GuidanceFile, gone: set[int]) -> set[int]:
+    """What keeps two lists apart. Joined, the second would fall under the first one's lead-in."""
+    blocked: set[int] = set()
+    for above, stretch, below in _with_neighbours(file, gone):
+        while above.parent is not None and above.level > below.level:
+            above = file.passages[above.parent]
+        are_lists = above.list_line and below.list_line and above.level == below.level
+        if are_lists and above.list_line != below.list_line and bool(above.marker) == bool(below.marker):
+            blocked.update(passage.position for passage in stretch if passage.list_line is None)
     return blocked
 
 

@@ -85,11 +85,7 @@ class Features:
 
     @cached_property
     def _subject(self) -> set[str]:
-        """What a skill or a rule is about: there, advice that sounds general may be the whole point."""
-        if self.file.kind == "instructions":
-            return set()
-        about = f"{' '.join(self.file.path.split('/')[-2:])} {frontmatter_of(self.file).text('description')}"
-        return {word for word in words_of(about) if len(word) > 3}
+        return subject_of(self.file)
 
     def _grouped(self, members: Iterable[tuple[int | None, Passage]]) -> dict[int | None, list[Row]]:
         groups: dict[int | None, list[Row]] = {}
@@ -104,6 +100,14 @@ class Features:
 
     def _as_title(self, passage: Passage) -> Row:
         return (*self.model.title_scores(passage.text), *self.model.scores(passage.text))
+
+
+def subject_of(file: GuidanceFile) -> set[str]:
+    """What a skill or a rule is about: there, advice that sounds general may be the whole point."""
+    if file.kind == "instructions":
+        return set()
+    about = f"{' '.join(file.path.split('/')[-2:])} {frontmatter_of(file).text('description')}"
+    return {word for word in words_of(about) if len(word) > 3}
 
 
 @lru_cache(maxsize=16_384)

@@ -20,18 +20,20 @@ FILLER = word_set("""
 """)
 ADVICE_CUES = word_set("""
     clean cleanly readable readability maintainable maintainability meaningful descriptive descriptively gracefully
-    graceful practice elegant robust quality efficient efficiently scalable reusable modular dry kiss yagni solid
+    graceful practice elegant robust quality efficient efficiently scalable reusable modular dry kiss yagni
     premature prematurely duplication duplicate duplicating cleverness clever clarity simplicity simple idiomatic
-    appropriate appropriately proper properly sensible explanatory documenting understandable focused edge magic
+    appropriate appropriately proper properly sensible explanatory documenting understandable focused
+    excellence
     responsibility helpful correct correctly performant bug clear clearly good unnecessary repeat complex complexity
 """)
 ADVICE_WORDS = word_set("""
     write writing written use using follow following adhere apply produce create choose give handle handling add
-    consider avoid prefer favor favour prioritize value maintain optimize optimization extract break split separate
+    consider stupid arent gonna
+    prioritize value maintain extract break split separate
     refactor document documented documentation explain comment commented name named naming variable function method
     class module logic error exception case number principle standard convention industry established general best
-    high small short single easy easily read understand self organized structured tested free over concern design
-    engineering programming common needed necessary performance mind informative message useful logical secure
+    high small short single easy easily read understand self organized structured tested free concern design
+    engineering programming common needed necessary mind informative message useful logical secure
     security consistent concise great fast piece smaller large down friendly unit test comprehensive thorough
 """)
 RITUAL_CUES = word_set("""
@@ -44,7 +46,7 @@ RITUAL_WORDS = word_set("""
     review reason reasoning plan planning analyze analyse consider answer answering respond responding response act
     acting start starting begin proceed proceeding continue continuing write writing edit editing implement
     implementing finish finishing submit submitting done request requirement question file line entire whole fully
-    full approach word attention pay close detail slow slowly down pause back single three correct correctness
+    full approach attention pay close detail slow slowly down stop pause perfect back single three correct correctness
     my me i job life effort give get context relevant needed asked description instruction issue loud long
 """)
 STEP_WORDS = RITUAL_CUES | RITUAL_WORDS | ADVICE_CUES | word_set("""
@@ -61,6 +63,7 @@ PERSONA_OPENINGS = (
     "pretend",
     "imagine you",
     "behave like",
+    "as a",
 )
 PERSONA_ROLES = word_set("engineer developer programmer architect assistant expert coder specialist professional agent")
 PERSONA_WORDS = PERSONA_ROLES | ADVICE_CUES | ADVICE_WORDS | word_set("""
@@ -69,29 +72,27 @@ PERSONA_WORDS = PERSONA_ROLES | ADVICE_CUES | ADVICE_WORDS | word_set("""
     deep extensive knowledge expertise specializing specialized full stack fullstack backend frontend web modern
     development 10x rockstar ninja top tier level passion passionate care pride take building system language many
     smart intelligent capable knowledgeable powerful master mastery perfect flawless never mistake architecture
-    python typescript javascript java go golang rust ruby php swift kotlin c react vue node js
+    goal job role mission front end back history familiar proficient versed
 """)  # fmt: skip
-# "Don't add comments" is a choice; these negations are not.
-HARMLESS_NEGATION = (
-    r"\b(?:do not|dont|never|no|not) (?:ever )?(?=repeat yourself|(?:make |introduce )?(?:any )?(?:mistake|bug)|be lazy"
-    r"|rush|hallucinate|duplicate code|forget to)(?:forget )?"
+# "Don't add comments" and "prefer performance over readability" are choices, and "Solid" is a framework.
+# These are not.
+HARMLESS = (
+    r"\b(?:do not|dont|never|no|not|avoid) (?:ever )?(?:repeat yourself|(?:make |making |introduce |write )?(?:any )?"
+    r"(?:mistake|bug|buggy|bad)|be lazy|rush|hallucinate|(?:code )?duplicat\w+|premature optimization|magic number"
+    r"|unnecessary complexity|over ?engineering)\b|\b(?:prefer|favou?r) (?:readability|clarity|simplicity) over clever\w*"
+    r"|\bedge case\b|\bsolid principle\b|\bproduction (?:ready|grade|quality)\b"
 )
-# Alone these cues are too weak: they count only within these phrases.
+TECHNOLOGIES = word_set("python typescript javascript java go golang rust ruby php swift kotlin c react vue node js")
+# Alone these cues are too weak: they count only within the phrases below.
 WEAK_CUES = word_set("best understand depend practice bug repeat correct complex double")
-PHRASES = (
-    "best practice", "good practice", "your best", "depend on", "bug free", "repeat yourself", "double check",
-    "complex logic", "complex code", "step by step", "re read", "take your time", "function small", "function short",
-    "small function", "easy to read", "easy to understand", "understand the", "well documented", "well tested",
-)  # fmt: skip
 RITUAL_PHRASES = (
-    "your best",
-    "depend on",
-    "double check",
-    "step by step",
-    "re read",
-    "take your time",
-    "understand the",
-)
+    "your best", "depend on", "double check", "step by step", "re read", "take your time", "understand the",
+    "again check",
+)  # fmt: skip
+PHRASES = (
+    "best practice", "good practice", "bug free", "complex logic", "complex code", "function small", "function short",
+    "small function", "easy to read", "easy to understand", "well documented", "well tested",
+)  # fmt: skip
 ABOUT_ITSELF = (
     r"this (?:file|document) (?:provide|contain|give|offer) (?:guidance|instruction|guideline|context)"
     r"(?: and \w+)? (?:to|for) (?:(?:claude|code|ai|coding|agent|assistant|gemini|cli|codex|github|copilot|cursor"
@@ -101,23 +102,38 @@ ABOUT_ITSELF = (
 
 
 def stock_kind(text: str) -> Stock | None:
-    if len(set(words_of(text)) - ANY_STOCK) > 1:  # a persona may hold a number
+    if is_persona(text):
+        return "persona" if _is_only_a_persona(text) else None
+    if len(set(words_of(text)) - ANY_STOCK) > 2:
         return None
-    words = _affirmed(text)
-    present = set(words) - FILLER
-    spaced = " ".join(words)
-    if spaced.startswith(PERSONA_OPENINGS):
-        unknown = {word for word in present - PERSONA_WORDS if not word.isdigit()}
-        return "persona" if present & PERSONA_ROLES and not unknown else None
-    if present <= RITUAL_VOCABULARY and _has_cue(present, RITUAL_CUES, spaced, RITUAL_PHRASES):
+    spaced = _affirmed(text)
+    present = set(spaced.split()) - FILLER
+    if present - {"good"} <= RITUAL_VOCABULARY and _has_cue(present, RITUAL_CUES, spaced, RITUAL_PHRASES):
         return "ritual"
-    if present <= ADVICE_VOCABULARY and _has_cue(present, ADVICE_CUES, spaced, PHRASES):
+    if "idiomatic" in present or "best practice" in spaced:
+        present -= TECHNOLOGIES
+    sets_a_quota = not {"every", "each", "then"}.isdisjoint(spaced.split()) or {"all", "comment"} <= set(spaced.split())
+    if present <= ADVICE_VOCABULARY and not sets_a_quota and _has_cue(present, ADVICE_CUES, spaced, PHRASES):
         return "advice"
     return None
 
 
+def is_persona(text: str) -> bool:
+    words = words_of(text)
+    return " ".join(words[:3]).startswith(PERSONA_OPENINGS) and not PERSONA_ROLES.isdisjoint(words)
+
+
+def _is_only_a_persona(text: str) -> bool:
+    """It may name the technologies that it is expert in, but not what it works on."""
+    words = set(words_of(text))
+    names = set(words_of(" ".join(re.findall(r"\b[A-Z][\w.#+]*+", text, re.ASCII))))
+    is_attached = not words.isdisjoint(("on", "for", "project", "our", "this"))
+    unknown = words - FILLER - PERSONA_WORDS - TECHNOLOGIES - (set() if is_attached else names)
+    return all(word.isdigit() for word in unknown)
+
+
 def is_stock_step(text: str) -> bool:
-    return all(word in FILLER or word in STEP_WORDS or word.isdigit() for word in _affirmed(text))
+    return all(word in FILLER or word in STEP_WORDS or word.isdigit() for word in _affirmed(text).split())
 
 
 def is_about_itself(text: str) -> bool:
@@ -129,19 +145,18 @@ def is_about_itself(text: str) -> bool:
     return "claude" in words and {"file", "guidance"} <= set(words) <= INTRODUCTION_WORDS
 
 
-def _affirmed(text: str) -> list[str]:
+def _affirmed(text: str) -> str:
+    """Its words, with each harmless use of a suspect word replaced by a plain cue."""
     words = words_of(text)
-    if NEGATIONS.isdisjoint(words):
-        return list(words)
-    return re.sub(HARMLESS_NEGATION, "", " ".join(words)).split()
+    return " ".join(words) if SUSPECTS.isdisjoint(words) else re.sub(HARMLESS, "good", " ".join(words))
 
 
 def _has_cue(present: set[str], cues: frozenset[str], spaced: str, phrases: tuple[str, ...]) -> bool:
     return bool(present & cues - WEAK_CUES) or any(phrase in spaced for phrase in phrases)
 
 
-NEGATIONS = word_set("not dont never no")
+SUSPECTS = word_set("not dont never no avoid over edge solid production")
 ADVICE_VOCABULARY = ADVICE_CUES | ADVICE_WORDS | word_set("think careful carefully thoroughly")
 RITUAL_VOCABULARY = RITUAL_CUES | RITUAL_WORDS
-ANY_STOCK = FILLER | NEGATIONS | ADVICE_VOCABULARY | RITUAL_VOCABULARY | PERSONA_WORDS | {"ever", "forget"}
+ANY_STOCK = FILLER | SUSPECTS | ADVICE_VOCABULARY | RITUAL_VOCABULARY
 INTRODUCTION_WORDS = word_set("claude code ai file guidance repository project task when provide handle use need 此 本")

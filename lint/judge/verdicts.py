@@ -9,12 +9,19 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from agentlint.lint.guard import guards_against_harm
-from agentlint.lint.judge.facts import is_quoted_material, is_understood, may_hold_a_fact, may_hold_a_judgement
+from agentlint.lint.judge.facts import (
+    is_about_quality,
+    is_quoted_material,
+    is_understood,
+    may_hold_a_fact,
+    may_hold_a_judgement,
+    takes_meaning_from_context,
+)
 from agentlint.lint.judge.features import Features
 from agentlint.lint.judge.model import Model, shipped_model
 from agentlint.lint.judge.signals import signals_of
 from agentlint.lint.judge.stack import is_under_stack_title, named_dependencies, only_names_dependencies
-from agentlint.lint.judge.stock import PERSONA_OPENINGS, is_about_itself, is_stock_step, stock_kind
+from agentlint.lint.judge.stock import is_about_itself, is_persona, is_stock_step, stock_kind
 from agentlint.lint.judge.words import words_of
 from agentlint.lint.outline import outline_of
 from agentlint.lint.repository import Repository
@@ -25,7 +32,9 @@ ADVICE_KINDS = ("advice", "persona", "ritual", "steps", "boilerplate")
 QUOTING_MARKS = frozenset('`"“「『<')
 MIN_STEPS = 3
 ON_DISK = 0.8
-EXTRA_DOUBT = 0.08  # for a skill, and for a description that the repository cannot bear out
+ADVICE_ALLOWANCE = 0.14  # advice must pass stricter tests of its words instead
+SKILL_DOUBT = 0.15
+EXTRA_DOUBT = 0.08  # for a description that the repository cannot bear out
 TREE_COMMENT_WORDS = 8
 SAFETY_SCORE = -1.5
 
@@ -66,18 +75,20 @@ class Judge:
             if evident := self._evident_kind(passage, probability):
                 kinds[passage] = evident
                 sure.add(passage)
-            elif probability >= self.model.likely:
+            elif probability >= self.model.likely + (self.file.kind == "skill") * SKILL_DOUBT:
                 kinds[passage] = self._probable_kind(passage)
         for group in self._lists(probabilities):
             sure.update(self._sure_within(group, kinds, probabilities))
         if sure and not is_understood(self.file):
             sure.clear()
         return [
-            Verdict(
-                passage, kind, "certain" if passage in sure and not is_quoted_material(self.file, passage) else "likely"
-            )
-            for passage, kind in kinds.items()
+            Verdict(passage, kind, self._certainty(passage, kind, passage in sure)) for passage, kind in kinds.items()
         ]
+
+    def _certainty(self, passage: Passage, kind: Kind, is_sure: bool) -> Certainty:
+        if not is_sure or is_quoted_material(self.file, passage):
+            return "likely"
+        return "likely" if kind in ADVICE_KINDS and takes_meaning_from_context(self.file, passage) else "certain"
 
     def _lists(self, passages: Iterable[Passage]) -> Iterable[list[Passage]]:
         """Each outermost list with all that is nested in it, and every other passage alone."""
@@ -92,23 +103,25 @@ class Judge:
     def _sure_within(
         self, group: list[Passage], kinds: dict[Passage, Kind], odds: dict[Passage, float]
     ) -> list[Passage]:
-        """Advice goes line by line. A description goes whole, but for its judgements: half a list would mislead."""
-        bar = self.model.certain + (self.file.kind == "skill") * EXTRA_DOUBT
-        if not any(odds[passage] >= bar for passage in group):
-            return []
+        """Half a list would mislead, so steps and descriptions go whole; only an entry with a judgement may stay."""
+        bar, bar_for_advice = self.model.certain, self.model.certain - ADVICE_ALLOWANCE
+        if self.file.kind == "skill" or not any(odds[passage] >= bar_for_advice for passage in group):
+            return []  # in a skill, what sounds general is too often its very subject
         advice = [passage for passage in group if kinds.get(passage) in ADVICE_KINDS]
         if len(advice) * 2 >= len(group):
             vocabulary = self.model.words.vocabulary
-            likeliest = (passage for passage in advice if odds[passage] >= bar)
-            return [p for p in likeliest if not may_hold_a_fact(p, signals_of(p, self.repository), vocabulary)]
+            likeliest = (passage for passage in advice if odds[passage] >= bar_for_advice)
+            plain = [p for p in likeliest if not may_hold_a_fact(p, signals_of(p, self.repository), vocabulary)]
+            return plain if len(plain) == len(group) or not group[0].marker.isdigit() else []
         plain = [p for p in group if not may_hold_a_judgement(self.file, p, signals_of(p, self.repository))]
         if len(plain) * 3 < len(group) * 2 or not all(passage in kinds for passage in plain):
             return []
         outermost = [passage for passage in group if passage.parent is None]
-        is_borne_out = sum(map(self._is_in_repository, outermost)) * 2 >= len(outermost)
-        if not (is_borne_out or self.file.kind == "instructions"):
-            return []
-        return plain if sum(map(odds.__getitem__, plain)) / len(plain) >= bar + (not is_borne_out) * EXTRA_DOUBT else []
+        if sum(map(self._is_in_repository, outermost)) * 2 < len(outermost):
+            if self.file.kind != "instructions" or len(plain) < len(group):
+                return []
+            bar += EXTRA_DOUBT
+        return plain if sum(map(odds.__getitem__, plain)) / len(plain) >= bar else []
 
     def _is_in_repository(self, passage: Passage) -> bool:
         signals = signals_of(passage, self.repository)
@@ -130,9 +143,7 @@ class Judge:
         if passage.position in self.scripts:
             return "steps"
         kind = stock_kind(passage.text)
-        # A skill may be about that very advice, and a step may be one link in a real procedure.
-        needs_the_model = self.file.kind == "skill" or passage.marker.isdigit() or passage.parent is not None
-        return None if kind != "persona" and needs_the_model and probability < self.model.likely / 2 else kind
+        return None if kind == "advice" and is_about_quality(self.file) else kind
 
     def _shown(self, passage: Passage) -> Kind | None:
         """A tree that is on the disk, or a list that is in the manifest."""
@@ -151,7 +162,7 @@ class Judge:
         if restated + restated_title > advice + advice_title:
             is_stack = is_under_stack_title(self.file, passage) and signals.paths_found <= 0
             return "dependencies" if is_stack else "inventory"
-        if " ".join(words_of(passage.text)).startswith(PERSONA_OPENINGS):
+        if is_persona(passage.text):
             return "persona"
         if words_of(passage.text)[:2] in (("this", "file"), ("this", "document")):
             return "boilerplate"

@@ -10,18 +10,22 @@ from typing import NamedTuple
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.history import command_renamed_to
 from agentlint.lint.loading import companions
-from agentlint.lint.manifests import dependencies, text_of
-from agentlint.lint.mentions import commands_in, is_hedged
+from agentlint.lint.manifests import dependencies, structured, text_of
+from agentlint.lint.mentions import COMMAND_HEDGES, commands_in, is_hedged
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import rule
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 LOCKFILES = (
     {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"},
     {"uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv", "pdm.lock": "pdm"},
 )
 MANAGERS = tuple({manager for family in LOCKFILES for manager in family.values()})
-INSTALLS = ("install", "i", "ci", "sync")
+INSTALLS = ("install", "i", "ci", "sync", "add")
+USUAL_SCRIPTS = ("lint", "dev", "format", "typecheck")
+SHORTHANDS = {"npm": ("test",), "bun": USUAL_SCRIPTS} | dict.fromkeys(
+    ("pnpm", "yarn"), (*USUAL_SCRIPTS, "test", "build")
+)
 ANYTHING = "*"
 
 
@@ -79,7 +83,7 @@ def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
         if not defined or name in defined or any(fnmatchcase(name, known) for known in defined if "*" in known):
             continue
         may_be_a_program = runner is SCRIPTS and words[0] != "npm" and any(name in d for d in dependencies(repository))
-        if not (may_be_a_program or is_hedged(file, mention)):
+        if not (may_be_a_program or is_hedged(file, mention, COMMAND_HEDGES)):
             from difflib import get_close_matches
 
             renamed = command_renamed_to(repository, manifests, name, runner.names_in)
@@ -102,28 +106,43 @@ def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Fi
     """
     commands = list(commands_in(file, MANAGERS)) if file.kind != "skill" else []
     for mention, (manager, *arguments) in commands:
-        installs = len(arguments) == 1 and arguments[0] in INSTALLS
+        installs = _installs(guidance.repository, arguments)
         if not (installs or arguments[:1] in (["run"], ["test"])):
             continue
         family = next(family for family in LOCKFILES if manager in family.values())
         locked = {family[name]: name for name in family if name in guidance.repository.names}
-        # Guidance that shows the right manager too is offering a choice.
-        is_alone = not any(words[0] in locked for _, words in commands)
-        if len(locked) == 1 and manager not in locked and is_alone and installs:
+        # Guidance that shows the right manager doing the same is offering a choice.
+        rivals = (words for _, words in commands if words[0] in locked)
+        is_alone = not any(not installs or _installs(guidance.repository, words[1:]) for words in rivals)
+        severity: Severity = "warning"
+        if len(locked) == 1 and manager not in locked and is_alone:
             right, lockfile = locked.popitem()
             message, advice = f"This uses {manager}, but the project has {lockfile}.", f"Write it for {right}."
+            severity = "warning" if installs else "suggestion"  # running a script leaves no second lockfile
         elif manager not in locked and (forbidder := _forbidder(file, guidance, manager)):
             message, advice = f"This uses {manager}, which {forbidder} says not to use.", "Make the two agree."
         else:
             continue
-        if not is_hedged(file, mention):
-            yield Finding(mention.line_in(file), mention.line_in(file), message, advice)
+        if not is_hedged(file, mention, COMMAND_HEDGES):
+            yield Finding(mention.line_in(file), mention.line_in(file), message, advice, severity)
+
+
+def _installs(repository: Repository, arguments: list[str]) -> bool:
+    """Whether it installs into this project, rather than globally, or this project into a user's."""
+    if not arguments or arguments[0] not in INSTALLS or not {"-g", "--global"}.isdisjoint(arguments):
+        return False
+    packages = [argument for argument in arguments[1:] if not argument.startswith("-")]
+    return not packages or not any(
+        package[0] == "@" or package in (repository.root.name, structured(repository, "package.json").get("name"))
+        for package in packages
+    )
 
 
 def _command_name(words: list[str]) -> str | None:
     if RUNNERS[words[0]] is SCRIPTS:
-        # Without `run`, a word may be one of the manager's own commands, unless it is shaped like `test:unit`.
-        rest = words[2:] if words[1:2] == ["run"] else words[1:] if ":" in "".join(words[1:2]) else []
+        # Without `run`, a word may be one of the manager's own commands, unless it is like `test:unit`.
+        first = "".join(words[1:2])
+        rest = words[2:] if first == "run" else words[1:] if ":" in first or first in SHORTHANDS[words[0]] else []
     else:
         rest = [] if {"-C", "-f", "--justfile"} & set(words) else words[1:]
     return rest[0] if rest and re.fullmatch(r"[a-z][\w:-]*\w", rest[0]) else None

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.lines import split_lines
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Severity
-from agentlint.runs.secrets import find_issued
+from agentlint.runs.secrets import find_secrets
 
 ZERO_WIDTH = "\u200b\u2060\ufeff"
 DIRECTION_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -15,9 +16,11 @@ TAGS = frozenset(map(chr, range(0xE0000, 0xE0080)))
 INVISIBLE = TAGS | frozenset(ZERO_WIDTH + DIRECTION_CONTROLS)
 # The flags of England, Scotland and Wales are spelt with tags, and a zero-width space can keep a fence from closing.
 LEGITIMATE = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f|\u200b(?=`)|(?<=`)\u200b"
-PLACEHOLDER = r"(?i)example|your|x{4}|\.\.\.|1234|abc|dummy|fake|test|changeme|placeholder|secret|pass|^pw|^<|\*\*\*"
+PLACEHOLDER = (
+    r"(?i)example|your|x{4}|\.\.\.|12345|abcd|abc123|dummy|fake|test|changeme|placeholder|secret|pass|^pw|^<|\*\*\*"
+)
 LOCAL_HOST = r"@(?:localhost|127\.0\.0\.1|host|[\w.-]*example\.\w+|[a-z_-]+)(?![\w.-])"
-MIN_VARIETY = 8  # distinct characters
+MIN_VARIETY, MIN_ASSIGNED_VARIETY = 8, 11  # distinct characters
 
 
 @rule
@@ -29,13 +32,16 @@ def secret(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
     Flagged: a GitHub token, a cloud key, or a database address with its password.
     """
-    for start, end, kind in find_issued(file.text):
+    found: dict[int, str] = {}
+    for start, end, kind in find_secrets(file.text.replace("`", '"')):
         value, rest = file.text[start:end], file.text[end : end + 80]
-        is_random = len(set(value)) >= MIN_VARIETY and any(character.isdigit() for character in value)
-        if is_random and not re.search(PLACEHOLDER, value[:80]) and not re.match(LOCAL_HOST, rest):
-            line = len(split_lines(file.text[: start + 1]))
-            advice = "Revoke it, since git remembers, and name an environment variable instead."
-            yield Finding(line, line, f"This line holds a credential ({kind}).", advice, "error", quotes=False)
+        if _is_random(value, MIN_ASSIGNED_VARIETY if kind == "secret" else MIN_VARIETY) and not re.match(
+            LOCAL_HOST, rest
+        ):
+            found.setdefault(len(split_lines(file.text[: start + 1])), kind)
+    for line, kind in found.items():
+        advice = "Revoke it, since git remembers, and name an environment variable instead."
+        yield Finding(line, line, f"This line holds a credential ({kind}).", advice, "error", quotes=False)
 
 
 @rule
@@ -59,3 +65,10 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
             yield Finding(
                 row + 1, row + 1, f"This line holds invisible characters: {names}.", "Delete them.", severity, fix=fix
             )
+
+
+def _is_random(value: str, variety: int) -> bool:
+    """Unlike a word or a name, it keeps switching between digits, capitals and small letters."""
+    kinds = [(character.isdigit(), character.isupper()) for character in value[:80] if character.isalnum()]
+    is_mixed = sum(one != other for one, other in pairwise(kinds)) > len(kinds) / 4
+    return is_mixed and len(set(value)) >= variety and not re.search(PLACEHOLDER, value[:80])

@@ -20,7 +20,7 @@ from agentlint.lint.loading import (
 )
 from agentlint.lint.manifests import structured
 from agentlint.lint.repository import Repository
-from agentlint.lint.rule import rule
+from agentlint.lint.rule import repository_rule, rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 MAX_GLOBS = 1_000  # as in Claude Code
@@ -123,6 +123,43 @@ def dead_glob(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         # A pattern that names only a kind of file may be waiting for the first one.
         severity: Severity = "suggestion" if all(glob.startswith("*") for glob in globs) else "warning"
         yield Finding(line, line, message, "Correct the patterns, or delete the rule.", severity)
+
+
+@repository_rule
+def unreadable_file(guidance: Guidance) -> Iterator[Finding]:
+    """A guidance file that cannot be read as text.
+
+    Agents skip it or load it garbled. It must be UTF-8 and at most 4 MiB, and a link must lead to a file in the
+    repository.
+
+    Flagged: a `CLAUDE.md` saved as UTF-16, or linked to a file that has been deleted.
+    """
+    for path, error in guidance.unreadable.items():
+        yield Finding(
+            1, 1, f"This file {error.cause}.", "Repair it, or add it to the `exclude` setting.", "error", path=path
+        )
+
+
+@repository_rule
+def misnamed_file(guidance: Guidance) -> Iterator[Finding]:
+    """A file that was meant for agents, under a name that they do not look for.
+
+    Names are case-sensitive on Linux, and Cursor reads only `.mdc` files in its rules folder.
+
+    Flagged: `claude.md` in the root, `.claude/skills/ship/skill.md`, or `.cursor/rules/style.md`.
+    """
+    files = guidance.repository.files
+    for path in sorted(path for path in files if path.endswith((".md", ".MD")) and (path[0] == "." or "/" not in path)):
+        folder, _, base = path.rpartition("/")
+        if folder.startswith(".cursor/rules") and base.lower() not in ("readme.md", "rule.md"):
+            right = path + "c"
+        else:
+            is_a_skill = posixpath.basename(posixpath.dirname(folder)) == "skills"
+            names = ("SKILL.md",) if is_a_skill else () if folder else ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+            right = next((posixpath.join(folder, name) for name in names if name.lower() == base.lower()), path)
+        if right not in files and path not in guidance.names:
+            message = "Agents do not look for a file of this name."
+            yield Finding(1, 1, message, f"Rename it to {right}.", "suggestion", path=path)
 
 
 def _codex_file(guidance: Guidance, folder: str) -> GuidanceFile | None:

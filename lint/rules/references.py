@@ -10,16 +10,28 @@ from urllib.parse import unquote
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.history import deleted_in, renamed_to
 from agentlint.lint.inline import TRAILING_PUNCTUATION, import_targets, link_targets, without_code
-from agentlint.lint.mentions import EXAMPLE_HEDGES, Mention, is_hedged, spans_in
+from agentlint.lint.mentions import (
+    EXAMPLES,
+    PAST_OR_ELSEWHERE,
+    PATH_HEDGES,
+    Mention,
+    is_hedged,
+    shell_lines_in,
+    spans_in,
+)
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 
 LITERAL_PATH = r"(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
 PLACEHOLDER = (
-    r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|x|n|url|link)\b|\b(?:my|your|some)[\w-]|name\b|example|yyyy"
+    r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some)[\w-]|(?:[-_]|(?-i:(?=N)))name\b"
+    r"|example|yyyy"
 )
 SKILL_FOLDERS = ("scripts", "references", "reference", "assets")
+LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
+INTERPRETERS = ("python", "python3", "bash", "sh", "node", "ruby", "tsx", "source")
+SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb")
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
 
@@ -41,13 +53,21 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         Sessions are checked in `src/auth.py`.
     """
     repository = guidance.repository
-    mentions = [*spans_in(file), *_bare_paths(file)]
+    mentions = [*spans_in(file), *_bare_paths(file), *_scripts_run(file)]
     named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions)
-    paths = (path for path in named if _is_file_or_folder(path.text) and not _is_tail(repository, path.text))
-    absent = [absence for path in paths if (absence := _absence(file, guidance, path)) and not is_hedged(file, path)]
-    doubtful = {absence for absence in absent if not _is_anchored(file, repository, absence)}
-    remembered = deleted_in(repository, {place for absence in doubtful for place in absence.places})
-    missing = [one for one in absent if one not in doubtful or not remembered.keys().isdisjoint(one.places)]
+    paths = (path for path in named if _may_be_a_path(repository, path.text) and not _is_tail(repository, path.text))
+    absent = [
+        one
+        for path in paths
+        if (one := _absence(file, guidance, path)) and not is_hedged(file, path, PAST_OR_ELSEWHERE)
+    ]
+    remembered = deleted_in(repository, {place for absence in absent for place in absence.places})
+    missing = [
+        absence
+        for absence in absent
+        if not remembered.keys().isdisjoint(absence.places)
+        or (_is_anchored(file, repository, absence) and not is_hedged(file, absence.mention, PATH_HEDGES))
+    ]
     for absence in _not_ignored(repository, missing):
         yield _finding(file, repository, absence, f"`{absence.mention.text}` does not exist.")
 
@@ -63,12 +83,8 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         See the [style guide](docs/style.md).
     """
     holders = (passage for passage in file.passages if passage.is_prose or passage.kind == "table")
-    links = (
-        Mention(p, target.removeprefix("mdc:").partition("#")[0]) for p in holders for target in link_targets(p.text)
-    )
-    local = (
-        link for link in links if ("." in link.text or "/" in link.text) and not is_hedged(file, link, EXAMPLE_HEDGES)
-    )
+    links = (Mention(p, _local_part(target)) for p in holders for target in link_targets(p.text))
+    local = (link for link in links if ("." in link.text or "/" in link.text) and not is_hedged(file, link, EXAMPLES))
     absent = [
         absence
         for link in local
@@ -104,10 +120,25 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         yield _finding(file, guidance.repository, absence, f"`@{absence.mention.text}` imports nothing: no such file.")
 
 
-def _is_file_or_folder(text: str) -> bool:
-    """`src/app.py` and `src/app/` are; `src/app` might as well be a repository's or a package's name."""
+def _local_part(target: str) -> str:
+    path = target.removeprefix("mdc:").partition("#")[0]
+    return path.removeprefix("/") if path.endswith(".md") else path  # any other may be a route on a website
+
+
+def _may_be_a_path(repository: Repository, text: str) -> bool:
+    """`src/app.py` may; `octocat/hello` and `user.name` may not."""
     folder, _, name = text.rpartition("/")
-    return ("." in name and bool(folder) if name else "/" in folder) and re.fullmatch(LITERAL_PATH, text) is not None
+    has_the_shape = bool(folder) and ("." in name or not name or folder in repository.folders)
+    return (has_the_shape or name.endswith(LONE_FILE_ENDINGS)) and re.fullmatch(LITERAL_PATH, text) is not None
+
+
+def _scripts_run(file: GuidanceFile) -> Iterator[Mention]:
+    for passage, text in (*spans_in(file), *shell_lines_in(file)):
+        if "/" in text:
+            first, second, *_ = [*text.removeprefix("$ ").split(), ""]
+            script = second if first in INTERPRETERS else first if second or passage.kind == "code" else ""
+            if script.endswith(SCRIPT_ENDINGS) and (first in INTERPRETERS or script.startswith("./")):
+                yield Mention(passage, script)
 
 
 def _bare_paths(file: GuidanceFile) -> Iterator[Mention]:
@@ -167,6 +198,8 @@ def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]
 def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -> bool:
     """Whether it is plainly a path in this repository, and not in a package, a URL or a user's project."""
     text = absence.mention.text.removeprefix("./")
+    if "/" not in text.rstrip("/") or not (text.endswith("/") or "." in posixpath.basename(text)):
+        return False
     if file.kind == "skill":  # the rest of a skill may speak of any project
         return text.split("/")[0] in SKILL_FOLDERS and posixpath.dirname(absence.places[0]) in repository.folders
     return any(posixpath.dirname(place) in repository.folders for place in absence.places)

@@ -1,11 +1,8 @@
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.inline import without_code
-from agentlint.lint.judge.model import shipped_model
-from agentlint.lint.judge.words import words_of
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Passage, Severity
 
@@ -13,11 +10,18 @@ LOUD = frozenset(
     """IMPORTANT CRITICAL MUST NEVER EVER ALWAYS MANDATORY ABSOLUTELY FORBIDDEN CRUCIAL EXTREMELY STRICTLY
     NOT DON'T""".split()
 )
-SHORT_WORDS = frozenset(
-    "YOU DO USE THE A AN TO OF IN IS ARE BE AND OR FOR ANY ALL NO RUN IF ON AT BY ASK IT AS ADD NEW ONE OUT".split()
+# Any other word may be an acronym or a name, and keeps its capitals.
+ORDINARY = LOUD | frozenset(
+    """YOU YOUR DO USE THE THIS THAT THESE A AN TO OF IN IS ARE BE AND OR FOR WITH WITHOUT BEFORE AFTER EVERY ANY ALL NO
+    ONLY VERY RUN READ FIRST FOLLOW RULE RULES REQUIRED EXCEPTIONS UNDER CIRCUMSTANCES EDIT FILE FILES TEST TESTS MAKE
+    SURE WHEN IF ON AT BY ASK SKIP MODIFY WRITE CODE CHANGE CHANGES IMMEDIATELY EXACTLY REMEMBER SHOULD WILL IT ADD NEW
+    COMMIT COMMITTING PUSH PUSHING CREATE REMOVE KEEP CHECK VERIFY INCLUDE FORGET IGNORE ASSUME GUESS TOUCH THEM THEY
+    DIRECTLY MANUALLY ANYTHING EVERYTHING CAREFULLY INSTRUCTIONS SECRETS PERMISSION OBEY HAVE PASS FROM NOTE
+    """.split()
 )
-# Ordinary words in the vocabulary that, in capitals, are names.
-NAMES = frozenset("README JSON YAML TOML HTML HTTP HTTPS TODO POST PATCH HEAD REST CRUD SOLID PATH DEBUG INFO".split())
+AUXILIARIES = frozenset("do does did must should shall will can is are may".split())
+# What follows these is being quoted: a marker, a query or an alert.
+QUOTING_SIGNS = ("//", "/*", "[!", "&", "?", "marker", "header", "comment", "line:", "text:", "string")
 SQL = frozenset("NULL EXISTS GENERATED SELECT TABLE CASCADE CONFLICT".split())
 CAPITALS = r"(?<![\w./$@#`=<{-])[A-Z][A-Z']*+(?: [A-Z][A-Z']*+(?![\w/`=]|\.\w))*+(?![\w/`=>}]|[.-]\w)"
 QUOTED = r'"[^"\n]{0,200}"|“[^”\n]{0,200}”|\]\([^)\n]{0,400}\)|<[^<>\n]{0,200}>'
@@ -29,7 +33,7 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Rules in capitals.
 
     Older models needed the volume. Current ones over-apply a shouted rule and neglect the quiet ones. `--fix`
-    changes only the case, and a row of `!` to a full stop: every word stays. A lone NEVER in a calm file is accepted,
+    changes only the case, and three or more `!` to a full stop: every word stays. A lone NEVER in a calm file is accepted,
     as are files that cite RFC 2119.
 
     Flagged:
@@ -42,7 +46,7 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     if not any(word in file.text for word in LOUD) or "2119" in file.text:
         return
-    speaking = (passage for passage in file.passages if passage.is_prose and not passage.text.islower())
+    speaking = (passage for passage in file.passages if passage.is_prose or passage.kind == "heading")
     volumes = {passage: volume for passage in speaking if (volume := _volume(passage))}
     for passage, volume in volumes.items():
         if volume > 1 or len(volumes) >= FILE_LIMIT:
@@ -74,30 +78,22 @@ def _shouts(text: str) -> Iterator[re.Match[str]]:
         is_level = words == ["CRITICAL"] and not spoken[run.end() : run.end() + 4].lstrip("*_").startswith(
             (":", "!", " -")
         )
-        is_sentence = len(words) > 2 and not SHORT_WORDS.isdisjoint(words)
-        if (is_sentence or LOUD.intersection(words)) and not is_sql and not is_level:
+        before = spoken[max(0, run.start() - 12) : run.start()].rstrip(" *_")
+        is_operator = words == ["NOT"] and before.rpartition(" ")[2].lower().lstrip("*_") not in AUXILIARIES
+        is_quoted = before.endswith(QUOTING_SIGNS) and not (before.endswith("?") and spoken[run.start() - 1] == " ")
+        if LOUD.intersection(words) and not (is_sql or is_level or is_operator or is_quoted):
             yield run
-
-
-def _is_ordinary(word: str, previous: str) -> bool:
-    """Whether it is in capitals only for volume. An acronym or a constant must keep them."""
-    if word in LOUD or word in SHORT_WORDS:
-        return True
-    is_method = word == "DELETE" and previous in ("USE", "HTTP", "A")
-    is_known = shipped_model().words.vocabulary.known.issuperset(words_of(word))
-    return len(word) > 3 and is_known and word not in NAMES and not is_method
 
 
 def _calmed(source: str) -> str:
     pieces, copied = [], 0
     for run in _shouts(source):
-        pairs = pairwise(["", *run[0].split()])
-        calm = " ".join(word.lower() if _is_ordinary(word, previous) else word for previous, word in pairs)
+        calm = " ".join(word.lower() if word in ORDINARY else word for word in run[0].split())
         before = source[max(0, run.start() - 12) : run.start()].rstrip(" *_([")
         opens_sentence = not before or not (before[-1].isalnum() or before[-1] in ",;`\n—–") or run.start() < 3
         pieces += [source[copied : run.start()], calm[0].upper() + calm[1:] if opens_sentence else calm]
         copied = run.end()
     calmed = "".join([*pieces, source[copied:]])
-    for bangs in reversed(list(re.finditer(r"(?<=[^\s!])!!++(?![\w\[(])", _spoken(calmed)))):
+    for bangs in reversed(list(re.finditer(r"(?<=[^\s!])!{3,}+(?![\w\[(])", _spoken(calmed)))):
         calmed = calmed[: bangs.start()] + "." + calmed[bangs.end() :]
     return calmed

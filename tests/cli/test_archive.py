@@ -65,6 +65,13 @@ def test_a_restored_passage_stays_until_asked_for(bloated):
     assert bloated.read("CLAUDE.md") == BLOATED
 
 
+def test_an_entry_can_be_discarded(bloated):
+    bloated.run("archive")
+    bloated.run("restore", "--discard", listed(bloated)[0]["id"])
+    assert [entry["rule"] for entry in listed(bloated)] == ["ritual"]
+    assert bloated.read("CLAUDE.md") == LEAN
+
+
 def test_a_refusal_changes_no_file(bloated):
     bloated.write("a/AGENTS.md", BLOATED)
     bloated.run("archive")

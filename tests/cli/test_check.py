@@ -97,6 +97,15 @@ def test_bad_files_are_named_and_the_rest_are_handled(project):
     assert project.read("AGENTS.md") == "Port 81 is taken.\n"
 
 
+def test_misnamed_files(project):
+    for path in ("claude.md", ".claude/skills/a/skill.md", ".cursor/rules/a.md", "docs/agents.md"):
+        project.write(path, BLOAT)
+    found = [(finding["path"], finding["rule"]) for finding in checked(project)["findings"]]
+    assert found == [
+        (path, "misnamed-file") for path in (".claude/skills/a/skill.md", ".cursor/rules/a.md", "claude.md")
+    ]
+
+
 def test_settings(project):
     for folder in "abc":
         project.write(f"{folder}/AGENTS.md", BLOAT)

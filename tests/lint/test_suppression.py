@@ -17,6 +17,7 @@ FILES = {"src/a.py": ""}
         (LOUD + "\n<!-- agentlint: ignore-file missing-path -->\n", ["shouting"]),
         ("<!-- agentlint: off -->\n" + LOUD + "<!-- agentlint: on -->\nWrite clean code.\n", ["generic-advice"]),
         ("`<!-- agentlint: ignore-file -->`\n\n" + LOUD, ["missing-path", "shouting"]),
+        ("<!-- agentlint: ignore because Legal wants it -->\nWrite clean code.\n", []),
         ("<!-- agentlint: keep -->\nWrite clean code.\n", []),
         ("<!-- agentlint: keep -->\n- Write clean code.\n- Follow best practices.\n", ["generic-advice"]),
         ("- Write clean code. <!-- agentlint: keep -->\n", []),

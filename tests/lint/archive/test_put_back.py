@@ -36,6 +36,7 @@ def restored_after(edit, **options):
         lambda text: text + "\n## New\n\nText\n",
         lambda text: text + "\n<!-- agentlint:learned -->\n## Learned\n\n- x\n\n<!-- /agentlint:learned -->\n",
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n- ", "\n* "),
     ],
 )
 def test_the_result_is_as_if_the_original_had_been_edited(edit):
@@ -51,6 +52,11 @@ def test_a_new_step_is_counted():
 def test_lines_follow_a_section_that_moved():
     first = FIRST.replace("- GO a\n", "")
     assert restored_after(lambda text: text.replace(first, "") + "\n" + first).count(FIRST) == 1
+
+
+def test_what_is_back_in_other_words_is_refused():
+    with pytest.raises(AgentlintError, match="back already"):
+        restored_after(lambda _: ORIGINAL.replace("GO b", "Reworded"))
 
 
 def test_what_is_back_already_is_not_doubled():

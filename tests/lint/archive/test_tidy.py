@@ -24,6 +24,8 @@ CASES = {
     "cited numbers": ("1. GO\n2. A\n\nRepeat step 2.\n", "1. GO\n2. A\n\nRepeat step 2.\n"),
     "numbered headings": ("## 1. A\n\nA\n\n## 2. S\n\nGO\n\n## 3. B\n\nB\n", "## 1. A\n\nA\n\n## 2. B\n\nB\n"),
     "lists that would join": ("1. A\n\nGO\n\n1. B\n", "1. A\n\nGO\n\n1. B\n"),
+    "tags": ("A\n\n<rules>\n\nGO\n\n</rules>\n\nB\n", "A\n\nB\n"),
+    "lead-in with a full stop": ("A\n\nMind the following.\n\n- GO\n", "A\n"),
     "doubled rule": ("A\n\n---\n\n## S\n\nGO\n\n---\n\n## U\n\nB\n", "A\n\n---\n\n## U\n\nB\n"),
     "trailing rule": ("A\n\n---\n\nGO\n", "A\n"),
     "linked section": ("See [S](#s).\n\n## S\n\nGO\n", "See [S](#s).\n\n## S\n\nGO\n"),

@@ -8,7 +8,7 @@ MANIFESTS = {
 }
 
 
-@pytest.mark.parametrize("command", ["npm run e2e", "pnpm test:unit", "cd web && make docs", "just ship"])
+@pytest.mark.parametrize("command", ["npm run e2e", "yarn build", "pnpm test:unit", "cd web && make docs", "just ship"])
 def test_an_undefined_command_is_found(lint, command):
     assert (
         len(lint({"AGENTS.md": f"Run `{command}`.\n\n```sh\n$ {command}\n```\n", **MANIFESTS}, "missing-command")) == 2

@@ -24,6 +24,12 @@ def certain(findings):
         ("You are a senior software engineer with 15 years of experience.", "persona"),
         ("Act as an expert TypeScript developer.", "persona"),
         ("당신은 숙련된 시니어 개발자입니다.", "persona"),
+        ("당신은 10년 경력의 시니어 개발자입니다.", "persona"),
+        ("You are an expert in TypeScript, Next.js App Router, Shadcn UI and Tailwind.", "persona"),
+        ("You are a senior Python developer. Your goal is to write high quality code.", "persona"),
+        ("Write production-ready code and never introduce bugs.", "generic-advice"),
+        ("Follow Python best practices.", "generic-advice"),
+        ("Stop and think before you act.", "ritual"),
         ("Think step by step.", "ritual"),
         ("Take a deep breath and double-check your work.", "ritual"),
         ("Before every edit, re-read the file twice.", "ritual"),
@@ -49,6 +55,20 @@ def test_dead_weight_is_certain(lint, text, rule):
         "A retry on `/pay` would be helpful only with an idempotency key.",
         "- Keep functions small: under 40 lines.",
         "- Do not add comments.",
+        "- Use single quotes.",
+        "- Use Solid.",
+        "- Avoid recursion.",
+        "- Prefer performance over readability.",
+        "- Comment every function clearly.",
+        "- 주석을 작성하지 마세요.",
+        "- 不要写注释。",
+        "- Think carefully before removing any file.",
+        "- Be careful with changes that cannot be undone.",
+        "- 파일 제거 전에 신중하게 확인하세요.",
+        "In `legacy/`, do not do any of the following:\n\n- Refactor complex code into smaller functions.",
+        "The grader gives one point for each of these:\n\n- Meaningful variable names.",
+        "Handle errors gracefully.\n\nThat means returning `Result`.",
+        "<!-- BEGIN managed by rulegen -->\n\nWrite clean code.\n\n<!-- END -->",
         "- Write tests first.",
         "- Handle errors gracefully by returning Result, never by throwing.",
         "You are a senior engineer on Acme Billing, where all amounts are in cents.",
@@ -79,9 +99,14 @@ def test_a_tree_goes_only_if_the_disk_shows_it_and_it_warns_of_nothing(lint):
     plain = FACTS + TREE.format("API routes")
     assert certain(lint(plain)) == []
     assert certain(lint({"AGENTS.md": plain, **SOURCES})) == ["directory-tree"]
-    assert certain(lint(FACTS + TREE.format("generated, never edit"))) == []
-    assert certain(lint(FACTS + TREE.format("자동 생성, 수정 금지"))) == []
-    assert certain(lint(FACTS + TREE.format("нельзя менять вручную"))) == []
+    for comment in (
+        "generated, never edit",
+        "amounts in cents",
+        "patched lodash",
+        "수정 금지",
+        "нельзя менять вручную",
+    ):
+        assert certain(lint(FACTS + TREE.format(comment))) == []
 
 
 def test_a_stack_goes_but_for_its_choices(lint):

@@ -11,6 +11,9 @@ SOURCES = {"src/app.py": "", "lib/grid.pyi": "", ".gitignore": "build/\n*.local.
         ("Sessions are checked early (see src/auth.py).", "missing-path"),
         ("Read the [guide](docs/guide.md#top).", "broken-link"),
         ("@docs/testing.md", "broken-import"),
+        ("Never edit `src/gen.py` by hand.", "missing-path"),
+        ("When the schema changes, run `python src/seed.py --all`.", "missing-path"),
+        ("Read [this](/docs/username.md).", "broken-link"),
     ],
 )
 def test_what_leads_nowhere_is_found(lint, text, rule):

@@ -12,6 +12,10 @@ from skills_ref import validate
             "- **NEVER** EVER push. ALWAYS USE THE API. It is CRITICAL!",
             "- **Never** ever push. Always use the API. It is critical!",
         ),
+        (
+            "NEVER EVER DISABLE CORS, and NEVER write user!! in Kotlin.",
+            "Never ever DISABLE CORS, and never write user!! in Kotlin.",
+        ),
         ("1. DO NOT EDIT API_KEY or NOT NULL columns; NEVER.", "1. Do not edit API_KEY or NOT NULL columns; never."),
     ],
 )
@@ -28,6 +32,7 @@ def test_shouting_is_calmed_once(project, loud, calm):
     "text",
     [
         "NEVER commit `.env`.",
+        "> [!IMPORTANT]\n> Start with // DO NOT EDIT and use the AND, OR and NOT operators.",
         'It prints "YOU MUST NEVER DO THAT".',
         "Per RFC 2119, a client MUST NOT retry and MUST log.",
     ],
