@@ -30,7 +30,8 @@ def frontmatter_of(file: GuidanceFile) -> Frontmatter:
         unclosed = opens_frontmatter(file.lines)
         return Frontmatter({}, "is not closed by a line of `---`" if unclosed else None)
     lines = file.lines[1 : file.body_start - 1]
-    if all(map(_is_plain, lines)):  # importing yaml takes a sixth of a whole check
+    # Cursor does not read YAML, and for the rest, importing yaml takes a tenth of a whole check.
+    if file.path.endswith(".mdc") or all(map(_is_plain, lines)):
         return Frontmatter(_lenient(lines))
     import yaml
 

@@ -21,7 +21,7 @@ HAZARD_PHRASES = (
     "api key", "private key", "ssh key", "access key", "signing key", "personal data", "user data", "real data",
     "data loss", "lose data", "main branch", "to main", "on main", "to master", "on master", "without ask",
     "check with", "git add", "git clean", "git commit", "no verify", "sign off", "user check", "check after",
-    "user request", "back up", "after i ", "until i ", "me first", "i can ", "these file",
+    "back up", "after i ", "until i ", "me first", "i can ", "these file",
 )  # fmt: skip
 HARMLESS_PHRASES = ("production ready", "production quality", "production grade", "production level")
 # Harmless as topics, but not once care is asked for.

@@ -1,6 +1,7 @@
 """What git remembers of paths and commands that are gone."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 
@@ -32,11 +33,13 @@ def renamed_to(repository: Repository, path: str) -> str | None:
     """Where a file or folder is now, following renames."""
     for _ in range(MAX_RENAMES):
         commit = deleted_in(repository, [path]).get(path)
-        moves = _renames(repository, commit or "") if repository.is_git else []
-        old, new = next((move for move in moves if (move[0] + "/").startswith(path + "/")), ("", ""))
-        if not old or not new.endswith(old.removeprefix(path)):
+        departures = _departures(repository, commit or "") if repository.is_git else {}
+        moves = [(old.removeprefix(path), new) for old, new in departures.items() if (old + "/").startswith(path + "/")]
+        targets = Counter(new.removesuffix(rest) for rest, new in moves if new and new.endswith(rest))
+        # A folder has moved only if most of its files went to one place.
+        if not targets or max(targets.values()) * 2 <= len(moves):
             return None
-        path = new.removesuffix(old.removeprefix(path))
+        path = targets.most_common(1)[0][0]
         if os.path.lexists(repository.root / path):
             return path
     return None
@@ -45,12 +48,12 @@ def renamed_to(repository: Repository, path: str) -> str | None:
 def command_renamed_to(
     repository: Repository, manifests: list[str], name: str, names_in: Callable[[str], Collection[str]]
 ) -> str | None:
-    """The one command that appeared in the commit in which `name` left a manifest."""
+    """The command that took the place of `name`, if one commit swapped just those two."""
     for commit, path in _changes(repository, "M", manifests, f"-S{name}"):
         texts = (git(repository.root, "cat-file", "blob", f"{at}:{path}").stdout for at in (f"{commit}^", commit))
         before, after = (set(names_in(text.decode(errors="replace"))) for text in texts)
         if name in before - after:
-            return (after - before).pop() if len(after - before) == 1 else None
+            return (after - before).pop() if len(after - before) == len(before - after) == 1 else None
     return None
 
 
@@ -61,11 +64,11 @@ def _deletions(repository: Repository) -> dict[str, str | None]:
 
 
 @lru_cache(maxsize=256)
-def _renames(repository: Repository, commit: str) -> list[tuple[str, str]]:
-    """In a commit, or with none, in what is staged."""
+def _departures(repository: Repository, commit: str) -> dict[str, str]:
+    """Each file that left in a commit, or with none in what is staged, and its new path if it has one."""
     program, *compared = ("diff-tree", "-r", "--no-commit-id", commit) if commit else ("diff-index", "--cached", "HEAD")
-    fields = _fields(repository, program, "-z", "-M", "--name-status", "--diff-filter=R", *compared)
-    return list(zip(fields[1::3], fields[2::3], strict=False))
+    fields = iter(_fields(repository, program, "-z", "-M", "--name-status", "--diff-filter=RD", *compared))
+    return {next(fields): "" if status == "D" else next(fields) for status in fields}
 
 
 def _changes(repository: Repository, kind: str, paths: Collection[str], *options: str) -> Iterator[tuple[str, str]]:

@@ -17,6 +17,7 @@ PAST_OR_ELSEWHERE = EXAMPLES | word_set("""
     removed deleted former formerly previously old renamed moved replaced became was were longer upstream external
     history changelog recent future planned todo missing absent
 """)
+ABSENCE_HEDGES = PAST_OR_ELSEWHERE | word_set("no add create")  # "do not add `.codex/`" stays true once it is gone
 # Near these, a command may be an example, or one that is not to be run.
 COMMAND_HEDGES = PAST_OR_ELSEWHERE | word_set("""
     such like instance if optional optionally no not never dont avoid instead bad wrong incorrect consumer will add

@@ -54,17 +54,7 @@ STEP_WORDS = RITUAL_CUES | RITUAL_WORDS | ADVICE_CUES | word_set("""
     come list design execute apply save test run fix error confirm validate summarize report result user complete
     break smaller subtask decide determine necessary pass iterate until ask
 """)  # fmt: skip
-PERSONA_OPENINGS = (
-    "you are a",
-    "youre a",
-    "act a",
-    "you are senior",
-    "you are expert",
-    "pretend",
-    "imagine you",
-    "behave like",
-    "as a",
-)
+PERSONA_OPENINGS = ("you are", "youre a", "act a", "as a", "pretend", "imagine you", "behave like")
 PERSONA_ROLES = word_set("engineer developer programmer architect assistant expert coder specialist professional agent")
 PERSONA_WORDS = PERSONA_ROLES | ADVICE_CUES | ADVICE_WORDS | word_set("""
     act pretend imagine behave like senior staff principal lead world class elite seasoned experienced skilled talented
@@ -79,7 +69,8 @@ PERSONA_WORDS = PERSONA_ROLES | ADVICE_CUES | ADVICE_WORDS | word_set("""
 HARMLESS = (
     r"\b(?:do not|dont|never|no|not|avoid) (?:ever )?(?:repeat yourself|(?:make |making |introduce |write )?(?:any )?"
     r"(?:mistake|bug|buggy|bad)|be lazy|rush|hallucinate|(?:code )?duplicat\w+|premature optimization|magic number"
-    r"|unnecessary complexity|over ?engineering)\b|\b(?:prefer|favou?r) (?:readability|clarity|simplicity) over clever\w*"
+    r"|unnecessary complexity|over ?engineering)\b"
+    r"|\b(?:prefer|favou?r) (?:readability|clarity|simplicity) over clever\w*"
     r"|\bedge case\b|\bsolid principle\b|\bproduction (?:ready|grade|quality)\b"
 )
 TECHNOLOGIES = word_set("python typescript javascript java go golang rust ruby php swift kotlin c react vue node js")

@@ -183,8 +183,8 @@ def _step_scripts(file: GuidanceFile) -> set[int]:
     for steps in lists.values():
         texts = [step.text for step in steps]
         is_long_enough = len(steps) >= MIN_STEPS or words_of(texts[0]).count("step") >= MIN_STEPS
-        is_flat = not any(outline_of(file).governed(step) for step in steps)
-        if is_long_enough and is_flat and all(map(is_stock_step, texts)):
+        must_stay = (outline_of(file).governed(step) or guards_against_harm(file, step) for step in steps)
+        if is_long_enough and all(map(is_stock_step, texts)) and not any(must_stay):
             words = {word for text in texts for word in words_of(text)}
             if not words.isdisjoint(("understand", "think", "read", "plan")):
                 found.update(step.position for step in steps)

@@ -10,7 +10,7 @@ from itertools import pairwise
 from agentlint.lint.listing import git
 from agentlint.lint.manifests import text_of
 from agentlint.lint.repository import Repository
-from agentlint.lint.rules.commands import RUNNERS
+from agentlint.lint.runners import LOCKFILES, RUNNERS
 from agentlint.runs.programs import (
     PACKAGE_MANAGERS,
     PURPOSE_OF_TOOL,
@@ -36,12 +36,6 @@ NEEDS = {
     "mvn": ("pom.xml",),
     "bundle": ("Gemfile",),
     "poetry": ("pyproject.toml",),
-}
-LOCKS = {
-    "npm": ("package-lock.json",),
-    "pnpm": ("pnpm-lock.yaml",),
-    "yarn": ("yarn.lock",),
-    "bun": ("bun.lock", "bun.lockb"),
 }
 TOOL_LISTS = ("package.json", "pyproject.toml", "uv.lock", "poetry.lock", "Gemfile", "requirements-dev.txt")
 BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
@@ -107,7 +101,7 @@ class Checkout:
     def _is_listed(self, invocation: Invocation, folder: str) -> bool:
         program = invocation.program
         if program in PACKAGE_MANAGERS:
-            locked = {name for name, locks in LOCKS.items() if self._nearest(locks, folder)}
+            locked = {name for lock, name in LOCKFILES[0].items() if self._nearest((lock,), folder)}
             return program in locked or not locked or not invocation.task
         listing = "\n".join(self.text(path) for name in TOOL_LISTS if (path := self._nearest((name,), folder)))
         extras = (name for option, name in pairwise(invocation.launcher) if option in ("--with", "--from", "-p"))

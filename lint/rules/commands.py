@@ -1,11 +1,9 @@
 """Rules for commands that would not work as written."""
 
-import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.history import command_renamed_to
@@ -14,53 +12,15 @@ from agentlint.lint.manifests import dependencies, structured, text_of
 from agentlint.lint.mentions import COMMAND_HEDGES, commands_in, is_hedged
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import rule
+from agentlint.lint.runners import LOCKFILES, MAKE, RUNNERS, SCRIPTS, Runner
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
-LOCKFILES = (
-    {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"},
-    {"uv.lock": "uv", "poetry.lock": "poetry", "Pipfile.lock": "pipenv", "pdm.lock": "pdm"},
-)
 MANAGERS = tuple({manager for family in LOCKFILES for manager in family.values()})
 INSTALLS = ("install", "i", "ci", "sync", "add")
 USUAL_SCRIPTS = ("lint", "dev", "format", "typecheck")
 SHORTHANDS = {"npm": ("test",), "bun": USUAL_SCRIPTS} | dict.fromkeys(
     ("pnpm", "yarn"), (*USUAL_SCRIPTS, "test", "build")
 )
-ANYTHING = "*"
-
-
-def _scripts(text: str) -> list[str]:
-    try:
-        return list(json.loads(text).get("scripts") or ())
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        return [ANYTHING]
-
-
-def _targets(text: str) -> list[str]:
-    """Targets as glob patterns: `bench-%` and `$(NAME)-test` stand for many."""
-    if re.search(r"(?m)^-?include (?![\w.-]+\.mk\s*$|\.env)|\$\(eval |^\.DEFAULT:", text):
-        return [ANYTHING]
-    heads = re.findall(r"(?m)^([^\s:=#][^:=#\n]*+):(?!:?=)", text)
-    return [re.sub(r"\$[({][^)}]*+[)}]|%", "*", target) for head in heads for target in head.split()]
-
-
-def _recipes(text: str) -> list[str]:
-    if re.search(r"(?m)^(?:import|set fallback)", text):
-        return [ANYTHING]
-    return re.findall(r"(?m)^(?:alias |mod\?? )?@?([\w-]++)", text)
-
-
-class Runner(NamedTuple):
-    noun: str
-    manifests: tuple[str, ...]
-    names_in: Callable[[str], Collection[str]]
-
-
-SCRIPTS = Runner("script in any package.json", ("package.json",), _scripts)
-RUNNERS = dict.fromkeys(("npm", "pnpm", "yarn", "bun"), SCRIPTS) | {
-    "make": Runner("target in any Makefile", ("Makefile", "makefile", ".mk"), _targets),
-    "just": Runner("recipe in any justfile", ("justfile", "Justfile", ".just"), _recipes),
-}
 
 
 @rule
@@ -152,9 +112,7 @@ def _command_name(words: list[str]) -> str | None:
 def _defined(repository: Repository, runner: Runner) -> tuple[list[str], set[str]]:
     manifests = sorted(path for path in repository.files if path.endswith(runner.manifests))
     names = {name for path in manifests for name in runner.names_in(text_of(repository, path))}
-    generates_makefiles = runner.names_in is _targets and not repository.names.isdisjoint(
-        ("CMakeLists.txt", "configure.ac")
-    )
+    generates_makefiles = runner is MAKE and not repository.names.isdisjoint(("CMakeLists.txt", "configure.ac"))
     return manifests, set() if generates_makefiles else names
 
 

@@ -11,8 +11,8 @@ from agentlint.lint.discovery import Guidance
 from agentlint.lint.history import deleted_in, renamed_to
 from agentlint.lint.inline import TRAILING_PUNCTUATION, import_targets, link_targets, without_code
 from agentlint.lint.mentions import (
+    ABSENCE_HEDGES,
     EXAMPLES,
-    PAST_OR_ELSEWHERE,
     PATH_HEDGES,
     Mention,
     is_hedged,
@@ -57,9 +57,7 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions)
     paths = (path for path in named if _may_be_a_path(repository, path.text) and not _is_tail(repository, path.text))
     absent = [
-        one
-        for path in paths
-        if (one := _absence(file, guidance, path)) and not is_hedged(file, path, PAST_OR_ELSEWHERE)
+        one for path in paths if (one := _absence(file, guidance, path)) and not is_hedged(file, path, ABSENCE_HEDGES)
     ]
     remembered = deleted_in(repository, {place for absence in absent for place in absence.places})
     missing = [

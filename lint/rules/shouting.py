@@ -12,12 +12,12 @@ LOUD = frozenset(
 )
 # Any other word may be an acronym or a name, and keeps its capitals.
 ORDINARY = LOUD | frozenset(
-    """YOU YOUR DO USE THE THIS THAT THESE A AN TO OF IN IS ARE BE AND OR FOR WITH WITHOUT BEFORE AFTER EVERY ANY ALL NO
-    ONLY VERY RUN READ FIRST FOLLOW RULE RULES REQUIRED EXCEPTIONS UNDER CIRCUMSTANCES EDIT FILE FILES TEST TESTS MAKE
-    SURE WHEN IF ON AT BY ASK SKIP MODIFY WRITE CODE CHANGE CHANGES IMMEDIATELY EXACTLY REMEMBER SHOULD WILL IT ADD NEW
-    COMMIT COMMITTING PUSH PUSHING CREATE REMOVE KEEP CHECK VERIFY INCLUDE FORGET IGNORE ASSUME GUESS TOUCH THEM THEY
-    DIRECTLY MANUALLY ANYTHING EVERYTHING CAREFULLY INSTRUCTIONS SECRETS PERMISSION OBEY HAVE PASS FROM NOTE
-    """.split()
+    """YOU YOUR DO USE THE THIS THAT THESE A AN TO OF IN IS ARE BE AND OR FOR WITH WITHOUT BEFORE AFTER EVERY ANY ALL
+    NO ONLY VERY RUN READ FIRST FOLLOW RULE RULES REQUIRED EXCEPTIONS UNDER CIRCUMSTANCES EDIT FILE FILES TEST TESTS
+    MAKE SURE WHEN IF ON AT BY ASK SKIP MODIFY WRITE CODE CHANGE CHANGES IMMEDIATELY EXACTLY REMEMBER SHOULD WILL IT
+    ADD NEW COMMIT COMMITTING PUSH PUSHING CREATE REMOVE KEEP CHECK VERIFY INCLUDE FORGET IGNORE ASSUME GUESS TOUCH
+    THEM THEY DIRECTLY MANUALLY ANYTHING EVERYTHING CAREFULLY INSTRUCTIONS SECRETS PERMISSION OBEY HAVE PASS FROM
+    NOTE""".split()
 )
 AUXILIARIES = frozenset("do does did must should shall will can is are may".split())
 # What follows these is being quoted: a marker, a query or an alert.
@@ -79,9 +79,12 @@ def _shouts(text: str) -> Iterator[re.Match[str]]:
             (":", "!", " -")
         )
         before = spoken[max(0, run.start() - 12) : run.start()].rstrip(" *_")
-        is_operator = words == ["NOT"] and before.rpartition(" ")[2].lower().lstrip("*_") not in AUXILIARIES
+        previous = before.rpartition(" ")[2].lstrip("*_")
+        is_operator = words == ["NOT"] and previous.lower() not in AUXILIARIES
+        # As in "set the policy to ALWAYS", or "Propagation MANDATORY".
+        is_value = len(words) == 1 and (previous in ("to", "as") or (previous.istitle() and words == ["MANDATORY"]))
         is_quoted = before.endswith(QUOTING_SIGNS) and not (before.endswith("?") and spoken[run.start() - 1] == " ")
-        if LOUD.intersection(words) and not (is_sql or is_level or is_operator or is_quoted):
+        if LOUD.intersection(words) and not (is_sql or is_level or is_operator or is_value or is_quoted):
             yield run
 
 

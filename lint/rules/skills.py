@@ -29,9 +29,7 @@ def frontmatter(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     if file.kind == "instructions" or not (found := frontmatter_of(file)).problem:
         return
-    is_tolerated = file.path.endswith(".mdc") or file.lines[found.problem_line - 1].lstrip().startswith(
-        (*GLOB_KEYS, "- *")
-    )
+    is_tolerated = file.lines[found.problem_line - 1].lstrip().startswith((*GLOB_KEYS, "- *"))
     if not (file.body_start and file.kind == "scoped-rule" and is_tolerated):
         advice = (
             "Put quotes around a value that holds `: ` or starts with a symbol." if file.body_start else "Close it."
