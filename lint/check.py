@@ -66,15 +66,18 @@ class Linter:
                 if self.guidance.is_ours(finding.path) and self.guidance.settings.applies(name, finding.path):
                     yield self._graded(finding._replace(rule=name))
 
-    def plan(self, file: GuidanceFile) -> Plan:
-        """Context sways a verdict, so what a cut leaves is judged again until a second `archive` would do nothing."""
+    def plan(self, file: GuidanceFile, *, until_stable: bool = False) -> Plan:
+        """Context sways a verdict, so in about one file in a hundred a cut exposes a little more.
+
+        `until_stable` judges what is left again, so that a second `archive` does nothing.
+        """
         staying = Staying(file, self.kept)
         certain: dict[int, Finding] = {}
         likely: dict[int, Finding] = {}
         skipped: set[int] = set()
         current = uncut(file)
         gone: set[int] = set()
-        for _ in range(MAX_ROUNDS):
+        for _ in range(MAX_ROUNDS if until_stable else 1):
             wanted: dict[int, Finding] = {}
             for passage, finding in self._proposals(current):
                 if staying.was_kept(passage):

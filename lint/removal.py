@@ -18,7 +18,7 @@ class Removal(NamedTuple):
 
 
 def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
-    plan = linter.plan(file)
+    plan = linter.plan(file, until_stable=True)
     return Removal(plan.cut, reasons_from(plan.certain), plan.skipped)
 
 

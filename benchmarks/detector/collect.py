@@ -28,7 +28,7 @@ def main(folder: Path, url: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for pointer in map(json.loads, POINTERS.read_text("utf-8").splitlines()):
         owner, name = pointer["repo"].split("/")
-        target = folder / f"{owner}+{name}.json"
+        target = folder / f"{owner}+{name}+{pointer['commit'][:7]}.json"
         try:
             if not target.exists():
                 target.write_text(json.dumps(pack_of(pointer, url.format(owner=owner, name=name))))

@@ -77,7 +77,7 @@ def fit_words(files: list[Labelled]) -> WordFit:
     vocabulary = Vocabulary(
         _used_by(2, files, lambda label: label in ADVICE),
         _used_by(len({source.owner for source in files}) // 8, files, lambda label: True),
-        _used_by(4, files, lambda label: True),
+        _used_by(6, files, lambda label: True),
     )
     return WordFit(b"".join(tables), scales, biases, vocabulary)
 
@@ -97,7 +97,7 @@ def fit_forests(examples: list[Example]) -> tuple[Forest, Forest]:
     """For the glance, and for the closer look."""
     glance = _fit_forest(examples, [example.glance for example in examples], trees=10, rate=0.4, is_random=False)
     rows = [example.glance + example.closer_look for example in examples]
-    return glance, _fit_forest(examples, rows, trees=200, rate=0.08, is_random=True)
+    return glance, _fit_forest(examples, rows, trees=170, rate=0.09, is_random=True)
 
 
 def _fit_forest(examples: list[Example], rows: list[Row], *, trees: int, rate: float, is_random: bool) -> Forest:
@@ -127,7 +127,7 @@ def _fit_forest(examples: list[Example], rows: list[Row], *, trees: int, rate: f
 def _tree(node: dict[str, Any]) -> Any:
     if "leaf_value" in node:
         return round(node["leaf_value"], 3)
-    return [node["split_feature"], round(node["threshold"], 3), _tree(node["left_child"]), _tree(node["right_child"])]
+    return [node["split_feature"], round(node["threshold"], 2), _tree(node["left_child"]), _tree(node["right_child"])]
 
 
 def _weight(source: Labelled) -> float:

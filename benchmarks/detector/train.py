@@ -18,7 +18,7 @@ from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, 
 from benchmarks.detector.packs import labelled_files, read_packs
 from benchmarks.detector.tally import Tally
 
-WORTH_A_LOOK, LIKELY, CERTAIN = 0.22, 0.58, 0.78
+WORTH_A_LOOK, LIKELY, CERTAIN = 0.22, 0.55, 0.76
 CURVE = (0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4, 0.3)
 FOREST_FOLDS = 4
 

@@ -33,8 +33,8 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Rules in capitals.
 
     Older models needed the volume. Current ones over-apply a shouted rule and neglect the quiet ones. `--fix`
-    changes only the case, and three or more `!` to a full stop: every word stays. A lone NEVER in a calm file is accepted,
-    as are files that cite RFC 2119.
+    changes only the case, and three or more `!` to a full stop: every word stays. A lone NEVER in a calm file is
+    accepted, as are files that cite RFC 2119.
 
     Flagged:
 

@@ -9,9 +9,9 @@ VALUES = st.text("ab1 한:#\"'\\[]{}*&!|>-,%@`\t\x85\u2028\xa0", max_size=6)
 LINES = st.builds(
     "{}: {}{}{}\n".format,
     st.sampled_from(["name", "a-b", "on", "1", "-"]),
-    st.sampled_from(["", "a", '"']),
+    st.sampled_from(["", "a", '"', "'"]),
     VALUES,
-    st.sampled_from(["", '"']),
+    st.sampled_from(["", '"', "'"]),
 )
 
 
