@@ -1,6 +1,7 @@
 """The `agentlint` program: finds the command and turns errors into exit statuses."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -50,12 +51,17 @@ def cli() -> None:
 def main() -> None:
     # Imports and parsing allocate much and free little; the default threshold spends a tenth of a check collecting.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take most of Unicode
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="agentlint")
     except (AgentlintError, OSError) as error:
         from agentlint.cli.output import describe, warn
 
         warn(describe(error), "error")
+        sys.exit(COULD_NOT_RUN)
+    except Exception:  # a bug, which must not pass for findings
+        sys.excepthook(*sys.exc_info())
         sys.exit(COULD_NOT_RUN)
     finally:
         gc.freeze()  # spares the collection at exit

@@ -114,6 +114,7 @@ class Judge:
             plain = [p for p in likeliest if not may_hold_a_fact(p, signals_of(p, self.repository), vocabulary)]
             return plain if len(plain) == len(group) or not group[0].marker.isdigit() else []
         plain = [p for p in group if not may_hold_a_judgement(self.file, p, signals_of(p, self.repository))]
+        plain = [passage for passage in plain if not guards_against_harm(self.file, passage)]
         if len(plain) * 3 < len(group) * 2 or not all(passage in kinds for passage in plain):
             return []
         outermost = [passage for passage in group if passage.parent is None]

@@ -30,6 +30,12 @@ def test_the_report_gives_place_excerpt_reason_advice_and_tokens(project):
     assert project.git("status", "--porcelain", "--ignored") == "?? CLAUDE.md\n"
 
 
+def test_output_that_cannot_take_unicode(project):
+    project.write("CLAUDE.md", "깨끗한 코드를 작성하세요.\n")
+    project.environment["PYTHONIOENCODING"] = "cp1252"
+    assert "generic-advice" in project.run(status=1).stdout
+
+
 def test_a_terminal_gets_colour_but_not_the_files_escapes(project):
     project.write("CLAUDE.md", "YOU MUST NEVER EVER \x1b]0;title\x07 stop.\n")
     ours, theirs = pty.openpty()
