@@ -73,5 +73,10 @@ def _show(file: GuidanceFile, group: list[Passage], findings: dict[int, Finding]
         lines += ["  …"] if previous not in (None, row - 1) else []
         lines.append(paint(f"- {text}", fg="red") if row in leaving else paint(f"  {text}"))
         previous = row
-    reasons = dict.fromkeys(f"{findings[p.position].rule}: {findings[p.position].message}" for p in group)
+    reasons = dict.fromkeys(_reason(findings[passage.position]) for passage in group)
     click.echo("\n".join([*lines, *(paint(reason, fg="cyan") for reason in reasons)]), err=True)
+
+
+def _reason(finding: Finding) -> str:
+    doubt = "" if finding.removal == "certain" else " (a guess: read it for facts)"
+    return f"{finding.rule}{doubt}: {finding.message}"

@@ -8,6 +8,7 @@ from agentlint.lint.parse import opens_frontmatter
 from agentlint.plugin.guidance import GuidanceFile
 
 MAX_NESTING_MARKS = 2_000  # libyaml recurses in C, so deep nesting would end the process
+GLOB_KEYS = ("globs", "paths", "applyTo")
 KEY = re.compile(r"""["']?([\w-]+)["']?[ \t]*:(.*)""")
 
 

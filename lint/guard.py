@@ -71,7 +71,7 @@ def is_bare(passage: Passage) -> bool:
     is_one_clause = not any(
         mark in passage.text.strip("*_: 0123456789.") for mark in (". ", "; ", "。", "`", "://", "](")
     )
-    instructs = len(words) > 1 and words[0] in INSTRUCTING_OPENERS and passage.kind == "heading"
+    instructs = len(words) > 1 and words[0] in INSTRUCTING_OPENERS and {"following", "these"}.isdisjoint(words)
     return len(words) <= MAX_BARE_WORDS and is_one_clause and not instructs
 
 

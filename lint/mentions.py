@@ -17,10 +17,12 @@ PAST_OR_ELSEWHERE = EXAMPLES | word_set("""
     removed deleted former formerly previously old renamed moved replaced became was were longer upstream external
     history changelog recent future planned todo missing absent
 """)
-ABSENCE_HEDGES = PAST_OR_ELSEWHERE | word_set("no add create")  # "do not add `.codex/`" stays true once it is gone
+# Near these, what is said of a file stays true once it is gone.
+ABSENCE_HEDGES = PAST_OR_ELSEWHERE | word_set("no not dont if add create save place move output")
 # Near these, a command may be an example, or one that is not to be run.
 COMMAND_HEDGES = PAST_OR_ELSEWHERE | word_set("""
     such like instance if optional optionally no not never dont avoid instead bad wrong incorrect consumer will add
+    equivalent
 """)
 # Near these, a path may also be a file that is yet to be made.
 PATH_HEDGES = COMMAND_HEDGES - word_set("never") | word_set("""
@@ -40,7 +42,14 @@ class Mention(NamedTuple):
         return next((row + 1 for row in self.passage.rows if self.text in file.lines[row]), self.passage.line)
 
 
+def is_template(file: GuidanceFile) -> bool:
+    """Whether it is guidance for the projects that are made from this one."""
+    return any(folder in ("template", "templates") or "{{" in folder for folder in file.path.split("/")[:-1])
+
+
 def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> bool:
+    if is_template(file):
+        return True
     passage, text = mention
     line = file.lines[mention.line_in(file) - 1]
     around = line if passage.kind in ("table", "code") else _sentence_with(text, passage.text)

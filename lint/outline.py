@@ -53,9 +53,12 @@ class Outline:
 
     def _introduced_until(self, lead_in: Passage) -> int | None:
         start = lead_in.position + 1
-        if start == len(self.passages) or not is_lead_in(lead_in.text):
+        if start == len(self.passages):
             return None
-        first = self.passages[start]
+        first, text = self.passages[start], lead_in.text
+        is_plain_title = first.list_line and text.istitle() and text.count(" ") < 4 and text.replace(" ", "").isalpha()
+        if not (is_plain_title or is_lead_in(text)):
+            return None
         if first.kind in ("heading", "break", "html") or first.parent != lead_in.parent:
             return None
         if first.list_line is None:

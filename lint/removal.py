@@ -23,13 +23,11 @@ def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
 
 
 def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
-    made = cut(file, reasons, Staying(file, kept))
-    held = tuple(
-        passage
-        for passage in made.survivors
-        if passage.position in reasons and passage.kind not in ("heading", "break")
-    )
-    return Removal(made, reasons, held=held)
+    staying = Staying(file, kept)
+    made = cut(file, reasons, staying)
+    left = [p for p in made.survivors if p.position in reasons and p.kind not in ("heading", "break")]
+    held = tuple(passage for passage in left if not staying.was_kept(passage))
+    return Removal(made, reasons, skipped=len(left) - len(held), held=held)
 
 
 def reasons_from(findings: Mapping[int, Finding]) -> dict[int, Reason]:

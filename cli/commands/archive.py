@@ -119,7 +119,13 @@ def _judged(verdicts: Verdicts, linter: Linter, files: list[GuidanceFile]) -> li
     stale = verdicts.keys() - {passage_id(file, passage) for file in files for passage in file.passages}
     if stale:
         warn(f"{count(len(stale), 'verdict')} matched no passage: the text has changed, or is archived already")
-    return [chosen_removal(file, judged_reasons(file, verdicts), linter.kept) for file in files]
+    removals = []
+    for file in files:
+        # Otherwise the next plain `archive` would overrule the judge.
+        doomed = (file.passages[position] for position in linter.plan(file).certain)
+        rescued = tuple(passage for passage in doomed if verdicts.get(passage_id(file, passage)) in ("keep", "safety"))
+        removals.append(chosen_removal(file, judged_reasons(file, verdicts), linter.kept)._replace(to_keep=rescued))
+    return removals
 
 
 def _selected(selection: Selection, has_paths: bool, linter: Linter, files: list[GuidanceFile]) -> list[Removal]:

@@ -6,14 +6,14 @@ from agentlint.cli.targets import Targets, paths_argument
 from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.inline import excerpt
-from agentlint.lint.judge.outside import LABELS, REASONS, cached_verdicts, open_questions, passage_id
+from agentlint.lint.judge.outside import LABELS, SKILL_NAME, cached_verdicts, open_questions, passage_id
 from agentlint.lint.outline import outline_of
 from agentlint.lint.writer import Writer
 
 
 @click.command("passages")
 @paths_argument
-@click.option("--all", "everything", is_flag=True, help="Include the passages that a judge has kept before.")
+@click.option("--all", "everything", is_flag=True, help="Include the passages that have been judged before.")
 @format_option
 def command(paths: tuple[str, ...], everything: bool, output_format: str) -> None:
     """List the passages for a judge, whose verdicts go to `archive --verdicts`."""
@@ -21,11 +21,10 @@ def command(paths: tuple[str, ...], everything: bool, output_format: str) -> Non
     targets = Targets(Guidance(repository, settings), paths)
     kept, cached = read_kept(repository), {} if everything else cached_verdicts(Writer(repository))
     listed = []
-    for file in targets.files():
+    for file in (file for file in targets.files() if f"/{SKILL_NAME}/" not in file.path):
         for passage in open_questions(file, kept):
             identifier = passage_id(file, passage)
-            # A cached verdict to archive, on a passage that is still here, is one that has yet to be applied.
-            if cached.get(identifier) in (None, *REASONS):
+            if identifier not in cached:
                 under = [excerpt(owner.text) for owner in reversed(outline_of(file).owners(passage))]
                 place = {"id": identifier, "path": file.path, "line": passage.line, "kind": passage.kind}
                 listed.append(place | {"under": under, "text": passage.text})

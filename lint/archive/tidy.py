@@ -6,6 +6,7 @@ from collections.abc import Collection, Container, Iterator
 from agentlint.lint.archive.numbering import Series
 from agentlint.lint.guard import is_bare
 from agentlint.lint.inline import link_targets
+from agentlint.lint.judge.words import words_of
 from agentlint.lint.outline import is_lead_in, outline_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -50,7 +51,7 @@ def _close_over(file: GuidanceFile, chosen: set[int], staying: Container[int]) -
 
 
 def _dangles(passage: Passage) -> bool:
-    return passage.kind == "heading" or is_lead_in(passage.text)
+    return passage.kind in ("heading", "paragraph") or is_lead_in(passage.text)  # a paragraph governs only as a lead-in
 
 
 def _numbering_gaps(file: GuidanceFile, gone: set[int], fixed_numbers: list[Series]) -> set[int]:
@@ -100,11 +101,14 @@ def _between_lists(file: GuidanceFile, gone: set[int]) -> set[int]:
 
 
 def _still_linked(file: GuidanceFile, gone: set[int]) -> set[int]:
-    if "](#" not in file.text:
-        return set()
-    linked = {link for passage in file.passages if passage.position not in gone for link in link_targets(passage.text)}
-    headings = (passage for passage in file.passages if passage.kind == "heading" and passage.position in gone)
-    return {i for heading in headings if _anchor(heading) in linked for i in _with_governed(file, heading)}
+    """Sections that the text left behind points to, by a link or by name."""
+    headings = [passage for passage in file.passages if passage.kind == "heading" and passage.position in gone]
+    left = [passage.text for passage in file.passages if passage.position not in gone] if headings else []
+    linked = {link for text in left for link in link_targets(text)}
+    citing = " ".join(" ".join(words_of(text)) for text in left if "section" in text or "ee " in text)
+    names = ((heading, " ".join(words_of(heading.text))) for heading in headings)
+    cited = (h for h, name in names if _anchor(h) in linked or f"{name} section" in citing or f"see {name} " in citing)
+    return {position for heading in cited for position in _with_governed(file, heading)}
 
 
 def _with_governed(file: GuidanceFile, passage: Passage) -> list[int]:

@@ -21,7 +21,7 @@ VIRTUES = word_set("""
     well best consistent consistently consistency comprehensive thorough thoroughly carefully careful relevant
     necessary needed possible reasonable logical logically concern testable intuitive intuitively actionable accurate
     accurately constructive potential understand consider think analyze identify systematically easy friendly
-    small principle standard established validate complex
+    small principle standard established complex
 """)
 VIRTUE_PHRASES = ("edge case", "existing pattern", "existing code style", "up to date", "error handling", "self review")
 VICES = word_set("""
@@ -33,7 +33,7 @@ NEGATIONS = word_set("never not no dont avoid without forbidden cannot")
 CHOICES = word_set("""
     english korean japanese chinese tab space semicolon camelcase snake kebab pascalcase lowercase uppercase emoji
     imperative tense conventional only except instead because our here deprecated legacy over than rather prefer
-    favor favour prioritize but me i then every each response answer reply
+    favor favour prioritize but me i then every each response answer reply both pull pr stateless
 """)
 # A description that relates its subject to something else ("synced from Figma") says more than a look would.
 RELATIONS = word_set("by from in into nothing none when whenever per every all fork symlink team own owner yet still")
@@ -59,6 +59,7 @@ PRESCRIBING = word_set("preferred prefer approved allowed must should required s
 QUALITY_SUBJECTS = word_set(
     "review reviewing audit quality refactor refactoring clean style standard practice checklist"
 )
+COUNTS = word_set("two three four five six seven eight nine ten 2 3 4 5 6 7 8 9 10")
 MAX_LABEL_WORDS = 4
 MAX_STACK_WORDS = 10
 QUOTING_WORDS = word_set("example phrase such say saying said template reject rejected sample banned wording prompt")
@@ -76,7 +77,7 @@ def may_hold_a_fact(passage: Passage, signals: Signals, vocabulary: Vocabulary) 
     if signals.code_spans or signals.paths or signals.links or signals.numbers or signals.names or signals.quotations:
         return True
     words = set(words_of(passage.text))
-    if len(words) < 2 or words & CHOICES or words - vocabulary.known or len(words - vocabulary.advice) > 1:
+    if len(words) < 2 or words & CHOICES or words - vocabulary.advice:
         return True
     spaced = " ".join(words_of(passage.text))
     names_a_virtue = not VIRTUES.isdisjoint(words) or any(phrase in spaced for phrase in VIRTUE_PHRASES)
@@ -91,6 +92,8 @@ def takes_meaning_from_context(file: GuidanceFile, passage: Passage) -> bool:
             if owner.position and ("`" in owner.text or NEGATIONS.intersection(words)):
                 return True
             break
+        if not COUNTS.isdisjoint(words):  # "these three rules" must stay three
+            return True
         is_label = len(words) <= MAX_LABEL_WORDS and "`" not in owner.text and NEGATIONS.isdisjoint(words)
         if not (is_label or LIST_WORDS.issuperset(words)):
             return True

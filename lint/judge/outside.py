@@ -14,6 +14,7 @@ from agentlint.lint.writer import Writer
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
+SKILL_NAME = "judge-guidance"
 CACHE = ".agentlint/cache/verdicts.json"
 CACHE_VERSION = 1
 REASONS = {

@@ -46,8 +46,8 @@ RITUAL_WORDS = word_set("""
     review reason reasoning plan planning analyze analyse consider answer answering respond responding response act
     acting start starting begin proceed proceeding continue continuing write writing edit editing implement
     implementing finish finishing submit submitting done request requirement question file line entire whole fully
-    full approach attention pay close detail slow slowly down stop pause perfect back single three correct correctness
-    my me i job life effort give get context relevant needed asked description instruction issue loud long
+    full approach attention pay close detail slow slowly down stop pause perfect luck back single three correct
+    correctness my me i job life effort give get context relevant needed asked description instruction issue loud long
 """)
 STEP_WORDS = RITUAL_CUES | RITUAL_WORDS | ADVICE_CUES | word_set("""
     explore find locate identify search look open examine gather information existing related create form devise
@@ -62,7 +62,7 @@ PERSONA_WORDS = PERSONA_ROLES | ADVICE_CUES | ADVICE_WORDS | word_set("""
     deep extensive knowledge expertise specializing specialized full stack fullstack backend frontend web modern
     development 10x rockstar ninja top tier level passion passionate care pride take building system language many
     smart intelligent capable knowledgeable powerful master mastery perfect flawless never mistake architecture
-    goal job role mission front end back history familiar proficient versed
+    deeply goal job role mission front end back history familiar proficient versed
 """)  # fmt: skip
 # "Don't add comments" and "prefer performance over readability" are choices, and "Solid" is a framework.
 # These are not.
@@ -78,7 +78,7 @@ TECHNOLOGIES = word_set("python typescript javascript java go golang rust ruby p
 WEAK_CUES = word_set("best understand depend practice bug repeat correct complex double")
 RITUAL_PHRASES = (
     "your best", "depend on", "double check", "step by step", "re read", "take your time", "understand the",
-    "again check",
+    "again check", "three time review", "good luck", "breath best",
 )  # fmt: skip
 PHRASES = (
     "best practice", "good practice", "bug free", "complex logic", "complex code", "function small", "function short",
@@ -99,7 +99,7 @@ def stock_kind(text: str) -> Stock | None:
         return None
     spaced = _affirmed(text)
     present = set(spaced.split()) - FILLER
-    if present - {"good"} <= RITUAL_VOCABULARY and _has_cue(present, RITUAL_CUES, spaced, RITUAL_PHRASES):
+    if _unpriced(present) - {"good"} <= RITUAL_VOCABULARY and _has_cue(present, RITUAL_CUES, spaced, RITUAL_PHRASES):
         return "ritual"
     if "idiomatic" in present or "best practice" in spaced:
         present -= TECHNOLOGIES
@@ -140,6 +140,10 @@ def _affirmed(text: str) -> str:
     """Its words, with each harmless use of a suspect word replaced by a plain cue."""
     words = words_of(text)
     return " ".join(words) if SUSPECTS.isdisjoint(words) else re.sub(HARMLESS, "good", " ".join(words))
+
+
+def _unpriced(words: set[str]) -> set[str]:
+    return {word for word in words if not word.isdigit()} if "tip" in words else words
 
 
 def _has_cue(present: set[str], cues: frozenset[str], spaced: str, phrases: tuple[str, ...]) -> bool:

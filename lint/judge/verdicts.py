@@ -4,7 +4,7 @@ A passage is *certain* by one of three routes: it is all stock words, the reposi
 and nothing in it looks like a fact. It is *likely* when the model leans that way.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,7 @@ from agentlint.plugin.guidance import Certainty, GuidanceFile, Passage
 Kind = Literal["advice", "persona", "ritual", "steps", "boilerplate", "tree", "dependencies", "inventory"]
 ADVICE_KINDS = ("advice", "persona", "ritual", "steps", "boilerplate")
 QUOTING_MARKS = frozenset('`"“「『<')
+PROMPT_TAGS = ("<role>", "<persona>", "<identity>", "<instructions>", "<rules>", "<guidelines>", "<principles>")
 MIN_STEPS = 3
 ON_DISK = 0.8
 ADVICE_ALLOWANCE = 0.14  # advice must pass stricter tests of its words instead
@@ -77,6 +78,9 @@ class Judge:
                 sure.add(passage)
             elif probability >= self.model.likely + (self.file.kind == "skill") * SKILL_DOUBT:
                 kinds[passage] = self._probable_kind(passage)
+        for passage, kind in _tagged_stock(self.file):
+            kinds[passage] = kind
+            sure.add(passage)
         for group in self._lists(probabilities):
             sure.update(self._sure_within(group, kinds, probabilities))
         if sure and not is_understood(self.file):
@@ -170,6 +174,16 @@ class Judge:
         if self.model.words.rarer_scores(passage.text)[0] > 0:
             return "steps" if passage.marker.isdigit() else "ritual"
         return "advice"
+
+
+def _tagged_stock(file: GuidanceFile) -> Iterator[tuple[Passage, Kind]]:
+    """Markdown takes `<role>`, the lines under it and `</role>` for one block of HTML."""
+    for passage in (passage for passage in file.passages if passage.kind == "html"):
+        opening, *inner = passage.text.split("\n")
+        if opening.strip() in PROMPT_TAGS and inner[-1:] == [opening.strip().replace("<", "</")]:
+            found = [stock_kind(line) if QUOTING_MARKS.isdisjoint(line) else None for line in inner[:-1]]
+            if found and found[0] and all(found):
+                yield passage, found[0]
 
 
 def _step_scripts(file: GuidanceFile) -> set[int]:

@@ -9,7 +9,7 @@ from agentlint.lint.discovery import Guidance
 from agentlint.lint.history import command_renamed_to
 from agentlint.lint.loading import companions
 from agentlint.lint.manifests import dependencies, structured, text_of
-from agentlint.lint.mentions import COMMAND_HEDGES, commands_in, is_hedged
+from agentlint.lint.mentions import COMMAND_HEDGES, Mention, commands_in, is_hedged
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import rule
 from agentlint.lint.runners import LOCKFILES, MAKE, RUNNERS, SCRIPTS, Runner
@@ -71,6 +71,8 @@ def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Fi
             continue
         family = next(family for family in LOCKFILES if manager in family.values())
         locked = {family[name]: name for name in family if name in guidance.repository.names}
+        if not _is_about_locked_folder(file, guidance.repository, mention, locked):
+            continue
         # Guidance that shows the right manager doing the same is offering a choice.
         rivals = (words for _, words in commands if words[0] in locked)
         is_alone = not any(not installs or _installs(guidance.repository, words[1:]) for words in rivals)
@@ -85,6 +87,17 @@ def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Fi
             continue
         if not is_hedged(file, mention, COMMAND_HEDGES):
             yield Finding(mention.line_in(file), mention.line_in(file), message, advice, severity)
+
+
+def _is_about_locked_folder(
+    file: GuidanceFile, repository: Repository, mention: Mention, locked: dict[str, str]
+) -> bool:
+    """A package with a manifest and no lockfile may be outside the workspace on purpose."""
+    folder = "" if file.path.startswith(".") else file.path.removesuffix(file.path.rpartition("/")[2])
+    has_own_manifest = any(folder + name in repository.files for name in ("package.json", "pyproject.toml"))
+    beside = folder if has_own_manifest else ""
+    is_elsewhere = "cd " in mention.passage.text or any(f"not {right}" in mention.passage.text for right in locked)
+    return not locked or (not is_elsewhere and any(beside + name in repository.files for name in locked.values()))
 
 
 def _installs(repository: Repository, arguments: list[str]) -> bool:

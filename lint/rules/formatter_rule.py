@@ -4,6 +4,7 @@ from functools import lru_cache
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.judge.words import word_set, words_of
 from agentlint.lint.manifests import text_of
+from agentlint.lint.outline import outline_of
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
@@ -14,6 +15,17 @@ LAYOUT_WORDS = LAYOUT | word_set("""
     space single double string trailing line max maximum limit character char column under keep required require omit
     end statement multiline multi style formatting format size level wide 2 4 two four over
 """)
+WEB = word_set("javascript typescript js ts css html react vue json yaml")
+PYTHON = word_set("python py")
+LANGUAGES = {
+    "Prettier": WEB,
+    "Biome": WEB,
+    "Black": PYTHON,
+    "Ruff": PYTHON,
+    "rustfmt": word_set("rust"),
+    "clang-format": word_set("c cpp"),
+}
+ANY_LANGUAGE = word_set("go golang java kotlin swift ruby php sql shell bash dart").union(*LANGUAGES.values())
 CONFIG_FILES = {
     ".prettierrc": "Prettier",
     "prettier.config.": "Prettier",
@@ -45,6 +57,10 @@ def formatter_rule(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         words = words_of(passage.text) if passage.is_prose else ()
         is_layout = not LAYOUT.isdisjoint(words) and all(word in LAYOUT_WORDS or word.isdigit() for word in words)
         if is_layout and len(words) > 1 and (formatter := _formatter(guidance.repository)):
+            about = {word for owner in outline_of(file).owners(passage) for word in words_of(owner.text)}
+            named = ANY_LANGUAGE & about.union(words_of(file.path))
+            if named and named.isdisjoint(LANGUAGES[formatter]):
+                continue
             message = f"{formatter} already decides this."
             yield Finding(passage.line, passage.end_line, message, "Name the format command instead.", "suggestion")
 

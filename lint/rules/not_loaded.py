@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import accumulate
 
-from agentlint.lint.discovery import Guidance
-from agentlint.lint.frontmatter import frontmatter_of, line_of
+from agentlint.lint.discovery import Guidance, kind_of
+from agentlint.lint.frontmatter import GLOB_KEYS, frontmatter_of, line_of
 from agentlint.lint.loading import (
     CLAUDE_FILES,
     CLAUDE_IMPORT_HOPS,
@@ -18,11 +18,13 @@ from agentlint.lint.loading import (
     folders_above,
     import_depths,
 )
-from agentlint.lint.manifests import structured
+from agentlint.lint.manifests import structured, text_of
+from agentlint.lint.mentions import is_template
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import repository_rule, rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
+LIBRARY_RULES = 3
 MAX_GLOBS = 1_000  # as in Claude Code
 
 
@@ -61,7 +63,7 @@ def hidden_file(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """An AGENTS.md that another file keeps an agent from loading.
 
     Claude Code reads AGENTS.md only where there is no CLAUDE.md, and Codex reads AGENTS.override.md in its place.
-    Nothing is reported if the other file is a copy, imports it or points to it.
+    Nothing is reported if one file is a copy of the other, or mentions it.
 
     Flagged: an `AGENTS.md` with the test command, beside a `CLAUDE.md` that never mentions it.
     """
@@ -103,7 +105,8 @@ def import_chain(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 def dead_glob(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A scoped rule whose patterns match no file.
 
-    The rule is loaded when the agent touches a matching file, so it never is.
+    The rule is loaded when the agent touches a matching file, so it never is. Nothing is reported where three or
+    more rules match nothing, which is the mark of a starter kit, or for patterns under ignored folders.
 
     Flagged, in a repository with no such folder:
 
@@ -111,14 +114,8 @@ def dead_glob(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         paths: ["frontend/**/*.tsx"]
         ---
     """
-    if file.kind != "scoped-rule" or (fields := frontmatter_of(file)).text("alwaysApply").lower() == "true":
-        return
-    key = "globs" if file.path.endswith(".mdc") else "applyTo" if file.path.endswith(".instructions.md") else "paths"
-    value = fields.fields.get(key)
-    listed = [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
-    globs = [glob for item in listed if item not in ("null", "~") for glob in _split_globs(item)]
-    if globs and not any(_matches_any(guidance.repository, glob) for glob in globs):
-        line = line_of(file, key)
+    if (globs := _dead_globs(file, guidance.repository)) and not _is_a_library_of_rules(guidance):
+        line = next((line for key in GLOB_KEYS if (line := line_of(file, key)) > 1), 1)
         message = "No file matches these patterns, so they never bring this rule in."
         # A pattern that names only a kind of file may be waiting for the first one.
         severity: Severity = "suggestion" if all(glob.startswith("*") for glob in globs) else "warning"
@@ -152,7 +149,11 @@ def misnamed_file(guidance: Guidance) -> Iterator[Finding]:
     for path in sorted(path for path in files if path.endswith((".md", ".MD")) and (path[0] == "." or "/" not in path)):
         folder, _, base = path.rpartition("/")
         if folder.startswith(".cursor/rules") and base.lower() not in ("readme.md", "rule.md"):
-            right = path + "c"
+            # Beside real rules, Markdown without frontmatter is a document that they refer to.
+            is_a_rule = ".mdc\n" not in guidance.repository.listing or text_of(guidance.repository, path).startswith(
+                "---"
+            )
+            right = path + "c" * is_a_rule
         else:
             is_a_skill = posixpath.basename(posixpath.dirname(folder)) == "skills"
             names = ("SKILL.md",) if is_a_skill else () if folder else ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -175,15 +176,40 @@ def _hides(others: list[GuidanceFile], hidden: GuidanceFile) -> bool:
     if any("AGENTS.md" in other.text or other is hidden for other in others):
         return False
     shown = {passage.text for other in others for passage in other.passages}
-    is_pointer = len(hidden.passages) < 6 and any(posixpath.basename(other.path) in hidden.text for other in others)
+    is_deliberate = "Codex" in hidden.text[:200] or any(
+        posixpath.basename(other.path) in hidden.text for other in others
+    )
     unseen = [p for p in hidden.passages if p.kind != "heading" and not p.is_comment and p.text not in shown]
-    return not is_pointer and len(unseen) > len(hidden.passages) / 10
+    return not is_deliberate and len(unseen) > len(hidden.passages) / 10
 
 
 @lru_cache(maxsize=2)
 def _depths_from_claude_files(guidance: Guidance) -> dict[str, int]:
     entries = [path for name, path in guidance.names.items() if name.endswith(CLAUDE_FILES) or ".claude/rules/" in name]
     return import_depths(guidance, entries, CLAUDE_IMPORT_HOPS)
+
+
+@lru_cache(maxsize=1024)
+def _dead_globs(file: GuidanceFile, repository: Repository) -> list[str]:
+    """A rule's patterns, if none of them matches anything."""
+    if file.kind != "scoped-rule" or is_template(file) or frontmatter_of(file).text("alwaysApply").lower() == "true":
+        return []
+    key = "globs" if file.path.endswith(".mdc") else "applyTo" if file.path.endswith(".instructions.md") else "paths"
+    value = frontmatter_of(file).fields.get(key)
+    listed = [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
+    globs = [glob for item in listed if item not in ("null", "~") for glob in _split_globs(item)]
+    if any(_matches_any(repository, glob) for glob in globs):
+        return []
+    samples = [glob.lstrip("/").replace("*", "x") for glob in globs if ".." not in glob]
+    return [] if repository.ignored_among(samples) else globs
+
+
+@lru_cache(maxsize=2)
+def _is_a_library_of_rules(guidance: Guidance) -> bool:
+    """A starter kit or a collection has rules for code that only its users will have."""
+    rules = [rule for name in guidance.names if kind_of(name) == "scoped-rule" and (rule := guidance.named(name))]
+    dead = sum(bool(_dead_globs(rule, guidance.repository)) for rule in rules)
+    return dead >= LIBRARY_RULES
 
 
 def _split_globs(text: str) -> list[str]:

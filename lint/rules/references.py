@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.history import deleted_in, renamed_to
-from agentlint.lint.inline import TRAILING_PUNCTUATION, import_targets, link_targets, without_code
+from agentlint.lint.inline import TRAILING_PUNCTUATION, code_spans, import_targets, link_targets, without_code
 from agentlint.lint.mentions import (
     ABSENCE_HEDGES,
     EXAMPLES,
@@ -19,19 +19,21 @@ from agentlint.lint.mentions import (
     shell_lines_in,
     spans_in,
 )
+from agentlint.lint.outline import outline_of
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 
 LITERAL_PATH = r"(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
 PLACEHOLDER = (
-    r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some)[\w-]|(?:[-_]|(?-i:(?=N)))name\b"
+    r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some|specific)[\w-]|(?:[-_]|(?-i:(?=N)))name\b"
     r"|example|yyyy"
 )
 SKILL_FOLDERS = ("scripts", "references", "reference", "assets")
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
 INTERPRETERS = ("python", "python3", "bash", "sh", "node", "ruby", "tsx", "source")
 SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb")
+CREATING = frozenset({"create"})
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
 
@@ -44,8 +46,8 @@ class Absence(NamedTuple):
 def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A file or folder that is no longer there.
 
-    The agent looks for it, and then trusts the rest of the guidance less. A path is reported only if git remembers
-    it, or if its folder exists and nothing around it suggests an example or a file to create. Ignored paths are
+    The agent looks for it, and then trusts the rest of the guidance less. A path is reported if git remembers it, or
+    if it is a file whose folder exists and nothing around it suggests an example or a file to create. Ignored paths are
     never reported. Where git recorded a rename, `--fix` applies it.
 
     Flagged, once `src/auth.py` has moved:
@@ -59,6 +61,8 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     absent = [
         one for path in paths if (one := _absence(file, guidance, path)) and not is_hedged(file, path, ABSENCE_HEDGES)
     ]
+    to_be_made = {path.text for path in mentions if "reate" in path.passage.text and is_hedged(file, path, CREATING)}
+    absent = [one for one in absent if one.mention.text not in to_be_made and not _has_other_base(file, one.mention)]
     remembered = deleted_in(repository, {place for absence in absent for place in absence.places})
     missing = [
         absence
@@ -115,7 +119,12 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         if re.fullmatch(LITERAL_PATH, mention.text) and (absence := _absence(file, guidance, mention, from_above=False))
     ]
     for absence in _not_ignored(guidance.repository, absent):
-        yield _finding(file, guidance.repository, absence, f"`@{absence.mention.text}` imports nothing: no such file.")
+        target = absence.mention.text
+        finding = _finding(file, guidance.repository, absence, f"`@{target}` imports nothing: no such file.")
+        if target in guidance.repository.files:
+            relative = posixpath.relpath(target, posixpath.dirname(file.path) or ".")
+            finding = finding._replace(advice=f"An import counts from its own file's folder: write `@{relative}`.")
+        yield finding
 
 
 def _local_part(target: str) -> str:
@@ -127,7 +136,8 @@ def _may_be_a_path(repository: Repository, text: str) -> bool:
     """`src/app.py` may; `octocat/hello` and `user.name` may not."""
     folder, _, name = text.rpartition("/")
     has_the_shape = bool(folder) and ("." in name or not name or folder in repository.folders)
-    return (has_the_shape or name.endswith(LONE_FILE_ENDINGS)) and re.fullmatch(LITERAL_PATH, text) is not None
+    is_lone_file = name.endswith(LONE_FILE_ENDINGS) and ".gitmodules" not in repository.files
+    return (has_the_shape or is_lone_file) and re.fullmatch(LITERAL_PATH, text) is not None
 
 
 def _scripts_run(file: GuidanceFile) -> Iterator[Mention]:
@@ -193,11 +203,17 @@ def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]
     ]
 
 
+def _has_other_base(file: GuidanceFile, mention: Mention) -> bool:
+    """As under "State is kept in `~/.config/`:"."""
+    lead_in = outline_of(file).lead_in(mention.passage)
+    return lead_in is not None and any(span.startswith(("~", "/", "$")) for span in code_spans(lead_in.text))
+
+
 def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -> bool:
     """Whether it is plainly a path in this repository, and not in a package, a URL or a user's project."""
     text = absence.mention.text.removeprefix("./")
-    if "/" not in text.rstrip("/") or not (text.endswith("/") or "." in posixpath.basename(text)):
-        return False
+    if "/" not in text or "." not in posixpath.basename(text):
+        return False  # git keeps no empty folder, so one that it does not remember may be yet to fill
     if file.kind == "skill":  # the rest of a skill may speak of any project
         return text.split("/")[0] in SKILL_FOLDERS and posixpath.dirname(absence.places[0]) in repository.folders
     return any(posixpath.dirname(place) in repository.folders for place in absence.places)

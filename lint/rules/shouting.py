@@ -10,7 +10,7 @@ LOUD = frozenset(
     """IMPORTANT CRITICAL MUST NEVER EVER ALWAYS MANDATORY ABSOLUTELY FORBIDDEN CRUCIAL EXTREMELY STRICTLY
     NOT DON'T""".split()
 )
-# Any other word may be an acronym or a name, and keeps its capitals.
+# Any other word may be an acronym or a name.
 ORDINARY = LOUD | frozenset(
     """YOU YOUR DO USE THE THIS THAT THESE A AN TO OF IN IS ARE BE AND OR FOR WITH WITHOUT BEFORE AFTER EVERY ANY ALL
     NO ONLY VERY RUN READ FIRST FOLLOW RULE RULES REQUIRED EXCEPTIONS UNDER CIRCUMSTANCES EDIT FILE FILES TEST TESTS
@@ -24,7 +24,10 @@ AUXILIARIES = frozenset("do does did must should shall will can is are may".spli
 QUOTING_SIGNS = ("//", "/*", "[!", "&", "?", "marker", "header", "comment", "line:", "text:", "string")
 SQL = frozenset("NULL EXISTS GENERATED SELECT TABLE CASCADE CONFLICT".split())
 CAPITALS = r"(?<![\w./$@#`=<{-])[A-Z][A-Z']*+(?: [A-Z][A-Z']*+(?![\w/`=]|\.\w))*+(?![\w/`=>}]|[.-]\w)"
+LISTED = r"\b(?:MUST|ALWAYS|NEVER)[,/] ?(?:or )?(?:MUST|ALWAYS|NEVER|SHOULD)\b"
 QUOTED = r'"[^"\n]{0,200}"|“[^”\n]{0,200}”|\]\([^)\n]{0,400}\)|<[^<>\n]{0,200}>'
+SPEAKING = ("paragraph", "item", "quote", "heading", "html")
+LONGEST_ACRONYM = 4
 FILE_LIMIT = 5  # one NEVER stands out; past this many, none does
 
 
@@ -33,7 +36,8 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Rules in capitals.
 
     Older models needed the volume. Current ones over-apply a shouted rule and neglect the quiet ones. `--fix`
-    changes only the case, and three or more `!` to a full stop: every word stays. A lone NEVER in a calm file is
+    changes only the case, and three or more `!` to a full stop: every word stays. Where a
+    word in capitals might be a name, the fix needs `--unsafe-fixes`. A lone NEVER in a calm file is
     accepted, as are files that cite RFC 2119.
 
     Flagged:
@@ -46,19 +50,19 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     if not any(word in file.text for word in LOUD) or "2119" in file.text:
         return
-    speaking = (passage for passage in file.passages if passage.is_prose or passage.kind == "heading")
+    speaking = (passage for passage in file.passages if passage.kind in SPEAKING and not passage.is_comment)
     volumes = {passage: volume for passage in speaking if (volume := _volume(passage))}
     for passage, volume in volumes.items():
         if volume > 1 or len(volumes) >= FILE_LIMIT:
             source = "".join(file.lines[passage.line - 1 : passage.end_line])
             message = "Capitals make current models over-apply this rule."
-            fix = Edit(passage.line, passage.end_line, _calmed(source))
+            fix = Edit(passage.line, passage.end_line, _calmed(source), safe=not _has_unknown_words(source))
             severity: Severity = "warning" if volume > 2 else "suggestion"
             yield Finding(passage.line, passage.end_line, message, "Say it calmly.", severity, fix=fix)
 
 
 def _volume(passage: Passage) -> int:
-    if not any(word in passage.text for word in LOUD) or "caps" in passage.text:
+    if not any(word in passage.text for word in LOUD) or "caps" in passage.text or re.search(LISTED, passage.text):
         return 0
     runs = [run[0].split() for run in _shouts(passage.text)]
     has_bangs = bool(runs) and "!!" in _spoken(passage.text)
@@ -80,20 +84,33 @@ def _shouts(text: str) -> Iterator[re.Match[str]]:
         )
         before = spoken[max(0, run.start() - 12) : run.start()].rstrip(" *_")
         previous = before.rpartition(" ")[2].lstrip("*_")
-        is_operator = words == ["NOT"] and previous.lower() not in AUXILIARIES
+        is_operator = words[0] == "NOT" and LOUD.isdisjoint(words[1:]) and previous.lower() not in AUXILIARIES
+        ends_a_field = before.endswith(":") and not spoken[run.end() : run.end() + 8].partition("\n")[0].strip("*_ \r")
         # As in "set the policy to ALWAYS", or "Propagation MANDATORY".
-        is_value = len(words) == 1 and (previous in ("to", "as") or (previous.istitle() and words == ["MANDATORY"]))
+        is_value = len(words) == 1 and (
+            previous in ("to", "as", "of") or ends_a_field or (previous.istitle() and words == ["MANDATORY"])
+        )
         is_quoted = before.endswith(QUOTING_SIGNS) and not (before.endswith("?") and spoken[run.start() - 1] == " ")
         if LOUD.intersection(words) and not (is_sql or is_level or is_operator or is_value or is_quoted):
             yield run
 
 
+def _has_unknown_words(source: str) -> bool:
+    """Whether calming would lower the case of a word that might be a name."""
+    return any(
+        len(word) > LONGEST_ACRONYM and word not in ORDINARY for run in _shouts(source) for word in run[0].split()
+    )
+
+
 def _calmed(source: str) -> str:
     pieces, copied = [], 0
     for run in _shouts(source):
-        calm = " ".join(word.lower() if word in ORDINARY else word for word in run[0].split())
+        calm = " ".join(
+            word.lower() if word in ORDINARY or len(word) > LONGEST_ACRONYM else word for word in run[0].split()
+        )
         before = source[max(0, run.start() - 12) : run.start()].rstrip(" *_([")
         opens_sentence = not before or not (before[-1].isalnum() or before[-1] in ",;`\n—–") or run.start() < 3
+        opens_sentence |= before.endswith("\n") and source[run.end() : run.end() + 3].lstrip("*_").startswith(":")
         pieces += [source[copied : run.start()], calm[0].upper() + calm[1:] if opens_sentence else calm]
         copied = run.end()
     calmed = "".join([*pieces, source[copied:]])

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from unicodedata import normalize
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.frontmatter import Frontmatter, frontmatter_of, line_of
+from agentlint.lint.frontmatter import GLOB_KEYS, Frontmatter, frontmatter_of, line_of
 from agentlint.lint.loading import loads
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}
-GLOB_KEYS = ("globs", "paths", "applyTo")
 
 
 @rule
@@ -71,18 +70,22 @@ def skill_spec(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 def skill_collision(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Two different skills with one name, where one agent finds both.
 
-    The agent uses one and drops the other, or lists both and cannot tell them apart. Exact copies are accepted.
+    The agent uses one and drops the other, or lists both and cannot tell them apart. Copies are accepted.
 
     Flagged: `name: review` in both `.claude/skills/review/` and `.agents/skills/review/`, with different bodies.
     """
     name = frontmatter_of(file).text("name") if file.kind == "skill" else ""
     for load in loads(guidance) if name else ():
         namesakes = load.skills_by_name.get(name, [])
-        if file in namesakes and namesakes[0].text != file.text:
+        if file in namesakes and _body(namesakes[0]) != _body(file):
             line = line_of(file, "name")
             message = f"{load.agent.name} also finds a different `{name}` at {namesakes[0].path}."
             yield Finding(line, line, message, "Rename one, or make one a link to the other.", "suggestion")
             return
+
+
+def _body(skill: GuidanceFile) -> list[str]:
+    return [passage.text for passage in skill.passages]
 
 
 def _violations(found: Frontmatter, folders: set[str]) -> Iterator[tuple[str, str, str]]:
@@ -96,8 +99,8 @@ def _violations(found: Frontmatter, folders: set[str]) -> Iterator[tuple[str, st
     name = normalize("NFKC", found.text("name"))
     if name and (name != name.lower() or not all(part.isalnum() for part in name.split("-"))):
         yield "name", f"`{name}` is not a valid name.", "Use lower-case letters and digits, joined by single hyphens."
-    # A skill at the root is installed under a folder of its own name.
-    elif name and "" not in folders and name not in {normalize("NFKC", folder) for folder in folders}:
+    # A skill at the root, or in a folder called `skill`, is installed under its own name.
+    elif name and folders.isdisjoint(("", "skill")) and name not in {normalize("NFKC", folder) for folder in folders}:
         yield "name", f"`{name}` is not the name of its folder, `{min(folders)}`.", "Rename one of them."
     if not isinstance(found.fields.get("metadata") or {}, dict):
         yield "metadata", "`metadata` is not a mapping.", "Write it as indented `key: value` lines."

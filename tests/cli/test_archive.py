@@ -223,8 +223,10 @@ def test_an_outside_judge_decides_by_id_and_is_not_asked_twice(bloated):
     assert (
         bloated.read("CLAUDE.md") == "# Shop\n\n## Style\n\n- Write clean code.\n\n## Safety\n\n- Never force-push.\n"
     )
+    assert "Nothing to archive" in bloated.run("archive").stdout
+    bloated.git("checkout", "CLAUDE.md")
     assert questions() == []
-    assert len(questions("--all")) == 1
+    assert len(questions("--all")) == 2
 
 
 def test_refresh_is_the_whole_job_and_can_be_undone(project):

@@ -43,6 +43,7 @@ def test_the_lockfile_decides_the_manager(lint):
     assert [f.rule for f in lint({"AGENTS.md": "Run `npm install`.\n", "pnpm-lock.yaml": ""})] == [
         "wrong-package-manager"
     ]
+    assert len(lint({"bot/AGENTS.md": "Run `npm install`.\n", "bot/package.json": "{}"})) == 1
     assert lint("Never run `npm install`.\n") == []
     assert lint("Run `npm install -g pnpm`, then `pnpm install`.\n") == []
 

@@ -40,3 +40,9 @@ def test_imports_too_deep_or_circular(lint):
 def test_globs(lint, path, field, is_dead):
     found = lint({path: f"---\n{field}\n---\nPort 81 is taken.\n", "src/a.ts": ""})
     assert [f.rule for f in found] == ["dead-glob"] * is_dead
+
+
+def test_a_starter_kit_and_ignored_folders_have_no_dead_globs(lint):
+    rule = "---\nglobs: web/**\n---\nPort 81 is taken.\n"
+    assert lint({".cursor/rules/a.mdc": rule, ".gitignore": "web/\n"}) == []
+    assert lint({".cursor/rules/b.mdc": rule, ".cursor/rules/c.mdc": rule, ".gitignore": ""}) == []

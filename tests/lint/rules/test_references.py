@@ -24,6 +24,8 @@ def test_what_leads_nowhere_is_found(lint, text, rule):
     "text",
     [
         "(see lib/grid.pyi)",
+        "Plans are in `docs/plans/`.",
+        "State is in `~/.tool/`:\n\n- `src/cache.json`",
         "타입은 lib/grid.pyi에서 선언",
         "Bundles are in `build/app.js`.",
         "Run `${SKILL_DIR}/src/x.py` on `src/<name>.py` and `src/*.ts`.",

@@ -13,8 +13,8 @@ from skills_ref import validate
             "- **Never** ever push. Always use the API. It is critical!",
         ),
         (
-            "NEVER EVER DISABLE CORS, and NEVER write user!! in Kotlin.",
-            "Never ever DISABLE CORS, and never write user!! in Kotlin.",
+            "NEVER EVER USE CORS, and NEVER write user!! in Kotlin.",
+            "Never ever use CORS, and never write user!! in Kotlin.",
         ),
         ("1. DO NOT EDIT API_KEY or NOT NULL columns; NEVER.", "1. Do not edit API_KEY or NOT NULL columns; never."),
     ],
@@ -41,6 +41,11 @@ def test_not_shouting(lint, text):
     assert lint(text) == []
 
 
+def test_calming_what_might_be_a_name_is_not_safe(lint):
+    (finding,) = lint("YOU MUST NEVER EDIT THE LICENSE FILE.\n")
+    assert (finding.fix.text, finding.fix.safe) == ("You must never edit the license file.\n", False)
+
+
 def test_text_loaded_twice(lint):
     line = "Invoice numbers have no gaps, so take one only inside the saving transaction.\n"
     assert lint({"a/AGENTS.md": line, "b/AGENTS.md": line}) == []
@@ -48,7 +53,7 @@ def test_text_loaded_twice(lint):
 
 
 def test_layout_rules_need_a_formatter(lint):
-    text = "- Use 2 spaces for indentation.\n- Use tabs in `Makefile`.\n"
+    text = "- Use 2 spaces for indentation.\n- Use tabs in `Makefile`.\n\n## Rust\n\n- Indent with 4 spaces.\n"
     assert lint(text, "formatter-rule") == []
     assert [f.line for f in lint({".prettierrc": "{}"}, "formatter-rule")] == [1]
 
