@@ -1,0 +1,81 @@
+"""The one thing that a desktop's browser can reach: a folder, or one port of this machine."""
+
+import select
+import socket
+import threading
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import SimpleHTTPRequestHandler
+from pathlib import Path
+from typing import Any
+
+
+class Gateway:
+    """Answers the connections made to `listener` until it is closed."""
+
+    def __init__(self, listener: socket.socket, source: Path | int) -> None:
+        self.source = source
+        self._listener = listener
+        self._clients: set[socket.socket] = set()
+        self._thread = threading.Thread(target=self._accept, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._thread.join()
+        self._listener.close()
+        for client in list(self._clients):
+            with suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                self._clients.add(client)
+                threading.Thread(target=self._answer, args=(client,), daemon=True).start()
+
+    def _answer(self, client: socket.socket) -> None:
+        with client, suppress(OSError):
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if isinstance(self.source, Path):
+                _FolderHandler(client, ("", 0), None, directory=str(self.source))  # type: ignore[arg-type]
+            else:
+                _relay(client, self.source)
+        self._clients.discard(client)
+
+
+def _relay(client: socket.socket, port: int) -> None:
+    with socket.create_connection(("localhost", port)) as server:
+        server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        ends = {client.fileno(): (client, server), server.fileno(): (server, client)}
+        poll = select.poll()
+        for descriptor in ends:
+            poll.register(descriptor, select.POLLIN)
+        while True:
+            for descriptor, _ in poll.poll():
+                source, sink = ends[descriptor]
+                if not (data := source.recv(1 << 16)):
+                    return
+                sink.sendall(data)
+
+
+class _FolderHandler(SimpleHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def send_head(self) -> Any:
+        """Serves no hidden files, no listings, and nothing that a link brings in from outside the folder."""
+        path = Path(self.translate_path(self.path))
+        path = (path / "index.html" if path.is_dir() else path).resolve()
+        inside = path.is_relative_to(self.directory) and path.is_file()
+        if not inside or any(part.startswith(".") for part in path.relative_to(self.directory).parts):
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return None
+        return super().send_head()
+
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "max-age=86400")
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A training run's output is no place for an access log."""

@@ -1,0 +1,158 @@
+"""A web app in Chromium: opening it afresh, and knowing when its frame is final."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from agentlint.gym_env.desktop.worker.chromium import start_chromium
+from agentlint.gym_env.desktop.worker.devtools import DevTools, Message
+from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
+from agentlint.gym_env.desktop.worker.windows import Windows
+from agentlint.gym_env.errors import EnvironmentFault, TaskError
+
+_SCRIPTS = ("settle.js", "confine.js")
+# For what Chromium draws outside the page, where there is no signal: dialogs and drop-down lists.
+_QUIET_OUTSIDE_PAGE = 0.1
+
+
+class Browser:
+    def __init__(self, screen: Screen, windows: Windows) -> None:
+        self._screen, self._windows = screen, windows
+        self._page: str | None = None
+        self._dialog = self._loading = self._resetting = self._had_overlay = False
+        self._marks = 0
+        self._origins: set[str] = set()
+        self.quiet = 0.0
+        self._child = start_chromium(screen.size)
+        self._tools = tools = DevTools(self._child, self._on_event)
+        tools.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
+        while self._page is None or not windows.managed:
+            tools.pump(0.01)
+            windows.arrange()
+        self.window = windows.managed[0]
+        tools.session = tools.call("Target.attachToTarget", targetId=self._page, flatten=True)["sessionId"]
+        tools.send("Page.enable")
+        tools.send("Inspector.enable")
+        for name in _SCRIPTS:
+            source = Path(__file__).with_name(name).read_text(encoding="utf-8")
+            tools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
+
+    def open(self, url: str, *, keep_cache: bool) -> None:
+        """Load `url` with nothing stored and no history."""
+        tools = self._tools
+        self._resetting = True
+        self._dismiss_dialog()
+        # The old page goes first, since it may write to storage as it unloads.
+        if not keep_cache or url == "about:blank":
+            self._navigate("about:blank")
+            tools.send("Network.clearBrowserCache")
+            tools.send("Network.clearBrowserCookies")
+            for origin in self._origins:
+                tools.call("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
+            self._origins.clear()
+        script = "if (window === top) { sessionStorage.clear(); window.name = ''; }"
+        once = tools.call("Page.addScriptToEvaluateOnNewDocument", source=script)
+        self._navigate(url)
+        tools.send("Page.removeScriptToEvaluateOnNewDocument", **once)
+        tools.send("Page.resetNavigationHistory")
+        self._resetting = False
+
+    def evaluate(self, expression: str) -> Any:
+        """The JSON value of a task's JavaScript expression, awaited if it is a promise."""
+        self._resetting = True  # A dialog would block the page.
+        self._dismiss_dialog()
+        reply = self._evaluate(expression)
+        self._resetting = False
+        if details := reply.get("exceptionDetails"):
+            cause = details.get("exception", {}).get("description", details["text"]).splitlines()[0]
+            raise TaskError(f"{expression[:80]!r} failed in the page: {cause}")
+        if "error" in reply:
+            raise TaskError(f"{expression[:80]!r} failed in the page: {reply['error']['message']}")
+        return reply["result"].get("value")
+
+    def catch_up(self) -> None:
+        """Return once the page has seen all input sent so far."""
+        self._windows.catch_up()
+        self._evaluate("__agentlint.nextFrame()")
+
+    def settle(self, deadline: float, scrolled: bool = False) -> bool:
+        """Wait until the screen shows the page at rest. False if it was still busy at the deadline."""
+        self._windows.catch_up()
+        while True:
+            idle = self._show_page_at_rest(deadline, scrolled)
+            self._windows.arrange()
+            overlay = self._dialog or bool(self._windows.popups) or len(self._windows.managed) > 1
+            quiet = max(self.quiet, _QUIET_OUTSIDE_PAGE if overlay or self._had_overlay else 0)
+            self._had_overlay = overlay
+            if not (idle and quiet):
+                return idle
+            dialog = self._dialog
+            still = self._screen.wait_until_still(quiet, deadline, others_are_running)
+            self._tools.pump()
+            # Work can start late, and a dialog can close late.
+            if not still or (dialog == self._dialog and not self._loading and not self._page_is_busy()):
+                return still
+
+    def stop(self) -> None:
+        self._child.stop()
+
+    def _show_page_at_rest(self, deadline: float, scrolled: bool) -> bool:
+        """The page paints a new colour in its corner pixel when idle. Once that is on screen, so is all the rest."""
+        while True:
+            self._tools.pump()
+            while self._loading and not self._dialog and time.monotonic() < deadline:
+                self._tools.pump(0.01)
+            if self._dialog:
+                return True
+            self._marks = self._marks % 0xFFFF + 1
+            mark = 0x5A0000 + self._marks
+            patience = max(0, deadline - time.monotonic()) * 1000
+            reply = self._evaluate(f"__agentlint.settle({mark}, {patience}, {json.dumps(scrolled)})")
+            idle = reply.get("result", {}).get("value")
+            # Even a busy page gets time to show what it has.
+            limit = max(deadline, time.monotonic() + 1)
+            while idle is not None and not (self._loading or self._dialog) and time.monotonic() < limit:
+                if self._screen.corner() == mark:
+                    return bool(idle)
+                self._tools.pump(0.0005)
+            if time.monotonic() >= deadline:
+                return False
+
+    def _page_is_busy(self) -> bool:
+        return not self._dialog and bool(self._evaluate("__agentlint.busy()").get("result", {}).get("value"))
+
+    def _evaluate(self, expression: str) -> Message:
+        return self._tools.call(
+            "Runtime.evaluate", lambda: self._dialog, expression=expression, awaitPromise=True, returnByValue=True
+        )
+
+    def _navigate(self, url: str) -> None:
+        self._loading = True
+        if error := self._tools.call("Page.navigate", url=url).get("errorText"):
+            raise EnvironmentFault(f"the browser could not load {url}: {error}")
+        while self._evaluate("new Promise(loaded => document.readyState == 'complete' ? loaded(1) : addEventListener('load', () => loaded(1)))").get("error"):
+            pass
+
+    def _dismiss_dialog(self) -> None:
+        if self._dialog:
+            self._tools.call("Page.handleJavaScriptDialog", accept=False)
+            self._dialog = False
+
+    def _on_event(self, event: str, details: Message) -> None:
+        match event:
+            case "Target.targetCreated" if self._page is None:
+                self._page = details["targetInfo"]["targetId"]
+            case "Target.targetCreated" if details["targetInfo"]["targetId"] != self._page:
+                self._tools.send("Target.closeTarget", targetId=details["targetInfo"]["targetId"])
+            case "Inspector.targetCrashed" | "Target.detachedFromTarget":
+                raise EnvironmentFault("the browser's page died")
+            case "Page.javascriptDialogOpening" if self._resetting:
+                self._tools.send("Page.handleJavaScriptDialog", accept=details["type"] == "beforeunload")
+            case "Page.javascriptDialogOpening" | "Page.javascriptDialogClosed":
+                self._dialog = event.endswith("Opening")
+            case "Page.frameStartedLoading" | "Page.frameStoppedLoading" if details["frameId"] == self._page:
+                self._loading = event == "Page.frameStartedLoading"
+            case "Page.frameNavigated" if (address := urlsplit(details["frame"]["url"])).scheme == "http":
+                self._origins.add(f"http://{address.netloc}")

@@ -1,0 +1,75 @@
+"""The requests that a worker answers."""
+
+import sys
+import time
+from typing import Any
+
+from agentlint.gym_env.desktop.actions import Action
+from agentlint.gym_env.desktop.worker.inputs import Inputs, import_pyautogui
+from agentlint.gym_env.desktop.worker.screen import Screen
+from agentlint.gym_env.errors import InvalidAction
+
+Reply = dict[str, Any]
+
+
+class Desktop:
+    """Acts, waits and looks."""
+
+    screen: Screen
+    inputs: Inputs
+
+    def step(self, action: Action | None, patience: float) -> Reply:
+        started, error = time.monotonic(), ""
+        try:
+            if action:
+                self.inputs.perform(action)
+        except InvalidAction as refusal:
+            error = str(refusal)
+        acted = time.monotonic()
+        settled = self.settle(acted + patience, scrolled=bool(action and action["type"] == "scroll"))
+        return {
+            "act": acted - started,
+            "settle": time.monotonic() - acted,
+            "error": error,
+            "settled": settled,
+            "pointer": self.inputs.position(),
+            "quit": self.has_quit(),
+            **self.capture(),
+        }
+
+    def capture(self) -> Reply:
+        shot = self.screen.grab()
+        return {"frame": [shot.height, shot.width], "pixels": shot.raw}
+
+    def settle(self, deadline: float, scrolled: bool) -> bool:
+        raise NotImplementedError
+
+    def has_quit(self) -> bool:
+        return False
+
+    def diagnose(self) -> str | None:
+        """The likely cause of an unexpected error."""
+        return None
+
+
+class AttachedDesktop(Desktop):
+    """The user's own screen. Nothing on it is started, stopped or reset."""
+
+    QUIET = 0.3
+
+    def __init__(self) -> None:
+        gui = import_pyautogui(fail_safe=True)
+        self.screen = Screen(tuple(gui.size()))
+        kind = Inputs
+        if sys.platform == "linux":
+            from agentlint.gym_env.desktop.worker.x11_inputs import X11Inputs
+
+            kind = X11Inputs
+        self.inputs = kind(gui, lambda: time.sleep(0.1))
+
+    def settle(self, deadline: float, scrolled: bool) -> bool:
+        return self.screen.wait_until_still(self.QUIET, deadline)
+
+    def release(self) -> Reply:
+        self.inputs.release()
+        return {}

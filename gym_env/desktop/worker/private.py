@@ -1,0 +1,93 @@
+"""A desktop of its own: an X server that shows one app at a time."""
+
+import socket
+import time
+
+from agentlint.gym_env.desktop.actions import Size
+from agentlint.gym_env.desktop.worker.browser import Browser
+from agentlint.gym_env.desktop.worker.desktop import Desktop, Reply
+from agentlint.gym_env.desktop.worker.inputs import import_pyautogui
+from agentlint.gym_env.desktop.worker.program import Program
+from agentlint.gym_env.desktop.worker.screen import Screen
+from agentlint.gym_env.desktop.worker.windows import Windows
+from agentlint.gym_env.desktop.worker.x11_inputs import X11Inputs
+from agentlint.gym_env.desktop.worker.xserver import start_xvfb
+
+
+class PrivateDesktop(Desktop):
+    inputs: X11Inputs
+
+    def __init__(self, size: Size, handover: int) -> None:
+        self._handover = socket.socket(fileno=handover)
+        self._server = start_xvfb(size)
+        self._windows = Windows(size)
+        self.screen = Screen(size)
+        self.inputs = X11Inputs(import_pyautogui(fail_safe=False), lambda: self._app.catch_up())
+        self._browser: Browser | None = None
+        self._program: Program | None = None
+
+    @property
+    def _app(self) -> Browser | Program:
+        app = self._program or self._browser
+        assert app
+        return app
+
+    def listen(self, port: int) -> Reply:
+        """Hand the environment a socket that listens in this network, which has no other way in or out."""
+        with socket.create_server(("127.0.0.1", port)) as listener:
+            socket.send_fds(self._handover, [b"."], [listener.fileno()])
+        return {}
+
+    def open_page(self, url: str, quiet: float, keep_cache: bool) -> Reply:
+        self._clear()
+        self._browser = self._browser or Browser(self.screen, self._windows)
+        self._windows.show(self._browser.window, True)
+        self._browser.quiet = quiet
+        self._browser.open(url, keep_cache=keep_cache)
+        self.inputs.ignores_unused_button = True
+        return {}
+
+    def open_program(self, command: list[str], files: dict[str, str], quiet: float) -> Reply:
+        self._clear()
+        if self._browser and self._browser.window in self._windows.managed:
+            self._browser.open("about:blank", keep_cache=False)
+            self._windows.show(self._browser.window, False)
+        self._program = Program(self.screen, self._windows, command, files, quiet)
+        self.inputs.ignores_unused_button = False
+        return {}
+
+    def evaluate(self, expression: str) -> Reply:
+        assert self._browser
+        return {"value": self._browser.evaluate(expression)}
+
+    def files(self) -> Reply:
+        assert self._program
+        return {"files": self._program.files()}
+
+    def settle(self, deadline: float, scrolled: bool) -> bool:
+        return self._app.settle(deadline, scrolled)
+
+    def capture(self) -> Reply:
+        reply = super().capture()
+        if not self._program:
+            reply["pixels"][:4] = reply["pixels"][4:8]  # The corner pixel is the page's signal, not its content.
+        return reply
+
+    def has_quit(self) -> bool:
+        return bool(self._program and self._program.has_quit())
+
+    def diagnose(self) -> str | None:
+        time.sleep(0.1)  # Its sandbox takes a moment to follow it.
+        return None if self._server.process.poll() is None else "the X server died"
+
+    def _clear(self) -> None:
+        """Undo what an episode can leave outside its app."""
+        if self.inputs.buttons_down:
+            self.inputs.release()
+            self._app.catch_up()
+        self.inputs.unlock()
+        if self._program:
+            self._program.stop()
+            self._program = None
+        self.inputs.gui.moveTo(0, 0)
+        self._windows.clear_clipboards()

@@ -1,0 +1,119 @@
+"""What pyautogui cannot do alone on X11: any character on any layout, more buttons, and a clean slate."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from Xlib import X
+from Xlib.ext.xtest import fake_input
+
+from agentlint.gym_env.desktop.worker.inputs import Inputs
+from agentlint.gym_env.errors import InvalidAction
+
+_EXTRA_BUTTONS = {"back": 8, "forward": 9, "unused": 10}
+_LOCKS = {"capslock": X.LockMask, "numlock": X.Mod2Mask}
+_CONTROL_KEYSYMS = {"\n": 0xFF0D, "\t": 0xFF09}
+# Characters per round trip to the app, so that a long text does not leave it far behind.
+_BATCH = 200
+
+
+def _keysym(character: str) -> int:
+    """Latin-1 characters are their own keysyms; X11 puts the rest of Unicode at an offset."""
+    code = ord(character)
+    return _CONTROL_KEYSYMS.get(character, code if code < 0x100 else 0x01000000 + code)
+
+
+class X11Inputs(Inputs):
+    """Types a character that the layout lacks by lending it a spare key, so that apps get real key events."""
+
+    def __init__(self, gui: Any, catch_up: Callable[[], None]) -> None:
+        super().__init__(gui, catch_up)
+        self.ignores_unused_button = False
+        self._display = gui.platformModule._display
+        first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
+        rows = dict(enumerate(self._display.get_keyboard_mapping(first, last - first + 1), first))
+        # pyautogui presses only keys that it has a name for, and guesses Shift from a US layout: it types > for <.
+        gui.platformModule.keyboardMapping.update({f"code{code}": code for code in rows})
+        self._strokes: dict[int, list[str]] = {}
+        for code, row in rows.items():
+            for keysym, shift in zip(row, ([], ["shift"]), strict=False):
+                self._strokes.setdefault(keysym, [*shift, f"code{code}"])
+        # Chromium ignores the first keycode, which it takes for "no key".
+        self._spare = [code for code, row in rows.items() if not any(row) and code != first]
+
+    @contextmanager
+    def holding(self, keys: Sequence[str]) -> Iterator[None]:
+        with self._lending(key for key in keys if len(key) == 1) as strokes:
+            names = [name for key in keys for name in strokes.get(key, [key])]
+            with super().holding(list(dict.fromkeys(names))):
+                yield
+
+    def write(self, text: str) -> None:
+        locked = self._locked("capslock")
+        if locked:
+            self.gui.press("capslock")
+        for batch in self._batches(text):
+            with self._lending(batch) as strokes:
+                for character in batch:
+                    with super().holding(strokes[character]):
+                        pass
+            if len(batch) == _BATCH:
+                self.catch_up()
+        if locked:
+            self.gui.press("capslock")
+
+    def press_button(self, button: str, down: bool) -> None:
+        if button in _EXTRA_BUTTONS:
+            fake_input(self._display, X.ButtonPress if down else X.ButtonRelease, _EXTRA_BUTTONS[button])
+            self._display.sync()
+        else:
+            super().press_button(button, down)
+
+    def end_click_run(self, seconds_left: float) -> None:
+        if self.ignores_unused_button:  # A click of another button ends the run at once.
+            self.press_button("unused", True)
+            self.press_button("unused", False)
+        else:
+            super().end_click_run(seconds_left)
+
+    def unlock(self) -> None:
+        for key in filter(self._locked, _LOCKS):
+            self.gui.press(key)
+
+    def _locked(self, key: str) -> bool:
+        return bool(self._display.screen().root.query_pointer().mask & _LOCKS[key])
+
+    def _batches(self, text: str) -> Iterator[str]:
+        start, lacking = 0, set()
+        for index, character in enumerate(text):
+            needs_key = _keysym(character) not in self._strokes and character not in lacking
+            if index - start == _BATCH or (needs_key and len(lacking) == len(self._spare)):
+                yield text[start:index]
+                start, lacking = index, set()
+            if _keysym(character) not in self._strokes:
+                lacking.add(character)
+        yield text[start:]
+
+    @contextmanager
+    def _lending(self, characters: Iterable[str]) -> Iterator[dict[str, list[str]]]:
+        """Gives the keys that type each character."""
+        strokes = {character: self._strokes.get(_keysym(character), []) for character in characters}
+        lacking = [character for character, keys in strokes.items() if not keys]
+        if len(lacking) > len(self._spare):
+            raise InvalidAction(f"the keyboard layout has no spare key with which to type {lacking[-1]!r}")
+        lent = dict(zip(self._spare, lacking, strict=False))
+        self._remap({code: _keysym(character) for code, character in lent.items()})
+        try:
+            yield strokes | {character: [f"code{code}"] for code, character in lent.items()}
+        finally:
+            if lent:
+                self.catch_up()  # An app looks a key up when it reads the event, not when the key was pressed.
+                self._remap(dict.fromkeys(lent, X.NoSymbol))
+
+    def _remap(self, keysyms: dict[int, int]) -> None:
+        for code, keysym in keysyms.items():
+            self._display.change_keyboard_mapping(code, [(keysym, keysym)])
+        if keysyms:
+            self._display.sync()
+            while self._display.pending_events():  # MappingNotify would pile up.
+                self._display.next_event()

@@ -1,0 +1,47 @@
+"""Registers the environments without importing Gymnasium, which would double the linter's start-up time."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
+# Name: (import string, step limit).
+ENVIRONMENTS = {"Desktop-v0": ("agentlint.gym_env.desktop.env:DesktopEnv", 50)}
+
+
+def register_with_gymnasium() -> None:
+    """Register now if Gymnasium is loaded, and otherwise as soon as it is."""
+    if "gymnasium" in sys.modules:
+        _register(sys.modules["gymnasium"])
+    else:
+        sys.meta_path.insert(0, _AfterGymnasium())
+
+
+def _register(gymnasium: ModuleType) -> None:
+    for name, (target, step_limit) in ENVIRONMENTS.items():
+        gymnasium.register(f"agentlint/{name}", entry_point=target, max_episode_steps=step_limit)
+
+
+class _AfterGymnasium:
+    """An import hook. `gymnasium.make("module:id")` does not run a module again if it is already imported."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name != "gymnasium":
+            return None
+        later_finders = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later_finders)), None)
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_register(module: ModuleType) -> None:
+                execute(module)
+                sys.meta_path.remove(self)
+                _register(module)
+
+            spec.loader.exec_module = execute_and_register  # type: ignore[method-assign]
+        return spec

@@ -1,0 +1,27 @@
+"""Checks for what an environment needs, with the command that installs what is missing."""
+
+import shlex
+import shutil
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from agentlint.gym_env.errors import SetupError
+
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        # Never by name alone: the distribution is not on PyPI.
+        root = Path(__file__).resolve().parents[1]
+        source = root if (root / "pyproject.toml").is_file() else "PATH_TO_YOUR_CLONE"
+        command = f"pip install {shlex.quote(f'{source}[{extra}]')}"
+        raise SetupError(f"agentlint-harness needs its '{extra}' extra for {', '.join(missing)}: {command}")
+
+
+def require_programs(packages: Mapping[str, str]) -> None:
+    """`packages` maps programs to their Debian packages. Only system folders count: a sandbox sees no others."""
+    if missing := [program for program in packages if not shutil.which(program, path=SYSTEM_PATH)]:
+        command = shlex.join(["sudo", "apt-get", "install", *(packages[program] for program in missing)])
+        raise SetupError(f"{', '.join(missing)} not found in {SYSTEM_PATH}: {command}")
