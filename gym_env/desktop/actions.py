@@ -83,8 +83,8 @@ def _path(path: Any, size: Size) -> list[list[int]]:
         points = [[_pixel("x", x, size[0]), _pixel("y", y, size[1])] for x, y in path]
     except (TypeError, ValueError):
         points = []
-    if not 2 <= len(points) <= 200:
-        raise InvalidAction("path must be a list of 2 to 200 [x, y] points")
+    if not 1 <= len(points) <= 200:
+        raise InvalidAction("path must be a list of 1 to 200 [x, y] points")
     return points
 
 

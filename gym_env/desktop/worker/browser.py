@@ -39,23 +39,25 @@ class Browser:
             source = Path(__file__).with_name(name).read_text(encoding="utf-8")
             tools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
 
-    def open(self, url: str, *, keep_cache: bool) -> None:
-        """Load `url` with nothing stored and no history."""
+    def open(self, url: str, *, clear: bool) -> None:
+        """Load `url` with no history and, if `clear`, with nothing stored."""
         tools = self._tools
         self._resetting = True
         self._dismiss_dialog()
         # The old page goes first, since it may write to storage as it unloads.
-        if not keep_cache or url == "about:blank":
+        if clear:
             self._navigate("about:blank")
             tools.send("Network.clearBrowserCache")
             tools.send("Network.clearBrowserCookies")
             for origin in self._origins:
                 tools.call("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
             self._origins.clear()
-        script = "if (window === top) { sessionStorage.clear(); window.name = ''; }"
-        once = tools.call("Page.addScriptToEvaluateOnNewDocument", source=script)
+            # These two belong to the tab, and can be reached only from a page of the app.
+            script = "if (window === top) { window.name = ''; sessionStorage.clear(); }"
+            once = tools.call("Page.addScriptToEvaluateOnNewDocument", source=script)
         self._navigate(url)
-        tools.send("Page.removeScriptToEvaluateOnNewDocument", **once)
+        if clear:
+            tools.call("Page.removeScriptToEvaluateOnNewDocument", **once)
         tools.send("Page.resetNavigationHistory")
         self._resetting = False
 
@@ -132,8 +134,8 @@ class Browser:
         self._loading = True
         if error := self._tools.call("Page.navigate", url=url).get("errorText"):
             raise EnvironmentFault(f"the browser could not load {url}: {error}")
-        while self._evaluate("new Promise(loaded => document.readyState == 'complete' ? loaded(1) : addEventListener('load', () => loaded(1)))").get("error"):
-            pass
+        while self._loading:
+            self._tools.pump(0.05)
 
     def _dismiss_dialog(self) -> None:
         if self._dialog:

@@ -117,6 +117,8 @@ class Inputs:
             self._mouse_up(button)
 
     def _drag(self, path: list[list[int]], button: str) -> None:
+        if len(path) == 1:
+            path = [list(self.position()), *path]
         self.gui.moveTo(*path[0])
         self._mouse_down(button)
         # Apps start a drag on one movement and find the drop target on later ones, and merge those they get together.

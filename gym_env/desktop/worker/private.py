@@ -12,6 +12,7 @@ from agentlint.gym_env.desktop.worker.screen import Screen
 from agentlint.gym_env.desktop.worker.windows import Windows
 from agentlint.gym_env.desktop.worker.x11_inputs import X11Inputs
 from agentlint.gym_env.desktop.worker.xserver import start_xvfb
+from agentlint.gym_env.errors import TaskError
 
 
 class PrivateDesktop(Desktop):
@@ -38,26 +39,27 @@ class PrivateDesktop(Desktop):
             socket.send_fds(self._handover, [b"."], [listener.fileno()])
         return {}
 
-    def open_page(self, url: str, quiet: float, keep_cache: bool) -> Reply:
+    def open_page(self, url: str, quiet: float, clear: bool) -> Reply:
         self._clear()
         self._browser = self._browser or Browser(self.screen, self._windows)
         self._windows.show(self._browser.window, True)
         self._browser.quiet = quiet
-        self._browser.open(url, keep_cache=keep_cache)
+        self._browser.open(url, clear=clear)
         self.inputs.ignores_unused_button = True
         return {}
 
     def open_program(self, command: list[str], files: dict[str, str], quiet: float) -> Reply:
         self._clear()
         if self._browser and self._browser.window in self._windows.managed:
-            self._browser.open("about:blank", keep_cache=False)
+            self._browser.open("about:blank", clear=True)
             self._windows.show(self._browser.window, False)
         self._program = Program(self.screen, self._windows, command, files, quiet)
         self.inputs.ignores_unused_button = False
         return {}
 
     def evaluate(self, expression: str) -> Reply:
-        assert self._browser
+        if self._program or not self._browser:
+            raise TaskError("a native program has no page to search: give its solution coordinates and keys")
         return {"value": self._browser.evaluate(expression)}
 
     def files(self) -> Reply:

@@ -1,0 +1,140 @@
+"""The kinds of app that a task can run in. Each opens on a state, and reads and writes that state."""
+
+import json
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from agentlint.gym_env.desktop.stage import Stage
+from agentlint.gym_env.desktop.state import State
+from agentlint.gym_env.errors import SetupError, TaskError
+from agentlint.gym_env.requirements import require_programs
+
+PAGES = Path(__file__).resolve().with_name("pages")
+
+_READ_STORAGE = """Object.fromEntries(Object.entries(localStorage).map(([key, text]) => {
+    try { return [key, JSON.parse(text)] } catch { return [key, text] }
+}))"""
+_WRITE_STORAGE = """state => {
+    localStorage.clear();
+    for (const [key, value] of Object.entries(state))
+        localStorage.setItem(key, typeof value === "string" ? value : JSON.stringify(value));
+    location.reload();
+}"""
+
+
+@dataclass(frozen=True)
+class MockApp:
+    """One of the apps that ship in `pages/`."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        names = sorted(page.stem for page in PAGES.glob("*.html"))
+        if self.name not in names:
+            raise TaskError(f"there is no app {self.name!r}; the apps are: {', '.join(names)}")
+
+    def open(self, stage: Stage, state: State | None) -> None:
+        if state is None:
+            raise TaskError(f"a task in the {self.name} app needs a state")
+        stage.show_page(PAGES, f"{self.name}.html", quiet=0, stores_nothing=True)
+        self.set_state(stage, state)
+
+    def set_state(self, stage: Stage, state: State) -> None:
+        stage.evaluate(f"kit.load({_literal(state)})")
+
+    def get_state(self, stage: Stage) -> State:
+        return dict(stage.evaluate("kit.dump()"))
+
+
+@dataclass(frozen=True)
+class WebApp:
+    """Your own web app, from a `folder` or from a `port` of this machine.
+
+    `read` is a JavaScript expression that gives the state, and `write` a function that takes one; either may be
+    asynchronous, and both run in the sandboxed page. By default the state is the page's local storage.
+    `quiet` is how many seconds the screen must also stay still, for work that the page does not announce.
+    """
+
+    folder: str | Path | None = None
+    port: int | None = None
+    path: str = "/"
+    read: str = _READ_STORAGE
+    write: str = _WRITE_STORAGE
+    quiet: float = 0.05
+
+    def __post_init__(self) -> None:
+        if (self.folder is None) == (self.port is None):
+            raise TaskError("a web app has either a folder or a port")
+        if self.folder is not None and not Path(self.folder).is_dir():
+            raise TaskError(f"{self.folder} is not a folder")
+        if self.port is not None and not (isinstance(self.port, int) and 0 < self.port < 65536):
+            raise TaskError(f"port must be a number from 1 to 65535, not {self.port!r}")
+
+    def open(self, stage: Stage, state: State | None) -> None:
+        stage.show_page(self._source(), self.path, quiet=self.quiet)
+        status = stage.evaluate("performance.getEntriesByType('navigation')[0].responseStatus")
+        if status >= 400:
+            raise TaskError(f"{self.folder or f'port {self.port}'} answers {self.path} with status {status}")
+        if state is not None:
+            self.set_state(stage, state)
+
+    def set_state(self, stage: Stage, state: State) -> None:
+        stage.evaluate(f"(async () => {{ await ({self.write}\n)({_literal(state)}) }})()")
+
+    def get_state(self, stage: Stage) -> State:
+        state = stage.evaluate(f"({self.read}\n)")
+        if not isinstance(state, dict):
+            raise TaskError(f"read must give an object, but {self.read!r} gave {state!r}")
+        return state
+
+    def _source(self) -> Path | int:
+        if self.port is None:
+            return Path(str(self.folder)).resolve()
+        try:
+            socket.create_connection(("localhost", self.port), timeout=10).close()
+        except OSError as error:
+            raise SetupError(f"nothing answers on localhost:{self.port}; start the app first ({error})") from None
+        return self.port
+
+
+@dataclass(frozen=True)
+class NativeApp:
+    """An installed X program. Its state is the text of the files in its home: `{"files": {name: text}}`.
+
+    It gives no signal, so a frame is final once its processes sleep and the screen stays still for `quiet` seconds.
+    """
+
+    command: Sequence[str]
+    package: str | None = None  # Its Debian package, if not named like the program.
+    quiet: float = 0.2
+
+    def __post_init__(self) -> None:
+        words = self.command
+        if isinstance(words, str) or not words or not all(isinstance(word, str) for word in words):
+            raise TaskError(f"command must be a list of words, such as ['mousepad', 'notes.txt'], not {words!r}")
+
+    def open(self, stage: Stage, state: State | None) -> None:
+        require_programs({self.command[0]: self.package or Path(self.command[0]).name})
+        files = (state or {}).get("files", {})
+        for name, text in files.items():
+            if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts or not isinstance(text, str):
+                raise TaskError(f"files must map names inside the home folder to text, which {name!r} does not")
+        stage.run_program(list(self.command), files, quiet=self.quiet)
+
+    def set_state(self, stage: Stage, state: State) -> None:
+        self.open(stage, state)
+
+    def get_state(self, stage: Stage) -> State:
+        return stage.call("files")
+
+
+App = MockApp | WebApp | NativeApp
+
+
+def _literal(state: State) -> str:
+    try:
+        return f"JSON.parse({json.dumps(json.dumps(state, allow_nan=False))})"
+    except (TypeError, ValueError) as error:
+        raise TaskError(f"a state must be JSON: {error}") from None

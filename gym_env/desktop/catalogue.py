@@ -1,0 +1,47 @@
+"""Finds tasks by name, by pattern or by file."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from agentlint.gym_env.desktop.miniwob import miniwob_template
+from agentlint.gym_env.desktop.task import Task, Template
+from agentlint.gym_env.desktop.task_file import load_task_file
+from agentlint.gym_env.desktop.tasks import TEMPLATES
+from agentlint.gym_env.errors import TaskError
+
+TaskSource = str | Path | Task | Template | Iterable["TaskSource"]
+# The editor's tasks need one more Debian package, so they are asked for by name.
+DEFAULT_TASKS = tuple(name for name in TEMPLATES if not name.startswith("editor/"))
+
+
+def select(source: TaskSource) -> dict[str, Template]:
+    """The templates that `source` stands for, by name."""
+    if isinstance(source, Task):
+        return {"custom": lambda _: source}
+    if callable(source):
+        return {getattr(source, "__name__", "custom"): source}
+    if isinstance(source, Path) or (isinstance(source, str) and source.endswith((".yaml", ".yml"))):
+        return {Path(source).stem: load_task_file(Path(source))}
+    if isinstance(source, str):
+        return _named(source)
+    if not isinstance(source, Iterable):
+        raise TaskError(f"tasks are names, task files, Task objects or templates, not {source!r}")
+    selected: dict[str, Template] = {}
+    for part in source:
+        for name, template in select(part).items():
+            taken = selected.get(name, template) is not template
+            selected[f"{name}-{len(selected) + 1}" if taken else name] = template
+    if not selected:
+        raise TaskError("the list of tasks is empty")
+    return selected
+
+
+def _named(pattern: str) -> dict[str, Template]:
+    if pattern.startswith("miniwob/"):
+        return {pattern: miniwob_template(pattern.removeprefix("miniwob/"))}
+    if found := {name: template for name, template in TEMPLATES.items() if fnmatchcase(name, pattern)}:
+        return found
+    similar = [name for name in TEMPLATES if name.startswith(pattern.partition("/")[0])]
+    choices = similar or sorted({f"{name.partition('/')[0]}/*" for name in TEMPLATES})
+    raise TaskError(f"no task matches {pattern!r}; try {', '.join(choices)}, or the path of a .yaml file")

@@ -1,0 +1,168 @@
+"""Anthropic's and OpenAI's computer-use actions, as ours.
+
+Each converter takes an SDK object or its dictionary, gives a list of actions, and raises `InvalidAction` with a
+message fit to show the model.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from agentlint.gym_env.desktop.actions import MAX_REPEAT, Action, Size, parse
+from agentlint.gym_env.desktop.connection import Frame
+from agentlint.gym_env.errors import InvalidAction
+
+_LOOK: Action = {"type": "wait", "seconds": 0}
+_PIXELS_PER_NOTCH = 120  # In Chromium.
+_CLICKS = {
+    "left_click": ("left", 1),
+    "right_click": ("right", 1),
+    "middle_click": ("middle", 1),
+    "double_click": ("left", 2),
+    "triple_click": ("left", 3),
+}
+_DIRECTIONS = {"up": ("dy", -1), "down": ("dy", 1), "left": ("dx", -1), "right": ("dx", 1)}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The desktop's `screen`, and the size at which the `model` sees it, if that differs."""
+
+    screen: Size = (1280, 720)
+    model: Size | None = None
+
+    def to_screen(self, point: Sequence[float]) -> list[int]:
+        seen = self.model or self.screen
+        x, y = point
+        if not (0 <= x < seen[0] and 0 <= y < seen[1]):
+            raise InvalidAction(f"({x}, {y}) is outside the {seen[0]}x{seen[1]} screen")
+        return _rescale(point, seen, self.screen)
+
+    def to_model(self, point: Sequence[float]) -> list[int]:
+        return _rescale(point, self.screen, self.model or self.screen)
+
+    def screenshot(self, pixels: Frame, region: Sequence[int] | None = None) -> Frame:
+        """What to show the model: the screen, or the `region` (x0, y0, x1, y1) that a zoom asks for, enlarged."""
+        width, height = self.model or self.screen
+        x0, y0, x1, y1 = region or (0, 0, width, height)
+        if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
+            raise InvalidAction(f"the region {region} is empty or outside the {width}x{height} screen")
+        zoom = min(width / (x1 - x0), height / (y1 - y0))
+        size = round((x1 - x0) * zoom), round((y1 - y0) * zoom)
+        across, down = self.screen
+        box = x0 * across / width, y0 * down / height, x1 * across / width, y1 * down / height
+        return np.array(Image.fromarray(pixels).resize(size, Image.Resampling.LANCZOS, box))
+
+
+def from_anthropic(block: Any, scale: Scale = Scale()) -> list[Action]:  # noqa: B008
+    """A `tool_use` block of the computer tool or toolset, or the input of the computer tool's."""
+    with _reading(block) as fields:
+        if "input" in fields:
+            fields = {"action": fields.get("name"), **fields["input"]}
+        return [parse(_anthropic_action(fields, scale), scale.screen)]
+
+
+def from_openai(call: Any, scale: Scale = Scale()) -> list[Action]:  # noqa: B008
+    """A `computer_call` with one action or a batch, or an action alone. Its safety checks are the caller's to answer."""
+    with _reading(call) as fields:
+        is_call = fields.get("type") == "computer_call"
+        actions = (fields.get("actions") or [fields["action"]]) if is_call else [fields]
+        return [parse(_openai_action(action, scale), scale.screen) for action in actions]
+
+
+@contextmanager
+def _reading(message: Any) -> Iterator[Mapping[str, Any]]:
+    try:
+        yield message.model_dump() if hasattr(message, "model_dump") else message
+    except KeyError as error:
+        raise InvalidAction(f"the action lacks {error}") from None
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InvalidAction(f"the action is malformed: {error}") from None
+
+
+def _anthropic_action(fields: Mapping[str, Any], scale: Scale) -> Action:
+    name = fields["action"]
+    at = dict(zip("xy", scale.to_screen(fields["coordinate"]), strict=True)) if fields.get("coordinate") else {}
+    # The SDK puts held keys in "text", and Anthropic's demo in "key".
+    held = {"modifiers": fields.get("text") or fields.get("key") or ()}
+    match name:
+        case _ if name in _CLICKS:
+            return {"type": "click", **at, "button": _CLICKS[name][0], "count": _CLICKS[name][1], **held}
+        case "mouse_move":
+            return {"type": "move", **at}
+        case "left_mouse_down" | "left_mouse_up":
+            return {"type": name.removeprefix("left_"), **at}
+        case "left_click_drag":
+            # The oldest version of the tool has no start, and drags from the pointer.
+            start = [scale.to_screen(fields["start_coordinate"])] if fields.get("start_coordinate") else []
+            return {"type": "drag", "path": [*start, scale.to_screen(fields["coordinate"])], **held}
+        case "scroll":
+            if fields["scroll_direction"] not in _DIRECTIONS:
+                raise InvalidAction(f"scroll_direction must be one of {', '.join(_DIRECTIONS)}")
+            axis, sign = _DIRECTIONS[fields["scroll_direction"]]
+            return {"type": "scroll", **at, axis: sign * min(fields["scroll_amount"], MAX_REPEAT), **held}
+        case "type":
+            return {"type": "type", "text": fields["text"]}
+        case "key" | "hold_key":
+            return {
+                "type": "key",
+                "keys": fields["text"],
+                "repeat": fields.get("repeat"),
+                "seconds": fields.get("duration"),
+            }
+        case "wait":
+            return {"type": "wait", "seconds": fields.get("duration")}
+        case "screenshot" | "cursor_position" | "zoom":
+            return _LOOK
+    raise InvalidAction(f"unknown action {name!r}")
+
+
+def _openai_action(fields: Mapping[str, Any], scale: Scale) -> Action:
+    def at() -> Action:
+        return {**dict(zip("xy", scale.to_screen((fields["x"], fields["y"])), strict=True)), **held}
+
+    held = {"modifiers": fields.get("keys")}
+    match fields["type"]:
+        case "click":
+            return {"type": "click", **at(), "button": {"wheel": "middle"}.get(fields["button"], fields["button"])}
+        case "double_click":
+            return {"type": "click", **at(), "count": 2}
+        case "move":
+            return {"type": "move", **at()}
+        case "drag":
+            return {
+                "type": "drag",
+                "path": [scale.to_screen((stop["x"], stop["y"])) for stop in fields["path"]],
+                **held,
+            }
+        case "scroll":
+            distances = zip(
+                (fields["scroll_x"], fields["scroll_y"]), scale.screen, scale.model or scale.screen, strict=True
+            )
+            dx, dy = (_notches(distance * real / seen) for distance, real, seen in distances)
+            return {"type": "scroll", **at(), "dx": dx, "dy": dy}
+        case "keypress":
+            return {"type": "key", "keys": fields["keys"]}
+        case "type":
+            return {"type": "type", "text": fields["text"]}
+        case "wait":
+            return {"type": "wait"}
+        case "screenshot":
+            return _LOOK
+    raise InvalidAction(f"unknown action {fields['type']!r}")
+
+
+def _notches(pixels: float) -> int:
+    """A short distance still scrolls."""
+    count = min(max(1, round(abs(pixels) / _PIXELS_PER_NOTCH)), MAX_REPEAT)
+    return int(math.copysign(count, pixels)) if pixels else 0
+
+
+def _rescale(point: Sequence[float], source: Size, target: Size) -> list[int]:
+    """From the centre of one pixel to the pixel that holds it."""
+    return [min(int((value + 0.5) * new / old), new - 1) for value, old, new in zip(point, source, target, strict=True)]

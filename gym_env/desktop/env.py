@@ -1,0 +1,227 @@
+"""`Desktop-v0`."""
+
+from agentlint.gym_env.requirements import require_extra
+
+require_extra("desktop", "gymnasium", "mss", "PIL", "pyautogui")
+
+# ruff: noqa: E402
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+import gymnasium
+import numpy as np
+from PIL import Image
+
+from agentlint.gym_env.desktop.action_space import ActionSpace
+from agentlint.gym_env.desktop.actions import Action, Size, parse
+from agentlint.gym_env.desktop.app_state import AppState
+from agentlint.gym_env.desktop.catalogue import DEFAULT_TASKS, TaskSource, select
+from agentlint.gym_env.desktop.connection import Connection, Frame
+from agentlint.gym_env.desktop.script import play
+from agentlint.gym_env.desktop.stage import Stage
+from agentlint.gym_env.desktop.state import Goal, State
+from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
+from agentlint.gym_env.spaces import UnicodeText
+
+Observation = dict[str, Any]
+Info = dict[str, Any]
+MAX_INSTRUCTION = 4096
+_SECONDS_PER_CHARACTER = 0.05
+
+
+@dataclass(frozen=True)
+class Latency:
+    """Milliseconds. They take no part in comparisons, so that the same step gives the same `info` twice."""
+
+    act: float = field(default=0.0, compare=False)
+    settle: float = field(default=0.0, compare=False)
+    capture: float = field(default=0.0, compare=False)
+
+
+class DesktopEnv(gymnasium.Env[Observation, Action]):
+    """A screen, a mouse and a keyboard. The reward comes at the end of the episode, from the app's state.
+
+    tasks: names or patterns of built-in tasks, task files, `Task`s or templates; each reset draws one.
+    size: of the private screen.
+    attach: True, or an X display's name, to drive that screen with no sandbox.
+    end_on_success: end the episode as soon as the task is solved, without waiting for `done`.
+    settle_timeout: seconds to wait for an app that stays busy.
+    timeout: seconds without an answer, beyond what the action needs, after which the desktop counts as frozen.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        tasks: TaskSource | None = None,
+        *,
+        size: Size = (1280, 720),
+        render_mode: str | None = None,
+        attach: bool | str = False,
+        end_on_success: bool = False,
+        settle_timeout: float = 5,
+        timeout: float = 30,
+    ) -> None:
+        if render_mode not in (None, "rgb_array"):
+            raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}")
+        if len(size) != 2 or not all(isinstance(side, int) and 480 <= side <= 8192 for side in size):
+            raise ValueError(f"size must be (width, height), each from 480 to 8192, not {size!r}")
+        self.render_mode = render_mode
+        self.timeout, self.settle_timeout = timeout, settle_timeout
+        self._attach, self._end_on_success = attach, end_on_success
+        self._templates = select(tasks if tasks is not None else Task("") if attach else DEFAULT_TASKS)
+        self.size = size[0], size[1]
+        if attach:
+            probe = self._connect()
+            self.size = probe.size
+            probe.close()
+        self.action_space = ActionSpace(self.size)
+        pixels = gymnasium.spaces.Box(0, 255, (self.size[1], self.size[0], 3), np.uint8)
+        self.observation_space = gymnasium.spaces.Dict(screenshot=pixels, instruction=UnicodeText(MAX_INSTRUCTION))
+        # Nothing starts before the first reset: vector environments build a copy in the parent and then fork.
+        self._stage: Stage | None = None
+        self._app_state: AppState | None = None
+        self._frame: Frame = np.zeros(pixels.shape, np.uint8)
+        self._running = False
+        self._pointer = (0, 0)
+        self.task, self._name, self._instruction = Task(""), "", ""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
+        """`options` may hold "task", which is anything that `tasks` may be, for this episode alone."""
+        super().reset(seed=seed)
+        options = dict(options or {})
+        templates = select(options.pop("task")) if "task" in options else self._templates
+        if options:
+            raise ValueError(f"the only option is 'task', not {next(iter(options))!r}")
+        self._running = False
+        random = Random(int(self.np_random.integers(2**63)))
+        self._name = list(templates)[self.np_random.integers(len(templates))]
+        self.task = templates[self._name](random)
+        if bool(self._attach) == bool(self.task.app):
+            raise TaskError(f"{self._name}: a task has an app, unless it is for an attached screen")
+        try:
+            info = self._begin()
+        except EnvironmentFault:  # It may have died between episodes.
+            info = self._begin()
+        self._running = True
+        return self._observation(), info
+
+    def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
+        if not self._running:
+            raise gymnasium.error.ResetNeeded("no episode is running: call reset()")
+        try:
+            parsed, error = parse(action, self.size), ""
+        except InvalidAction as refusal:
+            parsed, error = {"type": "invalid"}, str(refusal)
+        try:
+            info, app_quit = self._act(None if parsed["type"] in ("done", "give_up", "invalid") else parsed)
+            reward = 0.0 if parsed["type"] == "give_up" else self._final_reward(app_quit or parsed["type"] == "done")
+        except EnvironmentFault as fault:
+            self.close()
+            return self._observation(), 0.0, False, True, self._info(error=error, fault=str(fault))
+        info["error"] = error or info["error"]
+        info["is_success"] = reward is not None and reward >= 1
+        self._running = reward is None
+        return self._observation(), reward or 0.0, not self._running, False, info
+
+    def render(self) -> Any:
+        return self._frame.copy() if self.render_mode else None
+
+    def close(self) -> None:
+        stage, self._stage, self._app_state, self._running = self._stage, None, None, False
+        if stage:
+            if self._attach:
+                with suppress(EnvironmentFault):
+                    stage.call("release")
+            stage.close()
+
+    @property
+    def app_state(self) -> AppState:
+        """Sets, reads and diffs the state of this episode's app."""
+        if not self._app_state:
+            raise gymnasium.error.ResetNeeded("no app is open: call reset()")
+        return self._app_state
+
+    @property
+    def pid(self) -> int | None:
+        """The process from which all of this desktop's others descend."""
+        return self._stage.connection.pid if self._stage else None
+
+    def solution(self) -> Iterator[Action]:
+        """The task's scripted solution, from a fresh reset. Step each action before taking the next."""
+        script = self.task.solution
+        if script is None:
+            raise TaskError(f"{self._name} has no solution")
+        yield from play(script(self._initial()) if callable(script) else script, self._live_stage())
+
+    def _connect(self) -> Connection:
+        if self._attach:
+            return Connection.attached(self._attach if isinstance(self._attach, str) else None)
+        return Connection.private(self.size)
+
+    def _live_stage(self) -> Stage:
+        if not self._stage:
+            raise gymnasium.error.ResetNeeded("the desktop is not running: call reset()")
+        self._stage.timeout = self.timeout
+        return self._stage
+
+    def _begin(self) -> Info:
+        if not (self._stage and self._stage.connection.is_open):
+            self.close()
+            self._stage = Stage(self._connect(), self.timeout)
+        task, stage = self.task, self._live_stage()
+        self._app_state = None
+        if task.app:
+            task.app.open(stage, task.state)
+        else:
+            stage.call("release")
+        info, _ = self._act(None)
+        if task.app:
+            self._app_state = AppState(task.app, stage, lambda: self._act(None))
+        if isinstance(task.reward, Goal) and task.reward(self._initial(), self._initial()):
+            raise TaskError(f"{self._name}: the goal is met before the agent has done anything")
+        self._instruction = task.instruction(self._initial()) if callable(task.instruction) else task.instruction
+        if self._instruction not in UnicodeText(MAX_INSTRUCTION):
+            raise TaskError(f"{self._name}: the instruction must be text of at most {MAX_INSTRUCTION} characters")
+        return info
+
+    def _act(self, action: Action | None) -> tuple[Info, bool]:
+        """Act, settle and capture. Also says whether the app has been closed."""
+        fields = action or {}
+        needed = (
+            fields.get("seconds", 0) * fields.get("repeat", 1) + len(fields.get("text", "")) * _SECONDS_PER_CHARACTER
+        )
+        timeout = self.timeout + self.settle_timeout + needed
+        started = time.perf_counter()
+        reply = self._live_stage().connection.call("step", timeout, action=action, patience=self.settle_timeout)
+        self._frame, self._pointer = reply["frame"], tuple(reply["pointer"])
+        if self._frame.shape[1::-1] != self.size:  # A Retina screen has more pixels than points.
+            self._frame = np.array(Image.fromarray(self._frame).resize(self.size, Image.Resampling.BOX))
+        capture = time.perf_counter() - started - reply["act"] - reply["settle"]
+        latency = Latency(1000 * reply["act"], 1000 * reply["settle"], 1000 * capture)
+        return self._info(latency=latency, settled=reply["settled"], error=reply["error"]), reply["quit"]
+
+    def _final_reward(self, ended: bool) -> float | None:
+        """None while the episode goes on."""
+        task = self.task
+        if not (ended or task.finished or self._end_on_success):
+            return None
+        state = self._app_state.current() if self._app_state else {}
+        ended = ended or bool(task.finished and task.finished(state))
+        reward = float(task.reward(self._initial(), state)) if task.reward else 0.0
+        return reward if ended or (self._end_on_success and reward >= 1) else None
+
+    def _initial(self) -> State:
+        return self._app_state.initial if self._app_state else {}
+
+    def _observation(self) -> Observation:
+        return {"screenshot": self._frame.copy(), "instruction": self._instruction}
+
+    def _info(self, **facts: Any) -> Info:
+        usual = {"latency": Latency(), "settled": False, "error": "", "fault": "", "is_success": False}
+        return {"task": self._name, "scored": bool(self.task.reward), "pointer": self._pointer, **usual, **facts}

@@ -1,0 +1,147 @@
+// What every mock app is built on. An app is a view of `state` (what tasks score) and `ui` (what is merely open or
+// selected). Handlers change either in place, and the view is drawn again before the next event.
+let state, ui;
+
+// h("button.primary", {onclick}, "Save"). Text is only ever set as text.
+function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const hasProps = children[0]?.constructor === Object && !children[0].tag;
+  const { classes: flags = {}, ...props } = hasProps ? children.shift() : {};
+  props.class = [...classes, ...Object.keys(flags).filter((name) => flags[name])].join(" ");
+  const shown = (child) => (child?.tag ? child : child || child === 0 ? String(child) : "");
+  return { tag: tag || "div", props, children: children.flat(Infinity).map(shown) };
+}
+
+const kit = (() => {
+  const SVG = new Set(["svg", "path"]);
+  const SERVER_DELAY = 150;
+  let app, drawing, afterDraw = [];
+
+  function dispatch(event) {
+    if (drawing) return; // Removing a focused element blurs it.
+    event.currentTarget.drawn.props[`on${event.type}`]?.(event);
+    draw();
+  }
+
+  function create(wanted) {
+    if (!wanted.tag) return document.createTextNode(wanted);
+    const { tag, props } = wanted;
+    const node = SVG.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+    if (props.mount) afterDraw.push(() => props.mount(node));
+    return node;
+  }
+
+  function patch(parent, node, wanted) {
+    if (!node || node.drawn?.tag !== wanted.tag || node.drawn?.props.key !== wanted.props?.key) {
+      const fresh = create(wanted);
+      node ? node.replaceWith(fresh) : parent.append(fresh);
+      node = fresh;
+    }
+    if (!wanted.tag) {
+      if (node.data !== wanted) node.data = wanted;
+      return;
+    }
+    const before = node.drawn?.props ?? {};
+    for (const name in { ...before, ...wanted.props }) {
+      const value = wanted.props[name];
+      if (name === "value") node.value !== value && (node.value = value ?? "");
+      else if (name.startsWith("on")) name in before || node.addEventListener(name.slice(2), dispatch);
+      else if (value === before[name] || name === "mount" || name === "key") continue;
+      else if (value == null || value === false) node.removeAttribute(name);
+      else node.setAttribute(name, value);
+    }
+    node.drawn = wanted;
+    if (wanted.props.contenteditable) return; // Its children are the user's.
+    const nodes = [...node.childNodes];
+    wanted.children.forEach((child, index) => patch(node, nodes[index], child));
+    for (const extra of nodes.slice(wanted.children.length)) extra.remove();
+  }
+
+  function draw() {
+    drawing = true;
+    patch(document.body, document.body.firstElementChild, h(".root", app.view(), ...overlays()));
+    drawing = false;
+    for (const job of afterDraw.splice(0)) job();
+  }
+
+  function restartView() {
+    ui = { search: "", ...app.ui() };
+    document.body.replaceChildren();
+    draw();
+  }
+
+  addEventListener("keydown", (event) => {
+    if (event.key === "F5" || (event.ctrlKey && event.key.toLowerCase() === "r")) {
+      event.preventDefault(); // The state lives in the page, so a reload restarts the view alone.
+      return restartView();
+    }
+    if (event.key === "Escape" && (ui.menu || ui.dialog)) ui[ui.menu ? "menu" : "dialog"] = null;
+    else if (ui.menu || ui.dialog || event.target.matches("input, textarea") || !app.keydown) return;
+    else app.keydown(event);
+    draw();
+  });
+
+  return {
+    // {view(), ui(), keydown?(event), derive?()}. `derive` brings computed parts of the state up to date.
+    app: (definition) => (app = definition),
+    load(initial) {
+      state = initial;
+      restartView();
+    },
+    dump() {
+      app.derive?.();
+      return state;
+    },
+    draw,
+    afterDraw: (job) => afterDraw.push(job),
+
+    // Stores a new item under a free key, and returns the key.
+    add(collection, item) {
+      let number = 1;
+      while (`new${number}` in collection) number++;
+      collection[`new${number}`] = item;
+      return `new${number}`;
+    },
+
+    // Feedback at once and the result a moment later, as with a real server.
+    request(waiting, finished, change) {
+      ui.toast = waiting;
+      setTimeout(() => {
+        change();
+        ui.toast = finished;
+        draw();
+      }, SERVER_DELAY);
+    },
+
+    // From a pointerdown: calls move(event) once the pointer has travelled, and drop(event) on its release.
+    drag(start, { move, drop }) {
+      if (start.button !== 0) return;
+      const until = new AbortController();
+      let moved = false;
+      const follow = (event) => {
+        moved ||= Math.hypot(event.x - start.x, event.y - start.y) > 4;
+        if (!moved) return;
+        move(event);
+        draw();
+      };
+      const finish = (event) => {
+        until.abort();
+        if (!moved) return;
+        const swallow = (click) => click.timeStamp === event.timeStamp && click.stopPropagation();
+        addEventListener("click", swallow, { capture: true, once: true });
+        drop?.(event);
+        draw();
+      };
+      addEventListener("pointermove", follow, { signal: until.signal });
+      addEventListener("pointerup", finish, { signal: until.signal });
+    },
+  };
+})();
+
+// A collection's items, each with its key as `id`. Change an item through the collection, not through these copies.
+const itemsOf = (collection) => Object.entries(collection).map(([id, item]) => ({ ...item, id }));
+const byField = (name) => (a, b) => (a[name] > b[name]) - (a[name] < b[name]);
+const matchesSearch = (...texts) => texts.join(" ").toLowerCase().includes(ui.search.trim().toLowerCase());
+const toggled = (list, item) => (list.includes(item) ? list.filter((other) => other !== item) : [...list, item].sort());
+const formatDate = (iso, parts = { month: "short", day: "numeric" }) =>
+  new Date(`${iso.slice(0, 10)}T12:00`).toLocaleDateString("en-US", parts);

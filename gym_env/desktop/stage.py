@@ -1,0 +1,52 @@
+"""A private desktop as an app sees it: somewhere to show a page or run a program."""
+
+from pathlib import Path
+from typing import Any
+
+from agentlint.gym_env.desktop.connection import START_TIMEOUT, Connection
+from agentlint.gym_env.desktop.gateway import Gateway
+from agentlint.gym_env.requirements import require_programs
+
+_FOLDER_PORT = 8000
+_PRIVILEGED_PORTS = 1024
+
+
+class Stage:
+    def __init__(self, connection: Connection, timeout: float) -> None:
+        self.connection = connection
+        self.timeout = timeout
+        self._gateway: Gateway | None = None
+        self._has_browser = False
+
+    def call(self, method: str, **arguments: Any) -> dict[str, Any]:
+        return self.connection.call(method, self.timeout, **arguments)
+
+    def evaluate(self, expression: str) -> Any:
+        return self.call("evaluate", expression=expression)["value"]
+
+    def show_page(self, source: Path | int, path: str, *, quiet: float, stores_nothing: bool = False) -> None:
+        """`source` is a folder or a local port. An app that `stores_nothing` is spared clearing the browser's data."""
+        # A port keeps its number inside, so that the app's absolute links work.
+        port = source if isinstance(source, int) and source >= _PRIVILEGED_PORTS else _FOLDER_PORT
+        same_source = bool(self._gateway and self._gateway.source == source)
+        if not same_source:
+            require_programs({"chromium": "chromium"})
+            self._close_gateway()
+            self._gateway = Gateway(self.connection.listen(port), source)
+        url = f"http://localhost:{port}/{path.lstrip('/')}"
+        timeout = self.timeout if self._has_browser else START_TIMEOUT
+        self.connection.call("open_page", timeout, url=url, quiet=quiet, clear=not (same_source and stores_nothing))
+        self._has_browser = True
+
+    def run_program(self, command: list[str], files: dict[str, str], *, quiet: float) -> None:
+        self._close_gateway()
+        self.call("open_program", command=command, files=files, quiet=quiet)
+
+    def close(self) -> None:
+        self.connection.close()
+        self._close_gateway()
+
+    def _close_gateway(self) -> None:
+        if self._gateway:
+            self._gateway.close()
+            self._gateway = None

@@ -1,0 +1,126 @@
+"""Spreadsheet: its sample data and tasks."""
+
+import re
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from agentlint.gym_env.desktop.actions import Action
+from agentlint.gym_env.desktop.apps import MockApp
+from agentlint.gym_env.desktop.script import click, press, write
+from agentlint.gym_env.desktop.state import Goal, State
+from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.desktop.tasks.fiction import COLLEAGUES, ME, PROJECTS
+
+_HEADER = ["Item", "Buyer", "Quantity", "Price", "Cost"]
+_ITEMS = [
+    *("Desk lamp", "Monitor arm", "Keyboard", "Headset", "Webcam", "Whiteboard", "Notebook", "Cable tray"),
+    *("Footrest", "Label printer", "Stapler", "Projector", "Router", "Bookshelf", "무선 마우스", "전기 주전자"),
+]
+# Any formula will do, as long as it works from the cells and is not the answer typed in.
+_FORMULA = re.compile(r"=.*[A-Z]\$?\d.*", re.IGNORECASE)
+Rows = list[list[str]]
+
+
+def _rows(random: Random) -> Rows:
+    count = random.randint(8, 13)
+    columns = random.sample(_ITEMS, count), random.sample(range(2, 60), count), random.sample(range(5, 200), count)
+    return [
+        [item, random.choice(COLLEAGUES), str(number), str(price)] for item, number, price in zip(*columns, strict=True)
+    ]
+
+
+def _cells(rows: Rows) -> dict[str, str]:
+    table = enumerate([_HEADER, *rows], 1)
+    return {f"{column}{number}": text for number, row in table for column, text in zip("ABCDE", row, strict=False)}
+
+
+def _workbook(random: Random, rows: Rows) -> State:
+    sheets = {
+        "orders": {"name": "Orders", "cells": _cells(rows), "bold": {}},
+        "earlier": {"name": "Last year", "cells": _cells(_rows(random)), "bold": {}},
+    }
+    return {"me": ME, "title": f"{random.choice(PROJECTS)} office supplies", "sheets": sheets}
+
+
+def sample(random: Random) -> State:
+    return _workbook(random, _rows(random))
+
+
+def _task(random: Random, rows: Rows, instruction: str, solution: list[Action], **changes: Any) -> Task:
+    goal = Goal({"sheets.orders": changes})
+    return Task(f"On the Orders sheet, {instruction}", MockApp("spreadsheet"), _workbook(random, rows), goal, solution)
+
+
+def _becomes(before: Rows, after: Rows) -> dict[str, str | None]:
+    return dict.fromkeys(_cells(before)) | _cells(after)
+
+
+def change_price(random: Random) -> Task:
+    rows, price = _rows(random), str(random.randrange(200, 400))
+    index = random.randrange(len(rows))
+    cell = f"D{index + 2}"
+    solution = [click(cell), write(f"{price}\n")]
+    return _task(random, rows, f'change the price of "{rows[index][0]}" to {price}.', solution, cells={cell: price})
+
+
+def add_row(random: Random) -> Task:
+    *rows, new = _rows(random)
+    instruction = 'add "{}" in the first empty row, with the buyer {}, quantity {} and price {}.'.format(*new)
+    solution = [click(f"A{len(rows) + 2}"), write("\t".join(new) + "\n")]
+    return _task(random, rows, instruction, solution, cells=_cells([*rows, new]))
+
+
+def delete_row(random: Random) -> Task:
+    rows = _rows(random)
+    index = random.randrange(len(rows))
+    solution = [click(f"Row {index + 2}", button="right"), click("Delete row")]
+    cells = _becomes(rows, rows[:index] + rows[index + 1 :])
+    return _task(random, rows, f'delete the row of "{rows[index][0]}", leaving no gap.', solution, cells=cells)
+
+
+def sort(random: Random) -> Task:
+    rows, column = _rows(random), random.choice([2, 3])
+    descending = int(rows[0][column]) < int(rows[1][column])  # So that they are not sorted already.
+    direction = "descending" if descending else "ascending"
+    ordered = sorted(rows, key=lambda row: int(row[column]), reverse=descending)
+    solution = [click(_HEADER[column]), click(f"Sort {direction}")]
+    return _task(random, rows, f"sort the orders by {_HEADER[column]}, {direction}.", solution, cells=_cells(ordered))
+
+
+def total(random: Random) -> Task:
+    rows = _rows(random)
+    name, words, compute = random.choice([("SUM", "total", sum), ("MAX", "largest", max), ("MIN", "smallest", min)])
+    cell, result = f"C{len(rows) + 2}", compute([int(row[2]) for row in rows])
+    solution = [click(cell), write(f"={name}(C2:C{len(rows) + 1})\n")]
+    instruction = f"put a formula for the {words} quantity in {cell}."
+    return _task(random, rows, instruction, solution, cells={cell: _FORMULA}, results={cell: result})
+
+
+def fill_formula(random: Random) -> Task:
+    rows = _rows(random)
+    results = {f"E{number}": int(row[2]) * int(row[3]) for number, row in enumerate(rows, 2)}
+    solution = [
+        click("E2"),
+        write("=C2*D2\n"),
+        click("E2"),
+        click(f"E{len(rows) + 1}", modifiers="shift"),
+        press("ctrl+d"),
+    ]
+    instruction = "fill the Cost column with formulas that multiply each order's quantity by its price."
+    return _task(random, rows, instruction, solution, cells=dict.fromkeys(results, _FORMULA), results=results)
+
+
+def bold_row(random: Random) -> Task:
+    rows = _rows(random)
+    number = random.randint(2, len(rows) + 1)
+    instruction = f'make the item, buyer, quantity and price of "{rows[number - 2][0]}" bold.'
+    goal = Goal(
+        {f"sheets.orders.bold.{column}{number}": True for column in "ABCD"},
+        ignore=[f"sheets.orders.bold.[E-J]{number}"],  # Choosing the whole row is fine.
+    )
+    solution = [click(f"A{number}"), click(f"D{number}", modifiers="shift"), click("Bold")]
+    return replace(_task(random, rows, instruction, solution), reward=goal)
+
+
+TEMPLATES = (change_price, add_row, delete_row, sort, total, fill_formula, bold_row)
