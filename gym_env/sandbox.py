@@ -6,6 +6,7 @@ import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,11 +81,16 @@ class Child:
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 1000))
         return " | ".join(self._log.read().decode(errors="replace").strip().splitlines()[-3:])
 
+    @property
+    def is_ours(self) -> bool:
+        """False in a forked copy of the parent."""
+        return os.getpid() == self._parent
+
     def stop(self) -> None:
-        if os.getpid() != self._parent:  # A forked copy does not own the process.
+        if not self.is_ours:
             return
         self.process.kill()
         self.process.wait()
-        for stream in (self.process.stdin, self.process.stdout, self._log):
-            if stream:
+        for stream in filter(None, (self.process.stdin, self.process.stdout, self._log)):
+            with suppress(BrokenPipeError):  # From flushing a request that it never read.
                 stream.close()

@@ -108,7 +108,7 @@ class NativeApp:
 
     command: Sequence[str]
     package: str | None = None  # Its Debian package, if not named like the program.
-    quiet: float = 0.2
+    quiet: float = 0.4  # GTK acts on a button 250 ms after Enter is pressed.
 
     def __post_init__(self) -> None:
         words = self.command

@@ -18,11 +18,12 @@ from agentlint.gym_env import errors
 from agentlint.gym_env.desktop.actions import Size
 from agentlint.gym_env.errors import EnvironmentFault, SetupError
 from agentlint.gym_env.requirements import require_programs
-from agentlint.gym_env.sandbox import Child, Sandbox
+from agentlint.gym_env.sandbox import SYSTEM, Child, Sandbox
 
 Frame = NDArray[np.uint8]
 START_TIMEOUT = 120
 _WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]
+_WORKER_PACKAGES = ("agentlint", "pluggy", "mss", "pyautogui", "Xlib")
 
 
 class Connection:
@@ -90,7 +91,7 @@ class Connection:
 
     @property
     def is_open(self) -> bool:
-        return self.close.alive
+        return self.close.alive and self._child.is_ours
 
     def listen(self, port: int) -> socket.socket:
         """A socket that listens on `port` inside the desktop's network."""
@@ -126,12 +127,19 @@ class Connection:
 
 def _worker_sandbox() -> Sandbox:
     """The worker also sees this Python and its packages. The apps, in sandboxes within this one, do not."""
-    imports = [os.path.abspath(entry) for entry in sys.path if os.path.exists(entry)]
+    imports = [
+        os.path.abspath(entry)
+        for entry in sys.path
+        if any(Path(entry, package, "__init__.py").exists() for package in _WORKER_PACKAGES)
+    ]
     # An editable install links to its sources, and a virtual environment to its interpreter.
-    sources = Path(__file__).resolve().parents[2]
-    needed = {sys.prefix, sys.base_prefix, str(sources), os.path.dirname(os.path.realpath(sys.executable))}
-    # A script's own folder may be / or /tmp, which must not cover the sandbox's.
-    imports = [entry for entry in imports if entry not in ("/", "/tmp", "/home")]
+    interpreter = Path(sys.executable)
+    needed = {Path(sys.prefix), Path(sys.base_prefix), Path(__file__).resolve().parents[2], *map(Path, imports)}
+    while interpreter.is_symlink():
+        interpreter = Path(os.path.normpath(interpreter.parent / interpreter.readlink()))
+        needed.add(interpreter.parent)
+    needed |= {path.resolve() for path in needed}
+    outermost = [str(path) for path in needed if needed.union(map(Path, SYSTEM)).isdisjoint(path.parents)]
     environment = {"PYTHONPATH": os.pathsep.join(imports), "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
     # The kernel lets an inner sandbox mount /proc only where one with no covered parts is mounted already.
-    return Sandbox({path: path for path in needed.union(imports)}, {"/run/proc": "/proc"}, environment)
+    return Sandbox({path: path for path in outermost}, {"/run/proc": "/proc"}, environment)

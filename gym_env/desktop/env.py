@@ -121,7 +121,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         try:
             info, app_quit = self._act(None if parsed["type"] in ("done", "give_up", "invalid") else parsed)
             reward = 0.0 if parsed["type"] == "give_up" else self._final_reward(app_quit or parsed["type"] == "done")
-        except EnvironmentFault as fault:
+        except (EnvironmentFault, TaskError) as fault:  # The second: the app's state could not be read.
             self.close()
             return self._observation(), 0.0, False, True, self._info(error=error, fault=str(fault))
         info["error"] = error or info["error"]

@@ -14,13 +14,15 @@ class Gateway:
     """Answers the connections made to `listener` until it is closed."""
 
     def __init__(self, listener: socket.socket, source: Path | int) -> None:
-        self.source = source
+        self._source = source
         self._listener = listener
         self._clients: set[socket.socket] = set()
         self._thread = threading.Thread(target=self._accept, daemon=True)
         self._thread.start()
 
     def close(self) -> None:
+        if not self._thread.is_alive():  # As in a forked copy, which must leave the shared sockets alone.
+            return
         self._listener.shutdown(socket.SHUT_RDWR)
         self._thread.join()
         self._listener.close()
@@ -38,10 +40,10 @@ class Gateway:
     def _answer(self, client: socket.socket) -> None:
         with client, suppress(OSError):
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            if isinstance(self.source, Path):
-                _FolderHandler(client, ("", 0), None, directory=str(self.source))  # type: ignore[arg-type]
+            if isinstance(self._source, Path):
+                _FolderHandler(client, ("", 0), None, directory=str(self._source))  # type: ignore[arg-type]
             else:
-                _relay(client, self.source)
+                _relay(client, self._source)
         self._clients.discard(client)
 
 

@@ -1,5 +1,7 @@
 """A private desktop as an app sees it: somewhere to show a page or run a program."""
 
+import weakref
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,9 @@ class Stage:
     def __init__(self, connection: Connection, timeout: float) -> None:
         self.connection = connection
         self.timeout = timeout
-        self._gateway: Gateway | None = None
+        self._source: Path | int | None = None
+        self._cleanup = ExitStack()
+        weakref.finalize(self, self._cleanup.close)
         self._has_browser = False
 
     def call(self, method: str, **arguments: Any) -> dict[str, Any]:
@@ -28,11 +32,12 @@ class Stage:
         """`source` is a folder or a local port. An app that `stores_nothing` is spared clearing the browser's data."""
         # A port keeps its number inside, so that the app's absolute links work.
         port = source if isinstance(source, int) and source >= _PRIVILEGED_PORTS else _FOLDER_PORT
-        same_source = bool(self._gateway and self._gateway.source == source)
+        same_source = source == self._source
         if not same_source:
             require_programs({"chromium": "chromium"})
             self._close_gateway()
-            self._gateway = Gateway(self.connection.listen(port), source)
+            self._cleanup.callback(Gateway(self.connection.listen(port), source).close)
+            self._source = source
         url = f"http://localhost:{port}/{path.lstrip('/')}"
         timeout = self.timeout if self._has_browser else START_TIMEOUT
         self.connection.call("open_page", timeout, url=url, quiet=quiet, clear=not (same_source and stores_nothing))
@@ -47,6 +52,5 @@ class Stage:
         self._close_gateway()
 
     def _close_gateway(self) -> None:
-        if self._gateway:
-            self._gateway.close()
-            self._gateway = None
+        self._cleanup.close()
+        self._source = None

@@ -83,7 +83,7 @@ function dayColumn(date) {
 function week() {
   const days = daysFrom(ui.monday, 7);
   const head = (date) =>
-    h("div", { classes: { today: date === state.today } }, formatDate(date, { weekday: "short" }).toUpperCase(), h("b", Number(date.slice(8))));
+    h("div", { classes: { today: date === state.today } }, weekdayOf(date).toUpperCase(), h("b", Number(date.slice(8))));
   return [
     h(".heads", h("div"), days.map(head)),
     h(".scroll", { key: "week", mount: (node) => (node.scrollTop = 15 * SLOT_PIXELS) },
@@ -96,7 +96,7 @@ function results() {
   const row = ({ id, date, start, end, title, calendar }) =>
     h(".result.row", { onclick: () => edit(id) },
       h("span.dot", { style: `background: ${colourOf(calendar)}` }),
-      h("span.muted", `${formatDate(date, { weekday: "short", month: "short", day: "numeric" })}, ${start} – ${end}`),
+      h("span.muted", `${weekdayOf(date)}, ${formatDate(date)}, ${start} – ${end}`),
       h("b", title));
   return h(".scroll", found.length ? found.map(row) : empty("No events match."));
 }
@@ -125,7 +125,7 @@ kit.app({
       button("Today", () => (ui.monday = mondayOf(state.today))),
       iconButton("left", "Previous week", () => (ui.monday = addDays(ui.monday, -7))),
       iconButton("right", "Next week", () => (ui.monday = addDays(ui.monday, 7))),
-      h("h2", formatDate(addDays(ui.monday, 3), { month: "long", year: "numeric" })),
+      h("h2", `${monthOf(addDays(ui.monday, 3))} ${addDays(ui.monday, 3).slice(0, 4)}`),
     ];
     return shell({ name: "Calendar", logo: "calendar", search: "Search events", tools, side }, ui.search.trim() ? results() : week());
   },

@@ -143,5 +143,9 @@ const itemsOf = (collection) => Object.entries(collection).map(([id, item]) => (
 const byField = (name) => (a, b) => (a[name] > b[name]) - (a[name] < b[name]);
 const matchesSearch = (...texts) => texts.join(" ").toLowerCase().includes(ui.search.trim().toLowerCase());
 const toggled = (list, item) => (list.includes(item) ? list.filter((other) => other !== item) : [...list, item].sort());
-const formatDate = (iso, parts = { month: "short", day: "numeric" }) =>
-  new Date(`${iso.slice(0, 10)}T12:00`).toLocaleDateString("en-US", parts);
+
+// Parts of an ISO date in English. Intl would take longer to start than the whole page takes to draw.
+const MONTHS = "January February March April May June July August September October November December".split(" ");
+const monthOf = (date) => MONTHS[date.slice(5, 7) - 1];
+const weekdayOf = (date) => "Sun Mon Tue Wed Thu Fri Sat".split(" ")[new Date(date).getUTCDay()];
+const formatDate = (date) => `${monthOf(date).slice(0, 3)} ${Number(date.slice(8, 10))}`;

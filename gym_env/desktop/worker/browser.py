@@ -15,6 +15,8 @@ from agentlint.gym_env.errors import EnvironmentFault, TaskError
 _SCRIPTS = ("settle.js", "confine.js")
 # For what Chromium draws outside the page, where there is no signal: dialogs and drop-down lists.
 _QUIET_OUTSIDE_PAGE = 0.1
+# Left alone, Chromium keeps over 100 MiB of closed pages before it collects them.
+_PAGES_PER_COLLECTION = 8
 
 
 class Browser:
@@ -22,7 +24,7 @@ class Browser:
         self._screen, self._windows = screen, windows
         self._page: str | None = None
         self._dialog = self._loading = self._resetting = self._had_overlay = False
-        self._marks = 0
+        self._marks = self._opened = 0
         self._origins: set[str] = set()
         self.quiet = 0.0
         self._child = start_chromium(screen.size)
@@ -59,6 +61,9 @@ class Browser:
         if clear:
             tools.call("Page.removeScriptToEvaluateOnNewDocument", **once)
         tools.send("Page.resetNavigationHistory")
+        self._opened += 1
+        if self._opened % _PAGES_PER_COLLECTION == 0:
+            tools.call("HeapProfiler.collectGarbage")
         self._resetting = False
 
     def evaluate(self, expression: str) -> Any:

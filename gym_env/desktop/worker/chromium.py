@@ -46,6 +46,8 @@ _FLAGS = (
     *("--disable-partial-raster", "--disable-checker-imaging"),
     # Fewer processes, less memory.
     *("--in-process-gpu", "--disable-software-rasterizer", "--enable-features=NetworkServiceInProcess2"),
+    "--disable-site-isolation-trials",
+    "--js-flags=--optimize-for-size --max-semi-space-size=1",
     f"--disable-features={','.join(_FEATURES_OFF)}",
 )
 

@@ -15,6 +15,7 @@ from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.sandbox import Child
 
 _LARGEST_FILE = 16 << 20
+_FILE_TIME = 1_700_000_000  # File dialogs show it, and the same seed should show the same.
 
 
 class Program:
@@ -28,6 +29,7 @@ class Program:
         for name, text in files.items():
             (self._home / name).parent.mkdir(parents=True, exist_ok=True)
             (self._home / name).write_bytes(text.encode(errors="surrogateescape"))
+            os.utime(self._home / name, (_FILE_TIME, _FILE_TIME))
         self._child = Child(client_sandbox(home=self._home).wrap(command))
         while not windows.managed:
             if self._child.process.poll() is not None:

@@ -99,11 +99,11 @@ class Windows:
 
     def _place(self, window: Window) -> None:
         """A main window fills the screen; a dialog is centred."""
-        width, height = self._size
+        (width, height), border = self._size, 0
         if window.get_wm_transient_for():
             wanted = window.get_geometry()
-            width, height = min(width, wanted.width), min(height, wanted.height)
-        x, y = (self._size[0] - width) // 2, (self._size[1] - height) // 2
-        window.configure(x=x, y=y, width=width, height=height, border_width=0, stack_mode=X.Above)
+            width, height, border = min(width - 2, wanted.width), min(height - 2, wanted.height), 1
+        x, y = (self._size[0] - width) // 2 - border, (self._size[1] - height) // 2 - border
+        window.configure(x=x, y=y, width=width, height=height, border_width=border, stack_mode=X.Above)
         if self._ping in window.get_wm_protocols():
             self._answers_pings.add(window.id)

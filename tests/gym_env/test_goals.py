@@ -1,0 +1,59 @@
+import re
+from copy import deepcopy
+
+import pytest
+
+from agentlint.gym_env.desktop.state import Goal, diff
+
+INITIAL = {"items": {"a": {"title": "A", "done": False, "tags": ["x"]}, "b": {"title": "B", "done": False}}, "seen": 0}
+
+
+def edited(**items):
+    state = deepcopy(INITIAL)
+    for key, fields in items.items():
+        if fields is None:
+            del state["items"][key]
+        else:
+            state["items"].setdefault(key, {}).update(fields)
+    return state
+
+
+TICK = Goal({"items.a.done": True}, ignore=["items.*.hovered"])
+ADD_TWO = Goal(adds=[("items", {"title": re.compile("C|D")}), ("items", {"title": "C"})])
+REMOVE = Goal({"items.a": None})
+
+
+@pytest.mark.parametrize(
+    ("goal", "state", "reward"),
+    [
+        (TICK, edited(a={"done": True}), 1),
+        (TICK, edited(a={"done": True}, b={"hovered": True}), 1),
+        (TICK, edited(), 0),
+        (TICK, edited(b={"done": True}), 0),
+        (TICK, edited(a={"done": True, "tags": []}), 0),
+        (TICK, edited(a={"done": True}, b=None), 0),
+        (TICK, edited(a={"done": True}, c={"title": "C"}), 0),
+        (ADD_TWO, edited(c={"title": " C\n", "done": False}, d={"title": "D"}), 1),
+        (ADD_TWO, edited(c={"title": "C"}), 0),
+        (ADD_TWO, edited(c={"title": "D"}, d={"title": "D"}), 0),
+        (ADD_TWO, edited(c={"title": "C"}, d={"title": "D"}, e={"title": "C"}), 0),
+        (ADD_TWO, edited(a={"title": "C"}, b={"title": "D"}), 0),
+        (REMOVE, edited(a=None), 1),
+        (REMOVE, edited(a=None, b=None), 0),
+        (REMOVE, edited(), 0),
+    ],
+)
+def test_a_goal_pays_for_exactly_what_it_asks(goal, state, reward):
+    assert goal(INITIAL, state) == reward
+
+
+def test_a_goal_says_what_was_wrong():
+    problems = TICK.shortfalls(INITIAL, edited(b={"done": True}))
+    assert problems == ["items.a.done is not as asked", "items.b.done should not have changed"]
+
+
+def test_a_diff_has_flat_paths():
+    assert diff(INITIAL, edited(a={"tags": []}, c={"title": "C"})) == {
+        "items.a.tags": {"old": ["x"], "new": []},
+        "items.c.title": {"old": None, "new": "C"},
+    }

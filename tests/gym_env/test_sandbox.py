@@ -1,0 +1,44 @@
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from agentlint.gym_env.sandbox import Child, Sandbox
+
+
+def run(script, **options):
+    child = Child(Sandbox(**options).wrap(["bash", "-c", script]), stdout=subprocess.PIPE)
+    output = child.process.stdout.read().decode()
+    child.stop()
+    return output
+
+
+def test_it_shows_only_what_it_was_given(tmp_path, monkeypatch):
+    monkeypatch.setenv("PLANTED", "secret")
+    (tmp_path / "given").write_text("given")
+    (tmp_path / "private").write_text("private")
+    script = f'cat /data {tmp_path}/private; echo "$PLANTED"; ls -A ~; id -u'
+    assert run(script, readable={"/data": tmp_path / "given"}) == "given\n1000\n"
+
+
+def test_it_writes_only_where_it_may(tmp_path):
+    script = "for folder in / /usr /in /out; do touch $folder/made && echo $folder; done"
+    assert run(script, readable={"/in": tmp_path}, writable={"/out": tmp_path}) == "/out\n"
+
+
+def test_it_has_no_network():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        script = f"echo >/dev/tcp/127.0.0.1/{server.getsockname()[1]} && echo reached || echo refused"
+        assert run(script) == "refused\n"
+        assert run(script, joined=True) == "reached\n"
+
+
+def test_a_child_outlasts_the_thread_that_started_it():
+    def start():
+        child = Child(Sandbox().wrap(["sh", "-c", "echo up; cat"]), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        child.process.stdout.readline()
+        return child
+
+    with ThreadPoolExecutor(1) as pool:
+        child = pool.submit(start).result()
+    assert child.process.communicate(b"still here")[0] == b"still here"
+    child.stop()
