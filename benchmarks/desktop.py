@@ -107,11 +107,19 @@ def solutions(env: DesktopEnv) -> Iterator[Action]:
         yield from (action for action in env.solution() if action["type"] != "done")
 
 
-def stale_frames(steps: int, **options: Any) -> int:
+def random_actions(env: DesktopEnv) -> Iterator[Action]:
+    env.action_space.seed(0)
+    for seed in count():
+        env.reset(seed=seed)
+        samples = (env.action_space.sample() for _ in range(40))
+        yield from (action for action in samples if action["type"] not in ("done", "give_up", "wait"))
+
+
+def stale_frames(policy: Callable[[DesktopEnv], Iterator[Action]], steps: int, **options: Any) -> int:
     """A frame is stale if the screen looks different a while later, with no input in between."""
     stale = 0
     with closing(DesktopEnv(size=SIZE, **options)) as env:
-        for action in islice(solutions(env), steps):
+        for action in islice(policy(env), steps):
             returned = env.step(action)[0]["screenshot"]
             later = env.step({"type": "wait", "seconds": RECHECK_SECONDS})[0]["screenshot"]
             stale += not np.array_equal(returned, later)
@@ -120,10 +128,11 @@ def stale_frames(steps: int, **options: Any) -> int:
 
 def staleness(steps: int) -> Figures:
     """The control does not wait for the app's delayed results, and shows that the check can fail."""
+    stale = sum(stale_frames(policy, steps // 2) for policy in (solutions, random_actions))
     control = steps // 5
     return {
-        "stale_per_1000": round(1000 * stale_frames(steps) / steps, 1),
-        "stale_per_1000_without_waiting": round(1000 * stale_frames(control, settle_timeout=0) / control, 1),
+        "stale_per_1000": round(1000 * stale / steps, 1),
+        "stale_per_1000_without_waiting": round(1000 * stale_frames(solutions, control, settle_timeout=0) / control, 1),
     }
 
 
@@ -136,21 +145,25 @@ def mebibytes() -> float:
     return total / 2**20
 
 
+def episode(env: DesktopEnv, name: str) -> None:
+    for action in islice(cycle(aim(env, name)), 50):
+        env.step(action)
+
+
 def memory(steps: int) -> Figures:
     totals = [mebibytes()]
     with ExitStack() as stack:
         for _ in range(4):
             env = stack.enter_context(closing(DesktopEnv(size=SIZE)))
             for name in CLICKS:
-                aim(env, name)
+                episode(env, name)
             totals.append(mebibytes())
     # Garbage collection makes single readings jump, so each figure is the median of a thousand steps' readings.
-    readings = []
+    readings, baseline = [], mebibytes()
     with closing(DesktopEnv(size=SIZE)) as env:
         for name in islice(cycle(CLICKS), steps // 50):
-            for action in islice(cycle(aim(env, name)), 50):
-                env.step(action)
-            readings.append(mebibytes() - totals[0])
+            episode(env, name)
+            readings.append(mebibytes() - baseline)
     by_thousand = [round(median(readings[start : start + 20])) for start in range(0, len(readings), 20)]
     return {
         "mib_per_desktop": round((totals[-1] - totals[1]) / 3),

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentlint.gym_env import errors
+from agentlint.gym_env.desktop import PACKAGES
 from agentlint.gym_env.desktop.actions import Size
 from agentlint.gym_env.errors import EnvironmentFault, SetupError
 from agentlint.gym_env.requirements import require_programs
@@ -23,7 +24,7 @@ from agentlint.gym_env.sandbox import SYSTEM, Child, Sandbox
 Frame = NDArray[np.uint8]
 START_TIMEOUT = 120
 _WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]
-_WORKER_PACKAGES = ("agentlint", "pluggy", "mss", "pyautogui", "Xlib")
+_WORKER_PACKAGES = ("agentlint", "pluggy", "Xlib", *PACKAGES)
 
 
 class Connection:

@@ -59,7 +59,7 @@ class Scale:
         return np.array(Image.fromarray(pixels).resize(size, Image.Resampling.LANCZOS, box))
 
 
-def from_anthropic(block: Any, scale: Scale = Scale()) -> list[Action]:  # noqa: B008
+def from_anthropic(block: Any, scale: Scale = Scale()) -> list[Action]:
     """A `tool_use` block of the computer tool or toolset, or the input of the computer tool's."""
     with _reading(block) as fields:
         if "input" in fields:
@@ -67,8 +67,8 @@ def from_anthropic(block: Any, scale: Scale = Scale()) -> list[Action]:  # noqa:
         return [parse(_anthropic_action(fields, scale), scale.screen)]
 
 
-def from_openai(call: Any, scale: Scale = Scale()) -> list[Action]:  # noqa: B008
-    """A `computer_call` with one action or a batch, or an action alone. Its safety checks are the caller's to answer."""
+def from_openai(call: Any, scale: Scale = Scale()) -> list[Action]:
+    """A `computer_call` with one action or a batch, or an action alone. Safety checks are left to the caller."""
     with _reading(call) as fields:
         is_call = fields.get("type") == "computer_call"
         actions = (fields.get("actions") or [fields["action"]]) if is_call else [fields]

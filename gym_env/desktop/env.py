@@ -1,10 +1,5 @@
 """`Desktop-v0`."""
 
-from agentlint.gym_env.requirements import require_extra
-
-require_extra("desktop", "gymnasium", "mss", "PIL", "pyautogui")
-
-# ruff: noqa: E402
 import time
 from collections.abc import Iterator
 from contextlib import suppress

@@ -141,7 +141,7 @@ def _goal(goal: dict[str, Any]) -> Goal:
 def _action(line: Any) -> Action:
     match line:
         case {"click": at, **fields}:
-            return {"type": "click", "target": _target(at), **fields}
+            return script.click(_target(at)) | {str(name): value for name, value in fields.items()}
         case {"hover": at}:
             return script.hover(_target(at))
         case {"drag": [*path]}:

@@ -1,6 +1,12 @@
+import base64
+import hashlib
+import json
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 
 import psutil
@@ -66,6 +72,47 @@ class Driver:
     def processes(self, word=""):
         below = psutil.Process(self.env.pid).children(recursive=True)
         return [process for process in below if process.name() != "bwrap" and word in " ".join(process.cmdline())]
+
+
+class AppHandler(BaseHTTPRequestHandler):
+    """A small real web app: it counts clicks, and has a slow script and a slow WebSocket."""
+
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        if self.path == "/socket":
+            self.answer_one_message()
+        elif self.path == "/slow.js":
+            time.sleep(0.3)
+            self.reply("text/javascript", "finish()")
+        elif self.path == "/state":
+            self.reply("application/json", json.dumps({"count": self.server.requests.count("/add")}))
+        else:
+            self.reply("text/html", self.server.page)
+
+    def reply(self, kind, text):
+        self.wfile.write(f"HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\n\r\n{text}".encode())
+
+    def answer_one_message(self):
+        key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"  # RFC 6455
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
+        headers = b"Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: " + accept
+        self.wfile.write(b"HTTP/1.1 101 Switching\r\n" + headers + b"\r\n\r\n")
+        self.rfile.read(7)
+        time.sleep(0.15)
+        self.wfile.write(b"\x81\x02ok")
+
+
+@pytest.fixture
+def web_server():
+    @contextmanager
+    def serve(page="<script>onclick = () => fetch('/add')</script>"):
+        with ThreadingHTTPServer(("127.0.0.1", 0), AppHandler) as server:
+            server.page, server.requests = page, []
+            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+            yield server.server_port, server.requests
+            server.shutdown()
+
+    return serve
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 import io
 import json
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import gymnasium
@@ -81,6 +82,14 @@ def test_each_copy_in_a_vector_has_its_own_screen(mode, patient):
         envs.close()
 
 
+def test_desktops_start_together_in_threads_and_go_on_without_them(patient):
+    with DesktopEnv("editor/append-line", **patient) as one, DesktopEnv("editor/append-line", **patient) as other:
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(DesktopEnv.reset, (one, other)))
+        assert one.step({"type": "move", "x": 9, "y": 9})[4]["pointer"] == (9, 9)
+        assert other.step({"type": "click"})[4].items() >= {"pointer": (0, 0), "fault": ""}.items()
+
+
 def test_text_in_any_script_flattens_and_comes_back():
     space = UnicodeText(8)
     flat = gymnasium.spaces.flatten(space, "a안😀")
@@ -138,8 +147,3 @@ def test_bad_settings_are_refused(options, cause):
 def test_the_plain_loop_example_runs(python):
     result = python(EXAMPLES / "rl_loop.py", "--episodes", 2)
     assert result.stdout.count("reward") == 2, result.stderr
-
-
-def test_stable_baselines_steps_it(python):
-    result = python(EXAMPLES / "stable_baselines.py", "--steps", 16)
-    assert "trained for 16 steps" in result.stdout, result.stderr

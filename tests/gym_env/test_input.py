@@ -106,8 +106,8 @@ def test_a_drag_presses_at_its_start_and_releases_at_its_end(probe):
 def test_html_drag_and_drop(desk):
     desk.page(
         """<div draggable=true style="height: 100px" ondragstart="event.dataTransfer.setData('text', 'card')">card</div>
-        <div style="height: 300px" ondragover="return false" ondrop="this.innerText = event.dataTransfer.getData('text')"
-          id=bin></div>""",
+        <div style="height: 300px" ondragover="return false" id=bin
+          ondrop="this.innerText = event.dataTransfer.getData('text')"></div>""",
         read="{dropped: bin.innerText}",
     )
     desk.do("drag", path=[[50, 50], [300, 300]])

@@ -1,8 +1,4 @@
-import json
 import string
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -20,31 +16,6 @@ SHORTCUTS = [
     *("alt+f4", "ctrl+f4", "alt+home", "shift+esc", "ctrl+shift+delete", "ctrl+alt+backspace", "shift+f10", "apps"),
 ]
 WAYS_OUT = ["ctrl+w", "ctrl+t", "ctrl+n", "ctrl+=", "ctrl+f", "ctrl+shift+w", "ctrl+shift+q", "f11", "f12", "f7"]
-
-
-@contextmanager
-def counter_app():
-    """A small real web app whose state lives on its server."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            requests.append(self.path)
-            page = "<body style='height: 100vh' onclick=\"fetch('/add')\">"
-            self.send_response(200)
-            self.send_header("Content-Type", "text/html")
-            self.end_headers()
-            self.wfile.write(
-                (json.dumps({"count": requests.count("/add")}) if self.path == "/state" else page).encode()
-            )
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server.server_port, requests
-        server.shutdown()
 
 
 @pytest.mark.parametrize("script", ["", "document.body.onkeydown = (event) => event.stopPropagation()"])
@@ -74,8 +45,8 @@ def test_no_shortcut_leaves_the_app_while_the_browser_has_the_keyboard(desk, ope
     assert np.array_equal(desk.frame[:, 100:], first[:, 100:])
 
 
-def test_links_stay_in_the_app_and_in_one_tab(desk):
-    with counter_app() as (port, requests):
+def test_links_stay_in_the_app_and_in_one_tab(desk, web_server):
+    with web_server() as (port, requests):
         links = [f"http://localhost:{port}/", "file:///etc/passwd", "chrome://version", "other.html"]
         html = "".join(
             f"<a href='{link}' target=_blank style='display: block; height: 50px'>link</a>" for link in links
@@ -89,8 +60,8 @@ def test_links_stay_in_the_app_and_in_one_tab(desk):
     assert not requests
 
 
-def test_only_the_named_port_is_reached_and_only_for_its_task(desk):
-    with counter_app() as (port, _), counter_app() as (other_port, other_requests):
+def test_only_the_named_port_is_reached_and_only_for_its_task(desk, web_server):
+    with web_server() as (port, _), web_server() as (other_port, other_requests):
         reach = "await fetch('http://localhost:{}/', {{mode: 'no-cors'}}).then(() => true, () => false)".format
         read = f"(async () => ({{...await (await fetch('/state')).json(), other: {reach(other_port)}}}))()"
         desk.open(Task("Click.", WebApp(port=port, read=read), reward=Goal({"count": 1})))
@@ -107,7 +78,7 @@ def test_only_the_named_port_is_reached_and_only_for_its_task(desk):
 def test_a_folder_serves_nothing_hidden_or_outside(desk, tmp_path):
     (tmp_path / "secret.txt").write_text("secret")
     paths = ["open.txt", ".env", "link.txt", "inner/", "%2e%2e/secret.txt"]
-    read = f"Promise.all({paths}.map((path) => fetch(path + '?' + Math.random()).then((r) => r.ok))).then((ok) => ({{ok}}))"
+    read = f"Promise.all({paths}.map((path) => fetch(path).then((r) => r.ok))).then((ok) => ({{ok}}))"
     folder = desk.page("", read=read, files={"open.txt": "", ".env": "KEY=1"})
     (folder / "link.txt").symlink_to(tmp_path / "secret.txt")
     (folder / "inner").mkdir()

@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+from agentlint.gym_env.desktop.apps import WebApp
+from agentlint.gym_env.desktop.task import Task
+
 GREEN = [0, 128, 0]
 REACTIONS = {
     "at once": "finish()",
@@ -33,6 +36,19 @@ def test_a_result_that_follows_instant_feedback_is_in_the_frame(desk, when):
     desk.do("click", x=100, y=100)
     assert desk.info["settled"]
     assert desk.frame[600, 600].tolist() == desk.frame[0, 0].tolist() == GREEN
+
+
+@pytest.mark.parametrize("request_", ["import('/slow.js')", "socket.send('?')"])
+def test_a_slow_server_is_waited_for(desk, web_server, request_):
+    page = f"""<body><script>
+        const finish = () => (document.body.style.background = "green");
+        const socket = Object.assign(new WebSocket("/socket"), {{ onmessage: finish }});
+        const opened = new Promise((resolve) => (socket.onopen = () => resolve({{}})));
+        onclick = () => {request_};</script>"""
+    with web_server(page) as (port, _):
+        desk.open(Task("Click.", WebApp(port=port, read="opened")))
+        desk.do("click", x=100, y=100)
+    assert desk.frame[600, 600].tolist() == GREEN
 
 
 def test_a_page_that_never_rests_is_reported_and_then_no_longer_waited_for(desk):

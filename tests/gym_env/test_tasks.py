@@ -34,7 +34,7 @@ def test_the_solution_earns_1_and_neither_nothing_nor_damage_does(desk, name):
 def test_seeds_give_varied_tasks_that_start_unsolved(name):
     tasks = [TEMPLATES[name](Random(seed)) for seed in range(25)]
     assert tasks[0] == TEMPLATES[name](Random(0))
-    assert len({task.instruction for task in tasks}) > 3
+    assert len({str(task.state) for task in tasks}) == len(tasks)
     assert not any(task.reward(task.state, task.state) for task in tasks)
 
 

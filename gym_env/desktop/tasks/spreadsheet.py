@@ -90,8 +90,9 @@ def sort(random: Random) -> Task:
 
 def total(random: Random) -> Task:
     rows = _rows(random)
-    name, words, compute = random.choice([("SUM", "total", sum), ("MAX", "largest", max), ("MIN", "smallest", min)])
-    cell, result = f"C{len(rows) + 2}", compute([int(row[2]) for row in rows])
+    numbers, cell = [int(row[2]) for row in rows], f"C{len(rows) + 2}"
+    choices = [("SUM", "total", sum(numbers)), ("MAX", "largest", max(numbers)), ("MIN", "smallest", min(numbers))]
+    name, words, result = random.choice(choices)
     solution = [click(cell), write(f"={name}(C2:C{len(rows) + 1})\n")]
     instruction = f"put a formula for the {words} quantity in {cell}."
     return _task(random, rows, instruction, solution, cells={cell: _FORMULA}, results={cell: result})

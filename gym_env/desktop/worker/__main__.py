@@ -34,6 +34,7 @@ def main() -> None:
     while True:
         method, arguments = json.loads(requests.get())
         pixels = bytearray()
+        reply: dict[str, Any]
         try:
             if desktop is None:
                 desktop = _start(method, arguments)

@@ -1,22 +1,32 @@
 """A web app in Chromium: opening it afresh, and knowing when its frame is final."""
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.worker.chromium import start_chromium
 from agentlint.gym_env.desktop.worker.devtools import DevTools, Message
 from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
-from agentlint.gym_env.desktop.worker.windows import Windows
-from agentlint.gym_env.errors import EnvironmentFault, TaskError
+from agentlint.gym_env.desktop.worker.traffic import Traffic
+from agentlint.gym_env.desktop.worker.windows import Window, Windows
+from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
 
 _SCRIPTS = ("settle.js", "confine.js")
 # For what Chromium draws outside the page, where there is no signal: dialogs and drop-down lists.
 _QUIET_OUTSIDE_PAGE = 0.1
 # Left alone, Chromium keeps over 100 MiB of closed pages before it collects them.
 _PAGES_PER_COLLECTION = 8
+_VIEW = "[innerWidth, innerHeight, devicePixelRatio]"
+
+
+def _is_shortcut(keys: list[str]) -> bool:
+    if keys[:1] == ["ctrl"] and len(keys) == 2:
+        return keys[1] not in ("a", "c", "v", "x", "z", "left", "right", "home", "end", "backspace")
+    return {"shift", "esc"} <= set(keys) or any(re.fullmatch(r"ctrl|alt|meta|f\d+", key) for key in keys)
 
 
 class Browser:
@@ -26,31 +36,40 @@ class Browser:
         self._dialog = self._loading = self._resetting = self._had_overlay = False
         self._marks = self._opened = 0
         self._origins: set[str] = set()
-        self.quiet = 0.0
-        self._child = start_chromium(screen.size)
-        self._tools = tools = DevTools(self._child, self._on_event)
+        self._quiet = 0.0
+        self._traffic = Traffic()
+        self._tools = tools = DevTools(start_chromium(screen.size), self._on_event)
         tools.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
         while self._page is None or not windows.managed:
             tools.pump(0.01)
             windows.arrange()
-        self.window = windows.managed[0]
+        self.window: Window = windows.managed[0]
         tools.session = tools.call("Target.attachToTarget", targetId=self._page, flatten=True)["sessionId"]
         tools.send("Page.enable")
         tools.send("Inspector.enable")
+        tools.send("Page.setInterceptFileChooserDialog", enabled=True, cancel=True)
         for name in _SCRIPTS:
             source = Path(__file__).with_name(name).read_text(encoding="utf-8")
             tools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
 
-    def open(self, url: str, *, clear: bool) -> None:
-        """Load `url` with no history and, if `clear`, with nothing stored."""
+    def open(self, url: str, *, clear: bool, quiet: float = 0) -> None:
+        """Load `url` with no history and, if `clear`, with nothing stored.
+
+        With `quiet`, the page's signal is not taken to be the whole story: the screen and the network must rest too.
+        """
         tools = self._tools
+        if quiet and not self._quiet:
+            tools.send("Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1)
+        elif self._quiet and not quiet:
+            tools.send("Network.disable")
+        self._quiet = quiet
         self._resetting = True
         self._dismiss_dialog()
         # The old page goes first, since it may write to storage as it unloads.
         if clear:
             self._navigate("about:blank")
-            tools.send("Network.clearBrowserCache")
-            tools.send("Network.clearBrowserCookies")
+            tools.call("Network.clearBrowserCache")
+            tools.call("Network.clearBrowserCookies")
             for origin in self._origins:
                 tools.call("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
             self._origins.clear()
@@ -65,6 +84,9 @@ class Browser:
         if self._opened % _PAGES_PER_COLLECTION == 0:
             tools.call("HeapProfiler.collectGarbage")
         self._resetting = False
+        # Should the agent ever get past confine.js, the next episode gets a new desktop.
+        if self._opened > 1 and (self.evaluate(_VIEW) != [*self._screen.size, 1] or len(self._windows.managed) > 1):
+            raise EnvironmentFault("the last episode changed the browser's window")
 
     def evaluate(self, expression: str) -> Any:
         """The JSON value of a task's JavaScript expression, awaited if it is a promise."""
@@ -90,20 +112,28 @@ class Browser:
         while True:
             idle = self._show_page_at_rest(deadline, scrolled)
             self._windows.arrange()
-            overlay = self._dialog or bool(self._windows.popups) or len(self._windows.managed) > 1
-            quiet = max(self.quiet, _QUIET_OUTSIDE_PAGE if overlay or self._had_overlay else 0)
+            overlay = self._shows_overlay()
+            quiet = max(self._quiet, _QUIET_OUTSIDE_PAGE if overlay or self._had_overlay else 0)
             self._had_overlay = overlay
             if not (idle and quiet):
                 return idle
             dialog = self._dialog
-            still = self._screen.wait_until_still(quiet, deadline, others_are_running)
-            self._tools.pump()
+            still = self._screen.wait_until_still(quiet, deadline, self._is_working)
+            if not still:
+                self._traffic.forget()  # What outlasts a whole wait is not waited for again.
             # Work can start late, and a dialog can close late.
             if not still or (dialog == self._dialog and not self._loading and not self._page_is_busy()):
                 return still
 
-    def stop(self) -> None:
-        self._child.stop()
+    def vet(self, action: Action) -> None:
+        """While Chromium's own dialog or list has the keyboard, the page cannot cancel the browser's shortcuts."""
+        self._tools.pump()
+        self._windows.arrange()
+        if self._shows_overlay() and _is_shortcut(action.get("keys", [])):
+            raise InvalidAction("that shortcut does nothing while a dialog or a drop-down list is open")
+
+    def _shows_overlay(self) -> bool:
+        return self._dialog or bool(self._windows.popups) or len(self._windows.managed) > 1
 
     def _show_page_at_rest(self, deadline: float, scrolled: bool) -> bool:
         """The page paints a new colour in its corner pixel when idle. Once that is on screen, so is all the rest."""
@@ -121,11 +151,16 @@ class Browser:
             # Even a busy page gets time to show what it has.
             limit = max(deadline, time.monotonic() + 1)
             while idle is not None and not (self._loading or self._dialog) and time.monotonic() < limit:
-                if self._screen.corner() == mark:
+                self._windows.arrange()
+                if self._screen.corner() == mark or self._windows.popups:  # A popup may cover the corner.
                     return bool(idle)
                 self._tools.pump(0.0005)
             if time.monotonic() >= deadline:
                 return False
+
+    def _is_working(self) -> bool:
+        self._tools.pump()
+        return self._traffic.in_flight() or others_are_running()
 
     def _page_is_busy(self) -> bool:
         return not self._dialog and bool(self._evaluate("__agentlint.busy()").get("result", {}).get("value"))
@@ -161,5 +196,10 @@ class Browser:
                 self._dialog = event.endswith("Opening")
             case "Page.frameStartedLoading" | "Page.frameStoppedLoading" if details["frameId"] == self._page:
                 self._loading = event == "Page.frameStartedLoading"
-            case "Page.frameNavigated" if (address := urlsplit(details["frame"]["url"])).scheme == "http":
-                self._origins.add(f"http://{address.netloc}")
+            case "Page.frameNavigated":
+                if (address := urlsplit(details["frame"]["url"])).scheme == "http":
+                    self._origins.add(f"http://{address.netloc}")
+                if details["frame"]["id"] == self._page:
+                    self._traffic.forget()
+            case _:
+                self._traffic.note(event, details)

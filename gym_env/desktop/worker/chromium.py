@@ -31,7 +31,7 @@ _FEATURES_OFF = (
     *("PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton", "OverscrollHistoryNavigation"),
 )
 _FLAGS = (
-    # In app mode Chromium reserves no keys for itself, so page.js can cancel them all.
+    # In app mode Chromium reserves no keys for itself, so confine.js can cancel them all.
     *("--kiosk", "--app=data:text/html,", "--remote-debugging-pipe", "--user-data-dir=/tmp/profile"),
     *("--no-first-run", "--no-default-browser-check", "--noerrdialogs", "--password-store=basic", "--log-level=3"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
@@ -45,8 +45,8 @@ _FLAGS = (
     *("--force-color-profile=srgb", "--force-device-scale-factor=1", "--disable-lcd-text", "--lang=en-US"),
     *("--disable-partial-raster", "--disable-checker-imaging"),
     # Fewer processes, less memory.
-    *("--in-process-gpu", "--disable-software-rasterizer", "--enable-features=NetworkServiceInProcess2"),
     "--disable-site-isolation-trials",
+    *("--in-process-gpu", "--disable-software-rasterizer", "--enable-features=NetworkServiceInProcess2"),
     "--js-flags=--optimize-for-size --max-semi-space-size=1",
     f"--disable-features={','.join(_FEATURES_OFF)}",
 )

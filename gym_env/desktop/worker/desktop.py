@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 from typing import Any
 
 from agentlint.gym_env.desktop.actions import Action
@@ -22,7 +23,7 @@ class Desktop:
         started, error = time.monotonic(), ""
         try:
             if action:
-                self.inputs.perform(action)
+                self.perform(action)
         except InvalidAction as refusal:
             error = str(refusal)
         acted = time.monotonic()
@@ -36,6 +37,9 @@ class Desktop:
             "quit": self.has_quit(),
             **self.capture(),
         }
+
+    def perform(self, action: Action) -> None:
+        self.inputs.perform(action)
 
     def capture(self) -> Reply:
         shot = self.screen.grab()
@@ -60,12 +64,13 @@ class AttachedDesktop(Desktop):
     def __init__(self) -> None:
         gui = import_pyautogui(fail_safe=True)
         self.screen = Screen(tuple(gui.size()))
-        kind = Inputs
+        pause = partial(time.sleep, 0.1)  # Other people's programs give no signal.
         if sys.platform == "linux":
             from agentlint.gym_env.desktop.worker.x11_inputs import X11Inputs
 
-            kind = X11Inputs
-        self.inputs = kind(gui, lambda: time.sleep(0.1))
+            self.inputs = X11Inputs(gui, pause, pause)
+        else:
+            self.inputs = Inputs(gui, pause)
 
     def settle(self, deadline: float, scrolled: bool) -> bool:
         return self.screen.wait_until_still(self.QUIET, deadline)

@@ -15,6 +15,8 @@ from agentlint.gym_env.errors import EnvironmentFault, InvalidAction
 # Toolkits join two clicks that are closer than this in time and in space.
 DOUBLE_CLICK_SECONDS = 0.55
 DOUBLE_CLICK_PIXELS = 8
+# Chromium takes presses within one millisecond for the same press.
+PRESS_GAP = 0.002
 
 
 def import_pyautogui(fail_safe: bool) -> Any:
@@ -112,7 +114,7 @@ class Inputs:
     def _click(self, button: str, count: int) -> None:
         for index in range(count):
             if index:
-                time.sleep(0.002)  # Chromium takes presses within one millisecond for the same press.
+                time.sleep(PRESS_GAP)
             self._mouse_down(button, joined=index > 0)
             self._mouse_up(button)
 

@@ -36,13 +36,15 @@ class Screen:
         return False
 
 
-def others_are_running() -> bool:
+def others_are_running(main_threads_only: bool = False) -> bool:
     """Whether another process in the sandbox wants the CPU. On a loaded machine a still screen alone proves nothing."""
     own = Path("/proc/self").resolve()
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            threads = [] if process == own else (process / "task").iterdir()
-            if any((thread / "stat").read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D") for thread in threads):
+            threads = [process] if main_threads_only else (process / "task").iterdir()
+            if process != own and any(
+                (thread / "stat").read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D") for thread in threads
+            ):
                 return True
         except OSError:  # It has just ended.
             return True

@@ -100,8 +100,14 @@
     await nextFrame();
     // A wheel event goes to the page, back to the browser and on to the compositor before anything moves.
     for (let frame = 0; scrolled && frame < 3; frame++) await pause(2).then(nextFrame);
-    let idle;
-    while (!(idle = !busy()) && performance.now() < deadline) await pause(2).then(nextFrame);
+    // What is under the pointer is worked out one frame after a change, so it takes two idle frames.
+    let idleFrames = busy() ? 0 : 1;
+    while (idleFrames < 2 && (idleFrames || performance.now() < deadline)) {
+      if (!idleFrames) await pause(2);
+      await nextFrame();
+      idleFrames = busy() ? 0 : idleFrames + 1;
+    }
+    const idle = idleFrames > 0;
     if (!idle) {
       for (const work of pending.values()) work.background = true;
       inBackground = true;

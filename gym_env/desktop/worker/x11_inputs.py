@@ -1,5 +1,6 @@
 """What pyautogui cannot do alone on X11: any character on any layout, more buttons, and a clean slate."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from Xlib import X
 from Xlib.ext.xtest import fake_input
 
-from agentlint.gym_env.desktop.worker.inputs import Inputs
+from agentlint.gym_env.desktop.worker.inputs import PRESS_GAP, Inputs
 from agentlint.gym_env.errors import InvalidAction
 
 _EXTRA_BUTTONS = {"back": 8, "forward": 9, "unused": 10}
@@ -24,10 +25,14 @@ def _keysym(character: str) -> int:
 
 
 class X11Inputs(Inputs):
-    """Types a character that the layout lacks by lending it a spare key, so that apps get real key events."""
+    """Types a character that the layout lacks by lending it a spare key, so that apps get real key events.
 
-    def __init__(self, gui: Any, catch_up: Callable[[], None]) -> None:
+    `announce_layout` returns once the app knows of a change to the layout.
+    """
+
+    def __init__(self, gui: Any, catch_up: Callable[[], None], announce_layout: Callable[[], None]) -> None:
         super().__init__(gui, catch_up)
+        self._announce_layout = announce_layout
         self.ignores_unused_button = False
         self._display = gui.platformModule._display
         first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
@@ -73,6 +78,7 @@ class X11Inputs(Inputs):
         if self.ignores_unused_button:  # A click of another button ends the run at once.
             self.press_button("unused", True)
             self.press_button("unused", False)
+            time.sleep(PRESS_GAP)
         else:
             super().end_click_run(seconds_left)
 
@@ -84,7 +90,7 @@ class X11Inputs(Inputs):
         return bool(self._display.screen().root.query_pointer().mask & _LOCKS[key])
 
     def _batches(self, text: str) -> Iterator[str]:
-        start, lacking = 0, set()
+        start, lacking = 0, set[str]()
         for index, character in enumerate(text):
             needs_key = _keysym(character) not in self._strokes and character not in lacking
             if index - start == _BATCH or (needs_key and len(lacking) == len(self._spare)):
@@ -104,6 +110,8 @@ class X11Inputs(Inputs):
         lent = dict(zip(self._spare, lacking, strict=False))
         self._remap({code: _keysym(character) for code, character in lent.items()})
         try:
+            if lent:
+                self._announce_layout()
             yield strokes | {character: [f"code{code}"] for code, character in lent.items()}
         finally:
             if lent:
