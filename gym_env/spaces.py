@@ -27,13 +27,13 @@ def _flat_space(space: UnicodeText) -> spaces.Box:
     return spaces.Box(0, 0x10FFFF, (space.max_length,), np.int32)
 
 
-@spaces.flatten.register(UnicodeText)  # type: ignore[misc]
-def _code_points(space: UnicodeText, text: str) -> NDArray[np.int32]:
+@spaces.flatten.register(UnicodeText)
+def _code_points(space: UnicodeText, text: str) -> NDArray[np.int32]:  # type: ignore[misc]
     return np.frombuffer(text.ljust(space.max_length, "\0").encode("utf-32-le", "surrogatepass"), "<i4").copy()
 
 
-@spaces.unflatten.register(UnicodeText)  # type: ignore[misc]
-def _text(space: UnicodeText, code_points: NDArray[Any]) -> str:
+@spaces.unflatten.register(UnicodeText)
+def _text(space: UnicodeText, code_points: NDArray[Any]) -> str:  # type: ignore[misc]
     return code_points.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass").rstrip("\0")
 
 

@@ -97,6 +97,17 @@ def test_scrolling_is_in_notches_and_positive_is_down_and_right(probe):
     assert probe.state()["scroll"] == [240, 480]
 
 
+def test_a_scroll_is_not_latched_to_what_the_last_one_moved(desk):
+    html = """<script>
+        const pane = "<div id=pane style='height: 500px; overflow: auto'><div style='height: 900px'></div></div>";
+        (onclick = () => (document.body.innerHTML = pane))()</script>"""
+    desk.page(html, read="{top: document.querySelector('#pane').scrollTop}", quiet=0)
+    for _ in range(3):
+        desk.do("scroll", x=300, y=300, dy=1)
+        assert desk.state() == {"top": 120}
+        desk.do("click")
+
+
 def test_a_drag_presses_at_its_start_and_releases_at_its_end(probe):
     probe.do("move", x=700, y=300)
     probe.do("drag", path=[[900, 500]])

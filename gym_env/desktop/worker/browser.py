@@ -125,10 +125,15 @@ class Browser:
             if not still or (dialog == self._dialog and not self._loading and not self._page_is_busy()):
                 return still
 
-    def vet(self, action: Action) -> None:
-        """While Chromium's own dialog or list has the keyboard, the page cannot cancel the browser's shortcuts."""
+    def prepare_for(self, action: Action) -> None:
         self._tools.pump()
         self._windows.arrange()
+        if action["type"] == "scroll":
+            # For half a second the wheel stays latched to what it last scrolled, even if that is gone. An empty
+            # gesture ends that.
+            gesture = {"type": "mouseWheel", "x": 0, "y": 0, "deltaX": 0, "deltaY": 0}
+            self._tools.call("Input.dispatchMouseEvent", self._shows_overlay, **gesture)
+        # While Chromium's own dialog or list has the keyboard, the page cannot cancel the browser's shortcuts.
         if self._shows_overlay() and _is_shortcut(action.get("keys", [])):
             raise InvalidAction("that shortcut does nothing while a dialog or a drop-down list is open")
 

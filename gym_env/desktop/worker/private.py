@@ -67,7 +67,7 @@ class PrivateDesktop(Desktop):
 
     def perform(self, action: Action) -> None:
         if isinstance(self._app, Browser):
-            self._app.vet(action)
+            self._app.prepare_for(action)
         super().perform(action)
 
     def settle(self, deadline: float, scrolled: bool) -> bool:
