@@ -63,6 +63,8 @@ def test_two_click_steps_are_not_a_double_click(probe):
 def test_typing(probe, kind):
     probe.do("type", text=TEXTS[kind])
     assert probe.state()["text"] == TEXTS[kind]
+    pressed = [key for key, *_ in probe.state()["keydown"] if key != "Shift"]
+    assert "".join(pressed) == "".join(key for key in TEXTS[kind] if key <= "\uffff").replace("\n", "Enter")
 
 
 def test_typing_in_a_native_program(desk):

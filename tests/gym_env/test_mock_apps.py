@@ -66,6 +66,11 @@ def test_spreadsheet_formulas(desk, formula, result):
     assert changed["sheets.orders.results.G3"] == result
 
 
+def test_spreadsheet_starts_editing_on_any_character(desk):
+    changed = desk.run("spreadsheet/sort", [click("G1"), write("내일\n"), write("무선\n")])
+    assert list(changed.values()) == ["내일", "무선"]
+
+
 def test_spreadsheet_pastes_relative_references_and_undoes(desk):
     script = [click("G1"), write("=C2+$D$2\n"), click("G1"), press("ctrl+c"), drag("G2", "G3"), press("ctrl+v")]
     assert desk.run("spreadsheet/sort", script)["sheets.orders.cells.G3"] == "=C4+$D$2"

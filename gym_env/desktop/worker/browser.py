@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.worker.chromium import start_chromium
 from agentlint.gym_env.desktop.worker.devtools import DevTools, Message
+from agentlint.gym_env.desktop.worker.inputs import Inputs
 from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
 from agentlint.gym_env.desktop.worker.traffic import Traffic
 from agentlint.gym_env.desktop.worker.windows import Window, Windows
@@ -20,6 +21,8 @@ _SCRIPTS = ("settle.js", "confine.js")
 _QUIET_OUTSIDE_PAGE = 0.1
 # Left alone, Chromium keeps over 100 MiB of closed pages before it collects them.
 _PAGES_PER_COLLECTION = 8
+# Chromium's key events hold 16 bits. Other characters, such as emoji, go in as they do from a picker.
+_BEYOND_KEYS = re.compile("([\U00010000-\U0010ffff]+)")
 _VIEW = "[innerWidth, innerHeight, devicePixelRatio]"
 
 
@@ -125,17 +128,23 @@ class Browser:
             if not still or (dialog == self._dialog and not self._loading and not self._page_is_busy()):
                 return still
 
-    def prepare_for(self, action: Action) -> None:
+    def perform(self, action: Action, inputs: Inputs) -> None:
         self._tools.pump()
         self._windows.arrange()
+        pieces = _BEYOND_KEYS.split(action.get("text", ""))
+        # While Chromium's own dialog or list has the keyboard, the page cannot cancel the browser's shortcuts.
+        if self._shows_overlay() and (_is_shortcut(action.get("keys", [])) or len(pieces) > 1):
+            raise InvalidAction("shortcuts and emoji do nothing while a dialog or a drop-down list is open")
         if action["type"] == "scroll":
             # For half a second the wheel stays latched to what it last scrolled, even if that is gone. An empty
             # gesture ends that.
             gesture = {"type": "mouseWheel", "x": 0, "y": 0, "deltaX": 0, "deltaY": 0}
             self._tools.call("Input.dispatchMouseEvent", self._shows_overlay, **gesture)
-        # While Chromium's own dialog or list has the keyboard, the page cannot cancel the browser's shortcuts.
-        if self._shows_overlay() and _is_shortcut(action.get("keys", [])):
-            raise InvalidAction("that shortcut does nothing while a dialog or a drop-down list is open")
+        inputs.perform(action | {"text": pieces[0]} if "text" in action else action)
+        for inserted, typed in zip(pieces[1::2], pieces[2::2], strict=True):
+            self.catch_up()
+            self._tools.call("Input.insertText", self._shows_overlay, text=inserted)
+            inputs.write(typed)
 
     def _shows_overlay(self) -> bool:
         return self._dialog or bool(self._windows.popups) or len(self._windows.managed) > 1

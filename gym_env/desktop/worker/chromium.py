@@ -44,6 +44,8 @@ _FLAGS = (
     # The same page gives the same pixels, and a frame holds all of it.
     *("--force-color-profile=srgb", "--force-device-scale-factor=1", "--disable-lcd-text", "--lang=en-US"),
     *("--disable-partial-raster", "--disable-checker-imaging"),
+    # GTK's input method reads the keyboard layout on a second connection, and can be late for a change.
+    "--disable-gtk-ime",
     # Fewer processes, less memory.
     "--disable-site-isolation-trials",
     *("--in-process-gpu", "--disable-software-rasterizer", "--enable-features=NetworkServiceInProcess2"),

@@ -8,7 +8,7 @@ from agentlint.gym_env.desktop.worker.browser import Browser
 from agentlint.gym_env.desktop.worker.desktop import Desktop, Reply
 from agentlint.gym_env.desktop.worker.inputs import import_pyautogui
 from agentlint.gym_env.desktop.worker.program import Program
-from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
+from agentlint.gym_env.desktop.worker.screen import Screen
 from agentlint.gym_env.desktop.worker.windows import Windows
 from agentlint.gym_env.desktop.worker.x11_inputs import X11Inputs
 from agentlint.gym_env.desktop.worker.xserver import start_xvfb
@@ -23,7 +23,7 @@ class PrivateDesktop(Desktop):
         self._server = start_xvfb(size)
         self._windows = Windows(size)
         self.screen = Screen(size)
-        self.inputs = X11Inputs(import_pyautogui(fail_safe=False), lambda: self._app.catch_up(), self._announce_layout)
+        self.inputs = X11Inputs(import_pyautogui(fail_safe=False), lambda: self._app.catch_up(), self._windows.announce_layout)
         self._browser: Browser | None = None
         self._program: Program | None = None
 
@@ -67,8 +67,9 @@ class PrivateDesktop(Desktop):
 
     def perform(self, action: Action) -> None:
         if isinstance(self._app, Browser):
-            self._app.prepare_for(action)
-        super().perform(action)
+            self._app.perform(action, self.inputs)
+        else:
+            super().perform(action)
 
     def settle(self, deadline: float, scrolled: bool) -> bool:
         return self._app.settle(deadline, scrolled)
@@ -85,13 +86,6 @@ class PrivateDesktop(Desktop):
     def diagnose(self) -> str | None:
         time.sleep(0.1)  # Its sandbox takes a moment to follow it.
         return None if self._server.process.poll() is None else "the X server died"
-
-    def _announce_layout(self) -> None:
-        """Chromium learns of it on a second connection, which a ping does not cover. Once asleep, it has read both."""
-        self._windows.catch_up()
-        deadline = time.monotonic() + 0.5
-        while others_are_running(main_threads_only=True) and time.monotonic() < deadline:
-            time.sleep(0.001)
 
     def _clear(self) -> None:
         """Undo what an episode can leave outside its app."""

@@ -36,12 +36,12 @@ class Screen:
         return False
 
 
-def others_are_running(main_threads_only: bool = False) -> bool:
+def others_are_running() -> bool:
     """Whether another process in the sandbox wants the CPU. On a loaded machine a still screen alone proves nothing."""
     own = Path("/proc/self").resolve()
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            threads = [process] if main_threads_only else (process / "task").iterdir()
+            threads = (process / "task").iterdir()
             if process != own and any(
                 (thread / "stat").read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D") for thread in threads
             ):

@@ -8,7 +8,7 @@ from typing import Any
 from Xlib import X, Xatom
 from Xlib.display import Display
 from Xlib.error import XError
-from Xlib.protocol.event import ClientMessage
+from Xlib.protocol.event import ClientMessage, MappingNotify
 from Xlib.protocol.request import SetSelectionOwner
 
 from agentlint.gym_env.desktop.actions import Size
@@ -63,6 +63,13 @@ class Windows:
         while self._answered != self._pings and window in self.managed:
             select.select([self._display], [], [], 0.1)
             self.arrange()
+
+    def announce_layout(self) -> None:
+        """Make the top window's program read the keyboard layout again. The server does not tell Chromium."""
+        first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
+        for window in self.managed[-1:]:
+            window.send_event(MappingNotify(request=X.MappingKeyboard, first_keycode=first, count=last - first + 1))
+        self.catch_up()
 
     def show(self, window: Window, shown: bool) -> None:
         if shown != (window in self.managed):
