@@ -103,6 +103,7 @@
     // What is under the pointer is worked out one frame after a change, so it takes two idle frames.
     let idleFrames = busy() ? 0 : 1;
     while (idleFrames < 2 && (idleFrames || performance.now() < deadline)) {
+      if (idleFrames) paint(colour ^ 0x800000); // After a frame that changes nothing, the next is slow to come.
       await pause(idleFrames ? 0 : 2); // Even 0 lets queued tasks run, which frames could otherwise starve.
       await nextFrame();
       idleFrames = busy() ? 0 : idleFrames + 1;
