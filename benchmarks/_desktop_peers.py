@@ -61,8 +61,10 @@ class ProcessPerAction:
         self._points, self._steps = points, 0
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         folder = Path(self._folder.name)
-        page = shutil.copytree(PAGES, folder / "pages") / "mail.html"
-        page.write_text(f"{page.read_text()}<body><script>kit.load({json.dumps(SAMPLES['mail'](Random(0)))})</script>")
+        page = shutil.copytree(PAGES, folder / "pages") / "index.html"
+        page.write_text(
+            f"{page.read_text()}<body><script>kit.open('mail', {json.dumps(SAMPLES['mail'](Random(0)))})</script>"
+        )
         screen = ["-screen", "0", "{}x{}x24".format(*size)]
         server = self._start(
             ["Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", *screen], stdout=subprocess.PIPE
@@ -72,7 +74,12 @@ class ProcessPerAction:
         self._environment = {**os.environ, "DISPLAY": self._display, "XAUTHORITY": os.devnull, "HOME": str(folder)}
         flags = ["--kiosk", "--no-first-run", "--disable-gpu", f"--user-data-dir={folder}/profile"]
         flags += ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-        flags += ["--window-position=0,0", "--window-size={},{}".format(*size), "--test-type"]
+        flags += [
+            "--window-position=0,0",
+            "--window-size={},{}".format(*size),
+            "--test-type",
+            "--allow-file-access-from-files",
+        ]
         flags += ["--no-sandbox"] if os.geteuid() == 0 else []
         self._processes = [self._start(["chromium", *flags, page.as_uri()], env=self._environment), server]
         deadline = time.monotonic() + 60

@@ -31,18 +31,18 @@ class MockApp:
     name: str
 
     def __post_init__(self) -> None:
-        names = sorted(page.stem for page in PAGES.glob("*.html"))
+        names = sorted(page.stem for page in PAGES.glob("*.css"))
         if self.name not in names:
             raise TaskError(f"there is no app {self.name!r}; the apps are: {', '.join(names)}")
 
     def open(self, stage: Stage, state: State | None) -> None:
         if state is None:
             raise TaskError(f"a task in the {self.name} app needs a state")
-        stage.show_page(PAGES, f"{self.name}.html", quiet=0, stores_nothing=True)
+        stage.show_page(PAGES, "/", quiet=0, resets_itself=True)
         self.set_state(stage, state)
 
     def set_state(self, stage: Stage, state: State) -> None:
-        stage.evaluate(f"kit.load({_literal(state)})")
+        stage.evaluate(f"kit.open({json.dumps(self.name)}, {_literal(state)})")
 
     def get_state(self, stage: Stage) -> State:
         return dict(stage.evaluate("kit.dump()"))

@@ -114,8 +114,8 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         except InvalidAction as refusal:
             parsed, error = {"type": "invalid"}, str(refusal)
         try:
-            info, app_quit = self._act(None if parsed["type"] in ("done", "give_up", "invalid") else parsed)
-            reward = 0.0 if parsed["type"] == "give_up" else self._final_reward(app_quit or parsed["type"] == "done")
+            info, app_status = self._act(None if parsed["type"] in ("done", "give_up", "invalid") else parsed)
+            reward = 0.0 if parsed["type"] == "give_up" else self._final_reward(parsed["type"] == "done", app_status)
         except (EnvironmentFault, TaskError) as fault:  # The second: the app's state could not be read.
             self.close()
             return self._observation(), 0.0, False, True, self._info(error=error, fault=str(fault))
@@ -185,8 +185,8 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
             raise TaskError(f"{self._name}: the instruction must be text of at most {MAX_INSTRUCTION} characters")
         return info
 
-    def _act(self, action: Action | None) -> tuple[Info, bool]:
-        """Act, settle and capture. Also says whether the app has been closed."""
+    def _act(self, action: Action | None) -> tuple[Info, str]:
+        """Act, settle and capture. Also gives the app's status."""
         fields = action or {}
         needed = (
             fields.get("seconds", 0) * fields.get("repeat", 1) + len(fields.get("text", "")) * _SECONDS_PER_CHARACTER
@@ -199,12 +199,12 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
             self._frame = np.array(Image.fromarray(self._frame).resize(self.size, Image.Resampling.BOX))
         capture = time.perf_counter() - started - reply["act"] - reply["settle"]
         latency = Latency(1000 * reply["act"], 1000 * reply["settle"], 1000 * capture)
-        return self._info(latency=latency, settled=reply["settled"], error=reply["error"]), reply["quit"]
+        return self._info(latency=latency, settled=reply["settled"], error=reply["error"]), reply["app"]
 
-    def _final_reward(self, ended: bool) -> float | None:
+    def _final_reward(self, done: bool, app_status: str) -> float | None:
         """None while the episode goes on."""
-        task = self.task
-        if not (ended or task.finished or self._end_on_success):
+        task, ended = self.task, done or app_status == "closed"
+        if not ended and (app_status == "asking" or not (task.finished or self._end_on_success)):
             return None
         state = self._app_state.current() if self._app_state else {}
         ended = ended or bool(task.finished and task.finished(state))

@@ -75,9 +75,5 @@ class _FolderHandler(SimpleHTTPRequestHandler):
             return None
         return super().send_head()
 
-    def end_headers(self) -> None:
-        self.send_header("Cache-Control", "max-age=86400")
-        super().end_headers()
-
     def log_message(self, format: str, *args: Any) -> None:
         """A training run's output is no place for an access log."""

@@ -28,20 +28,20 @@ class Stage:
     def evaluate(self, expression: str) -> Any:
         return self.call("evaluate", expression=expression)["value"]
 
-    def show_page(self, source: Path | int, path: str, *, quiet: float, stores_nothing: bool = False) -> None:
-        """`source` is a folder or a local port. An app that `stores_nothing` is spared clearing the browser's data."""
+    def show_page(self, source: Path | int, path: str, *, quiet: float, resets_itself: bool = False) -> None:
+        """`source` is a folder or a local port. A page that `resets_itself` stays loaded from episode to episode."""
+        if resets_itself and source == self._source:
+            self.call("keep_page")
+            return
         # A port keeps its number inside, so that the app's absolute links work.
         port = source if isinstance(source, int) and source >= _PRIVILEGED_PORTS else _FOLDER_PORT
-        same_source = source == self._source
-        if not same_source:
+        if source != self._source:
             require_programs({"chromium": "chromium"})
             self._close_gateway()
             self._cleanup.callback(Gateway(self.connection.listen(port), source).close)
-            self._source = source
-        url = f"http://localhost:{port}/{path.lstrip('/')}"
         timeout = self.timeout if self._has_browser else START_TIMEOUT
-        self.connection.call("open_page", timeout, url=url, quiet=quiet, clear=not (same_source and stores_nothing))
-        self._has_browser = True
+        self.connection.call("open_page", timeout, url=f"http://localhost:{port}/{path.lstrip('/')}", quiet=quiet)
+        self._source, self._has_browser = source, True
 
     def run_program(self, command: list[str], files: dict[str, str], *, quiet: float) -> None:
         self._close_gateway()

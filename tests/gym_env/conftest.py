@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from random import Random
 
@@ -71,7 +71,12 @@ class Driver:
 
     def processes(self, word=""):
         below = psutil.Process(self.env.pid).children(recursive=True)
-        return [process for process in below if process.name() != "bwrap" and word in " ".join(process.cmdline())]
+        found = []
+        for process in below:
+            with suppress(psutil.NoSuchProcess):
+                if process.name() != "bwrap" and word in " ".join(process.cmdline()):
+                    found.append(process)
+        return found
 
 
 class AppHandler(BaseHTTPRequestHandler):

@@ -2,6 +2,7 @@ import gc
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import gymnasium
 import psutil
@@ -28,7 +29,8 @@ def test_a_fault_truncates_and_the_next_reset_recovers(desk, eventually, part, h
     desk.open("mail/star")
     everything = desk.processes()
     for process in desk.processes(PARTS[part]):
-        process.send_signal(harm)
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(harm)
     if harm == signal.SIGSTOP:
         desk.env.timeout = desk.env.settle_timeout = 0.4
     observation, reward, terminated, truncated, info = desk.env.step({"type": "click", "x": 600, "y": 300})
@@ -78,11 +80,14 @@ input()"""
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline() == b"ready\n"
         everything = psutil.Process(parent.pid).children(recursive=True)
-        assert {"Xvfb", "chromium", "mousepad"} <= {process.name() for process in everything}
+        frozen = set()
         for process in everything:
-            if process.name() != "bwrap":
-                process.suspend()  # So that none can end by noticing.
+            with suppress(psutil.NoSuchProcess):
+                if process.name() != "bwrap":
+                    process.suspend()  # So that none can end by noticing.
+                    frozen.add(process.name())
         parent.kill()
+    assert {"Xvfb", "chromium", "mousepad"} <= frozen
     eventually(gone(everything))
 
 

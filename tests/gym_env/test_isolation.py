@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from agentlint.gym_env.desktop.apps import NativeApp, WebApp
+from agentlint.gym_env.desktop.script import click, press, write
 from agentlint.gym_env.desktop.state import Goal
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import SetupError, TaskError
@@ -43,6 +44,37 @@ def test_no_shortcut_leaves_the_app_while_the_browser_has_the_keyboard(desk, ope
     desk.do("key", keys="esc")
     assert desk.state() == {"zoom": 1, "width": 1280}
     assert np.array_equal(desk.frame[:, 100:], first[:, 100:])
+
+
+def test_tab_cannot_take_the_keyboard_out_of_the_page(desk):
+    desk.page("<button>only</button><script>keys = 0; onkeydown = () => void keys++</script>", read="{keys}", quiet=0)
+    for tab in ("tab", "tab", "tab", "shift+tab", "shift+tab", "shift+tab"):
+        desk.do("key", keys=tab)
+        before = desk.state()["keys"]
+        desk.do("key", keys="ctrl+w")
+        assert desk.state()["keys"] == before + 2
+
+
+def test_a_mock_app_keeps_no_focus_undo_or_unfinished_request(desk):
+    def look():
+        desk.open("mail/star")
+        for keys in ("ctrl+z", "ctrl+z", "tab", "ctrl+v", "tab"):
+            desk.do("key", keys=keys)
+        desk.do("wait", seconds=0.2)
+        return desk.frame, desk.env.app_state.go()
+
+    desk.page("")
+    first_frame, first_state = look()
+    desk.run("mail/send", [click("Search mail"), write("a"), press("ctrl+a"), press("ctrl+c"), click("Compose")])
+    desk.open("mail/star")
+    for action in ({"type": "click", "x": 80, "y": 85}, write("bea@example.com")):
+        desk.env.step(action)
+    desk.env.settle_timeout = 0
+    desk.env.step(press("ctrl+enter"))
+    desk.env.settle_timeout = 30
+    frame, state = look()
+    assert state == first_state
+    assert np.array_equal(frame, first_frame)
 
 
 def test_links_stay_in_the_app_and_in_one_tab(desk, web_server):

@@ -1,5 +1,7 @@
 """A step returns the final frame. With `quiet=0`, only the page's signal can make that so."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -83,6 +85,7 @@ def test_a_scrolled_frame_is_final(desk):
 
 def test_the_agent_can_answer_a_dialog(desk):
     react(desk, "if (prompt('Colour?') == 'green') finish()")
+    desk.open(replace(desk.env.task, finished=lambda _: False))  # Reading the state must not dismiss the dialog.
     desk.do("click", x=100, y=600)
     desk.do("wait", seconds=0.6)  # Chromium ignores input to a dialog that has only just appeared.
     desk.do("type", text="green\n")

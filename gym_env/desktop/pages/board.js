@@ -82,7 +82,7 @@ function columnView(name) {
     adder(name));
 }
 
-kit.app({
+export default {
   ui: () => ({}),
   view() {
     const { id, x, y } = ui.lifted ?? {};
@@ -91,4 +91,4 @@ kit.app({
       h(".columns", state.columns.map(columnView)),
       id && h(".ghost", { style: `left: ${x - 40}px; top: ${y - 20}px` }, cardView(state.cards[id])));
   },
-});
+};

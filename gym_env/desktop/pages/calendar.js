@@ -110,7 +110,7 @@ function month() {
   return h(".month", [..."MTWTFSS"].map((letter) => h("span.muted", letter)), daysFrom(mondayOf(first), 42).map(cell));
 }
 
-kit.app({
+export default {
   ui: () => ({ monday: mondayOf(state.today), hidden: [] }),
   view() {
     const side = [
@@ -129,4 +129,4 @@ kit.app({
     ];
     return shell({ name: "Calendar", logo: "calendar", search: "Search events", tools, side }, ui.search.trim() ? results() : week());
   },
-});
+};

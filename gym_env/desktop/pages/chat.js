@@ -91,7 +91,7 @@ function createChannel(typed) {
   enter(kit.add(state.channels, { name, topic: "", direct: false }));
 }
 
-kit.app({
+export default {
   ui: () => ({ channel: Object.keys(state.channels)[0], drafts: {} }),
   view() {
     const links = (direct) =>
@@ -102,4 +102,4 @@ kit.app({
     const side = [h("h3", "Channels", iconButton("plus", "Add channel", add)), links(false), h("h3", "Direct messages"), links(true)];
     return shell({ name: "Chat", logo: "chat", search: "Search messages", side }, ui.search.trim() ? results() : conversation());
   },
-});
+};

@@ -130,5 +130,5 @@ function browser() {
     h(".scroll", files.length ? files.map(fileRow) : empty("No documents here.")));
 }
 
-document.addEventListener("selectionchange", () => ui?.open && kit.draw());
-kit.app({ ui: () => ({}), view: () => (ui.open ? editor(state.documents[ui.open]) : browser()) });
+document.addEventListener("selectionchange", () => sheetNode() && kit.draw());
+export default { ui: () => ({}), view: () => (ui.open ? editor(state.documents[ui.open]) : browser()) };

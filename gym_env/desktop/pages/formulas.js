@@ -9,13 +9,13 @@ const FUNCTIONS = {
   PRODUCT: (numbers) => numbers.reduce((total, number) => total * number, 1),
 };
 
-const cellName = ([column, row]) => String.fromCharCode(65 + column) + (row + 1);
-const cellPlace = (name) => [name.charCodeAt(0) - 65, name.slice(1) - 1];
-const between = (a, b) => Array.from({ length: Math.abs(a - b) + 1 }, (_, index) => Math.min(a, b) + index);
+export const cellName = ([column, row]) => String.fromCharCode(65 + column) + (row + 1);
+export const cellPlace = (name) => [name.charCodeAt(0) - 65, name.slice(1) - 1];
+export const between = (a, b) => Array.from({ length: Math.abs(a - b) + 1 }, (_, index) => Math.min(a, b) + index);
 // The names in a rectangle, row by row.
-const rangeRows = ([x0, y0], [x1, y1]) => between(y0, y1).map((row) => between(x0, x1).map((column) => cellName([column, row])));
+export const rangeRows = ([x0, y0], [x1, y1]) => between(y0, y1).map((row) => between(x0, x1).map((column) => cellName([column, row])));
 
-function shiftFormula(text, columns, rows) {
+export function shiftFormula(text, columns, rows) {
   const shifted = (_, fixColumn, letter, fixRow, digits) => {
     const [column, row] = cellPlace(letter.toUpperCase() + digits);
     const name = cellName([fixColumn ? column : column + columns, fixRow ? row : row + rows]);
@@ -25,7 +25,7 @@ function shiftFormula(text, columns, rows) {
 }
 
 // A number, a text, or an error such as "#REF!". `known` holds the values found so far.
-function cellValue(cells, name, known = new Map()) {
+export function cellValue(cells, name, known = new Map()) {
   const text = cells[name] ?? "";
   if (!text.startsWith("=")) return /^-?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : text;
   if (!known.has(name)) {

@@ -131,7 +131,7 @@ function letter(mail) {
   ];
 }
 
-kit.app({
+export default {
   ui: () => ({ folder: "Inbox", chosen: [] }),
   view() {
     if (ui.search !== ui.openedFrom || !state.messages[ui.open]) ui.open = null;
@@ -146,4 +146,4 @@ kit.app({
     const main = ui.open ? letter({ ...state.messages[ui.open], id: ui.open }) : list();
     return shell({ name: "Mail", logo: "mail", search: "Search mail", side }, main, ui.draft && composer(ui.draft));
   },
-});
+};

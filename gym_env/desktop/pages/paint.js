@@ -72,7 +72,7 @@ function press(start) {
   if (ui.tool !== "Fill") kit.drag(start, { move, drop: keep });
 }
 
-kit.app({
+export default {
   ui: () => ({ tool: "Brush", colour: Object.keys(state.colours)[0], width: 6, undo: [] }),
   keydown: (event) => event.ctrlKey && event.key === "z" && undo(),
   view() {
@@ -88,4 +88,4 @@ kit.app({
         Object.entries(state.colours).map(swatch)),
       h(".scroll.easel", h("canvas", { mount, onpointerdown: press })));
   },
-});
+};

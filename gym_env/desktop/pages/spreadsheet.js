@@ -1,3 +1,5 @@
+import { between, cellName, cellPlace, cellValue, rangeRows, shiftFormula } from "./formulas.js";
+
 const [COLUMNS, ROWS] = [10, 40];
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -170,7 +172,7 @@ function tabs() {
   return h(".toolbar.tabs", iconButton("plus", "Add sheet", add), itemsOf(state.sheets).map(tab));
 }
 
-kit.app({
+export default {
   ui: () => ({ sheet: Object.keys(state.sheets)[0], anchor: [0, 0], corner: [0, 0], undo: [] }),
   keydown,
   derive() {
@@ -196,4 +198,4 @@ kit.app({
       h(".scroll", { key: ui.sheet, style: "scroll-padding-top: 24px" }, grid()),
       tabs());
   },
-});
+};

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.worker.chromium import start_chromium
+from agentlint.gym_env.desktop.worker.desktop import AppStatus
 from agentlint.gym_env.desktop.worker.devtools import DevTools, Message
 from agentlint.gym_env.desktop.worker.inputs import Inputs
 from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
@@ -55,40 +56,40 @@ class Browser:
             source = Path(__file__).with_name(name).read_text(encoding="utf-8")
             tools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
 
-    def open(self, url: str, *, clear: bool, quiet: float = 0) -> None:
-        """Load `url` with no history and, if `clear`, with nothing stored.
+    def open(self, url: str, quiet: float = 0) -> None:
+        """Load `url` with nothing stored and no history.
 
         With `quiet`, the page's signal is not taken to be the whole story: the screen and the network must rest too.
         """
         tools = self._tools
-        if quiet and not self._quiet:
-            tools.send("Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1)
-        elif self._quiet and not quiet:
-            tools.send("Network.disable")
-        self._quiet = quiet
-        self._resetting = True
+        self._quiet, self._resetting = quiet, True
         self._dismiss_dialog()
-        # The old page goes first, since it may write to storage as it unloads.
-        if clear:
-            self._navigate("about:blank")
-            tools.call("Network.clearBrowserCache")
-            tools.call("Network.clearBrowserCookies")
-            for origin in self._origins:
-                tools.call("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
-            self._origins.clear()
-            # These two belong to the tab, and can be reached only from a page of the app.
-            script = "if (window === top) { window.name = ''; sessionStorage.clear(); }"
-            once = tools.call("Page.addScriptToEvaluateOnNewDocument", source=script)
-        self._navigate(url)
-        if clear:
-            tools.call("Page.removeScriptToEvaluateOnNewDocument", **once)
-        tools.send("Page.resetNavigationHistory")
+        self._navigate("about:blank")  # First, since the old page may write to storage as it unloads.
+        if quiet:
+            tools.send("Network.enable", maxTotalBufferSize=1, maxResourceBufferSize=1)
+        else:
+            tools.send("Network.disable")
+        tools.call("Network.clearBrowserCache")
+        tools.call("Network.clearBrowserCookies")
+        while self._origins:
+            tools.call("Storage.clearDataForOrigin", origin=self._origins.pop(), storageTypes="all")
         self._opened += 1
         if self._opened % _PAGES_PER_COLLECTION == 0:
             tools.call("HeapProfiler.collectGarbage")
+        # These two belong to the tab, and can be reached only from a page of the app.
+        script = "if (window === top) { window.name = ''; sessionStorage.clear(); }"
+        once = tools.call("Page.addScriptToEvaluateOnNewDocument", source=script)
+        self._navigate(url)
+        tools.call("Page.removeScriptToEvaluateOnNewDocument", **once)
+        tools.call("Page.resetNavigationHistory")
+        if self._opened > 1:
+            self.check_window()
         self._resetting = False
-        # Should the agent ever get past confine.js, the next episode gets a new desktop.
-        if self._opened > 1 and (self.evaluate(_VIEW) != [*self._screen.size, 1] or len(self._windows.managed) > 1):
+
+    def check_window(self) -> None:
+        """Should the agent ever get past confine.js, the next episode gets a new desktop."""
+        view = self._evaluate(_VIEW).get("result", {}).get("value")
+        if view != [*self._screen.size, 1] or len(self._windows.managed) > 1:
             raise EnvironmentFault("the last episode changed the browser's window")
 
     def evaluate(self, expression: str) -> Any:
@@ -145,6 +146,9 @@ class Browser:
             self.catch_up()
             self._tools.call("Input.insertText", self._shows_overlay, text=inserted)
             inputs.write(typed)
+
+    def status(self) -> AppStatus:
+        return "asking" if self._dialog else "running"
 
     def _shows_overlay(self) -> bool:
         return self._dialog or bool(self._windows.popups) or len(self._windows.managed) > 1

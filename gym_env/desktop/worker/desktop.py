@@ -3,7 +3,7 @@
 import sys
 import time
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.worker.inputs import Inputs, import_pyautogui
@@ -11,6 +11,8 @@ from agentlint.gym_env.desktop.worker.screen import Screen
 from agentlint.gym_env.errors import InvalidAction
 
 Reply = dict[str, Any]
+# "asking": a dialog blocks the page, and reading its state would dismiss the dialog.
+AppStatus = Literal["running", "asking", "closed"]
 
 
 class Desktop:
@@ -34,7 +36,7 @@ class Desktop:
             "error": error,
             "settled": settled,
             "pointer": self.inputs.position(),
-            "quit": self.has_quit(),
+            "app": self.app_status(),
             **self.capture(),
         }
 
@@ -48,8 +50,8 @@ class Desktop:
     def settle(self, deadline: float, scrolled: bool) -> bool:
         raise NotImplementedError
 
-    def has_quit(self) -> bool:
-        return False
+    def app_status(self) -> AppStatus:
+        return "running"
 
     def diagnose(self) -> str | None:
         """The likely cause of an unexpected error."""

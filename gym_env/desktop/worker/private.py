@@ -1,11 +1,12 @@
 """A desktop of its own: an X server that shows one app at a time."""
 
 import socket
-import time
+import subprocess
+from contextlib import suppress
 
 from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.worker.browser import Browser
-from agentlint.gym_env.desktop.worker.desktop import Desktop, Reply
+from agentlint.gym_env.desktop.worker.desktop import AppStatus, Desktop, Reply
 from agentlint.gym_env.desktop.worker.inputs import import_pyautogui
 from agentlint.gym_env.desktop.worker.program import Program
 from agentlint.gym_env.desktop.worker.screen import Screen
@@ -23,7 +24,9 @@ class PrivateDesktop(Desktop):
         self._server = start_xvfb(size)
         self._windows = Windows(size)
         self.screen = Screen(size)
-        self.inputs = X11Inputs(import_pyautogui(fail_safe=False), lambda: self._app.catch_up(), self._windows.announce_layout)
+        self.inputs = X11Inputs(
+            import_pyautogui(fail_safe=False), lambda: self._app.catch_up(), self._windows.announce_layout
+        )
         self._browser: Browser | None = None
         self._program: Program | None = None
 
@@ -39,18 +42,24 @@ class PrivateDesktop(Desktop):
             socket.send_fds(self._handover, [b"."], [listener.fileno()])
         return {}
 
-    def open_page(self, url: str, quiet: float, clear: bool) -> Reply:
+    def open_page(self, url: str, quiet: float) -> Reply:
         self._clear()
         self._browser = self._browser or Browser(self.screen, self._windows)
         self._windows.show(self._browser.window, True)
-        self._browser.open(url, clear=clear, quiet=quiet)
+        self._browser.open(url, quiet)
         self.inputs.ignores_unused_button = True
+        return {}
+
+    def keep_page(self) -> Reply:
+        assert self._browser
+        self._clear()
+        self._browser.check_window()
         return {}
 
     def open_program(self, command: list[str], files: dict[str, str], quiet: float) -> Reply:
         self._clear()
         if self._browser and self._browser.window in self._windows.managed:
-            self._browser.open("about:blank", clear=True)
+            self._browser.open("about:blank")
             self._windows.show(self._browser.window, False)
         self._program = Program(self.screen, self._windows, command, files, quiet)
         self.inputs.ignores_unused_button = False
@@ -80,12 +89,14 @@ class PrivateDesktop(Desktop):
             reply["pixels"][:4] = reply["pixels"][4:8]  # The corner pixel is the page's signal, not its content.
         return reply
 
-    def has_quit(self) -> bool:
-        return bool(self._program and self._program.has_quit())
+    def app_status(self) -> AppStatus:
+        return self._app.status()
 
     def diagnose(self) -> str | None:
-        time.sleep(0.1)  # Its sandbox takes a moment to follow it.
-        return None if self._server.process.poll() is None else "the X server died"
+        with suppress(subprocess.TimeoutExpired):
+            self._server.process.wait(5)  # Its sandbox takes a moment to follow it.
+            return "the X server died"
+        return None
 
     def _clear(self) -> None:
         """Undo what an episode can leave outside its app."""

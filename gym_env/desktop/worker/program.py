@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from agentlint.gym_env.desktop.worker.desktop import AppStatus
 from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
 from agentlint.gym_env.desktop.worker.windows import Windows
 from agentlint.gym_env.desktop.worker.xserver import client_sandbox
@@ -46,15 +47,15 @@ class Program:
             self._quiet, deadline, lambda: self._windows.arrange() or others_are_running()
         )
 
-    def has_quit(self) -> bool:
-        """Whether the agent closed it. A crash is a fault."""
+    def status(self) -> AppStatus:
+        """The agent may close the program; a crash is a fault."""
         try:
             status = self._child.process.wait(0 if self._windows.managed else 2)
         except subprocess.TimeoutExpired:
-            return False
+            return "running"
         if status:
             raise EnvironmentFault(f"{self._name} died with status {status}: {self._child.last_words()}")
-        return True
+        return "closed"
 
     def files(self) -> dict[str, str]:
         """The home folder's files, without hidden ones and without following links."""

@@ -1,5 +1,9 @@
 // What every mock app is built on. An app is a view of `state` (what tasks score) and `ui` (what is merely open or
-// selected). Handlers change either in place, and the view is drawn again before the next event.
+// selected). Handlers change either in place, and the view is drawn again before the next event. An app keeps nothing
+// anywhere else, so replacing the two is a whole reset.
+//
+// NAME.js exports {view(), ui(), keydown?(event), derive?()}, and NAME.css styles it. `derive` brings computed parts of
+// the state up to date.
 let state, ui;
 
 // h("button.primary", {onclick}, "Save"). Text is only ever set as text.
@@ -15,10 +19,11 @@ function h(selector, ...children) {
 const kit = (() => {
   const SVG = new Set(["svg", "path"]);
   const SERVER_DELAY = 150;
-  let app, drawing, afterDraw = [];
+  let app, appStyles, drawing, afterDraw = [];
 
   function dispatch(event) {
-    if (drawing) return; // Removing a focused element blurs it.
+    // Removing a focused element blurs it, and the browser's undo can reach a removed one.
+    if (drawing || !event.currentTarget.isConnected) return;
     event.currentTarget.drawn.props[`on${event.type}`]?.(event);
     draw();
   }
@@ -66,7 +71,8 @@ const kit = (() => {
 
   function restartView() {
     ui = { search: "", ...app.ui() };
-    document.body.replaceChildren();
+    getSelection().empty();
+    document.body.replaceWith(document.createElement("body"));
     draw();
   }
 
@@ -82,10 +88,10 @@ const kit = (() => {
   });
 
   return {
-    // {view(), ui(), keydown?(event), derive?()}. `derive` brings computed parts of the state up to date.
-    app: (definition) => (app = definition),
-    load(initial) {
-      state = initial;
+    async open(name, initial) {
+      const [code, styles] = await Promise.all([import(`../${name}.js`), import(`../${name}.css`, { with: { type: "css" } })]);
+      document.adoptedStyleSheets = [...document.adoptedStyleSheets.filter((sheet) => sheet !== appStyles), styles.default];
+      [app, appStyles, state] = [code.default, styles.default, initial];
       restartView();
     },
     dump() {
@@ -105,8 +111,10 @@ const kit = (() => {
 
     // Feedback at once and the result a moment later, as with a real server.
     request(waiting, finished, change) {
+      const askedIn = state;
       ui.toast = waiting;
       setTimeout(() => {
+        if (state !== askedIn) return;
         change();
         ui.toast = finished;
         draw();
