@@ -2,7 +2,10 @@
 
 import shlex
 import shutil
+import subprocess
+import warnings
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,3 +28,11 @@ def require_programs(packages: Mapping[str, str]) -> None:
     if missing := [program for program in packages if not shutil.which(program, path=SYSTEM_PATH)]:
         command = shlex.join(["sudo", "apt-get", "install", *(packages[program] for program in missing)])
         raise SetupError(f"{', '.join(missing)} not found in {SYSTEM_PATH}: {command}")
+
+
+@cache
+def recommend_font(character: str, package: str) -> None:
+    """Warn, once, if no system font has `character`."""
+    query = ["fc-list", "--quiet", f":charset={ord(character):x}"]
+    if subprocess.run(query, env={"PATH": SYSTEM_PATH, "HOME": "/nonexistent"}, check=False).returncode:
+        warnings.warn(f"no font has {character!r}, so it shows as a box: sudo apt-get install {package}", stacklevel=2)

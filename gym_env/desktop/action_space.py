@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from agentlint.gym_env.desktop.actions import BUTTONS, FIELDS, Action, Size, parse
 from agentlint.gym_env.errors import InvalidAction
@@ -44,7 +45,9 @@ class ActionSpace(gymnasium.Space[Action]):
             "keys": str(random.choice(COMMON_KEYS)),
             "seconds": 0,
         }
-        kind = str(random.choice(list(FIELDS)))
+        # Seldom the end, or a random episode would last five steps.
+        weights = np.array([0.1 if kind in ("done", "give_up") else 1 for kind in FIELDS])
+        kind = str(random.choice(list(FIELDS), p=weights / weights.sum()))
         return {"type": kind, **{name: values[name] for name in FIELDS[kind] if name in values}}
 
     def __eq__(self, other: object) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from agentlint.gym_env.desktop.stage import Stage
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.errors import SetupError, TaskError
-from agentlint.gym_env.requirements import require_programs
+from agentlint.gym_env.requirements import recommend_font, require_programs
 
 PAGES = Path(__file__).resolve().with_name("pages")
 
@@ -39,6 +39,8 @@ class MockApp:
         if state is None:
             raise TaskError(f"a task in the {self.name} app needs a state")
         stage.show_page(PAGES, "/", quiet=0, resets_itself=True)
+        recommend_font("한", "fonts-nanum")
+        recommend_font("👍", "fonts-noto-color-emoji")
         self.set_state(stage, state)
 
     def set_state(self, stage: Stage, state: State) -> None:

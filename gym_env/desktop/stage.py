@@ -36,7 +36,7 @@ class Stage:
         # A port keeps its number inside, so that the app's absolute links work.
         port = source if isinstance(source, int) and source >= _PRIVILEGED_PORTS else _FOLDER_PORT
         if source != self._source:
-            require_programs({"chromium": "chromium"})
+            require_programs({"chromium": "chromium", "fc-list": "fontconfig"})
             self._close_gateway()
             self._cleanup.callback(Gateway(self.connection.listen(port), source).close)
         timeout = self.timeout if self._has_browser else START_TIMEOUT

@@ -81,7 +81,7 @@ def test_any_values_are_refused_or_become_stable_json(data, kind):
 def test_samples_are_valid_and_cover_every_type():
     space = ActionSpace(SIZE)
     space.seed(0)
-    samples = [space.sample() for _ in range(300)]
+    samples = [space.sample() for _ in range(1000)]
     assert all(sample in space for sample in samples)
     assert {sample["type"] for sample in samples} == set(FIELDS)
     assert {"type": "move", "x": 1280, "y": 0} not in space

@@ -41,3 +41,8 @@ def test_a_missing_program_gives_the_command(monkeypatch, tmp_path):
     monkeypatch.setattr(requirements, "SYSTEM_PATH", str(tmp_path))
     with pytest.raises(SetupError, match=r"sudo apt-get install bubblewrap xvfb$"):
         gymnasium.make("agentlint/Desktop-v0").reset()
+
+
+def test_a_missing_font_gives_the_command():
+    with pytest.warns(UserWarning, match="sudo apt-get install fonts-example"):
+        requirements.recommend_font("\U000e0fff", "fonts-example")
