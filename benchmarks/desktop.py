@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count, cycle, islice
+from pathlib import Path
 from random import Random
 from statistics import mean, median
 from typing import Any
@@ -34,6 +36,8 @@ CLICKS = {
     "board/move": ["Add a card", "Cancel", "Archived cards", "Close"],
 }
 RECHECK_SECONDS = 0.2
+# Without program code, whose share changes whenever another Chromium starts on the machine.
+DATA = "Pss_Anon|Pss_Shmem"
 Figures = dict[str, Any]
 
 
@@ -122,7 +126,10 @@ def stale_frames(policy: Callable[[DesktopEnv], Iterator[Action]], steps: int, *
         for action in islice(policy(env), steps):
             returned = env.step(action)[0]["screenshot"]
             later = env.step({"type": "wait", "seconds": RECHECK_SECONDS})[0]["screenshot"]
-            stale += not np.array_equal(returned, later)
+            if not np.array_equal(returned, later):
+                stale += 1
+                if not options:
+                    print(f"stale after {action} in: {env.task.instruction}", flush=True)
     return stale
 
 
@@ -136,13 +143,14 @@ def staleness(steps: int) -> Figures:
     }
 
 
-def mebibytes() -> float:
+def mebibytes(kinds: str = "Pss") -> float:
     """Proportional set size of this process and all below it, so that shared pages count once."""
     total = 0
     for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_full_info().pss
-    return total / 2**20
+        with suppress(OSError):
+            usage = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+            total += sum(map(int, re.findall(rf"^(?:{kinds}): +(\d+) kB", usage, re.MULTILINE)))
+    return total / 1024
 
 
 def episode(env: DesktopEnv, name: str) -> None:
@@ -159,16 +167,16 @@ def memory(steps: int) -> Figures:
                 episode(env, name)
             totals.append(mebibytes())
     # Garbage collection makes single readings jump, so each figure is the median of a thousand steps' readings.
-    readings, baseline = [], mebibytes()
+    readings, baseline = [], mebibytes(DATA)
     with closing(DesktopEnv(size=SIZE)) as env:
         for name in islice(cycle(CLICKS), steps // 50):
             episode(env, name)
-            readings.append(mebibytes() - baseline)
+            readings.append(mebibytes(DATA) - baseline)
     by_thousand = [round(median(readings[start : start + 20])) for start in range(0, len(readings), 20)]
     return {
         "mib_per_desktop": round((totals[-1] - totals[1]) / 3),
         "mib_first_desktop": round(totals[1] - totals[0]),
-        "mib_by_1000_steps": by_thousand,
+        "data_mib_by_1000_steps": by_thousand,
     }
 
 

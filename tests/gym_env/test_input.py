@@ -110,6 +110,18 @@ def test_a_scroll_is_not_latched_to_what_the_last_one_moved(desk):
         desk.do("click")
 
 
+@pytest.mark.parametrize(("reaction", "top"), [("0", 360), ("e.preventDefault()", 0)])
+def test_wheel_events_go_to_what_is_under_the_pointer(desk, reaction, top):
+    html = """<div style="height: 200px"></div><div id=map style="height: 2000px"></div><script>
+        const seen = [];
+        addEventListener("wheel", (e) => (REACT, seen.push([e.target.id, e.deltaY])), {passive: false})
+        </script>"""
+    desk.page(html.replace("REACT", reaction), read="{seen, top: scrollY}", quiet=0)
+    for _ in range(3):
+        desk.do("scroll", x=300, y=300, dy=1)
+    assert desk.state() == {"seen": [["map", 120]] * 3, "top": top}
+
+
 def test_a_drag_presses_at_its_start_and_releases_at_its_end(probe):
     probe.do("move", x=700, y=300)
     probe.do("drag", path=[[900, 500]])

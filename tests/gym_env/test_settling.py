@@ -73,12 +73,12 @@ def test_the_caret_does_not_blink(desk):
 
 
 def test_a_scrolled_frame_is_final(desk):
-    desk.open("calendar/create")
-    for notches in (-2, 3, -1, 2):
+    desk.open("mail/star")  # Its rows light up under the pointer.
+    for notches in (1, -1):
         before = desk.frame
         desk.do("scroll", x=700, y=400, dy=notches)
         returned = desk.frame
-        desk.do("wait", seconds=0.1)
+        desk.do("wait", seconds=0.7)
         assert np.array_equal(returned, desk.frame)
         assert not np.array_equal(returned, before)
 

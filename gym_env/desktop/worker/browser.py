@@ -1,6 +1,5 @@
 """A web app in Chromium: opening it afresh, and knowing when its frame is final."""
 
-import json
 import re
 import time
 from pathlib import Path
@@ -110,11 +109,11 @@ class Browser:
         self._windows.catch_up()
         self._evaluate("__agentlint.nextFrame()")
 
-    def settle(self, deadline: float, scrolled: bool = False) -> bool:
+    def settle(self, deadline: float) -> bool:
         """Wait until the screen shows the page at rest. False if it was still busy at the deadline."""
         self._windows.catch_up()
         while True:
-            idle = self._show_page_at_rest(deadline, scrolled)
+            idle = self._show_page_at_rest(deadline)
             self._windows.arrange()
             overlay = self._shows_overlay()
             quiet = max(self._quiet, _QUIET_OUTSIDE_PAGE if overlay or self._had_overlay else 0)
@@ -137,15 +136,25 @@ class Browser:
         if self._shows_overlay() and (_is_shortcut(action.get("keys", [])) or len(pieces) > 1):
             raise InvalidAction("shortcuts and emoji do nothing while a dialog or a drop-down list is open")
         if action["type"] == "scroll":
-            # For half a second the wheel stays latched to what it last scrolled, even if that is gone. An empty
-            # gesture ends that.
-            gesture = {"type": "mouseWheel", "x": 0, "y": 0, "deltaX": 0, "deltaY": 0}
-            self._tools.call("Input.dispatchMouseEvent", self._shows_overlay, **gesture)
-        inputs.perform(action | {"text": pieces[0]} if "text" in action else action)
+            self._scroll(action, inputs)
+        else:
+            inputs.perform(action | {"text": pieces[0]} if "text" in action else action)
         for inserted, typed in zip(pieces[1::2], pieces[2::2], strict=True):
             self.catch_up()
             self._tools.call("Input.insertText", self._shows_overlay, text=inserted)
             inputs.write(typed)
+
+    def _scroll(self, action: Action, inputs: Inputs) -> None:
+        """For half a second Chromium keeps the wheel on what it last scrolled, even if that is gone, and holds back
+        hover. An empty gesture ends that, and is answered only after the wheel events before it."""
+        empty_gesture = {"type": "mouseWheel", "x": 0, "y": 0, "deltaX": 0, "deltaY": 0}
+        self._tools.call("Input.dispatchMouseEvent", self._shows_overlay, **empty_gesture)
+        inputs.perform(action)
+        self._windows.catch_up()
+        self._tools.call("Input.dispatchMouseEvent", self._shows_overlay, **empty_gesture)
+        self.catch_up()
+        x, y = inputs.position()
+        inputs.perform({"type": "move", "x": x, "y": y})
 
     def status(self) -> AppStatus:
         return "asking" if self._dialog else "running"
@@ -153,7 +162,7 @@ class Browser:
     def _shows_overlay(self) -> bool:
         return self._dialog or bool(self._windows.popups) or len(self._windows.managed) > 1
 
-    def _show_page_at_rest(self, deadline: float, scrolled: bool) -> bool:
+    def _show_page_at_rest(self, deadline: float) -> bool:
         """The page paints a new colour in its corner pixel when idle. Once that is on screen, so is all the rest."""
         while True:
             self._tools.pump()
@@ -164,7 +173,7 @@ class Browser:
             self._marks = self._marks % 0xFFFF + 1
             mark = 0x5A0000 + self._marks
             patience = max(0, deadline - time.monotonic()) * 1000
-            reply = self._evaluate(f"__agentlint.settle({mark}, {patience}, {json.dumps(scrolled)})")
+            reply = self._evaluate(f"__agentlint.settle({mark}, {patience})")
             idle = reply.get("result", {}).get("value")
             # Even a busy page gets time to show what it has.
             limit = max(deadline, time.monotonic() + 1)

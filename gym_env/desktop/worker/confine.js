@@ -27,6 +27,9 @@
     addEventListener(type, watch, { capture: true, passive: false });
   }
 
+  // The worker's empty wheel gestures are not meant for the page.
+  addEventListener("wheel", (event) => event.deltaX || event.deltaY || event.stopImmediatePropagation(), true);
+
   afterPage("keydown", leavesApp);
   afterPage("contextmenu", () => true);
   afterPage("wheel", (event) => event.ctrlKey);

@@ -29,7 +29,7 @@ class Desktop:
         except InvalidAction as refusal:
             error = str(refusal)
         acted = time.monotonic()
-        settled = self.settle(acted + patience, scrolled=bool(action and action["type"] == "scroll"))
+        settled = self.settle(acted + patience)
         return {
             "act": acted - started,
             "settle": time.monotonic() - acted,
@@ -47,7 +47,7 @@ class Desktop:
         shot = self.screen.grab()
         return {"frame": [shot.height, shot.width], "pixels": shot.raw}
 
-    def settle(self, deadline: float, scrolled: bool) -> bool:
+    def settle(self, deadline: float) -> bool:
         raise NotImplementedError
 
     def app_status(self) -> AppStatus:
@@ -74,7 +74,7 @@ class AttachedDesktop(Desktop):
         else:
             self.inputs = Inputs(gui, pause)
 
-    def settle(self, deadline: float, scrolled: bool) -> bool:
+    def settle(self, deadline: float) -> bool:
         return self.screen.wait_until_still(self.QUIET, deadline)
 
     def release(self) -> Reply:

@@ -80,8 +80,8 @@ class PrivateDesktop(Desktop):
         else:
             super().perform(action)
 
-    def settle(self, deadline: float, scrolled: bool) -> bool:
-        return self._app.settle(deadline, scrolled)
+    def settle(self, deadline: float) -> bool:
+        return self._app.settle(deadline)
 
     def capture(self) -> Reply:
         reply = super().capture()

@@ -41,7 +41,7 @@ class Program:
     def catch_up(self) -> None:
         self._windows.catch_up()
 
-    def settle(self, deadline: float, scrolled: bool = False) -> bool:
+    def settle(self, deadline: float) -> bool:
         self.catch_up()
         return self._screen.wait_until_still(
             self._quiet, deadline, lambda: self._windows.arrange() or others_are_running()

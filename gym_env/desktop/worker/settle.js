@@ -95,11 +95,9 @@
   const nextFrame = () => new Promise((resolve) => beforePaint(resolve));
   const pause = (milliseconds) => new Promise((resolve) => later(resolve, milliseconds));
 
-  async function settle(colour, patience, scrolled) {
+  async function settle(colour, patience) {
     const deadline = performance.now() + patience;
     await nextFrame();
-    // A wheel event goes to the page, back to the browser and on to the compositor before anything moves.
-    for (let frame = 0; scrolled && frame < 3; frame++) await pause(2).then(nextFrame);
     // What is under the pointer is worked out one frame after a change, so it takes two idle frames.
     let idleFrames = busy() ? 0 : 1;
     while (idleFrames < 2 && (idleFrames || performance.now() < deadline)) {
