@@ -30,6 +30,7 @@ class Desktop:
             error = str(refusal)
         acted = time.monotonic()
         settled = self.settle(acted + patience)
+        self.inputs.restore_layout()
         return {
             "act": acted - started,
             "settle": time.monotonic() - acted,
@@ -66,7 +67,7 @@ class AttachedDesktop(Desktop):
     def __init__(self) -> None:
         gui = import_pyautogui(fail_safe=True)
         self.screen = Screen(tuple(gui.size()))
-        pause = partial(time.sleep, 0.1)  # Other people's programs give no signal.
+        pause = partial(time.sleep, 0.2)  # Other people's programs give no signal.
         if sys.platform == "linux":
             from agentlint.gym_env.desktop.worker.x11_inputs import X11Inputs
 

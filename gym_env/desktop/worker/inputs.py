@@ -95,6 +95,9 @@ class Inputs:
         self.catch_up()
         clipboard.copy(saved)
 
+    def restore_layout(self) -> None:
+        """Undo what typing did to the keyboard, once the app has read all of it."""
+
     def _move(self) -> None:
         """`perform` has moved the pointer."""
 

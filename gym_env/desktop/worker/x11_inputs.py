@@ -33,6 +33,7 @@ class X11Inputs(Inputs):
     def __init__(self, gui: Any, catch_up: Callable[[], None], announce_layout: Callable[[], None]) -> None:
         super().__init__(gui, catch_up)
         self._announce_layout = announce_layout
+        self._lent: set[int] = set()
         self.ignores_unused_button = False
         self._display = gui.platformModule._display
         first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
@@ -48,20 +49,20 @@ class X11Inputs(Inputs):
 
     @contextmanager
     def holding(self, keys: Sequence[str]) -> Iterator[None]:
-        with self._lending(key for key in keys if len(key) == 1) as strokes:
-            names = [name for key in keys for name in strokes.get(key, [key])]
-            with super().holding(list(dict.fromkeys(names))):
-                yield
+        strokes = self._keys_for(key for key in keys if len(key) == 1)
+        names = [name for key in keys for name in strokes.get(key, [key])]
+        with super().holding(list(dict.fromkeys(names))):
+            yield
 
     def write(self, text: str) -> None:
         locked = self._locked("capslock")
         if locked:
             self.gui.press("capslock")
         for batch in self._batches(text):
-            with self._lending(batch) as strokes:
-                for character in batch:
-                    with super().holding(strokes[character]):
-                        pass
+            strokes = self._keys_for(batch)
+            for character in batch:
+                with super().holding(strokes[character]):
+                    pass
             if len(batch) == _BATCH:
                 self.catch_up()
         if locked:
@@ -82,6 +83,10 @@ class X11Inputs(Inputs):
         else:
             super().end_click_run(seconds_left)
 
+    def restore_layout(self) -> None:
+        self._remap(dict.fromkeys(self._lent, X.NoSymbol))
+        self._lent.clear()
+
     def unlock(self) -> None:
         for key in filter(self._locked, _LOCKS):
             self.gui.press(key)
@@ -100,23 +105,20 @@ class X11Inputs(Inputs):
                 lacking.add(character)
         yield text[start:]
 
-    @contextmanager
-    def _lending(self, characters: Iterable[str]) -> Iterator[dict[str, list[str]]]:
-        """Gives the keys that type each character."""
+    def _keys_for(self, characters: Iterable[str]) -> dict[str, list[str]]:
+        """The keys that type each character, lending spare ones where the layout has none."""
         strokes = {character: self._strokes.get(_keysym(character), []) for character in characters}
         lacking = [character for character, keys in strokes.items() if not keys]
         if len(lacking) > len(self._spare):
             raise InvalidAction(f"the keyboard layout has no spare key with which to type {lacking[-1]!r}")
         lent = dict(zip(self._spare, lacking, strict=False))
-        self._remap({code: _keysym(character) for code, character in lent.items()})
-        try:
-            if lent:
-                self._announce_layout()
-            yield strokes | {character: [f"code{code}"] for code, character in lent.items()}
-        finally:
-            if lent:
+        if lent:
+            if self._lent:
                 self.catch_up()  # An app looks a key up when it reads the event, not when the key was pressed.
-                self._remap(dict.fromkeys(lent, X.NoSymbol))
+            self._lent.update(lent)
+            self._remap({code: _keysym(character) for code, character in lent.items()})
+            self._announce_layout()
+        return strokes | {character: [f"code{code}"] for code, character in lent.items()}
 
     def _remap(self, keysyms: dict[int, int]) -> None:
         for code, keysym in keysyms.items():
