@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/pip" install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test lint
+.PHONY: demo desktop-packages test lint
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -13,15 +13,15 @@ INSTALL := "$(BIN)/pip" install --quiet --disable-pip-version-check --editable
 	$(INSTALL) '.[$*]'
 	@touch $@
 
-.venv/installed: .venv/dev
-	@touch $@
-
 demo: .venv/base
 	@copy="$$(mktemp -d)/ledgerly" && cp -R examples/demo "$$copy" && cd "$$copy" && git init -q && \
 	"$(BIN)/agentlint" refresh --logs "$(CURDIR)/examples/demo-logs" && \
 	printf '\nThe copy is in %s. Try more commands there with %s.\n' "$$copy" "$(BIN)/agentlint"
 
-test: .venv/dev
+desktop-packages:
+	@.ci/install-desktop
+
+test: .venv/dev desktop-packages
 	"$(BIN)/pytest" -q -n auto
 
 lint: .venv/dev
@@ -30,5 +30,6 @@ lint: .venv/dev
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
+bench-desktop: desktop-packages
 bench-%: .venv/dev .venv/bench
 	"$(BIN)/python" -m benchmarks.$* $(ARGS)
