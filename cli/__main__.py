@@ -1,3 +1,18 @@
-from agentlint.cli.main import main
+"""Starts the program. It is apart from `main` so that it runs before anything heavy is imported."""
 
-main()
+import gc
+
+
+def start() -> None:
+    # Imports and parsing allocate much and free little; the default threshold spends a tenth of a check collecting.
+    gc.set_threshold(400_000)
+    from agentlint.cli.main import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()  # spares the collection at exit
+
+
+if __name__ == "__main__":
+    start()

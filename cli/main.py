@@ -1,6 +1,5 @@
 """The `agentlint` program: finds the command and turns errors into exit statuses."""
 
-import gc
 import io
 import os
 import sys
@@ -49,8 +48,6 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Imports and parsing allocate much and free little; the default threshold spends a tenth of a check collecting.
-    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take most of Unicode
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -63,5 +60,3 @@ def main() -> None:
     except Exception:  # a bug, which must not pass for findings
         sys.excepthook(*sys.exc_info())
         sys.exit(COULD_NOT_RUN)
-    finally:
-        gc.freeze()  # spares the collection at exit

@@ -97,6 +97,7 @@ def _is_about_locked_folder(
     has_own_manifest = any(folder + name in repository.files for name in ("package.json", "pyproject.toml"))
     beside = folder if has_own_manifest else ""
     is_elsewhere = "cd " in mention.passage.text or any(f"not {right}" in mention.passage.text for right in locked)
+    is_elsewhere |= file.kind == "scoped-rule" and repository.listing.count("/package.json\n") > 1
     return not locked or (not is_elsewhere and any(beside + name in repository.files for name in locked.values()))
 
 

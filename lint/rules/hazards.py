@@ -35,8 +35,9 @@ def secret(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     found: dict[int, str] = {}
     for start, end, kind in find_secrets(file.text.replace("`", '"')):
         value, rest = file.text[start:end], file.text[end : end + 80]
-        if kind == "secret" and re.search(r"(?i)[^\w-]token\W{1,5}$", file.text[max(0, start - 12) : start]):
-            continue  # a bare "token" is as often an asset's or a sample's id
+        name = file.text[max(0, start - 12) : start]
+        if kind == "secret" and (":" in value or re.search(r"(?i)[^\w-]token\W{1,5}$", name)):
+            continue  # a bare "token" is as often an asset's address or a sample's id
         if _is_random(value, MIN_ASSIGNED_VARIETY if kind == "secret" else MIN_VARIETY) and not re.match(
             LOCAL_HOST, rest
         ):

@@ -212,6 +212,8 @@ def _has_other_base(file: GuidanceFile, mention: Mention) -> bool:
 def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -> bool:
     """Whether it is plainly a path in this repository, and not in a package, a URL or a user's project."""
     text = absence.mention.text.removeprefix("./")
+    if text.startswith("."):
+        return False  # tools make their own files in dot folders, and `..` may count from anywhere
     if "/" not in text or "." not in posixpath.basename(text):
         return False  # git keeps no empty folder, so one that it does not remember may be yet to fill
     if file.kind == "skill":  # the rest of a skill may speak of any project
