@@ -7,6 +7,7 @@ INSTALL := "$(BIN)/pip" install --quiet --disable-pip-version-check --editable
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(INSTALL) .
+	"$(BIN)/python" -m compileall -q src/agentlint/__init__.py src/agentlint/*/
 	@touch $@
 
 .venv/dev .venv/bench: .venv/%: .venv/base

@@ -13,7 +13,7 @@ import click
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.check import Staying
 from agentlint.lint.judge.model import FOLDER, Forest, Model
-from agentlint.lint.judge.verdicts import Judge
+from agentlint.lint.judge.verdicts import Judge, is_worth_weighing
 from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, fit_words, fold_of
 from benchmarks.detector.packs import labelled_files, read_packs
 from benchmarks.detector.tally import Tally
@@ -77,6 +77,7 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
             file, repository, Model(first.words, Forest([]), Forest([]), WORTH_A_LOOK, likely_from, certain_from)
         )
         verdicts = judge.verdicts({example.passage: probability for example, probability in probabilities.items()})
+        verdicts = verdicts if is_worth_weighing(file) else []
         staying = Staying(file, frozenset())
         made = cut(file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], staying)
         gone = {passage.position for piece in made.pieces for passage in piece.passages}

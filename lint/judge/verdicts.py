@@ -48,6 +48,8 @@ class Verdict(NamedTuple):
 
 @lru_cache(maxsize=8)
 def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
+    if not is_worth_weighing(file):
+        return []
     model = shipped_model()
     features = Features(file, repository, model.words)
     probabilities = {}
@@ -57,6 +59,14 @@ def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
         if probabilities[passage] >= model.worth_a_look:
             probabilities[passage] = model.closer_look.probability(row + features.closer_look(passage))
     return Judge(file, repository, model).verdicts(probabilities)
+
+
+def is_worth_weighing(file: GuidanceFile) -> bool:
+    """In a purposeful skill the model is wrong too often, so a skill must first show one stock sentence."""
+    if file.kind != "skill":
+        return bool(file.passages)
+    plain = (p.text for p in file.passages if p.kind in ("item", "paragraph") and QUOTING_MARKS.isdisjoint(p.text))
+    return any(map(stock_kind, plain)) or any(_tagged_stock(file)) or bool(_step_scripts(file))
 
 
 def may_be_safety(file: GuidanceFile, passage: Passage) -> bool:
@@ -192,7 +202,7 @@ def _step_scripts(file: GuidanceFile) -> set[int]:
     for passage in file.passages:
         if passage.kind == "item" and passage.marker:
             lists.setdefault(passage.list_line, []).append(passage)
-        elif passage.is_prose and words_of(passage.text)[:1] == ("step",):
+        elif passage.is_prose and passage.text.lstrip("*").startswith(("Step", "STEP", "단계", "ステップ", "步骤")):
             lists.setdefault(("steps under", passage.heading), []).append(passage)
     found: set[int] = set()
     for steps in lists.values():
