@@ -57,7 +57,7 @@ LIST_WORDS = word_set("""
 SETTINGS = word_set("port limit timeout default max maximum min minimum second minute pinned")
 PRESCRIBING = word_set("preferred prefer approved allowed must should required strict only never not follow use target")
 QUALITY_SUBJECTS = word_set(
-    "review reviewing audit quality refactor refactoring clean style standard practice checklist"
+    "review reviews reviewing audit quality refactor refactoring clean style standard practice checklist"
 )
 COUNTS = word_set("two three four five six seven eight nine ten 2 3 4 5 6 7 8 9 10")
 MAX_LABEL_WORDS = 4
