@@ -2,6 +2,7 @@
 
 import sys
 import time
+from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ Reply = dict[str, Any]
 AppStatus = Literal["running", "asking", "closed"]
 
 
-class Desktop:
+class Desktop(ABC):
     """Acts, waits and looks."""
 
     screen: Screen
@@ -48,8 +49,9 @@ class Desktop:
         shot = self.screen.grab()
         return {"frame": [shot.height, shot.width], "pixels": shot.raw}
 
+    @abstractmethod
     def settle(self, deadline: float) -> bool:
-        raise NotImplementedError
+        """Wait for the screen to show the action's result. False if the deadline came first."""
 
     def app_status(self) -> AppStatus:
         return "running"
