@@ -55,13 +55,14 @@ STEP_WORDS = RITUAL_CUES | RITUAL_WORDS | ADVICE_CUES | word_set("""
     break smaller subtask decide determine necessary pass iterate until ask
 """)  # fmt: skip
 PERSONA_OPENINGS = ("you are", "youre a", "act a", "as a", "pretend", "imagine you", "behave like")
+ATTACHING = word_set("on for project our this use using write writing follow following")
 PERSONA_ROLES = word_set("engineer developer programmer architect assistant expert coder specialist professional agent")
 PERSONA_WORDS = PERSONA_ROLES | ADVICE_CUES | ADVICE_WORDS | word_set("""
     act pretend imagine behave like senior staff principal lead world class elite seasoned experienced skilled talented
     brilliant genius exceptional excellent meticulous careful thoughtful pragmatic ai pair who year decade experience
     deep extensive knowledge expertise specializing specialized full stack fullstack backend frontend web modern
     development 10x rockstar ninja top tier level passion passionate care pride take building system language many
-    smart intelligent capable knowledgeable powerful master mastery perfect flawless never mistake architecture
+    smart intelligent capable knowledgeable powerful master mastery perfect flawless architecture
     deeply goal job role mission front end back history familiar proficient versed
 """)  # fmt: skip
 # "Don't add comments" and "prefer performance over readability" are choices, and "Solid" is a framework.
@@ -115,12 +116,20 @@ def is_persona(text: str) -> bool:
 
 
 def _is_only_a_persona(text: str) -> bool:
-    """It may name the technologies that it is expert in, but not what it works on."""
-    words = set(words_of(text))
-    names = set(words_of(" ".join(re.findall(r"\b[A-Z][\w.#+]*+", text, re.ASCII))))
-    is_attached = not words.isdisjoint(("on", "for", "project", "our", "this"))
-    unknown = words - FILLER - PERSONA_WORDS - TECHNOLOGIES - (set() if is_attached else names)
-    return all(word.isdigit() for word in unknown)
+    """Its first sentence may name what it is expert in, but not what it works on or with. The rest must be praise."""
+    first, *rest = re.split(r"(?<=[.!。！])\s+|(?<=[。！])", text.strip())
+    words = set(_affirmed(first).split())
+    names = TECHNOLOGIES.union(words_of(" ".join(re.findall(r"\b[A-Z][\w.#+]*+", first, re.ASCII))))
+    unknown = words - FILLER - PERSONA_WORDS - (names if ATTACHING.isdisjoint(words) else set())
+    return all(word.isdigit() for word in unknown) and all(map(_is_praise, filter(None, rest)))
+
+
+def _is_praise(sentence: str) -> bool:
+    words = _affirmed(sentence).split()
+    is_about_the_role = words[:1] in (["you"], ["your"]) and not ADVICE_CUES.isdisjoint(words)
+    if is_about_the_role and (FILLER | PERSONA_WORDS).issuperset(words):
+        return True
+    return not is_persona(sentence) and stock_kind(sentence) is not None
 
 
 def is_stock_step(text: str) -> bool:
