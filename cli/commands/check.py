@@ -58,8 +58,9 @@ def command(
             report = _check(session, paths, writer.read if dry_run else None)
             if writes_baseline:
                 write_baseline(report, writer, is_partial=bool(paths))
-        extra = {"fixed": fixed, "diff": writer.diff()}
-        if output_format != "json" and fix:
+        if output_format == "json":
+            extra = {"fixed": fixed, "diff": writer.diff()}
+        elif fix:
             print_diff(writer.diff() if dry_run else "")
             click.echo(f"{'Would fix' if dry_run else 'Fixed'} {count(fixed, 'finding')}.\n")
     else:
@@ -89,7 +90,7 @@ def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits
         settings, plugins = Settings(), Plugins()
         problems.append(f"{error} (checked without these settings)")
     Settings("the command line", select=(*select, *ignore)).require_known_rules(plugins)
-    plugins.load_all("rules")
+    plugins.load_all("rules")  # now, while git is listing
     ignored = (*(rule for rule in settings.ignore if rule not in select), *ignore)
     return Session(
         repository, settings._replace(select=tuple(select) or settings.select, ignore=ignored), plugins

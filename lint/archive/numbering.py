@@ -17,8 +17,9 @@ class Series(NamedTuple):
     numbers: list[int]
     prefix: str
 
-    def counts_up(self) -> bool:
-        return self.numbers == list(range(self.numbers[0], self.numbers[0] + len(self.numbers)))
+
+def counts_up(numbers: list[int]) -> bool:
+    return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
 
 def series_in(file: GuidanceFile) -> list[Series]:
@@ -47,7 +48,7 @@ def renumberable(file: GuidanceFile, all_series: list[Series]) -> list[Series]:
     return [
         series
         for series in all_series
-        if series.counts_up()
+        if counts_up(series.numbers)
         and series.numbers[0] <= 1
         and series.numbers[-1] + 1 not in starts - {1}
         and series.prefix.lower() in ("", "step ")

@@ -1,7 +1,7 @@
 """Archiving and restoring on disk. Text is always written to its new home before it leaves the old one."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -80,12 +80,10 @@ def find(archived: list[Archived], identifier: str) -> Archived:
 
 def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, into: str | None = None) -> None:
     """Put every entry back, or raise before anything is written."""
-    wanted = {(item.record.location, item.entry.id) for item in chosen}
-    records = sorted({item.record.location: item.record for item in chosen}.values(), key=lambda r: -r.sequence)
     originals: dict[str, str | None] = {}
     files: dict[str, GuidanceFile] = {}
     returned: dict[str, list[Passage]] = {}
-    for record in records:
+    for record, entries in _by_record(chosen):
         path = writer.repository.real_path(into or record.path)
         if path not in files:
             originals[path] = writer.read(path)
@@ -95,7 +93,6 @@ def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, 
                     "If it was renamed, add `--into NEW_PATH`; `--or-at-end` creates it again."
                 )
             files[path] = parse(path, kind_of(path) or "instructions", originals[path] or "")
-        entries = [entry for entry in record.entries if (record.location, entry.id) in wanted]
         files[path] = put_back(files[path], record, entries, or_at_end=or_at_end)
         returned.setdefault(path, []).extend(_passages_of(files[path], record, entries))
     for path, file in files.items():
@@ -106,9 +103,16 @@ def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, 
 
 def discard(writer: Writer, chosen: list[Archived]) -> None:
     """Take entries out of the archive."""
-    unwanted = {(item.record.location, item.entry.id) for item in chosen}
-    for record in {item.record.location: item.record for item in chosen}.values():
-        save(writer, record._replace(entries=[e for e in record.entries if (record.location, e.id) not in unwanted]))
+    for record, entries in _by_record(chosen):
+        unwanted = {entry.id for entry in entries}
+        save(writer, record._replace(entries=[entry for entry in record.entries if entry.id not in unwanted]))
+
+
+def _by_record(chosen: list[Archived]) -> Iterator[tuple[Record, list[Entry]]]:
+    """Newest first, which is the order in which archivings are undone."""
+    wanted = {(item.record.location, item.entry.id) for item in chosen}
+    for record in sorted({item.record.location: item.record for item in chosen}.values(), key=lambda r: -r.sequence):
+        yield record, [entry for entry in record.entries if (record.location, entry.id) in wanted]
 
 
 def _passages_of(file: GuidanceFile, record: Record, entries: list[Entry]) -> list[Passage]:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from agentlint.lint.archive.cut import shape, with_lines
-from agentlint.lint.archive.numbering import Series, renumber, series_in
+from agentlint.lint.archive.numbering import counts_up, renumber, series_in
 from agentlint.lint.archive.placement import PlaceLost, Placement
 from agentlint.lint.archive.record import BLANK, Entry, Record, digest
 from agentlint.lint.lines import is_blank, newline_of
@@ -103,7 +103,7 @@ def _renumbered(file: GuidanceFile, returned_rows: set[int]) -> GuidanceFile:
             n for member, n in zip(series.members, series.numbers, strict=True) if member.line - 1 not in returned_rows
         ]
         # If the user has since numbered the list some other way, that stands.
-        if 0 < len(stayed) < len(series.members) and Series([], stayed, "").counts_up():
+        if 0 < len(stayed) < len(series.members) and counts_up(stayed):
             renumber(lines, series.members, stayed[0])
     return with_lines(file, lines)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentlint.lint.archive.operations import Archived, list_archived
-from agentlint.lint.archive.record import RETIRED, read_records, save
+from agentlint.lint.archive.operations import Archived, discard, list_archived
+from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.parse import learned_rows, parse
 from agentlint.lint.regenerate import rewrite, section
@@ -95,9 +95,8 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
         except AgentlintError as error:
             result.errors.append(str(error))
     write_ledger(writer, ledger)
-    for record in read_records(writer.repository)[0]:  # retired lines have no section to go back to
-        if len(others := [entry for entry in record.entries if entry.rule != RETIRED]) < len(record.entries):
-            save(writer, record._replace(entries=others))
+    archived = list_archived(read_records(writer.repository)[0])
+    discard(writer, [item for item in archived if item.entry.rule == RETIRED])  # they have no section to go back to
     return result
 
 
