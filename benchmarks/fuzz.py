@@ -17,10 +17,10 @@ import click
 def main(names: tuple[str, ...], seconds: int, inside: Path | None) -> None:
     if inside:
         _fuzz(names[0], seconds, inside)
-    from tests.parsers import TARGETS
+    from tests.parsers import all_targets
 
     tried, broken = {}, []
-    for name in names or TARGETS:
+    for name in names or all_targets():
         with tempfile.TemporaryDirectory() as scratch:  # libFuzzer ends its process, so each gets its own
             command = [sys.executable, "-m", "benchmarks.fuzz", name, f"--seconds={seconds}", f"--inside={scratch}"]
             ended = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
@@ -38,11 +38,12 @@ def _fuzz(name: str, seconds: int, scratch: Path) -> None:
 
     with atheris.instrument_imports(include=["agentlint"]):
         from agentlint.plugin.manager import Plugins
-        from tests.parsers import TARGETS
+        from tests.parsers import all_targets
 
+        target = all_targets()[name]
         for kind in ("rules", "importers"):
             Plugins(installed=False).load_all(kind)
-    target, root, corpus = TARGETS[name], scratch / "project", scratch / "corpus"
+    root, corpus = scratch / "project", scratch / "corpus"
     root.mkdir()
     corpus.mkdir()
     for number, sample in enumerate(target.samples(root)):

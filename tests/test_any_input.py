@@ -6,7 +6,9 @@ import re
 
 import pytest
 
-from tests.parsers import TARGETS
+from tests.parsers import all_targets
+
+TARGETS = all_targets()
 
 SCRAPS = [
     *(bytes([byte]) for byte in b"\n\r\t \"'`-#>|[]{}\\:,\0\xff"),

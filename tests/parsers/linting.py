@@ -1,12 +1,10 @@
-"""What must hold of each parser for any input. The fuzzer and the property tests both call these."""
+"""The parsers behind `check`, `archive`, `runs import` and `regenerate`."""
 
 import contextlib
 import json
 from collections import Counter
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import yaml
 
@@ -33,8 +31,9 @@ from agentlint.runs.labels import read_labels
 from agentlint.runs.programs import understand
 from agentlint.runs.shell import parse as parse_shell
 from agentlint.runs.store import open_store
+from tests.parsers import Target, given
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 GUIDANCE = (EXAMPLES / "demo/CLAUDE.md").read_text()
 SMALL = "# A\n\n1. One\n2. Two\n3. Three\n\n## B\n\nText.\n"
 RICH = """---
@@ -58,11 +57,6 @@ lazily
 
 [a]: b 'c'
 """
-
-
-class Target(NamedTuple):
-    check: Callable[[bytes, Path], None]  # given the input and a scratch folder
-    samples: Callable[[Path], list[bytes]]
 
 
 def markdown(data: bytes, _: Path) -> None:
@@ -173,23 +167,19 @@ def _logs(_: Path) -> list[bytes]:
     ]
 
 
-def _given(*texts: str) -> Callable[[Path], list[bytes]]:
-    return lambda _: [text.encode() for text in texts]
-
-
 LEDGER = """{"version": 1}
 {"file": "AGENTS.md", "preface": null, "padding": 1}
 {"file": "AGENTS.md", "text": "- Test: `make test`", "runs": 3, "score": 9, "last_seen": "", \
 "claim": ["command", "", ["make", "test"], ["make", "test"], null]}
 """
 TARGETS = {
-    "markdown": Target(markdown, _given(SMALL, RICH)),
-    "frontmatter": Target(frontmatter, _given("name: a\ndescription: 'b c'", "a: [b, {c: d}]\ne: |\n  f")),
-    "rules": Target(rules, _given(GUIDANCE, RICH)),
+    "markdown": Target(markdown, given(SMALL, RICH)),
+    "frontmatter": Target(frontmatter, given("name: a\ndescription: 'b c'", "a: [b, {c: d}]\ne: |\n  f")),
+    "rules": Target(rules, given(GUIDANCE, RICH)),
     "log": Target(log, _logs),
-    "shell": Target(shell, _given("cd a && A=1 timeout 5 uv run pytest -q | tail", "bash -c '(npx tsc) >a' <<E\nb\nE")),
-    "outcomes": Target(outcomes, _given('Title\nrun;outcome\n"a";pass\n', "a,success\nb,0\n")),
-    "settings": Target(settings, _given('exclude = ["a/**"]\n[severity]\na = "error"\n[per-path-ignores]\n"*" = "a"')),
+    "shell": Target(shell, given("cd a && A=1 timeout 5 uv run pytest -q | tail", "bash -c '(npx tsc) >a' <<E\nb\nE")),
+    "outcomes": Target(outcomes, given('Title\nrun;outcome\n"a";pass\n', "a,success\nb,0\n")),
+    "settings": Target(settings, given('exclude = ["a/**"]\n[severity]\na = "error"\n[per-path-ignores]\n"*" = "a"')),
     "record": Target(record, _records),
-    "learned": Target(learned, _given(LEDGER)),
+    "learned": Target(learned, given(LEDGER)),
 }
