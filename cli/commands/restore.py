@@ -6,10 +6,12 @@ import click
 from agentlint.cli.archiving import entry_json, print_entries
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.session import repository_for
-from agentlint.lint.archive.operations import Archived, discard, find, list_archived, restore
-from agentlint.lint.archive.record import RETIRED, read_records
+from agentlint.lint.archive.operations import Archived, discard, find, list_archived, restorable, restore
+from agentlint.lint.archive.record import read_records
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import editing
+
+NAMED_FILES = 5
 
 
 @click.command("restore")
@@ -60,7 +62,8 @@ def command(
         click.echo(f"{'Would discard' if dry_run else 'Discarded'} {count(len(chosen), 'entry')}.")
     elif restores:
         print_diff(diff)
-        files = ", ".join(dict.fromkeys(into or item.record.path for item in chosen))
+        paths = dict.fromkeys(into or item.record.path for item in chosen)
+        files = ", ".join(paths) if len(paths) <= NAMED_FILES else count(len(paths), "file")
         click.echo(paint(f"{'Would restore' if dry_run else 'Restored'} {count(len(chosen), 'entry')} to {files}."))
     else:
         _list(chosen, show)
@@ -76,8 +79,7 @@ def _choose(
     archived = list_archived(records)
     if ids:
         return [find(archived, identifier) for identifier in dict.fromkeys(ids)], problems
-    # Learned lines that later runs disproved were never the user's, and come back only by id.
-    return [item for item in archived if not (everything and item.entry.rule == RETIRED)], problems
+    return restorable(archived) if everything else archived, problems
 
 
 def _list(items: list[Archived], in_full: bool) -> None:

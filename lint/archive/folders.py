@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SHARED = ".agentlint/archive"
 PRIVATE = ".agentlint/archive/private"
+MAX_FILE_BYTES = 64 * 1024 * 1024  # of a record, or of the kept list
 
 
 def archive_folders(repository: Repository) -> list[str]:

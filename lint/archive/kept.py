@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import TYPE_CHECKING
 from zlib import crc32
 
-from agentlint.lint.archive.folders import SHARED, archive_folders, folder_for, write_to_archive
+from agentlint.lint.archive.folders import MAX_FILE_BYTES, SHARED, archive_folders, folder_for, write_to_archive
 from agentlint.lint.archive.numbering import without_number
 from agentlint.lint.inline import excerpt
 from agentlint.lint.lines import BOM
@@ -21,6 +23,8 @@ NAME = "kept.txt"
 HEADER = "# agentlint kept passages, format "
 VERSION = 1
 
+Placed = tuple[str, Passage]  # with the path of its file
+
 
 def kept_key(path: str, passage: Passage) -> str:
     words = without_number(" ".join(passage.text.split()))
@@ -30,31 +34,31 @@ def kept_key(path: str, passage: Passage) -> str:
 def read_kept(repository: Repository) -> frozenset[str]:
     locations = (f"{folder}/{NAME}" for folder in archive_folders(repository))
     present = (location for location in locations if os.path.lexists(repository.root / location))
-    return frozenset(key for location in present for key in _lines(location, repository.read_text(location)))
+    return frozenset(key for one in present for key in _lines(one, repository.read_text(one, MAX_FILE_BYTES)))
 
 
 def remember(writer: Writer, path: str, passages: Iterable[Passage]) -> None:
-    label = os.fsencode(excerpt(path, 200)).decode(errors="replace")
-    added = {kept_key(path, passage): f"{label}: {excerpt(passage.text)}" for passage in passages if passage.text}
-    if added:
-        if writer.read(f"{SHARED}/.gitattributes") is None:
-            writer.write(f"{SHARED}/.gitattributes", f"{NAME} merge=union\n")
-        _update(writer, path, added, ())
+    update(writer, keep=((path, passage) for passage in passages))
 
 
-def forget(writer: Writer, path: str, passages: Iterable[Passage]) -> None:
-    _update(writer, path, {}, [kept_key(path, passage) for passage in passages])
-
-
-def _update(writer: Writer, path: str, added: dict[str, str], dropped: Iterable[str]) -> None:
-    location = f"{folder_for(writer.repository, path)}/{NAME}"
-    before = _lines(location, writer.read(location) or "")
-    after = before | added
-    for key in dropped:
-        after.pop(key, None)
-    if after != before:
-        body = "".join(f"{key} {label}\n" for key, label in after.items())
-        write_to_archive(writer, location, f"{HEADER}{VERSION}\n{body}" if after else None)
+def update(writer: Writer, *, keep: Iterable[Placed] = (), drop: Iterable[Placed] = ()) -> None:
+    """Each list is written once, however many files the passages are from."""
+    folder_of = cache(partial(folder_for, writer.repository))
+    changes: dict[str, dict[str, str | None]] = defaultdict(dict)
+    for path, passage in drop:
+        changes[folder_of(path)][kept_key(path, passage)] = None
+    added = [(path, passage) for path, passage in keep if passage.text]
+    for path, passage in added:
+        name = os.fsencode(excerpt(path, 200)).decode(errors="replace")
+        changes[folder_of(path)][kept_key(path, passage)] = f"{name}: {excerpt(passage.text)}"
+    if added and writer.read(f"{SHARED}/.gitattributes") is None:
+        writer.write(f"{SHARED}/.gitattributes", f"{NAME} merge=union\n")
+    for folder, changed in changes.items():
+        location = f"{folder}/{NAME}"
+        before = _lines(location, writer.read(location) or "")
+        if any(before.get(key) != label for key, label in changed.items()):
+            body = "".join(f"{key} {label}\n" for key, label in (before | changed).items() if label is not None)
+            write_to_archive(writer, location, f"{HEADER}{VERSION}\n{body}" if body else None)
 
 
 def _lines(location: str, text: str) -> dict[str, str]:

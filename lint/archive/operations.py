@@ -9,7 +9,7 @@ from agentlint.lint.archive import kept
 from agentlint.lint.archive.cut import Cut, Piece
 from agentlint.lint.archive.folders import folder_for
 from agentlint.lint.archive.put_back import put_back
-from agentlint.lint.archive.record import Entry, Record, digest, layout_of, record_name, save
+from agentlint.lint.archive.record import RETIRED, Entry, Record, digest, layout_of, record_name, save
 from agentlint.lint.discovery import kind_of
 from agentlint.lint.lines import newline_of
 from agentlint.lint.outline import outline_of
@@ -46,7 +46,7 @@ def archive(writer: Writer, cut: Cut, reasons: Mapping[int, Reason], records: li
         if is_new and writer.read(file.path) == file.text:
             save(writer, record._replace(entries=[]))
         raise
-    kept.forget(writer, file.path, (passage for piece in cut.pieces for passage in piece.passages))
+    kept.update(writer, drop=((file.path, passage) for piece in cut.pieces for passage in piece.passages))
     return [Archived(record, entry) for entry in record.entries]
 
 
@@ -69,6 +69,11 @@ def list_archived(records: list[Record]) -> list[Archived]:
     return [Archived(record, entry) for record in records for entry in record.entries]
 
 
+def restorable(archived: list[Archived]) -> list[Archived]:
+    """Learned lines that later runs disproved were never the user's, and come back only by id."""
+    return [item for item in archived if item.entry.rule != RETIRED]
+
+
 def find(archived: list[Archived], identifier: str) -> Archived:
     """The entry with this id, or with the only id that starts so."""
     matching = {item.entry.id: item for item in archived if identifier and item.entry.id.startswith(identifier.lower())}
@@ -82,7 +87,7 @@ def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, 
     """Put every entry back, or raise before anything is written."""
     originals: dict[str, str | None] = {}
     files: dict[str, GuidanceFile] = {}
-    returned: dict[str, list[Passage]] = {}
+    returned: list[kept.Placed] = []
     for record, entries in _by_record(chosen):
         path = writer.repository.real_path(into or record.path)
         if path not in files:
@@ -94,9 +99,9 @@ def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, 
                 )
             files[path] = parse(path, kind_of(path) or "instructions", originals[path] or "")
         files[path] = put_back(files[path], record, entries, or_at_end=or_at_end)
-        returned.setdefault(path, []).extend(_passages_of(files[path], record, entries))
+        returned += ((path, passage) for passage in _passages_of(files[path], record, entries))
+    kept.update(writer, keep=returned)
     for path, file in files.items():
-        kept.remember(writer, path, returned[path])
         writer.apply(Change(path, originals[path], file.text))
     discard(writer, chosen)
 

@@ -1,9 +1,13 @@
-"""Finds where archived lines belong in a file that may have been edited since."""
+"""Finds where archived lines belong in a file that may have been edited since.
 
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice, takewhile
+Every search is a bisection: a walk over what was rewritten, once for each entry, would take quadratic time.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
 
 from agentlint.lint.archive.record import BLANK, Record, layout_of
 from agentlint.lint.diffing import Comparison
@@ -11,15 +15,28 @@ from agentlint.lint.outline import outline_of
 from agentlint.lint.parse import learned_rows
 from agentlint.plugin.guidance import GuidanceFile
 
+LEVELS = range(1, 7)
+
 
 class PlaceLost(Exception):
     """Nothing that stood around the lines can be found."""
 
 
+class Headings:
+    """The rows and levels of the headings among some rows of a layout."""
+
+    def __init__(self, layout: list[str], rows: Sequence[int]) -> None:
+        self.rows = [row for row in rows if _level(layout[row])]
+        self.levels = bytes(_level(layout[row]) for row in self.rows)
+
+    def between(self, above: int, below: int) -> slice:
+        return slice(bisect_right(self.rows, above), bisect_left(self.rows, below))
+
+
 class Placement:
     """Compares the file with what the record expects: its old layout, less the entries still archived.
 
-    *Old* rows count in the layout, *new* rows in the file.
+    *Old* rows count in the layout, *new* rows in the file. A *landmark* is an old row with text that was not archived.
     """
 
     def __init__(self, file: GuidanceFile, record: Record) -> None:
@@ -27,23 +44,33 @@ class Placement:
         archived = {row for entry in record.entries for row in entry.rows}
         self.expected = [row for row in range(len(self.old)) if row not in archived]
         self.is_unedited = [self.old[row] for row in self.expected] == self.new
+        if self.is_unedited:
+            return
         self.landmarks = [row for row in self.expected if self.old[row] != BLANK]
-        self.found = {} if self.is_unedited else self._align()
+        self.written = [row for row, mark in enumerate(self.new) if mark != BLANK]
+        self.found = self._align()
         self.recognised = set(self.found.values())
-        self.found_rows, self.recognised_rows = sorted(self.found), [*sorted(self.recognised), len(self.new)]
+        self.found_rows, self.recognised_rows = sorted(self.found), sorted(self.recognised)
         self.surplus = Counter(self.new) - Counter(self.old[row] for row in self.expected)
         self.learned = learned_rows(file)
         self.starts = [passage.line - 1 for passage in file.passages]
+        self.old_headings, self.new_headings = Headings(self.old, self.landmarks), Headings(self.new, self.written)
+        self.known_headings = [row for row in self.new_headings.rows if row in self.recognised or row in self.learned]
+        # A search for a neighbour ends at a line that both sides have, or at the edge of the section.
+        self.old_stops = sorted({*self.found, *self.old_headings.rows})
+        self.new_stops = sorted({*self.recognised, *self.new_headings.rows})
 
     def share_already_back(self, rows: range) -> float:
         """How many of the lines stand at their place, as they do after `git checkout` or an interrupted command."""
         lines = Counter(self.old[row] for row in rows if self.old[row] != BLANK)
-        if not any(self.surplus[mark] > 0 for mark in lines):
+        if self.is_unedited or not any(self.surplus[mark] > 0 for mark in lines):
             return 0
-        start = self.found.get(self._found_above(rows.start), -1) + 1
-        end = self.recognised_rows[bisect_left(self.recognised_rows, start)]
-        near = Counter(self.new[max(0, start - len(rows)) : end + len(rows)])
-        back = Counter({mark: min(count, near[mark], self.surplus[mark]) for mark, count in lines.items()})
+        start = self._new_row_above(rows.start) + 1
+        end = _first_from(self.recognised_rows, start, len(self.new))
+        back = Counter[str]()
+        for mark, count in lines.items():
+            near = _count_in(self._rows_by_mark[mark], start - len(rows), end + len(rows))
+            back[mark] = min(count, near, self.surplus[mark])
         if back == lines:
             self.surplus.subtract(lines)
         return back.total() / lines.total()
@@ -56,7 +83,7 @@ class Placement:
         if self.landmarks and not self.found:
             raise PlaceLost
         level = _level(next(self.old[row] for row in rows if self.old[row] != BLANK))
-        position = self._section_position(rows, level) if level else self._inner_position(rows)
+        position = self._section_position(rows.start, level) if level else self._inner_position(rows.start)
         position = self._outside_learned_section(position)
         passages = self.file.passages
         above = self.expected[following - 1] if following else None
@@ -67,85 +94,58 @@ class Placement:
             return passages[position].line - 1 if position < len(passages) else len(self.new)
         return passages[position - 1].end_line if position else self.file.body_start
 
-    def _inner_position(self, rows: range) -> int:
+    def _inner_position(self, row: int) -> int:
         """For lines from the middle of a section: next to a neighbour from that same section."""
-        above, lost_above = self._nearest(self._above(rows.start), includes_heading=True)
-        below, lost_below = self._nearest(self._below(rows.start), includes_heading=False)
+        top, bottom = _last_before(self.old_stops, row), _first_from(self.old_stops, row, len(self.old))
+        above, lost_above = self.found.get(top), _count_in(self.landmarks, top + 1, row)
+        below, lost_below = self.found.get(bottom), _count_in(self.landmarks, row, bottom)
+        if below is not None and _level(self.old[bottom]):
+            below = None
         if below is not None and (above is None or (lost_above and not lost_below)):
-            position = max(0, bisect_left(self.starts, below + 1) - 1)
-            return self._skip_rewritten_upwards(position, lost_below)
-        if above is None and self._lost_headings(rows.start):
-            above = self._renamed_heading(rows.start)
-        row = self.file.body_start if above is None else above + 1
-        while lost_above > 0 and row < len(self.new) and row not in self.recognised and not _level(self.new[row]):
-            lost_above -= self.new[row] != BLANK
-            row += 1
-        return self._past_nested_blocks(bisect_left(self.starts, row), lost_below, below)
+            return self._skip_rewritten_upwards(max(0, bisect_right(self.starts, below) - 1), lost_below)
+        if above is None and top >= 0:
+            above = self._renamed_heading(row)
+        start = self.file.body_start if above is None else above + 1
+        return self._past_nested_blocks(self._skip_rewritten_downwards(start, lost_above), lost_below, below)
 
-    def _section_position(self, rows: range, level: int) -> int:
+    def _section_position(self, row: int, level: int) -> int:
         """For a whole section: before the next heading of its rank."""
-        lost = self._lost_headings(rows.start)
-        start = self.found.get(self._found_above(rows.start), -1)
-        if any(other < level for other in lost):  # its parent is among them
-            parent = next(row for row in self._above(rows.start) if 0 < _level(self.old[row]) < level)
-            start = self._renamed_heading(parent + 1)
-        renamed = lost.count(level)
-        for position in range(bisect_left(self.starts, start + 1), len(self.starts)):
-            passage = self.file.passages[position]
-            if passage.kind == "heading" and passage.level <= level:
-                if not renamed or passage.line - 1 in self.recognised:
-                    return self._before_separators(passage.position, start)
-                renamed -= 1
-        return self._before_separators(len(self.starts), start)
+        lost = self._lost_headings(row)
+        levels, start = self.old_headings.levels[lost], self._new_row_above(row)
+        if (parent := max((levels.rfind(higher) for higher in range(1, level)), default=-1)) >= 0:
+            start = self._renamed_heading(self.old_headings.rows[lost.start + parent] + 1)
+        headings, recognised = self._headings_of_rank[level]
+        past_renamed = bisect_right(headings, start) + levels.count(level)
+        end = min([_first_from(recognised, start + 1, len(self.new)), *headings[past_renamed : past_renamed + 1]])
+        return self._before_separators(bisect_left(self.starts, end), start)
 
-    def _above(self, row: int) -> Iterator[int]:
-        """The landmarks above an old row, nearest first."""
-        return map(self.landmarks.__getitem__, range(bisect_left(self.landmarks, row) - 1, -1, -1))
+    def _new_row_above(self, row: int) -> int:
+        """Where the nearest landmark above an old row that is still in the file now stands, or -1."""
+        return self.found.get(_last_before(self.found_rows, row), -1)
 
-    def _below(self, row: int) -> Iterator[int]:
-        return map(self.landmarks.__getitem__, range(bisect_left(self.landmarks, row), len(self.landmarks)))
-
-    def _found_above(self, row: int) -> int:
-        """The nearest old row above that is still in the file, or -1."""
-        index = bisect_left(self.found_rows, row)
-        return self.found_rows[index - 1] if index else -1
-
-    def _lost_headings(self, row: int) -> list[int]:
-        """The levels of the headings that have gone from just above an old row, in order."""
-        lost = takewhile(lambda above: above not in self.found, self._above(row))
-        return [level for above in lost if (level := _level(self.old[above]))][::-1]
-
-    def _nearest(self, landmarks: Iterator[int], *, includes_heading: bool) -> tuple[int | None, int]:
-        """The new row of the first landmark that is still there, within the section, and how many before it are not."""
-        lost = 0
-        for row in landmarks:
-            is_heading = _level(self.old[row]) > 0
-            if row in self.found and (includes_heading or not is_heading):
-                return self.found[row], lost
-            if is_heading:
-                break
-            lost += 1
-        return None, lost
+    def _lost_headings(self, row: int) -> slice:
+        """The old headings that have gone from just above an old row."""
+        return self.old_headings.between(_last_before(self.found_rows, row), row)
 
     def _renamed_heading(self, row: int) -> int:
         """The new row of the last heading above an old row, if an unknown one of its level stands where it stood."""
-        lost = self._lost_headings(row)
-        later = range(self.found.get(self._found_above(row), -1) + 1, len(self.new))
-        headings = (new for new in later if _level(self.new[new]))
-        unknown = takewhile(lambda new: new not in self.recognised and new not in self.learned, headings)
-        candidates = list(islice(unknown, len(lost)))
-        if not lost or [_level(self.new[new]) for new in candidates] != lost:
+        lost, start = self.old_headings.levels[self._lost_headings(row)], self._new_row_above(row)
+        unknown = self.new_headings.between(start, _first_from(self.known_headings, start + 1, len(self.new)))
+        if not (lost and self.new_headings.levels.startswith(lost, unknown.start, unknown.stop)):
             raise PlaceLost
-        return candidates[-1]
+        return self.new_headings.rows[int(unknown.start) + len(lost) - 1]
+
+    def _skip_rewritten_downwards(self, row: int, count: int) -> int:
+        """The position after `count` lines of text from a new row on, or of the stop that comes sooner."""
+        if count:
+            stop, last = _first_from(self.new_stops, row, len(self.new)), bisect_left(self.written, row) + count - 1
+            row = min(stop, self.written[last] + 1) if last < len(self.written) else stop
+        return bisect_left(self.starts, row)
 
     def _skip_rewritten_upwards(self, position: int, count: int) -> int:
-        passages = self.file.passages
-        while count > 0 and position and passages[position - 1].kind != "heading":
-            if passages[position - 1].line - 1 in self.recognised:
-                break
-            position -= 1
-            count -= len(passages[position].rows)
-        return position
+        lengths, stops = self._passage_lengths_and_stops
+        far_enough = bisect_right(lengths, lengths[position] - count) - 1
+        return max(far_enough, _last_before(stops, position) + 1)
 
     def _past_nested_blocks(self, position: int, lost_below: int, below: int | None) -> int:
         """Blocks that the user has since nested under the neighbour stay with it."""
@@ -172,17 +172,36 @@ class Placement:
             return bisect_left(self.starts, self.learned.start)
         return position
 
+    @cached_property
+    def _rows_by_mark(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row in self.written:
+            rows[self.new[row]].append(row)
+        return rows
+
+    @cached_property
+    def _headings_of_rank(self) -> dict[int, tuple[list[int], list[int]]]:
+        """By level: the new rows of the headings of that level or higher, and of those that are recognised."""
+        ranks = {level: [row for row in self.new_headings.rows if _level(self.new[row]) <= level] for level in LEVELS}
+        return {level: (rows, [row for row in rows if row in self.recognised]) for level, rows in ranks.items()}
+
+    @cached_property
+    def _passage_lengths_and_stops(self) -> tuple[list[int], list[int]]:
+        """The lines in all passages before each position, and the positions of the passages that open at a stop."""
+        stops = set(self.new_stops)
+        lengths = accumulate((len(passage.rows) for passage in self.file.passages), initial=0)
+        return list(lengths), [position for position, row in enumerate(self.starts) if row in stops]
+
     def _align(self) -> dict[int, int]:
-        new_rows = [row for row, mark in enumerate(self.new) if mark != BLANK]
-        old_marks, new_marks = [self.old[row] for row in self.landmarks], [self.new[row] for row in new_rows]
+        old_marks, new_marks = [self.old[row] for row in self.landmarks], [self.new[row] for row in self.written]
         old_counts, new_counts = Counter(old_marks), Counter(new_marks)
         found = {}
         for old_start, new_start, size in Comparison(old_marks, new_marks).get_matching_blocks():
             # A lone fence or rule matches anywhere.
             if size > 3 or any(old_counts[mark] == 1 for mark in old_marks[old_start : old_start + size]):
-                found.update({self.landmarks[old_start + i]: new_rows[new_start + i] for i in range(size)})
+                found.update({self.landmarks[old_start + i]: self.written[new_start + i] for i in range(size)})
         # An alignment in order misses sections that were moved.
-        unique = {mark: row for row, mark in zip(new_rows, new_marks, strict=True) if new_counts[mark] == 1}
+        unique = {mark: row for row, mark in zip(self.written, new_marks, strict=True) if new_counts[mark] == 1}
         for row, mark in zip(self.landmarks, old_marks, strict=True):
             if old_counts[mark] == 1 and mark in unique:
                 found.setdefault(row, unique[mark])
@@ -190,4 +209,18 @@ class Placement:
 
 
 def _level(mark: str) -> int:
-    return mark.count("#")
+    return min(mark.count("#"), LEVELS[-1])
+
+
+def _last_before(rows: list[int], row: int) -> int:
+    index = bisect_left(rows, row)
+    return rows[index - 1] if index else -1
+
+
+def _first_from(rows: list[int], row: int, otherwise: int) -> int:
+    index = bisect_left(rows, row)
+    return rows[index] if index < len(rows) else otherwise
+
+
+def _count_in(rows: list[int], start: int, stop: int) -> int:
+    return bisect_left(rows, stop) - bisect_left(rows, start)

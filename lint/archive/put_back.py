@@ -105,7 +105,7 @@ def _renumbered(file: GuidanceFile, returned_rows: set[int]) -> GuidanceFile:
         # If the user has since numbered the list some other way, that stands.
         if 0 < len(stayed) < len(series.members) and counts_up(stayed):
             renumber(lines, series.members, stayed[0])
-    return with_lines(file, lines)
+    return file if lines == file.lines else with_lines(file, lines)
 
 
 def _is_gap(file: GuidanceFile, start: int, end: int) -> bool:

@@ -3,19 +3,19 @@
 import json
 import os
 import re
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from agentlint.lint.archive.folders import archive_folders, write_to_archive
+from agentlint.lint.archive.folders import MAX_FILE_BYTES, archive_folders, write_to_archive
 from agentlint.lint.archive.numbering import without_number
 from agentlint.lint.documents import load_json
-from agentlint.lint.lines import is_blank
+from agentlint.lint.lines import MAX_LINES, is_blank
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import Writer
 from agentlint.plugin.guidance import GuidanceFile
 
 VERSION = 1
-MAX_RECORD_BYTES = 64 * 1024 * 1024
 BLANK = "."
 RETIRED = "retired"  # the rule of a learned line that later runs disproved
 
@@ -56,15 +56,16 @@ def digest(*parts: object) -> str:
 
 def layout_of(file: GuidanceFile) -> list[str]:
     """Fingerprints that survive new numbers, bullets and line endings. A heading's starts with its `#`s."""
-    layout = [BLANK if is_blank(line) else digest(_normalised(line))[:6] for line in file.lines]
+    layout = list(map(_mark, file.lines))
     for passage in file.passages:
         if passage.kind == "heading":
             layout[passage.line - 1] = "#" * passage.level + layout[passage.line - 1]
     return layout
 
 
-def _normalised(line: str) -> str:
-    return re.sub(r"^([ \t]*+)[*+] ", r"\1- ", without_number(line.rstrip()))
+@lru_cache(maxsize=MAX_LINES)  # a file is laid out before and after each change
+def _mark(line: str) -> str:
+    return BLANK if is_blank(line) else digest(re.sub(r"^([ \t]*+)[*+] ", r"\1- ", without_number(line.rstrip())))[:6]
 
 
 def record_name(path: str, key: str) -> str:
@@ -104,7 +105,7 @@ def read_records(repository: Repository) -> tuple[list[Record], list[UnreadableF
 
 def _read(repository: Repository, location: str) -> Record:
     try:
-        document = load_json(repository.read_text(location, MAX_RECORD_BYTES))
+        document = load_json(repository.read_text(location, MAX_FILE_BYTES))
         if _field(document, "version", int) != VERSION:
             raise UnreadableFile(location, f"is in archive format {document['version']}; upgrade agentlint to read it")
         record = Record(

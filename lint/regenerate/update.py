@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentlint.lint.archive.operations import Archived, discard, list_archived
+from agentlint.lint.archive.operations import Archived, discard, list_archived, restorable
 from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.parse import learned_rows, parse
@@ -50,7 +50,7 @@ class Regeneration:
 
 def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: Options) -> Regeneration:
     repository, ledger = writer.repository, read_ledger(writer)
-    archived = [item for item in list_archived(read_records(repository)[0]) if item.entry.rule != RETIRED]
+    archived = restorable(list_archived(read_records(repository)[0]))
     since = _last_archiving(archived) if options.since_archive else ""
     traces = [trace_of(run, repository) for run in runs if run.started >= since]
     study = Study(traces, Checkout(repository), options.min_runs)
