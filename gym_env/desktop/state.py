@@ -1,13 +1,14 @@
 """An app's state is JSON. It is compared leaf by leaf, under dotted paths; a list is one leaf."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from itertools import permutations
 from typing import Any
 
 State = dict[str, Any]
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
 def flatten(value: Any, path: str = "") -> dict[str, Any]:
@@ -31,7 +32,8 @@ class Goal:
     whatever key it gets; fields that it does not name are free. `ignore` holds patterns for paths that may change
     harmlessly. Any other difference is collateral damage.
 
-    A value may be a compiled pattern or a predicate. Strings match regardless of white space at their ends.
+    A value may be a compiled pattern or a predicate. Strings match regardless of white space at their ends, and a
+    number or a truth value matches the text that spells it.
     """
 
     changes: Mapping[str, Any] = field(default_factory=dict)
@@ -43,26 +45,28 @@ class Goal:
 
     def shortfalls(self, initial: State, current: State) -> list[str]:
         """Why the reward is 0."""
-        leaves = flatten(current)
         wanted = flatten(self.changes)
-        problems = [f"{path} is not as asked" for path, value in wanted.items() if not _holds(value, path, leaves)]
-        accounted = [path for path, value in wanted.items() if value is None]
+        problems = [f"{path} is not as asked" for path in _unmet(wanted, flatten(current))]
+        accounted = {path for path, value in wanted.items() if value is None}
         for collection in dict.fromkeys(name for name, _ in self.adds):
             items = [flatten(fields) for name, fields in self.adds if name == collection]
             before = _items(initial, collection)
             added = {key: item for key, item in _items(current, collection).items() if key not in before}
-            accounted += [f"{collection}.{key}" for key in added]
+            accounted |= {f"{collection}.{key}" for key in added}
             if not _pair_off(items, [flatten(item) for item in added.values()]):
                 problems.append(f"what was added to {collection} is not as asked")
         for path in diff(initial, current):
-            expected = path in wanted or any(_within(path, branch) for branch in accounted)
+            expected = path in wanted or not accounted.isdisjoint(_branches(path))
             if not expected and not any(fnmatchcase(path, pattern) for pattern in self.ignore):
                 problems.append(f"{path} should not have changed")
         return problems
 
 
-def _within(path: str, branch: str) -> bool:
-    return path == branch or path.startswith(f"{branch}.")
+def _branches(path: str) -> Iterator[str]:
+    """The path, and each that leads to it."""
+    while path:
+        yield path
+        path = path.rpartition(".")[0]
 
 
 def _items(state: Any, collection: str) -> Mapping[str, Any]:
@@ -72,20 +76,31 @@ def _items(state: Any, collection: str) -> Mapping[str, Any]:
 
 
 def _pair_off(wanted: list[dict[str, Any]], found: list[dict[str, Any]]) -> bool:
-    return len(wanted) == len(found) and any(
-        all(
-            _holds(value, path, item)
-            for fields, item in zip(wanted, order, strict=True)
-            for path, value in fields.items()
-        )
-        for order in permutations(found)
-    )
+    """Whether each wanted item can have a found one to itself. This is Kuhn's matching."""
+    if len(wanted) != len(found):
+        return False
+    fitting = [[index for index, item in enumerate(found) if not _unmet(fields, item)] for fields in wanted]
+    owners: dict[int, int] = {}
+
+    def place(want: int, tried: set[int]) -> bool:
+        for index in sorted(fitting[want], key=owners.__contains__):
+            if index not in tried:
+                tried.add(index)
+                if index not in owners or place(owners[index], tried):
+                    owners[index] = want
+                    return True
+        return False
+
+    return all(place(want, set()) for want in range(len(wanted)))
 
 
-def _holds(wanted: Any, path: str, leaves: Mapping[str, Any]) -> bool:
-    if wanted is None:
-        return not any(_within(leaf, path) and value is not None for leaf, value in leaves.items())
-    return path in leaves and _matches(wanted, leaves[path])
+def _unmet(wanted: Mapping[str, Any], leaves: Mapping[str, Any]) -> list[str]:
+    filled = {branch for leaf, value in leaves.items() if value is not None for branch in _branches(leaf)}
+    return [
+        path
+        for path, value in wanted.items()
+        if (path in filled if value is None else not (path in leaves and _matches(value, leaves[path])))
+    ]
 
 
 def _matches(wanted: Any, found: Any) -> bool:
@@ -97,4 +112,11 @@ def _matches(wanted: Any, found: Any) -> bool:
         return wanted.strip() == found.strip()
     if isinstance(wanted, list) and isinstance(found, list):
         return len(wanted) == len(found) and all(map(_matches, wanted, found))
+    if isinstance(wanted, dict) and isinstance(found, dict):
+        return wanted.keys() == found.keys() and all(_matches(value, found[key]) for key, value in wanted.items())
+    if isinstance(wanted, str) != isinstance(found, str):  # A task's author cannot see which of the two an app keeps.
+        text, other = (wanted, found) if isinstance(wanted, str) else (found, wanted)
+        if isinstance(other, bool):
+            return _TRUTHS.get(text.strip().lower()) is other
+        return bool(_NUMBER.fullmatch(text.strip())) and bool(float(text) == other)
     return bool(wanted == found)

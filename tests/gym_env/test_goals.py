@@ -41,10 +41,23 @@ REMOVE = Goal({"items.a": None})
         (REMOVE, edited(a=None), 1),
         (REMOVE, edited(a=None, b=None), 0),
         (REMOVE, edited(), 0),
+        (Goal({"items.a.done": "yes"}), edited(a={"done": True}), 1),
+        (Goal({"items.a.done": "no"}), edited(a={"done": True}), 0),
+        (Goal({"items.a.title": True}), edited(a={"title": "TRUE"}), 1),
+        (Goal({"items.a.title": 1.5}), edited(a={"title": "1.50"}), 1),
+        (Goal({"items.a.title": 7}), edited(a={"title": "007"}), 0),
+        (Goal({"items.a.tags": [{"text": "x"}]}), edited(a={"tags": [{"text": "x "}]}), 1),
     ],
 )
 def test_a_goal_pays_for_exactly_what_it_asks(goal, state, reward):
     assert goal(INITIAL, state) == reward
+
+
+@pytest.mark.parametrize(("last", "reward"), [("0", 1), ("1", 0)])
+def test_many_new_items_are_paired_off_in_any_order(last, reward):
+    goal = Goal(adds=[("items", {"title": f"Item {number}"}) for number in range(40)])
+    added = {f"new{number}": {"title": f"Item {number or last}"} for number in reversed(range(40))}
+    assert goal(INITIAL, edited(**added)) == reward
 
 
 def test_a_goal_says_what_was_wrong():
