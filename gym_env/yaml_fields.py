@@ -8,7 +8,8 @@ from pathlib import Path
 import yaml
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_text import read_bytes, reading, refuse_cut_text
+from agentlint.gym_env.yaml_limits import events_within_limits
+from agentlint.gym_env.yaml_text import cut_off, lines_of, read_bytes, reading
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,12 @@ class Field:
 
 def parse_yaml(content: str | bytes, file: str, name: str) -> Field:
     with reading(content, file):
+        lines = lines_of(content)
+        for event in events_within_limits(content):
+            is_plain = isinstance(event, yaml.ScalarEvent) and event.implicit[0] and event.value
+            if is_plain and event.end_mark and (cause := cut_off(lines, event.end_mark)):
+                raise TaskError(f"{file}: line {event.end_mark.line + 1}: {cause}")
         node = yaml.compose(content, yaml.BaseLoader)
-        refuse_cut_text(content, file)
     if node is None:
         raise TaskError(f"{file}: is empty")
     return Field(node, file, name)

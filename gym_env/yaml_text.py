@@ -1,5 +1,6 @@
-"""What every YAML file here shares: reading it into nodes, with errors that give the line, and writing it."""
+"""What every YAML file here shares: errors that give the line, telling its kind, and writing it."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +10,12 @@ from typing import Any
 import yaml
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_limits import MAX_BYTES, require_within_limits
+from agentlint.gym_env.yaml_limits import MAX_BYTES
 
 _FLOAT = "tag:yaml.org,2002:float"
 _BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _CUT = re.compile(r"[ \t]+(#\d\S*)")
+_CUT_AT_WORD = re.compile(r" (#[\w{]\S*)")
 _KINDS = {
     "app": b"collections",
     "specs": b"tasks",
@@ -29,7 +31,7 @@ class _Dumper(yaml.CSafeDumper):
 _Dumper.add_representer(
     str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
 )
-# The loader takes a bare 1e-07 for text; in quotes, it keeps its tag.
+# A bare 1e-07 is read as text; in quotes, it keeps its tag.
 _Dumper.add_representer(
     float, lambda dumper, number: dumper.represent_scalar(_FLOAT, repr(number), "'" if "e" in repr(number) else None)
 )
@@ -49,34 +51,33 @@ def read_bytes(path: str | Path) -> bytes:
 
 @contextmanager
 def reading(source: str | bytes, name: object) -> Iterator[None]:
-    """Refuses a file that is past the limits, and gives YAML's own errors the file's name and line."""
+    """Refuses a file that is too large, and gives YAML's own errors the file's name and line."""
     if len(source) > MAX_BYTES:
         raise TaskError(f"{name}: is over {MAX_BYTES // 2**20} MB")
     try:
-        require_within_limits(source)
         yield
     except yaml.MarkedYAMLError as error:
         last = len(source.splitlines())  # What is never closed is noticed one line past the end.
         line, start = (min(mark.line + 1, last) if mark else 0 for mark in (error.problem_mark, error.context_mark))
         context = f" {error.context} from line {start}" if start else ""
-        raise TaskError(f"{name}: line {line}: not valid YAML: {error.problem}{context}") from None
+        hint = "; put quotes around text that holds ': '" * str(error.problem).startswith("mapping values")
+        raise TaskError(f"{name}: line {line}: not valid YAML: {error.problem}{context}{hint}") from None
     except yaml.YAMLError as error:
         raise TaskError(f"{name}: {str(error).splitlines()[0]}; save it as UTF-8") from None
-    except RecursionError:  # libyaml gave up before our own limit was seen
-        raise TaskError(f"{name}: is nested too deeply") from None
 
 
-def refuse_cut_text(source: str | bytes, name: object) -> None:
-    """To YAML, `Close ticket #12` is `Close ticket` and a comment."""
-    lines = _BREAK.split(source.decode("utf-8-sig", "replace") if isinstance(source, bytes) else source)
-    if not any("#" in line for line in lines):
-        return
-    for token in yaml.scan(source, yaml.CBaseLoader):
-        if not (isinstance(token, yaml.ScalarToken) and token.plain and (end := token.end_mark)):
-            continue
-        if end.line < len(lines) and (cut := _CUT.match(lines[end.line], end.column)):
-            cause = f"{cut[1]!r} starts a comment, so the text ends before it; put the text in quotes"
-            raise TaskError(f"{name}: line {end.line + 1}: {cause}")
+def lines_of(source: str | bytes) -> list[str]:
+    """As libyaml counts them."""
+    text = source.decode(json.detect_encoding(source), "replace") if isinstance(source, bytes) else source
+    return _BREAK.split(text)
+
+
+def cut_off(lines: list[str], end: Any, *, words: bool = False) -> str:
+    """To YAML, `Close ticket #12` is `Close ticket` and a comment. Says so, if a plain value has such an `end`."""
+    line = lines[end.line] if end.line < len(lines) else ""
+    cut = _CUT.match(line, end.column) or (words and _CUT_AT_WORD.match(line, end.column))
+    fix = "put the text in quotes, or a space after a comment's #"
+    return f"{cut[1]!r} starts a comment, so the text ends before it; {fix}" if cut else ""
 
 
 def kind_of(path: Path) -> str:

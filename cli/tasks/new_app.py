@@ -37,7 +37,7 @@ def command(
     import shlex
 
     from agentlint.gym_env.desktop.hub.description import parse_description
-    from agentlint.gym_env.desktop.yaml_file import read_bytes
+    from agentlint.gym_env.yaml_text import read_bytes
     from agentlint.harness.factory.new_app import build, check_folder, describe, save
     from agentlint.harness.factory.roles import Player
     from agentlint.plugin.models import open_model

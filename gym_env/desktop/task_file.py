@@ -15,8 +15,10 @@ from agentlint.gym_env.desktop.hub.samples import sample
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.tasks import SAMPLES
-from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, parse, read_bytes, under
+from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, check_version, under
 from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.yaml_data import Place, parse
+from agentlint.gym_env.yaml_text import read_bytes
 
 VERSION = 1
 _TASK = {
@@ -35,24 +37,26 @@ _WEB_APP = {"folder": str, "port": int, "path": str, "read": str, "write": str, 
 _NATIVE_APP = {"command": list, "package": str, "quiet": int | float}
 _GOAL = {"changes": dict, "adds": dict, "ignore": list}
 _TARGET = {"text": str, "near": str, "css": str, "offset": list}
+_FILLED = ("instruction", "state", "goal", "solution")
+_SPELT = ("click", "hover", "drag", "write", "press", "text", "near", "keys")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
 def load_task_file(path: Path) -> Template:
-    source = read_bytes(path)
-    return template_of(parse(source, path), source, path)
+    return read_task_file(path)[1]
 
 
-def template_of(document: Any, source: bytes, path: Path) -> Template:
-    """`document` is `source` parsed."""
-    folder = path.resolve().parent
+def read_task_file(path: Path) -> tuple[dict[str, Any], Template]:
+    """What it holds, and its template."""
+    source, folder = read_bytes(path), path.resolve().parent
+    document = parse(source, path, _is_text, prose=(*_FILLED, "choose"))
 
     def template(random: Random) -> Task:
         with blaming(source, path):
             return _task(document, folder, random)
 
     template(Random(0))  # Mistakes show now, not in the middle of training.
-    return template
+    return document, template
 
 
 def solution_lines(solution: Iterable[Action]) -> list[Any]:
@@ -60,9 +64,13 @@ def solution_lines(solution: Iterable[Action]) -> list[Any]:
     return [_line(**action) for action in solution]
 
 
+def _is_text(place: Place) -> bool:
+    keys = [key for key in place if isinstance(key, str)]
+    return keys in (["instruction"], ["template"], ["source"]) or (keys[:1] == ["solution"] and keys[-1] in _SPELT)
+
+
 def _task(document: Any, folder: Path, random: Random) -> Task:
-    if isinstance(document, dict) and document.get("version") != VERSION:
-        raise Mistake(f"this release reads 'version: {VERSION}', not {document.get('version')!r}", ("version",))
+    check_version(document, VERSION)
     check("a task", document, _TASK, required=("app", "instruction"))
     if ("goal" in document) == ("reward" in document):
         raise Mistake("a task needs goal or reward, and not both")
@@ -75,7 +83,7 @@ def _task(document: Any, folder: Path, random: Random) -> Task:
     with under("app"):
         app = _app(document["app"], folder)
     is_literal, task = "reward" in document and not chosen, {}
-    for key in document.keys() & {"instruction", "state", "goal", "solution"}:
+    for key in filter(document.__contains__, _FILLED):
         with under(key):
             task[key] = document[key] if is_literal else _fill(document[key], chosen)
     with under("state"):
@@ -86,7 +94,7 @@ def _task(document: Any, folder: Path, random: Random) -> Task:
     for index, line in enumerate(task.get("solution", ())):
         with under("solution", index):
             solution.append(_action(line))
-    return Task(task["instruction"], app, state, reward, solution if "solution" in task else None)
+    return Task(str(task["instruction"]), app, state, reward, solution if "solution" in task else None)
 
 
 def _state(app: App, given: State | None, random: Random) -> State | None:
@@ -145,6 +153,10 @@ def _goal(goal: dict[str, Any]) -> Goal:
         for collection, items in goal.get("adds", {}).items()
         for item in (items if isinstance(items, list) else [items])
     ]
+    if wrong := [collection for collection, item in adds if not isinstance(item, dict)]:
+        raise Mistake(
+            "give each new item's fields, as a mapping; a list's new value goes in changes", ("adds", wrong[0])
+        )
     if not (adds or goal.get("changes")):
         raise TaskError("goal needs changes or adds; without them, doing nothing would earn the reward")
     return Goal(goal.get("changes", {}), adds, [str(pattern) for pattern in goal.get("ignore", ())])
@@ -152,23 +164,31 @@ def _goal(goal: dict[str, Any]) -> Goal:
 
 def _action(line: Any) -> Action:
     match line:
-        case {"click": at, **fields}:
-            return script.click(_target(at)) | {str(name): value for name, value in fields.items()}
-        case {"hover": at}:
-            return script.hover(_target(at))
-        case {"drag": [*path]}:
-            return script.drag(*map(_target, path))
-        case {"write": text}:
-            return script.write(str(text))
-        case {"press": keys}:
-            return script.press(str(keys))
-        case {"type": str()}:
-            return dict(line)
-    raise TaskError(f"a line of a solution is click, hover, drag, write, press or a plain action, not {line!r}")
+        case {"click": at, **others}:
+            action = script.click(_target(at))
+        case {"hover": at, **others}:
+            action = script.hover(_target(at))
+        case {"drag": [*path], **others}:
+            action = script.drag(*map(_target, path))
+        case {"write": text, **others}:
+            action = script.write(_text(text))
+        case {"press": keys, **others}:
+            action = script.press("+".join(map(_text, keys if isinstance(keys, list) else [keys])))
+        case {"type": str(kind), **others}:
+            action = {"type": kind}
+        case _:
+            raise TaskError(f"a line of a solution is click, hover, drag, write, press or a plain action, not {line!r}")
+    return action | {str(name): value for name, value in others.items()}
 
 
 def _target(at: Any) -> script.Target:
-    return dict(check("a target", at, _TARGET)) if isinstance(at, dict) else str(at)
+    return dict(check("a target", at, _TARGET)) if isinstance(at, dict) else _text(at)
+
+
+def _text(value: Any) -> str:
+    if value is None or isinstance(value, dict | list):
+        raise TaskError("text is missing here; put quotes around text that starts with [ or {")
+    return str(value)
 
 
 def _line(type: str, **fields: Any) -> Any:

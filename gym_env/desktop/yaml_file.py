@@ -1,7 +1,5 @@
-"""YAML as task files and app descriptions use it: JSON's types alone, and errors that give the line."""
+"""Checks what a YAML file holds, with errors that give the line and the keys."""
 
-import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,11 +7,10 @@ from typing import Any
 import yaml
 
 from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.yaml_data import Place
+from agentlint.gym_env.yaml_data import parse as parse
 from agentlint.gym_env.yaml_text import dump as dump
 from agentlint.gym_env.yaml_text import read_bytes as read_bytes
-from agentlint.gym_env.yaml_text import reading
-
-Place = tuple[str | int, ...]
 
 
 class Mistake(TaskError):
@@ -22,26 +19,6 @@ class Mistake(TaskError):
     def __init__(self, cause: str, place: Place = ()) -> None:
         super().__init__(cause)
         self.place = place
-
-
-class _Loader(yaml.CSafeLoader):
-    """YAML 1.1 would read `no` as false, `10:30` as 630 and `2030-03-04` as a date."""
-
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
-
-
-for _tag, _pattern in {
-    "bool": "true|false|True|False",
-    "null": "null|~|",
-    "int": "0|-?[1-9][0-9]*",
-    "float": r"-?[0-9]+\.[0-9]+",
-}.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None)
-
-
-def parse(source: bytes, name: object) -> Any:
-    with reading(source, name):
-        return yaml.load(source, _Loader)
 
 
 @contextmanager
@@ -78,21 +55,15 @@ def check(what: str, value: Any, kinds: Mapping[str, Any], required: Collection[
     return value
 
 
-def refuse_repeated_keys(source: bytes) -> None:
-    """YAML would keep the last, and say nothing."""
-    waiting: list[tuple[Any, Place]] = [(yaml.compose(source, _Loader), ())]
-    seen = set()
-    for node, place in waiting:
-        if isinstance(node, yaml.MappingNode) and id(node) not in seen:
-            seen.add(id(node))
-            keys = [str(key.value) for key, _ in node.value]
-            if repeated := [key for key, times in Counter(keys).items() if times > 1]:
-                raise Mistake("this key is given twice", (*place, repeated[0]))
-            waiting += [(inner, (*place, key)) for key, (_, inner) in zip(keys, node.value, strict=True)]
+def check_version(document: Any, version: int) -> None:
+    """Before any other check: a newer file's keys are no mistakes."""
+    if isinstance(document, dict) and document.get("version") != version:
+        found = f"not {document['version']!r}" if "version" in document else "which is missing"
+        raise Mistake(f"this release reads 'version: {version}', {found}", ("version",))
 
 
 def _line(source: bytes, place: Place) -> int:
-    node: Any = yaml.compose(source, _Loader)
+    node: Any = yaml.compose(source, yaml.CBaseLoader)
     line: int = node.start_mark.line
     for key in place:
         if isinstance(node, yaml.MappingNode):

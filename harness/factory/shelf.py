@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agentlint.gym_env.desktop import yaml_file
 from agentlint.gym_env.desktop.catalogue import is_task_file
-from agentlint.gym_env.desktop.task_file import template_of
+from agentlint.gym_env.desktop.task_file import read_task_file
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research import task as research
 from agentlint.gym_env.terminal.harbor import is_task, load_task
@@ -116,9 +115,7 @@ def _research(blank: Shelved) -> Shelved:
 def _desktop(blank: Shelved) -> Shelved:
     if kind := kind_of(blank.path):
         raise TaskError(f"{blank.path}: is {NOT_TASKS[kind]}, not a task")
-    source = yaml_file.read_bytes(blank.path)
-    document = yaml_file.parse(source, blank.path)
-    template_of(document, source, blank.path)
+    document, _ = read_task_file(blank.path)
     app, state, choices = document["app"], document.get("state"), document.get("choose")
     name, beside = app, None
     if isinstance(app, dict):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from agentlint.gym_env.desktop.apps import mock_apps
 from agentlint.gym_env.desktop.hub.entry import find_entry
-from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, parse, read_bytes, refuse_repeated_keys, under
-from agentlint.gym_env.yaml_text import refuse_cut_text
+from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, check_version, under
+from agentlint.gym_env.yaml_data import parse
+from agentlint.gym_env.yaml_text import read_bytes
 from agentlint.harness.factory.candidate import App
 from agentlint.harness.factory.parts import Brief
 
@@ -22,13 +23,10 @@ def app_named(name: str, folder: Path = Path()) -> App:
 
 def load_specs(path: Path) -> list[tuple[App, Brief]]:
     source = read_bytes(path)
-    document, briefs = parse(source, path), []
-    refuse_cut_text(source, path)
+    document, briefs = parse(source, path, prose=("instruction", "context")), []
     with blaming(source, path):
-        refuse_repeated_keys(source)
+        check_version(document, VERSION)
         check("a file of specifications", document, {"version": int, "tasks": list}, required=("version", "tasks"))
-        if document["version"] != VERSION:
-            raise Mistake(f"this release reads 'version: {VERSION}', not {document['version']}", ("version",))
         if not document["tasks"]:
             raise Mistake("the list is empty", ("tasks",))
         for index, task in enumerate(document["tasks"]):

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, TYPES, Button, Collection, Field, Item, Schema
-from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, parse, read_bytes, refuse_repeated_keys, under
-from agentlint.gym_env.yaml_text import refuse_cut_text
+from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, check_version, under
+from agentlint.gym_env.yaml_data import Place, parse
+from agentlint.gym_env.yaml_text import read_bytes
 
 VERSION = 1
 APPS = Path(__file__).resolve().with_name("apps")
@@ -64,17 +65,14 @@ def load_description(path: Path) -> Schema:
 
 
 def parse_description(source: bytes, name: object) -> Schema:
-    document = parse(source, name)
-    refuse_cut_text(source, name)
+    document = parse(source, name, _is_option, prose=("samples", "options", "say", "label", "title", "colour"))
     with blaming(source, name):
-        refuse_repeated_keys(source)
         return read_description(document)
 
 
 def read_description(document: Any) -> Schema:
+    check_version(document, VERSION)
     check("an app", document, _APP, required=("version", "name", "collections"))
-    if document["version"] != VERSION:
-        raise Mistake(f"this release reads 'version: {VERSION}', not {document['version']}", ("version",))
     if not re.fullmatch(r"[a-z][a-z0-9-]*", document["name"]):
         raise Mistake("a name has lower-case letters, digits and hyphens", ("name",))
     if not re.fullmatch(r"#[0-9a-fA-F]{6}", document.get("colour", Schema.colour)):
@@ -93,6 +91,11 @@ def read_description(document: Any) -> Schema:
     looks = {key: document[key] for key in ("icon", "colour", "theme") if key in document}
     title = document.get("title", _spoken(document["name"]))
     return Schema(document["name"], title, collections, source=document, **looks)
+
+
+def _is_option(place: Place) -> bool:
+    """Whether it is in one of a field's lists."""
+    return place[2:3] == ("fields",) and isinstance(place[-1], int)
 
 
 def _spoken(name: str) -> str:
@@ -155,6 +158,8 @@ def _field(name: str, given: Any) -> Field:
         given = {"type": given} if isinstance(given, str) else {"type": "choice", "options": given}
     check("a field", given, _FIELD, required=("type",))
     _one_of(given, "type", TYPES)
+    if not given.get("label", name).strip():
+        raise Mistake("a label cannot be empty", ("label",))
     kind = given["type"]
     lists = {key: _words(given.get(key, []), key) for key in ("options", "samples", "say")}
     if lists["say"] and (kind != "toggle" or [words.count("{}") for words in lists["say"]] != [1, 1]):

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from agentlint.gym_env.desktop import task_file, yaml_file
+from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandbox import HOME
 from agentlint.gym_env.terminal.definition import SOLUTION, TESTS, VERIFIER_LOGS
 from agentlint.gym_env.terminal.files import read_plain
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
+from agentlint.gym_env.yaml_text import dump
 from agentlint.harness.factory import shelf
 from agentlint.harness.factory.cua_gym.bundle import Bundle, read_bundle
 from agentlint.harness.factory.playing import play
@@ -82,7 +83,7 @@ def _hub_task(bundle: Bundle, path: Path, ports: Mapping[str, int]) -> Path:
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     staging = path.with_name(f".{path.name}")
-    staging.write_text(yaml_file.dump(document), encoding="utf-8")
+    staging.write_text(dump(document), encoding="utf-8")
     return staging.rename(path)
 
 

@@ -10,6 +10,7 @@ from agentlint.gym_env.desktop import task_file, yaml_file
 from agentlint.gym_env.desktop.hub.entry import Entry
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
 from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.yaml_text import dump
 from agentlint.harness.factory.desktop.compose import SHAPES, compose
 from agentlint.harness.factory.desktop.golden import golden_of
 from agentlint.harness.factory.desktop.probes import probes_for, under_other_keys
@@ -90,7 +91,7 @@ class DesktopWorkshop:
             "state": world.initial,
         }
         file = path.with_name(f"{path.name}.yaml")
-        file.write_text(yaml_file.dump(document), encoding="utf-8")
+        file.write_text(dump(document), encoding="utf-8")
         return file
 
     def _edited(self, original: State, edits: Any, which: str) -> State:
