@@ -27,7 +27,7 @@ from agentlint.harness.replay.plan import Plan, make_plan
 from agentlint.harness.replay.record import write_turn
 from agentlint.harness.replay.result import Result, back_test, read_result, result_of
 from agentlint.harness.replay.running import Means, run_replay
-from agentlint.harness.replay.setup import CANDIDATE, Setup
+from agentlint.harness.replay.setup import LOGGED, Setup
 from agentlint.harness.report.page import Heading, Paragraph, Table
 from agentlint.harness.trial.budget import Budget
 from agentlint.plugin.errors import AgentlintError
@@ -76,7 +76,7 @@ def replay(flags: Flags) -> int:
         with _means(session, flags, setup, folder) as means:
             test = _back_test(inputs[-1], plans[-1], forecast, means)
         _print(flags, test, summary.back_test(test))
-        return 0
+        return _failure(test)
     source, plan = inputs[0].source, plans[0]
     with _means(session, flags, setup, folder) as means:
         with _create(folder / TURNS) as turns:
@@ -99,13 +99,28 @@ def replay(flags: Flags) -> int:
 
 
 def _exit_status(flags: Flags, result: Result) -> int:
-    if result["stopped"] == "interrupted":
-        return INTERRUPTED
-    if result["stopped"] == "errors" or not result["arms"][CANDIDATE]["scored"]:
-        warn("too few replies could be scored; see what was excluded", "error")
-        return 2
+    for part in filter(None, (result, result.get("back_test"))):
+        if status := _failure(part):
+            return status
     passing = {"met", "undecided"} if flags.allow_undecided else {"met"}
     return int(any(gate["verdict"] not in passing for gate in result["gates"]))
+
+
+def _failure(result: Result) -> int:
+    """Of a replay or a back-test: the exit status if it did not measure what it was asked to, or else 0."""
+    if result["stopped"] == "interrupted":
+        return INTERRUPTED
+    unscored = [name for name, arm in result.get("arms", {}).items() if name != LOGGED and not arm["scored"]]
+    if result["stopped"] == "errors":
+        problem = "a model kept failing"
+    elif unscored:
+        problem = f"no reply of the {' or the '.join(unscored)} could be scored"
+    elif result["unanswered"]:
+        problem = f"the judge gave no verdict at all for {', '.join(result['unanswered'])}"
+    else:
+        return 0
+    warn(f"{problem}; see what was left out", "error")
+    return 2
 
 
 def _later(session: Session, flags: Flags, setup: Setup, forecast: Result | None) -> Setup:

@@ -7,7 +7,6 @@ import click
 
 from agentlint.cli.output import count, paint
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.signs import ANSI
 
 OUTCOME_COLOURS = {"success": "green", "failure": "red", "unknown": "yellow"}
 ROLE_COLOURS = {"user": "cyan", "agent": "magenta", "system": "blue"}
@@ -54,6 +53,8 @@ def _print_result(seen: Observation, full: bool) -> None:
 
 
 def _print_text(text: str, limit: int | None, margin: str = "  ", clip: bool = True, **style: Any) -> None:
+    from agentlint.runs.signs import ANSI  # its other patterns would slow every `runs` command
+
     lines = ANSI.sub("", text).strip().splitlines()
     if limit and len(lines) > limit + 1:
         lines[limit // 2 : -(limit // 2)] = [f"... {len(lines) - limit // 2 * 2} more lines"]

@@ -13,6 +13,7 @@ from agentlint.runs.logfile import COMPRESSED, SUFFIXES, WRONG_SHAPE, LogFile, U
 NEVER_WALKED = frozenset({".git", ".agentlint", "node_modules", ".venv", "tool-results"})
 RECORDS_SEARCHED = 1000  # summaries and snapshots may come before the first record that names a folder
 CLAUDE_NAME_LIMIT = 200
+STATED_FOLDER = re.compile(r"<cwd>([^<]+)</cwd>")  # as Codex tells the model
 
 
 def logs_under(folder: Path) -> Iterator[Path]:
@@ -65,12 +66,12 @@ def _gemini_logs(home: Path, checkouts: list[Path]) -> Iterator[Path]:
 
 
 def _working_folder(path: Path) -> str:
-    with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE):
-        for record in islice(LogFile(path).records(), RECORDS_SEARCHED):
+    with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE), contextlib.closing(LogFile(path, 0)) as log:
+        for record in islice(log.records(), RECORDS_SEARCHED):
             header = record.get("payload") or record.get("data", {}).get("context") or record
             if folder := record.get("cwd") or header.get("cwd"):
                 return str(folder)
-            if record.get("role") == "user" and (stated := re.search(r"<cwd>([^<]+)</cwd>", str(record["content"]))):
+            if record.get("role") == "user" and (stated := STATED_FOLDER.search(str(record["content"]))):
                 return stated[1]
     return ""
 

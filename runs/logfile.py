@@ -6,7 +6,7 @@ import json
 import zlib
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -25,6 +25,7 @@ MIB = 2**20
 MAX_RECORD_BYTES = 64 * MIB  # one line, or a log that is one document
 MAX_EXPANSION = 100  # times its own size, for a compressed log that is larger than one record may be
 MAX_EXPANDED_BYTES = 1024 * MIB
+BUFFER_BYTES = 2**16
 TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES // MIB} MiB"
 MALFORMED = "malformed"
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".traj")
@@ -38,11 +39,11 @@ class UnreadableLog(AgentlintError):
 
 
 class LogFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, head_length: int = HEAD_RECORDS) -> None:
         self.path = path
         self.skipped: Counter[str] = Counter()
         self._unread = self._read()
-        self.head = list(islice(self._unread, HEAD_RECORDS))
+        self.head = list(islice(self._unread, head_length))
 
     @property
     def stem(self) -> str:
@@ -51,6 +52,17 @@ class LogFile:
     def records(self) -> Iterator[Record]:
         """Every record, once. A document is one record, unless it is an array of them."""
         return chain(self.head, self._unread)
+
+    def records_with(self, key: str) -> Iterator[Record]:
+        """For a format in which each record is a whole run, with its steps under `key`."""
+        for record in self.records():
+            if isinstance(record.get(key), list):
+                yield record
+            else:
+                self.skip(MALFORMED)
+
+    def close(self) -> None:
+        self._unread.close()
 
     def each(self, take: Callable[[Record], object], records: Iterable[Record] | None = None) -> None:
         """Call `take` on each record of the file, or of `records`, counting those that it cannot read."""
@@ -64,7 +76,7 @@ class LogFile:
         """Count a record that is left out."""
         self.skipped[str(kind)[:40]] += 1
 
-    def _read(self) -> Iterator[Record]:
+    def _read(self) -> Generator[Record]:
         try:
             for value in self._values():
                 for record in value if isinstance(value, list) else [value]:
@@ -85,11 +97,15 @@ class LogFile:
             if len(first) > MAX_RECORD_BYTES:
                 raise UnreadableLog(f"starts with a line that is {TOO_LARGE}")
             rest = self._lines(file)
-            opening = list(islice(filter(bytes.strip, chain([first], rest)), HEAD_RECORDS))
             is_an_array = first.strip() == b"[" or first.startswith(b"[{")
-            if not is_an_array and any(line.startswith(b"{") and parse_json(line) is not None for line in opening):
-                yield from (parse_json(line) for line in chain(opening, rest) if not line.isspace())
-            elif opening:
+            opening: list[bytes] = []
+            for line in islice(filter(bytes.strip, chain([first], rest)), HEAD_RECORDS):
+                if not is_an_array and line.startswith(b"{") and (record := parse_json(line)) is not None:
+                    yield from (*map(parse_json, opening), record)
+                    yield from (parse_json(line) for line in rest if not line.isspace())
+                    return
+                opening.append(line)
+            if opening:
                 document = b"".join(opening) + file.read(MAX_RECORD_BYTES + 1)
                 if len(document) > MAX_RECORD_BYTES or self.skipped[TOO_LARGE]:
                     raise UnreadableLog(f"is not JSON Lines, and as one document it is {TOO_LARGE}")
@@ -123,7 +139,7 @@ class LogFile:
     def _open(self) -> Stream:
         if self._compression == ".zst":
             return zstd.ZstdFile(self.path)
-        return gzip.GzipFile(self.path) if self._compression == ".gz" else self.path.open("rb", MIB)
+        return gzip.GzipFile(self.path) if self._compression == ".gz" else self.path.open("rb", BUFFER_BYTES)
 
 
 def log_stem(name: str) -> str:

@@ -15,7 +15,6 @@ from agentlint.plugin.run import Outcome, Run
 from agentlint.runs import codec
 from agentlint.runs.compression import zstd
 from agentlint.runs.folder import make_private
-from agentlint.runs.outcomes import commits_of, infer_outcome
 from agentlint.runs.redact import redact, redact_run
 
 VERSION = 1
@@ -54,13 +53,15 @@ class Store:
 
     def save(self, run: Run) -> tuple[str, Saved]:
         """Redact and keep a run, or a sub-agent's part of one. Returns the id that it is kept under."""
+        from agentlint.runs.outcomes import commits_of, infer_outcome  # slow, and most imports find nothing new
+
         run = redact_run(run)
         thread = run.steps[0].thread if all(step.thread for step in run.steps) else ""
         marks, body = fingerprint(run), codec.pack(run)
         # Harnesses reuse ids and file names, so a run's first id may belong to another conversation.
         for run_id in (run.id, f"{run.id}-{digest(run.source + marks[:OPENING])[:6]}"):
             old = self._one("SELECT marks, length, body, facts FROM parts WHERE run = ? AND thread = ?", run_id, thread)
-            if not old or _is_same_conversation(old[0], marks, orjson.loads(old[3])["source"] == run.source):
+            if not old or _is_same_conversation(run, marks, orjson.loads(old[3]), old[0]):
                 break
         if old and (old[2] == body or old[1] > len(run.steps)):
             if run.consent and (kept := orjson.loads(old[3])).get("consent") != run.consent:
@@ -197,7 +198,10 @@ def fingerprint(run: Run) -> str:
     return "".join(f"{zlib.crc32(event.encode(errors='replace')):08x}" for event in events)
 
 
-def _is_same_conversation(old: str, new: str, is_same_file: bool) -> bool:
-    """Another file must be a shorter or longer copy. The same file may also have been rewound."""
-    length = min(len(old), len(new), OPENING if is_same_file else len(old))
-    return old[:length] == new[:length]
+def _is_same_conversation(run: Run, marks: str, old_facts: dict[str, Any], old_marks: str) -> bool:
+    """Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now."""
+    is_same_file = old_facts["source"] == run.source
+    if is_same_file and run.started and (run.started, run.origin) == (old_facts["started"], old_facts["origin"]):
+        return True
+    length = min(len(old_marks), len(marks), OPENING if is_same_file else len(marks))
+    return old_marks[:length] == marks[:length]

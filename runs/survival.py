@@ -1,10 +1,9 @@
 """Whether the commits that runs made are still in the checkout's history."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from agentlint.plugin.run import Outcome
-from agentlint.runs.outcomes import Commit
 from agentlint.runs.store import Store
 
 Git = Callable[..., bytes]
@@ -30,12 +29,13 @@ class History:
             for subject in [*lines[:1], *(line[2:] for line in lines if line.startswith("* "))]:
                 self.by_subject[re.sub(r" \(#\d+\)$", "", subject)] = sha[:7]
 
-    def find(self, commit: Commit) -> str | None:
-        if commit.sha[:7] in self.shas:
-            return commit.sha[:7]
-        return self.by_subject.get(commit.subject) if len(commit.subject) >= MIN_SUBJECT else None
+    def find(self, commit: Sequence[str]) -> str | None:
+        sha, subject = commit
+        if sha[:7] in self.shas:
+            return sha[:7]
+        return self.by_subject.get(subject) if len(subject) >= MIN_SUBJECT else None
 
-    def outcome(self, commits: list[Commit]) -> Outcome:
+    def outcome(self, commits: list[list[str]]) -> Outcome:
         found = [sha for sha in map(self.find, commits) if sha]
         if kept := [sha for sha in found if sha not in self.reverted]:
             return Outcome("success", f"its commit {kept[-1]} is in the current branch")
@@ -49,4 +49,4 @@ def judge_by_history(store: Store, git: Git) -> None:
     if committed:
         history = History(git, min(started for started, _ in committed.values()))
         for run_id, (_, commits) in committed.items():
-            store.judge(run_id, "git", history.outcome([Commit(*commit) for commit in commits]))
+            store.judge(run_id, "git", history.outcome(commits))

@@ -14,6 +14,8 @@ INJECTED = re.compile(
     r"\s*+(?:<[a-z]+[_ -][\w -]{1,40}[>=]|<skill>|# AGENTS\.md instructions|Caveat: The messages below|"
     r"Base directory for this skill|This session is being continued|\[Request interrupted|Stop hook feedback)"
 )
+# These may stand before what the user typed, in the same message.
+PREAMBLE = re.compile(r"(?:\s*+<(system[_-](?:instruction|reminder)s?|ide_\w{1,30})>.*?</\1>)++", re.S)
 TASK_TAGS = ("<pr_description>", "<uploaded_files>")
 
 
@@ -49,6 +51,11 @@ class Transcript:
 
     def say(self, role: Literal["system", "user", "agent"], content: Any) -> None:
         text = text_of(content)
+        if role == "user" and (preamble := PREAMBLE.match(text)):
+            typed = text[preamble.end() :].strip()
+            if typed and not INJECTED.match(typed):
+                self.steps.append(Step("system", preamble[0], thread=self.thread))
+                text = typed
         if role == "user" and INJECTED.match(text) and not text.lstrip().startswith(TASK_TAGS):
             role = "system"
         if text.strip():

@@ -16,11 +16,11 @@ from agentlint.cli.runs_show import OUTCOME_COLOURS, print_run
 from agentlint.cli.session import open_session
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Status
-from agentlint.runs.export import as_atif, as_chat
 from agentlint.runs.labels import Names
 from agentlint.runs.store import Store, Summary
 
 STATUS = click.Choice(get_args(Status), case_sensitive=False)
+OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False)
 DATE = click.DateTime(["%Y-%m-%d"])
 
 
@@ -168,13 +168,18 @@ def delete(everything: bool, dry_run: bool, output_format: str, **filters: Any) 
 @command.command()
 @selection
 @click.option("--format", "shape", type=click.Choice(["atif", "chat"]), default="atif", show_default=True)
-@click.option("-o", "--output", type=click.File("wb", atomic=True), default="-", help="Write here, not to the screen.")
-def export(shape: str, output: Any, **filters: Any) -> None:
+@click.option("-o", "--output", type=OUTPUT, default="-", help="Write here, not to the screen.")
+def export(shape: str, output: str, **filters: Any) -> None:
     """Write one line of JSON per run: an ATIF trajectory, or a chat example for fine-tuning."""
+    from agentlint.runs.export import as_atif, as_chat
+
     written = 0
     with run_store(open_session().repository, "read") as store:
-        for summary in select(store, **filters):
-            if record := (as_atif if shape == "atif" else as_chat)(store.load(summary.id)):
-                output.write(json.dumps(record).encode() + b"\n")
-                written += 1
+        found = select(store, **filters)
+        # Not by renaming, which would put a file in place of a pipe or a device.
+        with click.open_file(output, "wb") as file:
+            for summary in found:
+                if record := (as_atif if shape == "atif" else as_chat)(store.load(summary.id)):
+                    file.write(json.dumps(record).encode() + b"\n")
+                    written += 1
     click.echo(f"Exported {count(written, 'run')}.", err=True)

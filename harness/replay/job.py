@@ -25,7 +25,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Message, Model, ModelSpec
 from agentlint.plugin.models import open_model
 from agentlint.plugin.run import Action, Observation, Step
-from agentlint.runs.importers.mini_swe_agent import FENCE
+from agentlint.runs.importers.mini_swe_agent import fenced_command
 from agentlint.runs.tools import action_of
 
 FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})
@@ -61,6 +61,7 @@ class Replayed:
     tokens: int = 0
     reused: int = 0
     problems: list[str] = field(default_factory=list)
+    judged: list[tuple[str, str]] = field(default_factory=list)  # each question, and why it has no verdict, if so
     novelty: str = ""
     discriminated: tuple[str, bool] | None = None  # the simulated result's source, and whether the real one was picked
 
@@ -161,10 +162,10 @@ class _Replay:
         cwd = (run.cwd or ".") if run.agent in FRESH_SHELL_AGENTS else ""
         actions = [(call.id, action_of(call.name, call.arguments, cwd)) for call in reply.calls]
         if self._prefix.is_fenced:
-            text, *blocks = FENCE.split(text)
-            if len(blocks) != 1:
+            text, command = fenced_command(text)
+            if command is None:
                 raise NoReply("unreadable", "the agent needs exactly one command in each reply")
-            actions = [("", action_of("bash", {"command": blocks[0].partition("\n```")[0]}, cwd))]
+            actions = [("", action_of("bash", {"command": command}, cwd))]
         steps = [(call_id, Step("agent", "" if at else text, action)) for at, (call_id, action) in enumerate(actions)]
         return steps or [("", Step("agent", text))]
 
@@ -233,6 +234,8 @@ class _Replay:
     def _judged(self, what: str) -> Iterator[None]:
         try:
             yield
+            self._result.judged.append((what, ""))
         except NoReply as failure:
+            self._result.judged.append((what, failure.cause))
             detail = failure.detail and f" ({failure.detail})"
             self._result.problems.append(f"no verdict for {what}, so it was left out: {failure.cause}{detail}")

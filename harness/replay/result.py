@@ -56,6 +56,7 @@ def result_of(setup: Setup, plan: Plan, tally: Tally, stopped: str, errors: Mapp
         "new_behaviour": list(map(asdict, tally.discovery.groups())),
         "realism": _realism(tally) if setup.realism else None,
         "problems": dict(tally.problems),
+        "unanswered": [question for question, verdicts in tally.verdicts.items() if not verdicts],
     }
 
 
@@ -78,7 +79,7 @@ def back_test(forecast: Result, later: Result) -> dict[str, Any]:
         known = [row[key] for row in rows.values() if row[key]]
         medians[f"median_{key}"] = statistics.median(known) if known else None
     return {
-        **{key: later[key] for key in ("conversations", "turns", "left_out", "problems")},
+        **{key: later[key] for key in ("conversations", "turns", "left_out", "problems", "unanswered", "stopped")},
         "incomplete": [name for name, part in (("forecast", forecast), ("back-test", later)) if part["stopped"]],
         "deviations": rows,
         **medians,

@@ -61,6 +61,7 @@ def run_replay(
                     on_turn(job.chosen, replayed)
                 progress.advance(tokens=tally.tokens)
                 failures = [played.failure for played in replayed.arms.values()]
+                failures += [cause for _, cause in replayed.judged]
                 if any(failure.endswith((UNAVAILABLE, REJECTED)) for failure in failures):
                     errors_in_a_row += 1
                     stopped = "errors" if errors_in_a_row >= patience else stopped

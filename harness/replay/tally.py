@@ -31,6 +31,7 @@ class Tally:
         self.turns = self.tokens = self.reused = 0
         self.arms = {name: ArmCounts() for name in (LOGGED, *setup.arms)}
         self.problems: Counter[str] = Counter()
+        self.verdicts: Counter[str] = Counter()  # for each question that the judge was asked
         self.discovery = Discovery()
         self.discriminated: Counter[tuple[str, bool]] = Counter()
         self.flagged: dict[tuple[str, str], list[str]] = {}
@@ -63,6 +64,8 @@ class Tally:
         if new := replayed.arms.get(CANDIDATE):
             old = replayed.arms.get(BASELINE, replayed.arms[LOGGED])
             self.discovery.compare(chosen.cluster, chosen.label, old.behaviours, new.behaviours)
+        for question, failure in replayed.judged:
+            self.verdicts[question] += not failure
         if replayed.novelty:
             self.discovery.describe(chosen.label, replayed.novelty)
         if replayed.discriminated:

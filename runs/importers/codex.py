@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentlint.plugin.run import Action, Observation, Run
+from agentlint.runs.locate import STATED_FOLDER
 from agentlint.runs.logfile import LogFile, Record, parse_json
 from agentlint.runs.tools import action_of, command_text, first_of, observation_of
 from agentlint.runs.transcript import Transcript, text_of
@@ -17,7 +18,6 @@ BOOKKEEPING = frozenset(
     "world_state".split()
 )
 STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.M)
-STATED_FOLDER = re.compile(r"<cwd>([^<]+)</cwd>")
 
 
 def recognises(record: Record) -> bool:

@@ -9,18 +9,28 @@ from agentlint.runs.logfile import LogFile, Record
 from agentlint.runs.tools import action_of, observation_of
 from agentlint.runs.transcript import Transcript, text_of
 
+INFO = frozenset({"config", "exit_status", "mini_version", "model_stats", "submission"})
 FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\n")
 
 
 def recognises(record: Record) -> bool:
     if str(record.get("trajectory_format")).startswith("mini-swe-agent"):
         return True
-    return "info" in record and any("role" in message for message in record.get("messages", ()))
+    return not INFO.isdisjoint(record.get("info", ())) and any("role" in one for one in record.get("messages", ()))
 
 
 def read(log: LogFile) -> Iterator[Run]:
+    return (_run(log, document) for document in log.records_with("messages"))
+
+
+def fenced_command(reply: str) -> tuple[str, str | None]:
+    """The thought and the command. The agent runs nothing unless there is exactly one block."""
+    thought, *blocks = FENCE.split(reply)
+    return (thought.rstrip(), blocks[0].partition("\n```")[0]) if len(blocks) == 1 else (reply, None)
+
+
+def _run(log: LogFile, document: Record) -> Run:
     transcript = Transcript("mini-swe-agent")
-    document = log.head[0]
     config = document.get("info", {}).get("config", {})
     cwd = config.get("environment", {}).get("cwd")
     transcript.note(cwd=cwd, origin=document.get("instance_id"), model=config.get("model", {}).get("model_name"))
@@ -44,7 +54,7 @@ def read(log: LogFile) -> Iterator[Run]:
             transcript.say("user" if is_the_task else "system", text)
 
     log.each(take, document["messages"])
-    yield transcript.run()
+    return transcript.run()
 
 
 def _commands(text: str, message: Record, extra: Record) -> tuple[str, list[object]]:
@@ -52,6 +62,5 @@ def _commands(text: str, message: Record, extra: Record) -> tuple[str, list[obje
         return text, [{"command": action["command"]} for action in extra["actions"]]
     if message.get("tool_calls"):
         return text, [call["function"]["arguments"] for call in message["tool_calls"]]
-    thought, *fenced = FENCE.split(text)
-    # The agent runs nothing unless there is exactly one block.
-    return (thought.rstrip(), [{"command": fenced[0].partition("\n```")[0]}]) if len(fenced) == 1 else (text, [])
+    thought, command = fenced_command(text)
+    return thought, [] if command is None else [{"command": command}]

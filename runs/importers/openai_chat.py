@@ -23,7 +23,7 @@ def recognises(record: Record) -> bool:
         isinstance(one, dict) and ("role" in one or one.keys() >= {"from", "value"}) for one in messages
     )
     is_a_message = record.keys() == {"role", "content"} or record.keys() >= {"role", "content", "conversation_id"}
-    return (is_chat and "info" not in record) or is_a_message
+    return is_chat or is_a_message  # mini-swe-agent's logs look alike, and its importer is asked first
 
 
 def read(log: LogFile) -> Iterator[Run]:

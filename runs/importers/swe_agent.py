@@ -15,8 +15,11 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
+    return (_run(log, document) for document in log.records_with("trajectory"))
+
+
+def _run(log: LogFile, document: Record) -> Run:
     transcript = Transcript("swe-agent")
-    document = log.head[0]
 
     def take(step: Record) -> None:
         state = step.get("state") or {}
@@ -35,7 +38,7 @@ def read(log: LogFile) -> Iterator[Run]:
     log.each(take, document["trajectory"])
     stats = document.get("info", {}).get("model_stats", {})
     transcript.spend(None, stats.get("tokens_sent"), stats.get("tokens_received"))
-    yield transcript.run()
+    return transcript.run()
 
 
 def _action(line: str, open_file: str) -> Action:

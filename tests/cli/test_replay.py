@@ -121,6 +121,7 @@ def test_consent_is_honoured_in_files_and_in_the_store(replay, project):
 
 def test_a_refusal_is_read_wherever_it_stands_and_holds_for_the_whole_conversation(replay, project):
     refusals = ({"user": {"optedOut": True}}, {"training_consent": "no"}, {"metadata": '{"do_not_train": 1}'})
+    refusals = [{"info": {"app": "shop"}, **refusal} for refusal in refusals]  # as an agent's log has
     lines = [chat(number, **refusal) for number, refusal in enumerate(refusals)]
     lines += [chat(3, conversation_id=0), chat(4, conversation_id=0, consent=False)]
     lines += [chat(0, marketing_consent=False)]  # a stranger who said the same as one who refused
@@ -183,11 +184,29 @@ def test_failed_and_unreadable_replies_are_counted_and_never_scored(replay, stan
 
     stand_in.otherwise = answer
     flags = ("--deviation", "It is rude.", *stand_in.flags("judge"), "--max-rate", "gives-up=50000")
-    result = replay(*flags, models=[("model", "new")], status=1)
+    result = replay(*flags, models=[("model", "new")], status=2)
     assert result["arms"]["candidate"]["excluded"] == {"empty": 10, "rejected": 10}
     assert result["deviations"]["unsupported-claim"]["candidate"]["value"] == 100_000
     assert result["deviations"]["it-is-rude"]["candidate"] is None and result["gates"][0]["verdict"] == "unmeasured"
-    replay(*flags, "--allow-undecided", models=[("model", "new")], status=1)
+    replay(*flags[-2:], "--allow-undecided", models=[("model", "new")], status=1)
+
+
+def test_a_judge_that_never_answers_is_a_failure(replay, stand_in):
+    flags = ("--deviation", "rude=It is rude.", *stand_in.flags("judge"))
+    assert replay(*flags, "--sample", "2", status=2)["unanswered"] == ["rude"]
+    assert "no verdict at all" in replay(
+        "--back-test", "logs.jsonl", *flags, logs=None, models=(), status=2, as_json=False
+    )
+    refusal = stand_in.Raw({"error": {"message": "no such model"}}, 404)
+    stand_in.otherwise = lambda asked: refusal if asked.body["model"] == "stand-in" else "Rounding."
+    result = replay(*flags, "-j1", "--fresh", status=2)
+    assert (result["stopped"], result["turns"]) == ("errors", 8)
+
+
+def test_a_simulators_reply_with_no_status_is_not_a_tool_result(replay, stand_in):
+    stand_in.say(ToolCall("", "bash", {"command": "make"}), "I cannot run commands, but here is a guess.")
+    candidate = replay("--sample", "1", models=[("model", "new")], status=2)["arms"]["candidate"]
+    assert (candidate["excluded"], candidate["tool_results"]) == ({"simulator unreadable": 1}, {})
 
 
 def test_a_gate_does_not_pass_with_nothing_to_check(replay):
@@ -252,7 +271,7 @@ def test_an_agent_that_wrote_its_commands_in_fences_is_replayed_in_them(replay, 
         {"role": role, "content": text}
         for role, text in zip(("system", "user", "assistant", "user"), said, strict=True)
     ]
-    project.write("run.traj.json", json.dumps({"info": {}, "messages": messages}))
+    project.write("run.traj.json", json.dumps({"info": {"exit_status": "Submitted"}, "messages": messages}))
     stand_in.say(said[2], "Done.\n```bash\necho COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT\n```")
     candidate = replay(logs="run.traj.json", models=[("model", "new")])["arms"]["candidate"]
     assert (candidate["scored"], candidate["unfinished"], candidate["tool_results"]) == (1, 0, {"recorded": 1})

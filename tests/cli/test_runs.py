@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import stat
 
@@ -167,3 +168,38 @@ def test_filters_and_deleting(project, logs):
     project.run("runs", "delete", "--all", "--dry-run")
     project.run("runs", "delete", "--before", "2026-03-03")
     assert list(outcomes(project)) == ["run-2"]
+
+
+def test_an_export_goes_into_a_pipe_and_leaves_no_stale_file(project, logs, tmp_path):
+    project.run("runs", "import", write_sessions(logs, [PASSING], 1))
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        project.run("runs", "export", "-o", pipe)
+        assert pipe.is_fifo() and json.loads(reader.read())["session_id"] == "run-0"
+    earlier = project.write("out.jsonl", "earlier")
+    project.run("runs", "export", "nope", "-o", earlier, status=2)
+    assert earlier.read_text() == "earlier"
+    project.run("runs", "export", "--outcome", "failure", "-o", earlier)
+    assert earlier.read_text() == ""
+
+
+def test_what_the_user_typed_after_a_notice_is_theirs_and_a_log_that_reads_otherwise_is_the_same_run(project, logs):
+    notice = "<system_instruction>\nYou work in a tree.\n</system_instruction>"
+    for first in (notice, f"{notice}\n\nFix the cart."):
+        log = project.write("s.jsonl", jsonl(claude_records("s", [user(first), PASSING])))
+        project.run("runs", "import", log)
+    assert list(outcomes(project)) == ["s"]
+    steps = json.loads(project.run("runs", "show", "s", "--format", "json").stdout)["steps"]
+    assert [(step["role"], step["text"]) for step in steps[:2]] == [("system", notice), ("user", "Fix the cart.")]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda task: {"info": {"exit_status": "Submitted"}, "messages": [{"role": "user", "content": task}]},
+        lambda task: {"history": [{"role": "user", "content": task}], "trajectory": []},
+    ],
+)
+def test_trajectories_gathered_in_one_file_are_all_read(project, shape):
+    log = project.write("all.jsonl", jsonl(map(shape, ("One", "Two"))))
+    assert "2 runs (2 new)" in project.run("runs", "import", log).stdout
