@@ -14,6 +14,7 @@ from agentlint.lint.writer import Writer, editing
 from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:
+    from agentlint.harness.trial.arms import Arm
     from agentlint.harness.trial.plan import Plan
     from agentlint.harness.trial.running import Findings
     from agentlint.runs.store import Store
@@ -45,6 +46,7 @@ class Gate:
     session: Session
     setup: trials.Setup
     proposal: Writer  # a dry run
+    untested: list[str]  # the files whose changes were taken out of it
     plan: Plan | None = None  # None if the guidance would stay as it is
     left_out: dict[str, str] = field(default_factory=dict)  # why, by task
     planned: dict[str, Any] = field(default_factory=dict)
@@ -73,7 +75,8 @@ class Gate:
 
     def as_json(self) -> dict[str, Any]:
         found = trials.findings_json(self.session, self.setup, self.findings) if self.findings else self.planned
-        return {"adopted": self.is_adopted, "learned_from": self.left_out, **found}
+        untested = {"untested": self.untested} if self.untested else {}
+        return {"adopted": self.is_adopted, "learned_from": self.left_out, **untested, **found}
 
     def print(self) -> None:
         if self.findings:
@@ -84,22 +87,45 @@ class Gate:
                 why = "the trial is unfinished" if self.findings.stopped else "it was not shown to be no worse"
                 click.echo(paint(f"The new guidance was not adopted: {why}. No guidance was changed.", bold=True))
         elif not self.plan:
-            click.echo("The guidance would stay as it is, so there is nothing to try.")
+            loaded = " that this agent loads" * bool(self.untested)
+            click.echo(f"The guidance{loaded} would stay as it is, so there is nothing to try.")
+        if self.untested:
+            click.echo("Left unchanged, since this agent does not load their text when a run starts:")
+            click.echo(paint("".join(f"  {path}\n" for path in self.untested)), nl=False)
+            click.echo("Another --agent or --load-as may. `agentlint refresh` changes them with no trial.")
 
 
-def set_gate(session: Session, setup: trials.Setup, proposal: Writer, store: Store) -> Gate:
-    from agentlint.harness.trial.arms import Arm, with_changes
+def untested_in(proposal: Writer, setup: trials.Setup) -> list[str]:
+    """The changed files that a trial says nothing of: other agents', subfolders' and skills, which no run need read."""
+
+    def loaded(arm: Arm) -> set[str]:
+        briefing = arm.briefing(setup.attempt.load_as, setup.attempt.agent.name)
+        return set(map(proposal.repository.real_path, briefing.paths))
+
+    if not (changes := proposal.changes()):
+        return []
+    before, after = map(loaded, _arms(proposal))
+    return [change.path for change in changes if change.path not in (before if change.after is None else after)]
+
+
+def set_gate(session: Session, setup: trials.Setup, proposal: Writer, store: Store, untested: list[str]) -> Gate:
     from agentlint.harness.trial.held_out import learned_from
 
-    repository, tasks = session.repository, setup.tasks(session)
-    if not (changes := proposal.changes()):
-        return Gate(session, setup, proposal)
-    left_out = learned_from(tasks, store.runs(), repository)
+    tasks = setup.tasks(session)
+    if not proposal.changes():
+        return Gate(session, setup, proposal, untested)
+    left_out = learned_from(tasks, store.runs(), session.repository)
     if not (held_out := [task for task in tasks if task.name not in left_out]):
         name, why = next(iter(left_out.items()))
         raise AgentlintError(f"the new guidance may have been learned from every task ({name}: {why}); add others")
-    arms = [
+    return Gate(session, setup, proposal, untested, setup.plan(session, _arms(proposal), held_out), left_out)
+
+
+def _arms(proposal: Writer) -> list[Arm]:
+    from agentlint.harness.trial.arms import Arm, with_changes
+
+    repository, changes = proposal.repository, proposal.changes()
+    return [
         Arm("current", with_changes(repository, {change.path: change.before for change in changes})),
         Arm("refreshed", with_changes(repository, {change.path: change.after for change in changes})),
     ]
-    return Gate(session, setup, proposal, setup.plan(session, arms, held_out), left_out)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+from bisect import bisect_left
 from collections.abc import Mapping
 from pathlib import Path
 from stat import S_ISDIR
@@ -38,6 +39,7 @@ class Briefing(NamedTuple):
 
     text: str = ""
     skills: tuple[Skill, ...] = ()
+    paths: tuple[str, ...] = ()  # of the files that `text` is made of
 
     def as_prompt(self, paths: bool = True) -> str:
         """`paths` is for an agent that can read a skill's file."""
@@ -105,7 +107,7 @@ def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
         name = about.text("name") or posixpath.basename(posixpath.dirname(file.path))
         if about.text("disable-model-invocation").lower() != "true":
             skills.setdefault(name, Skill(name, " ".join(about.text("description").split()), file.path, file.text))
-    return Briefing(load.text(separator="\n").strip(), tuple(skills.values()))
+    return Briefing(load.text(separator="\n").strip(), tuple(skills.values()), tuple(file.path for file in load.files))
 
 
 def _members(repository: Repository) -> dict[str, str]:
@@ -115,10 +117,11 @@ def _members(repository: Repository) -> dict[str, str]:
     # Beside a SKILL.md that no agent loads may stand the project's own code, which holds a mined task's answer.
     places = [f"/{folder.strip('/')}/" for folder in ANY_AGENT.skill_folders]
     skills = {path for name, path in names.items() if any(place in f"/{name}" for place in places)}
+    files = sorted(repository.files)
     for name, path in list(names.items()):
         if kind_of(name) == "skill" and path in skills and "/" in name and "/" in path:
             seen, real = posixpath.dirname(name), posixpath.dirname(path)
-            beside = (other for other in repository.files if other.startswith(f"{real}/"))
+            beside = files[bisect_left(files, f"{real}/") : bisect_left(files, f"{real}0")]  # "0" follows "/"
             names |= {seen + other.removeprefix(real): other for other in beside if other != path}
     is_plain = {path: not (file := repository.root / path).is_symlink() and file.is_file() for path in names.values()}
     return {name: path for name, path in sorted(names.items()) if is_plain[path]}

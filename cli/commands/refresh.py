@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agentlint.cli.archiving import carry_out
-from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate
+from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
 from agentlint.cli.output import dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.regenerating import regenerate_guidance
 from agentlint.cli.runs_import import import_runs, run_store
@@ -13,9 +13,10 @@ from agentlint.cli.session import open_session
 from agentlint.cli.targets import Targets
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.regenerate.update import Options
 from agentlint.lint.removal import certain_removal
 from agentlint.lint.tokens import estimate_tokens
-from agentlint.lint.writer import Change, editing
+from agentlint.lint.writer import Change, Writer, editing
 
 EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -40,9 +41,15 @@ def command(
         guidance = Guidance(repository, session.settings)
         linter, targets = Linter(guidance, session.plugins), Targets(guidance, ())
         imported = import_runs(session, store, logs, outcomes)
-        archived = carry_out(writer, [certain_removal(linter, file) for file in targets.files()])
-        regenerated = regenerate_guidance(session, writer, store)
-        gate = setup and set_gate(session, setup, writer, store)
+        removals = [certain_removal(linter, file) for file in targets.files()]
+        archived, regenerated = carry_out(writer, removals), regenerate_guidance(session, writer, store)
+        if untested := untested_in(writer, setup) if setup else []:
+            # Once more without them, so that the archive and the record of learned lines leave them out too.
+            only = frozenset(change.path for change in writer.changes()).difference(untested)
+            writer = Writer(repository, dry_run=True)
+            archived = carry_out(writer, [one for one in removals if repository.real_path(one.cut.before.path) in only])
+            regenerated = regenerate_guidance(session, writer, store, Options(only=only))
+        gate = setup and set_gate(session, setup, writer, store, untested)
     if output_format == "text":
         _title("Import")
         imported.print()

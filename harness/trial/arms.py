@@ -1,6 +1,5 @@
 """The versions of the guidance that a trial compares. Making one never writes to the checkout."""
 
-import difflib
 import io
 import os
 import posixpath
@@ -20,6 +19,7 @@ from agentlint.harness.guidance import (
     snapshot,
 )
 from agentlint.lint.archive.cut import cut
+from agentlint.lint.diffing import hunks
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.listing import git
 from agentlint.lint.outline import outline_of
@@ -43,18 +43,20 @@ class Arm:
             put_in_place(self.files, Path(folder))
             given = briefing_in(Path(folder), load_as)
             own = briefing_in(Path(folder), agent) if agent in LOADERS else given
-        return Briefing(own.text or given.text, own.skills or given.skills)
+        return (own if own.text else given)._replace(skills=own.skills or given.skills)
 
     def tokens(self, load_as: str, agent: str = "loop") -> int:
         """About how many are loaded at the start of each run."""
-        text, skills = self.briefing(load_as, agent)
+        text, skills, _ = self.briefing(load_as, agent)
         return estimate_tokens(text + "".join(f"{skill.name} {skill.description}" for skill in skills))
 
     def diff_from(self, other: "Arm") -> str:
         lines: list[str] = []
         for path in sorted({*self.files, *other.files}):
             old, new = (arm.files.get(path, b"").decode(errors="replace").splitlines() for arm in (other, self))
-            lines += difflib.unified_diff(old, new, f"{other.name}/{path}", f"{self.name}/{path}", lineterm="")
+            if old != new:
+                lines += [f"--- {other.name}/{path}", f"+++ {self.name}/{path}"]
+                lines += (line.removesuffix("\n") for line in hunks(old, new))
         return "\n".join(lines)
 
 

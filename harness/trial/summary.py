@@ -36,7 +36,7 @@ def cautions(plan: Plan) -> Iterator[str]:
     for arm in others:
         if arm.files == baseline.files:
             yield f"{arm.name} and {baseline.name} have the same guidance, so only chance can part them."
-        elif arm.briefing(*loader) == baseline.briefing(*loader):
+        elif arm.briefing(*loader)[:2] == baseline.briefing(*loader)[:2]:  # its text and its skills
             yield f"{arm.name} and {baseline.name} differ only in files that are not loaded when a run starts."
     if len(plan.tasks) < (fewest := fewest_tasks_within(plan.margin, ALPHA / len(others))):
         yield (

@@ -34,6 +34,7 @@ class Options(NamedTuple):
     budget: int = BUDGET  # tokens of learned lines in one file
     since_archive: bool = False
     reword: Callable[[str], str] | None = None
+    only: frozenset[str] | None = None  # the files that may be changed, if not all
 
 
 @dataclass
@@ -63,6 +64,8 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     for home, lessons in _by_home(learned.lessons, homes, ledger).items():
         context = [statement for path in sorted(homes.read_with(home.path)) for statement in said.get(path, ())]
         try:
+            if options.only is not None and repository.real_path(home.path) not in options.only:
+                continue
             if not guidance.is_ours(home.path):
                 result.notes += [f"{home.path} is excluded, so nothing was written to it."] * bool(lessons)
             elif opened := _page_of(writer, home, ledger):

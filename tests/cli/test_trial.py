@@ -191,6 +191,24 @@ def test_refresh_adopts_what_it_would_have_written_once_the_trial_passes(project
     assert project.git("diff") == ""
 
 
+def test_refresh_adopts_only_what_the_tried_agent_loaded(project, stand_in, refresh):
+    stand_in.otherwise = solving_if(lambda prompt: True)
+    others = ["GEMINI.md", "src/AGENTS.md"]
+    for path in others:
+        project.write(path, project.read("CLAUDE.md"))
+    project.git("mv", "CLAUDE.md", "AGENTS.md")
+    (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    project.commit()
+    assert refresh("--dry-run", "--load-as=gemini-cli")["untested"] == ["AGENTS.md", "src/AGENTS.md"]
+    assert refresh("--margin=99", "--max-tasks=3").items() >= {"adopted": True, "untested": others}.items()
+    assert project.git("diff", "--name-only") == "AGENTS.md\n"
+    archived = project.run("restore").stdout
+    assert "AGENTS.md" in archived and not any(path in archived for path in others)
+    again = project.run("refresh", "--trial", *stand_in.flags()).stdout
+    assert "nothing to try" in again and "  GEMINI.md\n  src/AGENTS.md\n" in again
+    assert project.git("diff", "--name-only") == "AGENTS.md\n"
+
+
 def test_refresh_leaves_the_checkout_alone_if_the_new_guidance_is_worse(project, stand_in, refresh):
     stand_in.otherwise = solving_if(lambda prompt: "world-class" in prompt)
     assert refresh("--margin=99", status=1)["comparisons"][0]["verdict"] == "worse"
