@@ -78,6 +78,10 @@ class Checkout:
         )
         return len(commits.split()) == MIN_HISTORY
 
+    @cached_property
+    def _make_includes(self) -> list[str]:
+        return [path for path in self.repository.listed if path.endswith(".mk")]
+
     def _objection(self, line: Words, folder: str) -> str:
         """Why a command cannot be recommended here, or nothing."""
         words = without_variables(line)
@@ -120,7 +124,7 @@ class Checkout:
         manifests = NEEDS.get(program, ("package.json",))
         if not (path := self._nearest(manifests, folder)):
             return f"this checkout has no {manifests[0]}"
-        included = (name for name in self.repository.files if name.endswith(".mk") and program == "make")
+        included = self._make_includes if program == "make" else []
         defined = [name for file in (path, *included) for name in RUNNERS[program].names_in(self.text(file))]
         # `pnpm eslint` runs an installed program.
         is_a_program = program in PACKAGE_MANAGERS and "run" not in invocation.name and f'"{task}"' in self.text(path)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from agentlint.lint.regenerate import korean
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, independent
@@ -76,10 +77,21 @@ def repeated_corrections(study: Study) -> Iterator[Lesson]:
 
 def against_correction(claim: Claim, study: Study) -> list[Sighting]:
     """Runs in which the user said the opposite."""
-    said = (directive for trace in study.traces for directive in _directives(trace))
-    return list(
-        independent(seen for sentence, seen in said if _opposes(meaning_of(sentence), frozenset(claim.subject)))
-    )
+    rule, said = frozenset(claim.subject), study.once(_said_about)
+    # An opposite shares over half of the words, so it has one of the rarer half.
+    words = sorted({word.lstrip("!") for word in rule}, key=lambda word: len(said.get(word, ())))
+    near = sorted((one for word in words[: len(words) // 2 + 1] for one in said.get(word, ())), key=lambda one: one[0])
+    return list(independent(sighting for _, meaning, sighting in near if _opposes(meaning, rule)))
+
+
+def _said_about(study: Study) -> dict[str, list[tuple[int, Meaning, Sighting]]]:
+    """Every directive, numbered in order, under each of its words."""
+    found = defaultdict(list)
+    for number, (sentence, sighting) in enumerate(one for trace in study.traces for one in _directives(trace)):
+        entry = number, meaning_of(sentence), sighting
+        for word in {word.lstrip("!") for word in entry[1]}:
+            found[word].append(entry)
+    return found
 
 
 def meaning_of(sentence: str) -> Meaning:
@@ -101,9 +113,14 @@ def alike(one: Meaning, other: Meaning) -> bool:
     return bool(one) and len(one & other) >= ALIKE * len(one | other)
 
 
+@lru_cache(maxsize=2**16)  # each line is held against many rules
+def meanings_in(line: str) -> tuple[Meaning, ...]:
+    return tuple(map(meaning_of, line.split(". ")))
+
+
 def covers(text: str, rule: Meaning) -> bool:
     """Whether a line of guidance lays down `rule`, in any words and among whatever else it says."""
-    sentences = [meaning_of(sentence) for sentence in text.split(". ")]
+    sentences = meanings_in(text)
     said = frozenset().union(*sentences)
     return any(alike(one, rule) for one in sentences) or len(said & rule) >= max(2, COVERED * len(rule))
 

@@ -25,16 +25,16 @@ IDENTIFIER = re.compile(r"[A-Za-z_][\w-]{3,60}")
 DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|enum|trait|module)"
 
 
-def editors_by_file(traces: list[Trace]) -> dict[str, list[Sighting]]:
+def editors_by_file(study: Study) -> dict[str, list[Sighting]]:
     found = defaultdict(list)
-    for trace in traces:
+    for trace in study.teachers:
         for path, step in _first_edits(trace).items():
             found[path].append(Sighting(trace, step))
     return found
 
 
 def changed_together(study: Study) -> Iterator[Lesson]:
-    editors = editors_by_file(study.teachers)
+    editors = study.once(editors_by_file)
     pairs: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
     for trace in study.teachers:
         # That a change comes with its tests goes without saying.
@@ -71,7 +71,7 @@ def _lasts(study: Study, first: str, second: str, runs: int) -> bool:
 
 
 def regenerated(study: Study) -> Iterator[Lesson]:
-    editors = editors_by_file(study.teachers)
+    editors = study.once(editors_by_file)
     followed: dict[Family, dict[str, list[Use]]] = defaultdict(lambda: defaultdict(list))
     users: dict[Family, set[str]] = defaultdict(set)
     for trace in study.teachers:
@@ -110,16 +110,13 @@ def _may_generate(attempt: Attempt, trace: Trace) -> bool:
 
 def against_edit(claim: Claim, study: Study) -> list[Sighting]:
     """Runs that changed the file, did without what is said to follow, and did not fail."""
-    against = []
-    for trace in study.teachers:
-        edits = _first_edits(trace)
-        if claim.subject[0] in edits:
-            if claim.kind == "together":
-                followed = claim.remedy[0] in edits
-            else:
-                followed = any(family_of(attempt)[1] == claim.subject[1:] for attempt in trace.attempts)
-            against += [] if followed else [Sighting(trace, edits[claim.subject[0]])]
-    return list(independent(against))
+
+    def went_on(trace: Trace) -> bool:
+        if claim.kind == "together":
+            return claim.remedy[0] in _first_edits(trace)
+        return any(family_of(attempt)[1] == claim.subject[1:] for attempt in trace.attempts)
+
+    return list(independent(one for one in study.once(editors_by_file)[claim.subject[0]] if not went_on(one.trace)))
 
 
 def searched_for(study: Study) -> Iterator[Lesson]:

@@ -44,7 +44,8 @@ def learn(study: Study) -> Learned:
     ):
         best.setdefault(lesson.claim.topic, lesson)
     kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]
-    return Learned([lesson for lesson in kept if not _is_implied(lesson.claim, kept)], left_out)
+    advised = {(lesson.claim.kind, advice) for lesson in kept for advice in advice_in(lesson.claim)}
+    return Learned([lesson for lesson in kept if not _is_implied(lesson.claim, advised)], left_out)
 
 
 def proposals(study: Study, miners: Iterable[Callable[[Study], Iterable[Lesson]]]) -> Iterator[Lesson]:
@@ -132,9 +133,9 @@ def _adds_a_package(line: Words) -> bool:
     return invocation.purpose == "install" and bool(operands) and not {"sync", "restore"}.intersection(line)
 
 
-def _is_implied(claim: Claim, lessons: list[Lesson]) -> bool:
+def _is_implied(claim: Claim, advised: set[tuple[str, tuple[str, Words]]]) -> bool:
     """A line that says when to run a command makes one that merely names it needless."""
     fuller = {"command": ("first", "regenerate", "procedure"), "regenerate": ("procedure",)}.get(claim.kind, ())
     if claim.kind == "command" and understand(claim.remedy).purpose in ("test", "lint", "types", "check", "build"):
         return False
-    return any((claim.folder, claim.remedy) in advice_in(one.claim) for one in lessons if one.claim.kind in fuller)
+    return any((kind, (claim.folder, claim.remedy)) in advised for kind in fuller)

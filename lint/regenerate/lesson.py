@@ -1,9 +1,9 @@
 """A lesson is one line of guidance, the claim that it makes, and the runs that show it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from agentlint.lint.regenerate.checkout import Checkout
 from agentlint.lint.regenerate.trace import Attempt, Trace
@@ -12,6 +12,7 @@ from agentlint.runs.programs import Words
 MIN_RUNS = 3
 MOST = 0.8
 INDEXED_WORDS = 3
+Index = TypeVar("Index")
 
 
 class Claim(NamedTuple):
@@ -59,12 +60,20 @@ class Study:
     def __init__(self, traces: list[Trace], checkout: Checkout, min_runs: int = MIN_RUNS) -> None:
         self.traces, self.checkout, self.min_runs = traces, checkout, min_runs
         self.teachers = [trace for trace in traces if trace.status != "failure"]
+        self._indexes: dict[object, Any] = {}
         self._by_opening: dict[Words, list[tuple[Trace, Attempt]]] = defaultdict(list)
         for trace in traces:
             for attempt in trace.attempts:
                 line, use = attempt.line, (trace, attempt)
                 for length in range(1, min(len(line), INDEXED_WORDS) + 1):
                     self._by_opening[line[:length]].append(use)
+
+    def once(self, build: Callable[["Study"], Index]) -> Index:
+        """What `build` makes of these runs, for the many lessons that would otherwise each go through them all."""
+        if build not in self._indexes:
+            self._indexes[build] = build(self)
+        index: Index = self._indexes[build]
+        return index
 
     def attempts_at(self, start: Words) -> list[tuple[Trace, Attempt]]:
         """Every attempt whose command line opens with `start`, in the order in which they were made."""

@@ -83,7 +83,7 @@ def _closing_checks(seen: list[Pass], runs: int) -> list[list[Use]]:
 def _trigger(study: Study, seen: list[Pass]) -> str:
     """The file whose change sets the procedure off, if there is one."""
     before = Counter(path for trace, steps in seen for path in {e.name for e in trace.edits if e.step <= steps[0].step})
-    editors = editors_by_file(study.teachers)
+    editors = study.once(editors_by_file)
     for path, times in sorted(before.items(), key=lambda item: (-item[1], item[0])):
         if times >= MOST * max(len(seen), len(editors[path])) and is_plain_path(path) and not IS_A_TEST.search(path):
             return path

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from agentlint.lint.archive.operations import Archived
@@ -12,9 +14,11 @@ from agentlint.lint.regenerate.corrections import repeated_corrections
 from agentlint.lint.regenerate.files import searched_for
 from agentlint.lint.regenerate.learn import doubt, proposals
 from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, code
-from agentlint.lint.regenerate.mentions import Statement, first_to_say, statements_in
 from agentlint.lint.regenerate.safety import is_plain
-from agentlint.lint.regenerate.spelling import sightings
+from agentlint.lint.regenerate.spelling import canonical, sightings
+from agentlint.lint.regenerate.statements import Prose, Statement, first_to_say, may_say
+from agentlint.lint.repository import upwards
+from agentlint.runs.programs import Words
 from agentlint.runs.transcript import utc
 
 SWEEPING = re.compile(r"(?i)\b(?:always|every|all|any)\b")
@@ -35,31 +39,43 @@ class Missed(NamedTuple):
     evidence: tuple[Sighting, ...]
 
 
-def contradictions(said: list[Statement], lessons: list[Lesson], study: Study) -> Iterator[Contradiction]:
-    swaps = [lesson for lesson in lessons if lesson.claim.kind in ("swap", "option")]
-    for statement in (statement for statement in said if statement.commands):
-        if lesson := next((lesson for lesson in swaps if _leads_into(statement, lesson.claim)), None):
-            yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence)
-        elif not WARNS.search(statement.text):
-            yield from _never_started(statement, study)
+def contradictions(said: list[Prose], lessons: list[Lesson], study: Study) -> Iterator[Contradiction]:
+    swaps = [(canonical(one.claim.subject), one) for one in lessons if one.claim.kind in ("swap", "option")]
+    failing = {one.line[0] for trace in study.traces for one in trace.attempts if one.cause in NEVER_STARTS}
+    never_started = cache(partial(_never_started, study))
+    for text in said:
+        near = [lesson for words, lesson in swaps if all(word in text.file.text for word in words[:1])]
+        if not (near or any(program.removeprefix("./") in text.file.text for program in failing)):
+            continue
+        package = study.checkout.package_of(text.file.path)
+        for statement in (statement for statement in text.statements if statement.commands):
+            if lesson := next((lesson for lesson in near if _leads_into(statement, lesson.claim)), None):
+                yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence)
+            elif not WARNS.search(statement.text):
+                findings = (never_started(command, package) for command in statement.commands if command)
+                yield from (Contradiction(statement, *found) for found in islice(filter(None, findings), 1))
 
 
-def missed(archived: list[Archived], said: list[Statement], study: Study, *, all_needs: bool) -> Iterator[Missed]:
+def missed(archived: list[Archived], said: list[Prose], study: Study, *, all_needs: bool) -> list[Missed]:
     """Passages that would have spared later runs a trap, a search or a correction; with `all_needs`, any they used."""
+    items = {Prose(parse(one.record.path, "instructions", "".join(one.entry.text))): one for one in archived}
     since = min((utc(item.record.archived_at) for item in archived), default="")
     later = [trace for trace in study.traces if archived and trace.started >= since]
     afterwards = Study(later, study.checkout, min_runs=1)
     miners = (traps.traps, repeated_corrections, searched_for, *[working_commands] * all_needs)
-    lessons = sorted(proposals(afterwards, miners), key=lambda lesson: (lesson.claim.kind == "command", -lesson.score))
-    for item in archived if lessons else ():
-        statements = list(statements_in(parse(item.record.path, "instructions", "".join(item.entry.text))))
-        since = utc(item.record.archived_at)
-        for lesson in (lesson for lesson in lessons if _tells(statements, lesson.claim)):
+    found: dict[Prose, Missed] = {}
+    for lesson in sorted(proposals(afterwards, miners), key=lambda one: (one.claim.kind == "command", -one.score)):
+        claim, needs = lesson.claim, {}
+        for text in may_say(claim, items):
+            since = utc(items[text].record.archived_at)
             evidence = tuple(one for one in lesson.evidence if one.trace.started >= since)
-            is_needed = len(evidence) >= (RUNS_THAT_USED_IT if lesson.claim.kind in ("command", "label") else 1)
-            if is_needed and not _tells(said, lesson.claim) and not doubt(lesson, afterwards):
-                yield Missed(item, lesson, evidence)
-                break
+            is_needed = len(evidence) >= (RUNS_THAT_USED_IT if claim.kind in ("command", "label") else 1)
+            if is_needed and text not in found and _tells(text.statements, claim):
+                needs[text] = Missed(items[text], lesson, evidence)
+        is_said = (_tells(text.statements, claim) for text in may_say(claim, said if needs else ()))
+        if needs and not any(is_said) and not doubt(lesson, afterwards):
+            found |= needs
+    return [found[text] for text in items if text in found]
 
 
 def _tells(statements: list[Statement], claim: Claim) -> bool:
@@ -78,11 +94,15 @@ def _leads_into(statement: Statement, claim: Claim) -> bool:
     return statement.runs(claim.subject) and not gives_remedy and not WARNS.search(statement.text)
 
 
-def _never_started(statement: Statement, study: Study) -> Iterator[Contradiction]:
-    for command in filter(is_plain, statement.commands):
-        spellings = (command, (*command[:1], "run", *command[1:]))
-        uses = [use for words in spellings for use in study.attempts_at(words) if use[1].result != "unknown"]
-        if all(attempt.cause in NEVER_STARTS for _, attempt in uses) and study.is_enough(sightings(uses)):
-            finding = f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause})."
-            yield Contradiction(statement, finding, sightings(uses))
-            return
+def _never_started(study: Study, command: Words, package: str) -> tuple[str, tuple[Sighting, ...]] | None:
+    """That a script is missing elsewhere says nothing against a package's own guidance."""
+    spellings = (command, (command[0], "run", *command[1:]))
+    uses = [
+        (trace, attempt)
+        for words in spellings
+        for trace, attempt in study.attempts_at(words)
+        if attempt.result != "unknown" and (attempt.cause != "no such script" or package in upwards(attempt.folder))
+    ]
+    if all(one.cause in NEVER_STARTS for _, one in uses) and study.is_enough(sightings(uses)) and is_plain(command):
+        return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", sightings(uses)
+    return None

@@ -12,7 +12,7 @@ from agentlint.lint.regenerate import section
 from agentlint.lint.regenerate.learn import against, objection, overturned
 from agentlint.lint.regenerate.ledger import Line, Page
 from agentlint.lint.regenerate.lesson import Lesson, Study
-from agentlint.lint.regenerate.mentions import Statement, first_to_say
+from agentlint.lint.regenerate.statements import Prose, first_to_say, may_say
 from agentlint.lint.regenerate.wording import says_the_same
 from agentlint.lint.tokens import estimate_tokens
 from agentlint.lint.writer import Change, Writer
@@ -20,6 +20,7 @@ from agentlint.plugin.guidance import GuidanceFile
 
 MAX_LINES = 20
 State = Literal["added", "changed", "kept", "retired", "left out"]
+STANDING = ("added", "changed", "kept")
 
 
 class Decision(NamedTuple):
@@ -32,7 +33,7 @@ class Decision(NamedTuple):
 
 
 def decide(
-    file: GuidanceFile, page: Page, lessons: list[Lesson], said: list[Statement], study: Study, budget: int
+    file: GuidanceFile, page: Page, lessons: list[Lesson], said: list[Prose], study: Study, budget: int
 ) -> list[Decision]:
     """What becomes of each line that the section has, and of each lesson that it might get."""
     fresh = {lesson.claim.topic: lesson for lesson in lessons}
@@ -52,12 +53,11 @@ def decide(
 
 def reworded(decisions: list[Decision], reword: Callable[[str], str], budget: int) -> list[Decision]:
     """Only lines that still stand in agentlint's own words, and only as far as the budget has room."""
-    standing = ("added", "changed", "kept")
-    room = budget - sum(estimate_tokens(one.line.text) for one in decisions if one.state in standing)
+    room = budget - sum(estimate_tokens(one.line.text) for one in decisions if one.state in STANDING)
     result = []
     for decision in decisions:
         line = decision.line
-        is_ours = decision.state in standing and decision.lesson and decision.lesson.text == line.text
+        is_ours = decision.state in STANDING and decision.lesson and decision.lesson.text == line.text
         text = reword(line.text) if is_ours else line.text
         growth = estimate_tokens(text) - estimate_tokens(line.text)
         if text != line.text and growth <= room:
@@ -113,15 +113,16 @@ def _reconsider(path: str, line: Line, lesson: Lesson | None, study: Study) -> l
     return [Decision(path, new, "changed", "", lesson, line)]
 
 
-def _unless_said(decision: Decision, said: list[Statement]) -> Decision:
-    if decision.state in ("retired", "left out"):
+def _unless_said(decision: Decision, said: list[Prose]) -> Decision:
+    if decision.state not in STANDING:
         return decision
-    statement = first_to_say(decision.line.claim, said)
+    claim = decision.line.claim
+    statement = next(filter(None, (first_to_say(claim, text.statements) for text in may_say(claim, said))), None)
     return _dropped(decision, f"{statement.path}:{statement.line} already says so") if statement else decision
 
 
 def _within(budget: int, decisions: list[Decision]) -> list[Decision]:
-    wanted = [decision for decision in decisions if decision.state in ("added", "changed", "kept")]
+    wanted = [decision for decision in decisions if decision.state in STANDING]
     fitting: set[str] = set()
     for decision in sorted(wanted, key=lambda decision: (-decision.line.score, decision.line.text)):
         cost = estimate_tokens(decision.line.text)
@@ -129,8 +130,8 @@ def _within(budget: int, decisions: list[Decision]) -> list[Decision]:
             budget -= cost
             fitting.add(decision.line.text)
     return [
-        _dropped(decision, "over the budget") if decision in wanted and decision.line.text not in fitting else decision
-        for decision in decisions
+        _dropped(one, "over the budget") if one.state in STANDING and one.line.text not in fitting else one
+        for one in decisions
     ]
 
 

@@ -15,9 +15,9 @@ from agentlint.lint.regenerate.homes import ROOT_FILES, Home, Homes
 from agentlint.lint.regenerate.learn import learn
 from agentlint.lint.regenerate.ledger import Ledger, Line, Page, read_ledger, write_ledger
 from agentlint.lint.regenerate.lesson import MIN_RUNS, Lesson, Study
-from agentlint.lint.regenerate.mentions import Statement, statements_in
 from agentlint.lint.regenerate.review import Contradiction, Missed, contradictions, missed
 from agentlint.lint.regenerate.rewrite import Decision
+from agentlint.lint.regenerate.statements import Prose
 from agentlint.lint.regenerate.trace import trace_of
 from agentlint.lint.settings import Settings
 from agentlint.lint.writer import Change, Writer
@@ -60,9 +60,9 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     homes = Homes(guidance, study)
     result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
     result.decisions += (Decision("", Line.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out)
-    said = {path: _statements(guidance.file(path), ledger, learned.lessons) for path in guidance.paths()}
+    said = _prose_by_path(guidance, ledger, learned.lessons)
     for home, lessons in _by_home(learned.lessons, homes, ledger).items():
-        context = [statement for path in sorted(homes.read_with(home.path)) for statement in said.get(path, ())]
+        context = [said[path] for path in sorted(homes.read_with(home.path)) if path in said]
         try:
             if options.only is not None and repository.real_path(home.path) not in options.only:
                 continue
@@ -76,7 +76,7 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
                 result.decisions += decisions
         except AgentlintError as error:
             result.errors.append(str(error))
-    everything = [statement for statements in said.values() for statement in statements]
+    everything = list(said.values())
     result.contradictions += contradictions(everything, learned.lessons, study)
     result.missed += missed(archived, everything, study, all_needs=options.since_archive)
     if any(decision.state == "added" for decision in result.decisions):
@@ -160,11 +160,9 @@ def _open(writer: Writer, path: str) -> GuidanceFile | None:
     return None if text is None else parse(path, kind_of(path) or "instructions", text)
 
 
-def _statements(file: GuidanceFile | None, ledger: Ledger, lessons: list[Lesson]) -> list[Statement]:
-    """What people wrote in a file, in its learned section too."""
-    if file is None:
-        return []
-    written = [*ledger.get(file.path, Page()).lines, *map(Line.of, lessons)]
-    ours = {line for entry in written for line in entry.text.split("\n")}
-    rows = learned_rows(file)
-    return list(statements_in(file, {row for row in rows if section.normal(file.lines[row]) in ours}))
+def _prose_by_path(guidance: Guidance, ledger: Ledger, lessons: list[Lesson]) -> dict[str, Prose]:
+    """What people wrote in each file, in its learned section too."""
+    fresh = {line for lesson in lessons for line in lesson.text.split("\n")}
+    recorded = {path: fresh.union(*(line.text.split("\n") for line in page.lines)) for path, page in ledger.items()}
+    files = filter(None, map(guidance.file, guidance.paths()))
+    return {file.path: Prose(file, recorded.get(file.path, fresh)) for file in files}

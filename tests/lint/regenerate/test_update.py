@@ -11,7 +11,7 @@ from agentlint.lint.regenerate import section
 from agentlint.lint.regenerate.ledger import LOCATION, Line, Page
 from agentlint.lint.regenerate.lesson import Claim
 from agentlint.plugin.errors import AgentlintError
-from tests.runs.logs import sh
+from tests.runs.logs import sh, user
 
 WORKS = [sh("make test"), sh("make lint")]
 LINES = ["Test: `make test`", "Lint: `make lint`"]
@@ -215,3 +215,19 @@ def test_remove_undoes_a_run_that_stopped_before_its_last_write(team, monkeypatc
     assert LINES[0] in team.project.read("AGENTS.md")
     team.remove()
     assert snapshot(team.project) == before
+
+
+def test_a_script_that_the_root_lacks_says_nothing_against_a_package(team):
+    team.project.write("web/package.json", '{"scripts": {"e2e": "true"}}')
+    for path in ("AGENTS.md", "web/AGENTS.md"):
+        team.project.write(path, "Run `npm run e2e`.\n")
+    team.ran([sh("npm run e2e", 'npm error Missing script: "e2e"', 1)])
+    assert [found.statement.path for found in team.regenerate().contradictions] == ["AGENTS.md"]
+
+
+def test_an_archived_rule_that_had_to_be_repeated_is_offered_back(team):
+    team.project.write("CLAUDE.md", "# App\n\n## A\n\nFor money, use Decimal and never float.\n\n## B\n\nUse tabs.\n")
+    team.project.run("archive", "--all-but-safety")
+    team.ran([sh("ls"), user("No, use Decimal for money, not float.")], 1, day=FUTURE)
+    (found,) = team.regenerate().missed
+    assert "Decimal" in "".join(found.archived.entry.text)

@@ -1,13 +1,16 @@
-"""The commands on each line that people wrote, and whether the line already says what a lesson does."""
+"""The lines that people wrote, the commands on them, and whether they already say what a lesson does."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from agentlint.lint.inline import code_spans, without_code
-from agentlint.lint.regenerate.corrections import covers
+from agentlint.lint.parse import learned_rows
+from agentlint.lint.regenerate.corrections import ALIKE, covers, meanings_in
 from agentlint.lint.regenerate.learn import advice_in
 from agentlint.lint.regenerate.lesson import Claim
+from agentlint.lint.regenerate.section import normal
 from agentlint.lint.regenerate.spelling import canonical
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.runs.programs import Words, understand
@@ -39,12 +42,10 @@ class Statement(NamedTuple):
     def says(self, claim: Claim) -> bool:
         if claim.kind == "correction":
             return covers(self.text, frozenset(claim.subject))
-        if claim.kind in ("together", "place"):
-            return all(map(self.names, claim.subject + claim.remedy))
         if claim.kind == "label":
             return "dotted" in self.text.lower()
-        if claim.kind == "command" and understand(claim.remedy).script and not claim.subject[0].isalpha():
-            return all(word in self.text for word in (*claim.subject, *(word for word in claim.remedy if "=" in word)))
+        if names := _names_that_say(claim):
+            return all(name in self.text for name in names)
         conditions = {
             "swap": lambda: self.runs(claim.subject),
             "option": lambda: self.runs(claim.subject),
@@ -56,6 +57,43 @@ class Statement(NamedTuple):
     def gives_the_advice_of(self, claim: Claim) -> bool:
         advice = [line for _, line in advice_in(claim)]
         return bool(advice) and all(map(self.runs, advice))
+
+
+class Prose:
+    """A guidance file or an archived passage, less the `learned` lines. Most are never parsed."""
+
+    def __init__(self, file: GuidanceFile, learned: Container[str] = ()) -> None:
+        self.file, self._learned = file, learned
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        file = self.file
+        skipped = {row for row in learned_rows(file) if normal(file.lines[row]) in self._learned}
+        return list(_statements_in(file, skipped))
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset().union(*(one for line in self.file.lines for one in meanings_in(line.strip()[:MAX_LINE])))
+
+
+def may_say(claim: Claim, texts: Iterable[Prose]) -> list[Prose]:
+    """The texts that have the words without which `claim` cannot be said, nor its advice given."""
+    if claim.kind == "correction":
+        return [text for text in texts if len(text.stems.intersection(claim.subject)) >= ALIKE * len(claim.subject)]
+    if claim.kind == "label":
+        return [text for text in texts if "dotted" in text.file.text.lower()]
+    for word in _names_that_say(claim) or [word for _, line in advice_in(claim)[:1] for word in canonical(line)]:
+        texts = [text for text in texts if word in text.file.text]
+    return list(texts)
+
+
+def _names_that_say(claim: Claim) -> list[str]:
+    """For a claim that is said just by naming some things on one line."""
+    if claim.kind in ("together", "place"):
+        return [path.rpartition("/")[2] for path in claim.subject + claim.remedy]
+    if claim.kind == "command" and understand(claim.remedy).script and not claim.subject[0].isalpha():
+        return [*claim.subject, *(word for word in claim.remedy if "=" in word)]
+    return []
 
 
 def first_to_say(claim: Claim, said: list[Statement]) -> Statement | None:
@@ -70,7 +108,7 @@ def first_to_say(claim: Claim, said: list[Statement]) -> Statement | None:
     return None
 
 
-def statements_in(file: GuidanceFile, skipped_rows: Container[int] = ()) -> Iterator[Statement]:
+def _statements_in(file: GuidanceFile, skipped_rows: Container[int]) -> Iterator[Statement]:
     for passage in file.passages:
         for row in passage.rows if passage.kind != "html" else ():
             text = file.lines[row].strip()[:MAX_LINE]
