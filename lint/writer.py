@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentlint.lint.diffing import hunks
 from agentlint.lint.lines import split_lines
 from agentlint.lint.repository import Repository
+from agentlint.plugin.diffing import hunks
 from agentlint.plugin.errors import AgentlintError
 
 LOCK_WAIT_SECONDS = 60

@@ -19,13 +19,13 @@ from agentlint.harness.guidance import (
     snapshot,
 )
 from agentlint.lint.archive.cut import cut
-from agentlint.lint.diffing import hunks
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.listing import git
 from agentlint.lint.outline import outline_of
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.lint.tokens import estimate_tokens
+from agentlint.plugin.diffing import hunks
 from agentlint.plugin.errors import AgentlintError
 
 NONE, WORKING, WITHOUT, REVISION = "none", "working", "without:", "git:"

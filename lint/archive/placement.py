@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import accumulate
 
 from agentlint.lint.archive.record import BLANK, Record, layout_of
-from agentlint.lint.diffing import Comparison
 from agentlint.lint.outline import outline_of
 from agentlint.lint.parse import learned_rows
+from agentlint.plugin.diffing import Comparison
 from agentlint.plugin.guidance import GuidanceFile
 
 LEVELS = range(1, 7)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from agentlint.lint import diffing, parse
+from agentlint.lint import parse
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import record_of
 from agentlint.lint.archive.put_back import put_back
@@ -17,6 +17,7 @@ from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.lines import MAX_LINES
 from agentlint.lint.repository import Repository
 from agentlint.lint.writer import Change, editing
+from agentlint.plugin import diffing
 
 LINES = st.lists(st.integers(0, 12).map("{}\n".format), max_size=25)
 TABLE_LINES = [

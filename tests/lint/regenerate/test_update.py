@@ -226,8 +226,8 @@ def test_a_script_that_the_root_lacks_says_nothing_against_a_package(team):
 
 
 def test_an_archived_rule_that_had_to_be_repeated_is_offered_back(team):
-    team.project.write("CLAUDE.md", "# App\n\n## A\n\nFor money, use Decimal and never float.\n\n## B\n\nUse tabs.\n")
+    team.project.write("CLAUDE.md", "# App\n\n## A\n\nFor ratios, use Decimal and never float.\n\n## B\n\nUse tabs.\n")
     team.project.run("archive", "--all-but-safety")
-    team.ran([sh("ls"), user("No, use Decimal for money, not float.")], 1, day=FUTURE)
+    team.ran([sh("ls"), user("No, use Decimal for ratios, not float.")], 1, day=FUTURE)
     (found,) = team.regenerate().missed
     assert "Decimal" in "".join(found.archived.entry.text)
