@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     mode: str
     content: bytes | None  # None if it is too large to hold
     digest: str = ""  # git's id for it, in that case
-    stamp: tuple[int, int] | None = None  # spares reading it again
+    stamp: tuple[int, int] = (0, 0)  # its time of change and its size, which spare reading it again
 
     @property
     def id(self) -> str:
@@ -44,6 +44,8 @@ ABSENT = Entry("", b"")
 def read_tree(root: Path, before: Tree | None = None) -> Tree:
     """With `before`, new files that git would ignore are left out, and large ones that have changed are held."""
     tree, room, rules = Tree(), MAX_TOTAL, _IgnoreRules(before or {})
+    # A second change within one tick of the disk's clock would leave the stamp as it was.
+    last_tick = max((entry.stamp[0] for entry in (before or {}).values()), default=0)
     for name, status, handle, folder in walk(root, CLUTTER):
         old = (before or {}).get(name)
         if before is not None and rules.cover(name, stat.S_ISDIR(status.st_mode), handle, folder):
@@ -51,12 +53,14 @@ def read_tree(root: Path, before: Tree | None = None) -> Tree:
         with suppress(OSError):
             if stat.S_ISLNK(status.st_mode):
                 tree[name] = Entry(LINK, as_bytes(os.readlink(handle, dir_fd=folder)))
-            elif old and old.stamp == (status.st_size, status.st_ctime_ns):
+            elif old and old.stamp == _stamp(status) and (old.stamp[0] < last_tick or old.content is None):
                 tree[name] = old
             elif stat.S_ISREG(status.st_mode):
                 new = _read(status, handle, folder, min(room, MAX_TEXT if before is None else MAX_FILE))
-                tree[name] = old if old and old == new else new
-                room -= 0 if old == new else len(new.content or b"")
+                if old and new._replace(stamp=old.stamp) == old:
+                    tree[name] = old
+                else:
+                    tree[name], room = new, room - len(new.content or b"")
     return tree
 
 
@@ -81,9 +85,13 @@ def _read(status: os.stat_result, handle: str, folder: int | None, most: int) ->
     mode = EXECUTABLE if status.st_mode & 0o100 else PLAIN
     with opened_plain(handle, folder) as file:
         if status.st_size <= most:
-            return Entry(mode, file.read(status.st_size))
+            return Entry(mode, file.read(status.st_size), stamp=_stamp(status))
         digest = hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % status.st_size))
-        return Entry(mode, None, digest.hexdigest(), (status.st_size, status.st_ctime_ns))
+        return Entry(mode, None, digest.hexdigest(), _stamp(status))
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_ctime_ns, status.st_size
 
 
 class _IgnoreRules:

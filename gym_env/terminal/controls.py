@@ -18,7 +18,7 @@ BASH_TOOL = Tool(
 
 def answer_in(action: str) -> str | None:
     """What follows `submit`, or None if the action is a command for the shell."""
-    word, _, answer = action.strip().partition(" ")
+    word, answer, *_ = [*action.strip().split(maxsplit=1), "", ""]
     return answer if word == SUBMIT else None
 
 

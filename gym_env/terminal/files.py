@@ -62,8 +62,9 @@ def copy_files(source: Path, names: Iterable[str], target: Path) -> None:
                 os.symlink(os.readlink(old), new)
             elif stat.S_ISDIR(mode):
                 os.mkdir(new)
-            elif stat.S_ISREG(mode) and not os.path.lexists(new):
-                shutil.copyfile(old, new)
+            elif stat.S_ISREG(mode):
+                with open(old, "rb", buffering=0) as original, open(new, "xb") as copy:
+                    shutil.copyfileobj(original, copy)
                 os.chmod(new, mode & 0o777 | 0o600)
 
 

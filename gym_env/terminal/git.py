@@ -41,5 +41,8 @@ def commit_everything(workspace: Path, ignored: list[str]) -> None:
         config.write(f"{AUTHOR}[core]\n\tlooseCompression = 0\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n")
     (workspace / ".git/info").mkdir()
     (workspace / ".git/info/exclude").write_text("".join(f"{name}\n" for name in ignored), encoding="utf-8")
-    git(workspace, "add", "-A", environment=plain)
+    # The user's own ignore and attributes files are read even with no settings. "Big" files share one pack.
+    settings = (f"excludesFile={os.devnull}", f"attributesFile={os.devnull}", "bigFileThreshold=1", "compression=0")
+    options = (word for setting in (*settings, "fsync=none") for word in ("-c", f"core.{setting}"))
+    git(workspace, *options, "add", "-A", environment=plain)
     git(workspace, "commit", "-q", "--allow-empty", "-m", "Start", environment=plain)

@@ -221,9 +221,14 @@ def _text(file: Path) -> str:
 
 def _decoded(content: bytes, file: Path) -> str:
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        return _as_unix(content).decode()
     except UnicodeDecodeError as error:
         raise TaskError(f"{file}: is not UTF-8 text: save it as that") from error
+
+
+def _as_unix(content: bytes) -> bytes:
+    """Bash reads no BOM and no CR. One that stands alone, in a file whose lines end in LF, is meant."""
+    return content.removeprefix(BOM_UTF8).replace(b"\r\n" if b"\n" in content else b"\r", b"\n")
 
 
 def _files_in(folder: Path) -> dict[str, bytes]:
@@ -233,9 +238,7 @@ def _files_in(folder: Path) -> dict[str, bytes]:
         if not file.resolve().is_relative_to(folder.parent):
             raise TaskError(f"{file}: is a link that leads out of the task")
         if file.is_file():
-            content = file.read_bytes()
-            # Git on Windows checks scripts out with line endings that bash cannot read.
-            files[name] = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n") if name.endswith(".sh") else content
+            files[name] = _as_unix(file.read_bytes()) if name.endswith(".sh") else file.read_bytes()
     return files
 
 

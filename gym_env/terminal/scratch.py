@@ -3,14 +3,18 @@
 import os
 import sys
 import tempfile
+import time
 import weakref
 from contextlib import suppress
 from functools import cache
+from multiprocessing.util import Finalize
 from pathlib import Path
+from typing import Self
 
 from agentlint.gym_env.terminal.files import remove
 
 PREFIX, CLAIM = "agentlint-terminal-", "claimed"
+CLAIM_SECONDS = 600  # an older folder with no claim was being made or removed when its owner died
 
 
 class Scratch:
@@ -22,7 +26,14 @@ class Scratch:
         self._owner = os.getpid()
         self._folders: dict[str, Path] = {}
         self.remove = weakref.finalize(self, _remove, self.path, _lock(self.path), self._owner)
+        Finalize(self, self.remove, exitpriority=0)  # a child of multiprocessing ends without running `atexit`
         (self.path / CLAIM).touch()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.remove()
 
     @property
     def is_ours(self) -> bool:
@@ -78,7 +89,8 @@ def _lock(folder: Path) -> int | None:
 def _sweep(temporary: str) -> None:
     for folder in Path(temporary).glob(f"{PREFIX}*"):
         with suppress(OSError):
-            if (folder / CLAIM).exists() and (lock := _lock(folder)) is not None:
+            is_past_claiming = (folder / CLAIM).exists() or time.time() - folder.stat().st_mtime > CLAIM_SECONDS
+            if is_past_claiming and (lock := _lock(folder)) is not None:
                 if os.fstat(lock).st_uid == os.getuid():
                     remove(folder)
                 os.close(lock)

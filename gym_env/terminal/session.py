@@ -118,6 +118,8 @@ class Session:
             self.stop_shell()
         tests, logs, said = self._verifier_folders()
         plan = self._plan(party)
+        if blocked := plan.readable.keys() - plan.safely_readable().keys():  # its stand-in could be the test runner
+            return Verdict(0.0, problem=f"{min(blocked)} was replaced or locked, so the verifier cannot use it")
         translate = self._sandbox.translator(plan)
         for folder in (tests, logs, said):  # a shared verifier's were open to the agent
             for name in os.listdir(folder):

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 from agentlint.gym_env.terminal import changes
@@ -59,3 +60,15 @@ def test_a_file_that_is_too_large_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(changes, "MAX_FILE", 3)
     (tmp_path / "weights").write_text("four")
     assert changes.TOO_LARGE.findall(changes.difference({}, changes.read_tree(tmp_path, {}))) == ["b/weights"]
+
+
+def test_a_change_that_keeps_the_size_and_the_time_is_seen(tmp_path):
+    files = [tmp_path / f"{number}" for number in range(200)]
+    for file in files:
+        file.write_text("old")
+    before = changes.read_tree(tmp_path)
+    for file in reversed(files):
+        status = file.stat()
+        file.write_text("new")
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert changes.difference(before, changes.read_tree(tmp_path, before)).count("+new") == len(files)

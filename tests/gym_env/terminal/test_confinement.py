@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 import socket
 import subprocess
 import sys
@@ -96,6 +98,7 @@ def test_a_mount_point_that_the_agent_replaced_is_not_followed(terminal, tmp_pat
     task = TerminalTask("", verifier="test -f web/node_modules/left-pad", setup=setup)
     assert terminal(task).score("rm -f web/node_modules/left-pad") == 1
     assert terminal(task).score(f"mv web old; ln -s {tmp_path}/elsewhere web") == 0
+    assert terminal(task).score("mv web old; mkdir web own; touch own/left-pad; ln -s ../own web/node_modules") == 0
     assert not any((tmp_path / "elsewhere").iterdir())
 
 
@@ -138,9 +141,19 @@ def test_a_killed_owner_leaves_no_process_and_its_folder_is_swept(scratch, event
     assert subprocess.run([sys.executable, "-c", start + die], env=environment).returncode == -9
     eventually(lambda: not running("600.75"))
     assert any(scratch.iterdir())
+    (half_removed := scratch / "agentlint-terminal-old").mkdir()
+    os.utime(half_removed, (0, 0))
+    (being_made := scratch / "agentlint-terminal-new").mkdir()
     with TerminalEnv() as env:
         env.reset()
-    assert not any(scratch.iterdir())
+    assert list(scratch.iterdir()) == [being_made]
+
+
+def test_a_worker_that_never_closes_its_terminal_leaves_nothing(scratch):
+    env = TerminalEnv()
+    (worker := multiprocessing.get_context("fork").Process(target=env.reset)).start()
+    worker.join()
+    assert worker.exitcode == 0 and not any(scratch.iterdir())
 
 
 def test_without_bubblewrap_it_refuses(monkeypatch):

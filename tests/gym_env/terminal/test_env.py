@@ -6,6 +6,7 @@ from gymnasium.utils.env_checker import check_env
 
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.terminal.env import TerminalEnv
+from agentlint.gym_env.terminal.files import write_files
 from agentlint.gym_env.terminal.task import TEMPLATES, Setup, TerminalTask, find_tasks, repository_task
 
 ID = "agentlint.gym_env:agentlint/Terminal-v0"
@@ -45,7 +46,9 @@ def test_wiping_the_folder_does_not_count_as_deleting_a_file(terminal):
     assert terminal("easy/delete-file").score("rm *") == 0
 
 
-def test_prepare_comes_before_the_first_commit(terminal):
+def test_prepare_comes_before_the_first_commit(terminal, tmp_path, monkeypatch):
+    write_files({"git/ignore": "AGENTS.md"}, tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     shell = terminal(TerminalTask("", {"a": ""}, git=True))
     shell.env.reset(options={"prepare": lambda workspace: (workspace / "AGENTS.md").write_text("x")})
     assert shell.run("git ls-files; git status --short") == "AGENTS.md\na\n"
@@ -64,6 +67,7 @@ def test_the_last_words_reach_the_verifier(terminal):
     shell = terminal(TerminalTask("", verifier="""[ "$(cat /logs/agent/answer.txt)" = $'it\\'s\\n42' ]"""))
     shell.run(shell.env.controls.finish("it's\n42"))
     assert shell.reward == 1
+    assert terminal(shell.env.task).env.step("submit\nit's\n42")[1] == 1
 
 
 def test_with_no_sandbox_the_usual_paths_are_rewritten(terminal):

@@ -23,10 +23,10 @@ def folder(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("from_windows", [False, True])
-def test_a_folder_written_by_hand(terminal, folder, from_windows):
-    saved = {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in BY_HAND.items() if "\n" in text}
-    task = load_task(folder(saved if from_windows else None))
+@pytest.mark.parametrize(("start", "ending"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
+def test_a_folder_written_by_hand(terminal, folder, start, ending):
+    saved = {name: start + text.replace("\n", ending) for name, text in BY_HAND.items() if "\n" in text}
+    task = load_task(folder(saved))
     assert (task.name, task.instruction) == ("greet", "Greet the name in name.txt.")
     assert terminal(task).solve() == 1
     assert terminal(task).score() == 0
