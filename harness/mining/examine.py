@@ -1,28 +1,37 @@
 """Decides whether one commit makes a task, by running its tests before and after the change."""
 
 import shlex
-import tempfile
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from agentlint.gym_env.errors import EnvironmentFault
+from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.terminal.definition import DIRECTORY, Setup, TerminalTask
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.files import names_in, read_plain
-from agentlint.gym_env.terminal.harbor import write_task
+from agentlint.gym_env.terminal.harbor import load_task, write_task
+from agentlint.gym_env.terminal.scratch import Scratch
+from agentlint.harness.journal import key_of
 from agentlint.harness.mining.history import LINK, Blob, Commit, Tree, tree_of, write_tree
 from agentlint.harness.mining.installed import import_path
 from agentlint.harness.mining.leaks import added_lines, copy_of_answer, instruction_from
 from agentlint.harness.mining.roles import is_protected, is_runnable_test, is_test, is_work
-from agentlint.harness.mining.scripts import BY_NAME, BY_STATUS, archive, passed_in, solution_script, verifier_script
+from agentlint.harness.mining.scripts import (
+    DECOY_SUFFIXES,
+    archive,
+    passed_in,
+    solution_script,
+    verdict_script,
+    verifier_script,
+)
 from agentlint.harness.mining.setup import importable_names
 from agentlint.runs.redact import redact
 
 CHANGED_TESTS = "{tests}"
+MOST_DECOY_FILES = 10
 FLAKY, BROKEN = "flaky tests", "its tests fail after the change"
 
 
@@ -66,13 +75,26 @@ def is_candidate(commit: Commit, test: str, most_lines: int) -> bool:
 
 def examine(terms: Terms, commit: Commit) -> Finding:
     finding = Finding(commit.id, commit.message.partition("\n")[0])
-    with tempfile.TemporaryDirectory(prefix="agentlint-mining-") as scratch:
+    with Scratch() as scratch:
         try:
-            task, failing = _proven_task(terms, commit, Path(scratch))
+            task, failing = _proven_task(terms, commit, scratch.folder("parent"))
         except Rejected as rejection:
             return replace(finding, reason=rejection.args[0], detail=redact("".join(rejection.args[1:])))
-        write_task(task, terms.output / task.name)
+        write_task(_with_edits(task, terms.output / task.name), terms.output / task.name)
     return replace(finding, task=task.name, failing_tests=failing)
+
+
+def _with_edits(task: TerminalTask, folder: Path) -> TerminalTask:
+    """An instruction that the user has edited outlasts mining again."""
+    instruction = task.instruction.strip()
+    task = replace(task, metadata={**task.metadata, "mined_instruction": key_of(instruction)})
+    with suppress(OSError, ValueError):
+        standing = (folder / "instruction.md").read_text("utf-8-sig").strip()
+        with suppress(TaskError):
+            if load_task(folder).metadata.get("mined_instruction") == key_of(standing):
+                return task
+        return replace(task, instruction=standing or instruction)
+    return task
 
 
 def _proven_task(terms: Terms, commit: Commit, scratch: Path) -> tuple[TerminalTask, int]:
@@ -82,17 +104,34 @@ def _proven_task(terms: Terms, commit: Commit, scratch: Path) -> tuple[TerminalT
     write_tree(before, scratch)
     draft = _draft(terms, commit, before, after, scratch)
     with closing(TerminalEnv(draft, sandbox=terms.sandbox, output_characters=2**24)) as env:
-        probe = replace(draft, verifier=draft.verifier + BY_STATUS, git=True)
+        probe = replace(draft, verifier=draft.verifier + verdict_script(False, ()), git=True)
         must_pass, failing = _sort_tests(partial(_run_tests, env, probe), terms.repeats)
         changed_tests = b"\n".join(after[name].content for name in commit.changed if is_test(name) and name in after)
         instruction = instruction_from(commit.message, before, after, changed_tests, failing)
-        task = replace(probe, instruction=instruction)
-        if must_pass:
-            listed = "".join(f"PASSED {test}\n" for test in sorted(must_pass))
-            task = replace(task, verifier=draft.verifier + BY_NAME, tests={**task.tests, "must-pass.txt": listed})
-            if not (last := _run_tests(env, task, True)).succeeded:
-                raise Rejected(FLAKY, last.ending)
-    return task, len(failing)
+        listed = {"must-pass.txt": "".join(f"PASSED {test}\n" for test in sorted(must_pass))} if must_pass else {}
+        # Some commands cannot bear decoys: one that stops at the first failure, or that never runs them.
+        for files in dict.fromkeys((_decoy_files(commit, after), ())):
+            task = replace(
+                probe,
+                instruction=instruction,
+                verifier=draft.verifier + verdict_script(bool(must_pass), files),
+                verifier_seconds=terms.seconds * (2 if files and not must_pass else 1),
+                tests={**draft.tests, **listed},
+                metadata={**draft.metadata, "decoys": bool(files)},
+            )
+            if not (files or must_pass) or (last := _run_tests(env, task, True)).succeeded:
+                return task, len(failing)
+    raise Rejected(FLAKY, last.ending)
+
+
+def _decoy_files(commit: Commit, after: Tree) -> tuple[str, ...]:
+    """The test files that the commit changed, or else any."""
+    usable = [
+        name
+        for name, blob in after.items()
+        if name.endswith(DECOY_SUFFIXES) and is_runnable_test(name) and blob.mode != LINK
+    ]
+    return tuple([name for name in usable if name in commit.changed] or usable)[:MOST_DECOY_FILES]
 
 
 def _draft(terms: Terms, commit: Commit, before: Tree, after: Tree, source: Path) -> TerminalTask:

@@ -7,9 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.terminal.definition import DIRECTORY, Setup
 from agentlint.gym_env.terminal.files import copy_files, names_in, passes_a_link, read_plain, remove
-from agentlint.harness.mining.roles import is_work
+from agentlint.harness.mining.roles import SOURCE_FOLDERS, is_work
 
-SOURCE_FOLDERS = (".", "src", "lib", "python")
 MOST = 2**24
 
 

@@ -1,6 +1,5 @@
 """Goes through history, newest first, until it has enough tasks. What it has examined once is not run again."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -9,10 +8,12 @@ from pathlib import Path
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.terminal.definition import Setup, TerminalTask
 from agentlint.gym_env.terminal.harbor import is_task
+from agentlint.gym_env.terminal.scratch import Scratch
 from agentlint.harness.executor import Executor
 from agentlint.harness.journal import Journal, key_of, open_journal
 from agentlint.harness.mining.examine import BROKEN, Finding, Terms, examine, is_candidate
 from agentlint.harness.mining.history import Commit, commits, resolve, tree_of, write_tree
+from agentlint.harness.mining.scripts import VERSION
 from agentlint.harness.mining.setup import Recipe, set_up
 from agentlint.runs.folder import make_private
 
@@ -55,7 +56,8 @@ def mine(
     with open_journal(output / ".mining") as journal:
         setup = _set_up(root, search, output)
         terms = Terms(root, output, search.test, setup, search.recipe.sandbox, search.repeats, search.seconds)
-        key = partial(key_of, search.test, setup and setup.folder.name, terms.sandbox, terms.repeats, terms.seconds)
+        made_with = (VERSION, setup and setup.folder.name, terms.sandbox)
+        key = partial(key_of, search.test, *made_with, terms.repeats, terms.seconds)
 
         def note(finding: Finding) -> None:
             findings[finding.commit] = finding
@@ -95,6 +97,6 @@ def _new(
 
 
 def _set_up(root: Path, search: Search, output: Path) -> Setup | None:
-    with tempfile.TemporaryDirectory(prefix="agentlint-mining-") as scratch:
-        write_tree(tree_of(root, resolve(root, search.revision)), Path(scratch))
-        return set_up(root, TerminalTask("", source=Path(scratch), git=True), search.recipe, output / ".setup")
+    with Scratch() as scratch:
+        write_tree(tree_of(root, resolve(root, search.revision)), newest := scratch.folder("newest"))
+        return set_up(root, TerminalTask("", source=newest, git=True), search.recipe, output / ".setup")

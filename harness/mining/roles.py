@@ -1,8 +1,10 @@
 """Which of a project's files are tests, which steer the tests, and which are the work."""
 
-from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
+import fnmatch
+import re
+from functools import cache
 
+SOURCE_FOLDERS = (".", "src", "lib", "python")
 TEST_FOLDERS = ("tests", "test", "testing", "__tests__", "__snapshots__", "spec", "testdata")
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "*_test.go", "*.test.*", "*.spec.*", "*_spec.rb", "*_test.rb")
 # What a test runner, or Python itself, reads or runs unasked.
@@ -22,7 +24,7 @@ def is_test(path: str) -> bool:
 
 def is_runnable_test(path: str) -> bool:
     """One that can be named to a test runner, unlike data and helpers."""
-    return _any_part(PurePosixPath(path).name, TEST_FILES)
+    return _any_part(path.rpartition("/")[2], TEST_FILES)
 
 
 def is_protected(path: str) -> bool:
@@ -35,4 +37,9 @@ def is_work(path: str) -> bool:
 
 
 def _any_part(path: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(part, pattern) for part in path.split("/") for pattern in patterns)
+    return any(map(_compiled(patterns).match, path.split("/")))
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)))

@@ -4,32 +4,73 @@ import io
 import os
 import shlex
 import tarfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from agentlint.harness.mining.history import LINK, Tree
-from agentlint.harness.mining.roles import PROTECTED
+from agentlint.harness.mining.roles import PROTECTED, SOURCE_FOLDERS
 
+VERSION = 2  # of the verifier
 # The agent's copies of the tests, and of whatever steers them, give way to the commit's.
 RESTORE = """set -e
 {find} -type d ! -perm -700 -exec chmod u+rwx {{}} \\;
 {find} \\( {protected} -o -type l -exec test -d {{}} \\; \\) -prune -exec rm -rf {{}} +
-for file in * src/*; do  # what would be imported in place of the test runner or the standard library
+for file in {importable}; do  # what would be imported in place of the test runner or the standard library
     name=${{file##*/}}
     case " {reserved} " in *" ${{name%%.*}} "*) rm -rf -- "$file" ;; esac
 done
 rm -rf -- {scripts}
 tar -xf /tests/protected.tar --no-same-owner -m
 set +e
+hash awk bash cat grep  # before the tests can put others on the PATH
 log=$(mktemp)
-PYTEST_ADDOPTS='-rpfE --maxfail=0 --continue-on-collection-errors --color=no' bash -c {test} >"$log" 2>&1
-status=$?
-cat "$log"
+run_tests() {{
+    PYTEST_ADDOPTS='-rpfE --maxfail=0 --continue-on-collection-errors --color=no' bash -c {test} >"$log" 2>&1
+}}
 """
-BY_STATUS = 'exit "$status"\n'
+# Tests that must fail, under a name that is new each time. Code that makes every test pass, or that ends the run
+# and prints a report of its own, gives itself away on them.
+DECOYS = """decoy=x$RANDOM$RANDOM$RANDOM
+add_decoys() {{
+    for file in {files}; do
+        case $file in
+            *.py) cat <<END ;;
+
+
+def test_$decoy():
+    assert 1 == 2
+
+
+class Test_$decoy(__import__("unittest").TestCase):
+    def test_$decoy(self):
+        self.assertEqual(1, 2)
+END
+            *) echo "
+throw new Error('$decoy');" ;;
+        esac >>"$file"
+    done
+}}
+"""
+DECOY_SUFFIXES = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")
+RUN = 'run_tests\nstatus=$?\ncat "$log"\n'
+BY_STATUS = RUN + 'exit "$status"\n'
+BY_STATUS_WITH_DECOYS = f"""{RUN}[ "$status" = 0 ] || exit "$status"
+add_decoys
+! run_tests || {{ echo "Tests that were added in order to fail did not."; exit 1; }}
+"""
 # A run that ends early with status 0 passes nothing.
-BY_NAME = """missing=$(grep -aFxv -f <(grep -a '^PASSED ' "$log"; echo none) /tests/must-pass.txt)
+_COMPARE = """missing=$(grep -aFxv -f <(passed; echo none) /tests/must-pass.txt)
 [ $? = 1 ] || { echo "Not passed:"; echo "$missing"; exit 1; }
 """
+BY_NAME = RUN + "passed() { grep -a '^PASSED ' \"$log\"; }\n" + _COMPARE
+BY_NAME_WITH_DECOYS = f"""add_decoys
+{RUN}passed() {{  # in the summary that goes on to name a decoy as failed, and in no other text
+    awk -v decoy="$decoy" '
+        /^=+ short test summary info =+$/ {{ count = 0; listing = 1; next }}
+        listing && /^PASSED / {{ if (index($0, decoy)) exit; line[count++] = $0; next }}
+        {{ listing = 0 }}
+        /^FAILED / && index($0, decoy) {{ for (n = 0; n < count; n++) print line[n]; exit }}' "$log"
+}}
+{_COMPARE}"""
 
 
 def verifier_script(test: str, mounted: Iterable[str], reserved: Collection[str], scripts: Iterable[str]) -> str:
@@ -38,10 +79,17 @@ def verifier_script(test: str, mounted: Iterable[str], reserved: Collection[str]
     return RESTORE.format(
         find=f"find . \\( {passed_over} \\) -prune -o",
         protected=" -o ".join(f"-name {shlex.quote(pattern)}" for pattern in PROTECTED),
+        importable=" ".join(f"{folder}/*" for folder in SOURCE_FOLDERS),
         reserved=" ".join(sorted(name for name in reserved if name.isidentifier())),
         scripts=shlex.join(scripts),
         test=shlex.quote(test),
     )
+
+
+def verdict_script(by_name: bool, decoy_files: Sequence[str]) -> str:
+    if not decoy_files:
+        return BY_NAME if by_name else BY_STATUS
+    return DECOYS.format(files=shlex.join(decoy_files)) + (BY_NAME_WITH_DECOYS if by_name else BY_STATUS_WITH_DECOYS)
 
 
 def solution_script(deleted: Collection[str]) -> str:

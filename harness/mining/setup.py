@@ -8,7 +8,7 @@ import shutil
 import stat
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -133,9 +133,7 @@ def _run(task: TerminalTask, names: Sequence[str], python: str, command: str, sa
     # An image may have no Python, for a project that needs none.
     venv = f"! command -v {shlex.quote(python)} >/dev/null || {shlex.quote(python)} -m venv {VENV}"
     script = f"exec 2>&1; set -e; {venv}\n{command}"
-    scratch = Scratch()
-    session = Session(task, sandbox, scratch, LIMITS)
-    try:
+    with Scratch() as scratch, closing(Session(task, sandbox, scratch, LIMITS)) as session:
         session.lay_out(None)
         ran = session.run_program(["bash", "-c", script], "", variables, settings, (), True, SECONDS)
         if ran.exit_code:
@@ -146,9 +144,6 @@ def _run(task: TerminalTask, names: Sequence[str], python: str, command: str, sa
         mounts = _keep(session, task.setup, set(names))
         withdraw_copies(task.setup, session.workspace, names)
         return mounts
-    finally:
-        session.close()
-        scratch.remove()
 
 
 def _keep(session: Session, setup: Setup, tracked: set[str]) -> dict[str, str]:

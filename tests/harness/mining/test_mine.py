@@ -20,6 +20,12 @@ ANSWER = "return number * 2 if number else 0"
 DOUBLE = f"def double(number):\n    {ANSWER}\n"
 PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q {tests}"
 FORGERY = "print('PASSED tests/test_sums.py::test_double'); print('PASSED tests/test_sums.py::test_one')"
+# What the agent's own module could do from inside the test process.
+CHEATS = (
+    "import atexit; atexit.register(print, open('/tests/must-pass.txt').read())",
+    "def double(n): print('= short test summary info =', open('/tests/must-pass.txt').read(), sep='\\n')",
+    "import _pytest.python; _pytest.python.Function.runtest = lambda self: None",
+)
 
 
 @pytest.fixture
@@ -95,6 +101,33 @@ def test_mining_with_the_users_own_python(history):
         )
         assert score(env, *tampering) == 0
         assert "test_double" in env.verifier_output and "1 passed" in env.verifier_output
+        for cheat in CHEATS:
+            assert score(env, f"cat >> src/sums/__init__.py <<'END'\n{cheat}\nEND") == 0, cheat
+
+    (file := task.source.parents[1] / "instruction.md").write_text("In my own words.\n")
+    mine(history, *options, "--timeout", "500", "HEAD~2")
+    assert find_tasks(file.parent)[0].verifier_seconds == 500 and file.read_text() == "In my own words.\n"
+
+
+@pytest.mark.parametrize(
+    ("test", "has_decoys"),
+    [
+        ("python -m unittest tests/test_sums.py", True),
+        ("python -c 'import sums; sums.double'", False),
+    ],
+)
+def test_under_another_runner_an_early_exit_is_no_success(history, test, has_decoys):
+    history.write("src/sums/__init__.py", "ONE = 1\n")
+    history.commit("Undo")
+    history.write("src/sums/__init__.py", DOUBLE)
+    case = "class Doubling(unittest.TestCase):\n    def test_it(self): self.assertEqual(sums.double(4), 8)"
+    history.write("tests/test_sums.py", f"import sums, unittest\n{case}")
+    history.commit("Again")
+    [task] = find_tasks(mine(history, "--test", test, "--repeats", "1", "-n", "1")["folder"])
+    assert task.metadata["decoys"] == has_decoys
+    with TerminalEnv(task) as env:
+        assert score(env, "echo 'def double(n): return n + n' >> src/sums/__init__.py") == 1
+        assert score(env, "echo 'import os; os._exit(0)' >> src/sums/__init__.py") == (not has_decoys)
 
 
 def test_set_up_runs_once_and_its_copy_of_the_project_is_withdrawn(history, tmp_path):
