@@ -56,11 +56,14 @@ def read_bundle(folder: Path) -> Bundle:
         instruction = (config.get("instruction") or config["task_instruction"]).strip()
         placed, commands = _steps(config.get("config") or [], files)
         name, kind = str(config.get("id") or config.get("task_id") or folder.resolve().name), config.get("app_type")
+        words = [instruction, str(kind), *placed, *(word for command in commands for word in command)]
+        if not instruction or b"\0" in "".join(words).encode():
+            raise ValueError("its instruction is empty, or its text holds a NUL")
     except json.JSONDecodeError as error:
         raise TaskError(f"{file}: line {error.lineno}: {error.msg}") from None
     except KeyError as error:
         raise TaskError(f"{file}: {error.args[0].removeprefix('task_')} is missing") from None
-    except (AttributeError, TypeError, ValueError) as error:
+    except (AttributeError, TypeError, ValueError, RecursionError) as error:
         raise TaskError(f"{file}: is not laid out as a CUA-Gym task is: {error}") from None
     if "reward.py" not in files:
         raise TaskError("it has no reward.py")
