@@ -67,7 +67,6 @@ def _built_in() -> list[dict[str, Any]]:
 
 def _print(rows: list[dict[str, Any]], noun: str) -> None:
     import shutil
-    import textwrap
 
     width = max(len(row["name"]) for row in rows)
     room = max(60, shutil.get_terminal_size().columns - width - 2)
@@ -75,7 +74,8 @@ def _print(rows: list[dict[str, Any]], noun: str) -> None:
         if row.get("problem"):
             warn(row["problem"], "error")
         else:
-            text = textwrap.shorten(row.get("summary") or row["instruction"], room, placeholder="…")
+            text = " ".join((row.get("summary") or row["instruction"]).split())
+            text = text if len(text) <= room else f"{text[: room - 1]}…"
             click.echo(f"{paint(row['name'].ljust(width), bold=True)}  {paint(text)}")
     templates = {row["template"] for row in rows if row.get("template")}
     click.echo(count(len(rows), noun) + f" of {count(len(templates), 'template')}" * bool(templates) + ".")

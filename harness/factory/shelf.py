@@ -10,7 +10,7 @@ from agentlint.gym_env.desktop.catalogue import is_task_file
 from agentlint.gym_env.desktop.task_file import read_task_file
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research import task as research
-from agentlint.gym_env.terminal.harbor import is_task, load_task
+from agentlint.gym_env.terminal import harbor
 from agentlint.gym_env.yaml_text import kind_of
 from agentlint.harness.journal import key_of
 
@@ -50,17 +50,24 @@ def walk(folder: Path) -> Iterator[Path]:
         return
     for path in sorted(folder.iterdir()):
         if not path.name.startswith("."):
-            if path.is_dir() and (is_task(path) or not path.is_symlink()):
-                yield from walk(path)
-            elif is_task_file(path) or research.is_task_file(path):
+            if is_task(path):
                 yield path
+            elif path.is_dir() and not path.is_symlink():
+                yield from walk(path)
+
+
+def is_task(path: Path) -> bool:
+    return harbor.is_task(path) if path.is_dir() else is_task_file(path) or research.is_task_file(path)
 
 
 def read(path: Path, name: str) -> Shelved:
-    environment = "Terminal-v0" if path.is_dir() else "Research-v0" if research.is_task_file(path) else "Desktop-v0"
-    blank = Shelved(path, name, environment)
+    blank = Shelved(path, name, "Terminal-v0" if path.is_dir() else "Desktop-v0")
     try:
-        return {"Terminal-v0": _terminal, "Research-v0": _research, "Desktop-v0": _desktop}[environment](blank)
+        if (kind := kind_of(path)) == "research":
+            return _research(blank := replace(blank, environment="Research-v0"))
+        if kind:
+            raise TaskError(f"{path}: is {NOT_TASKS[kind]}, not a task")
+        return _terminal(blank) if path.is_dir() else _desktop(blank)
     except TaskError as error:
         return replace(blank, problem=str(error))
 
@@ -89,7 +96,7 @@ def wording(app: str, instruction: str) -> str:
 
 
 def _terminal(blank: Shelved) -> Shelved:
-    task = load_task(blank.path)
+    task = harbor.load_task(blank.path)
     # Tasks in real repositories may share their words, so there the start has to be the same too.
     start = replace(task, instruction="", verifier="", solution="", tests={}, solution_files={}).fingerprint()
     keys = wording("terminal" if "initial.json" in task.tests else start, task.instruction)
@@ -113,8 +120,6 @@ def _research(blank: Shelved) -> Shelved:
 
 
 def _desktop(blank: Shelved) -> Shelved:
-    if kind := kind_of(blank.path):
-        raise TaskError(f"{blank.path}: is {NOT_TASKS[kind]}, not a task")
     document, _ = read_task_file(blank.path)
     app, state, choices = document["app"], document.get("state"), document.get("choose")
     name, beside = app, None

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.task import load_task, write_task
-from agentlint.harness.factory.shelf import Shelved, duplicates
+from agentlint.harness.factory.shelf import Shelved, duplicates, is_task
 
 
 def split(tasks: Sequence[Shelved], share: float, seed: int) -> dict[str, list[Shelved]]:
@@ -41,6 +41,7 @@ def copy_sides(sides: Mapping[str, Sequence[Shelved]], out: Path) -> None:
         for side, tasks in sides.items():
             for task in tasks:
                 _copy(task, staging / side / task.name)
+            _copy_needs(tasks, staging / side)
         staging.chmod(0o755)
         staging.rename(out)
     finally:
@@ -57,19 +58,31 @@ def _copy(task: Shelved, target: Path) -> None:
         target.write_text(re.sub(r"(?m)^documents *:.*(?:\n +\S.*)*", lambda _: line, text, count=1), encoding="utf-8")
     elif task.path.is_file():
         shutil.copy(task.path, target)
-        if task.beside:
-            needed = target.parent / task.beside.relative_to(task.path.parent)
-            needed.parent.mkdir(parents=True, exist_ok=True)
-            if not needed.exists():
-                (_copy_folder if task.beside.is_dir() else shutil.copy)(task.beside, needed)
     elif task.beside:
         write_task(load_task(task.path), target)
     else:
-        _copy_folder(task.path, target)
+        shutil.copytree(task.path, target, symlinks=True)
 
 
-def _copy_folder(source: Path, target: Path) -> None:
-    shutil.copytree(source, target, symlinks=True)
+def _copy_needs(tasks: Sequence[Shelved], side: Path) -> None:
+    """The sites and descriptions of desktop tasks. A site may be the very folder that holds the tasks."""
+    origins: dict[Path, Path] = {}
+    for task in tasks:
+        if task.environment == "Desktop-v0" and task.beside:
+            source = task.beside.resolve()
+            target = (side / task.name).parent / os.path.relpath(task.beside, task.path.parent)
+            if origins.setdefault(target, source) != source:
+                raise TaskError(f"{source} and {origins[target]} would be one copy; split the folder that holds both")
+    for target, source in origins.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir():
+            shutil.copytree(source, target, symlinks=True, ignore=_tasks_and_hidden, dirs_exist_ok=True)
+        else:
+            shutil.copy(source, target)
+
+
+def _tasks_and_hidden(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.startswith(".") or is_task(Path(folder, name))]
 
 
 def _held_out(tasks: Sequence[Shelved], share: float, seed: int) -> set[str]:

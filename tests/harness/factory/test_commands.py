@@ -176,6 +176,28 @@ def test_a_split_shares_no_template_and_keeps_what_tasks_need(folder, tmp_path):
         tasks("split", folder, "-o", tmp_path / "sets")
 
 
+def write_site(folder, *names):
+    folder.mkdir()
+    (folder / "index.html").write_text(folder.name)
+    for name in names:
+        task = f"version: 1\napp: {{folder: .}}\ninstruction: {name * 99}\ngoal: {{changes: {{{name}: 1}}}}\n"
+        (folder / f"{name}.yaml").write_text(task)
+    return folder
+
+
+def test_a_split_copies_a_site_that_holds_its_tasks_and_never_mixes_two(tmp_path):
+    one, two = write_site(tmp_path / "one", "a", "b"), write_site(tmp_path / "two", "c", "d")
+    sides = tasks("split", one, "-o", tmp_path / "sets")
+    for side in ("train", "test"):
+        assert {path.name for path in (tmp_path / "sets" / side).iterdir()} == {"index.html", *sides[side]["tasks"]}
+    with pytest.raises(AgentlintError, match="would be one copy"):
+        tasks("split", one, two, "-o", tmp_path / "both")
+
+
+def test_a_list_shows_the_start_of_an_instruction_with_no_spaces(tmp_path):
+    assert "保存" * 20 in CliRunner().invoke(command, ["list", str(write_site(tmp_path / "site", "保存"))]).output
+
+
 def test_each_environment_has_tasks_on_both_sides_of_a_split(made, tmp_path):
     sides = tasks("split", made, "-o", tmp_path / "sets", "--dry-run")
     for side in ("train", "test"):
