@@ -66,14 +66,15 @@ def says(text: str, phrase: str) -> bool:
 
 def sentences(text: str) -> list[str]:
     """Lines that were wrapped are joined. Items of a list and rows of a table stay apart."""
-    lines: list[str] = []
+    paragraphs: list[list[str]] = []
     runs_on = False
     for line in text.splitlines():
         if runs_on and line.strip() and not _ITEM.match(line):
-            lines[-1] += " " + line.strip()
+            paragraphs[-1].append(line.strip())
         else:
-            lines.append(line.strip())
+            paragraphs.append([line.strip()])
         runs_on = len(line) > 40 and not _NOT_PROSE.search(line)
+    lines = map(" ".join, paragraphs)
     return [part for line in lines for part in _SENTENCE_END.sub("\\1\\2\n", line).split("\n") if part]
 
 

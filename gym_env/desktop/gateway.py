@@ -38,7 +38,7 @@ class Gateway:
                 threading.Thread(target=self._answer, args=(client,), daemon=True).start()
 
     def _answer(self, client: socket.socket) -> None:
-        with client, suppress(OSError):
+        with client, suppress(OSError, ValueError):  # The second: a NUL in the path.
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if isinstance(self._source, Path):
                 _FolderHandler(client, ("", 0), None, directory=str(self._source))  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """Scripted solutions. A script is a list of actions that may name what to point at, in place of coordinates."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,20 +51,25 @@ def play(script: Iterable[Action], stage: Stage) -> Iterator[Action]:
     for line in script:
         action = dict(line)
         aims = action.pop("targets", None) or ([action.pop("target")] if "target" in action else [])
+        points = []
         for aim in aims:
-            yield from _scroll_to(aim, stage)
-        points = [_locate(aim, stage)["point"] for aim in aims]
+            points.append((yield from _scroll_to(aim, stage)))
+        # Scrolling to a drag's later stops may have moved the earlier ones.
+        points[:-1] = [_locate(aim, stage).get("point") for aim in aims[:-1]]
+        if None in points:
+            raise TaskError(f"the solution cannot drag along {aims!r}: they are not on the screen together")
         if points:
             action |= {"path": points} if action["type"] == "drag" else dict(zip("xy", points[0], strict=True))
         yield action
     yield {"type": "done"}
 
 
-def _scroll_to(aim: Target, stage: Stage) -> Iterator[Action]:
+def _scroll_to(aim: Target, stage: Stage) -> Generator[Action, None, Any]:
+    """Returns its point."""
     for _ in range(_MOST_SCROLLS):
-        if not (scroll := _locate(aim, stage).get("scroll")):
-            return
-        yield {"type": "scroll", **scroll}
+        if "point" in (found := _locate(aim, stage)):
+            return found["point"]
+        yield {"type": "scroll", **found["scroll"]}
     raise TaskError(f"the solution cannot scroll to {aim!r}")
 
 
