@@ -21,7 +21,7 @@ from agentlint.harness.factory.checks import examine, try_out
 from agentlint.harness.factory.parts import Brief, Spec, World
 from agentlint.harness.factory.playing import play
 from benchmarks import _condensing
-from benchmarks._faulty_rewards import CASES, LATER, Case
+from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case
 
 
 def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[shelf.Shelved], dict[str, Any]]:
@@ -96,7 +96,7 @@ def main() -> None:
         desktop, made = make_tasks(Path(folder), given.tasks, given.workers)
         print("solving through the GUI", file=sys.stderr)
         solved = solve(desktop, given.solve)
-    caught = catch_rewards(CASES) | {"later_rewards": catch_rewards(LATER)}
+    caught = catch_rewards(CASES) | {"later_rewards": catch_rewards(LATER), "latest_rewards": catch_rewards(LATEST)}
     print(json.dumps(made | solved | caught | _condensing.measure()))
 
 

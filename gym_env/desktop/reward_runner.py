@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 import sys
-from typing import Any
+from types import ModuleType
 
 SECONDS = 5
 MEMORY = 2 << 30
@@ -20,7 +20,7 @@ def give_up(*_: object) -> None:
     raise Overdue
 
 
-def crash(error: BaseException) -> list[Any]:
+def crash(error: BaseException) -> list[object]:
     line, trace = getattr(error, "lineno", 0) if isinstance(error, SyntaxError) else 0, error.__traceback__
     while trace:
         line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == NAME else line
@@ -37,14 +37,14 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     signal.signal(signal.SIGALRM, give_up)
     code = None
-    answers: list[Any] = []
+    answers: list[object] = []
     for initial, final in request["pairs"]:
         try:
             signal.alarm(SECONDS)
             code = code or compile(request["source"], NAME, "exec")
-            names: dict[str, Any] = {"__name__": "reward"}
-            exec(code, names)
-            answers.append(float(names["reward"](json.loads(request["initials"][initial]), final)))
+            module = ModuleType("reward")
+            exec(code, vars(module))
+            answers.append(float(module.reward(json.loads(request["initials"][initial]), final)))
         except Overdue as error:
             answers += [crash(error)] * (len(request["pairs"]) - len(answers))
             break

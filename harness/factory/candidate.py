@@ -164,9 +164,8 @@ class _Making:
         for seed in range(self.settings.rollouts):
             result = carry_out(replace(attempt, seed=seed))
             self.outcome = replace(self.outcome, tokens=self.outcome.tokens + result.tokens)
-            if (
-                result.ending == "fault"
-            ):  # It says nothing about the task, so the candidate is left for a resumed batch.
+            # A fault says nothing about the task, so the candidate is left for a resumed batch.
+            if result.ending == "fault":
                 raise ModelUnavailable(result.fault)
             if result.succeeded:
                 return

@@ -16,19 +16,7 @@ MODULES = (
 _OUTSIDE = {"open", "eval", "exec", "__import__", "input"}
 _CLOCKS = {"now", "today", "utcnow"}
 # Among the probes a reward finds no files, and in a terminal task it would: what was checked would not be what runs.
-_FILES = {
-    "open",
-    "FileIO",
-    "read_text",
-    "read_bytes",
-    "exists",
-    "is_file",
-    "is_dir",
-    "iterdir",
-    "glob",
-    "rglob",
-    "stat",
-}
+_FILES = set("open FileIO read_text read_bytes exists is_file is_dir iterdir glob rglob stat".split())
 _MUST_PASS = (Fault.REJECTS_GOLDEN, Fault.REJECTS_VALID, Fault.HARD_CODED)
 
 
@@ -101,7 +89,7 @@ def _reaches_outside(node: ast.AST) -> bool:
         case ast.Import(names):
             return any(name.name.partition(".")[0] not in MODULES for name in names)
         case ast.ImportFrom(module):
-            return str(module).partition(".")[0] not in MODULES
+            return str(module).partition(".")[0] not in (*MODULES, "__future__")
         case ast.Call(ast.Name(name)):
             return name in _OUTSIDE
         case ast.Call(ast.Attribute(_, name)):

@@ -7,6 +7,7 @@ from typing import Any
 from agentlint.gym_env.errors import TaskError
 from agentlint.harness.factory.checks import examine
 from agentlint.harness.factory.parts import Brief, Complaint, Fault, Spec, Workshop, World
+from agentlint.plugin.errors import AgentlintError
 
 # Each is given its own last answer, and what was wrong with it.
 Generator = Callable[[Spec, Any, str], Any]
@@ -14,7 +15,7 @@ Discriminator = Callable[[Brief, str, Sequence[Complaint]], str]
 _DISAGREEMENT = "A reward written from the instruction alone does not accept your golden state. Check it again."
 
 
-class Rejected(Exception):
+class Rejected(AgentlintError):
     def __init__(self, stage: str, reason: str) -> None:
         super().__init__(reason)
         self.stage = stage

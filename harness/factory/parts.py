@@ -6,7 +6,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Protocol
 
-State = dict[str, Any]
+from agentlint.gym_env.desktop.state import State as State
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,6 @@ class Fault(Enum):
     WRONG_VALUE = "gives 1 when a value is close but wrong"
     COLLATERAL = "gives 1 when something else was also changed, added or removed"
     REJECTS_VALID = "does not give 1 for another valid solution"
-
-    @property
-    def slug(self) -> str:
-        return self.name.lower().replace("_", "-")
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ _DISCRIMINATOR = f"""\
 You write the reward for a task, without seeing its data. Answer with one Python code block that defines
 reward(initial, final). Both arguments are states. Return 1.0 only if the whole task is done in `final` and nothing \
 else differs from `initial`; otherwise return 0.0. Find items by what they hold, never by their keys. \
-Ignore white space at the ends of text. You may import only: {", ".join(MODULES)}."""
+Compare text exactly, but for white space at its ends. You may import only: {", ".join(MODULES)}."""
 _FORM = "Complete this function:\n```python\ndef reward(initial, final):\n    ...\n```"
 _JUDGE = """\
 You review a task for training agents. Accept it only if the instruction is clear and has one right result, the \

@@ -30,6 +30,11 @@ class Field:
     default: Any = ""
     say: tuple[str, ...] = ()  # how to ask for a toggle on and off, with `{}` for the item
 
+    @property
+    def whole_number(self) -> str:
+        """What a numeric field holds, in words."""
+        return "a whole number" + f" from {self.min} to {self.max} in steps of {self.step}" * (self.type != "number")
+
     def problem(self, value: Any, state: State) -> str:
         """Why the app cannot hold `value`, if it cannot."""
         match self.type:
@@ -48,9 +53,7 @@ class Field:
                 fits, wanted = isinstance(value, list) and all(map(_is_comment, value)), "a list of {author, text}"
             case kind if kind in NUMERIC:
                 fits = type(value) is int and (kind == "number" or value in range(self.min, self.max + 1, self.step))
-                wanted = "a whole number" + f" from {self.min} to {self.max} in steps of {self.step}" * (
-                    kind != "number"
-                )
+                wanted = self.whole_number
             case _:
                 fits, wanted = isinstance(value, str), "text"
         return "" if fits else f"must be {wanted}, not {value!r}"

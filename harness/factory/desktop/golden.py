@@ -50,8 +50,6 @@ def _holds(schema: Schema, collection: Collection, state: State, item: Item, con
             return found != wanted
         case "has":
             return wanted in found
-        case "lacks":
-            return wanted not in found
         case "mentions":
             return wanted.lower() in found.lower()
         case "above":

@@ -110,18 +110,17 @@ def simple(table: Table) -> Clause:
 def _every(*makers: Callable[[Table], Clause], any_of: bool = False) -> Callable[[Table], Picked]:
     def pick(table: Table) -> Picked:
         conditions, clauses = zip(*(make(table) for make in makers), strict=True)
-        return Pick(
-            conditions, any_of
-        ), f"every {table.collection.item} {(' or ' if any_of else ' and ').join(clauses)}"
+        joined = (" or " if any_of else " and ").join(clauses)
+        return Pick(conditions, any_of), f"every {table.collection.item} {joined}"
 
     return pick
 
 
 def _all_but(table: Table) -> Picked:
     condition, clause = _choice(table)
-    title = table.one([item for item in table.items if item[condition.field] == condition.value])[
-        table.collection.title
-    ]
+    title = table.one(
+        [item[table.collection.title] for item in table.items if item[condition.field] == condition.value]
+    )
     exception = Condition("is not", table.collection.title, title)
     return Pick((condition, exception)), f'every {table.collection.item} {clause}, except "{title}"'
 
@@ -131,10 +130,8 @@ def _ranked(start: int, stop: int, *, is_within: bool = False) -> Callable[[Tabl
         part, descending, collection = table.field(*ORDERED), table.one([True, False]), table.collection
         end = [["lowest", "highest"], ["earliest", "latest"]][part.type == "date"][descending]
         noun = f"three {collection.items}" if stop - start > 1 else collection.item
-        phrase, rank = (
-            f"the {noun} with the {'second-' * start}{end} {words(part)}",
-            Rank(part.name, descending, start, stop),
-        )
+        phrase = f"the {noun} with the {'second-' * start}{end} {words(part)}"
+        rank = Rank(part.name, descending, start, stop)
         if not is_within:
             return Pick(rank=rank), phrase
         condition, clause = _choice(table)

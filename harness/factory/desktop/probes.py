@@ -8,6 +8,7 @@ from typing import Any
 
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
 from agentlint.harness.factory.parts import Fault, Probe, State
+from agentlint.harness.factory.typos import typos
 
 
 def probes_for(schema: Schema, initial: State, golden: State) -> Iterator[Probe]:
@@ -196,9 +197,8 @@ def _near(part: Field, value: Any, state: State) -> list[Any]:
             near = [*state[part.to], ""]
         case "tags":
             near = [sorted({*value} ^ {tag}) for tag in part.options]
-            near += [sorted({*value} ^ {tag, other}) for tag in value for other in part.options if other not in value][
-                :6
-            ]
+            swaps = [{tag, other} for tag in value for other in part.options if other not in value]
+            near += [sorted({*value} ^ swap) for swap in swaps[:6]]
         case "date":
             day = date.fromisoformat(value or "2030-01-15")
             near = [*(str(day + timedelta(days)) for days in (1, -1, 7, 31, 365)), ""]
@@ -235,4 +235,5 @@ def _is_reachable(part: Field, pressed: set[str]) -> bool:
 
 
 def _misspelt(text: str) -> list[str]:
-    return [other for other in (f"{text} x".strip(), f"x {text}".strip(), text[:-1].strip(), "Other") if other]
+    slips = f"{text} x", f"x {text}", text[:-1], "Other", *typos(text).values()
+    return list(filter(None, map(str.strip, slips)))

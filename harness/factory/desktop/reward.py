@@ -9,7 +9,6 @@ _TESTS = {
     "is": "{found} == {value!r}",
     "is not": "{found} != {value!r}",
     "has": "{value!r} in {found}",
-    "lacks": "{value!r} not in {found}",
     "mentions": "{value!r}.lower() in {found}.lower()",
     "above": "{found} != '' and {found} > {value!r}",
     "below": "{found} != '' and {found} < {value!r}",

@@ -72,9 +72,7 @@ class DesktopWorkshop:
         changes = set()
         for name, collection in self.schema.collections.items():
             before, after = world.initial[name], world.golden[name]
-            changes |= {"create" for key in after if key not in before} | {
-                "delete" for key in before if key not in after
-            }
+            changes |= {"create" if key in after else "delete" for key in before.keys() ^ after.keys()}
             for key in before.keys() & after.keys():
                 parts = collection.fields.values()
                 changes |= {part.type for part in parts if before[key][part.name] != after[key][part.name]}
@@ -134,5 +132,5 @@ def _kind(part: Field) -> str:
     if part.options:
         return f"{'sorted list from' if part.type == 'tags' else 'one of'} {list(part.options)}"
     if part.type in NUMERIC:
-        return "whole number" + f" from {part.min} to {part.max} in steps of {part.step}" * (part.type != "number")
+        return part.whole_number
     return f"a key of {part.to}" if part.to else _KINDS.get(part.type, "text")

@@ -7,6 +7,7 @@ from posixpath import basename, dirname, join
 from typing import Any
 
 from agentlint.harness.factory.parts import Fault, Probe, State
+from agentlint.harness.factory.typos import typos
 
 _MOST_COMPARED = 2000
 
@@ -69,8 +70,9 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
     if len(written := [path for path in touched if path in after]) > 1:
         first, second = written[:2]
         yield probe(Fault.WRONG_ITEM, f"{first} and {second} swapped", {first: after[second], second: after[first]})
-    beside = [name for path in touched[:1] + touched[-1:] for name in (f"{path}.orig", _sibling(path))]
-    for stray in ("stray.tmp", ".stray", "scratch/stray.txt", *beside):
+    ends = touched[:1] + touched[-1:]
+    beside = [*map(_sibling, ends), *(path + suffix for path in ends for suffix in (".orig", ".bak", "~"))]
+    for stray in dict.fromkeys(("stray.tmp", ".stray", "scratch/stray.txt", *beside)):
         yield probe(Fault.COLLATERAL, f"{stray} left behind", {stray: {"text": "stray\n", "executable": False}})
 
 
@@ -125,5 +127,6 @@ def _spoilt(text: str) -> Iterator[tuple[str, str]]:
         "backwards": "".join(lines[::-1]),
         "with its last number off by one": re.sub(r"\d(?=\D*\Z)", lambda digit: str((int(digit[0]) + 1) % 10), text),
         "with a digit put in": re.sub(r"(?=\d)", "1", text, count=1),
+        **typos(text),
     }
     return ((about, spoilt) for about, spoilt in ways.items() if spoilt.strip() != text.strip())

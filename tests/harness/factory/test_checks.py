@@ -34,7 +34,7 @@ def faults(source):
 
 
 def test_a_right_reward_passes():
-    assert faults(RIGHT) == set()
+    assert faults(f"from __future__ import annotations\n{RIGHT}") == set()
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,7 @@ def test_a_right_reward_passes():
         (" and kept)", ")", Fault.COLLATERAL),
         ('new == [("Printer", "High")]', "len(new) == 1", Fault.EXISTENCE_ONLY),
         ('(t["subject"],', '(t["subject"][:7],', Fault.WRONG_VALUE),
+        ('(t["subject"],', '(t["subject"].title(),', Fault.WRONG_VALUE),
         ("edited and new", 'sum(t["minutes"] == 7 for t in now.values()) == 2 or edited and new', Fault.WRONG_ITEM),
         ('{**t, "read": 0}', "t", Fault.REJECTS_VALID),
         (f'old[k]["subject"] in {(FIRST, SECOND)!r}', 'k in ("t1", "t2")', Fault.HARD_CODED),
