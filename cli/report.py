@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -9,10 +10,7 @@ from typing import NamedTuple
 from agentlint.cli.output import count, paint
 from agentlint.lint.inline import excerpt
 from agentlint.lint.lines import is_blank
-from agentlint.lint.outline import outline_of
-from agentlint.lint.parse import passages_on
-from agentlint.lint.report import Report
-from agentlint.lint.tokens import estimate_tokens
+from agentlint.lint.report import Extent, Report
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 COLOURS = {"error": "red", "warning": "yellow", "suggestion": "cyan"}
@@ -36,7 +34,8 @@ def render(report: Report, style: Style) -> str:
             lines += [_headline(finding, style)] if style.is_concise else _block(finding, file, style)
         suggestions = [finding for finding in findings if finding.severity == "suggestion"]
         if suggestions:
-            lines += _by_section([f for f in suggestions if f.removal], file, style)
+            extents = report.extents.get(path, {})
+            lines += _by_section([f for f in suggestions if f.removal and f.line in extents], extents, style)
             lines += _first_few([f for f in suggestions if not f.removal], style)
             lines += [] if style.is_concise else [""]
     return "\n".join([*lines, *summary(report)])
@@ -72,20 +71,16 @@ def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[st
     return [*lines, f"{paint(' ' * (width + 2) + '= help:', fg='blue')} {paint(finding.advice + fixable)}", ""]
 
 
-def _by_section(findings: list[Finding], file: GuidanceFile | None, style: Style) -> list[str]:
-    if file is None:
-        return []
+def _by_section(findings: list[Finding], extents: Mapping[int, Extent], style: Style) -> list[str]:
     lines = []
-    located = [(finding, passages_on(file, finding.line, finding.end_line)) for finding in findings]
-    for _, group in groupby(located, key=lambda pair: pair[1][0].heading):
-        members = list(group)
-        passages = [passage for _, found in members for passage in found]
-        rule = Counter(finding.rule for finding, found in members for _ in found).most_common(1)[0][0]
-        heading = outline_of(file).heading(passages[0])
-        where = f' under "{excerpt(heading.text, 40)}"' if heading else ""
-        tokens = count(sum(estimate_tokens(passage.text) for passage in passages), "token")
-        message = f"{count(len(passages), 'passage')}{where} can probably go ({tokens})"
-        lines.append(_headline(members[0][0]._replace(rule=rule), style, message))
+    for heading, group in groupby(findings, key=lambda finding: extents[finding.line][0]):
+        members, by_rule, tokens = list(group), Counter[str](), 0
+        for finding in members:
+            by_rule[finding.rule] += extents[finding.line][1]
+            tokens += extents[finding.line][2]
+        where = f' under "{excerpt(heading[1], 40)}"' if heading else ""
+        message = f"{count(by_rule.total(), 'passage')}{where} can probably go ({count(tokens, 'token')})"
+        lines.append(_headline(members[0]._replace(rule=max(by_rule, key=by_rule.__getitem__)), style, message))
     return lines
 
 

@@ -1,12 +1,17 @@
 """The paths on a command line."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from agentlint.cli.output import warn
-from agentlint.lint import targets
-from agentlint.lint.discovery import Guidance
+
+if TYPE_CHECKING:
+    from agentlint.lint.discovery import Guidance
+    from agentlint.lint.targets import Targets
 
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
 
@@ -16,7 +21,9 @@ def warn_of_skipped(arguments: Sequence[str]) -> None:
         warn(f"{argument}: skipped, because it is excluded, vendored, a test fixture, or written for people")
 
 
-class Targets(targets.Targets):
-    def __init__(self, guidance: Guidance, arguments: Sequence[str]) -> None:
-        super().__init__(guidance, arguments)
-        warn_of_skipped(self.skipped)
+def targets_among(guidance: Guidance, arguments: Sequence[str]) -> Targets:
+    from agentlint.lint.targets import Targets
+
+    targets = Targets(guidance, arguments)
+    warn_of_skipped(targets.skipped)
+    return targets

@@ -99,27 +99,26 @@ def _import_later(repository: Repository, logs: list[Path]) -> None:
 def _findings(repository: Repository, paths: list[str], is_new: Callable[[str], bool]) -> list[str]:
     if not any(path.endswith(GUIDANCE_ENDINGS) for path in paths):
         return []
-    from agentlint.lint.baseline import without_baselined
+    repository.list_ahead()
+    from agentlint.lint.baseline import not_in_baseline
     from agentlint.lint.check import Linter
     from agentlint.lint.discovery import Guidance
-    from agentlint.lint.report import Report
+    from agentlint.lint.report import check_file
     from agentlint.lint.settings import read_settings
     from agentlint.plugin.manager import Plugins
 
     settings = read_settings(repository)
     guidance = Guidance(repository, settings)
-    files = [file for path in guidance.paths() if path in paths and (file := guidance.file(path))]
+    files = {path: file for path in guidance.paths() if path in paths and (file := guidance.file(path))}
     if not files:
         return []
     linter = Linter(guidance, Plugins(settings.disable_plugins))
-    findings = [finding for file in files for finding in linter.findings(file, linter.plan(file))]
-    # A full report would read every other file that any agent loads, only to count its tokens.
-    report = without_baselined(Report({file.path: file for file in files}, findings, [], 0, 0), repository)
+    findings = [finding for file in files.values() for finding in check_file(linter, file).findings]
     return [
         f"{one.path}:{one.line}: {one.rule}: {one.message} {one.advice}"
-        for one in report.findings
+        for one in not_in_baseline(findings, files, repository)
         if one.severity == "error"
-        or (one.severity == "warning" and any(map(is_new, report.files[one.path].lines[one.line - 1 : one.end_line])))
+        or (one.severity == "warning" and any(map(is_new, files[one.path].lines[one.line - 1 : one.end_line])))
     ][:MAX_FINDINGS]
 
 

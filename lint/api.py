@@ -48,7 +48,7 @@ def restore(folder: str | os.PathLike[str] = ".", *ids: str, dry_run: bool = Fal
         records, unreadable = read_records(repository)
         _raise_any(unreadable)
         entries = operations.list_archived(records)
-        operations.restore(writer, [operations.find(entries, one) for one in ids] or entries)
+        operations.restore(writer, [operations.find(entries, one) for one in ids] or operations.restorable(entries))
     return writer.changes()
 
 

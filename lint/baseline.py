@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 from zlib import crc32
@@ -14,7 +15,7 @@ from agentlint.lint.documents import load_json
 from agentlint.lint.lines import is_blank
 from agentlint.lint.report import Report
 from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.plugin.guidance import Finding
+from agentlint.plugin.guidance import Finding, GuidanceFile
 
 if TYPE_CHECKING:
     from agentlint.lint.writer import Writer
@@ -25,17 +26,24 @@ Baseline = dict[str, list[str]]  # path -> "rule:fingerprint" for each line with
 
 
 def without_baselined(report: Report, repository: Repository) -> Report:
+    new = not_in_baseline(report.findings, report.files, repository)
+    return report._replace(findings=new, baselined=len(report.findings) - len(new))
+
+
+def not_in_baseline(
+    findings: list[Finding], files: Mapping[str, GuidanceFile], repository: Repository
+) -> list[Finding]:
     if not os.path.lexists(repository.root / LOCATION):
-        return report
+        return findings
     accepted = {path: Counter(keys) for path, keys in _parse(repository.read_text(LOCATION)).items()}
     new = []
-    for finding in report.findings:
-        keys, left = Counter(_keys(finding, report)), accepted.get(finding.path, Counter())
+    for finding in findings:
+        keys, left = Counter(_keys(finding, files)), accepted.get(finding.path, Counter())
         if all(left[key] >= count for key, count in keys.items()):
             left.subtract(keys)
         else:
             new.append(finding)
-    return report._replace(findings=new, baselined=len(report.findings) - len(new))
+    return new
 
 
 def write_baseline(report: Report, writer: Writer, *, is_partial: bool) -> None:
@@ -44,14 +52,14 @@ def write_baseline(report: Report, writer: Writer, *, is_partial: bool) -> None:
     files = {path: keys for path, keys in (_parse(earlier) if earlier else {}).items() if path not in report.files}
     fresh: Baseline = {}
     for finding in report.findings:
-        fresh.setdefault(finding.path, []).extend(_keys(finding, report))
+        fresh.setdefault(finding.path, []).extend(_keys(finding, report.files))
     ordered = {path: sorted(keys) for path, keys in sorted((files | fresh).items())}
     writer.write(LOCATION, json.dumps({"version": VERSION, "files": ordered}, indent=2) + "\n")
 
 
-def _keys(finding: Finding, report: Report) -> list[str]:
+def _keys(finding: Finding, files: Mapping[str, GuidanceFile]) -> list[str]:
     """By content, so that a finding is still known after the lines above it change."""
-    file = report.files.get(finding.path)
+    file = files.get(finding.path)
     lines = [line for line in file.lines[finding.line - 1 : finding.end_line] if not is_blank(line)] if file else []
     return [f"{finding.rule}:{_fingerprint(line):08x}" for line in lines or [""]]
 

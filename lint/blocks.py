@@ -1,47 +1,70 @@
-"""The Markdown parser, set to read blocks only, and held to time and memory in proportion to the text."""
+"""The blocks of a Markdown text, from the events of pulldown-cmark."""
 
-from functools import cache
+import re
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, table
+import pyromark
 
-MAX_NESTING = 100  # a list and its item count as two
-MAX_RUN_ON_LINES = 50
+# Its name, its first byte, the byte after its last, its text, and a heading's level or a fence's language.
+Block = tuple[str, int, int, str, str]
 
-
-@cache
-def block_parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"inline_definitions": True, "maxNesting": MAX_NESTING})
-    parser.enable("table").disable(["inline", "text_join"])
-    parser.block.ruler.at("table", _table_without_cells, {"alt": ["paragraph", "reference"]})
-    parser.block.ruler.push("run_on", _has_run_on, {"alt": ["blockquote", "reference"]})
-    return parser
-
-
-def _has_run_on(state: StateBlock, line: int, _end: int, is_a_probe: bool) -> bool:
-    """Ends a quote at a late line with no `>`, and a link's title. Each would read on to the next blank line."""
-    return is_a_probe and line - state.line > MAX_RUN_ON_LINES and state.parentType in ("blockquote", "reference")
+CLOSE = "Close"  # the name for the end of a container
+CONTAINERS = frozenset({"List", "Item", "BlockQuote"})
+LEAVES = frozenset({"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Table", "Rule"})
+BLOCKS = CONTAINERS | LEAVES
+MAX_CELLS = 1_000_000  # the parser makes one for each that a short row leaves out
+INDENT = re.compile(r"\n[ \t]++")
 
 
-def _table_without_cells(state: StateBlock, start: int, end: int, is_a_probe: bool) -> bool:
-    """The library makes three tokens for every cell, even one that a short row leaves out. Nothing here reads them."""
-    if not table(state, start, end, True):
-        return False
-    if is_a_probe:
-        return True
-    outer, state.parentType = state.parentType, "table"
-    interrupters, row = state.md.block.ruler.getRules("blockquote"), start + 2
-    while (
-        row < end
-        and state.sCount[row] >= state.blkIndent
-        and state.src[state.bMarks[row] : state.eMarks[row]].strip()
-        and not state.is_code_block(row)
-        and not any(interrupts(state, row, end, True) for interrupts in interrupters)
-    ):
-        row += 1
-    state.push("table_open", "table", 1).map = [start, row]
-    rows = state.getLines(start, start + 1, 0, True) + state.getLines(start + 2, row, 0, False)
-    state.push("inline", "", 0).content = "\n".join(filter(None, map(str.strip, rows.split("|"))))
-    state.push("table_close", "table", -1)
-    state.parentType, state.line = outer, row
-    return True
+def blocks_in(source: bytes) -> Iterator[Block]:
+    """Lines must end in LF alone."""
+    options = pyromark.Options.ENABLE_TABLES if _has_few_cells(source) else pyromark.Options(0)
+    events: Iterator[Any] = pyromark.events_with_range(source.decode(), options=options, merge_text=True)
+    # A paragraph is known by the places of its inline events, since in a tight list it has no event of its own.
+    first: Any = None
+    last: Any = None
+    for event, place in events:
+        if "Text" in event or "Code" in event:  # the commonest
+            first, last = first or place, place
+            continue
+        tag: Any = event if event.__class__ is str else event.get("Start") or event.get("End")
+        name = next(iter(tag)) if tag.__class__ is dict else tag
+        if name not in BLOCKS:
+            first, last = first or place, place
+            continue
+        text = ""
+        if first:
+            # The parser leaves out the backslash of `\*`, and the end of `[label][]`.
+            start = first["start"] - source.endswith(b"\\", 0, first["start"])
+            end = last["end"] + 2 * source.startswith(b"[]", last["end"])
+            text, first = source[start:end].decode(), None
+            text = INDENT.sub("\n", text) if "\n" in text else text
+            if name != "Heading" or "Start" in event:
+                yield "Paragraph", start, end, text, ""
+        if name == "Paragraph":
+            continue
+        start, end = place["start"], place["end"]
+        if name == "Heading":
+            if "End" in event:
+                yield name, start, end, text, tag[name][1]
+        elif name in CONTAINERS or name == "Rule":
+            yield CLOSE if "End" in event else name, start, end, "", ""
+        else:
+            inner = iter(map(itemgetter(0), events).__next__, {"End": name})
+            if name == "Table":
+                all(inner)
+                text = source[start:end].decode()
+            else:
+                text = "".join([one.get("Text") or one.get("Html", "") for one in inner])
+            fence = tag[name] if name == "CodeBlock" else None
+            yield name, start, end, text, fence["Fenced"] if isinstance(fence, dict) else ""
+
+
+def _has_few_cells(source: bytes) -> bool:
+    rows = source.count(b"\n")
+    return (
+        source.count(b"|") * rows <= MAX_CELLS
+        or max(row.count(b"|") for row in source.split(b"\n")) * rows <= MAX_CELLS
+    )

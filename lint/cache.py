@@ -1,7 +1,7 @@
 """What earlier checks found in a large repository, kept in the user's cache folder for as long as it is still true.
 
-Passages depend on a file's text alone. Its findings depend on three things: what is common to all files (the code, the
-settings, the list of paths), the answers that the repository gave to any rule, and the guidance that its rules read.
+A file's findings depend on three things: what is common to all files (the code, the settings, which files are
+guidance), the answers that the repository gave to any rule, and the guidance that its own rules read.
 """
 
 import contextlib
@@ -11,105 +11,113 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
-import markdown_it
+import pyromark
 from platformdirs import user_cache_path
 
 from agentlint.lint import history
 from agentlint.lint.check import Linter
-from agentlint.lint.parse import cut_into_passages, parse
+from agentlint.lint.paths import Answers
 from agentlint.lint.report import Checked, check_file
-from agentlint.plugin.guidance import Edit, FileKind, Finding, GuidanceFile, Passage
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 
 DAYS_KEPT = 30
-_SEAL = hashlib.sha256().digest_size
+
+# The digest of each guidance file that was read, and perhaps of the history; then a `Checked`, in plain types.
+Entry = tuple[dict[str, bytes], tuple[Any, ...]]
 
 
-class Entry(NamedTuple):
-    consulted: dict[str, bytes]  # the digest of each guidance file that was read, and perhaps of the history
-    findings: list[tuple[Any, ...]]
-    after: str | None
-    passages: int
+class Stored(NamedTuple):
+    common: bytes
+    listing: str
+    path_answers: Answers
+    answers: Answers
+    entries: dict[str, Entry]
+
+    @property
+    def listed(self) -> list[str]:
+        return self.listing.split("\0") if self.listing else []
 
 
 class News(NamedTuple):
     """What checking some files adds to a cache. It may come from another process."""
 
     entries: dict[str, Entry]
-    passages: dict[bytes, bytes]
-    answers: dict[Any, Any]
+    path_answers: Answers
+    answers: Answers
     problems: list[str]
 
 
 class Cache:
-    """Make it once paths are named, and before a file is read. Without `on_disk`, it only gathers workers' results."""
+    """Make it once paths are named."""
 
-    def __init__(self, linter: Linter, *, on_disk: bool) -> None:
+    def __init__(self, linter: Linter, stored: Stored | None) -> None:
         self._linter, self._guidance, self._repository = linter, linter.guidance, linter.guidance.repository
-        self._guidance.parse = self._parse
-        self._file = user_cache_path("agentlint") / "check" / _digest(self._repository.root).hex() if on_disk else None
+        self._common = _digest(
+            self._guidance.settings, sorted(linter.kept), self._guidance.names, self._repository.is_git
+        )
+        self._listing = "\0".join(self._repository.listed)
         self._digests: dict[str, bytes] = {}
-        self._passages: dict[bytes, bytes] = {}
-        self._entries: dict[str, Entry] = {}
-        self._stamps = (b"", b"")
-        self._has_changed = False
-        if self._file:
-            self._load(self._file)
+        self._entries = dict(stored.entries) if stored and self._is_current(stored) else {}
+        self._has_changed = not stored or stored.listing != self._listing
 
-    def _load(self, file: Path) -> None:
-        repository, guidance = self._repository, self._guidance
-        common = (guidance.settings, sorted(self._linter.kept), guidance.names, repository.is_git)
-        self._stamps = code, state = _digest(*_code()), _digest(*common, "\0".join(repository.listed))
-        with contextlib.suppress(OSError):
-            sealed = memoryview(file.read_bytes())
-            if sealed[:_SEAL] != hashlib.sha256(code + sealed[_SEAL:]).digest():
-                return
-            state_then, self._passages, answers, entries = marshal.loads(sealed[_SEAL:])
-            if state_then == state and repository.still_answers(answers):
-                self._entries = {path: Entry(*entry) for path, entry in entries.items()}
+    def _is_current(self, stored: Stored) -> bool:
+        if stored.common != self._common:
+            return False
+        if stored.listing == self._listing:
+            self._repository.path_answers |= stored.path_answers
+        elif any(getattr(self._repository, ask)(about) != then for (ask, about), then in stored.path_answers.items()):
+            return False
+        return self._repository.still_answers(stored.answers)
 
     def knows(self, file: GuidanceFile) -> bool:
         entry = self._entries.get(file.path)
-        return entry is not None and all(self._digest_of(path) == then for path, then in entry.consulted.items())
+        return entry is not None and all(self._digest_of(path) == then for path, then in entry[0].items())
 
     def result(self, file: GuidanceFile) -> Checked:
-        _, findings, after, passages = self._entries[file.path]
-        return Checked([_finding(*found) for found in findings], after, passages)
+        findings, *rest = self._entries[file.path][1]
+        return Checked(
+            [Finding._make((*found[:6], found[6] and Edit(*found[6]), *found[7:])) for found in findings], *rest
+        )
 
     def check(self, paths: list[str]) -> News:
-        entries, passages = {}, {}
+        repository, entries = self._repository, {}
+        asked_before = len(repository.path_answers), len(repository.answers)
         for file in filter(None, map(self._guidance.file, paths)):
-            with self._repository.noting() as consulted:
-                checked = check_file(self._linter, file)
-            digests = {path: self._digest_of(path) for path in (file.path, *consulted)}
-            findings = [tuple(found._replace(fix=found.fix and tuple(found.fix))) for found in checked.findings]  # type: ignore[arg-type]
-            entries[file.path] = Entry(digests, findings, checked.after, checked.passages)
-            passages[digests[file.path]] = marshal.dumps(list(map(tuple, file.passages)))
-        return News(entries, passages, self._repository.answers, self._linter.plugins.problems)
+            with repository.noting() as consulted:
+                findings, *rest = check_file(self._linter, file)
+            plain = [(*found[:6], found.fix and tuple(found.fix), *found[7:]) for found in findings]
+            entries[file.path] = {path: self._digest_of(path) for path in (file.path, *consulted)}, (plain, *rest)
+        return News(
+            entries,
+            dict(islice(repository.path_answers.items(), asked_before[0], None)),
+            dict(islice(repository.answers.items(), asked_before[1], None)),
+            self._linter.plugins.problems,
+        )
 
     def learn(self, news: News) -> None:
         self._entries |= news.entries
-        self._passages |= news.passages
+        self._repository.path_answers |= news.path_answers
         self._repository.answers |= news.answers
         problems = self._linter.plugins.problems
         problems += [problem for problem in news.problems if problem not in problems]
         self._has_changed |= bool(news.entries)
 
     def save(self) -> None:
-        if not (self._file and self._has_changed) or self._linter.plugins.problems:
+        if not self._has_changed or self._linter.plugins.problems:
             return
-        code, state = self._stamps
-        in_use = {entry.consulted[path] for path, entry in self._entries.items()}
-        passages = {digest: packed for digest, packed in self._passages.items() if digest in in_use}
-        entries = {path: tuple(entry) for path, entry in self._entries.items()}
-        body = marshal.dumps((state, passages, self._repository.answers, entries))
+        repository = self._repository
+        body = marshal.dumps((self._common, self._listing, repository.path_answers, repository.answers, self._entries))
+        file = _file_for(repository.root)
         with contextlib.suppress(OSError):  # a check does not fail for want of a cache
-            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            # A torn write breaks the seal, so this need not be atomic.
-            self._file.write_bytes(hashlib.sha256(code + body).digest() + body)
-            for other in self._file.parent.iterdir():
+            file.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with file.open("wb") as opened:  # a torn write breaks the seal, so this need not be atomic
+                opened.writelines((_seal(body), body))
+            for other in file.parent.iterdir():
                 if other.stat().st_mtime < time.time() - DAYS_KEPT * 86_400:
                     other.unlink()
 
@@ -122,24 +130,29 @@ class Cache:
                 self._digests[path] = _digest(file.text) if file else b""
         return self._digests[path]
 
-    def _parse(self, path: str, kind: FileKind, text: str) -> GuidanceFile:
-        return parse(path, kind, text, self._cut)
 
-    def _cut(self, file: GuidanceFile) -> list[Passage]:
-        packed = self._passages.get(self._digest_of(file.path))
-        return list(map(Passage._make, marshal.loads(packed))) if packed else cut_into_passages(file)
+def read_stored(root: Path) -> Stored | None:
+    """None unless this very code wrote it, whole."""
+    with contextlib.suppress(OSError), _file_for(root).open("rb") as file:
+        seal, body = file.read(len(_digest())), file.read()
+        if seal == _seal(body):
+            return Stored(*marshal.loads(body))
+    return None
 
 
-def _finding(*fields: Any) -> Finding:
-    finding = Finding(*fields)
-    return finding._replace(fix=Edit(*finding.fix)) if finding.fix else finding
+def _file_for(root: Path) -> Path:
+    return user_cache_path("agentlint") / "check" / _digest(root).hex()
+
+
+def _seal(body: bytes) -> bytes:
+    return _digest(len(body), crc32(body), *_code())
 
 
 def _code() -> Iterator[object]:
     """Changes with any edit to the linter, and with anything that is installed or removed beside its libraries."""
-    yield sys.version, Path(markdown_it.__file__).parents[1].stat().st_mtime_ns
+    yield sys.version, Path(pyromark.__file__).parents[1].stat().st_mtime_ns
     package = Path(__file__).parents[1]
-    for folder in ("lint", "lint/rules", "lint/judge", "lint/archive", "plugin"):
+    for folder in ("lint", "lint/rules", "lint/judge", "lint/archive", "plugin", "runs"):
         files = (entry for entry in os.scandir(package / folder) if entry.is_file())
         yield sorted((entry.path, entry.stat().st_mtime_ns, entry.stat().st_size) for entry in files)
 

@@ -16,6 +16,7 @@ from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 INSTRUCTION_NAMES = frozenset(
     {"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules"}
 )
+PLAIN_NAMES = ("SKILL.md", *INSTRUCTION_NAMES)  # the other kinds of guidance are in dot folders
 COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
 RULE_FOLDERS = {"/.claude/rules/": ".md", "/.cursor/rules/": ".mdc", "/.github/instructions/": ".instructions.md"}
 AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode", ".github")
@@ -53,7 +54,6 @@ class Guidance:
         self.names: dict[str, str] = {}
         self.unreadable: dict[str, UnreadableFile] = {}
         self._read = read or repository.read_text
-        self.parse: Callable[[str, FileKind, str], GuidanceFile] = parse
         self._kinds: dict[str, FileKind] = {}
         self._files: dict[str, GuidanceFile | None] = {}
         for name in sorted(self._candidates()):
@@ -62,7 +62,7 @@ class Guidance:
     def add(self, name: str) -> str | None:
         """Take the file at `name` as guidance, and give its path."""
         try:
-            path = self.names[name] = self.repository.real_path(name)
+            path = self.names[name] = self.repository.real_path(name, to_read=True)
         except UnreadableFile as error:
             self.unreadable[name] = error
             return None
@@ -85,7 +85,7 @@ class Guidance:
                     raise UnreadableFile(path, f"has more than the limit of {MAX_LINES:,} lines")
             except UnreadableFile as error:
                 self.unreadable[path], text = error, None
-            self._files[path] = None if text is None else self.parse(path, self._kinds.get(path, "instructions"), text)
+            self._files[path] = None if text is None else parse(path, self._kinds.get(path, "instructions"), text)
         return self._files[path]
 
     def named(self, name: str) -> GuidanceFile | None:
@@ -139,8 +139,11 @@ class Guidance:
 
     def _candidates(self) -> set[str]:
         files = self.repository.listed
-        names = {path for path in files if path.endswith((".md", ".mdc", ".cursorrules")) and kind_of(path)}
-        for link in (path for path in files if path.startswith(AGENT_FOLDERS) and path.count("/") < 3):
+        texts = [path for path in files if path.endswith((".md", ".mdc", ".cursorrules"))]
+        names = {path for path in texts if ("/." in f"/{path}" or path.endswith(PLAIN_NAMES)) and kind_of(path)}
+        for link in [
+            path for path in files if path[0] == "." and path.startswith(AGENT_FOLDERS) and path.count("/") < 3
+        ]:
             names.update(name for name in self._through_folder_link(link) if kind_of(name))
         # This one is ignored by design, and Claude Code loads it all the same.
         names.add("CLAUDE.local.md")

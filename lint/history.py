@@ -28,7 +28,7 @@ def deleted_in(repository: Repository, paths: Collection[str]) -> dict[str, str]
         repository.consulted.add(NOTE)
     if new := {path for path in paths if path not in known}:
         # A deletion that has yet to be staged has "" for its commit.
-        known.update({path: "" if path in repository.files else None for path in new})
+        known.update({path: "" if repository.has_file(path) else None for path in new})
         for commit, deleted in _changes(repository, "D", sorted(new)[:MAX_PATHS]):
             while deleted:
                 if deleted in new and known[deleted] is None:

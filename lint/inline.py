@@ -2,7 +2,8 @@
 
 import re
 
-CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^`]|(?!\1(?!`))`{1,9}+){1,400}?)\1(?!`)")
+# Opening on a literal lets the search skip ahead, and the first branch takes the usual span in one step.
+CODE_SPAN = re.compile(r"(`(?<!``)`{0,2}+)(?!`)([^`]{1,400}+|(?:[^`]|(?!\1(?!`))`{1,9}+){1,400}?)\1(?!`)")
 LINK_TARGET = re.compile(r"\]\(\s?(<[^<>\n]{1,400}>|(?:[^\s()]|\([^\s()]{0,80}\)){1,400})")
 IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
 ANY_IMPORT = re.compile(r"@(?<![^\s>]@)((?:\\ |[^\s`])+)")  # `>` is a quote's marker
@@ -10,14 +11,19 @@ TRAILING_PUNCTUATION = ".,;:!?)]*_\"'。、，）"
 
 
 def code_spans(text: str) -> list[str]:
-    return [match[2].strip() for match in CODE_SPAN.finditer(text)] if "`" in text else []
+    return [span.strip() for _, span in CODE_SPAN.findall(text)] if "`" in text else []
 
 
 def without_code(text: str) -> str:
     """`text` with each code span blanked by backticks, so that offsets still hold."""
     if "`" not in text:
         return text
-    return CODE_SPAN.sub(lambda match: "\n".join("`" * len(line) for line in match[0].split("\n")), text)
+    return CODE_SPAN.sub(_blanked, text)
+
+
+def _blanked(match: re.Match[str]) -> str:
+    span = match[0]
+    return "\n".join("`" * len(line) for line in span.split("\n")) if "\n" in span else "`" * len(span)
 
 
 def link_targets(text: str) -> list[str]:

@@ -52,10 +52,11 @@ def _start_git(root: Path, *arguments: str) -> Callable[[bytes], subprocess.Comp
 
 
 def ignored_among(root: Path, is_git: bool, paths: Collection[str]) -> set[str] | None:
-    """None if git gives up, as it does on a path that leads through a link or into a submodule."""
+    """Those that ignore rules cover, tracked or not. None if git gives up, as on a path that leads through a link."""
     if not (is_git and paths):
         return {path for path in paths if _is_ignored(root, path)}
-    answer = git(root, "check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
+    # With the index, git would hold each of these paths against each that it tracks.
+    answer = git(root, "check-ignore", "--no-index", "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
     return set(os.fsdecode(answer.stdout).split("\0")[:-1]) if answer.returncode <= 1 else None
 
 

@@ -17,8 +17,7 @@ LINE_BASED = ("requirements.txt", "requirements-dev.txt", "go.mod", "Gemfile", "
 @lru_cache(maxsize=4)
 def dependencies(repository: Repository) -> frozenset[str]:
     """Declared package names, in lower case."""
-    endings = STRUCTURED + LINE_BASED
-    paths = sorted((path for path in repository.files if path.endswith(endings)), key=lambda p: (p.count("/"), p))
+    paths = sorted(repository.files_ending(STRUCTURED + LINE_BASED), key=lambda path: path.count("/"))
     names: set[str] = set()
     for path in paths[:MAX_MANIFESTS]:
         if path.endswith(STRUCTURED):

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import loads
-from agentlint.lint.parse import reparse
+from agentlint.lint.outline import outline_of
+from agentlint.lint.parse import passages_on, reparse
 from agentlint.lint.tokens import estimate_tokens
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
@@ -18,12 +19,17 @@ class AgentLoad(NamedTuple):
     files: list[str]
 
 
+# Of the passages that a finding would remove: their heading's line and text, how many they are, and their tokens.
+Extent = tuple[tuple[int, str] | None, int, int]
+
+
 class Report(NamedTuple):
     files: dict[str, GuidanceFile]
     findings: list[Finding]
     loads: list[AgentLoad]
     archivable_passages: int
     archivable_tokens: int
+    extents: Mapping[str, Mapping[int, Extent]]  # by path and line
     baselined: int = 0
     skipped: Sequence[str] = ()  # named paths that are not this repository's own guidance
     since: str = ""  # the revision, if only what changed after it is reported
@@ -50,11 +56,18 @@ class Checked(NamedTuple):
     findings: list[Finding]
     after: str | None  # its text once archived, if that differs
     passages: int  # that archiving would take
+    tokens: int  # that it would save
+    extents: dict[int, Extent]  # so that a cached file need not be parsed to report on it
 
 
 def check_file(linter: Linter, file: GuidanceFile) -> Checked:
     plan = linter.plan(file)
-    return Checked(linter.findings(file, plan), plan.cut.after.text if plan.certain else None, len(plan.certain))
+    findings = linter.findings(file, plan)
+    extents = {one.line: _extent(file, one) for one in findings if one.removal and one.severity == "suggestion"}
+    if not plan.certain:
+        return Checked(findings, None, 0, 0, extents)
+    after = plan.cut.after.text
+    return Checked(findings, after, len(plan.certain), estimate_tokens(file.text) - estimate_tokens(after), extents)
 
 
 def check_files(linter: Linter, files: Iterable[GuidanceFile]) -> Report:
@@ -62,8 +75,8 @@ def check_files(linter: Linter, files: Iterable[GuidanceFile]) -> Report:
 
 
 def report_on(guidance: Guidance, results: Mapping[GuidanceFile, Checked]) -> Report:
-    shortened = {file: reparse(file, one.after) for file, one in results.items() if one.after is not None}
-    archived = {file.path: file for file in shortened.values()}
+    loaded = {file for load in loads(guidance) for file in load.files}
+    archived = {f.path: reparse(f, one.after) for f, one in results.items() if f in loaded and one.after is not None}
     per_agent = [
         AgentLoad(load.agent.name, load.tokens(), load.tokens(archived), [file.path for file in load.files])
         for load in loads(guidance)
@@ -73,5 +86,12 @@ def report_on(guidance: Guidance, results: Mapping[GuidanceFile, Checked]) -> Re
         [finding for checked in results.values() for finding in checked.findings],
         per_agent,
         sum(checked.passages for checked in results.values()),
-        sum(estimate_tokens(before.text) - estimate_tokens(after.text) for before, after in shortened.items()),
+        sum(checked.tokens for checked in results.values()),
+        {file.path: checked.extents for file, checked in results.items()},
     )
+
+
+def _extent(file: GuidanceFile, finding: Finding) -> Extent:
+    passages = passages_on(file, finding.line, finding.end_line)
+    heading = outline_of(file).heading(passages[0])
+    return heading and (heading.line, heading.text), len(passages), sum(estimate_tokens(p.text) for p in passages)

@@ -3,17 +3,17 @@
 import contextlib
 import os
 import stat
-from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterator, KeysView
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from agentlint.lint.lines import BOM
 from agentlint.lint.listing import ignored_among, start_listing
+from agentlint.lint.paths import Answers, Paths
 from agentlint.plugin.errors import AgentlintError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too
+LARGE_INDEX_BYTES = 500_000  # about 5,000 paths
 ROOT_MARKERS = (".agentlint", "agentlint.toml")
 
 
@@ -23,18 +23,20 @@ class UnreadableFile(AgentlintError):
         self.path, self.cause = path, cause
 
 
-class Repository:
+class Repository(Paths):
     """Paths given and returned are relative to `root`, with forward slashes.
 
     A built-in rule learns of the disk only through this class, whose notes tell when a cached finding is stale.
     """
 
     def __init__(self, root: Path) -> None:
+        super().__init__()
         self.root = root.resolve()
         self._root_with_slash = os.path.join(self.root, "")
         self.is_git = (self.root / ".git").exists()
         self._listing: Callable[[], list[str]] | None = None
-        self.answers: dict[tuple[str, Any], Any] = {}  # by method and argument
+        self._plain_folders = {""}
+        self.answers: Answers = {}  # about the disk
         self.consulted: set[str] = set()  # guidance files, since `noting` began
 
     @classmethod
@@ -49,70 +51,49 @@ class Repository:
 
     def list_ahead(self) -> None:
         """Have git list the files while the caller does something else."""
-        self._listing = start_listing(self.root, self.is_git)
+        self._listing = self._listing or start_listing(self.root, self.is_git)
+
+    @property
+    def is_slow_to_list(self) -> bool:
+        index = self.root / ".git/index"
+        return "listed" not in vars(self) and os.path.isfile(index) and os.path.getsize(index) > LARGE_INDEX_BYTES
 
     @cached_property
-    def listed(self) -> list[str]:
+    def listed(self) -> list[str]:  # type: ignore[override]
         """Tracked files, and untracked ones that are not ignored."""
         return (self._listing or start_listing(self.root, self.is_git))()
-
-    @cached_property
-    def files(self) -> frozenset[str]:
-        return frozenset(self.listed)
-
-    @cached_property
-    def folders(self) -> frozenset[str]:
-        found = {path.rpartition("/")[0] for path in self.files}
-        for folder in list(found):
-            while folder and (folder := folder.rpartition("/")[0]) not in found:
-                found.add(folder)
-        return frozenset(found - {""})
-
-    @cached_property
-    def by_name(self) -> dict[str, list[str]]:
-        """Every file's and folder's path, by its last part."""
-        index: dict[str, list[str]] = {}
-        for paths in (self.files, self.folders):
-            for path in paths:
-                index.setdefault(path.rpartition("/")[2], []).append(path)
-        return index
-
-    @cached_property
-    def names(self) -> KeysView[str]:
-        return self.by_name.keys()
-
-    def paths_with_name_from(self, start: str) -> Iterator[str]:
-        names = self._names_in_order
-        for position in range(bisect_left(names, start), bisect_left(names, start + "\U0010ffff")):
-            yield from self.by_name[names[position]]
-
-    @cached_property
-    def _names_in_order(self) -> list[str]:
-        return sorted(self.by_name)
 
     def is_ignored(self, path: str) -> bool:
         """Whether git's ignore rules cover `path`, which need not exist."""
         return bool(self.ignored_among([path]))
 
     def ignored_among(self, paths: Collection[str]) -> set[str]:
-        """All of them, if git can say nothing of one."""
-        ignored = ignored_among(self.root, self.is_git, paths)
-        if ignored is None:
+        """What is listed is not ignored. What lies beyond a link or in a submodule may be, and counts as such."""
+        beyond = {path for path in paths if any(map(self.has_file, upwards(path.rstrip("/"))[1:]))}
+        asked = [path for path in paths if path not in beyond]
+        matched = ignored_among(self.root, self.is_git, asked)
+        if matched is None:  # git can say nothing of one of them
             self.answers["ignored_among", tuple(paths)] = None
             return set(paths)
+        listed = (path for path in matched if self.has_file(path.rstrip("/")) or self.has_folder(path.rstrip("/")))
+        ignored = beyond | matched.difference(listed)
         self.answers.update((("is_ignored", path), path in ignored) for path in paths)
         return ignored
 
     def exists(self, path: str) -> bool:
         """On the disk, be it ignored or a broken link."""
-        answer = self.answers["exists", path] = os.path.lexists(os.path.join(self.root, path))
+        answer = self.answers["exists", path] = os.path.lexists(os.path.join(self._root_with_slash, path))
         return answer
 
     def file_at(self, path: str) -> str | None:
         """The regular file in the repository that `path` leads to."""
         answer = None
         with contextlib.suppress(UnreadableFile):
-            answer = self.real_path(path) if os.path.isfile(os.path.join(self.root, path)) else None
+            answer = (
+                self.real_path(path, to_read=True)
+                if os.path.isfile(os.path.join(self._root_with_slash, path))
+                else None
+            )
         self.answers["file_at", path] = answer
         return answer
 
@@ -125,7 +106,7 @@ class Repository:
         self.answers["text_of", path] = text
         return text
 
-    def still_answers(self, earlier: dict[tuple[str, Any], Any]) -> bool:
+    def still_answers(self, earlier: Answers) -> bool:
         """Whether each of another instance's `answers` is this one's too."""
         self.ignored_among([path for method, path in earlier if method == "is_ignored"])
         for method, argument in earlier:
@@ -142,10 +123,13 @@ class Repository:
         finally:
             self.consulted = outer
 
-    def real_path(self, path: str) -> str:
-        """Where `path` leads once links are followed. It need not exist, but must stay in the repository."""
+    def real_path(self, path: str, *, to_read: bool = False) -> str:
+        """Where `path` leads once links are followed. It need not exist, but must stay in the repository.
+
+        With `to_read`, a folder that was no link before is taken to be none now.
+        """
         root = self._root_with_slash
-        real = root + path if self._is_plain(path) else os.path.realpath(os.path.join(root, path))
+        real = root + path if to_read and self._is_plain(path) else os.path.realpath(os.path.join(root, path))
         if not (real + os.sep).startswith(root):
             raise UnreadableFile(path, "leads outside the repository, so it is left alone")
         relative = real[len(root) :].replace(os.sep, "/")
@@ -154,17 +138,22 @@ class Repository:
         return relative or "."
 
     def _is_plain(self, path: str) -> bool:
-        """Whether it has no link or dots in it. This takes a quarter of the time of `realpath`."""
-        place = self._root_with_slash
-        for part in path.split("/"):
-            if os.name != "posix" or part in ("", ".", "..") or os.path.islink(place := place + part):
+        """Whether it has no link or dots in it, and so needs no `realpath`, which is slow."""
+        if os.name != "posix" or path.startswith("/"):
+            return False
+        folders: list[str] = []
+        while True:
+            folder, _, name = path.rpartition("/")
+            if name in ("", ".", "..") or os.path.islink(self._root_with_slash + path):
                 return False
-            place += "/"
-        return True
+            if folder in self._plain_folders:
+                self._plain_folders.update(folders)
+                return True
+            folders.append(path := folder)
 
     def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
         """The exact text of a file: line endings and any byte order mark are kept."""
-        file = self._root_with_slash + self.real_path(path)
+        file = self._root_with_slash + self.real_path(path, to_read=True)
         try:
             status = os.stat(file)
             if not stat.S_ISREG(status.st_mode):

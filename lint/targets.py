@@ -23,9 +23,6 @@ class Targets:
         found = self.guidance.paths() if self._folders else sorted(self._named)
         return (file for path in found if self.holds(path) and (file := self.guidance.file(path)))
 
-    def are_fewer_than(self, number: int) -> bool:
-        return not self._folders and len(self._named) < number
-
     def unreadable(self) -> dict[str, str]:
         """Why each file could not be read. Complete once `files` has been gone through."""
         errors = sorted(self.guidance.unreadable.items())

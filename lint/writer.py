@@ -6,8 +6,9 @@ import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agentlint.lint.archive import folders
 from agentlint.lint.lines import split_lines
-from agentlint.lint.repository import Repository
+from agentlint.lint.repository import MAX_FILE_BYTES, Repository
 from agentlint.plugin.diffing import hunks
 from agentlint.plugin.errors import AgentlintError
 
@@ -43,7 +44,11 @@ class Writer:
         real = self.repository.real_path(path)
         if self.dry_run and real in self._changes:
             return self._changes[real].after
-        return self.repository.read_text(path) if os.path.lexists(self.repository.root / real) else None
+        if not os.path.lexists(self.repository.root / real):
+            return None
+        return self.repository.read_text(
+            path, folders.MAX_FILE_BYTES if path.startswith(f"{folders.SHARED}/") else MAX_FILE_BYTES
+        )
 
     def apply(self, change: Change) -> None:
         """Write through any link. Refuses if the file no longer reads as `change.before`."""

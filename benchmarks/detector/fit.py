@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
 import lightgbm
@@ -13,11 +13,12 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from agentlint.lint.judge.features import Features, Row
-from agentlint.lint.judge.model import BUCKETS, Forest, Vocabulary, WordModel, buckets_of
+from agentlint.lint.judge.model import BUCKETS, Vocabulary, WordModel, buckets_of
 from agentlint.lint.judge.words import words_of
 from agentlint.lint.outline import outline_of
 from agentlint.plugin.guidance import Passage
 from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled
+from benchmarks.detector.source import Tree, as_function
 
 FOLDS = 8
 UNSURE_TARGET, UNSURE_WEIGHT = 0.5, 0.3
@@ -93,14 +94,15 @@ def examples_out_of_fold(files: list[Labelled]) -> Iterator[Example]:
                 yield Example(source, passage, source.labels[passage.position], *rows, words)
 
 
-def fit_forests(examples: list[Example]) -> tuple[Forest, Forest]:
-    """For the glance, and for the closer look."""
+def fit_forests(examples: list[Example]) -> tuple[str, str]:
+    """The source of the functions `glance` and `closer_look`."""
     glance = _fit_forest(examples, [example.glance for example in examples], trees=10, rate=0.4, is_random=False)
     rows = [example.glance + example.closer_look for example in examples]
-    return glance, _fit_forest(examples, rows, trees=170, rate=0.09, is_random=True)
+    closer_look = _fit_forest(examples, rows, trees=170, rate=0.09, is_random=True)
+    return as_function("glance", glance, len(examples[0].glance)), as_function("closer_look", closer_look, len(rows[0]))
 
 
-def _fit_forest(examples: list[Example], rows: list[Row], *, trees: int, rate: float, is_random: bool) -> Forest:
+def _fit_forest(examples: list[Example], rows: list[Row], *, trees: int, rate: float, is_random: bool) -> list[Tree]:
     unsure = np.array([example.label == "unsure" for example in examples])
     targets = np.where(unsure, UNSURE_TARGET, [example.label in REMOVABLE for example in examples])
     weights = np.where(unsure, UNSURE_WEIGHT, 1) * [_weight(example.source) for example in examples]
@@ -121,13 +123,7 @@ def _fit_forest(examples: list[Example], rows: list[Row], *, trees: int, rate: f
         "verbosity": -1,
     }
     booster = lightgbm.train(settings, lightgbm.Dataset(np.array(rows, dtype=float), targets, weight=weights), trees)
-    return Forest([_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]])
-
-
-def _tree(node: dict[str, Any]) -> Any:
-    if "leaf_value" in node:
-        return round(node["leaf_value"], 3)
-    return [node["split_feature"], round(node["threshold"], 2), _tree(node["left_child"]), _tree(node["right_child"])]
+    return [booster_tree["tree_structure"] for booster_tree in booster.dump_model()["tree_info"]]
 
 
 def _weight(source: Labelled) -> float:

@@ -3,7 +3,6 @@
 python -m benchmarks.detector.train PACKS... [--write]
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +11,11 @@ import click
 
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.check import Staying
-from agentlint.lint.judge.model import FOLDER, Forest, Model
+from agentlint.lint.judge.model import FOLDER, probability, shipped_model
 from agentlint.lint.judge.verdicts import Judge, is_worth_weighing
 from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, fit_words, fold_of
 from benchmarks.detector.packs import labelled_files, read_packs
+from benchmarks.detector.source import as_module, compiled
 from benchmarks.detector.tally import Tally
 
 WORTH_A_LOOK, LIKELY, CERTAIN = 0.22, 0.55, 0.76
@@ -37,33 +37,23 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
     certain, likely = tallies(scored, CERTAIN, LIKELY)
     click.echo(f"certain\n{certain.table()}\nlikely\n{likely.table()}")
     if write:
-        words, (glance, closer_look) = fit_words(files), fit_forests(examples)
-        vocabulary = {name: " ".join(sorted(used)) for name, used in words.vocabulary._asdict().items()}
-        document = {"worth_a_look": WORTH_A_LOOK, "likely": LIKELY, "certain": CERTAIN}
-        document |= {
-            "scales": words.scales,
-            "biases": words.biases,
-            "glance": glance.trees,
-            "closer_look": closer_look.trees,
-        }
-        text = json.dumps(document | {"vocabulary": vocabulary}, separators=(",", ":"))
-        Path(FOLDER, "model.json").write_text(text + "\n")
+        words = fit_words(files)
+        module = as_module((WORTH_A_LOOK, LIKELY, CERTAIN), words.scales, words.biases, words.vocabulary)
+        Path(FOLDER, "learned.py").write_text("\n\n".join([module, *fit_forests(examples)]), "utf-8")
         Path(FOLDER, "model.bin").write_bytes(words.weights)
 
 
 def cross_validated(examples: list[Example]) -> Iterator[dict[Example, float]]:
     """For each file, its examples' probabilities under a forest that never saw its owner."""
     for fold in range(FOREST_FOLDS):
-        glance, closer_look = fit_forests(
-            [example for example in examples if fold_of(example.source) % FOREST_FOLDS != fold]
-        )
+        others = [example for example in examples if fold_of(example.source) % FOREST_FOLDS != fold]
+        glance, closer_look = map(compiled, fit_forests(others))
         by_file = defaultdict(dict)
         for example in examples:
             if fold_of(example.source) % FOREST_FOLDS == fold:
-                probability = glance.probability(example.glance)
-                if probability >= WORTH_A_LOOK:
-                    probability = closer_look.probability(example.glance + example.closer_look)
-                by_file[example.source.file][example] = probability
+                if (odds := probability(glance, example.glance)) >= WORTH_A_LOOK:
+                    odds = probability(closer_look, example.glance + example.closer_look)
+                by_file[example.source.file][example] = odds
         yield from by_file.values()
 
 
@@ -73,10 +63,11 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
     for probabilities in scored:
         first = next(iter(probabilities))
         _, repository, file, _ = first.source
-        judge = Judge(
-            file, repository, Model(first.words, Forest([]), Forest([]), WORTH_A_LOOK, likely_from, certain_from)
+        model = shipped_model()._replace(
+            words=first.words, worth_a_look=WORTH_A_LOOK, likely=likely_from, certain=certain_from
         )
-        verdicts = judge.verdicts({example.passage: probability for example, probability in probabilities.items()})
+        judge = Judge(file, repository, model)
+        verdicts = judge.verdicts({example.passage: odds for example, odds in probabilities.items()})
         verdicts = verdicts if is_worth_weighing(file) else []
         staying = Staying(file, frozenset())
         made = cut(file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], staying)

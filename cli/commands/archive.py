@@ -14,7 +14,7 @@ from agentlint.cli.interactive import Walk
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.session import Session, open_session
-from agentlint.cli.targets import Targets, paths_argument
+from agentlint.cli.targets import paths_argument, targets_among
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.judge.outside import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
@@ -117,14 +117,14 @@ def _judgement(session: Session, paths: tuple[str, ...], include_kept: bool, giv
 
     guidance = Guidance(session.repository, session.settings)
     kept = Linter(guidance, session.plugins, include_kept=include_kept).kept
-    return judgement_of(chosen_judge(given, session.plugins), list(Targets(guidance, paths).files()), kept)
+    return judgement_of(chosen_judge(given, session.plugins), list(targets_among(guidance, paths).files()), kept)
 
 
 def _plan(
     session: Session, paths: tuple[str, ...], planner: Planner, include_kept: bool
 ) -> tuple[list[Removal], dict[str, str]]:
     guidance = Guidance(session.repository, session.settings)
-    targets = Targets(guidance, paths)
+    targets = targets_among(guidance, paths)
     return planner(
         Linter(guidance, session.plugins, include_kept=include_kept), list(targets.files())
     ), targets.unreadable()

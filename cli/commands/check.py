@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable
@@ -8,19 +10,16 @@ import click
 
 from agentlint.cli.completion import rule_names
 from agentlint.cli.output import count, print_diff, print_json, warn
-from agentlint.cli.report import Style, render, summary
 from agentlint.cli.session import Session, repository_for
 from agentlint.cli.targets import paths_argument, warn_of_skipped
-from agentlint.lint.baseline import LOCATION, without_baselined, write_baseline
-from agentlint.lint.checking import check_repository
-from agentlint.lint.report import Report
 from agentlint.lint.settings import Settings, read_settings
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.guidance import Finding
 from agentlint.plugin.manager import Plugins
 
 if TYPE_CHECKING:
+    from agentlint.lint.report import Report
     from agentlint.lint.writer import Writer
+    from agentlint.plugin.guidance import Finding
 
 MAX_FIX_ROUNDS = 10
 FORMATS = ("text", "concise", "json", "sarif", "github", "html")
@@ -35,7 +34,7 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes. Nothing is archived.")
 @click.option("--unsafe-fixes", is_flag=True, help="With --fix: also apply the fixes that deserve a look afterwards.")
 @click.option("--dry-run", is_flag=True, help="With --fix: print the diff and change nothing.")
-@click.option("--write-baseline", "writes_baseline", is_flag=True, help=f"Accept today's findings in {LOCATION}.")
+@click.option("--write-baseline", "writes_baseline", is_flag=True, help="Accept today's findings as the baseline.")
 @click.option("--no-baseline", is_flag=True, help="Report what the baseline accepts, too.")
 @click.option("--cache/--no-cache", "use_cache", default=True, help="Reuse results in a large repository.")
 def command(
@@ -57,6 +56,8 @@ def command(
     if since is not None and (fix or writes_baseline):
         raise click.UsageError("--since only reports: it goes with neither --fix nor --write-baseline")
     session, problems = _open(paths, _names(select), _names(ignore), edits=fix or writes_baseline)
+    from agentlint.lint.baseline import without_baselined, write_baseline  # only now, while git is listing
+
     extra: dict[str, object] = {}
     if fix or writes_baseline:
         from agentlint.lint.writer import editing
@@ -91,6 +92,8 @@ def command(
 
 
 def _print(report: Report, session: Session, output_format: str, problems: list[str]) -> None:
+    from agentlint.cli.report import Style, render, summary
+
     if output_format == "sarif":
         from agentlint.cli.formats.sarif import sarif
 
@@ -121,19 +124,21 @@ def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits
         settings, plugins = Settings(), Plugins()
         problems.append(f"{error} (checked without these settings)")
     Settings("the command line", select=(*select, *ignore)).require_known_rules(plugins)
-    plugins.load_all("rules")  # now, while git is listing
+    plugins.load_all("rules")
     ignored = (*(rule for rule in settings.ignore if rule not in select), *ignore)
     return Session(
         repository, settings._replace(select=tuple(select) or settings.select, ignore=ignored), plugins
     ), problems
 
 
-def _check(session: Session, paths: tuple[str, ...], use_cache: bool, writer: "Writer | None" = None) -> Report:
+def _check(session: Session, paths: tuple[str, ...], use_cache: bool, writer: Writer | None = None) -> Report:
+    from agentlint.lint.checking import check_repository
+
     read = writer.read if writer and writer.dry_run else None
     return check_repository(*session, paths, read=read, use_cache=use_cache, may_fork=True)
 
 
-def _fix(check: Callable[[], Report], writer: "Writer", *, unsafe: bool) -> tuple[int, Report]:
+def _fix(check: Callable[[], Report], writer: Writer, *, unsafe: bool) -> tuple[int, Report]:
     """How many findings were fixed, and what is left."""
     from agentlint.lint.fix import apply_fixes
 

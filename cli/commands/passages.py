@@ -2,7 +2,7 @@ import click
 
 from agentlint.cli.output import format_option, paint, print_json, warn
 from agentlint.cli.session import open_session
-from agentlint.cli.targets import Targets, paths_argument
+from agentlint.cli.targets import paths_argument, targets_among
 from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.inline import excerpt
@@ -18,7 +18,7 @@ from agentlint.lint.writer import Writer
 def command(paths: tuple[str, ...], everything: bool, output_format: str) -> None:
     """List the passages for a judge, whose verdicts go to `archive --verdicts`."""
     repository, settings, _ = open_session(paths)
-    targets = Targets(Guidance(repository, settings), paths)
+    targets = targets_among(Guidance(repository, settings), paths)
     kept, cached = read_kept(repository), {} if everything else cached_verdicts(Writer(repository))
     listed = []
     for file, passage in awaiting(targets.files(), kept):

@@ -10,11 +10,11 @@ from agentlint.cli.output import dry_run_option, format_option, paint, print_dif
 from agentlint.cli.regenerating import regenerate_guidance
 from agentlint.cli.runs_import import import_runs, run_store
 from agentlint.cli.session import open_session
-from agentlint.cli.targets import Targets
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.regenerate.update import Options
 from agentlint.lint.removal import certain_removal
+from agentlint.lint.targets import Targets
 from agentlint.lint.tokens import estimate_tokens
 from agentlint.lint.writer import Change, Writer, editing
 

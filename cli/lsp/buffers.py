@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from agentlint.lint.archive import kept
 from agentlint.lint.archive.operations import Archived
-from agentlint.lint.baseline import without_baselined
+from agentlint.lint.baseline import not_in_baseline
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.parse import passages_on
 from agentlint.lint.removal import archive_removals, chosen_removal, reasons_from
-from agentlint.lint.report import Report, check_file
+from agentlint.lint.report import check_file
 from agentlint.lint.repository import MAX_FILE_BYTES, Repository, UnreadableFile
 from agentlint.lint.settings import read_settings
 from agentlint.lint.writer import Change, Writer, editing
@@ -33,8 +33,8 @@ class Buffer(NamedTuple):
         return self.linter.guidance.repository
 
     def findings(self) -> list[Finding]:
-        report = Report({self.file.path: self.file}, check_file(self.linter, self.file).findings, [], 0, 0)
-        return without_baselined(report, self.repository).findings
+        found = check_file(self.linter, self.file).findings
+        return not_in_baseline(found, {self.file.path: self.file}, self.repository)
 
     def keep(self, line: int, end_line: int) -> None:
         with editing(self.repository) as writer:

@@ -120,7 +120,7 @@ def _core(text: str, is_code: bool, repository: Repository, model: WordModel) ->
         not CONCRETE.isdisjoint(text),
         not JUDGEMENTS.isdisjoint(words),
         1 - sum(map(model.vocabulary.advice.__contains__, words)) / max(1, len(words)),
-        "── " in text if is_code else opening in repository.names,
+        "── " in text if is_code else repository.has_name(opening),
         min(len(words), 40),
     )
 

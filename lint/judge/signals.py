@@ -150,7 +150,7 @@ def _is_path(text: str) -> bool:
 def _found_share(paths: list[str], repository: Repository) -> float:
     if not paths:
         return -1
-    return sum(path.rstrip("/*,").rpartition("/")[2] in repository.names for path in paths) / len(paths)
+    return sum(repository.has_name(path.rstrip("/*,").rpartition("/")[2]) for path in paths) / len(paths)
 
 
 def _is_common(name: str) -> bool:

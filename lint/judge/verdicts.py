@@ -18,7 +18,7 @@ from agentlint.lint.judge.facts import (
     takes_meaning_from_context,
 )
 from agentlint.lint.judge.features import Features
-from agentlint.lint.judge.model import Model, shipped_model
+from agentlint.lint.judge.model import Model, probability, shipped_model
 from agentlint.lint.judge.signals import signals_of
 from agentlint.lint.judge.stack import is_under_stack_title, named_dependencies, only_names_dependencies
 from agentlint.lint.judge.stock import is_about_itself, is_persona, is_stock_step, stock_kind
@@ -55,9 +55,9 @@ def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
     probabilities = {}
     for passage in features.passages:
         row = features.glance(passage)
-        probabilities[passage] = model.glance.probability(row)
-        if probabilities[passage] >= model.worth_a_look:
-            probabilities[passage] = model.closer_look.probability(row + features.closer_look(passage))
+        if (odds := probability(model.glance, row)) >= model.worth_a_look:
+            odds = probability(model.closer_look, row + features.closer_look(passage))
+        probabilities[passage] = odds
     return Judge(file, repository, model).verdicts(probabilities)
 
 
@@ -82,11 +82,11 @@ class Judge:
     def verdicts(self, probabilities: dict[Passage, float]) -> list[Verdict]:
         kinds: dict[Passage, Kind] = {}
         sure: set[Passage] = set()
-        for passage, probability in probabilities.items():
-            if evident := self._evident_kind(passage, probability):
+        for passage, odds in probabilities.items():
+            if evident := self._evident_kind(passage, odds):
                 kinds[passage] = evident
                 sure.add(passage)
-            elif probability >= self.model.likely + (self.file.kind == "skill") * SKILL_DOUBT:
+            elif odds >= self.model.likely + (self.file.kind == "skill") * SKILL_DOUBT:
                 kinds[passage] = self._probable_kind(passage)
         for passage, kind in _tagged_stock(self.file):
             kinds[passage] = kind
@@ -143,15 +143,11 @@ class Judge:
         is_on_disk = signals.label == 3 or signals.paths_found >= ON_DISK or signals.tree_found >= ON_DISK
         return is_on_disk or signals.anchor_links > 0 or bool(named_dependencies(self.file, passage, self.repository))
 
-    def _evident_kind(self, passage: Passage, probability: float) -> Kind | None:
+    def _evident_kind(self, passage: Passage, odds: float) -> Kind | None:
         if is_about_itself(passage.text):
             return "boilerplate"
         # In a skill or a scoped rule, a tree or a stack is more often what to build than what is there.
-        if (
-            self.file.kind == "instructions"
-            and probability >= self.model.worth_a_look
-            and (kind := self._shown(passage))
-        ):
+        if self.file.kind == "instructions" and odds >= self.model.worth_a_look and (kind := self._shown(passage)):
             return kind
         if passage.kind not in ("item", "paragraph") or not QUOTING_MARKS.isdisjoint(passage.text):
             return None

@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-ASCII_TO_WORDS = str.maketrans(
-    {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)} | {ord("'"): None}
-)
+ASCII_TO_WORDS = bytes(ord(chr(code).lower() if chr(code).isalnum() else " ") for code in range(128)) * 2
 RUN = r"[a-z0-9]+|[^\W_a-z0-9]+"
 LONGEST_TERM = 10
 SINGULAR_ENDINGS = ("ss", "us", "is", "ws", "js", "os")
@@ -16,22 +14,33 @@ SINGULAR_ENDINGS = ("ss", "us", "is", "ws", "js", "os")
 @lru_cache(maxsize=16_384)
 def words_of(text: str) -> tuple[str, ...]:
     if text.isascii():
-        return tuple(map(stem, text.translate(ASCII_TO_WORDS).split()))
+        return tuple(map(stem, text.encode().translate(ASCII_TO_WORDS, b"'").decode().split()))
     words: list[str] = []
-    for run in re.findall(RUN, text.lower().replace("'", "").replace("’", "")):
-        words += _translated(run) if is_east_asian(run[0]) else (stem(run),)
+    for chunk in text.split():
+        words += _words_in(chunk)
     return tuple(words)
+
+
+@lru_cache(maxsize=65_536)
+def _words_in(chunk: str) -> list[str]:
+    runs = re.findall(RUN, chunk.lower().replace("'", "").replace("’", ""))
+    return [word for run in runs for word in (_translated(run) if is_east_asian(run[0]) else (stem(run),))]
 
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
-@cache
-def stem(word: str) -> str:
-    if len(word) < 4 or word[-1] != "s" or word.endswith(SINGULAR_ENDINGS):
-        return word
-    return word[:-3] + "y" if word.endswith("ies") else word[:-1]
+class _Stems(dict[str, str]):
+    """Quicker to look a word up in than a cached function is to call."""
+
+    def __missing__(self, word: str) -> str:
+        is_plural = len(word) > 3 and word[-1] == "s" and not word.endswith(SINGULAR_ENDINGS)
+        found = self[word] = word if not is_plural else word[:-3] + "y" if word.endswith("ies") else word[:-1]
+        return found
+
+
+stem = _Stems().__getitem__
 
 
 def is_east_asian(character: str) -> bool:

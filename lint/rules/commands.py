@@ -71,7 +71,7 @@ def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Fi
         if not (installs or arguments[:1] in (["run"], ["test"])):
             continue
         family = next(family for family in LOCKFILES if manager in family.values())
-        locked = {family[name]: name for name in family if name in guidance.repository.names}
+        locked = {family[name]: name for name in family if guidance.repository.has_name(name)}
         if not _is_about_locked_folder(file, guidance.repository, mention, locked):
             continue
         # Guidance that shows the right manager doing the same is offering a choice.
@@ -103,11 +103,11 @@ def _is_about_locked_folder(
 ) -> bool:
     """A package with a manifest and no lockfile may be outside the workspace on purpose."""
     folder = "" if file.path.startswith(".") else file.path.removesuffix(file.path.rpartition("/")[2])
-    has_own_manifest = any(folder + name in repository.files for name in ("package.json", "pyproject.toml"))
+    has_own_manifest = any(repository.has_file(folder + name) for name in ("package.json", "pyproject.toml"))
     beside = folder if has_own_manifest else ""
     is_elsewhere = "cd " in mention.passage.text or any(f"not {right}" in mention.passage.text for right in locked)
-    is_elsewhere |= file.kind == "scoped-rule" and len(repository.by_name.get("package.json", ())) > 1
-    return not locked or (not is_elsewhere and any(beside + name in repository.files for name in locked.values()))
+    is_elsewhere |= file.kind == "scoped-rule" and len(repository.two_files_named("package.json")) > 1
+    return not locked or (not is_elsewhere and any(repository.has_file(beside + name) for name in locked.values()))
 
 
 def _installs(repository: Repository, arguments: list[str]) -> bool:
@@ -133,9 +133,9 @@ def _command_name(words: list[str]) -> str | None:
 
 @lru_cache(maxsize=16)
 def _defined(repository: Repository, runner: Runner) -> tuple[list[str], set[str]]:
-    manifests = sorted(path for path in repository.files if path.endswith(runner.manifests))
+    manifests = repository.files_ending(runner.manifests)
     names = {name for path in manifests for name in runner.names_in(repository.text_of(path))}
-    generates_makefiles = runner is MAKE and not repository.names.isdisjoint(("CMakeLists.txt", "configure.ac"))
+    generates_makefiles = runner is MAKE and any(map(repository.has_name, ("CMakeLists.txt", "configure.ac")))
     return manifests, set() if generates_makefiles else names
 
 

@@ -66,7 +66,8 @@ def formatter_rule(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
 @lru_cache(maxsize=4)
 def _formatter(repository: Repository) -> str | None:
-    top = sorted(path for path in repository.files if "/" not in path)
-    by_name = (tool for start, tool in CONFIG_FILES.items() if any(path.startswith(start) for path in top))
-    by_text = (tool for path, mark, tool in CONFIG_TEXTS if path in top and mark in repository.text_of(path))
+    by_name = (tool for start, tool in CONFIG_FILES.items() if repository.has_top_file_from(start))
+    by_text = (
+        tool for path, mark, tool in CONFIG_TEXTS if repository.has_file(path) and mark in repository.text_of(path)
+    )
     return next(by_name, None) or next(by_text, None)

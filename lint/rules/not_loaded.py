@@ -4,7 +4,6 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import accumulate
 
@@ -146,9 +145,11 @@ def misnamed_file(guidance: Guidance) -> Iterator[Finding]:
 
     Flagged: `claude.md` in the root, `.claude/skills/ship/skill.md`, or `.cursor/rules/style.md`.
     """
-    files = guidance.repository.files
+    files = guidance.repository.listed
     has_cursor_rules = any(name.endswith(".mdc") for name in guidance.names)
-    for path in sorted(path for path in files if (path[0] == "." or "/" not in path) and path.endswith((".md", ".MD"))):
+    for path in sorted(
+        {path for path in files if (path[0] == "." or "/" not in path) and path.endswith((".md", ".MD"))}
+    ):
         folder, _, base = path.rpartition("/")
         if folder.startswith(".cursor/rules") and base.lower() not in ("readme.md", "rule.md"):
             # Beside real rules, Markdown without frontmatter is a document that they refer to.
@@ -158,7 +159,7 @@ def misnamed_file(guidance: Guidance) -> Iterator[Finding]:
             is_a_skill = posixpath.basename(posixpath.dirname(folder)) == "skills"
             names = ("SKILL.md",) if is_a_skill else () if folder else ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
             right = next((posixpath.join(folder, name) for name in names if name.lower() == base.lower()), path)
-        if right not in files and path not in guidance.names:
+        if right != path and not guidance.repository.has_file(right) and path not in guidance.names:
             message = "Agents do not look for a file of this name."
             yield Finding(1, 1, message, f"Rename it to {right}.", "suggestion", path=path)
 
@@ -231,6 +232,4 @@ def _matches_any(repository: Repository, glob: str) -> bool:
     if "(" in glob or "[" in glob or glob.startswith("!"):
         return True  # these mean different things to different agents
     loose = glob.removeprefix("./").strip("/").replace("**/", "*")
-    longest = max(loose.replace("?", "*").split("*"), key=len)
-    candidates = (path for paths in (repository.files, repository.folders) for path in paths if longest in path)
-    return any(fnmatchcase(path, f"*{loose}") for path in candidates)
+    return repository.has_path_like(f"*{loose}")

@@ -124,7 +124,7 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for absence in _not_ignored(guidance.repository, absent):
         target = absence.mention.text
         finding = _finding(file, guidance.repository, absence, f"`@{target}` imports nothing: no such file.")
-        if target in guidance.repository.files:
+        if guidance.repository.has_file(target):
             relative = posixpath.relpath(target, posixpath.dirname(file.path) or ".")
             finding = finding._replace(advice=f"An import counts from its own file's folder: write `@{relative}`.")
         yield finding
@@ -138,8 +138,8 @@ def _local_part(target: str) -> str:
 def _may_be_a_path(repository: Repository, text: str) -> bool:
     """`src/app.py` may; `octocat/hello` and `user.name` may not."""
     folder, _, name = text.rpartition("/")
-    has_the_shape = bool(folder) and ("." in name or not name or folder in repository.folders)
-    is_lone_file = name.endswith(LONE_FILE_ENDINGS) and ".gitmodules" not in repository.files
+    has_the_shape = bool(folder) and ("." in name or not name or repository.has_folder(folder))
+    is_lone_file = name.endswith(LONE_FILE_ENDINGS) and not repository.has_file(".gitmodules")
     return (has_the_shape or is_lone_file) and re.fullmatch(LITERAL_PATH, text) is not None
 
 
@@ -178,13 +178,12 @@ def _absence(file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_a
 def _may_exist(repository: Repository, place: str) -> bool:
     if repository.exists(place):
         return not place.startswith("..")
-    made_from = repository.paths_with_name_from(posixpath.basename(place) + ".")
-    if any(f"/{place}." in f"/{path}" for path in made_from):  # a template
+    if repository.has_template_for(place):
         return True
-    if place in repository.files:
+    if repository.has_file(place):
         return repository.exists(".git/info/sparse-checkout")
     while place := posixpath.dirname(place):
-        if place in repository.files or place == ".git":  # a submodule or a link
+        if repository.has_file(place) or place == ".git":  # a submodule or a link
             return True
     return False
 
@@ -192,9 +191,9 @@ def _may_exist(repository: Repository, place: str) -> bool:
 def _is_tail(repository: Repository, text: str) -> bool:
     """Whether it is a path in the repository, or the end of one."""
     tail = text.removeprefix("./").rstrip("/")
-    if tail in repository.files or tail in repository.folders:  # git lists a file until its deletion is staged
+    if repository.has_file(tail) or repository.has_folder(tail):  # git lists a file until its deletion is staged
         return repository.exists(tail)
-    return any(path.endswith(f"/{tail}") for path in repository.by_name.get(tail.rpartition("/")[2], ()))
+    return repository.has_path_ending(tail)
 
 
 def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]:
@@ -218,8 +217,8 @@ def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -
     if "/" not in text or "." not in posixpath.basename(text):
         return False  # git keeps no empty folder, so one that it does not remember may be yet to fill
     if file.kind == "skill":  # the rest of a skill may speak of any project
-        return text.split("/")[0] in SKILL_FOLDERS and posixpath.dirname(absence.places[0]) in repository.folders
-    return any(posixpath.dirname(place) in repository.folders for place in absence.places)
+        return text.split("/")[0] in SKILL_FOLDERS and repository.has_folder(posixpath.dirname(absence.places[0]))
+    return any(repository.has_folder(posixpath.dirname(place)) for place in absence.places)
 
 
 def _finding(file: GuidanceFile, repository: Repository, absence: Absence, message: str) -> Finding:
@@ -237,6 +236,6 @@ def _finding(file: GuidanceFile, repository: Repository, absence: Absence, messa
             fixed = re.sub(whole, new_text.replace("\\", r"\\"), source)
             fix = Edit(line, line, fixed) if fixed != source and " " not in new_text else None
             return Finding(line, line, message, f"It was renamed: write `{new_text}`.", fix=fix)
-    namesakes = [p for p in repository.by_name.get(posixpath.basename(absence.places[0]), ()) if p in repository.files]
+    namesakes = repository.two_files_named(posixpath.basename(absence.places[0]))
     hint = f"Did you mean `{namesakes[0]}`?" if len(namesakes) == 1 else "Correct it, or delete what is said of it."
     return Finding(line, line, message, hint)

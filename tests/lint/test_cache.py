@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -16,7 +18,7 @@ SHARED = "Invoices are numbered per tenant, and a number is never used twice, ev
 ROOT = """# Ledger
 
 - Auth is in `src/auth.py`, reports in `src/reports.py`, and the client in `src/client.py`.
-- Run `npm run lint`. The [manual](built/manual.md) is generated.
+- Run `npm install`, `npm run docs` and `npm run lint`. The [manual](built/manual.md) is generated.
 - Follow best practices.
 
 @docs/more.md
@@ -31,6 +33,11 @@ CHANGES = {
     "deleted import": lambda p: (p.root / "docs/more.md").unlink(missing_ok=True),
     "staged rename": lambda p: p.call("git", "mv", "src/reports.py", "src/statements.py", status=None),
     "added path": lambda p: p.write("src/client.py"),
+    "added namesake": lambda p: p.write("lib/src/client.py"),
+    "added template": lambda p: p.write("src/client.py.in"),
+    "added lockfile": lambda p: p.write("pnpm-lock.yaml"),
+    "added manifest": lambda p: p.write("web/package.json", '{"scripts": {"docs": "y"}}'),
+    "added match for a glob": lambda p: p.write("web/a.vue"),
     "manifest": lambda p: p.write("package.json", '{"scripts": {"test": "y"}}'),
     "ignore rule": lambda p: p.write(".git/info/exclude", "client.py\n"),
     "settings": lambda p: p.write("agentlint.toml", 'ignore = ["generic-advice"]\n'),
@@ -39,14 +46,17 @@ CHANGES = {
 }
 
 
-@pytest.fixture
-def large(project, monkeypatch):
+@pytest.fixture(params=["git first", "from the last listing"])
+def large(project, monkeypatch, request):
+    if request.param != "git first":
+        monkeypatch.setattr("agentlint.lint.repository.LARGE_INDEX_BYTES", 0)
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.home / ".cache"))
     project.write("AGENTS.md", ROOT)
     project.write("api/AGENTS.md", SHARED)
     project.write("docs/more.md", "More.\n")
     project.write("package.json", '{"scripts": {"lint": "x", "test": "y"}}')
     project.write("agentlint.toml")
+    project.write(".claude/rules/web.md", "---\npaths: web/*.vue\n---\nUse the store.\n")
     project.write("src/auth.py", "auth\n")
     project.write("src/reports.py", "reports\n")
     for number in range(checking.FEW_FILES):
@@ -109,6 +119,23 @@ def test_only_what_an_edit_touches_is_checked_again(large, checked):
     large.write("api/AGENTS.md", SHARED + "More.\n")
     check(large)
     assert checked == ["api/AGENTS.md"]
+
+
+def test_a_path_that_no_rule_asked_about_voids_nothing(large, checked, monkeypatch):
+    check(large)
+    checked.clear()
+    large.write("lib/unheard_of.py")
+    assert check(large) == plainly(large, monkeypatch)
+    assert checked == []
+
+
+def test_rules_ask_about_paths_only_through_noted_questions():
+    folder = Path(cache.__file__).parent
+    files = [*folder.glob("rules/*.py"), *folder.glob("judge/*.py"), folder / "history.py", folder / "manifests.py"]
+    uses = [
+        (f.name, use) for f in files for use in re.findall(r"repository\.(files|folders|index|listed)\b", f.read_text())
+    ]
+    assert uses == [("not_loaded.py", "listed")]  # in a rule for the whole repository, which is never cached
 
 
 def test_another_version_or_a_damaged_cache_is_not_used(large, checked, monkeypatch):

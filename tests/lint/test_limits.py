@@ -6,13 +6,11 @@ import subprocess
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from agentlint.lint import parse
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import record_of
 from agentlint.lint.archive.put_back import put_back
-from agentlint.lint.blocks import block_parser
 from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.lines import MAX_LINES
 from agentlint.lint.repository import Repository
@@ -20,21 +18,6 @@ from agentlint.lint.writer import Change, editing
 from agentlint.plugin import diffing
 
 LINES = st.lists(st.integers(0, 12).map("{}\n".format), max_size=25)
-TABLE_LINES = [
-    "| a | b |",
-    "|---|---|",
-    "a | b",
-    "-|-",
-    "text",
-    "",
-    " ",
-    "# h",
-    "- | a |",
-    "  |-|",
-    "    x",
-    "```",
-    "<div>",
-]
 BOMB = "l0: &l0 [a]\n" + "".join(f"l{n}: &l{n} [{f'*l{n - 1}, ' * 9}]\n" for n in range(1, 30))
 
 
@@ -92,20 +75,14 @@ def test_a_rule_can_be_switched_on_again_alone(lint):
     assert [(one.line, one.rule) for one in lint({"AGENTS.md": text, "src/a.py": ""})] == [(5, "shouting")]
 
 
-@given(st.lists(st.sampled_from(TABLE_LINES), max_size=8), st.lists(st.sampled_from(TABLE_LINES), max_size=8))
-def test_tables_end_where_the_library_ends_them(above, below):
-    text = "\n".join([*above, "| a | b |", "|---|---|", *below])
-    ours, theirs = (
-        [token.map for token in parser.parse(text) if token.type == "table_open"]
-        for parser in (block_parser(), MarkdownIt("commonmark").enable("table"))
-    )
-    assert ours == theirs
+def test_lists_nested_too_deeply_are_one_passage():
+    file = guidance("".join(f"{'  ' * depth}- a\n" for depth in range(60)))
+    assert [p.kind for p in file.passages] == ["item"] * 50 + ["other"]
 
 
-def test_a_quote_runs_on_without_its_marker_only_so_far():
-    assert [p.kind for p in guidance("> a\n" + "b\n" * 50).passages] == ["quote"]
-    assert [p.kind for p in guidance("> a\n" * 200).passages] == ["quote"]
-    assert [p.kind for p in guidance("> a\n" + "b\n" * 51).passages] == ["quote", "paragraph"]
+def test_a_table_with_too_many_cells_is_text():
+    kinds = [guidance("|a" * wide + "\n" + "|-" * wide + "\n" + "a\n" * 1000).passages[0].kind for wide in (900, 1100)]
+    assert kinds == ["table", "paragraph"]
 
 
 def test_a_cut_that_would_join_two_line_endings_is_not_made():
