@@ -36,3 +36,16 @@ def test_a_newer_journal_is_refused(tmp_path):
     sqlite3.connect(tmp_path / FILE_NAME).execute("PRAGMA user_version = 99").connection.close()
     with pytest.raises(AgentlintError, match="newer agentlint"), open_journal(tmp_path):
         pass
+
+
+@pytest.mark.parametrize("name", [FILE_NAME, f"{FILE_NAME}-wal"])
+def test_a_committed_journal_is_refused_until_its_owner_takes_it_out_of_git(project, name):
+    folder = project.root / ".agentlint/[trials]"
+    with open_journal(folder) as journal:
+        journal.put("one", 1)
+        project.git("add", "--force", f":(literal).agentlint/[trials]/{name}")
+    with pytest.raises(AgentlintError, match=f"{name}: is committed"), open_journal(folder):
+        pass
+    project.git("rm", "-rf", "--cached", ".agentlint")
+    with open_journal(folder) as journal:
+        assert journal.get("one") == 1
