@@ -2,13 +2,23 @@
 
 import dataclasses
 import functools
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from agentlint.cli.agent_options import agent_options, take_agent
 from agentlint.cli.model_options import Command, model_options
+
+INTERRUPTED = 130
+
+
+def can_be_written(file: Path) -> bool:
+    """Asked before a model is paid, of a file that is written afterwards. Missing folders will be made."""
+    nearest = next(place for place in (file.absolute(), *file.absolute().parents) if place.exists())
+    return os.access(nearest, os.W_OK) and nearest.is_dir() != (nearest == file.absolute())
 
 
 def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -49,7 +59,6 @@ def _take_attempt(given: dict[str, Any]) -> Any:
     from agentlint.plugin.extras import require_extra
 
     require_extra("harness", "gymnasium", "loky")
-    from agentlint.gym_env.rubrics import load_rubric
     from agentlint.harness.attempt import Attempt
     from agentlint.harness.guidance import LOADERS
     from agentlint.harness.scene import Limits
@@ -66,13 +75,17 @@ def _take_attempt(given: dict[str, Any]) -> Any:
         raise click.UsageError("--condense-with needs --condense-at")
     if limits.condense_at and agent.name != "loop":
         raise click.UsageError("--condense-at is for our own loop: an outside agent manages its own context")
+    if rubric:
+        from agentlint.gym_env.rubrics import load_rubric
+
+        rubric = load_rubric(rubric)
     return Attempt(
         environment=f"{name.title()}-v0" if name in ("terminal", "desktop", "research") else name,
         env_options=env_options,
         agent=agent,
         load_as=given.pop("load_as"),
         limits=limits,
-        rubric=load_rubric(rubric) if rubric else None,
+        rubric=rubric,
         judge=given.pop("judge"),
     )
 

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.harness_options import attempt_options, executor_options
+from agentlint.cli.harness_options import INTERRUPTED as INTERRUPTED
+from agentlint.cli.harness_options import attempt_options, can_be_written, executor_options
 from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.model_options import Command
 from agentlint.cli.output import count, paint, warn
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 FOLDER = ".agentlint/trials"
 MAX_RUNS = 100_000
 USUAL_WORKERS = 4
-INTERRUPTED = 130
 COLOURS = {"": None, "good": "green", "bad": "red", "warning": "yellow"}
 POSITIVE = click.IntRange(1)
 OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
@@ -91,6 +91,8 @@ class Setup:
     def plan(self, session: Session, arms: Sequence[Arm], tasks: Sequence[NamedTask]) -> Plan:
         from agentlint.harness.trial.plan import Plan, shuffled
 
+        if self.report and not can_be_written(self.report):
+            raise AgentlintError(f"--report: {self.report} cannot be written")
         tasks = shuffled(tasks, self.seed)[: self.max_tasks]
         if (runs := len(arms) * len(tasks) * self.repeats) > MAX_RUNS:
             raise AgentlintError(f"that would be {runs:,} runs, and the limit is {MAX_RUNS:,}")
@@ -116,12 +118,12 @@ def trial_options(command: Command) -> Command:
 def preview(session: Session, plan: Plan) -> dict[str, Any]:
     """Says what would be run, and writes nothing."""
     from agentlint.harness.journal import FILE_NAME, open_journal
-    from agentlint.harness.trial.running import paid_for
+    from agentlint.harness.trial.running import kept_records
 
     done = 0
     if (_folder(session) / FILE_NAME).exists():
         with open_journal(_folder(session)) as journal:
-            done = paid_for(plan, journal)
+            done = sum(record.is_reused for record in kept_records(plan, journal))
     _announce(plan, done)
     names = {"arms": [{"name": arm.name} for arm in plan.arms], "tasks": [task.name for task in plan.tasks]}
     return {"planned": len(plan.jobs), "reused": done, **names}
@@ -132,17 +134,18 @@ def conduct(session: Session, setup: Setup, plan: Plan, *, keep_runs: bool = Fal
     from agentlint.harness.journal import open_journal
     from agentlint.harness.keeping import keep_run
     from agentlint.harness.trial.budget import Budget
-    from agentlint.harness.trial.running import paid_for, run_trial
+    from agentlint.harness.trial.running import kept_records, run_trial
 
     budget = Budget(setup.budget_tokens, setup.budget_minutes and 60 * setup.budget_minutes, setup.budget_runs)
     with open_journal(_folder(session)) as journal:
-        left = len(plan.jobs) - paid_for(plan, journal)
+        kept = list(kept_records(plan, journal))
+        left = len(plan.jobs) - sum(record.is_reused for record in kept)
         _announce(plan, len(plan.jobs) - left)
         if left and not setup.yes and sys.stdin.isatty() and not click.confirm("Start?", default=True, err=True):
             sys.exit(INTERRUPTED)
         workers = max(1, min(setup.workers or _usual_workers(plan.attempt), left))
         with Executor(workers, ray_address=setup.ray_address if left else None) as executor:
-            findings = run_trial(plan, journal, executor, budget)
+            findings = run_trial(plan, kept, journal, executor, budget)
     for record in findings.records if keep_runs else ():
         if not record.error:
             keep_run(session.repository.root, record.result.run)

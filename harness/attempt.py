@@ -10,12 +10,11 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault
-from agentlint.gym_env.rubrics.tree import Rubric
 from agentlint.harness.guidance import Briefing, Snapshot, briefing_in, fingerprint, put_in_place
 from agentlint.harness.scene import AgentSpec, Limits, Result, Scene
 from agentlint.plugin.errors import AgentlintError
@@ -23,7 +22,17 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Run
 
+if TYPE_CHECKING:
+    from agentlint.gym_env.rubrics.tree import Rubric
+
 VERIFIER_LINES = 20
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl+C, while an agent had a workspace. `diff` is its work so far."""
+
+    def __init__(self, diff: str) -> None:
+        self.diff = diff
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class Attempt:
     load_as: str = "any"
     limits: Limits = field(default_factory=Limits)
     seed: int = 0
-    rubric: Rubric | None = None  # in place of the task's own reward
+    rubric: "Rubric | None" = None  # in place of the task's own reward
     judge: ModelSpec | None = None  # for a rubric's questions
     keeps_diff: bool = False
     disabled_plugins: tuple[str, ...] = ()
@@ -50,9 +59,14 @@ def carry_out(
     work = plugins.load("agents", attempt.agent.name)
     try:
         scene = set_scene(kept_environment(attempt, plugins), attempt, plugins)
-        result: Result = work(replace(scene, on_progress=on_progress))
-        if attempt.keeps_diff and scene.env.has_wrapper_attr("diff"):
-            result = replace(result, diff=scene.env.get_wrapper_attr("diff")())
+        diff = scene.env.get_wrapper_attr("diff") if attempt.keeps_diff and scene.env.has_wrapper_attr("diff") else None
+        try:
+            result: Result = work(replace(scene, on_progress=on_progress))
+            result = replace(result, diff=diff()) if diff else result
+        except KeyboardInterrupt:
+            if not diff:
+                raise
+            raise Interrupted(diff()) from None
         if scene.env.has_wrapper_attr("verifier_output"):
             lines = scene.env.get_wrapper_attr("verifier_output").rstrip().splitlines()
             result = replace(result, verifier_output="\n".join(lines[-VERIFIER_LINES:]))

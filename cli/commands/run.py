@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.harness_options import attempt_options, executor_options
+from agentlint.cli.harness_options import INTERRUPTED, attempt_options, executor_options
 from agentlint.cli.output import count, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.runs_show import OUTCOME_COLOURS, print_step
 from agentlint.cli.session import Session, open_session
@@ -65,6 +66,7 @@ def command(
     TASKS are task folders or files, or names of built-in tasks such as 'project/*'. With none, the environment draws
     one. Your checkout is never changed. Exit status 1 means that a run failed.
     """
+    from agentlint.harness.attempt import Interrupted
     from agentlint.harness.batch import run_attempts
     from agentlint.harness.executor import Executor
     from agentlint.harness.guidance import snapshot
@@ -91,14 +93,19 @@ def command(
     narrator = _Narrator() if is_text and len(attempts) == 1 and not ray_address else None
     if is_text and len(attempts) > 1:
         click.echo(f"{count(len(attempts), 'run')}: {count(len(tasks), 'task')}, {count(repeats, 'time')} each.")
-    results = []
-    with Executor(min(workers or 1, len(attempts)), ray_address=ray_address) as executor:
-        for result in run_attempts(attempts, executor, session.repository.root if keep else None, narrator):
-            results.append(_as_json(result))
-            if is_text:
-                _print_result(result, narrator)
-            if patch:
-                _write_patch(patch, result.diff)
+    results, status = [], 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from `timeout`, or a cancelled CI job
+    try:
+        with Executor(min(workers or 1, len(attempts)), ray_address=ray_address) as executor:
+            for result in run_attempts(attempts, executor, session.repository.root if keep else None, narrator):
+                if patch:
+                    _write_patch(patch, result.diff)
+                results.append(_as_json(result))
+                if is_text:
+                    _print_result(result, narrator)
+    except KeyboardInterrupt as interrupt:
+        status = INTERRUPTED
+        _save_unfinished(interrupt.diff if isinstance(interrupt, Interrupted) else "", patch, shows=bool(narrator))
     tally = Counter("fault" if result["fault"] else result["outcome"] for result in results)
     if not is_text:
         print_json({"runs": results, **{kind: tally[kind] for kind in ("success", "failure", "unknown", "fault")}})
@@ -108,7 +115,7 @@ def command(
         click.echo("`agentlint runs show ID` prints a run, and `agentlint regenerate` learns from them.")
     for problem in session.plugins.problems:
         warn(problem, "error")
-    sys.exit(2 if tally["fault"] or session.plugins.problems else int(tally["failure"] > 0))
+    sys.exit(status or (2 if tally["fault"] or session.plugins.problems else int(tally["failure"] > 0)))
 
 
 def _tasks(attempt: Attempt, named: Sequence[str]) -> list[Any]:
@@ -140,6 +147,17 @@ def _write_patch(file: Path, diff: str) -> None:
     file.write_bytes(diff.encode())
     for name in TOO_LARGE.findall(diff):
         warn(f"{name.removeprefix('b/')}: is too large for the patch; give `git apply` an --exclude for it")
+
+
+def _save_unfinished(diff: str, patch: Path | None, *, shows: bool) -> None:
+    from agentlint.gym_env.terminal.changes import for_reading
+
+    if diff and patch:
+        _write_patch(patch, diff)
+    if shows:
+        click.echo()
+        print_diff(for_reading(diff))
+    click.echo(paint("Interrupted." + f" The changes so far are in {patch}." * bool(diff and patch)), err=True)
 
 
 class _Narrator:

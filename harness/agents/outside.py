@@ -90,15 +90,20 @@ class OutsideAgent:
                 )
             )
             scratch.write(launch.files)
-            ended = scratch.run(
-                scene.env,
-                [*installed.command, *launch.arguments],
-                stdin=launch.stdin,
-                environment={**variables, **gateway.proxy_variables(), **launch.environment},
-                readable=installed.files,
-                gateway=gateway,
-                seconds=scene.limits.seconds or DEFAULT_SECONDS,
-            )
+            try:
+                ended = scratch.run(
+                    scene.env,
+                    [*installed.command, *launch.arguments],
+                    stdin=launch.stdin,
+                    environment={**variables, **gateway.proxy_variables(), **launch.environment},
+                    readable=installed.files,
+                    gateway=gateway,
+                    seconds=scene.limits.seconds or DEFAULT_SECONDS,
+                )
+            except KeyboardInterrupt:
+                if scene.on_progress:  # its log is about to be deleted
+                    scene.on_progress(without_secrets(self._run(scene, scratch, meter, task, Exit(0, "", "")), secrets))
+                raise
             run = self._run(scene, scratch, meter, task, ended)
         run, ended, meter.failure = without_secrets((run, ended, meter.failure), secrets)
         ending, fault = ending_of(name, ended, gateway, self.breakdown(run))

@@ -1,6 +1,6 @@
 """Carries out a plan's runs, keeping each in the journal as it comes in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -60,14 +60,17 @@ class Findings:
         return compare_arms((record.sample for record in self.records), arms, self.plan.margin)
 
 
-def paid_for(plan: Plan, journal: Journal) -> int:
-    """How many of the plan's runs need not be made again."""
-    return sum(record.is_reused for record in _kept(plan, journal).values())
+def kept_records(plan: Plan, journal: Journal) -> Iterator[Record]:
+    """The plan's runs that were made before. Those that are reused need not be made again."""
+    for job in plan.jobs:
+        if saved := journal.get(job.key):
+            result = Result.from_json(saved)
+            yield Record(job, result, is_reused=result.ending != "fault")
 
 
-def run_trial(plan: Plan, journal: Journal, executor: Executor, budget: Budget) -> Findings:
+def run_trial(plan: Plan, kept: Iterable[Record], journal: Journal, executor: Executor, budget: Budget) -> Findings:
     """Runs that ended in a fault last time are tried again, after all the others, which they must not hold up."""
-    done = _kept(plan, journal)
+    done = {record.job.key: record for record in kept}
     left = [job for job in plan.jobs if job.key not in done or not done[job.key].is_reused]
     spending, wanted = Spending(budget), plan.attempt.limits
     errors = in_a_row = 0
@@ -102,11 +105,6 @@ def run_trial(plan: Plan, journal: Journal, executor: Executor, budget: Budget) 
     if len(done) < len(plan.jobs):
         stopped = stopped or ("budget" if spending.stopped_by else "errors")
     return Findings(plan, [done[job.key] for job in plan.jobs if job.key in done], spending.tokens, stopped)
-
-
-def _kept(plan: Plan, journal: Journal) -> dict[str, Record]:
-    results = ((job, Result.from_json(saved)) for job in plan.jobs if (saved := journal.get(job.key)))
-    return {job.key: Record(job, result, is_reused=result.ending != "fault") for job, result in results}
 
 
 def _work(job: Job) -> Result:

@@ -1,4 +1,5 @@
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from agentlint.plugin.model import ToolCall
+
+PROGRAM = Path(sys.executable).with_name("agentlint")
 
 
 def bash(command):
@@ -65,7 +68,7 @@ def test_runs_in_workers_are_each_kept_once(repository, stand_in):
 
 def test_a_killed_run_is_kept_as_far_as_it_got(repository, stand_in):
     stand_in.say(bash("echo first"), stand_in.Raw({}, delay=60))
-    command = [Path(sys.executable).with_name("agentlint"), "run", "-p", "Go.", *stand_in.flags()]
+    command = [PROGRAM, "run", "-p", "Go.", *stand_in.flags()]
     with subprocess.Popen(command, cwd=repository.root, env=repository.environment, stdout=subprocess.PIPE) as process:
         while len(stand_in.requests) < 2:
             assert process.poll() is None
@@ -74,6 +77,27 @@ def test_a_killed_run_is_kept_as_far_as_it_got(repository, stand_in):
     (run,) = stored(repository)
     assert run["outcome"] == "unknown"
     assert "$ echo first" in repository.run("runs", "show", run["id"]).stdout
+
+
+@pytest.mark.parametrize(("agent", "how"), [("loop", signal.SIGINT), ("command", signal.SIGTERM)])
+def test_an_interrupted_run_leaves_its_patch_and_its_steps(repository, stand_in, tmp_path, agent, how):
+    edit = "echo bonjour > greeting.txt"
+    stand_in.say(*[bash(edit)] * (agent == "loop"), stand_in.Raw({}, delay=60))
+    log = json.dumps({"messages": [{"role": "user", "content": "Go."}, {"role": "assistant", "content": edit}]})
+    ask = "import os, urllib.request as u; u.urlopen(os.environ['OPENAI_BASE_URL'] + '/responses', b'{}')"
+    script = f'{edit}; echo {shlex.quote(log)} > "$AGENTLINT_LOG"; python3 -c {shlex.quote(ask)}'
+    flags = ["--agent=command", "--agent-command", shlex.join(["sh", "-c", script])] * (agent == "command")
+    command = [PROGRAM, "run", "-p", "Go.", "--patch", tmp_path / "patch", *flags, *stand_in.flags()]
+    with subprocess.Popen(command, cwd=repository.root, env=repository.environment, stdout=subprocess.PIPE) as process:
+        while len(stand_in.requests) < 1 + (agent == "loop"):
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.send_signal(how)
+        assert b"+bonjour" in process.communicate()[0] and process.returncode == 130
+    repository.git("apply", tmp_path / "patch")
+    assert repository.read("greeting.txt") == "bonjour\n"
+    (run,) = stored(repository)
+    assert run["outcome"] == "unknown" and edit in repository.run("runs", "show", run["id"]).stdout
 
 
 def test_its_runs_teach_regenerate(repository, stand_in):

@@ -159,6 +159,8 @@ def test_what_cannot_work_is_refused_before_any_run(project, stand_in, trial):
     assert "agentlint tasks mine" in project.run("trial", *stand_in.flags(), status=2).stderr
     write_task(TerminalTask("Do it.", name="loose"), project.root / "loose")
     assert "loose: has no verifier" in project.run("trial", "loose", *stand_in.flags(), status=2).stderr
+    report = ("--report", "AGENTS.md/report.html")
+    assert "cannot be written" in project.run("trial", "easy/*", *report, *stand_in.flags(), status=2).stderr
     assert "--repeats needs --trial" in project.run("refresh", "--repeats=2", status=2).stderr
     assert not stand_in.requests
 
