@@ -91,7 +91,7 @@ class StandIn(Served):
         text = "".join(part for part in parts if isinstance(part, str))
         calls = [(part.id or f"call_{next(self._ids)}", part) for part in parts if isinstance(part, ToolCall)]
         read = len(prompt + json.dumps(request.body.get("tools") if self.counts_tools else None)) // 4
-        build = {"completions": _chat, "responses": _response, "messages": _message}[request.path.rpartition("/")[2]]
+        build = PROTOCOLS[request.path.rpartition("/")[2]]
         return Raw({"id": "reply", "model": request.body["model"], **build(text, calls, read, len(str(line)) // 4 + 1)})
 
 
@@ -133,6 +133,9 @@ def _message(text, calls, read, written):
         "stop_reason": "tool_use" if calls else "end_turn",
         "usage": {"input_tokens": read, "output_tokens": written},
     }
+
+
+PROTOCOLS = {"completions": _chat, "responses": _response, "messages": _message}
 
 
 class _Handler(BaseHTTPRequestHandler):

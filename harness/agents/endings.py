@@ -5,7 +5,7 @@ from agentlint.harness.agents.gateway import Gateway
 from agentlint.harness.scene import Ending
 from agentlint.plugin.errors import SetupError
 from agentlint.plugin.model import ModelError
-from agentlint.plugin.models.endpoint import OVERFLOW
+from agentlint.plugin.models.endpoint import is_overflow
 
 CANNOT_START = (126, 127)
 KILLED = 137
@@ -18,12 +18,12 @@ def ending_of(name: str, ended: Exit, gateway: Gateway, breakdown: str) -> tuple
     """
     meter, upstream = gateway.meter, gateway.upstream
     if upstream and (failure := meter.failure):
-        is_overflow = failure.status == 413 or (failure.status != 429 and OVERFLOW.search(failure.message))
-        if is_overflow and meter.turns:
+        is_too_long = is_overflow(failure.status, failure.message)
+        if is_too_long and meter.turns:
             return "context", ""
         cause = f"answered {failure.status}" if failure.status else "failed"
         fault = f"{name}: {upstream.address} {cause}: {_one_line(failure.message[:4000])[:500]}"
-        if failure.is_lasting and not meter.turns and not is_overflow:
+        if failure.is_lasting and not meter.turns and not is_too_long:
             raise ModelError(fault)
         return "fault", fault
     said = _one_line((ended.stderr.strip() or ended.stdout)[-4000:])[-500:] or "it printed nothing"

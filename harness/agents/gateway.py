@@ -187,8 +187,9 @@ class _Request(BaseHTTPRequestHandler):
             return
         headers.pop("accept-encoding", None)
         if upstream.key:
+            name = next((name for name in provider.key_headers if name in headers), provider.key_headers[0])
             headers.pop("authorization", None)
-            headers[provider.key_header] = provider.key_prefix + upstream.key
+            headers[name] = f"Bearer {upstream.key}" if name == "authorization" else upstream.key
         answer = _Answer()
         try:
             self._forward(upstream, upstream.address + target, headers, body, answer)

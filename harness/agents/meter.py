@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agentlint.harness.agents.providers import Receipt
 from agentlint.harness.scene import Ending, Limits
+from agentlint.plugin.models.endpoint import may_pass
 
 # Requests beside the conversation, as for a title or a summary, are no steps, but they must not go on for ever either.
 ASIDES_PER_STEP = 5
@@ -19,7 +20,7 @@ class Failure:
 
     @property
     def is_lasting(self) -> bool:
-        return self.is_absent or (300 <= self.status < 500 and self.status not in (408, 409, 429, 499))
+        return self.is_absent or (self.status >= 300 and not may_pass(self.status))
 
 
 class Meter:

@@ -13,17 +13,16 @@ class Provider:
     address: str
     address_variable: str
     key_variable: str
-    key_header: str
+    key_headers: tuple[str, ...]  # those that can carry the key, the usual one first
     replies: str  # a pattern for the paths at which the model answers
     questions: str  # and for those that cost nothing and change nothing. The key opens no others.
-    key_prefix: str = ""
 
 
 ANTHROPIC = Provider(
     "https://api.anthropic.com",
     "ANTHROPIC_BASE_URL",
     "ANTHROPIC_API_KEY",
-    "x-api-key",
+    ("x-api-key", "authorization"),
     replies=r"/v1/messages",
     questions=r"POST /v1/messages/count_tokens|GET /v1/models(?:/\w[\w.:-]*)?",
 )
@@ -31,16 +30,15 @@ OPENAI = Provider(
     "https://api.openai.com/v1",
     "OPENAI_BASE_URL",
     "OPENAI_API_KEY",
-    "authorization",
+    ("authorization",),
     replies=r"/(?:chat/completions|completions|responses|responses/compact)",
     questions=r"POST /responses/input_tokens|GET /models(?:/\w[\w.:-]*)?",
-    key_prefix="Bearer ",
 )
 GEMINI = Provider(
     "https://generativelanguage.googleapis.com",
     "GOOGLE_GEMINI_BASE_URL",
     "GEMINI_API_KEY",
-    "x-goog-api-key",
+    ("x-goog-api-key",),
     replies=r"/v1\w*/models/\w[\w.-]*:(?:generateContent|streamGenerateContent)",
     questions=r"POST /v1\w*/models/\w[\w.-]*:countTokens|GET /v1\w*/models(?:/\w[\w.-]*)?",
 )

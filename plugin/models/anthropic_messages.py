@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall
@@ -98,11 +99,10 @@ def _tool(tool: Tool, version: str) -> dict[str, Any]:
 
 def _call(block: Block, turn: Turn) -> ToolCall:
     screen, _ = _computer(turn)
+    call = read_call(block["id"], block["name"], block["input"])
     if screen and block.get("toolset_name") == "computer":
-        return ToolCall(block["id"], screen.name, {**block["input"], "action": block["name"]}, "anthropic")
-    if screen and block["name"] == "computer":
-        return ToolCall(block["id"], screen.name, block["input"], "anthropic")
-    return read_call(block["id"], block["name"], block["input"])
+        return replace(call, name=screen.name, arguments={**call.arguments, "action": call.name}, dialect="anthropic")
+    return replace(call, name=screen.name, dialect="anthropic") if screen and call.name == "computer" else call
 
 
 def _prefixes(turn: Turn) -> list[bytes]:

@@ -10,7 +10,7 @@ from itertools import count, groupby
 from typing import Any, NamedTuple
 
 from agentlint.plugin.model import Message, Stop, Tool, ToolCall
-from agentlint.plugin.models.text_commands import NO_OUTPUT
+from agentlint.plugin.models.text_commands import NO_OUTPUT, storable
 
 SCREENSHOTS_KEPT = 3
 SCREENSHOTS_DROPPED_AT_ONCE = 5  # each drop empties the provider's prompt cache
@@ -59,9 +59,10 @@ def portable_tool(tool: Tool) -> Tool:
 
 def read_call(call_id: str | None, name: str | None, arguments: Any) -> ToolCall:
     """`arguments` as a model wrote them: JSON text, or what a server has already parsed."""
-    call = ToolCall(call_id or "", name or "")
+    call = ToolCall(str(call_id or ""), str(name or ""))
     try:
         parsed = json.loads(arguments.strip() or "{}", strict=False) if isinstance(arguments, str) else arguments or {}
+        parsed = storable(parsed)
     except (ValueError, RecursionError) as error:
         return replace(call, problem=f"The arguments are not valid JSON: {error}")
     if not isinstance(parsed, dict):

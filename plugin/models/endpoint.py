@@ -14,6 +14,7 @@ from agentlint.plugin.extras import require_extra
 from agentlint.plugin.model import ContextOverflow, ModelError, ModelSpec, ModelUnavailable, ToolsUnsupported
 
 CONNECT_SECONDS = 10
+LONGEST_RETRY_AFTER = 120  # seconds; Anthropic's SDK would sleep for as many days as it is told to
 # Failed connections in a row after which a server counts as absent: at first, and once it has answered.
 ATTEMPTS_TO_FIND, ATTEMPTS_TO_FIND_AGAIN = 2, 15
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -28,6 +29,7 @@ _NO_TOOLS = re.compile(
     r"|tools param requires|(tools|tool use|tool calling|function calling)\W* (is|are) not (supported|enabled)",
     re.I,
 )
+_NO_CREDIT = re.compile(r"insufficient_quota|credit_balance_exhausted|\w*(spend|usage)_limit_exceeded")
 _POLICY_CODES = re.compile(r"invalid_prompt|content_filter|\w+_policy(_violation)?")
 
 
@@ -103,9 +105,9 @@ class Endpoint:
     def post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> dict[str, Any]:
         """Through the SDK's own retries. Its typed methods are passed over: they check the whole history each turn,
         and the replies of compatible servers often stray from their types."""
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         try:
-            answer = self._client.post(path, cast_to=object, content=content, options={"headers": headers or {}})
+            sent = self._client.post(path, cast_to=object, content=_encoded(body), options={"headers": headers or {}})
+            answer = json.loads(_encoded(sent))
         except self._sdk.APIStatusError as error:
             raise self.failure(error.status_code, error.body) from None
         except self._sdk.APITimeoutError:
@@ -114,7 +116,7 @@ class Endpoint:
             raise ModelUnavailable(self._line(f"lost the connection: {error.__cause__}")) from None
         except self._absent as error:
             raise ModelError(self._line(f"cannot be reached: {error}")) from None
-        except ValueError:
+        except (ValueError, RecursionError):
             raise ModelUnavailable(f"{self._label} sent broken JSON") from None
         if not isinstance(answer, dict):
             raise self.unreadable()
@@ -131,15 +133,15 @@ class Endpoint:
         if status == 401:  # its text may quote part of the key
             advice = f"rejected the key in {self._variable}" if self._key else "wants a key: name one with --key-env"
             return ModelError(f"{self._label} {advice}")
-        if code == "insufficient_quota" or status in (402, 403):
-            return ModelError(line)
-        if status != 429 and (status == 413 or OVERFLOW.search(f"{code} {said}")):
-            return ContextOverflow(line)
         if _POLICY_CODES.fullmatch(code) or "blocked by content filtering" in said:
             return Blocked(line)
+        if _NO_CREDIT.fullmatch(code) or status in (402, 403):
+            return ModelError(line)
+        if is_overflow(status, f"{code} {said}"):
+            return ContextOverflow(line)
         if _NO_TOOLS.search(said):
             return ToolsUnsupported(line)
-        if status in (408, 409, 429, 499) or (status >= 500 and status != 501):
+        if may_pass(status):
             return ModelUnavailable(line)
         if status == 404 and not urlsplit(self._url).path.strip("/") and self._sdk.__name__ == "openai":
             line += "; the address usually ends in /v1"
@@ -147,12 +149,12 @@ class Endpoint:
 
     def _line(self, text: str, *, label: bool = True) -> str:
         text = " ".join((text.replace(self._key, "[key]") if len(self._key) >= 8 else text).split())
-        return f"{self._label} {text[:500]}" if label else text
+        return f"{self._label} {text[:500].encode(errors='replace').decode()}" if label else text
 
     def _http_client(self) -> Any:
         import httpx2
 
-        # A redirect would carry Anthropic's key header along.
+        # A redirect would take the conversation, and the account's headers, to another host.
         options: dict[str, Any] = {"follow_redirects": False}
         if (address := urlsplit(self._url)).hostname in LOOPBACK and address.scheme == "http":
             # No proxy stands between two local programs, and loading the certificates is slow.
@@ -169,10 +171,21 @@ class Endpoint:
                     raise self._absent(str(error)) from None  # the one kind of error that the SDKs never retry
                 raise
             self._failures, self._patience = 0, ATTEMPTS_TO_FIND_AGAIN
+            if (wait := response.headers.get("retry-after")) and not _is_short(wait):
+                del response.headers["retry-after"]
             return response
 
         client.send = send_or_give_up
         return client
+
+
+def is_overflow(status: int, said: str) -> bool:
+    return status == 413 or (status != 429 and bool(OVERFLOW.search(said)))
+
+
+def may_pass(status: int) -> bool:
+    """Whether a request that failed so may succeed later."""
+    return status in (408, 409, 429, 499) or (status >= 500 and status != 501)
 
 
 def check_address(url: str) -> str:
@@ -187,6 +200,18 @@ def check_address(url: str) -> str:
     if "@" in parts.netloc or parts.query:
         raise ModelError("a model's address is stored and printed, so it takes no password or query: use --key-env")
     return url
+
+
+def _encoded(value: Any) -> bytes:
+    """Half of a surrogate pair, as of an emoji that was cut in two, can be neither sent nor stored."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+def _is_short(wait: str) -> bool:
+    try:
+        return float(wait) <= LONGEST_RETRY_AFTER
+    except ValueError:  # a date
+        return False
 
 
 def _origin(url: str) -> tuple[str, str]:
@@ -213,4 +238,6 @@ def _explanation(body: Any) -> tuple[str, str]:
 def _status_of(problem: Any) -> int:
     """For an error that came with status 200, as from a gateway or a failed Responses request."""
     code = _explanation(problem)[1]
-    return int(code) if code.isdecimal() else 400 if code.startswith(("invalid", "image", "unsupported")) else 502
+    if len(code) == 3 and code.isdecimal():
+        return int(code)
+    return 400 if code.startswith(("invalid", "unsupported", "data_residency")) or "image" in code else 502

@@ -19,6 +19,7 @@ OPENAI = Provider(
     "OpenAIError",
     ("OpenAI-Organization", "OpenAI-Project"),
 )
+TOKENS = ("input_tokens", "output_tokens", "cached_tokens")
 PROBE = "Answer with a lone full stop."
 
 
@@ -84,8 +85,9 @@ class Hosted(ABC):
                 continue
             self._rejected |= turn.without  # only now is it known to have been the cause
             try:
-                return self.read(answer, turn)
-            except (LookupError, TypeError, AttributeError, ValueError):
+                reply = self.read(answer, turn)
+                return Reply(reply.message, reply.stop, *(_count(getattr(reply, name)) for name in TOKENS))
+            except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
                 raise self.endpoint.unreadable() from None
 
     def _drops(self, tools: Sequence[Tool]) -> bool:
@@ -98,6 +100,11 @@ class Hosted(ABC):
             return tokens(PROBE, tools) == (bare := tokens(PROBE)) and tokens(instructions(tools[:1]) + PROBE) > bare
         except Rejected:
             return False
+
+
+def _count(tokens: Any) -> int:
+    """Compatible servers also send 12.0, "12", and -1 for a count that they lack."""
+    return number if 0 < (number := int(tokens)) < 2**40 else 0
 
 
 def _holds_a_call(text: str, tools: Sequence[Tool]) -> bool:

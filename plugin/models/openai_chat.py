@@ -49,13 +49,15 @@ class OpenAIChat(Hosted):
         asked = said.get("tool_calls") or ()
         calls = (read_call(c.get("id"), c["function"].get("name"), c["function"].get("arguments")) for c in asked)
         message = Message("assistant", without_thinking(text), calls=tuple(calls))
+        # Some servers count reasoning only in the total.
+        read, written, total = (int(usage.get(f"{part}_tokens") or 0) for part in ("prompt", "completion", "total"))
         return Reply(
             with_native(message, self.name, (_reasoning(said), [_reasoning(call) for call in asked])),
             stop_of(
                 message, cut_off=finish == "length", refused=finish == "content_filter" or bool(said.get("refusal"))
             ),
-            usage.get("prompt_tokens") or 0,
-            usage.get("completion_tokens") or 0,
+            read,
+            max(written, total - read),
             (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
         )
 

@@ -1,9 +1,10 @@
 """OpenAI's Responses API, with nothing stored on the server."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
-from agentlint.plugin.model import Message, Reply, Tool, ToolCall
+from agentlint.plugin.model import Message, Reply, Tool
 from agentlint.plugin.models.conversation import (
     data_url,
     read_call,
@@ -51,7 +52,8 @@ class OpenAIResponses(Hosted):
                 calls.append(read_call(item.get("call_id"), item.get("name"), item.get("arguments")))
             elif item["type"] == "computer_call":
                 asked = {name: item[name] for name in ("type", "action", "actions") if item.get(name)}
-                calls.append(ToolCall(item["call_id"], screen.name if screen else "computer", asked, "openai"))
+                call = read_call(item["call_id"], screen.name if screen else "computer", asked)
+                calls.append(replace(call, dialect="openai"))
                 # Only a person may acknowledge one, and nobody is watching.
                 refusals += [
                     f"Stopped by a safety check ({check.get('code')}): {check.get('message')}"
@@ -60,7 +62,7 @@ class OpenAIResponses(Hosted):
         texts = [without_thinking(part["text"]) for part in parts if part["type"] == "output_text"]
         message = Message("assistant", "\n\n".join(filter(None, texts + refusals)), calls=() if refusals else (*calls,))
         reason = (answer.get("incomplete_details") or {}).get("reason")
-        incomplete = answer.get("status") == "incomplete"
+        incomplete = answer.get("status") not in (None, "completed")
         stop = stop_of(message, cut_off=incomplete, refused=bool(refusals) or reason == "content_filter")
         whole = stop == "done" and all(call.id and not call.problem for call in calls)
         return Reply(

@@ -5,16 +5,22 @@ A block's label names the tool. Its body is the tool's main argument, or `name: 
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
+
+import orjson
 
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall
 
 SHELLS = ("bash", "sh", "shell", "zsh", "console")
 NO_OUTPUT = "(no output)"
 _OPENING = re.compile(r"(?:^(?P<indent>[ \t]*)|[ \t])(?P<fence>`{3,})[ \t]*+(?P<label>[\w.+:-]*)[ \t]*\r?\n", re.M)
+_CLOSING = re.compile(r"^[ \t]*+(`{3,}+)[ \t]*+(?=\r?$)", re.M)
+_LONE_WORD = re.compile(r"^[ \t]*+(\w++)\r?$", re.M)
+_LoneWords = dict[str, list[int]]  # where each line that holds only that word ends
 _HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"\\]?(\w+)")
 
 
@@ -56,7 +62,8 @@ def is_settled(text: str, tools: Sequence[Tool]) -> bool:
     if not (found := _first_command(text, tools)):
         return False
     call, block = found
-    in_heredoc = any(not _heredoc_end(block.body, heredoc) for heredoc in _HEREDOC.finditer(block.body))
+    lone_words = _lone_words(block.body)
+    in_heredoc = any(not _heredoc_end(heredoc, lone_words) for heredoc in _HEREDOC.finditer(block.body))
     return bool(block.label) and block.end < len(text.rstrip(" \t\r")) and not (call.problem or in_heredoc)
 
 
@@ -68,6 +75,15 @@ def instructions(tools: Sequence[Tool]) -> str:
         examples = [*map(_example, tools), "\n".join(line for tool in tools for line in _description(tool))]
     closing = "You will then be shown its output. When the task is done, reply with no block."
     return "\n\n".join(["Reply with one command in a fenced block, such as:", *examples, closing])
+
+
+def storable(arguments: Any) -> Any:
+    """Raises `ValueError` for what `json` reads but a run cannot hold, such as a huge number. NaN becomes null."""
+    try:
+        orjson.dumps([[[[[[arguments]]]]]])  # as deep as it will stand in a run
+        return orjson.loads(orjson.dumps(arguments))
+    except TypeError as error:
+        raise ValueError(error) from None
 
 
 def _example(tool: Tool) -> str:
@@ -135,7 +151,7 @@ def _first_command(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, _Block] 
     for block in blocks:
         tool = labels.get(block.label.lower()) or (shell if block.label.lower() in SHELLS else None)
         # Amid prose, a block with no label is more often a quotation than a command.
-        if not block.label and not (text[: block.start] + text[block.end :]).strip():
+        if not block.label and len(blocks) == 1 and not (text[: block.start] + text[block.end :]).strip():
             tool = tools[0] if len(tools) == 1 else shell
         if tool:
             arguments = _arguments(block.body, tool)
@@ -148,27 +164,35 @@ def _first_command(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, _Block] 
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    position = 0
+    position, lone_words = 0, _lone_words(text)
     while opening := _OPENING.search(text, position):
-        closing = _closing(text, opening.end(), opening["fence"])
+        closing = _closing(text, opening.end(), opening["fence"], lone_words)
         position = closing.end() if closing else len(text)
         lines = text[opening.end() : closing.start() if closing else None].replace("\r\n", "\n").split("\n")
         body = "\n".join(line.removeprefix(opening["indent"] or "") for line in lines).removesuffix("\n")
         yield _Block(opening["label"], body, opening.start(), position, bool(closing))
 
 
-def _closing(text: str, position: int, fence: str) -> re.Match[str] | None:
+def _closing(text: str, position: int, fence: str, lone_words: _LoneWords) -> re.Match[str] | None:
     """The closing fence, past any here-document: one that writes Markdown holds fences of its own."""
-    pattern = re.compile(rf"^[ \t]*{fence}`*[ \t]*(?=\r?$)", re.M)
-    while (closing := pattern.search(text, position)) and len(fence) == 3:
-        if not (heredoc := _HEREDOC.search(text, position, closing.start())):
-            break
-        position = (_heredoc_end(text, heredoc) or heredoc).end()
-    return closing
+    for closing in _CLOSING.finditer(text, position):
+        while len(fence) == 3 and (heredoc := _HEREDOC.search(text, position, closing.start())):
+            position = _heredoc_end(heredoc, lone_words) or heredoc.end()
+        if position <= closing.start() and len(closing[1]) >= len(fence):
+            return closing
+    return None
 
 
-def _heredoc_end(text: str, heredoc: re.Match[str]) -> re.Match[str] | None:
-    return re.compile(rf"^[ \t]*{heredoc[1]}\r?$", re.M).search(text, heredoc.end())
+def _lone_words(text: str) -> _LoneWords:
+    ends: _LoneWords = {}
+    for line in _LONE_WORD.finditer(text):
+        ends.setdefault(line[1], []).append(line.end())
+    return ends
+
+
+def _heredoc_end(heredoc: re.Match[str], lone_words: _LoneWords) -> int | None:
+    ends = lone_words.get(heredoc[1], [])
+    return ends[place] if (place := bisect_right(ends, heredoc.end())) < len(ends) else None
 
 
 def _arguments(body: str, tool: Tool) -> dict[str, Any] | None:
@@ -191,5 +215,5 @@ def _value(text: str, schema: Mapping[str, Any]) -> Any:
 
 def _json(text: str) -> Any:
     with suppress(ValueError, RecursionError):
-        return json.loads(text)
+        return storable(json.loads(text))
     return text

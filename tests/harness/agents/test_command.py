@@ -173,6 +173,17 @@ def test_the_key_is_added_outside(python, server, monkeypatch, sandbox):
     assert [request.headers["authorization"] for request in server.requests] == ["Bearer the real thing"] * 2
 
 
+@pytest.mark.parametrize(("header", "value"), [("x-api-key", "the key"), ("authorization", "Bearer the key")])
+def test_the_key_goes_in_the_header_that_the_agent_chose(python, server, monkeypatch, header, value):
+    monkeypatch.setenv("MY_KEY", "the key")
+    code = f"""
+        url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
+        urllib.request.urlopen(urllib.request.Request(url, b'{{"model": "m"}}', {{"{header}": "placeholder"}})).read()
+    """
+    python(code, server.say("Hello.").spec("anthropic", key_env="MY_KEY"))
+    assert [pair for pair in server.requests[0].headers.items() if "the key" in pair[1]] == [(header, value)]
+
+
 def test_a_providers_key_is_not_sent_to_another_server(python, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the real thing")
     python("ask()", server.say("Hello.").spec())

@@ -1,6 +1,7 @@
 """What holds for every adapter that talks to a server, through the real SDKs."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -59,8 +60,16 @@ def test_an_empty_reply_is_no_error(stand_in, provider):
     assert open_model(stand_in.say("").spec(provider)).reply(TASK).stop == "empty"
 
 
-def test_half_a_surrogate_pair_is_still_sent(stand_in, provider):
-    assert ask(open_model(stand_in.say("Fine.").spec(provider)), "", "a\ud83db").message.text == "Fine."
+def test_half_a_surrogate_pair_is_replaced_both_ways(stand_in, provider):
+    assert ask(open_model(stand_in.say("Fine\ud83d").spec(provider)), "", "a\ud83db").message.text == "Fine?"
+
+
+@pytest.mark.parametrize("wait", ["86400", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_server_cannot_put_a_run_to_sleep(stand_in, provider, monkeypatch, wait):
+    slept, sleep = [], time.sleep
+    monkeypatch.setattr(time, "sleep", lambda seconds: slept.append(seconds) or sleep(0))
+    stand_in.say(Raw({}, 429, {"retry-after": wait}), "Here.")
+    assert open_model(stand_in.spec(provider)).reply(TASK).message.text == "Here." and 0 < max(slept) < 120
 
 
 def test_threads_get_their_own_replies(stand_in, provider):
@@ -86,6 +95,7 @@ def test_a_rate_limit_and_an_outage_are_waited_out(stand_in, provider):
         (Raw(b'{"choices": ['), ModelUnavailable, "broken JSON"),
         (error(200, "upstream failed", 502), ModelUnavailable, "upstream failed"),
         (error(429, "no credit", "insufficient_quota"), ModelError, "no credit"),
+        (error(429, "spent", "project_spend_limit_exceeded"), ModelError, "spent"),
         (error(404, "no such model"), ModelError, "no such model"),
         (error(401, "who?"), ModelError, "--key-env"),
         (Raw(b"<html>", headers={"Content-Type": "text/html"}), ModelError, "protocol"),
@@ -104,10 +114,9 @@ def test_each_fault_has_its_kind(stand_in, provider, answer, kind, words):
     )
 
 
-def test_a_request_that_policy_blocks_is_a_refusal(stand_in, provider):
-    assert (
-        open_model(stand_in.say(error(400, "Flagged.", "invalid_prompt")).spec(provider)).reply(TASK).stop == "refused"
-    )
+@pytest.mark.parametrize(("status", "code"), [(400, "invalid_prompt"), (403, "misalignment_policy_violation")])
+def test_a_request_that_policy_blocks_is_a_refusal(stand_in, provider, status, code):
+    assert open_model(stand_in.say(error(status, "Flagged.", code)).spec(provider)).reply(TASK).stop == "refused"
 
 
 def test_a_server_that_is_not_there_ends_the_job(provider):

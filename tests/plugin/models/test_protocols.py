@@ -71,6 +71,7 @@ def go_on(model, messages, tools, **result):
             response({"type": "message", "content": [{"type": "refusal", "refusal": "No."}]}),
             "refused",
         ),
+        ("openai-responses", Raw(response().body | {"status": "cancelled"}), "cut_off"),
         ("anthropic", claude(THOUGHT, stop="max_tokens"), "cut_off"),
         ("anthropic", claude(stop="model_context_window_exceeded"), "cut_off"),
         ("anthropic", claude(stop="refusal"), "refused"),
@@ -81,7 +82,7 @@ def test_how_a_reply_ended_and_what_it_cost(stand_in, provider, answer, stop):
     assert (reply.stop, reply.input_tokens, reply.cached_tokens, reply.output_tokens) == (stop, 100, 60, 7)
 
 
-@pytest.mark.parametrize("arguments", ['{"command": "ls', "[1]"])
+@pytest.mark.parametrize("arguments", ['{"command": "ls', "[1]", '{"a": "\\ud83d"}', f'{{"a": {10**30}}}'])
 def test_broken_arguments_are_reported_and_not_sent_back(stand_in, bash, arguments):
     function = {"name": "bash", "arguments": arguments}
     for provider, answer in (
@@ -93,6 +94,12 @@ def test_broken_arguments_are_reported_and_not_sent_back(stand_in, bash, argumen
         assert "JSON" in messages[2].calls[0].problem
         model.reply(messages, [bash])
         assert '"arguments": "{}"' in json.dumps(sent(stand_in))
+
+
+def test_reasoning_that_only_the_total_holds_is_counted(stand_in):
+    usage = {"prompt_tokens": "100", "completion_tokens": 7.0, "total_tokens": 500}
+    reply = open_model(stand_in.say(Raw(chat(content="Hi.").body | {"usage": usage})).spec()).reply(TASK)
+    assert (reply.input_tokens, reply.output_tokens) == (100, 400)
 
 
 def test_a_conversation_from_a_log_fits_the_sdks_types(stand_in, provider, bash):
