@@ -98,26 +98,31 @@ class _Here:
 
     def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
         future: futures.Future[Any] = futures.Future()
-        self._fulfil(future, function, job)
+        _fulfil(future, function, job)
         return future
 
     def close(self, *, abort: bool) -> None:
         pass
 
-    @staticmethod
-    def _fulfil(future: futures.Future[Any], function: Callable[[Any], Any], job: Any) -> None:
-        try:
-            future.set_result(function(job))
-        except Exception as error:
-            future.set_exception(error)
-
 
 class _Thread(_Here):
     def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
-        # A pool's threads are joined at exit, so Ctrl+C would wait for a model's reply.
-        future: futures.Future[Any] = futures.Future()
-        threading.Thread(target=self._fulfil, args=(future, function, job), daemon=True).start()
-        return future
+        return in_background(function, job)
+
+
+def in_background(function: Callable[[Job], Value], job: Job) -> futures.Future[Value]:
+    """A pool's threads are joined at exit, so Ctrl+C would wait for a model's reply. This one is not."""
+    future: futures.Future[Value] = futures.Future()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=_fulfil, args=(future, function, job), daemon=True).start()
+    return future
+
+
+def _fulfil(future: futures.Future[Any], function: Callable[[Any], Any], job: Any) -> None:
+    try:
+        future.set_result(function(job))
+    except Exception as error:
+        future.set_exception(error)
 
 
 class _Process:

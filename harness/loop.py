@@ -9,13 +9,18 @@ from agentlint.plugin.model import ContextOverflow, Model, ModelError, ModelUnav
 from agentlint.plugin.models import open_model
 
 # A worker keeps its connection, or its weights, from one run to the next.
-_opened = lru_cache(maxsize=2)(open_model)
+kept_model = lru_cache(maxsize=2)(open_model)
 
 
 def work(scene: Scene) -> Result:
     if not scene.agent.model:
         raise AgentlintError("the agent loop needs a model: name one with --model PROVIDER:MODEL")
-    return drive(_opened(scene.agent.model, scene.plugins), scene)
+    return drive(kept_model(scene.agent.model, scene.plugins), scene)
+
+
+def spoils_every_run(error: ModelError, turns: int) -> bool:
+    """A first request that is rejected would. After it, there is work to keep."""
+    return not (turns or isinstance(error, ModelUnavailable))
 
 
 def drive(model: Model, scene: Scene) -> Result:
@@ -23,7 +28,7 @@ def drive(model: Model, scene: Scene) -> Result:
     if scene.limits.condense_at:
         from agentlint.harness.condenser import Condenser
 
-        folder = _opened(scene.agent.condense_with, scene.plugins) if scene.agent.condense_with else None
+        folder = kept_model(scene.agent.condense_with, scene.plugins) if scene.agent.condense_with else None
         condenser = Condenser(scene.limits.condense_at, folder, on_reply=lambda reply: episode.charge(reply))
     episode: Episode = Episode(scene, condenser)
     while not episode.result:
@@ -32,8 +37,7 @@ def drive(model: Model, scene: Scene) -> Result:
         except ContextOverflow:
             episode.stop("context")
         except ModelError as error:
-            # A first request that is rejected would spoil every run. After it, there is work to keep.
-            if not (episode.turns or isinstance(error, ModelUnavailable)):
+            if spoils_every_run(error, episode.turns):
                 raise
             episode.abandon(str(error))
         else:

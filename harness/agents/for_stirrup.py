@@ -1,12 +1,14 @@
 """Parts for a Stirrup agent: an environment as its tools, the recorder as its logger, and a model as its client."""
 
 import asyncio
+import base64
 import json
 import sys
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Self
 
 import gymnasium
@@ -16,9 +18,11 @@ from stirrup.utils.logging import AgentLoggerBase
 
 from agentlint.harness.attempt import Attempt, set_scene
 from agentlint.harness.episode import Episode
+from agentlint.harness.executor import in_background
 from agentlint.harness.scene import AgentSpec, Ending, Limits, Result, Scene
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ContextOverflow, Message, Model, Reply, Tool, ToolCall
+from agentlint.plugin.models.conversation import read_call
 from agentlint.plugin.run import Action, Run, Step
 from agentlint.runs.tools import action_of, observation_of
 from agentlint.runs.transcript import Transcript
@@ -26,6 +30,7 @@ from agentlint.runs.transcript import Transcript
 FINISHING = "Whatever is said above, only a call to the finish tool ends the task."
 OVER = "The episode is over. Call the finish tool."
 STIRRUPS_SHELL = "code_exec"
+NO_ID = "no-id-"  # for an id that a model left out: under one that Stirrup made up, no result would find its call
 
 
 class EnvironmentTools(stirrup.ToolProvider):  # type: ignore[misc]
@@ -171,9 +176,9 @@ class ModelClient:
     async def generate(self, messages: list[Any], tools: dict[str, Any]) -> Any:
         self._before_asking()
         offered = [Tool(tool.name, tool.description, tool.parameters.model_json_schema()) for tool in tools.values()]
-        asked = list(map(self._as_ours, messages))
+        ask = partial(self._model.reply, tools=offered, seed=self._seed)
         try:
-            reply = await asyncio.to_thread(self._model.reply, asked, offered, seed=self._seed)
+            reply = await asyncio.wrap_future(in_background(ask, list(map(self._as_ours, messages))))
         except ContextOverflow as error:
             raise stirrup.ContextOverflowError(str(error)) from error
         self.read += reply.input_tokens
@@ -183,8 +188,12 @@ class ModelClient:
         said = reply.message if reply.stop == "done" else Message("assistant", reply.message.text or "(no reply)")
         calls = [
             # Stirrup tells the model when a call's arguments are not JSON.
-            stirrup.ToolCall(name=call.name, arguments=call.problem or json.dumps(call.arguments), tool_call_id=call.id)
-            for call in said.calls
+            stirrup.ToolCall(
+                name=call.name,
+                arguments=call.problem or json.dumps(call.arguments),
+                tool_call_id=call.id or f"{NO_ID}{number}",
+            )
+            for number, call in enumerate(said.calls)
         ]
         answer = stirrup.AssistantMessage(
             blocks=[*([stirrup.TextBlock(text=said.text)] if said.text else []), *calls],
@@ -195,12 +204,27 @@ class ModelClient:
 
     def _as_ours(self, message: Any) -> Message:
         if message.role == "assistant":
-            return self._said.get(message.id) or Message("assistant", stirrup.joined_text(message.blocks) or "")
-        images = tuple(part.data for part in message.content if isinstance(part, stirrup.ImageContentBlock))
+            return self._said.get(message.id) or _earlier_reply(message.blocks)
+        images = tuple(_png(part) for part in message.content if isinstance(part, stirrup.ImageContentBlock))
         ours = Message(message.role, _text(message.content), images)
-        return (
-            replace(ours, call_id=message.tool_call_id, is_error=not message.success) if ours.role == "tool" else ours
-        )
+        return replace(ours, call_id=_id_of(message), is_error=not message.success) if ours.role == "tool" else ours
+
+
+def _earlier_reply(blocks: Any) -> Message:
+    """One from a resumed session, or from a history that the agent was given."""
+    calls = (read_call(_id_of(call), call.name, call.arguments) for call in stirrup.tool_call_blocks(blocks))
+    return Message("assistant", stirrup.joined_text(blocks) or "", calls=tuple(calls))
+
+
+def _id_of(call: Any) -> str:
+    return "" if call.tool_call_id.startswith(NO_ID) else str(call.tool_call_id)
+
+
+def _png(image: Any) -> bytes:
+    """Stirrup takes other formats too."""
+    if image.mime_type == "image/png":
+        return bytes(image.data)
+    return base64.b64decode(image.to_base64_url(max_pixels=None).partition(",")[2])
 
 
 def _action(call: Any) -> Action:

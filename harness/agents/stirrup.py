@@ -1,19 +1,18 @@
 """Stirrup, which is a library: it runs in this process, and acts only through the environment."""
 
 import asyncio
+import logging
 import sys
 import time
 from dataclasses import replace
-from functools import lru_cache
 
+from agentlint.harness.loop import kept_model, spoils_every_run
 from agentlint.harness.scene import Ending, Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
 from agentlint.plugin.extras import require_extra
-from agentlint.plugin.model import ModelUnavailable
-from agentlint.plugin.models import open_model
+from agentlint.plugin.model import ModelError
 
 LEAST_PYTHON = (3, 12)
-_opened = lru_cache(maxsize=1)(open_model)
 
 
 class _AtLimit(Exception):
@@ -25,7 +24,11 @@ def work(scene: Scene) -> Result:
     if sys.version_info < LEAST_PYTHON:
         raise SetupError("Stirrup needs Python 3.12 or later: install agentlint there, with its 'stirrup' extra")
     require_extra("stirrup", "stirrup")
-    return asyncio.run(_work(scene))
+    if not (log := logging.getLogger("stirrup")).hasHandlers():  # or its advice on its own settings would be printed
+        log.addHandler(logging.NullHandler())
+    # Not `asyncio.run`, which puts Ctrl+C off until the agent's command has ended.
+    with asyncio.Runner() as runner:
+        return runner.get_loop().run_until_complete(_work(scene))
 
 
 async def _work(scene: Scene) -> Result:
@@ -49,7 +52,7 @@ async def _work(scene: Scene) -> Result:
 
     tools = EnvironmentTools(scene)
     logger = RunLogger(tools, announce=False)
-    client = ModelClient(_opened(scene.agent.model, scene.plugins), seed=scene.seed, before_asking=check_limits)
+    client = ModelClient(kept_model(scene.agent.model, scene.plugins), seed=scene.seed, before_asking=check_limits)
     agent = stirrup.Agent(
         client,
         "stirrup",
@@ -73,7 +76,9 @@ async def _work(scene: Scene) -> Result:
         ending = "context"
     except stirrup.IncompleteResponseError:
         ending = "refused"
-    except ModelUnavailable as error:
+    except ModelError as error:
+        if spoils_every_run(error, logger.turns):
+            raise
         ending, fault = "fault", str(error)
     result = tools.abandon(fault) if fault else tools.finish(answer, ending)
     run = replace(

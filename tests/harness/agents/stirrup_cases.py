@@ -1,22 +1,25 @@
 """Run by test_stirrup.py, with a Python that has Stirrup."""
 
 import asyncio
+import io
 import json
 from contextlib import closing
 
 import pydantic
 import pytest
 import stirrup
+from PIL import Image
 from stirrup.clients.chat_completions_client import ChatCompletionsClient
 
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.task import TerminalTask
-from agentlint.harness.agents.for_stirrup import EnvironmentTools, RunLogger
+from agentlint.harness.agents.for_stirrup import EnvironmentTools, ModelClient, RunLogger
 from agentlint.harness.attempt import Attempt, carry_out
 from agentlint.harness.scene import AgentSpec, Limits
 from agentlint.plugin import hookimpl
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ToolCall
+from agentlint.plugin.models.scripted import Scripted
 
 from ...servers import Raw, StandIn
 
@@ -62,9 +65,28 @@ def test_limits_hold_and_the_work_is_scored(server, limit, turns):
     assert (result.ending, result.succeeded, result.turns, len(server.requests)) == (*limit, True, turns, turns)
 
 
-def test_an_outage_is_a_fault(server):
-    result = work(server.say(WRITE, Raw({"error": {"message": "Overloaded."}}, 503)))
-    assert (result.ending, result.run.outcome.status) == ("fault", "unknown")
+@pytest.mark.parametrize("status", [503, 402])
+def test_an_outage_or_a_later_rejection_is_a_fault(server, status):
+    result = work(server.say(WRITE, Raw({"error": {"message": "No."}}, status)))
+    assert (result.ending, result.run.outcome.status, result.turns) == ("fault", "unknown", 1)
+
+
+def test_calls_with_no_id_get_their_own_results(server):
+    calls = [{"function": {"name": "bash", "arguments": json.dumps({"command": f"echo {word}"})}} for word in "ab"]
+    work(server.say(Raw({"choices": [{"message": {"tool_calls": calls}}]}), FINISH))
+    shown = [(message["role"], message["content"]) for message in server.requests[1].body["messages"][3:5]]
+    assert shown == [("tool", "a"), ("tool", "b")]
+
+
+def test_a_given_history_keeps_its_calls_and_its_pictures_become_png():
+    Image.new("RGB", (8, 8)).save(jpeg := io.BytesIO(), "JPEG")
+    history = [
+        stirrup.AssistantMessage(blocks=[stirrup.ToolCall(name="look", arguments='{"at": 1}', tool_call_id="c")]),
+        stirrup.ToolMessage(content=[stirrup.ImageContentBlock(data=jpeg.getvalue())], tool_call_id="c"),
+    ]
+    asyncio.run(ModelClient(model := Scripted(["Black."])).generate(history, {}))
+    [(said, result)] = model.asked
+    assert said.calls == (ToolCall("c", "look", {"at": 1}),) and result.images[0].startswith(b"\x89PNG")
 
 
 def test_it_summarises_after_an_overflow(server):
