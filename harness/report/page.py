@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,12 +15,12 @@ from typing import Literal
 import jinja2
 from markupsafe import Markup
 
-from agentlint.plugin.run import Action, Run
+from agentlint.plugin.run import Action, Run, Step
 from agentlint.runs.signs import ANSI
 
 Tone = Literal["", "good", "bad", "warning"]
 MAX_CHARACTERS = 12_000  # of one text in a run
-ROOM_FOR_RUNS = 20_000_000  # characters; past it, a browser labours
+ROOM_FOR_TEXT, ROOM_FOR_STEPS = 20_000_000, 30_000  # over all runs; past either, a browser labours
 # Controls, marks that reorder the text around them, and halves of surrogate pairs.
 UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -92,14 +93,18 @@ Block = Heading | Paragraph | Table | Figure | Folded | Runs
 
 def render_page(title: str, blocks: Iterable[Block]) -> str:
     blocks = list(blocks)
-    limit = _limit([entry.run for block in blocks if isinstance(block, Runs) for entry in block.entries])
+    runs = [entry.run for block in blocks if isinstance(block, Runs) for entry in block.entries]
+    abridged = partial(_abridged, most=_most([len(run.steps) for run in runs], ROOM_FOR_STEPS, least=4))
+    shown = (step for run in runs for _, step in abridged(run.steps) if step)
+    lengths = [len(part.text) for step in shown for part in (step, step.observation) if part]
+    clipped = partial(_clipped, limit=min(MAX_CHARACTERS, _most(lengths, ROOM_FOR_TEXT, least=400)))
     template, style, script = (
         files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )
     jinja = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_finalize
     )
-    jinja.filters |= {"clipped": partial(_clipped, limit=limit), "described": _described, "base64": _base64}
+    jinja.filters |= {"abridged": abridged, "clipped": clipped, "described": _described, "base64": _base64}
     return jinja.from_string(template).render(
         title=title,
         blocks=[(type(block).__name__, block) for block in blocks],
@@ -125,14 +130,19 @@ def _finalize(value: object) -> object:
     return showable(value) if type(value) is str else value
 
 
-def _limit(runs: Sequence[Run]) -> int:
-    """The longest that a text may be, for all of them to fit."""
-    steps = [step for run in runs for step in run.steps]
-    lengths = [len(part.text) for step in steps for part in (step, step.observation) if part]
-    limit = MAX_CHARACTERS
-    while limit > 400 and sum(min(length, limit) for length in lengths) > ROOM_FOR_RUNS:
-        limit //= 2
-    return limit
+def _most(sizes: Sequence[int], room: int, least: int) -> int:
+    """The size to cut the larger ones down to, for all to fit."""
+    for place, size in enumerate(sorted(sizes)):
+        if (share := room // (len(sizes) - place)) < size:
+            return max(least, share)
+        room -= size
+    return sys.maxsize
+
+
+def _abridged(steps: Sequence[Step], most: int) -> list[tuple[int, Step | None]]:
+    """Numbered steps. A long run's middle gives way to None, with the number of steps that it stands for."""
+    numbered, half = list(enumerate(steps, 1)), most // 2
+    return [*numbered] if len(steps) <= most else [*numbered[:half], (len(steps) - 2 * half, None), *numbered[-half:]]
 
 
 def _clipped(text: str, limit: int) -> str:

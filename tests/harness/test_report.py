@@ -1,5 +1,6 @@
 import contextlib
 import math
+import re
 
 import pytest
 
@@ -77,7 +78,15 @@ def test_controls_are_spelt_out_and_long_output_is_clipped():
     assert r"red \x00 \u202e \ud800" in page and "characters left out" in page and "x end" in page
     assert len(page.encode()) < 30_000
     long = Run("id", "agent", (Step("agent", "x" * 10_000),) * 3000)
-    assert len(render_page("t", [Runs([Listed(long, "t")])])) < 20_000_000
+    assert len(render_page("t", [Runs([Listed(long, "t")])])) < 21_000_000
+
+
+def test_on_a_crowded_page_long_runs_lose_their_middles(monkeypatch):
+    monkeypatch.setattr("agentlint.harness.report.page.ROOM_FOR_STEPS", 11)
+    runs = [Run("id", "agent", tuple(Step("agent", f"#{n}#") for n in range(length))) for length in (5, 100)]
+    page = render_page("t", [Runs([Listed(run, "t") for run in runs])])
+    assert re.findall(r"#(\d+)#", page) == [*"01234", "0", "1", "2", "97", "98", "99"]
+    assert "[94 steps left out]" in page and 'value="100"' in page
 
 
 def test_a_link_in_the_reports_place_is_not_followed(tmp_path):
