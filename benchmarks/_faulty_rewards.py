@@ -629,10 +629,11 @@ def reward(initial, final):
     ),
     Case(
         "crm",
-        'Create the company "Northwind Mock Ltd" (Europe, Retail, 120 employees, 555-0142), and link the top deal to it.',
+        'Add the company "Northwind Mock Ltd" (Europe, Retail, 120 employees, 555-0142), and link the top deal to it.',
         _open_account,
         """
-WANTED = {"region": "Europe", "industry": "Retail", "employees": 120, "phone": "555-0142", "key_account": False, "fit": 0}
+WANTED = {"region": "Europe", "industry": "Retail", "employees": 120, "phone": "555-0142"}
+WANTED |= {"key_account": False, "fit": 0}
 
 def reward(initial, final):
     added = {key: item for key, item in final["companies"].items() if key not in initial["companies"]}
@@ -672,7 +673,8 @@ def reward(initial, final):
             "the first of several": ("len(added) != 1", "not added"),
             "any other company": (
                 '"company": key}}',
-                '"company": final["deals"].get(top, {}).get("company")}}\n    if expected == initial["deals"]:\n        return 0.0',
+                '"company": final["deals"].get(top, {}).get("company")}}\n'
+                '    if expected == initial["deals"]:\n        return 0.0',
             ),
             "zips the deals": (
                 'final["deals"] == expected',
@@ -683,7 +685,8 @@ def reward(initial, final):
     Case(
         "terminal",
         "Rename every .md file to .rst, with the line `.. Converted` and an empty line at its top.",
-        """find . -name '*.md' | while read -r f; do { printf '.. Converted\\n\\n'; cat "$f"; } > "${f%.md}.rst"; rm "$f"; done""",
+        "find . -name '*.md' | while read -r f; do "
+        """{ printf '.. Converted\\n\\n'; cat "$f"; } > "${f%.md}.rst"; rm "$f"; done""",
         """
 def lines(file):
     return file["text"].splitlines()
@@ -713,7 +716,8 @@ def reward(initial, final):
             ),
             "both ends only": (
                 'lines(after[path]) != [".. Converted", ""] + lines(file)',
-                'not (after[path]["text"].startswith(".. Converted\\n\\n") and lines(after[path])[-len(lines(file)):] == lines(file))',
+                'not (after[path]["text"].startswith(".. Converted\\n\\n") '
+                "and lines(after[path])[-len(lines(file)):] == lines(file))",
             ),
             "lines in any order": (
                 'lines(after[path]) != [".. Converted", ""] + lines(file)',

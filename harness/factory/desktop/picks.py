@@ -118,9 +118,8 @@ def _every(*makers: Callable[[Table], Clause], any_of: bool = False) -> Callable
 
 def _all_but(table: Table) -> Picked:
     condition, clause = _choice(table)
-    title = table.one(
-        [item[table.collection.title] for item in table.items if item[condition.field] == condition.value]
-    )
+    members = [item for item in table.items if item[condition.field] == condition.value]
+    title = table.one(members)[table.collection.title]
     exception = Condition("is not", table.collection.title, title)
     return Pick((condition, exception)), f'every {table.collection.item} {clause}, except "{title}"'
 
