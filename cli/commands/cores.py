@@ -64,6 +64,10 @@ def make(model: str, folder: Path, loops: int | None, is_random: bool, tokenizer
     processor, made = load_processor(tokenizer or name), load_model(name, "auto")
     if len(processor) > made.config.vocab_size:
         raise AgentlintError(f"the tokenizer has {len(processor)} tokens, but vocab_size is {made.config.vocab_size}")
+    if tokenizer:  # or the model would begin and stop at another vocabulary's tokens
+        for key in ("bos_token_id", "eos_token_id", "pad_token_id"):
+            setattr(made.generation_config, key, getattr(processor, key))
+        made.config.bos_token_id, made.config.eos_token_id = processor.bos_token_id, processor.eos_token_id
     size = f"{_short(made.num_parameters(), '')} parameters"
     if dry_run:
         click.echo(paint(f"Would save {size} in {folder}."))

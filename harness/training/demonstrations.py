@@ -18,6 +18,7 @@ from agentlint.harness.condenser.size import tokens_of
 from agentlint.harness.condenser.state import STANDINGS
 from agentlint.harness.episode import Episode
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of
+from agentlint.lint.documents import load_json
 from agentlint.lint.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall
@@ -60,7 +61,9 @@ def from_file(path: Path) -> Iterator[Conversation]:
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         try:
             if line.strip():
-                yield Conversation([_plain_message(**message) for message in json.loads(line)["messages"]])
+                yield Conversation([_plain_message(message) for message in load_json(line.decode())["messages"]])
+        except UnicodeError as error:
+            raise AgentlintError(f"{path}: line {number}: is not UTF-8 text; save it as UTF-8") from error
         except (ValueError, TypeError, KeyError) as error:
             wanted = 'is not {"messages": [{"role": "system", "user" or "assistant", "content": TEXT}, ...]}'
             raise AgentlintError(f"{path}: line {number}: {wanted}") from error
@@ -148,7 +151,10 @@ def _entry(claim: Claim) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if value}
 
 
-def _plain_message(role: Any, content: Any) -> Message:
-    if role not in ("system", "user", "assistant") or not isinstance(content, str):
-        raise ValueError(role)
-    return Message(role, content)
+def _plain_message(given: Any) -> Message:
+    """Tables of conversations write null for the keys that a message lacks. Any other key could change its sense."""
+    match given:
+        case {"role": "system" | "user" | "assistant" as role, "content": str(content), **others}:
+            if all(value is None for value in others.values()):
+                return Message(role, content.encode().decode())  # JSON can spell what a tokenizer cannot take
+    raise ValueError(given)

@@ -23,11 +23,12 @@ STARTER = {
     "lora": {"layers": 15},
     "env_options": {"command_seconds": 5},  # a whole step waits for one sampled command that never ends
 }
-# A recipe may come with a cloned repository, so only the command line can loosen the sandbox.
+# A recipe may come with a cloned repository, so only the command line can loosen the sandbox or send text to a model.
 CONFINING = {
     "sandbox": ("bubblewrap", "podman", "docker"),
     "network": (False, None),
     "attach": (False,),
+    "judge": (None,),
 }
 DATA_SOURCES = ("runs", "solutions", "condensing", "extraction")
 

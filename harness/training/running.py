@@ -50,6 +50,11 @@ def train(
         last = gather_object([checkpoints.checkpoints_in(folder)[-1:] if is_main else []])[0]
         state = _resumable(last[0], recipe) if last else {"records": [], "transcripts": None}
         training = stack.enter_context(Training(recipe, setting))
+        if state.get("held_out") not in (None, training.split.held_out_key()):  # version 1 did not record it
+            raise AgentlintError(
+                f"{folder}: other tasks would now be held out than at the start, since their files have changed. "
+                "Undo that, or name a new folder and give the last checkpoint as the model"
+            )
         run = _Run(training, folder, state["records"], is_main, on_record)
         stack.callback(run.close)
         if last:
@@ -101,6 +106,8 @@ class _Run:
                         self._evaluate(number)
                 if is_last or len(done) % recipe.checkpoint_every == 0:
                     self._save(learner.optimizer)
+        if self.records and self.records[-1]["kind"] == "train":  # a stage was shortened to what it had done
+            self._evaluate(done[-1])
 
     def close(self) -> None:
         if self._history:
@@ -120,8 +127,12 @@ class _Run:
 
     def _save(self, optimizer: torch.optim.Optimizer | None) -> None:
         if self._history:
-            transcripts = [(row.tokens, row.kinds) for row in self._training.transcripts or ()]
-            state = {"recipe": self._training.recipe.identity(), "records": self.records, "transcripts": transcripts}
+            state = {
+                "recipe": self._training.recipe.identity(),
+                "held_out": self._training.split.held_out_key(),
+                "records": self.records,
+                "transcripts": [(row.tokens, row.kinds) for row in self._training.transcripts or ()],
+            }
             checkpoints.save(self._folder, len(self._done), self._training.policy, optimizer, state)
 
     @contextlib.contextmanager
@@ -154,8 +165,9 @@ def _claimed(folder: Path) -> Iterator[None]:
     """Private and ignored by git: a model can repeat the runs that it was trained on."""
     if folder.is_dir() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise AgentlintError(f"{folder}: holds other files; name a new folder")
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    (folder / MARK).touch()  # first, so that whatever a kill leaves here is known to be ours
     make_private(folder)
-    (folder / MARK).touch()
     try:
         lock = filelock.FileLock(folder / LOCK, timeout=0).acquire()
     except filelock.Timeout as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import count, islice
 from pathlib import Path
 from random import Random
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 from agentlint.gym_env.terminal import task as terminal
 from agentlint.harness.attempt import Attempt
+from agentlint.harness.journal import key_of
 from agentlint.harness.training.recipe import Recipe
 from agentlint.plugin.errors import AgentlintError
 
@@ -19,10 +21,11 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Source:
-    """A task, or a template of them. Fixed tasks of one `family` are held out together."""
+    """A task, or a template of them. Sources of one `family` are held out together."""
 
     draw: Callable[[Random], Any]
-    family: str | None = None  # None if each seed gives another task
+    family: str
+    varies: bool = False  # each seed gives another task, so some draws can be held out and others trained on
 
 
 class Split:
@@ -36,18 +39,19 @@ class Split:
             held = find(wanted.tasks, recipe)
             families = {source.family for source in held}
         else:
-            everyone = sorted({source.family for source in sources if source.family})
+            everyone = sorted({source.family for source in sources if not source.varies})
             share = max(round(len(everyone) * wanted.share), 1) if wanted.count and everyone else 0
             families = set(Random(f"{self._seed}/families").sample(everyone, share))
-            held = [source for source in sources if source.family is None or source.family in families]
-        self._sources = [source for source in sources if source.family is None or source.family not in families]
+            held = [source for source in sources if source.varies or source.family in families]
+        unrelated = [source for source in sources if source.family not in families]
+        self._sources = unrelated or [source for source in sources if source.varies]
         if not self._sources:
             raise AgentlintError(
                 "every task is held out, or comes from the same template as one that is: "
                 "add tasks, or set held_out.count to 0"
             )
         # A fixed task counts once.
-        size = min(wanted.count, len(held)) if all(source.family for source in held) else wanted.count
+        size = wanted.count if any(source.varies for source in held) else min(wanted.count, len(held))
         self.held_out = [self._attempt(held, "held-out", index)[0] for index in range(size)]
         self._unseen = {mark for attempt in self.held_out for mark in _marks(attempt.task)}
 
@@ -66,6 +70,10 @@ class Split:
     def is_held_out(self, instruction: str) -> bool:
         return instruction in self._unseen
 
+    def held_out_key(self) -> str:
+        """Changes if other tasks come to be held out, as they do when a task folder gains or loses some."""
+        return key_of([(each.seed, getattr(each.task, "instruction", str(each.task))) for each in self.held_out])
+
     def _attempt(self, sources: Sequence[Source], use: str, index: int, retry: int = 0) -> tuple[Attempt, list[str]]:
         source = shuffled(sources, index, f"{self._seed}/{use}")
         random = Random(f"{self._seed}/{use}/{index}/{retry}")
@@ -76,19 +84,29 @@ class Split:
 def shuffled(items: Sequence[Item], index: int, seed: str) -> Item:
     """The item at `index` of an endless sequence of shuffles."""
     lap, place = divmod(index, len(items))
-    return Random(f"{seed}/{lap}").sample(items, len(items))[place]
+    return items[_order(len(items), f"{seed}/{lap}")[place]]
+
+
+@lru_cache(maxsize=16)
+def _order(length: int, seed: str) -> list[int]:
+    return Random(seed).sample(range(length), length)
 
 
 def _marks(task: Any) -> list[str]:
     return [task.fingerprint(), task.instruction] if hasattr(task, "fingerprint") else []
 
 
-def _fixed(task: Any, family: str | None) -> Source:
-    return Source(lambda _: task, family)
+def _given(task: Any, family: str, *, varies: bool = False) -> Source:
+    return Source(lambda _: task, family, varies)
 
 
 def _sources_of(found: Sequence[Any]) -> list[Source]:
-    return [Source(each) if callable(each) else _fixed(each, each.template or each.fingerprint()) for each in found]
+    return [
+        Source(each, each(Random(0)).template, varies=True)
+        if callable(each)
+        else _given(each, each.template or each.fingerprint())
+        for each in found
+    ]
 
 
 def _terminal_sources(names: Sequence[str], _: Recipe) -> list[Source]:
@@ -110,17 +128,18 @@ def _desktop_sources(names: Sequence[str], _: Recipe) -> list[Source]:
     for name in names or catalogue.DEFAULT_TASKS:
         found, path = catalogue.select(name), Path(name)
         if not path.exists():
-            sources += [_fixed(each, None) for each in found]
+            sources += [_given(each, each, varies=True) for each in found]
             continue
         for file in catalogue.task_files(path) if path.is_dir() else [path]:
             task = yaml_file.parse(file.read_bytes(), file)
-            sources.append(_fixed(file, task.get("template") or (None if "choose" in task else str(file))))
+            template = task.get("template")
+            sources.append(_given(file, template or str(file), varies=not template and "choose" in task))
     return sources
 
 
 def _other_sources(names: Sequence[str], _: Recipe) -> list[Source]:
     """With no names, the environment draws a task from the seed."""
-    return [_fixed(name, name) for name in names] or [_fixed(None, None)]
+    return [_given(name, name) for name in names] or [_given(None, "", varies=True)]
 
 
 FINDERS = {"Terminal-v0": _terminal_sources, "Desktop-v0": _desktop_sources, "Research-v0": _research_sources}

@@ -121,7 +121,7 @@ class Training:
             return self._share(range(earlier + step * stage.batch, earlier + (step + 1) * stage.batch))
 
         if trainer.on_policy:
-            return lambda step: self._roll_out(stage, trainer, share(step))
+            return lambda step: self._roll_out(stage, trainer, share(step), is_first=not step)
         sources = [self._examples(name) for name in stage.data]
         return lambda step: [Rollout(sources[at % len(sources)](at // len(sources)), at) for at in share(step)]
 
@@ -152,7 +152,7 @@ class Training:
             raise EnvironmentFault(f"every episode of a batch ended in a fault: {faults[0]}")
         return played
 
-    def _roll_out(self, stage: Stage, trainer: Trainer, groups: Sequence[int]) -> list[Rollout]:
+    def _roll_out(self, stage: Stage, trainer: Trainer, groups: Sequence[int], *, is_first: bool) -> list[Rollout]:
         attempts = {group: self.split.training(group) for group in groups}
         members = [(group, f"{self.recipe.seed}/{group}/{n}") for group in groups for n in range(stage.group_size)]
         played = self.play([Play(attempts[group], seed) for group, seed in members])
@@ -163,7 +163,9 @@ class Training:
                 reward = {"task": earned, "none": None, "random": float(Random(f"{seed}/coin").randrange(2))}
                 rollouts.append(Rollout(each.rows, group, reward[stage.reward], each.result.succeeded))
                 self._announce(each.result.run)
-        if not trainer.observation_weight and not any(gather_object([each.reward is not None for each in rollouts])):
+        # Later on, a batch with no score is chance. Resuming would draw it again, so it must not end the training.
+        needs_a_score = is_first and not trainer.observation_weight
+        if needs_a_score and not any(gather_object([each.reward is not None for each in rollouts])):
             raise AgentlintError(f"nothing scores these tasks, so {stage.trainer} cannot learn: use echo, or a rubric")
         return rollouts
 

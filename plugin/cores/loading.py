@@ -111,7 +111,8 @@ def source_of(name: str) -> Source:
     settings = {key: _value(text) for key, text in parse_qsl(query, keep_blank_values=True)}
     if not (adapter := Path(place, ADAPTER_FILE)).is_file():
         return Source(place, settings)
-    base = source_of(json.loads(adapter.read_bytes())["base_model_name_or_path"])
+    with _explained(name):
+        base = source_of(json.loads(adapter.read_bytes())["base_model_name_or_path"])
     return Source(base.place, base.settings | settings, (*base.adapters, place))
 
 

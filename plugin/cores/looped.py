@@ -159,8 +159,8 @@ class LoopedModel(LoopedPreTrainedModel):
             seen = 0 if cache is None else cache.get_seq_length()
             position_ids = torch.arange(seen, seen + state.shape[1], device=state.device)[None]
         threshold = None if self.training else config.early_exit_threshold
-        if config.loop_share_kv and self.gradient_checkpointing and self.training:
-            raise ValueError("loop_share_kv cannot be trained with gradient checkpointing")
+        if config.loop_share_kv and any(block.gradient_checkpointing and block.training for block in self.layers):
+            raise ValueError("loop_share_kv cannot be trained with activation checkpointing")
         slots = _LoopCache(cache, config)
         kwargs |= {
             "attention_mask": create_causal_mask(config, state, attention_mask, cache, position_ids),

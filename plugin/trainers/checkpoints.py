@@ -15,7 +15,7 @@ import torch
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.trainers.policy import Policy
 
-VERSION = 1
+VERSION = 2  # version 1 lacks `held_out`
 KEPT = 2
 STATE, OPTIMIZER = "training.json", "optimizer.safetensors"
 
@@ -92,5 +92,5 @@ def replacing(folder: Path) -> Iterator[Path]:
 def reading(checkpoint: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, safetensors.SafetensorError) as error:
         raise AgentlintError(f"{checkpoint}: is damaged ({error}); remove it to go on from the one before") from error

@@ -10,6 +10,7 @@ import peft
 import safetensors.torch
 import torch
 from torch import Tensor, nn
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 from agentlint.plugin.cores.loading import load_model, load_processor
 from agentlint.plugin.model import ModelError
@@ -30,7 +31,7 @@ class Lora:
 
 
 class LanguagePolicy:
-    """`network` stays in eval mode unless it checkpoints: dropout would spoil the ratios."""
+    """`network` stays in eval mode: dropout, or a router's noise, would spoil the ratios."""
 
     def __init__(
         self,
@@ -56,16 +57,15 @@ class LanguagePolicy:
         self._exit_threshold = getattr(config, "early_exit_threshold", None)
         if self._exit_threshold is not None:
             config.early_exit_threshold = None  # every loop is trained
-        self._use_tree()
         self.network: nn.Module = self._adapted(lora) if lora else self._model
         if not lora and self.chat.sees:
             self._model.requires_grad_(False).get_decoder().requires_grad_(True)
-        if checkpointing:
-            self._model.activation_checkpointing_enable()
-            self._model.train()
-            for module in self._model.modules():
-                if isinstance(module, nn.Dropout):
-                    module.eval()
+        try:
+            if checkpointing:
+                self._checkpoint_blocks()
+            self._use_tree()
+        except (NotImplementedError, TypeError, ValueError) as cause:
+            raise ModelError(f"{name} cannot be trained here: {cause}") from cause
 
     def logits(self, nodes: Sequence[int] | Tensor, tree_pass: Pass) -> Tensor:
         """[nodes, vocabulary]: what follows each of these nodes of the pass."""
@@ -137,11 +137,20 @@ class LanguagePolicy:
         blocks = next(part for part in self._model.get_decoder().modules() if isinstance(part, nn.ModuleList))
         wanted = {part for block in blocks[-(lora.layers or 0) :] for part in block.modules()}
         names = [name for name, part in self._model.named_modules() if part in wanted and isinstance(part, nn.Linear)]
+        if not names:
+            raise ModelError(f"{self._name} has no linear layers for LoRA to adapt; set lora to null")
         config = peft.LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=names, task_type="CAUSAL_LM")
         adapted = peft.get_peft_model(self._model, config)
         adapted.active_peft_config.base_model_name_or_path = self._name
         network: nn.Module = adapted.eval()
         return network
+
+    def _checkpoint_blocks(self) -> None:
+        self._model.activation_checkpointing_enable()
+        self._model.disable_input_require_grads()  # it would take the backward pass through the frozen blocks too
+        for module in self._model.modules():
+            if isinstance(module, GradientCheckpointingLayer):
+                module.training = True  # the block alone, and not its parts
 
     @torch.no_grad()
     def _use_tree(self) -> None:
@@ -152,14 +161,11 @@ class LanguagePolicy:
         tree, path = PrefixTree(), list[int]()
         tree.follow(first, [])
         tree.follow(second, path)
-        try:
-            if others := set(getattr(self._model.config.get_text_config(), "layer_types", None) or ()) - FULL_ATTENTION:
-                raise NotImplementedError(f"it has {', '.join(sorted(others))} layers")
-            error = (self.logits(path[-1:], tree.take_pass(self.device))[0] - expected).norm() / expected.norm()
-            if error > (0.1 if self._halved else 1e-3):
-                raise NotImplementedError("it does not take its attention from transformers' attention interface")
-        except (NotImplementedError, TypeError) as cause:
-            raise ModelError(f"{self._name} cannot be trained here: {cause}") from cause
+        if others := set(getattr(self._model.config.get_text_config(), "layer_types", None) or ()) - FULL_ATTENTION:
+            raise NotImplementedError(f"it has {', '.join(sorted(others))} layers")
+        error = (self.logits(path[-1:], tree.take_pass(self.device))[0] - expected).norm() / expected.norm()
+        if error > (0.1 if self._halved else 1e-3):
+            raise NotImplementedError("it does not take its attention from transformers' attention interface")
 
 
 @dataclass

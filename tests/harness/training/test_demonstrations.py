@@ -118,6 +118,7 @@ def test_data_that_is_missing_or_malformed_is_named(recipe, project):
     with pytest.raises(AgentlintError, match="no stored run is a verified or labelled success"):
         examples(recipe, project.root, "runs")
     chat = json.dumps({"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "안녕"}]})
+    chat = chat.replace('"Hi"', '"Hi", "tool_calls": null')
     file = project.write("chats.jsonl", f"\ufeff{chat}\r\n\r\n")
     assert [each[Kind.ACTION] for each in examples(recipe, project.root, str(file))] == ["안녕"]
     project.write("chats.jsonl", f"{chat}\n[1]\n")

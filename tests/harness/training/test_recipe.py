@@ -21,6 +21,7 @@ EXAMPLES = Path(__file__).parents[3] / "examples" / "training"
         ("stages: [{learning_rate: nan}]", "should be a finite number"),
         ("stages: []", "at least 1 item"),
         ("env_options: {sandbox: none}", "pass --set env_options.sandbox=none"),
+        ("env_options: {judge: 'openai:a'}", "pass --set env_options.judge=openai:a"),
         ("lora: 8", "lora: should be a mapping, not 8"),
         ("version: 2", "line 1: version: should be 1"),
         ("", "a recipe is a mapping"),
@@ -81,3 +82,15 @@ def test_fixed_tasks_are_held_out_by_template(tmp_path):
     assert len(split.held_out) == 4
     with pytest.raises(AgentlintError, match="every task is held out"):
         Split(Recipe(tasks=[str(tmp_path / "t0")]), Attempt())
+
+
+@pytest.mark.parametrize(
+    ("environment", "everything", "one"),
+    [("terminal", "easy/*", "easy/create-file"), ("research", "*", "survey/look-up")],
+)
+def test_a_template_that_is_named_as_held_out_is_not_trained_on(environment, everything, one):
+    split = Split(Recipe(environment=environment, tasks=everything, held_out={"tasks": one, "count": 2}), Attempt())
+    assert {attempt.task.template for attempt in split.held_out} == {one}
+    assert one not in {split.training(index).task.template for index in range(10)}
+    alone = Split(Recipe(environment=environment, tasks=one, held_out={"tasks": one, "count": 2}), Attempt())
+    assert alone.training(0).task.template == one

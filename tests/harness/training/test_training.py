@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from agentlint.harness.scene import Limits
 from agentlint.harness.training.recipe import read_recipe
 from agentlint.harness.training.rollouts import Play
 from agentlint.harness.training.running import train
-from agentlint.harness.training.training import Setting, Training
+from agentlint.harness.training.training import Setting, Training, split_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import Message, ModelSpec
 from agentlint.plugin.models import open_model
@@ -146,6 +147,33 @@ def test_a_folder_is_never_taken_over(reference, tmp_path):
     (tmp_path / "model").mkdir()
     with pytest.raises(AgentlintError, match="holds other files"):
         train(usual, tmp_path)
+
+
+def test_resuming_evaluates_the_last_weights_on_the_same_tasks(recipe, tmp_path):
+    def interrupt(record):
+        if record["step"] == 2:
+            raise KeyboardInterrupt
+
+    same, folder = {"tasks": write_tasks(tmp_path / "tasks", "true"), "held_out": {"count": 1}}, tmp_path / "out"
+    with pytest.raises(KeyboardInterrupt):
+        train(recipe(**same), folder, on_record=interrupt)
+    shortened = recipe({"steps": 1}, **same)
+    assert [record["step"] for record in train(shortened, folder).evaluations] == [0, 1]
+    held_out = split_of(shortened, Setting()).held_out[0].task
+    shutil.rmtree(tmp_path / f"tasks/t{held_out.instruction.removeprefix('Task ')[0]}")
+    with pytest.raises(AgentlintError, match="other tasks would now be held out"):
+        train(shortened, folder)
+    state = json.loads((file := folder / "checkpoint-1/training.json").read_text())
+    del state["held_out"]
+    file.write_text(json.dumps(state | {"version": 1}))
+    assert len(figures(train(shortened, folder), "loss")) == 1
+
+
+def test_a_later_batch_with_no_score_does_not_end_the_training(recipe, tmp_path):
+    tasks = write_tasks(tmp_path / "scored", "true") + write_tasks(tmp_path / "unscored", "")
+    with Training(recipe({"trainer": "grpo", "batch": 1, "group_size": 2}, tasks=tasks)) as training:
+        step = next(step for step in range(1, 10) if not training.split.training(step).task.verifier)
+        assert [rollout.reward for rollout in training.rollout_function(0)(step)] == [None, None]
 
 
 def test_a_rubric_gives_the_reward(recipe, tmp_path):

@@ -159,7 +159,9 @@ def test_make_saves_a_new_model_from_a_config(tmp_path):
     arguments = ["make", str(config), str(tmp_path / "new"), "--random", "--loops", "3", "--tokenizer", tokenizer]
     made = CliRunner().invoke(command, arguments, catch_exceptions=False)
     assert "hf:" in made.output
-    assert load_model(str(tmp_path / "new")).config.num_loops == 3
+    new = load_model(str(tmp_path / "new"))
+    assert new.config.num_loops == 3
+    assert new.generation_config.eos_token_id == new.config.eos_token_id == tiny_tokenizer().eos_token_id
     assert "is not empty" in str(CliRunner().invoke(command, arguments).exception)
 
 

@@ -104,6 +104,22 @@ def test_activation_checkpointing_changes_no_gradient(tmp_path):
     torch.testing.assert_close(*gradients)
 
 
+def test_activation_checkpointing_adds_no_noise_and_spares_the_frozen_blocks(tmp_path):
+    name = tiny_model(tmp_path, "mixtral", num_hidden_layers=2, router_jitter_noise=0.5)
+    policy, calls = LanguagePolicy(name, CPU, Lora(layers=1), checkpointing=True), []
+    for index, block in enumerate(policy.network.get_decoder().layers):
+        block.self_attn.register_forward_hook(lambda *_, index=index: calls.append(index))
+    first, second = (next(policy.log_probs(branching_rows(), [Kind.ACTION], 1.0))[1] for _ in range(2))
+    second.sum().backward()
+    assert torch.equal(first, second)
+    assert calls == [0, 1, 0, 1, 1]
+
+
+def test_a_shared_cache_is_refused_with_activation_checkpointing(tmp_path):
+    with pytest.raises(ModelError, match="cannot be trained here: loop_share_kv"):
+        LanguagePolicy(tiny_model(tmp_path, loop_share_kv=True), CPU, checkpointing=True)
+
+
 def test_a_model_with_recurrent_layers_is_refused(tmp_path):
     name = tiny_model(tmp_path, "lfm2", num_hidden_layers=2, layer_types=["conv", "full_attention"])
     with pytest.raises(ModelError, match="it has conv layers"):
