@@ -72,10 +72,15 @@ def command(
         raise click.UsageError(f"{rubric_file} counts citations: name their folder with --documents")
     try:
         app_state = json.load(state) if state else None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise AgentlintError(f"{state.name if state else ''}: not valid JSON: {error}") from None
+    if answer_file:
+        try:
+            answer = answer_file.read().decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise AgentlintError(f"{answer_file.name}: is not UTF-8 text: save it as that") from None
     work = Work(
-        answer_file.read().decode("utf-8-sig", "replace") if answer_file else answer or "",
+        answer or "",
         instruction,
         workspace.resolve() if workspace else None,
         changes=json.dumps(app_state, ensure_ascii=False) if state else "",

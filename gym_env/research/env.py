@@ -68,7 +68,7 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         self._scorer = Scorer(judge, sandbox, self._plugins)
         self._is_given = documents is not None or search != "folder"
         self._documents, self._back_end = documents, search
-        self._makers: Sequence[Maker] = [self._synthesise]
+        self._makers: Sequence[Maker] = ()  # with none, tasks are made from the documents
         if tasks is not None or not self._is_given:
             self._makers = select("*" if tasks is None else tasks)
         self.action_space = UnicodeText(MAX_ACTION)
@@ -91,13 +91,13 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
             raise ValueError(f"the only option is 'task', not {next(iter(options))!r}")
         self._running, self.answer = False, ""
         random = Random(int(self.np_random.integers(2**63)))
-        maker = random.choice(makers)
+        maker = random.choice(makers or [self._synthesise])
         self.task = task = maker if isinstance(maker, ResearchTask) else maker(random)
         if task.instruction not in UnicodeText(MAX_INSTRUCTION):
             raise TaskError(f"{task.name}: the instruction must be text of at most {MAX_INSTRUCTION:,} characters")
         if task.rubric:
             self._scorer.accept(task.rubric)
-        self._search = self._documents_of(task)
+        self._search = self._documents_of(task) if makers else self._search
         self._running, self._screen = True, task.instruction
         return self._observation(""), self._info()
 
@@ -167,9 +167,10 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         return self._opened[place]
 
     def _synthesise(self, random: Random) -> ResearchTask:
-        if not isinstance(index := self._documents_of(ResearchTask("")), Index):
+        self._search = self._documents_of(ResearchTask(""))
+        if not isinstance(self._search, Index):
             raise SetupError("tasks are made only from a folder: with another search back end, give tasks")
-        return Synthesiser(index).draw(random)
+        return Synthesiser(self._search).draw(random)
 
     def _find(self, query: str) -> str:
         found = self.search(query, self._results)

@@ -99,9 +99,9 @@ class FolderSearch(Index):
                     continue
                 path = os.path.join(parent, name)
                 try:
-                    if os.path.islink(path) and not os.path.realpath(path).startswith(root):
-                        continue
-                    facts = os.stat(path)
+                    facts = os.lstat(path)
+                    if stat.S_ISLNK(facts.st_mode) and os.path.realpath(path).startswith(root):
+                        facts = os.stat(path)
                 except OSError:
                     continue
                 if stat.S_ISREG(facts.st_mode):

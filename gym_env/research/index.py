@@ -31,6 +31,7 @@ class Index:
         # Another process may be indexing the same folder, and is waited for.
         self._db = sqlite3.connect(file, timeout=3600, isolation_level=None, check_same_thread=False)
         self._db.executescript(SCHEMA)
+        self._sources: tuple[object, list[str]] = (None, [])
 
     @classmethod
     def of(cls, texts: Mapping[str, str]) -> Self:
@@ -66,7 +67,13 @@ class Index:
 
     def sources(self) -> list[str]:
         """In the order of reading."""
-        return [source for (source,) in self._db.execute("SELECT source FROM passages ORDER BY path, id")]
+        edition = self._db.total_changes, self._db.execute("PRAGMA data_version").fetchone()  # ours, and others'
+        if self._sources[0] != edition:
+            self._sources = (
+                edition,
+                [row[0] for row in self._db.execute("SELECT source FROM passages ORDER BY path, id")],
+            )
+        return self._sources[1]
 
     def passage(self, source: str) -> Passage:
         return self._passages("WHERE source = ?", source)[0]

@@ -91,9 +91,10 @@ def _described(material: Material) -> tuple[str, Fact] | None:
         return None
     clue, short = found[0], name.rpartition(".")[2]
     answers = (name, short) if " " not in name and re.search(r"[_\d]|\w[A-Z]|\w{9}", short) else (name,)
+    if not folded(_without_markup(passage.text[:400])).startswith(folded(clue)):
+        return None
     rivals = material.rivals(clue)
-    is_shared = any(terms(clue) <= terms(other.text) for other in rivals)
-    if is_shared or not folded(_without_markup(passage.text[:400])).startswith(folded(clue)):
+    if any(terms(clue) <= terms(other.text) for other in rivals):
         return None
     # Otherwise it would do to list every name that a search shows.
     others = dict.fromkeys(name_of(other) for other in rivals[:4])

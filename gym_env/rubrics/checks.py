@@ -3,11 +3,8 @@
 import ast
 import builtins
 import json
-import os
 import symtable
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,8 +15,9 @@ from agentlint.gym_env.rubrics.tree import Check
 from agentlint.gym_env.rubrics.work import Work
 from agentlint.gym_env.sandbox import HOME
 from agentlint.gym_env.sandboxes import Plan, Sandbox
-from agentlint.gym_env.terminal.session import ProgramResult
-from agentlint.gym_env.terminal.watcher import DiskQuota, Watcher
+from agentlint.gym_env.terminal.program import ProgramResult, run_in
+from agentlint.gym_env.terminal.scratch import Scratch
+from agentlint.gym_env.terminal.watcher import DiskQuota
 
 DATA = ("answer", "instruction", "changes", "state", "initial", "reward")
 NAMES = (*DATA, "citations", "workspace", "read", "run", "Path", "re", "json")
@@ -46,10 +44,13 @@ def as_function(code: str) -> str:
         body.append(ast.Return(ast.Constant(True)))
     module = ast.parse("def check(): pass")
     module.body[0].body = body  # type: ignore[attr-defined]
+    # Some mistakes, such as a `break` outside a loop, are found only now.
+    compile(ast.fix_missing_locations(module), "check", "exec")
     source = ast.unparse(module)
     # Otherwise a slip of the author's would count against every agent.
     if unknown := sorted(set(_globals(symtable.symtable(source, "check", "exec"))) - {*NAMES, *dir(builtins), "check"}):
-        line = min(node.lineno for node in ast.walk(module) if isinstance(node, ast.Name) and node.id == unknown[0])
+        uses = (node.lineno for node in ast.walk(module) if isinstance(node, ast.Name) and node.id == unknown[0])
+        line = min(uses, default=1)
         raise SyntaxError(f"{unknown[0]!r} is not defined; a check has {', '.join(NAMES)}", ("check", line, 0, ""))
     return source
 
@@ -77,21 +78,13 @@ def run_check(check: Check, work: Work, sandbox: Callable[[], Sandbox]) -> tuple
 
 def _run_apart(sandbox: Sandbox, request: dict[str, Any], workspace: Path | None, seconds: float) -> ProgramResult:
     """In a box of its own, where the workspace cannot be changed: it may be the user's real folder."""
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        given, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
+    with Scratch() as scratch:
+        home = scratch.folder("home")
         image = sandbox.image(sandbox.usual_image).name if sandbox.usual_image else ""
-        plan = Plan(HOME, {HOME: scratch, "/tmp": scratch}, {WORKSPACE: workspace} if workspace else {}, image=image)
+        plan = Plan(HOME, {HOME: home, "/tmp": home}, {WORKSPACE: workspace} if workspace else {}, image=image)
         where = {"read_only": (sandbox.translator(plan) or str)(WORKSPACE)} if workspace else {}
-        given.write(json.dumps(request | where).encode())
-        given.seek(0)
-        stack.callback((box := sandbox.open(plan)).close)
-        stack.callback((watcher := Watcher(box, DiskQuota(scratch, plan.limits.disk_mb))).stop)
-        child = box.start(COMMAND, stdin=given, stdout=stdout, stderr=stderr)
-        timed_out = not child.ended.wait(seconds)
-        box.stop()
-        printed, complaints = (os.pread(file.fileno(), 4096, 0).decode(errors="replace") for file in (stdout, stderr))
-        return ProgramResult(child.process.returncode, printed, complaints, timed_out, "; ".join(watcher.take_notes()))
+        quota = DiskQuota(home, plan.limits.disk_mb)
+        return run_in(sandbox, plan, quota, COMMAND, json.dumps(request | where), {}, seconds)
 
 
 def _is_exit_status(node: ast.expr) -> bool:

@@ -108,5 +108,5 @@ def _marked(answer: str, read: Reader) -> tuple[str, list[str]]:
         label = bracket[1] if bracket[2] and not (bracket[1].isdigit() or is_source(bracket[1])) else ""
         return label + "".join(f"\0{index}\0" for index in range(len(sources) - len(named), len(sources)))
 
-    body = _HEADING.sub("", _LISTED.sub(unlist, answer.replace("\0", "").replace("\r\n", "\n")))
+    body = _HEADING.sub("", _LISTED.sub(unlist, re.sub(r"\r\n?", "\n", answer.replace("\0", ""))))
     return _BRACKET.sub(mark, body), sources

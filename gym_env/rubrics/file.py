@@ -103,6 +103,8 @@ def _code(field: Field) -> str:
     except SyntaxError as error:
         in_block = getattr(field.node, "style", None) == "|"
         raise field.error(f"check: {error.msg}", (error.lineno or 1) if in_block else 0) from None
+    except (ValueError, RecursionError, MemoryError) as error:  # the last two are how Python refuses deep nesting
+        raise field.error(f"check: Python cannot read it: {str(error) or 'it is too deep'}") from None
     return field.text()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,11 @@ class Work:
     read_source: Callable[[str], str | None] | None = None  # gives None for a source that does not exist
     run_program: Callable[..., Any] | None = None  # a terminal's, so that checks have the task's own software
 
-    @property
+    @cached_property
     def citations(self) -> list[Citation]:
         return citations_in(self.answer, self.read_source)
 
-    @property
+    @cached_property
     def prose(self) -> str:
         """The answer without its citations: naming a page is not saying what is on it."""
         return without_citations(self.answer, self.read_source)

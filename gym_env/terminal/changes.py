@@ -1,7 +1,6 @@
 """What an agent changed, as a patch. It is made without git: the workspace's settings could have git run a program."""
 
 import base64
-import difflib
 import hashlib
 import os
 import re
@@ -14,6 +13,7 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentlint.gym_env.terminal.files import as_bytes, opened_plain, read_plain, walk
+from agentlint.plugin.diffing import hunks
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -143,8 +143,8 @@ def _patch(name: str, old: Entry, new: Entry) -> Iterator[str]:
     labels = first if old.mode else "/dev/null", second if new.mode else "/dev/null"
     old_lines, new_lines = _lines(old.content), _lines(new.content)
     if old_lines is not None and new_lines is not None:
-        first, second = (label + "\t" * (" " in label) for label in labels)
-        for line in difflib.unified_diff(old_lines, new_lines, first, second):
+        yield "--- {}\n+++ {}\n".format(*(label + "\t" * (" " in label) for label in labels))
+        for line in hunks(old_lines, new_lines):
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
     elif new.content is None:
         yield "Binary files {} and {} differ\n".format(*labels)

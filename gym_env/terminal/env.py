@@ -14,9 +14,10 @@ from agentlint.gym_env.spaces import UnicodeText
 from agentlint.gym_env.terminal.changes import Tree, difference, read_tree
 from agentlint.gym_env.terminal.controls import MAX_COMMAND, SUBMIT, TerminalControls, answer_in, check_command
 from agentlint.gym_env.terminal.definition import DIRECTORY, MAX_INSTRUCTION, TerminalTask
+from agentlint.gym_env.terminal.program import ProgramResult
 from agentlint.gym_env.terminal.reward import Verdict
 from agentlint.gym_env.terminal.scratch import Scratch
-from agentlint.gym_env.terminal.session import Mounts, ProgramResult, Session
+from agentlint.gym_env.terminal.session import Mounts, Session
 from agentlint.gym_env.terminal.shell import quoted
 from agentlint.gym_env.terminal.task import TaskSource, select
 from agentlint.plugin.manager import Plugins

@@ -2,37 +2,25 @@
 
 import os
 import shlex
-import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandbox import HOME
-from agentlint.gym_env.sandboxes import Box, Limits, Plan, Sandbox
+from agentlint.gym_env.sandboxes import Limits, Plan, Sandbox
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, SOLUTION, TESTS, VERIFIER_LOGS, TerminalTask
 from agentlint.gym_env.terminal.files import Files, as_bytes, copy_files, names_in, remove, write_files
 from agentlint.gym_env.terminal.git import commit_everything
+from agentlint.gym_env.terminal.program import ProgramResult, run_in
 from agentlint.gym_env.terminal.reward import Verdict, verdict_of
 from agentlint.gym_env.terminal.scratch import Scratch
-from agentlint.gym_env.terminal.shell import TIMED_OUT, Ran, Shell, preamble
-from agentlint.gym_env.terminal.watcher import DiskQuota, Watcher
+from agentlint.gym_env.terminal.shell import Ran, Shell
+from agentlint.gym_env.terminal.watcher import DiskQuota, Watcher, watched
 
 Mounts = Mapping[str, str | Path] | Iterable[str | Path]  # by the path inside, or paths that keep their names
-MAX_PROGRAM_OUTPUT = 2**26
-# It stays as the first process, to collect orphans. Its first line of input sets the variables.
-LAUNCHER = ("bash", "-c", 'IFS= read -r line; eval "$line"; "$@"; exit', "bash")
-
-
-@dataclass(frozen=True)
-class ProgramResult:
-    exit_code: int
-    stdout: str
-    stderr: str
-    timed_out: bool = False
-    problem: str = ""  # a limit other than time that it ran into
 
 
 class Session:
@@ -151,34 +139,13 @@ class Session:
         usual = self._plan("agent")
         readable, writable = {**usual.readable, **_mounts(readable)}, {**usual.writable, **_mounts(writable)}
         plan = replace(usual, readable=readable, writable=writable, network=network or self._network)
-        with ExitStack() as stack:
-            given, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
-            given.write(f"{preamble(self._variables(plan, environment), self._limits)}\n".encode() + as_bytes(stdin))
-            given.seek(0)
-            with self._opened(plan) as (box, watcher):
-                child = box.start([*LAUNCHER, *map(str, argv)], stdin=given, stdout=stdout, stderr=stderr)
-                timed_out = not child.ended.wait(timeout)
-            texts = []
-            for stream in (stdout, stderr):
-                stream.seek(max(0, stream.seek(0, os.SEEK_END) - MAX_PROGRAM_OUTPUT))
-                texts.append(stream.read().decode(errors="replace"))
-        exit_code = TIMED_OUT if timed_out else child.process.returncode
-        return ProgramResult(exit_code, texts[0], texts[1], timed_out, "; ".join(watcher.take_notes()))
-
-    @contextmanager
-    def _opened(self, plan: Plan) -> Iterator[tuple[Box, Watcher]]:
         self._unlock()
-        box = self._sandbox.open(plan)
-        watcher = Watcher(box, self.quota)
-        try:
-            yield box, watcher
-        finally:
-            watcher.stop()
-            box.close()
+        return run_in(self._sandbox, plan, self.quota, argv, stdin, self._variables(plan, environment), timeout)
 
     @contextmanager
     def _opened_shell(self, plan: Plan) -> Iterator[tuple[Shell, Watcher]]:
-        with self._opened(plan) as (box, watcher):
+        self._unlock()
+        with watched(self._sandbox.open(plan), self.quota) as (box, watcher):
             shell = Shell(box, self._variables(plan, {}), self._limits)
             try:
                 yield shell, watcher

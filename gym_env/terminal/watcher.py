@@ -2,7 +2,8 @@
 
 import shutil
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentlint.gym_env.sandboxes import Box
@@ -63,3 +64,14 @@ class Watcher:
                 if quota.check():
                     self._notes.append("too much was written to the disk")
                     box.kill()
+
+
+@contextmanager
+def watched(box: Box, quota: DiskQuota) -> Iterator[tuple[Box, Watcher]]:
+    """The box is closed at the end."""
+    watcher = Watcher(box, quota)
+    try:
+        yield box, watcher
+    finally:
+        watcher.stop()
+        box.close()

@@ -4,8 +4,9 @@ import heapq
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain, combinations, permutations
 
 from agentlint.gym_env.words import is_negated, numbers, terms, terms_in_order
@@ -20,6 +21,8 @@ DISCOUNTS = {"trusted": 1.0, "uncertain": 0.7, "contradicted": 0.4}
 SAME_WORDS = 0.8
 MOST_RIVALS = 3  # more sentences of one pattern are a series, such as the lines of a log
 REACH = 3  # terms, within which two count as standing together
+LEAST_SHORTLIST = 3000  # pieces
+RARE = 50  # pieces, at most, hold a word that calls resting ones back
 _FILLER = terms("now still actually currently never cannot doesn don isn aren")
 
 
@@ -35,7 +38,8 @@ def ranked(pieces: Sequence[Piece], evidence: Evidence, instruction: str, room: 
         (own := piece.terms & task) | together.intersection(map(" ".join, combinations(sorted(own), 2)))
         for piece in pieces
     ]
-    frequency = evidence.frequency | Counter(chain.from_iterable(matched))
+    in_use = set[str]().union(*(piece.terms | piece.title for piece in pieces))
+    frequency = Counter({term: evidence.frequency[term] for term in in_use}) | Counter(chain.from_iterable(matched))
     scale = math.log(len(evidence.pieces) + len(pieces) + 2)
     weights = defaultdict(lambda: 1.0, {term: (1 - math.log(count) / scale) ** 2 for term, count in frequency.items()})
     latest = max((piece.step for piece in pieces), default=1)
@@ -46,20 +50,32 @@ def ranked(pieces: Sequence[Piece], evidence: Evidence, instruction: str, room: 
     def weight(among: frozenset[str]) -> float:
         return math.fsum(map(weights.__getitem__, among))
 
-    def value(index: int) -> float:
+    @cache
+    def fixed(index: int) -> tuple[frozenset[str], list[tuple[float, str]], float]:
+        """What no choice changes: the words beyond the task's, the share of each word that counts, and a factor."""
         piece = pieces[index]
         others = piece.terms - task
+        sorts = (
+            (1, matched[index]),
+            (SOUGHT, others & piece.sought),
+            (TITLE, (piece.title & task) - piece.terms),
+            (WANTED_NOW, others & evidence.aim),
+        )
+        factor = DISCOUNTS[piece.claim.standing] * (NUMBER if numbers(others) else 1)
+        factor *= (1 + piece.step / latest) ** (2 * piece.is_remark)  # The agent's later words build on its earlier.
+        shares = [(share, term) for share, among in sorts for term in among]
+        return others, shares, factor / math.sqrt(tokens_of(piece.claim.text) + 20)
+
+    def value(index: int) -> float:
+        piece, (others, shares, factor) = pieces[index], fixed(index)
         novelty = sum(sorted(map(weights.__getitem__, others))[-3:]) / 3
-        local = piece.worth + SOUGHT * weight(others & piece.sought) + NOVELTY * novelty
-        total = weight(matched[index]) + local
-        total += TITLE * weight((piece.title & task) - piece.terms) + WANTED_NOW * weight(others & evidence.aim)
-        total = total / (1 + by_step[piece.step] / 8) + inherited[index]
-        total *= DISCOUNTS[piece.claim.standing] * (NUMBER if numbers(others) else 1)
-        total *= (1 + piece.step / latest) ** (2 * piece.is_remark)  # The agent's later words build on its earlier.
-        return total / math.sqrt(tokens_of(piece.claim.text) + 20) + 100 * piece.written
+        total = piece.worth + NOVELTY * novelty + math.fsum([share * weights[term] for share, term in shares])
+        return (total / (1 + by_step[piece.step] / 8) + inherited[index]) * factor + 100 * piece.written
 
     # A value rises only when it is queued again, so one that still leads when it is worked out afresh is the best.
-    queue = [(-value(index), -index) for index in range(len(pieces))]
+    for index, piece in enumerate(pieces):
+        piece.merit = value(index)
+    queue = [(-piece.merit, -index) for index, piece in enumerate(pieces)]
     heapq.heapify(queue)
     after = {id(piece.follows): index for index, piece in enumerate(pieces)}
     chosen: dict[int, Piece] = {}
@@ -81,6 +97,24 @@ def ranked(pieces: Sequence[Piece], evidence: Evidence, instruction: str, room: 
             by_step[piece.step] += 1
             room -= tokens_of(piece.claim.text)
     return list(chosen.values())
+
+
+def awake(pieces: Iterable[Piece], evidence: Evidence, wanted: frozenset[str]) -> list[Piece]:
+    """Those worth weighing: all but the resting, unless they hold a word of `wanted` or a rare one of the aim."""
+    calls = wanted.union(term for term in evidence.aim if evidence.frequency[term] <= RARE)
+    return [
+        piece
+        for piece in pieces
+        if not piece.is_resting or (piece.follows and not piece.follows.is_resting) or not calls.isdisjoint(piece.terms)
+    ]
+
+
+def rest_the_worst(weighed: Sequence[Piece], chosen: Sequence[Piece]) -> None:
+    """Otherwise each fold would take longer than the one before."""
+    for place, piece in enumerate(sorted(weighed, key=lambda piece: -piece.merit)):
+        piece.is_resting = place >= max(LEAST_SHORTLIST, 4 * len(chosen))
+    for piece in chosen:
+        piece.is_resting = False
 
 
 def with_conflicts(pieces: Sequence[Piece]) -> list[Claim]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agentlint.gym_env.words import folded, terms
 from agentlint.harness.condenser import folding
-from agentlint.harness.condenser.choosing import ranked, with_conflicts
+from agentlint.harness.condenser.choosing import awake, ranked, rest_the_worst, with_conflicts
 from agentlint.harness.condenser.evidence import Evidence, Piece
 from agentlint.harness.condenser.history import Event, events_in
 from agentlint.harness.condenser.size import BYTES_PER_TOKEN, tokens_in, tokens_of
@@ -44,13 +44,14 @@ class Condenser:
         self._given: list[Message] = []
         self._evidence, self._steps = Evidence(), 0
         self._written: dict[str, Piece] = {}
+        self._asked: frozenset[str] = frozenset()  # the task's words at the last fold
 
     def __call__(self, messages: list[Message]) -> list[Message]:
         turns = [position for position, message in enumerate(messages) if message.role == "assistant"]
         if not turns or (size := tokens_in(messages)) < self.threshold:
             return messages
         if not self._given or messages[: len(self._given)] != self._given:
-            self._begin(messages[: turns[0]])
+            self._begin(messages[: turns[0]] or [Message("user")])
         # A task that nearly fills the threshold by itself would otherwise be folded at every turn, to no end.
         room = max(self.threshold - (fixed := tokens_in(self._opening)), self.threshold // 2)
         if size < fixed + room:
@@ -94,11 +95,15 @@ class Condenser:
             if (room_for_actions := room_for_actions - tokens_of(action) - 1) < 0:
                 break
             actions.insert(0, action)
-        pieces = list((self._evidence.pieces | self._written).values())
+        asked = terms(task := self._opening[-1].text)
+        pieces = awake((self._evidence.pieces | self._written).values(), self._evidence, asked - self._asked)
+        self._asked = asked
         # What the agent concluded has room of its own: tool output would outnumber it a hundred to one.
-        said, seen = ([piece for piece in pieces if piece.is_remark == wanted] for wanted in (True, False))
-        best = ranked(said, self._evidence, task := self._opening[-1].text, int(room * REMARKS))
-        best += ranked(seen, self._evidence, task, room)
+        best: list[Piece] = []
+        for is_remark, share in ((True, REMARKS), (False, 1)):
+            weighed = [piece for piece in pieces if piece.is_remark == is_remark]
+            best += (chosen := ranked(weighed, self._evidence, task, int(room * share)))
+            rest_the_worst(weighed, chosen)
         place = {id(piece): position for position, piece in enumerate(pieces)}
         claims = [(place[id(piece)], claim) for piece, claim in zip(best, with_conflicts(best), strict=True)]
 

@@ -1,4 +1,4 @@
-"""All that a run has shown, cut into claims. Each fold chooses from the whole, so nothing decays by refolding."""
+"""All that a run has shown, cut into claims. Each fold chooses among these, so nothing decays by refolding."""
 
 import re
 import textwrap
@@ -32,13 +32,15 @@ class Piece:
     worth: float = 0.0
     is_remark: bool = False  # the agent's own words
     written: bool = False  # by a model, not quoted
+    merit: float = 0.0  # its value when it was last weighed, before anything had been chosen
+    is_resting: bool = False  # it was far from being chosen, so it is not weighed until something calls for it
 
 
 class Evidence:
     def __init__(self) -> None:
         self.pieces: dict[str, Piece] = {}
         self.frequency: Counter[str] = Counter()
-        self.read: dict[str, str] = {}  # the text of each source that was opened or run
+        self.read: dict[str, dict[str, None]] = {}  # the texts of each source that was opened or run
         self.glimpsed: set[str] = set()  # search results, and the agent's own words
         self.actions: list[str] = []
         self.aim: frozenset[str] = frozenset()  # what the agent said and did last
@@ -64,7 +66,7 @@ class Evidence:
         if event.is_search:
             self.glimpsed.add(source)
         else:
-            self.read[source] = f"{self.read.get(source, '')}\n\n{output}".lstrip()
+            self.read.setdefault(source, {})[output.lstrip()] = None
         title = terms(output.strip().partition("\n")[0][:200])
         is_short = len(output) <= SHORT_OUTPUT and not (event.is_search or event.document)
         before = None
@@ -87,7 +89,7 @@ class Evidence:
             self.pieces[key] = piece
             self.frequency.update(piece.terms)
             return key
-        known.worth = max(known.worth, worth)
+        known.worth, known.is_resting = max(known.worth, worth), False
         if claim.standing == known.claim.standing:
             sources = tuple(dict.fromkeys(known.claim.sources + claim.sources))
             known.claim = replace(claim, sources=sources[-MOST_SOURCES:])

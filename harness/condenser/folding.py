@@ -65,7 +65,8 @@ def _claim(entry: dict[str, Any], standing: Standing, evidence: Evidence) -> Cla
         return None
     if standing == "contradicted":
         return Claim(text, standing, sources, reason)
-    if standing == "trusted" and (firm := [name for name in sources if bears_out(evidence.read.get(name, ""), text)]):
+    read = {name: "\n\n".join(evidence.read.get(name, ())) for name in sources}
+    if standing == "trusted" and (firm := [name for name in sources if bears_out(read[name], text)]):
         return Claim(text, standing, tuple(firm))
     return Claim(text, "uncertain", sources, next_action=action or "check it against the source")
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from agentlint.gym_env.research.env import ResearchEnv
 from agentlint.gym_env.research.task import ResearchTask
 from agentlint.harness.attempt import Attempt, set_scene
-from agentlint.harness.condenser import Condenser, tokens_in
+from agentlint.harness.condenser import Condenser, choosing, tokens_in
 from agentlint.harness.loop import drive
 from agentlint.harness.scene import Limits
 from agentlint.plugin.errors import AgentlintError
@@ -62,6 +62,20 @@ def test_a_fact_outlasts_many_folds_with_its_source():
     assert messages[0] == opening()[0]
     assert messages[1].text.startswith(TASK)
     assert messages[1].text.count("41 metres") == 1
+
+
+@pytest.mark.parametrize(
+    "call", [[Message("user", "And who is the ostler?")], turn("bash", "ok", "Now for the ostler.", command="true")]
+)
+def test_a_fact_that_was_set_aside_comes_back_when_it_is_called_for(call, monkeypatch):
+    monkeypatch.setattr(choosing, "LEAST_SHORTLIST", 1)
+    monkeypatch.setattr(choosing, "WANTED_NOW", 5)
+    ferries = ("\n".join(f"Varn ferry {page}{n} leaves the tower at {n}." for n in range(60)) for page in range(6))
+    pages = [turn("open", text, source=f"{n}.md") for n, text in enumerate(["He is the ostler.", *ferries])]
+    messages = play(pages, condenser := Condenser(1000))
+    assert "ostler" not in messages[1].text
+    condenser([*messages, *turn("open", "Nothing. " * 500, source="blank.md"), *call])
+    assert claim(condenser, "is the ostler").standing == "trusted"
 
 
 def test_a_search_result_is_uncertain_until_it_is_opened():

@@ -101,3 +101,12 @@ def test_what_is_hidden_outside_or_not_text_is_left_out(documents, tmp_path):
 def test_a_folder_with_no_documents_is_refused(tmp_path):
     with pytest.raises(SetupError, match="holds no document"):
         FolderSearch(tmp_path)
+
+
+def test_the_list_of_sources_follows_what_another_process_indexes(documents):
+    search = FolderSearch(documents)
+    assert "new.txt#top" not in search.sources()
+    (documents / "new.txt").write_text("New.")
+    FolderSearch(documents).close()
+    search.refresh()
+    assert "new.txt#top" in search.sources()

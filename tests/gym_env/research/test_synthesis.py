@@ -119,6 +119,8 @@ def test_the_commands(project, documents):
     assert "Reward 1.00: passed" in project.run("tasks", "score", file, "--answer", task.reference).stdout
     wrong = project.run("tasks", "score", file, "--answer-file", "-", "--format", "json", stdin="No idea.", status=1)
     assert json.loads(wrong.stdout)["reward"] == 0
+    project.write("answer.txt", task.reference.encode("utf-16"))
+    assert "not UTF-8" in project.run("tasks", "score", file, "--answer-file", "answer.txt", status=2).stderr
     project.write("bad.yaml", "version: 1\njudge: [a]")
     assert (
         "bad.yaml: line 2: judge must be text"

@@ -125,6 +125,8 @@ def test_says(phrase, answer, passes):
         ("version: 1\nsays:", 2, "says is empty"),
         ("version: 1\ncheck: |\n  x = 1\n  x +", 4, "invalid syntax"),
         ("version: 1\ncheck: |\n  x = 1\n  anwser == x", 4, "'anwser' is not defined"),
+        ("version: 1\ncheck: |\n  x = 1\n  break\n  x", 4, "outside loop"),
+        pytest.param("version: 1\ncheck: " + "not " * 9000 + "answer", 2, "Python cannot read it", id="deep"),
         ("version: 1\ncheck: x = 1", 2, "must end in an expression"),
         ("version: 1\njudge: Good?\nfiles: [../key]", 3, "within the workspace"),
         ("version: 1\nsays: a\npass_at: 0", 3, "above 0"),
