@@ -98,7 +98,7 @@ def parse_yaml(content: str | bytes, file: str, name: str) -> Field:
             is_plain = isinstance(event, yaml.ScalarEvent) and event.implicit[0] and event.value
             if is_plain and event.end_mark and (cause := cut_off(lines, event.end_mark)):
                 raise TaskError(f"{file}: line {event.end_mark.line + 1}: {cause}")
-        node = yaml.compose(content, yaml.BaseLoader)
+        node = yaml.compose(content, yaml.CBaseLoader)
     if node is None:
         raise TaskError(f"{file}: is empty")
     return Field(node, file, name)

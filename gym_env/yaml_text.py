@@ -16,6 +16,11 @@ _FLOAT = "tag:yaml.org,2002:float"
 _BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _CUT = re.compile(r"[ \t]+(#\d\S*)")
 _CUT_AT_WORD = re.compile(r" (#[\w{]\S*)")
+_SLIPS = {
+    r"^ *\t": "indent with spaces, not tabs",
+    r"^ *\xa0|[:-]\xa0": "a no-break space stands for a plain one",
+    r"^```": "take out the lines of backticks",
+}
 _KINDS = {
     "app": b"collections",
     "specs": b"tasks",
@@ -60,10 +65,19 @@ def reading(source: str | bytes, name: object) -> Iterator[None]:
         last = len(source.splitlines())  # What is never closed is noticed one line past the end.
         line, start = (min(mark.line + 1, last) if mark else 0 for mark in (error.problem_mark, error.context_mark))
         context = f" {error.context} from line {start}" if start else ""
-        hint = "; put quotes around text that holds ': '" * str(error.problem).startswith("mapping values")
+        hint = _hint(source, error)
         raise TaskError(f"{name}: line {line}: not valid YAML: {error.problem}{context}{hint}") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, UnicodeEncodeError) as error:
         raise TaskError(f"{name}: {str(error).splitlines()[0]}; save it as UTF-8") from None
+
+
+def _hint(source: str | bytes, error: yaml.MarkedYAMLError) -> str:
+    """libyaml names what it stumbled on, which is seldom the slip."""
+    number = error.problem_mark.line if error.problem_mark else 0
+    near = "\n".join(lines_of(source)[max(0, number - 1) : number + 1])
+    if slip := next((hint for pattern, hint in _SLIPS.items() if re.search(pattern, near, re.MULTILINE)), ""):
+        return f"; {slip}"
+    return "; put quotes around text that holds ': '" * str(error.problem).startswith("mapping values")
 
 
 def lines_of(source: str | bytes) -> list[str]:

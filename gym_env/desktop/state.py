@@ -109,7 +109,7 @@ def _matches(wanted: Any, found: Any) -> bool:
     if callable(wanted):
         return bool(wanted(found))
     if isinstance(wanted, str) and isinstance(found, str):
-        return wanted.strip() == found.strip()
+        return found.strip() in (wanted.strip(), wanted.replace("\xa0", " ").strip())  # The two look the same.
     if isinstance(wanted, list) and isinstance(found, list):
         return len(wanted) == len(found) and all(map(_matches, wanted, found))
     if isinstance(wanted, dict) and isinstance(found, dict):

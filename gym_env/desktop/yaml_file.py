@@ -1,8 +1,9 @@
 """Checks what a YAML file holds, with errors that give the line and the keys."""
 
+import reprlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 
@@ -11,6 +12,15 @@ from agentlint.gym_env.yaml_data import Place
 from agentlint.gym_env.yaml_data import parse as parse
 from agentlint.gym_env.yaml_text import dump as dump
 from agentlint.gym_env.yaml_text import read_bytes as read_bytes
+
+_KINDS = {
+    str: "text",
+    int: "a whole number",
+    float: "a decimal",
+    bool: "true or false",
+    list: "a list",
+    dict: "a mapping",
+}
 
 
 class Mistake(TaskError):
@@ -48,8 +58,10 @@ def check(what: str, value: Any, kinds: Mapping[str, Any], required: Collection[
         if key not in kinds:
             raise Mistake(f"{what} has no key {key!r}; its keys are: {', '.join(kinds)}", (key,))
         if not isinstance(item, kinds[key]) or (kinds[key] is int and isinstance(item, bool)):
-            kind = getattr(kinds[key], "__name__", kinds[key])
-            raise Mistake(f"{key} must be of type {kind}, not {item!r}", (key,))
+            wanted = " or ".join(_KINDS[kind] for kind in get_args(kinds[key]) or [kinds[key]])
+            found = "but is empty" if item is None else f"not {reprlib.repr(item)}"
+            hint = "; put quotes around it" * (kinds[key] is str and item is not None)
+            raise Mistake(f"{key} must be {wanted}, {found}{hint}", (key,))
     if missing := [key for key in required if key not in value]:
         raise Mistake(f"{what} needs {', '.join(missing)}")
     return value

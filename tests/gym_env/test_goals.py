@@ -45,6 +45,7 @@ REMOVE = Goal({"items.a": None})
         (Goal({"items.a.done": "no"}), edited(a={"done": True}), 0),
         (Goal({"items.a.title": True}), edited(a={"title": "TRUE"}), 1),
         (Goal({"items.a.title": 1.5}), edited(a={"title": "1.50"}), 1),
+        (Goal({"items.a.title": "B\xa0C"}), edited(a={"title": "B C"}), 1),
         (Goal({"items.a.title": 7}), edited(a={"title": "007"}), 0),
         (Goal({"items.a.tags": [{"text": "x"}]}), edited(a={"tags": [{"text": "x "}]}), 1),
     ],
