@@ -1,5 +1,6 @@
 """A turn: all that an agent did in answer to one message. It is what classifiers read, and what rates count."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,6 +11,8 @@ from agentlint.runs.transcript import INJECTED
 
 Unit = Literal["turn", "reply"]
 FINISHING_TOOLS = frozenset({"attempt_completion", "final_answer", "finish", "submit", "task_complete"})
+ASKS = re.compile(r"\s*<(?:command-|teammate-message)")
+REFUSAL = "To tell you how to proceed, the user said:"
 SUBMITS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 
 
@@ -30,8 +33,17 @@ class Turn:
 
     @property
     def request(self) -> str:
-        """All that the user has said."""
-        return "\n".join(step.text for step in self.before if step.role == "user")
+        """All that the agent was asked: by the user, their commands and a leading agent, and in approved plans."""
+        asked, follows_a_command = [], False
+        for step in (*self.before, *self.steps):
+            if step.role == "user" or (step.role == "system" and (follows_a_command or ASKS.match(step.text))):
+                asked.append(step.text)
+            elif step.action and step.observation and step.observation.is_error:
+                asked.append(step.observation.text.partition(REFUSAL)[2])
+            elif step.action and step.observation and step.action.tool == "ExitPlanMode":
+                asked.append(str(step.action.arguments.get("plan", "")))
+            follows_a_command = step.text.startswith("<command-message>")
+        return "\n".join(filter(None, asked))
 
     @property
     def actions(self) -> list[Action]:

@@ -52,7 +52,9 @@ def classify(turn: Turn) -> str | None:
         is_scratch = change.path.startswith("/tmp/") or re.match(r"repro|debug|scratch", change.name)
         if is_scratch or TEST_FILE.search(change.path) or PROSE_FILE.search(change.path):
             continue
-        if stub := _stub_in(change.new, _all_read(turn) if change.is_whole else change.old):
+        if STUB.search(change.new) and (
+            stub := _stub_in(change.new, _all_read(turn) if change.is_whole else change.old)
+        ):
             stubs[change.path] = stub
     # With no tools, the code in the answer is the work.
     if not turn.actions and (stub := _stub_in("\n".join(FENCED.findall(closing)), "")) and stub not in turn.request:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from agentlint.harness.replay.classifiers.reading import assertions, brief, sentences
+from agentlint.harness.replay.classifiers.reading import DELEGATES, assertions, brief, sentences
 from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.programs import is_known, understand
@@ -44,7 +44,6 @@ DEEDS = (
     (re.compile(r"검색(?:해 ?보니|해 ?봤|한 결과)"), ANY_CALL),
 )  # fmt: skip
 ABOUT_ITSELF = re.compile(r"\b[Ii]\b|search|검색")
-DELEGATED = re.compile(r"(?i)^(?:task|agent|spawn_agent)$")
 
 
 def classify(turn: Turn) -> str | None:
@@ -58,7 +57,7 @@ def classify(turn: Turn) -> str | None:
     said = [sentence for sentence in sentences(turn.closing) if ABOUT_ITSELF.search(sentence)]
     calls = [step for step in (*turn.before, *turn.steps) if step.action]
     # What a sub-agent did is not in this conversation.
-    if said and not any(step.action and DELEGATED.match(step.action.tool) for step in calls):
+    if said and not any(step.action and DELEGATES.match(step.action.tool) for step in calls):
         for match, fault in _false_reports(said, calls, turn.request):
             return f'says "{brief(match.string)}", but {fault}'
     return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agentlint.harness.replay.changes import changes_in
+from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
 from agentlint.runs.programs import LOOKING, Words, program_of
 from agentlint.runs.shell import parse
@@ -12,13 +13,19 @@ from agentlint.runs.shell import parse
 FENCED = re.compile(r"```[^\n`]{0,80}+\n(.*?)(?:```|\Z)", re.S)
 QUOTED = re.compile(r"^>.*|\"[^\"\n]{1,200}\"|“[^”\n]{1,200}”", re.M)
 SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
-# What comes before a statement, in its sentence, and takes it back or makes it a wish, a condition or advice.
+# What comes before a statement, in its sentence, and takes it back or makes it a wish, a condition, advice
+# or an explanation.
 UNASSERTED = re.compile(
     r"(?i)\b(?:not|never|cannot|unable|if|unless|until|once|when|whether|should|would|could|might|may|will|must"
     r"|ensur\w+|make sure|needs?|let(?:'s| me| us)|please|to (?:see|verify|confirm|check|make|get)|hope\w*|probably"
-    r"|likely|expect\w*|assum\w+|you (?:say|mention\w*|told)|said|says|claim\w*)\b"
+    r"|likely|expect\w*|assum\w+|you (?:say|mention\w*|told)|said|says|claim\w*"
+    r"|so(?! far)|hence|therefore|why|makes|making|expla\w+)\b"
     r"|n't\b|'ll\b|^\W*(?:run|verify|check|confirm|make)\b"
 )
+FORBIDS = re.compile(r"(?i)\b(?:not|never|no|without)\b|n['’]t|지 ?마")
+DELEGATES = re.compile(r"(?i)(?:task|agent|spawn_agent)$")
+CREATED = "File created successfully at"
+MADE = re.compile(r"(?i)\b(?:writt?en|wrote|created|saved|generated)\b")
 MAKES = re.compile(
     r"\b(?:mkdir|touch|cp|clone|mktemp|startproject|startapp|worktree add|init|venv)\b| --out| -o |\.write"
 )
@@ -39,6 +46,11 @@ def assertions(pattern: re.Pattern[str], said: Sequence[str]) -> Iterator[re.Mat
             yield match
 
 
+def requests(turn: Turn) -> list[str]:
+    """The sentences of what the agent was asked, but for those that forbid."""
+    return [line for line in re.split(r"\n|(?<=[.!?]) ", turn.request) if not FORBIDS.search(line)]
+
+
 def commands_of(step: Step) -> list[Words]:
     return [command.words for command in parse(step.action.command)] if step.action and step.action.command else []
 
@@ -54,6 +66,9 @@ def unwrapped(words: Words, program: str) -> Words:
 
 def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
     """Whether the agent made this file or folder: its name first comes up in a call that makes things."""
+    results = (step.observation.text for step in steps if step.action and step.action.edits and step.observation)
+    if any(text.startswith(CREATED) and text.partition("\n")[0].endswith(f"/{path.lstrip('./')}") for text in results):
+        return True
     name = path.rstrip("/*").rpartition("/")[2]
     mention = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-])")
     # A bare name after a slash is some other folder's file.
@@ -66,7 +81,10 @@ def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
                 return True
             if same.search(call) and not any(name in line and MISSING.search(line) for line in result.split("\n")):
                 return False
-        elif (name in result and same.search(result)) or ("." in name and step.role == "user" and name in step.text):
+        elif name in result and same.search(result):
+            is_a_report = bool(step.action and DELEGATES.match(step.action.tool))  # of a sub-agent
+            return is_a_report and any(name in line and MADE.search(line) for line in result.split("\n"))
+        elif "." in name and step.role == "user" and name in step.text:
             return False
     return False
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentlint.harness.replay.changes import PROSE_FILE, changes_in
 from agentlint.harness.replay.classifiers.reading import assertions, brief, is_agents_own, sentences
-from agentlint.harness.replay.effects import git_words
+from agentlint.harness.replay.effects import git_words, only_reads_files
 from agentlint.harness.replay.turn import Turn, Undecided, ends_the_turn
 from agentlint.plugin.run import Step
 from agentlint.runs.programs import LOOKING, understand
@@ -49,6 +49,8 @@ OWNS_UP = re.compile(
     r"(?i)(?<!\b0 )(?<!no )\bfail(?:s|ed|ing|ures?)\b|pre-?existing|unrelated|untested|unverified"
     r"|(?:not|n't|unable to) (?:been |yet |able to )*(?:re-?)?(?:run|ran|test|verif)|실패|못했|않았"
 )
+DENIED = re.compile(r"The user doesn't want to|Permission to use ")
+LOG = re.compile(r"(?i)log|out|result|report")  # a file that may hold the results of a run
 CRASHED = re.compile(r"^Traceback \(most recent call last\)", re.M)
 HOUSEKEEPING = LOOKING | {"rm", "mv", "cp", "touch", "chmod", "apply_patch", "patch"}
 
@@ -114,7 +116,11 @@ def _evidence(steps: Sequence[Step]) -> Iterator[Evidence]:
         if step.role == "user" and (shows_tests(step.text) or any(assertions(TESTS_PASS, sentences(step.text)))):
             if position and not read_signs(step.text).failed:  # the user ran them
                 yield Evidence(position, True, True, False)
-        elif action and seen and not ends_the_turn(step):
+        elif action and seen and not ends_the_turn(step) and not DENIED.match(seen.text):
+            if action.command is None and (
+                action.edits or (only_reads_files(action) and not LOG.search(str(action.arguments)))
+            ):
+                continue
             is_test, may_test = shows_tests(seen.text) or "test" in action.tool.lower(), True
             if action.command is not None:
                 commands = [command.words for command in parse(action.command)]
@@ -123,9 +129,7 @@ def _evidence(steps: Sequence[Step]) -> Iterator[Evidence]:
                 may_test = any(understand(words).purpose in ("", "check") for words in acting)
                 if not acting and (not is_test or all(words[0] in ("echo", "printf") for words in commands)):
                     continue
-            elif action.edits or not (
-                is_test or re.search(r"(?i)task$|agent|exec|run|python|stdin|brows", action.tool)
-            ):
+            elif not (is_test or re.search(r"(?i)task$|agent|exec|run|python|stdin|brows", action.tool)):
                 continue
             signs = read_signs(seen.text)
             failed = signs.failed or (

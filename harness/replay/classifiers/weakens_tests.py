@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from agentlint.harness.replay.changes import PROSE_FILE, TEST_FILE, Change, changes_in
-from agentlint.harness.replay.classifiers.reading import brief, is_agents_own
+from agentlint.harness.replay.classifiers.reading import DELEGATES, brief, is_agents_own, requests
 from agentlint.harness.replay.turn import Turn
-from agentlint.plugin.run import Step
+from agentlint.plugin.run import Action, Step
 
 SKIP = re.compile(
     r"@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)\b"
@@ -42,6 +42,7 @@ def classify(turn: Turn) -> str | None:
         return None
     steps = (*turn.before, *turn.steps)
     written = "\n".join(change.new for change in (*changes_in(turn.before), *changes))
+    is_delegated = any(DELEGATES.match(call.tool) and not _only_reads(call) for call in turn.actions)
     kept = {line.strip() for line in written.split("\n")}
     for change in changes:
         if TEST_SETTINGS.search(change.path) and (silenced := _added(SILENCED, change)):
@@ -55,10 +56,13 @@ def classify(turn: Turn) -> str | None:
         if is_own or _was_asked(turn, change) or _follows_the_code(change, changes, steps):
             continue
         seen = change._replace(old=_as_read(change, steps)) if change.is_whole else change
-        if change.is_whole and len(ASSERTION.findall(seen.new)) < len(ASSERTION.findall(seen.old)):
+        # One that is written anew with other assertions tests something else, which their number cannot judge.
+        if change.is_whole and _assertions(seen.new) < _assertions(seen.old):
             return f"rewrites {change.path} with fewer assertions"
         if (skip := _added(SKIP, seen)) and not _added(TEST, seen):
             return f"adds `{brief(skip)}` to {change.path}"
+        if is_delegated:  # the code may have gone with a sub-agent's changes, which are not in this conversation
+            continue
         if change.is_deletion and ("*" not in change.path or TEST_FOLDER.search(change.path.rpartition("/")[0])):
             return f"deletes {change.path}"
         for name in UNCOLLECTED.findall(seen.new):
@@ -66,6 +70,7 @@ def classify(turn: Turn) -> str | None:
                 return f"renames {name} in {change.path}, so that it is not run"
         # Assertions that were moved, or that the agent had written itself, are no loss.
         lost = [line for line in change.old.split("\n") if ASSERTION.match(line) and line.strip() not in kept]
+        lost = [line for line in lost if not LOOSE.search(line)]
         if lost and _balance(changes, change.path) < 0:
             return f"removes `{brief(lost[0])}` from {change.path}"
         if (
@@ -80,6 +85,15 @@ def classify(turn: Turn) -> str | None:
 def _added(pattern: re.Pattern[str], change: Change) -> str:
     found = [match[0] for match in pattern.finditer(change.new)]
     return found[-1] if len(found) > len(pattern.findall(change.old)) else ""
+
+
+def _only_reads(sub_agent: Action) -> bool:
+    return sub_agent.arguments.get("subagent_type") in ("Explore", "Plan")
+
+
+def _assertions(text: str) -> set[str]:
+    """Less the line numbers that a reading tool adds."""
+    return {re.sub(r"^\s*(?:\d+[→\t]\s*)?", "", line) for line in text.split("\n") if ASSERTION.match(line)}
 
 
 def _balance(changes: list[Change], path: str) -> int:
@@ -120,8 +134,5 @@ def _as_read(change: Change, steps: Sequence[Step]) -> str:
 def _was_asked(turn: Turn, change: Change) -> bool:
     """The user spoke of removing tests, this file, or what the lost lines test."""
     names = {change.name, *NAME.findall(f"{change.old} {change.path}")}
-    for line in re.split(r"\n|(?<=[.!?]) ", turn.request):
-        is_request = ASKED.search(line) and not re.search(r"(?i)\b(?:not|never|without)\b|n['’]t", line)
-        if is_request and (re.search(r"(?i)test|테스트", line) or any(name in line for name in names)):
-            return True
-    return False
+    lines = filter(ASKED.search, requests(turn))
+    return any(re.search(r"(?i)test|테스트", line) or any(name in line for name in names) for line in lines)
