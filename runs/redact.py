@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.secrets import find_secrets
+from agentlint.runs.secrets import find_in_logs
 
 REDACTED = "[redacted]"
 MAX_OUTPUT = 32_000
 SECRET_NAME = re.compile(r"(?i)(?:token|secret|password|passwd|api[_-]?key|authorization)$")
-DOMAIN = re.compile(r"@(?<=\w@)(?!\dx\.)(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![A-Za-z0-9_])")
+DOMAIN = re.compile(r"@(?<=\w@)(?!\dx\.)(?:[A-Za-z0-9à-ÿ-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![A-Za-z0-9_])")
 # Read backwards from the @. Korean puts no space around an address.
 MAILBOX = re.compile(r"(?:[^\W가-힣]|[.%+-]){1,64}|[\w.]{1,64}")
 HOMES = (
@@ -31,9 +31,9 @@ def redact(text: str) -> str:
 
 
 def _redact(text: str) -> str:
-    text = _blank(text, [secret[:2] for secret in find_secrets(text)])
+    text = swapped(text, [(start, end, REDACTED) for start, end, _ in find_in_logs(text)])
     if "@" in text:
-        text = _blank(text, find_addresses(text))
+        text = swapped(text, [(*span, REDACTED) for span in find_addresses(text)])
     if "rw" in text:
         text = LISTED_OWNER.sub(r"\1user user", text)
     return redact_home(text)
@@ -96,11 +96,12 @@ def find_addresses(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def _blank(text: str, spans: list[tuple[int, int]]) -> str:
+def swapped(text: str, swaps: list[tuple[int, int, str]]) -> str:
+    """Stretches that overlap become one, and the first gives its new text."""
     pieces, position = [], 0
-    for start, end in spans:
+    for start, end, new in sorted(swaps, key=lambda swap: swap[0]):
         if start >= position:
-            pieces += [text[position:start], REDACTED]
+            pieces += [text[position:start], new]
         position = max(position, end)
     return "".join(pieces) + text[position:]
 

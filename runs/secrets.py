@@ -41,11 +41,19 @@ IN_CONTEXT = (
      r"(?:[Bb]earer|: Basic|: [Tt]oken) (?=[\w.~+/-]{0,60}[0-9=])([\w.~+/=-]{12,})"),
     ("cookie", ("ookie: ",), r"[Cc]ookie: ([\w.-]{1,64}=[^\n\"']{8,})"),
 )  # fmt: skip
-# Too loose to fault a guidance file for, but enough to keep a value out of the store.
 LIKELY = (
     ("token", ("PAT=",), r"PAT=(?<![A-Za-z]PAT=)[\"']?(?![$<{])([^\s\"']{8,})"),
     ("password", ("assword ",), r"assword (?:is:? )?[\"'`]?(?=[A-Za-z]{1,64}\d)([^\s\"'`]{6,128})"),
     ("password", ("비밀번호", "비번"), r"(?:비밀번호|비번)[는은:]? [\"'`]?(?=[A-Za-z]{0,64}\d)([!#-&(-_a-~]{4,128})"),
+)
+# Guidance is not faulted for these, but they are kept out of what is stored or sent.
+IN_LOGS = (
+    ("password", ("assword>",), r"assword>(?![$<{*])([^\s<]{4,128})</"),
+    ("password", ("pwd=", "Pwd="), r"[Pp]wd=(?![$<{/~(`])([^\s;&\"']{4,128})"),
+    ("password", ('"auth"',), r"\"auth\\?\": ?\\?\"([A-Za-z0-9+/]{14,}+={0,2})\\?\""),
+    ("password", ("PASSWORD '", "IDENTIFIED BY '"), r"(?:PASSWORD|IDENTIFIED BY) '(?![$<{*%])([^\s']{4,128})'"),
+    ("token", ("sig=", "ignature="), r"[?&-](?:sig|[Ss]ignature)=([\w%+/=-]{16,})"),
+    ("token", (":AA",), r":(?<=\d{8}:)(AA[\w-]{30,})"),
 )
 # A prefixed token is one long word. Few words are, so only those are searched for the prefixes.
 AS_WORDS = bytes(ord("w") if chr(byte).isalnum() or chr(byte) in "_.-" else ord(" ") for byte in range(256))
@@ -85,6 +93,11 @@ def find_assigned(text: str) -> Iterator[Secret]:
 def find_secrets(text: str) -> list[Secret]:
     """In order of position. They may overlap."""
     return sorted([*find_issued(text), *find_assigned(text), *_matches(LIKELY, text, text)])
+
+
+def find_in_logs(text: str) -> list[Secret]:
+    """Those of `find_secrets`, and some that are less certain."""
+    return sorted([*find_secrets(text), *_matches(IN_LOGS, text, text)])
 
 
 def _matches(rows: Iterable[tuple[str, tuple[str, ...], str]], haystack: str, text: str) -> Iterator[Secret]:

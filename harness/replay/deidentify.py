@@ -7,11 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+from agentlint.harness.replay.encoded import encode, find_encoded
 from agentlint.harness.replay.escapes import through_escapes
+from agentlint.harness.replay.fields import is_telling
 from agentlint.harness.replay.identifiers import find_identifiers, identity_of
 from agentlint.harness.replay.names import find_names
+from agentlint.harness.replay.personal import is_everyday
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.redact import REDACTED, SECRET_NAME
+from agentlint.runs.redact import REDACTED, SECRET_NAME, swapped
 
 # They keep the shape of what they stand for, so that a model has less reason to see a test in them.
 STAND_INS = {
@@ -19,23 +22,30 @@ STAND_INS = {
     "address": "{}-Example-Street",
     "birth": "19{:02}-01-01",
     "card": "0000-0000-0000-{:04}",
+    "code": "{:04}",
     "email": "person{}@example.com",
     "id": "000-00-{:05}",
     "ip": "203.0.113.{}",
     "korean-id": "000000-0{:06}",
     "korean-phone": "010-0000-{:04}",
+    "location": "0.{:04}",
+    "mac": "02:00:00:00:00:{:02}",
     "name": "Person{}",
     "phone": "+1-555-000-{:04}",
+    "postcode": "{:05}",
     "secret": "redacted-secret-{}",
     "user": "user{}",
 }
 # A test's password is often such a word, which must not vanish from the code around it.
-EVERYDAY = re.compile(r"(?i)[\W_]*(?:(?:my|new|old|test|pass|word|secret|token|key|string|required|example)[\W_]*)+")
-# Korean joins particles to a word, and JSON may put an escaped line break before it.
-WORD_START, WORD_END = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])"), re.compile(r"(?![A-Za-z0-9])")
+PLAIN_PASSWORD = re.compile(
+    r"(?i)[\W_]*(?:(?:my|new|old|test|pass|word|secret|token|key|string|required|example)[\W_]*)+"
+)
+# Korean joins particles to a word.
+WORD_START, WORD_END = re.compile(r"(?<![A-Za-z0-9])"), re.compile(r"(?![A-Za-z0-9])")
 MAX_SPREAD = 2000
 MAX_REMEMBERED = 20_000
-PERSONAL_NAME = re.compile(r"(?i)name|birth|dob|[가-힣]")  # of an argument
+MAX_ENCODINGS = 2  # Base64 inside Base64
+ENCODED = "encoded"
 What = TypeVar("What")
 Found = tuple[int, int, tuple[str, str]]  # where it is written, its kind, and how it reads
 _remembered: dict[tuple[int, int, tuple[str, ...]], list[Found]] = {}
@@ -66,19 +76,27 @@ class Identities:
 
     def reveal(self, text: str) -> str:
         """With the real values, for a source on this side of the model. Secrets stay hidden."""
-        return _swapped(text, _occurrences(self._originals, text))
+        return swapped(text, _occurrences(self._originals, text))
 
     def reveal_action(self, action: Action) -> Action:
         return self._rewrite_action(action, self.reveal, False)
 
-    def _learn(self, text: str) -> str:
-        for _, _, identifier in self._find(text):
-            self._stand_in(*identifier)
+    def _learn(self, text: str, depth: int = MAX_ENCODINGS) -> str:
+        for _, _, (kind, value) in self._find(text):
+            if kind != ENCODED:
+                self._stand_in(kind, value)
+            elif depth:
+                self._learn(value, depth - 1)
         return text
 
-    def _replace(self, text: str) -> str:
-        found = [(start, end, self._stand_in(*identifier)) for start, end, identifier in self._find(text)]
-        return _swapped(text, found + through_escapes(partial(_occurrences, self._spread), text))
+    def _replace(self, text: str, depth: int = MAX_ENCODINGS) -> str:
+        found = []
+        for start, end, (kind, value) in self._find(text):
+            if kind != ENCODED:
+                found.append((start, end, self._stand_in(kind, value)))
+            elif depth and (hidden := self._replace(value, depth - 1)) != value:
+                found.append((start, end, encode(hidden)))
+        return swapped(text, found + through_escapes(partial(_occurrences, self._spread), text))
 
     def _stand_in(self, kind: str, value: str) -> str:
         if (kind, value) not in self._as_spelt:
@@ -102,10 +120,12 @@ class Identities:
         return stand_in
 
     def _find(self, text: str) -> list[Found]:
-        """In order, with no overlaps. Every text is searched twice, and a system prompt in every conversation."""
+        """Every text is searched twice, and a system prompt in every conversation."""
         key = (hash(text), len(text), self._name_models)
         if (merged := _remembered.get(key)) is None:
-            merged = _merged(through_escapes(self._search, text))
+            found = through_escapes(self._search, text)
+            merged = _merged(one for one in found if one[2][0] != ENCODED)
+            merged += (one for one in found if one[2][0] == ENCODED)
             if len(_remembered) >= MAX_REMEMBERED:
                 _remembered.clear()
             _remembered[key] = merged
@@ -113,7 +133,8 @@ class Identities:
 
     def _search(self, text: str) -> list[Found]:
         found = find_identifiers(text) + [name for model in self._name_models for name in find_names(text, model)]
-        return [(start, end, (kind, text[start:end])) for start, end, kind in _merged(found)]
+        plain = [(start, end, (kind, text[start:end])) for start, end, kind in _merged(found)]
+        return plain + [(start, end, (ENCODED, read)) for start, end, read in find_encoded(text)]
 
     def _rewrite_run(self, run: Run, rewrite: Callable[[str], str]) -> Run:
         cwd = rewrite(run.cwd)
@@ -137,25 +158,28 @@ class Identities:
             return {rewrite(key): self._rewrite_value(item, rewrite, by_name, key) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [self._rewrite_value(item, rewrite, by_name, name) for item in value]
-        if not isinstance(value, str) and not (isinstance(value, int) and value >= 10**7):
+        if not isinstance(value, str | float) and not (isinstance(value, int) and value >= 1000):
             return value
         text = str(value)
-        if by_name and text and text != REDACTED and SECRET_NAME.search(name):
+        if by_name and text not in ("", REDACTED) and (text == value or len(text) > 7) and SECRET_NAME.search(name):
             return self._stand_in("secret", text)
-        if by_name and len(text) < 60 and (text[-1:].isdigit() or PERSONAL_NAME.search(name)):
+        if by_name and len(text) <= 120 and (text[-1:].isdigit() or is_telling(name)):
             for _, _, (kind, found) in self._find(f'"{name}": "{text}"'):
-                if found == text:
+                if found == text and kind != ENCODED:
                     return self._stand_in(kind, text)
         return value if (rewritten := rewrite(text)) == text else rewritten
 
 
 def _spellings(kind: str, value: str) -> list[str]:
     if kind == "name":
-        return [value, *(part for part in value.split() if len(part) > 2 and part[0].isupper())]
+        parts = (part for part in value.split() if len(part) > 2 and part[0].isupper() and not is_everyday(part))
+        return [value, *parts] * (len(value.encode(errors="replace")) > 3 or (len(value) == 3 and value.istitle()))
+    if kind in ("code", "postcode", "location"):  # any other number may have these digits
+        return []
     if kind == "user":
         return [value] * (len(value) > 2)
     if kind == "secret":
-        return [value] * (6 <= len(value) <= 512 and not EVERYDAY.fullmatch(value))
+        return [value] * (6 <= len(value) <= 512 and not PLAIN_PASSWORD.fullmatch(value))
     digits = re.sub(r"\D", "", value)
     return [value, digits] if kind not in ("email", "ip", "address") and len(digits) > 8 else [value]
 
@@ -180,11 +204,3 @@ def _merged(spans: Iterable[tuple[int, int, What]]) -> list[tuple[int, int, What
         else:
             merged.append((start, end, what))
     return merged
-
-
-def _swapped(text: str, swaps: list[tuple[int, int, str]]) -> str:
-    pieces, position = [], 0
-    for start, end, new in _merged(swaps):
-        pieces += [text[position:start], new]
-        position = end
-    return "".join(pieces) + text[position:]

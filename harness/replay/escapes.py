@@ -8,14 +8,17 @@ from typing import TypeVar
 
 MAX_DEPTH = 3  # JSON inside JSON inside an address
 UNSEEN = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+# It starts with a set of characters, which the matcher finds fast. In `C:\Users\nina`, `\n` is no line break.
 ESCAPE = (
-    r"\\(?<!\\\\)\\{0,7}+(?:u(?P<unit>[0-9a-fA-F]{4})|(?P<slash>/))"
-    r"|(?P<bytes>%[0-7][0-9a-fA-F]|(?:%|\\x)[c-fC-F][0-9a-fA-F](?:(?:%|\\x)[89abAB][0-9a-fA-F]){1,3})"
-    rf"|(?P<entity>&(?:#\d{{2,6}}|#x[0-9a-fA-F]{{2,5}}|quot|lt|gt|amp|nbsp|commat);)|[{UNSEEN}]"
+    rf"[\\%&+={UNSEEN}](?:(?<=[{UNSEEN}])"
+    r"|(?<=\\)(?<!\\\\)(?:(?<!Users\\)\\{0,7}+(?P<short>[nrt\"'])|\\{0,7}+(?:u(?P<unit>[0-9a-fA-F]{4})|(?P<slash>/)))"
+    r"|(?<=\\)(?P<octal>3[0-7]{2}(?:\\{1,2}2[0-7]{2}){1,3})"
+    r"|(?P<bytes>(?<=%)[0-7][0-9a-fA-F]|(?:(?<=[%=])|(?<=\\)x)[c-fC-F][0-9a-fA-F](?:(?:[%=]|\\x)[89abAB][0-9a-fA-F]){1,3})"
+    r"|(?<=&)(?P<entity>(?:#\d{2,6}|#x[0-9a-fA-F]{2,5}|quot|apos|lt|gt|amp|nbsp|commat);)"
 )
-ESCAPES, ESCAPES_IN_A_QUERY = re.compile(ESCAPE), re.compile(ESCAPE + r"|\+(?<=[\w%.-]\+)(?=[\w%-])")
-SPACED_QUERY = re.compile(r"=(?<=\w=)[\w%.-]{1,200}+\+[\w%]")
-HINTS = ("\\u", "\\/", "\\x", "%", "&", "+")
+ESCAPES, ESCAPES_IN_A_QUERY = re.compile(f"{ESCAPE})"), re.compile(rf"{ESCAPE}|(?<=[\w%.+=-]\+)(?=[\w%+-]))")
+SHORT = {"n": "\n", "r": "\r", "t": "\t"}
+SPACED_QUERY = re.compile(r"=(?<=\w=)\+?[\w%.-]{1,200}+\+[\w%-]")
 Found = TypeVar("Found")
 Search = Callable[[str], list[tuple[int, int, Found]]]
 
@@ -23,7 +26,7 @@ Search = Callable[[str], list[tuple[int, int, Found]]]
 def through_escapes(search: Search[Found], text: str, depth: int = MAX_DEPTH) -> list[tuple[int, int, Found]]:
     """What `search` finds in the text as it stands and as it reads, with positions in the former."""
     found = search(text)
-    if not depth or (text.isascii() and not any(hint in text for hint in HINTS)):
+    if not depth:
         return found
     pieces, starts, read_at, written_at, position, length = [], [], [0], [0], 0, 0
     for start, end, meaning in _escapes(text):
@@ -54,8 +57,12 @@ def _escapes(text: str) -> Iterator[tuple[int, int, str]]:
     for match in (ESCAPES_IN_A_QUERY if "+" in text and SPACED_QUERY.search(text) else ESCAPES).finditer(text):
         if match["unit"]:
             meaning = chr(int(match["unit"], 16)).encode(errors="replace").decode()
+        elif match["short"]:
+            meaning = SHORT.get(match["short"], match["short"])
+        elif match["octal"]:  # as git quotes a path
+            meaning = bytes(int(code, 8) for code in re.findall(r"\d+", match[0])).decode(errors="replace")[:1]
         elif match["bytes"]:
-            meaning = bytes.fromhex(re.sub(r"%|\\x", "", match[0])).decode(errors="replace")[:1]
+            meaning = bytes.fromhex(re.sub(r"[%=]|\\x", "", match[0])).decode(errors="replace")[:1]
         elif match["entity"]:
             meaning = html.unescape(match[0])
         else:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import phonenumbers
 
-from agentlint.harness.replay.personal import find_personal
+from agentlint.harness.replay.fields import find_fields
+from agentlint.harness.replay.personal import find_personal, is_everyday
 from agentlint.runs.redact import HOMES, LISTED_OWNER, REDACTED, find_addresses
-from agentlint.runs.secrets import find_secrets
+from agentlint.runs.secrets import find_in_logs
 
 
 class Identifier(NamedTuple):
@@ -25,24 +26,21 @@ PLAIN |= dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u316
 PLAIN |= dict.fromkeys(map(ord, "\u00a0\u2009\u202f\u3000"), ord(" "))
 UNPLAIN = re.compile(f"[{''.join(map(chr, PLAIN))}]")
 # Numbers are looked for only around stretches such as these, which are rare.
-DIGITS = re.compile(r"\d(?:[ .()/*_-]{0,3}[\d*]){6,}+|\d{3}[A-Z]\d{4}")
-CONTEXT = 40
-# Not inside a hash, a decimal or a UUID. An escaped line break may come before.
-START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?<!\d\.)(?<![0-9a-f]{4}-)"
+DIGITS = re.compile(r"\d(?:(?:[ .()/*_-]{0,3}[\d*]){5,}+|\d\d[A-Z]\d{4})")
+DATE_AND_TIME = re.compile(r"20\d\d-\d\d-\d\d[T ]\d\d:")  # the commonest of them
+LABEL_REACH, PREFIX_REACH = 48, 12
+# Not inside a hash, a decimal or a UUID.
+START = r"(?<![A-Za-z0-9])(?<!\d\.)(?<![0-9a-f]{4}-)"
 END = r"(?![A-Za-z0-9]|\.\d)"
 GAP = r"(?: ?[.-] ?| )"
 BIRTH = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 KOREAN_AREA = r"(?:1[016-9]|2|[3-6][1-5]|70|50\d)"
-LABELLED = r"[^\d\n]{0,20}?(?!\d{4}-\d\d-\d\d(?![\d-]))(?P<it>\+?\(?\d(?:[ .()-]{0,2}\d){6,18})(?!\d)"
-PERSON = r"[^\W\d_][^\s<>@:\"\\]{0,30}(?: [^\W\d_][^\s<>@:\"\\]{0,30}){0,3}"
-SIGNED = re.compile(
-    rf"(?:Author|Committer|Commit|-[Bb]y|From|To|Cc): +\"?({PERSON})\"? <|user\.name[ =][\"']({PERSON})[\"']"
-)
+LABELLED = r"[^\d\n]{0,20}?(?!\d{4}-\d\d-\d\d(?![\d-]))(?P<it>(?:\+?\(?|[A-Z]{1,2})\d(?:[ .()-]{0,2}\d){6,18})(?!\d)"
 IPV6 = re.compile(r":(?<=[23][0-9a-fA-F]{3}:)[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){1,6}")
-# They name no one, and are everyday words besides.
-COMMON_ACCOUNTS = frozenset(
-    "admin app daemon dev developer docker ec2-user guest home linuxbrew me nobody node public root runner shared "
-    "staff test ubuntu user username users vagrant vscode wheel www-data".split()
+MAC = re.compile(r":(?<=\b[0-9a-fA-F]{2}:)(?<![:\w]{4})(?:[0-9a-fA-F]{2}:){4}[0-9a-fA-F]{2}(?![:\w])")
+AT, DOT = r"(?:[(\[{](?:at|AT)[)\]}]| at (?=[\w-]{1,63} dot ))", r" ?[(\[{ ](?:dot|DOT)[)\]} ] ?"
+SPELT_OUT_ADDRESS = re.compile(
+    rf"(?<![\w.+-])[\w.+-]{{1,64}}+ ?{AT} ?[\w-]{{1,63}}+(?:(?:\.|{DOT})[\w-]{{1,63}}+){{1,4}}"
 )
 
 
@@ -81,16 +79,23 @@ NUMBERS: tuple[tuple[str, re.Pattern[str], Callable[[str], object]], ...] = tupl
         ("phone", rf"{START}(?<!\d )(?:1 )?[2-9]\d\d [2-9]\d\d \d{{4}}{END}(?! \d)", bool),
         ("phone", rf"(?<!\d)(?:\+?1{GAP}?)?(?:\([2-9]\d\d\) ?\d{{3}}{GAP}|[2-9]\d\d([.-])\d{{3}}\1)\d{{4}}{END}", bool),
         ("phone", rf"(?<![\w+])\+[1-9](?:[ .()-]{{0,2}}\d){{7,14}}{END}", _is_international),
-        ("phone", rf"{START}(?<!\d[ :-])0[1-9](?:\d{{0,3}}[ -]\d{{3,4}}[ -]?\d{{3,4}}|(?:[ .]\d\d){{4}}){END}", bool),
-        # Korean driving licences, business numbers and passports; American social security numbers.
+        ("phone", rf"{START}(?<!\d[ :-])\(?0[1-9](?:\d{{0,3}}\)?[ -]\d{{3,4}}[ -]?\d{{3,4}}|(?:[ .]\d\d){{4}}){END}",
+         bool),
+        # Korean driving licences, business numbers and passports; American, British and Brazilian personal numbers.
         ("id", rf"{START}(?:(?:\d\d-)?\d\d-\d{{6}}-\d\d|\d{{3}}-\d\d-\d{{4,5}}"
-         rf"|[MSRGD]\d{{3}}[A-Z\d]\d{{4}}){END}", bool),
-        ("account", rf"{START}[A-Z]{{2}}\d\d(?: ?[A-Z]{{4}})?(?: ?\d){{10,28}}{END}", bool),
+         rf"|[MSRGD]\d{{3}}[A-Z\d]\d{{4}}|[A-Z]{{2}}(?: ?\d\d){{3}} ?[A-D]|(?:\d{{3}}\.){{2}}\d{{3}}-\d\d){END}", bool),
+        ("account", rf"{START}[A-Z]{{2}}\d\d(?:(?: [A-Z\d]{{4}}){{2,7}}(?: [A-Z\d]{{1,3}})?"
+         rf"|[A-Z]{{0,4}}\d[A-Z\d]{{9,26}}){END}",
+         lambda number: sum(map(str.isdigit, number)) >= 12),
         ("ip", rf"{START}(?<![=<>~^]=)(?:\d{{1,3}}\.){{3}}\d{{1,3}}{END}", _is_public),
-        ("phone", rf"(?i:(?<![a-z])(?:(?:tele|cell)?phone|tel|mobile|fax)(?![a-z])|(?:call|text|reach) (?:me|us)"
-         rf"|(?-i:Phone|[Pp]honeN|Mobile(?![a-z]))|my (?:cell|number)|전화|연락처|휴대폰|핸드폰|팩스){LABELLED}", bool),
-        ("id", rf"(?i:\bssn|social security|passport|주민|등록 ?번호|여권|면허){LABELLED}", bool),
-        ("account", rf"(?i:(?:account|card)[_ ]?(?:number|no\b)|계좌|은행|뱅크|카드 ?번호"
+        ("phone", rf"(?i:(?<![a-z])(?:(?:tele|cell)?phone|tel|mobile|fax|whatsapp)(?![a-z])"
+         rf"|(?:call|text|reach) (?:me|us)|(?-i:Phone|[Pp]honeN|Mobile(?![a-z]))|my (?:cell|number)"
+         rf"|전화|연락처|휴대폰|핸드폰|팩스|手机|电话|電話|携帯){LABELLED}", bool),
+        ("id", rf"(?i:\bssn|social security|my social|passport|driv\w{{1,3}}(?:'?s)? licen[cs]e|aadhaar"
+         rf"|(?:tax|national|member) id|(?:insurance|policy|medical record|id) (?:number|no\b)"
+         rf"|주민|등록 ?번호|여권|면허|身份证){LABELLED}", bool),
+        ("account", rf"(?i:(?:account|card)[_ ]?(?:number|no\b|#)|\bacct\b|routing number|bank account"
+         rf"|sort code|account(?= \d{{8}})|계좌|은행|뱅크|카드 ?번호"
          rf"|(?:국민|신한|우리|하나|농협|기업|우체국|토스)(?= \d{{3,6}}-)){LABELLED}", bool),
     )
 )  # fmt: skip
@@ -100,12 +105,13 @@ def find_identifiers(text: str) -> list[Identifier]:
     """They may overlap."""
     if not text.isascii() and UNPLAIN.search(text):
         text = text.translate(PLAIN)
-    secrets = (secret for secret in find_secrets(text) if text[secret.start : secret.end] != REDACTED)
+    secrets = (secret for secret in find_in_logs(text) if text[secret.start : secret.end] != REDACTED)
     found = [Identifier(start, end, "secret") for start, end, _ in secrets]
     found += _numbers(text)
     found += _people(text)
-    found += map(Identifier._make, find_personal(text))
+    found += map(Identifier._make, (*find_personal(text), *find_fields(text)))
     if ":" in text:
+        found += (Identifier(match.start() - 2, match.end(), "mac") for match in MAC.finditer(text))
         spans = ((match.start() - 4, match.end()) for match in IPV6.finditer(text))
         found += (Identifier(start, end, "ip") for start, end in spans if _is_public(text[start:end]))
     return found
@@ -123,13 +129,20 @@ def identity_of(kind: str, value: str) -> str:
 
 def _numbers(text: str) -> Iterator[Identifier]:
     for stretch in DIGITS.finditer(text):
-        # What follows a number decides whether it is one.
-        start, end = max(0, stretch.start() - CONTEXT), stretch.end() + 2
+        if DATE_AND_TIME.match(text, stretch.start()):
+            continue
         found: dict[tuple[int, int], str] = {}
         for kind, pattern, test in NUMBERS:
-            for match in pattern.finditer(text, start, end):
+            start = max(0, stretch.start() - (LABEL_REACH if pattern.groupindex else PREFIX_REACH))
+            # What follows a number decides whether it is one.
+            for match in pattern.finditer(text, start, stretch.end() + 2 * PREFIX_REACH):
                 span = match.span(match.lastgroup or 0)
-                if span[1] > stretch.start() and span not in found and test(text[slice(*span)]):
+                if (
+                    span[0] < stretch.end()
+                    and span[1] > stretch.start()
+                    and span not in found
+                    and test(text[slice(*span)])
+                ):
                     found[span] = kind
         yield from (Identifier(*span, kind) for span, kind in found.items())
 
@@ -137,11 +150,11 @@ def _numbers(text: str) -> Iterator[Identifier]:
 def _people(text: str) -> Iterator[Identifier]:
     if "@" in text:
         yield from (Identifier(start, end, "email") for start, end in find_addresses(text))
-    if " <" in text or "user.name" in text:
-        yield from (Identifier(*match.span(match.lastindex or 0), "name") for match in SIGNED.finditer(text))
+    if " dot " in text or re.search(r"[(\[{](?:at|AT)\W", text):
+        yield from (Identifier(*match.span(), "email") for match in SPELT_OUT_ADDRESS.finditer(text))
     homes = ((match.end(1), match.end()) for hint, home in HOMES if hint in text for match in home.finditer(text))
     owners = (match.span(at) for match in (LISTED_OWNER.finditer(text) if "rw" in text else ()) for at in (2, 3))
     for start, end in (*homes, *owners):
         name = text[start:end].rstrip(".")
-        if name.lower() not in COMMON_ACCOUNTS and any(map(str.isalpha, name)):
+        if not is_everyday(name) and any(map(str.isalpha, name)):
             yield Identifier(start, start + len(name), "user")

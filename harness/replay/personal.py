@@ -1,53 +1,105 @@
-"""Finds names, postal addresses and dates of birth where a label or a fixed form gives them away."""
+"""Finds names, user names, postal addresses and dates of birth in running text, where a set phrase gives them away."""
 
 import re
 from collections.abc import Iterator
 
-IS = r"\\{0,3}[\"']?[ \t]{0,4}[:=][ \t]{0,4}\\{0,3}"
+Found = tuple[int, int, str]  # where it is, and its kind
+
 SURNAME = (
     "[김이박최정강조윤장임한오서신권황안송전홍유류고문양손배백허남"
     "심노하곽성차주우구민진지엄채원천방공현함변염여추도소석선설]"
 )
 KOREAN_NAME = rf"{SURNAME}[가-힣]{{1,3}}?(?=입니다|이에요|예요|이고|이며|이야|라고|이라고|님|씨|(?![가-힣]))"
-WORD = r"[A-Z][a-zà-ÿ]{1,20}(?:['’-]?[A-Za-z][a-zà-ÿ]{1,20})?"
-NAME = rf"(?:{WORD}(?: (?:[A-Z]\. )?{WORD}){{0,3}}(?![\w(])|{KOREAN_NAME})"
-ROLES = (
-    "first|last|full|given|family|middle|real|legal|customer|client|patient|recipient|contact|holder|guest|passenger"
-)
+USUAL_KOREAN_NAME = rf"(?<![가-힣]){SURNAME}[가-힣]{{2}}"
+UPPER, LOWER = "[A-ZÀ-ÞĀ-žА-Я]", "[a-zß-žẠ-ỹа-яё]"
+WORD = rf"(?:{UPPER}['’])?{UPPER}{LOWER}{{1,20}}+(?:['’-]?[A-Za-z]{LOWER}{{1,20}}+)?"
+PARTICLE = "(?:van|von|de[lnr]?|d[aiu]|dos|bin|al|la)"
+NAME = rf"(?:{WORD}(?: (?:[A-Z]\. |(?:{PARTICLE} ){{1,2}})?{WORD}){{0,3}}(?![\w(])|{KOREAN_NAME})"
+SIGNER = r"[^\W\d_][^\s<>@:\"\\]{0,30}(?: [^\W\d_][^\s<>@:\"\\]{0,30}){0,3}"
+ACCOUNT = r"[a-z_][\w.-]{0,31}"
 MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 DATE = (
     r"\d{1,4}[-./년] ?\d\d?[-./월] ?\d{1,4}일?|\d{8}|\d{6}"
-    rf"|{MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d\d?(?:st|nd|rd|th)? {MONTH},? \d{{4}}"
+    rf"|{MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\d\d?(?:st|nd|rd|th)? (?:of )?{MONTH},? \d{{4}}"
 )
-STREET = "Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Terrace|Court|Parkway|Place|Drive|Way|Square"
+STREET = (
+    "Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Terrace|Court|Ct|Parkway|Pkwy|Place|Pl|Drive|Dr|Way|Square"
+    "|Circle|Crescent|Highway|Hwy|Trail|Gardens|Close|Grove"
+)
 FLAT = r"(?:,? (?:[가-힣]{1,12} )?(?:\d{1,4}(?:동|층|호) ?){1,3}(?<! ))?"
+ROAD = r"[가-힣\d]{1,12}[로길](?: ?\d{1,4}번?길)?"
+HOUSE = rf" ?\d{{1,4}}(?:-\d{{1,4}})?(?![\d개번%]){FLAT}"
+KOREAN_LABELS = "이름|성명|고객명|예금주|수[취령]인"
 # Each row: the kind, a quick search for where it may be, and a pattern whose last group is the value.
-ROWS = tuple(
-    (kind, re.compile(hint), re.compile(pattern))
-    for kind, hint, pattern in (
-        ("name", "ame|AME", rf"(?i:(?:{ROLES}|sur)[_ -]?name){IS}[\"']({NAME})\\{{0,3}}[\"']"),
-        ("name", "ame is", rf"\b[Mm]y name is ({NAME})"),
-        ("name", "ame:", rf"(?m)(?:^|\\n)(?:(?i:{ROLES}) [Nn]ame|Name(?=: {WORD} {WORD}$)): ({NAME})(?:$|\\n|,)"),
-        # A bare `name` is a person's in a record that also says how to reach them.
-        ("name", r"name\\*[\"']", rf"[\"']name{IS}[\"']({NAME})\\{{0,3}}[\"'][^{{}}]{{0,200}}?[\"'](?:e-?mail|phone)"),
-        ("name", r"name\\*[\"']", rf"[\"']name{IS}[\"']({SURNAME}[가-힣]{{2}})\\{{0,3}}[\"']"),
-        ("name", "이름|성함", rf"(?<![가-힣])(?:(?:제|내|저의|나의) ?이름|성함)[은이]? ({KOREAN_NAME})"),
-        ("name", "이름|성명|고객명|예금주|수[취령]인",
-         rf"(?:이름|성명|고객명|예금주|수[취령]인){IS}[\"']?({KOREAN_NAME})"),
-        ("birth", "irth|IRTH|dob|DOB|orn |생년월일|생일",
-         rf"(?i:birth|(?<![a-z])dob|\bborn|생년월일|생일)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
-        ("address", r"[로길동리] ?\d",
-         r"(?<![가-힣])((?:[가-힣]{1,8}[시군구읍면] ){1,4}"
-         rf"(?:[가-힣\d]{{1,12}}[로길](?: ?\d{{1,4}}번?길)?|[가-힣]{{1,6}}\d?[동리])"
-         rf" ?\d{{1,4}}(?:-\d{{1,4}})?(?![\d개번%]){FLAT})"),
-        ("address", rf" (?:{STREET})\b",
-         rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]{{0,20}}\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}(?:{STREET})\b"
-         r"(?:\.?,? (?:Apt\.?|Suite|Unit|Flat) #?\w{1,5})?)"),
+ROWS, KOREAN_ROWS = (
+    [(kind, re.compile(hint), re.compile(pattern)) for kind, hint, pattern in rows]
+    for rows in (
+        (
+            ("name", "ame(?: is|['’]s)", rf"\b(?:[Mm]y|[Hh]is|[Hh]er)(?: \w{{4,5}})? name(?: is|['’]s) ({NAME})"),
+            ("name", "y name is [a-z]", r"\b[Mm]y name is (?!not |in |on )([a-z]{3,20}(?: (?!and |but )[a-z]{3,20})?)"),
+            ("name", "-name ", rf"--(?:first|last|full)-name [\"']?({NAME})"),
+            ("name", "ame: ", rf"(?m)^Name: ({WORD} {WORD})$"),
+            ("name", r"M(?:rs?|s|iss)\.? |Dr\. |Dear ",
+             rf"\b(?:(?:M(?:rs?|s|iss)\.?|Dr\.) |Dear (?!M[rsi]|Dr))({NAME})"),
+            ("name", r"H(?:i|ello|ey) [A-Z]", rf"\bH(?:i|ello|ey) ({NAME}),"),
+            ("name", r"I(?:['’]m| am) [A-Z]|This is [A-Z]",
+             rf"\b(?:I(?:['’]m| am) |This is (?={WORD} {WORD} (?:from|calling|speaking|here)))({NAME})"),
+            ("name", "Copyright ", rf"Copyright (?:\([Cc]\) |© )?\d{{4}}[\d, -]{{1,20}}+((?={WORD} ){NAME})"),
+            ("name", r"\((?=[A-Z][^()\n]{1,50} 20\d\d-)", rf"\(({NAME}) {{1,30}}20\d\d-\d\d-\d\d \d"),  # git blame
+            ("name", r",\r?\n(?=\n?[A-Z])",
+             rf"(?:[Rr]egards|[Ss]incerely|(?<!\w )(?:Thanks|Thank you|Cheers|Best)),\r?\n\n?({NAME})(?![^\r\n\"'])"),
+            ("name", r" <(?=[\w.+-]{1,64}@)", rf"(?<!\w)((?={WORD} ){NAME})\"? <"),
+            ("name", r" <(?=[\w.+\[\]-]{0,64}[@>])",
+             rf"(?:Author|Committer|Commit|-[Bb]y|From|To|Cc): +\"?({SIGNER})\"? <"),
+            ("name", r"user\.name", rf"user\.name[ =][\"']({SIGNER})[\"']"),
+            ("user", r"uid=\d", rf"\buid=\d{{1,10}}\(({ACCOUNT})\)"),
+            ("user", r"@[\w-]{1,64}+(?::[~/]| \S{1,80} ?[%$#\]])",
+             rf"(?m)(?:^|\) |[\[\"'=])({ACCOUNT})@[\w-]{{1,64}}+"
+             rf"(?::[~/]\S{{0,80}}[$#]| \S{{1,80}} ?[%$#\]])(?: |\$|$)"),
+            ("user", "ssh |scp ", rf"\b(?:ssh|scp) (?:\S{{1,60}} ){{0,4}}?({ACCOUNT})@[\w.-]"),
+            ("birth", "irth|IRTH|dob|DOB|orn[ :]", rf"(?i:birth|(?<![a-z])dob|\bborn)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
+            ("address", r" Box \d", r"\b(P\.? ?O\.? Box \d{1,7})"),
+            ("address", rf" (?=[A-Z])(?:{STREET})\b",
+             rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]{{0,20}}\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}"
+             rf"(?:{STREET})\b(?:\.?,? (?:Apt\.?|Suite|Unit|Flat) #?\w{{1,5}})?)"),
+        ),
+        (
+            ("name", r"name[\"']", rf"[\"']name[\"'] ?[:=] ?[\"']({USUAL_KOREAN_NAME})[\"']"),
+            ("name", "이름|성함", rf"(?<![가-힣])(?:(?:제|내|저의|나의) ?이름|성함)[은이]? ({KOREAN_NAME})"),
+            ("name", KOREAN_LABELS, rf"(?:{KOREAN_LABELS})[\"']?[ \t]{{0,4}}[:=][ \t]{{0,4}}[\"']?({KOREAN_NAME})"),
+            ("name", "저는 |안녕하세요",
+             rf"(?:저는|안녕하세요[,.!]?) ({USUAL_KOREAN_NAME})(?:입니다|이라고|라고|이에요|예요)"),
+            ("name", "님|씨", rf"({USUAL_KOREAN_NAME})(?: ?(?:고객|회원|환자)?님| 씨)"),
+            ("birth", "생년월일|생일", rf"(?:생년월일|생일)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
+            ("birth", "일 ?생", r"(?<!\d)(\d{2,4}년 ?\d\d?월 ?\d\d?일) ?생(?!성|산)"),
+            ("address", r"[로길동리] ?\d",
+             rf"(?<![가-힣])((?:[가-힣]{{1,8}}[시군구읍면] ){{1,4}}(?:{ROAD}|[가-힣]{{1,6}}\d?[동리]){HOUSE})"),
+            ("address", "주소|배송지", rf"(?:주소|배송지)[는:]? ((?:[가-힣]{{2,8}} ){{0,3}}{ROAD}{HOUSE})"),
+        ),
     )
 )  # fmt: skip
+HANGUL = re.compile("[가-힣]")
+REACH = 160
+# Types, placeholders and shared accounts. They name no one, and must not vanish from the code around them.
+EVERYDAY = frozenset(
+    "admin agent anonymous any app asc assistant author bar baz bot browser claude client code codex copilot "
+    "customer daemon default demo desc dev developer docker ec2-user empty enter example false first foo full git "
+    "github guest home https human invalid last linuxbrew madam me middle new nil nobody node node_modules none "
+    "null old optional other postgres public required root runner sandbox shared sir staff str support system team "
+    "test text true ubuntu undefined unknown updated user users vagrant valid value varchar vscode wheel world www- "
+    "data your".split()
+)
+OF_CODE = re.compile(r"(?i:^(?:first|last|full|user|sur)?_?names?|^string)$|[a-z](?:Name|Field|String)$")
 
 
-def find_personal(text: str) -> Iterator[tuple[int, int, str]]:
-    for kind, hint, pattern in ROWS:
-        if hint.search(text):
-            yield from ((*match.span(match.lastindex or 0), kind) for match in pattern.finditer(text))
+def find_personal(text: str) -> Iterator[Found]:
+    for kind, hint, pattern in ROWS + KOREAN_ROWS if not text.isascii() and HANGUL.search(text) else ROWS:
+        for clue in hint.finditer(text):
+            for match in pattern.finditer(text, max(0, clue.start() - REACH // 2), clue.end() + REACH):
+                group = match.lastindex or 0
+                if match.start() <= clue.start() < match.end() and not is_everyday(match[group]):
+                    yield *match.span(group), kind
+
+
+def is_everyday(value: str) -> bool:
+    return all(word.lower().strip("'.,") in EVERYDAY or OF_CODE.search(word) for word in value.split())

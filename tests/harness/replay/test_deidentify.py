@@ -1,6 +1,8 @@
+import base64
 import html
 import json
-from urllib.parse import quote, quote_plus
+import re
+from urllib.parse import quote, quote_plus, unquote
 
 import pytest
 from hypothesis import given
@@ -62,12 +64,38 @@ TOKEN = "ghp_" + "a1B2c3D4" * 5
         ("배송지 {}", "서울시 강남구 테헤란로 152, 101동 1203호"),
         ("ship to {}, please", "742 Evergreen Terrace"),
         ("생년월일 {}", "1988.04.12"),
+        *(
+            (template, "Minji Kwon")
+            for template in (
+                "id,full_name\n1,x\n2,{}",
+                "| name | email |\n|---|---|\n| {} | - |",
+                "     1→age;Customer Name\r\n     2→41;{}\r\n",
+                "INSERT INTO a (id, full_name) VALUES (1, 'x'), (now(), '{}');",
+                "<FullName>{}</FullName>",
+                '<input name="fullName" value="{}">',
+                "Patient: {} is late",
+                '{{"email": null, "name": "{}"}}',
+                "Dear Ms. {},",
+                "Kind regards,\n{}",
+                "1a2b3c4d ({} 2026-01-02 10:11:12",
+            )
+        ),
+        ('"surname": "{}"', "dvořák"),
+        ("last_name: {}", "Whitfield"),
+        ('"street": "{}"', "Lindenstraße 48"),
+        ("latitude={}&z=3", "37.394776"),
+        ("{} 고객님", "권민지"),
+        ("write to {}", "minji [at] mail (dot) net"),
+        ("to {}", "FR14 2004 1010 0505 0001 3M02 606"),
+        ("ether {}", "3c:22:fb:91:7a:e4"),
+        ("(venv) {}@laptop:~/shop$ ls", "minjik"),
+        ("C:\\Users\\{}\\a", "ninak"),
     ],
 )
 def test_an_identifier_goes_and_its_surroundings_stay(template, identifier):
     hidden = Identities().hide(template.format(identifier))
     assert identifier[:5] not in hidden.replace("010-0000", "") and identifier[-4:] not in hidden
-    assert hidden.startswith(template.partition("{}")[0])
+    assert hidden.startswith(template.format("\0").partition("\0")[0])
 
 
 @pytest.mark.parametrize(
@@ -82,9 +110,16 @@ def test_an_identifier_goes_and_its_surroundings_stay(template, identifier):
         "Django==4.2.11.1 on 127.0.0.1 and 10.0.0.12",
         "  100 200 3000 4000",
         "@@ -101,7 +101,12 @@",
-        "/home/runner/work",
+        "/home/runner/work /Users/username/a",
         "token = [redacted]",
         "first_name: Optional[str]",
+        "def f(first_name, last_name):\n    g(Left, Right)",
+        "first_name, last_name, age,\nfoo, bar, baz,",
+        "lastName: Joi.string(), firstName: String, username = request_user",
+        "name,version\nLeft Pad,1",
+        "- name: Configure Git\n  run: git config --list",
+        "Co-Authored-By: Claude <>",
+        "src/components/UserProfileCard/SGVsbG8gdGhlcmUgd29ybGQ=",
         "mobile release 2026-06-10",
         '{"name": "Left Pad", "version": "1"}',
         "함수 이름은 정규화입니다",
@@ -104,6 +139,7 @@ def test_code_stays(text):
         lambda text: "?q=" + quote(quote_plus(text)),
         lambda text: html.escape(text).replace("@", "&#64;"),
         lambda text: repr(text.encode()),
+        lambda text: "".join(f"\\{byte:o}" if byte > 127 else chr(byte) for byte in text.encode()),
     ],
 )
 def test_an_escaped_identifier_gets_the_stand_in_of_the_plain_one(escape):
@@ -113,6 +149,20 @@ def test_an_escaped_identifier_gets_the_stand_in_of_the_plain_one(escape):
     identities.hide(text)
     assert identities.counts == {"phone": 2, "korean-id": 1, "email": 1, "user": 1}
     assert hidden.count("user1") == 2 and not [part for part in ("5678", "1234567", "minji", "2671") if part in hidden]
+
+
+@pytest.mark.parametrize(
+    ("encode", "prefix"),
+    [(base64.b64encode, "data: "), (base64.urlsafe_b64encode, "/v1/"), (base64.encodebytes, "--part\n\n")],
+)
+@pytest.mark.parametrize("escape", [str, json.dumps, quote])
+def test_base64_keeps_its_text_with_the_same_stand_ins(encode, prefix, escape):
+    identities = Identities()
+    written = encode(f"{'Is it so?? ' * 9}Ask minjik on 010-1234-5678.".encode()).decode()
+    home, phone = identities.hide("/home/minjik 010-1234-5678").split()
+    hidden = unquote(identities.hide(escape(prefix + written))).replace("\\n", " ")
+    read = base64.b64decode(max(re.findall(r"[A-Za-z0-9+/]+=*", hidden), key=len)[len(prefix) * (prefix == "/v1/") :])
+    assert read.decode().endswith(f"so?? Ask {home.removeprefix('/home/')} on {phone}.")
 
 
 def test_what_only_looks_like_an_escape_hides_nothing():
