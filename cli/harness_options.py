@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from agentlint.cli.agent_options import agent_options, take_agent
-from agentlint.cli.model_options import Command, model_options
+from agentlint.cli.model_options import Amount, Command, Count, model_options
 
 INTERRUPTED = 130
 
@@ -27,7 +27,7 @@ def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Comma
 
 # The command gets `workers` and `ray_address`, for an `Executor`.
 executor_options = _all(
-    click.option("-j", "--workers", type=click.IntRange(1), help="How many jobs run at once."),
+    click.option("-j", "--workers", type=Count(1), help="How many jobs run at once."),
     click.option("--ray", "ray_address", metavar="ADDRESS", help="Run the jobs on this Ray cluster."),
 )
 
@@ -45,10 +45,10 @@ def attempt_options(command: Command) -> Command:
         click.option("--env-option", "env_options", multiple=True, metavar="NAME=VALUE", help="A setting of it."),
         click.option("--sandbox", metavar="NAME", help="bubblewrap, podman or docker; none runs with no sandbox."),
         click.option("--load-as", default="any", metavar="AGENT", help="Load guidance as this agent does."),
-        click.option("--max-steps", type=click.IntRange(1), default=50, show_default=True, help="Replies in a run."),
-        click.option("--max-run-tokens", type=click.IntRange(1), help="Tokens read and written in a run."),
-        click.option("--max-seconds", type=click.FloatRange(0, min_open=True), help="The length of a run."),
-        click.option("--condense-at", type=click.IntRange(200), metavar="TOKENS", help="Fold a longer history."),
+        click.option("--max-steps", type=Count(1), default=50, show_default=True, help="Replies in a run."),
+        click.option("--max-run-tokens", type=Count(1), help="Tokens read and written in a run."),
+        click.option("--max-seconds", type=Amount(0, min_open=True), help="The length of a run."),
+        click.option("--condense-at", type=Count(200), metavar="TOKENS", help="Fold a longer history."),
         model_options("condense-with", help="The model that folds it. With none, facts are extracted."),
         click.option("--rubric", type=click.Path(exists=True, dir_okay=False), help="Score by this rubric instead."),
         model_options("judge", help="The model that answers a rubric's questions."),
@@ -80,7 +80,7 @@ def _take_attempt(given: dict[str, Any]) -> Any:
 
         rubric = load_rubric(rubric)
     return Attempt(
-        environment=f"{name.title()}-v0" if name in ("terminal", "desktop", "research") else name,
+        environment=f"{name.title()}-v0" if name.lower() in ("terminal", "desktop", "research") else name,
         env_options=env_options,
         agent=agent,
         load_as=given.pop("load_as"),

@@ -1,12 +1,31 @@
 """The flags that name a model. They never come from a repository's settings."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 Command = Callable[..., Any]
+
+
+class Count(click.IntRange):
+    """No larger than a journal can hold."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        if (number := int(super().convert(value, param, ctx))) >= 2**63:
+            self.fail(f"{value} is too large.", param, ctx)
+        return number
+
+
+class Amount(click.FloatRange):
+    """Click lets NaN through any range."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if math.isnan(number := float(super().convert(value, param, ctx))):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
 
 
 def model_options(flag: str = "model", *, help: str, required: bool = False) -> Callable[[Command], Command]:
@@ -19,8 +38,8 @@ def model_options(flag: str = "model", *, help: str, required: bool = False) -> 
         "base-url": {"metavar": "URL", "help": f"The address of the server for --{flag}, if not the provider's."},
         "key-env": {"metavar": "NAME", "help": f"The environment variable that holds the key for --{prefix}base-url."},
         "text-commands": {"is_flag": True, "default": None, "help": f"--{flag} cannot call tools: use plain text."},
-        "temperature": {"type": click.FloatRange(0, 2), "help": f"For --{flag}."},
-        "max-tokens": {"type": click.IntRange(1), "help": f"The longest reply from --{flag}."},
+        "temperature": {"type": Amount(0, 2), "help": f"For --{flag}."},
+        "max-tokens": {"type": Count(1), "help": f"The longest reply from --{flag}."},
     }
 
     def decorate(command: Command) -> Command:

@@ -15,7 +15,7 @@ import click
 from agentlint.cli.harness_options import INTERRUPTED as INTERRUPTED
 from agentlint.cli.harness_options import attempt_options, can_be_written, executor_options
 from agentlint.cli.main import COULD_NOT_RUN
-from agentlint.cli.model_options import Command
+from agentlint.cli.model_options import Amount, Command, Count
 from agentlint.cli.output import count, paint, warn
 from agentlint.cli.session import Session
 from agentlint.plugin.errors import AgentlintError
@@ -33,21 +33,21 @@ FOLDER = ".agentlint/trials"
 MAX_RUNS = 100_000
 USUAL_WORKERS = 4
 COLOURS = {"": None, "good": "green", "bad": "red", "warning": "yellow"}
-POSITIVE = click.IntRange(1)
+POSITIVE = Count(1)
 OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
     ("--tasks", "sources"): {"multiple": True, "metavar": "TASKS", "help": "Folders or names.  [default: mined ones]"},
     ("--max-tasks",): {"type": POSITIVE, "help": "Take a random sample of this many."},
     ("--repeats",): {"type": POSITIVE, "default": 1, "help": "Runs of each task in each arm."},
-    ("--seed",): {"type": click.IntRange(0, 2**63 - 1), "default": 0, "help": "Another seed makes new runs."},
+    ("--seed",): {"type": Count(0), "default": 0, "help": "Another seed makes new runs."},
     ("--margin",): {
-        "type": click.FloatRange(1, 100, max_open=True),
+        "type": Amount(1, 100, max_open=True),
         "default": 10,
         "metavar": "POINTS",
         "help": "The loss in success rate that 'not worse' must rule out.",
     },
     ("--budget-tokens",): {"type": POSITIVE, "help": "The most tokens that this command may spend."},
     ("--budget-runs",): {"type": POSITIVE, "help": "The most runs that it may make."},
-    ("--budget-minutes",): {"type": click.FloatRange(0, min_open=True), "help": "Start no run after this long."},
+    ("--budget-minutes",): {"type": Amount(0, min_open=True), "help": "Start no run after this long."},
     ("--report",): {
         "type": click.Path(dir_okay=False, path_type=Path),
         "help": f"Where to write the HTML report.  [default: {FOLDER}/report.html]",
@@ -89,8 +89,11 @@ class Setup:
         return tasks
 
     def plan(self, session: Session, arms: Sequence[Arm], tasks: Sequence[NamedTask]) -> Plan:
+        from agentlint.harness.guidance import refuse_unreadable
         from agentlint.harness.trial.plan import Plan, shuffled
 
+        for arm in arms:
+            refuse_unreadable(arm.files, self.attempt.load_as, self.attempt.agent.name, f"in the arm {arm.name}, ")
         if self.report and not can_be_written(self.report):
             raise AgentlintError(f"--report: {self.report} cannot be written")
         tasks = shuffled(tasks, self.seed)[: self.max_tasks]

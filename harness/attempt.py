@@ -2,20 +2,18 @@
 
 import atexit
 import inspect
-import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault
-from agentlint.harness.guidance import Briefing, Snapshot, briefing_in, fingerprint, put_in_place
+from agentlint.harness.guidance import Briefing, Snapshot, briefing_in, briefing_of, fingerprint, put_in_place
 from agentlint.harness.scene import AgentSpec, Limits, Result, Scene
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
@@ -107,9 +105,7 @@ def set_scene(env: gymnasium.Env[Any, Any], attempt: Attempt, plugins: Plugins) 
         briefing = briefing_in(env.get_wrapper_attr("workspace"), attempt.load_as)
         blank = replace(blank, cwd=env.get_wrapper_attr("directory"))
     elif attempt.guidance:
-        with tempfile.TemporaryDirectory() as folder:
-            put_in_place(attempt.guidance, Path(folder))
-            briefing = briefing_in(Path(folder), attempt.load_as)
+        briefing = briefing_of(attempt.guidance, attempt.load_as)
     blank = replace(blank, source=str(info["task"]))
     return Scene(env, observation, info, blank, briefing, attempt.agent, attempt.limits, attempt.seed, plugins)
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+import tempfile
 from bisect import bisect_left
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from agentlint.lint.listing import NEVER_WALKED
 from agentlint.lint.loading import AGENTS, CLAUDE_FILES, load_of
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
+from agentlint.plugin.errors import AgentlintError
 
 Snapshot = Mapping[str, bytes]  # by the path at which an agent looks; links are followed
 # Claude Code's way, with the other agents' files and skills as a fallback, so that no repository loads nothing.
@@ -40,6 +42,7 @@ class Briefing(NamedTuple):
     text: str = ""
     skills: tuple[Skill, ...] = ()
     paths: tuple[str, ...] = ()  # of the files that `text` is made of
+    unreadable: tuple[str, ...] = ()  # why, for each file that should have been loaded too
 
     def as_prompt(self, paths: bool = True) -> str:
         """`paths` is for an agent that can read a skill's file."""
@@ -100,14 +103,31 @@ def put_in_place(files: Snapshot, workspace: Path) -> None:
 
 
 def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
-    load = load_of(LOADERS[load_as], Guidance(_without_git(workspace), Settings()))
+    guidance = Guidance(_without_git(workspace), Settings())
+    load = load_of(LOADERS[load_as], guidance)
     skills: dict[str, Skill] = {}
     for file in load.skills:
         about = frontmatter_of(file)
         name = about.text("name") or posixpath.basename(posixpath.dirname(file.path))
         if about.text("disable-model-invocation").lower() != "true":
             skills.setdefault(name, Skill(name, " ".join(about.text("description").split()), file.path, file.text))
-    return Briefing(load.text(separator="\n").strip(), tuple(skills.values()), tuple(file.path for file in load.files))
+    paths, unreadable = tuple(file.path for file in load.files), tuple(map(str, guidance.unreadable.values()))
+    return Briefing(load.text(separator="\n").strip(), tuple(skills.values()), paths, unreadable)
+
+
+def briefing_of(files: Snapshot, load_as: str = "any", agent: str = "loop") -> Briefing:
+    """Away from any workspace. An outside agent loads for itself, and is given only what it would have none of."""
+    with tempfile.TemporaryDirectory() as folder:
+        put_in_place(files, Path(folder))
+        given = briefing_in(Path(folder), load_as)
+        own = briefing_in(Path(folder), agent) if agent in LOADERS else given
+    return (own if own.text else given)._replace(skills=own.skills or given.skills)
+
+
+def refuse_unreadable(files: Snapshot, load_as: str, agent: str, label: str = "") -> None:
+    """Runs would be paid for without the guidance that they are meant to be under."""
+    if agent not in LOADERS and (unreadable := briefing_of(files, load_as).unreadable):
+        raise AgentlintError(f"{label}{unreadable[0]}")
 
 
 def _members(repository: Repository) -> dict[str, str]:

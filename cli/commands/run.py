@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 import signal
 import sys
 from collections import Counter
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.harness_options import INTERRUPTED, attempt_options, executor_options
+from agentlint.cli.harness_options import INTERRUPTED, attempt_options, can_be_written, executor_options
+from agentlint.cli.model_options import Count
 from agentlint.cli.output import count, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.runs_show import OUTCOME_COLOURS, print_step
 from agentlint.cli.session import Session, open_session
@@ -41,7 +41,7 @@ ENDINGS = {
 @click.option("--patch", type=click.Path(dir_okay=False, path_type=Path), help="Write one run's changes here.")
 @attempt_options
 @click.option("-n", "--repeats", type=click.IntRange(1), default=1, help="Runs of each task.")
-@click.option("--seed", type=click.IntRange(0), default=0, help="For the tasks that are drawn, and the model.")
+@click.option("--seed", type=Count(0), default=0, help="For the tasks that are drawn, and the model.")
 @click.option("--guidance/--no-guidance", default=True, help="Whether the agent gets this repository's guidance.")
 @click.option("--keep/--no-keep", default=True, help="Whether runs go into the run store.")
 @executor_options
@@ -69,13 +69,15 @@ def command(
     from agentlint.harness.attempt import Interrupted
     from agentlint.harness.batch import run_attempts
     from agentlint.harness.executor import Executor
-    from agentlint.harness.guidance import snapshot
+    from agentlint.harness.guidance import refuse_unreadable, snapshot
 
     if prompt is None and (setup or test):
         raise click.UsageError("--setup and --test go with --prompt; a task brings its own")
     if prompt is not None and (named or not prompt.strip()):
         raise click.UsageError("--prompt takes an instruction, in place of TASKS")
-    if patch and not os.access(patch if patch.exists() else patch.parent, os.W_OK):
+    if prompt and prompt != prompt.encode(errors="replace").decode():
+        raise click.UsageError("--prompt is not valid UTF-8")
+    if patch and not (patch.parent.is_dir() and can_be_written(patch)):
         raise AgentlintError(f"--patch: {patch} cannot be written, so the changes would be lost")
     session = open_session()
     attempt = replace(
@@ -85,6 +87,7 @@ def command(
         keeps_diff=True,
         disabled_plugins=session.settings.disable_plugins,
     )
+    refuse_unreadable(attempt.guidance or {}, attempt.load_as, attempt.agent.name)
     tasks = [_prompt_task(session, attempt, prompt, setup, test)] if prompt else _tasks(attempt, named)
     attempts = [replace(attempt, task=task, seed=seed + repeat) for repeat in range(repeats) for task in tasks]
     if patch and len(attempts) > 1:

@@ -24,6 +24,7 @@ from agentlint.plugin.models.endpoint import check_address, find_access
 from agentlint.plugin.run import Outcome, Run, Step
 
 DEFAULT_SECONDS = 3600
+MOST_SECONDS = 10**8  # a timer cannot wait for ever
 PLACEHOLDER_KEY = "held-by-agentlint"
 MODEL_SETTINGS = ("temperature", "max_tokens", "text_commands")
 
@@ -98,7 +99,7 @@ class OutsideAgent:
                     environment={**variables, **gateway.proxy_variables(), **launch.environment},
                     readable=installed.files,
                     gateway=gateway,
-                    seconds=scene.limits.seconds or DEFAULT_SECONDS,
+                    seconds=min(scene.limits.seconds or DEFAULT_SECONDS, MOST_SECONDS),
                 )
             except KeyboardInterrupt:
                 if scene.on_progress:  # its log is about to be deleted

@@ -9,15 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlint.harness.guidance import (
-    LOADERS,
-    Briefing,
-    Snapshot,
-    briefing_in,
-    ignored_guidance,
-    put_in_place,
-    snapshot,
-)
+from agentlint.harness.guidance import Briefing, Snapshot, briefing_of, ignored_guidance, snapshot
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.listing import git
@@ -29,7 +21,7 @@ from agentlint.plugin.diffing import hunks
 from agentlint.plugin.errors import AgentlintError
 
 NONE, WORKING, WITHOUT, REVISION = "none", "working", "without:", "git:"
-PLACE = re.compile(r"(.+):(\d+)(?:-(\d+))?")
+PLACE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
 
 
 @dataclass(frozen=True)
@@ -38,16 +30,11 @@ class Arm:
     files: Snapshot
 
     def briefing(self, load_as: str, agent: str = "loop") -> Briefing:
-        """An outside agent loads for itself, and is given only what it would have none of."""
-        with tempfile.TemporaryDirectory() as folder:
-            put_in_place(self.files, Path(folder))
-            given = briefing_in(Path(folder), load_as)
-            own = briefing_in(Path(folder), agent) if agent in LOADERS else given
-        return (own if own.text else given)._replace(skills=own.skills or given.skills)
+        return briefing_of(self.files, load_as, agent)
 
     def tokens(self, load_as: str, agent: str = "loop") -> int:
         """About how many are loaded at the start of each run."""
-        text, skills, _ = self.briefing(load_as, agent)
+        text, skills, *_ = self.briefing(load_as, agent)
         return estimate_tokens(text + "".join(f"{skill.name} {skill.description}" for skill in skills))
 
     def diff_from(self, other: "Arm") -> str:

@@ -118,6 +118,10 @@ def test_its_runs_teach_regenerate(repository, stand_in):
         (["--env", "Moon-v0"], "not among the environments"),
         (["--env-option", "colour=red"], "no option 'colour'"),
         (["--patch", "nowhere/fix.patch"], "cannot be written"),
+        (["--patch", "AGENTS.md/fix.patch"], "cannot be written"),
+        (["-p", "caf\udce9"], "not valid UTF-8"),
+        (["--max-seconds", "nan"], "not a number"),
+        (["--max-steps", str(2**63)], "too large"),
         (["--load-as", "emacs"], "choose from any"),
     ],
 )
@@ -131,3 +135,10 @@ def test_a_prompt_gets_what_set_up_installed(repository, stand_in):
     setup = "mkdir -p ~/.local/bin; echo 'echo bonjour' > ~/.local/bin/greet; chmod +x ~/.local/bin/greet"
     repository.run("run", "-p", "Greet.", "--setup", setup, "--test", "grep bonjour greeting.txt", *stand_in.flags())
     assert [run["outcome"] for run in stored(repository)] == ["success"]
+
+
+@pytest.mark.parametrize("command", ["run", "trial"])
+def test_guidance_that_cannot_be_read_is_not_silently_left_out(repository, stand_in, command):
+    repository.write("AGENTS.md", "Greetings end in é.\n".encode("latin-1"))
+    said = repository.run(command, "easy/*", *stand_in.flags(), status=2).stderr
+    assert "AGENTS.md" in said and "UTF-8" in said and not stand_in.requests

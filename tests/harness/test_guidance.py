@@ -20,7 +20,7 @@ def test_guidance_travels_with_its_imports_links_and_skills(project, tmp_path):
     put_in_place(snapshot(Repository(project.root)), workspace)
     assert "README.md" not in files_in(workspace)
     assert (workspace / ".agents/skills/release/scripts/cut.sh").stat().st_mode & 0o100
-    text, (skill,) = briefing_in(workspace)
+    text, (skill,), *_ = briefing_in(workspace)
     assert text == "Use uv.\n@docs/testing.md\n\nTests need TZ=UTC."
     assert skill[:3] == ("release", "Cut a release.", ".agents/skills/release/SKILL.md")
     assert "TZ=UTC" not in briefing_in(workspace, "codex").text

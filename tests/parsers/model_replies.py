@@ -44,14 +44,19 @@ def code_and_json(data: bytes, _: Path) -> None:
 
 
 @cache
-def _adapter(provider):
-    return open_model(ModelSpec(f"{provider}:any", "http://127.0.0.1:1", text_commands=False))
+def _adapters():
+    providers = ("openai", "openai-responses", "anthropic")
+    return [open_model(ModelSpec(f"{name}:any", "http://127.0.0.1:1", text_commands=False)) for name in providers]
+
+
+def _answers(_: Path) -> list[bytes]:
+    _adapters()  # the SDKs take longer to import than the fuzzer allows one input
+    return [text.encode() for text in (*ANSWERS, ERROR)]
 
 
 def answer(data: bytes, _: Path) -> None:
     """Whatever is taken for a reply can be stored, counted and sent back."""
-    for provider in ("openai", "openai-responses", "anthropic"):
-        model = _adapter(provider)
+    for model in _adapters():
         model.endpoint._client = SimpleNamespace(post=lambda *_, **__: json.loads(data))
         with contextlib.suppress(ModelError):
             reply = model.reply(TASK, [BASH, SCREEN])
@@ -79,6 +84,6 @@ TARGETS = {
         ),
     ),
     "code-and-json": Target(code_and_json, given('{"b": 1}:\n```json\n{"a": [1]}\n```', "```py\ndef f(): ...\n```")),
-    "model-answer": Target(answer, given(*ANSWERS, ERROR)),
+    "model-answer": Target(answer, _answers),
     "receipt": Target(receipt, given(*ANSWERS, f"event: a\ndata: {ANSWERS[2]}\n\ndata: {ERROR}\n\n")),
 }
