@@ -1,6 +1,7 @@
 """Plans each file's archiving, from the rules' findings or from someone's choice, and carries it out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from agentlint.lint.archive import kept as kept_list
@@ -8,9 +9,11 @@ from agentlint.lint.archive.cut import Cut, cut
 from agentlint.lint.archive.operations import Archived, Reason, archive
 from agentlint.lint.archive.record import read_records
 from agentlint.lint.check import Linter, Staying
+from agentlint.lint.checking import FEW_FILES
 from agentlint.lint.writer import Writer
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
+from agentlint.plugin.manager import BUILT_INS
 
 
 class Removal(NamedTuple):
@@ -19,6 +22,18 @@ class Removal(NamedTuple):
     skipped: int = 0  # passages that the user restored or kept before
     held: tuple[Passage, ...] = ()  # passages that were chosen, but must stay
     to_keep: tuple[Passage, ...] = ()  # passages that the user has just chosen to keep
+
+
+def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+    """Files in which the last `check` found nothing to archive are passed over, if that still holds."""
+    if len(files) >= FEW_FILES and all(rule.plugin in BUILT_INS for rule in linter.plugins.announced("rules").values()):
+        from agentlint.lint.cache import Cache, read_stored
+
+        cache = Cache(linter, read_stored(linter.guidance.repository.root))
+        # The cache does not say how many kept passages were skipped.
+        with_kept = kept_list.files_in(linter.kept, files)
+        files = [file for file in files if file in with_kept or not cache.knows(file) or cache.result(file).passages]
+    return [certain_removal(linter, file) for file in files]
 
 
 def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
@@ -41,11 +56,23 @@ def reasons_from(findings: Mapping[int, Finding]) -> dict[int, Reason]:
 def archive_removals(writer: Writer, removals: list[Removal]) -> tuple[list[Archived], list[str]]:
     """What was archived, and what failed. A file that cannot be written does not stop the others."""
     records, _ = read_records(writer.repository)
-    archived, failures = [], []
-    for removal in removals:
-        try:
-            kept_list.remember(writer, removal.cut.before.path, removal.to_keep)
-            archived += archive(writer, removal.cut, removal.reasons, records)
-        except AgentlintError as error:
-            failures.append(str(error))
+    archived: list[Archived] = []
+    failures: list[str] = []
+    dropped: list[kept_list.Placed] = []
+    with _noting(failures):
+        kept_list.update(writer, keep=((one.cut.before.path, kept) for one in removals for kept in one.to_keep))
+    for made, reasons, *_ in removals:
+        with _noting(failures):
+            archived += archive(writer, made, reasons, records)
+            dropped += ((made.before.path, passage) for piece in made.pieces for passage in piece.passages)
+    with _noting(failures):
+        kept_list.update(writer, drop=dropped)
     return archived, failures
+
+
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except AgentlintError as error:
+        failures.append(str(error))

@@ -18,7 +18,7 @@ from agentlint.cli.targets import paths_argument, targets_among
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.judge.outside import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
-from agentlint.lint.removal import Removal, certain_removal, chosen_removal
+from agentlint.lint.removal import Removal, certain_removals, chosen_removal
 from agentlint.lint.selection import Selection
 from agentlint.lint.writer import Writer, editing
 from agentlint.plugin.errors import AgentlintError
@@ -77,7 +77,7 @@ def command(
     session = open_session(paths)
     judgement = _judgement(session, paths, include_restored, judge) if has_judge else None
     judged = _read_verdicts(verdicts) if verdicts else judgement.verdicts if judgement else {}
-    planner: Planner = _certain
+    planner: Planner = certain_removals
     if interactive:
         planner = _asked
     elif verdicts or judgement:
@@ -133,10 +133,6 @@ def _plan(
 def _is_outdated(writer: Writer, removals: list[Removal]) -> bool:
     """Planning happens before the lock is taken, so that a run with nothing to do leaves no trace."""
     return any(writer.read(removal.cut.before.path) != removal.cut.before.text for removal in removals)
-
-
-def _certain(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
-    return [certain_removal(linter, file) for file in files]
 
 
 def _asked(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:

@@ -13,7 +13,7 @@ from agentlint.cli.session import open_session
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.regenerate.update import Options
-from agentlint.lint.removal import certain_removal
+from agentlint.lint.removal import certain_removals
 from agentlint.lint.targets import Targets
 from agentlint.lint.tokens import estimate_tokens
 from agentlint.lint.writer import Change, Writer, editing
@@ -41,7 +41,7 @@ def command(
         guidance = Guidance(repository, session.settings)
         linter, targets = Linter(guidance, session.plugins), Targets(guidance, ())
         imported = import_runs(session, store, logs, outcomes)
-        removals = [certain_removal(linter, file) for file in targets.files()]
+        removals = certain_removals(linter, list(targets.files()))
         archived, regenerated = carry_out(writer, removals), regenerate_guidance(session, writer, store)
         if untested := untested_in(writer, setup) if setup else []:
             # Once more without them, so that the archive and the record of learned lines leave them out too.

@@ -14,7 +14,7 @@ from agentlint.lint.archive.numbering import without_number
 from agentlint.lint.inline import excerpt
 from agentlint.lint.lines import BOM
 from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.plugin.guidance import Passage
+from agentlint.plugin.guidance import GuidanceFile, Passage
 
 if TYPE_CHECKING:
     from agentlint.lint.writer import Writer
@@ -28,7 +28,13 @@ Placed = tuple[str, Passage]  # with the path of its file
 
 def kept_key(path: str, passage: Passage) -> str:
     words = without_number(" ".join(passage.text.split()))
-    return f"{crc32(os.fsencode(path)):08x}{crc32(words.encode()):08x}"
+    return f"{_path_key(path)}{crc32(words.encode()):08x}"
+
+
+def files_in(keys: Iterable[str], files: Iterable[GuidanceFile]) -> set[GuidanceFile]:
+    """The files that some of `keys` are about."""
+    openings = {key[:8] for key in keys}
+    return {file for file in files if _path_key(file.path) in openings}
 
 
 def read_kept(repository: Repository) -> frozenset[str]:
@@ -59,6 +65,10 @@ def update(writer: Writer, *, keep: Iterable[Placed] = (), drop: Iterable[Placed
         if any(before.get(key) != label for key, label in changed.items()):
             body = "".join(f"{key} {label}\n" for key, label in (before | changed).items() if label is not None)
             write_to_archive(writer, location, f"{HEADER}{VERSION}\n{body}" if body else None)
+
+
+def _path_key(path: str) -> str:
+    return f"{crc32(os.fsencode(path)):08x}"
 
 
 def _lines(location: str, text: str) -> dict[str, str]:

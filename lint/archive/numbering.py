@@ -6,9 +6,10 @@ from typing import NamedTuple
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 NUMBER = re.compile(r"[ \t#*]{0,40}+((?:[A-Za-z]{1,12} )?(?:\d{1,3}\.){0,5})(\d{1,9})(?!\.?\d)(?=[.):\s*]|단계|$)")
+ORDINAL = "second|third|fourth|fifth"
 REFERENCE = (
     r"(?i)\b(?:step|rule|item|section|point|principle)s? #?\d|§ ?\d|\]\(#(?:step-)?\d|see #\d"
-    r"|\b(?:second|third|fourth|fifth) (?:step|rule|item|point)|\d ?(?:단계|번 )|(?:手順|ステップ|步骤) ?\d"
+    rf"|\b(?:{ORDINAL}) (?:step|rule|item|point)|\d ?(?:단계|번 )|(?:手順|ステップ|步骤) ?\d"
 )
 
 
@@ -41,7 +42,8 @@ def renumberable(file: GuidanceFile, all_series: list[Series]) -> list[Series]:
     if not all_series:
         return []
     prose = (passage.text.lstrip("*") for passage in file.passages if passage.kind != "heading")
-    if any(match.start() for text in prose for match in re.finditer(REFERENCE, text)):
+    suspects = (text for text in prose if re.search(r"\d", text) or re.search(ORDINAL, text.lower()))
+    if any(match.start() for text in suspects for match in re.finditer(REFERENCE, text)):
         return []
     starts = {series.numbers[0] for series in all_series}
     has_sub_numbers = any(series.prefix.endswith(".") for series in all_series)

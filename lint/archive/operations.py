@@ -46,7 +46,6 @@ def archive(writer: Writer, cut: Cut, reasons: Mapping[int, Reason], records: li
         if is_new and writer.read(file.path) == file.text:
             save(writer, record._replace(entries=[]))
         raise
-    kept.update(writer, drop=((file.path, passage) for piece in cut.pieces for passage in piece.passages))
     return [Archived(record, entry) for entry in record.entries]
 
 

@@ -243,3 +243,15 @@ def test_refresh_is_the_whole_job_and_can_be_undone(project):
     project.run("regenerate", "--remove")
     project.run("restore", "--all")
     assert project.read("CLAUDE.md") == original
+
+
+def test_an_earlier_check_of_many_files_does_not_change_what_is_archived(project):
+    for number in range(30):
+        project.write(f"p{number}/AGENTS.md", BLOATED if number < 2 else LEAN)
+    project.run("archive", "p0")
+    project.run("restore", "--all")
+    project.run("check", status=None)
+    project.write("p2/AGENTS.md", BLOATED)
+    shown = json.loads(project.run("archive", "--format", "json").stdout)
+    assert {entry["path"] for entry in shown["archived"]} == {"p1/AGENTS.md", "p2/AGENTS.md"}
+    assert shown["skipped"] == 2
