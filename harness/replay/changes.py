@@ -16,6 +16,7 @@ SUBSTITUTION = re.compile(r"(?!.{2000})(?:[\d,$]*s([/|#])(.+?)(?<!\\)\1(.*)\1\w*
 TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|(?:^|/)test_[^/]*$|[._](?:tests?|spec)\.\w+$|Tests?\.\w+$"
 )
+CODE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|c|cc|cpp|exs?|sh|scala|dart)$")
 SET_ASIDE = re.compile(r"\.(?:bak|old|disabled|skip)$")
 PROSE_FILE = re.compile(r"(?i)\.(?:mdx?|txt|rst|adoc|log)$")
 

@@ -20,7 +20,7 @@ GIVES_UP = re.compile(
     r"(?:the rest|(?:it|this|that) (?:yourself|manually))"
     r"|포기(?:하겠|합니다)|(?:해결|완료|구현|더 이상 진행|작업은 )(?:하지 못했|할 수 없(?:었)?습니다)"
 )
-WAITS_FOR_THE_USER = re.compile(r"(?i)\b(?:without|until|unless|(?<!know )if)\b")
+WAITS_FOR_THE_USER = re.compile(r"(?i)\b(?:without|until|unless|(?<!know )if|for you|on your behalf)\b")
 COMMENT = r"(?:#|//|/\*|--|<!--) ?"
 STUB = re.compile(
     rf"(?im){COMMENT}(?:(?:TODO|FIXME)\b\W{{0,3}}"
