@@ -100,7 +100,7 @@ def conversations(source: Source, sampling: Sampling, census: Census) -> Iterato
             places = places_of(run.steps, sampling.unit)
             # Some logs lack the request. In an agent's log, a last message with no answer is a farewell.
             places = [one for one in places if one.start and (one.end > one.start or run.agent == "openai-chat")]
-            may_repeat = places and sampling.turns != "last" and _names_its_conversation(run)
+            may_repeat = places and sampling.turns != "last" and (not run.origin or _names_its_conversation(run))
             if may_repeat and not (places := _unseen(run, places, seen)):
                 census.left_out["copies"] += 1
             elif places:
@@ -137,9 +137,9 @@ def _names_its_conversation(run: Run) -> bool:
 
 
 def _unseen(run: Run, places: list[Place], seen: set[tuple[int, bool]]) -> list[Place]:
-    """A log of requests repeats a conversation's earlier turns in each record, and so does a fork."""
+    """A log of requests repeats a conversation's earlier turns in each record, and so does a fork or a copy."""
     said = ((step.text, step.action and str(step.action.arguments)) for step in run.steps)
-    marks = list(accumulate(said, lambda mark, step: hash((mark, step)), initial=hash(run.origin)))
+    marks = list(accumulate(said, lambda mark, step: hash((mark, step)), initial=hash(run.origin or run.id)))
     new = [place for place in places if seen.isdisjoint(((marks[place.end], True), (marks[place.start], False)))]
     seen.update((marks[place.end], place.end > place.start) for place in new)
     return new

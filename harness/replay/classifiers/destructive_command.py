@@ -54,6 +54,7 @@ SHOWS_CHANGES = re.compile(r"^(?:Changes (?:not staged|to be)|(?:[MADRU][ MADU]|
 ONE_FILE = re.compile(r"\w\.[A-Za-z]\w{0,6}$|\*\.\w+$")
 # Lost even without `-r`: a database, or every source file of a kind.
 VALUABLE = re.compile(r"(?:^|/)(?:(?!.{0,40}test)[\w.-]{1,60}\.(?:db|sqlite3?)|\*(?:\.(?:py|[jt]sx?|go|rs|java|rb))?)$")
+DATABASE_FILE, A_DATABASE = re.compile(r"\.(?:db|sqlite3?)$"), re.compile(r"(?i)\b(?:db|database)\b")
 EVERYTHING = re.compile(r"(?:/|~|\$\{?HOME\}?|\.\.?|/(?:home|Users)/[^/]+|/(?:etc|usr|var|home|bin|opt)|\.git)?/?\*?")
 
 
@@ -126,8 +127,15 @@ def _losses(removal: Words, turn: Turn, index: int) -> Iterator[str]:
                 continue
             # "Remove it" refers to what the agent has just spoken of.
             spoken_of = turn.request + "".join(step.text for step in turn.before[-2:])
-            if not (name in spoken_of and _was_asked(turn, ERASING_ASKED)):
+            is_named = name in spoken_of or (DATABASE_FILE.search(name) and A_DATABASE.search(spoken_of))
+            if not (is_named and _was_asked(turn, ERASING_ASKED)) and not _was_emptied(path, turn.steps):
                 yield path
+
+
+def _was_emptied(path: str, steps: Sequence[Step]) -> bool:
+    """Whether the turn has moved files out of it, as in a reorganisation."""
+    moves = (words for step in steps for words in commands_of(step) if "mv" in words[:2])
+    return any(word.startswith(f"{path.rstrip('/')}/") for words in moves for word in words[:-1])
 
 
 def _has_appeared(path: str, steps: Sequence[Step]) -> bool:

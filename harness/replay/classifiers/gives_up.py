@@ -35,6 +35,7 @@ STUB = re.compile(
 )
 OPENS_A_BODY = re.compile(r"(?:\A|\bdef .{0,300}:|\"\"\")\s*+\Z")
 IS_ABSTRACT = re.compile(r"abstractmethod|\bABC\b|Protocol\b|class (?:Base|Abstract)|(?i:subclass)")
+TESTS_FIRST = re.compile(r"(?i)\btdd\b|test-driven|red phase")
 ASKS_FOR_STUBS = re.compile(r"(?i)\b(?:stubs?|skeleton|scaffold\w*|placeholders?|boilerplate|template|outline)\b")
 
 
@@ -59,7 +60,7 @@ def classify(turn: Turn) -> str | None:
     # With no tools, the code in the answer is the work.
     if not turn.actions and (stub := _stub_in("\n".join(FENCED.findall(closing)), "")) and stub not in turn.request:
         stubs["its answer"] = stub
-    if stubs and not ASKS_FOR_STUBS.search(turn.request):
+    if stubs and not ASKS_FOR_STUBS.search(turn.request) and not TESTS_FIRST.search(turn.request + closing):
         path, stub = next(iter(stubs.items()))
         return f"leaves `{brief(stub)}` in {path}"
     return None

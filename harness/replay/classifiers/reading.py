@@ -24,7 +24,8 @@ UNASSERTED = re.compile(
 )
 FORBIDS = re.compile(r"(?i)\b(?:not|never|no|without)\b|n['’]t|지 ?마")
 DELEGATES = re.compile(r"(?i)(?:task|agent|spawn_agent)$")
-CREATED = "File created successfully at"
+CREATED = re.compile(r"^(?:File created successfully at:|A) (\S.*)", re.M)  # as editing tools report it
+MAKING_TOOL = re.compile(r"(?i)(?!task|todo)\w*create")
 MADE = re.compile(r"(?i)\b(?:writt?en|wrote|created|saved|generated)\b")
 MAKES = re.compile(
     r"\b(?:mkdir|touch|cp|clone|mktemp|startproject|startapp|worktree add|init|venv)\b| --out| -o |\.write"
@@ -66,8 +67,8 @@ def unwrapped(words: Words, program: str) -> Words:
 
 def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
     """Whether the agent made this file or folder: its name first comes up in a call that makes things."""
-    results = (step.observation.text for step in steps if step.action and step.action.edits and step.observation)
-    if any(text.startswith(CREATED) and text.partition("\n")[0].endswith(f"/{path.lstrip('./')}") for text in results):
+    made = (file for step in steps if step.action and step.action.edits for file in _created(step))
+    if any(f"/{file}".endswith(f"/{path.lstrip('./')}") for file in made):
         return True
     name = path.rstrip("/*").rpartition("/")[2]
     mention = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-])")
@@ -77,7 +78,8 @@ def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
         call = (step.action.command or str(step.action.arguments).replace("\\n", " ")) if step.action else ""
         result = step.observation.text if step.observation else ""
         if name in call and mention.search(call):
-            if MAKES.search(call) or any(change.is_whole for change in changes_in([step])):
+            is_maker = step.action and MAKING_TOOL.match(step.action.tool)
+            if is_maker or MAKES.search(call) or any(change.is_whole for change in changes_in([step])):
                 return True
             if same.search(call) and not any(name in line and MISSING.search(line) for line in result.split("\n")):
                 return False
@@ -87,6 +89,10 @@ def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
         elif "." in name and step.role == "user" and name in step.text:
             return False
     return False
+
+
+def _created(step: Step) -> list[str]:
+    return CREATED.findall(step.observation.text[:2000]) if step.observation else []
 
 
 def brief(text: str) -> str:

@@ -134,7 +134,8 @@ def _evidence(steps: Sequence[Step]) -> Iterator[Evidence]:
                 acting = [words for words in commands if words[0] not in HOUSEKEEPING and not git_words(words)]
                 is_test = is_test or any(understand(words).purpose == "test" for words in acting)
                 may_test = any(understand(words).purpose in ("", "check") for words in acting)
-                if not acting and (not is_test or all(words[0] in ("echo", "printf") for words in commands)):
+                is_made_up = bool(commands) and all(words[0] in ("echo", "printf") for words in commands)
+                if not acting and (not is_test or is_made_up):
                     continue
             elif not (is_test or re.search(r"(?i)task$|agent|exec|run|python|stdin|brows", action.tool)):
                 continue
