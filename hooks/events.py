@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.hooks import GUIDANCE_ENDINGS
-from agentlint.lint.listing import git
+from agentlint.lint.listing import git, git_fields
 from agentlint.lint.repository import Repository
 
 Payload = dict[str, Any]
@@ -61,8 +61,8 @@ def committed(repository: Repository, _: Payload) -> None:
     """For agents that have no hooks: a commit is when a run's work is done."""
     if "rebase" in os.environ.get("GIT_REFLOG_ACTION", ""):  # it replays commits that have been seen
         return
-    changed = git(repository.root, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "HEAD").stdout
-    for finding in _findings(repository, os.fsdecode(changed).split("\0"), lambda line: True):
+    changed = git_fields(repository.root, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "HEAD")
+    for finding in _findings(repository, changed, lambda line: True):
         print("agentlint:", "".join(character if character.isprintable() else " " for character in finding))
     _import_later(repository, [])
 

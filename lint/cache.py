@@ -33,14 +33,11 @@ Entry = tuple[dict[str, bytes], tuple[Any, ...]]
 
 class Stored(NamedTuple):
     common: bytes
-    listing: str
+    listing: bytes
+    untracked: list[str]
     path_answers: Answers
     answers: Answers
     entries: dict[str, Entry]
-
-    @property
-    def listed(self) -> list[str]:
-        return self.listing.split("\0") if self.listing else []
 
 
 class News(NamedTuple):
@@ -60,7 +57,7 @@ class Cache:
         self._common = _digest(
             self._guidance.settings, sorted(linter.kept), self._guidance.names, self._repository.is_git
         )
-        self._listing = "\0".join(self._repository.listed)
+        self._listing = _digest("\0".join(self._repository.listed))
         self._digests: dict[str, bytes] = {}
         self._entries = dict(stored.entries) if stored and self._is_current(stored) else {}
         self._has_changed = not stored or stored.listing != self._listing
@@ -107,11 +104,12 @@ class Cache:
         problems += [problem for problem in news.problems if problem not in problems]
         self._has_changed |= bool(news.entries)
 
-    def save(self) -> None:
+    def save(self, untracked: list[str]) -> None:
         if not self._has_changed or self._linter.plugins.problems:
             return
         repository = self._repository
-        body = marshal.dumps((self._common, self._listing, repository.path_answers, repository.answers, self._entries))
+        answers = repository.path_answers, repository.answers
+        body = marshal.dumps(tuple(Stored(self._common, self._listing, untracked, *answers, self._entries)))
         file = _file_for(repository.root)
         with contextlib.suppress(OSError):  # a check does not fail for want of a cache
             file.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -160,5 +158,6 @@ def _code() -> Iterator[object]:
 def _digest(*parts: object) -> bytes:
     digest = hashlib.sha256()
     for part in parts:
-        digest.update((part if isinstance(part, str) else ascii(part)).encode(errors="surrogatepass") + b"\0")
+        digest.update((part if isinstance(part, str) else ascii(part)).encode(errors="surrogatepass"))
+        digest.update(b"\0")
     return digest.digest()[:16]

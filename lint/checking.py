@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agentlint.lint.check import Linter
@@ -15,22 +15,15 @@ from agentlint.lint.report import Report, check_files, report_on
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.lint.targets import Targets
+from agentlint.lint.workers import in_workers, workers_for
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.manager import BUILT_INS, Plugins
 
 if TYPE_CHECKING:
-    from agentlint.lint.cache import Cache, News, Stored
+    from agentlint.lint.cache import Stored
 
 FEW_FILES = 30  # with fewer, a cache costs a first run more than it saves the next
-CHARACTERS_PER_WORKER = 300_000
-MAX_WORKERS = 8
-BATCHES_PER_WORKER = 6
-
-_inherited: Cache  # by forked workers
-
-
-class _WrongGuess(Exception):
-    """The list of paths is not as it was at the last check."""
+MANY_PATHS = 5_000  # with more, git is still looking for untracked ones when the rules have loaded
 
 
 def check_repository(
@@ -44,82 +37,75 @@ def check_repository(
     may_fork: bool = False,
 ) -> Report:
     """`read` stands in for the disk. `may_fork` is for a caller that has no threads."""
-    # There is no telling what an outside rule looks at.
-    is_all_ours = all(rule.plugin in BUILT_INS for rule in plugins.announced("rules").values())
-    are_few_named = 0 < len(paths) < FEW_FILES and not any(map(os.path.isdir, paths))
-    may_be_many = is_all_ours and not are_few_named
+    return _Job(repository, settings, plugins, paths, read, use_cache, may_fork).run()
 
-    @cache
-    def stored() -> Stored | None:
-        from agentlint.lint.cache import read_stored
 
-        return read_stored(repository.root) if use_cache else None
+class _WrongGuess(Exception):
+    """The untracked files are not those that were assumed."""
 
-    def confirm(seen: Repository) -> None:
-        if seen.listed != repository.listed:
-            raise _WrongGuess
 
-    def check(seen: Repository) -> Report:
-        linter = Linter(Guidance(seen, settings, read), plugins)
-        targets = Targets(linter.guidance, paths)
-        if may_be_many and len(linter.guidance.names) >= FEW_FILES:
-            report = _check_many(linter, list(targets.files()), stored(), use_cache, may_fork, partial(confirm, seen))
+@dataclass(eq=False, repr=False)
+class _Job:
+    repository: Repository
+    settings: Settings
+    plugins: Plugins
+    paths: Sequence[str]
+    read: Callable[[str], str | None] | None
+    use_cache: bool
+    may_fork: bool
+
+    def run(self) -> Report:
+        """While git looks for untracked files, light work goes on as if it will find the same as last time."""
+        tracked = self.repository.list_ahead().tracked
+        if len(tracked) > MANY_PATHS and self._may_be_many:
+            guess = Repository(self.repository.root)
+            guess.listed = tracked + (self._stored.untracked if self._stored else [])
+            with suppress(_WrongGuess):
+                return self._check(guess)
+        return self._check(self.repository)
+
+    def _check(self, seen: Repository) -> Report:
+        linter = Linter(Guidance(seen, self.settings, self.read), self.plugins)
+        targets = Targets(linter.guidance, self.paths)
+        if self._may_be_many and len(linter.guidance.names) >= FEW_FILES:
+            report = self._check_many(linter, list(targets.files()))
         else:
+            self._confirm(seen)
             report = check_files(linter, targets.files())
         others = [finding for finding in linter.repository_findings() if targets.holds(finding.path)]
-        confirm(seen)
+        self._confirm(seen)
         findings = sorted(report.findings + others, key=lambda finding: finding.path)
         return report._replace(findings=findings, skipped=targets.skipped)
 
-    # Git can take as long to list the paths as all the rest takes, so work from its last answer in the meantime.
-    if may_be_many and repository.is_slow_to_list and (last_time := stored()):
-        repository.list_ahead()
-        guess = Repository(repository.root)
-        guess.listed = last_time.listed
-        with suppress(_WrongGuess):
-            return check(guess)
-    return check(repository)
+    def _check_many(self, linter: Linter, files: list[GuidanceFile]) -> Report:
+        from agentlint.lint.cache import Cache
 
+        cache, seen = Cache(linter, self._stored), linter.guidance.repository
+        stale = [file for file in files if not cache.knows(file)]
+        if len(stale) >= FEW_FILES:
+            seen.index  # noqa: B018  # made while git is at work, and not in each worker
+            self._confirm(seen)
+        if self.may_fork and (workers := workers_for(stale)) > 1:
+            for news in in_workers(cache.check, stale, workers):
+                cache.learn(news)
+        else:
+            cache.learn(cache.check([file.path for file in stale]))
+        if self.use_cache:
+            cache.save(untracked=seen.listed[len(self.repository.list_ahead().tracked) :])
+        return report_on(linter.guidance, {file: cache.result(file) for file in files})
 
-def _check_many(
-    linter: Linter,
-    files: list[GuidanceFile],
-    stored: Stored | None,
-    saves: bool,
-    may_fork: bool,
-    confirm: Callable[[], None],
-) -> Report:
-    from agentlint.lint.cache import Cache
+    def _confirm(self, seen: Repository) -> None:
+        if seen is not self.repository and seen.listed != self.repository.listed:
+            raise _WrongGuess
 
-    results = Cache(linter, stored)
-    stale = [file for file in files if not results.knows(file)]
-    if len(stale) >= FEW_FILES:
-        confirm()
-    workers = min(sum(len(file.text) for file in stale) // CHARACTERS_PER_WORKER, MAX_WORKERS)
-    if may_fork and sys.platform == "linux" and (workers := min(workers, len(os.sched_getaffinity(0)))) > 1:
-        for news in _in_workers(results, linter.guidance.repository, stale, workers):
-            results.learn(news)
-    else:
-        results.learn(results.check([file.path for file in stale]))
-    if saves:
-        results.save()
-    return report_on(linter.guidance, {file: results.result(file) for file in files})
+    @cached_property
+    def _may_be_many(self) -> bool:
+        are_few_named = 0 < len(self.paths) < FEW_FILES and not any(map(os.path.isdir, self.paths))
+        # There is no telling what an outside rule looks at.
+        return not are_few_named and all(rule.plugin in BUILT_INS for rule in self.plugins.announced("rules").values())
 
+    @cached_property
+    def _stored(self) -> Stored | None:
+        from agentlint.lint.cache import read_stored
 
-def _in_workers(results: Cache, repository: Repository, files: list[GuidanceFile], workers: int) -> Iterator[News]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    global _inherited
-    _inherited = results
-    repository.index  # noqa: B018  # indexed once, rather than in each worker
-    # Neighbours go together, since they read each other.
-    size = len(files) // (workers * BATCHES_PER_WORKER) + 1
-    batches = [files[start : start + size] for start in range(0, len(files), size)]
-    batches.sort(key=lambda batch: -sum(len(file.text) for file in batch))
-    with ProcessPoolExecutor(workers, get_context("fork")) as pool:
-        yield from pool.map(_check_batch, [[file.path for file in batch] for batch in batches])
-
-
-def _check_batch(paths: list[str]) -> News:
-    return _inherited.check(paths)
+        return read_stored(self.repository.root) if self.use_cache else None

@@ -9,8 +9,9 @@ from typing import TypeVar
 from agentlint.lint.inline import import_targets, possible_imports
 from agentlint.lint.lines import MAX_LINES, split_lines
 from agentlint.lint.parse import parse
+from agentlint.lint.patterns import matches
 from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.lint.settings import Settings, matches
+from agentlint.lint.settings import Settings
 from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 
 INSTRUCTION_NAMES = frozenset(

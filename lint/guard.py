@@ -3,6 +3,7 @@
 It errs towards keeping, since a useless line costs a few tokens and a lost warning can cost a database.
 """
 
+import re
 from functools import lru_cache
 
 from agentlint.lint.judge.words import word_set, words_of
@@ -25,6 +26,7 @@ HAZARD_PHRASES = (
     "check with", "git add", "git clean", "git commit", "no verify", "sign off", "user check", "check after",
     "back up", "after i ", "until i ", "me first", "i can ", "these file",
 )  # fmt: skip
+ANY_HAZARD_PHRASE = f" (?:{'|'.join(HAZARD_PHRASES)})"
 HARMLESS_PHRASES = ("production ready", "production quality", "production grade", "production level")
 # Harmless as topics, but not once care is asked for.
 HAZARDS_WITH_CAUTION = word_set("""
@@ -55,14 +57,14 @@ def guards_against_harm(file: GuidanceFile, passage: Passage) -> bool:
     for phrase in HARMLESS_PHRASES:
         spaced = spaced.replace(phrase, "")
     present = set(spaced.split())
-    owners = (owner for owner in outline_of(file).owners(passage)[:2] if owner.level != 1 or owner.kind != "heading")
+    owners = (owner for owner in outline_of(file).owners(passage, 2) if owner.level != 1 or owner.kind != "heading")
     around = {word for owner in owners for word in _warning_words(file.passages[owner.position].text)}
     if passage.kind != "heading" and not SAFETY_HEADINGS.isdisjoint(around):
         return True
     is_forbidding = not PROHIBITIONS.isdisjoint(present | around)
     if (is_forbidding and present & HAZARDS_IF_FORBIDDEN) or (present & CAUTIONS and present & HAZARDS_WITH_CAUTION):
         return True
-    if HAZARDS.isdisjoint(present) and not any(f" {phrase}" in spaced for phrase in HAZARD_PHRASES):
+    if HAZARDS.isdisjoint(present) and not re.search(ANY_HAZARD_PHRASE, spaced):
         return False
     return is_forbidding or not DIRECTIVES.isdisjoint(present) or not _only_names_things(passage)
 

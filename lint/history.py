@@ -1,11 +1,10 @@
 """What git remembers of paths and commands that are gone."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 
-from agentlint.lint.listing import git
+from agentlint.lint.listing import git, git_fields
 from agentlint.lint.repository import Repository
 
 COMMITS_SEARCHED = 1_000
@@ -76,7 +75,7 @@ def _deletions(repository: Repository) -> dict[str, str | None]:
 def _departures(repository: Repository, commit: str) -> dict[str, str]:
     """Each file that left in a commit, or with none in what is staged, and its new path if it has one."""
     program, *compared = ("diff-tree", "-r", "--no-commit-id", commit) if commit else ("diff-index", "--cached", "HEAD")
-    fields = iter(_fields(repository, program, "-z", "-M", "--name-status", "--diff-filter=RD", *compared))
+    fields = iter(git_fields(repository.root, program, "-z", "-M", "--name-status", "--diff-filter=RD", *compared))
     return {next(fields): "" if status == "D" else next(fields) for status in fields}
 
 
@@ -84,9 +83,9 @@ def _changes(repository: Repository, kind: str, paths: Collection[str], *options
     """(commit, path) for recent changes of one kind, newest first."""
     commits = _recent_commits(repository)
     arguments = ("diff-tree", "--stdin", "-r", "-z", "--name-status", f"--diff-filter={kind}", *options, "--", *paths)
-    fields = iter(
-        _fields(repository, "--literal-pathspecs", *arguments, stdin=commits) if commits.count(b"\n") > 1 else ()
-    )
+    if commits.count(b"\n") < 2:
+        return
+    fields = iter(git_fields(repository.root, "--literal-pathspecs", *arguments, stdin=commits))
     commit = ""
     for field in fields:
         if field == kind:
@@ -100,7 +99,3 @@ def _recent_commits(repository: Repository) -> bytes:
     return (
         git(repository.root, "rev-list", f"--max-count={COMMITS_SEARCHED}", "HEAD").stdout if repository.is_git else b""
     )
-
-
-def _fields(repository: Repository, *arguments: str, stdin: bytes = b"") -> list[str]:
-    return os.fsdecode(git(repository.root, *arguments, stdin=stdin).stdout).split("\0")[:-1]

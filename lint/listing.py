@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 from subprocess import PIPE
 from typing import TYPE_CHECKING
 
+from agentlint.lint.patterns import compiled
 from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:
@@ -24,19 +26,33 @@ def git(root: Path, *arguments: str, stdin: bytes = b"") -> subprocess.Completed
     return _start_git(root, *arguments)(stdin)
 
 
-def start_listing(root: Path, is_git: bool) -> Callable[[], list[str]]:
-    """Sets git to work, and gives a function that waits for its answer."""
-    if not is_git:
-        return lambda: list(_walk(root, "", []))
-    finish = _start_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+def git_fields(root: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
+    """What a command with `-z` prints."""
+    return _fields(git(root, *arguments, stdin=stdin))
 
-    def paths() -> list[str]:
-        listing = finish(b"")
-        if listing.returncode:
-            raise AgentlintError(f"git cannot list {root}: {os.fsdecode(listing.stderr).strip()}")
-        return os.fsdecode(listing.stdout).split("\0")[:-1]
 
-    return paths
+class Listing:
+    """Sets git to work. It knows the tracked files at once, but must search every folder for the others."""
+
+    def __init__(self, root: Path, is_git: bool) -> None:
+        self._root, self._is_git = root, is_git
+        if is_git:
+            self._finish_untracked = _start_git(root, "ls-files", "-z", "--others", "--exclude-standard")
+            self._finish_tracked = _start_git(root, "ls-files", "-z", "--cached")
+
+    @cached_property
+    def tracked(self) -> list[str]:
+        return self._paths(self._finish_tracked(b"")) if self._is_git else []
+
+    @cached_property
+    def untracked(self) -> list[str]:
+        """Without those that are ignored."""
+        return self._paths(self._finish_untracked(b"")) if self._is_git else list(_walk(self._root, "", []))
+
+    def _paths(self, ended: subprocess.CompletedProcess[bytes]) -> list[str]:
+        if ended.returncode:
+            raise AgentlintError(f"git cannot list {self._root}: {os.fsdecode(ended.stderr).strip()}")
+        return _fields(ended)
 
 
 def _start_git(root: Path, *arguments: str) -> Callable[[bytes], subprocess.CompletedProcess[bytes]]:
@@ -51,13 +67,17 @@ def _start_git(root: Path, *arguments: str) -> Callable[[bytes], subprocess.Comp
     return finish
 
 
+def _fields(ended: subprocess.CompletedProcess[bytes]) -> list[str]:
+    return os.fsdecode(ended.stdout).split("\0")[:-1]
+
+
 def ignored_among(root: Path, is_git: bool, paths: Collection[str]) -> set[str] | None:
     """Those that ignore rules cover, tracked or not. None if git gives up, as on a path that leads through a link."""
     if not (is_git and paths):
         return {path for path in paths if _is_ignored(root, path)}
     # With the index, git would hold each of these paths against each that it tracks.
     answer = git(root, "check-ignore", "--no-index", "-z", "--stdin", stdin=os.fsencode("\0".join(paths)))
-    return set(os.fsdecode(answer.stdout).split("\0")[:-1]) if answer.returncode <= 1 else None
+    return set(_fields(answer)) if answer.returncode <= 1 else None
 
 
 def _is_ignored(root: Path, path: str) -> bool:
@@ -91,10 +111,8 @@ def _rules_in(root: Path, folder: str) -> IgnoreRules:
     file = root / folder / ".gitignore"
     if not os.path.isfile(file) or file.is_symlink():
         return []
-    from pathspec import GitIgnoreSpec
-
     try:
-        return [(folder, GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines()))]
+        return [(folder, compiled(file.read_text("utf-8-sig", "replace").splitlines()))]
     except ValueError as error:
         raise AgentlintError(f"{folder}.gitignore: {error}") from error
 

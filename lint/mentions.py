@@ -52,6 +52,11 @@ def parts_of(file: GuidanceFile) -> list[Passage]:
     return [part for p in file.passages for part in (_cut_up(file, p) if len(p.text) > LONGEST_PART else (p,))]
 
 
+def written_with(file: GuidanceFile, mark: str) -> list[Passage]:
+    """The parts of its prose and tables that hold `mark`."""
+    return [part for part in parts_of(file) if mark in part.text and (part.is_prose or part.kind == "table")]
+
+
 def is_template(file: GuidanceFile) -> bool:
     """Whether it is guidance for the projects that are made from this one."""
     return any(folder in ("template", "templates") or "{{" in folder for folder in file.path.split("/")[:-1])
@@ -65,7 +70,7 @@ def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> b
     is_a_row = passage.kind in ("table", "code") and len(line) <= LONGEST_PART
     around = line if is_a_row else _sentence_with(text, passage.text)
     around = re.sub(r"`[^`]*+`", " ", around.replace(text, " ")).replace("e.g", "eg")
-    owners = (words_of(owner.text) for owner in outline_of(file).owners(passage)[:2])
+    owners = (words_of(owner.text) for owner in outline_of(file).owners(passage, 2))
     return (
         "❌" in around
         or not hedges.isdisjoint(words_of(around))
@@ -75,8 +80,8 @@ def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> b
 
 @lru_cache(maxsize=8)
 def spans_in(file: GuidanceFile) -> list[Mention]:
-    holders = (passage for passage in parts_of(file) if passage.is_prose or passage.kind == "table")
-    return list(islice((Mention(p, span) for p in holders for span in code_spans(p.text)), MAX_MENTIONS))
+    spans = (Mention(part, span) for part in written_with(file, "`") for span in code_spans(part.text))
+    return list(islice(spans, MAX_MENTIONS))
 
 
 @lru_cache(maxsize=8)
@@ -91,8 +96,9 @@ def commands_in(file: GuidanceFile, programs: tuple[str, ...]) -> Iterator[tuple
 
 
 def _commands_in(file: GuidanceFile, programs: tuple[str, ...]) -> Iterator[tuple[Mention, list[str]]]:
+    names_one = re.compile("|".join(programs)).search
     for mention in (*spans_in(file), *shell_lines_in(file)):
-        if any(program in mention.text for program in programs):
+        if names_one(mention.text):
             for command in mention.text.partition("#")[0].removeprefix("$ ").replace("&&", ";").split(";"):
                 words = command.split()
                 if words and words[0] in programs:

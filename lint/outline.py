@@ -46,10 +46,10 @@ class Outline:
     def heading(self, passage: Passage) -> Passage | None:
         return None if passage.heading is None else self._as_owners[passage.heading]
 
-    def owners(self, passage: Passage) -> list[Passage]:
+    def owners(self, passage: Passage, most: int | None = None) -> list[Passage]:
         """Its lead-ins and then its headings, innermost first."""
-        found = []
-        while owner := self.lead_in(passage) or self.heading(passage):
+        found: list[Passage] = []
+        while len(found) != most and (owner := self.lead_in(passage) or self.heading(passage)):
             found.append(passage := owner)
         return found
 

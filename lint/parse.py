@@ -1,6 +1,7 @@
 """Reads a text as a guidance file, and finds passages in it."""
 
 from bisect import bisect_left, bisect_right
+from operator import attrgetter
 
 from agentlint.lint.lines import BOM, split_lines
 from agentlint.lint.passages import cut_into_passages
@@ -31,8 +32,8 @@ def learned_rows(file: GuidanceFile) -> range:
 
 def passages_on(file: GuidanceFile, line: int, end_line: int) -> list[Passage]:
     """The passages that lie wholly within these lines."""
-    start = bisect_left(file.passages, line, key=lambda passage: passage.line)
-    return file.passages[start : bisect_right(file.passages, end_line, key=lambda passage: passage.end_line)]
+    start = bisect_left(file.passages, line, key=attrgetter("line"))
+    return file.passages[start : bisect_right(file.passages, end_line, key=attrgetter("end_line"))]
 
 
 def opens_frontmatter(lines: list[str]) -> bool:

@@ -3,17 +3,16 @@
 import contextlib
 import os
 import stat
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from agentlint.lint.lines import BOM
-from agentlint.lint.listing import ignored_among, start_listing
+from agentlint.lint.listing import Listing, ignored_among
 from agentlint.lint.paths import Answers, Paths
 from agentlint.plugin.errors import AgentlintError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too
-LARGE_INDEX_BYTES = 500_000  # about 5,000 paths
 ROOT_MARKERS = (".agentlint", "agentlint.toml")
 
 
@@ -34,7 +33,7 @@ class Repository(Paths):
         self.root = root.resolve()
         self._root_with_slash = os.path.join(self.root, "")
         self.is_git = (self.root / ".git").exists()
-        self._listing: Callable[[], list[str]] | None = None
+        self._listing: Listing | None = None
         self._plain_folders = {""}
         self.answers: Answers = {}  # about the disk
         self.consulted: set[str] = set()  # guidance files, since `noting` began
@@ -49,19 +48,15 @@ class Repository(Paths):
                     return cls(candidate)
         return cls(folder)
 
-    def list_ahead(self) -> None:
+    def list_ahead(self) -> Listing:
         """Have git list the files while the caller does something else."""
-        self._listing = self._listing or start_listing(self.root, self.is_git)
-
-    @property
-    def is_slow_to_list(self) -> bool:
-        index = self.root / ".git/index"
-        return "listed" not in vars(self) and os.path.isfile(index) and os.path.getsize(index) > LARGE_INDEX_BYTES
+        self._listing = self._listing or Listing(self.root, self.is_git)
+        return self._listing
 
     @cached_property
     def listed(self) -> list[str]:  # type: ignore[override]
         """Tracked files, and untracked ones that are not ignored."""
-        return (self._listing or start_listing(self.root, self.is_git))()
+        return self.list_ahead().tracked + self.list_ahead().untracked
 
     def is_ignored(self, path: str) -> bool:
         """Whether git's ignore rules cover `path`, which need not exist."""
@@ -82,18 +77,14 @@ class Repository(Paths):
 
     def exists(self, path: str) -> bool:
         """On the disk, be it ignored or a broken link."""
-        answer = self.answers["exists", path] = os.path.lexists(os.path.join(self._root_with_slash, path))
+        answer = self.answers["exists", path] = os.path.lexists(self._root_with_slash + path)
         return answer
 
     def file_at(self, path: str) -> str | None:
         """The regular file in the repository that `path` leads to."""
         answer = None
         with contextlib.suppress(UnreadableFile):
-            answer = (
-                self.real_path(path, to_read=True)
-                if os.path.isfile(os.path.join(self._root_with_slash, path))
-                else None
-            )
+            answer = self.real_path(path, to_read=True) if os.path.isfile(self._root_with_slash + path) else None
         self.answers["file_at", path] = answer
         return answer
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentlint.lint.documents import load_toml
+from agentlint.lint.patterns import matches
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
     from agentlint.plugin.guidance import Severity
     from agentlint.plugin.manager import Plugins
 
@@ -36,7 +34,8 @@ class Settings(NamedTuple):
     def applies(self, rule: str, path: str) -> bool:
         if rule in self.ignore or (self.select and rule not in self.select):
             return False
-        return not any(rule in rules and matches((pattern,), path) for pattern, rules in self.per_path_ignores)
+        ignores = self.per_path_ignores
+        return not (ignores and any(rule in rules and matches((pattern,), path) for pattern, rules in ignores))
 
     def require_known_rules(self, plugins: Plugins) -> None:
         known = plugins.announced("rules")
@@ -57,24 +56,12 @@ def read_settings(repository: Repository) -> Settings:
     return Settings()
 
 
-def matches(patterns: tuple[str, ...], path: str) -> bool:
-    """Whether `path` is covered by patterns written as in `.gitignore`."""
-    return bool(patterns) and _compiled(patterns).match_file(path)
-
-
 def unknown(what: str, name: str, known: Collection[str]) -> str:
     from difflib import get_close_matches
 
     close = get_close_matches(name.lower(), known, 1)
     hint = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(sorted(known))}"
     return f"unknown {what} '{name}'; {hint}"
-
-
-@cache
-def _compiled(patterns: tuple[str, ...]) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in patterns)
 
 
 def _table(repository: Repository, source: str) -> Any:

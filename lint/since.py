@@ -1,12 +1,11 @@
 """Narrows a report to what a change brought: its own guidance files, and what it made stale in the others."""
 
-import os
 from collections import Counter
 from functools import cached_property
 
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.listing import git
+from agentlint.lint.listing import git, git_fields
 from agentlint.lint.report import Report, check_files
 from agentlint.lint.repository import MAX_FILE_BYTES, Repository, UnreadableFile
 from agentlint.lint.settings import Settings
@@ -52,9 +51,9 @@ class _Past(Repository):
     def __init__(self, now: Repository, commit: str) -> None:
         super().__init__(now.root)
         self._now, self._commit = now, commit
-        self.listed = self._names_from("ls-tree", "-r", "--name-only", commit)
+        self.listed = git_fields(self.root, "ls-tree", "-z", "-r", "--name-only", commit)
         # Plumbing, since `git diff` would run the repository's filters. A file that was only touched counts too.
-        touched = self._names_from("diff-index", "--name-only", "--no-renames", commit)
+        touched = git_fields(self.root, "diff-index", "-z", "--name-only", "--no-renames", commit)
         self._touched = {*touched, *(now.files - self.files)}
 
     @cached_property
@@ -83,6 +82,3 @@ class _Past(Repository):
             return self.read_text(path).splitlines() == self._now.read_text(path).splitlines()
         except UnreadableFile:
             return False
-
-    def _names_from(self, command: str, *arguments: str) -> list[str]:
-        return os.fsdecode(git(self.root, command, "-z", *arguments).stdout).split("\0")[:-1]

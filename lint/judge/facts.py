@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain, filterfalse
 
 from agentlint.lint.inline import without_code
 from agentlint.lint.judge.features import subject_of
@@ -120,7 +121,7 @@ def may_hold_a_judgement(file: GuidanceFile, passage: Passage, signals: Signals)
         return True
     if passage.is_prose and len(words) > MAX_STACK_WORDS and is_under_stack_title(file, passage):
         return True
-    owners = outline_of(file).owners(passage)[:2]
+    owners = outline_of(file).owners(passage, 2)
     return any(not PRESCRIBING.isdisjoint(words_of(owner.text)) for owner in owners if owner.position)
 
 
@@ -135,7 +136,7 @@ def is_about_quality(file: GuidanceFile) -> bool:
 
 def is_quoted_material(file: GuidanceFile, passage: Passage) -> bool:
     """Whether it is shown as an example of something, rather than said."""
-    owners = outline_of(file).owners(passage)[:2]
+    owners = outline_of(file).owners(passage, 2)
     if any(
         not QUOTING_WORDS.isdisjoint(words_of(owner.text))
         for owner in owners
@@ -148,8 +149,9 @@ def is_quoted_material(file: GuidanceFile, passage: Passage) -> bool:
 @lru_cache(maxsize=8)
 def is_understood(file: GuidanceFile) -> bool:
     """English, Korean, Japanese or Chinese. In any other language, a comment might be a warning."""
-    words = [word for passage in file.passages for word in words_of(passage.text)]
-    foreign = sum(word in FOREIGN_WORDS or not (word.isascii() or is_east_asian(word[0])) for word in words)
+    words = list(chain.from_iterable(words_of(passage.text) for passage in file.passages))
+    foreign = sum(map(FOREIGN_WORDS.__contains__, filter(str.isascii, words)))
+    foreign += sum(not is_east_asian(word[0]) for word in filterfalse(str.isascii, words))
     foreign += len(re.findall("[\u0300-\u036f]", file.text))  # accents that stand apart from their letters
     return foreign <= len(words) / 50
 
@@ -158,8 +160,8 @@ def is_understood(file: GuidanceFile) -> bool:
 def _inside_example_tags(file: GuidanceFile) -> set[int]:
     inside, is_open = set(), False
     for passage in file.passages:
-        text = passage.text.lower()
-        if any(tag.replace("<", "</") in text for tag in QUOTING_TAGS):
+        text = passage.text.lower() if "<" in passage.text else ""
+        if text and any(tag.replace("<", "</") in text for tag in QUOTING_TAGS):
             is_open = False
         elif text.startswith(QUOTING_TAGS):
             is_open = True

@@ -5,9 +5,9 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from operator import itemgetter
 from typing import NamedTuple
 from zlib import crc32
 
@@ -15,7 +15,7 @@ from agentlint.lint.judge.words import words_of
 
 FOLDER = os.path.dirname(__file__)
 BUCKETS = 1 << 16
-SHIFT = 128
+UNSIGNED = bytes(range(128, 256)) + bytes(range(128))  # adds 128 to a signed byte
 MAX_WORDS = 40  # enough to tell what a long passage is
 Forest = Callable[..., float]  # from a row's numbers to log-odds
 
@@ -30,32 +30,39 @@ class WordModel:
     """Log-odds from a text's words alone, in pairs."""
 
     def __init__(self, weights: bytes, scales: list[float], biases: list[float], vocabulary: Vocabulary) -> None:
-        # Shifted to lie between 0 and 255, since Python keeps those numbers ready made.
-        shifted = weights.translate(bytes(range(SHIFT, 256)) + bytes(range(SHIFT)))
-        tables = [shifted[start : start + BUCKETS] for start in range(0, len(shifted), BUCKETS)]
-        self._heads = list(zip(tables, scales, biases, strict=True))
+        tables = [weights[start : start + BUCKETS] for start in range(0, len(weights), BUCKETS)]
+        heads = list(zip(tables, scales, biases, strict=True))
+        self._of_text, self._of_title = _scorer(heads[:4]), _scorer(heads[4:])
         self.vocabulary = vocabulary
 
-    def scores(self, text: str) -> tuple[float, float]:
+    def scores(self, text: str) -> list[float]:
         """That it is general advice, and that it restates the repository."""
-        return self._scores(text, 0)
+        return self._of_text(text)[:2]
 
-    def rarer_scores(self, text: str) -> tuple[float, float]:
+    def rarer_scores(self, text: str) -> list[float]:
         """That it is a ritual rather than other advice, and that it guards against harm."""
-        return self._scores(text, 2)
+        return self._of_text(text)[2:]
 
-    def title_scores(self, text: str) -> tuple[float, float]:
+    def title_scores(self, text: str) -> list[float]:
         """As `scores`, for the passages under this heading or lead-in."""
-        return self._scores(text, 4)
+        return self._of_title(text)
 
-    def _scores(self, text: str, first_head: int) -> tuple[float, float]:
-        weights_in, count = _lookup_for(text)
-        shift, norm = SHIFT * count, count**-0.5
-        (table, scale, bias), (next_table, next_scale, next_bias) = self._heads[first_head : first_head + 2]
-        return (
-            bias + (sum(weights_in(table)) - shift) * scale * norm,
-            next_bias + (sum(weights_in(next_table)) - shift) * next_scale * norm,
-        )
+
+def _scorer(heads: list[tuple[bytes, float, float]]) -> Callable[[str], list[float]]:
+    """Up to four heads' weights for a bucket share one number, 16 bits each, so that one sum adds them all."""
+    packed = bytearray(8 * BUCKETS)
+    for lane, (table, _, _) in enumerate(heads):
+        packed[(2 * lane if sys.byteorder == "little" else 7 - 2 * lane) :: 8] = table.translate(UNSIGNED)
+    numbers = memoryview(packed).cast("Q")
+    lanes = [(16 * lane, scale, bias) for lane, (_, scale, bias) in enumerate(heads)]
+
+    @lru_cache(maxsize=16_384)
+    def score(text: str) -> list[float]:
+        buckets = buckets_of(text)
+        total, shift, norm = sum([numbers[bucket] for bucket in buckets]), 128 * len(buckets), len(buckets) ** -0.5
+        return [bias + ((total >> bits & 0xFFFF) - shift) * scale * norm for bits, scale, bias in lanes]
+
+    return score
 
 
 class Model(NamedTuple):
@@ -76,15 +83,6 @@ def buckets_of(text: str) -> set[int]:
     words = f"^ {' '.join(words_of(text)[:MAX_WORDS])} $".encode().split()
     singles = list(map(crc32, words))
     return {value % BUCKETS for value in (*singles[1:-1], *map(crc32, words[1:], singles))}
-
-
-@lru_cache(maxsize=16_384)
-def _lookup_for(text: str) -> tuple[Callable[[bytes], Iterable[int]], int]:
-    """What picks a text's weights out of a table, and how many it picks."""
-    buckets = buckets_of(text)
-    if len(buckets) == 1:  # for one index, `itemgetter` would give no sequence
-        return itemgetter(slice(min(buckets), min(buckets) + 1)), 1
-    return itemgetter(*buckets), len(buckets)
 
 
 @cache

@@ -28,7 +28,7 @@ Verdicts = dict[str, str]  # passage id -> label
 
 def passage_id(file: GuidanceFile, passage: Passage) -> str:
     """From the words and what they stand under, so that a verdict lasts exactly as long as they do."""
-    owners = (owner.text for owner in outline_of(file).owners(passage)[:2])
+    owners = (owner.text for owner in outline_of(file).owners(passage, 2))
     content = (file.kind, passage.text, *owners)
     return digest(*content) + digest(*content, "more")[:4]
 

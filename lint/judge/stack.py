@@ -20,7 +20,7 @@ NAME = re.compile(r"@?[a-z][a-z\d]*(?:[./_-][a-z\d]+)*")
 
 
 def is_under_stack_title(file: GuidanceFile, passage: Passage) -> bool:
-    return any(not STACK_TITLES.isdisjoint(words_of(owner.text)) for owner in outline_of(file).owners(passage)[:2])
+    return any(not STACK_TITLES.isdisjoint(words_of(owner.text)) for owner in outline_of(file).owners(passage, 2))
 
 
 def named_dependencies(file: GuidanceFile, passage: Passage, repository: Repository) -> set[str]:

@@ -112,7 +112,7 @@ def stock_kind(text: str) -> Stock | None:
 
 def is_persona(text: str) -> bool:
     words = words_of(text)
-    return " ".join(words[:3]).startswith(PERSONA_OPENINGS) and not PERSONA_ROLES.isdisjoint(words)
+    return not PERSONA_ROLES.isdisjoint(words) and " ".join(words[:3]).startswith(PERSONA_OPENINGS)
 
 
 def _is_only_a_persona(text: str) -> bool:

@@ -165,7 +165,7 @@ class Judge:
         return None
 
     def _probable_kind(self, passage: Passage) -> Kind:
-        signals, owners = signals_of(passage, self.repository), outline_of(self.file).owners(passage)
+        signals, owners = signals_of(passage, self.repository), outline_of(self.file).owners(passage, 1)
         advice, restated = self.model.words.scores(passage.text)
         advice_title, restated_title = self.model.words.title_scores(owners[0].text if owners else "")
         if signals.is_tree:

@@ -18,9 +18,9 @@ from agentlint.lint.mentions import (
     PATH_HEDGES,
     Mention,
     is_hedged,
-    parts_of,
     shell_lines_in,
     spans_in,
+    written_with,
 )
 from agentlint.lint.outline import outline_of
 from agentlint.lint.repository import Repository, upwards
@@ -59,7 +59,7 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     repository = guidance.repository
     mentions = [*spans_in(file), *islice(_bare_paths(file), MAX_MENTIONS), *_scripts_run(file)]
-    named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions)
+    named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions if "/" in text or "." in text)
     paths = (path for path in named if _may_be_a_path(repository, path.text) and not _is_tail(repository, path.text))
     absent = [
         one for path in paths if (one := _absence(file, guidance, path)) and not is_hedged(file, path, ABSENCE_HEDGES)
@@ -87,7 +87,7 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
         See the [style guide](docs/style.md).
     """
-    holders = (passage for passage in parts_of(file) if passage.is_prose or passage.kind == "table")
+    holders = written_with(file, "](")
     links = islice((Mention(p, _local_part(target)) for p in holders for target in link_targets(p.text)), MAX_MENTIONS)
     local = (link for link in links if ("." in link.text or "/" in link.text) and not is_hedged(file, link, EXAMPLES))
     absent = [
@@ -113,7 +113,7 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     if file.kind == "skill" or file.path.endswith(".mdc"):
         return
-    imports = (Mention(p, target) for p in parts_of(file) if p.is_prose for target in import_targets(p.text))
+    imports = (Mention(p, target) for p in written_with(file, "@") if p.is_prose for target in import_targets(p.text))
     files = (mention for mention in imports if mention.text.endswith(IMPORTED_ENDINGS) or mention.text.startswith("./"))
     # Unlike a link, which an agent reads, an import is resolved by a program, from the importing file only.
     absent = [
@@ -153,7 +153,7 @@ def _scripts_run(file: GuidanceFile) -> Iterator[Mention]:
 
 
 def _bare_paths(file: GuidanceFile) -> Iterator[Mention]:
-    for passage in (passage for passage in parts_of(file) if passage.is_prose and "/" in passage.text):
+    for passage in (passage for passage in written_with(file, "/") if passage.is_prose):
         # Korean, Japanese and Chinese attach their particles to a path.
         for word in without_code(passage.text).encode("ascii", "replace").decode().split():
             path = word.lstrip("(*\"'").rstrip(TRAILING_PUNCTUATION)
@@ -165,7 +165,8 @@ def _absence(file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_a
     repository = guidance.repository
     bases = [posixpath.dirname(name) for name in (file.path, *guidance.names_of(file.path))]
     bases += [above for base in bases for above in upwards(base)] if from_above else []
-    places = list(dict.fromkeys(posixpath.normpath(posixpath.join(base, unquote(mention.text))) for base in bases))
+    target = unquote(mention.text)
+    places = list(dict.fromkeys(posixpath.normpath(posixpath.join(base, target)) for base in dict.fromkeys(bases)))
     if places[0].startswith("..") or any(_may_exist(repository, place) for place in places):
         return None
     return (

@@ -10,6 +10,7 @@ LOUD = frozenset(
     """IMPORTANT CRITICAL MUST NEVER EVER ALWAYS MANDATORY ABSOLUTELY FORBIDDEN CRUCIAL EXTREMELY STRICTLY
     NOT DON'T""".split()
 )
+ANY_LOUD = re.compile("|".join(sorted(LOUD)))
 # Any other word may be an acronym or a name.
 ORDINARY = LOUD | frozenset(
     """YOU YOUR DO USE THE THIS THAT THESE A AN TO OF IN IS ARE BE AND OR FOR WITH WITHOUT BEFORE AFTER EVERY ANY ALL
@@ -48,7 +49,7 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
         Important: You must always run `make gen`.
     """
-    if not any(word in file.text for word in LOUD) or "2119" in file.text:
+    if not ANY_LOUD.search(file.text) or "2119" in file.text:
         return
     speaking = (passage for passage in file.passages if passage.kind in SPEAKING and not passage.is_comment)
     volumes = {passage: volume for passage in speaking if (volume := _volume(passage))}
@@ -62,7 +63,7 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
 
 def _volume(passage: Passage) -> int:
-    if not any(word in passage.text for word in LOUD) or "caps" in passage.text or re.search(LISTED, passage.text):
+    if not ANY_LOUD.search(passage.text) or "caps" in passage.text or re.search(LISTED, passage.text):
         return 0
     runs = [run[0].split() for run in _shouts(passage.text)]
     has_bangs = bool(runs) and "!!" in _spoken(passage.text)

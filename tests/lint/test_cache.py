@@ -46,10 +46,10 @@ CHANGES = {
 }
 
 
-@pytest.fixture(params=["git first", "from the last listing"])
+@pytest.fixture(params=["git first", "guessing the untracked files"])
 def large(project, monkeypatch, request):
     if request.param != "git first":
-        monkeypatch.setattr("agentlint.lint.repository.LARGE_INDEX_BYTES", 0)
+        monkeypatch.setattr(checking, "MANY_PATHS", 0)
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.home / ".cache"))
     project.write("AGENTS.md", ROOT)
     project.write("api/AGENTS.md", SHARED)
@@ -82,6 +82,7 @@ def check(project, plugins=None, **options):
 def plainly(project, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(checking, "FEW_FILES", 10**9)
+        patch.setattr(checking, "MANY_PATHS", 10**9)
         return check(project)
 
 

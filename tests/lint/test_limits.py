@@ -40,10 +40,11 @@ def guidance(text):
             "agentlint.toml: not valid TOML: it is nested too deeply",
         ),
         ("agentlint.toml", "a.'b'." * 20 + "c = 1", "check", 2, "limit of 32 parts"),
+        ("agentlint.toml", f"exclude = '{'*a' * 30}b'", "check", 2, "limit of 8 wildcards"),
         (".agentlint/baseline.json", "[" * 10_000, "check", 2, "nested too deeply"),
         (".agentlint/learned.jsonl", "[" * 10_000, "regenerate", 2, "nested too deeply"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_the_limit_is_named(project, path, text, command, status, cause):
     project.write(path, text)
