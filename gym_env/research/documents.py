@@ -5,15 +5,15 @@ import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
-from markdown_it import MarkdownIt
+import pyromark
 
 from agentlint.gym_env.research.html import html_sections
 from agentlint.gym_env.research.sections import Section
 
 LONGEST_PASSAGE = 3000  # characters
 LONGEST_HEADING = 200
-_MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n---\n", re.DOTALL)
 _UNDERLINED = re.compile(
     r"^(?:([=\-~^\"'`#*+])\1{2,}\n *)?(?P<title>\S.*)\n([=\-~^\"'`#*+])\3{2,}[ \t]*$"
@@ -97,13 +97,20 @@ def _markdown(content: bytes) -> Iterator[Section]:
     text = _text(content)
     front = found[0] if (found := _FRONT_MATTER.match(text)) else ""
     title = re.search(r"^title: *+['\"]?(.{1,400}?)['\"]? {0,80}$", front, re.MULTILINE)
-    lines, tokens = text[len(front) :].split("\n"), _MARKDOWN.parse(text[len(front) :])
-    start, heading = 0, title[1] if title else ""
-    for position, token in enumerate(tokens):
-        if token.type == "heading_open" and token.map:
-            yield Section("", heading, "\n".join(lines[start : token.map[0]]).strip())
-            start, heading = token.map[1], " ".join(tokens[position + 1].content.split())
-    yield Section("", heading, "\n".join(lines[start:]).strip())
+    body, start, heading = text[len(front) :].encode(), 0, title[1] if title else ""
+    events: Iterator[Any] = pyromark.events_with_range(body.decode())
+    for event, place in events:
+        if "Start" in event and "Heading" in event["Start"]:
+            yield Section("", heading, body[start : body.rfind(b"\n", 0, place["start"]) + 1].decode().strip())
+            start, heading = place["end"], _heading(body[place["start"] : place["end"]].decode())
+    yield Section("", heading, body[start:].decode().strip())
+
+
+def _heading(written: str) -> str:
+    """Less its underline or its number signs, but with its markup, from which the anchor is made too."""
+    text, is_underlined, _ = written.strip().rpartition("\n")
+    words = text.split() if is_underlined else written.split()[1:]
+    return " ".join(words[:-1] if words and not (is_underlined or words[-1].strip("#")) else words)
 
 
 READERS: dict[str, Callable[[bytes], Iterator[Section]]] = {

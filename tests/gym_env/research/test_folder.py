@@ -110,3 +110,12 @@ def test_the_list_of_sources_follows_what_another_process_indexes(documents):
     FolderSearch(documents).close()
     search.refresh()
     assert "new.txt#top" in search.sources()
+
+
+def test_markdown_is_cut_at_its_headings_and_not_in_code():
+    text = "# Été `a` ##\none\n```\n# code\n```\nTwo\nlines\n---\ntwo\n> ## C#\n> three"
+    assert [(one.source, one.heading, one.text) for one in passages_in("a.md", text.encode())] == [
+        ("a.md#été-a", "Été `a`", "one\n```\n# code\n```"),
+        ("a.md#two-lines", "Two lines", "two"),
+        ("a.md#c", "C#", "> three"),
+    ]
