@@ -63,7 +63,8 @@ def make(model: str, folder: Path, loops: int | None, is_random: bool, tokenizer
     name = _with_core(model, loops) + ("&random=true" if is_random else "")
     processor, made = load_processor(tokenizer or name), load_model(name, "auto")
     if len(processor) > made.config.vocab_size:
-        raise AgentlintError(f"the tokenizer has {len(processor)} tokens, but vocab_size is {made.config.vocab_size}")
+        sizes = f"the tokenizer has {len(processor)} tokens, but vocab_size is {made.config.vocab_size}"
+        raise AgentlintError(f"{sizes}; raise it in the config")
     if tokenizer:  # or the model would begin and stop at another vocabulary's tokens
         for key in ("bos_token_id", "eos_token_id", "pad_token_id"):
             setattr(made.generation_config, key, getattr(processor, key))

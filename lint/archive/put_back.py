@@ -1,6 +1,7 @@
 """Returns archived entries to a file's text. It only ever adds lines and corrects numbering."""
 
 import re
+from itertools import product
 from typing import NamedTuple
 
 from agentlint.lint.archive.cut import shape, with_lines
@@ -47,21 +48,23 @@ def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_
             row = blocks[-1].row  # neighbours must not swap sides of a blank line
         blocks.append(Block(row, entry))
     is_whole = placement.is_unedited and len(missing) == len(record.entries)
-    for spaced in (False, True):
-        returned = _insert(file, record, blocks, spaced=spaced, verbatim=placement.is_unedited)
+    at_end = [Block(len(file.lines), entry) for entry in missing]
+    for placed, spaced in product([blocks, at_end] if or_at_end else [blocks], (False, True)):
+        returned = _insert(file, record, placed, spaced=spaced, verbatim=placement.is_unedited and placed is blocks)
         restored = {passage.position for passage in returned.passages}
         others = [shape(passage) for passage in returned.file.passages if passage.position not in restored]
         if is_whole or others == [shape(passage) for passage in file.passages]:
             return returned.file
-    raise _refusal(file, missing[0], "it would change how the text around it reads")
+    raise _refusal(file, missing[0], "it would change how the text around it reads", may_append=not or_at_end)
 
 
-def _refusal(file: GuidanceFile, entry: Entry, cause: str) -> AgentlintError:
+def _refusal(file: GuidanceFile, entry: Entry, cause: str, *, may_append: bool = True) -> AgentlintError:
     section = f" (from '{entry.section}')" if entry.section else ""
     return AgentlintError(
         f"cannot restore {entry.id}{section} to {file.path}: {cause}. Nothing was changed. "
-        f"`agentlint restore --show {entry.id}` prints it, `--discard {entry.id}` drops it, "
-        "and `--or-at-end` restores it anyway."
+        f"`agentlint restore --show {entry.id}` prints it, and `--discard {entry.id}` drops it."
+        + " `--or-at-end` restores it anyway."
+        * may_append
     )
 
 

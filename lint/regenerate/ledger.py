@@ -52,7 +52,8 @@ def read_ledger(writer: Writer) -> Ledger:
             if text.strip() and not text.startswith(CONFLICT_MARKERS):
                 _take(ledger, load_json(text))
         except (ValueError, LookupError, TypeError, OverflowError) as error:
-            raise UnreadableFile(LOCATION, f"line {number} is not a record of a learned line: {error!r}") from error
+            cause = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise UnreadableFile(LOCATION, f"line {number} is not a record of a learned line: {cause}") from error
     return ledger
 
 

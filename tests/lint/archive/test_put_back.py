@@ -70,3 +70,12 @@ def test_a_lost_place_is_refused_unless_appending_is_allowed(edit):
     with pytest.raises(AgentlintError, match="the text that stood around it is gone"):
         restored_after(edit)
     assert restored_after(edit, or_at_end=True).count("GO") == 4
+
+
+def test_what_would_swallow_its_new_neighbour_can_be_appended():
+    file = parse("AGENTS.md", "instructions", "# T\n\n- GO\n\nEnd\n")
+    record = record_of(cut(file, [1]), {}, ".", 1)
+    edited = reparse(file, "# T\n\n    code\n\nEnd\n")
+    with pytest.raises(AgentlintError, match=r"how the text around it reads.*--or-at-end"):
+        put_back(edited, record, record.entries)
+    assert put_back(edited, record, record.entries, or_at_end=True).text == "# T\n\n    code\n\nEnd\n\n- GO\n"
