@@ -15,13 +15,16 @@ CONTAINERS = frozenset({"List", "Item", "BlockQuote"})
 LEAVES = frozenset({"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Table", "Rule"})
 BLOCKS = CONTAINERS | LEAVES
 MAX_CELLS = 1_000_000  # the parser makes one for each that a short row leaves out
+# The parser goes through every open container for each line, so a line's 101st marker is spoilt.
+TOO_DEEP = re.compile(rb"(\n(?:[ \t]*+(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){100}[ \t]*+)[-+*>\d]")
 INDENT = re.compile(r"\n[ \t]++")
 
 
 def blocks_in(source: bytes) -> Iterator[Block]:
     """Lines must end in LF alone."""
     options = pyromark.Options.ENABLE_TABLES if _has_few_cells(source) else pyromark.Options(0)
-    events: Iterator[Any] = pyromark.events_with_range(source.decode(), options=options, merge_text=True)
+    shallow = TOO_DEEP.sub(rb"\1x", b"\n" + source)[1:]
+    events: Iterator[Any] = pyromark.events_with_range(shallow.decode(), options=options, merge_text=True)
     # A paragraph is known by the places of its inline events, since in a tight list it has no event of its own.
     first: Any = None
     last: Any = None

@@ -11,6 +11,7 @@ from agentlint.lint import parse
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import record_of
 from agentlint.lint.archive.put_back import put_back
+from agentlint.lint.blocks import blocks_in
 from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.lines import MAX_LINES
 from agentlint.lint.repository import Repository
@@ -79,6 +80,11 @@ def test_a_rule_can_be_switched_on_again_alone(lint):
 def test_lists_nested_too_deeply_are_one_passage():
     file = guidance("".join(f"{'  ' * depth}- a\n" for depth in range(60)))
     assert [p.kind for p in file.passages] == ["item"] * 50 + ["other"]
+
+
+def test_markers_past_a_hundred_on_a_line_open_nothing():
+    names = [name for name, *_ in blocks_in(b">" * 5000 + b" a\n")]
+    assert names.count("BlockQuote") == 100
 
 
 def test_a_table_with_too_many_cells_is_text():
