@@ -49,13 +49,14 @@ def passages_in(path: str, content: bytes) -> list[Passage]:
     document = next((section.heading for section in sections if section.heading), file.stem)[:LONGEST_HEADING]
     passages: dict[str, Passage] = {}
     uses: dict[str, int] = {}
+    has_text = any(section.text for section in sections)
     for anchor, heading, text in sections:
         name = re.sub(r"[^\w.:-]+", "-", anchor[:100] or heading.lower()[:48]).strip("-.:") or "top"
         # A heading with nothing under it is worth a passage only if it is all that there is.
-        for part in _parts(text or heading * (not any(section.text for section in sections))):
+        for part in filter(str.strip, _parts(text if has_text else heading)):
             while (source := f"{file}#{name}" + f"~{uses.get(name, 0) + 1}" * (name in uses)) in passages:
                 uses[name] = uses.get(name, 0) + 1
-            passages[source] = Passage(source, document, heading[:LONGEST_HEADING], part)
+            passages[source] = Passage(source, document, heading[:LONGEST_HEADING], part.strip("\n"))
     return list(passages.values())
 
 
@@ -63,12 +64,11 @@ def _parts(text: str) -> Iterator[str]:
     part = ""
     for paragraph in re.split(r"(?<=\n\n)", text):
         for piece in [paragraph] if len(paragraph) <= LONGEST_PASSAGE else _lines(paragraph):
-            if len(part) + len(piece) > LONGEST_PASSAGE and part.strip():
-                yield part.strip("\n")
+            if len(part) + len(piece) > LONGEST_PASSAGE:
+                yield part
                 part = ""
             part += piece
-    if part.strip():
-        yield part.strip("\n")
+    yield part
 
 
 def _lines(paragraph: str) -> Iterator[str]:

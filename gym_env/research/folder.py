@@ -9,7 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from agentlint.gym_env.errors import SetupError
+from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.research.documents import READERS, passages_in, source_of
 from agentlint.gym_env.research.index import Index
 
@@ -85,7 +85,10 @@ class FolderSearch(Index):
             return f"over {LARGEST_FILE // 2**20} MB"
         if b"\0" in content:
             return "not UTF-8 text"
-        self._add(passages_in(path, content))
+        try:
+            self._add(passages_in(path, content))
+        except TaskError as error:
+            return str(error)
         return ""
 
     def _files(self) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
+from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.sections import Section
 from agentlint.plugin.extras import require_extra
 
@@ -22,6 +24,8 @@ MARKS = {
     "br, dd": (LINE, ""),
     "code": ("`", "`"),
 }
+MAX_DEPTH = 5000  # parsing HTML takes time by the square of the depth
+_NESTING = re.compile(rb"<(/?)(?:div|[uod]l|blockquote|section|article|table)[\s>]", re.IGNORECASE)
 _BREAK = re.compile(f" ?[{PARAGRAPH}{LINE}][ {PARAGRAPH}{LINE}]*")
 
 
@@ -29,6 +33,8 @@ def html_sections(content: bytes) -> Iterator[Section]:
     require_extra("harness", "selectolax")
     from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
+    if max(accumulate(-1 if closes else 1 for closes in _NESTING.findall(content)), default=0) > MAX_DEPTH:
+        raise TaskError(f"a page is nested over {MAX_DEPTH:,} deep")
     page = LexborHTMLParser(content, encoding=True, options=LexborDocumentOptions.WO_EVENTS)
     title = page.css_first("head > title")
     if not (root := page.css_first("main, [role=main]") or page.body):

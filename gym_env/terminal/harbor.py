@@ -7,6 +7,7 @@ import tempfile
 import tomllib
 from codecs import BOM_UTF8
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,6 +19,8 @@ from agentlint.gym_env.terminal.setup_record import load_setup
 
 VERSION = 1
 NETWORK_MODES = ("no-network", "public", "allowlist")
+MAX_TEXT = 2**21
+LONGEST_WAIT = 10**6  # seconds
 WORKSPACE = "environment/workspace"
 # Harbor reads only a reward file, so a verifier that answers with its exit status is put behind this.
 REWARD_FROM_STATUS = f"""#!/bin/bash
@@ -47,6 +50,8 @@ def load_task(folder: str | Path) -> TerminalTask:
         raise TaskError(f"{folder / 'instruction.md'}: is empty")
     tests, solution_files = _files_in(folder / "tests"), _files_in(folder / "solution")
     verifier = _take_script(tests, "test.sh", folder / "tests")
+    if not verifier.strip() and (folder / "tests/test.sh").exists():
+        raise TaskError(f"{folder / 'tests/test.sh'}: is empty")
     by_status = verifier == REWARD_FROM_STATUS
     if by_status:
         verifier = _take_script(tests, "check.sh", folder / "tests")
@@ -188,7 +193,7 @@ class _Config:
     def __init__(self, file: Path) -> None:
         self.file = file
         try:
-            self._tables = tomllib.loads(_text(file)) if file.exists() else {}
+            self._tables = tomllib.loads(_text(file)) if file.is_file() else {}
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise TaskError(f"{file}: {error}") from error
 
@@ -200,7 +205,7 @@ class _Config:
             if part not in value:
                 return default
             value = value[part]
-        if not isinstance(value, kind) or (key.endswith("_sec") and not value > 0):  # type: ignore[operator]
+        if not isinstance(value, kind) or (key.endswith("_sec") and not 0 < value <= LONGEST_WAIT):  # type: ignore[operator]
             raise TaskError(f"{self.file}: {key} cannot be {json.dumps(value, default=str)}")
         return value
 
@@ -216,14 +221,16 @@ class _Config:
 
 
 def _text(file: Path) -> str:
+    if file.stat().st_size > MAX_TEXT:
+        raise TaskError(f"{file}: is over the limit of {MAX_TEXT // 2**20} MiB")
     return _decoded(file.read_bytes(), file)
 
 
 def _decoded(content: bytes, file: Path) -> str:
-    try:
-        return _as_unix(content).decode()
-    except UnicodeDecodeError as error:
-        raise TaskError(f"{file}: is not UTF-8 text: save it as that") from error
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content:
+            return _as_unix(content).decode()
+    raise TaskError(f"{file}: is not UTF-8 text, or holds a NUL: save it as UTF-8")
 
 
 def _as_unix(content: bytes) -> bytes:

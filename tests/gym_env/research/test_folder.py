@@ -50,7 +50,7 @@ def test_any_query_or_source_stays_text(text):
     assert index.read(text) is None
 
 
-@given(st.lists(st.sampled_from(["word ", "x" * 3500, "\n", "\n\n", "long line " * 400]), max_size=8))
+@given(st.lists(st.sampled_from(["word ", "x" * 3500, "\n", "\n\n", " \n\n" * 2000, "long line " * 400]), max_size=8))
 def test_cutting_into_passages_loses_nothing(parts):
     passages = passages_in("a.txt", "".join(parts).encode())
     assert "".join("".join(passage.text for passage in passages).split()) == "".join("".join(parts).split())
@@ -119,3 +119,8 @@ def test_markdown_is_cut_at_its_headings_and_not_in_code():
         ("a.md#two-lines", "Two lines", "two"),
         ("a.md#c", "C#", "> three"),
     ]
+
+
+def test_a_page_that_is_nested_too_deeply_is_passed_over(documents):
+    (documents / "deep.html").write_text("<div>x" * 10**6)
+    assert FolderSearch(documents).passed_over() == {"deep.html": "a page is nested over 5,000 deep"}

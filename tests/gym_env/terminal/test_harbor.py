@@ -69,6 +69,10 @@ def test_writing_replaces_nothing_but_a_task(tmp_path):
         ({"task.toml": "metadata.agentlint.version = 99"}, "newer agentlint"),
         ({"environment/docker-compose.yaml": ""}, "Docker Compose"),
         ({"instruction.md": "\n"}, "is empty"),
+        ({"tests/test.sh": ""}, r"test\.sh: is empty"),
+        ({"tests/test.sh": "true".encode("utf-16-le")}, "not UTF-8"),
+        ({"task.toml": "verifier.timeout_sec = inf"}, "cannot be Infinity"),
+        ({"task.toml": "#" * 2**22}, "limit of 2 MiB"),
         ({"instruction.md": "é".encode("utf-16")}, "not UTF-8"),
         (
             {
