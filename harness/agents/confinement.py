@@ -66,6 +66,7 @@ class Scratch:
         orders = {"ports": gateway.ports, "command": command, "environment": {**own, **environment}}
         # The system's needs no mount. Ours may have the project installed, with a mined task's answer.
         python = Path(shutil.which("python3", path=SYSTEM_PATH) or sys.executable).resolve()
+        setup = getattr(getattr(env.unwrapped, "task", None), "setup", None)
         clock = threading.Timer(seconds, gateway.meter.end, ["seconds"])
         with socket.socket(socket.AF_UNIX) as door, contextlib.closing(gateway):
             try:
@@ -80,7 +81,7 @@ class Scratch:
             try:
                 launcher = env.get_wrapper_attr("run_program")(
                     ["sh", "-c", START, str(python), str(LAUNCHER.resolve()), str(self.folder)],
-                    readable=mounts([*readable, *files_of(python), LAUNCHER.resolve()]),
+                    readable=mounts([*readable, *files_of(python), LAUNCHER.resolve()], setup.mounts if setup else {}),
                     writable={str(self.folder): self.folder},
                     network=False,
                     timeout=seconds + SECONDS_TO_STOP,

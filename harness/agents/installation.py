@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,9 +52,11 @@ def files_of(program: Path) -> Iterator[Path]:
             yield prefix / "lib"
 
 
-def mounts(paths: Iterable[Path]) -> dict[str, Path]:
-    """Each at its own path, less what the sandbox shows already."""
+def mounts(paths: Iterable[Path], shown: Mapping[str, Path]) -> dict[str, Path]:
+    """Each at its own path, less what the sandbox shows already. `shown` is the task's own mounts."""
+    tools = {outside for inside, outside in shown.items() if Path(inside) == outside}
     wanted = {path for path in paths if path.exists() and not _is_system(path)}
+    wanted -= {path for path in wanted if path.is_symlink() and not tools.isdisjoint(path.parents)}  # no mount point
     return {str(path): path for path in sorted(wanted) if wanted.isdisjoint(path.parents)}
 
 

@@ -142,3 +142,10 @@ def test_guidance_that_cannot_be_read_is_not_silently_left_out(repository, stand
     repository.write("AGENTS.md", "Greetings end in é.\n".encode("latin-1"))
     said = repository.run(command, "easy/*", *stand_in.flags(), status=2).stderr
     assert "AGENTS.md" in said and "UTF-8" in said and not stand_in.requests
+
+
+def test_an_agent_runs_on_a_python_that_the_task_shows_too(repository):
+    """Where `python` is a link, as in pyenv, the sandbox cannot mount on it."""
+    repository.write("agent.py", "open('greeting.txt', 'w').write('bonjour')\n")
+    agent = ("--agent=command", "--agent-command=python agent.py {task}")
+    repository.run("run", "-p", "Greet.", "--test", "grep bonjour greeting.txt", *agent)
