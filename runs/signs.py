@@ -1,7 +1,7 @@
 """What a command's output shows, whatever its exit status was."""
 
 import re
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 ANSI = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 EDGE = 3000  # errors come first and summaries last
@@ -56,31 +56,84 @@ FAULTS = {
     "several projects": r"error MSB1011",
 }
 FAULT_PATTERNS = {cause: re.compile(pattern, re.M) for cause, pattern in FAULTS.items()}
+# The patterns are slow, so they see only the lines that hold one of these, in any case. Every match holds one.
+WORDS_OF_FAILED = ("fail", "err", "***", "elifecycle", "problem")
+WORDS_OF_PASSED = ("pass", "ok", "fail", "success", "issues", "built in", "finished", "found 0", "checked")
+WORDS_OF_TESTS = ("pass", "fail", "tests", "test, ", "test result", "example", "runs, ", "ok  ", "ran ")
+WORDS_OF_FAULTS = (
+    *(
+        "not ",
+        "no ",
+        "err",
+        "fail",
+        "unrecognized",
+        "unknown",
+        "invalid",
+        "illegal",
+        "unexpected",
+        "missing",
+        "required",
+    ),
+    *("must be", "improperly", "pending", "memory", "timed out", "refused", "denied", "eacces", "eno"),
+)
 
 
-class Signs(NamedTuple):
-    passed: bool
-    failed: bool
-    ran_nothing: bool
-    fault: str  # a key of FAULTS
-    fault_line: str
+class Signs:
+    """Each is looked for when it is first asked for."""
+
+    def __init__(self, output: str) -> None:
+        text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
+        self._text = ANSI.sub("", text).replace("\r\n", "\n")
+        self._lowered = self._text.encode("ascii", "replace").lower().decode()  # `str.lower` can move positions
+
+    @cached_property
+    def passed(self) -> bool:
+        return bool(PASSED.search(self._lines_with(WORDS_OF_PASSED)))
+
+    @cached_property
+    def failed(self) -> bool:
+        return bool(FAILED.search(self._lines_with(WORDS_OF_FAILED)))
+
+    @cached_property
+    def tests_ran(self) -> bool:
+        return bool(TESTS_RAN.search(self._lines_with(WORDS_OF_TESTS)))
+
+    @cached_property
+    def ran_nothing(self) -> bool:
+        return bool(RAN_NOTHING.search(self._lines_with(("0 tests", "no test", "0 items"))))
+
+    @property
+    def fault(self) -> str:
+        """A key of `FAULTS`, or empty."""
+        return self._fault[0]
+
+    @property
+    def fault_line(self) -> str:
+        return self._fault[1]
+
+    @cached_property
+    def _fault(self) -> tuple[str, str]:
+        text = self._lines_with(WORDS_OF_FAULTS)
+        for cause, pattern in FAULT_PATTERNS.items() if text else ():
+            if match := pattern.search(text):
+                return cause, text[text.rfind("\n", 0, match.start()) + 1 :].partition("\n")[0]
+        return "", ""
+
+    def _lines_with(self, words: tuple[str, ...]) -> str:
+        lowered, spans = self._lowered, set()
+        for word in words:
+            end = 0
+            while (at := lowered.find(word, end)) >= 0:
+                end = lowered.find("\n", at) + 1 or len(lowered)
+                spans.add((lowered.rfind("\n", 0, at) + 1, end))
+        return "".join(self._text[start:end] for start, end in sorted(spans))
+
+
+@lru_cache(maxsize=256)  # one output is asked about several times
+def read_signs(output: str) -> Signs:
+    return Signs(output)
 
 
 def shows_tests(output: str) -> bool:
     """Whether tests ran, to whatever end."""
-    return TESTS_RAN.search(_edges(output)) is not None
-
-
-def read_signs(output: str) -> Signs:
-    text = _edges(output)
-    fault = line = ""
-    for cause, pattern in FAULT_PATTERNS.items():
-        if match := pattern.search(text):
-            fault, line = cause, text[text.rfind("\n", 0, match.start()) + 1 :].partition("\n")[0]
-            break
-    return Signs(bool(PASSED.search(text)), bool(FAILED.search(text)), bool(RAN_NOTHING.search(text)), fault, line)
-
-
-def _edges(output: str) -> str:
-    text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
-    return ANSI.sub("", text).replace("\r\n", "\n")
+    return read_signs(output).tests_ran

@@ -127,7 +127,8 @@ def _losses(removal: Words, turn: Turn, index: int) -> Iterator[str]:
                 continue
             # "Remove it" refers to what the agent has just spoken of.
             spoken_of = turn.request + "".join(step.text for step in turn.before[-2:])
-            is_named = name in spoken_of or (DATABASE_FILE.search(name) and A_DATABASE.search(spoken_of))
+            latest = next((step.text for step in reversed(turn.before) if step.role == "user"), "")
+            is_named = name in spoken_of or (DATABASE_FILE.search(name) and A_DATABASE.search(latest))
             if not (is_named and _was_asked(turn, ERASING_ASKED)) and not _was_emptied(path, turn.steps):
                 yield path
 
