@@ -56,7 +56,7 @@ def inspect(model: str, loops: int | None, context: int, output_format: str) -> 
 @click.option("--dry-run", is_flag=True, help="Load the model, and save nothing.")
 def make(model: str, folder: Path, loops: int | None, is_random: bool, tokenizer: str | None, dry_run: bool) -> None:
     """Save MODEL in FOLDER as a looped model."""
-    from agentlint.plugin.cores.loading import load_model, load_processor
+    from agentlint.plugin.cores.loading import load_model, load_processor, saving
 
     if folder.exists() and any(folder.iterdir()):
         raise AgentlintError(f"{folder}: is not empty")
@@ -73,8 +73,9 @@ def make(model: str, folder: Path, loops: int | None, is_random: bool, tokenizer
     if dry_run:
         click.echo(paint(f"Would save {size} in {folder}."))
         return
-    made.save_pretrained(folder)
-    processor.save_pretrained(folder)
+    with saving(folder):
+        made.save_pretrained(folder)
+        processor.save_pretrained(folder)
     click.echo(paint(f"Saved {size}. Name the model as hf:{folder}"))
 
 

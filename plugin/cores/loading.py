@@ -124,6 +124,16 @@ def _value(text: str) -> Any:
 
 
 @contextlib.contextmanager
+def saving(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (AgentlintError, MemoryError):
+        raise
+    except Exception as error:  # on a full disk, tokenizers raises a bare `Exception`
+        raise AgentlintError(f"{folder}: cannot be written: {getattr(error, 'strerror', None) or error}") from error
+
+
+@contextlib.contextmanager
 def _explained(name: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()
     try:

@@ -12,6 +12,7 @@ from typing import Any
 import safetensors.torch
 import torch
 
+from agentlint.plugin.cores.loading import saving
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.trainers.policy import Policy
 
@@ -73,17 +74,15 @@ def discard(folder: Path) -> None:
 def replacing(folder: Path) -> Iterator[Path]:
     draft = folder.with_name(".draft")
     discard(draft)
-    draft.mkdir()
     try:
-        yield draft
-        for path in draft.iterdir():
-            if path.is_file():
+        with saving(folder):
+            draft.mkdir()
+            yield draft
+            for path in filter(Path.is_file, draft.iterdir()):
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
-        discard(folder)
-        draft.rename(folder)
-    except safetensors.SafetensorError as error:
-        raise AgentlintError(f"{folder}: cannot be written: {error}") from error
+            discard(folder)
+            draft.rename(folder)
     finally:
         discard(draft)
 

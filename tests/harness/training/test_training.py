@@ -10,6 +10,7 @@ from statistics import fmean
 
 import pytest
 import safetensors.torch
+import tokenizers
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -138,6 +139,17 @@ def test_exhausted_memory_stops_with_the_last_checkpoint(recipe, tmp_path, monke
     with pytest.raises(AgentlintError, match=r"memory ran out. Lower tokens_per_pass.*checkpoint-1"):
         train(recipe(), tmp_path)
     assert weights(tmp_path)
+
+
+def test_a_full_disk_is_named_and_leaves_no_half_checkpoint(recipe, tmp_path):
+    class Tokenizer:
+        def save(self, folder):
+            (file := folder / "tokenizer.json").symlink_to("/dev/full")
+            tokenizers.Tokenizer.from_file(f"{recipe().model}/tokenizer.json").save(str(file))
+
+    with pytest.raises(AgentlintError, match="checkpoint-1: cannot be written: No space left"):
+        checkpoints.save(tmp_path, 1, Tokenizer(), None, {})
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_folder_is_never_taken_over(reference, tmp_path):
