@@ -1,7 +1,7 @@
 """Reads YAML into JSON's types, as its author meant it.
 
 YAML 1.1 would read `no` as false, `10:30` as 630 and `2030-03-04` as a date, and keep the last of two equal keys.
-Building the values from libyaml's events avoids that, and takes a third of the time of `yaml.load`.
+Building the values from libyaml's events avoids that, and is faster than `yaml.load`.
 """
 
 import json
@@ -93,7 +93,8 @@ class _Reader:
             if key.value in found:
                 raise self._error(key, (*place, key.value), "this key is given twice")
             event = next(self._events)
-            if start.flow_style and getattr(event, "value", None) == "" and not self._has_colon(key):
+            is_blank = type(event) is yaml.ScalarEvent and not event.value and event.implicit[0]
+            if is_blank and start.flow_style and not self._has_colon(key):
                 raise self._error(key, place, f"{key.value!r} has no value; put quotes around text with a comma")
             found[key.value] = self._value(event, (*place, key.value))
         merged = found.get("<<")

@@ -100,6 +100,6 @@ SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False,
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=4) | st.dictionaries(TEXTS, inner, max_size=4)))
-@example([1.5e-07, 1e-07, 1e22])
+@example([1.5e-07, 1e-07, 1e22, {"k" * 200: ""}])
 def test_what_is_written_is_read_back(value):
     assert repr(parse(dump({"a": value}).encode(), "a.yaml", prose=["a"])) == repr({"a": value})
