@@ -36,7 +36,7 @@ def render(report: Report, style: Style) -> str:
         if suggestions:
             extents = report.extents.get(path, {})
             lines += _by_section([f for f in suggestions if f.removal and f.line in extents], extents, style)
-            lines += _first_few([f for f in suggestions if not f.removal], style)
+            lines += _first_few([f for f in suggestions if not (f.removal and f.line in extents)], style)
             lines += [] if style.is_concise else [""]
     return "\n".join([*lines, *summary(report)])
 

@@ -1,6 +1,6 @@
 """Runs the rules over a file, and works out what archiving would take from it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from agentlint.lint.archive.cut import Cut, cut, uncut
@@ -40,6 +40,8 @@ class Linter:
                 self.rules[name] = loaded
             else:
                 self._blame(name, "is not a Rule; decorate it with agentlint.lint.rule.rule")
+        self._archiving = [name for name, rule in self.rules.items() if rule.archives]
+        self._reporting = [name for name, rule in self.rules.items() if not rule.archives]
 
     def findings(self, file: GuidanceFile, plan: Plan) -> list[Finding]:
         """Every finding, in order. What is about to be archived is not faulted for anything else."""
@@ -47,7 +49,7 @@ class Linter:
         suppressions = suppressions_in(file)
         found = [
             finding._replace(fix=None) if finding.fix and finding.line in generated_lines(file) else finding
-            for finding in self._run(file, archives=False)
+            for finding in self.run(file, self._reporting)
             if (finding.severity == "error" or finding.line not in leaving)
             and not suppressions.covers(finding.line, finding.rule, archives=False)
         ]
@@ -96,7 +98,7 @@ class Linter:
     def _proposals(self, current: Cut) -> Iterator[tuple[Passage, Finding]]:
         """Findings about what `current` leaves, in terms of the original passages."""
         suppressions, generated = suppressions_in(current.before), generated_lines(current.before)
-        for finding in self._run(current.after, archives=True):
+        for finding in self.run(current.after, self._archiving):
             for passage in passages_on(current.after, finding.line, finding.end_line):
                 original = current.survivors[passage.position]
                 placed = finding._replace(line=original.line, end_line=original.end_line)
@@ -107,15 +109,13 @@ class Linter:
                 if not suppressions.covers(original.line, finding.rule, archives=True):
                     yield original, placed
 
-    def _run(self, file: GuidanceFile, *, archives: bool) -> Iterator[Finding]:
-        for name, rule in list(self.rules.items()):
-            if (
-                rule.archives == archives
-                and not rule.is_for_repository
-                and self.guidance.settings.applies(name, file.path)
-            ):
+    def run(self, file: GuidanceFile, rules: Iterable[str]) -> Iterator[Finding]:
+        """What these rules find, before comments and severities are applied."""
+        for name in rules:
+            if not self.rules[name].is_for_repository and self.guidance.settings.applies(name, file.path):
                 try:
-                    yield from [found._replace(path=file.path, rule=name) for found in rule.check(file, self.guidance)]
+                    found = self.rules[name].check(file, self.guidance)
+                    yield from [one._replace(path=file.path, rule=name) for one in found]
                 except AgentlintError:
                     raise
                 except Exception as error:

@@ -9,7 +9,7 @@ from agentlint.lint.loading import loads
 from agentlint.lint.outline import outline_of
 from agentlint.lint.parse import passages_on, reparse
 from agentlint.lint.tokens import estimate_tokens
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 
 class AgentLoad(NamedTuple):
@@ -63,7 +63,8 @@ class Checked(NamedTuple):
 def check_file(linter: Linter, file: GuidanceFile) -> Checked:
     plan = linter.plan(file)
     findings = linter.findings(file, plan)
-    extents = {one.line: _extent(file, one) for one in findings if one.removal and one.severity == "suggestion"}
+    suggested = (one for one in findings if one.removal and one.severity == "suggestion")
+    extents = {one.line: _extent(file, on) for one in suggested if (on := passages_on(file, one.line, one.end_line))}
     if not plan.certain:
         return Checked(findings, None, 0, 0, extents)
     after = plan.cut.after.text
@@ -91,7 +92,6 @@ def report_on(guidance: Guidance, results: Mapping[GuidanceFile, Checked]) -> Re
     )
 
 
-def _extent(file: GuidanceFile, finding: Finding) -> Extent:
-    passages = passages_on(file, finding.line, finding.end_line)
+def _extent(file: GuidanceFile, passages: list[Passage]) -> Extent:
     heading = outline_of(file).heading(passages[0])
     return heading and (heading.line, heading.text), len(passages), sum(estimate_tokens(p.text) for p in passages)

@@ -6,7 +6,7 @@ from functools import cached_property
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.listing import git, git_fields
-from agentlint.lint.report import Report, check_files
+from agentlint.lint.report import Report
 from agentlint.lint.repository import MAX_FILE_BYTES, Repository, UnreadableFile
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
@@ -16,12 +16,15 @@ from agentlint.plugin.manager import Plugins
 def only_since(revision: str, report: Report, repository: Repository, settings: Settings, plugins: Plugins) -> Report:
     """The change runs from where HEAD left `revision` to the working tree, as a pull request's does."""
     past = _Past(repository, _fork_point(repository, revision))
-    guidance = Guidance(past, settings)
-    untouched = {finding.path for finding in report.findings} - past.changed
-    linter = Linter(guidance, plugins)
-    files = filter(None, map(guidance.file, sorted(untouched & report.files.keys())))
+    linter = Linter(Guidance(past, settings), plugins)
+    in_question: dict[str, set[str]] = {}
+    for finding in report.findings:
+        if finding.path in report.files and finding.path not in past.changed and not finding.removal:
+            in_question.setdefault(finding.path, set()).add(finding.rule)
+    files = filter(None, map(linter.guidance.file, in_question))
+    then = (found for file in files for found in linter.run(file, in_question[file.path]))
     # Not by message or advice, which name other files and may change with them.
-    before = Counter((found.path, found.line, found.rule) for found in check_files(linter, files).findings)
+    before = Counter((found.path, found.line, found.rule) for found in then)
     new = []
     for finding in report.findings:
         key = (finding.path, finding.line, finding.rule)

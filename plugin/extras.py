@@ -2,15 +2,28 @@
 
 import shlex
 from importlib.util import find_spec
-from pathlib import Path
 
 from agentlint.plugin.errors import SetupError
+
+DISTRIBUTION = "agentlint-harness"
 
 
 def require_extra(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
-        # Never by name alone: the distribution is not on PyPI.
-        root = Path(__file__).resolve().parents[1]
-        source = root if (root / "pyproject.toml").is_file() else "PATH_TO_YOUR_CLONE"
-        command = f"pip install {shlex.quote(f'{source}[{extra}]')}"
-        raise SetupError(f"agentlint-harness needs its '{extra}' extra for {', '.join(missing)}: {command}")
+        command = f"pip install {shlex.quote(_requirement(extra))}"
+        raise SetupError(f"{DISTRIBUTION} needs its '{extra}' extra for {', '.join(missing)}: {command}")
+
+
+def _requirement(extra: str) -> str:
+    """From where this copy came, and never by name alone: the distribution is not on PyPI."""
+    import json
+    from importlib.metadata import distributions
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    records = (installed.read_text("direct_url.json") for installed in distributions(name=DISTRIBUTION))
+    origin = json.loads(next(filter(None, records), "{}"))
+    if vcs := origin.get("vcs_info"):
+        return f"{DISTRIBUTION}[{extra}] @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+    url = urlsplit(origin.get("url", ""))
+    return f"{url2pathname(url.path) if url.scheme == 'file' else 'PATH_TO_YOUR_CLONE'}[{extra}]"
