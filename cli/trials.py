@@ -155,6 +155,8 @@ def conduct(session: Session, setup: Setup, plan: Plan, *, keep_runs: bool = Fal
     # Only now, so that the plan comes first: on its first import, Matplotlib can take long and say so.
     from agentlint.harness.trial.page import write_report
 
+    if not setup.report:  # a cloned repository may have put a link there, behind a link for the folder too
+        _report(session, setup).unlink(missing_ok=True)
     write_report(_report(session, setup), findings)
     if exit_status(findings) == COULD_NOT_RUN:
         warn(next(record.error for record in reversed(findings.records) if record.error), "error")

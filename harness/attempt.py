@@ -123,7 +123,9 @@ def kept_environment(attempt: Attempt, plugins: Plugins) -> gymnasium.Env[Any, A
     wanted = (attempt.environment, attempt.env_options, attempt.rubric, attempt.judge)
     if not _kept.env or _kept.wanted != wanted:
         if _kept.env:
+            atexit.unregister(_kept.env.close)
             _kept.env.close()
+            _kept.env = None  # the next one may fail to open
         _kept.env, _kept.wanted = open_environment(attempt, plugins), wanted
         atexit.register(_kept.env.close)
     return _kept.env

@@ -97,7 +97,7 @@ def command(
     if is_text and len(attempts) > 1:
         click.echo(f"{count(len(attempts), 'run')}: {count(len(tasks), 'task')}, {count(repeats, 'time')} each.")
     results, status = [], 0
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from `timeout`, or a cancelled CI job
+    on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from `timeout`, or a cancelled CI job
     try:
         with Executor(min(workers or 1, len(attempts)), ray_address=ray_address) as executor:
             for result in run_attempts(attempts, executor, session.repository.root if keep else None, narrator):
@@ -109,6 +109,8 @@ def command(
     except KeyboardInterrupt as interrupt:
         status = INTERRUPTED
         _save_unfinished(interrupt.diff if isinstance(interrupt, Interrupted) else "", patch, shows=bool(narrator))
+    finally:
+        signal.signal(signal.SIGTERM, on_sigterm)
     tally = Counter("fault" if result["fault"] else result["outcome"] for result in results)
     if not is_text:
         print_json({"runs": results, **{kind: tally[kind] for kind in ("success", "failure", "unknown", "fault")}})

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from agentlint.cli.main import main
 from agentlint.plugin.model import ToolCall
 
 PROGRAM = Path(sys.executable).with_name("agentlint")
@@ -125,9 +126,13 @@ def test_its_runs_teach_regenerate(repository, stand_in):
         (["--load-as", "emacs"], "choose from any"),
     ],
 )
-def test_a_mistake_is_named(repository, stand_in, arguments, cause):
-    assert cause in repository.run("run", *arguments, *stand_in.flags(), status=2).stderr
-    assert not stand_in.requests
+def test_a_mistake_is_named(repository, stand_in, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(repository.root)
+    monkeypatch.setattr(sys, "argv", ["agentlint", "run", *arguments, *stand_in.flags()])
+    with pytest.raises(SystemExit, match=r"^2$"):
+        main()
+    said = capsys.readouterr().err
+    assert cause in said and "Traceback" not in said and not stand_in.requests
 
 
 def test_a_prompt_gets_what_set_up_installed(repository, stand_in):

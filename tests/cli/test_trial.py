@@ -9,7 +9,9 @@ import threading
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from agentlint.cli.main import cli
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
 from agentlint.harness.keeping import keep_run
 from agentlint.plugin.model import ToolCall
@@ -70,13 +72,19 @@ def test_a_trial_with_no_options(project, stand_in, trial):
     assert len(json.loads(project.run("runs", "list", "--format=json").stdout)["runs"]) == 12
 
 
-def test_only_what_is_unchanged_is_reused(project, trial):
+def test_only_what_is_unchanged_is_reused(project, stand_in, trial, monkeypatch):
     add_tasks(project, 2)
+    (project.root / ".agentlint/trials").symlink_to("../elsewhere")
+    project.write("elsewhere/keep")
+    (project.root / "elsewhere/report.html").symlink_to(project.home / "outside")
     first = trial()
+    assert not (project.home / "outside").exists()
+    monkeypatch.chdir(project.root)
     assert "Too few runs to tell" in first["comparisons"][0]["summary"]
 
     def reused(*arguments):
-        return trial("--dry-run", *arguments)["reused"]
+        planned = CliRunner().invoke(cli, ["trial", *stand_in.flags(), "--dry-run", "--format=json", *arguments])
+        return json.loads(planned.stdout)["reused"]
 
     assert reused("--repeats=3") == 4
     assert reused("--arm=working", "--arm=working") == 2
