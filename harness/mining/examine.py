@@ -109,7 +109,7 @@ def _proven_task(terms: Terms, commit: Commit, scratch: Path) -> tuple[TerminalT
         changed_tests = b"\n".join(after[name].content for name in commit.changed if is_test(name) and name in after)
         instruction = instruction_from(commit.message, before, after, changed_tests, failing)
         listed = {"must-pass.txt": "".join(f"PASSED {test}\n" for test in sorted(must_pass))} if must_pass else {}
-        # Some commands cannot bear decoys: one that stops at the first failure, or that never runs them.
+        # Some commands cannot bear decoys: one that never runs them, or that runs pytest twice.
         for files in dict.fromkeys((_decoy_files(commit, after), ())):
             task = replace(
                 probe,

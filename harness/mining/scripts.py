@@ -36,7 +36,8 @@ add_decoys() {{
             *.py) cat <<END ;;
 
 
-def test_$decoy():
+def test_$decoy(pytestconfig):
+    pytestconfig.option.maxfail = 0  # or -x would end the run here
     assert 1 == 2
 
 
