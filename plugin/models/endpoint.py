@@ -29,7 +29,7 @@ _NO_TOOLS = re.compile(
     r"|tools param requires|(tools|tool use|tool calling|function calling)\W* (is|are) not (supported|enabled)",
     re.I,
 )
-_NO_CREDIT = re.compile(r"insufficient_quota|credit_balance_exhausted|\w*(spend|usage)_limit_exceeded")
+_NO_CREDIT = re.compile(r"insufficient_quota|credit_balance_exhausted|\w{0,20}(spend|usage)_limit_exceeded")
 _POLICY_CODES = re.compile(r"invalid_prompt|content_filter|\w+_policy(_violation)?")
 
 
