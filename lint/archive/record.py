@@ -103,6 +103,13 @@ def read_records(repository: Repository) -> tuple[list[Record], list[UnreadableF
     return sorted(records, key=lambda record: (record.path, record.sequence)), problems
 
 
+def as_path(text: str) -> str:
+    """JSON can spell what no file can be named. That raises `ValueError`."""
+    if b"\0" in os.fsencode(text):
+        raise ValueError("its path holds a NUL")
+    return text
+
+
 def _read(repository: Repository, location: str) -> Record:
     try:
         document = load_json(repository.read_text(location, MAX_FILE_BYTES))
@@ -110,7 +117,7 @@ def _read(repository: Repository, location: str) -> Record:
             raise UnreadableFile(location, f"is in archive format {document['version']}; upgrade agentlint to read it")
         record = Record(
             location,
-            _field(document, "path", str),
+            as_path(_field(document, "path", str)),
             _field(document, "sequence", int),
             _field(document, "archived_at", str),
             _field(document, "newline", str),

@@ -8,6 +8,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from agentlint.lint.archive.record import as_path
 from agentlint.lint.documents import load_json
 from agentlint.lint.lines import BOM, split_lines
 from agentlint.lint.regenerate.lesson import Claim, Lesson
@@ -70,7 +71,7 @@ def _take(ledger: Ledger, record: dict[str, Any]) -> None:
         if record["version"] != VERSION:
             raise UnreadableFile(LOCATION, f"is in format {record['version']!r}; upgrade agentlint to read it")
         return
-    page = ledger.setdefault(str(record["file"]), Page())
+    page = ledger.setdefault(as_path(str(record["file"])), Page())
     if "text" not in record:
         preface = record["preface"]
         page.preface, page.padding = None if preface is None else str(preface), int(record["padding"])
