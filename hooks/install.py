@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentlint.lint.documents import load_json
 from agentlint.lint.lines import BOM, newline_of, split_lines
 from agentlint.lint.listing import git
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import Change, Writer
+from agentlint.plugin.documents import load_json
 from agentlint.plugin.errors import AgentlintError
 from agentlint.runs.folder import STORE, make_private
 

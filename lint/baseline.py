@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.documents import load_json
 from agentlint.lint.lines import is_blank
 from agentlint.lint.report import Report
 from agentlint.lint.repository import Repository, UnreadableFile
+from agentlint.plugin.documents import load_json
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 if TYPE_CHECKING:

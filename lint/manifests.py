@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from agentlint.lint.documents import load_json, load_toml
 from agentlint.lint.repository import Repository
+from agentlint.plugin.documents import load_json, load_toml
 
 MAX_MANIFESTS = 60  # the shallowest; guidance describes the top of a monorepo
 MAX_DEPTH = 20

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from agentlint.lint.documents import load_json
+from agentlint.plugin.documents import load_json
 
 LOCKFILES = (  # for JavaScript, and for Python
     {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"},

@@ -6,9 +6,9 @@ import os
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agentlint.lint.documents import load_toml
 from agentlint.lint.patterns import matches
 from agentlint.lint.repository import Repository, UnreadableFile
+from agentlint.plugin.documents import load_toml
 from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from agentlint.harness.condenser.size import tokens_of
 from agentlint.harness.condenser.state import STANDINGS
 from agentlint.harness.episode import Episode
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of
-from agentlint.lint.documents import load_json
 from agentlint.lint.repository import Repository
+from agentlint.plugin.documents import load_json
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall
 from agentlint.plugin.models.scripted import Scripted

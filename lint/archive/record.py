@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from agentlint.lint.archive.folders import MAX_FILE_BYTES, archive_folders, write_to_archive
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.documents import load_json
 from agentlint.lint.lines import MAX_LINES, is_blank
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import Writer
+from agentlint.plugin.documents import load_json
 from agentlint.plugin.guidance import GuidanceFile
 
 VERSION = 1

@@ -7,10 +7,10 @@ from typing import Any
 from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.record import digest
 from agentlint.lint.check import Staying
-from agentlint.lint.documents import load_json
 from agentlint.lint.judge.features import JUDGED_KINDS
 from agentlint.lint.outline import outline_of
 from agentlint.lint.writer import Writer
+from agentlint.plugin.documents import load_json
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from agentlint.lint.archive.record import as_path
-from agentlint.lint.documents import load_json
 from agentlint.lint.lines import BOM, split_lines
 from agentlint.lint.regenerate.lesson import Claim, Lesson
 from agentlint.lint.repository import UnreadableFile
 from agentlint.lint.writer import Writer
+from agentlint.plugin.documents import load_json
 
 LOCATION = ".agentlint/learned.jsonl"
 VERSION = 1

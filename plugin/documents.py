@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from agentlint.lint.lines import BOM
-
 MAX_KEY_PARTS = 32  # `tomllib` takes memory by the square of their number
 KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
 LONG_KEY = rf"(?:^|[{{,])[ \t\[]*+(?:{KEY_PART}){{{MAX_KEY_PARTS}}}"
@@ -27,6 +25,6 @@ def load_toml(text: str) -> Any:
 
 def _load(loads: Callable[[str], Any], text: str) -> Any:
     try:
-        return loads(text.removeprefix(BOM))
+        return loads(text.removeprefix("\ufeff"))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
