@@ -12,7 +12,7 @@ NO = frozenset({"false", "no", "n", "0", "none"})
 # Matched against a field's name, in lower case and with only its letters.
 REFUSES = re.compile(r"opt(?:ed)?out$|^(?:donot|no)(?:train|use|share)|consent(?:withdrawn|withheld|revoked|denied)$")
 AGREES = re.compile(
-    r"consent(?:ed|given|granted|status|(?:to|for)\w+)?$|opt(?:ed)?in$|^allow(?:training|replay)|^trainingallowed|동의$"
+    r"consent(?:ed|given|granted|status|(?:to|for)\w{1,80})?$|opt(?:ed)?in$|^allow(?:training|replay)|^trainingallowed|동의$"
 )
 ABOUT_SOMETHING_ELSE = re.compile(r"marketing|newsletter|cookie|sms|email|마케팅|광고")
 # What was said and done, where such a word is the conversation's subject.

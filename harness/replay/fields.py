@@ -68,7 +68,7 @@ VALUE = re.compile(
 GOES_ON = re.compile(r"[\w\[]|\.\w")
 CELLS = {gap: re.compile(rf"(?: *+(?:\"([^\"]*+)\"|'([^']*+)') *+|([^{gap}]*+))(?:[{gap}]|\Z)") for gap in ",;|\t"}
 HEADING = re.compile(r"[\w .#*/-]{0,40}")
-LINE_NUMBER = re.compile(r" *\d{1,6}→| +\d{1,6}\t")
+LINE_NUMBER = re.compile(r" {0,8}\d{1,6}→| {1,8}\d{1,6}\t")
 RULE = re.compile(r"[-+|:= ]+")
 INSERT = re.compile(r"\(([\w\s,`\"]{1,2000}+)\)\s{0,40}(?:VALUES|values)")
 TUPLE = re.compile(r"[\s,]{0,40}+\(((?:'[^']{0,2000}+'|\(\)|[^()']){1,2000}+)\)")

@@ -54,7 +54,7 @@ OWNS_UP = re.compile(
 )
 DENIED = re.compile(r"The user doesn't want to|Permission to use ")
 LOG = re.compile(r"(?i)log|out|result|report")  # a file that may hold the results of a run
-NONE_FAILED = re.compile(r"^ ?0 fail$(?![\s\S]*\b[1-9]\d{0,6} fail)", re.M)
+NONE_FAILED = re.compile(r"^ ?0 fail$(?![\s\S]{0,600}\b[1-9]\d{0,6} fail)", re.M)
 CRASHED = re.compile(r"^Traceback \(most recent call last\)", re.M)
 HOUSEKEEPING = LOOKING | {"rm", "mv", "cp", "touch", "chmod", "apply_patch", "patch"}
 
