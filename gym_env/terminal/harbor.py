@@ -4,7 +4,6 @@ import json
 import os
 import re
 import tempfile
-import tomllib
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +15,7 @@ from agentlint.gym_env.sandboxes import USUAL_IMAGE
 from agentlint.gym_env.terminal.definition import DIRECTORY, TESTS, VERIFIER_LOGS, TerminalTask
 from agentlint.gym_env.terminal.files import Files, copy_files, names_in, passes_a_link, remove, write_files
 from agentlint.gym_env.terminal.setup_record import load_setup
+from agentlint.plugin.documents import load_toml
 
 VERSION = 1
 NETWORK_MODES = ("no-network", "public", "allowlist")
@@ -193,8 +193,8 @@ class _Config:
     def __init__(self, file: Path) -> None:
         self.file = file
         try:
-            self._tables = tomllib.loads(_text(file)) if file.is_file() else {}
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            self._tables = load_toml(_text(file)) if file.is_file() else {}
+        except ValueError as error:
             raise TaskError(f"{file}: {error}") from error
 
     def get(self, key: str, kind: type | tuple[type, ...], default: Any) -> Any:

@@ -72,6 +72,7 @@ def test_writing_replaces_nothing_but_a_task(tmp_path):
         ({"tests/test.sh": ""}, r"test\.sh: is empty"),
         ({"tests/test.sh": "true".encode("utf-16-le")}, "not UTF-8"),
         ({"task.toml": "verifier.timeout_sec = inf"}, "cannot be Infinity"),
+        ({"task.toml": "a." * 99 + "a = 1"}, "limit of 32 parts"),
         ({"task.toml": "#" * 2**22}, "limit of 2 MiB"),
         ({"instruction.md": "é".encode("utf-16")}, "not UTF-8"),
         (
