@@ -91,6 +91,8 @@ def replay(flags: Flags) -> int:
             file.write(orjson.dumps(result, option=orjson.OPT_INDENT_2))
         from agentlint.harness.replay.page import write_report  # matplotlib is slow to import
 
+        if not flags.report:
+            report.unlink(missing_ok=True)  # a cloned repository may have put a link here
         write_report(report, result, tally.flagged, folder / TURNS)
     parts = [*summary.rates(result), *summary.findings(result), Heading("What was counted"), *summary.notices(result)]
     spent = f"Spent {count(result['tokens'], 'token')}. Report: {flags.report or os.path.relpath(report)}"

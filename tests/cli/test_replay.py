@@ -289,3 +289,13 @@ def test_a_real_model_answers_a_logged_conversation(project, small_model_server)
     project.write("logs.jsonl", '{"messages": [{"role": "user", "content": "What is the capital of France?"}]}')
     project.run("replay", "logs.jsonl", *small_model_server.flags(), "--max-tokens", "60", "--temperature", "0")
     assert "Paris" in json.loads(project.read(".agentlint/replay/turns.jsonl"))["arms"]["candidate"]["steps"][0]["text"]
+
+
+def test_a_link_in_place_of_the_report_is_not_followed(replay, project):
+    outside = project.write("../outside.txt", "mine")
+    (folder := project.root / "kept").mkdir()
+    (folder / "report.html").symlink_to(outside)
+    (project.root / ".agentlint").mkdir()
+    (project.root / ".agentlint/replay").symlink_to("../kept")
+    replay("--sample", "1")
+    assert outside.read_text() == "mine" and "<html" in project.read("kept/report.html")

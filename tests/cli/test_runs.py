@@ -203,3 +203,9 @@ def test_what_the_user_typed_after_a_notice_is_theirs_and_a_log_that_reads_other
 def test_trajectories_gathered_in_one_file_are_all_read(project, shape):
     log = project.write("all.jsonl", jsonl(map(shape, ("One", "Two"))))
     assert "2 runs (2 new)" in project.run("runs", "import", log).stdout
+
+
+def test_a_committed_store_is_refused(project, logs):
+    project.run("runs", "import", write_sessions(logs, [PASSING], 1))
+    project.git("add", "-f", ".agentlint/runs/runs.sqlite")
+    assert "is committed" in project.run("runs", "import", logs, status=2).stderr
