@@ -10,7 +10,7 @@ from agentlint.lint.baseline import without_baselined
 from agentlint.lint.check import Linter
 from agentlint.lint.checking import check_repository
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.removal import archive_removals, certain_removal
+from agentlint.lint.removal import archive_removals, certain_removals
 from agentlint.lint.report import Report
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings, read_settings
@@ -35,7 +35,7 @@ def archive(path: str | os.PathLike[str] = ".", *, dry_run: bool = False) -> lis
     repository, settings, plugins = _open(path)
     with editing(repository, dry_run=dry_run) as writer:
         linter = Linter(Guidance(repository, settings), plugins)
-        removals = [certain_removal(linter, file) for file in Targets(linter.guidance, [os.fspath(path)]).files()]
+        removals = certain_removals(linter, list(Targets(linter.guidance, [os.fspath(path)]).files()))
         _raise_any(plugins.problems)
         _raise_any(archive_removals(writer, removals)[1])
     return writer.changes()

@@ -17,7 +17,7 @@ from agentlint.lint.settings import Settings
 from agentlint.lint.targets import Targets
 from agentlint.lint.workers import in_workers, workers_for
 from agentlint.plugin.guidance import GuidanceFile
-from agentlint.plugin.manager import BUILT_INS, Plugins
+from agentlint.plugin.manager import Plugins
 
 if TYPE_CHECKING:
     from agentlint.lint.cache import Stored
@@ -102,7 +102,7 @@ class _Job:
     def _may_be_many(self) -> bool:
         are_few_named = 0 < len(self.paths) < FEW_FILES and not any(map(os.path.isdir, self.paths))
         # There is no telling what an outside rule looks at.
-        return not are_few_named and all(rule.plugin in BUILT_INS for rule in self.plugins.announced("rules").values())
+        return not are_few_named and self.plugins.are_built_in("rules")
 
     @cached_property
     def _stored(self) -> Stored | None:

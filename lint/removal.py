@@ -13,7 +13,6 @@ from agentlint.lint.checking import FEW_FILES
 from agentlint.lint.writer import Writer
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
-from agentlint.plugin.manager import BUILT_INS
 
 
 class Removal(NamedTuple):
@@ -26,7 +25,7 @@ class Removal(NamedTuple):
 
 def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
     """Files in which the last `check` found nothing to archive are passed over, if that still holds."""
-    if len(files) >= FEW_FILES and all(rule.plugin in BUILT_INS for rule in linter.plugins.announced("rules").values()):
+    if len(files) >= FEW_FILES and linter.plugins.are_built_in("rules"):
         from agentlint.lint.cache import Cache, read_stored
 
         cache = Cache(linter, read_stored(linter.guidance.repository.root))

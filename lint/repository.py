@@ -120,7 +120,10 @@ class Repository(Paths):
         With `to_read`, a folder that was no link before is taken to be none now.
         """
         root = self._root_with_slash
-        real = root + path if to_read and self._is_plain(path) else os.path.realpath(os.path.join(root, path))
+        try:
+            real = root + path if to_read and self._is_plain(path) else os.path.realpath(os.path.join(root, path))
+        except ValueError as error:
+            raise UnreadableFile(path, "is not a name that a file can have") from error
         if not (real + os.sep).startswith(root):
             raise UnreadableFile(path, "leads outside the repository, so it is left alone")
         relative = real[len(root) :].replace(os.sep, "/")

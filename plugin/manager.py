@@ -44,6 +44,9 @@ class Plugins:
             self._announced[kind] = self._collect(kind)
         return self._announced[kind]
 
+    def are_built_in(self, kind: str) -> bool:
+        return all(one.plugin in BUILT_INS for one in self.announced(kind).values())
+
     def load(self, kind: str, name: str) -> Any:
         announced = self.announced(kind)
         if name not in announced:
