@@ -15,7 +15,6 @@ import orjson
 
 from agentlint.cli.output import count, paint, print_json, warn
 from agentlint.cli.replay_flags import Flags
-from agentlint.cli.runs_import import run_store
 from agentlint.cli.session import Session, open_session
 from agentlint.cli.trials import COLOURS, INTERRUPTED, USUAL_WORKERS, print_table
 from agentlint.harness.executor import Executor
@@ -30,6 +29,7 @@ from agentlint.harness.replay.running import Means, run_replay
 from agentlint.harness.replay.setup import LOGGED, Setup
 from agentlint.harness.report.page import Heading, Paragraph, Table
 from agentlint.harness.trial.budget import Budget
+from agentlint.lint.private import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 

@@ -1,12 +1,11 @@
 """Importing, as `runs import` and `refresh` both do it."""
 
-import contextlib
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -14,12 +13,11 @@ from agentlint.cli.output import count, paint, warn
 from agentlint.cli.session import Session
 from agentlint.lint.listing import git
 from agentlint.lint.repository import Repository
-from agentlint.plugin.errors import AgentlintError
 from agentlint.runs.folder import STORE
 from agentlint.runs.importing import Import, ImportReport
 from agentlint.runs.labels import read_labels
 from agentlint.runs.locate import agent_folders, discover, logs_under
-from agentlint.runs.store import FILE_NAME, Store, open_store
+from agentlint.runs.store import Store
 from agentlint.runs.survival import judge_by_history
 
 MAX_WARNINGS = 10
@@ -67,21 +65,6 @@ class Imported(NamedTuple):
             click.echo(paint(f"Skipped {count(skipped.total(), 'record')}: {_tally(skipped)}."))
         if others := report.passed_over:
             click.echo(paint(f"Passed over {count(len(others), 'file')} with no run, such as {others[0]}."))
-
-
-@contextlib.contextmanager
-def run_store(repository: Repository, mode: Literal["write", "read", "scratch"]) -> Iterator[Store]:
-    """A dry run uses `scratch`: later steps see what it imported, and nothing is kept."""
-    folder = repository.real_path(STORE)
-    # Anyone may have written its runs, and the next commit would publish the user's.
-    tracked = ("ls-files", "--", f":(literal,icase){folder}/{FILE_NAME}")
-    if repository.is_git and (repository.root / folder).is_dir() and git(repository.root, *tracked).stdout:
-        raise AgentlintError(
-            f"{folder}/{FILE_NAME}: is committed, and a run store must be private. "
-            "Remove it with `git rm`, or if it is your own, with `git rm --cached`"
-        )
-    with open_store(repository.root / folder, mode) as store:
-        yield store
 
 
 def import_runs(session: Session, store: Store, paths: Sequence[Path] = (), outcomes: Path | None = None) -> Imported:

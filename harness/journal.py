@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,8 +10,7 @@ from typing import Any
 import filelock
 import orjson
 
-from agentlint.lint.listing import git
-from agentlint.lint.repository import Repository
+from agentlint.lint.private import refuse_committed
 from agentlint.plugin.errors import AgentlintError
 from agentlint.runs.folder import make_private
 
@@ -59,7 +57,7 @@ def open_journal(folder: Path) -> Iterator[Journal]:
     for path in (folder, file, folder / "lock"):
         if path.is_symlink():
             raise AgentlintError(f"{path}: is a link, so it is left alone")
-    _refuse_committed(file)
+    refuse_committed(file)
     make_private(folder)
     lock = filelock.FileLock(folder / "lock", timeout=0)
     try:
@@ -76,18 +74,6 @@ def open_journal(folder: Path) -> Iterator[Journal]:
         raise AgentlintError(f"{file}: {error}") from error
     finally:
         lock.release()
-
-
-def _refuse_committed(file: Path) -> None:
-    """Whoever wrote a cloned repository would choose every result. SQLite also replays the files beside it."""
-    if file.parent.is_dir() and (repository := Repository.around(file.parent)).is_git:
-        path = file.resolve().relative_to(repository.root).as_posix()
-        names = (f":(literal,icase){path}{ending}" for ending in ("", "-wal", "-journal"))
-        if tracked := git(repository.root, "ls-files", "-z", "--", *names).stdout.partition(b"\0")[0]:
-            raise AgentlintError(
-                f"{repository.root / os.fsdecode(tracked)}: is committed, so anyone may have written its results. "
-                "Remove it with `git rm`, or if it is your own, with `git rm --cached`"
-            )
 
 
 def _plain(value: Any) -> str:

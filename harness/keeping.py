@@ -3,11 +3,10 @@
 import time
 from pathlib import Path
 
+from agentlint.lint.private import run_store
 from agentlint.lint.repository import Repository
 from agentlint.plugin import hookimpl
 from agentlint.plugin.run import Run
-from agentlint.runs.folder import STORE
-from agentlint.runs.store import open_store
 
 # Each save redacts the whole run, so a fast one is saved less often than every step.
 LEAST_WORK_PER_SAVE = 20
@@ -17,7 +16,7 @@ def keep_run(repository_root: Path, run: Run) -> str:
     """Redacted, and without screenshots. Gives the id that it is kept under."""
     if not run.steps:
         return run.id
-    with open_store(repository_root / Repository(repository_root).real_path(STORE)) as store:
+    with run_store(Repository(repository_root), "write") as store:
         run_id, _ = store.save(run)
         store.judge(run_id, "verifier", run.outcome)  # `save` passes over a run that has only gained its outcome
     return run_id

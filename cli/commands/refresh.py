@@ -8,10 +8,11 @@ from agentlint.cli.archiving import carry_out
 from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
 from agentlint.cli.output import dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.regenerating import regenerate_guidance
-from agentlint.cli.runs_import import import_runs, run_store
+from agentlint.cli.runs_import import import_runs
 from agentlint.cli.session import open_session
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.private import run_store
 from agentlint.lint.regenerate.update import Options
 from agentlint.lint.removal import certain_removals
 from agentlint.lint.targets import Targets

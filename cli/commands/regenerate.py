@@ -8,8 +8,8 @@ import click
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.regenerating import Regenerated, regenerate_guidance
-from agentlint.cli.runs_import import run_store
 from agentlint.cli.session import Session, open_session
+from agentlint.lint.private import run_store
 from agentlint.lint.regenerate.lesson import MIN_RUNS
 from agentlint.lint.regenerate.update import BUDGET, Options, Regeneration, remove_sections
 from agentlint.lint.regenerate.wording import BRIEFING, Rewording

@@ -11,9 +11,10 @@ from typing import Any, get_args
 import click
 
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_json
-from agentlint.cli.runs_import import import_runs, run_store
+from agentlint.cli.runs_import import import_runs
 from agentlint.cli.runs_show import OUTCOME_COLOURS, print_run
 from agentlint.cli.session import open_session
+from agentlint.lint.private import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Status
 from agentlint.runs.labels import Names

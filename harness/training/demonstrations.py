@@ -18,6 +18,7 @@ from agentlint.harness.condenser.size import tokens_of
 from agentlint.harness.condenser.state import STANDINGS
 from agentlint.harness.episode import Episode
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of
+from agentlint.lint.private import run_store
 from agentlint.lint.repository import Repository
 from agentlint.plugin.documents import load_json
 from agentlint.plugin.errors import AgentlintError
@@ -26,8 +27,6 @@ from agentlint.plugin.models.scripted import Scripted
 from agentlint.plugin.models.text_commands import as_text
 from agentlint.plugin.trainers.chat import Chat
 from agentlint.plugin.trainers.rows import Kind, Row
-from agentlint.runs.folder import STORE
-from agentlint.runs.store import open_store
 
 TRUSTED_JUDGES = ("label", "verifier")
 LAST_WORDS = "Done."
@@ -47,7 +46,7 @@ class Conversation:
 
 def stored(root: Path, *, only_successes: bool) -> Iterator[Conversation]:
     """A success counts if a verifier or a person's label says so: a log's own signs are too weak to train on."""
-    with open_store(root / Repository(root).real_path(STORE), "read") as store:
+    with run_store(Repository(root), "read") as store:
         for summary in store.summaries():
             is_success = summary.outcome.status == "success" and store.judge_of(summary.id) in TRUSTED_JUDGES
             if is_success or not only_successes:

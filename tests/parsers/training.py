@@ -39,4 +39,4 @@ def conversations(data: bytes, root: Path) -> None:
             message.text.encode()
 
 
-TARGETS = {"recipe": Target(recipe, given(RECIPE)), "conversations": Target(conversations, given(f"{CHAT}\n{CHAT}\n"))}
+TARGETS = {"recipe": Target(recipe, given(RECIPE)), "training-chats": Target(conversations, given(f"{CHAT}\n{CHAT}\n"))}

@@ -2,8 +2,9 @@ import itertools
 
 import pytest
 
-from agentlint.cli.runs_import import import_runs, run_store
+from agentlint.cli.runs_import import import_runs
 from agentlint.cli.session import Session
+from agentlint.lint.private import run_store
 from agentlint.lint.regenerate.update import Options, regenerate, remove_sections
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
