@@ -39,7 +39,11 @@ _TAGGED: dict[str, Callable[[str], Any]] = {
 def parse(
     source: bytes, name: object, is_text: Callable[[Place], bool] = lambda _: False, prose: Collection[str] = ()
 ) -> Any:
-    """Where `is_text`, `1.50` and `true` stay as written. Below the keys in `prose`, `#word` may be meant as text."""
+    """Where `is_text`, `1.50` and `true` stay as written.
+
+    `prose` has the keys below which people write sentences. In a file that has such keys, text that runs into `#12`
+    is refused; below them, so is text that runs into `#word`.
+    """
     with reading(source, name):
         return _Reader(source, name, is_text, prose).document()
 
@@ -49,7 +53,7 @@ class _Reader:
         self._source, self._name, self._is_text, self._prose = source, name, is_text, prose
         self._events: Any = events_within_limits(source)
         self._anchors: dict[str, Any] = {}
-        self._has_comments = b"#" in source
+        self._may_be_cut = bool(prose) and b"#" in source
 
     def document(self) -> Any:
         found = []
@@ -117,7 +121,7 @@ class _Reader:
             value = float(text) if "." in text else int(text)
         if value is not text and text and self._is_text(place):
             value = text
-        if self._has_comments and (value is text or not text):
+        if self._may_be_cut and (value is text or not text):
             is_prose = any(key in self._prose for key in place)
             if cause := cut_off(self._lines, event.end_mark, words=is_prose):
                 raise TaskError(f"{self._name}: line {event.end_mark.line + 1}: {cause}")

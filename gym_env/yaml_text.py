@@ -99,7 +99,7 @@ def kind_of(path: Path) -> str:
     if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
         return ""
     source = read_bytes(path).removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
-    if re.search(rb"(?m)^kind *:\s*['\"]?research\b", source):
+    if re.search(rb"(?m)^kind *:\s*['\"]?(?i:research)\b", source):
         return "research"
     keys = set(re.findall(rb"(?m)^(\w+) *:", source))
     if keys & {b"app", b"instruction"}:

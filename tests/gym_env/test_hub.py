@@ -102,6 +102,13 @@ def test_a_mistake_in_a_description_gives_its_place_and_cause(tmp_path, old, new
         load_description(tmp_path / "app.yaml")
 
 
+def test_options_and_titles_stay_as_they_were_written(tmp_path):
+    text = LIBRARY.replace("[Fiction, History,", "[1.10, TRUE,").replace('samples: ["The', 'samples: [2.50, "The')
+    (tmp_path / "app.yaml").write_text(text)
+    books = load_description(tmp_path / "app.yaml").collections["books"]
+    assert (books.fields["genre"].options[:2], books.samples[0]) == (("1.10", "TRUE"), {"title": "2.50"})
+
+
 def test_a_task_file_names_a_description_as_windows_saves_it(tmp_path):
     (tmp_path / "app.yaml").write_bytes(LIBRARY.replace("\n", "\r\n").encode("utf-8-sig"))
     task = "version: 1\napp: {description: app.yaml}\ninstruction: Do it.\ngoal: {changes: {books.b1.rating: 5}}\n"

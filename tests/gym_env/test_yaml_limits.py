@@ -24,5 +24,9 @@ def test_it_is_refused_with_its_cause(read, text, cause):
         read(text.encode())
 
 
+def test_a_setting_may_keep_its_old_value_in_a_comment():
+    assert parse(b"rate: 1e-5 #3e-5", "a.yaml") == {"rate": "1e-5"}
+
+
 def test_ordinary_aliases_work():
     assert parse(b"a: &a [1, &b x]\nb: [*a, *a, *b]", "a.yaml")["b"] == [[1, "x"], [1, "x"], "x"]

@@ -65,7 +65,7 @@ def load_description(path: Path) -> Schema:
 
 
 def parse_description(source: bytes, name: object) -> Schema:
-    document = parse(source, name, _is_option, prose=("samples", "options", "say", "label", "title", "colour"))
+    document = parse(source, name, _is_text, prose=("samples", "options", "say", "label", "title", "colour"))
     with blaming(source, name):
         return read_description(document)
 
@@ -93,9 +93,12 @@ def read_description(document: Any) -> Schema:
     return Schema(document["name"], title, collections, source=document, **looks)
 
 
-def _is_option(place: Place) -> bool:
-    """Whether it is in one of a field's lists."""
-    return place[2:3] == ("fields",) and isinstance(place[-1], int)
+def _is_text(place: Place) -> bool:
+    """Whether it is in one of a field's lists, or is a sample's title."""
+    match place[2:]:
+        case ("fields", *_, int()) | ("samples", int()) | ("samples", int(), 0):
+            return True
+    return False
 
 
 def _spoken(name: str) -> str:

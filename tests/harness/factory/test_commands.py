@@ -231,7 +231,7 @@ def test_each_environment_finds_only_its_own_tasks_and_no_repeat_that_was_set_as
         (folder / name).mkdir()
         (folder / name / "a.md").write_text("It reaches 1240 degrees.")
     for name, documents in {"a": "kilns", "b": "kilns", "c": "ovens"}.items():
-        (folder / f"{name}.yaml").write_text(question(documents))
+        (folder / f"{name}.yaml").write_text(question(documents).replace("research", "Research"))
     for example in ("rubrics/release-notes.yaml", "factory/library.yaml", "factory/specs.yaml"):
         shutil.copy(EXAMPLES / example, folder)
     assert [Path(row["path"]).name for row in tasks("dedupe", folder)["duplicates"]] == ["b.yaml"]
