@@ -49,7 +49,7 @@ def _headline(finding: Finding, style: Style, message: str = "") -> str:
 
 @lru_cache(maxsize=1)
 def _from_here(root: str, path: str) -> str:
-    return os.path.relpath(os.path.join(root, path))
+    return path.replace("/", os.sep) if root == os.getcwd() else os.path.relpath(os.path.join(root, path))
 
 
 def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[str]:

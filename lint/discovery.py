@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, wraps
 from typing import TypeVar
 
 from agentlint.lint.inline import import_targets, possible_imports
-from agentlint.lint.lines import MAX_LINES, split_lines
+from agentlint.lint.lines import MAX_LINES, count_lines
 from agentlint.lint.parse import parse
 from agentlint.lint.patterns import matches
 from agentlint.lint.repository import Repository, UnreadableFile
@@ -82,7 +82,7 @@ class Guidance:
         if path not in self._files:
             try:
                 text = self._read(path)
-                if text and len(text) > MAX_LINES and len(split_lines(text)) > MAX_LINES:
+                if text and len(text) > MAX_LINES and count_lines(text) > MAX_LINES:
                     raise UnreadableFile(path, f"has more than the limit of {MAX_LINES:,} lines")
             except UnreadableFile as error:
                 self.unreadable[path], text = error, None
@@ -117,7 +117,11 @@ class Guidance:
         """Each file in the repository that `path` imports with `@`, and the passage that does so."""
         file = self.file(path)
         # Most files with an `@` import nothing, and need not be parsed to show it.
-        if not (file and any(self.resolve_import(path, target) for target in possible_imports(file.text))):
+        if not (
+            file
+            and "@" in file.text
+            and any(self.resolve_import(path, target) for target in possible_imports(file.text))
+        ):
             return
         for passage in file.passages:
             for target in import_targets(passage.text) if passage.is_prose or passage.kind == "heading" else ():

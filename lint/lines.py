@@ -13,6 +13,11 @@ def split_lines(text: str) -> list[str]:
     return LINE.findall(text) if any(map(text.__contains__, OTHER_BREAKS)) else text.splitlines(keepends=True)
 
 
+def count_lines(text: str) -> int:
+    breaks = text.count("\n") + ("\r" in text and text.count("\r") - text.count("\r\n"))
+    return breaks + (text[-1:] not in "\r\n")
+
+
 def newline_of(text: str, default: str = "\n") -> str:
     """The line ending that most of `text` uses."""
     windows = text.count("\r\n")

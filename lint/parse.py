@@ -1,6 +1,7 @@
 """Reads a text as a guidance file, and finds passages in it."""
 
 from bisect import bisect_left, bisect_right
+from functools import cached_property
 from operator import attrgetter
 
 from agentlint.lint.lines import BOM, split_lines
@@ -11,9 +12,23 @@ LEARNED_START = "<!-- agentlint:learned"
 LEARNED_END = "<!-- /agentlint:learned"
 
 
+class _File(GuidanceFile):
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.text.removeprefix(BOM))
+
+    @cached_property
+    def body_start(self) -> int:
+        rows = range(1, len(self.lines)) if opens_frontmatter(self.lines) else ()
+        return next((row + 1 for row in rows if self.lines[row].rstrip() == "---"), 0)
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return cut_into_passages(self)
+
+
 def parse(path: str, kind: FileKind, text: str) -> GuidanceFile:
-    lines = split_lines(text.removeprefix(BOM))
-    return GuidanceFile(path, kind, text, lines, _frontmatter_length(lines), cut_into_passages)
+    return _File(path, kind, text)
 
 
 def reparse(file: GuidanceFile, text: str) -> GuidanceFile:
@@ -38,9 +53,3 @@ def passages_on(file: GuidanceFile, line: int, end_line: int) -> list[Passage]:
 
 def opens_frontmatter(lines: list[str]) -> bool:
     return bool(lines) and lines[0].rstrip() == "---"
-
-
-def _frontmatter_length(lines: list[str]) -> int:
-    if not opens_frontmatter(lines):
-        return 0
-    return next((row + 1 for row in range(1, len(lines)) if lines[row].rstrip() == "---"), 0)

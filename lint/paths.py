@@ -64,8 +64,16 @@ class Paths:
 
     @_noted
     def has_file(self, path: str) -> bool:
-        """A link and a submodule are files too."""
+        """Links and submodules count."""
         return path in self.files
+
+    @_noted
+    def is_beyond_a_file(self, path: str) -> bool:
+        """As what is in a submodule is, or at the far end of a link."""
+        while path := path.rpartition("/")[0]:
+            if path in self.files:
+                return True
+        return False
 
     @_noted
     def has_folder(self, path: str) -> bool:
@@ -104,7 +112,8 @@ class Paths:
 
     @_noted
     def files_ending(self, endings: tuple[str, ...]) -> list[str]:
-        return sorted({path for path in self.listed if path.endswith(endings)})
+        names = [name for name in self.index[1] if name.endswith(endings)]
+        return sorted(self.files.intersection(path for name in names for path in self.index[1][name]))
 
     def _with_name_from(self, start: str) -> Iterator[str]:
         names = self._names_in_order

@@ -64,7 +64,7 @@ class Repository(Paths):
 
     def ignored_among(self, paths: Collection[str]) -> set[str]:
         """What is listed is not ignored. What lies beyond a link or in a submodule may be, and counts as such."""
-        beyond = {path for path in paths if any(map(self.has_file, upwards(path.rstrip("/"))[1:]))}
+        beyond = {path for path in paths if self.is_beyond_a_file(path.rstrip("/"))}
         asked = [path for path in paths if path not in beyond]
         matched = ignored_among(self.root, self.is_git, asked)
         if matched is None:  # git can say nothing of one of them

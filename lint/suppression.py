@@ -37,7 +37,7 @@ class Directive(NamedTuple):
 
 class Suppressions:
     def __init__(self, file: GuidanceFile) -> None:
-        self.directives = list(_directives(file)) if "agentlint" in file.text.lower() else []
+        self.directives = list(_directives(file)) if "<!--" in file.text and "agentlint" in file.text.lower() else []
         self._stretches: dict[str | None, list[range]] = {}  # by rule: "" for every rule, and None for archiving
         for one in sorted(self.directives, key=lambda one: one.lines.start):
             for scope in (None,) if one.keeps else one.rules or ("",):

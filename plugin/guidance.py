@@ -1,6 +1,6 @@
 """Guidance as rules see it, and what they say about it. Lines count from 1, and ranges include their end."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -43,17 +43,26 @@ class Passage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GuidanceFile:
+class GuidanceFile(ABC):
+    """Made by `agentlint.lint.parse.parse`, which works out each property when it is first wanted."""
+
     path: str  # relative to the repository, links resolved
     kind: FileKind
     text: str  # exactly as saved
-    lines: list[str]  # with their endings, without a byte order mark
-    body_start: int  # how many lines the frontmatter takes
-    _cut: Callable[["GuidanceFile"], list[Passage]]
 
     @cached_property
-    def passages(self) -> list[Passage]:
-        return self._cut(self)
+    @abstractmethod
+    def lines(self) -> list[str]:
+        """With their endings, without a byte order mark."""
+
+    @cached_property
+    @abstractmethod
+    def body_start(self) -> int:
+        """How many lines the frontmatter takes."""
+
+    @cached_property
+    @abstractmethod
+    def passages(self) -> list[Passage]: ...
 
 
 class Edit(NamedTuple):

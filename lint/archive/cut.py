@@ -1,6 +1,7 @@
 """Takes passages out of a file's text, and proves that nothing else changed its meaning."""
 
 from collections.abc import Collection, Container, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from agentlint.lint.archive.numbering import renumber, renumberable, series_in, without_number
@@ -11,6 +12,7 @@ from agentlint.lint.parse import reparse
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 MAX_ATTEMPTS = 25  # each parses the file again
+_as_written = attrgetter("kind", "level", "text")
 
 
 class Piece(NamedTuple):
@@ -79,7 +81,7 @@ def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: Guidanc
     origins: dict[int | None, int | None] = {}
     for old, new in zip(survivors, after.passages, strict=False):
         joins_two_lists = new.list_line and origins.setdefault(new.list_line, old.list_line) != old.list_line
-        if joins_two_lists or shape(old) != shape(new):
+        if joins_two_lists or (_as_written(old) != _as_written(new) and shape(old) != shape(new)):
             return old.position
     return None if len(survivors) == len(after.passages) else len(before.passages)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 ASCII_TO_WORDS = bytes(ord(chr(code).lower() if chr(code).isalnum() else " ") for code in range(128)) * 2
+OTHER_LETTER = re.compile(r"[^\x00-\x7f\W]")
 RUN = r"[a-z0-9]+|[^\W_a-z0-9]+"
 LONGEST_TERM = 10
 SINGULAR_ENDINGS = ("ss", "us", "is", "ws", "js", "os")
@@ -13,8 +14,8 @@ SINGULAR_ENDINGS = ("ss", "us", "is", "ws", "js", "os")
 
 @lru_cache(maxsize=16_384)
 def words_of(text: str) -> tuple[str, ...]:
-    if text.isascii():
-        return tuple(map(stem, text.encode().translate(ASCII_TO_WORDS, b"'").decode().split()))
+    if text.isascii() or not OTHER_LETTER.search(text := text.replace("’", "")):
+        return tuple(map(stem, text.encode("ascii", "replace").translate(ASCII_TO_WORDS, b"'").decode().split()))
     words: list[str] = []
     for chunk in text.split():
         words += _words_in(chunk)
@@ -23,7 +24,7 @@ def words_of(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=65_536)
 def _words_in(chunk: str) -> list[str]:
-    runs = re.findall(RUN, chunk.lower().replace("'", "").replace("’", ""))
+    runs = re.findall(RUN, chunk.lower().replace("'", ""))
     return [word for run in runs for word in (_translated(run) if is_east_asian(run[0]) else (stem(run),))]
 
 

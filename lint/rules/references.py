@@ -183,10 +183,7 @@ def _may_exist(repository: Repository, place: str) -> bool:
         return True
     if repository.has_file(place):
         return repository.exists(".git/info/sparse-checkout")
-    while place := posixpath.dirname(place):
-        if repository.has_file(place) or place == ".git":  # a submodule or a link
-            return True
-    return False
+    return place.startswith(".git/") or repository.is_beyond_a_file(place)
 
 
 def _is_tail(repository: Repository, text: str) -> bool:
