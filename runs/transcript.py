@@ -15,7 +15,7 @@ INJECTED = re.compile(
     r"Base directory for this skill|This session is being continued|\[Request interrupted|Stop hook feedback)"
 )
 # These may stand before what the user typed, in the same message.
-PREAMBLE = re.compile(r"(?:\s*+<(system[_-](?:instruction|reminder)s?|ide_\w{1,30})>.*?</\1>)++", re.S)
+PREAMBLE = re.compile(r"\A(?:\s*+<(system[_-](?:instruction|reminder)s?|ide_\w{1,30})>.*?</\1>)++", re.S)
 TASK_TAGS = ("<pr_description>", "<uploaded_files>")
 
 

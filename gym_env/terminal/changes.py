@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 CLUTTER = (".git", "__pycache__", ".pytest_cache", "node_modules")
 MAX_TEXT, MAX_FILE, MAX_TOTAL = 2**20, 2**26, 2**28
 PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
-TOO_LARGE = re.compile(r"^Binary files .* and (.*) differ$", re.MULTILINE)
-_PAYLOAD = re.compile(r"^(GIT binary patch\n)(?:.+\n)+\n", re.MULTILINE)
+TOO_LARGE = re.compile(r"^Binary files (?=.* differ$).* and (.*) differ$", re.MULTILINE)
+_PAYLOAD = re.compile(r"^(GIT binary patch\n)(?:.+\n)++\n?", re.MULTILINE)
 
 
 class Entry(NamedTuple):
