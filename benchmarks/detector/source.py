@@ -1,4 +1,4 @@
-"""Writes the fitted model as Python. Trees run five times as fast as code as they do as data."""
+"""Writes the fitted model as Python. Trees run about three times as fast as code as they do as data."""
 
 from collections.abc import Sequence
 from typing import Any
