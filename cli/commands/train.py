@@ -54,7 +54,7 @@ def command(
     interrupted, the same command goes on from the last checkpoint.
     """
     require_extra("train", "accelerate", "gymnasium", "matplotlib", "peft", "pydantic", "tensorboard", "torch")
-    from agentlint.gym_env.desktop.yaml_file import dump
+    from agentlint.gym_env.yaml_text import dump
     from agentlint.harness.training.recipe import read_recipe
 
     recipe = read_recipe(file, dict(map(_change, changes)))
@@ -89,7 +89,7 @@ def command(
 
 
 def _change(text: str) -> tuple[str, Any]:
-    from agentlint.gym_env.desktop.yaml_file import parse
+    from agentlint.gym_env.yaml_data import parse
 
     key, has_value, value = text.partition("=")
     if not has_value:

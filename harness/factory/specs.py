@@ -4,7 +4,7 @@ from pathlib import Path
 
 from agentlint.gym_env.desktop.apps import mock_apps
 from agentlint.gym_env.desktop.hub.entry import find_entry
-from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, check_version, under
+from agentlint.gym_env.yaml_checks import Mistake, blaming, check, check_version, under
 from agentlint.gym_env.yaml_data import parse
 from agentlint.gym_env.yaml_text import read_bytes
 from agentlint.harness.factory.candidate import App

@@ -8,7 +8,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, parse, read_bytes
+from agentlint.gym_env.yaml_checks import Mistake, blaming
+from agentlint.gym_env.yaml_data import parse
+from agentlint.gym_env.yaml_text import read_bytes
 from agentlint.harness.condenser.condenser import LEAST_THRESHOLD
 from agentlint.plugin.errors import AgentlintError
 

@@ -122,7 +122,8 @@ def _research_sources(names: Sequence[str], recipe: Recipe) -> list[Source]:
 
 
 def _desktop_sources(names: Sequence[str], _: Recipe) -> list[Source]:
-    from agentlint.gym_env.desktop import catalogue, yaml_file
+    from agentlint.gym_env.desktop import catalogue
+    from agentlint.gym_env.yaml_data import parse
 
     sources = []
     for name in names or catalogue.DEFAULT_TASKS:
@@ -131,7 +132,7 @@ def _desktop_sources(names: Sequence[str], _: Recipe) -> list[Source]:
             sources += [_given(each, each, varies=True) for each in found]
             continue
         for file in catalogue.task_files(path) if path.is_dir() else [path]:
-            task = yaml_file.parse(file.read_bytes(), file)
+            task = parse(file.read_bytes(), file)
             template = task.get("template")
             sources.append(_given(file, template or str(file), varies=not template and "choose" in task))
     return sources

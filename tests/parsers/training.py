@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from agentlint.gym_env.desktop.yaml_file import dump
+from agentlint.gym_env.yaml_text import dump
 from agentlint.harness.training.demonstrations import from_file
 from agentlint.harness.training.recipe import read_recipe
 from agentlint.plugin.errors import AgentlintError

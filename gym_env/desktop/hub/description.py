@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, TYPES, Button, Collection, Field, Item, Schema
-from agentlint.gym_env.desktop.yaml_file import Mistake, blaming, check, check_version, under
+from agentlint.gym_env.yaml_checks import Mistake, blaming, check, check_version, under
 from agentlint.gym_env.yaml_data import Place, parse
 from agentlint.gym_env.yaml_text import read_bytes
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from agentlint.gym_env.desktop import task_file, yaml_file
+from agentlint.gym_env import yaml_checks
+from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.hub.entry import Entry
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
 from agentlint.gym_env.errors import TaskError
@@ -94,7 +95,7 @@ class DesktopWorkshop:
 
     def _edited(self, original: State, edits: Any, which: str) -> State:
         state = deepcopy(original)
-        yaml_file.check(f'"{which}"', edits, dict.fromkeys(self.schema.collections, dict))
+        yaml_checks.check(f'"{which}"', edits, dict.fromkeys(self.schema.collections, dict))
         for name, items in edits.items():
             for key, fields in items.items():
                 if fields is None:
@@ -103,7 +104,7 @@ class DesktopWorkshop:
                 if not isinstance(fields, dict):
                     raise TaskError(f"{which}.{name}.{key} must be an object of fields, or null")
                 item = state[name].get(key) or self._blank(self.schema.collections[name], original)
-                yaml_file.check(f"{which}.{name}.{key}", fields, dict.fromkeys(item, object))
+                yaml_checks.check(f"{which}.{name}.{key}", fields, dict.fromkeys(item, object))
                 state[name][key] = item | fields
         if problems := self.schema.problems(state):
             raise TaskError(f"in the {which} state, {problems[0]}")

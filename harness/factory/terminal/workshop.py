@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from random import Random
 from typing import Any
 
-from agentlint.gym_env.desktop.yaml_file import check
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.definition import TESTS, VERIFIER_LOGS
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
+from agentlint.gym_env.yaml_checks import check
 from agentlint.harness.factory.parts import Brief, Fault, Probe, Spec, State, World
 from agentlint.harness.factory.playing import play
 from agentlint.harness.factory.terminal import compose, score

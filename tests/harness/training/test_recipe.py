@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from agentlint.gym_env.desktop.yaml_file import dump
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
+from agentlint.gym_env.yaml_text import dump
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.training.recipe import Recipe, read_recipe
 from agentlint.harness.training.tasks import Split

@@ -14,8 +14,8 @@ import tokenizers
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from agentlint.gym_env.desktop.yaml_file import dump
 from agentlint.gym_env.terminal.task import TerminalTask
+from agentlint.gym_env.yaml_text import dump
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.scene import Limits
 from agentlint.harness.training.recipe import read_recipe

@@ -9,9 +9,6 @@ import yaml
 
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.yaml_data import Place
-from agentlint.gym_env.yaml_data import parse as parse
-from agentlint.gym_env.yaml_text import dump as dump
-from agentlint.gym_env.yaml_text import read_bytes as read_bytes
 
 _KINDS = {
     str: "text",
