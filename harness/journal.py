@@ -11,7 +11,7 @@ import filelock
 import orjson
 
 from agentlint.lint.private import refuse_committed
-from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.errors import AgentlintError, newer_version
 from agentlint.runs.folder import make_private
 
 VERSION = 1
@@ -67,7 +67,7 @@ def open_journal(folder: Path) -> Iterator[Journal]:
     try:
         with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as connection:
             if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-                raise AgentlintError(f"{file}: was written by a newer agentlint (version {version}); upgrade agentlint")
+                raise AgentlintError(newer_version(file, version))
             connection.executescript(SCHEMA)
             yield Journal(connection)
     except sqlite3.Error as error:

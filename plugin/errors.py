@@ -11,3 +11,8 @@ class PluginError(AgentlintError):
 
 class SetupError(AgentlintError):
     """This machine lacks something. The message says how to get it."""
+
+
+def newer_version(place: object, version: object) -> str:
+    """Why something that was stored cannot be opened."""
+    return f"{place}: was written by a newer agentlint (version {version}); upgrade agentlint"

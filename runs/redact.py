@@ -1,13 +1,15 @@
 """Takes secrets, e-mail addresses and home folder names out of a run before it is stored."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.secrets import find_in_logs
 
+What = TypeVar("What")
 REDACTED = "[redacted]"
 MAX_OUTPUT = 32_000
 SECRET_NAME = re.compile(r"(?i)(?:token|secret|password|passwd|api[_-]?key|authorization)$")
@@ -97,13 +99,22 @@ def find_addresses(text: str) -> list[tuple[int, int]]:
 
 
 def swapped(text: str, swaps: list[tuple[int, int, str]]) -> str:
-    """Stretches that overlap become one, and the first gives its new text."""
     pieces, position = [], 0
-    for start, end, new in sorted(swaps, key=lambda swap: swap[0]):
-        if start >= position:
-            pieces += [text[position:start], new]
-        position = max(position, end)
+    for start, end, new in without_overlaps(swaps):
+        pieces += [text[position:start], new]
+        position = end
     return "".join(pieces) + text[position:]
+
+
+def without_overlaps(spans: Iterable[tuple[int, int, What]]) -> list[tuple[int, int, What]]:
+    """In order. Those that overlap become one, which the first names."""
+    merged: list[tuple[int, int, What]] = []
+    for start, end, what in sorted(spans, key=lambda span: span[0]):
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
+        else:
+            merged.append((start, end, what))
+    return merged
 
 
 def _clip(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.errors import AgentlintError, newer_version
 from agentlint.plugin.run import Outcome, Run
 from agentlint.runs import codec
 from agentlint.runs.compression import zstd
@@ -168,7 +168,7 @@ def open_store(folder: Path, mode: Literal["write", "read", "scratch"] = "write"
             connection = stack.enter_context(_connect(file if mode == "write" or file.exists() else ""))
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > VERSION:
-                raise AgentlintError(f"{file}: was written by a newer agentlint (version {version}); upgrade agentlint")
+                raise AgentlintError(newer_version(file, version))
             if mode == "scratch":
                 original, connection = connection, stack.enter_context(_connect(""))
                 original.backup(connection)

@@ -6,6 +6,7 @@ import click
 
 from agentlint.cli.output import count, format_option, paint, print_json, warn
 from agentlint.cli.tasks._shared import require_factory
+from agentlint.plugin.words import one_line, shortened
 
 
 @click.command("list")
@@ -74,8 +75,7 @@ def _print(rows: list[dict[str, Any]], noun: str) -> None:
         if row.get("problem"):
             warn(row["problem"], "error")
         else:
-            text = " ".join((row.get("summary") or row["instruction"]).split())
-            text = text if len(text) <= room else f"{text[: room - 1]}…"
+            text = shortened(one_line(row.get("summary") or row["instruction"]), room)
             click.echo(f"{paint(row['name'].ljust(width), bold=True)}  {paint(text)}")
     templates = {row["template"] for row in rows if row.get("template")}
     click.echo(count(len(rows), noun) + f" of {count(len(templates), 'template')}" * bool(templates) + ".")

@@ -16,6 +16,7 @@ from agentlint.gym_env.terminal.definition import DIRECTORY, TESTS, VERIFIER_LOG
 from agentlint.gym_env.terminal.files import Files, copy_files, names_in, passes_a_link, remove, write_files
 from agentlint.gym_env.terminal.setup_record import load_setup
 from agentlint.plugin.documents import load_toml
+from agentlint.plugin.errors import newer_version
 
 VERSION = 1
 NETWORK_MODES = ("no-network", "public", "allowlist")
@@ -175,7 +176,7 @@ def _wants_network(config: "_Config", by_default: bool) -> bool:
 
 def _refuse_unsupported(folder: Path, config: "_Config") -> None:
     if (version := config.get("metadata.agentlint.version", int, VERSION)) > VERSION:
-        raise TaskError(f"{config.file}: was written by a newer agentlint (version {version}); upgrade agentlint")
+        raise TaskError(newer_version(config.file, version))
     needs = {
         "several steps": config.get("steps", list, []),
         "Docker Compose": any((folder / "environment").glob("docker-compose.y*ml")),

@@ -6,6 +6,7 @@ from agentlint.harness.scene import Ending
 from agentlint.plugin.errors import SetupError
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.models.endpoint import is_overflow
+from agentlint.plugin.words import one_line
 
 CANNOT_START = (126, 127)
 KILLED = 137
@@ -22,11 +23,11 @@ def ending_of(name: str, ended: Exit, gateway: Gateway, breakdown: str) -> tuple
         if is_too_long and meter.turns:
             return "context", ""
         cause = f"answered {failure.status}" if failure.status else "failed"
-        fault = f"{name}: {upstream.address} {cause}: {_one_line(failure.message[:4000])[:500]}"
+        fault = f"{name}: {upstream.address} {cause}: {one_line(failure.message[:4000])[:500]}"
         if failure.is_lasting and not meter.turns and not is_too_long:
             raise ModelError(fault)
         return "fault", fault
-    said = _one_line((ended.stderr.strip() or ended.stdout)[-4000:])[-500:] or "it printed nothing"
+    said = one_line((ended.stderr.strip() or ended.stdout)[-4000:])[-500:] or "it printed nothing"
     if gateway.refused:
         said += f" (not granted with --allow-host: {', '.join(list(gateway.refused)[:5])})"
     if ended.status in CANNOT_START and not meter.turns and not meter.ending:
@@ -41,7 +42,3 @@ def ending_of(name: str, ended: Exit, gateway: Gateway, breakdown: str) -> tuple
     if ended.status == KILLED:
         return ("resources", "") if ended.limit else ("fault", f"{name} was killed, perhaps for lack of memory: {said}")
     return ("fault", f"{name} exited with status {ended.status}: {said}") if ended.status else ("finished", "")
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 from agentlint.gym_env.words import folded, sentences, terms
 from agentlint.harness.condenser.history import Event
-from agentlint.harness.condenser.state import Claim, one_line
+from agentlint.harness.condenser.state import Claim
+from agentlint.plugin.words import one_line
 
 LONGEST_CLAIM = 400
 SHORT_OUTPUT = 200

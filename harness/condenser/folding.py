@@ -8,8 +8,9 @@ from agentlint.gym_env.rubrics.citations import bears_out
 from agentlint.gym_env.words import folded
 from agentlint.harness.condenser.evidence import LONGEST_CLAIM, Evidence
 from agentlint.harness.condenser.history import Event
-from agentlint.harness.condenser.state import STANDINGS, Claim, Standing, one_line
+from agentlint.harness.condenser.state import STANDINGS, Claim, Standing
 from agentlint.harness.replies import json_in
+from agentlint.plugin.words import one_line
 
 SYSTEM = """\
 You keep the notes of an agent whose history is about to be cleared. You get its task, its notes so far and its latest \

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agentlint.harness.condenser.state import one_line
 from agentlint.plugin.model import Message, ToolCall
+from agentlint.plugin.words import one_line
 
 LONGEST_LABEL = 100
 _HIT = re.compile(r"^\[([^\]\n]+)\]", re.MULTILINE)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from agentlint.plugin.words import one_line
+
 Standing = Literal["trusted", "contradicted", "uncertain"]
 STANDINGS: tuple[Standing, ...] = ("trusted", "contradicted", "uncertain")  # of duplicates, the earliest here wins
 OPENING = (
@@ -49,10 +51,6 @@ class State:
             if claims := [claim for claim in self.claims if claim.standing == standing]:
                 lines += [HEADINGS[standing], *_listed(claims)]
         return "\n".join(lines)
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _listed(claims: Iterable[Claim]) -> Iterable[str]:

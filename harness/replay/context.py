@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from agentlint.plugin.model import Message, Tool, ToolCall
+from agentlint.plugin.models.conversation import NO_RESULT
 from agentlint.plugin.run import Run, Step
 from agentlint.runs.importers.mini_swe_agent import FENCE
 from agentlint.runs.transcript import INJECTED
 
-NO_RESULT = "(no result was recorded)"
 HEADING = "This project's guidance:\n\n"
 # The group is the guidance, as Codex (now and formerly), Claude Code and our own loop put it into a conversation.
 LOGGED_GUIDANCE = re.compile(

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from agentlint.harness.replay.encoded import encode, find_encoded
 from agentlint.harness.replay.escapes import through_escapes
@@ -14,7 +14,7 @@ from agentlint.harness.replay.identifiers import find_identifiers, identity_of
 from agentlint.harness.replay.names import find_names
 from agentlint.harness.replay.personal import is_everyday
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.redact import REDACTED, SECRET_NAME, swapped
+from agentlint.runs.redact import REDACTED, SECRET_NAME, swapped, without_overlaps
 
 # They keep the shape of what they stand for, so that a model has less reason to see a test in them.
 STAND_INS = {
@@ -46,7 +46,6 @@ MAX_SPREAD = 2000
 MAX_REMEMBERED = 20_000
 MAX_ENCODINGS = 2  # Base64 inside Base64
 ENCODED = "encoded"
-What = TypeVar("What")
 Found = tuple[int, int, tuple[str, str]]  # where it is written, its kind, and how it reads
 _remembered: dict[tuple[int, int, tuple[str, ...]], list[Found]] = {}
 
@@ -124,7 +123,7 @@ class Identities:
         key = (hash(text), len(text), self._name_models)
         if (merged := _remembered.get(key)) is None:
             found = through_escapes(self._search, text)
-            merged = _merged(one for one in found if one[2][0] != ENCODED)
+            merged = without_overlaps(one for one in found if one[2][0] != ENCODED)
             merged += (one for one in found if one[2][0] == ENCODED)
             if len(_remembered) >= MAX_REMEMBERED:
                 _remembered.clear()
@@ -133,7 +132,7 @@ class Identities:
 
     def _search(self, text: str) -> list[Found]:
         found = find_identifiers(text) + [name for model in self._name_models for name in find_names(text, model)]
-        plain = [(start, end, (kind, text[start:end])) for start, end, kind in _merged(found)]
+        plain = [(start, end, (kind, text[start:end])) for start, end, kind in without_overlaps(found)]
         return plain + [(start, end, (ENCODED, read)) for start, end, read in find_encoded(text)]
 
     def _rewrite_run(self, run: Run, rewrite: Callable[[str], str]) -> Run:
@@ -193,14 +192,3 @@ def _occurrences(swaps: Mapping[str, str], text: str) -> list[tuple[int, int, st
             if WORD_START.match(text, start) and WORD_END.match(text, start + len(old)):
                 found.append((start, start + len(old), swaps[old]))
     return found
-
-
-def _merged(spans: Iterable[tuple[int, int, What]]) -> list[tuple[int, int, What]]:
-    """In order. Those that overlap become one, which the first names."""
-    merged: list[tuple[int, int, What]] = []
-    for start, end, what in sorted(spans, key=lambda span: span[0]):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
-        else:
-            merged.append((start, end, what))
-    return merged

@@ -23,7 +23,7 @@ from agentlint.harness.replay.estimates import (
 from agentlint.harness.replay.plan import Plan
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, Setup
 from agentlint.harness.replay.tally import LOOKS_LIKE_A_TEST, Tally
-from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.errors import AgentlintError, newer_version
 
 VERSION = 1
 Result = dict[str, Any]
@@ -101,7 +101,7 @@ def read_result(path: Path) -> Result:
     except (ValueError, LookupError, TypeError) as error:
         raise AgentlintError(f"{path}: is not the result of a replay") from error
     if version != VERSION:
-        raise AgentlintError(f"{path}: was written by a newer agentlint (version {version}); upgrade agentlint")
+        raise AgentlintError(newer_version(path, version))
     return result
 
 

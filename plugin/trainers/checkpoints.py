@@ -13,7 +13,7 @@ import safetensors.torch
 import torch
 
 from agentlint.plugin.cores.loading import saving
-from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.errors import AgentlintError, newer_version
 from agentlint.plugin.trainers.policy import Policy
 
 VERSION = 2  # version 1 lacks `held_out`
@@ -48,7 +48,7 @@ def state_of(checkpoint: Path) -> dict[str, Any]:
     with reading(checkpoint):
         state: dict[str, Any] = json.loads((checkpoint / STATE).read_bytes())
         if (version := state.pop("version")) > VERSION:
-            raise AgentlintError(f"{checkpoint}: was written by a newer agentlint (version {version}); upgrade it")
+            raise AgentlintError(newer_version(checkpoint, version))
     return state
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from agentlint.harness.replay.changes import changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
+from agentlint.plugin.words import one_line, shortened
 from agentlint.runs.programs import LOOKING, Words, program_of
 from agentlint.runs.shell import parse
 
@@ -96,5 +97,4 @@ def _created(step: Step) -> list[str]:
 
 
 def brief(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= MAX_EVIDENCE else line[: MAX_EVIDENCE - 1] + "…"
+    return shortened(one_line(text), MAX_EVIDENCE)
