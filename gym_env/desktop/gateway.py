@@ -1,6 +1,5 @@
 """The one thing that a desktop's browser can reach: a folder, or one port of this machine."""
 
-import select
 import socket
 import threading
 from contextlib import suppress
@@ -8,6 +7,8 @@ from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from typing import Any
+
+from agentlint.gym_env.sockets import relay
 
 
 class Gateway:
@@ -43,23 +44,10 @@ class Gateway:
             if isinstance(self._source, Path):
                 _FolderHandler(client, ("", 0), None, directory=str(self._source))  # type: ignore[arg-type]
             else:
-                _relay(client, self._source)
+                with socket.create_connection(("localhost", self._source)) as server:
+                    server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    relay(client, server)
         self._clients.discard(client)
-
-
-def _relay(client: socket.socket, port: int) -> None:
-    with socket.create_connection(("localhost", port)) as server:
-        server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        ends = {client.fileno(): (client, server), server.fileno(): (server, client)}
-        poll = select.poll()
-        for descriptor in ends:
-            poll.register(descriptor, select.POLLIN)
-        while True:
-            for descriptor, _ in poll.poll():
-                source, sink = ends[descriptor]
-                if not (data := source.recv(1 << 16)):
-                    return
-                sink.sendall(data)
 
 
 class _FolderHandler(SimpleHTTPRequestHandler):

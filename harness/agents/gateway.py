@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 import httpx2
 import orjson
 
+from agentlint.gym_env.sockets import relay
 from agentlint.harness.agents.meter import Failure, Meter
 from agentlint.harness.agents.options import Host
 from agentlint.harness.agents.providers import Provider, Receipt, receipt_of
@@ -126,7 +127,7 @@ class Gateway:
                 _Request(client, self)
             else:
                 with self.holding(server := socket.create_connection(("localhost", port), CONNECT_SECONDS)):
-                    _join(client, server)
+                    relay(client, server)
 
 
 class _Request(BaseHTTPRequestHandler):
@@ -150,7 +151,7 @@ class _Request(BaseHTTPRequestHandler):
             return
         with self._gateway.holding(server):
             self.wfile.write(b"HTTP/1.1 200 Connected\r\n\r\n")
-            _join(self.connection, server)
+            relay(self.connection, server)
 
     def do_GET(self) -> None:
         gateway = self._gateway
@@ -283,18 +284,3 @@ def _shared_client(*, is_local: bool) -> httpx2.Client:
 def _offers_tools(body: bytes) -> bool:
     request = parse_json(body)
     return not isinstance(request, Mapping) or bool(request.get("tools"))
-
-
-def _join(one: socket.socket, other: socket.socket) -> None:
-    def pump(source: socket.socket, sink: socket.socket) -> None:
-        with contextlib.suppress(OSError):
-            while data := source.recv(1 << 16):
-                sink.sendall(data)
-        with contextlib.suppress(OSError):
-            sink.shutdown(socket.SHUT_WR)
-
-    other.settimeout(None)
-    back = threading.Thread(target=pump, args=(other, one), daemon=True)
-    back.start()
-    pump(one, other)
-    back.join()
