@@ -14,8 +14,9 @@ from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.files import names_in, read_plain
 from agentlint.gym_env.terminal.harbor import load_task, write_task
 from agentlint.gym_env.terminal.scratch import Scratch
+from agentlint.harness.git_output import LINK
 from agentlint.harness.journal import key_of
-from agentlint.harness.mining.history import LINK, Blob, Commit, Tree, tree_of, write_tree
+from agentlint.harness.mining.history import Blob, Commit, Tree, tree_of, write_tree
 from agentlint.harness.mining.installed import import_path
 from agentlint.harness.mining.leaks import added_lines, copy_of_answer, instruction_from
 from agentlint.harness.mining.roles import is_protected, is_runnable_test, is_test, is_work

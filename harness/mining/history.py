@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from typing import NamedTuple
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.files import check_name, passes_a_link
 from agentlint.gym_env.terminal.git import git
+from agentlint.harness.git_output import LINK, SUBMODULE, batch_contents, tree_entries
 
-LINK, SUBMODULE = 0o120000, 0o160000
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1"}
 
 
@@ -54,17 +54,19 @@ def commits(root: Path, revision: str, most: int) -> Iterator[Commit]:
 
 def tree_of(root: Path, commit: str) -> Tree:
     """Not `git archive`, which leaves out what is marked export-ignore: often the tests."""
-    entries = {}
-    for row in filter(None, git(root, "ls-tree", "-r", "-z", commit, environment=_OFFLINE).split(b"\0")):
-        facts, _, path = row.partition(b"\t")
-        mode, _, identity = facts.split()
-        name = os.fsdecode(path)
-        if int(mode, 8) != SUBMODULE and not {".git", ".agentlint"} & set(name.lower().split("/")):
-            check_name(name)
-            entries[name] = int(mode, 8), identity
-    asked = b"".join(identity + b"\n" for _, identity in entries.values())
-    contents = _contents(git(root, "cat-file", "--batch", stdin=asked, environment=_OFFLINE))
-    return {name: Blob(mode, content) for (name, (mode, _)), content in zip(entries.items(), contents, strict=True)}
+    entries = {
+        name: entry
+        for name, entry in tree_entries(git(root, "ls-tree", "-rz", commit, environment=_OFFLINE)).items()
+        if entry.mode != SUBMODULE and not {".git", ".agentlint"} & set(name.lower().split("/"))
+    }
+    asked = "".join(f"{entry.id}\n" for entry in entries.values()).encode()
+    contents, tree = batch_contents(git(root, "cat-file", "--batch", stdin=asked, environment=_OFFLINE)), {}
+    for (name, entry), content in zip(entries.items(), contents, strict=True):
+        check_name(name)
+        if content is None:
+            raise TaskError("the clone lacks some of a commit's files: mine in a full clone")
+        tree[name] = Blob(entry.mode, content)
+    return tree
 
 
 def write_tree(tree: Tree, folder: Path) -> None:
@@ -79,14 +81,3 @@ def write_tree(tree: Tree, folder: Path) -> None:
         if not passes_a_link(folder, name) and not (folder / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).symlink_to(os.fsdecode(blob.content))
-
-
-def _contents(batch: bytes) -> Iterable[bytes]:
-    position = 0
-    while position < len(batch):
-        start = batch.index(b"\n", position) + 1
-        size = batch[position:start].split()[-1]
-        if not size.isdigit():
-            raise TaskError("the clone lacks some of a commit's files: mine in a full clone")
-        position = start + int(size) + 1
-        yield batch[start : position - 1]

@@ -6,7 +6,8 @@ import shlex
 import tarfile
 from collections.abc import Collection, Iterable, Sequence
 
-from agentlint.harness.mining.history import LINK, Tree
+from agentlint.harness.git_output import LINK
+from agentlint.harness.mining.history import Tree
 from agentlint.harness.mining.roles import PROTECTED, SOURCE_FOLDERS
 
 VERSION = 2  # of the verifier

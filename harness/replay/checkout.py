@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from agentlint.harness.git_output import LINK, tree_entries
 from agentlint.harness.replay.course import Course, spares
 from agentlint.harness.replay.deidentify import Identities
 from agentlint.lint.listing import git
@@ -56,10 +57,7 @@ def commit_at(root: Path, sha: str) -> Commit | None:
     """None if this clone does not hold it."""
     if not re.fullmatch(r"[0-9a-f]{7,64}", sha) or (tree := git(root, "ls-tree", "-rlz", sha)).returncode:
         return None
-    files = {}
-    for entry in os.fsdecode(tree.stdout).split("\0")[:-1]:
-        facts, _, path = entry.partition("\t")
-        files[path] = int(size) if facts.startswith("100") and (size := facts.split()[3]).isdigit() else None
+    files = {path: None if entry.mode == LINK else entry.size for path, entry in tree_entries(tree.stdout).items()}
     return Commit(root, sha, files)
 
 

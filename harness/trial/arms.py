@@ -1,6 +1,5 @@
 """The versions of the guidance that a trial compares. Making one never writes to the checkout."""
 
-import io
 import os
 import posixpath
 import re
@@ -9,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentlint.harness.git_output import LINK, SUBMODULE, batch_contents, tree_entries
 from agentlint.harness.guidance import Briefing, Snapshot, briefing_of, ignored_guidance, snapshot
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
@@ -139,22 +139,17 @@ def commit_of(repository: Repository, revision: str) -> str:
 def _at_revision(repository: Repository, revision: str) -> Snapshot:
     if not (commit := commit_of(repository, revision)):
         raise AgentlintError(f"'{revision}' is no arm: name {NONE}, {WORKING}, a git revision or {WITHOUT}PATH:LINE")
-    blobs, link_paths = {}, []
-    for entry in os.fsdecode(git(repository.root, "ls-tree", "-rz", commit).stdout).split("\0")[:-1]:
-        facts, _, path = entry.partition("\t")
-        mode, kind, blob = facts.split()
-        if kind == "blob":
-            blobs[path] = blob
-            link_paths += [path] * (mode == "120000")
+    entries = tree_entries(git(repository.root, "ls-tree", "-rz", commit).stdout)
+    blobs = {path: entry.id for path, entry in entries.items() if entry.mode != SUBMODULE}
+    link_paths = [path for path, entry in entries.items() if entry.mode == LINK]
 
     def read(paths: Sequence[str]) -> list[bytes]:
         asked = "".join(f"{blobs[path]}\n" for path in paths).encode()
-        answer, contents = io.BytesIO(git(repository.root, "cat-file", "--batch", stdin=asked).stdout), []
+        answers, contents = batch_contents(git(repository.root, "cat-file", "--batch", stdin=asked).stdout), []
         for path in paths:
-            header = answer.readline().split()
-            if len(header) != 3:
+            if (content := next(answers, None)) is None:
                 raise AgentlintError(f"{revision}:{path}: is not in this clone; fetch it first")
-            contents.append(answer.read(int(header[2]) + 1)[:-1])
+            contents.append(content)
         return contents
 
     links = dict(zip(link_paths, map(os.fsdecode, read(link_paths)), strict=True))
