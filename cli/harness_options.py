@@ -13,6 +13,7 @@ from agentlint.cli.agent_options import agent_options, take_agent
 from agentlint.cli.model_options import Amount, Command, Count, model_options
 
 INTERRUPTED = 130
+USUAL_WORKERS = 4
 
 
 def can_be_written(file: Path) -> bool:

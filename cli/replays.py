@@ -4,25 +4,27 @@ import contextlib
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import click
 import orjson
 
+from agentlint.cli.harness_options import INTERRUPTED, USUAL_WORKERS
 from agentlint.cli.output import count, paint, print_json, warn
 from agentlint.cli.replay_flags import Flags
+from agentlint.cli.replay_plans import Input, announce, is_sent, planned, preview
 from agentlint.cli.session import Session, open_session
-from agentlint.cli.trials import COLOURS, INTERRUPTED, USUAL_WORKERS, print_table
+from agentlint.cli.tables import COLOURS, print_table
 from agentlint.harness.executor import Executor
 from agentlint.harness.journal import FILE_NAME, open_journal
 from agentlint.harness.replay import summary
 from agentlint.harness.replay.gate import check_gates
 from agentlint.harness.replay.logs import Sampling, Source, files_source, with_shared_refusals
-from agentlint.harness.replay.plan import Plan, make_plan
+from agentlint.harness.replay.plan import Plan
 from agentlint.harness.replay.record import write_turn
 from agentlint.harness.replay.result import Result, back_test, read_result, result_of
 from agentlint.harness.replay.running import Means, run_replay
@@ -30,19 +32,10 @@ from agentlint.harness.replay.setup import LOGGED, Setup
 from agentlint.harness.report.page import Heading, Paragraph, Table
 from agentlint.harness.trial.budget import Budget
 from agentlint.lint.private import run_store
-from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 
 FOLDER = ".agentlint/replay"
 RESULT, TURNS = "result.json", "turns.jsonl"
-
-
-class Input(NamedTuple):
-    """The logs to replay, or the later ones of a back-test."""
-
-    logs: Sequence[Path]
-    source: Source
-    setup: Setup
 
 
 def replay(flags: Flags) -> int:
@@ -64,12 +57,12 @@ def replay(flags: Flags) -> int:
     if flags.later:
         inputs.append(Input(flags.later, _source(session, flags.later), _later(session, flags, setup, forecast)))
     if flags.dry_run or flags.preview:
-        _preview(session, flags, inputs)
+        preview(session, flags, inputs)
         return 0
-    plans = [_planned(one) for one in inputs]
-    if sending := [(one.setup, plan) for one, plan in zip(inputs, plans, strict=True) if _is_sent(one.setup)]:
+    plans = [planned(one) for one in inputs]
+    if sending := [(one.setup, plan) for one, plan in zip(inputs, plans, strict=True) if is_sent(one.setup)]:
         for its_setup, plan in sending:
-            _announce(session, plan, its_setup, to_stderr=True)
+            announce(session, plan, its_setup, to_stderr=True)
         if not flags.yes and sys.stdin.isatty() and not click.confirm("Send?", default=False, err=True):
             return INTERRUPTED
     if forecast:
@@ -149,80 +142,12 @@ def _back_test(later: Input, plan: Plan, forecast: Result, means: Means) -> dict
     return back_test(forecast, result_of(later.setup, plan, tally, stopped, {}))
 
 
-def _is_sent(setup: Setup) -> bool:
-    return bool(setup.arms or setup.deviations)
-
-
 def _source(session: Session, logs: Sequence[Path]) -> Source:
     def stored(_: Counter[str]) -> Iterator[Run]:
         with run_store(session.repository, "read") as store:
             yield from store.runs()
 
     return with_shared_refusals(files_source(logs, session.plugins.load_all("importers")) if logs else stored)
-
-
-def _planned(given: Input, show: Callable[[dict[str, Any]], object] | None = None) -> Plan:
-    plan = make_plan(given.source, given.setup, show if _is_sent(given.setup) else None)
-    if not plan.turns:
-        place = ", ".join(map(str, given.logs)) or "the run store"
-        why = (
-            f"left out: {summary.counted(left)}"
-            if (left := +plan.census.left_out)
-            else "name logs, or use `runs import`"
-        )
-        raise AgentlintError(f"{place}: holds no conversation to replay; {why}")
-    return plan
-
-
-def _preview(session: Session, flags: Flags, inputs: Sequence[Input]) -> None:
-    with click.open_file(flags.preview or os.devnull, "wb") as file:
-        plans = [
-            _planned(one, lambda line: file.write(orjson.dumps(line, str, orjson.OPT_APPEND_NEWLINE))) for one in inputs
-        ]
-    if flags.output_format == "json" and flags.preview != "-":
-        names = ("conversations", "turns", "first_tokens", "whole_tokens", "hidden")
-        first, *later = (
-            {name: getattr(plan, name) for name in names}
-            | {"left_out": +plan.census.left_out, "models": _receivers(one.setup) if _is_sent(one.setup) else {}}
-            for one, plan in zip(inputs, plans, strict=True)
-        )
-        return print_json(first | {"back_test": later[0]} if later else first)
-    for one, plan in zip(inputs, plans, strict=True):
-        if _is_sent(one.setup):
-            _announce(session, plan, one.setup, to_stderr=flags.preview == "-")
-            click.echo(f"Given stand-ins: {summary.counted(plan.hidden) or 'nothing'}.", err=flags.preview == "-")
-    advice = "" if flags.preview else " --preview FILE writes out what would be."
-    return click.echo(f"Nothing was sent.{advice}", err=flags.preview == "-")
-
-
-def _announce(session: Session, plan: Plan, setup: Setup, *, to_stderr: bool) -> None:
-    lines = [f"Planned {count(plan.turns, 'turn')} of {count(plan.conversations, 'conversation')}."]
-    lines += [f"Left out: {summary.counted(left)}."] if (left := +plan.census.left_out) else []
-    lines += [f"  {role}: {model}" for role, model in _receivers(setup).items()]
-    lines += [f"  connector: {name}" for name in session.plugins.announced("connectors")]
-    lines += [f"The first requests hold about {plan.first_tokens:,} tokens."] if setup.arms else []
-    if plan.whole_tokens > plan.first_tokens:
-        lines[-1] += (
-            f" Turns as long as the logged ones would read about {plan.whole_tokens:,}, and the simulator more."
-        )
-    if setup.deviations:
-        lines += [
-            f"The judge is asked {count(plan.turns * len(setup.deviations) * (len(setup.arms) + 1), 'question')}."
-        ]
-    for line in lines:
-        click.echo(paint(line), err=to_stderr)
-
-
-def _receivers(setup: Setup) -> dict[str, str]:
-    specs = {name: arm.model for name, arm in setup.arms.items()}
-    named = {**specs, "simulator": setup.simulating_model, "judge": setup.judge}
-    # An address may hold a password.
-    return {
-        role: spec.name
-        + (f" at {spec.base_url.split('://')[-1].split('/')[0].split('@')[-1]}" if spec.base_url else "")
-        for role, spec in named.items()
-        if spec
-    }
 
 
 @contextlib.contextmanager

@@ -12,18 +12,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.harness_options import INTERRUPTED as INTERRUPTED
-from agentlint.cli.harness_options import attempt_options, can_be_written, executor_options
+from agentlint.cli.harness_options import INTERRUPTED, USUAL_WORKERS, attempt_options, can_be_written, executor_options
 from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.model_options import Amount, Command, Count
 from agentlint.cli.output import count, paint, warn
 from agentlint.cli.session import Session
+from agentlint.cli.tables import COLOURS, print_table
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.harness.attempt import Attempt
-    from agentlint.harness.report.page import Table
     from agentlint.harness.tasks import NamedTask
     from agentlint.harness.trial.arms import Arm
     from agentlint.harness.trial.plan import Plan
@@ -31,8 +30,6 @@ if TYPE_CHECKING:
 
 FOLDER = ".agentlint/trials"
 MAX_RUNS = 100_000
-USUAL_WORKERS = 4
-COLOURS = {"": None, "good": "green", "bad": "red", "warning": "yellow"}
 POSITIVE = Count(1)
 OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
     ("--tasks", "sources"): {"multiple": True, "metavar": "TASKS", "help": "Folders or names.  [default: mined ones]"},
@@ -218,15 +215,3 @@ def _folder(session: Session) -> Path:
 
 def _report(session: Session, setup: Setup) -> Path:
     return setup.report or _folder(session) / "report.html"
-
-
-def print_table(table: Table) -> None:
-    rows = [
-        [paint(c if isinstance(c, str) else c.text + f" ({c.note})" * bool(c.note)) for c in row]
-        for row in (table.columns, *table.rows)
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for index, row in enumerate(rows):
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        click.echo(paint(f"  {line}", dim=not index))
-    click.echo()

@@ -23,7 +23,7 @@ from agentlint.gym_env.sockets import relay
 from agentlint.harness.agents.meter import Failure, Meter
 from agentlint.harness.agents.options import Host
 from agentlint.harness.agents.providers import Provider, Receipt, receipt_of
-from agentlint.plugin.models.endpoint import LOOPBACK
+from agentlint.plugin.models.access import LOOPBACK
 from agentlint.runs.logfile import parse_json
 from agentlint.runs.redact import REDACTED
 

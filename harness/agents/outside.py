@@ -20,7 +20,7 @@ from agentlint.harness.guidance import Briefing, briefing_in
 from agentlint.harness.scene import Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
 from agentlint.plugin.model import ModelError, ModelSpec
-from agentlint.plugin.models.endpoint import check_address, find_access
+from agentlint.plugin.models.access import check_address, find_access
 from agentlint.plugin.run import Outcome, Run, Step
 
 DEFAULT_SECONDS = 3600

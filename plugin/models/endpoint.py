@@ -1,23 +1,23 @@
-"""A provider's address and key, the SDK client that talks to it, and what its errors mean."""
+"""The SDK client that talks to a provider, and what its errors mean."""
 
 import json
 import os
 import re
 import ssl
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
 from agentlint.plugin.extras import require_extra
 from agentlint.plugin.model import ContextOverflow, ModelError, ModelSpec, ModelUnavailable, ToolsUnsupported
+from agentlint.plugin.models.access import LOOPBACK, find_access
 
 CONNECT_SECONDS = 10
 LONGEST_RETRY_AFTER = 120  # seconds; Anthropic's SDK would sleep for as many days as it is told to
 # Failed connections in a row after which a server counts as absent: at first, and once it has answered.
 ATTEMPTS_TO_FIND, ATTEMPTS_TO_FIND_AGAIN = 2, 15
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Compatible servers share no error codes, so their words are all there is to go by.
 OVERFLOW = re.compile(
     r"context[ _](length|window|size|limit)|(prompt|input) is too long|max(imum)?[ _-]model[ _-]len"
@@ -53,33 +53,6 @@ class Provider:
     connect: Callable[..., Any]  # takes the SDK's module and the client's arguments
     base_error: str
     account_headers: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Access:
-    url: str
-    official: bool  # the provider's own address
-    trusted: bool  # that, or the address that the environment pairs with the provider's key
-    variable: str
-    key: str = field(repr=False)  # empty where none is to be sent
-
-
-def find_access(spec: ModelSpec, address: str, address_variable: str, keys: Collection[str]) -> Access:
-    """Where to send requests, and with which key. Those in the variables `keys` go only to a trusted address."""
-    paired = os.environ.get(address_variable) or address
-    url = check_address(spec.base_url or paired)
-    official = _origin(url) == _origin(address)
-    trusted = official or _origin(url) == _origin(paired)
-    variables = [spec.key_env] if spec.key_env else keys if trusted else []
-    variable = next((name for name in variables if os.environ.get(name, "").strip()), "")
-    key = os.environ.get(variable, "").strip()
-    if not key and (official or spec.key_env):
-        # Not its name: someone may have given the key itself there.
-        where = "the variable that --key-env names" if spec.key_env else next(iter(keys))
-        raise ModelError(f"{spec.name} needs a key: set {where}")
-    if not (key.isascii() and key.isprintable()):
-        raise ModelError(f"{variable} holds characters that no key has")
-    return Access(url, official, trusted, variable, key)
 
 
 class Endpoint:
@@ -188,20 +161,6 @@ def may_pass(status: int) -> bool:
     return status in (408, 409, 429, 499) or (status >= 500 and status != 501)
 
 
-def check_address(url: str) -> str:
-    """The message never repeats the address, which may hold a password."""
-    try:
-        parts = urlsplit(url := url.strip())
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-    except ValueError:
-        usable = False
-    if not usable:
-        raise ModelError("a model's address looks like http://localhost:11434/v1")
-    if "@" in parts.netloc or parts.query:
-        raise ModelError("a model's address is stored and printed, so it takes no password or query: use --key-env")
-    return url
-
-
 def _encoded(value: Any) -> bytes:
     """Half of a surrogate pair, as of an emoji that was cut in two, can be neither sent nor stored."""
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
@@ -212,11 +171,6 @@ def _is_short(wait: str) -> bool:
         return float(wait) <= LONGEST_RETRY_AFTER
     except ValueError:  # a date
         return False
-
-
-def _origin(url: str) -> tuple[str, str]:
-    parts = urlsplit(url.strip().lower())
-    return parts.scheme, parts.netloc
 
 
 def _account_headers(provider: Provider) -> list[str]:
