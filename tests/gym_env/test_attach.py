@@ -8,6 +8,7 @@ import pytest
 from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import SetupError, TaskError
+from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def screen(tmp_path, monkeypatch):
             server.terminate()
 
 
-def test_it_types_into_the_users_program(screen, tmp_path, patient, eventually):
+def test_it_types_into_the_users_program(screen, tmp_path, patient):
     note = tmp_path / "note.txt"
     note.write_text("")
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "DISPLAY": screen, "LANG": "C.UTF-8"}

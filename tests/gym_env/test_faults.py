@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from agentlint.gym_env.desktop.env import DesktopEnv
+from tests.waiting import eventually
 
 PARTS = {"X server": "Xvfb", "browser": "--kiosk", "page": "--type=renderer", "worker": "desktop.worker"}
 
@@ -25,7 +26,7 @@ def gone(processes):
 
 @pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["dead", "frozen"])
 @pytest.mark.parametrize("part", PARTS)
-def test_a_fault_truncates_and_the_next_reset_recovers(desk, eventually, part, harm):
+def test_a_fault_truncates_and_the_next_reset_recovers(desk, part, harm):
     desk.open("mail/star")
     everything = desk.processes()
     for process in desk.processes(PARTS[part]):
@@ -70,7 +71,7 @@ def test_a_state_that_cannot_be_read_is_a_fault(desk):
     assert "data is not defined" in info["fault"]
 
 
-def test_nothing_outlives_a_killed_parent(eventually):
+def test_nothing_outlives_a_killed_parent():
     code = """from agentlint.gym_env.desktop.env import DesktopEnv
 env = DesktopEnv(timeout=120)
 env.reset()
@@ -91,7 +92,7 @@ input()"""
     eventually(gone(everything))
 
 
-def test_a_forgotten_environment_stops_its_desktop(eventually, patient):
+def test_a_forgotten_environment_stops_its_desktop(patient):
     env = DesktopEnv("editor/append-line", **patient)
     env.reset()
     everything = psutil.Process(env.pid).children(recursive=True)

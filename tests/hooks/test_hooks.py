@@ -1,11 +1,11 @@
 import json
-import time
 from functools import partial
 
 import pytest
 
 from agentlint.runs.folder import STORE, start_of
 from tests.runs.logs import claude_records, jsonl, sh, user, write_sessions
+from tests.waiting import eventually
 
 SETTINGS = {
     "claude-code": ".claude/settings.local.json",
@@ -21,15 +21,6 @@ def fire(project, agent, event, **payload):
     command = json.loads(project.read(SETTINGS[agent]))["hooks"][event][-1]["hooks"][0]["command"]
     stdin = json.dumps({"session_id": "s", "cwd": str(project.root), "hook_event_name": event, **payload})
     return project.call("sh", "-c", command, stdin=stdin).stdout
-
-
-def eventually(look):
-    """Hooks leave their work to other processes."""
-    for _ in range(200):
-        if found := look():
-            return found
-        time.sleep(0.1)
-    pytest.fail("the hook's work was never done")
 
 
 def imported(project, name):

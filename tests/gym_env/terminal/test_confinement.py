@@ -12,6 +12,7 @@ from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandboxes import Plan, bubblewrap
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.task import Setup, TerminalTask
+from tests.waiting import eventually
 
 BY_FILE = "if test -f done; then echo 1; else echo 0; fi > /logs/verifier/reward.txt; sleep 0.1"
 
@@ -134,7 +135,7 @@ def test_nothing_is_left_behind(terminal, scratch):
     assert process.num_fds() <= descriptors + 3
 
 
-def test_a_killed_owner_leaves_no_process_and_its_folder_is_swept(scratch, eventually):
+def test_a_killed_owner_leaves_no_process_and_its_folder_is_swept(scratch):
     start = "from agentlint.gym_env.terminal.env import TerminalEnv; env = TerminalEnv(); env.reset(); "
     die = "env.step('sleep 600.75 &'); import os; os.kill(os.getpid(), 9)"
     environment = {"TMPDIR": str(scratch), "PATH": "/usr/bin:/bin"}
