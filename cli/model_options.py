@@ -28,7 +28,7 @@ class Amount(click.FloatRange):
         return number
 
 
-def model_options(flag: str = "model", *, help: str, required: bool = False) -> Callable[[Command], Command]:
+def model_options(flag: str = "model", *, help: str) -> Callable[[Command], Command]:
     """Adds `--FLAG` and its companions, and passes the command one `ModelSpec`, or None, under that name.
 
     The companions of `--model` have no prefix, as in `--base-url`; those of `--judge` do, as in `--judge-base-url`.
@@ -60,6 +60,6 @@ def model_options(flag: str = "model", *, help: str, required: bool = False) -> 
         decorated: Command = with_spec
         for name, options in reversed(companions.items()):
             decorated = click.option(f"--{prefix}{name}", **options)(decorated)
-        return click.option(f"--{flag}", metavar="PROVIDER:MODEL", required=required, help=help)(decorated)
+        return click.option(f"--{flag}", metavar="PROVIDER:MODEL", help=help)(decorated)
 
     return decorate

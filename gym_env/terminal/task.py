@@ -46,9 +46,7 @@ def find_tasks(sources: TaskSource, *, seed: int = 0, variants: int = 1) -> list
     return tasks
 
 
-def repository_task(
-    root: str | Path, instruction: str, test: str | None = None, *, setup: Setup | None = None
-) -> TerminalTask:
+def repository_task(root: str | Path, instruction: str, test: str | None = None) -> TerminalTask:
     """A copy of a checkout as it stands, less its history and what git ignores. `test` is the command that scores."""
     root = Path(root).resolve()
     listed = split_names(git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
@@ -62,7 +60,6 @@ def repository_task(
         source=root,
         source_names=tuple(sorted(names)),
         git=True,
-        setup=setup,
         hidden=(root,),
     )
 

@@ -40,19 +40,18 @@ class Span(NamedTuple):
     tone: Tone = ""
 
 
-def interval_plot(panels: Mapping[str, Sequence[Span]], caption: str = "", *, reference: float | None = 0) -> Figure:
-    """Panels side by side, by title, with a row for each label and a line at `reference`."""
+def interval_plot(panels: Mapping[str, Sequence[Span]], caption: str = "") -> Figure:
+    """Panels side by side, by title, with a row for each label and a line at 0."""
     labels = list(dict.fromkeys(span.label for spans in panels.values() for span in spans))
     svg = io.StringIO()
     with _panels(list(panels), labels, svg) as row:
         for axes, spans in zip(row, panels.values(), strict=True):
             marks = [x for span in spans for x in (span.value, span.low, span.high) if math.isfinite(x)]
-            marks += [] if reference is None else [reference]
+            marks += [0]
             left, right = min(marks, default=0), max(marks, default=0)
             room = (right - left) / 10 or 1
             axes.set_xlim(left := left - room, right := right + room)
-            if reference is not None:
-                axes.axvline(reference, color="#98a2b0", linewidth=1)
+            axes.axvline(0, color="#98a2b0", linewidth=1)
             for label, value, low, high, tone in spans:
                 y = labels.index(label)
                 axes.plot([max(low, left), min(high, right)], [y, y], color=COLOURS[tone], linewidth=2)
