@@ -150,18 +150,27 @@ def attend(
     if tree_pass.memory:
         keys, values = tree_pass.memory.keep(keys, values)
     heads, key_heads = query.shape[1], key.shape[1]
-    outputs = []
+    window, outputs = options["sliding_window"] if "sliding_window" in options else _window_of(module), []
     for block in tree_pass.blocks:
         # The heads that share keys go in as more queries, so that the keys need no repeating.
         attended = torch.nn.functional.scaled_dot_product_attention(
             query[:, :, block.queries].reshape(1, key_heads, -1, query.shape[-1]),
             keys.index_select(0, block.keys).transpose(0, 1)[None],
             values.index_select(0, block.keys).transpose(0, 1)[None],
-            block.mask(heads // key_heads, options.get("sliding_window")),
+            block.mask(heads // key_heads, window),
             scale=options.get("scaling"),
         )
         outputs.append(attended.reshape(1, heads, -1, value.shape[-1]).transpose(1, 2))
     return torch.cat(outputs, dim=1), None
+
+
+def _window_of(module: Any) -> int | None:
+    """Qwen2-MoE and PhiMoE pass no window: they put it only into the mask, which the tree replaces."""
+    config: Any = getattr(module, "config", None)
+    if not hasattr(type(config), "sliding_window"):  # a stray key in config.json, which the model ignores
+        return None
+    kinds = getattr(config, "layer_types", None)
+    return None if kinds and kinds[module.layer_idx] != "sliding_attention" else config.sliding_window
 
 
 AttentionInterface.register(ATTENTION, attend)

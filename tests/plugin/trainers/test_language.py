@@ -20,6 +20,8 @@ MODELS = [
     ("qwen3", {"num_hidden_layers": 2}),
     ("mistral", {"sliding_window": 5}),
 ]
+EXPERTS = {"sliding_window": 5, "num_hidden_layers": 2, "num_experts_per_tok": 2}
+QWEN_EXPERTS = {"num_experts": 2, "moe_intermediate_size": 8, "shared_expert_intermediate_size": 8}
 
 
 @pytest.fixture(autouse=True)
@@ -80,6 +82,20 @@ def test_sampling_together_gives_what_each_row_would_sample_alone(kind, settings
             *before, sampled = cursors[index].row.tokens
             chances = (stock(torch.tensor([before])).logits[0, -1].detach() / 0.3).softmax(-1)
             assert sampled == draw(chances.cumsum(0), twins[index])
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("qwen2_moe", EXPERTS | QWEN_EXPERTS | {"use_sliding_window": True}),
+        ("phimoe", EXPERTS | {"num_local_experts": 2}),
+        ("llama", {"sliding_window": 5}),
+    ],
+)
+def test_a_window_counts_exactly_where_the_models_own_mask_has_one(kind, settings, tmp_path):
+    name, row = tiny_model(tmp_path, kind, **settings), branching_rows()[0]
+    [(_, scored)] = LanguagePolicy(name, CPU).log_probs([row], builtins.echo.targets, 1)
+    torch.testing.assert_close(scored[scored != 0], alone(load_model(name), row, 1))
 
 
 def test_what_is_shared_or_cached_is_not_computed_again(tmp_path):
