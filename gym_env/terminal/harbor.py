@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Mapping
@@ -64,7 +65,7 @@ def load_task(folder: str | Path) -> TerminalTask:
     return TerminalTask(
         instruction,
         verifier=verifier,
-        solution=_take_script(solution_files, "solve.sh", folder / "solution"),
+        solution=_with_variables(_take_script(solution_files, "solve.sh", folder / "solution"), config),
         name=config.get("metadata.agentlint.name", str, folder.name),
         template=config.get("metadata.agentlint.template", str, ""),
         tests=tests,
@@ -165,6 +166,16 @@ def _start(folder: Path, config: "_Config", directory: str) -> tuple[Path | None
     return None, environment
 
 
+def _with_variables(solution: str, config: "_Config") -> str:
+    """Only the solution gets `solution.env`. A task works without its solution, so it is not refused over these."""
+    variables = config.variables("solution.env", needed=False)
+    if not (solution and variables):
+        return solution
+    first_line = solution[: solution.find("\n") + 1] if solution.startswith("#!") else ""
+    export = shlex.join(["export", *(f"{name}={value}" for name, value in variables.items())])
+    return f"{first_line}{export}\n{solution.removeprefix(first_line)}"
+
+
 def _wants_network(config: "_Config", by_default: bool) -> bool:
     usual = "public" if config.get("environment.allow_internet", bool, by_default) else "no-network"
     baseline = config.get("environment.network_mode", str, usual)
@@ -182,6 +193,7 @@ def _refuse_unsupported(folder: Path, config: "_Config") -> None:
         "Docker Compose": any((folder / "environment").glob("docker-compose.y*ml")),
         "a Windows container": config.get("environment.os", str, "linux").lower() != "linux",
         "a GPU": config.get("environment.gpus", int, 0),
+        "a TPU": config.get("environment.tpu", dict, {}),
         "MCP servers": config.get("environment.mcp_servers", list, []),
         "an image for its verifier": config.get("verifier.environment", dict, {})
         or (folder / "tests/Dockerfile").exists(),
@@ -210,14 +222,15 @@ class _Config:
             raise TaskError(f"{self.file}: {key} cannot be {json.dumps(value, default=str)}")
         return value
 
-    def variables(self, key: str) -> dict[str, str]:
+    def variables(self, key: str, *, needed: bool = True) -> dict[str, str]:
         """Harbor fills `${NAME}` from the host. A task gets none of the user's variables here, only its defaults."""
         variables = {}
         for name, value in self.get(key, dict, {}).items():
             from_host = _HOST_VARIABLE.fullmatch(str(value))
-            if from_host and from_host[2] is None:
+            if not from_host or from_host[2] is not None:
+                variables[name] = from_host[2] if from_host else str(value)
+            elif needed:
                 raise TaskError(f"{self.file}: {key} asks for this machine's ${from_host[1]}, which no task is given")
-            variables[name] = from_host[2] if from_host else str(value)
         return variables
 
 

@@ -32,6 +32,14 @@ def test_a_folder_written_by_hand(terminal, folder, start, ending):
     assert terminal(task).score() == 0
 
 
+def test_the_solution_alone_gets_its_variables(terminal, folder):
+    settings = BY_HAND["task.toml"] + '[solution.env]\nSAID = "hello Ada"\nKEY = "${API_KEY}"\n'
+    task = load_task(folder({"task.toml": settings, "solution/solve.sh": '#!/bin/bash\necho "$SAID$KEY" > out\n'}))
+    assert task.solution.startswith("#!/bin/bash\n")
+    assert terminal(task).solve() == 1
+    assert terminal(task).score('echo "$SAID" > out') == 0
+
+
 def test_a_written_task_works_the_same_and_can_be_written_again(terminal, tmp_path):
     [task] = find_tasks("project/repair-build")
     loaded = load_task(write_task(task, tmp_path / "first"))
@@ -67,6 +75,7 @@ def test_writing_replaces_nothing_but_a_task(tmp_path):
         ({"task.toml": "[[steps]]\nname = 'a'"}, "several steps"),
         ({"task.toml": "verifier.env.KEY = '${API_KEY}'"}, "API_KEY, which no task is given"),
         ({"task.toml": "metadata.agentlint.version = 99"}, "newer agentlint"),
+        ({"task.toml": "environment.tpu = {type = 'v4', topology = '2x2'}"}, "a TPU"),
         ({"environment/docker-compose.yaml": ""}, "Docker Compose"),
         ({"instruction.md": "\n"}, "is empty"),
         ({"tests/test.sh": ""}, r"test\.sh: is empty"),
