@@ -17,6 +17,7 @@ from agentlint.gym_env.terminal.files import digest_of
 
 PATIENCE = 60
 CONFINED = ("--rm", "--user=0:0", "--cap-drop=MKNOD", "--cap-drop=NET_RAW", "--security-opt=no-new-privileges")
+PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
 # The first process. It sends the signals that it is asked to, which works even when no new process can start. It ends
 # with its input, so also when we are killed, and hands root's files back to the user.
 KEEPER = """owner=$(stat -c %u:%g "$1")
@@ -75,6 +76,8 @@ class Engine:
 
 class Docker(Engine):
     program = "docker"
+    # Unless they are set, its client copies the proxies in ~/.docker/config.json, with their passwords.
+    options = tuple(f"--env={spell(name)}=" for name in PROXIES for spell in (str.upper, str.lower))
 
 
 class Podman(Engine):
