@@ -38,7 +38,7 @@ class FolderSearch(Index):
             try:
                 self._open(file)
             except sqlite3.DatabaseError as error:
-                if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                if type(error) is not sqlite3.DatabaseError:  # a subclass is a lock, a full disk or the like
                     raise
                 file.unlink()
                 self._open(file)

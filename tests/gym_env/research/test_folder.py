@@ -1,5 +1,7 @@
 import os
+import sqlite3
 import unicodedata
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -83,6 +85,14 @@ def test_the_index_is_kept_and_follows_changes(documents, monkeypatch):
 def test_a_damaged_index_is_made_again(documents):
     FolderSearch(documents).close()
     cache_file(documents).write_bytes(b"rubbish" * 1000)
+    assert found(FolderSearch(documents), "beech")
+
+
+def test_an_index_whose_words_are_damaged_is_made_again(documents):
+    FolderSearch(documents).close()
+    with closing(sqlite3.connect(cache_file(documents))) as index, index:
+        index.execute("UPDATE words_data SET block = x'ffffffffffffffffffffffff'")
+    (documents / "new.md").write_text("Hornbeam grows slowly.")
     assert found(FolderSearch(documents), "beech")
 
 
