@@ -22,15 +22,13 @@ def read(log: LogFile) -> Iterator[Run]:
         ours = _ours(document)
         if not str(document.get("schema_version")).startswith("ATIF-v1.") or ours.get("version", 0) > EXTRA_VERSION:
             raise UnreadableLog("is in a newer version of ATIF than this agentlint reads; upgrade agentlint")
-        agent, totals = document["agent"], document.get("final_metrics") or {}
+        agent = document["agent"]
         transcript = Transcript(str(agent["name"]))
         transcript.tools = list(agent.get("tool_definitions") or ())
         transcript.note(id=document.get("session_id"), model=agent.get("model_name"))
         transcript.note(**{fact: ours.get(fact) for fact in EXTRA_FACTS})
-        transcript.spend(None, totals.get("total_prompt_tokens"), totals.get("total_completion_tokens"))
-        log.each(partial(_take_step, transcript, ""), document["steps"])
-        for number, child in enumerate(document.get("subagent_trajectories") or (), 1):
-            log.each(partial(_take_step, transcript, str(child.get("trajectory_id") or number)), child["steps"])
+        _take_trajectory(log, transcript, "", document)
+        transcript.spend(None, _tokens("prompt_tokens", document), _tokens("completion_tokens", document))
         status = ours.get("outcome")
         outcome = Outcome(status, text_of(ours.get("evidence"))) if status in ("success", "failure") else Outcome()
         yield replace(transcript.run(), outcome=outcome)
@@ -38,6 +36,21 @@ def read(log: LogFile) -> Iterator[Run]:
 
 def _ours(record: Record) -> Record:
     return dict((record.get("extra") or {}).get("agentlint") or {})
+
+
+def _tokens(kind: str, trajectory: Record) -> int:
+    """The totals are optional, as is each step's count."""
+    if total := (trajectory.get("final_metrics") or {}).get(f"total_{kind}"):
+        return int(total)
+    metrics = (step.get("metrics") for step in trajectory["steps"] if isinstance(step, dict))
+    return sum(one[kind] for one in metrics if isinstance(one, dict) and isinstance(one.get(kind), int))
+
+
+def _take_trajectory(log: LogFile, transcript: Transcript, thread: str, trajectory: Record) -> None:
+    log.each(partial(_take_step, transcript, thread), trajectory["steps"])
+    for number, child in enumerate(trajectory.get("subagent_trajectories") or (), 1):
+        name = str(child.get("trajectory_id") or number)  # unique only among its siblings
+        _take_trajectory(log, transcript, f"{thread}/{name}" if thread else name, child)
 
 
 def _take_step(transcript: Transcript, thread: str, step: Record) -> None:

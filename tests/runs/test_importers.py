@@ -282,6 +282,20 @@ def test_two_conversations_that_share_an_id_are_both_kept(load):
     assert sorted(run.steps[-1].text for run in runs) == ["a", "b"]
 
 
+def test_atif_with_sub_agents_of_sub_agents_and_no_totals(load):
+    def trajectory(name, *children):
+        step = {"step_id": 1, "source": "agent", "message": name}
+        step["metrics"] = {"prompt_tokens": 7, "completion_tokens": 2}
+        facts = {"schema_version": "ATIF-v1.7", "trajectory_id": name, "agent": {"name": "a", "version": "1"}}
+        return facts | {"steps": [step], "subagent_trajectories": list(children)}
+
+    document = trajectory("main", trajectory("lead", trajectory("aide")))
+    Trajectory.model_validate(document)
+    (run,), _ = load({"t.json": json.dumps(document)})
+    assert [(step.thread, step.text) for step in run.steps] == [("", "main"), ("lead", "lead"), ("lead/aide", "aide")]
+    assert (run.input_tokens, run.output_tokens) == (7, 2)
+
+
 def test_a_newer_atif_is_refused(load):
     runs, report = load({"t.json": '{"schema_version": "ATIF-v2.0"}'})
     assert not runs and "newer version" in report.errors[0]
