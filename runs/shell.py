@@ -58,9 +58,11 @@ def _collect(node: Node, commands: list[Command], conditional: bool, depth: int)
     elif kind in OPERATORS and commands:
         commands[-1].then = OPERATORS[kind]
     elif kind == "file_redirect" and commands:
-        target = node.child_by_field_name("destination")
-        if target and any(child.type in (">", ">>", "&>", ">|") for child in node.children):
-            commands[-1].writes.append(_word(target))
+        # The grammar takes the arguments that follow a redirection for more destinations.
+        words = tuple(map(_word, node.children_by_field_name("destination")))
+        if any(child.type in (">", ">>", "&>", "&>>", ">|") for child in node.children):
+            commands[-1].writes += words[:1]
+        commands[-1].words += words[1:]
     elif kind in ("(", ")") and not conditional:
         commands.append(Command((kind,), then="&&" if kind == "(" else ";"))
         if kind == ")" and len(commands) > 1 and commands[-2].then == ";":

@@ -42,6 +42,12 @@ def test_the_commands_around_a_long_here_document_are_seen():
     assert [(command.words, command.writes) for command in commands] == [(("cat",), ["a.py"]), (("pytest",), [])]
 
 
+def test_arguments_may_follow_a_redirection():
+    commands = parse("git 2>/dev/null push --force && make &>> log test")
+    assert [command.words for command in commands] == [("git", "push", "--force"), ("make", "test")]
+    assert commands[1].writes == ["log"]
+
+
 def test_a_denied_command_did_not_fail():
     assert judge(parse("pytest"), Observation("The user rejected this.", None, True))[0].result == "unknown"
 
