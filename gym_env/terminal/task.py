@@ -10,7 +10,8 @@ from random import Random
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.definition import Setup, TerminalTask
 from agentlint.gym_env.terminal.git import git, split_names
-from agentlint.gym_env.terminal.harbor import is_task, load_task, write_task
+from agentlint.gym_env.terminal.harbor import is_task, load_task
+from agentlint.gym_env.terminal.harbor_writing import write_task
 from agentlint.gym_env.terminal.templates import TEMPLATES
 
 __all__ = ["TEMPLATES", "Setup", "TerminalTask", "find_tasks", "load_task", "repository_task", "select", "write_task"]

@@ -12,7 +12,8 @@ from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.terminal.definition import DIRECTORY, Setup, TerminalTask
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.files import names_in, read_plain
-from agentlint.gym_env.terminal.harbor import load_task, write_task
+from agentlint.gym_env.terminal.harbor import load_task
+from agentlint.gym_env.terminal.harbor_writing import write_task
 from agentlint.gym_env.terminal.scratch import Scratch
 from agentlint.harness.git_output import LINK
 from agentlint.harness.journal import key_of
