@@ -90,7 +90,8 @@ class _Cutter:
 
     def _quote(self, start: int, end: int) -> None:
         texts = [
-            text if name in ("Paragraph", "Heading", "Table") else None for name, text in _leaves_within(self.blocks)
+            text if name in ("Paragraph", "Heading") else _cells(text) if name == "Table" else None
+            for name, text in _leaves_within(self.blocks)
         ]
         text = re.sub(r"\n[ \t>]++", "\n", "\n".join(filter(None, texts)))
         # The definition of a link makes no block.
@@ -120,11 +121,22 @@ class _Cutter:
         self.passages.append(tuple.__new__(Passage, fields))  # in half the time of `Passage(...)`
 
     def _cover_up_to(self, end: int) -> None:
-        """For the definitions of links."""
-        if not is_blank("".join(self.lines[self.covered : end])):
-            rows = [row for row in range(self.covered, end) if not is_blank(self.lines[row])]
-            self.covered = rows[0]
-            self._add("other", self.line_ends[rows[0]] - 1, self.line_ends[rows[-1]], "")
+        """For the definitions of links. Each is a passage, or taking out what stands between two would join them."""
+        if is_blank("".join(self.lines[self.covered : end])):
+            return
+        spans: list[tuple[int, int]] = []
+        for row in (row for row in range(self.covered, end) if not is_blank(self.lines[row])):
+            runs_on = spans and spans[-1][1] == row - 1 and not self.lines[row].lstrip().startswith("[")
+            spans.append((spans.pop()[0] if runs_on else row, row))
+        for first, last in spans:
+            self.covered = first
+            self._add("other", self.line_ends[first] - 1, self.line_ends[last], "")
+
+
+def _cells(table: str) -> str:
+    """The kept list knows a quote by its words, which a table's rules are no part of."""
+    header, _, *rows = table.split("\n")
+    return "\n".join(row.lstrip("> \t").replace("|", " ") for row in (header, *rows)).strip()
 
 
 def _leaves_within(blocks: Iterator[Block]) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
+from agentlint.lint.archive.kept import kept_key
 from agentlint.lint.parse import parse
 
 PREFIXES = ["", "", "", "- ", "* ", "1. ", "2) ", "> ", "  ", "    ", "\t", "-\t"]
@@ -46,8 +47,14 @@ def test_blocks_agree_with_another_parser():
             [("item", 1, 1, "a"), ("table", 3, 4, "| b |\n|---|"), ("paragraph", 6, 6, "c")],
         ),
         ("\ud800\n", [("paragraph", 1, 1, "?")]),
+        ("[a]: b\n[c]:\n  d\n\n[e]: f", [("other", 1, 1, ""), ("other", 2, 3, ""), ("other", 5, 5, "")]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_places_and_texts(text, expected):
     assert [(p.kind, p.line, p.end_line, p.text) for p in passages_in(text)] == expected
+
+
+def test_a_quoted_table_keeps_the_key_that_kept_lists_hold():
+    (quote,) = passages_in("> Tools:\n>\n> | a | b |\n> |---|---|\n> | c | d |\n")
+    assert kept_key("AGENTS.md", quote) == "93adebda65e7eec3"

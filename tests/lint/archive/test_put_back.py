@@ -79,3 +79,13 @@ def test_what_would_swallow_its_new_neighbour_can_be_appended():
     with pytest.raises(AgentlintError, match=r"how the text around it reads.*--or-at-end"):
         put_back(edited, record, record.entries)
     assert put_back(edited, record, record.entries, or_at_end=True).text == "# T\n\n    code\n\nEnd\n\n- GO\n"
+
+
+def test_text_leaves_and_returns_between_two_link_definitions():
+    file = parse("AGENTS.md", "instructions", "[//]: # (start)\n\nGO\n\n[//]: # (end)\n")
+    made = cut(file, [1])
+    record = record_of(made, {}, ".", 1)
+    assert "GO" not in made.after.text
+    assert (
+        put_back(reparse(file, "# New\n\n" + made.after.text), record, record.entries).text == "# New\n\n" + file.text
+    )
