@@ -2,9 +2,11 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 
 CHARACTERS_PER_WORKER = 300_000
@@ -23,13 +25,16 @@ def workers_for(files: list[GuidanceFile]) -> int:
 
 def in_workers(work: Callable[[list[str]], T], files: list[GuidanceFile], workers: int) -> Iterator[T]:
     """What `work` gives for each batch of their paths. The caller must have no threads."""
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
     global _inherited
     _inherited = work
-    with ProcessPoolExecutor(workers, get_context("fork")) as pool:
-        yield from pool.map(_work_on, _batches(files, workers))
+    try:
+        with ProcessPoolExecutor(workers, get_context("fork"), _end_with_parent) as pool:
+            yield from pool.map(_work_on, _batches(files, workers))
+    except BrokenExecutor as error:
+        raise AgentlintError("a process that was checking files was killed, perhaps for want of memory") from error
 
 
 def _batches(files: list[GuidanceFile], workers: int) -> Iterator[list[str]]:
@@ -41,6 +46,18 @@ def _batches(files: list[GuidanceFile], workers: int) -> Iterator[list[str]]:
         if size >= max(left / (workers * SHARES_PER_WORKER), SMALLEST_BATCH) or file is files[-1]:
             yield batch
             left, size, batch = left - size, 0, []
+
+
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for ever, and so would whoever reads the program's output."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _work_on(paths: list[str]) -> Any:
