@@ -72,6 +72,7 @@ class Cache:
         return self._repository.still_answers(stored.answers)
 
     def knows(self, file: GuidanceFile) -> bool:
+        """It reads as the rules did, up to the first change, so it finds no unreadable file that they would not."""
         entry = self._entries.get(file.path)
         return entry is not None and all(self._digest_of(path) == then for path, then in entry[0].items())
 

@@ -78,7 +78,7 @@ class Guidance:
 
     def file(self, path: str) -> GuidanceFile | None:
         """The parsed file, or None if it is unreadable."""
-        self.repository.consulted.add(path)
+        self.repository.consulted[path] = None
         if path not in self._files:
             try:
                 text = self._read(path)
@@ -169,7 +169,7 @@ def once_per_guidance(function: Callable[[Guidance], T]) -> Callable[[Guidance],
     """Like `functools.cache`, but every caller is noted as having consulted the files that the first one did."""
 
     @lru_cache(maxsize=2)
-    def first_call(guidance: Guidance) -> tuple[T, set[str]]:
+    def first_call(guidance: Guidance) -> tuple[T, dict[str, None]]:
         with guidance.repository.noting() as consulted:
             return function(guidance), consulted
 

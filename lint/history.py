@@ -24,7 +24,7 @@ def deleted_in(repository: Repository, paths: Collection[str]) -> dict[str, str]
         return {}
     known = _deletions(repository)
     if paths:
-        repository.consulted.add(NOTE)
+        repository.consulted[NOTE] = None
     if new := {path for path in paths if path not in known}:
         # A deletion that has yet to be staged has "" for its commit.
         known.update({path: "" if repository.has_file(path) else None for path in new})
@@ -56,7 +56,7 @@ def command_renamed_to(
     repository: Repository, manifests: list[str], name: str, names_in: Callable[[str], Collection[str]]
 ) -> str | None:
     """The command that took the place of `name`, if one commit swapped just those two."""
-    repository.consulted.add(NOTE)
+    repository.consulted[NOTE] = None
     for commit, path in _changes(repository, "M", manifests, f"-S{name}"):
         texts = (git(repository.root, "cat-file", "blob", f"{at}:{path}").stdout for at in (f"{commit}^", commit))
         before, after = (set(names_in(text.decode(errors="replace"))) for text in texts)

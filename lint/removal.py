@@ -29,9 +29,11 @@ def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]
         from agentlint.lint.cache import Cache, read_stored
 
         cache = Cache(linter, read_stored(linter.guidance.repository.root))
+        unreadable = dict(linter.guidance.unreadable)
         # The cache does not say how many kept passages were skipped.
         with_kept = kept_list.files_in(linter.kept, files)
         files = [file for file in files if file in with_kept or not cache.knows(file) or cache.result(file).passages]
+        linter.guidance.unreadable = unreadable  # the cache also reads what only `check` has a use for
     return [certain_removal(linter, file) for file in files]
 
 

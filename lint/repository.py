@@ -36,7 +36,7 @@ class Repository(Paths):
         self._listing: Listing | None = None
         self._plain_folders = {""}
         self.answers: Answers = {}  # about the disk
-        self.consulted: set[str] = set()  # guidance files, since `noting` began
+        self.consulted: dict[str, None] = {}  # guidance files, in the order of reading, since `noting` began
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
@@ -106,9 +106,9 @@ class Repository(Paths):
         return earlier.items() <= self.answers.items()
 
     @contextlib.contextmanager
-    def noting(self) -> Iterator[set[str]]:
+    def noting(self) -> Iterator[dict[str, None]]:
         """Gathers what is consulted inside the block, apart from any block around it."""
-        outer, self.consulted = self.consulted, set()
+        outer, self.consulted = self.consulted, {}
         try:
             yield self.consulted
         finally:

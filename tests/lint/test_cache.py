@@ -130,6 +130,26 @@ def test_a_path_that_no_rule_asked_about_voids_nothing(large, checked, monkeypat
     assert checked == []
 
 
+def test_an_unreadable_file_that_is_no_longer_imported_is_not_reported(large):
+    pictures = [f"p{number}.png" for number in range(30)]  # so that no order of reading passes by luck
+    for picture in pictures:
+        large.write(picture, b"\xff")
+    large.write("AGENTS.md", "".join(f"@{picture}\n" for picture in pictures))
+    assert sum(finding.rule == "unreadable-file" for finding in check(large)[1]) == len(pictures)
+    large.write("AGENTS.md", ROOT)
+    assert "unreadable-file" not in {finding.rule for finding in check(large)[1]}
+
+
+def test_archive_says_the_same_after_a_check(large):
+    large.write("docs/more.md", "See @logo.png\n")
+    large.write("docs/logo.png", b"\xff")
+    before = large.run("archive", "--dry-run")
+    check(large)
+    after = large.run("archive", "--dry-run")
+    assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
+    assert "Follow best practices" in after.stdout
+
+
 def test_rules_ask_about_paths_only_through_noted_questions():
     folder = Path(cache.__file__).parent
     files = [*folder.glob("rules/*.py"), *folder.glob("judge/*.py"), folder / "history.py", folder / "manifests.py"]
