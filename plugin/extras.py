@@ -1,7 +1,9 @@
 """Checks that an extra is installed."""
 
 import shlex
+import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 from agentlint.plugin.errors import SetupError
 
@@ -10,8 +12,14 @@ DISTRIBUTION = "agentlint-harness"
 
 def require_extra(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
-        command = f"pip install {shlex.quote(_requirement(extra))}"
+        command = f"{_pip()} install {shlex.quote(_requirement(extra))}"
         raise SetupError(f"{DISTRIBUTION} needs its '{extra}' extra for {', '.join(missing)}: {command}")
+
+
+def _pip() -> str:
+    """pipx gives agentlint an environment of its own, which the `pip` on the PATH does not reach."""
+    prefix = Path(sys.prefix)
+    return f"pipx runpip {shlex.quote(prefix.name)}" if (prefix / "pipx_metadata.json").exists() else "pip"
 
 
 def _requirement(extra: str) -> str:

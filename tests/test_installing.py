@@ -47,7 +47,9 @@ def test_an_install_runs_the_main_job_outside_the_checkout(project, source, tmp_
     project.write("CLAUDE.md", BLOAT)
     project.call(tmp_path / "venv/bin/agentlint", "plugins")
     advice = project.call(tmp_path / "venv/bin/agentlint", "lsp", status=2).stderr
-    assert str(wanted) in advice and "[lsp]" in advice
+    assert str(wanted) in advice and "[lsp]" in advice and "pipx" not in advice
+    (tmp_path / "venv/pipx_metadata.json").write_text("{}")
+    assert ": pipx runpip venv install " in project.call(tmp_path / "venv/bin/agentlint", "lsp", status=2).stderr
     project.call(tmp_path / "venv/bin/agentlint", "refresh", "--logs", CHECKOUT / "examples/demo-logs")
     assert "clean" not in project.read("CLAUDE.md") and "uv run pytest" in project.read("CLAUDE.md")
 
