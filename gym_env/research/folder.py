@@ -13,7 +13,7 @@ from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.research.documents import READERS, passages_in, source_of
 from agentlint.gym_env.research.index import Index
 
-VERSION = 1  # of the index, and of how documents are cut
+VERSION = 2  # of the index, and of how documents are cut
 LARGEST_FILE = 32 * 2**20
 NOT_DOCUMENTS = frozenset(("node_modules", "__pycache__", "site-packages"))
 # Beside a Sphinx site's searchindex.js, these repeat or list its pages.

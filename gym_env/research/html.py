@@ -12,12 +12,10 @@ from agentlint.plugin.extras import require_extra
 PARAGRAPH, LINE, SPACE, SECTION, FIELD = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 UNSEEN = "script, style, template, noscript, svg, nav, [hidden], [role=navigation], a.headerlink, .toctree-wrapper"
 HEADINGS = "h1, h2, h3, h4, h5, h6, dt[id]"
+BLOCKS = "p, div, dl, dt, ul, ol, table, blockquote, section, article, aside, header, footer, figure, details, summary"
 RESUME = "resume"  # After a list of entries, the section that holds them goes on.
 MARKS = {
-    "p, div, dl, dt, ul, ol, table, blockquote, section, article, aside, header, footer, figure": (
-        PARAGRAPH,
-        PARAGRAPH,
-    ),
+    BLOCKS: (PARAGRAPH, PARAGRAPH),
     "li": (LINE + "- ", ""),
     "tr": (LINE + "|", ""),
     "td, th": (" ", " |"),
@@ -37,10 +35,11 @@ def html_sections(content: bytes) -> Iterator[Section]:
         raise TaskError(f"a page is nested over {MAX_DEPTH:,} deep")
     page = LexborHTMLParser(content, encoding=True, options=LexborDocumentOptions.WO_EVENTS)
     title = page.css_first("head > title")
-    if not (root := page.css_first("main, [role=main]") or page.body):
+    if not (root := page.css_first("main:not([hidden]), [role=main]:not([hidden])") or page.body):
         return
     for node in reversed(root.css(UNSEEN)):
-        node.decompose()
+        if node.mem_id != root.mem_id:  # a selector can match the node that it starts from
+            node.decompose()
     for node in reversed(root.css("pre")):
         code = node.text().strip("\n").replace("\n", LINE + SPACE * 4).replace(" ", SPACE)
         node.replace_with(PARAGRAPH + SPACE * 4 + code + PARAGRAPH)

@@ -45,6 +45,18 @@ def test_pages_are_read_as_a_person_sees_them(documents):
     assert not found(search, "hiddenword menuword")
 
 
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        (b"<main hidden>Old.</main><main>New.</main>", "New."),
+        (b"<body hidden>Shown by a script.", "Shown by a script."),
+        (b"<details><summary>Why</summary>Because.</details>", "Why\n\nBecause."),
+    ],
+)
+def test_a_page_keeps_its_text(page, text):
+    assert [passage.text for passage in passages_in("a.html", page)] == [text]
+
+
 @given(st.text() | st.text("\"'*^:(){}-+,. \0\ud800NEARor가%#"))
 def test_any_query_or_source_stays_text(text):
     index = Index.of({"zq.md": "zqzq"})
