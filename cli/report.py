@@ -109,7 +109,8 @@ def summary(report: Report) -> list[str]:
         lines.append("Tokens loaded on every request (estimated):")
     for load in report.loads:
         saved = load.tokens - load.tokens_after_archive
-        after = f" → {load.tokens_after_archive:,} after archiving (-{saved / load.tokens:.0%})" if saved > 0 else ""
+        share = f" (-{saved / load.tokens:.0%})" if saved * 200 > load.tokens else ""  # less would print as -0%
+        after = f" → {load.tokens_after_archive:,} after archiving{share}" if saved > 0 else ""
         lines.append(f"  {load.agent:<12}{load.tokens:>7,}{paint(after, fg='green')}")
     if report.archivable_passages:
         amount = f"{count(report.archivable_passages, 'passage')} ({count(report.archivable_tokens, 'token')})"

@@ -24,10 +24,15 @@ def test_the_report_gives_place_excerpt_reason_advice_and_tokens(project):
         " 3 | Write clean code.\n"
         "   = help: Run `agentlint archive`"
     )
-    assert "Claude Code       9 → 4 after archiving" in output
+    assert "Claude Code       9 → 4 after archiving (-56%)" in output
     assert "Codex" not in output
     assert "\x1b" not in output
     assert project.git("status", "--porcelain", "--ignored") == "?? CLAUDE.md\n"
+
+
+def test_a_saving_that_rounds_to_nothing_has_no_percentage(project):
+    project.write("CLAUDE.md", "".join(f"Port {port} is taken.\n\n" for port in range(300)) + BLOAT)
+    assert " after archiving\n" in project.run(status=1).stdout
 
 
 def test_output_that_cannot_take_unicode(project):
