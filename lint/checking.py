@@ -16,6 +16,7 @@ from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.lint.targets import Targets
 from agentlint.lint.workers import in_workers, workers_for
+from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.manager import Plugins
 
@@ -61,7 +62,11 @@ class _Job:
             guess = Repository(self.repository.root)
             guess.listed = tracked + (self._stored.untracked if self._stored else [])
             with suppress(_WrongGuess):
-                return self._check(guess)
+                try:
+                    return self._check(guess)
+                except AgentlintError:
+                    self._confirm(guess)  # which also leaves no git running in a program that goes on
+                    raise
         return self._check(self.repository)
 
     def _check(self, seen: Repository) -> Report:

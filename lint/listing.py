@@ -51,6 +51,7 @@ class Listing:
 
     def _paths(self, ended: subprocess.CompletedProcess[bytes]) -> list[str]:
         if ended.returncode:
+            self._finish_untracked(b"")  # so that it is not left running
             raise AgentlintError(f"git cannot list {self._root}: {os.fsdecode(ended.stderr).strip()}")
         return _fields(ended)
 

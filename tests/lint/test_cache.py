@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 from random import Random
 
@@ -12,6 +13,7 @@ from agentlint.lint import cache, checking
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import read_settings
 from agentlint.plugin import hookimpl
+from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 
 SHARED = "Invoices are numbered per tenant, and a number is never used twice, even after a refund.\n"
@@ -148,6 +150,19 @@ def test_archive_says_the_same_after_a_check(large):
     after = large.run("archive", "--dry-run")
     assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
     assert "Follow best practices" in after.stdout
+
+
+@pytest.mark.parametrize("spoilt", [".git/index", ".agentlint/archive/kept.txt"])
+def test_an_error_leaves_no_git_running(project, monkeypatch, spoilt):
+    project.write("AGENTS.md", ROOT)
+    project.commit()
+    project.write(spoilt, b"\xff")
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
+    monkeypatch.setattr(checking, "MANY_PATHS", 0)
+    with pytest.raises(AgentlintError, match=spoilt):
+        check(project, use_cache=False)
+    assert [process.returncode is not None for process in started] == [True, True]
 
 
 def test_rules_ask_about_paths_only_through_noted_questions():
