@@ -70,7 +70,7 @@ def _gathered(messages: Iterable[Record]) -> Iterable[Record]:
 
 
 def _take_message(transcript: Transcript, message: Record) -> None:
-    role, content = first_of(message, "role", "from").lower(), first_of(message, "content", "value")
+    role, content = first_of(message, "role", "from").strip().lower(), first_of(message, "content", "value")
     if role in ("tool", "function"):
         transcript.answer(message.get("tool_call_id"), observation_of(content))
         return
