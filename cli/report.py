@@ -12,6 +12,7 @@ from agentlint.lint.inline import excerpt
 from agentlint.lint.lines import is_blank
 from agentlint.lint.report import Extent, Report
 from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.words import shortened
 
 COLOURS = {"error": "red", "warning": "yellow", "suggestion": "cyan"}
 EXCERPT_LINES = 4
@@ -63,8 +64,7 @@ def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[st
     width = len(str(finding.end_line))
     lines = [_headline(finding, style)]
     for number, text in shown[:EXCERPT_LINES]:
-        clipped = text if len(text) <= EXCERPT_WIDTH else text[: EXCERPT_WIDTH - 1] + "…"
-        lines.append(f"{paint(f' {number:>{width}} |', fg='blue')} {paint(clipped)}")
+        lines.append(f"{paint(f' {number:>{width}} |', fg='blue')} {paint(shortened(text, EXCERPT_WIDTH))}")
     if len(shown) > EXCERPT_LINES:
         lines.append(paint(f" {'':>{width}} | … {count(len(shown) - EXCERPT_LINES, 'more line')}", fg="blue"))
     fixable = f" (`check --fix{'' if finding.fix.safe else ' --unsafe-fixes'}` does this.)" if finding.fix else ""

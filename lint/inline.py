@@ -2,6 +2,8 @@
 
 import re
 
+from agentlint.plugin.words import one_line, shortened
+
 # Opening on a literal lets the search skip ahead, and the first branch takes the usual span in one step.
 CODE_SPAN = re.compile(r"(`(?<!``)`{0,2}+)(?!`)([^`]{1,400}+|(?:[^`]|(?!\1(?!`))`{1,9}+){1,400}?)\1(?!`)")
 LINK_TARGET = re.compile(r"\]\(\s?(<[^<>\n]{1,400}>|(?:[^\s()]|\([^\s()]{0,80}\)){1,400})")
@@ -46,5 +48,4 @@ def _targets(found: list[str]) -> list[str]:
 
 
 def excerpt(text: str, width: int = 70) -> str:
-    flat = " ".join(text[: width * 4].split())
-    return flat if len(flat) <= width else flat[: width - 1] + "…"
+    return shortened(one_line(text[: width * 4]), width)
