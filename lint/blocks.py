@@ -16,7 +16,7 @@ LEAVES = frozenset({"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Table", "
 BLOCKS = CONTAINERS | LEAVES
 MAX_CELLS = 1_000_000  # the parser makes one for each that a short row leaves out
 # The parser goes through every open container for each line, so a line's 101st marker is spoilt.
-TOO_DEEP = re.compile(rb"(\n(?:[ \t]*+(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){100}[ \t]*+)[-+*>\d]")
+TOO_DEEP = re.compile(rb"(\n(?=[-+*>\d.) \t]{101})(?:[ \t]*+(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){100}[ \t]*+)[-+*>\d]")
 INDENT = re.compile(r"\n[ \t]++")
 
 

@@ -1,5 +1,6 @@
 """Shares files out among forked processes."""
 
+import gc
 import os
 import sys
 import threading
@@ -31,7 +32,7 @@ def in_workers(work: Callable[[list[str]], T], files: list[GuidanceFile], worker
     global _inherited
     _inherited = work
     try:
-        with ProcessPoolExecutor(workers, get_context("fork"), _end_with_parent) as pool:
+        with ProcessPoolExecutor(workers, get_context("fork"), _set_up) as pool:
             yield from pool.map(_work_on, _batches(files, workers))
     except BrokenExecutor as error:
         raise AgentlintError("a process that was checking files was killed, perhaps for want of memory") from error
@@ -48,16 +49,18 @@ def _batches(files: list[GuidanceFile], workers: int) -> Iterator[list[str]]:
             left, size, batch = left - size, 0, []
 
 
+def _set_up() -> None:
+    gc.disable()  # a worker is short-lived, and a collection would copy each page that it inherited
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
 def _end_with_parent() -> None:
     """A worker would otherwise wait for ever, and so would whoever reads the program's output."""
     from multiprocessing import parent_process
 
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _work_on(paths: list[str]) -> Any:

@@ -3,6 +3,7 @@
 A row has two parts. The *glance* is cheap and shows that most passages are needed; only the rest get a *closer look*.
 """
 
+import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
@@ -17,7 +18,7 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 
 JUDGED_KINDS = ("item", "paragraph", "quote", "code", "table")
 FILE_KINDS = ("instructions", "scoped-rule", "skill")
-CONCRETE = frozenset("`/0123456789")
+CONCRETE = re.compile("[`/0-9]")
 MISSING = (-9.0,) * 4
 Row = tuple[float, ...]
 
@@ -117,7 +118,7 @@ def _core(text: str, is_code: bool, repository: Repository, model: WordModel) ->
     opening = text[:120].split(None, 1)[0].strip("*`:/").rpartition("/")[2] if text.strip() else ""
     return (
         *model.scores(text),
-        not CONCRETE.isdisjoint(text),
+        CONCRETE.search(text) is not None,
         not JUDGEMENTS.isdisjoint(words),
         1 - sum(map(model.vocabulary.advice.__contains__, words)) / max(1, len(words)),
         "── " in text if is_code else repository.has_name(opening),

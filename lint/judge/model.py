@@ -75,7 +75,7 @@ class Model(NamedTuple):
 
 
 def probability(forest: Forest, row: Iterable[float]) -> float:
-    return 1 / (1 + math.exp(-forest(*map(float, row))))  # Python compares two floats fastest
+    return 1 / (1 + math.exp(-forest(*row)))
 
 
 def buckets_of(text: str) -> set[int]:
