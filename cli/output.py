@@ -9,6 +9,7 @@ import click
 from agentlint.plugin.words import count as count
 
 CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+HAS_COLOUR = not os.environ.get("NO_COLOR")
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 format_option = click.option(
@@ -24,7 +25,7 @@ def spelt_out(text: str) -> str:
 def paint(text: str, **style: Any) -> str:
     """`text` in a `click.style`, with its control characters spelt out."""
     safe = spelt_out(text)
-    return click.style(safe, **style) if style and text and not os.environ.get("NO_COLOR") else safe
+    return click.style(safe, **style) if style and text and HAS_COLOUR else safe
 
 
 def warn(message: str, label: str = "warning") -> None:

@@ -57,7 +57,8 @@ class Cache:
         self._common = _digest(
             self._guidance.settings, sorted(linter.kept), self._guidance.names, self._repository.is_git
         )
-        self._listing = _digest("\0".join(self._repository.listed))
+        # Version 2 writes equal lists alike, whichever of their strings are shared.
+        self._listing = hashlib.sha256(marshal.dumps(self._repository.listed, 2)).digest()
         self._digests: dict[str, bytes] = {}
         self._entries = dict(stored.entries) if stored and self._is_current(stored) else {}
         self._has_changed = not stored or stored.listing != self._listing
