@@ -117,11 +117,7 @@ class Guidance:
         """Each file in the repository that `path` imports with `@`, and the passage that does so."""
         file = self.file(path)
         # Most files with an `@` import nothing, and need not be parsed to show it.
-        if not (
-            file
-            and "@" in file.text
-            and any(self.resolve_import(path, target) for target in possible_imports(file.text))
-        ):
+        if not (file and any(self.resolve_import(path, target) for target in possible_imports(file.text))):
             return
         for passage in file.passages:
             for target in import_targets(passage.text) if passage.is_prose or passage.kind == "heading" else ():

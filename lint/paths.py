@@ -5,11 +5,16 @@ from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property, wraps
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Argument = TypeVar("Argument")
 Answer = TypeVar("Answer")
 Answers = dict[tuple[str, Any], Any]  # by method and argument
+
+
+class Index(NamedTuple):
+    folders: frozenset[str]
+    by_name: dict[str, list[str]]  # every file's and folder's path, by its last part
 
 
 def _noted(question: Callable[["Paths", Argument], Answer]) -> Callable[["Paths", Argument], Answer]:
@@ -43,11 +48,10 @@ class Paths:
 
     @cached_property
     def folders(self) -> frozenset[str]:
-        return self.index[0]
+        return self.index.folders
 
     @cached_property
-    def index(self) -> tuple[frozenset[str], dict[str, list[str]]]:
-        """The folders, and every file's and folder's path by its last part."""
+    def index(self) -> Index:
         folders = {""}
         by_name: dict[str, list[str]] = {}
         for path in self.listed:
@@ -60,7 +64,7 @@ class Paths:
                 if folder in folders:
                     break
                 folders.add(path := folder)
-        return frozenset(folders - {""}), by_name
+        return Index(frozenset(folders - {""}), by_name)
 
     @_noted
     def has_file(self, path: str) -> bool:
@@ -82,12 +86,12 @@ class Paths:
     @_noted
     def has_name(self, name: str) -> bool:
         """Whether any file or folder is called this."""
-        return name in self.index[1]
+        return name in self.index.by_name
 
     @_noted
     def has_path_ending(self, tail: str) -> bool:
         """Whether `tail` is the last parts of a longer path."""
-        return any(path.endswith(f"/{tail}") for path in self.index[1].get(tail.rpartition("/")[2], ()))
+        return any(path.endswith(f"/{tail}") for path in self.index.by_name.get(tail.rpartition("/")[2], ()))
 
     @_noted
     def has_template_for(self, path: str) -> bool:
@@ -108,18 +112,18 @@ class Paths:
     @_noted
     def two_files_named(self, name: str) -> list[str]:
         """Enough to tell none from one and from several."""
-        return sorted(self.files.intersection(self.index[1].get(name, ())))[:2]
+        return sorted(self.files.intersection(self.index.by_name.get(name, ())))[:2]
 
     @_noted
     def files_ending(self, endings: tuple[str, ...]) -> list[str]:
-        names = [name for name in self.index[1] if name.endswith(endings)]
-        return sorted(self.files.intersection(path for name in names for path in self.index[1][name]))
+        names = [name for name in self.index.by_name if name.endswith(endings)]
+        return sorted(self.files.intersection(path for name in names for path in self.index.by_name[name]))
 
     def _with_name_from(self, start: str) -> Iterator[str]:
         names = self._names_in_order
         for position in range(bisect_left(names, start), bisect_left(names, start + "\U0010ffff")):
-            yield from self.index[1][names[position]]
+            yield from self.index.by_name[names[position]]
 
     @cached_property
     def _names_in_order(self) -> list[str]:
-        return sorted(self.index[1])
+        return sorted(self.index.by_name)
