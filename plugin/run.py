@@ -59,3 +59,4 @@ class Run:
     output_tokens: int = 0
     tools: tuple[dict[str, Any], ...] = ()  # definitions, in OpenAI's function-calling shape
     consent: str = ""  # to its reuse: "given", "withheld", or empty if the log does not say
+    scripted: bool = False  # a program wrote its prompts, so they are not a person's words

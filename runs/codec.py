@@ -37,7 +37,7 @@ def from_json(saved: dict[str, Any]) -> Run:
         steps=tuple(_step(**step) for step in saved["steps"]),
         outcome=Outcome(**saved["outcome"]),
         tools=tuple(saved["tools"]),
-        **{name: saved[name] for name in FACTS},
+        **{name: saved[name] for name in FACTS if name in saved},
     )
 
 

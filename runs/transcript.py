@@ -1,6 +1,5 @@
 """What an importer is, and the builder that importers share."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -8,15 +7,7 @@ from typing import Any, Literal, Protocol
 
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.logfile import LogFile, Record
-
-# Agents put their own notices into the user's turn, under a tag or a fixed opening.
-INJECTED = re.compile(
-    r"\s*+(?:<[a-z]+[_ -][\w -]{1,40}[>=]|<skill>|# AGENTS\.md instructions|Caveat: The messages below|"
-    r"Base directory for this skill|This session is being continued|\[Request interrupted|Stop hook feedback)"
-)
-# These may stand before what the user typed, in the same message.
-PREAMBLE = re.compile(r"\A(?:\s*+<(system[_-](?:instruction|reminder)s?|ide_\w{1,30})>.*?</\1>)++", re.S)
-TASK_TAGS = ("<pr_description>", "<uploaded_files>")
+from agentlint.runs.user_turns import split_user_turn
 
 
 class Importer(Protocol):
@@ -51,15 +42,9 @@ class Transcript:
 
     def say(self, role: Literal["system", "user", "agent"], content: Any) -> None:
         text = text_of(content)
-        if role == "user" and (preamble := PREAMBLE.match(text)):
-            typed = text[preamble.end() :].strip()
-            if typed and not INJECTED.match(typed):
-                self.steps.append(Step("system", preamble[0], thread=self.thread))
-                text = typed
-        if role == "user" and INJECTED.match(text) and not text.lstrip().startswith(TASK_TAGS):
-            role = "system"
-        if text.strip():
-            self.steps.append(Step(role, text, thread=self.thread))
+        for speaker, part in split_user_turn(text) if role == "user" else [(role, text)]:
+            if part.strip():
+                self.steps.append(Step(speaker, part, thread=self.thread))
 
     def call(self, call_id: object, action: Action) -> None:
         last = self.steps[-1] if self.steps else None
