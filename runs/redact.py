@@ -1,9 +1,11 @@
 """Takes secrets, e-mail addresses and home folder names out of a run before it is stored."""
 
+import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from agentlint.plugin.run import Action, Observation, Run, Step
@@ -25,6 +27,16 @@ HOMES = (
     ("-home-", re.compile(r"(-home-)(?<!\w-home-)\w+")),
 )
 LISTED_OWNER = re.compile(r"(rw[xs-][rwxst-]{6}[@+.]? +\d+ +)(\S+) +(\S+)(?= +\d)")
+
+
+def _digest_of_sources() -> str:
+    here = Path(__file__)
+    files = [here, here.with_name("secrets.py"), *sorted(here.with_name("privacy").glob("*.py"))]
+    return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()[:16]
+
+
+# Names this version of the redactor. It is taken from the code, so that no change can forget it.
+REDACTOR = _digest_of_sources()
 
 
 def redact(text: str) -> str:
@@ -52,15 +64,27 @@ def redact_home(text: str) -> str:
 
 
 def redact_run(run: Run) -> Run:
-    return replace(
-        run,
-        steps=tuple(map(_redact_step, run.steps)),
-        source=redact(run.source),
-        cwd=redact_home(run.cwd),
-        model=redact(run.model),
-        outcome=replace(run.outcome, evidence=redact(run.outcome.evidence)),
-        tools=tuple(map(_redact_value, run.tools)),
-    )
+    redaction = Redaction()
+    return redaction.finish(replace(run, steps=tuple(map(redaction.step, run.steps))))
+
+
+class Redaction:
+    """The redacting of one run, a step at a time, so that its unclipped steps need not all be in memory."""
+
+    def step(self, step: Step) -> Step:
+        """Redacts and clips a step, or a part of one."""
+        return _redact_step(step)
+
+    def finish(self, run: Run) -> Run:
+        """Completes a run whose steps have all been through `step`."""
+        return replace(
+            run,
+            source=redact(run.source),
+            cwd=redact_home(run.cwd),
+            model=redact(run.model),
+            outcome=replace(run.outcome, evidence=redact(run.outcome.evidence)),
+            tools=tuple(map(_redact_value, run.tools)),
+        )
 
 
 def _redact_step(step: Step) -> Step:

@@ -1,0 +1,1 @@
+"""Finds what is private in text. `agentlint.runs.redact` hides it."""
