@@ -67,7 +67,9 @@ class Imported(NamedTuple):
             click.echo(paint(f"Passed over {count(len(others), 'file')} with no run, such as {others[0]}."))
 
 
-def import_runs(session: Session, store: Store, paths: Sequence[Path] = (), outcomes: Path | None = None) -> Imported:
+def import_runs(
+    session: Session, store: Store, paths: Sequence[Path] = (), outcomes: Path | None = None, *, team: bool = False
+) -> Imported:
     """Import the logs under `paths`, or with none, this repository's logs from the agents' own folders."""
     repository = session.repository
     labels = read_labels(outcomes) if outcomes else {}
