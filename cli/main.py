@@ -40,9 +40,15 @@ def cli() -> None:
     """
 
 
+def use_utf8() -> None:
+    """Make pipes and files UTF-8, whatever the locale says: on Windows it names a code page that lacks most letters."""
+    for stream, errors in ((sys.stdin, "replace"), (sys.stdout, "backslashreplace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors=errors)
+
+
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take most of Unicode
-        sys.stdout.reconfigure(errors="backslashreplace")
+    use_utf8()
     try:
         cli(prog_name="agentlint")
     except (AgentlintError, OSError) as error:

@@ -1,8 +1,6 @@
 import os
 import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -13,12 +11,18 @@ from agentlint.lint.report import check_files
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
-from tests.servers import StandIn, serve_small_model
+from tests.platforms import SCRIPTS, home_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-PROGRAM = str(Path(sys.executable).with_name("agentlint"))
+PROGRAM = str(SCRIPTS / "agentlint")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "beyond_base: needs an extra or an outside agent, so tests/base.txt leaves it out"
+    )
 
 
 class Project:
@@ -27,8 +31,8 @@ class Project:
     def __init__(self, root, home):
         self.root, self.home = root, home
         self.environment = {
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-            "HOME": str(home),
+            "PATH": os.pathsep.join([str(SCRIPTS), os.environ["PATH"]]),
+            **home_environment(home),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
             **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
@@ -96,11 +100,15 @@ def lint(project):
 
 @pytest.fixture
 def stand_in():
+    from tests.servers import StandIn
+
     with closing(StandIn()) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def small_model_server(tmp_path_factory):
+    from tests.servers import serve_small_model
+
     with serve_small_model(tmp_path_factory.mktemp("server") / "log") as server:
         yield server
