@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from agentlint.lint.patterns import compiled
 from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.programs import find_program
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -58,7 +59,7 @@ class Listing:
 
 def _start_git(root: Path, *arguments: str) -> Callable[[bytes], subprocess.CompletedProcess[bytes]]:
     # A repository's own configuration could otherwise name a program to run, and a partial clone could fetch.
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
+    command = [find_program("git"), "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
     process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | NO_FETCH)
 
     def finish(stdin: bytes) -> subprocess.CompletedProcess[bytes]:

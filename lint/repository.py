@@ -7,13 +7,16 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from agentlint.lint.index import IndexState, is_switched_on, marked_generated, read_index, staged_bytes
 from agentlint.lint.lines import BOM
 from agentlint.lint.listing import Listing, ignored_among
 from agentlint.lint.paths import Answers, Paths
 from agentlint.plugin.errors import AgentlintError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too
-ROOT_MARKERS = (".agentlint", "agentlint.toml")
+LONGEST_LINK = 512  # bytes in its target
+OWN_FOLDER = ".agentlint"
+ROOT_MARKERS = (OWN_FOLDER, "agentlint.toml")
 
 
 class UnreadableFile(AgentlintError):
@@ -79,6 +82,68 @@ class Repository(Paths):
         """On the disk, be it ignored or a broken link."""
         answer = self.answers["exists", path] = os.path.lexists(self._root_with_slash + path)
         return answer
+
+    @cached_property
+    def git_index(self) -> IndexState:
+        """It takes a call to git, so `check` looks at the disk first."""
+        return read_index(self.root, self.is_git)
+
+    def is_outside_checkout(self, path: str) -> bool:
+        """Whether it is a tracked file or folder that a sparse checkout leaves out."""
+        answer = (
+            not os.path.lexists(self._root_with_slash + path)
+            and (self.has_file(path) or self.has_folder(path))
+            and (path in self.git_index.skipped or path in self.git_index.skipped_folders)
+        )
+        self.answers["is_outside_checkout", path] = answer
+        return answer
+
+    def can_read(self, path: str) -> bool:
+        """Whether there is something for `read_text`, on the disk or outside the checkout."""
+        return os.path.lexists(self._root_with_slash + path) or self.is_outside_checkout(path)
+
+    def link_as_text(self, path: str) -> str | None:
+        """The target, as written, of a link that git checked out as a text file."""
+        answer = None
+        with contextlib.suppress(OSError, ValueError, UnreadableFile):
+            status = os.lstat(self._root_with_slash + path)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= LONGEST_LINK:
+                text = self.read_text(path).strip()
+                answer = text if text and "\n" not in text and self.stands_for_link(path) else None
+        self.answers["link_as_text", path] = answer
+        return answer
+
+    def stands_for_link(self, path: str) -> bool:
+        """Whether git takes this plain file for a link, whatever has been written into it."""
+        file = self.root / path
+        if path not in self.git_index.links or file.is_symlink() or not file.is_file():
+            return False
+        has_links = is_switched_on(self.root, "core.symlinks", default=True)
+        # Where links work, a file with other text has replaced the link on purpose.
+        return not has_links or file.read_bytes() == staged_bytes(self.root, path)
+
+    def nested_repository(self, path: str) -> str | None:
+        """The checked-out submodule, or other repository inside this one, that holds `path`."""
+        folders = upwards(path)[1:-1]
+        answer = next((one for one in folders if os.path.lexists(f"{self._root_with_slash}{one}/.git")), None)
+        self.answers["nested_repository", path] = answer
+        return answer
+
+    def is_marked_generated(self, path: str) -> bool:
+        """Whether git's attributes call it `linguist-generated`."""
+        if not self.is_git:
+            return False
+        lists = (os.path.join(self.root, folder, ".gitattributes") for folder in upwards(path)[1:])
+        answer = any(map(_names_generated_files, (*lists, self._root_with_slash + ".git/info/attributes")))
+        if answer:
+            is_known = path.endswith(".md") and path in self.files
+            answer = path in (self._generated_markdown if is_known else marked_generated(self.root, [path]))
+        self.answers["is_marked_generated", path] = answer
+        return answer
+
+    @cached_property
+    def _generated_markdown(self) -> set[str]:
+        return marked_generated(self.root, [path for path in self.listed if path.endswith(".md")])
 
     def file_at(self, path: str) -> str | None:
         """The regular file in the repository that `path` leads to."""
@@ -146,16 +211,12 @@ class Repository(Paths):
             folders.append(path := folder)
 
     def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
-        """The exact text of a file: line endings and any byte order mark are kept."""
-        file = self._root_with_slash + self.real_path(path, to_read=True)
+        """The exact text of a file: line endings and any byte order mark are kept.
+
+        One that a sparse checkout leaves out is read from git's index.
+        """
         try:
-            status = os.stat(file)
-            if not stat.S_ISREG(status.st_mode):
-                raise UnreadableFile(path, "is not a regular file")
-            if status.st_size > limit:
-                raise UnreadableFile(path, f"is larger than the limit of {limit // 2**20} MiB")
-            with open(file, "rb", buffering=0) as opened:
-                text = opened.read().decode("utf-8")
+            text = self._read_bytes(path, limit).decode("utf-8")
         except OSError as error:
             link = self.root / path
             prefix = f"is a broken link to {os.readlink(link)}: " if os.path.islink(link) else "cannot be read: "
@@ -167,6 +228,39 @@ class Repository(Paths):
         if "\0" in text:
             raise UnreadableFile(path, "holds NUL bytes, so it is binary or UTF-16; save it as UTF-8")
         return text
+
+    def _read_bytes(self, path: str, limit: int) -> bytes:
+        real = self.real_path(path, to_read=True)
+        try:
+            status = os.stat(self._root_with_slash + real)
+        except FileNotFoundError:
+            if not self.is_outside_checkout(real):
+                raise
+            staged = staged_bytes(self.root, real)
+            if staged is None:
+                remedy = f"run `git sparse-checkout add {real.rpartition('/')[0] or real}`"
+                cause = f"is outside the sparse checkout, and git has not fetched it; {remedy}"
+                raise UnreadableFile(path, cause) from None
+            _require_within(path, len(staged), limit)
+            return staged
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableFile(path, "is not a regular file")
+        _require_within(path, status.st_size, limit)
+        with open(self._root_with_slash + real, "rb", buffering=0) as opened:
+            return opened.read()
+
+
+def _require_within(path: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise UnreadableFile(path, f"is larger than the limit of {limit // 2**20} MiB")
+
+
+def _names_generated_files(attributes: str) -> bool:
+    with contextlib.suppress(OSError):
+        if stat.S_ISREG(os.lstat(attributes).st_mode):
+            with open(attributes, "rb") as file:
+                return b"linguist-generated" in file.read(MAX_FILE_BYTES)
+    return False
 
 
 def upwards(path: str) -> list[str]:

@@ -2,13 +2,17 @@
 
 import contextlib
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentlint.lint.archive import folders
+from agentlint.lint.index import is_switched_on
 from agentlint.lint.lines import split_lines
-from agentlint.lint.repository import MAX_FILE_BYTES, Repository
+from agentlint.lint.listing import git
+from agentlint.lint.obstacles import is_own, obstacle_to
+from agentlint.lint.repository import MAX_FILE_BYTES, OWN_FOLDER, Repository, UnreadableFile
 from agentlint.plugin.diffing import hunks
 from agentlint.plugin.errors import AgentlintError
 
@@ -38,23 +42,44 @@ class Writer:
         self.repository = repository
         self.dry_run = dry_run
         self._changes: dict[str, Change] = {}
+        self._undone: set[str] = set()
 
     def read(self, path: str) -> str | None:
         """The text that `path` has now, or would have by now were this not a dry run."""
         real = self.repository.real_path(path)
         if self.dry_run and real in self._changes:
             return self._changes[real].after
-        if not os.path.lexists(self.repository.root / real):
+        if not self.repository.can_read(real):
             return None
         return self.repository.read_text(
             path, folders.MAX_FILE_BYTES if path.startswith(f"{folders.SHARED}/") else MAX_FILE_BYTES
         )
 
-    def apply(self, change: Change) -> None:
-        """Write through any link. Refuses if the file no longer reads as `change.before`."""
+    def obstacle(self, path: str) -> str:
+        """Why `path` may not be written and what to do about it, as words to follow "PATH: "; or nothing."""
+        try:
+            text = self.read(path)
+            return obstacle_to(self.repository, self.repository.real_path(path), text, text)
+        except UnreadableFile as error:
+            return error.cause
+
+    def require_writable(self, change: Change, *, undoes: bool = False) -> None:
+        """Raise what `apply` would, before anything that depends on the change is written."""
+        real = self.repository.real_path(change.path)
+        if cause := obstacle_to(self.repository, real, change.before, change.after, undoes=undoes):
+            raise AgentlintError(f"{change.path}: {cause}")
+
+    def apply(self, change: Change, *, undoes: bool = False) -> None:
+        """Write through any link. Refuses at an obstacle, or if the file no longer reads as `change.before`.
+
+        A change that `undoes` one of agentlint's own may touch text that is not this repository's to edit.
+        """
         if change.before == change.after:
             return
+        self.require_writable(change, undoes=undoes)
         real = self.repository.real_path(change.path)
+        if undoes:
+            self._undone.add(real)
         if not self.dry_run:
             try:
                 self._replace(real, change)
@@ -68,15 +93,28 @@ class Writer:
 
     def changes(self) -> list[Change]:
         """The net effect on each file outside agentlint's own folder."""
-        return [change for change in self._net() if not change.path.startswith(".agentlint/")]
+        return [change for change in self._net() if not is_own(change.path)]
 
     def adopt(self, dry_run: "Writer") -> None:
         """Make a dry run's changes, in its order. If any of the files has changed since, make none."""
-        for path, before, _ in dry_run._net():
-            if self.read(path) != before:
-                raise _changed_meanwhile(path)
         for change in dry_run._net():
-            self.apply(change)
+            if self.read(change.path) != change.before:
+                raise _changed_meanwhile(change.path)
+        for change in dry_run._net():
+            self.apply(change, undoes=change.path in dry_run._undone)
+
+    def staging_advice(self) -> str:
+        """How to stage what was written outside a sparse checkout, which a plain `git add` refuses; or nothing."""
+        root, written = self.repository.root, [change.path for change in self._net()]
+        if self.dry_run or not (written and self.repository.is_git):
+            return ""
+        if not is_switched_on(root, "core.sparseCheckout", default=False):
+            return ""
+        trial = ("--literal-pathspecs", "add", "--dry-run", "--intent-to-add", "--force", "--")
+        shared = sorted(set(written) - self.repository.ignored_among(written))
+        refused = (path for path in shared if git(root, *trial, path).returncode == 1)
+        places = shlex.join(sorted({OWN_FOLDER if is_own(path) else path for path in refused}))
+        return places and f"Some of this is outside your sparse checkout: stage it with `git add --sparse {places}`."
 
     def diff(self) -> str:
         return "".join(change.diff() for change in self.changes())
@@ -86,15 +124,13 @@ class Writer:
 
     def _replace(self, real: str, change: Change) -> None:
         target = self.repository.root / real
-        if change.before is not None and not os.access(target, os.W_OK):  # a rename would get round it
-            raise AgentlintError(f"{change.path}: is read-only")
         scratch = target.with_name(f".{target.name}{SCRATCH_ENDING}")
         try:
             if change.after is not None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 scratch.unlink(missing_ok=True)
                 with scratch.open("xb") as file:
-                    if change.before is not None:
+                    if target.exists():
                         _inherit_access(target, scratch)
                     file.write(change.after.encode())
                     file.flush()
@@ -103,16 +139,26 @@ class Writer:
             if self.read(real) != change.before:
                 raise _changed_meanwhile(change.path)
             if change.after is None:
-                target.unlink()
+                target.unlink(missing_ok=True)
             else:
                 scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
-        _sync_folder(target.parent)
+        if change.before is not None and real in self.repository.git_index.skipped and is_own(real):
+            self._show_to_git(real)
+        if target.parent.exists():
+            _sync_folder(target.parent)
         if change.after is None:
             with contextlib.suppress(OSError):  # stops at the first folder that holds anything else
                 for folder in target.relative_to(self.repository.root).parents[:-1]:
                     (self.repository.root / folder).rmdir()
+
+    def _show_to_git(self, real: str) -> None:
+        """Git would otherwise take no notice of a change to a file that the sparse checkout left out."""
+        ended = git(self.repository.root, "update-index", "--no-skip-worktree", "--", real)
+        if ended.returncode:
+            raise AgentlintError(f"{real}: git cannot note its change: {os.fsdecode(ended.stderr).strip()}")
+        self.repository.git_index.skipped.discard(real)
 
 
 @contextlib.contextmanager

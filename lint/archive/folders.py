@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SHARED = ".agentlint/archive"
 PRIVATE = ".agentlint/archive/private"
+ATTRIBUTES = ".agentlint/.gitattributes"
 MAX_FILE_BYTES = 64 * 1024 * 1024  # of a record, or of the kept list
 
 
@@ -28,3 +29,9 @@ def write_to_archive(writer: Writer, location: str, text: str | None) -> None:
     if location.startswith(PRIVATE + "/"):
         writer.write(f"{PRIVATE}/.gitignore", "*\n")
     writer.write(location, text)
+
+
+def merge_by_union(writer: Writer) -> None:
+    """Have git keep both branches' lines in the baseline and the ledger, each of which is a set of lines."""
+    if writer.read(ATTRIBUTES) is None:
+        writer.write(ATTRIBUTES, "/baseline.json merge=union\n/learned.jsonl merge=union\n")

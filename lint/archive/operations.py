@@ -101,7 +101,7 @@ def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, 
         returned += ((path, passage) for passage in _passages_of(files[path], record, entries))
     kept.update(writer, keep=returned)
     for path, file in files.items():
-        writer.apply(Change(path, originals[path], file.text))
+        writer.apply(Change(path, originals[path], file.text), undoes=True)
     discard(writer, chosen)
 
 
