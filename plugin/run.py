@@ -1,5 +1,6 @@
 """A run: the one record that logs, environments and the agent loop all produce."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -46,7 +47,7 @@ class Outcome:
 class Run:
     id: str
     agent: str
-    steps: tuple[Step, ...]
+    steps: Sequence[Step]  # a tuple, unless the run is too large for memory
     outcome: Outcome = Outcome()
     source: str = ""  # the log's path
     origin: str = ""  # forks and retries share one, and count once as evidence; empty means `id`

@@ -1,6 +1,7 @@
 """Runs as the bytes that the store keeps."""
 
-from dataclasses import fields
+from collections.abc import Iterable
+from dataclasses import fields, replace
 from typing import Any
 
 import orjson
@@ -15,19 +16,37 @@ def facts_of(run: Run) -> dict[str, Any]:
     return {name: getattr(run, name) for name in FACTS}
 
 
-def pack(run: Run) -> bytes:
-    """A run's steps and tools. Screenshots are gone by now: redaction drops them."""
-    return zstd.compress(orjson.dumps([run.steps, run.tools], default=str), 1)
+def pack(steps: Iterable[Step]) -> bytes:
+    """Without screenshots, which cannot be redacted."""
+    return zstd.compress(orjson.dumps([_row(step) for step in steps], default=str), 1)
 
 
-def unpack(blob: bytes) -> tuple[list[Step], list[dict[str, Any]]]:
-    steps, tools = orjson.loads(zstd.decompress(blob))
+def unpack(packed: bytes) -> list[Step]:
+    return [
+        Step(role, text, call and Action(*call[:4], tuple(call[4])), seen and Observation(*seen), thread)
+        for role, text, call, seen, thread in orjson.loads(zstd.decompress(packed))
+    ]
+
+
+def _row(step: Step) -> tuple[Any, ...]:
+    action, seen = step.action, step.observation
+    call = action and (action.tool, action.arguments, action.command, action.cwd, action.edits)
+    return step.role, step.text, call, seen and (seen.text, seen.exit_code, seen.is_error), step.thread
+
+
+def unpack_version_1(body: bytes) -> tuple[list[Step], list[dict[str, Any]]]:
+    """A part's steps and tools."""
+    steps, tools = orjson.loads(zstd.decompress(body))
     return [_step(**step) for step in steps], tools
+
+
+def pack_version_1(run: Run) -> bytes:
+    return zstd.compress(orjson.dumps([tuple(run.steps), run.tools], default=str), 1)
 
 
 def as_json(run: Run) -> dict[str, Any]:
     """A redacted run, for a journal."""
-    saved: dict[str, Any] = orjson.loads(orjson.dumps(run, default=str))
+    saved: dict[str, Any] = orjson.loads(orjson.dumps(replace(run, steps=tuple(run.steps)), default=str))
     return saved
 
 

@@ -13,7 +13,7 @@ from agentlint import __version__
 from agentlint.plugin.run import Outcome, Run, Status
 from agentlint.runs.folder import start_of
 from agentlint.runs.labels import Names, verifier_outcome
-from agentlint.runs.logfile import WRONG_SHAPE, LogFile, UnreadableLog
+from agentlint.runs.logfile import WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
 from agentlint.runs.redact import redact
 from agentlint.runs.store import OPENING, Saved, Store, digest, fingerprint
 from agentlint.runs.transcript import Importer
@@ -29,6 +29,7 @@ class NotALog(UnreadableLog):
 class ImportReport:
     runs: dict[str, Saved] = field(default_factory=dict)
     skipped_records: Counter[str] = field(default_factory=Counter)
+    unread_calls: Counter[str] = field(default_factory=Counter)  # by the name of the tool
     passed_over: list[str] = field(default_factory=list)  # files in a folder that hold no run
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -41,12 +42,13 @@ class Import:
         self.store, self.importers, self.starts, self.revive = store, importers, starts, revive
         self.report = ImportReport()
 
-    def read(self, paths: Iterable[Path], named: set[Path]) -> None:
+    def read(self, paths: Iterable[Path | Extract], named: set[Path]) -> None:
         """A file that is not a log is an error only if it is among `named`."""
         committed = time.monotonic()
-        for path in paths:
+        for source in paths:
+            path = path_of(source)
             try:
-                self._read(path)
+                self._read(source)
             except (UnreadableLog, OSError) as error:
                 if isinstance(error, NotALog) and path not in named:
                     self.report.passed_over.append(str(path))
@@ -67,20 +69,21 @@ class Import:
                 problem = f"fits {len(found)} runs; give a longer path or the id" if found else "is not an imported run"
                 self.report.warnings.append(f"{source}: '{name}' {problem}")
 
-    def _read(self, path: Path) -> None:
-        status, absolute = path.stat(), Path(os.path.abspath(path))
-        if not stat.S_ISREG(status.st_mode):
-            raise NotALog("is not a regular file")
-        # A folder of events grows while the file that stands for it does not.
-        events = len(list(path.parent.glob("events/*"))) if path.name == "base_state.json" else 0
-        stamp = f"{status.st_size} {status.st_mtime_ns} {events} {__version__}"
-        run_ids = self.store.runs_in(absolute, stamp)
+    def _read(self, source: Path | Extract) -> None:
+        source = source if isinstance(source, Extract) else Path(os.path.abspath(source))
+        path, stamp = path_of(source), f"{_stamp_of(source)} {__version__}"
+        run_ids = self.store.runs_in(path, stamp)
         if run_ids is None or (self.revive and any(map(self.store.was_deleted, run_ids))):
-            run_ids = [self._save(run) for run in read_runs(absolute, self.importers, self.report.skipped_records)]
-            if not run_ids:
+            log = LogFile(source)
+            run_ids = [self._save(run) for run in _runs_in(log, source, self.importers)]
+            self.report.skipped_records.update(log.skipped)
+            self.report.unread_calls.update(log.unread_calls)
+            if not run_ids and log.passed_over_as:
+                self.report.passed_over.append(str(path))
+            elif not run_ids:
                 raise NotALog("holds no conversation")
-            self.store.mark_read(absolute, stamp, run_ids)
-        verdict = verifier_outcome(absolute)
+            self.store.mark_read(path, stamp, run_ids)
+        verdict = Outcome() if isinstance(source, Extract) else verifier_outcome(path)
         for run_id in run_ids:
             if not self.store.was_deleted(run_id):
                 self.report.runs.setdefault(run_id, "unchanged")
@@ -101,24 +104,40 @@ class Import:
         return run_id
 
 
-def read_runs(path: Path, importers: Mapping[str, Importer], skipped: Counter[str]) -> Iterator[Run]:
+def _stamp_of(source: Path | Extract) -> str:
+    if isinstance(source, Extract):
+        return source.stamp
+    status = source.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise NotALog("is not a regular file")
+    # A folder of events grows while the file that stands for it does not.
+    events = len(list(source.parent.glob("events/*"))) if source.name == "base_state.json" else 0
+    return f"{status.st_size} {status.st_mtime_ns} {events}"
+
+
+def read_runs(source: Path | Extract, importers: Mapping[str, Importer], skipped: Counter[str]) -> Iterator[Run]:
     """A log's runs, unredacted. Records that cannot be read are counted in `skipped`."""
-    log = LogFile(path)
+    log = LogFile(source)
+    yield from _runs_in(log, source, importers)
+    skipped.update(log.skipped)
+
+
+def _runs_in(log: LogFile, source: Path | Extract, importers: Mapping[str, Importer]) -> Iterator[Run]:
     name = _format_of(log, importers)
     try:
         for number, run in enumerate((run for run in importers[name].read(log) if run.steps), 1):
+            run = source.finish(run) if isinstance(source, Extract) else run
             # Without a session id, copies of one conversation are known by how they open.
             origin = run.origin or ("" if run.id else fingerprint(run)[:OPENING])
             run_id = run.id or (log.stem if number == 1 else f"{log.stem}-{number}")
             run_id = re.sub(r"[^\w.-]+", "_", redact(run_id))[:120]
             yield replace(
-                run, id=run_id, origin=origin and digest(origin), source=os.fsencode(path).decode(errors="replace")
+                run, id=run_id, origin=origin and digest(origin), source=os.fsencode(log.path).decode(errors="replace")
             )
     except (UnreadableLog, OSError):
         raise
     except Exception as error:  # an importer may be anyone's
         raise UnreadableLog(f"the {name} importer cannot read it: {error!r}") from error
-    skipped.update(log.skipped)
 
 
 def _format_of(log: LogFile, importers: Mapping[str, Importer]) -> str:

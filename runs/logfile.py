@@ -2,11 +2,14 @@
 
 import contextlib
 import gzip
+import io
 import json
+import math
 import zlib
 from codecs import BOM_UTF8
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -15,14 +18,18 @@ from typing import IO, Any
 import orjson
 
 from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.run import Run
 from agentlint.runs.compression import zstd
+from agentlint.runs.long_strings import shortened
 
 Record = dict[str, Any]
 Stream = IO[bytes] | gzip.GzipFile | zstd.ZstdFile
 
 HEAD_RECORDS = 50
 MIB = 2**20
-MAX_RECORD_BYTES = 64 * MIB  # one line, or a log that is one document
+MAX_HEAD_BYTES = 8 * MIB
+LONG_RECORD_BYTES = 4 * MIB  # beyond this, its longest strings are shortened
+MAX_RECORD_BYTES = 64 * MIB  # one line, or a log that is one document, once shortened
 MAX_EXPANSION = 100  # times its own size, for a compressed log that is larger than one record may be
 MAX_EXPANDED_BYTES = 1024 * MIB
 BUFFER_BYTES = 2**16
@@ -38,12 +45,30 @@ class UnreadableLog(AgentlintError):
     """The message is the cause; whoever reports it adds the path."""
 
 
+@dataclass(frozen=True)
+class Extract:
+    """A log that is held in something else, such as a database or a git object."""
+
+    path: Path  # names it for good, and need not exist
+    stamp: str  # changes whenever the content does
+    open: Callable[[], IO[bytes]]  # JSON Lines or one document; called only when the log has to be read
+    finish: Callable[[Run], Run] = lambda run: run  # adds what only the container knows, before redaction
+
+
 class LogFile:
-    def __init__(self, path: Path, head_length: int = HEAD_RECORDS) -> None:
-        self.path = path
+    def __init__(self, source: Path | Extract, head_length: int = HEAD_RECORDS) -> None:
+        self._extract = source if isinstance(source, Extract) else None
+        self.path = path_of(source)
         self.skipped: Counter[str] = Counter()
+        self.unread_calls: Counter[str] = Counter()
+        self.passed_over_as = ""
+        self._bytes_read, self._is_json_lines = 0, False
         self._unread = self._read()
-        self.head = list(islice(self._unread, head_length))
+        self.head: list[Record] = []
+        for record in islice(self._unread, head_length):
+            self.head.append(record)
+            if self._bytes_read > MAX_HEAD_BYTES and self._is_json_lines:
+                break
 
     @property
     def stem(self) -> str:
@@ -76,6 +101,14 @@ class LogFile:
         """Count a record that is left out."""
         self.skipped[str(kind)[:40]] += 1
 
+    def unread(self, tool: object) -> None:
+        """Count a call of a tool that runs commands or edits files in a way that the importer cannot read."""
+        self.unread_calls[str(tool)[:40]] += 1
+
+    def pass_over(self, kind: str) -> None:
+        """Say that the log is of a known kind that holds no user's run, so that giving none is no error."""
+        self.passed_over_as = kind
+
     def _read(self) -> Generator[Record]:
         try:
             for value in self._values():
@@ -91,39 +124,53 @@ class LogFile:
 
     def _values(self) -> Iterator[Any]:
         with self._open() as file:
-            first = file.readline(MAX_RECORD_BYTES + 1).removeprefix(BOM_UTF8)
-            if b"\0" in first[:64]:
-                raise UnreadableLog("is binary or UTF-16, not UTF-8 text")
-            if len(first) > MAX_RECORD_BYTES:
-                raise UnreadableLog(f"starts with a line that is {TOO_LARGE}")
             rest = self._lines(file)
+            first = next(rest, b"").removeprefix(BOM_UTF8)
             is_an_array = first.strip() == b"[" or first.startswith(b"[{")
             opening: list[bytes] = []
             for line in islice(filter(bytes.strip, chain([first], rest)), HEAD_RECORDS):
                 if not is_an_array and line.startswith(b"{") and (record := parse_json(line)) is not None:
+                    self._is_json_lines = True
                     yield from (*map(parse_json, opening), record)
                     yield from (parse_json(line) for line in rest if not line.isspace())
                     return
                 opening.append(line)
+                if sum(map(len, opening)) > MAX_RECORD_BYTES:
+                    break
             if opening:
-                document = b"".join(opening) + file.read(MAX_RECORD_BYTES + 1)
-                if len(document) > MAX_RECORD_BYTES or self.skipped[TOO_LARGE]:
+                document = _joined(chain(opening, iter(partial(file.read, MIB), b"")))
+                if document is None or self.skipped[TOO_LARGE]:
                     raise UnreadableLog(f"is not JSON Lines, and as one document it is {TOO_LARGE}")
                 yield _parse_document(document)
 
     def _lines(self, file: Stream) -> Iterator[bytes]:
         """Those that are within the limit."""
-        is_measured, is_cut, size = self._compression not in COMPRESSED, False, 0
-        for piece in iter(partial(file.readline, MAX_RECORD_BYTES + 1), b""):
+        pieces = self._pieces(file)
+        for number, piece in enumerate(pieces):
+            if number == 0 and b"\0" in piece[:64]:
+                raise UnreadableLog("is binary or UTF-16, not UTF-8 text")
+            if piece.endswith(b"\n"):
+                yield piece
+                continue
+            whole = _to_end_of_line(piece, pieces)
+            if (line := _joined(whole)) is not None:
+                yield line
+            elif number == 0:
+                raise UnreadableLog(f"starts with a line that is {TOO_LARGE}")
+            else:
+                self.skipped[TOO_LARGE] += 1
+                deque(whole, maxlen=0)
+
+    def _pieces(self, file: Stream) -> Iterator[bytes]:
+        """Lines, and long ones a part at a time."""
+        is_measured = self._compression not in COMPRESSED
+        for piece in iter(partial(file.readline, MIB), b""):
+            self._bytes_read += len(piece)
             # Not at once, because most logs are opened only to see which folder they ran in.
-            if not is_measured and (size := size + len(piece)) > MIB:
+            if not is_measured and self._bytes_read >= MIB:
                 self._refuse_endless_expansion()
                 is_measured = True
-            if is_cut or len(piece) > MAX_RECORD_BYTES:
-                self.skipped[TOO_LARGE] += not is_cut
-                is_cut = not piece.endswith(b"\n")
-            else:
-                yield piece
+            yield piece
 
     def _refuse_endless_expansion(self) -> None:
         """Decompressing alone is a hundred times as fast as reading records."""
@@ -134,12 +181,45 @@ class LogFile:
 
     @property
     def _compression(self) -> str:
-        return self.path.suffix.lower()
+        return "" if self._extract else self.path.suffix.lower()
 
     def _open(self) -> Stream:
+        if self._extract:
+            return self._extract.open()
         if self._compression == ".zst":
-            return zstd.ZstdFile(self.path)
+            # `zstd --long=31` asks for a window of 2 GiB. Only as much of it is used as the log is long.
+            widest = zstd.DecompressionParameter.window_log_max
+            return zstd.ZstdFile(self.path, options={widest: widest.bounds()[1]})
         return gzip.GzipFile(self.path) if self._compression == ".gz" else self.path.open("rb", BUFFER_BYTES)
+
+
+def path_of(source: Path | Extract) -> Path:
+    return source.path if isinstance(source, Extract) else source
+
+
+def _to_end_of_line(piece: bytes, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    while piece:
+        yield piece
+        piece = b"" if piece.endswith(b"\n") else next(pieces, b"")
+
+
+def _joined(pieces: Iterator[bytes]) -> bytes | None:
+    """A record's text, shortened if it is long. None if it is over the limit even so."""
+    opening, is_whole = _up_to(LONG_RECORD_BYTES, pieces)
+    if is_whole:
+        return opening
+    text, is_whole = _up_to(MAX_RECORD_BYTES, shortened(chain([opening], pieces)))
+    return text if is_whole else None
+
+
+def _up_to(limit: int, pieces: Iterator[bytes]) -> tuple[bytes, bool]:
+    """Pieces until they pass `limit`, and whether that was all of them."""
+    text = io.BytesIO()
+    for piece in pieces:
+        text.write(piece)
+        if text.tell() > limit:
+            break
+    return text.getvalue(), text.tell() <= limit
 
 
 def log_stem(name: str) -> str:
@@ -163,9 +243,15 @@ def _parse_document(text: bytes | str) -> Any:
         pass
     # Agents write what strict JSON forbids: JavaScript leaves half an emoji where it clips, and Python writes NaN.
     try:
-        value = json.loads(text, parse_constant=lambda _: None)
+        value = json.loads(text, parse_constant=lambda _: None, parse_float=_finite)
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except RecursionError as error:
         raise UnreadableLog("is nested too deeply") from error
     except ValueError as error:
         raise UnreadableLog(f"is not valid JSON: {error}") from error
+
+
+def _finite(number: str) -> float | None:
+    """A number too large for a float, such as 1e999, is read as Infinity is."""
+    value = float(number)
+    return value if math.isfinite(value) else None

@@ -57,7 +57,7 @@ class Store:
 
         run = redact_run(run)
         thread = run.steps[0].thread if all(step.thread for step in run.steps) else ""
-        marks, body = fingerprint(run), codec.pack(run)
+        marks, body = fingerprint(run), codec.pack_version_1(run)
         # Harnesses reuse ids and file names, so a run's first id may belong to another conversation.
         for run_id in (run.id, f"{run.id}-{digest(run.source + marks[:OPENING])[:6]}"):
             old = self._one("SELECT marks, length, body, facts FROM parts WHERE run = ? AND thread = ?", run_id, thread)
@@ -109,7 +109,9 @@ class Store:
 
     def load(self, run_id: str) -> Run:
         query = "SELECT facts, body FROM parts WHERE run = ? ORDER BY thread != '', started, thread"
-        parts = [(orjson.loads(facts), *codec.unpack(body)) for facts, body in self._db.execute(query, (run_id,))]
+        parts = [
+            (orjson.loads(facts), *codec.unpack_version_1(body)) for facts, body in self._db.execute(query, (run_id,))
+        ]
         facts, _, tools = parts[0]
         for name in ("input_tokens", "output_tokens"):
             facts[name] = sum(part[0][name] for part in parts)

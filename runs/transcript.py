@@ -1,13 +1,19 @@
 """What an importer is, and the builder that importers share."""
 
+from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.steps import StepList
 from agentlint.runs.user_turns import split_user_turn
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+MAX_RECENT = 50_000
 
 
 class Importer(Protocol):
@@ -20,22 +26,35 @@ class Importer(Protocol):
         """The log's runs, unredacted. A sub-agent's log gives its parent's id, and steps that all have a `thread`."""
 
 
+class Recent(OrderedDict[Key, Value]):
+    """A dictionary that keeps only its newest keys, for what would otherwise grow with a log."""
+
+    def __setitem__(self, key: Key, value: Value) -> None:
+        super().__setitem__(key, value)
+        self.move_to_end(key)
+        if len(self) > MAX_RECENT:
+            self.popitem(last=False)
+
+
 class Transcript:
     """Collects steps, pairing each result with its call."""
 
     def __init__(self, agent: str) -> None:
         self.agent = agent
-        self.steps: list[Step] = []
+        self.steps = StepList()
         self.thread = ""
         self.tools: list[Record] = []
-        self._facts: dict[str, str] = {}
-        self._calls: dict[object, int] = {}
-        self._usage: dict[object, tuple[int, int]] = {}
+        self._facts: dict[str, str | bool] = {}
+        self._calls: Recent[object, int] = Recent()
+        self._usage: Recent[object, tuple[int, int]] = Recent()
+        self._input_tokens = self._output_tokens = 0
 
     def note(self, **facts: object) -> None:
-        """Set text fields of the `Run`. The first value given for each stands."""
+        """Set text fields of the `Run`, or `scripted`. The first value for each stands, but a refusal always does."""
         for name, value in facts.items():
-            if value and name not in self._facts:
+            if (name, value) in (("scripted", True), ("consent", "withheld")):
+                self._facts[name] = True if name == "scripted" else "withheld"
+            elif value and name not in self._facts and name != "scripted":
                 text = utc(value) if name == "started" else value
                 if text and isinstance(text, str):
                     self._facts[name] = text
@@ -67,14 +86,19 @@ class Transcript:
 
     def spend(self, response_id: object, input_tokens: Any, output_tokens: Any) -> None:
         """Record a response's tokens. Logs repeat them, so a later figure for one response replaces the earlier."""
-        self._usage[response_id or len(self._usage)] = int(input_tokens or 0), int(output_tokens or 0)
+        spent = int(input_tokens or 0), int(output_tokens or 0)
+        earlier = self._usage.get(response_id or None, (0, 0))
+        self._input_tokens += spent[0] - earlier[0]
+        self._output_tokens += spent[1] - earlier[1]
+        if response_id:
+            self._usage[response_id] = spent
 
     def run(self) -> Run:
         facts: dict[str, Any] = {"id": "", **self._facts}
         return replace(
-            Run("", self.agent, tuple(self.steps), tools=tuple(self.tools)),
-            input_tokens=sum(usage[0] for usage in self._usage.values()),
-            output_tokens=sum(usage[1] for usage in self._usage.values()),
+            Run("", self.agent, self.steps.settled(), tools=tuple(self.tools)),
+            input_tokens=self._input_tokens,
+            output_tokens=self._output_tokens,
             **facts,
         )
 

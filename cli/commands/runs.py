@@ -72,16 +72,17 @@ def command() -> None:
 @command.command("import")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
 @click.option("--outcomes", type=click.Path(path_type=Path), metavar="CSV", help="Label runs from `run,outcome` rows.")
+@click.option("--team", is_flag=True, help="Also import the team's sessions from Entire's checkpoint refs.")
 @dry_run_option
 @format_option
-def import_(paths: tuple[Path, ...], outcomes: Path | None, dry_run: bool, output_format: str) -> None:
+def import_(paths: tuple[Path, ...], outcomes: Path | None, team: bool, dry_run: bool, output_format: str) -> None:
     """Read logs into the store, redacted.
 
-    With no PATH, finds this repository's logs in the folders of Claude Code, Codex, Gemini CLI and Copilot CLI.
+    With no PATH, finds this repository's logs in the agents' own folders.
     """
     session = open_session()
     with run_store(session.repository, "scratch" if dry_run else "write") as store:
-        imported = import_runs(session, store, paths, outcomes)
+        imported = import_runs(session, store, paths, outcomes, team=team)
     if output_format == "json":
         print_json(imported.as_json())
     else:

@@ -14,6 +14,7 @@ from agentlint.runs.store import Summary
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
+    monkeypatch.setattr(logfile, "LONG_RECORD_BYTES", MIB)
     monkeypatch.setattr(logfile, "MAX_RECORD_BYTES", 2 * MIB)
 
     def records(content, name="a.jsonl"):
