@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALL := "$(BIN)/pip" install --quiet --disable-pip-version-check --editable
+WINE := $(CURDIR)/.venv/wine
+# The base package's tests: those that need no extra, browser or outside agent.
+TESTS ?= @tests/base.txt
 
-.PHONY: demo desktop-packages test lint
+.PHONY: demo desktop-packages test test-quick test-windows lint
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -10,9 +13,16 @@ INSTALL := "$(BIN)/pip" install --quiet --disable-pip-version-check --editable
 	"$(BIN)/python" -m compileall -q src/agentlint/__init__.py src/agentlint/*/
 	@touch $@
 
-.venv/dev .venv/bench: .venv/%: .venv/base
+.venv/test .venv/dev .venv/bench: .venv/%: .venv/base
 	$(INSTALL) '.[$*]'
 	@touch $@
+
+.venv/wine/installed: pyproject.toml .ci/wine/install .ci/wine/git.c .ci/wine/bcryptprimitives.def
+	PYTHON="$(PYTHON)" .ci/wine/install "$(WINE)"
+	@touch $@
+
+.venv/workflow-tools/bin/actionlint:
+	.ci/install-conda "$(CURDIR)/.venv/workflow-tools" actionlint shellcheck
 
 demo: .venv/base
 	@copy="$$(mktemp -d)/ledgerly" && cp -R examples/demo "$$copy" && cd "$$copy" && git init -q && \
@@ -25,11 +35,18 @@ desktop-packages:
 test: .venv/dev desktop-packages
 	"$(BIN)/pytest" -q -n auto
 
-lint: .venv/dev
+test-quick: .venv/test
+	"$(BIN)/pytest" -q -n auto $(TESTS)
+
+test-windows: .venv/wine/installed
+	.ci/wine/test "$(WINE)" -q -n auto $(TESTS)
+
+lint: .venv/dev .venv/workflow-tools/bin/actionlint
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+	PATH="$(CURDIR)/.venv/workflow-tools/bin:$$PATH" actionlint .github/workflows/*.yml
 
 bench-desktop: desktop-packages
 bench-%: .venv/dev .venv/bench
