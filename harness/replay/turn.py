@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.shell import parse
-from agentlint.runs.transcript import INJECTED
+from agentlint.runs.user_turns import INJECTED
 
 Unit = Literal["turn", "reply"]
 FINISHING_TOOLS = frozenset({"attempt_completion", "final_answer", "finish", "submit", "task_complete"})
