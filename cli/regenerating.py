@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from agentlint.cli.offers import print_evidence, print_offers
 from agentlint.cli.output import count, paint
 from agentlint.cli.session import Session
 from agentlint.lint.inline import excerpt
@@ -16,7 +17,6 @@ from agentlint.lint.writer import Writer
 from agentlint.runs.store import Store
 
 MARKS = {"added": ("+", "green"), "changed": ("~", "yellow"), "retired": ("-", "red")}
-SHOWN_RUNS = 3
 SHOWN_FINDINGS = 10
 
 
@@ -33,6 +33,10 @@ class Regenerated(NamedTuple):
             "runs": result.runs,
             "lines": [_line_json(one) for one in result.decisions if one.state != "left out"],
             "left_out": [_line_json(one) for one in result.decisions if one.state == "left out"],
+            "offered": [
+                {"id": offer.id, "text": offer.text, "paths": offer.paths, **_evidence_json(offer.lesson.evidence)}
+                for offer in result.offered
+            ],
             "hand_edits": [{"path": path, "line": line} for path, line in result.hand_edits],
             "contradicted": [
                 {
@@ -52,8 +56,8 @@ class Regenerated(NamedTuple):
             "errors": result.errors,
         }
 
-    def print(self, *, dry_run: bool, evidence: bool = False) -> None:
-        """Errors are left to the caller."""
+    def print(self, *, dry_run: bool, evidence: bool = False, command: str = "agentlint regenerate") -> None:
+        """Errors are left to the caller. `command` is the one that would answer the offers."""
         result = self.result
         # With nothing to show, the reasons are the answer.
         explains = evidence or all(one.state == "left out" for one in result.decisions)
@@ -73,6 +77,10 @@ class Regenerated(NamedTuple):
             click.echo(paint(f"{path}: kept {count(lines, 'line')} of your own in the learned section."))
         for note in result.notes:
             click.echo(paint(note))
+        if result.declined:
+            verb = "Would decline" if dry_run else "Declined"
+            click.echo(f"{verb} {count(result.declined, 'line')} for good.")
+        print_offers(result.offered, command, with_evidence=evidence)
         self._print_review(evidence)
 
     def _summary(self, dry_run: bool) -> str:
@@ -86,6 +94,8 @@ class Regenerated(NamedTuple):
             return (
                 f"Nothing to change: {count(states['kept'], 'learned line')} still hold{'s' * (states['kept'] == 1)}."
             )
+        if result.offered or result.declined:
+            return f"Nothing was written from {runs}."
         if states["left out"]:
             return f"Nothing to add from {runs}: {count(states['left out'], 'lesson')} left out."
         need = f"a line needs {count(result.min_runs, 'independent run')}"
@@ -124,8 +134,7 @@ def _print_decision(decision: Decision, with_evidence: bool) -> None:
     *first, last = (paint(f"  {mark} {line}", fg=colour) for line in decision.line.text.removeprefix("- ").split("\n"))
     click.echo("\n".join([*first, f"{last} {paint(f'({why})', dim=True)}"]))
     if with_evidence and decision.state != "retired":
-        for sighting in seen[-SHOWN_RUNS:]:
-            click.echo(paint(f"      agentlint runs show {sighting.trace.id} --step {sighting.step + 1}", dim=True))
+        print_evidence(seen)
         if not seen:
             click.echo(paint("      from runs that are not in this store", dim=True))
 

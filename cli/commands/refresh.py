@@ -6,6 +6,7 @@ import click
 
 from agentlint.cli.archiving import carry_out
 from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
+from agentlint.cli.offers import offer_options, with_answers
 from agentlint.cli.output import dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.regenerating import regenerate_guidance
 from agentlint.cli.runs_import import import_runs
@@ -25,14 +26,28 @@ EXISTING = click.Path(exists=True, path_type=Path)
 @click.command("refresh")
 @click.option("--logs", multiple=True, type=EXISTING, help="Logs to import, instead of those in the agents' folders.")
 @click.option("--outcomes", type=EXISTING, metavar="CSV", help="Which runs succeeded: `run,outcome` on each row.")
+@click.option("--team", is_flag=True, help="Also import the team's sessions, from Entire's checkpoint refs.")
+@offer_options
 @dry_run_option
 @format_option
 @click.option("--trial", is_flag=True, help="Adopt the changes only if a trial passes. The options below are its own.")
 def command(
-    logs: tuple[Path, ...], outcomes: Path | None, dry_run: bool, output_format: str, trial: bool, **given: Any
+    logs: tuple[Path, ...],
+    outcomes: Path | None,
+    team: bool,
+    accept: tuple[str, ...],
+    decline: tuple[str, ...],
+    interactive: bool,
+    dry_run: bool,
+    output_format: str,
+    trial: bool,
+    **given: Any,
 ) -> None:
     """The main job: import logs, archive the dead weight, and regenerate."""
+    if trial and (decline or interactive):
+        raise click.UsageError("--trial takes no --decline or --interactive; answer with `agentlint regenerate`")
     setup = read_setup(trial, given)
+    options = with_answers(Options(), accept, decline, interactive)
     session = open_session()
     repository = session.repository
     with (
@@ -41,15 +56,16 @@ def command(
     ):
         guidance = Guidance(repository, session.settings)
         linter, targets = Linter(guidance, session.plugins), Targets(guidance, ())
-        imported = import_runs(session, store, logs, outcomes)
+        imported = import_runs(session, store, logs, outcomes, team=team)
         removals = certain_removals(linter, list(targets.files()))
-        archived, regenerated = carry_out(writer, removals), regenerate_guidance(session, writer, store)
+        archived = carry_out(writer, removals)
+        regenerated = regenerate_guidance(session, writer, store, options)
         if untested := untested_in(writer, setup) if setup else []:
             # Once more without them, so that the archive and the record of learned lines leave them out too.
             only = frozenset(change.path for change in writer.changes()).difference(untested)
             writer = Writer(repository, dry_run=True)
             archived = carry_out(writer, [one for one in removals if repository.real_path(one.cut.before.path) in only])
-            regenerated = regenerate_guidance(session, writer, store, Options(only=only))
+            regenerated = regenerate_guidance(session, writer, store, options._replace(only=only))
         gate = setup and set_gate(session, setup, writer, store, untested)
     if output_format == "text":
         _title("Import")
@@ -57,7 +73,8 @@ def command(
         _title("\nArchive")
         archived.print(dry_run=writer.dry_run)
         _title("\nRegenerate")
-        regenerated.print(dry_run=writer.dry_run)
+        # A dry run keeps no runs, so only `refresh` can find these offers again.
+        regenerated.print(dry_run=writer.dry_run, command="agentlint refresh" if dry_run else "agentlint regenerate")
         if writer.changes():
             _title("\nChanges")
             print_diff(writer.diff())

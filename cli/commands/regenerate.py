@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from agentlint.cli.model_options import model_options
+from agentlint.cli.offers import offer_options, with_answers
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.regenerating import Regenerated, regenerate_guidance
 from agentlint.cli.session import Session, open_session
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 )
 @click.option("--budget", type=click.IntRange(min=1), default=BUDGET, show_default=True, help="Tokens in one file.")
 @click.option("--remove", is_flag=True, help="Take every learned section out again. Your own lines in it stay.")
+@offer_options
 @model_options(help="A model that may polish the wording of learned lines. It can add no claim.")
 @dry_run_option
 @format_option
@@ -36,13 +38,17 @@ def command(
     min_runs: int,
     budget: int,
     remove: bool,
+    accept: tuple[str, ...],
+    decline: tuple[str, ...],
+    interactive: bool,
     model: ModelSpec | None,
     dry_run: bool,
     output_format: str,
 ) -> None:
     """Write what imported runs teach into the guidance's learned section."""
-    if remove and model:
-        raise click.UsageError("--remove takes no --model")
+    if remove and (model or accept or decline or interactive):
+        raise click.UsageError("--remove takes no --model, --accept, --decline or --interactive")
+    options = with_answers(Options(min_runs, budget, since_archive), accept, decline, interactive)
     session = open_session()
     reword = _rewording(model, session) if model else None
     with editing(session.repository, dry_run=dry_run) as writer:
@@ -50,9 +56,7 @@ def command(
             regenerated = Regenerated(remove_sections(writer, session.settings))
         else:
             with run_store(session.repository, "read") as store:
-                regenerated = regenerate_guidance(
-                    session, writer, store, Options(min_runs, budget, since_archive, reword)
-                )
+                regenerated = regenerate_guidance(session, writer, store, options._replace(reword=reword))
     if model and reword and reword.refused:
         lines = count(len(reword.refused), "line")
         regenerated.result.notes.append(f"{model.name}'s wording of {lines} was not used: it may say something else.")

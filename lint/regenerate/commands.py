@@ -46,7 +46,9 @@ def working_commands(study: Study) -> Iterator[Lesson]:
 
 def against_command(claim: Claim, study: Study) -> list[Sighting]:
     """Runs in which the command never got going."""
-    head = tuple(word for word in claim.remedy if "<" not in word)
+    head = claim.remedy
+    while head and head[-1].startswith("<"):
+        head = head[:-1]
     uses = [use for use in study.attempts_at(head) if use[1].folder == claim.folder]
     ran = {trace.origin for trace, attempt in uses if attempt.result in ("passed", "failed")}
     return list(sightings(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
@@ -91,7 +93,7 @@ def _lessons(
 ) -> Iterator[Lesson]:
     if purpose == "install" and any(word[0] != "-" and not study.checkout.has(word) for word in spelling.arguments):
         return  # it adds a package, which is one task's business
-    evidence = sightings(uses)
+    evidence, family = sightings(uses), study.values.masked(family, spelling.folder)
     score = TOKENS_TO_FIND_A_COMMAND * len(evidence)
     text = f"{title}: {code(spelling.line)}"
     if spelling.folder != study.checkout.package_of(spelling.folder):

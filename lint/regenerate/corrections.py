@@ -70,9 +70,9 @@ def repeated_corrections(study: Study) -> Iterator[Lesson]:
             sentence = min((sentence for sentence, _ in said), key=lambda text: (len(text), text))
             # A Korean sentence that opens with a Latin word opens with a name.
             text = f"- {sentence if korean.is_korean(sentence) else sentence[0].upper() + sentence[1:]}."
-            yield Lesson(
-                Claim("correction", "", tuple(sorted(leader))), text, evidence, TOKENS_TO_CORRECT * len(evidence)
-            )
+            # The claim is committed with the line, so it holds no word of the wordings that were not shown.
+            claim = Claim("correction", "", tuple(sorted(meaning_of(sentence))))
+            yield Lesson(claim, text, evidence, TOKENS_TO_CORRECT * len(evidence))
 
 
 def against_correction(claim: Claim, study: Study) -> list[Sighting]:

@@ -10,6 +10,7 @@ from agentlint.lint.regenerate.checkout import Checkout
 from agentlint.lint.regenerate.lesson import MOST, Claim, Lesson, Sighting, Study, code, independent
 from agentlint.lint.regenerate.spelling import Family, Use, family_of, sightings, spell
 from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.lint.regenerate.values import opens_with
 from agentlint.runs.programs import is_the_projects_own, starts_the_product
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
@@ -95,7 +96,9 @@ def regenerated(study: Study) -> Iterator[Lesson]:
                 spelling = spell(uses, study)
                 text = f"- After changing {code(path)}, run {code(spelling.line)}"
                 text += f" in {code(spelling.folder + '/')}." if spelling.folder else "."
-                claim = Claim("regenerate", spelling.folder, (path, *family), spelling.line)
+                claim = Claim(
+                    "regenerate", spelling.folder, (path, *study.values.masked(family, folder)), spelling.line
+                )
                 yield Lesson(claim, text, evidence, 2 * TOKENS_TO_REPAIR * len(evidence))
 
 
@@ -114,7 +117,7 @@ def against_edit(claim: Claim, study: Study) -> list[Sighting]:
     def went_on(trace: Trace) -> bool:
         if claim.kind == "together":
             return claim.remedy[0] in _first_edits(trace)
-        return any(family_of(attempt)[1] == claim.subject[1:] for attempt in trace.attempts)
+        return any(opens_with(family_of(attempt)[1], claim.subject[1:]) for attempt in trace.attempts)
 
     return list(independent(one for one in study.once(editors_by_file)[claim.subject[0]] if not went_on(one.trace)))
 

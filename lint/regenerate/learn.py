@@ -36,7 +36,7 @@ def learn(study: Study) -> Learned:
         reason = doubt(lesson, study)
         if reason:
             left_out.append((lesson, reason))
-        else:
+        elif all(study.values.is_public(line, folder) for folder, line in _commands_in(lesson.claim)):
             lessons.append(lesson)
     best: dict[object, Lesson] = {}
     for lesson in sorted(
@@ -67,6 +67,13 @@ def advice_in(claim: Claim) -> list[tuple[str, Words]]:
     if claim.kind == "first":
         return [(claim.remedy_folder, claim.remedy), (claim.folder, claim.subject)]
     return [(claim.folder, claim.remedy)] if claim.kind in ("command", "regenerate", "swap", "option") else []
+
+
+def _commands_in(claim: Claim) -> list[tuple[str, Words]]:
+    """Every command that would be committed with a claim, in the guidance or in the ledger."""
+    named = {"command": claim.subject, "label": claim.subject, "regenerate": claim.subject[1:]}
+    subject = claim.subject if claim.kind in traps.KINDS else named.get(claim.kind)
+    return advice_in(claim) + ([(claim.folder, subject)] if subject else [])
 
 
 def paths_in(claim: Claim) -> Words:

@@ -17,6 +17,8 @@ from agentlint.plugin.documents import load_json
 
 LOCATION = ".agentlint/learned.jsonl"
 VERSION = 1
+# The records are independent, so git can keep both branches' and leave it to `read_ledger` to merge twins.
+ATTRIBUTES, MERGE_RULE = ".agentlint/.gitattributes", "/learned.jsonl merge=union"
 MAX_LINES = 500  # for one file: those in its section, and all that the user has ever deleted from it
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
@@ -63,7 +65,17 @@ def write_ledger(writer: Writer, ledger: Ledger) -> None:
     for path, page in sorted(ledger.items()):
         records.append({"file": path, "preface": page.preface, "padding": page.padding})
         records += ({"file": path, **line._asdict()} for line in sorted(page.lines, key=lambda line: line.text))
-    writer.write(LOCATION, "".join(json.dumps(record) + "\n" for record in records) if ledger else None)
+    text = "".join(json.dumps(record) + "\n" for record in records) if ledger else None
+    if text is None or text != (writer.read(LOCATION) or "").replace("\r\n", "\n"):
+        writer.write(LOCATION, text)
+    _set_merge_rule(writer, bool(ledger))
+
+
+def _set_merge_rule(writer: Writer, is_wanted: bool) -> None:
+    rules = (writer.read(ATTRIBUTES) or "").splitlines()
+    if (MERGE_RULE in rules) != is_wanted:
+        rules = [*rules, MERGE_RULE] if is_wanted else [rule for rule in rules if rule != MERGE_RULE]
+        writer.write(ATTRIBUTES, "".join(f"{rule}\n" for rule in rules) or None)
 
 
 def _take(ledger: Ledger, record: dict[str, Any]) -> None:
@@ -91,4 +103,4 @@ def _take(ledger: Ledger, record: dict[str, Any]) -> None:
         raise UnreadableFile(LOCATION, f"has more than the limit of {MAX_LINES} lines for {record['file']}")
     twins = [other for other in page.lines if other.text == line.text]
     page.lines = [other for other in page.lines if other not in twins]
-    page.lines.append(max([line, *twins], key=lambda one: one.runs))
+    page.lines.append(max([line, *twins], key=lambda one: (one.runs, one.last_seen)))

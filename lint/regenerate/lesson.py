@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from agentlint.lint.regenerate.checkout import Checkout
 from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.lint.regenerate.values import HarmlessValues, opens_with
 from agentlint.runs.programs import Words
 
 MIN_RUNS = 3
@@ -59,13 +61,14 @@ class Study:
 
     def __init__(self, traces: list[Trace], checkout: Checkout, min_runs: int = MIN_RUNS) -> None:
         self.traces, self.checkout, self.min_runs = traces, checkout, min_runs
+        self.values = HarmlessValues(checkout)
         self.teachers = [trace for trace in traces if trace.status != "failure"]
         self._indexes: dict[object, Any] = {}
         self._by_opening: dict[Words, list[tuple[Trace, Attempt]]] = defaultdict(list)
         for trace in traces:
             for attempt in trace.attempts:
-                line, use = attempt.line, (trace, attempt)
-                for length in range(1, min(len(line), INDEXED_WORDS) + 1):
+                line, use = _index_words(attempt.line), (trace, attempt)
+                for length in range(1, len(line) + 1):
                     self._by_opening[line[:length]].append(use)
 
     def once(self, build: Callable[["Study"], Index]) -> Index:
@@ -77,8 +80,8 @@ class Study:
 
     def attempts_at(self, start: Words) -> list[tuple[Trace, Attempt]]:
         """Every attempt whose command line opens with `start`, in the order in which they were made."""
-        candidates = self._by_opening.get(start[:INDEXED_WORDS], [])
-        return [(trace, attempt) for trace, attempt in candidates if attempt.line[: len(start)] == start]
+        candidates = self._by_opening.get(_index_words(start), [])
+        return [(trace, attempt) for trace, attempt in candidates if opens_with(attempt.line, start)]
 
     def is_enough(self, sightings: Iterable[Sighting]) -> bool:
         return len(independent(sightings)) >= self.min_runs
@@ -86,6 +89,11 @@ class Study:
     def spans_tasks(self, sightings: Iterable[Sighting]) -> bool:
         """For what could be true of one task alone, however often that task was tried."""
         return len({sighting.trace.task for sighting in independent(sightings)}) >= self.min_runs
+
+
+def _index_words(line: Words) -> Words:
+    """A command's opening, less all that a placeholder could stand for."""
+    return tuple(takewhile(lambda word: "<" not in word, (word.partition("=")[0] for word in line[:INDEXED_WORDS])))
 
 
 def independent(sightings: Iterable[Sighting]) -> tuple[Sighting, ...]:

@@ -1,6 +1,6 @@
 """Brings one file's learned section up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from agentlint.lint.regenerate import section
 from agentlint.lint.regenerate.learn import against, objection, overturned
 from agentlint.lint.regenerate.ledger import Line, Page
 from agentlint.lint.regenerate.lesson import Lesson, Study
+from agentlint.lint.regenerate.offers import is_users_words
 from agentlint.lint.regenerate.statements import Prose, first_to_say, may_say
 from agentlint.lint.regenerate.wording import says_the_same
 from agentlint.lint.tokens import estimate_tokens
@@ -19,7 +20,8 @@ from agentlint.lint.writer import Change, Writer
 from agentlint.plugin.guidance import GuidanceFile
 
 MAX_LINES = 20
-State = Literal["added", "changed", "kept", "retired", "left out"]
+State = Literal["added", "changed", "kept", "retired", "left out", "offered"]
+UNWRITTEN = ("left out", "offered")
 STANDING = ("added", "changed", "kept")
 
 
@@ -33,14 +35,29 @@ class Decision(NamedTuple):
 
 
 def decide(
-    file: GuidanceFile, page: Page, lessons: list[Lesson], said: list[Prose], study: Study, budget: int
+    file: GuidanceFile,
+    page: Page,
+    lessons: list[Lesson],
+    said: list[Prose],
+    study: Study,
+    *,
+    budget: int,
+    accepted: Container[str],
 ) -> list[Decision]:
-    """What becomes of each line that the section has, and of each lesson that it might get."""
+    """What becomes of each line that the section has, and of each lesson that it might get.
+
+    `accepted` holds the lines in a user's own words that have had a yes.
+    """
     fresh = {lesson.claim.topic: lesson for lesson in lessons}
     standing = [(rows.start, line) for line in page.lines if (rows := section.find(file, line.text))]
+    # A merge can bring two branches' lines on one topic together.
+    best = {line.claim.topic: line for _, line in sorted(standing, key=lambda one: (one[1].runs, one[1].text))}
     decisions = []
     for _, line in sorted(standing):
-        decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), study)
+        if line is best[line.claim.topic]:
+            decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), study)
+        else:
+            decisions.append(Decision(file.path, line, "retired", "another line on its topic has more runs"))
     dismissed = {line.claim.topic for line in page.lines}
     for topic, lesson in fresh.items():
         if section.find(file, lesson.text):  # the ledger was lost, or never committed
@@ -48,7 +65,7 @@ def decide(
         else:
             reason = "you edited or deleted it" if topic in dismissed else ""
             decisions.append(Decision(file.path, Line.of(lesson), "left out" if reason else "added", reason, lesson))
-    return _within(budget, [_unless_said(decision, said) for decision in decisions])
+    return _within(budget, [_unless_unasked(_unless_said(decision, said), accepted) for decision in decisions])
 
 
 def reworded(decisions: list[Decision], reword: Callable[[str], str], budget: int) -> list[Decision]:
@@ -81,14 +98,14 @@ def announced(file: GuidanceFile, page: Page, decisions: list[Decision]) -> Page
 
 def carry_out(writer: Writer, file: GuidanceFile, page: Page, decisions: list[Decision]) -> None:
     """Write the file, and make `page` agree with it."""
-    before = writer.read(file.path)
+    before = None if writer.read(file.path) is None else file.text
     dismissed = [line for line in page.lines if not section.find(file, line.text)]
     for decision in decisions:
         if decision.state in ("added", "changed"):
             replaced = decision.replaces and section.find(file, decision.replaces.text)
             file = section.with_text(section.with_section(file, page), decision.line.text, replaced)
     writer.apply(Change(file.path, before, file.text))
-    page.lines = dismissed + [decision.line for decision in decisions if decision.state != "left out"]
+    page.lines = dismissed + [decision.line for decision in decisions if decision.state not in UNWRITTEN]
     if retired := [decision for decision in decisions if decision.state == "retired"]:
         file = _retire(writer, file, retired)
         page.lines = [line for line in page.lines if line in dismissed or section.find(file, line.text)]
@@ -102,15 +119,28 @@ def _reconsider(path: str, line: Line, lesson: Lesson | None, study: Study) -> l
     if lesson is None:
         return [Decision(path, line, "retired" if reason else "kept", reason)]
     new = Line.of(lesson)
-    if new.claim == line.claim and says_the_same(new.text, line.text):  # a model's wording stays
+    # The words that a user accepted stay, and so does a model's wording.
+    if new.claim == line.claim and (is_users_words(line.claim) or says_the_same(new.text, line.text)):
         new = new._replace(text=line.text)
     if new.text == line.text or (not reason and new.runs <= line.runs):
         # Someone with fewer logs leaves the wording, and the count, to whoever had more.
         best = new if new.text == line.text and new.runs >= line.runs else line
-        return [Decision(path, best._replace(last_seen=last_seen), "kept", "", lesson)]
+        best = best._replace(last_seen=last_seen)
+        return [Decision(path, line if _is_current(line, best) else best, "kept", "", lesson)]
     if reason:
         return [Decision(path, line, "retired", reason), Decision(path, new, "added", "", lesson)]
     return [Decision(path, new, "changed", "", lesson, line)]
+
+
+def _is_current(recorded: Line, line: Line) -> bool:
+    """Whether a record can stand. One that followed every new run would change in every branch."""
+    is_same_month = recorded.last_seen[:7] == line.last_seen[:7]
+    return recorded.claim == line.claim and is_same_month and line.runs < 2 * recorded.runs
+
+
+def _unless_unasked(decision: Decision, accepted: Container[str]) -> Decision:
+    needs_a_yes = decision.state == "added" and is_users_words(decision.line.claim)
+    return decision._replace(state="offered") if needs_a_yes and decision.line.text not in accepted else decision
 
 
 def _unless_said(decision: Decision, said: list[Prose]) -> Decision:
@@ -122,15 +152,17 @@ def _unless_said(decision: Decision, said: list[Prose]) -> Decision:
 
 
 def _within(budget: int, decisions: list[Decision]) -> list[Decision]:
-    wanted = [decision for decision in decisions if decision.state in STANDING]
+    """What a user has accepted is outside the budget."""
+    wanted = [one for one in decisions if one.state in STANDING and not is_users_words(one.line.claim)]
     fitting: set[str] = set()
     for decision in sorted(wanted, key=lambda decision: (-decision.line.score, decision.line.text)):
         cost = estimate_tokens(decision.line.text)
         if cost <= budget and len(fitting) < MAX_LINES:
             budget -= cost
             fitting.add(decision.line.text)
+    over = {decision.line.text for decision in wanted} - fitting
     return [
-        _dropped(one, "over the budget") if one.state in STANDING and one.line.text not in fitting else one
+        _dropped(one, "over the budget") if one.state in STANDING and one.line.text in over else one
         for one in decisions
     ]
 

@@ -31,8 +31,9 @@ HARMFUL = frozenset(
 )
 DISABLES_A_GUARD = re.compile(r"(?i)no[-_]?verify|no[-_]sandbox|skip[-_]?(?:hooks?|checks?|tests?)|auto-approve")
 RISKY_VARIABLE = re.compile(
-    r"(?i)(?:LD_|DYLD_|GIT_|BASH_ENV|PATH=|HUSKY|SKIP=|NODE_OPTIONS=--(?:req|imp|loa)|"
-    r"(?=\w*+=)\w*(?:TOKEN|SECRET|PASS|KEY|AUTH|CREDENTIAL|PROXY|REGISTRY|INDEX|TLS|SSL|HOST))"
+    r"(?i)(?:LD_|DYLD_|GIT_|BASH_ENV|PATH=|HUSKY|SKIP=|NODE_OPTIONS=(?:<|--(?:req|imp|loa))|"
+    r"(?=[\w-]*+=)[\w-]*(?:PROXY|REGISTRY|INDEX|TLS|SSL)|"
+    r"(?=\w*+=(?!<value>))\w*(?:TOKEN|SECRET|PASS|KEY|AUTH|CREDENTIAL|HOST))"
 )
 
 
@@ -55,8 +56,12 @@ def completes_the_checkout(words: Words) -> bool:
 
 
 def is_harmless(text: str) -> bool:
+    return not names_harm(text) and holds_no_secret(text)
+
+
+def names_harm(text: str) -> bool:
     parts = re.split(r"[^a-z0-9]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", HARMLESS.sub("", text)).lower())
-    return HARMFUL.isdisjoint(parts) and not DISABLES_A_GUARD.search(text) and holds_no_secret(text)
+    return not HARMFUL.isdisjoint(parts) or DISABLES_A_GUARD.search(text) is not None
 
 
 def holds_no_secret(text: str) -> bool:

@@ -78,7 +78,9 @@ def spell(uses: list[Use], study: Study) -> Spelling:
     frequent = [shape for shape, seen in shapes if study.is_enough(sightings(seen))] or [shapes[0][0]]
     arguments = next((shape for shape in frequent if not any("<" in word for word in shape)), frequent[0])
     partial = (shape for shape in frequent if shape != arguments and {"<path>", "<label>"}.intersection(shape))
-    return Spelling(folder, head, arguments, () if any("<" in word for word in arguments) else next(partial, ()))
+    narrowed = () if any("<" in word for word in arguments) else next(partial, ())
+    line, part = (study.values.masked(head + words, folder) for words in (arguments, narrowed))
+    return Spelling(folder, line[: len(head)], line[len(head) :], part[len(head) :])
 
 
 def label_root(uses: list[Use], checkout: Checkout) -> tuple[str, list[Use]] | None:

@@ -10,6 +10,7 @@ from agentlint.lint.regenerate.lesson import Claim, Lesson, Sighting, Study, cod
 from agentlint.lint.regenerate.safety import completes_the_checkout
 from agentlint.lint.regenerate.spelling import COSMETIC, TAKES_NO_VALUE, canonical, sightings, split_options
 from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.lint.regenerate.values import opens_with
 from agentlint.runs.programs import (
     INTERPRETERS,
     PACKAGE_MANAGERS,
@@ -66,18 +67,21 @@ def traps(study: Study) -> Iterator[Lesson]:
     causes: dict[Claim, Counter[str]] = defaultdict(Counter)
     spellings: dict[Claim, Counter[Claim]] = defaultdict(Counter)
     for trace in study.teachers:
-        for claim, failed, worked in falls_in(trace):
+        for found, failed, worked in falls_in(trace):
+            claim = _masked(found, study)
+            if claim.subject == claim.remedy and claim.kind != "folder":
+                continue  # only a value that may not be shown made the difference
             trap = claim._replace(subject=_however_spelled(claim.subject), remedy=_however_spelled(claim.remedy))
             seen[trap].append(Sighting(trace, failed.step, worked.step - failed.step, worked.spent - failed.spent))
             causes[trap][failed.cause] += 1
             spellings[trap][claim] += 1
-    for trap, found in seen.items():
-        if study.is_enough(found):
-            evidence = independent(found)
+    for trap, falls in seen.items():
+        if study.is_enough(falls):
+            evidence = independent(falls)
             score = sum(TOKENS_PER_STEP * max(1, one.steps_lost) + one.tokens_lost for one in evidence)
             cause, times = causes[trap].most_common(1)[0]
             claim = min(spellings[trap].items(), key=lambda item: (-item[1], len(str(item[0])), str(item[0])))[0]
-            yield Lesson(claim, _text(claim, cause if 2 * times > len(found) else ""), evidence, score)
+            yield Lesson(claim, _text(claim, cause if 2 * times > len(falls) else ""), evidence, score)
 
 
 def against_trap(claim: Claim, study: Study) -> list[Sighting]:
@@ -104,16 +108,24 @@ def against_trap(claim: Claim, study: Study) -> list[Sighting]:
 def is_warned_of(claim: Claim, attempt: Attempt) -> bool:
     stem = _stem(claim)
     holds_everywhere = not claim.folder and claim.kind != "folder"
-    if attempt.line[: len(stem)] != stem or not (holds_everywhere or attempt.folder == claim.folder):
+    if not opens_with(attempt.line, stem) or not (holds_everywhere or attempt.folder == claim.folder):
         return False
     if claim.kind != "option":
         return True
     given, bad, good = (set(split_options(words[len(stem) :])) for words in (attempt.line, claim.subject, claim.remedy))
+    bad, good = ({word for word in words if "<" not in word} for words in (bad, good))
     return bad <= given and not (good and good <= given)
+
+
+def _masked(claim: Claim, study: Study) -> Claim:
+    subject = study.values.masked(claim.subject, claim.folder)
+    remedy = claim.remedy if claim.kind == "folder" else study.values.masked(claim.remedy, claim.remedy_folder)
+    return claim._replace(subject=subject, remedy=remedy)
 
 
 def _however_spelled(words: Words) -> Words:
     """A trap is the same one with or without an interpreter: `pytest`, `python -m pytest`, `python3 -m pytest`."""
+    words = tuple(word.partition("<")[0] or word for word in words)  # a variable counts, whatever its value
     return tuple(
         word for word in split_options(canonical(words)) if word != "-m" and not re.fullmatch(r"python[\d.]*", word)
     )

@@ -1,5 +1,6 @@
 """Regenerates a repository's learned sections from its runs, or takes them out again."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -15,8 +16,9 @@ from agentlint.lint.regenerate.homes import ROOT_FILES, Home, Homes
 from agentlint.lint.regenerate.learn import learn
 from agentlint.lint.regenerate.ledger import Ledger, Line, Page, read_ledger, write_ledger
 from agentlint.lint.regenerate.lesson import MIN_RUNS, Lesson, Study
+from agentlint.lint.regenerate.offers import Answers, Declined, Offer, by_offer_id, under_recorded_topics
 from agentlint.lint.regenerate.review import Contradiction, Missed, contradictions, missed
-from agentlint.lint.regenerate.rewrite import Decision
+from agentlint.lint.regenerate.rewrite import UNWRITTEN, Decision
 from agentlint.lint.regenerate.statements import Prose
 from agentlint.lint.regenerate.trace import trace_of
 from agentlint.lint.settings import Settings
@@ -35,6 +37,8 @@ class Options(NamedTuple):
     since_archive: bool = False
     reword: Callable[[str], str] | None = None
     only: frozenset[str] | None = None  # the files that may be changed, if not all
+    answers: Answers = Answers()
+    ask: Callable[[list[Offer]], Answers] | None = None  # in place of `answers`
 
 
 @dataclass
@@ -42,6 +46,8 @@ class Regeneration:
     runs: int  # independent ones that did not fail
     min_runs: int
     decisions: list[Decision] = field(default_factory=list)
+    offered: list[Offer] = field(default_factory=list)
+    declined: int = 0  # offers that were turned down just now
     hand_edits: list[tuple[str, int]] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
     missed: list[Missed] = field(default_factory=list)
@@ -53,31 +59,21 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     repository, ledger = writer.repository, read_ledger(writer)
     archived = restorable(list_archived(read_records(repository)[0]))
     since = _last_archiving(archived) if options.since_archive else ""
-    traces = [trace_of(run, repository) for run in runs if run.started >= since]
+    traces = [trace_of(run, repository) for run in runs if run.started >= since and run.consent != "withheld"]
     study = Study(traces, Checkout(repository), options.min_runs)
     learned = learn(study)
+    lessons = under_recorded_topics(learned.lessons, ledger)
     guidance = Guidance(repository, settings, writer.read)
     homes = Homes(guidance, study)
     result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
     result.decisions += (Decision("", Line.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out)
-    said = _prose_by_path(guidance, ledger, learned.lessons)
-    for home, lessons in _by_home(learned.lessons, homes, ledger).items():
-        context = [said[path] for path in sorted(homes.read_with(home.path)) if path in said]
-        try:
-            if options.only is not None and repository.real_path(home.path) not in options.only:
-                continue
-            if not guidance.is_ours(home.path):
-                result.notes += [f"{home.path} is excluded, so nothing was written to it."] * bool(lessons)
-            elif opened := _page_of(writer, home, ledger):
-                decisions = rewrite.decide(*opened, lessons, context, study, options.budget)
-                if options.reword:
-                    decisions = rewrite.reworded(decisions, options.reword, options.budget)
-                result.hand_edits += ((home.path, line) for line in _write(writer, *opened, decisions, ledger))
-                result.decisions += decisions
-        except AgentlintError as error:
-            result.errors.append(str(error))
+    said = _prose_by_path(guidance, ledger, lessons)
+    rewriter = _Rewriter(writer, homes, ledger, said, options)
+    answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
+    rewriter.take_answers(answers, lessons, result)
+    rewriter.write(lessons, result)
     everything = list(said.values())
-    result.contradictions += contradictions(everything, learned.lessons, study)
+    result.contradictions += contradictions(everything, lessons, study)
     result.missed += missed(archived, everything, study, all_needs=options.since_archive)
     if any(decision.state == "added" for decision in result.decisions):
         result.notes += (f"{agent} made runs here, but does not load {homes.roots[0]}." for agent in homes.unreached())
@@ -104,6 +100,76 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
     archived = list_archived(read_records(writer.repository)[0])
     discard(writer, [item for item in archived if item.entry.rule == RETIRED])  # they have no section to go back to
     return result
+
+
+class _Rewriter:
+    """Takes lessons to the files that they belong in."""
+
+    def __init__(self, writer: Writer, homes: Homes, ledger: Ledger, said: dict[str, Prose], options: Options) -> None:
+        self.writer, self.homes, self.ledger, self.said, self.options = writer, homes, ledger, said, options
+        self.declined = Declined(writer)
+        self.accepted: set[str] = set()
+
+    def offers(self, lessons: list[Lesson]) -> list[Offer]:
+        """What `write` would offer. It changes nothing, and leaves errors for `write` to report."""
+        decisions = []
+        for home, its_lessons in _by_home(lessons, self.homes, self.ledger).items():
+            with contextlib.suppress(AgentlintError):
+                if not self._reason_to_pass_over(home) and (opened := _page_of(self.writer, home, self.ledger)):
+                    decisions += self._decide(home, *opened, its_lessons)
+        return self._offers_among(decisions)
+
+    def take_answers(self, answers: Answers, lessons: list[Lesson], result: Regeneration) -> None:
+        offered = by_offer_id(lessons)
+        result.errors += (
+            f"no line is offered under the id '{unknown}'; `agentlint regenerate` lists those that are"
+            for unknown in sorted((answers.accept | answers.decline) - offered.keys())
+        )
+        accepted, declined = ([offered[one] for one in ids & offered.keys()] for ids in answers)
+        result.declined = len(declined)
+        self.accepted = {lesson.text for lesson in accepted}
+        self.declined.update(declined, accepted)
+
+    def write(self, lessons: list[Lesson], result: Regeneration) -> None:
+        writer, options = self.writer, self.options
+        made = []
+        for home, its_lessons in _by_home(lessons, self.homes, self.ledger).items():
+            try:
+                if options.only is not None and writer.repository.real_path(home.path) not in options.only:
+                    continue
+                if reason := self._reason_to_pass_over(home):
+                    result.notes += [f"Nothing was written to {home.path}: it {reason}."] if its_lessons else []
+                    made += (
+                        Decision(home.path, Line.of(one), "left out", f"{home.path} {reason}", one)
+                        for one in its_lessons
+                    )
+                elif opened := _page_of(writer, home, self.ledger):
+                    decisions = self._decide(home, *opened, its_lessons)
+                    if options.reword:
+                        decisions = rewrite.reworded(decisions, options.reword, options.budget)
+                    result.hand_edits += ((home.path, line) for line in _write(writer, *opened, decisions, self.ledger))
+                    made += decisions
+            except AgentlintError as error:
+                result.errors.append(str(error))
+        result.decisions += (decision for decision in made if decision.state != "offered")
+        result.offered = self._offers_among(made)
+
+    def _reason_to_pass_over(self, home: Home) -> str:
+        return "" if self.homes.guidance.is_ours(home.path) else "is excluded"
+
+    def _decide(self, home: Home, file: GuidanceFile, page: Page, lessons: list[Lesson]) -> list[Decision]:
+        context = [self.said[path] for path in sorted(self.homes.read_with(home.path)) if path in self.said]
+        study, budget = self.homes.study, self.options.budget
+        return rewrite.decide(file, page, lessons, context, study, budget=budget, accepted=self.accepted)
+
+    def _offers_among(self, decisions: list[Decision]) -> list[Offer]:
+        """Those with the most runs first."""
+        offers: dict[str, Offer] = {}
+        for one in decisions:
+            if one.state == "offered" and one.lesson and one.line.claim not in self.declined:
+                earlier = offers.get(one.line.text, Offer(one.lesson, ()))
+                offers[one.line.text] = earlier._replace(paths=(*earlier.paths, one.path))
+        return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
 
 
 def _last_archiving(archived: list[Archived]) -> str:
@@ -144,7 +210,7 @@ def _page_of(writer: Writer, home: Home, ledger: Ledger) -> tuple[GuidanceFile, 
 
 def _write(writer: Writer, file: GuidanceFile, page: Page, decisions: list[Decision], ledger: Ledger) -> list[int]:
     """Change the file and the ledger. Gives the lines of the section that are the user's."""
-    if any(decision.state != "left out" for decision in decisions) or section.body_rows(file) is not None:
+    if any(decision.state not in UNWRITTEN for decision in decisions) or section.body_rows(file) is not None:
         write_ledger(writer, ledger | {file.path: rewrite.announced(file, page, decisions)})  # in case of a crash
         rewrite.carry_out(writer, file, page, decisions)
     written = _open(writer, file.path)

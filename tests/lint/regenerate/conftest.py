@@ -5,6 +5,7 @@ import pytest
 from agentlint.cli.runs_import import import_runs
 from agentlint.cli.session import Session
 from agentlint.lint.private import run_store
+from agentlint.lint.regenerate.offers import Answers
 from agentlint.lint.regenerate.update import Options, regenerate, remove_sections
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
@@ -38,6 +39,18 @@ class Team:
         repository = Repository(self.project.root)
         with editing(repository) as writer, run_store(repository, "read") as store:
             return regenerate(writer, Settings(), store.runs(), Options(**options))
+
+    def offered(self, **options):
+        return [offer.text for offer in self.regenerate(**options).offered]
+
+    def accepted(self):
+        """Say yes to every offer, and give the list items."""
+        return self.lines(ask=lambda offers: Answers(accept=frozenset(offer.id for offer in offers)))
+
+    def committed(self):
+        """All the text that `git add -A` would take."""
+        paths = self.project.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")[:-1]
+        return "\n".join(f"{path}\n{self.project.read(path)}" for path in paths)
 
     def remove(self):
         with editing(Repository(self.project.root)) as writer:

@@ -29,7 +29,7 @@ def told(team, *remarks, count=3):
     ],
 )
 def test_a_standing_rule(team, remarks, line):
-    assert told(team, *remarks).lines() == [line]
+    assert told(team, *remarks).accepted() == [line]
 
 
 @pytest.mark.parametrize(
@@ -51,11 +51,11 @@ def test_a_standing_rule(team, remarks, line):
     ],
 )
 def test_what_is_no_rule_or_no_safe_one(team, remark):
-    assert told(team, remark).lines() == []
+    assert told(team, remark).offered() == []
 
 
 def test_a_korean_rule_is_retired_by_its_opposite(team):
-    assert told(team, "npm 말고 pnpm 써").lines() == ["npm 말고 pnpm 써."]
+    assert told(team, "npm 말고 pnpm 써").accepted() == ["npm 말고 pnpm 써."]
     assert told(team, "pnpm 대신 npm을 쓰세요", count=2).lines() == []
 
 
@@ -70,7 +70,7 @@ def test_a_korean_rule_is_retired_by_its_opposite(team):
 )
 def test_a_rule_that_the_guidance_has_in_other_words(team, guidance, is_repeated):
     team.project.write("AGENTS.md", guidance + "\n")
-    assert (told(team, "Use structlog instead of print").lines() == []) is is_repeated
+    assert (told(team, "Use structlog instead of print").offered() == []) is is_repeated
 
 
 @pytest.mark.parametrize(

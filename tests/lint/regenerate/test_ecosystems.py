@@ -5,14 +5,18 @@ from tests.runs.logs import edit, sh, user
 PASSED = "3 passed"
 CASES = {
     "compose": (
-        ["manage.py"],
+        ["manage.py", "ci.yml", "web/urls.py"],
         [
             sh("python manage.py test", "could not translate host name", 1),
             sh("docker compose -f ci.yml run --rm -e A=1 web python manage.py test", PASSED),
         ],
         "Test: `docker compose -f ci.yml run --rm -e A=1 web python manage.py test`",
     ),
-    "maven": (["mvnw"], [sh("./mvnw -q clean -pl core verify")], "Check: `./mvnw clean -pl core verify`"),
+    "maven": (
+        ["mvnw", "core/Main.java"],
+        [sh("./mvnw -q clean -pl core verify")],
+        "Check: `./mvnw clean -pl core verify`",
+    ),
     "gradle": (
         ["gradlew"],
         [sh("./gradlew build", "BUILD FAILED", 1), sh("./gradlew spotlessApply"), sh("./gradlew build")],
@@ -101,8 +105,10 @@ def test_a_plain_lesson_is_learned(team, files, events, line):
 
 
 @pytest.mark.parametrize("variable", ["GH_PAT=correcthorsebattery", "LICENCE=k3j4h5g6f7d8"])
-def test_a_secret_under_an_unusual_name_is_not_advice(team, variable):
-    assert team.ran([sh("pytest", "401", 1), sh(f"{variable} pytest")]).lines() == []
+def test_a_secret_under_an_unusual_name_becomes_a_placeholder(team, variable):
+    name, _, value = variable.partition("=")
+    lines = team.ran([sh("pytest", "401", 1), sh(f"{variable} pytest")]).lines()
+    assert f"Plain `pytest` fails; use `{name}=<value> pytest`." in lines and value not in team.committed()
 
 
 def test_the_option_that_every_run_added_is_the_cure(team):

@@ -1,0 +1,83 @@
+"""Shows the lines that wait for the user's yes, and takes the answers, for `regenerate` and `refresh`."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from agentlint.cli.output import count, paint
+from agentlint.lint.regenerate.lesson import Sighting
+from agentlint.lint.regenerate.offers import Answers, Offer
+from agentlint.lint.regenerate.update import Options
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+SHOWN_RUNS = 3
+HELP = """\
+y - add this line to the guidance
+n - leave it out, and do not offer it again
+l - leave it for later
+q - stop here, and apply the answers so far"""
+
+
+def offer_options(command: Command) -> Command:
+    for option in (
+        click.option("-i", "--interactive", is_flag=True, help="Ask about each line that is offered."),
+        click.option("--decline", multiple=True, metavar="ID", help="Never offer this line again."),
+        click.option("--accept", multiple=True, metavar="ID", help="Write this offered line into the guidance."),
+    ):
+        command = option(command)
+    return command
+
+
+def with_answers(options: Options, accept: Sequence[str], decline: Sequence[str], interactive: bool) -> Options:
+    answers = Answers(_ids(accept), _ids(decline))
+    if both := answers.accept & answers.decline:
+        raise click.UsageError(f"{min(both)} is given to both --accept and --decline")
+    if interactive and (accept or decline):
+        raise click.UsageError("--interactive takes no --accept or --decline")
+    return options._replace(answers=answers, ask=_ask if interactive else None)
+
+
+def print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> None:
+    if not offers:
+        return
+    click.echo(paint("\nSaid in several runs, and written only if you say yes:", bold=True))
+    for offer in offers:
+        runs = paint(f"({count(len(offer.lesson.evidence), 'run')})", dim=True)
+        click.echo(f"  {paint(offer.id, fg='yellow')}  {paint(offer.text)} {runs}")
+        if with_evidence:
+            print_evidence(offer.lesson.evidence)
+    click.echo(f"Answer with `{command} --interactive`, or with `--accept ID` and `--decline ID`.")
+
+
+def print_evidence(seen: Sequence[Sighting], *, err: bool = False) -> None:
+    for one in seen[-SHOWN_RUNS:]:
+        click.echo(paint(f"      agentlint runs show {one.trace.id} --step {one.step + 1}", dim=True), err=err)
+
+
+def _ids(given: Iterable[str]) -> frozenset[str]:
+    return frozenset(one.lower() for text in given for one in text.replace(",", " ").split())
+
+
+def _ask(offers: list[Offer]) -> Answers:
+    ids: dict[str, set[str]] = {"y": set(), "n": set(), "l": set()}
+    for number, offer in enumerate(offers, 1):
+        click.echo(paint(f"\n({number}/{len(offers)}) {offer.text}", bold=True), err=True)
+        click.echo(f"    Said in {count(len(offer.lesson.evidence), 'run')}:", err=True)
+        print_evidence(offer.lesson.evidence, err=True)
+        answer = _answer_to(f"Add it to {' and '.join(offer.paths)}, for all who read the repository")
+        if answer == "q":
+            break
+        ids[answer].add(offer.id)
+    return Answers(frozenset(ids["y"]), frozenset(ids["n"]))
+
+
+def _answer_to(question: str) -> str:
+    while True:
+        click.echo(paint(f"{question} [y,n,l,q,?]? ", fg="blue", bold=True), nl=False, err=True)
+        line = sys.stdin.readline()
+        answer = line.strip().lower() if line else "q"
+        if answer in ("y", "yes", "n", "no", "l", "later", "q", "quit"):
+            return answer[0]
+        click.echo(HELP, err=True)

@@ -1,0 +1,176 @@
+"""Placeholders for the values in a learned command. A value is kept only if it is known to be harmless.
+
+A password need not look like one, so nothing here tries to spot secrets: a value stays if the checkout already shows it
+to everyone, or if it is one of the words that developers' tools have in common.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from agentlint.lint.regenerate.checkout import Checkout, join
+from agentlint.lint.regenerate.safety import LOCAL_ADDRESS, MARKERS, names_harm
+from agentlint.lint.repository import upwards
+from agentlint.runs.programs import PURPOSE_IN_NAME, Words, is_known, program_of, understand
+from agentlint.runs.redact import REDACTED, redact
+
+COMMON_WORDS = frozenset(
+    " ".join(PURPOSE_IN_NAME.values()).split()
+    # Switches, levels and settings.
+    + "true false yes no on off auto always never all none any default full only strict max min not and or debug info "
+    "warn warning warnings error errors trace dev development testing local localhost unit integration slow fast "
+    "short long release stable beta nightly latest head main master origin text json xml html junit lcov term "
+    "term-missing dot line list plain summary github importlib prepend forks threads node jsdom utc utf-8 c "
+    # Subcommands, and what is run or installed by name.
+    "run run-script exec x dlx task compose up add init update upgrade mod tidy download use activate restore pull "
+    "submodule lfs workspace discover revision ef db database clean package chromium firefox webkit "
+    # Platforms and databases.
+    "linux darwin macos windows android ios amd64 arm64 x64 wasm sqlite sqlite3 postgres postgresql mysql redis "
+    "mongodb amqp http memory "
+    # Folders and endings that tools make, which a checkout need not have.
+    "venv env bin scripts node_modules vendor dist out target tmp cache coverage src lib exe bat cmd ps1 sh py js ts "
+    # Options with one dash, as Go, Java and Xcode spell them.
+    "race count tags timeout cover coverprofile parallel shuffle bench benchmem failfast ldflags trimpath jar "
+    "classpath scheme destination configuration project sdk quiet version".split()
+)
+# Files in which a project names its tasks, services, features, markers and modes.
+BUILD_FILE = re.compile(
+    r"(?i)(?:gnu)?makefile|\.?justfile|rakefile|cmake(?:lists\.txt|presets\.json)|go\.mod|pom\.xml|mix\.exs|"
+    r"(?:package|composer|deno|turbo|nx|project|angular)\.jsonc?|(?:pyproject|cargo|\.?mise|pixi|hatch|nox|tox)\.toml|"
+    r"(?:tox|pytest)\.ini|setup\.cfg|noxfile\.py|(?:taskfile|pubspec|\.gitlab-ci|\.pre-commit-config)\.ya?ml|"
+    r"[\w.-]*compose[\w.-]*\.ya?ml|\w+\.config\.[cm]?[jt]s|[\w.-]+\.(?:mk|gradle|gradle\.kts|[cf]sproj|slnx?)"
+)
+WORKFLOWS = ".github/workflows/"
+MAX_BUILD_FILES = 500
+PLACEHOLDER = re.compile(r"<(?:path|label|name|value)>")
+# Too short to be a key, a PIN or an address.
+QUANTITY = re.compile(r"\d{1,3}(?:ms|[smhkg%]|[KMG]i?B?)?|\d{1,2}\.\d{1,2}|\d{1,3}00+|1024|2048|4096|8192", re.ASCII)
+ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|-{0,2}[A-Za-z][A-Za-z_.:-]*)=(?!=)(.+)", re.ASCII | re.DOTALL)
+PLAIN_OPTION = re.compile(r"--?|--[a-z][a-z0-9-]*|--[a-z]+(?:[A-Z][a-z]*)+|-[A-Za-z]{1,3}|-[A-Za-z]\d{1,2}", re.ASCII)
+PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
+
+
+class HarmlessValues:
+    """What may stand in a learned command of this checkout."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.masked = cache(self._masked)
+        self._words_in = cache(self._read_words)
+
+    def is_public(self, line: Words, folder: str) -> bool:
+        """Whether a command can be committed as it is."""
+        programs = (line[at] for at in self._program_positions(line))
+        is_named_plainly = all(PROGRAM.fullmatch(word) or self._is_path(word, folder) for word in programs)
+        return is_named_plainly and self.masked(line, folder) == line
+
+    def _masked(self, line: Words, folder: str) -> Words:
+        """`line` with placeholders. The names of its programs stay, since it is nothing without them."""
+        programs = self._program_positions(line)
+        words = []
+        for at, word in enumerate(line):
+            previous = line[at - 1] if at else ""
+            if at in programs or any(_is_subcommand(word, line[start:at]) for start in programs):
+                words.append(word)
+            else:
+                words.append(self._masked_word(word, previous.startswith("-") and "=" not in previous, folder))
+        return tuple(words)
+
+    def _masked_word(self, word: str, follows_an_option: bool, folder: str) -> str:
+        if names_harm(word.replace(REDACTED, "")):
+            return word  # so that the whole lesson is dropped: a placeholder would hide what the command does
+        if named := ASSIGNMENT.fullmatch(word):
+            name, value = named.groups()
+            names = re.findall(r"\w+", re.sub(r"(?:localhost|127\.0\.0\.1)(?::\d+)?", "localhost", value))
+            is_local = LOCAL_ADDRESS.fullmatch(word) and self._are_names(names, folder)
+            return word if is_local or self._is_harmless(value, folder) else f"{name}={_placeholder(value, 'value')}"
+        if word.startswith("-"):
+            is_an_option = PLAIN_OPTION.fullmatch(word) or self._is_name(word.lstrip("-"), folder)
+            # In `-Pci` and `-pSecret`, the value follows the letter.
+            return word if is_an_option or self._is_harmless(word[2:], folder) else f"{word[:2]}<value>"
+        return word if self._is_harmless(word, folder) else _placeholder(word, "value" if follows_an_option else "name")
+
+    def _is_harmless(self, value: str, folder: str) -> bool:
+        if PLACEHOLDER.fullmatch(value) or QUANTITY.fullmatch(value) or self._is_path(value, folder):
+            return True
+        if REDACTED in value:
+            return False
+        if MARKERS.fullmatch(value.strip('"')):
+            return self._are_names(value.strip('"').split(), folder)
+        if value.startswith("--"):  # as in NODE_OPTIONS
+            return self._masked_word(value, False, folder) == value
+        # A list, Python's `.[extra]`, Gradle's `:app:test` or rustup's `+nightly`.
+        names = re.split(r"[,:]" if value.startswith(":") else ",", re.sub(r"^\.\[(.*)\]$|^\+", r"\1", value))
+        return self._are_names([name for name in names if name], folder)
+
+    def _are_names(self, names: list[str], folder: str) -> bool:
+        return bool(names) and all(self._is_name(name, folder) for name in names)
+
+    def _is_name(self, name: str, folder: str) -> bool:
+        if name.lower() in COMMON_WORDS or is_known(name) or name in self._path_parts:
+            return True
+        return any(name in self._words_in(path) for path in self._build_files_for(folder))
+
+    def _is_path(self, value: str, folder: str) -> bool:
+        """A path or a dotted module that the checkout has, or that is made only of its names and the usual ones."""
+        if not re.fullmatch(r"[\w.@+()\[\]-][\w./@+()\[\]-]*", value):
+            return False
+        if self.checkout.has(value, folder) or self.checkout.has(value):
+            return True
+        parts = [part for part in re.split(r"[/.]", value) if part]
+        is_made_of_names = all(
+            not part.isdigit()
+            and (part.lower() in COMMON_WORDS or is_known(program_of(part)) or part in self._path_parts)
+            for part in parts
+        )
+        return is_made_of_names and ("/" in value or "." in value)
+
+    def _program_positions(self, line: Words) -> set[int]:
+        start = next((at for at, word in enumerate(line) if not re.match(r"\w+=", word)), None)
+        if start is None:
+            return set()
+        launcher = understand(line[start:]).launcher
+        # After an option that we do not know, the word that looks like the program may be that option's value.
+        is_sure = not launcher or not launcher[-1].startswith("-") or launcher[-1] in ("-m", "--")
+        return {start, start + len(launcher)} if is_sure else {start}
+
+    @cached_property
+    def _path_parts(self) -> frozenset[str]:
+        """The names of the checkout's folders and files, with and without their endings."""
+        repository = self.checkout.repository
+        names = {path.rpartition("/")[2] for path in (*repository.files, *repository.folders)}
+        return frozenset(names.union(*(name.split(".") for name in names))) - {""}
+
+    @cached_property
+    def _build_files(self) -> list[str]:
+        """The outermost first."""
+        paths = self.checkout.repository.listed
+        found = (path for path in paths if path.startswith(WORKFLOWS) or BUILD_FILE.fullmatch(path.rpartition("/")[2]))
+        return sorted(found, key=lambda path: (path.count("/"), path))
+
+    def _build_files_for(self, folder: str) -> Iterator[str]:
+        above = set(upwards(join(folder, "")))
+        yield from self._build_files[:MAX_BUILD_FILES]
+        yield from (path for path in self._build_files[MAX_BUILD_FILES:] if path.rpartition("/")[0] in above)
+
+    def _read_words(self, path: str) -> frozenset[str]:
+        """A password that a build file holds is not one of its names."""
+        words = re.findall(r"[\w@][\w@/:.-]*(?<![:.])", redact(self.checkout.text(path)))
+        return frozenset(piece for word in words for piece in (word, *word.split(":")))
+
+
+def opens_with(line: Words, start: Words) -> bool:
+    """Whether a command that was run opens with the words of a learned one, whose placeholders fit anything."""
+    return len(line) >= len(start) and all(
+        word == wanted or ("<" in wanted and word.startswith(wanted.partition("<")[0]))
+        for word, wanted in zip(line, start, strict=False)
+    )
+
+
+def _is_subcommand(word: str, before: Words) -> bool:
+    """The word right after a program that has tasks or subcommands, or after its `run`."""
+    return bool(before) and before[1:] in ((), ("run",)) and understand((*before, word)).task == word
+
+
+def _placeholder(value: str, otherwise: str) -> str:
+    return "<path>" if "/" in value and "://" not in value else f"<{otherwise}>"
