@@ -4,15 +4,20 @@ from agentlint.plugin import hookimpl
 
 FORMATS = (
     "atif",
+    "cursor-stream",  # before Claude Code, whose stream it imitates
     "claude-code",
     "codex",
     "codex-exec",
     "copilot-cli",
+    "cursor",
+    "droid",
+    "entire",
     "gemini-cli",
     "mini-swe-agent",
     "openai-chat",
     "opencode",
     "openhands",
+    "pi",
     "swe-agent",
 )
 
