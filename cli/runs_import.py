@@ -1,6 +1,5 @@
 """Importing, as `runs import` and `refresh` both do it."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -12,11 +11,14 @@ import click
 from agentlint.cli.output import count, paint, warn
 from agentlint.cli.session import Session
 from agentlint.lint.listing import git
-from agentlint.lint.repository import Repository
 from agentlint.runs.folder import STORE
 from agentlint.runs.importing import Import, ImportReport
 from agentlint.runs.labels import read_labels
-from agentlint.runs.locate import agent_folders, discover, logs_under
+from agentlint.runs.locate import agent_folders
+from agentlint.runs.sources import entire
+from agentlint.runs.sources.discovery import Discovery
+from agentlint.runs.sources.history import Git
+from agentlint.runs.sources.sighting import Log
 from agentlint.runs.store import Store
 from agentlint.runs.survival import judge_by_history
 
@@ -27,6 +29,8 @@ class Imported(NamedTuple):
     report: ImportReport
     outcomes: Counter[str]
     searched: bool
+    set_aside: int = 0  # runs of other repositories, which an earlier import took
+    team_unread: bool = False  # there are checkpoint refs, and they were not asked for
 
     @property
     def errors(self) -> list[str]:
@@ -40,6 +44,9 @@ class Imported(NamedTuple):
             "outcomes": {status: self.outcomes[status] for status in ("success", "failure", "unknown")},
             "labelled": self.report.labelled,
             "skipped_records": dict(self.report.skipped_records),
+            "unread_calls": dict(self.report.unread_calls),
+            "set_aside": self.set_aside,
+            "team_unread": self.team_unread,
             "passed_over": self.report.passed_over,
             "warnings": self.report.warnings,
             "errors": self.errors,
@@ -63,36 +70,69 @@ class Imported(NamedTuple):
             click.echo("Found no runs.")
         if skipped := report.skipped_records:
             click.echo(paint(f"Skipped {count(skipped.total(), 'record')}: {_tally(skipped)}."))
+        if unread := report.unread_calls:
+            click.echo(paint(f"Could not read {count(unread.total(), 'tool call')}: {_tally(unread, most=None)}."))
         if others := report.passed_over:
             click.echo(paint(f"Passed over {count(len(others), 'file')} with no run, such as {others[0]}."))
+        if self.set_aside:
+            click.echo(f"Set aside {count(self.set_aside, 'run')} that did not work on this repository.")
+        if self.team_unread:
+            click.echo("Entire has saved the team's sessions in this repository. `--team` imports them too.")
 
 
 def import_runs(
     session: Session, store: Store, paths: Sequence[Path] = (), outcomes: Path | None = None, *, team: bool = False
 ) -> Imported:
-    """Import the logs under `paths`, or with none, this repository's logs from the agents' own folders."""
+    """Import the logs under `paths`, or with none, this repository's logs from the agents' own folders.
+
+    With `team`, also the sessions on Entire's checkpoint refs.
+    """
     repository = session.repository
+
+    def ask_git(*arguments: str, stdin: bytes = b"") -> bytes:
+        return git(repository.root, *arguments, stdin=stdin).stdout if repository.is_git else b""
+
     labels = read_labels(outcomes) if outcomes else {}
-    logs = [log for path in paths for log in (logs_under(path) if path.is_dir() else [path])]
-    logs = logs if paths else discover(_checkouts(repository))
     importers = session.plugins.load_all("importers")
     job = Import(store, importers, repository.root / repository.real_path(STORE), revive=bool(paths))
-    job.report.warnings += session.plugins.problems
-    with click.progressbar(logs, label="Importing", file=sys.stderr, hidden=not sys.stderr.isatty()) as progress:
-        job.read(progress, set(paths))
+    discovery, set_aside = Discovery(repository.root, ask_git, importers), 0
+    if paths:
+        _read(job, discovery.named_logs(paths, job.report.errors), set(paths))
+    else:
+        _read(job, discovery.our_logs())
+        # ASIDE
+        discovery.notes.save()
+    job.report.warnings += [*session.plugins.problems, *discovery.problems]
+    if team:
+        job.revive = False
+        _read(job, _team_logs(ask_git, store, job.report.warnings))
     if outcomes:
         job.label(labels, outcomes)
     if repository.is_git:
-        judge_by_history(store, lambda *arguments: git(repository.root, *arguments).stdout)
+        judge_by_history(store, ask_git)
     store.commit()
-    return Imported(job.report, Counter(store.outcome(run_id).status for run_id in job.report.runs), not paths)
+    judged = Counter(store.outcome(run_id).status for run_id in job.report.runs)
+    team_unread = not (team or paths) and bool(entire.checkpoint_refs(ask_git))
+    return Imported(job.report, judged, not paths, set_aside, team_unread)
 
 
-def _checkouts(repository: Repository) -> list[Path]:
-    listing = git(repository.root, "worktree", "list", "--porcelain").stdout if repository.is_git else b""
-    lines = os.fsdecode(listing).splitlines()
-    return [repository.root, *(Path(line[9:]) for line in lines if line.startswith("worktree "))]
+def _read(job: Import, logs: list[Log], named: set[Path] | None = None) -> None:
+    is_hidden = not (logs and sys.stderr.isatty())
+    with click.progressbar(logs, label="Importing", file=sys.stderr, hidden=is_hidden) as progress:
+        job.read(progress, named or set())
 
 
-def _tally(counts: Counter[Any]) -> str:
-    return ", ".join(f"{number:,} {name}" for name, number in counts.most_common(6))
+def _team_logs(git: Git, store: Store, warnings: list[str]) -> list[Log]:
+    """A session that came from the user's own log stays as it is: Entire's copy is redacted, and ends sooner."""
+    if not entire.checkpoint_refs(git):
+        warnings.append("this clone has none of Entire's checkpoint refs; agentlint does not fetch them")
+        return []
+    sessions, absent = entire.team_sessions(git)
+    if absent:
+        warnings.append(f"Entire's refs name {count(absent, 'transcript')} that this clone does not have")
+    local = {run.id for run in store.summaries() if Path(run.source).parent != entire.SOURCE}
+    return [log for session in sessions if session.id not in local for log in session.logs]
+
+
+def _tally(counts: Counter[Any], most: int | None = 6) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.most_common(most))

@@ -1,83 +1,73 @@
-"""Finds logs: under the paths that the user names, or where agents keep those of one repository."""
+"""Where logs are: under a folder that the user names, and in each agent's own folders."""
 
-import contextlib
-import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
-from agentlint.runs.logfile import COMPRESSED, SUFFIXES, WRONG_SHAPE, LogFile, UnreadableLog
+from agentlint.runs.logfile import COMPRESSED, SUFFIXES
 
 NEVER_WALKED = frozenset({".git", ".agentlint", "node_modules", ".venv", "tool-results"})
-RECORDS_SEARCHED = 1000  # summaries and snapshots may come before the first record that names a folder
-CLAUDE_NAME_LIMIT = 200
 STATED_FOLDER = re.compile(r"<cwd>([^<]+)</cwd>")  # as Codex tells the model
 
 
-def logs_under(folder: Path) -> Iterator[Path]:
+def logs_under(folder: Path, also: Sequence[str] = ()) -> Iterator[Path]:
+    """`also` holds patterns for the names of other files to give."""
     for parent, folders, names in os.walk(folder):
         # An OpenHands conversation's events are read through its state file.
         passed_over = NEVER_WALKED | {"events"} if "base_state.json" in names else NEVER_WALKED
         folders[:] = sorted(set(folders) - passed_over)
         for name in sorted(names):
             plain = os.path.splitext(name)[0] if name.lower().endswith(COMPRESSED) else name
-            if plain.lower().endswith(SUFFIXES) and not name.endswith(".meta.json"):
+            is_a_log = plain.lower().endswith(SUFFIXES) and not name.endswith(".meta.json")
+            if is_a_log or any(fnmatch(name, pattern) for pattern in also):
                 yield Path(parent, name)
 
 
-def agent_folders() -> dict[str, Path]:
+def agent_homes() -> dict[str, list[Path]]:
+    """Each agent's folders: today's first, then those that other versions use. A variable replaces them all."""
     home = Path.home()
+    config, state = _setting("XDG_CONFIG_HOME", home / ".config"), _setting("XDG_STATE_HOME", home / ".local/state")
     return {
-        "claude-code": Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude"),
-        "codex": Path(os.environ.get("CODEX_HOME") or home / ".codex"),
-        "copilot-cli": Path(os.environ.get("COPILOT_HOME") or home / ".copilot"),
-        "gemini-cli": Path(os.environ.get("GEMINI_CLI_HOME") or home) / ".gemini",
+        "claude-code": _homes("CLAUDE_CONFIG_DIR", home / ".claude", config / "claude"),
+        "codex": _homes("CODEX_HOME", home / ".codex"),
+        "copilot-cli": _homes("COPILOT_HOME", home / ".copilot", state / ".copilot", config / ".copilot"),
+        # Its variables each move a part of what it keeps, and the editor heeds neither.
+        "cursor": _distinct(
+            home / ".cursor", config / "cursor", *_homes("CURSOR_CONFIG_DIR"), *_homes("CURSOR_DATA_DIR")
+        ),
+        "gemini-cli": [_setting("GEMINI_CLI_HOME", home) / ".gemini"],
+        "opencode": [_setting("XDG_DATA_HOME", home / ".local/share") / "opencode"],  # on every system
     }
 
 
-def discover(checkouts: list[Path]) -> list[Path]:
-    """The logs of sessions that ran in a repository, given its root and its other worktrees."""
-    folders = agent_folders()
-    candidates = list(_claude_logs(folders["claude-code"], checkouts))
-    for name in ("sessions", "archived_sessions"):
-        candidates += logs_under(folders["codex"] / name)
-    candidates += sorted(folders["copilot-cli"].glob("session-state/*/events.jsonl"))
-    found = [log for log in candidates if _is_within(_working_folder(log), checkouts)]
-    return found + list(_gemini_logs(folders["gemini-cli"], checkouts))
+def agent_folders() -> dict[str, Path]:
+    return {agent: homes[0] for agent, homes in agent_homes().items()}
 
 
-def _claude_logs(home: Path, checkouts: list[Path]) -> Iterator[Path]:
-    # The name is lossy (`app-old` and `app/old` share one), so it only narrows the search.
-    names = tuple(re.sub(r"[^A-Za-z0-9]", "-", str(checkout))[:CLAUDE_NAME_LIMIT] for checkout in checkouts)
-    for project in sorted(home.glob("projects/*")):
-        if project.name.startswith(names):
-            yield from (log for log in logs_under(project) if ".jsonl" in log.suffixes)
+def cursor_editor_homes() -> list[Path]:
+    """On Linux, macOS and Windows."""
+    home = Path.home()
+    return _distinct(
+        _setting("XDG_CONFIG_HOME", home / ".config") / "Cursor",
+        home / "Library/Application Support/Cursor",
+        _setting("APPDATA", home / "AppData/Roaming") / "Cursor",
+    )
 
 
-def _gemini_logs(home: Path, checkouts: list[Path]) -> Iterator[Path]:
-    hashes = {hashlib.sha256(os.fsencode(checkout)).hexdigest() for checkout in checkouts}
-    for project in sorted(home.glob("tmp/*")):
-        marker = project / ".project_root"
-        root = os.fsdecode(marker.read_bytes()).strip() if marker.is_file() else ""
-        if project.name in hashes or _is_within(root, checkouts):
-            yield from logs_under(project / "chats")
+def _setting(variable: str, default: Path) -> Path:
+    return _homes(variable, default)[0]
 
 
-def _working_folder(path: Path) -> str:
-    with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE), contextlib.closing(LogFile(path, 0)) as log:
-        for record in islice(log.records(), RECORDS_SEARCHED):
-            header = record.get("payload") or record.get("data", {}).get("context") or record
-            if folder := record.get("cwd") or header.get("cwd"):
-                return str(folder)
-            if record.get("role") == "user" and (stated := STATED_FOLDER.search(str(record["content"]))):
-                return stated[1]
-    return ""
+def _homes(variable: str, *defaults: Path) -> list[Path]:
+    named = os.environ.get(variable)
+    return [Path(os.path.abspath(os.path.expanduser(named)))] if named else _distinct(*defaults)
 
 
-def _is_within(folder: str, checkouts: Iterable[Path]) -> bool:
-    if not os.path.isabs(folder):
-        return False
-    real = Path(os.path.realpath(folder))
-    return any(real.is_relative_to(checkout) for checkout in checkouts)
+def _distinct(*folders: Path) -> list[Path]:
+    """One may be a link to another."""
+    first: dict[str, Path] = {}
+    for folder in folders:
+        first.setdefault(os.path.realpath(folder), folder)
+    return list(first.values())

@@ -24,7 +24,7 @@ FENCED_OUTPUT = re.compile(r"Exit code: -?\d+\n\nCommand output:\n+```\n(.*)\n``
 
 def recognises(record: Record) -> bool:
     is_a_turn = record.get("role") in ("user", "assistant") and "type" not in record
-    return HEADER in record or (is_a_turn and "content" in record["message"].keys())
+    return HEADER in record or (is_a_turn and isinstance(record.get("message"), dict))
 
 
 def read(log: LogFile) -> Iterator[Run]:

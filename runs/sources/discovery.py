@@ -1,0 +1,170 @@
+"""Finds a repository's sessions in the agents' own folders."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from agentlint.plugin.run import Run
+from agentlint.runs.importing import read_runs
+from agentlint.runs.locate import agent_homes, cursor_editor_homes, logs_under
+from agentlint.runs.logfile import Extract, UnreadableLog, log_stem
+from agentlint.runs.redact import redact_home
+from agentlint.runs.sources import cursor_cli, cursor_editor, cursor_transcripts, files, opencode
+from agentlint.runs.sources.checkouts import Checkouts, Where
+from agentlint.runs.sources.database import is_database, reading, tables_of
+from agentlint.runs.sources.history import Git, History
+from agentlint.runs.sources.notes import Notes
+from agentlint.runs.sources.ownership import Owner, Ownership
+from agentlint.runs.sources.sighting import Log, Sighting
+from agentlint.runs.sources.traces import Traces, traces_of
+from agentlint.runs.store import Store, Summary
+from agentlint.runs.transcript import Importer
+
+DATABASES = ("opencode*.db", "state.vscdb", "store.db")
+INSIDE = (Where.HERE, Where.APART, Where.GONE_INSIDE)
+FOREIGN = "it ran in another repository, or in a folder that this one does not track"
+
+
+class Discovery:
+    def __init__(self, root: Path, git: Git, importers: Mapping[str, Importer]) -> None:
+        self.notes, self.importers = Notes(root), importers
+        self.checkouts = Checkouts(root, History(root, git, self.notes), self.notes)
+        self.problems: list[str] = []
+        self._owners: dict[Sighting, Owner] = {}
+
+    def our_logs(self) -> list[Log]:
+        self._owners = Ownership(self.checkouts, self._traces).decide(list(self._sightings()))
+        logs: list[Log] = []
+        for sighting, owner in self._owners.items():
+            if owner is Owner.US:
+                with self._reporting(f"session {sighting.id}", self.problems):
+                    logs += sighting.logs()
+        return logs
+
+    def named_logs(self, paths: Iterable[Path], errors: list[str]) -> list[Log]:
+        """The logs in files, folders and databases, wherever they ran."""
+        logs: list[Log] = []
+        for path in paths:
+            with self._reporting(path, errors):
+                if not path.is_dir():
+                    logs += self._sessions_in(path) if is_database(path) else [path]
+                    continue
+                for log in logs_under(path, also=DATABASES):
+                    with self._reporting(log, errors):
+                        logs += self._sessions_in(log) if any(map(log.match, DATABASES)) and is_database(log) else [log]
+        return logs
+
+    def set_aside_foreign_runs(self, store: Store) -> int:
+        """Those that an earlier search took for their folder alone. Gives how many are newly set aside."""
+        seen = {one.id: owner for one, owner in self._owners.items() if self._is_inside(one.folder)}
+        homes = tuple(redact_home(str(home)) for homes in agent_homes().values() for home in homes)
+        owners, unseen = {}, {}
+        for run in store.summaries():
+            if run.source.startswith(homes) and not run.named:
+                if owner := seen.get(run.id) or seen.get(log_stem(Path(run.source).name)):
+                    owners[run] = owner
+                elif self._is_inside(folder := self._unredacted(run.cwd)):
+                    unseen[Sighting(run.id, folder, list, str(run.steps), started=run.started)] = run
+        owners |= self._owners_of_stored(store, unseen)
+        newly = [run for run, owner in owners.items() if owner is Owner.OTHER and not run.set_aside]
+        for run in newly:
+            store.set_aside(run.id, FOREIGN)
+        for run in (run for run, owner in owners.items() if owner is Owner.US and run.set_aside == FOREIGN):
+            store.set_aside(run.id, "")
+        return len(newly)
+
+    def _owners_of_stored(self, store: Store, runs: dict[Sighting, Summary]) -> dict[Summary, Owner]:
+        """Their logs are gone. The store lacks their remote, without which an unknown commit proves little."""
+        history = self.checkouts.history
+        history.look_up(run.commit for run in runs.values())
+        runs = {
+            replace(one, commit=run.commit if history.has_commit(run.commit) else ""): run for one, run in runs.items()
+        }
+
+        def traces(one: Sighting) -> Traces:
+            def search() -> Traces:
+                return traces_of([store.load(one.id)], runs[one].cwd)
+
+            return Traces(*self.notes.recall(f"stored {one.id}", one.stamp, search))
+
+        return {runs[one]: owner for one, owner in Ownership(self.checkouts, traces).decide(list(runs)).items()}
+
+    def _is_inside(self, folder: str) -> bool:
+        return self.checkouts.place(folder).where in INSIDE
+
+    def _unredacted(self, folder: str) -> str:
+        """The store hides the name of the home folder."""
+        for root in self.checkouts.roots:
+            if Path(folder).is_relative_to(hidden := redact_home(str(root))):
+                return str(root / Path(folder).relative_to(hidden))
+        return ""
+
+    def _sightings(self) -> Iterator[Sighting]:
+        homes, notes, checkouts = agent_homes(), self.notes, self.checkouts
+        for home in homes["claude-code"]:
+            yield from files.claude_sessions(home, notes)
+        for home in homes["codex"]:
+            yield from files.codex_sessions(home, notes)
+        for home in homes["copilot-cli"]:
+            yield from files.copilot_sessions(home, notes)
+        for home in homes["gemini-cli"]:
+            yield from files.gemini_sessions(home, notes, checkouts)
+        for path in (path for home in homes["opencode"] for path in opencode.databases(home)):
+            yield from self._from_database(path, partial(opencode.sessions, path, notes, checkouts))
+        yield from self._cursor_sightings(homes["cursor"])
+
+    def _cursor_sightings(self, homes: list[Path]) -> Iterable[Sighting]:
+        """A database has more of a session than its transcript, which may be all that tells where it ran."""
+        notes, checkouts = self.notes, self.checkouts
+        found = {one.id: one for home in homes for one in cursor_transcripts.sessions(home, notes, checkouts)}
+        richer: list[Sighting] = []
+        for path in (path for home in homes for path in cursor_cli.databases(home)):
+            richer += self._from_database(path, partial(cursor_cli.sessions, path, notes, checkouts))
+        for path in (home / "User/globalStorage/state.vscdb" for home in cursor_editor_homes()):
+            if path.is_file():
+                richer += self._from_database(path, partial(cursor_editor.sessions, path, notes))
+        for one in richer:
+            folder = found[one.id].folder if one.id in found else ""
+            found[one.id] = one if one.folder else replace(one, folder=folder, logs=partial(_placed, one, folder))
+        return found.values()
+
+    def _from_database(self, path: Path, sessions: Callable[[], Iterable[Sighting]]) -> list[Sighting]:
+        with self._reporting(path, self.problems):
+            return list(sessions())
+        return []
+
+    def _sessions_in(self, path: Path) -> list[Log]:
+        path = path.absolute()
+        with reading(path) as database:
+            tables = tables_of(database)
+        if tables >= opencode.TABLES:
+            return opencode.all_sessions(path)
+        if tables >= cursor_editor.TABLES:
+            return cursor_editor.all_sessions(path, self.notes)
+        return cursor_cli.all_sessions(path) if tables >= cursor_cli.TABLES else [path]
+
+    def _traces(self, sighting: Sighting) -> Traces:
+        def search() -> Traces:
+            with contextlib.suppress(OSError, UnreadableLog):  # if it is ours, importing it will say why
+                runs = (run for log in sighting.logs()[:1] for run in read_runs(log, self.importers, Counter()))
+                return traces_of(runs, sighting.folder)
+            return Traces([], [], [], [])
+
+        return Traces(*self.notes.recall(f"traces {sighting.id} {sighting.folder}", sighting.stamp, search))
+
+    @contextlib.contextmanager
+    def _reporting(self, what: object, problems: list[str]) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, UnreadableLog) as error:
+            problems.append(f"{what}: {getattr(error, 'strerror', None) or error}")
+
+
+def _placed(sighting: Sighting, folder: str) -> list[Log]:
+    def finish(run: Run) -> Run:
+        return replace(run, cwd=folder)
+
+    return [replace(log, finish=finish) if isinstance(log, Extract) else log for log in sighting.logs()]

@@ -1,0 +1,190 @@
+"""The sessions that Entire has saved on a repository's checkpoint refs.
+
+A checkpoint holds a numbered folder for each session, with the whole transcript so far. Checkpoints lie together on
+one branch, or each on a ref of its own. In the second version, raw transcripts lie on other refs than their metadata.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import orjson
+
+from agentlint.plugin.run import Run
+from agentlint.runs.logfile import Extract, Record, parse_json
+from agentlint.runs.sources.history import Git
+from agentlint.runs.sources.objects import Objects
+from agentlint.runs.sources.sighting import joined
+from agentlint.runs.transcript import utc
+
+SOURCE = Path("entire-checkpoints")  # stands for the refs in a run's source
+PATTERNS = ("refs/entire", "refs/heads/entire", "refs/remotes")
+CHECKPOINT_REF = re.compile(r"refs/(?:heads/|remotes/.+/)?entire/(?:checkpoints|sessions)(?:/.+)?")
+# The checkpoint's id is the name of its ref, or is cut in two to make its folder.
+CHECKPOINT_FILE = re.compile(r"/(?:[0-9A-Za-z]{2}/([0-9a-f]{12}|[0-9A-Z]{26})|([0-9a-f]{2})/([0-9a-f]{10}))/(.+)")
+SESSION_FILE = re.compile(
+    r"(?:(\d+)/)?(metadata\.json|full\.jsonl|full\.log|raw_transcript|transcript\.jsonl)(?:\.(\d+))?"
+)
+HELPER_FILE = re.compile(r"(?:(\d+)/)?tasks/[^/]+/agent-([\w-]+)\.jsonl")
+RAW, COMPACT = ("full.jsonl", "raw_transcript", "full.log"), "transcript.jsonl"
+DATE_PREFIX = re.compile(r"\A\d{4}-\d\d-\d\d-(?=.{20})")  # early versions put it before the agent's own id
+# Others write logs that only Entire reads, so their compact transcripts are taken.
+AGENTS_READ = ("agent", "claude", "codex", "copilot", "cursor", "factory", "gemini", "opencode", "pi")
+
+
+class TeamSession(NamedTuple):
+    id: str
+    logs: list[Extract]  # its own, then its sub-agents'
+
+
+class TeamSessions(NamedTuple):
+    sessions: list[TeamSession]
+    absent: int  # sessions and checkpoints whose transcripts are not in this clone
+
+
+@dataclass
+class _Copy:
+    """What one ref holds of one session at one checkpoint."""
+
+    checkpoint: str
+    slot: str
+    files: dict[str, dict[int, str]] = field(default_factory=dict)  # the blob of each chunk of each file
+
+    def chunks(self, name: str) -> list[str]:
+        return [blob for _, blob in sorted(self.files.get(name, {}).items())]
+
+
+class _Transcript(NamedTuple):
+    """The greatest is the best."""
+
+    is_raw: bool
+    size: int
+    saved: str
+    chunks: list[str]
+    agent: str
+
+
+def checkpoint_refs(git: Git) -> dict[str, tuple[str, str]]:
+    """The commit and the tree of each. Entire's shadow branches, which hold unfinished work, are not among them."""
+    listing = git("for-each-ref", "--format=%(refname) %(objectname) %(tree)", *PATTERNS).decode(errors="replace")
+    rows = (line.split(" ") for line in listing.splitlines())
+    return {ref: (commit, tree) for ref, commit, tree in rows if tree and CHECKPOINT_REF.fullmatch(ref)}
+
+
+def team_sessions(git: Git) -> TeamSessions:
+    refs = checkpoint_refs(git)
+    objects = Objects(git, [commit for commit, _ in refs.values()])
+    copies, helpers = _list(objects, {ref: tree for ref, (_, tree) in refs.items()})
+    texts = objects.read(blob for copy in copies for blob in copy.chunks("metadata.json"))
+    about: dict[tuple[str, str], Record] = {}
+    for copy in copies:
+        for blob in copy.chunks("metadata.json"):
+            metadata = parse_json(texts.get(blob, b""))
+            if isinstance(metadata, dict) and metadata.get("session_id") and "sessions" not in metadata:
+                about[copy.checkpoint, copy.slot] = metadata
+    ids = {place: DATE_PREFIX.sub("", str(metadata["session_id"])) for place, metadata in about.items()}
+
+    found: dict[str, list[_Transcript]] = {}
+    for copy in copies:
+        if session := ids.get((copy.checkpoint, copy.slot)):
+            found.setdefault(session, []).extend(_transcripts(copy, about[copy.checkpoint, copy.slot], objects))
+    unnamed = {copy.checkpoint for copy in copies} - {checkpoint for checkpoint, _ in ids}
+    helpers_of = _helpers_by_session(helpers, ids, objects)
+    sessions, order = [], []
+    for session, transcripts in sorted(found.items()):
+        if transcripts:
+            best, first_saved = max(transcripts), min(one.saved for one in transcripts)
+            parts = {"": best.chunks} | helpers_of.get(session, {})
+            logs = [
+                _extract(objects, session, thread, blobs, best.agent, first_saved) for thread, blobs in parts.items()
+            ]
+            sessions.append(TeamSession(session, logs))
+            order += [blob for blobs in parts.values() for blob in blobs]
+    objects.expect(order)
+    return TeamSessions(sessions, len(found) - len(sessions) + len(unnamed))
+
+
+def _list(objects: Objects, trees: dict[str, str]) -> tuple[list[_Copy], list[tuple[str, str, str, str]]]:
+    """The copies; and the checkpoint, the session's folder, the id and the blob of each sub-agent's transcript."""
+    copies: dict[tuple[str, str, str], _Copy] = {}
+    helpers = []
+    for path, blob in objects.files(trees):
+        if not (file := CHECKPOINT_FILE.search(path)):
+            continue
+        checkpoint = file[1] or file[2] + file[3]
+        if own := SESSION_FILE.fullmatch(file[4]):
+            slot = own[1] or ""
+            copy = copies.setdefault((path[: file.start()], checkpoint, slot), _Copy(checkpoint, slot))
+            copy.files.setdefault(own[2], {})[int(own[3] or 0)] = blob
+        elif helper := HELPER_FILE.fullmatch(file[4]):
+            helpers.append((checkpoint, helper[1] or "", helper[2], blob))
+    return list(copies.values()), helpers
+
+
+def _transcripts(copy: _Copy, metadata: Record, objects: Objects) -> Iterator[_Transcript]:
+    agent = str(metadata.get("agent") or "agent").lower()
+    for name in (*RAW, COMPACT):
+        chunks = copy.chunks(name)
+        if chunks and all(objects.sizes.get(blob) for blob in chunks):
+            is_raw = name != COMPACT
+            if not is_raw or re.split(r"\W", agent)[0] in AGENTS_READ or COMPACT not in copy.files:
+                size = sum(objects.sizes[blob] for blob in chunks)
+                yield _Transcript(is_raw, size, utc(metadata.get("created_at")), chunks, agent)
+
+
+def _helpers_by_session(
+    helpers: list[tuple[str, str, str, str]], ids: dict[tuple[str, str], str], objects: Objects
+) -> dict[str, dict[str, list[str]]]:
+    """The longest copy of each. Where a checkpoint has several sessions, a sub-agent's log must name its parent."""
+    sessions_at: dict[str, set[str]] = {}
+    for (checkpoint, _), session in ids.items():
+        sessions_at.setdefault(checkpoint, set()).add(session)
+    longest = {one[2]: one for one in sorted(helpers, key=lambda one: objects.sizes.get(one[3], 0))}
+    found: dict[str, dict[str, list[str]]] = {}
+    for checkpoint, slot, thread, blob in longest.values():
+        if objects.sizes.get(blob):
+            parents = {ids[checkpoint, slot]} if (checkpoint, slot) in ids else sessions_at.get(checkpoint, set())
+            if len(parents) > 1:
+                opening = objects.blob(blob).partition(b"\n")[0]
+                parents = {parent for parent in parents if parent.encode(errors="replace") in opening}
+            if len(parents) == 1:
+                found.setdefault(min(parents), {})[thread] = [blob]
+    return found
+
+
+def _extract(objects: Objects, session: str, thread: str, blobs: list[str], agent: str, saved: str) -> Extract:
+    def finish(run: Run) -> Run:
+        steps = run.steps
+        if thread:  # what its parent told it is not a person's words
+            steps = tuple(
+                replace(step, thread=step.thread or thread, role="system" if step.role == "user" else step.role)
+                for step in steps
+            )
+        # A sub-agent's session that Entire saved by itself already names its parent.
+        is_a_part = not thread and all(step.thread for step in steps)
+        return replace(run, id=run.id if is_a_part else session, steps=steps, started=run.started or saved)
+
+    name = re.sub(r"[^\w-]", "_", f"{session}-{thread}" if thread else session)
+    return Extract(SOURCE / name, " ".join(blobs), partial(_open, objects, blobs, session, agent), finish)
+
+
+def _open(objects: Objects, blobs: list[str], session: str, agent: str) -> IO[bytes]:
+    return joined(line for blob in blobs for line in _as_lines(objects.blob(blob), session, agent))
+
+
+def _as_lines(chunk: bytes, session: str, agent: str) -> Iterator[bytes]:
+    """Gemini CLI and OpenCode write one document, and each chunk of it is a document with some of the messages."""
+    is_a_document = agent.startswith(("gemini", "opencode")) or chunk.startswith(b'{"messages"')
+    document = parse_json(chunk) if is_a_document else None
+    if not (isinstance(document, dict) and isinstance(document.get("messages"), list)):
+        yield from (chunk, b"\n")
+        return
+    messages = document.pop("messages")
+    if "info" in document:
+        records = [document | {"messages": [message]} for message in messages]
+    else:  # Entire drops Gemini CLI's header from chunks
+        records = [{"projectHash": "", "sessionId": session} | document, *messages]
+    yield from (orjson.dumps(record) + b"\n" for record in records)

@@ -1,0 +1,46 @@
+"""What earlier searches learned, kept in the user's cache folder so that an unchanged log is not opened again."""
+
+import contextlib
+import json
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from agentlint import __version__
+from agentlint.runs.store import digest
+
+VERSION = f"1 {__version__}"
+
+
+class Notes:
+    def __init__(self, root: Path) -> None:
+        self._file = user_cache_path("agentlint") / "logs" / digest(str(root))
+        self._old: dict[str, list[Any]] = {}
+        self._used: dict[str, list[Any]] = {}
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            self._old = dict(json.loads(self._file.read_bytes())[VERSION])
+
+    def recall(self, key: str, stamp: str, learn: Callable[[], Any]) -> Any:
+        """What `learn` gave when `key` last had this stamp. That must be made of JSON's types."""
+        note = self._used.get(key) or self._old.get(key)
+        self._used[key] = note if note and note[0] == stamp else [stamp, learn()]
+        return self._used[key][1]
+
+    def gather(self, key: str, values: list[str]) -> list[str]:
+        """`values`, and all that were given for `key` before."""
+        gathered = sorted({*self._old.get(key, ()), *values})
+        self._used[key] = gathered
+        return gathered
+
+    def save(self) -> None:
+        """Only the user can read it. Notes that were not asked for are dropped."""
+        if self._used != self._old:
+            with contextlib.suppress(OSError):  # without a cache, a search is only slower
+                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as draft:
+                    draft.write(json.dumps({VERSION: self._used}).encode())
+                os.replace(draft.name, self._file)

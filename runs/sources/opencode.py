@@ -1,0 +1,109 @@
+"""The sessions in OpenCode's database. Only its tables of projects, sessions, messages and parts are read."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from agentlint.runs.logfile import Extract, Record, parse_json
+from agentlint.runs.sources.checkouts import Checkouts, Where
+from agentlint.runs.sources.database import database_stamp, reading
+from agentlint.runs.sources.notes import Notes
+from agentlint.runs.sources.sighting import Log, Sighting, json_lines, local_folder
+from agentlint.runs.transcript import utc
+
+TABLES = frozenset({"project", "session", "message", "part"})
+NO_PROJECT = "global"
+SESSIONS = """
+SELECT session.id, parent_id, directory, session.time_created, session.time_updated, project_id, worktree
+FROM session LEFT JOIN project ON project.id = project_id ORDER BY session.time_created, session.id"""
+FIELDS = ("id", "parent", "folder", "created", "updated", "project", "project_folder")
+PARTS_STAMP = "SELECT count(*), max(time_updated) FROM part WHERE session_id = ?"
+
+
+def databases(home: Path) -> list[Path]:
+    """Each release channel has one of its own."""
+    named = os.environ.get("OPENCODE_DB")
+    return [path for path in ([home / named] if named else sorted(home.glob("opencode*.db"))) if path.is_file()]
+
+
+def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[Sighting]:
+    families = notes.recall(str(path), database_stamp(path), partial(_families, path))
+    remotes = _project_ids(checkouts) if families else {}
+    for family in families:
+        first, logs = family[0], partial(_extracts, path, family)
+        folder, stamp = local_folder(first["folder"]), str(first["updated"])
+        sighting = Sighting(first["id"], folder, logs, stamp, started=utc(first["created"]))
+        if first["project"] in remotes:
+            yield replace(sighting, remote=remotes[first["project"]])
+        elif first["project"] == NO_PROJECT:
+            yield sighting
+        elif checkouts.place(local_folder(first["project_folder"])).where is Where.HERE:
+            yield replace(sighting, commit=str(first["project"]))  # without a remote, the id is the first commit
+        elif checkouts.place(folder).where is not Where.GONE:
+            yield replace(sighting, commit=str(first["project"]))
+
+
+def all_sessions(path: Path) -> list[Log]:
+    return [log for family in _families(path) for log in _extracts(path, family)]
+
+
+def _project_ids(checkouts: Checkouts) -> dict[str, str]:
+    """OpenCode names a project by a hash of its remote, and notes the name in git's folder."""
+    history, ids = checkouts.history, {}
+    for remote in sorted(history.remotes):
+        host, _, name = remote.partition("/")
+        ids[hashlib.sha1(f"git-remote:{host.lower()}/{name}".encode(errors="replace")).hexdigest()] = remote
+    if ids and history.common_folder:
+        with contextlib.suppress(OSError):
+            noted = (history.common_folder / "opencode").read_text("ascii", "replace").strip()
+            if not history.has_commit(noted):  # a first commit is shared with every fork
+                ids.setdefault(noted, min(history.remotes))
+    return ids
+
+
+def _families(path: Path) -> list[list[Record]]:
+    """Each session, followed by those of its sub-agents at any depth."""
+    with reading(path) as database:
+        rows = [dict(zip(FIELDS, row, strict=True)) for row in database.execute(SESSIONS)]
+    heads: dict[str, str] = {}
+    families: dict[str, list[Record]] = {}
+    for row in rows:  # a parent is older than its children
+        heads[row["id"]] = heads.get(row["parent"]) or row["parent"] or row["id"]
+        families.setdefault(heads[row["id"]], []).append(row | {"parent": row["parent"] and heads[row["id"]]})
+    return list(families.values())
+
+
+def _extracts(path: Path, family: list[Record]) -> list[Log]:
+    with reading(path) as database:
+        stamps = [database.execute(PARTS_STAMP, (session["id"],)).fetchone() for session in family]
+    return [
+        Extract(path / session["id"], f"{session['updated']} {stamp}", partial(_open, path, session))
+        for session, stamp in zip(family, stamps, strict=True)
+        if stamp[0]
+    ]
+
+
+def _open(path: Path, session: Record) -> IO[bytes]:
+    return json_lines(_records(path, session))
+
+
+def _records(path: Path, session: Record) -> Iterator[Any]:
+    """As `opencode export` gives them, but a message to a line."""
+    info = {"id": session["id"], "parentID": session["parent"], "directory": session["folder"]}
+    info["time"] = {"created": session["created"]}
+    with reading(path) as database:
+        query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
+        for message_id, message in database.execute(query, (session["id"],)):
+            rows = database.execute("SELECT id, data FROM part WHERE message_id = ? ORDER BY id", (message_id,))
+            parts = [_with_id(*row) for row in rows]
+            yield {"info": info, "messages": [{"info": _with_id(message_id, message), "parts": parts}]}
+
+
+def _with_id(row_id: str, data: str) -> Record | None:
+    parsed = parse_json(data)
+    return parsed | {"id": row_id} if isinstance(parsed, dict) else None

@@ -1,0 +1,138 @@
+"""Decides which sessions are a repository's. A folder's name is never enough."""
+
+import os
+import posixpath
+from collections.abc import Callable, Collection, Sequence
+from enum import Enum, auto
+from functools import cached_property
+
+from agentlint.runs import survival
+from agentlint.runs.sources.checkouts import Checkouts, Where
+from agentlint.runs.sources.sighting import Sighting
+from agentlint.runs.sources.traces import Traces
+
+SMALL_LOG = 2**20  # a larger one is searched for traces only if something suggests that it is ours
+COMMON_BRANCHES = frozenset({"dev", "develop", "development", "main", "master", "staging", "trunk"})
+FEWEST_STRANGE_FILES = 2
+
+
+class Owner(Enum):
+    US = auto()
+    OTHER = auto()
+    UNKNOWN = auto()
+
+
+class Ownership:
+    def __init__(self, checkouts: Checkouts, traces_of: Callable[[Sighting], Traces]) -> None:
+        self.checkouts, self.history, self.traces_of = checkouts, checkouts.history, traces_of
+
+    def decide(self, sightings: Sequence[Sighting]) -> dict[Sighting, Owner]:
+        """Logs are searched for traces only where the folder and the header leave a doubt."""
+        near = [one for one in sightings if self._where(one) is not Where.ELSEWHERE]
+        self.history.look_up(one.commit for one in near)
+        plain = {one: self._by_header(one) for one in near}
+        traces = {one: self.traces_of(one) for one in near if plain[one] is None}
+        self.history.look_up(commit for found in traces.values() for commit in _commits(found))
+        owners = {one: plain[one] or self._by_traces(one, traces[one]) for one in near}
+        self._extend_to_folders(owners)
+        return {one: owners.get(one, Owner.UNKNOWN) for one in sightings}
+
+    def _where(self, session: Sighting) -> Where:
+        return self.checkouts.place(session.folder).where
+
+    def _by_header(self, session: Sighting) -> Owner | None:
+        where, history = self._where(session), self.history
+        if where is Where.APART:
+            return Owner.OTHER
+        has_our_commit = history.has_commit(session.commit)
+        # With a commit to bear it out, the host may be a mirror's, or an alias in the user's SSH settings.
+        has_our_remote = _is_among(session.remote, history.remotes, on_any_host=has_our_commit)
+        if where is Where.HERE:
+            if has_our_commit or has_our_remote or history.is_empty:
+                return Owner.US
+            if session.remote and session.commit and not _is_among(session.remote, history.all_remotes):
+                return Owner.OTHER
+            # Another project may have stood at this path, but only before this clone did.
+            return None if session.started < history.made and history.is_whole else Owner.US
+        if session.remote and not has_our_remote:
+            return Owner.OTHER
+        if has_our_commit or (has_our_remote and not (session.commit and history.is_whole)):
+            return Owner.US
+        if session.commit and not session.remote:
+            return Owner.OTHER
+        is_likely = has_our_remote or self._is_our_branch(session) or self.checkouts.looks_related(session.folder)
+        return None if is_likely or where is Where.GONE_INSIDE or session.size <= SMALL_LOG else Owner.UNKNOWN
+
+    def _by_traces(self, session: Sighting, traces: Traces) -> Owner:
+        history, where = self.history, self._where(session)
+        made_here = any(history.has_commit(commit) for commit, _ in traces.made)
+        # One short hash can match by chance, and a fork lists our commits too, but makes its own.
+        saw_ours = 2 * sum(map(history.has_commit, traces.listed)) > len(traces.listed)
+        has_our_remote = any(_is_among(remote, history.remotes) for remote in [session.remote, *traces.remotes])
+        has_other_remote = bool(traces.remotes) and not any(
+            _is_among(remote, history.remotes, on_any_host=made_here or saw_ours) for remote in traces.remotes
+        )
+        if where is Where.HERE:
+            if made_here or saw_ours or has_our_remote:
+                return Owner.US
+            is_doubted = bool(session.commit or has_other_remote or traces.made or traces.listed)
+            return Owner.OTHER if self._is_an_earlier_project(session, traces, is_doubted) else Owner.US
+        if has_other_remote:
+            return Owner.OTHER
+        if made_here or (saw_ours and not traces.made) or (has_our_remote and (saw_ours or not session.commit)):
+            return Owner.US
+        if 2 * len(self._known(traces.files)) > len(traces.files):
+            is_among_worktrees = where is Where.GONE_INSIDE and self._is_among_worktrees(session)
+            was_merged = any(map(self._merged.find, traces.made))
+            if has_our_remote or is_among_worktrees or was_merged or self._is_our_branch(session):
+                return Owner.US
+        if _commits(traces) and not saw_ours:
+            return Owner.OTHER
+        return Owner.OTHER if where is Where.GONE_INSIDE and not self._is_among_worktrees(session) else Owner.UNKNOWN
+
+    def _is_an_earlier_project(self, session: Sighting, traces: Traces, is_doubted: bool) -> bool:
+        """`is_doubted` says that git showed it commits or a remote, and none of them ours."""
+        inside = self.checkouts.place(session.folder).inside
+        files = [posixpath.join(inside, path) for path in traces.files]
+        known = self._known(files)
+        strange = sorted(set(files) - known)
+        if len(strange) > len(known):
+            known |= set(self.history.once_tracked(strange)).intersection(strange)
+            strange = sorted(set(strange) - known - self.history.ignored(strange))
+        if not (known or strange):
+            # The commit that it started from would outlive a new clone. One that it made may never have been pushed.
+            return bool(session.commit or traces.listed or traces.remotes)
+        return len(strange) > len(known) and (is_doubted or len(strange) >= FEWEST_STRANGE_FILES)
+
+    def _extend_to_folders(self, owners: dict[Sighting, Owner]) -> None:
+        """Once a session shows that a folder was a worktree of ours, the silent sessions there are ours too."""
+        proven = {one.folder for one, owner in owners.items() if owner is Owner.US}
+        proven -= {one.folder for one, owner in owners.items() if owner is Owner.OTHER}
+        for one, owner in owners.items():
+            # A folder such as `/tmp/work` serves one project after another.
+            if owner is Owner.UNKNOWN and one.folder in proven and self.checkouts.looks_related(one.folder):
+                owners[one] = Owner.US
+
+    def _known(self, files: list[str]) -> set[str]:
+        return {path for path in files if path in self.history.files or os.path.exists(self.checkouts.root / path)}
+
+    def _is_our_branch(self, session: Sighting) -> bool:
+        return bool(session.branch) and session.branch in self.history.branches - COMMON_BRANCHES
+
+    def _is_among_worktrees(self, session: Sighting) -> bool:
+        return "worktree" in self.checkouts.place(session.folder).inside.partition("/")[0]
+
+    @cached_property
+    def _merged(self) -> survival.History:
+        return survival.History(self.history.git, since="")
+
+
+def _commits(traces: Traces) -> list[str]:
+    return [*(commit for commit, _ in traces.made), *traces.listed]
+
+
+def _is_among(remote: str, remotes: Collection[str], on_any_host: bool = False) -> bool:
+    def key(name: str) -> str:
+        return (name.partition("/")[2] if on_any_host else name).lower()
+
+    return bool(remote) and key(remote) in map(key, remotes)

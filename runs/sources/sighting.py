@@ -1,0 +1,93 @@
+"""A session as discovery first sees it, before its log is read."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import unquote
+
+import orjson
+
+from agentlint.runs.logfile import Extract
+
+Log = Path | Extract
+
+ADDRESS = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:\\]{2,}):(?!//))(.+)")
+DRIVE = re.compile(r"\A/([A-Za-z]):?(?=/)")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sighting:
+    id: str
+    folder: str  # where it started
+    logs: Callable[[], list[Log]]  # its own, then its sub-agents'
+    stamp: str  # changes as it goes on
+    size: int = 0  # of its log, in bytes
+    started: str = ""  # ISO 8601, in UTC
+    remote: str = ""  # as `remote_name` gives it
+    commit: str = ""
+    branch: str = ""
+
+
+def remote_name(url: str) -> str:
+    """`host/owner/name`, whichever protocol `url` uses, and without its credentials."""
+    address = ADDRESS.fullmatch(url.strip())
+    name = f"{address[1] or address[2]}/{address[3].lstrip('/')}" if address else url.strip()
+    return name.rstrip("/").removesuffix(".git")
+
+
+def local_folder(stated: object) -> str:
+    """A folder of this machine, from any spelling of it that agents use. Empty if it is none."""
+    if not isinstance(stated, str) or "\0" in stated:
+        return ""
+    folder = stated.removeprefix("\\\\?\\")
+    if folder.startswith("file://"):
+        folder = unquote(folder.removeprefix("file://").removeprefix("localhost"))
+    elif folder.startswith("vscode-remote://wsl"):  # the editor is on Windows, and the checkout in WSL
+        folder = "/" + unquote(folder.split("/", 3)[-1])
+    if os.name == "nt":
+        folder = DRIVE.sub(r"\1:", folder)
+    return os.path.normpath(folder) if os.path.isabs(folder) else ""
+
+
+def stamp_of(*files: Path | str) -> str:
+    """Changes when any of the files is written, made or removed."""
+    stamps = []
+    for file in files:
+        try:
+            status = os.stat(file)
+            stamps.append(f"{status.st_size} {status.st_mtime_ns}")
+        except OSError:
+            stamps.append("-")
+    return " ".join(stamps)
+
+
+def json_lines(records: Iterable[Any]) -> IO[bytes]:
+    return joined(orjson.dumps(record) + b"\n" for record in records)
+
+
+def joined(pieces: Iterable[bytes]) -> IO[bytes]:
+    """A file that holds one piece in memory at a time."""
+    return io.BufferedReader(_Pieces(iter(pieces)))
+
+
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._left = pieces, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._left:
+            self._left = memoryview(b"")  # so that the last piece is freed before the next is made
+            piece = next(self._pieces, None)
+            if piece is None:
+                return 0
+            self._left = memoryview(piece)
+        length = min(len(buffer), len(self._left))
+        buffer[:length], self._left = self._left[:length], self._left[length:]
+        return length

@@ -1,0 +1,77 @@
+"""What a session's steps show of the repository that it worked in."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from agentlint.plugin.run import Action, Run
+from agentlint.runs.redact import redact
+from agentlint.runs.sources.sighting import remote_name
+
+MOST_KEPT = 40  # of each kind
+FILE_KEYS = ("file_path", "filePath", "absolute_path", "target_file", "targetFile", "path")
+RUNS_GIT = re.compile(r"\bgit\s")
+MOVES = re.compile(r"(?:\bcd|\bpushd|\bSet-Location|\bgit\s+-C|--git-dir)[\s=]+[\"']?([^\s\"';&|)]+)")
+NAMES_A_REMOTE = re.compile(r"\bgit\s+(?:clone|ls-remote|submodule)\b")
+MADE = re.compile(r"^\[[^\]\n]{1,120} ([0-9a-f]{7,40})\] (.*)", re.M)
+LISTED = re.compile(r"^(?:[*|\\/ ]*(?:commit )?|HEAD (?:is now|detached) at )([0-9a-f]{7,40})(?= |\r?$)", re.M)
+REMOTE = re.compile(r"^(?:To |origin\s+)(\w+://\S+|\S+@\S+:\S+|[\w.-]+\.\w+:\S+)", re.M)
+
+
+class Traces(NamedTuple):
+    made: list[list[str]]  # the hash and the subject of each commit that it made
+    listed: list[str]  # commits that git showed it
+    remotes: list[str]
+    files: list[str]  # those that were there before it and that it opened, from its folder
+
+
+def traces_of(runs: Iterable[Run], folder: str) -> Traces:
+    traces, written, folder = Traces([], [], [], []), set(), _slashed(folder)
+    for step in (step for run in runs for step in run.steps):
+        action, result = step.action, step.observation
+        if not action or (result and result.is_error):
+            continue
+        if action.command is None:
+            for path in filter(None, (_below(path, folder) for path in _files_of(action))):
+                if _writes_whole_file(action, path):
+                    written.add(path)
+                elif path not in written and path not in traces.files:
+                    traces.files.append(path)
+        elif result and RUNS_GIT.search(action.command) and _stays_in(action, folder):
+            traces.made.extend([commit, redact(subject.strip())] for commit, subject in MADE.findall(result.text))
+            traces.listed.extend(LISTED.findall(result.text))
+            traces.remotes.extend(map(remote_name, REMOTE.findall(result.text)))
+    listed, remotes = (list(dict.fromkeys(kind))[:MOST_KEPT] for kind in (traces.listed, traces.remotes))
+    return Traces(traces.made[-MOST_KEPT:], listed, remotes, traces.files[:MOST_KEPT])
+
+
+def _files_of(action: Action) -> Iterable[str]:
+    if action.edits or not action.tool.lower().startswith(("read", "view")):
+        return action.edits
+    return [path for key in FILE_KEYS if isinstance(path := action.arguments.get(key), str)]
+
+
+def _writes_whole_file(action: Action, path: str) -> bool:
+    added = re.compile(rf"^\*\*\* (?:Add File|Move to): .*{re.escape(path)}", re.M)
+    is_added = any(isinstance(text, str) and added.search(text) for text in action.arguments.values())
+    return is_added or action.tool.lower().startswith(("write", "create"))
+
+
+def _stays_in(action: Action, folder: str) -> bool:
+    """What git says of another repository is no trace of this one."""
+    command = action.command or ""
+    places = [action.cwd or ".", *MOVES.findall(command)]
+    return not NAMES_A_REMOTE.search(command) and all(_below(place, folder) is not None for place in places)
+
+
+def _below(path: str, folder: str) -> str | None:
+    path = _slashed(path)
+    if path.startswith(("~", "$")):
+        return None
+    whole = posixpath.normpath(posixpath.join(folder, path)) + "/"
+    return whole[len(folder) + 1 : -1] if whole.lower().startswith(folder.lower() + "/") else None
+
+
+def _slashed(path: str) -> str:
+    return re.sub(r"\A([A-Za-z]):", r"/\1", path.replace("\\", "/"))
