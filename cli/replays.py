@@ -53,9 +53,10 @@ def replay(flags: Flags) -> int:
     for problem in session.plugins.problems:
         warn(problem)
     forecast = None if flags.model else read_result(folder / RESULT)
-    inputs = [] if forecast else [Input(flags.logs, _source(session, flags.logs), setup)]
+    inputs = [] if forecast else [Input(flags.logs, _source(session, flags, flags.logs), setup)]
     if flags.later:
-        inputs.append(Input(flags.later, _source(session, flags.later), _later(session, flags, setup, forecast)))
+        later = _later(session, flags, setup, forecast)
+        inputs.append(Input(flags.later, _source(session, flags, flags.later), later))
     if flags.dry_run or flags.preview:
         preview(session, flags, inputs)
         return 0
@@ -142,12 +143,19 @@ def _back_test(later: Input, plan: Plan, forecast: Result, means: Means) -> dict
     return back_test(forecast, result_of(later.setup, plan, tally, stopped, {}))
 
 
-def _source(session: Session, logs: Sequence[Path]) -> Source:
-    def stored(_: Counter[str]) -> Iterator[Run]:
-        with run_store(session.repository, "read") as store:
+def _source(session: Session, flags: Flags, logs: Sequence[Path]) -> Source:
+    open_runs = partial(run_store, session.repository, "scratch" if flags.dry_run else "read")
+
+    def stored(left_out: Counter[str]) -> Iterator[Run]:
+        with open_runs() as store:
+            left_out += {"consent withheld": len(store.refused())}
             yield from store.runs()
 
-    return with_shared_refusals(files_source(logs, session.plugins.load_all("importers")) if logs else stored)
+    if not logs:
+        return stored
+    with open_runs() as store:
+        refusals = store.refusals()
+    return with_shared_refusals(files_source(logs, session.plugins.load_all("importers")), refusals)
 
 
 @contextlib.contextmanager

@@ -3,17 +3,16 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
 
 from agentlint.lint.listing import git_fields
 from agentlint.lint.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.runs.folder import STORE
-from agentlint.runs.store import FILE_NAME, Store, open_store
+from agentlint.runs.store import FILE_NAME, Mode, Store, open_store
 
 
 @contextlib.contextmanager
-def run_store(repository: Repository, mode: Literal["write", "read", "scratch"]) -> Iterator[Store]:
+def run_store(repository: Repository, mode: Mode) -> Iterator[Store]:
     """A dry run uses `scratch`: later steps see what it imported, and nothing is kept."""
     folder = repository.root / repository.real_path(STORE)
     refuse_committed(folder / FILE_NAME)

@@ -40,10 +40,6 @@ def unpack_version_1(body: bytes) -> tuple[list[Step], list[dict[str, Any]]]:
     return [_step(**step) for step in steps], tools
 
 
-def pack_version_1(run: Run) -> bytes:
-    return zstd.compress(orjson.dumps([tuple(run.steps), run.tools], default=str), 1)
-
-
 def as_json(run: Run) -> dict[str, Any]:
     """A redacted run, for a journal."""
     saved: dict[str, Any] = orjson.loads(orjson.dumps(replace(run, steps=tuple(run.steps)), default=str))

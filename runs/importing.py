@@ -8,17 +8,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from agentlint import __version__
 from agentlint.plugin.run import Outcome, Run, Status
 from agentlint.runs.folder import start_of
 from agentlint.runs.labels import Names, verifier_outcome
 from agentlint.runs.logfile import WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
+from agentlint.runs.marks import OPENING, digest, fingerprint, overlap
+from agentlint.runs.reader import reader_digest
 from agentlint.runs.redact import redact
-from agentlint.runs.store import OPENING, Saved, Store, digest, fingerprint
+from agentlint.runs.refusals import Identity
+from agentlint.runs.store import TWIN_SUFFIX, LogEntry, Reading, Saved, Store, thread_of
 from agentlint.runs.transcript import Importer
 
 COMMIT_EVERY_SECONDS = 1.0
+DIGEST = re.compile(r"[0-9a-f]{24}")
+MAX_KINDS = 50  # of skipped records and unread calls that are remembered for a log
+Part = tuple[str, str]  # a run's id and a thread
 
 
 class NotALog(UnreadableLog):
@@ -41,6 +47,7 @@ class Import:
         """`starts` is where hooks record sessions' starts. With `revive`, runs that were deleted come back."""
         self.store, self.importers, self.starts, self.revive = store, importers, starts, revive
         self.report = ImportReport()
+        self._reader = reader_digest(importers)
 
     def read(self, paths: Iterable[Path | Extract], named: set[Path]) -> None:
         """A file that is not a log is an error only if it is among `named`."""
@@ -71,37 +78,104 @@ class Import:
 
     def _read(self, source: Path | Extract) -> None:
         source = source if isinstance(source, Extract) else Path(os.path.abspath(source))
-        path, stamp = path_of(source), f"{_stamp_of(source)} {__version__}"
-        run_ids = self.store.runs_in(path, stamp)
-        if run_ids is None or (self.revive and any(map(self.store.was_deleted, run_ids))):
-            log = LogFile(source)
-            run_ids = [self._save(run) for run in _runs_in(log, source, self.importers)]
-            self.report.skipped_records.update(log.skipped)
-            self.report.unread_calls.update(log.unread_calls)
-            if not run_ids and log.passed_over_as:
-                self.report.passed_over.append(str(path))
-            elif not run_ids:
-                raise NotALog("holds no conversation")
-            self.store.mark_read(path, stamp, run_ids)
-        verdict = Outcome() if isinstance(source, Extract) else verifier_outcome(path)
-        for run_id in run_ids:
-            if not self.store.was_deleted(run_id):
+        path, stamp = path_of(source), _stamp_of(source)
+        entry = self.store.last_reading(path)
+        if self._must_read(entry, stamp):
+            entry = self._read_afresh(source, stamp, entry)
+        self.report.skipped_records.update(entry.notes.get("skipped", {}))
+        self.report.unread_calls.update(entry.notes.get("unread", {}))
+        verdict = verifier_outcome(path) if entry.runs and not isinstance(source, Extract) else Outcome()
+        for run_id in entry.runs:
+            if self.store.source_of(run_id) is not None:
                 self.report.runs.setdefault(run_id, "unchanged")
+                if self.revive:
+                    self.store.mark_named(run_id)
                 if verdict.evidence:
                     self.store.judge(run_id, "verifier", verdict)
+        if problem := entry.notes.get("problem"):
+            raise NotALog(problem) if entry.notes["is_no_log"] else UnreadableLog(problem)
 
-    def _save(self, run: Run) -> str:
-        if not self.revive and self.store.was_deleted(run.id):
-            return run.id
+    def _must_read(self, last: LogEntry, stamp: str) -> bool:
+        if last.stamp != stamp:
+            return True
+        deleted = [self.store.was_deleted(run_id) for run_id in last.runs]
+        if self.revive and any(deleted):
+            return True
+        # A new reader might give what the user deleted another id.
+        return last.reader != self._reader and not (deleted and all(deleted))
+
+    def _read_afresh(self, source: Path | Extract, stamp: str, last: LogEntry) -> LogEntry:
+        path, is_as_before = path_of(source), last.stamp == stamp
+        reading = Reading(self._reader, digest(f"{path} {stamp}"))
+        if is_as_before:
+            reading = reading._replace(least_overlap=0.0 if len(last.runs) == 1 else 0.5)
+        earlier_ids = {TWIN_SUFFIX.sub("", run_id): run_id for run_id in last.runs} | {one: one for one in last.runs}
+        file_size = 0 if isinstance(source, Extract) else source.stat().st_size
+        made: list[Part] = []
+        notes: dict[str, Any] = {}
+        try:
+            log = LogFile(source)
+            for run in _runs_in(log, source, self.importers):
+                size, earlier_id = max(file_size, log.bytes_read), earlier_ids.get(run.id, "")
+                made.append((self._save(run, reading._replace(size=size, earlier_id=earlier_id)), thread_of(run)))
+            notes |= {"skipped": _redacted(log.skipped), "unread": _redacted(log.unread_calls)}
+            if last.reader != self._reader:
+                self._withdraw_others(log, last, made, is_as_before)
+            if not made and not log.passed_over_as:
+                raise NotALog("holds no conversation")
+        except UnreadableLog as error:
+            if isinstance(source, Extract) and not isinstance(error, NotALog):
+                raise  # a database may only be busy
+            notes |= {"problem": redact(str(error)), "is_no_log": isinstance(error, NotALog)}
+        # What a log gave before it became unreadable is still its own.
+        run_ids = [*(run_id for run_id, _ in made), *(last.runs if "problem" in notes else ())]
+        entry = LogEntry(stamp, list(dict.fromkeys(run_ids)), self._reader, notes)
+        self.store.mark_read(path, entry)
+        return entry
+
+    def _save(self, run: Run, reading: Reading) -> str:
+        known_id = reading.earlier_id or run.id
+        if not self.revive and self.store.was_deleted(known_id):
+            if run.consent == "withheld":
+                self.store.note_refusal(Identity.as_stored(run))
+            return known_id
         if start := start_of(self.starts, run.id):
             run = replace(run, commit=run.commit or start.commit, guidance=start.guidance)
         try:
-            run_id, saved = self.store.save(run)
+            run_id, saved = self.store.save(run, reading)
         except (RecursionError, TypeError) as error:  # nested beyond reason, or an importer's mistake
             raise UnreadableLog(f"holds a run that cannot be stored: {error}") from error
         if self.report.runs.get(run_id, "unchanged") == "unchanged":
             self.report.runs[run_id] = saved
         return run_id
+
+    def _withdraw_others(self, log: LogFile, last: LogEntry, made: list[Part], is_as_before: bool) -> None:
+        """Remove what an earlier reader made of a log and today's does not."""
+        kept, source = set(made), _source_of(log)
+        outdated = [
+            (run_id, thread)
+            for run_id in last.runs
+            for thread in self.store.outdated_parts(run_id, source, self._reader)
+            if (run_id, thread) not in kept
+        ]
+        by_opening = {self.store.marks_of(*part)[:OPENING]: part for part in made} if outdated else {}
+        for part in outdated:
+            marks = self.store.marks_of(*part)
+            successor = by_opening.get(marks[:OPENING])
+            if not successor and len(made) == 1:
+                is_only_run = is_as_before and len(outdated) == 1
+                successor = made[0] if is_only_run or overlap(marks, self.store.marks_of(*made[0])) > 0.5 else None
+            # Otherwise the file may have been used again for another conversation, and the store has the only copy.
+            if is_as_before or successor or log.passed_over_as:
+                self.store.withdraw(*part, successor)
+
+
+def _redacted(counts: Counter[str]) -> dict[str, int]:
+    return {redact(kind): number for kind, number in counts.most_common(MAX_KINDS) if number}
+
+
+def _source_of(log: LogFile) -> str:
+    return os.fsencode(log.path).decode(errors="replace")
 
 
 def _stamp_of(source: Path | Extract) -> str:
@@ -128,12 +202,12 @@ def _runs_in(log: LogFile, source: Path | Extract, importers: Mapping[str, Impor
         for number, run in enumerate((run for run in importers[name].read(log) if run.steps), 1):
             run = source.finish(run) if isinstance(source, Extract) else run
             # Without a session id, copies of one conversation are known by how they open.
-            origin = run.origin or ("" if run.id else fingerprint(run)[:OPENING])
+            origin = run.origin or ("" if run.id else fingerprint(run.steps, OPENING))
             run_id = run.id or (log.stem if number == 1 else f"{log.stem}-{number}")
             run_id = re.sub(r"[^\w.-]+", "_", redact(run_id))[:120]
-            yield replace(
-                run, id=run_id, origin=origin and digest(origin), source=os.fsencode(log.path).decode(errors="replace")
-            )
+            is_our_export = name == "atif" and DIGEST.fullmatch(origin)
+            origin = origin if is_our_export or not origin else digest(origin)
+            yield replace(run, id=run_id, origin=origin, source=_source_of(log))
     except (UnreadableLog, OSError):
         raise
     except Exception as error:  # an importer may be anyone's

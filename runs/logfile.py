@@ -62,12 +62,12 @@ class LogFile:
         self.skipped: Counter[str] = Counter()
         self.unread_calls: Counter[str] = Counter()
         self.passed_over_as = ""
-        self._bytes_read, self._is_json_lines = 0, False
+        self.bytes_read, self._is_json_lines = 0, False
         self._unread = self._read()
         self.head: list[Record] = []
         for record in islice(self._unread, head_length):
             self.head.append(record)
-            if self._bytes_read > MAX_HEAD_BYTES and self._is_json_lines:
+            if self.bytes_read > MAX_HEAD_BYTES and self._is_json_lines:
                 break
 
     @property
@@ -165,9 +165,9 @@ class LogFile:
         """Lines, and long ones a part at a time."""
         is_measured = self._compression not in COMPRESSED
         for piece in iter(partial(file.readline, MIB), b""):
-            self._bytes_read += len(piece)
+            self.bytes_read += len(piece)
             # Not at once, because most logs are opened only to see which folder they ran in.
-            if not is_measured and self._bytes_read >= MIB:
+            if not is_measured and self.bytes_read >= MIB:
                 self._refuse_endless_expansion()
                 is_measured = True
             yield piece

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
@@ -125,7 +125,7 @@ def show(name: str, step: int | None, full: bool, output_format: str) -> None:
     if not steps:
         raise AgentlintError(f"{run.id} has only {count(len(run.steps), 'step')}")
     if output_format == "json":
-        print_json({**asdict(run), "steps": [asdict(run.steps[index]) for index in steps]})
+        print_json({**asdict(replace(run, steps=())), "steps": [asdict(run.steps[index]) for index in steps]})
     else:
         print_run(run, steps, full)
 

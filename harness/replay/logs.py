@@ -15,7 +15,7 @@ from agentlint.plugin.run import Run
 from agentlint.runs.importing import NotALog, read_runs
 from agentlint.runs.locate import logs_under
 from agentlint.runs.logfile import MALFORMED, UnreadableLog
-from agentlint.runs.store import OPENING, digest, fingerprint
+from agentlint.runs.refusals import Identity, Refusals
 from agentlint.runs.transcript import Importer
 
 # Called once for each pass over the input. It counts what it cannot read.
@@ -72,16 +72,28 @@ def files_source(paths: Sequence[Path], importers: Mapping[str, Importer]) -> So
     return read
 
 
-def with_shared_refusals(source: Source) -> Source:
-    """One record that withholds consent does so for every record of its conversation, before it or after."""
+def with_shared_refusals(source: Source, stored: Refusals | None = None) -> Source:
+    """One record that withholds consent does so for every record of its conversation, before it or after.
+
+    So does one that the run store has seen, which `stored` gives.
+    """
 
     @cache
-    def refused() -> set[str]:
-        return {run.origin for run in source(Counter()) if run.consent == "withheld" and _names_its_conversation(run)}
+    def stated() -> Refusals:
+        refusals = Refusals()
+        for run in source(Counter()):
+            if run.consent == "withheld":
+                refusals.add(Identity.of(run))
+        return refusals
+
+    def is_refused(run: Run) -> bool:
+        if stated() and stated().cover(Identity.of(run)):
+            return True
+        return bool(stored and stored.cover(Identity.as_stored(run)))
 
     def read(left_out: Counter[str]) -> Iterator[Run]:
-        origins = refused()
-        return (replace(run, consent="withheld") if run.origin in origins else run for run in source(left_out))
+        stated()
+        return (replace(run, consent="withheld") if is_refused(run) else run for run in source(left_out))
 
     return read
 
@@ -132,8 +144,7 @@ def choose(source: Source, sampling: Sampling, census: Census) -> Iterator[Chose
 
 
 def _names_its_conversation(run: Run) -> bool:
-    """Otherwise its origin comes from its first words, which strangers may share."""
-    return bool(run.origin) and run.origin != digest(fingerprint(run)[:OPENING])
+    return Identity.of(run).names_its_conversation
 
 
 def _unseen(run: Run, places: list[Place], seen: set[tuple[int, bool]]) -> list[Place]:
