@@ -37,6 +37,7 @@ class Regenerated(NamedTuple):
                 {"id": offer.id, "text": offer.text, "paths": offer.paths, **_evidence_json(offer.lesson.evidence)}
                 for offer in result.offered
             ],
+            "settled": result.settled,
             "hand_edits": [{"path": path, "line": line} for path, line in result.hand_edits],
             "contradicted": [
                 {
@@ -87,6 +88,9 @@ class Regenerated(NamedTuple):
         result = self.result
         states: Counter[str] = Counter(decision.state for decision in result.decisions)
         runs = count(result.runs, "run")
+        if result.settled:
+            kept = f"{'Would keep' if dry_run else 'Kept'} both branches' learned lines in {', '.join(result.settled)}"
+            return f"{kept}. Finish the merge, and regenerate again."
         if any(state in MARKS for state in states):
             tally = ", ".join(f"{states[state]} {state}" for state in (*MARKS, "kept", "left out") if states[state])
             return f"{'Would learn' if dry_run else 'Learned'} from {runs}. Lines: {tally}."
@@ -122,7 +126,10 @@ class Regenerated(NamedTuple):
 
 
 def regenerate_guidance(session: Session, writer: Writer, store: Store, options: Options | None = None) -> Regenerated:
-    return Regenerated(regenerate(writer, session.settings, store.runs(), options or Options()))
+    result = regenerate(writer, session.settings, store.runs(), options or Options())
+    if refused := len(store.refused()):
+        result.notes.append(f"Left out {count(refused, 'run')} whose log refuses training.")
+    return Regenerated(result)
 
 
 def _print_decision(decision: Decision, with_evidence: bool) -> None:

@@ -91,6 +91,8 @@ def command(
             gate.print()
         if writer.changes() and (dry_run or not gate or gate.is_adopted):
             _print_outcome(writer.changes(), dry_run)
+        if advice := writer.staging_advice():
+            click.echo(paint(advice))
     for path, cause in targets.unreadable().items():
         warn(f"{path}: skipped: it {cause}")
     errors = [*archived.failures, *regenerated.errors, *session.plugins.problems]

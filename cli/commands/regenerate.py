@@ -55,7 +55,7 @@ def command(
         if remove:
             regenerated = Regenerated(remove_sections(writer, session.settings))
         else:
-            with run_store(session.repository, "read") as store:
+            with run_store(session.repository, "scratch" if dry_run else "read") as store:
                 regenerated = regenerate_guidance(session, writer, store, options._replace(reword=reword))
     if model and reword and reword.refused:
         lines = count(len(reword.refused), "line")
@@ -68,6 +68,8 @@ def command(
             _print_removal(regenerated.result, dry_run)
         else:
             regenerated.print(dry_run=dry_run, evidence=evidence)
+        if advice := writer.staging_advice():
+            click.echo(paint(advice))
     for error in dict.fromkeys(regenerated.errors):
         warn(error, "error")
     sys.exit(2 if regenerated.errors else 0)

@@ -54,7 +54,8 @@ class Checkout:
     def has(self, path: str, folder: str = "") -> bool:
         path = join(folder, path)
         if path in self.repository.files:
-            return (self.repository.root / path).exists()  # git still lists a file whose deletion is not staged
+            # Git still lists a file whose deletion is not staged.
+            return (self.repository.root / path).exists() or self.repository.is_outside_checkout(path)
         return not path or path in self.repository.folders
 
     def package_of(self, path: str) -> str:

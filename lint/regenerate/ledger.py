@@ -8,6 +8,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from agentlint.lint.archive.folders import merge_by_union
 from agentlint.lint.archive.record import as_path
 from agentlint.lint.lines import BOM, split_lines
 from agentlint.lint.regenerate.lesson import Claim, Lesson
@@ -17,8 +18,6 @@ from agentlint.plugin.documents import load_json
 
 LOCATION = ".agentlint/learned.jsonl"
 VERSION = 1
-# The records are independent, so git can keep both branches' and leave it to `read_ledger` to merge twins.
-ATTRIBUTES, MERGE_RULE = ".agentlint/.gitattributes", "/learned.jsonl merge=union"
 MAX_LINES = 500  # for one file: those in its section, and all that the user has ever deleted from it
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
@@ -48,7 +47,7 @@ Ledger = dict[str, Page]
 
 
 def read_ledger(writer: Writer) -> Ledger:
-    """Both sides of a merge conflict are read, since each is a set of independent records."""
+    """Both sides of a merge are read, since each is a set of independent records."""
     ledger: Ledger = {}
     for number, text in enumerate(split_lines((writer.read(LOCATION) or "").removeprefix(BOM)), 1):
         try:
@@ -68,14 +67,7 @@ def write_ledger(writer: Writer, ledger: Ledger) -> None:
     text = "".join(json.dumps(record) + "\n" for record in records) if ledger else None
     if text is None or text != (writer.read(LOCATION) or "").replace("\r\n", "\n"):
         writer.write(LOCATION, text)
-    _set_merge_rule(writer, bool(ledger))
-
-
-def _set_merge_rule(writer: Writer, is_wanted: bool) -> None:
-    rules = (writer.read(ATTRIBUTES) or "").splitlines()
-    if (MERGE_RULE in rules) != is_wanted:
-        rules = [*rules, MERGE_RULE] if is_wanted else [rule for rule in rules if rule != MERGE_RULE]
-        writer.write(ATTRIBUTES, "".join(f"{rule}\n" for rule in rules) or None)
+    merge_by_union(writer)
 
 
 def _take(ledger: Ledger, record: dict[str, Any]) -> None:

@@ -3,46 +3,76 @@
 import posixpath
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice, pairwise
+from unicodedata import normalize
 
 from agentlint.lint.repository import Repository
-from agentlint.plugin.run import Run
+from agentlint.plugin.run import Action, Run
 from agentlint.runs.redact import redact_home
+from agentlint.runs.shell import parse
 
 SCRATCH = ("/tmp/", "/private/", "/var/", "/dev/")
 LONGEST_PATH = 1_000
 FIRST_CD = re.compile(r"cd (/[\w./@+-]+)")
+KEPT_INSIDE = re.compile(r"((?:\.\w+/)?\.?worktrees/[^/]+)(?:/|$)")
+LISTED_WORKTREE = re.compile(r"(?m)^(?:worktree )?((?:[A-Za-z]:)?/\S+(?: \S+)*?)(?: +[0-9a-f]{7,64} [\[(].*)?$")
 
 
 class Places:
     def __init__(self, repository: Repository, run: Run) -> None:
-        self.repository = repository
-        self.start = _posix(run.cwd) or _folder_of_edits(run, repository) or _usual_folder(run) or "/"
+        self.repository, self._run = repository, run
+        self.start = posix_path(run.cwd) or _folder_of_edits(run, repository) or _usual_folder(run) or "/"
         self.start = self.start[:LONGEST_PATH]
         self.root = self._root_of(self.start)
 
     def absolute(self, path: str, folder: str = "") -> str:
-        path = re.sub(r"^(?:~|\$HOME)(?=/|$)", "/home/user", _posix(path))
+        path = re.sub(r"^(?:~|\$HOME)(?=/|$)", "/home/user", posix_path(path))
         return posixpath.normpath(posixpath.join(folder or self.start, path))[:LONGEST_PATH]
 
     def relative(self, absolute: str) -> str | None:
         """The path from the repository's root, or None if it lies elsewhere."""
         if "$" in absolute:
             return None
+        # A folder beside the repository is another project, whatever its name, unless the run shows it is a worktree.
         inside = _below(absolute, self.root)
-        if inside is not None and "worktrees/" not in inside:
-            return inside
-        # A worktree is named after its repository, or kept in a folder of worktrees.
-        name = re.escape(posixpath.basename(self.root))
-        worktree = re.match(rf".*(?:worktrees/[^/]+|/{name}[._-][^/]+)(?=/|$)", absolute)
-        return _below(absolute, worktree[0]) if worktree else inside
+        if inside is not None:
+            kept_inside = KEPT_INSIDE.match(inside)
+            return inside[kept_inside.end() :] if kept_inside and not self.exists(kept_inside[1]) else inside
+        return next((found for tree in self._worktrees if (found := _below(absolute, tree)) is not None), None)
+
+    @cached_property
+    def _worktrees(self) -> list[str]:
+        """The folders that the run made or listed as worktrees, the innermost first."""
+        named: list[str] = []
+        for step in self._run.steps:
+            action, output = step.action, step.observation.text if step.observation else ""
+            if action and action.command and "worktree" in action.command:
+                named += self._worktrees_in(action, output)
+            elif action and "worktree" in action.tool.lower():
+                named += re.findall(r"(?<!\S)/\S+[^\s.,]", output)
+        return sorted({self.absolute(path) for path in named}, key=len, reverse=True)
+
+    def _worktrees_in(self, action: Action, output: str) -> Iterator[str]:
+        folder = self.absolute(action.cwd)
+        for words in (command.words for command in parse(action.command or "")):
+            if words[0] == "cd":
+                folder = self.absolute(words[-1], folder)
+            elif _below(folder, self.root) is None:
+                continue
+            elif words[:3] == ("git", "worktree", "add"):
+                operands = (word for before, word in pairwise(words[2:]) if before not in ("-b", "-B"))
+                yield from islice((self.absolute(word, folder) for word in operands if not word.startswith("-")), 1)
+            elif words[:3] == ("git", "worktree", "list"):
+                yield from LISTED_WORKTREE.findall(output)
 
     def exists(self, path: str) -> bool:
         return not path or path in self.repository.files or path in self.repository.folders
 
     def _root_of(self, start: str) -> str:
         """A session may start in a package of the repository, not at its root."""
-        here = redact_home(self.repository.root.as_posix())
+        here = posix_path(redact_home(self.repository.root.as_posix()))
         inside = _below(start, here)
         if inside is not None and self.exists(inside):
             return here
@@ -54,8 +84,12 @@ class Places:
         return start
 
 
-def _posix(path: str) -> str:
-    return "/" + path[0].lower() + path[2:].replace("\\", "/") if re.match(r"[A-Za-z]:[\\/]", path) else path
+def posix_path(path: str) -> str:
+    """One spelling for all systems: `C:\\app` is `/c/app`, as in Git Bash, and letters are composed as git has them."""
+    path = normalize("NFC", path.removeprefix("\\\\?\\"))
+    if re.match(r"[A-Za-z]:[\\/]", path):
+        path = "/" + path[0].lower() + path[2:]
+    return path.replace("\\", "/")
 
 
 def _below(path: str, folder: str) -> str | None:
@@ -66,7 +100,7 @@ def _below(path: str, folder: str) -> str | None:
 def _folder_of_edits(run: Run, repository: Repository) -> str:
     """Where a run worked, for formats that do not say: what stands before this checkout's paths in its edits."""
     roots: Counter[str] = Counter()
-    for path in (_posix(path) for step in run.steps if step.action for path in step.action.edits):
+    for path in (posix_path(path) for step in run.steps if step.action for path in step.action.edits):
         slashes = (at for at, character in enumerate(path[:LONGEST_PATH]) if character == "/" and path[0] == "/")
         roots.update(islice((path[:at] for at in slashes if path[at + 1 :] in repository.files), 1))
     return next((root for root, _ in roots.most_common(1)), "")

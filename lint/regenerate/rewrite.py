@@ -100,12 +100,14 @@ def carry_out(writer: Writer, file: GuidanceFile, page: Page, decisions: list[De
     """Write the file, and make `page` agree with it."""
     before = None if writer.read(file.path) is None else file.text
     dismissed = [line for line in page.lines if not section.find(file, line.text)]
+    written = Page([decision.line for decision in decisions if decision.state not in UNWRITTEN])
     for decision in decisions:
-        if decision.state in ("added", "changed"):
-            replaced = decision.replaces and section.find(file, decision.replaces.text)
-            file = section.with_text(section.with_section(file, page), decision.line.text, replaced)
+        if decision.state == "changed" and decision.replaces:
+            file = section.with_text(file, decision.line.text, section.find(file, decision.replaces.text))
+        elif decision.state == "added":
+            file = section.with_line(section.with_section(file, page), written, decision.line)
     writer.apply(Change(file.path, before, file.text))
-    page.lines = dismissed + [decision.line for decision in decisions if decision.state not in UNWRITTEN]
+    page.lines = dismissed + written.lines
     if retired := [decision for decision in decisions if decision.state == "retired"]:
         file = _retire(writer, file, retired)
         page.lines = [line for line in page.lines if line in dismissed or section.find(file, line.text)]

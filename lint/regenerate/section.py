@@ -5,14 +5,20 @@ import re
 from agentlint.lint.archive.cut import with_lines
 from agentlint.lint.lines import BOM, is_blank, newline_of, split_lines
 from agentlint.lint.parse import LEARNED_END, LEARNED_START, learned_rows, reparse
-from agentlint.lint.regenerate.ledger import Page
+from agentlint.lint.regenerate.ledger import Line, Page
 from agentlint.lint.repository import UnreadableFile
 from agentlint.plugin.guidance import GuidanceFile
+from agentlint.runs.programs import understand, without_variables
 
 VERSION = 1
 OPENING = f"{LEARNED_START} v{VERSION} (`agentlint regenerate` keeps this section; your edits in it stay) -->"
 CLOSING = f"{LEARNED_END} -->"
 HEADING = "## Learned from agent runs"
+# Commands by their purpose, then the other kinds of line.
+ORDER = (
+    "install build test label lint fix format types check generate migrate "
+    "swap option folder first regenerate together place correction procedure"
+).split()
 
 
 def body_rows(file: GuidanceFile) -> range | None:
@@ -71,6 +77,22 @@ def with_text(file: GuidanceFile, text: str, instead_of: range | None = None) ->
         added = [newline] * (not continues_a_list) + added + [newline]
         instead_of = range(last + 1, rows.stop)
     return with_lines(file, [*file.lines[: instead_of.start], *added, *file.lines[instead_of.stop :]])
+
+
+def with_line(file: GuidanceFile, page: Page, line: Line) -> GuidanceFile:
+    """`file` with a new line in its place among the recorded ones.
+
+    Git can merge two branches' lines unless both are added at one spot, as they always would be at the end.
+    """
+    later = (find(file, other.text) for other in page.lines if _rank(other) > _rank(line))
+    row = min((rows.start for rows in later if rows and file.lines[rows.start][:1] in "-*+"), default=None)
+    return with_text(file, line.text, None if row is None or not line.text.startswith("- ") else range(row, row))
+
+
+def _rank(line: Line) -> tuple[int, str]:
+    kind = line.claim.kind
+    subject = understand(without_variables(line.claim.remedy)).purpose if kind == "command" else kind
+    return ORDER.index(subject) if subject in ORDER else ORDER.index("test"), re.sub("[`:]", " ", line.text)
 
 
 def others_lines(file: GuidanceFile, page: Page) -> list[int]:

@@ -5,9 +5,9 @@ import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentlint.lint.regenerate.places import Places
+from agentlint.lint.regenerate.places import Places, posix_path
 from agentlint.lint.regenerate.safety import LOCAL_ADDRESS, MARKERS
-from agentlint.lint.repository import Repository
+from agentlint.lint.repository import Repository, upwards
 from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.runs.outcomes import MAX_REMARK, remarks
 from agentlint.runs.programs import INTERPRETERS, LOOKING, Invocation, Words, copies_a_template, understand
@@ -24,6 +24,7 @@ READERS = frozenset({"cat", "sed", "head", "nl", "bat", "less"})
 WEB = re.compile(r"(?i)web|fetch|brows|mcp__|^(?:curl|wget|gh (?:issue|pr|api)) ")
 WRITES_FROM_CODE = re.compile(r"write|['\"][wa]b?['\"]|unlink|rename")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
+DRIVE = re.compile(r"(?<!\w)[A-Za-z]:[\\/](?!/)")
 MAX_WORDS = 40  # in a command that could become advice, and among the variables that it depends on
 MAX_WEB_TEXT = 500_000
 QUIETENS = frozenset({"-q", "--quiet", "--silent", "-B", "--batch-mode", "-ntp", "--console=plain"})
@@ -146,7 +147,9 @@ class _Tracer:
     def _attempted(self, index: int, step: Step, command: Command, verdict: Verdict, purpose: str) -> None:
         folder = self.places.relative(self.folder)
         invocation = understand(command.words)
-        if folder is None or len(command.words) > MAX_WORDS or len(self.exported) > MAX_WORDS:
+        if folder is None or self._is_another_repository(folder):
+            return
+        if len(command.words) > MAX_WORDS or len(self.exported) > MAX_WORDS:
             return
         # Looking around teaches nothing, unless it is to put right a command that has just failed.
         if invocation.program in LOOKING - {"source", "."} and verdict.result != "broken":
@@ -169,6 +172,11 @@ class _Tracer:
                 index, folder, variables, words, *verdict, self.epoch, self.spent, step.thread, invocation, is_early
             )
         )
+
+    def _is_another_repository(self, folder: str) -> bool:
+        repository = self.places.repository
+        # Git lists a submodule, or a repository inside this one, as a single entry.
+        return any(above in repository.files or f"{above}/" in repository.files for above in upwards(folder)[:-1])
 
     def _take_effects(self, index: int, step: Step, command: Command, line: str) -> None:
         invocation, words = understand(command.words), command.words
@@ -200,6 +208,8 @@ class _Tracer:
             return f'"{word}"'
         if "$" in word:
             word = re.sub(r"\$(?:PWD\b|\{PWD\}|\(pwd\))", ".", word)
+        if drive := DRIVE.search(word):
+            word = word[: drive.start()] + posix_path(word[drive.start() :])
         if self.folder != "/" and self.folder in word:
             word = re.sub(
                 re.escape(self.folder) + r"(?:/(?=\w)|(?![\w.-]))", lambda at: "" if at[0][-1] == "/" else ".", word

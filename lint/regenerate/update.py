@@ -9,9 +9,11 @@ from typing import NamedTuple
 from agentlint.lint.archive.operations import Archived, discard, list_archived, restorable
 from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.discovery import Guidance, kind_of
+from agentlint.lint.obstacles import owned_elsewhere
 from agentlint.lint.parse import learned_rows, parse
 from agentlint.lint.regenerate import rewrite, section
 from agentlint.lint.regenerate.checkout import Checkout
+from agentlint.lint.regenerate.conflicts import with_both_sides
 from agentlint.lint.regenerate.homes import ROOT_FILES, Home, Homes
 from agentlint.lint.regenerate.learn import learn
 from agentlint.lint.regenerate.ledger import Ledger, Line, Page, read_ledger, write_ledger
@@ -21,6 +23,7 @@ from agentlint.lint.regenerate.review import Contradiction, Missed, contradictio
 from agentlint.lint.regenerate.rewrite import UNWRITTEN, Decision
 from agentlint.lint.regenerate.statements import Prose
 from agentlint.lint.regenerate.trace import trace_of
+from agentlint.lint.repository import upwards
 from agentlint.lint.settings import Settings
 from agentlint.lint.writer import Change, Writer
 from agentlint.plugin.errors import AgentlintError
@@ -48,6 +51,7 @@ class Regeneration:
     decisions: list[Decision] = field(default_factory=list)
     offered: list[Offer] = field(default_factory=list)
     declined: int = 0  # offers that were turned down just now
+    settled: list[str] = field(default_factory=list)  # files whose merge conflict was resolved, and nothing else done
     hand_edits: list[tuple[str, int]] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
     missed: list[Missed] = field(default_factory=list)
@@ -57,9 +61,11 @@ class Regeneration:
 
 def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: Options) -> Regeneration:
     repository, ledger = writer.repository, read_ledger(writer)
+    if settled := _settle_conflicts(writer, ledger):
+        return Regeneration(0, options.min_runs, settled=settled)
     archived = restorable(list_archived(read_records(repository)[0]))
     since = _last_archiving(archived) if options.since_archive else ""
-    traces = [trace_of(run, repository) for run in runs if run.started >= since and run.consent != "withheld"]
+    traces = [trace_of(run, repository) for run in runs if run.started >= since]
     study = Study(traces, Checkout(repository), options.min_runs)
     learned = learn(study)
     lessons = under_recorded_topics(learned.lessons, ledger)
@@ -88,7 +94,7 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
         try:
             if (file := _open(writer, path) if path in ledger else guidance.file(path)) and learned_rows(file):
                 page = ledger.get(path, Page())
-                writer.apply(Change(path, file.text, section.without_section(file, page)))
+                writer.apply(Change(path, file.text, section.without_section(file, page)), undoes=True)
                 result.decisions += (
                     Decision(path, one, "retired") for one in page.lines if section.find(file, one.text)
                 )
@@ -138,12 +144,13 @@ class _Rewriter:
                 if options.only is not None and writer.repository.real_path(home.path) not in options.only:
                     continue
                 if reason := self._reason_to_pass_over(home):
-                    result.notes += [f"Nothing was written to {home.path}: it {reason}."] if its_lessons else []
-                    made += (
-                        Decision(home.path, Line.of(one), "left out", f"{home.path} {reason}", one)
-                        for one in its_lessons
-                    )
+                    if its_lessons:
+                        result.notes.append(f"Nothing was written to {home.path}: it {reason}.")
+                    why = f"for {home.path}"
+                    made += (Decision(home.path, Line.of(one), "left out", why, one) for one in its_lessons)
                 elif opened := _page_of(writer, home, self.ledger):
+                    if obstacle := writer.obstacle(home.path):
+                        raise AgentlintError(f"{home.path}: {obstacle}")
                     decisions = self._decide(home, *opened, its_lessons)
                     if options.reword:
                         decisions = rewrite.reworded(decisions, options.reword, options.budget)
@@ -155,7 +162,13 @@ class _Rewriter:
         result.offered = self._offers_among(made)
 
     def _reason_to_pass_over(self, home: Home) -> str:
-        return "" if self.homes.guidance.is_ours(home.path) else "is excluded"
+        """Why a file is not ours to write, as opposed to being in a state that the user should mend."""
+        repository = self.writer.repository
+        if not self.homes.guidance.is_ours(home.path):
+            return "is excluded"
+        file = _open(self.writer, home.path) or parse(home.path, "instructions", "")
+        is_left_out = any(map(repository.is_outside_checkout, upwards(home.path)[:-1]))
+        return self.writer.obstacle(home.path) if is_left_out or owned_elsewhere(repository, file) else ""
 
     def _decide(self, home: Home, file: GuidanceFile, page: Page, lessons: list[Lesson]) -> list[Decision]:
         context = [self.said[path] for path in sorted(self.homes.read_with(home.path)) if path in self.said]
@@ -170,6 +183,16 @@ class _Rewriter:
                 earlier = offers.get(one.line.text, Offer(one.lesson, ()))
                 offers[one.line.text] = earlier._replace(paths=(*earlier.paths, one.path))
         return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
+
+
+def _settle_conflicts(writer: Writer, ledger: Ledger) -> list[str]:
+    settled = []
+    for path, page in ledger.items():
+        with contextlib.suppress(AgentlintError):  # it is reported when the file's turn comes
+            if (text := writer.read(path)) and (merged := with_both_sides(path, text, page)):
+                writer.apply(Change(path, text, merged), resolves=True)
+                settled.append(path)
+    return settled
 
 
 def _last_archiving(archived: list[Archived]) -> str:

@@ -98,7 +98,7 @@ def test_a_teammate_with_fewer_logs_wipes_nothing(team):
     shutil.rmtree(team.project.root / ".agentlint/runs")
     team.regenerate()
     assert snapshot(team.project) == before
-    assert team.ran([sh("make test V=1"), sh("make build")]).lines() == [*LINES, "Build: `make build`"]
+    assert team.ran([sh("make test V=1"), sh("make build")]).lines() == ["Build: `make build`", *LINES]
 
 
 def test_a_lost_or_conflicted_ledger_costs_nothing(team):
