@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from agentlint.cli.output import count, paint
+from agentlint.cli.output import count, paint, warn
 from agentlint.lint.archive.operations import Archived
 from agentlint.lint.inline import excerpt
 from agentlint.lint.removal import Removal, archive_removals
@@ -31,28 +31,34 @@ class ArchiveResult(NamedTuple):
             "tokens_saved": self.tokens_saved,
             "skipped": self.skipped,
             "held": [{"path": r.cut.before.path, "line": passage.line} for r in self.removals for passage in r.held],
+            "left_alone": {r.cut.before.path: r.withheld for r in self.removals if r.withheld},
             "errors": self.failures,
         }
 
     def print(self, *, dry_run: bool) -> None:
         print_entries(self.archived)
+        paths = {item.record.path for item in self.archived}
+        done = [removal for removal in self.removals if removal.cut.before.path in paths]
         if self.archived:
-            files = count(len({item.record.path for item in self.archived}), "file")
-            passages = sum(len(r.reasons.keys() - {p.position for p in r.cut.survivors}) for r in self.removals)
+            files = count(len(paths), "file")
+            passages = sum(len(r.reasons.keys() - {p.position for p in r.cut.survivors}) for r in done)
             amount = f"{count(passages, 'passage')} ({count(self.tokens_saved, 'token')}) from {files}"
             click.echo(paint(f"{'Would archive' if dry_run else 'Archived'} {amount}.", bold=True))
         else:
-            click.echo("Nothing to archive.")
+            click.echo("Nothing was archived." if self.failures else "Nothing to archive.")
         for removal in self.removals:
-            if removal.cut.pieces and not removal.cut.after.passages:
+            if removal.withheld:
+                click.echo(paint(f"{removal.cut.before.path}: left alone: it {removal.withheld}."))
+            if removal.cut.before.path in paths and not removal.cut.after.passages:
                 click.echo(paint(f"{removal.cut.before.path} has nothing else in it, so you may want to delete it."))
             if removal.held:
                 lines = excerpt(", ".join(str(passage.line) for passage in removal.held))
-                why = "they may guard against harm, are marked to keep, or the text around depends on them"
+                why = "they may guard against harm, are generated or marked to keep, or the text around depends on them"
                 click.echo(paint(f"{removal.cut.before.path}: left the passages from lines {lines}: {why}."))
         if self.skipped:
             skipped = count(self.skipped, "passage")
-            click.echo(f"Skipped {skipped} that you restored or kept; add `--include-restored` to archive again.")
+            remedy = "add `--include-restored` to `agentlint archive` to take them again"
+            click.echo(f"Skipped {skipped} that you restored or kept; {remedy}.")
 
 
 def carry_out(writer: Writer, removals: list[Removal]) -> ArchiveResult:
@@ -62,11 +68,18 @@ def carry_out(writer: Writer, removals: list[Removal]) -> ArchiveResult:
 def entry_json(item: Archived) -> dict[str, Any]:
     record, entry = item
     fields = {"id": entry.id, "path": record.path, "line": entry.first_line, "section": entry.section}
-    return fields | {"rule": entry.rule, "reason": entry.reason, "text": "".join(entry.text)}
+    fields |= {"rule": entry.rule, "reason": entry.reason, "text": "".join(entry.text)}
+    return fields if entry.replacement is None else fields | {"replacement": "".join(entry.replacement)}
+
+
+def warn_of_unstaged(writer: Writer) -> None:
+    if advice := writer.staging_advice():
+        warn(advice)
 
 
 def print_entries(items: list[Archived]) -> None:
     for record, entry in items:
+        rule = f"{entry.rule} (fixed)" if record.holds_fixes else entry.rule
         place = paint(f"{record.path}:{entry.first_line}", bold=True)
-        click.echo(f"{paint(entry.id, fg='yellow')} {place} {paint(entry.rule, fg='cyan')}: {paint(entry.reason)}")
+        click.echo(f"{paint(entry.id, fg='yellow')} {place} {paint(rule, fg='cyan')}: {paint(entry.reason)}")
         click.echo(f"         {paint(excerpt(''.join(entry.text), 100), dim=True)}")

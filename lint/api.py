@@ -41,14 +41,20 @@ def archive(path: str | os.PathLike[str] = ".", *, dry_run: bool = False) -> lis
     return writer.changes()
 
 
-def restore(folder: str | os.PathLike[str] = ".", *ids: str, dry_run: bool = False) -> list[Change]:
-    """Put back the entries with these ids, or with none, the whole archive of the repository around `folder`."""
+def restore(
+    folder: str | os.PathLike[str] = ".", *ids: str, keep: bool | None = None, dry_run: bool = False
+) -> list[Change]:
+    """Put back the entries with these ids, or with none, the whole archive of the repository around `folder`.
+
+    With `keep`, which is the default for ids, `check` no longer reports them.
+    """
     repository = _open(folder)[0]
     with editing(repository, dry_run=dry_run) as writer:
         records, unreadable = read_records(repository)
         _raise_any(unreadable)
-        entries = operations.list_archived(records)
-        operations.restore(writer, [operations.find(entries, one) for one in ids] or operations.restorable(entries))
+        entries = operations.list_archived(records, with_fixes=True)
+        chosen = [item for one in ids for item in operations.find(entries, one)] or operations.restorable(entries)
+        _raise_any(operations.restore(writer, chosen, keep=bool(ids) if keep is None else keep).failures)
     return writer.changes()
 
 

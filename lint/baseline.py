@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
+from agentlint.lint.archive.folders import merge_by_union
 from agentlint.lint.archive.numbering import without_number
 from agentlint.lint.lines import is_blank
 from agentlint.lint.report import Report
@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from agentlint.lint.writer import Writer
 
 LOCATION = ".agentlint/baseline.json"
-VERSION = 1
-Baseline = dict[str, list[str]]  # path -> "rule:fingerprint" for each line with a finding
+VERSION = 2
+# Each finding is a line that stands alone, so the file is still JSON after git has merged two of them by union.
+OPENING, CLOSING = f'{{"version": {VERSION}, "accepted": [', "null]}"
+Baseline = dict[str, Counter[str]]  # by path, how many lines with a finding have each "rule:fingerprint"
 
 
 def without_baselined(report: Report, repository: Repository) -> Report:
@@ -33,9 +35,9 @@ def without_baselined(report: Report, repository: Repository) -> Report:
 def not_in_baseline(
     findings: list[Finding], files: Mapping[str, GuidanceFile], repository: Repository
 ) -> list[Finding]:
-    if not os.path.lexists(repository.root / LOCATION):
+    if not repository.can_read(LOCATION):
         return findings
-    accepted = {path: Counter(keys) for path, keys in _parse(repository.read_text(LOCATION)).items()}
+    accepted = _parse(repository.read_text(LOCATION))
     new = []
     for finding in findings:
         keys, left = Counter(_keys(finding, files)), accepted.get(finding.path, Counter())
@@ -52,9 +54,11 @@ def write_baseline(report: Report, writer: Writer, *, is_partial: bool) -> None:
     files = {path: keys for path, keys in (_parse(earlier) if earlier else {}).items() if path not in report.files}
     fresh: Baseline = {}
     for finding in report.findings:
-        fresh.setdefault(finding.path, []).extend(_keys(finding, report.files))
-    ordered = {path: sorted(keys) for path, keys in sorted((files | fresh).items())}
-    writer.write(LOCATION, json.dumps({"version": VERSION, "files": ordered}, indent=2) + "\n")
+        fresh.setdefault(finding.path, Counter()).update(_keys(finding, report.files))
+    counted = ((path, key, count) for path, keys in (files | fresh).items() for key, count in keys.items())
+    lines = [f"{json.dumps(line)},\n" for line in sorted(counted)]
+    merge_by_union(writer)
+    writer.write(LOCATION, f"{OPENING}\n{''.join(lines)}{CLOSING}\n")
 
 
 def _keys(finding: Finding, files: Mapping[str, GuidanceFile]) -> list[str]:
@@ -71,11 +75,29 @@ def _fingerprint(line: str) -> int:
 
 def _parse(text: str) -> Baseline:
     try:
+        if OPENING in text:
+            return _from_lines(text)
         document = load_json(text)
-        if document["version"] != VERSION:
+        if document["version"] == VERSION:  # a formatter has laid it out anew
+            return _from_counts(filter(None, document["accepted"]))
+        if document["version"] != 1:
             raise UnreadableFile(LOCATION, f"is in format {document['version']!r}; upgrade agentlint to read it")
-        return {path: [str(key) for key in keys] for path, keys in document["files"].items()}
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return {path: Counter(map(str, keys)) for path, keys in document["files"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise UnreadableFile(
             LOCATION, f"is not a baseline ({error!r}); write it again with --write-baseline"
         ) from error
+
+
+def _from_lines(text: str) -> Baseline:
+    """A merge may have repeated the first and last lines, or left conflict markers."""
+    lines = (line.strip().removesuffix(",") for line in text.splitlines())
+    return _from_counts(load_json(line) for line in lines if line.startswith("["))
+
+
+def _from_counts(lines: Iterable[Any]) -> Baseline:
+    baseline: Baseline = {}
+    for path, key, count in lines:
+        keys = baseline.setdefault(str(path), Counter())
+        keys[str(key)] = max(keys[str(key)], int(count))
+    return baseline

@@ -1,13 +1,16 @@
 """Runs the rules over a file, and works out what archiving would take from it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.generated import generated_lines
+from agentlint.lint.generated import generated_rows
 from agentlint.lint.guard import guards_against_harm
+from agentlint.lint.hunks import changed_rows
+from agentlint.lint.obstacles import owned_elsewhere
 from agentlint.lint.parse import learned_rows, passages_on
 from agentlint.lint.rule import Rule
 from agentlint.lint.suppression import suppressions_in
@@ -17,6 +20,7 @@ from agentlint.plugin.manager import Plugins
 
 MAX_ROUNDS = 20
 GENERATED = "A tool writes this text: change its source."
+NOT_OURS = "This file"  # opens the advice on one that another tool or repository owns
 NOT_ALONE = "Delete or reword it by hand: the text around it depends on it."
 
 
@@ -27,6 +31,7 @@ class Plan(NamedTuple):
     certain: dict[int, Finding]
     likely: dict[int, Finding]
     skipped: int  # passages that would go, had the user not kept them before
+    withheld: str = ""  # why the whole file is left alone, if passages would otherwise go
 
 
 class Linter:
@@ -34,6 +39,8 @@ class Linter:
         self.guidance, self.plugins = guidance, plugins
         guidance.settings.require_known_rules(plugins)
         self.kept = frozenset() if include_kept else read_kept(guidance.repository)
+        self._include_kept = include_kept
+        self._owners: dict[GuidanceFile, str] = {}
         self.rules: dict[str, Rule] = {}
         for name, loaded in plugins.load_all("rules").items():
             if isinstance(loaded, Rule):
@@ -43,12 +50,17 @@ class Linter:
         self._archiving = [name for name, rule in self.rules.items() if rule.archives]
         self._reporting = [name for name, rule in self.rules.items() if not rule.archives]
 
+    @cached_property
+    def spared(self) -> frozenset[str]:
+        """What is not archived unless it is named: what is kept, and what an undo brought back."""
+        return frozenset() if self._include_kept else read_kept(self.guidance.repository, with_undone=True)
+
     def findings(self, file: GuidanceFile, plan: Plan) -> list[Finding]:
         """Every finding, in order. What is about to be archived is not faulted for anything else."""
         leaving = {row + 1 for piece in plan.cut.pieces for row in piece.rows}
         suppressions = suppressions_in(file)
         found = [
-            finding._replace(fix=None) if finding.fix and finding.line in generated_lines(file) else finding
+            finding._replace(fix=None) if finding.fix and not self._may_fix(file, finding) else finding
             for finding in self.run(file, self._reporting)
             if (finding.severity == "error" or finding.line not in leaving)
             and not suppressions.covers(finding.line, finding.rule, archives=False)
@@ -68,24 +80,33 @@ class Linter:
                 if self.guidance.is_ours(finding.path) and self.guidance.settings.applies(name, finding.path):
                     yield self._graded(finding._replace(rule=name))
 
-    def plan(self, file: GuidanceFile, *, until_stable: bool = False) -> Plan:
+    def plan(self, file: GuidanceFile, *, to_archive: bool = False) -> Plan:
         """Context sways a verdict, so in about one file in a hundred a cut exposes a little more.
 
-        `until_stable` judges what is left again, so that a second `archive` does nothing.
+        `to_archive` judges what is left again, so that a second `archive` does nothing, and leaves what is spared.
         """
-        staying = Staying(file, self.kept)
+        staying = Staying(file, self.spared if to_archive else self.kept)
         certain: dict[int, Finding] = {}
         likely: dict[int, Finding] = {}
         skipped: set[int] = set()
         current = uncut(file)
         gone: set[int] = set()
-        for _ in range(MAX_ROUNDS if until_stable else 1):
+        withheld = ""
+        for _ in range(MAX_ROUNDS if to_archive else 1):
             wanted: dict[int, Finding] = {}
             for passage, finding in self._proposals(current):
                 if staying.was_kept(passage):
                     skipped.update([passage.position] if finding.removal == "certain" else ())
-                elif passage.position not in staying:
-                    (wanted if finding.removal == "certain" else likely).setdefault(passage.position, finding)
+                elif staying.is_needed(passage):
+                    continue
+                elif finding.removal != "certain":
+                    likely.setdefault(passage.position, finding)
+                elif (cause := self._owner(file)) or staying.is_generated(passage):
+                    withheld, advice = cause, f"{NOT_OURS} {cause}." if cause else GENERATED
+                    hint = finding._replace(removal="likely", severity="suggestion", advice=advice)
+                    likely.setdefault(passage.position, hint)
+                else:
+                    wanted.setdefault(passage.position, finding)
             certain = wanted | certain
             further = cut(file, gone | wanted.keys(), staying) if wanted else current
             if len(further.survivors) >= len(current.survivors):
@@ -93,17 +114,27 @@ class Linter:
             current, gone = further, {passage.position for piece in further.pieces for passage in piece.passages}
         for position in certain.keys() - gone:
             likely[position] = certain.pop(position)._replace(removal="likely", severity="suggestion", advice=NOT_ALONE)
-        return Plan(current, certain, {i: finding for i, finding in likely.items() if i not in gone}, len(skipped))
+        left = {position: finding for position, finding in likely.items() if position not in gone}
+        return Plan(current, certain, left, len(skipped), withheld)
+
+    def _owner(self, file: GuidanceFile) -> str:
+        """Why the file is not this repository's to edit. It is asked only of a file that would be edited."""
+        if file not in self._owners:
+            self._owners[file] = owned_elsewhere(self.guidance.repository, file)
+        return self._owners[file]
+
+    def _may_fix(self, file: GuidanceFile, finding: Finding) -> bool:
+        rows = changed_rows(file, finding.fix) if finding.fix else set()
+        is_silenced = any(suppressions_in(file).covers(row + 1, finding.rule, archives=False) for row in rows)
+        return not (is_silenced or self._owner(file) or rows & generated_rows(file))
 
     def _proposals(self, current: Cut) -> Iterator[tuple[Passage, Finding]]:
         """Findings about what `current` leaves, in terms of the original passages."""
-        suppressions, generated = suppressions_in(current.before), generated_lines(current.before)
+        suppressions = suppressions_in(current.before)
         for finding in self.run(current.after, self._archiving):
             for passage in passages_on(current.after, finding.line, finding.end_line):
                 original = current.survivors[passage.position]
                 placed = finding._replace(line=original.line, end_line=original.end_line)
-                if original.line in generated:
-                    placed = placed._replace(removal="likely", advice=GENERATED)
                 if placed.removal != "certain":
                     placed = placed._replace(removal="likely", severity="suggestion")
                 if not suppressions.covers(original.line, finding.rule, archives=True):
@@ -139,15 +170,20 @@ class Staying:
     def was_kept(self, passage: Passage) -> bool:
         return bool(self.kept) and kept_key(self.file.path, passage) in self.kept
 
-    def __contains__(self, position: object) -> bool:
-        assert isinstance(position, int)
-        passage = self.file.passages[position]
+    def is_generated(self, passage: Passage) -> bool:
+        return passage.line - 1 in generated_rows(self.file)
+
+    def is_needed(self, passage: Passage) -> bool:
         return (
             passage.line - 1 in self.learned
             or suppressions_in(self.file).keeps(passage.line)
-            or self.was_kept(passage)
             or guards_against_harm(self.file, passage)
         )
+
+    def __contains__(self, position: object) -> bool:
+        assert isinstance(position, int)
+        passage = self.file.passages[position]
+        return self.was_kept(passage) or self.is_generated(passage) or self.is_needed(passage)
 
 
 def _merged(by_position: Mapping[int, Finding]) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """Text that says that another tool writes it, and would write it again if agentlint edited it."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 from agentlint.lint.judge.words import words_of
@@ -60,7 +60,7 @@ def says_it_is_generated(file: GuidanceFile) -> int | None:
     for row, line in enumerate(file.lines[: file.body_start]):
         lowered = line.strip().lower()
         is_field = re.match(r"(?:auto.?)?generated(?:.?(?:from|by))?: *+(?!false|no\b|[\"']?\d)\S", lowered)
-        if is_field or (lowered.startswith("#") and _is_notice(lowered, is_comment=True)):
+        if is_field or (line.startswith("#") and _is_notice(lowered, is_comment=True)):
             return row + 1
     edges = dict.fromkeys(file.passages[:OPENING_PASSAGES] + file.passages[-CLOSING_PASSAGES:])
     for passage in edges:
@@ -180,7 +180,3 @@ def _end_of_section(file: GuidanceFile, comment: Passage) -> int:
             break
         end_line = passage.end_line
     return end_line
-
-
-def generated_lines(file: GuidanceFile) -> Container[int]:
-    return range(len(file.lines) + 1) if says_it_is_generated(file) else {row + 1 for row in generated_rows(file)}

@@ -16,17 +16,23 @@ CONFLICT_MARKER = r"<{7,}+(?: \S|\s*$)|>{7,}+ \S"
 
 
 def obstacle_to(
-    repository: Repository, path: str, before: str | None, after: str | None, *, undoes: bool = False
+    repository: Repository,
+    path: str,
+    before: str | None,
+    after: str | None,
+    *,
+    undoes: bool = False,
+    resolves: bool = False,
 ) -> str:
     """What speaks against changing the text of `path`, whose links have been followed; or nothing."""
-    if cause := _in_the_checkout(repository, path, after if undoes else None):
+    if cause := _in_the_checkout(repository, path, after if undoes and after != before else None):
         return cause
     if before is not None and os.path.exists(repository.root / path) and not os.access(repository.root / path, os.W_OK):
         return "is read-only"  # a rename would get round it
     if is_own(path):  # each of these is read across a conflict, and written whole
         return ""
     file = parse(path, kind_of(path) or "instructions", before or "")
-    if cause := _in_a_merge(repository, file):
+    if not resolves and (cause := _in_a_merge(repository, file)):
         return cause
     if undoes and before is not None:
         return ""

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from agentlint.lint.archive import kept as kept_list
-from agentlint.lint.archive.cut import Cut, cut
+from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.operations import Archived, Reason, archive
 from agentlint.lint.archive.record import read_records
-from agentlint.lint.check import Linter, Staying
+from agentlint.lint.check import NOT_OURS, Linter, Staying
 from agentlint.lint.checking import FEW_FILES
+from agentlint.lint.obstacles import owned_elsewhere
+from agentlint.lint.report import Checked
 from agentlint.lint.writer import Writer
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
@@ -21,6 +23,7 @@ class Removal(NamedTuple):
     skipped: int = 0  # passages that the user restored or kept before
     held: tuple[Passage, ...] = ()  # passages that were chosen, but must stay
     to_keep: tuple[Passage, ...] = ()  # passages that the user has just chosen to keep
+    withheld: str = ""  # why the file is left alone, though it has passages that would go
 
 
 def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
@@ -32,14 +35,16 @@ def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]
         unreadable = dict(linter.guidance.unreadable)
         # The cache does not say how many kept passages were skipped.
         with_kept = kept_list.files_in(linter.kept, files)
-        files = [file for file in files if file in with_kept or not cache.knows(file) or cache.result(file).passages]
+        files = [
+            file for file in files if file in with_kept or not cache.knows(file) or _has_dead_weight(cache.result(file))
+        ]
         linter.guidance.unreadable = unreadable  # the cache also reads what only `check` has a use for
     return [certain_removal(linter, file) for file in files]
 
 
 def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
-    plan = linter.plan(file, until_stable=True)
-    return Removal(plan.cut, reasons_from(plan.certain), plan.skipped)
+    plan = linter.plan(file, to_archive=True)
+    return Removal(plan.cut, reasons_from(plan.certain), plan.skipped, withheld=plan.withheld)
 
 
 def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
@@ -48,6 +53,12 @@ def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: froz
     left = [p for p in made.survivors if p.position in reasons and p.kind not in ("heading", "break")]
     held = tuple(passage for passage in left if not staying.was_kept(passage))
     return Removal(made, reasons, skipped=len(left) - len(held), held=held)
+
+
+def unless_owned_elsewhere(linter: Linter, removal: Removal) -> Removal:
+    file = removal.cut.before
+    cause = owned_elsewhere(linter.guidance.repository, file) if removal.cut.pieces else ""
+    return Removal(uncut(file), {}, withheld=cause) if cause else removal
 
 
 def reasons_from(findings: Mapping[int, Finding]) -> dict[int, Reason]:
@@ -69,6 +80,10 @@ def archive_removals(writer: Writer, removals: list[Removal]) -> tuple[list[Arch
     with _noting(failures):
         kept_list.update(writer, drop=dropped)
     return archived, failures
+
+
+def _has_dead_weight(checked: Checked) -> bool:
+    return bool(checked.passages) or any(finding.advice.startswith(NOT_OURS) for finding in checked.findings)
 
 
 @contextmanager

@@ -43,6 +43,7 @@ class Writer:
         self.dry_run = dry_run
         self._changes: dict[str, Change] = {}
         self._undone: set[str] = set()
+        self._resolved: set[str] = set()
 
     def read(self, path: str) -> str | None:
         """The text that `path` has now, or would have by now were this not a dry run."""
@@ -55,31 +56,36 @@ class Writer:
             path, folders.MAX_FILE_BYTES if path.startswith(f"{folders.SHARED}/") else MAX_FILE_BYTES
         )
 
-    def obstacle(self, path: str) -> str:
+    def obstacle(self, path: str, *, undoes: bool = False) -> str:
         """Why `path` may not be written and what to do about it, as words to follow "PATH: "; or nothing."""
         try:
             text = self.read(path)
-            return obstacle_to(self.repository, self.repository.real_path(path), text, text)
+            real = self.repository.real_path(path)
+            return obstacle_to(self.repository, real, text, text, undoes=undoes, resolves=real in self._resolved)
         except UnreadableFile as error:
             return error.cause
 
-    def require_writable(self, change: Change, *, undoes: bool = False) -> None:
+    def require_writable(self, change: Change, *, undoes: bool = False, resolves: bool = False) -> None:
         """Raise what `apply` would, before anything that depends on the change is written."""
         real = self.repository.real_path(change.path)
-        if cause := obstacle_to(self.repository, real, change.before, change.after, undoes=undoes):
+        resolves |= real in self._resolved  # git still lists the file as unmerged
+        if cause := obstacle_to(self.repository, real, change.before, change.after, undoes=undoes, resolves=resolves):
             raise AgentlintError(f"{change.path}: {cause}")
 
-    def apply(self, change: Change, *, undoes: bool = False) -> None:
+    def apply(self, change: Change, *, undoes: bool = False, resolves: bool = False) -> None:
         """Write through any link. Refuses at an obstacle, or if the file no longer reads as `change.before`.
 
         A change that `undoes` one of agentlint's own may touch text that is not this repository's to edit.
+        One that `resolves` a merge conflict may be written over it.
         """
         if change.before == change.after:
             return
-        self.require_writable(change, undoes=undoes)
+        self.require_writable(change, undoes=undoes, resolves=resolves)
         real = self.repository.real_path(change.path)
         if undoes:
             self._undone.add(real)
+        if resolves:
+            self._resolved.add(real)
         if not self.dry_run:
             try:
                 self._replace(real, change)
@@ -101,7 +107,7 @@ class Writer:
             if self.read(change.path) != change.before:
                 raise _changed_meanwhile(change.path)
         for change in dry_run._net():
-            self.apply(change, undoes=change.path in dry_run._undone)
+            self.apply(change, undoes=change.path in dry_run._undone, resolves=change.path in dry_run._resolved)
 
     def staging_advice(self) -> str:
         """How to stage what was written outside a sparse checkout, which a plain `git add` refuses; or nothing."""

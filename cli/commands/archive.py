@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from agentlint.cli.agent_options import outside_options
-from agentlint.cli.archiving import ArchiveResult, carry_out
+from agentlint.cli.archiving import ArchiveResult, carry_out, warn_of_unstaged
 from agentlint.cli.interactive import Walk
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.session import Session, open_session
 from agentlint.cli.targets import paths_argument, targets_among
+from agentlint.lint.archive.cut import uncut
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.judge.outside import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
-from agentlint.lint.removal import Removal, certain_removals, chosen_removal
+from agentlint.lint.removal import Removal, certain_removals, chosen_removal, unless_owned_elsewhere
 from agentlint.lint.selection import Selection
 from agentlint.lint.writer import Writer, editing
 from agentlint.plugin.errors import AgentlintError
@@ -93,6 +94,7 @@ def command(
             result, diff = carry_out(writer, removals), writer.diff() if dry_run else ""
             if judged:
                 cache_verdicts(writer, judged)
+            warn_of_unstaged(writer)
     if judgement and judgement.unjudged:
         (warn if judgement.verdicts else result.failures.append)(judgement.shortfall())
     if output_format == "json":
@@ -116,7 +118,7 @@ def _judgement(session: Session, paths: tuple[str, ...], include_kept: bool, giv
     from agentlint.cli.judging import chosen_judge, judgement_of
 
     guidance = Guidance(session.repository, session.settings)
-    kept = Linter(guidance, session.plugins, include_kept=include_kept).kept
+    kept = Linter(guidance, session.plugins, include_kept=include_kept).spared
     return judgement_of(chosen_judge(given, session.plugins), list(targets_among(guidance, paths).files()), kept)
 
 
@@ -136,7 +138,12 @@ def _is_outdated(writer: Writer, removals: list[Removal]) -> bool:
 
 
 def _asked(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
-    return list(map(Walk(linter).removal, files))
+    walk, writer = Walk(linter), Writer(linter.guidance.repository, dry_run=True)
+    removals = []
+    for file in files:
+        cause = writer.obstacle(file.path)  # no answer about such a file could be acted on
+        removals.append(Removal(uncut(file), {}, withheld=cause) if cause else walk.removal(file))
+    return removals
 
 
 def _judged(verdicts: Verdicts, linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
@@ -148,7 +155,8 @@ def _judged(verdicts: Verdicts, linter: Linter, files: list[GuidanceFile]) -> li
         # Otherwise the next plain `archive` would overrule the judge.
         doomed = (file.passages[position] for position in linter.plan(file).certain)
         rescued = tuple(passage for passage in doomed if verdicts.get(passage_id(file, passage)) in ("keep", "safety"))
-        removals.append(chosen_removal(file, judged_reasons(file, verdicts), linter.kept)._replace(to_keep=rescued))
+        removal = chosen_removal(file, judged_reasons(file, verdicts), linter.spared)._replace(to_keep=rescued)
+        removals.append(unless_owned_elsewhere(linter, removal))
     return removals
 
 
@@ -158,8 +166,10 @@ def _selected(selection: Selection, has_paths: bool, linter: Linter, files: list
     selection.require_sections_in(files)
     # A skill is loaded only when it is wanted, and its body is its point.
     files = [file for file in files if has_paths or not selection.all_but_safety or file.kind != "skill"]
-    kept = linter.kept if selection.all_but_safety else frozenset()
-    return [chosen_removal(file, selection.reasons(file), kept) for file in files]
+    kept = linter.spared if selection.all_but_safety else frozenset()
+    removals = [chosen_removal(file, selection.reasons(file), kept) for file in files]
+    # A file that was named is refused with an error instead.
+    return removals if has_paths else [unless_owned_elsewhere(linter, removal) for removal in removals]
 
 
 def _read_verdicts(source: BinaryIO) -> Verdicts:

@@ -2,14 +2,13 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from agentlint.cli.completion import rule_names
-from agentlint.cli.output import count, print_diff, print_json, warn
+from agentlint.cli.output import count, paint, print_diff, print_json, warn
 from agentlint.cli.session import Session, repository_for
 from agentlint.cli.targets import paths_argument, warn_of_skipped
 from agentlint.lint.settings import Settings, read_settings
@@ -17,11 +16,10 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 
 if TYPE_CHECKING:
+    from agentlint.lint.fix import Fixing
     from agentlint.lint.report import Report
     from agentlint.lint.writer import Writer
-    from agentlint.plugin.guidance import Finding
 
-MAX_FIX_ROUNDS = 10
 FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 
 
@@ -31,7 +29,7 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 @click.option("--since", metavar="REVISION", help="Report only what has changed, or gone stale, since then.")
 @click.option("--select", multiple=True, metavar="RULE,...", shell_complete=rule_names, help="Run only these rules.")
 @click.option("--ignore", multiple=True, metavar="RULE,...", shell_complete=rule_names, help="Do not run these rules.")
-@click.option("--fix", is_flag=True, help="Apply the safe fixes. Nothing is archived.")
+@click.option("--fix", is_flag=True, help="Apply the fixes that cannot change what a line means.")
 @click.option("--unsafe-fixes", is_flag=True, help="With --fix: also apply the fixes that deserve a look afterwards.")
 @click.option("--dry-run", is_flag=True, help="With --fix: print the diff and change nothing.")
 @click.option("--write-baseline", "writes_baseline", is_flag=True, help="Accept today's findings as the baseline.")
@@ -56,22 +54,32 @@ def command(
     if since is not None and (fix or writes_baseline):
         raise click.UsageError("--since only reports: it goes with neither --fix nor --write-baseline")
     session, problems = _open(paths, _names(select), _names(ignore), edits=fix or writes_baseline)
-    from agentlint.lint.baseline import without_baselined, write_baseline  # only now, while git is listing
+    from agentlint.lint.baseline import LOCATION, without_baselined, write_baseline  # while git is listing
 
     extra: dict[str, object] = {}
     if fix or writes_baseline:
+        from agentlint.cli.archiving import warn_of_unstaged
+        from agentlint.lint.fix import Fixing
         from agentlint.lint.writer import editing
 
         with editing(session.repository, dry_run=dry_run) as writer:
-            check = partial(_check, session, paths, use_cache, writer)
-            fixed, report = _fix(check, writer, unsafe=unsafe_fixes) if fix else (0, check())
+            check, fixing = partial(_check, session, paths, use_cache, writer), Fixing(writer, unsafe=unsafe_fixes)
+            report = fixing.run(check) if fix else check()
             if writes_baseline:
                 write_baseline(report, writer, is_partial=bool(paths))
+            warn_of_unstaged(writer)
+        problems += fixing.failures.values()
+        undo = f"agentlint restore {fixing.id}" if fixing.records and not dry_run else None
         if output_format == "json":
-            extra = {"fixed": fixed, "diff": writer.diff()}
-        elif fix and output_format in ("text", "concise"):
-            print_diff(writer.diff() if dry_run else "")
-            click.echo(f"{'Would fix' if dry_run else 'Fixed'} {count(fixed, 'finding')}.\n")
+            extra = {"fixed": fixing.fixed, "fixes": _fixes(fixing), "undo": undo, "diff": writer.diff()}
+        else:
+            is_for_people = output_format in ("text", "concise")
+            print_diff(writer.diff() if dry_run and is_for_people else "")
+            if fix:
+                click.echo(_about_fixes(fixing, undo, dry_run=dry_run), err=not is_for_people)
+            if writes_baseline:
+                accepted = f"{'Would accept' if dry_run else 'Accepted'} {count(len(report.findings), 'finding')}"
+                click.echo(f"{accepted} in {LOCATION}.\n", err=not is_for_people)
     else:
         report = _check(session, paths, use_cache)
     warn_of_skipped(report.skipped)
@@ -138,20 +146,28 @@ def _check(session: Session, paths: tuple[str, ...], use_cache: bool, writer: Wr
     return check_repository(*session, paths, read=read, use_cache=use_cache, may_fork=True)
 
 
-def _fix(check: Callable[[], Report], writer: Writer, *, unsafe: bool) -> tuple[int, Report]:
-    """How many findings were fixed, and what is left."""
-    from agentlint.lint.fix import apply_fixes
+def _fixes(fixing: Fixing) -> list[dict[str, Any]]:
+    """Each place that was changed, by its lines once fixed."""
+    places = sorted((record.path, entry.line, entry) for record in fixing.records for entry in record.entries)
+    return [
+        {
+            "path": path,
+            "line": line,
+            "end_line": max(line, entry.rows.stop),
+            "rule": entry.rule,
+            "created": [created for created, _ in entry.creates],
+        }
+        for path, line, entry in places
+    ]
 
-    total, report = 0, check()
-    for _ in range(MAX_FIX_ROUNDS):
-        by_path: dict[str, list[Finding]] = {}
-        for finding in (finding for finding in report.findings if finding.fix):
-            by_path.setdefault(finding.path, []).append(finding)
-        fixed = sum(apply_fixes(writer, report.files[path], found, unsafe=unsafe) for path, found in by_path.items())
-        if not fixed:
-            break
-        total, report = total + fixed, check()
-    return total, report
+
+def _about_fixes(fixing: Fixing, undo: str | None, *, dry_run: bool) -> str:
+    lines = [
+        paint(f"{one['path']}:{one['line']}: {one['rule']}" + "".join(f", into {path}" for path in one["created"]))
+        for one in _fixes(fixing)
+    ]
+    total = f"{'Would fix' if dry_run else 'Fixed'} {count(fixing.fixed, 'finding')}."
+    return "\n".join([*lines, f"{total} Undo with `{undo}`." if undo else total, ""])
 
 
 def _names(values: tuple[str, ...]) -> list[str]:

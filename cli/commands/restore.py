@@ -3,15 +3,32 @@ import sys
 
 import click
 
-from agentlint.cli.archiving import entry_json, print_entries
+from agentlint.cli.archiving import entry_json, print_entries, warn_of_unstaged
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.session import repository_for
-from agentlint.lint.archive.operations import Archived, discard, find, list_archived, restorable, restore
+from agentlint.lint.archive.operations import (
+    Archived,
+    Restoration,
+    discard,
+    distinct,
+    find,
+    list_archived,
+    restorable,
+    restore,
+)
 from agentlint.lint.archive.record import read_records
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import editing
 
 NAMED_FILES = 5
+KEPT = (
+    "Restored passages count as kept: `check` no longer reports them, and `archive` passes over them.\n"
+    "To have them reported again, delete their lines from .agentlint/archive/kept.txt (or restore with `--no-keep`)."
+)
+REPORTED_AGAIN = (
+    "`check` reports the restored passages again; `archive` passes over them unless you add `--include-restored`.\n"
+    "To silence their findings, answer `n` in `agentlint archive --interactive` (or restore with `--keep`)."
+)
 
 
 @click.command("restore")
@@ -21,6 +38,9 @@ NAMED_FILES = 5
 @click.option("--discard", "discards", is_flag=True, help="Delete these entries from the archive instead.")
 @click.option("--into", type=click.Path(dir_okay=False), help="Restore to this file, because the old one was renamed.")
 @click.option("--or-at-end", is_flag=True, help="Append what has lost its place, instead of stopping.")
+@click.option(
+    "--keep/--no-keep", default=None, help="Whether `check` stops reporting them.  [default: with ids, not with --all]"
+)
 @dry_run_option
 @format_option
 def command(
@@ -30,10 +50,11 @@ def command(
     discards: bool,
     into: str | None,
     or_at_end: bool,
+    keep: bool | None,
     dry_run: bool,
     output_format: str,
 ) -> None:
-    """Put archived passages back. With no argument, list them."""
+    """Put archived passages back, or undo fixes. With no argument, list them."""
     if ids and everything:
         raise click.UsageError("give ids or --all, not both")
     if discards and not ids:
@@ -41,6 +62,8 @@ def command(
     repository = repository_for()
     chosen, problems = _choose(repository, ids, everything)
     restores, diff = bool(ids or everything) and not show, ""
+    keeps = not everything if keep is None else keep
+    result = Restoration(chosen, [], [])
     if restores and chosen:
         with editing(repository, dry_run=dry_run) as writer:
             chosen, problems = _choose(repository, ids, everything)  # another process may have got there first
@@ -48,37 +71,56 @@ def command(
                 raise click.UsageError("--into takes the passages of one file; name their ids")
             if discards:
                 discard(writer, chosen)
+                result = Restoration(chosen, [], [])
             else:
-                restore(writer, chosen, or_at_end=or_at_end, into=into and os.path.relpath(into, repository.root))
+                target = into and os.path.relpath(into, repository.root)
+                result = restore(writer, chosen, keep=keeps, or_at_end=or_at_end, into=target)
             diff = writer.diff() if dry_run else ""
+            warn_of_unstaged(writer)
+    items = distinct(result.restored)
     if output_format == "json":
-        entries = [entry_json(item) for item in chosen]
-        print_json(
-            {"discarded" if discards else "restored": entries, "diff": diff} if restores else {"archived": entries}
-        )
+        entries = [entry_json(item) for item in items]
+        if not restores:
+            print_json({"archived": entries})
+        elif discards:
+            print_json({"discarded": entries, "diff": diff})
+        else:
+            left = {"superseded": [entry_json(item) for item in result.superseded], "errors": result.failures}
+            print_json({"restored": entries, "kept": keeps, "diff": diff} | left)
     elif not chosen:
         click.echo("The archive is empty.")
     elif restores and discards:
-        click.echo(f"{'Would discard' if dry_run else 'Discarded'} {count(len(chosen), 'entry')}.")
+        click.echo(f"{'Would discard' if dry_run else 'Discarded'} {count(len(items), 'entry')}.")
     elif restores:
         print_diff(diff)
-        paths = dict.fromkeys(into or item.record.path for item in chosen)
-        files = ", ".join(paths) if len(paths) <= NAMED_FILES else count(len(paths), "file")
-        click.echo(paint(f"{'Would restore' if dry_run else 'Restored'} {count(len(chosen), 'entry')} to {files}."))
+        _tell(items, into, keeps=keeps, dry_run=dry_run)
     else:
-        _list(chosen, show)
-    for problem in problems:
+        _list(items, show)
+    for record, entry in result.superseded:
+        warn(f"{record.path}:{entry.line}: the fix was not undone, since the line has changed again")
+    for problem in (*problems, *result.failures):
         warn(str(problem), "error")
-    sys.exit(2 if problems else 0)
+    sys.exit(2 if problems or result.failures else 0)
+
+
+def _tell(items: list[Archived], into: str | None, *, keeps: bool, dry_run: bool) -> None:
+    if not items:
+        click.echo("Nothing was restored.")
+        return
+    paths = dict.fromkeys(into or item.record.path for item in items)
+    files = ", ".join(paths) if len(paths) <= NAMED_FILES else count(len(paths), "file")
+    click.echo(paint(f"{'Would restore' if dry_run else 'Restored'} {count(len(items), 'entry')} to {files}."))
+    if not all(item.record.holds_fixes for item in items):
+        click.echo(KEPT if keeps else REPORTED_AGAIN)
 
 
 def _choose(
     repository: Repository, ids: tuple[str, ...], everything: bool
 ) -> tuple[list[Archived], list[UnreadableFile]]:
     records, problems = read_records(repository)
-    archived = list_archived(records)
+    archived = list_archived(records, with_fixes=True)
     if ids:
-        return [find(archived, identifier) for identifier in dict.fromkeys(ids)], problems
+        return [item for identifier in dict.fromkeys(ids) for item in find(archived, identifier)], problems
     return restorable(archived) if everything else archived, problems
 
 

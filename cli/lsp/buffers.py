@@ -11,6 +11,7 @@ from agentlint.lint.archive.operations import Archived
 from agentlint.lint.baseline import not_in_baseline
 from agentlint.lint.check import Linter
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
+from agentlint.lint.obstacles import obstacle_to
 from agentlint.lint.parse import passages_on
 from agentlint.lint.removal import archive_removals, chosen_removal, reasons_from
 from agentlint.lint.report import check_file
@@ -18,7 +19,7 @@ from agentlint.lint.repository import MAX_FILE_BYTES, Repository, UnreadableFile
 from agentlint.lint.settings import read_settings
 from agentlint.lint.writer import Change, Writer, editing
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 from agentlint.plugin.manager import Plugins
 
 SECONDS_A_LISTING_LASTS = 10  # for editors that do not report changes on the disk
@@ -35,6 +36,13 @@ class Buffer(NamedTuple):
     def findings(self) -> list[Finding]:
         found = check_file(self.linter, self.file).findings
         return not_in_baseline(found, {self.file.path: self.file}, self.repository)
+
+    def may_apply(self, edit: Edit) -> bool:
+        """Whether `check --fix` would write it, were the text saved."""
+        writer, path = Writer(self.repository, dry_run=True), self.repository.real_path(self.file.path)
+        if obstacle_to(self.repository, path, self.file.text, self.file.text):
+            return False
+        return not any(writer.obstacle(created) or self.repository.exists(created) for created, _ in edit.creates)
 
     def keep(self, line: int, end_line: int) -> None:
         with editing(self.repository) as writer:
@@ -93,6 +101,6 @@ class _BesideTheEditor(Writer):
         super().__init__(repository)
         self._file = file
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: Change, *, undoes: bool = False, resolves: bool = False) -> None:
         if change.path != self._file.path:
-            super().apply(change)
+            super().apply(change, undoes=undoes, resolves=resolves)

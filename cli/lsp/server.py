@@ -109,6 +109,7 @@ def actions(params: types.CodeActionParams) -> list[types.CodeAction]:
     version, buffer, findings = server.shown[uri]
     first, last = params.range.start.line + 1, params.range.end.line + 1
     near = (finding for finding in findings if finding.line <= last and first <= finding.end_line)
+    near = (one._replace(fix=None) if one.fix and not buffer.may_apply(one.fix) else one for one in near)
     return [fix for finding in near for fix in quick_fixes(finding, Document(uri, version), buffer.repository.root)]
 
 

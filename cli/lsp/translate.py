@@ -34,8 +34,7 @@ def diagnostic(finding: Finding) -> types.Diagnostic:
 
 def quick_fixes(finding: Finding, document: Document, root: Path) -> Iterator[types.CodeAction]:
     kind, about = types.CodeActionKind.QuickFix, [diagnostic(finding)]
-    # Like `check --fix`, never write over a file.
-    if (fix := finding.fix) and not any((root / path).exists() for path, _ in fix.creates):
+    if fix := finding.fix:
         title = FIX_TITLES.get(finding.rule, finding.advice)
         yield types.CodeAction(title, kind, about, is_preferred=fix.safe, edit=_fix(fix, document, root))
     arguments = [document.uri, document.version, finding.line, finding.end_line]

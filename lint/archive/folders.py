@@ -13,11 +13,17 @@ if TYPE_CHECKING:
 SHARED = ".agentlint/archive"
 PRIVATE = ".agentlint/archive/private"
 ATTRIBUTES = ".agentlint/.gitattributes"
+LINE_SETS = ("baseline.json", "learned.jsonl")
+UNION_RULES = "".join(f"/{name} merge=union\n" for name in LINE_SETS)
 MAX_FILE_BYTES = 64 * 1024 * 1024  # of a record, or of the kept list
 
 
-def archive_folders(repository: Repository) -> list[str]:
-    return [folder for folder in (SHARED, PRIVATE) if os.path.isdir(repository.root / folder)]
+def names_in(repository: Repository, folder: str) -> set[str]:
+    """The files of an archive folder, with those that a sparse checkout leaves out."""
+    names = set(os.listdir(repository.root / folder)) if os.path.isdir(repository.root / folder) else set()
+    tracked = (path for path in repository.list_ahead().tracked if path.startswith(folder + "/"))
+    absent = (path for path in tracked if path[len(folder) + 1 :] not in names)
+    return names | {path[len(folder) + 1 :] for path in absent if repository.is_outside_checkout(path)}
 
 
 def folder_for(repository: Repository, path: str) -> str:
@@ -34,4 +40,10 @@ def write_to_archive(writer: Writer, location: str, text: str | None) -> None:
 def merge_by_union(writer: Writer) -> None:
     """Have git keep both branches' lines in the baseline and the ledger, each of which is a set of lines."""
     if writer.read(ATTRIBUTES) is None:
-        writer.write(ATTRIBUTES, "/baseline.json merge=union\n/learned.jsonl merge=union\n")
+        writer.write(ATTRIBUTES, UNION_RULES)
+
+
+def drop_unused_attributes(writer: Writer) -> None:
+    """Undo `merge_by_union`, once neither file is left."""
+    if writer.read(ATTRIBUTES) == UNION_RULES and not any(writer.read(f".agentlint/{name}") for name in LINE_SETS):
+        writer.write(ATTRIBUTES, None)

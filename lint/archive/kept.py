@@ -1,4 +1,7 @@
-"""The passages that the user has chosen to keep, by restoring them or by saying so."""
+"""The passages that `archive` passes over: those that the user keeps, and those that an undo brought back.
+
+`check` is silent about the first kind only.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 from zlib import crc32
 
-from agentlint.lint.archive.folders import MAX_FILE_BYTES, SHARED, archive_folders, folder_for, write_to_archive
+from agentlint.lint.archive.folders import MAX_FILE_BYTES, PRIVATE, SHARED, folder_for, write_to_archive
 from agentlint.lint.archive.numbering import without_number
 from agentlint.lint.inline import excerpt
 from agentlint.lint.lines import BOM
@@ -21,7 +24,9 @@ if TYPE_CHECKING:
 
 NAME = "kept.txt"
 HEADER = "# agentlint kept passages, format "
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = (1, 2)  # the first had no mark
+UNDONE = "(undone) "  # opens the label of a passage that is still reported
 
 Placed = tuple[str, Passage]  # with the path of its file
 
@@ -37,34 +42,44 @@ def files_in(keys: Iterable[str], files: Iterable[GuidanceFile]) -> set[Guidance
     return {file for file in files if _path_key(file.path) in openings}
 
 
-def read_kept(repository: Repository) -> frozenset[str]:
-    locations = (f"{folder}/{NAME}" for folder in archive_folders(repository))
-    present = (location for location in locations if os.path.lexists(repository.root / location))
-    return frozenset(key for one in present for key in _lines(one, repository.read_text(one, MAX_FILE_BYTES)))
+def read_kept(repository: Repository, *, with_undone: bool = False) -> frozenset[str]:
+    present = filter(repository.can_read, (f"{folder}/{NAME}" for folder in (SHARED, PRIVATE)))
+    lines = (line for one in present for line in _lines(one, repository.read_text(one, MAX_FILE_BYTES)).items())
+    return frozenset(key for key, label in lines if with_undone or not label.startswith(UNDONE))
 
 
 def remember(writer: Writer, path: str, passages: Iterable[Passage]) -> None:
     update(writer, keep=((path, passage) for passage in passages))
 
 
-def update(writer: Writer, *, keep: Iterable[Placed] = (), drop: Iterable[Placed] = ()) -> None:
+def update(
+    writer: Writer,
+    *,
+    keep: Iterable[Placed] = (),
+    spare: Iterable[Placed] = (),
+    drop: Iterable[Placed] = (),
+    privately: bool = False,
+) -> None:
     """Each list is written once, however many files the passages are from."""
     folder_of = cache(partial(folder_for, writer.repository))
     changes: dict[str, dict[str, str | None]] = defaultdict(dict)
     for path, passage in drop:
-        changes[folder_of(path)][kept_key(path, passage)] = None
-    added = [(path, passage) for path, passage in keep if passage.text]
-    for path, passage in added:
+        changes[SHARED][kept_key(path, passage)] = changes[PRIVATE][kept_key(path, passage)] = None
+    marked = (("", keep), (UNDONE, spare))
+    added = [(mark, path, passage) for mark, placed in marked for path, passage in placed if passage.text]
+    for mark, path, passage in added:
         name = os.fsencode(excerpt(path, 200)).decode(errors="replace")
-        changes[folder_of(path)][kept_key(path, passage)] = f"{name}: {excerpt(passage.text)}"
-    if added and writer.read(f"{SHARED}/.gitattributes") is None:
+        label = f"{mark}{name}: {excerpt(passage.text)}"
+        changes[PRIVATE if privately else folder_of(path)][kept_key(path, passage)] = label
+    if added and not privately and writer.read(f"{SHARED}/.gitattributes") is None:
         writer.write(f"{SHARED}/.gitattributes", f"{NAME} merge=union\n")
     for folder, changed in changes.items():
         location = f"{folder}/{NAME}"
         before = _lines(location, writer.read(location) or "")
         if any(before.get(key) != label for key, label in changed.items()):
-            body = "".join(f"{key} {label}\n" for key, label in (before | changed).items() if label is not None)
-            write_to_archive(writer, location, f"{HEADER}{VERSION}\n{body}" if body else None)
+            # In order, and never deleted, so that two branches seldom touch the same place.
+            lines = sorted(f"{key} {label}\n" for key, label in (before | changed).items() if label is not None)
+            write_to_archive(writer, location, f"{HEADER}{VERSION}\n{''.join(lines)}")
 
 
 def _path_key(path: str) -> str:
@@ -73,6 +88,9 @@ def _path_key(path: str) -> str:
 
 def _lines(location: str, text: str) -> dict[str, str]:
     lines = [line.strip() for line in text.removeprefix(BOM).splitlines()]
-    if any(line.startswith(HEADER) and line != f"{HEADER}{VERSION}" for line in lines):
+    known = [f"{HEADER}{version}" for version in READABLE_VERSIONS]
+    if any(line.startswith(HEADER) and line not in known for line in lines):
         raise UnreadableFile(location, "is in a newer format; upgrade agentlint to read it")
-    return {line[:16]: line[17:] for line in lines if line and not line.startswith("#")}
+    entries = [(line[:16], line[17:]) for line in lines if line and line[0] not in "#<|=>"]  # nor conflict markers
+    # If two branches disagree, keeping wins.
+    return dict(sorted(entries, key=lambda entry: not entry[1].startswith(UNDONE)))

@@ -1,17 +1,29 @@
 """Archiving and restoring on disk. Text is always written to its new home before it leaves the old one."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from agentlint.lint.archive import kept
+from agentlint.lint.archive.branches import Undoing, joined, without_doubles
 from agentlint.lint.archive.cut import Cut, Piece
-from agentlint.lint.archive.folders import folder_for
+from agentlint.lint.archive.folders import folder_for, write_to_archive
 from agentlint.lint.archive.put_back import put_back
-from agentlint.lint.archive.record import RETIRED, Entry, Record, digest, layout_of, record_name, save
+from agentlint.lint.archive.record import (
+    RETIRED,
+    Entry,
+    Record,
+    digest,
+    layout_of,
+    marker_of,
+    new_record,
+    read_records,
+    save,
+    sweep,
+)
+from agentlint.lint.archive.unfix import unfix
 from agentlint.lint.discovery import kind_of
-from agentlint.lint.lines import newline_of
 from agentlint.lint.outline import outline_of
 from agentlint.lint.parse import parse
 from agentlint.lint.writer import Change, Writer
@@ -29,43 +41,68 @@ class Archived(NamedTuple):
     entry: Entry
 
 
+class Restoration(NamedTuple):
+    restored: list[Archived]
+    superseded: list[Archived]  # fixes whose lines have been changed again
+    failures: list[str]  # files that may not be written
+
+
 def archive(writer: Writer, cut: Cut, reasons: Mapping[int, Reason], records: list[Record]) -> list[Archived]:
     """Carry out `cut`. `reasons` is by passage position, and `records` is the archive as it stands."""
     file = cut.before
     if not cut.pieces:
         return []
-    sequence = 1 + max((earlier.sequence for earlier in records if earlier.path == file.path), default=0)
-    record = record_of(cut, reasons, folder_for(writer.repository, file.path), sequence)
+    change = Change(file.path, file.text, cut.after.text)
+    writer.require_writable(change)
+    record = record_of(cut, reasons, folder_for(writer.repository, file.path), next_sequence(records, file.path))
     if put_back(cut.after, record, record.entries).text != file.text:
         raise AgentlintError(f"{file.path}: left as it is, because the edit could not be undone exactly")
-    is_new = all(earlier.location != record.location for earlier in records)
+    newest = (one for one in records if one.path == file.path and one.sequence == record.sequence - 1)
+    if same := next((one for one in newest if one.entries == record.entries), None):  # as after a crash
+        record = same
+        writer.apply(change)
+    else:
+        recorded(writer, record, [change])
+    return [Archived(record, entry) for entry in record.entries]
+
+
+def recorded(writer: Writer, record: Record, changes: list[Change]) -> None:
+    """Save the record, and then make the changes that it undoes. If one fails, nothing is left of either."""
+    for change in changes:
+        writer.require_writable(change)
     save(writer, record)
     try:
-        writer.apply(Change(file.path, file.text, cut.after.text))
+        for change in changes:
+            writer.apply(change)
     except AgentlintError:
-        if is_new and writer.read(file.path) == file.text:
+        if writer.read(changes[-1].path) != changes[-1].after:
+            for path, before, after in changes[:-1]:
+                if writer.read(path) == after:
+                    writer.apply(Change(path, after, before), undoes=True)
             save(writer, record._replace(entries=[]))
         raise
-    return [Archived(record, entry) for entry in record.entries]
+
+
+def next_sequence(records: list[Record], path: str) -> int:
+    return 1 + max((record.sequence for record in records if record.path == path), default=0)
 
 
 def record_of(cut: Cut, reasons: Mapping[int, Reason], folder: str, sequence: int) -> Record:
     file = cut.before
-    key = digest(file.path, file.text, *(piece.rows for piece in cut.pieces))
-    return Record(
-        location=f"{folder}/{record_name(file.path, key)}",
-        path=file.path,
-        sequence=sequence,
-        archived_at=datetime.now(UTC).isoformat(timespec="seconds"),
-        newline=newline_of(cut.after.text, newline_of(file.text)),
-        left=digest(cut.after.text),
-        entries=[_entry(cut, piece, digest(key, piece.rows), reasons) for piece in cut.pieces],
-        layout=layout_of(file),
-    )
+    # The same passage of the same text gets the same id on every branch.
+    key = digest(file.path, file.text)
+    entries = [_entry(cut, piece, digest(key, piece.rows), reasons) for piece in cut.pieces]
+    return new_record(folder, sequence, entries, laid_out=file, before=file, after=cut.after)
 
 
-def list_archived(records: list[Record]) -> list[Archived]:
-    return [Archived(record, entry) for record in records for entry in record.entries]
+def list_archived(records: list[Record], *, with_fixes: bool = False) -> list[Archived]:
+    wanted = (record for record in records if with_fixes or not record.holds_fixes)
+    return [Archived(record, entry) for record in wanted for entry in record.entries]
+
+
+def distinct(archived: list[Archived]) -> list[Archived]:
+    """With a passage that several branches archived only once."""
+    return list({(item.record.path, item.entry.id, item.entry.line): item for item in archived}.values())
 
 
 def restorable(archived: list[Archived]) -> list[Archived]:
@@ -73,50 +110,113 @@ def restorable(archived: list[Archived]) -> list[Archived]:
     return [item for item in archived if item.entry.rule != RETIRED]
 
 
-def find(archived: list[Archived], identifier: str) -> Archived:
-    """The entry with this id, or with the only id that starts so."""
-    matching = {item.entry.id: item for item in archived if identifier and item.entry.id.startswith(identifier.lower())}
-    if len(matching) != 1:
+def find(archived: list[Archived], identifier: str) -> list[Archived]:
+    """The entries with this id, or with the only id that starts so."""
+    matching = [item for item in archived if identifier and item.entry.id.startswith(identifier.lower())]
+    if len({item.entry.id for item in matching}) != 1:
         problem = "several archived passages have ids that start with" if matching else "no archived passage has the id"
         raise AgentlintError(f"{problem} '{identifier}'; `agentlint restore` lists them")
-    return matching.popitem()[1]
+    return matching
 
 
-def restore(writer: Writer, chosen: list[Archived], *, or_at_end: bool = False, into: str | None = None) -> None:
-    """Put every entry back, or raise before anything is written."""
-    originals: dict[str, str | None] = {}
-    files: dict[str, GuidanceFile] = {}
+def restore(
+    writer: Writer, chosen: list[Archived], *, keep: bool = True, or_at_end: bool = False, into: str | None = None
+) -> Restoration:
+    """Put the entries back. With `keep`, `check` no longer reports them; either way `archive` passes over them.
+
+    A file that may not be written is left out. If an entry has lost its place, it raises before anything is written.
+    """
+    records = read_records(writer.repository)[0]
+    by_path: dict[str, list[Archived]] = {}
+    for item in chosen:
+        by_path.setdefault(writer.repository.real_path(into or item.record.path), []).append(item)
+    result = Restoration([], [], [])
+    changes: list[Change] = []
     returned: list[kept.Placed] = []
-    for record, entries in _by_record(chosen):
-        path = writer.repository.real_path(into or record.path)
-        if path not in files:
-            originals[path] = writer.read(path)
-            if originals[path] is None and not or_at_end:
-                raise AgentlintError(
-                    f"cannot restore to {path}: it no longer exists. Nothing was changed. "
-                    "If it was renamed, add `--into NEW_PATH`; `--or-at-end` creates it again."
-                )
-            files[path] = parse(path, kind_of(path) or "instructions", originals[path] or "")
-        files[path] = put_back(files[path], record, entries, or_at_end=or_at_end)
-        returned += ((path, passage) for passage in _passages_of(files[path], record, entries))
-    kept.update(writer, keep=returned)
-    for path, file in files.items():
-        writer.apply(Change(path, originals[path], file.text), undoes=True)
-    discard(writer, chosen)
+    for path, items in by_path.items():
+        before = writer.read(path)
+        if refusal := _refusal(writer, path, before, items, insists=into is not None):
+            result.failures.append(refusal)
+            continue
+        if before is None and not or_at_end and not all(item.record.holds_fixes for item in items):
+            raise AgentlintError(
+                f"cannot restore to {path}: it no longer exists. Nothing was changed. "
+                "If it was renamed, add `--into NEW_PATH`; `--or-at-end` creates it again."
+            )
+        file = parse(path, kind_of(path) or "instructions", before or "")
+        file, passages, superseded = _undone(file, items, records, or_at_end=or_at_end)
+        for item in items:
+            (result.superseded if item.entry in superseded else result.restored).append(item)
+        returned += ((path, passage) for passage in passages)
+        changes.append(Change(path, before, file.text if file.text or before is not None else None))
+    if keep:
+        kept.update(writer, keep=returned)
+    else:  # undoing what was never committed leaves nothing to commit
+        is_shared = not {item.record.location for item in chosen}.isdisjoint(writer.repository.list_ahead().tracked)
+        kept.update(writer, spare=returned, privately=not is_shared)
+    for change in changes:
+        writer.apply(change, undoes=True)
+    for path, text in (created for item in result.restored for created in item.entry.creates):
+        with contextlib.suppress(AgentlintError):  # the file that a fix made stays, if it has changed since
+            if writer.read(path) == text:
+                writer.apply(Change(path, text, None), undoes=True)
+    _mark_restored(writer, result.restored)
+    return result
 
 
 def discard(writer: Writer, chosen: list[Archived]) -> None:
     """Take entries out of the archive."""
     for record, entries in _by_record(chosen):
-        unwanted = {entry.id for entry in entries}
-        save(writer, record._replace(entries=[entry for entry in record.entries if entry.id not in unwanted]))
+        unwanted = {entry.line for entry in entries}
+        save(writer, record._replace(entries=[entry for entry in record.entries if entry.line not in unwanted]))
 
 
-def _by_record(chosen: list[Archived]) -> Iterator[tuple[Record, list[Entry]]]:
+def _refusal(writer: Writer, path: str, text: str | None, items: list[Archived], *, insists: bool) -> str:
+    """Text that is not ours to edit gets entries back only if it is as we left it, since it may be built again."""
+    is_as_left = any(item.record.left == digest(text) for item in items)
+    cause = writer.obstacle(path, undoes=is_as_left or insists)
+    if cause and not writer.obstacle(path, undoes=True):
+        cause += f". To restore there anyway, add `--into {path}`"
+    return cause and f"{path}: {cause}"
+
+
+def _undone(
+    file: GuidanceFile, items: list[Archived], records: list[Record], *, or_at_end: bool
+) -> tuple[GuidanceFile, list[Passage], list[Entry]]:
+    """The file with the entries back, the passages that they are, and the fixes that could not be taken back."""
+    paths = {item.record.path for item in items}
+    relatives = [record for record in records if record.path in paths and not record.holds_fixes]
+    pending = joined(list(_by_record(items)))
+    passages: list[Passage] = []
+    superseded: list[Entry] = []
+    while pending:
+        undoing = pending.pop(0)
+        if undoing.record.holds_fixes:
+            file, left = unfix(file, *undoing)
+            superseded += left
+        else:
+            file = put_back(file, *without_doubles(file, undoing, relatives, pending), or_at_end=or_at_end)
+            passages += _passages_of(file, *undoing)
+    return file, passages, superseded
+
+
+def _mark_restored(writer: Writer, restored: list[Archived]) -> None:
+    for record, entries in _by_record(restored):
+        if len(entries) == len(record.entries):
+            save(writer, record._replace(entries=[]))
+        else:
+            for entry in entries:
+                write_to_archive(writer, marker_of(record, entry), "")
+    if restored and not writer.dry_run:
+        sweep(writer)
+
+
+def _by_record(chosen: list[Archived]) -> Iterator[Undoing]:
     """Newest first, which is the order in which archivings are undone."""
-    wanted = {(item.record.location, item.entry.id) for item in chosen}
-    for record in sorted({item.record.location: item.record for item in chosen}.values(), key=lambda r: -r.sequence):
-        yield record, [entry for entry in record.entries if (record.location, entry.id) in wanted]
+    wanted = {(item.record.location, item.entry.line) for item in chosen}
+    records = {item.record.location: item.record for item in chosen}.values()
+    for record in sorted(records, key=lambda record: (-record.sequence, record.holds_fixes)):
+        yield Undoing(record, [entry for entry in record.entries if (record.location, entry.line) in wanted])
 
 
 def _passages_of(file: GuidanceFile, record: Record, entries: list[Entry]) -> list[Passage]:

@@ -1,21 +1,28 @@
-"""The archive's format: one JSON file for each time that passages left a guidance file."""
+"""The archive's format: one JSON file for each time that passages left a guidance file, or that fixes changed it.
+
+So that branches merge, no two archivings share a name, and restoring an entry adds a marker beside its record
+instead of rewriting it.
+"""
 
 import json
 import os
 import re
+from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from agentlint.lint.archive.folders import MAX_FILE_BYTES, archive_folders, write_to_archive
+from agentlint.lint.archive.folders import MAX_FILE_BYTES, PRIVATE, SHARED, names_in, write_to_archive
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.lines import MAX_LINES, is_blank
+from agentlint.lint.lines import MAX_LINES, is_blank, newline_of
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import Writer
 from agentlint.plugin.documents import load_json
 from agentlint.plugin.guidance import GuidanceFile
 
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = (1, 2)  # the first had no fixes and no markers
+MARKER_ENDING = ".restored"
 BLANK = "."
 RETIRED = "retired"  # the rule of a learned line that later runs disproved
 
@@ -28,10 +35,13 @@ class Entry(NamedTuple):
     line: int  # where `text` began in the file as it then was
     text: list[str]  # the exact lines
     numbered: list[int]  # indexes into `text` of items whose siblings were renumbered
+    replacement: list[str] | None = None  # of a fix: what it put in place of `text`, on `line` of the fixed file
+    creates: tuple[tuple[str, str], ...] = ()  # of a fix: (path, text) of the files that came with it
 
     @property
     def rows(self) -> range:
-        return range(self.line - 1, self.line - 1 + len(self.text))
+        """Its rows in the record's layout."""
+        return range(self.line - 1, self.line - 1 + len(self.text if self.replacement is None else self.replacement))
 
     @property
     def first_line(self) -> int:
@@ -47,7 +57,12 @@ class Record(NamedTuple):
     newline: str
     left: str  # a digest of the text that the archiving left
     entries: list[Entry]
-    layout: list[str]  # a fingerprint of each line that the file had
+    layout: list[str]  # a fingerprint of each line that the file had: before an archiving, or after fixes
+    markers: tuple[str, ...] = ()  # the locations of those for its restored entries, which `entries` lacks
+
+    @property
+    def holds_fixes(self) -> bool:
+        return any(entry.replacement is not None for entry in self.entries[:1])
 
 
 def digest(*parts: object) -> str:
@@ -68,12 +83,32 @@ def _mark(line: str) -> str:
     return BLANK if is_blank(line) else digest(re.sub(r"^([ \t]*+)[*+] ", r"\1- ", without_number(line.rstrip())))[:6]
 
 
-def record_name(path: str, key: str) -> str:
-    return f"{re.sub(r'[^a-z0-9]+', '-', path.lower())[-80:].strip('-')}-{key}.json"
+def new_record(
+    folder: str,
+    sequence: int,
+    entries: list[Entry],
+    *,
+    laid_out: GuidanceFile,
+    before: GuidanceFile,
+    after: GuidanceFile,
+) -> Record:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    stem = re.sub(r"[^a-z0-9]+", "-", before.path.lower())[-80:].strip("-")
+    # From all that it holds: two branches write either the same bytes, or different files.
+    location = f"{folder}/{stem}-{digest(before.path, before.text, sequence, now, entries)}.json"
+    newline = newline_of(after.text, newline_of(before.text))
+    return Record(location, before.path, sequence, now, newline, digest(after.text), entries, layout_of(laid_out))
+
+
+def marker_of(record: Record, entry: Entry) -> str:
+    """The location of the empty file which says that the entry has been restored."""
+    return f"{record.location.removesuffix('.json')}.{entry.line}{MARKER_ENDING}"
 
 
 def save(writer: Writer, record: Record) -> None:
     """Write the record, or delete it once it is empty."""
+    for marker in record.markers:
+        writer.write(marker, None)
     document = {
         "version": VERSION,
         "path": record.path,
@@ -81,7 +116,7 @@ def save(writer: Writer, record: Record) -> None:
         "archived_at": record.archived_at,
         "newline": record.newline,
         "left": record.left,
-        "entries": [entry._asdict() for entry in record.entries],
+        "entries": [_as_json(entry) for entry in record.entries],
         "layout": " ".join(record.layout),
     }
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
@@ -94,13 +129,25 @@ def save(writer: Writer, record: Record) -> None:
 def read_records(repository: Repository) -> tuple[list[Record], list[UnreadableFile]]:
     """Every record, oldest first for each file, and the files that could not be read as one."""
     records, problems = [], []
-    for folder in archive_folders(repository):
-        for name in sorted(name for name in os.listdir(repository.root / folder) if name.endswith(".json")):
+    for folder in (SHARED, PRIVATE):
+        locations = {f"{folder}/{name}" for name in names_in(repository, folder)}
+        for location in sorted(one for one in locations if one.endswith(".json") and one.rpartition("/")[0] == folder):
             try:
-                records.append(_read(repository, f"{folder}/{name}"))
+                records.append(_less_restored(_read(repository, location), locations))
             except UnreadableFile as error:
                 problems.append(error)
     return sorted(records, key=lambda record: (record.path, record.sequence)), problems
+
+
+def sweep(writer: Writer) -> None:
+    """Delete what a merge can leave: a record whose entries were all restored, and a marker with no record."""
+    records, problems = read_records(writer.repository)
+    for record in (record for record in records if not record.entries):
+        save(writer, record)
+    in_use = {marker for record in records for marker in record.markers}
+    for name in names_in(writer.repository, SHARED) if not problems else ():
+        if name.endswith(MARKER_ENDING) and f"{SHARED}/{name}" not in in_use:
+            writer.write(f"{SHARED}/{name}", None)
 
 
 def as_path(text: str) -> str:
@@ -110,10 +157,23 @@ def as_path(text: str) -> str:
     return text
 
 
+def _less_restored(record: Record, locations: set[str]) -> Record:
+    markers = [marker_of(record, entry) for entry in record.entries]
+    entries = [entry for entry, marker in zip(record.entries, markers, strict=True) if marker not in locations]
+    return record._replace(entries=entries, markers=tuple(marker for marker in markers if marker in locations))
+
+
+def _as_json(entry: Entry) -> dict[str, Any]:
+    fields = entry._asdict() | {"creates": dict(entry.creates)}
+    if entry.replacement is None:
+        del fields["replacement"], fields["creates"]
+    return fields
+
+
 def _read(repository: Repository, location: str) -> Record:
     try:
         document = load_json(repository.read_text(location, MAX_FILE_BYTES))
-        if _field(document, "version", int) != VERSION:
+        if _field(document, "version", int) not in READABLE_VERSIONS:
             raise UnreadableFile(location, f"is in archive format {document['version']}; upgrade agentlint to read it")
         record = Record(
             location,
@@ -127,7 +187,10 @@ def _read(repository: Repository, location: str) -> Record:
         )
         for entry in record.entries:
             marks = record.layout[entry.rows.start : entry.rows.stop] if entry.line > 0 else []
-            if len(marks) != len(entry.text) or BLANK * len(marks) == "".join(marks):
+            is_a_fix = entry.replacement is not None
+            if is_a_fix != record.holds_fixes:
+                raise ValueError("it holds both fixes and passages")
+            if len(marks) != len(entry.rows) or (not is_a_fix and BLANK * len(marks) == "".join(marks)):
                 raise ValueError(f"the lines of {entry.id} do not fit the file that they came from")
             "".join([record.newline, *entry.text]).encode()  # JSON can spell what no file can hold
     except ValueError as error:
@@ -138,7 +201,11 @@ def _read(repository: Repository, location: str) -> Record:
 def _entry(document: dict[str, Any]) -> Entry:
     identifier, rule, reason, section = (_field(document, key, str) for key in ("id", "rule", "reason", "section"))
     line, text = _field(document, "line", int), _field(document, "text", list, str)
-    return Entry(identifier, rule, reason, section, line, text, _field(document, "numbered", list, int))
+    entry = Entry(identifier, rule, reason, section, line, text, _field(document, "numbered", list, int))
+    if "replacement" not in document:
+        return entry
+    creates = tuple((as_path(path), str(text)) for path, text in _field(document, "creates", dict).items())
+    return entry._replace(replacement=_field(document, "replacement", list, str), creates=creates)
 
 
 def _field(document: object, key: str, kind: type, item_kind: type | None = None) -> Any:

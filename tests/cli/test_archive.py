@@ -117,7 +117,7 @@ def test_a_private_files_text_is_never_offered_to_git(project):
     ("damage", "cause"),
     [
         (lambda text: "<<<<<<< HEAD\n" + text, "is not an archive record"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade agentlint"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade agentlint"),
         (lambda text: text.replace('"CLAUDE.md"', '"../home/CLAUDE.md"'), "outside the repository"),
         (lambda text: text.replace('"CLAUDE.md"', '".git/config"'), "git's own folder"),
     ],

@@ -1,0 +1,110 @@
+"""Reconciles the records of one file that were made on different branches, and may hold the same lines."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from agentlint.lint.archive.placement import Placement
+from agentlint.lint.archive.record import BLANK, Entry, Record
+from agentlint.plugin.guidance import GuidanceFile
+
+
+class Undoing(NamedTuple):
+    """A record, and those of its entries that are to go back."""
+
+    record: Record
+    entries: list[Entry]
+
+
+def joined(undoings: list[Undoing]) -> list[Undoing]:
+    """With the records that were cut from the same text made into one, as if one command had cut it all."""
+    groups: dict[object, list[Undoing]] = defaultdict(list)
+    for undoing in undoings:
+        record = undoing.record
+        groups[record.location if record.holds_fixes else tuple(record.layout)].append(undoing)
+    return [_as_one(group) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], to_come: list[Undoing]) -> Undoing:
+    """Less the lines that one of the `others` has put back, and what a larger entry `to_come` will."""
+    record = undoing.record
+    others = [other for other in others if other.entries != record.entries]
+    twins = {other.location: _twin_rows(record, other) for other in others}
+    holders: dict[int, list[tuple[str, int]]] = defaultdict(list)  # the other entries that hold each of our rows
+    for other in others:
+        for entry in other.entries:
+            for row in filter(twins[other.location].__contains__, entry.rows):
+                holders[twins[other.location][row]].append((other.location, entry.line))
+    if not holders:
+        return undoing
+    wanted = [entry for entry in undoing.entries if not any(_will_bring(later, record, entry) for later in to_come)]
+    shares = [(entry, _shares(record, entry, holders)) for entry in wanted]
+    placement = Placement(file, record)
+    entries = []
+    for entry, parts in shares:
+        back = [rows for rows in parts if len(parts) > 1 and placement.share_already_back(rows) == 1]
+        entries += _remainder(entry, {row for rows in back for row in rows})
+    unwanted = [entry for entry in record.entries if entry not in wanted]
+    return Undoing(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
+
+
+def _as_one(group: list[Undoing]) -> Undoing:
+    taken: set[int] = set()
+
+    def distinct(entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in sorted(entries, key=lambda entry: -len(entry.text)):
+            yield from _remainder(entry, taken)
+            taken.update(entry.rows)
+
+    wanted = sorted(distinct(entry for _, entries in group for entry in entries), key=_line)
+    staying = list(distinct(entry for record, _ in group for entry in record.entries))
+    return Undoing(group[0].record._replace(entries=sorted(wanted + staying, key=_line)), wanted)
+
+
+def _remainder(entry: Entry, gone: Container[int]) -> Iterator[Entry]:
+    """Each stretch of the entry's text that is not on the rows `gone`."""
+    for is_gone, stretch in groupby(entry.rows, key=gone.__contains__):
+        offsets = [row - entry.rows.start for row in stretch]
+        text = entry.text[offsets[0] : offsets[-1] + 1]
+        if not is_gone and "".join(text).strip():
+            numbered = [offset - offsets[0] for offset in entry.numbered if offsets[0] <= offset <= offsets[-1]]
+            yield entry._replace(line=entry.line + offsets[0], text=text, numbered=numbered)
+
+
+def _twin_rows(ours: Record, theirs: Record) -> dict[int, int]:
+    """Our row for each of theirs that is the same line. One that the file had more often then may be another."""
+    our_rows, their_rows = _rows_by_mark(ours), _rows_by_mark(theirs)
+    matched = (mark for mark, rows in their_rows.items() if len(rows) == len(our_rows.get(mark, ())))
+    return {row: twin for mark in matched for row, twin in zip(their_rows[mark], our_rows[mark], strict=True)}
+
+
+def _rows_by_mark(record: Record) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, mark in enumerate(record.layout):
+        if mark != BLANK:
+            rows[mark].append(row)
+    return rows
+
+
+def _will_bring(later: Undoing, record: Record, entry: Entry) -> bool:
+    ours = _marks(record, entry)
+    larger = [one for one in later.entries if ours in (theirs := _marks(later.record, one)) and ours != theirs]
+    twins = _twin_rows(record, later.record) if larger and not later.record.holds_fixes else {}
+    return any(twins.get(row, -1) in entry.rows for one in larger for row in one.rows)
+
+
+def _marks(record: Record, entry: Entry) -> str:
+    return "".join(f" {record.layout[row]} " for row in entry.rows if record.layout[row] != BLANK)
+
+
+def _shares(record: Record, entry: Entry, holders: dict[int, list[tuple[str, int]]]) -> list[range]:
+    """The entry's rows, cut wherever another entry's share of them starts or ends."""
+    written = [row for row in entry.rows if record.layout[row] != BLANK]
+    starts = [next(rows) for _, rows in groupby(written, key=holders.get)]
+    edges = [entry.rows.start, *starts[1:], entry.rows.stop]
+    return list(map(range, edges, edges[1:]))
+
+
+def _line(entry: Entry) -> int:
+    return entry.line
