@@ -24,7 +24,7 @@ work = OutsideAgent(
     providers=("anthropic",),
     default_provider="anthropic",
     settings=("max_tokens",),
-    credentials=("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"),
+    credentials=("ANTHROPIC_AUTH_TOKEN",),  # a gateway's bearer token
     loads_as="claude-code",
     has_asides=True,
 )

@@ -137,8 +137,7 @@ class OutsideAgent:
             except ModelError as error:
                 if "needs a key" not in str(error):
                     raise
-                others = "".join(f", or --pass-env {variable}" for variable in self.credentials)
-                raise ModelError(f"{error}{others}. An agent's scratch home has none of your logins.") from None
+                raise ModelError(f"{error}. An agent's scratch home has none of your logins.") from None
             url, key = access.url, access.key
         return Upstream(provider, url.rstrip("/"), key, model.timeout, self.has_asides)
 

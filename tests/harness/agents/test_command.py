@@ -141,7 +141,7 @@ def test_the_disk_limit_covers_its_home(shell):
         ("command", None, {"command": ["true"], "variables": ["NOT_SET"]}, AgentlintError, "NOT_SET is not set"),
         ("command", None, {"command": ["true"], "readable": ["/no/such"]}, SetupError, "does not exist"),
         ("command", None, {"command": ["true"], "hosts": ["https://a.test/"]}, AgentlintError, "no scheme"),
-        ("claude-code", None, {"command": ["true"]}, ModelError, "set ANTHROPIC_API_KEY, or --pass-env"),
+        ("claude-code", None, {"command": ["true"]}, ModelError, r"set ANTHROPIC_API_KEY\. An agent"),
         ("claude-code", ModelSpec("openai:m"), {"command": ["true"]}, AgentlintError, "needs --model anthropic:"),
         ("codex", ModelSpec("openai:m", temperature=0), {"command": ["true"]}, AgentlintError, "--temperature"),
         ("mini-swe-agent", None, {"command": ["true"]}, AgentlintError, "needs --model"),
