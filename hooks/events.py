@@ -1,78 +1,116 @@
 """What happens at each event. Imports are put off, because every event needs different ones and none may be slow."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agentlint.hooks import GUIDANCE_ENDINGS
-from agentlint.lint.listing import git, git_fields
+from agentlint.lint.listing import git
 from agentlint.lint.repository import Repository
+
+if TYPE_CHECKING:
+    from agentlint.plugin.guidance import Finding
 
 Payload = dict[str, Any]
 
 MAX_FINDINGS = 10
+PROJECT_VARIABLES = {
+    "claude-code": "CLAUDE_PROJECT_DIR",
+    "cursor": "CURSOR_PROJECT_DIR",
+    "gemini-cli": "GEMINI_PROJECT_DIR",
+}
 # Codex sends a patch where the others send a path.
 PATCHED_FILE = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+)$"
 
 
-def repository_at(folder: str) -> Repository:
-    return Repository.around(Path(folder))
-
-
-def started(repository: Repository, payload: Payload) -> None:
+def started(agent: str, payload: Payload) -> None:
+    repository = _project(agent, payload)
     commit = git(repository.root, "rev-parse", "--verify", "-q", "HEAD").stdout if repository.is_git else b""
     _let_the_agent_go_on()  # finding the guidance takes as long as the repository is large
     from agentlint.harness.guidance import fingerprint, snapshot
     from agentlint.runs.folder import STORE, Start, note_start
 
     start = Start(commit.decode().strip(), fingerprint(snapshot(repository)))
-    note_start(repository.root / repository.real_path(STORE), payload["session_id"], start)
+    session = payload.get("conversation_id") or payload["session_id"]
+    note_start(repository.root / repository.real_path(STORE), session, start)
 
 
-def ended(repository: Repository, payload: Payload) -> None:
-    if transcript := payload.get("transcript_path"):
-        log = Path(os.path.abspath(os.path.expanduser(transcript)))
-        sub_agents = log.with_suffix("")
-        _import_later(repository, [log, sub_agents] if sub_agents.is_dir() else [log])
+def ended(agent: str, payload: Payload) -> None:
+    """The log that the agent names may be another repository's, as after a resumed session, so it is not trusted."""
+    _import_later(_project(agent, payload))
 
 
-def edited(repository: Repository, payload: Payload) -> None:
+def edited(agent: str, payload: Payload) -> None:
     """Tell the agent what is wrong with the lines that it has just written, and leave the user's alone."""
-    arguments = payload["tool_input"]
-    written = "\n".join(_strings(arguments))
-    named = [arguments["file_path"]] if "file_path" in arguments else re.findall(PATCHED_FILE, written)
-    folder = payload.get("cwd") or repository.root
-    paths = [os.path.relpath(os.path.realpath(os.path.join(folder, path.strip())), repository.root) for path in named]
-    if findings := _findings(repository, paths, lambda line: bool(line.strip()) and line.strip() in written):
-        context = "\n".join(["agentlint, on the guidance that you have just edited:", *findings])
-        print(
-            json.dumps(
-                {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": context}}
-            )
-        )
+    written = "\n".join(_strings(payload["tool_input"]))
+    by_root: dict[Path, list[str]] = {}
+    for file in _edited_files(agent, payload, written):
+        repository = Repository.around(file.parent)  # a worktree, or a submodule, is a repository of its own
+        if not repository.is_git:
+            repository = _project(agent, payload)
+        if file.is_relative_to(repository.root):
+            by_root.setdefault(repository.root, []).append(file.relative_to(repository.root).as_posix())
+    findings = [one for root, paths in by_root.items() for one in _findings_on(Repository(root), paths, written)]
+    if not findings:
+        return
+    context = "\n".join(["agentlint, on the guidance that you have just edited:", *_described(findings)])
+    if agent == "cursor":
+        print(json.dumps({"additional_context": context}))
+    else:
+        output = {"hookEventName": payload["hook_event_name"], "additionalContext": context}
+        print(json.dumps({"hookSpecificOutput": output}))
 
 
-def committed(repository: Repository, _: Payload) -> None:
+def committed(agent: str, payload: Payload) -> None:
     """For agents that have no hooks: a commit is when a run's work is done."""
     if "rebase" in os.environ.get("GIT_REFLOG_ACTION", ""):  # it replays commits that have been seen
         return
-    changed = git_fields(repository.root, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "HEAD")
-    for finding in _findings(repository, changed, lambda line: True):
-        print("agentlint:", "".join(character if character.isprintable() else " " for character in finding))
-    _import_later(repository, [])
+    repository = _project(agent, payload)
+    try:
+        for finding in _described(_findings_of_last_commit(repository)):
+            line = "".join(character if character.isprintable() else " " for character in finding)
+            sys.stdout.buffer.write(f"agentlint: {line}\n".encode(errors="replace"))
+    finally:
+        _import_later(repository)
 
 
-HANDLERS: dict[str, Callable[[Repository, Payload], None]] = {
+HANDLERS: dict[str, Callable[[str, Payload], None]] = {
     "start": started,
     "end": ended,
     "edit": edited,
     "commit": committed,
 }
+
+
+def _project(agent: str, payload: Payload) -> Repository:
+    return Repository.around(Path(_project_folder(agent, payload)))
+
+
+def _project_folder(agent: str, payload: Payload) -> str:
+    """Where the session began: the agent's shell may have wandered out of it since."""
+    stated = [os.environ.get(PROJECT_VARIABLES.get(agent, "")), *payload.get("workspace_roots", ()), payload.get("cwd")]
+    return _native(next(filter(None, stated), "."))
+
+
+def _native(path: str) -> str:
+    """Cursor writes a folder on Windows as `/c:/work`."""
+    return re.sub(r"^/(?=[A-Za-z]:)", "", path) if sys.platform == "win32" else path
+
+
+def _edited_files(agent: str, payload: Payload, written: str) -> Iterator[Path]:
+    arguments = payload["tool_input"]
+    named = arguments.get("file_path") or arguments.get("path") if isinstance(arguments, dict) else None
+    folder = _native(payload.get("cwd") or _project_folder(agent, payload))
+    for path in [named] if named else re.findall(PATCHED_FILE, written):
+        if path.strip().lower().endswith(GUIDANCE_ENDINGS):
+            yield Path(os.path.realpath(os.path.join(folder, _native(path.strip()))))
 
 
 def _let_the_agent_go_on() -> None:
@@ -86,19 +124,24 @@ def _let_the_agent_go_on() -> None:
             os.dup2(nowhere, descriptor)
 
 
-def _import_later(repository: Repository, logs: list[Path]) -> None:
-    # git points its hooks at one index and one worktree; `-P` keeps the repository's code from being imported.
-    environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
-    command = [sys.executable, "-P", "-m", "agentlint.cli", "runs", "import", *map(str, logs)]
+def _import_later(repository: Repository) -> None:
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     quiet = subprocess.DEVNULL
     subprocess.Popen(
-        command, cwd=repository.root, env=environment, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        [sys.executable, "-P", "-m", "agentlint.cli", "runs", "import"],  # -P: not the repository's code
+        cwd=repository.root,
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,
+        creationflags=flags,
     )
 
 
-def _findings(repository: Repository, paths: list[str], is_new: Callable[[str], bool]) -> list[str]:
-    if not any(path.endswith(GUIDANCE_ENDINGS) for path in paths):
-        return []
+def _findings_on(repository: Repository, paths: list[str], written: str) -> list[Finding]:
+    """Errors in these files, and warnings on lines that are among those `written`."""
     repository.list_ahead()
     from agentlint.lint.baseline import not_in_baseline
     from agentlint.lint.check import Linter
@@ -112,14 +155,38 @@ def _findings(repository: Repository, paths: list[str], is_new: Callable[[str], 
     files = {path: file for path in guidance.paths() if path in paths and (file := guidance.file(path))}
     if not files:
         return []
+
+    def is_new(finding: Finding) -> bool:
+        lines = files[finding.path].lines[finding.line - 1 : finding.end_line]
+        return any(line.strip() and line.strip() in written for line in lines)
+
     linter = Linter(guidance, Plugins(settings.disable_plugins))
     findings = [finding for file in files.values() for finding in check_file(linter, file).findings]
     return [
-        f"{one.path}:{one.line}: {one.rule}: {one.message} {one.advice}"
-        for one in not_in_baseline(findings, files, repository)
-        if one.severity == "error"
-        or (one.severity == "warning" and any(map(is_new, files[one.path].lines[one.line - 1 : one.end_line])))
-    ][:MAX_FINDINGS]
+        finding
+        for finding in not_in_baseline(findings, files, repository)
+        if finding.severity == "error" or (finding.severity == "warning" and is_new(finding))
+    ]
+
+
+def _findings_of_last_commit(repository: Repository) -> list[Finding]:
+    from agentlint.lint.commit import last_commit
+
+    commit = last_commit(repository)
+    if not commit.bears_on_guidance:
+        return []
+    from agentlint.lint.baseline import without_baselined
+    from agentlint.lint.commit_check import check_commit
+    from agentlint.lint.settings import read_settings
+    from agentlint.plugin.manager import Plugins
+
+    settings = read_settings(repository)
+    report = check_commit(repository, settings, Plugins(settings.disable_plugins), commit)
+    return [finding for finding in without_baselined(report, repository).findings if finding.severity != "suggestion"]
+
+
+def _described(findings: list[Finding]) -> list[str]:
+    return [f"{one.path}:{one.line}: {one.rule}: {one.message} {one.advice}" for one in findings[:MAX_FINDINGS]]
 
 
 def _strings(value: object) -> Iterable[str]:

@@ -1,0 +1,48 @@
+"""What git sees of the files that hold hooks, and the lines in `info/exclude` that keep personal ones from it."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from agentlint.lint.lines import split_lines
+from agentlint.lint.listing import git
+from agentlint.lint.repository import Repository
+from agentlint.lint.writer import Writer
+
+# `uncommitted` is a file that git would add, and does not track yet.
+Scope = Literal["personal", "shared", "uncommitted"]
+NOTE = "# personal hooks, added by agentlint\n"
+
+
+def scope_of(repository: Repository, path: str) -> Scope:
+    if not repository.is_git:
+        return "personal"
+    real = repository.real_path(path)
+    if git(repository.root, "--literal-pathspecs", "ls-files", "--", real).stdout:
+        return "shared"
+    return "personal" if git(repository.root, "check-ignore", "-q", "--", real).returncode == 0 else "uncommitted"
+
+
+def git_path(repository: Repository, *question: str) -> Path:
+    """The path that `git rev-parse` gives in answer."""
+    answer = os.fsdecode(git(repository.root, "rev-parse", *question).stdout).rstrip("\n")
+    return (repository.root / answer).resolve()
+
+
+def other_worktrees(repository: Repository) -> list[Repository]:
+    """They share this one's configuration and its `info/exclude`."""
+    lines = os.fsdecode(git(repository.root, "worktree", "list", "--porcelain").stdout).splitlines()
+    others = (Repository(Path(line.removeprefix("worktree "))) for line in lines if line.startswith("worktree "))
+    return [other for other in others if other.is_git and other.root != repository.root]
+
+
+def set_excluded(repository: Repository, path: str, *, excluded: bool) -> None:
+    """Only lines that stand under our note are ever taken out."""
+    writer = Writer(Repository(git_path(repository, "--git-common-dir")))
+    before = writer.read("info/exclude") or ""
+    entry = f"{NOTE}/{repository.real_path(path)}\n"
+    if not excluded and entry in before:
+        writer.write("info/exclude", before.replace(entry, ""))
+    elif excluded and entry not in before:
+        ended = "".join(line if line.endswith("\n") else line + "\n" for line in split_lines(before))
+        writer.write("info/exclude", ended + entry)

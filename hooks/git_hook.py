@@ -1,0 +1,77 @@
+"""Adds our line to git's `post-commit` hook, and takes it out again."""
+
+import os
+import re
+from pathlib import Path
+
+from agentlint.hooks.clone import git_path, scope_of
+from agentlint.hooks.command import is_ours, script_for
+from agentlint.lint.lines import split_lines
+from agentlint.lint.repository import Repository
+from agentlint.lint.writer import Change, Writer
+from agentlint.plugin.errors import AgentlintError
+
+NAME = "post-commit"
+SHEBANG = "#!/bin/sh\n"
+IS_A_SHELL = re.compile(r"#!.*[/ ](?:ba|da|z|k)?sh\b")
+LINE = script_for("git", "commit")
+
+
+def hook_file(repository: Repository) -> Path:
+    return git_path(repository, "--git-path", "hooks") / NAME
+
+
+def shown(repository: Repository, file: Path) -> str:
+    return (file.relative_to(repository.root) if file.is_relative_to(repository.root) else file).as_posix()
+
+
+def is_in_the_clone(repository: Repository, file: Path) -> bool:
+    """In git's own folder, as against one that `core.hooksPath` names."""
+    return file.is_relative_to(git_path(repository, "--git-common-dir"))
+
+
+def can_be_committed(repository: Repository, file: Path) -> bool:
+    is_in_the_checkout = file.is_relative_to(repository.root) and not is_in_the_clone(repository, file)
+    return is_in_the_checkout and scope_of(repository, shown(repository, file)) != "personal"
+
+
+def our_lines(file: Path) -> list[str]:
+    text = file.read_text("utf-8", "replace") if file.is_file() else ""
+    return [line for line in text.splitlines() if is_ours(line)]
+
+
+def set_hook(writer: Writer, *, installed: bool, shared: bool) -> Change:
+    repository = writer.repository
+    if not repository.is_git:
+        if installed:
+            raise AgentlintError(f"{repository.root}: is not a git repository")
+        return Change(NAME, None, None)
+    file = hook_file(repository)
+    path = shown(repository, file)
+    is_granted = is_in_the_clone(repository, file) or (shared and can_be_committed(repository, file))
+    if not is_granted:
+        if not installed or our_lines(file) == [LINE]:
+            return Change(path, None, None)
+        choice = "pass --shared, or " if can_be_committed(repository, file) else ""
+        raise AgentlintError(
+            f"git's hooks are kept in {file.parent} by core.hooksPath, so they are left alone; "
+            f"{choice}call `{LINE}` from your {NAME} hook"
+        )
+    if not (installed or our_lines(file)):
+        return Change(path, None, None)
+    if not writer.dry_run:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    # The repository's own writer stays out of git's folder, as it should for guidance.
+    hooks = Writer(Repository(file.parent), dry_run=writer.dry_run)
+    before = hooks.read(NAME)
+    lines = [line for line in split_lines(before or SHEBANG) if not is_ours(line)]
+    if installed:
+        if not (lines and IS_A_SHELL.match(lines[0])) or (before is not None and not os.access(file, os.X_OK)):
+            raise AgentlintError(f"{path}: is not an executable shell script; call `{LINE}` from it")
+        # Ours goes first, because theirs may end the script early.
+        lines[:1] = [lines[0].rstrip("\n") + "\n", LINE + "\n"]
+    after = None if lines == [SHEBANG] else "".join(lines)
+    hooks.apply(Change(NAME, before, after), undoes=not installed)
+    if before is None and after and not writer.dry_run:
+        file.chmod(0o755)
+    return Change(path, before, after)

@@ -1,0 +1,149 @@
+"""Adds our hooks to one of an agent's settings files, and takes them out again."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agentlint.hooks.agents import AGENTS
+from agentlint.hooks.command import command_for, is_ours
+from agentlint.lint.lines import BOM, newline_of
+from agentlint.lint.repository import UnreadableFile
+from agentlint.lint.writer import Change, Writer
+from agentlint.plugin.documents import load_json
+from agentlint.runs.folder import STORE, make_private
+
+Document = dict[str, Any]
+
+
+class Hook(NamedTuple):
+    event: str
+    matcher: str
+    command: str
+
+
+def set_hooks(writer: Writer, agent: str, path: str, *, installed: bool) -> Change:
+    before, backup = writer.read(path), _backup_of(agent, path)
+    had_ours = is_ours(before or "")
+    if not (installed or had_ours):
+        return Change(path, before, before)
+    current = parse(path, before)
+    theirs, original = _without_ours(current), writer.read(backup)
+    after: str | None
+    if installed:
+        after = before if is_current(current, agent) else _dump(_with_ours(theirs, agent, path), before)
+    elif original is not None and _same_settings(_without_ours(parse(backup, original)), theirs, agent):
+        after = original  # nothing else has changed, so its own layout comes back
+    else:
+        after = None if _same_settings(theirs, {}, agent) else _dump(theirs, before)
+    change = Change(path, before, after)
+    writer.apply(change, undoes=not installed)
+    if not installed:
+        writer.write(backup, None)
+    elif before is not None and not had_ours and not writer.dry_run:
+        make_private(writer.repository.root / writer.repository.real_path(STORE))
+        writer.write(backup, before)
+    return change
+
+
+def parse(path: str, text: str | None) -> Document:
+    try:
+        settings = load_json((text or "").removeprefix(BOM).strip() or "{}")
+        _without_ours(settings)
+    except ValueError as error:
+        raise UnreadableFile(path, f"is not plain JSON, so it is left alone: {error}") from error
+    except (AttributeError, TypeError) as error:
+        raise UnreadableFile(
+            path, "does not hold settings and hooks in the usual shape, so it is left alone"
+        ) from error
+    return dict(settings)
+
+
+def our_entries(settings: Document) -> Iterator[tuple[str, str, Document]]:
+    """The event, the matcher and the handler of each of our hooks."""
+    for event, entries in settings.get("hooks", {}).items():
+        for entry in entries if isinstance(entries, list) else ():
+            for handler in filter(_is_our_handler, _handlers_in(entry)):
+                yield event, str(entry.get("matcher", "")), handler
+
+
+def our_hooks(settings: Document) -> list[Hook]:
+    return [Hook(event, matcher, str(handler["command"])) for event, matcher, handler in our_entries(settings)]
+
+
+def is_current(settings: Document, agent: str) -> bool:
+    """Whether it has each of today's hooks, once."""
+    return sorted(our_hooks(settings)) == sorted(_wanted(agent))
+
+
+def holds_only_ours(settings: Document, agent: str) -> bool:
+    return _same_settings(_without_ours(settings), {}, agent)
+
+
+def _wanted(agent: str) -> list[Hook]:
+    wiring = AGENTS[agent]
+    return [
+        Hook(wiring.start, "", command_for(agent, "start")),
+        Hook(wiring.end, "", command_for(agent, "end")),
+        Hook(wiring.edit, wiring.editing_tools, command_for(agent, "edit")),
+    ]
+
+
+def _backup_of(agent: str, path: str) -> str:
+    kind = "settings" if path == AGENTS[agent].files[0] else "shared-settings"
+    return f"{STORE}/{agent}-{kind}.orig"
+
+
+def _required(agent: str) -> Document:
+    return {"version": 1} if AGENTS[agent].is_flat else {}
+
+
+def _same_settings(one: Document, other: Document, agent: str) -> bool:
+    return _required(agent) | one == _required(agent) | other
+
+
+def _handlers_in(entry: Any) -> Any:
+    """An entry is a group of handlers or, in Cursor's file, a handler itself."""
+    return entry.get("hooks", [entry]) if isinstance(entry, dict) else []
+
+
+def _is_our_handler(handler: Document) -> bool:
+    return is_ours(str(handler.get("command")))
+
+
+def _without_ours(settings: Document) -> Document:
+    hooks = {}
+    for event, entries in settings.get("hooks", {}).items():
+        # Gemini CLI has also kept switches and lists of names among its hooks.
+        is_list = isinstance(entries, list)
+        kept = [one for one in map(_entry_without_ours, entries) if one is not None] if is_list else entries
+        if kept != []:
+            hooks[event] = kept
+    return {key: hooks if key == "hooks" else value for key, value in settings.items() if key != "hooks" or hooks}
+
+
+def _entry_without_ours(entry: Any) -> Any:
+    handlers = _handlers_in(entry)
+    others = [handler for handler in handlers if not _is_our_handler(handler)]
+    if len(others) == len(handlers):
+        return entry
+    return {**entry, "hooks": others} if others else None
+
+
+def _with_ours(settings: Document, agent: str, path: str) -> Document:
+    wiring, hooks = AGENTS[agent], dict(settings.get("hooks", {}))
+    for event, tools, command in _wanted(agent):
+        if not isinstance(hooks.get(event, []), list):
+            raise UnreadableFile(path, f"hooks.{event} is not a list, so the file is left alone")
+        handler = {"type": "command", "command": command, "timeout": wiring.timeout}
+        handler |= {"name": f"agentlint-{event}"} if wiring.shows_names else {}
+        matcher = {"matcher": tools} if tools else {}
+        entry = {**matcher, **handler} if wiring.is_flat else {**matcher, "hooks": [handler]}
+        hooks[event] = [*hooks.get(event, []), entry]
+    return {**_required(agent), **settings, "hooks": hooks}
+
+
+def _dump(settings: Document, like: str | None) -> str:
+    indent = re.search(r'^[ \t]+(?=")', like or "", re.M)
+    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+    return text.replace("\n", newline_of(like or ""))
