@@ -11,20 +11,21 @@ from stat import S_ISDIR
 from typing import NamedTuple
 
 from agentlint.gym_env.terminal.files import passes_a_link, remove, walk
-from agentlint.lint.discovery import COPILOT_INSTRUCTIONS, Guidance, kind_of
-from agentlint.lint.frontmatter import frontmatter_of
+from agentlint.lint.agents import AGENTS, ANY_DEPTH, CLAUDE_CODE, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS
+from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.listing import NEVER_WALKED
-from agentlint.lint.loading import AGENTS, CLAUDE_FILES, load_of
+from agentlint.lint.loading import load_of
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
 
 Snapshot = Mapping[str, bytes]  # by the path at which an agent looks; links are followed
 # Claude Code's way, with the other agents' files and skills as a fallback, so that no repository loads nothing.
-ANY_AGENT = AGENTS[0]._replace(
+SKILL_FOLDERS = tuple(dict.fromkeys(folder for agent in AGENTS for folder in agent.skills.folders))
+ANY_AGENT = CLAUDE_CODE._replace(
     name="any",
-    choices=(CLAUDE_FILES, *AGENTS[0].choices[1:], ("GEMINI.md",), (COPILOT_INSTRUCTIONS,), (".cursorrules",)),
-    skill_folders=tuple(dict.fromkeys(folder for agent in AGENTS for folder in agent.skill_folders)),
+    choices=(*CLAUDE_CODE.choices, ("GEMINI.md",), (COPILOT_INSTRUCTIONS,), (".cursorrules",)),
+    skills=CLAUDE_CODE.skills._replace(folders=SKILL_FOLDERS, depths=ANY_DEPTH),
 )
 LOADERS = {agent.name.lower().replace(" ", "-"): agent for agent in (ANY_AGENT, *AGENTS)}
 
@@ -61,9 +62,9 @@ def snapshot(repository: Repository) -> dict[str, bytes]:
 
 def ignored_guidance(repository: Repository) -> list[str]:
     """What git ignores and agents load at the start all the same. Not a skill's other files, which may be secrets."""
-    patterns = [name for agent in AGENTS for group in agent.choices for name in group]
-    patterns += [f"{folder}*/SKILL.md" for folder in ANY_AGENT.skill_folders]
-    patterns += [f"{agent.rule_folder}**/*" for agent in AGENTS if agent.rule_folder]
+    patterns = [name for agent in AGENTS for name in agent.file_names]
+    patterns += [f"{folder}*/SKILL.md" for folder in SKILL_FOLDERS]
+    patterns += [f"{folder}**/*" for folder in (COMMANDS, *(rules.folder for rules in RULE_FORMATS))]
     root = repository.root
     names = {file.relative_to(root).as_posix() for pattern in patterns for file in root.glob(pattern)}
     plain = (name for name in names - repository.files if not passes_a_link(root, posixpath.dirname(name)))
@@ -106,11 +107,8 @@ def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
     guidance = Guidance(_without_git(workspace), Settings())
     load = load_of(LOADERS[load_as], guidance)
     skills: dict[str, Skill] = {}
-    for file in load.skills:
-        about = frontmatter_of(file)
-        name = about.text("name") or posixpath.basename(posixpath.dirname(file.path))
-        if about.text("disable-model-invocation").lower() != "true":
-            skills.setdefault(name, Skill(name, " ".join(about.text("description").split()), file.path, file.text))
+    for name, description, file in load.skills:
+        skills.setdefault(name, Skill(name, " ".join(description.split()), file.path, file.text))
     paths, unreadable = tuple(file.path for file in load.files), tuple(map(str, guidance.unreadable.values()))
     return Briefing(load.text(separator="\n").strip(), tuple(skills.values()), paths, unreadable)
 
@@ -135,11 +133,11 @@ def _members(repository: Repository) -> dict[str, str]:
     paths = guidance.paths()
     names = {name: path for path in paths for name in (path, *guidance.names_of(path))}
     # Beside a SKILL.md that no agent loads may stand the project's own code, which holds a mined task's answer.
-    places = [f"/{folder.strip('/')}/" for folder in ANY_AGENT.skill_folders]
+    places = [f"/{folder.strip('/')}/" for folder in SKILL_FOLDERS]
     skills = {path for name, path in names.items() if any(place in f"/{name}" for place in places)}
     files = sorted(repository.files)
     for name, path in list(names.items()):
-        if kind_of(name) == "skill" and path in skills and "/" in name and "/" in path:
+        if name.endswith("SKILL.md") and path in skills and "/" in name and "/" in path:
             seen, real = posixpath.dirname(name), posixpath.dirname(path)
             beside = files[bisect_left(files, f"{real}/") : bisect_left(files, f"{real}0")]  # "0" follows "/"
             names |= {seen + other.removeprefix(real): other for other in beside if other != path}

@@ -27,8 +27,9 @@ from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 
 DAYS_KEPT = 30
 
-# The digest of each guidance file that was read, and perhaps of the history; then a `Checked`, in plain types.
-Entry = tuple[dict[str, bytes], tuple[Any, ...]]
+# The digest of each guidance file that was read, and perhaps of the history, or of other `Reads` that many files share.
+Reads = dict[str, bytes]
+Entry = tuple[Reads, tuple[Any, ...]]  # the second is a `Checked`, in plain types
 
 
 class Stored(NamedTuple):
@@ -38,12 +39,14 @@ class Stored(NamedTuple):
     path_answers: Answers
     answers: Answers
     entries: dict[str, Entry]
+    shared: dict[bytes, Reads]
 
 
 class News(NamedTuple):
     """What checking some files adds to a cache. It may come from another process."""
 
     entries: dict[str, Entry]
+    shared: dict[bytes, Reads]
     path_answers: Answers
     answers: Answers
     problems: list[str]
@@ -54,13 +57,15 @@ class Cache:
 
     def __init__(self, linter: Linter, stored: Stored | None) -> None:
         self._linter, self._guidance, self._repository = linter, linter.guidance, linter.guidance.repository
-        self._common = _digest(
-            self._guidance.settings, sorted(linter.kept), self._guidance.names, self._repository.is_git
-        )
+        guidance = linter.guidance
+        found = guidance.agents, guidance.added, guidance.names, guidance.miscased
+        self._common = _digest(guidance.settings, sorted(linter.kept), *found, self._repository.is_git)
         # Version 2 writes equal lists alike, whichever of their strings are shared.
         self._listing = hashlib.sha256(marshal.dumps(self._repository.listed, 2)).digest()
         self._digests: dict[str, bytes] = {}
         self._entries = dict(stored.entries) if stored and self._is_current(stored) else {}
+        self._shared = dict(stored.shared) if stored and self._entries else {}
+        self._verdicts: dict[bytes, bool] = {}  # on what is shared
         self._has_changed = not stored or stored.listing != self._listing
 
     def _is_current(self, stored: Stored) -> bool:
@@ -75,7 +80,18 @@ class Cache:
     def knows(self, file: GuidanceFile) -> bool:
         """It reads as the rules did, up to the first change, so it finds no unreadable file that they would not."""
         entry = self._entries.get(file.path)
-        return entry is not None and all(self._digest_of(path) == then for path, then in entry[0].items())
+        return entry is not None and self._are_unchanged(entry[0])
+
+    def _are_unchanged(self, reads: Reads) -> bool:
+        return all(
+            self._is_still_shared(then) if then in self._shared else self._digest_of(path) == then
+            for path, then in reads.items()
+        )
+
+    def _is_still_shared(self, digest: bytes) -> bool:
+        if digest not in self._verdicts:
+            self._verdicts[digest] = self._are_unchanged(self._shared[digest])
+        return self._verdicts[digest]
 
     def result(self, file: GuidanceFile) -> Checked:
         findings, *rest = self._entries[file.path][1]
@@ -93,6 +109,7 @@ class Cache:
             entries[file.path] = {path: self._digest_of(path) for path in (file.path, *consulted)}, (plain, *rest)
         return News(
             entries,
+            self._shared_by(entries),
             dict(islice(repository.path_answers.items(), asked_before[0], None)),
             dict(islice(repository.answers.items(), asked_before[1], None)),
             self._linter.plugins.problems,
@@ -100,6 +117,7 @@ class Cache:
 
     def learn(self, news: News) -> None:
         self._entries |= news.entries
+        self._shared |= news.shared
         self._repository.path_answers |= news.path_answers
         self._repository.answers |= news.answers
         problems = self._linter.plugins.problems
@@ -111,7 +129,8 @@ class Cache:
             return
         repository = self._repository
         answers = repository.path_answers, repository.answers
-        body = marshal.dumps(tuple(Stored(self._common, self._listing, untracked, *answers, self._entries)))
+        findings = self._entries, self._shared_by(self._entries)
+        body = marshal.dumps(tuple(Stored(self._common, self._listing, untracked, *answers, *findings)))
         file = _file_for(repository.root)
         with contextlib.suppress(OSError):  # a check does not fail for want of a cache
             file.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -121,10 +140,18 @@ class Cache:
                 if other.stat().st_mtime < time.time() - DAYS_KEPT * 86_400:
                     other.unlink()
 
+    def _shared_by(self, entries: dict[str, Entry]) -> dict[bytes, Reads]:
+        digests = (digest for reads, _ in entries.values() for digest in reads.values())
+        return {digest: self._shared[digest] for digest in digests if digest in self._shared}
+
     def _digest_of(self, path: str) -> bytes:
         if path not in self._digests:
             if path == history.NOTE:
                 self._digests[path] = _digest(history.state(self._repository))
+            elif path in self._guidance.shared_reads:
+                reads = {member: self._digest_of(member) for member in self._guidance.shared_reads[path]}
+                self._digests[path] = _digest(path, reads)
+                self._shared[self._digests[path]] = reads
             else:
                 file = self._guidance.file(path)
                 self._digests[path] = _digest(file.text) if file else b""

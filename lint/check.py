@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, is_command
 from agentlint.lint.generated import generated_rows
 from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.hunks import changed_rows
@@ -131,7 +131,9 @@ class Linter:
     def _proposals(self, current: Cut) -> Iterator[tuple[Passage, Finding]]:
         """Findings about what `current` leaves, in terms of the original passages."""
         suppressions = suppressions_in(current.before)
-        for finding in self.run(current.after, self._archiving):
+        # A command is a prompt that the user runs on purpose, and costs nothing until then.
+        rules = () if is_command(current.before.path) else self._archiving
+        for finding in self.run(current.after, rules):
             for passage in passages_on(current.after, finding.line, finding.end_line):
                 original = current.survivors[passage.position]
                 placed = finding._replace(line=original.line, end_line=original.end_line)

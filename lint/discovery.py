@@ -2,12 +2,18 @@
 
 import os
 import posixpath
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache, wraps
-from typing import TypeVar
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-from agentlint.lint.inline import import_targets, possible_imports
+from agentlint.lint.agent_settings import configured
+from agentlint.lint.agents import AGENTS, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS, Agent
+from agentlint.lint.casing import rightly_cased
+from agentlint.lint.globs import matching
+from agentlint.lint.inline import ImportWord, import_words, without_code
 from agentlint.lint.lines import MAX_LINES, count_lines
+from agentlint.lint.manifests import LINE_BASED, STRUCTURED
 from agentlint.lint.parse import parse
 from agentlint.lint.patterns import matches
 from agentlint.lint.repository import Repository, UnreadableFile
@@ -17,9 +23,8 @@ from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 INSTRUCTION_NAMES = frozenset(
     {"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules"}
 )
-PLAIN_NAMES = ("SKILL.md", *INSTRUCTION_NAMES)  # the other kinds of guidance are in dot folders
-COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
-RULE_FOLDERS = {"/.claude/rules/": ".md", "/.cursor/rules/": ".mdc", "/.github/instructions/": ".instructions.md"}
+TABLE_NAMES = frozenset(name for agent in AGENTS for name in agent.file_names)
+LOWERED_NAMES = frozenset(name.lower() for name in ("SKILL.md", *INSTRUCTION_NAMES))  # the rest are in dot folders
 AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode", ".github")
 # Other people's files, and tests' inputs: editing either would do harm.
 FOREIGN_FOLDERS = frozenset(
@@ -27,8 +32,23 @@ FOREIGN_FOLDERS = frozenset(
 )
 # An agent may be pointed at these, but they are written for people.
 HUMAN_DOCUMENTS = ("readme", "contributing", "changelog", "license", "security.", "code_of_conduct")
-T = TypeVar("T")
 MARKDOWN = (".md", ".mdc", ".markdown")
+MAX_LINKS = 8  # in a row
+LONGEST_STUB = 260  # bytes
+T = TypeVar("T")
+Keys = TypeVarTuple("Keys")
+
+
+class Import(NamedTuple):
+    """An `@` that names a file in the repository. Whether an agent follows it is for `loading` to say."""
+
+    passage: Passage
+    word: ImportWord
+    path: str
+
+    @property
+    def line(self) -> int:
+        return self.passage.line + self.passage.text.count("\n", 0, self.word.offset)
 
 
 def kind_of(name: str) -> FileKind | None:
@@ -36,12 +56,17 @@ def kind_of(name: str) -> FileKind | None:
     base = name.rpartition("/")[2]
     if base == "SKILL.md":
         return "skill"
-    for folder, ending in RULE_FOLDERS.items() if "/." in (rooted := "/" + name) else ():
-        if folder in rooted and name.endswith(ending):
+    for rules in RULE_FORMATS if "/." in (rooted := "/" + name) else ():
+        if f"/{rules.folder}" in rooted and name.endswith(rules.ending):
             return "scoped-rule"
     if base in INSTRUCTION_NAMES or rooted.endswith("/" + COPILOT_INSTRUCTIONS):
         return "instructions"
-    return None
+    return "skill" if is_command(name) else None
+
+
+def is_command(name: str) -> bool:
+    """Whether it is a skill in the older form of one file, which a user starts by its name."""
+    return name.startswith(COMMANDS) and name.endswith(".md")
 
 
 class Guidance:
@@ -52,27 +77,41 @@ class Guidance:
     ) -> None:
         self.repository = repository
         self.settings = settings
+        self.agents = tuple(configured(agent, repository) for agent in AGENTS)
+        self.added = {
+            agent.name: sorted(matching(agent.also, repository.listed)) for agent in self.agents
+        }  # by settings
         self.names: dict[str, str] = {}
         self.unreadable: dict[str, UnreadableFile] = {}
+        self.stubs: dict[str, str] = {}  # files that hold nothing but another's path, and where that leads
+        self.miscased: dict[str, str] = {}  # files that agents would find but for their case, by the right name
+        self.shared_reads: dict[str, list[str]] = {}  # these two are kept by `once_per_guidance`
+        self.shared_values: dict[str, Any] = {}
         self._read = read or repository.read_text
         self._kinds: dict[str, FileKind] = {}
         self._files: dict[str, GuidanceFile | None] = {}
-        for name in sorted(self._candidates()):
+        self._places = self._candidates()
+        for name in sorted(self._places):
             self.add(name)
+
+    def agent(self, usual: Agent) -> Agent:
+        """An agent of the table, under this repository's settings."""
+        return next((agent for agent in self.agents if agent.name == usual.name), usual)
 
     def add(self, name: str) -> str | None:
         """Take the file at `name` as guidance, and give its path."""
+        place = self._places.get(name, name)
         try:
-            path = self.names[name] = self.repository.real_path(name, to_read=True)
+            path = self.names[name] = self._followed(place)
         except UnreadableFile as error:
             self.unreadable[name] = error
             return None
         if (
-            path != name
+            path != place
             and not os.path.exists(self.repository.root / path)
-            and os.path.islink(self.repository.root / name)
+            and os.path.islink(self.repository.root / place)
         ):
-            path = self.names[name] = name  # a broken link is reported where it stands
+            path = self.names[name] = place  # a broken link is reported where it stands
         self._kinds.setdefault(path, kind_of(name) or "instructions")
         return path
 
@@ -114,15 +153,26 @@ class Guidance:
         return not (is_for_people or is_foreign or matches(self.settings.exclude, path))
 
     def imports(self, path: str) -> Iterator[tuple[Passage, str]]:
-        """Each file in the repository that `path` imports with `@`, and the passage that does so."""
+        """Each file in the repository that `path` means to import with `@`, and the passage that does so."""
+        found = self.written_imports(path)
+        return ((one.passage, one.path) for one in found if one.passage.is_prose or one.passage.kind == "heading")
+
+    def written_imports(self, path: str) -> Iterator[Import]:
+        """Those in comments and tables too."""
         file = self.file(path)
         # Most files with an `@` import nothing, and need not be parsed to show it.
-        if not (file and any(self.resolve_import(path, target) for target in possible_imports(file.text))):
+        if not (file and any(self._imports_in(path, file.text))):
             return
         for passage in file.passages:
-            for target in import_targets(passage.text) if passage.is_prose or passage.kind == "heading" else ():
-                if imported := self.resolve_import(path, target):
-                    yield passage, imported
+            if passage.kind != "code" and "@" in passage.text:
+                yield from (Import(passage, *found) for found in self._imports_in(path, without_code(passage.text)))
+
+    def _imports_in(self, path: str, text: str) -> Iterator[tuple[ImportWord, str]]:
+        for readings in import_words(text):
+            for word in readings:
+                if imported := self.resolve_import(path, word.target):
+                    yield word, imported
+                    break
 
     def resolve_import(self, path: str, target: str) -> str | None:
         for name in (path, *self.names_of(path)):
@@ -138,41 +188,100 @@ class Guidance:
             grouped.setdefault(path, []).append(name)
         return grouped
 
-    def _candidates(self) -> set[str]:
-        files = self.repository.listed
-        texts = [path for path in files if path.endswith((".md", ".mdc", ".cursorrules"))]
-        names = {path for path in texts if ("/." in f"/{path}" or path.endswith(PLAIN_NAMES)) and kind_of(path)}
-        for link in [
-            path for path in files if path[0] == "." and path.startswith(AGENT_FOLDERS) and path.count("/") < 3
-        ]:
-            names.update(name for name in self._through_folder_link(link) if kind_of(name))
+    def _candidates(self) -> dict[str, str]:
+        """Each name, and the file that is found under it."""
+        repository = self.repository
+        markdown = [path for path in repository.listed if path.endswith((".md", ".mdc", ".cursorrules", ".MD"))]
+        likely = [path for path in markdown if "/." in f"/{path}" or path.rpartition("/")[2].lower() in LOWERED_NAMES]
+        names = {path for path in likely if kind_of(path)} | self._named_by_settings(markdown)
         # This one is ignored by design, and Claude Code loads it all the same.
         names.add("CLAUDE.local.md")
-        return {name for name in names if self.repository.exists(name)}
+        places = {name: name for name in names if repository.exists(name)}
+        for path in likely:
+            if (right := rightly_cased(path)) != path and self._is_meant_for_agents(path, right):
+                if repository.exists(right):  # so this disk ignores case
+                    places[right] = path
+                self.miscased[right] = path
+        for link in [path for path in repository.listed if path[0] == "." and path.startswith(AGENT_FOLDERS)]:
+            if link.count("/") < 3:
+                places |= self._through_folder_link(link)
+        return places
 
-    def _through_folder_link(self, link: str) -> list[str]:
-        place = os.path.join(self.repository.root, link)
-        if not (os.path.islink(place) and os.path.isdir(place)):
-            return []
+    def _named_by_settings(self, markdown: list[str]) -> set[str]:
+        endings = tuple(f"/{name}" for agent in self.agents for name in agent.file_names if name not in TABLE_NAMES)
+        names = {path for path in markdown if f"/{path}".endswith(endings)} if endings else set()
+        return names | {path for paths in self.added.values() for path in paths if path.endswith(MARKDOWN)}
+
+    def _is_meant_for_agents(self, path: str, right: str) -> bool:
+        """`docs/agents.md` is a page about agents; `agents.md` beside a manifest is for them."""
+        folder, repository = posixpath.dirname(path), self.repository
+        is_in_place = not folder or "/." in f"/{folder}" or self._is_a_package(folder)
+        return is_in_place and not repository.has_file(right)
+
+    def _is_a_package(self, folder: str) -> bool:
+        is_a_site = posixpath.basename(folder).startswith("doc")
+        return not is_a_site and any(self.repository.has_file(f"{folder}/{name}") for name in STRUCTURED + LINE_BASED)
+
+    def _through_folder_link(self, link: str) -> dict[str, str]:
+        # One that is checked out as text is told from the agents' other files by having no ending.
+        if posixpath.splitext(link)[1] and not os.path.islink(os.path.join(self.repository.root, link)):
+            return {}
         try:
-            folder = self.repository.real_path(link) + "/"
+            folder = self._followed(link)
         except UnreadableFile:
-            return []
-        return [f"{link}/{path.removeprefix(folder)}" for path in self.repository.files if path.startswith(folder)]
+            return {}
+        files = self._sorted_files if folder != link else []
+        inside = files[bisect_left(files, f"{folder}/") : bisect_left(files, f"{folder}0")]  # "0" follows "/"
+        places = {link + path.removeprefix(folder): path for path in inside}
+        found = {name: path for name, path in places.items() if kind_of(name) and self.repository.exists(path)}
+        if not found:
+            self.stubs.pop(link, None)
+        return found
+
+    @cached_property
+    def _sorted_files(self) -> list[str]:
+        return sorted(self.repository.listed)
+
+    def _followed(self, name: str) -> str:
+        """Where `name` leads for the team, even if this checkout has its links as text."""
+        path = self.repository.real_path(name, to_read=True)
+        for _ in range(MAX_LINKS):
+            if not (target := self._only_path_in(path)):
+                break
+            self.stubs[path] = target
+            if not self.repository.link_as_text(path):
+                break
+            path = self.repository.real_path(target, to_read=True)
+        return path
+
+    def _only_path_in(self, path: str) -> str | None:
+        """Asking git whether a file is a link is slow, so first see whether it reads like one."""
+        try:
+            if os.path.getsize(os.path.join(self.repository.root, path)) > LONGEST_STUB:
+                return None
+            text = self.repository.read_text(path).strip()
+        except (OSError, UnreadableFile):
+            return None
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
+        is_inside = text.isprintable() and target.split("/")[0] not in ("", ".", "..") and target != path
+        return target if text and is_inside and self.repository.exists(target) else None
 
 
-def once_per_guidance(function: Callable[[Guidance], T]) -> Callable[[Guidance], T]:
-    """Like `functools.cache`, but every caller is noted as having consulted the files that the first one did."""
+def once_per_guidance(function: Callable[[Guidance, *Keys], T]) -> Callable[[Guidance, *Keys], T]:
+    """Like `functools.cache`, but every caller is noted as having consulted the files that the first one did.
 
-    @lru_cache(maxsize=2)
-    def first_call(guidance: Guidance) -> tuple[T, dict[str, None]]:
-        with guidance.repository.noting() as consulted:
-            return function(guidance), consulted
+    One note stands for them all, or each of many files would have a list of all the others.
+    """
 
     @wraps(function)
-    def remembered(guidance: Guidance) -> T:
-        value, consulted = first_call(guidance)
-        guidance.repository.consulted.update(consulted)
+    def remembered(guidance: Guidance, /, *keys: *Keys) -> T:
+        note, shared = f"\0{function.__module__}.{function.__name__}{keys}", guidance.shared_reads
+        if note not in shared:
+            with guidance.repository.noting() as consulted:
+                guidance.shared_values[note] = function(guidance, *keys)
+            shared[note] = list(dict.fromkeys(path for read in consulted for path in shared.get(read, [read])))
+        guidance.repository.consulted[note] = None
+        value: T = guidance.shared_values[note]
         return value
 
     return remembered

@@ -1,6 +1,7 @@
 """What stands inside a passage: code spans, links, imports and words."""
 
 import re
+from typing import NamedTuple
 
 from agentlint.plugin.words import one_line, shortened
 
@@ -8,8 +9,19 @@ from agentlint.plugin.words import one_line, shortened
 CODE_SPAN = re.compile(r"(`(?<!``)`{0,2}+)(?!`)([^`]{1,400}+|(?:[^`]|(?!\1(?!`))`{1,9}+){1,400}?)\1(?!`)")
 LINK_TARGET = re.compile(r"\]\(\s?(<[^<>\n]{1,400}>|(?:[^\s()]|\([^\s()]{0,80}\)){1,400})")
 IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
-ANY_IMPORT = re.compile(r"@(?<![^\s>]@)((?:\\ |[^\s`])+)")  # `>` is a quote's marker
+# With what people put in front of one: a quote's marker, a bracket, emphasis or a colon.
+ANY_IMPORT = re.compile(r"""@(?<![^\s>(\[*_"':（：]@)((?:\\ |[^\s`])+)""")
 TRAILING_PUNCTUATION = ".,;:!?)]*_\"'。、，）"
+UP_TO_AN_EXTENSION = r"(?a).{1,400}?\.\w++(?![/-]|\.\w)"
+
+
+class ImportWord(NamedTuple):
+    """One reading of a word that holds an `@`."""
+
+    before: str  # the character that touches the `@`, if any
+    target: str
+    after: str
+    offset: int
 
 
 def code_spans(text: str) -> list[str]:
@@ -37,9 +49,16 @@ def import_targets(text: str) -> list[str]:
     return _targets(IMPORT.findall(without_code(text))) if "@" in text else []
 
 
-def possible_imports(source: str) -> list[str]:
-    """From Markdown that has not been parsed: every import in it, and more."""
-    return _targets(ANY_IMPORT.findall(source))
+def import_words(text: str) -> list[list[ImportWord]]:
+    """For each `@` that may be meant as an import, the ways to read it, longest path first."""
+    found = []
+    for match in ANY_IMPORT.finditer(text) if "@" in text else ():
+        word, start = match[1].replace("\\ ", " "), match.start()
+        named = re.match(UP_TO_AN_EXTENSION, word)
+        targets = dict.fromkeys((word, word.partition("#")[0].rstrip(TRAILING_PUNCTUATION), named[0] if named else ""))
+        before = text[start - 1 : start].strip()
+        found.append([ImportWord(before, target, word[len(target) :], start) for target in targets if target])
+    return found
 
 
 def _targets(found: list[str]) -> list[str]:

@@ -1,87 +1,136 @@
-"""What each agent loads at the start of a session in the repository's root."""
+"""What each agent of the table loads in a repository."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
-from agentlint.lint.discovery import COPILOT_INSTRUCTIONS, Guidance, once_per_guidance
+from agentlint.lint.agents import Agent, Rules
+from agentlint.lint.discovery import MARKDOWN, Guidance, Import, once_per_guidance
 from agentlint.lint.frontmatter import frontmatter_of
+from agentlint.lint.globs import matching
 from agentlint.lint.repository import upwards
+from agentlint.lint.skill_listing import ListedSkill, found_skills, listed_skills
 from agentlint.lint.tokens import estimate_tokens
 from agentlint.plugin.guidance import GuidanceFile
 
-CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-CODEX_FILES = ("AGENTS.override.md", "AGENTS.md")
-CLAUDE_IMPORT_HOPS = 4
-CODEX_BYTE_LIMIT = 32 * 1024
-EVERY_FILE = ("**", "**/*")
-
-
-class Agent(NamedTuple):
-    name: str
-    choices: tuple[tuple[str, ...], ...]  # the first group with a file that exists is loaded whole
-    skill_folders: tuple[str, ...]
-    rule_folder: str | None = None
-    import_hops: int = 0
-    byte_limit: int | None = None
-    strips_comments: bool = False
-
-
-AGENTS = (
-    Agent(
-        "Claude Code",
-        (CLAUDE_FILES, ("AGENTS.md", ".claude/AGENTS.md")),
-        (".claude/skills/",),
-        ".claude/rules/",
-        CLAUDE_IMPORT_HOPS,
-        strips_comments=True,
-    ),
-    Agent("Codex", tuple((name,) for name in CODEX_FILES), (".agents/skills/",), byte_limit=CODEX_BYTE_LIMIT),
-    Agent("Gemini CLI", (("GEMINI.md",),), (".gemini/skills/", ".agents/skills/"), import_hops=5),
-    Agent(
-        "Cursor",
-        (("AGENTS.md", "CLAUDE.md", ".cursorrules"),),
-        (".agents/skills/", ".cursor/skills/", ".claude/skills/", ".codex/skills/"),
-        ".cursor/rules/",
-    ),
-    Agent(
-        "Copilot",
-        ((COPILOT_INSTRUCTIONS, "AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md"),),
-        (),
-        ".github/instructions/",
-        CLAUDE_IMPORT_HOPS,
-    ),
-    Agent("OpenCode", (("AGENTS.md",), ("CLAUDE.md",)), (".opencode/skills/", ".claude/skills/", ".agents/skills/")),
-)
-
 
 class Load(NamedTuple):
+    """What a session in the repository's root starts with."""
+
     agent: Agent
-    files: list[GuidanceFile]  # loaded whole
-    skills: list[GuidanceFile]  # only their names and descriptions are loaded
-    skills_by_name: dict[str, list[GuidanceFile]]
+    files: Collection[GuidanceFile]  # loaded whole, in order
+    skills: list[ListedSkill]
+    listed_rules: list[str]  # what the model is told of each rule that it may ask for
+    skills_by_name: dict[str, dict[GuidanceFile, str]]  # with those that only the user can start
 
     def text(self, replaced: dict[str, GuidanceFile] | None = None, separator: str = "") -> str:
         """What the agent is sent of the files; with `replaced`, as if those files had that text."""
         files = [(replaced or {}).get(file.path, file) for file in self.files]
-        text = separator.join(dict.fromkeys(self._sent(file) for file in files))
-        return text.encode()[: self.agent.byte_limit].decode(errors="ignore") if self.agent.byte_limit else text
+        text, limit = separator.join(dict.fromkeys(self._sent(file) for file in files)), self.agent.byte_limit
+        return text if limit is None else text.encode()[:limit].decode(errors="ignore")
+
+    def listing(self) -> str:
+        """What the agent is sent of skills, and of rules that are not loaded yet."""
+        return " ".join([*(f"{skill.name} {skill.description}".strip() for skill in self.skills), *self.listed_rules])
 
     def tokens(self, replaced: dict[str, GuidanceFile] | None = None) -> int:
         """The cost of every request."""
-        listing = (frontmatter_of(skill).text(key) for skill in self.skills for key in ("name", "description"))
-        return estimate_tokens(self.text(replaced) + " ".join(listing))
+        return estimate_tokens(self.text(replaced) + self.listing())
 
     def _sent(self, file: GuidanceFile) -> str:
         has_comments = self.agent.strips_comments and "<!--" in file.text
         hidden = {row for p in file.passages if p.is_comment for row in p.rows} if has_comments else ()
-        return "".join(file.lines[row] for row in range(file.body_start, len(file.lines)) if row not in hidden)
+        rows = range(file.body_start if self.agent.strips_frontmatter else 0, len(file.lines))
+        return "".join(file.lines[row] for row in rows if row not in hidden)
 
 
 @once_per_guidance
 def loads(guidance: Guidance) -> list[Load]:
     """One for each agent that finds any guidance."""
-    found = (load_of(agent, guidance) for agent in AGENTS)
-    return [load for load in found if load.files or load.skills]
+    found = (load_of(agent, guidance) for agent in guidance.agents)
+    return [load for load in found if load.files or load.skills or load.listed_rules or load.skills_by_name]
+
+
+def load_of(agent: Agent, guidance: Guidance) -> Load:
+    agent = guidance.agent(agent)
+    skills = found_skills(agent, guidance)
+    by_name: dict[str, dict[GuidanceFile, str]] = {}
+    for skill, place in skills.items():
+        by_name.setdefault(frontmatter_of(skill).text("name"), {})[skill] = place
+    rules = (_listing_of(agent.rules, name, rule) for name, rule in _rules(agent, guidance))
+    files = dict.fromkeys(filter(None, map(guidance.file, loaded_paths(agent, guidance))))
+    return Load(agent, files.keys(), listed_skills(agent, guidance, skills), list(filter(None, rules)), by_name)
+
+
+def is_in_use(agent: Agent, guidance: Guidance, path: str = "") -> bool:
+    """Whether the repository shows a sign of the agent, in its root or in a folder that holds `path`."""
+    folders = folders_above(path) or [""]
+    return any(guidance.repository.exists(folder + sign) for folder in folders for sign in agent.signs)
+
+
+def entry_names(agent: Agent, names: Container[str], folder: str = "") -> list[str]:
+    """Which of `names` an agent chooses in a folder. One below the root ends with a slash."""
+    choices = agent.choices
+    if folder and agent.root_choice_binds and any(name in names for name in choices[0]):
+        choices = choices[:1]
+    for group in choices:
+        if chosen := [folder + name for name in group if folder + name in names]:
+            return chosen
+    return []
+
+
+def entry_paths(agent: Agent, guidance: Guidance, folder: str = "") -> dict[str, str]:
+    """The files that an agent loads for a folder before it follows any import, by name."""
+    visible = _Visible(agent, guidance)
+    entries = {name: visible.path_of(name) for name in entry_names(agent, visible, folder)}
+    if not folder:
+        always = (name for name, rule in _rules(agent, guidance) if _is_always_loaded(agent.rules, rule))
+        entries |= {name: guidance.names[name] for name in always}
+        entries |= {name: visible.path_of(name) for name in guidance.added.get(agent.name, ())}
+    return {name: path for name, path in entries.items() if path and not is_excluded(agent, guidance, name, path)}
+
+
+def loaded_paths(agent: Agent, guidance: Guidance, folder: str = "") -> dict[str, int]:
+    """The files that an agent loads for a folder, and how many imports away each is."""
+    return paths_from(agent, guidance, entry_paths(agent, guidance, folder)) if agent.byte_limit != 0 else {}
+
+
+def paths_from(agent: Agent, guidance: Guidance, entries: dict[str, str]) -> dict[str, int]:
+    """The paths of `entries` and of all that the agent imports from them."""
+    importers = [path for name, path in entries.items() if starts_imports(agent, name)]
+    return dict.fromkeys(entries.values(), 0) | import_depths(agent, guidance, importers)
+
+
+def is_excluded(agent: Agent, guidance: Guidance, *names: str) -> bool:
+    """Whether the agent's settings shut a file out under any of these names."""
+    return bool(agent.excludes and matching(agent.excludes, [(guidance.repository.root / n).as_posix() for n in names]))
+
+
+def starts_imports(agent: Agent, name: str) -> bool:
+    """Whether the agent expands the imports of a file that it finds under this name."""
+    if not (agent.imports and agent.imports.hops):
+        return False
+    return not agent.imports.only_from or name.endswith(agent.imports.only_from)
+
+
+def follows(agent: Agent, found: Import) -> bool:
+    """Whether an import is written in a way that the agent takes for one."""
+    imports, word = agent.imports, found.word
+    if imports is None or (agent.strips_comments and found.passage.kind == "html"):
+        return False
+    parts = (imports.before, word.before), (imports.path, word.target), (imports.after, word.after)
+    return all(re.fullmatch(pattern, text) for pattern, text in parts)
+
+
+def import_depths(agent: Agent, guidance: Guidance, paths: Iterable[str]) -> dict[str, int]:
+    """How many imports away from `paths` each file is, as far as the agent goes."""
+    depths = dict.fromkeys(paths, 0)
+    for depth in range(1, agent.imports.hops + 1 if agent.imports else 0):
+        for path in [path for path, reached in depths.items() if reached == depth - 1]:
+            for found in guidance.written_imports(path):
+                if follows(agent, found) and not is_excluded(agent, guidance, found.path):
+                    depths.setdefault(found.path, depth)
+    return depths
 
 
 def companions(guidance: Guidance, file: GuidanceFile) -> dict[GuidanceFile, list[str]]:
@@ -90,14 +139,21 @@ def companions(guidance: Guidance, file: GuidanceFile) -> dict[GuidanceFile, lis
     for load in loads(guidance):
         for other in load.files if file in load.files else ():
             together.setdefault(other, []).append(load.agent.name)
-    for name in guidance.names_of(file.path) if file.kind == "instructions" else ():
-        folder, _, base = name.rpartition("/")
-        readers = [agent.name for agent in AGENTS if base in agent.choices[0]]
-        for above in folders_above(folder) if readers else ():
-            if outer := guidance.named(above + base):
-                together.setdefault(outer, readers)
+    together = outer_files(guidance, file) | together
     together.pop(file, None)
     return together
+
+
+def outer_files(guidance: Guidance, file: GuidanceFile) -> dict[GuidanceFile, list[str]]:
+    """The files of the same name in the folders above, each with the agents that load both."""
+    found: dict[GuidanceFile, list[str]] = {}
+    for name in guidance.names_of(file.path) if file.kind == "instructions" else ():
+        folder, _, base = name.rpartition("/")
+        readers = [agent.name for agent in guidance.agents if base in agent.choices[0]]
+        for above in folders_above(folder) if readers else ():
+            if (outer := guidance.named(above + base)) and outer is not file:
+                found.setdefault(outer, readers)
+    return found
 
 
 def folders_above(folder: str) -> list[str]:
@@ -105,41 +161,57 @@ def folders_above(folder: str) -> list[str]:
     return [above and f"{above}/" for above in upwards(folder)[:0:-1]]
 
 
-def load_of(agent: Agent, guidance: Guidance) -> Load:
-    chosen = next((group for group in agent.choices if any(name in guidance.names for name in group)), ())
-    rules = (name for name in guidance.names if agent.rule_folder and name.startswith(agent.rule_folder))
-    entry_files = [
-        *_files(guidance, chosen),
-        *(f for name in rules for f in _files(guidance, [name]) if _always(name, f)),
-    ]
-    paths = import_depths(guidance, [file.path for file in entry_files], agent.import_hops)
-    skills = (name for name in guidance.names if name.startswith(agent.skill_folders) and name.endswith("/SKILL.md"))
-    files = [file for path in paths if (file := guidance.file(path))]
-    skill_files = list(dict.fromkeys(_files(guidance, skills)))
-    by_name: dict[str, list[GuidanceFile]] = {}
-    for skill in skill_files:
-        by_name.setdefault(frontmatter_of(skill).text("name"), []).append(skill)
-    return Load(agent, files, skill_files, by_name)
+def scope_of(rule: GuidanceFile, key: str) -> list[str]:
+    """The patterns under a key of the frontmatter, as they are written."""
+    value = frontmatter_of(rule).fields.get(key)
+    items = value if isinstance(value, list) else [value]
+    return [item.strip() for item in items if isinstance(item, str) and item.strip() not in ("", "null", "~", "[]")]
 
 
-def import_depths(guidance: Guidance, paths: list[str], hops: int) -> dict[str, int]:
-    """How many imports away from `paths` each file is, up to `hops`."""
-    depths = dict.fromkeys(paths, 0)
-    for depth in range(1, hops + 1):
-        for path in [path for path, reached in depths.items() if reached == depth - 1]:
-            for _, imported in guidance.imports(path):
-                depths.setdefault(imported, depth)
-    return depths
+class _Visible:
+    """The names under which an agent finds a file, be it one that is not linted."""
+
+    def __init__(self, agent: Agent, guidance: Guidance) -> None:
+        self.agent, self.guidance = agent, guidance
+
+    def __contains__(self, name: object) -> bool:
+        return bool(self.path_of(str(name)))
+
+    def path_of(self, name: str) -> str:
+        guidance = self.guidance
+        if name in guidance.names:
+            return guidance.names[name]
+        if self.agent.ignores_case and name in guidance.miscased:
+            return guidance.miscased[name]
+        # OpenCode's last resort, and what settings name, may be a file for people or no Markdown at all.
+        is_unlinted = name.endswith("CONTEXT.md") or not name.endswith((*MARKDOWN, ".cursorrules"))
+        return (guidance.repository.file_at(name) or "") if is_unlinted else ""
 
 
-def _files(guidance: Guidance, names: Iterable[str]) -> Iterator[GuidanceFile]:
-    return (file for name in names if (file := guidance.named(name)))
+def _rules(agent: Agent, guidance: Guidance) -> Iterator[tuple[str, GuidanceFile]]:
+    for rules in agent.rules.formats:
+        for name in guidance.names:
+            if name.startswith(rules.folder) and name.endswith(rules.ending) and (rule := guidance.named(name)):
+                excluded = " ".join(scope_of(rule, "excludeAgent"))
+                if not any(value in excluded for value in agent.rules.excluded_as):
+                    yield name, rule
 
 
-def _always(name: str, rule: GuidanceFile) -> bool:
-    frontmatter = frontmatter_of(rule)
-    if name.endswith(".mdc"):
-        return frontmatter.text("alwaysApply").lower() == "true"
-    if name.startswith(".github/"):
-        return frontmatter.text("applyTo") in EVERY_FILE
-    return not frontmatter.fields.get("paths")
+def _scope(rules: Rules, rule: GuidanceFile) -> list[str]:
+    return next(filter(None, (scope_of(rule, known.scope_key) for known in rules.formats)), [])
+
+
+def _is_always_loaded(rules: Rules, rule: GuidanceFile) -> bool:
+    if rules.always_key:
+        return frontmatter_of(rule).text(rules.always_key).lower() == "true"
+    scope = _scope(rules, rule)
+    return not scope or ",".join(scope) in rules.everything
+
+
+def _listing_of(rules: Rules, name: str, rule: GuidanceFile) -> str:
+    scope, description = _scope(rules, rule), frontmatter_of(rule).text("description")
+    if _is_always_loaded(rules, rule):
+        return ""
+    if rules.lists == "scoped":
+        return " ".join([*scope, name, description])
+    return description if rules.lists == "unscoped" and not scope else ""

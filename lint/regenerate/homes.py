@@ -4,8 +4,9 @@ import json
 from collections import Counter
 from typing import NamedTuple
 
-from agentlint.lint.discovery import COPILOT_INSTRUCTIONS, Guidance
-from agentlint.lint.loading import AGENTS, load_of
+from agentlint.lint.agents import AGENTS, COPILOT_INSTRUCTIONS
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.loading import load_of
 from agentlint.lint.parse import learned_rows
 from agentlint.lint.regenerate.checkout import join
 from agentlint.lint.regenerate.learn import advice_in, paths_in

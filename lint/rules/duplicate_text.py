@@ -1,14 +1,15 @@
 from collections.abc import Iterator
 
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, once_per_guidance
 from agentlint.lint.judge.words import words_of
-from agentlint.lint.loading import companions
+from agentlint.lint.loading import loads, outer_files
 from agentlint.lint.rule import rule
 from agentlint.lint.tokens import estimate_tokens
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 MIN_TOKENS = 12  # shorter lines repeat for good reasons
 DROPS_EXACT_COPIES = "Copilot"
+Repeats = tuple[GuidanceFile, str, list[Passage]]  # another file, an agent that loads both, and what they share
 
 
 @rule
@@ -19,17 +20,44 @@ def duplicate_text(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
     Flagged: a paragraph in `api/AGENTS.md` that the root `AGENTS.md` has too.
     """
-    for other, agents in companions(guidance, file).items():
-        readers = [agent for agent in agents if agent != DROPS_EXACT_COPIES or other.text != file.text]
-        if not readers or (other.path.count("/"), other.path) > (file.path.count("/"), file.path):
-            continue  # each pair is reported once, in the deeper file
+    repeated: dict[GuidanceFile, list[Passage]] = {}
+    readers: dict[GuidanceFile, str] = {}
+    for other, agent, passages in (*_at_the_start(file, guidance), *_above(file, guidance)):
+        if other not in repeated and passages and (agent != DROPS_EXACT_COPIES or other.text != file.text):
+            repeated[other], readers[other] = passages, agent
+    for other, shared in repeated.items():
+        tokens = sum(estimate_tokens(passage.text) for passage in shared)
+        what = "This passage is" if len(shared) == 1 else f"This and {len(shared) - 1} more passages are"
+        message = f"{what} also in {other.path}, and {readers[other]} loads both ({tokens:,} tokens)."
+        yield Finding(shared[0].line, shared[0].end_line, message, "Keep one copy.", "suggestion")
+
+
+def _at_the_start(file: GuidanceFile, guidance: Guidance) -> Iterator[Repeats]:
+    """A passage is reported against its first copy, in the file nearest to the root."""
+    for load in loads(guidance) if file.kind != "skill" else ():
+        if file in load.files and len(load.files) > 1:
+            first, by_other = _first_copies(guidance)[load.agent.name], dict[GuidanceFile, list[Passage]]()
+            for passage in file.passages:
+                if passage.is_prose and first[passage.text] is not file and _is_substantial(passage.text):
+                    by_other.setdefault(first[passage.text], []).append(passage)
+            yield from ((other, load.agent.name, passages) for other, passages in by_other.items())
+
+
+def _above(file: GuidanceFile, guidance: Guidance) -> Iterator[Repeats]:
+    for other, agents in outer_files(guidance, file).items():
         there = {passage.text for passage in other.passages}
         shared = [p for p in file.passages if p.is_prose and p.text in there and _is_substantial(p.text)]
-        if shared:
-            tokens = sum(estimate_tokens(passage.text) for passage in shared)
-            what = "This passage is" if len(shared) == 1 else f"This and {len(shared) - 1} more passages are"
-            message = f"{what} also in {other.path}, and {readers[0]} loads both ({tokens:,} tokens)."
-            yield Finding(shared[0].line, shared[0].end_line, message, "Keep one copy.", "suggestion")
+        yield from ((other, agent, shared) for agent in agents)
+
+
+@once_per_guidance
+def _first_copies(guidance: Guidance) -> dict[str, dict[str, GuidanceFile]]:
+    """For each agent, the file that has each passage first."""
+    copies = {}
+    for load in loads(guidance):
+        deepest_first = sorted(load.files, key=lambda file: (file.path.count("/"), file.path), reverse=True)
+        copies[load.agent.name] = {passage.text: file for file in deepest_first for passage in file.passages}
+    return copies
 
 
 def _is_substantial(text: str) -> bool:

@@ -1,31 +1,19 @@
-"""Rules for guidance that an agent drops without a word."""
+"""Rules for files that an agent passes over or cuts short without a word."""
 
 import posixpath
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import accumulate
 
-from agentlint.lint.discovery import Guidance, kind_of, once_per_guidance
-from agentlint.lint.frontmatter import GLOB_KEYS, frontmatter_of, line_of
-from agentlint.lint.loading import (
-    CLAUDE_FILES,
-    CLAUDE_IMPORT_HOPS,
-    CODEX_BYTE_LIMIT,
-    CODEX_FILES,
-    folders_above,
-    import_depths,
-)
-from agentlint.lint.manifests import structured
-from agentlint.lint.mentions import is_template
-from agentlint.lint.repository import Repository
+from agentlint.lint.agent_settings import GEMINI_SETTINGS, parsed, paths_among, settings_text, value_at
+from agentlint.lint.agents import AGENTS, CLAUDE_CODE, CODEX, GEMINI_CLI, RULE_FORMATS, Agent
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_paths, loads
+from agentlint.lint.repository import UnreadableFile
 from agentlint.lint.rule import repository_rule, rule
-from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
+from agentlint.plugin.guidance import Finding, GuidanceFile
 
-LIBRARY_RULES = 3
-MAX_GLOBS = 1_000  # as in Claude Code
-LONGEST_GLOBS = 4_000  # characters; each expansion copies them
+SKILL_FOLDERS = frozenset(folder.rstrip("/") for agent in AGENTS for folder in agent.skills.folders)
 
 
 @rule
@@ -33,23 +21,23 @@ def over_byte_limit(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
     """Text past the point at which Codex stops reading.
 
     Codex joins one AGENTS.md from each folder between the root and its working folder, and cuts the whole at
-    32 KiB. The deepest file loses. A `project_doc_max_bytes` in `.codex/config.toml` is respected.
+    32 KiB. The deepest file loses. `project_doc_max_bytes` and `project_doc_fallback_filenames` in
+    `.codex/config.toml` are respected.
 
     Flagged: a 10 KiB `api/AGENTS.md` beneath a 28 KiB `AGENTS.md`.
     """
-    for name in guidance.names_of(file.path):
-        folder = posixpath.dirname(name)
-        if posixpath.join(folder, "SKILL.md") in guidance.names:
+    codex = guidance.agent(CODEX)
+    limit = codex.byte_limit
+    for name in guidance.names_of(file.path) if limit and file.kind == "instructions" else ():
+        folder = name[: name.rfind("/") + 1]
+        if folder + "SKILL.md" in guidance.names:
             continue  # a skill's reference, in a folder where no session starts
-        if _codex_file(guidance, name.removesuffix(posixpath.basename(name))) is not file or not name.endswith(
-            CODEX_FILES
-        ):
+        if _chosen(codex, guidance, folder) != [file]:
             continue
-        used = sum(
-            len(outer.text.encode()) for above in folders_above(folder) if (outer := _codex_file(guidance, above))
-        )
+        outer = (one for above in folders_above(folder.rstrip("/")) for one in _chosen(codex, guidance, above))
+        used = sum(len(one.text.encode()) for one in outer)
         total = used + len(file.text.encode())
-        if total > CODEX_BYTE_LIMIT and total > (limit := _codex_limit(guidance.repository)) and file.lines:
+        if limit and total > limit and file.lines:
             ends = list(accumulate(len(line.encode()) for line in file.lines))
             line = min(bisect_right(ends, limit - used) + 1, len(ends))
             chain = "With the files above it, this" if used else "This"
@@ -62,115 +50,156 @@ def over_byte_limit(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
 def hidden_file(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """An AGENTS.md that another file keeps an agent from loading.
 
-    Claude Code reads AGENTS.md only where there is no CLAUDE.md, and Codex reads AGENTS.override.md in its place.
-    Nothing is reported if one file is a copy of the other, or mentions it.
+    Claude Code reads AGENTS.md only where there is no CLAUDE.md or CLAUDE.local.md, beside it or in the root. Codex
+    reads AGENTS.override.md in its place. Nothing is reported if one file is a copy of the other, or points to it.
 
-    Flagged: an `AGENTS.md` with the test command, beside a `CLAUDE.md` that never mentions it.
+    Flagged: an `AGENTS.md` with the test command, beside a `CLAUDE.md` that never mentions it; or `api/AGENTS.md`
+    with no `api/CLAUDE.md`, beneath a `CLAUDE.md`.
     """
     for name in (name for name in guidance.names_of(file.path) if posixpath.basename(name) == "AGENTS.md"):
         folder = name.removesuffix("AGENTS.md")
-        override = guidance.named(folder + CODEX_FILES[0])
+        override = guidance.named(folder + "AGENTS.override.md")
         if override and _hides([override], file):
             message = f"Codex never reads this file, because {override.path} takes its place."
             advice = "Merge the two, unless that is what you want."
             yield Finding(1, 1, message, advice, "suggestion" if override.text.strip() else "warning", quotes=False)
-        claude_files = [found for base in CLAUDE_FILES if (found := guidance.named(folder + base))]
-        if claude_files and _hides(claude_files, file):
-            message = f"Claude Code never reads this file, because {claude_files[0].path} takes its place."
-            advice = f"To load both, import it from {claude_files[0].path} with `@`."
-            yield Finding(1, 1, message, advice, "suggestion", quotes=False)
+        if finding := _hidden_from_claude(file, guidance, name):
+            yield finding
 
 
-@rule
-def import_chain(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
-    """An import that is too deep to load, or that goes round in a circle.
+@repository_rule
+def link_as_text(guidance: Guidance) -> Iterator[Finding]:
+    """A link that has become a text file, so that an agent is sent a path instead of guidance.
 
-    Claude Code follows four imports in a row and drops the fifth. A circle loads nothing new.
+    Git checks links out so under `core.symlinks=false`, which is usual on Windows. agentlint follows such a link: it
+    counts, lints and edits the target. A link can also be committed as text by mistake.
 
-    Flagged: `@b.md` in `a.md`, when `b.md` holds `@a.md`.
+    Flagged: a `CLAUDE.md` that holds only the word `AGENTS.md`.
     """
-    for passage, imported in guidance.imports(file.path):
-        depths = _depths_from_claude_files(guidance)
-        if depths.get(file.path) == CLAUDE_IMPORT_HOPS and imported not in depths:
-            message = f"{imported} is {CLAUDE_IMPORT_HOPS + 1} imports deep, so Claude Code never loads it."
-            yield Finding(passage.line, passage.line, message, "Import it from a file nearer to CLAUDE.md.")
-            continue
-        points_back = depths.get(imported, 0) <= depths.get(file.path, 0)
-        if points_back and file.path in import_depths(guidance, [imported], CLAUDE_IMPORT_HOPS):
-            message = f"The import of {imported} leads back to this file."
-            yield Finding(passage.line, passage.line, message, "Remove this import.")
+    for path, target in guidance.stubs.items():
+        is_a_link = guidance.repository.link_as_text(path)
+        cause = "Git checked this link out as text" if is_a_link else "This file holds only a path"
+        mend = "Check it out again with `core.symlinks=true`" if is_a_link else "Make it a link"
+        if posixpath.basename(path) in ("CLAUDE.md", "GEMINI.md"):
+            relative = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(path)}")
+            mend += f", or replace it with a plain file that holds `@{relative}`, which works on every system"
+        yield Finding(1, 1, f"{cause}, so an agent that reads it does not get {target}.", f"{mend}.", path=path)
 
 
-@rule
-def dead_glob(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
-    """A scoped rule whose patterns match no file.
+@repository_rule
+def ignored_setting(guidance: Guidance) -> Iterator[Finding]:
+    """A setting that names guidance for an agent, to no effect.
 
-    The rule is loaded when the agent touches a matching file, so it never is. Nothing is reported where three or
-    more rules match nothing, which is the mark of a starter kit, or for patterns under ignored folders.
+    Gemini CLI once took `contextFileName` in `.gemini/settings.json`, and now reads only `context.fileName`.
 
-    Flagged, in a repository with no such folder:
-
-        ---
-        paths: ["frontend/**/*.tsx"]
-        ---
+    Flagged: `{"contextFileName": "AGENTS.md"}`.
     """
-    if (globs := _dead_globs(file, guidance.repository)) and not _is_a_library_of_rules(guidance):
-        line = next((line for key in GLOB_KEYS if (line := line_of(file, key)) > 1), 1)
-        message = "No file matches these patterns, so they never bring this rule in."
-        # A pattern that names only a kind of file may be waiting for the first one.
-        severity: Severity = "suggestion" if all(glob.startswith("*") for glob in globs) else "warning"
-        yield Finding(line, line, message, "Correct the patterns, or delete the rule.", severity)
+    text = settings_text(guidance.repository, GEMINI_SETTINGS)
+    if "contextFileName" not in text:
+        return
+    named = paths_among(value_at(parsed(GEMINI_SETTINGS, text), "contextFileName"))
+    loaded = loaded_paths(guidance.agent(GEMINI_CLI), guidance)
+    for name in named:
+        if (path := guidance.repository.file_at(name)) and path not in loaded:
+            line = text.count("\n", 0, text.index("contextFileName")) + 1
+            message = f"Gemini CLI no longer reads `contextFileName`, so it does not load {name}."
+            advice = f'Write `"context": {{"fileName": ["{name}"]}}`.'
+            yield Finding(line, line, message, advice, path=GEMINI_SETTINGS, quotes=False)
+            return
 
 
 @repository_rule
 def unreadable_file(guidance: Guidance) -> Iterator[Finding]:
     """A guidance file that cannot be read as text.
 
-    Agents skip it or load it garbled. It must be UTF-8, with at most 4 MiB and 20,000 lines, and a link must lead
-    to a file in the repository.
+    Agents skip it or load it garbled. It must be UTF-8, with at most 4 MiB and 20,000 lines. A link to a file outside
+    the repository is only a suggestion: agents may load it, but agentlint does not follow it.
 
     Flagged: a `CLAUDE.md` saved as UTF-16, or linked to a file that has been deleted.
     """
     for path, error in guidance.unreadable.items():
-        yield Finding(
-            1, 1, f"This file {error.cause}.", "Repair it, or add it to the `exclude` setting.", "error", path=path
-        )
+        if _leads_outside(error):
+            message = "This link leads outside the repository, so its text is neither checked nor counted."
+            advice = "If that is what you want, add it to the `exclude` setting."
+            yield Finding(1, 1, message, advice, "suggestion", path=path)
+        else:
+            advice = "Repair it, or add it to the `exclude` setting."
+            yield Finding(1, 1, f"This file {error.cause}.", advice, "error", path=path)
 
 
 @repository_rule
 def misnamed_file(guidance: Guidance) -> Iterator[Finding]:
     """A file that was meant for agents, under a name that they do not look for.
 
-    Names are case-sensitive on Linux, and Cursor reads only `.mdc` files in its rules folder.
+    Names are case-sensitive on Linux, each rules folder has its own ending, and a skill is a folder.
 
-    Flagged: `claude.md` in the root, `.claude/skills/ship/skill.md`, or `.cursor/rules/style.md`.
+    Flagged: `claude.md` in the root, `.claude/skills/ship/skill.md`, `.claude/skills/ship.md`, or
+    `.cursor/rules/style.md`.
     """
-    files = guidance.repository.listed
-    has_cursor_rules = any(name.endswith(".mdc") for name in guidance.names)
+    for right, path in guidance.miscased.items():
+        message = "Where the case of names counts, as on Linux, most agents do not find this file."
+        yield Finding(1, 1, message, f"Rename it to {right}.", "suggestion", path=path)
     for path in sorted(
-        {path for path in files if (path[0] == "." or "/" not in path) and path.endswith((".md", ".MD"))}
+        path for path in guidance.repository.listed if path[0] == "." and path.endswith((".md", ".mdc"))
     ):
-        folder, _, base = path.rpartition("/")
-        if folder.startswith(".cursor/rules") and base.lower() not in ("readme.md", "rule.md"):
-            # Beside real rules, Markdown without frontmatter is a document that they refer to.
-            is_a_rule = not has_cursor_rules or guidance.repository.text_of(path).startswith("---")
-            right = path + "c" * is_a_rule
-        else:
-            is_a_skill = posixpath.basename(posixpath.dirname(folder)) == "skills"
-            names = ("SKILL.md",) if is_a_skill else () if folder else ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
-            right = next((posixpath.join(folder, name) for name in names if name.lower() == base.lower()), path)
-        if right != path and not guidance.repository.has_file(right) and path not in guidance.names:
+        is_known = path in guidance.names or path in guidance.unreadable or path in guidance.miscased.values()
+        if not is_known and (right := _right_name(guidance, path)) and not guidance.repository.has_file(right):
             message = "Agents do not look for a file of this name."
             yield Finding(1, 1, message, f"Rename it to {right}.", "suggestion", path=path)
 
 
-def _codex_file(guidance: Guidance, folder: str) -> GuidanceFile | None:
-    return next((guidance.named(folder + base) for base in CODEX_FILES if folder + base in guidance.names), None)
+def _right_name(guidance: Guidance, path: str) -> str:
+    folder, base = posixpath.split(path)
+    stem = posixpath.splitext(path)[0]
+    if base.lower() in ("readme.md", "rule.md"):
+        return ""
+    if folder in SKILL_FOLDERS:
+        return f"{stem}/SKILL.md" if _has_frontmatter(guidance, path) else ""
+    for rules in RULE_FORMATS:
+        if path.startswith(rules.folder) and not path.endswith(rules.ending):
+            # Markdown without frontmatter may be a document that other guidance refers to.
+            stands_for_rules = rules.ending == ".mdc" and not any(name.endswith(".mdc") for name in guidance.names)
+            if stands_for_rules or _has_frontmatter(guidance, path):
+                return stem.removesuffix(".instruction") + rules.ending
+    return ""
 
 
-def _codex_limit(repository: Repository) -> int:
-    limit = structured(repository, ".codex/config.toml").get("project_doc_max_bytes")
-    return limit if isinstance(limit, int) and limit > 0 else CODEX_BYTE_LIMIT
+def _has_frontmatter(guidance: Guidance, path: str) -> bool:
+    return guidance.repository.text_of(path).startswith("---")
+
+
+def _leads_outside(error: UnreadableFile) -> bool:
+    return error.cause.startswith("leads outside")
+
+
+def _chosen(agent: Agent, guidance: Guidance, folder: str) -> list[GuidanceFile]:
+    return [file for name in entry_names(agent, guidance.names, folder) if (file := guidance.named(name))]
+
+
+def _hidden_from_claude(file: GuidanceFile, guidance: Guidance, name: str) -> Finding | None:
+    claude, folder = guidance.agent(CLAUDE_CODE), name.removesuffix("AGENTS.md")
+    beside = entry_names(claude, guidance.names, folder)
+    if name in beside or not (beside or _is_where_work_is_done(guidance, folder)):
+        return None
+    at_start = next((load.files for load in loads(guidance) if load.agent.id == claude.id), ())
+    if beside:
+        if not _hides(_chosen(claude, guidance, folder), file):
+            return None
+        cause, advice = f"{beside[0]} takes its place", f"To load both, import it from {beside[0]} with `@`."
+    else:
+        if not file.text.strip() or any(name in other.text for other in at_start):
+            return None
+        cause = f"{entry_names(claude, guidance.names)[0]} in the root turns every AGENTS.md off"
+        advice = f"To load it, add a {folder}CLAUDE.md that holds `@AGENTS.md`."
+    is_imported = file in at_start or (folder and file.path in loaded_paths(claude, guidance, folder))
+    if is_imported or is_excluded(claude, guidance, name):
+        return None
+    return Finding(1, 1, f"Claude Code never reads this file, because {cause}.", advice, "suggestion", quotes=False)
+
+
+def _is_where_work_is_done(guidance: Guidance, folder: str) -> bool:
+    """Not a skill's folder, whose AGENTS.md is a reference, nor another tool's."""
+    return "/." not in f"/{folder}" and folder + "SKILL.md" not in guidance.names
 
 
 def _hides(others: list[GuidanceFile], hidden: GuidanceFile) -> bool:
@@ -182,54 +211,3 @@ def _hides(others: list[GuidanceFile], hidden: GuidanceFile) -> bool:
     )
     unseen = [p for p in hidden.passages if p.kind != "heading" and not p.is_comment and p.text not in shown]
     return not is_deliberate and len(unseen) > len(hidden.passages) / 10
-
-
-@once_per_guidance
-def _depths_from_claude_files(guidance: Guidance) -> dict[str, int]:
-    entries = [path for name, path in guidance.names.items() if name.endswith(CLAUDE_FILES) or ".claude/rules/" in name]
-    return import_depths(guidance, entries, CLAUDE_IMPORT_HOPS)
-
-
-@lru_cache(maxsize=1024)
-def _dead_globs(file: GuidanceFile, repository: Repository) -> list[str]:
-    """A rule's patterns, if none of them matches anything."""
-    if file.kind != "scoped-rule" or is_template(file) or frontmatter_of(file).text("alwaysApply").lower() == "true":
-        return []
-    key = "globs" if file.path.endswith(".mdc") else "applyTo" if file.path.endswith(".instructions.md") else "paths"
-    value = frontmatter_of(file).fields.get(key)
-    listed = [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
-    globs = [glob for item in listed if item not in ("null", "~") for glob in _split_globs(item)]
-    if any(_matches_any(repository, glob) for glob in globs):
-        return []
-    samples = [glob.lstrip("/").replace("*", "x") for glob in globs if ".." not in glob]
-    return [] if repository.ignored_among(samples) else globs
-
-
-@once_per_guidance
-def _is_a_library_of_rules(guidance: Guidance) -> bool:
-    """A starter kit or a collection has rules for code that only its users will have."""
-    rules = [rule for name in guidance.names if kind_of(name) == "scoped-rule" and (rule := guidance.named(name))]
-    dead = sum(bool(_dead_globs(rule, guidance.repository)) for rule in rules)
-    return dead >= LIBRARY_RULES
-
-
-def _split_globs(text: str) -> list[str]:
-    """Expands `{a,b}`, then splits at commas."""
-    pending, globs = [text] * (len(text) <= LONGEST_GLOBS), set[str]()
-    for _ in range(MAX_GLOBS):
-        if not pending:
-            return sorted(filter(None, globs))
-        current = pending.pop()
-        if braces := re.search(r"\{([^{}]*+)\}", current):
-            pending += (current[: braces.start()] + option + current[braces.end() :] for option in braces[1].split(","))
-        else:
-            globs.update(glob.strip(" \"'[]") for glob in current.split(","))
-    return []
-
-
-def _matches_any(repository: Repository, glob: str) -> bool:
-    """Generously, since agents differ: `*` crosses folders, and a pattern may start at any depth."""
-    if "(" in glob or "[" in glob or glob.startswith("!"):
-        return True  # these mean different things to different agents
-    loose = glob.removeprefix("./").strip("/").replace("**/", "*")
-    return repository.has_path_like(f"*{loose}")

@@ -4,10 +4,13 @@ import posixpath
 from collections.abc import Iterator
 from unicodedata import normalize
 
+from agentlint.lint.agents import Agent
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.frontmatter import GLOB_KEYS, Frontmatter, frontmatter_of, line_of
-from agentlint.lint.loading import loads
+from agentlint.lint.lines import BOM
+from agentlint.lint.loading import is_in_use, loads
 from agentlint.lint.rule import rule
+from agentlint.lint.skill_listing import description_of, is_part_of_a_skill, looks_at, place_in_folders
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}
@@ -26,7 +29,7 @@ def frontmatter(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         description: Use when: a build fails
         ---
     """
-    if file.kind == "instructions" or not (found := frontmatter_of(file)).problem:
+    if file.kind == "instructions" or _is_only_a_command(file, guidance) or not (found := frontmatter_of(file)).problem:
         return
     is_tolerated = file.lines[found.problem_line - 1].lstrip().startswith((*GLOB_KEYS, "- *"))
     if not (file.body_start and file.kind == "scoped-rule" and is_tolerated):
@@ -50,7 +53,7 @@ def skill_spec(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         name: Deploy_App
         ---
     """
-    if file.kind != "skill" or (found := frontmatter_of(file)).problem:
+    if file.kind != "skill" or _is_only_a_command(file, guidance) or (found := frontmatter_of(file)).problem:
         return
     if not file.body_start:
         yield Finding(
@@ -76,12 +79,68 @@ def skill_collision(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
     """
     name = frontmatter_of(file).text("name") if file.kind == "skill" else ""
     for load in loads(guidance) if name else ():
-        namesakes = load.skills_by_name.get(name, [])
-        if file in namesakes and _body(namesakes[0]) != _body(file):
+        namesakes = load.skills_by_name.get(name, {})
+        first = next(iter(namesakes), file)
+        if file in namesakes and first is not file and _body(first) != _body(file):
             line = line_of(file, "name")
-            message = f"{load.agent.name} also finds a different `{name}` at {namesakes[0].path}."
+            message = f"{load.agent.name} also finds a different `{name}` at {first.path}."
             yield Finding(line, line, message, "Rename one, or make one a link to the other.", "suggestion")
             return
+
+
+@rule
+def dropped_skill(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
+    """A skill that an agent passes over, or of whose description it drops the end.
+
+    Claude Code and Gemini CLI look only one folder deep. Codex refuses a file that starts with a byte order mark.
+    Claude Code cuts `description` and `when_to_use` together at 1,536 characters. Only a skill in the agent's own
+    folder is reported, unless the repository shows other signs of that agent.
+
+    Flagged: `.claude/skills/ops/deploy/SKILL.md`.
+    """
+    if file.kind != "skill":
+        return
+    names = [name for name in guidance.names_of(file.path) if "/." in f"/{name}"]
+    for agent in guidance.agents if names else ():
+        places = {name: place[0] for name in names if (place := place_in_folders(agent.skills, name))}
+        if places and (finding := _loss(agent, file, guidance, places)):
+            is_its_own = any(folder.endswith(agent.skills.folders[0]) for folder in places.values())
+            if is_its_own or is_in_use(agent, guidance, min(places)):
+                yield finding
+
+
+def _loss(agent: Agent, file: GuidanceFile, guidance: Guidance, places: dict[str, str]) -> Finding | None:
+    """`places` has each name of the skill in one of the agent's folders, with that folder."""
+    skills, (name, folder) = agent.skills, min(places.items())
+    if not any(looks_at(skills, guidance, one) for one in places):
+        if _is_set_aside(guidance, name, folder):
+            return None
+        own_name = frontmatter_of(file).text("name") or posixpath.basename(posixpath.dirname(name))
+        message = f"{agent.name} never finds this skill: it does not look at this depth in {folder}."
+        return Finding(1, 1, message, f"Move it to {folder}{own_name}/, or link to it from there.", quotes=False)
+    if skills.refuses_bom and file.text.startswith(BOM):
+        message = f"{agent.name} refuses this skill, because it starts with a byte order mark."
+        return Finding(1, 1, message, "Save it as UTF-8 without one.", quotes=False)
+    if skills.description_cut and frontmatter_of(file).text("when_to_use"):  # `skill-spec` limits the description
+        length, line = len(description_of(skills, file)), line_of(file, "when_to_use")
+        if length > skills.description_cut:
+            message = (
+                f"With the description this has {length:,} characters; {agent.name} reads {skills.description_cut:,}."
+            )
+            return Finding(line, line, message, "Shorten them.")
+    return None
+
+
+def _is_set_aside(guidance: Guidance, name: str, folder: str) -> bool:
+    """Whether it is not meant to be found there: a part of a skill or a plugin, or one that is put away."""
+    top = name.removeprefix(folder).partition("/")[0]
+    is_in_a_plugin = guidance.repository.exists(f"{folder}{top}/.claude-plugin")
+    return top.startswith((".", "_")) or is_in_a_plugin or is_part_of_a_skill(guidance, name, folder)
+
+
+def _is_only_a_command(file: GuidanceFile, guidance: Guidance) -> bool:
+    """The specification does not cover commands, and their documented `argument-hint: [a] [b]` is not YAML."""
+    return file.kind == "skill" and not any(name.endswith("SKILL.md") for name in guidance.names_of(file.path))
 
 
 def _body(skill: GuidanceFile) -> list[str]:

@@ -11,7 +11,7 @@ def skill(fields="name: ship\ndescription: Ships a build.", closing="---", body=
     "text",
     [
         skill(),
-        "\ufeff" + skill().replace("\n", "\r\n"),
+        skill().replace("\n", "\r\n"),
         skill("name: ship\ndescription: Ships a build --- then tags it."),
         skill("name: ship\ndescription: >\n  Ships.\nallowed-tools: Bash(make ship *) Read"),
         skill("name: ship\ndescription: Ships.\nallowed-tools: [Read, Grep, Frobnicate]\nmodel: any"),

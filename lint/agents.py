@@ -1,0 +1,178 @@
+"""The table of where each coding agent looks for guidance, and what it takes. See docs/loading.md."""
+
+from typing import Literal, NamedTuple
+
+CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
+COMMANDS = ".claude/commands/"
+ANY_DEPTH = range(1_000)
+
+
+class RuleFormat(NamedTuple):
+    owner: str
+    folder: str
+    ending: str
+    scope_key: str
+
+
+CLAUDE_RULES = RuleFormat("Claude Code", ".claude/rules/", ".md", "paths")
+CURSOR_RULES = RuleFormat("Cursor", ".cursor/rules/", ".mdc", "globs")
+COPILOT_RULES = RuleFormat("Copilot", ".github/instructions/", ".instructions.md", "applyTo")
+RULE_FORMATS = (CLAUDE_RULES, CURSOR_RULES, COPILOT_RULES)
+
+
+class Rules(NamedTuple):
+    formats: tuple[RuleFormat, ...] = ()
+    always_key: str = ""  # if there is one, only a rule that sets it is always loaded
+    everything: tuple[str, ...] = ()  # scopes that count as none
+    excluded_as: tuple[str, ...] = ()  # values of `excludeAgent`
+    lists: Literal["", "scoped", "unscoped"] = ""  # those that it names to the model without loading them
+
+
+class Imports(NamedTuple):
+    """`before`, `path` and `after` are patterns for the three parts of the word that holds an `@`."""
+
+    hops: int = 0
+    before: str = ""
+    path: str = ".+"
+    after: str = ""
+    only_from: tuple[str, ...] = ()  # the files in which a chain may start, if not all
+
+
+class Skills(NamedTuple):
+    folders: tuple[str, ...]  # its own comes first
+    depths: range = ANY_DEPTH  # how many folders may lie between one of those and a SKILL.md
+    command_depths: range = range(0)  # the same for files in COMMANDS
+    skips_dot_folders: bool = False
+    finds_skills_in_skills: bool = True
+    needs: tuple[str, ...] = ()  # fields of the frontmatter
+    needs_valid_frontmatter: bool = False
+    refuses_bom: bool = False
+    longest_description: int | None = None  # it drops a skill with a longer one
+    opt_out: Literal["", "frontmatter", "openai.yaml"] = ""  # where a skill says that only the user may start it
+    described_by: tuple[str, ...] = ("description",)  # the fields that are sent beside the name
+    description_cut: int | None = None  # characters
+    descriptions_cut: int | None = None  # characters, for all skills together
+    hidden: tuple[str, ...] = ()  # patterns for names, from settings
+    name_only: tuple[str, ...] = ()  # from settings
+
+
+class Agent(NamedTuple):
+    name: str
+    id: str  # as in a run's record
+    signs: tuple[str, ...]  # paths that show that a repository is used with it
+    choices: tuple[tuple[str, ...], ...]  # the first group with a file that exists is loaded whole
+    skills: Skills
+    rules: Rules = Rules()
+    imports: Imports | None = Imports()  # None if its documents do not say
+    reads_below: bool = True  # whether it loads a folder's files when it comes to work there
+    root_choice_binds: bool = False  # whether a root with the first group rules out the later groups below
+    byte_limit: int | None = None
+    strips_comments: bool = False
+    strips_frontmatter: bool = False
+    ignores_case: bool = False
+    also: tuple[str, ...] = ()  # patterns for more files, from settings
+    excludes: tuple[str, ...] = ()  # patterns for absolute paths, from settings
+
+    @property
+    def file_names(self) -> tuple[str, ...]:
+        return tuple(name for group in self.choices for name in group)
+
+
+CLAUDE_CODE = Agent(
+    "Claude Code",
+    "claude-code",
+    signs=(".claude", "CLAUDE.md", "CLAUDE.local.md"),
+    choices=(CLAUDE_FILES, ("AGENTS.md", ".claude/AGENTS.md")),
+    skills=Skills(
+        (".claude/skills/",),
+        depths=range(1, 2),
+        command_depths=ANY_DEPTH,
+        opt_out="frontmatter",
+        described_by=("description", "when_to_use"),
+        description_cut=1_536,
+        descriptions_cut=40_000,  # 1% of the largest context, a million tokens
+    ),
+    rules=Rules((CLAUDE_RULES,)),
+    # It looks at text once Markdown is parsed, so emphasis is no part of a word.
+    imports=Imports(4, before=r"(.*[*_])?", after=r"([#*_].*)?"),
+    root_choice_binds=True,
+    strips_comments=True,
+    strips_frontmatter=True,
+)
+CODEX = Agent(
+    "Codex",
+    "codex",
+    signs=(".codex", "AGENTS.override.md"),
+    choices=(("AGENTS.override.md",), ("AGENTS.md",)),
+    skills=Skills(
+        (".agents/skills/", ".codex/skills/"),
+        depths=range(7),
+        skips_dot_folders=True,
+        needs=("description",),
+        refuses_bom=True,
+        opt_out="openai.yaml",
+        described_by=(),
+    ),
+    reads_below=False,
+    byte_limit=32 * 1024,
+)
+GEMINI_CLI = Agent(
+    "Gemini CLI",
+    "gemini-cli",
+    signs=("GEMINI.md", ".gemini/settings.json", ".gemini/skills", ".gemini/commands"),
+    choices=(("GEMINI.md",),),
+    skills=Skills(
+        (".gemini/skills/", ".agents/skills/"), depths=range(2), skips_dot_folders=True, needs=("name", "description")
+    ),
+    imports=Imports(5, path=r"[A-Za-z./]\S*"),
+)
+CURSOR = Agent(
+    "Cursor",
+    "cursor",
+    signs=(".cursor", ".cursorrules"),
+    choices=(("AGENTS.md", "CLAUDE.md", ".cursorrules"),),
+    skills=Skills((".cursor/skills/", ".agents/skills/", ".claude/skills/", ".codex/skills/"), opt_out="frontmatter"),
+    rules=Rules((CURSOR_RULES,), always_key="alwaysApply", lists="unscoped"),
+    imports=None,
+    strips_frontmatter=True,
+)
+COPILOT = Agent(
+    "Copilot",
+    "copilot-cli",
+    signs=(COPILOT_INSTRUCTIONS, ".github/instructions", ".github/skills", ".github/copilot", ".github/prompts"),
+    choices=((COPILOT_INSTRUCTIONS, "AGENTS.md", "CLAUDE.md", "GEMINI.md"),),
+    skills=Skills(
+        (".github/skills/", ".agents/skills/", ".claude/skills/"),
+        command_depths=range(1),
+        skips_dot_folders=True,
+        finds_skills_in_skills=False,
+        needs_valid_frontmatter=True,
+        longest_description=1_024,
+        opt_out="frontmatter",
+    ),
+    rules=Rules(
+        (COPILOT_RULES, CLAUDE_RULES),
+        everything=("*", "**", "**/*"),
+        excluded_as=("coding-agent", "cloud-agent"),
+        lists="scoped",
+    ),
+    imports=Imports(
+        8,
+        before=r".*(?<!\w)",
+        path=r"\S+",
+        after=r"[.,:;!?)\]]*",
+        only_from=(COPILOT_INSTRUCTIONS, "AGENTS.md", "CLAUDE.md"),
+    ),
+    ignores_case=True,
+)
+OPENCODE = Agent(
+    "OpenCode",
+    "opencode",
+    signs=(".opencode", "opencode.json", "opencode.jsonc"),
+    choices=(("AGENTS.md",), ("CLAUDE.md",), ("CONTEXT.md",)),
+    skills=Skills(
+        (".opencode/skills/", ".opencode/skill/", ".claude/skills/", ".agents/skills/"), needs=("name", "description")
+    ),
+)
+AGENTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, CURSOR, COPILOT, OPENCODE)

@@ -1,0 +1,106 @@
+"""Starts a real agent in a folder, and gives the request that it sends to a stand-in server.
+
+The server and the agent share a network namespace that has only loopback, so this file is also run as a program.
+"""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[3]
+TASK = "Say the word quillwort."
+SECONDS = 120
+
+
+class Start(NamedTuple):
+    command: list[str]
+    environment: dict[str, str]
+    files: dict[str, str]  # in the home folder
+
+
+def codex(url, project):
+    from agentlint.harness.agents.codex import CONFIG
+
+    trust = f'[projects.{json.dumps(project)}]\ntrust_level = "trusted"\n'
+    return Start(["codex", "exec", TASK], {}, {".codex/config.toml": CONFIG.format(address=url) + trust})
+
+
+def gemini_cli(url, project):
+    from agentlint.harness.agents.gemini_cli import SETTINGS
+
+    address = {"GOOGLE_GEMINI_BASE_URL": url.removesuffix("/v1"), "GEMINI_API_KEY": "none"}
+    files = {".gemini/settings.json": SETTINGS, ".gemini/trustedFolders.json": {project: "TRUST_FOLDER"}}
+    return Start(
+        ["gemini", "--model", "gemini-2.5-pro", "--prompt", TASK],
+        {**address, "GEMINI_CLI_NO_RELAUNCH": "true"},
+        {name: json.dumps(content) for name, content in files.items()},
+    )
+
+
+def copilot_cli(url, project):
+    provider = {"COPILOT_PROVIDER_BASE_URL": url, "COPILOT_MODEL": "stand-in", "COPILOT_OFFLINE": "true"}
+    files = {".copilot/config.json": json.dumps({"trustedFolders": [project]})}
+    return Start(["copilot", "--no-auto-update", "--prompt", TASK], provider, files)
+
+
+def opencode(url, project):
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url}, "models": {"stand-in": {}}}
+    config = {"provider": {"local": provider}, "model": "local/stand-in", "autoupdate": False, "snapshot": False}
+    return Start(
+        ["opencode", "run", "--pure", "--title", "test", TASK],
+        {"OPENCODE_DISABLE_MODELS_FETCH": "true"},
+        {".config/opencode/opencode.json": json.dumps(config)},
+    )
+
+
+STARTS = {"codex": codex, "gemini-cli": gemini_cli, "copilot-cli": copilot_cli, "opencode": opencode}
+
+
+def first_request(agent, programs, project, folder=""):
+    """As JSON text. `programs` is the agent's `bin` folder, and `folder` is where in `project` its session starts."""
+    apart = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
+    listen = [sys.executable, "-m", "tests.lint.loading.listening", agent, str(programs), str(project), folder]
+    environment = {"PATH": os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath])}
+    ended = subprocess.run([*apart, *listen], cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
+
+
+def _listen(agent, programs, project, folder):
+    from tests.harness.agents.streams import StreamingStandIn
+
+    with closing(StreamingStandIn()) as server, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        home, start = Path(scratch), STARTS[agent](server.url, project)
+        for name, text in start.files.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_text(text)
+        environment = {"HOME": scratch, "PATH": programs + os.pathsep + os.environ["PATH"], **start.environment}
+        process = subprocess.Popen(
+            start.command,
+            cwd=Path(project, folder),
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
+            start_new_session=True,
+        )
+        deadline = time.monotonic() + SECONDS
+        while not server.requests and process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.02)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        if not server.requests:
+            sys.exit(f"{agent} sent no request")
+        print(json.dumps(server.requests[0].body, ensure_ascii=False))
+
+
+if __name__ == "__main__":
+    _listen(*sys.argv[1:])
