@@ -9,7 +9,7 @@ Words = tuple[str, ...]
 CHECKS = frozenset({"test", "lint", "types", "build", "check"})
 LOOKING = frozenset(
     "ack ag awk basename bat cat cmp column cut date df diff dirname du echo egrep false fd file find grep head jq "
-    "less ls lsof nl od printf ps pwd readlink realpath rg sed sleep sort stat tail test tr tree true type uniq wc "
+    "findstr less ls lsof nl od printf ps pwd readlink realpath rg sed sleep sort stat tail test tr tree true type uniq wc "
     "which xargs xxd [ ( ) cd pushd popd export local set unset source . tee mkdir command".split()
 )
 LAUNCHERS = frozenset(
@@ -18,7 +18,8 @@ LAUNCHERS = frozenset(
     "bunx,pnpm dlx,yarn dlx,bun x,corepack,mise exec,devbox run,nix develop,xvfb-run,dotenv,"
     "coverage run,sail".split(",")
 )
-INTERPRETERS = frozenset({"python", "node", "bash", "sh", "zsh", "ruby", "php", "perl", "tsx", "ts-node", "pwsh"})
+INTERPRETERS = frozenset("python py node bash sh zsh ruby php perl tsx ts-node pwsh powershell".split())
+INTERPRETER_VALUES = frozenset({"-W", "-X", "--import", "--require", "-ExecutionPolicy"})
 PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 TASK_RUNNERS = frozenset({"make", "just", "task", "rake", "mage", "invoke", "poe", "turbo", "nx", "mise"})
 JVM_BUILDERS = frozenset({"mvn", "mvnw", "gradle", "gradlew", "sbt"})
@@ -100,7 +101,7 @@ class Invocation(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def program_of(word: str) -> str:
-    return re.sub(r"^(python|pip)[\d.]+$", r"\1", word.rpartition("/")[2])
+    return re.sub(r"^(python|pip)[\d.]+$", r"\1", word.rpartition("/")[2].removesuffix(".exe"))
 
 
 @lru_cache(maxsize=8192)
@@ -109,7 +110,7 @@ def understand(words: Words) -> Invocation:
     launcher, rest = words[:start], words[start:]
     program = program_of(rest[0])
     is_a_file = "/" in rest[0] or (bool(launcher) and program_of(launcher[-1]) in INTERPRETERS)
-    is_installed = "bin/" in rest[0] and program in PURPOSE_OF_TOOL.keys() | WITH_SUBCOMMANDS | INTERPRETERS
+    is_installed = _is_among_programs(rest[0]) and program in PURPOSE_OF_TOOL.keys() | WITH_SUBCOMMANDS | INTERPRETERS
     script = rest[0] if is_a_file and not is_installed else ""
     end, task = 1, ""
     if NAMES_A_SESSION.get(program) in rest[1:-1][:2]:
@@ -166,6 +167,11 @@ def is_known(program: str) -> bool:
     return any(program in family for family in families) or any(program == launcher[0] for launcher in LAUNCHERS)
 
 
+def _is_among_programs(path: str) -> bool:
+    """A virtual environment's `bin` is called `Scripts` on Windows."""
+    return "bin/" in path or "/Scripts/" in path
+
+
 def _after_launchers(words: Words) -> int:
     at = 0
     while at < min(len(words), 16):
@@ -179,7 +185,7 @@ def _after_launchers(words: Words) -> int:
         elif inside := _inside_container(words, at):
             following = inside
         elif program in INTERPRETERS and not {"-c", "-e", "-"} & set(words[at + 1 : at + 3]):
-            following = _after_options(words, at + 1, valued=frozenset({"-W", "-X", "--import", "--require"}))
+            following = _after_options(words, at + 1, valued=INTERPRETER_VALUES)
         else:
             break
         if following >= len(words):

@@ -7,12 +7,13 @@ from functools import cache, lru_cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from agentlint.runs.dialects import script_in
+
 MAX_LINE = 6000
 NEWLINE = "\n"
 MAX_DEPTH = 200
 OPERATORS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&"}
 SEQUENCES = frozenset({"program", "list", "pipeline", "redirected_statement", "heredoc_redirect", "compound_statement"})
-SHELLS = frozenset({"bash", "sh", "zsh"})
 # They change how long a command may take or how it prints, not what it does.
 WRAPPERS = frozenset({"time", "timeout", "gtimeout", "env", "nice", "nohup", "exec"})
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -81,8 +82,8 @@ def _add(node: Node, commands: list[Command], conditional: bool, depth: int) -> 
             variables.append(word)
         elif word.endswith("timeout"):
             words.pop(0)
-    if len(words) == 3 and words[0].rpartition("/")[2] in SHELLS and words[1] in ("-c", "-lc"):
-        _collect(_parser().parse(words[2].encode()).root_node, commands, conditional, depth + MAX_DEPTH // 4)
+    if (script := script_in(words)) is not None:
+        _collect(_parser().parse(script.encode()).root_node, commands, conditional, depth + MAX_DEPTH // 4)
     elif words:
         commands.append(Command(tuple(words), tuple(variables), conditional=conditional))
 

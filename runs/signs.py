@@ -31,7 +31,7 @@ TESTS_RAN = re.compile(
 RAN_NOTHING = re.compile(r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found", re.M)
 # Our own words for each way in which a command fails to start. They, and never the output's, go into guidance.
 FAULTS = {
-    "command not found": r"command not found|: not found$|is not recognized as|Failed to spawn",
+    "command not found": r"command not found|: not found$|is not recognized as|CommandNotFoundException|Failed to spawn",
     "unknown subcommand": r"(?i:(?:unrecognized|unknown|no such|invalid) (?:sub)?command(?!-line))",
     "no such script": r"Missing script|Script not found|No rule to make target"
     r"|Command \".{1,60}\" not found|Task '.{1,80}' not found in|does not contain recipe",
@@ -48,9 +48,9 @@ FAULTS = {
     "timed out": r"^Command timed out",
     "unknown host": r"could not translate host name|getaddrinfo ENOTFOUND",
     "connection refused": r"(?i:connection refused)|ECONNREFUSED",
-    "permission denied": r"Permission denied|EACCES",
+    "permission denied": r"Permission denied|EACCES|Access is denied|running scripts is disabled",
     "file not found": r"No such file or directory|ENOENT|could not find `?Cargo\.toml|no configuration file"
-    r"|file or directory not found"
+    r"|file or directory not found|Cannot find path '|cannot find the (?:path|file) specified"
     r"|npm (?:ERR!|error) enoent|no makefile found|go\.mod file not found|does not contain main module"
     r"|no POM in this directory|Could not locate Gemfile|not find a pyproject\.toml|ERR_PNPM_NO_\w{0,40}MANIFEST",
     "several projects": r"error MSB1011",
@@ -75,6 +75,7 @@ WORDS_OF_FAULTS = (
         "required",
     ),
     *("must be", "improperly", "pending", "memory", "timed out", "refused", "denied", "eacces", "eno"),
+    *("notfound", "disabled"),
 )
 
 

@@ -103,6 +103,7 @@ def _culprit(
 ) -> int | None:
     if signs.fault in MISUSE:
         named = set(re.findall(r"[\w.+-]+", signs.fault_line))
+        named |= {re.sub(r"\.(?:exe|cmd|bat)$", "", name) for name in named}
         for at in range(len(commands)) if seen.exit_code else suspects:
             words = commands[at].words
             is_named = words[0].rpartition("/")[2] in named and words[0] not in ("bash", "sh", "zsh", "command")
