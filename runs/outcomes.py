@@ -1,6 +1,7 @@
 """Whether a run succeeded, as far as its own log shows. What the agent says of its work is never read."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -42,11 +43,13 @@ def infer_outcome(run: Run) -> Outcome:
 
 def remarks(run: Run) -> Iterator[tuple[int, str]]:
     """What a person typed once the agent had started, by step."""
-    has_started = False
-    for index, step in enumerate(run.steps if run.agent in INTERACTIVE_AGENTS else ()):
+    has_started = was_refused = False
+    for index, step in enumerate(run.steps if run.agent in INTERACTIVE_AGENTS and not run.scripted else ()):
         has_started = has_started or step.role == "agent"
-        if has_started and step.role == "user" and not step.thread:
+        # A person speaks to a sub-agent only at its permission prompts.
+        if has_started and step.role == "user" and (was_refused or not step.thread):
             yield index, step.text.strip()
+        was_refused = bool(step.observation and step.observation.is_error)
 
 
 def commits_of(run: Run) -> list[Commit]:
@@ -68,7 +71,7 @@ def _subject(words: tuple[str, ...]) -> str:
 
 
 def _users_verdict(run: Run) -> Outcome | None:
-    for index, text in list(remarks(run))[-1:]:
+    for index, text in deque(remarks(run), maxlen=1):
         # The remark judges only the work before it.
         if len(text) > MAX_REMARK or any(step.action and step.action.edits for step in run.steps[index:]):
             return None
@@ -82,7 +85,8 @@ def _users_verdict(run: Run) -> Outcome | None:
 
 def _failing_check(run: Run) -> Outcome | None:
     """The last check of all failed, and nothing was edited after it."""
-    for index, step in reversed(list(enumerate(run.steps))):
+    for index in reversed(range(len(run.steps))):
+        step = run.steps[index]
         if step.action and step.action.edits:
             return None
         results = _check_results(step)

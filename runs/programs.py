@@ -9,8 +9,8 @@ Words = tuple[str, ...]
 CHECKS = frozenset({"test", "lint", "types", "build", "check"})
 LOOKING = frozenset(
     "ack ag awk basename bat cat cmp column cut date df diff dirname du echo egrep false fd file find grep head jq "
-    "findstr less ls lsof nl od printf ps pwd readlink realpath rg sed sleep sort stat tail test tr tree true type uniq wc "
-    "which xargs xxd [ ( ) cd pushd popd export local set unset source . tee mkdir command".split()
+    "less ls lsof nl od printf ps pwd readlink realpath rg sed sleep sort stat tail test tr tree true type uniq wc "
+    "findstr which xargs xxd [ ( ) cd pushd popd export local set unset source . tee mkdir command".split()
 )
 LAUNCHERS = frozenset(
     tuple(launcher.split())

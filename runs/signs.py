@@ -31,7 +31,8 @@ TESTS_RAN = re.compile(
 RAN_NOTHING = re.compile(r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found", re.M)
 # Our own words for each way in which a command fails to start. They, and never the output's, go into guidance.
 FAULTS = {
-    "command not found": r"command not found|: not found$|is not recognized as|CommandNotFoundException|Failed to spawn",
+    "command not found": r"command not found|: not found$|is not recognized as|Failed to spawn"
+    r"|CommandNotFoundException",
     "unknown subcommand": r"(?i:(?:unrecognized|unknown|no such|invalid) (?:sub)?command(?!-line))",
     "no such script": r"Missing script|Script not found|No rule to make target"
     r"|Command \".{1,60}\" not found|Task '.{1,80}' not found in|does not contain recipe",

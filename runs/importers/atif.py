@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from agentlint.plugin.run import Observation, Outcome, Run
+from agentlint.runs.consent import consent_in
 from agentlint.runs.logfile import LogFile, Record, UnreadableLog
 from agentlint.runs.tools import action_of, observation_of
 from agentlint.runs.transcript import Transcript, text_of
 
 EXTRA_VERSION = 1
-EXTRA_FACTS = ("origin", "started", "cwd", "commit", "guidance", "consent")
+EXTRA_FACTS = ("origin", "started", "cwd", "commit", "guidance", "consent", "scripted")
 
 
 def recognises(record: Record) -> bool:
@@ -27,6 +28,7 @@ def read(log: LogFile) -> Iterator[Run]:
         transcript.tools = list(agent.get("tool_definitions") or ())
         transcript.note(id=document.get("session_id"), model=agent.get("model_name"))
         transcript.note(**{fact: ours.get(fact) for fact in EXTRA_FACTS})
+        transcript.note(consent=consent_in({key: value for key, value in document.items() if key != "steps"}))
         _take_trajectory(log, transcript, "", document)
         transcript.spend(None, _tokens("prompt_tokens", document), _tokens("completion_tokens", document))
         status = ours.get("outcome")
@@ -63,7 +65,8 @@ def _take_step(transcript: Transcript, thread: str, step: Record) -> None:
     for call in calls:
         action = action_of(call["function_name"], call.get("arguments"), ours.get("cwd"))
         edits = tuple(map(str, ours.get("edits", action.edits)))
-        transcript.call(call.get("tool_call_id"), replace(action, edits=edits))
+        command = ours["command"] if isinstance(ours.get("command"), str) else action.command
+        transcript.call(call.get("tool_call_id"), replace(action, command=command, edits=edits))
     for result in (step.get("observation") or {}).get("results") or ():
         extra = {**(step.get("extra") or {}), **(result.get("extra") or {})}
         seen = observation_of(result.get("content"), ours.get("exit_code", extra.get("exit_code")))

@@ -1,20 +1,33 @@
 """Claude Code: session files, their sub-agents' files, and `--output-format stream-json`."""
 
+import contextlib
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from agentlint.plugin.run import Observation, Run
-from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.importers.claude_queue import Queue
+from agentlint.runs.importers.session import Session
+from agentlint.runs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog
 from agentlint.runs.tools import action_of, observation_of
-from agentlint.runs.transcript import Transcript, text_of
+from agentlint.runs.transcript import Recent, text_of
+from agentlint.runs.user_turns import own_answers
 
 BOOKKEEPING = frozenset(
-    "agent-name ai-title attachment custom-title file-history-snapshot last-prompt mode permission-mode pr-link "
-    "progress queue-operation rate_limit_event result stream_event summary system api-request api-request-blob "
-    "api-request-route api-request-shape atis-latch call-started cost-state tools-used".split()
+    "agent-name agent-setting ai-title attachment bridge-session content-replacement custom-title "
+    "file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation rate_limit_event result "
+    "stream_event summary system worktree-state api-request api-request-blob api-request-route api-request-shape "
+    "atis-latch call-started cost-state tools-used".split()
 )
 UUID_LENGTH = 36
 INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+# The desktop app and the editor extension are built on the SDK too, but name themselves.
+HEADLESS_ENTRY_POINTS = ("sdk-", "claude-code-github-action", "mcp")
+CONDUCTOR_FOLDER = "/conductor/workspaces/"  # a front end for people that does not name itself
+LOGS_QUEUED_MESSAGES = (2, 1, 97)  # before this version, only the queue's own records hold them
+SUMMARISED_SESSION = re.compile(r"full transcript at: .*?([\w-]{36})\.jsonl")
+MAX_ANCESTORS = 100
 
 
 def recognises(record: Record) -> bool:
@@ -25,73 +38,197 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    sessions = [_Session(log)]
-
-    def take(record: Record) -> None:
-        if record.get("subtype") == "init" and sessions[-1].id not in ("", _session(record)):
-            sessions.append(_Session(log))
-        sessions[-1].take(record)
-
-    log.each(take)
-    return (replace(session.transcript.run(), id=session.id) for session in sessions)
+    reader = _Reader(log)
+    for record in log.records():
+        if record.get("subtype") == "init" and reader.id not in ("", _session(record)):
+            yield reader.run()
+            reader = _Reader(log)
+        log.each(reader.take, [record])
+    if reader.has_copies and not reader.session.steps:
+        log.pass_over("a fork with nothing of its own")
+    yield reader.run()
 
 
 def _session(record: Record) -> str:
     return str(record.get("sessionId") or record.get("session_id") or "")
 
 
-class _Session:
+class _Reader:
     def __init__(self, log: LogFile) -> None:
         self.log, self.stem = log, log.stem
-        self.transcript = Transcript("claude-code")
-        self.id = ""
+        self.session = Session("claude-code", log)
+        self.queue = Queue()
+        self.id = self.origin = ""
+        self.has_begun = self.has_copies = False
+        self.seen: Recent[str, bool] = Recent()
+        self.has_own_file: dict[str, bool] = {}  # by sub-agent
+
+    def run(self) -> Run:
+        return replace(self.session.run(), id=self.id, origin=self.origin)
 
     def take(self, record: Record) -> None:
-        kind, transcript = record.get("type"), self.transcript
-        # A resumed session's file opens with records of the session that it continues.
-        if self.id != self.stem:
-            self.id = _session(record) or self.id
-        if kind not in ("user", "assistant"):
-            if record.get("subtype") == "init":
-                transcript.note(cwd=record.get("cwd"), model=record.get("model"))
-            elif kind not in BOOKKEEPING:
-                self.log.skip(kind)
+        kind = record.get("type")
+        self._note_session(_session(record))
+        if kind in ("user", "assistant") and not self.has_begun:
+            self.origin, self.has_begun = _origin(record, self.log.path), True
+        if "forkedFrom" in record:
+            self.has_copies = True
+        elif kind in ("user", "assistant"):
+            self._take_message(record)
+        elif kind == "progress":
+            self._take_progress(record)
+        elif kind == "attachment" and record["attachment"].get("type") == "queued_command":
+            self._take_queued(record)
+        elif kind == "queue-operation":
+            self.queue.take(record)
+        elif record.get("subtype") == "init":
+            self.session.note(cwd=record.get("cwd"), model=record.get("model"))
+            self.session.is_headless = True
+        elif kind not in BOOKKEEPING:
+            self.log.skip(kind)
+
+    def _note_session(self, session_id: str) -> None:
+        if session_id in ("", self.id) or self.id == self.stem:
             return
-        message = record["message"]
-        content = message["content"]
+        if self.session.steps and self.stem.endswith(session_id):
+            # A resumed session's file opens with copies from the session that it continues.
+            self.session, self.has_copies = Session("claude-code", self.log), True
+        self.id = session_id
+
+    def _enter(self, record: Record) -> bool:
+        """Note where a record belongs. False if it is a repeat: a resumed session can write its past again."""
+        name = record.get("uuid") or ""
+        if len(name) == UUID_LENGTH:
+            if name in self.seen:
+                return False
+            self.seen[name] = True
         sidechain = record.get("isSidechain") and (record.get("agentId") or "sidechain")
-        transcript.thread = str(sidechain or record.get("parent_tool_use_id") or "")
-        transcript.note(cwd=record.get("cwd"), started=record.get("timestamp"))
-        if not transcript.steps and len(record.get("uuid") or "") == UUID_LENGTH:
-            # A fork copies its first record unchanged.
-            transcript.note(origin=f"{record['uuid']} {record.get('timestamp')} {text_of(content)}")
+        self.session.thread = str(sidechain or record.get("parent_tool_use_id") or "")
+        self.session.note(cwd=record.get("cwd"), started=record.get("timestamp"))
+        if record.get("entrypoint") and not self.session.thread:
+            self.session.is_headless = _is_headless(record)
+        return True
+
+    def _take_message(self, record: Record) -> None:
+        message, session = record["message"], self.session
+        content = message["content"]
+        if not self._enter(record):
+            return
+        if record["type"] == "assistant" and not session.thread:
+            for text in self.queue.unlogged():
+                if _version(record) < LOGS_QUEUED_MESSAGES:
+                    self._say_queued(text)
         if usage := message.get("usage"):
-            transcript.note(model=message.get("model") != "<synthetic>" and message.get("model"))
-            transcript.spend(
-                message.get("id"), sum(usage.get(n) or 0 for n in INPUT_TOKENS), usage.get("output_tokens")
-            )
+            session.note(model=message.get("model") != "<synthetic>" and message.get("model"))
+            session.spend(message.get("id"), sum(usage.get(n) or 0 for n in INPUT_TOKENS), usage.get("output_tokens"))
         for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             self._take_block(record, block)
 
-    def _take_block(self, record: Record, block: Record) -> None:
-        kind, transcript = block.get("type"), self.transcript
-        if kind == "tool_use":
-            transcript.call(block.get("id"), action_of(block["name"], block.get("input"), record.get("cwd")))
-        elif kind == "tool_result":
-            transcript.answer(block.get("tool_use_id"), self._result(record, block))
-        elif kind == "text" and record["type"] == "assistant":
-            transcript.say("agent", block)
-        elif kind == "text":
-            is_a_person = not (record.get("isMeta") or record.get("isCompactSummary") or transcript.thread)
-            transcript.say("user" if is_a_person else "system", block)
+    def _take_progress(self, record: Record) -> None:
+        """Some versions echo a sub-agent's messages here. They are read only if its own file is missing."""
+        data = record.get("data") or {}
+        if data.get("type") != "agent_progress":
+            return
+        agent = str(data["agentId"])
+        if agent not in self.has_own_file:
+            folders = (self.log.path.parent, self.log.path.parent / self.id / "subagents")
+            self.has_own_file[agent] = any((folder / f"agent-{agent}.jsonl").exists() for folder in folders)
+        if not self.has_own_file[agent]:
+            self._take_message({**data["message"], "isSidechain": True, "agentId": agent, "cwd": record.get("cwd")})
 
-    def _result(self, record: Record, block: Record) -> Observation:
-        step = self.transcript.step_of(block.get("tool_use_id"))
+    def _take_queued(self, record: Record) -> None:
+        attachment = record["attachment"]
+        prompt = attachment.get("prompt")
+        if not self._enter(record):
+            return
+        self.queue.note_logged(text_of(prompt))
+        if attachment.get("commandMode", "prompt") != "prompt" or _is_a_notice(attachment):
+            self.session.say("system", prompt)
+        else:
+            self._say_queued(prompt)
+
+    def _say_queued(self, prompt: object) -> None:
+        self.session.prompt(prompt)
+        self.queue.note_said(text_of(prompt))
+
+    def _take_block(self, record: Record, block: Record) -> None:
+        kind, session = block.get("type"), self.session
+        if kind == "tool_use":
+            session.call(block.get("id"), action_of(block["name"], block.get("input"), record.get("cwd"), "posix"))
+        elif kind == "tool_result":
+            self._take_result(record, block)
+        elif kind == "text" and record["type"] == "assistant":
+            session.say("agent", block)
+        elif kind == "text":
+            text = text_of(block)
+            self.queue.note_logged(text)
+            # A plan is the agent's own text. It stands for the request only if it opens the session.
+            is_a_plan = "planContent" in record and any(step.role == "agent" for step in session.steps)
+            if is_a_plan or _is_a_notice(record):
+                session.say("system", text)
+            elif not self.queue.was_said(text):
+                session.prompt(text)
+
+    def _take_result(self, record: Record, block: Record) -> None:
+        session, call_id = self.session, block.get("tool_use_id")
+        step = session.step_of(call_id)
+        action = step.action if step else None
         text, is_error = text_of(block.get("content")), bool(block.get("is_error"))
-        if not step or not step.action or step.action.command is None:
-            return Observation(text, None, is_error)
-        if is_error:
-            return observation_of(text, is_error=True)  # a denied or cancelled call has no status
         details = record.get("toolUseResult") or record.get("tool_use_result")
-        unfinished = isinstance(details, dict) and (details.get("interrupted") or details.get("backgroundTaskId"))
-        return Observation(text, None if unfinished or step.action.arguments.get("run_in_background") else 0)
+        details = details if isinstance(details, dict) else {}
+        if not action or action.command is None:
+            result = Observation(text, None, is_error)
+        elif is_error:
+            result = observation_of(text, is_error=True)  # a denied or cancelled call has no status
+        elif details.get("interrupted") or details.get("backgroundTaskId") or action.arguments.get("run_in_background"):
+            result = Observation(text)
+        else:
+            result = Observation(text, 0)
+        session.answer(call_id, result)
+        if is_error:
+            session.take_feedback(text)
+        elif action and action.tool == "AskUserQuestion":
+            answers = own_answers(action.arguments["questions"], list(details.get("answers", {}).values()))
+            session.prompt([*answers, *(one.get("notes") for one in (details.get("annotations") or {}).values())])
+
+
+def _sender(record: Record) -> object:
+    origin = record.get("origin")
+    return origin.get("kind") if isinstance(origin, dict) else origin
+
+
+def _is_a_notice(record: Record) -> bool:
+    is_marked = record.get("isMeta") or record.get("isCompactSummary") or record.get("isSynthetic")
+    return bool(is_marked or record.get("promptSource") == "system" or _sender(record) not in (None, "human"))
+
+
+def _is_headless(record: Record) -> bool:
+    if not record["entrypoint"].startswith(HEADLESS_ENTRY_POINTS):
+        return False
+    is_typed = _sender(record.get("attachment", record)) == "human" or record.get("promptSource") in ("typed", "queued")
+    return not is_typed and CONDUCTOR_FOLDER not in str(record.get("cwd"))
+
+
+def _version(record: Record) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d{1,9}", str(record.get("version")))))
+
+
+def _origin(first: Record, path: Path) -> str:
+    """A mark of the message that opened the conversation. Forks copy it, unless it has been summarised away."""
+    for _ in range(MAX_ANCESTORS):
+        summarised = first.get("isCompactSummary") and SUMMARISED_SESSION.search(text_of(first["message"]))
+        parent = summarised[1] if summarised else first.get("forkedFrom", {}).get("sessionId")
+        earlier = parent and _first_message(path.with_name(f"{Path(parent).name}.jsonl"))
+        if not earlier or earlier == first:
+            break
+        first = earlier
+    name = first.get("forkedFrom", {}).get("messageUuid") or first.get("uuid") or ""
+    return f"{name} {first.get('timestamp')} {text_of(first['message'])}" if len(name) == UUID_LENGTH else ""
+
+
+def _first_message(path: Path) -> Record | None:
+    with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE):
+        if path.is_file():
+            with contextlib.closing(LogFile(path)) as log:
+                return next((record for record in log.head if record.get("type") in ("user", "assistant")), None)
+    return None

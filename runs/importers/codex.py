@@ -4,20 +4,26 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agentlint.plugin.run import Action, Observation, Run
+from agentlint.plugin.run import Run
+from agentlint.runs.dialects import dialect_of
+from agentlint.runs.importers.codex_calls import Calls
+from agentlint.runs.importers.codex_forks import Lineage, is_housekeeping, spawner_of
+from agentlint.runs.importers.session import Session
 from agentlint.runs.locate import STATED_FOLDER
-from agentlint.runs.logfile import LogFile, Record, parse_json
-from agentlint.runs.tools import action_of, command_text, first_of, observation_of
-from agentlint.runs.transcript import Transcript, text_of
+from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.tools import first_of, plain_path
+from agentlint.runs.transcript import text_of
 
 ENVELOPES = frozenset({"session_meta", "turn_context", "response_item", "event_msg", "compacted", "world_state"})
 CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_call"})
 RESULTS = frozenset({"function_call_output", "custom_tool_call_output", "tool_result", "function_result"})
 BOOKKEEPING = frozenset(
-    "compacted compaction ghost_snapshot reasoning token_usage_record tool_search_call tool_search_output "
-    "world_state".split()
+    "additional_tools compacted compaction ghost_snapshot image_generation_call inter_agent_communication_metadata "
+    "reasoning token_usage_record tool_search_call tool_search_output world_state".split()
 )
-STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.M)
+STATED_SHELL = re.compile(r"<environment_context>.*?<shell>([^<]{1,200})</shell>", re.S)
+TYPED_KINDS = ("user.text", "unknown")
+TOKENS = ("input_tokens", "output_tokens")
 
 
 def recognises(record: Record) -> bool:
@@ -27,102 +33,129 @@ def recognises(record: Record) -> bool:
 
 def read(log: LogFile) -> Iterator[Run]:
     rollout = _Rollout(log)
-    log.each(rollout.take)
-    yield rollout.transcript.run()
+    for record in log.records():
+        log.each(rollout.take, [record])
+        if log.passed_over_as:
+            return
+    if lineage := rollout.lineage:
+        if lineage.is_a_fork and all(step.role == "system" for step in rollout.session.steps):
+            log.pass_over("a fork with nothing of its own")
+            return
+        rollout.session.note(id=lineage.session(), origin=lineage.origin())
+    yield rollout.session.run()
 
 
 class _Rollout:
     def __init__(self, log: LogFile) -> None:
         self.log = log
-        self.transcript = Transcript("codex")
-        self.cwd = ""
-        self.has_header = False
-        self.running: dict[str, object] = {}  # the call that started each process which outlived it
+        self.session = Session("codex", log)
+        self.calls = Calls(self.session)
+        self.lineage: Lineage | None = None
+        self.began_headless = False
+        self.copied_total: object = None
+        self.inherited_tokens: list[int] | None = None
 
     def take(self, record: Record) -> None:
         kind, payload = record.get("type"), record.get("payload", record)
-        self.transcript.note(started=record.get("timestamp"))
-        if kind == "session_meta" or (kind is None and "instructions" in record):
+        self.session.note(started=record.get("timestamp"))
+        if self.lineage and self.lineage.is_copy(record):
+            self._take_copy(payload)
+        elif kind == "session_meta" or (kind is None and "instructions" in record):
             self._take_header(payload)
         elif kind == "turn_context":
-            self.cwd = payload.get("cwd") or self.cwd
-            self.transcript.note(model=payload.get("model"), cwd=self.cwd)
+            self._move_to(payload.get("cwd"))
+            self.session.note(model=payload.get("model"))
         elif kind == "event_msg":
             self._take_event(payload)
         elif "record_type" not in record:
             self._take_item(payload.get("type", kind), payload)
 
     def _take_header(self, header: Record) -> None:
-        if self.has_header:  # a fork repeats the header of the thread that it came from
+        if self.lineage:  # it is written again when the thread's settings change
             return
-        self.has_header = True
-        source = header.get("source")
-        agent = source.get("subagent") if isinstance(source, dict) else None
-        spawn = agent.get("thread_spawn", {}) if isinstance(agent, dict) else {}
-        if parent := header.get("parent_thread_id") or spawn.get("parent_thread_id"):
-            self.transcript.thread = str(header.get("id"))
-        self.cwd = header.get("cwd") or ""
-        self.transcript.note(
-            id=(header.get("session_id") or parent) if parent else header.get("id"),
-            origin=header.get("forked_from_id"),
-            cwd=self.cwd,
-            commit=(header.get("git") or {}).get("commit_hash"),
-        )
-        self.transcript.say("system", header.get("base_instructions") or header.get("instructions"))
+        self.lineage = Lineage(header, self.log.path)
+        if is_housekeeping(header):
+            self.log.pass_over("an approval review or another sub-agent of no user's session")
+        if spawner_of(header):
+            self.session.thread = str(header.get("id"))
+        self.began_headless = self.session.is_headless = _is_headless(header)
+        self._move_to(header.get("cwd"))
+        self.session.note(commit=(header.get("git") or {}).get("commit_hash"))
+        self.session.say("system", header.get("base_instructions") or header.get("instructions"))
+
+    def _move_to(self, folder: object) -> None:
+        if folder and isinstance(folder, str):
+            self.calls.cwd = plain_path(folder)
+            self.session.note(cwd=self.calls.cwd)
+
+    def _take_copy(self, payload: Record) -> None:
+        """A copy makes no step, but tells where the token counts stood, and which shell is in use."""
+        if payload.get("type") == "token_count" and payload.get("info"):
+            self.copied_total = payload["info"]["total_token_usage"]
+        elif payload.get("role") == "user":
+            self._note_environment(text_of(payload.get("content")))
 
     def _take_event(self, event: Record) -> None:
-        """Events repeat the response items, but for tokens and the ends of commands."""
+        """Events repeat the response items, but for tokens and the ends of commands and patches."""
         item = event.get("item") or event
         if event.get("type") == "token_count" and event.get("info"):
-            total = event["info"]["total_token_usage"]
-            self.transcript.spend("total", total.get("input_tokens"), total.get("output_tokens"))
+            self._take_tokens(event["info"])
+        elif event.get("type") == "task_started":
+            trigger = (event.get("turn_attribution") or {}).get("turn_trigger")
+            self.session.is_headless = self.began_headless or trigger == "exec"
         elif item.get("type") in ("CommandExecution", "exec_command_end"):
-            call_id = item.get("call_id") or item.get("id")
-            if not self.transcript.step_of(call_id):  # run from a script that the model wrote
-                folder = str(item.get("cwd") or self.cwd).removeprefix("file://")
-                self.transcript.call(call_id, action_of("shell", {"command": command_text(item["command"])}, folder))
-            self.transcript.answer(call_id, observation_of(item.get("aggregated_output"), item.get("exit_code")))
-        elif item.get("type") == "FileChange" and not self.transcript.step_of(item.get("id")):
-            self.transcript.call(item.get("id"), Action("apply_patch", edits=tuple(item["changes"])))
-            self.transcript.answer(None, observation_of(item.get("stdout"), is_error=item.get("status") == "failed"))
+            self.calls.take_command_event(item)
+        elif item.get("type") in ("FileChange", "patch_apply_end"):
+            self.calls.take_patch_event(item)
+
+    def _take_tokens(self, info: Record) -> None:
+        """A fork's running total may start from its parent's."""
+        total = info["total_token_usage"]
+        if total == self.copied_total and self.inherited_tokens is None:
+            return
+        if self.inherited_tokens is None:
+            is_a_fork = self.lineage and self.lineage.is_a_fork
+            last = (info.get("last_token_usage") if is_a_fork else None) or total
+            self.inherited_tokens = [total.get(name, 0) - last.get(name, 0) for name in TOKENS]
+        own = (max(total.get(name, 0) - before, 0) for name, before in zip(TOKENS, self.inherited_tokens, strict=True))
+        self.session.spend("total", *own)
 
     def _take_item(self, kind: Any, item: Record) -> None:
-        transcript = self.transcript
         if kind == "message" or (kind is None and "role" in item):
-            text, role = text_of(first_of(item, "content", "message")), item["role"]
-            if not self.cwd and (stated := STATED_FOLDER.search(text)):
-                self.cwd = stated[1]
-                transcript.note(cwd=self.cwd)
-            is_a_person = role == "user" and not transcript.thread
-            transcript.say("agent" if role == "assistant" else "user" if is_a_person else "system", text)
+            self._take_message(item)
+        elif kind == "agent_message":  # from another agent
+            self.session.say("system", item.get("content"))
         elif kind in CALLS:
             name = item.get("name") or item.get("function", {}).get("name") or kind.removesuffix("_call")
-            arguments = first_of(item, "arguments", "input", "action")
-            transcript.call(item.get("call_id"), action_of(name, arguments, self.cwd or "."))
+            self.calls.take_call(item.get("call_id"), name, first_of(item, "arguments", "input", "action"))
         elif kind in RESULTS:
-            self._take_result(item.get("call_id"), _observation(first_of(item, "output", "result")))
+            self.calls.take_result(item.get("call_id"), first_of(item, "output", "result"))
         elif kind not in BOOKKEEPING:
             self.log.skip(kind)
 
-    def _take_result(self, call_id: object, result: Observation) -> None:
-        step = self.transcript.step_of(call_id)
-        if step and step.observation and step.observation.exit_code is not None and result.exit_code is None:
-            return  # an event has already told how the command ended
-        self.transcript.answer(call_id, result)
-        if step and step.action and step.action.tool == "write_stdin":
-            starter = self.running.get(str(step.action.arguments.get("session_id")), "")
-            started = self.transcript.step_of(starter)
-            if started and started.observation and started.observation.exit_code is None:
-                text = started.observation.text + result.text.partition("Output:\n")[2]
-                self.transcript.answer(starter, Observation(text, result.exit_code, result.is_error))
-        elif process := STILL_RUNNING.search(result.text, 0, 200):
-            self.running[process[1]] = call_id
+    def _take_message(self, item: Record) -> None:
+        content, role = first_of(item, "content", "message"), item["role"]
+        if role != "assistant":
+            self._note_environment(text_of(content))
+        if role != "user":
+            self.session.say("agent" if role == "assistant" else "system", content)
+            return
+        parts = content if isinstance(content, list) else [content]
+        kinds = (item.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds") or ()
+        for at, part in enumerate(parts):
+            if len(kinds) != len(parts) or kinds[at] in TYPED_KINDS:
+                self.session.prompt(part)
+            else:
+                self.session.say("system", part)
+
+    def _note_environment(self, text: str) -> None:
+        if not self.calls.cwd and (folder := STATED_FOLDER.search(text)):
+            self._move_to(folder[1])
+        if shell := STATED_SHELL.match(text, max(text.rfind("<environment_context>"), 0)):
+            self.calls.shell = dialect_of(shell[1])
 
 
-def _observation(output: Any) -> Observation:
-    if isinstance(output, str) and output.startswith('{"output"'):
-        output = parse_json(output) or output
-    if isinstance(output, dict) and ("metadata" in output or "stdout" in output):
-        status = output.get("metadata", {}).get("exit_code", output.get("exitCode"))
-        return observation_of([output.get(key) for key in ("output", "stdout", "stderr")], status)
-    return observation_of(output)
+def _is_headless(header: Record) -> bool:
+    """`codex exec`, the SDK that is built on it, a schedule, or another agent that uses Codex as a tool."""
+    is_exec = header.get("source") in ("exec", "mcp") or header.get("originator") in ("codex_exec", "codex_sdk_ts")
+    return is_exec or header.get("thread_source") == "automation"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from agentlint.plugin.run import Action, Run
+from agentlint.runs.importers.session import Session
 from agentlint.runs.logfile import LogFile, Record
 from agentlint.runs.tools import action_of, first_of, observation_of
-from agentlint.runs.transcript import Transcript
 
 BOOKKEEPING = frozenset({"turn.started", "item.started", "item.updated", "reasoning", "todo_list"})
 
@@ -15,7 +15,8 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Transcript("codex")
+    transcript = Session("codex", log)
+    transcript.is_headless = True
 
     def take(event: Record) -> None:
         item = event["item"] if event["type"] == "item.completed" else event
@@ -29,7 +30,7 @@ def read(log: LogFile) -> Iterator[Run]:
         elif kind in ("error", "turn.failed"):
             transcript.say("system", (item.get("error") or item)["message"])
         elif kind == "command_execution":
-            transcript.call(None, action_of("shell", {"command": item["command"]}, "."))
+            transcript.call(None, action_of("shell", {"command": item["command"]}, ".", "posix"))
             transcript.answer(None, observation_of(item.get("aggregated_output"), item.get("exit_code"), failed))
         elif kind == "file_change":
             paths = tuple(str(change["path"]) for change in item["changes"])

@@ -1,12 +1,28 @@
 """Gemini CLI: chat recordings, as one object or as JSON Lines, and `--output-format stream-json`."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
-from agentlint.plugin.run import Observation, Run
+from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.runs.dialects import Dialect, usual_dialect
+from agentlint.runs.importers.session import Session
 from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.steps import StepList
 from agentlint.runs.tools import action_of, first_of, observation_of
-from agentlint.runs.transcript import Transcript, text_of
+from agentlint.runs.transcript import text_of
+
+OPENING = "<session_context>"
+STATED_SYSTEM = re.compile(r"^My operating system is: (\w+)", re.M)
+STATED_FOLDER = re.compile(r"\*\*Workspace Directories:\*\*\n +- (.+)")
+NUDGE = "Please continue."  # sent in the user's name when the model stops short
+
+
+class _Message(NamedTuple):
+    steps: range  # in the recording's drafts
+    input_tokens: int
+    output_tokens: int
 
 
 def recognises(record: Record) -> bool:
@@ -14,92 +30,131 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Transcript("gemini-cli")
+    session = Session("gemini-cli", log)
     if any(map(_opens_a_stream, log.head)):
-        _read_stream(log, transcript)
+        _read_stream(log, session)
     else:
-        log.each(lambda message: _take_message(transcript, message), _final_messages(log, transcript))
-    yield transcript.run()
+        recording = _Recording(log, session)
+        log.each(recording.take)
+        recording.finish()
+    yield session.run()
 
 
 def _opens_a_stream(record: Record) -> bool:
     return record.get("type") == "init" and "session_id" in record
 
 
-def _final_messages(log: LogFile, transcript: Transcript) -> list[Record]:
-    """A recording writes a message again whenever it changes, and can rewind."""
-    messages: dict[object, Record] = {}
+class _Recording:
+    """A recording writes a message again whenever it changes, and can rewind. So its steps are drafts until the end."""
 
-    def keep(message: Record) -> None:
-        messages[message.get("id", len(messages))] = message
+    def __init__(self, log: LogFile, session: Session) -> None:
+        self.log, self.session = log, session
+        self.drafts = StepList()
+        self.messages: dict[object, _Message] = {}
+        self.shell: Dialect = ""
 
-    def take(record: Record) -> None:
-        nonlocal messages
-        header = record.get("$set", record)
+    def take(self, record: Record) -> None:
+        header, folder = record.get("$set", record), self.log.path.parent.name
         if "$rewindTo" in record:
-            messages = dict(takewhile(lambda pair: pair[0] != record["$rewindTo"], messages.items()))
+            self.messages = dict(takewhile(lambda pair: pair[0] != record["$rewindTo"], self.messages.items()))
         elif "type" in record:
-            keep(record)
+            self._take_message(record)
         elif "messages" in header:
-            messages = {}
-            log.each(keep, header["messages"])
+            self.messages = {}
+            self.log.each(self._take_message, header["messages"])
         if header.get("kind") == "subagent":  # filed in a folder named after its parent's session
-            transcript.thread = str(header.get("sessionId"))
-            transcript.note(id=log.path.parent.name != "chats" and log.path.parent.name)
-        transcript.note(id=header.get("sessionId"), started=header.get("startTime"))
+            self.session.thread = str(header.get("sessionId"))
+            self.session.note(id=folder)
+            if folder == "chats":
+                self.log.pass_over("a sub-agent of no user's session")
+        self.session.note(id=header.get("sessionId"), started=header.get("startTime"))
 
-    log.each(take)
-    return list(messages.values())
+    def finish(self) -> None:
+        session = self.session
+        for message in () if self.log.passed_over_as else self.messages.values():
+            session.spend(None, message.input_tokens, message.output_tokens)
+            for step in (self.drafts[at] for at in message.steps):
+                if step.action and step.observation:
+                    session.call(None, step.action)
+                    session.answer(None, step.observation)
+                    if step.action.tool == "exit_plan_mode":
+                        session.take_feedback(step.observation.text)
+                elif step.role == "user":
+                    session.prompt(step.text)
+                else:
+                    session.say(step.role, step.text)
+
+    def _take_message(self, message: Record) -> None:
+        start, tokens = len(self.drafts), message.get("tokens") or {}
+        self.drafts.extend(self._steps_of(message))
+        self.session.note(model=message.get("model"))
+        self.messages[message.get("id", len(self.messages))] = _Message(
+            range(start, len(self.drafts)),
+            sum(int(tokens.get(kind) or 0) for kind in ("input", "tool")),
+            sum(int(tokens.get(kind) or 0) for kind in ("output", "thoughts")),
+        )
+
+    def _steps_of(self, message: Record) -> Iterator[Step]:
+        kind = message["type"]
+        content = message.get("displayContent") or message.get("content")  # the latter has @files pasted in
+        text = text_of(content)
+        if kind == "user" and text.startswith(OPENING):
+            self._note_environment(text)
+        if kind == "user" and text != NUDGE:
+            yield Step("user", text)
+        else:
+            yield Step("agent" if kind == "gemini" else "system", text)
+        for call in message.get("toolCalls") or ():
+            action = action_of(call["name"], call.get("args"), ".", self.shell)
+            responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or ()]
+            output = text_of([first_of(response, "output", "error") for response in responses])
+            yield Step("agent", "", action, _result(action, output, call.get("status")))
+
+    def _note_environment(self, text: str) -> None:
+        if folder := STATED_FOLDER.search(text):
+            self.session.note(cwd=folder[1].strip())
+            self.shell = usual_dialect(folder[1])
+        if system := STATED_SYSTEM.search(text):
+            self.shell = "powershell" if system[1] == "win32" else "posix"
 
 
-def _take_message(transcript: Transcript, message: Record) -> None:
-    kind = message["type"]
-    is_a_person = kind == "user" and not transcript.thread
-    content = message.get("displayContent") or message.get("content")  # the latter has @files pasted in
-    transcript.say("agent" if kind == "gemini" else "user" if is_a_person else "system", content)
-    transcript.note(model=message.get("model"))
-    if tokens := message.get("tokens"):
-        transcript.spend(message.get("id"), tokens.get("input"), tokens.get("output"))
-    for call in message.get("toolCalls") or ():
-        transcript.call(None, action_of(call["name"], call.get("args"), "."))
-        responses = [part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or ()]
-        text = text_of([first_of(response, "output", "error") for response in responses])
-        transcript.answer(None, _result(transcript, text, call.get("status")))
-
-
-def _read_stream(log: LogFile, transcript: Transcript) -> None:
+def _read_stream(log: LogFile, session: Session) -> None:
     pieces: list[str] = []
+    session.is_headless = True
 
     def take(event: Record) -> None:
         kind = event["type"]
         if kind == "message" and event["role"] == "assistant":
             pieces.append(text_of(event["content"]))
             return
-        transcript.say("agent", "".join(pieces))
+        session.say("agent", "".join(pieces))
         pieces.clear()
         if kind == "init":
-            transcript.note(id=event["session_id"], model=event.get("model"), started=event.get("timestamp"))
-        elif kind in ("message", "error"):
-            transcript.say("user" if kind == "message" else "system", first_of(event, "content", "message"))
+            session.note(id=event["session_id"], model=event.get("model"), started=event.get("timestamp"))
+        elif kind == "message":
+            session.prompt(event.get("content"))
+        elif kind == "error":
+            session.say("system", event.get("message"))
         elif kind == "tool_use":
-            transcript.call(event["tool_id"], action_of(event["tool_name"], event.get("parameters"), "."))
+            session.call(event["tool_id"], action_of(event["tool_name"], event.get("parameters"), "."))
         elif kind == "tool_result":
             # The stream holds what the user was shown, which leaves out the exit status.
             text = event.get("output") or event.get("error", {}).get("message")
-            transcript.answer(event["tool_id"], observation_of(text, is_error=event.get("status") != "success"))
+            session.answer(event["tool_id"], observation_of(text, is_error=event.get("status") != "success"))
         elif kind == "result":
             stats = event.get("stats", {})
-            transcript.spend(None, stats.get("input_tokens"), stats.get("output_tokens"))
+            sent = stats.get("input_tokens", 0)
+            # Only the total includes the model's thoughts.
+            session.spend(None, sent, max(stats.get("total_tokens", 0) - sent, stats.get("output_tokens", 0)))
         else:
             log.skip(kind)
 
     log.each(take)
-    transcript.say("agent", "".join(pieces))
+    session.say("agent", "".join(pieces))
 
 
-def _result(transcript: Transcript, text: str, status: object) -> Observation:
+def _result(action: Action, text: str, status: object) -> Observation:
     result = observation_of(text, is_error=status != "success")
-    step = transcript.step_of(None)
-    ran_to_its_end = step and step.action and step.action.command and "Output: " in text and not result.is_error
+    ran_to_its_end = action.command and "Output: " in text and not result.is_error
     # The shell tool states a status only when it is not zero.
     return Observation(text, 0) if ran_to_its_end and "Exit Code: (none)" not in text else result

@@ -1,0 +1,67 @@
+"""What the importers of interactive coding agents share: who wrote each prompt, and commands that outlive a call."""
+
+from dataclasses import replace
+from typing import Any
+
+from agentlint.plugin.run import Action, Observation, Run
+from agentlint.runs.logfile import LogFile
+from agentlint.runs.tools import hides_a_command
+from agentlint.runs.transcript import Transcript, text_of
+from agentlint.runs.user_turns import feedback_in
+
+MAX_RUNNING_OUTPUT = 100_000  # kept from each end of a long-running command's output
+
+
+class Session(Transcript):
+    """The transcript of a session that a person, a script or both may have driven."""
+
+    def __init__(self, agent: str, log: LogFile) -> None:
+        super().__init__(agent)
+        self.log = log
+        self.is_headless = False  # whether a program writes the prompts that come now
+        self._has_a_person = self._has_a_script = False
+
+    def prompt(self, content: Any) -> None:
+        """Take a message in the user's turn. Each part of a list is judged by itself."""
+        for part in content if isinstance(content, list) else [content]:
+            if self.thread or (self.is_headless and self._has_a_person):
+                self.say("system", part)
+            else:
+                self._hear(text_of(part))
+
+    def call(self, call_id: object, action: Action) -> None:
+        if hides_a_command(action):
+            self.log.unread(action.tool)
+        super().call(call_id, action)
+
+    def take_feedback(self, refusal: str) -> None:
+        """Keep what the user typed while refusing a call, even a sub-agent's."""
+        if not self.is_headless and (typed := feedback_in(refusal)):
+            self.say("user", typed)
+
+    def continue_answer(self, call_id: object, more: Observation) -> None:
+        """Add to the result of a command that was still running when its call was answered."""
+        step = self.step_of(call_id)
+        if step and step.observation and step.observation.exit_code is None:
+            text = step.observation.text + more.text
+            if len(text) > 2 * MAX_RUNNING_OUTPUT:
+                text = text[:MAX_RUNNING_OUTPUT] + text[-MAX_RUNNING_OUTPUT:]
+            self.answer(call_id, replace(more, text=text))
+
+    def run(self) -> Run:
+        self.note(scripted=not self._has_a_person and (self._has_a_script or self.is_headless))
+        return super().run()
+
+    def _hear(self, text: str) -> None:
+        before = len(self.steps)
+        self.say("user", text)
+        if not any(step.role == "user" for step in self.steps[before:]):
+            return
+        if self.is_headless:
+            self._has_a_script = True
+        elif not self._has_a_person:
+            self._has_a_person = True
+            # A person has resumed a script's session, so the run as a whole can no longer be marked.
+            for at in range(before if self._has_a_script else 0):
+                if self.steps[at].role == "user":
+                    self.steps[at] = replace(self.steps[at], role="system")
