@@ -29,6 +29,7 @@ class Raw:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
+    pause: float = 0  # before each line of the body
 
 
 @dataclass
@@ -160,7 +161,10 @@ class _Handler(BaseHTTPRequestHandler):
             }.items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(content)
+            for part in content.splitlines(keepends=True) if raw.pause else [content]:
+                if raw.pause:
+                    time.sleep(raw.pause)
+                self.wfile.write(part)
 
     def log_message(self, *arguments):
         pass

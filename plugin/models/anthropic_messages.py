@@ -7,12 +7,15 @@ from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall
+from agentlint.plugin.models.anthropic_stream import assemble
 from agentlint.plugin.models.conversation import read_call, stop_of, with_native
 from agentlint.plugin.models.endpoint import Provider
 from agentlint.plugin.models.hosted import Hosted, Turn
 
 Block = dict[str, Any]
 MAX_TOKENS = 16_000  # the API has no default, and thinking counts against it
+# As the SDK reckons: a reply may take an hour for 128,000 tokens, and networks drop a connection idle for ten minutes.
+TOKENS_PER_SECOND, LONGEST_SILENCE = 128_000 / 3600, 600
 CACHED = {"cache_control": {"type": "ephemeral"}}
 TOOLSET = "computer_toolset_20260801"
 # Newest first, with the beta that each needs. A model takes only some, and says so when offered another.
@@ -37,6 +40,7 @@ class AnthropicMessages(Hosted):
         {"ANTHROPIC_API_KEY": "api_key", "ANTHROPIC_AUTH_TOKEN": "auth_token"},
         lambda sdk, **arguments: sdk.Anthropic(open_telemetry=False, **arguments),
         "AnthropicError",
+        assemble=assemble,
     )
     path = "/v1/messages"
     optional: ClassVar[Mapping[str, str]] = dict.fromkeys(COMPUTERS, "computer") | {"cache": "cache_control"}
@@ -48,13 +52,16 @@ class AnthropicMessages(Hosted):
             if turn.tools or len(turns) > 1:  # writing to the cache costs extra, and a lone question is not asked again
                 turns[-1]["content"][-1] = turns[-1]["content"][-1] | CACHED
         screen, version = _computer(turn)
+        max_tokens = turn.max_tokens or MAX_TOKENS
+        may_be_slow = max_tokens / TOKENS_PER_SECOND > min(self.spec.timeout, LONGEST_SILENCE)
         return {
             "model": self.spec.model,
             "system": system or None,
             "messages": turns,
             "tools": [_tool(tool, version if tool is screen else "") for tool in turn.tools] or None,
             "temperature": self.spec.temperature,
-            "max_tokens": turn.max_tokens or MAX_TOKENS,
+            "max_tokens": max_tokens,
+            "stream": may_be_slow or None,
         }
 
     def headers(self, turn: Turn) -> dict[str, str]:

@@ -16,6 +16,7 @@ from agentlint.plugin.models.access import LOOPBACK, find_access
 
 CONNECT_SECONDS = 10
 LONGEST_RETRY_AFTER = 120  # seconds; Anthropic's SDK would sleep for as many days as it is told to
+RETRY_HEADERS = {"retry-after": 1, "retry-after-ms": 1000}  # and how many of its units make a second
 # Failed connections in a row after which a server counts as absent: at first, and once it has answered.
 ATTEMPTS_TO_FIND, ATTEMPTS_TO_FIND_AGAIN = 2, 15
 # Compatible servers share no error codes, so their words are all there is to go by.
@@ -53,6 +54,8 @@ class Provider:
     connect: Callable[..., Any]  # takes the SDK's module and the client's arguments
     base_error: str
     account_headers: tuple[str, ...] = ()
+    # Takes the SDK's module and a streamed response, and gives the status and body of the same answer unstreamed.
+    assemble: Callable[[Any, Any], tuple[int, Any]] | None = None
 
 
 class Endpoint:
@@ -72,7 +75,7 @@ class Endpoint:
             timeout=self._sdk.Timeout(spec.timeout, connect=min(spec.timeout, CONNECT_SECONDS)),
             max_retries=spec.retries,
             default_headers={} if access.trusted else dict.fromkeys(_account_headers(provider), self._sdk.Omit()),
-            http_client=self._http_client(),
+            http_client=self._http_client(provider),
         )
 
     def post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> dict[str, Any]:
@@ -124,7 +127,7 @@ class Endpoint:
         text = " ".join((text.replace(self._key, "[key]") if len(self._key) >= 8 else text).split())
         return f"{self._label} {text[:500].encode(errors='replace').decode()}" if label else text
 
-    def _http_client(self) -> Any:
+    def _http_client(self, provider: Provider) -> Any:
         import httpx2
 
         # A redirect would take the conversation, and the account's headers, to another host.
@@ -144,8 +147,17 @@ class Endpoint:
                     raise self._absent(str(error)) from None  # the one kind of error that the SDKs never retry
                 raise
             self._failures, self._patience = 0, ATTEMPTS_TO_FIND_AGAIN
-            if (wait := response.headers.get("retry-after")) and not _is_short(wait):
-                del response.headers["retry-after"]
+            for name, units in RETRY_HEADERS.items():
+                if (wait := response.headers.get(name)) and not _is_short(wait, units):
+                    del response.headers[name]
+            is_stream = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+            if provider.assemble and is_stream and response.is_success:
+                # Here, so that the SDK retries a stream that fails as it does any other request.
+                status, body = provider.assemble(self._sdk, response)
+                headers = {"content-type": "application/json"}
+                elapsed = response.elapsed
+                response = httpx2.Response(status, headers=headers, content=_encoded(body), request=response.request)
+                response.elapsed = elapsed
             return response
 
         client.send = send_or_give_up
@@ -166,9 +178,9 @@ def _encoded(value: Any) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
-def _is_short(wait: str) -> bool:
+def _is_short(wait: str, units: int) -> bool:
     try:
-        return float(wait) <= LONGEST_RETRY_AFTER
+        return float(wait) / units <= LONGEST_RETRY_AFTER
     except ValueError:  # a date
         return False
 

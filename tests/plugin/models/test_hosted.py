@@ -64,12 +64,27 @@ def test_half_a_surrogate_pair_is_replaced_both_ways(stand_in, provider):
     assert ask(open_model(stand_in.say("Fine\ud83d").spec(provider)), "", "a\ud83db").message.text == "Fine?"
 
 
-@pytest.mark.parametrize("wait", ["86400", "Fri, 01 Jan 2100 00:00:00 GMT"])
-def test_a_server_cannot_put_a_run_to_sleep(stand_in, provider, monkeypatch, wait):
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"retry-after": "86400"},
+        {"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"},
+        {"retry-after-ms": "86400000"},
+        {"Retry-After-Ms": "inf", "retry-after": "121"},
+    ],
+)
+def test_a_server_cannot_put_a_run_to_sleep(stand_in, provider, monkeypatch, headers):
     slept, sleep = [], time.sleep
     monkeypatch.setattr(time, "sleep", lambda seconds: slept.append(seconds) or sleep(0))
-    stand_in.say(Raw({}, 429, {"retry-after": wait}), "Here.")
+    stand_in.say(Raw({}, 429, headers), "Here.")
     assert open_model(stand_in.spec(provider)).reply(TASK).message.text == "Here." and 0 < max(slept) < 120
+
+
+def test_a_wait_in_milliseconds_is_obeyed(stand_in, provider, monkeypatch):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    open_model(stand_in.say(Raw({}, 429, {"retry-after-ms": "30000"}), "Here.").spec(provider)).reply(TASK)
+    assert max(slept) == pytest.approx(30, abs=1)
 
 
 def test_threads_get_their_own_replies(stand_in, provider):
