@@ -27,6 +27,8 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 @paths_argument
 @click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to print the result.")
 @click.option("--since", metavar="REVISION", help="Report only what has changed, or gone stale, since then.")
+@click.option("--staged", "commit", flag_value="staged", help="Report only what the staged commit touches or breaks.")
+@click.option("--pre-commit", "commit", flag_value="pre-commit", hidden=True)  # each PATH is a file of the commit
 @click.option("--select", multiple=True, metavar="RULE,...", shell_complete=rule_names, help="Run only these rules.")
 @click.option("--ignore", multiple=True, metavar="RULE,...", shell_complete=rule_names, help="Do not run these rules.")
 @click.option("--fix", is_flag=True, help="Apply the fixes that cannot change what a line means.")
@@ -39,6 +41,7 @@ def command(
     paths: tuple[str, ...],
     output_format: str,
     since: str | None,
+    commit: str | None,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
     fix: bool,
@@ -53,6 +56,10 @@ def command(
         raise click.UsageError("--unsafe-fixes goes with --fix")
     if since is not None and (fix or writes_baseline):
         raise click.UsageError("--since only reports: it goes with neither --fix nor --write-baseline")
+    if commit and (since is not None or writes_baseline):
+        raise click.UsageError(f"--{commit} goes with neither --since nor --write-baseline")
+    if commit == "staged" and (paths or fix):
+        raise click.UsageError("--staged reports on the whole commit: it goes with neither a PATH nor --fix")
     session, problems = _open(paths, _names(select), _names(ignore), edits=fix or writes_baseline)
     from agentlint.lint.baseline import LOCATION, without_baselined, write_baseline  # while git is listing
 
@@ -63,7 +70,8 @@ def command(
         from agentlint.lint.writer import editing
 
         with editing(session.repository, dry_run=dry_run) as writer:
-            check, fixing = partial(_check, session, paths, use_cache, writer), Fixing(writer, unsafe=unsafe_fixes)
+            check = partial(_check, session, paths, commit, use_cache, writer)
+            fixing = Fixing(writer, unsafe=unsafe_fixes)
             report = fixing.run(check) if fix else check()
             if writes_baseline:
                 write_baseline(report, writer, is_partial=bool(paths))
@@ -81,7 +89,7 @@ def command(
                 accepted = f"{'Would accept' if dry_run else 'Accepted'} {count(len(report.findings), 'finding')}"
                 click.echo(f"{accepted} in {LOCATION}.\n", err=not is_for_people)
     else:
-        report = _check(session, paths, use_cache)
+        report = _check(session, paths, commit, use_cache)
     warn_of_skipped(report.skipped)
     if since is not None:
         from agentlint.lint.since import only_since
@@ -139,10 +147,19 @@ def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits
     ), problems
 
 
-def _check(session: Session, paths: tuple[str, ...], use_cache: bool, writer: Writer | None = None) -> Report:
+def _check(
+    session: Session, paths: tuple[str, ...], commit: str | None, use_cache: bool, writer: Writer | None = None
+) -> Report:
     from agentlint.lint.checking import check_repository
 
     read = writer.read if writer and writer.dry_run else None
+    if commit:
+        from agentlint.lint.commit import commit_from_pre_commit, staged_commit
+        from agentlint.lint.commit_check import check_commit
+
+        repository = session.repository
+        made = staged_commit(repository) if commit == "staged" else commit_from_pre_commit(repository, paths)
+        return check_commit(*session, made, read=read, use_cache=use_cache)
     return check_repository(*session, paths, read=read, use_cache=use_cache, may_fork=True)
 
 
