@@ -1,6 +1,6 @@
 """Says what a replay would send, and to whom, before anything is sent."""
 
-import os
+import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import click
 import orjson
 
+from agentlint.cli.destinations import open_private
 from agentlint.cli.output import count, paint, print_json
 from agentlint.cli.replay_flags import Flags
 from agentlint.cli.session import Session
@@ -44,10 +45,13 @@ def planned(given: Input, show: Callable[[dict[str, Any]], object] | None = None
 
 
 def preview(session: Session, flags: Flags, inputs: Sequence[Input]) -> None:
-    with click.open_file(flags.preview or os.devnull, "wb") as file:
-        plans = [
-            planned(one, lambda line: file.write(orjson.dumps(line, str, orjson.OPT_APPEND_NEWLINE))) for one in inputs
-        ]
+    with open_private(flags.preview) if flags.preview else contextlib.nullcontext() as file:
+
+        def write(line: object) -> None:
+            if file:
+                file.write(orjson.dumps(line, str, orjson.OPT_APPEND_NEWLINE))
+
+        plans = [planned(one, write) for one in inputs]
     if flags.output_format == "json" and flags.preview != "-":
         names = ("conversations", "turns", "first_tokens", "whole_tokens", "hidden")
         first, *later = (

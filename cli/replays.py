@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 import orjson
@@ -22,6 +22,7 @@ from agentlint.cli.tables import COLOURS, print_table
 from agentlint.harness.executor import Executor
 from agentlint.harness.journal import FILE_NAME, open_journal
 from agentlint.harness.replay import summary
+from agentlint.harness.replay.asking import without_secrets
 from agentlint.harness.replay.gate import check_gates
 from agentlint.harness.replay.logs import Sampling, Source, files_source, with_shared_refusals
 from agentlint.harness.replay.plan import Plan
@@ -33,6 +34,8 @@ from agentlint.harness.report.page import Heading, Paragraph, Table
 from agentlint.harness.trial.budget import Budget
 from agentlint.lint.private import run_store
 from agentlint.plugin.run import Run
+from agentlint.runs.locate import logs_under
+from agentlint.runs.private_file import private_file
 
 FOLDER = ".agentlint/replay"
 RESULT, TURNS = "result.json", "turns.jsonl"
@@ -45,7 +48,7 @@ def replay(flags: Flags) -> int:
     if not flags.model and (flags.max_rates or flags.max_ratios):
         raise click.UsageError("--max-rate and --max-ratio are for a candidate: name its model with --model")
     for flag, written in (("--preview", flags.preview), ("--report", flags.report)):
-        if written and os.path.exists(written) and any(map(Path(written).samefile, (*flags.logs, *flags.later))):
+        if written and os.path.exists(written) and _is_input(Path(written), (*flags.logs, *flags.later)):
             raise click.BadParameter("that file is the input", param_hint=flag)
     session = open_session()
     setup, folder = flags.setup(session), _folder(session, flags)
@@ -73,7 +76,7 @@ def replay(flags: Flags) -> int:
         return _failure(test)
     source, plan = inputs[0].source, plans[0]
     with _means(session, flags, setup, folder) as means:
-        with _create(folder / TURNS) as turns:
+        with private_file(folder / TURNS) as turns:
             tally, stopped = run_replay(source, setup, plan, means, partial(write_turn, turns))
         result = result_of(setup, plan, tally, stopped, errors)
         result["gates"] = check_gates(result, thresholds)
@@ -81,12 +84,10 @@ def replay(flags: Flags) -> int:
         if flags.later and not stopped:
             left = flags.budget_tokens and max(flags.budget_tokens - tally.tokens, 1)
             result["back_test"] = _back_test(inputs[-1], plans[-1], result, means._replace(budget=Budget(left)))
-        with _create(folder / RESULT) as file:
+        with private_file(folder / RESULT) as file:
             file.write(orjson.dumps(result, option=orjson.OPT_INDENT_2))
         from agentlint.harness.replay.page import write_report  # matplotlib is slow to import
 
-        if not flags.report:
-            report.unlink(missing_ok=True)  # a cloned repository may have put a link here
         write_report(report, result, tally.flagged, folder / TURNS)
     parts = [*summary.rates(result), *summary.findings(result), Heading("What was counted"), *summary.notices(result)]
     spent = f"Spent {count(result['tokens'], 'token')}. Report: {flags.report or os.path.relpath(report)}"
@@ -163,7 +164,10 @@ def _means(session: Session, flags: Flags, setup: Setup, folder: Path) -> Iterat
     specs = (*(arm.model for arm in setup.arms.values()), setup.simulator, setup.judge)
     workers = flags.workers or (1 if any(spec and spec.provider == "hf" for spec in specs) else USUAL_WORKERS)
     budget = Budget(flags.budget_tokens, flags.budget_minutes and 60 * flags.budget_minutes)
-    with open_journal(folder) as journal, Executor(workers, ray_address=flags.ray_address, threads=True) as executor:
+    with (
+        open_journal(folder, without_secrets) as journal,
+        Executor(workers, ray_address=flags.ray_address, threads=True) as executor,
+    ):
         yield Means(session.plugins, journal, executor, budget, flags.fresh)
 
 
@@ -177,9 +181,8 @@ def _folder(session: Session, flags: Flags) -> Path:
     return folder
 
 
-def _create(path: Path) -> IO[bytes]:
-    path.unlink(missing_ok=True)  # a cloned repository may have put a link here
-    return path.open("xb")
+def _is_input(file: Path, inputs: Sequence[Path]) -> bool:
+    return any(file.samefile(log) for path in inputs for log in (logs_under(path) if path.is_dir() else [path]))
 
 
 def _print(flags: Flags, as_json: dict[str, Any], parts: Iterable[summary.Part]) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.harness_options import INTERRUPTED, USUAL_WORKERS, attempt_options, can_be_written, executor_options
 from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.model_options import Amount, Command, Count
@@ -46,7 +47,7 @@ OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
     ("--budget-runs",): {"type": POSITIVE, "help": "The most runs that it may make."},
     ("--budget-minutes",): {"type": Amount(0, min_open=True), "help": "Start no run after this long."},
     ("--report",): {
-        "type": click.Path(dir_okay=False, path_type=Path),
+        "type": Destination(dir_okay=False, path_type=Path),
         "help": f"Where to write the HTML report.  [default: {FOLDER}/report.html]",
     },
     ("-y", "--yes"): {"is_flag": True, "help": "Do not ask before starting."},
@@ -133,11 +134,12 @@ def conduct(session: Session, setup: Setup, plan: Plan, *, keep_runs: bool = Fal
     from agentlint.harness.executor import Executor
     from agentlint.harness.journal import open_journal
     from agentlint.harness.keeping import keep_run
+    from agentlint.harness.scene import Result
     from agentlint.harness.trial.budget import Budget
     from agentlint.harness.trial.running import kept_records, run_trial
 
     budget = Budget(setup.budget_tokens, setup.budget_minutes and 60 * setup.budget_minutes, setup.budget_runs)
-    with open_journal(_folder(session)) as journal:
+    with open_journal(_folder(session), lambda saved: Result.from_json(saved).as_json()) as journal:
         kept = list(kept_records(plan, journal))
         left = len(plan.jobs) - sum(record.is_reused for record in kept)
         _announce(plan, len(plan.jobs) - left)
@@ -152,8 +154,6 @@ def conduct(session: Session, setup: Setup, plan: Plan, *, keep_runs: bool = Fal
     # Only now, so that the plan comes first: on its first import, Matplotlib can take long and say so.
     from agentlint.harness.trial.page import write_report
 
-    if not setup.report:  # a cloned repository may have put a link there, behind a link for the folder too
-        _report(session, setup).unlink(missing_ok=True)
     write_report(_report(session, setup), findings)
     if exit_status(findings) == COULD_NOT_RUN:
         warn(next(record.error for record in reversed(findings.records) if record.error), "error")

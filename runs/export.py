@@ -5,6 +5,7 @@ from typing import Any
 
 from agentlint.plugin.run import Run, Step
 from agentlint.runs.importers.atif import EXTRA_FACTS, EXTRA_VERSION
+from agentlint.runs.tools import action_of
 
 ATIF_VERSION = "ATIF-v1.7"
 
@@ -13,7 +14,7 @@ def as_atif(run: Run) -> dict[str, Any]:
     """ATIF has no field for an exit status, a folder or an outcome; they go under `extra.agentlint`."""
     agent = {"name": run.agent, "version": "unknown", "model_name": run.model, "tool_definitions": list(run.tools)}
     ours = {"outcome": run.outcome.status, "evidence": run.outcome.evidence}
-    ours |= {fact: getattr(run, fact) for fact in EXTRA_FACTS}
+    ours |= {fact: getattr(run, fact) for fact in EXTRA_FACTS if getattr(run, fact)}
     return {
         "schema_version": ATIF_VERSION,
         "session_id": run.id,
@@ -42,8 +43,7 @@ def as_chat(run: Run) -> dict[str, Any] | None:
             messages.append({"role": "user", "content": step.observation.text})
     while messages and messages[-1]["role"] != "assistant":  # nothing after the last turn can be learned from
         messages.pop()
-    withheld = {"consent": False} if run.consent == "withheld" else {}
-    return _filled({"messages": messages, "tools": list(run.tools)}) | withheld if messages else None
+    return _filled({"messages": messages, "tools": list(run.tools)}) if messages else None
 
 
 def _atif_step(number: int, step: Step) -> dict[str, Any]:
@@ -54,6 +54,8 @@ def _atif_step(number: int, step: Step) -> dict[str, Any]:
     if action:
         record["tool_calls"] = [{"tool_call_id": call_id, "function_name": action.tool, "arguments": action.arguments}]
         ours |= {"cwd": action.cwd, "edits": list(action.edits)}
+        if action.command != action_of(action.tool, action.arguments).command:  # as when PowerShell was rewritten
+            ours["command"] = action.command
     if seen:
         record["observation"] = {"results": [{"source_call_id": call_id, "content": seen.text}]}
         ours |= {"exit_code": seen.exit_code, "is_error": seen.is_error or None}

@@ -1,5 +1,6 @@
 """Reads logs into the store."""
 
+import contextlib
 import os
 import re
 import stat
@@ -212,6 +213,21 @@ def _runs_in(log: LogFile, source: Path | Extract, importers: Mapping[str, Impor
         raise
     except Exception as error:  # an importer may be anyone's
         raise UnreadableLog(f"the {name} importer cannot read it: {error!r}") from error
+
+
+def format_of(path: Path, importers: Mapping[str, Importer]) -> str:
+    """The name of the importer that would read a file, if any would."""
+    try:
+        with contextlib.closing(LogFile(path)) as log:
+            return _format_of(log, importers)
+    except (UnreadableLog, OSError):
+        return ""
+
+
+def was_imported(path: Path, store: Store) -> bool:
+    """Under this name or, as its stamp shows, under another."""
+    spellings = (Path(os.path.abspath(path)), Path(os.path.realpath(path)))
+    return any(store.last_reading(one).runs for one in spellings) or store.has_runs_from(_stamp_of(path))
 
 
 def _format_of(log: LogFile, importers: Mapping[str, Importer]) -> str:

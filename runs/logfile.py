@@ -32,6 +32,7 @@ LONG_RECORD_BYTES = 4 * MIB  # beyond this, its longest strings are shortened
 MAX_RECORD_BYTES = 64 * MIB  # one line, or a log that is one document, once shortened
 MAX_EXPANSION = 100  # times its own size, for a compressed log that is larger than one record may be
 MAX_EXPANDED_BYTES = 1024 * MIB
+MAX_INTEGER_DIGITS = 20
 BUFFER_BYTES = 2**16
 TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES // MIB} MiB"
 MALFORMED = "malformed"
@@ -243,7 +244,7 @@ def _parse_document(text: bytes | str) -> Any:
         pass
     # Agents write what strict JSON forbids: JavaScript leaves half an emoji where it clips, and Python writes NaN.
     try:
-        value = json.loads(text, parse_constant=lambda _: None, parse_float=_finite)
+        value = json.loads(text, parse_constant=lambda _: None, parse_float=_finite, parse_int=_integer)
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except RecursionError as error:
         raise UnreadableLog("is nested too deeply") from error
@@ -255,3 +256,8 @@ def _finite(number: str) -> float | None:
     """A number too large for a float, such as 1e999, is read as Infinity is."""
     value = float(number)
     return value if math.isfinite(value) else None
+
+
+def _integer(number: str) -> float | None:
+    """Beyond 64 bits it is a float, as in the JavaScript that most agents are written in."""
+    return int(number) if len(number) <= MAX_INTEGER_DIGITS else _finite(number)

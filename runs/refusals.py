@@ -1,7 +1,7 @@
 """Carries a refusal of reuse from the record that states it to every copy, fork and part of its conversation."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -73,3 +73,18 @@ class Refusals:
         # One log lists a conversation once, so there the same few words are another person's.
         is_a_stranger = one.log in logs and len(one.opening) < OPENING
         return bool(logs) and not is_a_stranger
+
+
+def refusal_test(runs: Iterable[Run], stored: Refusals | None = None) -> Callable[[Run], bool]:
+    """Tells whether a run read straight from a log is refused: by itself, by one of `runs`, or by the store."""
+    stated = Refusals()
+    for run in runs:
+        if run.consent == "withheld":
+            stated.add(Identity.of(run))
+
+    def is_refused(run: Run) -> bool:
+        if run.consent == "withheld" or (stated and stated.cover(Identity.of(run))):
+            return True
+        return bool(stored and stored.cover(Identity.as_stored(run)))
+
+    return is_refused

@@ -233,6 +233,11 @@ class Store:
         row = self._one("SELECT stamp, runs, reader, notes FROM logs WHERE path = ?", digest(str(path)))
         return LogEntry(row[0], orjson.loads(row[1]), row[2], orjson.loads(row[3] or "{}")) if row else LogEntry()
 
+    def has_runs_from(self, stamp: str) -> bool:
+        return any(
+            orjson.loads(runs) for (runs,) in self._db.execute("SELECT runs FROM logs WHERE stamp = ?", (stamp,))
+        )
+
     def mark_read(self, path: Path, entry: LogEntry) -> None:
         row = (digest(str(path)), entry.stamp, orjson.dumps(entry.runs), entry.reader, orjson.dumps(entry.notes))
         self._db.execute("INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?)", row)

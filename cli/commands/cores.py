@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.output import format_option, paint, print_json
 from agentlint.plugin.errors import AgentlintError
 
@@ -49,7 +50,7 @@ def inspect(model: str, loops: int | None, context: int, output_format: str) -> 
 
 @command.command()
 @click.argument("model")
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", type=Destination(file_okay=False, path_type=Path))
 @loops_option
 @click.option("--random", "is_random", is_flag=True, help="Take only MODEL's config, and start from random weights.")
 @click.option("--tokenizer", metavar="NAME", help="Take the tokenizer from this model instead.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.harness_options import executor_options
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import format_option
@@ -91,19 +92,19 @@ POSITIVE = click.IntRange(1)
 @executor_options
 @click.option(
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=Destination(file_okay=False, path_type=Path),
     help="A folder for the results and the kept replies.  [default: .agentlint/replay]",
 )
 @click.option(
     "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=Destination(dir_okay=False, path_type=Path),
     help="Where to write the HTML report.  [default: in --output]",
 )
 @click.option("--fresh", is_flag=True, help="Ask again for the replies that an earlier replay kept.")
 @click.option("--dry-run", is_flag=True, help="Say how much would be sent, and send nothing.")
 @click.option(
     "--preview",
-    type=click.Path(dir_okay=False, allow_dash=True),
+    type=Destination(dir_okay=False, allow_dash=True),
     metavar="FILE",
     help="Write what would be sent to FILE or -, and send nothing.",
 )

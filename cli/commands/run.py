@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.cli.destinations import Destination, open_private
 from agentlint.cli.harness_options import INTERRUPTED, attempt_options, can_be_written, executor_options
 from agentlint.cli.model_options import Count
 from agentlint.cli.output import count, format_option, paint, print_diff, print_json, warn
@@ -38,7 +39,7 @@ ENDINGS = {
 @click.option("-p", "--prompt", help="Instead of TASKS: work on this in a scratch copy of the repository.")
 @click.option("--setup", metavar="COMMAND", help="With --prompt: installs the project, once, with the network.")
 @click.option("--test", metavar="COMMAND", help="With --prompt: the run succeeds if this passes afterwards.")
-@click.option("--patch", type=click.Path(dir_okay=False, path_type=Path), help="Write one run's changes here.")
+@click.option("--patch", type=Destination(dir_okay=False, path_type=Path), help="Write one run's changes here.")
 @attempt_options
 @click.option("-n", "--repeats", type=click.IntRange(1), default=1, help="Runs of each task.")
 @click.option("--seed", type=Count(0), default=0, help="For the tasks that are drawn, and the model.")
@@ -149,7 +150,8 @@ def _prompt_task(session: Session, attempt: Attempt, prompt: str, setup: str | N
 def _write_patch(file: Path, diff: str) -> None:
     from agentlint.gym_env.terminal.changes import TOO_LARGE
 
-    file.write_bytes(diff.encode())
+    with open_private(file) as opened:
+        opened.write(diff.encode())
     for name in TOO_LARGE.findall(diff):
         warn(f"{name.removeprefix('b/')}: is too large for the patch; give `git apply` an --exclude for it")
 

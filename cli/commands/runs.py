@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 import click
 
+from agentlint.cli.destinations import Destination, open_private
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_json
 from agentlint.cli.runs_import import import_runs
 from agentlint.cli.runs_show import OUTCOME_COLOURS, print_run
@@ -21,7 +22,7 @@ from agentlint.runs.labels import Names
 from agentlint.runs.store import Store, Summary
 
 STATUS = click.Choice(get_args(Status), case_sensitive=False)
-OUTPUT = click.Path(dir_okay=False, allow_dash=True, readable=False)
+OUTPUT = Destination(dir_okay=False, allow_dash=True, readable=False)
 DATE = click.DateTime(["%Y-%m-%d"])
 
 
@@ -107,9 +108,15 @@ def list_(output_format: str, **filters: Any) -> None:
     for run in found:
         outcome = paint(run.outcome.status, fg=OUTCOME_COLOURS[run.outcome.status])
         start = paint(f"{run.id:{id_width}}  {run.started[:10]:10}  {run.agent:{agent_width}}  {run.steps:4} steps")
-        click.echo(f"{start}  {outcome}  {paint(run.title[:60])}")
+        click.echo(f"{start}  {outcome}  {paint(run.title[:60] + _standing(run))}")
     hint = "" if found or any(filters.values()) else " `agentlint runs import` reads logs."
     click.echo(f"{count(len(found), 'run')}.{hint}")
+
+
+def _standing(run: Summary) -> str:
+    if run.refuses_training:
+        return "  (refuses training)"
+    return f"  (set aside: {run.set_aside})" if run.set_aside else ""
 
 
 @command.command()
@@ -145,7 +152,7 @@ def label(name: str, status: Any, dry_run: bool, output_format: str) -> None:
     if output_format == "json":
         print_json({"run": run_id, "before": before, "outcome": after})
     else:
-        click.echo(paint(f"{run_id}: {before} -> {after}{' (dry run)' * dry_run}"))
+        click.echo(paint(f"{run_id}: {before} -> {after}{' (dry run)' if dry_run else ''}"))
 
 
 @command.command()
@@ -172,16 +179,24 @@ def delete(everything: bool, dry_run: bool, output_format: str, **filters: Any) 
 @click.option("--format", "shape", type=click.Choice(["atif", "chat"]), default="atif", show_default=True)
 @click.option("-o", "--output", type=OUTPUT, default="-", help="Write here, not to the screen.")
 def export(shape: str, output: str, **filters: Any) -> None:
-    """Write one line of JSON per run: an ATIF trajectory, or a chat example for fine-tuning."""
+    """Write one line of JSON per run: an ATIF trajectory, or a chat example for fine-tuning.
+
+    Runs that refuse training, or are set aside, are left out. Only you can read the file.
+    """
     from agentlint.runs.export import as_atif, as_chat
 
     written = 0
     with run_store(open_session().repository, "read") as store:
         found = select(store, **filters)
-        # Not by renaming, which would put a file in place of a pipe or a device.
-        with click.open_file(output, "wb") as file:
-            for summary in found:
+        refusing = sum(run.refuses_training for run in found)
+        usable = [run for run in found if not (run.refuses_training or run.set_aside)]
+        with open_private(output) as file:
+            for summary in usable:
                 if record := (as_atif if shape == "atif" else as_chat)(store.load(summary.id)):
                     file.write(json.dumps(record).encode() + b"\n")
                     written += 1
     click.echo(f"Exported {count(written, 'run')}.", err=True)
+    if refusing:
+        click.echo(f"Left out {count(refusing, 'run')} whose training was refused.", err=True)
+    if set_aside := len(found) - len(usable) - refusing:
+        click.echo(f"Left out {count(set_aside, 'run')} that `agentlint runs list` shows as set aside.", err=True)

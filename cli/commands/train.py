@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.harness_options import executor_options
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import count, format_option, paint, print_json, warn
@@ -30,7 +31,7 @@ SHOWN = {
 
 @click.command("train")
 @click.argument("file", metavar="[RECIPE]", required=False, type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help=f"Instead of {FOLDER}/RECIPE.")
+@click.option("--out", type=Destination(file_okay=False, path_type=Path), help=f"Instead of {FOLDER}/RECIPE.")
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change the recipe: stages.0.steps=40.")
 @model_options("judge", help="The model that answers a rubric's questions.")
 @click.option("--keep-runs", is_flag=True, help="Put the training rollouts into the run store, for `regenerate`.")
@@ -71,7 +72,9 @@ def command(
     repository, settings, _ = open_session()
     folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")
     on_run = (lambda run: keep_run(repository.root, run)) if keep_runs else None
-    setting = Setting(repository.root, judge, workers or 1, ray_address, settings.disable_plugins, on_run)
+    setting = Setting(
+        repository.root, judge, workers or 1, ray_address, settings.disable_plugins, on_run, _tell_refused
+    )
     steps = sum(stage.steps for stage in recipe.stages)
     if os.environ.get("RANK", "0") == "0":
         start = "".join(f", from {last.name}" for last in checkpoints_in(folder)[-1:])
@@ -86,6 +89,10 @@ def command(
         print_json({"model": str(report.model), "held_out": report.evaluations, "faults": report.faults})
     else:
         _print_summary(report)
+
+
+def _tell_refused(source: str, number: int) -> None:
+    click.echo(paint(f"data {source}: left out {count(number, 'conversation')} whose training was refused."), err=True)
 
 
 def _change(text: str) -> tuple[str, Any]:

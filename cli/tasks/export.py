@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.output import count, format_option, paint, print_json, warn
 from agentlint.cli.tasks._shared import require_factory
 from agentlint.plugin.errors import AgentlintError
@@ -9,7 +10,7 @@ from agentlint.plugin.errors import AgentlintError
 
 @click.command("export")
 @click.argument("sources", nargs=-1, required=True, metavar="TASKS...")
-@click.option("-o", "--out", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("-o", "--out", required=True, type=Destination(file_okay=False, path_type=Path))
 @click.option("--seed", default=0, show_default=True, help="For templates, and task files with choices.")
 @click.option("--dry-run", is_flag=True, help="List the folders and write nothing.")
 @format_option

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.harness_options import executor_options
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import count, format_option, paint, print_json
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("generate")
-@click.option("-o", "--out", type=click.Path(file_okay=False, path_type=Path), default="tasks", show_default=True)
+@click.option("-o", "--out", type=Destination(file_okay=False, path_type=Path), default="tasks", show_default=True)
 @click.option("-n", "--count", "wanted", type=click.IntRange(1), help="How many tasks to keep.  [default: 20]")
 @click.option(
     "--app",

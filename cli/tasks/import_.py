@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.output import count, format_option, paint, print_json, warn
 from agentlint.cli.tasks._shared import paths_argument, require_factory
 from agentlint.plugin.errors import AgentlintError
@@ -9,7 +10,7 @@ from agentlint.plugin.errors import AgentlintError
 
 @click.command("import")
 @paths_argument
-@click.option("-o", "--out", type=click.Path(file_okay=False, path_type=Path), default="tasks", show_default=True)
+@click.option("-o", "--out", type=Destination(file_okay=False, path_type=Path), default="tasks", show_default=True)
 @click.option("--hub", "hubs", multiple=True, metavar="APP=PORT", help="Where your copy of a Hub app listens.")
 @click.option("--dry-run", is_flag=True, help="Check the bundles and keep nothing.")
 @format_option

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.output import count, format_option, paint, print_json, warn
 from agentlint.cli.session import repository_for
 from agentlint.plugin.errors import AgentlintError
@@ -24,7 +25,7 @@ AT_LEAST_ONE = click.IntRange(1)
 @click.option("--test", required=True, metavar="COMMAND", help="Runs the tests. {tests} is the commit's test files.")
 @click.option("--setup", default="", metavar="COMMAND", help="Installs what they need: once, with the network.")
 @click.option("-n", "--count", type=AT_LEAST_ONE, default=50, help="Stop at this many tasks. A trial needs 28 or more.")
-@click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="[default: .agentlint/tasks]")
+@click.option("-o", "--output", type=Destination(file_okay=False, path_type=Path), help="[default: .agentlint/tasks]")
 @click.option("--max-commits", "most_commits", type=AT_LEAST_ONE, default=1000, help="How far back to look.")
 @click.option("--max-lines", "most_lines", type=AT_LEAST_ONE, default=300, help="The largest change, tests aside.")
 @click.option("--repeats", type=AT_LEAST_ONE, default=3, help="Runs before and after, to find flaky tests.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import count, format_option, paint, print_json
 from agentlint.cli.tasks._shared import require_factory
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 @click.command("new-app")
 @click.argument("description", required=False, type=click.Path(path_type=Path))
 @click.option("--about", metavar="TEXT", help="What the app is for, in place of DESCRIPTION. It needs --model.")
-@click.option("-o", "--out", type=click.Path(path_type=Path), help="[default: apps/NAME]")
+@click.option("-o", "--out", type=Destination(path_type=Path), help="[default: apps/NAME]")
 @click.option("--rounds", type=click.IntRange(1), default=5, show_default=True, help="Tries for the model.")
 @model_options(help="Writes the description.")
 @click.option("--dry-run", is_flag=True, help="Check the app and write nothing.")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.model_options import model_options
 from agentlint.cli.output import count, format_option, paint, print_json, warn
 
@@ -18,7 +19,7 @@ TRIES_PER_TASK, TRIES_WITH_A_MODEL = 10, 4
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=Destination(file_okay=False, path_type=Path),
     default="research-tasks",
     show_default=True,
     help="The folder for the tasks.",

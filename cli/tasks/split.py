@@ -2,13 +2,14 @@ from pathlib import Path
 
 import click
 
+from agentlint.cli.destinations import Destination
 from agentlint.cli.output import count, format_option, paint, print_json
 from agentlint.cli.tasks._shared import paths_argument, require_factory
 
 
 @click.command("split")
 @paths_argument
-@click.option("-o", "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new folder.")
+@click.option("-o", "--out", required=True, type=Destination(file_okay=False, path_type=Path), help="A new folder.")
 @click.option("--test", "share", type=click.FloatRange(0, 1, True, True), default=0.2, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--dry-run", is_flag=True, help="Print the sizes and write nothing.")

@@ -17,7 +17,8 @@ from agentlint.plugin.model import (
     Tool,
     ToolCall,
 )
-from agentlint.runs.redact import redact
+from agentlint.plugin.run import Action, Run, Step
+from agentlint.runs.redact import redact, redact_run
 
 UNAVAILABLE, REJECTED, OVER_BUDGET = "unavailable", "rejected", "over budget"
 
@@ -93,6 +94,16 @@ class Asker:
             if self._purse:
                 self._purse.take(spent - held, is_owed=True)
         return reply
+
+
+def without_secrets(kept: Mapping[str, Any]) -> dict[str, Any]:
+    """A turn's kept replies, less those in which the redactor finds something. They are asked for again."""
+
+    def is_clean(text: str, calls: Sequence[Sequence[Any]]) -> bool:
+        steps = (Step("agent", text), *(Step("agent", action=Action(name, given)) for _, name, given, *_ in calls))
+        return tuple(redact_run(Run("", "", steps)).steps) == steps
+
+    return {key: reply for key, reply in kept.items() if is_clean(*reply[1:])}
 
 
 def tokens_of(messages: Sequence[Message], tools: Sequence[Tool] = ()) -> int:

@@ -15,7 +15,7 @@ from agentlint.plugin.run import Run
 from agentlint.runs.importing import NotALog, read_runs
 from agentlint.runs.locate import logs_under
 from agentlint.runs.logfile import MALFORMED, UnreadableLog
-from agentlint.runs.refusals import Identity, Refusals
+from agentlint.runs.refusals import Identity, Refusals, refusal_test
 from agentlint.runs.transcript import Importer
 
 # Called once for each pass over the input. It counts what it cannot read.
@@ -79,20 +79,11 @@ def with_shared_refusals(source: Source, stored: Refusals | None = None) -> Sour
     """
 
     @cache
-    def stated() -> Refusals:
-        refusals = Refusals()
-        for run in source(Counter()):
-            if run.consent == "withheld":
-                refusals.add(Identity.of(run))
-        return refusals
-
-    def is_refused(run: Run) -> bool:
-        if stated() and stated().cover(Identity.of(run)):
-            return True
-        return bool(stored and stored.cover(Identity.as_stored(run)))
+    def test() -> Callable[[Run], bool]:
+        return refusal_test(source(Counter()), stored)
 
     def read(left_out: Counter[str]) -> Iterator[Run]:
-        stated()
+        is_refused = test()
         return (replace(run, consent="withheld") if is_refused(run) else run for run in source(left_out))
 
     return read

@@ -16,6 +16,7 @@ import jinja2
 from markupsafe import Markup
 
 from agentlint.plugin.run import Action, Run, Step
+from agentlint.runs.private_file import private_file
 from agentlint.runs.signs import ANSI
 
 Tone = Literal["", "good", "bad", "warning"]
@@ -116,10 +117,8 @@ def render_page(title: str, blocks: Iterable[Block]) -> str:
 
 def write_page(path: Path, title: str, blocks: Iterable[Block]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    page = render_page(title, blocks)
-    if ".agentlint" in path.parts:  # a cloned repository may have put a link there
-        path.unlink(missing_ok=True)
-    path.write_text(page, "utf-8", newline="\n")
+    with private_file(path) as file:
+        file.write(render_page(title, blocks).encode())
 
 
 def showable(text: str) -> str:

@@ -1,7 +1,9 @@
 """Conversations to imitate: stored runs, tasks' own solutions, and QUEST's two mid-training exercises."""
 
+import io
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -25,8 +27,13 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall
 from agentlint.plugin.models.scripted import Scripted
 from agentlint.plugin.models.text_commands import as_text
+from agentlint.plugin.run import Run
 from agentlint.plugin.trainers.chat import Chat
 from agentlint.plugin.trainers.rows import Kind, Row
+from agentlint.runs.importers import openai_chat
+from agentlint.runs.importing import read_runs
+from agentlint.runs.logfile import Extract, UnreadableLog
+from agentlint.runs.refusals import refusal_test
 
 TRUSTED_JUDGES = ("label", "verifier")
 LAST_WORDS = "Done."
@@ -44,22 +51,42 @@ class Conversation:
         return next((message.text for message in self.messages if message.role == "user"), "")
 
 
-def stored(root: Path, *, only_successes: bool) -> Iterator[Conversation]:
+def stored(
+    root: Path, *, only_successes: bool, on_refused: Callable[[], object] = lambda: None
+) -> Iterator[Conversation]:
     """A success counts if a verifier or a person's label says so: a log's own signs are too weak to train on."""
     with run_store(Repository(root), "read") as store:
         for summary in store.summaries():
             is_success = summary.outcome.status == "success" and store.judge_of(summary.id) in TRUSTED_JUDGES
-            if is_success or not only_successes:
-                run = store.load(summary.id)
-                steps = [step for step in run.steps if not step.thread]
-                yield Conversation(messages_of(steps), [BASH_TOOL] if is_fenced(run) else tools_of(run))
+            if summary.set_aside or (only_successes and not is_success):
+                continue
+            if summary.refuses_training:
+                on_refused()
+                continue
+            run = store.load(summary.id)
+            steps = [step for step in run.steps if not step.thread]
+            yield Conversation(messages_of(steps), [BASH_TOOL] if is_fenced(run) else tools_of(run))
 
 
-def from_file(path: Path) -> Iterator[Conversation]:
-    """JSON Lines of `{"messages": [{"role", "content"}, ...]}`."""
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+def refusals_in(root: Path, files: Sequence[Path]) -> Callable[[Run], bool]:
+    """Tells whether a conversation is refused by any of the chat files, or by what the run store has seen."""
+    with run_store(Repository(root), "read") as store:
+        known = store.refusals()
+    lines = ((file, line) for file in files for line in file.read_bytes().splitlines())
+    return refusal_test((run for file, line in lines for run in _as_runs(file, line)), known)
+
+
+def from_file(
+    path: Path, is_refused: Callable[[Run], bool] | None = None, on_refused: Callable[[], object] = lambda: None
+) -> Iterator[Conversation]:
+    """JSON Lines of `{"messages": [{"role", "content"}, ...]}`, less the conversations that refuse training."""
+    lines = path.read_bytes().splitlines()
+    is_refused = is_refused or refusal_test(run for line in lines for run in _as_runs(path, line))
+    for number, line in enumerate(lines, 1):
         try:
-            if line.strip():
+            if any(map(is_refused, _as_runs(path, line))):
+                on_refused()
+            elif line.strip():
                 yield Conversation([_plain_message(message) for message in load_json(line.decode())["messages"]])
         except UnicodeError as error:
             raise AgentlintError(f"{path}: line {number}: is not UTF-8 text; save it as UTF-8") from error
@@ -143,6 +170,14 @@ def _sessions(
             yield opening, rest
             opening, rest = condensed, []
     yield opening, rest
+
+
+def _as_runs(path: Path, line: bytes) -> list[Run]:
+    """A line of a chat file, as importing would read it. Whoever parses the line reports what is wrong with it."""
+    try:
+        return list(read_runs(Extract(path, "", lambda: io.BytesIO(line)), {"openai-chat": openai_chat}, Counter()))
+    except UnreadableLog:
+        return []
 
 
 def _entry(claim: Claim) -> dict[str, Any]:

@@ -49,6 +49,7 @@ class Setting:
     ray_address: str | None = None
     disabled_plugins: tuple[str, ...] = ()
     on_run: Callable[[Run], object] | None = None  # gets each training rollout's run
+    on_refused: Callable[[str, int], object] | None = None  # told how many conversations of a source refuse training
 
 
 def trainer_of(stage: Stage, plugins: Plugins) -> Trainer:
@@ -191,11 +192,26 @@ class Training:
         return lambda index: [shuffled(rows, index, f"{self.recipe.seed}/{source}")]
 
     def _conversations(self, source: str) -> Iterator[Conversation]:
-        if source not in DATA_SOURCES:
-            yield from demonstrations.from_file(Path(source))
-            return
+        refused = 0
+
+        def on_refused() -> None:
+            nonlocal refused
+            refused += 1
+
+        if source in DATA_SOURCES:
+            yield from self._stored(source, on_refused)
+        else:
+            files = [Path(name) for stage in self.recipe.stages for name in stage.data if name not in DATA_SOURCES]
+            is_refused = demonstrations.refusals_in(self._setting.root, files)
+            yield from demonstrations.from_file(Path(source), is_refused, on_refused)
+        if refused and self._setting.on_refused:
+            self._setting.on_refused(source, refused)
+
+    def _stored(self, source: str, on_refused: Callable[[], None]) -> Iterator[Conversation]:
         threshold = self.recipe.rollouts.condense_at or max(self.recipe.rollouts.context // 4, LEAST_THRESHOLD)
-        for conversation in demonstrations.stored(self._setting.root, only_successes=source == "runs"):
+        for conversation in demonstrations.stored(
+            self._setting.root, only_successes=source == "runs", on_refused=on_refused
+        ):
             if self.split.is_held_out(conversation.task):
                 continue
             if source == "runs":

@@ -48,6 +48,30 @@ def test_only_verified_and_labelled_successes_on_training_tasks_are_imitated(rec
     assert {each[Kind.OBSERVATION] for each in found} == {"ok"}
 
 
+def test_a_stored_run_that_refuses_training_is_not_imitated(recipe, project):
+    keep_run(project.root, logged("allowed"))
+    keep_run(project.root, replace(logged("refusing"), consent="withheld"))
+    assert {each[Kind.ACTION] for each in examples(recipe, project.root, "runs")} == {"```bash\ncat allowed0\n```Done."}
+
+
+def test_a_refusal_holds_across_chat_files_and_from_the_store(recipe, project):
+    def line(answer, **fields):
+        turns = [{"role": "user", "content": f"Say {answer}"}, {"role": "assistant", "content": answer}]
+        return json.dumps({"messages": turns, **fields}) + "\n"
+
+    project.run("runs", "import", project.write("imported.jsonl", line("stored", opt_out=True)))
+    other = project.write("other.jsonl", line("copied", do_not_train=True) + line("fine"))
+    lines = [line("allowed"), line("copied"), line("stored"), line("earlier", conversation_id=7)]
+    file = project.write("chats.jsonl", "".join([*lines, line("later", conversation_id=7, consent=False)]))
+    told = {}
+    stage = {"trainer": "sft", "data": [str(file), str(other)], "batch": 6}
+    with Training(recipe(stage), Setting(project.root, on_refused=told.__setitem__)) as training:
+        rows = [row for example in training.rollout_function(0)(0) for row in example.rows]
+    replies = ([token for token, by in zip(row.tokens, row.kinds, strict=True) if by == Kind.ACTION] for row in rows)
+    assert set(map(training.policy.chat.read, replies)) == {"allowed", "fine"}
+    assert told == {str(file): 4, str(other): 1}
+
+
 def test_an_agent_that_wrote_fenced_commands_has_observations_too(recipe, project):
     run = logged("fenced")
     keep_run(project.root, replace(run, agent="mini-swe-agent", steps=(Step("system", "```bash\nls\n```"), *run.steps)))
