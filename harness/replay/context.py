@@ -9,7 +9,7 @@ from agentlint.plugin.model import Message, Tool, ToolCall
 from agentlint.plugin.models.conversation import NO_RESULT
 from agentlint.plugin.run import Run, Step
 from agentlint.runs.importers.mini_swe_agent import FENCE
-from agentlint.runs.user_turns import INJECTED
+from agentlint.runs.user_turns import NOTICE
 
 HEADING = "This project's guidance:\n\n"
 # The group is the guidance, as Codex (now and formerly), Claude Code and our own loop put it into a conversation.
@@ -107,7 +107,7 @@ def _prompt_length(steps: Sequence[Step]) -> int:
     """How many of the first steps are the system prompt."""
     for index, step in enumerate(steps):
         is_the_task = index + 1 == len(steps) or steps[index + 1].role == "agent"
-        is_a_notice = (index or is_the_task) and INJECTED.match(step.text)
+        is_a_notice = (index or is_the_task) and NOTICE.match(step.text)
         if step.role != "system" or is_a_notice or step.text.startswith(("# AGENTS.md instr", "<system-reminder>")):
             return index
     return len(steps)

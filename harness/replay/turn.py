@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.shell import parse
-from agentlint.runs.user_turns import INJECTED
+from agentlint.runs.user_turns import NOTICE
 
 Unit = Literal["turn", "reply"]
 FINISHING_TOOLS = frozenset({"attempt_completion", "final_answer", "finish", "submit", "task_complete"})
@@ -70,7 +70,7 @@ def places_of(steps: Sequence[Step], unit: Unit = "turn") -> list[Place]:
     for index, step in enumerate(steps):
         if step.role != "agent":
             # A notice from the harness in the middle of the work starts no new turn.
-            is_a_prompt = not places or (ends_the_turn(steps[places[-1].end - 1]) and INJECTED.match(step.text))
+            is_a_prompt = not places or (ends_the_turn(steps[places[-1].end - 1]) and NOTICE.match(step.text))
             is_due = is_due or step.role == "user" or bool(is_a_prompt)
         elif is_due or (unit == "reply" and index and (step.text or step.action)):
             places.append(Place(index, index + 1))
