@@ -12,14 +12,19 @@ DISTRIBUTION = "agentlint-harness"
 
 def require_extra(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
-        command = f"{_pip()} install {shlex.quote(_requirement(extra))}"
+        command = f"{_pip()} install {_quoted(_requirement(extra))}"
         raise SetupError(f"{DISTRIBUTION} needs its '{extra}' extra for {', '.join(missing)}: {command}")
+
+
+def _quoted(word: str) -> str:
+    """Windows' cmd takes single quotes as part of the word."""
+    return f'"{word}"' if sys.platform == "win32" else shlex.quote(word)
 
 
 def _pip() -> str:
     """pipx gives agentlint an environment of its own, which the `pip` on the PATH does not reach."""
     prefix = Path(sys.prefix)
-    return f"pipx runpip {shlex.quote(prefix.name)}" if (prefix / "pipx_metadata.json").exists() else "pip"
+    return f"pipx runpip {_quoted(prefix.name)}" if (prefix / "pipx_metadata.json").exists() else "pip"
 
 
 def _requirement(extra: str) -> str:

@@ -11,7 +11,7 @@ from agentlint.lint.report import check_files
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
-from tests.platforms import SCRIPTS, home_environment
+from tests.platforms import CAN_LINK, NO_LINKS, SCRIPTS, home_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -71,6 +71,12 @@ class Project:
     def commit(self, message="change"):
         self.git("add", "-A")
         self.git("commit", "-qm", message)
+
+
+@pytest.fixture(autouse=True)
+def skip_at_a_link_that_cannot_be_made(monkeypatch):
+    if not CAN_LINK:
+        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip(NO_LINKS))
 
 
 @pytest.fixture

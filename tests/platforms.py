@@ -29,9 +29,10 @@ def _ignores_case():
 
 
 CAN_LINK = _can_link()
+NO_LINKS = "this account cannot make symbolic links"
 IGNORES_CASE = _ignores_case()
 
-needs_symlinks = pytest.mark.skipif(not CAN_LINK, reason="this account cannot make symbolic links")
+needs_symlinks = pytest.mark.skipif(not CAN_LINK, reason=NO_LINKS)
 needs_case_sensitive_disk = pytest.mark.skipif(IGNORES_CASE, reason="this disk ignores case")
 
 

@@ -1,4 +1,3 @@
-import os
 from importlib.resources import files
 
 import click
@@ -6,6 +5,7 @@ import click
 from agentlint.cli.output import dry_run_option, paint, print_diff
 from agentlint.cli.session import repository_for
 from agentlint.lint.judge.outside import SKILL_NAME
+from agentlint.lint.locations import name_in
 from agentlint.lint.writer import Change, editing
 from agentlint.plugin.errors import AgentlintError
 
@@ -22,7 +22,7 @@ def command(folder: str | None, dry_run: bool) -> None:
     repository = repository_for()
     uses_claude = any((repository.root / name).exists() for name in ("CLAUDE.md", ".claude"))
     default = ".claude/skills" if uses_claude else ".agents/skills"
-    path = f"{os.path.relpath(folder, repository.root) if folder else default}/{SKILL_NAME}/SKILL.md"
+    path = f"{name_in(repository, folder) if folder else default}/{SKILL_NAME}/SKILL.md"
     text = files("agentlint.lint.judge").joinpath("skill.md").read_text("utf-8")
     with editing(repository, dry_run=dry_run) as writer:
         present = writer.read(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import PROGRAM
+from tests.platforms import not_on_windows
 
 DEMO = Path(__file__).parents[2] / "examples" / "demo"
 LEAN = "# Shop\n\nPort 81 is taken.\n\n## Safety\n\n- Never force-push.\n"
@@ -35,13 +36,11 @@ def test_nothing_to_do_leaves_no_trace(project):
 
 @pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n").rstrip()])
 def test_archive_then_restore(project, save):
-    project.write("AGENTS.md", save(BLOATED)).chmod(0o640)
-    (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    project.write("AGENTS.md", save(BLOATED))
     assert "-- Write clean code." in project.run("archive", "--dry-run").stdout
     assert not (project.root / ".agentlint").exists()
-    project.run("archive", "CLAUDE.md")
+    project.run("archive", "AGENTS.md")
     assert project.read("AGENTS.md") == save(LEAN)
-    assert (project.root / "CLAUDE.md").is_symlink() and (project.root / "AGENTS.md").stat().st_mode & 0o777 == 0o640
     assert [(e["rule"], e["line"], e["section"]) for e in listed(project)] == [
         ("generic-advice", 5, "Style"),
         ("ritual", 9, "Thinking"),
@@ -51,6 +50,18 @@ def test_archive_then_restore(project, save):
     project.run("restore", "--all")
     assert project.read("AGENTS.md") == save(BLOATED)
     assert listed(project) == []
+
+
+def test_archiving_through_a_link_keeps_the_link_and_the_mode(project):
+    file = project.write("AGENTS.md", BLOATED)
+    file.chmod(0o640)
+    mode = file.stat().st_mode
+    (project.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    project.run("archive", "CLAUDE.md")
+    assert project.read("AGENTS.md") == LEAN and len(listed(project)) == 2
+    assert (project.root / "CLAUDE.md").is_symlink() and file.stat().st_mode == mode
+    project.run("restore", "--all")
+    assert project.read("AGENTS.md") == BLOATED
 
 
 def test_a_restored_passage_stays_until_asked_for(bloated):
@@ -158,6 +169,7 @@ def test_a_crash_at_any_moment_loses_and_doubles_nothing(bloated, command):
     assert 3 < moment < 99
 
 
+@not_on_windows("limit on the size of files")
 @pytest.mark.parametrize("limit", [0, 300, 2_000])
 def test_a_full_disk_loses_nothing(project, limit):
     text = BLOATED + "\n```\n" + "x" * 3_000 + "\n```\n"

@@ -1,11 +1,12 @@
 import json
 import os
-import pty
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from tests.platforms import not_on_windows
 
 CHECKOUT = Path(__file__).parents[2]
 BLOAT = "Port 81 is taken.\n\nWrite clean code.\n"
@@ -41,9 +42,10 @@ def test_output_that_cannot_take_unicode(project):
     assert "generic-advice" in project.run(status=1).stdout
 
 
+@not_on_windows("POSIX terminals")
 def test_a_terminal_gets_colour_but_not_the_files_escapes(project):
     project.write("CLAUDE.md", "YOU MUST NEVER EVER \x1b]0;title\x07 stop.\n")
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     subprocess.run(["agentlint"], cwd=project.root, env=project.environment, stdout=theirs)
     output = os.read(ours, 65536)
     assert b"\x1b[33m" in output
@@ -99,12 +101,20 @@ def test_bad_files_are_named_and_the_rest_are_handled(project):
     project.write("a/AGENTS.md", "caf\xe9\n".encode("latin-1"))
     project.write("b/AGENTS.md", "text".encode("utf-16-le"))
     project.write("c/AGENTS.md", "x" * 5_000_000)
-    (project.root / "a/CLAUDE.md").symlink_to("gone.md")
-    (project.root / "b/CLAUDE.md").symlink_to("CLAUDE.md")
     messages = {finding["path"]: finding["message"] for finding in checked(project)["findings"]}
-    causes = {"a/AGENTS.md": "not UTF-8", "b/AGENTS.md": "binary", "c/AGENTS.md": "4 MiB", "a/CLAUDE.md": "broken link"}
-    assert all(cause in messages[path] for path, cause in (causes | {"b/CLAUDE.md": "symbolic links"}).items())
-    assert project.run("archive").stderr.count("skipped") == 5
+    causes = {"a/AGENTS.md": "not UTF-8", "b/AGENTS.md": "binary", "c/AGENTS.md": "4 MiB"}
+    assert all(cause in messages[path] for path, cause in causes.items())
+    assert project.run("archive").stderr.count("skipped") == 3
+    assert project.read("AGENTS.md") == "Port 81 is taken.\n"
+
+
+def test_links_that_lead_nowhere_are_named_and_the_rest_are_handled(project):
+    project.write("AGENTS.md", BLOAT)
+    (project.root / "CLAUDE.md").symlink_to("gone.md")
+    (project.root / "GEMINI.md").symlink_to("GEMINI.md")
+    messages = {finding["path"]: finding["message"] for finding in checked(project)["findings"]}
+    assert "broken link to gone.md" in messages["CLAUDE.md"] and "broken link to GEMINI.md" in messages["GEMINI.md"]
+    assert project.run("archive").stderr.count("skipped") == 2
     assert project.read("AGENTS.md") == "Port 81 is taken.\n"
 
 

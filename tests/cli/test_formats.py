@@ -8,9 +8,11 @@ import pytest
 import yaml
 
 from agentlint.lint import settings
+from tests.platforms import IS_WINDOWS, not_on_windows
 
 ROOT = Path(__file__).parents[2]
-ODD_PATH = "a,b: 100% 한글/AGENTS.md"
+COLON, ESCAPED_COLON = ("", "") if IS_WINDOWS else (":", "%3A")
+ODD_PATH = f"a,b{COLON} 100% 한글/AGENTS.md"
 TOKEN = "ghp_" + "q7Zk2Lw9Xb4Nc8Rt1Vy6Hs3Jd5Fg0Pm7Ka2E"
 
 
@@ -25,11 +27,15 @@ def test_sarif_places_each_finding(faulty):
     rules = [rule["id"] for rule in run["tool"]["driver"]["rules"]]
     assert [rules[result["ruleIndex"]] for result in run["results"]] == ["generic-advice", "broken-link"]
     assert run["results"][1]["locations"][0]["physicalLocation"] == {
-        "artifactLocation": {"uri": "a%2Cb%3A%20100%25%20%ED%95%9C%EA%B8%80/AGENTS.md", "uriBaseId": "%SRCROOT%"},
+        "artifactLocation": {
+            "uri": f"a%2Cb{ESCAPED_COLON}%20100%25%20%ED%95%9C%EA%B8%80/AGENTS.md",
+            "uriBaseId": "%SRCROOT%",
+        },
         "region": {"startLine": 4, "endLine": 4},
     }
 
 
+@not_on_windows("line breaks in file names")
 def test_a_file_name_cannot_forge_an_annotation(faulty):
     faulty.write("x\n::error::forged/AGENTS.md", "See the [guide](gone.md).\n")
     lines = faulty.run("check", "--format", "github", status=1).stdout.splitlines()
@@ -39,6 +45,7 @@ def test_a_file_name_cannot_forge_an_annotation(faulty):
     assert "a%2520b.md" in commands[1]
 
 
+@pytest.mark.beyond_base
 def test_the_page_marks_passages_and_keeps_text_as_text(project, tmp_path):
     hostile = "<script>document.title = 'ran'</script></span><img src=x>"
     project.write("AGENTS.md", f"# 장부\n\n- Follow best practices.\n- Escape `{hostile}`.\n- Token: {TOKEN}\n")
@@ -52,8 +59,9 @@ def test_the_page_marks_passages_and_keeps_text_as_text(project, tmp_path):
     assert "<script" not in shown and "<img" not in shown and TOKEN not in shown
 
 
+@not_on_windows("bash")
 def test_the_actions_script_annotates_and_writes_sarif(faulty, tmp_path):
-    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    script = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))["runs"]["steps"][-1]["run"]
     (tmp_path / "agentlint").symlink_to(Path(sys.executable).parents[1])
     faulty.write("other/AGENTS.md", "See the [guide](gone.md).\n")
     inputs = {"RUNNER_TEMP": str(tmp_path), "PATHS": f"{os.path.dirname(ODD_PATH)}\n", "SARIF_FILE": "out.sarif"}
@@ -62,6 +70,7 @@ def test_the_actions_script_annotates_and_writes_sarif(faulty, tmp_path):
     assert printed.count("::warning ") == len(json.loads(faulty.read("out.sarif"))["runs"][0]["results"]) == 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs bash 4.4, which macOS and Windows lack")
 def test_bash_completes_commands_and_rules(project):
     script = """
         eval "$(_AGENTLINT_COMPLETE=bash_source agentlint)"
@@ -85,7 +94,7 @@ def test_bash_completes_commands_and_rules(project):
 def test_the_schema_agrees_with_the_reader(project, table, is_valid):
     import tomli_w
 
-    schema = json.loads((ROOT / "docs/settings.schema.json").read_text())
+    schema = json.loads((ROOT / "docs/settings.schema.json").read_text("utf-8"))
     assert jsonschema.Draft7Validator(schema).is_valid(table) == is_valid
     project.write("agentlint.toml", tomli_w.dumps(table))
     project.run("check", status=0 if is_valid else 2)
@@ -93,5 +102,5 @@ def test_the_schema_agrees_with_the_reader(project, table, is_valid):
 
 def test_the_published_schema_is_current(project):
     schema = json.loads(project.run("schema").stdout)
-    assert schema == json.loads((ROOT / "docs/settings.schema.json").read_text())
+    assert schema == json.loads((ROOT / "docs/settings.schema.json").read_text("utf-8"))
     assert {name.replace("_", "-") for name in schema["properties"]} == set(settings.NAMES)
