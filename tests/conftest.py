@@ -75,8 +75,12 @@ class Project:
 
 @pytest.fixture(autouse=True)
 def skip_at_a_link_that_cannot_be_made(monkeypatch):
+    def skip(target, link, *_, **__):
+        if not os.fspath(link).endswith("current"):  # pytest's own, to its latest folder
+            pytest.skip(NO_LINKS)
+
     if not CAN_LINK:
-        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip(NO_LINKS))
+        monkeypatch.setattr(os, "symlink", skip)
 
 
 @pytest.fixture
