@@ -28,9 +28,9 @@ def checked_files(project, *paths, **options):
 def test_pipes_carry_utf8_whatever_the_code_page(project):
     if not IS_WINDOWS:
         project.environment["PYTHONIOENCODING"] = "cp1252"
-    project.write("AGENTS.md", f"{MANY_SCRIPTS}\n\n깨끗한 코드를 작성하세요.\n")
+    project.write("AGENTS.md", f"{MANY_SCRIPTS}\n")
     assert json.loads(project.run("passages", "--format", "json").stdout)["passages"][0]["text"] == MANY_SCRIPTS
-    assert "깨끗한 코드를" in project.run("check", status=None).stdout
+    assert MANY_SCRIPTS in project.run("archive", "AGENTS.md", "--lines", "1", "--dry-run").stdout
     assert "없음.md: no such file" in project.run("check", "없음.md", status=2).stderr
 
 
