@@ -30,7 +30,9 @@ runs:
       # -I keeps the checked-out repository's modules from being imported.
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/agentlint"
-        "$RUNNER_TEMP/agentlint/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        scripts=$RUNNER_TEMP/agentlint/bin
+        if [[ $RUNNER_OS == Windows ]]; then scripts=$RUNNER_TEMP/agentlint/Scripts; fi
+        "$scripts/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
     - name: Check
       shell: bash
       env:
@@ -38,11 +40,13 @@ runs:
         SINCE: ${{ inputs.since }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
+        scripts=$RUNNER_TEMP/agentlint/bin
+        if [[ $RUNNER_OS == Windows ]]; then scripts=$RUNNER_TEMP/agentlint/Scripts; fi
         arguments=(${SINCE:+"--since=$SINCE"} --)
         while IFS= read -r path; do
           if [[ -n $path ]]; then arguments+=("$path"); fi
         done <<<"$PATHS"
         if [[ -n $SARIF_FILE ]]; then
-          "$RUNNER_TEMP/agentlint/bin/agentlint" check --format sarif "${arguments[@]}" >"$SARIF_FILE" || true
+          "$scripts/agentlint" check --format sarif "${arguments[@]}" >"$SARIF_FILE" || true
         fi
-        "$RUNNER_TEMP/agentlint/bin/agentlint" check --format github "${arguments[@]}"
+        "$scripts/agentlint" check --format github "${arguments[@]}"

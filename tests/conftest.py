@@ -20,9 +20,7 @@ PROGRAM = str(SCRIPTS / "agentlint")
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "beyond_base: needs an extra or an outside agent, so tests/base.txt leaves it out"
-    )
+    config.addinivalue_line("markers", "beyond_base: needs an extra, a browser, an outside agent or the network")
 
 
 class Project:
@@ -90,6 +88,15 @@ def project(tmp_path):
     made.home.mkdir()
     made.git("init", "-q", "-b", "main")
     return made
+
+
+@pytest.fixture
+def at_home(project, monkeypatch):
+    """Give this process the project's scratch home too."""
+    for name in [name for name in os.environ if name.startswith("XDG_")]:
+        monkeypatch.delenv(name)
+    for name, value in home_environment(project.home).items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

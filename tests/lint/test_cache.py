@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from platformdirs import user_cache_path
 
 from agentlint.lint import cache, checking
 from agentlint.lint.repository import Repository
@@ -49,10 +50,9 @@ CHANGES = {
 
 
 @pytest.fixture(params=["git first", "guessing the untracked files"])
-def large(project, monkeypatch, request):
+def large(project, at_home, monkeypatch, request):
     if request.param != "git first":
         monkeypatch.setattr(checking, "MANY_PATHS", 0)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(project.home / ".cache"))
     project.write("AGENTS.md", ROOT)
     project.write("api/AGENTS.md", SHARED)
     project.write("docs/more.md", "More.\n")
@@ -169,7 +169,9 @@ def test_rules_ask_about_paths_only_through_noted_questions():
     folder = Path(cache.__file__).parent
     files = [*folder.glob("rules/*.py"), *folder.glob("judge/*.py"), folder / "history.py", folder / "manifests.py"]
     uses = [
-        (f.name, use) for f in files for use in re.findall(r"repository\.(files|folders|index|listed)\b", f.read_text())
+        (f.name, use)
+        for f in files
+        for use in re.findall(r"repository\.(files|folders|index|listed)\b", f.read_text("utf-8"))
     ]
     assert uses == [("not_loaded.py", "listed")]  # in a rule for the whole repository, which is never cached
 
@@ -177,7 +179,7 @@ def test_rules_ask_about_paths_only_through_noted_questions():
 def test_another_version_or_a_damaged_cache_is_not_used(large, checked, monkeypatch):
     expected = check(large)
     everything = len(checked)
-    (file,) = (large.home / ".cache/agentlint/check").iterdir()
+    (file,) = (user_cache_path("agentlint") / "check").iterdir()
     file.write_bytes(file.read_bytes().replace(b"does not exist", b"does yet exist"))
     assert check(large) == expected
     monkeypatch.setattr(cache.sys, "version", "another")
@@ -203,4 +205,4 @@ def test_workers_find_what_one_process_does(large, monkeypatch):
     first, again = (json.loads(large.run("check", "--format", "json", status=1).stdout) for _ in range(2))
     assert first == again == plainly(large, monkeypatch)[0]
     assert large.git("status", "--porcelain", "--ignored").count("\n") == 8
-    assert os.listdir(large.home / ".cache/agentlint/check")
+    assert os.listdir(user_cache_path("agentlint") / "check")

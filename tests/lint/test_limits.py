@@ -17,6 +17,7 @@ from agentlint.lint.lines import MAX_LINES
 from agentlint.lint.repository import Repository
 from agentlint.lint.writer import Change, editing
 from agentlint.plugin import diffing
+from tests.platforms import IS_WINDOWS, not_on_windows
 
 LINES = st.lists(st.integers(0, 12).map("{}\n".format), max_size=25)
 BOMB = "l0: &l0 [a]\n" + "".join(f"l{n}: &l{n} [{f'*l{n - 1}, ' * 9}]\n" for n in range(1, 30))
@@ -116,7 +117,7 @@ def test_a_long_file_is_diffed_and_restored_after_an_edit(project):
     made = cut(file := guidance(text), range(2, len(file.passages), 3))
     project.write("AGENTS.md", text)
     diff = Change("AGENTS.md", text, made.after.text).diff()
-    subprocess.run(["git", "apply"], cwd=project.root, input=diff, text=True, check=True)
+    subprocess.run(["git", "apply"], cwd=project.root, input=diff.encode(), check=True)
     assert project.read("AGENTS.md") == made.after.text and "\n+-" not in diff
     record = record_of(made, {}, ".", 1)
     edited = guidance(made.after.text.replace("Fact 500\n", "Edited\n"))
@@ -142,11 +143,13 @@ def test_a_lock_that_is_a_link_is_refused(project):
 )
 def test_names_and_text_cannot_drive_the_terminal(project, command):
     trick = "\x1b[2J\x9b2J\u202e"
-    project.write(f"a{trick}/AGENTS.md", f"# A{trick}\n\nPort {trick} is open.\n")
+    folder = trick.replace("\x1b", "") if IS_WINDOWS else trick  # which takes no escape in a name
+    project.write(f"a{folder}/AGENTS.md", f"# A{trick}\n\nPort {trick} is open.\n")
     output = project.run(*command.split(), status=None).stdout
     assert "2J" in output and {"\x1b", "\x9b", "\u202e"}.isdisjoint(output)
 
 
+@not_on_windows("line breaks in file names")
 def test_a_line_break_in_a_name_starts_no_line_of_the_report(project):
     project.write("a\n::error::forged/AGENTS.md", "Write clean code.\n")
     assert project.run("check", status=1).stdout.startswith("a\\n::error::forged/AGENTS.md:1:")

@@ -24,6 +24,7 @@ except AgentlintError as error:
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="`check` forks workers only on Linux")
 @pytest.mark.parametrize(
     ("victim", "said"),
     [("parent", ""), ("os.getpid()", "a process that was checking files was killed, perhaps for want of memory\n")],

@@ -26,6 +26,7 @@ def install_by_hand(project, source):
     project.environment["PYTHONPATH"] = str(site)
 
 
+@pytest.mark.beyond_base
 def test_the_example_plugin_installs_and_runs(project, tmp_path):
     source = shutil.copytree(EXAMPLE, tmp_path / "plugin")
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", tmp_path / "site", source], check=True)
