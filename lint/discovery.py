@@ -16,7 +16,7 @@ from agentlint.lint.lines import MAX_LINES, count_lines
 from agentlint.lint.manifests import LINE_BASED, STRUCTURED
 from agentlint.lint.parse import parse
 from agentlint.lint.patterns import matches
-from agentlint.lint.repository import Repository, UnreadableFile
+from agentlint.lint.repository import Repository, UnreadableFile, upwards
 from agentlint.lint.settings import Settings
 from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 
@@ -114,6 +114,13 @@ class Guidance:
             path = self.names[name] = place  # a broken link is reported where it stands
         self._kinds.setdefault(path, kind_of(name) or "instructions")
         return path
+
+    def path_for_new(self, name: str) -> str:
+        """Where a file must be created for agents to find it at `name`."""
+        for folder in upwards(name)[1:-1]:
+            if self.repository.link_as_text(folder):
+                return self._followed(folder) + name.removeprefix(folder)
+        return self.repository.real_path(name)
 
     def file(self, path: str) -> GuidanceFile | None:
         """The parsed file, or None if it is unreadable."""

@@ -25,11 +25,16 @@ def found_skills(agent: Agent, guidance: Guidance) -> dict[GuidanceFile, str]:
     """Those that a session in the root can use, each with the path at which the agent finds it."""
     found: dict[GuidanceFile, str] = {}
     for name in guidance.names:
-        if name.startswith((*agent.skills.folders, COMMANDS)) and looks_at(agent.skills, guidance, name):
-            file = guidance.named(name)
-            if file and (is_command(name) or _accepts(agent.skills, file)):
-                found.setdefault(file, name)
+        is_in_place = name.startswith((*agent.skills.folders, COMMANDS))
+        if is_in_place and can_use(agent, guidance, name) and (file := guidance.named(name)):
+            found.setdefault(file, name)
     return found
+
+
+def can_use(agent: Agent, guidance: Guidance, name: str) -> bool:
+    """Whether the agent finds the skill at `name`, and accepts it."""
+    file = guidance.named(name) if looks_at(agent.skills, guidance, name) else None
+    return file is not None and (is_command(name) or _accepts(agent.skills, file))
 
 
 def listed_skills(agent: Agent, guidance: Guidance, found: dict[GuidanceFile, str]) -> list[ListedSkill]:

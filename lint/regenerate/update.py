@@ -11,7 +11,7 @@ from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.obstacles import owned_elsewhere
 from agentlint.lint.parse import learned_rows, parse
-from agentlint.lint.regenerate import rewrite, section
+from agentlint.lint.regenerate import bridges, rewrite, section
 from agentlint.lint.regenerate.checkout import Checkout
 from agentlint.lint.regenerate.conflicts import with_both_sides
 from agentlint.lint.regenerate.homes import ROOT_FILES, Home, Homes
@@ -32,6 +32,7 @@ from agentlint.plugin.run import Run
 from agentlint.runs.transcript import utc
 
 BUDGET = 500
+UNREAD = "no file would bring it to the agents that made the runs"
 
 
 class Options(NamedTuple):
@@ -70,7 +71,7 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     learned = learn(study)
     lessons = under_recorded_topics(learned.lessons, ledger)
     guidance = Guidance(repository, settings, writer.read)
-    homes = Homes(guidance, study)
+    homes = Homes(guidance, study, writer.obstacle)
     result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
     result.decisions += (Decision("", Line.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out)
     said = _prose_by_path(guidance, ledger, lessons)
@@ -81,8 +82,7 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     everything = list(said.values())
     result.contradictions += contradictions(everything, lessons, study)
     result.missed += missed(archived, everything, study, all_needs=options.since_archive)
-    if any(decision.state == "added" for decision in result.decisions):
-        result.notes += (f"{agent} made runs here, but does not load {homes.roots[0]}." for agent in homes.unreached())
+    result.notes += homes.unreached() if lessons else []
     return result
 
 
@@ -102,6 +102,7 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
             ledger.pop(path, None)
         except AgentlintError as error:
             result.errors.append(str(error))
+    _apply_each(writer, bridges.standing(writer, guidance), result)
     write_ledger(writer, ledger)
     archived = list_archived(read_records(writer.repository)[0])
     discard(writer, [item for item in archived if item.entry.rule == RETIRED])  # they have no section to go back to
@@ -153,13 +154,34 @@ class _Rewriter:
                         raise AgentlintError(f"{home.path}: {obstacle}")
                     decisions = self._decide(home, *opened, its_lessons)
                     if options.reword:
-                        decisions = rewrite.reworded(decisions, options.reword, options.budget)
+                        budget = self.homes.budget(home.path, options.budget)
+                        decisions = rewrite.reworded(decisions, options.reword, budget)
                     result.hand_edits += ((home.path, line) for line in _write(writer, *opened, decisions, self.ledger))
                     made += decisions
             except AgentlintError as error:
                 result.errors.append(str(error))
+        made += (Decision("", Line.of(one), "left out", UNREAD, one) for one in lessons if self._is_homeless(one))
+        self._mend_bridges(made, result)
         result.decisions += (decision for decision in made if decision.state != "offered")
         result.offered = self._offers_among(made)
+
+    def _is_homeless(self, lesson: Lesson) -> bool:
+        is_recorded = any(
+            line.claim.topic == lesson.claim.topic for page in self.ledger.values() for line in page.lines
+        )
+        return not is_recorded and not self.homes.of(lesson)
+
+    def _mend_bridges(self, made: list[Decision], result: Regeneration) -> None:
+        written = sorted({decision.path for decision in made if decision.state in rewrite.STANDING})
+        changes = [
+            *bridges.needed(self.homes.reach, written),
+            *bridges.leading_nowhere(self.writer, self.homes.guidance),
+        ]
+        allowed = [one for one in changes if self.options.only is None or one.path in self.options.only]
+        _apply_each(self.writer, allowed, result)
+        result.notes += (
+            f"Added {one.path}, so that Claude Code reads the AGENTS.md beside it." for one in allowed if one.after
+        )
 
     def _reason_to_pass_over(self, home: Home) -> str:
         """Why a file is not ours to write, as opposed to being in a state that the user should mend."""
@@ -172,7 +194,7 @@ class _Rewriter:
 
     def _decide(self, home: Home, file: GuidanceFile, page: Page, lessons: list[Lesson]) -> list[Decision]:
         context = [self.said[path] for path in sorted(self.homes.read_with(home.path)) if path in self.said]
-        study, budget = self.homes.study, self.options.budget
+        study, budget = self.homes.study, self.homes.budget(home.path, self.options.budget)
         return rewrite.decide(file, page, lessons, context, study, budget=budget, accepted=self.accepted)
 
     def _offers_among(self, decisions: list[Decision]) -> list[Offer]:
@@ -183,6 +205,14 @@ class _Rewriter:
                 earlier = offers.get(one.line.text, Offer(one.lesson, ()))
                 offers[one.line.text] = earlier._replace(paths=(*earlier.paths, one.path))
         return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
+
+
+def _apply_each(writer: Writer, changes: Iterable[Change], result: Regeneration) -> None:
+    for change in changes:
+        try:
+            writer.apply(change, undoes=change.after is None)
+        except AgentlintError as error:
+            result.errors.append(str(error))
 
 
 def _settle_conflicts(writer: Writer, ledger: Ledger) -> list[str]:
@@ -212,11 +242,9 @@ def _by_home(lessons: list[Lesson], homes: Homes, ledger: Ledger) -> dict[Home, 
     by_path: dict[str, list[Lesson]] = {path: [] for path in ledger}
     prefaces: dict[str, str] = {}
     for lesson in lessons:
-        wanted, earlier = homes.of(lesson), placed[lesson.claim.topic]
-        prefaces |= dict(wanted)
-        deeper = [path for path in earlier if path not in (*homes.roots, *ROOT_FILES)]
-        for path in deeper or (homes.roots if earlier else [home.path for home in wanted]):
-            by_path.setdefault(path, []).append(lesson)
+        for path, preface in homes.of(lesson, placed[lesson.claim.topic]):
+            prefaces[path] = preface or prefaces.get(path, "")
+            by_path.setdefault(path, []).append(homes.worded_for(path, lesson))
     return {Home(path, prefaces.get(path, "")): found for path, found in by_path.items()}
 
 
