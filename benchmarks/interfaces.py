@@ -32,7 +32,7 @@ COMMANDS = (
     "refresh --dry-run",
     "--help",
 )
-PRE_COMMIT = {"id": "a", "name": "a", "language": "system", "entry": f"{program('agentlint')} check"}
+PRE_COMMIT = {"id": "a", "name": "a", "language": "system", "entry": f"{program('agentlint')} check --pre-commit"}
 IN_PYTHON = "from agentlint.lint.api import check; check()"
 
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 from tests.hooks.firing import imported, take_off_path
 from tests.waiting import eventually
 
-pytestmark = pytest.mark.beyond_base
+pytestmark = [pytest.mark.beyond_base, pytest.mark.skipif(sys.platform != "linux", reason="needs a network namespace")]
 
 ROOT = Path(__file__).resolve().parents[2]
 INSTALLED = Path(sys.prefix, "agents")

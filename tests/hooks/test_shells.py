@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from agentlint.hooks.command import ALIAS
 from tests.hooks.firing import BAD_LINE, command_of, is_under_wine, payload_for, run_in_shell, take_off_path
 from tests.platforms import IS_WINDOWS
 
@@ -48,6 +49,19 @@ def test_it_lints_with_agentlint_and_is_silent_without(project, shell, agent):
     assert as_the_agent_would(project, shell, agent, payload) == on_path
     project.git("config", "--remove-section", "alias")  # as in a teammate's clone
     assert as_the_agent_would(project, shell, agent, payload) == ""
+
+
+def test_the_systems_shell_hands_git_the_whole_command(project):
+    """This much can be tried under wine, whose system shell is cmd."""
+    project.run("hooks", "install", "codex", "git", status=None)
+    assert project.git("status", "--porcelain") == ""
+    command = command_of(project, "codex", "PostToolUse")
+    project.run("hooks", "uninstall")
+    assert not (project.root / ".codex").exists() and not (project.root / ".git/hooks/post-commit").exists()
+    take_off_path(project)
+    assert run_in_shell(project, command, b"{}") == ""
+    project.git("config", f"alias.{ALIAS}", "!cat; echo")
+    assert run_in_shell(project, command, b"{}") == "{}codex edit\n"
 
 
 @pytest.mark.skipif(IS_WINDOWS, reason="there Gemini CLI's shell is PowerShell")
