@@ -16,7 +16,7 @@
   language: python
   files: >-
     (?x)(^|/)(
-      (AGENTS|AGENTS\.override|CLAUDE|CLAUDE\.local|GEMINI|SKILL)\.md | \.cursorrules | \.claude/rules/.+\.md |
+      (AGENTS|AGENTS\.override|CLAUDE|CLAUDE\.local|GEMINI|SKILL)\.md | \.cursorrules | \.claude/(rules|commands)/.+\.md |
       \.cursor/rules/.+\.mdc | \.github/(copilot-instructions|instructions/.+\.instructions)\.md
     )$
   require_serial: true

@@ -1,7 +1,6 @@
 import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -10,6 +9,7 @@ from agentlint.cli.output import describe, dry_run_option, format_option, paint,
 from agentlint.cli.session import repository_for
 from agentlint.hooks import install as installing
 from agentlint.hooks.agents import AGENTS, TARGETS
+from agentlint.hooks.command import is_ours
 from agentlint.hooks.status import Inspection, Status
 from agentlint.lint.repository import Repository
 from agentlint.lint.writer import Change, Writer, editing
@@ -67,8 +67,7 @@ def install(targets: tuple[str, ...], shared: bool, dry_run: bool, output_format
     else:
         print_diff(outcome.diff() if dry_run else "")
         for target, (change, *others) in outcome.changes.items():
-            verb = "already in" if change.before == change.after else "would add to" if dry_run else "added to"
-            click.echo(paint(f"{target}: {verb} {change.path}"), nl=False)
+            click.echo(paint(f"{target}: {_verb(change, dry_run)} {change.path}"), nl=False)
             click.echo(_remarks(states[target], shared) if target in states else "")
             _print_removals(target, others, dry_run)
     _finish(outcome)
@@ -116,7 +115,7 @@ def status(targets: tuple[str, ...], output_format: str) -> None:
 
 def _in_use(repository: Repository) -> tuple[str, ...]:
     """With no sign of any agent, all of them."""
-    homes = {"cursor": Path.home() / ".cursor"} | agent_folders()
+    homes = agent_folders()
     used = [
         name
         for name, wiring in AGENTS.items()
@@ -138,6 +137,14 @@ def _apply(
             except (AgentlintError, OSError) as error:
                 outcome.errors.append(describe(error))
     return outcome
+
+
+def _verb(change: Change, dry_run: bool) -> str:
+    if change.before == change.after:
+        return "already in"
+    if is_ours(change.before or ""):
+        return "would update in" if dry_run else "updated in"
+    return "would add to" if dry_run else "added to"
 
 
 def _remarks(state: Status, shared: bool) -> str:
