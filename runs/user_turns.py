@@ -1,7 +1,7 @@
 """Separates what a user typed from what agents, hooks and editors put into the user's turn."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 Part = tuple[Literal["system", "user", "agent"], str]
@@ -23,8 +23,10 @@ CONTEXT = re.compile(
 # The user's words end where a tool's addition begins.
 ADDITION = re.compile(
     r"<(?:system[_-]\w+|ide_\w+|hook_context|user-prompt-submit-hook)>"
-    r"|\n(?:<[a-z]+(?:[_-][a-z]+)+[ >]|<reminder>|--- Content from referenced files ---)"
+    r"|\n--- Content from referenced files ---"
 )
+# An element that closes the message is a tool's too, whatever its name.
+LAST_TAG = re.compile(r"</([a-z]+(?:[_-][a-z]+)+|reminder)>\s*\Z")
 # Codex's editors and its app put sections of context first, and the request under a last heading.
 EDITOR_SECTION = re.compile(r"\s*+# (?:Context from my IDE setup|Files (?:mentioned|pasted) by the user)")
 REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:[ \t\r]*\n?", re.M)
@@ -63,20 +65,17 @@ def feedback_in(refusal: str) -> str:
     return "" if typed.startswith(CANNED_FEEDBACK) else typed
 
 
-def own_answers(questions: list[dict[str, Any]], answers: list[str]) -> Iterator[str]:
+def own_answers(questions: list[dict[str, Any]], answers: Iterable[str | list[str]]) -> Iterator[str]:
     """The answers that the user wrote. Those that were picked from a list are the agent's words."""
     labels = [str(option["label"]) for question in questions for option in question.get("options", ())]
-    for answer in answers:
-        rest = f"{answer}, "
-        while picked := next((label for label in labels if rest.startswith(f"{label}, ")), None):
-            rest = rest.removeprefix(f"{picked}, ")
-        # "No, use httpx" is no choice of the option "No".
-        if rest:
-            yield answer if not _allows_several(questions) else rest.removesuffix(", ")
-
-
-def _allows_several(questions: list[dict[str, Any]]) -> bool:
-    return any(question.get("multiSelect") or question.get("multiple") for question in questions)
+    joins_choices = any(question.get("multiSelect") for question in questions)
+    for given in answers:
+        for answer in [given] if isinstance(given, str) else given:
+            rest = f"{answer}, "
+            while picked := next((label for label in labels if rest.startswith(f"{label}, ")), None):
+                rest = rest.removeprefix(f"{picked}, ")
+            if rest:
+                yield rest.removesuffix(", ") if joins_choices else answer
 
 
 def _typed_span(text: str) -> tuple[int, int]:
@@ -97,4 +96,9 @@ def _typed_span(text: str) -> tuple[int, int]:
     if NOTICE.match(text, start):
         return 0, 0
     addition = ADDITION.search(text, start)
-    return start, addition.start() if addition else len(text)
+    end = addition.start() if addition else len(text)
+    while closing := LAST_TAG.search(text, max(start, end - 100), end):
+        if (opening := text.rfind(f"\n<{closing[1]}", start, end)) < 0:
+            break
+        end = opening
+    return start, end

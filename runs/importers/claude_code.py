@@ -16,9 +16,9 @@ from agentlint.runs.user_turns import own_answers
 
 BOOKKEEPING = frozenset(
     "agent-name agent-setting ai-title attachment bridge-session content-replacement custom-title "
-    "file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation rate_limit_event result "
-    "stream_event summary system worktree-state api-request api-request-blob api-request-route api-request-shape "
-    "atis-latch call-started cost-state tools-used".split()
+    "file-history-delta file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation "
+    "rate_limit_event result stream_event summary system worktree-state api-request api-request-blob "
+    "api-request-route api-request-shape atis-latch call-started cost-state tools-used".split()
 )
 UUID_LENGTH = 36
 INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -187,8 +187,8 @@ class _Reader:
         session.answer(call_id, result)
         if is_error:
             session.take_feedback(text)
-        elif action and action.tool == "AskUserQuestion":
-            answers = own_answers(action.arguments["questions"], list(details.get("answers", {}).values()))
+        elif action and action.tool == "AskUserQuestion" and "answers" in details:
+            answers = own_answers(action.arguments["questions"], details["answers"].values())
             session.prompt([*answers, *(one.get("notes") for one in (details.get("annotations") or {}).values())])
 
 

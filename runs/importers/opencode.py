@@ -95,6 +95,5 @@ class _Reader:
             status = first_of(details, "exit", "exitCode")
             session.answer(None, observation_of(first_of(state, "output", "error"), status, "error" in state))
         session.take_feedback(text_of(state.get("error")))
-        if tool == "question":
-            answers = [answer for chosen in details.get("answers", ()) for answer in chosen]
-            session.prompt(list(own_answers(state["input"]["questions"], answers)))
+        if tool == "question" and "answers" in details:
+            session.prompt(list(own_answers(state["input"]["questions"], details["answers"])))
