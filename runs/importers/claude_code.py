@@ -1,15 +1,14 @@
 """Claude Code: session files, their sub-agents' files, and `--output-format stream-json`."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from agentlint.plugin.run import Observation, Run
+from agentlint.runs.importers.claude_forks import UUID_LENGTH, origin_of, replayed_by
 from agentlint.runs.importers.claude_queue import Queue
 from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog
+from agentlint.runs.logfile import LogFile, Record
 from agentlint.runs.tools import action_of, observation_of
 from agentlint.runs.transcript import Recent, text_of
 from agentlint.runs.user_turns import own_answers
@@ -20,14 +19,11 @@ BOOKKEEPING = frozenset(
     "rate_limit_event result stream_event summary system worktree-state api-request api-request-blob "
     "api-request-route api-request-shape atis-latch call-started cost-state tools-used".split()
 )
-UUID_LENGTH = 36
 INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 # The desktop app and the editor extension are built on the SDK too, but name themselves.
 HEADLESS_ENTRY_POINTS = ("sdk-", "claude-code-github-action", "mcp")
 CONDUCTOR_FOLDER = "/conductor/workspaces/"  # a front end for people that does not name itself
 LOGS_QUEUED_MESSAGES = (2, 1, 97)  # before this version, only the queue's own records hold them
-SUMMARISED_SESSION = re.compile(r"full transcript at: .*?([\w-]{36})\.jsonl")
-MAX_ANCESTORS = 100
 
 
 def recognises(record: Record) -> bool:
@@ -61,6 +57,7 @@ class _Reader:
         self.id = self.origin = ""
         self.has_begun = self.has_copies = False
         self.seen: Recent[str, bool] = Recent()
+        self.replayed: set[str] = set()
         self.has_own_file: dict[str, bool] = {}  # by sub-agent
 
     def run(self) -> Run:
@@ -70,8 +67,9 @@ class _Reader:
         kind = record.get("type")
         self._note_session(_session(record))
         if kind in ("user", "assistant") and not self.has_begun:
-            self.origin, self.has_begun = _origin(record, self.log.path), True
-        if "forkedFrom" in record:
+            self.origin, self.replayed = origin_of(record, self.log.path), replayed_by(record, self.log.path)
+            self.has_begun = True
+        if "forkedFrom" in record or record.get("uuid") in self.replayed:
             self.has_copies = True
         elif kind in ("user", "assistant"):
             self._take_message(record)
@@ -211,24 +209,3 @@ def _is_headless(record: Record) -> bool:
 
 def _version(record: Record) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,9}", str(record.get("version")))))
-
-
-def _origin(first: Record, path: Path) -> str:
-    """A mark of the message that opened the conversation. Forks copy it, unless it has been summarised away."""
-    for _ in range(MAX_ANCESTORS):
-        summarised = first.get("isCompactSummary") and SUMMARISED_SESSION.search(text_of(first["message"]))
-        parent = summarised[1] if summarised else first.get("forkedFrom", {}).get("sessionId")
-        earlier = parent and _first_message(path.with_name(f"{Path(parent).name}.jsonl"))
-        if not earlier or earlier == first:
-            break
-        first = earlier
-    name = first.get("forkedFrom", {}).get("messageUuid") or first.get("uuid") or ""
-    return f"{name} {first.get('timestamp')} {text_of(first['message'])}" if len(name) == UUID_LENGTH else ""
-
-
-def _first_message(path: Path) -> Record | None:
-    with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE):
-        if path.is_file():
-            with contextlib.closing(LogFile(path)) as log:
-                return next((record for record in log.head if record.get("type") in ("user", "assistant")), None)
-    return None

@@ -100,18 +100,17 @@ class Calls:
         """The step of the script's call that an event reports on, or else a new one."""
         for cell in self._cells.values():
             cell.has_events = True
-        alike = [
-            awaited
-            for awaited, action in self._awaited.items()
-            if (action.command, bool(action.edits)) == (reported.command, bool(reported.edits))
-        ]
-        in_its_folder = [one for one in alike if _is_same_folder(self._awaited[one].cwd, reported.cwd)]
+        alike = [one for one, action in self._awaited.items() if _is_report_of(action, reported)]
         if not alike:
             self.session.call(key, reported)
             return key
-        found = (in_its_folder or alike)[0]
+        found = min(alike, key=lambda one: (not _is_same_folder(self._awaited[one], reported), self._is_answered(one)))
         del self._awaited[found]
         return found
+
+    def _is_answered(self, key: object) -> bool:
+        step = self.session.step_of(key)
+        return bool(step and step.observation)
 
     def _take_script_output(self, cell: _Cell, output: Any) -> None:
         blocks = [text_of(block) for block in output] if isinstance(output, list) and output else [text_of(output)]
@@ -126,17 +125,18 @@ class Calls:
         for number, key in cell.steps.items():
             result, process = _result_in(shares.get(number, []), "exit_code" in cell.source)
             is_a_command = key in self._awaited and bool(self._awaited[key].command)
-            is_answered = bool((step := self.session.step_of(key)) and step.observation)
-            if not is_answered:
+            if not self._is_answered(key):
                 # Any of a failed script's calls may be the one that failed, or may never have been made.
                 is_doubtful = has_failed and result.exit_code is None
                 self._answer(key, replace(result, is_error=True) if is_doubtful else result, process)
             if not is_a_command or has_failed or result.exit_code is not None:
                 self._awaited.pop(key, None)
-        is_unread = not cell.is_whole and not cell.has_events
-        if is_unread:
+        if cell.has_events:
+            return
+        if not cell.is_whole:
             self.session.log.unread("exec")
-        if is_unread or not (cell.steps or cell.has_events) or (cell.output and not shares and not cell.has_events):
+        # The script is a step itself where its calls do not hold all that it did and printed.
+        if not cell.is_whole or not cell.steps or (cell.output and not shares):
             self.session.call(cell.id, Action("exec", {"input": cell.source}))
             self.session.answer(cell.id, Observation("\n".join(cell.output), None, has_failed))
 
@@ -154,8 +154,15 @@ class Calls:
             self._processes[str(process)] = key
 
 
-def _is_same_folder(asked: str, reported: str) -> bool:
-    return reported.replace("\\", "/").endswith(asked.replace("\\", "/").strip("./"))
+def _is_report_of(asked: Action, reported: Action) -> bool:
+    if asked.command is None or reported.command is None:
+        return asked.command == reported.command  # both are patches
+    # On Windows, Codex sets the console's encoding first.
+    return f"; {reported.command}".endswith(f"; {asked.command}")
+
+
+def _is_same_folder(asked: Action, reported: Action) -> bool:
+    return reported.cwd.replace("\\", "/").endswith(asked.cwd.replace("\\", "/").strip("./"))
 
 
 def _shares(cell: _Cell) -> dict[int, list[str]]:

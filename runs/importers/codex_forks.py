@@ -1,6 +1,5 @@
 """Where a Codex thread came from, and which of its records are copies of its parent's."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,7 +7,8 @@ from pathlib import Path
 
 import orjson
 
-from agentlint.runs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog
+from agentlint.runs.importers.relatives import records_in
+from agentlint.runs.logfile import Record
 
 MAX_ANCESTORS = 1000
 UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")  # opens with the time at which it was made
@@ -46,15 +46,19 @@ class Lineage:
         self._may_copy = self._is_copying = bool(self._parent) and not header.get("history_base")
         self._is_dated = False
         self._prompts = 0
-        self.is_a_fork = bool(self._parent)
+
+    @property
+    def is_a_fork(self) -> bool:
+        return bool(self._parent)
 
     def is_copy(self, record: Record) -> bool:
         """To be asked of each record after the header, in order."""
         kind, payload = record.get("type"), record.get("payload", record)
         if kind == "session_meta" and payload.get("id") != self._id:
             if not self._ancestors and not self._parent:
-                self._parent, self._may_copy, self._is_copying, self.is_a_fork = str(payload["id"]), True, True, True
+                self._parent, self._may_copy = str(payload["id"]), True
             self._ancestors[payload["id"]] = payload
+            self._is_copying = self._may_copy
         start = self._header.get("subagent_history_start_ordinal")
         if start is not None and "ordinal" in record:
             return bool(record["ordinal"] < start)
@@ -94,7 +98,7 @@ class Lineage:
 
     def _is_inherited(self, item: Record) -> bool:
         if self._parents_items:
-            return _mark(item) in self._parents_items
+            return item.get("role") == "developer" or _mark(item) in self._parents_items
         if not (self._ancestors and spawner_of(self._header)):
             return False  # nothing tells the copies apart, so they stay, and the origin keeps them from counting
         # With its parent's log gone, only what follows a sub-agent's last prompt is surely its own.
@@ -111,7 +115,7 @@ class Lineage:
 
     def _header_of(self, thread: str) -> Record:
         if thread not in self._ancestors:
-            first = next(_records_in(self._log_of(thread)), {}).get("payload")
+            first = next(records_in(self._log_of(thread)), {}).get("payload")
             self._ancestors[thread] = first if isinstance(first, dict) else {}
         return self._ancestors[thread]
 
@@ -137,13 +141,5 @@ def _mark(item: Record) -> int:
 
 
 def _items_in(path: Path | None) -> Iterator[Record]:
-    items = (record.get("payload") for record in _records_in(path) if record.get("type") == "response_item")
+    items = (record.get("payload") for record in records_in(path) if record.get("type") == "response_item")
     return (item for item in items if isinstance(item, dict))
-
-
-def _records_in(path: Path | None) -> Iterator[Record]:
-    """A relative's log that cannot be read is as good as gone."""
-    with contextlib.suppress(OSError, UnreadableLog, *WRONG_SHAPE):
-        if path and path.is_file():
-            with contextlib.closing(LogFile(path, head_length=0)) as log:
-                yield from log.records()

@@ -288,6 +288,8 @@ class _Evaluation:
             return orjson.dumps(first).decode()
         if isinstance(owner, list) and method == "join" and isinstance(first, str):
             return self._joined(first, owner)
+        if method == "replaceAll" and list(map(type, [owner, *arguments])) == [str, str, str] and first:
+            return self._joined(arguments[1], owner.split(first))
         if isinstance(owner, list) and method == "push":
             owner += arguments if self.is_certain else [self._unknown(arguments)]
             return Unknown()

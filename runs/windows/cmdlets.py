@@ -1,5 +1,7 @@
 """The POSIX commands that do what PowerShell's own do."""
 
+import re
+
 from agentlint.runs.windows.words import Word, as_path
 
 ALIASES = {
@@ -27,12 +29,14 @@ ALIASES = {
     "jq": "convertfrom-json convertto-json",
     "echo": "write-host write-output write-error write-warning write echo",
     "sleep": "start-sleep sleep",
+    "true": "chcp clear-host cls set-executionpolicy set-strictmode",
     "date": "get-date",
     "ps": "get-process gps",
     "kill": "stop-process",
     "curl": "invoke-webrequest iwr invoke-restmethod irm",
 }
 POSIX_OF = {alias: command for command, aliases in ALIASES.items() for alias in aliases.split()}
+ONLY_LOOKS = re.compile(r"(?:Get|Test|Format|Measure|Compare|Group|Split|Join|ConvertTo|ConvertFrom)-[A-Z]\w+")
 TAKES_TEXT = frozenset({"echo", "grep", "curl", "head", "sort", "column"})
 # The values of these are operands, in this order.
 OPERANDS = ("pattern", "path", "literalpath", "filepath", "name", "destination", "newname", "uri", "seconds", "object")
@@ -46,7 +50,7 @@ def cmdlet_line(name: str, arguments: list[Word]) -> str | None:
     """None unless `name` is a cmdlet that we know, or an alias of one."""
     command = POSIX_OF.get(name.lower())
     if command is None:
-        return None
+        return "true" if ONLY_LOOKS.fullmatch(name) else None
     named, positional = _parameters(arguments)
     operands = [named[key] for key in OPERANDS if key in named]
     operands = positional + operands if named.keys() & {"destination", "newname"} else operands + positional
@@ -54,6 +58,8 @@ def cmdlet_line(name: str, arguments: list[Word]) -> str | None:
         operands.reverse()
     if "whatif" in named:
         command = "echo"
+    elif command == "rm" and operands and operands[0].text.lower().startswith("env:"):
+        command, operands = "unset", [Word(operands[0].text[4:].lstrip("\\"))]
     elif command == "rm":
         flags = "r" if named.keys() & {"recurse", "r", "rf"} else ""
         flags += "f" if named.keys() & {"force", "rf"} else ""

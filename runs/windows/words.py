@@ -1,6 +1,7 @@
 """A Windows command's words as a POSIX shell would have them: its program, its paths and its quotes."""
 
 import re
+import shlex
 from typing import NamedTuple
 
 from agentlint.runs.programs import is_known
@@ -10,6 +11,7 @@ TAKES_PATTERNS = frozenset({"findstr", "grep", "rg", "sed"})
 NEEDS_NO_QUOTES = re.compile(r"[\w@%+=:,./*~?\[\]-]+")
 ROOTED_PATH = re.compile(r"(?:--?[\w-]+[=:])?(?:[A-Za-z]:|\.{1,2}|~|\$\{?\w+\}?|\\)\\[^\n|]*")
 RELATIVE_PATH = re.compile(r"(?:--?[\w-]+[=:])?[\w.@*-]++(?:[\\/][\w.@+*-]*+)++(?:::\S+)?")
+HERE_BEFORE_A_FILE = re.compile(r"^\.\\(?=.*\w\.[A-Za-z]\w{0,9}(?:::|$))")
 DRIVE = re.compile(r"^([A-Za-z]):(?=/)")
 
 
@@ -22,10 +24,7 @@ class Word(NamedTuple):
     def quoted(self) -> str:
         if NEEDS_NO_QUOTES.fullmatch(self.text):
             return self.text
-        if self.expands or "'" in self.text:
-            special = r'["\\`]' if self.expands else r'["\\`$]'
-            return '"' + re.sub(special, r"\\\g<0>", self.text) + '"'
-        return f"'{self.text}'"
+        return '"' + re.sub(r'["\\`]', r"\\\g<0>", self.text) + '"' if self.expands else shlex.quote(self.text)
 
 
 def as_path(word: Word) -> Word:
@@ -36,7 +35,10 @@ def as_path(word: Word) -> Word:
 def as_argument(word: Word) -> Word:
     """Backslashes become slashes only in what looks like a path."""
     is_a_path = ROOTED_PATH.fullmatch(word.text) or RELATIVE_PATH.fullmatch(word.text) or DRIVE.match(word.text)
-    return as_path(word) if is_a_path else word
+    if not is_a_path:
+        return word
+    # PowerShell's completion puts `.\` before a file. Before a folder it can matter, as in `go test .\cmd`.
+    return as_path(word._replace(text=HERE_BEFORE_A_FILE.sub("", word.text)))
 
 
 def program_line(program: Word, arguments: list[Word]) -> str:
