@@ -39,7 +39,7 @@ TWINS = {
     "pytest `\n  -k 'a or b' |\n  sls FAILED # why": "pytest -k 'a or b' | grep FAILED",
     r"rg -n 'a\.b\w' .\src": r"rg -n 'a\.b\w' ./src",
     "git commit -m @'\nIt's $done; ok\n'@": 'git commit -m "It\'s $done; ok"',
-    r"Copy-Item .env.example -Destination .env; Remove-Item -Recurse -Force out\x": "cp .env.example .env; rm -rf out/x",
+    r"Copy-Item .env.example -Destination .env; Remove-Item -Recurse -Force o\x": "cp .env.example .env; rm -rf o/x",
     r"'x' | Set-Content -Encoding utf8 src\a.py": "echo x | tee src/a.py",
     r'cmd /c "cd /d web && set CI=1&& call .\mvnw.cmd test 2>nul"': "cd web && export CI=1 && ./mvnw test 2>/dev/null",
     'powershell -NoProfile -Command "Set-Location web; npm test"': "cd web; npm test",
