@@ -1,32 +1,34 @@
-"""Takes secrets, e-mail addresses and home folder names out of a run before it is stored."""
+"""Takes secrets, personal numbers, e-mail addresses and home folder names out of a run before it is stored."""
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.secrets import find_in_logs
+from agentlint.plugin.run import Observation, Run, Step
+from agentlint.runs.privacy.detect import find_private
+from agentlint.runs.privacy.escapes import through_escapes
+from agentlint.runs.privacy.known import SHORTEST, KnownSecrets
+from agentlint.runs.privacy.people import LISTED_OWNER, find_addresses, redact_home
+from agentlint.runs.privacy.spans import REDACTED, Found, swapped
+from agentlint.runs.privacy.structured import kind_of_field, name_of, secret_arguments, secrets_in_answers
+from agentlint.runs.steps import collect
 
-What = TypeVar("What")
-REDACTED = "[redacted]"
+__all__ = ["MAX_OUTPUT", "REDACTED", "REDACTOR", "redact", "redact_home", "redact_run"]
+
 MAX_OUTPUT = 32_000
-SECRET_NAME = re.compile(r"(?i)(?:token|secret|password|passwd|api[_-]?key|authorization)$")
-DOMAIN = re.compile(r"@(?<=\w@)(?!\dx\.)(?:[A-Za-z0-9à-ÿ-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![A-Za-z0-9_])")
-# Read backwards from the @. Korean puts no space around an address.
-MAILBOX = re.compile(r"(?:[^\W가-힣]|[.%+-]){1,64}|[\w.]{1,64}")
-HOMES = (
-    ("/home/", re.compile(r"(/home/)(?<![\w.)\]-]/home/)[\w.@-]+")),
-    ("/Users/", re.compile(r"(/Users/)(?:(?<![\w.-]/Users/)|(?<=/[a-z]/Users/))[\w.@-]+")),
-    ("\\Users\\", re.compile(r"(\\Users\\{1,4})[\w.@-]+(?:(?: [\w.-]+){1,2}(?=\\))?")),
-    # Claude Code names a project's folder after its path, with dashes for slashes.
-    ("-Users-", re.compile(r"(-Users-)(?<!\w-Users-)\w+")),
-    ("-home-", re.compile(r"(-home-)(?<!\w-home-)\w+")),
+MAX_CACHED = 2000
+MAX_ROUNDS = 8
+# The escapes that can hide a name or the sign after it. `find_private` itself reads those of quotes and lines.
+HIDING_ESCAPES = (
+    re.compile(r"%(?:3[AD]|22|0A|E[3-9A-D])"),
+    re.compile(r"\\u(?:[3-9a-dA-D]|00[23])"),
+    re.compile("&(?:quot|#34|lt);"),
 )
-LISTED_OWNER = re.compile(r"(rw[xs-][rwxst-]{6}[@+.]? +\d+ +)(\S+) +(\S+)(?= +\d)")
+LAST_WORD, FIRST_WORD = re.compile(r"\S{1,200}\Z"), re.compile(r"\A\S{1,200}(?=\s)")
 
 
 def _digest_of_sources() -> str:
@@ -40,109 +42,139 @@ REDACTOR = _digest_of_sources()
 
 
 def redact(text: str) -> str:
-    # Paths, the names of arguments and commands come again and again.
-    return _redact(text) if len(text) > 2000 else _redact_short(text)
-
-
-def _redact(text: str) -> str:
-    text = swapped(text, [(start, end, REDACTED) for start, end, _ in find_in_logs(text)])
-    if "@" in text:
-        text = swapped(text, [(*span, REDACTED) for span in find_addresses(text)])
-    if "rw" in text:
-        text = LISTED_OWNER.sub(r"\1user user", text)
-    return redact_home(text)
-
-
-_redact_short = lru_cache(maxsize=2048)(_redact)
-
-
-def redact_home(text: str) -> str:
-    for hint, pattern in HOMES:
-        if hint in text:
-            text = pattern.sub(r"\1user", text)
-    return text
+    """Redacting again changes nothing."""
+    redaction = _Redaction()
+    text = redaction.text(text)
+    redaction.known.forget_common_words([text])
+    return redaction.again(text) if redaction.known else text
 
 
 def redact_run(run: Run) -> Run:
-    redaction = Redaction()
-    return redaction.finish(replace(run, steps=tuple(map(redaction.step, run.steps))))
+    """A secret that is recognised anywhere in the run is hidden everywhere in it. Long outputs are clipped."""
+    redaction = _Redaction()
+    run = replace(run, steps=collect(redaction.steps(run)), tools=tuple(map(redaction.value, run.tools)))
+    run = _rewrite_details(run, redaction.text)
+    if not redaction.known:
+        return run
+    redaction.known.forget_common_words(_texts_of(run))
+    again = redaction.again
+    steps = collect(_rewrite_step(step, again, lambda value: _rewrite_strings(value, again)) for step in run.steps)
+    tools = tuple(_rewrite_strings(tool, again) for tool in run.tools)
+    return _rewrite_details(replace(run, steps=steps, tools=tools), again)
 
 
-class Redaction:
-    """The redacting of one run, a step at a time, so that its unclipped steps need not all be in memory."""
+class _Redaction:
+    """Redacts the parts of one run, and remembers the secrets that it meets."""
 
-    def step(self, step: Step) -> Step:
-        """Redacts and clips a step, or a part of one."""
-        return _redact_step(step)
+    def __init__(self) -> None:
+        self.known = KnownSecrets()
 
-    def finish(self, run: Run) -> Run:
-        """Completes a run whose steps have all been through `step`."""
-        return replace(
-            run,
-            source=redact(run.source),
-            cwd=redact_home(run.cwd),
-            model=redact(run.model),
-            outcome=replace(run.outcome, evidence=redact(run.outcome.evidence)),
-            tools=tuple(map(_redact_value, run.tools)),
-        )
+    def text(self, text: str) -> str:
+        # Paths, the names of arguments and commands come again and again.
+        redacted, secrets = _redact(text) if len(text) > MAX_CACHED else _redact_short(text)
+        for secret in secrets:
+            self.known.add(secret)
+        return redacted
+
+    def again(self, text: str) -> str:
+        """Hides the remembered secrets in a text that is already redacted."""
+        if len(text) < SHORTEST or not (spans := self.known.find(text)):
+            return text
+        return _redact(swapped(text, [(*span, REDACTED) for span in spans]))[0]
+
+    def steps(self, run: Run) -> Iterator[Step]:
+        before = None
+        for step in run.steps:
+            for secret in secrets_in_answers(before, step):
+                self.known.add(secret)
+            before = step
+            yield _rewrite_step(step, self.text, self.value)
+
+    def value(self, value: Any, name: str = "") -> Any:
+        """Redacts structured data, in which a field's name can give its value away."""
+        if isinstance(value, dict):
+            return {self.text(key): self.value(item, name_of(key, value, name)) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            words = list(value)
+            for at, secret in secret_arguments(words).items():
+                self.known.add(secret)
+                words[at] = words[at].removesuffix(secret) + REDACTED
+            return [self.value(item, name) for item in words]
+        if kind_of_field(name, value):
+            self.known.add(str(value))
+            return REDACTED
+        return self.text(value) if isinstance(value, str) else value
 
 
-def _redact_step(step: Step) -> Step:
+def _redact(text: str) -> tuple[str, tuple[str, ...]]:
+    """Also gives the secrets that it took out."""
+    secrets: list[str] = []
+    text = redact_home(text)
+    if "rw" in text:
+        text = LISTED_OWNER.sub(r"\1user user", text)
+    # Taking one thing out can bring a name and a value close enough to be seen.
+    for _ in range(MAX_ROUNDS):
+        found = _find(text)
+        secrets += (text[start:end] for start, end, _ in found)
+        redacted = swapped(text, [(start, end, REDACTED) for start, end, _ in found])
+        if "@" in redacted:
+            redacted = swapped(redacted, [(*span, REDACTED) for span in find_addresses(redacted)])
+        if redacted == text:
+            break
+        text = redacted
+    return text, tuple(dict.fromkeys(secrets))
+
+
+_redact_short = lru_cache(maxsize=4096)(_redact)
+
+
+def _find(text: str) -> list[Found]:
+    is_escaped = any(escape.search(text) for escape in HIDING_ESCAPES)
+    return through_escapes(find_private, text, depth=1) if is_escaped else find_private(text)
+
+
+def _rewrite_details(run: Run, rewrite: Callable[[str], str]) -> Run:
+    outcome = replace(run.outcome, evidence=rewrite(run.outcome.evidence))
+    return replace(run, source=rewrite(run.source), cwd=redact_home(run.cwd), model=rewrite(run.model), outcome=outcome)
+
+
+def _rewrite_step(step: Step, rewrite: Callable[[str], str], rewrite_arguments: Callable[[Any], Any]) -> Step:
+    """The names of tools and threads are an agent's own, and stay."""
     action, seen = step.action, step.observation
     if action:
-        command = action.command and redact(action.command)
-        edits = tuple(map(redact, action.edits))
-        action = Action(action.tool, _redact_value(action.arguments), command, redact_home(action.cwd), edits)
+        action = replace(
+            action,
+            arguments=rewrite_arguments(action.arguments),
+            command=action.command and rewrite(action.command),
+            cwd=redact_home(action.cwd),
+            edits=tuple(map(rewrite, action.edits)),
+        )
     if seen:
-        # Clipping first could cut a secret into a piece that no pattern knows. A screenshot cannot be redacted.
-        seen = Observation(_clip(redact(seen.text)), seen.exit_code, seen.is_error)
-    return Step(step.role, redact(step.text), action, seen, step.thread)
+        # Clipping first could cut a secret into a piece that nothing knows. A screenshot cannot be redacted.
+        seen = Observation(_clip(rewrite(seen.text)), seen.exit_code, seen.is_error)
+    return Step(step.role, step.text and rewrite(step.text), action, seen, step.thread)
 
 
-def _redact_value(value: Any) -> Any:
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, list | tuple):
-        return [_redact_value(item) for item in value]
+def _rewrite_strings(value: Any, rewrite: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {
-            redact(key): REDACTED if isinstance(item, str) and SECRET_NAME.search(key) else _redact_value(item)
-            for key, item in value.items()
-        }
-    return value
+        return {rewrite(key): _rewrite_strings(item, rewrite) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rewrite_strings(item, rewrite) for item in value]
+    return rewrite(value) if isinstance(value, str) else value
 
 
-def find_addresses(text: str) -> list[tuple[int, int]]:
-    spans = []
-    for domain in DOMAIN.finditer(text):
-        at = domain.start()
-        mailbox = MAILBOX.match(text[max(0, at - 64) : at][::-1])
-        if mailbox and mailbox[0][::-1] != "git":  # git@host is a remote, not a person
-            spans.append((at - mailbox.end(), domain.end()))
-    return spans
-
-
-def swapped(text: str, swaps: list[tuple[int, int, str]]) -> str:
-    pieces, position = [], 0
-    for start, end, new in without_overlaps(swaps):
-        pieces += [text[position:start], new]
-        position = end
-    return "".join(pieces) + text[position:]
-
-
-def without_overlaps(spans: Iterable[tuple[int, int, What]]) -> list[tuple[int, int, What]]:
-    """In order. Those that overlap become one, which the first names."""
-    merged: list[tuple[int, int, What]] = []
-    for start, end, what in sorted(spans, key=lambda span: span[0]):
-        if merged and start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]), merged[-1][2])
-        else:
-            merged.append((start, end, what))
-    return merged
+def _texts_of(run: Run) -> Iterator[str]:
+    yield run.cwd
+    for step in run.steps:
+        yield step.text
+        yield str(step.action.arguments) if step.action else ""
+        yield step.observation.text if step.observation else ""
 
 
 def _clip(text: str) -> str:
+    """It cuts between words, since a secret that is only learned later must still be whole to be found."""
     if len(text) <= MAX_OUTPUT:
         return text
     half = MAX_OUTPUT // 2 - 20
-    return f"{text[:half]}\n[{len(text) - 2 * half} characters clipped]\n{text[-half:]}"
+    head, tail = text[: half - 200] + LAST_WORD.sub("", text[half - 200 : half]), FIRST_WORD.sub("", text[-half:], 1)
+    return f"{head}\n[{len(text) - len(head) - len(tail)} characters clipped]\n{tail}"

@@ -1,4 +1,7 @@
-"""Finds credentials in text. Every pattern starts at a literal and takes linear time."""
+"""Finds the credentials that `check` can be sure of. Every pattern starts at a literal and takes linear time.
+
+Redaction, which can afford to be wrong more often, goes much further: see `agentlint.runs.privacy`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,21 +20,28 @@ PREFIXED = (
     ("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(?:gh[pousr]|github_pat)_\w{20,}"),
     ("GitLab token", ("glpat-",), r"glpat-[\w-]{16,}"),
     ("API key", ("sk-",), r"sk-(?<![A-Za-z0-9-]sk-)(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,}"),
-    ("Stripe key", ("k_live_", "k_test_", "whsec_"), r"(?:[sr]k_live|[sr]k_test|whsec)_[A-Za-z0-9]{16,}"),
+    ("Stripe key", ("sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"),
+     r"(?:[sr]k_live|[sr]k_test|whsec)_[A-Za-z0-9]{16,}"),
     ("AWS key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9_])"),
     ("Google key", ("AIza", "ya29.", "GOCSPX-"), r"(?:AIza|ya29\.|GOCSPX-)[\w-]{24,}"),
     ("Slack token", ("xox", "xapp-"), r"(?:xox[a-z]|xapp)-[\w-]{10,}"),
     ("service token", ("npm_", "hf_", "gsk_", "xai-", "dop_v1_", "shpat_", "lin_api_", "sbp_"),
      r"(?:npm_|hf_|gsk_|xai-|dop_v1_|shpat_|lin_api_|sbp_)[A-Za-z0-9]{30,}"),
+    ("service token", ("dckr_pat_", "glsa_", "glrt-", "hvs.", "sntry", "ATATT", "dp.st.", "pscale_", "tskey-"),
+     r"(?:dckr_pat_|glsa_|glrt-|hvs\.|sntry[su]_|ATATT|dp\.st\.|pscale_(?:pw|tkn)_|tskey-)"
+     r"(?=[\w.-]{0,40}\d)[\w.-]{24,}"),
+    ("age key", ("AGE-SECRET-KEY-",), r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
     ("PyPI token", ("pypi-Ag",), r"pypi-Ag[\w-]{30,}"),
     ("SendGrid key", ("SG.",), r"SG\.[\w-]{20,30}\.[\w-]{30,}"),
     ("JSON web token", ("eyJ",), r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
 )  # fmt: skip
-IN_CONTEXT = (
+KEYS_AND_WEBHOOKS = (
     ("private key", ("PRIVATE KEY",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,9}-----"
      r"(?:[^-]|-(?!----)){0,16384}+(?:-----END [A-Z ]{0,50}-----)?"),
-    ("webhook", ("hooks.slack.com/", "/api/webhooks/"),
+    ("webhook", ("slack.com/", "discord.com/"),
      r"(?:slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})"),
+)  # fmt: skip
+IN_CONTEXT = (
     ("password", ("://",), r"://[^\s:/@]{0,128}+:(?![$<{*])([^\s/\"']{1,256})@"),
     ("token", ("://",), r"://([\w-]{20,256}+)@"),
     ("password", ("curl ",), r"curl [^\n]{0,300}?(?:-u|--user)[ =]?[\"']?[^\s:]{1,99}+:(?![$<{])([^\s\"']+)"),
@@ -45,15 +55,6 @@ LIKELY = (
     ("token", ("PAT=",), r"PAT=(?<![A-Za-z]PAT=)[\"']?(?![$<{])([^\s\"']{8,})"),
     ("password", ("assword ",), r"assword (?:is:? )?[\"'`]?(?=[A-Za-z]{1,64}\d)([^\s\"'`]{6,128})"),
     ("password", ("비밀번호", "비번"), r"(?:비밀번호|비번)[는은:]? [\"'`]?(?=[A-Za-z]{0,64}\d)([!#-&(-_a-~]{4,128})"),
-)
-# Guidance is not faulted for these, but they are kept out of what is stored or sent.
-IN_LOGS = (
-    ("password", ("assword>",), r"assword>(?![$<{*])([^\s<]{4,128})</"),
-    ("password", ("pwd=", "Pwd="), r"[Pp]wd=(?![$<{/~(`])([^\s;&\"']{4,128})"),
-    ("password", ('"auth"',), r"\"auth\\?\": ?\\?\"([A-Za-z0-9+/]{14,}+={0,2})\\?\""),
-    ("password", ("PASSWORD '", "IDENTIFIED BY '"), r"(?:PASSWORD|IDENTIFIED BY) '(?![$<{*%])([^\s']{4,128})'"),
-    ("token", ("sig=", "ignature="), r"[?&-](?:sig|[Ss]ignature)=([\w%+/=-]{16,})"),
-    ("token", (":AA",), r":(?<=\d{8}:)(AA[\w-]{30,})"),
 )
 # A prefixed token is one long word. Few words are, so only those are searched for the prefixes.
 AS_WORDS = bytes(ord("w") if chr(byte).isalnum() or chr(byte) in "_.-" else ord(" ") for byte in range(256))
@@ -73,7 +74,7 @@ def find_issued(text: str) -> Iterator[Secret]:
     words = LONG_WORD.finditer(text.encode("ascii", "replace").translate(AS_WORDS))
     long_words = " ".join([text[word.start() : word.end()] for word in words])
     yield from _matches(PREFIXED, long_words, text)
-    yield from _matches(IN_CONTEXT, text, text)
+    yield from _matches(KEYS_AND_WEBHOOKS + IN_CONTEXT, text, text)
 
 
 def find_assigned(text: str) -> Iterator[Secret]:
@@ -93,11 +94,6 @@ def find_assigned(text: str) -> Iterator[Secret]:
 def find_secrets(text: str) -> list[Secret]:
     """In order of position. They may overlap."""
     return sorted([*find_issued(text), *find_assigned(text), *_matches(LIKELY, text, text)])
-
-
-def find_in_logs(text: str) -> list[Secret]:
-    """Those of `find_secrets`, and some that are less certain."""
-    return sorted([*find_secrets(text), *_matches(IN_LOGS, text, text)])
 
 
 def _matches(rows: Iterable[tuple[str, tuple[str, ...], str]], haystack: str, text: str) -> Iterator[Secret]:

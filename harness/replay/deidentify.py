@@ -5,16 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from agentlint.harness.replay.encoded import encode, find_encoded
-from agentlint.harness.replay.escapes import through_escapes
 from agentlint.harness.replay.fields import is_telling
 from agentlint.harness.replay.identifiers import find_identifiers, identity_of
 from agentlint.harness.replay.names import find_names
 from agentlint.harness.replay.personal import is_everyday
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.redact import REDACTED, SECRET_NAME, swapped, without_overlaps
+from agentlint.runs.privacy.escapes import through_escapes
+from agentlint.runs.privacy.known import is_distinctive, whole_words
+from agentlint.runs.privacy.spans import swapped, without_overlaps
+from agentlint.runs.privacy.structured import kind_of_field, name_of, secret_arguments, secrets_in_answers
 
 # They keep the shape of what they stand for, so that a model has less reason to see a test in them.
 STAND_INS = {
@@ -36,12 +39,6 @@ STAND_INS = {
     "secret": "redacted-secret-{}",
     "user": "user{}",
 }
-# A test's password is often such a word, which must not vanish from the code around it.
-PLAIN_PASSWORD = re.compile(
-    r"(?i)[\W_]*(?:(?:my|new|old|test|pass|word|secret|token|key|string|required|example)[\W_]*)+"
-)
-# Korean joins particles to a word.
-WORD_START, WORD_END = re.compile(r"(?<![A-Za-z0-9])"), re.compile(r"(?![A-Za-z0-9])")
 MAX_SPREAD = 2000
 MAX_REMEMBERED = 20_000
 MAX_ENCODINGS = 2  # Base64 inside Base64
@@ -67,6 +64,9 @@ class Identities:
         """`beside` is text that will be sent with it."""
         for text in beside:
             self._learn(text)
+        for before, step in pairwise([None, *run.steps]):
+            for secret in secrets_in_answers(before, step):
+                self._stand_in("secret", secret)
         self._rewrite_run(run, self._learn)
         return self._rewrite_run(run, self._replace) if self._stand_ins else run
 
@@ -154,14 +154,21 @@ class Identities:
     def _rewrite_value(self, value: Any, rewrite: Callable[[str], str], by_name: bool, name: str = "") -> Any:
         """With `by_name`, an argument's name can give its value away."""
         if isinstance(value, dict):
-            return {rewrite(key): self._rewrite_value(item, rewrite, by_name, key) for key, item in value.items()}
+            return {
+                rewrite(key): self._rewrite_value(item, rewrite, by_name, name_of(key, value, name))
+                for key, item in value.items()
+            }
         if isinstance(value, list | tuple):
+            if by_name and (secrets := secret_arguments(value)):
+                value = list(value)
+                for at, secret in secrets.items():
+                    value[at] = value[at].removesuffix(secret) + self._stand_in("secret", secret)
             return [self._rewrite_value(item, rewrite, by_name, name) for item in value]
         if not isinstance(value, str | float) and not (isinstance(value, int) and value >= 1000):
             return value
         text = str(value)
-        if by_name and text not in ("", REDACTED) and (text == value or len(text) > 7) and SECRET_NAME.search(name):
-            return self._stand_in("secret", text)
+        if by_name and (kind := kind_of_field(name, value)):
+            return self._stand_in(kind, text)
         if by_name and len(text) <= 120 and (text[-1:].isdigit() or is_telling(name)):
             for _, _, (kind, found) in self._find(f'"{name}": "{text}"'):
                 if found == text and kind != ENCODED:
@@ -172,23 +179,19 @@ class Identities:
 def _spellings(kind: str, value: str) -> list[str]:
     if kind == "name":
         parts = (part for part in value.split() if len(part) > 2 and part[0].isupper() and not is_everyday(part))
-        return [value, *parts] * (len(value.encode(errors="replace")) > 3 or (len(value) == 3 and value.istitle()))
+        is_long = len(value.encode(errors="replace")) > 3 or (len(value) == 3 and value.istitle())
+        return [value, *parts] if is_long else []
     if kind in ("code", "postcode", "location"):  # any other number may have these digits
         return []
     if kind == "user":
-        return [value] * (len(value) > 2)
+        return [value] if len(value) > 2 else []
     if kind == "secret":
-        return [value] * (6 <= len(value) <= 512 and not PLAIN_PASSWORD.fullmatch(value))
+        return [value] if is_distinctive(value) else []
     digits = re.sub(r"\D", "", value)
     return [value, digits] if kind not in ("email", "ip", "address") and len(digits) > 8 else [value]
 
 
 def _occurrences(swaps: Mapping[str, str], text: str) -> list[tuple[int, int, str]]:
     """Whole words only, the longest first. A pattern would cost more to compile than a conversation to search."""
-    found = []
-    for old in sorted([old for old in swaps if old in text], key=len, reverse=True):
-        start = -1
-        while (start := text.find(old, start + 1)) >= 0:
-            if WORD_START.match(text, start) and WORD_END.match(text, start + len(old)):
-                found.append((start, start + len(old), swaps[old]))
-    return found
+    present = sorted([old for old in swaps if old in text], key=len, reverse=True)
+    return [(start, end, swaps[old]) for old in present for start, end in whole_words(old, text)]

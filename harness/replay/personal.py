@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-Found = tuple[int, int, str]  # where it is, and its kind
+from agentlint.runs.privacy.spans import Found
 
 SURNAME = (
     "[김이박최정강조윤장임한오서신권황안송전홍유류고문양손배백허남"

@@ -85,3 +85,72 @@ def test_every_part_of_a_run_is_covered():
     action = Action("Bash", arguments, f"echo {TOKEN}", "/home/annlee", ("/home/annlee/a",))
     run = Run("r", "a", (Step("agent", TOKEN, action),), source="/home/annlee/s", cwd="/home/annlee")
     assert not any(private in repr(redact_run(run)) for private in (TOKEN, "annlee", "plain"))
+
+
+def shell(command: str, output: str = "") -> Step:
+    return Step("agent", "", Action("Bash", {"command": command}, command), Observation(output))
+
+
+def test_a_secret_that_is_recognised_once_is_hidden_everywhere_in_the_run():
+    steps = (
+        Step("user", "Try Inv3nted!x9 or quillfeather"),
+        shell("./seed Inv3nted!x9", "GET /a/Inv3nted%21x9"),
+        shell("cat .env", "DB_PASSWORD=Inv3nted!x9\nMAIL_PW=quillfeather"),
+    )
+    redacted = redact_run(Run("r", "a", steps))
+    assert "Inv3nted" not in repr(redacted) and "quillfeather" not in repr(redacted)
+    assert redacted.steps[1].action.command == "./seed [redacted]"
+    assert redact_run(redacted) == redacted
+
+
+def test_many_secrets_are_all_remembered():
+    secrets = [f"made-up-{number}x" for number in range(100, 200)]
+    steps = (Step("user", " ".join(secrets)), shell("env", "\n".join(f"DB_PASSWORD={one}" for one in secrets)))
+    assert "made-up" not in repr(redact_run(Run("r", "a", steps)))
+
+
+@pytest.mark.parametrize("word", ["postgres", "shopfront"])
+def test_a_password_that_is_also_an_everyday_name_is_hidden_only_as_a_password(word):
+    steps = (shell("cat .env", f"DB_PASSWORD={word}"), shell(f"docker compose up {word}"))
+    first, second = redact_run(Run("r", "a", steps, cwd="/srv/shopfront")).steps
+    assert (first.observation.text, second.action.command) == ("DB_PASSWORD=[redacted]", f"docker compose up {word}")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"dbPw": "Madeup2031"},
+        {"env": [{"name": "DB_PASSWORD", "value": "Madeup2031"}]},
+        {"element": "Password field", "ref": "e4", "text": "Madeup2031"},
+        {"secrets": {"db": "Madeup2031"}},
+        {"argv": ["redis-cli", "-a", "Madeup2031"]},
+        {"args": ["--password", "Madeup2031"]},
+        {"pin": 2031},
+    ],
+)
+def test_the_structure_of_arguments_gives_a_secret_away(arguments):
+    assert "2031" not in repr(redact_run(Run("r", "a", (Step("agent", "", Action("tool", arguments)),))))
+
+
+def test_arguments_that_only_speak_of_secrets_stay():
+    arguments = {"pattern": "password", "key": "Enter", "max_tokens": 4096, "token_file": "a1.txt", "secret": False}
+    run = Run("r", "a", (Step("agent", "", Action("tool", arguments)),))
+    assert redact_run(run) == run
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (Step("agent", "What is the database's password?"), Step("user", "Madeup2031")),
+        (shell("cat /run/secrets/db_password", "Madeup2031\n"),),
+    ],
+)
+def test_an_answer_is_read_with_its_question(steps):
+    assert "Madeup" not in repr(redact_run(Run("r", "a", steps)))
+
+
+def test_clipping_leaves_no_piece_of_a_secret_that_is_learned_later():
+    for padding in range(MAX_OUTPUT // 2 - 34, MAX_OUTPUT // 2 - 18):
+        output = "x" * padding + " Madeup2031 " + "y " * MAX_OUTPUT
+        redacted = redact_run(Run("r", "a", (shell("a", output), shell("DB_PASSWORD=Madeup2031 b"))))
+        assert " Ma" not in redacted.steps[0].observation.text

@@ -66,5 +66,5 @@ def _escapes(text: str) -> Iterator[tuple[int, int, str]]:
         elif match["entity"]:
             meaning = html.unescape(match[0])
         else:
-            meaning = match["slash"] or " " * (match[0] == "+")
+            meaning = match["slash"] or (" " if match[0] == "+" else "")
         yield *match.span(), meaning

@@ -1,0 +1,33 @@
+"""Finds e-mail addresses, and the user names in home folders and listings."""
+
+import re
+
+DOMAIN = re.compile(r"@(?<=\w@)(?!\dx\.)(?:[A-Za-z0-9à-ÿ-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![A-Za-z0-9_])")
+# Read backwards from the @. Korean puts no space around an address.
+MAILBOX = re.compile(r"(?:[^\W가-힣]|[.%+-]){1,64}|[\w.]{1,64}")
+HOMES = (
+    ("/home/", re.compile(r"(/home/)(?<![\w.)\]-]/home/)[\w.@-]+")),
+    ("/Users/", re.compile(r"(/Users/)(?:(?<![\w.-]/Users/)|(?<=/[a-z]/Users/))[\w.@-]+")),
+    ("\\Users\\", re.compile(r"(\\Users\\{1,4})[\w.@-]+(?:(?: [\w.-]+){1,2}(?=\\))?")),
+    # Claude Code names a project's folder after its path, with dashes for slashes.
+    ("-Users-", re.compile(r"(-Users-)(?<!\w-Users-)\w+")),
+    ("-home-", re.compile(r"(-home-)(?<!\w-home-)\w+")),
+)
+LISTED_OWNER = re.compile(r"(rw[xs-][rwxst-]{6}[@+.]? +\d+ +)(\S+) +(\S+)(?= +\d)")
+
+
+def redact_home(text: str) -> str:
+    for hint, pattern in HOMES:
+        if hint in text:
+            text = pattern.sub(r"\1user", text)
+    return text
+
+
+def find_addresses(text: str) -> list[tuple[int, int]]:
+    spans = []
+    for domain in DOMAIN.finditer(text):
+        at = domain.start()
+        mailbox = MAILBOX.match(text[max(0, at - 64) : at][::-1])
+        if mailbox and mailbox[0][::-1] != "git":  # git@host is a remote, not a person
+            spans.append((at - mailbox.end(), domain.end()))
+    return spans

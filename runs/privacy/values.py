@@ -1,0 +1,195 @@
+"""Reads a value in any syntax, and grades how much it looks like a secret."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Grade(IntEnum):
+    NONE = 0  # no literal: a variable, an expression, a path, a placeholder or a sentence
+    WORDS = 1  # swordfish, correct-horse, 4821
+    NUMBERED = 2  # hunter2, plum-orbit-4417
+    STRONG = 3  # s3cret, Summer#24
+    RANDOM = 4  # what a generator makes
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    text: str
+    is_quoted: bool
+
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+# A passphrase has none of these, and a sentence nearly always has one.
+GRAMMAR = _words(
+    "a an the is are was were be been being am to of in on at for from with without by as and or but not no if when "
+    "that this these those it its you your we our they their he she i me must should can cannot could will would may "
+    "has have had do does did please than then so via per into only also still just now too very any each which what"
+)
+# What stands where a secret might, and is none: types, states, settings and everyday remarks.
+NO_SECRET = GRAMMAR | _words(
+    "true false none null nil undefined yes off ok nan void str string text bytes int integer number bool boolean "
+    "object unknown varchar char option optional any self cls await async new return function lambda def var let "
+    "const value values input output data args params options config env environment prompt stdin file default auto "
+    "empty blank unset set missing absent present required hidden masked redacted omit include always never "
+    "incorrect correct wrong right invalid valid weak strong short long same different secure insecure safe unsafe "
+    "fine good bad okay old fresh stale gone here there below above sent known shown given kept read written taken "
+    "broken reset mandatory necessary case sensitive plain plaintext cleartext random unique public private temporary "
+    "elsewhere somewhere again already ready simple complex enough available visible unchanged bcrypt scrypt argon "
+    "hash salt bearer basic digest oauth jwt email user username name login type field label error failure success "
+    "description example placeholder changeme todo tbd foo bar baz skip fail ask manager policy length strength "
+    "change recovery check match mismatch form page screen flow link store storage support help hint auth rule rules "
+    "fallback chosen instead else break continue "
+    "write inherit keychain keyring vault external internal local remote manual dynamic static constant fixed"
+)
+FILLER = _words("your here placeholder example changeme todo insert replace enter paste redacted goes")
+OF_SECRETS = _words("password passwd pass pwd pw passphrase secret token key apikey credential credentials auth pin")
+KINDS_OF_SECRET = _words("api access refresh client db new old current confirm user x id csrf session private reset")
+PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+EXTENSIONS = (
+    "json|ya?ml|toml|ini|conf|cfg|env|txt|md|pem|crt|key|pub|p12|pfx|jks|xml|html?|css|log|lock|sh|py|rb|go|rs|java|kt"
+    "|cs|php|sql|[cm]?[jt]sx?|vue|c|h|cpp|png|jpg|svg|pdf|csv|db|gpg|zip|gz|jar|exe|com|org|net|io|dev|local|internal"
+)
+NO_LITERALS = (
+    r"\$(?:[{(]|env:|[A-Z]+_|[A-Z_][A-Z\d_]*+(?![a-z!#@])|[A-Za-z_]++\d?(?![\w!#@])|\d$|[@*]$)",  # $NAME
+    r"[#%]?\{[{\w\s$%}]|<[\w%?]|%(?:\w+%$|\(|[\d.]*[a-z]$)|\[[A-Za-z _]*(?:\]|$)",  # {name}, <name>, %s, [name]
+    r"[@:&*!]{1,2}[A-Za-z_]+$|--?[A-Za-z][a-z-]*(?:=|$)",  # :name, --option
+    r"[\s,;)\]}]|[+|=] |\d{1,6}:\D",  # what follows the end of a string; a line's number
+    r"(?:~|\.\.?)?/[a-z_.][a-z\d_.-]*+(?:/|$)|~/|/Users/|[A-Za-z]:[\\/]|[a-z_.@][a-z_.-]*+(?:/[a-z_.-]++\d?){2}",
+    rf"[\w@./-]+\.(?:{EXTENSIONS})(?:$|[:#]L?\d)",  # a file or a host
+    r"//|[a-z][a-z\d+]{1,20}://|arn:|ENC[(\[]|(?:env|file|fd|vault|secret|ref):[A-Za-z_/]",  # where it is kept
+    r"[A-Za-z_][\w.:?>-]{0,80}+!?[(\[<](?:[\"'$)\]]|$|[A-Za-z_. ]+(?:\W|$))",  # a call, an index or a type
+)
+STANDS_FOR_A_VALUE = re.compile("|".join(NO_LITERALS))
+MASK = re.compile(
+    r"\[redacted|^redacted-secret|\*\*\*|[xX]{5}|^[xX]+$|[_-][xX]{3}|•|\.\.\.$|…$|\$\{|\{\{|#\{|<[a-z_-]+>"
+)
+# Digits that belong to a term, a version, a date or a quantity.
+TERM = re.compile(
+    r"(?i)(?:sha|md|aes|rsa|hs|rs|es|ps|base|utf|oauth|argon|pbkdf|pkcs|blake|chacha|poly|secp|crc|ipv|tls|ssl|http"
+    r"|int|float|python|sqlite|psycopg|boto|win|arm|amd|rfc|iso|cve|wpa|fido|auth|log|neo|web|route)[-_]?"
+    r"(?:25[56]|512|384|128|192|64|32|16|53|\d)(?!\d)"
+    r"|(?<![a-z\d])(?:v?\d+(?:\.\d+)+|v\d\d?|[uif](?:8|16|32|64)|x86|x509|ed25519|s3|ec2|k8s|i18n|e2e|a11y|2fa|b64|h[1-6]"
+    r"|\d+[hm]\d+[ms]|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|1password|\d+[-+]?(?:ms|[smhdkx]|px|r?em|[kmg]i?b|st|nd|rd|th|"
+    r"(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day)s?))(?![a-z\d])"
+)
+SYMBOL = re.compile(r"[!#$%^&*@?~]")
+LEET = re.compile(r"[A-Za-z][013457]{1,2}[a-z]")
+HEX = re.compile(r"(?:0x)?[0-9a-f-]+|[0-9A-F-]+")
+NO_VOWELS = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}")
+QUOTED = re.compile(
+    r"(?:[bruN@$](?=[\"']))?(?P<quote>\\{0,7}(?:\"\"\"|[\"'`]))(?P<it>[^\n]{0,4096}?)(?<!\\)(?P=quote)"
+    r"|[“‘「『](?P<other>[^\n”’」』]{0,256})[”’」』]"
+)
+BARE = re.compile(r"\\{0,7}[\"'`]?((?:[!#-&(-;=?-\[\]-_a-~¡-ɏ]|[<>\\](?=\w{1,40}+[^>])){1,4096}+)")
+NEXT_FIELD = re.compile(r"[&;,](?=[A-Za-z_][\w.-]{0,40}(?:=|:$)|&|$)")
+NEXT_OF_TWO_WORDS = re.compile(r";[A-Z][a-z]+$")  # as in `Password=a;User Id=b`
+PHRASE = re.compile(r"[a-z]{2,15}(?: [a-z]{2,15}){2,23}(?=[ \t\r]{0,8}(?:$|\n)|[.,;](?:\s|$))")
+MNEMONIC_WORDS = 12
+EXPRESSION = re.compile(r"[a-z_]{3}(?:[(\[]|::|=[^=]|\|[a-z])|^[A-Z_]{2,}=[^=]|\\[sdwbu]|^[&*]+[a-z_]|\*_|^\w+\(\d*\)")
+
+
+def read_value(text: str, position: int) -> Value | None:
+    """The quoted string or the bare word that starts there."""
+    if quoted := QUOTED.match(text, position):
+        group = "it" if quoted["quote"] else "other"
+        return Value(*quoted.span(group), quoted[group], True)
+    if not (bare := BARE.match(text, position)):
+        return None
+    word = bare[1]
+    if cut := NEXT_FIELD.search(word) or NEXT_OF_TWO_WORDS.search(word):
+        word = word[: cut.start()]
+    word = trimmed(word)
+    return Value(bare.start(1), bare.start(1) + len(word), word, False)
+
+
+def read_phrase(text: str, position: int) -> Value | None:
+    """An unquoted passphrase or a wallet's mnemonic."""
+    if phrase := PHRASE.match(text, position):
+        words = phrase[0].split()
+        limit = 2 if len(words) >= MNEMONIC_WORDS else 0
+        if sum(word in GRAMMAR or word in OF_SECRETS for word in words) <= limit and not is_remark(words[1]):
+            return Value(*phrase.span(), phrase[0], True)
+    return None
+
+
+def trimmed(word: str) -> str:
+    """Less the punctuation of what surrounds it."""
+    if word.endswith(("...", "***")):
+        return word
+    closers = "".join(close for opening, close in ("()", "[]", "{}") if opening not in word)
+    return word.rstrip(".,;:?" + closers).removesuffix("**")
+
+
+def grade(value: str) -> Grade:
+    return _grade(value[:200])
+
+
+@lru_cache(maxsize=8192)
+def _grade(value: str) -> Grade:
+    if len(value) < 3 or MASK.search(value):
+        return Grade.NONE
+    pieces = PIECE.findall(value)
+    words = [piece.lower() for piece in pieces]
+    if not pieces or STANDS_FOR_A_VALUE.match(value) or words[0] == "your":
+        return Grade.NONE
+    if " " in value:
+        is_sentence = not (GRAMMAR.isdisjoint(words) and OF_SECRETS.isdisjoint(words) and FILLER.isdisjoint(words))
+        return Grade.NONE if is_sentence or NO_SECRET.issuperset(words) else Grade.WORDS
+    if _is_random(value, pieces):
+        return Grade.RANDOM
+    rest = TERM.sub("", value)
+    has_digit, has_letter = any(map(str.isdigit, rest)), any(map(str.isalpha, rest))
+    if has_letter and SYMBOL.search(rest) and (has_digit or SYMBOL.search(rest[1:-1])):
+        return Grade.STRONG if has_digit else Grade.NUMBERED
+    if has_letter and has_digit:
+        is_jumbled = LEET.search(rest) or (
+            len(rest) >= 8 and len(pieces) >= 4 and rest.isalnum() and _is_choppy(pieces)
+        )
+        return Grade.STRONG if is_jumbled else Grade.NUMBERED
+    if value.lower() in NO_SECRET or not FILLER.isdisjoint(words) or not rest or not value.isascii():
+        return Grade.NONE
+    return Grade.WORDS
+
+
+def _is_random(value: str, pieces: list[str]) -> bool:
+    if len(value) < 16 or value.isdigit() or len(set(value)) < 6:
+        return False
+    if HEX.fullmatch(value):
+        return any(map(str.isalpha, value))
+    longest = max(re.split(r"[^A-Za-z\d]", value), key=len)
+    if len(longest) >= 12 and (
+        _is_choppy(PIECE.findall(longest)) or (longest.islower() and longest.isalpha() and NO_VOWELS.search(longest))
+    ):
+        return True
+    return len(pieces) >= 8 and _is_choppy(pieces) and any(map(str.isdigit, TERM.sub("", value))) and len(longest) > 3
+
+
+def _is_choppy(pieces: list[str]) -> bool:
+    """Names are made of words, which are longer than the runs of one kind of character in a random string."""
+    return sum(len(piece) for piece in pieces if len(piece) > 3 and piece[-1].islower()) < sum(map(len, pieces)) * 0.4
+
+
+def is_expression(value: str) -> bool:
+    """Whether it has a call, an assignment or a choice in it, as code and regular expressions do."""
+    return EXPRESSION.search(value, 0, 200) is not None
+
+
+def is_remark(word: str) -> bool:
+    """Whether "the password is WORD" more likely describes it than gives it."""
+    word = word.lower()
+    return word in NO_SECRET or word.endswith(("ed", "ly", "ble", "ing", "tion", "ive", "ful", "ous", "less", "ant"))
+
+
+def names_a_secret(value: str) -> bool:
+    """Whether it is the name of a variable, a field or a header, such as `DB_PASSWORD`."""
+    words = [piece.lower() for piece in PIECE.findall(TERM.sub("", value))]
+    if any(map(str.isdigit, words)) or SYMBOL.search(value) or OF_SECRETS.isdisjoint(words):
+        return False
+    is_constant = value.isupper() and "_" in value
+    return is_constant or "." in value or all(word in OF_SECRETS or word in KINDS_OF_SECRET for word in words)
