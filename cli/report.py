@@ -10,6 +10,7 @@ from typing import NamedTuple
 from agentlint.cli.output import count, paint
 from agentlint.lint.inline import excerpt
 from agentlint.lint.lines import is_blank
+from agentlint.lint.locations import from_here
 from agentlint.lint.report import Extent, Report
 from agentlint.plugin.guidance import Finding, GuidanceFile
 from agentlint.plugin.words import shortened
@@ -50,7 +51,7 @@ def _headline(finding: Finding, style: Style, message: str = "") -> str:
 
 @lru_cache(maxsize=1)
 def _from_here(root: str, path: str) -> str:
-    return path.replace("/", os.sep) if root == os.getcwd() else os.path.relpath(os.path.join(root, path))
+    return path.replace("/", os.sep) if root == os.getcwd() else from_here(os.path.join(root, path))
 
 
 def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[str]:

@@ -11,7 +11,15 @@ from stat import S_ISDIR
 from typing import NamedTuple
 
 from agentlint.gym_env.terminal.files import passes_a_link, remove, walk
-from agentlint.lint.agents import AGENTS, ANY_DEPTH, CLAUDE_CODE, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS
+from agentlint.lint.agents import (
+    AGENTS,
+    ANY_DEPTH,
+    CLAUDE_CODE,
+    COMMANDS,
+    COPILOT_INSTRUCTIONS,
+    RULE_FORMATS,
+    SKILL_FOLDERS,
+)
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.listing import NEVER_WALKED
 from agentlint.lint.loading import load_of
@@ -21,7 +29,6 @@ from agentlint.plugin.errors import AgentlintError
 
 Snapshot = Mapping[str, bytes]  # by the path at which an agent looks; links are followed
 # Claude Code's way, with the other agents' files and skills as a fallback, so that no repository loads nothing.
-SKILL_FOLDERS = tuple(dict.fromkeys(folder for agent in AGENTS for folder in agent.skills.folders))
 ANY_AGENT = CLAUDE_CODE._replace(
     name="any",
     choices=(*CLAUDE_CODE.choices, ("GEMINI.md",), (COPILOT_INSTRUCTIONS,), (".cursorrules",)),

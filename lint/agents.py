@@ -161,7 +161,7 @@ COPILOT = Agent(
         8,
         before=r".*(?<!\w)",
         path=r"\S+",
-        after=r"[.,:;!?)\]]*",
+        after=r"""[.,:;!?)\]"']*""",
         only_from=(COPILOT_INSTRUCTIONS, "AGENTS.md", "CLAUDE.md"),
     ),
     ignores_case=True,
@@ -176,3 +176,4 @@ OPENCODE = Agent(
     ),
 )
 AGENTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, CURSOR, COPILOT, OPENCODE)
+SKILL_FOLDERS = tuple(dict.fromkeys(folder for agent in AGENTS for folder in agent.skills.folders))

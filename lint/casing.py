@@ -1,6 +1,8 @@
 """Files that were meant for agents, but whose names differ in case from those that agents look for."""
 
-from agentlint.lint.agents import COPILOT_INSTRUCTIONS, RULE_FORMATS
+import posixpath
+
+from agentlint.lint.agents import COPILOT_INSTRUCTIONS, RULE_FORMATS, SKILL_FOLDERS
 
 USUAL_NAMES = {
     name.lower(): name for name in ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
@@ -13,7 +15,7 @@ def rightly_cased(path: str) -> str:
     lowered = base.lower()
     if path.lower() == COPILOT_INSTRUCTIONS:
         return COPILOT_INSTRUCTIONS
-    if lowered == "skill.md" and folder.split("/")[-2:-1] == ["skills"]:
+    if lowered == "skill.md" and f"{posixpath.dirname(folder)}/".endswith(SKILL_FOLDERS):
         return f"{folder}/SKILL.md"
     for rules in RULE_FORMATS:
         if path.startswith(rules.folder):

@@ -221,9 +221,9 @@ class Guidance:
 
     def _is_meant_for_agents(self, path: str, right: str) -> bool:
         """`docs/agents.md` is a page about agents; `agents.md` beside a manifest is for them."""
-        folder, repository = posixpath.dirname(path), self.repository
-        is_in_place = not folder or "/." in f"/{folder}" or self._is_a_package(folder)
-        return is_in_place and not repository.has_file(right)
+        folder, base = posixpath.split(right)
+        is_in_place = base not in INSTRUCTION_NAMES or right in TABLE_NAMES or self._is_a_package(folder)
+        return is_in_place and not self.repository.has_file(right)
 
     def _is_a_package(self, folder: str) -> bool:
         is_a_site = posixpath.basename(folder).startswith("doc")

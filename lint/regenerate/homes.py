@@ -130,7 +130,7 @@ class Homes:
             self.reach.notice_ignored(folder)
             as_in_root = [name.rpartition("/")[2] for root in self.roots for name in self.guidance.names_of(root)]
             names = sorted(NESTABLE, key=lambda name: name not in as_in_root)
-            present = self._present(folder, names)
+            present = self._present(folder, NESTABLE)
             writable = {path: agents for path, agents in present.items() if self.reach.can_write(path)}
             new = self._absent(folder, names)
             chosen = self._cover({}, writable, new) if self.agents else {one: set() for one in [*writable, *new][:1]}

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from agentlint.lint.agent_settings import GEMINI_SETTINGS, parsed, paths_among, settings_text, value_at
-from agentlint.lint.agents import AGENTS, CLAUDE_CODE, CODEX, GEMINI_CLI, RULE_FORMATS, Agent
+from agentlint.lint.agents import CLAUDE_CODE, CODEX, GEMINI_CLI, RULE_FORMATS, SKILL_FOLDERS, Agent
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_paths, loads
 from agentlint.lint.repository import UnreadableFile
 from agentlint.lint.rule import repository_rule, rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
-
-SKILL_FOLDERS = frozenset(folder.rstrip("/") for agent in AGENTS for folder in agent.skills.folders)
 
 
 @rule
@@ -153,7 +151,7 @@ def _right_name(guidance: Guidance, path: str) -> str:
     stem = posixpath.splitext(path)[0]
     if base.lower() in ("readme.md", "rule.md"):
         return ""
-    if folder in SKILL_FOLDERS:
+    if f"{folder}/" in SKILL_FOLDERS:
         return f"{stem}/SKILL.md" if _has_frontmatter(guidance, path) else ""
     for rules in RULE_FORMATS:
         if path.startswith(rules.folder) and not path.endswith(rules.ending):
@@ -191,7 +189,9 @@ def _hidden_from_claude(file: GuidanceFile, guidance: Guidance, name: str) -> Fi
             return None
         cause = f"{entry_names(claude, guidance.names)[0]} in the root turns every AGENTS.md off"
         advice = f"To load it, add a {folder}CLAUDE.md that holds `@AGENTS.md`."
-    is_imported = file in at_start or (folder and file.path in loaded_paths(claude, guidance, folder))
+    is_imported = file in at_start or any(
+        file.path in loaded_paths(claude, guidance, one) for one in folders_above(name)[1:]
+    )
     if is_imported or is_excluded(claude, guidance, name):
         return None
     return Finding(1, 1, f"Claude Code never reads this file, because {cause}.", advice, "suggestion", quotes=False)

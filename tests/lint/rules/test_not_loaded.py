@@ -1,4 +1,10 @@
+import json
+
 import pytest
+
+from tests.platforms import IGNORES_CASE, needs_symlinks
+
+TEXT = "Port 81 is taken.\n"
 
 
 def filler(lines, word):
@@ -18,31 +24,79 @@ def test_hidden_files(lint):
     assert [f.severity for f in lint({"AGENTS.override.md": ""}, "hidden-file")] == ["warning"]
 
 
-def test_imports_too_deep_or_circular(lint):
-    chain = {"CLAUDE.md": "@1.md\n", **{f"{n}.md": f"@{n + 1}.md\n" for n in range(1, 5)}, "5.md": "Port 81.\n"}
-    assert [f.path for f in lint(chain, "import-chain")] == ["4.md"]
-    assert [(f.path, "leads back" in f.message) for f in lint({"2.md": "@1.md\n"}, "import-chain")] == [("2.md", True)]
+def test_a_lower_limit_and_another_name(lint):
+    config = 'project_doc_max_bytes = 1000\nproject_doc_fallback_filenames = ["TEAM.md"]'
+    found = lint({"TEAM.md": filler(20, "root"), ".codex/config.toml": config}, "over-byte-limit")
+    assert [(f.path, f.line) for f in found] == [("TEAM.md", 11)]
 
 
 @pytest.mark.parametrize(
-    ("path", "field", "is_dead"),
+    ("files", "is_hidden"),
     [
-        (".cursor/rules/a.mdc", "globs: **/*.ts", False),
-        (".cursor/rules/a.mdc", "globs: *.py, src/**/*.{ts,tsx}", False),
-        (".cursor/rules/a.mdc", "globs:", False),
-        (".cursor/rules/a.mdc", "globs: web/**\nalwaysApply: true", False),
-        (".cursor/rules/a.mdc", "globs: web/**", True),
-        (".claude/rules/a.md", 'paths:\n  - "src/**"', False),
-        (".claude/rules/a.md", 'paths: ["web/**/*.ts"]', True),
-        (".github/instructions/a.instructions.md", 'applyTo: "src/**/*.py"', True),
+        ({"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Run it.\n"}, True),
+        ({".claude/CLAUDE.md": "Run it.\n"}, True),
+        ({"CLAUDE.local.md": "Run it.\n"}, True),
+        ({"AGENTS.md": "Run it.\n"}, False),
+        ({"CLAUDE.md": "Run it.\n", "a/b/CLAUDE.md": "@AGENTS.md\n"}, False),
+        ({"CLAUDE.md": "Run it.\n", "a/CLAUDE.md": "@b/AGENTS.md\n"}, False),
+        ({"CLAUDE.md": "Read a/b/AGENTS.md before you work there.\n"}, False),
+        ({"CLAUDE.md": "Run it.\n", ".claude/settings.json": '{"claudeMdExcludes": ["**/b/*.md"]}'}, False),
     ],
 )
-def test_globs(lint, path, field, is_dead):
-    found = lint({path: f"---\n{field}\n---\nPort 81 is taken.\n", "src/a.ts": ""})
-    assert [f.rule for f in found] == ["dead-glob"] * is_dead
+def test_a_claude_file_above_hides_a_nested_agents_md(lint, files, is_hidden):
+    found = lint({"a/b/AGENTS.md": TEXT, **files}, "hidden-file")
+    assert [f.path for f in found] == (["a/b/AGENTS.md"] if is_hidden else [])
 
 
-def test_a_starter_kit_and_ignored_folders_have_no_dead_globs(lint):
-    rule = "---\nglobs: web/**\n---\nPort 81 is taken.\n"
-    assert lint({".cursor/rules/a.mdc": rule, ".gitignore": "web/\n"}) == []
-    assert lint({".cursor/rules/b.mdc": rule, ".cursor/rules/c.mdc": rule, ".gitignore": ""}) == []
+def reported(project, files, status=0):
+    for path, text in files.items():
+        project.write(path, text)
+    report = json.loads(project.run("check", "--format", "json", status=status).stdout)
+    return [(finding["path"], finding["rule"], finding["severity"]) for finding in report["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_misnamed"),
+    [
+        ("Agents.md", True),
+        ("CLAUDE.MD", True),
+        (".claude/claude.md", True),
+        ("web/claude.md", True),
+        (".github/Copilot-Instructions.md", True),
+        (".github/instructions/sql.md", True),
+        (".claude/rules/sql.mdc", True),
+        (".agents/skills/a.md", True),
+        ("docs/agents.md", False),
+        (".claude/commands/agents.md", False),
+        (".claude/skills/README.md", False),
+    ],
+)
+def test_misnamed_files(project, path, is_misnamed):
+    found = reported(project, {path: f"---\nname: a\ndescription: It.\n---\n{TEXT}", "web/package.json": "{}"})
+    assert found == ([(path, "misnamed-file", "suggestion")] if is_misnamed else [])
+
+
+def test_a_miscased_file_is_linted_where_the_disk_ignores_case(project):
+    project.write("agents.md", TEXT)
+    report = json.loads(project.run("check", "--format", "json").stdout)
+    readers = {load["agent"] for load in report["agents"]}
+    assert report["files"] == (["agents.md"] if IGNORES_CASE else [])
+    assert readers == ({"Claude Code", "Codex", "Cursor", "Copilot", "OpenCode"} if IGNORES_CASE else {"Copilot"})
+
+
+def test_a_link_that_was_committed_as_text(project):
+    found = reported(project, {"AGENTS.md": TEXT, "CLAUDE.md": "AGENTS.md"}, status=1)
+    assert found == [("CLAUDE.md", "link-as-text", "warning")]
+
+
+@needs_symlinks
+def test_a_rule_that_is_linked_from_outside_is_no_error(project):
+    (project.home / "security.md").write_bytes(TEXT.encode())
+    project.write(".claude/rules/ours.md", TEXT).with_name("security.md").symlink_to(project.home / "security.md")
+    assert reported(project, {}) == [(".claude/rules/security.md", "unreadable-file", "suggestion")]
+
+
+def test_gemini_clis_old_key(project):
+    files = {"AGENTS.md": TEXT, ".gemini/settings.json": '{"contextFileName": "AGENTS.md"}'}
+    assert reported(project, files, status=1) == [(".gemini/settings.json", "ignored-setting", "warning")]
+    assert reported(project, {"GEMINI.md": "@AGENTS.md\n"}) == []

@@ -46,3 +46,30 @@ def test_invalid_skills(lint, text, words):
 def test_names_collide_only_between_different_skills(lint):
     assert lint({PATH: skill(), ".claude/skills/ship/SKILL.md": skill()}) == []
     assert len(lint({PATH: skill(body="Run `make other`.\n")}, "skill-collision")) == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "agents"),
+    [
+        ({".claude/skills/ops/ship/SKILL.md": skill()}, ["Claude"]),
+        ({"web/.claude/skills/a/b/ship/SKILL.md": skill()}, ["Claude"]),
+        ({".claude/skills/SKILL.md": skill()}, ["Claude"]),
+        ({".gemini/skills/ops/ship/SKILL.md": skill()}, ["Gemini"]),
+        ({".agents/skills/ops/ship/SKILL.md": skill()}, []),
+        ({".agents/skills/ops/ship/SKILL.md": skill(), "GEMINI.md": ""}, ["Gemini"]),
+        ({".claude/skills/ship/SKILL.md": skill(), ".claude/skills/ship/example/SKILL.md": skill()}, []),
+        ({".claude/skills/_old/ship/SKILL.md": skill()}, []),
+        ({".agents/skills/ship/SKILL.md": "\ufeff" + skill()}, ["Codex"]),
+        ({".claude/skills/ship/SKILL.md": "\ufeff" + skill()}, []),
+        ({".claude/skills/ship/SKILL.md": skill(f"description: {'a' * 900}\nwhen_to_use: {'b' * 900}")}, ["With"]),
+    ],
+)
+def test_skills_that_an_agent_drops(lint, files, agents):
+    assert [finding.message.split()[0] for finding in lint(files, "dropped-skill")] == agents
+
+
+def test_a_command_is_linted_but_neither_archived_nor_held_to_the_specification(lint):
+    text = (
+        "---\nargument-hint: [a] [b]\n---\nYou are an expert engineer.\n\nWrite clean code.\n\nSee [this](gone.md).\n"
+    )
+    assert [finding.rule for finding in lint({".claude/commands/ship.md": text})] == ["broken-link"]
