@@ -19,7 +19,7 @@ class Destination(click.Path):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         path = super().convert(value, param, ctx)
-        if not (self.allow_dash and path == "-") and not (ctx and ctx.resilient_parsing):
+        if not (self.allow_dash and _is_a_stream(os.fsdecode(path))) and not (ctx and ctx.resilient_parsing):
             from agentlint.lint.outputs import check_output
 
             check_output(os.fsdecode(path), repository_for())
@@ -32,9 +32,14 @@ def open_private(destination: str | Path) -> contextlib.AbstractContextManager[I
     """For bytes that come from logs. `-` is the standard output."""
     from agentlint.runs.private_file import private_file
 
-    if destination == "-":
-        return click.open_file("-", "wb")
+    if _is_a_stream(destination):
+        return click.open_file(destination, "wb")
     return private_file(Path(os.path.realpath(destination)))
+
+
+def _is_a_stream(destination: str | Path) -> bool:
+    """The standard output or a pipe, which hold nothing that writing could destroy."""
+    return destination == "-" or Path(destination).is_fifo()
 
 
 def _what_would_be_lost(file: Path) -> str:
