@@ -101,6 +101,7 @@ def import_runs(
     else:
         _read(job, discovery.our_logs())
         # ASIDE
+        set_aside = discovery.set_aside_foreign_runs(store)
         discovery.notes.save()
     job.report.warnings += [*session.plugins.problems, *discovery.problems]
     if team:
