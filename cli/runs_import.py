@@ -112,7 +112,7 @@ def import_runs(
     if repository.is_git:
         judge_by_history(store, ask_git)
     store.commit()
-    judged = Counter(store.outcome(run_id).status for run_id in job.report.runs)
+    judged: Counter[str] = Counter(store.outcome(run_id).status for run_id in job.report.runs)
     team_unread = not (team or paths) and bool(entire.checkpoint_refs(ask_git))
     return Imported(job.report, judged, not paths, set_aside, team_unread)
 

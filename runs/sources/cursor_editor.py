@@ -81,7 +81,8 @@ def _composer_header(own_id: str, composer: Record, length: int) -> Record:
 
 def _composer_index(database: sqlite3.Connection) -> dict[str, Record]:
     """The editor's list of sessions, which has moved twice. Some versions name the workspace only there."""
-    tables, found = tables_of(database), []
+    tables = tables_of(database)
+    found: list[Any] = []
     if "ItemTable" in tables:
         query = "SELECT value FROM ItemTable WHERE key IN ('composer.composerData', 'composer.composerHeaders')"
         for (value,) in database.execute(query):
@@ -101,7 +102,7 @@ def _workspace_folders(storage: Path, notes: Notes) -> dict[str, str]:
             return list(_composer_index(database))
         return []
 
-    folders = {}
+    folders: dict[str, str] = {}
     for workspace in entries(storage):
         if folder := local_folder(json_object(Path(workspace.path, "workspace.json")).get("folder")):
             path = Path(workspace.path, "state.vscdb")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from agentlint.plugin.run import Run
 from agentlint.runs.locate import logs_under
@@ -38,7 +39,10 @@ def _slug(folder: str) -> str:
 
 
 def _transcript_extracts(logs: list[Path], folder: str, written: str) -> list[Log]:
+    def opened(log: Path) -> IO[bytes]:
+        return log.open("rb")
+
     def finish(run: Run) -> Run:
         return replace(run, cwd=folder, started=run.started or written)
 
-    return [Extract(log, f"{stamp_of(log)} {folder}", partial(log.open, "rb"), finish) for log in logs]
+    return [Extract(log, f"{stamp_of(log)} {folder}", partial(opened, log), finish) for log in logs]

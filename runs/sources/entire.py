@@ -30,6 +30,7 @@ SESSION_FILE = re.compile(
 )
 HELPER_FILE = re.compile(r"(?:(\d+)/)?tasks/[^/]+/agent-([\w-]+)\.jsonl")
 RAW, COMPACT = ("full.jsonl", "raw_transcript", "full.log"), "transcript.jsonl"
+HIDDEN = "REDACTED"
 DATE_PREFIX = re.compile(r"\A\d{4}-\d\d-\d\d-(?=.{20})")  # early versions put it before the agent's own id
 # Others write logs that only Entire reads, so their compact transcripts are taken.
 AGENTS_READ = ("agent", "claude", "codex", "copilot", "cursor", "factory", "gemini", "opencode", "pi")
@@ -157,18 +158,24 @@ def _helpers_by_session(
 
 def _extract(objects: Objects, session: str, thread: str, blobs: list[str], agent: str, saved: str) -> Extract:
     def finish(run: Run) -> Run:
-        steps = run.steps
-        if thread:  # what its parent told it is not a person's words
-            steps = tuple(
-                replace(step, thread=step.thread or thread, role="system" if step.role == "user" else step.role)
-                for step in steps
-            )
-        # A sub-agent's session that Entire saved by itself already names its parent.
-        is_a_part = not thread and all(step.thread for step in steps)
-        return replace(run, id=run.id if is_a_part else session, steps=steps, started=run.started or saved)
+        run = replace(run, started=run.started or saved)
+        if thread:
+            return _as_helper(run, session, thread)
+        if not all(step.thread for step in run.steps):
+            return replace(run, id=session)
+        # Entire saves some agents' sub-agents as sessions, and may have taken the parent's id for a secret.
+        if HIDDEN in run.id:
+            return _as_helper(replace(run, origin=HIDDEN), session, session)  # any two may share a parent
+        return _as_helper(run, run.id, session)
 
     name = re.sub(r"[^\w-]", "_", f"{session}-{thread}" if thread else session)
     return Extract(SOURCE / name, " ".join(blobs), partial(_open, objects, blobs, session, agent), finish)
+
+
+def _as_helper(run: Run, parent: str, thread: str) -> Run:
+    """What a parent told its sub-agent is not a person's words."""
+    steps = (replace(step, thread=thread, role="system" if step.role == "user" else step.role) for step in run.steps)
+    return replace(run, id=parent, steps=tuple(steps))
 
 
 def _open(objects: Objects, blobs: list[str], session: str, agent: str) -> IO[bytes]:

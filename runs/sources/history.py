@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+from agentlint.runs.marks import digest
 from agentlint.runs.sources.notes import Notes
 from agentlint.runs.sources.sighting import remote_name
-from agentlint.runs.store import digest
 from agentlint.runs.transcript import utc
 
 SUBMODULE_MODE = "160000"

@@ -11,7 +11,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from agentlint import __version__
-from agentlint.runs.store import digest
+from agentlint.runs.marks import digest
 
 VERSION = f"1 {__version__}"
 

@@ -151,3 +151,15 @@ def test_a_partial_clone_fetches_nothing(ours, found, tmp_path):
     before = ours.git("count-objects", "-v")
     assert "1 transcript that this clone does not have" in ours.run("runs", "import", "--team").stderr
     assert found() == {SESSION} and ours.git("count-objects", "-v") == before
+
+
+def test_sub_agents_whose_parents_id_was_hidden_stay_apart_and_count_once(ours, found, stored):
+    files = {}
+    for name in "01":
+        message = {"info": {"role": "user"}, "parts": [{"type": "text", "text": f"Review {name}"}]}
+        export = json.dumps({"info": {"id": "REDACTED", "parentID": "REDACTED"}, "messages": [message]})
+        files |= checkpoint(f"ab/0123456789/{name}/", {"full.jsonl": export}, "OpenCode", f"ses_{name}")
+    commit(ours, BRANCH, files)
+    first, second = map(stored, sorted(found("--team")))
+    assert (first.id, second.id, said(first)) == ("ses_0", "ses_1", [])
+    assert first.origin == second.origin != ""
