@@ -14,6 +14,7 @@ from agentlint.runs.sources.traces import Traces
 SMALL_LOG = 2**20  # a larger one is searched for traces only if something suggests that it is ours
 COMMON_BRANCHES = frozenset({"dev", "develop", "development", "main", "master", "staging", "trunk"})
 FEWEST_STRANGE_FILES = 2
+FEWEST_EARLIER_SESSIONS = 2
 
 
 class Owner(Enum):
@@ -34,6 +35,7 @@ class Ownership:
         traces = {one: self.traces_of(one) for one in near if plain[one] is None}
         self.history.look_up(commit for found in traces.values() for commit in _commits(found))
         owners = {one: plain[one] or self._by_traces(one, traces[one]) for one in near}
+        self._settle_by_date(owners)
         self._extend_to_folders(owners)
         return {one: owners.get(one, Owner.UNKNOWN) for one in sightings}
 
@@ -65,33 +67,28 @@ class Ownership:
 
     def _by_traces(self, session: Sighting, traces: Traces) -> Owner:
         history, where = self.history, self._where(session)
-        made_here = any(history.has_commit(commit) for commit, _ in traces.made)
-        # One short hash can match by chance, and a fork lists our commits too, but makes its own.
-        saw_ours = 2 * sum(map(history.has_commit, traces.listed)) > len(traces.listed)
-        has_our_remote = any(_is_among(remote, history.remotes) for remote in [session.remote, *traces.remotes])
-        has_other_remote = bool(traces.remotes) and not any(
-            _is_among(remote, history.remotes, on_any_host=made_here or saw_ours) for remote in traces.remotes
-        )
-        if where is Where.HERE:
-            if made_here or saw_ours or has_our_remote:
-                return Owner.US
-            is_doubted = bool(session.commit or has_other_remote or traces.made or traces.listed)
-            return Owner.OTHER if self._is_an_earlier_project(session, traces, is_doubted) else Owner.US
-        if has_other_remote:
-            return Owner.OTHER
-        if made_here or (saw_ours and not traces.made) or (has_our_remote and (saw_ours or not session.commit)):
+        if any(history.has_commit(commit) for commit, _ in traces.made):
             return Owner.US
-        if 2 * len(self._known(traces.files)) > len(traces.files):
-            is_among_worktrees = where is Where.GONE_INSIDE and self._is_among_worktrees(session)
-            was_merged = any(map(self._merged.find, traces.made))
-            if has_our_remote or is_among_worktrees or was_merged or self._is_our_branch(session):
-                return Owner.US
-        if _commits(traces) and not saw_ours:
+        # One short hash can match by chance.
+        saw_ours = 2 * sum(map(history.has_commit, traces.listed)) > len(traces.listed)
+        has_our_remote = any(_is_among(one, history.remotes, saw_ours) for one in [session.remote, *traces.remotes])
+        if where is Where.HERE:
+            return Owner.US if saw_ours or has_our_remote else self._by_files(session, traces)
+        if traces.remotes and not has_our_remote:
             return Owner.OTHER
-        return Owner.OTHER if where is Where.GONE_INSIDE and not self._is_among_worktrees(session) else Owner.UNKNOWN
+        # A fork lists our commits too, but makes its own.
+        if (saw_ours and not traces.made) or (has_our_remote and (saw_ours or not session.commit)):
+            return Owner.US
+        is_among_worktrees = where is Where.GONE_INSIDE and self._is_among_worktrees(session)
+        has_our_files = 2 * len(self._known(traces.files)) > len(traces.files)
+        is_suggested = has_our_remote or is_among_worktrees or self._is_our_branch(session)
+        if has_our_files and (is_suggested or any(map(self._merged.find, traces.made))):
+            return Owner.US
+        is_strange = bool(_commits(traces)) and not (saw_ours or has_our_files)
+        return Owner.OTHER if is_strange or (where is Where.GONE_INSIDE and not is_among_worktrees) else Owner.UNKNOWN
 
-    def _is_an_earlier_project(self, session: Sighting, traces: Traces, is_doubted: bool) -> bool:
-        """`is_doubted` says that git showed it commits or a remote, and none of them ours."""
+    def _by_files(self, session: Sighting, traces: Traces) -> Owner:
+        """For a session that ran at this path before the clone was made, and that git showed nothing of ours."""
         inside = self.checkouts.place(session.folder).inside
         files = [posixpath.join(inside, path) for path in traces.files]
         known = self._known(files)
@@ -99,10 +96,24 @@ class Ownership:
         if len(strange) > len(known):
             known |= set(self.history.once_tracked(strange)).intersection(strange)
             strange = sorted(set(strange) - known - self.history.ignored(strange))
-        if not (known or strange):
-            # The commit that it started from would outlive a new clone. One that it made may never have been pushed.
-            return bool(session.commit or traces.listed or traces.remotes)
-        return len(strange) > len(known) and (is_doubted or len(strange) >= FEWEST_STRANGE_FILES)
+        if len(known) > len(strange):
+            return Owner.US
+        # A commit that it made may never have been pushed, so that counts only together with a strange file.
+        saw_another = session.commit or traces.listed or traces.remotes or (traces.made and strange)
+        is_another = len(strange) > len(known) and len(strange) >= FEWEST_STRANGE_FILES
+        return Owner.OTHER if is_another or (saw_another and (strange or not known)) else Owner.UNKNOWN
+
+    def _settle_by_date(self, owners: dict[Sighting, Owner]) -> None:
+        """A silent session at this path is ours, unless others show that an earlier project still stood here."""
+        here = {one: owner for one, owner in owners.items() if self._where(one) is Where.HERE and one.started}
+        first_of_ours = min(
+            (one.started for one, owner in here.items() if owner is Owner.US), default=self.history.made
+        )
+        earlier = [one.started for one, owner in here.items() if owner is Owner.OTHER and one.started < first_of_ours]
+        last_of_theirs = max(earlier) if len(earlier) >= FEWEST_EARLIER_SESSIONS else ""
+        for one, owner in owners.items():
+            if owner is Owner.UNKNOWN and self._where(one) is Where.HERE:
+                owners[one] = Owner.OTHER if one in here and one.started < last_of_theirs else Owner.US
 
     def _extend_to_folders(self, owners: dict[Sighting, Owner]) -> None:
         """Once a session shows that a folder was a worktree of ours, the silent sessions there are ours too."""

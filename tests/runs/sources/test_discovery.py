@@ -152,6 +152,14 @@ def test_an_earlier_project_at_this_path_is_not_ours(ours, found):
     assert found() == {"lost-commit", "moved-remote", "renamed-files", "abandoned"}
 
 
+def test_a_silent_session_from_the_time_of_an_earlier_project_is_that_projects(ours, found):
+    for day in (1, 3):
+        claude(ours, f"old-{day}", ours.root, edit("app/post.rb"), edit("Gemfile"), day=day)
+    claude(ours, "between", ours.root, day=2)
+    claude(ours, "after", ours.root, day=4)
+    assert found() == {"after"}
+
+
 def test_a_sub_agent_goes_where_its_parent_goes(ours, found, stored, tmp_path):
     for name, cwd, helper_cwd in (("ours", ours.root, tmp_path / "gone"), ("theirs", ours.home, ours.root)):
         log = claude(ours, name, cwd)
