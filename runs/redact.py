@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from agentlint.plugin.run import Observation, Run, Step
+from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.privacy.detect import find_private
 from agentlint.runs.privacy.escapes import through_escapes
 from agentlint.runs.privacy.known import SHORTEST, KnownSecrets
@@ -56,9 +57,9 @@ def redact_run(run: Run) -> Run:
     run = _rewrite_details(run, redaction.text)
     if not redaction.known:
         return run
-    redaction.known.forget_common_words(_texts_of(run))
+    redaction.known.forget_common_words(chain([run.cwd], chain.from_iterable(map(_texts_in, run.steps))))
     again = redaction.again
-    steps = collect(_rewrite_step(step, again, lambda value: _rewrite_strings(value, again)) for step in run.steps)
+    steps = collect(map(redaction.step_again, run.steps))
     tools = tuple(_rewrite_strings(tool, again) for tool in run.tools)
     return _rewrite_details(replace(run, steps=steps, tools=tools), again)
 
@@ -81,6 +82,11 @@ class _Redaction:
         if len(text) < SHORTEST or not (spans := self.known.find(text)):
             return text
         return _redact(swapped(text, [(*span, REDACTED) for span in spans]))[0]
+
+    def step_again(self, step: Step) -> Step:
+        if not self.known.find("\n".join(_texts_in(step))):
+            return step
+        return _rewrite_step(step, self.again, lambda value: _rewrite_strings(value, self.again))
 
     def steps(self, run: Run) -> Iterator[Step]:
         before = None
@@ -142,13 +148,8 @@ def _rewrite_step(step: Step, rewrite: Callable[[str], str], rewrite_arguments: 
     """The names of tools and threads are an agent's own, and stay."""
     action, seen = step.action, step.observation
     if action:
-        action = replace(
-            action,
-            arguments=rewrite_arguments(action.arguments),
-            command=action.command and rewrite(action.command),
-            cwd=redact_home(action.cwd),
-            edits=tuple(map(rewrite, action.edits)),
-        )
+        command, edits = action.command and rewrite(action.command), tuple(map(rewrite, action.edits))
+        action = Action(action.tool, rewrite_arguments(action.arguments), command, redact_home(action.cwd), edits)
     if seen:
         # Clipping first could cut a secret into a piece that nothing knows. A screenshot cannot be redacted.
         seen = Observation(_clip(rewrite(seen.text)), seen.exit_code, seen.is_error)
@@ -163,12 +164,19 @@ def _rewrite_strings(value: Any, rewrite: Callable[[str], str]) -> Any:
     return rewrite(value) if isinstance(value, str) else value
 
 
-def _texts_of(run: Run) -> Iterator[str]:
-    yield run.cwd
-    for step in run.steps:
-        yield step.text
-        yield str(step.action.arguments) if step.action else ""
-        yield step.observation.text if step.observation else ""
+def _texts_in(step: Step) -> list[str]:
+    texts = [step.text, step.observation.text if step.observation else ""]
+    if step.action:
+        texts += (step.action.command or "", *step.action.edits, *_strings_in(step.action.arguments))
+    return texts
+
+
+def _strings_in(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return [string for item in value for string in ([item] if isinstance(item, str) else _strings_in(item))]
+    return []
 
 
 def _clip(text: str) -> str:

@@ -1,7 +1,7 @@
 """Finds the few places in a text that deserve a closer look, at a cost that does not grow with the number of cues."""
 
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 AS_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
 AS_SHAPES = bytes.maketrans(
@@ -14,23 +14,22 @@ CHUNK = 1 << 20
 MAX_WORDS, MAX_WORD = 100_000, 64
 
 
-class Cues(dict[bytes, tuple[bytes, ...]]):
+class Cues(dict[bytes, tuple[str, ...]]):
     """The cues in each word that has been met.
 
     A cue is a run of small letters. With a space before it, it must start a word; with one after it, end one.
     """
 
-    def __init__(self, cues: Iterable[str]) -> None:
-        encoded = {cue.encode() for cue in cues}
-        self._whole = {cue for cue in encoded if cue.count(b" ") == 2}
-        self._partial = encoded - self._whole
+    def __init__(self, cues: Collection[str]) -> None:
+        self._whole = {cue for cue in cues if cue.count(" ") == 2}
+        self._partial = set(cues) - self._whole
 
-    def __missing__(self, word: bytes) -> tuple[bytes, ...]:
+    def __missing__(self, word: bytes) -> tuple[str, ...]:
         if len(word) > MAX_WORD:
             return ()
         if len(self) > MAX_WORDS:
             self.clear()
-        padded = b" %s " % word
+        padded = f" {word.decode()} "
         cues = self[word] = (*filter(padded.__contains__, self._partial), *self._whole.intersection([padded]))
         return cues
 
@@ -48,10 +47,10 @@ class Scan:
         self.ascii = text.encode("ascii", "replace")  # one byte for each character, so that positions hold
         self.shapes = self.ascii.translate(AS_SHAPES)
         self._letters = b" %s " % self.ascii.translate(AS_LETTERS)
-        groups: set[tuple[bytes, ...]] = set()
+        groups: set[tuple[str, ...]] = set()
         for start in range(0, len(self._letters), CHUNK):
             groups.update(map(cues.__getitem__, self._letters[start : start + CHUNK + MAX_WORD].split()))
-        self.cues = {cue.decode() for group in groups for cue in group}
+        self.cues: set[str] = set().union(*groups)
 
     def start_of_word(self, position: int) -> int:
         before = self.ascii[max(0, position - MAX_WORD) : position]

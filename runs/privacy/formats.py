@@ -12,7 +12,9 @@ from agentlint.runs.secrets import KEYS_AND_WEBHOOKS, PREFIXED
 Row = tuple[Grade, str]
 STRING = r"\\*[\"']([^\s\"'\\]{4,128})\\*[\"']"
 ARGUMENT = r"\s{0,40}+(?:\\*[\"'][^\n\"']{0,200}+[\"']|[\w$.]{1,40}+),"
-# Each row: a cue or a sign that the text must hold, what the value must look like, and a pattern that captures it.
+# A line of PostgreSQL's password file.
+PGPASS = r":(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}+|\*):[A-Za-z_][\w.@-]{0,63}+:(\S{4,128}+)[ \r]*(?:\n|$)"
+# Each row: a cue or a shape that the text must hold, what the value must look like, and a pattern for it.
 ROWS = (
     ("://", Grade.NONE, r"://[^\s:/\"'\[{]{0,128}+:(?![$<{*\[%]|\d{1,5}[/?])"
      r"([^\s\"']{1,256}?)@(?=[\w\[$/{<-][^\s@/\"']{0,256}+(?!@))"),
@@ -24,9 +26,9 @@ ROWS = (
     (" identified ", Grade.WORDS, r"IDENTIFIED BY (?!PASSWORD|RANDOM)([\w#$]{4,128})"),
     (" cookie ", Grade.NUMBERED, r"ookie(?:\\*[\"']?:|(?<=--cookie)) \\*[\"']?[\w.-]{1,64}=([^\n\"'\\]{8,4096})"),
     (" webhook", Grade.RANDOM, r"webhook[\w.]{0,24}/(?:[\w@.-]{1,80}/){0,6}([\w-]{24,200})"),
-    (" code ", Grade.RANDOM, r"code=(?<=[?&]code=)([\w%.~/=-]{16,512})"),
-    (":AA", Grade.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
-    ("$", Grade.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
+    ("?aaaa=", Grade.RANDOM, r"code=(?<=\?code=)([\w%.~/=-]{16,512})"),
+    ("0:AA", Grade.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
+    ("!", Grade.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
     ("auth ", Grade.NUMBERED, r"AUTH (?:PLAIN |[a-z]{1,20} )?([!#-&(-~]{4,200})"),
     (" enable ", Grade.NUMBERED, r"enable (?:secret|password) \d (\S{4,128})"),
     # A user and a password, as the last arguments of a call.
@@ -37,32 +39,32 @@ ROWS = (
     ("login ", Grade.WORDS, rf"ogin\({ARGUMENT} ?{STRING} ?\)"),
     ("credential", Grade.WORDS, rf"redentials?\({ARGUMENT} ?{STRING}"),
     (" begin ", Grade.NUMBERED, rf"WiFi\.begin\({ARGUMENT} ?{STRING}"),
-    (" send ", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
+    ("pass", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
     ("crypt ", Grade.NUMBERED, rf"\.hash(?:(?<=crypt\.hash)|(?<=argon2\.hash))\w{{0,4}}\(b?{STRING}"),
-    # PostgreSQL's password file.
-    (":", Grade.WORDS, r":(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}+|\*)"
-     r":[A-Za-z_][\w.@-]{0,63}+:(\S{4,128}+)[ \r]*(?:\n|$)"),
+    ("0000:a", Grade.WORDS, PGPASS),
+    ("*:", Grade.WORDS, PGPASS),
 )  # fmt: skip
 
 
 def _cue_of(hint: str) -> str:
     """The first word of an issuer's mark. A short one must be a whole word, or it would be everywhere."""
     word, rest = re.split("(?![a-z])", hint.lower().lstrip("/"), maxsplit=1)
-    return f"{' ' if len(word) < 3 else ''}{word}{' ' if rest else ''}"
+    return f"{' ' if len(word) < 4 else ''}{word}{' ' if rest else ''}"
 
 
-def _index() -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
+def _index() -> tuple[dict[str, list[Row]], dict[bytes, list[Row]]]:
     by_cue: dict[str, list[Row]] = {}
-    by_sign: dict[str, list[Row]] = {}
+    by_shape: dict[bytes, list[Row]] = {}
     issued = [
         (_cue_of(hint), Grade.NONE, pattern) for _, hints, pattern in PREFIXED + KEYS_AND_WEBHOOKS for hint in hints
     ]
     for hint, least, pattern in (*ROWS, *issued):
-        (by_cue if hint.islower() else by_sign).setdefault(hint, []).append((least, pattern))
-    return by_cue, by_sign
+        rows = by_cue.setdefault(hint, []) if hint.strip().isalpha() else by_shape.setdefault(hint.encode(), [])
+        rows.append((least, pattern))
+    return by_cue, by_shape
 
 
-BY_CUE, BY_SIGN = _index()
+BY_CUE, BY_SHAPE = _index()
 CUES = frozenset(BY_CUE)
 # `user:password@host`, with no scheme. It is read backwards from the @.
 HOST = re.compile(r"@(?:tcp\(|unix\(|\(|[a-z\d][\w.-]{0,200}+(?::\d|/)|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)")
@@ -74,7 +76,7 @@ AFTER_AN_ACCOUNT = re.compile(r"[\w@.]{4,64}+[`\"']?(?: / |[/:])[`\"']?([\w!#$%&
 
 def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
     rows = {row for cue in scan.cues & CUES for row in BY_CUE[cue]}
-    rows.update(row for sign, of_sign in BY_SIGN.items() if sign in text for row in of_sign)
+    rows.update(row for shape, of_shape in BY_SHAPE.items() if shape in scan.shapes for row in of_shape)
     for least, pattern in rows:
         for match in re.finditer(pattern, text):
             group = match.lastindex or 0

@@ -11,7 +11,7 @@ from agentlint.runs.privacy.values import OF_SECRETS, PIECE, Grade, grade, is_re
 
 SHORTEST = 6
 MAX_KNOWN = 5000
-FEW = 24  # searched for one by one; more are looked up by their longest word
+FEW = 24  # searched for one by one; more are looked up by one of their words
 MAX_ALIKE = 16  # that share that word
 MOST_MENTIONS = 12  # a plain word that is in more texts than this also means something else
 WORD = re.compile(r"[A-Za-z0-9]+")
@@ -41,8 +41,9 @@ class KnownSecrets:
             if secret.isalpha() and grade(secret) == Grade.WORDS:
                 self._doubtful.add(secret)
             for spelling in _spellings(secret):
-                if len(alike := self._by_word.setdefault(_longest_word(spelling), set())) < MAX_ALIKE:
-                    alike.add(spelling)
+                words = sorted((word.encode() for word in WORD.findall(spelling)), key=len, reverse=True)
+                if word := next((word for word in words if len(self._by_word.get(word, ())) < MAX_ALIKE), None):
+                    self._by_word.setdefault(word, set()).add(spelling)
 
     def forget_common_words(self, texts: Iterable[str]) -> None:
         """A password may be the project's name, or any other word that these texts need."""
@@ -54,12 +55,12 @@ class KnownSecrets:
                     mentions[word] += MOST_MENTIONS + 1 if is_in_a_path else 1
         for word in self._doubtful:
             if mentions[word] > MOST_MENTIONS:
-                self._by_word[_longest_word(word)].discard(word)
+                self._by_word.get(word.encode(), set()).discard(word)
 
     def find(self, text: str) -> list[tuple[int, int]]:
         groups: Iterable[set[str]] = self._by_word.values()
         if len(self._by_word) > FEW:
-            words = self._by_word.keys() & text.encode("ascii", "replace").translate(AS_WORDS).split()
+            words = self._by_word.keys() & _words_of(text)
             groups = [self._by_word[word] for word in words]
         return [span for group in groups for secret in group if secret in text for span in whole_words(secret, text)]
 
@@ -88,5 +89,5 @@ def _spellings(secret: str) -> set[str]:
     return spellings | ({unquote(secret)} if is_distinctive(unquote(secret)) else set())
 
 
-def _longest_word(secret: str) -> bytes:
-    return max(WORD.findall(secret), key=len, default="").encode()
+def _words_of(text: str) -> list[bytes]:
+    return text.encode("ascii", "replace").replace(b"\\n", b"\\n ").translate(AS_WORDS).split()

@@ -5,9 +5,12 @@ import re
 DOMAIN = re.compile(r"@(?<=\w@)(?!\dx\.)(?:[A-Za-z0-9à-ÿ-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![A-Za-z0-9_])")
 # Read backwards from the @. Korean puts no space around an address.
 MAILBOX = re.compile(r"(?:[^\W가-힣]|[.%+-]){1,64}|[\w.]{1,64}")
+NAME_WITH_SPACES = r"[\w.@-]+(?:(?:(?:\\? |%20)[^\Wa-z][\w.-]*){1,2}(?=[/'\"]|$))?"
 HOMES = (
     ("/home/", re.compile(r"(/home/)(?<![\w.)\]-]/home/)[\w.@-]+")),
-    ("/Users/", re.compile(r"(/Users/)(?:(?<![\w.-]/Users/)|(?<=/[a-z]/Users/))[\w.@-]+")),
+    # On Windows, whose drives are written `C:` or `/c`, a name may have spaces in it.
+    ("/Users/", re.compile(r"(/Users/)(?:(?<=[A-Za-z]:/Users/)|(?<=/[a-z]/Users/))" + NAME_WITH_SPACES)),
+    ("/Users/", re.compile(r"(/Users/)(?<![\w.-]/Users/)[\w.@-]+")),
     ("\\Users\\", re.compile(r"(\\Users\\{1,4})[\w.@-]+(?:(?: [\w.-]+){1,2}(?=\\))?")),
     # Claude Code names a project's folder after its path, with dashes for slashes.
     ("-Users-", re.compile(r"(-Users-)(?<!\w-Users-)\w+")),
