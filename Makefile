@@ -17,7 +17,7 @@ TESTS ?= @tests/base.txt
 	$(INSTALL) '.[$*]'
 	@touch $@
 
-.venv/wine/installed: pyproject.toml .ci/wine/install .ci/wine/git.c .ci/wine/bcryptprimitives.def
+.venv/wine/installed: pyproject.toml $(filter-out %/test %.txt,$(wildcard .ci/wine/*))
 	PYTHON="$(PYTHON)" .ci/wine/install "$(WINE)"
 	@touch $@
 

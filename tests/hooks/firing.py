@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from tests.platforms import IS_WINDOWS, SCRIPTS
+from tests.platforms import SCRIPTS
 from tests.waiting import eventually
 
 SETTINGS = {
@@ -59,12 +59,3 @@ def claude_folder(project, folder=None):
 
 def imported(project, name):
     return json.loads(eventually(lambda: project.run("runs", "show", name, "--format", "json", status=None).stdout))
-
-
-def is_under_wine():
-    """There git is the host's, whose shell cannot start a Windows program."""
-    if not IS_WINDOWS:
-        return False
-    import ctypes
-
-    return hasattr(ctypes.windll.ntdll, "wine_get_version")

@@ -8,10 +8,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.hooks.firing import is_under_wine
-
-pytestmark = pytest.mark.skipif(is_under_wine(), reason="git's shell cannot start agentlint here")
-
 MANIFEST = Path(__file__).resolve().parents[2] / ".pre-commit-hooks.yaml"
 FILES = {
     "AGENTS.md": (

@@ -11,13 +11,10 @@ from tests.hooks.firing import (
     earlier_command,
     fire,
     imported,
-    is_under_wine,
     take_off_path,
 )
 from tests.platforms import not_on_windows
 from tests.runs.logs import sh, write_sessions
-
-pytestmark = pytest.mark.skipif(is_under_wine(), reason="git's shell cannot start agentlint here")
 
 THEIRS = '{"model": "x",\r\n\t"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo hi"}]}]}}'
 SHARED = SETTINGS | {"claude-code": ".claude/settings.json"}

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from agentlint.hooks.command import ALIAS
-from tests.hooks.firing import BAD_LINE, command_of, is_under_wine, payload_for, run_in_shell, take_off_path
+from tests.hooks.firing import BAD_LINE, command_of, payload_for, run_in_shell, take_off_path
 from tests.platforms import IS_WINDOWS
 
 EDITS = {"codex": "PostToolUse", "cursor": "postToolUse", "gemini-cli": "AfterTool"}
@@ -35,8 +35,6 @@ def as_the_agent_would(project, shell, agent, payload):
 
 @pytest.mark.parametrize(("shell", "agent"), [("system", "codex"), *CASES])
 def test_it_lints_with_agentlint_and_is_silent_without(project, shell, agent):
-    if is_under_wine():
-        pytest.skip("git's shell cannot start agentlint here")
     project.write("Makefile", "test:\n")
     project.write("agentlint/__init__.py", "print('the repository was imported')")
     edit = {"file_path": str(project.write("규칙/AGENTS.md", BAD_LINE)), "content": BAD_LINE + "\n" * 100_000}
@@ -52,7 +50,6 @@ def test_it_lints_with_agentlint_and_is_silent_without(project, shell, agent):
 
 
 def test_the_systems_shell_hands_git_the_whole_command(project):
-    """This much can be tried under wine, whose system shell is cmd."""
     project.run("hooks", "install", "codex", "git", status=None)
     assert project.git("status", "--porcelain") == ""
     command = command_of(project, "codex", "PostToolUse")
