@@ -22,7 +22,7 @@ BUILT = (
     r"|mirrored|exported|derived)"
 )
 BUILT_BY_A_TOOL = (
-    rf"(?:automatically |auto-?){BUILT}|{BUILT} automatically|managed by"
+    rf"(?:automatically |auto-?){BUILT}|{BUILT} automatically|managed by|synced from"
     rf"|{BUILT} (?:from|by) (?:the )?[`\w.~-]{{0,60}}[`/]"
 )
 HANDS_OFF = (
@@ -41,6 +41,9 @@ THIS_FILE = (
 )
 THIS_PART = (
     r"\b(?:this|the following|next) (?:section|block|list|table|part)|\b(?:section|block|list|table|lines?) below"
+)
+DESCRIBES = (
+    r"설명|안내|가이드|지침|説明|ガイド|说明|介绍|指南|指导|beschreib|erklär|décri|expli[cq]|descri|descrev|опис|объясн"
 )
 INVITATION = (
     r"feel free|(?:safe|free|ok|okay) to (?:edit|change)|edit (?:it )?(?:freely|as needed)|(?:initial|original)ly"
@@ -120,7 +123,7 @@ def _is_about_the_file(sentence: str, made: str) -> bool:
     if not subject:
         return False
     if not subject[0].startswith(("this", "these")):  # other languages order their words in other ways
-        return bool(re.search(rf"{made}|{HANDS_OFF}", sentence))
+        return bool(re.search(rf"{made}|{HANDS_OFF}", sentence)) and not re.search(DESCRIBES, sentence)
     before, after = sentence[: subject.start()], sentence[subject.end() :]
     is_forbidden = re.search(rf"(?:{HANDS_OFF}) $", before) and re.match(rf"{BY_HAND}(?:\W*+$|[:;,])", after)
     return bool(is_forbidden or re.match(rf"{LINKING}(?:{made}|{OVERWRITTEN}|{HANDS_OFF})", after))

@@ -9,6 +9,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from benchmarks.corpus import clean_environment
 from benchmarks.hostile.child import run
@@ -24,6 +25,7 @@ MORE_GUIDANCE = {
     "CLAUDE.local.md": f"# Mine\n\nMy port is 8123.\n\n{ADVICE}",
     ".gitignore": "CLAUDE.local.md\n",
 }
+RECORD_NAME = re.compile(r"-[0-9a-f]{8}\.json$")
 VOLATILE = re.compile(rb'"(?:archived_at|sequence)": .*')
 
 
@@ -83,7 +85,9 @@ def files(root: Path) -> dict[str, bytes]:
     """But for git's own, and the lock."""
     paths = (file.relative_to(root).as_posix() for file in root.rglob("*") if file.is_file())
     ours = (path for path in paths if not path.startswith((".git/", ".agentlint/lock/")))
-    return {path: VOLATILE.sub(b"", (root / path).read_bytes()) for path in ours}
+    contents = {path: VOLATILE.sub(b"", (root / path).read_bytes()) for path in ours}
+    # A record's name depends on the time, so it is known here by what it holds.
+    return {RECORD_NAME.sub(f"-{crc32(content):08x}.json", path): content for path, content in contents.items()}
 
 
 def state(root: Path) -> dict[str, object]:

@@ -1,12 +1,12 @@
 """Reconciles the records of one file that were made on different branches, and may hold the same lines."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from agentlint.lint.archive.placement import Placement
-from agentlint.lint.archive.record import BLANK, Entry, Record
+from agentlint.lint.archive.record import BLANK, Entry, Record, layout_of
 from agentlint.plugin.guidance import GuidanceFile
 
 
@@ -17,39 +17,40 @@ class Undoing(NamedTuple):
     entries: list[Entry]
 
 
-def joined(undoings: list[Undoing]) -> list[Undoing]:
-    """With the records that were cut from the same text made into one, as if one command had cut it all."""
-    groups: dict[object, list[Undoing]] = defaultdict(list)
-    for undoing in undoings:
-        record = undoing.record
-        groups[record.location if record.holds_fixes else tuple(record.layout)].append(undoing)
-    return [_as_one(group) if len(group) > 1 else group[0] for group in groups.values()]
+def on_common_text(file: GuidanceFile, undoings: list[Undoing]) -> Undoing | None:
+    """All of them as one, if the file is a text that one was cut from, less only lines that they hold."""
+    held: dict[str, tuple[str, bool]] = {}  # by mark: the line, and whether its series was renumbered
+    most, total = Counter[str](), Counter[str]()
+    for record, entries in undoings:
+        lines = [(record.layout[row], *line) for entry in entries for row, line in _lines_of(entry).items()]
+        for mark, text, is_numbered in lines:
+            held[mark] = text, is_numbered or held.get(mark, ("", False))[1]
+        counts = Counter(mark for mark, *_ in lines if mark != BLANK)
+        most, total = most | counts, total + counts
+    present = layout_of(file)
+    for record, entries in reversed(undoings):
+        own = {row: line for entry in entries for row, line in _lines_of(entry).items()}
+        missing = _rows_missing(record.layout, present, own)
+        if missing is None or not most <= Counter(record.layout):
+            continue
+        if not Counter(record.layout[row] for row in missing if record.layout[row] != BLANK) <= total:
+            continue
+        whole = []
+        for _, run in groupby(enumerate(missing), key=lambda pair: pair[1] - pair[0]):
+            rows = [row for _, row in run]
+            found = [held.get(record.layout[row], (record.newline, False)) for row in rows]
+            text = [own.get(row, line)[0] for row, line in zip(rows, found, strict=True)]
+            numbered = [offset for offset, (_, is_numbered) in enumerate(found) if is_numbered]
+            whole.append(entries[0]._replace(line=rows[0] + 1, text=text, numbered=numbered))
+        if all("".join(entry.text).strip() for entry in whole):  # or else the user has deleted a blank line
+            return Undoing(record._replace(entries=whole), whole)
+    return None
 
 
-def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], to_come: list[Undoing]) -> Undoing:
-    """Less the lines that one of the `others` has put back, and what a larger entry `to_come` will."""
-    record = undoing.record
-    others = [other for other in others if other.entries != record.entries]
-    twins = {other.location: _twin_rows(record, other) for other in others}
-    holders: dict[int, list[tuple[str, int]]] = defaultdict(list)  # the other entries that hold each of our rows
-    for other in others:
-        for entry in other.entries:
-            for row in filter(twins[other.location].__contains__, entry.rows):
-                holders[twins[other.location][row]].append((other.location, entry.line))
-    if not holders:
-        return undoing
-    wanted = [entry for entry in undoing.entries if not any(_will_bring(later, record, entry) for later in to_come)]
-    shares = [(entry, _shares(record, entry, holders)) for entry in wanted]
-    placement = Placement(file, record)
-    entries = []
-    for entry, parts in shares:
-        back = [rows for rows in parts if len(parts) > 1 and placement.share_already_back(rows) == 1]
-        entries += _remainder(entry, {row for rows in back for row in rows})
-    unwanted = [entry for entry in record.entries if entry not in wanted]
-    return Undoing(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
-
-
-def _as_one(group: list[Undoing]) -> Undoing:
+def as_one(group: list[Undoing]) -> Undoing:
+    """Records that were cut from the same text, as if one command had cut it all."""
+    if len(group) == 1:
+        return group[0]
     taken: set[int] = set()
 
     def distinct(entries: Iterable[Entry]) -> Iterator[Entry]:
@@ -60,6 +61,57 @@ def _as_one(group: list[Undoing]) -> Undoing:
     wanted = sorted(distinct(entry for _, entries in group for entry in entries), key=_line)
     staying = list(distinct(entry for record, _ in group for entry in record.entries))
     return Undoing(group[0].record._replace(entries=sorted(wanted + staying, key=_line)), wanted)
+
+
+def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], to_come: list[Undoing]) -> Undoing:
+    """Less the lines that one of the `others` has put back, and what a larger entry `to_come` will."""
+    record = undoing.record
+    others = [other for other in others if other.entries != record.entries or other.location != record.location]
+    twins = {other.location: _twin_rows(record, other) for other in others}
+    holders: dict[int, list[tuple[str, int]]] = defaultdict(list)  # the other entries that hold each of our rows
+    for other in others:
+        for entry in other.entries:
+            for row in filter(twins[other.location].__contains__, entry.rows):
+                holders[twins[other.location][row]].append((other.location, entry.line))
+    if not holders:
+        return undoing
+    wanted = [entry for entry in undoing.entries if not any(_will_bring(later, record, entry) for later in to_come)]
+    shares = [(entry, _shares(record, entry, holders)) for entry in wanted]
+    placement, counts = Placement(file, record), Counter(layout_of(file))
+    once = {mark for mark, count in Counter(record.layout).items() if count == counts[mark] == 1}
+
+    def is_back(rows: range) -> bool:
+        marks = {record.layout[row] for row in rows} - {BLANK}
+        return placement.share_already_back(rows) == 1 or (marks <= once and not holders.keys().isdisjoint(rows))
+
+    entries = []
+    for entry, parts in shares:
+        back = [rows for rows in parts if is_back(rows)]
+        entries += _remainder(entry, {row for rows in back for row in rows})
+    unwanted = [entry for entry in record.entries if entry not in wanted]
+    return Undoing(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
+
+
+def _lines_of(entry: Entry) -> dict[int, tuple[str, bool]]:
+    numbered = set(entry.numbered)
+    return {entry.rows.start + offset: (text, offset in numbered) for offset, text in enumerate(entry.text)}
+
+
+def _rows_missing(layout: list[str], present: list[str], archived: Container[int]) -> list[int] | None:
+    """What must go from `layout` to leave `present`, if that can be done. Of equal lines, an archived one goes."""
+    spare = Counter(layout) - Counter(present)
+    for prefers_archived in (True, False):
+        left, missing, position = spare.copy(), [], 0
+        for row, mark in enumerate(layout):
+            is_taken = prefers_archived and row in archived and left[mark] > 0
+            if present[position : position + 1] == [mark] and not is_taken:
+                position += 1
+            else:
+                left[mark] -= 1
+                missing.append(row)
+        if position == len(present):
+            return missing
+    return None
 
 
 def _remainder(entry: Entry, gone: Container[int]) -> Iterator[Entry]:
@@ -90,7 +142,7 @@ def _rows_by_mark(record: Record) -> dict[str, list[int]]:
 def _will_bring(later: Undoing, record: Record, entry: Entry) -> bool:
     ours = _marks(record, entry)
     larger = [one for one in later.entries if ours in (theirs := _marks(later.record, one)) and ours != theirs]
-    twins = _twin_rows(record, later.record) if larger and not later.record.holds_fixes else {}
+    twins = _twin_rows(record, later.record) if larger else {}
     return any(twins.get(row, -1) in entry.rows for one in larger for row in one.rows)
 
 

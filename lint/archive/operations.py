@@ -3,10 +3,11 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from agentlint.lint.archive import kept
-from agentlint.lint.archive.branches import Undoing, joined, without_doubles
+from agentlint.lint.archive.branches import Undoing, as_one, on_common_text, without_doubles
 from agentlint.lint.archive.cut import Cut, Piece
 from agentlint.lint.archive.folders import folder_for, write_to_archive
 from agentlint.lint.archive.put_back import put_back
@@ -186,18 +187,29 @@ def _undone(
     """The file with the entries back, the passages that they are, and the fixes that could not be taken back."""
     paths = {item.record.path for item in items}
     relatives = [record for record in records if record.path in paths and not record.holds_fixes]
-    pending = joined(list(_by_record(items)))
+    pending = list(_by_record(items))
     passages: list[Passage] = []
     superseded: list[Entry] = []
     while pending:
-        undoing = pending.pop(0)
-        if undoing.record.holds_fixes:
-            file, left = unfix(file, *undoing)
+        if pending[0].record.holds_fixes:
+            file, left = unfix(file, *pending.pop(0))
             superseded += left
+            continue
+        cuts = list(takewhile(lambda one: not one.record.holds_fixes, pending))
+        is_plain_undo = len(cuts) == 1 or (cuts[0].record.left == digest(file.text) and not _is_fork(cuts))
+        if not is_plain_undo and (whole := on_common_text(file, cuts)):
+            file, done = put_back(file, *whole), cuts
         else:
-            file = put_back(file, *without_doubles(file, undoing, relatives, pending), or_at_end=or_at_end)
-            passages += _passages_of(file, *undoing)
+            done = [one for one in cuts if one.record.layout == cuts[0].record.layout]
+            to_come = [one for one in cuts if one not in done]
+            file = put_back(file, *without_doubles(file, as_one(done), relatives, to_come), or_at_end=or_at_end)
+        passages += (passage for undoing in done for passage in _passages_of(file, *undoing))
+        pending = [one for one in pending if one not in done]
     return file, passages, superseded
+
+
+def _is_fork(cuts: list[Undoing]) -> bool:
+    return cuts[0].record.sequence == cuts[1].record.sequence
 
 
 def _mark_restored(writer: Writer, restored: list[Archived]) -> None:

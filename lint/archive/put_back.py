@@ -95,18 +95,20 @@ def _insert(file: GuidanceFile, record: Record, blocks: list[Block], *, spaced: 
     lines[:-1] = (line if line.endswith(("\n", "\r")) else line + newline for line in lines[:-1])
     joined = with_lines(file, lines)
     if numbered_rows:
-        joined = _renumbered(joined, numbered_rows)
+        joined = _renumbered(joined, numbered_rows, returned_rows)
     return Returned(joined, [passage for passage in joined.passages if passage.line - 1 in returned_rows])
 
 
-def _renumbered(file: GuidanceFile, returned_rows: set[int]) -> GuidanceFile:
+def _renumbered(file: GuidanceFile, numbered_rows: set[int], returned_rows: set[int]) -> GuidanceFile:
     lines = list(file.lines)
     for series in series_in(file):
-        stayed = [
-            n for member, n in zip(series.members, series.numbers, strict=True) if member.line - 1 not in returned_rows
-        ]
-        # If the user has since numbered the list some other way, that stands.
-        if 0 < len(stayed) < len(series.members) and counts_up(stayed):
+        rows = [member.line - 1 for member in series.members]
+        if numbered_rows.isdisjoint(rows):
+            continue
+        stayed = [number for row, number in zip(rows, series.numbers, strict=True) if row not in returned_rows]
+        if not stayed:  # they left in several steps, each with the number that it had by then
+            renumber(lines, series.members, min(series.numbers))
+        elif counts_up(stayed):  # if the user has since numbered the list some other way, that stands
             renumber(lines, series.members, stayed[0])
     return file if lines == file.lines else with_lines(file, lines)
 

@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import count
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.history import command_renamed_to
+from agentlint.lint.history import command_renamed_to, deleted_in
 from agentlint.lint.loading import companions
 from agentlint.lint.manifests import dependencies, structured
 from agentlint.lint.mentions import COMMAND_HEDGES, Mention, commands_in, is_hedged
 from agentlint.lint.repository import Repository
 from agentlint.lint.rule import rule
-from agentlint.lint.runners import LOCKFILES, MAKE, RUNNERS, SCRIPTS, Runner
+from agentlint.lint.runners import ANYTHING, LOCKFILES, MAKE, RUNNERS, SCRIPTS, Runner
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 MANAGERS = tuple({manager for family in LOCKFILES for manager in family.values()})
@@ -41,8 +41,13 @@ def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
         runner, name = RUNNERS[words[0]], _command_name(words)
         if not name or (mention.passage.kind == "code" and not mention.passage.marker and len(words) > 3):
             continue
-        defined = _defined(repository, runner)[1]
-        if not defined or name in defined or any(fnmatchcase(name, known) for known in defined if "*" in known):
+        manifests, defined = _defined(repository, runner)
+        lost_its_manifest = not manifests and deleted_in(repository, runner.manifests)
+        if (
+            not (defined or lost_its_manifest)
+            or name in defined
+            or any(fnmatchcase(name, known) for known in defined if "*" in known)
+        ):
             continue
         may_be_a_program = runner is SCRIPTS and words[0] != "npm" and any(name in d for d in dependencies(repository))
         if not (may_be_a_program or is_hedged(file, mention, COMMAND_HEDGES)):
@@ -135,6 +140,8 @@ def _command_name(words: list[str]) -> str | None:
 def _defined(repository: Repository, runner: Runner) -> tuple[list[str], set[str]]:
     manifests = repository.files_ending(runner.manifests)
     names = {name for path in manifests for name in runner.names_in(repository.text_of(path))}
+    if any(repository.is_outside_checkout(path) and not repository.text_of(path) for path in manifests):
+        names.add(ANYTHING)  # a partial clone does not have it
     generates_makefiles = runner is MAKE and any(map(repository.has_name, ("CMakeLists.txt", "configure.ac")))
     return manifests, set() if generates_makefiles else names
 

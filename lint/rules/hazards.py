@@ -17,6 +17,11 @@ TAGS = "\U000e0000-\U000e007f"
 INVISIBLE = f"[{TAGS}{ZERO_WIDTH}{DIRECTION_CONTROLS}]"
 # The flags of England, Scotland and Wales are spelt with tags, and a zero-width space can keep a fence from closing.
 LEGITIMATE = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f|\u200b(?=`)|(?<=`)\u200b"
+# Right-to-left scripts, those that put no space between words, and a line that is about such characters.
+MAY_NEED_THEM = (
+    "[\u0590-\u08ff\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]"
+    r"|(?i:zero.width|invisible|zwsp|bidi|\bbom\b|u\+[0-9a-f]{4})"
+)
 PLACEHOLDER = (
     r"(?i)example|your|x{4}|\.\.\.|12345|abcd|abc123|dummy|fake|test|changeme|placeholder|secret|pass|^pw|^<|\*\*\*"
 )
@@ -44,6 +49,8 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
 
     Tag characters and direction controls can hide whole instructions; zero-width spaces break commands that are
     copied. Joiners, which emoji and many scripts need, are accepted. `--fix` deletes them, except in code blocks.
+    Where one may be at work (in a script that needs it, beside markup, or as the line's subject), that needs
+    `--unsafe-fixes`.
 
     Flagged: a U+200B in the middle of `make test`.
     """
@@ -55,10 +62,27 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
             names = ", ".join(f"U+{ord(character):04X}" for character in found[:3]) + ", …" * (len(found) > 3)
             cleaned = re.sub(f"({LEGITIMATE})|[{''.join(found)}]", r"\1", line)
             severity: Severity = "warning" if set(found) <= set(ZERO_WIDTH) else "error"
-            fix = None if row in code else Edit(row + 1, row + 1, cleaned)
+            fix = None if row in code else Edit(row + 1, row + 1, cleaned, safe=_serves_nothing(line))
             yield Finding(
                 row + 1, row + 1, f"This line holds invisible characters: {names}.", "Delete them.", severity, fix=fix
             )
+
+
+def _serves_nothing(line: str) -> bool:
+    """Whether the invisible characters stand between words or letters, on a line that has no use for them."""
+    if re.search(MAY_NEED_THEM, line):
+        return False
+    for run in re.finditer(f"{INVISIBLE}++", line):
+        before, after = line[run.start() - 1 : run.start()], line[run.end() : run.end() + 1]
+        if before.isalnum():
+            is_idle = not after or after.isalnum() or after.isspace() or after in ".,;:?"
+        elif line[: run.start()].strip():  # at the start of a line, one can keep what follows from being markup
+            is_idle = (before.isspace() or before in ".,;:!?") and (not after or after.isalpha() or after.isspace())
+        else:
+            is_idle = after.isalpha()
+        if not is_idle:
+            return False
+    return True
 
 
 def secret_lines(file: GuidanceFile) -> dict[int, str]:

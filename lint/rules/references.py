@@ -8,12 +8,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.history import deleted_in, renamed_to
+from agentlint.lint.history import deleted_in, rename_of
 from agentlint.lint.inline import TRAILING_PUNCTUATION, code_spans, import_targets, link_targets, without_code
 from agentlint.lint.mentions import (
     ABSENCE_HEDGES,
     EXAMPLES,
-    LONGEST_PART,
     MAX_MENTIONS,
     PATH_HEDGES,
     Mention,
@@ -25,7 +24,7 @@ from agentlint.lint.mentions import (
 from agentlint.lint.outline import outline_of
 from agentlint.lint.repository import Repository, upwards
 from agentlint.lint.rule import rule
-from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
+from agentlint.plugin.guidance import Finding, GuidanceFile
 
 LITERAL_PATH = r"(?!.{401})(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
 PLACEHOLDER = (
@@ -36,6 +35,7 @@ SKILL_FOLDERS = ("scripts", "references", "reference", "assets")
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
 INTERPRETERS = ("python", "python3", "bash", "sh", "node", "ruby", "tsx", "source")
 SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb")
+MAX_FIXED = 100  # in one file at a time, since each fix reads all of it
 CREATING = frozenset({"create"})
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
@@ -51,7 +51,9 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
     The agent looks for it, and then trusts the rest of the guidance less. A path is reported if git remembers it, or
     if it is a file whose folder exists and nothing around it suggests an example or a file to create. Ignored paths are
-    never reported. Where git recorded a rename, `--fix` applies it.
+    never reported. Where git recorded a rename, `--fix` applies it throughout the file, its `globs:` included. That
+    needs `--unsafe-fixes` where the text may mean the old name: it forbids it, tells its history, has the new name
+    too, or is not in English.
 
     Flagged, once `src/auth.py` has moved:
 
@@ -73,8 +75,8 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         if not remembered.keys().isdisjoint(absence.places)
         or (_is_anchored(file, repository, absence) and not is_hedged(file, absence.mention, PATH_HEDGES))
     ]
-    for absence in _not_ignored(repository, missing):
-        yield _finding(file, repository, absence, f"`{absence.mention.text}` does not exist.")
+    for number, absence in enumerate(_not_ignored(repository, missing)):
+        yield _finding(file, repository, absence, f"`{absence.mention.text}` does not exist.", number)
 
 
 @rule
@@ -96,8 +98,10 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         if re.fullmatch(LITERAL_PATH, unquote(link.text).replace(" ", "-"))
         and (absence := _absence(file, guidance, link))
     ]
-    for absence in _not_ignored(guidance.repository, absent):
-        yield _finding(file, guidance.repository, absence, f"The link to `{absence.mention.text}` leads nowhere.")
+    for number, absence in enumerate(_not_ignored(guidance.repository, absent)):
+        yield _finding(
+            file, guidance.repository, absence, f"The link to `{absence.mention.text}` leads nowhere.", number
+        )
 
 
 @rule
@@ -121,9 +125,9 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         for mention in islice(files, MAX_MENTIONS)
         if re.fullmatch(LITERAL_PATH, mention.text) and (absence := _absence(file, guidance, mention, from_above=False))
     ]
-    for absence in _not_ignored(guidance.repository, absent):
+    for number, absence in enumerate(_not_ignored(guidance.repository, absent)):
         target = absence.mention.text
-        finding = _finding(file, guidance.repository, absence, f"`@{target}` imports nothing: no such file.")
+        finding = _finding(file, guidance.repository, absence, f"`@{target}` imports nothing: no such file.", number)
         if guidance.repository.has_file(target):
             relative = posixpath.relpath(target, posixpath.dirname(file.path) or ".")
             finding = finding._replace(advice=f"An import counts from its own file's folder: write `@{relative}`.")
@@ -181,8 +185,8 @@ def _may_exist(repository: Repository, place: str) -> bool:
         return not place.startswith("..")
     if repository.has_template_for(place):
         return True
-    if repository.has_file(place):
-        return repository.exists(".git/info/sparse-checkout")
+    if repository.has_file(place) or repository.has_folder(place):
+        return repository.is_outside_checkout(place)
     return place.startswith(".git/") or repository.is_beyond_a_file(place)
 
 
@@ -190,7 +194,7 @@ def _is_tail(repository: Repository, text: str) -> bool:
     """Whether it is a path in the repository, or the end of one."""
     tail = text.removeprefix("./").rstrip("/")
     if repository.has_file(tail) or repository.has_folder(tail):  # git lists a file until its deletion is staged
-        return repository.exists(tail)
+        return repository.exists(tail) or repository.is_outside_checkout(tail)
     return repository.has_path_ending(tail)
 
 
@@ -219,20 +223,21 @@ def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -
     return any(repository.has_folder(posixpath.dirname(place)) for place in absence.places)
 
 
-def _finding(file: GuidanceFile, repository: Repository, absence: Absence, message: str) -> Finding:
+def _finding(file: GuidanceFile, repository: Repository, absence: Absence, message: str, number: int) -> Finding:
     text, line = absence.mention.text, absence.mention.line_in(file)
     for place in absence.places:
-        if new_place := renamed_to(repository, place):
-            source = file.lines[line - 1] if len(file.lines[line - 1]) <= LONGEST_PART else ""
+        if rename := rename_of(repository, place):
+            from agentlint.lint.renames import follow
+
             base = (
                 place.removesuffix(posixpath.normpath(unquote(text)))
                 if ".." not in text
                 else posixpath.dirname(file.path)
             )
-            new_text = posixpath.relpath(new_place, base or ".") + "/" * text.endswith("/")
-            whole = rf"(?<![\w./-]){re.escape(text)}(?![\w/-]|\.\w)"
-            fixed = re.sub(whole, new_text.replace("\\", r"\\"), source)
-            fix = Edit(line, line, fixed) if fixed != source and " " not in new_text else None
+            new_text = posixpath.relpath(rename.new, base or ".") + ("/" if text.endswith("/") else "")
+            if text.startswith("./") and not new_text.startswith("../"):
+                new_text = f"./{new_text}"  # a shell needs it
+            fix = follow(file, repository, rename, text, new_text) if number < MAX_FIXED else None
             return Finding(line, line, message, f"It was renamed: write `{new_text}`.", fix=fix)
     namesakes = repository.two_files_named(posixpath.basename(absence.places[0]))
     hint = f"Did you mean `{namesakes[0]}`?" if len(namesakes) == 1 else "Correct it, or delete what is said of it."

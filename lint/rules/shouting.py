@@ -26,8 +26,13 @@ QUOTING_SIGNS = ("//", "/*", "[!", "&", "?", "marker", "header", "comment", "lin
 SQL = frozenset("NULL EXISTS GENERATED SELECT TABLE CASCADE CONFLICT".split())
 CAPITALS = r"(?<![\w./$@#`=<{-])[A-Z][A-Z']*+(?: [A-Z][A-Z']*+(?![\w/`=]|\.\w))*+(?![\w/`=>}]|[.-]\w)"
 LISTED = r"\b(?:MUST|ALWAYS|NEVER)[,/] ?(?:or )?(?:MUST|ALWAYS|NEVER|SHOULD)\b"
-QUOTED = r'"[^"\n]{0,200}"|“[^”\n]{0,200}”|\]\([^)\n]{0,400}\)|<[^<>\n]{0,200}>'
+QUOTED = (
+    r'"[^"\n]{0,200}"|[“„«「‘][^”“»」’\n]{0,200}[”“»」’]'
+    r"|(?<!\w)\x27[^\x27\n]{1,200}\x27(?!\w)|\]\([^)\n]{0,400}\)|<[^<>\n]{0,200}>"
+)
 SPEAKING = ("paragraph", "item", "quote", "heading", "html")
+LEVEL = r"(?:(?:MUST|SHOULD|SHALL|MAY)(?: NOT)?|NOT RECOMMENDED)"
+LOWER_LEVEL = r"(?<![A-Z] )\b(?:(?:SHOULD|SHALL)(?: NOT)?|MAY|RECOMMENDED)\b(?! [A-Z]{2}| \d)"
 LONGEST_ACRONYM = 4
 FILE_LIMIT = 5  # one NEVER stands out; past this many, none does
 
@@ -37,9 +42,10 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Rules in capitals.
 
     Older models needed the volume. Current ones over-apply a shouted rule and neglect the quiet ones. `--fix`
-    changes only the case, and three or more `!` to a full stop: every word stays. Where a
-    word in capitals might be a name, the fix needs `--unsafe-fixes`. A lone NEVER in a calm file is
-    accepted, as are files that cite RFC 2119.
+    changes only the case, and three or more `!` to a full stop: every word stays. It does so only where
+    the capitals plainly are a label or a command, and no weaker rule would be left the loudest. Where they may be a
+    value, a literal or a level, it needs `--unsafe-fixes`. A lone NEVER in a calm file is accepted, as are files that
+    cite RFC 2119, and MUST in a file that also has SHOULD or MAY.
 
     Flagged:
 
@@ -51,21 +57,30 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     if not ANY_LOUD.search(file.text) or "2119" in file.text:
         return
-    speaking = (passage for passage in file.passages if passage.kind in SPEAKING and not passage.is_comment)
-    volumes = {passage: volume for passage in speaking if (volume := _volume(passage))}
-    for passage, volume in volumes.items():
-        if volume > 1 or len(volumes) >= FILE_LIMIT:
-            source = "".join(file.lines[passage.line - 1 : passage.end_line])
-            message = "Capitals make current models over-apply this rule."
-            fix = Edit(passage.line, passage.end_line, _calmed(source), safe=not _has_unknown_words(source))
-            severity: Severity = "warning" if volume > 2 else "suggestion"
-            yield Finding(passage.line, passage.end_line, message, "Say it calmly.", severity, fix=fix)
+    speaking = [passage for passage in file.passages if passage.kind in SPEAKING and not passage.is_comment]
+    has_levels = any(map(file.text.__contains__, ("SHOULD", "SHALL", "MAY", "RECOMMENDED"))) and any(
+        re.search(LOWER_LEVEL, passage.text) for passage in file.passages if passage.kind != "code"
+    )
+    volumes = {passage: volume for passage in speaking if (volume := _volume(passage, has_levels))}
+    loud = [passage for passage, volume in volumes.items() if volume > 1 or len(volumes) >= FILE_LIMIT]
+    if not loud:
+        return
+    from agentlint.lint.emphasis import Emphasis
+
+    shouts = {passage: [range(*run.span()) for run in _shouts(passage.text, has_levels)] for passage in volumes}
+    emphasis = Emphasis(file, shouts, _spoken, _is_lowered)
+    for passage in loud:
+        source = "".join(file.lines[passage.line - 1 : passage.end_line])
+        fix = Edit(passage.line, passage.end_line, _calmed(source, has_levels), emphasis.is_only_volume(passage))
+        severity: Severity = "warning" if volumes[passage] > 2 else "suggestion"
+        message = "Capitals make current models over-apply this rule."
+        yield Finding(passage.line, passage.end_line, message, "Say it calmly.", severity, fix=fix)
 
 
-def _volume(passage: Passage) -> int:
+def _volume(passage: Passage, has_levels: bool) -> int:
     if not ANY_LOUD.search(passage.text) or "caps" in passage.text or re.search(LISTED, passage.text):
         return 0
-    runs = [run[0].split() for run in _shouts(passage.text)]
+    runs = [run[0].split() for run in _shouts(passage.text, has_levels)]
     has_bangs = bool(runs) and "!!" in _spoken(passage.text)
     return has_bangs + sum(sum(word in LOUD for word in run) + (len(run) > 3) for run in runs)
 
@@ -75,10 +90,13 @@ def _spoken(text: str) -> str:
     return re.sub(QUOTED, lambda match: "`" * len(match[0]), without_code(text))
 
 
-def _shouts(text: str) -> Iterator[re.Match[str]]:
+def _shouts(text: str, has_levels: bool) -> Iterator[re.Match[str]]:
+    """With `has_levels`, the text is from a file that grades its requirements as RFC 2119 does."""
     spoken = _spoken(text)
     for run in re.finditer(CAPITALS, spoken):
         words = run[0].split()
+        if LOUD.isdisjoint(words) or (has_levels and re.fullmatch(LEVEL, run[0])):
+            continue
         is_sql = not SQL.isdisjoint(words) or words == ["NOT", "IN"]
         is_level = words == ["CRITICAL"] and not spoken[run.end() : run.end() + 4].lstrip("*_").startswith(
             (":", "!", " -")
@@ -92,25 +110,21 @@ def _shouts(text: str) -> Iterator[re.Match[str]]:
             previous in ("to", "as", "of") or ends_a_field or (previous.istitle() and words == ["MANDATORY"])
         )
         is_quoted = before.endswith(QUOTING_SIGNS) and not (before.endswith("?") and spoken[run.start() - 1] == " ")
-        if LOUD.intersection(words) and not (is_sql or is_level or is_operator or is_value or is_quoted):
+        if not (is_sql or is_level or is_operator or is_value or is_quoted):
             yield run
 
 
-def _has_unknown_words(source: str) -> bool:
-    """Whether calming would lower the case of a word that might be a name."""
-    return any(
-        len(word) > LONGEST_ACRONYM and word not in ORDINARY for run in _shouts(source) for word in run[0].split()
-    )
+def _is_lowered(word: str) -> bool:
+    return word in ORDINARY or len(word) > LONGEST_ACRONYM
 
 
-def _calmed(source: str) -> str:
+def _calmed(source: str, has_levels: bool) -> str:
     pieces, copied = [], 0
-    for run in _shouts(source):
-        calm = " ".join(
-            word.lower() if word in ORDINARY or len(word) > LONGEST_ACRONYM else word for word in run[0].split()
-        )
+    for run in _shouts(source, has_levels):
+        calm = " ".join(word.lower() if _is_lowered(word) else word for word in run[0].split())
         before = source[max(0, run.start() - 12) : run.start()].rstrip(" *_([")
-        opens_sentence = not before or not (before[-1].isalnum() or before[-1] in ",;`\n—–") or run.start() < 3
+        opens_sentence = not before or not (before[-1].isalnum() or before[-1] in ",;)`\n—–") or run.start() < 3
+        opens_sentence |= re.fullmatch(r"\s*+\d{1,9}\)", before) is not None
         opens_sentence |= before.endswith("\n") and source[run.end() : run.end() + 3].lstrip("*_").startswith(":")
         pieces += [source[copied : run.start()], calm[0].upper() + calm[1:] if opens_sentence else calm]
         copied = run.end()

@@ -76,6 +76,25 @@ def test_a_restored_passage_stays_until_asked_for(bloated):
     assert bloated.read("CLAUDE.md") == BLOATED
 
 
+@pytest.mark.parametrize(("options", "status"), [([], 1), (["--keep"], 0)])
+def test_an_undo_says_whether_the_findings_are_back(bloated, options, status):
+    bloated.run("archive")
+    bloated.commit()
+    said = bloated.run("restore", "--all", *options).stdout
+    assert ("reports the restored passages again" if status else "no longer reports them") in said
+    bloated.commit()
+    bloated.git("clone", "-q", ".", "../clone")
+    bloated.run("check", cwd="../clone", status=status)
+    assert "Skipped 2 passages" in bloated.run("archive", "CLAUDE.md", cwd="../clone").stdout
+
+
+def test_undoing_what_was_never_committed_leaves_nothing_to_commit(bloated):
+    bloated.run("archive")
+    bloated.run("restore", "--all")
+    assert "Skipped 2 passages" in bloated.run("archive").stdout
+    assert bloated.git("status", "--porcelain") == ""
+
+
 def test_an_entry_can_be_discarded(bloated):
     bloated.run("archive")
     bloated.run("restore", "--discard", listed(bloated)[0]["id"])

@@ -44,7 +44,7 @@ CHANGES = {
     "manifest": lambda p: p.write("package.json", '{"scripts": {"test": "y"}}'),
     "ignore rule": lambda p: p.write(".git/info/exclude", "client.py\n"),
     "settings": lambda p: p.write("agentlint.toml", 'ignore = ["generic-advice"]\n'),
-    "kept passage": lambda p: (p.run("archive"), p.run("restore", "--all")),
+    "kept passage": lambda p: (p.run("archive"), p.run("restore", "--all", "--keep")),
     "unreadable file": lambda p: p.write("api/AGENTS.md", b"\xff"),
 }
 
