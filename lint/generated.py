@@ -67,7 +67,7 @@ def says_it_is_generated(file: GuidanceFile) -> int | None:
             return row + 1
     edges = dict.fromkeys(file.passages[:OPENING_PASSAGES] + file.passages[-CLOSING_PASSAGES:])
     for passage in edges:
-        text = passage.text[:LONGEST_NOTICE].lower()
+        text = (passage.text or file.lines[passage.line - 1])[:LONGEST_NOTICE].lower()
         if passage.kind in ("code", "table") or "agentlint" in text or re.search(THIS_PART, text):
             continue
         is_comment = text.startswith(("<!--", "[//]:", "[comment]:", "{/*"))
@@ -164,7 +164,8 @@ def _noticed_sections(file: GuidanceFile) -> Iterator[range]:
         text = comment.text[:LONGEST_NOTICE].lower()
         if "agentlint" in text or not re.search(rf"(?:{GENERATED})(?!(?: on| at)?:? ?\d)|{HANDS_OFF}", text):
             continue
-        if not any(comment.line - 1 in rows for rows in _marked_blocks(file)):
+        is_marked = any(comment.line - 1 in rows for rows in _marked_blocks(file))
+        if not is_marked and comment.line != says_it_is_generated(file):
             yield range(comment.line - 1, _end_of_section(file, comment))
 
 

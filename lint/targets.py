@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
+from agentlint.lint.locations import name_in
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 
@@ -36,13 +37,8 @@ class Targets:
     def _add(self, argument: str) -> None:
         if not os.path.lexists(argument):
             raise AgentlintError(f"{argument}: no such file or folder")
-        root = self.guidance.repository.root
-        is_folder = os.path.isdir(argument)
-        folder, base = (argument, "") if is_folder else os.path.split(argument)
-        name = os.path.relpath(os.path.join(os.path.realpath(folder), base), root).replace(os.sep, "/")
-        if name.split("/")[0] == "..":
-            raise AgentlintError(f"{argument}: is outside the repository at {root}")
-        if is_folder:
+        name = name_in(self.guidance.repository, argument)
+        if os.path.isdir(argument):
             self._folders.append("" if name == "." else name + "/")
         elif not (kind_of(name) or name.lower().endswith(MARKDOWN)):
             raise AgentlintError(f"{argument}: is not a guidance file or Markdown")

@@ -4,7 +4,10 @@ import contextlib
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from agentlint.lint.archive import folders
@@ -17,6 +20,7 @@ from agentlint.plugin.diffing import hunks
 from agentlint.plugin.errors import AgentlintError
 
 LOCK_WAIT_SECONDS = 60
+READER_WAIT_SECONDS = 3
 SCRATCH_ENDING = ".agentlint-tmp"
 
 
@@ -141,13 +145,7 @@ class Writer:
                     file.write(change.after.encode())
                     file.flush()
                     os.fsync(file.fileno())
-            # Editors do not take our lock, so look once more at the last moment.
-            if self.read(real) != change.before:
-                raise _changed_meanwhile(change.path)
-            if change.after is None:
-                target.unlink(missing_ok=True)
-            else:
-                scratch.replace(target)
+            _once_unused(lambda: self._swap(real, change, scratch))
         finally:
             scratch.unlink(missing_ok=True)
         if change.before is not None and real in self.repository.git_index.skipped and is_own(real):
@@ -158,6 +156,15 @@ class Writer:
             with contextlib.suppress(OSError):  # stops at the first folder that holds anything else
                 for folder in target.relative_to(self.repository.root).parents[:-1]:
                     (self.repository.root / folder).rmdir()
+
+    def _swap(self, real: str, change: Change, scratch: Path) -> None:
+        # Editors do not take our lock, so look once more at the last moment.
+        if self.read(real) != change.before:
+            raise _changed_meanwhile(change.path)
+        if change.after is None:
+            (self.repository.root / real).unlink(missing_ok=True)
+        else:
+            scratch.replace(self.repository.root / real)
 
     def _show_to_git(self, real: str) -> None:
         """Git would otherwise take no notice of a change to a file that the sparse checkout left out."""
@@ -195,6 +202,16 @@ def _sweep(repository: Repository) -> None:
         with contextlib.suppress(OSError, AgentlintError):
             if repository.real_path(path) == path:
                 (repository.root / path).unlink()
+
+
+def _once_unused(act: Callable[[], None]) -> None:
+    """Windows will not replace or delete a file that is open, as virus scanners and indexers keep one for a moment."""
+    deadline = time.monotonic() + READER_WAIT_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            return act()
+        time.sleep(0.05)
+    return act()
 
 
 def _changed_meanwhile(path: str) -> AgentlintError:

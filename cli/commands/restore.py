@@ -1,4 +1,3 @@
-import os
 import sys
 
 import click
@@ -17,6 +16,7 @@ from agentlint.lint.archive.operations import (
     restore,
 )
 from agentlint.lint.archive.record import read_records
+from agentlint.lint.locations import name_in
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.writer import editing
 
@@ -73,7 +73,7 @@ def command(
                 discard(writer, chosen)
                 result = Restoration(chosen, [], [])
             else:
-                target = into and os.path.relpath(into, repository.root)
+                target = into and name_in(repository, into)
                 result = restore(writer, chosen, keep=keeps, or_at_end=or_at_end, into=target)
             diff = writer.diff() if dry_run else ""
             warn_of_unstaged(writer)

@@ -87,7 +87,11 @@ def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], 
     entries = []
     for entry, parts in shares:
         back = [rows for rows in parts if is_back(rows)]
-        entries += _remainder(entry, {row for rows in back for row in rows})
+        gone = {row for rows in back for row in rows}
+        if gone:  # the blank lines around the entry stayed with that part
+            written = [row for row in entry.rows if record.layout[row] != BLANK]
+            gone.update(row for row in entry.rows if not written[0] <= row <= written[-1])
+        entries += _remainder(entry, gone)
     unwanted = [entry for entry in record.entries if entry not in wanted]
     return Undoing(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
 

@@ -195,7 +195,11 @@ def _is_tail(repository: Repository, text: str) -> bool:
     tail = text.removeprefix("./").rstrip("/")
     if repository.has_file(tail) or repository.has_folder(tail):  # git lists a file until its deletion is staged
         return repository.exists(tail) or repository.is_outside_checkout(tail)
-    return repository.has_path_ending(tail)
+    if not repository.has_path_ending(tail):
+        return False
+    # In a monorepo, a namesake in another package does not stand in for a file that was renamed.
+    rename = repository.has_folder(posixpath.dirname(tail)) and rename_of(repository, tail)
+    return not rename or rename.new.endswith(f"/{tail}")
 
 
 def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]:

@@ -79,7 +79,7 @@ def renamed(project):
         "The client is in `src/first.py`, and first.py is big.",
         "## Deprecated\n\nThe client is in `src/first.py`.",
         "Importiere niemals `src/first.py`.",
-        "`src/first.py` 는 쓰지 마세요.",
+        "`src/first.py` 에 클라이언트가 있습니다.",
         "The client is in `src/spare.py`.",
         "---\nglobs: api/**\n---\nThe handler is in `api/a.py`.",
         "---\nglobs: src/f*.py\n---\nThe client is in `src/first.py`.",

@@ -58,3 +58,21 @@ def test_a_rename_is_followed_through_history_and_fixed(project):
     assert (
         project.read("AGENTS.md") == "Sessions: `new/auth.py`. The rest of `new/sub/` is [here](new/sub/notes.md).\r\n"
     )
+
+
+def test_a_namesake_in_another_package_does_not_hide_a_rename(project, lint):
+    files = {"AGENTS.md": "It starts in `src/main.rs`.\n", "src/main.rs": "a\n", "crates/x/src/main.rs": "b\n"}
+    assert lint(files) == []
+    project.commit()
+    project.git("mv", "src/main.rs", "src/start.rs")
+    assert [finding.advice for finding in lint({})] == ["It was renamed: write `src/start.rs`."]
+
+
+def test_a_deletion_that_is_only_staged_is_known(project, lint):
+    assert (
+        lint({"AGENTS.md": "Seed with `tools/seed.sh`, then `make db`.\n", "tools/seed.sh": "", "Makefile": "db:"})
+        == []
+    )
+    project.commit()
+    project.git("rm", "-q", "tools/seed.sh", "Makefile")
+    assert {finding.rule for finding in lint({})} == {"missing-path", "missing-command"}
