@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from agentlint.cli.archiving import carry_out
+from agentlint.cli.archiving import carry_out, warn_of_unstaged
 from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
 from agentlint.cli.offers import offer_options, with_answers
 from agentlint.cli.output import dry_run_option, format_option, paint, print_diff, print_json, warn
@@ -91,8 +91,7 @@ def command(
             gate.print()
         if writer.changes() and (dry_run or not gate or gate.is_adopted):
             _print_outcome(writer.changes(), dry_run)
-        if advice := writer.staging_advice():
-            click.echo(paint(advice))
+    warn_of_unstaged(writer)
     for path, cause in targets.unreadable().items():
         warn(f"{path}: skipped: it {cause}")
     errors = [*archived.failures, *regenerated.errors, *session.plugins.problems]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agentlint.cli.archiving import warn_of_unstaged
 from agentlint.cli.model_options import model_options
 from agentlint.cli.offers import offer_options, with_answers
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
@@ -68,8 +69,7 @@ def command(
             _print_removal(regenerated.result, dry_run)
         else:
             regenerated.print(dry_run=dry_run, evidence=evidence)
-        if advice := writer.staging_advice():
-            click.echo(paint(advice))
+    warn_of_unstaged(writer)
     for error in dict.fromkeys(regenerated.errors):
         warn(error, "error")
     sys.exit(2 if regenerated.errors else 0)

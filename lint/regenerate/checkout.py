@@ -41,6 +41,7 @@ BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
 CHOOSES_A_PACKAGE = frozenset(
     "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f".split()
 )
+ACTIVATES = re.compile(r"(?i)/(?:bin|Scripts)/activate(?:\.\w+)?$")  # a virtual environment, which git does not have
 DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "x", "--with"})
 
 
@@ -93,7 +94,7 @@ class Checkout:
             return f"{folder}/ is not in this checkout"
         paths = [invocation.script, *(word for word in invocation.arguments if re.fullmatch(r"[\w.-]+/[\w./-]*", word))]
         for path in filter(None, paths):
-            if not (self.has(path.removesuffix("..."), folder) or path.endswith("bin/activate")):
+            if not (self.has(path.removesuffix("..."), folder) or ACTIVATES.search(path)):
                 return f"{join(folder, path)} is not in this checkout"
         if not invocation.script and not self._is_listed(invocation, folder):
             return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from agentlint.lint.archive.folders import merge_by_union
+from agentlint.lint.archive.folders import drop_unused_attributes, merge_by_union
 from agentlint.lint.archive.record import as_path
 from agentlint.lint.lines import BOM, split_lines
 from agentlint.lint.regenerate.lesson import Claim, Lesson
@@ -67,7 +67,10 @@ def write_ledger(writer: Writer, ledger: Ledger) -> None:
     text = "".join(json.dumps(record) + "\n" for record in records) if ledger else None
     if text is None or text != (writer.read(LOCATION) or "").replace("\r\n", "\n"):
         writer.write(LOCATION, text)
-    merge_by_union(writer)
+    if ledger:
+        merge_by_union(writer)
+    else:
+        drop_unused_attributes(writer)
 
 
 def _take(ledger: Ledger, record: dict[str, Any]) -> None:

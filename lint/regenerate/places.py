@@ -89,12 +89,15 @@ def posix_path(path: str) -> str:
     path = normalize("NFC", path.removeprefix("\\\\?\\"))
     if re.match(r"[A-Za-z]:[\\/]", path):
         path = "/" + path[0].lower() + path[2:]
-    return path.replace("\\", "/")
+    return re.sub(r"^/private(?=/(?:tmp|var)/)", "", path.replace("\\", "/"))
 
 
 def _below(path: str, folder: str) -> str | None:
     prefix = folder.rstrip("/") + "/"
-    return (path + "/")[len(prefix) :].rstrip("/") if (path + "/").startswith(prefix) else None
+    opening = (path + "/")[: len(prefix)]
+    is_on_a_drive = prefix[2:3] == "/"  # one session on Windows may spell its folder in several cases
+    is_below = opening == prefix or (is_on_a_drive and opening.lower() == prefix.lower())
+    return (path + "/")[len(prefix) :].rstrip("/") if is_below else None
 
 
 def _folder_of_edits(run: Run, repository: Repository) -> str:

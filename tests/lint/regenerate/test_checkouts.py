@@ -115,7 +115,7 @@ def test_commands_run_in_a_worktree_do(team, events):
 
 def test_windows_paths_are_this_checkouts(team):
     team.ran(
-        [sh('cd "C:\\My Work\\app\\src" && cd .. && pytest -c "C:/My Work/app/tests/test_a.py"')],
+        [sh('cd "C:\\my work\\app\\src" && cd .. && pytest -c "C:/my work/app/tests/test_a.py"')],
         cwd="c:\\My Work\\app",
     )
     assert team.lines() == ["Test: `pytest -c tests/test_a.py`"]

@@ -71,6 +71,11 @@ CASES = {
         [sh("make test", "SyntaxError", 2), sh("nvm use && make test")],
         "If `make test` fails, run `nvm use` and try again.",
     ),
+    "a Windows environment": (
+        [],
+        [sh("pytest", "No module named x", 2), sh(". .venv/Scripts/Activate.ps1; pytest")],
+        "If `pytest` fails (missing module), run `. .venv/Scripts/Activate.ps1` and try again.",
+    ),
     "installation": ([], [sh("JAVA_HOME=/opt/jdk17 make test")], "Test: `JAVA_HOME=<path> make test`"),
     "another folder": (
         [],
