@@ -32,12 +32,12 @@ class Shape(NamedTuple):
 SHAPES = {
     "small-records": Shape("output", 40),
     "usual": Shape("output", 4000),
-    "large-outputs": Shape("output", 3 * MB),
+    "large-outputs": Shape("output", 1_900_000),
     "one-huge-output": Shape("output", 300 * MB),
     "large-arguments": Shape("arguments", 200_000),
     "huge-arguments": Shape("arguments", 50 * MB),
     "images": Shape("image", 2 * MB),
-    "long-lists": Shape("details", 30 * MB),
+    "long-lists": Shape("details", 12 * MB),
 }
 
 

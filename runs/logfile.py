@@ -28,13 +28,17 @@ Stream = IO[bytes] | gzip.GzipFile | zstd.ZstdFile
 HEAD_RECORDS = 50
 MIB = 2**20
 MAX_HEAD_BYTES = 8 * MIB
-LONG_RECORD_BYTES = 4 * MIB  # beyond this, its longest strings are shortened
-MAX_RECORD_BYTES = 64 * MIB  # one line, or a log that is one document, once shortened
+LONG_RECORD_BYTES = 2 * MIB  # beyond this, its longest strings are shortened
+# The limits count a record once it is shortened. Parsed, it takes five to ten times as much memory.
+MAX_RECORD_BYTES = 64 * MIB  # a log that is one document, or a line that holds a whole trajectory
+MAX_EVENT_BYTES = 12 * MIB  # any other line
+TRAJECTORY = b'{"schema_version"'  # as `runs export` starts each line
 MAX_EXPANSION = 100  # times its own size, for a compressed log that is larger than one record may be
 MAX_EXPANDED_BYTES = 1024 * MIB
 MAX_INTEGER_DIGITS = 20
 BUFFER_BYTES = 2**16
-TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES // MIB} MiB"
+OVER_THE_LIMIT = f"larger than the limit of {MAX_RECORD_BYTES // MIB} MiB"
+TOO_LARGE = "too large"
 MALFORMED = "malformed"
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".traj")
 COMPRESSED = (".zst", ".gz")
@@ -139,9 +143,9 @@ class LogFile:
                 if sum(map(len, opening)) > MAX_RECORD_BYTES:
                     break
             if opening:
-                document = _joined(chain(opening, iter(partial(file.read, MIB), b"")))
+                document = _joined(chain(opening, iter(partial(file.read, MIB), b"")), MAX_RECORD_BYTES)
                 if document is None or self.skipped[TOO_LARGE]:
-                    raise UnreadableLog(f"is not JSON Lines, and as one document it is {TOO_LARGE}")
+                    raise UnreadableLog(f"is not JSON Lines, and as one document it is {OVER_THE_LIMIT}")
                 yield _parse_document(document)
 
     def _lines(self, file: Stream) -> Iterator[bytes]:
@@ -154,10 +158,11 @@ class LogFile:
                 yield piece
                 continue
             whole = _to_end_of_line(piece, pieces)
-            if (line := _joined(whole)) is not None:
+            is_an_event = self._is_json_lines and not piece.startswith(TRAJECTORY)
+            if (line := _joined(whole, MAX_EVENT_BYTES if is_an_event else MAX_RECORD_BYTES)) is not None:
                 yield line
             elif number == 0:
-                raise UnreadableLog(f"starts with a line that is {TOO_LARGE}")
+                raise UnreadableLog(f"starts with a line that is {OVER_THE_LIMIT}")
             else:
                 self.skipped[TOO_LARGE] += 1
                 deque(whole, maxlen=0)
@@ -204,12 +209,12 @@ def _to_end_of_line(piece: bytes, pieces: Iterator[bytes]) -> Iterator[bytes]:
         piece = b"" if piece.endswith(b"\n") else next(pieces, b"")
 
 
-def _joined(pieces: Iterator[bytes]) -> bytes | None:
+def _joined(pieces: Iterator[bytes], limit: int) -> bytes | None:
     """A record's text, shortened if it is long. None if it is over the limit even so."""
     opening, is_whole = _up_to(LONG_RECORD_BYTES, pieces)
     if is_whole:
         return opening
-    text, is_whole = _up_to(MAX_RECORD_BYTES, shortened(chain([opening], pieces)))
+    text, is_whole = _up_to(limit, shortened(chain([opening], pieces)))
     return text if is_whole else None
 
 

@@ -15,6 +15,7 @@ from agentlint.runs.store import Summary
 @pytest.fixture
 def read(tmp_path, monkeypatch):
     monkeypatch.setattr(logfile, "LONG_RECORD_BYTES", MIB)
+    monkeypatch.setattr(logfile, "MAX_EVENT_BYTES", MIB)
     monkeypatch.setattr(logfile, "MAX_RECORD_BYTES", 2 * MIB)
 
     def records(content, name="a.jsonl"):
@@ -27,6 +28,12 @@ def read(tmp_path, monkeypatch):
 
 def test_a_line_past_the_limit_is_counted_and_the_rest_is_read(read):
     assert read(b'{"a": 1}\n' + b"{} " * 3 * MIB + b'\n{"a": 2}\n') == ([{"a": 1}, {"a": 2}], {TOO_LARGE: 1})
+
+
+def test_a_whole_trajectory_may_be_longer_than_an_event(read):
+    items = b'"steps": [%b1]}\n' % (b"1, " * (MIB // 2))
+    records, skipped = read(b'{"a": 1}\n{' + items + b'{"schema_version": 1, ' + items)
+    assert ([list(record) for record in records], skipped) == ([["a"], ["schema_version", "steps"]], {TOO_LARGE: 1})
 
 
 @pytest.mark.parametrize("shape", [b"[%b{}]", b"[\n%b{}]"])
