@@ -45,6 +45,7 @@ THIS_PART = (
 DESCRIBES = (
     r"설명|안내|가이드|지침|説明|ガイド|说明|介绍|指南|指导|beschreib|erklär|décri|expli[cq]|descri|descrev|опис|объясн"
 )
+RULERS_MARK = r"source: \S{0,200}?\.ruler/"
 INVITATION = (
     r"feel free|(?:safe|free|ok|okay) to (?:edit|change)|edit (?:it )?(?:freely|as needed)|(?:initial|original)ly"
 )
@@ -103,7 +104,7 @@ def _is_notice(text: str, *, is_comment: bool, needs_subject: bool = False) -> b
     made = rf"(?:{GENERATED}|{BUILT_BY_A_TOOL})"
     if is_comment and not needs_subject:
         # A date alone says when it was written, not that it will be again.
-        return bool(re.search(rf"{made}(?!(?: on| at)?:? ?\d)|{HANDS_OFF}|{OVERWRITTEN}", text))
+        return bool(re.search(rf"{made}(?!(?: on| at)?:? ?\d)|{HANDS_OFF}|{OVERWRITTEN}|{RULERS_MARK}", text))
     for sentence in re.split(r"[.!。](?:\s|$)|。|\s[-–—]\s|\n\n", text):
         if _is_about_the_file(sentence, made):
             return True

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, product
 from typing import NamedTuple
 
 from agentlint.lint.archive.placement import Placement
@@ -17,33 +17,35 @@ class Undoing(NamedTuple):
     entries: list[Entry]
 
 
+class _Line(NamedTuple):
+    text: str
+    is_numbered: bool  # its series was renumbered when it left
+
+
 def on_common_text(file: GuidanceFile, undoings: list[Undoing]) -> Undoing | None:
-    """All of them as one, if the file is a text that one was cut from, less only lines that they hold."""
-    held: dict[str, tuple[str, bool]] = {}  # by mark: the line, and whether its series was renumbered
+    """All of them as one, if the file is a text that one was cut from, less only lines that they hold.
+
+    After a fork the file may also have gained lines.
+    """
+    held: dict[str, _Line] = {}  # by mark
     most, total = Counter[str](), Counter[str]()
     for record, entries in undoings:
-        lines = [(record.layout[row], *line) for entry in entries for row, line in _lines_of(entry).items()]
-        for mark, text, is_numbered in lines:
-            held[mark] = text, is_numbered or held.get(mark, ("", False))[1]
-        counts = Counter(mark for mark, *_ in lines if mark != BLANK)
+        lines = [(record.layout[row], line) for entry in entries for row, line in _lines_of(entry).items()]
+        for mark, line in lines:
+            held[mark] = _Line(line.text, line.is_numbered or held.get(mark, line).is_numbered)
+        counts = Counter(mark for mark, _ in lines if mark != BLANK)
         most, total = most | counts, total + counts
     present = layout_of(file)
-    for record, entries in reversed(undoings):
+    is_fork = len({record.sequence for record, _ in undoings}) < len(undoings)
+    for is_exact, (record, entries) in product((True, False) if is_fork else (True,), reversed(undoings)):
         own = {row: line for entry in entries for row, line in _lines_of(entry).items()}
-        missing = _rows_missing(record.layout, present, own)
+        missing = (_rows_missing if is_exact else _text_missing)(record.layout, present, own)
         if missing is None or not most <= Counter(record.layout):
             continue
-        if not Counter(record.layout[row] for row in missing if record.layout[row] != BLANK) <= total:
-            continue
-        whole = []
-        for _, run in groupby(enumerate(missing), key=lambda pair: pair[1] - pair[0]):
-            rows = [row for _, row in run]
-            found = [held.get(record.layout[row], (record.newline, False)) for row in rows]
-            text = [own.get(row, line)[0] for row, line in zip(rows, found, strict=True)]
-            numbered = [offset for offset, (_, is_numbered) in enumerate(found) if is_numbered]
-            whole.append(entries[0]._replace(line=rows[0] + 1, text=text, numbered=numbered))
-        if all("".join(entry.text).strip() for entry in whole):  # or else the user has deleted a blank line
-            return Undoing(record._replace(entries=whole), whole)
+        if Counter(record.layout[row] for row in missing if record.layout[row] != BLANK) <= total:
+            whole = [_entry_for(rows, record, own, held) for rows in _stretches(missing)]
+            if all("".join(entry.text).strip() for entry in whole):  # or else the user has deleted a blank line
+                return Undoing(record._replace(entries=whole), whole)
     return None
 
 
@@ -96,9 +98,31 @@ def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], 
     return Undoing(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
 
 
-def _lines_of(entry: Entry) -> dict[int, tuple[str, bool]]:
+def _lines_of(entry: Entry) -> dict[int, _Line]:
     numbered = set(entry.numbered)
-    return {entry.rows.start + offset: (text, offset in numbered) for offset, text in enumerate(entry.text)}
+    return {entry.rows.start + offset: _Line(text, offset in numbered) for offset, text in enumerate(entry.text)}
+
+
+def _entry_for(rows: list[int], record: Record, own: dict[int, _Line], held: dict[str, _Line]) -> Entry:
+    lines = [held.get(record.layout[row], _Line(record.newline, False)) for row in rows]
+    text = [own.get(row, line).text for row, line in zip(rows, lines, strict=True)]
+    numbered = [offset for offset, line in enumerate(lines) if line.is_numbered]
+    return record.entries[0]._replace(line=rows[0] + 1, text=text, numbered=numbered)
+
+
+def _stretches(rows: list[int]) -> Iterator[list[int]]:
+    for _, stretch in groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0]):
+        yield [row for _, row in stretch]
+
+
+def _text_missing(layout: list[str], present: list[str], archived: Container[int]) -> list[int] | None:
+    """As `_rows_missing`, but new lines and blank ones do not count. A gap between missing lines is missing too."""
+    written, known = [row for row, mark in enumerate(layout) if mark != BLANK], set(layout) - {BLANK}
+    places = {place for place, row in enumerate(written) if row in archived}
+    missing = _rows_missing([layout[row] for row in written], [mark for mark in present if mark in known], places)
+    if missing is None:
+        return None
+    return [row for stretch in _stretches(missing) for row in range(written[stretch[0]], written[stretch[-1]] + 1)]
 
 
 def _rows_missing(layout: list[str], present: list[str], archived: Container[int]) -> list[int] | None:

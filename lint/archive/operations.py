@@ -198,7 +198,7 @@ def _undone(
         cuts = list(takewhile(lambda one: not one.record.holds_fixes, pending))
         is_plain_undo = len(cuts) == 1 or (cuts[0].record.left == digest(file.text) and not _is_fork(cuts))
         if not is_plain_undo and (whole := on_common_text(file, cuts)):
-            file, done = put_back(file, *whole), cuts
+            file, done = put_back(file, *whole, or_at_end=or_at_end), cuts
         else:
             done = [one for one in cuts if one.record.layout == cuts[0].record.layout]
             to_come = [one for one in cuts if one not in done]
