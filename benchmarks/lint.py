@@ -22,7 +22,9 @@ start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
 print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
 """
-PARTS = ("median", "mono", "growth")
+PARTS = ("median", "mono", "growth", "many")
+MANY = 3_000
+KINDS = {"skills": ".claude/skills/s{}/SKILL.md", "linked_skills": ".agents/skills/s{}/SKILL.md", "rules": ".claude/rules/r{}.md"}
 Figures = dict[str, float]
 
 
@@ -32,7 +34,7 @@ Figures = dict[str, float]
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 def main(packs: Path, repeats: int, parts: tuple[str, ...]) -> None:
     figures: Figures = {}
-    for name, part in zip(PARTS, (each_repository, all_as_one, growth), strict=True):
+    for name, part in zip(PARTS, (each_repository, all_as_one, growth, many_of_a_kind), strict=True):
         if name in (parts or PARTS):
             figures |= part(sorted(packs.glob("*.json")), repeats)
     figures["load"] = os.getloadavg()[0]
@@ -88,6 +90,26 @@ def growth(packs: list[Path], repeats: int) -> Figures:
         for cost, large, small in zip(("time", "memory"), costs[name, 10], costs[name, 1], strict=True)
     }
     return {"growth_10x": max(ratios.values()), **ratios}
+
+
+def many_of_a_kind(packs: list[Path], repeats: int) -> Figures:
+    """Thousands of small files that one agent loads together, and twice as many."""
+    figures = {}
+    for kind, form in KINDS.items():
+        for count in (MANY, 2 * MANY):
+            with tempfile.TemporaryDirectory() as scratch:
+                root = Path(scratch)
+                (root / ".claude/skills").mkdir(parents=True)
+                for number in range(count):
+                    file = root / form.format(number)
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    file.write_text(f"---\nname: s{number}\ndescription: Opens port {number}.\n---\nPort {number}.\n")
+                    if kind == "linked_skills":
+                        (root / f".claude/skills/s{number}").symlink_to(f"../../.agents/skills/s{number}")
+                commit_all(root)
+                time, memory = min(measure("agentlint", root) for _ in range(repeats))
+            figures |= {f"{kind}_{count}_ms": time, f"{kind}_{count}_mb": memory}
+    return figures
 
 
 def merge(packs: list[Path], root: Path) -> list[Path]:

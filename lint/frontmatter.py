@@ -1,8 +1,8 @@
 """The fields of a file's frontmatter."""
 
 import re
-from functools import lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from agentlint.lint.parse import opens_frontmatter
 from agentlint.plugin.guidance import GuidanceFile
@@ -24,9 +24,18 @@ class Frontmatter(NamedTuple):
         return value.strip() if isinstance(value, str) else ""
 
 
-@lru_cache(maxsize=4096)
+_parsed: WeakKeyDictionary[GuidanceFile, Frontmatter] = WeakKeyDictionary()
+
+
 def frontmatter_of(file: GuidanceFile) -> Frontmatter:
     """Where the YAML is invalid, `problem` says why, and `fields` holds what a lenient agent reads line by line."""
+    found = _parsed.get(file)
+    if found is None:
+        found = _parsed[file] = _parse(file)
+    return found
+
+
+def _parse(file: GuidanceFile) -> Frontmatter:
     if not file.body_start:
         unclosed = opens_frontmatter(file.lines)
         return Frontmatter({}, "is not closed by a line of `---`" if unclosed else None)

@@ -44,6 +44,8 @@ CHANGES = {
     "manifest": lambda p: p.write("package.json", '{"scripts": {"test": "y"}}'),
     "ignore rule": lambda p: p.write(".git/info/exclude", "client.py\n"),
     "settings": lambda p: p.write("agentlint.toml", 'ignore = ["generic-advice"]\n'),
+    "an agent's settings": lambda p: p.write(".codex/config.toml", "project_doc_max_bytes = 100\n"),
+    "a sign of an agent": lambda p: p.write(".opencode/notes.txt"),
     "kept passage": lambda p: (p.run("archive"), p.run("restore", "--all", "--keep")),
     "unreadable file": lambda p: p.write("api/AGENTS.md", b"\xff"),
 }
@@ -105,6 +107,21 @@ def test_changes_and_commits_in_any_order(large, monkeypatch, seed):
             large.git("add", "-A")
             large.git("commit", "-qm", change, "--allow-empty")
             assert check(large) == plainly(large, monkeypatch), change
+
+
+def test_an_edit_of_an_agents_settings_is_noticed_and_their_text_is_not_kept(large, monkeypatch):
+    large.write(".codex/config.toml", 'project_doc_max_bytes = 9000\nword = "open sesame"\n')
+    before = check(large)
+    assert b"open sesame" not in cache._file_for(Repository(large.root).root).read_bytes()
+    large.write(".codex/config.toml", "project_doc_max_bytes = 90\n")
+    after = check(large)
+    assert after == plainly(large, monkeypatch) and after[1] != before[1]
+
+
+def test_what_a_skill_depends_on_is_not_stored_for_each_skill(large):
+    check(large)
+    stored = cache.read_stored(Repository(large.root).root)
+    assert max(len(reads) for reads, _ in stored.entries.values()) < checking.FEW_FILES / 3
 
 
 def test_history_alone_can_change_a_finding(large, monkeypatch):
