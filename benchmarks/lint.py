@@ -24,7 +24,11 @@ print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_m
 """
 PARTS = ("median", "mono", "growth", "many")
 MANY = 3_000
-KINDS = {"skills": ".claude/skills/s{}/SKILL.md", "linked_skills": ".agents/skills/s{}/SKILL.md", "rules": ".claude/rules/r{}.md"}
+KINDS = {
+    "skills": ".claude/skills/s{}/SKILL.md",
+    "linked_skills": ".agents/skills/s{}/SKILL.md",
+    "rules": ".claude/rules/r{}.md",
+}
 Figures = dict[str, float]
 
 

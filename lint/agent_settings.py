@@ -16,15 +16,6 @@ MAX_VALUES = 200  # of one setting
 STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 
-GEMINI_SETTINGS = ".gemini/settings.json"
-SETTINGS_FILES = {
-    CLAUDE_CODE.name: (".claude/settings.json", ".claude/settings.local.json"),
-    CODEX.name: (".codex/config.toml",),
-    GEMINI_CLI.name: (GEMINI_SETTINGS,),
-    COPILOT.name: (".github/copilot/settings.json",),
-    OPENCODE.name: ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
-}
-
 
 class Setting(NamedTuple):
     agent: str
@@ -34,7 +25,7 @@ class Setting(NamedTuple):
 
 def configured(agent: Agent, repository: Repository) -> Agent:
     """`agent` as it behaves in this repository."""
-    for path in SETTINGS_FILES.get(agent.name, ()):
+    for path in agent.settings_files:
         text = settings_text(repository, path)
         # Most settings files say nothing of guidance, and need no parser imported.
         present = [one for one in SETTINGS if one.agent == agent.name and one.key.rpartition(".")[2] in text]
@@ -48,8 +39,8 @@ def configured(agent: Agent, repository: Repository) -> Agent:
 def settings_text(repository: Repository, path: str) -> str:
     """Not through `text_of`: these files can hold keys, which must stay out of the cache."""
     try:
-        return repository.read_text(path) if (repository.root / path).is_file() else ""
-    except (UnreadableFile, OSError):
+        return repository.read_text(path)
+    except UnreadableFile:
         return ""
 
 

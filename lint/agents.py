@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
+GEMINI_SETTINGS = ".gemini/settings.json"
 COMMANDS = ".claude/commands/"
 ANY_DEPTH = range(1_000)
 
@@ -63,6 +64,7 @@ class Agent(NamedTuple):
     signs: tuple[str, ...]  # paths that show that a repository is used with it
     choices: tuple[tuple[str, ...], ...]  # the first group with a file that exists is loaded whole
     skills: Skills
+    settings_files: tuple[str, ...] = ()  # see `agent_settings`
     rules: Rules = Rules()
     imports: Imports | None = Imports()  # None if its documents do not say
     reads_below: bool = True  # whether it loads a folder's files when it comes to work there
@@ -83,6 +85,7 @@ CLAUDE_CODE = Agent(
     "Claude Code",
     "claude-code",
     signs=(".claude", "CLAUDE.md", "CLAUDE.local.md"),
+    settings_files=(".claude/settings.json", ".claude/settings.local.json"),
     choices=(CLAUDE_FILES, ("AGENTS.md", ".claude/AGENTS.md")),
     skills=Skills(
         (".claude/skills/",),
@@ -104,6 +107,7 @@ CODEX = Agent(
     "Codex",
     "codex",
     signs=(".codex", "AGENTS.override.md"),
+    settings_files=(".codex/config.toml",),
     choices=(("AGENTS.override.md",), ("AGENTS.md",)),
     skills=Skills(
         (".agents/skills/", ".codex/skills/"),
@@ -120,7 +124,8 @@ CODEX = Agent(
 GEMINI_CLI = Agent(
     "Gemini CLI",
     "gemini-cli",
-    signs=("GEMINI.md", ".gemini/settings.json", ".gemini/skills", ".gemini/commands"),
+    signs=("GEMINI.md", GEMINI_SETTINGS, ".gemini/skills", ".gemini/commands"),
+    settings_files=(GEMINI_SETTINGS,),
     choices=(("GEMINI.md",),),
     skills=Skills(
         (".gemini/skills/", ".agents/skills/"), depths=range(2), skips_dot_folders=True, needs=("name", "description")
@@ -141,6 +146,7 @@ COPILOT = Agent(
     "Copilot",
     "copilot-cli",
     signs=(COPILOT_INSTRUCTIONS, ".github/instructions", ".github/skills", ".github/copilot", ".github/prompts"),
+    settings_files=(".github/copilot/settings.json",),
     choices=((COPILOT_INSTRUCTIONS, "AGENTS.md", "CLAUDE.md", "GEMINI.md"),),
     skills=Skills(
         (".github/skills/", ".agents/skills/", ".claude/skills/"),
@@ -170,6 +176,7 @@ OPENCODE = Agent(
     "OpenCode",
     "opencode",
     signs=(".opencode", "opencode.json", "opencode.jsonc"),
+    settings_files=("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
     choices=(("AGENTS.md",), ("CLAUDE.md",), ("CONTEXT.md",)),
     skills=Skills(
         (".opencode/skills/", ".opencode/skill/", ".claude/skills/", ".agents/skills/"), needs=("name", "description")

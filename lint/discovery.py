@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-from agentlint.lint.agent_settings import configured
 from agentlint.lint.agents import AGENTS, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS, Agent
 from agentlint.lint.casing import rightly_cased
 from agentlint.lint.globs import matching
@@ -77,7 +76,7 @@ class Guidance:
     ) -> None:
         self.repository = repository
         self.settings = settings
-        self.agents = tuple(configured(agent, repository) for agent in AGENTS)
+        self.agents = tuple(map(self._configured, AGENTS))
         self.added = {
             agent.name: sorted(matching(agent.also, repository.listed)) for agent in self.agents
         }  # by settings
@@ -90,6 +89,7 @@ class Guidance:
         self._read = read or repository.read_text
         self._kinds: dict[str, FileKind] = {}
         self._files: dict[str, GuidanceFile | None] = {}
+        self._imports: dict[str, list[Import]] = {}
         self._places = self._candidates()
         for name in sorted(self._places):
             self.add(name)
@@ -164,15 +164,19 @@ class Guidance:
         found = self.written_imports(path)
         return ((one.passage, one.path) for one in found if one.passage.is_prose or one.passage.kind == "heading")
 
-    def written_imports(self, path: str) -> Iterator[Import]:
+    def written_imports(self, path: str) -> list[Import]:
         """Those in comments and tables too."""
         file = self.file(path)
-        # Most files with an `@` import nothing, and need not be parsed to show it.
-        if not (file and any(self._imports_in(path, file.text))):
-            return
-        for passage in file.passages:
-            if passage.kind != "code" and "@" in passage.text:
-                yield from (Import(passage, *found) for found in self._imports_in(path, without_code(passage.text)))
+        if file and path not in self._imports:
+            # Most files with an `@` import nothing, and need not be parsed to show it.
+            passages = file.passages if any(self._imports_in(path, file.text)) else ()
+            holders = (passage for passage in passages if passage.kind != "code" and "@" in passage.text)
+            self._imports[path] = [
+                Import(passage, *found)
+                for passage in holders
+                for found in self._imports_in(path, without_code(passage.text))
+            ]
+        return self._imports.get(path, [])
 
     def _imports_in(self, path: str, text: str) -> Iterator[tuple[ImportWord, str]]:
         for readings in import_words(text):
@@ -194,6 +198,13 @@ class Guidance:
         for name, path in self.names.items():
             grouped.setdefault(path, []).append(name)
         return grouped
+
+    def _configured(self, agent: Agent) -> Agent:
+        if not any(map(self.repository.exists, agent.settings_files)):
+            return agent
+        from agentlint.lint.agent_settings import configured
+
+        return configured(agent, self.repository)
 
     def _candidates(self) -> dict[str, str]:
         """Each name, and the file that is found under it."""

@@ -10,7 +10,7 @@ CODE_SPAN = re.compile(r"(`(?<!``)`{0,2}+)(?!`)([^`]{1,400}+|(?:[^`]|(?!\1(?!`))
 LINK_TARGET = re.compile(r"\]\(\s?(<[^<>\n]{1,400}>|(?:[^\s()]|\([^\s()]{0,80}\)){1,400})")
 IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
 # With what people put in front of one: a quote's marker, a bracket, emphasis or a colon.
-ANY_IMPORT = re.compile(r"""@(?<![^\s>(\[*_"':（：]@)((?:\\ |[^\s`])+)""")
+ANY_IMPORT = r"""@(?<![^\s>(\[*_"':（：]@)((?:\\ |[^\s`])+)"""
 TRAILING_PUNCTUATION = ".,;:!?)]*_\"'。、，）"
 UP_TO_AN_EXTENSION = r"(?a).{1,400}?\.\w++(?![/-]|\.\w)"
 
@@ -52,7 +52,7 @@ def import_targets(text: str) -> list[str]:
 def import_words(text: str) -> list[list[ImportWord]]:
     """For each `@` that may be meant as an import, the ways to read it, longest path first."""
     found = []
-    for match in ANY_IMPORT.finditer(text) if "@" in text else ():
+    for match in re.finditer(ANY_IMPORT, text) if "@" in text else ():
         word, start = match[1].replace("\\ ", " "), match.start()
         named = re.match(UP_TO_AN_EXTENSION, word)
         targets = dict.fromkeys((word, word.partition("#")[0].rstrip(TRAILING_PUNCTUATION), named[0] if named else ""))

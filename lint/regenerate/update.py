@@ -139,7 +139,7 @@ class _Rewriter:
 
     def write(self, lessons: list[Lesson], result: Regeneration) -> None:
         writer, options = self.writer, self.options
-        made = []
+        made: list[Decision] = []
         for home, its_lessons in _by_home(lessons, self.homes, self.ledger).items():
             try:
                 if options.only is not None and writer.repository.real_path(home.path) not in options.only:

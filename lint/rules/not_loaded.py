@@ -5,8 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from agentlint.lint.agent_settings import GEMINI_SETTINGS, parsed, paths_among, settings_text, value_at
-from agentlint.lint.agents import CLAUDE_CODE, CODEX, GEMINI_CLI, RULE_FORMATS, SKILL_FOLDERS, Agent
+from agentlint.lint.agents import CLAUDE_CODE, CODEX, GEMINI_CLI, GEMINI_SETTINGS, RULE_FORMATS, SKILL_FOLDERS, Agent
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_paths, loads
 from agentlint.lint.repository import UnreadableFile
@@ -92,14 +91,16 @@ def ignored_setting(guidance: Guidance) -> Iterator[Finding]:
 
     Flagged: `{"contextFileName": "AGENTS.md"}`.
     """
-    text = settings_text(guidance.repository, GEMINI_SETTINGS)
-    if "contextFileName" not in text:
+    if not guidance.repository.exists(GEMINI_SETTINGS):
         return
+    from agentlint.lint.agent_settings import parsed, paths_among, settings_text, value_at
+
+    text = settings_text(guidance.repository, GEMINI_SETTINGS)
     named = paths_among(value_at(parsed(GEMINI_SETTINGS, text), "contextFileName"))
     loaded = loaded_paths(guidance.agent(GEMINI_CLI), guidance)
     for name in named:
         if (path := guidance.repository.file_at(name)) and path not in loaded:
-            line = text.count("\n", 0, text.index("contextFileName")) + 1
+            line = text.partition("contextFileName")[0].count("\n") + 1
             message = f"Gemini CLI no longer reads `contextFileName`, so it does not load {name}."
             advice = f'Write `"context": {{"fileName": ["{name}"]}}`.'
             yield Finding(line, line, message, advice, path=GEMINI_SETTINGS, quotes=False)

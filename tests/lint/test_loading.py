@@ -7,8 +7,8 @@ import json
 
 import pytest
 
-from agentlint.lint.agent_settings import SETTINGS, SETTINGS_FILES
-from agentlint.lint.agents import CLAUDE_CODE, CURSOR
+from agentlint.lint.agent_settings import SETTINGS
+from agentlint.lint.agents import AGENTS, CLAUDE_CODE, CURSOR
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.globs import matching
 from agentlint.lint.loading import load_of, loads
@@ -74,7 +74,7 @@ ODD_VALUES += [[[]], [{}], {"a": []}, {"a": {}}, ["..", "~/x.md", "C:\\x.md", "h
 @pytest.mark.parametrize("setting", SETTINGS, ids=lambda setting: setting.key)
 def test_a_setting_of_any_shape_does_no_harm(project, guidance, setting):
     (project.root.parent / "secret.md").write_bytes(b"Outside.")
-    path = SETTINGS_FILES[setting.agent][0]
+    path = next(agent.settings_files[0] for agent in AGENTS if agent.name == setting.agent)
     for value in ODD_VALUES:
         document = value
         for part in reversed(setting.key.split(".")):
@@ -90,7 +90,7 @@ def test_a_setting_of_any_shape_does_no_harm(project, guidance, setting):
 def test_malformed_settings_count_as_none(guidance, text):
     keys = " ".join(setting.key for setting in SETTINGS).encode()
     plain = guidance({"AGENTS.md": "Text."}).agents
-    assert guidance({path: text + keys for paths in SETTINGS_FILES.values() for path in paths}).agents == plain
+    assert guidance({path: text + keys for agent in AGENTS for path in agent.settings_files}).agents == plain
 
 
 def test_globs():
