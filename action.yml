@@ -30,9 +30,7 @@ runs:
       # -I keeps the checked-out repository's modules from being imported.
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/agentlint"
-        scripts=$RUNNER_TEMP/agentlint/bin
-        if [[ $RUNNER_OS == Windows ]]; then scripts=$RUNNER_TEMP/agentlint/Scripts; fi
-        "$scripts/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/agentlint/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
     - name: Check
       shell: bash
       env:
@@ -40,13 +38,11 @@ runs:
         SINCE: ${{ inputs.since }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
-        scripts=$RUNNER_TEMP/agentlint/bin
-        if [[ $RUNNER_OS == Windows ]]; then scripts=$RUNNER_TEMP/agentlint/Scripts; fi
         arguments=(${SINCE:+"--since=$SINCE"} --)
         while IFS= read -r path; do
           if [[ -n $path ]]; then arguments+=("$path"); fi
         done <<<"$PATHS"
         if [[ -n $SARIF_FILE ]]; then
-          "$scripts/agentlint" check --format sarif "${arguments[@]}" >"$SARIF_FILE" || true
+          "$RUNNER_TEMP/agentlint/bin/agentlint" check --format sarif "${arguments[@]}" >"$SARIF_FILE" || true
         fi
-        "$scripts/agentlint" check --format github "${arguments[@]}"
+        "$RUNNER_TEMP/agentlint/bin/agentlint" check --format github "${arguments[@]}"

@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from tests.platforms import CAN_LINK, IS_WINDOWS, not_on_windows
 from tests.runs.logs import claude_records, codex_call, codex_records, edit, jsonl, say, sh, user, write_sessions
 
 FAILING, PASSING = sh("pytest", "1 failed, 2 passed", 1), sh("pytest", "3 passed")
@@ -27,7 +28,8 @@ def test_the_store_is_private_redacted_and_unseen_by_git(project, logs):
     assert "3 runs (3 unchanged)" in project.run("runs", "import", logs).stdout
     exported = project.run("runs", "export").stdout
     assert "gh api" in exported and not any(private in exported for private in (token, "annlee", "ann@"))
-    assert stat.S_IMODE((project.root / ".agentlint/runs/runs.sqlite").stat().st_mode) == 0o600
+    if not IS_WINDOWS:  # which has no permission bits
+        assert stat.S_IMODE((project.root / ".agentlint/runs/runs.sqlite").stat().st_mode) == 0o600
     assert project.git("status", "--porcelain") == ""
 
 
@@ -41,9 +43,11 @@ def test_bad_files_are_named_and_the_others_imported(project, logs):
     bad = {"cut.json": b'{\n "messages": [', "binary.jsonl": b"\0\1", "broken.jsonl.zst": b"not zstd"}
     for name, content in {**bad, "package.json": b"{}"}.items():
         (logs / name).write_bytes(content)
-    (logs / "loop.jsonl").symlink_to("loop.jsonl")
+    if CAN_LINK:
+        (logs / "loop.jsonl").symlink_to("loop.jsonl")
+        bad["loop.jsonl"] = b""
     result = project.run("runs", "import", logs, "absent.jsonl", status=2)
-    assert all(f"{name}: " in result.stderr for name in (*bad, "loop.jsonl", "absent.jsonl"))
+    assert all(f"{name}: " in result.stderr for name in (*bad, "absent.jsonl"))
     assert "package.json" in result.stdout and list(outcomes(project)) == ["run-0"]
     assert "known format" in project.run("runs", "import", logs / "package.json", status=2).stderr
 
@@ -170,6 +174,7 @@ def test_filters_and_deleting(project, logs):
     assert list(outcomes(project)) == ["run-2"]
 
 
+@not_on_windows("FIFOs")
 def test_an_export_goes_into_a_pipe_and_leaves_no_stale_file(project, logs, tmp_path):
     project.run("runs", "import", write_sessions(logs, [PASSING], 1))
     os.mkfifo(pipe := tmp_path / "pipe")
