@@ -21,15 +21,16 @@ from agentlint.runs.steps import collect
 __all__ = ["MAX_OUTPUT", "REDACTED", "REDACTOR", "redact", "redact_home", "redact_run"]
 
 MAX_OUTPUT = 32_000
-MAX_CACHED = 2000
+MAX_CACHED = 8000
 MAX_ROUNDS = 8
 # The escapes that can hide a name or the sign after it. `find_private` itself reads those of quotes and lines.
 HIDING_ESCAPES = (
-    re.compile(r"%(?:3[AD]|22|0A|E[3-9A-D])"),
-    re.compile(r"\\u(?:[3-9a-dA-D]|00[23])"),
-    re.compile("&(?:quot|#34|lt);"),
+    ("%", re.compile(r"%(?:3[AD]|22|0A|E[3-9A-D])")),
+    ("\\", re.compile(r"\\u(?:[3-9a-dA-D]|00[23])")),
+    ("&", re.compile("&(?:quot|#34|lt);")),
 )
-LAST_WORD, FIRST_WORD = re.compile(r"\S{1,200}\Z"), re.compile(r"\A\S{1,200}(?=\s)")
+ESCAPE_REACH = 200
+LAST_WORD, FIRST_WORD = re.compile(r"\S{1,200}\Z"), re.compile(r"\S{0,200}")
 
 
 def _digest_of_sources() -> str:
@@ -121,6 +122,8 @@ def _redact(text: str) -> tuple[str, tuple[str, ...]]:
     # Taking one thing out can bring a name and a value close enough to be seen.
     for _ in range(MAX_ROUNDS):
         found = _find(text)
+        if not found and "@" not in text:
+            break
         secrets += (text[start:end] for start, end, _ in found)
         redacted = swapped(text, [(start, end, REDACTED) for start, end, _ in found])
         if "@" in redacted:
@@ -131,12 +134,23 @@ def _redact(text: str) -> tuple[str, tuple[str, ...]]:
     return text, tuple(dict.fromkeys(secrets))
 
 
-_redact_short = lru_cache(maxsize=4096)(_redact)
+_redact_short = lru_cache(maxsize=1024)(_redact)
 
 
 def _find(text: str) -> list[Found]:
-    is_escaped = any(escape.search(text) for escape in HIDING_ESCAPES)
-    return through_escapes(find_private, text, depth=1) if is_escaped else find_private(text)
+    found, end = find_private(text), 0
+    escapes = [match.start() for sign, escape in HIDING_ESCAPES if sign in text for match in escape.finditer(text)]
+    for position in sorted(escapes):
+        if position + ESCAPE_REACH > end:
+            start, end = max(0, position - ESCAPE_REACH), _end_of_word(text, position + 4 * ESCAPE_REACH)
+            near = through_escapes(find_private, text[start:end], depth=1)
+            found += ((start + first, start + last, kind) for first, last, kind in near)
+    return found
+
+
+def _end_of_word(text: str, position: int) -> int:
+    word = FIRST_WORD.match(text, position)
+    return word.end() if word else position
 
 
 def _rewrite_details(run: Run, rewrite: Callable[[str], str]) -> Run:
@@ -184,5 +198,6 @@ def _clip(text: str) -> str:
     if len(text) <= MAX_OUTPUT:
         return text
     half = MAX_OUTPUT // 2 - 20
-    head, tail = text[: half - 200] + LAST_WORD.sub("", text[half - 200 : half]), FIRST_WORD.sub("", text[-half:], 1)
+    head = text[: half - 200] + LAST_WORD.sub("", text[half - 200 : half])
+    tail = text[_end_of_word(text, len(text) - half) :]
     return f"{head}\n[{len(text) - len(head) - len(tail)} characters clipped]\n{tail}"

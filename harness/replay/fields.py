@@ -16,7 +16,8 @@ LABELS = {
     "name": rf"(?:first|last|full|given|family|middle|maiden|real|legal|sur|fore|nick|[fl]|(?:card|account)?_?holder"
     rf"|{PEOPLE})_?name|이름|성명|성함|(?:고객|환자|회원)명|예금주|수[취령신]인|받는_?(?:사람|분)|주문자명?|姓名|氏名"
     r"|담당자|보호자|(?:vor|nach)name|pr[eé]nom|apellidos?",
-    "person": rf"(?:{PEOPLE}|cardholder|attn|beneficiary|applicant|tenant|buyer|payee|signed_by|bill_to|ship_to|fn)",
+    "person": rf"(?:{PEOPLE}|cardholder|attn|beneficiary|applicant|tenant|buyer|payee|signed_by|bill_to|ship_to"
+    r"|fn|assignee|owner|manager|member|person|reporter|reviewer)",
     "title": "(?<!_)name|(?:display|user|owner)_name",
     "part": "(?<!_)(?:first|last|given|family)",
     "user": "username|logname",
@@ -51,11 +52,12 @@ SHAPES = {
 QUOTED_NAME = re.compile(rf"[^\W\d_]{{2,30}}(?:(?:,? |[.'’-] ?)(?:{PARTICLE} )?[^\W\d_]{{1,30}}){{0,4}}\.?")
 KINDS = {"person": "name", "title": "name", "part": "name"}
 REACHES_THEM = re.compile(r"(?i)(?:e-?mail|phone|mobile|birth|dob)\w{0,10}[\"']?[ \t]{0,4}[:=>]")
+OF_PEOPLE = re.compile(r"(?i)\b(?:age|salary|department|dept|role|team|city|gender|hired?|ssn|iban|grade|balance)\b")
 IN_A_NAME = re.compile(r"[Nn]ame[\"']?: ?[{\[\n][^}]{0,90}$")
 # A form's input, or an entry in a list of attributes.
 NAMED_VALUE = re.compile(r"(?:name|key|id)[\"']?[=:] ?[\"']([\w.\[\]-]{2,40})[\"'][^<>{}]{0,80}?\bvalue[\"']?[=:]")
 # Read backwards from its sign, since few characters are signs.
-LABEL_BEFORE = re.compile(r"[:=>,;|\t\n][=]{0,2}[ \r]{0,30}+[\"'*]{0,2}([\w.-]{2,40}+)( \w{1,12})?")
+LABEL_BEFORE = re.compile(r"(?:[:=>,;|\t\n]| (?= [A-Za-z]))[=]{0,2}[ \r]{0,30}+[\"'*]{0,2}([\w.-]{2,40}+)( \w{1,12})?")
 ENDS_A_PHRASE = frozenset({"name", "number", "no", "code", "id", "card", "to", "by", "번호", "사람"})
 VALUE = re.compile(
     r"[ \t*]{0,8}+(?:\"(?P<double>[^\"\n]{1,120})\"|'(?P<single>[^'\n]{1,120})'|(?<=>)(?P<element>[^<\n]{1,120})</"
@@ -119,7 +121,9 @@ def _assigned(text: str, sign: int, kind: str) -> Iterator[Found]:
 
 def _columns(names: Sequence[str]) -> list[str]:
     kinds = list(map(_kind_of, names))
-    is_of_people = not {"email", "phone", "birth", "address", "id"}.isdisjoint(kinds)
+    is_of_people = not {"email", "phone", "birth", "address", "id"}.isdisjoint(kinds) or any(
+        map(OF_PEOPLE.search, names)
+    )
     return [kind if kind not in ("title", "part") or is_of_people else "" for kind in kinds]
 
 

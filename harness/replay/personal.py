@@ -24,8 +24,19 @@ DATE = (
 )
 STREET = (
     "Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Terrace|Court|Ct|Parkway|Pkwy|Place|Pl|Drive|Dr|Way|Square"
-    "|Circle|Crescent|Highway|Hwy|Trail|Gardens|Close|Grove"
+    "|Circle|Crescent|Highway|Hwy|Trail|Gardens|Close|Grove|Row|Walk|Mews|Alley|Loop|Quay|Parade|Hill"
 )
+GERMANIC_STREET = r"stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gracht|gatan|vägen|veien|vej"
+ROMANCE_STREET = "[Rr]ue|avenue|boulevard|Calle|Avenida|Rua|Via|Viale|Piazza|Plaza"
+LIVES = "lives? at|living at|moved to|[Ss]hip(?:ped)? (?:it )?to|[Dd]eliver(?:ed)? (?:it )?to|(?:home|My|my) address is"
+# The words around a person's full name.
+INTRODUCES = (
+    "[Cc]ustomer|[Cc]olleague|coworker|[Pp]atient|employee|manager|boss|friend|wife|husband|son|daughter|tenant|student"
+    "|[Aa]sk|[Tt]ell|[Pp]ing|[Cc]ontact|emailed|[Tt]hanks(?: to)?|(?:spoke|talked|talk|met|speak|meeting) (?:to|with)"
+    "|(?:reported|signed|requested|approved) by|assigned to|belongs to|on behalf of|according to|refund(?: for)?"
+)
+DOES = "said|told|asked|wrote|emailed|called|phoned|complained|mentioned|replied|lives|was born|works (?:at|in|for)|who"
+OWNS = "account|order|address|phone|email|card|refund|salary|birthday|laptop|manager|record|invoice|ticket"
 FLAT = r"(?:,? (?:[가-힣]{1,12} )?(?:\d{1,4}(?:동|층|호) ?){1,3}(?<! ))?"
 ROAD = r"[가-힣\d]{1,12}[로길](?: ?\d{1,4}번?길)?"
 HOUSE = rf" ?\d{{1,4}}(?:-\d{{1,4}})?(?![\d개번%]){FLAT}"
@@ -51,6 +62,11 @@ ROWS, KOREAN_ROWS = (
             ("name", r" <(?=[\w.+-]{1,64}@)", rf"(?<!\w)((?={WORD} ){NAME})\"? <"),
             ("name", r" <(?=[\w.+\[\]-]{0,64}[@>])",
              rf"(?:Author|Committer|Commit|-[Bb]y|From|To|Cc): +\"?({SIGNER})\"? <"),
+            ("name", r" (?<=[a-z,:] )(?=[A-Z][^\W\d]{1,20}+ [A-Z])",
+             rf"\b(?:{INTRODUCES})[,:]?(?: is| was)? ((?={WORD} {WORD}){NAME})"),
+            ("name", rf" (?<=[a-z] )(?:{DOES})\b", rf"(?<![\w-])((?={WORD} {WORD}){NAME}) (?:{DOES})\b"),
+            ("name", r"['’]s ", rf"(?<![\w-])((?={WORD} {WORD}){NAME})['’]s (?:{OWNS})\b"),
+            ("name", r"[(,] ?[\w.+-]{1,64}+@", rf"(?<![\w-])((?={WORD} {WORD}){NAME}) ?[(,] ?[\w.+-]{{1,64}}+@"),
             ("name", r"user\.name", rf"user\.name[ =][\"']({SIGNER})[\"']"),
             ("user", r"uid=\d", rf"\buid=\d{{1,10}}\(({ACCOUNT})\)"),
             ("user", r"@[\w-]{1,64}+(?::[~/]| \S{1,80} ?[%$#\]])",
@@ -58,6 +74,15 @@ ROWS, KOREAN_ROWS = (
              rf"(?::[~/]\S{{0,80}}[$#]| \S{{1,80}} ?[%$#\]])(?: |\$|$)"),
             ("user", "ssh |scp ", rf"\b(?:ssh|scp) (?:\S{{1,60}} ){{0,4}}?({ACCOUNT})@[\w.-]"),
             ("birth", "irth|IRTH|dob|DOB|orn[ :]", rf"(?i:birth|(?<![a-z])dob|\bborn)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
+            ("address", rf"(?:{GERMANIC_STREET}) \d",
+             rf"\b({UPPER}[\w-]{{2,30}}(?:{GERMANIC_STREET}) \d{{1,4}}[A-Za-z]?)\b"),
+            ("address", rf"(?:{ROMANCE_STREET}) ",
+             rf"\b((?:\d{{1,4}},? )?(?:{ROMANCE_STREET}) (?:(?:d[aeiou]s?|del|della|la) |[dl]['’]){{0,2}}{NAME}"
+             rf"(?:,? \d{{1,4}}\b|(?=, \d{{5}})))"),
+            ("address", rf"(?:{LIVES}) ",
+             rf"(?:{LIVES}) ((?:(?:Flat|Apt\.?|Unit) \w{{1,5}}, )?(?:\d{{1,5}}\w? {NAME}|{NAME} \d{{1,4}}\w?\b)"
+             rf"(?:, (?:\d{{4,5}} )?{NAME})?)"),
+            ("postcode", r", [A-Z]{2} \d{5}", r"[a-z], [A-Z]{2} (\d{5}(?:-\d{4})?)\b"),
             ("address", r" Box \d", r"\b(P\.? ?O\.? Box \d{1,7})"),
             ("address", rf" (?=[A-Z])(?:{STREET})\b",
              rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]{{0,20}}\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}"

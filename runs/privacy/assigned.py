@@ -18,6 +18,7 @@ VERB = r"(?:['’]s|(?: (?:will|should|must|has|got|now|still))?(?: (?:is|was|ar
 CHANGED = r" (?:set|reset|changed|rotated|updated) to\b"
 PARTICLE = r"[은는이가을를]|は|が|を|是|为|為|设置?为|改[为成]|就是"
 SAYS = (
+    r" is \w+ for \S{1,50}:(?= )|"
     rf"(?:{WHOSE})??(?:{VERB}(?: (?:now|still|just|currently|actually|simply)\b)?(?:{CHANGED})?|{CHANGED}):?"
     rf"|{WHOSE}:(?= )| to\b| ?(?:{PARTICLE})[:、]?"
 )
@@ -26,7 +27,7 @@ JOINT = re.compile(
     rf"(?:(?:{TYPE})?[ \t]{{0,40}}+(?P<sign>:[=-](?!-)|=>|[=!]==?(?= )|[?+]?=|:(?!:)|<-|->|→)\*{{0,2}}"
     r"|(?P<element>(?: [\w:]{1,20}=\"[^\"\n]{0,40}\"){0,3}>\s{0,40}+(?:<!\[CDATA\[)?)|(?P<call>\()"
     rf"|[ \t]{{0,40}}+(?P<cell>[,|│]| [-–—] )|(?P<says>{SAYS})|(?P<space>[ \t]))"
-    rf"[ \t]{{0,40}}+(?P<below>(?:[|>]-?|\\)?[ \r]{{0,4}}\n{MARGIN}[ \t]{{0,40}}+)?"
+    rf"[ \t]{{0,40}}+(?P<below>(?:[|>]-?|\\|<<-?[A-Z]{{1,8}})?[ \r]{{0,4}}\n{MARGIN}[ \t]{{0,40}}+)?"
     r"(?:(?:[Bb]earer|[Bb]asic|[Tt]oken|Bot|ApiKey|SSWS|-String|--body|--value) +(?=\S))?"
 )
 SCHEME = re.compile(r"(?i)(?:bearer|basic|token|bot|api-?key|key|ssws|negotiate|ntlm) +(?=\S+$)")
@@ -47,6 +48,7 @@ NUMBER = re.compile(
     r"\\*[\"'`]?([A-Z]{0,6}\d[A-Z\d]{0,40}+(?:[ ./-]{1,2}[A-Z]{0,4}\d[A-Z\d]{0,40}+){0,8}(?: [A-D]\b)?)"
     r"(?![a-z_]|[자文位桁])"
 )
+AFTER_A_USER = re.compile(r"(?i)\b(?:user(?:name)?|login|id):? \S+,? (?:and |/ )?$")
 CHANGES = re.compile(r"(?i)set|chang|updat|rotat")
 # An option or an environment variable always has a literal value.
 IN_A_SETTING = {TOKEN: API_KEY, KEY: TOKEN}
@@ -59,7 +61,7 @@ VALUE_FIELD = re.compile(
     r"|--(?:value|secret-string|body|data)[ =]|(?<=</key>)\s{0,40}<string>|\)\.(?:fill|type|send_?[Kk]eys|setValue)\()"
 )
 NEXT_RECORD = re.compile(r"(?i)(?<![\w-])(?<!/)(?:name|key)\\*[\"']?[:=>]|valueFrom|\}|/>|\n\s*\n|\n\s*- ")
-IS_A_FIELD_VALUE = re.compile(r"(?:[\"'>#/=]|(?i:name|key|id|variable):? +)$")
+IS_A_FIELD_VALUE = re.compile(r"(?:[\"'>#/=]|(?i:name|key|id|variable) *:? +)$")
 VALUE_BEFORE = re.compile(r"[{<][^{}<>]{0,80}?\b[Vv]alue\\*[\"']? ?[:=] ?(?=[^{}<>]{1,160}$)")
 RECORD_REACH = 240
 
@@ -158,7 +160,13 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
         if joint["sign"]:
             is_result = mention.name == "PASS" and joint["sign"] == ":" and value.text.startswith(("Test", "test"))
             return None if is_result else Grade.WORDS if value.is_quoted or joint[0] == "=" else Grade.NUMBERED
-        return Grade.NUMBERED if joint["says"] == " is" else Grade.STRONG if joint[0] == " " else None
+        return (
+            Grade.NUMBERED
+            if joint["says"] == " is" or AFTER_A_USER.search(before)
+            else Grade.STRONG
+            if joint[0] == " "
+            else None
+        )
     if joint["call"]:
         return None if not value.is_quoted else Grade.WORDS if SETTER.search(mention.name) else Grade.NUMBERED
     if mention.label in (KEY, OPAQUE) and not joint["sign"] and not mention.name.lower().endswith(("key", "salt")):
@@ -195,7 +203,7 @@ def _is_indented(before: str) -> bool:
 
 
 def _in_record(text: str, mention: Mention) -> Iterator[Value]:
-    if mention.name == "pass" or not IS_A_FIELD_VALUE.search(text, max(0, mention.start - 12), mention.start):
+    if mention.name == "pass" or not IS_A_FIELD_VALUE.search(text, max(0, mention.start - 24), mention.start):
         return
     field = VALUE_FIELD.search(text, mention.end, mention.end + RECORD_REACH)
     if not field or NEXT_RECORD.search(text, mention.end, field.start()):

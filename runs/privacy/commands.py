@@ -39,8 +39,8 @@ PROGRAMS = (
     ("ssh-keygen", _option("-N", "-P")),
     ("openssl", _option("-k", "-K", "-hmac") + r"|(?<=[ \"'])pass:|^\w+ passwd(?: -salt \S+| -\w+)* "),
     ("snmpwalk snmpget snmpset snmpbulkwalk snmptrap", _option("-c", "-A", "-X")),
-    ("curl etcdctl lftp http xh wget", _option("-u", "-U", "-a", "-E", "--user", "--proxy-user", "--auth")
-     + rf"{USER}(?::|(?<=\w),)|(?<= )-u{USER}:"),
+    ("curl etcdctl http xh wget", _option("-u", "-U", "-a", "-E", "--user", "--proxy-user", "--auth")
+     + rf"{USER}:|(?<= )-u{USER}:"),
     ("smbclient rpcclient smbget winexe net", _option("-U", "--user") + rf"{USER}%"),
     ("sqlplus sqlldr expdp impdp rman", r"[ =][\"']?\w+/(?=\S)"),
     ("htpasswd", rf"^(?=.* -\w*b)(?:(?=.* -\w*n)\w+{OPTIONS} +{WORD}|\w+{OPTIONS}(?: +{WORD}){{2}}) +"),
@@ -52,6 +52,10 @@ PROGRAMS = (
     ("cmdkey schtasks xfreerdp signtool", r" /(?:rp|p)[: ]"),
     ("mc", rf"^mc (?:alias set|config host add)(?: +{WORD}){{3}} +|^mc admin user add(?: +{WORD}){{2}} +"),
     ("nuget", _option("-k") + r"|(?i:setapikey) +"),
+    ("lftp", r" -u \w+,"),
+    ("setuser", r" >"),
+    ("snmp-server", r" community "),
+    ("secrets", r"^\w+ set(?: \S+=\S+)*? \w+="),
     ("ngrok", r"authtoken +"),
     ("dscl", r"-passwd \S+ +"),
     ("rclone", r"^\w+ obscure +| pass +"),
@@ -59,7 +63,9 @@ PROGRAMS = (
 PROGRAM = re.compile(r"[\w-]{1,40}+(?:\.exe)?(?=[ \t]|\\*[\"'],)")
 ARGUMENTS = re.compile(r"(?:\\\r?\n|'[^'\n]{0,200}+'|\"[^\"\n]{0,200}+\"|[^\n|;&`]|[;&|](?=\w)){1,600}+")
 # In any other program's arguments, the value must itself look like a password.
-ANY_PROGRAM = re.compile(r" -[pPwak](?:[ =]|(?=['\"]))(?=\S{0,40}[\d!#%@])")
+ANY_PROGRAM = re.compile(r"-(?<= -)[pPwak](?:[ =]|(?=['\"]))(?=\S{0,40}[\d!#%@])")
+ONE_WORD = re.compile(r"(?![a-z]+@\d+$)[^:/. ]{7,}")
+NAMES_A_USER = re.compile(r" (?:-[uU]|--user(?:name)?)[ =]\S")
 PRINTERS = frozenset({" echo ", " printf ", " yes "})
 PRINTED = re.compile(r"(?:echo|printf|yes)(?: -[neE]+)?(?: ['\"]?%s\s?\s?['\"]?)? (?=[^|]{1,300}+\|[^|])")
 HERE_STRING = re.compile(r"<<< ?")
@@ -68,12 +74,11 @@ READS_A_PASSWORD = re.compile(
     r"|pass insert|secret-tool|(?:TOKEN|_KEY|SECRET)\b"
 )
 NAME_AND_PASSWORD = re.compile(r"[\w.@-]{1,64}:(?=.)")
-PIPE = re.compile(r"\\*[\"']?(?:\s[^|\n]{0,80})?[\"']? ?\|([^|\n;&]{1,200})")
+PIPE = re.compile(r"\\*[\"']?(?:\s{1,4}[^|\n]{0,80})?[\"']? ?\|([^|\n;&]{1,200})")
 
 
 def _cue_of(program: str) -> str:
-    letters = re.search("[a-z]+", program.lower())
-    return f" {letters[0] if letters else program} "
+    return f" {re.sub('[^a-z]', ' ', program.lower()).lstrip()} "
 
 
 CUES = frozenset(_cue_of(program) for programs, _ in PROGRAMS for program in programs.split())
@@ -82,7 +87,7 @@ CUES = frozenset(_cue_of(program) for programs, _ in PROGRAMS for program in pro
 def find_in_commands(text: str, scan: Scan) -> Iterator[Value]:
     for cue in scan.cues & CUES:
         end = 0
-        for position in scan.positions(cue):
+        for position in scan.positions[cue]:
             start = position - 1 if text[position - 1 : position].isdigit() else position
             program = PROGRAM.match(text, start) if start >= end else None
             if program and (patterns := _patterns().get(program[0].removesuffix(".exe").lower())):
@@ -91,10 +96,12 @@ def find_in_commands(text: str, scan: Scan) -> Iterator[Value]:
                 yield from _passwords(text, start, end, patterns)
     for option in ANY_PROGRAM.finditer(text):
         value = read_value(text, option.end())
-        if value and grade(value.text) == Grade.STRONG and re.fullmatch(r"[^:/. ]{8,}", value.text):
-            yield value
+        if value and ONE_WORD.fullmatch(value.text):
+            is_login = option[0][1] in "pP" and NAMES_A_USER.search(line_before(text, option.start(), 120))
+            if grade(value.text) == Grade.STRONG or (is_login and grade(value.text) >= Grade.NUMBERED):
+                yield value
     for cue in scan.cues & PRINTERS:
-        for position in scan.positions(cue):
+        for position in scan.positions[cue]:
             printed = PRINTED.match(text, position)
             if printed and (value := read_value(text, printed.end())) and (pipe := PIPE.match(text, value.end)):
                 yield from _fed(text, printed.end(), pipe[1])

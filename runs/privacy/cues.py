@@ -1,7 +1,10 @@
-"""Finds the few places in a text that deserve a closer look, at a cost that does not grow with the number of cues."""
+"""Finds the few places in a text that deserve a closer look, in one pass for all the cues."""
 
+import re
 import string
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 AS_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
 AS_SHAPES = bytes.maketrans(
@@ -10,28 +13,35 @@ AS_SHAPES = bytes.maketrans(
 )
 ASCII = bytes(range(128))
 IN_A_NAME = (string.ascii_letters + string.digits + "_.-").encode()
-CHUNK = 1 << 20
-MAX_WORDS, MAX_WORD = 100_000, 64
+MAX_NAME = 64
+Search = Callable[[bytes], Iterable[tuple[int, int, int]]]  # gives each match's start, end and index
 
 
-class Cues(dict[bytes, tuple[str, ...]]):
-    """The cues in each word that has been met.
+class Cues:
+    """A cue is a run of small letters. A space stands for any other character, or for an end of the text."""
 
-    A cue is a run of small letters. With a space before it, it must start a word; with one after it, end one.
-    """
+    def __init__(self, cues: Iterable[str]) -> None:
+        self.listed = sorted(set(cues))
 
-    def __init__(self, cues: Collection[str]) -> None:
-        self._whole = {cue for cue in cues if cue.count(" ") == 2}
-        self._partial = set(cues) - self._whole
+    @cached_property
+    def search(self) -> Search:
+        needles = [cue.encode() for cue in self.listed]
+        try:
+            from daachorse import DoubleArrayAhoCorasick
+        except ImportError:  # it is not built for every processor
+            return one_by_one(needles)
+        return DoubleArrayAhoCorasick(needles).find_overlapping
 
-    def __missing__(self, word: bytes) -> tuple[str, ...]:
-        if len(word) > MAX_WORD:
-            return ()
-        if len(self) > MAX_WORDS:
-            self.clear()
-        padded = f" {word.decode()} "
-        cues = self[word] = (*filter(padded.__contains__, self._partial), *self._whole.intersection([padded]))
-        return cues
+
+def one_by_one(needles: Sequence[bytes]) -> Search:
+    """The same matches as the automaton's, more slowly."""
+    patterns = [re.compile(b"%s(?=%s)" % (needle[:-1], needle[-1:])) for needle in needles]
+
+    def search(letters: bytes) -> list[tuple[int, int, int]]:
+        present = (index for index, needle in enumerate(needles) if needle in letters)
+        return [(hit.start(), hit.end() + 1, index) for index in present for hit in patterns[index].finditer(letters)]
+
+    return search
 
 
 def beyond_ascii(text: str) -> str:
@@ -40,25 +50,18 @@ def beyond_ascii(text: str) -> str:
 
 
 class Scan:
-    """The cues that one text holds. Anything but a letter divides its words, and case does not count."""
+    """What one pass over a text learns. Case does not count for a cue."""
 
     def __init__(self, text: str, cues: Cues, unusual: str) -> None:
         self.unusual = unusual  # the characters that are not ASCII
         self.ascii = text.encode("ascii", "replace")  # one byte for each character, so that positions hold
         self.shapes = self.ascii.translate(AS_SHAPES)
-        self._letters = b" %s " % self.ascii.translate(AS_LETTERS)
-        groups: set[tuple[str, ...]] = set()
-        for start in range(0, len(self._letters), CHUNK):
-            groups.update(map(cues.__getitem__, self._letters[start : start + CHUNK + MAX_WORD].split()))
-        self.cues: set[str] = set().union(*groups)
+        self.positions: dict[str, list[int]] = defaultdict(list)  # of each cue's first letter
+        for start, _, index in cues.search(b" %s " % self.ascii.translate(AS_LETTERS)):
+            cue = cues.listed[index]
+            self.positions[cue].append(start if cue[0] == " " else start - 1)
+        self.cues = set(self.positions)
 
     def start_of_word(self, position: int) -> int:
-        before = self.ascii[max(0, position - MAX_WORD) : position]
+        before = self.ascii[max(0, position - MAX_NAME) : position]
         return position - len(before) + len(before.rstrip(IN_A_NAME))
-
-    def positions(self, cue: str) -> Iterator[int]:
-        """Where the first letter of each occurrence is."""
-        needle, position = cue.encode(), -1
-        offset = 0 if cue.startswith(" ") else -1
-        while (position := self._letters.find(needle, position + 1)) >= 0:
-            yield position + offset

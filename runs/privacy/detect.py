@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from agentlint.runs.privacy import commands, formats, labels
 from agentlint.runs.privacy.assigned import find_assigned, find_secret_data
 from agentlint.runs.privacy.cues import Cues, Scan, beyond_ascii
-from agentlint.runs.privacy.labels import LOGIN, Label, label_of
-from agentlint.runs.privacy.mentions import Mention, find_mentions
-from agentlint.runs.privacy.nearby import find_nearby
+from agentlint.runs.privacy.labels import API_KEY, LOGIN, PASSWORD, Label, label_of
+from agentlint.runs.privacy.mentions import NAME_CUES, Mention, find_mentions
+from agentlint.runs.privacy.nearby import BEFORE, find_nearby, find_unannounced
 from agentlint.runs.privacy.numbers import find_numbers
-from agentlint.runs.privacy.spans import REDACTED, Found
+from agentlint.runs.privacy.spans import REDACTED, Found, line_before
 from agentlint.runs.privacy.tables import read_inserts, read_table
 from agentlint.runs.privacy.values import Grade, Value, is_expression, is_remark
 
@@ -24,7 +24,10 @@ UNPLAIN = re.compile(f"[{''.join(map(chr, PLAIN))}]")
 ESCAPED_SPACE = (("\\\\n", "  \n"), ("\\n", " \n"), ("\\r ", "   "), ("\\t", " \t"))
 OF_ACCOUNTS = re.compile(r"(?i)^(?:user|login|e-?mail|account|host)")
 COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
-UNLIKE_A_WORD = re.compile(rb"0(?:(?<=[aA!_-]0)|[aA!]|00)|!(?<=[aA]!)[aA]|AA?aa?AA?aa?A")
+UNLIKE_A_WORD = re.compile(rb"0(?:(?<=[aA!_-]0)|[aA!]|0{9})|!(?<=[aA]!)[aA]|AA?aa?AA?aa?A")
+GIVES_A_VALUE = re.compile(rb"\\*[\"']? ?[:=]| is ")
+NO_HEADINGS = re.compile(r"[={]|\w\(")
+NEAR, FAR = 48, 160
 ENDS_A_HEADING = re.compile(r"[\"`*]{0,2}(?: ?[,;|│\t]|  |[ \r]{0,2}\n)")
 
 
@@ -34,8 +37,9 @@ def find_private(text: str) -> list[Found]:
         return []
     text, scan = _scanned(text)
     found = [*formats.find_in_formats(text, scan), *find_numbers(text, scan)]
-    found += ((value.start, value.end, "secret") for value in commands.find_in_commands(text, scan))
-    if scan.cues or scan.unusual:
+    unnamed = (*commands.find_in_commands(text, scan), *find_unannounced(text, scan))
+    found += ((value.start, value.end, "secret") for value in unnamed)
+    if scan.unusual or not scan.cues.isdisjoint(NAME_CUES):
         found += ((value.start, value.end, label.kind) for label, value in _named(text, scan))
     return [one for one in found if text[one[0] : one[1]] != REDACTED]
 
@@ -44,9 +48,11 @@ def labels_in(text: str) -> set[Label]:
     return {mention.label for mention in find_mentions(*_scanned(text))}
 
 
-def plain(text: str) -> str:
+def plain(text: str, unusual: str | None = None) -> str:
     """With ASCII for full-width characters, dashes and unusual spaces."""
-    return text if text.isascii() else UNPLAIN.sub(lambda match: match[0].translate(PLAIN), text)
+    for character in set(UNPLAIN.findall(beyond_ascii(text) if unusual is None else unusual)):
+        text = text.replace(character, character.translate(PLAIN))
+    return text
 
 
 def _scanned(text: str) -> tuple[str, Scan]:
@@ -57,7 +63,7 @@ def _scanned(text: str) -> tuple[str, Scan]:
     if "\x1b" in text:
         text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
     unusual = beyond_ascii(text)
-    text = plain(text) if UNPLAIN.search(unusual) else text
+    text = plain(text, unusual) if unusual else text
     return text, Scan(text, CUES, unusual)
 
 
@@ -74,20 +80,27 @@ def _named(text: str, scan: Scan) -> Iterator[tuple[Label, Value]]:
     if " insert " in scan.cues:
         yield from ((label, cell) for label, cell in read_inserts(text, _columns) if label.fits(cell.text))
     if "secret" in scan.cues:
-        yield from ((labels.API_KEY, value) for value in find_secret_data(text))
+        yield from ((API_KEY, value) for value in find_secret_data(text))
 
 
 def _may_have_a_value(mention: Mention, scan: Scan) -> bool:
-    """A shortcut for the many names in code: most labels need a digit or a long word, and most lines have neither."""
-    if mention.label.given == Grade.WORDS and not mention.label.shape:
+    """A shortcut for the many names in code. Most need a digit or a jumble nearby, which most lines lack."""
+    label, name = mention.label, mention.name
+    if name.lower() == "pass" and GIVES_A_VALUE.match(scan.ascii, mention.end):
         return True
-    if mention.name.isupper() or mention.name.startswith("-"):
+    if name.lower() != "pass" and (label in (PASSWORD, API_KEY) or name.isupper() or name.startswith("-")):
         return True
-    return UNLIKE_A_WORD.search(scan.shapes, max(0, mention.start - 60), mention.end + 200) is not None
+    if label.shape:
+        return b"00" in scan.shapes[mention.end : mention.end + FAR]
+    start = mention.start - BEFORE if label.nearby and name.isalpha() else mention.end
+    reach = FAR if label.nearby and name.lower() != "pass" else NEAR
+    return UNLIKE_A_WORD.search(scan.shapes, max(0, start), mention.end + reach) is not None
 
 
 def _may_be_a_heading(text: str, mention: Mention) -> bool:
-    return mention.label is not LOGIN and ENDS_A_HEADING.match(text, mention.end) is not None
+    if mention.label is LOGIN or not ENDS_A_HEADING.match(text, mention.end):
+        return False
+    return NO_HEADINGS.search(line_before(text, mention.start, 80)) is None
 
 
 def _columns(names: list[str]) -> list[Label | None]:
@@ -102,5 +115,5 @@ def _columns(names: list[str]) -> list[Label | None]:
 def _fits_a_column(text: str, label: Label, cell: Value) -> bool:
     """Lines of code have commas too, so a plain word counts only if it could be no name in code."""
     could_be_code = text[cell.start - 2 : cell.start] == ", " or not cell.text.replace("-", "").isalnum()
-    is_doubtful = could_be_code or is_remark(cell.text) or label is not labels.PASSWORD
+    is_doubtful = could_be_code or is_remark(cell.text) or label is not PASSWORD
     return label.fits(cell.text, Grade.NUMBERED if is_doubtful else Grade.WORDS) and not is_expression(cell.text)

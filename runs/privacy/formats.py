@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from agentlint.runs.privacy.cues import Scan
 from agentlint.runs.privacy.labels import PASSWORD
@@ -12,73 +13,81 @@ from agentlint.runs.secrets import KEYS_AND_WEBHOOKS, PREFIXED
 Row = tuple[Grade, str]
 STRING = r"\\*[\"']([^\s\"'\\]{4,128})\\*[\"']"
 ARGUMENT = r"\s{0,40}+(?:\\*[\"'][^\n\"']{0,200}+[\"']|[\w$.]{1,40}+),"
+CONNECTS = rf"onnect(?:ion)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"
 # A line of PostgreSQL's password file.
 PGPASS = r":(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}+|\*):[A-Za-z_][\w.@-]{0,63}+:(\S{4,128}+)[ \r]*(?:\n|$)"
-# Each row: a cue or a shape that the text must hold, what the value must look like, and a pattern for it.
+# Each row: a cue or a sign that the text must hold, what the value must look like, and a pattern for it.
 ROWS = (
-    ("://", Grade.NONE, r"://[^\s:/\"'\[{]{0,128}+:(?![$<{*\[%]|\d{1,5}[/?])"
+    ("@", Grade.NONE, r"://[^\s:/\"'\[{]{0,128}+:(?![$<{*\[%]|\d{1,5}[/?])"
      r"([^\s\"']{1,256}?)@(?=[\w\[$/{<-][^\s@/\"']{0,256}+(?!@))"),
-    ("://", Grade.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
-    ("://", Grade.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
-    (" oracle ", Grade.WORDS, r"oracle:\w{1,8}:\w{1,64}/([^\s@]{1,128})@"),
+    ("@", Grade.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
+    ("@", Grade.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
+    ("jdbc oracle ", Grade.WORDS, r"oracle:\w{1,8}:\w{1,64}/([^\s@]{1,128})@"),
     (" identified ", Grade.WORDS,
      r"(?i:identified (?:with \w{1,40} )?(?:by|as) (?:password )?)\\*[\"']([^\n\"'\\]{4,128})"),
-    (" identified ", Grade.WORDS, r"IDENTIFIED BY (?!PASSWORD|RANDOM)([\w#$]{4,128})"),
+    (" identified ", Grade.WORDS, r"IDENTIFIED BY (?!PASSWORD|RANDOM)([\w#$-]{4,128})"),
     (" cookie ", Grade.NUMBERED, r"ookie(?:\\*[\"']?:|(?<=--cookie)) \\*[\"']?[\w.-]{1,64}=([^\n\"'\\]{8,4096})"),
     (" webhook", Grade.RANDOM, r"webhook[\w.]{0,24}/(?:[\w@.-]{1,80}/){0,6}([\w-]{24,200})"),
-    ("?aaaa=", Grade.RANDOM, r"code=(?<=\?code=)([\w%.~/=-]{16,512})"),
-    ("0:AA", Grade.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
-    ("!", Grade.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
+    (" code ", Grade.RANDOM, r"\?code=([\w%.~/=-]{16,512})"),
+    (" aa", Grade.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
+    ("$", Grade.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
     ("auth ", Grade.NUMBERED, r"AUTH (?:PLAIN |[a-z]{1,20} )?([!#-&(-~]{4,200})"),
-    (" enable ", Grade.NUMBERED, r"enable (?:secret|password) \d (\S{4,128})"),
+    (" privilege ", Grade.NUMBERED, r"privilege \d\d? (?:secret|password) \d (\S{4,128})"),
+    ("enable secret", Grade.NUMBERED, r"enable secret \d (\S{4,128})"),
+    (" form data ", Grade.WORDS, r"name=\\*\"\w{0,20}(?:pass|pw|secret|token)\w{0,20}\\*\"\s{2,12}(\S{4,512})"),
     # A user and a password, as the last arguments of a call.
-    ("connect", Grade.NUMBERED, rf"onnect(?:ion)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
+    *((cue, Grade.NUMBERED, CONNECTS) for cue in ("connect ", "getconnection ")),
     (" pdo ", Grade.WORDS, rf"PDO\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
     (" mysqli ", Grade.WORDS, rf"mysqli(?:_connect)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
     ("auth ", Grade.WORDS, rf"uth(?:[=:] ?|\.basic)?[(\[]{ARGUMENT} ?{STRING} ?[)\]]"),
     ("login ", Grade.WORDS, rf"ogin\({ARGUMENT} ?{STRING} ?\)"),
     ("credential", Grade.WORDS, rf"redentials?\({ARGUMENT} ?{STRING}"),
-    (" begin ", Grade.NUMBERED, rf"WiFi\.begin\({ARGUMENT} ?{STRING}"),
-    ("pass", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
-    ("crypt ", Grade.NUMBERED, rf"\.hash(?:(?<=crypt\.hash)|(?<=argon2\.hash))\w{{0,4}}\(b?{STRING}"),
-    ("0000:a", Grade.WORDS, PGPASS),
-    ("*:", Grade.WORDS, PGPASS),
+    ("jwt sign ", Grade.WORDS, rf"jwt\.sign\((?:\{{[^\n}}]{{0,200}}+\}},|{ARGUMENT}) ?{STRING}"),
+    ("createhmac ", Grade.WORDS, rf"createHmac\({ARGUMENT} ?{STRING}"),
+    ("wifi begin ", Grade.NUMBERED, rf"WiFi\.begin\({ARGUMENT} ?{STRING}"),
+    ("password", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
+    ("crypt hash", Grade.NUMBERED, rf"\.hash(?<=crypt\.hash)\w{{0,4}}\(b?{STRING}"),
+    *((hint, Grade.WORDS, PGPASS) for hint in (" pgpass ", "localhost     ", "432:", "*:")),
 )  # fmt: skip
 
 
-def _cue_of(hint: str) -> str:
-    """The first word of an issuer's mark. A short one must be a whole word, or it would be everywhere."""
-    word, rest = re.split("(?![a-z])", hint.lower().lstrip("/"), maxsplit=1)
-    return f"{' ' if len(word) < 4 else ''}{word}{' ' if rest else ''}"
+def _cue_of(mark: str) -> str:
+    """An issuer's mark, as a cue. A short one must start a word, or it would be everywhere."""
+    cue = re.sub("[^a-z]", " ", mark.lower())
+    return cue if len(cue.strip()) > 3 else f" {cue}"
 
 
-def _index() -> tuple[dict[str, list[Row]], dict[bytes, list[Row]]]:
+def _index() -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
     by_cue: dict[str, list[Row]] = {}
-    by_shape: dict[bytes, list[Row]] = {}
+    by_sign: dict[str, list[Row]] = {}
     issued = [
         (_cue_of(hint), Grade.NONE, pattern) for _, hints, pattern in PREFIXED + KEYS_AND_WEBHOOKS for hint in hints
     ]
     for hint, least, pattern in (*ROWS, *issued):
-        rows = by_cue.setdefault(hint, []) if hint.strip().isalpha() else by_shape.setdefault(hint.encode(), [])
-        rows.append((least, pattern))
-    return by_cue, by_shape
+        (by_cue if hint.replace(" ", "").isalpha() else by_sign).setdefault(hint, []).append((least, pattern))
+    return by_cue, by_sign
 
 
-BY_CUE, BY_SHAPE = _index()
+_compiled = cache(re.compile)
+BY_CUE, BY_SIGN = _index()
 CUES = frozenset(BY_CUE)
 # `user:password@host`, with no scheme. It is read backwards from the @.
 HOST = re.compile(r"@(?:tcp\(|unix\(|\(|[a-z\d][\w.-]{0,200}+(?::\d|/)|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)")
 USER_AND_PASSWORD = re.compile(r"(?:^|[\s\"'`=(])[A-Za-z_][\w.-]{0,63}:([^\s:/\"'`]{4,128})$")
 # A login, as people write it: `admin / password`.
 ACCOUNTS = frozenset({" admin ", " root ", " administrator "})
-AFTER_AN_ACCOUNT = re.compile(r"[\w@.]{4,64}+[`\"']?(?: / |[/:])[`\"']?([\w!#$%&*@^+-]{6,64}+)(?![/(]|\.\w)", re.ASCII)
+AFTER_AN_ACCOUNT = re.compile(
+    r"[\w@.]{4,64}+[`\"']?(?: / |[/:]|(?: account| user)? (?:uses|using|with) )[`\"']?"
+    r"([\w!#$%&*@^+-]{6,64}+)(?![/(]|\.\w)",
+    re.ASCII,
+)
 
 
 def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
     rows = {row for cue in scan.cues & CUES for row in BY_CUE[cue]}
-    rows.update(row for shape, of_shape in BY_SHAPE.items() if shape in scan.shapes for row in of_shape)
+    rows.update(row for sign, of_sign in BY_SIGN.items() if sign in text for row in of_sign)
     for least, pattern in rows:
-        for match in re.finditer(pattern, text):
+        for match in _compiled(pattern).finditer(text):
             group = match.lastindex or 0
             if least == Grade.NONE or PASSWORD.fits(match[group], least):
                 yield *match.span(group), "secret"
@@ -87,7 +96,7 @@ def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
         if login and PASSWORD.fits(login[1], Grade.WORDS if host[0].endswith("(") else Grade.NUMBERED):
             yield host.start() - len(login[1]), host.start(), "secret"
     for cue in scan.cues & ACCOUNTS:
-        for position in scan.positions(cue):
+        for position in scan.positions[cue]:
             login = AFTER_AN_ACCOUNT.match(text, position)
             if not login or text[position - 1 : position] == "/":
                 continue

@@ -59,14 +59,15 @@ TELLING = (
      r"|(?:gpio|led|clk|button|input|output|reset|cs)_pin|(?:mon|tur|hoc|don)key"),
     (PASSWORD, r"pass_?(?:word|wd|wort|phrase|code)s?|pa?sswo?r?d|[a-z]*pass|[a-z]*pwd?|pswd?|psk|mnemonic"
      r"|(?:seed|recovery|secret)_(?:phrase|words)|masterauth|kennwort|senha|contrasena|secure_?string"),
-    (API_KEY, rf"secret|(?:{OF_KEYS})_?keys?|(?:access|auth|api|refresh|bearer|session|bot|private|admin)_?tokens?"
-     r"|(?<![a-z])pat"),
+    (API_KEY, rf"secret|(?:{OF_KEYS})_?(?:keys?|salt)"
+     r"|(?:access|auth|api|refresh|bearer|session|bot|private|admin)_?tokens?|(?<![a-z])pat"),
     (CODE, r"(?<![a-z])(?:pin|t?otp|puk)(?:_?code|_number)?"
      r"|(?:access|recovery|backup|verification|activation|unlock|door|auth|fa)_?codes?"),
     (TOKEN, r"tokens?|(?<![a-z])(?:tok|tkn|sk|jwt|bearer|creds?)|secrets|credentials?|auth(?:orization)?"),
     (KEY, r"keys?|(?<![a-z])(?:salt|pepper|hmac|community|licen[cs]e)"),
     (OPAQUE, r"(?<![a-z])(?:sig|signature|sid|cookie|seed|sas|csrf|xsrf|dsn)|[a-z]*sess(?:ion)?id"),
-    (LOGIN, r"log_?[io]n|logged_in|sign(?:ed)?_?in|authenticate|username|(?<![a-z])(?:wi_?fi|sudo|unlock|decrypt)"),
+    (LOGIN, r"log_?[io]n|logged_in|sign(?:ed)?_?in|authenticate|username"
+     r"|(?<![a-z])(?:wi_?fi|sudo|unlock|decrypt|ssh|connect)"),
     (CARD_CODE, r"(?<![a-z])cv[vc]|(?:security|card)_code"),
     (IDENTITY, r"(?<![a-z])(?:(?:ssn|sin|nino?|i?tin|ein|cpf|rrn|mrn|dni|nie|bsn|nric|pesel|tfn|curp|aadhaa?r"
      r"|passport|personnummer|codice_fiscale|social_security|(?:tax|national|steuer|citizen|resident)_?id"
@@ -81,41 +82,30 @@ EASTERN = {
     "|シークレット(?:キー)?|秘密鍵|(?:アクセス|認証|ライセンス)キー|密钥|密鑰|秘钥|私钥|金鑰",
     CODE: "인증 ?(?:번호|코드)|핀 ?번호|(?:認証|確認)コード|验证码|驗證碼|授权码",
     TOKEN: "토큰|키(?<![가-힣]키)(?![^는가를값: ])|トークン|認証情報|キー(?![ァ-ヶ])|令牌|凭证",
-    LOGIN: "로그인|계정|접속|ログイン|アカウント|登录|登入|登陆|账号|帳號|账户",
+    LOGIN: "로그인|계정|접속|ログイン|アカウント|パス(?![ァ-ヶ])|登录|登入|登陆|账号|帳號|账户",
     IDENTITY: "(?:주민(?:등록)?|등록|여권|면허) ?번호|マイナンバー|(?:個人|旅券|パスポート|免許証)番号"
     "|身份证号?码?|身分證|护照号?码?",
     ACCOUNT: "계좌(?: ?번호)?|카드 ?번호|口座番号|カード番号|银行卡号?|卡号",
 }
 PATTERNS = [(label, re.compile(f"(?:{pattern})(?![a-z])")) for label, pattern in TELLING]
-# Every Latin name above holds one of these. See `Cues` for the spaces.
-CUES = (
-    *"pass psw mnemonic kennwort contrase securestring secret token bearer credential authoriz authenticate".split(),
-    *"keyb keyd keyv keyh pincode otpcode authcode cardn creditcard accountn taxid aadha licen".split(),
-    *(f"{end} " for end in "pw pwd psk key keys pat pin otp jwt cred creds auth salt pepper hmac signature".split()),
-    *(f"{end} " for end in "cookie sessid sessionid login logon signin ssn passport".split()),
-    *(f" {word} " for word in (
-        "seed senha secure security puk access recovery backup verification activation unlock door tok tkn sk sig "
-        "community sid sas csrf xsrf dsn log logged sign signed username wifi sudo decrypt cvv cvc card credit debit "
-        "sin nin nino tin itin ein cpf rrn mrn dni nie bsn nric pesel tfn curp personnummer codice social tax national "
-        "steuer citizen resident driver drivers insurance nhs identity registration account acct cc routing bank iban "
-        "pan"
-    ).split()),
-)  # fmt: skip
-# These are common words, which count only before certain others.
-FOLLOWED_BY = {
-    " log ": ("in", "on"),
-    " logged ": ("in",),
-    " sign ": ("in",),
-    " signed ": ("in",),
-    " access ": ("code",),
-    " backup ": ("code",),
-    " verification": ("code",),
-    " account ": ("n",),
-    " card ": ("n", "code"),
-    " security ": ("code",),
-    " secure ": ("string",),
-    " driver ": ("s lic", "lic"),
-}
+# Every Latin name above holds one of these. A dot stands for a space: see `Cues`.
+CUES = [
+    cue.replace(".", " ")
+    for cue in (
+        "pass. passw passp passc psw mnemonic kennwort contrase securestring .secure.string secret token bearer "
+        "credential authoriz authenticate. pw. pwd. psk. key. keys. keyb keyd keyv keyh pat. pin. pincode otp. "
+        "otpcode jwt. cred. creds. auth. authcode masterauth salt. pepper. hmac. signature. cookie. sessid. "
+        "jsessionid. .sessionid. .wi.fi. .ssh.in .connect.to. .connect.as. .connect.with. .connect.using. login. "
+        "logon. signin. .log.in. .log.on. .logged.in. .sign.in. .signed.in. .username. .wifi. .sudo. .decrypt. "
+        ".seed. .senha. .puk. .recovery. .activation. .unlock. .door. .tok. .tkn. .sk. .sig. .community. .sid. "
+        ".sas. .csrf. .xsrf. .dsn. .access.code .backup.code .verification.code .fa.code .security.code .cvv. .cvc. "
+        "cardn card.n .card.code creditcard .credit.card .debit.card accountn .account.n .acct. .cc.n .routing.n "
+        ".bank.account .iban. .pan. ssn. passport taxid .tax.id aadha licen .sin. .nin. .nino. .tin. .itin. .ein. "
+        ".cpf. .rrn. .mrn. .dni. .nie. .bsn. .nric. .pesel. .tfn. .curp. .personnummer. .codice. .social.sec "
+        "socialsec .national .steuer .citizen .resident. .driver.s.lic .drivers.lic .insurance. .nhs. .identity.n "
+        ".registration.n "
+    ).split()
+]
 EASTERN_NAME = re.compile("|".join(EASTERN.values()))
 # Words after the telling one. These leave it as it is: `PASSWORD_PROD`, `secretValue`.
 SAME_THING = frozenset(

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentlint.runs.privacy.cues import Scan
-from agentlint.runs.privacy.labels import CUES, EASTERN_NAME, FOLLOWED_BY, Label, label_of
+from agentlint.runs.privacy.labels import CUES, EASTERN_NAME, Label, label_of
 
 NAME_CUES = frozenset(CUES)
 FORWARDS = re.compile(
     r"(?:[\w-]|\.(?=\w)){1,64}+(?:(?:'s)? (?i:security|insurance|keys?|codes?|number|no|phrase|words|id|card|account"
-    r"|licen[cs]e|fiscale|(?:(?<=log )|(?<=sign )|(?<=logged )|(?<=signed ))[io]n)\b){0,2}",
+    r"|licen[cs]e|fiscale|(?:(?<=log )|(?<=sign )|(?<=logged )|(?<=signed ))[io]n)\b){0,2}(?: \d(?=:))?",
     re.ASCII,
 )
 # These mean more with the word before them, as in "API key".
@@ -28,8 +28,7 @@ class Mention(NamedTuple):
 def find_mentions(text: str, scan: Scan) -> Iterator[Mention]:
     """In order of position, for each script."""
     end = 0
-    cues = (cue + following for cue in scan.cues & NAME_CUES for following in FOLLOWED_BY.get(cue, ("",)))
-    for position in sorted(position for cue in cues for position in scan.positions(cue)):
+    for position in sorted(position for cue in scan.cues & NAME_CUES for position in scan.positions[cue]):
         if position >= end and (rest := FORWARDS.match(text, position)):
             start, end = scan.start_of_word(position), rest.end()
             name = text[start:end]

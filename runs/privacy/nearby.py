@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agentlint.runs.privacy.cues import Scan
 from agentlint.runs.privacy.labels import API_KEY, CODE, LOGIN, PASSWORD, TOKEN
 from agentlint.runs.privacy.mentions import Mention
 from agentlint.runs.privacy.spans import line_before
@@ -31,13 +32,18 @@ NO_PASSWORD = re.compile(
     r"[#@.*&/-]|[A-Z]{1,10}-\d+$|[\w./-]+[#@][\d.]+$|[a-z-]+/[a-z-]+@|[\w.+-]+@[a-z][a-z\d.-]+$|[\w-]*\.[A-Za-z_]|\$\w+$|[a-z]+_\w*_|.*/.*[/.]"
     r"|.*%[0-9A-F]{2}|(?:toolu|call|msg|req|ses|prt|run|job|sha\d+)[_-]|Test[A-Z]|[\d.]+[-+%/]"
 )
+SYMBOL_IN_A_WORD = re.compile(rb"!(?:(?<=0!)|(?<=[aA]!)(?=[aA!]{0,16}+0)|(?<=0[aA]!)|(?<=0[aA]{2}!))")
+MIXED = re.compile(
+    r"(?<![^\s\"'`(>:\x80-\uffff])(?=[^\s\d]{0,40}+\d)(?=\S{0,40}[A-Z])(?=\S{0,40}[a-z]{2})(?=[A-Za-z])"
+    r"[A-Za-z\d!#$%&*@^-]{8,40}+(?=[.,;)]?(?:$|[\s\"'`<\x80-\uffff]))"
+)
 ENCODED = re.compile(r"[A-Za-z\d+/]{30,}=*|(?!toolu|call|msg|req|ses|sha\d)[\w-]{24,}")
 REST_OF_WORD = re.compile(rf"{LETTER}{{0,4096}}+=?=?.?", re.ASCII)
 NUMBER = re.compile(
     r"[^\d\n.]{0,32}?(?<![\w#$-])([A-Z]{0,2}\d(?:[ .-]?\d){3,22}[A-Z]?)(?![\w%]|[자文位桁]|\.\d)", re.ASCII
 )
 SAYS_WHAT = re.compile(r"(?:\b(?:is|was|to|it's|use|with)|[:：=은는を을를は是为])\W{0,3}$")
-JOINS_A_LOGIN = re.compile(r"(?:\b(?:with|using|and|by|use)|\w ?[/:]|[\"'],|[と和用]) ?\\*[\"'`]?$")
+JOINS_A_LOGIN = re.compile(r"(?:\b(?:with|using|and|by|uses?|key|code is)|\w ?[/:]|[\"'],|[と和用]) ?\\*[\"'`]?$")
 
 
 def find_nearby(text: str, mention: Mention) -> Iterator[Value]:
@@ -64,6 +70,18 @@ def find_nearby(text: str, mention: Mention) -> Iterator[Value]:
         least = Grade.NUMBERED if label is PASSWORD and is_announced else label.nearby
         if label.fits(value.text, least) and not _is_something_else(value.text):
             yield value
+
+
+def find_unannounced(text: str, scan: Scan) -> Iterator[Value]:
+    """Words that mix capitals, small letters, digits and symbols, as password rules demand and little else does."""
+    end = 0
+    for symbol in SYMBOL_IN_A_WORD.finditer(scan.shapes):
+        if symbol.start() >= end:
+            start = scan.start_of_word(symbol.start())
+            word = MIXED.match(text, start)
+            end = word.end() if word else symbol.end()
+            if word and not NO_PASSWORD.match(word[0]) and grade(word[0]) >= Grade.STRONG:
+                yield Value(*word.span(), word[0], False)
 
 
 def _is_something_else(word: str) -> bool:
@@ -111,7 +129,7 @@ def _is_secret(text: str, mention: Mention, value: Value, is_prose: bool) -> boo
         return (
             is_after
             or found > Grade.NUMBERED
-            or bool(re.match(r"\W{0,2} ?(?:is|as|for|[가이を])", text[value.end : value.end + 6]))
+            or bool(re.match(r"\W{0,2} ?(?:is|as|for|that|which|[가이を是])", text[value.end : value.end + 8]))
         )
     if label in (API_KEY, TOKEN) and is_after and SAYS_WHAT.search(before) and len(value.text) >= 12:
         return True

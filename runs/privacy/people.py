@@ -20,10 +20,14 @@ LISTED_OWNER = re.compile(r"(rw[xs-][rwxst-]{6}[@+.]? +\d+ +)(\S+) +(\S+)(?= +\d
 
 
 def redact_home(text: str) -> str:
-    for hint, pattern in HOMES:
+    for hint, pattern in HOMES if "Users" in text or "home" in text else ():
         if hint in text:
-            text = pattern.sub(r"\1user", text)
+            text = pattern.sub(_as_user, text)
     return text
+
+
+def _as_user(home: re.Match[str]) -> str:
+    return home[1] + "user"
 
 
 def find_addresses(text: str) -> list[tuple[int, int]]:

@@ -42,6 +42,8 @@ TOKEN = "ghp_" + BODY
         ("file:///Users/{}/app", "ann.lee"),
         ("/mnt/c/Users/{}/app", "annlee"),
         ("C:\\Users\\{}\\app", "Ann Lee"),
+        ("C:/Users/{}/app", "Ann Leeson"),
+        ("cd '/c/Users/{}/app'", "Ann Leeson"),
         ("projects/-Users-{}-code-app", "annlee"),
         ("-rw-r--r--  1 {}  staff  10 Mar  1 a.py", "annlee"),
     ],

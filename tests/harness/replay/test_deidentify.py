@@ -4,6 +4,7 @@ import json
 import re
 from urllib.parse import quote, quote_plus, unquote
 
+import phonenumbers
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,6 +77,11 @@ TOKEN = "ghp_" + "a1B2c3D4" * 5
                 "Patient: {} is late",
                 '{{"email": null, "name": "{}"}}',
                 "Dear Ms. {},",
+                "I spoke with {} about it",
+                "Yesterday, {} said no",
+                "Cancel the rest of {}'s order",
+                "| name | role |\n|---|---|\n| {} | lead |",
+                "ID  OWNER       STATE\n12  {}  open",
                 "Kind regards,\n{}",
                 "1a2b3c4d ({} 2026-01-02 10:11:12",
             )
@@ -83,6 +89,9 @@ TOKEN = "ghp_" + "a1B2c3D4" * 5
         ('"surname": "{}"', "dvořák"),
         ("last_name: {}", "Whitfield"),
         ('"street": "{}"', "Lindenstraße 48"),
+        ("it is at {}, upstairs", "Lindenstraße 48"),
+        ("she lives at {} now", "14 Quillfeather Rise"),
+        ("c'est {}, 75011 Paris", "12 rue des Plumes"),
         ("latitude={}&z=3", "37.394776"),
         ("{} 고객님", "권민지"),
         ("write to {}", "minji [at] mail (dot) net"),
@@ -163,6 +172,27 @@ def test_base64_keeps_its_text_with_the_same_stand_ins(encode, prefix, escape):
     hidden = unquote(identities.hide(escape(prefix + written))).replace("\\n", " ")
     read = base64.b64decode(max(re.findall(r"[A-Za-z0-9+/]+=*", hidden), key=len)[len(prefix) * (prefix == "/v1/") :])
     assert read.decode().endswith(f"so?? Ask {home.removeprefix('/home/')} on {phone}.")
+
+
+def test_every_regions_mobile_number_goes():
+    examples = (
+        phonenumbers.example_number_for_type(region, phonenumbers.PhoneNumberType.MOBILE)
+        for region in phonenumbers.SUPPORTED_REGIONS
+    )
+    forms = (phonenumbers.PhoneNumberFormat.E164, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
+    numbers = [phonenumbers.format_number(example, form) for example in examples if example for form in forms]
+    assert len(numbers) > 400
+    assert [number for number in numbers if number in Identities().hide(f"ring {number} today")] == []
+
+
+def test_replay_hides_what_the_store_does():
+    steps = (
+        Step("agent", "What is the password?"),
+        Step("user", "Madeup2031"),
+        Step("agent", "", Action("run", {"argv": ["redis-cli", "-a", "quillfeather"]}), Observation("DBPW=made-up-44")),
+    )
+    hidden = repr(Identities().hide_run(Run("r", "a", steps)))
+    assert not [secret for secret in ("Madeup2031", "quillfeather", "made-up-44") if secret in hidden]
 
 
 def test_what_only_looks_like_an_escape_hides_nothing():

@@ -53,6 +53,7 @@ def test_what_is_no_secret_stays(text):
         ("password: §", "quill feather marsh lantern"),
         ('{"password": "§"}', 'ab\\"cd 12'),
         ("postgres://app:§@db/shop", "a/b#c@d9"),
+        ("try § instead", "Inv3nted!x9"),
         ("my PIN is §.", "4821"),
         ("\x1b[1mPassword:\x1b[0m §", "quillfeather"),
         ("card § exp", "4111 1111 1111 1111"),
