@@ -13,7 +13,7 @@ from agentlint.runs.sources.traces import Traces
 
 SMALL_LOG = 2**20  # a larger one is searched for traces only if something suggests that it is ours
 COMMON_BRANCHES = frozenset({"dev", "develop", "development", "main", "master", "staging", "trunk"})
-FEWEST_STRANGE_FILES = 2
+FEWEST_TELLING_FILES = 2  # one may be a README, or may never have been committed
 FEWEST_EARLIER_SESSIONS = 2
 
 
@@ -96,12 +96,12 @@ class Ownership:
         if len(strange) > len(known):
             known |= set(self.history.once_tracked(strange)).intersection(strange)
             strange = sorted(set(strange) - known - self.history.ignored(strange))
-        if len(known) > len(strange):
-            return Owner.US
         # A commit that it made may never have been pushed, so that counts only together with a strange file.
         saw_another = session.commit or traces.listed or traces.remotes or (traces.made and strange)
-        is_another = len(strange) > len(known) and len(strange) >= FEWEST_STRANGE_FILES
-        return Owner.OTHER if is_another or (saw_another and (strange or not known)) else Owner.UNKNOWN
+        if len(known) > len(strange) and (len(known) >= FEWEST_TELLING_FILES or not saw_another):
+            return Owner.US
+        is_another = len(strange) > len(known) and len(strange) >= FEWEST_TELLING_FILES
+        return Owner.OTHER if is_another or saw_another else Owner.UNKNOWN
 
     def _settle_by_date(self, owners: dict[Sighting, Owner]) -> None:
         """A silent session at this path is ours, unless others show that an earlier project still stood here."""
