@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from agentlint.plugin.run import Observation, Run
 from agentlint.runs.importers.blocks import blocks_of, take_block
+from agentlint.runs.importers.session import Session
 from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.transcript import Transcript, text_of
+from agentlint.runs.transcript import text_of
 
 BOOKKEEPING = frozenset(
     "branch_summary compaction custom custom_message label model_change session_info thinking_level_change".split()
@@ -19,7 +20,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Transcript("pi")
+    transcript = Session("pi", log)
 
     def take_message(message: Record) -> None:
         role = message["role"]

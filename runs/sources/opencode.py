@@ -97,6 +97,10 @@ def _records(path: Path, session: Record) -> Iterator[Any]:
     info = {"id": session["id"], "parentID": session["parent"], "directory": session["folder"]}
     info["time"] = {"created": session["created"]}
     with reading(path) as database:
+        # The permissions, which early versions lack, tell `opencode run` from a person at the keyboard.
+        row = database.execute("SELECT * FROM session WHERE id = ?", (session["id"],))
+        columns = dict(zip((column[0] for column in row.description), row.fetchone() or (), strict=False))
+        info["permission"] = parse_json(columns.get("permission") or "[]")
         query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         for message_id, message in database.execute(query, (session["id"],)):
             rows = database.execute("SELECT id, data FROM part WHERE message_id = ? ORDER BY id", (message_id,))

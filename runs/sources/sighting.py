@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import orjson
 
 from agentlint.runs.logfile import Extract
+from agentlint.runs.tools import plain_path
 
 Log = Path | Extract
 
@@ -43,10 +44,8 @@ def local_folder(stated: object) -> str:
     """A folder of this machine, from any spelling of it that agents use. Empty if it is none."""
     if not isinstance(stated, str) or "\0" in stated:
         return ""
-    folder = stated.removeprefix("\\\\?\\")
-    if folder.startswith("file://"):
-        folder = unquote(folder.removeprefix("file://").removeprefix("localhost"))
-    elif folder.startswith("vscode-remote://wsl"):  # the editor is on Windows, and the checkout in WSL
+    folder = plain_path(stated)
+    if folder.startswith("vscode-remote://wsl"):  # the editor is on Windows, and the checkout in WSL
         folder = "/" + unquote(folder.split("/", 3)[-1])
     if os.name == "nt":
         folder = DRIVE.sub(r"\1:", folder)

@@ -135,4 +135,10 @@ def test_the_clis_stream(project, found, stored, tmp_path):
     run = stored("s")
     assert commands(run) == [("pytest", 2), ("uv run pytest", 0), ("rm -r src", None)]
     assert (run.agent, run.steps[-1].text, run.input_tokens) == ("cursor", "Done", 12)
-    assert run.steps[-2].observation.is_error
+    assert run.steps[-2].observation.is_error and run.scripted
+
+
+def test_a_call_that_cannot_be_read_is_named(ours):
+    transcript(ours, "odd", ours.root, ("RemoteTerminal", {"command": "make"}))
+    assert "Could not read 1 tool call: 1 RemoteTerminal" in ours.run("runs", "import").stdout
+    assert json.loads(ours.run("runs", "import", "--format", "json").stdout)["unread_calls"] == {"RemoteTerminal": 1}

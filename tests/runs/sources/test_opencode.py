@@ -58,6 +58,16 @@ def test_sessions_are_taken_by_folder_and_by_project(ours, path, found, stored, 
     assert len(found(path)) == 4
 
 
+def test_a_scripts_session_is_marked(ours, path, found, stored):
+    denied = json.dumps([{"permission": "question", "pattern": "*", "action": "deny"}])
+    with closing(connect(path)) as database:
+        add(database, "person", ours.root)
+        add(database, "script", ours.root)
+        database.execute("ALTER TABLE session ADD COLUMN permission")
+        database.execute("UPDATE session SET permission = ? WHERE id = 'script'", (denied,))
+    assert {name: stored(name).scripted for name in found()} == {"person": False, "script": True}
+
+
 @pytest.mark.parametrize("state", ["closed", "open", "crashed", "without its index"])
 def test_the_write_ahead_log_is_read_and_nothing_changes(ours, path, found, tmp_path, state):
     is_a_copy = state not in ("closed", "open")
