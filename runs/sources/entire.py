@@ -190,8 +190,6 @@ def _as_lines(chunk: bytes, session: str, agent: str) -> Iterator[bytes]:
         yield from (chunk, b"\n")
         return
     messages = document.pop("messages")
-    if "info" in document:
-        records = [document | {"messages": [message]} for message in messages]
-    else:  # Entire drops Gemini CLI's header from chunks
-        records = [{"projectHash": "", "sessionId": session} | document, *messages]
-    yield from (orjson.dumps(record) + b"\n" for record in records)
+    # Entire drops Gemini CLI's header from chunks.
+    header = document | {"messages": []} if "info" in document else {"projectHash": "", "sessionId": session} | document
+    yield from (orjson.dumps(record) + b"\n" for record in (header, *messages))

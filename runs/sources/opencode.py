@@ -101,11 +101,11 @@ def _records(path: Path, session: Record) -> Iterator[Any]:
         row = database.execute("SELECT * FROM session WHERE id = ?", (session["id"],))
         columns = dict(zip((column[0] for column in row.description), row.fetchone() or (), strict=False))
         info["permission"] = parse_json(columns.get("permission") or "[]")
+        yield {"info": info | {"title": columns.get("title")}, "messages": []}  # a fork is known by its title
         query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         for message_id, message in database.execute(query, (session["id"],)):
             rows = database.execute("SELECT id, data FROM part WHERE message_id = ? ORDER BY id", (message_id,))
-            parts = [_with_id(*row) for row in rows]
-            yield {"info": info, "messages": [{"info": _with_id(message_id, message), "parts": parts}]}
+            yield {"info": _with_id(message_id, message), "parts": [_with_id(*row) for row in rows]}
 
 
 def _with_id(row_id: str, data: str) -> Record | None:
