@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
+from agentlint.lint.judge.words import word_set, words_of
 from agentlint.lint.outline import outline_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -38,11 +39,11 @@ JOINING = frozenset("and but so then please you we".split())
 WEAKER = frozenset("PREFER AVOID CONSIDER TRY USE ASK DO SOMETIMES USUALLY RARELY MAYBE SHOULD MAY".split())
 OTHER_LEVELS = frozenset("BLOCKER HIGH MAJOR MEDIUM MINOR LOW NIT TRIVIAL INFO OPTIONAL RECOMMENDED SUGGESTION".split())
 # Near these, the words themselves may be what is to be written, or looked for.
-SPELT_OUT = (
-    r"(?i)\b(?:verbatim|literal|exact (?:text|word|str|phr|line)|word(?:s|ing)?\b|phrase|banner|prefix|suffix|label"
-    r"|marker|header|footer|capital|upper.?case|case.sensitive|keyword|enum|severit|grep|titled?\b|template)"
-)
-INTRODUCES_TEXT = r"(?i)\b(?:exactly|print|output|repl[yi]|respond|say|text|message|comment|lines?|string|notice|write)"
+SPELT_OUT = word_set("""
+    verbatim literal literally word wording phrase banner prefix prefixed suffix label marker header footer capital
+    capitalized uppercase keyword enum severity grep title titled template
+""")
+INTRODUCES_TEXT = word_set("exact exactly print output reply respond say text message comment line string notice write")
 INTENSIFIERS = r"(?:(?:absolutely|strictly|extremely|very) )*+"
 COMMAND = (
     rf"(?:(?:you|we) )?{INTENSIFIERS}(?:must(?: always| never| not)?|always|never(?: ever)?|do not(?: ever)?|don't)"
@@ -89,9 +90,9 @@ class Emphasis:
 
     def _may_be_spelt_out(self, passage: Passage) -> bool:
         lead_in = outline_of(self._file).lead_in(passage)
-        if lead_in and (passage.kind != "item" or re.search(INTRODUCES_TEXT, lead_in.text)):
+        if lead_in and (passage.kind != "item" or INTRODUCES_TEXT.intersection(words_of(lead_in.text))):
             return True
-        return any(re.search(SPELT_OUT, one.text) for one in (passage, lead_in) if one)
+        return any(SPELT_OUT.intersection(words_of(one.text)) for one in (passage, lead_in) if one)
 
     @cached_property
     def _has_weaker_commands(self) -> bool:

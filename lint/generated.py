@@ -11,16 +11,24 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 OPENING_PASSAGES, CLOSING_PASSAGES = 4, 2  # where a notice about the whole file stands
 LONGEST_NOTICE = 600
 
+BUILDING = """managed maintained synced synchronized synchronised compiled built assembled rendered produced written
+    created copied mirrored exported derived""".split()
+# The patterns below take a tenth of a small check to compile, so they see only text that has one of these.
+CUES = (
+    *"generat generi generad generer genereer genero gerad génér erzeugt oluşturul dihasilkan tạo генер".split(),
+    *"生成 自動 自动 생성 autogen automatic auto- overwrit .ruler/".split(),
+    *"edit édit edyt modifi modify bearbeit ändern bewerk wijzig редакт редагу изменя".split(),
+    *"編集 変更 编辑 編輯 修改 수정 편집".split(),
+    *("t change", "never change", "be changed", "be lost", "be replaced", "be discarded"),
+    *(f"{verb} {word}" for verb in BUILDING for word in ("from", "by")),
+)
 # Each of these is matched against text in small letters.
 GENERATED = (
     r"(?:auto-? ?|machine.|code )?generated|auto-?gen\b|generiert|erzeugt|généré|generad[oa]|gerad[oa]|generat[oa]\b"
     r"|gegenereerd|genererad|w?y?generowan|v?y?generov[aá]n|с?генер[иоу]|згенеров|oluşturul|dihasilkan|tạo tự động"
     r"|(?:自動|自动)的?に?[生產]|(?:자동(?:으로)? ?)?생성[된됨되돼됩]|자동 ?생성|生成"
 )
-BUILT = (
-    r"(?:managed|maintained|synced|synchroni[sz]ed|compiled|built|assembled|rendered|produced|written|created|copied"
-    r"|mirrored|exported|derived)"
-)
+BUILT = f"(?:{'|'.join(BUILDING)})"
 BUILT_BY_A_TOOL = (
     rf"(?:automatically |auto-?){BUILT}|{BUILT} automatically|managed by|synced from"
     rf"|{BUILT} (?:from|by) (?:the )?[`\w.~-]{{0,60}}[`/]"
@@ -46,12 +54,17 @@ DESCRIBES = (
     r"설명|안내|가이드|지침|説明|ガイド|说明|介绍|指南|指导|beschreib|erklär|décri|expli[cq]|descri|descrev|опис|объясн"
 )
 RULERS_MARK = r"source: \S{0,200}?\.ruler/"
-INVITATION = (
-    r"feel free|(?:safe|free|ok|okay) to (?:edit|change)|edit (?:it )?(?:freely|as needed)|(?:initial|original)ly"
-)
+INVITATIONS = ("feel free", "safe to edit", "free to edit", "edit freely", "edit as needed", "initially", "originally")
 # These may stand between "this file" and what is said of it.
-LINKING = r"(?:[\s*_,]|\b(?:is|was|are|has|been|gets|an?|now|fully|entirely|automatically)\b){0,24}+"
-BY_HAND = r"(?: (?:this|it|directly|manually|by hand))*+"
+LINKING = r"^(?:[\s*_,]|\b(?:is|was|are|has|been|gets|an?|now|fully|entirely)\b){0,24}+(?:automatically (?=gen))?"
+MADE = f"{GENERATED}|{BUILT_BY_A_TOOL}"
+DATED = r"(?: on| at)?:? ?\d"
+PREAMBLE = (
+    r"^\W*+(?:(?:note|warning|notice|important|caution)\W++)?"
+    r"(?:automatically (?=gen)|(?:file|fichier|archivo|arquivo|automatisch) )?"
+)
+AFTER_MADE = r"(?: file| automati\w{1,9})?(?:\W*+$|[:,] (?!\d)| (?:by|from|with|via|using|par|por|von|aus)\b)"
+AFTER_HANDS_OFF = r"(?: (?:this|it|directly|manually|by hand))*+(?:\W*+$|[:;,])"
 
 OPENS, CLOSES = frozenset({"begin", "start", "begins", "starts"}), frozenset({"end", "ends", "stop"})
 NOT_A_TOOLS = frozenset({"agentlint", "manual", "custom", "ignore"})  # as in `prettier-ignore-start`
@@ -63,13 +76,20 @@ def says_it_is_generated(file: GuidanceFile) -> int | None:
     """The line of a notice that the whole file is generated."""
     for row, line in enumerate(file.lines[: file.body_start]):
         lowered = line.strip().lower()
+        if not (lowered.startswith(("#", "auto", "generated")) and _has_a_cue(lowered)):
+            continue
         is_field = re.match(r"(?:auto.?)?generated(?:.?(?:from|by))?: *+(?!false|no\b|[\"']?\d)\S", lowered)
         if is_field or (line.startswith("#") and _is_notice(lowered, is_comment=True)):
             return row + 1
     edges = dict.fromkeys(file.passages[:OPENING_PASSAGES] + file.passages[-CLOSING_PASSAGES:])
     for passage in edges:
         text = (passage.text or file.lines[passage.line - 1])[:LONGEST_NOTICE].lower()
-        if passage.kind in ("code", "table") or "agentlint" in text or re.search(THIS_PART, text):
+        if (
+            passage.kind in ("code", "table")
+            or not _has_a_cue(text)
+            or "agentlint" in text
+            or re.search(THIS_PART, text)
+        ):
             continue
         is_comment = text.startswith(("<!--", "[//]:", "[comment]:", "{/*"))
         # Lower down, only a notice that names the file is about all of it.
@@ -93,41 +113,47 @@ def generated_rows(file: GuidanceFile) -> frozenset[int]:
     return frozenset(row for rows in generated_blocks(file) for row in rows)
 
 
+def _has_a_cue(text: str) -> bool:
+    return any(map(text.__contains__, CUES))
+
+
 def _is_in_a_section(file: GuidanceFile, passage: Passage) -> bool:
     """Under a heading that is not the file's title."""
     return bool(passage.heading) and any(other.kind == "heading" for other in file.passages[: passage.heading])
 
 
 def _is_notice(text: str, *, is_comment: bool, needs_subject: bool = False) -> bool:
-    if re.search(INVITATION, text) and not re.search(HANDS_OFF, text):
+    if any(map(text.__contains__, INVITATIONS)) and not re.search(HANDS_OFF, text):
         return False
-    made = rf"(?:{GENERATED}|{BUILT_BY_A_TOOL})"
     if is_comment and not needs_subject:
         # A date alone says when it was written, not that it will be again.
-        return bool(re.search(rf"{made}(?!(?: on| at)?:? ?\d)|{HANDS_OFF}|{OVERWRITTEN}|{RULERS_MARK}", text))
-    for sentence in re.split(r"[.!。](?:\s|$)|。|\s[-–—]\s|\n\n", text):
-        if _is_about_the_file(sentence, made):
-            return True
-        opening = re.sub(r"^\W*+(?:(?:note|warning|notice|important|caution)\W++)?", "", sentence)
-        if not needs_subject and re.match(
-            rf"(?:automatically |file |fichier |archivo |arquivo |automatisch )?{made}"
-            rf"(?: file| automati\w{{1,9}})?(?:\W*+$|[:,] (?!\d)| (?:by|from|with|via|using|par|por|von|aus)\b)"
-            rf"|(?:{HANDS_OFF}){BY_HAND}(?:\W*+$|[:;,])",
-            opening,
-        ):
-            return True
-    return False
+        is_made = any(not re.match(DATED, text[made.end() :]) for made in re.finditer(MADE, text))
+        return is_made or any(re.search(pattern, text) for pattern in (HANDS_OFF, OVERWRITTEN, RULERS_MARK))
+    sentences = filter(_has_a_cue, re.split(r"[.!。](?:\s|$)|。|\s[-–—]\s|\n\n", text))
+    return any(_is_about_the_file(one) or (not needs_subject and _is_a_bare_notice(one)) for one in sentences)
 
 
-def _is_about_the_file(sentence: str, made: str) -> bool:
+def _is_a_bare_notice(sentence: str) -> bool:
+    """As "Generated from docs/" and "Do not edit by hand" are, which can be about nothing but their own file."""
+    opening = re.sub(PREAMBLE, "", sentence)
+    if made := re.match(MADE, opening):
+        names_its_source = made[0].endswith((" from", "`", "/")) and not made[0].startswith(("maintained", "managed"))
+        return names_its_source or bool(re.match(AFTER_MADE, opening[made.end() :]))
+    order = re.match(HANDS_OFF, opening)
+    return bool(order and re.match(AFTER_HANDS_OFF, opening[order.end() :]))
+
+
+def _is_about_the_file(sentence: str) -> bool:
     subject = re.search(THIS_FILE, sentence)
     if not subject:
         return False
     if not subject[0].startswith(("this", "these")):  # other languages order their words in other ways
-        return bool(re.search(rf"{made}|{HANDS_OFF}", sentence)) and not re.search(DESCRIBES, sentence)
+        return bool(re.search(MADE, sentence) or re.search(HANDS_OFF, sentence)) and not re.search(DESCRIBES, sentence)
     before, after = sentence[: subject.start()], sentence[subject.end() :]
-    is_forbidden = re.search(rf"(?:{HANDS_OFF}) $", before) and re.match(rf"{BY_HAND}(?:\W*+$|[:;,])", after)
-    return bool(is_forbidden or re.match(rf"{LINKING}(?:{made}|{OVERWRITTEN}|{HANDS_OFF})", after))
+    if any(order.end() == len(before) - 1 for order in re.finditer(HANDS_OFF, before)):
+        return bool(re.match(AFTER_HANDS_OFF, after))
+    said = re.sub(LINKING, "", after)
+    return any(re.match(pattern, said) for pattern in (MADE, OVERWRITTEN, HANDS_OFF))
 
 
 @lru_cache(maxsize=8)
@@ -163,7 +189,9 @@ def _comments(file: GuidanceFile) -> Iterator[tuple[int, str]]:
 def _noticed_sections(file: GuidanceFile) -> Iterator[range]:
     for comment in (passage for passage in file.passages if passage.is_comment):
         text = comment.text[:LONGEST_NOTICE].lower()
-        if "agentlint" in text or not re.search(rf"(?:{GENERATED})(?!(?: on| at)?:? ?\d)|{HANDS_OFF}", text):
+        if "agentlint" in text or not _has_a_cue(text):
+            continue
+        if not re.search(rf"(?:{GENERATED})(?!{DATED})|{HANDS_OFF}", text):
             continue
         is_marked = any(comment.line - 1 in rows for rows in _marked_blocks(file))
         if not is_marked and comment.line != says_it_is_generated(file):

@@ -86,7 +86,7 @@ def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], 
         marks = {record.layout[row] for row in rows} - {BLANK}
         return placement.share_already_back(rows) == 1 or (marks <= once and not holders.keys().isdisjoint(rows))
 
-    entries = []
+    entries: list[Entry] = []
     for entry, parts in shares:
         back = [rows for rows in parts if is_back(rows)]
         gone = {row for rows in back for row in rows}
