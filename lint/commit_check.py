@@ -7,13 +7,16 @@ from agentlint.lint.check import Linter
 from agentlint.lint.checking import check_repository
 from agentlint.lint.commit import Commit
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.report import Report, check_files
+from agentlint.lint.report import Report, check_file, check_files
 from agentlint.lint.repository import Repository, UnreadableFile
 from agentlint.lint.settings import Settings
 from agentlint.lint.since import absent_in, narrowed
 from agentlint.lint.snapshot import STAGED, Snapshot
 from agentlint.lint.targets import Targets
 from agentlint.plugin.manager import Plugins
+
+Reader = Callable[[str], str | None]
+CITATION_RULES = ("missing-path", "broken-link", "missing-command")
 
 
 def check_commit(
@@ -22,7 +25,7 @@ def check_commit(
     plugins: Plugins,
     commit: Commit,
     *,
-    read: Callable[[str], str | None] | None = None,
+    read: Reader | None = None,
     use_cache: bool = True,
 ) -> Report:
     """`read` stands in for the disk."""
@@ -37,6 +40,7 @@ def check_commit(
         report = check_repository(repository, settings, plugins, read=read, use_cache=use_cache, may_fork=True)
     else:
         report = _check_snapshot(after, settings, plugins)
+    report = _with_masked_citations(report, after or repository, settings, plugins, read)
     touched = _with_link_targets(repository, commit)
     # A changed file that is not among the touched is one that the user has excluded.
     untouched = set(listing.tracked).difference(touched, commit.changes)
@@ -52,6 +56,23 @@ def _check_snapshot(snapshot: Snapshot, settings: Settings, plugins: Plugins) ->
     report = check_files(linter, Targets(linter.guidance, ()).files())
     findings = [*report.findings, *linter.repository_findings()]
     return report._replace(findings=sorted(findings, key=lambda finding: finding.path))
+
+
+def _with_masked_citations(
+    report: Report, repository: Repository, settings: Settings, plugins: Plugins, read: Reader | None
+) -> Report:
+    """`check` faults an archivable passage for nothing else, but agents read it until it has been archived."""
+    paths = {finding.path for finding in report.findings if finding.removal == "certain"}
+    rules = tuple(rule for rule in CITATION_RULES if rule in (settings.select or plugins.announced("rules")))
+    if not (paths and rules):
+        return report
+    linter = Linter(Guidance(repository, settings._replace(select=rules), read), plugins)
+    known = {(finding.path, finding.line, finding.rule) for finding in report.findings}
+    found = (
+        one for file in filter(None, map(linter.guidance.file, paths)) for one in check_file(linter, file).findings
+    )
+    masked = [finding for finding in found if (finding.path, finding.line, finding.rule) not in known]
+    return report._replace(findings=sorted(report.findings + masked, key=lambda finding: (finding.path, finding.line)))
 
 
 def _with_link_targets(repository: Repository, commit: Commit) -> set[str]:

@@ -82,6 +82,20 @@ def test_only_the_new_one_of_two_findings_on_a_line_is_faulted(project, commit):
     assert "`src/routes.py` does not" in commit.said and "`src/gone.py` does not" not in commit.said
 
 
+def test_a_citation_in_a_passage_that_could_be_archived_is_faulted(project, commit):
+    names = ("auth", "routes", "other", "users", "models")
+    for name in names:
+        project.write(f"lib/{name}.py", f"# the {name} of the library\n")
+    project.write("pkg/lib/users.py")  # a namesake, by which the listing still passes for true
+    project.write("GEMINI.md", "## Structure\n\n" + "".join(f"- `lib/{name}.py` - {name.title()}\n" for name in names))
+    project.git("add", "-A")
+    project.git("commit", "-qm", "describe", "--no-verify")
+    project.git("mv", "lib/users.py", "lib/people.py")
+    before = json.loads(project.run("check", "GEMINI.md", "--format", "json", status=1).stdout)
+    assert {finding["rule"] for finding in before["findings"]} == {"inventory"}
+    assert commit() == ["GEMINI.md:6"]
+
+
 def test_a_file_that_leaves_git_but_not_the_disk_is_faulted(project, commit):
     project.git("rm", "-q", "--cached", "src/auth.py")
     assert commit() == ["AGENTS.md:1"]
