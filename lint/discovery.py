@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-from agentlint.lint.agents import AGENTS, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS, Agent
+from agentlint.lint.agents import AGENTS, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS, SKILL_FOLDERS, Agent
 from agentlint.lint.casing import rightly_cased
 from agentlint.lint.globs import matching
 from agentlint.lint.inline import ImportWord, import_words, without_code
@@ -242,7 +242,8 @@ class Guidance:
 
     def _through_folder_link(self, link: str) -> dict[str, str]:
         # One that is checked out as text is told from the agents' other files by having no ending.
-        if posixpath.splitext(link)[1] and not os.path.islink(os.path.join(self.repository.root, link)):
+        may_be_a_folder = not posixpath.splitext(link)[1] or f"{posixpath.dirname(link)}/" in SKILL_FOLDERS
+        if not may_be_a_folder and not os.path.islink(os.path.join(self.repository.root, link)):
             return {}
         try:
             folder = self._followed(link)

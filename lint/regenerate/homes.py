@@ -46,7 +46,7 @@ class Homes:
         used = {trace.agent for trace in study.traces}
         self.agents = [agent for agent in guidance.agents if agent.id in used]
         self.reach = Reach(guidance, self.agents, obstacle)
-        self.reach.notice_ignored("")
+        self.reach.notice_unlinted("")
         self._roots = self._cover_root() if self.agents else {self._usual_root(): set[str]()}
         self.roots = list(self._roots)
         self._packages: dict[str, list[str]] = {}
@@ -127,7 +127,7 @@ class Homes:
         """Nothing unless files there reach every agent once: else the root is surer."""
         if package and package not in self._packages:
             folder = f"{package}/"
-            self.reach.notice_ignored(folder)
+            self.reach.notice_unlinted(folder)
             as_in_root = [name.rpartition("/")[2] for root in self.roots for name in self.guidance.names_of(root)]
             names = sorted(NESTABLE, key=lambda name: name not in as_in_root)
             present = self._present(folder, NESTABLE)

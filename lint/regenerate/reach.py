@@ -21,12 +21,15 @@ class Reach:
         self._loaded: dict[tuple[str, str], list[str]] = {}
         self._ignored: set[str] = set()
 
-    def notice_ignored(self, folder: str) -> None:
-        """Agents load the files that git ignores too, and those can hide the team's."""
-        guidance = self.guidance
-        for name in sorted({folder + base for agent in guidance.agents for base in agent.file_names}):
-            is_new = name not in guidance.names and name not in guidance.unreadable
-            if is_new and guidance.repository.exists(name) and not self._is_listed_in_any_case(name):
+    def notice_unlinted(self, folder: str) -> None:
+        """Agents also load files that `check` leaves alone, such as those that git ignores."""
+        guidance, repository = self.guidance, self.guidance.repository
+        for name in sorted({folder + base for agent in self._in_use(folder) for base in agent.file_names}):
+            if name in guidance.names or name in guidance.unreadable or not repository.exists(name):
+                continue
+            if repository.has_file(name):
+                guidance.add(name)
+            elif not self._is_listed_in_any_case(name):
                 self._ignored.add(name)
                 guidance.add(name)
 
@@ -63,9 +66,12 @@ class Reach:
         if agent.byte_limit is None:
             return None
         file = self.guidance.file(path) if path in self.guidance.names.values() else None
-        rows = learned_rows(file) if file else range(0)
-        above = file.lines[: rows.start if rows else None] if file else []
-        return agent.byte_limit - len("".join(above).encode()) - SECTION_BYTES
+        rows, lines = (learned_rows(file), file.lines) if file else (range(0), [])
+        above, below = (lines[: rows.start], lines[rows.stop :]) if rows else (lines, [])
+        room = agent.byte_limit - SECTION_BYTES - len("".join(above).encode())
+        # What follows the section must not be pushed past the limit, unless it is past it already.
+        spare = room - len("".join(below).encode())
+        return spare if spare >= 0 else room
 
     def is_shared(self, name: str) -> bool:
         """One person's file is no place for a lesson: teammates would get its record, and never the line."""
@@ -92,13 +98,16 @@ class Reach:
         before = {known for known in self.guidance.names if self.is_shared(known)}
         after = before | {name}
         below = {known[: known.rfind("/") + 1] for known in before if known.endswith("AGENTS.md")}
-        for agent in self.guidance.agents:
-            if agent in self.agents or is_in_use(agent, self.guidance, name):
-                for place in {folder} | {one for one in below if folder in folders_above(one.rstrip("/"))}:
-                    lost = set(entry_names(agent, before, place)).difference(entry_names(agent, after, place))
-                    if lost - {imports}:
-                        return True
-        return False
+        places = {folder} | {one for one in below if folder in folders_above(one.rstrip("/"))}
+        return any(
+            set(entry_names(agent, before, place)).difference(entry_names(agent, after, place), [imports])
+            for agent in self._in_use(folder)
+            for place in places
+        )
+
+    def _in_use(self, folder: str) -> list[Agent]:
+        guidance = self.guidance
+        return [agent for agent in guidance.agents if agent in self.agents or is_in_use(agent, guidance, folder)]
 
     def _is_listed_in_any_case(self, name: str) -> bool:
         """Two names that differ only in case cannot both be checked out on Windows or macOS."""

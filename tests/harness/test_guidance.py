@@ -1,4 +1,4 @@
-from agentlint.harness.guidance import briefing_in, put_in_place, snapshot
+from agentlint.harness.guidance import briefing_in, briefing_of, put_in_place, snapshot
 from agentlint.lint.repository import Repository
 
 SKILL = "---\nname: release\ndescription: >\n  Cut a\n  release.\n---\nRun `scripts/cut.sh`.\n"
@@ -6,6 +6,15 @@ SKILL = "---\nname: release\ndescription: >\n  Cut a\n  release.\n---\nRun `scri
 
 def files_in(folder):
     return {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_copilots_skills_are_taken_whole_and_offered(project):
+    project.write(".github/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\nRun run.sh.\n")
+    project.write(".github/skills/ship/run.sh", "true\n")
+    files = snapshot(Repository(project.root))
+    assert sorted(files) == [".github/skills/ship/SKILL.md", ".github/skills/ship/run.sh"]
+    offered = {name: [skill.name for skill in briefing_of(files, name).skills] for name in ("any", "copilot", "codex")}
+    assert offered == {"any": ["ship"], "copilot": ["ship"], "codex": []}
 
 
 def test_guidance_travels_with_its_imports_links_and_skills(project, tmp_path):

@@ -52,6 +52,7 @@ def changed(team, files, agents, events=(TEST,)):
     ("files", "agents", "written"),
     [
         ({}, "claude-code codex opencode cursor", ["AGENTS.md"]),
+        ({"CONTEXT.md": OURS}, "opencode", ["CONTEXT.md"]),
         ({}, "gemini-cli", ["GEMINI.md"]),
         ({"CLAUDE.md": OURS}, "codex", ["AGENTS.md"]),
         ({"CLAUDE.md": OURS}, "cursor copilot-cli opencode", ["CLAUDE.md"]),
