@@ -150,6 +150,7 @@ def _source(session: Session, flags: Flags, logs: Sequence[Path]) -> Source:
     def stored(left_out: Counter[str]) -> Iterator[Run]:
         with open_runs() as store:
             left_out += {"consent withheld": len(store.refused())}
+            left_out += {"set aside": sum(bool(run.set_aside) for run in store.summaries() if not run.refuses_training)}
             yield from store.runs()
 
     if not logs:

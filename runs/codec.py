@@ -23,9 +23,13 @@ def pack(steps: Iterable[Step]) -> bytes:
 
 def unpack(packed: bytes) -> list[Step]:
     return [
-        Step(role, text, call and Action(*call[:4], tuple(call[4])), seen and Observation(*seen), thread)
+        Step(role, text, call and _action(*call), seen and Observation(*seen), thread)
         for role, text, call, seen, thread in orjson.loads(zstd.decompress(packed))
     ]
+
+
+def _action(tool: str, arguments: dict[str, Any], command: str | None, cwd: str, edits: list[str]) -> Action:
+    return Action(tool, arguments, command, cwd, tuple(edits))
 
 
 def _row(step: Step) -> tuple[Any, ...]:

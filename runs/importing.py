@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.plugin.run import Outcome, Run, Status
+from agentlint.runs.consent import consent_in
 from agentlint.runs.folder import start_of
 from agentlint.runs.labels import Names, verifier_outcome
 from agentlint.runs.logfile import WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
@@ -202,6 +203,8 @@ def _runs_in(log: LogFile, source: Path | Extract, importers: Mapping[str, Impor
     try:
         for number, run in enumerate((run for run in importers[name].read(log) if run.steps), 1):
             run = source.finish(run) if isinstance(source, Extract) else run
+            if consent_in(log.run_fields) == "withheld":
+                run = replace(run, consent="withheld")
             # Without a session id, copies of one conversation are known by how they open.
             origin = run.origin or ("" if run.id else fingerprint(run.steps, OPENING))
             run_id = run.id or (log.stem if number == 1 else f"{log.stem}-{number}")

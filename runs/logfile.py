@@ -67,6 +67,7 @@ class LogFile:
         self.skipped: Counter[str] = Counter()
         self.unread_calls: Counter[str] = Counter()
         self.passed_over_as = ""
+        self.run_fields: Record = {}  # of the last record that `records_with` gave, without its steps
         self.bytes_read, self._is_json_lines = 0, False
         self._unread = self._read()
         self.head: list[Record] = []
@@ -87,6 +88,7 @@ class LogFile:
         """For a format in which each record is a whole run, with its steps under `key`."""
         for record in self.records():
             if isinstance(record.get(key), list):
+                self.run_fields = {name: value for name, value in record.items() if name != key}
                 yield record
             else:
                 self.skip(MALFORMED)

@@ -24,7 +24,7 @@ def fingerprint(steps: Iterable[Step], length: int | None = None) -> str:
         if length is not None and marks.tell() >= length:
             break
         if step.role != "system":
-            for event in filter(None, (step.text, step.action and repr(step.action.arguments))):
+            for event in filter(None, (step.text, repr(step.action.arguments) if step.action else "")):
                 marks.write(f"{zlib.crc32(event.encode(errors='replace')):08x}")
     return marks.getvalue()[:length]
 

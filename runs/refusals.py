@@ -10,6 +10,7 @@ from agentlint.runs.marks import MARK, OPENING, OPENING_EVENTS, digest, fingerpr
 from agentlint.runs.redact import redact_run
 
 EXCHANGE = 2 * MARK  # a question alone is too little to know a conversation by
+SHARED_BY_FORKS = 2 * EXCHANGE  # strangers may share a greeting and its answer, but seldom more
 
 
 class Identity(NamedTuple):
@@ -66,13 +67,13 @@ class Refusals:
 
     def cover(self, one: Identity) -> bool:
         """Whether it descends from a conversation that refuses, or is a shorter, equal or longer copy of one."""
-        keys = [*one.lineage(), f"start {digest(one.opening)}", *(f"whole {digest(its)}" for its in one.beginnings())]
-        if any(key in self._logs for key in keys):
-            return True
         logs = self._logs.get(f"whole {digest(one.opening)}", ())
         # One log lists a conversation once, so there the same few words are another person's.
-        is_a_stranger = one.log in logs and len(one.opening) < OPENING
-        return bool(logs) and not is_a_stranger
+        is_a_stranger = one.log in logs and len(one.opening) <= SHARED_BY_FORKS
+        keys = [*one.lineage(), f"start {digest(one.opening)}", *(f"whole {digest(its)}" for its in one.beginnings())]
+        if len(one.opening) > SHARED_BY_FORKS:
+            keys.append(f"start {digest(one.opening[:SHARED_BY_FORKS])}")
+        return any(key in self._logs for key in keys) or (bool(logs) and not is_a_stranger)
 
 
 def refusal_test(runs: Iterable[Run], stored: Refusals | None = None) -> Callable[[Run], bool]:

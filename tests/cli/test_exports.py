@@ -56,6 +56,19 @@ def test_a_refusal_holds_for_what_came_before_and_outlives_its_run(project):
     assert [json.loads(line)["session_id"] for line in project.run("runs", "export").stdout.splitlines()] == ["early-2"]
 
 
+def test_a_refusal_holds_for_a_fork_that_names_no_conversation(project):
+    forks = chat(*PRIVATE, "left", "ok", do_not_train=True), chat(*PRIVATE, "right", "ok")
+    take(project, "a.jsonl", *forks, chat(*PRIVATE[:2], "a stranger", "ok"))
+    assert [json.loads(line)["session_id"] for line in project.run("runs", "export").stdout.splitlines()] == ["a-3"]
+
+
+def test_an_agents_trajectory_may_refuse_too(project):
+    facts = {"trajectory_format": "mini-swe-agent-1.1", "info": {}}
+    take(project, "a.jsonl", chat("private", "answer", do_not_train=True, **facts), chat("public", "answer", **facts))
+    (exported,) = map(json.loads, project.run("runs", "export").stdout.splitlines())
+    assert (exported["session_id"], exported["agent"]["name"]) == ("a-2", "mini-swe-agent")
+
+
 def test_a_sub_agents_refusal_holds_for_the_whole_run(project):
     take(project, "main.jsonl", atif("s", "plan", "done"), atif("other", "public"))
     take(project, "part.jsonl", atif("s", "looked", thread="t", consent="withheld"))

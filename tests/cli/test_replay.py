@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from agentlint.cli.commands.replay import command
+from agentlint.harness.replay.asking import without_secrets
 from agentlint.harness.replay.job import Job, Worker
 from agentlint.harness.replay.logs import Chosen
 from agentlint.harness.replay.setup import Arm, Setup
@@ -117,6 +118,29 @@ def test_consent_is_honoured_in_files_and_in_the_store(replay, project):
     project.run("runs", "import", "logs.jsonl")
     with pytest.raises(AgentlintError, match=r"consent withheld \(4\)"):
         replay(logs=None)
+
+
+def test_a_refusal_that_the_store_has_seen_holds_for_a_file_without_it(replay, project):
+    project.run("runs", "import", project.write("refusing.jsonl", chat(7, do_not_train=True)))
+    assert replay("--dry-run")["left_out"] == {"consent withheld": 1}
+
+
+def test_previews_and_reports_are_private_and_replace_no_input(replay, project):
+    for flag, name in (("--preview", "preview.jsonl"), ("--report", "report.html")):
+        project.write(name, "public").chmod(0o644)
+        replay("--sample", "2", flag, name)
+        assert project.read(name) != "public" and (project.root / name).stat().st_mode & 0o777 == 0o600
+    for name in ("journal.sqlite", "turns.jsonl", "result.json"):
+        assert (project.root / ".agentlint/replay" / name).stat().st_mode & 0o777 == 0o600
+    project.write("logs/a.jsonl", chat(1))
+    assert "is the input" in replay("--preview", "logs/a.jsonl", logs="logs", status=2, as_json=False)
+    assert project.read("logs/a.jsonl") == chat(1)
+
+
+def test_kept_replies_in_which_the_redactor_finds_a_secret_are_dropped():
+    clean = ["done", "Rounding.", [["1", "bash", {"command": "git log"}, "", ""]]]
+    leaky = ["done", "", [["1", "bash", {"command": "redis-cli -a f1g-Lantern-77 ping"}, "", ""]]]
+    assert without_secrets({"a": clean, "b": leaky}) == {"a": clean}
 
 
 def test_a_refusal_is_read_wherever_it_stands_and_holds_for_the_whole_conversation(replay, project):
