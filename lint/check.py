@@ -10,7 +10,6 @@ from agentlint.lint.discovery import Guidance, is_command
 from agentlint.lint.generated import generated_rows
 from agentlint.lint.guard import guards_against_harm
 from agentlint.lint.hunks import changed_rows
-from agentlint.lint.obstacles import owned_elsewhere
 from agentlint.lint.parse import learned_rows, passages_on
 from agentlint.lint.rule import Rule
 from agentlint.lint.suppression import suppressions_in
@@ -120,6 +119,8 @@ class Linter:
     def _owner(self, file: GuidanceFile) -> str:
         """Why the file is not this repository's to edit. It is asked only of a file that would be edited."""
         if file not in self._owners:
+            from agentlint.lint.obstacles import owned_elsewhere
+
             self._owners[file] = owned_elsewhere(self.guidance.repository, file)
         return self._owners[file]
 

@@ -143,3 +143,21 @@ def test_other_markdown_is_left_alone(project):
             assert await editor.findings() == []
 
     asyncio.run(session())
+
+
+def test_nothing_is_fixed_or_archived_in_a_conflict(project):
+    calm = TYPED + "- NEVER EVER push to main.\n"
+
+    async def session():
+        async with editing(project, project.write("AGENTS.md", SAVED)) as editor:
+            editor.type(calm)
+            await editor.findings()
+            assert "Calm" in await editor.offered(6)
+            editor.type(calm + "\n<<<<<<< HEAD\nOurs.\n\n=======\n\nTheirs.\n>>>>>>> other\n")
+            await editor.findings()
+            assert "Calm" not in await editor.offered(6)
+            await editor.take((await editor.offered(4))["Archive"])
+            assert "conflict marker on line 8" in await editor.messages.get()
+
+    asyncio.run(session())
+    assert archived(project) == []
