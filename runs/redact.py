@@ -21,6 +21,7 @@ from agentlint.runs.steps import collect
 __all__ = ["MAX_OUTPUT", "REDACTED", "REDACTOR", "redact", "redact_home", "redact_run"]
 
 MAX_OUTPUT = 32_000
+MARGIN = 2 * MAX_OUTPUT  # of an output, this much at each end is read
 MAX_CACHED = 8000
 MAX_ROUNDS = 8
 # The escapes that can hide a name or the sign after it. `find_private` itself reads those of quotes and lines.
@@ -165,8 +166,8 @@ def _rewrite_step(step: Step, rewrite: Callable[[str], str], rewrite_arguments: 
         command, edits = action.command and rewrite(action.command), tuple(map(rewrite, action.edits))
         action = Action(action.tool, rewrite_arguments(action.arguments), command, redact_home(action.cwd), edits)
     if seen:
-        # Clipping first could cut a secret into a piece that nothing knows. A screenshot cannot be redacted.
-        seen = Observation(_clip(rewrite(seen.text)), seen.exit_code, seen.is_error)
+        # A screenshot cannot be redacted.
+        seen = Observation(_clipped(seen.text, rewrite), seen.exit_code, seen.is_error)
     return Step(step.role, step.text and rewrite(step.text), action, seen, step.thread)
 
 
@@ -193,11 +194,17 @@ def _strings_in(value: Any) -> list[str]:
     return []
 
 
-def _clip(text: str) -> str:
+def _clipped(output: str, rewrite: Callable[[str], str]) -> str:
+    """Far more is rewritten than is kept, since clipping first could cut a secret into a piece that nothing knows."""
+    unread = max(0, len(output) - 2 * MARGIN)
+    return _clip(rewrite(f"{output[:MARGIN]}\n{output[-MARGIN + 1 :]}" if unread else output), unread)
+
+
+def _clip(text: str, unread: int) -> str:
     """It cuts between words, since a secret that is only learned later must still be whole to be found."""
     if len(text) <= MAX_OUTPUT:
         return text
     half = MAX_OUTPUT // 2 - 20
     head = text[: half - 200] + LAST_WORD.sub("", text[half - 200 : half])
     tail = text[_end_of_word(text, len(text) - half) :]
-    return f"{head}\n[{len(text) - len(head) - len(tail)} characters clipped]\n{tail}"
+    return f"{head}\n[{unread + len(text) - len(head) - len(tail)} characters clipped]\n{tail}"

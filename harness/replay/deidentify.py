@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 from agentlint.harness.replay.encoded import encode, find_encoded
@@ -64,7 +63,7 @@ class Identities:
         """`beside` is text that will be sent with it."""
         for text in beside:
             self._learn(text)
-        for before, step in pairwise([None, *run.steps]):
+        for before, step in zip([None, *run.steps], run.steps, strict=False):
             for secret in secrets_in_answers(before, step):
                 self._stand_in("secret", secret)
         self._rewrite_run(run, self._learn)

@@ -69,9 +69,11 @@ def _scanned(text: str) -> tuple[str, Scan]:
 
 def _named(text: str, scan: Scan) -> Iterator[tuple[Label, Value]]:
     table_start = table_end = -1
+    last = Value(0, 0, "", False)  # a name deep inside it is part of the secret
     for mention in find_mentions(text, scan):
-        if _may_have_a_value(mention, scan):
+        if not last.start <= mention.start < last.end - NEAR and _may_have_a_value(mention, scan):
             for value in list(find_assigned(text, mention)) or find_nearby(text, mention):
+                last = value
                 yield mention.label, value
         if not table_start <= mention.start <= table_end and _may_be_a_heading(text, mention):
             table_start = mention.start

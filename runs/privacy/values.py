@@ -86,11 +86,14 @@ QUOTED = re.compile(
     r"(?:[bruN@$](?=[\"']))?(?P<quote>\\{0,7}(?:\"\"\"|[\"'`]))(?P<it>[^\n]{0,4096}?)(?<!\\)(?P=quote)"
     r"|[“‘「『](?P<other>[^\n”’」』]{0,256})[”’」』]"
 )
-BARE = re.compile(r"\\{0,7}[\"'`]?((?:[!#-&(-;=?-\[\]-_a-~¡-ɏ]|[<>\\](?=\w{1,40}+[^>])){1,4096}+)")
-NEXT_FIELD = re.compile(r"[&;,](?=[A-Za-z_][\w.-]{0,40}(?:=|:$)|&|$)")
+LETTERS = r"[!#-%(-+\--:=?-\[\]-_a-~¡-ɏ]{1,256}+"
+# It ends where the next field starts, as in `a=1&b=2`.
+BARE = re.compile(
+    rf"\\{{0,7}}[\"'`]?((?:{LETTERS}|[<>\\](?=\w{{1,40}}+[^>])|[&;,](?![A-Za-z_][\w.-]{{0,40}}+(?:=|:\s)|&)){{1,32}}+)"
+)
 NEXT_OF_TWO_WORDS = re.compile(r";[A-Z][a-z]+$")  # as in `Password=a;User Id=b`
 PHRASE = re.compile(r"[a-z]{2,15}(?: [a-z]{2,15}){2,23}(?=[ \t\r]{0,8}(?:$|\n)|[.,;](?:\s|$))")
-MNEMONIC_WORDS = 12
+MNEMONIC_WORDS, MAX_NAME = 12, 80
 EXPRESSION = re.compile(r"[a-z_]{3}(?:[(\[]|::|=[^=]|\|[a-z])|^[A-Z_]{2,}=[^=]|\\[sdwbu]|^[&*]+[a-z_]|\*_|^\w+\(\d*\)")
 
 
@@ -102,9 +105,9 @@ def read_value(text: str, position: int) -> Value | None:
     if not (bare := BARE.match(text, position)):
         return None
     word = bare[1]
-    if cut := NEXT_FIELD.search(word) or NEXT_OF_TWO_WORDS.search(word):
+    if cut := NEXT_OF_TWO_WORDS.search(word):
         word = word[: cut.start()]
-    word = trimmed(word)
+    word = trimmed(word.removesuffix("&"))
     return Value(bare.start(1), bare.start(1) + len(word), word, False)
 
 
@@ -188,6 +191,8 @@ def is_remark(word: str) -> bool:
 
 def names_a_secret(value: str) -> bool:
     """Whether it is the name of a variable, a field or a header, such as `DB_PASSWORD`."""
+    if len(value) > MAX_NAME:
+        return False
     words = [piece.lower() for piece in PIECE.findall(TERM.sub("", value))]
     if any(map(str.isdigit, words)) or SYMBOL.search(value) or OF_SECRETS.isdisjoint(words):
         return False
