@@ -191,5 +191,5 @@ def _as_lines(chunk: bytes, session: str, agent: str) -> Iterator[bytes]:
         return
     messages = document.pop("messages")
     # Entire drops Gemini CLI's header from chunks.
-    header = document | {"messages": []} if "info" in document else {"projectHash": "", "sessionId": session} | document
-    yield from (orjson.dumps(record) + b"\n" for record in (header, *messages))
+    header: Record = {"messages": []} if "info" in document else {"projectHash": "", "sessionId": session}
+    yield from (orjson.dumps(record) + b"\n" for record in (header | document, *messages))
