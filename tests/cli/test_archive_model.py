@@ -46,6 +46,7 @@ def shop(project, stand_in):
     return project
 
 
+@pytest.mark.beyond_base
 def test_a_dry_run_is_paid_for_once_and_the_real_one_can_be_undone(shop, stand_in):
     original = shop.read("AGENTS.md")
     preview = json.loads(shop.run("archive", *stand_in.flags(), "--dry-run", "--format", "json").stdout)
@@ -61,12 +62,14 @@ def test_a_dry_run_is_paid_for_once_and_the_real_one_can_be_undone(shop, stand_i
     assert shop.read("AGENTS.md") == original
 
 
+@pytest.mark.beyond_base
 def test_a_model_that_would_remove_everything_removes_nothing(shop, stand_in):
     stand_in.otherwise = lambda request: answer(request.body["messages"][-1]["content"], lambda _: "generic")
     assert "not believed" in shop.run("archive", *stand_in.flags(), status=2).stderr
     assert shop.git("status", "--porcelain", "--ignored") == ""
 
 
+@pytest.mark.beyond_base
 def test_an_agent_judges_from_its_sandbox(shop):
     script = shop.home / "judge.sh"
     script.write_text(
@@ -79,6 +82,7 @@ def test_an_agent_judges_from_its_sandbox(shop):
     assert shop.read("AGENTS.md") == original.replace("- Mind the details.\n", "")
 
 
+@pytest.mark.beyond_base
 def test_a_real_small_model_that_is_cut_off_changes_nothing(shop, small_model_server):
     result = shop.run("archive", *small_model_server.flags(), "--max-tokens", "16", status=2)
     assert "no usable verdict" in result.stderr and shop.git("status", "--porcelain") == ""
