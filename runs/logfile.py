@@ -27,7 +27,7 @@ Stream = IO[bytes] | gzip.GzipFile | zstd.ZstdFile
 
 HEAD_RECORDS = 50
 MIB = 2**20
-MAX_HEAD_BYTES = 8 * MIB
+MAX_HEAD_BYTES = 4 * MIB
 LONG_RECORD_BYTES = 2 * MIB  # beyond this, its longest strings are shortened
 # The limits count a record once it is shortened. Parsed, it takes five to ten times as much memory.
 MAX_RECORD_BYTES = 64 * MIB  # a log that is one document, or a line that holds a whole trajectory

@@ -14,6 +14,7 @@ CHUNK_BYTES = 2**21  # roughly, in memory
 OPEN_CHUNKS = 3
 STEP_BYTES = 400  # of the objects around a step's text
 VALUE_BYTES = 60
+WIDEST_CHARACTER = 4  # one emoji makes Python keep a whole string at this many bytes a character
 
 
 @dataclass(slots=True)
@@ -59,7 +60,7 @@ class StepList(Sequence[Step]):
         steps = self._steps_in(chunk)
         steps[position], chunk.place = step, None
         # Results come after their calls, and are most of the weight.
-        chunk.weight += len(step.observation.text) if step.observation else 0
+        chunk.weight += _size_of(step.observation.text) if step.observation else 0
         if chunk.weight > 2 * CHUNK_BYTES:
             self._split(chunk, steps)
 
@@ -187,13 +188,13 @@ def collect(steps: Iterable[Step]) -> Sequence[Step]:
 
 
 def _weight_of(step: Step) -> int:
-    output = len(step.observation.text) if step.observation else 0
-    return STEP_BYTES + len(step.text) + output + (_size_of(step.action.arguments) if step.action else 0)
+    output = _size_of(step.observation.text) if step.observation else 0
+    return STEP_BYTES + _size_of(step.text) + output + (_size_of(step.action.arguments) if step.action else 0)
 
 
 def _size_of(value: Any) -> int:
     if isinstance(value, str):
-        return VALUE_BYTES + len(value)
+        return VALUE_BYTES + len(value) * (1 if value.isascii() else WIDEST_CHARACTER)
     if isinstance(value, dict):
         return VALUE_BYTES + sum(map(len, map(str, value))) + sum(map(_size_of, value.values()))
     return VALUE_BYTES + (sum(map(_size_of, value)) if isinstance(value, list | tuple) else 0)
