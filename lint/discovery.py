@@ -23,7 +23,7 @@ INSTRUCTION_NAMES = frozenset(
     {"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules"}
 )
 TABLE_NAMES = frozenset(name for agent in AGENTS for name in agent.file_names)
-LOWERED_NAMES = frozenset(name.lower() for name in ("SKILL.md", *INSTRUCTION_NAMES))  # the rest are in dot folders
+LOWERED_NAMES = tuple(name.lower() for name in ("SKILL.md", *INSTRUCTION_NAMES))  # the rest are in dot folders
 AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode", ".github")
 # Other people's files, and tests' inputs: editing either would do harm.
 FOREIGN_FOLDERS = frozenset(
@@ -210,7 +210,7 @@ class Guidance:
         """Each name, and the file that is found under it."""
         repository = self.repository
         markdown = [path for path in repository.listed if path.endswith((".md", ".mdc", ".cursorrules", ".MD"))]
-        likely = [path for path in markdown if "/." in f"/{path}" or path.rpartition("/")[2].lower() in LOWERED_NAMES]
+        likely = [path for path in markdown if path[0] == "." or "/." in path or path.lower().endswith(LOWERED_NAMES)]
         names = {path for path in likely if kind_of(path)} | self._named_by_settings(markdown)
         # This one is ignored by design, and Claude Code loads it all the same.
         names.add("CLAUDE.local.md")
@@ -276,7 +276,7 @@ class Guidance:
     def _only_path_in(self, path: str) -> str | None:
         """Asking git whether a file is a link is slow, so first see whether it reads like one."""
         try:
-            if os.path.getsize(os.path.join(self.repository.root, path)) > LONGEST_STUB:
+            if not 0 < os.stat(f"{self.repository.root}/{path}").st_size <= LONGEST_STUB:
                 return None
             text = self.repository.read_text(path).strip()
         except (OSError, UnreadableFile):
