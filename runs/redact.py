@@ -21,7 +21,7 @@ from agentlint.runs.steps import collect
 __all__ = ["MAX_OUTPUT", "REDACTED", "REDACTOR", "redact", "redact_home", "redact_run"]
 
 MAX_OUTPUT = 32_000
-MARGIN = 2 * MAX_OUTPUT  # of an output, this much at each end is read
+MARGIN = MAX_OUTPUT + 1000  # of an output, this much at each end is read
 MAX_CACHED = 8000
 MAX_ROUNDS = 8
 # The escapes that can hide a name or the sign after it. `find_private` itself reads those of quotes and lines.

@@ -127,4 +127,6 @@ def find_personal(text: str) -> Iterator[Found]:
 
 
 def is_everyday(value: str) -> bool:
+    if value.startswith(("The ", "This ", "Our ", "Your ", "Why ", "How ", "What ")):
+        return True
     return all(word.lower().strip("'.,") in EVERYDAY or OF_CODE.search(word) for word in value.split())

@@ -105,7 +105,7 @@ def find_in_commands(text: str, scan: Scan) -> Iterator[Value]:
             printed = PRINTED.match(text, position)
             if printed and (value := read_value(text, printed.end())) and (pipe := PIPE.match(text, value.end)):
                 yield from _fed(text, printed.end(), pipe[1])
-    for sign in HERE_STRING.finditer(text) if "<<<" in text else ():
+    for sign in HERE_STRING.finditer(text) if "<" in text else ():
         yield from _fed(text, sign.end(), line_before(text, sign.start(), 200))
 
 

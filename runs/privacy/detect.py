@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agentlint.runs.privacy import commands, formats, labels
 from agentlint.runs.privacy.assigned import find_assigned, find_secret_data
 from agentlint.runs.privacy.cues import Cues, Scan, beyond_ascii
-from agentlint.runs.privacy.labels import API_KEY, LOGIN, PASSWORD, Label, label_of
+from agentlint.runs.privacy.labels import API_KEY, LOGIN, OPAQUE, PASSWORD, Label, label_of
 from agentlint.runs.privacy.mentions import NAME_CUES, Mention, find_mentions
 from agentlint.runs.privacy.nearby import BEFORE, find_nearby, find_unannounced
 from agentlint.runs.privacy.numbers import find_numbers
@@ -25,6 +25,8 @@ ESCAPED_SPACE = (("\\\\n", "  \n"), ("\\n", " \n"), ("\\r ", "   "), ("\\t", " \
 OF_ACCOUNTS = re.compile(r"(?i)^(?:user|login|e-?mail|account|host)")
 COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 UNLIKE_A_WORD = re.compile(rb"0(?:(?<=[aA!_-]0)|[aA!]|0{9})|!(?<=[aA]!)[aA]|AA?aa?AA?aa?A")
+# Whatever is found without a cue has one of these shapes in it. Most short texts have none.
+NEEDS_NO_CUE = re.compile(rb"!|000|00 00|\*:| -[aA][ ='\"]|<<<")
 GIVES_A_VALUE = re.compile(rb"\\*[\"']? ?[:=]| is ")
 NO_HEADINGS = re.compile(r"[={]|\w\(")
 NEAR, FAR = 48, 160
@@ -36,6 +38,8 @@ def find_private(text: str) -> list[Found]:
     if len(text) < SHORTEST:
         return []
     text, scan = _scanned(text)
+    if not (scan.cues or scan.unusual or NEEDS_NO_CUE.search(scan.shapes)):
+        return []
     found = [*formats.find_in_formats(text, scan), *find_numbers(text, scan)]
     unnamed = (*commands.find_in_commands(text, scan), *find_unannounced(text, scan))
     found += ((value.start, value.end, "secret") for value in unnamed)
@@ -100,7 +104,7 @@ def _may_have_a_value(mention: Mention, scan: Scan) -> bool:
 
 
 def _may_be_a_heading(text: str, mention: Mention) -> bool:
-    if mention.label is LOGIN or not ENDS_A_HEADING.match(text, mention.end):
+    if mention.label in (LOGIN, OPAQUE) or not ENDS_A_HEADING.match(text, mention.end):
         return False
     return NO_HEADINGS.search(line_before(text, mention.start, 80)) is None
 

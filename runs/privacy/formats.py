@@ -85,7 +85,9 @@ AFTER_AN_ACCOUNT = re.compile(
 
 def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
     rows = {row for cue in scan.cues & CUES for row in BY_CUE[cue]}
-    rows.update(row for sign, of_sign in BY_SIGN.items() if sign in text for row in of_sign)
+    for sign, of_sign in BY_SIGN.items():
+        if sign[0] in text and sign in text:  # one character is found much faster
+            rows.update(of_sign)
     for least, pattern in rows:
         for match in _compiled(pattern).finditer(text):
             group = match.lastindex or 0

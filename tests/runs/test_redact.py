@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -156,3 +158,11 @@ def test_clipping_leaves_no_piece_of_a_secret_that_is_learned_later():
         output = "x" * padding + " Madeup2031 " + "y " * MAX_OUTPUT
         redacted = redact_run(Run("r", "a", (shell("a", output), shell("DB_PASSWORD=Madeup2031 b"))))
         assert " Ma" not in redacted.steps[0].observation.text
+
+
+def test_a_huge_output_keeps_its_ends_and_says_how_much_went():
+    output = f"DB_PASSWORD=Madeup2031\n{'ok ' * 100_000}\nMAIL_PW=Madeup2032"
+    (step,) = redact_run(Run("r", "a", (shell("a", output),))).steps
+    head, count, tail = re.split(r"\n\[(\d+) characters clipped\]\n", step.observation.text)
+    assert head.startswith("DB_PASSWORD=[redacted]\n") and tail.endswith("\nMAIL_PW=[redacted]")
+    assert len(head) + int(count) + len(tail) == len(output)
