@@ -118,9 +118,12 @@ class Repository(Paths):
         file = self.root / path
         if path not in self.git_index.links or file.is_symlink() or not file.is_file():
             return False
-        has_links = is_switched_on(self.root, "core.symlinks", default=True)
         # Where links work, a file with other text has replaced the link on purpose.
-        return not has_links or file.read_bytes() == staged_bytes(self.root, path)
+        return not self._has_links or file.read_bytes() == staged_bytes(self.root, path)
+
+    @cached_property
+    def _has_links(self) -> bool:
+        return is_switched_on(self.root, "core.symlinks", default=True)
 
     def nested_repository(self, path: str) -> str | None:
         """The checked-out submodule, or other repository inside this one, that holds `path`."""
