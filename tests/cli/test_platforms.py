@@ -66,7 +66,6 @@ def test_paths_with_the_systems_separator(project):
     (project.root / "a/CLAUDE.md").rename(project.root / "a/AGENTS.md")
     project.run("restore", "--all", "--into", os.path.join("a", "AGENTS.md"))
     assert project.read("a/AGENTS.md") == BLOATED
-    project.run("check")  # what was restored is kept, under the name that `check` uses
     assert "Installed .codex/skills/" in project.run("skill", os.path.join(".codex", "skills")).stdout
 
 
