@@ -144,9 +144,9 @@ def _is_code(value: Value, joint: re.Match[str], is_setting: bool) -> bool:
 
 
 def _is_variable(word: str) -> bool:
-    if grade(word) == Grade.RANDOM or word[-2:].isdigit() or not VARIABLE.fullmatch(word):
+    if grade(word) >= Grade.STRONG or word[-2:].isdigit() or not VARIABLE.fullmatch(word):
         return False
-    return grade(word) == Grade.WORDS or "." in word
+    return grade(word) == Grade.WORDS or re.search(r"\.[a-z_]|\.[A-Z][A-Za-z]{3}", word) is not None
 
 
 def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value, before: str) -> Grade | None:

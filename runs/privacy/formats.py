@@ -14,6 +14,10 @@ Row = tuple[Grade, str]
 STRING = r"\\*[\"']([^\s\"'\\]{4,128})\\*[\"']"
 ARGUMENT = r"\s{0,40}+(?:\\*[\"'][^\n\"']{0,200}+[\"']|[\w$.]{1,40}+),"
 CONNECTS = rf"onnect(?:ion)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"
+LOGS_IN_AS = (
+    r"in as \S{1,64}+ (?:with|using|/) [\"'`]?([a-z]{2,20}(?:[-_.][a-z]{2,20}){2,8}|[a-z]{9,40}(?<!s)(?<!ion))"
+    r"[\"'`]?(?:[.,]?(?:$|\n)|[.,] | and )"
+)
 # A line of PostgreSQL's password file.
 PGPASS = r":(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}+|\*):[A-Za-z_][\w.@-]{0,63}+:(\S{4,128}+)[ \r]*(?:\n|$)"
 # Each row: a cue or a sign that the text must hold, what the value must look like, and a pattern for it.
@@ -22,7 +26,7 @@ ROWS = (
      r"([^\s\"']{1,256}?)@(?=[\w\[$/{<-][^\s@/\"']{0,256}+(?!@))"),
     ("@", Grade.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
     ("@", Grade.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
-    ("jdbc oracle ", Grade.WORDS, r"oracle:\w{1,8}:\w{1,64}/([^\s@]{1,128})@"),
+    ("jdbc oracle ", Grade.WORDS, r"oracle:\w{1,8}:\w{1,64}/(\S{1,128})@"),
     (" identified ", Grade.WORDS,
      r"(?i:identified (?:with \w{1,40} )?(?:by|as) (?:password )?)\\*[\"']([^\n\"'\\]{4,128})"),
     (" identified ", Grade.WORDS, r"IDENTIFIED BY (?!PASSWORD|RANDOM)([\w#$-]{4,128})"),
@@ -35,6 +39,7 @@ ROWS = (
     (" privilege ", Grade.NUMBERED, r"privilege \d\d? (?:secret|password) \d (\S{4,128})"),
     ("enable secret", Grade.NUMBERED, r"enable secret \d (\S{4,128})"),
     (" form data ", Grade.WORDS, r"name=\\*\"\w{0,20}(?:pass|pw|secret|token)\w{0,20}\\*\"\s{2,12}(\S{4,512})"),
+    *((cue, Grade.WORDS, LOGS_IN_AS) for cue in (" in as ", "login as ")),
     # A user and a password, as the last arguments of a call.
     *((cue, Grade.NUMBERED, CONNECTS) for cue in ("connect ", "getconnection ")),
     (" pdo ", Grade.WORDS, rf"PDO\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),

@@ -28,7 +28,7 @@ class Label:
         if self is CODE and not value.replace("-", "").isalnum():
             return False
         if grade(value) == Grade.WORDS and not any(map(str.isalpha, value)):
-            return self is PASSWORD or (self is not TOKEN and len(value) >= 10)
+            return self is PASSWORD or (self is not TOKEN and len(value) >= 8)
         return not names_a_secret(value)
 
 

@@ -29,7 +29,8 @@ OWNED = re.compile(
 )
 # Parts of code, addresses and references, which a password seldom resembles.
 NO_PASSWORD = re.compile(
-    r"[#@.*&/-]|[A-Z]{1,10}-\d+$|[\w./-]+[#@][\d.]+$|[a-z-]+/[a-z-]+@|[\w.+-]+@[a-z][a-z\d.-]+$|[\w-]*\.[A-Za-z_]|\$\w+$|[a-z]+_\w*_|.*/.*[/.]"
+    r"[#@.*&/-]|[A-Z]{1,10}-\d+$|[\w./-]+[#@][\d.]+$|[a-z-]+/[a-z-]+@|[\w.+-]+@[a-z][a-z\d.-]+$|[\w-]*\.(?:[a-z_]|[A-Z][A-Za-z]{3})"
+    r"|\$\w+$|[a-z]+_\w*_(?!\d{3,}$)|.*/.*[/.]"
     r"|.*%[0-9A-F]{2}|(?:toolu|call|msg|req|ses|prt|run|job|sha\d+)[_-]|Test[A-Z]|[\d.]+[-+%/]"
 )
 SYMBOL_IN_A_WORD = re.compile(rb"!(?:(?<=0!)|(?<=[aA]!)(?=[aA!]{0,16}+0)|(?<=0[aA]!)|(?<=0[aA]{2}!))")

@@ -139,7 +139,7 @@ def _grade(value: str) -> Grade:
         return Grade.NONE
     pieces = PIECE.findall(value)
     words = [piece.lower() for piece in pieces]
-    if not pieces or STANDS_FOR_A_VALUE.match(value) or words[0] == "your":
+    if not pieces or STANDS_FOR_A_VALUE.match(value) or (words[0] == "your" and not SYMBOL.search(value)):
         return Grade.NONE
     if " " in value:
         is_sentence = not (GRAMMAR.isdisjoint(words) and OF_SECRETS.isdisjoint(words) and FILLER.isdisjoint(words))

@@ -54,6 +54,8 @@ def test_what_is_no_secret_stays(text):
         ('{"password": "§"}', 'ab\\"cd 12'),
         ("postgres://app:§@db/shop", "a/b#c@d9"),
         ("try § instead", "Inv3nted!x9"),
+        ("password: §", "Mad3.Up9x"),
+        ("log in as admin with §.", "quill-feather-marsh"),
         ("my PIN is §.", "4821"),
         ("\x1b[1mPassword:\x1b[0m §", "quillfeather"),
         ("card § exp", "4111 1111 1111 1111"),
