@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from tests.platforms import SCRIPTS
+from tests.platforms import IS_WINDOWS, SCRIPTS
 from tests.waiting import eventually
 
 SETTINGS = {
@@ -37,7 +37,10 @@ def payload_for(project, event, **fields):
 
 
 def fire(project, agent, event, **fields):
-    return run_in_shell(project, command_of(project, agent, event), payload_for(project, event, **fields))
+    command = command_of(project, agent, event)
+    if IS_WINDOWS:  # the agents that get this ending use PowerShell there, and the system's shell is cmd
+        command = command.removesuffix(" ; exit 0")
+    return run_in_shell(project, command, payload_for(project, event, **fields))
 
 
 def take_off_path(project):

@@ -47,6 +47,7 @@ def test_any_other_claim_is_not(line, wording):
     assert not says_the_same(line, wording)
 
 
+@pytest.mark.beyond_base
 def test_a_wording_stays_until_the_section_is_removed(team, stand_in):
     stand_in.otherwise = lambda request: POLISHED[2:] if "Plain" in str(request) else "Test: `make deploy`"
     project = team.ran(RUNS).project
@@ -62,6 +63,7 @@ def test_a_wording_stays_until_the_section_is_removed(team, stand_in):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.beyond_base
 def test_a_model_that_fails_changes_nothing(team, stand_in):
     project = team.ran(RUNS).project
     project.commit()
