@@ -4,8 +4,10 @@ INSTALL := "$(BIN)/pip" install --quiet --disable-pip-version-check --editable
 WINE := $(CURDIR)/.venv/wine
 # The base package's tests: those that need no extra, browser or outside agent.
 TESTS ?= @tests/base.txt
+# Those of them that take most of the time, mainly by starting the program.
+SLOW := cli hooks runs/sources lint/test_cache.py lint/archive/test_round_trip.py
 
-.PHONY: demo desktop-packages test test-quick test-windows lint
+.PHONY: demo desktop-packages test test-base test-quick test-windows lint
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -17,12 +19,17 @@ TESTS ?= @tests/base.txt
 	$(INSTALL) '.[$*]'
 	@touch $@
 
-.venv/wine/installed: pyproject.toml $(filter-out %/test %.txt,$(wildcard .ci/wine/*))
+.venv/wine/installed: pyproject.toml $(filter-out %/test,$(wildcard .ci/wine/*))
 	PYTHON="$(PYTHON)" .ci/wine/install "$(WINE)"
 	@touch $@
 
 .venv/workflow-tools/bin/actionlint:
 	.ci/install-conda "$(CURDIR)/.venv/workflow-tools" actionlint shellcheck
+
+# The hooks are tested in each shell that an agent may use.
+.venv/shells/bin/pwsh:
+	.ci/install-debian fish zsh
+	.ci/install-conda "$(CURDIR)/.venv/shells" powershell
 
 demo: .venv/base
 	@copy="$$(mktemp -d)/ledgerly" && cp -R examples/demo "$$copy" && cd "$$copy" && git init -q && \
@@ -32,11 +39,14 @@ demo: .venv/base
 desktop-packages:
 	@.ci/install-desktop
 
-test: .venv/dev desktop-packages
-	"$(BIN)/pytest" -q -n auto
+test: .venv/dev desktop-packages .venv/shells/bin/pwsh
+	PATH="$$PATH:$(CURDIR)/.venv/shells/bin" "$(BIN)/pytest" -q -n auto
+
+test-base: .venv/test
+	"$(BIN)/pytest" -q -n auto $(TESTS)
 
 test-quick: .venv/test
-	"$(BIN)/pytest" -q -n auto $(TESTS)
+	"$(BIN)/pytest" -q -n auto $(TESTS) $(addprefix --deselect tests/,$(SLOW))
 
 test-windows: .venv/wine/installed
 	.ci/wine/test "$(WINE)" -q -n auto $(TESTS)
