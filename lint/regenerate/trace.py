@@ -26,6 +26,7 @@ WRITES_FROM_CODE = re.compile(r"write|['\"][wa]b?['\"]|unlink|rename")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
 DRIVE = re.compile(r"(?<!\w)[A-Za-z]:[\\/](?!/)")
 MAX_WORDS = 40  # in a command that could become advice, and among the variables that it depends on
+MAX_STEPS = 50_000  # the last of a run; it counts once however long it is, and its trace stays in memory
 MAX_WEB_TEXT = 500_000
 QUIETENS = frozenset({"-q", "--quiet", "--silent", "-B", "--batch-mode", "-ntp", "--console=plain"})
 INSTALLATION_VARIABLE = re.compile(r"((?:JAVA|ANDROID|ANDROID_SDK|DOTNET|CUDA)_(?:HOME|ROOT))=[/$~]")
@@ -85,7 +86,8 @@ def trace_of(run: Run, repository: Repository) -> Trace:
     trace = Trace(run.id, run.origin or run.id, run.agent, run.started, run.outcome.status, hash(request))
     trace.remarks = [Visit(step, text) for step, text in remarks(run) if len(text) <= MAX_REMARK]
     tracer = _Tracer(trace, Places(repository, run))
-    for index, step in enumerate(run.steps):
+    first = max(0, len(run.steps) - MAX_STEPS)
+    for index, step in enumerate(run.steps[first:], first):
         tracer.take(index, step)
     return trace
 
