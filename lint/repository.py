@@ -151,8 +151,11 @@ class Repository(Paths):
     def file_at(self, path: str) -> str | None:
         """The regular file in the repository that `path` leads to."""
         answer = None
-        with contextlib.suppress(UnreadableFile):
-            answer = self.real_path(path, to_read=True) if os.path.isfile(self._root_with_slash + path) else None
+        # Windows drops these from a name, so that `a.md.` would pass for `a.md`.
+        is_shortened = os.name == "nt" and path.endswith((".", " "))
+        if not is_shortened and os.path.isfile(self._root_with_slash + path):
+            with contextlib.suppress(UnreadableFile):
+                answer = self.real_path(path, to_read=True)
         self.answers["file_at", path] = answer
         return answer
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms import not_on_windows
+from tests.platforms import needs_case_sensitive_disk, not_on_windows
 
 CHECKOUT = Path(__file__).parents[2]
 BLOAT = "Port 81 is taken.\n\nWrite clean code.\n"
@@ -118,6 +118,7 @@ def test_links_that_lead_nowhere_are_named_and_the_rest_are_handled(project):
     assert project.read("AGENTS.md") == "Port 81 is taken.\n"
 
 
+@needs_case_sensitive_disk
 def test_misnamed_files(project):
     for path in ("claude.md", ".claude/skills/a/skill.md", ".cursor/rules/a.md", "docs/agents.md"):
         project.write(path, BLOAT)
