@@ -100,7 +100,6 @@ def import_runs(
         _read(job, discovery.named_logs(paths, job.report.errors), set(paths))
     else:
         _read(job, discovery.our_logs())
-        # ASIDE
         set_aside = discovery.set_aside_foreign_runs(store)
         discovery.notes.save()
     job.report.warnings += [*session.plugins.problems, *discovery.problems]

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
@@ -45,6 +46,12 @@ class Checkouts:
         if folder not in self._places:
             self._places[folder] = self._place(Path(os.path.realpath(folder))) if folder else Place(Where.ELSEWHERE)
         return self._places[folder]
+
+    def tracks(self, folder: str, below: str) -> bool:
+        """Whether git tracks a folder below a session's own. One that is not in a checkout stands for a root."""
+        where, inside = self.place(folder)
+        path = posixpath.join(inside, below) if where is Where.HERE else below
+        return self.history.tracks_folder(_plain(path), self._ignores_case)
 
     def looks_related(self, folder: str) -> bool:
         """Whether a worktree of ours might be called so. That is a reason to look closer, never evidence."""

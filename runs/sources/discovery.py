@@ -86,7 +86,7 @@ class Discovery:
 
         def traces(one: Sighting) -> Traces:
             def search() -> Traces:
-                return traces_of([store.load(one.id)], runs[one].cwd)
+                return traces_of([store.load(one.id)], runs[one].cwd, partial(self.checkouts.tracks, one.folder))
 
             return Traces(*self.notes.recall(f"stored {one.id}", one.stamp, search))
 
@@ -150,7 +150,7 @@ class Discovery:
         def search() -> Traces:
             with contextlib.suppress(OSError, UnreadableLog):  # if it is ours, importing it will say why
                 runs = (run for log in sighting.logs()[:1] for run in read_runs(log, self.importers, Counter()))
-                return traces_of(runs, sighting.folder)
+                return traces_of(runs, sighting.folder, partial(self.checkouts.tracks, sighting.folder))
             return Traces([], [], [], [])
 
         return Traces(*self.notes.recall(f"traces {sighting.id} {sighting.folder}", sighting.stamp, search))

@@ -46,16 +46,11 @@ class Ownership:
         where, history = self._where(session), self.history
         if where is Where.APART:
             return Owner.OTHER
+        if where is Where.HERE:
+            return self._by_header_here(session)
         has_our_commit = history.has_commit(session.commit)
         # With a commit to bear it out, the host may be a mirror's, or an alias in the user's SSH settings.
         has_our_remote = _is_among(session.remote, history.remotes, on_any_host=has_our_commit)
-        if where is Where.HERE:
-            if has_our_commit or has_our_remote or history.is_empty:
-                return Owner.US
-            if session.remote and session.commit and not _is_among(session.remote, history.all_remotes):
-                return Owner.OTHER
-            # Another project may have stood at this path, but only before this clone did.
-            return None if session.started < history.made and history.is_whole else Owner.US
         if session.remote and not has_our_remote:
             return Owner.OTHER
         if has_our_commit or (has_our_remote and not (session.commit and history.is_whole)):
@@ -65,15 +60,27 @@ class Ownership:
         is_likely = has_our_remote or self._is_our_branch(session) or self.checkouts.looks_related(session.folder)
         return None if is_likely or where is Where.GONE_INSIDE or session.size <= SMALL_LOG else Owner.UNKNOWN
 
+    def _by_header_here(self, session: Sighting) -> Owner | None:
+        """Another project may have stood at this path, but only before this clone did."""
+        history = self.history
+        if history.is_empty or history.has_commit(session.commit) or self._is_known_remote(session.remote):
+            return Owner.US
+        is_earlier = session.started < history.made and history.is_whole
+        if session.remote and session.commit:
+            # Either the remote has changed and the commit is lost, or this clone was moved here.
+            return Owner.OTHER if is_earlier else None
+        return None if is_earlier else Owner.US
+
     def _by_traces(self, session: Sighting, traces: Traces) -> Owner:
         history, where = self.history, self._where(session)
         if any(history.has_commit(commit) for commit, _ in traces.made):
             return Owner.US
         # One short hash can match by chance.
         saw_ours = 2 * sum(map(history.has_commit, traces.listed)) > len(traces.listed)
-        has_our_remote = any(_is_among(one, history.remotes, saw_ours) for one in [session.remote, *traces.remotes])
         if where is Where.HERE:
-            return Owner.US if saw_ours or has_our_remote else self._by_files(session, traces)
+            is_ours = saw_ours or any(map(self._is_known_remote, traces.remotes))
+            return Owner.US if is_ours else self._by_files(session, traces)
+        has_our_remote = any(_is_among(one, history.remotes, saw_ours) for one in [session.remote, *traces.remotes])
         if traces.remotes and not has_our_remote:
             return Owner.OTHER
         # A fork lists our commits too, but makes its own.
@@ -88,7 +95,7 @@ class Ownership:
         return Owner.OTHER if is_strange or (where is Where.GONE_INSIDE and not is_among_worktrees) else Owner.UNKNOWN
 
     def _by_files(self, session: Sighting, traces: Traces) -> Owner:
-        """For a session that ran at this path before the clone was made, and that git showed nothing of ours."""
+        """For a session at this path that may be an earlier project's, and that git showed nothing of ours."""
         inside = self.checkouts.place(session.folder).inside
         files = [posixpath.join(inside, path) for path in traces.files]
         known = self._known(files)
@@ -96,9 +103,14 @@ class Ownership:
         if len(strange) > len(known):
             known |= set(self.history.once_tracked(strange)).intersection(strange)
             strange = sorted(set(strange) - known - self.history.ignored(strange))
+        names_another = bool(session.remote or traces.remotes)
         # A commit that it made may never have been pushed, so that counts only together with a strange file.
-        saw_another = session.commit or traces.listed or traces.remotes or (traces.made and strange)
+        saw_another = names_another or session.commit or traces.listed or (traces.made and strange)
         if len(known) > len(strange) and (len(known) >= FEWEST_TELLING_FILES or not saw_another):
+            return Owner.US
+        # Squashing and rebasing lose commits every day, so any sign of this project outweighs them.
+        has_a_sign = self._is_our_branch(session) or any("/" in path for path in known)
+        if not (names_another or strange) and (has_a_sign or any(map(self._merged.find, traces.made))):
             return Owner.US
         is_another = len(strange) > len(known) and len(strange) >= FEWEST_TELLING_FILES
         return Owner.OTHER if is_another or saw_another else Owner.UNKNOWN
@@ -126,6 +138,10 @@ class Ownership:
 
     def _known(self, files: list[str]) -> set[str]:
         return {path for path in files if path in self.history.files or os.path.exists(self.checkouts.root / path)}
+
+    def _is_known_remote(self, remote: str) -> bool:
+        """At this very path, the upstream of a fork will do, and so will another name for the host."""
+        return _is_among(remote, self.history.all_remotes, on_any_host=True)
 
     def _is_our_branch(self, session: Sighting) -> bool:
         return bool(session.branch) and session.branch in self.history.branches - COMMON_BRANCHES

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from agentlint.plugin.run import Action, Run
@@ -26,7 +26,8 @@ class Traces(NamedTuple):
     files: list[str]  # those that were there before it and that it opened, from its folder
 
 
-def traces_of(runs: Iterable[Run], folder: str) -> Traces:
+def traces_of(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool]) -> Traces:
+    """`is_tracked` is asked about folders below `folder`. Any other may hold a repository of its own."""
     traces, written, folder = Traces([], [], [], []), set(), _slashed(folder)
     for step in (step for run in runs for step in run.steps):
         action, result = step.action, step.observation
@@ -38,7 +39,7 @@ def traces_of(runs: Iterable[Run], folder: str) -> Traces:
                     written.add(path)
                 elif path not in written and path not in traces.files:
                     traces.files.append(path)
-        elif result and RUNS_GIT.search(action.command) and _stays_in(action, folder):
+        elif result and RUNS_GIT.search(action.command) and _stays_in(action, folder, is_tracked):
             traces.made.extend([commit, redact(subject.strip())] for commit, subject in MADE.findall(result.text))
             traces.listed.extend(LISTED.findall(result.text))
             traces.remotes.extend(map(remote_name, REMOTE.findall(result.text)))
@@ -58,11 +59,13 @@ def _writes_whole_file(action: Action, path: str) -> bool:
     return is_added or action.tool.lower().startswith(("write", "create"))
 
 
-def _stays_in(action: Action, folder: str) -> bool:
+def _stays_in(action: Action, folder: str, is_tracked: Callable[[str], bool]) -> bool:
     """What git says of another repository is no trace of this one."""
     command = action.command or ""
-    places = [action.cwd or ".", *MOVES.findall(command)]
-    return not NAMES_A_REMOTE.search(command) and all(_below(place, folder) is not None for place in places)
+    if NAMES_A_REMOTE.search(command):
+        return False
+    places = (_below(place, folder) for place in (action.cwd or ".", *MOVES.findall(command)))
+    return all(place == "" or (place is not None and is_tracked(place)) for place in places)
 
 
 def _below(path: str, folder: str) -> str | None:

@@ -9,7 +9,7 @@ import pytest
 
 from agentlint.runs.sources.sighting import remote_name
 from tests.platforms import needs_symlinks
-from tests.runs.logs import claude_records, edit, jsonl, sh, tool, user
+from tests.runs.logs import claude_records, codex_call, codex_records, edit, jsonl, sh, tool, user
 from tests.runs.sources.places import REMOTE, TESTED, claude, codex, copilot, gemini, put, repository
 
 STRANGE = "7" * 40
@@ -150,6 +150,31 @@ def test_an_earlier_project_at_this_path_is_not_ours(ours, found):
     new_files = [step for name in "ab" for step in (tool("Write", file_path=f"{name}.py"), edit(f"{name}.py"))]
     claude(ours, "abandoned", ours.root, *new_files, committed(STRANGE))
     assert found() == {"lost-commit", "moved-remote", "renamed-files", "abandoned"}
+
+
+def test_lost_commits_and_other_remotes_do_not_disown_a_session_at_this_path(ours, found):
+    upstream = "https://git.example.org/upstream/tidepool"
+    ours.git("remote", "add", "upstream", upstream)
+    ours.git("branch", "tide-table")
+    squashed = sh("git log --oneline", f"{STRANGE[:7]} Half done")
+    codex(ours, "upstream", ours.root, STRANGE, upstream)
+    codex(ours, "alias", ours.root, STRANGE, "git@work:harbour/tidepool")
+    claude(ours, "file", ours.root, squashed, edit("src/tide.py"))
+    claude(ours, "branch", ours.root, squashed, gitBranch="tide-table")
+    claude(ours, "dependency", ours.root, sh("cd vendor/dep && git remote -v", f"origin\t{FORK} (fetch)"))
+    claude(ours, "readme-only", ours.root, squashed, edit("README.md"))
+    claude(ours, "other-remote", ours.root, sh("cd src && git remote -v", f"origin\t{FORK}"), edit("src/tide.py"))
+    assert found() == {"upstream", "alias", "file", "branch", "dependency"}
+
+
+def test_a_session_in_this_clone_outlives_both_its_remote_and_its_commit(ours, found):
+    os.utime(ours.root / ".git/HEAD", (1, 1))
+    patch = "*** Begin Patch\n*** Update File: src/tide.py\n*** Update File: src/gauge.py\n*** End Patch"
+    edits = codex_call("p", "apply_patch", {"input": patch}, "Done")
+    git = {"commit_hash": STRANGE, "repository_url": FORK}
+    put(ours.home / ".codex/sessions/renamed.jsonl", jsonl(codex_records("renamed", edits, str(ours.root), git=git)))
+    codex(ours, "stranger", ours.root, STRANGE, FORK)
+    assert found() == {"renamed"}
 
 
 def test_a_silent_session_from_the_time_of_an_earlier_project_is_that_projects(ours, found):
