@@ -44,7 +44,8 @@ def in_files(logs: Path, log_format: str) -> tuple[int, Counter[int]]:
     for path in filter(Path.is_file, logs.rglob("*")):
         text = path.read_text()
         for document in filter(str.strip, text.split("\n") if path.suffix == ".jsonl" else [text]):
-            flat = json.dumps(json.loads(document, object_hook=_without_copies))
+            record = json.loads(document, object_hook=_without_copies)
+            flat = "" if _echoes_another_file(record, logs) else json.dumps(record)
             calls += len(re.findall(call, flat))
             statuses.update(int(code) for code in re.findall(status, flat) if int(code))
     return calls, statuses
@@ -57,7 +58,13 @@ def in_runs(runs: list[Run]) -> tuple[int, Counter[int]]:
     return len(steps), Counter(one.exit_code for one in seen if one.exit_code)
 
 
+def _echoes_another_file(record: object, logs: Path) -> bool:
+    """Claude Code's progress records repeat a sub-agent's messages. Without its file, they are the only copy."""
+    if not isinstance(record, dict) or record.get("type") != "progress":
+        return False
+    agent = record.get("data", {}).get("agentId")
+    return not agent or any(logs.rglob(f"agent-{agent}.jsonl"))
+
+
 def _without_copies(record: dict) -> dict:
-    return (
-        {} if record.get("type") == "progress" else {key: value for key, value in record.items() if key not in COPIES}
-    )
+    return {key: value for key, value in record.items() if key not in COPIES}
