@@ -12,7 +12,7 @@ from agentlint.runs.shell import parse
 from agentlint.runs.verdicts import judge, never_began, purposes_of
 
 # Elsewhere the user's turn may be a harness's, filled with a tool's output.
-INTERACTIVE_AGENTS = frozenset({"claude-code", "codex", "copilot-cli", "gemini-cli", "opencode", "openhands"})
+INTERACTIVE_AGENTS = frozenset("claude-code codex copilot-cli cursor droid gemini-cli opencode openhands pi".split())
 MAX_REMARK = 300
 MAX_ACCEPTANCE_WORDS = 10
 ACCEPTS = re.compile(

@@ -20,8 +20,10 @@ EDITORS = frozenset(
     "str_replace_based_edit_tool str_replace_editor write write_file".split()
 )
 # Their `command` is no line for a shell, or is one that only watches in the background.
-NOT_SHELLS = frozenset({"memory", "monitor", "skill", "slashcommand", "task"})
+NOT_SHELLS = frozenset({"memory", "monitor", "skill", "slashcommand", "task", "task_tracker", "task_tracking"})
 SOUNDS_LIKE_A_SHELL = re.compile(r"(?i)shell|bash|terminal")
+JSON_OPENING = re.compile(r'\s*\{\s*["}]')
+COMMAND_KEYS = ("command", "cmd", "keystrokes", "input")
 PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "filename")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$", re.M)
 # A harness states the status before or after the output, so the output's own words are not mistaken for it.
@@ -40,12 +42,11 @@ def action_of(tool: Any, arguments: Any, cwd: Any = "", shell: Dialect = "") -> 
     `cwd` and `shell` say where and by what a command is run, if the call does not. With no `shell`, its syntax decides.
     """
     if isinstance(arguments, str):
-        parsed = parse_json(arguments) if arguments.lstrip().startswith("{") else None
-        arguments = {"input": arguments} if parsed is None else parsed
+        arguments = _arguments_in(arguments)
     arguments = arguments if isinstance(arguments, dict) else {}
     name = str(tool or "unknown")
     if name.lower() in SHELLS and str(arguments.get("is_input")).lower() != "true":
-        line = first_of(arguments, "command", "cmd", "keystrokes", "input")
+        line = first_of(arguments, *COMMAND_KEYS)
         shell = "powershell" if dialect_of(name) == "powershell" else dialect_of(str(arguments.get("shell"))) or shell
         command = command_text(line, shell)
         folder = str(first_of(arguments, "workdir", "cwd", "dir_path", "directory", "working_directory") or cwd or "")
@@ -99,7 +100,7 @@ def hides_a_command(action: Action) -> bool:
     if action.command or name in EDITORS or name in NOT_SHELLS:
         return False
     if name in SHELLS:
-        return bool(arguments) and first_of(arguments, "command", "cmd", "keystrokes", "input") is None
+        return bool(arguments) and not isinstance(first_of(arguments, *COMMAND_KEYS), str)
     is_named_so = SOUNDS_LIKE_A_SHELL.search(name) and first_of(arguments, "script", "code", "commands")
     return bool(is_named_so or first_of(arguments, "command", "cmd", "command_line", "commandLine"))
 
@@ -110,3 +111,11 @@ def patched_files(patch: str) -> tuple[str, ...]:
 
 def first_of(record: dict[str, Any], *keys: str) -> Any:
     return next((record[key] for key in keys if record.get(key) is not None), None)
+
+
+def _arguments_in(text: str) -> Any:
+    """JSON that was cut off is not free text, which a shell would take for its command."""
+    if not JSON_OPENING.match(text):
+        return {"input": text}
+    parsed = parse_json(text)
+    return {"malformed": text} if parsed is None else parsed

@@ -187,7 +187,8 @@ class _Reader:
             session.take_feedback(text)
         elif action and action.tool == "AskUserQuestion" and "answers" in details:
             answers = own_answers(action.arguments["questions"], details["answers"].values())
-            session.prompt([*answers, *(one.get("notes") for one in (details.get("annotations") or {}).values())])
+            notes = (text_of(one.get("notes")) for one in (details.get("annotations") or {}).values())
+            session.prompt(list(dict.fromkeys([*answers, *notes])))  # a typed answer is also saved as a note
 
 
 def _sender(record: Record) -> object:

@@ -23,7 +23,10 @@ def read(log: LogFile) -> Iterator[Run]:
     def take_with_result(role: str, block: Record) -> None:
         take_block(log, transcript, role, block)
         if block.get("type") == "tool_use" and (result := block.get("result")):
-            transcript.answer(None, observation_of(result.get("output"), is_error=result.get("status") == "error"))
+            outcome = observation_of(result.get("output"), is_error=result.get("status") == "error")
+            transcript.answer(None, outcome)
+            if outcome.is_error:
+                transcript.take_feedback(outcome.text)
 
     def take(record: Record) -> None:
         if record["type"] not in ("user", "assistant"):

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from agentlint.plugin.run import Run, Step
 from agentlint.runs.consent import consent_in
+from agentlint.runs.importers.session import Session
 from agentlint.runs.logfile import MALFORMED, LogFile, Record
 from agentlint.runs.tools import action_of, first_of, observation_of
 from agentlint.runs.transcript import Transcript, text_of
@@ -32,7 +33,7 @@ def read(log: LogFile) -> Iterator[Run]:
         if not isinstance(messages := _messages_of(record), list):
             log.skip(MALFORMED)
             continue
-        transcript, request = Transcript("openai-chat"), _request_of(record)
+        transcript, request = Session("openai-chat", log), _request_of(record)
         transcript.say("system", first_of(request, "system", "system_prompt"))
         log.each(partial(_take_message, transcript), messages)
         log.each(partial(_take_response, transcript), [record])

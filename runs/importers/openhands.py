@@ -5,6 +5,7 @@ from functools import partial
 
 from agentlint.plugin.run import Run
 from agentlint.runs.importers.openai_chat import note_response
+from agentlint.runs.importers.session import Session
 from agentlint.runs.logfile import LogFile, Record
 from agentlint.runs.tools import action_of, first_of, observation_of
 from agentlint.runs.transcript import Transcript
@@ -22,7 +23,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Transcript("openhands")
+    transcript = Session("openhands", log)
 
     def take(event: Record) -> None:
         transcript.note(started=event.get("timestamp"))

@@ -1,4 +1,4 @@
-"""What the importers of interactive coding agents share: who wrote each prompt, and commands that outlive a call."""
+"""What most importers share: who wrote each prompt, calls that cannot be read, and commands that outlive a call."""
 
 from dataclasses import replace
 from typing import Any

@@ -158,3 +158,16 @@ def test_an_unknown_tool_that_runs_commands_is_named(tmp_path):
     others = [tool("Skill", command="deploy"), tool("Read", file_path="a"), tool("BashOutput", bash_id="1")]
     _, report = imported(tmp_path, {"s.jsonl": claude_records("s", [user("Go"), *calls, *others])})
     assert report.unread_calls == {"Nushell": 1, "mcp__box__run": 1, "Bash": 1}
+
+
+@pytest.mark.parametrize("arguments", ['{"cmd": "make te', '{"cmd": {"program": "make"}}'])
+def test_a_command_that_is_cut_off_or_of_a_new_shape_is_named(tmp_path, arguments):
+    call = {"type": "function_call", "call_id": "c", "name": "exec_command", "arguments": arguments}
+    runs, report = imported(tmp_path, {"s.jsonl": codex_records("s", [call])})
+    assert (commands(runs["s"]), report.unread_calls) == ([], {"exec_command": 1})
+
+
+def test_an_unknown_tool_in_a_plain_chat_is_named(tmp_path):
+    calls = [{"id": "c", "function": {"name": "sandbox", "arguments": '{"command": "make"}'}}]
+    _, report = imported(tmp_path, {"s.jsonl": [{"messages": [{"role": "assistant", "tool_calls": calls}]}]})
+    assert report.unread_calls == {"sandbox": 1}

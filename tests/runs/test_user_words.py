@@ -233,3 +233,37 @@ def test_a_session_that_a_person_and_a_script_share(tmp_path, first, second):
 def test_a_codex_session_that_a_script_resumes(tmp_path):
     resumed = [codex_event("task_started", turn_attribution={"turn_trigger": "exec"}), codex_message("user", RULE)]
     assert said(only_run(tmp_path, codex_records("s", CODEX_TALK + resumed, source="cli"))) == ["Thanks"]
+
+
+def turns(shape):
+    return [shape(role, text) for role, text in (("user", "Go"), ("assistant", "Done."), ("user", "No, use httpx."))]
+
+
+def block_message(role, text):
+    return {"type": "message", "message": {"role": role, "content": text}}
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        turns(lambda role, text: {"role": role, "message": {"content": text}}),
+        [{"type": "session_start", "id": "s"}, *turns(block_message)],
+        [{"type": "session", "id": "s", "cwd": "/work", "timestamp": "2026-03-01"}, *turns(block_message)],
+    ],
+    ids=["cursor", "droid", "pi"],
+)
+def test_a_correction_counts_whichever_agent_heard_it(tmp_path, records):
+    assert [text for _, text in remarks(only_run(tmp_path, records))] == ["No, use httpx."]
+
+
+def test_an_answer_that_is_also_a_note_is_said_once(tmp_path):
+    records = claude_records("s", [tool("AskUserQuestion", questions=[{"question": "Which?"}])])
+    records[-1]["toolUseResult"] = {"answers": {"Which?": "Neither"}, "annotations": {"Which?": {"notes": "Neither"}}}
+    assert typed(only_run(tmp_path, records)) == ["Neither"]
+
+
+def test_words_at_a_permission_prompt_in_entires_compact_form(tmp_path):
+    result = {"status": "error", "output": "The user rejected this tool call. User feedback: Use uv."}
+    call = {"type": "tool_use", "name": "bash", "input": {"command": "pip install x"}, "result": result}
+    record = {"v": 1, "agent": "copilot-cli", "cli_version": "1", "type": "assistant", "content": [call]}
+    assert typed(only_run(tmp_path, [record])) == ["Use uv."]
