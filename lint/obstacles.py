@@ -58,11 +58,11 @@ def is_own(path: str) -> bool:
 
 
 def _in_the_checkout(repository: Repository, path: str, undone_to: str | None) -> str:
-    index = repository.git_index
+    index = repository.git_index.marks
     links = {link.casefold(): link for link in index.links}  # where links are text, case is mostly ignored too
     for place in upwards(path)[:-1]:
         link = links.get(place.casefold())
-        if link and repository.stands_for_link(link) and not (place == path and _is_a_target(undone_to)):
+        if link and repository.git_index.stands_for_link(link) and not (place == path and _is_a_target(undone_to)):
             subject = "is a link" if place == path else f"lies beyond {link}, a link"
             target = repository.link_as_text(link)
             return (
@@ -90,13 +90,13 @@ def _in_a_merge(repository: Repository, file: GuidanceFile) -> str:
         for row, line in enumerate(file.lines):
             if row not in shown and re.match(CONFLICT_MARKER, line):
                 return f"has a conflict marker on line {row + 1}; resolve the conflict first"
-    if file.path in repository.git_index.unmerged:
+    if file.path in repository.git_index.marks.unmerged:
         return "has a merge conflict; resolve it, and `git add` the file first"
     return ""
 
 
 def _hidden_from_git(repository: Repository, path: str) -> str:
-    index = repository.git_index
+    index = repository.git_index.marks
     for mark, paths in (("skip-worktree", index.skipped), ("assume-unchanged", index.assumed_unchanged)):
         if path in paths:
             remedy = f"run `git update-index --no-{mark} {shlex.quote(path)}` first"

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from agentlint.lint.index import IndexState, is_switched_on, marked_generated, read_index, staged_bytes
+from agentlint.lint.index import GitIndex
 from agentlint.lint.lines import BOM
 from agentlint.lint.listing import Listing, ignored_among
 from agentlint.lint.paths import Answers, Paths
@@ -36,6 +36,7 @@ class Repository(Paths):
         self.root = root.resolve()
         self._root_with_slash = os.path.join(self.root, "")
         self.is_git = (self.root / ".git").exists()
+        self.git_index = GitIndex(self.root, self.is_git)
         self._listing: Listing | None = None
         self._plain_folders = {""}
         self.answers: Answers = {}  # about the disk
@@ -83,24 +84,23 @@ class Repository(Paths):
         answer = self.answers["exists", path] = os.path.lexists(self._root_with_slash + path)
         return answer
 
-    @cached_property
-    def git_index(self) -> IndexState:
-        """It takes a call to git, so `check` looks at the disk first."""
-        return read_index(self.root, self.is_git)
-
     def is_outside_checkout(self, path: str) -> bool:
         """Whether it is a tracked file or folder that a sparse checkout leaves out."""
         answer = (
             not os.path.lexists(self._root_with_slash + path)
             and (self.has_file(path) or self.has_folder(path))
-            and (path in self.git_index.skipped or path in self.git_index.skipped_folders)
+            and self.git_index.leaves_out(path)
         )
         self.answers["is_outside_checkout", path] = answer
         return answer
 
     def can_read(self, path: str) -> bool:
         """Whether there is something for `read_text`, on the disk or outside the checkout."""
-        return os.path.lexists(self._root_with_slash + path) or self.is_outside_checkout(path)
+        return os.path.lexists(self._root_with_slash + path) or self._is_file_outside_checkout(path)
+
+    def _is_file_outside_checkout(self, path: str) -> bool:
+        """Asking after a folder would index every path, which takes a third of a large cached check."""
+        return self.has_file(path) and self.is_outside_checkout(path)
 
     def link_as_text(self, path: str) -> str | None:
         """The target, as written, of a link that git checked out as a text file."""
@@ -109,21 +109,9 @@ class Repository(Paths):
             status = os.lstat(self._root_with_slash + path)
             if stat.S_ISREG(status.st_mode) and status.st_size <= LONGEST_LINK:
                 text = self.read_text(path).strip()
-                answer = text if text and "\n" not in text and self.stands_for_link(path) else None
+                answer = text if text and "\n" not in text and self.git_index.stands_for_link(path) else None
         self.answers["link_as_text", path] = answer
         return answer
-
-    def stands_for_link(self, path: str) -> bool:
-        """Whether git takes this plain file for a link, whatever has been written into it."""
-        file = self.root / path
-        if path not in self.git_index.links or file.is_symlink() or not file.is_file():
-            return False
-        # Where links work, a file with other text has replaced the link on purpose.
-        return not self._has_links or file.read_bytes() == staged_bytes(self.root, path)
-
-    @cached_property
-    def _has_links(self) -> bool:
-        return is_switched_on(self.root, "core.symlinks", default=True)
 
     def nested_repository(self, path: str) -> str | None:
         """The checked-out submodule, or other repository inside this one, that holds `path`."""
@@ -134,19 +122,9 @@ class Repository(Paths):
 
     def is_marked_generated(self, path: str) -> bool:
         """Whether git's attributes call it `linguist-generated`."""
-        if not self.is_git:
-            return False
-        lists = (os.path.join(self.root, folder, ".gitattributes") for folder in upwards(path)[1:])
-        answer = any(map(_names_generated_files, (*lists, self._root_with_slash + ".git/info/attributes")))
-        if answer:
-            is_known = path.endswith(".md") and path in self.files
-            answer = path in (self._generated_markdown if is_known else marked_generated(self.root, [path]))
+        answer = self.git_index.calls_generated(path, upwards(path)[1:], self.listed)
         self.answers["is_marked_generated", path] = answer
         return answer
-
-    @cached_property
-    def _generated_markdown(self) -> set[str]:
-        return marked_generated(self.root, [path for path in self.listed if path.endswith(".md")])
 
     def file_at(self, path: str) -> str | None:
         """The regular file in the repository that `path` leads to."""
@@ -240,9 +218,9 @@ class Repository(Paths):
         try:
             status = os.stat(self._root_with_slash + real)
         except FileNotFoundError:
-            if not self.is_outside_checkout(real):
+            if not self._is_file_outside_checkout(real):
                 raise
-            staged = staged_bytes(self.root, real)
+            staged = self.git_index.staged_bytes(real)
             if staged is None:
                 remedy = f"run `git sparse-checkout add {real.rpartition('/')[0] or real}`"
                 cause = f"is outside the sparse checkout, and git has not fetched it; {remedy}"
@@ -259,14 +237,6 @@ class Repository(Paths):
 def _require_within(path: str, size: int, limit: int) -> None:
     if size > limit:
         raise UnreadableFile(path, f"is larger than the limit of {limit // 2**20} MiB")
-
-
-def _names_generated_files(attributes: str) -> bool:
-    with contextlib.suppress(OSError):
-        if stat.S_ISREG(os.lstat(attributes).st_mode):
-            with open(attributes, "rb") as file:
-                return b"linguist-generated" in file.read(MAX_FILE_BYTES)
-    return False
 
 
 def upwards(path: str) -> list[str]:

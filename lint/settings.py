@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -65,7 +64,7 @@ def unknown(what: str, name: str, known: Collection[str]) -> str:
 
 
 def _table(repository: Repository, source: str) -> Any:
-    if not os.path.lexists(repository.root / source):
+    if not repository.can_read(source):
         return None
     is_shared = source == "pyproject.toml"
     try:

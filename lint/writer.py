@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentlint.lint.archive import folders
-from agentlint.lint.index import is_switched_on
 from agentlint.lint.lines import split_lines
 from agentlint.lint.listing import git
 from agentlint.lint.obstacles import is_own, obstacle_to
@@ -118,7 +117,7 @@ class Writer:
         root, written = self.repository.root, [change.path for change in self._net()]
         if self.dry_run or not (written and self.repository.is_git):
             return ""
-        if not is_switched_on(root, "core.sparseCheckout", default=False):
+        if not self.repository.git_index.is_switched_on("core.sparseCheckout", default=False):
             return ""
         trial = ("--literal-pathspecs", "add", "--dry-run", "--intent-to-add", "--force", "--")
         shared = sorted(set(written) - self.repository.ignored_among(written))
@@ -148,7 +147,7 @@ class Writer:
             _once_unused(lambda: self._swap(real, change, scratch))
         finally:
             scratch.unlink(missing_ok=True)
-        if change.before is not None and real in self.repository.git_index.skipped and is_own(real):
+        if change.before is not None and real in self.repository.git_index.marks.skipped and is_own(real):
             self._show_to_git(real)
         if target.parent.exists():
             _sync_folder(target.parent)
@@ -171,7 +170,7 @@ class Writer:
         ended = git(self.repository.root, "update-index", "--no-skip-worktree", "--", real)
         if ended.returncode:
             raise AgentlintError(f"{real}: git cannot note its change: {os.fsdecode(ended.stderr).strip()}")
-        self.repository.git_index.skipped.discard(real)
+        self.repository.git_index.marks.skipped.discard(real)
 
 
 @contextlib.contextmanager
