@@ -90,9 +90,20 @@ def _parse(text: str) -> Baseline:
 
 
 def _from_lines(text: str) -> Baseline:
-    """A merge may have repeated the first and last lines, or left conflict markers."""
-    lines = (line.strip().removesuffix(",") for line in text.splitlines())
-    return _from_counts(load_json(line) for line in lines if line.startswith("["))
+    """A merge may have repeated the first and last lines, left conflict markers, or brought in lines of version 1."""
+    counts = []
+    older: Counter[tuple[str, str]] = Counter()
+    path = None
+    for line in (line.strip().removesuffix(",") for line in text.splitlines()):
+        if line.startswith("["):
+            counts.append(load_json(line))
+        elif line.startswith('"') and line.endswith(": ["):
+            path = load_json(line.removesuffix(": ["))
+        elif line.startswith('"') and path is not None:
+            older[path, load_json(line)] += 1
+        elif line == "]":
+            path = None
+    return _from_counts([*counts, *((*place, count) for place, count in older.items())])
 
 
 def _from_counts(lines: Iterable[Any]) -> Baseline:

@@ -44,6 +44,10 @@ SPELT_OUT = word_set("""
     capitalized uppercase keyword enum severity grep title titled template
 """)
 INTRODUCES_TEXT = word_set("exact exactly print output reply respond say text message comment line string notice write")
+# What follows these in a sentence is another's words, even with no quotation marks.
+REPORTING = frozenset(
+    "say says said saying reads prints shows displays replies reply answers warns logs outputs".split()
+)
 INTENSIFIERS = r"(?:(?:absolutely|strictly|extremely|very) )*+"
 COMMAND = (
     rf"(?:(?:you|we) )?{INTENSIFIERS}(?:must(?: always| never| not)?|always|never(?: ever)?|do not(?: ever)?|don't)"
@@ -73,6 +77,8 @@ class Emphasis:
     def _is_volume(self, text: str, span: range) -> bool:
         before = re.sub(r"[*_]", "", text[max(0, span.start - WORDS_AROUND) : span.start]).lower()
         after = re.sub(r"[*_]", "", text[span.stop : span.stop + WORDS_AROUND])
+        if not REPORTING.isdisjoint(re.findall(r"[a-z]++", re.split(r"[.!?;]\s", before)[-1])):
+            return False
         # An acronym keeps its capitals, and so stands for itself.
         words = [word.lower() if self._is_lowered(word) else word for word in text[span.start : span.stop].split()]
         said, previous = " ".join(words), "".join(before.split()[-1:])

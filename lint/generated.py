@@ -58,6 +58,8 @@ INVITATIONS = ("feel free", "safe to edit", "free to edit", "edit freely", "edit
 # These may stand between "this file" and what is said of it.
 LINKING = r"^(?:[\s*_,]|\b(?:is|was|are|has|been|gets|an?|now|fully|entirely)\b){0,24}+(?:automatically (?=gen))?"
 MADE = f"{GENERATED}|{BUILT_BY_A_TOOL}"
+FROM_HERE = r"(?:generated|built|synced|copied|compiled) from (?:this (?:file|one|document)|here)\b"
+SENTENCE_END = r"[.!。][*_]{0,3}(?:\s|$)|。|\s[-–—]\s|\n\n"
 DATED = r"(?: on| at)?:? ?\d"
 PREAMBLE = (
     r"^\W*+(?:(?:note|warning|notice|important|caution)\W++)?"
@@ -74,12 +76,13 @@ TOOLS_TAGS = ("laravel-boost-guidelines", "claude-mem-context", "skills_system")
 @lru_cache(maxsize=8)
 def says_it_is_generated(file: GuidanceFile) -> int | None:
     """The line of a notice that the whole file is generated."""
+    name = file.path.rpartition("/")[2].lower()
     for row, line in enumerate(file.lines[: file.body_start]):
         lowered = line.strip().lower()
         if not (lowered.startswith(("#", "auto", "generated")) and _has_a_cue(lowered)):
             continue
         is_field = re.match(r"(?:auto.?)?generated(?:.?(?:from|by))?: *+(?!false|no\b|[\"']?\d)\S", lowered)
-        if is_field or (line.startswith("#") and _is_notice(lowered, is_comment=True)):
+        if is_field or (line.startswith("#") and _is_notice(lowered, name, is_comment=True)):
             return row + 1
     edges = dict.fromkeys(file.passages[:OPENING_PASSAGES] + file.passages[-CLOSING_PASSAGES:])
     for passage in edges:
@@ -94,8 +97,8 @@ def says_it_is_generated(file: GuidanceFile) -> int | None:
         is_comment = text.startswith(("<!--", "[//]:", "[comment]:", "{/*"))
         # Lower down, only a notice that names the file is about all of it.
         is_lower = passage.position >= OPENING_PASSAGES or _is_in_a_section(file, passage)
-        needs_subject = is_lower or passage.kind == "item"
-        if _is_notice(text, is_comment=is_comment, needs_subject=needs_subject) and not any(
+        needs_subject = (is_lower and not _is_a_warning_footer(file, passage, text)) or passage.kind == "item"
+        if _is_notice(text, name, is_comment=is_comment, needs_subject=needs_subject) and not any(
             passage.line - 1 in rows for rows in _marked_blocks(file)
         ):
             return passage.line
@@ -122,15 +125,33 @@ def _is_in_a_section(file: GuidanceFile, passage: Passage) -> bool:
     return bool(passage.heading) and any(other.kind == "heading" for other in file.passages[: passage.heading])
 
 
-def _is_notice(text: str, *, is_comment: bool, needs_subject: bool = False) -> bool:
+def _is_a_warning_footer(file: GuidanceFile, passage: Passage, text: str) -> bool:
+    """What stands last, under a rule, belongs to no section. A mere credit there is no notice."""
+    is_footer = passage is file.passages[-1] and file.passages[passage.position - 1].kind == "break"
+    return is_footer and re.search(f"{HANDS_OFF}|{OVERWRITTEN}", text) is not None
+
+
+def _is_notice(text: str, name: str, *, is_comment: bool, needs_subject: bool = False) -> bool:
+    """Whether `text` says that the file called `name`, in which it stands, is generated."""
+    if " from " in text and name not in text and re.search(FROM_HERE, text):
+        return False
     if any(map(text.__contains__, INVITATIONS)) and not re.search(HANDS_OFF, text):
         return False
     if is_comment and not needs_subject:
         # A date alone says when it was written, not that it will be again.
         is_made = any(not re.match(DATED, text[made.end() :]) for made in re.finditer(MADE, text))
         return is_made or any(re.search(pattern, text) for pattern in (HANDS_OFF, OVERWRITTEN, RULERS_MARK))
-    sentences = filter(_has_a_cue, re.split(r"[.!。](?:\s|$)|。|\s[-–—]\s|\n\n", text))
-    return any(_is_about_the_file(one) or (not needs_subject and _is_a_bare_notice(one)) for one in sentences)
+    for sentence in filter(_has_a_cue, re.split(SENTENCE_END, text)):
+        if _is_about_the_file(sentence) or (not needs_subject and _is_a_bare_notice(sentence)):
+            return True
+        needs_subject = needs_subject or _is_about_another_file(sentence, name)  # "Do not edit it" now means that one
+    return False
+
+
+def _is_about_another_file(sentence: str, name: str) -> bool:
+    other = re.search(r"`|\w/|\w\.\w", sentence)
+    made = other and re.search(MADE, sentence)
+    return bool(other and made and other.start() < made.start() and name not in sentence[: made.start()])
 
 
 def _is_a_bare_notice(sentence: str) -> bool:

@@ -53,6 +53,14 @@ class GitIndex:
     def marks(self) -> Marks:
         return Marks(git_fields(self._root, "ls-files", "-z", "-v", "--stage") if self._is_git else [])
 
+    @cached_property
+    def may_be_sparse(self) -> bool:
+        """Whether it has patterns for a sparse checkout. This one answer needs no call to git."""
+        folder = self._root / ".git"
+        if folder.is_file():  # as in a worktree or a submodule
+            folder = self._root / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+        return os.path.exists(folder / "info/sparse-checkout")
+
     def leaves_out(self, path: str) -> bool:
         """Whether the file, or any in the folder, is marked skip-worktree."""
         return path in self.marks.skipped or path in self.marks.skipped_folders

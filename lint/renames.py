@@ -30,6 +30,9 @@ COMMON_ENGLISH = frozenset(
 )
 PRESENT_PASSIVE = r"\b(?:is|are|be|gets?)(?: [a-z]{1,20}+){0,2}? [a-z]{1,30}ed\b"
 PAST_OR_DATED = r"\b[a-z]{1,30}[a-df-z]ed\b|\b(?:19|20)\d\d\b|\bv?\d{1,4}\.\d|\bv\d|#\d|->|=>|→|❌|🚫|~~"
+# Git's commands reach into history, and `REVISION:PATH` or `HOST:PATH` is not in this checkout.
+IN_ANOTHER_TREE = r"\bgit (?!add )[a-z-]|[\w^~}](?<!mdc):[\w.-]{1,99}+/"
+EARLIER_SIDE = r"(?i)(?:^|\|)[ *_]{0,9}+(?:before|from)[ *_]{0,9}+(?:[|:]|$)"  # as a column, a label or a heading
 FEW_WORDS = 12
 
 
@@ -91,6 +94,8 @@ def _only_points(file: GuidanceFile, row: int, pattern: re.Pattern[str]) -> bool
     own = line if passage.kind in ("table", "code") else passage.text
     context = [owner.text for owner in outline_of(file).owners(passage, 2)]
     context += [file.lines[passage.line - 1]] if passage.kind == "table" else []
+    if re.search(IN_ANOTHER_TREE, own) or any(re.search(EARLIER_SIDE, text) for text in (own, *context)):
+        return False
     said = _prose(own)
     return (
         _is_english(file, passage, said)

@@ -99,8 +99,8 @@ class Repository(Paths):
         return os.path.lexists(self._root_with_slash + path) or self._is_file_outside_checkout(path)
 
     def _is_file_outside_checkout(self, path: str) -> bool:
-        """Asking after a folder would index every path, which takes a third of a large cached check."""
-        return self.has_file(path) and self.is_outside_checkout(path)
+        """The usual checkout gets its answer without waiting for git's listing, or indexing it."""
+        return self.git_index.may_be_sparse and self.has_file(path) and self.is_outside_checkout(path)
 
     def link_as_text(self, path: str) -> str | None:
         """The target, as written, of a link that git checked out as a text file."""

@@ -24,7 +24,8 @@ from agentlint.lint.archive.record import (
     sweep,
 )
 from agentlint.lint.archive.unfix import unfix
-from agentlint.lint.discovery import kind_of
+from agentlint.lint.discovery import MARKDOWN, kind_of
+from agentlint.lint.obstacles import is_own
 from agentlint.lint.outline import outline_of
 from agentlint.lint.parse import parse
 from agentlint.lint.writer import Change, Writer
@@ -127,6 +128,8 @@ def restore(
 
     A file that may not be written is left out. If an entry has lost its place, it raises before anything is written.
     """
+    if into:
+        _require_guidance(writer.repository.real_path(into), into, chosen)
     records = read_records(writer.repository)[0]
     by_path: dict[str, list[Archived]] = {}
     for item in chosen:
@@ -170,6 +173,13 @@ def discard(writer: Writer, chosen: list[Archived]) -> None:
     for record, entries in _by_record(chosen):
         unwanted = {entry.line for entry in entries}
         save(writer, record._replace(entries=[entry for entry in record.entries if entry.line not in unwanted]))
+
+
+def _require_guidance(real: str, named: str, chosen: list[Archived]) -> None:
+    """Markdown would break any other sort of file, such as settings or source."""
+    is_guidance = kind_of(named) or real.endswith(MARKDOWN) or all(item.record.path == real for item in chosen)
+    if is_own(real) or not is_guidance:
+        raise AgentlintError(f"cannot restore into {named}: it is not guidance. Name a Markdown file that agents load.")
 
 
 def _refusal(writer: Writer, path: str, text: str | None, items: list[Archived], *, insists: bool) -> str:

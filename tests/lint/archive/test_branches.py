@@ -115,3 +115,25 @@ def test_baselines_from_two_branches(project, style):
     project.git("-c", f"merge.conflictStyle={style}", *WAYS["merge"])
     report = api.check(project.root)
     assert (report.findings, report.baselined) == ([], 2)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("one", "two"), ("two", "one")])
+def test_a_baseline_of_version_1_is_merged_with_one_of_today(project, ours, theirs):
+    """Git knows of no union on the branch that has version 1, and leaves conflict markers there."""
+    project.git("commit", "-qm", "start", "--allow-empty")
+    for branch in ("one", "two"):
+        project.git("checkout", "-qb", branch, "main")
+        project.write(f"{branch}/AGENTS.md", "# A\n\n- Write clean code.\n")
+        project.run("check", "--write-baseline")
+        if branch == "one":
+            (path, key, _), _ = json.loads(project.read(".agentlint/baseline.json"))["accepted"]
+            project.write(
+                ".agentlint/baseline.json", json.dumps({"version": 1, "files": {path: [key]}}, indent=2) + "\n"
+            )
+            (project.root / ".agentlint/.gitattributes").unlink()
+        project.commit(branch)
+    project.git("checkout", "-q", ours)
+    project.call("git", "merge", "--no-edit", theirs, status=None)
+    assert '"files"' in project.read(".agentlint/baseline.json")
+    report = api.check(project.root)
+    assert (report.findings, report.baselined) == ([], 2)
