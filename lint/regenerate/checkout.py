@@ -101,7 +101,16 @@ class Checkout:
         for program in {words[0], invocation.program} & NEEDS.keys():
             if not self._nearest(NEEDS[program], folder) and not CHOOSES_A_PACKAGE.intersection(words):
                 return f"this checkout has no {NEEDS[program][0]}"
+        if invocation.program in ("gradle", "gradlew"):
+            return self._missing_gradle_project(invocation.task, folder)
         return self._missing_task(invocation, folder) if invocation.task else ""
+
+    def _missing_gradle_project(self, task: str, folder: str) -> str:
+        settings = self._nearest(("settings.gradle", "settings.gradle.kts"), folder)
+        known = {path.rpartition("/")[2] for path in self.repository.folders}
+        known.update(re.findall(r"[\w-]+", self.text(settings)) if settings else ())
+        missing = [project for project in task.split(":")[:-1] if project and project not in known]
+        return f"this checkout has no Gradle project {missing[0]}" if missing else ""
 
     def _is_listed(self, invocation: Invocation, folder: str) -> bool:
         program = invocation.program

@@ -18,8 +18,8 @@ LOCAL_ADDRESS = re.compile(
 LOOKS_RANDOM = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{10}")
 # Everyday spellings that hold a harmful word: optimising, discarding a container, formatting, rebuilding.
 HARMLESS = re.compile(
-    r"--release\b|(?:-c|--configuration|--config) Release\b|(?<= )--rm\b|--force-?[Ee]xit\b|spotless:?[Aa]pply"
-    r"|\b(?:mvn|gradle)w? clean\b|--ignore-missing-imports"
+    r"--release\b|(?:-c|-C|(?i:-config(?:uration)?|:configuration|build_type))[ =]Release(?![^ ])|(?<= )--rm\b"
+    r"|--force-?[Ee]xit\b|spotless:?[Aa]pply|\b(?:mvn|gradle)w? clean\b|--ignore-missing-imports"
 )
 FETCHES_THE_REST = re.compile(r"git (?:submodule update(?: --init| --recursive){1,2}|lfs pull)")
 LEAVES_THE_CHECKOUT = re.compile(r"://|(?:^|[=:])/|\.\./\.\.")

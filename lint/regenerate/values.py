@@ -10,29 +10,11 @@ from functools import cache, cached_property
 
 from agentlint.lint.regenerate.checkout import Checkout, join
 from agentlint.lint.regenerate.safety import LOCAL_ADDRESS, MARKERS, names_harm
+from agentlint.lint.regenerate.vocabulary import TAKES_A_CHOICE, is_a_quantity, is_common
 from agentlint.lint.repository import upwards
-from agentlint.runs.programs import PURPOSE_IN_NAME, Words, is_known, program_of, understand
+from agentlint.runs.programs import Words, is_known, is_the_projects_own, program_of, understand, without_variables
 from agentlint.runs.redact import REDACTED, redact
 
-COMMON_WORDS = frozenset(
-    " ".join(PURPOSE_IN_NAME.values()).split()
-    # Switches, levels and settings.
-    + "true false yes no on off auto always never all none any default full only strict max min not and or debug info "
-    "warn warning warnings error errors trace dev development testing local localhost unit integration slow fast "
-    "short long release stable beta nightly latest head main master origin text json xml html junit lcov term "
-    "term-missing dot line list plain summary github importlib prepend forks threads node jsdom utc utf-8 c "
-    # Subcommands, and what is run or installed by name.
-    "run run-script exec x dlx task compose up add init update upgrade mod tidy download use activate restore pull "
-    "submodule lfs workspace discover revision ef db database clean package chromium firefox webkit "
-    # Platforms and databases.
-    "linux darwin macos windows android ios amd64 arm64 x64 wasm sqlite sqlite3 postgres postgresql mysql redis "
-    "mongodb amqp http memory "
-    # Folders and endings that tools make, which a checkout need not have.
-    "venv env bin scripts node_modules vendor dist out target tmp cache coverage src lib exe bat cmd ps1 sh py js ts "
-    # Options with one dash, as Go, Java and Xcode spell them.
-    "race count tags timeout cover coverprofile parallel shuffle bench benchmem failfast ldflags trimpath jar "
-    "classpath scheme destination configuration project sdk quiet version".split()
-)
 # Files in which a project names its tasks, services, features, markers and modes.
 BUILD_FILE = re.compile(
     r"(?i)(?:gnu)?makefile|\.?justfile|rakefile|cmake(?:lists\.txt|presets\.json)|go\.mod|pom\.xml|mix\.exs|"
@@ -43,10 +25,12 @@ BUILD_FILE = re.compile(
 WORKFLOWS = ".github/workflows/"
 MAX_BUILD_FILES = 500
 PLACEHOLDER = re.compile(r"<(?:path|label|name|value)>")
-# Too short to be a key, a PIN or an address.
-QUANTITY = re.compile(r"\d{1,3}(?:ms|[smhkg%]|[KMG]i?B?)?|\d{1,2}\.\d{1,2}|\d{1,3}00+|1024|2048|4096|8192", re.ASCII)
 ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|-{0,2}[A-Za-z][A-Za-z_.:-]*)=(?!=)(.+)", re.ASCII | re.DOTALL)
-PLAIN_OPTION = re.compile(r"--?|--[a-z][a-z0-9-]*|--[a-z]+(?:[A-Z][a-z]*)+|-[A-Za-z]{1,3}|-[A-Za-z]\d{1,2}", re.ASCII)
+PLAIN_OPTION = re.compile(
+    r"--?|--[a-z][a-z0-9-]*|--[a-z]+(?:[A-Z][a-z]*)+|-[A-Za-z]{1,3}|-[A-Za-z]\d{1,2}|-X(?:mx|ms|ss)\d{1,5}[kmgKMG]",
+    re.ASCII,
+)
+POWERSHELL_PARAMETER = re.compile(r"-[A-Za-z]+")
 PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
 
 
@@ -67,38 +51,53 @@ class HarmlessValues:
     def _masked(self, line: Words, folder: str) -> Words:
         """`line` with placeholders. The names of its programs stay, since it is nothing without them."""
         programs = self._program_positions(line)
+        invocation = understand(without_variables(line)) if programs else None
+        is_a_tool = invocation is not None and is_known(invocation.program) and not is_the_projects_own(invocation)
+        is_powershell = invocation is not None and invocation.script.endswith(".ps1")
+
+        def is_fixed(at: int, word: str, option: str) -> bool:
+            """Whether the program lays the word down, so that its user had no say in it."""
+            return (
+                at in programs
+                or any(_is_subcommand(word, line[start:at]) for start in programs)
+                or (is_a_tool and _is_a_choice(f"{option}={word}" if option else word))
+                or (is_powershell and POWERSHELL_PARAMETER.fullmatch(word) is not None)
+            )
+
         words = []
         for at, word in enumerate(line):
             previous = line[at - 1] if at else ""
-            if at in programs or any(_is_subcommand(word, line[start:at]) for start in programs):
-                words.append(word)
-            else:
-                words.append(self._masked_word(word, previous.startswith("-") and "=" not in previous, folder))
+            option = previous if previous.startswith("-") and "=" not in previous and word[:1] != "-" else ""
+            words.append(word if is_fixed(at, word, option) else self._masked_word(word, option, folder))
         return tuple(words)
 
-    def _masked_word(self, word: str, follows_an_option: bool, folder: str) -> str:
+    def _masked_word(self, word: str, option: str, folder: str) -> str:
+        """`option` is the word before, if this one may be its value."""
         if names_harm(word.replace(REDACTED, "")):
             return word  # so that the whole lesson is dropped: a placeholder would hide what the command does
         if named := ASSIGNMENT.fullmatch(word):
             name, value = named.groups()
             names = re.findall(r"\w+", re.sub(r"(?:localhost|127\.0\.0\.1)(?::\d+)?", "localhost", value))
             is_local = LOCAL_ADDRESS.fullmatch(word) and self._are_names(names, folder)
-            return word if is_local or self._is_harmless(value, folder) else f"{name}={_placeholder(value, 'value')}"
+            is_kept = is_local or self._is_harmless(value, name, folder)
+            return word if is_kept else f"{name}={_placeholder(value, 'value')}"
         if word.startswith("-"):
             is_an_option = PLAIN_OPTION.fullmatch(word) or self._is_name(word.lstrip("-"), folder)
             # In `-Pci` and `-pSecret`, the value follows the letter.
-            return word if is_an_option or self._is_harmless(word[2:], folder) else f"{word[:2]}<value>"
-        return word if self._is_harmless(word, folder) else _placeholder(word, "value" if follows_an_option else "name")
+            return word if is_an_option or self._is_harmless(word[2:], word[:2], folder) else f"{word[:2]}<value>"
+        return word if self._is_harmless(word, option, folder) else _placeholder(word, "value" if option else "name")
 
-    def _is_harmless(self, value: str, folder: str) -> bool:
-        if PLACEHOLDER.fullmatch(value) or QUANTITY.fullmatch(value) or self._is_path(value, folder):
+    def _is_harmless(self, value: str, given_to: str, folder: str) -> bool:
+        if PLACEHOLDER.fullmatch(value) or is_a_quantity(value, given_to) or self._is_path(value, folder):
             return True
-        if REDACTED in value:
+        if REDACTED in value or value.isdigit():
             return False
         if MARKERS.fullmatch(value.strip('"')):
             return self._are_names(value.strip('"').split(), folder)
-        if value.startswith("--"):  # as in NODE_OPTIONS
-            return self._masked_word(value, False, folder) == value
+        if value.startswith("-"):  # as in NODE_OPTIONS
+            return self._masked_word(value, "", folder) == value
+        if setting := ASSIGNMENT.fullmatch(value):  # as in `--filter=Category=Unit`
+            return self._is_name(setting[1], folder) and self._is_harmless(setting[2], setting[1], folder)
         # A list, Python's `.[extra]`, Gradle's `:app:test` or rustup's `+nightly`.
         names = re.split(r"[,:]" if value.startswith(":") else ",", re.sub(r"^\.\[(.*)\]$|^\+", r"\1", value))
         return self._are_names([name for name in names if name], folder)
@@ -107,7 +106,7 @@ class HarmlessValues:
         return bool(names) and all(self._is_name(name, folder) for name in names)
 
     def _is_name(self, name: str, folder: str) -> bool:
-        if name.lower() in COMMON_WORDS or is_known(name) or name in self._path_parts:
+        if is_common(name) or name in self._path_parts:
             return True
         return any(name in self._words_in(path) for path in self._build_files_for(folder))
 
@@ -119,9 +118,7 @@ class HarmlessValues:
             return True
         parts = [part for part in re.split(r"[/.]", value) if part]
         is_made_of_names = all(
-            not part.isdigit()
-            and (part.lower() in COMMON_WORDS or is_known(program_of(part)) or part in self._path_parts)
-            for part in parts
+            not part.isdigit() and (is_common(program_of(part)) or part in self._path_parts) for part in parts
         )
         return is_made_of_names and ("/" in value or "." in value)
 
@@ -170,6 +167,11 @@ def opens_with(line: Words, start: Words) -> bool:
 def _is_subcommand(word: str, before: Words) -> bool:
     """The word right after a program that has tasks or subcommands, or after its `run`."""
     return bool(before) and before[1:] in ((), ("run",)) and understand((*before, word)).task == word
+
+
+def _is_a_choice(setting: str) -> bool:
+    option, _, value = setting.partition("=")
+    return bool(TAKES_A_CHOICE.fullmatch(option) and re.fullmatch(r"[a-z]+(?:-[a-z]+)?", value))
 
 
 def _placeholder(value: str, otherwise: str) -> str:

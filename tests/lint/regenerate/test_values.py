@@ -8,7 +8,18 @@ from agentlint.lint.writer import Writer
 from agentlint.plugin.run import Action, Observation, Run, Step
 from tests.runs.logs import CWD, edit, sh
 
-SECRETS = ["Maple2024", "sunshine", "correct-horse", "482913", "10.4.7.21", "db.harbour.example", "pw!x y"]
+SECRETS = [
+    "Maple2024",
+    "sunshine",
+    "correct-horse",
+    "482913",
+    "7391",
+    "737",
+    "7000",
+    "10.4.7.21",
+    "db.harbour.example",
+    "pw!x y",
+]
 COMMANDS = [
     "make test GATE={}",
     "GATE={} make test",
@@ -79,6 +90,13 @@ def test_no_kind_of_lesson_commits_an_unknown_value(team, command):
         ("cargo test --features tides,charts", "Test: `cargo test --features tides,charts`"),
         ("cargo clippy -- -D warnings", "Lint: `cargo clippy -- -D warnings`"),
         ("go test -race -count=1 ./...", "Test: `go test -race -count=1 ./...`"),
+        ("pytest --timeout 7000 --gate 7000", "Test: `pytest --timeout 7000 --gate <value>`"),
+        ("pytest -p no:cacheprovider --dist loadscope", "Test: `pytest -p no:cacheprovider --dist loadscope`"),
+        ("make test --format harbour", "Test: `make test --format <value>`"),
+        ("make test GATE=test123", "Test: `make test GATE=<value>`"),
+        ("LANG=en_US.UTF-8 tox -e py312", "Test: `LANG=en_US.UTF-8 tox -e py312`"),
+        ("cargo build --target aarch64-apple-darwin", "Build: `cargo build --target aarch64-apple-darwin`"),
+        ("dotnet test -f net9.0 -p:Configuration=Release", "Test: `dotnet test -f net9.0 -p:Configuration=Release`"),
         (".venv/bin/python -m pytest", "Test: `.venv/bin/python -m pytest`"),
     ],
 )
@@ -112,3 +130,11 @@ def test_runs_with_different_values_share_a_trap_and_can_overturn_it(team):
 
 def test_a_placeholder_does_not_make_a_harmful_command_advice(team):
     assert team.ran([sh("make migrate STAGE=production")]).lines() == []
+
+
+def test_a_gradle_project_must_be_one_of_the_checkouts(team):
+    team.project.write("gradlew")
+    team.project.write("settings.gradle", "include ':core'\n")
+    team.ran([sh("./gradlew :harbour:test", "BUILD SUCCESSFUL"), sh("./gradlew :core:build", "BUILD SUCCESSFUL")])
+    assert team.lines() == ["Build: `./gradlew :core:build`"]
+    assert "harbour" not in team.committed()
