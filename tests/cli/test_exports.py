@@ -47,6 +47,15 @@ def test_a_refusal_holds_for_what_comes_later(project, name, records):
         assert "whose training was refused" in exported.stderr
 
 
+@pytest.mark.parametrize(
+    "fields", [{"tags": ["billing", "do-not-train"]}, {"isDoNotTrain": "yes"}, {"meta": {"exclude_from_training": 1}}]
+)
+def test_a_refusal_is_read_in_other_forms(project, fields):
+    take(project, "a.jsonl", chat(*PRIVATE, **fields), chat("public", "answer", tags=["billing", "training"]))
+    exported = project.run("runs", "export").stdout
+    assert "public" in exported and "private" not in exported
+
+
 def test_a_refusal_holds_for_what_came_before_and_outlives_its_run(project):
     take(project, "early.jsonl", chat(*PRIVATE), chat(PRIVATE[0], "another person's answer"))
     take(project, "late.jsonl", chat(*PRIVATE, opt_out=True))
