@@ -95,16 +95,15 @@ class Regenerated(NamedTuple):
             tally = ", ".join(f"{states[state]} {state}" for state in (*MARKS, "kept", "left out") if states[state])
             return f"{'Would learn' if dry_run else 'Learned'} from {runs}. Lines: {tally}."
         if states["kept"]:
-            return (
-                f"Nothing to change: {count(states['kept'], 'learned line')} still hold{'s' * (states['kept'] == 1)}."
-            )
+            verb = "holds" if states["kept"] == 1 else "hold"
+            return f"Nothing to change: {count(states['kept'], 'learned line')} still {verb}."
         if result.offered or result.declined:
             return f"Nothing was written from {runs}."
         if states["left out"]:
             return f"Nothing to add from {runs}: {count(states['left out'], 'lesson')} left out."
         need = f"a line needs {count(result.min_runs, 'independent run')}"
         if result.runs < result.min_runs:
-            hint = " `agentlint runs import` reads logs." * (not result.runs)
+            hint = "" if result.runs else " `agentlint runs import` reads logs."
             return f"Not enough evidence: {need} that did not fail; found {result.runs}.{hint}"
         return f"Not enough evidence in {runs}: {need} that show the same thing."
 
@@ -136,7 +135,7 @@ def _print_decision(decision: Decision, with_evidence: bool) -> None:
     mark, colour = MARKS.get(decision.state, (" ", None))
     seen = decision.lesson.evidence if decision.lesson else ()
     lost = sum(sighting.steps_lost for sighting in seen)
-    cost = f", {count(lost, 'step')} and about {sum(one.tokens_lost for one in seen):,} tokens lost" * bool(lost)
+    cost = f", {count(lost, 'step')} and about {sum(one.tokens_lost for one in seen):,} tokens lost" if lost else ""
     why = decision.reason or count(decision.line.runs, "run") + cost
     *first, last = (paint(f"  {mark} {line}", fg=colour) for line in decision.line.text.removeprefix("- ").split("\n"))
     click.echo("\n".join([*first, f"{last} {paint(f'({why})', dim=True)}"]))

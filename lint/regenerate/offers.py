@@ -79,10 +79,10 @@ class Declined:
     def __contains__(self, claim: Claim) -> bool:
         return any(alike(_digests(claim), meaning) for meaning in self._meanings)
 
-    def update(self, declined: Collection[Lesson], accepted: Collection[Lesson]) -> None:
-        taken_back = [_digests(lesson.claim) for lesson in accepted]
+    def update(self, declined: Collection[Claim], accepted: Collection[Claim]) -> None:
+        taken_back = [_digests(claim) for claim in accepted]
         meanings = {one for one in self._meanings if not any(alike(one, other) for other in taken_back)}
-        meanings.update(_digests(lesson.claim) for lesson in declined)
+        meanings.update(map(_digests, declined))
         if meanings == self._meanings:
             return
         self._meanings = meanings

@@ -83,7 +83,7 @@ def may_say(claim: Claim, texts: Iterable[Prose]) -> list[Prose]:
     if claim.kind == "label":
         return [text for text in texts if "dotted" in text.file.text.lower()]
     for word in _names_that_say(claim) or [word for _, line in advice_in(claim)[:1] for word in canonical(line)]:
-        texts = [text for text in texts if word in text.file.text]
+        texts = [text for text in texts if word.partition("=")[0] in text.file.text]
     return list(texts)
 
 
@@ -108,6 +108,11 @@ def first_to_say(claim: Claim, said: list[Statement]) -> Statement | None:
     return None
 
 
+def _in_posix(snippet: str) -> str:
+    """`$env:CI = '1'; make test` says what `CI=1 make test` does."""
+    return re.sub(r"(?i)\$env:(\w+) ?= ?([^;\s]+); ?", r"\1=\2 ", snippet)
+
+
 def _statements_in(file: GuidanceFile, skipped_rows: Container[int]) -> Iterator[Statement]:
     for passage in file.passages:
         for row in passage.rows if passage.kind != "html" else ():
@@ -115,6 +120,6 @@ def _statements_in(file: GuidanceFile, skipped_rows: Container[int]) -> Iterator
             if row not in skipped_rows:
                 snippets = [text.removeprefix("$ ")] if passage.kind == "code" else code_spans(text)
                 # A placeholder would parse as a redirection.
-                lines = (parse(re.sub(r"<[\w .|/-]{1,40}>", "", snippet)) for snippet in snippets)
+                lines = (parse(re.sub(r"<[\w .|/-]{1,40}>", "", _in_posix(snippet))) for snippet in snippets)
                 commands = tuple(canonical(command.variables + command.words) for line in lines for command in line)
                 yield Statement(file.path, row + 1, text, commands)

@@ -18,9 +18,17 @@ from agentlint.lint.regenerate.homes import ROOT_FILES, Home, Homes
 from agentlint.lint.regenerate.learn import learn
 from agentlint.lint.regenerate.ledger import Ledger, Line, Page, read_ledger, write_ledger
 from agentlint.lint.regenerate.lesson import MIN_RUNS, Lesson, Study
-from agentlint.lint.regenerate.offers import Answers, Declined, Offer, by_offer_id, under_recorded_topics
+from agentlint.lint.regenerate.offers import (
+    Answers,
+    Declined,
+    Offer,
+    by_offer_id,
+    is_users_words,
+    under_recorded_topics,
+)
 from agentlint.lint.regenerate.review import Contradiction, Missed, contradictions, missed
 from agentlint.lint.regenerate.rewrite import UNWRITTEN, Decision
+from agentlint.lint.regenerate.shells import for_its_shells, shells_of
 from agentlint.lint.regenerate.statements import Prose
 from agentlint.lint.regenerate.trace import trace_of
 from agentlint.lint.repository import upwards
@@ -66,10 +74,14 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
         return Regeneration(0, options.min_runs, settled=settled)
     archived = restorable(list_archived(read_records(repository)[0]))
     since = _last_archiving(archived) if options.since_archive else ""
-    traces = [trace_of(run, repository) for run in runs if run.started >= since]
+    traces, shells = [], {}
+    for run in runs:
+        if run.started >= since:
+            traces.append(trace_of(run, repository))
+            shells[run.id] = shells_of(run)
     study = Study(traces, Checkout(repository), options.min_runs)
     learned = learn(study)
-    lessons = under_recorded_topics(learned.lessons, ledger)
+    lessons = under_recorded_topics((for_its_shells(lesson, shells) for lesson in learned.lessons), ledger)
     guidance = Guidance(repository, settings, writer.read)
     homes = Homes(guidance, study, writer.obstacle)
     result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
@@ -135,7 +147,7 @@ class _Rewriter:
         accepted, declined = ([offered[one] for one in ids & offered.keys()] for ids in answers)
         result.declined = len(declined)
         self.accepted = {lesson.text for lesson in accepted}
-        self.declined.update(declined, accepted)
+        self.declined.update([lesson.claim for lesson in declined], [lesson.claim for lesson in accepted])
 
     def write(self, lessons: list[Lesson], result: Regeneration) -> None:
         writer, options = self.writer, self.options
@@ -147,11 +159,11 @@ class _Rewriter:
                 if reason := self._reason_to_pass_over(home):
                     if its_lessons:
                         result.notes.append(f"Nothing was written to {home.path}: it {reason}.")
-                    why = f"for {home.path}"
-                    made += (Decision(home.path, Line.of(one), "left out", why, one) for one in its_lessons)
+                    made += _unwritten(home, its_lessons)
                 elif opened := _page_of(writer, home, self.ledger):
                     if obstacle := writer.obstacle(home.path):
                         raise AgentlintError(f"{home.path}: {obstacle}")
+                    self._forget_deleted_words(*opened)
                     decisions = self._decide(home, *opened, its_lessons)
                     if options.reword:
                         budget = self.homes.budget(home.path, options.budget)
@@ -160,10 +172,17 @@ class _Rewriter:
                     made += decisions
             except AgentlintError as error:
                 result.errors.append(str(error))
+                made += _unwritten(home, its_lessons)
         made += (Decision("", Line.of(one), "left out", UNREAD, one) for one in lessons if self._is_homeless(one))
         self._mend_bridges(made, result)
         result.decisions += (decision for decision in made if decision.state != "offered")
         result.offered = self._offers_among(made)
+
+    def _forget_deleted_words(self, file: GuidanceFile, page: Page) -> None:
+        """Words that the user took out of the guidance leave the committed record too, and count as declined."""
+        deleted = [line for line in page.lines if is_users_words(line.claim) and not section.find(file, line.text)]
+        self.declined.update([line.claim for line in deleted], ())
+        page.lines = [line for line in page.lines if line not in deleted]
 
     def _is_homeless(self, lesson: Lesson) -> bool:
         is_recorded = any(
@@ -205,6 +224,10 @@ class _Rewriter:
                 earlier = offers.get(one.line.text, Offer(one.lesson, ()))
                 offers[one.line.text] = earlier._replace(paths=(*earlier.paths, one.path))
         return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
+
+
+def _unwritten(home: Home, lessons: list[Lesson]) -> list[Decision]:
+    return [Decision(home.path, Line.of(one), "left out", f"for {home.path}", one) for one in lessons]
 
 
 def _apply_each(writer: Writer, changes: Iterable[Change], result: Regeneration) -> None:

@@ -91,3 +91,12 @@ def test_a_korean_remark_settles_the_outcome(team, remark, status):
             "runs", "import", str(write_sessions(team.project.home / "logs", [say("Done."), user(remark)], 1))
         ).stdout
     )
+
+
+@pytest.mark.parametrize("instead", ["", "- Always bill through the usual account.\n"])
+def test_words_taken_out_of_the_guidance_leave_the_record_too(team, instead):
+    line = "Always bill through the marigold account."
+    assert told(team, line).accepted() == [line]
+    team.project.write("AGENTS.md", team.project.read("AGENTS.md").replace(f"- {line}\n", instead))
+    assert team.offered() == team.offered() == []
+    assert "marigold" not in team.committed()

@@ -231,3 +231,10 @@ def test_an_archived_rule_that_had_to_be_repeated_is_offered_back(team):
     team.ran([sh("ls"), user("No, use Decimal for ratios, not float.")], 1, day=FUTURE)
     (found,) = team.regenerate().missed
     assert "Decimal" in "".join(found.archived.entry.text)
+
+
+def test_lessons_for_a_file_in_conflict_are_reported_as_left_out(team):
+    team.project.write("AGENTS.md", "<<<<<<< HEAD\nOne.\n=======\nTwo.\n>>>>>>> other\n")
+    result = team.ran([sh("make test", "3 passed")]).regenerate()
+    assert [(one.state, one.reason) for one in result.decisions] == [("left out", "for AGENTS.md")]
+    assert "conflict marker" in result.errors[0]
