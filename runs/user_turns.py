@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, Literal
 
 Part = tuple[Literal["system", "user", "agent"], str]
@@ -14,6 +15,8 @@ NOTICE = re.compile(
     r"|Here is (?:a summary of changes in )?the user's editor context|I ran the following shell command:\n"
     r"|Background execution update:\n|System: |--- Content from referenced files ---)"
 )
+# A tag that is never closed, and that a sentence runs on from, is one that the user speaks of.
+MENTIONED_TAG = re.compile(r"\s*+<([\w-]{1,60})>[ ,.`](?!.*</\1>)", re.S)
 # Only these elements are known to stand before the user's words, in the same message.
 CONTEXT = re.compile(
     r"\s*+<(system[_-](?:instruction|reminder|notification)s?|[\w-]{1,30}[_-]context|ide_\w{1,30}|current_datetime"
@@ -35,6 +38,7 @@ WRAPPED_WORDS = re.compile(
     r"|<user_query>(?P<query>.*)</user_query>|User (?:steering update|hints):\n<user_input>(?P<hint>.*)</user_input>)",
     re.S,
 )
+MOST_TAGS_TRIED = 20
 TASK_TAGS = ("<pr_description>", "<uploaded_files>")
 # How Claude Code, Copilot CLI, OpenCode and Gemini CLI pass on what was typed at a permission prompt.
 FEEDBACK = re.compile(
@@ -93,10 +97,10 @@ def _typed_span(text: str) -> tuple[int, int]:
         return 0, 0
     if text.lstrip().startswith(TASK_TAGS):
         return 0, len(text)
-    if NOTICE.match(text, start):
+    if NOTICE.match(text, start) and not MENTIONED_TAG.match(text, start):
         return 0, 0
-    addition = ADDITION.search(text, start)
-    end = addition.start() if addition else len(text)
+    additions = (found.start() for found in islice(ADDITION.finditer(text, start), MOST_TAGS_TRIED))
+    end = next((at for at in additions if not MENTIONED_TAG.match(text, at)), len(text))
     while closing := LAST_TAG.search(text, max(start, end - 100), end):
         if (opening := text.rfind(f"\n<{closing[1]}", start, end)) < 0:
             break

@@ -15,7 +15,7 @@ from agentlint.runs.locate import STATED_FOLDER, logs_under
 from agentlint.runs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog, log_stem, parse_json
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import Log, Sighting, local_folder, remote_name, stamp_of
+from agentlint.runs.sources.sighting import Log, Sighting, commit_name, local_folder, remote_name, stamp_of
 from agentlint.runs.transcript import utc
 
 RECORDS_SEARCHED = 1000  # summaries and snapshots may come before the first record that names a folder
@@ -145,7 +145,7 @@ def _stated(record: Record) -> dict[str, str]:
         "folder": str(folder or ""),
         "started": utc(record.get("timestamp") or record.get("startTime")),
         "remote": remote_name(remote),
-        "commit": str(git.get("commit_hash") or context.get("headCommit") or ""),
+        "commit": commit_name(git.get("commit_hash") or context.get("headCommit")),
         "branch": str(record.get("gitBranch") or git.get("branch") or context.get("branch") or ""),
     }
 

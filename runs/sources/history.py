@@ -11,11 +11,10 @@ from typing import Protocol
 
 from agentlint.runs.marks import digest
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import remote_name
+from agentlint.runs.sources.sighting import commit_name, remote_name
 from agentlint.runs.transcript import utc
 
 SUBMODULE_MODE = "160000"
-COMMIT_NAME = re.compile(r"[0-9a-f]{7,64}")
 ABBREVIATED = 20  # a partial clone tries to fetch an object that is named in full
 
 
@@ -104,7 +103,7 @@ class History:
 
     def look_up(self, commits: Iterable[str]) -> None:
         """Ask about many commits at once, ahead of `has_commit`."""
-        asked = sorted({commit for commit in commits if COMMIT_NAME.fullmatch(commit)} - self._commits.keys())
+        asked = sorted(set(filter(commit_name, commits)) - self._commits.keys())
         if asked:
             names = "".join(f"{commit[:ABBREVIATED]}^{{commit}}\n" for commit in asked)
             answers = self._text("cat-file", "--batch-check=%(objecttype)", stdin=names.encode()).splitlines()

@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from agentlint import __version__
 from agentlint.runs.marks import digest
 
-VERSION = f"2 {__version__}"
+VERSION = f"3 {__version__}"
 
 
 class Notes:

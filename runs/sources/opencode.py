@@ -13,7 +13,7 @@ from agentlint.runs.logfile import Extract, Record, parse_json
 from agentlint.runs.sources.checkouts import Checkouts, Where
 from agentlint.runs.sources.database import database_stamp, reading
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import Log, Sighting, json_lines, local_folder
+from agentlint.runs.sources.sighting import Log, Sighting, commit_name, json_lines, local_folder
 from agentlint.runs.transcript import utc
 
 TABLES = frozenset({"project", "session", "message", "part"})
@@ -38,14 +38,14 @@ def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[Sightin
         first, logs = family[0], partial(_extracts, path, family)
         folder, stamp = local_folder(first["folder"]), str(first["updated"])
         sighting = Sighting(first["id"], folder, logs, stamp, started=utc(first["created"]))
+        is_our_project = checkouts.place(local_folder(first["project_folder"])).where is Where.HERE
         if first["project"] in remotes:
             yield replace(sighting, remote=remotes[first["project"]])
         elif first["project"] == NO_PROJECT:
             yield sighting
-        elif checkouts.place(local_folder(first["project_folder"])).where is Where.HERE:
-            yield replace(sighting, commit=str(first["project"]))  # without a remote, the id is the first commit
-        elif checkouts.place(folder).where is not Where.GONE:
-            yield replace(sighting, commit=str(first["project"]))
+        elif is_our_project or checkouts.place(folder).where is not Where.GONE:
+            # Without a remote, the id is the first commit.
+            yield replace(sighting, commit=commit_name(first["project"]))
 
 
 def all_sessions(path: Path) -> list[Log]:

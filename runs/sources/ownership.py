@@ -109,10 +109,12 @@ class Ownership:
         if len(known) > len(strange) and (len(known) >= FEWEST_TELLING_FILES or not saw_another):
             return Owner.US
         # Squashing and rebasing lose commits every day, so any sign of this project outweighs them.
-        has_a_sign = self._is_our_branch(session) or any("/" in path for path in known)
+        telling = [path for path in known if "/" in path]  # projects of one kind have the same files at the top
+        has_a_sign = telling or self._is_our_branch(session)
         if not (names_another or strange) and (has_a_sign or any(map(self._merged.find, traces.made))):
             return Owner.US
-        is_another = len(strange) > len(known) and len(strange) >= FEWEST_TELLING_FILES
+        # Its own files can be strange too: those of an abandoned branch, or notes that were never committed.
+        is_another = len(strange) > len(known) + len(telling) and len(strange) >= FEWEST_TELLING_FILES
         return Owner.OTHER if is_another or saw_another else Owner.UNKNOWN
 
     def _settle_by_date(self, owners: dict[Sighting, Owner]) -> None:

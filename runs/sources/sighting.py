@@ -17,6 +17,7 @@ from agentlint.runs.tools import plain_path
 Log = Path | Extract
 
 ADDRESS = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:\\]{2,}):(?!//))(.+)")
+COMMIT_NAME = re.compile(r"[0-9a-f]{7,64}")
 DRIVE = re.compile(r"\A/([A-Za-z]):?(?=/)")
 
 
@@ -38,6 +39,11 @@ def remote_name(url: str) -> str:
     address = ADDRESS.fullmatch(url.strip())
     name = f"{address[1] or address[2]}/{address[3].lstrip('/')}" if address else url.strip()
     return name.rstrip("/").removesuffix(".git")
+
+
+def commit_name(stated: object) -> str:
+    """Empty unless it could name a commit, since one that the history lacks counts against a session."""
+    return stated if isinstance(stated, str) and COMMIT_NAME.fullmatch(stated) else ""
 
 
 def local_folder(stated: object) -> str:

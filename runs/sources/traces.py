@@ -12,6 +12,7 @@ from agentlint.runs.sources.sighting import remote_name
 MOST_KEPT = 40  # of each kind
 FILE_KEYS = ("file_path", "filePath", "absolute_path", "target_file", "targetFile", "path")
 RUNS_GIT = re.compile(r"\bgit\s")
+SHOWS_A_FILE = re.compile(r"(?:cat|nl -ba|sed -n ['\"]?[\d,]+p['\"]?) ([\w.][\w./-]*)(?: \|[^&;]*)?")
 MOVES = re.compile(r"(?:\bcd|\bpushd|\bSet-Location|\bgit\s+-C|--git-dir)[\s=]+[\"']?([^\s\"';&|)]+)")
 NAMES_A_REMOTE = re.compile(r"\bgit\s+(?:clone|ls-remote|submodule)\b")
 MADE = re.compile(r"^\[[^\]\n]{1,120} ([0-9a-f]{7,40})\] (.*)", re.M)
@@ -33,21 +34,22 @@ def traces_of(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool
         action, result = step.action, step.observation
         if not action or (result and result.is_error):
             continue
-        if action.command is None:
-            for path in filter(None, (_below(path, folder) for path in _files_of(action))):
-                if _writes_whole_file(action, path):
-                    written.add(path)
-                elif path not in written and path not in traces.files:
-                    traces.files.append(path)
-        elif result and RUNS_GIT.search(action.command) and _stays_in(action, folder, is_tracked):
+        for path in filter(None, (_below(path, folder) for path in _files_of(action))):
+            if _writes_whole_file(action, path):
+                written.add(path)
+            elif path not in written and path not in traces.files and len(traces.files) < MOST_KEPT:
+                traces.files.append(path)
+        if result and RUNS_GIT.search(action.command or "") and _stays_in(action, folder, is_tracked):
             traces.made.extend([commit, redact(subject.strip())] for commit, subject in MADE.findall(result.text))
             traces.listed.extend(LISTED.findall(result.text))
             traces.remotes.extend(map(remote_name, REMOTE.findall(result.text)))
     listed, remotes = (list(dict.fromkeys(kind))[:MOST_KEPT] for kind in (traces.listed, traces.remotes))
-    return Traces(traces.made[-MOST_KEPT:], listed, remotes, traces.files[:MOST_KEPT])
+    return Traces(traces.made[-MOST_KEPT:], listed, remotes, traces.files)
 
 
 def _files_of(action: Action) -> Iterable[str]:
+    if shown := SHOWS_A_FILE.fullmatch(action.command or ""):  # Codex has no tool for reading
+        return [posixpath.join(_slashed(action.cwd), shown[1])]
     if action.edits or not action.tool.lower().startswith(("read", "view")):
         return action.edits
     return [path for key in FILE_KEYS if isinstance(path := action.arguments.get(key), str)]

@@ -267,3 +267,11 @@ def test_words_at_a_permission_prompt_in_entires_compact_form(tmp_path):
     call = {"type": "tool_use", "name": "bash", "input": {"command": "pip install x"}, "result": result}
     record = {"v": 1, "agent": "copilot-cli", "cli_version": "1", "type": "assistant", "content": [call]}
     assert typed(only_run(tmp_path, [record])) == ["Use uv."]
+
+
+@pytest.mark.parametrize("text", ["<date-picker> is banned here.", "Never print <system-reminder> tags in the docs."])
+def test_a_tag_that_the_user_speaks_of_is_the_users(text):
+    notice = "<system-reminder>\nA file changed.</system-reminder>"
+    assert split_user_turn(text) == [("user", text)]
+    assert split_user_turn(f"<task-notification> Done </task-notification>{text}")[0][0] == "system"
+    assert split_user_turn(f"Use httpx. {notice}") == [("user", "Use httpx."), ("system", notice)]

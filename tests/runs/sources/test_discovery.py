@@ -167,6 +167,18 @@ def test_lost_commits_and_other_remotes_do_not_disown_a_session_at_this_path(our
     assert found() == {"upstream", "alias", "file", "branch", "dependency"}
 
 
+def test_what_a_session_opened_outweighs_what_was_never_committed(ours, found):
+    def reading(name, *lines):
+        calls = [item for line in lines for item in codex_call(line, "exec_command", {"cmd": line}, "text")]
+        put(ours.home / f".codex/sessions/{name}.jsonl", jsonl(codex_records(name, calls, str(ours.root))))
+
+    reading("by-shell", "sed -n '1,200p' src/tide.py", "nl -ba src/gauge.py | head")
+    reading("another", "cat Gemfile", "cat README.md", "cat app/post.rb")
+    claude(ours, "notes", ours.root, edit("plan.md"), edit("src/draft.py"), edit("src/tide.py"))
+    codex(ours, "no-commit", ours.root, "unknown")
+    assert found() == {"by-shell", "notes", "no-commit"}
+
+
 def test_a_session_in_this_clone_outlives_both_its_remote_and_its_commit(ours, found):
     os.utime(ours.root / ".git/HEAD", (1, 1))
     patch = "*** Begin Patch\n*** Update File: src/tide.py\n*** Update File: src/gauge.py\n*** End Patch"
