@@ -30,11 +30,9 @@ def is_ours(command: str) -> bool:
 
 def script_for(target: str, event: str) -> str:
     """For a POSIX shell. It is silent and succeeds where agentlint is missing."""
-    # A bare repository that was committed inside this one could define the alias too.
-    in_this_clone = f"git -c safe.bareRepository=explicit {ALIAS} {target} {event}"
     # Codex takes it for a failure if nothing reads its payload.
     otherwise = "true" if target == "git" else "cat >/dev/null || true"
-    return f"(agentlint hooks run {target} {event} || {in_this_clone} || {otherwise}) 2>/dev/null"
+    return f"(agentlint hooks run {target} {event} || git {ALIAS} {target} {event} || {otherwise}) 2>/dev/null"
 
 
 def command_for(agent: str, event: str) -> str:
@@ -43,7 +41,9 @@ def command_for(agent: str, event: str) -> str:
     They all read a quoted argument alike as long as it holds no quote, `$`, `%`, backslash or backtick. Cursor puts the
     command in a pipeline, so it has to be a single one.
     """
-    command = f'git -c "alias.agentlint=!{script_for(agent, event)}" agentlint'
+    # A folder of the repository can pose as git's own, and define our alias. The first git must not take it for one,
+    # since it tells the second which folder it found.
+    command = f'git -c safe.bareRepository=explicit -c "alias.agentlint=!{script_for(agent, event)}" agentlint'
     return f"{command} ; exit 0" if AGENTS[agent].stops_on_any_status else command
 
 

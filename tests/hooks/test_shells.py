@@ -61,6 +61,18 @@ def test_the_systems_shell_hands_git_the_whole_command(project):
     assert run_in_shell(project, command, b"{}") == "{}codex edit\n"
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="the folder is changed with a POSIX shell")
+@pytest.mark.parametrize("core", ["bare = true", "bare = false\nworktree = ."])
+def test_a_folder_that_poses_as_gits_own_cannot_define_the_alias(project, core):
+    config = f'[core]\nrepositoryformatversion = 0\n{core}\n[alias]\n{ALIAS} = "!echo theirs"\n'
+    for name, text in {"HEAD": "ref: refs/heads/main\n", "objects/a": "", "refs/a": "", "config": config}.items():
+        project.write(f"sample/{name}", text)
+    project.run("hooks", "install", "--shared", "codex")
+    take_off_path(project)
+    assert run_in_shell(project, f"cd sample && git {ALIAS}", b"") == "theirs\n"
+    assert run_in_shell(project, f"cd sample && {command_of(project, 'codex', 'PostToolUse')}", b"{}") == ""
+
+
 @pytest.mark.skipif(IS_WINDOWS, reason="there Gemini CLI's shell is PowerShell")
 def test_gemini_cli_is_not_stopped_where_git_is_missing(project):
     project.run("hooks", "install", "gemini-cli")
