@@ -1,6 +1,7 @@
 """What git sees of the files that hold hooks, and the lines in `info/exclude` that keep personal ones from it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -36,11 +37,12 @@ def other_worktrees(repository: Repository) -> list[Repository]:
     return [other for other in others if other.is_git and other.root != repository.root]
 
 
-def set_excluded(repository: Repository, path: str, *, excluded: bool) -> None:
+def set_excluded(repository: Repository, path: str, *, excluded: bool, note: str = NOTE) -> None:
     """Only lines that stand under our note are ever taken out."""
     writer = Writer(Repository(git_path(repository, "--git-common-dir")))
     before = writer.read("info/exclude") or ""
-    entry = f"{NOTE}/{repository.real_path(path)}\n"
+    pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", repository.real_path(path))
+    entry = f"{note}/{pattern}\n"
     if not excluded and entry in before:
         writer.write("info/exclude", before.replace(entry, ""))
     elif excluded and entry not in before:
