@@ -23,6 +23,9 @@ COSMETIC = re.compile(
 PROJECTS = (".sln", ".slnx", ".csproj", ".fsproj")
 TAKES_NO_VALUE = re.compile(r"--|-[qvxs]{1,4}|--(?:quiet|verbose|failfast|keepdb|no-?\w+)")
 
+# Where a letter that is cosmetic elsewhere takes a value.
+VALUED_LETTERS = {"gradle": "-x", "gradlew": "-x", "mvn": "-s", "mvnw": "-s"}
+
 
 class Spelling(NamedTuple):
     folder: str
@@ -120,9 +123,10 @@ def _shape(attempt: Attempt, common: set[str], checkout: Checkout) -> Words:
         is_path = "/" in word or checkout.has(word.partition("::")[0], attempt.folder)
         is_a_suite = join(attempt.folder, word) in checkout.repository.folders and "/" in word
         picks_tests = is_test and not equals and option not in shape and not (is_a_suite or word.endswith(PROJECTS))
+        takes_a_value = word == VALUED_LETTERS.get(attempt.invocation.program)
         if word.startswith("-") and word != "--":
-            is_kept = name in common and not COSMETIC.match(word)
-            shape += [word if word in common else f"{name}=<value>"] * is_kept
+            if name in common and (takes_a_value or not COSMETIC.match(word)):
+                shape.append(word if word in common else f"{name}=<value>")
         elif word.isdigit() and not option:
             pass  # a level of verbosity
         elif option and option not in shape and (not is_path or option.startswith(("--ignore", "--deselect"))):
@@ -130,10 +134,11 @@ def _shape(attempt: Attempt, common: set[str], checkout: Checkout) -> Words:
         elif word == "--" or _is_whole_suite(word) or (word in common and not picks_tests):
             shape.append(word)
         elif equals and re.fullmatch(r"[\w-]+", name):
-            shape += [f"{name}=<value>"] * (name in common)
+            shape += [f"{name}=<value>"] if name in common else []
         else:
             shape.append("<path>" if is_path else "<label>" if picks_tests else "<name>")
-        option = word if word.startswith("-") and not equals and not TAKES_NO_VALUE.fullmatch(word) else ""
+        may_take_a_value = word.startswith("-") and not equals and not TAKES_NO_VALUE.fullmatch(word)
+        option = word if takes_a_value or may_take_a_value else ""
     collapsed = tuple(word for word, _ in groupby(shape))
     return collapsed[:-1] if collapsed[-1:] == ("--",) else collapsed
 

@@ -71,6 +71,10 @@ def traps(study: Study) -> Iterator[Lesson]:
             claim = _masked(found, study)
             if claim.subject == claim.remedy and claim.kind != "folder":
                 continue  # only a value that may not be shown made the difference
+            task = failed.invocation.task
+            is_missing = failed.cause == "no such script" and task in claim.subject
+            if is_missing and not study.values.is_a_public_task(task, failed.folder):
+                continue
             trap = claim._replace(subject=_however_spelled(claim.subject), remedy=_however_spelled(claim.remedy))
             seen[trap].append(Sighting(trace, failed.step, worked.step - failed.step, worked.spent - failed.spent))
             causes[trap][failed.cause] += 1

@@ -48,6 +48,10 @@ class HarmlessValues:
         is_named_plainly = all(PROGRAM.fullmatch(word) or self._is_path(word, folder) for word in programs)
         return is_named_plainly and self.masked(line, folder) == line
 
+    def is_a_public_task(self, task: str, folder: str) -> bool:
+        """For a task that was not found, so that no definition of it vouches for its name."""
+        return self._is_name(task, folder) or self._are_names(re.findall(r"[^\W_]+", task), folder)
+
     def _masked(self, line: Words, folder: str) -> Words:
         """`line` with placeholders. The names of its programs stay, since it is nothing without them."""
         programs = self._program_positions(line)
@@ -98,8 +102,10 @@ class HarmlessValues:
             return self._masked_word(value, "", folder) == value
         if setting := ASSIGNMENT.fullmatch(value):  # as in `--filter=Category=Unit`
             return self._is_name(setting[1], folder) and self._is_harmless(setting[2], setting[1], folder)
-        # A list, Python's `.[extra]`, Gradle's `:app:test` or rustup's `+nightly`.
-        names = re.split(r"[,:]" if value.startswith(":") else ",", re.sub(r"^\.\[(.*)\]$|^\+", r"\1", value))
+        if value.startswith("+"):  # rustup's toolchain
+            return self._is_harmless(value[1:], "", folder)
+        # A list, Python's `.[extra]` or Gradle's `:app:test`.
+        names = re.split(r"[,:]" if value.startswith(":") else ",", re.sub(r"^\.\[(.*)\]$", r"\1", value))
         return self._are_names([name for name in names if name], folder)
 
     def _are_names(self, names: list[str], folder: str) -> bool:
@@ -112,7 +118,8 @@ class HarmlessValues:
 
     def _is_path(self, value: str, folder: str) -> bool:
         """A path or a dotted module that the checkout has, or that is made only of its names and the usual ones."""
-        if not re.fullmatch(r"[\w.@+()\[\]-][\w./@+()\[\]-]*", value):
+        # In `x/../tests`, the checkout vouches only for `tests`.
+        if not re.fullmatch(r"[\w.@+()\[\]-][\w./@+()\[\]-]*", value) or re.search(r"[^./]/+(?:\./+)*\.\.", value):
             return False
         if self.checkout.has(value, folder) or self.checkout.has(value):
             return True

@@ -12,7 +12,7 @@ COMMON_WORDS = frozenset(
     "short long release stable beta nightly latest head main master origin text json xml html junit lcov term "
     "missing dot line list plain summary github importlib prepend forks threads node jsdom utc utf-8 c enabled "
     "disabled verbose minimal normal detailed headless headed offline online readonly skip its docs functional "
-    "acceptance regression pedantic workers parallel serial experimental "
+    "acceptance regression pedantic workers parallel serial experimental deprecation type types trx "
     # Subcommands, and what is run or installed by name.
     "run script exec x dlx task compose up add init update upgrade mod tidy download use activate restore pull "
     "submodule lfs workspace discover revision ef db database clean package chromium chrome firefox webkit cov "
@@ -28,11 +28,11 @@ COMMON_WORDS = frozenset(
     "jar classpath scheme destination configuration project sdk quiet version".split()
 )
 VERSIONED_PLATFORM = re.compile(
-    r"(?:py|pypy|python|django|net|netstandard|jdk|java|node|ruby|go|arm|aarch|wasm|wasip|x|c\+\+)\d{1,3}(?:\.\d\d?)?",
+    r"(?:py|pypy|python|django|net|netstandard|jdk|java|node|ruby|go|arm|aarch|wasm|wasip|x|c\+\+)\d{1,3}(?:\.\d\d?){0,2}",
     re.ASCII,
 )
 # Too short to be a PIN, or plainly a size, a time or a version.
-SMALL_NUMBER = re.compile(r"\d\d?(?:\.\d\d?)?|\d{1,5}(?:ms|[smhkg%]|[KMG]i?B?)", re.ASCII)
+SMALL_NUMBER = re.compile(r"\d\d?(?:\.\d\d?){0,2}|\d{1,5}(?:ms|[smhkg%]|[KMG]i?B?)", re.ASCII)
 NUMBER = re.compile(r"\d{1,6}", re.ASCII)
 MEASURES = re.compile(
     r"(?i)time(?:out)?$|timeout|(?:\b|_)max|size|length|width|limit|count|depth|memory|stack|threads|workers|jobs|"
@@ -47,7 +47,7 @@ TAKES_A_CHOICE = re.compile(
 
 def is_common(value: str) -> bool:
     """One of the words, or several of them joined, as in `x86_64-unknown-linux-gnu` or `no:cacheprovider`."""
-    parts = re.split(r"[-:/]|(?<=[a-z])(?=[A-Z])|\.(?=UTF)", value.replace("UTF-8", "UTF"))
+    parts = re.split(r"[-:/]+|(?<=[a-z])(?=[A-Z])|\.(?=UTF)", value.replace("UTF-8", "UTF"))
     return _is_a_word(value) or all(part == "UTF" or _is_a_word(part) for part in parts)
 
 

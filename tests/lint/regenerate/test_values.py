@@ -31,6 +31,7 @@ COMMANDS = [
     "pytest --gate tests,{}",
     "pytest --gate tests/{}",
     "pytest --gate test:{}",
+    "pytest --gate {}/../tests",
     "./tools/lint.sh {}",
     "./tools/lint.sh all {}",
     "make --gate {} test",
@@ -97,6 +98,8 @@ def test_no_kind_of_lesson_commits_an_unknown_value(team, command):
         ("LANG=en_US.UTF-8 tox -e py312", "Test: `LANG=en_US.UTF-8 tox -e py312`"),
         ("cargo build --target aarch64-apple-darwin", "Build: `cargo build --target aarch64-apple-darwin`"),
         ("dotnet test -f net9.0 -p:Configuration=Release", "Test: `dotnet test -f net9.0 -p:Configuration=Release`"),
+        ("cargo +1.82.0 clippy -- -W clippy::pedantic", "Lint: `cargo +1.82.0 clippy -- -W clippy::pedantic`"),
+        ("gradle build -x test", "Build: `gradle build -x test`"),
         (".venv/bin/python -m pytest", "Test: `.venv/bin/python -m pytest`"),
     ],
 )
@@ -138,3 +141,10 @@ def test_a_gradle_project_must_be_one_of_the_checkouts(team):
     team.ran([sh("./gradlew :harbour:test", "BUILD SUCCESSFUL"), sh("./gradlew :core:build", "BUILD SUCCESSFUL")])
     assert team.lines() == ["Build: `./gradlew :core:build`"]
     assert "harbour" not in team.committed()
+
+
+@pytest.mark.parametrize(("target", "is_named"), [("test-unit", True), ("test-harbour", False)])
+def test_a_missing_task_is_named_only_in_harmless_words(team, target, is_named):
+    missing = sh(f"make {target}", f"make: *** No rule to make target '{target}'.  Stop.", 2)
+    assert "Test: `make test`" in team.ran([missing, sh("make test", "3 passed")]).lines()
+    assert (target in team.committed()) == is_named
