@@ -11,6 +11,7 @@ from stat import S_ISDIR
 from typing import NamedTuple
 
 from agentlint.gym_env.terminal.files import passes_a_link, remove, walk
+from agentlint.harness.loading_settings import SETTINGS_FILES, loading_settings, rewritten
 from agentlint.lint.agents import (
     AGENTS,
     ANY_DEPTH,
@@ -19,21 +20,18 @@ from agentlint.lint.agents import (
     COPILOT_INSTRUCTIONS,
     RULE_FORMATS,
     SKILL_FOLDERS,
+    Agent,
 )
-from agentlint.lint.discovery import Guidance, kind_of
+from agentlint.lint.discovery import TABLE_NAMES, Guidance, kind_of
 from agentlint.lint.listing import NEVER_WALKED
 from agentlint.lint.loading import load_of
 from agentlint.lint.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
 
-Snapshot = Mapping[str, bytes]  # by the path at which an agent looks; links are followed
-# Claude Code's way, with the other agents' files and skills as a fallback, so that no repository loads nothing.
-ANY_AGENT = CLAUDE_CODE._replace(
-    name="any",
-    choices=(*CLAUDE_CODE.choices, ("GEMINI.md",), (COPILOT_INSTRUCTIONS,), (".cursorrules",)),
-    skills=CLAUDE_CODE.skills._replace(folders=SKILL_FOLDERS, depths=ANY_DEPTH),
-)
+# By the path at which an agent looks; links are followed. Of a settings file it has only `loading_settings`.
+Snapshot = Mapping[str, bytes]
+ANY_AGENT = CLAUDE_CODE._replace(name="any")  # see `_any_agent`
 LOADERS = {agent.name.lower().replace(" ", "-"): agent for agent in (ANY_AGENT, *AGENTS)}
 
 
@@ -61,21 +59,22 @@ class Briefing(NamedTuple):
 
 
 def snapshot(repository: Repository) -> dict[str, bytes]:
-    """Guidance files, the Markdown that they import, and what stands in each skill's folder."""
+    """Guidance files, the Markdown that they import, what stands in each skill's folder, and loading settings."""
     seen = Repository(repository.root)
     seen.listed = [*repository.listed, *ignored_guidance(repository)]
-    return {name: (repository.root / path).read_bytes() for name, path in _members(seen).items()}
+    files = {name: (repository.root / path).read_bytes() for name, path in _members(seen).items()}
+    return (files | loading_settings(seen)) if files else {}
 
 
 def ignored_guidance(repository: Repository) -> list[str]:
     """What git ignores and agents load at the start all the same. Not a skill's other files, which may be secrets."""
-    patterns = [name for agent in AGENTS for name in agent.file_names]
+    patterns = [name for agent in AGENTS for name in (*agent.file_names, *agent.settings_files)]
     patterns += [f"{folder}*/SKILL.md" for folder in SKILL_FOLDERS]
     patterns += [f"{folder}**/*" for folder in (COMMANDS, *(rules.folder for rules in RULE_FORMATS))]
     root = repository.root
     names = {file.relative_to(root).as_posix() for pattern in patterns for file in root.glob(pattern)}
     plain = (name for name in names - repository.files if not passes_a_link(root, posixpath.dirname(name)))
-    return sorted(name for name in plain if kind_of(name) and repository.file_at(name))
+    return sorted(name for name in plain if (kind_of(name) or name in SETTINGS_FILES) and repository.file_at(name))
 
 
 def fingerprint(files: Snapshot) -> str:
@@ -87,7 +86,12 @@ def fingerprint(files: Snapshot) -> str:
 
 def put_in_place(files: Snapshot, workspace: Path) -> None:
     """Make `files` the only guidance in a scratch folder."""
-    members = _members(_without_git(workspace))
+    before = _without_git(workspace)
+    members = _members(before)
+    if settings := rewritten(before, files):
+        for name, content in settings.items():
+            _cleared(workspace, name).write_bytes(content)
+        members |= _members(_without_git(workspace))  # the new settings may name more of the task's files
     # A link that would read the same stays one, or a patch that edits it would not apply to the checkout.
     same = {name: path for name, path in members.items() if name in files and files[name] == files.get(path)}
     links = {name: path for name, path in same.items() if (workspace / name).is_symlink()}
@@ -96,13 +100,9 @@ def put_in_place(files: Snapshot, workspace: Path) -> None:
             (workspace / place).unlink(missing_ok=True)
     remove(workspace / ".agentlint")  # the archive holds other versions' guidance
     for name, content in files.items():
-        # A task's links may lead anywhere.
-        for folder in reversed(Path(name).parents[:-1]):
-            if (workspace / folder).is_symlink() or (workspace / folder).is_file():
-                remove(workspace / folder)
-        file = workspace / name
-        remove(file)
-        file.parent.mkdir(parents=True, exist_ok=True)
+        if name in SETTINGS_FILES:
+            continue
+        file = _cleared(workspace, name)
         if name in links:
             file.symlink_to(os.path.relpath(workspace / links[name], file.parent))
         else:
@@ -112,7 +112,7 @@ def put_in_place(files: Snapshot, workspace: Path) -> None:
 
 def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
     guidance = Guidance(_without_git(workspace), Settings())
-    load = load_of(LOADERS[load_as], guidance)
+    load = load_of(_any_agent(guidance) if load_as == "any" else LOADERS[load_as], guidance)
     skills: dict[str, Skill] = {}
     for name, description, file in load.skills:
         skills.setdefault(name, Skill(name, " ".join(description.split()), file.path, file.text))
@@ -135,12 +135,39 @@ def refuse_unreadable(files: Snapshot, load_as: str, agent: str, label: str = ""
         raise AgentlintError(f"{label}{unreadable[0]}")
 
 
+def _any_agent(guidance: Guidance) -> Agent:
+    """Claude Code's way, with the other agents' files and skills as a fallback, so that no repository loads nothing."""
+    claude = guidance.agent(CLAUDE_CODE)
+    usual = ("GEMINI.md", COPILOT_INSTRUCTIONS, ".cursorrules")
+    configured = [name for agent in guidance.agents for name in agent.file_names if name not in TABLE_NAMES]
+    return claude._replace(
+        name=ANY_AGENT.name,
+        choices=(*claude.choices, *((name,) for name in (*usual, *configured))),
+        skills=claude.skills._replace(folders=_skill_folders(guidance), depths=ANY_DEPTH),
+    )
+
+
+def _skill_folders(guidance: Guidance) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(folder for agent in guidance.agents for folder in agent.skills.folders))
+
+
+def _cleared(workspace: Path, name: str) -> Path:
+    """A place for a new file, with no link on the way to it: a task's links may lead anywhere."""
+    for folder in reversed(Path(name).parents[:-1]):
+        if (workspace / folder).is_symlink() or (workspace / folder).is_file():
+            remove(workspace / folder)
+    file = workspace / name
+    remove(file)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file
+
+
 def _members(repository: Repository) -> dict[str, str]:
     guidance = Guidance(repository, Settings())
     paths = guidance.paths()
     names = {name: path for path in paths for name in (path, *guidance.names_of(path))}
     # Beside a SKILL.md that no agent loads may stand the project's own code, which holds a mined task's answer.
-    places = [f"/{folder.strip('/')}/" for folder in SKILL_FOLDERS]
+    places = [f"/{folder.strip('/')}/" for folder in _skill_folders(guidance)]
     skills = {path for name, path in names.items() if any(place in f"/{name}" for place in places)}
     files = sorted(repository.files)
     for name, path in list(names.items()):

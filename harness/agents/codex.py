@@ -1,6 +1,11 @@
 """Codex, as `codex exec`."""
 
+import json
+
 from agentlint.harness.agents.outside import Assignment, Launch, OutsideAgent
+from agentlint.lint.agent_settings import configured
+from agentlint.lint.agents import CODEX
+from agentlint.lint.repository import Repository
 from agentlint.plugin.run import Run
 
 # Searches run at the provider, past the sandbox, and could find a mined task's answer.
@@ -23,10 +28,22 @@ wire_api = "responses"
 def launch(given: Assignment) -> Launch:
     model = ["--model", given.model.model] if given.model.model else []
     return Launch(
-        ["exec", "--skip-git-repo-check", *model, *given.arguments, "-"],
+        ["exec", "--skip-git-repo-check", *model, *_loading_options(given), *given.arguments, "-"],
         given.task,
         files={".codex/config.toml": CONFIG.format(address=given.address)},
     )
+
+
+def _loading_options(given: Assignment) -> list[str]:
+    """Codex reads a project's settings only if it trusts the project, and would then start its servers too."""
+    codex = configured(CODEX, Repository(given.workspace))
+    values = {
+        "project_doc_max_bytes": codex.byte_limit,
+        "project_doc_fallback_filenames": codex.file_names[len(CODEX.file_names) :],
+        "features.omit_skill_descriptions": not codex.skills.described_by,
+    }
+    options = [f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
+    return options if codex != CODEX else []
 
 
 def breakdown(run: Run) -> str:

@@ -38,6 +38,7 @@ class Assignment(NamedTuple):
     address: str  # stands for the provider's base URL
     key: str  # a placeholder; empty if the agent is to send a credential that the user granted
     arguments: Sequence[str]  # the user's
+    workspace: Path  # as this process sees it
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class OutsideAgent:
         upstream = self._upstream(model, has_credential=has_credential)
         secrets = [*variables.values(), *([upstream.key] if upstream else [])]
         installed, task, started = self._installed(options), self._task(scene), time.monotonic()
-        with open_scratch(scene.env.get_wrapper_attr("workspace")) as scratch:
+        workspace = scene.env.get_wrapper_attr("workspace")
+        with open_scratch(workspace) as scratch:
             meter = Meter(scene.limits, model.retries, scratch.stopping.set)
             gateway = Gateway(upstream, options.granted_hosts(), meter)
             launch = self.launch(
@@ -88,6 +90,7 @@ class OutsideAgent:
                     address=gateway.model_address,
                     key="" if has_credential else PLACEHOLDER_KEY,
                     arguments=options.arguments,
+                    workspace=workspace,
                 )
             )
             scratch.write(launch.files)

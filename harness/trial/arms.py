@@ -10,6 +10,7 @@ from pathlib import Path
 
 from agentlint.harness.git_output import LINK, SUBMODULE, batch_contents, tree_entries
 from agentlint.harness.guidance import Briefing, Snapshot, briefing_of, ignored_guidance, snapshot
+from agentlint.harness.loading_settings import SETTINGS_FILES
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.listing import git
@@ -170,8 +171,9 @@ def _snapshot_of(
     """Lays out the files that may be guidance in a scratch folder, to find it there as in any checkout."""
     targets = {posixpath.normpath(posixpath.join(posixpath.dirname(path), to)) for path, to in links.items()}
     skills = tuple(path.removesuffix("SKILL.md") for path in (*paths, *links) if path.endswith("/SKILL.md"))
+    named = {*targets, *SETTINGS_FILES}
     wanted = [
-        path for path in paths if path.endswith(MARKDOWN) or kind_of(path) or path in targets or path.startswith(skills)
+        path for path in paths if path.endswith(MARKDOWN) or kind_of(path) or path in named or path.startswith(skills)
     ]
     with tempfile.TemporaryDirectory() as folder:
         copy = Repository(Path(folder))

@@ -1,4 +1,8 @@
+import json
+import tomllib
+
 from agentlint.harness.guidance import briefing_in, briefing_of, put_in_place, snapshot
+from agentlint.harness.trial.arms import files_of
 from agentlint.lint.repository import Repository
 
 SKILL = "---\nname: release\ndescription: >\n  Cut a\n  release.\n---\nRun `scripts/cut.sh`.\n"
@@ -78,3 +82,52 @@ def test_a_link_stays_one_only_if_it_would_read_the_same(project):
     for text, is_link in ((b"New.\n", True), (b"Other.\n", False)):
         put_in_place({"AGENTS.md": b"New.\n", "CLAUDE.md": text}, project.root)
         assert (link.is_symlink(), link.read_bytes(), project.read("AGENTS.md")) == (is_link, text, "New.\n")
+
+
+def test_the_settings_that_decide_what_is_loaded_travel_and_no_others(project):
+    project.write("TEAM.md", "Use uv.\n")
+    project.write("ours/release/SKILL.md", SKILL)
+    project.write("ours/release/scripts/cut.sh", "true\n")
+    project.write(".gemini/settings.json", '{"context": {"fileName": "TEAM.md"}, "mcpServers": {"a": "unshared"}}')
+    project.write(".codex/config.toml", 'project_doc_fallback_filenames = ["TEAM.md"]\nproject_doc_max_bytes = 3\n')
+    project.write(".github/copilot/settings.json", '{"skillDirectories": ["ours"]}')
+    files = snapshot(Repository(project.root))
+    assert b"unshared" not in b"".join(files.values()) and "ours/release/scripts/cut.sh" in files
+    texts = {name: briefing_of(files, name).text for name in ("any", "gemini-cli", "codex", "claude-code")}
+    assert texts == {"any": "Use uv.", "gemini-cli": "Use uv.", "codex": "Use", "claude-code": ""}
+    assert [skill.name for skill in briefing_of(files).skills] == ["release"]
+
+
+def test_a_workspace_takes_an_arms_loading_settings_and_keeps_its_others(project, tmp_path):
+    project.write("AGENTS.md", "New.\n")
+    project.write("opencode.json", '{"instructions": ["notes/*.md"]}')
+    project.write(".gemini/settings.json", '{"context": {"fileName": "AGENTS.md"}}')
+    workspace, untouched = tmp_path / "workspace", '{ "hooks": {} } // As it was.'
+    for path, text in {
+        ".gemini/settings.json": '{"context": {"fileName": "OLD.md", "includeDirectories": []}, "ui": {}}',
+        ".codex/config.toml": 'model = "m"\nproject_doc_max_bytes = 2\n',
+        ".claude/settings.json": untouched,
+        "OLD.md": "Old.\n",
+        "notes/old.md": "Old.\n",
+    }.items():
+        project.write(workspace / path, text)
+    put_in_place(snapshot(Repository(project.root)), workspace)
+    assert {briefing_in(workspace, name).text for name in ("gemini-cli", "codex", "opencode")} == {"New."}
+    context = {"fileName": "AGENTS.md", "includeDirectories": []}
+    assert json.loads((workspace / ".gemini/settings.json").read_text()) == {"context": context, "ui": {}}
+    assert tomllib.loads((workspace / ".codex/config.toml").read_text()) == {"model": "m"}
+    assert (workspace / ".claude/settings.json").read_text() == untouched
+
+
+def test_a_revision_has_its_own_loading_settings_and_the_personal_ones(project):
+    project.write(".gitignore", "settings.local.json\n")
+    project.write("AGENTS.md", "Use uv.\n")
+    project.write(".claude/settings.local.json", '{"claudeMdExcludes": ["**/old.md"]}')
+    project.write(".gemini/settings.json", '{"context": {"fileName": "AGENTS.md"}}')
+    project.git("add", "-A")
+    project.git("commit", "-m", "Add guidance")
+    repository = Repository(project.root)
+    assert files_of(repository, "HEAD") == files_of(repository, "working")
+    project.write(".gemini/settings.json", "{}")
+    texts = [briefing_of(files_of(repository, arm), "gemini-cli").text for arm in ("HEAD", "working")]
+    assert texts == ["Use uv.", ""]

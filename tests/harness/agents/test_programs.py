@@ -8,7 +8,9 @@ from typing import NamedTuple
 import pytest
 
 from agentlint.harness.agents.as_model import agent_as_model
+from agentlint.harness.guidance import snapshot
 from agentlint.harness.scene import AgentSpec
+from agentlint.lint.repository import Repository
 from agentlint.plugin.model import ModelError, ToolCall, ask
 
 
@@ -91,6 +93,15 @@ def test_it_solves_a_task_with_its_guidance_and_without_the_key(program, work, s
 def test_agents_md_alone_reaches_it_once(program, work, server):
     server.say(program.finish("Done."))
     work(guidance={"AGENTS.md": b"Greet in lower case.\n"})
+    assert json.dumps({**server.requests[0].body, "contents": None}).count("Greet in lower case.") == 1
+
+
+def test_it_follows_the_settings_that_name_its_guidance(program, work, server, project):
+    project.write("TEAM.md", "Greet in lower case.\n")
+    project.write(".codex/config.toml", 'project_doc_fallback_filenames = ["TEAM.md"]')
+    project.write(".gemini/settings.json", '{"context": {"fileName": "TEAM.md"}}')
+    server.say(program.finish("Done."))
+    work(guidance=snapshot(Repository(project.root)))
     assert json.dumps({**server.requests[0].body, "contents": None}).count("Greet in lower case.") == 1
 
 
