@@ -84,6 +84,7 @@ class Guidance:
         self.unreadable: dict[str, UnreadableFile] = {}
         self.stubs: dict[str, str] = {}  # files that hold nothing but another's path, and where that leads
         self.miscased: dict[str, str] = {}  # files that agents would find but for their case, by the right name
+        self.broken_links: set[str] = set()  # names; to an agent there is no such file
         self.shared_reads: dict[str, list[str]] = {}  # these two are kept by `once_per_guidance`
         self.shared_values: dict[str, Any] = {}
         self._read = read or repository.read_text
@@ -112,6 +113,7 @@ class Guidance:
             and os.path.islink(self.repository.root / place)
         ):
             path = self.names[name] = place  # a broken link is reported where it stands
+            self.broken_links.add(name)
         self._kinds.setdefault(path, kind_of(name) or "instructions")
         return path
 

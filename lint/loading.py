@@ -95,6 +95,19 @@ def loaded_paths(agent: Agent, guidance: Guidance, folder: str = "") -> dict[str
     return paths_from(agent, guidance, entry_paths(agent, guidance, folder)) if agent.byte_limit != 0 else {}
 
 
+@once_per_guidance
+def loaded_anywhere(guidance: Guidance, agent_name: str) -> dict[str, int]:
+    """Every file that an agent loads in any folder, and how many imports away that is."""
+    agent = next(agent for agent in guidance.agents if agent.name == agent_name)
+    names = (name for name in guidance.names if name.endswith(agent.file_names))
+    entries: dict[str, str] = {}
+    for folder in sorted({"", *(name[: name.rfind("/") + 1].removesuffix(".claude/") for name in names)}):
+        entries |= entry_paths(agent, guidance, folder)
+    for rules in agent.rules.formats:
+        entries |= {name: path for name, path in guidance.names.items() if rules.folder in name}
+    return paths_from(agent, guidance, entries)
+
+
 def paths_from(agent: Agent, guidance: Guidance, entries: dict[str, str]) -> dict[str, int]:
     """The paths of `entries` and of all that the agent imports from them."""
     importers = [path for name, path in entries.items() if starts_imports(agent, name)]
@@ -180,7 +193,7 @@ class _Visible:
     def path_of(self, name: str) -> str:
         guidance = self.guidance
         if name in guidance.names:
-            return guidance.names[name]
+            return "" if name in guidance.broken_links else guidance.names[name]
         if self.agent.ignores_case and name in guidance.miscased:
             return guidance.miscased[name]
         # OpenCode's last resort, and what settings name, may be a file for people or no Markdown at all.

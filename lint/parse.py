@@ -45,6 +45,12 @@ def learned_rows(file: GuidanceFile) -> range:
     return range(start, next(ends, len(file.lines)))
 
 
+def own_passages(file: GuidanceFile) -> list[Passage]:
+    """Those outside the section that `regenerate` owns."""
+    learned = learned_rows(file) if LEARNED_START in file.text else ()
+    return [passage for passage in file.passages if passage.line - 1 not in learned]
+
+
 def passages_on(file: GuidanceFile, line: int, end_line: int) -> list[Passage]:
     """The passages that lie wholly within these lines."""
     start = bisect_left(file.passages, line, key=attrgetter("line"))

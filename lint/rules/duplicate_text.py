@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from agentlint.lint.discovery import Guidance, once_per_guidance
 from agentlint.lint.judge.words import words_of
 from agentlint.lint.loading import loads, outer_files
+from agentlint.lint.parse import own_passages
 from agentlint.lint.rule import rule
 from agentlint.lint.tokens import estimate_tokens
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
@@ -16,7 +17,8 @@ Repeats = tuple[GuidanceFile, str, list[Passage]]  # another file, an agent that
 def duplicate_text(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Passages that an agent loads twice, from two files.
 
-    They are paid for twice, and drift apart when one copy is edited.
+    They are paid for twice, and drift apart when one copy is edited. Learned lines are passed over: `regenerate`
+    repeats one only where no single file reaches every agent.
 
     Flagged: a paragraph in `api/AGENTS.md` that the root `AGENTS.md` has too.
     """
@@ -37,7 +39,7 @@ def _at_the_start(file: GuidanceFile, guidance: Guidance) -> Iterator[Repeats]:
     for load in loads(guidance) if file.kind != "skill" else ():
         if file in load.files and len(load.files) > 1:
             first, by_other = _first_copies(guidance)[load.agent.name], dict[GuidanceFile, list[Passage]]()
-            for passage in file.passages:
+            for passage in own_passages(file):
                 if passage.is_prose and first[passage.text] is not file and _is_substantial(passage.text):
                     by_other.setdefault(first[passage.text], []).append(passage)
             yield from ((other, load.agent.name, passages) for other, passages in by_other.items())
@@ -45,8 +47,8 @@ def _at_the_start(file: GuidanceFile, guidance: Guidance) -> Iterator[Repeats]:
 
 def _above(file: GuidanceFile, guidance: Guidance) -> Iterator[Repeats]:
     for other, agents in outer_files(guidance, file).items():
-        there = {passage.text for passage in other.passages}
-        shared = [p for p in file.passages if p.is_prose and p.text in there and _is_substantial(p.text)]
+        there = {passage.text for passage in own_passages(other)}
+        shared = [p for p in own_passages(file) if p.is_prose and p.text in there and _is_substantial(p.text)]
         yield from ((other, agent, shared) for agent in agents)
 
 
@@ -56,7 +58,7 @@ def _first_copies(guidance: Guidance) -> dict[str, dict[str, GuidanceFile]]:
     copies = {}
     for load in loads(guidance):
         deepest_first = sorted(load.files, key=lambda file: (file.path.count("/"), file.path), reverse=True)
-        copies[load.agent.name] = {passage.text: file for file in deepest_first for passage in file.passages}
+        copies[load.agent.name] = {passage.text: file for file in deepest_first for passage in own_passages(file)}
     return copies
 
 

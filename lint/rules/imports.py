@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 
 from agentlint.lint.agents import CLAUDE_CODE, Agent
-from agentlint.lint.discovery import MARKDOWN, Guidance, Import, once_per_guidance
+from agentlint.lint.discovery import MARKDOWN, Guidance, Import
 from agentlint.lint.inline import IMPORT
-from agentlint.lint.loading import entry_paths, follows, import_depths, is_in_use, paths_from, starts_imports
+from agentlint.lint.loading import (
+    follows,
+    import_depths,
+    is_in_use,
+    loaded_anywhere,
+    starts_imports,
+)
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
@@ -44,7 +50,7 @@ def punctuated_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
         missing = [
             agent.name
             for agent in strict
-            if _expands_in(agent, file, guidance) and found.path not in _depths(guidance, agent.name)
+            if _expands_in(agent, file, guidance) and found.path not in loaded_anywhere(guidance, agent.name)
         ]
         if missing:
             before, target, after, _ = found.word
@@ -71,7 +77,7 @@ def inert_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for agent in guidance.agents if imports else ():
         if not _is_sent_as_it_stands(agent, file, guidance):
             continue
-        unloaded = [found for found in imports if found.path not in _depths(guidance, agent.name)]
+        unloaded = [found for found in imports if found.path not in loaded_anywhere(guidance, agent.name)]
         if unloaded:
             alone = [found for found in unloaded if _stands_alone(found)]
             first, others = (alone or unloaded)[0], len({found.path for found in unloaded}) - 1
@@ -102,7 +108,7 @@ def _too_deep_for(file: GuidanceFile, guidance: Guidance, found: Import) -> tupl
     """An agent that stops just short of this import, and how deep that is."""
     for agent in guidance.agents if file.path not in guidance.names else ():
         if agent.imports and follows(agent, found) and _expands_in(agent, file, guidance):
-            depths = _depths(guidance, agent.name)
+            depths = loaded_anywhere(guidance, agent.name)
             if depths[file.path] == agent.imports.hops and found.path not in depths:
                 return agent.name, agent.imports.hops + 1
     return None
@@ -112,7 +118,7 @@ def _closes_a_circle(file: GuidanceFile, guidance: Guidance, found: Import) -> b
     """Of a circle's imports, only the one that leads back towards the start is at fault."""
     if not follows(CLAUDE_CODE, found) or file.path not in import_depths(CLAUDE_CODE, guidance, [found.path]):
         return False
-    depths = _depths(guidance, CLAUDE_CODE.name)
+    depths = loaded_anywhere(guidance, CLAUDE_CODE.name)
     return depths.get(found.path, 0) <= depths.get(file.path, 0)
 
 
@@ -120,7 +126,7 @@ def _expands_in(agent: Agent, file: GuidanceFile, guidance: Guidance) -> bool:
     """Whether the agent is in use, and looks for imports in `file`."""
     if not (agent.imports and agent.imports.hops and is_in_use(agent, guidance, file.path)):
         return False
-    depth = _depths(guidance, agent.name).get(file.path)
+    depth = loaded_anywhere(guidance, agent.name).get(file.path)
     return any(starts_imports(agent, name) for name in guidance.names_of(file.path)) if depth == 0 else bool(depth)
 
 
@@ -131,17 +137,8 @@ def _is_sent_as_it_stands(agent: Agent, file: GuidanceFile, guidance: Guidance) 
         return False
     own_rules = agent.rules.formats[0].folder if agent.rules.formats else None
     is_its_own = not agent.imports.hops or any(own_rules and own_rules in name for name in names)
-    return is_its_own and is_in_use(agent, guidance, file.path) and _depths(guidance, agent.name).get(file.path) == 0
-
-
-@once_per_guidance
-def _depths(guidance: Guidance, agent_name: str) -> dict[str, int]:
-    """Every file that an agent loads in any folder, and how many imports away that is."""
-    agent = next(agent for agent in guidance.agents if agent.name == agent_name)
-    names = (name for name in guidance.names if name.endswith(agent.file_names))
-    entries: dict[str, str] = {}
-    for folder in sorted({"", *(name[: name.rfind("/") + 1].removesuffix(".claude/") for name in names)}):
-        entries |= entry_paths(agent, guidance, folder)
-    for rules in agent.rules.formats:
-        entries |= {name: path for name, path in guidance.names.items() if rules.folder in name}
-    return paths_from(agent, guidance, entries)
+    return (
+        is_its_own
+        and is_in_use(agent, guidance, file.path)
+        and loaded_anywhere(guidance, agent.name).get(file.path) == 0
+    )

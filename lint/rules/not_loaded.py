@@ -5,9 +5,19 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from agentlint.lint.agents import CLAUDE_CODE, CODEX, GEMINI_CLI, GEMINI_SETTINGS, RULE_FORMATS, SKILL_FOLDERS, Agent
+from agentlint.lint.agents import (
+    CLAUDE_CODE,
+    CODEX,
+    COMMANDS,
+    GEMINI_CLI,
+    GEMINI_SETTINGS,
+    RULE_FORMATS,
+    SKILL_FOLDERS,
+    Agent,
+)
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_paths, loads
+from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_anywhere, loaded_paths, loads
+from agentlint.lint.parse import own_passages
 from agentlint.lint.repository import UnreadableFile
 from agentlint.lint.rule import repository_rule, rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
@@ -88,9 +98,11 @@ def ignored_setting(guidance: Guidance) -> Iterator[Finding]:
     """A setting that names guidance for an agent, to no effect.
 
     Gemini CLI once took `contextFileName` in `.gemini/settings.json`, and now reads only `context.fileName`.
+    OpenCode says nothing if a file in `instructions` is missing.
 
     Flagged: `{"contextFileName": "AGENTS.md"}`.
     """
+    yield from _missing_instructions(guidance)
     if not guidance.repository.exists(GEMINI_SETTINGS):
         return
     from agentlint.lint.agent_settings import parsed, paths_among, settings_text, value_at
@@ -114,7 +126,8 @@ def unreadable_file(guidance: Guidance) -> Iterator[Finding]:
     Agents skip it or load it garbled. It must be UTF-8, with at most 4 MiB and 20,000 lines. A link to a file outside
     the repository is only a suggestion: agents may load it, but agentlint does not follow it.
 
-    Flagged: a `CLAUDE.md` saved as UTF-16, or linked to a file that has been deleted.
+    Flagged: a `CLAUDE.md` saved as UTF-16, or linked to a file that has been deleted; and a link to a skill or a
+    folder of rules that has been deleted.
     """
     for path, error in guidance.unreadable.items():
         if _leads_outside(error):
@@ -123,7 +136,12 @@ def unreadable_file(guidance: Guidance) -> Iterator[Finding]:
             yield Finding(1, 1, message, advice, "suggestion", path=path)
         else:
             advice = "Repair it, or add it to the `exclude` setting."
-            yield Finding(1, 1, f"This file {error.cause}.", advice, "error", path=path)
+            cause = error.cause.replace("\n", "\\n")  # an editor leaves one at the end of a link's target
+            yield Finding(1, 1, f"This file {cause}.", advice, "error", path=path)
+    for link in [path for path in guidance.repository.listed if path[0] == "." and _stands_for_a_folder(path)]:
+        if target := _missing_target(guidance, link):
+            message = f"This link leads to {target}, which does not exist, so agents find nothing here."
+            yield Finding(1, 1, message, "Repair it or delete it.", path=link, quotes=False)
 
 
 @repository_rule
@@ -147,6 +165,21 @@ def misnamed_file(guidance: Guidance) -> Iterator[Finding]:
             yield Finding(1, 1, message, f"Rename it to {right}.", "suggestion", path=path)
 
 
+def _missing_instructions(guidance: Guidance) -> Iterator[Finding]:
+    repository = guidance.repository
+    for agent in guidance.agents:
+        plain = (path for path in agent.also if set(path).isdisjoint("*?[{"))
+        for missing in (path for path in plain if not repository.can_read(path) and not repository.is_ignored(path)):
+            from agentlint.lint.agent_settings import settings_text
+
+            for path in agent.settings_files:
+                before, found, _ = settings_text(repository, path).partition(missing)
+                if found:
+                    line = before.count("\n") + 1
+                    message = f"{agent.name} is told to load {missing}, which does not exist."
+                    yield Finding(line, line, message, "Correct the path or remove it.", path=path, quotes=False)
+
+
 def _right_name(guidance: Guidance, path: str) -> str:
     folder, base = posixpath.split(path)
     stem = posixpath.splitext(path)[0]
@@ -165,6 +198,23 @@ def _right_name(guidance: Guidance, path: str) -> str:
 
 def _has_frontmatter(guidance: Guidance, path: str) -> bool:
     return guidance.repository.text_of(path).startswith("---")
+
+
+def _stands_for_a_folder(path: str) -> bool:
+    folders = (*SKILL_FOLDERS, COMMANDS, *(rules.folder for rules in RULE_FORMATS))
+    return f"{path}/" in folders or path[: path.rfind("/") + 1] in SKILL_FOLDERS
+
+
+def _missing_target(guidance: Guidance, link: str) -> str:
+    """Nothing for one that a build, a submodule or a wider checkout would supply, or that is outside the repository."""
+    repository = guidance.repository
+    try:
+        target = repository.real_path(link, to_read=True)
+    except UnreadableFile:
+        return ""
+    if target == link or link in guidance.names or repository.can_read(target):
+        return ""
+    return "" if repository.is_ignored(f"{target}/") else target.replace("\n", "\\n")
 
 
 def _leads_outside(error: UnreadableFile) -> bool:
@@ -186,14 +236,11 @@ def _hidden_from_claude(file: GuidanceFile, guidance: Guidance, name: str) -> Fi
             return None
         cause, advice = f"{beside[0]} takes its place", f"To load both, import it from {beside[0]} with `@`."
     else:
-        if not file.text.strip() or any(name in other.text for other in at_start):
+        if not own_passages(file) or any(name in other.text for other in at_start):
             return None
         cause = f"{entry_names(claude, guidance.names)[0]} in the root turns every AGENTS.md off"
         advice = f"To load it, add a {folder}CLAUDE.md that holds `@AGENTS.md`."
-    is_imported = file in at_start or any(
-        file.path in loaded_paths(claude, guidance, one) for one in folders_above(name)[1:]
-    )
-    if is_imported or is_excluded(claude, guidance, name):
+    if file.path in loaded_anywhere(guidance, claude.name) or is_excluded(claude, guidance, name):
         return None
     return Finding(1, 1, f"Claude Code never reads this file, because {cause}.", advice, "suggestion", quotes=False)
 
@@ -210,5 +257,5 @@ def _hides(others: list[GuidanceFile], hidden: GuidanceFile) -> bool:
     is_deliberate = "Codex" in hidden.text[:200] or any(
         posixpath.basename(other.path) in hidden.text for other in others
     )
-    unseen = [p for p in hidden.passages if p.kind != "heading" and not p.is_comment and p.text not in shown]
+    unseen = [p for p in own_passages(hidden) if p.kind != "heading" and not p.is_comment and p.text not in shown]
     return not is_deliberate and len(unseen) > len(hidden.passages) / 10

@@ -114,6 +114,7 @@ LAYOUTS = {
         ".agents/skills/b/skill.md": "---\nname: zqlower\ndescription: zqlowerabout\n---\nText.\n",
     },
 }
+BROKEN_LINKS = {"settings": ("AGENTS.md", "AGENTS.override.md")}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -121,6 +122,8 @@ LAYOUTS = {
 def test_an_agent_is_sent_what_the_table_says(project, install, agent, layout):
     for path, text in {**LAYOUTS[layout], CODE: "It was read.\n"}.items():
         project.write(path, text)
+    for link in BROKEN_LINKS.get(layout, ()):
+        (project.root / link).symlink_to("gone.md")
     guidance = Guidance(Repository(project.root), Settings())
     load = load_of(agent, guidance)
     at_first = set(MARKER.findall(f"{load.text()} {load.listing()}"))

@@ -113,6 +113,15 @@ def test_nothing_is_written_where_it_would_not_be_read(team, files, cause):
     assert cause in result.notes[0] and [one.state for one in result.decisions] == ["left out"]
 
 
+@pytest.mark.parametrize("agents", ["codex", "claude-code codex", "gemini-cli codex"])
+def test_check_finds_no_fault_with_where_lessons_went(team, lint, agents):
+    lint({"CLAUDE.md": OURS})
+    trap = [sh("pytest", "ModuleNotFoundError: No module named 'httpx'", 2), sh("uv run pytest", "3 passed")]
+    assert not learn(team.ran(trap), agents).errors
+    assert "uv run pytest" in texts(team)["AGENTS.md"]
+    assert lint({}, "hidden-file") == lint({}, "duplicate-text") == []
+
+
 def test_the_section_ends_within_the_byte_limit(team):
     files = {"AGENTS.md": OURS * 20, ".codex/config.toml": "project_doc_max_bytes = 665"}
     events = [sh(f"make {target}") for target in ("db-up", "lint", "build", "fmt", "test")]

@@ -100,3 +100,35 @@ def test_gemini_clis_old_key(project):
     files = {"AGENTS.md": TEXT, ".gemini/settings.json": '{"contextFileName": "AGENTS.md"}'}
     assert reported(project, files, status=1) == [(".gemini/settings.json", "ignored-setting", "warning")]
     assert reported(project, {"GEMINI.md": "@AGENTS.md\n"}) == []
+
+
+def test_a_file_that_a_scoped_rule_imports_is_not_hidden(lint):
+    files = {"CLAUDE.md": "Port 80 is free.\n", "api/AGENTS.md": TEXT}
+    assert len(lint(files, "hidden-file")) == 1
+    assert lint({".claude/rules/api.md": "---\npaths: ['api/**']\n---\n@../../api/AGENTS.md\n"}, "hidden-file") == []
+
+
+@needs_symlinks
+def test_a_broken_link_hides_nothing(project):
+    project.write("AGENTS.md", TEXT).with_name("CLAUDE.md").symlink_to("AGENTS.md\n")
+    report = json.loads(project.run("check", "--format", "json", status=1).stdout)
+    (finding,) = report["findings"]
+    assert "broken link to AGENTS.md\\n" in finding["message"]
+    assert {tuple(agent["files"]) for agent in report["agents"]} == {("AGENTS.md",)}
+
+
+@needs_symlinks
+@pytest.mark.parametrize("link", [".claude/skills/ship", ".claude/skills", ".claude/commands", ".cursor/rules"])
+def test_a_link_to_a_folder_that_is_gone(project, link):
+    (project.root / link).parent.mkdir(parents=True)
+    (project.root / link).symlink_to("../" * link.count("/") + "made/ship")
+    assert reported(project, {"AGENTS.md": TEXT}, status=1) == [(link, "unreadable-file", "warning")]
+    assert reported(project, {".gitignore": "made/\n"}) == []
+    assert reported(project, {".gitignore": "", "made/ship/notes.txt": TEXT}) == []
+
+
+def test_instructions_that_are_missing(project):
+    settings = {"instructions": ["docs/ports.md", "more/*.md", "mine.md", "~/a.md", "https://example.org/a.md"]}
+    files = {"AGENTS.md": TEXT, ".gitignore": "mine.md\n", "opencode.json": json.dumps(settings)}
+    assert reported(project, files, status=1) == [("opencode.json", "ignored-setting", "warning")]
+    assert reported(project, {"docs/ports.md": "Port 80 is free.\n"}) == []
