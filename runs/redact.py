@@ -4,17 +4,17 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.privacy.detect import find_private
-from agentlint.runs.privacy.escapes import through_escapes
+from agentlint.runs.privacy.escapes import once_unescaped
 from agentlint.runs.privacy.known import SHORTEST, KnownSecrets
+from agentlint.runs.privacy.memo import Memo
 from agentlint.runs.privacy.people import LISTED_OWNER, find_addresses, redact_home
-from agentlint.runs.privacy.spans import REDACTED, Found, swapped
+from agentlint.runs.privacy.spans import REDACTED, Found, swapped, without_overlaps
 from agentlint.runs.privacy.structured import kind_of_field, name_of, secret_arguments, secrets_in_answers
 from agentlint.runs.steps import collect
 
@@ -22,7 +22,6 @@ __all__ = ["MAX_OUTPUT", "REDACTED", "REDACTOR", "redact", "redact_home", "redac
 
 MAX_OUTPUT = 32_000
 MARGIN = MAX_OUTPUT + 1000  # of an output, this much at each end is read
-MAX_CACHED = 8000
 MAX_ROUNDS = 8
 # The escapes that can hide a name or the sign after it. `find_private` itself reads those of quotes and lines.
 HIDING_ESCAPES = (
@@ -73,8 +72,7 @@ class _Redaction:
         self.known = KnownSecrets()
 
     def text(self, text: str) -> str:
-        # Paths, the names of arguments and commands come again and again.
-        redacted, secrets = _redact(text) if len(text) > MAX_CACHED else _redact_short(text)
+        redacted, secrets = _redacted[text]
         for secret in secrets:
             self.known.add(secret)
         return redacted
@@ -135,17 +133,17 @@ def _redact(text: str) -> tuple[str, tuple[str, ...]]:
     return text, tuple(dict.fromkeys(secrets))
 
 
-_redact_short = lru_cache(maxsize=1024)(_redact)
+# Paths, commands, files and instructions come again and again.
+_redacted = Memo(_redact, megabytes=8)
 
 
 def _find(text: str) -> list[Found]:
-    found, end = find_private(text), 0
+    found = find_private(text)
     escapes = [match.start() for sign, escape in HIDING_ESCAPES if sign in text for match in escape.finditer(text)]
-    for position in sorted(escapes):
-        if position + ESCAPE_REACH > end:
-            start, end = max(0, position - ESCAPE_REACH), _end_of_word(text, position + 4 * ESCAPE_REACH)
-            near = through_escapes(find_private, text[start:end], depth=1)
-            found += ((start + first, start + last, kind) for first, last, kind in near)
+    stretches = [(max(0, at - ESCAPE_REACH), at + 2 * ESCAPE_REACH, None) for at in escapes]
+    for start, end, _ in without_overlaps(stretches):
+        stretch = text[start : _end_of_word(text, end)]
+        found += ((start + first, start + last, kind) for first, last, kind in once_unescaped(find_private, stretch))
     return found
 
 

@@ -83,7 +83,10 @@ class Store:
 
     def save(self, run: Run, reading: Reading = Reading()) -> tuple[str, Saved]:  # noqa: B008
         """Redact and keep a run, or a sub-agent's part of one. Returns the id that it is kept under."""
-        run = redact_run(run)
+        return self.save_redacted(redact_run(run), reading)
+
+    def save_redacted(self, run: Run, reading: Reading) -> tuple[str, Saved]:
+        """As `save`, for what `redact_run` has just given."""
         thread, marks = thread_of(run), fingerprint(run.steps)
         run_id, old = self._place_for(run, thread, marks, reading)
         self._refused = None

@@ -3,8 +3,10 @@
 import re
 import string
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
+
+from agentlint.runs.privacy.memo import Memo
 
 AS_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
 AS_SHAPES = bytes.maketrans(
@@ -14,34 +16,45 @@ AS_SHAPES = bytes.maketrans(
 ASCII = bytes(range(128))
 IN_A_NAME = (string.ascii_letters + string.digits + "_.-").encode()
 MAX_NAME = 64
-Search = Callable[[bytes], Iterable[tuple[int, int, int]]]  # gives each match's start, end and index
+BLOCK = 1500  # a cue is looked for only in the blocks that have its word
+WORD_OF_A_CUE = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
 
 
 class Cues:
     """A cue is a run of small letters. A space stands for any other character, or for an end of the text."""
 
     def __init__(self, cues: Iterable[str]) -> None:
-        self.listed = sorted(set(cues))
+        self._by_word: dict[str, list[str]] = defaultdict(list)  # each cue's longest, with the spaces around it
+        for cue in sorted(set(cues)):
+            self._by_word[max(WORD_OF_A_CUE.findall(cue), key=len)].append(cue)
+        self._fragments = [word for word in self._by_word if not word[0] == word[-1] == " "]
+        self._suggested_by = Memo(self._look_at_word, megabytes=8)
+
+    def positions_in(self, text: bytes) -> dict[str, list[int]]:
+        """Those of each cue's first letter, in order."""
+        letters = f" {text.translate(AS_LETTERS).decode()} "
+        positions: dict[str, list[int]] = defaultdict(list)
+        start = 0
+        while start < len(text):
+            end = letters.find(" ", min(start + BLOCK, len(text) + 1))
+            suggested = filter(None, map(self._suggested_by.__getitem__, letters[start:end].split()))
+            for cue in set().union(*suggested):
+                # One of several words may start in the block before, or end in the next.
+                found = positions.get(cue)
+                at = max(start - len(cue), found[-1] + 1 if found else -1, -1)
+                while (at := letters.find(cue, at + 1, end + len(cue))) >= 0:
+                    positions[cue].append(at if cue[0] == " " else at - 1)
+            start = end
+        return positions
+
+    def _look_at_word(self, word: str) -> tuple[str, ...]:
+        word = f" {word} "
+        parts = [part for part in self._fragments if part in word] if self._any_fragment.search(word) else []
+        return tuple(cue for part in (word, *parts) for cue in self._by_word.get(part, ()))
 
     @cached_property
-    def search(self) -> Search:
-        needles = [cue.encode() for cue in self.listed]
-        try:
-            from daachorse import DoubleArrayAhoCorasick
-        except ImportError:  # it is not built for every processor
-            return one_by_one(needles)
-        return DoubleArrayAhoCorasick(needles).find_overlapping
-
-
-def one_by_one(needles: Sequence[bytes]) -> Search:
-    """The same matches as the automaton's, more slowly."""
-    patterns = [re.compile(b"%s(?=%s)" % (needle[:-1], needle[-1:])) for needle in needles]
-
-    def search(letters: bytes) -> list[tuple[int, int, int]]:
-        present = (index for index, needle in enumerate(needles) if needle in letters)
-        return [(hit.start(), hit.end() + 1, index) for index in present for hit in patterns[index].finditer(letters)]
-
-    return search
+    def _any_fragment(self) -> re.Pattern[str]:
+        return re.compile("|".join(self._fragments))
 
 
 def beyond_ascii(text: str) -> str:
@@ -56,10 +69,7 @@ class Scan:
         self.unusual = unusual  # the characters that are not ASCII
         self.ascii = text.encode("ascii", "replace")  # one byte for each character, so that positions hold
         self.shapes = self.ascii.translate(AS_SHAPES)
-        self.positions: dict[str, list[int]] = defaultdict(list)  # of each cue's first letter
-        for start, _, index in cues.search(b" %s " % self.ascii.translate(AS_LETTERS)):
-            cue = cues.listed[index]
-            self.positions[cue].append(start if cue[0] == " " else start - 1)
+        self.positions = cues.positions_in(self.ascii)
         self.cues = set(self.positions)
 
     def start_of_word(self, position: int) -> int:

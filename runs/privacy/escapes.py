@@ -26,30 +26,44 @@ Search = Callable[[str], list[tuple[int, int, Found]]]
 def through_escapes(search: Search[Found], text: str, depth: int = MAX_DEPTH) -> list[tuple[int, int, Found]]:
     """What `search` finds in the text as it stands and as it reads, with positions in the former."""
     found = search(text)
-    if not depth:
+    if not depth or not (reading := _Reading(text)).starts:
         return found
-    pieces, starts, read_at, written_at, position, length = [], [], [0], [0], 0, 0
-    for start, end, meaning in _escapes(text):
-        pieces += [text[position:start], meaning]
-        length += start - position + len(meaning)
-        starts.append(start)
-        read_at.append(length)
-        written_at.append(position := end)
-    if not pieces:
-        return found
-
-    def written(at: int) -> int:
-        index = bisect_right(read_at, at) - 1
-        return written_at[index] + at - read_at[index]
-
-    def outside(at: int) -> int:
-        """The end of an escape is no part of the word that follows it."""
-        return max(at, written_at[bisect_left(starts, at)])
-
-    read = through_escapes(search, "".join(pieces) + text[position:], depth - 1)
     # What was read comes first, and so names a stretch that both searches found.
-    spans = [(written(start), written(end), what) for start, end, what in read]
-    return spans + [(outside(start), end, what) for start, end, what in found if outside(start) < end]
+    spans = reading.as_written(through_escapes(search, reading.text, depth - 1))
+    return spans + [(reading.outside(start), end, what) for start, end, what in found if reading.outside(start) < end]
+
+
+def once_unescaped(search: Search[Found], text: str) -> list[tuple[int, int, Found]]:
+    """What `search` finds in the text as it reads, with positions in the text as it stands."""
+    reading = _Reading(text)
+    return reading.as_written(search(reading.text))
+
+
+class _Reading:
+    """A text with one level of escapes taken out."""
+
+    def __init__(self, text: str) -> None:
+        self.starts: list[int] = []  # of the escapes
+        self._read_at, self._written_at = [0], [0]  # where each ends
+        pieces, position, length = [], 0, 0
+        for start, end, meaning in _escapes(text):
+            pieces += [text[position:start], meaning]
+            length += start - position + len(meaning)
+            self.starts.append(start)
+            self._read_at.append(length)
+            self._written_at.append(position := end)
+        self.text = "".join(pieces) + text[position:]
+
+    def as_written(self, spans: list[tuple[int, int, Found]]) -> list[tuple[int, int, Found]]:
+        return [(self._written(start), self._written(end), what) for start, end, what in spans]
+
+    def outside(self, at: int) -> int:
+        """The end of an escape is no part of the word that follows it."""
+        return max(at, self._written_at[bisect_left(self.starts, at)])
+
+    def _written(self, at: int) -> int:
+        index = bisect_right(self._read_at, at) - 1
+        return self._written_at[index] + at - self._read_at[index]
 
 
 def _escapes(text: str) -> Iterator[tuple[int, int, str]]:

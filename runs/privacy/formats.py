@@ -20,19 +20,22 @@ LOGS_IN_AS = (
 )
 # A line of PostgreSQL's password file.
 PGPASS = r":(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}+|\*):[A-Za-z_][\w.@-]{0,63}+:(\S{4,128}+)[ \r]*(?:\n|$)"
-# Each row: a cue or a sign that the text must hold, what the value must look like, and a pattern for it.
-ROWS = (
-    ("@", Grade.NONE, r"://[^\s:/\"'\[{]{0,128}+:(?![$<{*\[%]|\d{1,5}[/?])"
+URL_WITH_A_USER = re.compile(r"://[^\s\"'@]{0,400}+@")
+IN_A_URL = (
+    (Grade.NONE, r"://[^\s:/\"'\[{]{0,128}+:(?![$<{*\[%]|\d{1,5}[/?])"
      r"([^\s\"']{1,256}?)@(?=[\w\[$/{<-][^\s@/\"']{0,256}+(?!@))"),
-    ("@", Grade.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
-    ("@", Grade.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
+    (Grade.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
+    (Grade.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
+)  # fmt: skip
+# Each row: a cue near which it starts or a sign that the text must hold, the value's least grade, and a pattern.
+ROWS = (
     ("jdbc oracle ", Grade.WORDS, r"oracle:\w{1,8}:\w{1,64}/(\S{1,128})@"),
     (" identified ", Grade.WORDS,
      r"(?i:identified (?:with \w{1,40} )?(?:by|as) (?:password )?)\\*[\"']([^\n\"'\\]{4,128})"),
     (" identified ", Grade.WORDS, r"IDENTIFIED BY (?!PASSWORD|RANDOM)([\w#$-]{4,128})"),
     (" cookie ", Grade.NUMBERED, r"ookie(?:\\*[\"']?:|(?<=--cookie)) \\*[\"']?[\w.-]{1,64}=([^\n\"'\\]{8,4096})"),
     (" webhook", Grade.RANDOM, r"webhook[\w.]{0,24}/(?:[\w@.-]{1,80}/){0,6}([\w-]{24,200})"),
-    (" code ", Grade.RANDOM, r"\?code=([\w%.~/=-]{16,512})"),
+    ("?code=", Grade.RANDOM, r"\?code=([\w%.~/=-]{16,512})"),
     (" aa", Grade.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
     ("$", Grade.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
     ("auth ", Grade.NUMBERED, r"AUTH (?:PLAIN |[a-z]{1,20} )?([!#-&(-~]{4,200})"),
@@ -52,7 +55,7 @@ ROWS = (
     ("wifi begin ", Grade.NUMBERED, rf"WiFi\.begin\({ARGUMENT} ?{STRING}"),
     ("password", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
     ("crypt hash", Grade.NUMBERED, rf"\.hash(?<=crypt\.hash)\w{{0,4}}\(b?{STRING}"),
-    *((hint, Grade.WORDS, PGPASS) for hint in (" pgpass ", "localhost     ", "432:", "*:")),
+    *((hint, Grade.WORDS, PGPASS) for hint in (".pgpass", "PGPASS", "localhost     ", "432:", "*:")),
 )  # fmt: skip
 
 
@@ -69,11 +72,12 @@ def _index() -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
         (_cue_of(hint), Grade.NONE, pattern) for _, hints, pattern in PREFIXED + KEYS_AND_WEBHOOKS for hint in hints
     ]
     for hint, least, pattern in (*ROWS, *issued):
-        (by_cue if hint.replace(" ", "").isalpha() else by_sign).setdefault(hint, []).append((least, pattern))
+        (by_cue if re.fullmatch("[a-z ]+", hint) else by_sign).setdefault(hint, []).append((least, pattern))
     return by_cue, by_sign
 
 
 _compiled = cache(re.compile)
+BEFORE_A_CUE, AFTER_A_CUE = 48, 16  # how far from it a pattern may start
 BY_CUE, BY_SIGN = _index()
 CUES = frozenset(BY_CUE)
 # `user:password@host`, with no scheme. It is read backwards from the @.
@@ -89,15 +93,10 @@ AFTER_AN_ACCOUNT = re.compile(
 
 
 def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
-    rows = {row for cue in scan.cues & CUES for row in BY_CUE[cue]}
-    for sign, of_sign in BY_SIGN.items():
-        if sign[0] in text and sign in text:  # one character is found much faster
-            rows.update(of_sign)
-    for least, pattern in rows:
-        for match in _compiled(pattern).finditer(text):
-            group = match.lastindex or 0
-            if least == Grade.NONE or PASSWORD.fits(match[group], least):
-                yield *match.span(group), "secret"
+    for least, match in _matches(text, scan):
+        group = match.lastindex or 0
+        if least == Grade.NONE or PASSWORD.fits(match[group], least):
+            yield *match.span(group), "secret"
     for host in HOST.finditer(text) if "@" in text else ():
         login = USER_AND_PASSWORD.search(line_before(text, host.start(), 200))
         if login and PASSWORD.fits(login[1], Grade.WORDS if host[0].endswith("(") else Grade.NUMBERED):
@@ -109,3 +108,26 @@ def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
                 continue
             if PASSWORD.fits(login[1], Grade.NUMBERED if " / " in login[0] else Grade.STRONG):
                 yield *login.span(1), "secret"
+
+
+def _matches(text: str, scan: Scan) -> Iterator[tuple[Grade, re.Match[str]]]:
+    rows: set[Row] = set(IN_A_URL) if "@" in text and URL_WITH_A_USER.search(text) else set()
+    for sign, of_sign in BY_SIGN.items():
+        if sign[0] in text and sign in text:  # one character is found much faster
+            rows.update(of_sign)
+    for least, pattern in rows:
+        yield from ((least, match) for match in _compiled(pattern).finditer(text))
+    for cue in scan.cues & CUES:
+        for least, pattern in BY_CUE[cue]:
+            end = 0
+            for position in scan.positions[cue]:
+                if position >= end and (match := _near(pattern).match(text, max(end, position - BEFORE_A_CUE))):
+                    end = match.end()
+                    yield least, match
+
+
+@cache
+def _near(pattern: str) -> re.Pattern[str]:
+    """It matches a little further on, too. Its last group is the secret."""
+    grouped = f"(?:{pattern})" if _compiled(pattern).groups else f"({pattern})"
+    return re.compile(rf"(?s:.{{0,{BEFORE_A_CUE + AFTER_A_CUE}}}?){grouped}")

@@ -10,7 +10,9 @@ from agentlint.runs.privacy.spans import Found
 STRETCH = re.compile(
     rb"00(?:(?:(?: - |[ .-]?)[0*]){7,}+|(?<=AA00)(?:0000A| ?AAAA|A00A)|(?<=AA 00) ?00 ?00 ?A|000000?-?A|0A0000)"
 )
-DATE_AND_TIME = re.compile(r"20\d\d-\d\d-\d\d[T ]\d\d:")  # the commonest of them
+# Most of those are ids, decimals and times, too short for any row.
+ORDINARY = re.compile(rb"(?<!AA)(?:0{9,12}(?![0*A]|[ .-][0*]|-A| - 0)|0+\.0{5,}+(?![ .-][0*])|0000-00-00 00:)")
+DATE_AND_TIME = re.compile(r"20\d\d-\d\d-\d\d[T ]\d\d:")
 REACH = 36
 # Not inside a hash, a decimal or a UUID.
 START = r"(?<![A-Za-z0-9])(?<!\d\.)(?<![0-9a-f]{4}-)"
@@ -97,8 +99,10 @@ OF_A_RECORD = re.compile(r"(?:[_ \"]id|Id|ID|seed|nonce|size|bytes|inode|time|st
 
 def find_numbers(text: str, scan: Scan) -> Iterator[Found]:
     for stretch in STRETCH.finditer(scan.shapes):
+        if ORDINARY.match(scan.shapes, stretch.start()):
+            continue
         start, end = max(0, stretch.start() - REACH), stretch.end() + REACH
-        if DATE_AND_TIME.match(text, stretch.start()) or not ANY_NUMBER.search(text, start, end):
+        if not ANY_NUMBER.search(text, start, end):
             continue
         for kind, pattern, test in NUMBERS:
             for match in pattern.finditer(text, start, end):

@@ -1,13 +1,26 @@
+import re
 from pathlib import Path
 
 import pytest
 
-from agentlint.runs.privacy.cues import AS_LETTERS, one_by_one
-from agentlint.runs.privacy.detect import CUES
+from agentlint.runs.privacy import cues
+from agentlint.runs.privacy.memo import Memo
+
+CUES = ["token", "key ", " sk ", " in as ", " access code", "private key", "localhost     ", " log in ", "pass "]
 
 
-def test_the_search_without_the_automaton_finds_the_same():
-    pytest.importorskip("daachorse")
-    letters = (Path(__file__).with_name("forms.txt").read_bytes() + b" sk sk sk ").translate(AS_LETTERS)
-    found = sorted(CUES.search(letters))
-    assert len(found) > 100 and found == sorted(one_by_one([cue.encode() for cue in CUES.listed])(letters))
+@pytest.mark.parametrize("block", [1, 7, 100, cues.BLOCK])
+def test_every_cue_is_found_once_wherever_the_blocks_end(block, monkeypatch):
+    monkeypatch.setattr(cues, "BLOCK", block)
+    text = b"sk sk sk tokentoken " + Path(__file__).with_name("forms.txt").read_bytes() + b" log in as my access code"
+    text = b"private key localhost:5432 " * 3 + text
+    letters = f" {text.translate(cues.AS_LETTERS).decode()} "
+    expected = {cue: [hit.start() - (cue[0] != " ") for hit in re.finditer(f"(?={cue})", letters)] for cue in CUES}
+    assert all(expected.values())
+    assert cues.Cues(CUES).positions_in(text) == expected
+
+
+def test_a_memo_keeps_to_its_limit():
+    memo = Memo(len, megabytes=1)
+    assert [memo[f"{number:0100000}"] for number in range(50)] == [100_000] * 50
+    assert len(memo) <= 11
