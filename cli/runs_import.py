@@ -11,6 +11,7 @@ import click
 from agentlint.cli.output import count, paint, warn
 from agentlint.cli.session import Session
 from agentlint.lint.listing import git
+from agentlint.plugin.processes import usable_cores
 from agentlint.runs.folder import STORE
 from agentlint.runs.importing import Import, ImportReport
 from agentlint.runs.labels import read_labels
@@ -23,6 +24,7 @@ from agentlint.runs.store import Store
 from agentlint.runs.survival import judge_by_history
 
 MAX_WARNINGS = 10
+MAX_WORKERS = 4
 
 
 class Imported(NamedTuple):
@@ -119,7 +121,8 @@ def import_runs(
 def _read(job: Import, logs: list[Log], named: set[Path] | None = None) -> None:
     is_hidden = not (logs and sys.stderr.isatty())
     with click.progressbar(logs, label="Importing", file=sys.stderr, hidden=is_hidden) as progress:
-        job.read(progress, named or set())
+        cores = min(usable_cores(), MAX_WORKERS)
+        job.read(progress, named or set(), workers=cores if cores > 1 else 0)
 
 
 def _team_logs(git: Git, store: Store, warnings: list[str]) -> list[Log]:

@@ -1,14 +1,13 @@
 """Shares files out among forked processes."""
 
 import gc
-import os
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
+from agentlint.plugin.processes import end_with_parent, usable_cores
 
 CHARACTERS_PER_WORKER = 300_000
 MAX_WORKERS = 8
@@ -20,7 +19,7 @@ _inherited: Callable[[list[str]], Any]
 
 
 def workers_for(files: list[GuidanceFile]) -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    cores = usable_cores() if sys.platform == "linux" else 1
     return min(sum(len(file.text) for file in files) // CHARACTERS_PER_WORKER, MAX_WORKERS, cores)
 
 
@@ -51,16 +50,7 @@ def _batches(files: list[GuidanceFile], workers: int) -> Iterator[list[str]]:
 
 def _set_up() -> None:
     gc.disable()  # a worker is short-lived, and a collection would copy each page that it inherited
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A worker would otherwise wait for ever, and so would whoever reads the program's output."""
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
+    end_with_parent()
 
 
 def _work_on(paths: list[str]) -> Any:

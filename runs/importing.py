@@ -1,31 +1,38 @@
 """Reads logs into the store."""
 
 import contextlib
+import importlib
 import os
 import re
 import stat
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from agentlint.plugin.run import Outcome, Run, Status
 from agentlint.runs.consent import consent_in
 from agentlint.runs.folder import start_of
 from agentlint.runs.labels import Names, verifier_outcome
-from agentlint.runs.logfile import WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
+from agentlint.runs.logfile import COMPRESSED, WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
 from agentlint.runs.marks import OPENING, digest, fingerprint, overlap
 from agentlint.runs.reader import reader_digest
-from agentlint.runs.redact import redact
+from agentlint.runs.redact import redact, redact_run
 from agentlint.runs.refusals import Identity
+from agentlint.runs.steps import packed_chunks, unpacked
 from agentlint.runs.store import TWIN_SUFFIX, LogEntry, Reading, Saved, Store, thread_of
 from agentlint.runs.transcript import Importer
+from agentlint.runs.workers import Workers, ahead
 
 COMMIT_EVERY_SECONDS = 1.0
 DIGEST = re.compile(r"[0-9a-f]{24}")
 MAX_KINDS = 50  # of skipped records and unread calls that are remembered for a log
+WORTH_WORKERS = 12 * 10**6  # bytes of logs; less is done before they have started
+MAX_FOR_A_WORKER = 32 * 10**6  # a larger log is read here, and they share its redaction
+LOGS_AHEAD = 32
 Part = tuple[str, str]  # a run's id and a thread
 
 
@@ -44,15 +51,45 @@ class ImportReport:
     labelled: int = 0
 
 
+class _ReadLog(NamedTuple):
+    """What a worker made of a log. The later fields are those of its `LogFile`."""
+
+    stamp: str
+    runs: list[tuple[Run, list[tuple[int, bytes]]]]  # redacted, and with the steps packed
+    path: Path
+    bytes_read: int
+    skipped: Counter[str]
+    unread_calls: Counter[str]
+    passed_over_as: str
+
+
 class Import:
     def __init__(self, store: Store, importers: Mapping[str, Importer], starts: Path, *, revive: bool) -> None:
         """`starts` is where hooks record sessions' starts. With `revive`, runs that were deleted come back."""
         self.store, self.importers, self.starts, self.revive = store, importers, starts, revive
         self.report = ImportReport()
         self._reader = reader_digest(importers)
+        self._workers = Workers(0)
+        self._waiting: list[Path] = []  # logs that a worker could read
+        self._started: dict[Path, Callable[[], _ReadLog | None]] = {}
 
-    def read(self, paths: Iterable[Path | Extract], named: set[Path]) -> None:
-        """A file that is not a log is an error only if it is among `named`."""
+    def read(self, paths: Iterable[Path | Extract], named: set[Path], workers: int = 0) -> None:
+        """A file that is not a log is an error only if it is among `named`. Much to read is shared with `workers`."""
+        with contextlib.closing(Workers(workers)) as self._workers:
+            self._read_each(ahead(self._shared_out(paths), LOGS_AHEAD) if workers else paths, named)
+
+    def label(self, labels: Mapping[str, Status], source: Path) -> None:
+        names = Names(self.store.summaries())
+        for name, status in labels.items():
+            found = names.find(name)
+            if len(found) == 1:
+                self.store.judge(found[0], "label", Outcome(status, f"labelled in {source.name}"))
+                self.report.labelled += 1
+            else:
+                problem = f"fits {len(found)} runs; give a longer path or the id" if found else "is not an imported run"
+                self.report.warnings.append(f"{source}: '{name}' {problem}")
+
+    def _read_each(self, paths: Iterable[Path | Extract], named: set[Path]) -> None:
         committed = time.monotonic()
         for source in paths:
             path = path_of(source)
@@ -67,16 +104,27 @@ class Import:
                 self.store.commit()
                 committed = time.monotonic()
 
-    def label(self, labels: Mapping[str, Status], source: Path) -> None:
-        names = Names(self.store.summaries())
-        for name, status in labels.items():
-            found = names.find(name)
-            if len(found) == 1:
-                self.store.judge(found[0], "label", Outcome(status, f"labelled in {source.name}"))
-                self.report.labelled += 1
-            else:
-                problem = f"fits {len(found)} runs; give a longer path or the id" if found else "is not an imported run"
-                self.report.warnings.append(f"{source}: '{name}' {problem}")
+    def _shared_out(self, sources: Iterable[Path | Extract]) -> Iterator[Path | Extract]:
+        """The same sources. Once there is enough to read, workers start on each as it is taken."""
+        importers = {name: one.__name__ if isinstance(one, ModuleType) else one for name, one in self.importers.items()}
+        total = 0
+        for source in sources:
+            if isinstance(source, Path) and (size := self._size_for_a_worker(path := Path(os.path.abspath(source)))):
+                self._waiting.append(path)
+                total += size
+            while total > WORTH_WORKERS and self._waiting:
+                path = self._waiting.pop(0)
+                self._started[path] = self._workers.start(_read_in_a_worker, path, importers)
+            yield source
+
+    def _size_for_a_worker(self, path: Path) -> int:
+        """Zero if it is not for one."""
+        try:
+            size, stamp = path.stat().st_size, _stamp_of(path)
+        except (UnreadableLog, OSError):
+            return 0
+        fits = size <= MAX_FOR_A_WORKER and path.suffix.lower() not in COMPRESSED
+        return size if fits and self._must_read(self.store.last_reading(path), stamp) else 0
 
     def _read(self, source: Path | Extract) -> None:
         source = source if isinstance(source, Extract) else Path(os.path.abspath(source))
@@ -116,8 +164,8 @@ class Import:
         made: list[Part] = []
         notes: dict[str, Any] = {}
         try:
-            log = LogFile(source)
-            for run in _runs_in(log, source, self.importers):
+            log, runs = self._redacted_runs(source, stamp)
+            for run in runs:
                 size, earlier_id = max(file_size, log.bytes_read), earlier_ids.get(run.id, "")
                 made.append((self._save(run, reading._replace(size=size, earlier_id=earlier_id)), thread_of(run)))
             notes |= {"skipped": _redacted(log.skipped), "unread": _redacted(log.unread_calls)}
@@ -135,6 +183,19 @@ class Import:
         self.store.mark_read(path, entry)
         return entry
 
+    def _redacted_runs(self, source: Path | Extract, stamp: str) -> tuple[LogFile | _ReadLog, Iterator[Run]]:
+        path = path_of(source)
+        if path in self._waiting:
+            self._waiting.remove(path)
+        if (wait := self._started.pop(path, None)) and (read := wait()) and read.stamp == stamp:
+            return read, (replace(run, steps=unpacked(chunks)) for run, chunks in read.runs)
+        log = LogFile(source)
+        return log, (self._redact(run, log) for run in _runs_in(log, source, self.importers))
+
+    def _redact(self, run: Run, log: LogFile) -> Run:
+        with _storable():
+            return redact_run(run, self._workers if log.bytes_read > WORTH_WORKERS else None)
+
     def _save(self, run: Run, reading: Reading) -> str:
         known_id = reading.earlier_id or run.id
         if not self.revive and self.store.was_deleted(known_id):
@@ -143,15 +204,13 @@ class Import:
             return known_id
         if start := start_of(self.starts, run.id):
             run = replace(run, commit=run.commit or start.commit, guidance=start.guidance)
-        try:
-            run_id, saved = self.store.save(run, reading)
-        except (RecursionError, TypeError) as error:  # nested beyond reason, or an importer's mistake
-            raise UnreadableLog(f"holds a run that cannot be stored: {error}") from error
+        with _storable():
+            run_id, saved = self.store.save_redacted(run, reading)
         if self.report.runs.get(run_id, "unchanged") == "unchanged":
             self.report.runs[run_id] = saved
         return run_id
 
-    def _withdraw_others(self, log: LogFile, last: LogEntry, made: list[Part], is_as_before: bool) -> None:
+    def _withdraw_others(self, log: LogFile | _ReadLog, last: LogEntry, made: list[Part], is_as_before: bool) -> None:
         """Remove what an earlier reader made of a log and today's does not."""
         kept, source = set(made), _source_of(log)
         outdated = [
@@ -172,11 +231,30 @@ class Import:
                 self.store.withdraw(*part, successor)
 
 
+def _read_in_a_worker(path: Path, importers: Mapping[str, Importer | str]) -> _ReadLog:
+    """An importer that is a module comes as its name."""
+    loaded: dict[str, Any] = {
+        name: importlib.import_module(one) if isinstance(one, str) else one for name, one in importers.items()
+    }
+    stamp, log = _stamp_of(path), LogFile(path)
+    redacted = map(redact_run, _runs_in(log, path, loaded))
+    runs = [(replace(run, steps=()), list(packed_chunks(run.steps))) for run in redacted]
+    return _ReadLog(stamp, runs, log.path, log.bytes_read, log.skipped, log.unread_calls, log.passed_over_as)
+
+
+@contextlib.contextmanager
+def _storable() -> Iterator[None]:
+    try:
+        yield
+    except (RecursionError, TypeError) as error:  # nested beyond reason, or an importer's mistake
+        raise UnreadableLog(f"holds a run that cannot be stored: {error}") from error
+
+
 def _redacted(counts: Counter[str]) -> dict[str, int]:
     return {redact(kind): number for kind, number in counts.most_common(MAX_KINDS) if number}
 
 
-def _source_of(log: LogFile) -> str:
+def _source_of(log: LogFile | _ReadLog) -> str:
     return os.fsencode(log.path).decode(errors="replace")
 
 

@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.runs import codec
 from agentlint.runs.privacy.detect import find_private
 from agentlint.runs.privacy.escapes import once_unescaped
 from agentlint.runs.privacy.known import SHORTEST, KnownSecrets
@@ -16,7 +17,8 @@ from agentlint.runs.privacy.memo import Memo
 from agentlint.runs.privacy.people import LISTED_OWNER, find_addresses, redact_home
 from agentlint.runs.privacy.spans import REDACTED, Found, swapped, without_overlaps
 from agentlint.runs.privacy.structured import kind_of_field, name_of, secret_arguments, secrets_in_answers
-from agentlint.runs.steps import collect
+from agentlint.runs.steps import StepList, collect
+from agentlint.runs.workers import Workers
 
 __all__ = ["MAX_OUTPUT", "REDACTED", "REDACTOR", "redact", "redact_home", "redact_run"]
 
@@ -51,10 +53,14 @@ def redact(text: str) -> str:
     return redaction.again(text) if redaction.known else text
 
 
-def redact_run(run: Run) -> Run:
+def redact_run(run: Run, workers: Workers | None = None) -> Run:
     """A secret that is recognised anywhere in the run is hidden everywhere in it. Long outputs are clipped."""
     redaction = _Redaction()
-    run = replace(run, steps=collect(redaction.steps(run)), tools=tuple(map(redaction.value, run.tools)))
+    if workers and workers.number and isinstance(run.steps, StepList):
+        steps = redaction.chunks(run.steps, workers)
+    else:
+        steps = collect(redaction.steps(run.steps))
+    run = replace(run, steps=steps, tools=tuple(map(redaction.value, run.tools)))
     run = _rewrite_details(run, redaction.text)
     if not redaction.known:
         return run
@@ -73,8 +79,8 @@ class _Redaction:
 
     def text(self, text: str) -> str:
         redacted, secrets = _redacted[text]
-        for secret in secrets:
-            self.known.add(secret)
+        if secrets:
+            self.known.update(secrets)
         return redacted
 
     def again(self, text: str) -> str:
@@ -88,13 +94,21 @@ class _Redaction:
             return step
         return _rewrite_step(step, self.again, lambda value: _rewrite_strings(value, self.again))
 
-    def steps(self, run: Run) -> Iterator[Step]:
+    def steps(self, steps: Iterable[Step]) -> Iterator[Step]:
         before = None
-        for step in run.steps:
-            for secret in secrets_in_answers(before, step):
-                self.known.add(secret)
+        for step in steps:
+            self.known.update(secrets_in_answers(before, step))
             before = step
             yield _rewrite_step(step, self.text, self.value)
+
+    def chunks(self, steps: StepList, workers: Workers) -> Sequence[Step]:
+        """As `steps`, in other processes."""
+        redacted, before = StepList(), None
+        for chunk in workers.map(_redact_chunk, (packed for _, packed in steps.packed_chunks())):
+            self.known.update(chain(secrets_in_answers(before, chunk.first), chunk.secrets))
+            before = chunk.last
+            redacted.append_packed(chunk.length, chunk.packed)
+        return redacted
 
     def value(self, value: Any, name: str = "") -> Any:
         """Redacts structured data, in which a field's name can give its value away."""
@@ -110,6 +124,19 @@ class _Redaction:
             self.known.add(str(value))
             return REDACTED
         return self.text(value) if isinstance(value, str) else value
+
+
+class _Chunk(NamedTuple):
+    length: int
+    packed: bytes
+    secrets: list[str]
+    first: Step  # as it was; it may answer the last of the chunk before
+    last: Step
+
+
+def _redact_chunk(packed: bytes) -> _Chunk:
+    steps, redaction = codec.unpack(packed), _Redaction()
+    return _Chunk(len(steps), codec.pack(redaction.steps(steps)), list(redaction.known), steps[0], steps[-1])
 
 
 def _redact(text: str) -> tuple[str, tuple[str, ...]]:

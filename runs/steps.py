@@ -187,6 +187,21 @@ def collect(steps: Iterable[Step]) -> Sequence[Step]:
     return StepList(steps).settled()
 
 
+def packed_chunks(steps: Sequence[Step]) -> Iterable[tuple[int, bytes]]:
+    """How many steps each chunk has, and its bytes."""
+    return steps.packed_chunks() if isinstance(steps, StepList) else [(len(steps), codec.pack(steps))]
+
+
+def unpacked(chunks: Sequence[tuple[int, bytes]]) -> Sequence[Step]:
+    """The steps that gave those `packed_chunks`."""
+    if len(chunks) == 1:
+        return tuple(codec.unpack(chunks[0][1]))
+    steps = StepList()
+    for length, packed in chunks:
+        steps.append_packed(length, packed)
+    return steps
+
+
 def _weight_of(step: Step) -> int:
     output = _size_of(step.observation.text) if step.observation else 0
     return STEP_BYTES + _size_of(step.text) + output + (_size_of(step.action.arguments) if step.action else 0)

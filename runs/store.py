@@ -20,7 +20,7 @@ from agentlint.runs.marks import OPENING, digest, fingerprint, overlap
 from agentlint.runs.redact import REDACTOR, redact, redact_run
 from agentlint.runs.refusals import Identity, Refusals
 from agentlint.runs.schema import VERSION, migrate, version_of
-from agentlint.runs.steps import StepList, collect
+from agentlint.runs.steps import StepList, collect, packed_chunks
 
 FILE_NAME = "runs.sqlite"
 JUDGES = ("label", "verifier", "git", "log")  # in order of trust
@@ -286,11 +286,9 @@ class Store:
         title = " ".join(next((step.text for step in run.steps if step.role == "user"), "")[:400].split())
         facts, commits = orjson.dumps(codec.facts_of(run)), orjson.dumps(list(map(tuple, commits_of(run))))
         tools = orjson.dumps(run.tools, default=str)
-        steps = run.steps if isinstance(run.steps, StepList) else None
-        chunks = steps.packed_chunks() if steps else [(len(run.steps), codec.pack(run.steps))]
         content = hashlib.sha256(tools)
         self._db.execute("DELETE FROM chunks WHERE run = ? AND thread = ?", (run_id, thread))
-        for number, (length, packed) in enumerate(chunks):
+        for number, (length, packed) in enumerate(packed_chunks(run.steps)):
             self._db.execute("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)", (run_id, thread, number, length, packed))
             content.update(packed)
         row = (run_id, thread, run.started, facts, title, len(run.steps), content.hexdigest())

@@ -29,15 +29,22 @@ STOCK = OF_SECRETS | frozenset(
 class KnownSecrets:
     def __init__(self) -> None:
         self._by_word: dict[bytes, set[str]] = {}
-        self._secrets: set[str] = set()
+        self._secrets: dict[str, None] = {}  # in order
         self._doubtful: set[str] = set()
 
     def __bool__(self) -> bool:
         return bool(self._by_word)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._secrets)
+
+    def update(self, secrets: Iterable[str]) -> None:
+        for secret in secrets:
+            self.add(secret)
+
     def add(self, secret: str) -> None:
         if secret not in self._secrets and len(self._secrets) < MAX_KNOWN and is_distinctive(secret):
-            self._secrets.add(secret)
+            self._secrets[secret] = None
             if secret.isalpha() and grade(secret) == Grade.WORDS:
                 self._doubtful.add(secret)
             for spelling in _spellings(secret):
