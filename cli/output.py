@@ -9,7 +9,8 @@ import click
 from agentlint.plugin.words import count as count
 
 CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-HAS_COLOUR = not os.environ.get("NO_COLOR")
+# Off a terminal, click would only strip the colours out again.
+HAS_COLOUR = not os.environ.get("NO_COLOR") and (os.isatty(1) or os.isatty(2))
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 format_option = click.option(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -50,6 +49,8 @@ def not_in_baseline(
 
 def write_baseline(report: Report, writer: Writer, *, is_partial: bool) -> None:
     """Accept the report's findings. After a partial check, other files' entries stay."""
+    import json
+
     earlier = writer.read(LOCATION) if is_partial else None
     files = {path: keys for path, keys in (_parse(earlier) if earlier else {}).items() if path not in report.files}
     fresh: Baseline = {}

@@ -45,8 +45,9 @@ def source_of(repository: Repository, file: GuidanceFile) -> str:
     """The file or folder from which a generator builds `file`, which need not exist yet; or nothing."""
     if any(generator.folder in file.path.split("/") for generator in GENERATORS):
         return ""
+    in_use = [generator for generator in GENERATORS if repository.has_name(generator.folder)]
     for base in upwards(file.path)[1:]:
-        for generator in GENERATORS:
+        for generator in in_use:
             folder = posixpath.join(base, generator.folder)
             if not (repository.exists(folder) and (sources := _sources(repository, folder))):
                 continue

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from agentlint.lint.listing import git, git_fields
@@ -48,6 +48,7 @@ class GitIndex:
     def __init__(self, root: Path, is_git: bool) -> None:
         self._root, self._is_git = root, is_git
         self._generated: dict[str, bool] = {}
+        self._names_generated_files = cache(_names_generated_files)
 
     @cached_property
     def marks(self) -> Marks:
@@ -80,8 +81,8 @@ class GitIndex:
 
     def calls_generated(self, path: str, folders_above: list[str], listed: list[str]) -> bool:
         """Whether it has the attribute `linguist-generated`. One call answers for the `listed` Markdown too."""
-        lists = (os.path.join(self._root, folder, ".gitattributes") for folder in folders_above)
-        if not (self._is_git and any(map(_names_generated_files, (*lists, f"{self._root}/.git/info/attributes")))):
+        lists = [f"{self._root}/{folder}/.gitattributes" for folder in folders_above]
+        if not (self._is_git and any(map(self._names_generated_files, (*lists, f"{self._root}/.git/info/attributes")))):
             return False
         if path not in self._generated:
             markdown = [] if self._generated else [one for one in listed if one.endswith(".md")]

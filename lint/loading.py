@@ -39,9 +39,11 @@ class Load(NamedTuple):
 
     def _sent(self, file: GuidanceFile) -> str:
         has_comments = self.agent.strips_comments and "<!--" in file.text
-        hidden = {row for p in file.passages if p.is_comment for row in p.rows} if has_comments else ()
-        rows = range(file.body_start if self.agent.strips_frontmatter else 0, len(file.lines))
-        return "".join(file.lines[row] for row in rows if row not in hidden)
+        start = file.body_start if self.agent.strips_frontmatter else 0
+        if not has_comments:
+            return "".join(file.lines[start:])
+        hidden = {row for passage in file.passages if passage.is_comment for row in passage.rows}
+        return "".join(line for row, line in enumerate(file.lines[start:], start) if row not in hidden)
 
 
 @once_per_guidance

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +41,7 @@ class Repository(Paths):
         self._listing: Listing | None = None
         self._plain_folders = {""}
         self.answers: Answers = {}  # about the disk
+        self.was_written = False  # if so, some of them may be out of date
         self.consulted: dict[str, None] = {}  # guidance files, in the order of reading, since `noting` began
 
     @classmethod
@@ -81,13 +83,13 @@ class Repository(Paths):
 
     def exists(self, path: str) -> bool:
         """On the disk, be it ignored or a broken link."""
-        answer = self.answers["exists", path] = os.path.lexists(self._root_with_slash + path)
+        answer = self.answers["exists", path] = _lexists(self._root_with_slash + path)
         return answer
 
     def is_outside_checkout(self, path: str) -> bool:
         """Whether it is a tracked file or folder that a sparse checkout leaves out."""
         answer = (
-            not os.path.lexists(self._root_with_slash + path)
+            not _lexists(self._root_with_slash + path)
             and (self.has_file(path) or self.has_folder(path))
             and self.git_index.leaves_out(path)
         )
@@ -96,7 +98,7 @@ class Repository(Paths):
 
     def can_read(self, path: str) -> bool:
         """Whether there is something for `read_text`, on the disk or outside the checkout."""
-        return os.path.lexists(self._root_with_slash + path) or self._is_file_outside_checkout(path)
+        return _lexists(self._root_with_slash + path) or self._is_file_outside_checkout(path)
 
     def _is_file_outside_checkout(self, path: str) -> bool:
         """The usual checkout gets its answer without waiting for git's listing, or indexing it."""
@@ -116,7 +118,7 @@ class Repository(Paths):
     def nested_repository(self, path: str) -> str | None:
         """The checked-out submodule, or other repository inside this one, that holds `path`."""
         folders = upwards(path)[1:-1]
-        answer = next((one for one in folders if os.path.lexists(f"{self._root_with_slash}{one}/.git")), None)
+        answer = next((one for one in folders if _lexists(f"{self._root_with_slash}{one}/.git")), None)
         self.answers["nested_repository", path] = answer
         return answer
 
@@ -131,7 +133,7 @@ class Repository(Paths):
         answer = None
         # Windows drops these from a name, so that `a.md.` would pass for `a.md`.
         is_shortened = os.name == "nt" and path.endswith((".", " "))
-        if not is_shortened and os.path.isfile(self._root_with_slash + path):
+        if not is_shortened and _lexists(file := self._root_with_slash + path) and os.path.isfile(file):
             with contextlib.suppress(UnreadableFile):
                 answer = self.real_path(path, to_read=True)
         self.answers["file_at", path] = answer
@@ -149,7 +151,7 @@ class Repository(Paths):
     def still_answers(self, earlier: Answers) -> bool:
         """Whether each of another instance's `answers` is this one's too."""
         self.ignored_among([path for method, path in earlier if method == "is_ignored"])
-        for method, argument in earlier:
+        for method, argument in earlier if self.was_written else earlier.keys() - self.answers.keys():
             if method != "is_ignored":
                 getattr(self, method)(argument)
         return earlier.items() <= self.answers.items()
@@ -176,7 +178,7 @@ class Repository(Paths):
         if not (real + os.sep).startswith(root):
             raise UnreadableFile(path, "leads outside the repository, so it is left alone")
         relative = real[len(root) :].replace(os.sep, "/")
-        if ".git" in relative.lower().split("/"):
+        if "/.git/" in f"/{relative.lower()}/":
             raise UnreadableFile(path, "leads into git's own folder, so it is left alone")
         return relative or "."
 
@@ -232,6 +234,16 @@ class Repository(Paths):
         _require_within(path, status.st_size, limit)
         with open(self._root_with_slash + real, "rb", buffering=0) as opened:
             return opened.read()
+
+
+def _lexists(path: str) -> bool:
+    """As `os.path.lexists`, which is several times slower: it builds a status, or raises and catches an error."""
+    if sys.platform != "linux":
+        return os.path.lexists(path)
+    try:
+        return os.access(path, os.F_OK, follow_symlinks=False)
+    except (ValueError, NotImplementedError):
+        return os.path.lexists(path)
 
 
 def _require_within(path: str, size: int, limit: int) -> None:

@@ -90,6 +90,7 @@ class Writer:
         if resolves:
             self._resolved.add(real)
         if not self.dry_run:
+            self.repository.was_written = True
             try:
                 self._replace(real, change)
             except OSError as error:

@@ -84,7 +84,9 @@ class Plugins:
             self.problems.append(f"plugin '{name}' cannot be loaded from {target}: {error!r}")
 
     def _is_unknown_hook(self, plugin: object, attribute: str) -> bool:
-        return not hasattr(hookspecs, attribute) and self.manager.parse_hookimpl_opts(plugin, attribute) is not None
+        if attribute.startswith("__") or hasattr(hookspecs, attribute):
+            return False
+        return self.manager.parse_hookimpl_opts(plugin, attribute) is not None
 
     def _collect(self, kind: str) -> dict[str, Announcement]:
         found: dict[str, Announcement] = {}
@@ -122,7 +124,9 @@ def _entry_points() -> list[tuple[str, str]]:
 def _entry_point_files() -> Iterator[bytes]:
     for folder in filter(os.path.isdir, sys.path):
         for name in os.listdir(folder):
+            if not name.endswith((".dist-info", ".egg-info")):
+                continue
             path = os.path.join(folder, name, "entry_points.txt")
-            if name.endswith((".dist-info", ".egg-info")) and os.path.isfile(path):
+            if os.path.isfile(path):
                 with open(path, "rb") as file:
                     yield file.read()

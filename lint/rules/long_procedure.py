@@ -1,4 +1,3 @@
-import json
 import re
 from collections.abc import Iterator
 
@@ -66,6 +65,8 @@ def _move_to_skill(
         or any(_must_stay(file, p) for p in body)
     ):
         return None
+    import json
+
     description = json.dumps(
         f"{title}: the steps to follow in this repository. Use when the task calls for it.", ensure_ascii=False
     )
