@@ -54,7 +54,7 @@ def commit(request, project):
 
     def commit(*options):
         done = project.call("git", "commit", "-qm", "change", *options, status=None)
-        faulted = re.findall(r"(?m)^(?:agentlint: )?(\S+\.md:\d+):", done.stderr)
+        faulted = re.findall(r"(?m)^(?:agentlint: )?(\S+\.md:\d+):", done.stderr.replace("\\", "/"))
         assert done.returncode == int(bool(faulted) and request.param != "post-commit"), done.stderr
         commit.said = done.stderr
         return faulted
