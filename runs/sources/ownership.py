@@ -106,13 +106,14 @@ class Ownership:
         names_another = bool(session.remote or traces.remotes)
         # A commit that it made may never have been pushed, so that counts only together with a strange file.
         saw_another = names_another or session.commit or traces.listed or (traces.made and strange)
+        # Any project may have the same files at its top, and the same tools' settings.
+        telling = [path for path in known if "/" in path and not path.startswith(".")]
         if len(known) > len(strange) and (len(known) >= FEWEST_TELLING_FILES or not saw_another):
-            return Owner.US
-        # Squashing and rebasing lose commits every day, so any sign of this project outweighs them.
-        telling = [path for path in known if "/" in path]  # projects of one kind have the same files at the top
+            return Owner.US if telling else Owner.UNKNOWN
+        # Squashing and rebasing lose commits every day, so any sign of this project cancels them out.
         has_a_sign = telling or self._is_our_branch(session)
         if not (names_another or strange) and (has_a_sign or any(map(self._merged.find, traces.made))):
-            return Owner.US
+            return Owner.UNKNOWN
         # Its own files can be strange too: those of an abandoned branch, or notes that were never committed.
         is_another = len(strange) > len(known) + len(telling) and len(strange) >= FEWEST_TELLING_FILES
         return Owner.OTHER if is_another or saw_another else Owner.UNKNOWN

@@ -192,6 +192,7 @@ def test_a_session_in_this_clone_outlives_both_its_remote_and_its_commit(ours, f
 def test_a_silent_session_from_the_time_of_an_earlier_project_is_that_projects(ours, found):
     for day in (1, 3):
         claude(ours, f"old-{day}", ours.root, edit("app/post.rb"), edit("Gemfile"), day=day)
+    claude(ours, "readme", ours.root, edit("README.md"), day=0)
     claude(ours, "between", ours.root, day=2)
     claude(ours, "after", ours.root, day=4)
     assert found() == {"after"}
