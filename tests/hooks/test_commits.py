@@ -1,6 +1,7 @@
 """What a commit is faulted for: by pre-commit, by `check --staged` in git's own hook, and after the commit."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -138,11 +139,11 @@ def test_a_merge_answers_for_what_neither_side_had(project, commit):
 def test_pre_commit_on_all_files_and_on_a_range(project):
     configure_pre_commit(project)
     said = project.call("pre-commit", "run", "--all-files", status=1).stdout
-    assert "web/CLAUDE.md:1" in said and "docs/guide.md" not in said
+    assert f"web{os.sep}CLAUDE.md:1" in said and "guide.md" not in said
     project.git("rm", "-q", "src/auth.py")
     project.commit()
     said = project.call("pre-commit", "run", "--from-ref", "HEAD~", "--to-ref", "HEAD", status=1).stdout
-    assert "AGENTS.md:1" in said and "web/CLAUDE.md:1" not in said
+    assert "AGENTS.md:1" in said and f"web{os.sep}CLAUDE.md:1" not in said
 
 
 def test_pre_commits_own_exclusions_and_arguments_hold(project):
@@ -155,4 +156,4 @@ def test_pre_commits_own_exclusions_and_arguments_hold(project):
 
 def test_the_first_commit_is_checked(project):
     project.git("checkout", "-q", "--orphan", "fresh")
-    assert "web/CLAUDE.md:1" in project.run("check", "--staged", status=1).stdout
+    assert f"web{os.sep}CLAUDE.md:1" in project.run("check", "--staged", status=1).stdout
