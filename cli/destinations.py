@@ -12,6 +12,7 @@ from agentlint.plugin.errors import AgentlintError
 
 SQLITE_HEADER = b"SQLite format 3\0"
 EXPORT_FORMATS = ("atif", "openai-chat")
+EXCLUDE_NOTE = "# a private export, added by agentlint\n"
 
 
 class Destination(click.Path):
@@ -35,6 +36,27 @@ def open_private(destination: str | Path) -> contextlib.AbstractContextManager[I
     if _is_a_stream(destination):
         return click.open_file(destination, "wb")
     return private_file(Path(os.path.realpath(destination)))
+
+
+def open_export(destination: str | Path) -> contextlib.AbstractContextManager[IO[Any]]:
+    """As `open_private`, for whole conversations, which must not ride along in the next commit either."""
+    if not _is_a_stream(destination):
+        _keep_from_git(Path(os.path.realpath(destination)))
+    return open_private(destination)
+
+
+def _keep_from_git(file: Path) -> None:
+    from agentlint.hooks.clone import scope_of, set_excluded
+    from agentlint.lint.repository import Repository
+
+    repository = Repository.around(file.parent)
+    path = file.relative_to(repository.root).as_posix()
+    scope = scope_of(repository, path) if file.parent.is_dir() else "personal"
+    if scope == "shared":
+        raise AgentlintError(f"{path}: is tracked by git, and would be committed; name another place for the output")
+    if scope == "uncommitted":
+        set_excluded(repository, path, excluded=True, note=EXCLUDE_NOTE)
+        click.echo(f"Added {path} to .git/info/exclude, so that only `git add -f` commits it.", err=True)
 
 
 def _is_a_stream(destination: str | Path) -> bool:

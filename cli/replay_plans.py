@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 import orjson
 
-from agentlint.cli.destinations import open_private
+from agentlint.cli.destinations import open_export
 from agentlint.cli.output import count, paint, print_json
 from agentlint.cli.replay_flags import Flags
 from agentlint.cli.session import Session
@@ -45,7 +45,7 @@ def planned(given: Input, show: Callable[[dict[str, Any]], object] | None = None
 
 
 def preview(session: Session, flags: Flags, inputs: Sequence[Input]) -> None:
-    with open_private(flags.preview) if flags.preview else contextlib.nullcontext() as file:
+    with open_export(flags.preview) if flags.preview else contextlib.nullcontext() as file:
 
         def write(line: object) -> None:
             if file:

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import click
 
-from agentlint.cli.destinations import Destination, open_private
+from agentlint.cli.destinations import Destination, open_export
 from agentlint.cli.output import count, dry_run_option, format_option, paint, print_json
 from agentlint.cli.runs_import import import_runs
 from agentlint.cli.runs_show import OUTCOME_COLOURS, print_run
@@ -190,7 +190,7 @@ def export(shape: str, output: str, **filters: Any) -> None:
         found = select(store, **filters)
         refusing = sum(run.refuses_training for run in found)
         usable = [run for run in found if not (run.refuses_training or run.set_aside)]
-        with open_private(output) as file:
+        with open_export(output) as file:
             for summary in usable:
                 if record := (as_atif if shape == "atif" else as_chat)(store.load(summary.id)):
                     file.write(json.dumps(record).encode() + b"\n")

@@ -103,6 +103,22 @@ def test_an_export_is_private_also_in_place_of_a_public_file(project):
         (project.root / "out.jsonl").chmod(0o666)
 
 
+@pytest.mark.parametrize("name", ["train.jsonl", "set [1].jsonl"])
+def test_an_export_in_the_checkout_is_not_committed_by_accident(project, name):
+    take(project, "a.jsonl", chat("question", "answer"))
+    assert ".git/info/exclude" in project.run("runs", "export", "-o", name).stderr
+    project.git("add", "-A")
+    assert "question" in project.read(name) and name not in project.git("ls-files")
+
+
+def test_an_export_does_not_replace_a_tracked_file(project):
+    take(project, "a.jsonl", chat("question", "answer"))
+    project.write("app.py", "LEVEL = 1\n")
+    project.git("add", "app.py")
+    assert "is tracked by git" in project.run("runs", "export", "-o", "app.py", status=2).stderr
+    assert project.read("app.py") == "LEVEL = 1\n"
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
