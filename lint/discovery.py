@@ -188,7 +188,7 @@ class Guidance:
                     break
 
     def resolve_import(self, path: str, target: str) -> str | None:
-        for name in (path, *self.names_of(path)):
+        for name in dict.fromkeys((path, *self.names_of(path))):
             joined = posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
             if not joined.startswith(("/", "../")) and (found := self.repository.file_at(joined)):
                 return found
@@ -213,11 +213,12 @@ class Guidance:
         repository = self.repository
         markdown = [path for path in repository.listed if path.endswith((".md", ".mdc", ".cursorrules", ".MD"))]
         likely = [path for path in markdown if path[0] == "." or "/." in path or path.lower().endswith(LOWERED_NAMES)]
-        names = {path for path in likely if kind_of(path)} | self._named_by_settings(markdown)
+        usual = {path for path in likely if kind_of(path)}
+        names = usual | self._named_by_settings(markdown)
         # This one is ignored by design, and Claude Code loads it all the same.
         names.add("CLAUDE.local.md")
         places = {name: name for name in names if repository.exists(name)}
-        for path in likely:
+        for path in (path for path in likely if path not in usual):
             if (right := rightly_cased(path)) != path and self._is_meant_for_agents(path, right):
                 if repository.exists(right):  # so this disk ignores case
                     places[right] = path
