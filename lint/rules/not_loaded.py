@@ -15,7 +15,7 @@ from agentlint.lint.agents import (
     SKILL_FOLDERS,
     Agent,
 )
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, once_per_guidance
 from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_anywhere, loaded_paths, loads
 from agentlint.lint.parse import own_passages
 from agentlint.lint.repository import UnreadableFile
@@ -138,7 +138,7 @@ def unreadable_file(guidance: Guidance) -> Iterator[Finding]:
             advice = "Repair it, or add it to the `exclude` setting."
             cause = error.cause.replace("\n", "\\n")  # an editor leaves one at the end of a link's target
             yield Finding(1, 1, f"This file {cause}.", advice, "error", path=path)
-    for link in [path for path in guidance.repository.listed if path[0] == "." and _stands_for_a_folder(path)]:
+    for link in filter(_stands_for_a_folder, _dot_paths(guidance)):
         if target := _missing_target(guidance, link):
             message = f"This link leads to {target}, which does not exist, so agents find nothing here."
             yield Finding(1, 1, message, "Repair it or delete it.", path=link, quotes=False)
@@ -156,13 +156,17 @@ def misnamed_file(guidance: Guidance) -> Iterator[Finding]:
     for right, path in guidance.miscased.items():
         message = "Where the case of names counts, as on Linux, most agents do not find this file."
         yield Finding(1, 1, message, f"Rename it to {right}.", "suggestion", path=path)
-    for path in sorted(
-        path for path in guidance.repository.listed if path[0] == "." and path.endswith((".md", ".mdc"))
-    ):
+    for path in sorted(path for path in _dot_paths(guidance) if path.endswith((".md", ".mdc"))):
         is_known = path in guidance.names or path in guidance.unreadable or path in guidance.miscased.values()
         if not is_known and (right := _right_name(guidance, path)) and not guidance.repository.has_file(right):
             message = "Agents do not look for a file of this name."
             yield Finding(1, 1, message, f"Rename it to {right}.", "suggestion", path=path)
+
+
+@once_per_guidance
+def _dot_paths(guidance: Guidance) -> list[str]:
+    """Only for rules about the whole repository, which are never cached."""
+    return [path for path in guidance.repository.listed if path[0] == "."]
 
 
 def _missing_instructions(guidance: Guidance) -> Iterator[Finding]:
