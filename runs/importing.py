@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from agentlint.plugin.run import Outcome, Run, Status
-from agentlint.runs.consent import consent_in
+from agentlint.runs.consent import refuses_throughout
 from agentlint.runs.folder import start_of
 from agentlint.runs.labels import Names, verifier_outcome
 from agentlint.runs.logfile import COMPRESSED, WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
@@ -281,7 +281,7 @@ def _runs_in(log: LogFile, source: Path | Extract, importers: Mapping[str, Impor
     try:
         for number, run in enumerate((run for run in importers[name].read(log) if run.steps), 1):
             run = source.finish(run) if isinstance(source, Extract) else run
-            if consent_in(log.run_fields) == "withheld":
+            if refuses_throughout(log):
                 run = replace(run, consent="withheld")
             # Without a session id, copies of one conversation are known by how they open.
             origin = run.origin or ("" if run.id else fingerprint(run.steps, OPENING))

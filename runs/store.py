@@ -378,6 +378,9 @@ def open_store(folder: Path, mode: Mode = "write") -> Iterator[Store]:
         make_private(folder)
         with contextlib.suppress(FileExistsError):
             file.touch(0o600, exist_ok=False)
+    elif mode == "read" and file.exists():
+        with contextlib.suppress(OSError):
+            make_private(folder)  # git must go on ignoring it
     try:
         with contextlib.ExitStack() as stack:
             connection = stack.enter_context(_connect(file if mode == "write" or file.exists() else ""))

@@ -22,11 +22,12 @@ SAYS = (
     rf"(?:{WHOSE})??(?:{VERB}(?: (?:now|still|just|currently|actually|simply)\b)?(?:{CHANGED})?|{CHANGED}):?"
     rf"|{WHOSE}:(?= )| to\b| ?(?:{PARTICLE})[:、]?"
 )
+UNSPACED = r"(?<=[\u3040-\ud7a3])(?=[A-Za-z0-9「“\"'`])"  # Chinese and Japanese need no space
 JOINT = re.compile(
     r"(?P<closing>(?:\\{0,7}[\"'`*」\]}]){0,4}+)(?: \([^()\n]{1,40}\))?"
     rf"(?:(?:{TYPE})?[ \t]{{0,40}}+(?P<sign>:[=-](?!-)|=>|[=!]==?(?= )|[?+]?=|:(?!:)|<-|->|→)\*{{0,2}}"
     r"|(?P<element>(?: [\w:]{1,20}=\"[^\"\n]{0,40}\"){0,3}>\s{0,40}+(?:<!\[CDATA\[)?)|(?P<call>\()"
-    rf"|[ \t]{{0,40}}+(?P<cell>[,|│]| [-–—] )|(?P<says>{SAYS})|(?P<space>[ \t]))"
+    rf"|[ \t]{{0,40}}+(?P<cell>[,|│]| [-–—] )|(?P<says>{SAYS})|(?P<space>[ \t]|{UNSPACED}))"
     rf"[ \t]{{0,40}}+(?P<below>(?:[|>]-?|\\|<<-?[A-Z]{{1,8}})?[ \r]{{0,4}}\n{MARGIN}[ \t]{{0,40}}+)?"
     r"(?:(?:[Bb]earer|[Bb]asic|[Tt]oken|Bot|ApiKey|SSWS|-String|--body|--value) +(?=\S))?"
 )
@@ -48,7 +49,7 @@ NUMBER = re.compile(
     r"\\*[\"'`]?([A-Z]{0,6}\d[A-Z\d]{0,40}+(?:[ ./-]{1,2}[A-Z]{0,4}\d[A-Z\d]{0,40}+){0,8}(?: [A-D]\b)?)"
     r"(?![a-z_]|[자文位桁])"
 )
-AFTER_A_USER = re.compile(r"(?i)\b(?:user(?:name)?|login|id):? \S+,? (?:and |/ )?$")
+AFTER_A_USER = re.compile(r"(?i)\b(?:user(?:name)?|login|id):? \S+,? (?:and |/ )?$|(?-i:\bUSER \S+\s*\n)")
 CHANGES = re.compile(r"(?i)set|chang|updat|rotat")
 # An option or an environment variable always has a literal value.
 IN_A_SETTING = {TOKEN: API_KEY, KEY: TOKEN}
@@ -114,7 +115,9 @@ def _joined(text: str, mention: Mention, joint: re.Match[str]) -> Value | None:
     is_option = mention.name.startswith("--")
     is_setting = joint[0] == "=" and (is_option or mention.name.isupper())
     if (is_setting or is_option) and not value.text.isdigit():
-        label = PASSWORD if mention.name == "PASS" else IN_A_SETTING.get(label, label)
+        label = PASSWORD if mention.name in ("PASS", "PWD") else IN_A_SETTING.get(label, label)
+    elif mention.name == "PASS" and _follows_a_user(text, mention):
+        label = PASSWORD
     before = line_before(text, mention.start, 48)
     if is_setting and not value.is_quoted and STARTS_A_LINE.fullmatch(before):
         value = _to_end_of_line(text, value)
@@ -160,13 +163,9 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
         if joint["sign"]:
             is_result = mention.name == "PASS" and joint["sign"] == ":" and value.text.startswith(("Test", "test"))
             return None if is_result else Grade.WORDS if value.is_quoted or joint[0] == "=" else Grade.NUMBERED
-        return (
-            Grade.NUMBERED
-            if joint["says"] == " is" or AFTER_A_USER.search(before)
-            else Grade.STRONG
-            if joint[0] == " "
-            else None
-        )
+        if joint["says"] == " is" or _follows_a_user(text, mention):
+            return Grade.NUMBERED
+        return Grade.STRONG if joint[0] == " " else None
     if joint["call"]:
         return None if not value.is_quoted else Grade.WORDS if SETTER.search(mention.name) else Grade.NUMBERED
     if mention.label in (KEY, OPAQUE) and not joint["sign"] and not mention.name.lower().endswith(("key", "salt")):
@@ -178,7 +177,9 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
         is_argument = text.startswith((", ", ",\n", ")"), value.end) and not mention.name.isupper()
         is_tight = joint[0] in ("=", ":-") and not is_argument
         is_prose = joint["sign"] == ":" and ends_clause and not value.text.istitle() and not _is_indented(before)
-        is_sure = is_literal or is_tight or (is_word and (is_prose or (ends_line and not before.endswith("["))))
+        is_last = ends_line and not before.endswith("[")
+        is_entry = is_last and joint["sign"] == "=" and not before.strip() and mention.name.isalpha()
+        is_sure = is_literal or is_tight or (is_word and (is_prose or is_last)) or (is_entry and len(value.text) > 7)
     elif joint["says"]:
         is_purpose = joint["says"] == " to" and not CHANGES.search(before)
         is_sure = not is_purpose and (is_literal or (is_word and ends_clause and mention.label in (PASSWORD, CODE)))
@@ -190,11 +191,17 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
         is_option = mention.name.startswith("-") and is_word and (is_last or not value.text.endswith("s"))
         is_directive = ends_line and is_word and not before.strip() and not mention.name.istitle()
         is_keyword = is_literal and mention.label is PASSWORD and " " not in value.text and text[value.end :][:1] != "`"
-        is_sure = is_option or is_directive or is_keyword or (is_word and is_last and SETS.search(before) is not None)
+        is_unspaced = not joint[0] and is_literal
+        is_set = is_word and is_last and SETS.search(before) is not None
+        is_sure = is_option or is_directive or is_keyword or is_unspaced or is_set
     if is_sure:
         return Grade.WORDS
     is_loose = not (joint["sign"] or joint["says"] or ends_line or value.is_quoted)
     return Grade.STRONG if is_loose and (joint["cell"] or mention.label not in (PASSWORD, CODE)) else Grade.NUMBERED
+
+
+def _follows_a_user(text: str, mention: Mention) -> bool:
+    return AFTER_A_USER.search(text[max(0, mention.start - 120) : mention.start]) is not None
 
 
 def _is_indented(before: str) -> bool:
@@ -225,6 +232,8 @@ def _entries(text: str, position: int, least: Grade) -> Iterator[Value]:
             return
         column = entry.end("indent") - position
         if column != (depth := column if depth is None else depth):
+            return
+        if depth == 0 and OPENS_A_BLOCK.match(text, value.end):  # the next block, beside this one
             return
         is_alone = ENDS_A_LINE.match(text, value.end + text.startswith(",", value.end))
         is_about_it = least > Grade.WORDS and NOT_A_SECRET_ENTRY.search(entry["name"] or "")

@@ -7,7 +7,7 @@ from functools import cache
 from agentlint.runs.privacy.cues import Scan
 from agentlint.runs.privacy.labels import PASSWORD
 from agentlint.runs.privacy.spans import line_before
-from agentlint.runs.privacy.values import Grade, Value, grade, read_value
+from agentlint.runs.privacy.values import Grade, Value, grade, is_remark, read_value
 
 # Between two arguments, on a command line or in a list of strings.
 GAP = r"(?:\\*[\"'], ?|[ \t=]+(?:\\\r?\n\s*)?)"
@@ -63,12 +63,13 @@ PROGRAMS = (
 PROGRAM = re.compile(r"[\w-]{1,40}+(?:\.exe)?(?=[ \t]|\\*[\"'],)")
 ARGUMENTS = re.compile(r"(?:\\\r?\n|'[^'\n]{0,200}+'|\"[^\"\n]{0,200}+\"|[^\n|;&`]|[;&|](?=\w)){1,600}+")
 # In any other program's arguments, the value must itself look like a password.
-ANY_PROGRAM = re.compile(r"-(?<= -)[pPwak](?:[ =]|(?=['\"]))(?=\S{0,40}[\d!#%@])")
+ANY_PROGRAM = re.compile(r"-(?<= -)[pPwak](?:[ =]|(?=['\"]))")
 ONE_WORD = re.compile(r"(?![a-z]+@\d+$)[^:/. ]{7,}")
 NAMES_A_USER = re.compile(r" (?:-[uU]|--user(?:name)?)[ =]\S")
+P_IS_NO_PASSWORD = re.compile(r"mysql|mariadb|journalctl|compose|systemd|\b(?:ps|git|go|cargo|mkdir|docker run)\b")
 PRINTERS = frozenset({" echo ", " printf ", " yes "})
 PRINTED = re.compile(r"(?:echo|printf|yes)(?: -[neE]+)?(?: ['\"]?%s\s?\s?['\"]?)? (?=[^|]{1,300}+\|[^|])")
-HERE_STRING = re.compile(r"<<< ?")
+HERE_STRING = re.compile(r"<<< ?(?=\\*[\w\"'])")
 READS_A_PASSWORD = re.compile(
     r"(?i)pass(?:wd|word|phrase)|sudo -k?S|with-token|\blogin\b|secrets? (?:set|put|create|versions)|kinit|cryptsetup"
     r"|pass insert|secret-tool|(?:TOKEN|_KEY|SECRET)\b"
@@ -97,8 +98,10 @@ def find_in_commands(text: str, scan: Scan) -> Iterator[Value]:
     for option in ANY_PROGRAM.finditer(text):
         value = read_value(text, option.end())
         if value and ONE_WORD.fullmatch(value.text):
-            is_login = option[0][1] in "pP" and NAMES_A_USER.search(line_before(text, option.start(), 120))
-            if grade(value.text) == Grade.STRONG or (is_login and grade(value.text) >= Grade.NUMBERED):
+            before = line_before(text, option.start(), 120)
+            is_login = option[0][1] in "pP" and NAMES_A_USER.search(before)
+            is_word = PASSWORD.fits(value.text) and not is_remark(value.text) and not P_IS_NO_PASSWORD.search(before)
+            if grade(value.text) == Grade.STRONG or (is_login and (is_word or grade(value.text) >= Grade.NUMBERED)):
                 yield value
     for cue in scan.cues & PRINTERS:
         for position in scan.positions[cue]:

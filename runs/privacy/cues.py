@@ -15,6 +15,7 @@ AS_SHAPES = bytes.maketrans(
 )
 ASCII = bytes(range(128))
 IN_A_NAME = (string.ascii_letters + string.digits + "_.-").encode()
+IN_BASE64 = (string.ascii_letters + string.digits + "+/_-").encode()
 MAX_NAME = 64
 BLOCK = 1500  # a cue is looked for only in the blocks that have its word
 WORD_OF_A_CUE = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
@@ -72,6 +73,6 @@ class Scan:
         self.positions = cues.positions_in(self.ascii)
         self.cues = set(self.positions)
 
-    def start_of_word(self, position: int) -> int:
+    def start_of_word(self, position: int, letters: bytes = IN_A_NAME) -> int:
         before = self.ascii[max(0, position - MAX_NAME) : position]
-        return position - len(before) + len(before.rstrip(IN_A_NAME))
+        return position - len(before) + len(before.rstrip(letters))

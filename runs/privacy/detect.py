@@ -8,10 +8,11 @@ from agentlint.runs.privacy.assigned import find_assigned, find_secret_data
 from agentlint.runs.privacy.cues import Cues, Scan, beyond_ascii
 from agentlint.runs.privacy.labels import API_KEY, LOGIN, OPAQUE, PASSWORD, Label, label_of
 from agentlint.runs.privacy.mentions import NAME_CUES, Mention, find_mentions
-from agentlint.runs.privacy.nearby import BEFORE, find_nearby, find_unannounced
+from agentlint.runs.privacy.nearby import BEFORE, find_nearby
 from agentlint.runs.privacy.numbers import find_numbers
 from agentlint.runs.privacy.spans import REDACTED, Found, line_before
 from agentlint.runs.privacy.tables import read_inserts, read_table
+from agentlint.runs.privacy.unnamed import find_unnamed
 from agentlint.runs.privacy.values import Grade, Value, is_expression, is_remark
 
 CUES = Cues([*labels.CUES, *commands.CUES, *commands.PRINTERS, *formats.CUES, *formats.ACCOUNTS, " insert "])
@@ -26,10 +27,11 @@ OF_ACCOUNTS = re.compile(r"(?i)^(?:user|login|e-?mail|account|host)")
 COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 UNLIKE_A_WORD = re.compile(rb"0(?:(?<=[aA!_-]0)|[aA!]|0{9})|!(?<=[aA]!)[aA]|AA?aa?AA?aa?A")
 # Whatever is found without a cue has one of these shapes in it. Most short texts have none.
-NEEDS_NO_CUE = re.compile(rb"!|000|00 00|\*:| -[aA][ ='\"]|<<<")
+NEEDS_NO_CUE = re.compile(rb"!|a[_-]?00|000|00 00|\*:| -[aA][ ='\"]|<<<|['\"],|[aA0+/_-]{24}")
 GIVES_A_VALUE = re.compile(rb"\\*[\"']? ?[:=]| is ")
 NO_HEADINGS = re.compile(r"[={]|\w\(")
-NEAR, FAR = 48, 160
+NEAR, FAR, AROUND = 48, 160, 300
+MAX_FRUITLESS = 1000
 ENDS_A_HEADING = re.compile(r"[\"`*]{0,2}(?: ?[,;|│\t]|  |[ \r]{0,2}\n)")
 
 
@@ -41,7 +43,7 @@ def find_private(text: str) -> list[Found]:
     if not (scan.cues or scan.unusual or NEEDS_NO_CUE.search(scan.shapes)):
         return []
     found = [*formats.find_in_formats(text, scan), *find_numbers(text, scan)]
-    unnamed = (*commands.find_in_commands(text, scan), *find_unannounced(text, scan))
+    unnamed = (*commands.find_in_commands(text, scan), *find_unnamed(text, scan))
     found += ((value.start, value.end, "secret") for value in unnamed)
     if scan.unusual or not scan.cues.isdisjoint(NAME_CUES):
         found += ((value.start, value.end, label.kind) for label, value in _named(text, scan))
@@ -74,9 +76,10 @@ def _scanned(text: str) -> tuple[str, Scan]:
 def _named(text: str, scan: Scan) -> Iterator[tuple[Label, Value]]:
     table_start = table_end = -1
     last = Value(0, 0, "", False)  # a name deep inside it is part of the secret
+    fruitless: set[tuple[str, str]] = set()
     for mention in find_mentions(text, scan):
         if not last.start <= mention.start < last.end - NEAR and _may_have_a_value(mention, scan):
-            for value in list(find_assigned(text, mention)) or find_nearby(text, mention):
+            for value in _values_of(text, mention, fruitless):
                 last = value
                 yield mention.label, value
         if not table_start <= mention.start <= table_end and _may_be_a_heading(text, mention):
@@ -87,6 +90,17 @@ def _named(text: str, scan: Scan) -> Iterator[tuple[Label, Value]]:
         yield from ((label, cell) for label, cell in read_inserts(text, _columns) if label.fits(cell.text))
     if "secret" in scan.cues:
         yield from ((API_KEY, value) for value in find_secret_data(text))
+
+
+def _values_of(text: str, mention: Mention, fruitless: set[tuple[str, str]]) -> list[Value]:
+    """A text that repeats itself is not searched again where it gave nothing."""
+    around = (text[max(0, mention.start - AROUND) : mention.start], text[mention.start : mention.end + AROUND])
+    if around in fruitless:
+        return []
+    values = list(find_assigned(text, mention)) or list(find_nearby(text, mention))
+    if not values and len(fruitless) < MAX_FRUITLESS:
+        fruitless.add(around)
+    return values
 
 
 def _may_have_a_value(mention: Mention, scan: Scan) -> bool:

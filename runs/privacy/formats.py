@@ -39,12 +39,14 @@ ROWS = (
     (" aa", Grade.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
     ("$", Grade.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
     ("auth ", Grade.NUMBERED, r"AUTH (?:PLAIN |[a-z]{1,20} )?([!#-&(-~]{4,200})"),
+    (" pragma ", Grade.WORDS, r"(?i:pragma (?:\w{1,40}\.)?(?:re|hex)?key) ?[=(] ?\\*[\"']([^\n\"'\\]{4,256})"),
     (" privilege ", Grade.NUMBERED, r"privilege \d\d? (?:secret|password) \d (\S{4,128})"),
     ("enable secret", Grade.NUMBERED, r"enable secret \d (\S{4,128})"),
     (" form data ", Grade.WORDS, r"name=\\*\"\w{0,20}(?:pass|pw|secret|token)\w{0,20}\\*\"\s{2,12}(\S{4,512})"),
     *((cue, Grade.WORDS, LOGS_IN_AS) for cue in (" in as ", "login as ")),
     # A user and a password, as the last arguments of a call.
-    *((cue, Grade.NUMBERED, CONNECTS) for cue in ("connect ", "getconnection ")),
+    ("connect ", Grade.NUMBERED, CONNECTS),
+    *((cue, Grade.WORDS, CONNECTS) for cue in ("getconnection ", "createconnection ")),
     (" pdo ", Grade.WORDS, rf"PDO\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
     (" mysqli ", Grade.WORDS, rf"mysqli(?:_connect)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
     ("auth ", Grade.WORDS, rf"uth(?:[=:] ?|\.basic)?[(\[]{ARGUMENT} ?{STRING} ?[)\]]"),
@@ -83,6 +85,18 @@ CUES = frozenset(BY_CUE)
 # `user:password@host`, with no scheme. It is read backwards from the @.
 HOST = re.compile(r"@(?:tcp\(|unix\(|\(|[a-z\d][\w.-]{0,200}+(?::\d|/)|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)")
 USER_AND_PASSWORD = re.compile(r"(?:^|[\s\"'`=(])[A-Za-z_][\w.-]{0,63}:([^\s:/\"'`]{4,128})$")
+# An e-mail address and a password.
+AFTER_AN_ADDRESS = re.compile(
+    r"@(?<=\w@)(?<!git@)[a-z][\w-]{0,63}+(?:\.[a-z][\w-]{0,63}+){1,8}[`\"']?(?::| / |, ?|\|)[`\"']?"
+    r"([A-Za-z][\w!#$%&*@^+-]{5,63}+)[`\"']?[.,)]?(?:\s|$)"
+)
+COPIES = re.compile(r"scp|rsync|clone")
+# A user and a password, as neighbouring arguments of a call that names a service.
+AFTER_A_USER = re.compile(r",(?<=\w[\"'],) ?[\"']((?=[A-Za-z_-]{0,64}+[\d!#@])[\w!#$%&*@^+-]{6,64}+)[\"'] ?[,)]")
+NAMES_A_SERVICE = re.compile(
+    r"(?i)(?:(?:url|uri|host|dsn|sql|conn|auth|login|signin|client|smtp|ftp|ssh|ldap|bind|user|account)"
+    r"[^\[{]*[(,] ?[\"'][a-z][\w.@\\-]{1,40}|\([\"'](?:root|admin|sa|postgres))[\"']$"
+)
 # A login, as people write it: `admin / password`.
 ACCOUNTS = frozenset({" admin ", " root ", " administrator "})
 AFTER_AN_ACCOUNT = re.compile(
@@ -101,6 +115,15 @@ def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
         login = USER_AND_PASSWORD.search(line_before(text, host.start(), 200))
         if login and PASSWORD.fits(login[1], Grade.WORDS if host[0].endswith("(") else Grade.NUMBERED):
             yield host.start() - len(login[1]), host.start(), "secret"
+    for login in AFTER_AN_ADDRESS.finditer(text) if "@" in text else ():
+        if PASSWORD.fits(login[1], Grade.NUMBERED) and not COPIES.search(line_before(text, login.start(), 200)):
+            yield *login.span(1), "secret"
+    for argument in AFTER_A_USER.finditer(text) if "(" in text else ():
+        is_unlike_a_name = not argument[1].islower() or argument[1].isalnum() or argument[1][-3:].isdigit()
+        if is_unlike_a_name and PASSWORD.fits(argument[1], Grade.NUMBERED):
+            before = line_before(text, argument.start(), 160)
+            if "(" in before and NAMES_A_SERVICE.search(before):
+                yield *argument.span(1), "secret"
     for cue in scan.cues & ACCOUNTS:
         for position in scan.positions[cue]:
             login = AFTER_AN_ACCOUNT.match(text, position)

@@ -40,6 +40,7 @@ TOKEN = Label("secret", Grade.NUMBERED, Grade.RANDOM, 8)
 CODE = Label("secret", Grade.NUMBERED, None, 6, re.compile(r"\d{4,10}|\d{3,6}(?:[ -]\d{3,6}){1,7}"))
 KEY = Label("secret", Grade.STRONG, None, 10)
 OPAQUE = Label("secret", Grade.RANDOM, None, 16)
+SECRET_ID = Label("secret", Grade.RANDOM, Grade.RANDOM, 16)  # a secret's name, unless it is random
 LOGIN = Label("secret", Grade.STRONG, Grade.STRONG, 6)
 CARD_CODE = Label("code", Grade.WORDS, shape=re.compile(r"\d{3,4}"))
 IDENTITY = Label("id", Grade.WORDS, shape=re.compile(r"(?=(?:\D{0,6}\d){5})[A-Z\d][A-Z\d ./-]{4,24}"))
@@ -58,9 +59,10 @@ TELLING = (
      r"|(?:by|com|sur|tres|over|under|multi)pass|oldpwd|(?:first|second|one|single|render|tests?|all)_pass"
      r"|(?:gpio|led|clk|button|input|output|reset|cs)_pin|(?:mon|tur|hoc|don)key"),
     (PASSWORD, r"pass_?(?:word|wd|wort|phrase|code)s?|pa?sswo?r?d|[a-z]*pass|[a-z]*pwd?|pswd?|psk|mnemonic"
-     r"|(?:seed|recovery|secret)_(?:phrase|words)|masterauth|kennwort|senha|contrasena|secure_?string"),
+     r"|(?:seed|recovery|secret)_(?:phrase|words)|masterauth|kennwort|senha|contrasena|secure_?string|key_(?:content|material)"),
     (API_KEY, rf"secret|(?:{OF_KEYS})_?(?:keys?|salt)"
      r"|(?:access|auth|api|refresh|bearer|session|bot|private|admin)_?tokens?|(?<![a-z])pat"),
+    (SECRET_ID, r"secret_id"),
     (CODE, r"(?<![a-z])(?:pin|t?otp|puk)(?:_?code|_number)?"
      r"|(?:access|recovery|backup|verification|activation|unlock|door|auth|fa)_?codes?"),
     (TOKEN, r"tokens?|(?<![a-z])(?:tok|tkn|sk|jwt|bearer|creds?)|secrets|credentials?|auth(?:orization)?"),
@@ -78,8 +80,8 @@ TELLING = (
 EASTERN = {
     PASSWORD: "비밀 ?번호|비번|패스워드|패스 ?프레이즈|암호(?!화)"
     "|パスワード|パスフレーズ|パスコード|暗証番号|合言葉|密码|密碼|口令",
-    API_KEY: "(?:비밀|인증|액세스|시크릿|암호화|서명|라이선스) ?키|시크릿"
-    "|シークレット(?:キー)?|秘密鍵|(?:アクセス|認証|ライセンス)キー|密钥|密鑰|秘钥|私钥|金鑰",
+    API_KEY: "(?:API|비밀|인증|액세스|시크릿|암호화|서명|라이선스) ?키|시크릿"
+    "|シークレット(?:キー)?|秘密鍵|(?:アクセス|認証|ライセンス|API ?)キー|密钥|密鑰|秘钥|私钥|金鑰",
     CODE: "인증 ?(?:번호|코드)|핀 ?번호|(?:認証|確認)コード|验证码|驗證碼|授权码",
     TOKEN: "토큰|키(?<![가-힣]키)(?![^는가를값: ])|トークン|認証情報|キー(?![ァ-ヶ])|令牌|凭证",
     LOGIN: "로그인|계정|접속|ログイン|アカウント|パス(?![ァ-ヶ])|登录|登入|登陆|账号|帳號|账户",
@@ -93,8 +95,8 @@ CUES = [
     cue.replace(".", " ")
     for cue in (
         "pass. passw passp passc psw mnemonic kennwort contrase securestring .secure.string secret token bearer "
-        "credential authoriz authenticate. pw. pwd. psk. key. keys. keyb keyd keyv keyh pat. pin. pincode otp. "
-        "otpcode jwt. cred. creds. auth. authcode masterauth salt. pepper. hmac. signature. cookie. sessid. "
+        "credential authoriz authenticate. pw. pwd. psk. key. keys. keyb keyd keyv keyh keym keyc pat. pin. "
+        "pincode otp. otpcode jwt. cred. creds. auth. authcode masterauth salt. pepper. hmac. signature. cookie. sessid. "
         "jsessionid. .sessionid. .wi.fi. .ssh.in .connect.to. .connect.as. .connect.with. .connect.using. login. "
         "logon. signin. .log.in. .log.on. .logged.in. .sign.in. .signed.in. .username. .wifi. .sudo. .decrypt. "
         ".seed. .senha. .puk. .recovery. .activation. .unlock. .door. .tok. .tkn. .sk. .sig. .community. .sid. "

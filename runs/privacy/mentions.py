@@ -10,7 +10,7 @@ from agentlint.runs.privacy.labels import CUES, EASTERN_NAME, Label, label_of
 NAME_CUES = frozenset(CUES)
 FORWARDS = re.compile(
     r"(?:[\w-]|\.(?=\w)){1,64}+(?:(?:'s)? (?i:security|insurance|keys?|codes?|number|no|phrase|words|id|card|account"
-    r"|licen[cs]e|fiscale|(?:(?<=log )|(?<=sign )|(?<=logged )|(?<=signed ))[io]n)\b){0,2}(?: \d(?=:))?",
+    r"|content|licen[cs]e|fiscale|(?:(?<=log )|(?<=sign )|(?<=logged )|(?<=signed ))[io]n)\b){0,2}(?: \d(?=:))?",
     re.ASCII,
 )
 # These mean more with the word before them, as in "API key".

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from agentlint.runs.privacy.cues import Scan
-from agentlint.runs.privacy.labels import API_KEY, CODE, LOGIN, PASSWORD, TOKEN
+from agentlint.runs.privacy.labels import ABOUT_IT, API_KEY, CODE, LOGIN, PASSWORD, TOKEN
 from agentlint.runs.privacy.mentions import Mention
 from agentlint.runs.privacy.spans import line_before
 from agentlint.runs.privacy.values import HEX, Grade, Value, grade, trimmed
 
-AFTER, BEFORE = 100, 60
+AFTER, BEFORE = 100, 80
+QUOTES = ("'", '"', "`", "「", "“")
 LETTER = r"[\w!#$%&*+./?@^~-]"
 # A word with a digit or a symbol in it, or a long one.
 CANDIDATE = re.compile(
@@ -27,16 +27,12 @@ OWNED = re.compile(
     r"|(?<![\w-])(?!(?:it|is|to|one|this|use|try|with|here|new|old|now|value|default|follows)\W)"
     r"[\w-]+\\*[\"']?(?:=|: | = |\":)\\*[\"'`]?$"
 )
+QUALIFIER = re.compile(r"(?:(?: [a-z]{2,12}){1,3} ?[:=] |\s{2,40}[A-Za-z_]{2,16}(?:\s{2,40}|\t))[\"'`]?")
 # Parts of code, addresses and references, which a password seldom resembles.
 NO_PASSWORD = re.compile(
     r"[#@.*&/-]|[A-Z]{1,10}-\d+$|[\w./-]+[#@][\d.]+$|[a-z-]+/[a-z-]+@|[\w.+-]+@[a-z][a-z\d.-]+$|[\w-]*\.(?:[a-z_]|[A-Z][A-Za-z]{3})"
     r"|\$\w+$|[a-z]+_\w*_(?!\d{3,}$)|.*/.*[/.]"
     r"|.*%[0-9A-F]{2}|(?:toolu|call|msg|req|ses|prt|run|job|sha\d+)[_-]|Test[A-Z]|[\d.]+[-+%/]"
-)
-SYMBOL_IN_A_WORD = re.compile(rb"!(?:(?<=0!)|(?<=[aA]!)(?=[aA!]{0,16}+0)|(?<=0[aA]!)|(?<=0[aA]{2}!))")
-MIXED = re.compile(
-    r"(?<![^\s\"'`(>:\x80-\uffff])(?=[^\s\d]{0,40}+\d)(?=\S{0,40}[A-Z])(?=\S{0,40}[a-z]{2})(?=[A-Za-z])"
-    r"[A-Za-z\d!#$%&*@^-]{8,40}+(?=[.,;)]?(?:$|[\s\"'`<\x80-\uffff]))"
 )
 ENCODED = re.compile(r"[A-Za-z\d+/]{30,}=*|(?!toolu|call|msg|req|ses|sha\d)[\w-]{24,}")
 REST_OF_WORD = re.compile(rf"{LETTER}{{0,4096}}+=?=?.?", re.ASCII)
@@ -58,9 +54,10 @@ def find_nearby(text: str, mention: Mention) -> Iterator[Value]:
         return
     line = LINE.match(text, mention.end)
     end = line.end() if line else mention.end
-    start = mention.start - len(line_before(text, mention.start, BEFORE)) if is_prose else mention.end
+    before = line_before(text, mention.start, BEFORE)
+    start = mention.start - len(before) if is_prose or before.endswith(QUOTES) else mention.end
     # The search goes on past the line's limit, so that the last word is whole.
-    for word in CANDIDATE.finditer(text, start, _end_of_word(text, end)):
+    for word in CANDIDATE.finditer(text, start, end_of_word(text, end)):
         if word.end() <= mention.start or word.start() >= mention.end:
             value = _as_value(word, 0)
             if _is_secret(text, mention, value, is_prose):
@@ -73,23 +70,11 @@ def find_nearby(text: str, mention: Mention) -> Iterator[Value]:
             yield value
 
 
-def find_unannounced(text: str, scan: Scan) -> Iterator[Value]:
-    """Words that mix capitals, small letters, digits and symbols, as password rules demand and little else does."""
-    end = 0
-    for symbol in SYMBOL_IN_A_WORD.finditer(scan.shapes):
-        if symbol.start() >= end:
-            start = scan.start_of_word(symbol.start())
-            word = MIXED.match(text, start)
-            end = word.end() if word else symbol.end()
-            if word and not NO_PASSWORD.match(word[0]) and grade(word[0]) >= Grade.STRONG:
-                yield Value(*word.span(), word[0], False)
-
-
 def _is_something_else(word: str) -> bool:
     return NO_PASSWORD.match(word) is not None and not (grade(word) == Grade.RANDOM and ENCODED.fullmatch(word))
 
 
-def _end_of_word(text: str, position: int) -> int:
+def end_of_word(text: str, position: int) -> int:
     rest = REST_OF_WORD.match(text, position)
     return rest.end() if rest else position
 
@@ -101,12 +86,26 @@ def _as_value(match: re.Match[str], group: int) -> Value:
     return Value(start, start + len(word), word, False)
 
 
+def _continues_the_name(text: str, mention: Mention, value: Value) -> bool:
+    """Whether the words between them only qualify the name, as in "API key provided:" or a column of types."""
+    between = QUALIFIER.fullmatch(text, mention.end, value.start)
+    if not between or mention.label is LOGIN or _is_something_else(value.text) or "=" in text[value.end :][:1]:
+        return False
+    words = between[0].lower().strip(" \t:=\"'`").split()
+    return ABOUT_IT.isdisjoint(words) and not OWNED.search(f"{words[-1]} ")
+
+
 def _is_secret(text: str, mention: Mention, value: Value, is_prose: bool) -> bool:
     label, found = mention.label, grade(value.text)
     if found < Grade.NUMBERED or not (label is LOGIN or label.fits(value.text, Grade.NUMBERED)):
         return False
     before = line_before(text, value.start, 40)
-    is_after, is_quoted = value.start >= mention.end, before.endswith(("'", '"', "`"))
+    is_after, is_quoted = value.start >= mention.end, before.endswith(QUOTES)
+    if is_after and _continues_the_name(text, mention, value):
+        return label.fits(value.text, Grade.NUMBERED if label is PASSWORD else Grade.STRONG)
+    if not is_after and not is_prose:  # as in `set("value", field="name")`
+        is_argument = before[:-1].endswith("(") and text.startswith(",", value.end + 1)
+        return is_quoted and is_argument and label is not LOGIN and found >= (label.nearby or Grade.RANDOM)
     if OWNED.search(before) or text.startswith(("=", '":', "://"), value.end):
         return False
     if HEX.fullmatch(value.text):  # most are commits and ids

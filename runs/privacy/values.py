@@ -25,12 +25,13 @@ def _words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-# A passphrase has none of these, and a sentence nearly always has one.
+# A sentence nearly always has one of these.
 GRAMMAR = _words(
     "a an the is are was were be been being am to of in on at for from with without by as and or but not no if when "
     "that this these those it its you your we our they their he she i me must should can cannot could will would may "
     "has have had do does did please than then so via per into only also still just now too very any each which what"
 )
+OF_A_RULE = _words("must should can cannot could please not least most if when this your via per used")
 # What stands where a secret might, and is none: types, states, settings and everyday remarks.
 NO_SECRET = GRAMMAR | _words(
     "true false none null nil undefined yes off ok nan void str string text bytes int integer number bool boolean "
@@ -67,7 +68,8 @@ NO_LITERALS = (
 )
 STANDS_FOR_A_VALUE = re.compile("|".join(NO_LITERALS))
 MASK = re.compile(
-    r"\[redacted|^redacted-secret|\*\*\*|[xX]{5}|^[xX]+$|[_-][xX]{3}|•|\.\.\.$|…$|\$\{|\{\{|#\{|<[a-z_-]+>"
+    r"\[redacted|^redacted-secret|\*\*\*|[xX]{8}|^\w{0,4}[xX]{5,7}$|(?<![A-Za-z\d])[xX]{3,7}(?![A-Za-z\d])"
+    r"|•|\.\.\.$|…$|\$\{|\{\{|#\{|<[a-z_-]+>"
 )
 # Digits that belong to a term, a version, a date or a quantity.
 TERM = re.compile(
@@ -86,6 +88,8 @@ QUOTED = re.compile(
     r"(?:[bruN@$](?=[\"']))?(?P<quote>\\{0,7}(?:\"\"\"|[\"'`]))(?P<it>[^\n]{0,4096}?)(?<!\\)(?P=quote)"
     r"|[“‘「『](?P<other>[^\n”’」』]{0,256})[”’」』]"
 )
+# Connection strings quote with braces. A template's braces hold a name or an expression.
+BRACED = re.compile(r"\{(?![a-z_][\w.]*[}\[]|[A-Z_\d]+\}|[A-Za-z_.]+\})([^\s{}\"'(:,]{6,128})\}(?=[;\"'\s]|$)")
 LETTERS = r"[!#-%(-+\--:=?-\[\]-_a-~¡-ɏ]{1,256}+"
 # It ends where the next field starts, as in `a=1&b=2`.
 BARE = re.compile(
@@ -102,6 +106,8 @@ def read_value(text: str, position: int) -> Value | None:
     if quoted := QUOTED.match(text, position):
         group = "it" if quoted["quote"] else "other"
         return Value(*quoted.span(group), quoted[group], True)
+    if braced := BRACED.match(text, position):
+        return Value(*braced.span(1), braced[1], True)
     if not (bare := BARE.match(text, position)):
         return None
     word = bare[1]
@@ -142,8 +148,7 @@ def _grade(value: str) -> Grade:
     if not pieces or STANDS_FOR_A_VALUE.match(value) or (words[0] == "your" and not SYMBOL.search(value)):
         return Grade.NONE
     if " " in value:
-        is_sentence = not (GRAMMAR.isdisjoint(words) and OF_SECRETS.isdisjoint(words) and FILLER.isdisjoint(words))
-        return Grade.NONE if is_sentence or NO_SECRET.issuperset(words) else Grade.WORDS
+        return Grade.WORDS if _is_passphrase(value, words) else Grade.NONE
     if _is_random(value, pieces):
         return Grade.RANDOM
     rest = TERM.sub("", value)
@@ -158,6 +163,17 @@ def _grade(value: str) -> Grade:
     if value.lower() in NO_SECRET or not FILLER.isdisjoint(words) or not rest or not value.isascii():
         return Grade.NONE
     return Grade.WORDS
+
+
+def _is_passphrase(value: str, words: list[str]) -> bool:
+    """A message or a description speaks of secrets, states and rules. A passphrase speaks of anything else."""
+    if not OF_SECRETS.isdisjoint(words) or not FILLER.isdisjoint(words) or NO_SECRET.issuperset(words):
+        return False
+    content = [word for word in words if word not in GRAMMAR]
+    if len(content) == len(words):
+        return True
+    is_message = len(words) > 8 or not value.replace(" ", "").isalnum() or not OF_A_RULE.isdisjoint(words)
+    return not is_message and sum(not is_remark(word) for word in content) >= max(2, len(content) * 0.7)
 
 
 def _is_random(value: str, pieces: list[str]) -> bool:
