@@ -1,6 +1,7 @@
 """Peak memory and speed of `runs import` and `refresh` on one large log, in each of several shapes.
 
-The logs are generated. Speed is from the processor time of the whole command. Needs a POSIX system.
+The logs are generated. Speed is that of the whole command, by the processor time of all its processes and by the
+clock. Memory is that of its largest process. Needs a POSIX system.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -122,12 +124,15 @@ def figures_of(program: str, agent: str, shape: Shape, size: int) -> dict[str, f
         root, log = Path(scratch, "project").resolve(), Path(scratch, f"{SESSION}.jsonl")
         subprocess.run(["git", "init", "-q", root], check=True)
         write_log(log, agent, shape, size, root)
+        start = time.perf_counter()
         peak, seconds = measure(program, root, "runs", "import", str(log))
+        elapsed = time.perf_counter() - start
         peak_again, seconds_again = measure(program, root, "runs", "import", str(log))
         peak_refresh, seconds_refresh = measure(program, root, "refresh", "--logs", str(log))
         return {
             "import_mb": peak,
             "import_mb_per_s": round(log.stat().st_size / MB / seconds),
+            "import_mb_per_s_by_clock": round(log.stat().st_size / MB / elapsed),
             "unchanged_mb": peak_again,
             "unchanged_s": seconds_again,
             "refresh_mb": peak_refresh,

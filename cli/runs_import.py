@@ -24,7 +24,7 @@ from agentlint.runs.store import Store
 from agentlint.runs.survival import judge_by_history
 
 MAX_WARNINGS = 10
-MAX_WORKERS = 4
+MAX_WORKERS = 3  # each takes about 50 MB
 
 
 class Imported(NamedTuple):

@@ -190,11 +190,11 @@ class Import:
         if (wait := self._started.pop(path, None)) and (read := wait()) and read.stamp == stamp:
             return read, (replace(run, steps=unpacked(chunks)) for run, chunks in read.runs)
         log = LogFile(source)
-        return log, (self._redact(run, log) for run in _runs_in(log, source, self.importers))
+        return log, (self._redact(run) for run in _runs_in(log, source, self.importers))
 
-    def _redact(self, run: Run, log: LogFile) -> Run:
+    def _redact(self, run: Run) -> Run:
         with _storable():
-            return redact_run(run, self._workers if log.bytes_read > WORTH_WORKERS else None)
+            return redact_run(run, self._workers)
 
     def _save(self, run: Run, reading: Reading) -> str:
         known_id = reading.earlier_id or run.id

@@ -25,6 +25,7 @@ __all__ = ["MAX_OUTPUT", "REDACTED", "REDACTOR", "redact", "redact_home", "redac
 MAX_OUTPUT = 32_000
 MARGIN = MAX_OUTPUT + 1000  # of an output, this much at each end is read
 MAX_ROUNDS = 8
+FEW_CHUNKS = 12  # are redacted before workers have started
 # The escapes that can hide a name or the sign after it. `find_private` itself reads those of quotes and lines.
 HIDING_ESCAPES = (
     ("%", re.compile(r"%(?:3[AD]|22|0A|E[3-9A-D])")),
@@ -56,7 +57,7 @@ def redact(text: str) -> str:
 def redact_run(run: Run, workers: Workers | None = None) -> Run:
     """A secret that is recognised anywhere in the run is hidden everywhere in it. Long outputs are clipped."""
     redaction = _Redaction()
-    if workers and workers.number and isinstance(run.steps, StepList):
+    if workers and workers.number and isinstance(run.steps, StepList) and run.steps.chunks > FEW_CHUNKS:
         steps = redaction.chunks(run.steps, workers)
     else:
         steps = collect(redaction.steps(run.steps))

@@ -93,6 +93,10 @@ class StepList(Sequence[Step]):
             self._open.pop()
         return step
 
+    @property
+    def chunks(self) -> int:
+        return len(self._chunks)
+
     def append_packed(self, length: int, packed: bytes) -> None:
         """Add a chunk as `packed_chunks` gave it, without unpacking it."""
         self._chunks.append(_Chunk(self._length, None, self._write(packed), CHUNK_BYTES))

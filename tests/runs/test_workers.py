@@ -22,6 +22,7 @@ def workers():
 
 def test_workers_are_other_processes_that_import_nothing_from_the_working_folder(workers, tmp_path, monkeypatch):
     (tmp_path / "multiprocessing.py").write_text("raise SystemExit(1)")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.chdir(tmp_path)
     assert workers.start(os.getpid)() not in (None, os.getpid())
 
@@ -34,6 +35,7 @@ def test_what_a_worker_cannot_do_is_done_here(workers):
 
 def test_chunks_are_redacted_as_one_run(workers, monkeypatch):
     monkeypatch.setattr(steps, "CHUNK_BYTES", 1)
+    monkeypatch.setattr("agentlint.runs.redact.FEW_CHUNKS", 0)
     said = [
         "It was otter7741 before.",
         "What is the password?",
