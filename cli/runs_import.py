@@ -122,7 +122,7 @@ def _read(job: Import, logs: list[Log], named: set[Path] | None = None) -> None:
     is_hidden = not (logs and sys.stderr.isatty())
     with click.progressbar(logs, label="Importing", file=sys.stderr, hidden=is_hidden) as progress:
         cores = min(usable_cores(), MAX_WORKERS)
-        job.read(progress, named or set(), workers=cores if cores > 1 else 0)
+        job.read(logs, named or set(), cores if cores > 1 else 0, progress.update)
 
 
 def _team_logs(git: Git, store: Store, warnings: list[str]) -> list[Log]:

@@ -30,9 +30,9 @@ from agentlint.runs.workers import Workers, ahead
 COMMIT_EVERY_SECONDS = 1.0
 DIGEST = re.compile(r"[0-9a-f]{24}")
 MAX_KINDS = 50  # of skipped records and unread calls that are remembered for a log
-WORTH_WORKERS = 12 * 10**6  # bytes of logs; less is done before they have started
+WORTH_WORKERS = 24 * 10**6  # bytes of logs; less is done before they have started
 MAX_FOR_A_WORKER = 32 * 10**6  # a larger log is read here, and they share its redaction
-LOGS_AHEAD = 32
+LOGS_AHEAD = 24
 Part = tuple[str, str]  # a run's id and a thread
 
 
@@ -63,6 +63,10 @@ class _ReadLog(NamedTuple):
     passed_over_as: str
 
 
+Wait = Callable[[], _ReadLog | None]
+Progress = Callable[[int], object]
+
+
 class Import:
     def __init__(self, store: Store, importers: Mapping[str, Importer], starts: Path, *, revive: bool) -> None:
         """`starts` is where hooks record sessions' starts. With `revive`, runs that were deleted come back."""
@@ -70,13 +74,26 @@ class Import:
         self.report = ImportReport()
         self._reader = reader_digest(importers)
         self._workers = Workers(0)
-        self._waiting: list[Path] = []  # logs that a worker could read
-        self._started: dict[Path, Callable[[], _ReadLog | None]] = {}
 
-    def read(self, paths: Iterable[Path | Extract], named: set[Path], workers: int = 0) -> None:
+    def read(
+        self, paths: Iterable[Path | Extract], named: set[Path], workers: int = 0, progress: Progress = lambda _: None
+    ) -> None:
         """A file that is not a log is an error only if it is among `named`. Much to read is shared with `workers`."""
+        committed = time.monotonic()
         with contextlib.closing(Workers(workers)) as self._workers:
-            self._read_each(ahead(self._shared_out(paths), LOGS_AHEAD) if workers else paths, named)
+            for source, wait in ahead(self._shared_out(list(paths)), LOGS_AHEAD):
+                path = path_of(source)
+                try:
+                    self._read(source, wait)
+                except (UnreadableLog, OSError) as error:
+                    if isinstance(error, NotALog) and path not in named:
+                        self.report.passed_over.append(str(path))
+                    else:
+                        self.report.errors.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+                progress(1)
+                if time.monotonic() - committed > COMMIT_EVERY_SECONDS:
+                    self.store.commit()
+                    committed = time.monotonic()
 
     def label(self, labels: Mapping[str, Status], source: Path) -> None:
         names = Names(self.store.summaries())
@@ -89,49 +106,31 @@ class Import:
                 problem = f"fits {len(found)} runs; give a longer path or the id" if found else "is not an imported run"
                 self.report.warnings.append(f"{source}: '{name}' {problem}")
 
-    def _read_each(self, paths: Iterable[Path | Extract], named: set[Path]) -> None:
-        committed = time.monotonic()
-        for source in paths:
-            path = path_of(source)
-            try:
-                self._read(source)
-            except (UnreadableLog, OSError) as error:
-                if isinstance(error, NotALog) and path not in named:
-                    self.report.passed_over.append(str(path))
-                else:
-                    self.report.errors.append(f"{path}: {getattr(error, 'strerror', None) or error}")
-            if time.monotonic() - committed > COMMIT_EVERY_SECONDS:
-                self.store.commit()
-                committed = time.monotonic()
-
-    def _shared_out(self, sources: Iterable[Path | Extract]) -> Iterator[Path | Extract]:
-        """The same sources. Once there is enough to read, workers start on each as it is taken."""
+    def _shared_out(self, sources: list[Path | Extract]) -> Iterator[tuple[Path | Extract, Wait | None]]:
+        """If there is enough to read, a worker starts on each source as it is taken."""
         importers = {name: one.__name__ if isinstance(one, ModuleType) else one for name, one in self.importers.items()}
-        total = 0
-        for source in sources:
-            if isinstance(source, Path) and (size := self._size_for_a_worker(path := Path(os.path.abspath(source)))):
-                self._waiting.append(path)
-                total += size
-            while total > WORTH_WORKERS and self._waiting:
-                path = self._waiting.pop(0)
-                self._started[path] = self._workers.start(_read_in_a_worker, path, importers)
-            yield source
+        sizes = [self._size_for_a_worker(source) if self._workers.number else 0 for source in sources]
+        is_worth_it = sum(sizes) - max(sizes, default=0) > WORTH_WORKERS
+        for source, size in zip(sources, sizes, strict=True):
+            yield source, self._workers.start(_read_in_a_worker, source, importers) if size and is_worth_it else None
 
-    def _size_for_a_worker(self, path: Path) -> int:
+    def _size_for_a_worker(self, source: Path | Extract) -> int:
         """Zero if it is not for one."""
+        if isinstance(source, Extract) or source.suffix.lower() in COMPRESSED:
+            return 0
         try:
-            size, stamp = path.stat().st_size, _stamp_of(path)
+            size, stamp = source.stat().st_size, _stamp_of(source)
         except (UnreadableLog, OSError):
             return 0
-        fits = size <= MAX_FOR_A_WORKER and path.suffix.lower() not in COMPRESSED
-        return size if fits and self._must_read(self.store.last_reading(path), stamp) else 0
+        last = self.store.last_reading(Path(os.path.abspath(source)))
+        return size if size <= MAX_FOR_A_WORKER and self._must_read(last, stamp) else 0
 
-    def _read(self, source: Path | Extract) -> None:
+    def _read(self, source: Path | Extract, wait: Wait | None) -> None:
         source = source if isinstance(source, Extract) else Path(os.path.abspath(source))
         path, stamp = path_of(source), _stamp_of(source)
         entry = self.store.last_reading(path)
         if self._must_read(entry, stamp):
-            entry = self._read_afresh(source, stamp, entry)
+            entry = self._read_afresh(source, stamp, entry, wait and wait())
         self.report.skipped_records.update(entry.notes.get("skipped", {}))
         self.report.unread_calls.update(entry.notes.get("unread", {}))
         verdict = verifier_outcome(path) if entry.runs and not isinstance(source, Extract) else Outcome()
@@ -154,7 +153,7 @@ class Import:
         # A new reader might give what the user deleted another id.
         return last.reader != self._reader and not (deleted and all(deleted))
 
-    def _read_afresh(self, source: Path | Extract, stamp: str, last: LogEntry) -> LogEntry:
+    def _read_afresh(self, source: Path | Extract, stamp: str, last: LogEntry, read: _ReadLog | None) -> LogEntry:
         path, is_as_before = path_of(source), last.stamp == stamp
         reading = Reading(self._reader, digest(f"{path} {stamp}"))
         if is_as_before:
@@ -164,7 +163,7 @@ class Import:
         made: list[Part] = []
         notes: dict[str, Any] = {}
         try:
-            log, runs = self._redacted_runs(source, stamp)
+            log, runs = self._redacted_runs(source, read if read and read.stamp == stamp else None)
             for run in runs:
                 size, earlier_id = max(file_size, log.bytes_read), earlier_ids.get(run.id, "")
                 made.append((self._save(run, reading._replace(size=size, earlier_id=earlier_id)), thread_of(run)))
@@ -183,11 +182,8 @@ class Import:
         self.store.mark_read(path, entry)
         return entry
 
-    def _redacted_runs(self, source: Path | Extract, stamp: str) -> tuple[LogFile | _ReadLog, Iterator[Run]]:
-        path = path_of(source)
-        if path in self._waiting:
-            self._waiting.remove(path)
-        if (wait := self._started.pop(path, None)) and (read := wait()) and read.stamp == stamp:
+    def _redacted_runs(self, source: Path | Extract, read: _ReadLog | None) -> tuple[LogFile | _ReadLog, Iterator[Run]]:
+        if read:
             return read, (replace(run, steps=unpacked(chunks)) for run, chunks in read.runs)
         log = LogFile(source)
         return log, (self._redact(run) for run in _runs_in(log, source, self.importers))
@@ -236,6 +232,7 @@ def _read_in_a_worker(path: Path, importers: Mapping[str, Importer | str]) -> _R
     loaded: dict[str, Any] = {
         name: importlib.import_module(one) if isinstance(one, str) else one for name, one in importers.items()
     }
+    path = Path(os.path.abspath(path))
     stamp, log = _stamp_of(path), LogFile(path)
     redacted = map(redact_run, _runs_in(log, path, loaded))
     runs = [(replace(run, steps=()), list(packed_chunks(run.steps))) for run in redacted]

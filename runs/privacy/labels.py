@@ -96,8 +96,8 @@ CUES = [
     for cue in (
         "pass. passw passp passc psw mnemonic kennwort contrase securestring .secure.string secret token bearer "
         "credential authoriz authenticate. pw. pwd. psk. key. keys. keyb keyd keyv keyh keym keyc pat. pin. "
-        "pincode otp. otpcode jwt. cred. creds. auth. authcode masterauth salt. pepper. hmac. signature. cookie. sessid. "
-        "jsessionid. .sessionid. .wi.fi. .ssh.in .connect.to. .connect.as. .connect.with. .connect.using. login. "
+        "pincode otp. otpcode jwt. cred. creds. auth. authcode masterauth salt. pepper. hmac. signature. cookie. "
+        "sessid. jsessionid. .sessionid. .wi.fi. .ssh.in .connect.to. .connect.as. .connect.with. .connect.using. login. "
         "logon. signin. .log.in. .log.on. .logged.in. .sign.in. .signed.in. .username. .wifi. .sudo. .decrypt. "
         ".seed. .senha. .puk. .recovery. .activation. .unlock. .door. .tok. .tkn. .sk. .sig. .community. .sid. "
         ".sas. .csrf. .xsrf. .dsn. .access.code .backup.code .verification.code .fa.code .security.code .cvv. .cvc. "
