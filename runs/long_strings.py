@@ -52,7 +52,7 @@ def _take_string(buffer: bytes, pieces: Iterator[bytes]) -> tuple[bytes, bytes]:
 def _cut_in(string: bytes, start: int) -> int:
     """Where to cut, a little after `start`. In a string of nothing but backslashes, 0."""
     for pattern in (BETWEEN_WORDS, BETWEEN_CHARACTERS):
-        found = pattern.search(string, start)
+        found = pattern.search(string, start, start + 2 * SEARCHED_BYTES)
         if found and found.start() < start + SEARCHED_BYTES:
             return found.start()
     return 0

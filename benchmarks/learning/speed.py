@@ -11,10 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from agentlint.runs.importing import Import
 from agentlint.runs.locate import logs_under
-from agentlint.runs.store import open_store
-from benchmarks.learning.samples import PLUGINS
 from tests.runs.logs import edit, sh, tool, write_sessions
 
 MODULES = 300
@@ -31,12 +28,14 @@ def fastest(work: Callable[[], object], times: int = 5, pause: float = 0) -> flo
 
 
 def import_speed(logs: Path) -> dict[str, float]:
-    paths, importers = list(logs_under(logs)), PLUGINS.load_all("importers")
+    """The whole command, since a process that has imported a log remembers its texts."""
+    paths = list(logs_under(logs))
     megabytes = sum(path.stat().st_size for path in paths) / 1e6
 
     def import_afresh() -> None:
-        with tempfile.TemporaryDirectory() as folder, open_store(Path(folder)) as store:
-            Import(store, importers, Path(folder), revive=True).read(paths, set())
+        with tempfile.TemporaryDirectory() as folder:
+            command = [sys.executable, "-m", "agentlint.cli", "runs", "import", str(logs.resolve())]
+            subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
 
     def parse() -> None:
         for path in paths:

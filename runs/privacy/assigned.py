@@ -22,7 +22,7 @@ SAYS = (
     rf"(?:{WHOSE})??(?:{VERB}(?: (?:now|still|just|currently|actually|simply)\b)?(?:{CHANGED})?|{CHANGED}):?"
     rf"|{WHOSE}:(?= )| to\b| ?(?:{PARTICLE})[:、]?"
 )
-UNSPACED = r"(?<=[\u3040-\ud7a3])(?=[A-Za-z0-9「“\"'`])"  # Chinese and Japanese need no space
+UNSPACED = r"(?<=[^\0-~])(?=[A-Za-z0-9「“\"'`])"  # Chinese and Japanese need no space
 JOINT = re.compile(
     r"(?P<closing>(?:\\{0,7}[\"'`*」\]}]){0,4}+)(?: \([^()\n]{1,40}\))?"
     rf"(?:(?:{TYPE})?[ \t]{{0,40}}+(?P<sign>:[=-](?!-)|=>|[=!]==?(?= )|[?+]?=|:(?!:)|<-|->|→)\*{{0,2}}"

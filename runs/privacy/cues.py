@@ -18,6 +18,7 @@ IN_A_NAME = (string.ascii_letters + string.digits + "_.-").encode()
 IN_BASE64 = (string.ascii_letters + string.digits + "+/_-").encode()
 MAX_NAME = 64
 BLOCK = 1500  # a cue is looked for only in the blocks that have its word
+COMMON = frozenset({"in", "test", "code", "api", "live", "server", "github", "oracle"})
 WORD_OF_A_CUE = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
 
 
@@ -25,9 +26,10 @@ class Cues:
     """A cue is a run of small letters. A space stands for any other character, or for an end of the text."""
 
     def __init__(self, cues: Iterable[str]) -> None:
-        self._by_word: dict[str, list[str]] = defaultdict(list)  # each cue's longest, with the spaces around it
+        self._by_word: dict[str, list[str]] = defaultdict(list)  # each cue's rarest, with the spaces around it
         for cue in sorted(set(cues)):
-            self._by_word[max(WORD_OF_A_CUE.findall(cue), key=len)].append(cue)
+            rarest = max(WORD_OF_A_CUE.findall(cue), key=lambda word: (word.strip() not in COMMON, len(word)))
+            self._by_word[rarest].append(cue)
         self._fragments = [word for word in self._by_word if not word[0] == word[-1] == " "]
         self._suggested_by = Memo(self._look_at_word, megabytes=8)
 

@@ -9,12 +9,13 @@ from agentlint.runs.privacy.spans import line_before
 from agentlint.runs.privacy.values import Grade, Value, grade
 
 REACH = 80
-STARTS = r"(?<![^\s\"'`(=:>\x80-\uffff])"
-ENDS = r"(?=[.,;)]?(?:$|[\s\"'`<&\\\x80-\uffff]))"
+# A blank, a quote, a sign that leads to a value, or another script sets a word apart.
+STARTS = r"(?<![!#-&)-9;<?-_a-~])"
+ENDS = r"(?=[.,;)]?(?![!#-%(-;=-\[\]-_a-~]))"
 SYMBOL_IN_A_WORD = re.compile(rb"!(?:(?<=0!)|(?<=[aA]!)(?=[aA!]{0,16}+0)|(?<=0[aA]!)|(?<=0[aA]{2}!))")
 MIXED = re.compile(
-    r"(?<![^\s\"'`(>:\x80-\uffff])(?=[^\s\d]{0,40}+\d)(?=\S{0,40}[A-Z])(?=\S{0,40}[a-z]{2})(?=[A-Za-z])"
-    r"[A-Za-z\d!#$%&*@^-]{8,40}+(?=[.,;)]?(?:$|[\s\"'`<\x80-\uffff]))"
+    rf"{STARTS}(?<!=)(?=[^\s\d]{{0,40}}+\d)(?=\S{{0,40}}[A-Z])(?=\S{{0,40}}[a-z]{{2}})(?=[A-Za-z])"
+    rf"[A-Za-z\d!#$%&*@^-]{{8,40}}+{ENDS}"
 )
 # A word and a number; or an order of letters and digits that nearly every generated string has, and few names.
 TELLING_SHAPE = re.compile(rb"A(?:(a{3,14}+[_-]?00)|aA|0a|(?<=[a0]A)Aa|(?<=a0A))")
