@@ -1,6 +1,8 @@
 """Starts the program. It is apart from `main` so that it runs before anything heavy is imported."""
 
+import atexit
 import gc
+import os
 import sys
 
 
@@ -11,12 +13,29 @@ def start() -> None:
         run_hook(sys.argv[3:])
     # Imports and parsing allocate much and free little; the default threshold spends a tenth of a check collecting.
     gc.set_threshold(400_000)
+    statuses: list[int] = []
+    if sys.argv[1:2] in ([], ["check"]):
+        atexit.register(_exit_at_once, statuses)  # before any plugin's handler, so that it runs after them
     from agentlint.cli.main import main
 
     try:
         main()
+    except SystemExit as ending:
+        statuses += [ending.code] if isinstance(ending.code, int) else []
+        raise
     finally:
         gc.freeze()  # spares the collection at exit
+
+
+def _exit_at_once(statuses: list[int]) -> None:
+    """Spares a check the freeing of every module and parsed file, one object at a time."""
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except (OSError, ValueError, AttributeError):  # Python's own ending deals with a stream that is closed or gone
+        return
+    if statuses:
+        os._exit(statuses[0])
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ TOOLS_TAGS = ("laravel-boost-guidelines", "claude-mem-context", "skills_system")
 @lru_cache(maxsize=8)
 def says_it_is_generated(file: GuidanceFile) -> int | None:
     """The line of a notice that the whole file is generated."""
-    name = file.path.rpartition("/")[2].lower()
+    name = _name_of(file)
     for row, line in enumerate(file.lines[: file.body_start]):
         lowered = line.strip().lower()
         if not (lowered.startswith(("#", "auto", "generated")) and _has_a_cue(lowered)):
@@ -133,7 +133,7 @@ def _is_a_warning_footer(file: GuidanceFile, passage: Passage, text: str) -> boo
 
 def _is_notice(text: str, name: str, *, is_comment: bool, needs_subject: bool = False) -> bool:
     """Whether `text` says that the file called `name`, in which it stands, is generated."""
-    if " from " in text and name not in text and re.search(FROM_HERE, text):
+    if _names_its_copy(text, name):
         return False
     if any(map(text.__contains__, INVITATIONS)) and not re.search(HANDS_OFF, text):
         return False
@@ -146,6 +146,15 @@ def _is_notice(text: str, name: str, *, is_comment: bool, needs_subject: bool = 
             return True
         needs_subject = needs_subject or _is_about_another_file(sentence, name)  # "Do not edit it" now means that one
     return False
+
+
+def _names_its_copy(text: str, name: str) -> bool:
+    """As "CLAUDE.md is generated from this file" does, anywhere but in CLAUDE.md."""
+    return " from " in text and name not in text and re.search(FROM_HERE, text) is not None
+
+
+def _name_of(file: GuidanceFile) -> str:
+    return file.path.rpartition("/")[2].lower()
 
 
 def _is_about_another_file(sentence: str, name: str) -> bool:
@@ -210,7 +219,7 @@ def _comments(file: GuidanceFile) -> Iterator[tuple[int, str]]:
 def _noticed_sections(file: GuidanceFile) -> Iterator[range]:
     for comment in (passage for passage in file.passages if passage.is_comment):
         text = comment.text[:LONGEST_NOTICE].lower()
-        if "agentlint" in text or not _has_a_cue(text):
+        if "agentlint" in text or not _has_a_cue(text) or _names_its_copy(text, _name_of(file)):
             continue
         if not re.search(rf"(?:{GENERATED})(?!{DATED})|{HANDS_OFF}", text):
             continue

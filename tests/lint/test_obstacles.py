@@ -225,6 +225,14 @@ def test_a_sparse_checkout(project, index):
     assert project.read(".agentlint/archive/kept.txt").count("AGENTS.md:") == 2
 
 
+def test_the_source_of_a_generated_copy_is_edited(project):
+    notice = "<!-- CLAUDE.md is generated from this file. -->\n"
+    for path in ("AGENTS.md", "CLAUDE.md"):
+        project.write(path, notice + BLOATED)
+    project.run("archive")
+    assert (project.read("AGENTS.md"), project.read("CLAUDE.md")) == (notice + LEAN, notice + BLOATED)
+
+
 def test_settings_outside_a_sparse_checkout_still_apply(project):
     project.write("AGENTS.md", BLOATED)
     project.write("agentlint.toml", 'ignore = ["generic-advice"]\n')
