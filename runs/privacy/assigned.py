@@ -9,7 +9,15 @@ from collections.abc import Iterator
 from agentlint.runs.privacy.labels import API_KEY, CODE, KEY, LOGIN, OPAQUE, PASSWORD, TOKEN
 from agentlint.runs.privacy.mentions import Mention
 from agentlint.runs.privacy.spans import line_before
-from agentlint.runs.privacy.values import Grade, Value, grade, is_expression, is_remark, read_phrase, read_value
+from agentlint.runs.privacy.values import (
+    Grade,
+    Value,
+    is_expression,
+    is_remark,
+    is_variable,
+    read_phrase,
+    read_value,
+)
 
 MARGIN = r"[ \t]{0,16}+(?:\d{1,6}[→\t:|])?\+?"  # a line's number, or a diff's mark
 TYPE = r"(?:\??: ?[&'\w.\[\]<>| ]{1,30}?|(?<![\"']) [\w.\[\]]{3,12} |\[\d{0,4}\]) ?(?==[^=])"
@@ -42,9 +50,6 @@ OPENS_A_CALL = re.compile(r"(?i)(?:define|set\w*|put\w*|add\w*|env\w*|fill|type|
 STARTS_A_LINE = re.compile(rf"{MARGIN}[-#*|│ \t]*+(?:export |set |[A-Za-z]+ (?=$))?[\"'*]*")
 ENDS_A_LINE = re.compile(r"[ \t\r]{0,40}+(?:$|\n|[#|│]|\\*[\"'])")
 ENDS_A_CLAUSE = re.compile(r"[.,;!)]|[ \t\r]{0,8}+(?:$|\n|[-–—(]|(?:and|but|for|if|so|on|btw|now|please)\b|[^\0-~])")
-VARIABLE = re.compile(
-    r"[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+[!?]?|[a-z]+(?:[A-Z][a-z]+)+|[A-Za-z]*_[A-Za-z_]*"
-)
 NUMBER = re.compile(
     r"\\*[\"'`]?([A-Z]{0,6}\d[A-Z\d]{0,40}+(?:[ ./-]{1,2}[A-Z]{0,4}\d[A-Z\d]{0,40}+){0,8}(?: [A-D]\b)?)"
     r"(?![a-z_]|[자文位桁])"
@@ -143,13 +148,7 @@ def _to_end_of_line(text: str, value: Value) -> Value:
 def _is_code(value: Value, joint: re.Match[str], is_setting: bool) -> bool:
     if is_setting or (value.is_quoted and joint["sign"]):
         return not value.is_quoted and "(" in value.text and value.text.endswith(")")
-    return is_expression(value.text) or (not value.is_quoted and _is_variable(value.text))
-
-
-def _is_variable(word: str) -> bool:
-    if grade(word) >= Grade.STRONG or word[-2:].isdigit() or not VARIABLE.fullmatch(word):
-        return False
-    return grade(word) == Grade.WORDS or re.search(r"\.[a-z_]|\.[A-Z][A-Za-z]{3}", word) is not None
+    return is_expression(value.text) or (not value.is_quoted and is_variable(value.text))
 
 
 def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value, before: str) -> Grade | None:
@@ -188,7 +187,9 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
         is_sure = is_row or (value.is_quoted and OPENS_A_CALL.search(before) is not None)
     else:
         is_last = ends_line or text.startswith((" -", " /", " &", ";", " account"), value.end)
-        is_option = mention.name.startswith("-") and is_word and (is_last or not value.text.endswith("s"))
+        is_option = mention.name.startswith("-") and (
+            ends_line or (is_word and (is_last or not value.text.endswith("s")))
+        )
         is_directive = ends_line and is_word and not before.strip() and not mention.name.istitle()
         is_keyword = is_literal and mention.label is PASSWORD and " " not in value.text and text[value.end :][:1] != "`"
         is_unspaced = not joint[0] and is_literal
@@ -219,7 +220,7 @@ def _in_record(text: str, mention: Mention) -> Iterator[Value]:
     if not field:
         return
     value = (_element_text if field[0].endswith(">") else read_value)(text, field.end())
-    if value and mention.label.fits(value.text) and (value.is_quoted or not _is_variable(value.text)):
+    if value and mention.label.fits(value.text) and (value.is_quoted or not is_variable(value.text)):
         yield value
 
 

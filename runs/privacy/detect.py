@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from agentlint.runs.privacy import commands, formats, labels
 from agentlint.runs.privacy.assigned import find_assigned, find_secret_data
 from agentlint.runs.privacy.cues import Cues, Scan, beyond_ascii
+from agentlint.runs.privacy.following import find_following
 from agentlint.runs.privacy.labels import API_KEY, LOGIN, OPAQUE, PASSWORD, Label, label_of
 from agentlint.runs.privacy.mentions import NAME_CUES, Mention, find_mentions
 from agentlint.runs.privacy.nearby import BEFORE, find_nearby
@@ -97,7 +98,7 @@ def _values_of(text: str, mention: Mention, fruitless: set[tuple[str, str]]) -> 
     around = (text[max(0, mention.start - AROUND) : mention.start], text[mention.start : mention.end + AROUND])
     if around in fruitless:
         return []
-    values = list(find_assigned(text, mention)) or list(find_nearby(text, mention))
+    values = list(find_assigned(text, mention)) or [*find_nearby(text, mention), *find_following(text, mention)]
     if not values and len(fruitless) < MAX_FRUITLESS:
         fruitless.add(around)
     return values
@@ -113,7 +114,7 @@ def _may_have_a_value(mention: Mention, scan: Scan) -> bool:
     if label.shape:
         return b"00" in scan.shapes[mention.end : mention.end + FAR]
     start = mention.start - BEFORE if label.nearby and name.isalpha() else mention.end
-    reach = FAR if label.nearby and name.lower() != "pass" else NEAR
+    reach = FAR if label.nearby and name != "PASS" else NEAR
     return UNLIKE_A_WORD.search(scan.shapes, max(0, start), mention.end + reach) is not None
 
 

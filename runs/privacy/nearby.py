@@ -16,10 +16,6 @@ CANDIDATE = re.compile(
     rf"(?<!{LETTER})(?=[A-Za-z_./-]{{0,64}}+[\d!#$%&*@^]|[A-Za-z]{{20}}){LETTER}{{6,4096}}+=?=?(?![\w(])", re.ASCII
 )
 LINE = re.compile(r"[^\n]{0,100}")
-# A word alone on the next line, perhaps in a fence.
-BELOW = re.compile(
-    rf"\s{{1,40}}+(?:```\w{{0,12}}\s{{1,40}}+)?[`\"'>* ]{{0,4}}({LETTER}{{6,4096}}+=?=?)[`\"']?[ \r]*(?:\n|$)"
-)
 # A value that has a name of its own belongs to that name.
 OWNED = re.compile(
     r"(?i)(?:(?<![a-z])(?:user(?:name)?|as|for|host|server|db|database|branch|commit|issue|ticket|pr|model|version|in|on|at"
@@ -59,15 +55,9 @@ def find_nearby(text: str, mention: Mention) -> Iterator[Value]:
     # The search goes on past the line's limit, so that the last word is whole.
     for word in CANDIDATE.finditer(text, start, end_of_word(text, end)):
         if word.end() <= mention.start or word.start() >= mention.end:
-            value = _as_value(word, 0)
+            value = _as_value(word)
             if _is_secret(text, mention, value, is_prose):
                 yield value
-    if label is not LOGIN and (below := BELOW.match(text, end)):
-        value = _as_value(below, 1)
-        is_announced = text[mention.end : end].rstrip().endswith((":", "：", "?"))
-        least = Grade.NUMBERED if label is PASSWORD and is_announced else label.nearby
-        if label.fits(value.text, least) and not _is_something_else(value.text):
-            yield value
 
 
 def _is_something_else(word: str) -> bool:
@@ -79,9 +69,9 @@ def end_of_word(text: str, position: int) -> int:
     return rest.end() if rest else position
 
 
-def _as_value(match: re.Match[str], group: int) -> Value:
-    word = trimmed(match[group])
-    start = match.start(group) + (2 if word.startswith("**") else 0)
+def _as_value(match: re.Match[str]) -> Value:
+    word = trimmed(match[0])
+    start = match.start() + (2 if word.startswith("**") else 0)
     word = word.removeprefix("**")
     return Value(start, start + len(word), word, False)
 

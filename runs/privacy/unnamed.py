@@ -21,7 +21,7 @@ MIXED = re.compile(
 TELLING_SHAPE = re.compile(rb"A(?:(a{3,14}+[_-]?00)|aA|0a|(?<=[a0]A)Aa|(?<=a0A))")
 WORD_AND_NUMBER = re.compile(rf"{STARTS}(?:[A-Z][a-z]{{2,14}}){{1,3}}[_-]?\d{{2,6}}{ENDS}")
 GENERATED = re.compile(
-    rf"{STARTS}(?![a-z]{{1,12}}\d{{0,3}}[_-]|/|AAAA)(?=[A-Za-z+/_-]{{0,60}}+\d)[A-Za-z\d+/_-]{{24,100}}+={{0,2}}{ENDS}"
+    rf"{STARTS}(?![a-z]{{1,12}}\d{{0,3}}[_-]|/(?!\S{{23,99}}=)|AAAA)(?=[A-Za-z+/_-]{{0,60}}+\d)[A-Za-z\d+/_-]{{24,100}}+={{0,2}}{ENDS}"
 )
 AS_HEX = bytes(ord("x") if chr(byte) in "0123456789abcdef" else ord(" ") for byte in range(256))
 HEX_KEY = re.compile(rf"{STARTS}(?:[0-9a-f]{{32}}|[0-9a-f]{{48}}){ENDS}")  # commits and digests have other lengths

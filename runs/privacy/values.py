@@ -81,6 +81,7 @@ TERM = re.compile(
     r"(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day)s?))(?![a-z\d])"
 )
 SYMBOL = re.compile(r"[!#$%^&*@?~]")
+DIGITS = re.compile(r"\d+")
 LEET = re.compile(r"[A-Za-z][013457]{1,2}[a-z]")
 HEX = re.compile(r"(?:0x)?[0-9a-f-]+|[0-9A-F-]+")
 NO_VOWELS = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}")
@@ -97,6 +98,9 @@ BARE = re.compile(
 )
 NEXT_OF_TWO_WORDS = re.compile(r";[A-Z][a-z]+$")  # as in `Password=a;User Id=b`
 PHRASE = re.compile(r"[a-z]{2,15}(?: [a-z]{2,15}){2,23}(?=[ \t\r]{0,8}(?:$|\n)|[.,;](?:\s|$))")
+VARIABLE = re.compile(
+    r"[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+[!?]?|[a-z]+(?:[A-Z][a-z]+)+|[A-Za-z]*_[A-Za-z_]*"
+)
 MNEMONIC_WORDS, MAX_NAME = 12, 80
 EXPRESSION = re.compile(r"[a-z_]{3}(?:[(\[]|::|=[^=]|\|[a-z])|^[A-Z_]{2,}=[^=]|\\[sdwbu]|^[&*]+[a-z_]|\*_|^\w+\(\d*\)")
 
@@ -182,6 +186,8 @@ def _is_random(value: str, pieces: list[str]) -> bool:
     if HEX.fullmatch(value):
         return any(map(str.isalpha, value))
     longest = max(re.split(r"[^A-Za-z\d]", value), key=len)
+    if len(longest) >= 16 and len(DIGITS.findall(longest)) >= 4:
+        return True
     if len(longest) >= 12 and (
         _is_choppy(PIECE.findall(longest)) or (longest.islower() and longest.isalpha() and NO_VOWELS.search(longest))
     ):
@@ -199,10 +205,19 @@ def is_expression(value: str) -> bool:
     return EXPRESSION.search(value, 0, 200) is not None
 
 
+def is_variable(word: str) -> bool:
+    if grade(word) >= Grade.STRONG or word[-2:].isdigit() or not VARIABLE.fullmatch(word):
+        return False
+    if len(DIGITS.findall(TERM.sub("", word))) > 1:
+        return False
+    return grade(word) == Grade.WORDS or re.search(r"\.[a-z_]|\.[A-Z][A-Za-z]{3}", word) is not None
+
+
 def is_remark(word: str) -> bool:
     """Whether "the password is WORD" more likely describes it than gives it."""
     word = word.lower()
-    return word in NO_SECRET or word.endswith(("ed", "ly", "ble", "ing", "tion", "ive", "ful", "ous", "less", "ant"))
+    endings = ("ed", "ly", "able", "ible", "ing", "tion", "ive", "ful", "ous", "less", "ant")
+    return word in NO_SECRET or word.endswith(endings)
 
 
 def names_a_secret(value: str) -> bool:
