@@ -56,6 +56,15 @@ def test_a_refusal_is_read_in_other_forms(project, fields):
     assert "public" in exported and "private" not in exported
 
 
+def test_a_refusal_on_a_sessions_events_holds(project):
+    refusing = [{**record, "do_not_train": True} for record in claude_records("s", [user("private question")])]
+    take(project, "a.jsonl", *refusing)
+    take(project, "b.jsonl", *claude_records("t", [user("public question")]))
+    exported = project.run("runs", "export")
+    assert "public" in exported.stdout and "private" not in exported.stdout
+    assert "whose training was refused" in exported.stderr
+
+
 def test_a_refusal_holds_for_what_came_before_and_outlives_its_run(project):
     take(project, "early.jsonl", chat(*PRIVATE), chat(PRIVATE[0], "another person's answer"))
     take(project, "late.jsonl", chat(*PRIVATE, opt_out=True))
