@@ -32,6 +32,7 @@ DIGEST = re.compile(r"[0-9a-f]{24}")
 MAX_KINDS = 50  # of skipped records and unread calls that are remembered for a log
 WORTH_WORKERS = 24 * 10**6  # bytes of logs; less is done before they have started
 MAX_FOR_A_WORKER = 32 * 10**6  # a larger log is read here, and they share its redaction
+WORKERS_FOR_ONE_LOG = 2  # with more, a 300 MB log would take over 250 MB in all
 LOGS_AHEAD = 24
 Part = tuple[str, str]  # a run's id and a thread
 
@@ -111,6 +112,8 @@ class Import:
         importers = {name: one.__name__ if isinstance(one, ModuleType) else one for name, one in self.importers.items()}
         sizes = [self._size_for_a_worker(source) if self._workers.number else 0 for source in sources]
         is_worth_it = sum(sizes) - max(sizes, default=0) > WORTH_WORKERS
+        if not is_worth_it:
+            self._workers.number = min(self._workers.number, WORKERS_FOR_ONE_LOG)
         for source, size in zip(sources, sizes, strict=True):
             yield source, self._workers.start(_read_in_a_worker, source, importers) if size and is_worth_it else None
 
