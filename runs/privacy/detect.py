@@ -111,6 +111,8 @@ def _may_have_a_value(mention: Mention, scan: Scan) -> bool:
         return True
     if name.lower() != "pass" and (label in (PASSWORD, API_KEY) or name.isupper() or name.startswith("-")):
         return True
+    if label is LOGIN and scan.ascii.startswith(b" as ", mention.end):
+        return True
     if label.shape:
         return b"00" in scan.shapes[mention.end : mention.end + FAR]
     start = mention.start - BEFORE if label.nearby and name.isalpha() else mention.end

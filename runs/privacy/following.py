@@ -6,15 +6,16 @@ This is the last resort, for syntax that nothing else knows. It asks whether the
 import re
 from collections.abc import Iterator
 
-from agentlint.runs.privacy.labels import API_KEY, PASSWORD, TOKEN, Label
+from agentlint.runs.privacy.labels import API_KEY, LOGIN, PASSWORD, TOKEN, Label
 from agentlint.runs.privacy.mentions import Mention
 from agentlint.runs.privacy.values import GRAMMAR, HEX, Grade, Value, grade, is_expression, is_remark, is_variable
 
 WORD = r"[A-Za-z\d!#$%&*+/@^~_-][A-Za-z\d!#$%&*+./?@^~_-]{4,510}[A-Za-z\d!#$%&+/@^~_-]=?=?"
 # Spaces, quotes, and the particles of languages that have no spaces.
-GAP = r"(?:['’]s(?= ))?[ \"'`]?[^\0-~]{0,3} ?[\"'`]?"
+GAP = r"(?:(?:['’]s| is| was| to)(?= ))?[ \"'`]?[^\0-~]{0,3} ?[\"'`]?"
 BESIDE = re.compile(rf"{GAP}(?<![A-Za-z\d_-])({WORD})(?![A-Za-z\d_(\[<=:])")
-BEFORE = re.compile(rf"(?<![!-~])({WORD})[^\0-~]{{1,4}}$")
+BEFORE = re.compile(rf"(?<![!-~])({WORD})[^\0-~]{{1,4}}(?:\w{{1,12}}[の的])?$")
+AFTER_AN_ACCOUNT = re.compile(rf" as \S{{1,64}} (?:with|using) [\"'`]?({WORD})")
 REST_OF_LINE = re.compile(r"[^\n]{0,60}\n")
 # What may lead up to a value that has no name of its own: a line's number, a type with its length, or an account.
 LEAD = (
@@ -30,6 +31,9 @@ SHORTEST_COINAGE = 10
 
 def find_following(text: str, mention: Mention) -> Iterator[Value]:
     label = mention.label
+    word = AFTER_AN_ACCOUNT.match(text, mention.end) if label is LOGIN else None
+    if word and PASSWORD.fits(word[1]) and not (is_remark(word[1]) or is_variable(word[1])):
+        yield Value(*word.span(1), word[1], False)
     if label not in (PASSWORD, API_KEY, TOKEN):
         return
     if mention.name.lower() != "pass":
@@ -43,7 +47,8 @@ def find_following(text: str, mention: Mention) -> Iterator[Value]:
         word = ALONE.match(text, (opening or line).end())
         if word and _stands_out(word[1], PASSWORD if label is PASSWORD and mention.name != "PASS" else TOKEN):
             is_a_commit = HEX.fullmatch(word[1]) and len(word[1]) in (7, 8, 40) and not word[1].isdigit()
-            if not is_a_commit and (mention.name.lower() != "pass" or grade(word[1]) == Grade.RANDOM):
+            is_announced = line[0].rstrip().endswith(":")
+            if (is_announced or not is_a_commit) and (mention.name.lower() != "pass" or grade(word[1]) == Grade.RANDOM):
                 yield Value(*word.span(1), word[1], False)
 
 
