@@ -118,7 +118,8 @@ class Checkout:
             locked = {name for lock, name in LOCKFILES[0].items() if self._nearest((lock,), folder)}
             return program in locked or not locked or not invocation.task
         listing = "\n".join(self.text(path) for name in TOOL_LISTS if (path := self._nearest((name,), folder)))
-        extras = (name for option, name in pairwise(invocation.launcher) if option in ("--with", "--from", "-p"))
+        names_a_package = ("--with", "--from", "-p") if DOWNLOADS.intersection(invocation.launcher) else ()
+        extras = (name for option, name in pairwise(invocation.launcher) if option in names_a_package)
         if not all(is_known(name) or name in listing for name in extras) or "--with=" in " ".join(invocation.launcher):
             return False
         if re.search(rf"(?<![\w-]){re.escape('typescript' if program == 'tsc' else program)}(?![\w-])", listing):

@@ -34,7 +34,7 @@ UNSPACED = r"(?<=[^\0-~])(?=[A-Za-z0-9「“\"'`])"  # Chinese and Japanese need
 JOINT = re.compile(
     r"(?P<closing>(?:\\{0,7}[\"'`*」\]}]){0,4}+)(?: \([^()\n]{1,40}\))?"
     rf"(?:(?:{TYPE})?[ \t]{{0,40}}+(?P<sign>:[=-](?!-)|=>|[=!]==?(?= )|[?+]?=|:(?!:)|<-|->|→)\*{{0,2}}"
-    r"|(?P<element>(?: [\w:]{1,20}=\"[^\"\n]{0,40}\"){0,3}>\s{0,40}+(?:<!\[CDATA\[)?)|(?P<call>\()"
+    r"|(?P<element>(?: [\w:]{1,20}=\"[^\"\n]{0,40}\"){0,3}>\s{0,40}+(?:<!\[CDATA\[|<[Vv]alue>)?)|(?P<call>\()"
     rf"|[ \t]{{0,40}}+(?P<cell>[,|│]| [-–—] )|(?P<says>{SAYS})|(?P<space>[ \t]|{UNSPACED}))"
     rf"[ \t]{{0,40}}+(?P<below>(?:[|>]-?|\\|<<-?[A-Z]{{1,8}})?[ \r]{{0,4}}\n{MARGIN}[ \t]{{0,40}}+)?"
     r"(?:(?:[Bb]earer|[Bb]asic|[Tt]oken|Bot|ApiKey|SSWS|-String|--body|--value) +(?=\S))?"
@@ -54,7 +54,10 @@ NUMBER = re.compile(
     r"\\*[\"'`]?([A-Z]{0,6}\d[A-Z\d]{0,40}+(?:[ ./-]{1,2}[A-Z]{0,4}\d[A-Z\d]{0,40}+){0,8}(?: [A-D]\b)?)"
     r"(?![a-z_]|[자文位桁])"
 )
-AFTER_A_USER = re.compile(r"(?i)\b(?:user(?:name)?|login|id):? \S+,? (?:and |/ )?$|(?-i:\bUSER \S+\s*\n)")
+AFTER_A_USER = re.compile(
+    r"(?i)\b(?:user(?:name)?|login|id):? \S+,? (?:and |/ )?$|(?-i:\bUSER \S+\s*\n)"
+    rf"|\buser(?:name)? ?[:=] ?\S+\r?\n{MARGIN}$"
+)
 CHANGES = re.compile(r"(?i)set|chang|updat|rotat")
 # An option or an environment variable always has a literal value.
 IN_A_SETTING = {TOKEN: API_KEY, KEY: TOKEN}
@@ -161,8 +164,11 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
     if mention.name.lower() == "pass" and not before.endswith("-"):  # more often the verb, or a test's result
         if joint["sign"]:
             is_result = mention.name == "PASS" and joint["sign"] == ":" and value.text.startswith(("Test", "test"))
-            return None if is_result else Grade.WORDS if value.is_quoted or joint[0] == "=" else Grade.NUMBERED
-        if joint["says"] == " is" or _follows_a_user(text, mention):
+            is_sure = value.is_quoted or joint[0] == "=" or (ends_line and _follows_a_user(text, mention))
+            return None if is_result else Grade.WORDS if is_sure else Grade.NUMBERED
+        if _follows_a_user(text, mention):
+            return Grade.WORDS if ends_line and not is_remark(value.text) else Grade.NUMBERED
+        if joint["says"] == " is":
             return Grade.NUMBERED
         return Grade.STRONG if joint[0] == " " else None
     if joint["call"]:
@@ -190,7 +196,8 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
         is_option = mention.name.startswith("-") and (
             ends_line or (is_word and (is_last or not value.text.endswith("s")))
         )
-        is_directive = ends_line and is_word and not before.strip() and not mention.name.istitle()
+        is_in_a_setting = not before.strip() or mention.name.endswith("-password")
+        is_directive = ends_line and is_word and is_in_a_setting and not mention.name.istitle()
         is_keyword = is_literal and mention.label is PASSWORD and " " not in value.text and text[value.end :][:1] != "`"
         is_unspaced = not joint[0] and is_literal
         is_set = is_word and is_last and SETS.search(before) is not None

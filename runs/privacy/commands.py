@@ -17,7 +17,8 @@ USER = r"(?:\\*[\"'])?[^\s:%\"']{0,99}+"
 
 
 def _option(*names: str) -> str:
-    """Its value is the next argument, or is joined to it."""
+    """Its value is the next argument, or is joined to it. A short one may end a cluster, as in `-su`."""
+    names = tuple(rf"-[A-Za-z]{{0,3}}{name[1]}" if len(name) == 2 else name for name in names)
     return rf"(?<=[\s\"'])(?:{'|'.join(names)})(?:{GAP}|(?<=[\s\"']-\w)(?=\w*[\dA-Z]|['\"]\w))"
 
 

@@ -28,7 +28,7 @@ OF_ACCOUNTS = re.compile(r"(?i)^(?:user|login|e-?mail|account|host)")
 COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 UNLIKE_A_WORD = re.compile(rb"0(?:(?<=[aA!_-]0)|[aA!]|0{9})|!(?<=[aA]!)[aA]|AA?aa?AA?aa?A")
 # Whatever is found without a cue has one of these shapes in it. Most short texts have none.
-NEEDS_NO_CUE = re.compile(rb"!|a[_-]?00|000|00 00|\*:| -[aA][ ='\"]|<<<|['\"],|[aA0+/_-]{24}")
+NEEDS_NO_CUE = re.compile(rb"!|a[_-]?00|000|00 00|\*:| -[aA][ ='\"]|<<<|['\"],|[aA0+/_-]{20}")
 GIVES_A_VALUE = re.compile(rb"\\*[\"']? ?[:=]| is ")
 NO_HEADINGS = re.compile(r"[={]|\w\(")
 NEAR, FAR, AROUND = 48, 160, 300

@@ -55,7 +55,8 @@ ROWS = (
     ("jwt sign ", Grade.WORDS, rf"jwt\.sign\((?:\{{[^\n}}]{{0,200}}+\}},|{ARGUMENT}) ?{STRING}"),
     ("createhmac ", Grade.WORDS, rf"createHmac\({ARGUMENT} ?{STRING}"),
     ("wifi begin ", Grade.NUMBERED, rf"WiFi\.begin\({ARGUMENT} ?{STRING}"),
-    ("password", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
+    (" send ", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
+    ("crypt ", Grade.NUMBERED, rf"\bcrypt\({STRING}"),
     ("crypt hash", Grade.NUMBERED, rf"\.hash(?<=crypt\.hash)\w{{0,4}}\(b?{STRING}"),
     *((hint, Grade.WORDS, PGPASS) for hint in (".pgpass", "PGPASS", "localhost     ", "432:", "*:")),
 )  # fmt: skip

@@ -21,14 +21,14 @@ MIXED = re.compile(
 TELLING_SHAPE = re.compile(rb"A(?:(a{3,14}+[_-]?00)|aA|0a|(?<=[a0]A)Aa|(?<=a0A))")
 WORD_AND_NUMBER = re.compile(rf"{STARTS}(?:[A-Z][a-z]{{2,14}}){{1,3}}[_-]?\d{{2,6}}{ENDS}")
 GENERATED = re.compile(
-    rf"{STARTS}(?![a-z]{{1,12}}\d{{0,3}}[_-]|/(?!\S{{23,99}}=)|AAAA)(?=[A-Za-z+/_-]{{0,60}}+\d)[A-Za-z\d+/_-]{{24,100}}+={{0,2}}{ENDS}"
+    rf"{STARTS}(?![a-z]{{1,12}}\d{{0,3}}[_-]|/(?!\S{{23,99}}=)|AAAA)(?=[A-Za-z+/_-]{{0,60}}+\d)[A-Za-z\d+/_-]{{20,100}}+={{0,2}}{ENDS}"
 )
 AS_HEX = bytes(ord("x") if chr(byte) in "0123456789abcdef" else ord(" ") for byte in range(256))
 HEX_KEY = re.compile(rf"{STARTS}(?:[0-9a-f]{{32}}|[0-9a-f]{{48}}){ENDS}")  # commits and digests have other lengths
 # What else is generated says so on its line.
 IS_NO_SECRET = re.compile(
     r"(?i:sha\d|md5|h1:|hash|sum\b|digest|integrity|tag|nonce|pub|fingerprint|cursor|sig|base64|data|page|next|after"
-    r"|version|rev|cache|trace|request|session|cert|site|verif|challenge|state|name|ssh-|(?<![a-z])(?:[ucgk]|uu)?ids?\b)"
+    r"|version|rev|cache|trace|request|session|cert|site|verif|challenge|state|name(?!.*value)|ssh-|(?<![a-z])(?:[ucgk]|uu)?ids?\b)"
     r"|[a-z]I[Dd]s?\b|:\d+:$"
 )
 HINTS_AT_A_KEY = re.compile(r"(?i)api|key|token|secret|auth|client|regist|\bexport \w+=$| -[a-z] $")

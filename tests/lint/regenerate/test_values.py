@@ -89,6 +89,7 @@ def test_no_kind_of_lesson_commits_an_unknown_value(team, command):
         ("pytest -c tests/test_a.py", "Test: `pytest -c tests/test_a.py`"),
         ("SETTINGS=src.b pytest", "Test: `SETTINGS=src.b pytest`"),
         ("cargo test --features tides,charts", "Test: `cargo test --features tides,charts`"),
+        ("docker compose -p harbour run tests pytest", "Test: `docker compose -p <value> run tests pytest`"),
         ("cargo clippy -- -D warnings", "Lint: `cargo clippy -- -D warnings`"),
         ("go test -race -count=1 ./...", "Test: `go test -race -count=1 ./...`"),
         ("pytest --timeout 7000 --gate 7000", "Test: `pytest --timeout 7000 --gate <value>`"),
