@@ -180,7 +180,7 @@ def _least_grade(text: str, mention: Mention, joint: re.Match[str], value: Value
     ends_clause = ENDS_A_CLAUSE.match(text, value.end) is not None
     if joint["sign"]:
         is_argument = text.startswith((", ", ",\n", ")"), value.end) and not mention.name.isupper()
-        is_tight = joint[0] in ("=", ":-") and not is_argument
+        is_tight = joint[0] in ("=", ":-", ":=") and not is_argument
         is_prose = joint["sign"] == ":" and ends_clause and not value.text.istitle() and not _is_indented(before)
         is_last = ends_line and not before.endswith("[")
         is_entry = is_last and joint["sign"] == "=" and not before.strip() and mention.name.isalpha()

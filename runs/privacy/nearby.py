@@ -23,10 +23,10 @@ OWNED = re.compile(
     r"|(?<![\w-])(?!(?:it|is|to|one|this|use|try|with|here|new|old|now|value|default|follows)\W)"
     r"[\w-]+\\*[\"']?(?:=|: | = |\":)\\*[\"'`]?$"
 )
-QUALIFIER = re.compile(r"(?:(?: [a-z]{2,12}){1,3} ?[:=] |\s{2,40}[A-Za-z_]{2,16}(?:\s{2,40}|\t))[\"'`]?")
+QUALIFIER = re.compile(r"(?:(?: [a-z_-]{2,24}){1,3} ?[:=] |\s{2,40}[A-Za-z_]{2,16}(?:\s{2,40}|\t))[\"'`]?")
 # Parts of code, addresses and references, which a password seldom resembles.
 NO_PASSWORD = re.compile(
-    r"[#@.*&/-]|[A-Z]{1,10}-\d+$|[\w./-]+[#@][\d.]+$|[a-z-]+/[a-z-]+@|[\w.+-]+@[a-z][a-z\d.-]+$|[\w-]*\.(?:[a-z_]|[A-Z][A-Za-z]{3})"
+    r"[#@.*&/-]|[A-Z]{1,10}-\d+$|(?:[a-z][\w./-]*|PR|Issue)[#@][\d.]+$|[a-z-]+/[a-z-]+@|[\w.+-]+@[a-z][a-z\d.-]+$|[\w-]*\.(?:[a-z_]|[A-Z][A-Za-z]{3})"
     r"|\$\w+$|[a-z]+_\w*_(?!\d{3,}$)|.*/.*[/.]"
     r"|.*%[0-9A-F]{2}|(?:toolu|call|msg|req|ses|prt|run|job|sha\d+)[_-]|Test[A-Z]|[\d.]+[-+%/]"
 )

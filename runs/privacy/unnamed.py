@@ -12,7 +12,8 @@ REACH = 80
 # A blank, a quote, a sign that leads to a value, or another script sets a word apart.
 STARTS = r"(?<![!#-&)-9;<?-_a-~])"
 ENDS = r"(?=[.,;)]?(?![!#-%(-;=-\[\]-_a-~]))"
-SYMBOL_IN_A_WORD = re.compile(rb"!(?:(?<=0!)|(?<=[aA]!)(?=[aA!]{0,16}+0)|(?<=0[aA]!)|(?<=0[aA]{2}!))")
+AFTER_A_DIGIT = b"|".join(b"(?<=0[aA]{%d}!)" % letters for letters in range(8))
+SYMBOL_IN_A_WORD = re.compile(rb"!(?:(?<=[aA]!)(?=[aA!]{0,16}+0)|%s)" % AFTER_A_DIGIT)
 MIXED = re.compile(
     rf"{STARTS}(?<!=)(?=[^\s\d]{{0,40}}+\d)(?=\S{{0,40}}[A-Z])(?=\S{{0,40}}[a-z]{{2}})(?=[A-Za-z])"
     rf"[A-Za-z\d!#$%&*@^-]{{8,40}}+{ENDS}"

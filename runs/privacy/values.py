@@ -77,7 +77,7 @@ TERM = re.compile(
     r"|int|float|python|sqlite|psycopg|boto|win|arm|amd|rfc|iso|cve|wpa|fido|auth|log|neo|web|route)[-_]?"
     r"(?:25[56]|512|384|128|192|64|32|16|53|\d)(?!\d)"
     r"|(?<![a-z\d])(?:v?\d+(?:\.\d+)+|v\d\d?|[uif](?:8|16|32|64)|x86|x509|ed25519|s3|ec2|k8s|i18n|e2e|a11y|2fa|b64|h[1-6]"
-    r"|\d+[hm]\d+[ms]|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|1password|\d+[-+]?(?:ms|[smhdkx]|px|r?em|[kmg]i?b|st|nd|rd|th|"
+    r"|\d+[hm]\d+[ms]|\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|1password|\d+[-+]?(?:ms|[smhdk]|(?<!_\d\d)x|px|r?em|[kmg]i?b|st|nd|rd|th|"
     r"(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day)s?))(?![a-z\d])"
 )
 SYMBOL = re.compile(r"[!#$%^&*@?~]")
@@ -86,7 +86,7 @@ LEET = re.compile(r"[A-Za-z][013457]{1,2}[a-z]")
 HEX = re.compile(r"(?:0x)?[0-9a-f-]+|[0-9A-F-]+")
 NO_VOWELS = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}")
 QUOTED = re.compile(
-    r"(?:[bruN@$](?=[\"']))?(?P<quote>\\{0,7}(?:\"\"\"|[\"'`]))(?P<it>[^\n]{0,4096}?)(?<!\\)(?P=quote)"
+    r"(?:[bruN@$](?=[\"']))?(?P<quote>\\{0,7}(?:\"\"\"|'''|[\"'`]))(?P<it>[^\n]{0,4096}?)(?<!\\)(?P=quote)"
     r"|[“‘「『](?P<other>[^\n”’」』]{0,256})[”’」』]"
 )
 # Connection strings quote with braces. A template's braces hold a name or an expression.
@@ -97,7 +97,7 @@ BARE = re.compile(
     rf"\\{{0,7}}[\"'`]?((?:{LETTERS}|[<>\\](?=\w{{1,40}}+[^>])|[&;,](?![A-Za-z_][\w.-]{{0,40}}+(?:=|:\s)|&)){{1,32}}+)"
 )
 NEXT_OF_TWO_WORDS = re.compile(r";[A-Z][a-z]+$")  # as in `Password=a;User Id=b`
-PHRASE = re.compile(r"[a-z]{2,15}(?: [a-z]{2,15}){2,23}(?=[ \t\r]{0,8}(?:$|\n)|[.,;](?:\s|$))")
+PHRASE = re.compile(r"[a-z]{2,15}(?: [a-z]{2,15}){2,23}(?=[ \t\r]{0,8}(?:$|\n)|[.,;\"'](?:\s|$))")
 VARIABLE = re.compile(
     r"[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_]\w*)+[!?]?|[a-z]+(?:[A-Z][a-z]+)+|[A-Za-z]*_[A-Za-z_]*"
 )
