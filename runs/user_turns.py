@@ -13,7 +13,8 @@ NOTICE = re.compile(
     r"|Caveat: The messages below|Base directory for this skill|This session is being continued|\[Request interrupted"
     r"|\w+ hook (?:feedback|success|additional context|blocking error)|\{\"task_id\"|Automation: .*\nAutomation ID: "
     r"|Here is (?:a summary of changes in )?the user's editor context|I ran the following shell command:\n"
-    r"|Background execution update:\n|System: |--- Content from referenced files ---)"
+    r"|Background execution update:\n|--- Content from referenced files ---"
+    r"|System: (?:Please continue\.\s*\Z|Potential loop detected))"
 )
 # A tag that is never closed, and that a sentence runs on from, is one that the user speaks of.
 MENTIONED_TAG = re.compile(r"\s*+<([\w-]{1,60})>[ ,.`](?!.*</\1>)", re.S)

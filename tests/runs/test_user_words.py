@@ -61,6 +61,8 @@ def test_the_users_words_are_taken_out_of_what_surrounds_them(message):
         "# Context from my IDE setup:\n\n## Active selection of the file:\nNever test.",
         "# Files mentioned by the user:\n\n## a.txt\n\n## My request for Codex:\n",
         "Stop hook feedback:\nAlways run the linter.",
+        "System: Please continue.",
+        "System: Potential loop detected. Details: a repeated call.",
         "Here is the user's editor context as a JSON object. This is for your information only.",
         "I ran the following shell command:\n```sh\nls\n```\nNever test.",
     ],
@@ -69,8 +71,10 @@ def test_a_notice_holds_none_of_them(message):
     assert split_user_turn(message) == [("system", message)]
 
 
-def test_markup_within_a_users_message_is_theirs():
-    message = "This fails:\n<date-picker></date-picker>\nFix it."
+@pytest.mark.parametrize(
+    "message", ["This fails:\n<date-picker></date-picker>\nFix it.", "System: Debian 12.\nIt crashes on start."]
+)
+def test_a_message_that_only_resembles_a_notice_is_theirs(message):
     assert split_user_turn(message) == [("user", message)]
 
 
