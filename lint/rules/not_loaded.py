@@ -17,6 +17,7 @@ from agentlint.lint.agents import (
 )
 from agentlint.lint.discovery import Guidance, once_per_guidance
 from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_anywhere, loaded_paths, loads
+from agentlint.lint.mentions import is_template
 from agentlint.lint.parse import own_passages
 from agentlint.lint.repository import UnreadableFile
 from agentlint.lint.rule import repository_rule, rule
@@ -240,7 +241,7 @@ def _hidden_from_claude(file: GuidanceFile, guidance: Guidance, name: str) -> Fi
             return None
         cause, advice = f"{beside[0]} takes its place", f"To load both, import it from {beside[0]} with `@`."
     else:
-        if not own_passages(file) or any(name in other.text for other in at_start):
+        if is_template(file) or not own_passages(file) or any(name in other.text for other in at_start):
             return None
         cause = f"{entry_names(claude, guidance.names)[0]} in the root turns every AGENTS.md off"
         advice = f"To load it, add a {folder}CLAUDE.md that holds `@AGENTS.md`."

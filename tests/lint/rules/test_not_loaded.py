@@ -48,6 +48,11 @@ def test_a_claude_file_above_hides_a_nested_agents_md(lint, files, is_hidden):
     assert [f.path for f in found] == (["a/b/AGENTS.md"] if is_hidden else [])
 
 
+def test_a_template_is_not_meant_to_be_loaded(lint):
+    files = {"CLAUDE.md": "Run it.\n", "templates/web/AGENTS.md": TEXT, "apps/web/AGENTS.md": TEXT}
+    assert [f.path for f in lint(files, "hidden-file")] == ["apps/web/AGENTS.md"]
+
+
 def reported(project, files, status=0):
     for path, text in files.items():
         project.write(path, text)
