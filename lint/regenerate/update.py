@@ -24,6 +24,7 @@ from agentlint.lint.regenerate.offers import (
     Offer,
     by_offer_id,
     is_users_words,
+    offer_id,
     under_recorded_topics,
 )
 from agentlint.lint.regenerate.review import Contradiction, Missed, contradictions, missed
@@ -145,6 +146,12 @@ class _Rewriter:
             for unknown in sorted((answers.accept | answers.decline) - offered.keys())
         )
         accepted, declined = ([offered[one] for one in ids & offered.keys()] for ids in answers)
+        written = {lesson.text: path for lesson in declined if (path := self._file_that_has(lesson))}
+        result.errors += (
+            f"the line '{offer_id(text)}' is already in {path}; delete it there and regenerate, which declines it"
+            for text, path in written.items()
+        )
+        declined = [lesson for lesson in declined if lesson.text not in written]
         result.declined = len(declined)
         self.accepted = {lesson.text for lesson in accepted}
         self.declined.update([lesson.claim for lesson in declined], [lesson.claim for lesson in accepted])
@@ -177,6 +184,13 @@ class _Rewriter:
         self._mend_bridges(made, result)
         result.decisions += (decision for decision in made if decision.state != "offered")
         result.offered = self._offers_among(made)
+
+    def _file_that_has(self, lesson: Lesson) -> str:
+        for path, page in self.ledger.items():
+            for line in (line for line in page.lines if line.claim == lesson.claim):
+                if (file := _open(self.writer, path)) and section.find(file, line.text):
+                    return path
+        return ""
 
     def _forget_deleted_words(self, file: GuidanceFile, page: Page) -> None:
         """Words that the user took out of the guidance leave the committed record too, and count as declined."""

@@ -62,6 +62,16 @@ def test_a_declined_line_can_still_be_accepted(said):
     assert RULE in said.read("AGENTS.md")
 
 
+def test_a_line_that_is_written_is_not_called_declined(said):
+    id_ = offers(said)[RULE]
+    said.run("regenerate", "--accept", id_)
+    refused = said.run("regenerate", "--decline", id_, status=2)
+    assert "already in AGENTS.md" in refused.stderr and "Declined" not in refused.stdout
+    said.write("AGENTS.md", said.read("AGENTS.md").replace(f"- {RULE}\n", ""))
+    said.run("regenerate", "--decline", id_)
+    assert not is_committed(said, "httpx")
+
+
 def test_an_accepted_line_that_is_deleted_is_not_offered_again(said):
     offers(said, "--accept", offers(said)[RULE])
     said.write("AGENTS.md", said.read("AGENTS.md").replace(f"- {RULE}\n", ""))
