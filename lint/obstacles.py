@@ -13,6 +13,7 @@ from agentlint.plugin.guidance import GuidanceFile
 
 # Not `=======`, which also underlines a heading.
 CONFLICT_MARKER = r"<{7,}+(?: \S|\s*$)|>{7,}+ \S"
+LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 
 def obstacle_to(
@@ -36,6 +37,8 @@ def obstacle_to(
         return cause
     if undoes and before is not None:
         return ""
+    if file.text.startswith(LFS_POINTER):
+        return "is a Git LFS pointer; fetch its text with `git lfs pull` first"
     return _hidden_from_git(repository, path) or owned_elsewhere(repository, file) or _in_a_block(file, after)
 
 

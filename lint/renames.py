@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from agentlint.lint.frontmatter import GLOB_KEYS, line_of
 from agentlint.lint.history import Rename
+from agentlint.lint.inline import code_spans
 from agentlint.lint.judge.words import word_set, words_of
 from agentlint.lint.mentions import LONGEST_PART, PAST_OR_ELSEWHERE
 from agentlint.lint.outline import outline_of
@@ -51,11 +52,21 @@ def follow(file: GuidanceFile, repository: Repository, rename: Rename, old: str,
     is_safe = (
         rename.is_certain
         and RETIRED.isdisjoint(set(words_of(rename.new)) - set(words_of(rename.old)))
+        and not _changes_what_is_run(file, rows, old, new)
         and not _names_both(file, rows, old, new)
         and not _leaves_behind(file, lines, repository, rename, new)
         and all(_only_points(file, row, pattern) for row in rows if row >= file.body_start)
     )
     return Edit(rows[0] + 1, rows[-1] + 1, "".join(lines[rows[0] : rows[-1] + 1]), is_safe)
+
+
+def _changes_what_is_run(file: GuidanceFile, rows: list[int], old: str, new: str) -> bool:
+    """Whether a command would be given another type of file, as `node build.js` would by `build.ts`."""
+    if posixpath.splitext(old)[1] == posixpath.splitext(new)[1]:
+        return False
+    in_blocks = {row for passage in file.passages if passage.kind == "code" for row in passage.rows}
+    code = (text for row in rows for text in ([file.lines[row]] if row in in_blocks else code_spans(file.lines[row])))
+    return any(old in text and not text.lstrip().startswith(old) for text in code)
 
 
 def _names_both(file: GuidanceFile, rows: list[int], old: str, new: str) -> bool:

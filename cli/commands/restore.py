@@ -97,7 +97,10 @@ def command(
     else:
         _list(items, show)
     for record, entry in result.superseded:
-        warn(f"{record.path}:{entry.line}: the fix was not undone, since the line has changed again")
+        warn(
+            f"{record.path}:{entry.line}: the fix was not undone, since the line has changed again or the fix is on "
+            f"another branch; `agentlint restore {entry.id} --discard` forgets it"
+        )
     for problem in (*problems, *result.failures):
         warn(str(problem), "error")
     sys.exit(2 if problems or result.failures else 0)

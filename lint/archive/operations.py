@@ -45,7 +45,7 @@ class Archived(NamedTuple):
 
 class Restoration(NamedTuple):
     restored: list[Archived]
-    superseded: list[Archived]  # fixes whose lines have been changed again
+    superseded: list[Archived]  # fixes whose lines have been changed again, or are on another branch
     failures: list[str]  # files that may not be written
 
 
@@ -149,8 +149,11 @@ def restore(
             )
         file = parse(path, kind_of(path) or "instructions", before or "")
         file, passages, superseded = _undone(file, items, records, or_at_end=or_at_end)
+        # A fix that was thrown away and made again has two records, and undoing one settles both.
+        undone = [_change_of(item.entry) for item in items if item.entry not in superseded]
         for item in items:
-            (result.superseded if item.entry in superseded else result.restored).append(item)
+            is_left = item.entry in superseded and _change_of(item.entry) not in undone
+            (result.superseded if is_left else result.restored).append(item)
         returned += ((path, passage) for passage in passages)
         changes.append(Change(path, before, file.text if file.text or before is not None else None))
     if keep:
@@ -216,6 +219,10 @@ def _undone(
         passages += (passage for undoing in done for passage in _passages_of(file, *undoing))
         pending = [one for one in pending if one not in done]
     return file, passages, superseded
+
+
+def _change_of(entry: Entry) -> tuple[int, list[str], list[str] | None]:
+    return entry.line, entry.text, entry.replacement
 
 
 def _is_fork(cuts: list[Undoing]) -> bool:

@@ -11,7 +11,7 @@ from agentlint.plugin.guidance import GuidanceFile
 
 class Unfixed(NamedTuple):
     file: GuidanceFile
-    superseded: list[Entry]  # whose lines have been changed again, so that there is nothing to take back
+    superseded: list[Entry]  # whose lines are not here as they were left; another branch may have them
 
 
 def unfix(file: GuidanceFile, record: Record, entries: list[Entry]) -> Unfixed:
@@ -25,7 +25,7 @@ def unfix(file: GuidanceFile, record: Record, entries: list[Entry]) -> Unfixed:
         row = entry.rows.start if is_untouched else _place(entry, bare, moved_to)
         if row is not None:
             edits[row] = entry
-        elif not _rows_with(_bare(entry.text), bare):
+        else:
             superseded.append(entry)
     lines, newline = list(file.lines), newline_of(file.text, record.newline)
     for row, entry in sorted(edits.items(), reverse=True):

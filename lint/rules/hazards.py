@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.inline import code_spans
 from agentlint.lint.lines import split_lines
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Severity
@@ -49,8 +50,8 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
 
     Tag characters and direction controls can hide whole instructions; zero-width spaces break commands that are
     copied. Joiners, which emoji and many scripts need, are accepted. `--fix` deletes them, except in code blocks.
-    Where one may be at work (in a script that needs it, beside markup, or as the line's subject), that needs
-    `--unsafe-fixes`.
+    Where one may be at work (in inline code or a script that needs it, beside markup, or as the line's subject), that
+    needs `--unsafe-fixes`.
 
     Flagged: a U+200B in the middle of `make test`.
     """
@@ -70,7 +71,7 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
 
 def _serves_nothing(line: str) -> bool:
     """Whether the invisible characters stand between words or letters, on a line that has no use for them."""
-    if re.search(MAY_NEED_THEM, line):
+    if re.search(MAY_NEED_THEM, line) or any(re.search(INVISIBLE, span) for span in code_spans(line)):
         return False
     for run in re.finditer(f"{INVISIBLE}++", line):
         before, after = line[run.start() - 1 : run.start()], line[run.end() : run.end() + 1]

@@ -45,6 +45,7 @@ def test_requirement_levels_are_not_shouting(lint):
         "Ping @\u200bdocs/a.md",
         "\u200b# Not a heading",
         "Strip `\u200b` first.",
+        "The parser splits `a\u200bb` in two.",
         "שלום \u2066make\u2069",
         "ภาษา\u200bไทย",
     ],
@@ -117,6 +118,24 @@ def test_a_rename_is_followed_throughout_the_file(renamed, before, after):
     assert renamed.read(".cursor/rules/a.mdc") == old
 
 
+@pytest.mark.parametrize(
+    ("text", "is_followed"),
+    [
+        ("The build is in `tools/build.js`.", True),
+        ("Run `node tools/build.js` to build the app.", False),
+        ("The build is in `tools/build.js`.\n\n```sh\nnode tools/build.js\n```", False),
+    ],
+)
+def test_a_command_is_not_given_another_type_of_file(project, text, is_followed):
+    project.write("AGENTS.md", text + "\n")
+    project.write("tools/build.js", SOURCE)
+    project.commit()
+    project.git("mv", "tools/build.js", "tools/build.ts")
+    project.commit()
+    project.run("check", "--fix", status=0 if is_followed else 1)
+    assert ("build.ts" in project.read("AGENTS.md")) == is_followed
+
+
 def test_fixes_are_named_and_undone_run_by_run(project):
     project.write("AGENTS.md", LOUD)
     project.write("a/AGENTS.md", LOUD.replace("\n", "\r\n"))
@@ -144,6 +163,27 @@ def test_an_undo_keeps_later_edits(project):
     assert project.read("AGENTS.md") == "Intro.\n\n" + LOUD.replace(
         "MUST ALWAYS run it!!!", "must always run it twice."
     )
+
+
+def test_a_fix_can_be_undone_after_a_restore_on_another_branch(project):
+    project.write("AGENTS.md", LOUD)
+    project.commit()
+    project.git("checkout", "-qb", "calm")
+    project.run("check", "--fix", status=1)
+    project.commit()
+    project.git("checkout", "-q", "-")
+    assert "Nothing was restored" in project.run("restore", "--all").stdout
+    project.git("checkout", "-q", "calm")
+    project.run("restore", "--all")
+    assert project.read("AGENTS.md") == LOUD
+
+
+def test_a_fix_that_was_made_twice_is_undone_once(project):
+    for _ in range(2):
+        project.write("AGENTS.md", LOUD)
+        project.run("check", "--fix", status=1)
+    assert project.run("restore", "--all").stderr == "" and project.read("AGENTS.md") == LOUD
+    assert "empty" in project.run("restore").stdout
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -297,3 +297,8 @@ def test_an_output_is_not_a_pipe(outputs):
     os.mkfifo("pipe")
     with pytest.raises(AgentlintError, match="a device, a pipe"):
         outputs("pipe")
+
+
+def test_a_pointer_to_large_file_storage_is_not_written(project):
+    project.write("AGENTS.md", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 123\n")
+    assert "git lfs pull" in obstacle(project)
