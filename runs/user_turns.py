@@ -18,6 +18,11 @@ NOTICE = re.compile(
 )
 # A tag that is never closed, and that a sentence runs on from, is one that the user speaks of.
 MENTIONED_TAG = re.compile(r"\s*+<([\w-]{1,60})>[ ,.`](?!.*</\1>)", re.S)
+# No tool wraps its notices in these, and users paste them.
+PASTED_MARKUP = re.compile(
+    r"\s*+<(?:a|article|body|button|div|footer|form|header|html|iframe|img|label|li|link|main|meta|nav|ol|p|script"
+    r"|section|select|span|style|svg|table|td|textarea|tr|ul|video) "
+)
 # Only these elements are known to stand before the user's words, in the same message.
 CONTEXT = re.compile(
     r"\s*+<(system[_-](?:instruction|reminder|notification)s?|[\w-]{1,30}[_-]context|ide_\w{1,30}|current_datetime"
@@ -98,7 +103,7 @@ def _typed_span(text: str) -> tuple[int, int]:
         return 0, 0
     if text.lstrip().startswith(TASK_TAGS):
         return 0, len(text)
-    if NOTICE.match(text, start) and not MENTIONED_TAG.match(text, start):
+    if NOTICE.match(text, start) and not (MENTIONED_TAG.match(text, start) or PASTED_MARKUP.match(text, start)):
         return 0, 0
     additions = (found.start() for found in islice(ADDITION.finditer(text, start), MOST_TAGS_TRIED))
     end = next((at for at in additions if not MENTIONED_TAG.match(text, at)), len(text))

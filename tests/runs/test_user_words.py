@@ -72,7 +72,13 @@ def test_a_notice_holds_none_of_them(message):
 
 
 @pytest.mark.parametrize(
-    "message", ["This fails:\n<date-picker></date-picker>\nFix it.", "System: Debian 12.\nIt crashes on start."]
+    "message",
+    [
+        "This fails:\n<date-picker></date-picker>\nFix it.",
+        "System: Debian 12.\nIt crashes on start.",
+        '<div class="row">a</div> is cut off.',
+        '<img src="a.png">\nCentre it.',
+    ],
 )
 def test_a_message_that_only_resembles_a_notice_is_theirs(message):
     assert split_user_turn(message) == [("user", message)]
