@@ -26,9 +26,12 @@ def names_in(repository: Repository, folder: str) -> set[str]:
     return names | {path[len(folder) + 1 :] for path in absent if repository.is_outside_checkout(path)}
 
 
+def is_private(repository: Repository, path: str) -> bool:
+    return path.endswith(".local.md") or (path not in repository.files and repository.is_ignored(path))
+
+
 def folder_for(repository: Repository, path: str) -> str:
-    is_private = path.endswith(".local.md") or (path not in repository.files and repository.is_ignored(path))
-    return PRIVATE if is_private else SHARED
+    return PRIVATE if is_private(repository, path) else SHARED
 
 
 def write_to_archive(writer: Writer, location: str, text: str | None) -> None:

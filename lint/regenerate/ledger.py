@@ -8,15 +8,17 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from agentlint.lint.archive.folders import drop_unused_attributes, merge_by_union
+from agentlint.lint.archive.folders import drop_unused_attributes, is_private, merge_by_union
 from agentlint.lint.archive.record import as_path
 from agentlint.lint.lines import BOM, split_lines
 from agentlint.lint.regenerate.lesson import Claim, Lesson
 from agentlint.lint.repository import UnreadableFile
 from agentlint.lint.writer import Writer
 from agentlint.plugin.documents import load_json
+from agentlint.runs.folder import STORE, make_private
 
 LOCATION = ".agentlint/learned.jsonl"
+PRIVATE_LOCATION = f"{STORE}/learned.jsonl"  # for guidance that git ignores
 VERSION = 1
 MAX_LINES = 500  # for one file: those in its section, and all that the user has ever deleted from it
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
@@ -49,34 +51,44 @@ Ledger = dict[str, Page]
 def read_ledger(writer: Writer) -> Ledger:
     """Both sides of a merge are read, since each is a set of independent records."""
     ledger: Ledger = {}
-    for number, text in enumerate(split_lines((writer.read(LOCATION) or "").removeprefix(BOM)), 1):
-        try:
-            if text.strip() and not text.startswith(CONFLICT_MARKERS):
-                _take(ledger, load_json(text))
-        except (ValueError, LookupError, TypeError, OverflowError) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else error
-            raise UnreadableFile(LOCATION, f"line {number} is not a record of a learned line: {cause}") from error
+    for location in (LOCATION, PRIVATE_LOCATION):
+        for number, text in enumerate(split_lines((writer.read(location) or "").removeprefix(BOM)), 1):
+            try:
+                if text.strip() and not text.startswith(CONFLICT_MARKERS):
+                    _take(ledger, load_json(text), location)
+            except (ValueError, LookupError, TypeError, OverflowError) as error:
+                cause = f"it has no {error}" if isinstance(error, KeyError) else error
+                raise UnreadableFile(location, f"line {number} is not a record of a learned line: {cause}") from error
     return ledger
 
 
 def write_ledger(writer: Writer, ledger: Ledger) -> None:
-    records: list[dict[str, Any]] = [{"version": VERSION}]
-    for path, page in sorted(ledger.items()):
-        records.append({"file": path, "preface": page.preface, "padding": page.padding})
-        records += ({"file": path, **line._asdict()} for line in sorted(page.lines, key=lambda line: line.text))
-    text = "".join(json.dumps(record) + "\n" for record in records) if ledger else None
-    if text is None or text != (writer.read(LOCATION) or "").replace("\r\n", "\n"):
-        writer.write(LOCATION, text)
-    if ledger:
+    private = {path: page for path, page in ledger.items() if is_private(writer.repository, path)}
+    shared = {path: page for path, page in ledger.items() if path not in private}
+    if private and not writer.dry_run:
+        make_private(writer.repository.root / writer.repository.real_path(STORE))
+    _write_pages(writer, PRIVATE_LOCATION, private)
+    _write_pages(writer, LOCATION, shared)
+    if shared:
         merge_by_union(writer)
     else:
         drop_unused_attributes(writer)
 
 
-def _take(ledger: Ledger, record: dict[str, Any]) -> None:
+def _write_pages(writer: Writer, location: str, pages: Ledger) -> None:
+    records: list[dict[str, Any]] = [{"version": VERSION}]
+    for path, page in sorted(pages.items()):
+        records.append({"file": path, "preface": page.preface, "padding": page.padding})
+        records += ({"file": path, **line._asdict()} for line in sorted(page.lines, key=lambda line: line.text))
+    text = "".join(json.dumps(record) + "\n" for record in records) if pages else None
+    if text is None or text != (writer.read(location) or "").replace("\r\n", "\n"):
+        writer.write(location, text)
+
+
+def _take(ledger: Ledger, record: dict[str, Any], location: str) -> None:
     if "version" in record:
         if record["version"] != VERSION:
-            raise UnreadableFile(LOCATION, f"is in format {record['version']!r}; upgrade agentlint to read it")
+            raise UnreadableFile(location, f"is in format {record['version']!r}; upgrade agentlint to read it")
         return
     page = ledger.setdefault(as_path(str(record["file"])), Page())
     if "text" not in record:
@@ -95,7 +107,7 @@ def _take(ledger: Ledger, record: dict[str, Any]) -> None:
         raise ValueError("its claim or its text is empty")
     line = Line(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
     if len(page.lines) > MAX_LINES:
-        raise UnreadableFile(LOCATION, f"has more than the limit of {MAX_LINES} lines for {record['file']}")
+        raise UnreadableFile(location, f"has more than the limit of {MAX_LINES} lines for {record['file']}")
     twins = [other for other in page.lines if other.text == line.text]
     page.lines = [other for other in page.lines if other not in twins]
     page.lines.append(max([line, *twins], key=lambda one: (one.runs, one.last_seen)))

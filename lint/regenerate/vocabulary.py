@@ -32,7 +32,8 @@ VERSIONED_PLATFORM = re.compile(
     re.ASCII,
 )
 # Too short to be a PIN, or plainly a size, a time or a version.
-SMALL_NUMBER = re.compile(r"\d\d?(?:\.\d\d?){0,2}|\d{1,5}(?:ms|[smhkg%]|[KMG]i?B?)", re.ASCII)
+# Three pairs of digits are more often a date than a version.
+SMALL_NUMBER = re.compile(r"(?!\d\d\.\d\d\.\d\d)\d\d?(?:\.\d\d?){0,2}|\d{1,5}(?:ms|[smhkg%]|[KMG]i?B?)", re.ASCII)
 NUMBER = re.compile(r"\d{1,6}", re.ASCII)
 MEASURES = re.compile(
     r"(?i)time(?:out)?$|timeout|(?:\b|_)max|size|length|width|limit|count|depth|memory|stack|threads|workers|jobs|"

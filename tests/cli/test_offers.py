@@ -101,3 +101,17 @@ def test_an_unknown_id_is_an_error(said):
     assert "'00000000'" in said.run("regenerate", "--accept", "00000000", status=2).stderr
     assert "no line is offered" in said.run("refresh", "--decline", "00000000", status=2).stderr
     assert set(offers(said)) == {RULE, REMARK}
+
+
+def test_words_in_an_ignored_file_are_not_committed_with_its_record(said):
+    said.git("rm", "-q", "--cached", "AGENTS.md")
+    said.write(".gitignore", "AGENTS.md\n")
+    said.commit()
+    offers(said, "--accept", offers(said)[REMARK])
+    assert REMARK in said.read("AGENTS.md") and not is_committed(said, "harbourmaster")
+    assert set(offers(said)) == {RULE}
+    said.write(".gitignore", "")
+    offers(said)
+    assert REMARK in said.read(".agentlint/learned.jsonl")
+    said.run("regenerate", "--remove")
+    assert said.read("AGENTS.md") == "# App\n"
