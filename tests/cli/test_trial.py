@@ -193,9 +193,11 @@ def test_refresh_adopts_what_it_would_have_written_once_the_trial_passes(project
     assert not any("job 0" in str(request.body) for request in stand_in.requests)
     assert project.git("status", "--porcelain") == ""
 
-    assert refresh("--margin=50")["adopted"]
-    project.call("git", "apply", "--reverse", "--check", stdin=expected["diff"])
-    assert refresh() == {"adopted": False, "learned_from": {}}
+    # Codex made some of the runs, and its new AGENTS.md is not what the tried agent loads.
+    assert refresh("--margin=50").items() >= {"adopted": True, "untested": ["AGENTS.md"]}.items()
+    project.call("git", "apply", "--reverse", "--check", "--exclude=AGENTS.md", stdin=expected["diff"])
+    assert not (project.root / "AGENTS.md").exists()
+    assert refresh() == {"adopted": False, "learned_from": {}, "untested": ["AGENTS.md"]}
     project.run("regenerate", "--remove")
     project.run("restore", "--all")
     assert project.git("diff") == ""
