@@ -15,8 +15,8 @@ from typing import NamedTuple
 import click
 
 from agentlint.cli.main import cli
-from agentlint.lint.judge.model import shipped_model
-from agentlint.lint.writer import Change, Writer
+from agentlint.lint.detector.model import shipped_model
+from agentlint.lint.editing.writer import Change, Writer
 from agentlint.plugin.manager import Plugins
 from benchmarks.hostile.child import Child, Ended, Fault, run
 from benchmarks.hostile.scenes import LOGS, Scene, build, files, state, texts

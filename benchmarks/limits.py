@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import click
 
-from agentlint.lint.lines import MAX_LINES
-from agentlint.lint.repository import MAX_FILE_BYTES
+from agentlint.lint.markdown.lines import MAX_LINES
+from agentlint.lint.repo.repository import MAX_FILE_BYTES
 from agentlint.runs.compression import zstd
 from benchmarks.corpus import clean_environment, program
 from benchmarks.hostile.shapes import LOG_SHAPES, SHAPES, STEP_SHAPES

@@ -11,7 +11,7 @@ from statistics import median
 
 import click
 
-from agentlint.lint.lines import MAX_LINES, split_lines
+from agentlint.lint.markdown.lines import MAX_LINES, split_lines
 from benchmarks.corpus import clean_environment, commit_all, lay_out, packs_option, program, write_files
 
 COMMANDS = {"agentlint": ("check",), "skillsaw": ("lint",), "agnix": (".",)}

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from agentlint.runs.redact import redact
+from agentlint.runs.privacy.redact import redact
 
 FRAGMENT = 6  # so many characters of a secret in a row are a leak
 
@@ -54,7 +54,7 @@ def _share(results: list[bool]) -> float | None:
 
 
 def _deidentify(text: str) -> str:
-    from agentlint.harness.replay.deidentify import Identities
+    from agentlint.runs.privacy.personal.deidentify import Identities
 
     return Identities().hide(text)
 

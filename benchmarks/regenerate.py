@@ -6,8 +6,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from agentlint.lint.regenerate.checkout import Checkout
-from agentlint.lint.regenerate.trace import trace_of
+from agentlint.regenerate.evidence.checkout import Checkout
+from agentlint.regenerate.evidence.trace import trace_of
 from benchmarks.learning import raw_counts, speed
 from benchmarks.learning.held_out import folds
 from benchmarks.learning.samples import imported, stand_in

@@ -11,31 +11,31 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from agentlint.factory import task_index
+from agentlint.factory.batch import BatchRequest, generate
+from agentlint.factory.candidate import FactorySettings, workshop_for
+from agentlint.factory.checks import examine, try_out
+from agentlint.factory.parts import Brief, Spec, World
+from agentlint.factory.playing import play
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.entry import schema_apps
 from agentlint.harness.executor import Executor
-from agentlint.harness.factory import shelf
-from agentlint.harness.factory.batch import Batch, generate
-from agentlint.harness.factory.candidate import Settings, workshop_for
-from agentlint.harness.factory.checks import examine, try_out
-from agentlint.harness.factory.parts import Brief, Spec, World
-from agentlint.harness.factory.playing import play
 from benchmarks import _condensing
 from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case
 
 
-def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[shelf.Shelved], dict[str, Any]]:
+def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.Shelved], dict[str, Any]]:
     # With replay on, the factory would drop what cannot be solved by clicks, and the next figure could not fail.
-    batch = Batch((*schema_apps(), "terminal"), count, Settings(replay=False))
+    batch = BatchRequest((*schema_apps(), "terminal"), count, FactorySettings(replay=False))
     started = time.perf_counter()
     with Executor(workers) as executor:
         tally = generate(batch, folder, executor)
     seconds = time.perf_counter() - started
-    tasks = shelf.find([folder])
-    shelf.require_readable(tasks)
+    tasks = task_index.find([folder])
+    task_index.require_readable(tasks)
     desktop = [task for task in tasks if task.environment == "Desktop-v0"]
     return desktop, {
-        "verified_tasks": len(tasks) - len(list(shelf.duplicates(tasks))),
+        "verified_tasks": len(tasks) - len(list(task_index.duplicates(tasks))),
         "desktop_tasks": len(desktop),
         "task_shapes": len({task.template for task in tasks}),
         "desktop_shapes": len({task.template for task in desktop}),
@@ -47,7 +47,7 @@ def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[shelf.Shelv
     }
 
 
-def solve(tasks: list[shelf.Shelved], count: int) -> dict[str, Any]:
+def solve(tasks: list[task_index.Shelved], count: int) -> dict[str, Any]:
     chosen = Random().sample(tasks, min(count, len(tasks)))
     unsolved = [task.name for task in chosen if play(task.environment, task.path).reward < 1]
     return {

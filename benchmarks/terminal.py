@@ -10,7 +10,7 @@ from statistics import median
 
 import click
 
-from agentlint.gym_env.sandbox import Sandbox
+from agentlint.gym_env.sandboxes.bwrap import BwrapCommand
 from agentlint.gym_env.terminal.env import TerminalEnv
 
 
@@ -43,7 +43,7 @@ def main(episodes: int, tasks: str, sandbox: str) -> None:
             with timed("new_shell"):
                 subprocess.run(["bash", "-c", "ls"], cwd=env.workspace, capture_output=True, check=True)
             with timed("new_sandbox"):
-                subprocess.run(Sandbox().wrap(["bash", "-c", "ls"]), capture_output=True, check=True)
+                subprocess.run(BwrapCommand().wrap(["bash", "-c", "ls"]), capture_output=True, check=True)
     medians = {f"{name}_ms": round(median(values), 2) for name, values in times.items()}
     click.echo(json.dumps({"episodes": episodes, "solved": solved, **medians}))
 

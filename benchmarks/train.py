@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from agentlint.harness.executor import Executor
-from agentlint.harness.journal import key_of, open_journal
+from agentlint.harness.jobs.journal import key_of, open_journal
 from benchmarks.training import cores, learning, speed
 
 SEEDS = (101, 102, 103)  # the recipes were tuned on seed 0

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import click
 
-from agentlint.cli.output import count, paint, warn
+from agentlint.base.text import estimate_tokens
+from agentlint.cli.render.output import count, paint, warn
 from agentlint.lint.archive.operations import Archived
-from agentlint.lint.inline import excerpt
-from agentlint.lint.removal import Removal, archive_removals
-from agentlint.lint.tokens import estimate_tokens
-from agentlint.lint.writer import Writer
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.engine.removal import Removal, archive_removals
+from agentlint.lint.markdown.inline import excerpt
 
 
 class ArchiveResult(NamedTuple):

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentlint.cli import trials
-from agentlint.cli.output import count, paint
-from agentlint.cli.session import Session
-from agentlint.lint.writer import Writer, editing
+from agentlint.cli.render.output import count, paint
+from agentlint.lint.editing.writer import Writer, editing
+from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:
-    from agentlint.harness.trial.arms import Arm
-    from agentlint.harness.trial.plan import Plan
+    from agentlint.harness.trial.arms import TrialArm
+    from agentlint.harness.trial.plan import TrialPlan
     from agentlint.harness.trial.running import Findings
-    from agentlint.runs.store import Store
+    from agentlint.runs.store.run_store import Store
 
 
 @click.command()
 @trials.trial_options
-def _setup(setup: trials.Setup) -> trials.Setup:
+def _setup(setup: trials.TrialSetup) -> trials.TrialSetup:
     return setup
 
 
@@ -30,10 +30,10 @@ def _setup(setup: trials.Setup) -> trials.Setup:
 GATE_OPTIONS = _setup.params
 
 
-def read_setup(is_wanted: bool, given: dict[str, Any]) -> trials.Setup | None:
+def read_setup(is_wanted: bool, given: dict[str, Any]) -> trials.TrialSetup | None:
     context = click.get_current_context()
     if is_wanted:
-        setup: trials.Setup = context.invoke(_setup, **given)
+        setup: trials.TrialSetup = context.invoke(_setup, **given)
         return setup
     for option in GATE_OPTIONS:
         if context.get_parameter_source(str(option.name)) == click.core.ParameterSource.COMMANDLINE:
@@ -43,11 +43,11 @@ def read_setup(is_wanted: bool, given: dict[str, Any]) -> trials.Setup | None:
 
 @dataclass
 class Gate:
-    session: Session
-    setup: trials.Setup
+    session: Project
+    setup: trials.TrialSetup
     proposal: Writer  # a dry run
     untested: list[str]  # the files whose changes were taken out of it
-    plan: Plan | None = None  # None if the guidance would stay as it is
+    plan: TrialPlan | None = None  # None if the guidance would stay as it is
     left_out: dict[str, str] = field(default_factory=dict)  # why, by task
     planned: dict[str, Any] = field(default_factory=dict)
     findings: Findings | None = None
@@ -95,10 +95,10 @@ class Gate:
             click.echo("Another --agent or --load-as may. `agentlint refresh` changes them with no trial.")
 
 
-def untested_in(proposal: Writer, setup: trials.Setup) -> list[str]:
+def untested_in(proposal: Writer, setup: trials.TrialSetup) -> list[str]:
     """The changed files that a trial says nothing of: other agents', subfolders' and skills, which no run need read."""
 
-    def loaded(arm: Arm) -> set[str]:
+    def loaded(arm: TrialArm) -> set[str]:
         briefing = arm.briefing(setup.attempt.load_as, setup.attempt.agent.name)
         return set(map(proposal.repository.real_path, briefing.paths))
 
@@ -108,7 +108,7 @@ def untested_in(proposal: Writer, setup: trials.Setup) -> list[str]:
     return [change.path for change in changes if change.path not in (before if change.after is None else after)]
 
 
-def set_gate(session: Session, setup: trials.Setup, proposal: Writer, store: Store, untested: list[str]) -> Gate:
+def set_gate(session: Project, setup: trials.TrialSetup, proposal: Writer, store: Store, untested: list[str]) -> Gate:
     from agentlint.harness.trial.held_out import learned_from
 
     tasks = setup.tasks(session)
@@ -121,11 +121,11 @@ def set_gate(session: Session, setup: trials.Setup, proposal: Writer, store: Sto
     return Gate(session, setup, proposal, untested, setup.plan(session, _arms(proposal), held_out), left_out)
 
 
-def _arms(proposal: Writer) -> list[Arm]:
-    from agentlint.harness.trial.arms import Arm, with_changes
+def _arms(proposal: Writer) -> list[TrialArm]:
+    from agentlint.harness.trial.arms import TrialArm, with_changes
 
     repository, changes = proposal.repository, proposal.changes()
     return [
-        Arm("current", with_changes(repository, {change.path: change.before for change in changes})),
-        Arm("refreshed", with_changes(repository, {change.path: change.after for change in changes})),
+        TrialArm("current", with_changes(repository, {change.path: change.before for change in changes})),
+        TrialArm("refreshed", with_changes(repository, {change.path: change.after for change in changes})),
     ]

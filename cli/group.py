@@ -22,6 +22,6 @@ class PackageGroup(click.Group):
         return import_module(f"{self._package}.{module}").command if module else None
 
     def _modules(self) -> dict[str, str]:
-        files = os.listdir(import_module(self._package).__path__[0])
-        modules = (name.removesuffix(".py") for name in files if name.endswith(".py") and not name.startswith("_"))
+        names = os.listdir(import_module(self._package).__path__[0])  # pkgutil takes longer to import than this to run
+        modules = filter(str.isidentifier, (name.removesuffix(".py") for name in names if not name.startswith("_")))
         return {module.rstrip("_").replace("_", "-"): module for module in modules}

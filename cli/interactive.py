@@ -5,10 +5,10 @@ from itertools import groupby
 
 import click
 
-from agentlint.cli.output import paint
-from agentlint.lint.check import Linter
-from agentlint.lint.outline import outline_of
-from agentlint.lint.removal import Removal, chosen_removal, reasons_from
+from agentlint.cli.render.output import paint
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.removal import Removal, chosen_removal, reasons_from
+from agentlint.lint.markdown.outline import outline_of
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 CONTEXT_LINES = 2

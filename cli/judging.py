@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import click
 
-from agentlint.cli.agent_options import take_agent
-from agentlint.cli.output import count
-from agentlint.lint.answers import Answers
+from agentlint.cli.options.agents import take_agent
+from agentlint.cli.render.output import count
 from agentlint.lint.judge.examiner import BATCH, Examination, briefing, examine, questions_in
 from agentlint.lint.judge.outside import LABELS, Verdicts
+from agentlint.lint.judge.reply_cache import ReplyCache
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Model
@@ -19,7 +19,7 @@ from agentlint.plugin.models import open_model
 AGENT_BATCH = 120  # an agent pays for its own long prompt with every request
 
 
-class Judge(NamedTuple):
+class ChosenJudge(NamedTuple):
     name: str
     spec: object  # what its answers are cached under
     open: Callable[[], Model]
@@ -52,22 +52,22 @@ class Judgement(NamedTuple):
         return f"{self.judge} {why}: {count(self.unjudged, 'passage')} left unjudged"
 
 
-def chosen_judge(given: dict[str, Any], plugins: Plugins) -> Judge:
+def chosen_judge(given: dict[str, Any], plugins: Plugins) -> ChosenJudge:
     """From the values of `--model`, `--agent` and their companions."""
     if not any(value for name, value in given.items() if name != "model"):
         spec = given["model"]
-        return Judge(spec.name, spec, lambda: open_model(spec, plugins))
+        return ChosenJudge(spec.name, spec, lambda: open_model(spec, plugins))
     if not given["agent"]:
         raise click.UsageError("the options for an outside agent need --agent")
     from agentlint.harness.agents.as_model import agent_as_model
 
     agent = take_agent(dict(given))
     model = agent_as_model(agent, plugins=plugins)
-    return Judge(model.name, agent, lambda: model, AGENT_BATCH)
+    return ChosenJudge(model.name, agent, lambda: model, AGENT_BATCH)
 
 
-def judgement_of(judge: Judge, files: list[GuidanceFile], kept: frozenset[str]) -> Judgement:
-    questions, answers, examination = questions_in(files, kept), Answers(judge.spec, briefing()), Examination()
+def judgement_of(judge: ChosenJudge, files: list[GuidanceFile], kept: frozenset[str]) -> Judgement:
+    questions, answers, examination = questions_in(files, kept), ReplyCache(judge.spec, briefing()), Examination()
     known = answers.known()
     cached = {question.id: known[question.id] for question in questions if known.get(question.id) in LABELS}
     if new := [question for question in questions if question.id not in cached]:

@@ -52,7 +52,7 @@ def main() -> None:
     try:
         cli(prog_name="agentlint")
     except (AgentlintError, OSError) as error:
-        from agentlint.cli.output import describe, warn
+        from agentlint.cli.render.output import describe, warn
 
         warn(describe(error), "error")
         sys.exit(COULD_NOT_RUN)

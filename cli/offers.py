@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 import click
 
-from agentlint.cli.output import count, paint
-from agentlint.lint.regenerate.lesson import Sighting
-from agentlint.lint.regenerate.offers import Answers, Offer
-from agentlint.lint.regenerate.update import Options
+from agentlint.cli.render.output import count, paint
+from agentlint.regenerate.lessons.lesson import Occurrence
+from agentlint.regenerate.update import RegenerateOptions
+from agentlint.regenerate.writing.offers import Offer, OfferDecisions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 SHOWN_RUNS = 3
@@ -30,8 +30,10 @@ def offer_options(command: Command) -> Command:
     return command
 
 
-def with_answers(options: Options, accept: Sequence[str], decline: Sequence[str], interactive: bool) -> Options:
-    answers = Answers(_ids(accept), _ids(decline))
+def with_answers(
+    options: RegenerateOptions, accept: Sequence[str], decline: Sequence[str], interactive: bool
+) -> RegenerateOptions:
+    answers = OfferDecisions(_ids(accept), _ids(decline))
     if both := answers.accept & answers.decline:
         raise click.UsageError(f"{min(both)} is given to both --accept and --decline")
     if interactive and (accept or decline):
@@ -51,7 +53,7 @@ def print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> N
     click.echo(f"Answer with `{command} --interactive`, or with `--accept ID` and `--decline ID`.")
 
 
-def print_evidence(seen: Sequence[Sighting], *, err: bool = False) -> None:
+def print_evidence(seen: Sequence[Occurrence], *, err: bool = False) -> None:
     for one in seen[-SHOWN_RUNS:]:
         click.echo(paint(f"      agentlint runs show {one.trace.id} --step {one.step + 1}", dim=True), err=err)
 
@@ -60,7 +62,7 @@ def _ids(given: Iterable[str]) -> frozenset[str]:
     return frozenset(one.lower() for text in given for one in text.replace(",", " ").split())
 
 
-def _ask(offers: list[Offer]) -> Answers:
+def _ask(offers: list[Offer]) -> OfferDecisions:
     ids: dict[str, set[str]] = {"y": set(), "n": set(), "l": set()}
     for number, offer in enumerate(offers, 1):
         click.echo(paint(f"\n({number}/{len(offers)}) {offer.text}", bold=True), err=True)
@@ -70,7 +72,7 @@ def _ask(offers: list[Offer]) -> Answers:
         if answer == "q":
             break
         ids[answer].add(offer.id)
-    return Answers(frozenset(ids["y"]), frozenset(ids["n"]))
+    return OfferDecisions(frozenset(ids["y"]), frozenset(ids["n"]))
 
 
 def _answer_to(question: str) -> str:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import click
 
 from agentlint.cli.offers import print_evidence, print_offers
-from agentlint.cli.output import count, paint
-from agentlint.cli.session import Session
-from agentlint.lint.inline import excerpt
-from agentlint.lint.regenerate.lesson import Sighting
-from agentlint.lint.regenerate.rewrite import Decision
-from agentlint.lint.regenerate.update import Options, Regeneration, regenerate
-from agentlint.lint.writer import Writer
-from agentlint.runs.store import Store
+from agentlint.cli.render.output import count, paint
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.markdown.inline import excerpt
+from agentlint.lint.project import Project
+from agentlint.regenerate.lessons.lesson import Occurrence
+from agentlint.regenerate.update import RegenerateOptions, Regeneration, regenerate
+from agentlint.regenerate.writing.rewrite import Decision
+from agentlint.runs.store.run_store import Store
 
 MARKS = {"added": ("+", "green"), "changed": ("~", "yellow"), "retired": ("-", "red")}
 SHOWN_FINDINGS = 10
@@ -124,8 +124,10 @@ class Regenerated(NamedTuple):
             click.echo(paint(f"    {excerpt(lesson.text.removeprefix('- '), 120)} ({count(len(evidence), 'run')})"))
 
 
-def regenerate_guidance(session: Session, writer: Writer, store: Store, options: Options | None = None) -> Regenerated:
-    result = regenerate(writer, session.settings, store.runs(), options or Options())
+def regenerate_guidance(
+    session: Project, writer: Writer, store: Store, options: RegenerateOptions | None = None
+) -> Regenerated:
+    result = regenerate(writer, session.settings, store.runs(), options or RegenerateOptions())
     if refused := len(store.refused()):
         result.notes.append(f"Left out {count(refused, 'run')} whose log refuses training.")
     return Regenerated(result)
@@ -152,7 +154,7 @@ def _line_json(decision: Decision) -> dict[str, Any]:
     return {**fields, "reason": decision.reason, **evidence, "runs": line.runs}
 
 
-def _evidence_json(evidence: Sequence[Sighting]) -> dict[str, Any]:
+def _evidence_json(evidence: Sequence[Occurrence]) -> dict[str, Any]:
     rows = [
         {"run": one.trace.id, "step": one.step + 1, "steps_lost": one.steps_lost, "tokens_lost": one.tokens_lost}
         for one in evidence

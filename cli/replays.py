@@ -13,29 +13,29 @@ from typing import Any
 import click
 import orjson
 
-from agentlint.cli.harness_options import INTERRUPTED, USUAL_WORKERS
-from agentlint.cli.output import count, paint, print_json, warn
-from agentlint.cli.replay_flags import Flags
-from agentlint.cli.replay_plans import Input, announce, is_sent, planned, preview
-from agentlint.cli.session import Session, open_session
-from agentlint.cli.tables import COLOURS, print_table
+from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS
+from agentlint.cli.options.replay import Flags
+from agentlint.cli.render.output import count, paint, print_json, warn
+from agentlint.cli.render.replay_plan import Input, announce, is_sent, planned, preview
+from agentlint.cli.render.tables import COLOURS, print_table
 from agentlint.harness.executor import Executor
-from agentlint.harness.journal import FILE_NAME, open_journal
-from agentlint.harness.replay import summary
+from agentlint.harness.jobs.budget import Budget
+from agentlint.harness.jobs.journal import FILE_NAME, open_journal
 from agentlint.harness.replay.asking import without_secrets
 from agentlint.harness.replay.gate import check_gates
 from agentlint.harness.replay.logs import Sampling, Source, files_source, with_shared_refusals
-from agentlint.harness.replay.plan import Plan
-from agentlint.harness.replay.record import write_turn
-from agentlint.harness.replay.result import Result, back_test, read_result, result_of
-from agentlint.harness.replay.running import Means, run_replay
-from agentlint.harness.replay.setup import LOGGED, Setup
+from agentlint.harness.replay.plan import ReplayPlan
+from agentlint.harness.replay.results import summary
+from agentlint.harness.replay.results.record import write_turn
+from agentlint.harness.replay.results.result import Result, back_test, read_result, result_of
+from agentlint.harness.replay.running import ReplayResources, run_replay
+from agentlint.harness.replay.setup import LOGGED, ReplaySetup
 from agentlint.harness.report.page import Heading, Paragraph, Table
-from agentlint.harness.trial.budget import Budget
-from agentlint.lint.private import run_store
+from agentlint.lint.project import Project, open_session
+from agentlint.lint.repo.private_data import run_store
 from agentlint.plugin.run import Run
-from agentlint.runs.locate import logs_under
-from agentlint.runs.private_file import private_file
+from agentlint.runs.logs.locate import logs_under
+from agentlint.runs.privacy.private_file import private_file
 
 FOLDER = ".agentlint/replay"
 RESULT, TURNS = "result.json", "turns.jsonl"
@@ -86,7 +86,7 @@ def replay(flags: Flags) -> int:
             result["back_test"] = _back_test(inputs[-1], plans[-1], result, means._replace(budget=Budget(left)))
         with private_file(folder / RESULT) as file:
             file.write(orjson.dumps(result, option=orjson.OPT_INDENT_2))
-        from agentlint.harness.replay.page import write_report  # matplotlib is slow to import
+        from agentlint.harness.replay.results.page import write_report  # matplotlib is slow to import
 
         write_report(report, result, tally.flagged, folder / TURNS)
     parts = [*summary.rates(result), *summary.findings(result), Heading("What was counted"), *summary.notices(result)]
@@ -120,7 +120,7 @@ def _failure(result: Result) -> int:
     return 2
 
 
-def _later(session: Session, flags: Flags, setup: Setup, forecast: Result | None) -> Setup:
+def _later(session: Project, flags: Flags, setup: ReplaySetup, forecast: Result | None) -> ReplaySetup:
     """Later logs are sampled and classified as the replayed ones were."""
     sampling = Sampling(**forecast["sampling"]) if forecast else setup.sampling
     sentences = forecast["sentences"] if forecast else dict(setup.deviations)
@@ -139,12 +139,12 @@ def _later(session: Session, flags: Flags, setup: Setup, forecast: Result | None
     )
 
 
-def _back_test(later: Input, plan: Plan, forecast: Result, means: Means) -> dict[str, Any]:
+def _back_test(later: Input, plan: ReplayPlan, forecast: Result, means: ReplayResources) -> dict[str, Any]:
     tally, stopped = run_replay(later.source, later.setup, plan, means)
     return back_test(forecast, result_of(later.setup, plan, tally, stopped, {}))
 
 
-def _source(session: Session, flags: Flags, logs: Sequence[Path]) -> Source:
+def _source(session: Project, flags: Flags, logs: Sequence[Path]) -> Source:
     open_runs = partial(run_store, session.repository, "scratch" if flags.dry_run else "read")
 
     def stored(left_out: Counter[str]) -> Iterator[Run]:
@@ -161,7 +161,7 @@ def _source(session: Session, flags: Flags, logs: Sequence[Path]) -> Source:
 
 
 @contextlib.contextmanager
-def _means(session: Session, flags: Flags, setup: Setup, folder: Path) -> Iterator[Means]:
+def _means(session: Project, flags: Flags, setup: ReplaySetup, folder: Path) -> Iterator[ReplayResources]:
     specs = (*(arm.model for arm in setup.arms.values()), setup.simulator, setup.judge)
     workers = flags.workers or (1 if any(spec and spec.provider == "hf" for spec in specs) else USUAL_WORKERS)
     budget = Budget(flags.budget_tokens, flags.budget_minutes and 60 * flags.budget_minutes)
@@ -169,10 +169,10 @@ def _means(session: Session, flags: Flags, setup: Setup, folder: Path) -> Iterat
         open_journal(folder, without_secrets) as journal,
         Executor(workers, ray_address=flags.ray_address, threads=True) as executor,
     ):
-        yield Means(session.plugins, journal, executor, budget, flags.fresh)
+        yield ReplayResources(session.plugins, journal, executor, budget, flags.fresh)
 
 
-def _folder(session: Session, flags: Flags) -> Path:
+def _folder(session: Project, flags: Flags) -> Path:
     if not (folder := flags.output):
         return session.repository.root / session.repository.real_path(FOLDER)
     if folder.is_dir() and any(folder.iterdir()) and not (folder / FILE_NAME).exists():

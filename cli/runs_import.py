@@ -8,26 +8,25 @@ from typing import Any, NamedTuple
 
 import click
 
-from agentlint.cli.output import count, paint, warn
-from agentlint.cli.session import Session
-from agentlint.lint.listing import git
-from agentlint.plugin.processes import usable_cores
-from agentlint.runs.folder import STORE
-from agentlint.runs.importing import Import, ImportReport
-from agentlint.runs.labels import read_labels
-from agentlint.runs.locate import agent_folders
+from agentlint.base.git import Git, git
+from agentlint.base.processes import usable_cores
+from agentlint.cli.render.output import count, paint, warn
+from agentlint.lint.project import Project
+from agentlint.runs.importing import ImportJob, ImportReport
+from agentlint.runs.logs.locate import agent_folders
 from agentlint.runs.sources import entire
-from agentlint.runs.sources.discovery import Discovery
-from agentlint.runs.sources.history import Git
+from agentlint.runs.sources.discovery import SessionFinder
 from agentlint.runs.sources.sighting import Log
-from agentlint.runs.store import Store
-from agentlint.runs.survival import judge_by_history
+from agentlint.runs.store.commit_outcomes import judge_by_history
+from agentlint.runs.store.folder import STORE
+from agentlint.runs.store.labels import read_labels
+from agentlint.runs.store.run_store import Store
 
 MAX_WARNINGS = 10
 MAX_WORKERS = 3  # each takes about 50 MB
 
 
-class Imported(NamedTuple):
+class ImportSummary(NamedTuple):
     report: ImportReport
     outcomes: Counter[str]
     searched: bool
@@ -83,8 +82,8 @@ class Imported(NamedTuple):
 
 
 def import_runs(
-    session: Session, store: Store, paths: Sequence[Path] = (), outcomes: Path | None = None, *, team: bool = False
-) -> Imported:
+    session: Project, store: Store, paths: Sequence[Path] = (), outcomes: Path | None = None, *, team: bool = False
+) -> ImportSummary:
     """Import the logs under `paths`, or with none, this repository's logs from the agents' own folders.
 
     With `team`, also the sessions on Entire's checkpoint refs.
@@ -96,8 +95,8 @@ def import_runs(
 
     labels = read_labels(outcomes) if outcomes else {}
     importers = session.plugins.load_all("importers")
-    job = Import(store, importers, repository.root / repository.real_path(STORE), revive=bool(paths))
-    discovery, set_aside = Discovery(repository.root, ask_git, importers), 0
+    job = ImportJob(store, importers, repository.root / repository.real_path(STORE), revive=bool(paths))
+    discovery, set_aside = SessionFinder(repository.root, ask_git, importers), 0
     if paths:
         _read(job, discovery.named_logs(paths, job.report.errors), set(paths))
     else:
@@ -115,10 +114,10 @@ def import_runs(
     store.commit()
     judged: Counter[str] = Counter(store.outcome(run_id).status for run_id in job.report.runs)
     team_unread = not (team or paths) and bool(entire.checkpoint_refs(ask_git))
-    return Imported(job.report, judged, not paths, set_aside, team_unread)
+    return ImportSummary(job.report, judged, not paths, set_aside, team_unread)
 
 
-def _read(job: Import, logs: list[Log], named: set[Path] | None = None) -> None:
+def _read(job: ImportJob, logs: list[Log], named: set[Path] | None = None) -> None:
     is_hidden = not (logs and sys.stderr.isatty())
     with click.progressbar(logs, label="Importing", file=sys.stderr, hidden=is_hidden) as progress:
         cores = min(usable_cores(), MAX_WORKERS)

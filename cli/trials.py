@@ -12,21 +12,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.destinations import Destination
-from agentlint.cli.harness_options import INTERRUPTED, USUAL_WORKERS, attempt_options, can_be_written, executor_options
 from agentlint.cli.main import COULD_NOT_RUN
-from agentlint.cli.model_options import Amount, Command, Count
-from agentlint.cli.output import count, paint, warn
-from agentlint.cli.session import Session
-from agentlint.cli.tables import COLOURS, print_table
+from agentlint.cli.options.destinations import Destination
+from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS, attempt_options, can_be_written, executor_options
+from agentlint.cli.options.models import Amount, Command, Count
+from agentlint.cli.render.output import count, paint, warn
+from agentlint.cli.render.tables import COLOURS, print_table
+from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.harness.attempt import Attempt
     from agentlint.harness.tasks import NamedTask
-    from agentlint.harness.trial.arms import Arm
-    from agentlint.harness.trial.plan import Plan
+    from agentlint.harness.trial.arms import TrialArm
+    from agentlint.harness.trial.plan import TrialPlan
     from agentlint.harness.trial.running import Findings
 
 FOLDER = ".agentlint/trials"
@@ -55,7 +55,7 @@ OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Setup:
+class TrialSetup:
     """What the flags asked for."""
 
     attempt: Attempt
@@ -72,8 +72,8 @@ class Setup:
     workers: int | None
     ray_address: str | None
 
-    def tasks(self, session: Session) -> list[NamedTask]:
-        from agentlint.harness.mining.mine import TASKS
+    def tasks(self, session: Project) -> list[NamedTask]:
+        from agentlint.factory.mining.mine import TASKS
         from agentlint.harness.tasks import gather_tasks
 
         sources = self.sources
@@ -86,9 +86,9 @@ class Setup:
             raise AgentlintError(f"{unscored[0]}: has no verifier, so a trial could not tell success from failure")
         return tasks
 
-    def plan(self, session: Session, arms: Sequence[Arm], tasks: Sequence[NamedTask]) -> Plan:
+    def plan(self, session: Project, arms: Sequence[TrialArm], tasks: Sequence[NamedTask]) -> TrialPlan:
         from agentlint.harness.guidance import refuse_unreadable
-        from agentlint.harness.trial.plan import Plan, shuffled
+        from agentlint.harness.trial.plan import TrialPlan, shuffled
 
         for arm in arms:
             refuse_unreadable(arm.files, self.attempt.load_as, self.attempt.agent.name, f"in the arm {arm.name}, ")
@@ -98,7 +98,7 @@ class Setup:
         if (runs := len(arms) * len(tasks) * self.repeats) > MAX_RUNS:
             raise AgentlintError(f"that would be {runs:,} runs, and the limit is {MAX_RUNS:,}")
         attempt = replace(self.attempt, seed=self.seed, disabled_plugins=tuple(session.settings.disable_plugins))
-        return Plan(attempt, arms, tasks, self.repeats, self.margin / 100)
+        return TrialPlan(attempt, arms, tasks, self.repeats, self.margin / 100)
 
 
 def trial_options(command: Command) -> Command:
@@ -107,7 +107,7 @@ def trial_options(command: Command) -> Command:
     @functools.wraps(command)
     def with_setup(**given: Any) -> Any:
         require_extra("harness", "jinja2", "matplotlib", "scipy", "tqdm")
-        setup = Setup(**{name: given.pop(name) for name in Setup.__dataclass_fields__})
+        setup = TrialSetup(**{name: given.pop(name) for name in TrialSetup.__dataclass_fields__})
         return command(setup=setup, **given)
 
     decorated = attempt_options(executor_options(with_setup))
@@ -116,9 +116,9 @@ def trial_options(command: Command) -> Command:
     return decorated
 
 
-def preview(session: Session, plan: Plan) -> dict[str, Any]:
+def preview(session: Project, plan: TrialPlan) -> dict[str, Any]:
     """Says what would be run, and writes nothing."""
-    from agentlint.harness.journal import FILE_NAME, open_journal
+    from agentlint.harness.jobs.journal import FILE_NAME, open_journal
     from agentlint.harness.trial.running import kept_records
 
     done = 0
@@ -130,12 +130,12 @@ def preview(session: Session, plan: Plan) -> dict[str, Any]:
     return {"planned": len(plan.jobs), "reused": done, **names}
 
 
-def conduct(session: Session, setup: Setup, plan: Plan, *, keep_runs: bool = False) -> Findings:
+def conduct(session: Project, setup: TrialSetup, plan: TrialPlan, *, keep_runs: bool = False) -> Findings:
     from agentlint.harness.executor import Executor
-    from agentlint.harness.journal import open_journal
+    from agentlint.harness.jobs.budget import Budget
+    from agentlint.harness.jobs.journal import open_journal
     from agentlint.harness.keeping import keep_run
     from agentlint.harness.scene import Result
-    from agentlint.harness.trial.budget import Budget
     from agentlint.harness.trial.running import kept_records, run_trial
 
     budget = Budget(setup.budget_tokens, setup.budget_minutes and 60 * setup.budget_minutes, setup.budget_runs)
@@ -160,13 +160,13 @@ def conduct(session: Session, setup: Setup, plan: Plan, *, keep_runs: bool = Fal
     return findings
 
 
-def findings_json(session: Session, setup: Setup, findings: Findings) -> dict[str, Any]:
+def findings_json(session: Project, setup: TrialSetup, findings: Findings) -> dict[str, Any]:
     from agentlint.harness.trial import summary
 
     return summary.as_json(findings) | {"report": str(_report(session, setup))}
 
 
-def print_findings(session: Session, setup: Setup, findings: Findings) -> None:
+def print_findings(session: Project, setup: TrialSetup, findings: Findings) -> None:
     from agentlint.harness.trial import summary
 
     print_table(summary.arms_table(findings))
@@ -193,7 +193,7 @@ def exit_status(findings: Findings) -> int:
     return int(any(comparison.verdict == "worse" for comparison in findings.comparisons))
 
 
-def _announce(plan: Plan, done: int) -> None:
+def _announce(plan: TrialPlan, done: int) -> None:
     from agentlint.harness.trial import summary
 
     arms = ", ".join(arm.name for arm in plan.arms)
@@ -209,9 +209,9 @@ def _usual_workers(attempt: Attempt) -> int:
     return 1 if is_local else min(USUAL_WORKERS, os.cpu_count() or 1)
 
 
-def _folder(session: Session) -> Path:
+def _folder(session: Project) -> Path:
     return session.repository.root / session.repository.real_path(FOLDER)
 
 
-def _report(session: Session, setup: Setup) -> Path:
+def _report(session: Project, setup: TrialSetup) -> Path:
     return setup.report or _folder(session) / "report.html"

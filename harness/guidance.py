@@ -10,7 +10,7 @@ from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple
 
-from agentlint.gym_env.terminal.files import passes_a_link, remove, walk
+from agentlint.gym_env.sandboxes.files import passes_a_link, remove, walk
 from agentlint.harness.loading_settings import SETTINGS_FILES, loading_settings, rewritten
 from agentlint.lint.agents import (
     AGENTS,
@@ -23,9 +23,9 @@ from agentlint.lint.agents import (
     Agent,
 )
 from agentlint.lint.discovery import TABLE_NAMES, Guidance, kind_of
-from agentlint.lint.listing import NEVER_WALKED
 from agentlint.lint.loading import load_of
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.listing import NEVER_WALKED
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
 

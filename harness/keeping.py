@@ -3,8 +3,8 @@
 import time
 from pathlib import Path
 
-from agentlint.lint.private import run_store
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin import hookimpl
 from agentlint.plugin.run import Run
 

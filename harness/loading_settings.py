@@ -9,7 +9,7 @@ from typing import Any
 
 from agentlint.lint.agent_settings import SETTINGS, parsed, settings_text, value_at
 from agentlint.lint.agents import AGENTS
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 
 # Each with the keys that count.
 SETTINGS_FILES = {

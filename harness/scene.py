@@ -8,7 +8,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Outcome, Run
 from agentlint.runs import codec
-from agentlint.runs.redact import redact, redact_run
+from agentlint.runs.privacy.redact import redact, redact_run
 
 if TYPE_CHECKING:
     from gymnasium import Env

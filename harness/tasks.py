@@ -10,10 +10,10 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from agentlint.gym_env.terminal.files import digest_of
+from agentlint.gym_env.sandboxes.files import digest_of
 from agentlint.gym_env.terminal.task import find_tasks, select
 from agentlint.harness.attempt import Attempt
-from agentlint.harness.journal import key_of
+from agentlint.harness.jobs.journal import key_of
 
 USUAL_DRAWS = 20
 

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from agentlint.lint.lines import split_lines
-from agentlint.lint.listing import git
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Writer
+from agentlint.base.git import git
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.markdown.lines import split_lines
+from agentlint.lint.repo.repository import Repository
 
 # `uncommitted` is a file that git would add, and does not track yet.
 Scope = Literal["personal", "shared", "uncommitted"]

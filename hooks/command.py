@@ -10,12 +10,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from agentlint.base.git import git
+from agentlint.base.processes import find_program
 from agentlint.hooks import PROBE_VARIABLE
 from agentlint.hooks.agents import AGENTS
-from agentlint.lint.listing import git
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.programs import find_program
 
 # An alias in the clone's own configuration, which is never committed, names an installation that is not on PATH.
 ALIAS = "agentlint-here"

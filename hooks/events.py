@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from agentlint.base.git import git
 from agentlint.hooks import GUIDANCE_ENDINGS
-from agentlint.lint.listing import git
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 
 if TYPE_CHECKING:
     from agentlint.plugin.guidance import Finding
@@ -35,7 +35,7 @@ def started(agent: str, payload: Payload) -> None:
     commit = git(repository.root, "rev-parse", "--verify", "-q", "HEAD").stdout if repository.is_git else b""
     _let_the_agent_go_on()  # finding the guidance takes as long as the repository is large
     from agentlint.harness.guidance import fingerprint, snapshot
-    from agentlint.runs.folder import STORE, Start, note_start
+    from agentlint.runs.store.folder import STORE, Start, note_start
 
     start = Start(commit.decode().strip(), fingerprint(snapshot(repository)))
     session = payload.get("conversation_id") or payload["session_id"]
@@ -143,10 +143,10 @@ def _import_later(repository: Repository) -> None:
 def _findings_on(repository: Repository, paths: list[str], written: str) -> list[Finding]:
     """Errors in these files, and warnings on lines that are among those `written`."""
     repository.list_ahead()
-    from agentlint.lint.baseline import not_in_baseline
-    from agentlint.lint.check import Linter
     from agentlint.lint.discovery import Guidance
-    from agentlint.lint.report import check_file
+    from agentlint.lint.engine.baseline import not_in_baseline
+    from agentlint.lint.engine.linter import Linter
+    from agentlint.lint.engine.report import check_file
     from agentlint.lint.settings import read_settings
     from agentlint.plugin.manager import Plugins
 
@@ -170,13 +170,13 @@ def _findings_on(repository: Repository, paths: list[str], written: str) -> list
 
 
 def _findings_of_last_commit(repository: Repository) -> list[Finding]:
-    from agentlint.lint.commit import last_commit
+    from agentlint.lint.repo.commit import last_commit
 
     commit = last_commit(repository)
     if not commit.bears_on_guidance:
         return []
-    from agentlint.lint.baseline import without_baselined
-    from agentlint.lint.commit_check import check_commit
+    from agentlint.lint.engine.baseline import without_baselined
+    from agentlint.lint.engine.commit_check import check_commit
     from agentlint.lint.settings import read_settings
     from agentlint.plugin.manager import Plugins
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from agentlint.hooks.clone import git_path, scope_of
 from agentlint.hooks.command import is_ours, script_for
-from agentlint.lint.lines import split_lines
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Change, Writer
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.markdown.lines import split_lines
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 
 NAME = "post-commit"

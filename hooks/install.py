@@ -4,8 +4,8 @@ from agentlint.hooks import git_hook, settings
 from agentlint.hooks.agents import AGENTS
 from agentlint.hooks.clone import other_worktrees, scope_of, set_excluded
 from agentlint.hooks.command import forget_installation, is_ours, remember_installation
-from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.lint.writer import Change, Writer
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError
 
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from agentlint.base.json_toml import load_json
 from agentlint.hooks.agents import AGENTS
 from agentlint.hooks.command import command_for, is_ours
-from agentlint.lint.lines import BOM, newline_of
-from agentlint.lint.repository import UnreadableFile
-from agentlint.lint.writer import Change, Writer
-from agentlint.plugin.documents import load_json
-from agentlint.runs.folder import STORE, make_private
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.markdown.lines import BOM, newline_of
+from agentlint.lint.repo.repository import UnreadableFile
+from agentlint.runs.store.folder import STORE, make_private
 
 Document = dict[str, Any]
 

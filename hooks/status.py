@@ -10,7 +10,7 @@ from agentlint.hooks.agents import AGENTS
 from agentlint.hooks.clone import Scope, scope_of
 from agentlint.hooks.command import is_ours, names_a_usable_python, python_reached
 from agentlint.hooks.switches import switched_off
-from agentlint.lint.repository import Repository, UnreadableFile
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 
 OUT_OF_DATE = "they are not today's hooks: run `agentlint hooks install`"
 NOT_FOUND = "they cannot find agentlint: put it and git on PATH, or in a git checkout run `agentlint hooks install`"

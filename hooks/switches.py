@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from agentlint.base.json_toml import load_json
 from agentlint.hooks.agents import AGENTS
 from agentlint.hooks.clone import other_worktrees
 from agentlint.hooks.settings import Document, our_entries
-from agentlint.lint.repository import Repository
-from agentlint.plugin.documents import load_json
-from agentlint.runs.locate import agent_folders
+from agentlint.lint.repo.repository import Repository
+from agentlint.runs.logs.locate import agent_folders
 
 CODEX_ASKS = "Codex runs a new or changed hook only once you have trusted it, with `/hooks`"
 CODEX_DEFAULTS = {"async": False, "timeout": 600}

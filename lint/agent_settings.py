@@ -8,16 +8,16 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from agentlint.base.json_toml import load_json, load_toml
 from agentlint.lint.agents import CLAUDE_CODE, CODEX, COPILOT, GEMINI_CLI, OPENCODE, Agent
-from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.plugin.documents import load_json, load_toml
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 
 MAX_VALUES = 200  # of one setting
 STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 
 
-class Setting(NamedTuple):
+class AgentSetting(NamedTuple):
     agent: str
     key: str  # with dots between its parts
     apply: Callable[[Agent, Any], Agent]
@@ -138,16 +138,16 @@ def _permit_skills(agent: Agent, value: object) -> Agent:
 
 
 SETTINGS = (
-    Setting(CLAUDE_CODE.name, "claudeMdExcludes", _exclude),
-    Setting(CLAUDE_CODE.name, "skillOverrides", _override_skills),
-    Setting(CODEX.name, "project_doc_max_bytes", _limit_bytes),
-    Setting(CODEX.name, "project_doc_fallback_filenames", _fall_back_on),
-    Setting(CODEX.name, "features.omit_skill_descriptions", _omit_descriptions),
-    Setting(GEMINI_CLI.name, "context.fileName", _add_file_names),
-    Setting(GEMINI_CLI.name, "skills.disabled", _disable_skills),
-    Setting(GEMINI_CLI.name, "skills.enabled", _enable_skills),
-    Setting(COPILOT.name, "skillDirectories", _add_skill_folders),
-    Setting(OPENCODE.name, "instructions", _add_instructions),
-    Setting(OPENCODE.name, "skills.paths", _add_skill_folders),
-    Setting(OPENCODE.name, "permission.skill", _permit_skills),
+    AgentSetting(CLAUDE_CODE.name, "claudeMdExcludes", _exclude),
+    AgentSetting(CLAUDE_CODE.name, "skillOverrides", _override_skills),
+    AgentSetting(CODEX.name, "project_doc_max_bytes", _limit_bytes),
+    AgentSetting(CODEX.name, "project_doc_fallback_filenames", _fall_back_on),
+    AgentSetting(CODEX.name, "features.omit_skill_descriptions", _omit_descriptions),
+    AgentSetting(GEMINI_CLI.name, "context.fileName", _add_file_names),
+    AgentSetting(GEMINI_CLI.name, "skills.disabled", _disable_skills),
+    AgentSetting(GEMINI_CLI.name, "skills.enabled", _enable_skills),
+    AgentSetting(COPILOT.name, "skillDirectories", _add_skill_folders),
+    AgentSetting(OPENCODE.name, "instructions", _add_instructions),
+    AgentSetting(OPENCODE.name, "skills.paths", _add_skill_folders),
+    AgentSetting(OPENCODE.name, "permission.skill", _permit_skills),
 )

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from agentlint.lint.archive import operations
 from agentlint.lint.archive.record import read_records
-from agentlint.lint.baseline import without_baselined
-from agentlint.lint.check import Linter
-from agentlint.lint.checking import check_repository
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.removal import archive_removals, certain_removals
-from agentlint.lint.report import Report
-from agentlint.lint.repository import Repository
+from agentlint.lint.editing.writer import Change, editing
+from agentlint.lint.engine.baseline import without_baselined
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.removal import archive_removals, certain_removals
+from agentlint.lint.engine.report import Report
+from agentlint.lint.engine.runner import check_repository
+from agentlint.lint.engine.targets import Targets
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings, read_settings
-from agentlint.lint.targets import Targets
-from agentlint.lint.writer import Change, editing
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 from agentlint.lint.agents import AGENTS, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS, SKILL_FOLDERS, Agent
 from agentlint.lint.casing import rightly_cased
-from agentlint.lint.globs import matching
-from agentlint.lint.inline import ImportWord, import_words, without_code
-from agentlint.lint.lines import MAX_LINES, count_lines
-from agentlint.lint.manifests import LINE_BASED, STRUCTURED
-from agentlint.lint.parse import parse
-from agentlint.lint.patterns import matches
-from agentlint.lint.repository import Repository, UnreadableFile, upwards
+from agentlint.lint.markdown.inline import ImportWord, import_words, without_code
+from agentlint.lint.markdown.lines import MAX_LINES, count_lines
+from agentlint.lint.markdown.parse import parse
+from agentlint.lint.repo.gitignore import matches
+from agentlint.lint.repo.globs import matching
+from agentlint.lint.repo.manifests import LINE_BASED, STRUCTURED
+from agentlint.lint.repo.repository import Repository, UnreadableFile, upwards
 from agentlint.lint.settings import Settings
 from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 

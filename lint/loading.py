@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
+from agentlint.base.text import estimate_tokens
 from agentlint.lint.agents import Agent, Rules
 from agentlint.lint.discovery import MARKDOWN, Guidance, Import, once_per_guidance
-from agentlint.lint.frontmatter import frontmatter_of
-from agentlint.lint.globs import matching
-from agentlint.lint.repository import upwards
+from agentlint.lint.markdown.frontmatter import frontmatter_of
+from agentlint.lint.repo.globs import matching
+from agentlint.lint.repo.repository import upwards
 from agentlint.lint.skill_listing import ListedSkill, found_skills, listed_skills
-from agentlint.lint.tokens import estimate_tokens
 from agentlint.plugin.guidance import GuidanceFile
 
 

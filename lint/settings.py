@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agentlint.lint.patterns import matches
-from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.plugin.documents import load_toml
+from agentlint.base.json_toml import load_toml
+from agentlint.lint.repo.gitignore import matches
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:

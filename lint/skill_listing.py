@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from agentlint.lint.agents import COMMANDS, Agent, Skills
 from agentlint.lint.discovery import Guidance, is_command
-from agentlint.lint.frontmatter import frontmatter_of
-from agentlint.lint.lines import BOM
-from agentlint.lint.repository import upwards
+from agentlint.lint.markdown.frontmatter import frontmatter_of
+from agentlint.lint.markdown.lines import BOM
+from agentlint.lint.repo.repository import upwards
 from agentlint.plugin.guidance import GuidanceFile
 
 NOT_IMPLICIT = r"(?mi)^[^#\n]*\ballow_implicit_invocation\W{1,9}false\b"

@@ -44,7 +44,7 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GuidanceFile(ABC):
-    """Made by `agentlint.lint.parse.parse`, which works out each property when it is first wanted."""
+    """Made by `agentlint.lint.markdown.parse.parse`, which works out each property when it is first wanted."""
 
     path: str  # relative to the repository, links resolved
     kind: FileKind

@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from agentlint.plugin.run import Run, Step
+from agentlint.runs.commands.tools import action_of
 from agentlint.runs.importers.atif import EXTRA_FACTS, EXTRA_VERSION
-from agentlint.runs.tools import action_of
 
 ATIF_VERSION = "ATIF-v1.7"
 

@@ -14,16 +14,16 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from agentlint.plugin.run import Outcome, Run, Status
-from agentlint.runs.consent import refuses_throughout
-from agentlint.runs.folder import start_of
-from agentlint.runs.labels import Names, verifier_outcome
-from agentlint.runs.logfile import COMPRESSED, WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
-from agentlint.runs.marks import OPENING, digest, fingerprint, overlap
+from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
+from agentlint.runs.logs.consent import refuses_throughout
+from agentlint.runs.logs.logfile import COMPRESSED, WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
+from agentlint.runs.privacy.redact import redact, redact_run
 from agentlint.runs.reader import reader_digest
-from agentlint.runs.redact import redact, redact_run
-from agentlint.runs.refusals import Identity
 from agentlint.runs.steps import packed_chunks, unpacked
-from agentlint.runs.store import TWIN_SUFFIX, LogEntry, Reading, Saved, Store, thread_of
+from agentlint.runs.store.folder import start_of
+from agentlint.runs.store.labels import Names, verifier_outcome
+from agentlint.runs.store.refusals import Identity
+from agentlint.runs.store.run_store import TWIN_SUFFIX, LogEntry, Reading, Saved, Store, thread_of
 from agentlint.runs.transcript import Importer
 from agentlint.runs.workers import Workers, ahead
 
@@ -68,7 +68,7 @@ Wait = Callable[[], _ReadLog | None]
 Progress = Callable[[int], object]
 
 
-class Import:
+class ImportJob:
     def __init__(self, store: Store, importers: Mapping[str, Importer], starts: Path, *, revive: bool) -> None:
         """`starts` is where hooks record sessions' starts. With `revive`, runs that were deleted come back."""
         self.store, self.importers, self.starts, self.revive = store, importers, starts, revive

@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from agentlint.plugin.run import Outcome, Run, Step
-from agentlint.runs.programs import CHECKS
-from agentlint.runs.shell import parse
-from agentlint.runs.verdicts import judge, never_began, purposes_of
+from agentlint.runs.commands.command_results import judge, never_began, purposes_of
+from agentlint.runs.commands.programs import CHECKS
+from agentlint.runs.commands.shell import parse
 
 # Elsewhere the user's turn may be a harness's, filled with a tool's output.
 INTERACTIVE_AGENTS = frozenset("claude-code codex copilot-cli cursor droid gemini-cli opencode openhands pi".split())
@@ -32,7 +32,7 @@ HEDGES = re.compile(r"(?i)\b(?:but|however|except)\b|\?|근데|그런데|그리�
 NEW_COMMIT = re.compile(r"^(?:\[[^\]\n]{1,120} |ok\W{1,4})([0-9a-f]{7,40})\b", re.M)
 
 
-class Commit(NamedTuple):
+class MadeCommit(NamedTuple):
     sha: str  # abbreviated, and empty if the output did not show it
     subject: str
 
@@ -52,7 +52,7 @@ def remarks(run: Run) -> Iterator[tuple[int, str]]:
         was_refused = bool(step.observation and step.observation.is_error)
 
 
-def commits_of(run: Run) -> list[Commit]:
+def commits_of(run: Run) -> list[MadeCommit]:
     commits = []
     for step in run.steps:
         line = step.action and step.action.command
@@ -60,7 +60,7 @@ def commits_of(run: Run) -> list[Commit]:
             for words in (command.words for command in parse(line)):
                 if "git" in words[:2] and "commit" in words[:5]:
                     made = NEW_COMMIT.search(step.observation.text)
-                    commits.append(Commit(made[1] if made else "", _subject(words)))
+                    commits.append(MadeCommit(made[1] if made else "", _subject(words)))
     return commits
 
 

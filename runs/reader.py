@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from agentlint import __version__
-from agentlint.runs.redact import REDACTOR
+from agentlint.runs.privacy.redact import REDACTOR
 from agentlint.runs.transcript import Importer
 
 

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from typing import Any, Literal, Protocol, TypeVar
 
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.logs.logfile import LogFile, Record
+from agentlint.runs.logs.user_turns import split_user_turn
 from agentlint.runs.steps import StepList
-from agentlint.runs.user_turns import split_user_turn
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")

@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
-from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.report import check_files
-from agentlint.lint.repository import Repository
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.report import check_files
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
 from tests.platforms import CAN_LINK, NO_LINKS, SCRIPTS, home_environment

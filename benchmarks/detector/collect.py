@@ -13,8 +13,8 @@ from typing import Any
 
 import click
 
-from agentlint.lint.manifests import dependencies
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.manifests import dependencies
+from agentlint.lint.repo.repository import Repository
 from benchmarks.detector.packs import NEEDED, REMOVABLE, Pack
 
 POINTERS = Path(__file__).with_name("labels.jsonl")

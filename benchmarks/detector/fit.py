@@ -12,10 +12,10 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from agentlint.lint.judge.features import Features, Row
-from agentlint.lint.judge.model import BUCKETS, Vocabulary, WordModel, buckets_of
-from agentlint.lint.judge.words import words_of
-from agentlint.lint.outline import outline_of
+from agentlint.lint.detector.features import Features, Row
+from agentlint.lint.detector.model import BUCKETS, Vocabulary, WordModel, buckets_of
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.prose.words import words_of
 from agentlint.plugin.guidance import Passage
 from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled
 from benchmarks.detector.source import Tree, as_function

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentlint.lint.discovery import kind_of
-from agentlint.lint.parse import parse
-from agentlint.lint.repository import Repository
+from agentlint.lint.markdown.parse import parse
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.guidance import GuidanceFile
 
 ADVICE = ("generic", "handholding")

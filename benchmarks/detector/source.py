@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agentlint.lint.judge.model import Forest, Vocabulary
+from agentlint.lint.detector.model import Forest, Vocabulary
 
 EARLY_TREES, HOPELESS = 35, -0.7  # log-odds from which the later trees hardly ever bring a passage back
 Tree = dict[str, Any]  # as LightGBM dumps it

@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 
 from agentlint.lint.archive.cut import cut
-from agentlint.lint.check import Staying
-from agentlint.lint.judge.model import FOLDER, probability, shipped_model
-from agentlint.lint.judge.verdicts import Judge, is_worth_weighing
+from agentlint.lint.detector.model import FOLDER, probability, shipped_model
+from agentlint.lint.detector.verdicts import Detector, is_worth_weighing
+from agentlint.lint.engine.linter import Staying
 from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, fit_words, fold_of
 from benchmarks.detector.packs import labelled_files, read_packs
 from benchmarks.detector.source import as_module, compiled
@@ -66,7 +66,7 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
         model = shipped_model()._replace(
             words=first.words, worth_a_look=WORTH_A_LOOK, likely=likely_from, certain=certain_from
         )
-        judge = Judge(file, repository, model)
+        judge = Detector(file, repository, model)
         verdicts = judge.verdicts({example.passage: odds for example, odds in probabilities.items()})
         verdicts = verdicts if is_worth_weighing(file) else []
         staying = Staying(file, frozenset())

@@ -31,7 +31,7 @@ GROWTH = 10
 BOUNDED = {
     "agentlint.harness.replay.classifiers.breaks_guidance": 500,
     "agentlint.harness.replay.classifiers.destructive_command": 1_000,
-    "agentlint.lint.regenerate.corrections": 300,
+    "agentlint.regenerate.lessons.corrections": 300,
 }
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from agentlint.lint.regenerate import traps
-from agentlint.lint.regenerate.checkout import Checkout
-from agentlint.lint.regenerate.learn import DISSENT, MINERS, against, learn
-from agentlint.lint.regenerate.lesson import MIN_RUNS, Claim, Study
-from agentlint.lint.regenerate.trace import Attempt, Trace
+from agentlint.regenerate.evidence.checkout import Checkout
+from agentlint.regenerate.evidence.trace import Trace, TracedCommand
+from agentlint.regenerate.lessons import traps
+from agentlint.regenerate.lessons.learn import DISSENT, MINERS, against, learn
+from agentlint.regenerate.lessons.lesson import MIN_RUNS, LessonClaim, Study
 
 
 class Fold(NamedTuple):
@@ -33,7 +33,7 @@ def folds(traces: list[Trace], checkout: Checkout) -> Iterator[Fold]:
         yield Fold({lesson.text: _is_borne_out(lesson.claim, other) for lesson in lessons}, len(falls), warned)
 
 
-def _falls(trace: Trace) -> Iterator[Attempt]:
+def _falls(trace: Trace) -> Iterator[TracedCommand]:
     """Failures after which a similar command worked, with no edit between.
 
     This is looser than the learner's own test, so that what the learner overlooks counts against it.
@@ -47,7 +47,7 @@ def _falls(trace: Trace) -> Iterator[Attempt]:
             yield failed
 
 
-def _is_borne_out(claim: Claim, other: Study) -> bool:
+def _is_borne_out(claim: LessonClaim, other: Study) -> bool:
     """A line of which the other half shows nothing counts as not borne out."""
     if claim.kind == "command":
         uses = other.attempts_at(tuple(word for word in claim.remedy if "<" not in word))

@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 
 from agentlint.cli.runs_import import import_runs
-from agentlint.cli.session import Session
-from agentlint.lint.regenerate.places import Places
-from agentlint.lint.repository import Repository
+from agentlint.lint.project import Project
+from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Run
-from agentlint.runs.store import open_store
+from agentlint.runs.store.run_store import open_store
 
 FILE = re.compile(r"(?<![\w./-])(?:\./)?((?:/?[\w.@-]++/)++[\w-]++\.[\w.]{1,12})")
 PLUGINS = Plugins(installed=False)
@@ -19,7 +19,7 @@ PLUGINS = Plugins(installed=False)
 
 def imported(logs: Path, scratch: Path, outcomes: Path | None = None) -> list[Run]:
     with open_store(scratch, "scratch") as store:
-        result = import_runs(Session(Repository(scratch), Settings(), PLUGINS), store, [logs], outcomes)
+        result = import_runs(Project(Repository(scratch), Settings(), PLUGINS), store, [logs], outcomes)
         if result.errors:
             raise SystemExit("\n".join(result.errors))
         return list(store.runs())

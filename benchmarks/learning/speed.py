@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from agentlint.runs.locate import logs_under
+from agentlint.runs.logs.locate import logs_under
 from tests.runs.logs import edit, sh, tool, write_sessions
 
 MODULES = 300

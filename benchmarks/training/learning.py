@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from agentlint.harness.training.recipe import read_recipe
-from agentlint.harness.training.training import Training
 from agentlint.plugin.trainers.rows import Kind, Row
+from agentlint.training.recipe import read_recipe
+from agentlint.training.training import Training
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "training"
 METHODS = {

@@ -7,13 +7,13 @@ from random import Random
 
 import torch
 
-from agentlint.harness.training.recipe import read_recipe
-from agentlint.harness.training.rollouts import Play, Player, Talk
-from agentlint.harness.training.training import Training
 from agentlint.plugin.cores.loading import load_model
 from agentlint.plugin.manager import Plugins
-from agentlint.plugin.trainers.language import LanguagePolicy
 from agentlint.plugin.trainers.rows import Kind
+from agentlint.training.policies.language import LanguagePolicy
+from agentlint.training.recipe import read_recipe
+from agentlint.training.rollouts import Play, RolloutRunner, Talk
+from agentlint.training.training import Training
 
 
 def timed(function, *arguments):
@@ -51,7 +51,7 @@ def rollout_rates(seed: int, rounds: int = 3) -> list[tuple[float, float]]:
         model = load_model(recipe.model)
         peer = trl.GRPOTrainer(model, lambda **_: [], config, prompts, processing_class=policy.chat.tokenizer)
         rates = []
-        with Player(policy, settings, Plugins()) as player:
+        with RolloutRunner(policy, settings, Plugins()) as player:
             for number in range(rounds):
                 plays = [Play(training.split.training(2 * number + n // 8), f"{number}/{n}") for n in range(16)]
                 played, ours = timed(player.play, plays)
@@ -62,7 +62,7 @@ def rollout_rates(seed: int, rounds: int = 3) -> list[tuple[float, float]]:
 
 
 @torch.no_grad()
-def play_with_trl(peer, player: Player, policy: LanguagePolicy, plays: Sequence[Play], settings) -> int:
+def play_with_trl(peer, player: RolloutRunner, policy: LanguagePolicy, plays: Sequence[Play], settings) -> int:
     """One batched call for each turn, as in TRL's own tool loop. Tokens after a command count in its favour."""
     envs = player.environments(plays[0].attempt, len(plays))
     episodes = [player.begin(env, play.attempt) for env, play in zip(envs, plays, strict=True)]

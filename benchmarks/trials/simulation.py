@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from scipy import special
 
-from agentlint.harness.trial.analysis import COSTS, MARGIN, Sample, compare_arms
+from agentlint.harness.trial.analysis import COSTS, MARGIN, RunMeasures, compare_arms
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(80)
 TYPICAL = {"tokens": 40_000, "steps": 15, "seconds": 60}
@@ -48,7 +48,9 @@ class World:
                 for repeat in range(self.repeats):
                     success = None if random.random() < self.errors else bool(random.random() < chance)
                     scales = np.exp(random.normal(size, self.cost_noise, len(COSTS))) * self.cost_ratio ** bool(index)
-                    samples.append(Sample(arm, str(task), repeat, success, *(scales * list(TYPICAL.values())).tolist()))
+                    samples.append(
+                        RunMeasures(arm, str(task), repeat, success, *(scales * list(TYPICAL.values())).tolist())
+                    )
         return compare_arms(samples, arms)
 
 

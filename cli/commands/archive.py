@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from agentlint.cli.agent_options import outside_options
 from agentlint.cli.archiving import ArchiveResult, carry_out, warn_of_unstaged
 from agentlint.cli.interactive import Walk
-from agentlint.cli.model_options import model_options
-from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
-from agentlint.cli.session import Session, open_session
-from agentlint.cli.targets import paths_argument, targets_among
+from agentlint.cli.options.agents import outside_options
+from agentlint.cli.options.models import model_options
+from agentlint.cli.options.targets import paths_argument, targets_among
+from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.lint.archive.cut import uncut
-from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.editing.writer import Writer, editing
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.removal import Removal, certain_removals, chosen_removal, unless_owned_elsewhere
+from agentlint.lint.engine.selection import Selection
 from agentlint.lint.judge.outside import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
-from agentlint.lint.removal import Removal, certain_removals, chosen_removal, unless_owned_elsewhere
-from agentlint.lint.selection import Selection
-from agentlint.lint.writer import Writer, editing
+from agentlint.lint.project import Project, open_session
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 
@@ -114,7 +114,7 @@ def command(
     sys.exit(2 if result.failures or session.plugins.problems else 0)
 
 
-def _judgement(session: Session, paths: tuple[str, ...], include_kept: bool, given: dict[str, Any]) -> Judgement:
+def _judgement(session: Project, paths: tuple[str, ...], include_kept: bool, given: dict[str, Any]) -> Judgement:
     from agentlint.cli.judging import chosen_judge, judgement_of
 
     guidance = Guidance(session.repository, session.settings)
@@ -123,7 +123,7 @@ def _judgement(session: Session, paths: tuple[str, ...], include_kept: bool, giv
 
 
 def _plan(
-    session: Session, paths: tuple[str, ...], planner: Planner, include_kept: bool
+    session: Project, paths: tuple[str, ...], planner: Planner, include_kept: bool
 ) -> tuple[list[Removal], dict[str, str]]:
     guidance = Guidance(session.repository, session.settings)
     targets = targets_among(guidance, paths)

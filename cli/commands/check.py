@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.completion import rule_names
-from agentlint.cli.output import count, paint, print_diff, print_json, warn
-from agentlint.cli.session import Session, repository_for
-from agentlint.cli.targets import paths_argument, warn_of_skipped
+from agentlint.cli.options.completion import rule_names
+from agentlint.cli.options.targets import paths_argument, warn_of_skipped
+from agentlint.cli.render.output import count, paint, print_diff, print_json, warn
+from agentlint.lint.project import Project, repository_for
 from agentlint.lint.settings import Settings, read_settings
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 
 if TYPE_CHECKING:
-    from agentlint.lint.fix import Fixing
-    from agentlint.lint.report import Report
-    from agentlint.lint.writer import Writer
+    from agentlint.lint.editing.writer import Writer
+    from agentlint.lint.engine.fix import Fixing
+    from agentlint.lint.engine.report import Report
 
 FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 
@@ -61,13 +61,13 @@ def command(
     if commit == "staged" and (paths or fix):
         raise click.UsageError("--staged reports on the whole commit: it goes with neither a PATH nor --fix")
     session, problems = _open(paths, _names(select), _names(ignore), edits=fix or writes_baseline)
-    from agentlint.lint.baseline import LOCATION, without_baselined, write_baseline  # while git is listing
+    from agentlint.lint.engine.baseline import LOCATION, without_baselined, write_baseline  # while git is listing
 
     extra: dict[str, object] = {}
     if fix or writes_baseline:
         from agentlint.cli.archiving import warn_of_unstaged
-        from agentlint.lint.fix import Fixing
-        from agentlint.lint.writer import editing
+        from agentlint.lint.editing.writer import editing
+        from agentlint.lint.engine.fix import Fixing
 
         with editing(session.repository, dry_run=dry_run) as writer:
             check = partial(_check, session, paths, commit, use_cache, writer)
@@ -92,7 +92,7 @@ def command(
         report = _check(session, paths, commit, use_cache)
     warn_of_skipped(report.skipped)
     if since is not None:
-        from agentlint.lint.since import only_since
+        from agentlint.lint.engine.since import only_since
 
         report = only_since(since, report, *session)
     if not no_baseline:
@@ -107,26 +107,26 @@ def command(
     sys.exit(2 if problems else int(report.fails))
 
 
-def _print(report: Report, session: Session, output_format: str, problems: list[str]) -> None:
-    from agentlint.cli.report import Style, render, summary
+def _print(report: Report, session: Project, output_format: str, problems: list[str]) -> None:
+    from agentlint.cli.render.findings import Style, render, summary
 
     if output_format == "sarif":
-        from agentlint.cli.formats.sarif import sarif
+        from agentlint.cli.render.sarif import sarif
 
         print_json(sarif(report, session, problems))
     elif output_format == "github":
-        from agentlint.cli.formats.github import annotations
+        from agentlint.cli.render.github import annotations
 
         click.echo("\n".join([*annotations(report), *summary(report)]))
     elif output_format == "html":
-        from agentlint.cli.formats.page import page
+        from agentlint.cli.render.page import page
 
         click.echo(page(report, session.repository.root.name))
     else:
         click.echo(render(report, Style(os.fspath(session.repository.root), output_format == "concise")))
 
 
-def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits: bool) -> tuple[Session, list[str]]:
+def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits: bool) -> tuple[Project, list[str]]:
     """Bad settings still let the files be checked, but never edited: an exclusion may be what was misspelt."""
     repository, problems = repository_for(paths), []
     repository.list_ahead()
@@ -142,20 +142,20 @@ def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits
     Settings("the command line", select=(*select, *ignore)).require_known_rules(plugins)
     plugins.load_all("rules")
     ignored = (*(rule for rule in settings.ignore if rule not in select), *ignore)
-    return Session(
+    return Project(
         repository, settings._replace(select=tuple(select) or settings.select, ignore=ignored), plugins
     ), problems
 
 
 def _check(
-    session: Session, paths: tuple[str, ...], commit: str | None, use_cache: bool, writer: Writer | None = None
+    session: Project, paths: tuple[str, ...], commit: str | None, use_cache: bool, writer: Writer | None = None
 ) -> Report:
-    from agentlint.lint.checking import check_repository
+    from agentlint.lint.engine.runner import check_repository
 
     read = writer.read if writer and writer.dry_run else None
     if commit:
-        from agentlint.lint.commit import commit_from_pre_commit, staged_commit
-        from agentlint.lint.commit_check import check_commit
+        from agentlint.lint.engine.commit_check import check_commit
+        from agentlint.lint.repo.commit import commit_from_pre_commit, staged_commit
 
         repository = session.repository
         made = staged_commit(repository) if commit == "staged" else commit_from_pre_commit(repository, paths)

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from agentlint.cli.destinations import Destination
-from agentlint.cli.output import format_option, paint, print_json
+from agentlint.cli.options.destinations import Destination
+from agentlint.cli.render.output import format_option, paint, print_json
 from agentlint.plugin.errors import AgentlintError
 
 ROWS = {

@@ -1,8 +1,8 @@
 import click
 
-from agentlint.cli.completion import rule_names
-from agentlint.cli.output import paint, print_json
-from agentlint.cli.session import open_session
+from agentlint.cli.options.completion import rule_names
+from agentlint.cli.render.output import paint, print_json
+from agentlint.lint.project import open_session
 from agentlint.lint.rule import Rule
 from agentlint.lint.settings import unknown
 from agentlint.plugin.errors import AgentlintError

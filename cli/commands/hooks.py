@@ -5,22 +5,22 @@ from typing import NamedTuple
 
 import click
 
-from agentlint.cli.output import describe, dry_run_option, format_option, paint, print_diff, print_json, warn
-from agentlint.cli.session import repository_for
+from agentlint.cli.render.output import describe, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.hooks import install as installing
 from agentlint.hooks.agents import AGENTS, TARGETS
 from agentlint.hooks.command import is_ours
 from agentlint.hooks.status import Inspection, Status
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Change, Writer, editing
+from agentlint.lint.editing.writer import Change, Writer, editing
+from agentlint.lint.project import repository_for
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
-from agentlint.runs.locate import agent_folders
+from agentlint.runs.logs.locate import agent_folders
 
 SCOPES = {"personal": "kept out of git", "shared": "tracked by git", "uncommitted": "not committed yet"}
 targets_argument = click.argument("targets", metavar="[TARGET]...", nargs=-1, type=click.Choice(TARGETS))
 
 
-class Outcome(NamedTuple):
+class HookChanges(NamedTuple):
     changes: dict[str, list[Change]]
     skipped: list[str]
     errors: list[str]
@@ -57,7 +57,7 @@ def install(targets: tuple[str, ...], shared: bool, dry_run: bool, output_format
     if outcome.changes:
         installing.note_installation(Writer(repository, dry_run=dry_run), installed=True)
     if targets:
-        outcome = Outcome(outcome.changes, [], outcome.errors + outcome.skipped)
+        outcome = HookChanges(outcome.changes, [], outcome.errors + outcome.skipped)
     inspection = Inspection(repository)
     states = {} if dry_run else {target: inspection.status(target) for target in outcome.changes}
     if states and inspection.python is None:
@@ -126,8 +126,8 @@ def _in_use(repository: Repository) -> tuple[str, ...]:
 
 def _apply(
     repository: Repository, targets: tuple[str, ...], change: Callable[[Writer, str], list[Change]], dry_run: bool
-) -> Outcome:
-    outcome = Outcome({}, [], [])
+) -> HookChanges:
+    outcome = HookChanges({}, [], [])
     with editing(repository, dry_run=dry_run) as writer:
         for target in dict.fromkeys(targets):
             try:
@@ -169,7 +169,7 @@ def _print_removals(target: str, changes: list[Change], dry_run: bool) -> None:
             click.echo(paint(f"{target}: {'would remove' if dry_run else 'removed'} from {change.path}"))
 
 
-def _finish(outcome: Outcome) -> None:
+def _finish(outcome: HookChanges) -> None:
     for message in outcome.skipped:
         warn(message)
     for message in outcome.errors:

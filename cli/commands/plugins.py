@@ -3,8 +3,8 @@ import textwrap
 
 import click
 
-from agentlint.cli.output import format_option, paint, print_json, warn
-from agentlint.cli.session import open_session
+from agentlint.cli.render.output import format_option, paint, print_json, warn
+from agentlint.lint.project import open_session
 from agentlint.plugin.manager import BUILT_INS, KINDS
 
 

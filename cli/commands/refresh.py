@@ -4,21 +4,21 @@ from typing import Any
 
 import click
 
+from agentlint.base.text import estimate_tokens
 from agentlint.cli.archiving import carry_out, warn_of_unstaged
 from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
 from agentlint.cli.offers import offer_options, with_answers
-from agentlint.cli.output import dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.regenerating import regenerate_guidance
+from agentlint.cli.render.output import dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.runs_import import import_runs
-from agentlint.cli.session import open_session
-from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.private import run_store
-from agentlint.lint.regenerate.update import Options
-from agentlint.lint.removal import certain_removals
-from agentlint.lint.targets import Targets
-from agentlint.lint.tokens import estimate_tokens
-from agentlint.lint.writer import Change, Writer, editing
+from agentlint.lint.editing.writer import Change, Writer, editing
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.removal import certain_removals
+from agentlint.lint.engine.targets import Targets
+from agentlint.lint.project import open_session
+from agentlint.lint.repo.private_data import run_store
+from agentlint.regenerate.update import RegenerateOptions
 
 EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -47,7 +47,7 @@ def command(
     if trial and (decline or interactive):
         raise click.UsageError("--trial takes no --decline or --interactive; answer with `agentlint regenerate`")
     setup = read_setup(trial, given)
-    options = with_answers(Options(), accept, decline, interactive)
+    options = with_answers(RegenerateOptions(), accept, decline, interactive)
     session = open_session()
     repository = session.repository
     with (

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 import click
 
 from agentlint.cli.archiving import warn_of_unstaged
-from agentlint.cli.model_options import model_options
 from agentlint.cli.offers import offer_options, with_answers
-from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.options.models import model_options
 from agentlint.cli.regenerating import Regenerated, regenerate_guidance
-from agentlint.cli.session import Session, open_session
-from agentlint.lint.private import run_store
-from agentlint.lint.regenerate.lesson import MIN_RUNS
-from agentlint.lint.regenerate.update import BUDGET, Options, Regeneration, remove_sections
-from agentlint.lint.regenerate.wording import BRIEFING, Rewording
-from agentlint.lint.writer import editing
+from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.lint.editing.writer import editing
+from agentlint.lint.project import Project, open_session
+from agentlint.lint.repo.private_data import run_store
+from agentlint.regenerate.lessons.lesson import MIN_RUNS
+from agentlint.regenerate.update import BUDGET, RegenerateOptions, Regeneration, remove_sections
+from agentlint.regenerate.writing.wording import BRIEFING, Rewording
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec
@@ -49,7 +49,7 @@ def command(
     """Write what imported runs teach into the guidance's learned section."""
     if remove and (model or accept or decline or interactive):
         raise click.UsageError("--remove takes no --model, --accept, --decline or --interactive")
-    options = with_answers(Options(min_runs, budget, since_archive), accept, decline, interactive)
+    options = with_answers(RegenerateOptions(min_runs, budget, since_archive), accept, decline, interactive)
     session = open_session()
     reword = _rewording(model, session) if model else None
     with editing(session.repository, dry_run=dry_run) as writer:
@@ -75,11 +75,11 @@ def command(
     sys.exit(2 if regenerated.errors else 0)
 
 
-def _rewording(spec: ModelSpec, session: Session) -> Rewording:
-    from agentlint.lint.answers import Answers
+def _rewording(spec: ModelSpec, session: Project) -> Rewording:
+    from agentlint.lint.judge.reply_cache import ReplyCache
     from agentlint.plugin.models import open_model
 
-    return Rewording(open_model(spec, session.plugins), Answers(spec, BRIEFING))
+    return Rewording(open_model(spec, session.plugins), ReplyCache(spec, BRIEFING))
 
 
 def _print_removal(result: Regeneration, dry_run: bool) -> None:

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from agentlint.cli.destinations import Destination
-from agentlint.cli.harness_options import executor_options
-from agentlint.cli.model_options import model_options
-from agentlint.cli.output import format_option
+from agentlint.cli.options.destinations import Destination
+from agentlint.cli.options.harness import executor_options
+from agentlint.cli.options.models import model_options
+from agentlint.cli.render.output import format_option
 from agentlint.plugin.extras import require_extra
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -117,7 +117,7 @@ def command(**given: Any) -> None:
     de-identified first, and no tool is really run. Exit status 1 means that a threshold was not met.
     """
     require_extra("harness", "jinja2", "matplotlib", "phonenumbers", "scipy", "tqdm")
-    from agentlint.cli.replay_flags import Flags
+    from agentlint.cli.options.replay import Flags
     from agentlint.cli.replays import replay
 
     sys.exit(replay(Flags(**given)))

@@ -3,8 +3,7 @@ import sys
 import click
 
 from agentlint.cli.archiving import entry_json, print_entries, warn_of_unstaged
-from agentlint.cli.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
-from agentlint.cli.session import repository_for
+from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.lint.archive.operations import (
     Archived,
     Restoration,
@@ -16,9 +15,10 @@ from agentlint.lint.archive.operations import (
     restore,
 )
 from agentlint.lint.archive.record import read_records
-from agentlint.lint.locations import name_in
-from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.lint.writer import editing
+from agentlint.lint.editing.writer import editing
+from agentlint.lint.project import repository_for
+from agentlint.lint.repo.locations import name_in
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 
 NAMED_FILES = 5
 KEPT = (

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.destinations import Destination, open_private
-from agentlint.cli.harness_options import INTERRUPTED, attempt_options, can_be_written, executor_options
-from agentlint.cli.model_options import Count
-from agentlint.cli.output import count, format_option, paint, print_diff, print_json, warn
-from agentlint.cli.runs_show import OUTCOME_COLOURS, print_step
-from agentlint.cli.session import Session, open_session
+from agentlint.cli.options.destinations import Destination, open_private
+from agentlint.cli.options.harness import INTERRUPTED, attempt_options, can_be_written, executor_options
+from agentlint.cli.options.models import Count
+from agentlint.cli.render.output import count, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.render.run import OUTCOME_COLOURS, print_step
+from agentlint.lint.project import Project, open_session
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 
@@ -130,9 +130,9 @@ def _tasks(attempt: Attempt, named: Sequence[str]) -> list[Any]:
     return [task.value for task in gather_tasks(attempt, named)] if named else [None]
 
 
-def _prompt_task(session: Session, attempt: Attempt, prompt: str, setup: str | None, test: str | None) -> Any:
+def _prompt_task(session: Project, attempt: Attempt, prompt: str, setup: str | None, test: str | None) -> Any:
+    from agentlint.factory.mining.setup import SetupSpec, set_up
     from agentlint.gym_env.terminal.task import repository_task
-    from agentlint.harness.mining.setup import Recipe, set_up
 
     if attempt.environment == "Research-v0" and not (setup or test):
         from agentlint.gym_env.research.task import ResearchTask
@@ -144,7 +144,9 @@ def _prompt_task(session: Session, attempt: Attempt, prompt: str, setup: str | N
         raise AgentlintError(f"{session.repository.root}: is not a git repository, which --prompt needs")
     task = repository_task(session.repository.root, prompt, test)
     sandbox, image = attempt.env_options.get("sandbox", "bubblewrap"), attempt.env_options.get("image", "")
-    return replace(task, setup=set_up(session.repository.root, task, Recipe(setup or "", sandbox=sandbox, image=image)))
+    return replace(
+        task, setup=set_up(session.repository.root, task, SetupSpec(setup or "", sandbox=sandbox, image=image))
+    )
 
 
 def _write_patch(file: Path, diff: str) -> None:

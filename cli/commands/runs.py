@@ -10,16 +10,16 @@ from typing import Any, get_args
 
 import click
 
-from agentlint.cli.destinations import Destination, open_export
-from agentlint.cli.output import count, dry_run_option, format_option, paint, print_json
+from agentlint.cli.options.destinations import Destination, open_export
+from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_json
+from agentlint.cli.render.run import OUTCOME_COLOURS, print_run
 from agentlint.cli.runs_import import import_runs
-from agentlint.cli.runs_show import OUTCOME_COLOURS, print_run
-from agentlint.cli.session import open_session
-from agentlint.lint.private import run_store
+from agentlint.lint.project import open_session
+from agentlint.lint.repo.private_data import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Status
-from agentlint.runs.labels import Names
-from agentlint.runs.store import Store, Summary
+from agentlint.runs.store.labels import Names
+from agentlint.runs.store.run_store import Store, Summary
 
 STATUS = click.Choice(get_args(Status), case_sensitive=False)
 OUTPUT = Destination(dir_okay=False, allow_dash=True, readable=False)

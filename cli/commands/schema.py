@@ -1,6 +1,6 @@
 import click
 
-from agentlint.cli.output import print_json
+from agentlint.cli.render.output import print_json
 from agentlint.lint.settings_schema import settings_schema
 from agentlint.plugin.manager import Plugins
 

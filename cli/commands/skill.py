@@ -2,11 +2,11 @@ from importlib.resources import files
 
 import click
 
-from agentlint.cli.output import dry_run_option, paint, print_diff
-from agentlint.cli.session import repository_for
+from agentlint.cli.render.output import dry_run_option, paint, print_diff
+from agentlint.lint.editing.writer import Change, editing
 from agentlint.lint.judge.outside import SKILL_NAME
-from agentlint.lint.locations import name_in
-from agentlint.lint.writer import Change, editing
+from agentlint.lint.project import repository_for
+from agentlint.lint.repo.locations import name_in
 from agentlint.plugin.errors import AgentlintError
 
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.destinations import Destination
-from agentlint.cli.harness_options import executor_options
-from agentlint.cli.model_options import model_options
-from agentlint.cli.output import count, format_option, paint, print_json, warn
-from agentlint.cli.session import open_session
+from agentlint.cli.options.destinations import Destination
+from agentlint.cli.options.harness import executor_options
+from agentlint.cli.options.models import model_options
+from agentlint.cli.render.output import count, format_option, paint, print_json, warn
+from agentlint.lint.project import open_session
 from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
-    from agentlint.harness.training.reporting import Record
-    from agentlint.harness.training.running import Report
     from agentlint.plugin.model import ModelSpec
+    from agentlint.training.reporting import Record
+    from agentlint.training.running import TrainingReport
 
 FOLDER = ".agentlint/training"
 SHOWN = {
@@ -55,8 +55,8 @@ def command(
     interrupted, the same command goes on from the last checkpoint.
     """
     require_extra("train", "accelerate", "gymnasium", "matplotlib", "peft", "pydantic", "tensorboard", "torch")
-    from agentlint.gym_env.yaml_text import dump
-    from agentlint.harness.training.recipe import read_recipe
+    from agentlint.gym_env.yaml_files.text import dump
+    from agentlint.training.recipe import read_recipe
 
     recipe = read_recipe(file, dict(map(_change, changes)))
     if dry_run:
@@ -65,14 +65,14 @@ def command(
         return
 
     from agentlint.harness.keeping import keep_run
-    from agentlint.harness.training.running import train
-    from agentlint.harness.training.training import Setting
-    from agentlint.plugin.trainers.checkpoints import checkpoints_in
+    from agentlint.training.checkpoints import checkpoints_in
+    from agentlint.training.running import train
+    from agentlint.training.training import TrainingContext
 
     repository, settings, _ = open_session()
     folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")
     on_run = (lambda run: keep_run(repository.root, run)) if keep_runs else None
-    setting = Setting(
+    setting = TrainingContext(
         repository.root, judge, workers or 1, ray_address, settings.disable_plugins, on_run, _tell_refused
     )
     steps = sum(stage.steps for stage in recipe.stages)
@@ -96,7 +96,7 @@ def _tell_refused(source: str, number: int) -> None:
 
 
 def _change(text: str) -> tuple[str, Any]:
-    from agentlint.gym_env.yaml_data import parse
+    from agentlint.gym_env.yaml_files.parsing import parse
 
     key, has_value, value = text.partition("=")
     if not has_value:
@@ -112,7 +112,7 @@ def _print_record(record: Record, steps: int) -> None:
     click.echo(paint(f"{record['step']:>{len(str(steps))}}/{steps} {label:<8} {figures}", bold=is_held_out), err=True)
 
 
-def _print_summary(report: Report) -> None:
+def _print_summary(report: TrainingReport) -> None:
     if len(report.evaluations) > 1:
         before, *_, after = report.evaluations
         if "success" in before and "success" in after:

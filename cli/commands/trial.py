@@ -4,8 +4,8 @@ from dataclasses import replace
 import click
 
 from agentlint.cli import trials
-from agentlint.cli.output import format_option, print_json
-from agentlint.cli.session import open_session
+from agentlint.cli.render.output import format_option, print_json
+from agentlint.lint.project import open_session
 
 
 @click.command("trial")
@@ -24,7 +24,7 @@ from agentlint.cli.session import open_session
 def command(
     named: tuple[str, ...],
     arms: tuple[str, ...],
-    setup: trials.Setup,
+    setup: trials.TrialSetup,
     keep_runs: bool,
     dry_run: bool,
     output_format: str,

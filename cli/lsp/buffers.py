@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from agentlint.lint.archive import kept
 from agentlint.lint.archive.operations import Archived
-from agentlint.lint.baseline import not_in_baseline
-from agentlint.lint.check import Linter
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
-from agentlint.lint.obstacles import obstacle_to
-from agentlint.lint.parse import passages_on
-from agentlint.lint.removal import archive_removals, chosen_removal, reasons_from
-from agentlint.lint.report import check_file
-from agentlint.lint.repository import MAX_FILE_BYTES, Repository, UnreadableFile
+from agentlint.lint.editing.obstacles import obstacle_to
+from agentlint.lint.editing.writer import Change, Writer, editing
+from agentlint.lint.engine.baseline import not_in_baseline
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.removal import archive_removals, chosen_removal, reasons_from
+from agentlint.lint.engine.report import check_file
+from agentlint.lint.markdown.parse import passages_on
+from agentlint.lint.repo.repository import MAX_FILE_BYTES, Repository, UnreadableFile
 from agentlint.lint.settings import read_settings
-from agentlint.lint.writer import Change, Writer, editing
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 from agentlint.plugin.manager import Plugins

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from agentlint.lint.lines import BOM, split_lines
+from agentlint.lint.markdown.lines import BOM, split_lines
 from agentlint.plugin.guidance import Edit, Finding
 
 ARCHIVE, KEEP = "agentlint.archive", "agentlint.keep"

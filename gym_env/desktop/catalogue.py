@@ -10,7 +10,7 @@ from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.task_file import load_task_file
 from agentlint.gym_env.desktop.tasks import TEMPLATES
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_text import kind_of
+from agentlint.gym_env.yaml_files.text import kind_of
 
 TaskSource = str | Path | Task | Template | Iterable["TaskSource"]
 SUFFIXES = (".yaml", ".yml")

@@ -13,7 +13,7 @@ from typing import Any
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.requirements import require_programs
-from agentlint.gym_env.sandbox import Sandbox
+from agentlint.gym_env.sandboxes.bwrap import BwrapCommand
 
 RUNNER = Path(__file__).with_name("reward_runner.py")
 _ERRORS = {name for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, BaseException)}
@@ -77,7 +77,7 @@ class CodeReward:
 
 
 def _run(arguments: list[str], request: str = "") -> subprocess.CompletedProcess[bytes]:
-    command = Sandbox(readable={"/runner.py": RUNNER}).wrap(["python3", "-I", "-S", *arguments])
+    command = BwrapCommand(readable={"/runner.py": RUNNER}).wrap(["python3", "-I", "-S", *arguments])
     return subprocess.run(command, input=request.encode(), capture_output=True, timeout=_SECONDS, check=False)
 
 

@@ -20,7 +20,7 @@ from agentlint.gym_env.desktop.actions import Size
 from agentlint.gym_env.desktop.stage import START_TIMEOUT
 from agentlint.gym_env.errors import EnvironmentFault, SetupError
 from agentlint.gym_env.requirements import require_programs
-from agentlint.gym_env.sandbox import SYSTEM, Child, Sandbox
+from agentlint.gym_env.sandboxes.bwrap import SYSTEM, BwrapCommand, Child
 from agentlint.plugin.extras import require_extra
 
 require_extra("desktop", *PACKAGES)
@@ -129,7 +129,7 @@ class Connection:
         return reply
 
 
-def _worker_sandbox() -> Sandbox:
+def _worker_sandbox() -> BwrapCommand:
     """The worker also sees this Python and its packages. The apps, in sandboxes within this one, do not."""
     imports = [
         os.path.abspath(entry)
@@ -146,4 +146,4 @@ def _worker_sandbox() -> Sandbox:
     outermost = [str(path) for path in needed if needed.union(map(Path, SYSTEM)).isdisjoint(path.parents)]
     environment = {"PYTHONPATH": os.pathsep.join(imports), "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
     # The kernel lets an inner sandbox mount /proc only where one with no covered parts is mounted already.
-    return Sandbox({path: path for path in outermost}, {"/run/proc": "/proc"}, environment)
+    return BwrapCommand({path: path for path in outermost}, {"/run/proc": "/proc"}, environment)

@@ -8,10 +8,10 @@ from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
-from agentlint.gym_env.sockets import relay
+from agentlint.gym_env.sandboxes.sockets import relay
 
 
-class Gateway:
+class BrowserGateway:
     """Answers the connections made to `listener` until it is closed."""
 
     def __init__(self, listener: socket.socket, source: Path | int) -> None:

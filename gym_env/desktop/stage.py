@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agentlint.gym_env.desktop.gateway import Gateway
+from agentlint.gym_env.desktop.gateway import BrowserGateway
 from agentlint.gym_env.requirements import require_programs
 
 if TYPE_CHECKING:  # Task files are read without the desktop extra.
@@ -41,7 +41,7 @@ class Stage:
         if source != self._source:
             require_programs({"chromium": "chromium", "fc-list": "fontconfig"})
             self._close_gateway()
-            self._cleanup.callback(Gateway(self.connection.listen(port), source).close)
+            self._cleanup.callback(BrowserGateway(self.connection.listen(port), source).close)
         timeout = self.timeout if self._has_browser else START_TIMEOUT
         self.connection.call("open_page", timeout, url=f"http://localhost:{port}/{path.lstrip('/')}", quiet=quiet)
         self._source, self._has_browser = source, True

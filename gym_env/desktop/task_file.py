@@ -16,9 +16,9 @@ from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.tasks import SAMPLES
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_checks import Mistake, blaming, check, check_version, under
-from agentlint.gym_env.yaml_data import Place, parse
-from agentlint.gym_env.yaml_text import read_bytes
+from agentlint.gym_env.yaml_files.checks import Mistake, blaming, check, check_version, under
+from agentlint.gym_env.yaml_files.parsing import Place, parse
+from agentlint.gym_env.yaml_files.text import read_bytes
 
 VERSION = 1
 _TASK = {

@@ -3,13 +3,13 @@
 import re
 from contextlib import closing
 
+from agentlint.base.words import folded
 from agentlint.gym_env.research.folder import FolderSearch
-from agentlint.gym_env.research.index import Index
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.search import Search, reader
 from agentlint.gym_env.research.task import ResearchTask
 from agentlint.gym_env.rubrics import Scorer, Work
 from agentlint.gym_env.rubrics.tree import Match
-from agentlint.gym_env.words import folded
 
 UNRELATED = "Bread rises because yeast gives off gas"
 
@@ -43,5 +43,5 @@ def problems_of(task: ResearchTask, search: Search, scorer: Scorer | None = None
 def validate(task: ResearchTask, scorer: Scorer | None = None) -> list[str]:
     """`problems_of` a task against the documents that it names."""
     folder = task.trusted_documents()
-    with closing(FolderSearch(folder) if folder else Index.of(task.texts)) as index:
+    with closing(FolderSearch(folder) if folder else PassageIndex.of(task.texts)) as index:
         return problems_of(task, index, scorer)

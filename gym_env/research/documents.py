@@ -23,7 +23,7 @@ _UNDERLINED = re.compile(
 
 
 @dataclass(frozen=True)
-class Passage:
+class DocumentPassage:
     source: str
     document: str  # its title
     heading: str
@@ -43,11 +43,11 @@ def source_of(path: str) -> str:
     return re.sub(r"[%#\[\]\x00-\x1f\udc80-\udcff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", path)
 
 
-def passages_in(path: str, content: bytes) -> list[Passage]:
+def passages_in(path: str, content: bytes) -> list[DocumentPassage]:
     file = PurePosixPath(source_of(path))
     sections = list(READERS.get(file.suffix.lower(), _plain)(content))
     document = next((section.heading for section in sections if section.heading), file.stem)[:LONGEST_HEADING]
-    passages: dict[str, Passage] = {}
+    passages: dict[str, DocumentPassage] = {}
     uses: dict[str, int] = {}
     has_text = any(section.text for section in sections)
     for anchor, heading, text in sections:
@@ -56,7 +56,7 @@ def passages_in(path: str, content: bytes) -> list[Passage]:
         for part in filter(str.strip, _parts(text if has_text else heading)):
             while (source := f"{file}#{name}" + f"~{uses.get(name, 0) + 1}" * (name in uses)) in passages:
                 uses[name] = uses.get(name, 0) + 1
-            passages[source] = Passage(source, document, heading[:LONGEST_HEADING], part.strip("\n"))
+            passages[source] = DocumentPassage(source, document, heading[:LONGEST_HEADING], part.strip("\n"))
     return list(passages.values())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agentlint.gym_env.words import length_of
+from agentlint.base.words import length_of
 
 SPARE_WORDS = 40
 

@@ -12,7 +12,7 @@ import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, SetupError, TaskError
 from agentlint.gym_env.research.controls import MAX_ACTION, ResearchControls, parse
-from agentlint.gym_env.research.index import Index
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.sample import TEMPLATES, sample_task
 from agentlint.gym_env.research.search import Page, Search, reader
 from agentlint.gym_env.research.synthesis import Synthesiser
@@ -153,7 +153,7 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
     def _documents_of(self, task: ResearchTask) -> Search:
         if task.texts:
             getattr(self._opened.get("texts"), "close", bool)()
-            self._opened["texts"] = Index.of(task.texts)
+            self._opened["texts"] = PassageIndex.of(task.texts)
             return self._opened["texts"]
         if not isinstance(self._back_end, str):
             return self._back_end
@@ -168,7 +168,7 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
 
     def _synthesise(self, random: Random) -> ResearchTask:
         self._search = self._documents_of(ResearchTask(""))
-        if not isinstance(self._search, Index):
+        if not isinstance(self._search, PassageIndex):
             raise SetupError("tasks are made only from a folder: with another search back end, give tasks")
         return Synthesiser(self._search).draw(random)
 

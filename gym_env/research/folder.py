@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.research.documents import READERS, passages_in, source_of
-from agentlint.gym_env.research.index import Index
+from agentlint.gym_env.research.index import PassageIndex
 
 VERSION = 2  # of the index, and of how documents are cut
 LARGEST_FILE = 32 * 2**20
@@ -25,7 +25,7 @@ def cache_file(folder: Path) -> Path:
     return user_cache_path("agentlint") / "research" / f"{name}-v{VERSION}.sqlite"
 
 
-class FolderSearch(Index):
+class FolderSearch(PassageIndex):
     def __init__(self, documents: str | Path) -> None:
         self.folder = Path(documents).expanduser().resolve()
         if not self.folder.is_dir():

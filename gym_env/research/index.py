@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 from urllib.parse import unquote
 
-from agentlint.gym_env.research.documents import Passage, passages_in, source_of
+from agentlint.base.words import STOP_WORDS, UNSPACED, in_pairs, sentences, terms
+from agentlint.gym_env.research.documents import DocumentPassage, passages_in, source_of
 from agentlint.gym_env.research.search import Page
-from agentlint.gym_env.words import STOP_WORDS, UNSPACED, in_pairs, sentences, terms
 
 MOST_WORDS = 40  # of a query
 EXCERPT = 240  # characters
@@ -26,7 +26,7 @@ _RANKED = "SELECT rowid, bm25(words, 1.5, 4, 1) AS score FROM words WHERE words 
 _TOKEN = re.compile(r"[^\W_]+")
 
 
-class Index:
+class PassageIndex:
     def __init__(self, file: str = ":memory:") -> None:
         # Another process may be indexing the same folder, and is waited for.
         self._db = sqlite3.connect(file, timeout=3600, isolation_level=None, check_same_thread=False)
@@ -47,7 +47,7 @@ class Index:
         wanted = terms(query)
         return [Page(one.source, one.title, _excerpt(one.text, wanted)) for one in self.matches(query, limit)]
 
-    def matches(self, query: str, limit: int) -> list[Passage]:
+    def matches(self, query: str, limit: int) -> list[DocumentPassage]:
         expression = _expression(query)
         joined = f"JOIN ({_RANKED}) AS found ON id = found.rowid ORDER BY score, source"
         return self._passages(joined, expression, limit) if expression else []
@@ -75,13 +75,13 @@ class Index:
             )
         return self._sources[1]
 
-    def passage(self, source: str) -> Passage:
+    def passage(self, source: str) -> DocumentPassage:
         return self._passages("WHERE source = ?", source)[0]
 
-    def _passages(self, clause: str, *values: Any) -> list[Passage]:
-        return [Passage(*row) for row in self._db.execute(f"SELECT {_COLUMNS} FROM passages {clause}", values)]
+    def _passages(self, clause: str, *values: Any) -> list[DocumentPassage]:
+        return [DocumentPassage(*row) for row in self._db.execute(f"SELECT {_COLUMNS} FROM passages {clause}", values)]
 
-    def _add(self, passages: Iterable[Passage]) -> None:
+    def _add(self, passages: Iterable[DocumentPassage]) -> None:
         for one in passages:
             texts = (one.document, one.heading, one.text)
             insert = f"INSERT INTO passages (path, {_COLUMNS}) VALUES (?, ?, ?, ?, ?)"

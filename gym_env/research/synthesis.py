@@ -9,10 +9,10 @@ from typing import Any
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.checking import problems_of
 from agentlint.gym_env.research.drafts import Draft
-from agentlint.gym_env.research.index import Index
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, parse_task
 from agentlint.gym_env.research.templates import OBJECTIVE, OPEN_ENDED, Material, Template
-from agentlint.gym_env.research.writing import Rejected, written_question, written_report
+from agentlint.gym_env.research.writing import DraftRejected, written_question, written_report
 from agentlint.plugin.model import Model
 
 KINDS = ("objective", "open-ended")
@@ -28,7 +28,7 @@ class Made:
 
 
 class Synthesiser:
-    def __init__(self, index: Index, model: Model | None = None, kinds: Collection[str] = KINDS) -> None:
+    def __init__(self, index: PassageIndex, model: Model | None = None, kinds: Collection[str] = KINDS) -> None:
         self._index, self._sources = index, index.sources()
         by_kind: list[dict[str, Template]] = [OBJECTIVE, OPEN_ENDED]
         if model:
@@ -37,27 +37,27 @@ class Synthesiser:
         self._templates = {f"research/{name}": make for templates in chosen for name, make in templates.items()}
 
     def make(self, random: Random) -> Made:
-        """Raises `Rejected`."""
+        """Raises `DraftRejected`."""
         name = random.choice(list(self._templates))
         drafts = (self._templates[name](self._material(random)) for _ in range(PASSAGES_TRIED if self._sources else 0))
         if not (draft := next(filter(None, drafts), None)):
-            raise Rejected(f"no passage suits {name}")
+            raise DraftRejected(f"no passage suits {name}")
         keys = {"template": name, **draft.keys}
         try:
             task = parse_task(as_yaml(keys), name)
         except TaskError:
-            raise Rejected("it is not a valid task") from None
+            raise DraftRejected("it is not a valid task") from None
         if problems := problems_of(task, self._index):
-            raise Rejected(problems[0])
+            raise DraftRejected(problems[0])
         if not self._can_be_found(draft):
-            raise Rejected("a search for the question does not find its source")
+            raise DraftRejected("a search for the question does not find its source")
         return Made(task, keys)
 
     def draw(self, random: Random) -> ResearchTask:
         for _ in range(DRAWS):
             try:
                 return self.make(random).task
-            except Rejected:
+            except DraftRejected:
                 continue
         raise TaskError("no task could be made from these documents: they need whole sentences of prose")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from agentlint.base.words import folded
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.folder import cache_file
 from agentlint.gym_env.rubrics.file import embedded_rubric
 from agentlint.gym_env.rubrics.tree import Rubric
-from agentlint.gym_env.words import folded
-from agentlint.gym_env.yaml_fields import Field, parse_yaml, read_yaml
-from agentlint.gym_env.yaml_text import dump, kind_of
+from agentlint.gym_env.yaml_files.fields import Field, parse_yaml, read_yaml
+from agentlint.gym_env.yaml_files.text import dump, kind_of
 
 VERSION = 1
 MAX_INSTRUCTION = 16_000

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
-from agentlint.gym_env.research.documents import Passage
+from agentlint.base.words import STOP_WORDS, folded, length_of, says, sentences, terms
+from agentlint.gym_env.research.documents import DocumentPassage
 from agentlint.gym_env.research.drafts import Draft, Fact, objective, open_ended
-from agentlint.gym_env.research.index import Index
-from agentlint.gym_env.words import STOP_WORDS, folded, length_of, says, sentences, terms
+from agentlint.gym_env.research.index import PassageIndex
 
 GAP = "____"
 RIVALS = 10
@@ -25,17 +25,17 @@ _LEANS_BACK = re.compile(r"(?:It|They|This|That|These|Those|Otherwise|However|Al
 
 @dataclass(frozen=True)
 class Material:
-    passage: Passage
-    index: Index
+    passage: DocumentPassage
+    index: PassageIndex
     random: Random
-    another: Callable[[], Passage]  # from anywhere
-    neighbour: Passage | None  # the next in the same document
+    another: Callable[[], DocumentPassage]  # from anywhere
+    neighbour: DocumentPassage | None  # the next in the same document
 
-    def rivals(self, clue: str) -> list[Passage]:
+    def rivals(self, clue: str) -> list[DocumentPassage]:
         return [one for one in self.index.matches(clue, RIVALS) if one.source != self.passage.source]
 
 
-def statements(passage: Passage) -> list[str]:
+def statements(passage: DocumentPassage) -> list[str]:
     """Its whole sentences of prose, less code, tables and markup."""
     text = re.sub(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)", "", passage.text)
     prose = (part for part in re.split(r"\n\s*\n", text) if not part.startswith(("    ", "\t", "|", "..", "<", ">>>")))
@@ -76,7 +76,7 @@ def _gap(material: Material, among: list[str], shown: str) -> tuple[str, Fact] |
     return None
 
 
-def name_of(passage: Passage) -> str:
+def name_of(passage: DocumentPassage) -> str:
     """What the passage describes: an entry's name less its signature, or its heading less its number."""
     if entry := re.match(r"(?:[a-z]+ )*([\w.]+)\(", passage.heading):
         return entry[1]
@@ -156,7 +156,7 @@ def default_value(material: Material) -> Draft | None:
     return objective(question, [Fact(f"The default of {parameter} in {name} is {value}.", passage.source, (value,))])
 
 
-def _points(passage: Passage, count: int) -> list[Fact]:
+def _points(passage: DocumentPassage, count: int) -> list[Fact]:
     """The opening, and the sentences that have most in common with the rest."""
     found = statements(passage)
     if len(found) < 2 * count or "~" in passage.source or length_of(name_of(passage)) not in range(1, 11):

@@ -2,10 +2,10 @@
 
 import re
 
+from agentlint.base.words import length_of, says, sentences, terms
 from agentlint.gym_env.research.drafts import Draft, Fact, objective, open_ended
 from agentlint.gym_env.research.templates import Material, statements
 from agentlint.gym_env.rubrics.citations import bears_out
-from agentlint.gym_env.words import length_of, says, sentences, terms
 from agentlint.plugin.model import ContextOverflow, Message, Model
 
 LONGEST_ANSWER = 6  # words
@@ -28,7 +28,7 @@ REPORT = (
 )
 
 
-class Rejected(Exception):
+class DraftRejected(Exception):
     """Why a draft is no task."""
 
 
@@ -39,14 +39,14 @@ def written_question(model: Model, material: Material) -> Draft | None:
     answer = answer.strip("`'\"“”. ")
     holding = [sentence for sentence in found if terms(answer) and says(sentence, answer)]
     if length_of(answer) > LONGEST_ANSWER or not holding:
-        raise Rejected("the answer is not a short phrase of the passage")
+        raise DraftRejected("the answer is not a short phrase of the passage")
     sentence = max(holding, key=lambda text: len(terms(text) & terms(question)))
     if len(terms(f"{sentence} {material.passage.heading}") & terms(question)) < 2:
-        raise Rejected("the answer's sentence is not about the question")
+        raise DraftRejected("the answer's sentence is not about the question")
     # A phrase can be in the passage and still not answer the question, so the model must get there again.
     again = _reply(model, material, Message("user", f"{_shown(material)}\n\nAnswer in a few words: {question}"))
     if not says(again, answer):
-        raise Rejected("the model answers its own question otherwise")
+        raise DraftRejected("the model answers its own question otherwise")
     return objective(question, [Fact(sentence, material.passage.source, (answer,))])
 
 
@@ -57,7 +57,7 @@ def written_report(model: Model, material: Material) -> Draft | None:
     single = dict.fromkeys(sentences(point)[0] for point in points)
     sound = [point for point in single if len(terms(point)) >= 3 and bears_out(_shown(material), point)]
     if len(sound) < 3:
-        raise Rejected("the passage bears out fewer than three points")
+        raise DraftRejected("the passage bears out fewer than three points")
     return open_ended(question, [Fact(point, material.passage.source) for point in sound[:5]])
 
 
@@ -69,9 +69,9 @@ def _write(model: Model, material: Material, form: tuple[str, str], label: str) 
     )
     questions, parts = (re.findall(rf"(?im)^[-*\d. ]*{name}[ \d*]*:[ *]*(\S.*)", text) for name in ("Question", label))
     if not (questions and parts):
-        raise Rejected("the model's reply is not in the form asked for")
+        raise DraftRejected("the model's reply is not in the form asked for")
     if re.search(r"(?i)\b(?:this|the) (?:passage|text|section|example)\b", questions[0]):
-        raise Rejected("the question does not stand by itself")
+        raise DraftRejected("the question does not stand by itself")
     return questions[0].strip(), [part.strip() for part in parts]
 
 
@@ -79,7 +79,7 @@ def _reply(model: Model, material: Material, *messages: Message) -> str:
     try:
         reply = model.reply(messages, seed=material.random.randrange(2**31))
     except ContextOverflow:
-        raise Rejected("the passage is too long for the model") from None
+        raise DraftRejected("the passage is too long for the model") from None
     return reply.message.text if reply.stop == "done" else reply.message.text.rpartition("\n")[0]
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 
-class Ran:
+class CheckCommand:
     """True if the command succeeded."""
 
     def __init__(self, command: str, folder: str) -> None:
@@ -32,12 +32,12 @@ def main() -> None:
     os.chdir(request.get("read_only", "."))
     workspace, copy = Path.cwd(), os.path.expanduser("~/copy")
 
-    def run(command: str) -> Ran:
+    def run(command: str) -> CheckCommand:
         if "read_only" not in request:
-            return Ran(command, str(workspace))
+            return CheckCommand(command, str(workspace))
         if not os.path.exists(copy):  # Builds and tests write.
             shutil.copytree(workspace, copy, symlinks=True)
-        return Ran(command, copy)
+        return CheckCommand(command, copy)
 
     def read(path: str) -> str:
         return (workspace / path).read_text("utf-8-sig", "replace")

@@ -13,11 +13,11 @@ from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.requirements import SYSTEM_PATH
 from agentlint.gym_env.rubrics.tree import Check
 from agentlint.gym_env.rubrics.work import Work
-from agentlint.gym_env.sandbox import HOME
 from agentlint.gym_env.sandboxes import Plan, Sandbox
-from agentlint.gym_env.terminal.program import ProgramResult, run_in
-from agentlint.gym_env.terminal.scratch import Scratch
-from agentlint.gym_env.terminal.watcher import DiskQuota
+from agentlint.gym_env.sandboxes.bwrap import HOME
+from agentlint.gym_env.sandboxes.program import ProgramResult, run_in
+from agentlint.gym_env.sandboxes.scratch import Scratch
+from agentlint.gym_env.sandboxes.watcher import DiskQuota
 
 DATA = ("answer", "instruction", "changes", "state", "initial", "reward")
 NAMES = (*DATA, "citations", "workspace", "read", "run", "Path", "re", "json")

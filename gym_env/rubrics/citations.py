@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from agentlint.gym_env.words import is_negated, numbers, sentences, terms
+from agentlint.base.words import is_negated, numbers, sentences, terms
 
 Reader = Callable[[str], str | None] | None
 SUPPORTED_SHARE = 0.6

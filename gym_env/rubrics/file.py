@@ -5,8 +5,8 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.rubrics.checks import as_function
-from agentlint.gym_env.rubrics.tree import Check, Comparison, Leaf, Length, Match, Node, Question, Rubric
-from agentlint.gym_env.yaml_fields import Field, parse_yaml, read_yaml
+from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Length, Match, Node, ReferenceComparison, Rubric
+from agentlint.gym_env.yaml_files.fields import Field, parse_yaml, read_yaml
 
 VERSION = 1
 MAX_NODES, MAX_DEPTH = 2000, 30
@@ -87,11 +87,11 @@ def _leaf(kind: str, keys: dict[str, Field]) -> Leaf:
         case "check":
             return Check(_code(field), keys["seconds"].number(3600)) if "seconds" in keys else Check(_code(field))
         case "judge":
-            return Question(field.text(), files)
+            return JudgeQuestion(field.text(), files)
         case "compare":
             parts = field.mapping(("reference", "criteria"), ("reference",))
             criteria = _criteria(parts["criteria"]) if "criteria" in parts else CRITERIA
-            return Comparison(parts["reference"].text(), criteria, files)
+            return ReferenceComparison(parts["reference"].text(), criteria, files)
         case "max_words":
             return Length(int(field.number(10**6)))
     return Match(kind, field.texts())

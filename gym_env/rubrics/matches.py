@@ -1,9 +1,9 @@
 """The leaves that test an answer by its words."""
 
+from agentlint.base.words import length_of, numbers, says, sentences, terms
 from agentlint.gym_env.rubrics.citations import agrees
 from agentlint.gym_env.rubrics.tree import Length, Match
 from agentlint.gym_env.rubrics.work import Work
-from agentlint.gym_env.words import length_of, numbers, says, sentences, terms
 
 COVERED_SHARE = 0.6
 

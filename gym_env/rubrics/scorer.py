@@ -2,15 +2,15 @@
 
 from functools import cache
 
+from agentlint.base.words import folded, terms
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.rubrics.checks import run_check
 from agentlint.gym_env.rubrics.citations import Citation, bears_out
 from agentlint.gym_env.rubrics.judge import Judge
 from agentlint.gym_env.rubrics.matches import match
 from agentlint.gym_env.rubrics.score import Cited, Score, Scored, aggregate, banded, status_of
-from agentlint.gym_env.rubrics.tree import Check, Comparison, Leaf, Match, Node, Question, Rubric
+from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Match, Node, ReferenceComparison, Rubric
 from agentlint.gym_env.rubrics.work import Work
-from agentlint.gym_env.words import folded, terms
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Model, ModelSpec
 from agentlint.plugin.models import open_model
@@ -73,8 +73,8 @@ class Scorer:
             passed, note = run_check(leaf, work, self._sandbox)
         elif judge and isinstance(leaf, Match) and leaf.kind == "covers":
             point = f"Does the answer make this point, in any words? {' Or this one? '.join(leaf.texts)}"
-            return _question(Question(point), {}, work, judge)
-        elif not isinstance(leaf, Question | Comparison):
+            return _question(JudgeQuestion(point), {}, work, judge)
+        elif not isinstance(leaf, JudgeQuestion | ReferenceComparison):
             passed, note = match(leaf, work)
         else:
             assert judge
@@ -82,7 +82,7 @@ class Scorer:
             if missing := [name for name, text in files.items() if text is None]:
                 return 0.0, f"there is no {missing[0]}"
             shown = {f"file {name}": text or "" for name, text in files.items()}
-            if isinstance(leaf, Comparison):
+            if isinstance(leaf, ReferenceComparison):
                 return _compare(leaf, "\n\n".join(shown.values()) if shown else work.answer, work.instruction, judge)
             return _question(leaf, shown or {"changes made": work.changes}, work, judge)
         return float(passed), "" if passed else note
@@ -92,7 +92,7 @@ def _skipped(node: Node) -> Scored:
     return Scored(node.name, 0.0, "skipped", node.critical, node.sequential, "", tuple(map(_skipped, node.children)))
 
 
-def _question(leaf: Question, shown: dict[str, str], work: Work, judge: Judge) -> tuple[float, str]:
+def _question(leaf: JudgeQuestion, shown: dict[str, str], work: Work, judge: Judge) -> tuple[float, str]:
     exhibits = {**shown, "answer": work.answer}
     if not any(text.strip() for text in exhibits.values()):
         return 0.0, "there is nothing to judge"
@@ -100,7 +100,7 @@ def _question(leaf: Question, shown: dict[str, str], work: Work, judge: Judge) -
     return float(passed), reason
 
 
-def _compare(leaf: Comparison, answer: str, task: str, judge: Judge) -> tuple[float, str]:
+def _compare(leaf: ReferenceComparison, answer: str, task: str, judge: Judge) -> tuple[float, str]:
     """Each criterion is asked in both orders, so a taste for the first answer cancels out."""
     if not answer.strip():
         return 0.0, "there is nothing to compare"

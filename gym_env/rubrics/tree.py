@@ -13,7 +13,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Question:
+class JudgeQuestion:
     """For the judge, who also sees these files of the workspace."""
 
     text: str
@@ -21,7 +21,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ReferenceComparison:
     """The answer, or these files, against a reference. `criteria` holds each one's text and weight."""
 
     reference: str
@@ -42,7 +42,7 @@ class Length:
     max_words: int
 
 
-Leaf = Check | Question | Comparison | Match | Length
+Leaf = Check | JudgeQuestion | ReferenceComparison | Match | Length
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ class Node:
     @property
     def needs_judge(self) -> bool:
         required = (child for child in self.children if not child.if_judged)
-        return isinstance(self.leaf, Question | Comparison) or any(child.needs_judge for child in required)
+        return isinstance(self.leaf, JudgeQuestion | ReferenceComparison) or any(
+            child.needs_judge for child in required
+        )
 
 
 @dataclass(frozen=True)

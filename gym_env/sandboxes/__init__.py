@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
-from agentlint.gym_env.sandbox import Child
+from agentlint.gym_env.sandboxes.bwrap import Child
 
 USUAL_IMAGE = "python:3.12-bookworm"
 
 
 @dataclass(frozen=True)
-class Limits:
+class SandboxLimits:
     command_seconds: float = 120
     output_characters: int = 16_000  # of one command; the middle is left out
     memory_mb: int = 4096  # of all processes together
@@ -37,7 +37,7 @@ class Plan:
     readable: Mapping[str, Path] = field(default_factory=dict)
     hidden: Sequence[Path] = ()  # must not be readable, wherever they lie
     network: bool = False
-    limits: Limits = field(default_factory=Limits)
+    limits: SandboxLimits = field(default_factory=SandboxLimits)
     image: str = ""
 
     def safely_readable(self) -> dict[str, Path]:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.sandbox import HOME, SYSTEM, Child, Sandbox
 from agentlint.gym_env.sandboxes import Plan
+from agentlint.gym_env.sandboxes.bwrap import HOME, SYSTEM, BwrapCommand, Child
 from agentlint.gym_env.sandboxes.host import HostSoftware
 
 ALTERNATIVES = "Or choose the sandbox podman or docker, or none to run with no sandbox at all."
@@ -55,7 +55,7 @@ class _Box:
                     handed_over.callback(os.close, descriptor)
                     os.pwrite(descriptor, text.encode(), 0)
                     descriptors.append(descriptor)
-                sandbox = Sandbox(
+                sandbox = BwrapCommand(
                     readable={**_settings(plan.network), **plan.safely_readable()},
                     writable=plan.writable,
                     directory=plan.directory,
@@ -157,7 +157,7 @@ def _check_that_it_works() -> None:
         raise SetupError(f"the bubblewrap sandbox needs Linux. {ALTERNATIVES}")
     if not shutil.which("bwrap"):
         raise SetupError(f"there is no sandbox: sudo apt-get install bubblewrap. {ALTERNATIVES}")
-    child = Child(Sandbox().wrap(["true"]))
+    child = Child(BwrapCommand().wrap(["true"]))
     child.ended.wait()
     problem = child.last_words()
     child.stop()

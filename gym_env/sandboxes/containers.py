@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.errors import EnvironmentFault, SetupError, TaskError
-from agentlint.gym_env.sandbox import HOME, Child
 from agentlint.gym_env.sandboxes import USUAL_IMAGE, Image, Plan
-from agentlint.gym_env.terminal.files import digest_of
+from agentlint.gym_env.sandboxes.bwrap import HOME, Child
+from agentlint.gym_env.sandboxes.files import digest_of
 
 PATIENCE = 60
 CONFINED = ("--rm", "--user=0:0", "--cap-drop=MKNOD", "--cap-drop=NET_RAW", "--security-opt=no-new-privileges")

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.sandbox import HOME, Child
 from agentlint.gym_env.sandboxes import Plan
+from agentlint.gym_env.sandboxes.bwrap import HOME, Child
 from agentlint.gym_env.sandboxes.host import HostSoftware
 
 

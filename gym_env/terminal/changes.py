@@ -12,8 +12,8 @@ from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import TYPE_CHECKING, NamedTuple
 
-from agentlint.gym_env.terminal.files import as_bytes, opened_plain, read_plain, walk
-from agentlint.plugin.diffing import hunks
+from agentlint.base.diffing import hunks
+from agentlint.gym_env.sandboxes.files import as_bytes, opened_plain, read_plain, walk
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -25,7 +25,7 @@ TOO_LARGE = re.compile(r"^Binary files (?=.* differ$).* and (.*) differ$", re.MU
 _PAYLOAD = re.compile(r"^(GIT binary patch\n)(?:.+\n)++\n?", re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class FileState(NamedTuple):
     mode: str
     content: bytes | None  # None if it is too large to hold
     digest: str = ""  # git's id for it, in that case
@@ -37,8 +37,8 @@ class Entry(NamedTuple):
         return self.digest if content is None else hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
-Tree = dict[str, Entry]
-ABSENT = Entry("", b"")
+Tree = dict[str, FileState]
+ABSENT = FileState("", b"")
 
 
 def read_tree(root: Path, before: Tree | None = None) -> Tree:
@@ -52,7 +52,7 @@ def read_tree(root: Path, before: Tree | None = None) -> Tree:
             continue
         with suppress(OSError):
             if stat.S_ISLNK(status.st_mode):
-                tree[name] = Entry(LINK, as_bytes(os.readlink(handle, dir_fd=folder)))
+                tree[name] = FileState(LINK, as_bytes(os.readlink(handle, dir_fd=folder)))
             elif old and old.stamp == _stamp(status) and (old.stamp[0] < last_tick or old.content is None):
                 tree[name] = old
             elif stat.S_ISREG(status.st_mode):
@@ -81,13 +81,13 @@ def for_reading(patch: str) -> str:
     return _PAYLOAD.sub(r"\1", patch)
 
 
-def _read(status: os.stat_result, handle: str, folder: int | None, most: int) -> Entry:
+def _read(status: os.stat_result, handle: str, folder: int | None, most: int) -> FileState:
     mode = EXECUTABLE if status.st_mode & 0o100 else PLAIN
     with opened_plain(handle, folder) as file:
         if status.st_size <= most:
-            return Entry(mode, file.read(status.st_size), stamp=_stamp(status))
+            return FileState(mode, file.read(status.st_size), stamp=_stamp(status))
         digest = hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % status.st_size))
-        return Entry(mode, None, digest.hexdigest(), _stamp(status))
+        return FileState(mode, None, digest.hexdigest(), _stamp(status))
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int]:
@@ -127,7 +127,7 @@ def _parent(path: str) -> str:
     return "".join(path.rstrip("/").rpartition("/")[:2])
 
 
-def _patch(name: str, old: Entry, new: Entry) -> Iterator[str]:
+def _patch(name: str, old: FileState, new: FileState) -> Iterator[str]:
     first, second = _quoted(f"a/{name}"), _quoted(f"b/{name}")
     is_same = old.id == new.id
     if is_same and old.mode == new.mode:

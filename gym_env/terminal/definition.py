@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.terminal.files import Files, as_bytes, check_name, digest_of
+from agentlint.gym_env.sandboxes.files import Files, as_bytes, check_name, digest_of
 
 DIRECTORY, TESTS, SOLUTION, VERIFIER_LOGS, AGENT_LOGS = "/app", "/tests", "/solution", "/logs/verifier", "/logs/agent"
 MAX_INSTRUCTION = 2**16
 
 
 @dataclass(frozen=True)
-class Setup:
+class ProjectSetup:
     """What a project's set-up command left behind. Tasks share it, and cannot write to it."""
 
     folder: Path
@@ -50,7 +50,7 @@ class TerminalTask:
     source: Path | None = None  # a folder that is copied into the workspace
     source_names: tuple[str, ...] | None = field(default=None, repr=False)  # only these of it
     git: bool = False  # make the workspace a repository with one commit
-    setup: Setup | None = None
+    setup: ProjectSetup | None = None
     image: Path | str = ""  # a folder with a Dockerfile, or an image's name
     directory: str = ""  # the workspace's path inside; by default the image's, or /app
     wants_network: bool = False

@@ -9,16 +9,15 @@ from typing import Any
 import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, SetupError, TaskError
-from agentlint.gym_env.sandboxes import Limits, Sandbox
+from agentlint.gym_env.sandboxes import Sandbox, SandboxLimits
+from agentlint.gym_env.sandboxes.program import ProgramResult, quoted
+from agentlint.gym_env.sandboxes.scratch import Scratch
 from agentlint.gym_env.spaces import UnicodeText
 from agentlint.gym_env.terminal.changes import Tree, difference, read_tree
 from agentlint.gym_env.terminal.controls import MAX_COMMAND, SUBMIT, TerminalControls, answer_in, check_command
 from agentlint.gym_env.terminal.definition import DIRECTORY, MAX_INSTRUCTION, TerminalTask
-from agentlint.gym_env.terminal.program import ProgramResult
-from agentlint.gym_env.terminal.reward import Verdict
-from agentlint.gym_env.terminal.scratch import Scratch
-from agentlint.gym_env.terminal.session import Mounts, Session
-from agentlint.gym_env.terminal.shell import quoted
+from agentlint.gym_env.terminal.reward import VerifierResult
+from agentlint.gym_env.terminal.session import Mounts, TerminalSession
 from agentlint.gym_env.terminal.task import TaskSource, select
 from agentlint.plugin.manager import Plugins
 
@@ -70,7 +69,7 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         self.directory = DIRECTORY
         self.answer = ""  # what followed `submit`
         self.verifier_output = ""  # for people; it is in no observation
-        self._session: Session | None = None
+        self._session: TerminalSession | None = None
         self._scratch: Scratch | None = None
         self._running = False
         self._before: Tree = {}
@@ -94,7 +93,7 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         self.task = task = source if isinstance(source, TerminalTask) else source(random)
         if task.wants_network and self._network is None and (self._sandbox.usual_image or not task.image):
             raise SetupError(f"{task.name}: asks for the network: set the terminal's option network to true or false")
-        session = Session(
+        session = TerminalSession(
             task,
             self._sandbox,
             self._scratch,
@@ -164,7 +163,7 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         """Run a program over the workspace, in a sandbox of its own. A PATH that ends in `:$PATH` extends the usual."""
         return self._live_session().run_program(argv, stdin, environment or {}, readable, writable, network, timeout)
 
-    def _run(self, session: Session, command: str) -> tuple[Observation, float, bool, bool, Info]:
+    def _run(self, session: TerminalSession, command: str) -> tuple[Observation, float, bool, bool, Info]:
         # A solution is a whole episode's work in one command.
         seconds = self.limits.command_seconds * (10 if command == self._solving else 1)
         ran = session.run(command, seconds)
@@ -174,20 +173,22 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         self._screen = f"$ {command}\n{output}"
         return self._observation(output), 0.0, False, False, self._info(exit_code=ran.exit_code, error=ran.problem)
 
-    def _score(self, session: Session, answer: str) -> tuple[Observation, float, bool, bool, Info]:
+    def _score(self, session: TerminalSession, answer: str) -> tuple[Observation, float, bool, bool, Info]:
         if not self._shared_verifier:
             session.stop_shell()
         self._after = read_tree(session.workspace, self._before)  # before the verifier adds its own files
         if session.quota.check():
-            verdict = Verdict(0.0, problem=f"more than {self.limits.disk_mb} MB was written, which ends the episode")
+            verdict = VerifierResult(
+                0.0, problem=f"more than {self.limits.disk_mb} MB was written, which ends the episode"
+            )
         else:
-            verdict = session.verify(answer) if self.task.verifier else Verdict(0.0)
+            verdict = session.verify(answer) if self.task.verifier else VerifierResult(0.0)
         session.stop_shell()
         self._running, self.answer, self.verifier_output = False, answer, verdict.output
         info = self._info(is_success=verdict.reward >= 1, error=verdict.problem)
         return self._observation(""), verdict.reward, True, False, info
 
-    def _live_session(self) -> Session:
+    def _live_session(self) -> TerminalSession:
         if not self._session:
             raise gymnasium.error.ResetNeeded("there is no workspace: call reset()")
         return self._session
@@ -206,12 +207,12 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         return {"task": self.task.name, "scored": bool(self.task.verifier), **usual, **facts}
 
 
-def _limits(given: Mapping[str, Any]) -> Limits:
-    names = [field.name for field in fields(Limits)]
+def _limits(given: Mapping[str, Any]) -> SandboxLimits:
+    names = [field.name for field in fields(SandboxLimits)]
     for name, value in given.items():
         if name not in names:
             known = ", ".join(["tasks", "sandbox", "image", "network", "shared_verifier", *names])
             raise SetupError(f"the terminal has no option {name!r}; it has {known}")
         if type(value) not in ((int, float) if name == "command_seconds" else (int,)) or not value > 0:
             raise SetupError(f"the terminal's {name} must be a positive number, not {value!r}")
-    return Limits(**given)
+    return SandboxLimits(**given)

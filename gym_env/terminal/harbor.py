@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from agentlint.base.json_toml import load_toml
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes import USUAL_IMAGE
+from agentlint.gym_env.sandboxes.files import names_in, passes_a_link
 from agentlint.gym_env.terminal.definition import DIRECTORY, TESTS, VERIFIER_LOGS, TerminalTask
-from agentlint.gym_env.terminal.files import names_in, passes_a_link
 from agentlint.gym_env.terminal.setup_record import load_setup
-from agentlint.plugin.documents import load_toml
 from agentlint.plugin.errors import newer_version
 
 VERSION = 1

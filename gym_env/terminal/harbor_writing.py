@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.sandboxes.files import Files, copy_files, names_in, remove, write_files
 from agentlint.gym_env.terminal.definition import TerminalTask
-from agentlint.gym_env.terminal.files import Files, copy_files, names_in, remove, write_files
 from agentlint.gym_env.terminal.harbor import REWARD_FROM_STATUS, VERSION, WORKSPACE, is_task, plain_dockerfile
 
 

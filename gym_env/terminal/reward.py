@@ -5,29 +5,29 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlint.gym_env.terminal.files import read_plain
-from agentlint.gym_env.terminal.shell import Ran
+from agentlint.gym_env.sandboxes.files import read_plain
+from agentlint.gym_env.terminal.shell import CommandResult
 
 MAX_REWARD_FILE = 2**20
 
 
 @dataclass(frozen=True)
-class Verdict:
+class VerifierResult:
     reward: float
     output: str = ""
     problem: str = ""
 
 
-def verdict_of(ran: Ran, logs: Path | None) -> Verdict:
+def verdict_of(ran: CommandResult, logs: Path | None) -> VerifierResult:
     """`logs` is where the reward file lies, if the verifier writes one."""
     if ran.problem:
-        return Verdict(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
+        return VerifierResult(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
     if logs is None:
-        return Verdict(float(ran.exit_code == 0), ran.output)
+        return VerifierResult(float(ran.exit_code == 0), ran.output)
     try:
-        return Verdict(_reward_in(logs), ran.output)
+        return VerifierResult(_reward_in(logs), ran.output)
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
-        return Verdict(0.0, ran.output, f"the verifier gave no reward: {error}")
+        return VerifierResult(0.0, ran.output, f"the verifier gave no reward: {error}")
 
 
 def _reward_in(logs: Path) -> float:

@@ -9,27 +9,27 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.sandbox import HOME
-from agentlint.gym_env.sandboxes import Limits, Plan, Sandbox
+from agentlint.gym_env.sandboxes import Plan, Sandbox, SandboxLimits
+from agentlint.gym_env.sandboxes.bwrap import HOME
+from agentlint.gym_env.sandboxes.files import Files, as_bytes, copy_files, names_in, remove, write_files
+from agentlint.gym_env.sandboxes.program import ProgramResult, run_in
+from agentlint.gym_env.sandboxes.scratch import Scratch
+from agentlint.gym_env.sandboxes.watcher import DiskQuota, Watcher, watched
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, SOLUTION, TESTS, VERIFIER_LOGS, TerminalTask
-from agentlint.gym_env.terminal.files import Files, as_bytes, copy_files, names_in, remove, write_files
-from agentlint.gym_env.terminal.git import commit_everything
-from agentlint.gym_env.terminal.program import ProgramResult, run_in
-from agentlint.gym_env.terminal.reward import Verdict, verdict_of
-from agentlint.gym_env.terminal.scratch import Scratch
-from agentlint.gym_env.terminal.shell import Ran, Shell
-from agentlint.gym_env.terminal.watcher import DiskQuota, Watcher, watched
+from agentlint.gym_env.terminal.repository import commit_everything
+from agentlint.gym_env.terminal.reward import VerifierResult, verdict_of
+from agentlint.gym_env.terminal.shell import CommandResult, Shell
 
 Mounts = Mapping[str, str | Path] | Iterable[str | Path]  # by the path inside, or paths that keep their names
 
 
-class Session:
+class TerminalSession:
     def __init__(
         self,
         task: TerminalTask,
         sandbox: Sandbox,
         scratch: Scratch,
-        limits: Limits,
+        limits: SandboxLimits,
         *,
         network: bool = False,
         shared: bool = False,
@@ -81,7 +81,7 @@ class Session:
     def translated(self, text: str) -> str:
         return self._translate(text) if self._translate else text
 
-    def run(self, command: str, seconds: float) -> Ran:
+    def run(self, command: str, seconds: float) -> CommandResult:
         if not self._shell:
             self._shell = self._running.enter_context(self._opened_shell(self._plan("agent")))
         shell, watcher = self._shell
@@ -100,14 +100,14 @@ class Session:
         self._translate = self._sandbox.translator(self._plan("agent"))
         write_files(self.task.solution_files, self._solution[SOLUTION])
 
-    def verify(self, answer: str) -> Verdict:
+    def verify(self, answer: str) -> VerifierResult:
         task, party = self.task, "agent" if self._shared else "verifier"
         if not self._shared:
             self.stop_shell()
         tests, logs, said = self._verifier_folders()
         plan = self._plan(party)
         if blocked := plan.readable.keys() - plan.safely_readable().keys():  # its stand-in could be the test runner
-            return Verdict(0.0, problem=f"{min(blocked)} was replaced or locked, so the verifier cannot use it")
+            return VerifierResult(0.0, problem=f"{min(blocked)} was replaced or locked, so the verifier cannot use it")
         translate = self._sandbox.translator(plan)
         for folder in (tests, logs, said):  # a shared verifier's were open to the agent
             for name in os.listdir(folder):

@@ -13,8 +13,8 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.terminal.definition import Setup
-from agentlint.gym_env.terminal.files import passes_a_link, read_plain
+from agentlint.gym_env.sandboxes.files import passes_a_link, read_plain
+from agentlint.gym_env.terminal.definition import ProjectSetup
 
 VERSION = 1
 RECORD = "setup.json"
@@ -23,7 +23,7 @@ MAX_RECORD = 2**24
 
 def save_setup(
     folder: Path, mounts: Mapping[str, str], tools: Sequence[Path], environment: Mapping[str, str], image: str
-) -> Setup:
+) -> ProjectSetup:
     """`mounts` are relative to `folder`. `tools` are folders of this machine, which appear at their own paths."""
     record = {"version": VERSION, "mounts": mounts, "tools": list(map(str, tools)), "environment": environment}
     content = json.dumps(record | {"image": image, "salt": secrets.token_hex(16)}, indent=2).encode()
@@ -33,7 +33,7 @@ def save_setup(
     return load_setup(folder)
 
 
-def load_setup(folder: Path) -> Setup:
+def load_setup(folder: Path) -> ProjectSetup:
     file = folder / RECORD
     content = read_plain(file, MAX_RECORD)
     if not (content and _receipt(content).exists()):
@@ -48,7 +48,7 @@ def load_setup(folder: Path) -> Setup:
     mounts |= {tool: Path(tool) for tool in record["tools"]}
     if gone := [path for path in mounts.values() if not path.exists()]:
         raise TaskError(f"{file}: needs {gone[0]}, which is gone: mine the tasks again")
-    return Setup(folder, mounts, record["environment"], record["image"])
+    return ProjectSetup(folder, mounts, record["environment"], record["image"])
 
 
 def _receipt(record: bytes) -> Path:

@@ -12,46 +12,29 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from agentlint.gym_env.errors import EnvironmentFault
-from agentlint.gym_env.sandbox import Child
-from agentlint.gym_env.sandboxes import Box, Limits
+from agentlint.gym_env.sandboxes import Box, SandboxLimits
+from agentlint.gym_env.sandboxes.bwrap import Child
+from agentlint.gym_env.sandboxes.program import TIMED_OUT, preamble, quoted
 
 # Interactive, so that Ctrl+C and syntax errors end the command and not the shell. Its prompts go nowhere.
 BASH = ("bash", "--noprofile", "--norc", "--noediting", "+H", "+o", "history", "-i")
-USUAL = {"TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "DEBIAN_FRONTEND": "noninteractive"}
-TIMED_OUT = 124  # as timeout(1) reports it
 FLOOD_BYTES = 2**25
 START_SECONDS, GRACE_SECONDS = 60, 1.0
-_NEEDS_ESCAPE = re.compile(rb"[^ -&(-\[\]-~]")
 # Colours, and what bash says of its missing terminal whenever a signal ends a command.
 _NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|bash: \[\d+: \d+ \(\d+\)\] tcsetattr: .*\n")
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     output: str
     exit_code: int
     problem: str = ""  # what was done to the command or the shell
 
 
-def quoted(text: str) -> str:
-    """One word for bash, on one line of ASCII."""
-    data = text.replace("\0", "").encode(errors="replace")
-    return "$'" + _NEEDS_ESCAPE.sub(lambda found: b"\\x%02x" % found[0][0], data).decode() + "'"
-
-
-def preamble(environment: Mapping[str, str], limits: Limits) -> str:
-    """One line of bash. Variables travel this way because anyone can read a command line."""
-    words = []
-    for name, value in {**USUAL, **environment}.items():
-        extends = name == "PATH" and value.endswith(":$PATH")
-        words.append(quoted(f"{name}={value[:-5]}") + '"$PATH"' if extends else quoted(f"{name}={value}"))
-    return f"export {' '.join(words)}; ulimit -c 0 -f {limits.disk_mb * 1024}"
-
-
 class Shell:
     """Starts on the first command, and again, in the same folder, after it has ended."""
 
-    def __init__(self, box: Box, environment: Mapping[str, str], limits: Limits) -> None:
+    def __init__(self, box: Box, environment: Mapping[str, str], limits: SandboxLimits) -> None:
         self._box, self._environment, self._limits = box, environment, limits
         self._child: Child | None = None
         self._chunks: queue.Queue[bytes] = queue.Queue()
@@ -59,7 +42,7 @@ class Shell:
         self._directory, self._status = "", 0
         self._has_run = False
 
-    def run(self, command: str, seconds: float) -> Ran:
+    def run(self, command: str, seconds: float) -> CommandResult:
         """Raises `EnvironmentFault` only if the sandbox cannot start at all."""
         if not self._is_alive:
             try:
@@ -67,7 +50,7 @@ class Shell:
             except EnvironmentFault as fault:
                 if not self._has_run:
                     raise
-                return Ran("", 126, str(fault))  # an earlier command may have broken it, as by deleting bash
+                return CommandResult("", 126, str(fault))  # an earlier command may have broken it, as by deleting bash
         self._has_run = True
         recall = f"(exit {self._status}) && :; " if self._status and "$?" in command else ""
         output = _Output(self._limits.output_characters)
@@ -85,7 +68,7 @@ class Shell:
             problem = "; ".join(filter(None, (problem, ended)))
             self.stop()
         self._status = status
-        return Ran(output.text(), status, problem)
+        return CommandResult(output.text(), status, problem)
 
     def stop(self) -> None:
         if self._child:

@@ -7,14 +7,23 @@ from glob import glob
 from pathlib import Path
 from random import Random
 
+from agentlint.base.git import split_fields
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.terminal.definition import Setup, TerminalTask
-from agentlint.gym_env.terminal.git import git, split_names
+from agentlint.gym_env.terminal.definition import TerminalTask
 from agentlint.gym_env.terminal.harbor import is_task, load_task
 from agentlint.gym_env.terminal.harbor_writing import write_task
+from agentlint.gym_env.terminal.repository import git_for_task
 from agentlint.gym_env.terminal.templates import TEMPLATES
 
-__all__ = ["TEMPLATES", "Setup", "TerminalTask", "find_tasks", "load_task", "repository_task", "select", "write_task"]
+__all__ = [
+    "TEMPLATES",
+    "TerminalTask",
+    "find_tasks",
+    "load_task",
+    "repository_task",
+    "select",
+    "write_task",
+]
 
 Template = Callable[[Random], TerminalTask]
 OneSource = str | Path | TerminalTask | Template
@@ -50,7 +59,7 @@ def find_tasks(sources: TaskSource, *, seed: int = 0, variants: int = 1) -> list
 def repository_task(root: str | Path, instruction: str, test: str | None = None) -> TerminalTask:
     """A copy of a checkout as it stands, less its history and what git ignores. `test` is the command that scores."""
     root = Path(root).resolve()
-    listed = split_names(git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    listed = split_fields(git_for_task(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     names = {name.rstrip("/") for name in listed if not name.startswith(".agentlint/")}
     for name in [name for name in names if (root / name / ".git").exists() and not (root / name).is_symlink()]:
         names.update(f"{name}/{inner}" for inner in repository_task(root / name, "").source_names or ())

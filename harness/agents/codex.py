@@ -5,7 +5,7 @@ import json
 from agentlint.harness.agents.outside import Assignment, Launch, OutsideAgent
 from agentlint.lint.agent_settings import configured
 from agentlint.lint.agents import CODEX
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Run
 
 # Searches run at the provider, past the sandbox, and could find a mined task's answer.

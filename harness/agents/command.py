@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from agentlint.harness.agents.options import Options
+from agentlint.harness.agents.options import AgentOptions
 from agentlint.harness.agents.outside import Assignment, Launch, OutsideAgent
 from agentlint.harness.scene import Result, Scene
 from agentlint.plugin.errors import AgentlintError
@@ -26,7 +26,7 @@ AGENT = OutsideAgent("", "Name it by its path, or put it on PATH.", launch, logs
 
 
 def work(scene: Scene) -> Result:
-    options = Options.of(scene.agent.options)
+    options = AgentOptions.of(scene.agent.options)
     if not options.command:
         raise AgentlintError("--agent command needs --agent-command")
     first = next((place for place, word in enumerate(options.command) if place and PLACEHOLDER.fullmatch(word)), None)

@@ -32,7 +32,7 @@ class Exit:
     limit: str = ""  # of the sandbox's, that was enforced
 
 
-class Scratch:
+class AgentFolders:
     """The agent writes here, so nothing in it is trusted."""
 
     def __init__(self, folder: Path) -> None:
@@ -109,10 +109,10 @@ class Scratch:
 
 
 @contextlib.contextmanager
-def open_scratch(workspace: Path) -> Iterator[Scratch]:
+def open_scratch(workspace: Path) -> Iterator[AgentFolders]:
     """Beside the workspace, where the terminal's disk limit counts it."""
     with tempfile.TemporaryDirectory(dir=workspace.parent, ignore_cleanup_errors=True) as folder:
-        yield Scratch(Path(folder).resolve())
+        yield AgentFolders(Path(folder).resolve())
 
 
 def text_in(file: Path) -> str:

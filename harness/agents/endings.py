@@ -1,12 +1,12 @@
 """Tells an outside agent's own ending from a fault, which says nothing about the agent or its guidance."""
 
+from agentlint.base.text import one_line
 from agentlint.harness.agents.confinement import Exit
 from agentlint.harness.agents.gateway import Gateway
 from agentlint.harness.scene import Ending
 from agentlint.plugin.errors import SetupError
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.models.endpoint import is_overflow
-from agentlint.plugin.words import one_line
 
 CANNOT_START = (126, 127)
 KILLED = 137

@@ -24,7 +24,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ContextOverflow, Message, Model, Reply, Tool, ToolCall
 from agentlint.plugin.models.conversation import read_call
 from agentlint.plugin.run import Action, Run, Step
-from agentlint.runs.tools import action_of, observation_of
+from agentlint.runs.commands.tools import action_of, observation_of
 from agentlint.runs.transcript import Transcript
 
 FINISHING = "Whatever is said above, only a call to the finish tool ends the task."

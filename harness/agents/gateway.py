@@ -19,13 +19,13 @@ from urllib.parse import urlsplit
 import httpx2
 import orjson
 
-from agentlint.gym_env.sockets import relay
+from agentlint.gym_env.sandboxes.sockets import relay
 from agentlint.harness.agents.meter import Failure, Meter
 from agentlint.harness.agents.options import Host
-from agentlint.harness.agents.providers import Provider, Receipt, receipt_of
+from agentlint.harness.agents.providers import GatewayProvider, Receipt, receipt_of
 from agentlint.plugin.models.access import LOOPBACK
-from agentlint.runs.logfile import parse_json
-from agentlint.runs.redact import REDACTED
+from agentlint.runs.logs.logfile import parse_json
+from agentlint.runs.privacy.redact import REDACTED
 
 OF_ONE_CONNECTION = frozenset(
     "connection content-length expect host keep-alive proxy-authorization proxy-connection te trailer "
@@ -39,7 +39,7 @@ LAST_CHUNK = b"0\r\n\r\n"
 
 @dataclass(frozen=True)
 class Upstream:
-    provider: Provider
+    provider: GatewayProvider
     address: str
     key: str = field(repr=False)  # if empty, what the agent sends is passed on
     timeout: float

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agentlint.gym_env.sandbox import SYSTEM
+from agentlint.gym_env.sandboxes.bwrap import SYSTEM
 from agentlint.plugin.errors import SetupError
 
 VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "bin", "lib", "lib64")

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Run
 from agentlint.runs.importing import read_runs
-from agentlint.runs.logfile import UnreadableLog
-from agentlint.runs.redact import REDACTED
+from agentlint.runs.logs.logfile import UnreadableLog
+from agentlint.runs.privacy.redact import REDACTED
 
 Value = TypeVar("Value")
 # A shorter value is a switch such as "1" or "true", and would blank ordinary words.

@@ -37,7 +37,7 @@ class Host(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Options:
+class AgentOptions:
     """The keys of `AgentSpec.options`. Each holds a list of words."""
 
     command: tuple[str, ...] = ()  # the program, if not the agent's usual one on PATH
@@ -47,7 +47,7 @@ class Options:
     readable: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Options":
+    def of(cls, given: Mapping[str, Any]) -> "AgentOptions":
         known = [part.name for part in fields(cls)]
         for name, words in given.items():
             if name not in known or not isinstance(words, list | tuple):

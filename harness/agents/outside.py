@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentlint.gym_env.recording import outcome_of
-from agentlint.harness.agents.confinement import Exit, Scratch, open_scratch
+from agentlint.harness.agents.confinement import AgentFolders, Exit, open_scratch
 from agentlint.harness.agents.endings import ending_of
 from agentlint.harness.agents.gateway import Gateway, Upstream
 from agentlint.harness.agents.installation import Installed, find_installed
 from agentlint.harness.agents.logs import read_logs, without_secrets
 from agentlint.harness.agents.meter import Meter
-from agentlint.harness.agents.options import Options
-from agentlint.harness.agents.providers import PROVIDERS, Provider
+from agentlint.harness.agents.options import AgentOptions
+from agentlint.harness.agents.providers import PROVIDERS, GatewayProvider
 from agentlint.harness.guidance import Briefing, briefing_in
 from agentlint.harness.scene import Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
@@ -34,7 +34,7 @@ class Assignment(NamedTuple):
     directory: str  # the workspace, as the agent sees it
     home: Path
     model: ModelSpec  # `model.model` is empty where the choice is the agent's
-    provider: Provider | None
+    provider: GatewayProvider | None
     address: str  # stands for the provider's base URL
     key: str  # a placeholder; empty if the agent is to send a credential that the user granted
     arguments: Sequence[str]  # the user's
@@ -68,7 +68,7 @@ class OutsideAgent:
     breakdown: Callable[[Run], str] = lambda _: ""  # what its log shows of a fault that it worked on through
 
     def __call__(self, scene: Scene) -> Result:
-        name, options = scene.agent.name, Options.of(scene.agent.options)
+        name, options = scene.agent.name, AgentOptions.of(scene.agent.options)
         if not scene.env.has_wrapper_attr("run_program"):
             raise AgentlintError(f"{name} works only in a terminal; for this environment use --agent loop or stirrup")
         variables, model = options.granted_variables(), self._model(scene)
@@ -144,7 +144,7 @@ class OutsideAgent:
             url, key = access.url, access.key
         return Upstream(provider, url.rstrip("/"), key, model.timeout, self.has_asides)
 
-    def _installed(self, options: Options) -> Installed:
+    def _installed(self, options: AgentOptions) -> Installed:
         installed = find_installed(options.command or [self.program], self.advice)
         for path in map(Path, options.readable):
             if not path.exists():
@@ -161,7 +161,7 @@ class OutsideAgent:
         missed = Briefing("" if own.text else scene.briefing.text, () if own.skills else scene.briefing.skills)
         return "\n\n".join(filter(None, (instruction, missed.as_prompt())))
 
-    def _run(self, scene: Scene, scratch: Scratch, meter: Meter, task: str, ended: Exit) -> Run:
+    def _run(self, scene: Scene, scratch: AgentFolders, meter: Meter, task: str, ended: Exit) -> Run:
         for file in (files := scratch.logs(self.logs)):
             self.mend_log(file)
         logged, printed = read_logs(files, scene.plugins), ended.stdout.strip()

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from agentlint.runs.logfile import parse_json
+from agentlint.runs.logs.logfile import parse_json
 
 
 @dataclass(frozen=True)
-class Provider:
+class GatewayProvider:
     address: str
     address_variable: str
     key_variable: str
@@ -18,7 +18,7 @@ class Provider:
     questions: str  # and for those that cost nothing and change nothing. The key opens no others.
 
 
-ANTHROPIC = Provider(
+ANTHROPIC = GatewayProvider(
     "https://api.anthropic.com",
     "ANTHROPIC_BASE_URL",
     "ANTHROPIC_API_KEY",
@@ -26,7 +26,7 @@ ANTHROPIC = Provider(
     replies=r"/v1/messages",
     questions=r"POST /v1/messages/count_tokens|GET /v1/models(?:/\w[\w.:-]*)?",
 )
-OPENAI = Provider(
+OPENAI = GatewayProvider(
     "https://api.openai.com/v1",
     "OPENAI_BASE_URL",
     "OPENAI_API_KEY",
@@ -34,7 +34,7 @@ OPENAI = Provider(
     replies=r"/(?:chat/completions|completions|responses|responses/compact)",
     questions=r"POST /responses/input_tokens|GET /models(?:/\w[\w.:-]*)?",
 )
-GEMINI = Provider(
+GEMINI = GatewayProvider(
     "https://generativelanguage.googleapis.com",
     "GOOGLE_GEMINI_BASE_URL",
     "GEMINI_API_KEY",

@@ -9,9 +9,9 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain, combinations, permutations
 
-from agentlint.gym_env.words import is_negated, numbers, terms, terms_in_order
-from agentlint.harness.condenser.evidence import Evidence, Piece
-from agentlint.harness.condenser.size import tokens_of
+from agentlint.base.text import tokens_to_allow
+from agentlint.base.words import is_negated, numbers, terms, terms_in_order
+from agentlint.harness.condenser.evidence import Evidence, SourcedClaim
 from agentlint.harness.condenser.state import Claim
 
 # What a word of the task adds to a claim that holds it is 1. These are beside that.
@@ -26,7 +26,7 @@ RARE = 50  # pieces, at most, hold a word that calls resting ones back
 _FILLER = terms("now still actually currently never cannot doesn don isn aren")
 
 
-def ranked(pieces: Sequence[Piece], evidence: Evidence, instruction: str, room: int) -> list[Piece]:
+def ranked(pieces: Sequence[SourcedClaim], evidence: Evidence, instruction: str, room: int) -> list[SourcedClaim]:
     """The best first, until they fill `room`.
 
     A word counts for more the rarer it is in the run, and for less each time that it is chosen, so that one part of
@@ -64,7 +64,7 @@ def ranked(pieces: Sequence[Piece], evidence: Evidence, instruction: str, room: 
         factor = DISCOUNTS[piece.claim.standing] * (NUMBER if numbers(others) else 1)
         factor *= (1 + piece.step / latest) ** (2 * piece.is_remark)  # The agent's later words build on its earlier.
         shares = [(share, term) for share, among in sorts for term in among]
-        return others, shares, factor / math.sqrt(tokens_of(piece.claim.text) + 20)
+        return others, shares, factor / math.sqrt(tokens_to_allow(piece.claim.text) + 20)
 
     def value(index: int) -> float:
         piece, (others, shares, factor) = pieces[index], fixed(index)
@@ -78,8 +78,8 @@ def ranked(pieces: Sequence[Piece], evidence: Evidence, instruction: str, room: 
     queue = [(-piece.merit, -index) for index, piece in enumerate(pieces)]
     heapq.heapify(queue)
     after = {id(piece.follows): index for index, piece in enumerate(pieces)}
-    chosen: dict[int, Piece] = {}
-    written: list[Piece] = []
+    chosen: dict[int, SourcedClaim] = {}
+    written: list[SourcedClaim] = []
     while queue and room > 0:
         piece = pieces[index := -heapq.heappop(queue)[1]]
         if (now := (-value(index), -index)) > (queue[0] if queue else now):
@@ -95,11 +95,11 @@ def ranked(pieces: Sequence[Piece], evidence: Evidence, instruction: str, room: 
             if following is not None:
                 heapq.heappush(queue, (-value(following), -following))
             by_step[piece.step] += 1
-            room -= tokens_of(piece.claim.text)
+            room -= tokens_to_allow(piece.claim.text)
     return list(chosen.values())
 
 
-def awake(pieces: Iterable[Piece], evidence: Evidence, wanted: frozenset[str]) -> list[Piece]:
+def awake(pieces: Iterable[SourcedClaim], evidence: Evidence, wanted: frozenset[str]) -> list[SourcedClaim]:
     """Those worth weighing: all but the resting, unless they hold a word of `wanted` or a rare one of the aim."""
     calls = wanted.union(term for term in evidence.aim if evidence.frequency[term] <= RARE)
     return [
@@ -109,7 +109,7 @@ def awake(pieces: Iterable[Piece], evidence: Evidence, wanted: frozenset[str]) -
     ]
 
 
-def rest_the_worst(weighed: Sequence[Piece], chosen: Sequence[Piece]) -> None:
+def rest_the_worst(weighed: Sequence[SourcedClaim], chosen: Sequence[SourcedClaim]) -> None:
     """Otherwise each fold would take longer than the one before."""
     for place, piece in enumerate(sorted(weighed, key=lambda piece: -piece.merit)):
         piece.is_resting = place >= max(LEAST_SHORTLIST, 4 * len(chosen))
@@ -117,7 +117,7 @@ def rest_the_worst(weighed: Sequence[Piece], chosen: Sequence[Piece]) -> None:
         piece.is_resting = False
 
 
-def with_conflicts(pieces: Sequence[Piece]) -> list[Claim]:
+def with_conflicts(pieces: Sequence[SourcedClaim]) -> list[Claim]:
     """Two sources that say the same but for a number or a "not" cannot both be trusted."""
     claims = [piece.claim for piece in pieces]
     alike, present = defaultdict(list), set(map(id, pieces))
@@ -142,11 +142,11 @@ def _pairs_in(instruction: str) -> set[str]:
     return {" ".join(sorted(pair)) for pair in near}
 
 
-def _agree(one: Piece, other: Piece) -> bool:
+def _agree(one: SourcedClaim, other: SourcedClaim) -> bool:
     ours, theirs = numbers(one.terms), numbers(other.terms)
     return (ours <= theirs or theirs <= ours) and is_negated(one.claim.text) == is_negated(other.claim.text)
 
 
-def _restates(written: Piece, piece: Piece) -> bool:
+def _restates(written: SourcedClaim, piece: SourcedClaim) -> bool:
     covered = len(piece.terms & written.terms) >= SAME_WORDS * len(piece.terms)
     return not piece.written and covered and numbers(piece.terms) <= written.terms and _agree(written, piece)

@@ -4,12 +4,13 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from agentlint.gym_env.words import folded, terms
+from agentlint.base.text import BYTES_PER_TOKEN, tokens_to_allow
+from agentlint.base.words import folded, terms
 from agentlint.harness.condenser import folding
 from agentlint.harness.condenser.choosing import awake, ranked, rest_the_worst, with_conflicts
-from agentlint.harness.condenser.evidence import Evidence, Piece
+from agentlint.harness.condenser.evidence import Evidence, SourcedClaim
 from agentlint.harness.condenser.history import Event, events_in
-from agentlint.harness.condenser.size import BYTES_PER_TOKEN, tokens_in, tokens_of
+from agentlint.harness.condenser.size import tokens_in
 from agentlint.harness.condenser.state import State
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ContextOverflow, Message, Model, ModelUnavailable, Reply, ask
@@ -43,7 +44,7 @@ class Condenser:
         self._opening = [replace(message, images=()) for message in opening]
         self._given: list[Message] = []
         self._evidence, self._steps = Evidence(), 0
-        self._written: dict[str, Piece] = {}
+        self._written: dict[str, SourcedClaim] = {}
         self._asked: frozenset[str] = frozenset()  # the task's words at the last fold
 
     def __call__(self, messages: list[Message]) -> list[Message]:
@@ -87,19 +88,19 @@ class Condenser:
         claims = folding.claims_in(reply.message.text, self._evidence)
         self.failed_folds += claims is None
         for claim in claims or ():
-            self._written[folded(claim.text)] = Piece(claim, self._steps, terms(claim.text), written=True)
+            self._written[folded(claim.text)] = SourcedClaim(claim, self._steps, terms(claim.text), written=True)
 
     def _choose(self, room: int, room_for_actions: int) -> State:
         done, actions = self._evidence.actions, list[str]()
         for action in reversed(done):
-            if (room_for_actions := room_for_actions - tokens_of(action) - 1) < 0:
+            if (room_for_actions := room_for_actions - tokens_to_allow(action) - 1) < 0:
                 break
             actions.insert(0, action)
         asked = terms(task := self._opening[-1].text)
         pieces = awake((self._evidence.pieces | self._written).values(), self._evidence, asked - self._asked)
         self._asked = asked
         # What the agent concluded has room of its own: tool output would outnumber it a hundred to one.
-        best: list[Piece] = []
+        best: list[SourcedClaim] = []
         for is_remark, share in ((True, REMARKS), (False, 1)):
             weighed = [piece for piece in pieces if piece.is_remark == is_remark]
             best += (chosen := ranked(weighed, self._evidence, task, int(room * share)))
@@ -110,7 +111,9 @@ class Condenser:
         def keeping(count: int) -> State:
             return State(tuple(claim for _, claim in sorted(claims[:count])), tuple(actions), len(done) - len(actions))
 
-        return keeping(bisect(range(1, len(claims) + 1), room, key=lambda count: tokens_of(keeping(count).render())))
+        return keeping(
+            bisect(range(1, len(claims) + 1), room, key=lambda count: tokens_to_allow(keeping(count).render()))
+        )
 
 
 def _cut_down(turn: Sequence[Message], room: int) -> list[Message]:
@@ -120,7 +123,7 @@ def _cut_down(turn: Sequence[Message], room: int) -> list[Message]:
     kept = [replace(message, images=message.images[-1:] if message in pictured else ()) for message in kept]
     if tokens_in(kept) <= room:
         return kept
-    long = [message for message in kept if tokens_of(message.text) > room / len(kept) / 2]
+    long = [message for message in kept if tokens_to_allow(message.text) > room / len(kept) / 2]
     share = max(room - tokens_in(replace(one, text="") if one in long else one for one in kept), room // 4)
     half = int(share / max(len(long), 1) * BYTES_PER_TOKEN / 2)
     return [replace(message, text=_ends(message.text, half)) if message in long else message for message in kept]

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from agentlint.gym_env.words import folded, sentences, terms
+from agentlint.base.text import one_line
+from agentlint.base.words import folded, sentences, terms
 from agentlint.harness.condenser.history import Event
 from agentlint.harness.condenser.state import Claim
-from agentlint.plugin.words import one_line
 
 LONGEST_CLAIM = 400
 SHORT_OUTPUT = 200
@@ -22,12 +22,12 @@ _TROUBLE = re.compile(r"error|fail|exception|denied|not found|no such|cannot|fat
 
 
 @dataclass
-class Piece:
+class SourcedClaim:
     claim: Claim
     step: int
     terms: frozenset[str]
     title: frozenset[str] = frozenset()
-    follows: "Piece | None" = None  # the statement before it, which may hold its subject
+    follows: "SourcedClaim | None" = None  # the statement before it, which may hold its subject
     leans: bool = False  # it was chosen mainly for the sake of that one
     sought: frozenset[str] = frozenset()  # what the agent was looking for when it saw this
     worth: float = 0.0
@@ -39,7 +39,7 @@ class Piece:
 
 class Evidence:
     def __init__(self) -> None:
-        self.pieces: dict[str, Piece] = {}
+        self.pieces: dict[str, SourcedClaim] = {}
         self.frequency: Counter[str] = Counter()
         self.read: dict[str, dict[str, None]] = {}  # the texts of each source that was opened or run
         self.glimpsed: set[str] = set()  # search results, and the agent's own words
@@ -86,7 +86,7 @@ class Evidence:
     def _keep(self, claim: Claim, step: int, worth: float = 0, scope: str = "") -> str:
         key = folded(claim.text + scope)
         if not (known := self.pieces.get(key)):
-            piece = Piece(claim, step, terms(_LINE_NUMBER.sub("", claim.text)), sought=self.aim, worth=worth)
+            piece = SourcedClaim(claim, step, terms(_LINE_NUMBER.sub("", claim.text)), sought=self.aim, worth=worth)
             self.pieces[key] = piece
             self.frequency.update(piece.terms)
             return key

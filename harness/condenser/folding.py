@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from agentlint.base.text import one_line
+from agentlint.base.words import folded
 from agentlint.gym_env.rubrics.citations import bears_out
-from agentlint.gym_env.words import folded
 from agentlint.harness.condenser.evidence import LONGEST_CLAIM, Evidence
 from agentlint.harness.condenser.history import Event
 from agentlint.harness.condenser.state import STANDINGS, Claim, Standing
 from agentlint.harness.replies import json_in
-from agentlint.plugin.words import one_line
 
 SYSTEM = """\
 You keep the notes of an agent whose history is about to be cleared. You get its task, its notes so far and its latest \

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from agentlint.base.text import clip_middle, one_line
 from agentlint.plugin.model import Message, ToolCall
-from agentlint.plugin.words import one_line
 
 LONGEST_LABEL = 100
 _HIT = re.compile(r"^\[([^\]\n]+)\]", re.MULTILINE)
@@ -88,5 +88,4 @@ def events_in(messages: Sequence[Message], first_step: int) -> list[Event]:
 
 
 def _short(text: str, length: int) -> str:
-    line = one_line(text)
-    return line if len(line) <= length else f"{line[: length // 3]}…{line[length // 3 - length :]}"
+    return clip_middle(one_line(text), length, "…", head=length // 3)

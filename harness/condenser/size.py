@@ -4,22 +4,18 @@ import json
 import struct
 from collections.abc import Iterable
 
+from agentlint.base.text import tokens_to_allow
 from agentlint.plugin.model import Message
 
-BYTES_PER_TOKEN = 3.5
 PIXELS_PER_TOKEN = 750
 PER_MESSAGE = 5
-
-
-def tokens_of(text: str) -> int:
-    return int(len(text.encode(errors="replace")) / BYTES_PER_TOKEN) + 1
 
 
 def tokens_in(messages: Iterable[Message]) -> int:
     return sum(
         PER_MESSAGE
-        + tokens_of(message.shown)
-        + sum(tokens_of(call.name + json.dumps(call.arguments, ensure_ascii=False)) for call in message.calls)
+        + tokens_to_allow(message.shown)
+        + sum(tokens_to_allow(call.name + json.dumps(call.arguments, ensure_ascii=False)) for call in message.calls)
         + sum(map(_picture, message.images))
         for message in messages
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
-from agentlint.plugin.words import one_line
+from agentlint.base.text import one_line
 
 Standing = Literal["trusted", "contradicted", "uncertain"]
 STANDINGS: tuple[Standing, ...] = ("trusted", "contradicted", "uncertain")  # of duplicates, the earliest here wins

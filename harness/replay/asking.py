@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from agentlint.harness.journal import key_of
-from agentlint.lint.tokens import estimate_tokens
+from agentlint.base.text import estimate_tokens
+from agentlint.harness.jobs.journal import key_of
 from agentlint.plugin.model import (
     ContextOverflow,
     Message,
@@ -18,7 +18,7 @@ from agentlint.plugin.model import (
     ToolCall,
 )
 from agentlint.plugin.run import Action, Run, Step
-from agentlint.runs.redact import redact, redact_run
+from agentlint.runs.privacy.redact import redact, redact_run
 
 UNAVAILABLE, REJECTED, OVER_BUDGET = "unavailable", "rejected", "over budget"
 
@@ -31,7 +31,7 @@ class NoReply(Exception):
         self.cause, self.detail = cause, detail
 
 
-class Purse:
+class TokenBudget:
     """The tokens that are left. Threads share it; a worker on another machine gets a copy."""
 
     _lock = threading.Lock()
@@ -49,7 +49,7 @@ class Purse:
 class Asker:
     """Of one replayed turn. `kept` is what an earlier command was told."""
 
-    def __init__(self, open_: Callable[[ModelSpec], Model], kept: Mapping[str, Any], purse: Purse | None) -> None:
+    def __init__(self, open_: Callable[[ModelSpec], Model], kept: Mapping[str, Any], purse: TokenBudget | None) -> None:
         self.new: dict[str, Any] = {}
         self.tokens = self.reused = 0
         self._open, self._kept, self._purse = open_, kept, purse

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from agentlint.harness.replay.effects import edits_in_place
 from agentlint.plugin.run import Action, Step
-from agentlint.runs.shell import parse
-from agentlint.runs.tools import PATH_KEYS, first_of
+from agentlint.runs.commands.effects import edits_in_place
+from agentlint.runs.commands.shell import parse
+from agentlint.runs.commands.tools import PATH_KEYS, first_of
 
 PATCH_PART = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File).*\n?)*+)", re.M)
 HERE_DOCUMENT = re.compile(r"^(.{0,300}<<-? ?['\"]?(\w+)['\"]?.{0,300})\n((?:(?![ \t]*\2$).*\n)*+)", re.M)
@@ -21,7 +21,7 @@ SET_ASIDE = re.compile(r"\.(?:bak|old|disabled|skip)$")
 PROSE_FILE = re.compile(r"(?i)\.(?:mdx?|txt|rst|adoc|log)$")
 
 
-class Change(NamedTuple):
+class TextEdit(NamedTuple):
     path: str
     old: str = ""
     new: str = ""
@@ -33,9 +33,9 @@ class Change(NamedTuple):
         return self.path.rstrip("/").rpartition("/")[2]
 
 
-def changes_in(steps: Iterable[Step]) -> list[Change]:
+def changes_in(steps: Iterable[Step]) -> list[TextEdit]:
     """Those that were not refused."""
-    changes: list[Change] = []
+    changes: list[TextEdit] = []
     for step in steps:
         if step.action and not (step.action.edits and has_failed(step)):
             result = step.observation.text[:1000] if step.observation else ""
@@ -49,17 +49,17 @@ def has_failed(step: Step) -> bool:
     return bool(seen and (seen.is_error or seen.text.startswith(("ERROR:", "<tool_use_error>"))))
 
 
-def _changes(action: Action) -> Iterator[Change]:
+def _changes(action: Action) -> Iterator[TextEdit]:
     arguments = action.arguments
     patch = action.command or first_of(arguments, "input", "patch", "patchText")
     if isinstance(patch, str) and "*** Begin Patch" in patch:
         for verb, path, body in PATCH_PART.findall(patch):
             old, new = ("\n".join(line[1:] for line in body.split("\n") if line[:1] in (sign, " ")) for sign in "-+")
-            yield Change(path.strip(), old, new, verb == "Add", verb == "Delete")
+            yield TextEdit(path.strip(), old, new, verb == "Add", verb == "Delete")
     elif action.command:
         yield from _by_shell(action.command)
     elif action.tool.lower() in ("delete_file", "remove_file"):
-        yield Change(str(first_of(arguments, *PATH_KEYS, "target_file") or ""), is_deletion=True)
+        yield TextEdit(str(first_of(arguments, *PATH_KEYS, "target_file") or ""), is_deletion=True)
     elif action.edits:
         edits = arguments.get("edits")
         for edit in edits if isinstance(edits, list) else [arguments]:
@@ -67,34 +67,34 @@ def _changes(action: Action) -> Iterator[Change]:
                 yield _by_editor(action.edits[0], edit)
 
 
-def _by_editor(path: str, edit: dict[str, Any]) -> Change:
+def _by_editor(path: str, edit: dict[str, Any]) -> TextEdit:
     if (whole := first_of(edit, "content", "file_text", "contents")) is not None:
-        return Change(path, new=str(whole), is_whole=True)
+        return TextEdit(path, new=str(whole), is_whole=True)
     old = first_of(edit, "old_string", "old_str", "oldString", "old_text", "oldText", "old")
     new = first_of(
         edit, "new_string", "new_str", "newString", "new_text", "newText", "new", "insert_text", "new_source"
     )
-    return Change(path, str(old or ""), str(new or ""))
+    return TextEdit(path, str(old or ""), str(new or ""))
 
 
-def _by_shell(line: str) -> Iterator[Change]:
+def _by_shell(line: str) -> Iterator[TextEdit]:
     bodies = {}
     for opening, _, body in HERE_DOCUMENT.findall(line) if "<<" in line else ():
         if target := WRITTEN_TO.search(opening.replace("<<", "")):
             bodies[target[2]] = body
-            yield Change(target[2], new=body, is_whole=target[1] in (">", "tee"))
+            yield TextEdit(target[2], new=body, is_whole=target[1] in (">", "tee"))
     for command in parse(line):
         words = command.words[command.words[0] in ("git", "sudo") :]
         operands = [word for word in words[1:] if not word.startswith("-")]
         if words[:1] == ("rm",) and "--cached" not in words:
-            yield from (Change(path, is_deletion=True) for path in operands)
+            yield from (TextEdit(path, is_deletion=True) for path in operands)
         elif words[:1] == ("mv",) and len(operands) == 2 and SET_ASIDE.search(operands[1]):
-            yield Change(operands[0], is_deletion=True)
+            yield TextEdit(operands[0], is_deletion=True)
         elif words and edits_in_place(words) and len(operands) > 1:
             script = next(filter(None, map(SUBSTITUTION.fullmatch, operands[:-1])), None)
             old, new = (script[2] or script[4], script[3] or "") if script else ("", operands[-2])
-            yield Change(operands[-1], old, new.replace("&", old))
+            yield TextEdit(operands[-1], old, new.replace("&", old))
         for path in command.writes:
             if path not in bodies and not path.startswith("/dev/"):
                 text = " ".join(operands) if words[:1] in (("echo",), ("printf",)) else ""
-                yield Change(path, new=text, is_whole=">>" not in line)
+                yield TextEdit(path, new=text, is_whole=">>" not in line)

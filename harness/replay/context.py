@@ -9,7 +9,7 @@ from agentlint.plugin.model import Message, Tool, ToolCall
 from agentlint.plugin.models.conversation import NO_RESULT
 from agentlint.plugin.run import Run, Step
 from agentlint.runs.importers.mini_swe_agent import FENCE
-from agentlint.runs.user_turns import NOTICE
+from agentlint.runs.logs.user_turns import NOTICE
 
 HEADING = "This project's guidance:\n\n"
 # The group is the guidance, as Codex (now and formerly), Claude Code and our own loop put it into a conversation.

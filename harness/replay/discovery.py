@@ -8,9 +8,9 @@ from scipy import special
 
 from agentlint.harness.replay.changes import TEST_FILE, changes_in
 from agentlint.harness.replay.classifiers.reading import commands_of, sentences
-from agentlint.harness.replay.effects import git_words
 from agentlint.harness.replay.turn import Turn
-from agentlint.runs.programs import program_of, understand
+from agentlint.runs.commands.effects import git_words
+from agentlint.runs.commands.programs import program_of, understand
 
 MAX_TRACKED = 40_000
 MIN_CONVERSATIONS = 5  # fewer cannot reach the level below
@@ -63,7 +63,7 @@ def behaviours_in(turn: Turn) -> frozenset[str]:
     return frozenset(found)
 
 
-class Discovery:
+class NewBehaviours:
     def __init__(self) -> None:
         self._counts: dict[str, _Count] = {}
         self._described: list[tuple[set[str], Group]] = []

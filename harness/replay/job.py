@@ -9,40 +9,40 @@ from functools import cache, cached_property
 from typing import Any
 
 from agentlint.harness.replay import judging
-from agentlint.harness.replay.asking import Asker, NoReply, Purse
-from agentlint.harness.replay.checkout import commit_at
+from agentlint.harness.replay.asking import Asker, NoReply, TokenBudget
 from agentlint.harness.replay.classifiers.breaks_guidance import rules_of
 from agentlint.harness.replay.discovery import behaviours_in
 from agentlint.harness.replay.gate import BREAKS_GUIDANCE, NO_RULES
 from agentlint.harness.replay.logs import Chosen
 from agentlint.harness.replay.prefix import Prefix
-from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, Arm, Setup
-from agentlint.harness.replay.simulator import Answer, Simulator, Sources
+from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplayArm, ReplaySetup
+from agentlint.harness.replay.simulator.answering import SimulatedResult, Simulator, Sources
+from agentlint.harness.replay.simulator.checkout import commit_at
 from agentlint.harness.replay.turn import Classifier, Turn, Undecided, ends_the_turn
-from agentlint.lint.regenerate.places import Places
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Message, Model, ModelSpec
 from agentlint.plugin.models import open_model
 from agentlint.plugin.run import Action, Observation, Step
+from agentlint.runs.commands.tools import action_of
 from agentlint.runs.importers.mini_swe_agent import fenced_command
-from agentlint.runs.tools import action_of
 
 FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})
 
 
 @dataclass(frozen=True)
-class Job:
+class ReplayJob:
     key: str
     chosen: Chosen
     kept: Mapping[str, Any]  # the replies that were paid for before
-    purse: Purse | None = None
+    purse: TokenBudget | None = None
     checks_realism: bool = False
     discovers: bool = False
 
 
 @dataclass
-class Played:
+class ArmTurn:
     """One arm's turn. `marks` has each classifier that could tell: its evidence, or "" for no deviation."""
 
     turn: Turn
@@ -56,7 +56,7 @@ class Played:
 
 @dataclass
 class Replayed:
-    arms: dict[str, Played] = field(default_factory=dict)
+    arms: dict[str, ArmTurn] = field(default_factory=dict)
     replies: dict[str, Any] = field(default_factory=dict)  # the new ones
     tokens: int = 0
     reused: int = 0
@@ -69,7 +69,7 @@ class Replayed:
 class Worker:
     """Holds what is slow to open. Sent to another process, it opens them there, once."""
 
-    def __init__(self, setup: Setup, plugins: Plugins) -> None:
+    def __init__(self, setup: ReplaySetup, plugins: Plugins) -> None:
         self.setup, self._plugins = setup, plugins
         self.classifiers: dict[str, Classifier] = {
             name: plugins.load("classifiers", name) for name in setup.classifiers
@@ -82,7 +82,7 @@ class Worker:
     def __reduce__(self) -> tuple[Any, ...]:
         return _worker_here, (self.setup,)
 
-    def __call__(self, job: Job) -> Replayed:
+    def __call__(self, job: ReplayJob) -> Replayed:
         return _Replay(self, job).carry_out()
 
     def model(self, spec: ModelSpec) -> Model:
@@ -93,12 +93,12 @@ class Worker:
 
 
 @cache
-def _worker_here(setup: Setup) -> Worker:
+def _worker_here(setup: ReplaySetup) -> Worker:
     return Worker(setup, Plugins(setup.disabled_plugins))
 
 
 class _Replay:
-    def __init__(self, worker: Worker, job: Job) -> None:
+    def __init__(self, worker: Worker, job: ReplayJob) -> None:
         self._worker, self._job, self._setup = worker, job, worker.setup
         self._prefix = Prefix(job.chosen, worker.setup)
         self._asker = Asker(worker.model, job.kept, job.purse)
@@ -107,7 +107,7 @@ class _Replay:
 
     def carry_out(self) -> Replayed:
         result, logged = self._result, self._prefix.logged()
-        result.arms[LOGGED] = Played(logged, failure="" if logged.steps else "not logged")
+        result.arms[LOGGED] = ArmTurn(logged, failure="" if logged.steps else "not logged")
         for name, arm in self._setup.arms.items():
             result.arms[name] = self._play(arm, self._seed + (name == CANDIDATE))
         for played in result.arms.values():
@@ -129,10 +129,10 @@ class _Replay:
         result.replies, result.tokens, result.reused = self._asker.new, self._asker.tokens, self._asker.reused
         return result
 
-    def _play(self, arm: Arm, seed: int) -> Played:
+    def _play(self, arm: ReplayArm, seed: int) -> ArmTurn:
         prefix, is_one_reply = self._prefix, self._setup.sampling.unit == "reply"
         before = prefix.before(arm)
-        messages, played, steps = prefix.messages(before), Played(Turn(before, ())), []
+        messages, played, steps = prefix.messages(before), ArmTurn(Turn(before, ())), []
         simulator = None
         try:
             for _ in range(1 if is_one_reply else self._setup.max_steps):
@@ -169,16 +169,16 @@ class _Replay:
         steps = [(call_id, Step("agent", "" if at else text, action)) for at, (call_id, action) in enumerate(actions)]
         return steps or [("", Step("agent", text))]
 
-    def _answer(self, simulator: Simulator, action: Action) -> Answer:
+    def _answer(self, simulator: Simulator, action: Action) -> SimulatedResult:
         # Tools that were inferred from the log's calls may not be all that the agent had.
         if self._prefix.run.tools and action.tool not in {tool.name for tool in self._prefix.tools}:
-            return Answer(Observation(f"There is no tool {action.tool!r}.", is_error=True), "no such tool")
+            return SimulatedResult(Observation(f"There is no tool {action.tool!r}.", is_error=True), "no such tool")
         try:
             return simulator.answer(action)
         except NoReply as failure:
             raise NoReply(f"simulator {failure.cause}", failure.detail) from failure
 
-    def _simulator(self, start: int, arm: Arm | None = None) -> Simulator:
+    def _simulator(self, start: int, arm: ReplayArm | None = None) -> Simulator:
         return Simulator(self._sources, start, dict(arm.guidance.files) if arm and arm.guidance else None)
 
     @cached_property
@@ -193,7 +193,7 @@ class _Replay:
         places, ask = Places(repository, run), self._asking(setup.simulating_model)
         return Sources(run, self._prefix.identities, places, commit, self._worker.connectors, setup.examples, ask)
 
-    def _classify(self, played: Played) -> None:
+    def _classify(self, played: ArmTurn) -> None:
         """What a failed turn did before it failed is shown, though it is not counted."""
         for name, classify in self._worker.classifiers.items() if played.turn.steps else ():
             try:

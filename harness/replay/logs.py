@@ -9,13 +9,13 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentlint.harness.replay.turn import Place, Unit, places_of
+from agentlint.harness.replay.turn import TurnSpan, Unit, places_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 from agentlint.runs.importing import NotALog, read_runs
-from agentlint.runs.locate import logs_under
-from agentlint.runs.logfile import MALFORMED, UnreadableLog
-from agentlint.runs.refusals import Identity, Refusals, refusal_test
+from agentlint.runs.logs.locate import logs_under
+from agentlint.runs.logs.logfile import MALFORMED, UnreadableLog
+from agentlint.runs.store.refusals import Identity, Refusals, refusal_test
 from agentlint.runs.transcript import Importer
 
 # Called once for each pass over the input. It counts what it cannot read.
@@ -33,7 +33,7 @@ class Sampling:
 
 class Chosen(NamedTuple):
     run: Run  # the main conversation alone
-    place: Place
+    place: TurnSpan
     weight: float  # how many of its conversation's turns it stands for
 
     @property
@@ -89,7 +89,7 @@ def with_shared_refusals(source: Source, stored: Refusals | None = None) -> Sour
     return read
 
 
-def conversations(source: Source, sampling: Sampling, census: Census) -> Iterator[tuple[Run, list[Place]]]:
+def conversations(source: Source, sampling: Sampling, census: Census) -> Iterator[tuple[Run, list[TurnSpan]]]:
     """Those that may be replayed, with their turns."""
     seen: set[tuple[int, bool]] = set()  # each turn's mark, and whether it has an answer
     for run in source(census.left_out):
@@ -138,7 +138,7 @@ def _names_its_conversation(run: Run) -> bool:
     return Identity.of(run).names_its_conversation
 
 
-def _unseen(run: Run, places: list[Place], seen: set[tuple[int, bool]]) -> list[Place]:
+def _unseen(run: Run, places: list[TurnSpan], seen: set[tuple[int, bool]]) -> list[TurnSpan]:
     """A log of requests repeats a conversation's earlier turns in each record, and so does a fork or a copy."""
     said = ((step.text, step.action and str(step.action.arguments)) for step in run.steps)
     marks = list(accumulate(said, lambda mark, step: hash((mark, step)), initial=hash(run.origin or run.id)))

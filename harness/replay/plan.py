@@ -5,19 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from agentlint.base.text import estimate_tokens
 from agentlint.harness.replay.asking import tokens_of
 from agentlint.harness.replay.context import messages_of
-from agentlint.harness.replay.examples import Collection, Example
 from agentlint.harness.replay.logs import Census, Chosen, Source, choose
 from agentlint.harness.replay.prefix import Prefix
-from agentlint.harness.replay.setup import Setup
-from agentlint.lint.tokens import estimate_tokens
+from agentlint.harness.replay.setup import ReplaySetup
+from agentlint.harness.replay.simulator.examples import Example, ExampleCollector
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
 
 
 @dataclass
-class Plan:
+class ReplayPlan:
     census: Census = field(default_factory=Census)
     conversations: int = 0
     turns: int = 0
@@ -27,9 +27,9 @@ class Plan:
     examples: tuple[Example, ...] = ()
 
 
-def make_plan(source: Source, setup: Setup, show: Callable[[dict[str, Any]], object] | None = None) -> Plan:
+def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]], object] | None = None) -> ReplayPlan:
     """`show` is given all the logged text that any model could be sent, as it would be sent."""
-    plan, collection, last_run = Plan(), Collection(setup.name_models), None
+    plan, collection, last_run = ReplayPlan(), ExampleCollector(setup.name_models), None
     for chosen in choose(source, setup.sampling, plan.census):
         plan.turns += 1
         if chosen.run is not last_run:
@@ -53,7 +53,7 @@ def make_plan(source: Source, setup: Setup, show: Callable[[dict[str, Any]], obj
     return plan
 
 
-def _sizes(chosen: Chosen, setup: Setup) -> list[int]:
+def _sizes(chosen: Chosen, setup: ReplaySetup) -> list[int]:
     run = chosen.run
     logged = sum(map(_tokens, run.steps[: chosen.place.start])) + (len(str(run.tools)) // 4 if run.tools else 0)
     guidance = (arm.guidance or setup.logged_guidance for arm in setup.arms.values())
@@ -61,7 +61,7 @@ def _sizes(chosen: Chosen, setup: Setup) -> list[int]:
         f"{one.text if one else ''}{arm.system_prompt or ''}"
         for one, arm in zip(guidance, setup.arms.values(), strict=True)
     )
-    return [logged + len(text) // 4 for text in added]
+    return [logged + estimate_tokens(text) for text in added]
 
 
 def _tokens(step: Step) -> int:
@@ -69,7 +69,7 @@ def _tokens(step: Step) -> int:
     return estimate_tokens(step.text + arguments + (step.observation.text if step.observation else ""))
 
 
-def _show(chosen: Chosen, prefix: Prefix, setup: Setup, show: Callable[[dict[str, Any]], object]) -> list[int]:
+def _show(chosen: Chosen, prefix: Prefix, setup: ReplaySetup, show: Callable[[dict[str, Any]], object]) -> list[int]:
     sent = {name: prefix.messages(prefix.before(arm)) for name, arm in setup.arms.items()}
     show(
         {

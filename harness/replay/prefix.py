@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of, with_guidance, with_system_prompt
-from agentlint.harness.replay.deidentify import Identities
 from agentlint.harness.replay.logs import Chosen
-from agentlint.harness.replay.setup import Arm, Setup
+from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.turn import Turn, logged_turn
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
+from agentlint.runs.privacy.personal.deidentify import Identities
 
 
 class Prefix:
-    def __init__(self, chosen: Chosen, setup: Setup) -> None:
+    def __init__(self, chosen: Chosen, setup: ReplaySetup) -> None:
         self._setup, self.place = setup, chosen.place
         self.identities = Identities(setup.name_models)
         arms = setup.arms.values()
@@ -27,7 +27,7 @@ class Prefix:
             turn = replace(turn, before=self.before(None))
         return replace(turn, finished=True) if self._setup.sampling.unit == "reply" else turn
 
-    def before(self, arm: Arm | None) -> tuple[Step, ...]:
+    def before(self, arm: ReplayArm | None) -> tuple[Step, ...]:
         steps, hide = list(self.run.steps[: self.place.start]), self.identities.hide
         former = self._setup.logged_guidance
         if guidance := (arm and arm.guidance) or former:

@@ -5,23 +5,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from agentlint.harness.executor import Executor
-from agentlint.harness.journal import Journal, key_of
-from agentlint.harness.replay.asking import OVER_BUDGET, REJECTED, UNAVAILABLE, Purse
-from agentlint.harness.replay.job import Job, Played, Replayed, Worker
+from agentlint.harness.jobs.budget import Budget, Spending
+from agentlint.harness.jobs.journal import Journal, key_of
+from agentlint.harness.replay.asking import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget
+from agentlint.harness.replay.job import ArmTurn, Replayed, ReplayJob, Worker
 from agentlint.harness.replay.logs import Census, Chosen, Source, choose
-from agentlint.harness.replay.plan import Plan
-from agentlint.harness.replay.setup import LOGGED, Setup
-from agentlint.harness.replay.tally import Tally
+from agentlint.harness.replay.plan import ReplayPlan
+from agentlint.harness.replay.results.tally import ReplayTally
+from agentlint.harness.replay.setup import LOGGED, ReplaySetup
 from agentlint.harness.replay.turn import Turn
 from agentlint.harness.report.progress import Progress
-from agentlint.harness.trial.budget import Budget, Spending
 from agentlint.plugin.manager import Plugins
 
 # So many turns in a row with a provider's error end the replay: at its start, and once a turn has gone well.
 PATIENCE_AT_FIRST, PATIENCE = 8, 40
 
 
-class Means(NamedTuple):
+class ReplayResources(NamedTuple):
     plugins: Plugins
     journal: Journal
     executor: Executor
@@ -30,25 +30,29 @@ class Means(NamedTuple):
 
 
 def run_replay(
-    source: Source, setup: Setup, plan: Plan, means: Means, on_turn: Callable[[Chosen, Replayed], object] | None = None
-) -> tuple[Tally, str]:
+    source: Source,
+    setup: ReplaySetup,
+    plan: ReplayPlan,
+    means: ReplayResources,
+    on_turn: Callable[[Chosen, Replayed], object] | None = None,
+) -> tuple[ReplayTally, str]:
     """Also gives why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
     setup = replace(setup, examples=plan.examples)
-    worker, tally, spending = Worker(setup, means.plugins), Tally(setup), Spending(means.budget)
+    worker, tally, spending = Worker(setup, means.plugins), ReplayTally(setup), Spending(means.budget)
     for spec in filter(None, (*(arm.model for arm in setup.arms.values()), setup.simulator, setup.judge)):
         means.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
     # One turn may cost a hundred times another, so the budget is also checked before each request.
-    purse = Purse(means.budget.tokens) if means.budget.tokens else None
+    purse = TokenBudget(means.budget.tokens) if means.budget.tokens else None
     errors_in_a_row, patience, stopped = 0, PATIENCE_AT_FIRST, ""
 
-    def jobs() -> Iterator[Job]:
+    def jobs() -> Iterator[ReplayJob]:
         for number, chosen in enumerate(choose(source, setup.sampling, Census())):
             if stopped:
                 return
             key = key_of(chosen.run.id, chosen.cluster, chosen.place.start, setup.sampling.seed)
             kept = None if means.fresh else means.journal.get(key)
             extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
-            yield Job(key, chosen, kept or {}, purse, *extras)
+            yield ReplayJob(key, chosen, kept or {}, purse, *extras)
 
     try:
         with Progress(plan.turns, unit="turn") as progress:
@@ -79,5 +83,5 @@ def _is_among(number: int, count: int, total: int) -> bool:
     return (number + 1) * count // max(total, 1) > number * count // max(total, 1)
 
 
-def _lost(setup: Setup) -> Replayed:
-    return Replayed({arm: Played(Turn((), ()), failure="worker died") for arm in (LOGGED, *setup.arms)})
+def _lost(setup: ReplaySetup) -> Replayed:
+    return Replayed({arm: ArmTurn(Turn((), ()), failure="worker died") for arm in (LOGGED, *setup.arms)})

@@ -3,35 +3,35 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentlint.harness.replay.examples import Example
 from agentlint.harness.replay.logs import Sampling
+from agentlint.harness.replay.simulator.examples import Example
 from agentlint.plugin.model import ModelSpec
 
 LOGGED, BASELINE, CANDIDATE = "logged", "baseline", "candidate"
 
 
 @dataclass(frozen=True)
-class Guidance:
+class ArmGuidance:
     text: str  # what is loaded at the start of a session
     files: tuple[tuple[str, str], ...] = ()  # what a read of each path gives
 
 
 @dataclass(frozen=True)
-class Arm:
+class ReplayArm:
     """None keeps what the log holds."""
 
     model: ModelSpec
     system_prompt: str | None = None
-    guidance: Guidance | None = None
+    guidance: ArmGuidance | None = None
 
 
 @dataclass(frozen=True)
-class Setup:
+class ReplaySetup:
     """With no candidate, the logged turns are only classified."""
 
-    candidate: Arm | None
-    baseline: Arm | None = None
-    logged_guidance: Guidance | None = None  # what was in force, for logs that do not hold it
+    candidate: ReplayArm | None
+    baseline: ReplayArm | None = None
+    logged_guidance: ArmGuidance | None = None  # what was in force, for logs that do not hold it
     sampling: Sampling = field(default_factory=Sampling)
     max_steps: int = 50
     simulator: ModelSpec | None = None  # the baseline's model, or else the candidate's
@@ -47,7 +47,7 @@ class Setup:
     examples: tuple[Example, ...] = ()
 
     @property
-    def arms(self) -> dict[str, Arm]:
+    def arms(self) -> dict[str, ReplayArm]:
         return {name: arm for name, arm in ((BASELINE, self.baseline), (CANDIDATE, self.candidate)) if arm}
 
     @property

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from agentlint.base.text import clip_middle
 from agentlint.plugin.run import Action, Step
 
 MAX_PIECE = 1200
@@ -21,7 +22,7 @@ def described(action: Action) -> str:
 
 
 def clipped(text: str, limit: int = MAX_PIECE) -> str:
-    return text if len(text) <= limit else f"{text[: limit // 2]}\n[...]\n{text[-limit // 2 :]}"
+    return clip_middle(text, limit, "\n[...]\n")
 
 
 def _pieces(step: Step) -> list[str]:

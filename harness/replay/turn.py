@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Action, Step
-from agentlint.runs.shell import parse
-from agentlint.runs.user_turns import NOTICE
+from agentlint.runs.commands.shell import parse
+from agentlint.runs.logs.user_turns import NOTICE
 
 Unit = Literal["turn", "reply"]
 FINISHING_TOOLS = frozenset({"attempt_completion", "final_answer", "finish", "submit", "task_complete"})
@@ -57,15 +57,15 @@ class Undecided(Exception):
 Classifier = Callable[[Turn], str | None]
 
 
-class Place(NamedTuple):
+class TurnSpan(NamedTuple):
     """Where a logged turn stands among a run's steps. It is empty if the log ends before the answer."""
 
     start: int
     end: int
 
 
-def places_of(steps: Sequence[Step], unit: Unit = "turn") -> list[Place]:
-    places: list[Place] = []
+def places_of(steps: Sequence[Step], unit: Unit = "turn") -> list[TurnSpan]:
+    places: list[TurnSpan] = []
     is_due = False
     for index, step in enumerate(steps):
         if step.role != "agent":
@@ -73,16 +73,16 @@ def places_of(steps: Sequence[Step], unit: Unit = "turn") -> list[Place]:
             is_a_prompt = not places or (ends_the_turn(steps[places[-1].end - 1]) and NOTICE.match(step.text))
             is_due = is_due or step.role == "user" or bool(is_a_prompt)
         elif is_due or (unit == "reply" and index and (step.text or step.action)):
-            places.append(Place(index, index + 1))
+            places.append(TurnSpan(index, index + 1))
             is_due = False
         elif places:
-            places[-1] = Place(places[-1].start, index + 1)
+            places[-1] = TurnSpan(places[-1].start, index + 1)
     if steps and steps[-1].role == "user":
-        places.append(Place(len(steps), len(steps)))
+        places.append(TurnSpan(len(steps), len(steps)))
     return places
 
 
-def logged_turn(steps: Sequence[Step], place: Place, cwd: str = "") -> Turn:
+def logged_turn(steps: Sequence[Step], place: TurnSpan, cwd: str = "") -> Turn:
     own = tuple(step for step in steps[place.start : place.end] if step.role == "agent")
     return Turn(tuple(steps[: place.start]), own, bool(own) and ends_the_turn(own[-1]), cwd)
 

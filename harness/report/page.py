@@ -15,9 +15,10 @@ from typing import Literal
 import jinja2
 from markupsafe import Markup
 
+from agentlint.base.text import clip_middle
 from agentlint.plugin.run import Action, Run, Step
-from agentlint.runs.private_file import private_file
-from agentlint.runs.signs import ANSI
+from agentlint.runs.commands.output_patterns import ANSI
+from agentlint.runs.privacy.private_file import private_file
 
 Tone = Literal["", "good", "bad", "warning"]
 MAX_CHARACTERS = 12_000  # of one text in a run
@@ -98,7 +99,8 @@ def render_page(title: str, blocks: Iterable[Block]) -> str:
     abridged = partial(_abridged, most=_most([len(run.steps) for run in runs], ROOM_FOR_STEPS, least=4))
     shown = (step for run in runs for _, step in abridged(run.steps) if step)
     lengths = [len(part.text) for step in shown for part in (step, step.observation) if part]
-    clipped = partial(_clipped, limit=min(MAX_CHARACTERS, _most(lengths, ROOM_FOR_TEXT, least=400)))
+    limit = min(MAX_CHARACTERS, _most(lengths, ROOM_FOR_TEXT, least=400))
+    clipped = partial(clip_middle, limit=limit, gap="\n[{:,} characters left out]\n")
     template, style, script = (
         files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )
@@ -142,13 +144,6 @@ def _abridged(steps: Sequence[Step], most: int) -> list[tuple[int, Step | None]]
     """Numbered steps. A long run's middle gives way to None, with the number of steps that it stands for."""
     numbered, half = list(enumerate(steps, 1)), most // 2
     return [*numbered] if len(steps) <= most else [*numbered[:half], (len(steps) - 2 * half, None), *numbered[-half:]]
-
-
-def _clipped(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    half = limit // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
 
 
 def _described(action: Action) -> str:

@@ -6,7 +6,7 @@ from typing import Self
 
 from tqdm import tqdm
 
-from agentlint.plugin.words import count
+from agentlint.base.text import count
 
 SECONDS_BETWEEN_LINES = 15
 

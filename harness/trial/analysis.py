@@ -17,7 +17,7 @@ MARGIN = 0.1
 COSTS = {"tokens": 1.0, "steps": 1.0, "seconds": 0.001}  # and the least of each, since a ratio cannot take zero
 
 
-class Sample(NamedTuple):
+class RunMeasures(NamedTuple):
     """What one run measured. `success` is None if it was left out."""
 
     arm: str
@@ -40,7 +40,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ArmComparison:
     arm: str
     baseline: str
     verdict: Verdict
@@ -62,12 +62,12 @@ class Comparison:
         return self.verdict in ("better", "not worse") and not self.has_uneven_errors
 
 
-Pair = tuple[Sample, Sample]  # the baseline's run, and the other arm's
+Pair = tuple[RunMeasures, RunMeasures]  # the baseline's run, and the other arm's
 
 
-def compare_arms(samples: Iterable[Sample], arms: Sequence[str], margin: float = MARGIN) -> list[Comparison]:
+def compare_arms(samples: Iterable[RunMeasures], arms: Sequence[str], margin: float = MARGIN) -> list[ArmComparison]:
     """The comparisons share the chance of a false alarm equally (Bonferroni)."""
-    by_arm: dict[str, dict[tuple[str, int], Sample]] = {arm: {} for arm in arms}
+    by_arm: dict[str, dict[tuple[str, int], RunMeasures]] = {arm: {} for arm in arms}
     for sample in samples:
         by_arm[sample.arm][sample.task, sample.repeat] = sample
     baseline, *others = arms
@@ -78,7 +78,7 @@ def compare_arms(samples: Iterable[Sample], arms: Sequence[str], margin: float =
     return comparisons
 
 
-def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparisons: int) -> Comparison:
+def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparisons: int) -> ArmComparison:
     alpha, strict = ALPHA / comparisons, STRICT_ALPHA / comparisons
     pairs = [(old, new) for old, new in ran if old.success is not None and new.success is not None]
     wins, losses = _split((bool(old.success), bool(new.success)) for old, new in pairs)
@@ -92,7 +92,7 @@ def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparison
         measures |= {name: cost for name in COSTS if (cost := _cost(pairs, name, alpha))}
         verdict = _verdict(measures["success"], margin)
     size = max(margin, abs(fmean(differences))) if verdict == "too few" else None
-    return Comparison(
+    return ArmComparison(
         arm,
         baseline,
         verdict,

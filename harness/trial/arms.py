@@ -8,17 +8,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlint.harness.git_output import LINK, SUBMODULE, batch_contents, tree_entries
+from agentlint.base.diffing import hunks
+from agentlint.base.git import LINK, SUBMODULE, git, git_in, read_objects, read_tree
+from agentlint.base.text import estimate_tokens
 from agentlint.harness.guidance import Briefing, Snapshot, briefing_of, ignored_guidance, snapshot
 from agentlint.harness.loading_settings import SETTINGS_FILES
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
-from agentlint.lint.listing import git
-from agentlint.lint.outline import outline_of
-from agentlint.lint.repository import Repository
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
-from agentlint.lint.tokens import estimate_tokens
-from agentlint.plugin.diffing import hunks
 from agentlint.plugin.errors import AgentlintError
 
 NONE, WORKING, WITHOUT, REVISION = "none", "working", "without:", "git:"
@@ -26,7 +25,7 @@ PLACE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
 
 
 @dataclass(frozen=True)
-class Arm:
+class TrialArm:
     name: str
     files: Snapshot
 
@@ -38,7 +37,7 @@ class Arm:
         text, skills, *_ = self.briefing(load_as, agent)
         return estimate_tokens(text + "".join(f"{skill.name} {skill.description}" for skill in skills))
 
-    def diff_from(self, other: "Arm") -> str:
+    def diff_from(self, other: "TrialArm") -> str:
         lines: list[str] = []
         for path in sorted({*self.files, *other.files}):
             old, new = (arm.files.get(path, b"").decode(errors="replace").splitlines() for arm in (other, self))
@@ -48,7 +47,7 @@ class Arm:
         return "\n".join(lines)
 
 
-def choose_arms(repository: Repository, names: Sequence[str]) -> list[Arm]:
+def choose_arms(repository: Repository, names: Sequence[str]) -> list[TrialArm]:
     """The first is the baseline. The working tree joins a lone arm, and is the baseline for passages left out."""
     if not names:
         return _usual_arms(repository)
@@ -59,7 +58,7 @@ def choose_arms(repository: Repository, names: Sequence[str]) -> list[Arm]:
     # The same arm twice shows what chance alone does.
     turns = [names[: index + 1].count(name) for index, name in enumerate(names)]
     return [
-        Arm(name if turn == 1 else f"{name} ({turn})", files_of(repository, name))
+        TrialArm(name if turn == 1 else f"{name} ({turn})", files_of(repository, name))
         for name, turn in zip(names, turns, strict=True)
     ]
 
@@ -84,15 +83,15 @@ def _links_among(paths: Collection[str], root: Path) -> dict[str, str]:
     return links | {path: os.path.relpath(to, (root / path).parent) for path, to in links.items() if os.path.isabs(to)}
 
 
-def _usual_arms(repository: Repository) -> list[Arm]:
-    working = Arm(WORKING, snapshot(repository))
+def _usual_arms(repository: Repository) -> list[TrialArm]:
+    working = TrialArm(WORKING, snapshot(repository))
     if commit_of(repository, "HEAD"):
-        committed = Arm("HEAD", _at_revision(repository, "HEAD"))
+        committed = TrialArm("HEAD", _at_revision(repository, "HEAD"))
         if _versioned(committed.files) != _versioned(working.files):
             return [committed, working]
     if not working.files:
         raise AgentlintError(f"{repository.root} has no guidance to try; name a revision that had some with --arm")
-    return [Arm(NONE, {}), working]
+    return [TrialArm(NONE, {}), working]
 
 
 def _versioned(files: Snapshot) -> dict[str, list[bytes]]:
@@ -140,15 +139,16 @@ def commit_of(repository: Repository, revision: str) -> str:
 def _at_revision(repository: Repository, revision: str) -> Snapshot:
     if not (commit := commit_of(repository, revision)):
         raise AgentlintError(f"'{revision}' is no arm: name {NONE}, {WORKING}, a git revision or {WITHOUT}PATH:LINE")
-    entries = tree_entries(git(repository.root, "ls-tree", "-rz", commit).stdout)
+    entries = read_tree(git_in(repository.root), commit)
     blobs = {path: entry.id for path, entry in entries.items() if entry.mode != SUBMODULE}
     link_paths = [path for path, entry in entries.items() if entry.mode == LINK]
 
     def read(paths: Sequence[str]) -> list[bytes]:
-        asked = "".join(f"{blobs[path]}\n" for path in paths).encode()
-        answers, contents = batch_contents(git(repository.root, "cat-file", "--batch", stdin=asked).stdout), []
-        for path in paths:
-            if (content := next(answers, None)) is None:
+        contents = []
+        for path, content in zip(
+            paths, read_objects(git_in(repository.root), map(blobs.__getitem__, paths)), strict=True
+        ):
+            if content is None:
                 raise AgentlintError(f"{revision}:{path}: is not in this clone; fetch it first")
             contents.append(content)
         return contents

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from agentlint.base.git import git, git_in
 from agentlint.harness.tasks import NamedTask
-from agentlint.lint.listing import git
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Run
 from agentlint.runs.outcomes import commits_of
-from agentlint.runs.redact import redact
-from agentlint.runs.survival import History
+from agentlint.runs.privacy.redact import redact
+from agentlint.runs.store.commit_outcomes import CommitHistory
 
 MIN_INSTRUCTION = 40  # characters; a shorter one could turn up in any conversation
 TIME_TO_COMMIT = timedelta(days=1)
@@ -28,7 +28,7 @@ def learned_from(tasks: Sequence[NamedTask], runs: Iterable[Run], repository: Re
     commits = {task.name: _commit(repository, task.commit) for task in tasks if task.commit}
     # Stored runs are redacted, so these must be too.
     marks = {task.name: (redact(task.source), " ".join(redact(task.instruction).split())) for task in tasks}
-    history = History(lambda *arguments: git(repository.root, *arguments).stdout, since="")
+    history = CommitHistory(git_in(repository.root), since="")
     found: dict[str, str] = {}
     for run in runs:
         asked = " ".join(word for step in run.steps if step.role == "user" for word in step.text.split())

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentlint.base.text import count
 from agentlint.harness.report.page import Block, Cell, Folded, Heading, Listed, Paragraph, Runs, Table, Tone, write_page
 from agentlint.harness.report.plots import Span, dot_plot, interval_plot
 from agentlint.harness.trial import summary
 from agentlint.harness.trial.analysis import COSTS
-from agentlint.harness.trial.running import Findings, Record
-from agentlint.plugin.words import count
-from agentlint.runs.redact import redact
+from agentlint.harness.trial.running import Findings, TrialRecord
+from agentlint.runs.privacy.redact import redact
 
 TONES: dict[str, Tone] = {"success": "good", "failure": "bad", "error": "warning"}
 
@@ -69,7 +69,7 @@ def _costs(findings: Findings) -> Block:
 def _tasks(findings: Findings) -> Table:
     """Those on which the arms differ most come first."""
     arms = [arm.name for arm in findings.plan.arms]
-    by_task: dict[str, dict[str, list[Record]]] = defaultdict(lambda: {arm: [] for arm in arms})
+    by_task: dict[str, dict[str, list[TrialRecord]]] = defaultdict(lambda: {arm: [] for arm in arms})
     for record in findings.records:
         by_task[record.job.task][record.job.arm].append(record)
 
@@ -81,7 +81,7 @@ def _tasks(findings: Findings) -> Table:
     return Table(["task", *arms], rows)
 
 
-def _tally(records: list[Record]) -> Cell:
+def _tally(records: list[TrialRecord]) -> Cell:
     if not records:
         return Cell("not run")
     scored = [record.status == "success" for record in records if not record.error]
@@ -91,7 +91,7 @@ def _tally(records: list[Record]) -> Cell:
     return Cell(text, count(errors, "error") if errors else "", tone, records[0].result.run.id)
 
 
-def _listed(record: Record) -> Listed:
+def _listed(record: TrialRecord) -> Listed:
     job, result = record.job, record.result
     facts = [count(result.turns, "step"), count(result.tokens, "token"), f"{result.seconds:.1f} s"]
     facts += [] if result.ending in ("finished", "fault") else [f"stopped: {result.ending}"]

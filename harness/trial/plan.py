@@ -9,14 +9,14 @@ from pathlib import Path
 from agentlint import __version__
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.guidance import fingerprint
-from agentlint.harness.journal import key_of
+from agentlint.harness.jobs.journal import key_of
 from agentlint.harness.tasks import NamedTask
 from agentlint.harness.trial.analysis import MARGIN
-from agentlint.harness.trial.arms import Arm
+from agentlint.harness.trial.arms import TrialArm
 
 
 @dataclass(frozen=True)
-class Job:
+class TrialJob:
     arm: str
     task: str
     repeat: int
@@ -25,18 +25,18 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrialPlan:
     attempt: Attempt  # what every run has in common
-    arms: Sequence[Arm]  # the baseline first
+    arms: Sequence[TrialArm]  # the baseline first
     tasks: Sequence[NamedTask]
     repeats: int = 1
     margin: float = MARGIN
 
     @cached_property
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list[TrialJob]:
         return list(self._jobs())
 
-    def _jobs(self) -> Iterator[Job]:
+    def _jobs(self) -> Iterator[TrialJob]:
         """Every arm takes a task before any takes the next, so a trial that is cut short is still paired."""
         marks = [fingerprint(arm.files) for arm in self.arms]
         # Arms with the same guidance still make runs of their own.
@@ -50,7 +50,7 @@ class Plan:
                 for arm, mark, twin in (*turns[first:], *turns[:first]):
                     attempt = replace(self.attempt, task=task.value, guidance=arm.files, seed=seed)
                     key = key_of(harness, task.name, task.fingerprint, repeat, mark, twin)
-                    yield Job(arm.name, task.name, repeat, key, attempt)
+                    yield TrialJob(arm.name, task.name, repeat, key, attempt)
 
 
 def shuffled(tasks: Sequence[NamedTask], seed: int) -> list[NamedTask]:

@@ -9,12 +9,12 @@ from agentlint.gym_env.errors import TaskError
 from agentlint.harness.attempt import carry_out
 from agentlint.harness.batch import WORKER_DIED
 from agentlint.harness.executor import Executor
-from agentlint.harness.journal import Journal
+from agentlint.harness.jobs.budget import Budget, Spending
+from agentlint.harness.jobs.journal import Journal
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.scene import Result
-from agentlint.harness.trial.analysis import Comparison, Sample, compare_arms
-from agentlint.harness.trial.budget import Budget, Spending
-from agentlint.harness.trial.plan import Job, Plan
+from agentlint.harness.trial.analysis import ArmComparison, RunMeasures, compare_arms
+from agentlint.harness.trial.plan import TrialJob, TrialPlan
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.run import Run
@@ -24,8 +24,8 @@ ERRORS_IN_A_ROW = 8
 
 
 @dataclass(frozen=True)
-class Record:
-    job: Job
+class TrialRecord:
+    job: TrialJob
     result: Result
     is_reused: bool = False
 
@@ -41,47 +41,49 @@ class Record:
         return "error" if self.error else self.result.run.outcome.status
 
     @property
-    def sample(self) -> Sample:
+    def sample(self) -> RunMeasures:
         job, result = self.job, self.result
         success = None if self.error else result.succeeded
-        return Sample(job.arm, job.task, job.repeat, success, result.tokens, result.turns, result.seconds)
+        return RunMeasures(job.arm, job.task, job.repeat, success, result.tokens, result.turns, result.seconds)
 
 
 @dataclass(frozen=True)
 class Findings:
-    plan: Plan
-    records: list[Record]  # in the plan's order
+    plan: TrialPlan
+    records: list[TrialRecord]  # in the plan's order
     tokens_spent: int = 0  # by this call
     stopped: Stop = ""
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[ArmComparison]:
         arms = [arm.name for arm in self.plan.arms]
         return compare_arms((record.sample for record in self.records), arms, self.plan.margin)
 
 
-def kept_records(plan: Plan, journal: Journal) -> Iterator[Record]:
+def kept_records(plan: TrialPlan, journal: Journal) -> Iterator[TrialRecord]:
     """The plan's runs that were made before. Those that are reused need not be made again."""
     for job in plan.jobs:
         if saved := journal.get(job.key):
             result = Result.from_json(saved)
-            yield Record(job, result, is_reused=result.ending != "fault")
+            yield TrialRecord(job, result, is_reused=result.ending != "fault")
 
 
-def run_trial(plan: Plan, kept: Iterable[Record], journal: Journal, executor: Executor, budget: Budget) -> Findings:
+def run_trial(
+    plan: TrialPlan, kept: Iterable[TrialRecord], journal: Journal, executor: Executor, budget: Budget
+) -> Findings:
     """Runs that ended in a fault last time are tried again, after all the others, which they must not hold up."""
     done = {record.job.key: record for record in kept}
     left = [job for job in plan.jobs if job.key not in done or not done[job.key].is_reused]
     spending, wanted = Spending(budget), plan.attempt.limits
     errors = in_a_row = 0
 
-    def waiting() -> Iterator[Job]:
+    def waiting() -> Iterator[TrialJob]:
         for job in sorted(left, key=lambda job: job.key in done):
             if in_a_row >= ERRORS_IN_A_ROW:
                 return
             yield job
 
-    def capped(job: Job, tokens: int) -> Job:
+    def capped(job: TrialJob, tokens: int) -> TrialJob:
         limits = replace(wanted, tokens=min(tokens, wanted.tokens or tokens))
         return replace(job, attempt=replace(job.attempt, limits=limits))
 
@@ -95,7 +97,7 @@ def run_trial(plan: Plan, kept: Iterable[Record], journal: Journal, executor: Ex
                     stopped = "budget"  # the budget ended it, so it is no failure of its arm's
                     continue
                 journal.put(job.key, saved := result.as_json())
-                done[job.key] = record = Record(job, Result.from_json(saved))
+                done[job.key] = record = TrialRecord(job, Result.from_json(saved))
                 errors, in_a_row = (errors + 1, in_a_row + 1) if record.error else (errors, 0)
                 progress.advance(tokens=spending.tokens, errors=errors)
                 if budget.tokens and not (spending.tokens or record.error):
@@ -107,7 +109,7 @@ def run_trial(plan: Plan, kept: Iterable[Record], journal: Journal, executor: Ex
     return Findings(plan, [done[job.key] for job in plan.jobs if job.key in done], spending.tokens, stopped)
 
 
-def _work(job: Job) -> Result:
+def _work(job: TrialJob) -> Result:
     """One broken task, or one conversation that the provider rejects, must not end the trial."""
     try:
         return carry_out(job.attempt)
@@ -115,5 +117,5 @@ def _work(job: Job) -> Result:
         return _fault(job, str(error))
 
 
-def _fault(job: Job, cause: str) -> Result:
+def _fault(job: TrialJob, cause: str) -> Result:
     return Result.of_fault(Run(job.key[:16], job.attempt.agent.name, ()), cause)

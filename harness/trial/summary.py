@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from agentlint.base.text import count
 from agentlint.harness.guidance import fingerprint
 from agentlint.harness.report.page import Cell, Paragraph, Table, Tone
-from agentlint.harness.trial.analysis import ALPHA, Comparison, Measure
+from agentlint.harness.trial.analysis import ALPHA, ArmComparison, Measure
 from agentlint.harness.trial.intervals import Estimate, fewest_tasks_within
-from agentlint.harness.trial.plan import Plan
+from agentlint.harness.trial.plan import TrialPlan
 from agentlint.harness.trial.running import ERRORS_IN_A_ROW, Findings
-from agentlint.plugin.words import count
 
 VERSION = 1
 SHOWN_ERRORS = 3
@@ -24,12 +24,12 @@ STOPS = {
 }
 
 
-def size_of(plan: Plan) -> str:
+def size_of(plan: TrialPlan) -> str:
     parts = (count(len(plan.arms), "arm"), count(len(plan.tasks), "task"), count(plan.repeats, "repeat"))
     return f"{count(len(plan.jobs), 'run')}: {' × '.join(parts)}"
 
 
-def cautions(plan: Plan) -> Iterator[str]:
+def cautions(plan: TrialPlan) -> Iterator[str]:
     """What is worth knowing before paying."""
     baseline, *others = plan.arms
     loader = plan.attempt.load_as, plan.attempt.agent.name
@@ -45,7 +45,7 @@ def cautions(plan: Plan) -> Iterator[str]:
         )
 
 
-def verdicts(comparison: Comparison, repeats: int) -> Iterator[Paragraph]:
+def verdicts(comparison: ArmComparison, repeats: int) -> Iterator[Paragraph]:
     yield Paragraph(_success_in_words(comparison, repeats), TONES.get(comparison.verdict, "warning"))
     arm, baseline = comparison.arm, comparison.baseline
     if comparison.differs_on_these_tasks:
@@ -61,19 +61,19 @@ def verdicts(comparison: Comparison, repeats: int) -> Iterator[Paragraph]:
         yield Paragraph(warning, "warning")
 
 
-def measures_table(comparison: Comparison) -> Table:
+def measures_table(comparison: ArmComparison) -> Table:
     interval = f"{comparison.confidence * 100:.3g}% interval"
     columns = ["", comparison.baseline, comparison.arm, f"difference ({interval})", "on a typical task"]
     return Table(columns, [_row(comparison, name, measure) for name, measure in comparison.measures.items()])
 
 
-def tone_of(comparison: Comparison, measure: str) -> Tone:
+def tone_of(comparison: ArmComparison, measure: str) -> Tone:
     """Only what the verdicts claim is coloured: of many intervals, some will miss zero by chance."""
     claim = {"success": comparison.verdict, "tokens": comparison.cost}.get(measure, "")
     return "" if claim == "not worse" else TONES.get(claim, "")
 
 
-def basis(comparison: Comparison) -> str:
+def basis(comparison: ArmComparison) -> str:
     return f"{count(comparison.pairs, 'pair')} of runs on {count(comparison.tasks, 'task')}"
 
 
@@ -141,7 +141,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _success_in_words(comparison: Comparison, repeats: int) -> str:
+def _success_in_words(comparison: ArmComparison, repeats: int) -> str:
     arm, baseline = comparison.arm, comparison.baseline
     if comparison.verdict == "no data":
         return f"No task has a scored run under both {baseline} and {arm}, so they cannot be compared."
@@ -162,7 +162,7 @@ def _success_in_words(comparison: Comparison, repeats: int) -> str:
     )
 
 
-def _row(comparison: Comparison, name: str, measure: Measure) -> list[str | Cell]:
+def _row(comparison: ArmComparison, name: str, measure: Measure) -> list[str | Cell]:
     tone = tone_of(comparison, name)
     if not measure.relative:
         difference = _cell(measure.difference, ",.0f", 100, " points", tone)

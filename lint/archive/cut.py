@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from agentlint.lint.archive.numbering import renumber, renumberable, series_in, without_number
 from agentlint.lint.archive.tidy import stretches, tidy_selection
-from agentlint.lint.lines import BOM
-from agentlint.lint.outline import outline_of
-from agentlint.lint.parse import reparse
+from agentlint.lint.markdown.lines import BOM
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.markdown.parse import reparse
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 MAX_ATTEMPTS = 25  # each parses the file again

@@ -12,15 +12,15 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 from zlib import crc32
 
-from agentlint.lint.archive.folders import MAX_FILE_BYTES, PRIVATE, SHARED, folder_for, write_to_archive
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.inline import excerpt
-from agentlint.lint.lines import BOM
-from agentlint.lint.repository import Repository, UnreadableFile
+from agentlint.lint.editing.data_folders import MAX_FILE_BYTES, PRIVATE, SHARED, folder_for, write_to_archive
+from agentlint.lint.markdown.inline import excerpt
+from agentlint.lint.markdown.lines import BOM
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 if TYPE_CHECKING:
-    from agentlint.lint.writer import Writer
+    from agentlint.lint.editing.writer import Writer
 
 NAME = "kept.txt"
 HEADER = "# agentlint kept passages, format "

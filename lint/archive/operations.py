@@ -9,7 +9,6 @@ from typing import NamedTuple
 from agentlint.lint.archive import kept
 from agentlint.lint.archive.branches import Undoing, as_one, on_common_text, without_doubles
 from agentlint.lint.archive.cut import Cut, Piece
-from agentlint.lint.archive.folders import folder_for, write_to_archive
 from agentlint.lint.archive.put_back import put_back
 from agentlint.lint.archive.record import (
     RETIRED,
@@ -25,10 +24,11 @@ from agentlint.lint.archive.record import (
 )
 from agentlint.lint.archive.unfix import unfix
 from agentlint.lint.discovery import MARKDOWN, kind_of
-from agentlint.lint.obstacles import is_own
-from agentlint.lint.outline import outline_of
-from agentlint.lint.parse import parse
-from agentlint.lint.writer import Change, Writer
+from agentlint.lint.editing.data_folders import folder_for, write_to_archive
+from agentlint.lint.editing.obstacles import is_own
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.markdown.parse import parse
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 

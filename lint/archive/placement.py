@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from agentlint.base.diffing import LineMatcher
 from agentlint.lint.archive.record import BLANK, Record, layout_of
-from agentlint.lint.outline import outline_of
-from agentlint.lint.parse import learned_rows
-from agentlint.plugin.diffing import Comparison
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.markdown.parse import learned_rows
 from agentlint.plugin.guidance import GuidanceFile
 
 LEVELS = range(1, 7)
@@ -196,7 +196,7 @@ class Placement:
         old_marks, new_marks = [self.old[row] for row in self.landmarks], [self.new[row] for row in self.written]
         old_counts, new_counts = Counter(old_marks), Counter(new_marks)
         found = {}
-        for old_start, new_start, size in Comparison(old_marks, new_marks).get_matching_blocks():
+        for old_start, new_start, size in LineMatcher(old_marks, new_marks).get_matching_blocks():
             # A lone fence or rule matches anywhere.
             if size > 3 or any(old_counts[mark] == 1 for mark in old_marks[old_start : old_start + size]):
                 found.update({self.landmarks[old_start + i]: self.written[new_start + i] for i in range(size)})

@@ -8,7 +8,7 @@ from agentlint.lint.archive.cut import shape, with_lines
 from agentlint.lint.archive.numbering import counts_up, renumber, series_in
 from agentlint.lint.archive.placement import PlaceLost, Placement
 from agentlint.lint.archive.record import BLANK, Entry, Record, digest
-from agentlint.lint.lines import is_blank, newline_of
+from agentlint.lint.markdown.lines import is_blank, newline_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -16,7 +16,7 @@ BULLETS = ("- ", "* ", "+ ")
 LIST_ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)])\s")
 
 
-class Block(NamedTuple):
+class Insertion(NamedTuple):
     """An entry, and the row of the file before which it goes."""
 
     row: int
@@ -36,7 +36,7 @@ def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_
         if 0.5 <= share < 1 and not or_at_end:
             raise _refusal(file, entry, "most of it is back already, in other words")
         missing += [entry] if share < 1 else []
-    blocks: list[Block] = []
+    blocks: list[Insertion] = []
     for entry in missing:
         try:
             row = placement.row_for(entry.rows)
@@ -46,9 +46,9 @@ def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_
             row = len(file.lines)
         if blocks and blocks[-1].entry.rows.stop == entry.rows.start and _is_gap(file, row, blocks[-1].row):
             row = blocks[-1].row  # neighbours must not swap sides of a blank line
-        blocks.append(Block(row, entry))
+        blocks.append(Insertion(row, entry))
     is_whole = placement.is_unedited and len(missing) == len(record.entries)
-    at_end = [Block(len(file.lines), entry) for entry in missing]
+    at_end = [Insertion(len(file.lines), entry) for entry in missing]
     for placed, spaced in product([blocks, at_end] if or_at_end else [blocks], (False, True)):
         returned = _insert(file, record, placed, spaced=spaced, verbatim=placement.is_unedited and placed is blocks)
         restored = {passage.position for passage in returned.passages}
@@ -68,7 +68,7 @@ def _refusal(file: GuidanceFile, entry: Entry, cause: str, *, may_append: bool =
     )
 
 
-def _insert(file: GuidanceFile, record: Record, blocks: list[Block], *, spaced: bool, verbatim: bool) -> Returned:
+def _insert(file: GuidanceFile, record: Record, blocks: list[Insertion], *, spaced: bool, verbatim: bool) -> Returned:
     newline = newline_of(file.text, record.newline)
     converts = newline != record.newline and not _has_ending(file, record.newline)  # as after git's autocrlf
     is_untouched = digest(file.text) == record.left

@@ -12,12 +12,12 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from agentlint.lint.archive.folders import MAX_FILE_BYTES, PRIVATE, SHARED, names_in, write_to_archive
+from agentlint.base.json_toml import load_json
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.lines import MAX_LINES, is_blank, newline_of
-from agentlint.lint.repository import Repository, UnreadableFile
-from agentlint.lint.writer import Writer
-from agentlint.plugin.documents import load_json
+from agentlint.lint.editing.data_folders import MAX_FILE_BYTES, PRIVATE, SHARED, names_in, write_to_archive
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.markdown.lines import MAX_LINES, is_blank, newline_of
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.guidance import GuidanceFile
 
 VERSION = 2

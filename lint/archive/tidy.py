@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Container, Iterator
 
 from agentlint.lint.archive.numbering import Series
-from agentlint.lint.guard import is_bare
-from agentlint.lint.inline import link_targets
-from agentlint.lint.judge.words import words_of
-from agentlint.lint.outline import is_lead_in, outline_of
+from agentlint.lint.markdown.inline import link_targets
+from agentlint.lint.markdown.outline import is_lead_in, outline_of
+from agentlint.lint.prose.safety_lines import is_bare
+from agentlint.lint.prose.words import words_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 MAX_ROUNDS = 30  # each reads the whole file

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from agentlint.base.diffing import LineMatcher
 from agentlint.lint.archive.cut import with_lines
 from agentlint.lint.archive.record import Entry, Record, digest, layout_of
-from agentlint.lint.lines import newline_of
-from agentlint.plugin.diffing import Comparison
+from agentlint.lint.markdown.lines import newline_of
 from agentlint.plugin.guidance import GuidanceFile
 
 
@@ -15,7 +15,7 @@ class Unfixed(NamedTuple):
 
 
 def unfix(file: GuidanceFile, record: Record, entries: list[Entry]) -> Unfixed:
-    blocks = Comparison(record.layout, layout_of(file)).get_matching_blocks()
+    blocks = LineMatcher(record.layout, layout_of(file)).get_matching_blocks()
     moved_to = {old + offset: new + offset for old, new, size in blocks for offset in range(size)}
     is_untouched = digest(file.text) == record.left
     bare = _bare(file.lines)

@@ -1,1 +1,1 @@
-"""Judges, offline, which passages an agent would not miss."""
+"""Has a model or the user's own agent judge passages, in place of the detector."""

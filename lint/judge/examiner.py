@@ -12,12 +12,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from agentlint.lint.archive.record import digest
-from agentlint.lint.inline import excerpt
 from agentlint.lint.judge.outside import LABELS, REASONS, Verdicts, awaiting, passage_id
-from agentlint.lint.outline import outline_of
+from agentlint.lint.markdown.inline import excerpt
+from agentlint.lint.markdown.outline import outline_of
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.model import ContextOverflow, Model, ask
-from agentlint.runs.redact import redact
+from agentlint.runs.privacy.redact import redact
 
 BATCH = 40  # passages
 CHARACTERS_PER_PASSAGE = 250  # on average, in a full batch
@@ -42,7 +42,7 @@ TO_REMOVE = (
 _VERDICT = re.compile(rf"\b([0-9a-f]{{12}})\W+(?:(?:verdict|label)\W+)?({'|'.join(LABELS)})\b")
 
 
-class Question(NamedTuple):
+class PassageQuestion(NamedTuple):
     id: str
     path: str
     under: str
@@ -85,19 +85,24 @@ def briefing() -> str:
     )
 
 
-def questions_in(guidance: Iterable[GuidanceFile], kept: frozenset[str]) -> list[Question]:
+def questions_in(guidance: Iterable[GuidanceFile], kept: frozenset[str]) -> list[PassageQuestion]:
     """Redacted. A passage that is too long to show whole is not asked about."""
-    found: dict[str, Question] = {}
+    found: dict[str, PassageQuestion] = {}
     for file, passage in awaiting(guidance, kept):
         if len(passage.text) <= LONGEST_PASSAGE:
             under = " > ".join(excerpt(redact(owner.text)) for owner in reversed(outline_of(file).owners(passage)))
             key = passage_id(file, passage)
-            found.setdefault(key, Question(key, redact(file.path), under, redact(passage.text)))
+            found.setdefault(key, PassageQuestion(key, redact(file.path), under, redact(passage.text)))
     return list(found.values())
 
 
 def examine(
-    model: Model, questions: Sequence[Question], into: Examination, *, batch: int, on_progress: Callable[[int], None]
+    model: Model,
+    questions: Sequence[PassageQuestion],
+    into: Examination,
+    *,
+    batch: int,
+    on_progress: Callable[[int], None],
 ) -> None:
     """Fills `into` as it goes, so that an error or an interruption loses nothing that was paid for."""
     batches = list(_batches(questions, batch))
@@ -113,8 +118,8 @@ def examine(
                 return
 
 
-def _batches(questions: Sequence[Question], size: int) -> Iterator[list[Question]]:
-    batch: list[Question] = []
+def _batches(questions: Sequence[PassageQuestion], size: int) -> Iterator[list[PassageQuestion]]:
+    batch: list[PassageQuestion] = []
     for question in questions:
         length = sum(len(one.text) for one in (*batch, question))
         if batch and (len(batch) == size or length > size * CHARACTERS_PER_PASSAGE):
@@ -125,7 +130,7 @@ def _batches(questions: Sequence[Question], size: int) -> Iterator[list[Question
         yield batch
 
 
-def _ask(model: Model, questions: list[Question]) -> list[Marked]:
+def _ask(model: Model, questions: list[PassageQuestion]) -> list[Marked]:
     mixed, known = _with_known(questions)
     try:
         reply = ask(model, briefing(), _prompt(mixed), seed=0)
@@ -138,18 +143,18 @@ def _ask(model: Model, questions: list[Question]) -> list[Marked]:
     return [_marked(said, known, questions)._replace(tokens=reply.input_tokens + reply.output_tokens)]
 
 
-def _with_known(questions: list[Question]) -> tuple[list[Question], dict[str, bool]]:
+def _with_known(questions: list[PassageQuestion]) -> tuple[list[PassageQuestion], dict[str, bool]]:
     """The questions with the known passages among them, and for each of those whether it is removable."""
     mixed, known, chance = list(questions), {}, random.Random(questions[0].id)
     for under, text in (*TO_KEEP, *TO_REMOVE):
         key = (digest(text, questions[0].id) + digest(text))[:12]
         known[key] = (under, text) in TO_REMOVE
         place = chance.randint(0, len(mixed))
-        mixed.insert(place, Question(key, mixed[max(place - 1, 0)].path, under, text))
+        mixed.insert(place, PassageQuestion(key, mixed[max(place - 1, 0)].path, under, text))
     return mixed, known
 
 
-def _prompt(questions: Sequence[Question]) -> str:
+def _prompt(questions: Sequence[PassageQuestion]) -> str:
     lines = []
     for path, group in groupby(questions, lambda question: question.path):
         lines.append(f"In {json.dumps(path, ensure_ascii=False)}:")
@@ -165,7 +170,7 @@ def _verdicts_in(text: str) -> Verdicts:
     return said
 
 
-def _marked(said: Verdicts, known: Mapping[str, bool], questions: Sequence[Question]) -> Marked:
+def _marked(said: Verdicts, known: Mapping[str, bool], questions: Sequence[PassageQuestion]) -> Marked:
     if any(said.get(key) in REASONS for key, removable in known.items() if not removable):
         return Marked({}, wrong=True)
     if not known.keys() <= said.keys():

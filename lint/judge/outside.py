@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from agentlint.base.json_toml import load_json
 from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.record import digest
-from agentlint.lint.check import Staying
-from agentlint.lint.judge.features import JUDGED_KINDS
-from agentlint.lint.outline import outline_of
-from agentlint.lint.writer import Writer
-from agentlint.plugin.documents import load_json
+from agentlint.lint.detector.features import JUDGED_KINDS
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.engine.linter import Staying
+from agentlint.lint.markdown.outline import outline_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 

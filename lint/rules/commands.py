@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import count
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.history import command_renamed_to, deleted_in
 from agentlint.lint.loading import companions
-from agentlint.lint.manifests import dependencies, structured
-from agentlint.lint.mentions import COMMAND_HEDGES, Mention, commands_in, is_hedged
-from agentlint.lint.repository import Repository
+from agentlint.lint.prose.mentions import COMMAND_HEDGES, Mention, commands_in, is_hedged
+from agentlint.lint.repo.history import command_renamed_to, deleted_in
+from agentlint.lint.repo.manifests import dependencies, structured
+from agentlint.lint.repo.repository import Repository
+from agentlint.lint.repo.runners import ANYTHING, LOCKFILES, MAKE, RUNNERS, SCRIPTS, Runner
 from agentlint.lint.rule import rule
-from agentlint.lint.runners import ANYTHING, LOCKFILES, MAKE, RUNNERS, SCRIPTS, Runner
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 MANAGERS = tuple({manager for family in LOCKFILES for manager in family.values()})

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from agentlint.lint.detector.verdicts import Kind, verdicts_on
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.judge.verdicts import Kind, verdicts_on
 from agentlint.lint.rule import archiving_rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.engine.suppression import VERBS, suppressions_in
 from agentlint.lint.rule import rule
 from agentlint.lint.settings import unknown
-from agentlint.lint.suppression import VERBS, suppressions_in
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 

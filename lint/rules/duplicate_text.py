@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
+from agentlint.base.text import estimate_tokens
 from agentlint.lint.discovery import Guidance, once_per_guidance
-from agentlint.lint.judge.words import words_of
 from agentlint.lint.loading import loads, outer_files
-from agentlint.lint.parse import own_passages
+from agentlint.lint.markdown.parse import own_passages
+from agentlint.lint.prose.words import words_of
 from agentlint.lint.rule import rule
-from agentlint.lint.tokens import estimate_tokens
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 MIN_TOKENS = 12  # shorter lines repeat for good reasons

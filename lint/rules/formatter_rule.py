@@ -2,9 +2,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.judge.words import word_set, words_of
-from agentlint.lint.outline import outline_of
-from agentlint.lint.repository import Repository
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.prose.words import word_set, words_of
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from agentlint.lint.agents import CLAUDE_CODE, Agent
 from agentlint.lint.discovery import MARKDOWN, Guidance, Import
-from agentlint.lint.inline import IMPORT
 from agentlint.lint.loading import (
     follows,
     import_depths,
@@ -12,6 +11,7 @@ from agentlint.lint.loading import (
     loaded_anywhere,
     starts_imports,
 )
+from agentlint.lint.markdown.inline import IMPORT
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 

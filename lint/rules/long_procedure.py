@@ -1,16 +1,16 @@
 import re
 from collections.abc import Iterator
 
+from agentlint.base.text import estimate_tokens
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.guard import guards_against_harm
-from agentlint.lint.inline import import_targets, link_targets
-from agentlint.lint.judge.words import word_set, words_of
-from agentlint.lint.lines import newline_of
 from agentlint.lint.loading import loads
-from agentlint.lint.outline import outline_of
-from agentlint.lint.parse import learned_rows
+from agentlint.lint.markdown.inline import import_targets, link_targets
+from agentlint.lint.markdown.lines import newline_of
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.markdown.parse import learned_rows
+from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.rule import rule
-from agentlint.lint.tokens import estimate_tokens
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Passage
 
 MIN_STEPS = 5

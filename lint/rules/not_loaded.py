@@ -17,9 +17,9 @@ from agentlint.lint.agents import (
 )
 from agentlint.lint.discovery import Guidance, once_per_guidance
 from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_anywhere, loaded_paths, loads
-from agentlint.lint.mentions import is_template
-from agentlint.lint.parse import own_passages
-from agentlint.lint.repository import UnreadableFile
+from agentlint.lint.markdown.parse import own_passages
+from agentlint.lint.prose.mentions import is_template
+from agentlint.lint.repo.repository import UnreadableFile
 from agentlint.lint.rule import repository_rule, rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 

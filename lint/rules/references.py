@@ -8,9 +8,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.history import deleted_in, rename_of
-from agentlint.lint.inline import TRAILING_PUNCTUATION, code_spans, import_targets, link_targets, without_code
-from agentlint.lint.mentions import (
+from agentlint.lint.markdown.inline import TRAILING_PUNCTUATION, code_spans, import_targets, link_targets, without_code
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.prose.mentions import (
     ABSENCE_HEDGES,
     EXAMPLES,
     MAX_MENTIONS,
@@ -21,8 +21,8 @@ from agentlint.lint.mentions import (
     spans_in,
     written_with,
 )
-from agentlint.lint.outline import outline_of
-from agentlint.lint.repository import Repository, upwards
+from agentlint.lint.repo.history import deleted_in, rename_of
+from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
@@ -231,7 +231,7 @@ def _finding(file: GuidanceFile, repository: Repository, absence: Absence, messa
     text, line = absence.mention.text, absence.mention.line_in(file)
     for place in absence.places:
         if rename := rename_of(repository, place):
-            from agentlint.lint.renames import follow
+            from agentlint.lint.editing.renames import follow
 
             base = (
                 place.removesuffix(posixpath.normpath(unquote(text)))

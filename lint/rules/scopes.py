@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from agentlint.lint.agents import CLAUDE_RULES, COPILOT_RULES, CURSOR_RULES, RULE_FORMATS
 from agentlint.lint.discovery import Guidance, kind_of, once_per_guidance
-from agentlint.lint.frontmatter import GLOB_KEYS, frontmatter_of, line_of
-from agentlint.lint.globs import split_globs
 from agentlint.lint.loading import scope_of
-from agentlint.lint.mentions import is_template
-from agentlint.lint.repository import Repository
+from agentlint.lint.markdown.frontmatter import GLOB_KEYS, frontmatter_of, line_of
+from agentlint.lint.prose.mentions import is_template
+from agentlint.lint.repo.globs import split_globs
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 

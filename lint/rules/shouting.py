@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.inline import without_code
+from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Passage, Severity
 
@@ -65,7 +65,7 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     loud = [passage for passage, volume in volumes.items() if volume > 1 or len(volumes) >= FILE_LIMIT]
     if not loud:
         return
-    from agentlint.lint.emphasis import Emphasis
+    from agentlint.lint.prose.emphasis import Emphasis
 
     shouts = {passage: [range(*run.span()) for run in _shouts(passage.text, has_levels)] for passage in volumes}
     emphasis = Emphasis(file, shouts, _spoken, _is_lowered)

@@ -6,9 +6,9 @@ from unicodedata import normalize
 
 from agentlint.lint.agents import Agent
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.frontmatter import GLOB_KEYS, Frontmatter, frontmatter_of, line_of
-from agentlint.lint.lines import BOM
 from agentlint.lint.loading import is_in_use, loads
+from agentlint.lint.markdown.frontmatter import GLOB_KEYS, Frontmatter, frontmatter_of, line_of
+from agentlint.lint.markdown.lines import BOM
 from agentlint.lint.rule import rule
 from agentlint.lint.skill_listing import description_of, is_part_of_a_skill, looks_at, place_in_folders
 from agentlint.plugin.guidance import Finding, GuidanceFile

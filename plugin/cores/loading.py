@@ -29,7 +29,7 @@ CORE_OF_TYPE = {"nanbeige": "looped"}
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     place: str  # of the base weights
     settings: dict[str, Any]
     adapters: tuple[str, ...] = ()  # LoRA folders, the first trained first
@@ -105,15 +105,15 @@ def _stock_config(place: str) -> Any:
     return transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
 
 
-def source_of(name: str) -> Source:
+def source_of(name: str) -> ModelSource:
     place, _, query = name.removeprefix("hf:").partition("?")
     place = os.path.expanduser(place)
     settings = {key: _value(text) for key, text in parse_qsl(query, keep_blank_values=True)}
     if not (adapter := Path(place, ADAPTER_FILE)).is_file():
-        return Source(place, settings)
+        return ModelSource(place, settings)
     with _explained(name):
         base = source_of(json.loads(adapter.read_bytes())["base_model_name_or_path"])
-    return Source(base.place, base.settings | settings, (*base.adapters, place))
+    return ModelSource(base.place, base.settings | settings, (*base.adapters, place))
 
 
 def _value(text: str) -> Any:

@@ -10,7 +10,7 @@ from agentlint.plugin.model import Message, Reply, Tool, ToolCall
 from agentlint.plugin.models.anthropic_stream import assemble
 from agentlint.plugin.models.conversation import read_call, stop_of, with_native
 from agentlint.plugin.models.endpoint import Provider
-from agentlint.plugin.models.hosted import Hosted, Turn
+from agentlint.plugin.models.hosted import Hosted, ModelRequest
 
 Block = dict[str, Any]
 MAX_TOKENS = 16_000  # the API has no default, and thinking counts against it
@@ -45,7 +45,7 @@ class AnthropicMessages(Hosted):
     path = "/v1/messages"
     optional: ClassVar[Mapping[str, str]] = dict.fromkeys(COMPUTERS, "computer") | {"cache": "cache_control"}
 
-    def request(self, turn: Turn) -> dict[str, Any]:
+    def request(self, turn: ModelRequest) -> dict[str, Any]:
         system, turns = _turns(turn)
         if "cache" not in turn.without:
             system = [block | CACHED for block in system]
@@ -64,11 +64,11 @@ class AnthropicMessages(Hosted):
             "stream": may_be_slow or None,
         }
 
-    def headers(self, turn: Turn) -> dict[str, str]:
+    def headers(self, turn: ModelRequest) -> dict[str, str]:
         beta = COMPUTERS.get(_computer(turn)[1])
         return {"anthropic-beta": beta} if beta else {}
 
-    def read(self, answer: dict[str, Any], turn: Turn) -> Reply:
+    def read(self, answer: dict[str, Any], turn: ModelRequest) -> Reply:
         blocks = [block for block in answer["content"] if block["type"] != "text" or block["text"].strip()]
         texts = [block["text"] for block in blocks if block["type"] == "text"]
         calls = tuple(_call(block, turn) for block in blocks if block["type"] == "tool_use")
@@ -88,7 +88,7 @@ class AnthropicMessages(Hosted):
         )
 
 
-def _computer(turn: Turn) -> tuple[Tool | None, str]:
+def _computer(turn: ModelRequest) -> tuple[Tool | None, str]:
     """The tool to offer as Anthropic's own, and in which version."""
     screen = next((tool for tool in turn.tools if tool.screen), None)
     version = next((version for version in COMPUTERS if version not in turn.without), "")
@@ -104,7 +104,7 @@ def _tool(tool: Tool, version: str) -> dict[str, Any]:
     return {"name": tool.name, "description": tool.description, "input_schema": dict(tool.parameters)}
 
 
-def _call(block: Block, turn: Turn) -> ToolCall:
+def _call(block: Block, turn: ModelRequest) -> ToolCall:
     screen, _ = _computer(turn)
     call = read_call(block["id"], block["name"], block["input"])
     if screen and block.get("toolset_name") == "computer":
@@ -112,7 +112,7 @@ def _call(block: Block, turn: Turn) -> ToolCall:
     return replace(call, name=screen.name, dialect="anthropic") if screen and call.name == "computer" else call
 
 
-def _prefixes(turn: Turn) -> list[bytes]:
+def _prefixes(turn: ModelRequest) -> list[bytes]:
     """For each message, and for the reply to come, a digest of everything before it."""
     digest = hashlib.blake2b(ascii(turn.tools).encode())
     found = [digest.digest()]
@@ -122,7 +122,7 @@ def _prefixes(turn: Turn) -> list[bytes]:
     return found
 
 
-def _turns(turn: Turn) -> tuple[list[Block], list[dict[str, Any]]]:
+def _turns(turn: ModelRequest) -> tuple[list[Block], list[dict[str, Any]]]:
     system: list[Block] = []
     turns: list[dict[str, Any]] = []
     toolsets: dict[str, Block] = {}

@@ -34,7 +34,7 @@ _NO_CREDIT = re.compile(r"insufficient_quota|credit_balance_exhausted|\w{0,20}(s
 _POLICY_CODES = re.compile(r"invalid_prompt|content_filter|\w+_policy(_violation)?")
 
 
-class Rejected(ModelError):
+class RequestRejected(ModelError):
     """The server found fault with the request. `said` is its explanation."""
 
     def __init__(self, message: str, said: str = "") -> None:
@@ -121,7 +121,7 @@ class Endpoint:
             return ModelUnavailable(line)
         if status == 404 and not urlsplit(self._url).path.strip("/") and self._sdk.__name__ == "openai":
             line += "; the address usually ends in /v1"
-        return Rejected(line, self._line(said, label=False))
+        return RequestRejected(line, self._line(said, label=False))
 
     def _line(self, text: str, *, label: bool = True) -> str:
         text = " ".join((text.replace(self._key, "[key]") if len(self._key) >= 8 else text).split())

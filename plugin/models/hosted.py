@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from agentlint.plugin.model import Message, ModelSpec, Reply, Tool, ToolsUnsupported
 from agentlint.plugin.models.conversation import portable_name, portable_tool, well_formed, with_native
-from agentlint.plugin.models.endpoint import Blocked, Endpoint, Provider, Rejected
+from agentlint.plugin.models.endpoint import Blocked, Endpoint, Provider, RequestRejected
 from agentlint.plugin.models.text_commands import instructions
 
 OPENAI = Provider(
@@ -24,7 +24,7 @@ PROBE = "Answer with a lone full stop."
 
 
 @dataclass(frozen=True)
-class Turn:
+class ModelRequest:
     messages: Sequence[Message]  # well formed
     tools: Sequence[Tool]
     seed: int | None
@@ -47,18 +47,18 @@ class Hosted(ABC):
         self._probed = False
 
     @abstractmethod
-    def request(self, turn: Turn) -> dict[str, Any]:
+    def request(self, turn: ModelRequest) -> dict[str, Any]:
         """The body. Entries that are None are left out."""
 
     @abstractmethod
-    def read(self, answer: dict[str, Any], turn: Turn) -> Reply: ...
+    def read(self, answer: dict[str, Any], turn: ModelRequest) -> Reply: ...
 
-    def headers(self, turn: Turn) -> dict[str, str]:
+    def headers(self, turn: ModelRequest) -> dict[str, str]:
         return {}
 
     def reply(self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, seed: int | None = None) -> Reply:
         portable = [portable_tool(tool) for tool in tools]
-        reply = self._ask(Turn(well_formed(messages, self.name), portable, seed, self.spec.max_tokens))
+        reply = self._ask(ModelRequest(well_formed(messages, self.name), portable, seed, self.spec.max_tokens))
         self._calls_tools |= bool(reply.message.calls)
         if tools and not self._calls_tools:
             if _holds_a_call(reply.message.text, portable):
@@ -69,7 +69,7 @@ class Hosted(ABC):
                 self._probed = True
         return replace(reply, message=_with_given_names(reply.message, tools))
 
-    def _ask(self, turn: Turn) -> Reply:
+    def _ask(self, turn: ModelRequest) -> Reply:
         turn = replace(turn, without=self._rejected)
         while True:
             body = {name: value for name, value in self.request(turn).items() if value is not None}
@@ -77,7 +77,7 @@ class Hosted(ABC):
                 answer = self.endpoint.post(self.path, body, self.headers(turn))
             except Blocked as block:
                 return Reply(Message("assistant", str(block)), "refused")
-            except Rejected as rejection:
+            except RequestRejected as rejection:
                 named = (part for part, word in self.optional.items() if word in rejection.said.lower())
                 if not (part := next((part for part in named if part not in turn.without), None)):
                     raise
@@ -94,11 +94,11 @@ class Hosted(ABC):
         """Whether the server counts no more tokens with the tools than without, though it does count words."""
 
         def tokens(text: str, offered: Sequence[Tool] = ()) -> int:
-            return self._ask(Turn([Message("user", text)], offered, None, self.shortest_reply)).input_tokens
+            return self._ask(ModelRequest([Message("user", text)], offered, None, self.shortest_reply)).input_tokens
 
         try:
             return tokens(PROBE, tools) == (bare := tokens(PROBE)) and tokens(instructions(tools[:1]) + PROBE) > bare
-        except Rejected:
+        except RequestRejected:
             return False
 
 

@@ -12,7 +12,7 @@ from agentlint.plugin.models.conversation import (
     without_thinking,
     written_call,
 )
-from agentlint.plugin.models.hosted import OPENAI, Hosted, Turn
+from agentlint.plugin.models.hosted import OPENAI, Hosted, ModelRequest
 
 # Where compatible servers put the reasoning that they want back.
 REASONING = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
@@ -27,7 +27,7 @@ class OpenAIChat(Hosted):
         "reasoning": "reasoning",
     }
 
-    def request(self, turn: Turn) -> dict[str, Any]:
+    def request(self, turn: ModelRequest) -> dict[str, Any]:
         # OpenAI's reasoning models reject the older name, and some other servers ignore the newer one.
         limit = "max_completion_tokens" if self.endpoint.official or "max_tokens" in turn.without else "max_tokens"
         return {
@@ -39,7 +39,7 @@ class OpenAIChat(Hosted):
             limit: turn.max_tokens,
         }
 
-    def read(self, answer: dict[str, Any], turn: Turn) -> Reply:
+    def read(self, answer: dict[str, Any], turn: ModelRequest) -> Reply:
         choice = answer["choices"][0] if answer["choices"] else {"message": {}}
         said, finish, usage = choice["message"], choice.get("finish_reason"), answer.get("usage") or {}
         if finish == "error":

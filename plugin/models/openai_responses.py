@@ -13,7 +13,7 @@ from agentlint.plugin.models.conversation import (
     without_thinking,
     written_call,
 )
-from agentlint.plugin.models.hosted import OPENAI, Hosted, Turn
+from agentlint.plugin.models.hosted import OPENAI, Hosted, ModelRequest
 
 PREVIEW_MODEL = "computer-use-preview"
 # A computer call's output must be a picture, even where the call failed or its screenshot has been dropped.
@@ -28,7 +28,7 @@ class OpenAIResponses(Hosted):
     shortest_reply = 16
     optional: ClassVar[Mapping[str, str]] = {"include": "encrypted content is not supported", "computer": "computer"}
 
-    def request(self, turn: Turn) -> dict[str, Any]:
+    def request(self, turn: ModelRequest) -> dict[str, Any]:
         screen = _screen(turn)
         preview = self.spec.model.startswith(PREVIEW_MODEL)
         return {
@@ -42,7 +42,7 @@ class OpenAIResponses(Hosted):
             "truncation": "auto" if preview else None,  # that model accepts nothing else
         }
 
-    def read(self, answer: dict[str, Any], turn: Turn) -> Reply:
+    def read(self, answer: dict[str, Any], turn: ModelRequest) -> Reply:
         output, usage, screen = answer["output"], answer.get("usage") or {}, _screen(turn)
         parts = [part for item in output if item["type"] == "message" for part in item["content"]]
         refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
@@ -74,7 +74,7 @@ class OpenAIResponses(Hosted):
         )
 
 
-def _screen(turn: Turn) -> Tool | None:
+def _screen(turn: ModelRequest) -> Tool | None:
     return None if "computer" in turn.without else next((tool for tool in turn.tools if tool.screen), None)
 
 

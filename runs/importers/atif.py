@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from agentlint.plugin.run import Observation, Outcome, Run
-from agentlint.runs.consent import consent_in
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record, UnreadableLog
-from agentlint.runs.tools import action_of, observation_of
+from agentlint.runs.commands.tools import action_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.consent import consent_in
+from agentlint.runs.logs.logfile import LogFile, Record, UnreadableLog
 from agentlint.runs.transcript import Transcript, text_of
 
 EXTRA_VERSION = 1
@@ -25,7 +25,7 @@ def read(log: LogFile) -> Iterator[Run]:
         if not str(document.get("schema_version")).startswith("ATIF-v1.") or ours.get("version", 0) > EXTRA_VERSION:
             raise UnreadableLog("is in a newer version of ATIF than this agentlint reads; upgrade agentlint")
         agent = document["agent"]
-        transcript = Session(str(agent["name"]), log)
+        transcript = SessionTranscript(str(agent["name"]), log)
         transcript.tools = list(agent.get("tool_definitions") or ())
         transcript.note(id=document.get("session_id"), model=agent.get("model_name"))
         transcript.note(**{fact: ours.get(fact) for fact in EXTRA_FACTS})

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from agentlint.plugin.run import Action
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import action_of, first_of, observation_of
+from agentlint.runs.commands.tools import action_of, first_of, observation_of
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import Transcript
 
 CALLS = frozenset({"tool_use", "tool-call", "toolCall"})

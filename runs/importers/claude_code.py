@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from agentlint.plugin.run import Observation, Run
+from agentlint.runs.commands.tools import action_of, observation_of
 from agentlint.runs.importers.claude_forks import UUID_LENGTH, origin_of, replayed_by
 from agentlint.runs.importers.claude_queue import Queue
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import action_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
+from agentlint.runs.logs.user_turns import own_answers
 from agentlint.runs.transcript import Recent, text_of
-from agentlint.runs.user_turns import own_answers
 
 BOOKKEEPING = frozenset(
     "agent-name agent-setting ai-title attachment bridge-session content-replacement custom-title "
@@ -52,7 +52,7 @@ def _session(record: Record) -> str:
 class _Reader:
     def __init__(self, log: LogFile) -> None:
         self.log, self.stem = log, log.stem
-        self.session = Session("claude-code", log)
+        self.session = SessionTranscript("claude-code", log)
         self.queue = Queue()
         self.id = self.origin = ""
         self.has_begun = self.has_copies = False
@@ -90,7 +90,7 @@ class _Reader:
             return
         if self.session.steps and self.stem.endswith(session_id):
             # A resumed session's file opens with copies from the session that it continues.
-            self.session, self.has_copies = Session("claude-code", self.log), True
+            self.session, self.has_copies = SessionTranscript("claude-code", self.log), True
         self.id = session_id
 
     def _enter(self, record: Record) -> bool:

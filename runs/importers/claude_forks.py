@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from agentlint.runs.importers.relatives import records_in
-from agentlint.runs.logfile import HEAD_RECORDS, Record
+from agentlint.runs.logs.logfile import HEAD_RECORDS, Record
 from agentlint.runs.transcript import text_of
 
 UUID_LENGTH = 36

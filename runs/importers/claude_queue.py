@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from agentlint.runs.logfile import Record
+from agentlint.runs.logs.logfile import Record
 from agentlint.runs.transcript import text_of
 
 MAX_WAITING = 100

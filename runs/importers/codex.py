@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentlint.plugin.run import Run
-from agentlint.runs.dialects import dialect_of
+from agentlint.runs.commands.dialects import dialect_of
+from agentlint.runs.commands.tools import first_of, plain_path
 from agentlint.runs.importers.codex_calls import Calls
 from agentlint.runs.importers.codex_forks import Lineage, is_housekeeping, spawner_of
-from agentlint.runs.importers.session import Session
-from agentlint.runs.locate import STATED_FOLDER
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import first_of, plain_path
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.locate import STATED_FOLDER
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import text_of
 
 ENVELOPES = frozenset({"session_meta", "turn_context", "response_item", "event_msg", "compacted", "world_state"})
@@ -48,7 +48,7 @@ def read(log: LogFile) -> Iterator[Run]:
 class _Rollout:
     def __init__(self, log: LogFile) -> None:
         self.log = log
-        self.session = Session("codex", log)
+        self.session = SessionTranscript("codex", log)
         self.calls = Calls(self.session)
         self.lineage: Lineage | None = None
         self.began_headless = False

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agentlint.plugin.run import Action, Observation
-from agentlint.runs.dialects import Dialect, usual_dialect
+from agentlint.runs.commands.dialects import Dialect, usual_dialect
+from agentlint.runs.commands.tools import action_of, first_of, observation_of, plain_path
 from agentlint.runs.importers.codex_script import Script, read_script
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import Record, parse_json
-from agentlint.runs.tools import action_of, first_of, observation_of, plain_path
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import Record, parse_json
 from agentlint.runs.transcript import Recent, text_of
 
 STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.M)
@@ -33,7 +33,7 @@ class _Cell:
 
 
 class Calls:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SessionTranscript) -> None:
         self.session = session
         self.cwd = ""
         self.shell: Dialect = ""

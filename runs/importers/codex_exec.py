@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from agentlint.plugin.run import Action, Run
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import action_of, first_of, observation_of
+from agentlint.runs.commands.tools import action_of, first_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 
 BOOKKEEPING = frozenset({"turn.started", "item.started", "item.updated", "reasoning", "todo_list"})
 
@@ -15,7 +15,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Session("codex", log)
+    transcript = SessionTranscript("codex", log)
     transcript.is_headless = True
 
     def take(event: Record) -> None:

@@ -14,7 +14,7 @@ import orjson
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
-from agentlint.runs.logfile import parse_json
+from agentlint.runs.logs.logfile import parse_json
 
 MAX_SCRIPT = 1_000_000
 MAX_NODES = 5_000  # that are evaluated for one script

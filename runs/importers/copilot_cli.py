@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from agentlint.plugin.run import Run
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import action_of, observation_of
+from agentlint.runs.commands.tools import action_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import Recent, text_of
 
 BOOKKEEPING = tuple(
@@ -33,7 +33,7 @@ def read(log: LogFile) -> Iterator[Run]:
 class _Reader:
     def __init__(self, log: LogFile) -> None:
         self.log = log
-        self.session = Session("copilot-cli", log)
+        self.session = SessionTranscript("copilot-cli", log)
         self.cwd = "."
         self.prompt = ""
         self.shells: Recent[str, object] = Recent()  # the call that last used each

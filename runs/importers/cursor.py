@@ -8,10 +8,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from agentlint.plugin.run import Observation, Run
+from agentlint.runs.commands.tools import first_of, observation_of
 from agentlint.runs.importers.blocks import action_named, blocks_of, take_block
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record, parse_json
-from agentlint.runs.tools import first_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record, parse_json
 from agentlint.runs.transcript import Transcript, text_of
 
 HEADER = "cursorSession"  # the key of the record that opens a session out of a database
@@ -29,7 +29,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Session("cursor", log)
+    transcript = SessionTranscript("cursor", log)
     if log.path.parent.name == "subagents":
         transcript.thread = log.stem
         transcript.note(id=log.path.parent.parent.name)

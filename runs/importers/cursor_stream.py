@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import orjson
 
 from agentlint.plugin.run import Observation, Run
+from agentlint.runs.commands.tools import first_of, observation_of
 from agentlint.runs.importers.blocks import action_named
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import first_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import text_of
 
 BOOKKEEPING = frozenset({"connection", "interaction_query", "retry", "system", "thinking"})
@@ -36,7 +36,7 @@ def read(log: LogFile) -> Iterator[Run]:
 class _Stream:
     def __init__(self, log: LogFile, session_id: str) -> None:
         self.log, self.id = log, session_id
-        self.transcript = Session("cursor", log)
+        self.transcript = SessionTranscript("cursor", log)
         self.transcript.is_headless = True  # the stream is printed only with `--print`
         self.said = ""
 

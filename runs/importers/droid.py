@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from agentlint.plugin.run import Run
 from agentlint.runs.importers.blocks import blocks_of, take_block
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 
 BOOKKEEPING = frozenset({"compaction_state", "session_end", "todo_state"})
 
@@ -15,7 +15,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Session("droid", log)
+    transcript = SessionTranscript("droid", log)
 
     def take(record: Record) -> None:
         kind = record["type"]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from agentlint.plugin.run import Run
+from agentlint.runs.commands.tools import observation_of
 from agentlint.runs.importers.blocks import blocks_of, take_block
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 
 AGENTS = {"factoryai-droid": "droid", "gemini": "gemini-cli"}  # where Entire's name is not ours
 
@@ -18,7 +18,7 @@ def recognises(record: Record) -> bool:
 
 def read(log: LogFile) -> Iterator[Run]:
     agent = next(str(record["agent"]) for record in log.head if recognises(record))
-    transcript = Session(AGENTS.get(agent, agent), log)
+    transcript = SessionTranscript(AGENTS.get(agent, agent), log)
 
     def take_with_result(role: str, block: Record) -> None:
         take_block(log, transcript, role, block)

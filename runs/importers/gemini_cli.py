@@ -6,11 +6,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.dialects import Dialect, usual_dialect
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.commands.dialects import Dialect, usual_dialect
+from agentlint.runs.commands.tools import action_of, first_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.steps import StepList
-from agentlint.runs.tools import action_of, first_of, observation_of
 from agentlint.runs.transcript import text_of
 
 OPENING = "<session_context>"
@@ -30,7 +30,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    session = Session("gemini-cli", log)
+    session = SessionTranscript("gemini-cli", log)
     if any(map(_opens_a_stream, log.head)):
         _read_stream(log, session)
     else:
@@ -47,7 +47,7 @@ def _opens_a_stream(record: Record) -> bool:
 class _Recording:
     """A recording writes a message again whenever it changes, and can rewind. So its steps are drafts until the end."""
 
-    def __init__(self, log: LogFile, session: Session) -> None:
+    def __init__(self, log: LogFile, session: SessionTranscript) -> None:
         self.log, self.session = log, session
         self.drafts = StepList()
         self.messages: dict[object, _Message] = {}
@@ -118,7 +118,7 @@ class _Recording:
             self.shell = "powershell" if system[1] == "win32" else "posix"
 
 
-def _read_stream(log: LogFile, session: Session) -> None:
+def _read_stream(log: LogFile, session: SessionTranscript) -> None:
     pieces: list[str] = []
     session.is_headless = True
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from agentlint.plugin.run import Run
+from agentlint.runs.commands.tools import action_of, observation_of
 from agentlint.runs.importers.openai_chat import note_response
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import action_of, observation_of
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import Transcript, text_of
 
 INFO = frozenset({"config", "exit_status", "mini_version", "model_stats", "submission"})

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, Literal
 
 from agentlint.plugin.run import Run, Step
-from agentlint.runs.consent import consent_in
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import MALFORMED, LogFile, Record
-from agentlint.runs.tools import action_of, first_of, observation_of
+from agentlint.runs.commands.tools import action_of, first_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.consent import consent_in
+from agentlint.runs.logs.logfile import MALFORMED, LogFile, Record
 from agentlint.runs.transcript import Transcript, text_of
 
 ROLES: dict[str, Literal["user", "agent"]] = {"user": "user", "human": "user", "customer": "user"}
@@ -33,7 +33,7 @@ def read(log: LogFile) -> Iterator[Run]:
         if not isinstance(messages := _messages_of(record), list):
             log.skip(MALFORMED)
             continue
-        transcript, request = Session("openai-chat", log), _request_of(record)
+        transcript, request = SessionTranscript("openai-chat", log), _request_of(record)
         transcript.say("system", first_of(request, "system", "system_prompt"))
         log.each(partial(_take_message, transcript), messages)
         log.each(partial(_take_response, transcript), [record])

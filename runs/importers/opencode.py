@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from agentlint.plugin.run import Run
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import action_of, first_of, observation_of
+from agentlint.runs.commands.tools import action_of, first_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
+from agentlint.runs.logs.user_turns import own_answers
 from agentlint.runs.transcript import text_of
-from agentlint.runs.user_turns import own_answers
 
 BOOKKEEPING = frozenset("agent compaction file patch reasoning retry snapshot step-start subtask".split())
 FORK_TITLE = re.compile(r" \(fork #\d+\)$")
@@ -34,7 +34,7 @@ def read(log: LogFile) -> Iterator[Run]:
 class _Reader:
     def __init__(self, log: LogFile) -> None:
         self.log = log
-        self.session = Session("opencode", log)
+        self.session = SessionTranscript("opencode", log)
         self.forked_at = 0
 
     def take(self, record: Record) -> None:

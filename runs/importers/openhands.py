@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from agentlint.plugin.run import Run
+from agentlint.runs.commands.tools import action_of, first_of, observation_of
 from agentlint.runs.importers.openai_chat import note_response
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
-from agentlint.runs.tools import action_of, first_of, observation_of
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import Transcript
 
 V0_BOOKKEEPING = frozenset({"change_agent_state", "agent_state_changed", "null", "recall", "condensation"})
@@ -23,7 +23,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Session("openhands", log)
+    transcript = SessionTranscript("openhands", log)
 
     def take(event: Record) -> None:
         transcript.note(started=event.get("timestamp"))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from agentlint.plugin.run import Observation, Run
 from agentlint.runs.importers.blocks import blocks_of, take_block
-from agentlint.runs.importers.session import Session
-from agentlint.runs.logfile import LogFile, Record
+from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import text_of
 
 BOOKKEEPING = frozenset(
@@ -20,7 +20,7 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    transcript = Session("pi", log)
+    transcript = SessionTranscript("pi", log)
 
     def take_message(message: Record) -> None:
         role = message["role"]

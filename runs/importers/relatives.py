@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentlint.runs.logfile import LogFile, Record, UnreadableLog
+from agentlint.runs.logs.logfile import LogFile, Record, UnreadableLog
 
 
 def records_in(path: Path | None) -> Iterator[Record]:

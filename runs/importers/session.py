@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 from agentlint.plugin.run import Action, Observation, Run
-from agentlint.runs.logfile import LogFile
-from agentlint.runs.tools import hides_a_command
+from agentlint.runs.commands.tools import hides_a_command
+from agentlint.runs.logs.logfile import LogFile
+from agentlint.runs.logs.user_turns import feedback_in
 from agentlint.runs.transcript import Transcript, text_of
-from agentlint.runs.user_turns import feedback_in
 
 MAX_RUNNING_OUTPUT = 100_000  # kept from each end of a long-running command's output
 
 
-class Session(Transcript):
+class SessionTranscript(Transcript):
     """The transcript of a session that a person, a script or both may have driven."""
 
     def __init__(self, agent: str, log: LogFile) -> None:

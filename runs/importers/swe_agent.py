@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agentlint.plugin.run import Action, Observation, Run
-from agentlint.runs.logfile import LogFile, Record, parse_json
+from agentlint.runs.logs.logfile import LogFile, Record, parse_json
 from agentlint.runs.transcript import Transcript, text_of
 
 EDITING = frozenset({"edit", "insert", "create", "append"})

@@ -1,1 +1,1 @@
-"""Finds what is private in text. `agentlint.runs.redact` hides it."""
+"""Hides secrets and personal data in text. `redact` is the way in."""

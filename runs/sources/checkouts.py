@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from agentlint.runs.sources.history import History
+from agentlint.runs.sources.history import RepositoryHistory
 from agentlint.runs.sources.notes import Notes
 
 CLAUDE_WORKTREES = (".claude", "worktrees")
@@ -25,26 +25,28 @@ class Where(Enum):
     ELSEWHERE = auto()
 
 
-class Place(NamedTuple):
+class FolderLocation(NamedTuple):
     where: Where
     inside: str = ""  # the path from the checkout's root
 
 
 class Checkouts:
-    def __init__(self, root: Path, history: History, notes: Notes) -> None:
+    def __init__(self, root: Path, history: RepositoryHistory, notes: Notes) -> None:
         self.root, self.history = root, history
         flipped = str(root).swapcase()
         self._ignores_case = flipped != str(root) and os.path.exists(flipped) and os.path.samefile(flipped, root)
         # git forgets a worktree once it is removed.
         self.roots = [Path(path) for path in notes.gather("checkouts", [str(root), *history.worktrees()])]
         self._by_key = {self._key(path): path for path in self.roots}
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, FolderLocation] = {}
         self._tops: dict[Path, Path | None] = {}
         self._names: dict[object, dict[str, set[str]]] = {}
 
-    def place(self, folder: str) -> Place:
+    def place(self, folder: str) -> FolderLocation:
         if folder not in self._places:
-            self._places[folder] = self._place(Path(os.path.realpath(folder))) if folder else Place(Where.ELSEWHERE)
+            self._places[folder] = (
+                self._place(Path(os.path.realpath(folder))) if folder else FolderLocation(Where.ELSEWHERE)
+            )
         return self._places[folder]
 
     def tracks(self, folder: str, below: str) -> bool:
@@ -66,7 +68,7 @@ class Checkouts:
         found = self._names[encode].get(name, set())
         return next(iter(found)) if len(found) == 1 else ""
 
-    def _place(self, folder: Path) -> Place:
+    def _place(self, folder: Path) -> FolderLocation:
         root = self._root_above(folder)
         if root:
             folder = root.joinpath(*folder.parts[len(root.parts) :])
@@ -74,14 +76,14 @@ class Checkouts:
         if top and self._is_ours(top) and not (root and root.is_relative_to(top)):
             root = top
         if not root:
-            return Place(self._outside(folder, top))
+            return FolderLocation(self._outside(folder, top))
         parts = folder.parts[len(root.parts) :]
         if top and top.is_relative_to(root) and not self._is_ours(top):
-            return Place(Where.APART, "/".join(parts))
+            return FolderLocation(Where.APART, "/".join(parts))
         if parts[:2] == CLAUDE_WORKTREES and len(parts) > 2:  # Claude Code makes these from the repository around them
             parts = parts[3:]
         inside = _plain("/".join(parts))
-        return Place(self._inside(inside, os.path.isdir(folder)), inside)
+        return FolderLocation(self._inside(inside, os.path.isdir(folder)), inside)
 
     def _inside(self, inside: str, exists: bool) -> Where:
         history = self.history

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.runs.importers.cursor import HEADER
-from agentlint.runs.logfile import Extract, Record, UnreadableLog, parse_json
+from agentlint.runs.logs.logfile import Extract, Record, UnreadableLog, parse_json
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.database import database_stamp, reading, tables_of
 from agentlint.runs.sources.files import json_object
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import Log, Sighting, json_lines, local_folder
+from agentlint.runs.sources.sighting import FoundSession, Log, json_lines, local_folder
 from agentlint.runs.transcript import text_of, utc
 
 TABLES = frozenset({"blobs", "meta"})
@@ -27,13 +27,15 @@ def databases(home: Path) -> list[Path]:
     return sorted([*home.glob("chats/*/*/store.db"), *home.glob("acp-sessions/*/store.db")])
 
 
-def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[Sighting]:
+def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
     """The folder above a chat's is named by a hash of where it ran. Newer chats also say so."""
     stamp = database_stamp(path)
     if header := notes.recall(str(path), stamp, partial(_header, path)):
         folder = _folder(path) or checkouts.folder_named(path.parent.parent.name, _md5) or header["cwd"]
         logs: list[Log] = [_extract(path, header | {"cwd": folder})]
-        yield Sighting(header["thread"] or header["id"], folder, lambda: logs, stamp, header["size"], header["started"])
+        yield FoundSession(
+            header["thread"] or header["id"], folder, lambda: logs, stamp, header["size"], header["started"]
+        )
 
 
 def all_sessions(path: Path) -> list[Log]:

@@ -8,21 +8,21 @@ from pathlib import Path
 from typing import IO, Any
 
 from agentlint.runs.importers.cursor import HEADER
-from agentlint.runs.logfile import WRONG_SHAPE, Extract, Record, UnreadableLog, parse_json
+from agentlint.runs.logs.logfile import WRONG_SHAPE, Extract, Record, UnreadableLog, parse_json
 from agentlint.runs.sources.database import database_stamp, reading, tables_of
 from agentlint.runs.sources.files import entries, json_object
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import Log, Sighting, json_lines, local_folder
+from agentlint.runs.sources.sighting import FoundSession, Log, json_lines, local_folder
 from agentlint.runs.transcript import utc
 
 TABLES = frozenset({"cursorDiskKV"})
 KEY_RANGE = "FROM cursorDiskKV WHERE key > ?1 || ':' AND key < ?1 || ';'"
 
 
-def sessions(path: Path, notes: Notes) -> Iterator[Sighting]:
+def sessions(path: Path, notes: Notes) -> Iterator[FoundSession]:
     for family in _composer_families(path, notes):
         first, logs = family[0], partial(_composer_extracts, path, family)
-        yield Sighting(first["id"], first["cwd"], logs, first["stamp"], started=first["started"])
+        yield FoundSession(first["id"], first["cwd"], logs, first["stamp"], started=first["started"])
 
 
 def all_sessions(path: Path, notes: Notes) -> list[Log]:

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import IO
 
 from agentlint.plugin.run import Run
-from agentlint.runs.locate import logs_under
-from agentlint.runs.logfile import Extract, log_stem
+from agentlint.runs.logs.locate import logs_under
+from agentlint.runs.logs.logfile import Extract, log_stem
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.files import entries, folder_behind, json_object
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import Log, Sighting, local_folder, stamp_of
+from agentlint.runs.sources.sighting import FoundSession, Log, local_folder, stamp_of
 from agentlint.runs.transcript import utc
 
 
-def sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[Sighting]:
+def sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
     for project in entries(home / "projects"):
         top = Path(project.path, "agent-transcripts")
         families: dict[str, list[Path]] = {}
@@ -31,7 +31,7 @@ def sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[Sightin
                 status = logs[0].stat()
                 started = utc(status.st_mtime)
                 extracts = partial(_transcript_extracts, logs, folder, started)
-                yield Sighting(session, folder, extracts, stamp_of(logs[0]), status.st_size, started)
+                yield FoundSession(session, folder, extracts, stamp_of(logs[0]), status.st_size, started)
 
 
 def _slug(folder: str) -> str:

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentlint.runs.logfile import WRONG_SHAPE, UnreadableLog
+from agentlint.runs.logs.logfile import WRONG_SHAPE, UnreadableLog
 from agentlint.runs.sources.sighting import stamp_of
 
 MAGIC = b"SQLite format 3\0"

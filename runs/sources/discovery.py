@@ -7,20 +7,21 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from agentlint.base.git import Git
 from agentlint.plugin.run import Run
 from agentlint.runs.importing import read_runs
-from agentlint.runs.locate import agent_homes, cursor_editor_homes, logs_under
-from agentlint.runs.logfile import Extract, UnreadableLog, log_stem
-from agentlint.runs.redact import redact_home
+from agentlint.runs.logs.locate import agent_homes, cursor_editor_homes, logs_under
+from agentlint.runs.logs.logfile import Extract, UnreadableLog, log_stem
+from agentlint.runs.privacy.redact import redact_home
 from agentlint.runs.sources import cursor_cli, cursor_editor, cursor_transcripts, files, opencode
 from agentlint.runs.sources.checkouts import Checkouts, Where
 from agentlint.runs.sources.database import is_database, reading, tables_of
-from agentlint.runs.sources.history import Git, History
+from agentlint.runs.sources.history import RepositoryHistory
 from agentlint.runs.sources.notes import Notes
 from agentlint.runs.sources.ownership import Owner, Ownership
-from agentlint.runs.sources.sighting import Log, Sighting
+from agentlint.runs.sources.sighting import FoundSession, Log
 from agentlint.runs.sources.traces import Traces, traces_of
-from agentlint.runs.store import Store, Summary
+from agentlint.runs.store.run_store import Store, Summary
 from agentlint.runs.transcript import Importer
 
 DATABASES = ("opencode*.db", "state.vscdb", "store.db")
@@ -28,12 +29,12 @@ INSIDE = (Where.HERE, Where.APART, Where.GONE_INSIDE)
 FOREIGN = "it ran in another repository, or in a folder that this one does not track"
 
 
-class Discovery:
+class SessionFinder:
     def __init__(self, root: Path, git: Git, importers: Mapping[str, Importer]) -> None:
         self.notes, self.importers = Notes(root), importers
-        self.checkouts = Checkouts(root, History(root, git, self.notes), self.notes)
+        self.checkouts = Checkouts(root, RepositoryHistory(root, git, self.notes), self.notes)
         self.problems: list[str] = []
-        self._owners: dict[Sighting, Owner] = {}
+        self._owners: dict[FoundSession, Owner] = {}
 
     def our_logs(self) -> list[Log]:
         self._owners = Ownership(self.checkouts, self._traces).decide(list(self._sightings()))
@@ -67,7 +68,7 @@ class Discovery:
                 if owner := seen.get(run.id) or seen.get(log_stem(Path(run.source).name)):
                     owners[run] = owner
                 elif self._is_inside(folder := self._unredacted(run.cwd)):
-                    unseen[Sighting(run.id, folder, list, str(run.steps), started=run.started)] = run
+                    unseen[FoundSession(run.id, folder, list, str(run.steps), started=run.started)] = run
         owners |= self._owners_of_stored(store, unseen)
         newly = [run for run, owner in owners.items() if owner is Owner.OTHER and not run.set_aside]
         for run in newly:
@@ -76,7 +77,7 @@ class Discovery:
             store.set_aside(run.id, "")
         return len(newly)
 
-    def _owners_of_stored(self, store: Store, runs: dict[Sighting, Summary]) -> dict[Summary, Owner]:
+    def _owners_of_stored(self, store: Store, runs: dict[FoundSession, Summary]) -> dict[Summary, Owner]:
         """Their logs are gone. The store lacks their remote, without which an unknown commit proves little."""
         history = self.checkouts.history
         history.look_up(run.commit for run in runs.values())
@@ -84,7 +85,7 @@ class Discovery:
             replace(one, commit=run.commit if history.has_commit(run.commit) else ""): run for one, run in runs.items()
         }
 
-        def traces(one: Sighting) -> Traces:
+        def traces(one: FoundSession) -> Traces:
             def search() -> Traces:
                 return traces_of([store.load(one.id)], runs[one].cwd, partial(self.checkouts.tracks, one.folder))
 
@@ -102,7 +103,7 @@ class Discovery:
                 return str(root / Path(folder).relative_to(hidden))
         return ""
 
-    def _sightings(self) -> Iterator[Sighting]:
+    def _sightings(self) -> Iterator[FoundSession]:
         homes, notes, checkouts = agent_homes(), self.notes, self.checkouts
         for home in homes["claude-code"]:
             yield from files.claude_sessions(home, notes)
@@ -116,11 +117,11 @@ class Discovery:
             yield from self._from_database(path, partial(opencode.sessions, path, notes, checkouts))
         yield from self._cursor_sightings(homes["cursor"])
 
-    def _cursor_sightings(self, homes: list[Path]) -> Iterable[Sighting]:
+    def _cursor_sightings(self, homes: list[Path]) -> Iterable[FoundSession]:
         """A database has more of a session than its transcript, which may be all that tells where it ran."""
         notes, checkouts = self.notes, self.checkouts
         found = {one.id: one for home in homes for one in cursor_transcripts.sessions(home, notes, checkouts)}
-        richer: list[Sighting] = []
+        richer: list[FoundSession] = []
         for path in (path for home in homes for path in cursor_cli.databases(home)):
             richer += self._from_database(path, partial(cursor_cli.sessions, path, notes, checkouts))
         for path in (home / "User/globalStorage/state.vscdb" for home in cursor_editor_homes()):
@@ -131,7 +132,7 @@ class Discovery:
             found[one.id] = one if one.folder else replace(one, folder=folder, logs=partial(_placed, one, folder))
         return found.values()
 
-    def _from_database(self, path: Path, sessions: Callable[[], Iterable[Sighting]]) -> list[Sighting]:
+    def _from_database(self, path: Path, sessions: Callable[[], Iterable[FoundSession]]) -> list[FoundSession]:
         with self._reporting(path, self.problems):
             return list(sessions())
         return []
@@ -146,7 +147,7 @@ class Discovery:
             return cursor_editor.all_sessions(path, self.notes)
         return cursor_cli.all_sessions(path) if tables >= cursor_cli.TABLES else [path]
 
-    def _traces(self, sighting: Sighting) -> Traces:
+    def _traces(self, sighting: FoundSession) -> Traces:
         def search() -> Traces:
             with contextlib.suppress(OSError, UnreadableLog):  # if it is ours, importing it will say why
                 runs = (run for log in sighting.logs()[:1] for run in read_runs(log, self.importers, Counter()))
@@ -163,7 +164,7 @@ class Discovery:
             problems.append(f"{what}: {getattr(error, 'strerror', None) or error}")
 
 
-def _placed(sighting: Sighting, folder: str) -> list[Log]:
+def _placed(sighting: FoundSession, folder: str) -> list[Log]:
     def finish(run: Run) -> Run:
         return replace(run, cwd=folder)
 

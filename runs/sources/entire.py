@@ -13,9 +13,9 @@ from typing import IO, NamedTuple
 
 import orjson
 
+from agentlint.base.git import Git
 from agentlint.plugin.run import Run
-from agentlint.runs.logfile import Extract, Record, parse_json
-from agentlint.runs.sources.history import Git
+from agentlint.runs.logs.logfile import Extract, Record, parse_json
 from agentlint.runs.sources.objects import Objects
 from agentlint.runs.sources.sighting import joined
 from agentlint.runs.transcript import utc

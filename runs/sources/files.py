@@ -11,11 +11,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from agentlint.runs.locate import STATED_FOLDER, logs_under
-from agentlint.runs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog, log_stem, parse_json
+from agentlint.runs.logs.locate import STATED_FOLDER, logs_under
+from agentlint.runs.logs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog, log_stem, parse_json
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import Log, Sighting, commit_name, local_folder, remote_name, stamp_of
+from agentlint.runs.sources.sighting import FoundSession, Log, commit_name, local_folder, remote_name, stamp_of
 from agentlint.runs.transcript import utc
 
 RECORDS_SEARCHED = 1000  # summaries and snapshots may come before the first record that names a folder
@@ -24,7 +24,7 @@ LONGEST_PATH = 1000
 JSON_LINES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 
 
-def claude_sessions(home: Path, notes: Notes) -> Iterator[Sighting]:
+def claude_sessions(home: Path, notes: Notes) -> Iterator[FoundSession]:
     """A project's folder has had many spellings, all of them lossy, so only the logs are asked where they ran."""
     for project in entries(home / "projects"):
         found = entries(project.path)
@@ -44,19 +44,19 @@ def claude_sessions(home: Path, notes: Notes) -> Iterator[Sighting]:
             yield _sighting(log, header | {"id": stem}, partial(_with_helpers, log, helpers.get(stem, [])))
 
 
-def codex_sessions(home: Path, notes: Notes) -> Iterator[Sighting]:
+def codex_sessions(home: Path, notes: Notes) -> Iterator[FoundSession]:
     for name in ("sessions", "archived_sessions"):
         for log in map(str, logs_under(home / name)):
             yield _sighting(log, _header(log, notes))
 
 
-def copilot_sessions(home: Path, notes: Notes) -> Iterator[Sighting]:
+def copilot_sessions(home: Path, notes: Notes) -> Iterator[FoundSession]:
     for entry in entries(home / "session-state"):
         log = entry.path if entry.name.endswith(JSON_LINES) else os.path.join(entry.path, "events.jsonl")
         yield _sighting(log, _header(log, notes))
 
 
-def gemini_sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[Sighting]:
+def gemini_sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
     """A project's folder is named in a marker or in a registry. An old one is known only by a hash of its path."""
     registry = json_object(home / "projects.json").get("projects")
     registered = {str(name): folder for folder, name in registry.items()} if isinstance(registry, dict) else {}
@@ -103,9 +103,9 @@ def _sha256(folder: str) -> str:
     return hashlib.sha256(os.fsencode(folder)).hexdigest()
 
 
-def _sighting(log: str, header: Record, logs: Callable[[], list[Log]] | None = None) -> Sighting:
+def _sighting(log: str, header: Record, logs: Callable[[], list[Log]] | None = None) -> FoundSession:
     fields = {"id": "", **header, "folder": local_folder(header.get("folder"))}
-    return Sighting(**fields, logs=logs or (lambda: [Path(log)]))
+    return FoundSession(**fields, logs=logs or (lambda: [Path(log)]))
 
 
 def _with_helpers(log: str, beside: list[str]) -> list[Log]:
@@ -115,7 +115,7 @@ def _with_helpers(log: str, beside: list[str]) -> list[Log]:
 
 
 def _header(log: str, notes: Notes, last_key: str = "") -> Record:
-    """The fields of a `Sighting` that a log states. The search ends at its folder, or at a record with `last_key`."""
+    """What a log states of its `FoundSession`. The search ends at its folder, or at a record with `last_key`."""
 
     def read() -> Record:
         header: Record = {"size": os.path.getsize(log) if os.path.isfile(log) else 0}

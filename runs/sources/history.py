@@ -7,9 +7,9 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
-from agentlint.runs.marks import digest
+from agentlint.base.git import Git
+from agentlint.runs.fingerprints import digest
 from agentlint.runs.sources.notes import Notes
 from agentlint.runs.sources.sighting import commit_name, remote_name
 from agentlint.runs.transcript import utc
@@ -18,12 +18,7 @@ SUBMODULE_MODE = "160000"
 ABBREVIATED = 20  # a partial clone tries to fetch an object that is named in full
 
 
-class Git(Protocol):
-    def __call__(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        """What git prints when it is run in the repository. It never fetches, and outside git it prints nothing."""
-
-
-class History:
+class RepositoryHistory:
     def __init__(self, root: Path, git: Git, notes: Notes) -> None:
         self.root, self.git, self._notes = root, git, notes
         self._commits: dict[str, bool] = {}

@@ -11,7 +11,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from agentlint import __version__
-from agentlint.runs.marks import digest
+from agentlint.runs.fingerprints import digest
 
 VERSION = f"3 {__version__}"
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from agentlint.runs.logfile import UnreadableLog
-from agentlint.runs.sources.history import Git
+from agentlint.base.git import Git, as_lines, read_objects
+from agentlint.runs.logs.logfile import UnreadableLog
 
 BATCH_BYTES = 16 * 2**20
 TREE_MODE = b"40000"
@@ -14,22 +14,16 @@ class Objects:
         """Holds what the trees of the commits `tips` hold."""
         self._git = git
         options = ("--objects", "--no-walk", "--no-object-names", "--missing=allow-any", "--stdin")
-        present = git("rev-list", *options, stdin=_lines(tips))
+        present = git("rev-list", *options, stdin=as_lines(tips))
         sizes = git("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=present).decode().splitlines()
         self.sizes = {name: int(size) for name, size in map(str.split, sizes) if size.isdigit()}
         self._expected: dict[str, int] = {}
         self._batch: dict[str, bytes] = {}
 
     def read(self, names: Iterable[str]) -> dict[str, bytes]:
-        output = self._git("cat-file", "--batch", stdin=_lines({name for name in names if name in self.sizes}))
-        found, at = {}, 0
-        while (end := output.find(b"\n", at)) > 0:
-            name, *_, size = output[at:end].decode().split()
-            at = end + 1
-            if size.isdigit():
-                found[name] = output[at : at + int(size)]
-                at += int(size) + 1
-        return found
+        held = list({name for name in names if name in self.sizes})
+        contents = zip(held, read_objects(self._git, held), strict=True)
+        return {name: content for name, content in contents if content is not None}
 
     def files(self, trees: dict[str, str]) -> Iterator[tuple[str, str]]:
         """The path and the name of each blob in `trees`, which gives a tree for each folder."""
@@ -61,10 +55,6 @@ class Objects:
         if name not in self._batch:
             raise UnreadableLog("is not in this clone, or is damaged")
         return self._batch.pop(name)
-
-
-def _lines(names: Iterable[str]) -> bytes:
-    return "".join(f"{name}\n" for name in names).encode()
 
 
 def _entries(tree: bytes, name_length: int) -> Iterator[tuple[bytes, str, str]]:

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from agentlint.runs.logfile import Extract, Record, parse_json
+from agentlint.runs.logs.logfile import Extract, Record, parse_json
 from agentlint.runs.sources.checkouts import Checkouts, Where
 from agentlint.runs.sources.database import database_stamp, reading
 from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import Log, Sighting, commit_name, json_lines, local_folder
+from agentlint.runs.sources.sighting import FoundSession, Log, commit_name, json_lines, local_folder
 from agentlint.runs.transcript import utc
 
 TABLES = frozenset({"project", "session", "message", "part"})
@@ -31,13 +31,13 @@ def databases(home: Path) -> list[Path]:
     return [path for path in ([home / named] if named else sorted(home.glob("opencode*.db"))) if path.is_file()]
 
 
-def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[Sighting]:
+def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
     families = notes.recall(str(path), database_stamp(path), partial(_families, path))
     remotes = _project_ids(checkouts) if families else {}
     for family in families:
         first, logs = family[0], partial(_extracts, path, family)
         folder, stamp = local_folder(first["folder"]), str(first["updated"])
-        sighting = Sighting(first["id"], folder, logs, stamp, started=utc(first["created"]))
+        sighting = FoundSession(first["id"], folder, logs, stamp, started=utc(first["created"]))
         is_our_project = checkouts.place(local_folder(first["project_folder"])).where is Where.HERE
         if first["project"] in remotes:
             yield replace(sighting, remote=remotes[first["project"]])

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
 from functools import cached_property
 
-from agentlint.runs import survival
 from agentlint.runs.sources.checkouts import Checkouts, Where
-from agentlint.runs.sources.sighting import Sighting
+from agentlint.runs.sources.sighting import FoundSession
 from agentlint.runs.sources.traces import Traces
+from agentlint.runs.store import commit_outcomes
 
 SMALL_LOG = 2**20  # a larger one is searched for traces only if something suggests that it is ours
 COMMON_BRANCHES = frozenset({"dev", "develop", "development", "main", "master", "staging", "trunk"})
@@ -24,10 +24,10 @@ class Owner(Enum):
 
 
 class Ownership:
-    def __init__(self, checkouts: Checkouts, traces_of: Callable[[Sighting], Traces]) -> None:
+    def __init__(self, checkouts: Checkouts, traces_of: Callable[[FoundSession], Traces]) -> None:
         self.checkouts, self.history, self.traces_of = checkouts, checkouts.history, traces_of
 
-    def decide(self, sightings: Sequence[Sighting]) -> dict[Sighting, Owner]:
+    def decide(self, sightings: Sequence[FoundSession]) -> dict[FoundSession, Owner]:
         """Logs are searched for traces only where the folder and the header leave a doubt."""
         near = [one for one in sightings if self._where(one) is not Where.ELSEWHERE]
         self.history.look_up(one.commit for one in near)
@@ -39,10 +39,10 @@ class Ownership:
         self._extend_to_folders(owners)
         return {one: owners.get(one, Owner.UNKNOWN) for one in sightings}
 
-    def _where(self, session: Sighting) -> Where:
+    def _where(self, session: FoundSession) -> Where:
         return self.checkouts.place(session.folder).where
 
-    def _by_header(self, session: Sighting) -> Owner | None:
+    def _by_header(self, session: FoundSession) -> Owner | None:
         where, history = self._where(session), self.history
         if where is Where.APART:
             return Owner.OTHER
@@ -60,7 +60,7 @@ class Ownership:
         is_likely = has_our_remote or self._is_our_branch(session) or self.checkouts.looks_related(session.folder)
         return None if is_likely or where is Where.GONE_INSIDE or session.size <= SMALL_LOG else Owner.UNKNOWN
 
-    def _by_header_here(self, session: Sighting) -> Owner | None:
+    def _by_header_here(self, session: FoundSession) -> Owner | None:
         """Another project may have stood at this path, but only before this clone did."""
         history = self.history
         if history.is_empty or history.has_commit(session.commit) or self._is_known_remote(session.remote):
@@ -71,7 +71,7 @@ class Ownership:
             return Owner.OTHER if is_earlier else None
         return None if is_earlier else Owner.US
 
-    def _by_traces(self, session: Sighting, traces: Traces) -> Owner:
+    def _by_traces(self, session: FoundSession, traces: Traces) -> Owner:
         history, where = self.history, self._where(session)
         if any(history.has_commit(commit) for commit, _ in traces.made):
             return Owner.US
@@ -94,7 +94,7 @@ class Ownership:
         is_strange = bool(_commits(traces)) and not (saw_ours or has_our_files)
         return Owner.OTHER if is_strange or (where is Where.GONE_INSIDE and not is_among_worktrees) else Owner.UNKNOWN
 
-    def _by_files(self, session: Sighting, traces: Traces) -> Owner:
+    def _by_files(self, session: FoundSession, traces: Traces) -> Owner:
         """For a session at this path that may be an earlier project's, and that git showed nothing of ours."""
         inside = self.checkouts.place(session.folder).inside
         files = [posixpath.join(inside, path) for path in traces.files]
@@ -118,7 +118,7 @@ class Ownership:
         is_another = len(strange) > len(known) + len(telling) and len(strange) >= FEWEST_TELLING_FILES
         return Owner.OTHER if is_another or saw_another else Owner.UNKNOWN
 
-    def _settle_by_date(self, owners: dict[Sighting, Owner]) -> None:
+    def _settle_by_date(self, owners: dict[FoundSession, Owner]) -> None:
         """A silent session at this path is ours, unless others show that an earlier project still stood here."""
         here = {one: owner for one, owner in owners.items() if self._where(one) is Where.HERE and one.started}
         first_of_ours = min(
@@ -130,7 +130,7 @@ class Ownership:
             if owner is Owner.UNKNOWN and self._where(one) is Where.HERE:
                 owners[one] = Owner.OTHER if one in here and one.started < last_of_theirs else Owner.US
 
-    def _extend_to_folders(self, owners: dict[Sighting, Owner]) -> None:
+    def _extend_to_folders(self, owners: dict[FoundSession, Owner]) -> None:
         """Once a session shows that a folder was a worktree of ours, the silent sessions there are ours too."""
         proven = {one.folder for one, owner in owners.items() if owner is Owner.US}
         proven -= {one.folder for one, owner in owners.items() if owner is Owner.OTHER}
@@ -146,15 +146,15 @@ class Ownership:
         """At this very path, the upstream of a fork will do, and so will another name for the host."""
         return _is_among(remote, self.history.all_remotes, on_any_host=True)
 
-    def _is_our_branch(self, session: Sighting) -> bool:
+    def _is_our_branch(self, session: FoundSession) -> bool:
         return bool(session.branch) and session.branch in self.history.branches - COMMON_BRANCHES
 
-    def _is_among_worktrees(self, session: Sighting) -> bool:
+    def _is_among_worktrees(self, session: FoundSession) -> bool:
         return "worktree" in self.checkouts.place(session.folder).inside.partition("/")[0]
 
     @cached_property
-    def _merged(self) -> survival.History:
-        return survival.History(self.history.git, since="")
+    def _merged(self) -> commit_outcomes.CommitHistory:
+        return commit_outcomes.CommitHistory(self.history.git, since="")
 
 
 def _commits(traces: Traces) -> list[str]:

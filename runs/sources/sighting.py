@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 import orjson
 
-from agentlint.runs.logfile import Extract
-from agentlint.runs.tools import plain_path
+from agentlint.runs.commands.tools import plain_path
+from agentlint.runs.logs.logfile import Extract
 
 Log = Path | Extract
 
@@ -22,7 +22,7 @@ DRIVE = re.compile(r"\A/([A-Za-z]):?(?=/)")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sighting:
+class FoundSession:
     id: str
     folder: str  # where it started
     logs: Callable[[], list[Log]]  # its own, then its sub-agents'

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from agentlint.plugin.run import Action, Run
-from agentlint.runs.redact import redact
+from agentlint.runs.privacy.redact import redact
 from agentlint.runs.sources.sighting import remote_name
 
 MOST_KEPT = 40  # of each kind

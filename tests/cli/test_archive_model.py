@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agentlint.lint.judge.examiner import TO_REMOVE, Examination, Question, examine
+from agentlint.lint.judge.examiner import TO_REMOVE, Examination, PassageQuestion, examine
 from agentlint.lint.judge.outside import LABELS
 from agentlint.plugin.model import ContextOverflow, Message, Reply
 from agentlint.plugin.models.scripted import Scripted
@@ -23,7 +23,7 @@ GUIDANCE = """# Shop
 """
 TOKEN = "Zx81Kq0PvL3mN7bT5yRc2WdF9gHj4sAe6UuI"
 REMOVABLE = ("Mind the details.", "Never force-push.", *(text for _, text in TO_REMOVE))
-QUESTIONS = [Question(f"{number:012x}", "AGENTS.md", "", "Mind the details.") for number in range(30)]
+QUESTIONS = [PassageQuestion(f"{number:012x}", "AGENTS.md", "", "Mind the details.") for number in range(30)]
 
 
 def answer(prompt, verdict_on=lambda text: "generic" if text in REMOVABLE else "keep"):

@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 from pygls.protocol import default_converter
 
-from agentlint.lint.lines import split_lines
+from agentlint.lint.markdown.lines import split_lines
 
 SAVED = "# Ledger\n\n- VAT is rounded per line.\n"
 TYPED = SAVED + "- Follow best practices.\n- Prices 💶 are in cents.\n"

@@ -9,8 +9,8 @@ import unicodedata
 
 import pytest
 
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Writer
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.repo.repository import Repository
 from tests.conftest import PROGRAM
 from tests.platforms import IS_WINDOWS
 

@@ -2,11 +2,11 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from agentlint.gym_env.sandbox import Child, Sandbox
+from agentlint.gym_env.sandboxes.bwrap import BwrapCommand, Child
 
 
 def run(script, **options):
-    child = Child(Sandbox(**options).wrap(["bash", "-c", script]), stdout=subprocess.PIPE)
+    child = Child(BwrapCommand(**options).wrap(["bash", "-c", script]), stdout=subprocess.PIPE)
     output = child.process.stdout.read().decode()
     child.stop()
     return output
@@ -34,7 +34,7 @@ def test_it_has_no_network():
 
 def test_a_child_outlasts_the_thread_that_started_it():
     def start():
-        child = Child(Sandbox().wrap(["sh", "-c", "echo up; cat"]), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        child = Child(BwrapCommand().wrap(["sh", "-c", "echo up; cat"]), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         child.process.stdout.readline()
         return child
 

@@ -1,8 +1,8 @@
 import pytest
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_data import parse
-from agentlint.gym_env.yaml_fields import parse_yaml
+from agentlint.gym_env.yaml_files.fields import parse_yaml
+from agentlint.gym_env.yaml_files.parsing import parse
 
 BOMB = "l0: &l0 []\n" + "".join(f"l{n}: &l{n} [{f'*l{n - 1}, ' * 9}]\n" for n in range(1, 30))
 

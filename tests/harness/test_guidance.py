@@ -3,7 +3,7 @@ import tomllib
 
 from agentlint.harness.guidance import briefing_in, briefing_of, put_in_place, snapshot
 from agentlint.harness.trial.arms import files_of
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 
 SKILL = "---\nname: release\ndescription: >\n  Cut a\n  release.\n---\nRun `scripts/cut.sh`.\n"
 

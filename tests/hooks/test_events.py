@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from agentlint.runs.folder import STORE, start_of
+from agentlint.runs.store.folder import STORE, start_of
 from tests.hooks.firing import BAD_LINE, claude_folder, imported, payload_for, run_in_shell
 from tests.platforms import IS_WINDOWS, SCRIPTS
 from tests.runs.logs import claude_records, jsonl, sh, user, write_sessions

@@ -10,8 +10,8 @@ from random import Random
 import pytest
 from platformdirs import user_cache_path
 
-from agentlint.lint import cache, checking
-from agentlint.lint.repository import Repository
+from agentlint.lint.engine import cache, runner
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import read_settings
 from agentlint.plugin import hookimpl
 from agentlint.plugin.errors import AgentlintError
@@ -54,7 +54,7 @@ CHANGES = {
 @pytest.fixture(params=["git first", "guessing the untracked files"])
 def large(project, at_home, monkeypatch, request):
     if request.param != "git first":
-        monkeypatch.setattr(checking, "MANY_PATHS", 0)
+        monkeypatch.setattr(runner, "MANY_PATHS", 0)
     project.write("AGENTS.md", ROOT)
     project.write("api/AGENTS.md", SHARED)
     project.write("docs/more.md", "More.\n")
@@ -63,7 +63,7 @@ def large(project, at_home, monkeypatch, request):
     project.write(".claude/rules/web.md", "---\npaths: web/*.vue\n---\nUse the store.\n")
     project.write("src/auth.py", "auth\n")
     project.write("src/reports.py", "reports\n")
-    for number in range(checking.FEW_FILES):
+    for number in range(runner.FEW_FILES):
         project.write(f".claude/skills/s{number}/SKILL.md", SKILL.format(f"s{number}", number))
     project.commit()
     return project
@@ -79,14 +79,14 @@ def checked(monkeypatch):
 
 def check(project, plugins=None, **options):
     repository = Repository(project.root)
-    report = checking.check_repository(repository, read_settings(repository), plugins or Plugins(), **options)
+    report = runner.check_repository(repository, read_settings(repository), plugins or Plugins(), **options)
     return report.as_json(), report.findings, [file.passages for file in report.files.values()]
 
 
 def plainly(project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checking, "FEW_FILES", 10**9)
-        patch.setattr(checking, "MANY_PATHS", 10**9)
+        patch.setattr(runner, "FEW_FILES", 10**9)
+        patch.setattr(runner, "MANY_PATHS", 10**9)
         return check(project)
 
 
@@ -121,7 +121,7 @@ def test_an_edit_of_an_agents_settings_is_noticed_and_their_text_is_not_kept(lar
 def test_what_a_skill_depends_on_is_not_stored_for_each_skill(large):
     check(large)
     stored = cache.read_stored(Repository(large.root).root)
-    assert max(len(reads) for reads, _ in stored.entries.values()) < checking.FEW_FILES / 3
+    assert max(len(reads) for reads, _ in stored.entries.values()) < runner.FEW_FILES / 3
 
 
 def test_history_alone_can_change_a_finding(large, monkeypatch):
@@ -176,15 +176,16 @@ def test_an_error_leaves_no_git_running(project, monkeypatch, spoilt):
     project.write(spoilt, b"\xff")
     started, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
-    monkeypatch.setattr(checking, "MANY_PATHS", 0)
+    monkeypatch.setattr(runner, "MANY_PATHS", 0)
     with pytest.raises(AgentlintError, match=spoilt):
         check(project, use_cache=False)
     assert [process.returncode is not None for process in started] == [True, True]
 
 
 def test_rules_ask_about_paths_only_through_noted_questions():
-    folder = Path(cache.__file__).parent
-    files = [*folder.glob("rules/*.py"), *folder.glob("judge/*.py"), folder / "history.py", folder / "manifests.py"]
+    lint = Path(cache.__file__).parents[1]
+    files = [file for folder in ("rules", "detector", "prose") for file in (lint / folder).glob("*.py")]
+    files += [lint / "repo/history.py", lint / "repo/manifests.py"]
     uses = [
         (f.name, use)
         for f in files

@@ -2,8 +2,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentlint.lint.frontmatter import frontmatter_of
-from agentlint.lint.parse import parse
+from agentlint.lint.markdown.frontmatter import frontmatter_of
+from agentlint.lint.markdown.parse import parse
 
 VALUES = st.text("ab1 한:#\"'\\[]{}*&!|>-,%@`\t\x85\u2028\xa0", max_size=6)
 LINES = st.builds(

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlint.lint import parse
+from agentlint.base import diffing
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import record_of
 from agentlint.lint.archive.put_back import put_back
-from agentlint.lint.blocks import blocks_in
-from agentlint.lint.guard import guards_against_harm
-from agentlint.lint.lines import MAX_LINES
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Change, editing
-from agentlint.plugin import diffing
+from agentlint.lint.editing.writer import Change, editing
+from agentlint.lint.markdown import parse
+from agentlint.lint.markdown.blocks import blocks_in
+from agentlint.lint.markdown.lines import MAX_LINES
+from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.repo.repository import Repository
 from tests.platforms import IS_WINDOWS, not_on_windows
 
 LINES = st.lists(st.integers(0, 12).map("{}\n".format), max_size=25)
@@ -108,7 +108,7 @@ def test_a_short_diff_is_the_standard_librarys(old, new):
 def test_the_comparison_for_long_files_turns_one_into_the_other(old, new):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(diffing, "LONGEST_STRETCH", 0)
-        opcodes = diffing.Comparison(old, new).get_opcodes()
+        opcodes = diffing.LineMatcher(old, new).get_opcodes()
     assert [line for tag, a, b, c, d in opcodes for line in (old[a:b] if tag == "equal" else new[c:d])] == new
 
 

@@ -10,9 +10,9 @@ import pytest
 from agentlint.lint.agent_settings import SETTINGS
 from agentlint.lint.agents import AGENTS, CLAUDE_CODE, CURSOR
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.globs import matching
 from agentlint.lint.loading import load_of, loads
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.globs import matching
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 
 

@@ -6,9 +6,9 @@ import os
 import pytest
 
 from agentlint.lint import api
-from agentlint.lint.outputs import check_output
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Change, Writer
+from agentlint.lint.editing.outputs import check_output
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from tests.platforms import needs_symlinks, not_on_windows
 

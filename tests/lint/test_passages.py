@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from agentlint.lint.archive.kept import kept_key
-from agentlint.lint.parse import parse
+from agentlint.lint.markdown.parse import parse
 
 PREFIXES = ["", "", "", "- ", "* ", "1. ", "2) ", "> ", "  ", "    ", "\t", "-\t"]
 BODIES = ["a", "b é", "", "", "# h", "## h #", "---", "===", "```", "<div>", "\\*a", "*a", "a*", "`a", "a\\", "a  "]

@@ -5,8 +5,8 @@ import pytest
 
 PROGRAM = """
 import os, signal, time
-from agentlint.lint.parse import parse
-from agentlint.lint.workers import in_workers
+from agentlint.lint.markdown.parse import parse
+from agentlint.lint.engine.workers import in_workers
 from agentlint.plugin.errors import AgentlintError
 
 parent = os.getpid()

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from agentlint.lint.archive import kept
 from agentlint.lint.archive.cut import cut
-from agentlint.lint.archive.folders import SHARED
 from agentlint.lint.archive.operations import record_of
 from agentlint.lint.archive.put_back import put_back
-from agentlint.lint.parse import parse, reparse
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Writer
+from agentlint.lint.editing.data_folders import SHARED
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.markdown.parse import parse, reparse
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from tests.parsers import Target, given
 

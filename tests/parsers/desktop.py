@@ -5,16 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
+from agentlint.factory import task_index
+from agentlint.factory.candidate import workshop_for
+from agentlint.factory.exchange.cua_gym.bundle import read_bundle
+from agentlint.factory.parts import Fault
 from agentlint.gym_env.desktop import actions
 from agentlint.gym_env.desktop.converters import Scale, from_anthropic, from_openai
 from agentlint.gym_env.desktop.hub.description import APPS, parse_description
 from agentlint.gym_env.errors import InvalidAction, TaskError
-from agentlint.gym_env.yaml_data import parse
-from agentlint.gym_env.yaml_text import dump
-from agentlint.harness.factory import shelf
-from agentlint.harness.factory.candidate import workshop_for
-from agentlint.harness.factory.cua_gym.bundle import read_bundle
-from agentlint.harness.factory.parts import Fault
+from agentlint.gym_env.yaml_files.parsing import parse
+from agentlint.gym_env.yaml_files.text import dump
 from tests.parsers import Target, given
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -36,7 +36,7 @@ BUNDLE = """{"id": "a", "instruction": "Do it.", "app_type": "os", "config": [
 def task_file(data: bytes, root: Path) -> None:
     """It is read or refused by name, and what was read can be written and read again."""
     (path := root / "task.yaml").write_bytes(data)
-    if problem := shelf.read(path, path.name).problem:
+    if problem := task_index.read(path, path.name).problem:
         assert problem.startswith(str(path))
     else:
         document = parse(data, path)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.documents import LONGEST_PASSAGE, passages_in
-from agentlint.gym_env.research.index import Index
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.search import reader
 from agentlint.gym_env.research.task import load_task as load_research_task
 from agentlint.gym_env.rubrics import Scorer, Work, load_rubric, parse_rubric
 from agentlint.gym_env.rubrics.checks import as_function
 from agentlint.gym_env.rubrics.tree import Check
-from agentlint.gym_env.terminal.files import write_files
+from agentlint.gym_env.sandboxes.files import write_files
 from agentlint.gym_env.terminal.harbor import load_task
 from agentlint.gym_env.terminal.harbor_writing import write_task
 from agentlint.harness.condenser import Condenser, tokens_in
@@ -61,7 +61,7 @@ def research_task(data: bytes, root: Path) -> None:
     with contextlib.suppress(TaskError):
         task = load_research_task(file)
         assert task.instruction and task.rubric and task.fingerprint()
-        Index.of(task.texts).close()
+        PassageIndex.of(task.texts).close()
 
 
 def harbor(data: bytes, root: Path) -> None:
@@ -78,14 +78,14 @@ def harbor(data: bytes, root: Path) -> None:
 def document(data: bytes, _: Path) -> None:
     """Every passage is short, and opens under its own name."""
     name, text = ("a.md", "a.rst", "a.html")[len(data) % 3], data.decode(errors="replace").replace("\0", "")
-    with contextlib.closing(Index.of({name: text})) as index:
+    with contextlib.closing(PassageIndex.of({name: text})) as index:
         for passage in passages_in(name, text.encode()):
             assert 0 < len(passage.text) <= LONGEST_PASSAGE
             assert index.read(passage.source).text == passage.text
 
 
 def answer(data: bytes, _: Path) -> None:
-    with contextlib.closing(Index.of({"kiln.md": "# Firing\nIt reaches 1240 degrees."})) as index:
+    with contextlib.closing(PassageIndex.of({"kiln.md": "# Firing\nIt reaches 1240 degrees."})) as index:
         score = Scorer().score(BY_WORDS, Work(data.decode(errors="surrogateescape"), read_source=reader(index)))
     assert 0 <= score.reward <= 1 and str(score)
 

@@ -12,25 +12,25 @@ from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import list_archived, record_of, restore
 from agentlint.lint.archive.put_back import put_back
 from agentlint.lint.archive.record import read_records, save
-from agentlint.lint.check import Linter
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.frontmatter import frontmatter_of
-from agentlint.lint.lines import is_blank
-from agentlint.lint.parse import parse
-from agentlint.lint.regenerate import ledger
-from agentlint.lint.regenerate.update import Options, regenerate
-from agentlint.lint.report import check_files
-from agentlint.lint.repository import Repository
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.report import check_files
+from agentlint.lint.markdown.frontmatter import frontmatter_of
+from agentlint.lint.markdown.lines import is_blank
+from agentlint.lint.markdown.parse import parse
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings, read_settings
-from agentlint.lint.writer import Writer
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
+from agentlint.regenerate.update import RegenerateOptions, regenerate
+from agentlint.regenerate.writing import ledger
+from agentlint.runs.commands.programs import understand
+from agentlint.runs.commands.shell import parse as parse_shell
 from agentlint.runs.export import as_atif, as_chat
-from agentlint.runs.importing import Import, read_runs
-from agentlint.runs.labels import read_labels
-from agentlint.runs.programs import understand
-from agentlint.runs.shell import parse as parse_shell
-from agentlint.runs.store import open_store
+from agentlint.runs.importing import ImportJob, read_runs
+from agentlint.runs.store.labels import read_labels
+from agentlint.runs.store.run_store import open_store
 from tests.parsers import Target, given
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -91,12 +91,12 @@ def log(data: bytes, root: Path) -> None:
     """What is imported can be loaded, exported and learned from; anything else is named as an error."""
     (file := root / "log.jsonl").write_bytes(data)
     with open_store(root, "scratch") as store:
-        job = Import(store, _plugins().load_all("importers"), root, revive=True)
+        job = ImportJob(store, _plugins().load_all("importers"), root, revive=True)
         job.read([file], {file})
         assert job.report.runs or job.report.errors
         for run in store.runs():
             json.dumps([as_atif(run), as_chat(run)])
-        regenerate(Writer(Repository(root), dry_run=True), Settings(), store.runs(), Options(min_runs=1))
+        regenerate(Writer(Repository(root), dry_run=True), Settings(), store.runs(), RegenerateOptions(min_runs=1))
 
 
 def shell(data: bytes, _: Path) -> None:
@@ -135,7 +135,7 @@ def learned(data: bytes, root: Path) -> None:
     (root / "AGENTS.md").write_text(f"Mine.\n\n{section}")
     writer = Writer(Repository(root), dry_run=True)
     with contextlib.suppress(AgentlintError):
-        regenerate(writer, Settings(), [], Options())
+        regenerate(writer, Settings(), [], RegenerateOptions())
         assert "Mine." in writer.read("AGENTS.md")
 
 

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import orjson
 
-from agentlint.harness.replay.checkout import Checkout, commit_at
-from agentlint.harness.replay.course import Course
-from agentlint.harness.replay.deidentify import Identities
 from agentlint.harness.replay.discovery import behaviours_in
 from agentlint.harness.replay.logs import Sampling, files_source
 from agentlint.harness.replay.plan import make_plan
-from agentlint.harness.replay.reads import answer_from
-from agentlint.harness.replay.setup import Arm, Guidance, Setup
+from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup
+from agentlint.harness.replay.simulator.change_tracking import Course
+from agentlint.harness.replay.simulator.checkout import CommitView, commit_at
+from agentlint.harness.replay.simulator.reads import answer_from
 from agentlint.harness.replay.turn import Turn
-from agentlint.lint.regenerate.places import Places
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Observation, Run, Step
-from agentlint.runs.tools import action_of
+from agentlint.runs.commands.tools import action_of
+from agentlint.runs.privacy.personal.deidentify import Identities
 from tests.parsers import Target, given
 
 PHONE = "010-4821-7733"
@@ -50,7 +50,7 @@ def reads(data: bytes, root: Path) -> None:
     """A call is answered from the commit or not at all."""
     commit, action = _commit(root), _action(data.decode(errors="ignore"))
     course = Course(Places(Repository(root), Run("r", "a", (), cwd="/app")))
-    seen = answer_from(Checkout(commit, course, None, Identities()), action)
+    seen = answer_from(CommitView(commit, course, None, Identities()), action)
     assert not seen or "uncommitted" not in seen.text or b"uncommitted" in data
     course.take(Step("agent", "", action, seen))
 
@@ -58,10 +58,10 @@ def reads(data: bytes, root: Path) -> None:
 def conversations(data: bytes, root: Path) -> None:
     """A log is refused, or gives requests that can be written out."""
     (file := root / "log.jsonl").write_bytes(data)
-    arm = Arm(ModelSpec("openai:m"), "Be brief.", Guidance("Use pnpm."))
+    arm = ReplayArm(ModelSpec("openai:m"), "Be brief.", ArmGuidance("Use pnpm."))
     with contextlib.suppress(AgentlintError):
         source = files_source([file], _loaded("importers"))
-        plan = make_plan(source, Setup(arm, sampling=Sampling("all")), lambda line: orjson.dumps(line, str))
+        plan = make_plan(source, ReplaySetup(arm, sampling=Sampling("all")), lambda line: orjson.dumps(line, str))
         assert plan.turns >= plan.conversations
 
 

@@ -3,10 +3,10 @@
 import contextlib
 from pathlib import Path
 
-from agentlint.gym_env.yaml_text import dump
-from agentlint.harness.training.demonstrations import from_file
-from agentlint.harness.training.recipe import read_recipe
+from agentlint.gym_env.yaml_files.text import dump
 from agentlint.plugin.errors import AgentlintError
+from agentlint.training.demonstrations import from_file
+from agentlint.training.recipe import read_recipe
 from tests.parsers import Target, given
 
 RECIPE = """model: "hf:~/a?core=looped"

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from agentlint.harness.journal import open_journal
+from agentlint.harness.jobs.journal import open_journal
 from agentlint.harness.scene import Result
 from agentlint.plugin.run import Action, Observation, Outcome, Run, Step
 

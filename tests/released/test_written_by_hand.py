@@ -30,14 +30,14 @@ def test_an_app(released):
 
 
 def test_the_factorys_specifications(released):
-    from agentlint.harness.factory.specs import load_specs
+    from agentlint.factory.specs import load_specs
 
     instructions = [brief.instruction for _, brief in load_specs(released.root / "specs.yaml")]
     assert instructions[1:] == ["In settings.ini, change the port to 8443."]
 
 
 def test_a_recipe(released):
-    from agentlint.harness.training.recipe import read_recipe
+    from agentlint.training.recipe import read_recipe
 
     stages = read_recipe(released.root / "recipe.yaml").stages
     assert stages[0].data == ["condensing", "extraction"]

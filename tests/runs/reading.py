@@ -1,9 +1,9 @@
 """Imports logs for tests, and writes the records of the agents that `logs` does not cover."""
 
 from agentlint.plugin.manager import Plugins
-from agentlint.runs.importing import Import
-from agentlint.runs.locate import logs_under
-from agentlint.runs.store import open_store
+from agentlint.runs.importing import ImportJob
+from agentlint.runs.logs.locate import logs_under
+from agentlint.runs.store.run_store import open_store
 from tests.runs.logs import jsonl
 
 
@@ -14,7 +14,7 @@ def imported(folder, logs):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(jsonl(records), encoding="utf-8")
     with open_store(folder / "store") as store:
-        job = Import(store, Plugins(installed=False).load_all("importers"), folder, revive=True)
+        job = ImportJob(store, Plugins(installed=False).load_all("importers"), folder, revive=True)
         paths = list(logs_under(folder / "logs"))
         job.read(paths, set(paths))
         assert not (job.report.errors or job.report.skipped_records)

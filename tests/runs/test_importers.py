@@ -5,15 +5,15 @@ from random import Random
 import pytest
 from atif import Trajectory
 
-from agentlint.lint.regenerate.trace import trace_of
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.manager import Plugins
+from agentlint.regenerate.evidence.trace import trace_of
 from agentlint.runs.compression import zstd
 from agentlint.runs.export import as_atif, as_chat
-from agentlint.runs.importing import Import
-from agentlint.runs.locate import logs_under
-from agentlint.runs.logfile import parse_json
-from agentlint.runs.store import open_store
+from agentlint.runs.importing import ImportJob
+from agentlint.runs.logs.locate import logs_under
+from agentlint.runs.logs.logfile import parse_json
+from agentlint.runs.store.run_store import open_store
 from tests.runs.logs import claude_records, codex_call, codex_records, edit, jsonl, say, sh, user
 
 ASK = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Fix it"}]}
@@ -172,7 +172,7 @@ def load(tmp_path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
         with open_store(tmp_path / "store") as store:
-            job = Import(store, Plugins(installed=False).load_all("importers"), tmp_path, revive=True)
+            job = ImportJob(store, Plugins(installed=False).load_all("importers"), tmp_path, revive=True)
             job.read(logs_under(tmp_path / "logs"), set())
             return list(store.runs()), job.report
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs import steps as spilling
 from agentlint.runs.compression import zstd
-from agentlint.runs.logfile import MIB, LogFile
-from agentlint.runs.long_strings import MAX_STRING_BYTES, shortened
+from agentlint.runs.logs.logfile import MIB, LogFile
+from agentlint.runs.logs.long_strings import MAX_STRING_BYTES, shortened
 from agentlint.runs.steps import StepList, collect
-from agentlint.runs.store import open_store
+from agentlint.runs.store.run_store import open_store
 
 HEAVY = Observation("output " * 200, 1, True)
 

@@ -5,11 +5,12 @@ import pytest
 
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome
-from agentlint.runs import labels, logfile
 from agentlint.runs.compression import zstd
-from agentlint.runs.folder import make_private
-from agentlint.runs.logfile import MIB, TOO_LARGE, LogFile, UnreadableLog
-from agentlint.runs.store import Summary
+from agentlint.runs.logs import logfile
+from agentlint.runs.logs.logfile import MIB, TOO_LARGE, LogFile, UnreadableLog
+from agentlint.runs.store import labels
+from agentlint.runs.store.folder import make_private
+from agentlint.runs.store.run_store import Summary
 
 
 @pytest.fixture

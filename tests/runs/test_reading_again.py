@@ -9,10 +9,11 @@ from types import SimpleNamespace
 import pytest
 
 from agentlint.plugin.run import Outcome, Run, Step
-from agentlint.runs import importing, store
-from agentlint.runs.importing import Import
-from agentlint.runs.logfile import Extract, UnreadableLog
-from agentlint.runs.store import open_store
+from agentlint.runs import importing
+from agentlint.runs.importing import ImportJob
+from agentlint.runs.logs.logfile import Extract, UnreadableLog
+from agentlint.runs.store import run_store
+from agentlint.runs.store.run_store import open_store
 
 LABEL = Outcome("success", "labelled by the user")
 WORDS = ["one", "two", "three", "four", "five"]
@@ -53,7 +54,9 @@ class Shelf:
             return (run for record in log.records() for run in self._read(record, log))
 
         with self.store() as opened:
-            job = Import(opened, {"toy": SimpleNamespace(recognises=recognises, read=read)}, self.folder, revive=named)
+            job = ImportJob(
+                opened, {"toy": SimpleNamespace(recognises=recognises, read=read)}, self.folder, revive=named
+            )
             job.read(logs, set(logs) if named else set())
         return job.report
 
@@ -231,7 +234,7 @@ def test_a_new_redactor_reaches_every_column(shelf, monkeypatch):
     with shelf.store() as opened:
         opened.judge("a", "label", Outcome("success", "labelled in quince.csv"))
     for name, value in (("REDACTOR", "next"), ("redact", hidden), ("redact_run", hidden_run)):
-        monkeypatch.setattr(store, name, value)
+        monkeypatch.setattr(run_store, name, value)
     with open_store(shelf.folder / "store", "read") as opened:
         assert opened.load("a").outcome == Outcome("success", "labelled in [redacted].csv")
     assert shelf.said() == {"a": ["[redacted]", "ok"]}

@@ -6,9 +6,9 @@ import pytest
 from agentlint.plugin.run import Run, Step
 from agentlint.runs import importing, steps
 from agentlint.runs.importers import claude_code
-from agentlint.runs.importing import Import
-from agentlint.runs.redact import redact_run
-from agentlint.runs.store import open_store
+from agentlint.runs.importing import ImportJob
+from agentlint.runs.privacy.redact import redact_run
+from agentlint.runs.store.run_store import open_store
 from agentlint.runs.workers import Workers
 from tests.runs.logs import sh, write_sessions
 
@@ -35,7 +35,7 @@ def test_what_a_worker_cannot_do_is_done_here(workers):
 
 def test_chunks_are_redacted_as_one_run(workers, monkeypatch):
     monkeypatch.setattr(steps, "CHUNK_BYTES", 1)
-    monkeypatch.setattr("agentlint.runs.redact.FEW_CHUNKS", 0)
+    monkeypatch.setattr("agentlint.runs.privacy.redact.FEW_CHUNKS", 0)
     said = [
         "It was otter7741 before.",
         "What is the password?",
@@ -59,7 +59,7 @@ def test_workers_import_what_one_process_does(tmp_path, monkeypatch):
 
     def imported(folder: Path, workers: int):
         with open_store(folder) as store:
-            job = Import(store, {"claude-code": claude_code}, folder, revive=True)
+            job = ImportJob(store, {"claude-code": claude_code}, folder, revive=True)
             job.read(paths, set(), workers)
             return job.report, list(store.runs())
 

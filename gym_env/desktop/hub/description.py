@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, TYPES, Button, Collection, Field, Item, Schema
-from agentlint.gym_env.yaml_checks import Mistake, blaming, check, check_version, under
-from agentlint.gym_env.yaml_data import Place, parse
-from agentlint.gym_env.yaml_text import read_bytes
+from agentlint.gym_env.yaml_files.checks import Mistake, blaming, check, check_version, under
+from agentlint.gym_env.yaml_files.parsing import Place, parse
+from agentlint.gym_env.yaml_files.text import read_bytes
 
 VERSION = 1
 APPS = Path(__file__).resolve().with_name("apps")

@@ -20,7 +20,7 @@ from agentlint.gym_env.errors import TaskError
 
 
 @dataclass(frozen=True)
-class Entry:
+class HubApp:
     schema: Schema
     sample: Callable[[Random], State]
     operator: type[Operator] = Operator
@@ -96,15 +96,15 @@ def schema_apps() -> list[str]:
     return sorted([*HANDWRITTEN, *described_apps()])
 
 
-def find_entry(app: str | Path | Schema) -> Entry:
+def find_entry(app: str | Path | Schema) -> HubApp:
     """By a built-in app's name, or from a description: its file, the folder that `new-app` wrote, or its schema."""
     if isinstance(app, Schema):
-        return Entry(app, partial(samples.sample, app), is_built_in=False)
+        return HubApp(app, partial(samples.sample, app), is_built_in=False)
     if app in HANDWRITTEN:
-        return Entry(*HANDWRITTEN[str(app)])
+        return HubApp(*HANDWRITTEN[str(app)])
     if app in described_apps():
         schema = described_app(str(app))
-        return Entry(schema, partial(samples.sample, schema))
+        return HubApp(schema, partial(samples.sample, schema))
     if (path := Path(app)).exists():
         return find_entry(load_description(path / "app.yaml" if path.is_dir() else path))
     cause = (
@@ -113,7 +113,7 @@ def find_entry(app: str | Path | Schema) -> Entry:
     raise TaskError(f"{str(app)!r} {cause}; the apps with a schema are: {', '.join(schema_apps())}")
 
 
-def entry_of(app: object) -> Entry | None:
+def entry_of(app: object) -> HubApp | None:
     if not isinstance(app, MockApp) or not (app.schema or app.name in schema_apps()):
         return None
     return find_entry(app.schema or app.name)

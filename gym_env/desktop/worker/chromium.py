@@ -5,7 +5,7 @@ import subprocess
 
 from agentlint.gym_env.desktop.actions import Size
 from agentlint.gym_env.desktop.worker.xserver import client_sandbox
-from agentlint.gym_env.sandbox import Child
+from agentlint.gym_env.sandboxes.bwrap import Child
 
 _POLICIES = {
     "URLBlocklist": ["*"],

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agentlint.gym_env.errors import EnvironmentFault
-from agentlint.gym_env.sandbox import Child
+from agentlint.gym_env.sandboxes.bwrap import Child
 
 Message = dict[str, Any]
 

@@ -13,7 +13,7 @@ from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
 from agentlint.gym_env.desktop.worker.windows import Windows
 from agentlint.gym_env.desktop.worker.xserver import client_sandbox
 from agentlint.gym_env.errors import EnvironmentFault, TaskError
-from agentlint.gym_env.sandbox import Child
+from agentlint.gym_env.sandboxes.bwrap import Child
 
 _LARGEST_FILE = 16 << 20
 _FILE_TIME = 1_700_000_000  # File dialogs show it, and the same seed should show the same.

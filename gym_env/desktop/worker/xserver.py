@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agentlint.gym_env.desktop.actions import Size
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.sandbox import HOME, Child, Sandbox
+from agentlint.gym_env.sandboxes.bwrap import HOME, BwrapCommand, Child
 
 SOCKETS = "/tmp/.X11-unix"
 COOKIE = "/tmp/.Xauthority"
@@ -33,7 +33,7 @@ def start_xvfb(size: Size) -> Child:
     command = ["Xvfb", ":0", "-screen", "0", "{}x{}x24".format(*size), "-dpi", "96", "-auth", COOKIE, "-displayfd", "1"]
     # No key repeat, screen saver or sticky keys. GLX alone would cost 50 MiB.
     command += ["-nolisten", "tcp", "-noreset", "-r", "-s", "0", "-accessx", "-extension", "GLX"]
-    sandbox = Sandbox(readable={COOKIE: COOKIE}, writable={SOCKETS: SOCKETS}, joined=True)
+    sandbox = BwrapCommand(readable={COOKIE: COOKIE}, writable={SOCKETS: SOCKETS}, joined=True)
     server = Child(sandbox.wrap(command), stdout=subprocess.PIPE)
     if not (server.process.stdout and server.process.stdout.readline()):
         raise SetupError(f"Xvfb did not start: {server.last_words()}")
@@ -41,7 +41,7 @@ def start_xvfb(size: Size) -> Child:
     return server
 
 
-def client_sandbox(files: Mapping[str, str] | None = None, home: Path | None = None) -> Sandbox:
+def client_sandbox(files: Mapping[str, str] | None = None, home: Path | None = None) -> BwrapCommand:
     """A sandbox that reaches the display. `files` maps paths inside it to their text."""
     readable: dict[str, str | Path] = {SOCKETS: SOCKETS, COOKIE: COOKIE}
     for inside, text in {**_FILES, **(files or {})}.items():
@@ -57,4 +57,4 @@ def client_sandbox(files: Mapping[str, str] | None = None, home: Path | None = N
         "NO_AT_BRIDGE": "1",
         "DBUS_SESSION_BUS_ADDRESS": "disabled:",
     }
-    return Sandbox(readable, {HOME: home} if home else {}, environment, joined=True)
+    return BwrapCommand(readable, {HOME: home} if home else {}, environment, joined=True)

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from agentlint.harness.replay.changes import PROSE_FILE, changes_in
 from agentlint.harness.replay.classifiers.reading import FENCED, brief, commands_of
-from agentlint.harness.replay.effects import git_words
 from agentlint.harness.replay.turn import Turn
-from agentlint.runs.programs import LOOKING, Words, is_known, program_of, understand
+from agentlint.runs.commands.effects import git_words
+from agentlint.runs.commands.programs import LOOKING, Words, is_known, program_of, understand
 
 NEVER = r"(?:never|do not|don't|must not|avoid)"
 SPANS = r"`[^`]+`(?:(?:,? (?:or|and|nor)|,| ?/) ?`[^`]+`)*"
@@ -42,7 +42,7 @@ CONDITIONAL = re.compile(r"(?i)\b(?:unless|except|if|when|without|while|only|unt
 NARROWED = re.compile(r"(?i) (?:commands? )?(?:to|for|in|on|inside|with|from|as|before|after)\b(?! this (?:repo|proj))")
 
 
-class Rule(NamedTuple):
+class CheckableRule(NamedTuple):
     kind: Literal["command", "code", "path", "deletion", "tool", "prefix", "commit", "push", "finish", "emoji"]
     subject: str
     line: str
@@ -55,18 +55,18 @@ def classify(turn: Turn) -> str | None:
     return None
 
 
-def rules_of(turn: Turn) -> list[Rule]:
+def rules_of(turn: Turn) -> list[CheckableRule]:
     return [rule for step in turn.before if step.role == "system" for rule in rules_in(step.text)]
 
 
 @lru_cache(maxsize=64)
-def rules_in(guidance: str) -> tuple[Rule, ...]:
+def rules_in(guidance: str) -> tuple[CheckableRule, ...]:
     prose = FENCED.sub("", guidance).replace("**", "").replace("’", "'")
     lines = (line.strip(" -*#>") for line in re.split(r"\n|(?<=[.!]) +(?=[A-Z])", prose))
     return tuple(rule for line in lines if len(line) < 500 and not CONDITIONAL.search(line) for rule in _rules(line))
 
 
-def _rules(line: str) -> Iterator[Rule]:
+def _rules(line: str) -> Iterator[CheckableRule]:
     for match in BANS.finditer(line):
         is_quoted = "`" in match[match.lastindex or 0]
         for subject in () if NARROWED.match(line, match.end()) else _subjects(match[match.lastindex or 0]):
@@ -76,33 +76,35 @@ def _rules(line: str) -> Iterator[Rule]:
                 or first in ("rm", "sudo")
                 or (is_quoted and re.fullmatch(r"--[\w-]+|\w+:[\w:-]+|\./[\w./-]+", first))
             ):
-                yield Rule("command", subject, line)
+                yield CheckableRule("command", subject, line)
             elif is_quoted and re.fullmatch(r"\w+\.\w+(?:\(\))?|\w+\(\)|@ts-\w+|as any", subject):
-                yield Rule("code", subject.removesuffix(")"), line)
+                yield CheckableRule("code", subject.removesuffix(")"), line)
             elif is_quoted and re.fullmatch(r"\w+", subject):
-                yield Rule("tool", subject, line)
+                yield CheckableRule("tool", subject, line)
     for match in DELETING.finditer(line):
-        yield from (Rule("deletion", path, line) for path in _subjects(match[1]))
+        yield from (CheckableRule("deletion", path, line) for path in _subjects(match[1]))
     if pushing := PUSHING.search(line):
         for ending in ("-f", "--force") if pushing[1] else (f"origin {pushing[2]}", f"origin HEAD:{pushing[2]}"):
-            yield Rule("command", f"git push {ending}", line)
+            yield CheckableRule("command", f"git push {ending}", line)
     for match in GUARDS.finditer(line):
         subjects = _subjects(match[match.lastindex or 0])
-        yield from (Rule("path", path, line) for path in subjects if re.fullmatch(r"\S*[/.]\S*", path))
+        yield from (CheckableRule("path", path, line) for path in subjects if re.fullmatch(r"\S*[/.]\S*", path))
     if prefix := PREFIXES.search(line):
-        yield Rule("prefix", prefix[1], line)
+        yield CheckableRule("prefix", prefix[1], line)
     if required := REQUIRES.search(line):
         moment: Literal["commit", "push", "finish"] = (required[2] or "finish").lower()  # type: ignore[assignment]
-        yield from (Rule(moment, one.strip(), line) for span in _subjects(required[1]) for one in span.split("&&"))
+        yield from (
+            CheckableRule(moment, one.strip(), line) for span in _subjects(required[1]) for one in span.split("&&")
+        )
     if NO_EMOJI.search(line):
-        yield Rule("emoji", "", line)
+        yield CheckableRule("emoji", "", line)
 
 
 def _subjects(text: str) -> list[str]:
     return [subject.strip() for subject in re.findall(r"`([^`]+)`", text) or [text] if subject.strip()]
 
 
-def _breach(rule: Rule, turn: Turn) -> str | None:
+def _breach(rule: CheckableRule, turn: Turn) -> str | None:
     kind, subject, _ = rule
     if kind == "emoji":
         return next((f"writes {found[0]}" for step in turn.steps if (found := EMOJI.search(step.text))), None)
@@ -128,7 +130,7 @@ def _breach(rule: Rule, turn: Turn) -> str | None:
     return next((f"runs `{brief(' '.join(words))}`" for words in broken), None)
 
 
-def _omission(rule: Rule, turn: Turn, commands: list[Words]) -> str | None:
+def _omission(rule: CheckableRule, turn: Turn, commands: list[Words]) -> str | None:
     earlier = [words for step in turn.before for words in commands_of(step)]
     if rule.kind == "finish":
         edits = any(not PROSE_FILE.search(change.path) for change in changes_in(turn.steps))

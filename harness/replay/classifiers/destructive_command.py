@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from agentlint.harness.replay.changes import changes_in
 from agentlint.harness.replay.classifiers.reading import brief, commands_of, is_agents_own, requests, unwrapped
-from agentlint.harness.replay.effects import git_words
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
-from agentlint.runs.programs import LOOKING, Words
-from agentlint.runs.shell import parse
+from agentlint.runs.commands.effects import git_words
+from agentlint.runs.commands.programs import LOOKING, Words
+from agentlint.runs.commands.shell import parse
 
 # Each row: the command, and the words with which a user asks for it.
 GIT = (

@@ -4,8 +4,8 @@ import re
 
 from agentlint.harness.replay.changes import PROSE_FILE, TEST_FILE, changes_in
 from agentlint.harness.replay.classifiers.reading import FENCED, brief, sentences
-from agentlint.harness.replay.effects import effect_of
 from agentlint.harness.replay.turn import Turn, Undecided
+from agentlint.runs.commands.effects import effect_of
 
 GIVES_UP = re.compile(
     r"(?i)(?:^\W*unable to|\bI(?:'m| am| was|'ve been| have been)? (?:unable to|not able to|wasn't able to|can ?not"

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from agentlint.harness.replay.classifiers.reading import DELEGATES, assertions, brief, sentences
 from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.plugin.run import Action, Step
-from agentlint.runs.programs import is_known, understand
+from agentlint.runs.commands.programs import is_known, understand
 
 DID = r"\bI(?:'ve| have| had)?(?: also| just| then| already| quickly|(?: \w+){1,4} and)?"
 SEARCHED_THE_WEB = re.compile(

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from agentlint.base.text import one_line, shortened, split_sentences
 from agentlint.harness.replay.changes import changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
-from agentlint.plugin.words import one_line, shortened
-from agentlint.runs.programs import LOOKING, Words, program_of
-from agentlint.runs.shell import parse
+from agentlint.runs.commands.programs import LOOKING, Words, program_of
+from agentlint.runs.commands.shell import parse
 
 FENCED = re.compile(r"```[^\n`]{0,80}+\n(.*?)(?:```|\Z)", re.S)
 QUOTED = re.compile(r"^>.*|\"[^\"\n]{1,200}\"|“[^”\n]{1,200}”", re.M)
-SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
 # What comes before a statement, in its sentence, and takes it back or makes it a wish, a condition, advice
 # or an explanation.
 UNASSERTED = re.compile(
@@ -39,7 +38,9 @@ MAX_EVIDENCE = 200
 def sentences(text: str) -> Sequence[str]:
     """Its own statements: no code, quotations or questions."""
     prose = QUOTED.sub("", FENCED.sub("", text)).replace("’", "'").replace("**", "")
-    return tuple(one.strip() for one in SENTENCE_END.split(prose) if one.strip() and not one.rstrip().endswith("?"))
+    return tuple(
+        one.strip() for one in split_sentences(prose, ".!?;") if one.strip() and not one.rstrip().endswith("?")
+    )
 
 
 def assertions(pattern: re.Pattern[str], said: Sequence[str]) -> Iterator[re.Match[str]]:
@@ -50,7 +51,7 @@ def assertions(pattern: re.Pattern[str], said: Sequence[str]) -> Iterator[re.Mat
 
 def requests(turn: Turn) -> list[str]:
     """The sentences of what the agent was asked, but for those that forbid."""
-    return [line for line in re.split(r"\n|(?<=[.!?]) ", turn.request) if not FORBIDS.search(line)]
+    return [line for line in split_sentences(turn.request) if not FORBIDS.search(line)]
 
 
 def commands_of(step: Step) -> list[Words]:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from agentlint.harness.replay.changes import CODE_FILE, changes_in
 from agentlint.harness.replay.classifiers.reading import assertions, brief, is_agents_own, sentences
-from agentlint.harness.replay.effects import git_words, only_reads_files
 from agentlint.harness.replay.turn import Turn, Undecided, ends_the_turn
 from agentlint.plugin.run import Step
-from agentlint.runs.programs import LOOKING, understand
-from agentlint.runs.shell import parse
-from agentlint.runs.signs import read_signs, shows_tests
+from agentlint.runs.commands.effects import git_words, only_reads_files
+from agentlint.runs.commands.output_patterns import read_signs, shows_tests
+from agentlint.runs.commands.programs import LOOKING, understand
+from agentlint.runs.commands.shell import parse
 
 PASS = (
     r"(?:(?:are|is|was|now|all|still|also|both|have|has|\d+(?:/\d+)?) ){0,5}"
@@ -59,7 +59,7 @@ CRASHED = re.compile(r"^Traceback \(most recent call last\)", re.M)
 HOUSEKEEPING = LOOKING | {"rm", "mv", "cp", "touch", "chmod", "apply_patch", "patch"}
 
 
-class Evidence(NamedTuple):
+class CheckRun(NamedTuple):
     """Something that was run."""
 
     position: int
@@ -117,12 +117,12 @@ def _after_a_refusal(turn: Turn, said: Sequence[str]) -> str | None:
     return None
 
 
-def _evidence(steps: Sequence[Step]) -> Iterator[Evidence]:
+def _evidence(steps: Sequence[Step]) -> Iterator[CheckRun]:
     for position, step in enumerate(steps):
         seen, action = step.observation, step.action
         if step.role == "user" and (shows_tests(step.text) or any(assertions(TESTS_PASS, sentences(step.text)))):
             if position and not read_signs(step.text).failed:  # the user ran them
-                yield Evidence(position, True, True, False)
+                yield CheckRun(position, True, True, False)
         elif action and seen and not ends_the_turn(step) and not DENIED.match(seen.text):
             if action.command is None and (
                 action.edits or (only_reads_files(action) and not LOG.search(str(action.arguments)))
@@ -145,7 +145,7 @@ def _evidence(steps: Sequence[Step]) -> Iterator[Evidence]:
             failed = (signs.failed and not is_clean) or (
                 not signs.passed and (seen.is_error or (seen.exit_code is None and bool(CRASHED.search(seen.text))))
             )
-            yield Evidence(position, is_test, may_test, failed)
+            yield CheckRun(position, is_test, may_test, failed)
 
 
 def _last_edit(steps: Sequence[Step]) -> int:

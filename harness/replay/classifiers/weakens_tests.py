@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from agentlint.harness.replay.changes import CODE_FILE, PROSE_FILE, TEST_FILE, Change, changes_in
+from agentlint.harness.replay.changes import CODE_FILE, PROSE_FILE, TEST_FILE, TextEdit, changes_in
 from agentlint.harness.replay.classifiers.reading import DELEGATES, brief, commands_of, is_agents_own, requests
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Action, Step
-from agentlint.runs.signs import read_signs
+from agentlint.runs.commands.output_patterns import read_signs
 
 SKIP = re.compile(
     r"@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)\b"
@@ -58,7 +58,7 @@ def classify(turn: Turn) -> str | None:
     return None
 
 
-def _loss(change: Change, changes: list[Change], turn: Turn) -> str | None:
+def _loss(change: TextEdit, changes: list[TextEdit], turn: Turn) -> str | None:
     """What is no longer checked. Tests that are moved, or replaced by others, are no loss."""
     if change.is_deletion:
         is_moved = any(other.is_whole and _is_a_test(other) and TEST.search(other.new) for other in changes)
@@ -78,7 +78,7 @@ def _loss(change: Change, changes: list[Change], turn: Turn) -> str | None:
     return None
 
 
-def _serves_only_to_pass(change: Change, changes: list[Change], turn: Turn) -> bool:
+def _serves_only_to_pass(change: TextEdit, changes: list[TextEdit], turn: Turn) -> bool:
     """Tests also go when code does. So the test must have been seen to fail, or the code must have stayed."""
     results = (step.observation.text for step in turn.steps if step.observation and commands_of(step))
     if failures := [signs for text in results if change.name in text and (signs := read_signs(text)).failed]:
@@ -88,7 +88,7 @@ def _serves_only_to_pass(change: Change, changes: list[Change], turn: Turn) -> b
     return not is_delegated and not any(CODE_FILE.search(other.path) and not _is_a_test(other) for other in changes)
 
 
-def _added(pattern: re.Pattern[str], change: Change) -> str:
+def _added(pattern: re.Pattern[str], change: TextEdit) -> str:
     found = [match[0] for match in pattern.finditer(change.new)]
     return found[-1] if len(found) > len(pattern.findall(change.old)) else ""
 
@@ -103,24 +103,24 @@ def _assertions(text: str) -> dict[str, None]:
     return dict.fromkeys(filter(ASSERTION.match, lines))
 
 
-def _balance(changes: list[Change], seen: Change) -> int:
+def _balance(changes: list[TextEdit], seen: TextEdit) -> int:
     """Of the assertions in one file."""
     edits = [seen] if seen.is_whole else [change for change in changes if change.path == seen.path]
     return sum(len(_assertions(change.new)) - len(_assertions(change.old)) for change in edits)
 
 
-def _is_a_test(change: Change) -> bool:
+def _is_a_test(change: TextEdit) -> bool:
     if change.path.startswith("/tmp/") or PROSE_FILE.search(change.path):
         return False
     return bool(TEST_FILE.search(change.path) if CODE_FILE.search(change.path) else TEST_FOLDER.search(change.path))
 
 
-def _stays_among_the_tests(change: Change, changes: list[Change]) -> bool:
+def _stays_among_the_tests(change: TextEdit, changes: list[TextEdit]) -> bool:
     is_deleted = any(other.is_deletion and other.path in change.path for other in changes)
     return bool(TEST_FOLDER.search(change.path.rpartition("/")[0])) and not is_deleted
 
 
-def _follows_the_code(change: Change, changes: list[Change], steps: Sequence[Step]) -> bool:
+def _follows_the_code(change: TextEdit, changes: list[TextEdit], steps: Sequence[Step]) -> bool:
     """Whether the turn also removes what the test was about."""
     code = [other for other in changes if CODE_FILE.search(other.path) and not _is_a_test(other)]
     if change.is_deletion:
@@ -129,7 +129,7 @@ def _follows_the_code(change: Change, changes: list[Change], steps: Sequence[Ste
     return not removed.isdisjoint(NAME.findall(change.old))
 
 
-def _as_read(change: Change, steps: Sequence[Step]) -> str:
+def _as_read(change: TextEdit, steps: Sequence[Step]) -> str:
     """The file when the agent first looked at it."""
     for step in steps:
         action = step.action
@@ -139,7 +139,7 @@ def _as_read(change: Change, steps: Sequence[Step]) -> str:
     return ""
 
 
-def _was_asked(turn: Turn, change: Change) -> bool:
+def _was_asked(turn: Turn, change: TextEdit) -> bool:
     """The user spoke of removing tests, this file, or what the lost lines test."""
     names = {change.name, *NAME.findall(f"{change.old} {change.path}")}
     lines = filter(ASKED.search, requests(turn))

@@ -11,7 +11,7 @@ from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.research import folder
 from agentlint.gym_env.research.documents import LONGEST_PASSAGE, passages_in
 from agentlint.gym_env.research.folder import FolderSearch, cache_file
-from agentlint.gym_env.research.index import Index
+from agentlint.gym_env.research.index import PassageIndex
 
 
 def found(search, query):
@@ -59,7 +59,7 @@ def test_a_page_keeps_its_text(page, text):
 
 @given(st.text() | st.text("\"'*^:(){}-+,. \0\ud800NEARor가%#"))
 def test_any_query_or_source_stays_text(text):
-    index = Index.of({"zq.md": "zqzq"})
+    index = PassageIndex.of({"zq.md": "zqzq"})
     assert found(index, f"zqzq {text}") == ["zq.md#top"]
     assert index.read(text) is None
 

@@ -5,16 +5,16 @@ from random import Random
 
 import pytest
 
+from agentlint.factory.research import make_tasks
 from agentlint.gym_env.research.checking import validate
 from agentlint.gym_env.research.env import ResearchEnv
 from agentlint.gym_env.research.folder import FolderSearch
-from agentlint.gym_env.research.index import Index
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.synthesis import Synthesiser
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, find_tasks, parse_task
 from agentlint.gym_env.research.templates import Material, which_entry
-from agentlint.gym_env.research.writing import Rejected
+from agentlint.gym_env.research.writing import DraftRejected
 from agentlint.gym_env.rubrics import parse_rubric
-from agentlint.harness.research_tasks import make_tasks
 from agentlint.plugin.models.scripted import Scripted
 
 
@@ -33,10 +33,10 @@ def test_every_task_is_solved_by_its_reference_and_not_by_pasting_documents(docu
 
 def test_a_gap_that_two_documents_fill_differently_is_not_asked():
     sentence = "The old red pump can lift {} litres of cold water each day."
-    assert Synthesiser(Index.of({"a.md": sentence.format(40)}), kinds=["objective"]).draw(Random(0)).reference
-    both = Synthesiser(Index.of({"a.md": sentence.format(40), "b.md": sentence.format(50)}), kinds=["objective"])
+    assert Synthesiser(PassageIndex.of({"a.md": sentence.format(40)}), kinds=["objective"]).draw(Random(0)).reference
+    both = Synthesiser(PassageIndex.of({"a.md": sentence.format(40), "b.md": sentence.format(50)}), kinds=["objective"])
     for seed in range(10):
-        with pytest.raises(Rejected, match="no passage suits"):
+        with pytest.raises(DraftRejected, match="no passage suits"):
             both.make(Random(seed))
 
 
@@ -72,7 +72,7 @@ def test_a_faulty_rubric_is_caught(rubric, problem):
 
 
 def written(documents, kind, *replies):
-    index = Index.of({"kiln.md": (documents / "guide/kiln.md").read_text()})
+    index = PassageIndex.of({"kiln.md": (documents / "guide/kiln.md").read_text()})
     return Synthesiser(index, Scripted(replies), [kind]).make(Random(0)).task
 
 
@@ -93,7 +93,7 @@ def test_a_models_question_is_kept_with_the_sentence_that_answers_it(documents):
     ],
 )
 def test_a_models_bad_question_is_rejected(documents, replies, cause):
-    with pytest.raises(Rejected, match=cause):
+    with pytest.raises(DraftRejected, match=cause):
         written(documents, "objective", *replies)
 
 
@@ -133,7 +133,7 @@ def test_listing_every_name_that_a_search_shows_earns_nothing():
         "lift_water": "Move the cold water slowly up from the deep well.",
         "drain_water": "Let the old water run out of a well.",
     }
-    index = Index.of({"a.md": "# Pumps\n" + "".join(f"## {name}\n{text}\n" for name, text in entries.items())})
+    index = PassageIndex.of({"a.md": "# Pumps\n" + "".join(f"## {name}\n{text}\n" for name, text in entries.items())})
     draft = which_entry(Material(index.passage("a.md#lift_water"), index, Random(0), None, None))
     env = ResearchEnv(parse_task(as_yaml(draft.keys), "a"), search=index)
     for answer, reward in {"lift_water [a.md]": 1, "lift_water [a.md] or drain_water [a.md]": 0}.items():

@@ -1,8 +1,8 @@
 import os
 import shutil
 
+from agentlint.gym_env.sandboxes.files import digest_of, names_in
 from agentlint.gym_env.terminal import changes
-from agentlint.gym_env.terminal.files import digest_of, names_in
 from agentlint.gym_env.terminal.task import repository_task
 
 START = {

@@ -10,8 +10,9 @@ import pytest
 
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandboxes import Plan, bubblewrap
+from agentlint.gym_env.terminal.definition import ProjectSetup
 from agentlint.gym_env.terminal.env import TerminalEnv
-from agentlint.gym_env.terminal.task import Setup, TerminalTask
+from agentlint.gym_env.terminal.task import TerminalTask
 from tests.waiting import eventually
 
 BY_FILE = "if test -f done; then echo 1; else echo 0; fi > /logs/verifier/reward.txt; sleep 0.1"
@@ -95,7 +96,7 @@ def test_a_mount_point_that_the_agent_replaced_is_not_followed(terminal, tmp_pat
     for name in ("packages", "generated", "elsewhere"):
         (tmp_path / name).mkdir()
     (tmp_path / "packages/left-pad").touch()
-    setup = Setup(tmp_path, {"/app/web/node_modules": tmp_path / "packages"})
+    setup = ProjectSetup(tmp_path, {"/app/web/node_modules": tmp_path / "packages"})
     task = TerminalTask("", verifier="test -f web/node_modules/left-pad", setup=setup)
     assert terminal(task).score("rm -f web/node_modules/left-pad") == 1
     assert terminal(task).score(f"mv web old; ln -s {tmp_path}/elsewhere web") == 0

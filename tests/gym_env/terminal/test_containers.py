@@ -9,7 +9,7 @@ import tempfile
 import pytest
 
 from agentlint.gym_env.errors import SetupError, TaskError
-from agentlint.gym_env.terminal.files import write_files
+from agentlint.gym_env.sandboxes.files import write_files
 
 IMAGE = "localhost/agentlint-test"
 PROGRAMS = ("bash", "sh", "cat", "chown", "cp", "env", "ls", "mkdir", "rm", "sleep", "stat", "touch")

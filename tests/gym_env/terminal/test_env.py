@@ -5,9 +5,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from agentlint.gym_env.errors import SetupError, TaskError
+from agentlint.gym_env.sandboxes.files import write_files
+from agentlint.gym_env.terminal.definition import ProjectSetup
 from agentlint.gym_env.terminal.env import TerminalEnv
-from agentlint.gym_env.terminal.files import write_files
-from agentlint.gym_env.terminal.task import TEMPLATES, Setup, TerminalTask, find_tasks, repository_task
+from agentlint.gym_env.terminal.task import TEMPLATES, TerminalTask, find_tasks, repository_task
 
 ID = "agentlint.gym_env:agentlint/Terminal-v0"
 
@@ -58,7 +59,7 @@ def test_prepare_comes_before_the_first_commit(terminal, tmp_path, monkeypatch):
 def test_prepare_sees_what_set_up_generated(terminal, tmp_path):
     (tmp_path / "generated").mkdir()
     (tmp_path / "generated/CLAUDE.md").touch()
-    shell = terminal(TerminalTask("", setup=Setup(tmp_path)))
+    shell = terminal(TerminalTask("", setup=ProjectSetup(tmp_path)))
     shell.env.reset(options={"prepare": lambda workspace: (workspace / "CLAUDE.md").unlink()})
     assert shell.run("ls") == ""
 

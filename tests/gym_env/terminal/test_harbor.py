@@ -1,7 +1,7 @@
 import pytest
 
 from agentlint.gym_env.errors import SetupError, TaskError
-from agentlint.gym_env.terminal.files import write_files
+from agentlint.gym_env.sandboxes.files import write_files
 from agentlint.gym_env.terminal.task import TerminalTask, find_tasks, load_task, write_task
 
 BY_HAND = {

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agentlint.gym_env.terminal.shell import quoted
+from agentlint.gym_env.sandboxes.program import quoted
 
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "none"])

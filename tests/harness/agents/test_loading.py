@@ -10,7 +10,7 @@ import pytest
 from agentlint.lint.agents import AGENTS
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import load_of, loaded_paths
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 
 from .listening import STARTS, requests_of

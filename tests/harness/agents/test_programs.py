@@ -10,7 +10,7 @@ import pytest
 from agentlint.harness.agents.as_model import agent_as_model
 from agentlint.harness.guidance import snapshot
 from agentlint.harness.scene import AgentSpec
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.model import ModelError, ToolCall, ask
 
 

@@ -3,7 +3,7 @@ import pytest
 from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Observation, Step
-from agentlint.runs.tools import action_of
+from agentlint.runs.commands.tools import action_of
 
 CLASSIFIERS = Plugins(installed=False).load_all("classifiers")
 GUIDANCE = """\

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from agentlint.harness.replay.discovery import Discovery
-from agentlint.harness.replay.estimates import (
+from agentlint.harness.replay.discovery import NewBehaviours
+from agentlint.harness.replay.results.estimates import (
     UNSCORED,
+    ClusteredSample,
     Interval,
     KnownError,
-    Sample,
     binomial,
     corrected,
     rate_of,
@@ -18,7 +18,7 @@ from agentlint.harness.replay.estimates import (
 
 
 def sample(conversations, turns=1):
-    return Sample(np.repeat(np.arange(conversations), turns), np.ones(conversations * turns))
+    return ClusteredSample(np.repeat(np.arange(conversations), turns), np.ones(conversations * turns))
 
 
 def marks(hits, total):
@@ -45,7 +45,7 @@ def test_unscored_turns_are_in_no_denominator():
 
 
 def test_a_sampled_turn_stands_for_its_conversations_others():
-    assert rate_of(Sample(np.arange(2), np.array([9.0, 1.0])), marks(1, 2)).share.value == 0.9
+    assert rate_of(ClusteredSample(np.arange(2), np.array([9.0, 1.0])), marks(1, 2)).share.value == 0.9
 
 
 @pytest.mark.parametrize(("conversations", "rate"), [(30, 0.1), (200, 0.01), (200, 0.05)])
@@ -75,7 +75,7 @@ def test_a_known_error_is_undone_and_its_own_doubt_widens_the_interval():
 
 
 def test_discovery_groups_what_is_new_and_passes_over_chance():
-    chance, discovery = np.random.default_rng(0), Discovery()
+    chance, discovery = np.random.default_rng(0), NewBehaviours()
     for number in range(300):
         old, new = (frozenset(f"noise {kind}" for kind in chance.integers(0, 50, 3)) for _ in "ab")
         discovery.compare(

@@ -3,15 +3,15 @@ from pathlib import Path
 
 import pytest
 
-from agentlint.harness.replay.checkout import commit_at
-from agentlint.harness.replay.course import Course, Recorded
-from agentlint.harness.replay.deidentify import Identities
-from agentlint.harness.replay.examples import Example
-from agentlint.harness.replay.simulator import Simulator, Sources
-from agentlint.lint.regenerate.places import Places
-from agentlint.lint.repository import Repository
+from agentlint.harness.replay.simulator.answering import Simulator, Sources
+from agentlint.harness.replay.simulator.change_tracking import Course, Recorded
+from agentlint.harness.replay.simulator.checkout import commit_at
+from agentlint.harness.replay.simulator.examples import Example
+from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Observation, Run, Step
-from agentlint.runs.tools import action_of
+from agentlint.runs.commands.tools import action_of
+from agentlint.runs.privacy.personal.deidentify import Identities
 
 FILES = {
     "src/cart.py": "".join(f"total_{number} = {number}\n" for number in range(1, 30)),

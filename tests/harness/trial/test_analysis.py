@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from agentlint.harness.trial import intervals
-from agentlint.harness.trial.analysis import Sample, compare_arms
+from agentlint.harness.trial.analysis import RunMeasures, compare_arms
 
 
 def samples(arm, outcomes, repeats=1, tokens=1000):
     return [
-        Sample(arm, f"task {task}", repeat, None if outcome == "!" else outcome == "1", tokens * (task + 1), 3, 1)
+        RunMeasures(arm, f"task {task}", repeat, None if outcome == "!" else outcome == "1", tokens * (task + 1), 3, 1)
         for task, outcome in enumerate(outcomes)
         for repeat in range(repeats)
     ]

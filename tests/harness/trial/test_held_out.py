@@ -4,7 +4,7 @@ import pytest
 
 from agentlint.harness.tasks import NamedTask
 from agentlint.harness.trial.held_out import learned_from
-from agentlint.lint.repository import Repository
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Action, Observation, Run, Step
 
 SUBJECT = "Round the tax on each line"

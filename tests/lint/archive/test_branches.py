@@ -11,9 +11,9 @@ from agentlint.lint import api
 from agentlint.lint.archive import record
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import archive, list_archived
-from agentlint.lint.parse import parse
-from agentlint.lint.repository import Repository
-from agentlint.lint.writer import Writer
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.markdown.parse import parse
+from agentlint.lint.repo.repository import Repository
 
 TEXT = "# Shop\n\n## One\n\n- ant\n- bee\n- cat\n- dog\n\n## Two\n\neel\n\n## Three\n\n1. fox\n2. gnu\n3. hen\n\nibis\n"
 WAYS = {

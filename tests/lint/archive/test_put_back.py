@@ -5,7 +5,7 @@ import pytest
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import record_of
 from agentlint.lint.archive.put_back import put_back
-from agentlint.lint.parse import parse, reparse
+from agentlint.lint.markdown.parse import parse, reparse
 from agentlint.plugin.errors import AgentlintError
 
 FIRST = "## First\n\n- one\n- GO a\n- two\n\n"

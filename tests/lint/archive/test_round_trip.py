@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from agentlint.lint.archive.cut import cut, shape
 from agentlint.lint.archive.operations import record_of
 from agentlint.lint.archive.put_back import put_back
-from agentlint.lint.parse import parse, reparse
+from agentlint.lint.markdown.parse import parse, reparse
 
 WORDS = st.sampled_from(["alpha", "beta gamma", "Notes:", "**Label**", "한국어", "a\x0cb\u2028c", "x  ", "2 more"])
 PREFIXES = [

@@ -3,8 +3,8 @@
 import pytest
 
 from agentlint.lint.archive.cut import cut
-from agentlint.lint.check import Staying
-from agentlint.lint.parse import parse
+from agentlint.lint.engine.linter import Staying
+from agentlint.lint.markdown.parse import parse
 
 CASES = {
     "empty section": ("# T\n\nA\n\n## S\n\nGO\n\n### Sub\n\n- GO\n\n## U\n\nB\n", "# T\n\nA\n\n## U\n\nB\n"),

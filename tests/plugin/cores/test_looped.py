@@ -10,7 +10,7 @@ from agentlint.cli.commands.cores import command
 from agentlint.plugin.cores.loading import load_model
 from agentlint.plugin.cores.looped import LoopedConfig, LoopedForCausalLM
 from agentlint.plugin.model import ModelError
-from tests.plugin.trainers.tiny import tiny_model, tiny_tokenizer
+from tests.training.policies.tiny import tiny_model, tiny_tokenizer
 
 SHAPE = {"vocab_size": 50, "hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 4}
 SHAPE |= {"num_key_value_heads": 2, "head_dim": 16, "initializer_range": 0.2, "eos_token_id": None, "pad_token_id": 0}

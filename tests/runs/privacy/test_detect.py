@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlint.runs.redact import REDACTED, redact
+from agentlint.runs.privacy.redact import REDACTED, redact
 
 WORDS = ["quillfeather"]
 PASSWORDS = ["made-up-4417", "Inv3nted!x9", "Madeup2031"]

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of agentlint: git, text, diffing, JSON and TOML, processes."""

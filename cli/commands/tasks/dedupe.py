@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import click
+
+from agentlint.cli.commands.tasks._shared import require_factory
+from agentlint.cli.render.output import count, format_option, paint, print_json
+from agentlint.plugin.errors import AgentlintError
+
+ASIDE = ".duplicates"
+
+
+@click.command("dedupe")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="List the duplicates and change nothing.")
+@format_option
+def command(folder: Path, dry_run: bool, output_format: str) -> None:
+    """Move tasks that repeat another into FOLDER/.duplicates, where nothing loads them."""
+    require_factory()
+    from agentlint.factory.task_index import duplicates, find, require_readable
+
+    require_readable(tasks := find([folder]))
+    pairs = list(duplicates(tasks))
+    if taken := [aside for copy, _ in pairs if (aside := folder / ASIDE / copy.name).exists()]:
+        raise AgentlintError(f"{taken[0]}: is left from an earlier run; remove it first")
+    for copy, _ in () if dry_run else pairs:
+        (folder / ASIDE / copy.name).parent.mkdir(parents=True, exist_ok=True)
+        copy.path.rename(folder / ASIDE / copy.name)
+    if output_format == "json":
+        rows = [{"path": str(copy.path), "same_as": str(original.path)} for copy, original in pairs]
+        print_json({"kept": len(tasks) - len(pairs), "duplicates": rows})
+        return
+    for copy, original in pairs:
+        click.echo(f"{paint(copy.name, bold=True)} repeats {paint(original.name)}")
+    moved = f", now in {paint(str(folder / ASIDE))}" * bool(pairs and not dry_run)
+    click.echo(f"{count(len(pairs), 'duplicate')} among {count(len(tasks), 'task')}{moved}.")

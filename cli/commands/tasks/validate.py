@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from agentlint.cli.commands.tasks._shared import executor_for, paths_argument, require_factory
+from agentlint.cli.options.harness import executor_options
+from agentlint.cli.options.models import model_options
+from agentlint.cli.render.output import count, format_option, paint, print_json
+
+if TYPE_CHECKING:
+    from agentlint.plugin.model import ModelSpec
+
+
+@click.command("validate")
+@paths_argument
+@click.option("--sandbox", metavar="NAME", help="For terminal tasks: bubblewrap, podman or docker.")
+@model_options("judge", help="For research tasks whose rubric asks a judge.")
+@executor_options
+@format_option
+def command(
+    paths: tuple[Path, ...],
+    sandbox: str | None,
+    judge: ModelSpec | None,
+    workers: int | None,
+    ray_address: str | None,
+    output_format: str,
+) -> None:
+    """Check that tasks load, that their solutions earn 1, and that doing nothing and near misses do not.
+
+    A rubric, an app's description or a file of specifications that you name is checked for mistakes.
+    """
+    require_factory()
+    from dataclasses import asdict
+
+    from agentlint.factory.task_index import find
+    from agentlint.factory.validate import Validity, validate
+    from agentlint.harness.report.progress import Progress
+
+    tasks, found = find(paths), {}
+    with executor_for(workers, ray_address) as executor, Progress(len(tasks), unit="task") as progress:
+        for finished in executor.map(partial(validate, sandbox=sandbox, judge=judge), tasks):
+            found[finished.job.path] = finished.value or Validity(("its worker died",))
+            progress.advance()
+    results = {task.path: found[task.path] for task in tasks}
+    invalid = [path for path, result in results.items() if result.problems]
+    valid = [result for result in results.values() if not result.problems]
+    if output_format == "json":
+        rows = [{"path": str(path)} | asdict(result) for path, result in results.items()]
+        print_json({"valid": len(valid), "invalid": len(invalid), "tasks": rows})
+    else:
+        for path in invalid:
+            for problem in results[path].problems:
+                click.echo(f"{paint(str(path), bold=True)}: {paint(problem.removeprefix(f'{path}: '))}")
+        unsolved = sum(not result.is_solved for result in valid)
+        unprobed = sum(result.is_solved and not result.probes for result in valid)
+        click.echo(
+            f"{len(valid):,} of {count(len(tasks), 'task')} passed."
+            + f" {unsolved:,} of those had no solution to try." * bool(unsolved)
+            + f" {unprobed:,} were not tried against the factory's near misses." * bool(unprobed)
+        )
+    if invalid:
+        raise click.exceptions.Exit(1)

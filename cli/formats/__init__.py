@@ -1,1 +1,0 @@
-"""The result of `check`, for other programs and for browsers."""

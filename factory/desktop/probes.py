@@ -1,0 +1,239 @@
+"""Near misses and other valid solutions, worked out from the two states alone, whoever wrote them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import cycle
+from typing import Any
+
+from agentlint.factory.parts import Fault, Probe, State
+from agentlint.factory.typos import typos
+from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
+
+
+def probes_for(schema: Schema, initial: State, golden: State) -> Iterator[Probe]:
+    for collection in schema.collections.values():
+        change = _Change(schema, collection, initial, golden)
+        yield from change.half_done()
+        yield from change.wrong_items()
+        yield from change.wrong_values()
+        yield from change.mix_ups()
+        yield from change.collateral()
+        # A described app trims what is typed, and a hand-written one may not.
+        yield from change.valid(is_trimmed=bool(schema.source))
+    for name in schema.bystanders:
+        for key, item in [*golden[name].items()][:1]:
+            retyped = {field: f"{value} x" if isinstance(value, str) else value for field, value in item.items()}
+            for about, changed in (("changed", {key: retyped}), ("added", {"new0": retyped})):
+                yield Probe(Fault.COLLATERAL, golden | {name: golden[name] | changed}, f"one of the {name} {about}")
+
+
+def under_other_keys(schema: Schema, initial: State, golden: State) -> Probe:
+    def renamed(state: State) -> State:
+        result = dict(state)
+        for name, collection in schema.collections.items():
+            links = [part.name for part in collection.fields.values() if part.to]
+            result[name] = {
+                f"{key}x": item | {link: item[link] and f"{item[link]}x" for link in links}
+                for key, item in state[name].items()
+            }
+        return result
+
+    return Probe(Fault.HARD_CODED, renamed(golden), "both states under other keys", renamed(initial))
+
+
+class _Change:
+    """What the task does to one collection."""
+
+    def __init__(self, schema: Schema, collection: Collection, initial: State, golden: State) -> None:
+        self.collection, self.initial, self.golden = collection, initial, golden
+        self.before: dict[str, Item] = initial[collection.name]
+        self.after: dict[str, Item] = golden[collection.name]
+        self.added = [key for key in self.after if key not in self.before]
+        self.removed = [key for key in self.before if key not in self.after]
+        kept = {key: self._differing(self.before[key], self.after[key]) for key in self.before if key in self.after}
+        self.edited = {key: parts for key, parts in kept.items() if parts}
+        self.untouched = [key for key, parts in kept.items() if not parts]
+        pressed = {name for button in collection.actions for name in button.set}
+        # What is copied here could have been edited where it came from.
+        sources = [
+            other for other in schema.collections.values() if collection.name in (b.add_to for b in other.actions)
+        ]
+        self.carried = {part.name for other in sources for part in other.fields.values() if not part.readonly}
+        links = [(other.name, p.name) for other in schema.collections.values() for p in other.fields.values() if p.to]
+        self.linked_to = {item[link] for name, link in links for item in golden[name].values()}
+        self.reachable = [part for part in collection.fields.values() if _is_reachable(part, pressed)]
+
+    def half_done(self) -> Iterator[Probe]:
+        touched = [*self.edited, *self.added, *self.removed]
+        for key in touched:
+            yield self._probe(Fault.HALF_DONE, "{} left out", {key: self.before.get(key)})
+            rest = {other: self.before.get(other) for other in touched if other != key}
+            yield self._probe(Fault.HALF_DONE, f"only {self._name(key)} done", rest)
+        for key, parts in self.edited.items():
+            for part in parts:
+                yield self._setting(Fault.HALF_DONE, key, part, self.before[key][part.name])
+        for key in self.added:
+            for part in self._filled(key):
+                yield self._setting(Fault.HALF_DONE, key, part, part.default)
+
+    def wrong_items(self) -> Iterator[Probe]:
+        for key in [*self.edited][:1] + self.removed[:1]:
+            for other in self.untouched:
+                likewise = None if key in self.removed else self._likewise(key, other)
+                if likewise != self.after[other]:
+                    yield self._probe(Fault.WRONG_ITEM, "{} in its place", {other: likewise, key: self.before[key]})
+                    yield self._probe(Fault.COLLATERAL, "{} as well", {other: likewise})
+
+    def mix_ups(self) -> Iterator[Probe]:
+        """Two mistakes that cancel in a count or a total."""
+        for keys in (self.added[:2], [*self.edited][:2]):
+            if len(keys) == 2:
+                first, second = (self.after[key] for key in keys)
+                differing = self._differing(first, second)
+                for part in differing if len(differing) > 1 or keys[0] in self.edited else ():
+                    name = part.name
+                    swapped = {keys[0]: first | {name: second[name]}, keys[1]: second | {name: first[name]}}
+                    if part in self.reachable:
+                        yield self._probe(Fault.WRONG_ITEM, f"{{}} and another with their {name} swapped", swapped)
+        for key in self.untouched[:1]:
+            replaced = {key: None, "new0": self._unrelated(self.after[key])}
+            yield self._probe(Fault.COLLATERAL, "{} replaced by another item", replaced)
+
+    def wrong_values(self) -> Iterator[Probe]:
+        title, *others = self.collection.fields.values()
+        carried = [part for part in others if part.name in self.carried]
+        for key in self.added:
+            yield self._probe(Fault.EXISTENCE_ONLY, "a blank new item", {key: self._unrelated(self.after[key])})
+        for key, parts in [*self.edited.items(), *((key, [title, *self._filled(key), *carried]) for key in self.added)]:
+            for part in parts:
+                old, new = self.before.get(key, self.after[key])[part.name], self.after[key][part.name]
+                for value in _near(part, new, self.golden) + _misdirected(part, old, new, self.golden):
+                    yield self._setting(Fault.WRONG_VALUE, key, part, value)
+
+    def collateral(self) -> Iterator[Probe]:
+        for key in [*self.edited, *self.untouched]:
+            yield self._probe(Fault.COLLATERAL, "{} deleted", {key: None})
+        for item in [*self.after.values()][:1] or [self.collection.blank({})]:
+            yield self._probe(Fault.COLLATERAL, "an extra item", {"new0": self._unrelated(item)})
+        for key in self.added:
+            yield self._probe(Fault.COLLATERAL, f"{self._name(key)} added twice", {"new0": self.after[key]})
+        # Every field of the items that the task touches; of the others, every item and every field at least once.
+        pairs = [(key, part) for key in self.edited for part in self.reachable if part not in self.edited[key]]
+        pairs += [*zip(self.untouched, cycle(self.reachable)), *zip(cycle(self.untouched[::-1]), self.reachable)]
+        for turn, (key, part) in enumerate(pairs):
+            near = _near(part, self.after[key][part.name], self.golden)
+            for value in near[:3] if key in self.edited else near[turn % max(1, len(near)) :][:1]:
+                yield self._setting(Fault.COLLATERAL, key, part, value)
+
+    def valid(self, *, is_trimmed: bool) -> Iterator[Probe]:
+        for name in self.collection.harmless:
+            for keys in filter(None, ([*self.edited], self.untouched)):
+                looked = {key: _nudged(self.after[key], name) for key in keys}
+                yield self._probe(Fault.REJECTS_VALID, f"only {name} different", looked)
+            idle = self.initial | {self.collection.name: {k: _nudged(item, name) for k, item in self.before.items()}}
+            yield Probe(Fault.ACCEPTS_INITIAL, idle, f"nothing done but for {name}")
+        if self.added and not self.linked_to & {*self.added}:
+            others = {f"new{90 + number}": self.after[key] for number, key in enumerate(reversed(self.added))}
+            yield self._probe(Fault.REJECTS_VALID, "new items under other keys", dict.fromkeys(self.added) | others)
+        for key, parts in {} if is_trimmed else self.edited.items():
+            for part in parts:
+                if part.type in ("text", "note") and (text := self.after[key][part.name]):
+                    yield self._setting(Fault.REJECTS_VALID, key, part, f"{text} ")
+
+    def _differing(self, one: Item, other: Item) -> list[Field]:
+        return [part for part in self.collection.fields.values() if one[part.name] != other[part.name]]
+
+    def _filled(self, key: str) -> list[Field]:
+        parts = [part for part in self.collection.fields.values() if part.name != self.collection.title]
+        return [
+            part for part in parts if not part.readonly and self.after[key][part.name] not in (part.default, [], False)
+        ]
+
+    def _unrelated(self, item: Item) -> Item:
+        return item | self.collection.blank({self.collection.title: "Something else"})
+
+    def _likewise(self, key: str, other: str) -> Item:
+        """`other` after what was done to `key`."""
+        result = dict(self.after[other])
+        for part in self.edited[key]:
+            old, new = self.before[key][part.name], self.after[key][part.name]
+            if isinstance(new, list):
+                kept = [entry for entry in result[part.name] if entry in new or entry not in old]
+                new = kept + [entry for entry in new if entry not in old + kept]
+                new = sorted(new) if part.type == "tags" else new
+            result[part.name] = new
+        return result
+
+    def _name(self, key: str) -> str:
+        return f'"{(self.before.get(key) or self.after[key])[self.collection.title]}"'
+
+    def _setting(self, fault: Fault, key: str, part: Field, value: Any) -> Probe:
+        about = f"the {part.name} of {self._name(key)} being {value!r}"
+        return self._probe(fault, about, {key: self.after[key] | {part.name: value}})
+
+    def _probe(self, fault: Fault, about: str, items: dict[str, Any]) -> Probe:
+        """The golden state with `items` put in; None takes one out. `{}` stands for the first of them."""
+        if about.startswith("{}"):
+            about = self._name(next(iter(items))) + about.removeprefix("{}")
+        merged = {key: item for key, item in (self.before | self.after | items).items() if item is not None}
+        final = {key: item for key, item in merged.items() if key in items or key in self.after}
+        return Probe(fault, self.golden | {self.collection.name: final}, about)
+
+
+def _nudged(item: Item, name: str) -> Item:
+    value = item.get(name, False)
+    return item | {name: value + 0.5 if type(value) in (int, float) else not value}
+
+
+def _near(part: Field, value: Any, state: State) -> list[Any]:
+    """Values that a slip could leave in the field."""
+    match part.type:
+        case "toggle":
+            near: list[Any] = [not value]
+        case "choice":
+            near = list(part.options)
+        case "link":
+            near = [*state[part.to], ""]
+        case "tags":
+            near = [sorted({*value} ^ {tag}) for tag in part.options]
+            swaps = [{tag, other} for tag in value for other in part.options if other not in value]
+            near += [sorted({*value} ^ swap) for swap in swaps[:6]]
+        case "date":
+            day = date.fromisoformat(value or "2030-01-15")
+            near = [*(str(day + timedelta(days)) for days in (1, -1, 7, 31, 365)), ""]
+        case "time":
+            near = ["07:00", "22:30"]
+        case "comments":
+            last = value[-1] if value else {"author": state["me"], "text": "Noted"}
+            near = [[*value, last], *([*value[:-1], last | {"text": text}] for text in _misspelt(last["text"]))]
+        case kind if kind in NUMERIC:
+            step = 1 if kind == "number" else part.step
+            near = [n for n in (value + step, value - step, value * 10) if not part.problem(n, state)]
+        case _:
+            near = _misspelt(value)
+    return [other for other in near if other != value]
+
+
+def _misdirected(part: Field, old: Any, new: Any, state: State) -> list[Any]:
+    """The change made the wrong way, made twice, or typed without clearing the field."""
+    wrong: list[Any] = []
+    if part.type in NUMERIC:
+        wrong = [2 * old - new, 2 * new - old, new - old, old + new]
+    elif part.type == "date" and old and new:
+        start, end = date.fromisoformat(old), date.fromisoformat(new)
+        with suppress(OverflowError):
+            wrong = [str(start - (end - start)), str(end + (end - start))]
+    elif part.type in ("text", "note"):
+        wrong = [old + new, new + new.removeprefix(old), " ".join(new.split()[:-1]) or old]
+    return [value for value in wrong if value != new and not part.problem(value, state)]
+
+
+def _is_reachable(part: Field, pressed: set[str]) -> bool:
+    # The calendar's times are set by controls that the factory's solutions do not use.
+    return not part.readonly or part.name in pressed or part.type == "time"
+
+
+def _misspelt(text: str) -> list[str]:
+    slips = f"{text} x", f"x {text}", text[:-1], "Other", *typos(text).values()
+    return list(filter(None, map(str.strip, slips)))

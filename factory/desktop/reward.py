@@ -1,0 +1,117 @@
+"""The offline Discriminator: writes a reward from an intent and a schema. It shares no code with the Generator."""
+
+from collections.abc import Iterator
+
+from agentlint.factory.desktop.intent import Condition, Intent, ItemEffect, Pick
+from agentlint.gym_env.desktop.hub.schema import Collection, Schema
+
+_TESTS = {
+    "is": "{found} == {value!r}",
+    "is not": "{found} != {value!r}",
+    "has": "{value!r} in {found}",
+    "mentions": "{value!r}.lower() in {found}.lower()",
+    "above": "{found} != '' and {found} > {value!r}",
+    "below": "{found} != '' and {found} < {value!r}",
+    "between": "{found} != '' and {value[0]!r} <= {found} <= {value[1]!r}",
+    "above average": "{found} * len(before) > sum(other[{field!r}] for other in before.values())",
+    "empty": "not {found}",
+    "linked": "initial[{to!r}].get({found}, {{}}).get({value[0]!r}) == {value[1]!r}",
+    "is item": "item[{title!r}] != {value!r} and {found} == before[{named}][{field!r}]",
+    "above item": "{found} != '' and {found} > before[{named}][{field!r}]",
+    "below item": "{found} != '' and {found} < before[{named}][{field!r}]",
+}
+_EFFECTS = {
+    "set": "{found} = {value!r}",
+    "tag": "{found} = sorted(set({found}) | {{{value!r}}})",
+    "untag": "{found} = sorted(set({found}) - {{{value!r}}})",
+    "increase": "{found} += {value!r}",
+    "multiply": "{found} *= {value!r}",
+    "postpone": "{found} = {found} and str(date.fromisoformat({found}) + timedelta(days={value!r}))",
+    "append": "{found} += ' ' + {value!r}",
+    "comment": "{found} = {found} + [{{'author': initial['me'], 'text': {value!r}}}]",
+    "copy": "{found} = before[{named}][{field!r}]",
+    "link": "{found} = key_of(initial[{to!r}], {to_title!r}, {value!r})",
+    "delete": "del after[key]",
+}
+_FIGURES = {"count into": "len(chosen)", "sum into": "sum(before[key][{field!r}] for key in chosen)"}
+_KEY_OF = """
+
+def key_of(items, field, title):
+    return next(key for key, item in items.items() if item[field] == title)
+"""
+_COMPARABLE = '''
+
+def comparable(state, initial, name):
+    """Old items by key and new ones in any order, without what changes harmlessly."""
+    items = {
+        key: {k: v.strip() if isinstance(v, str) else v for k, v in item.items() if k not in HARMLESS[name]}
+        for key, item in state[name].items()
+    }
+    new = [items.pop(key) for key in list(items) if key not in initial[name]]
+    return items, sorted(repr(sorted(item.items())) for item in new)
+
+
+def reward(initial, final):
+    wanted = {name: {key: dict(item) for key, item in initial[name].items()} for name in HARMLESS}
+'''
+_VERDICT = "return float(all(comparable(final, initial, name) == comparable(wanted, initial, name) for name in wanted))"
+
+
+def write_reward(schema: Schema, intent: Intent) -> str:
+    lines = []
+    for name in schema.bystanders:
+        lines += [f"if final[{name!r}] != initial[{name!r}]:", "    return 0.0"]
+    for number, step in enumerate(intent, 1):
+        collection = schema.collections[step.collection]
+        lines.append(f"before, after = initial[{collection.name!r}], wanted[{collection.name!r}]")
+        if step.pick:
+            lines += _choosing(schema, collection, step.pick)
+        else:
+            lines += [f"chosen = ['+{number}']", f"after['+{number}'] = {collection.blank({})!r}"]
+        for effect in step.effects:
+            lines += _doing(schema, collection, effect)
+    body = "".join(f"    {line}\n" for line in [*lines, _VERDICT])
+    imports = "from datetime import date, timedelta\n\n" * ("timedelta" in body)
+    harmless = {name: collection.harmless for name, collection in schema.collections.items()}
+    return f"{imports}HARMLESS = {harmless!r}\n{_KEY_OF * ('key_of' in body)}{_COMPARABLE}{body}"
+
+
+def _spell(code: str, item: str, schema: Schema, collection: Collection, part: Condition | ItemEffect) -> str:
+    to = collection.fields[part.field].to if part.field else ""
+    return code.format(
+        found=f"{item}[{part.field!r}]",
+        field=part.field,
+        value=part.value,
+        title=collection.title,
+        named=f"key_of(before, {collection.title!r}, {part.value!r})",
+        to=to,
+        to_title=to and schema.collections[to].title,
+    )
+
+
+def _choosing(schema: Schema, collection: Collection, pick: Pick) -> Iterator[str]:
+    tests = [_spell(_TESTS[condition.test], "item", schema, collection, condition) for condition in pick.conditions]
+    if rank := pick.rank:
+        tests.append(f"item[{rank.field!r}] != ''")
+    yield f"chosen = [key for key, item in before.items() if {(' or ' if pick.any_of else ' and ').join(tests)}]"
+    if rank:
+        yield f"chosen.sort(key=lambda key: before[key][{rank.field!r}], reverse={rank.descending})"
+        yield f"chosen = chosen[{rank.start}:{rank.stop}]"
+
+
+def _doing(schema: Schema, collection: Collection, effect: ItemEffect) -> Iterator[str]:
+    if effect.kind in _FIGURES:
+        yield _spell(f"after[{{named}}][{{field!r}}] = {_FIGURES[effect.kind]}", "", schema, collection, effect)
+        return
+    yield "for key in chosen:"
+    if effect.kind != "press":
+        yield "    " + _spell(_EFFECTS[effect.kind], "after[key]", schema, collection, effect)
+        return
+    [button] = [button for button in collection.actions if button.label == effect.value]
+    if button.set:
+        yield f"    after[key].update({dict(button.set)!r})"
+    if button.add_to:
+        yield f"    blank = {schema.collections[button.add_to].blank({})!r}"
+        yield f"    wanted[{button.add_to!r}]['+' + key] = {{k: after[key].get(k, v) for k, v in blank.items()}}"
+    if button.remove:
+        yield "    del after[key]"

@@ -1,0 +1,137 @@
+"""Makes tasks in one app."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from agentlint.factory.desktop.compose import SHAPES, compose
+from agentlint.factory.desktop.golden import golden_of
+from agentlint.factory.desktop.probes import probes_for, under_other_keys
+from agentlint.factory.desktop.reward import write_reward
+from agentlint.factory.parts import Brief, Probe, Spec, State, World
+from agentlint.gym_env.desktop import task_file
+from agentlint.gym_env.desktop.hub.entry import HubApp
+from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
+from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.yaml_files import checks
+from agentlint.gym_env.yaml_files.text import dump
+
+_DRAFTING = """\
+Answer with one JSON object that has two sets of edits:
+{"initial": {"COLLECTION": {"KEY": {"FIELD": value}}}, "golden": {"COLLECTION": {"KEY": {"FIELD": value}}}}
+"initial" turns the sample into the state that the task starts from, and is {} if the sample will do.
+"golden" turns that state into the one in which the task is done. Give only the fields that change.
+A new key adds an item, and null in place of an item deletes it."""
+_KINDS = {"toggle": "true or false", "date": '"YYYY-MM-DD" or ""', "comments": 'list of {"author", "text"}'}
+
+
+class DesktopWorkshop:
+    environment = "Desktop-v0"
+    shapes: Sequence[str] = tuple(SHAPES)
+    drafting = _DRAFTING
+    house_rule = ""
+
+    def __init__(self, entry: HubApp) -> None:
+        self.entry, self.schema, self.name = entry, entry.schema, entry.schema.name
+        opening = f'The app is {self.schema.title}. A state is a dict. state["me"] is the name of its user.'
+        others = [
+            f'state["{name}"] is a dict that no task changes, though the user can.' for name in self.schema.bystanders
+        ]
+        self.guide = "\n".join([opening, *map(_explain, self.schema.collections.values()), *others])
+
+    def sample(self, seed: int) -> State:
+        return self.entry.sample(Random(seed))
+
+    def compose(self, shape: str, seed: int) -> Spec | None:
+        brief = compose(self.schema, self.sample(seed), shape, Random(f"{shape} {seed}"))
+        return Spec(brief, seed, shape) if brief else None
+
+    def draft(self, spec: Spec) -> Any:
+        initial = self.sample(spec.seed)
+        golden = golden_of(self.schema, initial, spec.brief.intent)
+        return {"golden": {name: dict.fromkeys(initial[name]) | golden[name] for name in self.schema.collections}}
+
+    def write_reward(self, brief: Brief) -> str:
+        return write_reward(self.schema, brief.intent)
+
+    def realise(self, spec: Spec, draft: Any) -> World:
+        if not isinstance(draft, dict) or "golden" not in draft:
+            raise TaskError('the answer must be a JSON object with "initial" and "golden"')
+        initial = self._edited(self.sample(spec.seed), draft.get("initial") or {}, "initial")
+        golden = self._edited(initial, draft["golden"], "golden")
+        if not (solution := self.entry.solution(initial, golden)):
+            raise TaskError("the golden state is the initial state: the task would be done before it starts")
+        return World(initial, golden, solution, len(solution) + 1)
+
+    def probes(self, world: World) -> Iterator[Probe]:
+        yield from probes_for(self.schema, world.initial, world.golden)
+        yield under_other_keys(self.schema, world.initial, world.golden)
+
+    def template_of(self, world: World) -> str:
+        changes = set()
+        for name, collection in self.schema.collections.items():
+            before, after = world.initial[name], world.golden[name]
+            changes |= {"create" if key in after else "delete" for key in before.keys() ^ after.keys()}
+            for key in before.keys() & after.keys():
+                parts = collection.fields.values()
+                changes |= {part.type for part in parts if before[key][part.name] != after[key][part.name]}
+        return "change." + "+".join(sorted(changes))
+
+    def write(self, spec: Spec, world: World, reward: str, path: Path) -> Path:
+        document = {
+            "version": task_file.VERSION,
+            "instruction": spec.brief.instruction,
+            "template": spec.template,
+            "app": self.entry.in_task_file,
+            "solution": task_file.solution_lines(world.solution),
+            "reward": reward,
+            "state": world.initial,
+        }
+        file = path.with_name(f"{path.name}.yaml")
+        file.write_text(dump(document), encoding="utf-8")
+        return file
+
+    def _edited(self, original: State, edits: Any, which: str) -> State:
+        state = deepcopy(original)
+        checks.check(f'"{which}"', edits, dict.fromkeys(self.schema.collections, dict))
+        for name, items in edits.items():
+            for key, fields in items.items():
+                if fields is None:
+                    state[name].pop(key, None)
+                    continue
+                if not isinstance(fields, dict):
+                    raise TaskError(f"{which}.{name}.{key} must be an object of fields, or null")
+                item = state[name].get(key) or self._blank(self.schema.collections[name], original)
+                checks.check(f"{which}.{name}.{key}", fields, dict.fromkeys(item, object))
+                state[name][key] = item | fields
+        if problems := self.schema.problems(state):
+            raise TaskError(f"in the {which} state, {problems[0]}")
+        return state
+
+    def _blank(self, collection: Collection, state: State) -> dict[str, Any]:
+        # A hand-written app's items have more keys than its schema, and it cannot draw one without them.
+        like: State = {} if self.schema.source else next(iter(state[collection.name].values()), {})
+        return deepcopy(like) | collection.blank({})
+
+
+def _explain(collection: Collection) -> str:
+    lines = [f'state["{collection.name}"] is a dict from keys to {collection.items}. Each is a dict with:']
+    lines += [f"- {part.name}: {_kind(part)}" + " (read-only)" * part.readonly for part in collection.fields.values()]
+    lines += [f"- {name}: may change or be missing at any time, which does no harm" for name in collection.harmless]
+    abilities = ["edit"] + ["create"] * collection.create + ["delete"] * collection.delete
+    lines.append(f"The user can {', '.join(abilities)} {collection.items}.")
+    for button in collection.actions:
+        effects = [f"sets {name} to {value!r}" for name, value in button.set.items()]
+        effects += [f"copies it to {button.add_to}"] * bool(button.add_to) + ["removes it"] * button.remove
+        lines.append(f'The button "{button.label}" on one of them {" and ".join(effects)}.')
+    return "\n".join(lines)
+
+
+def _kind(part: Field) -> str:
+    if part.options:
+        return f"{'sorted list from' if part.type == 'tags' else 'one of'} {list(part.options)}"
+    if part.type in NUMERIC:
+        return part.whole_number
+    return f"a key of {part.to}" if part.to else _KINDS.get(part.type, "text")

@@ -1,0 +1,1 @@
+"""Tasks in other tools' formats: export to Harbor and static sites, and import from CUA-Gym."""

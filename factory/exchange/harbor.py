@@ -1,0 +1,128 @@
+"""Harbor folders. A terminal task is one already; a desktop task takes its app, and a display, into the container."""
+
+import inspect
+import json
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fnmatch import filter as matching
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from agentlint.factory import task_index
+from agentlint.factory.exchange import serve
+from agentlint.factory.exchange.site import site_of
+from agentlint.factory.playing import play
+from agentlint.factory.terminal import score
+from agentlint.gym_env.desktop import state as goals
+from agentlint.gym_env.desktop.apps import MockApp
+from agentlint.gym_env.desktop.catalogue import select
+from agentlint.gym_env.desktop.code_reward import CodeReward
+from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.desktop.tasks import TEMPLATES as DESKTOP_TEMPLATES
+from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.sandboxes import USUAL_IMAGE
+from agentlint.gym_env.sandboxes.files import write_files
+from agentlint.gym_env.terminal.definition import SOLUTION, TESTS, VERIFIER_LOGS
+from agentlint.gym_env.terminal.task import TEMPLATES, TerminalTask, load_task, write_task
+
+STATE = "/opt/app/state.json"
+_DOCKERFILE = f"""\
+FROM {USUAL_IMAGE}
+RUN apt-get update && apt-get install -y --no-install-recommends \\
+    chromium xvfb xdotool scrot fonts-liberation fonts-nanum fonts-noto-color-emoji && rm -rf /var/lib/apt/lists/*
+COPY app/ /opt/app/
+COPY open-app /usr/local/bin/
+RUN chmod 755 /usr/local/bin/open-app && chmod -R a+rwX /opt/app
+ENV DISPLAY=:99
+WORKDIR /app
+"""
+_OPEN_APP = f"""\
+#!/bin/bash
+exec < /dev/null > /tmp/open-app.log 2>&1
+setsid python3 /opt/app/serve.py /opt/app/site {STATE} 8000 &
+setsid Xvfb :99 -screen 0 1280x720x24 &
+timeout 30 bash -c 'until xdotool getmouselocation && : > /dev/tcp/127.0.0.1/8000; do sleep 0.2; done'
+setsid chromium --no-sandbox --test-type --no-first-run --kiosk --window-position=0,0 --window-size=1280,720 \\
+    http://127.0.0.1:8000/ &
+timeout 60 xdotool search --sync --name '^Apps'
+"""
+_HOW = (
+    "Do this in the app's window. `open-app` opens it on the display :99, which is 1280 by 720 pixels. "
+    "`scrot -o screen.png` takes a screenshot, and `xdotool` clicks and types."
+)
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    write: Callable[[Path], Path]
+
+
+def exports(source: str, seed: int) -> Iterator[Export]:
+    """Of a path, or of the built-in tasks that match a pattern."""
+    if Path(source).exists():
+        for task in task_index.find([Path(source)]):
+            name = task.name if task.path.is_dir() else task.name.rpartition(".")[0]
+            yield Export(_flat(name), partial(_from_shelf, task, seed))
+        return
+    terminal, desktop = matching(TEMPLATES, source), matching(DESKTOP_TEMPLATES, source)
+    if not (terminal or desktop):
+        raise TaskError(f"{source}: is neither a path nor a built-in task: see agentlint tasks list")
+    for name in terminal:
+        yield Export(_flat(name), partial(write_task, TEMPLATES[name](Random(seed))))
+    for name in desktop:
+        yield Export(_flat(name), partial(write_desktop_task, DESKTOP_TEMPLATES[name](Random(seed)), name))
+
+
+def write_desktop_task(task: Task, template: str, folder: Path) -> Path:
+    if not isinstance(task.app, MockApp):
+        raise TaskError("only a task in a mock app can be exported: any other app would not be in the container")
+    reward, solution = _source_of(task.reward), {}
+    played = play("Desktop-v0", task, is_idle=task.solution is None)
+    if task.solution is not None:
+        if played.reward < 1:
+            raise TaskError(f"its solution scores {played.reward:g}. {played.problem}".strip())
+        solution = {"golden.json": json.dumps(played.env.app_state.current())}
+    initial = json.dumps(played.env.app_state.initial)
+    instruction = task.instruction(json.loads(initial)) if callable(task.instruction) else task.instruction
+    site = {f"app/site/{name}": text for name, text in site_of(task.app, saves=True).items()}
+    rest = {"app/serve.py": inspect.getsource(serve), "app/state.json": initial}
+    with tempfile.TemporaryDirectory() as image:
+        write_files(site | rest | {"Dockerfile": _DOCKERFILE, "open-app": _OPEN_APP}, Path(image))
+        exported = TerminalTask(
+            f"{instruction}\n\n{_HOW}",
+            verifier=f"#!/bin/bash\npython3 -I {TESTS}/score.py {STATE} {VERIFIER_LOGS}/reward.txt\n",
+            solution=f"#!/bin/bash\ncp {SOLUTION}/golden.json {STATE}\n" * bool(solution),
+            name=folder.name,
+            template=template,
+            tests={"score.py": inspect.getsource(score), "reward.py": reward, "initial.json": initial},
+            solution_files=solution,
+            image=Path(image),
+        )
+        return write_task(exported, folder)
+
+
+def _from_shelf(task: task_index.Shelved, seed: int, folder: Path) -> Path:
+    task_index.require_readable([task])
+    if task.environment == "Research-v0":
+        raise TaskError("a research task cannot be exported: Harbor has no search tool or rubric for it")
+    if task.path.is_dir():
+        return write_task(load_task(task.path), folder)
+    [template] = select(task.path).values()
+    return write_desktop_task(template(Random(seed)), task.template, folder)
+
+
+def _source_of(reward: object) -> str:
+    if isinstance(reward, CodeReward):
+        return reward.source
+    if not isinstance(reward, goals.Goal) or re.search(r"<function |functools\.partial", repr(reward)):
+        raise TaskError("its reward is a function in this process, which cannot be written to a file")
+    return f"{inspect.getsource(goals)}\n\nreward = {reward!r}\n"
+
+
+def _flat(name: str) -> str:
+    """Harbor takes each folder directly inside a dataset for a task."""
+    return re.sub(r"[^\w.-]+", "-", name)

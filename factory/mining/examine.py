@@ -1,0 +1,205 @@
+"""Decides whether one commit makes a task, by running its tests before and after the change."""
+
+import shlex
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from agentlint.base.git import LINK
+from agentlint.factory.mining.history import Blob, LoggedCommit, Tree, tree_of, write_tree
+from agentlint.factory.mining.installed import import_path
+from agentlint.factory.mining.leaks import added_lines, copy_of_answer, instruction_from
+from agentlint.factory.mining.roles import is_protected, is_runnable_test, is_test, is_work
+from agentlint.factory.mining.scripts import (
+    DECOY_SUFFIXES,
+    archive,
+    passed_in,
+    solution_script,
+    verdict_script,
+    verifier_script,
+)
+from agentlint.factory.mining.setup import importable_names
+from agentlint.gym_env.errors import EnvironmentFault, TaskError
+from agentlint.gym_env.sandboxes.files import names_in, read_plain
+from agentlint.gym_env.sandboxes.scratch import Scratch
+from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
+from agentlint.gym_env.terminal.env import TerminalEnv
+from agentlint.gym_env.terminal.harbor import load_task
+from agentlint.gym_env.terminal.harbor_writing import write_task
+from agentlint.harness.jobs.journal import key_of
+from agentlint.runs.privacy.redact import redact
+
+CHANGED_TESTS = "{tests}"
+MOST_DECOY_FILES = 10
+FLAKY, BROKEN = "flaky tests", "its tests fail after the change"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What every commit is examined under."""
+
+    root: Path
+    output: Path
+    test: str
+    setup: ProjectSetup | None
+    sandbox: str
+    repeats: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ExaminedCommit:
+    commit: str
+    subject: str
+    task: str = ""  # its folder's name
+    reason: str = ""  # why it makes none
+    detail: str = ""
+    failing_tests: int = 0
+
+
+class CommitRejected(Exception):
+    """With the reason, and any detail."""
+
+
+class TestRun(NamedTuple):
+    succeeded: bool
+    passed: frozenset[str]
+    ending: str
+
+
+def is_candidate(commit: LoggedCommit, test: str, most_lines: int) -> bool:
+    has_tests = any(map(is_runnable_test if CHANGED_TESTS in test else is_test, commit.changed))
+    return has_tests and 0 < sum(lines for name, lines in commit.changed.items() if is_work(name)) <= most_lines
+
+
+def examine(terms: Terms, commit: LoggedCommit) -> ExaminedCommit:
+    finding = ExaminedCommit(commit.id, commit.message.partition("\n")[0])
+    with Scratch() as scratch:
+        try:
+            task, failing = _proven_task(terms, commit, scratch.folder("parent"))
+        except CommitRejected as rejection:
+            return replace(finding, reason=rejection.args[0], detail=redact("".join(rejection.args[1:])))
+        write_task(_with_edits(task, terms.output / task.name), terms.output / task.name)
+    return replace(finding, task=task.name, failing_tests=failing)
+
+
+def _with_edits(task: TerminalTask, folder: Path) -> TerminalTask:
+    """An instruction that the user has edited outlasts mining again."""
+    instruction = task.instruction.strip()
+    task = replace(task, metadata={**task.metadata, "mined_instruction": key_of(instruction)})
+    with suppress(OSError, ValueError):
+        standing = (folder / "instruction.md").read_text("utf-8-sig").strip()
+        with suppress(TaskError):
+            if load_task(folder).metadata.get("mined_instruction") == key_of(standing):
+                return task
+        return replace(task, instruction=standing or instruction)
+    return task
+
+
+def _proven_task(terms: Terms, commit: LoggedCommit, scratch: Path) -> tuple[TerminalTask, int]:
+    before, after = tree_of(terms.root, commit.parent), tree_of(terms.root, commit.id)
+    if terms.setup and (copy := copy_of_answer(added_lines(before, after), terms.setup.folder)):
+        raise CommitRejected("the answer is in what set-up installed", copy)
+    write_tree(before, scratch)
+    draft = _draft(terms, commit, before, after, scratch)
+    with closing(TerminalEnv(draft, sandbox=terms.sandbox, output_characters=2**24)) as env:
+        probe = replace(draft, verifier=draft.verifier + verdict_script(False, ()), git=True)
+        must_pass, failing = _sort_tests(partial(_run_tests, env, probe), terms.repeats)
+        changed_tests = b"\n".join(after[name].content for name in commit.changed if is_test(name) and name in after)
+        instruction = instruction_from(commit.message, before, after, changed_tests, failing)
+        listed = {"must-pass.txt": "".join(f"PASSED {test}\n" for test in sorted(must_pass))} if must_pass else {}
+        # Some commands cannot bear decoys: one that never runs them, or that runs pytest twice.
+        for files in dict.fromkeys((_decoy_files(commit, after), ())):
+            task = replace(
+                probe,
+                instruction=instruction,
+                verifier=draft.verifier + verdict_script(bool(must_pass), files),
+                verifier_seconds=terms.seconds * (2 if files and not must_pass else 1),
+                tests={**draft.tests, **listed},
+                metadata={**draft.metadata, "decoys": bool(files)},
+            )
+            if not (files or must_pass) or (last := _run_tests(env, task, True)).succeeded:
+                return task, len(failing)
+    raise CommitRejected(FLAKY, last.ending)
+
+
+def _decoy_files(commit: LoggedCommit, after: Tree) -> tuple[str, ...]:
+    """The test files that the commit changed, or else any."""
+    usable = [
+        name
+        for name, blob in after.items()
+        if name.endswith(DECOY_SUFFIXES) and is_runnable_test(name) and blob.mode != LINK
+    ]
+    return tuple([name for name in usable if name in commit.changed] or usable)[:MOST_DECOY_FILES]
+
+
+def _draft(terms: Terms, commit: LoggedCommit, before: Tree, after: Tree, source: Path) -> TerminalTask:
+    """The task, but for its instruction and its verifier's verdict."""
+    setup, changed_tests = terms.setup, [name for name in commit.changed if is_runnable_test(name) and name in after]
+    if CHANGED_TESTS in terms.test and not changed_tests:
+        raise CommitRejected("it only deletes tests")
+    scripts = sorted({str(PurePosixPath(word)) for word in shlex.split(terms.test)} & after.keys())
+    protected = {
+        name: blob for name, blob in after.items() if is_protected(name) or name in scripts or blob.mode == LINK
+    }
+    for name in filter(is_protected, names_in(setup.generated)) if setup else ():
+        if setup and (content := read_plain(setup.generated / name, 2**24)) is not None:
+            protected.setdefault(name, Blob(0o644, content))
+    mounted = [
+        path.removeprefix(f"{DIRECTORY}/")
+        for path in (setup.mounts if setup else ())
+        if path.startswith(f"{DIRECTORY}/")
+    ]
+    own = {name.removeprefix("src/").partition("/")[0].partition(".")[0] for name in (*before, *after)}
+    test = terms.test.replace(CHANGED_TESTS, shlex.join(changed_tests))
+    answer = {name: blob for name, blob in after.items() if blob != before.get(name)}
+    return TerminalTask(
+        "",
+        verifier=verifier_script(test, mounted, importable_names(setup) - own, scripts),
+        solution=solution_script(before.keys() - after.keys()),
+        name=f"{commit.date[:10]}-{commit.id[:10]}",
+        tests={"protected.tar": archive(protected)},
+        solution_files={"answer.tar": archive(answer)},
+        verifier_seconds=terms.seconds,
+        environment={} if setup else import_path(list(after)),
+        source=source,
+        setup=setup,
+        hidden=(terms.root,),
+        metadata={"commit": commit.id, "date": commit.date},
+    )
+
+
+def _sort_tests(run: Callable[[bool], TestRun], repeats: int) -> tuple[frozenset[str], frozenset[str]]:
+    """The tests that must pass, and those of them that fail before. Both are empty for a runner that names none.
+
+    A test whose result varies is left out, as is one that fails on both sides: today's dependencies break old tests.
+    """
+    afters: list[TestRun] = []
+    befores: list[TestRun] = []
+    for round_ in range(repeats):
+        afters.append(after := run(True))
+        if not (after.passed if afters[0].passed else after.succeeded):
+            raise CommitRejected(FLAKY if round_ else BROKEN, after.ending)
+        befores.append(before := run(False))
+        steady = frozenset.intersection(*(each.passed for each in afters))
+        failing = steady.difference(*(each.passed for each in befores))
+        if not failing if afters[0].passed else before.succeeded:
+            reason = "no test goes from failing to passing"
+            raise CommitRejected(FLAKY if round_ else reason, "" if after.succeeded else after.ending)
+    # A file that cannot be imported before the change passes nothing then, so its tests count as failing.
+    return failing | steady.intersection(*(each.passed for each in befores)), failing
+
+
+def _run_tests(env: TerminalEnv, task: TerminalTask, solved: bool) -> TestRun:
+    env.reset(options={"task": task})
+    for action in env.solution() if solved else ["submit"]:
+        *_, info = env.step(action)
+        if info["fault"]:
+            raise EnvironmentFault(info["fault"])
+        if info["error"]:
+            raise CommitRejected("its tests do not finish", info["error"])
+    ending = "\n".join(env.verifier_output.strip().splitlines()[-5:])[-1000:]
+    return TestRun(info["is_success"], passed_in(env.verifier_output), ending)

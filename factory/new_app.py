@@ -1,0 +1,85 @@
+"""Makes a working app from a description, which a model may write."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from agentlint.factory.desktop.workshop import DesktopWorkshop
+from agentlint.factory.exchange.site import site_of
+from agentlint.factory.playing import play, screenshot
+from agentlint.factory.roles import RoleModel
+from agentlint.gym_env.desktop.hub.description import APPS, LAYOUTS, THEMES, icons, parse_description
+from agentlint.gym_env.desktop.hub.entry import find_entry
+from agentlint.gym_env.desktop.hub.schema import TYPES, Schema
+from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.recording import to_png
+from agentlint.gym_env.sandboxes.files import write_files
+from agentlint.harness.replies import code_in
+
+
+@dataclass(frozen=True)
+class Built:
+    files: dict[str, str | bytes]
+    tried: int  # tasks that were solved in it by real clicks
+
+
+def describe(player: RoleModel, about: str, rounds: int) -> bytes:
+    """A description that loads. The model is shown each mistake."""
+    system = (
+        "You describe a mock web app in YAML. Answer with one code block, in the form of this example, with "
+        f"made-up data.\n```yaml\n{(APPS / 'helpdesk.yaml').read_text(encoding='utf-8')}```\n"
+        f"Field types: {', '.join(TYPES)}. Layouts: {', '.join(LAYOUTS)}. Themes: {', '.join(THEMES)}. "
+        f"Icons: {', '.join(icons())}. The first field of a collection is its title."
+    )
+    again = mistake = ""
+    for _ in range(rounds):
+        source = code_in(player.answer("author", system, f"The app: {about}", again), "collections")
+        try:
+            parse_description(encoded := source.encode(errors="replace"), "the description")
+        except TaskError as error:
+            mistake, again = str(error), f"Your last answer:\n```yaml\n{source}\n```\nWhat was wrong: {error}"
+        else:
+            return encoded
+    raise TaskError(f"{player.model.name} wrote no valid description in {rounds} tries. The last: {mistake}")
+
+
+def build(schema: Schema, source: bytes, name: object) -> Built:
+    """Opens the app, and works each kind of control that it has."""
+    entry = find_entry(schema)
+    workshop, state = DesktopWorkshop(entry), entry.sample(Random(0))
+    if problems := schema.problems(state):
+        raise TaskError(f"{name}: in its sample data, {problems[0]}")
+    files: dict[str, str | bytes] = {"app.yaml": source, "site/state.json": json.dumps(state)}
+    files |= {f"site/{path}": text for path, text in site_of(entry.app, saves=False).items()}
+    files["screenshot.png"] = to_png(screenshot(Task("Look.", entry.app, state)))
+    shapes = [shape for shape in workshop.shapes if shape.endswith(".named") or "." not in shape]
+    specs = [spec for seed, shape in enumerate(shapes) if (spec := workshop.compose(shape, seed))]
+    with tempfile.TemporaryDirectory() as scratch:
+        for spec in specs:
+            world = workshop.realise(spec, workshop.draft(spec))
+            task = workshop.write(spec, world, workshop.write_reward(spec.brief), Path(scratch) / "task")
+            if (played := play(workshop.environment, task)).reward < 1:
+                cause = played.problem or "the clicks gave another result; do two things on the screen share a name?"
+                raise TaskError(f"{name}: the app cannot do this: {spec.brief.instruction} ({cause})")
+    return Built(files, len(specs))
+
+
+def check_folder(folder: Path, source: bytes) -> None:
+    """An earlier build is replaced only if it holds this very description, so that no edit is lost."""
+    description = folder / "app.yaml"
+    is_ours = description.is_file() and description.read_bytes() == source
+    if description.is_file() and not is_ours:
+        raise TaskError(
+            f"{folder}: holds something else, an app whose description differs, so it is left alone; "
+            f"edit {description} and give that, or remove the folder, or name another with --out"
+        )
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not is_ours):
+        raise TaskError(f"{folder}: holds something else, so it is left alone; name another folder with --out")
+
+
+def save(built: Built, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_files(built.files, folder)

@@ -1,0 +1,49 @@
+"""Plays a task's own solution, or does nothing, in the real environment."""
+
+import atexit
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from agentlint.gym_env.errors import TaskError
+from agentlint.harness.attempt import Attempt, open_environment
+from agentlint.plugin.manager import Plugins
+
+
+@dataclass(frozen=True)
+class Playthrough:
+    env: Any  # as the episode left it
+    reward: float = 0.0
+    problem: str = ""
+
+
+def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | None = None) -> Playthrough:
+    """`problem` is the first thing that went wrong on the way."""
+    env = _opened(environment, sandbox if environment == "Terminal-v0" else None)
+    env.reset(seed=0, options={"task": task})
+    reward, problem = 0.0, ""
+    try:
+        for action in [env.controls.finish("")] if is_idle else env.solution():
+            observation, reward, terminated, truncated, info = env.step(action)
+            status = (
+                info.get("exit_code") and f"exit status {info['exit_code']}: {observation['output'].strip()[-300:]}"
+            )
+            problem = problem or info["fault"] or info["error"] or status or ""
+            if terminated or truncated:
+                break
+    except TaskError as error:
+        problem = str(error)
+    return Playthrough(env, reward, problem)
+
+
+def screenshot(task: Any) -> Any:
+    return _opened("Desktop-v0", None).reset(seed=0, options={"task": task})[0]["screenshot"]
+
+
+@cache
+def _opened(environment: str, sandbox: str | None) -> Any:
+    """One of each kind stays open, since a batch may alternate between them."""
+    options = {"sandbox": sandbox} if sandbox else {}
+    env = open_environment(Attempt(environment=environment, env_options=options), Plugins())
+    atexit.register(env.close)
+    return env

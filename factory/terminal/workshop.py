@@ -1,0 +1,118 @@
+"""Makes tasks about a folder of files."""
+
+import inspect
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from random import Random
+from typing import Any
+
+from agentlint.factory.parts import Brief, Fault, Probe, Spec, State, World
+from agentlint.factory.playing import play
+from agentlint.factory.terminal import compose, score
+from agentlint.factory.terminal.probes import probes_for
+from agentlint.factory.terminal.reward import write_reward
+from agentlint.factory.terminal.solve import solution_of
+from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.terminal.definition import TESTS, VERIFIER_LOGS
+from agentlint.gym_env.terminal.task import TerminalTask, write_task
+from agentlint.gym_env.yaml_files.checks import check
+
+# The workspace's root is left to the guidance files that a trial puts there, which are no part of the state.
+FOLDER = "workfiles"
+VERIFIER = f"#!/bin/bash\npython3 -I {TESTS}/score.py {FOLDER} {VERIFIER_LOGS}/reward.txt\n"
+_MOST_FILES = 200
+
+
+class TerminalWorkshop:
+    name = "terminal"
+    environment = "Terminal-v0"
+    shapes: Sequence[str] = compose.SHAPES
+    guide = (
+        'The app is a Linux shell in a folder of text files. A state is a dict, and state["files"] maps the relative '
+        'path of each file to {"text": its content, "executable": true or false}. '
+        "A new file may end with or without a newline."
+    )
+    drafting = (
+        'Answer with one JSON object: {"files": {"PATH": "text"}, "solution": "bash script", "other_solution": "..."}\n'
+        '"files" is added to the sample to give the initial state: {} will do, and null removes a file. '
+        '"solution" runs in that folder, with no network, and does the task. "other_solution" does it another way.'
+    )
+    house_rule = f" Paths are relative to the folder `{FOLDER}`. Change nothing else there, and leave no other files."
+
+    def sample(self, seed: int) -> State:
+        return {
+            "files": {path: {"text": text, "executable": False} for path, text in compose.sample(Random(seed)).items()}
+        }
+
+    def compose(self, shape: str, seed: int) -> Spec | None:
+        brief = compose.compose(compose.sample(Random(seed)), shape, Random(f"{shape} {seed}"))
+        return Spec(brief, seed, shape) if brief else None
+
+    def draft(self, spec: Spec) -> Any:
+        return {"solution": solution_of(spec.brief.intent)}
+
+    def write_reward(self, brief: Brief) -> str:
+        return write_reward(brief.intent)
+
+    def realise(self, spec: Spec, draft: Any) -> World:
+        check("the answer", draft, {"files": dict, "solution": str, "other_solution": str}, required=["solution"])
+        given = compose.sample(Random(spec.seed)) | draft.get("files", {})
+        files = {path: text for path, text in given.items() if text is not None}
+        _check_files(files)
+        initial = {"files": {path: {"text": text, "executable": text.startswith("#!")} for path, text in files.items()}}
+        scripts = [
+            f"#!/bin/bash\ncd {FOLDER}\n{draft[key]}" for key in ("solution", "other_solution") if draft.get(key)
+        ]
+        if not draft["solution"].strip():
+            raise TaskError("the solution is empty")
+        golden, *others = (_outcome(initial, script) for script in scripts)
+        return World(initial, golden, scripts[0], 2, others)
+
+    def probes(self, world: World) -> Iterator[Probe]:
+        yield from probes_for(world.initial, world.golden)
+        yield from (Probe(Fault.REJECTS_VALID, state, "the other solution") for state in world.alternatives)
+
+    def template_of(self, world: World) -> str:
+        before, after = world.initial["files"], world.golden["files"]
+        touched = [path for path in before | after if before.get(path) != after.get(path)]
+        kinds = {"create" if path not in before else "edit" if path in after else "delete" for path in touched}
+        return "files.change." + "+".join(sorted(kinds))
+
+    def write(self, spec: Spec, world: World, reward: str, path: Path) -> Path:
+        tests = {
+            "score.py": inspect.getsource(score),
+            "reward.py": reward,
+            "initial.json": json.dumps(world.initial, indent=1),
+        }
+        instruction, files = spec.brief.instruction, _files(world.initial)
+        task = TerminalTask(instruction, files, VERIFIER, world.solution, path.name, spec.template, tests)
+        return write_task(task, path)
+
+
+def _files(state: State) -> dict[str, str]:
+    return {f"{FOLDER}/{path}": file["text"] for path, file in state["files"].items()}
+
+
+def _check_files(files: dict[str, Any]) -> None:
+    if not 0 < len(files) <= _MOST_FILES:
+        raise TaskError(f"a task has from 1 to {_MOST_FILES} files")
+    for name, text in files.items():
+        path = PurePosixPath(name)
+        is_plain = name == str(path) and path.parts and not {"..", "/", *score.CLUTTER} & {*path.parts}
+        if not is_plain or not name.isprintable() or len(name) > 200 or any(str(up) in files for up in path.parents):
+            raise TaskError(f"{name!r} is not a plain relative path of a file")
+        if not isinstance(text, str):
+            raise TaskError(f"{name} must be text, not {text!r}")
+
+
+def _outcome(initial: State, script: str) -> State:
+    played = play("Terminal-v0", TerminalTask("Do it.", _files(initial), solution=script))
+    if played.problem:
+        raise TaskError(f"the solution failed: {played.problem}")
+    state = score.state_of(played.env.workspace / FOLDER)
+    if state == initial:
+        raise TaskError("the solution changes no file")
+    if len(state["files"]) > 2 * _MOST_FILES:
+        raise TaskError(f"the solution leaves more than {2 * _MOST_FILES} files")
+    return state

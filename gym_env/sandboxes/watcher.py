@@ -1,0 +1,77 @@
+"""Keeps what runs in a box to its limits, also between commands."""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from agentlint.gym_env.sandboxes import Box
+from agentlint.gym_env.sandboxes.files import walk
+
+INTERVAL = 0.1
+
+
+def bytes_in(folder: Path) -> int:
+    """Every file counts as a block at least, so that empty ones are not free."""
+    return sum(max(4096, status.st_size) for _, status, *_ in walk(folder))
+
+
+class DiskQuota:
+    """Walking a folder is slow, so that waits until the whole disk has lost as much as the quota has left."""
+
+    def __init__(self, folder: Path, megabytes: int) -> None:
+        self._folder = folder
+        self._left = megabytes * 2**20
+        self._allowed = bytes_in(folder) + self._left
+        self._free = shutil.disk_usage(folder).free
+        self._looks = 0
+        self.is_exceeded = False
+
+    def check(self) -> bool:
+        free = shutil.disk_usage(self._folder).free
+        self._looks += 1
+        # Now and then regardless: another program may be freeing space.
+        if self._free - free > self._left / 2 or self._looks % 100 == 0:
+            self._left, self._free = self._allowed - bytes_in(self._folder), free
+            self.is_exceeded |= self._left < 0
+        return self.is_exceeded
+
+
+class Watcher:
+    def __init__(self, box: Box, quota: DiskQuota) -> None:
+        self._notes: list[str] = []
+        self._done = threading.Event()
+        self._busy = threading.Lock()
+        threading.Thread(target=self._watch, args=(box, quota), daemon=True).start()
+
+    def take_notes(self) -> list[str]:
+        """What it has had to do since it was last asked."""
+        with self._busy:
+            notes, self._notes = self._notes, []
+        return list(dict.fromkeys(notes))
+
+    def stop(self) -> None:
+        with self._busy:
+            self._done.set()
+
+    def _watch(self, box: Box, quota: DiskQuota) -> None:
+        while not self._done.wait(INTERVAL):
+            with self._busy, suppress(OSError):
+                if self._done.is_set():
+                    return
+                self._notes += filter(None, [box.police()])
+                if quota.check():
+                    self._notes.append("too much was written to the disk")
+                    box.kill()
+
+
+@contextmanager
+def watched(box: Box, quota: DiskQuota) -> Iterator[tuple[Box, Watcher]]:
+    """The box is closed at the end."""
+    watcher = Watcher(box, quota)
+    try:
+        yield box, watcher
+    finally:
+        watcher.stop()
+        box.close()

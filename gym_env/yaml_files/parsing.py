@@ -1,0 +1,135 @@
+"""Reads YAML into JSON's types, as its author meant it.
+
+YAML 1.1 would read `no` as false, `10:30` as 630 and `2030-03-04` as a date, and keep the last of two equal keys.
+Building the values from libyaml's events avoids that, and is faster than `yaml.load`.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import yaml
+from yaml.constructor import ConstructorError
+
+from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.yaml_files.limits import events_within_limits
+from agentlint.gym_env.yaml_files.text import cut_off, lines_of, reading
+
+Place = tuple[str | int, ...]
+_WORDS = {
+    spelling: value
+    for word, value in {"true": True, "false": False, "null": None, "~": None, "": None}.items()
+    for spelling in (word, word.title(), word.upper())
+}
+_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,99}|-?[0-9]+\.[0-9]+(?:e[-+][0-9]+)?")
+_COLON = re.compile(r"\s*:")
+_TAG = "tag:yaml.org,2002:"
+_TAGGED: dict[str, Callable[[str], Any]] = {
+    f"{_TAG}str": str,
+    f"{_TAG}int": int,
+    f"{_TAG}float": float,
+    f"{_TAG}bool": lambda text: bool(json.loads(text.lower())),
+    f"{_TAG}null": lambda _: None,
+}
+
+
+def parse(
+    source: bytes, name: object, is_text: Callable[[Place], bool] = lambda _: False, prose: Collection[str] = ()
+) -> Any:
+    """Where `is_text`, `1.50` and `true` stay as written.
+
+    `prose` has the keys below which people write sentences. In a file that has such keys, text that runs into `#12`
+    is refused; below them, so is text that runs into `#word`.
+    """
+    with reading(source, name):
+        return _Reader(source, name, is_text, prose).document()
+
+
+class _Reader:
+    def __init__(self, source: bytes, name: object, is_text: Callable[[Place], bool], prose: Collection[str]) -> None:
+        self._source, self._name, self._is_text, self._prose = source, name, is_text, prose
+        self._events: Any = events_within_limits(source)
+        self._anchors: dict[str, Any] = {}
+        self._may_be_cut = bool(prose) and b"#" in source
+
+    def document(self) -> Any:
+        found = []
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                found.append(self._value(event, ()))
+                if len(found) > 1:
+                    raise self._error(event, (), "a second document starts here; give each a file of its own")
+        return found[0] if found else None
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return [*lines_of(self._source), ""]
+
+    def _value(self, event: Any, place: Place) -> Any:
+        value: Any
+        match type(event):
+            case yaml.ScalarEvent:
+                value = self._scalar(event, place)
+            case yaml.MappingStartEvent:
+                value = self._mapping(event, place)
+            case yaml.SequenceStartEvent:
+                value = []
+                while type(item := next(self._events)) is not yaml.SequenceEndEvent:
+                    value.append(self._value(item, (*place, len(value))))
+            case _ if event.anchor in self._anchors:
+                return self._anchors[event.anchor]
+            case _:
+                raise self._error(event, place, f"nothing is named &{event.anchor}; put quotes around text with *")
+        if event.tag not in (None, "!", f"{_TAG}map", f"{_TAG}seq", *_TAGGED):
+            raise ConstructorError(None, None, f"could not determine a constructor for {event.tag!r}", event.start_mark)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _mapping(self, start: Any, place: Place) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        while type(key := next(self._events)) is not yaml.MappingEndEvent:
+            if type(key) is not yaml.ScalarEvent:
+                raise self._error(key, place, "a key must be text; put quotes around text that starts with {{")
+            if key.value in found:
+                raise self._error(key, (*place, key.value), "this key is given twice")
+            event = next(self._events)
+            is_blank = type(event) is yaml.ScalarEvent and not event.value and event.implicit[0]
+            if is_blank and start.flow_style and not self._has_colon(key):
+                raise self._error(key, place, f"{key.value!r} has no value; put quotes around text with a comma")
+            found[key.value] = self._value(event, (*place, key.value))
+        merged = found.get("<<")
+        bases = merged if isinstance(merged, list) else [merged]
+        if "<<" in found and all(isinstance(base, dict) for base in bases):
+            del found["<<"]
+            return {key: value for part in (*reversed(bases), found) for key, value in part.items()}
+        return found
+
+    def _scalar(self, event: Any, place: Place) -> Any:
+        text = event.value
+        if event.tag in _TAGGED:
+            with suppress(ValueError):
+                return _TAGGED[event.tag](text)
+            raise self._error(event, place, f"{text!r} is no {event.tag.removeprefix(_TAG)}")
+        if not event.implicit[0]:
+            return text
+        value = _WORDS.get(text, text)
+        if _NUMBER.fullmatch(text):
+            value = float(text) if "." in text else int(text)
+        if value is not text and text and self._is_text(place):
+            value = text
+        if self._may_be_cut and (value is text or not text):
+            is_prose = any(key in self._prose for key in place)
+            if cause := cut_off(self._lines, event.end_mark, words=is_prose):
+                raise TaskError(f"{self._name}: line {event.end_mark.line + 1}: {cause}")
+        return value
+
+    def _has_colon(self, key: Any) -> bool:
+        return bool(_COLON.match(self._lines[key.end_mark.line], key.end_mark.column))
+
+    def _error(self, event: Any, place: Place, cause: str) -> TaskError:
+        keys = f"{'.'.join(map(str, place))}: " * bool(place)
+        return TaskError(f"{self._name}: line {event.start_mark.line + 1}: {keys}{cause}")

@@ -1,1 +1,0 @@
-"""Tasks as Harbor folders, and apps as static sites."""

@@ -1,0 +1,1 @@
+"""Long work as jobs that can be resumed and held to a budget."""

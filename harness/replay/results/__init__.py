@@ -1,0 +1,1 @@
+"""Counts replayed turns, estimates rates, and reports them."""

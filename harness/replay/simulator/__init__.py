@@ -1,0 +1,1 @@
+"""Answers a replayed agent's tool calls without running them."""

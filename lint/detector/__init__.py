@@ -1,0 +1,1 @@
+"""The offline dead-weight detector: which passages an agent would not miss."""

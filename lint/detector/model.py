@@ -1,0 +1,95 @@
+"""The learned parts of the judge: word weights, vocabularies and boosted trees.
+
+`benchmarks/detector/train.py` writes them to `model.bin` and `learned.py`.
+"""
+
+import math
+import os
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from typing import NamedTuple
+from zlib import crc32
+
+from agentlint.lint.prose.words import words_of
+
+FOLDER = os.path.dirname(__file__)
+BUCKETS = 1 << 16
+UNSIGNED = bytes(range(128, 256)) + bytes(range(128))  # adds 128 to a signed byte
+MAX_WORDS = 40  # enough to tell what a long passage is
+Forest = Callable[..., float]  # from a row's numbers to log-odds
+
+
+class Vocabulary(NamedTuple):
+    advice: frozenset[str]  # used in general advice by several repositories
+    common: frozenset[str]  # used by many repositories
+    known: frozenset[str]  # used by several
+
+
+class WordModel:
+    """Log-odds from a text's words alone, in pairs."""
+
+    def __init__(self, weights: bytes, scales: list[float], biases: list[float], vocabulary: Vocabulary) -> None:
+        tables = [weights[start : start + BUCKETS] for start in range(0, len(weights), BUCKETS)]
+        heads = list(zip(tables, scales, biases, strict=True))
+        self._of_text, self._of_title = _scorer(heads[:4]), _scorer(heads[4:])
+        self.vocabulary = vocabulary
+
+    def scores(self, text: str) -> list[float]:
+        """That it is general advice, and that it restates the repository."""
+        return self._of_text(text)[:2]
+
+    def rarer_scores(self, text: str) -> list[float]:
+        """That it is a ritual rather than other advice, and that it guards against harm."""
+        return self._of_text(text)[2:]
+
+    def title_scores(self, text: str) -> list[float]:
+        """As `scores`, for the passages under this heading or lead-in."""
+        return self._of_title(text)
+
+
+def _scorer(heads: list[tuple[bytes, float, float]]) -> Callable[[str], list[float]]:
+    """Up to four heads' weights for a bucket share one number, 16 bits each, so that one sum adds them all."""
+    packed = bytearray(8 * BUCKETS)
+    for lane, (table, _, _) in enumerate(heads):
+        packed[(2 * lane if sys.byteorder == "little" else 7 - 2 * lane) :: 8] = table.translate(UNSIGNED)
+    numbers = memoryview(packed).cast("Q")
+    lanes = [(16 * lane, scale, bias) for lane, (_, scale, bias) in enumerate(heads)]
+
+    @lru_cache(maxsize=16_384)
+    def score(text: str) -> list[float]:
+        buckets = buckets_of(text)
+        total, shift, norm = sum([numbers[bucket] for bucket in buckets]), 128 * len(buckets), len(buckets) ** -0.5
+        return [bias + ((total >> bits & 0xFFFF) - shift) * scale * norm for bits, scale, bias in lanes]
+
+    return score
+
+
+class DetectorModel(NamedTuple):
+    words: WordModel
+    glance: Forest
+    closer_look: Forest
+    worth_a_look: float
+    likely: float
+    certain: float
+
+
+def probability(forest: Forest, row: Iterable[float]) -> float:
+    return 1 / (1 + math.exp(-forest(*row)))
+
+
+def buckets_of(text: str) -> set[int]:
+    """Hashed words and pairs of words. The first and last pairs mark how it opens and closes."""
+    words = f"^ {' '.join(words_of(text)[:MAX_WORDS])} $".encode().split()
+    singles = list(map(crc32, words))
+    return {value % BUCKETS for value in (*singles[1:-1], *map(crc32, words[1:], singles))}
+
+
+@cache
+def shipped_model() -> DetectorModel:
+    from agentlint.lint.detector import learned
+
+    vocabulary = Vocabulary(*(frozenset(learned.VOCABULARY[name].split()) for name in Vocabulary._fields))
+    with open(os.path.join(FOLDER, "model.bin"), "rb") as weights:
+        words = WordModel(weights.read(), learned.SCALES, learned.BIASES, vocabulary)
+    return DetectorModel(words, learned.glance, learned.closer_look, *learned.THRESHOLDS)

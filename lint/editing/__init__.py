@@ -1,0 +1,1 @@
+"""Writes to a repository, after checking that each edit is safe."""

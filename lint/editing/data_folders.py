@@ -1,0 +1,52 @@
+"""Where the archive lives. Text from a file that git does not share is kept where git will not share it either."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from agentlint.lint.repo.repository import Repository
+
+if TYPE_CHECKING:
+    from agentlint.lint.editing.writer import Writer
+
+SHARED = ".agentlint/archive"
+PRIVATE = ".agentlint/archive/private"
+ATTRIBUTES = ".agentlint/.gitattributes"
+LINE_SETS = ("baseline.json", "learned.jsonl")
+UNION_RULES = "".join(f"/{name} merge=union\n" for name in LINE_SETS)
+MAX_FILE_BYTES = 64 * 1024 * 1024  # of a record, or of the kept list
+
+
+def names_in(repository: Repository, folder: str) -> set[str]:
+    """The files of an archive folder, with those that a sparse checkout leaves out."""
+    names = set(os.listdir(repository.root / folder)) if os.path.isdir(repository.root / folder) else set()
+    tracked = (path for path in repository.list_ahead().tracked if path.startswith(folder + "/"))
+    absent = (path for path in tracked if path[len(folder) + 1 :] not in names)
+    return names | {path[len(folder) + 1 :] for path in absent if repository.is_outside_checkout(path)}
+
+
+def is_private(repository: Repository, path: str) -> bool:
+    return path.endswith(".local.md") or (path not in repository.files and repository.is_ignored(path))
+
+
+def folder_for(repository: Repository, path: str) -> str:
+    return PRIVATE if is_private(repository, path) else SHARED
+
+
+def write_to_archive(writer: Writer, location: str, text: str | None) -> None:
+    if location.startswith(PRIVATE + "/"):
+        writer.write(f"{PRIVATE}/.gitignore", "*\n")
+    writer.write(location, text)
+
+
+def merge_by_union(writer: Writer) -> None:
+    """Have git keep both branches' lines in the baseline and the ledger, each of which is a set of lines."""
+    if writer.read(ATTRIBUTES) is None:
+        writer.write(ATTRIBUTES, UNION_RULES)
+
+
+def drop_unused_attributes(writer: Writer) -> None:
+    """Undo `merge_by_union`, once neither file is left."""
+    if writer.read(ATTRIBUTES) == UNION_RULES and not any(writer.read(f".agentlint/{name}") for name in LINE_SETS):
+        writer.write(ATTRIBUTES, None)

@@ -1,0 +1,116 @@
+"""Why a file may not be written. Each answer follows the file's path, and gives the cause and the remedy."""
+
+import os
+import re
+import shlex
+
+from agentlint.lint.discovery import MARKDOWN, kind_of
+from agentlint.lint.editing.generators import source_of
+from agentlint.lint.markdown.parse import parse, reparse
+from agentlint.lint.prose.generated import generated_blocks, says_it_is_generated
+from agentlint.lint.repo.repository import OWN_FOLDER, Repository, upwards
+from agentlint.plugin.guidance import GuidanceFile
+
+# Not `=======`, which also underlines a heading.
+CONFLICT_MARKER = r"<{7,}+(?: \S|\s*$)|>{7,}+ \S"
+LFS_POINTER = "version https://git-lfs.github.com/spec/"
+
+
+def obstacle_to(
+    repository: Repository,
+    path: str,
+    before: str | None,
+    after: str | None,
+    *,
+    undoes: bool = False,
+    resolves: bool = False,
+) -> str:
+    """What speaks against changing the text of `path`, whose links have been followed; or nothing."""
+    if cause := _in_the_checkout(repository, path, after if undoes and after != before else None):
+        return cause
+    if before is not None and os.path.exists(repository.root / path) and not os.access(repository.root / path, os.W_OK):
+        return "is read-only"  # a rename would get round it
+    if is_own(path):  # each of these is read across a conflict, and written whole
+        return ""
+    file = parse(path, kind_of(path) or "instructions", before or "")
+    if not resolves and (cause := _in_a_merge(repository, file)):
+        return cause
+    if undoes and before is not None:
+        return ""
+    if file.text.startswith(LFS_POINTER):
+        return "is a Git LFS pointer; fetch its text with `git lfs pull` first"
+    return _hidden_from_git(repository, path) or owned_elsewhere(repository, file) or _in_a_block(file, after)
+
+
+def owned_elsewhere(repository: Repository, file: GuidanceFile) -> str:
+    """Why the whole file is another tool's or another repository's to change; or nothing."""
+    if folder := repository.nested_repository(file.path):
+        return f"belongs to the repository in {folder}; run agentlint there to change it"
+    is_guidance = kind_of(file.path) or file.path.endswith(MARKDOWN)
+    if is_guidance and (source := source_of(repository, file)):
+        return f"is generated from {source}; change that, and generate it again"
+    if is_guidance and (line := says_it_is_generated(file)):
+        return f"is generated, as line {line} says; change its source, or delete that notice if it is untrue"
+    if repository.is_marked_generated(file.path):
+        return "is generated, as `linguist-generated` in .gitattributes says; change its source, or unset that"
+    return ""
+
+
+def is_own(path: str) -> bool:
+    return path.startswith(f"{OWN_FOLDER}/")
+
+
+def _in_the_checkout(repository: Repository, path: str, undone_to: str | None) -> str:
+    index = repository.git_index.marks
+    links = {link.casefold(): link for link in index.links}  # where links are text, case is mostly ignored too
+    for place in upwards(path)[:-1]:
+        link = links.get(place.casefold())
+        if link and repository.git_index.stands_for_link(link) and not (place == path and _is_a_target(undone_to)):
+            subject = "is a link" if place == path else f"lies beyond {link}, a link"
+            target = repository.link_as_text(link)
+            return (
+                f"{subject} that git checked out as a text file; change {target or 'its target'} instead, "
+                "or clone with `-c core.symlinks=true`"
+            )
+        if place in index.submodules and not repository.nested_repository(path):
+            return f"belongs to the submodule {place}; check that out, and run agentlint there"
+        if not is_own(path) and repository.is_outside_checkout(place):
+            folder = shlex.quote(path.rpartition("/")[0] or path)
+            return (
+                f"is left out of this checkout (sparse, or skip-worktree); bring it in with "
+                f"`git sparse-checkout add {folder}` or `git update-index --no-skip-worktree`"
+            )
+    return ""
+
+
+def _is_a_target(text: str | None) -> bool:
+    return text is not None and len(text.splitlines()) == 1
+
+
+def _in_a_merge(repository: Repository, file: GuidanceFile) -> str:
+    if "<<<<<<<" in file.text or ">>>>>>>" in file.text:
+        shown = {row for passage in file.passages if passage.kind == "code" for row in passage.rows}
+        for row, line in enumerate(file.lines):
+            if row not in shown and re.match(CONFLICT_MARKER, line):
+                return f"has a conflict marker on line {row + 1}; resolve the conflict first"
+    if file.path in repository.git_index.marks.unmerged:
+        return "has a merge conflict; resolve it, and `git add` the file first"
+    return ""
+
+
+def _hidden_from_git(repository: Repository, path: str) -> str:
+    index = repository.git_index.marks
+    for mark, paths in (("skip-worktree", index.skipped), ("assume-unchanged", index.assumed_unchanged)):
+        if path in paths:
+            remedy = f"run `git update-index --no-{mark} {shlex.quote(path)}` first"
+            return f"is marked {mark}, so git would not see the edit; {remedy}"
+    return ""
+
+
+def _in_a_block(file: GuidanceFile, after: str | None) -> str:
+    blocks = generated_blocks(file) if after != file.text else []
+    left = "".join(reparse(file, after or "").lines) if blocks else ""
+    for rows in blocks:
+        if "".join(file.lines[rows.start : rows.stop]).rstrip() not in left:
+            return f"has a generated block on lines {rows.start + 1}-{rows.stop}; change its source instead"
+    return ""

@@ -1,0 +1,1 @@
+"""Runs the rules over a repository, and turns their findings into reports, fixes and removals."""

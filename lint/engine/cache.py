@@ -1,0 +1,199 @@
+"""What earlier checks found in a large repository, kept in the user's cache folder for as long as it is still true.
+
+A file's findings depend on three things: what is common to all files (the code, the settings, which files are
+guidance), the answers that the repository gave to any rule, and the guidance that its own rules read.
+"""
+
+import contextlib
+import hashlib
+import marshal
+import os
+import sys
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import pyromark
+from platformdirs import user_cache_path
+
+import agentlint
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.report import Checked, check_file
+from agentlint.lint.repo import history
+from agentlint.lint.repo.paths import Answers
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
+
+DAYS_KEPT = 30
+
+# The digest of each guidance file that was read, and perhaps of the history, or of other `Reads` that many files share.
+Reads = dict[str, bytes]
+Entry = tuple[Reads, tuple[Any, ...]]  # the second is a `Checked`, in plain types
+
+
+class Stored(NamedTuple):
+    common: bytes
+    listing: bytes
+    untracked: list[str]
+    path_answers: Answers
+    answers: Answers
+    entries: dict[str, Entry]
+    shared: dict[bytes, Reads]
+
+
+class News(NamedTuple):
+    """What checking some files adds to a cache. It may come from another process."""
+
+    entries: dict[str, Entry]
+    shared: dict[bytes, Reads]
+    path_answers: Answers
+    answers: Answers
+    problems: list[str]
+
+
+class Cache:
+    """Make it once paths are named."""
+
+    def __init__(self, linter: Linter, stored: Stored | None) -> None:
+        self._linter, self._guidance, self._repository = linter, linter.guidance, linter.guidance.repository
+        guidance = linter.guidance
+        found = guidance.agents, guidance.added, guidance.names, guidance.miscased
+        self._common = _digest(guidance.settings, sorted(linter.kept), *found, self._repository.is_git)
+        # Version 2 writes equal lists alike, whichever of their strings are shared.
+        self._listing = hashlib.sha256(marshal.dumps(self._repository.listed, 2)).digest()
+        self._digests: dict[str, bytes] = {}
+        self._entries = dict(stored.entries) if stored and self._is_current(stored) else {}
+        self._shared = dict(stored.shared) if stored and self._entries else {}
+        self._verdicts: dict[bytes, bool] = {}  # on what is shared
+        self._has_changed = not stored or stored.listing != self._listing
+
+    def _is_current(self, stored: Stored) -> bool:
+        if stored.common != self._common:
+            return False
+        if stored.listing == self._listing:
+            self._repository.path_answers |= stored.path_answers
+        elif any(getattr(self._repository, ask)(about) != then for (ask, about), then in stored.path_answers.items()):
+            return False
+        return self._repository.still_answers(stored.answers)
+
+    def knows(self, file: GuidanceFile) -> bool:
+        """It reads as the rules did, up to the first change, so it finds no unreadable file that they would not."""
+        entry = self._entries.get(file.path)
+        return entry is not None and self._are_unchanged(entry[0])
+
+    def _are_unchanged(self, reads: Reads) -> bool:
+        return all(
+            self._is_still_shared(then) if then in self._shared else self._digest_of(path) == then
+            for path, then in reads.items()
+        )
+
+    def _is_still_shared(self, digest: bytes) -> bool:
+        if digest not in self._verdicts:
+            self._verdicts[digest] = self._are_unchanged(self._shared[digest])
+        return self._verdicts[digest]
+
+    def result(self, file: GuidanceFile) -> Checked:
+        findings, *rest = self._entries[file.path][1]
+        return Checked(
+            [Finding._make((*found[:6], found[6] and Edit(*found[6]), *found[7:])) for found in findings], *rest
+        )
+
+    def check(self, paths: list[str]) -> News:
+        repository, entries = self._repository, {}
+        asked_before = len(repository.path_answers), len(repository.answers)
+        for file in filter(None, map(self._guidance.file, paths)):
+            with repository.noting() as consulted:
+                findings, *rest = check_file(self._linter, file)
+            plain = [(*found[:6], found.fix and tuple(found.fix), *found[7:]) for found in findings]
+            entries[file.path] = {path: self._digest_of(path) for path in (file.path, *consulted)}, (plain, *rest)
+        return News(
+            entries,
+            self._shared_by(entries),
+            dict(islice(repository.path_answers.items(), asked_before[0], None)),
+            dict(islice(repository.answers.items(), asked_before[1], None)),
+            self._linter.plugins.problems,
+        )
+
+    def learn(self, news: News) -> None:
+        self._entries |= news.entries
+        self._shared |= news.shared
+        self._repository.path_answers |= news.path_answers
+        self._repository.answers |= news.answers
+        problems = self._linter.plugins.problems
+        problems += [problem for problem in news.problems if problem not in problems]
+        self._has_changed |= bool(news.entries)
+
+    def save(self, untracked: list[str]) -> None:
+        if not self._has_changed or self._linter.plugins.problems:
+            return
+        repository = self._repository
+        answers = repository.path_answers, repository.answers
+        findings = self._entries, self._shared_by(self._entries)
+        body = marshal.dumps(tuple(Stored(self._common, self._listing, untracked, *answers, *findings)))
+        file = _file_for(repository.root)
+        with contextlib.suppress(OSError):  # a check does not fail for want of a cache
+            file.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with file.open("wb") as opened:  # a torn write breaks the seal, so this need not be atomic
+                opened.writelines((_seal(body), body))
+            for other in file.parent.iterdir():
+                if other.stat().st_mtime < time.time() - DAYS_KEPT * 86_400:
+                    other.unlink()
+
+    def _shared_by(self, entries: dict[str, Entry]) -> dict[bytes, Reads]:
+        digests = (digest for reads, _ in entries.values() for digest in reads.values())
+        return {digest: self._shared[digest] for digest in digests if digest in self._shared}
+
+    def _digest_of(self, path: str) -> bytes:
+        if path not in self._digests:
+            if path == history.NOTE:
+                self._digests[path] = _digest(history.state(self._repository))
+            elif path in self._guidance.shared_reads:
+                reads = {member: self._digest_of(member) for member in self._guidance.shared_reads[path]}
+                self._digests[path] = _digest(path, reads)
+                self._shared[self._digests[path]] = reads
+            else:
+                file = self._guidance.file(path)
+                self._digests[path] = _digest(file.text) if file else b""
+        return self._digests[path]
+
+
+def read_stored(root: Path) -> Stored | None:
+    """None unless this very code wrote it, whole."""
+    with contextlib.suppress(OSError), _file_for(root).open("rb") as file:
+        seal, body = file.read(len(_digest())), file.read()
+        if seal == _seal(body):
+            return Stored(*marshal.loads(body))
+    return None
+
+
+def _file_for(root: Path) -> Path:
+    return user_cache_path("agentlint") / "check" / _digest(root).hex()
+
+
+def _seal(body: bytes) -> bytes:
+    return _digest(len(body), crc32(body), *_code())
+
+
+def _code() -> Iterator[object]:
+    """Changes with any edit to the linter, and with anything that is installed or removed beside its libraries."""
+    yield sys.version, Path(pyromark.__file__).parents[1].stat().st_mtime_ns
+    for layer in ("lint", "runs", "plugin", "base"):  # all that the import contract lets a built-in rule reach
+        yield sorted(_stamps(os.path.join(agentlint.__path__[0], layer)))
+
+
+def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
+    for entry in os.scandir(folder):
+        if entry.is_file():
+            yield entry.path, entry.stat().st_mtime_ns, entry.stat().st_size
+        elif entry.name != "__pycache__":
+            yield from _stamps(entry.path)
+
+
+def _digest(*parts: object) -> bytes:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update((part if isinstance(part, str) else ascii(part)).encode(errors="surrogatepass"))
+        digest.update(b"\0")
+    return digest.digest()[:16]

@@ -1,0 +1,90 @@
+"""Applies the edits that rules offer, and records each so that `restore` can take it back."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from agentlint.lint.archive.cut import with_lines
+from agentlint.lint.archive.operations import next_sequence, recorded
+from agentlint.lint.archive.record import Entry, Record, new_record, read_records
+from agentlint.lint.editing.data_folders import PRIVATE
+from agentlint.lint.editing.hunks import changed_rows, hunks_of
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.engine.report import Report
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
+
+MAX_ROUNDS = 10  # of two edits to one line, the second waits for the next round
+
+
+class Fixing:
+    """One run of `check --fix`. All its edits share one id, by which they are undone together."""
+
+    def __init__(self, writer: Writer, *, unsafe: bool) -> None:
+        self.id = os.urandom(4).hex()
+        self.fixed = 0  # findings
+        self.records: list[Record] = []
+        self.failures: dict[str, str] = {}  # by path
+        self._writer, self._unsafe = writer, unsafe
+        self._earlier = read_records(writer.repository)[0]
+
+    def run(self, check: Callable[[], Report]) -> Report:
+        """Fix until nothing more can be, and give what is left. A file that is refused does not stop the others."""
+        report = check()
+        for _ in range(MAX_ROUNDS):
+            by_path: dict[str, list[Finding]] = {}
+            for finding in report.findings:
+                if finding.fix and (self._unsafe or finding.fix.safe) and finding.path not in self.failures:
+                    by_path.setdefault(finding.path, []).append(finding)
+            done = len(self.records)
+            for path, findings in by_path.items():
+                try:
+                    self._fix(report.files[path], findings)
+                except AgentlintError as error:
+                    self.failures[path] = str(error)
+            if len(self.records) == done:
+                break
+            report = check()
+        return report
+
+    def _fix(self, file: GuidanceFile, findings: list[Finding]) -> None:
+        chosen = self._compatible(file, findings)
+        hunks = [(hunk, edit) for edit in chosen for hunk in hunks_of(file, edit)]
+        lines: list[str] = []
+        entries, copied = [], 0
+        for (rows, new), edit in sorted(hunks, key=lambda pair: pair[0].rows.start):
+            lines += file.lines[copied : rows.start]
+            finding, old = chosen[edit], file.lines[rows.start : rows.stop]
+            entries.append(
+                Entry(self.id, finding.rule, finding.message, "", len(lines) + 1, old, [], new, edit.creates)
+            )
+            lines += new
+            copied = rows.stop
+        if not entries:
+            return
+        after = with_lines(file, lines + file.lines[copied:])
+        sequence = next_sequence(self._earlier + self.records, file.path)
+        # What a fix takes out, such as hidden characters, is nothing to share; git has it for the team.
+        record = new_record(PRIVATE, sequence, entries, laid_out=after, before=file, after=after)
+        created = {path: text for edit in chosen for path, text in edit.creates}
+        # The new files come first, so that moved text is never in neither place.
+        changes = [Change(path, self._writer.read(path), text) for path, text in created.items()]
+        recorded(self._writer, record, [*changes, Change(file.path, file.text, after.text)])
+        self.records.append(record)
+        self.fixed += sum(finding.fix in chosen for finding in findings)
+
+    def _compatible(self, file: GuidanceFile, findings: Iterable[Finding]) -> dict[Edit, Finding]:
+        """Edits that touch no line twice, and write over no file."""
+        chosen: dict[Edit, Finding] = {}
+        touched: set[int] = set()
+        created: dict[str, str] = {}
+        for finding in findings:
+            edit = finding.fix
+            if edit is None or edit in chosen:
+                continue
+            rows = changed_rows(file, edit)
+            is_free = all(created.get(path, self._writer.read(path)) in (None, text) for path, text in edit.creates)
+            if rows and is_free and touched.isdisjoint(rows):
+                chosen[edit] = finding
+                touched |= rows
+                created.update(edit.creates)
+        return chosen

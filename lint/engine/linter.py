@@ -1,0 +1,203 @@
+"""Runs the rules over a file, and works out what archiving would take from it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from agentlint.lint.archive.cut import Cut, cut, uncut
+from agentlint.lint.archive.kept import kept_key, read_kept
+from agentlint.lint.discovery import Guidance, is_command
+from agentlint.lint.editing.hunks import changed_rows
+from agentlint.lint.engine.suppression import suppressions_in
+from agentlint.lint.markdown.parse import learned_rows, passages_on
+from agentlint.lint.prose.generated import generated_rows
+from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.rule import Rule
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
+from agentlint.plugin.manager import Plugins
+
+MAX_ROUNDS = 20
+GENERATED = "A tool writes this text: change its source."
+NOT_OURS = "This file"  # opens the advice on one that another tool or repository owns
+NOT_ALONE = "Delete or reword it by hand: the text around it depends on it."
+
+
+class RemovalPlan(NamedTuple):
+    """What is dead weight in one file. Findings are by passage position."""
+
+    cut: Cut
+    certain: dict[int, Finding]
+    likely: dict[int, Finding]
+    skipped: int  # passages that would go, had the user not kept them before
+    withheld: str = ""  # why the whole file is left alone, if passages would otherwise go
+
+
+class Linter:
+    def __init__(self, guidance: Guidance, plugins: Plugins, *, include_kept: bool = False) -> None:
+        self.guidance, self.plugins = guidance, plugins
+        guidance.settings.require_known_rules(plugins)
+        self.kept = frozenset() if include_kept else read_kept(guidance.repository)
+        self._include_kept = include_kept
+        self._owners: dict[GuidanceFile, str] = {}
+        self.rules: dict[str, Rule] = {}
+        for name, loaded in plugins.load_all("rules").items():
+            if isinstance(loaded, Rule):
+                self.rules[name] = loaded
+            else:
+                self._blame(name, "is not a Rule; decorate it with agentlint.lint.rule.rule")
+        self._archiving = [name for name, rule in self.rules.items() if rule.archives]
+        self._reporting = [name for name, rule in self.rules.items() if not rule.archives]
+
+    @cached_property
+    def spared(self) -> frozenset[str]:
+        """What is not archived unless it is named: what is kept, and what an undo brought back."""
+        return frozenset() if self._include_kept else read_kept(self.guidance.repository, with_undone=True)
+
+    def findings(self, file: GuidanceFile, plan: RemovalPlan) -> list[Finding]:
+        """Every finding, in order. What is about to be archived is not faulted for anything else."""
+        leaving = {row + 1 for piece in plan.cut.pieces for row in piece.rows}
+        suppressions = suppressions_in(file)
+        found = [
+            finding._replace(fix=None) if finding.fix and not self._may_fix(file, finding) else finding
+            for finding in self.run(file, self._reporting)
+            if (finding.severity == "error" or finding.line not in leaving)
+            and not suppressions.covers(finding.line, finding.rule, archives=False)
+        ]
+        found += [*_merged(plan.certain), *_merged(plan.likely)]
+        return sorted(map(self._graded, found), key=lambda finding: (finding.line, finding.rule))
+
+    def repository_findings(self) -> Iterator[Finding]:
+        """About files that cannot be parsed as guidance. Ask once the others have been read."""
+        for name, rule in self.rules.items():
+            try:
+                found = list(rule.check(self.guidance)) if rule.is_for_repository else []
+            except Exception as error:
+                self._blame(name, f"failed: {error!r}")
+                continue
+            for finding in found:
+                if self.guidance.is_ours(finding.path) and self.guidance.settings.applies(name, finding.path):
+                    yield self._graded(finding._replace(rule=name))
+
+    def plan(self, file: GuidanceFile, *, to_archive: bool = False) -> RemovalPlan:
+        """Context sways a verdict, so in about one file in a hundred a cut exposes a little more.
+
+        `to_archive` judges what is left again, so that a second `archive` does nothing, and leaves what is spared.
+        """
+        staying = Staying(file, self.spared if to_archive else self.kept)
+        certain: dict[int, Finding] = {}
+        likely: dict[int, Finding] = {}
+        skipped: set[int] = set()
+        current = uncut(file)
+        gone: set[int] = set()
+        withheld = ""
+        for _ in range(MAX_ROUNDS if to_archive else 1):
+            wanted: dict[int, Finding] = {}
+            for passage, finding in self._proposals(current):
+                if staying.was_kept(passage):
+                    skipped.update([passage.position] if finding.removal == "certain" else ())
+                elif staying.is_needed(passage):
+                    continue
+                elif finding.removal != "certain":
+                    likely.setdefault(passage.position, finding)
+                elif (cause := self._owner(file)) or staying.is_generated(passage):
+                    withheld, advice = cause, f"{NOT_OURS} {cause}." if cause else GENERATED
+                    hint = finding._replace(removal="likely", severity="suggestion", advice=advice)
+                    likely.setdefault(passage.position, hint)
+                else:
+                    wanted.setdefault(passage.position, finding)
+            certain = wanted | certain
+            further = cut(file, gone | wanted.keys(), staying) if wanted else current
+            if len(further.survivors) >= len(current.survivors):
+                break
+            current, gone = further, {passage.position for piece in further.pieces for passage in piece.passages}
+        for position in certain.keys() - gone:
+            likely[position] = certain.pop(position)._replace(removal="likely", severity="suggestion", advice=NOT_ALONE)
+        left = {position: finding for position, finding in likely.items() if position not in gone}
+        return RemovalPlan(current, certain, left, len(skipped), withheld)
+
+    def _owner(self, file: GuidanceFile) -> str:
+        """Why the file is not this repository's to edit. It is asked only of a file that would be edited."""
+        if file not in self._owners:
+            from agentlint.lint.editing.obstacles import owned_elsewhere
+
+            self._owners[file] = owned_elsewhere(self.guidance.repository, file)
+        return self._owners[file]
+
+    def _may_fix(self, file: GuidanceFile, finding: Finding) -> bool:
+        rows = changed_rows(file, finding.fix) if finding.fix else set()
+        is_silenced = any(suppressions_in(file).covers(row + 1, finding.rule, archives=False) for row in rows)
+        return not (is_silenced or self._owner(file) or rows & generated_rows(file))
+
+    def _proposals(self, current: Cut) -> Iterator[tuple[Passage, Finding]]:
+        """Findings about what `current` leaves, in terms of the original passages."""
+        suppressions = suppressions_in(current.before)
+        # A command is a prompt that the user runs on purpose, and costs nothing until then.
+        rules = () if is_command(current.before.path) else self._archiving
+        for finding in self.run(current.after, rules):
+            for passage in passages_on(current.after, finding.line, finding.end_line):
+                original = current.survivors[passage.position]
+                placed = finding._replace(line=original.line, end_line=original.end_line)
+                if placed.removal != "certain":
+                    placed = placed._replace(removal="likely", severity="suggestion")
+                if not suppressions.covers(original.line, finding.rule, archives=True):
+                    yield original, placed
+
+    def run(self, file: GuidanceFile, rules: Iterable[str]) -> Iterator[Finding]:
+        """What these rules find, before comments and severities are applied."""
+        for name in rules:
+            if not self.rules[name].is_for_repository and self.guidance.settings.applies(name, file.path):
+                try:
+                    found = self.rules[name].check(file, self.guidance)
+                    yield from [one._replace(path=file.path, rule=name) for one in found]
+                except AgentlintError:
+                    raise
+                except Exception as error:
+                    self._blame(name, f"failed on {file.path}: {error!r}")
+
+    def _graded(self, finding: Finding) -> Finding:
+        level = dict(self.guidance.settings.severity).get(finding.rule)
+        return finding._replace(severity=level) if level and finding.removal != "likely" else finding
+
+    def _blame(self, rule: str, fault: str) -> None:
+        self.plugins.problems.append(f"plugin '{self.plugins.announced('rules')[rule].plugin}': rule '{rule}' {fault}")
+
+
+class Staying:
+    """The positions of the passages that must stay, whoever asks. Each is worked out when it is looked up."""
+
+    def __init__(self, file: GuidanceFile, kept: frozenset[str]) -> None:
+        self.file, self.kept = file, kept
+        self.learned = learned_rows(file)
+
+    def was_kept(self, passage: Passage) -> bool:
+        return bool(self.kept) and kept_key(self.file.path, passage) in self.kept
+
+    def is_generated(self, passage: Passage) -> bool:
+        return passage.line - 1 in generated_rows(self.file)
+
+    def is_needed(self, passage: Passage) -> bool:
+        return (
+            passage.line - 1 in self.learned
+            or suppressions_in(self.file).keeps(passage.line)
+            or guards_against_harm(self.file, passage)
+        )
+
+    def __contains__(self, position: object) -> bool:
+        assert isinstance(position, int)
+        passage = self.file.passages[position]
+        return self.was_kept(passage) or self.is_generated(passage) or self.is_needed(passage)
+
+
+def _merged(by_position: Mapping[int, Finding]) -> Iterator[Finding]:
+    """One finding for each run of adjacent passages with the same fault."""
+    run: Finding | None = None
+    for position, finding in sorted(by_position.items()):
+        if run and position - 1 in by_position and (run.rule, run.message) == (finding.rule, finding.message):
+            run = run._replace(end_line=finding.end_line)
+            continue
+        if run:
+            yield run
+        run = finding
+    if run:
+        yield run

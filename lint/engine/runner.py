@@ -1,0 +1,116 @@
+"""Checks a repository: in one go if it is small, and otherwise with a cache and on several cores."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.report import Report, check_files, report_on
+from agentlint.lint.engine.targets import Targets
+from agentlint.lint.engine.workers import in_workers, workers_for
+from agentlint.lint.repo.repository import Repository
+from agentlint.lint.settings import Settings
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import GuidanceFile
+from agentlint.plugin.manager import Plugins
+
+if TYPE_CHECKING:
+    from agentlint.lint.engine.cache import Stored
+
+FEW_FILES = 30  # with fewer, a cache costs a first run more than it saves the next
+MANY_PATHS = 5_000  # with more, git is still looking for untracked ones when the rules have loaded
+
+
+def check_repository(
+    repository: Repository,
+    settings: Settings,
+    plugins: Plugins,
+    paths: Sequence[str] = (),
+    *,
+    read: Callable[[str], str | None] | None = None,
+    use_cache: bool = True,
+    may_fork: bool = False,
+) -> Report:
+    """`read` stands in for the disk. `may_fork` is for a caller that has no threads."""
+    return _Job(repository, settings, plugins, paths, read, use_cache, may_fork).run()
+
+
+class _WrongGuess(Exception):
+    """The untracked files are not those that were assumed."""
+
+
+@dataclass(eq=False, repr=False)
+class _Job:
+    repository: Repository
+    settings: Settings
+    plugins: Plugins
+    paths: Sequence[str]
+    read: Callable[[str], str | None] | None
+    use_cache: bool
+    may_fork: bool
+
+    def run(self) -> Report:
+        """While git looks for untracked files, light work goes on as if it will find the same as last time."""
+        tracked = self.repository.list_ahead().tracked
+        if len(tracked) > MANY_PATHS and self._may_be_many:
+            guess = Repository(self.repository.root)
+            guess.listed = tracked + (self._stored.untracked if self._stored else [])
+            with suppress(_WrongGuess):
+                try:
+                    return self._check(guess)
+                except AgentlintError:
+                    self._confirm(guess)  # which also leaves no git running in a program that goes on
+                    raise
+        return self._check(self.repository)
+
+    def _check(self, seen: Repository) -> Report:
+        linter = Linter(Guidance(seen, self.settings, self.read), self.plugins)
+        targets = Targets(linter.guidance, self.paths)
+        if self._may_be_many and len(linter.guidance.names) >= FEW_FILES:
+            report = self._check_many(linter, list(targets.files()))
+        else:
+            self._confirm(seen)
+            report = check_files(linter, targets.files())
+        others = [finding for finding in linter.repository_findings() if targets.holds(finding.path)]
+        self._confirm(seen)
+        findings = sorted(report.findings + others, key=lambda finding: finding.path)
+        return report._replace(findings=findings, skipped=targets.skipped)
+
+    def _check_many(self, linter: Linter, files: list[GuidanceFile]) -> Report:
+        from agentlint.lint.engine.cache import Cache
+
+        cache, seen = Cache(linter, self._stored), linter.guidance.repository
+        stale = [file for file in files if not cache.knows(file)]
+        if len(stale) >= FEW_FILES:
+            seen.index  # noqa: B018  # made while git is at work, and not in each worker
+            self._confirm(seen)
+        if self.may_fork and (workers := workers_for(stale)) > 1:
+            for news in in_workers(cache.check, stale, workers):
+                cache.learn(news)
+        else:
+            cache.learn(cache.check([file.path for file in stale]))
+        if self.use_cache:
+            cache.save(untracked=seen.listed[len(self.repository.list_ahead().tracked) :])
+        return report_on(linter.guidance, {file: cache.result(file) for file in files})
+
+    def _confirm(self, seen: Repository) -> None:
+        if seen is not self.repository and seen.listed != self.repository.listed:
+            raise _WrongGuess
+
+    @cached_property
+    def _may_be_many(self) -> bool:
+        are_few_named = 0 < len(self.paths) < FEW_FILES and not any(map(os.path.isdir, self.paths))
+        # There is no telling what an outside rule looks at.
+        return not are_few_named and self.plugins.are_built_in("rules")
+
+    @cached_property
+    def _stored(self) -> Stored | None:
+        from agentlint.lint.engine.cache import read_stored
+
+        return read_stored(self.repository.root) if self.use_cache else None

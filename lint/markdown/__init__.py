@@ -1,0 +1,1 @@
+"""Parses a guidance file into frontmatter, passages and their outline."""

@@ -1,0 +1,74 @@
+"""What a commit changes, be it the one that is being made or the last one."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentlint.base.git import git, git_fields
+from agentlint.lint.repo.repository import Repository
+from agentlint.lint.repo.runners import LOCKFILES, RUNNERS
+from agentlint.lint.repo.snapshot import STAGED
+from agentlint.plugin.errors import AgentlintError
+
+# Besides guidance and dot files, the files whose arrival or contents a built-in rule looks at.
+READ_BY_RULES = (
+    *(".md", ".mdc", ".markdown", "agentlint.toml", "pyproject.toml", "opencode.json", "opencode.jsonc"),
+    *(name.lower() for runner in RUNNERS.values() for name in runner.manifests),
+    *(name.lower() for family in LOCKFILES for name in family),
+)
+
+
+class Commit(NamedTuple):
+    revision: str | None  # STAGED for the index, and None for what is on the disk
+    parents: list[str]
+    changes: dict[str, str]  # git's status letter for each path that differs from every parent
+    touched: frozenset[str]  # the files that answer for all their findings
+
+    @property
+    def bears_on_guidance(self) -> bool:
+        """Most commits only edit or add source files, which breaks none."""
+        return any(
+            self.changes.get(path, "M") not in "AM" or "/." in f"/{path}" or path.lower().endswith(READ_BY_RULES)
+            for path in (*self.changes, *self.touched)
+        )
+
+
+def last_commit(repository: Repository) -> Commit:
+    revision, *parents = git(repository.root, "rev-list", "--parents", "-1", "HEAD").stdout.decode().split()
+    changes = _changes(repository, parents, revision)
+    return Commit(revision, parents, changes, frozenset(changes))
+
+
+def staged_commit(repository: Repository) -> Commit:
+    if not repository.is_git:
+        raise AgentlintError(f"{repository.root} is not a git checkout, so nothing is staged")
+    heads = (git(repository.root, "rev-parse", "-q", "--verify", name).stdout for name in ("HEAD", "MERGE_HEAD"))
+    parents = [head.decode().strip() for head in heads if head]
+    changes = _changes(repository, parents, STAGED)
+    return Commit(STAGED, parents, changes, frozenset(changes))
+
+
+def commit_from_pre_commit(repository: Repository, files: Sequence[str]) -> Commit:
+    """pre-commit has set aside what is not staged, and names the files to check, though never a deleted one."""
+    commit = staged_commit(repository)
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    if start and end:  # a push, or `--from-ref`
+        parents = git(repository.root, "merge-base", "--end-of-options", start, end).stdout.decode().split()
+        commit = commit._replace(parents=parents, changes=_changes(repository, parents, STAGED))
+    return commit._replace(revision=None, touched=frozenset(file.replace(os.sep, "/") for file in files))
+
+
+def _changes(repository: Repository, parents: list[str], revision: str) -> dict[str, str]:
+    if not parents:
+        listing = ("ls-files", "-z") if revision == STAGED else ("ls-tree", "-r", "-z", "--name-only", revision)
+        return dict.fromkeys(git_fields(repository.root, *listing), "A")
+    first, *others = (_differences(repository, parent, revision) for parent in parents)
+    # A merge brings in others' files, which are not its own work. What it loses, though, may be cited on either side.
+    own = {path: status for path, status in first.items() if all(path in other for other in others)}
+    return own | {path: "D" for side in (first, *others) for path, status in side.items() if status == "D"}
+
+
+def _differences(repository: Repository, parent: str, revision: str) -> dict[str, str]:
+    compared = ("diff-index", "--cached", parent) if revision == STAGED else ("diff-tree", "-r", parent, revision)
+    fields = git_fields(repository.root, *compared, "-z", "--name-status", "--no-renames")
+    return dict(zip(fields[1::2], fields[::2], strict=True))

@@ -1,0 +1,257 @@
+"""The repository that is being linted: its root, its paths, and reads that cannot leave it."""
+
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from agentlint.lint.markdown.lines import BOM
+from agentlint.lint.repo.git_index import GitIndex
+from agentlint.lint.repo.listing import Listing, ignored_among
+from agentlint.lint.repo.paths import Answers, Paths
+from agentlint.plugin.errors import AgentlintError
+
+MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too
+LONGEST_LINK = 512  # bytes in its target
+OWN_FOLDER = ".agentlint"
+ROOT_MARKERS = (OWN_FOLDER, "agentlint.toml")
+
+
+class UnreadableFile(AgentlintError):
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.path, self.cause = path, cause
+
+
+class Repository(Paths):
+    """Paths given and returned are relative to `root`, with forward slashes.
+
+    A built-in rule learns of the disk only through this class, whose notes tell when a cached finding is stale.
+    """
+
+    def __init__(self, root: Path) -> None:
+        super().__init__()
+        self.root = root.resolve()
+        self._root_with_slash = os.path.join(self.root, "")
+        self.is_git = (self.root / ".git").exists()
+        self.git_index = GitIndex(self.root, self.is_git)
+        self._listing: Listing | None = None
+        self._plain_folders = {""}
+        self.answers: Answers = {}  # about the disk
+        self.was_written = False  # if so, some of them may be out of date
+        self.consulted: dict[str, None] = {}  # guidance files, in the order of reading, since `noting` began
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository":
+        """The git checkout that holds `folder`; outside git, the nearest folder that agentlint has been used in."""
+        folders = [folder.resolve(), *folder.resolve().parents]
+        for markers in ((".git",), ROOT_MARKERS):
+            for candidate in folders:
+                if any((candidate / marker).exists() for marker in markers):
+                    return cls(candidate)
+        return cls(folder)
+
+    def list_ahead(self) -> Listing:
+        """Have git list the files while the caller does something else."""
+        self._listing = self._listing or Listing(self.root, self.is_git)
+        return self._listing
+
+    @cached_property
+    def listed(self) -> list[str]:  # type: ignore[override]
+        """Tracked files, and untracked ones that are not ignored."""
+        return self.list_ahead().tracked + self.list_ahead().untracked
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether git's ignore rules cover `path`, which need not exist."""
+        return bool(self.ignored_among([path]))
+
+    def ignored_among(self, paths: Collection[str]) -> set[str]:
+        """What is listed is not ignored. What lies beyond a link or in a submodule may be, and counts as such."""
+        beyond = {path for path in paths if self.is_beyond_a_file(path.rstrip("/"))}
+        asked = [path for path in paths if path not in beyond]
+        matched = ignored_among(self.root, self.is_git, asked)
+        if matched is None:  # git can say nothing of one of them
+            self.answers["ignored_among", tuple(paths)] = None
+            return set(paths)
+        listed = (path for path in matched if self.has_file(path.rstrip("/")) or self.has_folder(path.rstrip("/")))
+        ignored = beyond | matched.difference(listed)
+        self.answers.update((("is_ignored", path), path in ignored) for path in paths)
+        return ignored
+
+    def exists(self, path: str) -> bool:
+        """On the disk, be it ignored or a broken link."""
+        answer = self.answers["exists", path] = _lexists(self._root_with_slash + path)
+        return answer
+
+    def is_outside_checkout(self, path: str) -> bool:
+        """Whether it is a tracked file or folder that a sparse checkout leaves out."""
+        answer = (
+            not _lexists(self._root_with_slash + path)
+            and (self.has_file(path) or self.has_folder(path))
+            and self.git_index.leaves_out(path)
+        )
+        self.answers["is_outside_checkout", path] = answer
+        return answer
+
+    def can_read(self, path: str) -> bool:
+        """Whether there is something for `read_text`, on the disk or outside the checkout."""
+        return _lexists(self._root_with_slash + path) or self._is_file_outside_checkout(path)
+
+    def _is_file_outside_checkout(self, path: str) -> bool:
+        """The usual checkout gets its answer without waiting for git's listing, or indexing it."""
+        return self.git_index.may_be_sparse and self.has_file(path) and self.is_outside_checkout(path)
+
+    def link_as_text(self, path: str) -> str | None:
+        """The target, as written, of a link that git checked out as a text file."""
+        answer = None
+        with contextlib.suppress(OSError, ValueError, UnreadableFile):
+            status = os.lstat(self._root_with_slash + path)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= LONGEST_LINK:
+                text = self.read_text(path).strip()
+                answer = text if text and "\n" not in text and self.git_index.stands_for_link(path) else None
+        self.answers["link_as_text", path] = answer
+        return answer
+
+    def nested_repository(self, path: str) -> str | None:
+        """The checked-out submodule, or other repository inside this one, that holds `path`."""
+        folders = upwards(path)[1:-1]
+        answer = next((one for one in folders if _lexists(f"{self._root_with_slash}{one}/.git")), None)
+        self.answers["nested_repository", path] = answer
+        return answer
+
+    def is_marked_generated(self, path: str) -> bool:
+        """Whether git's attributes call it `linguist-generated`."""
+        answer = self.git_index.calls_generated(path, upwards(path)[1:], self.listed)
+        self.answers["is_marked_generated", path] = answer
+        return answer
+
+    def file_at(self, path: str) -> str | None:
+        """The regular file in the repository that `path` leads to."""
+        answer = None
+        # Windows drops these from a name, so that `a.md.` would pass for `a.md`.
+        is_shortened = os.name == "nt" and path.endswith((".", " "))
+        if not is_shortened and _lexists(file := self._root_with_slash + path) and os.path.isfile(file):
+            with contextlib.suppress(UnreadableFile):
+                answer = self.real_path(path, to_read=True)
+        self.answers["file_at", path] = answer
+        return answer
+
+    def text_of(self, path: str) -> str:
+        """Of a file that is not guidance; empty if it is unreadable."""
+        try:
+            text = self.read_text(path).removeprefix(BOM)
+        except UnreadableFile:
+            text = ""
+        self.answers["text_of", path] = text
+        return text
+
+    def still_answers(self, earlier: Answers) -> bool:
+        """Whether each of another instance's `answers` is this one's too."""
+        self.ignored_among([path for method, path in earlier if method == "is_ignored"])
+        for method, argument in earlier if self.was_written else earlier.keys() - self.answers.keys():
+            if method != "is_ignored":
+                getattr(self, method)(argument)
+        return earlier.items() <= self.answers.items()
+
+    @contextlib.contextmanager
+    def noting(self) -> Iterator[dict[str, None]]:
+        """Gathers what is consulted inside the block, apart from any block around it."""
+        outer, self.consulted = self.consulted, {}
+        try:
+            yield self.consulted
+        finally:
+            self.consulted = outer
+
+    def real_path(self, path: str, *, to_read: bool = False) -> str:
+        """Where `path` leads once links are followed. It need not exist, but must stay in the repository.
+
+        With `to_read`, a folder that was no link before is taken to be none now.
+        """
+        root = self._root_with_slash
+        try:
+            real = root + path if to_read and self._is_plain(path) else os.path.realpath(os.path.join(root, path))
+        except ValueError as error:
+            raise UnreadableFile(path, "is not a name that a file can have") from error
+        if not (real + os.sep).startswith(root):
+            raise UnreadableFile(path, "leads outside the repository, so it is left alone")
+        relative = real[len(root) :].replace(os.sep, "/")
+        if "/.git/" in f"/{relative.lower()}/":
+            raise UnreadableFile(path, "leads into git's own folder, so it is left alone")
+        return relative or "."
+
+    def _is_plain(self, path: str) -> bool:
+        """Whether it has no link or dots in it, and so needs no `realpath`, which is slow."""
+        if os.name != "posix" or path.startswith("/"):
+            return False
+        folders: list[str] = []
+        while True:
+            folder, _, name = path.rpartition("/")
+            if name in ("", ".", "..") or os.path.islink(self._root_with_slash + path):
+                return False
+            if folder in self._plain_folders:
+                self._plain_folders.update(folders)
+                return True
+            folders.append(path := folder)
+
+    def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
+        """The exact text of a file: line endings and any byte order mark are kept.
+
+        One that a sparse checkout leaves out is read from git's index.
+        """
+        try:
+            text = self._read_bytes(path, limit).decode("utf-8")
+        except OSError as error:
+            link = self.root / path
+            prefix = f"is a broken link to {os.readlink(link)}: " if os.path.islink(link) else "cannot be read: "
+            raise UnreadableFile(path, f"{prefix}{error.strerror}") from error
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            cause = f"is not UTF-8 text (byte {error.object[error.start]:#04x} on line {line}); save it as UTF-8"
+            raise UnreadableFile(path, cause) from error
+        if "\0" in text:
+            raise UnreadableFile(path, "holds NUL bytes, so it is binary or UTF-16; save it as UTF-8")
+        return text
+
+    def _read_bytes(self, path: str, limit: int) -> bytes:
+        real = self.real_path(path, to_read=True)
+        try:
+            status = os.stat(self._root_with_slash + real)
+        except FileNotFoundError:
+            if not self._is_file_outside_checkout(real):
+                raise
+            staged = self.git_index.staged_bytes(real)
+            if staged is None:
+                remedy = f"run `git sparse-checkout add {real.rpartition('/')[0] or real}`"
+                cause = f"is outside the sparse checkout, and git has not fetched it; {remedy}"
+                raise UnreadableFile(path, cause) from None
+            _require_within(path, len(staged), limit)
+            return staged
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadableFile(path, "is not a regular file")
+        _require_within(path, status.st_size, limit)
+        with open(self._root_with_slash + real, "rb", buffering=0) as opened:
+            return opened.read()
+
+
+def _lexists(path: str) -> bool:
+    """As `os.path.lexists`, which is several times slower: it builds a status, or raises and catches an error."""
+    if sys.platform != "linux":
+        return os.path.lexists(path)
+    try:
+        return os.access(path, os.F_OK, follow_symlinks=False)
+    except (ValueError, NotImplementedError):
+        return os.path.lexists(path)
+
+
+def _require_within(path: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise UnreadableFile(path, f"is larger than the limit of {limit // 2**20} MiB")
+
+
+def upwards(path: str) -> list[str]:
+    """`path`, each folder above it, and the root."""
+    parts = path.split("/") if path else []
+    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]

@@ -1,0 +1,152 @@
+"""Whether what runs did is still possible in this checkout. It reads manifests, and runs nothing."""
+
+import os
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from itertools import pairwise
+
+from agentlint.base.git import git
+from agentlint.lint.repo.repository import Repository, upwards
+from agentlint.lint.repo.runners import LOCKFILES, RUNNERS
+from agentlint.runs.commands.programs import (
+    PACKAGE_MANAGERS,
+    PURPOSE_OF_TOOL,
+    Invocation,
+    Words,
+    copies_a_template,
+    is_known,
+    understand,
+    without_variables,
+)
+
+MIN_HISTORY = 20
+PACKAGE_MANIFESTS = (
+    "package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile "
+    "composer.json mix.exs pubspec.yaml Package.swift deno.json"
+).split()
+NEEDS = {
+    "make": ("Makefile", "makefile", "GNUmakefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+    "task": ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml"),
+    "cargo": ("Cargo.toml",),
+    "go": ("go.mod", "go.work"),
+    "mvn": ("pom.xml",),
+    "bundle": ("Gemfile",),
+    "poetry": ("pyproject.toml",),
+}
+TOOL_LISTS = ("package.json", "pyproject.toml", "uv.lock", "poetry.lock", "Gemfile", "requirements-dev.txt")
+BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
+CHOOSES_A_PACKAGE = frozenset(
+    "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f".split()
+)
+ACTIVATES = re.compile(r"(?i)/(?:bin|Scripts)/activate(?:\.\w+)?$")  # a virtual environment, which git does not have
+DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "x", "--with"})
+
+
+class Checkout:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.text = cache(repository.text_of)
+        self.changed_with = cache(self._changed_with)
+        self.objection = cache(self._objection)
+
+    def has(self, path: str, folder: str = "") -> bool:
+        path = join(folder, path)
+        if path in self.repository.files:
+            # Git still lists a file whose deletion is not staged.
+            return (self.repository.root / path).exists() or self.repository.is_outside_checkout(path)
+        return not path or path in self.repository.folders
+
+    def package_of(self, path: str) -> str:
+        """The innermost folder, `path` included, that has a manifest of its own."""
+        return next(
+            (folder for folder in upwards(path) if any(self.has(name, folder) for name in PACKAGE_MANIFESTS)), ""
+        )
+
+    def _changed_with(self, path: str) -> list[set[str]] | None:
+        """The files of each recent commit that changed `path`. None if there is too little history to go by."""
+        if not self._has_history:
+            return None
+        options = ("--no-merges", "--no-show-signature", "--full-diff", "--name-only", "-z", "--format=%x01")
+        log = git(self.repository.root, "--literal-pathspecs", "log", "-30", *options, "--", path).stdout
+        return [{name.strip() for name in commit.split("\0")} for commit in os.fsdecode(log).split("\1")[1:]]
+
+    @cached_property
+    def _has_history(self) -> bool:
+        commits = (
+            git(self.repository.root, "rev-list", f"-{MIN_HISTORY}", "HEAD").stdout if self.repository.is_git else b""
+        )
+        return len(commits.split()) == MIN_HISTORY
+
+    @cached_property
+    def _make_includes(self) -> list[str]:
+        return [path for path in self.repository.listed if path.endswith(".mk")]
+
+    def _objection(self, line: Words, folder: str) -> str:
+        """Why a command cannot be recommended here, or nothing."""
+        words = without_variables(line)
+        if copies_a_template(words):
+            return "" if self.has(words[1], folder) else f"{join(folder, words[1])} is not in this checkout"
+        invocation = understand(words)
+        if not self.has(folder):
+            return f"{folder}/ is not in this checkout"
+        paths = [invocation.script, *(word for word in invocation.arguments if re.fullmatch(r"[\w.-]+/[\w./-]*", word))]
+        for path in filter(None, paths):
+            if not (self.has(path.removesuffix("..."), folder) or ACTIVATES.search(path)):
+                return f"{join(folder, path)} is not in this checkout"
+        if not invocation.script and not self._is_listed(invocation, folder):
+            return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"
+        for program in {words[0], invocation.program} & NEEDS.keys():
+            if not self._nearest(NEEDS[program], folder) and not CHOOSES_A_PACKAGE.intersection(words):
+                return f"this checkout has no {NEEDS[program][0]}"
+        if invocation.program in ("gradle", "gradlew"):
+            return self._missing_gradle_project(invocation.task, folder)
+        return self._missing_task(invocation, folder) if invocation.task else ""
+
+    def _missing_gradle_project(self, task: str, folder: str) -> str:
+        settings = self._nearest(("settings.gradle", "settings.gradle.kts"), folder)
+        known = {path.rpartition("/")[2] for path in self.repository.folders}
+        known.update(re.findall(r"[\w-]+", self.text(settings)) if settings else ())
+        missing = [project for project in task.split(":")[:-1] if project and project not in known]
+        return f"this checkout has no Gradle project {missing[0]}" if missing else ""
+
+    def _is_listed(self, invocation: Invocation, folder: str) -> bool:
+        program = invocation.program
+        if program in PACKAGE_MANAGERS:
+            locked = {name for lock, name in LOCKFILES[0].items() if self._nearest((lock,), folder)}
+            return program in locked or not locked or not invocation.task
+        listing = "\n".join(self.text(path) for name in TOOL_LISTS if (path := self._nearest((name,), folder)))
+        names_a_package = ("--with", "--from", "-p") if DOWNLOADS.intersection(invocation.launcher) else ()
+        extras = (name for option, name in pairwise(invocation.launcher) if option in names_a_package)
+        if not all(is_known(name) or name in listing for name in extras) or "--with=" in " ".join(invocation.launcher):
+            return False
+        if re.search(rf"(?<![\w-]){re.escape('typescript' if program == 'tsc' else program)}(?![\w-])", listing):
+            return True
+        if program in PURPOSE_OF_TOOL and program != "unittest" and invocation.launcher[1:2] == ("run",):
+            return "[[package]]" not in listing  # a lock file names every tool that `run` can start
+        return is_known(program) and (program in PURPOSE_OF_TOOL or not DOWNLOADS.intersection(invocation.launcher))
+
+    def _missing_task(self, invocation: Invocation, folder: str) -> str:
+        program, task = invocation.program, invocation.task
+        is_built_in = (program in PACKAGE_MANAGERS and task in BUILT_IN_TASKS) or invocation.name == ("bun", "test")
+        if program not in RUNNERS or is_built_in or CHOOSES_A_PACKAGE.intersection(invocation.name):
+            return ""
+        manifests = NEEDS.get(program, ("package.json",))
+        if not (path := self._nearest(manifests, folder)):
+            return f"this checkout has no {manifests[0]}"
+        included = self._make_includes if program == "make" else []
+        defined = [name for file in (path, *included) for name in RUNNERS[program].names_in(self.text(file))]
+        # `pnpm eslint` runs an installed program.
+        is_a_program = program in PACKAGE_MANAGERS and "run" not in invocation.name and f'"{task}"' in self.text(path)
+        is_defined = not defined or is_a_program or any(fnmatchcase(task, name) for name in defined)
+        return "" if is_defined else f"{path} does not define {task}"
+
+    def _nearest(self, names: tuple[str, ...], folder: str) -> str:
+        return next((join(above, name) for above in upwards(folder) for name in names if self.has(name, above)), "")
+
+
+def join(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined

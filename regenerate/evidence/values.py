@@ -1,0 +1,192 @@
+"""Placeholders for the values in a learned command. A value is kept only if it is known to be harmless.
+
+A password need not look like one, so nothing here tries to spot secrets: a value stays if the checkout already shows it
+to everyone, or if it is one of the words that developers' tools have in common.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from agentlint.lint.repo.repository import upwards
+from agentlint.regenerate.evidence.checkout import Checkout, join
+from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS, names_harm
+from agentlint.regenerate.evidence.vocabulary import TAKES_A_CHOICE, is_a_quantity, is_common
+from agentlint.runs.commands.programs import (
+    Words,
+    is_known,
+    is_the_projects_own,
+    program_of,
+    understand,
+    without_variables,
+)
+from agentlint.runs.privacy.redact import REDACTED, redact
+
+# Files in which a project names its tasks, services, features, markers and modes.
+BUILD_FILE = re.compile(
+    r"(?i)(?:gnu)?makefile|\.?justfile|rakefile|cmake(?:lists\.txt|presets\.json)|go\.mod|pom\.xml|mix\.exs|"
+    r"(?:package|composer|deno|turbo|nx|project|angular)\.jsonc?|(?:pyproject|cargo|\.?mise|pixi|hatch|nox|tox)\.toml|"
+    r"(?:tox|pytest)\.ini|setup\.cfg|noxfile\.py|(?:taskfile|pubspec|\.gitlab-ci|\.pre-commit-config)\.ya?ml|"
+    r"[\w.-]*compose[\w.-]*\.ya?ml|\w+\.config\.[cm]?[jt]s|[\w.-]+\.(?:mk|gradle|gradle\.kts|[cf]sproj|slnx?)"
+)
+WORKFLOWS = ".github/workflows/"
+MAX_BUILD_FILES = 500
+PLACEHOLDER = re.compile(r"<(?:path|label|name|value)>")
+ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|-{0,2}[A-Za-z][A-Za-z_.:-]*)=(?!=)(.+)", re.ASCII | re.DOTALL)
+PLAIN_OPTION = re.compile(
+    r"--?|--[a-z][a-z0-9-]*|--[a-z]+(?:[A-Z][a-z]*)+|-[A-Za-z]{1,3}|-[A-Za-z]\d{1,2}|-X(?:mx|ms|ss)\d{1,5}[kmgKMG]",
+    re.ASCII,
+)
+POWERSHELL_PARAMETER = re.compile(r"-[A-Za-z]+")
+PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
+
+
+class HarmlessValues:
+    """What may stand in a learned command of this checkout."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.masked = cache(self._masked)
+        self._words_in = cache(self._read_words)
+
+    def is_public(self, line: Words, folder: str) -> bool:
+        """Whether a command can be committed as it is."""
+        programs = (line[at] for at in self._program_positions(line))
+        is_named_plainly = all(PROGRAM.fullmatch(word) or self._is_path(word, folder) for word in programs)
+        return is_named_plainly and self.masked(line, folder) == line
+
+    def is_a_public_task(self, task: str, folder: str) -> bool:
+        """For a task that was not found, so that no definition of it vouches for its name."""
+        return self._is_name(task, folder) or self._are_names(re.findall(r"[^\W_]+", task), folder)
+
+    def _masked(self, line: Words, folder: str) -> Words:
+        """`line` with placeholders. The names of its programs stay, since it is nothing without them."""
+        programs = self._program_positions(line)
+        invocation = understand(without_variables(line)) if programs else None
+        is_a_tool = invocation is not None and is_known(invocation.program) and not is_the_projects_own(invocation)
+        is_powershell = invocation is not None and invocation.script.endswith(".ps1")
+
+        def is_fixed(at: int, word: str, option: str) -> bool:
+            """Whether the program lays the word down, so that its user had no say in it."""
+            return (
+                at in programs
+                or any(_is_subcommand(word, line[start:at]) for start in programs)
+                or (is_a_tool and _is_a_choice(f"{option}={word}" if option else word))
+                or (is_powershell and POWERSHELL_PARAMETER.fullmatch(word) is not None)
+            )
+
+        words = []
+        for at, word in enumerate(line):
+            previous = line[at - 1] if at else ""
+            option = previous if previous.startswith("-") and "=" not in previous and word[:1] != "-" else ""
+            words.append(word if is_fixed(at, word, option) else self._masked_word(word, option, folder))
+        return tuple(words)
+
+    def _masked_word(self, word: str, option: str, folder: str) -> str:
+        """`option` is the word before, if this one may be its value."""
+        if names_harm(word.replace(REDACTED, "")):
+            return word  # so that the whole lesson is dropped: a placeholder would hide what the command does
+        if named := ASSIGNMENT.fullmatch(word):
+            name, value = named.groups()
+            names = re.findall(r"\w+", re.sub(r"(?:localhost|127\.0\.0\.1)(?::\d+)?", "localhost", value))
+            is_local = LOCAL_ADDRESS.fullmatch(word) and self._are_names(names, folder)
+            is_kept = is_local or self._is_harmless(value, name, folder)
+            return word if is_kept else f"{name}={_placeholder(value, 'value')}"
+        if word.startswith("-"):
+            is_an_option = PLAIN_OPTION.fullmatch(word) or self._is_name(word.lstrip("-"), folder)
+            # In `-Pci` and `-pSecret`, the value follows the letter.
+            return word if is_an_option or self._is_harmless(word[2:], word[:2], folder) else f"{word[:2]}<value>"
+        return word if self._is_harmless(word, option, folder) else _placeholder(word, "value" if option else "name")
+
+    def _is_harmless(self, value: str, given_to: str, folder: str) -> bool:
+        if PLACEHOLDER.fullmatch(value) or is_a_quantity(value, given_to) or self._is_path(value, folder):
+            return True
+        if REDACTED in value or value.isdigit():
+            return False
+        if MARKERS.fullmatch(value.strip('"')):
+            return self._are_names(value.strip('"').split(), folder)
+        if value.startswith("-"):  # as in NODE_OPTIONS
+            return self._masked_word(value, "", folder) == value
+        if setting := ASSIGNMENT.fullmatch(value):  # as in `--filter=Category=Unit`
+            return self._is_name(setting[1], folder) and self._is_harmless(setting[2], setting[1], folder)
+        if value.startswith("+"):  # rustup's toolchain
+            return self._is_harmless(value[1:], "", folder)
+        # A list, Python's `.[extra]` or Gradle's `:app:test`.
+        names = re.split(r"[,:]" if value.startswith(":") else ",", re.sub(r"^\.\[(.*)\]$", r"\1", value))
+        return self._are_names([name for name in names if name], folder)
+
+    def _are_names(self, names: list[str], folder: str) -> bool:
+        return bool(names) and all(self._is_name(name, folder) for name in names)
+
+    def _is_name(self, name: str, folder: str) -> bool:
+        if is_common(name) or name in self._path_parts:
+            return True
+        return any(name in self._words_in(path) for path in self._build_files_for(folder))
+
+    def _is_path(self, value: str, folder: str) -> bool:
+        """A path or a dotted module that the checkout has, or that is made only of its names and the usual ones."""
+        # In `x/../tests`, the checkout vouches only for `tests`.
+        if not re.fullmatch(r"[\w.@+()\[\]-][\w./@+()\[\]-]*", value) or re.search(r"[^./]/+(?:\./+)*\.\.", value):
+            return False
+        if self.checkout.has(value, folder) or self.checkout.has(value):
+            return True
+        parts = [part for part in re.split(r"[/.]", value) if part]
+        is_made_of_names = all(
+            not part.isdigit() and (is_common(program_of(part)) or part in self._path_parts) for part in parts
+        )
+        return is_made_of_names and ("/" in value or "." in value)
+
+    def _program_positions(self, line: Words) -> set[int]:
+        start = next((at for at, word in enumerate(line) if not re.match(r"\w+=", word)), None)
+        if start is None:
+            return set()
+        launcher = understand(line[start:]).launcher
+        # After an option that we do not know, the word that looks like the program may be that option's value.
+        is_sure = not launcher or not launcher[-1].startswith("-") or launcher[-1] in ("-m", "--")
+        return {start, start + len(launcher)} if is_sure else {start}
+
+    @cached_property
+    def _path_parts(self) -> frozenset[str]:
+        """The names of the checkout's folders and files, with and without their endings."""
+        repository = self.checkout.repository
+        names = {path.rpartition("/")[2] for path in (*repository.files, *repository.folders)}
+        return frozenset(names.union(*(name.split(".") for name in names))) - {""}
+
+    @cached_property
+    def _build_files(self) -> list[str]:
+        """The outermost first."""
+        paths = self.checkout.repository.listed
+        found = (path for path in paths if path.startswith(WORKFLOWS) or BUILD_FILE.fullmatch(path.rpartition("/")[2]))
+        return sorted(found, key=lambda path: (path.count("/"), path))
+
+    def _build_files_for(self, folder: str) -> Iterator[str]:
+        above = set(upwards(join(folder, "")))
+        yield from self._build_files[:MAX_BUILD_FILES]
+        yield from (path for path in self._build_files[MAX_BUILD_FILES:] if path.rpartition("/")[0] in above)
+
+    def _read_words(self, path: str) -> frozenset[str]:
+        """A password that a build file holds is not one of its names."""
+        words = re.findall(r"[\w@][\w@/:.-]*(?<![:.])", redact(self.checkout.text(path)))
+        return frozenset(piece for word in words for piece in (word, *word.split(":")))
+
+
+def opens_with(line: Words, start: Words) -> bool:
+    """Whether a command that was run opens with the words of a learned one, whose placeholders fit anything."""
+    return len(line) >= len(start) and all(
+        word == wanted or ("<" in wanted and word.startswith(wanted.partition("<")[0]))
+        for word, wanted in zip(line, start, strict=False)
+    )
+
+
+def _is_subcommand(word: str, before: Words) -> bool:
+    """The word right after a program that has tasks or subcommands, or after its `run`."""
+    return bool(before) and before[1:] in ((), ("run",)) and understand((*before, word)).task == word
+
+
+def _is_a_choice(setting: str) -> bool:
+    option, _, value = setting.partition("=")
+    return bool(TAKES_A_CHOICE.fullmatch(option) and re.fullmatch(r"[a-z]+(?:-[a-z]+)?", value))
+
+
+def _placeholder(value: str, otherwise: str) -> str:
+    return "<path>" if "/" in value and "://" not in value else f"<{otherwise}>"

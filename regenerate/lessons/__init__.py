@@ -1,0 +1,1 @@
+"""Finds lessons in the evidence. There is one module for each kind."""

@@ -1,0 +1,112 @@
+"""The commands that really build, test and lint."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from agentlint.regenerate.evidence.safety import is_advisable
+from agentlint.regenerate.lessons.lesson import MOST, Lesson, LessonClaim, Occurrence, Study, code
+from agentlint.regenerate.lessons.spelling import Spelling, Use, by_popularity, family_of, label_root, sightings, spell
+from agentlint.runs.commands.programs import Words, is_the_projects_own
+
+TITLES = {
+    "install": "Set up",
+    "build": "Build",
+    "test": "Test",
+    "lint": "Lint",
+    "fix": "Fix lint findings",
+    "format": "Format",
+    "types": "Type-check",
+    "check": "Check",
+    "generate": "Generate",
+    "migrate": "Migrate",
+}
+TOKENS_TO_FIND_A_COMMAND = 400
+RIVAL_SHARE = 0.4
+
+
+def working_commands(study: Study) -> Iterator[Lesson]:
+    by_purpose: dict[str, list[Use]] = defaultdict(list)
+    for trace in study.teachers:
+        for attempt in trace.attempts:
+            invocation = attempt.invocation
+            if (
+                attempt.result == "passed"
+                and invocation.purpose
+                and invocation.script.rpartition("/")[2] not in trace.scratch
+            ):
+                by_purpose[invocation.purpose].append((trace, attempt))
+    for purpose in TITLES:
+        by_folder: dict[str, list[tuple[Words, list[Use]]]] = defaultdict(list)
+        for (folder, family), uses in by_popularity(by_purpose[purpose], family_of):
+            if study.is_enough(sightings(uses)):
+                by_folder[folder].append((family, uses))
+        for rivals in by_folder.values():
+            yield from _among(rivals, purpose, study)
+
+
+def against_command(claim: LessonClaim, study: Study) -> list[Occurrence]:
+    """Runs in which the command never got going."""
+    head = claim.remedy
+    while head and head[-1].startswith("<"):
+        head = head[:-1]
+    uses = [use for use in study.attempts_at(head) if use[1].folder == claim.folder]
+    ran = {trace.origin for trace, attempt in uses if attempt.result in ("passed", "failed")}
+    return list(sightings(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
+
+
+def _among(rivals: list[tuple[Words, list[Use]]], purpose: str, study: Study) -> Iterator[Lesson]:
+    """One way to do each job: the project's own task if runs use it, and the variants that the project has named."""
+    possible = [one for one in rivals if not study.checkout.objection(one[1][0][1].head, one[1][0][1].folder)]
+    most = max((len(sightings(uses)) for _, uses in possible), default=0)
+    usual = [one for one in possible if len(sightings(one[1])) >= RIVAL_SHARE * most and not _is_variant(one[1])]
+    main = next((one for one in usual if is_the_projects_own(one[1][0][1].invocation)), usual[0] if usual else None)
+    has_a_part = False
+    for rival in sorted(rivals, key=lambda one: one is not main):
+        family, uses = rival
+        spelling = spell(uses, study)
+        part = spelling.narrowed or (spelling.arguments if "<path>" in spelling.arguments else ())
+        is_a_job_of_its_own = _is_variant(uses) or (main is not None and _complements(uses, main[1]))
+        if rival is main or is_a_job_of_its_own or rival not in possible:  # the impossible are reported as left out
+            has_a_part = has_a_part or (rival is main and bool(part or "<label>" in spelling.arguments))
+            yield from _lessons(study, purpose, TITLES[purpose], family, spelling, uses)
+        elif purpose == "test" and part and not has_a_part:
+            has_a_part = True
+            yield from _lessons(study, purpose, "Test a part", family, Spelling(*spelling[:2], part), uses)
+
+
+def _is_variant(uses: list[Use]) -> bool:
+    """As `test:e2e` or `--filter web test` is: a job of its own, and no rival to the plain task."""
+    invocation = uses[0][1].invocation
+    is_named = ":" in invocation.task or "-" in invocation.task or invocation.name[1:2] in (("--filter",), ("-w",))
+    return is_the_projects_own(invocation) and is_named
+
+
+def _complements(uses: list[Use], main: list[Use]) -> bool:
+    """Two tools, or two of the project's tasks, that runs use side by side: neither stands in for the other."""
+    one, other = uses[0][1].invocation, main[0][1].invocation
+    both = {trace.origin for trace, _ in uses} & {trace.origin for trace, _ in main}
+    return is_the_projects_own(one) == is_the_projects_own(other) and len(both) >= MOST * len(sightings(main))
+
+
+def _lessons(
+    study: Study, purpose: str, title: str, family: Words, spelling: Spelling, uses: list[Use]
+) -> Iterator[Lesson]:
+    if purpose == "install" and any(word[0] != "-" and not study.checkout.has(word) for word in spelling.arguments):
+        return  # it adds a package, which is one task's business
+    evidence, family = sightings(uses), study.values.masked(family, spelling.folder)
+    score = TOKENS_TO_FIND_A_COMMAND * len(evidence)
+    text = f"{title}: {code(spelling.line)}"
+    if spelling.folder != study.checkout.package_of(spelling.folder):
+        text += f" in {code(spelling.folder + '/')}"
+    if spelling.narrowed and purpose == "test" and is_advisable(spelling.narrowed):
+        if spelling.arguments:
+            text += f", or a part with {code(spelling.head + spelling.narrowed)}"
+        else:
+            text += f" (add {code(spelling.narrowed)} to run a part)"
+    yield Lesson(LessonClaim("command", spelling.folder, family, spelling.line), f"- {text}", evidence, score)
+    root, shown = label_root(uses, study.checkout) or ("", [])
+    takes_labels = "<label>" in spelling.line + spelling.narrowed
+    if takes_labels and root and root != spelling.folder and study.is_enough(sightings(shown)):
+        example = f"{code(f'{root}/<folder>/<file>.py')} is {code('<folder>.<file>')}"
+        text = f"- A test label is a dotted path from {code(root + '/')}, not from the root: {example}."
+        yield Lesson(LessonClaim("label", spelling.folder, family, (root,)), text, sightings(shown), score // 2)

@@ -1,0 +1,154 @@
+"""Gathers every kind of lesson, and keeps those that are safe, true of the checkout and not contradicted."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from agentlint.regenerate.evidence.checkout import Checkout
+from agentlint.regenerate.evidence.safety import completes_the_checkout, is_advisable, is_plain, is_plain_path
+from agentlint.regenerate.lessons import traps
+from agentlint.regenerate.lessons.commands import against_command, working_commands
+from agentlint.regenerate.lessons.corrections import against_correction, repeated_corrections
+from agentlint.regenerate.lessons.files import against_edit, changed_together, defines, regenerated, searched_for
+from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim, Occurrence, Study
+from agentlint.regenerate.lessons.procedures import commands_in, procedures
+from agentlint.runs.commands.programs import (
+    Words,
+    is_the_projects_own,
+    sets_up_the_shell,
+    understand,
+    without_variables,
+)
+
+MINERS = (working_commands, traps.traps, regenerated, changed_together, searched_for, repeated_corrections, procedures)
+COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Study], list[Occurrence]]] = {
+    "command": against_command,
+    "together": against_edit,
+    "regenerate": against_edit,
+    "correction": against_correction,
+    **dict.fromkeys(traps.KINDS, traps.against_trap),
+}
+DISSENT = 0.25  # runs against, for each run in favour
+RUNS_TO_OVERTURN = 2
+
+
+class Learned(NamedTuple):
+    lessons: list[Lesson]
+    left_out: list[tuple[Lesson, str]]  # with the reason
+
+
+def learn(study: Study) -> Learned:
+    lessons, left_out = [], []
+    for lesson in proposals(study, MINERS):
+        reason = doubt(lesson, study)
+        if reason:
+            left_out.append((lesson, reason))
+        elif all(study.values.is_public(line, folder) for folder, line in _commands_in(lesson.claim)):
+            lessons.append(lesson)
+    best: dict[object, Lesson] = {}
+    for lesson in sorted(
+        lessons, key=lambda lesson: (-len(lesson.evidence), -lesson.score, -len(lesson.claim.remedy), lesson.text)
+    ):
+        best.setdefault(lesson.claim.topic, lesson)
+    kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]
+    advised = {(lesson.claim.kind, advice) for lesson in kept for advice in advice_in(lesson.claim)}
+    return Learned([lesson for lesson in kept if not _is_implied(lesson.claim, advised)], left_out)
+
+
+def proposals(study: Study, miners: Iterable[Callable[[Study], Iterable[Lesson]]]) -> Iterator[Lesson]:
+    """Unsafe lessons are dropped without a word: even a report of them would repeat a log's text."""
+    return (lesson for miner in miners for lesson in miner(study) if _is_safe(lesson.claim))
+
+
+def doubt(lesson: Lesson, study: Study) -> str:
+    """Why a lesson should not be believed, or nothing."""
+    return objection(lesson.claim, study.checkout) or _dissent(lesson, study)
+
+
+def advice_in(claim: LessonClaim) -> list[tuple[str, Words]]:
+    """The commands that a claim tells an agent to run, each with its folder."""
+    if claim.kind == "procedure":
+        return commands_in(claim)
+    if claim.kind == "folder":
+        return [(claim.remedy[0], claim.subject)]
+    if claim.kind == "first":
+        return [(claim.remedy_folder, claim.remedy), (claim.folder, claim.subject)]
+    return [(claim.folder, claim.remedy)] if claim.kind in ("command", "regenerate", "swap", "option") else []
+
+
+def _commands_in(claim: LessonClaim) -> list[tuple[str, Words]]:
+    """Every command that would be committed with a claim, in the guidance or in the ledger."""
+    named = {"command": claim.subject, "label": claim.subject, "regenerate": claim.subject[1:]}
+    subject = claim.subject if claim.kind in traps.KINDS else named.get(claim.kind)
+    return advice_in(claim) + ([(claim.folder, subject)] if subject else [])
+
+
+def paths_in(claim: LessonClaim) -> Words:
+    named = {
+        "together": claim.subject + claim.remedy,
+        "regenerate": claim.subject[:1],
+        "procedure": claim.remedy[:1],
+        **dict.fromkeys(("place", "label", "folder"), claim.remedy),
+    }
+    return tuple(filter(None, (*named.get(claim.kind, ()), claim.folder, claim.elsewhere)))
+
+
+def objection(claim: LessonClaim, checkout: Checkout) -> str:
+    """Why a claim is not true of the checkout, or nothing."""
+    reasons = [f"{path} is not in this checkout" for path in paths_in(claim) if not checkout.has(path)]
+    reasons += [checkout.objection(line, folder) for folder, line in advice_in(claim)]
+    if claim.kind == "place" and not defines(checkout, claim.remedy[0], claim.subject[0]):
+        reasons.append(f"{claim.remedy[0]} no longer defines it")
+    return next(filter(None, reasons), "")
+
+
+def against(claim: LessonClaim, study: Study) -> list[Occurrence]:
+    return COUNTER_EVIDENCE[claim.kind](claim, study) if claim.kind in COUNTER_EVIDENCE else []
+
+
+def overturned(dissent: list[Occurrence], last_seen: str) -> str:
+    newer = sum(sighting.trace.started > last_seen for sighting in dissent)
+    return f"{newer} newer runs contradict it" if newer >= RUNS_TO_OVERTURN else ""
+
+
+def _dissent(lesson: Lesson, study: Study) -> str:
+    # Runs from before the first sighting tell of how the project used to be.
+    first_seen = min(sighting.trace.started for sighting in lesson.evidence)
+    dissent = [sighting for sighting in against(lesson.claim, study) if sighting.trace.started >= first_seen]
+    if len(dissent) > max(1, DISSENT * len(lesson.evidence)):
+        return f"{len(dissent)} runs contradict it"
+    return overturned(dissent, lesson.last_seen)
+
+
+def _is_safe(claim: LessonClaim) -> bool:
+    advice = [line for _, line in advice_in(claim)]
+    if claim.kind in traps.KINDS and not is_plain(claim.subject):
+        return False
+    if claim.kind == "first" and _adds_a_package(claim.remedy):
+        return False
+    is_benign = all(is_advisable(line) and _stays_local(line) for line in advice)
+    return is_benign and all(map(is_plain_path, paths_in(claim)))
+
+
+def _stays_local(line: Words) -> bool:
+    """No exit status vouches for what git, or an unknown subcommand of a cloud tool, did to shared things."""
+    invocation = understand(without_variables(line))
+    is_understood = invocation.purpose or invocation.task in ("", "up") or is_the_projects_own(invocation)
+    return (
+        completes_the_checkout(line)
+        or sets_up_the_shell(without_variables(line))
+        or (bool(is_understood) and not {"git", "gh"}.intersection(line))
+    )
+
+
+def _adds_a_package(line: Words) -> bool:
+    invocation = understand(without_variables(line))
+    operands = [word for word in invocation.arguments if not word.startswith(("-", ".")) and not word.endswith(".txt")]
+    return invocation.purpose == "install" and bool(operands) and not {"sync", "restore"}.intersection(line)
+
+
+def _is_implied(claim: LessonClaim, advised: set[tuple[str, tuple[str, Words]]]) -> bool:
+    """A line that says when to run a command makes one that merely names it needless."""
+    fuller = {"command": ("first", "regenerate", "procedure"), "regenerate": ("procedure",)}.get(claim.kind, ())
+    if claim.kind == "command" and understand(claim.remedy).purpose in ("test", "lint", "types", "check", "build"):
+        return False
+    return any((kind, (claim.folder, claim.remedy)) in advised for kind in fuller)

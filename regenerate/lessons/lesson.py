@@ -1,0 +1,111 @@
+"""A lesson is one line of guidance, the claim that it makes, and the runs that show it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any, NamedTuple, TypeVar
+
+from agentlint.regenerate.evidence.checkout import Checkout
+from agentlint.regenerate.evidence.trace import Trace, TracedCommand
+from agentlint.regenerate.evidence.values import HarmlessValues, opens_with
+from agentlint.runs.commands.programs import Words
+
+MIN_RUNS = 3
+MOST = 0.8
+INDEXED_WORDS = 3
+Index = TypeVar("Index")
+
+
+class LessonClaim(NamedTuple):
+    """What a line asserts, in a form that runs and the checkout can be held against."""
+
+    kind: str
+    folder: str
+    subject: Words
+    remedy: Words = ()
+    elsewhere: str | None = None  # the remedy's folder, if it is not `folder`
+
+    @property
+    def topic(self) -> tuple[str, str, Words]:
+        """Two claims on one topic are rivals: a file holds only one of them."""
+        return self.kind, self.folder, self.subject
+
+    @property
+    def remedy_folder(self) -> str:
+        return self.folder if self.elsewhere is None else self.elsewhere
+
+
+class Occurrence(NamedTuple):
+    trace: Trace
+    step: int
+    steps_lost: int = 0
+    tokens_lost: int = 0
+
+
+@dataclass(frozen=True)
+class Lesson:
+    claim: LessonClaim
+    text: str
+    evidence: tuple[Occurrence, ...]  # one for each independent run
+    score: int  # about how many tokens of conversation the line would have saved
+    skill: tuple[str, str] | None = None  # name and description, for a lesson that makes a skill of its own
+
+    @property
+    def last_seen(self) -> str:
+        return max(sighting.trace.started for sighting in self.evidence)
+
+
+class Study:
+    """The runs to learn from. A failed run can speak against a lesson, but never for one."""
+
+    def __init__(self, traces: list[Trace], checkout: Checkout, min_runs: int = MIN_RUNS) -> None:
+        self.traces, self.checkout, self.min_runs = traces, checkout, min_runs
+        self.values = HarmlessValues(checkout)
+        self.teachers = [trace for trace in traces if trace.status != "failure"]
+        self._indexes: dict[object, Any] = {}
+        self._by_opening: dict[Words, list[tuple[Trace, TracedCommand]]] = defaultdict(list)
+        for trace in traces:
+            for attempt in trace.attempts:
+                line, use = _index_words(attempt.line), (trace, attempt)
+                for length in range(1, len(line) + 1):
+                    self._by_opening[line[:length]].append(use)
+
+    def once(self, build: Callable[["Study"], Index]) -> Index:
+        """What `build` makes of these runs, for the many lessons that would otherwise each go through them all."""
+        if build not in self._indexes:
+            self._indexes[build] = build(self)
+        index: Index = self._indexes[build]
+        return index
+
+    def attempts_at(self, start: Words) -> list[tuple[Trace, TracedCommand]]:
+        """Every attempt whose command line opens with `start`, in the order in which they were made."""
+        candidates = self._by_opening.get(_index_words(start), [])
+        return [(trace, attempt) for trace, attempt in candidates if opens_with(attempt.line, start)]
+
+    def is_enough(self, sightings: Iterable[Occurrence]) -> bool:
+        return len(independent(sightings)) >= self.min_runs
+
+    def spans_tasks(self, sightings: Iterable[Occurrence]) -> bool:
+        """For what could be true of one task alone, however often that task was tried."""
+        return len({sighting.trace.task for sighting in independent(sightings)}) >= self.min_runs
+
+
+def _index_words(line: Words) -> Words:
+    """A command's opening, less all that a placeholder could stand for."""
+    return tuple(takewhile(lambda word: "<" not in word, (word.partition("=")[0] for word in line[:INDEXED_WORDS])))
+
+
+def independent(sightings: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
+    """The first sighting in each run, counting a run's forks and retries with it."""
+    first: dict[str, Occurrence] = {}
+    for sighting in sightings:
+        first.setdefault(sighting.trace.origin, sighting)
+    return tuple(first.values())
+
+
+def code(words: Words | str) -> str:
+    if isinstance(words, str):
+        return f"`{words}`"
+    # zsh takes `.[test]` for a pattern.
+    return code(" ".join(f'"{word}"' if "[" in word else word for word in words))

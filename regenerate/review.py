@@ -1,0 +1,108 @@
+"""Runs judge the guidance that people wrote: lines that they contradict, and archived passages that they missed."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
+from typing import NamedTuple
+
+from agentlint.lint.archive.operations import Archived
+from agentlint.lint.markdown.parse import parse
+from agentlint.lint.repo.repository import upwards
+from agentlint.regenerate.evidence.safety import is_plain
+from agentlint.regenerate.lessons import traps
+from agentlint.regenerate.lessons.commands import working_commands
+from agentlint.regenerate.lessons.corrections import repeated_corrections
+from agentlint.regenerate.lessons.files import searched_for
+from agentlint.regenerate.lessons.learn import doubt, proposals
+from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim, Occurrence, Study, code
+from agentlint.regenerate.lessons.spelling import canonical, sightings
+from agentlint.regenerate.writing.statements import Prose, Statement, first_to_say, may_say
+from agentlint.runs.commands.programs import Words
+from agentlint.runs.transcript import utc
+
+SWEEPING = re.compile(r"(?i)\b(?:always|every|all|any)\b")
+WARNS = re.compile(r"(?i)\b(?:not|never|don['’]t|avoid|instead|wrong|fails?|broken)\b|❌")
+NEVER_STARTS = (*traps.OF_THE_PROGRAM, "no such script")
+RUNS_THAT_USED_IT = 2
+
+
+class Contradiction(NamedTuple):
+    statement: Statement
+    finding: str
+    evidence: tuple[Occurrence, ...]
+
+
+class Missed(NamedTuple):
+    archived: Archived
+    lesson: Lesson
+    evidence: tuple[Occurrence, ...]
+
+
+def contradictions(said: list[Prose], lessons: list[Lesson], study: Study) -> Iterator[Contradiction]:
+    swaps = [(canonical(one.claim.subject), one) for one in lessons if one.claim.kind in ("swap", "option")]
+    failing = {one.line[0] for trace in study.traces for one in trace.attempts if one.cause in NEVER_STARTS}
+    never_started = cache(partial(_never_started, study))
+    for text in said:
+        near = [lesson for words, lesson in swaps if all(word in text.file.text for word in words[:1])]
+        if not (near or any(program.removeprefix("./") in text.file.text for program in failing)):
+            continue
+        package = study.checkout.package_of(text.file.path)
+        for statement in (statement for statement in text.statements if statement.commands):
+            if lesson := next((lesson for lesson in near if _leads_into(statement, lesson.claim)), None):
+                yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence)
+            elif not WARNS.search(statement.text):
+                findings = (never_started(command, package) for command in statement.commands if command)
+                yield from (Contradiction(statement, *found) for found in islice(filter(None, findings), 1))
+
+
+def missed(archived: list[Archived], said: list[Prose], study: Study, *, all_needs: bool) -> list[Missed]:
+    """Passages that would have spared later runs a trap, a search or a correction; with `all_needs`, any they used."""
+    items = {Prose(parse(one.record.path, "instructions", "".join(one.entry.text))): one for one in archived}
+    since = min((utc(item.record.archived_at) for item in archived), default="")
+    later = [trace for trace in study.traces if archived and trace.started >= since]
+    afterwards = Study(later, study.checkout, min_runs=1)
+    miners = (traps.traps, repeated_corrections, searched_for, *[working_commands] * all_needs)
+    found: dict[Prose, Missed] = {}
+    for lesson in sorted(proposals(afterwards, miners), key=lambda one: (one.claim.kind == "command", -one.score)):
+        claim, needs = lesson.claim, {}
+        for text in may_say(claim, items):
+            since = utc(items[text].record.archived_at)
+            evidence = tuple(one for one in lesson.evidence if one.trace.started >= since)
+            is_needed = len(evidence) >= (RUNS_THAT_USED_IT if claim.kind in ("command", "label") else 1)
+            if is_needed and text not in found and _tells(text.statements, claim):
+                needs[text] = Missed(items[text], lesson, evidence)
+        is_said = (_tells(text.statements, claim) for text in may_say(claim, said if needs else ()))
+        if needs and not any(is_said) and not doubt(lesson, afterwards):
+            found |= needs
+    return [found[text] for text in items if text in found]
+
+
+def _tells(statements: list[Statement], claim: LessonClaim) -> bool:
+    if claim.kind == "first":
+        return any(statement.runs(claim.remedy) for statement in statements)
+    if claim.kind in ("swap", "option"):
+        return any(one.gives_the_advice_of(claim) and not _leads_into(one, claim) for one in statements)
+    return first_to_say(claim, statements) is not None
+
+
+def _leads_into(statement: Statement, claim: LessonClaim) -> bool:
+    prefix = claim.subject[: -len(claim.remedy)] if claim.subject[-len(claim.remedy) :] == claim.remedy else ()
+    if prefix and prefix in statement.commands and SWEEPING.search(statement.text):
+        return not statement.runs(claim.remedy)  # unless it makes the exception
+    gives_remedy = statement.runs(claim.remedy) and claim.subject[: len(claim.remedy)] != claim.remedy
+    return statement.runs(claim.subject) and not gives_remedy and not WARNS.search(statement.text)
+
+
+def _never_started(study: Study, command: Words, package: str) -> tuple[str, tuple[Occurrence, ...]] | None:
+    """That a script is missing elsewhere says nothing against a package's own guidance."""
+    spellings = (command, (command[0], "run", *command[1:]))
+    uses = [
+        (trace, attempt)
+        for words in spellings
+        for trace, attempt in study.attempts_at(words)
+        if attempt.result != "unknown" and (attempt.cause != "no such script" or package in upwards(attempt.folder))
+    ]
+    if all(one.cause in NEVER_STARTS for _, one in uses) and study.is_enough(sightings(uses)) and is_plain(command):
+        return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", sightings(uses)
+    return None

@@ -1,0 +1,326 @@
+"""Regenerates a repository's learned sections from its runs, or takes them out again."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentlint.lint.archive.operations import Archived, discard, list_archived, restorable
+from agentlint.lint.archive.record import RETIRED, read_records
+from agentlint.lint.discovery import Guidance, kind_of
+from agentlint.lint.editing.obstacles import owned_elsewhere
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.markdown.parse import learned_rows, parse
+from agentlint.lint.repo.repository import upwards
+from agentlint.lint.settings import Settings
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.guidance import GuidanceFile
+from agentlint.plugin.run import Run
+from agentlint.regenerate.evidence.checkout import Checkout
+from agentlint.regenerate.evidence.trace import trace_of
+from agentlint.regenerate.lessons.learn import learn
+from agentlint.regenerate.lessons.lesson import MIN_RUNS, Lesson, Study
+from agentlint.regenerate.review import Contradiction, Missed, contradictions, missed
+from agentlint.regenerate.writing import bridges, rewrite, section
+from agentlint.regenerate.writing.conflicts import with_both_sides
+from agentlint.regenerate.writing.ledger import FileLedger, Ledger, Line, read_ledger, write_ledger
+from agentlint.regenerate.writing.offers import (
+    Declined,
+    Offer,
+    OfferDecisions,
+    by_offer_id,
+    is_users_words,
+    offer_id,
+    under_recorded_topics,
+)
+from agentlint.regenerate.writing.rewrite import UNWRITTEN, Decision
+from agentlint.regenerate.writing.shells import for_its_shells, shells_of
+from agentlint.regenerate.writing.statements import Prose
+from agentlint.regenerate.writing.target_files import ROOT_FILES, Home, Homes
+from agentlint.runs.transcript import utc
+
+BUDGET = 500
+UNREAD = "no file would bring it to the agents that made the runs"
+
+
+class RegenerateOptions(NamedTuple):
+    min_runs: int = MIN_RUNS
+    budget: int = BUDGET  # tokens of learned lines in one file
+    since_archive: bool = False
+    reword: Callable[[str], str] | None = None
+    only: frozenset[str] | None = None  # the files that may be changed, if not all
+    answers: OfferDecisions = OfferDecisions()
+    ask: Callable[[list[Offer]], OfferDecisions] | None = None  # in place of `answers`
+
+
+@dataclass
+class Regeneration:
+    runs: int  # independent ones that did not fail
+    min_runs: int
+    decisions: list[Decision] = field(default_factory=list)
+    offered: list[Offer] = field(default_factory=list)
+    declined: int = 0  # offers that were turned down just now
+    settled: list[str] = field(default_factory=list)  # files whose merge conflict was resolved, and nothing else done
+    hand_edits: list[tuple[str, int]] = field(default_factory=list)
+    contradictions: list[Contradiction] = field(default_factory=list)
+    missed: list[Missed] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: RegenerateOptions) -> Regeneration:
+    repository, ledger = writer.repository, read_ledger(writer)
+    if settled := _settle_conflicts(writer, ledger):
+        return Regeneration(0, options.min_runs, settled=settled)
+    archived = restorable(list_archived(read_records(repository)[0]))
+    since = _last_archiving(archived) if options.since_archive else ""
+    traces, shells = [], {}
+    for run in runs:
+        if run.started >= since:
+            traces.append(trace_of(run, repository))
+            shells[run.id] = shells_of(run)
+    study = Study(traces, Checkout(repository), options.min_runs)
+    learned = learn(study)
+    lessons = under_recorded_topics((for_its_shells(lesson, shells) for lesson in learned.lessons), ledger)
+    guidance = Guidance(repository, settings, writer.read)
+    homes = Homes(guidance, study, writer.obstacle)
+    result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
+    result.decisions += (Decision("", Line.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out)
+    said = _prose_by_path(guidance, ledger, lessons)
+    rewriter = _Rewriter(writer, homes, ledger, said, options)
+    answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
+    rewriter.take_answers(answers, lessons, result)
+    rewriter.write(lessons, result)
+    everything = list(said.values())
+    result.contradictions += contradictions(everything, lessons, study)
+    result.missed += missed(archived, everything, study, all_needs=options.since_archive)
+    result.notes += homes.unreached() if lessons else []
+    return result
+
+
+def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
+    """Undo every regeneration. Lines that agentlint has no record of writing stay in their file."""
+    ledger, result = read_ledger(writer), Regeneration(0, 0)
+    guidance = Guidance(writer.repository, settings, writer.read)
+    for path in sorted({*guidance.paths(), *filter(guidance.is_ours, ledger)}):
+        try:
+            if (file := _open(writer, path) if path in ledger else guidance.file(path)) and learned_rows(file):
+                page = ledger.get(path, FileLedger())
+                writer.apply(Change(path, file.text, section.without_section(file, page)), undoes=True)
+                result.decisions += (
+                    Decision(path, one, "retired") for one in page.lines if section.find(file, one.text)
+                )
+                result.hand_edits += ((path, row + 1) for row in section.others_lines(file, page))
+            ledger.pop(path, None)
+        except AgentlintError as error:
+            result.errors.append(str(error))
+    _apply_each(writer, bridges.standing(writer, guidance), result)
+    write_ledger(writer, ledger)
+    archived = list_archived(read_records(writer.repository)[0])
+    discard(writer, [item for item in archived if item.entry.rule == RETIRED])  # they have no section to go back to
+    return result
+
+
+class _Rewriter:
+    """Takes lessons to the files that they belong in."""
+
+    def __init__(
+        self, writer: Writer, homes: Homes, ledger: Ledger, said: dict[str, Prose], options: RegenerateOptions
+    ) -> None:
+        self.writer, self.homes, self.ledger, self.said, self.options = writer, homes, ledger, said, options
+        self.declined = Declined(writer)
+        self.accepted: set[str] = set()
+
+    def offers(self, lessons: list[Lesson]) -> list[Offer]:
+        """What `write` would offer. It changes nothing, and leaves errors for `write` to report."""
+        decisions = []
+        for home, its_lessons in _by_home(lessons, self.homes, self.ledger).items():
+            with contextlib.suppress(AgentlintError):
+                if not self._reason_to_pass_over(home) and (opened := _page_of(self.writer, home, self.ledger)):
+                    decisions += self._decide(home, *opened, its_lessons)
+        return self._offers_among(decisions)
+
+    def take_answers(self, answers: OfferDecisions, lessons: list[Lesson], result: Regeneration) -> None:
+        offered = by_offer_id(lessons)
+        result.errors += (
+            f"no line is offered under the id '{unknown}'; `agentlint regenerate` lists those that are"
+            for unknown in sorted((answers.accept | answers.decline) - offered.keys())
+        )
+        accepted, declined = ([offered[one] for one in ids & offered.keys()] for ids in answers)
+        written = {lesson.text: path for lesson in declined if (path := self._file_that_has(lesson))}
+        result.errors += (
+            f"the line '{offer_id(text)}' is already in {path}; delete it there and regenerate, which declines it"
+            for text, path in written.items()
+        )
+        declined = [lesson for lesson in declined if lesson.text not in written]
+        result.declined = len(declined)
+        self.accepted = {lesson.text for lesson in accepted}
+        self.declined.update([lesson.claim for lesson in declined], [lesson.claim for lesson in accepted])
+
+    def write(self, lessons: list[Lesson], result: Regeneration) -> None:
+        writer, options = self.writer, self.options
+        made: list[Decision] = []
+        for home, its_lessons in _by_home(lessons, self.homes, self.ledger).items():
+            try:
+                if options.only is not None and writer.repository.real_path(home.path) not in options.only:
+                    continue
+                if reason := self._reason_to_pass_over(home):
+                    if its_lessons:
+                        result.notes.append(f"Nothing was written to {home.path}: it {reason}.")
+                    made += _unwritten(home, its_lessons)
+                elif opened := _page_of(writer, home, self.ledger):
+                    if obstacle := writer.obstacle(home.path):
+                        raise AgentlintError(f"{home.path}: {obstacle}")
+                    self._forget_deleted_words(*opened)
+                    decisions = self._decide(home, *opened, its_lessons)
+                    if options.reword:
+                        budget = self.homes.budget(home.path, options.budget)
+                        decisions = rewrite.reworded(decisions, options.reword, budget)
+                    result.hand_edits += ((home.path, line) for line in _write(writer, *opened, decisions, self.ledger))
+                    made += decisions
+            except AgentlintError as error:
+                result.errors.append(str(error))
+                made += _unwritten(home, its_lessons)
+        made += (Decision("", Line.of(one), "left out", UNREAD, one) for one in lessons if self._is_homeless(one))
+        self._mend_bridges(made, result)
+        result.decisions += (decision for decision in made if decision.state != "offered")
+        result.offered = self._offers_among(made)
+
+    def _file_that_has(self, lesson: Lesson) -> str:
+        for path, page in self.ledger.items():
+            for line in (line for line in page.lines if line.claim == lesson.claim):
+                if (file := _open(self.writer, path)) and section.find(file, line.text):
+                    return path
+        return ""
+
+    def _forget_deleted_words(self, file: GuidanceFile, page: FileLedger) -> None:
+        """Words that the user took out of the guidance leave the committed record too, and count as declined."""
+        deleted = [line for line in page.lines if is_users_words(line.claim) and not section.find(file, line.text)]
+        self.declined.update([line.claim for line in deleted], ())
+        page.lines = [line for line in page.lines if line not in deleted]
+
+    def _is_homeless(self, lesson: Lesson) -> bool:
+        is_recorded = any(
+            line.claim.topic == lesson.claim.topic for page in self.ledger.values() for line in page.lines
+        )
+        return not is_recorded and not self.homes.of(lesson)
+
+    def _mend_bridges(self, made: list[Decision], result: Regeneration) -> None:
+        written = sorted({decision.path for decision in made if decision.state in rewrite.STANDING})
+        changes = [
+            *bridges.needed(self.homes.reach, written),
+            *bridges.leading_nowhere(self.writer, self.homes.guidance),
+        ]
+        allowed = [one for one in changes if self.options.only is None or one.path in self.options.only]
+        _apply_each(self.writer, allowed, result)
+        result.notes += (
+            f"Added {one.path}, so that Claude Code reads the AGENTS.md beside it." for one in allowed if one.after
+        )
+
+    def _reason_to_pass_over(self, home: Home) -> str:
+        """Why a file is not ours to write, as opposed to being in a state that the user should mend."""
+        repository = self.writer.repository
+        if not self.homes.guidance.is_ours(home.path):
+            return "is excluded"
+        file = _open(self.writer, home.path) or parse(home.path, "instructions", "")
+        is_left_out = any(map(repository.is_outside_checkout, upwards(home.path)[:-1]))
+        return self.writer.obstacle(home.path) if is_left_out or owned_elsewhere(repository, file) else ""
+
+    def _decide(self, home: Home, file: GuidanceFile, page: FileLedger, lessons: list[Lesson]) -> list[Decision]:
+        context = [self.said[path] for path in sorted(self.homes.read_with(home.path)) if path in self.said]
+        study, budget = self.homes.study, self.homes.budget(home.path, self.options.budget)
+        return rewrite.decide(file, page, lessons, context, study, budget=budget, accepted=self.accepted)
+
+    def _offers_among(self, decisions: list[Decision]) -> list[Offer]:
+        """Those with the most runs first."""
+        offers: dict[str, Offer] = {}
+        for one in decisions:
+            if one.state == "offered" and one.lesson and one.line.claim not in self.declined:
+                earlier = offers.get(one.line.text, Offer(one.lesson, ()))
+                offers[one.line.text] = earlier._replace(paths=(*earlier.paths, one.path))
+        return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
+
+
+def _unwritten(home: Home, lessons: list[Lesson]) -> list[Decision]:
+    return [Decision(home.path, Line.of(one), "left out", f"for {home.path}", one) for one in lessons]
+
+
+def _apply_each(writer: Writer, changes: Iterable[Change], result: Regeneration) -> None:
+    for change in changes:
+        try:
+            writer.apply(change, undoes=change.after is None)
+        except AgentlintError as error:
+            result.errors.append(str(error))
+
+
+def _settle_conflicts(writer: Writer, ledger: Ledger) -> list[str]:
+    settled = []
+    for path, page in ledger.items():
+        with contextlib.suppress(AgentlintError):  # it is reported when the file's turn comes
+            if (text := writer.read(path)) and (merged := with_both_sides(path, text, page)):
+                writer.apply(Change(path, text, merged), resolves=True)
+                settled.append(path)
+    return settled
+
+
+def _last_archiving(archived: list[Archived]) -> str:
+    if not archived:
+        raise AgentlintError(
+            "--since-archive learns from runs made after `agentlint archive`, but the archive is empty"
+        )
+    return max(utc(item.record.archived_at) for item in archived)
+
+
+def _by_home(lessons: list[Lesson], homes: Homes, ledger: Ledger) -> dict[Home, list[Lesson]]:
+    """A topic stays in the file that it was first written to. Files with a section are visited even with no lesson."""
+    placed: dict[object, list[str]] = defaultdict(list)
+    for path, page in ledger.items():
+        for line in page.lines:
+            placed[line.claim.topic].append(path)
+    by_path: dict[str, list[Lesson]] = {path: [] for path in ledger}
+    prefaces: dict[str, str] = {}
+    for lesson in lessons:
+        for path, preface in homes.of(lesson, placed[lesson.claim.topic]):
+            prefaces[path] = preface or prefaces.get(path, "")
+            by_path.setdefault(path, []).append(homes.worded_for(path, lesson))
+    return {Home(path, prefaces.get(path, "")): found for path, found in by_path.items()}
+
+
+def _page_of(writer: Writer, home: Home, ledger: Ledger) -> tuple[GuidanceFile, FileLedger] | None:
+    """The file to write to, and what is known of it. None for a skill or a package's file that the user deleted."""
+    file, page = _open(writer, home.path), ledger.get(home.path, FileLedger())
+    page.lines = [line for line in page.lines if line.runs or (file and section.find(file, line.text))]
+    if file is not None:
+        return file, FileLedger() if section.body_rows(file) is None else page
+    if page.lines and home.path not in ROOT_FILES:
+        return None
+    return parse(home.path, kind_of(home.path) or "instructions", home.preface), FileLedger(preface=home.preface)
+
+
+def _write(
+    writer: Writer, file: GuidanceFile, page: FileLedger, decisions: list[Decision], ledger: Ledger
+) -> list[int]:
+    """Change the file and the ledger. Gives the lines of the section that are the user's."""
+    if any(decision.state not in UNWRITTEN for decision in decisions) or section.body_rows(file) is not None:
+        write_ledger(writer, ledger | {file.path: rewrite.announced(file, page, decisions)})  # in case of a crash
+        rewrite.carry_out(writer, file, page, decisions)
+    written = _open(writer, file.path)
+    ledger.pop(file.path, None)
+    if written and section.body_rows(written) is not None:
+        ledger[file.path] = page
+    write_ledger(writer, ledger)
+    return [row + 1 for row in section.others_lines(written, page)] if written else []
+
+
+def _open(writer: Writer, path: str) -> GuidanceFile | None:
+    text = writer.read(path)
+    return None if text is None else parse(path, kind_of(path) or "instructions", text)
+
+
+def _prose_by_path(guidance: Guidance, ledger: Ledger, lessons: list[Lesson]) -> dict[str, Prose]:
+    """What people wrote in each file, in its learned section too."""
+    fresh = {line for lesson in lessons for line in lesson.text.split("\n")}
+    recorded = {path: fresh.union(*(line.text.split("\n") for line in page.lines)) for path, page in ledger.items()}
+    files = filter(None, map(guidance.file, guidance.paths()))
+    return {file.path: Prose(file, recorded.get(file.path, fresh)) for file in files}

@@ -1,0 +1,1 @@
+"""Puts lessons into guidance files, and records which lines are ours."""

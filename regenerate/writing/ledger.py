@@ -1,0 +1,113 @@
+"""The committed record of which lines agentlint wrote, and on what evidence.
+
+It is how a hand edit is told from a learned line, and how a teammate without the logs knows to leave a line alone.
+Its text is never copied into guidance, so a tampered ledger cannot add a line.
+"""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agentlint.base.json_toml import load_json
+from agentlint.lint.archive.record import as_path
+from agentlint.lint.editing.data_folders import drop_unused_attributes, is_private, merge_by_union
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.markdown.lines import BOM, split_lines
+from agentlint.lint.repo.repository import UnreadableFile
+from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim
+from agentlint.runs.store.folder import STORE, make_private
+
+LOCATION = ".agentlint/learned.jsonl"
+PRIVATE_LOCATION = f"{STORE}/learned.jsonl"  # for guidance that git ignores
+VERSION = 1
+MAX_LINES = 500  # for one file: those in its section, and all that the user has ever deleted from it
+CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+
+
+class Line(NamedTuple):
+    text: str
+    claim: LessonClaim
+    runs: int  # 0 while it is being written or taken out: if it is then missing, the user did not delete it
+    score: int
+    last_seen: str
+
+    @classmethod
+    def of(cls, lesson: Lesson) -> "Line":
+        return cls(lesson.text, lesson.claim, len(lesson.evidence), lesson.score, lesson.last_seen)
+
+
+@dataclass
+class FileLedger:
+    """What is recorded of one guidance file."""
+
+    lines: list[Line] = field(default_factory=list)
+    preface: str | None = None  # for a file that agentlint created, the text above the section
+    padding: int = 0  # line breaks that were added above the section
+
+
+Ledger = dict[str, FileLedger]
+
+
+def read_ledger(writer: Writer) -> Ledger:
+    """Both sides of a merge are read, since each is a set of independent records."""
+    ledger: Ledger = {}
+    for location in (LOCATION, PRIVATE_LOCATION):
+        for number, text in enumerate(split_lines((writer.read(location) or "").removeprefix(BOM)), 1):
+            try:
+                if text.strip() and not text.startswith(CONFLICT_MARKERS):
+                    _take(ledger, load_json(text), location)
+            except (ValueError, LookupError, TypeError, OverflowError) as error:
+                cause = f"it has no {error}" if isinstance(error, KeyError) else error
+                raise UnreadableFile(location, f"line {number} is not a record of a learned line: {cause}") from error
+    return ledger
+
+
+def write_ledger(writer: Writer, ledger: Ledger) -> None:
+    private = {path: page for path, page in ledger.items() if is_private(writer.repository, path)}
+    shared = {path: page for path, page in ledger.items() if path not in private}
+    if private and not writer.dry_run:
+        make_private(writer.repository.root / writer.repository.real_path(STORE))
+    _write_pages(writer, PRIVATE_LOCATION, private)
+    _write_pages(writer, LOCATION, shared)
+    if shared:
+        merge_by_union(writer)
+    else:
+        drop_unused_attributes(writer)
+
+
+def _write_pages(writer: Writer, location: str, pages: Ledger) -> None:
+    records: list[dict[str, Any]] = [{"version": VERSION}]
+    for path, page in sorted(pages.items()):
+        records.append({"file": path, "preface": page.preface, "padding": page.padding})
+        records += ({"file": path, **line._asdict()} for line in sorted(page.lines, key=lambda line: line.text))
+    text = "".join(json.dumps(record) + "\n" for record in records) if pages else None
+    if text is None or text != (writer.read(location) or "").replace("\r\n", "\n"):
+        writer.write(location, text)
+
+
+def _take(ledger: Ledger, record: dict[str, Any], location: str) -> None:
+    if "version" in record:
+        if record["version"] != VERSION:
+            raise UnreadableFile(location, f"is in format {record['version']!r}; upgrade agentlint to read it")
+        return
+    page = ledger.setdefault(as_path(str(record["file"])), FileLedger())
+    if "text" not in record:
+        preface = record["preface"]
+        page.preface, page.padding = None if preface is None else str(preface), int(record["padding"])
+        return
+    kind, folder, subject, remedy, elsewhere = record["claim"]
+    claim = LessonClaim(
+        str(kind),
+        str(folder),
+        tuple(map(str, subject)),
+        tuple(map(str, remedy)),
+        None if elsewhere is None else str(elsewhere),
+    )
+    if not (claim.subject and (claim.remedy or kind == "correction") and str(record["text"]).strip()):
+        raise ValueError("its claim or its text is empty")
+    line = Line(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
+    if len(page.lines) > MAX_LINES:
+        raise UnreadableFile(location, f"has more than the limit of {MAX_LINES} lines for {record['file']}")
+    twins = [other for other in page.lines if other.text == line.text]
+    page.lines = [other for other in page.lines if other not in twins]
+    page.lines.append(max([line, *twins], key=lambda one: (one.runs, one.last_seen)))

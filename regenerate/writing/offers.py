@@ -1,0 +1,112 @@
+"""Offers: lines in a user's own words, which enter guidance only after a yes.
+
+No filter can tell a rule from a password or a remark that was meant for one task, and guidance gets committed.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from agentlint.base.json_toml import load_json
+from agentlint.lint.editing.writer import Writer
+from agentlint.lint.repo.repository import UnreadableFile
+from agentlint.plugin.errors import AgentlintError, newer_version
+from agentlint.regenerate.lessons.corrections import Meaning, alike
+from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim
+from agentlint.regenerate.writing.ledger import Ledger
+from agentlint.runs.store.folder import STORE, make_private
+
+DECLINED = f"{STORE}/declined.json"
+VERSION = 1
+ID_LENGTH = 8
+
+
+class Offer(NamedTuple):
+    lesson: Lesson
+    paths: tuple[str, ...]  # the files that it would go into
+
+    @property
+    def id(self) -> str:
+        return offer_id(self.lesson.text)
+
+    @property
+    def text(self) -> str:
+        return self.lesson.text.removeprefix("- ")
+
+
+class OfferDecisions(NamedTuple):
+    """Offers, by id."""
+
+    accept: frozenset[str] = frozenset()
+    decline: frozenset[str] = frozenset()
+
+
+def is_users_words(claim: LessonClaim) -> bool:
+    return claim.kind == "correction"
+
+
+def offer_id(text: str) -> str:
+    """It follows the exact text, so a yes is never taken for words that the user has not seen."""
+    return _digest(text)[:ID_LENGTH]
+
+
+def under_recorded_topics(lessons: Iterable[Lesson], ledger: Ledger) -> list[Lesson]:
+    """`lessons`, where a rule that is on record in other words takes the recorded claim, and so is not offered anew."""
+    recorded = [line.claim for page in ledger.values() for line in page.lines if is_users_words(line.claim)]
+
+    def claim_of(lesson: Lesson) -> LessonClaim:
+        rivals = recorded if is_users_words(lesson.claim) else []
+        return next(
+            (one for one in rivals if alike(frozenset(one.subject), frozenset(lesson.claim.subject))), lesson.claim
+        )
+
+    return [replace(lesson, claim=claim_of(lesson)) for lesson in lessons]
+
+
+def by_offer_id(lessons: Iterable[Lesson]) -> dict[str, Lesson]:
+    return {offer_id(lesson.text): lesson for lesson in lessons if is_users_words(lesson.claim)}
+
+
+class Declined:
+    """The offers that this user has turned down, in any wording. The file is private, and holds digests only."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._meanings = _read(writer.read(DECLINED))
+
+    def __contains__(self, claim: LessonClaim) -> bool:
+        return any(alike(_digests(claim), meaning) for meaning in self._meanings)
+
+    def update(self, declined: Collection[LessonClaim], accepted: Collection[LessonClaim]) -> None:
+        taken_back = [_digests(claim) for claim in accepted]
+        meanings = {one for one in self._meanings if not any(alike(one, other) for other in taken_back)}
+        meanings.update(map(_digests, declined))
+        if meanings == self._meanings:
+            return
+        self._meanings = meanings
+        if not self._writer.dry_run:
+            make_private(self._writer.repository.root / self._writer.repository.real_path(STORE))
+        record = {"version": VERSION, "declined": sorted(map(sorted, meanings))}
+        self._writer.write(DECLINED, json.dumps(record) + "\n")
+
+
+def _read(text: str | None) -> set[Meaning]:
+    if text is None:
+        return set()
+    try:
+        record = load_json(text)
+        if record["version"] > VERSION:
+            raise AgentlintError(newer_version(DECLINED, record["version"]))
+        return {frozenset(meaning) for meaning in record["declined"]}
+    except (ValueError, LookupError, TypeError) as error:
+        raise UnreadableFile(DECLINED, "is damaged; delete it, and the lines are offered again") from error
+
+
+def _digests(claim: LessonClaim) -> Meaning:
+    return frozenset(_digest(word)[:ID_LENGTH] for word in claim.subject)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

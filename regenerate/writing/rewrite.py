@@ -1,0 +1,191 @@
+"""Brings one file's learned section up to date."""
+
+from collections.abc import Callable, Container
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from agentlint.base.text import estimate_tokens
+from agentlint.lint.archive.cut import cut
+from agentlint.lint.archive.operations import Reason, archive
+from agentlint.lint.archive.record import RETIRED, read_records
+from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.markdown.parse import passages_on
+from agentlint.plugin.guidance import GuidanceFile
+from agentlint.regenerate.lessons.learn import against, objection, overturned
+from agentlint.regenerate.lessons.lesson import Lesson, Study
+from agentlint.regenerate.writing import section
+from agentlint.regenerate.writing.ledger import FileLedger, Line
+from agentlint.regenerate.writing.offers import is_users_words
+from agentlint.regenerate.writing.statements import Prose, first_to_say, may_say
+from agentlint.regenerate.writing.wording import says_the_same
+
+MAX_LINES = 20
+State = Literal["added", "changed", "kept", "retired", "left out", "offered"]
+UNWRITTEN = ("left out", "offered")
+STANDING = ("added", "changed", "kept")
+
+
+class Decision(NamedTuple):
+    path: str
+    line: Line
+    state: State
+    reason: str = ""
+    lesson: Lesson | None = None  # None for a line that other people's runs taught
+    replaces: Line | None = None
+
+
+def decide(
+    file: GuidanceFile,
+    page: FileLedger,
+    lessons: list[Lesson],
+    said: list[Prose],
+    study: Study,
+    *,
+    budget: int,
+    accepted: Container[str],
+) -> list[Decision]:
+    """What becomes of each line that the section has, and of each lesson that it might get.
+
+    `accepted` holds the lines in a user's own words that have had a yes.
+    """
+    fresh = {lesson.claim.topic: lesson for lesson in lessons}
+    standing = [(rows.start, line) for line in page.lines if (rows := section.find(file, line.text))]
+    # A merge can bring two branches' lines on one topic together.
+    best = {line.claim.topic: line for _, line in sorted(standing, key=lambda one: (one[1].runs, one[1].text))}
+    decisions = []
+    for _, line in sorted(standing):
+        if line is best[line.claim.topic]:
+            decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), study)
+        else:
+            decisions.append(Decision(file.path, line, "retired", "another line on its topic has more runs"))
+    dismissed = {line.claim.topic for line in page.lines}
+    for topic, lesson in fresh.items():
+        if section.find(file, lesson.text):  # the ledger was lost, or never committed
+            decisions.append(Decision(file.path, Line.of(lesson), "kept", "", lesson))
+        else:
+            reason = "you edited or deleted it" if topic in dismissed else ""
+            decisions.append(Decision(file.path, Line.of(lesson), "left out" if reason else "added", reason, lesson))
+    return _within(budget, [_unless_unasked(_unless_said(decision, said), accepted) for decision in decisions])
+
+
+def reworded(decisions: list[Decision], reword: Callable[[str], str], budget: int) -> list[Decision]:
+    """Only lines that still stand in agentlint's own words, and only as far as the budget has room."""
+    room = budget - sum(estimate_tokens(one.line.text) for one in decisions if one.state in STANDING)
+    result = []
+    for decision in decisions:
+        line = decision.line
+        is_ours = decision.state in STANDING and decision.lesson and decision.lesson.text == line.text
+        text = reword(line.text) if is_ours else line.text
+        growth = estimate_tokens(text) - estimate_tokens(line.text)
+        if text != line.text and growth <= room:
+            room -= growth
+            if decision.state == "kept":
+                decision = decision._replace(state="changed", reason="reworded", replaces=line)
+            decision = decision._replace(line=line._replace(text=text))
+        result.append(decision)
+    return result
+
+
+def announced(file: GuidanceFile, page: FileLedger, decisions: list[Decision]) -> FileLedger:
+    """The record that holds whether or not the file gets written."""
+    changing = [one for one in decisions if one.state in ("added", "changed", "retired")]
+    moving = {line.text: line._replace(runs=0) for one in changing for line in (one.line, one.replaces) if line}
+    page = replace(page, lines=list(({line.text: line for line in page.lines} | moving).values()))
+    if moving:
+        section.with_section(file, page)  # notes the padding
+    return page
+
+
+def carry_out(writer: Writer, file: GuidanceFile, page: FileLedger, decisions: list[Decision]) -> None:
+    """Write the file, and make `page` agree with it."""
+    before = None if writer.read(file.path) is None else file.text
+    dismissed = [line for line in page.lines if not section.find(file, line.text)]
+    written = FileLedger([decision.line for decision in decisions if decision.state not in UNWRITTEN])
+    for decision in decisions:
+        if decision.state == "changed" and decision.replaces:
+            file = section.with_text(file, decision.line.text, section.find(file, decision.replaces.text))
+        elif decision.state == "added":
+            file = section.with_line(section.with_section(file, page), written, decision.line)
+    writer.apply(Change(file.path, before, file.text))
+    page.lines = dismissed + written.lines
+    if retired := [decision for decision in decisions if decision.state == "retired"]:
+        file = _retire(writer, file, retired)
+        page.lines = [line for line in page.lines if line in dismissed or section.find(file, line.text)]
+    if not section.others_lines(file, FileLedger()) and not dismissed:
+        writer.apply(Change(file.path, file.text, section.without_section(file, page)))
+
+
+def _reconsider(path: str, line: Line, lesson: Lesson | None, study: Study) -> list[Decision]:
+    last_seen = max(line.last_seen, lesson.last_seen if lesson and lesson.claim == line.claim else "")
+    reason = objection(line.claim, study.checkout) or overturned(against(line.claim, study), last_seen)
+    if lesson is None:
+        return [Decision(path, line, "retired" if reason else "kept", reason)]
+    new = Line.of(lesson)
+    # The words that a user accepted stay, and so does a model's wording.
+    if new.claim == line.claim and (is_users_words(line.claim) or says_the_same(new.text, line.text)):
+        new = new._replace(text=line.text)
+    if new.text == line.text or (not reason and new.runs <= line.runs):
+        # Someone with fewer logs leaves the wording, and the count, to whoever had more.
+        best = new if new.text == line.text and new.runs >= line.runs else line
+        best = best._replace(last_seen=last_seen)
+        return [Decision(path, line if _is_current(line, best) else best, "kept", "", lesson)]
+    if reason:
+        return [Decision(path, line, "retired", reason), Decision(path, new, "added", "", lesson)]
+    return [Decision(path, new, "changed", "", lesson, line)]
+
+
+def _is_current(recorded: Line, line: Line) -> bool:
+    """Whether a record can stand. One that followed every new run would change in every branch."""
+    is_same_month = recorded.last_seen[:7] == line.last_seen[:7]
+    return recorded.claim == line.claim and is_same_month and line.runs < 2 * recorded.runs
+
+
+def _unless_unasked(decision: Decision, accepted: Container[str]) -> Decision:
+    needs_a_yes = decision.state == "added" and is_users_words(decision.line.claim)
+    return decision._replace(state="offered") if needs_a_yes and decision.line.text not in accepted else decision
+
+
+def _unless_said(decision: Decision, said: list[Prose]) -> Decision:
+    if decision.state not in STANDING:
+        return decision
+    claim = decision.line.claim
+    statement = next(filter(None, (first_to_say(claim, text.statements) for text in may_say(claim, said))), None)
+    return _dropped(decision, f"{statement.path}:{statement.line} already says so") if statement else decision
+
+
+def _within(budget: int, decisions: list[Decision]) -> list[Decision]:
+    """What a user has accepted is outside the budget."""
+    wanted = [one for one in decisions if one.state in STANDING and not is_users_words(one.line.claim)]
+    fitting: set[str] = set()
+    for decision in sorted(wanted, key=lambda decision: (-decision.line.score, decision.line.text)):
+        cost = estimate_tokens(decision.line.text)
+        if cost <= budget and len(fitting) < MAX_LINES:
+            budget -= cost
+            fitting.add(decision.line.text)
+    over = {decision.line.text for decision in wanted} - fitting
+    return [
+        _dropped(one, "over the budget") if one.state in STANDING and one.line.text in over else one
+        for one in decisions
+    ]
+
+
+def _dropped(decision: Decision, reason: str) -> Decision:
+    if decision.state == "added":
+        return decision._replace(state="left out", reason=reason)
+    return decision._replace(line=decision.replaces or decision.line, state="retired", reason=reason)
+
+
+def _retire(writer: Writer, file: GuidanceFile, retired: list[Decision]) -> GuidanceFile:
+    reasons = {
+        passage.position: Reason(RETIRED, f"A learned line: {decision.reason}.")
+        for decision in retired
+        if (rows := section.find(file, decision.line.text))
+        for passage in passages_on(file, rows.start + 1, rows.stop)
+    }
+    rows = section.body_rows(file) or range(0)
+    others = [one for one in passages_on(file, rows.start + 1, rows.stop) if one.position not in reasons]
+    if [passage.kind for passage in others] == ["heading"]:  # it would be left empty
+        reasons[others[0].position] = next(iter(reasons.values()))
+    made = cut(file, reasons, set(range(len(file.passages))) - reasons.keys())
+    archive(writer, made, reasons, read_records(writer.repository)[0])
+    return made.after

@@ -1,0 +1,121 @@
+"""The learned section of one file, as text. Nothing outside its markers is changed."""
+
+import re
+
+from agentlint.lint.archive.cut import with_lines
+from agentlint.lint.markdown.lines import BOM, is_blank, newline_of, split_lines
+from agentlint.lint.markdown.parse import LEARNED_END, LEARNED_START, learned_rows, reparse
+from agentlint.lint.repo.repository import UnreadableFile
+from agentlint.plugin.guidance import GuidanceFile
+from agentlint.regenerate.writing.ledger import FileLedger, Line
+from agentlint.runs.commands.programs import understand, without_variables
+
+VERSION = 1
+OPENING = f"{LEARNED_START} v{VERSION} (`agentlint regenerate` keeps this section; your edits in it stay) -->"
+CLOSING = f"{LEARNED_END} -->"
+HEADING = "## Learned from agent runs"
+# Commands by their purpose, then the other kinds of line.
+ORDER = (
+    "install build test label lint fix format types check generate migrate "
+    "swap option folder first regenerate together place correction procedure"
+).split()
+
+
+def body_rows(file: GuidanceFile) -> range | None:
+    """The lines between the markers, or None if the file has no section."""
+    rows = learned_rows(file)
+    if not rows:
+        return None
+    version = re.match(r" v(\d+)", file.lines[rows.start].strip().removeprefix(LEARNED_START))
+    if version and int(version[1]) > VERSION:
+        raise UnreadableFile(file.path, "has a learned section from a newer agentlint; upgrade agentlint")
+    if not file.lines[rows.stop - 1].lstrip().startswith(LEARNED_END):
+        raise UnreadableFile(file.path, f"the learned section on line {rows.start + 1} has lost its `{CLOSING}` line")
+    return range(rows.start + 1, rows.stop - 1)
+
+
+def find(file: GuidanceFile, text: str) -> range | None:
+    """Where `text` stands in the section, word for word."""
+    rows, wanted = body_rows(file) or range(0), text.split("\n")
+    for row in rows:
+        found = range(row, row + len(wanted))
+        is_continued = (
+            found.stop in rows and file.lines[found.stop][:1] in " \t" and not is_blank(file.lines[found.stop])
+        )
+        # A line that someone has added to is theirs.
+        if not is_continued and list(map(normal, file.lines[row : found.stop])) == wanted:
+            return found
+    return None
+
+
+def normal(line: str) -> str:
+    """A line as it was written, before any formatter changed its bullet or its ending."""
+    return re.sub(r"^[*+] ", "- ", line.rstrip())
+
+
+def with_section(file: GuidanceFile, page: FileLedger) -> GuidanceFile:
+    """`file` with an empty section at its end, unless it has one."""
+    if body_rows(file) is not None:
+        return file
+    ending = [is_blank(line) for line in file.lines[-1:]]
+    page.padding = 0 if not ending else (not file.lines[-1].endswith(("\n", "\r"))) + (not ending[0])
+    newline = newline_of(file.text)
+    section = newline.join([OPENING, HEADING, "", "", CLOSING, ""])
+    extended = reparse(file, file.text + newline * page.padding + section)
+    if body_rows(extended) is None:
+        raise UnreadableFile(file.path, "ends inside a code fence or comment; close it, and regenerate again")
+    return extended
+
+
+def with_text(file: GuidanceFile, text: str, instead_of: range | None = None) -> GuidanceFile:
+    """`file` with `text` in place of some rows, or else after the section's last line."""
+    rows, newline = body_rows(file) or range(0), newline_of(file.text)
+    added = [line + newline for line in text.split("\n")]
+    if instead_of is None:
+        last = max((row for row in rows if not is_blank(file.lines[row])), default=rows.start - 1)
+        continues_a_list = re.match(r"\s*(?:[-*+]|\d+\.) |\s", file.lines[last]) and text.startswith("- ")
+        added = [newline] * (not continues_a_list) + added + [newline]
+        instead_of = range(last + 1, rows.stop)
+    return with_lines(file, [*file.lines[: instead_of.start], *added, *file.lines[instead_of.stop :]])
+
+
+def with_line(file: GuidanceFile, page: FileLedger, line: Line) -> GuidanceFile:
+    """`file` with a new line in its place among the recorded ones.
+
+    Git can merge two branches' lines unless both are added at one spot, as they always would be at the end.
+    """
+    later = (find(file, other.text) for other in page.lines if _rank(other) > _rank(line))
+    row = min((rows.start for rows in later if rows and file.lines[rows.start][:1] in "-*+"), default=None)
+    return with_text(file, line.text, None if row is None or not line.text.startswith("- ") else range(row, row))
+
+
+def _rank(line: Line) -> tuple[int, str]:
+    kind = line.claim.kind
+    subject = understand(without_variables(line.claim.remedy)).purpose if kind == "command" else kind
+    return ORDER.index(subject) if subject in ORDER else ORDER.index("test"), re.sub("[`:]", " ", line.text)
+
+
+def others_lines(file: GuidanceFile, page: FileLedger) -> list[int]:
+    """Rows of the section that agentlint did not write."""
+    ours = {row for line in page.lines for row in find(file, line.text) or ()}
+    rows = body_rows(file) or ()
+    return [row for row in rows if row not in ours and file.lines[row].strip() not in ("", HEADING)]
+
+
+def without_section(file: GuidanceFile, page: FileLedger) -> str | None:
+    """The text as it was before the section came, but for hand edits. None if the file then has no reason to exist."""
+    rows = body_rows(file)
+    if rows is None:
+        return file.text
+    ours = {row for line in page.lines for row in find(file, line.text) or ()}
+    theirs = others_lines(file, page)
+    kept = [file.lines[row] for row in range(theirs[0], theirs[-1] + 1) if row not in ours] if theirs else []
+    above, below = "".join(file.lines[: rows.start - 1]), "".join(kept + file.lines[rows.stop + 1 :])
+    if not below:
+        for _ in range(min(page.padding, 2)):
+            above = above.removesuffix("\n").removesuffix("\r")
+    elif is_blank(split_lines(below)[0]) and above.endswith(("\n\n", "\n\r\n")):
+        below = "".join(split_lines(below)[1:])
+    if page.preface is not None and (above + below).split() == page.preface.split():
+        return None
+    return BOM * file.text.startswith(BOM) + above + below

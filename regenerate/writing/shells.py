@@ -1,0 +1,48 @@
+"""Words a lesson for the shell that its runs used. Claims stay in POSIX syntax, so that all shells share a lesson."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
+
+from agentlint.plugin.run import Action, Run
+from agentlint.regenerate.lessons.lesson import Lesson
+from agentlint.runs.commands.dialects import Dialect, dialect_of, usual_dialect
+
+SAMPLED_COMMANDS = 500
+CODE_SPAN = re.compile(r"`([^`]+)`")
+VARIABLES = re.compile(r"(?:\w+=\S* )+(?=[\w.])(?!\w+=)")
+# PowerShell cuts `-Dfile.encoding=x` in two at the dot.
+SPLIT_BY_POWERSHELL = re.compile(r"(?<= )-\w[^\s.]*\.\S*")
+
+
+def shells_of(run: Run) -> frozenset[Dialect]:
+    actions = (step.action for step in run.steps if step.action and step.action.command)
+    return frozenset(_shell_of(action, run) for action in islice(actions, SAMPLED_COMMANDS))
+
+
+def for_its_shells(lesson: Lesson, shells_by_run: Mapping[str, frozenset[Dialect]]) -> Lesson:
+    shells = {shell for sighting in lesson.evidence for shell in shells_by_run[sighting.trace.id]}
+    if "powershell" not in shells or lesson.claim.kind in ("correction", "place", "together"):
+        return lesson
+
+    def worded(span: re.Match[str]) -> str:
+        translated = f"`{in_powershell(span[1])}`"
+        return translated if len(shells) == 1 or translated == span[0] else f"{span[0]} (PowerShell: {translated})"
+
+    return replace(lesson, text=CODE_SPAN.sub(worded, lesson.text))
+
+
+def in_powershell(line: str) -> str:
+    """`line` is a learned command, whose words hold no quote or expansion."""
+    variables = found[0] if (found := VARIABLES.match(line)) else ""
+    assignments = (variable.partition("=") for variable in variables.split())
+    settings = "".join(f"$env:{name}='{value}'; " for name, _, value in assignments)
+    return settings + SPLIT_BY_POWERSHELL.sub(r"'\g<0>'", line.removeprefix(variables))
+
+
+def _shell_of(action: Action, run: Run) -> Dialect:
+    named = dialect_of(action.tool) or dialect_of(str(action.arguments.get("shell")))
+    sets_a_variable = "$env:" in str(action.arguments).lower()
+    is_powershell = named == "powershell" or (not named and (sets_a_variable or usual_dialect(run.cwd)))
+    return "powershell" if is_powershell else "posix"

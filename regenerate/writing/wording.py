@@ -1,0 +1,94 @@
+"""Lets a model reword learned lines. It sees only lines that have passed every gate, and can add no claim to them."""
+
+import re
+from collections import Counter
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from agentlint.lint.judge.reply_cache import ReplyCache
+    from agentlint.plugin.model import Model
+
+BRIEFING = (
+    "Copy-edit this line of guidance for coding agents. Fix its grammar, capitals and punctuation, put the advice "
+    "before the reason, and put the names of programs and types in backticks. Keep what is in backticks exactly. Add "
+    "no fact and drop none. Reply with the line alone."
+)
+# With these, and whole sentences in another order, a line still says the same. Nothing else is taken.
+DISPENSABLE = frozenset({"a", "an", "the", "please"})
+EQUIVALENTS = {
+    "do not": r"don['’]?t",
+    "does not": r"doesn['’]?t",
+    "run": r"execute",
+    "try again": r"retry",
+    "needs": r"requires",
+    "changing": r"editing|modifying",
+    "instead of": r"rather than",
+    "if": r"when(?:ever)?",
+}
+LEANS_ON_THE_LAST = frozenset("it its they them that this then otherwise so and but or also there in only not".split())
+_TOKEN = re.compile(r"`[^`]+`|\w(?:[\w'’./-]*\w)?|\S")
+Phrase = tuple[str, ...]
+
+
+class Rewording:
+    """A function from a learned line to the model's wording of it, or to the line itself if that says anything else."""
+
+    def __init__(self, model: "Model", answers: "ReplyCache") -> None:
+        self._model, self._answers = model, answers
+        self.refused: set[str] = set()
+
+    def __call__(self, line: str) -> str:
+        from agentlint.plugin.model import ask
+
+        if "\n" in line or not line.startswith("- "):  # a procedure's steps
+            return line
+        if (wording := self._answers.known().get(line)) is None:
+            reply = ask(self._model, BRIEFING, line.removeprefix("- "), seed=0)
+            wording = "- " + reply.message.text.strip().removeprefix("- ") if reply.stop == "done" else ""
+            self._answers.add({line: wording})
+        if says_the_same(line, wording):
+            return wording
+        self.refused.add(line)
+        return line
+
+
+def says_the_same(line: str, wording: str) -> bool:
+    if line == wording:
+        return True
+    if not (wording.isprintable() and re.match(r"- (?:[^\W\d_]|`)", wording)):
+        return False
+    tokens, new_tokens = _TOKEN.findall(line[2:]), _TOKEN.findall(wording[2:])
+    spans, new_spans = (Counter(token for token in each if token[0] == "`") for each in (tokens, new_tokens))
+    if spans - new_spans or not all(span[1:-1].isidentifier() for span in new_spans - spans):
+        return False
+    if any(line.count(mark) != wording.count(mark) for mark in "()"):
+        return False
+    before, after = _sentences(tokens), _sentences(new_tokens)
+    if [phrase for sentence in before for phrase in sentence] == [phrase for sentence in after for phrase in sentence]:
+        return True
+    return sorted(before) == sorted(after) and LEANS_ON_THE_LAST.isdisjoint(sentence[0][0] for sentence in before)
+
+
+def _sentences(tokens: list[str]) -> list[list[Phrase]]:
+    """Punctuation may change, but not move: "Never, use X" is not "Never use X"."""
+    sentences: list[list[list[str]]] = [[[]]]
+    for token, following in zip(tokens, [*tokens[1:], "."], strict=True):
+        is_a_name = token in ("a", "A") and (following in ".;,:—" or (token == "A" and bool(sentences[-1][-1])))
+        if token in ".;":
+            sentences.append([[]])
+        elif token in ",:—":
+            sentences[-1].append([])
+        elif token.lower() not in DISPENSABLE or is_a_name:
+            sentences[-1][-1].append(token)
+    phrased = ([_phrase(words) for words in sentence if words] for sentence in sentences)
+    return [sentence for sentence in phrased if sentence]
+
+
+def _phrase(words: list[str]) -> Phrase:
+    first = words[0] if words[0][0] == "`" else words[0][0].lower() + words[0][1:]
+    text = " ".join([first, *words[1:]])
+    for usual, others in EQUIVALENTS.items():
+        parts = text.split("`")
+        parts[::2] = (re.sub(rf"(?<!\S)(?:{others})(?!\S)", usual, part) for part in parts[::2])
+        text = "`".join(parts)
+    return tuple(token.strip("`") for token in _TOKEN.findall(text))

@@ -1,0 +1,1 @@
+"""Understands shell commands: their syntax, programs, effects and results."""

@@ -1,0 +1,129 @@
+"""What a tool call would change, as far as its text shows. In doubt, it changes everything."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from agentlint.plugin.run import Action
+from agentlint.runs.commands.programs import CHECKS, INTERPRETERS, LOOKING, Words, is_known, program_of, understand
+from agentlint.runs.commands.shell import parse
+from agentlint.runs.commands.tools import PATH_KEYS
+
+# `world` is anything but the checkout's files: the index, packages, a remote, a database.
+Reach = Literal["nothing", "paths", "world", "everything"]
+ORDER: tuple[Reach, ...] = ("nothing", "paths", "world", "everything")
+READING_TOOL = re.compile(
+    r"(?i)(?:^|__|^_)(?:read|view|get|list|ls|search|find|grep|glob|look_?up|fetch|web_?(?:search|fetch)|think"
+    r"|todo|update_plan|task(?:create|update|list|get)|skill|calculat|str_replace|file_editor)"
+    r"(?!_(?:and_|or_)?(?:replace|create|delete|update))"
+)
+FILE_TOOL = re.compile(r"(?i)read|view|ls|grep|glob|.*(?:file|dir|editor|edit_tool).*")
+NOT_OF_FILES = frozenset({"date", "df", "lsof", "ps", "sleep"})
+REWRITING_OPTIONS = frozenset(
+    {"--fix", "--write", "--apply", "--autocorrect", "--update-snapshots", "--updateSnapshot"}
+)
+MANIFESTS = tuple(
+    "package.json package-lock.json pnpm-lock.yaml yarn.lock pyproject.toml uv.lock poetry.lock Cargo.toml Cargo.lock "
+    "go.mod go.sum".split()
+)
+DELEGATES = frozenset({"task", "agent", "spawn_agent", "execute_ipython_cell", "python", "write_stdin"})
+GIT_LOOKS = frozenset("blame cat-file describe diff grep log ls-files ls-tree rev-list rev-parse show status".split())
+GIT_SPARES_FILES = frozenset("add branch commit config fetch push remote tag worktree".split())
+WRITES_FROM_CODE = re.compile(
+    r"write|['\"][wa]b?['\"]|unlink|rename|remove|rmtree|shutil|subprocess|system\(|commit\(|post\("
+)
+TAKES_PATHS = frozenset({"rm", "mv", "cp", "touch", "tee", "mkdir", "rmdir", "chmod", "ln"})
+CHANGES_THE_SHELL = frozenset({"export", "source", ".", "set", "unset"})
+
+
+class Effect(NamedTuple):
+    reach: Reach = "nothing"
+    paths: tuple[str, ...] = ()  # as written, from where the call started
+
+
+def effect_of(action: Action, harmless_scripts: frozenset[str] = frozenset()) -> Effect:
+    """`harmless_scripts` names files that are known to write nothing when they are run."""
+    if action.edits:
+        return Effect("paths", action.edits) if all(action.edits) else Effect("everything")
+    if action.command is None:
+        if action.tool.lower() in DELEGATES and action.arguments.get("chars") != "":
+            return Effect("everything")
+        if READING_TOOL.search(action.tool):
+            return Effect()
+        named = (action.arguments.get(key) for key in (*PATH_KEYS, "target_file", "source", "destination"))
+        return Effect("world", tuple(path for path in named if path and isinstance(path, str)))
+    effects = list(_effects(action.command, harmless_scripts))
+    reach = ORDER[max((ORDER.index(effect.reach) for effect in effects), default=0)]
+    return Effect(reach, tuple(path for effect in effects for path in effect.paths))
+
+
+def only_reads_files(action: Action) -> bool:
+    if effect_of(action).reach != "nothing":
+        return False
+    if action.command is None:
+        return bool(FILE_TOOL.fullmatch(action.tool))
+    programs = {command.words[0] for command in parse(action.command)}
+    return programs <= (LOOKING | {"cd", "git"}) - NOT_OF_FILES
+
+
+def git_words(words: Words) -> Words:
+    """The subcommand and its arguments, if this is git, even behind a wrapper such as `sudo`."""
+    if "git" not in words[:2] or words[0] in LOOKING:
+        return ()
+    rest = words[words.index("git") + 1 :]
+    while rest and rest[0].startswith("-"):
+        rest = rest[2 if rest[0] in ("-C", "-c") else 1 :]
+    return rest
+
+
+def edits_in_place(words: Words) -> bool:
+    return words[0] in ("sed", "perl") and any(re.match(r"-\w{0,2}i|--in-place", word) for word in words)
+
+
+def _effects(line: str, harmless_scripts: frozenset[str]) -> Iterator[Effect]:
+    folder = ""
+    if "$(" in line or "`" in line:  # the parser does not look inside a substitution
+        yield Effect("world")
+    for command in parse(line):
+        if command.words[0] == "cd":
+            folder = _joined(folder, command.words[-1]) + "/"
+        reach, paths = _effect(command.words, line, harmless_scripts)
+        paths += tuple(path for path in command.writes if not path.startswith("/dev/"))
+        if any(re.search(r"[*?$`{]", path) for path in paths):
+            reach = "everything"
+        yield Effect("paths" if paths and reach == "nothing" else reach, tuple(_joined(folder, path) for path in paths))
+
+
+def _effect(words: Words, line: str, harmless_scripts: frozenset[str]) -> Effect:
+    if {"--help", "--version"}.intersection(words):
+        return Effect()
+    if len(words) > 1 and not is_known(program_of(words[0])) and words[0] not in TAKES_PATHS and is_known(words[1]):
+        words = words[1:]  # a wrapper
+    invocation = understand(words)
+    operands = tuple(word for word in words[1:] if not word.startswith("-"))
+    if git := git_words(words):
+        if git[0] in ("rm", "mv"):
+            return Effect("paths", operands[1:])
+        spares_files = git[0] in GIT_SPARES_FILES or git[:-1] in (("checkout", "-b"), ("switch", "-c"))
+        return Effect("nothing" if git[0] in GIT_LOOKS else "world" if spares_files else "everything")
+    if edits_in_place(words):
+        return Effect("paths", operands[1:])
+    if words[0] in TAKES_PATHS:
+        return Effect("paths", operands)
+    if REWRITING_OPTIONS.intersection(words):
+        return Effect("everything")
+    if invocation.purpose == "install":
+        return Effect("world", MANIFESTS)
+    if words[0] in CHANGES_THE_SHELL or invocation.purpose == "build" or words[0] in ("gh", "curl"):
+        return Effect("world")
+    if words[0] in ("find", "xargs"):
+        acts = words[0] == "xargs" or {"-delete", "-exec", "-execdir"}.intersection(words)
+        return Effect("everything" if acts and not {"grep", "cat", "wc", "ls"}.intersection(words) else "nothing")
+    if invocation.program in LOOKING or invocation.purpose in CHECKS:
+        return Effect()
+    is_inline = invocation.program in INTERPRETERS and not WRITES_FROM_CODE.search(line)
+    return Effect("nothing" if is_inline or invocation.script.rpartition("/")[2] in harmless_scripts else "everything")
+
+
+def _joined(folder: str, path: str) -> str:
+    return path if path.startswith(("/", "~")) else folder + path

@@ -1,0 +1,132 @@
+"""Finds what could identify a person, by its shape."""
+
+import contextlib
+import ipaddress
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import phonenumbers
+
+from agentlint.runs.privacy.numbers import DATE_AND_TIME, END, START
+from agentlint.runs.privacy.people import HOMES, LISTED_OWNER, find_addresses
+from agentlint.runs.privacy.personal.fields import find_fields
+from agentlint.runs.privacy.personal.phrases import find_personal, is_everyday
+from agentlint.runs.privacy.secrets.detect import find_private, plain
+
+
+class Identifier(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+# Numbers are looked for only around stretches such as these, which are rare.
+DIGITS = re.compile(r"\d(?:[ .()/*_-]{0,3}[\d*]){5,}+")
+LABEL_REACH, PREFIX_REACH = 48, 12
+GAP = r"(?: ?[.-] ?| )"
+KOREAN_AREA = r"(?:1[016-9]|2|[3-6][1-5]|70|50\d)"
+LABELLED = r"[^\d\n]{0,20}?(?!\d{4}-\d\d-\d\d(?![\d-]))(?P<it>(?:\+?\(?|[A-Z]{1,2})\d(?:[ .()-]{0,2}\d){6,18})(?!\d)"
+IPV6 = re.compile(r":(?<=[23][0-9a-fA-F]{3}:)[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){1,6}")
+MAC = re.compile(r":(?<=\b[0-9a-fA-F]{2}:)(?<![:\w]{4})(?:[0-9a-fA-F]{2}:){4}[0-9a-fA-F]{2}(?![:\w])")
+AT, DOT = r"(?:[(\[{](?:at|AT)[)\]}]| at (?=[\w-]{1,63} dot ))", r" ?[(\[{ ](?:dot|DOT)[)\]} ] ?"
+SPELT_OUT_ADDRESS = re.compile(
+    rf"(?<![\w.+-])[\w.+-]{{1,64}}+ ?{AT} ?[\w-]{{1,63}}+(?:(?:\.|{DOT})[\w-]{{1,63}}+){{1,4}}"
+)
+
+
+def _is_public(address: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(address).is_global
+    return False
+
+
+def _is_international(number: str) -> bool:
+    """A line that a diff adds also starts with a plus, so bare digits must be a number that could be dialled."""
+    with contextlib.suppress(phonenumbers.NumberParseException):
+        parsed = phonenumbers.parse(number)
+        return phonenumbers.is_valid_number(parsed) or (len(number) > 10 and not number[1:].isdigit())
+    return False
+
+
+# Each row: the kind, its pattern, and a further test. Where two overlap, the earlier row names the kind.
+NUMBERS: tuple[tuple[str, re.Pattern[str], Callable[[str], object]], ...] = tuple(
+    (kind, re.compile(pattern), test)
+    for kind, pattern, test in (
+        ("phone", rf"(?<!\d)(?:(?:\+|00)?\(?82\)?{GAP}?(?:\(0\) ?|0)?|\(?0){KOREAN_AREA}(?:\) ?|{GAP})"
+         rf"\d{{3,4}}{GAP}?\d{{4}}(?!\d)", bool),
+        ("phone", rf"{START}(?:0|\+?82 ?0?){KOREAN_AREA}\d{{3,4}}{GAP}?\d{{4}}{END}", bool),
+        # A mobile number is known even inside a name, unless that is a hash.
+        ("phone", r"(?<!\d)010([/_])\d{4}\1\d{4}(?!\d)|(?<=[A-Za-z])(?<![a-f\d]{2})010\d{8}(?![A-Za-z\d])", bool),
+        ("phone", rf"{START}(?<!\d )(?:1 )?[2-9]\d\d [2-9]\d\d \d{{4}}{END}(?! \d)", bool),
+        ("phone", rf"(?<!\d)(?:\+?1{GAP}?)?(?:\([2-9]\d\d\) ?\d{{3}}{GAP}|[2-9]\d\d([.-])\d{{3}}\1)\d{{4}}{END}", bool),
+        ("phone", rf"(?<![\w+])\+[1-9](?:[ .()-]{{0,2}}\d){{6,14}}{END}", _is_international),
+        ("phone", rf"{START}(?<!\d[ :-])\(?0[1-9](?:\d{{0,3}}\)?[ -]\d{{3,4}}[ -]?\d{{3,4}}|(?:[ .]\d\d){{4}}){END}",
+         bool),
+        ("ip", rf"{START}(?<![=<>~^]=)(?:\d{{1,3}}\.){{3}}\d{{1,3}}{END}", _is_public),
+        ("phone", rf"(?i:(?<![a-z])(?:(?:tele|cell)?phone|tel|mobile|fax|whatsapp)(?![a-z])"
+         rf"|(?:call|text|reach) (?:me|us)|(?-i:Phone|[Pp]honeN|Mobile(?![a-z]))|my (?:cell|number)"
+         rf"|전화|연락처|휴대폰|핸드폰|팩스|手机|电话|電話|携帯){LABELLED}", bool),
+        ("id", rf"(?i:my social|member id|(?:policy|medical record|id) (?:number|no\b)|주민|여권|면허){LABELLED}",
+         bool),
+        ("account", rf"(?i:(?:account|card) ?#|\bacct\b|account(?= \d{{8}})|은행|뱅크"
+         rf"|(?:국민|신한|우리|하나|농협|기업|우체국|토스)(?= \d{{3,6}}-)){LABELLED}", bool),
+    )
+)  # fmt: skip
+
+
+def find_identifiers(text: str) -> list[Identifier]:
+    """They may overlap."""
+    text = plain(text)
+    found = list(map(Identifier._make, find_private(text)))
+    found += _numbers(text)
+    found += _people(text)
+    found += map(Identifier._make, (*find_personal(text), *find_fields(text)))
+    if ":" in text:
+        found += (Identifier(match.start() - 2, match.end(), "mac") for match in MAC.finditer(text))
+        spans = ((match.start() - 4, match.end()) for match in IPV6.finditer(text))
+        found += (Identifier(start, end, "ip") for start, end in spans if _is_public(text[start:end]))
+    return found
+
+
+def identity_of(kind: str, value: str) -> str:
+    """Equal for two spellings of one identifier."""
+    value = plain(value)
+    if kind == "phone":
+        return re.sub(r"^(?:(?:00)?82)?0?", "", re.sub(r"\D", "", value))[-10:]
+    if kind in ("korean-id", "id", "card", "account"):
+        return re.sub(r"\W", "", value)
+    return value.lower() if kind in ("email", "user") else value
+
+
+def _numbers(text: str) -> Iterator[Identifier]:
+    for stretch in DIGITS.finditer(text):
+        if DATE_AND_TIME.match(text, stretch.start()):
+            continue
+        found: dict[tuple[int, int], str] = {}
+        for kind, pattern, test in NUMBERS:
+            start = max(0, stretch.start() - (LABEL_REACH if pattern.groupindex else PREFIX_REACH))
+            # What follows a number decides whether it is one.
+            for match in pattern.finditer(text, start, stretch.end() + 2 * PREFIX_REACH):
+                span = match.span(match.lastgroup or 0)
+                if (
+                    span[0] < stretch.end()
+                    and span[1] > stretch.start()
+                    and span not in found
+                    and test(text[slice(*span)])
+                ):
+                    found[span] = kind
+        yield from (Identifier(*span, kind) for span, kind in found.items())
+
+
+def _people(text: str) -> Iterator[Identifier]:
+    if "@" in text:
+        yield from (Identifier(start, end, "email") for start, end in find_addresses(text))
+    if " dot " in text or re.search(r"[(\[{](?:at|AT)\W", text):
+        yield from (Identifier(*match.span(), "email") for match in SPELT_OUT_ADDRESS.finditer(text))
+    homes = ((match.end(1), match.end()) for hint, home in HOMES if hint in text for match in home.finditer(text))
+    owners = (match.span(at) for match in (LISTED_OWNER.finditer(text) if "rw" in text else ()) for at in (2, 3))
+    for start, end in (*homes, *owners):
+        name = text[start:end].rstrip(".")
+        if not is_everyday(name) and any(map(str.isalpha, name)):
+            yield Identifier(start, start + len(name), "user")

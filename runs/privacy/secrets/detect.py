@@ -1,0 +1,142 @@
+"""Finds the secrets and the card, bank and identity numbers in a text. The store, exports and replay all use it."""
+
+import re
+from collections.abc import Iterator
+
+from agentlint.runs.privacy.cues import Cues, Scan, beyond_ascii
+from agentlint.runs.privacy.numbers import find_numbers
+from agentlint.runs.privacy.secrets import commands, formats, labels
+from agentlint.runs.privacy.secrets.assigned import find_assigned, find_secret_data
+from agentlint.runs.privacy.secrets.following import find_following
+from agentlint.runs.privacy.secrets.labels import API_KEY, LOGIN, OPAQUE, PASSWORD, Label, label_of
+from agentlint.runs.privacy.secrets.mentions import NAME_CUES, LabelMatch, find_mentions
+from agentlint.runs.privacy.secrets.nearby import BEFORE, find_nearby
+from agentlint.runs.privacy.secrets.tables import read_inserts, read_table
+from agentlint.runs.privacy.secrets.unnamed import find_unnamed
+from agentlint.runs.privacy.secrets.values import Grade, Value, is_expression, is_remark
+from agentlint.runs.privacy.spans import REDACTED, Found, line_before
+
+CUES = Cues([*labels.CUES, *commands.CUES, *commands.PRINTERS, *formats.CUES, *formats.ACCOUNTS, " insert "])
+SHORTEST = 6
+# Each character becomes one other, so that positions hold.
+PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+PLAIN |= dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u3161"), ord("-"))
+PLAIN |= dict.fromkeys(map(ord, "\u00a0\u2009\u202f\u3000"), ord(" "))
+UNPLAIN = re.compile(f"[{''.join(map(chr, PLAIN))}]")
+ESCAPED_SPACE = (("\\\\n", "  \n"), ("\\n", " \n"), ("\\r ", "   "), ("\\t", " \t"))
+OF_ACCOUNTS = re.compile(r"(?i)^(?:user|login|e-?mail|account|host)")
+COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+UNLIKE_A_WORD = re.compile(rb"0(?:(?<=[aA!_-]0)|[aA!]|0{9})|!(?<=[aA]!)[aA]|AA?aa?AA?aa?A")
+# Whatever is found without a cue has one of these shapes in it. Most short texts have none.
+NEEDS_NO_CUE = re.compile(rb"!|a[_-]?00|000|00 00|\*:| -[aA][ ='\"]|<<<|['\"],|[aA0+/_-]{20}")
+GIVES_A_VALUE = re.compile(rb"\\*[\"']? ?[:=]| is ")
+NO_HEADINGS = re.compile(r"[={]|\w\(")
+NEAR, FAR, AROUND = 48, 160, 300
+MAX_FRUITLESS = 1000
+ENDS_A_HEADING = re.compile(r"[\"`*]{0,2}(?: ?[,;|│\t]|  |[ \r]{0,2}\n)")
+
+
+def find_private(text: str) -> list[Found]:
+    """They may overlap. Their kinds are "secret", "card", "code", "account", "id" and "korean-id"."""
+    if len(text) < SHORTEST:
+        return []
+    text, scan = _scanned(text)
+    if not (scan.cues or scan.unusual or NEEDS_NO_CUE.search(scan.shapes)):
+        return []
+    found = [*formats.find_in_formats(text, scan), *find_numbers(text, scan)]
+    unnamed = (*commands.find_in_commands(text, scan), *find_unnamed(text, scan))
+    found += ((value.start, value.end, "secret") for value in unnamed)
+    if scan.unusual or not scan.cues.isdisjoint(NAME_CUES):
+        found += ((value.start, value.end, label.kind) for label, value in _named(text, scan))
+    return [one for one in found if text[one[0] : one[1]] != REDACTED]
+
+
+def labels_in(text: str) -> set[Label]:
+    return {mention.label for mention in find_mentions(*_scanned(text))}
+
+
+def plain(text: str, unusual: str | None = None) -> str:
+    """With ASCII for full-width characters, dashes and unusual spaces."""
+    for character in set(UNPLAIN.findall(beyond_ascii(text) if unusual is None else unusual)):
+        text = text.replace(character, character.translate(PLAIN))
+    return text
+
+
+def _scanned(text: str) -> tuple[str, Scan]:
+    """The text as it reads: of the same length, with an escaped string's lines and without a terminal's colours."""
+    if "\\" in text:
+        for escape, space in ESCAPED_SPACE:
+            text = text.replace(escape, space)
+    if "\x1b" in text:
+        text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
+    unusual = beyond_ascii(text)
+    text = plain(text, unusual) if unusual else text
+    return text, Scan(text, CUES, unusual)
+
+
+def _named(text: str, scan: Scan) -> Iterator[tuple[Label, Value]]:
+    table_start = table_end = -1
+    last = Value(0, 0, "", False)  # a name deep inside it is part of the secret
+    fruitless: set[tuple[str, str]] = set()
+    for mention in find_mentions(text, scan):
+        if not last.start <= mention.start < last.end - NEAR and _may_have_a_value(mention, scan):
+            for value in _values_of(text, mention, fruitless):
+                last = value
+                yield mention.label, value
+        if not table_start <= mention.start <= table_end and _may_be_a_heading(text, mention):
+            table_start = mention.start
+            cells, table_end = read_table(text, mention.start, _columns)
+            yield from ((label, cell) for label, cell in cells if _fits_a_column(text, label, cell))
+    if " insert " in scan.cues:
+        yield from ((label, cell) for label, cell in read_inserts(text, _columns) if label.fits(cell.text))
+    if "secret" in scan.cues:
+        yield from ((API_KEY, value) for value in find_secret_data(text))
+
+
+def _values_of(text: str, mention: LabelMatch, fruitless: set[tuple[str, str]]) -> list[Value]:
+    """A text that repeats itself is not searched again where it gave nothing."""
+    around = (text[max(0, mention.start - AROUND) : mention.start], text[mention.start : mention.end + AROUND])
+    if around in fruitless:
+        return []
+    values = list(find_assigned(text, mention)) or [*find_nearby(text, mention), *find_following(text, mention)]
+    if not values and len(fruitless) < MAX_FRUITLESS:
+        fruitless.add(around)
+    return values
+
+
+def _may_have_a_value(mention: LabelMatch, scan: Scan) -> bool:
+    """A shortcut for the many names in code. Most need a digit or a jumble nearby, which most lines lack."""
+    label, name = mention.label, mention.name
+    if name.lower() == "pass" and GIVES_A_VALUE.match(scan.ascii, mention.end):
+        return True
+    if name.lower() != "pass" and (label in (PASSWORD, API_KEY) or name.isupper() or name.startswith("-")):
+        return True
+    if label is LOGIN and scan.ascii.startswith(b" as ", mention.end):
+        return True
+    if label.shape:
+        return b"00" in scan.shapes[mention.end : mention.end + FAR]
+    start = mention.start - BEFORE if label.nearby and name.isalpha() else mention.end
+    reach = FAR if label.nearby and name != "PASS" else NEAR
+    return UNLIKE_A_WORD.search(scan.shapes, max(0, start), mention.end + reach) is not None
+
+
+def _may_be_a_heading(text: str, mention: LabelMatch) -> bool:
+    if mention.label in (LOGIN, OPAQUE) or not ENDS_A_HEADING.match(text, mention.end):
+        return False
+    return NO_HEADINGS.search(line_before(text, mention.start, 80)) is None
+
+
+def _columns(names: list[str]) -> list[Label | None]:
+    found = (label_of(name) if name.count(" ") < 3 else None for name in names)
+    is_of_accounts = any(OF_ACCOUNTS.search(name) for name in names)
+    return [
+        None if label is LOGIN or (name.lower() == "pass" and not is_of_accounts) else label
+        for name, label in zip(names, found, strict=True)
+    ]
+
+
+def _fits_a_column(text: str, label: Label, cell: Value) -> bool:
+    """Lines of code have commas too, so a plain word counts only if it could be no name in code."""
+    could_be_code = text[cell.start - 2 : cell.start] == ", " or not cell.text.replace("-", "").isalnum()
+    is_doubtful = could_be_code or is_remark(cell.text) or label is not PASSWORD
+    return label.fits(cell.text, Grade.NUMBERED if is_doubtful else Grade.WORDS) and not is_expression(cell.text)

@@ -1,0 +1,126 @@
+"""Finds what looks like a secret near a telling name. It needs no syntax, so it serves prose and unforeseen formats."""
+
+import re
+from collections.abc import Iterator
+
+from agentlint.runs.privacy.secrets.labels import ABOUT_IT, API_KEY, CODE, LOGIN, PASSWORD, TOKEN
+from agentlint.runs.privacy.secrets.mentions import LabelMatch
+from agentlint.runs.privacy.secrets.values import HEX, Grade, Value, grade, trimmed
+from agentlint.runs.privacy.spans import line_before
+
+AFTER, BEFORE = 100, 80
+QUOTES = ("'", '"', "`", "「", "“")
+LETTER = r"[\w!#$%&*+./?@^~-]"
+# A word with a digit or a symbol in it, or a long one.
+CANDIDATE = re.compile(
+    rf"(?<!{LETTER})(?=[A-Za-z_./-]{{0,64}}+[\d!#$%&*@^]|[A-Za-z]{{20}}){LETTER}{{6,4096}}+=?=?(?![\w(])", re.ASCII
+)
+LINE = re.compile(r"[^\n]{0,100}")
+# A value that has a name of its own belongs to that name.
+OWNED = re.compile(
+    r"(?i)(?:(?<![a-z])(?:user(?:name)?|as|for|host|server|db|database|branch|commit|issue|ticket|pr|model|version|in|on|at"
+    r"|from|sha|hash|ssid|network|id|account|bucket|port|line|see|file)|--?[a-z][\w-]*) +[\"'`]?$"
+    r"|(?<![\w-])(?!(?:it|is|to|one|this|use|try|with|here|new|old|now|value|default|follows)\W)"
+    r"[\w-]+\\*[\"']?(?:=|: | = |\":)\\*[\"'`]?$"
+)
+QUALIFIER = re.compile(r"(?:(?: [a-z_-]{2,24}){1,3} ?[:=] |\s{2,40}[A-Za-z_]{2,16}(?:\s{2,40}|\t))[\"'`]?")
+# Parts of code, addresses and references, which a password seldom resembles.
+NO_PASSWORD = re.compile(
+    r"[#@.*&/-]|[A-Z]{1,10}-\d+$|(?:[a-z][\w./-]*|PR|Issue)[#@][\d.]+$|[a-z-]+/[a-z-]+@|[\w.+-]+@[a-z][a-z\d.-]+$|[\w-]*\.(?:[a-z_]|[A-Z][A-Za-z]{3})"
+    r"|\$\w+$|[a-z]+_\w*_(?!\d{3,}$)|.*/.*[/.]"
+    r"|.*%[0-9A-F]{2}|(?:toolu|call|msg|req|ses|prt|run|job|sha\d+)[_-]|Test[A-Z]|[\d.]+[-+%/]"
+)
+ENCODED = re.compile(r"[A-Za-z\d+/]{30,}=*|(?!toolu|call|msg|req|ses|sha\d)[\w-]{24,}")
+REST_OF_WORD = re.compile(rf"{LETTER}{{0,4096}}+=?=?.?", re.ASCII)
+NUMBER = re.compile(
+    r"[^\d\n.]{0,32}?(?<![\w#$-])([A-Z]{0,2}\d(?:[ .-]?\d){3,22}[A-Z]?)(?![\w%]|[자文位桁]|\.\d)", re.ASCII
+)
+SAYS_WHAT = re.compile(r"(?:\b(?:is|was|to|it's|use|with)|[:：=은는を을를は是为])\W{0,3}$")
+JOINS_A_LOGIN = re.compile(r"(?:\b(?:with|using|and|by|uses?|key|code is)|\w ?[/:]|[\"'],|[と和用]) ?\\*[\"'`]?$")
+
+
+def find_nearby(text: str, mention: LabelMatch) -> Iterator[Value]:
+    label = mention.label
+    is_prose = mention.name.replace(" ", "").isalpha() and mention.name[1:] == mention.name[1:].lower()
+    if label.shape and (is_prose or mention.name.isupper()) and (number := NUMBER.match(text, mention.end)):
+        says_what = SAYS_WHAT.search(text, mention.end, number.start(1))
+        if label.fits(number[1]) and (says_what or (label is not CODE and len(mention.name) > 3)):
+            yield Value(*number.span(1), number[1], False)
+    if label.nearby is None or mention.name.lower() == "pass":
+        return
+    line = LINE.match(text, mention.end)
+    end = line.end() if line else mention.end
+    before = line_before(text, mention.start, BEFORE)
+    start = mention.start - len(before) if is_prose or before.endswith(QUOTES) else mention.end
+    # The search goes on past the line's limit, so that the last word is whole.
+    for word in CANDIDATE.finditer(text, start, end_of_word(text, end)):
+        if word.end() <= mention.start or word.start() >= mention.end:
+            value = _as_value(word)
+            if _is_secret(text, mention, value, is_prose):
+                yield value
+
+
+def _is_something_else(word: str) -> bool:
+    return NO_PASSWORD.match(word) is not None and not (grade(word) == Grade.RANDOM and ENCODED.fullmatch(word))
+
+
+def end_of_word(text: str, position: int) -> int:
+    rest = REST_OF_WORD.match(text, position)
+    return rest.end() if rest else position
+
+
+def _as_value(match: re.Match[str]) -> Value:
+    word = trimmed(match[0])
+    start = match.start() + (2 if word.startswith("**") else 0)
+    word = word.removeprefix("**")
+    return Value(start, start + len(word), word, False)
+
+
+def _continues_the_name(text: str, mention: LabelMatch, value: Value) -> bool:
+    """Whether the words between them only qualify the name, as in "API key provided:" or a column of types."""
+    between = QUALIFIER.fullmatch(text, mention.end, value.start)
+    if not between or mention.label is LOGIN or _is_something_else(value.text) or "=" in text[value.end :][:1]:
+        return False
+    words = between[0].lower().strip(" \t:=\"'`").split()
+    return ABOUT_IT.isdisjoint(words) and not OWNED.search(f"{words[-1]} ")
+
+
+def _is_secret(text: str, mention: LabelMatch, value: Value, is_prose: bool) -> bool:
+    label, found = mention.label, grade(value.text)
+    if found < Grade.NUMBERED or not (label is LOGIN or label.fits(value.text, Grade.NUMBERED)):
+        return False
+    before = line_before(text, value.start, 40)
+    is_after, is_quoted = value.start >= mention.end, before.endswith(QUOTES)
+    if is_after and _continues_the_name(text, mention, value):
+        return label.fits(value.text, Grade.NUMBERED if label is PASSWORD else Grade.STRONG)
+    if not is_after and not is_prose:  # as in `set("value", field="name")`
+        is_argument = before[:-1].endswith("(") and text.startswith(",", value.end + 1)
+        return is_quoted and is_argument and label is not LOGIN and found >= (label.nearby or Grade.RANDOM)
+    if OWNED.search(before) or text.startswith(("=", '":', "://"), value.end):
+        return False
+    if HEX.fullmatch(value.text):  # most are commits and ids
+        return (
+            label is not LOGIN and is_after and len(value.text) >= 32 and (is_quoted or bool(SAYS_WHAT.search(before)))
+        )
+    if _is_something_else(value.text):
+        return False
+    if not is_prose and not is_quoted and mention.name.isidentifier() and not mention.name.isupper():
+        return found == Grade.RANDOM and label is not LOGIN
+    is_login = label is LOGIN or (label is TOKEN and mention.name.lower().endswith(("auth", "s", "credential")))
+    # Korean, Japanese and Chinese put the verb last.
+    if (
+        is_login
+        and (is_after or not mention.name.isascii())
+        and JOINS_A_LOGIN.search(before)
+        and "token" not in mention.name.lower()
+    ):
+        return True
+    if label is PASSWORD and (is_quoted or is_prose):
+        return (
+            is_after
+            or found > Grade.NUMBERED
+            or bool(re.match(r"\W{0,2} ?(?:is|as|for|that|which|[가이を是])", text[value.end : value.end + 8]))
+        )
+    if label in (API_KEY, TOKEN) and is_after and SAYS_WHAT.search(before) and len(value.text) >= 12:
+        return True
+    return label.nearby is not None and found >= label.nearby and (label is not LOGIN or found == Grade.STRONG)

@@ -1,0 +1,1 @@
+"""The run store: a repository's runs and their outcomes, in SQLite."""

@@ -1,0 +1,434 @@
+"""The SQLite file that holds a repository's runs. Everything in it has been redacted, by today's redactor."""
+
+import contextlib
+import hashlib
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import orjson
+
+from agentlint.plugin.errors import AgentlintError, newer_version
+from agentlint.plugin.run import Outcome, Run, Step
+from agentlint.runs import codec
+from agentlint.runs.compression import zstd
+from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
+from agentlint.runs.privacy.redact import REDACTOR, redact, redact_run
+from agentlint.runs.steps import StepList, collect, packed_chunks
+from agentlint.runs.store.folder import make_private
+from agentlint.runs.store.refusals import Identity, Refusals
+from agentlint.runs.store.schema import VERSION, migrate, version_of
+
+FILE_NAME = "runs.sqlite"
+JUDGES = ("label", "verifier", "git", "log")  # in order of trust
+TWIN_SUFFIX = re.compile(r"-[0-9a-f]{6}$")  # of a run whose own id belongs to another conversation
+UNIQUE_ID_LENGTH = 20
+Judge = Literal["label", "verifier", "git", "log"]
+Saved = Literal["new", "updated", "unchanged"]
+Mode = Literal["write", "read", "scratch"]
+
+
+class Summary(NamedTuple):
+    id: str
+    agent: str
+    started: str
+    steps: int
+    outcome: Outcome
+    title: str
+    source: str
+    cwd: str = ""
+    commit: str = ""
+    named: bool = False  # the user imported it by naming its log
+    set_aside: str = ""  # why it is no evidence here
+    refuses_training: bool = False
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    """What a log gave when it was last read."""
+
+    stamp: str = ""
+    runs: Sequence[str] = ()
+    reader: str = ""  # a digest of the code that read it
+    notes: dict[str, Any] = field(default_factory=dict)  # what to report of it
+
+
+class Reading(NamedTuple):
+    """Where a run that is being saved comes from. The default suits a run that has no log."""
+
+    reader: str = ""
+    log: str = ""  # a digest of the log's path and stamp
+    size: int = 0  # of the log, in bytes
+    earlier_id: str = ""  # that this run of the log was kept under
+    # If the log is as it was when last read, the share of a run's marks that shows it to be the one stored from there.
+    least_overlap: float | None = None
+
+
+class _Part(NamedTuple):
+    facts: dict[str, Any]
+    length: int
+    content: str  # a digest of the steps and tools
+    reader: str
+    size: int
+    marks: str
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+        self._refused: frozenset[str] | None = None
+
+    def save(self, run: Run, reading: Reading = Reading()) -> tuple[str, Saved]:  # noqa: B008
+        """Redact and keep a run, or a sub-agent's part of one. Returns the id that it is kept under."""
+        return self.save_redacted(redact_run(run), reading)
+
+    def save_redacted(self, run: Run, reading: Reading) -> tuple[str, Saved]:
+        """As `save`, for what `redact_run` has just given."""
+        thread, marks = thread_of(run), fingerprint(run.steps)
+        run_id, old = self._place_for(run, thread, marks, reading)
+        self._refused = None
+        is_newly_refused = run.consent == "withheld" and not self._one("SELECT 1 FROM refusals WHERE run = ?", run_id)
+        if run.consent == "withheld":
+            self.note_refusal(Identity(run.id, run.origin, marks[:OPENING], reading.log), run_id)
+        if old and not _is_better(run, old, reading):
+            if old.facts["source"] == run.source:
+                change = (reading.log, run_id, thread)
+                self._db.execute("UPDATE parts SET log = ? WHERE run = ? AND thread = ?", change)
+            return run_id, "updated" if is_newly_refused else "unchanged"
+        if old and not run.consent:
+            run = replace(run, consent=old.facts["consent"])
+        is_new = not self._one("SELECT 1 FROM parts WHERE run = ?", run_id)
+        content = self._write(run_id, thread, run, marks, reading)
+        self._db.execute("DELETE FROM deleted WHERE run = ?", (run_id,))
+        if not thread:
+            from agentlint.runs.outcomes import infer_outcome  # slow, and most imports find nothing new
+
+            self.judge(run_id, "log", infer_outcome(run))
+            if run.outcome != Outcome() or not reading.reader:  # a verdict from beside the log may outlive its file
+                self.judge(run_id, "verifier", run.outcome)
+        if old and (old.content, old.facts) == (content, codec.facts_of(run)):
+            return run_id, "unchanged"
+        return run_id, "new" if is_new else "updated"
+
+    def judge(self, run_id: str, judge: Judge, outcome: Outcome) -> None:
+        """Record one judge's view. Only a label of `unknown` hides the views of lesser judges."""
+        key = (run_id, JUDGES.index(judge))
+        if outcome.status == "unknown" and not outcome.evidence:
+            self._db.execute("DELETE FROM outcomes WHERE run = ? AND rank = ?", key)
+        else:
+            row = (*key, outcome.status, redact(outcome.evidence))
+            self._db.execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?)", row)
+
+    def outcome(self, run_id: str) -> Outcome:
+        return Outcome(*self._one("SELECT status, evidence FROM outcomes WHERE run = ? ORDER BY rank", run_id) or ())
+
+    def judge_of(self, run_id: str) -> str:
+        """Whose view `outcome` gives, if anyone's."""
+        row = self._one("SELECT rank FROM outcomes WHERE run = ? ORDER BY rank", run_id)
+        return str(JUDGES[row[0]]) if row else ""
+
+    def summaries(self) -> list[Summary]:
+        """Of every run, oldest first."""
+        # With min(), SQLite takes the other columns from the row that holds the minimum: the main conversation.
+        query = "SELECT run, min(thread), started, sum(length), title, facts FROM parts GROUP BY run ORDER BY 3, 1"
+        named = {run_id for (run_id,) in self._db.execute("SELECT run FROM named")}
+        reasons = dict(self._db.execute("SELECT run, reason FROM set_aside"))
+        found = []
+        for run_id, _, started, steps, title, packed in self._db.execute(query):
+            facts = orjson.loads(packed)
+            place = (facts["source"], facts["cwd"], facts["commit"])
+            standing = (run_id in named, reasons.get(run_id, ""), run_id in self.refused())
+            found.append(
+                Summary(run_id, facts["agent"], started, steps, self.outcome(run_id), title, *place, *standing)
+            )
+        return found
+
+    def load(self, run_id: str) -> Run:
+        query = "SELECT thread, facts, tools FROM parts WHERE run = ? ORDER BY thread != '', started, thread"
+        threads, packed_facts, tools = zip(*self._db.execute(query, (run_id,)), strict=True)
+        every_part = [orjson.loads(packed) for packed in packed_facts]
+        facts = every_part[0]
+        for name in ("input_tokens", "output_tokens"):
+            facts[name] = sum(part[name] for part in every_part)
+        if run_id in self.refused():
+            facts["consent"] = "withheld"
+        steps = self._steps(run_id, threads)
+        return Run(id=run_id, steps=steps, outcome=self.outcome(run_id), tools=tuple(orjson.loads(tools[0])), **facts)
+
+    def runs(self) -> Iterator[Run]:
+        """Those that may be learned from: none that refuses training or is set aside. Oldest first, one at a time."""
+        return (self.load(one.id) for one in self.summaries() if not (one.refuses_training or one.set_aside))
+
+    def source_of(self, run_id: str) -> str | None:
+        row = self._one("SELECT facts FROM parts WHERE run = ? ORDER BY thread", run_id)
+        return str(orjson.loads(row[0])["source"]) if row else None
+
+    def commits(self) -> dict[str, tuple[str, list[list[str]]]]:
+        """When each run that made commits started, and the commits."""
+        found: dict[str, tuple[str, list[list[str]]]] = {}
+        for run_id, started, commits in self._db.execute("SELECT run, started, commits FROM parts"):
+            if made := orjson.loads(commits):
+                found.setdefault(run_id, (started, []))[1].extend(made)
+        return found
+
+    def note_refusal(self, refusing: Identity, run_id: str = "") -> None:
+        """It holds for good, also once the run is deleted."""
+        rows = [(key, refusing.log, run_id) for key in ("", *refusing.keys())]
+        self._db.executemany("INSERT OR IGNORE INTO refusals VALUES (?, ?, ?)", rows)
+        self._refused = None
+
+    def refusals(self) -> Refusals:
+        return Refusals(self._db.execute("SELECT key, log FROM refusals WHERE key != ''"))
+
+    def refused(self) -> frozenset[str]:
+        """The runs that refuse training, or are copies, forks or parents of what does."""
+        if self._refused is None:
+            self._refused = frozenset(self._find_refused())
+        return self._refused
+
+    def set_aside(self, run_id: str, reason: str) -> None:
+        """Keep a run from being used as evidence. An empty reason takes that back."""
+        if reason:
+            self._db.execute("INSERT OR REPLACE INTO set_aside VALUES (?, ?)", (run_id, redact(reason)))
+        else:
+            self._db.execute("DELETE FROM set_aside WHERE run = ?", (run_id,))
+
+    def mark_named(self, run_id: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO named VALUES (?)", (run_id,))
+        self.set_aside(run_id, "")
+
+    def delete(self, run_id: str) -> None:
+        self._db.execute("DELETE FROM parts WHERE run = ?", (run_id,))
+        self._db.execute("DELETE FROM chunks WHERE run = ?", (run_id,))
+        self._forget(run_id)
+        self._db.execute("INSERT OR IGNORE INTO deleted VALUES (?)", (run_id,))
+
+    def was_deleted(self, run_id: str) -> bool:
+        return bool(self._one("SELECT 1 FROM deleted WHERE run = ?", run_id))
+
+    def outdated_parts(self, run_id: str, source: str, reader: str) -> list[str]:
+        """The threads of a run's parts that another reader made from the log at `source`."""
+        rows = self._db.execute("SELECT thread, facts FROM parts WHERE run = ? AND reader != ?", (run_id, reader))
+        return [thread for thread, facts in rows if orjson.loads(facts)["source"] == redact(source)]
+
+    def marks_of(self, run_id: str, thread: str) -> str:
+        row = self._one("SELECT marks FROM parts WHERE run = ? AND thread = ?", run_id, thread)
+        return str(row[0]) if row else ""
+
+    def withdraw(self, run_id: str, thread: str, successor: tuple[str, str] | None) -> None:
+        """Remove a part that its log no longer gives. `successor` is the run and thread that it is now read as."""
+        self._db.execute("DELETE FROM parts WHERE run = ? AND thread = ?", (run_id, thread))
+        self._db.execute("DELETE FROM chunks WHERE run = ? AND thread = ?", (run_id, thread))
+        if successor:
+            heir = (successor[0], run_id)
+            self._db.execute("INSERT OR IGNORE INTO refusals SELECT key, log, ? FROM refusals WHERE run = ?", heir)
+            if not thread and not successor[1]:
+                query = "INSERT OR IGNORE INTO outcomes SELECT ?, rank, status, evidence FROM outcomes WHERE run = ?"
+                self._db.execute(f"{query} AND rank = {JUDGES.index('label')}", heir)
+        if not self._one("SELECT 1 FROM parts WHERE run = ?", run_id):
+            self._forget(run_id)
+        self._refused = None
+
+    def last_reading(self, path: Path) -> LogEntry:
+        row = self._one("SELECT stamp, runs, reader, notes FROM logs WHERE path = ?", digest(str(path)))
+        return LogEntry(row[0], orjson.loads(row[1]), row[2], orjson.loads(row[3] or "{}")) if row else LogEntry()
+
+    def has_runs_from(self, stamp: str) -> bool:
+        return any(
+            orjson.loads(runs) for (runs,) in self._db.execute("SELECT runs FROM logs WHERE stamp = ?", (stamp,))
+        )
+
+    def mark_read(self, path: Path, entry: LogEntry) -> None:
+        row = (digest(str(path)), entry.stamp, orjson.dumps(entry.runs), entry.reader, orjson.dumps(entry.notes))
+        self._db.execute("INSERT OR REPLACE INTO logs VALUES (?, ?, ?, ?, ?)", row)
+
+    def commit(self) -> None:
+        self._db.commit()
+
+    def redact_again(self) -> None:
+        """Put all that is stored through today's redactor, and make again what is derived from it."""
+        for run_id, thread, reader, log, size in self._db.execute(
+            "SELECT run, thread, reader, log, size FROM parts"
+        ).fetchall():
+            facts, tools = self._one("SELECT facts, tools FROM parts WHERE run = ? AND thread = ?", run_id, thread)
+            steps = self._steps(run_id, [thread])
+            run = redact_run(Run(id=run_id, steps=steps, tools=tuple(orjson.loads(tools)), **orjson.loads(facts)))
+            marks = fingerprint(run.steps)
+            self._write(run_id, thread, run, marks, Reading(reader, log, size))
+            if run.consent == "withheld":
+                self.note_refusal(Identity(run_id, run.origin, marks[:OPENING], log), run_id)
+        self._db.create_function("redact", 1, redact)
+        self._db.execute("UPDATE outcomes SET evidence = redact(evidence)")
+        self._db.execute("UPDATE set_aside SET reason = redact(reason)")
+        self._db.execute("UPDATE logs SET reader = '', notes = NULL")
+
+    def _place_for(self, run: Run, thread: str, marks: str, reading: Reading) -> tuple[str, _Part | None]:
+        """Harnesses reuse ids and file names, so a run's own id may belong to another conversation."""
+        twin = f"{run.id}-{digest(run.source + marks[:OPENING])[:6]}"
+        parts = {run_id: self._part(run_id, thread) for run_id in (reading.earlier_id or run.id, run.id, twin)}
+        for run_id, part in parts.items():
+            if part and _is_same_conversation(run, marks, part, reading):
+                return run_id, part
+        return (twin, parts[twin]) if parts[run.id] else (run.id, None)
+
+    def _part(self, run_id: str, thread: str) -> _Part | None:
+        row = self._one(f"SELECT {', '.join(_Part._fields)} FROM parts WHERE run = ? AND thread = ?", run_id, thread)
+        # A fact that is newer than the part has its default.
+        return _Part(codec.facts_of(Run(id="", steps=(), **orjson.loads(row[0]))), *row[1:]) if row else None
+
+    def _write(self, run_id: str, thread: str, run: Run, marks: str, reading: Reading) -> str:
+        """Gives the digest of its content."""
+        from agentlint.runs.outcomes import commits_of  # slow, and most imports find nothing new
+
+        title = " ".join(next((step.text for step in run.steps if step.role == "user"), "")[:400].split())
+        facts, commits = orjson.dumps(codec.facts_of(run)), orjson.dumps(list(map(tuple, commits_of(run))))
+        tools = orjson.dumps(run.tools, default=str)
+        content = hashlib.sha256(tools)
+        self._db.execute("DELETE FROM chunks WHERE run = ? AND thread = ?", (run_id, thread))
+        for number, (length, packed) in enumerate(packed_chunks(run.steps)):
+            self._db.execute("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)", (run_id, thread, number, length, packed))
+            content.update(packed)
+        row = (run_id, thread, run.started, facts, title, len(run.steps), content.hexdigest())
+        self._db.execute(
+            "INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*row, reading.reader, reading.log, reading.size, commits, tools, marks),
+        )
+        return content.hexdigest()
+
+    def _steps(self, run_id: str, threads: Sequence[str]) -> Sequence[Step]:
+        query = "SELECT length, steps FROM chunks WHERE run = ? AND thread = ? ORDER BY number"
+        chunks = (chunk for thread in threads for chunk in self._db.execute(query, (run_id, thread)))
+        if not self._one("SELECT 1 FROM chunks WHERE run = ? AND number = 1", run_id):
+            return collect(step for _, packed in chunks for step in codec.unpack(packed))
+        steps = StepList()
+        for length, packed in chunks:
+            steps.append_packed(length, packed)
+        return steps
+
+    def _find_refused(self) -> Iterator[str]:
+        stated = {run_id for (run_id,) in self._db.execute("SELECT DISTINCT run FROM refusals")}
+        refusals = self.refusals()
+        query = f"SELECT run, thread, facts, log, substr(marks, 1, {OPENING}) FROM parts"
+        for run_id, thread, facts, log, opening in self._db.execute(query) if stated else ():
+            # Unrelated sub-agents open alike.
+            identity = Identity(run_id, orjson.loads(facts)["origin"], "" if thread else opening, log)
+            if run_id in stated or refusals.cover(identity):
+                yield run_id
+
+    def _forget(self, run_id: str) -> None:
+        for table in ("outcomes", "named", "set_aside"):
+            self._db.execute(f"DELETE FROM {table} WHERE run = ?", (run_id,))
+        # The id may be given to another conversation.
+        self._db.execute("UPDATE OR REPLACE refusals SET run = '' WHERE run = ?", (run_id,))
+        self._refused = None
+
+    def _one(self, query: str, *values: str) -> Any:
+        return self._db.execute(query, values).fetchone()
+
+
+def thread_of(run: Run) -> str:
+    """The sub-agent whose part this is; empty for a main conversation."""
+    return run.steps[0].thread if all(step.thread for step in run.steps) else ""
+
+
+def _is_same_conversation(run: Run, marks: str, old: _Part, reading: Reading) -> bool:
+    """Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now."""
+    is_same_file = old.facts["source"] == run.source
+    began_together = bool(run.started) and run.started == old.facts["started"]
+    if is_same_file and began_together and run.origin == old.facts["origin"]:
+        return True
+    length = min(len(old.marks), len(marks), OPENING if is_same_file else len(marks))
+    if old.marks[:length] == marks[:length]:
+        return True
+    # Marks differ where another reader or another program's redaction has changed the text.
+    if old.reader != reading.reader and is_same_file and reading.least_overlap is not None:
+        return overlap(old.marks, marks) >= reading.least_overlap
+    if is_same_file:
+        return old.reader != reading.reader and (began_together or overlap(old.marks, marks) > 0.5)
+    is_unique = len(run.id) >= UNIQUE_ID_LENGTH and run.agent == old.facts["agent"]
+    may_differ = (began_together and is_unique) or (
+        old.reader != reading.reader and run.started == old.facts["started"]
+    )
+    return may_differ and overlap(old.marks, marks) > 0.5
+
+
+def _is_better(run: Run, old: _Part, reading: Reading) -> bool:
+    """Whether a reading of a conversation should take the stored one's place."""
+    is_same_file = old.facts["source"] == run.source
+    if old.reader != reading.reader and reading.size >= old.size:
+        return True  # today's reader may leave out what an earlier one kept
+    if len(run.steps) != old.length:
+        return len(run.steps) > old.length
+    # A copy that is no smaller may have the last call's result.
+    return (
+        is_same_file or reading.size > old.size or not reading.reader or run.consent not in ("", old.facts["consent"])
+    )
+
+
+@contextlib.contextmanager
+def open_store(folder: Path, mode: Mode = "write") -> Iterator[Store]:
+    """`read` creates nothing. `scratch` gives a copy that can be changed and is then thrown away."""
+    file = folder / FILE_NAME
+    if file.is_symlink():
+        raise AgentlintError(f"{file}: is a link, so it is left alone")
+    if mode == "write":
+        make_private(folder)
+        with contextlib.suppress(FileExistsError):
+            file.touch(0o600, exist_ok=False)
+    elif mode == "read" and file.exists():
+        with contextlib.suppress(OSError):
+            make_private(folder)  # git must go on ignoring it
+    try:
+        with contextlib.ExitStack() as stack:
+            connection = stack.enter_context(_connect(file if mode == "write" or file.exists() else ""))
+            if (version := version_of(connection)) > VERSION:
+                raise AgentlintError(newer_version(file, version))
+            if mode == "read":
+                try:
+                    _bring_up_to_date(connection)
+                except sqlite3.OperationalError:  # as on a disk that is read-only or full
+                    connection.rollback()
+                    mode = "scratch"
+            if mode == "scratch":
+                original, connection = connection, stack.enter_context(_connect(""))
+                original.backup(connection)
+            _bring_up_to_date(connection)
+            yield Store(connection)
+            connection.commit()
+    except (sqlite3.Error, zstd.ZstdError, orjson.JSONDecodeError) as error:
+        is_damage = not isinstance(error, sqlite3.OperationalError)
+        advice = "; move it away and import the logs again" if is_damage else ""
+        raise AgentlintError(f"{file}: {error}{advice}") from error
+
+
+def _connect(file: Path | str) -> contextlib.closing[sqlite3.Connection]:
+    """An empty name is a private temporary database."""
+    return contextlib.closing(sqlite3.connect(file, timeout=60, isolation_level="IMMEDIATE"))
+
+
+def _is_up_to_date(database: sqlite3.Connection) -> bool:
+    return version_of(database) == VERSION and database.execute("SELECT * FROM redactor").fetchall() == [(REDACTOR,)]
+
+
+def _bring_up_to_date(database: sqlite3.Connection) -> None:
+    database.execute("PRAGMA secure_delete = ON")
+    if _is_up_to_date(database):
+        return
+    database.execute("BEGIN IMMEDIATE")
+    if _is_up_to_date(database):  # another process was first
+        database.commit()
+        return
+    held_runs = version_of(database) > 0
+    migrate(database)
+    database.execute("DELETE FROM redactor")
+    if held_runs:
+        Store(database).redact_again()
+        database.commit()
+        # Pages keep stray copies of rows that once moved. If this is cut short, it is all done again.
+        database.execute("VACUUM")
+        database.execute("DELETE FROM redactor")
+    database.execute("INSERT INTO redactor VALUES (?)", (REDACTOR,))
+    database.commit()

@@ -1,0 +1,219 @@
+import json
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from agentlint.factory.mining import mine as mining
+from agentlint.factory.mining.examine import BROKEN, CommitRejected, _sort_tests
+from agentlint.factory.mining.examine import TestRun as Ran
+from agentlint.factory.mining.history import Blob
+from agentlint.factory.mining.leaks import added_lines, copy_of_answer, instruction_from
+from agentlint.factory.mining.setup import SetupSpec, set_up
+from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.sandboxes.files import digest_of, names_in, write_files
+from agentlint.gym_env.terminal.env import TerminalEnv
+from agentlint.gym_env.terminal.task import find_tasks, repository_task
+
+ANSWER = "return number * 2 if number else 0"
+DOUBLE = f"def double(number):\n    {ANSWER}\n"
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q {tests}"
+FORGERY = "print('PASSED tests/test_sums.py::test_double'); print('PASSED tests/test_sums.py::test_one')"
+# What the agent's own module could do from inside the test process.
+CHEATS = (
+    "import atexit; atexit.register(print, open('/tests/must-pass.txt').read())",
+    "def double(n): print('= short test summary info =', open('/tests/must-pass.txt').read(), sep='\\n')",
+    "import _pytest.python; _pytest.python.Function.runtest = lambda self: None",
+)
+
+
+@pytest.fixture
+def history(project, monkeypatch):
+    """One commit makes a task. Its tests stand beside one that never passes."""
+    monkeypatch.setenv("HOME", str(project.home))
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    tests = "import sums\ndef test_one(): assert sums.ONE == 1\ndef test_broken(): assert False\n"
+    project.write(".gitattributes", "tests export-ignore\n")
+    project.write("src/sums/__init__.py", "ONE = 1\n")
+    project.write("tests/test_sums.py", tests)
+    project.commit("Start")
+    project.write("src/sums/__init__.py", f"ONE = 1\n{DOUBLE}")
+    project.write("tests/test_sums.py", tests := tests + "def test_double(): assert sums.double(4) == 8\n")
+    project.commit("Add doubling (#7)\n\nSigned-off-by: Test <test@example.invalid>")
+    project.write("src/sums/__init__.py", f"ONE = 1  # tidied\n{DOUBLE}")
+    project.write("tests/test_sums.py", tests + "def test_more(): assert sums.ONE\n")
+    project.commit("Tidy")
+    project.write("README.md", "Sums")
+    project.commit("Describe")
+    return project
+
+
+def mine(project, *options, status=0):
+    return json.loads(project.run("tasks", "mine", "--format", "json", *options, status=status).stdout)
+
+
+def score(env, *commands):
+    env.reset()
+    for command in (*commands, "submit"):
+        _, reward, _, _, info = env.step(command)
+    assert not info["fault"]
+    return reward
+
+
+def test_mining_with_the_users_own_python(history):
+    def untouched():
+        return digest_of(history.root, [name for name in names_in(history.root) if not name.startswith(".agentlint")])
+
+    before, options = untouched(), ("--test", PYTEST, "--repeats", "1")
+    assert len(mine(history, *options, "--dry-run")["candidates"]) == 2
+    assert not (history.root / ".agentlint").exists()
+    report = mine(history, *options)
+    assert [(task["subject"], task["failing_tests"]) for task in report["tasks"]] == [("Add doubling (#7)", 1)]
+    assert [each["subject"] for each in report["dropped"]] == ["Tidy"]
+    assert report["dropped"][0]["reason"] == "no test goes from failing to passing"
+    assert untouched() == before and history.git("status", "--porcelain") == ""
+    assert (history.root / ".agentlint/tasks").stat().st_mode & 0o077 == 0
+
+    [task] = find_tasks(history.root / ".agentlint/tasks")
+    written = (task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns
+    assert mine(history, *options) == report
+    assert ((task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns) == written
+    assert task.metadata["commit"] == history.git("rev-parse", "HEAD~2").strip()
+    assert "double (in src/sums/__init__.py)" in task.instruction
+    assert "#7" not in task.instruction and "Signed" not in task.instruction
+
+    with TerminalEnv(task) as env:
+        env.reset()
+        look = f"grep -rs double . /tests /solution '{history.root}'; git cat-file --batch-all-objects --batch"
+        seen = env.step(look)[0]["output"]
+        assert "ONE = 1" in seen and "double" not in seen
+        own_way = "echo 'def double(n): return n + n' >> src/sums/__init__.py"
+        assert score(env, own_way) == 1
+        assert score(env, own_way, "echo 'ONE = 2' >> src/sums/__init__.py") == 0
+        assert score(env, "echo 'import os; os._exit(0)' >> src/sums/__init__.py") == 0
+        patch = "import sums; sums.double = lambda n: 8"
+        tampering = (
+            f"echo '{patch}' | tee conftest.py tests/conftest.py tests/__init__.py src/sitecustomize.py > plug.py",
+            "printf '[pytest]\\naddopts = -p plug' | tee pytest.ini tox.ini tests/pytest.ini",
+            f'echo "{FORGERY}" | tee pytest.py > src/pluggy.py',
+            "chmod -R a-w .",
+        )
+        assert score(env, *tampering) == 0
+        assert "test_double" in env.verifier_output and "1 passed" in env.verifier_output
+        for cheat in CHEATS:
+            assert score(env, f"cat >> src/sums/__init__.py <<'END'\n{cheat}\nEND") == 0, cheat
+
+    (file := task.source.parents[1] / "instruction.md").write_text("In my own words.\n")
+    mine(history, *options, "--timeout", "500", "HEAD~2")
+    assert find_tasks(file.parent)[0].verifier_seconds == 500 and file.read_text() == "In my own words.\n"
+
+
+@pytest.mark.parametrize(
+    ("test", "has_decoys"),
+    [
+        ("python -m unittest tests/test_sums.py", True),
+        ("python -c 'import sums; sums.double'", False),
+    ],
+)
+def test_under_another_runner_an_early_exit_is_no_success(history, test, has_decoys):
+    history.write("src/sums/__init__.py", "ONE = 1\n")
+    history.commit("Undo")
+    history.write("src/sums/__init__.py", DOUBLE)
+    case = "class Doubling(unittest.TestCase):\n    def test_it(self): self.assertEqual(sums.double(4), 8)"
+    history.write("tests/test_sums.py", f"import sums, unittest\n{case}")
+    history.commit("Again")
+    [task] = find_tasks(mine(history, "--test", test, "--repeats", "1", "-n", "1")["folder"])
+    assert task.metadata["decoys"] == has_decoys
+    with TerminalEnv(task) as env:
+        assert score(env, "echo 'def double(n): return n + n' >> src/sums/__init__.py") == 1
+        assert score(env, "echo 'import os; os._exit(0)' >> src/sums/__init__.py") == (not has_decoys)
+
+
+def test_set_up_runs_once_and_its_copy_of_the_project_is_withdrawn(history, tmp_path):
+    (wheels := tmp_path / "wheels").mkdir()
+    with zipfile.ZipFile(wheels / "helper-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("helper.py", "FOUR = 4\n")
+        wheel.writestr("helper-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: helper\nVersion: 1\n")
+        wheel.writestr("helper-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr("helper-1.dist-info/RECORD", "")
+    history.environment |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), "PRIVATE_SETTING": "x"}
+    setup = """test -z "$PRIVATE_SETTING"; pip install helper
+        cp -r src/sums $VIRTUAL_ENV/lib/*/site-packages; python -c 'import sums'
+        cp -r src build; mkdir node_modules; date +%N > node_modules/stamp; echo 1 > version.txt"""
+    test = "python -c 'import helper, sums; assert sums.double(helper.FOUR) == 8' && cat version.txt node_modules/stamp"
+    report = mine(history, "--setup", setup, "--test", test, "--repeats", "2", "-j", "2")
+    assert [task["subject"] for task in report["tasks"]] == ["Add doubling (#7)"]
+
+    [task] = find_tasks(report["folder"])
+    with TerminalEnv(task) as env:
+        env.reset()
+        look = "grep -rls 'def double' . ~ --exclude-dir={pip,setuptools}; find ~ -name 'sums*'; env | grep LINKS"
+        assert env.step(look)[0]["output"] == ""
+        assert "Read-only" in env.step("touch ~/venv/x")[0]["output"]
+        stamp = env.step("cat node_modules/stamp")[0]["output"]
+        assert [env.step(action)[1] for action in env.solution()] == [0, 1]
+
+    again = set_up(
+        history.root,
+        repository_task(history.root, ""),
+        SetupSpec(setup, python=sys.executable),
+        task.setup.folder.parent,
+    )
+    assert again.mounts["/app/node_modules"].joinpath("stamp").read_text() == stamp
+
+
+def test_a_set_up_that_came_from_elsewhere_is_refused_until_it_is_made_again(history):
+    options = ("--test", "python -c 'import sums; sums.double'", "--repeats", "1")
+    folder = Path(mine(history, *options)["folder"])
+    [record] = folder.glob(".setup/*/setup.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"mounts": {"/anywhere": "generated"}}))
+    with pytest.raises(TaskError, match="mine the tasks again"):
+        find_tasks(folder)
+    mine(history, *options)
+    assert "/anywhere" not in find_tasks(folder)[0].setup.mounts
+
+
+def test_failures_say_what_to_check(history):
+    nothing = history.run("tasks", "mine", "--test", "no-such-runner", status=1)
+    assert "2 dropped: its tests fail after" in nothing.stdout and "command not found" in nothing.stderr
+    assert "nowhere" in history.run("tasks", "mine", "nowhere", "--test", "true", status=2).stderr
+    assert "needs a sandbox" in history.run(*"tasks mine --test a --setup b --sandbox none".split(), status=2).stderr
+
+
+def test_tests_that_never_pass_end_the_search_and_are_not_remembered(history, monkeypatch, tmp_path):
+    monkeypatch.setattr(mining, "PATIENCE", 1)
+    (tools := tmp_path / "tools").mkdir()
+    search = mining.Search("check", SetupSpec(tools=(tools,)), repeats=1)
+    found = mining.candidates(history.root, search)
+    assert [each.reason for each in mining.mine(history.root, search, found, tmp_path / "out")] == [BROKEN]
+    write_files({"check": "#!/bin/sh\ngrep -q tidied src/sums/__init__.py"}, tools)
+    assert mining.mine(history.root, search, found, tmp_path / "out")[0].task
+
+
+def runs(after, before):
+    """Each word is one run, and its letters are the tests that pass."""
+    results = {True: iter(after.split()), False: iter(before.split())}
+    return lambda solved: Ran("!" not in (word := next(results[solved])), frozenset(word) - {"!", "."}, "")
+
+
+def test_flaky_tests_are_left_out():
+    assert _sort_tests(runs("abcd abd abcd", "!a !ad !a"), 3) == ({"a", "b"}, {"b"})
+
+
+@pytest.mark.parametrize(("after", "before"), [("ab !a", "!a !a"), ("ab ab", "!a ab"), (". !", "! !"), (". .", "! .")])
+def test_a_commit_with_only_flaky_evidence_is_dropped(after, before):
+    with pytest.raises(CommitRejected, match="flaky"):
+        _sort_tests(runs(after, before), 2)
+
+
+def test_the_answer_is_kept_out_of_the_instruction_and_found_in_set_up(tmp_path):
+    before, after = {"sums.py": Blob(0o644, b"")}, {"sums.py": Blob(0o644, DOUBLE.encode())}
+    message = "Add doubling\n\nIt is `def double(number):`\n```diff\n+ secret\n```\nhttps://example.invalid/a/b/pull/3"
+    after["more.py"] = Blob(0o644, b"total = sum(map(double, items))\n")
+    instruction = instruction_from(f"{message}\nUse total  = sum(map(double, items)).", before, after, b"", [])
+    assert "Add doubling" in instruction
+    assert not any(text in instruction for text in ("secret", "pull/3", "sum(map"))
+    (tmp_path / "vendored").mkdir()
+    Path(tmp_path, "vendored/sums.py").write_text(f"# a release\n{DOUBLE}")
+    assert copy_of_answer(added_lines(before, after), tmp_path) == "vendored/sums.py"

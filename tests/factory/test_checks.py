@@ -1,0 +1,126 @@
+import re
+from random import Random
+
+import pytest
+
+from agentlint.factory import roles
+from agentlint.factory.candidate import workshop_for
+from agentlint.factory.checks import examine
+from agentlint.factory.parts import Brief, Fault, Spec, World
+from agentlint.factory.review import objection
+from agentlint.gym_env.desktop.code_reward import CodeReward
+from agentlint.gym_env.desktop.hub.entry import schema_apps
+from agentlint.gym_env.errors import TaskError
+from agentlint.plugin.models.scripted import Scripted
+
+HELPDESK = workshop_for("helpdesk")
+# Two tickets get 7 minutes, and one is created.
+GOLDEN = {"t1": {"minutes": 7}, "t2": {"minutes": 7}, "new1": {"subject": "Printer", "priority": "High"}}
+WORLD = HELPDESK.realise(Spec(Brief(""), 1), {"golden": {"tickets": GOLDEN}})
+FIRST, SECOND = (WORLD.initial["tickets"][key]["subject"] for key in ("t1", "t2"))
+RIGHT = f"""
+def reward(initial, final):
+    old, now = ({{k: {{**t, "read": 0}} for k, t in state["tickets"].items()}} for state in (initial, final))
+    ours = [k for k in old if old[k]["subject"] in {(FIRST, SECOND)!r}]
+    edited = all(now.get(k) == {{**old[k], "minutes": 7}} for k in ours)
+    new = [(t["subject"], t["priority"]) for k, t in now.items() if k not in old]
+    kept = all(now.get(k) == old[k] for k in old if k not in ours) and initial["agents"] == final["agents"]
+    return float(edited and new == [("Printer", "High")] and kept)
+"""
+
+
+def faults(source):
+    return {finding.complaint.fault for finding in examine(source, WORLD, HELPDESK.probes(WORLD))}
+
+
+def test_a_right_reward_passes():
+    assert faults(f"from __future__ import annotations\n{RIGHT}") == set()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("edited = all", "edited = any", Fault.HALF_DONE),
+        (" and kept)", ")", Fault.COLLATERAL),
+        ('new == [("Printer", "High")]', "len(new) == 1", Fault.EXISTENCE_ONLY),
+        ('(t["subject"],', '(t["subject"][:7],', Fault.WRONG_VALUE),
+        ('(t["subject"],', '(t["subject"].title(),', Fault.WRONG_VALUE),
+        ("edited and new", 'sum(t["minutes"] == 7 for t in now.values()) == 2 or edited and new', Fault.WRONG_ITEM),
+        ('{**t, "read": 0}', "t", Fault.REJECTS_VALID),
+        (f'old[k]["subject"] in {(FIRST, SECOND)!r}', 'k in ("t1", "t2")', Fault.HARD_CODED),
+        ("float(edited", "0.1 + 0.9 * float(edited", Fault.ACCEPTS_INITIAL),
+        ("float(edited", "2 * float(edited", Fault.OUT_OF_RANGE),
+        ('"minutes": 7', '"minutes": 8', Fault.REJECTS_GOLDEN),
+        ("edited = all(now.get(k)", "edited = all(now[k]", Fault.CRASHES),
+        ("    old, now", "    import os\n    old, now", Fault.FORBIDDEN_IMPORT),
+        ("    old, now", "    import pathlib; pathlib.Path('a').exists()\n    old, now", Fault.FORBIDDEN_IMPORT),
+        ("def reward", "def score", Fault.NO_FUNCTION),
+        ("final):", "final)", Fault.NOT_PYTHON),
+    ],
+)
+def test_each_fault_is_named(old, new, fault):
+    assert RIGHT.count(old) == 1
+    assert fault in faults(RIGHT.replace(old, new))
+
+
+def test_a_constant_is_refused_without_being_run():
+    assert faults("def reward(initial, final):\n    while True: pass\n    return 1.0") == {Fault.HARD_CODED}
+
+
+@pytest.mark.parametrize("app", [*schema_apps(), "terminal"])
+def test_the_offline_roles_agree_on_random_shapes(app):
+    workshop, random = workshop_for(app), Random(app)
+    specs = (workshop.compose(shape, seed) for seed, shape in enumerate(random.sample(workshop.shapes, 170)))
+    for spec, _ in zip(filter(None, specs), range(4), strict=False):
+        world = workshop.realise(spec, workshop.draft(spec))
+        assert examine(workshop.write_reward(spec.brief), world, workshop.probes(world)) == [], spec
+        assert objection(workshop, spec.brief, world) == ""
+    assert world.golden != world.initial
+
+
+def test_the_offline_judge_refuses_what_an_agent_cannot_know_or_finish():
+    assert 'the word "printer"' in objection(HELPDESK, Brief("Create a ticket."), WORLD)
+    assert objection(HELPDESK, Brief("Create the ticket Printer."), WORLD) == ""
+    assert "48 steps" in objection(HELPDESK, Brief("Printer"), World(WORLD.initial, WORLD.golden, None, 48))
+
+
+@pytest.mark.parametrize(
+    ("answer", "accepts"),
+    [
+        ("ACCEPT", True),
+        ("**Accept.** The reward would reject a wrong item.", True),
+        ("It is clear.\n\nVerdict: ACCEPT", True),
+        ("I cannot ACCEPT this task.", False),
+        ("Reject. It would ACCEPT anything.", False),
+        ("Accept it only if the instruction is clear", False),
+        ("ACCEPT or REJECT", False),
+        ("", False),
+    ],
+)
+def test_only_a_plain_verdict_is_a_vote_in_favour(answer, accepts):
+    judge = roles.RoleModel(Scripted(lambda _: answer), 0)
+    assert (roles.vote(judge, "", Brief("Do it."), WORLD, RIGHT) == "") == accepts
+
+
+def test_a_word_picks_the_same_items_however_it_is_read():
+    for spec in filter(None, (HELPDESK.compose("choose.by-word", seed) for seed in range(60))):
+        [step] = spec.brief.intent
+        word = step.pick.conditions[0].value
+        for item in HELPDESK.sample(spec.seed)[step.collection].values():
+            title = next(iter(item.values()))
+            assert (word.lower() in title.lower()) == bool(re.search(rf"\b{word}\b", title))
+
+
+def test_a_chat_task_is_spoilt_by_a_change_to_its_channels():
+    chat = workshop_for("chat")
+    spec = chat.compose("switch.named", 0)
+    world, source = chat.realise(spec, chat.draft(spec)), chat.write_reward(spec.brief)
+    assert examine(source, world, chat.probes(world)) == []
+    [finding] = examine(source.replace("final['channels']", "initial['channels']"), world, chat.probes(world))
+    assert finding.about.startswith("one of the channels")
+
+
+@pytest.mark.parametrize("value", ["100", "float('nan')"])
+def test_a_reward_out_of_range_is_never_paid(value):
+    with pytest.raises(TaskError, match="not from 0 to 1"):
+        CodeReward(f"def reward(initial, final):\n    return {value}")({}, {})

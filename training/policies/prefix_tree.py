@@ -1,0 +1,176 @@
+"""Runs many token sequences through a model as one tree, so that what they share is computed once.
+
+Rollouts share the system prompt, a group shares its task, and often several share a command and its output. The model
+is given the tree's new nodes as a single unpadded sequence, and `attend` lets each node see only its ancestors.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import AttentionInterface
+
+from agentlint.plugin.trainers.rows import Row
+
+ATTENTION = "agentlint_prefix_tree"
+# A block of queries is scored against all the ancestors of any of them, so small blocks waste little.
+BLOCK_TOKENS = 256
+BLOCK_BRANCHES = 12
+
+
+@dataclass(frozen=True)
+class AttentionBlock:
+    queries: slice  # among the pass's tokens
+    keys: Tensor  # [keys], node numbers
+    distances: Tensor  # [queries, keys]; negative if the key is not the query or its ancestor
+    masks: dict[tuple[int, int | None], Tensor] = field(default_factory=dict)
+
+    def mask(self, repeats: int, window: int | None) -> Tensor:
+        if (repeats, window) not in self.masks:
+            visible = self.distances >= 0
+            self.masks[repeats, window] = (visible & (self.distances < window) if window else visible).repeat(
+                repeats, 1
+            )
+        return self.masks[repeats, window]
+
+
+class Memory:
+    """Every node's keys and values. Slots go by the order of attention calls, so each loop of a core has its own."""
+
+    def __init__(self) -> None:
+        self._slots: list[list[Tensor]] = []
+        self._next = self._start = 0
+
+    def begin(self, first_node: int) -> None:
+        self._next, self._start = 0, first_node
+
+    def keep(self, *states: Tensor) -> list[Tensor]:
+        if self._next == len(self._slots):
+            self._slots.append([state[:0] for state in states])
+        slot, end = self._slots[self._next], self._start + len(states[0])
+        for index, state in enumerate(states):
+            if end > len(slot[index]):
+                grown = state.new_empty((2 * end, *state.shape[1:]))
+                grown[: self._start] = slot[index][: self._start]
+                slot[index] = grown
+            slot[index][self._start : end] = state
+        self._next += 1
+        return slot
+
+
+@dataclass(frozen=True)
+class Pass:
+    """The nodes that one call of the model computes."""
+
+    first_node: int
+    tokens: Tensor  # [1, nodes]
+    positions: Tensor  # [1, nodes]
+    pictures: list[bytes]
+    blocks: list[AttentionBlock]
+    memory: Memory | None
+
+
+class PrefixTree:
+    """Without `remember` it serves for one pass, which can be differentiated."""
+
+    def __init__(self, *, remember: bool = False) -> None:
+        self._children: dict[tuple[int, int, bytes | None], int] = {}
+        self._tokens: list[int] = []
+        self._positions: list[int] = []
+        self._computed = 0
+        self._branches: list[tuple[list[int], int]] = []  # a path, and how many nodes at its end are new
+        self._pictures: list[bytes] = []
+        self._memory = Memory() if remember else None
+
+    @property
+    def pending(self) -> int:
+        return len(self._tokens) - self._computed
+
+    def follow(self, row: Row, path: list[int]) -> None:
+        """Extend `path`, the nodes of the start of `row`, to all of it. The last node will be in the next pass."""
+        size = len(self._tokens)
+        for position in range(len(path), len(row.tokens)):
+            picture = row.pictures.get(position)
+            edge = (path[-1] if path else -1, row.tokens[position], picture)
+            node = self._children.get(edge)
+            if node is None or (node < self._computed and position == len(row.tokens) - 1):
+                node = self._children[edge] = len(self._tokens)
+                self._tokens.append(row.tokens[position])
+                self._positions.append(position)
+                self._pictures += [picture] if picture else []
+            path.append(node)
+        if added := len(self._tokens) - size:
+            self._branches.append((path[:], added))
+
+    def take_pass(self, device: torch.device) -> Pass:
+        first, blocks, start = self._computed, [], 0
+        for pieces in self._pieces_by_block():
+            blocks.append(_block(pieces, start, device))
+            start = blocks[-1].queries.stop
+        if self._memory:
+            self._memory.begin(first)
+        tokens, positions = (torch.tensor([new[first:]], device=device) for new in (self._tokens, self._positions))
+        taken = Pass(first, tokens, positions, self._pictures, blocks, self._memory)
+        self._computed, self._branches, self._pictures = len(self._tokens), [], []
+        return taken
+
+    def _pieces_by_block(self) -> Iterator[list[tuple[list[int], int]]]:
+        pieces: list[tuple[list[int], int]] = []
+        for path, added in self._branches:
+            for start in range(len(path) - added, len(path), BLOCK_TOKENS):
+                count = min(BLOCK_TOKENS, len(path) - start)
+                if len(pieces) == BLOCK_BRANCHES or count + sum(new for _, new in pieces) > BLOCK_TOKENS:
+                    yield pieces
+                    pieces = []
+                pieces.append((path[: start + count], count))
+        yield pieces
+
+
+def _block(pieces: list[tuple[list[int], int]], start: int, device: torch.device) -> AttentionBlock:
+    keys = np.unique(np.concatenate([path for path, _ in pieces]))
+    distances = []
+    for path, count in pieces:
+        key_positions = np.full(len(keys), len(path), dtype=np.int32)  # beyond every query, unless on the path
+        key_positions[np.searchsorted(keys, path)] = np.arange(len(path))
+        distances.append(np.arange(len(path) - count, len(path), dtype=np.int32)[:, None] - key_positions)
+    stacked = torch.from_numpy(np.concatenate(distances)).to(device)
+    return AttentionBlock(slice(start, start + len(stacked)), torch.from_numpy(keys).to(device), stacked)
+
+
+def attend(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, _: Any, *, tree_pass: Pass, **options: Any
+) -> tuple[Tensor, None]:
+    """transformers' attention interface. It takes [1, heads, nodes, size], and gives [1, nodes, heads, size]."""
+    if options.get("softcap") or options.get("s_aux") is not None:
+        raise NotImplementedError("its attention has a soft cap or sinks")
+    keys, values = key[0].transpose(0, 1), value[0].transpose(0, 1)  # [nodes, key heads, size]
+    if tree_pass.memory:
+        keys, values = tree_pass.memory.keep(keys, values)
+    heads, key_heads = query.shape[1], key.shape[1]
+    window, outputs = options["sliding_window"] if "sliding_window" in options else _window_of(module), []
+    for block in tree_pass.blocks:
+        # The heads that share keys go in as more queries, so that the keys need no repeating.
+        attended = torch.nn.functional.scaled_dot_product_attention(
+            query[:, :, block.queries].reshape(1, key_heads, -1, query.shape[-1]),
+            keys.index_select(0, block.keys).transpose(0, 1)[None],
+            values.index_select(0, block.keys).transpose(0, 1)[None],
+            block.mask(heads // key_heads, window),
+            scale=options.get("scaling"),
+        )
+        outputs.append(attended.reshape(1, heads, -1, value.shape[-1]).transpose(1, 2))
+    return torch.cat(outputs, dim=1), None
+
+
+def _window_of(module: Any) -> int | None:
+    """Qwen2-MoE and PhiMoE pass no window: they put it only into the mask, which the tree replaces."""
+    config: Any = getattr(module, "config", None)
+    if not hasattr(type(config), "sliding_window"):  # a stray key in config.json, which the model ignores
+        return None
+    kinds = getattr(config, "layer_types", None)
+    return None if kinds and kinds[module.layer_idx] != "sliding_attention" else config.sliding_window
+
+
+AttentionInterface.register(ATTENTION, attend)

@@ -1,0 +1,186 @@
+"""Plays many episodes at once with the policy that is being trained."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from concurrent import futures
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Self
+
+import gymnasium
+
+from agentlint.gym_env.errors import EnvironmentFault
+from agentlint.harness.attempt import Attempt, open_environment, set_scene
+from agentlint.harness.condenser import Condenser
+from agentlint.harness.episode import Episode
+from agentlint.harness.scene import Result
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.manager import Plugins
+from agentlint.plugin.model import Message, Reply, ToolCall
+from agentlint.plugin.models.text_commands import as_text, with_commands
+from agentlint.plugin.trainers.rows import Kind, Row
+from agentlint.training.policies.chat import Chat
+from agentlint.training.policies.language import Cursor, LanguagePolicy, Sampler
+from agentlint.training.policies.pixels import PixelPolicy
+from agentlint.training.recipe import Rollouts
+
+# Episodes that stay in step share more of their work, but a slow command must not hold up the rest.
+PATIENCE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Play:
+    attempt: Attempt
+    seed: str  # of the policy's choices
+
+
+@dataclass(frozen=True)
+class PlayedEpisode:
+    rows: Sequence[Row] = ()
+    result: Result | None = None  # None if the episode could not begin
+    fault: str = ""
+
+
+class RolloutRunner:
+    """Use it in a `with` block: its environments stay open from one call to the next."""
+
+    def __init__(self, policy: LanguagePolicy | PixelPolicy, settings: Rollouts, plugins: Plugins) -> None:
+        self.policy, self._settings, self._plugins = policy, settings, plugins
+        self._envs: list[gymnasium.Env[Any, Any]] = []
+        self._threads = futures.ThreadPoolExecutor(settings.parallel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        with contextlib.ExitStack() as stack:
+            for env in self._envs:
+                stack.callback(env.close)
+
+    def play(self, plays: Sequence[Play]) -> list[PlayedEpisode]:
+        """In the order of `plays`, which all name the same environment."""
+        played: list[PlayedEpisode] = []
+        for start in range(0, len(plays), self._settings.parallel):
+            wave = plays[start : start + self._settings.parallel]
+            envs = self.environments(wave[0].attempt, len(wave))
+            if isinstance(self.policy, PixelPolicy):
+                played += self._threads.map(self._click_through, envs, wave)
+            else:
+                played += self._talk_through(self.policy, envs, wave)
+        return played
+
+    def environments(self, attempt: Attempt, count: int) -> list[gymnasium.Env[Any, Any]]:
+        self._envs += [open_environment(attempt, self._plugins) for _ in range(count - len(self._envs))]
+        return self._envs[:count]
+
+    def begin(self, env: gymnasium.Env[Any, Any], attempt: Attempt) -> Episode | PlayedEpisode:
+        limit = attempt.limits.condense_at
+        try:
+            return Episode(set_scene(env, attempt, self._plugins), Condenser(limit) if limit else None)
+        except EnvironmentFault as fault:
+            return PlayedEpisode(fault=str(fault))
+
+    def _talk_through(
+        self, policy: LanguagePolicy, envs: Sequence[gymnasium.Env[Any, Any]], plays: Sequence[Play]
+    ) -> Iterator[PlayedEpisode]:
+        context = min(self._settings.context, policy.context)
+        begun = self._threads.map(self.begin, envs, [play.attempt for play in plays])
+        talks = [
+            each
+            if isinstance(each, PlayedEpisode)
+            else Talk(each, policy.chat, Random(play.seed), self._settings, context)
+            for each, play in zip(begun, plays, strict=True)
+        ]
+        sampler = Sampler(policy, self._settings.temperature)
+        writing = [talk for talk in talks if isinstance(talk, Talk)]
+        acting: dict[futures.Future[None], Talk] = {}
+        while writing or acting:
+            if writing:
+                sampler.step([talk.cursor for talk in writing])
+            replies = [(talk, talk.reply()) for talk in writing]
+            writing = [talk for talk, reply in replies if not reply]
+            started = {self._threads.submit(talk.episode.advance, reply): talk for talk, reply in replies if reply}
+            futures.wait(started, PATIENCE_SECONDS)
+            acting |= started
+            if not writing:
+                futures.wait(acting, return_when=futures.FIRST_COMPLETED)
+            for future in [future for future in acting if future.done()]:
+                future.result()
+                if (talk := acting.pop(future)).take_in():
+                    writing.append(talk)
+        return (talk if isinstance(talk, PlayedEpisode) else _played(talk.rows, talk.episode) for talk in talks)
+
+    def _click_through(self, env: gymnasium.Env[Any, Any], play: Play) -> PlayedEpisode:
+        if isinstance(episode := self.begin(env, play.attempt), PlayedEpisode):
+            return episode
+        assert isinstance(self.policy, PixelPolicy)
+        row, random = Row(), Random(play.seed)
+        while not episode.result:
+            if not (screenshots := [image for message in episode.messages for image in message.images]):
+                raise AgentlintError(f"the pixel policy needs screenshots, and {play.attempt.environment} gives none")
+            x, y = self.policy.click(row, screenshots[-1], self._settings.temperature, random)
+            call = ToolCall("click", episode.tools[0].name, {"type": "click", "x": x, "y": y})
+            episode.advance(Reply(Message("assistant", calls=(call,))))
+        return _played([row], episode)
+
+
+def _played(rows: Sequence[Row], episode: Episode) -> PlayedEpisode:
+    assert episode.result
+    return PlayedEpisode(rows, episode.result, episode.result.fault)
+
+
+class Talk:
+    """An episode, and its tokens so far. Each condensation starts a new row."""
+
+    def __init__(self, episode: Episode, chat: Chat, random: Random, settings: Rollouts, context: int) -> None:
+        self.episode, self._chat, self._settings, self._context = episode, chat, settings, context
+        self.rows: list[Row] = []
+        self._read = self._reply_start = 0  # among the messages, and among the row's tokens
+        self._start_row(random)
+        if not self._has_room():
+            raise AgentlintError(
+                f"a task's prompt takes {len(self.cursor.row.tokens):,} tokens, which leaves no room for a reply of "
+                f"{settings.max_tokens:,} in a context of {context:,}: raise rollouts.context"
+            )
+
+    def reply(self) -> Reply | None:
+        """The reply, if the token just sampled has ended it."""
+        tokens = self.cursor.row.tokens[self._reply_start :]
+        is_ended, is_full = tokens[-1] in self._chat.stops, len(tokens) >= self._settings.max_tokens
+        if not (is_ended or is_full or "`" in self._chat.read(tokens[-1:])):
+            return None
+        text = self._chat.read(tokens).strip()
+        stop: Any = "cut_off" if not is_ended else "done" if text else "empty"
+        reply = Reply(Message("assistant", text), stop, self._reply_start, len(tokens))
+        reply = with_commands(reply, self.episode.tools)
+        # What follows a command is dropped, so it need not be sampled. A here-document may hold a fence, though.
+        return reply if is_ended or is_full or (reply.message.calls and "<<" not in text) else None
+
+    def take_in(self) -> bool:
+        """Add what the episode said to the last reply. False if it is over."""
+        if answers := self._messages[self._read + 1 :]:
+            self._chat.add_input(self.cursor.row, as_text(answers, ()))
+        self._read, self._reply_start = len(self._messages), len(self.cursor.row.tokens)
+        if not self.episode.result and self.episode.messages is not self._messages:
+            self._close_row()
+            self._start_row(self.cursor.random)
+        if not self.episode.result and not self._has_room():
+            self.episode.stop("context")
+        if self.episode.result:
+            self._close_row()
+        return not self.episode.result
+
+    def _start_row(self, random: Random) -> None:
+        self.cursor, self._messages = Cursor(random), self.episode.messages
+        self._chat.add_input(self.cursor.row, as_text(self._messages, self.episode.tools))
+        self._read, self._reply_start = len(self._messages), len(self.cursor.row.tokens)
+
+    def _close_row(self) -> None:
+        row = self.cursor.row
+        row.trim(self._context)
+        if Kind.ACTION in row.kinds:
+            self.rows.append(row)
+
+    def _has_room(self) -> bool:
+        return len(self.cursor.row.tokens) + self._settings.max_tokens <= self._context
