@@ -31,7 +31,7 @@ from agentlint.harness.replay.results.result import Result, back_test, read_resu
 from agentlint.harness.replay.running import ReplayResources, run_replay
 from agentlint.harness.replay.setup import LOGGED, ReplaySetup
 from agentlint.harness.report.page import Heading, Paragraph, Table
-from agentlint.lint.project import Project, open_session
+from agentlint.lint.project import Project, open_project
 from agentlint.lint.repo.private_data import run_store
 from agentlint.plugin.run import Run
 from agentlint.runs.logs.locate import logs_under
@@ -50,7 +50,7 @@ def replay(flags: Flags) -> int:
     for flag, written in (("--preview", flags.preview), ("--report", flags.report)):
         if written and os.path.exists(written) and _is_input(Path(written), (*flags.logs, *flags.later)):
             raise click.BadParameter("that file is the input", param_hint=flag)
-    session = open_session()
+    session = open_project()
     setup, folder = flags.setup(session), _folder(session, flags)
     thresholds, errors = flags.thresholds(setup.deviation_names), flags.errors(setup.deviation_names)
     for problem in session.plugins.problems:

@@ -16,7 +16,7 @@ class Project(NamedTuple):
     plugins: Plugins
 
 
-def open_session(paths: Sequence[str] = ()) -> Project:
+def open_project(paths: Sequence[str] = ()) -> Project:
     repository = repository_for(paths)
     settings = read_settings(repository)
     return Project(repository, settings, Plugins(settings.disable_plugins))

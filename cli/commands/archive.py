@@ -21,7 +21,7 @@ from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.removal import Removal, certain_removals, chosen_removal, unless_owned_elsewhere
 from agentlint.lint.engine.selection import Selection
 from agentlint.lint.judge.outside import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
-from agentlint.lint.project import Project, open_session
+from agentlint.lint.project import Project, open_project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 
@@ -75,7 +75,7 @@ def command(
         raise click.UsageError(
             "choose one of --interactive, --verdicts, --model or --agent, and --section, --lines or --all-but-safety"
         )
-    session = open_session(paths)
+    session = open_project(paths)
     judgement = _judgement(session, paths, include_restored, judge) if has_judge else None
     judged = _read_verdicts(verdicts) if verdicts else judgement.verdicts if judgement else {}
     planner: Planner = certain_removals

@@ -2,7 +2,7 @@ import click
 
 from agentlint.cli.options.completion import rule_names
 from agentlint.cli.render.output import paint, print_json
-from agentlint.lint.project import open_session
+from agentlint.lint.project import open_project
 from agentlint.lint.rule import Rule
 from agentlint.lint.settings import unknown
 from agentlint.plugin.errors import AgentlintError
@@ -13,7 +13,7 @@ from agentlint.plugin.errors import AgentlintError
 @click.option("--format", "output_format", type=click.Choice(["text", "json", "markdown"]), default="text")
 def command(name: str | None, output_format: str) -> None:
     """Give the reason for a rule, and an example. With no argument, list the rules."""
-    plugins = open_session().plugins
+    plugins = open_project().plugins
     if name and name not in plugins.announced("rules"):
         raise AgentlintError(unknown("rule", name, plugins.announced("rules")))
     loaded = {name: plugins.load("rules", name)} if name else plugins.load_all("rules")

@@ -8,7 +8,7 @@ from agentlint.lint.editing.writer import Writer
 from agentlint.lint.judge.outside import LABELS, awaiting, cached_verdicts, passage_id
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.project import open_session
+from agentlint.lint.project import open_project
 
 
 @click.command("passages")
@@ -17,7 +17,7 @@ from agentlint.lint.project import open_session
 @format_option
 def command(paths: tuple[str, ...], everything: bool, output_format: str) -> None:
     """List the passages for a judge, whose verdicts go to `archive --verdicts`."""
-    repository, settings, _ = open_session(paths)
+    repository, settings, _ = open_project(paths)
     targets = targets_among(Guidance(repository, settings), paths)
     kept, cached = read_kept(repository), {} if everything else cached_verdicts(Writer(repository))
     listed = []

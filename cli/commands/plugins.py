@@ -4,7 +4,7 @@ import textwrap
 import click
 
 from agentlint.cli.render.output import format_option, paint, print_json, warn
-from agentlint.lint.project import open_session
+from agentlint.lint.project import open_project
 from agentlint.plugin.manager import BUILT_INS, KINDS
 
 
@@ -12,7 +12,7 @@ from agentlint.plugin.manager import BUILT_INS, KINDS
 @format_option
 def command(output_format: str) -> None:
     """List the plugins and what each one provides."""
-    plugins = open_session().plugins
+    plugins = open_project().plugins
     provided: dict[str, dict[str, list[str]]] = {name: {} for name, _ in plugins.manager.list_name_plugin()}
     for kind in KINDS:
         for name, _, plugin in plugins.announced(kind).values():

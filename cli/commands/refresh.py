@@ -16,7 +16,7 @@ from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.removal import certain_removals
 from agentlint.lint.engine.targets import Targets
-from agentlint.lint.project import open_session
+from agentlint.lint.project import open_project
 from agentlint.lint.repo.private_data import run_store
 from agentlint.regenerate.update import RegenerateOptions
 
@@ -48,7 +48,7 @@ def command(
         raise click.UsageError("--trial takes no --decline or --interactive; answer with `agentlint regenerate`")
     setup = read_setup(trial, given)
     options = with_answers(RegenerateOptions(), accept, decline, interactive)
-    session = open_session()
+    session = open_project()
     repository = session.repository
     with (
         editing(repository, dry_run=dry_run or trial) as writer,

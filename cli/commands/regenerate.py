@@ -11,7 +11,7 @@ from agentlint.cli.options.models import model_options
 from agentlint.cli.regenerating import Regenerated, regenerate_guidance
 from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
 from agentlint.lint.editing.writer import editing
-from agentlint.lint.project import Project, open_session
+from agentlint.lint.project import Project, open_project
 from agentlint.lint.repo.private_data import run_store
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
 from agentlint.regenerate.update import BUDGET, RegenerateOptions, Regeneration, remove_sections
@@ -50,7 +50,7 @@ def command(
     if remove and (model or accept or decline or interactive):
         raise click.UsageError("--remove takes no --model, --accept, --decline or --interactive")
     options = with_answers(RegenerateOptions(min_runs, budget, since_archive), accept, decline, interactive)
-    session = open_session()
+    session = open_project()
     reword = _rewording(model, session) if model else None
     with editing(session.repository, dry_run=dry_run) as writer:
         if remove:

@@ -15,7 +15,7 @@ from agentlint.cli.options.harness import INTERRUPTED, attempt_options, can_be_w
 from agentlint.cli.options.models import Count
 from agentlint.cli.render.output import count, format_option, paint, print_diff, print_json, warn
 from agentlint.cli.render.run import OUTCOME_COLOURS, print_step
-from agentlint.lint.project import Project, open_session
+from agentlint.lint.project import Project, open_project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 
@@ -80,7 +80,7 @@ def command(
         raise click.UsageError("--prompt is not valid UTF-8")
     if patch and not (patch.parent.is_dir() and can_be_written(patch)):
         raise AgentlintError(f"--patch: {patch} cannot be written, so the changes would be lost")
-    session = open_session()
+    session = open_project()
     attempt = replace(
         attempt,
         seed=seed,

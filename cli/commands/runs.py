@@ -14,7 +14,7 @@ from agentlint.cli.options.destinations import Destination, open_export
 from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_json
 from agentlint.cli.render.run import OUTCOME_COLOURS, print_run
 from agentlint.cli.runs_import import import_runs
-from agentlint.lint.project import open_session
+from agentlint.lint.project import open_project
 from agentlint.lint.repo.private_data import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Status
@@ -81,7 +81,7 @@ def import_(paths: tuple[Path, ...], outcomes: Path | None, team: bool, dry_run:
 
     With no PATH, finds this repository's logs in the agents' own folders.
     """
-    session = open_session()
+    session = open_project()
     with run_store(session.repository, "scratch" if dry_run else "write") as store:
         imported = import_runs(session, store, paths, outcomes, team=team)
     if output_format == "json":
@@ -98,7 +98,7 @@ def import_(paths: tuple[Path, ...], outcomes: Path | None, team: bool, dry_run:
 @format_option
 def list_(output_format: str, **filters: Any) -> None:
     """List runs, oldest first."""
-    with run_store(open_session().repository, "read") as store:
+    with run_store(open_project().repository, "read") as store:
         found = select(store, **filters)
     if output_format == "json":
         rows = ({**run._asdict(), "outcome": run.outcome.status, "evidence": run.outcome.evidence} for run in found)
@@ -126,7 +126,7 @@ def _standing(run: Summary) -> str:
 @format_option
 def show(name: str, step: int | None, full: bool, output_format: str) -> None:
     """Print a run as a conversation."""
-    with run_store(open_session().repository, "read") as store:
+    with run_store(open_project().repository, "read") as store:
         run = store.load(Names(store.summaries()).one(name))
     steps = range(len(run.steps))[slice(step - 1, step + 5) if step else slice(None)]
     if not steps:
@@ -144,7 +144,7 @@ def show(name: str, step: int | None, full: bool, output_format: str) -> None:
 @format_option
 def label(name: str, status: Any, dry_run: bool, output_format: str) -> None:
     """Say how a run ended. `auto` takes the label off again."""
-    with run_store(open_session().repository, "scratch" if dry_run else "write") as store:
+    with run_store(open_project().repository, "scratch" if dry_run else "write") as store:
         run_id = Names(store.summaries()).one(name)
         before = store.outcome(run_id).status
         store.judge(run_id, "label", Outcome() if status == "auto" else Outcome(status, "labelled by the user"))
@@ -164,7 +164,7 @@ def delete(everything: bool, dry_run: bool, output_format: str, **filters: Any) 
     """Delete runs from the store. Their logs stay, and are imported again only if named."""
     if not everything and not any(filters.values()):
         raise click.UsageError("Name a run, or give a filter or --all.")
-    with run_store(open_session().repository, "scratch" if dry_run else "write") as store:
+    with run_store(open_project().repository, "scratch" if dry_run else "write") as store:
         found = [run.id for run in select(store, **filters)]
         for run_id in found:
             store.delete(run_id)
@@ -186,7 +186,7 @@ def export(shape: str, output: str, **filters: Any) -> None:
     from agentlint.runs.export import as_atif, as_chat
 
     written = 0
-    with run_store(open_session().repository, "read") as store:
+    with run_store(open_project().repository, "read") as store:
         found = select(store, **filters)
         refusing = sum(run.refuses_training for run in found)
         usable = [run for run in found if not (run.refuses_training or run.set_aside)]

@@ -10,7 +10,7 @@ from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import count, format_option, paint, print_json, warn
-from agentlint.lint.project import open_session
+from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def command(
     from agentlint.training.running import train
     from agentlint.training.training import TrainingContext
 
-    repository, settings, _ = open_session()
+    repository, settings, _ = open_project()
     folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")
     on_run = (lambda run: keep_run(repository.root, run)) if keep_runs else None
     setting = TrainingContext(

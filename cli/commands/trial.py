@@ -5,7 +5,7 @@ import click
 
 from agentlint.cli import trials
 from agentlint.cli.render.output import format_option, print_json
-from agentlint.lint.project import open_session
+from agentlint.lint.project import open_project
 
 
 @click.command("trial")
@@ -36,7 +36,7 @@ def command(
     """
     from agentlint.harness.trial.arms import choose_arms
 
-    session, setup = open_session(), replace(setup, sources=(*named, *setup.sources))
+    session, setup = open_project(), replace(setup, sources=(*named, *setup.sources))
     plan = setup.plan(session, choose_arms(session.repository, arms), setup.tasks(session))
     if dry_run:
         planned = trials.preview(session, plan)

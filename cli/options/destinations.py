@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import click
 
-from agentlint.lint.project import open_session, repository_for
+from agentlint.lint.project import open_project, repository_for
 from agentlint.plugin.errors import AgentlintError
 
 SQLITE_HEADER = b"SQLite format 3\0"
@@ -71,7 +71,7 @@ def _what_would_be_lost(file: Path) -> str:
     with contextlib.suppress(OSError), file.open("rb") as opened:
         if opened.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
             return "is a database"
-    session = open_session()
+    session = open_project()
     name = format_of(file, session.plugins.load_all("importers"))
     if name not in EXPORT_FORMATS:
         return "is an agent's log" if name else ""
