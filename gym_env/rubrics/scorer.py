@@ -6,7 +6,7 @@ from agentlint.base.words import folded, terms
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.rubrics.checks import run_check
 from agentlint.gym_env.rubrics.citations import Citation, bears_out
-from agentlint.gym_env.rubrics.judge import Judge
+from agentlint.gym_env.rubrics.judge import RubricJudge
 from agentlint.gym_env.rubrics.matches import match
 from agentlint.gym_env.rubrics.score import Cited, Score, Scored, aggregate, banded, status_of
 from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Match, Node, ReferenceComparison, Rubric
@@ -40,7 +40,7 @@ class Scorer:
     def score(self, rubric: Rubric, work: Work) -> Score:
         """Raises `EnvironmentFault` if the judge or the sandbox fails."""
         self.accept(rubric, has_terminal=bool(work.run_program), has_documents=bool(work.read_source))
-        judge = Judge(self._model) if self._model else None
+        judge = RubricJudge(self._model) if self._model else None
         tree = self._node(rubric.root, work, judge)
         cited = None
         if rubric.citations:
@@ -50,7 +50,7 @@ class Scorer:
             )
         return Score(tree, cited, rubric.pass_at, judge.tokens if judge else 0)
 
-    def _node(self, node: Node, work: Work, judge: Judge | None) -> Scored:
+    def _node(self, node: Node, work: Work, judge: RubricJudge | None) -> Scored:
         if node.leaf:
             score, note = self._leaf(node.leaf, work, judge)
             return Scored(node.name, score, status_of(score), node.critical, note=note)
@@ -68,7 +68,7 @@ class Scorer:
         note = f"{left_out} left out, as there is no judge" if left_out else ""
         return Scored(node.name, score, status_of(score), node.critical, node.sequential, note, tuple(children))
 
-    def _leaf(self, leaf: Leaf, work: Work, judge: Judge | None) -> tuple[float, str]:
+    def _leaf(self, leaf: Leaf, work: Work, judge: RubricJudge | None) -> tuple[float, str]:
         if isinstance(leaf, Check):
             passed, note = run_check(leaf, work, self._sandbox)
         elif judge and isinstance(leaf, Match) and leaf.kind == "covers":
@@ -92,7 +92,7 @@ def _skipped(node: Node) -> Scored:
     return Scored(node.name, 0.0, "skipped", node.critical, node.sequential, "", tuple(map(_skipped, node.children)))
 
 
-def _question(leaf: JudgeQuestion, shown: dict[str, str], work: Work, judge: Judge) -> tuple[float, str]:
+def _question(leaf: JudgeQuestion, shown: dict[str, str], work: Work, judge: RubricJudge) -> tuple[float, str]:
     exhibits = {**shown, "answer": work.answer}
     if not any(text.strip() for text in exhibits.values()):
         return 0.0, "there is nothing to judge"
@@ -100,7 +100,7 @@ def _question(leaf: JudgeQuestion, shown: dict[str, str], work: Work, judge: Jud
     return float(passed), reason
 
 
-def _compare(leaf: ReferenceComparison, answer: str, task: str, judge: Judge) -> tuple[float, str]:
+def _compare(leaf: ReferenceComparison, answer: str, task: str, judge: RubricJudge) -> tuple[float, str]:
     """Each criterion is asked in both orders, so a taste for the first answer cancels out."""
     if not answer.strip():
         return 0.0, "there is nothing to compare"
@@ -116,7 +116,7 @@ def _compare(leaf: ReferenceComparison, answer: str, task: str, judge: Judge) ->
     return banded(share), f"{share:.3f} of the marks, where 0.5 is level with the reference"
 
 
-def _supported(citation: Citation, work: Work, judge: Judge | None) -> bool | None:
+def _supported(citation: Citation, work: Work, judge: RubricJudge | None) -> bool | None:
     text = work.read_source(citation.source) if work.read_source else None
     if not (text and citation.claim):
         return False
