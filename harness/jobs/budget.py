@@ -11,7 +11,7 @@ from agentlint.harness.executor import Executor, Finished, Job, Value
 
 @dataclass(frozen=True)
 class Budget:
-    """Of one command. What an earlier one paid for is free."""
+    """The most that one command may spend. What an earlier one paid for is free."""
 
     tokens: int | None = None
     seconds: float | None = None  # no job starts after this
@@ -19,7 +19,10 @@ class Budget:
 
 
 class Spending:
-    """Each running job has tokens set aside, at least as many as the dearest so far took. With too few, none starts."""
+    """What a command has spent of its budget.
+
+    Each running job has tokens set aside, at least as many as the dearest so far took. With too few, none starts.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -28,6 +31,10 @@ class Spending:
         self._set_aside: list[tuple[Any, int]] = []  # for each running job
         self._dearest = 0
         self._started = time.monotonic()
+
+    @property
+    def running(self) -> int:
+        return len(self._set_aside)
 
     def map(
         self,
@@ -56,7 +63,7 @@ class Spending:
                     return
                 share = self._dearest
                 if left and capped:
-                    share = max(share, left // (executor.workers - len(self._set_aside))) if share else left
+                    share = max(share, left // (executor.workers - self.running)) if share else left
                     job = capped(job, share)
                 self.jobs += 1
                 self._set_aside.append((job, share))

@@ -27,12 +27,12 @@ PRAGMA user_version = {VERSION};
 
 
 def key_of(*parts: Any) -> str:
-    """From everything that decides a job's result: dataclasses, paths and what JSON can hold."""
+    """A journal key, hashed from everything that decides a job's result: dataclasses, paths and what JSON can hold."""
     return hashlib.sha256(orjson.dumps(parts, _plain, orjson.OPT_SORT_KEYS)).hexdigest()[:32]
 
 
 class Journal:
-    """Values are what JSON can hold. Redact them first."""
+    """Jobs' results by key, in an SQLite file. Values are what JSON can hold. Redact them first."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
@@ -68,7 +68,7 @@ class Journal:
 
 @contextlib.contextmanager
 def open_journal(folder: Path, redacted: Callable[[Any], Any] | None = None) -> Iterator[Journal]:
-    """`folder` is made private and ignores itself in git, so give the journal one of its own.
+    """Opens and locks the journal in `folder`, which is made private and hidden from git: give it one of its own.
 
     Values that hold a conversation's text need `redacted`, which gives one as today's redactor would have it.
     """

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.budget import Budget, Spending
+from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import Journal, key_of
+from agentlint.harness.jobs.resumable import ResumableJobs
 from agentlint.harness.replay.asking import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget
 from agentlint.harness.replay.job import ArmTurn, Replayed, ReplayJob, Worker
 from agentlint.harness.replay.logs import Census, Chosen, Source, choose
@@ -38,17 +39,16 @@ def run_replay(
 ) -> tuple[ReplayTally, str]:
     """Also gives why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
     setup = replace(setup, examples=plan.examples)
-    worker, tally, spending = Worker(setup, means.plugins), ReplayTally(setup), Spending(means.budget)
+    worker, tally = Worker(setup, means.plugins), ReplayTally(setup)
+    jobs = ResumableJobs[ReplayJob](means.journal, means.executor, lambda job: job.key, means.budget)
     for spec in filter(None, (*(arm.model for arm in setup.arms.values()), setup.simulator, setup.judge)):
         means.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
     # One turn may cost a hundred times another, so the budget is also checked before each request.
     purse = TokenBudget(means.budget.tokens) if means.budget.tokens else None
     errors_in_a_row, patience, stopped = 0, PATIENCE_AT_FIRST, ""
 
-    def jobs() -> Iterator[ReplayJob]:
+    def waiting() -> Iterator[ReplayJob]:
         for number, chosen in enumerate(choose(source, setup.sampling, Census())):
-            if stopped:
-                return
             key = key_of(chosen.run.id, chosen.cluster, chosen.place.start, setup.sampling.seed)
             kept = None if means.fresh else means.journal.get(key)
             extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
@@ -56,10 +56,10 @@ def run_replay(
 
     try:
         with Progress(plan.turns, unit="turn") as progress:
-            for finished in spending.map(means.executor, worker, jobs(), lambda replayed: replayed.tokens):
+            for finished in jobs.run(worker, waiting(), wanted=lambda: not stopped, cost=lambda done: done.tokens):
                 job, replayed = finished.job, finished.value or _lost(setup)
                 if replayed.replies:
-                    means.journal.put(job.key, {**job.kept, **replayed.replies})
+                    jobs.save(job, {**job.kept, **replayed.replies})
                 tally.add(job.chosen, replayed)
                 if on_turn:
                     on_turn(job.chosen, replayed)
@@ -75,7 +75,7 @@ def run_replay(
                     errors_in_a_row, patience = 0, PATIENCE
     except KeyboardInterrupt:
         stopped = "interrupted"
-    return tally, stopped or spending.stopped_by
+    return tally, stopped or jobs.spending.stopped_by
 
 
 def _is_among(number: int, count: int, total: int) -> bool:

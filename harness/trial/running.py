@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from agentlint.gym_env.errors import TaskError
 from agentlint.harness.attempt import carry_out
 from agentlint.harness.batch import WORKER_DIED
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.budget import Budget, Spending
+from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import Journal
+from agentlint.harness.jobs.resumable import ResumableJobs
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.scene import Result
 from agentlint.harness.trial.analysis import ArmComparison, RunMeasures, compare_arms
@@ -74,14 +76,10 @@ def run_trial(
     """Runs that ended in a fault last time are tried again, after all the others, which they must not hold up."""
     done = {record.job.key: record for record in kept}
     left = [job for job in plan.jobs if job.key not in done or not done[job.key].is_reused]
-    spending, wanted = Spending(budget), plan.attempt.limits
+    jobs = ResumableJobs[TrialJob](journal, executor, lambda job: job.key, budget)
+    spending, wanted = jobs.spending, plan.attempt.limits
     errors = in_a_row = 0
-
-    def waiting() -> Iterator[TrialJob]:
-        for job in sorted(left, key=lambda job: job.key in done):
-            if in_a_row >= ERRORS_IN_A_ROW:
-                return
-            yield job
+    waiting = takewhile(lambda _: in_a_row < ERRORS_IN_A_ROW, sorted(left, key=lambda job: job.key in done))
 
     def capped(job: TrialJob, tokens: int) -> TrialJob:
         limits = replace(wanted, tokens=min(tokens, wanted.tokens or tokens))
@@ -90,13 +88,13 @@ def run_trial(
     stopped: Stop = ""
     with Progress(len(plan.jobs), done=len(plan.jobs) - len(left)) as progress:
         try:
-            for finished in spending.map(executor, _work, waiting(), lambda result: result.tokens, capped):
+            for finished in jobs.run(_work, waiting, cost=lambda result: result.tokens, capped=capped):
                 job = finished.job
                 result = finished.value or _fault(job, WORKER_DIED)
                 if result.ending == "tokens" and job.attempt.limits != wanted:
                     stopped = "budget"  # the budget ended it, so it is no failure of its arm's
                     continue
-                journal.put(job.key, saved := result.as_json())
+                jobs.save(job, saved := result.as_json())
                 done[job.key] = record = TrialRecord(job, Result.from_json(saved))
                 errors, in_a_row = (errors + 1, in_a_row + 1) if record.error else (errors, 0)
                 progress.advance(tokens=spending.tokens, errors=errors)
