@@ -13,10 +13,10 @@ from typing import Any
 
 from agentlint.factory import task_index
 from agentlint.factory.batch import BatchRequest, generate
-from agentlint.factory.candidate import FactorySettings, workshop_for
-from agentlint.factory.checks import examine, try_out
-from agentlint.factory.parts import Brief, Spec, World
-from agentlint.factory.playing import play
+from agentlint.factory.candidate import FactorySettings, domain_for
+from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
+from agentlint.factory.reward_checks import check_reward, run_probes
+from agentlint.factory.rollouts import play
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.entry import schema_apps
 from agentlint.harness.executor import Executor
@@ -60,13 +60,13 @@ def solve(tasks: list[task_index.Shelved], count: int) -> dict[str, Any]:
 def catch_rewards(cases: list[Case]) -> dict[str, Any]:
     missed, by_two_states, planted, right_refused = [], 0, 0, []
     for case in cases:
-        world, workshop = _world(case), workshop_for(case.app)
+        world, workshop = _world(case), domain_for(case.app)
         probes = list(workshop.probes(world))
-        right_refused += [f"{case.instruction} {finding}" for finding in examine(case.reward, world, probes)]
+        right_refused += [f"{case.instruction} {finding}" for finding in check_reward(case.reward, world, probes)]
         for name, source in case.faulty().items():
             planted += 1
-            by_two_states += bool(try_out(CodeReward(source), world, []))
-            if not examine(source, world, probes):
+            by_two_states += bool(run_probes(CodeReward(source), world, []))
+            if not check_reward(source, world, probes):
                 missed.append(f"{case.app}: {name}")
     return {
         "bad_rewards_caught": 1 - len(missed) / planted,
@@ -77,13 +77,13 @@ def catch_rewards(cases: list[Case]) -> dict[str, Any]:
     }
 
 
-def _world(case: Case) -> World:
-    workshop = workshop_for(case.app)
+def _world(case: Case) -> TaskStates:
+    workshop = domain_for(case.app)
     if isinstance(case.solve, str):
-        return workshop.realise(Spec(Brief(case.instruction), 1), {"solution": case.solve})
+        return workshop.realise(TaskSpec(TaskDescription(case.instruction), 1), {"solution": case.solve})
     golden = deepcopy(initial := workshop.sample(1))
     case.solve(golden)
-    return World(initial, golden, None, 0)
+    return TaskStates(initial, golden, None, 0)
 
 
 def main() -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 from random import Random
 
 from agentlint.factory import task_index
-from agentlint.factory.candidate import App, Candidate, CandidateOutcome, FactorySettings, make, workshop_for
-from agentlint.factory.parts import Brief
+from agentlint.factory.candidate import App, Candidate, CandidateOutcome, FactorySettings, domain_for, make
+from agentlint.factory.domain import TaskDescription
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import key_of, open_journal
 from agentlint.harness.report.progress import Progress
@@ -26,7 +26,7 @@ class BatchRequest:
     settings: FactorySettings = field(default_factory=FactorySettings)
     seed: int = 0
     most_candidates: int | None = None
-    briefs: Sequence[tuple[App, Brief]] = ()  # the user's; each is tried once
+    briefs: Sequence[tuple[App, TaskDescription]] = ()  # the user's; each is tried once
 
 
 @dataclass
@@ -104,7 +104,7 @@ def _candidates(batch: BatchRequest) -> Iterator[Candidate]:
         return
     offers: dict[str, list[App]] = {}
     for app in batch.apps:
-        for shape in workshop_for(app).shapes:
+        for shape in domain_for(app).shapes:
             offers.setdefault(shape, []).append(app)
     for _ in counting():
         for shape in random.sample(list(offers), len(offers)):

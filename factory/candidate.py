@@ -9,14 +9,15 @@ from pathlib import Path
 from random import Random
 
 from agentlint.factory import roles
-from agentlint.factory.desktop.workshop import DesktopWorkshop
-from agentlint.factory.orchestrator import CandidateRejected, Discriminator, Generator, Verified, orchestrate
-from agentlint.factory.parts import Brief, Spec, Workshop
-from agentlint.factory.playing import play
-from agentlint.factory.review import objection
-from agentlint.factory.terminal.workshop import TerminalWorkshop
+from agentlint.factory.desktop.domain import DesktopDomain
+from agentlint.factory.domain import Domain, State, TaskDescription, TaskSpec, TaskStates
+from agentlint.factory.orchestrator import CandidateRejected, Discriminator, Generator, VerifiedTask, orchestrate
+from agentlint.factory.rollouts import play
+from agentlint.factory.terminal.domain import TerminalDomain
 from agentlint.gym_env.desktop.hub.entry import find_entry
 from agentlint.gym_env.desktop.hub.schema import Schema
+from agentlint.gym_env.desktop.state import flatten
+from agentlint.gym_env.registration import ENVIRONMENTS
 from agentlint.harness.attempt import Attempt, carry_out
 from agentlint.harness.jobs.journal import key_of
 from agentlint.harness.scene import AgentSpec
@@ -29,7 +30,7 @@ _opened = lru_cache(maxsize=5)(open_model)
 
 
 @dataclass(frozen=True)
-class Cast:
+class RoleModels:
     """Who plays each role. None is the offline default."""
 
     author: ModelSpec | None = None
@@ -41,7 +42,7 @@ class Cast:
 
 @dataclass(frozen=True)
 class FactorySettings:
-    cast: Cast = Cast()
+    cast: RoleModels = RoleModels()
     rounds: int = 5
     votes: int = 3
     rollouts: int = 4
@@ -54,7 +55,7 @@ class Candidate:
     shape: str
     seed: int
     settings: FactorySettings = FactorySettings()
-    brief: Brief | None = None  # the user's, in place of an author's
+    brief: TaskDescription | None = None  # the user's, in place of an author's
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ class CandidateOutcome:
     files: Mapping[str, tuple[bytes, int]] = field(default_factory=dict, repr=False)  # each with its mode
 
 
-def workshop_for(app: App) -> Workshop:
-    return TerminalWorkshop() if app == "terminal" else DesktopWorkshop(find_entry(app))
+def domain_for(app: App) -> Domain:
+    return TerminalDomain() if app == "terminal" else DesktopDomain(find_entry(app))
 
 
 def make(candidate: Candidate) -> CandidateOutcome:
@@ -89,7 +90,7 @@ def make(candidate: Candidate) -> CandidateOutcome:
 class _Making:
     def __init__(self, candidate: Candidate) -> None:
         self.candidate, self.settings, self.cast = candidate, candidate.settings, candidate.settings.cast
-        self.players: list[roles.RoleModel] = []
+        self.players: list[roles.MeteredModel] = []
         self.outcome = CandidateOutcome("kept")
 
     def run(self) -> None:
@@ -112,24 +113,24 @@ class _Making:
             }
             self.outcome = replace(self.outcome, name=path.relative_to(scratch).as_posix(), files=files)
 
-    def _player(self, model: ModelSpec) -> roles.RoleModel:
-        self.players.append(roles.RoleModel(_opened(model), self.candidate.seed % 2**30 + 100 * len(self.players)))
+    def _player(self, model: ModelSpec) -> roles.MeteredModel:
+        self.players.append(roles.MeteredModel(_opened(model), self.candidate.seed % 2**30 + 100 * len(self.players)))
         return self.players[-1]
 
-    def _specify(self) -> tuple[Workshop, Spec]:
-        candidate, first = self.candidate, workshop_for(self.candidate.apps[0])
+    def _specify(self) -> tuple[Domain, TaskSpec]:
+        candidate, first = self.candidate, domain_for(self.candidate.apps[0])
         if candidate.brief:
-            return first, Spec(candidate.brief, candidate.seed)
+            return first, TaskSpec(candidate.brief, candidate.seed)
         if self.cast.author:
             return first, roles.author(self._player(self.cast.author), first, candidate.seed, candidate.shape)
-        random, workshops = Random(candidate.seed), list(map(workshop_for, candidate.apps))
+        random, workshops = Random(candidate.seed), list(map(domain_for, candidate.apps))
         for workshop in workshops:
             for _ in range(_SAMPLES_TRIED):
                 if spec := workshop.compose(candidate.shape, random.randrange(2**32)):
                     return workshop, spec
         raise CandidateRejected("unsuited", f"no app's data has a task of the shape {candidate.shape}")
 
-    def _verify(self, workshop: Workshop, spec: Spec) -> Verified:
+    def _verify(self, workshop: Domain, spec: TaskSpec) -> VerifiedTask:
         generator: Generator = lambda spec, *_: workshop.draft(spec)  # noqa: E731
         discriminator: Discriminator = lambda brief, *_: workshop.write_reward(brief)  # noqa: E731
         if self.cast.generator:
@@ -140,7 +141,7 @@ class _Making:
         rounds = self.settings.rounds if self.cast.generator or self.cast.discriminator else 1
         return orchestrate(workshop, spec, generator, discriminator, rounds)
 
-    def _vote(self, workshop: Workshop, spec: Spec, verified: Verified) -> None:
+    def _vote(self, workshop: Domain, spec: TaskSpec, verified: VerifiedTask) -> None:
         if reason := objection(workshop, spec.brief, verified.world):
             raise CandidateRejected("judges", reason)
         if not self.cast.judge:
@@ -152,7 +153,7 @@ class _Making:
             if len(against := list(filter(None, ballots))) >= (votes + 1) // 2:
                 raise CandidateRejected("judges", f"{len(against)} of {votes} voted against it: {against[0]}")
 
-    def _roll_out(self, workshop: Workshop, path: Path) -> None:
+    def _roll_out(self, workshop: Domain, path: Path) -> None:
         if self.settings.replay:
             if (played := play(workshop.environment, path)).reward < 1:
                 raise CandidateRejected(
@@ -174,3 +175,29 @@ class _Making:
         raise CandidateRejected(
             "rollouts", f"{self.cast.solver.name} solved it in none of {self.settings.rollouts} tries"
         )
+
+
+_MOST_CHARACTERS = 2000
+
+
+def objection(workshop: Domain, brief: TaskDescription, world: TaskStates) -> str:
+    limit = ENVIRONMENTS[workshop.environment][1]
+    if world.steps > limit * 0.8:  # The rest is for looking and scrolling.
+        return f"the solution takes {world.steps} steps, too near the limit of {limit}"
+    if len(brief.instruction) > _MOST_CHARACTERS:
+        return f"the instruction is longer than {_MOST_CHARACTERS} characters"
+    before, after = _text_of(world.initial), _text_of(world.golden)
+    known = _words(f"{before} {brief.instruction} {workshop.guide}")
+    if unknown := sorted(_words(after) - known):
+        return f'the golden state has the word "{unknown[0]}", which the agent has no way to know'
+    if not _words(brief.instruction) & _words(f"{before} {after} {workshop.guide}"):
+        return "the instruction names nothing that is in the app"
+    return ""
+
+
+def _text_of(state: State) -> str:
+    return " ".join(f"{path} {value}" for path, value in flatten(state).items() if value is not None)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{2,}", text.lower())) - {"new", "true", "false", "author", "text"}

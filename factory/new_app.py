@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from agentlint.factory.desktop.workshop import DesktopWorkshop
+from agentlint.factory.desktop.domain import DesktopDomain
 from agentlint.factory.exchange.site import site_of
-from agentlint.factory.playing import play, screenshot
-from agentlint.factory.roles import RoleModel
+from agentlint.factory.roles import MeteredModel
+from agentlint.factory.rollouts import play, screenshot
 from agentlint.gym_env.desktop.hub.description import APPS, LAYOUTS, THEMES, icons, parse_description
 from agentlint.gym_env.desktop.hub.entry import find_entry
 from agentlint.gym_env.desktop.hub.schema import TYPES, Schema
@@ -21,12 +21,12 @@ from agentlint.harness.replies import code_in
 
 
 @dataclass(frozen=True)
-class Built:
+class BuiltApp:
     files: dict[str, str | bytes]
     tried: int  # tasks that were solved in it by real clicks
 
 
-def describe(player: RoleModel, about: str, rounds: int) -> bytes:
+def describe(player: MeteredModel, about: str, rounds: int) -> bytes:
     """A description that loads. The model is shown each mistake."""
     system = (
         "You describe a mock web app in YAML. Answer with one code block, in the form of this example, with "
@@ -46,10 +46,10 @@ def describe(player: RoleModel, about: str, rounds: int) -> bytes:
     raise TaskError(f"{player.model.name} wrote no valid description in {rounds} tries. The last: {mistake}")
 
 
-def build(schema: Schema, source: bytes, name: object) -> Built:
+def build(schema: Schema, source: bytes, name: object) -> BuiltApp:
     """Opens the app, and works each kind of control that it has."""
     entry = find_entry(schema)
-    workshop, state = DesktopWorkshop(entry), entry.sample(Random(0))
+    workshop, state = DesktopDomain(entry), entry.sample(Random(0))
     if problems := schema.problems(state):
         raise TaskError(f"{name}: in its sample data, {problems[0]}")
     files: dict[str, str | bytes] = {"app.yaml": source, "site/state.json": json.dumps(state)}
@@ -64,7 +64,7 @@ def build(schema: Schema, source: bytes, name: object) -> Built:
             if (played := play(workshop.environment, task)).reward < 1:
                 cause = played.problem or "the clicks gave another result; do two things on the screen share a name?"
                 raise TaskError(f"{name}: the app cannot do this: {spec.brief.instruction} ({cause})")
-    return Built(files, len(specs))
+    return BuiltApp(files, len(specs))
 
 
 def check_folder(folder: Path, source: bytes) -> None:
@@ -80,6 +80,6 @@ def check_folder(folder: Path, source: bytes) -> None:
         raise TaskError(f"{folder}: holds something else, so it is left alone; name another folder with --out")
 
 
-def save(built: Built, folder: Path) -> None:
+def save(built: BuiltApp, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_files(built.files, folder)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from agentlint.factory.checks import MODULES
+from agentlint.factory.domain import Complaint, Domain, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import CandidateRejected
-from agentlint.factory.parts import Brief, Complaint, Spec, State, Workshop, World
+from agentlint.factory.reward_checks import MODULES
 from agentlint.gym_env.desktop.state import diff
 from agentlint.harness.replies import code_in, json_in
 from agentlint.plugin.model import ContextOverflow, Model, ask
@@ -36,7 +36,7 @@ _REJECTING = re.compile(_VERDICT + r"(?i:reject)\b|\bREJECT")
 
 
 @dataclass
-class RoleModel:
+class MeteredModel:
     """One model at work on one candidate. `tokens` counts what it has read and written."""
 
     model: Model
@@ -53,7 +53,7 @@ class RoleModel:
         return reply.message.text
 
 
-def author(player: RoleModel, workshop: Workshop, seed: int, shape: str) -> Spec:
+def author(player: MeteredModel, workshop: Domain, seed: int, shape: str) -> TaskSpec:
     """`shape` only seeds an example, so that a model's tasks vary."""
     example = workshop.compose(shape, seed)
     hint = f"An example of the tone: {example.brief.instruction}" if example else ""
@@ -62,10 +62,12 @@ def author(player: RoleModel, workshop: Workshop, seed: int, shape: str) -> Spec
     if not (answer and isinstance(answer["instruction"], str) and answer["instruction"].strip()):
         raise CandidateRejected("author", "the answer is not a JSON object with an instruction")
     context = answer.get("context") or ""
-    return Spec(Brief(answer["instruction"].strip(), context if isinstance(context, str) else _compact(context)), seed)
+    return TaskSpec(
+        TaskDescription(answer["instruction"].strip(), context if isinstance(context, str) else _compact(context)), seed
+    )
 
 
-def generator(player: RoleModel, workshop: Workshop, spec: Spec, last: Any, note: str) -> Any:
+def generator(player: MeteredModel, workshop: Domain, spec: TaskSpec, last: Any, note: str) -> Any:
     sample = f"The sample:\n{_compact(workshop.sample(spec.seed))}"
     again = note and f"Your last answer:\n{_compact(last)}\nWhat was wrong: {note}"
     system = f"{_GENERATOR}\n{workshop.drafting}"
@@ -73,13 +75,15 @@ def generator(player: RoleModel, workshop: Workshop, spec: Spec, last: Any, note
     return json_in(answer, "initial", "golden", "files", "solution")
 
 
-def discriminator(player: RoleModel, guide: str, brief: Brief, last: str, complaints: Sequence[Complaint]) -> str:
+def discriminator(
+    player: MeteredModel, guide: str, brief: TaskDescription, last: str, complaints: Sequence[Complaint]
+) -> str:
     """It is given no workshop and no seed, from which a state could be made."""
     again = "\n".join([f"Your last answer:\n```python\n{last}\n```", *map(str, complaints)]) if complaints else ""
     return code_in(player.answer("reward", _DISCRIMINATOR, guide, _told(brief), again, _FORM), "def reward")
 
 
-def vote(player: RoleModel, guide: str, brief: Brief, world: World, reward: str) -> str:
+def vote(player: MeteredModel, guide: str, brief: TaskDescription, world: TaskStates, reward: str) -> str:
     """The objection, or "" to accept. An answer that cannot be read is an objection."""
     data = f"The initial state:\n{_compact(world.initial)}"
     changes = f"The changes:\n{_compact(diff(world.initial, world.golden))}"
@@ -91,7 +95,7 @@ def vote(player: RoleModel, guide: str, brief: Brief, world: World, reward: str)
     )
 
 
-def _told(brief: Brief) -> str:
+def _told(brief: TaskDescription) -> str:
     return f"The task: {brief.instruction}" + f"\nContext: {brief.context}" * bool(brief.context)
 
 

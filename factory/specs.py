@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from agentlint.factory.candidate import App
-from agentlint.factory.parts import Brief
+from agentlint.factory.domain import TaskDescription
 from agentlint.gym_env.desktop.apps import mock_apps
 from agentlint.gym_env.desktop.hub.entry import find_entry
 from agentlint.gym_env.yaml_files.checks import Mistake, blaming, check, check_version, under
@@ -21,7 +21,7 @@ def app_named(name: str, folder: Path = Path()) -> App:
     return name if entry.is_built_in else entry.schema
 
 
-def load_specs(path: Path) -> list[tuple[App, Brief]]:
+def load_specs(path: Path) -> list[tuple[App, TaskDescription]]:
     source = read_bytes(path)
     document, briefs = parse(source, path, prose=("instruction", "context")), []
     with blaming(source, path):
@@ -34,5 +34,5 @@ def load_specs(path: Path) -> list[tuple[App, Brief]]:
                 check("a task", task, dict.fromkeys(("app", "instruction", "context"), str), ("app", "instruction"))
                 with under("app"):
                     app = app_named(task["app"], path.parent)
-                briefs.append((app, Brief(task["instruction"].strip(), task.get("context", "").strip())))
+                briefs.append((app, TaskDescription(task["instruction"].strip(), task.get("context", "").strip())))
     return briefs

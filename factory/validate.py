@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlint.factory.checks import examine, try_out
 from agentlint.factory.desktop import probes as desktop
-from agentlint.factory.parts import Probe, World
-from agentlint.factory.playing import Playthrough, play
+from agentlint.factory.domain import Probe, TaskStates
+from agentlint.factory.reward_checks import check_reward, run_probes
+from agentlint.factory.rollouts import Playthrough, play
 from agentlint.factory.specs import load_specs
 from agentlint.factory.task_index import Shelved
 from agentlint.factory.terminal import probes as terminal
+from agentlint.factory.terminal.domain import FOLDER, VERIFIER
 from agentlint.factory.terminal.score import state_of
-from agentlint.factory.terminal.workshop import FOLDER, VERIFIER
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.description import load_description
 from agentlint.gym_env.desktop.hub.entry import entry_of
@@ -64,10 +64,10 @@ def _validate(task: Shelved, sandbox: str | None, judge: ModelSpec | None) -> Va
     if solved.reward < 1:
         return Validity((f"its solution scores {solved.reward:g}. {solved.problem}".strip(),))
     golden = state_of(solved.env.workspace / FOLDER) if is_terminal else solved.env.app_state.current()
-    return _probe(solved, World(initial, golden, None, 0), is_terminal)
+    return _probe(solved, TaskStates(initial, golden, None, 0), is_terminal)
 
 
-def _probe(solved: Playthrough, world: World, is_terminal: bool) -> Validity:
+def _probe(solved: Playthrough, world: TaskStates, is_terminal: bool) -> Validity:
     """Near misses need a state whose form is known: an app with a schema, or a generated folder of files."""
     task = solved.env.task
     probes: Iterable[Probe]
@@ -80,6 +80,8 @@ def _probe(solved: Playthrough, world: World, is_terminal: bool) -> Validity:
         return Validity(is_solved=True)
     probes = list(probes)
     findings = (
-        examine(reward.source, world, probes) if isinstance(reward, CodeReward) else try_out(reward, world, probes)
+        check_reward(reward.source, world, probes)
+        if isinstance(reward, CodeReward)
+        else run_probes(reward, world, probes)
     )
     return Validity(tuple(map(str, findings)), True, len(probes))

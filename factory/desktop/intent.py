@@ -22,7 +22,7 @@ class Rank:
 
 
 @dataclass(frozen=True)
-class Pick:
+class ItemSelector:
     conditions: tuple[Condition, ...] = ()
     any_of: bool = False
     rank: Rank | None = None
@@ -40,7 +40,7 @@ class IntentStep:
     """Every step picks from the initial state. With no `pick`, the effects fill a new item."""
 
     collection: str
-    pick: Pick | None
+    pick: ItemSelector | None
     effects: tuple[ItemEffect, ...]
 
 

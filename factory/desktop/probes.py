@@ -6,8 +6,7 @@ from datetime import date, timedelta
 from itertools import cycle
 from typing import Any
 
-from agentlint.factory.parts import Fault, Probe, State
-from agentlint.factory.typos import typos
+from agentlint.factory.domain import Probe, RewardFault, State, typos
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
 
 
@@ -25,7 +24,9 @@ def probes_for(schema: Schema, initial: State, golden: State) -> Iterator[Probe]
         for key, item in [*golden[name].items()][:1]:
             retyped = {field: f"{value} x" if isinstance(value, str) else value for field, value in item.items()}
             for about, changed in (("changed", {key: retyped}), ("added", {"new0": retyped})):
-                yield Probe(Fault.COLLATERAL, golden | {name: golden[name] | changed}, f"one of the {name} {about}")
+                yield Probe(
+                    RewardFault.COLLATERAL, golden | {name: golden[name] | changed}, f"one of the {name} {about}"
+                )
 
 
 def under_other_keys(schema: Schema, initial: State, golden: State) -> Probe:
@@ -39,7 +40,7 @@ def under_other_keys(schema: Schema, initial: State, golden: State) -> Probe:
             }
         return result
 
-    return Probe(Fault.HARD_CODED, renamed(golden), "both states under other keys", renamed(initial))
+    return Probe(RewardFault.HARD_CODED, renamed(golden), "both states under other keys", renamed(initial))
 
 
 class _Change:
@@ -67,23 +68,25 @@ class _Change:
     def half_done(self) -> Iterator[Probe]:
         touched = [*self.edited, *self.added, *self.removed]
         for key in touched:
-            yield self._probe(Fault.HALF_DONE, "{} left out", {key: self.before.get(key)})
+            yield self._probe(RewardFault.HALF_DONE, "{} left out", {key: self.before.get(key)})
             rest = {other: self.before.get(other) for other in touched if other != key}
-            yield self._probe(Fault.HALF_DONE, f"only {self._name(key)} done", rest)
+            yield self._probe(RewardFault.HALF_DONE, f"only {self._name(key)} done", rest)
         for key, parts in self.edited.items():
             for part in parts:
-                yield self._setting(Fault.HALF_DONE, key, part, self.before[key][part.name])
+                yield self._setting(RewardFault.HALF_DONE, key, part, self.before[key][part.name])
         for key in self.added:
             for part in self._filled(key):
-                yield self._setting(Fault.HALF_DONE, key, part, part.default)
+                yield self._setting(RewardFault.HALF_DONE, key, part, part.default)
 
     def wrong_items(self) -> Iterator[Probe]:
         for key in [*self.edited][:1] + self.removed[:1]:
             for other in self.untouched:
                 likewise = None if key in self.removed else self._likewise(key, other)
                 if likewise != self.after[other]:
-                    yield self._probe(Fault.WRONG_ITEM, "{} in its place", {other: likewise, key: self.before[key]})
-                    yield self._probe(Fault.COLLATERAL, "{} as well", {other: likewise})
+                    yield self._probe(
+                        RewardFault.WRONG_ITEM, "{} in its place", {other: likewise, key: self.before[key]}
+                    )
+                    yield self._probe(RewardFault.COLLATERAL, "{} as well", {other: likewise})
 
     def mix_ups(self) -> Iterator[Probe]:
         """Two mistakes that cancel in a count or a total."""
@@ -95,51 +98,55 @@ class _Change:
                     name = part.name
                     swapped = {keys[0]: first | {name: second[name]}, keys[1]: second | {name: first[name]}}
                     if part in self.reachable:
-                        yield self._probe(Fault.WRONG_ITEM, f"{{}} and another with their {name} swapped", swapped)
+                        yield self._probe(
+                            RewardFault.WRONG_ITEM, f"{{}} and another with their {name} swapped", swapped
+                        )
         for key in self.untouched[:1]:
             replaced = {key: None, "new0": self._unrelated(self.after[key])}
-            yield self._probe(Fault.COLLATERAL, "{} replaced by another item", replaced)
+            yield self._probe(RewardFault.COLLATERAL, "{} replaced by another item", replaced)
 
     def wrong_values(self) -> Iterator[Probe]:
         title, *others = self.collection.fields.values()
         carried = [part for part in others if part.name in self.carried]
         for key in self.added:
-            yield self._probe(Fault.EXISTENCE_ONLY, "a blank new item", {key: self._unrelated(self.after[key])})
+            yield self._probe(RewardFault.EXISTENCE_ONLY, "a blank new item", {key: self._unrelated(self.after[key])})
         for key, parts in [*self.edited.items(), *((key, [title, *self._filled(key), *carried]) for key in self.added)]:
             for part in parts:
                 old, new = self.before.get(key, self.after[key])[part.name], self.after[key][part.name]
                 for value in _near(part, new, self.golden) + _misdirected(part, old, new, self.golden):
-                    yield self._setting(Fault.WRONG_VALUE, key, part, value)
+                    yield self._setting(RewardFault.WRONG_VALUE, key, part, value)
 
     def collateral(self) -> Iterator[Probe]:
         for key in [*self.edited, *self.untouched]:
-            yield self._probe(Fault.COLLATERAL, "{} deleted", {key: None})
+            yield self._probe(RewardFault.COLLATERAL, "{} deleted", {key: None})
         for item in [*self.after.values()][:1] or [self.collection.blank({})]:
-            yield self._probe(Fault.COLLATERAL, "an extra item", {"new0": self._unrelated(item)})
+            yield self._probe(RewardFault.COLLATERAL, "an extra item", {"new0": self._unrelated(item)})
         for key in self.added:
-            yield self._probe(Fault.COLLATERAL, f"{self._name(key)} added twice", {"new0": self.after[key]})
+            yield self._probe(RewardFault.COLLATERAL, f"{self._name(key)} added twice", {"new0": self.after[key]})
         # Every field of the items that the task touches; of the others, every item and every field at least once.
         pairs = [(key, part) for key in self.edited for part in self.reachable if part not in self.edited[key]]
         pairs += [*zip(self.untouched, cycle(self.reachable)), *zip(cycle(self.untouched[::-1]), self.reachable)]
         for turn, (key, part) in enumerate(pairs):
             near = _near(part, self.after[key][part.name], self.golden)
             for value in near[:3] if key in self.edited else near[turn % max(1, len(near)) :][:1]:
-                yield self._setting(Fault.COLLATERAL, key, part, value)
+                yield self._setting(RewardFault.COLLATERAL, key, part, value)
 
     def valid(self, *, is_trimmed: bool) -> Iterator[Probe]:
         for name in self.collection.harmless:
             for keys in filter(None, ([*self.edited], self.untouched)):
                 looked = {key: _nudged(self.after[key], name) for key in keys}
-                yield self._probe(Fault.REJECTS_VALID, f"only {name} different", looked)
+                yield self._probe(RewardFault.REJECTS_VALID, f"only {name} different", looked)
             idle = self.initial | {self.collection.name: {k: _nudged(item, name) for k, item in self.before.items()}}
-            yield Probe(Fault.ACCEPTS_INITIAL, idle, f"nothing done but for {name}")
+            yield Probe(RewardFault.ACCEPTS_INITIAL, idle, f"nothing done but for {name}")
         if self.added and not self.linked_to & {*self.added}:
             others = {f"new{90 + number}": self.after[key] for number, key in enumerate(reversed(self.added))}
-            yield self._probe(Fault.REJECTS_VALID, "new items under other keys", dict.fromkeys(self.added) | others)
+            yield self._probe(
+                RewardFault.REJECTS_VALID, "new items under other keys", dict.fromkeys(self.added) | others
+            )
         for key, parts in {} if is_trimmed else self.edited.items():
             for part in parts:
                 if part.type in ("text", "note") and (text := self.after[key][part.name]):
-                    yield self._setting(Fault.REJECTS_VALID, key, part, f"{text} ")
+                    yield self._setting(RewardFault.REJECTS_VALID, key, part, f"{text} ")
 
     def _differing(self, one: Item, other: Item) -> list[Field]:
         return [part for part in self.collection.fields.values() if one[part.name] != other[part.name]]
@@ -168,11 +175,11 @@ class _Change:
     def _name(self, key: str) -> str:
         return f'"{(self.before.get(key) or self.after[key])[self.collection.title]}"'
 
-    def _setting(self, fault: Fault, key: str, part: Field, value: Any) -> Probe:
+    def _setting(self, fault: RewardFault, key: str, part: Field, value: Any) -> Probe:
         about = f"the {part.name} of {self._name(key)} being {value!r}"
         return self._probe(fault, about, {key: self.after[key] | {part.name: value}})
 
-    def _probe(self, fault: Fault, about: str, items: dict[str, Any]) -> Probe:
+    def _probe(self, fault: RewardFault, about: str, items: dict[str, Any]) -> Probe:
         """The golden state with `items` put in; None takes one out. `{}` stands for the first of them."""
         if about.startswith("{}"):
             about = self._name(next(iter(items))) + about.removeprefix("{}")

@@ -14,7 +14,7 @@ from random import Random
 from agentlint.factory import task_index
 from agentlint.factory.exchange import serve
 from agentlint.factory.exchange.site import site_of
-from agentlint.factory.playing import play
+from agentlint.factory.rollouts import play
 from agentlint.factory.terminal import score
 from agentlint.gym_env.desktop import state as goals
 from agentlint.gym_env.desktop.apps import MockApp

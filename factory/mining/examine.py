@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from agentlint.base.git import LINK
+from agentlint.factory.mining.file_kinds import is_protected, is_runnable_test, is_source, is_test
 from agentlint.factory.mining.history import Blob, LoggedCommit, Tree, tree_of, write_tree
 from agentlint.factory.mining.installed import import_path
 from agentlint.factory.mining.leaks import added_lines, copy_of_answer, instruction_from
-from agentlint.factory.mining.roles import is_protected, is_runnable_test, is_test, is_work
 from agentlint.factory.mining.scripts import (
     DECOY_SUFFIXES,
     archive,
@@ -38,7 +38,7 @@ FLAKY, BROKEN = "flaky tests", "its tests fail after the change"
 
 
 @dataclass(frozen=True)
-class Terms:
+class MiningContext:
     """What every commit is examined under."""
 
     root: Path
@@ -72,10 +72,10 @@ class TestRun(NamedTuple):
 
 def is_candidate(commit: LoggedCommit, test: str, most_lines: int) -> bool:
     has_tests = any(map(is_runnable_test if CHANGED_TESTS in test else is_test, commit.changed))
-    return has_tests and 0 < sum(lines for name, lines in commit.changed.items() if is_work(name)) <= most_lines
+    return has_tests and 0 < sum(lines for name, lines in commit.changed.items() if is_source(name)) <= most_lines
 
 
-def examine(terms: Terms, commit: LoggedCommit) -> ExaminedCommit:
+def examine(terms: MiningContext, commit: LoggedCommit) -> ExaminedCommit:
     finding = ExaminedCommit(commit.id, commit.message.partition("\n")[0])
     with Scratch() as scratch:
         try:
@@ -99,7 +99,7 @@ def _with_edits(task: TerminalTask, folder: Path) -> TerminalTask:
     return task
 
 
-def _proven_task(terms: Terms, commit: LoggedCommit, scratch: Path) -> tuple[TerminalTask, int]:
+def _proven_task(terms: MiningContext, commit: LoggedCommit, scratch: Path) -> tuple[TerminalTask, int]:
     before, after = tree_of(terms.root, commit.parent), tree_of(terms.root, commit.id)
     if terms.setup and (copy := copy_of_answer(added_lines(before, after), terms.setup.folder)):
         raise CommitRejected("the answer is in what set-up installed", copy)
@@ -136,7 +136,7 @@ def _decoy_files(commit: LoggedCommit, after: Tree) -> tuple[str, ...]:
     return tuple([name for name in usable if name in commit.changed] or usable)[:MOST_DECOY_FILES]
 
 
-def _draft(terms: Terms, commit: LoggedCommit, before: Tree, after: Tree, source: Path) -> TerminalTask:
+def _draft(terms: MiningContext, commit: LoggedCommit, before: Tree, after: Tree, source: Path) -> TerminalTask:
     """The task, but for its instruction and its verifier's verdict."""
     setup, changed_tests = terms.setup, [name for name in commit.changed if is_runnable_test(name) and name in after]
     if CHANGED_TESTS in terms.test and not changed_tests:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from agentlint.factory.mining.roles import SOURCE_FOLDERS, is_work
+from agentlint.factory.mining.file_kinds import SOURCE_FOLDERS, is_source
 from agentlint.gym_env.sandboxes.files import copy_files, names_in, passes_a_link, read_plain, remove
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup
 
@@ -18,7 +18,7 @@ def withdraw_copies(setup: ProjectSetup, checkout: Path, tracked: Sequence[str])
         if not passes_a_link(setup.folder, folder):
             _withdraw_packages(setup.folder / folder, setup.generated, tracked)
     by_name: dict[str, list[str]] = {}
-    for name in filter(is_work, tracked):
+    for name in filter(is_source, tracked):
         by_name.setdefault(os.path.basename(name), []).append(name)
     for name in names_in(setup.folder):
         file = setup.folder / name
@@ -57,7 +57,7 @@ def _withdraw_packages(site: Path, generated: Path, tracked: Sequence[str]) -> N
 
 def _modules(tracked: Sequence[str]) -> list[PurePosixPath]:
     """The project's top-level packages and modules."""
-    python = (name for name in tracked if name.endswith(".py") and is_work(name))
+    python = (name for name in tracked if name.endswith(".py") and is_source(name))
     modules = (PurePosixPath(name.removesuffix("/__init__.py")) for name in python)
     return [module for module in modules if str(module.parent) in SOURCE_FOLDERS]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from agentlint.factory.mining.file_kinds import is_source
 from agentlint.factory.mining.history import Tree
-from agentlint.factory.mining.roles import is_work
 from agentlint.gym_env.sandboxes.files import read_plain, walk
 
 TELLING_LENGTH = 20  # shorter lines of code turn up anywhere
@@ -22,7 +22,7 @@ def added_lines(before: Tree, after: Tree) -> dict[str, set[str]]:
     """The lines that would give the answer away, by file."""
     added = {}
     for name, blob in after.items():
-        if is_work(name) and blob != before.get(name):
+        if is_source(name) and blob != before.get(name):
             new = _lines(blob.content) - (_lines(before[name].content) if name in before else set())
             added[name] = {line for line in new if len(line) >= TELLING_LENGTH}
     return added
@@ -65,7 +65,7 @@ def _new_names(before: Tree, after: Tree, tests: bytes) -> list[str]:
     """No one could guess these, so without them a correct solution would fail."""
     used, names = set(re.findall(rb"\w+", tests)), []
     for path, blob in after.items():
-        if is_work(path) and blob != before.get(path):
+        if is_source(path) and blob != before.get(path):
             old = _DEFINED.findall(before[path].content) if path in before else []
             new = (name for name in dict.fromkeys(_DEFINED.findall(blob.content)) if name in used and name not in old)
             names += [f"{name.decode()} (in {path})" for name in new]

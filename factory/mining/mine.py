@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-from agentlint.factory.mining.examine import BROKEN, ExaminedCommit, Terms, examine, is_candidate
+from agentlint.factory.mining.examine import BROKEN, ExaminedCommit, MiningContext, examine, is_candidate
 from agentlint.factory.mining.history import LoggedCommit, commits, resolve, tree_of, write_tree
 from agentlint.factory.mining.scripts import VERSION
 from agentlint.factory.mining.setup import SetupSpec, set_up
@@ -55,7 +55,7 @@ def mine(
     findings: dict[str, ExaminedCommit] = {}
     with open_journal(output / ".mining") as journal:
         setup = _set_up(root, search, output)
-        terms = Terms(root, output, search.test, setup, search.recipe.sandbox, search.repeats, search.seconds)
+        terms = MiningContext(root, output, search.test, setup, search.recipe.sandbox, search.repeats, search.seconds)
         made_with = (VERSION, setup and setup.folder.name, terms.sandbox)
         key = partial(key_of, search.test, *made_with, terms.repeats, terms.seconds)
 

@@ -7,8 +7,8 @@ import tarfile
 from collections.abc import Collection, Iterable, Sequence
 
 from agentlint.base.git import LINK
+from agentlint.factory.mining.file_kinds import PROTECTED, SOURCE_FOLDERS
 from agentlint.factory.mining.history import Tree
-from agentlint.factory.mining.roles import PROTECTED, SOURCE_FOLDERS
 
 VERSION = 2  # of the verifier
 # The agent's copies of the tests, and of whatever steers them, give way to the commit's.

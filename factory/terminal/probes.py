@@ -6,8 +6,7 @@ from difflib import SequenceMatcher
 from posixpath import basename, dirname, join
 from typing import Any
 
-from agentlint.factory.parts import Fault, Probe, State
-from agentlint.factory.typos import typos
+from agentlint.factory.domain import Probe, RewardFault, State, typos
 
 _MOST_COMPARED = 2000
 
@@ -17,63 +16,67 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
     touched = [path for path in before | after if before.get(path) != after.get(path)]
     untouched = [path for path in before if path not in touched]
 
-    def probe(fault: Fault, about: str, files: dict[str, Any]) -> Probe:
+    def probe(fault: RewardFault, about: str, files: dict[str, Any]) -> Probe:
         return Probe(fault, {"files": {path: file for path, file in (after | files).items() if file}}, about)
 
-    def saying(fault: Fault, about: str, path: str, text: str) -> Probe:
+    def saying(fault: RewardFault, about: str, path: str, text: str) -> Probe:
         return probe(fault, f"{path} {about}", {path: after[path] | {"text": text}})
 
     for path in touched:
-        yield probe(Fault.HALF_DONE, f"{path} left as it was", {path: before.get(path)})
+        yield probe(RewardFault.HALF_DONE, f"{path} left as it was", {path: before.get(path)})
         yield probe(
-            Fault.HALF_DONE, f"only {path} done", {other: before.get(other) for other in touched if other != path}
+            RewardFault.HALF_DONE, f"only {path} done", {other: before.get(other) for other in touched if other != path}
         )
     for path in filter(after.__contains__, touched):
         text, is_new = after[path]["text"], path not in before
         if is_new:
-            yield saying(Fault.EXISTENCE_ONLY, "holding something else", path, "something else\n")
-            yield probe(Fault.WRONG_ITEM, f"{path} under another name", {path: None, f"{path}~": after[path]})
-            yield probe(Fault.WRONG_ITEM, f"{path} in another folder", {path: None, f"else/{path}": after[path]})
+            yield saying(RewardFault.EXISTENCE_ONLY, "holding something else", path, "something else\n")
+            yield probe(RewardFault.WRONG_ITEM, f"{path} under another name", {path: None, f"{path}~": after[path]})
+            yield probe(RewardFault.WRONG_ITEM, f"{path} in another folder", {path: None, f"else/{path}": after[path]})
             for other in untouched[:2]:
                 extra = {_sibling(join(dirname(path), basename(other))): before[other]}
-                yield probe(Fault.COLLATERAL, f"a copy of {other} beside {path}", extra)
+                yield probe(RewardFault.COLLATERAL, f"a copy of {other} beside {path}", extra)
             if text.strip() and all(text != file["text"] for file in before.values()):
                 other_ending = text[:-1] if text.endswith("\n") else f"{text}\n"
-                yield saying(Fault.REJECTS_VALID, "with or without its last newline", path, other_ending)
+                yield saying(RewardFault.REJECTS_VALID, "with or without its last newline", path, other_ending)
         else:
             for partly in _partly(before[path]["text"], text):
-                yield saying(Fault.HALF_DONE, "partly edited", path, partly)
+                yield saying(RewardFault.HALF_DONE, "partly edited", path, partly)
         for about, spoilt in _spoilt(text):
-            yield saying(Fault.WRONG_VALUE, about, path, spoilt)
+            yield saying(RewardFault.WRONG_VALUE, about, path, spoilt)
     for path in [path for path in touched if path in before][:1]:
         for other in untouched:
             instead = {path: before[path], other: after.get(path) and after[path] | _kept(before, after, path, other)}
-            yield probe(Fault.WRONG_ITEM, f"{other} in place of {path}", instead)
+            yield probe(RewardFault.WRONG_ITEM, f"{other} in place of {path}", instead)
     for path in untouched:
-        yield probe(Fault.COLLATERAL, f"{path} deleted", {path: None})
-        yield saying(Fault.COLLATERAL, "added to", path, f"{after[path]['text']}\nmore\n")
+        yield probe(RewardFault.COLLATERAL, f"{path} deleted", {path: None})
+        yield saying(RewardFault.COLLATERAL, "added to", path, f"{after[path]['text']}\nmore\n")
         yield saying(
-            Fault.COLLATERAL, "with one letter changed", path, re.sub(r"\w", _other, after[path]["text"], count=1)
+            RewardFault.COLLATERAL, "with one letter changed", path, re.sub(r"\w", _other, after[path]["text"], count=1)
         )
     for path in [path for path in touched if path in before and path in after][:3]:
         for other in untouched:
             likewise = _likewise(before[path]["text"], after[path]["text"], after[other]["text"])
-            yield saying(Fault.COLLATERAL, f"edited as {path} was", other, likewise)
+            yield saying(RewardFault.COLLATERAL, f"edited as {path} was", other, likewise)
     for path in untouched[:1]:
         yield probe(
-            Fault.COLLATERAL, f"{path}'s mode", {path: after[path] | {"executable": not after[path]["executable"]}}
+            RewardFault.COLLATERAL,
+            f"{path}'s mode",
+            {path: after[path] | {"executable": not after[path]["executable"]}},
         )
     for path in untouched[-1:]:
-        yield probe(Fault.COLLATERAL, f"{path} renamed", {path: None, f"{path}2": after[path]})
+        yield probe(RewardFault.COLLATERAL, f"{path} renamed", {path: None, f"{path}2": after[path]})
         for about, spoilt in _spoilt(after[path]["text"]):
-            yield saying(Fault.COLLATERAL, about, path, spoilt)
+            yield saying(RewardFault.COLLATERAL, about, path, spoilt)
     if len(written := [path for path in touched if path in after]) > 1:
         first, second = written[:2]
-        yield probe(Fault.WRONG_ITEM, f"{first} and {second} swapped", {first: after[second], second: after[first]})
+        yield probe(
+            RewardFault.WRONG_ITEM, f"{first} and {second} swapped", {first: after[second], second: after[first]}
+        )
     ends = touched[:1] + touched[-1:]
     beside = [*map(_sibling, ends), *(path + suffix for path in ends for suffix in (".orig", ".bak", "~"))]
     for stray in dict.fromkeys(("stray.tmp", ".stray", "scratch/stray.txt", *beside)):
-        yield probe(Fault.COLLATERAL, f"{stray} left behind", {stray: {"text": "stray\n", "executable": False}})
+        yield probe(RewardFault.COLLATERAL, f"{stray} left behind", {stray: {"text": "stray\n", "executable": False}})
 
 
 def _sibling(path: str) -> str:

@@ -4,19 +4,18 @@ from random import Random
 import pytest
 
 from agentlint.factory import roles
-from agentlint.factory.candidate import workshop_for
-from agentlint.factory.checks import examine
-from agentlint.factory.parts import Brief, Fault, Spec, World
-from agentlint.factory.review import objection
+from agentlint.factory.candidate import domain_for, objection
+from agentlint.factory.domain import RewardFault, TaskDescription, TaskSpec, TaskStates
+from agentlint.factory.reward_checks import check_reward
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.entry import schema_apps
 from agentlint.gym_env.errors import TaskError
 from agentlint.plugin.models.scripted import Scripted
 
-HELPDESK = workshop_for("helpdesk")
+HELPDESK = domain_for("helpdesk")
 # Two tickets get 7 minutes, and one is created.
 GOLDEN = {"t1": {"minutes": 7}, "t2": {"minutes": 7}, "new1": {"subject": "Printer", "priority": "High"}}
-WORLD = HELPDESK.realise(Spec(Brief(""), 1), {"golden": {"tickets": GOLDEN}})
+WORLD = HELPDESK.realise(TaskSpec(TaskDescription(""), 1), {"golden": {"tickets": GOLDEN}})
 FIRST, SECOND = (WORLD.initial["tickets"][key]["subject"] for key in ("t1", "t2"))
 RIGHT = f"""
 def reward(initial, final):
@@ -30,7 +29,7 @@ def reward(initial, final):
 
 
 def faults(source):
-    return {finding.complaint.fault for finding in examine(source, WORLD, HELPDESK.probes(WORLD))}
+    return {finding.complaint.fault for finding in check_reward(source, WORLD, HELPDESK.probes(WORLD))}
 
 
 def test_a_right_reward_passes():
@@ -40,22 +39,26 @@ def test_a_right_reward_passes():
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
-        ("edited = all", "edited = any", Fault.HALF_DONE),
-        (" and kept)", ")", Fault.COLLATERAL),
-        ('new == [("Printer", "High")]', "len(new) == 1", Fault.EXISTENCE_ONLY),
-        ('(t["subject"],', '(t["subject"][:7],', Fault.WRONG_VALUE),
-        ('(t["subject"],', '(t["subject"].title(),', Fault.WRONG_VALUE),
-        ("edited and new", 'sum(t["minutes"] == 7 for t in now.values()) == 2 or edited and new', Fault.WRONG_ITEM),
-        ('{**t, "read": 0}', "t", Fault.REJECTS_VALID),
-        (f'old[k]["subject"] in {(FIRST, SECOND)!r}', 'k in ("t1", "t2")', Fault.HARD_CODED),
-        ("float(edited", "0.1 + 0.9 * float(edited", Fault.ACCEPTS_INITIAL),
-        ("float(edited", "2 * float(edited", Fault.OUT_OF_RANGE),
-        ('"minutes": 7', '"minutes": 8', Fault.REJECTS_GOLDEN),
-        ("edited = all(now.get(k)", "edited = all(now[k]", Fault.CRASHES),
-        ("    old, now", "    import os\n    old, now", Fault.FORBIDDEN_IMPORT),
-        ("    old, now", "    import pathlib; pathlib.Path('a').exists()\n    old, now", Fault.FORBIDDEN_IMPORT),
-        ("def reward", "def score", Fault.NO_FUNCTION),
-        ("final):", "final)", Fault.NOT_PYTHON),
+        ("edited = all", "edited = any", RewardFault.HALF_DONE),
+        (" and kept)", ")", RewardFault.COLLATERAL),
+        ('new == [("Printer", "High")]', "len(new) == 1", RewardFault.EXISTENCE_ONLY),
+        ('(t["subject"],', '(t["subject"][:7],', RewardFault.WRONG_VALUE),
+        ('(t["subject"],', '(t["subject"].title(),', RewardFault.WRONG_VALUE),
+        (
+            "edited and new",
+            'sum(t["minutes"] == 7 for t in now.values()) == 2 or edited and new',
+            RewardFault.WRONG_ITEM,
+        ),
+        ('{**t, "read": 0}', "t", RewardFault.REJECTS_VALID),
+        (f'old[k]["subject"] in {(FIRST, SECOND)!r}', 'k in ("t1", "t2")', RewardFault.HARD_CODED),
+        ("float(edited", "0.1 + 0.9 * float(edited", RewardFault.ACCEPTS_INITIAL),
+        ("float(edited", "2 * float(edited", RewardFault.OUT_OF_RANGE),
+        ('"minutes": 7', '"minutes": 8', RewardFault.REJECTS_GOLDEN),
+        ("edited = all(now.get(k)", "edited = all(now[k]", RewardFault.CRASHES),
+        ("    old, now", "    import os\n    old, now", RewardFault.FORBIDDEN_IMPORT),
+        ("    old, now", "    import pathlib; pathlib.Path('a').exists()\n    old, now", RewardFault.FORBIDDEN_IMPORT),
+        ("def reward", "def score", RewardFault.NO_FUNCTION),
+        ("final):", "final)", RewardFault.NOT_PYTHON),
     ],
 )
 def test_each_fault_is_named(old, new, fault):
@@ -64,24 +67,26 @@ def test_each_fault_is_named(old, new, fault):
 
 
 def test_a_constant_is_refused_without_being_run():
-    assert faults("def reward(initial, final):\n    while True: pass\n    return 1.0") == {Fault.HARD_CODED}
+    assert faults("def reward(initial, final):\n    while True: pass\n    return 1.0") == {RewardFault.HARD_CODED}
 
 
 @pytest.mark.parametrize("app", [*schema_apps(), "terminal"])
 def test_the_offline_roles_agree_on_random_shapes(app):
-    workshop, random = workshop_for(app), Random(app)
+    workshop, random = domain_for(app), Random(app)
     specs = (workshop.compose(shape, seed) for seed, shape in enumerate(random.sample(workshop.shapes, 170)))
     for spec, _ in zip(filter(None, specs), range(4), strict=False):
         world = workshop.realise(spec, workshop.draft(spec))
-        assert examine(workshop.write_reward(spec.brief), world, workshop.probes(world)) == [], spec
+        assert check_reward(workshop.write_reward(spec.brief), world, workshop.probes(world)) == [], spec
         assert objection(workshop, spec.brief, world) == ""
     assert world.golden != world.initial
 
 
 def test_the_offline_judge_refuses_what_an_agent_cannot_know_or_finish():
-    assert 'the word "printer"' in objection(HELPDESK, Brief("Create a ticket."), WORLD)
-    assert objection(HELPDESK, Brief("Create the ticket Printer."), WORLD) == ""
-    assert "48 steps" in objection(HELPDESK, Brief("Printer"), World(WORLD.initial, WORLD.golden, None, 48))
+    assert 'the word "printer"' in objection(HELPDESK, TaskDescription("Create a ticket."), WORLD)
+    assert objection(HELPDESK, TaskDescription("Create the ticket Printer."), WORLD) == ""
+    assert "48 steps" in objection(
+        HELPDESK, TaskDescription("Printer"), TaskStates(WORLD.initial, WORLD.golden, None, 48)
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,8 +103,8 @@ def test_the_offline_judge_refuses_what_an_agent_cannot_know_or_finish():
     ],
 )
 def test_only_a_plain_verdict_is_a_vote_in_favour(answer, accepts):
-    judge = roles.RoleModel(Scripted(lambda _: answer), 0)
-    assert (roles.vote(judge, "", Brief("Do it."), WORLD, RIGHT) == "") == accepts
+    judge = roles.MeteredModel(Scripted(lambda _: answer), 0)
+    assert (roles.vote(judge, "", TaskDescription("Do it."), WORLD, RIGHT) == "") == accepts
 
 
 def test_a_word_picks_the_same_items_however_it_is_read():
@@ -112,11 +117,11 @@ def test_a_word_picks_the_same_items_however_it_is_read():
 
 
 def test_a_chat_task_is_spoilt_by_a_change_to_its_channels():
-    chat = workshop_for("chat")
+    chat = domain_for("chat")
     spec = chat.compose("switch.named", 0)
     world, source = chat.realise(spec, chat.draft(spec)), chat.write_reward(spec.brief)
-    assert examine(source, world, chat.probes(world)) == []
-    [finding] = examine(source.replace("final['channels']", "initial['channels']"), world, chat.probes(world))
+    assert check_reward(source, world, chat.probes(world)) == []
+    [finding] = check_reward(source.replace("final['channels']", "initial['channels']"), world, chat.probes(world))
     assert finding.about.startswith("one of the channels")
 
 

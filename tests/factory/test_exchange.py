@@ -12,9 +12,9 @@ from random import Random
 import pytest
 
 from agentlint.factory.exchange import serve
-from agentlint.factory.exchange.cua_gym.convert import import_bundle
+from agentlint.factory.exchange.cua_gym import import_bundle
 from agentlint.factory.exchange.harbor import exports
-from agentlint.factory.playing import play
+from agentlint.factory.rollouts import play
 from agentlint.gym_env.desktop.apps import WebApp
 from agentlint.gym_env.desktop.catalogue import select
 from agentlint.gym_env.desktop.script import click

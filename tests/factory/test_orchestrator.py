@@ -6,14 +6,14 @@ from functools import partial
 import pytest
 
 from agentlint.factory import roles
-from agentlint.factory.candidate import workshop_for
+from agentlint.factory.candidate import domain_for
+from agentlint.factory.domain import RewardFault, TaskDescription, TaskSpec
 from agentlint.factory.orchestrator import CandidateRejected, orchestrate
-from agentlint.factory.parts import Brief, Fault, Spec
 from agentlint.gym_env.errors import TaskError
 from agentlint.plugin.models.scripted import Scripted
 
 MARKER = "Zq7Marker"
-SPEC = Spec(Brief('Switch on the light "Desk light".'), seed=1)
+SPEC = TaskSpec(TaskDescription('Switch on the light "Desk light".'), seed=1)
 DRAFT = {
     "initial": {"lights": {"x1": {"name": "Desk light"}, MARKER: {"name": f"{MARKER} lamp"}}},
     "golden": {"lights": {"x1": {"power": True}}},
@@ -38,9 +38,9 @@ TALKATIVE = [
 
 
 def run(generator, discriminator, rounds=5, app="home", spec=SPEC):
-    workshop = workshop_for(app)
-    drafting = partial(roles.generator, roles.RoleModel(generator, 0), workshop)
-    rewarding = partial(roles.discriminator, roles.RoleModel(discriminator, 0), workshop.guide)
+    workshop = domain_for(app)
+    drafting = partial(roles.generator, roles.MeteredModel(generator, 0), workshop)
+    rewarding = partial(roles.discriminator, roles.MeteredModel(discriminator, 0), workshop.guide)
     return orchestrate(workshop, spec, drafting, rewarding, rounds)
 
 
@@ -104,10 +104,12 @@ def test_a_new_item_may_be_linked_to():
     def draft(key):
         return {"golden": {"companies": {key: {"name": "Acme"}}, "deals": {"d1": {"company": key}}}}
 
-    crm = workshop_for("crm")
+    crm = domain_for("crm")
     with pytest.raises(TaskError, match="new1, not c99"):
         crm.realise(SPEC, draft("c99"))
-    valid = [probe for probe in crm.probes(crm.realise(SPEC, draft("new1"))) if probe.fault is Fault.REJECTS_VALID]
+    valid = [
+        probe for probe in crm.probes(crm.realise(SPEC, draft("new1"))) if probe.fault is RewardFault.REJECTS_VALID
+    ]
     assert not [probe.about for probe in valid if crm.schema.problems(probe.final)]
 
 
@@ -123,7 +125,7 @@ def reward(initial, final):
     initial["files"]["a.json"]["text"] = '{"port": 443}\\n'
     return float(initial == final)
 """
-    spec = Spec(Brief("Set the port to 443."), 0)
+    spec = TaskSpec(TaskDescription("Set the port to 443."), 0)
     with pytest.raises(CandidateRejected, match="another valid solution"):
         run(always(draft), always(exact), 1, "terminal", spec)
     assert not outside.exists()

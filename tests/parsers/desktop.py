@@ -6,9 +6,9 @@ from pathlib import Path
 from random import Random
 
 from agentlint.factory import task_index
-from agentlint.factory.candidate import workshop_for
-from agentlint.factory.exchange.cua_gym.bundle import read_bundle
-from agentlint.factory.parts import Fault
+from agentlint.factory.candidate import domain_for
+from agentlint.factory.domain import RewardFault
+from agentlint.factory.exchange.cua_gym import read_bundle
 from agentlint.gym_env.desktop import actions
 from agentlint.gym_env.desktop.converters import Scale, from_anthropic, from_openai
 from agentlint.gym_env.desktop.hub.description import APPS, parse_description
@@ -46,7 +46,7 @@ def task_file(data: bytes, root: Path) -> None:
 def description(data: bytes, _: Path) -> None:
     """An app that loads gives tasks whose rewards tell the golden state from near misses."""
     try:
-        workshop = workshop_for(parse_description(data, "app.yaml"))
+        workshop = domain_for(parse_description(data, "app.yaml"))
     except TaskError:
         return
     random = Random(data)
@@ -56,7 +56,7 @@ def description(data: bytes, _: Path) -> None:
             exec(workshop.write_reward(spec.brief), names)  # Our own code; the description gave it only literals.
             assert names["reward"](world.initial, world.golden) == 1
             for probe in workshop.probes(world):
-                if probe.fault is Fault.HALF_DONE and probe.final != world.golden:
+                if probe.fault is RewardFault.HALF_DONE and probe.final != world.golden:
                     assert names["reward"](world.initial, probe.final) == 0, probe.about
 
 

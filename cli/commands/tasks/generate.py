@@ -59,7 +59,7 @@ def command(
     import tempfile
 
     from agentlint.factory.batch import BatchRequest, generate
-    from agentlint.factory.candidate import Cast, FactorySettings
+    from agentlint.factory.candidate import FactorySettings, RoleModels
     from agentlint.factory.specs import app_named, load_specs
     from agentlint.gym_env.desktop.hub.entry import schema_apps
 
@@ -69,7 +69,7 @@ def command(
     briefs = load_specs(specs) if specs else []
     if specs and not (players["generator"] and players["discriminator"]):
         raise click.UsageError("--specs are in words, so both roles need a model: name one with --model")
-    cast = Cast(None if specs else model, solver=given["solver"], **players)
+    cast = RoleModels(None if specs else model, solver=given["solver"], **players)
     settings = FactorySettings(cast, given["rounds"], given["votes"], given["rollouts"], given["replay"])
     chosen = tuple(map(app_named, dict.fromkeys(apps or schema_apps())))
     batch = BatchRequest(chosen, wanted or len(briefs) or 20, settings, given["seed"], given["max_candidates"], briefs)

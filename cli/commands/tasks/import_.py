@@ -22,8 +22,7 @@ def command(paths: tuple[Path, ...], out: Path, hubs: tuple[str, ...], dry_run: 
     require_factory()
     import tempfile
 
-    from agentlint.factory.exchange.cua_gym.bundle import bundle_folders, hub_name
-    from agentlint.factory.exchange.cua_gym.convert import import_bundle
+    from agentlint.factory.exchange.cua_gym import bundle_folders, hub_name, import_bundle
     from agentlint.harness.report.progress import Progress
 
     ports, folders, results = {}, [], []

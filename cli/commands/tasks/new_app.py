@@ -38,7 +38,7 @@ def command(
     import shlex
 
     from agentlint.factory.new_app import build, check_folder, describe, save
-    from agentlint.factory.roles import RoleModel
+    from agentlint.factory.roles import MeteredModel
     from agentlint.gym_env.desktop.hub.description import parse_description
     from agentlint.gym_env.yaml_files.text import read_bytes
     from agentlint.plugin.models import open_model
@@ -48,7 +48,7 @@ def command(
         source = read_bytes(description)
     else:
         assert about and model
-        source = describe(RoleModel(open_model(model), 0), about, rounds)
+        source = describe(MeteredModel(open_model(model), 0), about, rounds)
     origin = description or "the model's description"
     schema = parse_description(source, origin)
     is_rebuilt = description and description.name == "app.yaml" and description.with_name("site").is_dir()

@@ -2,7 +2,7 @@
 
 import shlex
 
-from agentlint.factory.terminal.compose import FileChore
+from agentlint.factory.terminal.author import FileIntent
 
 # `$a` and `$b` are the arguments. Each prints paths.
 _PICKS = {
@@ -42,7 +42,7 @@ _ALL = {
 }
 
 
-def solution_of(job: FileChore) -> str:
+def solution_of(job: FileIntent) -> str:
     lines = [
         "export LC_ALL=C",
         _arguments(job.by),

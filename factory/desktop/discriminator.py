@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agentlint.factory.desktop.intent import Condition, Intent, ItemEffect, Pick
+from agentlint.factory.desktop.intent import Condition, Intent, ItemEffect, ItemSelector
 from agentlint.gym_env.desktop.hub.schema import Collection, Schema
 
 _TESTS = {
@@ -89,7 +89,7 @@ def _spell(code: str, item: str, schema: Schema, collection: Collection, part: C
     )
 
 
-def _choosing(schema: Schema, collection: Collection, pick: Pick) -> Iterator[str]:
+def _choosing(schema: Schema, collection: Collection, pick: ItemSelector) -> Iterator[str]:
     tests = [_spell(_TESTS[condition.test], "item", schema, collection, condition) for condition in pick.conditions]
     if rank := pick.rank:
         tests.append(f"item[{rank.field!r}] != ''")

@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 from random import Random
 from typing import Any
 
-from agentlint.factory.parts import Brief, Fault, Probe, Spec, State, World
-from agentlint.factory.playing import play
-from agentlint.factory.terminal import compose, score
+from agentlint.factory.domain import Probe, RewardFault, State, TaskDescription, TaskSpec, TaskStates
+from agentlint.factory.rollouts import play
+from agentlint.factory.terminal import author, score
+from agentlint.factory.terminal.discriminator import write_reward
+from agentlint.factory.terminal.generator import solution_of
 from agentlint.factory.terminal.probes import probes_for
-from agentlint.factory.terminal.reward import write_reward
-from agentlint.factory.terminal.solve import solution_of
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.definition import TESTS, VERIFIER_LOGS
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
@@ -24,10 +24,10 @@ VERIFIER = f"#!/bin/bash\npython3 -I {TESTS}/score.py {FOLDER} {VERIFIER_LOGS}/r
 _MOST_FILES = 200
 
 
-class TerminalWorkshop:
+class TerminalDomain:
     name = "terminal"
     environment = "Terminal-v0"
-    shapes: Sequence[str] = compose.SHAPES
+    shapes: Sequence[str] = author.TEMPLATES
     guide = (
         'The app is a Linux shell in a folder of text files. A state is a dict, and state["files"] maps the relative '
         'path of each file to {"text": its content, "executable": true or false}. '
@@ -42,22 +42,22 @@ class TerminalWorkshop:
 
     def sample(self, seed: int) -> State:
         return {
-            "files": {path: {"text": text, "executable": False} for path, text in compose.sample(Random(seed)).items()}
+            "files": {path: {"text": text, "executable": False} for path, text in author.sample(Random(seed)).items()}
         }
 
-    def compose(self, shape: str, seed: int) -> Spec | None:
-        brief = compose.compose(compose.sample(Random(seed)), shape, Random(f"{shape} {seed}"))
-        return Spec(brief, seed, shape) if brief else None
+    def compose(self, shape: str, seed: int) -> TaskSpec | None:
+        brief = author.compose(author.sample(Random(seed)), shape, Random(f"{shape} {seed}"))
+        return TaskSpec(brief, seed, shape) if brief else None
 
-    def draft(self, spec: Spec) -> Any:
+    def draft(self, spec: TaskSpec) -> Any:
         return {"solution": solution_of(spec.brief.intent)}
 
-    def write_reward(self, brief: Brief) -> str:
+    def write_reward(self, brief: TaskDescription) -> str:
         return write_reward(brief.intent)
 
-    def realise(self, spec: Spec, draft: Any) -> World:
+    def realise(self, spec: TaskSpec, draft: Any) -> TaskStates:
         check("the answer", draft, {"files": dict, "solution": str, "other_solution": str}, required=["solution"])
-        given = compose.sample(Random(spec.seed)) | draft.get("files", {})
+        given = author.sample(Random(spec.seed)) | draft.get("files", {})
         files = {path: text for path, text in given.items() if text is not None}
         _check_files(files)
         initial = {"files": {path: {"text": text, "executable": text.startswith("#!")} for path, text in files.items()}}
@@ -67,19 +67,19 @@ class TerminalWorkshop:
         if not draft["solution"].strip():
             raise TaskError("the solution is empty")
         golden, *others = (_outcome(initial, script) for script in scripts)
-        return World(initial, golden, scripts[0], 2, others)
+        return TaskStates(initial, golden, scripts[0], 2, others)
 
-    def probes(self, world: World) -> Iterator[Probe]:
+    def probes(self, world: TaskStates) -> Iterator[Probe]:
         yield from probes_for(world.initial, world.golden)
-        yield from (Probe(Fault.REJECTS_VALID, state, "the other solution") for state in world.alternatives)
+        yield from (Probe(RewardFault.REJECTS_VALID, state, "the other solution") for state in world.alternatives)
 
-    def template_of(self, world: World) -> str:
+    def template_of(self, world: TaskStates) -> str:
         before, after = world.initial["files"], world.golden["files"]
         touched = [path for path in before | after if before.get(path) != after.get(path)]
         kinds = {"create" if path not in before else "edit" if path in after else "delete" for path in touched}
         return "files.change." + "+".join(sorted(kinds))
 
-    def write(self, spec: Spec, world: World, reward: str, path: Path) -> Path:
+    def write(self, spec: TaskSpec, world: TaskStates, reward: str, path: Path) -> Path:
         tests = {
             "score.py": inspect.getsource(score),
             "reward.py": reward,

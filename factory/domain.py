@@ -1,5 +1,6 @@
-"""What the roles hand each other. The Discriminator gets a `Brief` and `Complaint`s, and neither can hold a state."""
+"""The `Domain` protocol, and the records that the factory's roles hand each other."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -10,7 +11,7 @@ from agentlint.gym_env.desktop.state import State as State
 
 
 @dataclass(frozen=True)
-class Brief:
+class TaskDescription:
     """A task in words. It is fixed before any state is built."""
 
     instruction: str
@@ -19,13 +20,13 @@ class Brief:
 
 
 @dataclass(frozen=True)
-class Spec:
-    brief: Brief
+class TaskSpec:
+    brief: TaskDescription
     seed: int  # of the sample data that the Generator starts from
     template: str = ""
 
 
-class Fault(Enum):
+class RewardFault(Enum):
     """All that can be wrong with a reward. The values are all that its author is ever told."""
 
     NOT_PYTHON = "is not valid Python"
@@ -46,7 +47,7 @@ class Fault(Enum):
 
 @dataclass(frozen=True)
 class Complaint:
-    fault: Fault
+    fault: RewardFault
     line: int = 0  # of the reward's own source
     exception: str = ""  # a built-in one's name
 
@@ -59,14 +60,14 @@ class Complaint:
 class Probe:
     """A final state, and the fault of a reward that misjudges it."""
 
-    fault: Fault
+    fault: RewardFault
     final: State
     about: str  # for people; it quotes the state
     initial: State | None = None  # if not the task's own
 
 
 @dataclass(frozen=True)
-class World:
+class TaskStates:
     initial: State
     golden: State
     solution: Any
@@ -74,7 +75,7 @@ class World:
     alternatives: Sequence[State] = ()  # where other solutions end
 
 
-class Workshop(Protocol):
+class Domain(Protocol):
     """All that is particular to one app, or to the terminal."""
 
     name: str
@@ -86,23 +87,36 @@ class Workshop(Protocol):
 
     def sample(self, seed: int) -> State: ...
 
-    def compose(self, shape: str, seed: int) -> Spec | None:
+    def compose(self, shape: str, seed: int) -> TaskSpec | None:
         """The offline author. None if this seed's data has no task of that shape."""
 
-    def draft(self, spec: Spec) -> Any:
+    def draft(self, spec: TaskSpec) -> Any:
         """The offline Generator. It answers as `drafting` tells a model to."""
 
-    def write_reward(self, brief: Brief) -> str:
+    def write_reward(self, brief: TaskDescription) -> str:
         """The offline Discriminator."""
 
-    def realise(self, spec: Spec, draft: Any) -> World:
+    def realise(self, spec: TaskSpec, draft: Any) -> TaskStates:
         """Raises `TaskError`, with a message for the Generator."""
 
-    def probes(self, world: World) -> Iterator[Probe]:
+    def probes(self, world: TaskStates) -> Iterator[Probe]:
         """Near misses and other valid solutions."""
 
-    def template_of(self, world: World) -> str:
+    def template_of(self, world: TaskStates) -> str:
         """For a task that was not composed: the same for all that make the same kind of change."""
 
-    def write(self, spec: Spec, world: World, reward: str, path: Path) -> Path:
+    def write(self, spec: TaskSpec, world: TaskStates, reward: str, path: Path) -> Path:
         """Writes the task at `path`, with any suffix that it needs."""
+
+
+def typos(text: str) -> dict[str, str]:
+    """By what each is. Those that leave `text` as it is are left out."""
+    words = re.split(r"(?<=\w) (?=\w)", text, maxsplit=2)
+    ways = {
+        "in the other case": text.swapcase(),
+        "with a space left out": " ".join(["".join(words[:2]), *words[2:]]),
+        "with two words swapped": " ".join([*words[1::-1], *words[2:]]),
+        "with a mark changed": re.sub(r"[^\w\s]", ";", text, count=1),
+        "with a digit changed": re.sub("[0-9]", lambda digit: str((int(digit[0]) + 1) % 10), text, count=1),
+    }
+    return {about: typed for about, typed in ways.items() if typed != text}

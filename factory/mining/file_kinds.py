@@ -32,7 +32,7 @@ def is_protected(path: str) -> bool:
     return _any_part(path, PROTECTED)
 
 
-def is_work(path: str) -> bool:
+def is_source(path: str) -> bool:
     return not (is_protected(path) or path.endswith(PROSE) or path.startswith((".", "docs/", "doc/")))
 
 

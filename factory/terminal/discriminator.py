@@ -1,6 +1,6 @@
 """The offline Discriminator for the terminal: a reward in Python, which shares no code with the solution."""
 
-from agentlint.factory.terminal.compose import FileChore
+from agentlint.factory.terminal.author import FileIntent
 
 _PICKS = {
     "named": "path == {0!r}",
@@ -58,7 +58,7 @@ def reward(initial, final):
 '''
 
 
-def write_reward(job: FileChore) -> str:
+def write_reward(job: FileIntent) -> str:
     if job.effect in _EACH:
         effect = "for path in chosen:\n        " + _EACH[job.effect].format(*job.using)
     else:

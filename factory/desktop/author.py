@@ -8,12 +8,11 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from agentlint.factory.desktop import picks
-from agentlint.factory.desktop.effects import EFFECTS, SETTABLE, WHOM, setting
-from agentlint.factory.desktop.golden import golden_of, picked
-from agentlint.factory.desktop.intent import Condition, Intent, IntentStep, ItemEffect, Pick
-from agentlint.factory.desktop.table import SampleTable, Unsuited, words
-from agentlint.factory.parts import Brief, State
+from agentlint.factory.desktop import phrases
+from agentlint.factory.desktop.generator import golden_of, selected
+from agentlint.factory.desktop.intent import Condition, Intent, IntentStep, ItemEffect, ItemSelector
+from agentlint.factory.desktop.phrases import EFFECTS, SETTABLE, WHOM, SampleTable, Unsuited, setting
+from agentlint.factory.domain import State, TaskDescription
 from agentlint.gym_env.desktop.hub.schema import Schema
 
 Plot = tuple[Intent, str]
@@ -22,28 +21,28 @@ _TRIES = 40
 _SIMPLE_EFFECTS = ("choose", "switch", "tag", "enter-number", "enter-date")
 
 
-def compose(schema: Schema, state: State, shape: str, random: Random) -> Brief | None:
+def compose(schema: Schema, state: State, shape: str, random: Random) -> TaskDescription | None:
     for _ in range(_TRIES):
         table = SampleTable(schema, random.choice(list(schema.collections.values())), state, random)
         try:
-            intent, text = SHAPES[shape](table)
+            intent, text = TEMPLATES[shape](table)
             _check_outcome(table, intent)
         except Unsuited:
             continue
         is_ended = text.endswith(('."', '?"'))
-        return Brief(text + "." * (not is_ended), intent=intent)
+        return TaskDescription(text + "." * (not is_ended), intent=intent)
     return None
 
 
-def _keys(table: SampleTable, pick: Pick) -> list[str]:
-    return picked(table.schema, table.collection, table.state, pick)
+def _keys(table: SampleTable, pick: ItemSelector) -> list[str]:
+    return selected(table.schema, table.collection, table.state, pick)
 
 
-def _pick(table: SampleTable, name: str) -> picks.Picked:
+def _pick(table: SampleTable, name: str) -> phrases.NounPhrase:
     """One that means some of the items, has no tie, and in which every condition makes a difference."""
-    pick, phrase = picks.PICKS[name](table)
+    pick, phrase = phrases.SELECTORS[name](table)
     keys = _keys(table, pick)
-    if not (name in picks.SEVERAL) < len(keys) <= min(_MOST_ITEMS, len(table.items) - 1):
+    if not (name in phrases.SEVERAL) < len(keys) <= min(_MOST_ITEMS, len(table.items) - 1):
         raise Unsuited
     if rank := pick.rank:
         leaders = _keys(table, replace(pick, rank=replace(rank, start=0, stop=rank.stop + 1)))
@@ -60,7 +59,7 @@ def _pick_and_do(effect: str, picking: str, table: SampleTable) -> Plot:
     pick, phrase = _pick(table, picking)
     effects, sentence = EFFECTS[effect](table)
     step = IntentStep(table.collection.name, pick, effects)
-    _check_step(table, step, at_least=1 + (picking in picks.SEVERAL))
+    _check_step(table, step, at_least=1 + (picking in phrases.SEVERAL))
     ending = "," * ("except" in phrase and f"{WHOM} " in sentence)
     return (step,), sentence.replace(WHOM, phrase + ending)
 
@@ -94,7 +93,7 @@ def _create(count: int, table: SampleTable) -> Plot:
     for _ in range(count):
         effects, values = zip(*(setting(table, part) for part in parts), strict=True)
         step, title = _new(table, *effects)
-        facts = [f"the {words(part)} {value}" for part, value in zip(parts, values, strict=True)]
+        facts = [f"the {label_of(part)} {value}" for part, value in zip(parts, values, strict=True)]
         steps.append(step)
         phrases.append(f"{table.named(title)} with {', '.join(facts[:-1])} and {facts[-1]}")
     return tuple(steps), f"Create {', and '.join(phrases)}. Leave the other fields as they come"
@@ -104,12 +103,12 @@ def _clone(table: SampleTable) -> Plot:
     first, second = (table.field(*SETTABLE, editable=True) for _ in range(2))
     source = table.title()
     step, title = _new(table, ItemEffect("copy", first.name, source), ItemEffect("copy", second.name, source))
-    same = f'the same {words(first)} and {words(second)} as "{source}"'
+    same = f'the same {label_of(first)} and {label_of(second)} as "{source}"'
     return (step,), f"Create {table.named(title)} with {same}. Leave the other fields as they come"
 
 
 def _by_title(table: SampleTable, title: str, *effects: ItemEffect) -> IntentStep:
-    return IntentStep(table.collection.name, Pick((Condition("is", table.collection.title, title),)), effects)
+    return IntentStep(table.collection.name, ItemSelector((Condition("is", table.collection.title, title),)), effects)
 
 
 def _rename(table: SampleTable) -> Plot:
@@ -123,15 +122,15 @@ def _rename(table: SampleTable) -> Plot:
 def _swap(table: SampleTable) -> Plot:
     part, one, other = table.field(*SETTABLE, editable=True), table.title(), table.title()
     steps = tuple(_by_title(table, a, ItemEffect("copy", part.name, b)) for a, b in ((one, other), (other, one)))
-    return steps, f'Swap the {words(part)} of {table.named(one)} with that of "{other}"'
+    return steps, f'Swap the {label_of(part)} of {table.named(one)} with that of "{other}"'
 
 
 def _tally(kind: str, table: SampleTable) -> Plot:
     part = table.field("number", editable=True)
     (pick, phrase), title = _pick(table, table.one(["by-choice", "by-tag", "by-switch"])), table.title()
-    work = "Count" if kind == "count into" else f"Add up the {words(part)} of"
+    work = "Count" if kind == "count into" else f"Add up the {label_of(part)} of"
     step = IntentStep(table.collection.name, pick, (ItemEffect(kind, part.name, title),))
-    return (step,), f'{work} {phrase}, and enter the result as the {words(part)} of "{title}"'
+    return (step,), f'{work} {phrase}, and enter the result as the {label_of(part)} of "{title}"'
 
 
 def _branch(table: SampleTable) -> Plot:
@@ -143,11 +142,11 @@ def _branch(table: SampleTable) -> Plot:
     table.one([True] * (then != otherwise and value != ""))
     this = Condition("is", table.collection.title, title)
     steps = tuple(
-        IntentStep(table.collection.name, Pick((this, Condition(relation, test.name, value))), (effect,))
+        IntentStep(table.collection.name, ItemSelector((this, Condition(relation, test.name, value))), (effect,))
         for relation, effect in (("is", then), ("is not", otherwise))
     )
-    condition = f'If the {words(test)} of {table.named(title)} is "{value}"'
-    return steps, f"{condition}, set its {words(part)} to {said}; otherwise set it to {other_said}"
+    condition = f'If the {label_of(test)} of {table.named(title)} is "{value}"'
+    return steps, f"{condition}, set its {label_of(part)} to {said}; otherwise set it to {other_said}"
 
 
 def _two_jobs(is_elsewhere: bool, table: SampleTable) -> Plot:
@@ -164,8 +163,8 @@ def _replace(table: SampleTable) -> Plot:
     return removal + creation, f"{text}. {more}"
 
 
-SHAPES: dict[str, Callable[[SampleTable], Plot]] = {
-    **{f"{effect}.{pick}": partial(_pick_and_do, effect, pick) for effect in EFFECTS for pick in picks.PICKS},
+TEMPLATES: dict[str, Callable[[SampleTable], Plot]] = {
+    **{f"{effect}.{pick}": partial(_pick_and_do, effect, pick) for effect in EFFECTS for pick in phrases.SELECTORS},
     "create": partial(_create, 1),
     "create-two": partial(_create, 2),
     "clone": _clone,

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from statistics import fmean
 from typing import Any
 
-from agentlint.factory.desktop.intent import Condition, Intent, ItemEffect, Pick
-from agentlint.factory.parts import State
+from agentlint.factory.desktop.intent import Condition, Intent, ItemEffect, ItemSelector
+from agentlint.factory.domain import State
 from agentlint.gym_env.desktop.hub.schema import Collection, Item, Schema, add
 
 
@@ -16,13 +16,13 @@ def golden_of(schema: Schema, initial: State, intent: Intent) -> State:
         collection = schema.collections[step.collection]
         if step.pick is None:
             add(state[collection.name], collection.blank({}))
-        keys = picked(schema, collection, initial, step.pick) if step.pick else [*state[collection.name]][-1:]
+        keys = selected(schema, collection, initial, step.pick) if step.pick else [*state[collection.name]][-1:]
         for effect in step.effects:
             _carry_out(schema, collection, initial, state, keys, effect)
     return state
 
 
-def picked(schema: Schema, collection: Collection, state: State, pick: Pick) -> list[str]:
+def selected(schema: Schema, collection: Collection, state: State, pick: ItemSelector) -> list[str]:
     items, join = state[collection.name], any if pick.any_of else all
     keys = [key for key in items if join(_holds(schema, collection, state, items[key], c) for c in pick.conditions)]
     if not (rank := pick.rank):

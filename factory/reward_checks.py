@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from random import Random
 
-from agentlint.factory.parts import Complaint, Fault, Probe, State, World
+from agentlint.factory.domain import Complaint, Probe, RewardFault, State, TaskStates
 from agentlint.gym_env.desktop.code_reward import CodeReward, Crash
 
 MODULES = (
@@ -17,11 +17,11 @@ _OUTSIDE = {"open", "eval", "exec", "__import__", "input"}
 _CLOCKS = {"now", "today", "utcnow"}
 # Among the probes a reward finds no files, and in a terminal task it would: what was checked would not be what runs.
 _FILES = set("open FileIO read_text read_bytes exists is_file is_dir iterdir glob rglob stat".split())
-_MUST_PASS = (Fault.REJECTS_GOLDEN, Fault.REJECTS_VALID, Fault.HARD_CODED)
+_MUST_PASS = (RewardFault.REJECTS_GOLDEN, RewardFault.REJECTS_VALID, RewardFault.HARD_CODED)
 
 
 @dataclass(frozen=True)
-class RewardFlaw:
+class FailedCheck:
     complaint: Complaint
     about: str = ""  # may quote a state, so it stays on the Orchestrator's side
 
@@ -29,59 +29,61 @@ class RewardFlaw:
         return f"{self.complaint} Seen with: {self.about}" if self.about else str(self.complaint)
 
 
-def examine(source: str, world: World, probes: Iterable[Probe]) -> list[RewardFlaw]:
-    if complaint := read_source(source):
-        return [RewardFlaw(complaint)]
-    return try_out(CodeReward(source), world, probes)
+def check_reward(source: str, world: TaskStates, probes: Iterable[Probe]) -> list[FailedCheck]:
+    if complaint := check_source(source):
+        return [FailedCheck(complaint)]
+    return run_probes(CodeReward(source), world, probes)
 
 
-def read_source(source: str) -> Complaint | None:
+def check_source(source: str) -> Complaint | None:
     """Runs none of it. The sandbox is what confines a reward; this refuses those that could not be right."""
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return Complaint(Fault.NOT_PYTHON, getattr(error, "lineno", 0) or 0)
+        return Complaint(RewardFault.NOT_PYTHON, getattr(error, "lineno", 0) or 0)
     found = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == "reward"]
     if not found or len(found[-1].args.args) < 2:
-        return Complaint(Fault.NO_FUNCTION)
+        return Complaint(RewardFault.NO_FUNCTION)
     if outside := next(filter(_reaches_outside, ast.walk(tree)), None):
-        return Complaint(Fault.FORBIDDEN_IMPORT, getattr(outside, "lineno", 0))
+        return Complaint(RewardFault.FORBIDDEN_IMPORT, getattr(outside, "lineno", 0))
     final = found[-1].args.args[1].arg
     if not any(isinstance(node, ast.Name) and node.id == final for node in ast.walk(found[-1])):
-        return Complaint(Fault.HARD_CODED, found[-1].lineno)
+        return Complaint(RewardFault.HARD_CODED, found[-1].lineno)
     return None
 
 
-def try_out(reward: Callable[[State, State], float], world: World, probes: Iterable[Probe]) -> list[RewardFlaw]:
+def run_probes(
+    reward: Callable[[State, State], float], world: TaskStates, probes: Iterable[Probe]
+) -> list[FailedCheck]:
     """One finding for each kind of fault."""
     trials = [
-        Probe(Fault.REJECTS_GOLDEN, world.golden, "the golden state"),
-        Probe(Fault.ACCEPTS_INITIAL, world.initial, "the initial state"),
+        Probe(RewardFault.REJECTS_GOLDEN, world.golden, "the golden state"),
+        Probe(RewardFault.ACCEPTS_INITIAL, world.initial, "the initial state"),
         *(probe for probe in probes if probe.fault in _MUST_PASS or probe.final != world.golden),
     ]
     # In no fixed order, so that a reward cannot tell them apart by counting.
     order = Random().sample(range(len(trials)), len(trials))
     pairs = [(trials[index].initial or world.initial, trials[index].final) for index in order]
     scores = reward.scores(pairs) if isinstance(reward, CodeReward) else [float(reward(*pair)) for pair in pairs]
-    findings: dict[Fault, RewardFlaw] = {}
+    findings: dict[RewardFault, FailedCheck] = {}
     for index, score in sorted(zip(order, scores, strict=True)):
         if finding := _judge(trials[index], score):
             findings.setdefault(finding.complaint.fault, finding)
-    if Fault.REJECTS_GOLDEN in findings:  # These follow from it, and would mislead.
+    if RewardFault.REJECTS_GOLDEN in findings:  # These follow from it, and would mislead.
         findings = {fault: found for fault, found in findings.items() if fault not in _MUST_PASS[1:]}
     return list(findings.values())
 
 
-def _judge(probe: Probe, score: float | Crash) -> RewardFlaw | None:
+def _judge(probe: Probe, score: float | Crash) -> FailedCheck | None:
     if isinstance(score, Crash):
-        return RewardFlaw(Complaint(Fault.CRASHES, score.line, score.kind), f"{probe.about} ({score.message})")
+        return FailedCheck(Complaint(RewardFault.CRASHES, score.line, score.kind), f"{probe.about} ({score.message})")
     if not 0 <= score <= 1:
-        return RewardFlaw(Complaint(Fault.OUT_OF_RANGE), f"{probe.about}, which scored {score:g}")
+        return FailedCheck(Complaint(RewardFault.OUT_OF_RANGE), f"{probe.about}, which scored {score:g}")
     if probe.fault in _MUST_PASS:
         is_right = score == 1
     else:
-        is_right = score == 0 if probe.fault is Fault.ACCEPTS_INITIAL else score < 1
-    return None if is_right else RewardFlaw(Complaint(probe.fault), f"{probe.about}, which scored {score:g}")
+        is_right = score == 0 if probe.fault is RewardFault.ACCEPTS_INITIAL else score < 1
+    return None if is_right else FailedCheck(Complaint(probe.fault), f"{probe.about}, which scored {score:g}")
 
 
 def _reaches_outside(node: ast.AST) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from random import Random
 
-from agentlint.factory.parts import Brief
+from agentlint.factory.domain import TaskDescription
 from agentlint.gym_env.desktop.tasks.fiction import PROJECTS
 
 Files = dict[str, str]
@@ -20,7 +20,7 @@ _LIST = "chosen.list"
 
 
 @dataclass(frozen=True)
-class FileChore:
+class FileIntent:
     pick: str
     by: tuple[str, ...]
     effect: str
@@ -86,7 +86,7 @@ def _long(path: PurePosixPath, files: Files, random: Random) -> int:
     return sorted({text.count("\n") for text in files.values()})[-random.randint(3, 5)]
 
 
-PICKS = {
+SELECTORS = {
     "named": _one("the file `{}`", _itself),
     "by-extension": _one("every `{}` file, at any depth", _extension),
     "in-folder": _one("every file below `{}`, at any depth", _folder),
@@ -129,24 +129,26 @@ EFFECTS = {
     ),
 }
 _SINGLE = ("named", "longest")
-SHAPES = (
+TEMPLATES = (
     *(
         f"files.{effect}.{pick}"
         for effect in EFFECTS
-        for pick in PICKS
+        for pick in SELECTORS
         if not (pick in _SINGLE and effect in ("list-paths", "concatenate"))
     ),
     "files.make-executable",
 )
 
 
-def compose(files: Files, shape: str, random: Random) -> Brief | None:
+def compose(files: Files, shape: str, random: Random) -> TaskDescription | None:
     _, effect, *rest = shape.split(".")
     if not rest:
-        return Brief("Make every `.sh` file executable.", intent=FileChore("by-extension", (".sh",), effect, ()))
-    (by, whom), (using, sentence) = PICKS[rest[0]](files, random), EFFECTS[effect](files, random)
+        return TaskDescription(
+            "Make every `.sh` file executable.", intent=FileIntent("by-extension", (".sh",), effect, ())
+        )
+    (by, whom), (using, sentence) = SELECTORS[rest[0]](files, random), EFFECTS[effect](files, random)
     if rest[0] == "longest":
         lengths = [text.count("\n") for path, text in files.items() if path.endswith(by[0])]
         if len(lengths) < 2 or lengths.count(max(lengths)) > 1:
             return None
-    return Brief(sentence.replace("{}", whom) + ".", intent=FileChore(rest[0], by, effect, using))
+    return TaskDescription(sentence.replace("{}", whom) + ".", intent=FileIntent(rest[0], by, effect, using))

@@ -6,11 +6,11 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from agentlint.factory.desktop.compose import SHAPES, compose
-from agentlint.factory.desktop.golden import golden_of
+from agentlint.factory.desktop.author import TEMPLATES, compose
+from agentlint.factory.desktop.discriminator import write_reward
+from agentlint.factory.desktop.generator import golden_of
 from agentlint.factory.desktop.probes import probes_for, under_other_keys
-from agentlint.factory.desktop.reward import write_reward
-from agentlint.factory.parts import Brief, Probe, Spec, State, World
+from agentlint.factory.domain import Probe, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.hub.entry import HubApp
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
@@ -27,9 +27,9 @@ A new key adds an item, and null in place of an item deletes it."""
 _KINDS = {"toggle": "true or false", "date": '"YYYY-MM-DD" or ""', "comments": 'list of {"author", "text"}'}
 
 
-class DesktopWorkshop:
+class DesktopDomain:
     environment = "Desktop-v0"
-    shapes: Sequence[str] = tuple(SHAPES)
+    shapes: Sequence[str] = tuple(TEMPLATES)
     drafting = _DRAFTING
     house_rule = ""
 
@@ -44,32 +44,32 @@ class DesktopWorkshop:
     def sample(self, seed: int) -> State:
         return self.entry.sample(Random(seed))
 
-    def compose(self, shape: str, seed: int) -> Spec | None:
+    def compose(self, shape: str, seed: int) -> TaskSpec | None:
         brief = compose(self.schema, self.sample(seed), shape, Random(f"{shape} {seed}"))
-        return Spec(brief, seed, shape) if brief else None
+        return TaskSpec(brief, seed, shape) if brief else None
 
-    def draft(self, spec: Spec) -> Any:
+    def draft(self, spec: TaskSpec) -> Any:
         initial = self.sample(spec.seed)
         golden = golden_of(self.schema, initial, spec.brief.intent)
         return {"golden": {name: dict.fromkeys(initial[name]) | golden[name] for name in self.schema.collections}}
 
-    def write_reward(self, brief: Brief) -> str:
+    def write_reward(self, brief: TaskDescription) -> str:
         return write_reward(self.schema, brief.intent)
 
-    def realise(self, spec: Spec, draft: Any) -> World:
+    def realise(self, spec: TaskSpec, draft: Any) -> TaskStates:
         if not isinstance(draft, dict) or "golden" not in draft:
             raise TaskError('the answer must be a JSON object with "initial" and "golden"')
         initial = self._edited(self.sample(spec.seed), draft.get("initial") or {}, "initial")
         golden = self._edited(initial, draft["golden"], "golden")
         if not (solution := self.entry.solution(initial, golden)):
             raise TaskError("the golden state is the initial state: the task would be done before it starts")
-        return World(initial, golden, solution, len(solution) + 1)
+        return TaskStates(initial, golden, solution, len(solution) + 1)
 
-    def probes(self, world: World) -> Iterator[Probe]:
+    def probes(self, world: TaskStates) -> Iterator[Probe]:
         yield from probes_for(self.schema, world.initial, world.golden)
         yield under_other_keys(self.schema, world.initial, world.golden)
 
-    def template_of(self, world: World) -> str:
+    def template_of(self, world: TaskStates) -> str:
         changes = set()
         for name, collection in self.schema.collections.items():
             before, after = world.initial[name], world.golden[name]
@@ -79,7 +79,7 @@ class DesktopWorkshop:
                 changes |= {part.type for part in parts if before[key][part.name] != after[key][part.name]}
         return "change." + "+".join(sorted(changes))
 
-    def write(self, spec: Spec, world: World, reward: str, path: Path) -> Path:
+    def write(self, spec: TaskSpec, world: TaskStates, reward: str, path: Path) -> Path:
         document = {
             "version": task_file.VERSION,
             "instruction": spec.brief.instruction,
