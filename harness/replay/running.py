@@ -54,9 +54,10 @@ def run_replay(
             extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
             yield ReplayJob(key, chosen, kept or {}, purse, *extras)
 
+    results = jobs.run(worker, waiting(), wanted=lambda: not stopped, cost=lambda replayed: replayed.tokens)
     try:
         with Progress(plan.turns, unit="turn") as progress:
-            for finished in jobs.run(worker, waiting(), wanted=lambda: not stopped, cost=lambda done: done.tokens):
+            for finished in results:
                 job, replayed = finished.job, finished.value or _lost(setup)
                 if replayed.replies:
                     jobs.save(job, {**job.kept, **replayed.replies})
