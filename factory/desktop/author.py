@@ -11,7 +11,7 @@ from random import Random
 from agentlint.factory.desktop import phrases
 from agentlint.factory.desktop.generator import golden_of, selected
 from agentlint.factory.desktop.intent import Condition, Intent, IntentStep, ItemEffect, ItemSelector
-from agentlint.factory.desktop.phrases import EFFECTS, SETTABLE, WHOM, SampleTable, Unsuited, setting
+from agentlint.factory.desktop.phrases import EFFECTS, SETTABLE, WHOM, SampleTable, Unsuited, label_of, setting
 from agentlint.factory.domain import State, TaskDescription
 from agentlint.gym_env.desktop.hub.schema import Schema
 
