@@ -14,8 +14,8 @@ from agentlint.factory.domain import Domain, State, TaskDescription, TaskSpec, T
 from agentlint.factory.orchestrator import CandidateRejected, Discriminator, Generator, VerifiedTask, orchestrate
 from agentlint.factory.rollouts import play
 from agentlint.factory.terminal.domain import TerminalDomain
-from agentlint.gym_env.desktop.hub.entry import find_entry
 from agentlint.gym_env.desktop.hub.schema import Schema
+from agentlint.gym_env.desktop.solver.solvable import find_entry
 from agentlint.gym_env.desktop.state import flatten
 from agentlint.gym_env.registration import ENVIRONMENTS
 from agentlint.harness.attempt import Attempt, carry_out

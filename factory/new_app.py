@@ -11,8 +11,8 @@ from agentlint.factory.exchange.site import site_of
 from agentlint.factory.roles import MeteredModel
 from agentlint.factory.rollouts import play, screenshot
 from agentlint.gym_env.desktop.hub.description import APPS, LAYOUTS, THEMES, icons, parse_description
-from agentlint.gym_env.desktop.hub.entry import find_entry
 from agentlint.gym_env.desktop.hub.schema import TYPES, Schema
+from agentlint.gym_env.desktop.solver.solvable import find_entry
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.recording import to_png

@@ -5,7 +5,7 @@ from pathlib import Path
 from agentlint.factory.candidate import App
 from agentlint.factory.domain import TaskDescription
 from agentlint.gym_env.desktop.apps import mock_apps
-from agentlint.gym_env.desktop.hub.entry import find_entry
+from agentlint.gym_env.desktop.solver.solvable import find_entry
 from agentlint.gym_env.yaml_files.checks import Mistake, blaming, check, check_version, under
 from agentlint.gym_env.yaml_files.parsing import parse
 from agentlint.gym_env.yaml_files.text import read_bytes

@@ -15,7 +15,7 @@ from agentlint.factory.terminal.domain import FOLDER, VERIFIER
 from agentlint.factory.terminal.score import state_of
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.description import load_description
-from agentlint.gym_env.desktop.hub.entry import entry_of
+from agentlint.gym_env.desktop.solver.solvable import entry_of
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.research import checking
 from agentlint.gym_env.research import task as research

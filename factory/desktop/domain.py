@@ -12,8 +12,8 @@ from agentlint.factory.desktop.generator import golden_of
 from agentlint.factory.desktop.probes import probes_for, under_other_keys
 from agentlint.factory.domain import Probe, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.gym_env.desktop import task_file
-from agentlint.gym_env.desktop.hub.entry import HubApp
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
+from agentlint.gym_env.desktop.solver.solvable import HubApp
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.yaml_files import checks
 from agentlint.gym_env.yaml_files.text import dump

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from agentlint.factory.desktop.intent import Condition, ItemEffect, ItemSelector, Rank
 from agentlint.factory.domain import State
+from agentlint.gym_env.desktop.hub.fiction import NOTES
 from agentlint.gym_env.desktop.hub.samples import draw, rows
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
-from agentlint.gym_env.desktop.tasks.fiction import NOTES
 
 Option = TypeVar("Option")
 _CURRENCIES = ("$", "€", "£", "¥", "₩")

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from random import Random
 
 from agentlint.factory.domain import TaskDescription
-from agentlint.gym_env.desktop.tasks.fiction import PROJECTS
+from agentlint.gym_env.desktop.hub.fiction import PROJECTS
 
 Files = dict[str, str]
 Drawn = tuple[tuple[str, ...], str]

@@ -2,15 +2,17 @@
 
 import json
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from agentlint.gym_env.desktop.hub.description import described_app, described_apps
 from agentlint.gym_env.desktop.hub.schema import Schema
 from agentlint.gym_env.desktop.stage import Stage
-from agentlint.gym_env.desktop.state import State
+from agentlint.gym_env.desktop.state import State, diff
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.requirements import recommend_font, require_programs
 
@@ -159,3 +161,29 @@ def _literal(state: State) -> str:
         return f"JSON.parse({json.dumps(json.dumps(state, allow_nan=False))})"
     except (TypeError, ValueError) as error:
         raise TaskError(f"a state must be JSON: {error}") from None
+
+
+class AppState:
+    def __init__(self, app: App, stage: Stage, redraw: Callable[[], object]) -> None:
+        self._app, self._stage, self._redraw = app, stage, redraw
+        self.initial = self.current()
+
+    def current(self) -> State:
+        return self._app.get_state(self._stage)
+
+    def set(self, state: State) -> None:
+        """Replace both the initial and the current state."""
+        self.set_current(state)
+        self.initial = self.current()
+
+    def set_current(self, state: State) -> None:
+        self._app.set_state(self._stage, state)
+        self._redraw()
+
+    def reset(self) -> None:
+        """Go back to the initial state."""
+        self.set_current(self.initial)
+
+    def go(self) -> dict[str, Any]:
+        initial, current = deepcopy(self.initial), self.current()
+        return {"initial_state": initial, "current_state": current, "state_diff": diff(initial, current)}

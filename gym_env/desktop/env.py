@@ -13,7 +13,7 @@ from PIL import Image
 
 from agentlint.gym_env.desktop.action_space import ActionSpace
 from agentlint.gym_env.desktop.actions import Action, Size, parse
-from agentlint.gym_env.desktop.app_state import AppState
+from agentlint.gym_env.desktop.apps import AppState
 from agentlint.gym_env.desktop.catalogue import DEFAULT_TASKS, TaskSource, select
 from agentlint.gym_env.desktop.connection import Connection, Frame
 from agentlint.gym_env.desktop.controls import DesktopControls

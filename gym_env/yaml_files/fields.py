@@ -8,8 +8,8 @@ from pathlib import Path
 import yaml
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.limits import events_within_limits
-from agentlint.gym_env.yaml_files.text import cut_off, lines_of, read_bytes, reading
+from agentlint.gym_env.yaml_files.parsing import cut_off, events_within_limits, lines_of, reading
+from agentlint.gym_env.yaml_files.text import read_bytes
 
 
 @dataclass(frozen=True)

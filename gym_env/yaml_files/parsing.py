@@ -6,17 +6,47 @@ Building the values from libyaml's events avoids that, and is faster than `yaml.
 
 import json
 import re
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
 import yaml
+from yaml.composer import ComposerError
 from yaml.constructor import ConstructorError
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.limits import events_within_limits
-from agentlint.gym_env.yaml_files.text import cut_off, lines_of, reading
+
+MAX_BYTES = 2**21
+MAX_DEPTH = 100
+MAX_EXPANDED = 8 * MAX_BYTES  # characters, once every alias is written out
+PER_VALUE = 8
+
+
+def events_within_limits(source: str | bytes) -> Iterator[yaml.Event]:
+    """libyaml's events. Past a limit, it raises a `MarkedYAMLError`."""
+    size, sizes = 0, dict[str | None, int]()
+    opened: list[tuple[str | None, int]] = []
+    for event in iter(yaml.CBaseLoader(source).get_event, None):
+        mark: Any = event.start_mark  # libyaml's own kind, with the same fields
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) + PER_VALUE
+            size += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+            size, sizes[event.anchor] = size + PER_VALUE, MAX_EXPANDED  # inside it, its alias has no end
+            if len(opened) > MAX_DEPTH:
+                raise ComposerError(None, None, f"it is nested too deeply (the limit is {MAX_DEPTH})", mark)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = size - start
+        elif isinstance(event, yaml.AliasEvent):
+            size += sizes.get(event.anchor, 0)
+        if size > MAX_EXPANDED:
+            problem = f"its aliases go too deep: they expand past the limit of {MAX_EXPANDED // 2**20} MiB"
+            raise ComposerError(None, None, problem, mark)
+        yield event
+
 
 Place = tuple[str | int, ...]
 _WORDS = {
@@ -133,3 +163,53 @@ class _Reader:
     def _error(self, event: Any, place: Place, cause: str) -> TaskError:
         keys = f"{'.'.join(map(str, place))}: " * bool(place)
         return TaskError(f"{self._name}: line {event.start_mark.line + 1}: {keys}{cause}")
+
+
+_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+_CUT = re.compile(r"[ \t]+(#\d\S*)")
+_CUT_AT_WORD = re.compile(r" (#[\w{]\S*)")
+_SLIPS = {
+    r"^ *\t": "indent with spaces, not tabs",
+    r"^ *\xa0|[:-]\xa0": "a no-break space stands for a plain one",
+    r"^```": "take out the lines of backticks",
+}
+
+
+@contextmanager
+def reading(source: str | bytes, name: object) -> Iterator[None]:
+    """Refuses a file that is too large, and gives YAML's own errors the file's name and line."""
+    if len(source) > MAX_BYTES:
+        raise TaskError(f"{name}: is over {MAX_BYTES // 2**20} MB")
+    try:
+        yield
+    except yaml.MarkedYAMLError as error:
+        last = len(source.splitlines())  # What is never closed is noticed one line past the end.
+        line, start = (min(mark.line + 1, last) if mark else 0 for mark in (error.problem_mark, error.context_mark))
+        context = f" {error.context} from line {start}" if start else ""
+        hint = _hint(source, error)
+        raise TaskError(f"{name}: line {line}: not valid YAML: {error.problem}{context}{hint}") from None
+    except (yaml.YAMLError, UnicodeEncodeError) as error:
+        raise TaskError(f"{name}: {str(error).splitlines()[0]}; save it as UTF-8") from None
+
+
+def _hint(source: str | bytes, error: yaml.MarkedYAMLError) -> str:
+    """libyaml names what it stumbled on, which is seldom the slip."""
+    number = error.problem_mark.line if error.problem_mark else 0
+    near = "\n".join(lines_of(source)[max(0, number - 1) : number + 1])
+    if slip := next((hint for pattern, hint in _SLIPS.items() if re.search(pattern, near, re.MULTILINE)), ""):
+        return f"; {slip}"
+    return "; put quotes around text that holds ': '" * str(error.problem).startswith("mapping values")
+
+
+def lines_of(source: str | bytes) -> list[str]:
+    """As libyaml counts them."""
+    text = source.decode(json.detect_encoding(source), "replace") if isinstance(source, bytes) else source
+    return _BREAK.split(text)
+
+
+def cut_off(lines: list[str], end: Any, *, words: bool = False) -> str:
+    """To YAML, `Close ticket #12` is `Close ticket` and a comment. Says so, if a plain value has such an `end`."""
+    line = lines[end.line] if end.line < len(lines) else ""
+    cut = _CUT.match(line, end.column) or (words and _CUT_AT_WORD.match(line, end.column))
+    fix = "put the text in quotes, or a space after a comment's #"
+    return f"{cut[1]!r} starts a comment, so the text ends before it; {fix}" if cut else ""

@@ -8,7 +8,7 @@ from agentlint.factory.candidate import domain_for, objection
 from agentlint.factory.domain import RewardFault, TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.reward_checks import check_reward
 from agentlint.gym_env.desktop.code_reward import CodeReward
-from agentlint.gym_env.desktop.hub.entry import schema_apps
+from agentlint.gym_env.desktop.solver.solvable import schema_apps
 from agentlint.gym_env.errors import TaskError
 from agentlint.plugin.models.scripted import Scripted
 

@@ -8,10 +8,10 @@ import pytest
 
 from agentlint.gym_env.desktop.code_reward import CodeReward, Crash
 from agentlint.gym_env.desktop.hub.description import load_description
-from agentlint.gym_env.desktop.hub.entry import find_entry, schema_apps
 from agentlint.gym_env.desktop.hub.samples import draw
 from agentlint.gym_env.desktop.hub.schema import add
 from agentlint.gym_env.desktop.script import click, press, write
+from agentlint.gym_env.desktop.solver.solvable import find_entry, schema_apps
 from agentlint.gym_env.desktop.state import diff
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_file import load_task_file

@@ -61,7 +61,7 @@ def command(
     from agentlint.factory.batch import BatchRequest, generate
     from agentlint.factory.candidate import FactorySettings, RoleModels
     from agentlint.factory.specs import app_named, load_specs
-    from agentlint.gym_env.desktop.hub.entry import schema_apps
+    from agentlint.gym_env.desktop.solver.solvable import schema_apps
 
     players = {role: given[role] or model for role in ("generator", "discriminator", "judge")}
     if specs and apps:

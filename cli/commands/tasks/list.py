@@ -29,7 +29,7 @@ def command(paths: tuple[Path, ...], shows_apps: bool, output_format: str) -> No
 
 def _apps() -> list[dict[str, Any]]:
     from agentlint.gym_env.desktop.apps import MockApp, mock_apps
-    from agentlint.gym_env.desktop.hub.entry import entry_of
+    from agentlint.gym_env.desktop.solver.solvable import entry_of
     from agentlint.gym_env.desktop.tasks import TEMPLATES
 
     rows = []

@@ -1,1 +1,1 @@
-"""The mock apps as data: their schemas, the descriptions from which some are made, and how each is operated."""
+"""The mock apps as data: their schemas, the descriptions from which some are made, and sample states."""

@@ -5,9 +5,9 @@ from copy import deepcopy
 from random import Random
 from typing import Any
 
+from agentlint.gym_env.desktop.hub.fiction import COLLEAGUES, ME, NOTES, PROJECTS, day
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
 from agentlint.gym_env.desktop.state import State
-from agentlint.gym_env.desktop.tasks.fiction import COLLEAGUES, ME, NOTES, PROJECTS, day
 
 _WORDS = {"{project}": PROJECTS, "{person}": COLLEAGUES}
 

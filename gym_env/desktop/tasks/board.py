@@ -5,10 +5,10 @@ from typing import Any
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.apps import MockApp
+from agentlint.gym_env.desktop.hub.fiction import COLLEAGUES, ME, PROJECTS, day, phrases, pick
 from agentlint.gym_env.desktop.script import click, drag, replace, write
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
-from agentlint.gym_env.desktop.tasks.fiction import COLLEAGUES, ME, PROJECTS, day, phrases, pick
 
 _COLUMNS = ["Backlog", "In progress", "In review", "Done"]
 _LABELS = ["Bug", "Design", "Research", "Urgent"]

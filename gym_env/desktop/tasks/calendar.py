@@ -6,10 +6,10 @@ from typing import Any
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.apps import MockApp
+from agentlint.gym_env.desktop.hub.fiction import COLLEAGUES, ME, PROJECTS, ROOMS, day, phrases, pick
 from agentlint.gym_env.desktop.script import click, drag, replace, write
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
-from agentlint.gym_env.desktop.tasks.fiction import COLLEAGUES, ME, PROJECTS, ROOMS, day, phrases, pick
 
 _CALENDARS = ["Work", "Team", "Personal"]
 _TITLES = ["{} sync", "{} review", "{} planning", "{} demo", "{} 회의"]

@@ -3,10 +3,10 @@
 from random import Random
 
 from agentlint.gym_env.desktop.apps import NativeApp
+from agentlint.gym_env.desktop.hub.fiction import NOTES, PROJECTS, phrases
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
-from agentlint.gym_env.desktop.tasks.fiction import NOTES, PROJECTS, phrases
 
 _MOUSEPAD = NativeApp(["mousepad", "--disable-server", "notes.txt"])
 _LINES = ["Book a room for {}", "Send the {} invoice", "Read the {} report"]

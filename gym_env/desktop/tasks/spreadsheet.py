@@ -7,10 +7,10 @@ from typing import Any
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.apps import MockApp
+from agentlint.gym_env.desktop.hub.fiction import COLLEAGUES, ME, PROJECTS
 from agentlint.gym_env.desktop.script import click, press, write
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
-from agentlint.gym_env.desktop.tasks.fiction import COLLEAGUES, ME, PROJECTS
 
 _HEADER = ["Item", "Buyer", "Quantity", "Price", "Cost"]
 _ITEMS = [

@@ -12,9 +12,9 @@ from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.apps import MockApp, mock_apps
 from agentlint.gym_env.desktop.hub import samples
 from agentlint.gym_env.desktop.hub.description import described_app, described_apps, load_description
-from agentlint.gym_env.desktop.hub.handwritten import HANDWRITTEN
-from agentlint.gym_env.desktop.hub.operate import Operator, Script
 from agentlint.gym_env.desktop.hub.schema import Button, Collection, Item, Schema, add
+from agentlint.gym_env.desktop.solver.handwritten import HANDWRITTEN
+from agentlint.gym_env.desktop.solver.operate import Operator, Script
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.errors import TaskError
 

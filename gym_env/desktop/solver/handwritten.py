@@ -4,12 +4,12 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from agentlint.gym_env.desktop.hub.operate import Operator, Script
+from agentlint.gym_env.desktop.hub.fiction import COLLEAGUES, ME, ROOMS
 from agentlint.gym_env.desktop.hub.schema import Button, Collection, Field, Item, Schema
 from agentlint.gym_env.desktop.script import click, hover, replace
+from agentlint.gym_env.desktop.solver.operate import Operator, Script
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.desktop.tasks import SAMPLES
-from agentlint.gym_env.desktop.tasks.fiction import COLLEAGUES, ME, ROOMS
 
 _NOTES = ("Agreed at the weekly review.", "Blocked until the design is ready.", "고객 요청 사항입니다.")
 

@@ -1,0 +1,1 @@
+"""Turns a change to a mock app's data into the clicks and keys that make it."""
