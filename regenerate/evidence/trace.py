@@ -10,19 +10,15 @@ from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
 from agentlint.runs.commands.command_results import CommandStatus, Result, judge, never_began, purposes_of
-from agentlint.runs.commands.programs import INTERPRETERS, LOOKING, Invocation, Words, copies_a_template, understand
+from agentlint.runs.commands.effects import EDITS_FROM_CODE, edits_files, files_written, with_folders
+from agentlint.runs.commands.programs import LOOKING, Invocation, Words, understand
 from agentlint.runs.commands.shell import Command, parse
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
 from agentlint.runs.outcomes import MAX_REMARK, remarks
 
-CHANGES_FILES = frozenset({"apply_patch", "cp", "ln", "mv", "patch", "rm", "touch", "chmod"})
-CHANGES_THE_TREE = frozenset(
-    "am apply checkout cherry-pick clean merge pull rebase reset restore revert stash switch".split()
-)
 SEARCHES = frozenset({"grep", "rg", "ag", "egrep", "find", "fd", "glob", "search_file_content", "find_file"})
 READERS = frozenset({"cat", "sed", "head", "nl", "bat", "less"})
 WEB = re.compile(r"(?i)web|fetch|brows|mcp__|^(?:curl|wget|gh (?:issue|pr|api)) ")
-WRITES_FROM_CODE = re.compile(r"write|['\"][wa]b?['\"]|unlink|rename")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
 DRIVE = re.compile(r"(?<!\w)[A-Za-z]:[\\/](?!/)")
 MAX_WORDS = 40  # in a command that could become advice, and among the variables that it depends on
@@ -130,19 +126,14 @@ class _Tracer:
 
     def _take_commands(self, index: int, step: Step, line: str) -> None:
         commands = parse(line)
-        outer: list[str] = []
         verdicts, purposes = judge(commands, step.observation), purposes_of(commands, step.observation)
-        for command, verdict, purpose in zip(commands, verdicts, purposes, strict=True):
+        placed = with_folders(line, self.folder, self.places.absolute)
+        for (command, folder), verdict, purpose in zip(placed, verdicts, purposes, strict=True):
+            self.folder = folder
             name, *arguments = command.words
-            if name == "(":
-                outer.append(self.folder)
-            elif name == ")" and outer:
-                self.folder = outer.pop()
-            elif name in ("cd", "pushd"):
-                self.folder = self.places.absolute(arguments[-1] if arguments else "~", self.folder)
-            elif name == "export":
+            if name == "export":
                 self.exported.update((word.partition("=")[0], word) for word in arguments if "=" in word)
-            else:
+            elif name not in ("(", ")", "cd", "pushd"):
                 self._attempted(index, step, command, verdict, purpose)
                 self._take_effects(index, step, command, line)
 
@@ -181,19 +172,12 @@ class _Tracer:
         return any(above in repository.files or f"{above}/" in repository.files for above in upwards(folder)[:-1])
 
     def _take_effects(self, index: int, step: Step, command: Command, line: str) -> None:
-        invocation, words = understand(command.words), command.words
-        program = invocation.program
-        written = [path for path in command.writes if not path.startswith("/dev/") and not path.endswith(".log")]
-        in_place = program in ("sed", "perl") and any(re.match(r"-\w{0,2}i|--in-place", word) for word in words)
-        written += words[-1:] if in_place or (program == "tee" and not words[-1].endswith(".log")) else ()
-        for path in written:
+        program, words = understand(command.words).program, command.words
+        for path in files_written(command):
             self._edited(index, path)
-            if WRITES_FROM_CODE.search(line):
+            if EDITS_FROM_CODE.search(line):
                 self.editing_scripts.add(path.rpartition("/")[2])
-        is_inline_edit = program in INTERPRETERS and WRITES_FROM_CODE.search(line)
-        changes_tree = "git" in words[:2] and CHANGES_THE_TREE.intersection(words[1:5]) and "lfs" not in words
-        changes_files = (program in CHANGES_FILES or program in self.editing_scripts) and not copies_a_template(words)
-        if written or is_inline_edit or changes_tree or changes_files:
+        if program in self.editing_scripts or edits_files(command, line):
             self.epoch += 1
         elif program in SEARCHES and step.observation:
             self._searched(index, next((word for word in words[1:] if word[:1] not in "-."), ""), step.observation.text)

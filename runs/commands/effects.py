@@ -1,12 +1,26 @@
-"""What a tool call would change, as far as its text shows. In doubt, it changes everything."""
+"""What a tool call changes, as far as its text shows, and the folder that each of its commands runs in.
 
+`effect_of` gives all that a call might change: in doubt, everything. `files_written` and `edits_files` give only what
+it plainly does change.
+"""
+
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Action
-from agentlint.runs.commands.programs import CHECKS, INTERPRETERS, LOOKING, Words, is_known, program_of, understand
-from agentlint.runs.commands.shell import parse
+from agentlint.runs.commands.programs import (
+    CHECKS,
+    INTERPRETERS,
+    LOOKING,
+    Words,
+    copies_a_template,
+    is_known,
+    program_of,
+    understand,
+)
+from agentlint.runs.commands.shell import Command, parse
 from agentlint.runs.commands.tools import PATH_KEYS
 
 # `world` is anything but the checkout's files: the index, packages, a remote, a database.
@@ -29,20 +43,55 @@ MANIFESTS = tuple(
 DELEGATES = frozenset({"task", "agent", "spawn_agent", "execute_ipython_cell", "python", "write_stdin"})
 GIT_LOOKS = frozenset("blame cat-file describe diff grep log ls-files ls-tree rev-list rev-parse show status".split())
 GIT_SPARES_FILES = frozenset("add branch commit config fetch push remote tag worktree".split())
-WRITES_FROM_CODE = re.compile(
-    r"write|['\"][wa]b?['\"]|unlink|rename|remove|rmtree|shutil|subprocess|system\(|commit\(|post\("
+GIT_CHANGES_THE_TREE = frozenset(
+    "am apply checkout cherry-pick clean merge pull rebase reset restore revert stash switch".split()
 )
-TAKES_PATHS = frozenset({"rm", "mv", "cp", "touch", "tee", "mkdir", "rmdir", "chmod", "ln"})
+# Signs that a script edits files. A bare `remove` is none, since many tests have it in their names.
+EDITS_FROM_CODE = re.compile(r"write|['\"][wa]b?['\"]|unlink|rename|remove\w*\(|rmtree|shutil")
+# Signs that it may change anything at all: a file, a database or a server.
+WRITES_FROM_CODE = re.compile(rf"{EDITS_FROM_CODE.pattern}|remove|subprocess|system\(|commit\(|post\(")
+EDITS_ITS_OPERANDS = frozenset({"rm", "mv", "cp", "touch", "chmod", "ln"})
+TAKES_PATHS = EDITS_ITS_OPERANDS | {"tee", "mkdir", "rmdir"}
+PATCHERS = frozenset({"apply_patch", "patch"})
 CHANGES_THE_SHELL = frozenset({"export", "source", ".", "set", "unset"})
 
 
 class Effect(NamedTuple):
+    """What a call might change: how far that reaches, and the paths that it names."""
+
     reach: Reach = "nothing"
     paths: tuple[str, ...] = ()  # as written, from where the call started
 
 
+def joined(path: str, folder: str) -> str:
+    """`path` as seen from `folder`, with nothing expanded or normalised."""
+    return path if path.startswith("~") else posixpath.join(folder, path)
+
+
+def with_folders(line: str, start: str = "", resolve: Callable[[str, str], str] = joined) -> list[tuple[Command, str]]:
+    """Each command of a line, with the folder that it runs in. `resolve(path, folder)` says where a `cd` leads.
+
+    A command that changes the folder comes with the new one, so the last folder is where the shell stays.
+    """
+    folder, placed = start, []
+    outside_subshells: list[str] = []
+    for command in parse(line):
+        name, *arguments = command.words
+        if name == "(":
+            outside_subshells.append(folder)
+        elif name == ")" and outside_subshells:
+            folder = outside_subshells.pop()
+        elif name in ("cd", "pushd"):
+            folder = resolve(arguments[-1] if arguments else "~", folder)
+        placed.append((command, folder))
+    return placed
+
+
 def effect_of(action: Action, harmless_scripts: frozenset[str] = frozenset()) -> Effect:
-    """`harmless_scripts` names files that are known to write nothing when they are run."""
+    """All that a call might change.
+
+    `harmless_scripts` names files that are known to write nothing when they are run.
+    """
     if action.edits:
         return Effect("paths", action.edits) if all(action.edits) else Effect("everything")
     if action.command is None:
@@ -63,7 +112,24 @@ def only_reads_files(action: Action) -> bool:
     if action.command is None:
         return bool(FILE_TOOL.fullmatch(action.tool))
     programs = {command.words[0] for command in parse(action.command)}
-    return programs <= (LOOKING | {"cd", "git"}) - NOT_OF_FILES
+    return programs <= (LOOKING | {"git"}) - NOT_OF_FILES
+
+
+def files_written(command: Command) -> list[str]:
+    """The files that a command fills by a redirection, `tee` or `sed -i`, other than logs and devices."""
+    words = command.words
+    written = [path for path in command.writes if not path.startswith("/dev/") and not path.endswith(".log")]
+    is_teed = understand(words).program == "tee" and not words[-1].endswith(".log")
+    return [*written, words[-1]] if is_teed or edits_in_place(words) else written
+
+
+def edits_files(command: Command, line: str) -> bool:
+    """Whether a command plainly edits files. `line` is all of the call, with any code that it gives an interpreter."""
+    words, program = command.words, understand(command.words).program
+    is_inline_edit = program in INTERPRETERS and EDITS_FROM_CODE.search(line)
+    changes_tree = "git" in words[:2] and GIT_CHANGES_THE_TREE.intersection(words[1:5]) and "lfs" not in words
+    changes_files = (program in EDITS_ITS_OPERANDS or program in PATCHERS) and not copies_a_template(words)
+    return bool(is_inline_edit or changes_tree or changes_files or files_written(command))
 
 
 def git_words(words: Words) -> Words:
@@ -77,21 +143,19 @@ def git_words(words: Words) -> Words:
 
 
 def edits_in_place(words: Words) -> bool:
-    return words[0] in ("sed", "perl") and any(re.match(r"-\w{0,2}i|--in-place", word) for word in words)
+    is_an_editor = words[0] == "perl" or understand(words).program in ("sed", "perl")
+    return is_an_editor and any(re.match(r"-\w{0,2}i|--in-place", word) for word in words)
 
 
 def _effects(line: str, harmless_scripts: frozenset[str]) -> Iterator[Effect]:
-    folder = ""
     if "$(" in line or "`" in line:  # the parser does not look inside a substitution
         yield Effect("world")
-    for command in parse(line):
-        if command.words[0] == "cd":
-            folder = _joined(folder, command.words[-1]) + "/"
+    for command, folder in with_folders(line):
         reach, paths = _effect(command.words, line, harmless_scripts)
         paths += tuple(path for path in command.writes if not path.startswith("/dev/"))
         if any(re.search(r"[*?$`{]", path) for path in paths):
             reach = "everything"
-        yield Effect("paths" if paths and reach == "nothing" else reach, tuple(_joined(folder, path) for path in paths))
+        yield Effect("paths" if paths and reach == "nothing" else reach, tuple(joined(path, folder) for path in paths))
 
 
 def _effect(words: Words, line: str, harmless_scripts: frozenset[str]) -> Effect:
@@ -123,7 +187,3 @@ def _effect(words: Words, line: str, harmless_scripts: frozenset[str]) -> Effect
         return Effect()
     is_inline = invocation.program in INTERPRETERS and not WRITES_FROM_CODE.search(line)
     return Effect("nothing" if is_inline or invocation.script.rpartition("/")[2] in harmless_scripts else "everything")
-
-
-def _joined(folder: str, path: str) -> str:
-    return path if path.startswith(("/", "~")) else folder + path
