@@ -75,13 +75,18 @@ def with_folders(line: str, start: str = "", resolve: Callable[[str, str], str] 
     """
     folder, placed = start, []
     outside_subshells: list[str] = []
+    pushed: list[str] = []
     for command in parse(line):
         name, *arguments = command.words
         if name == "(":
             outside_subshells.append(folder)
         elif name == ")" and outside_subshells:
             folder = outside_subshells.pop()
+        elif name == "popd" and pushed:
+            folder = pushed.pop()
         elif name in ("cd", "pushd"):
+            if name == "pushd":
+                pushed.append(folder)
             folder = resolve(arguments[-1] if arguments else "~", folder)
         placed.append((command, folder))
     return placed

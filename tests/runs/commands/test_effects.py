@@ -12,6 +12,7 @@ from agentlint.runs.commands.shell import parse
     [
         ("make; cd web && make; cd src; make", ["app", "app/web", "app/web/src"]),
         ("(cd web && make); make", ["app/web", "app"]),
+        ("pushd web; cd src; make; popd; make; popd; make", ["app/web/src", "app", "app"]),
         ("pushd /srv && make; cd && make", ["/srv", "~"]),
     ],
 )
