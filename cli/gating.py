@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.base.text import count
 from agentlint.cli import trials
-from agentlint.cli.render.output import count, paint
+from agentlint.cli.render.output import paint
 from agentlint.lint.editing.writer import Writer, editing
 from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError

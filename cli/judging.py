@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import click
 
+from agentlint.base.text import count
 from agentlint.cli.options.agents import take_agent
-from agentlint.cli.render.output import count
-from agentlint.lint.judge.examiner import BATCH, Examination, briefing, examine, questions_in
-from agentlint.lint.judge.outside import LABELS, Verdicts
+from agentlint.lint.judge.model_judge import BATCH, Examination, briefing, examine, questions_in
 from agentlint.lint.judge.reply_cache import ReplyCache
+from agentlint.lint.judge.verdicts import LABELS, Verdicts
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Model

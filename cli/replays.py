@@ -13,9 +13,10 @@ from typing import Any
 import click
 import orjson
 
+from agentlint.base.text import count
 from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS
 from agentlint.cli.options.replay import Flags
-from agentlint.cli.render.output import count, paint, print_json, warn
+from agentlint.cli.render.output import paint, print_json, warn
 from agentlint.cli.render.replay_plan import Input, announce, is_sent, planned, preview
 from agentlint.cli.render.tables import COLOURS, print_table
 from agentlint.harness.executor import Executor

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.base.text import count
 from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS, attempt_options, can_be_written, executor_options
 from agentlint.cli.options.models import Amount, Command, Count
-from agentlint.cli.render.output import count, paint, warn
+from agentlint.cli.render.output import paint, warn
 from agentlint.cli.render.tables import COLOURS, print_table
 from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError

@@ -4,7 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from agentlint.cli.runs_import import import_runs
+from agentlint.cli.render.import_summary import import_runs
 from agentlint.lint.project import Project
 from agentlint.lint.repo.path_mapping import Places
 from agentlint.lint.repo.repository import Repository

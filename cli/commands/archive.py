@@ -8,19 +8,20 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from agentlint.cli.archiving import ArchiveResult, carry_out, warn_of_unstaged
-from agentlint.cli.interactive import Walk
+from agentlint.base.text import count
 from agentlint.cli.options.agents import outside_options
+from agentlint.cli.options.common import dry_run_option, format_option, paths_argument, targets_among
 from agentlint.cli.options.models import model_options
-from agentlint.cli.options.targets import paths_argument, targets_among
-from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.prompts.archive import Walk
+from agentlint.cli.render.archive import ArchiveResult, carry_out, warn_of_unstaged
+from agentlint.cli.render.output import paint, print_diff, print_json, warn
 from agentlint.lint.archive.cut import uncut
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.editing.writer import Writer, editing
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.removal import Removal, certain_removals, chosen_removal, unless_owned_elsewhere
 from agentlint.lint.engine.selection import Selection
-from agentlint.lint.judge.outside import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
+from agentlint.lint.judge.verdicts import Verdicts, cache_verdicts, judged_reasons, parse_verdicts, passage_id
 from agentlint.lint.project import Project, open_project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.options.completion import rule_names
-from agentlint.cli.options.targets import paths_argument, warn_of_skipped
-from agentlint.cli.render.output import count, paint, print_diff, print_json, warn
+from agentlint.base.text import count
+from agentlint.cli.options.common import paths_argument, rule_names, warn_of_skipped
+from agentlint.cli.render.output import paint, print_diff, print_json, warn
 from agentlint.lint.project import Project, repository_for
 from agentlint.lint.settings import Settings, read_settings
 from agentlint.plugin.errors import AgentlintError
@@ -65,7 +65,7 @@ def command(
 
     extra: dict[str, object] = {}
     if fix or writes_baseline:
-        from agentlint.cli.archiving import warn_of_unstaged
+        from agentlint.cli.render.archive import warn_of_unstaged
         from agentlint.lint.editing.writer import editing
         from agentlint.lint.engine.fix import Fixing
 

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import click
 
+from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
-from agentlint.cli.render.output import format_option, paint, print_json
+from agentlint.cli.render.output import paint, print_json
 from agentlint.plugin.errors import AgentlintError
 
 ROWS = {

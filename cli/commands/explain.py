@@ -1,6 +1,6 @@
 import click
 
-from agentlint.cli.options.completion import rule_names
+from agentlint.cli.options.common import rule_names
 from agentlint.cli.render.output import paint, print_json
 from agentlint.lint.project import open_project
 from agentlint.lint.rule import Rule

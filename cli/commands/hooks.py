@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import click
 
-from agentlint.cli.render.output import describe, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.options.common import dry_run_option, format_option
+from agentlint.cli.render.output import describe, paint, print_diff, print_json, warn
 from agentlint.hooks import install as installing
 from agentlint.hooks.agents import AGENTS, TARGETS
 from agentlint.hooks.command import is_ours

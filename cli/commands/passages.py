@@ -1,11 +1,11 @@
 import click
 
-from agentlint.cli.options.targets import paths_argument, targets_among
-from agentlint.cli.render.output import format_option, paint, print_json, warn
+from agentlint.cli.options.common import format_option, paths_argument, targets_among
+from agentlint.cli.render.output import paint, print_json, warn
 from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.editing.writer import Writer
-from agentlint.lint.judge.outside import LABELS, awaiting, cached_verdicts, passage_id
+from agentlint.lint.judge.verdicts import LABELS, awaiting, cached_verdicts, passage_id
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.project import open_project

@@ -3,7 +3,8 @@ import textwrap
 
 import click
 
-from agentlint.cli.render.output import format_option, paint, print_json, warn
+from agentlint.cli.options.common import format_option
+from agentlint.cli.render.output import paint, print_json, warn
 from agentlint.lint.project import open_project
 from agentlint.plugin.manager import BUILT_INS, KINDS
 

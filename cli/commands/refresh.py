@@ -5,12 +5,13 @@ from typing import Any
 import click
 
 from agentlint.base.text import estimate_tokens
-from agentlint.cli.archiving import carry_out, warn_of_unstaged
 from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
-from agentlint.cli.offers import offer_options, with_answers
-from agentlint.cli.regenerating import regenerate_guidance
-from agentlint.cli.render.output import dry_run_option, format_option, paint, print_diff, print_json, warn
-from agentlint.cli.runs_import import import_runs
+from agentlint.cli.options.common import dry_run_option, format_option
+from agentlint.cli.prompts.offers import offer_options, with_answers
+from agentlint.cli.render.archive import carry_out, warn_of_unstaged
+from agentlint.cli.render.import_summary import import_runs
+from agentlint.cli.render.output import paint, print_diff, print_json, warn
+from agentlint.cli.render.regeneration import regenerate_guidance
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.engine.linter import Linter

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from agentlint.cli.archiving import warn_of_unstaged
-from agentlint.cli.offers import offer_options, with_answers
+from agentlint.base.text import count
+from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.options.models import model_options
-from agentlint.cli.regenerating import Regenerated, regenerate_guidance
-from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.cli.prompts.offers import offer_options, with_answers
+from agentlint.cli.render.archive import warn_of_unstaged
+from agentlint.cli.render.output import paint, print_diff, print_json, warn
+from agentlint.cli.render.regeneration import Regenerated, regenerate_guidance
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import Project, open_project
 from agentlint.lint.repo.private_data import run_store

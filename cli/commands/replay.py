@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
+from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import format_option
 from agentlint.plugin.extras import require_extra
 
 EXISTING = click.Path(exists=True, path_type=Path)

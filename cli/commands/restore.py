@@ -2,8 +2,10 @@ import sys
 
 import click
 
-from agentlint.cli.archiving import entry_json, print_entries, warn_of_unstaged
-from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_diff, print_json, warn
+from agentlint.base.text import count
+from agentlint.cli.options.common import dry_run_option, format_option
+from agentlint.cli.render.archive import entry_json, print_entries, warn_of_unstaged
+from agentlint.cli.render.output import paint, print_diff, print_json, warn
 from agentlint.lint.archive.operations import (
     Archived,
     Restoration,

@@ -10,10 +10,12 @@ from typing import Any, get_args
 
 import click
 
+from agentlint.base.text import count
+from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.options.destinations import Destination, open_export
-from agentlint.cli.render.output import count, dry_run_option, format_option, paint, print_json
+from agentlint.cli.render.import_summary import import_runs
+from agentlint.cli.render.output import paint, print_json
 from agentlint.cli.render.run import OUTCOME_COLOURS, print_run
-from agentlint.cli.runs_import import import_runs
 from agentlint.lint.project import open_project
 from agentlint.lint.repo.private_data import run_store
 from agentlint.plugin.errors import AgentlintError

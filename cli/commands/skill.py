@@ -2,9 +2,10 @@ from importlib.resources import files
 
 import click
 
-from agentlint.cli.render.output import dry_run_option, paint, print_diff
+from agentlint.cli.options.common import dry_run_option
+from agentlint.cli.render.output import paint, print_diff
 from agentlint.lint.editing.writer import Change, editing
-from agentlint.lint.judge.outside import SKILL_NAME
+from agentlint.lint.judge.verdicts import SKILL_NAME
 from agentlint.lint.project import repository_for
 from agentlint.lint.repo.locations import name_in
 from agentlint.plugin.errors import AgentlintError

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.base.text import count
+from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import count, format_option, paint, print_json, warn
+from agentlint.cli.render.output import paint, print_json, warn
 from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
 

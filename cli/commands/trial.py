@@ -4,7 +4,8 @@ from dataclasses import replace
 import click
 
 from agentlint.cli import trials
-from agentlint.cli.render.output import format_option, print_json
+from agentlint.cli.options.common import format_option
+from agentlint.cli.render.output import print_json
 from agentlint.lint.project import open_project
 
 

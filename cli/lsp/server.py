@@ -9,11 +9,11 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from agentlint import __version__
-from agentlint.cli.lsp.buffers import Buffer, Buffers
 from agentlint.cli.lsp.translate import ARCHIVE, KEEP, Document, diagnostic, quick_fixes, rewriting
 from agentlint.cli.render.output import describe
 from agentlint.lint.archive.operations import discard
 from agentlint.lint.editing.writer import editing
+from agentlint.lint.engine.buffers import Buffer, Buffers
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from agentlint.base.text import shortened
-from agentlint.cli.render.output import count, paint
+from agentlint.base.text import count, shortened
+from agentlint.cli.render.output import paint
 from agentlint.lint.engine.report import Extent, Report
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.lines import is_blank

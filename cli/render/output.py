@@ -6,17 +6,10 @@ from typing import Any
 
 import click
 
-from agentlint.base.text import count as count
-
 CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 # Off a terminal, click would only strip the colours out again.
 HAS_COLOUR = not os.environ.get("NO_COLOR") and (os.isatty(1) or os.isatty(2))
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-
-format_option = click.option(
-    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to print the result."
-)
-dry_run_option = click.option("--dry-run", is_flag=True, help="Print the diff and change nothing.")
 
 
 def spelt_out(text: str) -> str:

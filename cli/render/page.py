@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from agentlint.base.text import estimate_tokens
-from agentlint.cli.render.output import count, spelt_out
+from agentlint.base.text import count, estimate_tokens
+from agentlint.cli.render.output import spelt_out
 from agentlint.lint.engine.report import Report
 from agentlint.lint.rules.hazards import secret_lines
 from agentlint.plugin.guidance import Finding, GuidanceFile

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import click
 import orjson
 
+from agentlint.base.text import count
 from agentlint.cli.options.destinations import open_export
 from agentlint.cli.options.replay import Flags
-from agentlint.cli.render.output import count, paint, print_json
+from agentlint.cli.render.output import paint, print_json
 from agentlint.harness.replay.logs import Source
 from agentlint.harness.replay.plan import ReplayPlan, make_plan
 from agentlint.harness.replay.results import summary

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from agentlint.cli.render.output import count, paint
+from agentlint.base.text import count
+from agentlint.cli.render.output import paint
 from agentlint.plugin.run import Action, Observation, Run, Step
 
 OUTCOME_COLOURS = {"success": "green", "failure": "red", "unknown": "yellow"}

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from agentlint.lint.judge.examiner import TO_REMOVE, Examination, PassageQuestion, examine
-from agentlint.lint.judge.outside import LABELS
+from agentlint.lint.judge.model_judge import TO_REMOVE, Examination, PassageQuestion, examine
+from agentlint.lint.judge.verdicts import LABELS
 from agentlint.plugin.model import ContextOverflow, Message, Reply
 from agentlint.plugin.models.scripted import Scripted
 

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from agentlint.cli.runs_import import import_runs
+from agentlint.cli.render.import_summary import import_runs
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import Project
 from agentlint.lint.repo.private_data import run_store

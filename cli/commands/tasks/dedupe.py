@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
+from agentlint.base.text import count
 from agentlint.cli.commands.tasks._shared import require_factory
-from agentlint.cli.render.output import count, format_option, paint, print_json
+from agentlint.cli.options.common import format_option
+from agentlint.cli.render.output import paint, print_json
 from agentlint.plugin.errors import AgentlintError
 
 ASIDE = ".duplicates"

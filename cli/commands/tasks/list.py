@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from agentlint.base.text import one_line, shortened
+from agentlint.base.text import count, one_line, shortened
 from agentlint.cli.commands.tasks._shared import require_factory
-from agentlint.cli.render.output import count, format_option, paint, print_json, warn
+from agentlint.cli.options.common import format_option
+from agentlint.cli.render.output import paint, print_json, warn
 
 
 @click.command("list")

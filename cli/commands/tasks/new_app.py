@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agentlint.base.text import count
 from agentlint.cli.commands.tasks._shared import require_factory
+from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import count, format_option, paint, print_json
+from agentlint.cli.render.output import paint, print_json
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec

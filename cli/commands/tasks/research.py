@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agentlint.base.text import count
+from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import count, format_option, paint, print_json, warn
+from agentlint.cli.render.output import paint, print_json, warn
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec

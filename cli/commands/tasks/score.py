@@ -3,8 +3,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from agentlint.cli.options.common import format_option
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import format_option, paint, print_json
+from agentlint.cli.render.output import paint, print_json
 
 if TYPE_CHECKING:
     from agentlint.gym_env.rubrics import Score

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agentlint.base.text import count
 from agentlint.cli.commands.tasks._shared import executor_for, paths_argument, require_factory
+from agentlint.cli.options.common import format_option
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import count, format_option, paint, print_json
+from agentlint.cli.render.output import paint, print_json
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec

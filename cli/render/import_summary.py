@@ -10,7 +10,8 @@ import click
 
 from agentlint.base.git import Git, git
 from agentlint.base.processes import usable_cores
-from agentlint.cli.render.output import count, paint, warn
+from agentlint.base.text import count
+from agentlint.cli.render.output import paint, warn
 from agentlint.lint.project import Project
 from agentlint.runs.importing import ImportJob, ImportReport
 from agentlint.runs.logs.locate import agent_folders

@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from agentlint.lint.archive.record import digest
-from agentlint.lint.judge.outside import LABELS, REASONS, Verdicts, awaiting, passage_id
+from agentlint.lint.judge.verdicts import LABELS, REASONS, Verdicts, awaiting, passage_id
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.plugin.guidance import GuidanceFile

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from agentlint.cli.offers import print_evidence, print_offers
-from agentlint.cli.render.output import count, paint
+from agentlint.base.text import count
+from agentlint.cli.prompts.offers import print_evidence, print_offers
+from agentlint.cli.render.output import paint
 from agentlint.lint.editing.writer import Writer
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.project import Project

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from agentlint.cli.render.output import count, paint
+from agentlint.base.text import count
+from agentlint.cli.render.output import paint
 from agentlint.regenerate.lessons.lesson import Occurrence
 from agentlint.regenerate.update import RegenerateOptions
 from agentlint.regenerate.writing.offers import Offer, OfferDecisions

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from agentlint.lint.discovery import Guidance
     from agentlint.lint.engine.targets import Targets
 
+
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
 
 
@@ -27,3 +28,17 @@ def targets_among(guidance: Guidance, arguments: Sequence[str]) -> Targets:
     targets = Targets(guidance, arguments)
     warn_of_skipped(targets.skipped)
     return targets
+
+
+def rule_names(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    """The last of a list with commas."""
+    from agentlint.plugin.manager import Plugins
+
+    before, comma, start = typed.rpartition(",")
+    return [before + comma + name for name in Plugins().announced("rules") if name.startswith(start)]
+
+
+format_option = click.option(
+    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", help="How to print the result."
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Print the diff and change nothing.")

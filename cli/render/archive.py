@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from agentlint.base.text import estimate_tokens
-from agentlint.cli.render.output import count, paint, warn
+from agentlint.base.text import count, estimate_tokens
+from agentlint.cli.render.output import paint, warn
 from agentlint.lint.archive.operations import Archived
 from agentlint.lint.editing.writer import Writer
 from agentlint.lint.engine.removal import Removal, archive_removals
