@@ -20,9 +20,9 @@ import numpy as np
 import psutil
 
 from agentlint.gym_env.desktop.actions import Action
-from agentlint.gym_env.desktop.catalogue import DEFAULT_TASKS, select
 from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.script import click
+from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, select
 from benchmarks._desktop_peers import MiniWob, ProcessPerAction
 
 SIZE = (1280, 720)

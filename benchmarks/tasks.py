@@ -24,7 +24,7 @@ from benchmarks import _condensing
 from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case
 
 
-def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.Shelved], dict[str, Any]]:
+def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.StoredTask], dict[str, Any]]:
     # With replay on, the factory would drop what cannot be solved by clicks, and the next figure could not fail.
     batch = BatchRequest((*schema_apps(), "terminal"), count, FactorySettings(replay=False))
     started = time.perf_counter()
@@ -47,7 +47,7 @@ def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.
     }
 
 
-def solve(tasks: list[task_index.Shelved], count: int) -> dict[str, Any]:
+def solve(tasks: list[task_index.StoredTask], count: int) -> dict[str, Any]:
     chosen = Random().sample(tasks, min(count, len(tasks)))
     unsolved = [task.name for task in chosen if play(task.environment, task.path).reward < 1]
     return {

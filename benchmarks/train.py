@@ -12,8 +12,9 @@ from typing import Any
 
 import torch
 
+from agentlint.base.hashing import key_of
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.journal import key_of, open_journal
+from agentlint.harness.jobs.journal import open_journal
 from benchmarks.training import cores, learning, speed
 
 SEEDS = (101, 102, 103)  # the recipes were tuned on seed 0

@@ -8,11 +8,12 @@ from itertools import count as counting
 from pathlib import Path
 from random import Random
 
+from agentlint.base.hashing import key_of
 from agentlint.factory import task_index
 from agentlint.factory.candidate import App, Candidate, CandidateOutcome, FactorySettings, domain_for, make
 from agentlint.factory.domain import TaskDescription
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.journal import key_of, open_journal
+from agentlint.harness.jobs.journal import open_journal
 from agentlint.harness.report.progress import Progress
 
 NOTES = ".factory"

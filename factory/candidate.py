@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 
+from agentlint.base.hashing import key_of
 from agentlint.factory import roles
 from agentlint.factory.desktop.domain import DesktopDomain
 from agentlint.factory.domain import Domain, State, TaskDescription, TaskSpec, TaskStates
@@ -19,7 +20,6 @@ from agentlint.gym_env.desktop.solver.solvable import find_entry
 from agentlint.gym_env.desktop.state import flatten
 from agentlint.gym_env.registration import ENVIRONMENTS
 from agentlint.harness.attempt import Attempt, carry_out
-from agentlint.harness.jobs.journal import key_of
 from agentlint.harness.scene import AgentSpec
 from agentlint.plugin.model import ModelSpec, ModelUnavailable
 from agentlint.plugin.models import open_model

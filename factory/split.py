@@ -10,12 +10,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from agentlint.factory.task_index import Shelved, duplicates, is_task
+from agentlint.factory.task_index import StoredTask, duplicates, is_task
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.task import load_task, write_task
 
 
-def split(tasks: Sequence[Shelved], share: float, seed: int) -> dict[str, list[Shelved]]:
+def split(tasks: Sequence[StoredTask], share: float, seed: int) -> dict[str, list[StoredTask]]:
     repeated = {copy.path for copy, _ in duplicates(tasks)}
     distinct = [task for task in tasks if task.path not in repeated]
     # Each environment takes only its own tasks from a folder, so each needs its share of the test set.
@@ -30,7 +30,7 @@ def split(tasks: Sequence[Shelved], share: float, seed: int) -> dict[str, list[S
     }
 
 
-def copy_sides(sides: Mapping[str, Sequence[Shelved]], out: Path) -> None:
+def copy_sides(sides: Mapping[str, Sequence[StoredTask]], out: Path) -> None:
     """`out` appears whole or not at all. It must be new: what an earlier split left could cross the line."""
     if out.exists() and any(out.iterdir()):
         raise TaskError(f"{out}: is not empty; name a new folder")
@@ -48,7 +48,7 @@ def copy_sides(sides: Mapping[str, Sequence[Shelved]], out: Path) -> None:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _copy(task: Shelved, target: Path) -> None:
+def _copy(task: StoredTask, target: Path) -> None:
     if target.exists():
         raise TaskError(f"{task.path}: another task is named {task.name} too; split the folder that holds both")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +64,7 @@ def _copy(task: Shelved, target: Path) -> None:
         shutil.copytree(task.path, target, symlinks=True)
 
 
-def _copy_needs(tasks: Sequence[Shelved], side: Path) -> None:
+def _copy_needs(tasks: Sequence[StoredTask], side: Path) -> None:
     """The sites and descriptions of desktop tasks. A site may be the very folder that holds the tasks."""
     origins: dict[Path, Path] = {}
     for task in tasks:
@@ -85,7 +85,7 @@ def _tasks_and_hidden(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.startswith(".") or is_task(Path(folder, name))]
 
 
-def _held_out(tasks: Sequence[Shelved], share: float, seed: int) -> set[str]:
+def _held_out(tasks: Sequence[StoredTask], share: float, seed: int) -> set[str]:
     """Whole templates whose tasks come as near to `share` of all as this seed's order allows."""
     sizes = Counter(task.template for task in tasks)
     if len(sizes) < 2:

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agentlint.gym_env.desktop.catalogue import is_task_file
+from agentlint.base.hashing import key_of
 from agentlint.gym_env.desktop.task_file import read_task_file
+from agentlint.gym_env.desktop.task_set import is_task_file
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research import task as research
 from agentlint.gym_env.terminal import harbor
 from agentlint.gym_env.yaml_files.text import kind_of
-from agentlint.harness.jobs.journal import key_of
 
 NOT_TASKS = {"rubric": "a rubric", "app": "an app's description", "specs": "a list of specifications"}
 
 
 @dataclass(frozen=True)
-class Shelved:
+class StoredTask:
     path: Path
     name: str  # its path below the folder that was named
     environment: str
@@ -30,8 +30,8 @@ class Shelved:
     beside: Path | None = None  # a file or folder that it needs
 
 
-def find(paths: Iterable[Path]) -> list[Shelved]:
-    found: dict[Path, Shelved] = {}
+def find(paths: Iterable[Path]) -> list[StoredTask]:
+    found: dict[Path, StoredTask] = {}
     for root in paths:
         if not root.exists():
             raise TaskError(f"{root}: no such file or folder")
@@ -60,8 +60,8 @@ def is_task(path: Path) -> bool:
     return harbor.is_task(path) if path.is_dir() else is_task_file(path) or research.is_task_file(path)
 
 
-def read(path: Path, name: str) -> Shelved:
-    blank = Shelved(path, name, "Terminal-v0" if path.is_dir() else "Desktop-v0")
+def read(path: Path, name: str) -> StoredTask:
+    blank = StoredTask(path, name, "Terminal-v0" if path.is_dir() else "Desktop-v0")
     try:
         if (kind := kind_of(path)) == "research":
             return _research(blank := replace(blank, environment="Research-v0"))
@@ -72,16 +72,16 @@ def read(path: Path, name: str) -> Shelved:
         return replace(blank, problem=str(error))
 
 
-def require_readable(tasks: Sequence[Shelved]) -> None:
+def require_readable(tasks: Sequence[StoredTask]) -> None:
     if problems := [task.problem for task in tasks if task.problem]:
         raise TaskError(
             problems[0] + f" (and {len(problems) - 1} more: see agentlint tasks validate)" * (len(problems) > 1)
         )
 
 
-def duplicates(tasks: Iterable[Shelved]) -> Iterator[tuple[Shelved, Shelved]]:
+def duplicates(tasks: Iterable[StoredTask]) -> Iterator[tuple[StoredTask, StoredTask]]:
     """Each later copy, with the task that stays."""
-    first: dict[str, Shelved] = {}
+    first: dict[str, StoredTask] = {}
     for task in tasks:
         if original := next((first[key] for key in task.keys if key in first), None):
             yield task, original
@@ -95,7 +95,7 @@ def wording(app: str, instruction: str) -> str:
     return key_of(app, " ".join(text.split()).rstrip(".!"))
 
 
-def _terminal(blank: Shelved) -> Shelved:
+def _terminal(blank: StoredTask) -> StoredTask:
     task = harbor.load_task(blank.path)
     # Tasks in real repositories may share their words, so there the start has to be the same too.
     start = replace(task, instruction="", verifier="", solution="", tests={}, solution_files={}).fingerprint()
@@ -111,7 +111,7 @@ def _terminal(blank: Shelved) -> Shelved:
     )
 
 
-def _research(blank: Shelved) -> Shelved:
+def _research(blank: StoredTask) -> StoredTask:
     task = research.load_task(blank.path)
     template, keys = task.template or task.name, (key_of(task.fingerprint(), task.documents),)
     return replace(
@@ -119,7 +119,7 @@ def _research(blank: Shelved) -> Shelved:
     )
 
 
-def _desktop(blank: Shelved) -> Shelved:
+def _desktop(blank: StoredTask) -> StoredTask:
     document, _ = read_task_file(blank.path)
     app, state, choices = document["app"], document.get("state"), document.get("choose")
     name, beside = app, None

@@ -9,7 +9,7 @@ from agentlint.factory.domain import Probe, TaskStates
 from agentlint.factory.reward_checks import check_reward, run_probes
 from agentlint.factory.rollouts import Playthrough, play
 from agentlint.factory.specs import load_specs
-from agentlint.factory.task_index import Shelved
+from agentlint.factory.task_index import StoredTask
 from agentlint.factory.terminal import probes as terminal
 from agentlint.factory.terminal.domain import FOLDER, VERIFIER
 from agentlint.factory.terminal.score import state_of
@@ -35,7 +35,7 @@ class Validity:
     probes: int = 0
 
 
-def validate(task: Shelved, sandbox: str | None = None, judge: ModelSpec | None = None) -> Validity:
+def validate(task: StoredTask, sandbox: str | None = None, judge: ModelSpec | None = None) -> Validity:
     """A rubric, an app's description or a list of specifications is only loaded."""
     try:
         if load := _LOADERS.get(kind_of(task.path)):
@@ -46,7 +46,7 @@ def validate(task: Shelved, sandbox: str | None = None, judge: ModelSpec | None 
         return Validity((str(error),))
 
 
-def _validate(task: Shelved, sandbox: str | None, judge: ModelSpec | None) -> Validity:
+def _validate(task: StoredTask, sandbox: str | None, judge: ModelSpec | None) -> Validity:
     if task.environment == "Research-v0":
         question = research.load_task(task.path)
         problems = checking.validate(question, Scorer(judge, sandbox or "bubblewrap"))

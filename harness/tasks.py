@@ -10,10 +10,10 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from agentlint.base.hashing import key_of
 from agentlint.gym_env.sandboxes.files import digest_of
 from agentlint.gym_env.terminal.task import find_tasks, select
 from agentlint.harness.attempt import Attempt
-from agentlint.harness.jobs.journal import key_of
 
 USUAL_DRAWS = 20
 
@@ -59,13 +59,13 @@ def _terminal_tasks(sources: Sequence[str], seed: int, draws: int | None) -> Ite
 
 def _desktop_tasks(sources: Sequence[str]) -> Iterator[NamedTask]:
     """A template is one task, which each seed fills in differently."""
-    from agentlint.gym_env.desktop import catalogue
+    from agentlint.gym_env.desktop import task_set
 
-    for source in sources or catalogue.DEFAULT_TASKS:
-        is_folder = source not in catalogue.DEFAULT_TASKS and Path(source).is_dir()
-        for one in map(str, catalogue.task_files(Path(source))) if is_folder else [source]:
-            for name, template in catalogue.select(one).items():
-                if one.endswith(catalogue.SUFFIXES):
+    for source in sources or task_set.DEFAULT_TASKS:
+        is_folder = source not in task_set.DEFAULT_TASKS and Path(source).is_dir()
+        for one in map(str, task_set.task_files(Path(source))) if is_folder else [source]:
+            for name, template in task_set.select(one).items():
+                if one.endswith(task_set.SUFFIXES):
                     app = template(Random(0)).app
                     folder = getattr(app, "folder", None)
                     content = key_of(_digest(Path(one)), _digest(Path(folder)) if folder else repr(app))

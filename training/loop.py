@@ -1,91 +1,192 @@
-"""One step of training, the same for every trainer and policy: draw, compare within groups, score, update."""
+"""Runs a recipe's stages in a folder, from its last checkpoint if it has one."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
-from time import perf_counter
+from pathlib import Path
 from typing import Any
 
+import filelock
 import torch
+from accelerate import PartialState
 from accelerate.utils import gather_object
-from torch import Tensor
 
-from agentlint.plugin.trainers.objectives import Scores, Trainer
-from agentlint.plugin.trainers.rows import Kind, Rollout, Row, advantages
-from agentlint.training.errors import Diverged
-from agentlint.training.policies.policy import Policy, padded_kinds, trained_weights
+from agentlint.plugin.cores.loading import best_device
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.trainers.rows import Kind, Row
+from agentlint.runs.store.folder import make_private
+from agentlint.training import checkpoints
+from agentlint.training.learner import Diverged
+from agentlint.training.metrics import Record, TrainingLog
+from agentlint.training.recipe import Recipe
+from agentlint.training.session import TrainingContext, TrainingSession
 
-# Takes the step's number, and gives this process's share of its rollouts or demonstrations, in whole groups.
-RolloutFunction = Callable[[int], Sequence[Rollout]]
-# Guessing blindly among a million tokens costs 14 nats.
-MAX_NATS_PER_TOKEN = 50
+MODEL, LOCK, MARK = "model", ".lock", ".agentlint-training"
+OUT_OF_MEMORY = re.compile(r"can't allocate memory|not enough memory|out of memory|bad_alloc")
+SMALLER = "Lower tokens_per_pass or rollouts.parallel, set activation_checkpointing or lora.layers, and run it again"
 
 
 @dataclass(frozen=True)
-class Learner:
-    """Under `accelerate launch`, each process holds the whole policy, and their gradients are summed."""
+class TrainingReport:
+    model: Path
+    records: Sequence[Record]
+    faults: int  # episodes that were left out in this call
 
-    policy: Policy
-    trainer: Trainer
-    optimizer: torch.optim.Optimizer
-    accelerator: Any
-    temperature: float = 1.0
-    updates: int = 1  # a step's groups are dealt into this many parts, with an update after each
-    max_grad_norm: float = 1.0
+    @property
+    def evaluations(self) -> list[Record]:
+        return [record for record in self.records if record["kind"] == "held_out"]
 
-    def step(self, number: int, roll_out: RolloutFunction) -> dict[str, float]:
-        started = perf_counter()
-        rollouts = roll_out(number)
-        sampled = perf_counter()
-        groups = {group: index for index, group in enumerate(dict.fromkeys(each.group for each in rollouts))}
-        count = max(min(self.updates, max(gather_object([len(groups)]))), 1)
-        parts: list[tuple[list[Row], list[float]]] = [([], []) for _ in range(count)]
-        for rollout, advantage in zip(rollouts, advantages(rollouts), strict=True):
-            rows, row_advantages = parts[groups[rollout.group] % count]
-            rows += rollout.rows
-            row_advantages += [advantage] * len(rollout.rows)
 
-        # The first part is scored before any update, so it is its own reference.
-        olds = [self._before_update(rows) if index else None for index, (rows, _) in enumerate(parts)]
-        updates = [self._update(*part, old) for part, old in zip(parts, olds, strict=True)]
-
-        facts = gather_object([(each.reward, each.succeeded) for each in rollouts])
-        metrics = {name: fmean(update[name] for update in updates) for name in updates[0]}
-        if scored := [(reward, succeeded) for reward, succeeded in facts if reward is not None]:
-            metrics |= dict(zip(("reward", "success"), map(fmean, zip(*scored, strict=True)), strict=True))
-        return metrics | {"sampling_seconds": sampled - started, "seconds": perf_counter() - started}
-
-    @torch.no_grad()
-    def _before_update(self, rows: Sequence[Row]) -> list[Tensor] | None:
-        if not self.trainer.on_policy:
+def train(
+    recipe: Recipe,
+    folder: Path,
+    setting: TrainingContext | None = None,
+    on_record: Callable[[Record], None] | None = None,
+) -> TrainingReport | None:
+    """Under a launcher only the main process writes, calls `on_record` and gets the report."""
+    is_main = PartialState(cpu=best_device().type == "cpu").is_main_process
+    with contextlib.ExitStack() as stack:
+        if is_main:
+            stack.enter_context(_claimed(folder))
+        stack.enter_context(_stopping_clearly(folder))
+        last = gather_object([checkpoints.checkpoints_in(folder)[-1:] if is_main else []])[0]
+        state = _resumable(last[0], recipe) if last else {"records": [], "transcripts": None}
+        training = stack.enter_context(TrainingSession(recipe, setting))
+        if state.get("held_out") not in (None, training.split.held_out_key()):  # version 1 did not record it
+            raise AgentlintError(
+                f"{folder}: other tasks would now be held out than at the start, since their files have changed. "
+                "Undo that, or name a new folder and give the last checkpoint as the model"
+            )
+        run = _Run(training, folder, state["records"], is_main, on_record)
+        stack.callback(run.close)
+        if last:
+            with checkpoints.reading(last[0]):
+                training.policy.restore(last[0])
+            training.transcripts = [Row(tokens, list(map(Kind, kinds))) for tokens, kinds in state["transcripts"] or ()]
+        run.go(last[0] if last else None)
+        if not is_main:
             return None
-        return [scored for _, scored in self.policy.log_probs(rows, [Kind.ACTION], self.temperature)]
+        with checkpoints.replacing(folder / MODEL) as draft:
+            training.policy.export(draft)
+        return TrainingReport(folder / MODEL, run.records, training.faults)
 
-    def _update(self, rows: Sequence[Row], advantages: Sequence[float], old: list[Tensor] | None) -> dict[str, float]:
-        count = max(sum(gather_object([len(rows)])), 1)
-        sums: dict[str, float] = dict.fromkeys(("loss", "nats", "targets"), 0.0)
-        self.optimizer.zero_grad()
-        for taken, log_probs in self.policy.log_probs(rows, self.trainer.targets, self.temperature):
-            kinds = padded_kinds(rows[taken]).to(log_probs.device)  # [rows, tokens]
-            reference = log_probs.detach().where(kinds != Kind.ACTION, old.pop(0) if old else log_probs.detach())
-            scores = Scores(log_probs, reference, kinds, log_probs.new_tensor(advantages[taken]))
-            loss = self.trainer.loss(scores).sum() / count
-            loss.backward()  # type: ignore[no-untyped-call]
-            sums["loss"] += loss.item()
-            sums["nats"] -= log_probs.sum().item()
-            sums["targets"] += sum(int((kinds == kind).sum()) for kind in self.trainer.targets)
 
-        weights = list(trained_weights(self.policy).values())
-        if self.accelerator.num_processes > 1:
-            for weight in weights:
-                weight.grad = self.accelerator.reduce(torch.zeros_like(weight) if weight.grad is None else weight.grad)
-        norm = float(torch.nn.utils.clip_grad_norm_(weights, self.max_grad_norm))
-        totals = Counter[str]()
-        for each in gather_object([sums]):
-            totals.update(each)
-        nats = totals["nats"] / max(totals["targets"], 1)
-        if not (nats < MAX_NATS_PER_TOKEN and norm < float("inf")):  # NaN fails both
-            raise Diverged(f"the loss diverged ({nats:.3g} nats a token, with a gradient norm of {norm:.3g})")
-        self.optimizer.step()
-        return {"loss": totals["loss"], "nats_per_token": nats, "grad_norm": norm}
+class _Run:
+    def __init__(
+        self,
+        training: TrainingSession,
+        folder: Path,
+        records: Sequence[Record],
+        is_main: bool,
+        on_record: Callable[[Record], None] | None,
+    ) -> None:
+        self.records, self._training, self._folder, self._on_record = list(records), training, folder, on_record
+        self._history = TrainingLog(folder, records) if is_main else None
+        self._done = [record["stage"] for record in records if record["kind"] == "train"]
+
+    def go(self, checkpoint: Path | None) -> None:
+        training, recipe, done = self._training, self._training.recipe, self._done
+        # All the data is read first, so that a later stage's mistake shows now.
+        pending = [
+            n for n, stage in enumerate(recipe.stages) if n >= max(done, default=0) and done.count(n) < stage.steps
+        ]
+        rollout_functions = {number: training.rollout_function(number) for number in pending}
+        if not checkpoint:
+            self._evaluate(0)
+            self._save(None)
+        for number, roll_out in rollout_functions.items():
+            stage, learner = recipe.stages[number], training.learner(number)
+            if checkpoint and number in done:
+                checkpoints.restore_optimizer(checkpoint, learner.optimizer)
+            for step in range(done.count(number), stage.steps):
+                with self._distrusting_last_update():
+                    metrics = learner.step(step, roll_out)
+                    done.append(number)
+                    self._add("train", number, metrics)
+                    is_last, every = step + 1 == stage.steps, recipe.held_out.every
+                    if is_last or (every and len(done) % every == 0):
+                        self._evaluate(number)
+                if is_last or len(done) % recipe.checkpoint_every == 0:
+                    self._save(learner.optimizer)
+        if self.records and self.records[-1]["kind"] == "train":  # a stage was shortened to what it had done
+            self._evaluate(done[-1])
+
+    def close(self) -> None:
+        if self._history:
+            self._history.close()
+
+    def _evaluate(self, stage: int) -> None:
+        if self._training.split.held_out:
+            self._add("held_out", stage, self._training.evaluate())
+
+    def _add(self, kind: str, stage: int, metrics: dict[str, float]) -> None:
+        trainer = self._training.recipe.stages[stage].trainer
+        self.records.append({"step": len(self._done), "kind": kind, "stage": stage, "trainer": trainer, **metrics})
+        if self._history:
+            self._history.add(self.records[-1])
+            if self._on_record:
+                self._on_record(self.records[-1])
+
+    def _save(self, optimizer: torch.optim.Optimizer | None) -> None:
+        if self._history:
+            state = {
+                "recipe": self._training.recipe.identity(),
+                "held_out": self._training.split.held_out_key(),
+                "records": self.records,
+                "transcripts": [(row.tokens, row.kinds) for row in self._training.transcripts or ()],
+            }
+            checkpoints.save(self._folder, len(self._done), self._training.policy, optimizer, state)
+
+    @contextlib.contextmanager
+    def _distrusting_last_update(self) -> Iterator[None]:
+        """A bad update shows only in the next step, by when a checkpoint may hold its weights."""
+        try:
+            yield
+        except Diverged as error:
+            for checkpoint in checkpoints.checkpoints_in(self._folder)[1:] if self._history else ():
+                if checkpoints.step_of(checkpoint) == len(self._done):
+                    checkpoints.discard(checkpoint)
+            advice = "Lower the stage's learning_rate, and run it again"
+            raise Diverged(f"after step {len(self._done)}, {error}. {advice}") from error
+
+
+def _resumable(checkpoint: Path, recipe: Recipe) -> dict[str, Any]:
+    state = checkpoints.state_of(checkpoint)
+    with checkpoints.reading(checkpoint):
+        changed = [key for key, value in recipe.identity().items() if state["recipe"][key] != value]
+        trainers = {record["stage"]: record["trainer"] for record in state["records"] if record["kind"] == "train"}
+    if [stage.trainer for stage in recipe.stages[: len(trainers)]] != list(trainers.values()):
+        changed.append("stages")
+    if changed:
+        raise AgentlintError(f"{checkpoint.parent}: holds a training with another {changed[0]}; name a new folder")
+    return state
+
+
+@contextlib.contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Private and ignored by git: a model can repeat the runs that it was trained on."""
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / MARK).exists():
+        raise AgentlintError(f"{folder}: holds other files; name a new folder")
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    (folder / MARK).touch()  # first, so that whatever a kill leaves here is known to be ours
+    make_private(folder)
+    try:
+        lock = filelock.FileLock(folder / LOCK, timeout=0).acquire()
+    except filelock.Timeout as error:
+        raise AgentlintError(f"{folder}: another agentlint is training here; wait for it to end") from error
+    with lock:
+        yield
+
+
+@contextlib.contextmanager
+def _stopping_clearly(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Diverged, MemoryError, RuntimeError) as error:
+        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or OUT_OF_MEMORY.search(str(error))
+        if not (is_memory or isinstance(error, Diverged)):
+            raise
+        message = f"memory ran out. {SMALLER}" if is_memory else str(error)
+        kept = "".join(f" to go on from {path}" for path in checkpoints.checkpoints_in(folder)[-1:])
+        raise AgentlintError(f"{message}{kept}.") from error

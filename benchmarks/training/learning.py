@@ -5,7 +5,7 @@ from typing import Any
 
 from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.training.recipe import read_recipe
-from agentlint.training.training import Training
+from agentlint.training.session import TrainingSession
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "training"
 METHODS = {
@@ -17,7 +17,7 @@ METHODS = {
 ROOMY_REPLY = 48
 
 
-def learn(training: Training) -> list[dict[str, float]]:
+def learn(training: TrainingSession) -> list[dict[str, float]]:
     steps = []
     for number, stage in enumerate(training.recipe.stages):
         learner, roll_out = training.learner(number), training.rollout_function(number)
@@ -26,27 +26,27 @@ def learn(training: Training) -> list[dict[str, float]]:
 
 
 def untrained(seed: int) -> dict[str, Any]:
-    with Training(read_recipe(None, {"seed": seed})) as training:
+    with TrainingSession(read_recipe(None, {"seed": seed})) as training:
         return training.evaluate() | {"transcripts": [(row.tokens, row.kinds) for row in training.transcripts]}
 
 
 def untrained_with_room(seed: int) -> dict[str, float]:
     """Part of the gain is learning to be brief. This shows how much the model knew when allowed to ramble."""
-    with Training(read_recipe(None, {"seed": seed, "rollouts.max_tokens": ROOMY_REPLY})) as training:
+    with TrainingSession(read_recipe(None, {"seed": seed, "rollouts.max_tokens": ROOMY_REPLY})) as training:
         training.transcripts = []
         return training.evaluate()
 
 
 def trained(method: str, seed: int, transcripts: list[Any]) -> dict[str, Any]:
     """The default recipe, but for the method."""
-    with Training(read_recipe(None, {"seed": seed, **METHODS[method]})) as training:
+    with TrainingSession(read_recipe(None, {"seed": seed, **METHODS[method]})) as training:
         training.transcripts = [Row(tokens, list(map(Kind, kinds))) for tokens, kinds in transcripts]
         steps = learn(training)
         return training.evaluate() | {"curve": [step["success"] for step in steps]}
 
 
 def pixels(seed: int) -> dict[str, float]:
-    with Training(read_recipe(EXAMPLES / "pixels.yaml", {"seed": seed})) as training:
+    with TrainingSession(read_recipe(EXAMPLES / "pixels.yaml", {"seed": seed})) as training:
         before = training.evaluate()["success"]
         learn(training)
         return {"before": before, "after": training.evaluate()["success"]}
@@ -54,5 +54,5 @@ def pixels(seed: int) -> dict[str, float]:
 
 def smolvlm(seed: int) -> list[dict[str, float]]:
     """Its GRPO steps."""
-    with Training(read_recipe(EXAMPLES / "smolvlm.yaml", {"seed": seed})) as training:
+    with TrainingSession(read_recipe(EXAMPLES / "smolvlm.yaml", {"seed": seed})) as training:
         return [step for step in learn(training) if "success" in step]

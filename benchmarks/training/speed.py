@@ -13,7 +13,7 @@ from agentlint.plugin.trainers.rows import Kind
 from agentlint.training.policies.language import LanguagePolicy
 from agentlint.training.recipe import read_recipe
 from agentlint.training.rollouts import Play, RolloutRunner, Talk
-from agentlint.training.training import Training
+from agentlint.training.session import TrainingSession
 
 
 def timed(function, *arguments):
@@ -25,7 +25,7 @@ def echo_overheads(seed: int, rounds: int = 4) -> list[tuple[float, float]]:
     """For whole steps, and for their updates alone. Both trainers get the same two-turn rollouts."""
     stages = [{"trainer": name, "batch": 2, "group_size": 4, "learning_rate": 1e-12} for name in ("grpo", "echo")]
     ratios = []
-    with Training(read_recipe(None, {"seed": seed, "stages": stages, "rollouts.max_steps": 2})) as training:
+    with TrainingSession(read_recipe(None, {"seed": seed, "stages": stages, "rollouts.max_steps": 2})) as training:
         learners = [training.learner(0), training.learner(1)]
         for step in range(rounds):
             rollouts, sampling = timed(training.rollout_function(0), step)
@@ -43,7 +43,7 @@ def rollout_rates(seed: int, rounds: int = 3) -> list[tuple[float, float]]:
 
     recipe = read_recipe(None, {"seed": seed, "lora": None, "rollouts.max_steps": 3})
     settings = recipe.rollouts
-    with Training(recipe) as training, tempfile.TemporaryDirectory() as scratch:
+    with TrainingSession(recipe) as training, tempfile.TemporaryDirectory() as scratch:
         policy = training.policy
         options = {"max_completion_length": settings.max_tokens, "temperature": settings.temperature}
         config = trl.GRPOConfig(scratch, use_cpu=policy.device.type == "cpu", bf16=False, report_to="none", **options)

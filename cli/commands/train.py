@@ -17,8 +17,8 @@ from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec
-    from agentlint.training.reporting import Record
-    from agentlint.training.running import TrainingReport
+    from agentlint.training.loop import TrainingReport
+    from agentlint.training.metrics import Record
 
 FOLDER = ".agentlint/training"
 SHOWN = {
@@ -68,8 +68,8 @@ def command(
 
     from agentlint.harness.keeping import keep_run
     from agentlint.training.checkpoints import checkpoints_in
-    from agentlint.training.running import train
-    from agentlint.training.training import TrainingContext
+    from agentlint.training.loop import train
+    from agentlint.training.session import TrainingContext
 
     repository, settings, _ = open_project()
     folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")

@@ -18,9 +18,9 @@ from agentlint.factory.rollouts import play
 from agentlint.factory.terminal import score
 from agentlint.gym_env.desktop import state as goals
 from agentlint.gym_env.desktop.apps import MockApp
-from agentlint.gym_env.desktop.catalogue import select
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.desktop.task_set import select
 from agentlint.gym_env.desktop.tasks import TEMPLATES as DESKTOP_TEMPLATES
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes import USUAL_IMAGE
@@ -105,7 +105,7 @@ def write_desktop_task(task: Task, template: str, folder: Path) -> Path:
         return write_task(exported, folder)
 
 
-def _from_shelf(task: task_index.Shelved, seed: int, folder: Path) -> Path:
+def _from_shelf(task: task_index.StoredTask, seed: int, folder: Path) -> Path:
     task_index.require_readable([task])
     if task.environment == "Research-v0":
         raise TaskError("a research task cannot be exported: Harbor has no search tool or rubric for it")

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from agentlint.base.git import LINK
+from agentlint.base.hashing import key_of
 from agentlint.factory.mining.file_kinds import is_protected, is_runnable_test, is_source, is_test
 from agentlint.factory.mining.history import Blob, LoggedCommit, Tree, tree_of, write_tree
 from agentlint.factory.mining.installed import import_path
@@ -29,7 +30,6 @@ from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, Termi
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.harbor import load_task
 from agentlint.gym_env.terminal.harbor_writing import write_task
-from agentlint.harness.jobs.journal import key_of
 from agentlint.runs.privacy.redact import redact
 
 CHANGED_TESTS = "{tests}"

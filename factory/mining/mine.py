@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
+from agentlint.base.hashing import key_of
 from agentlint.factory.mining.examine import BROKEN, ExaminedCommit, MiningContext, examine, is_candidate
 from agentlint.factory.mining.history import LoggedCommit, commits, resolve, tree_of, write_tree
 from agentlint.factory.mining.scripts import VERSION
@@ -14,7 +15,7 @@ from agentlint.gym_env.sandboxes.scratch import Scratch
 from agentlint.gym_env.terminal.definition import ProjectSetup, TerminalTask
 from agentlint.gym_env.terminal.harbor import is_task
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.journal import Journal, key_of, open_journal
+from agentlint.harness.jobs.journal import Journal, open_journal
 from agentlint.runs.store.folder import make_private
 
 TASKS = ".agentlint/tasks"

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from agentlint.base.hashing import key_of
 from agentlint.factory.mining.installed import copies_in, import_path, withdraw_copies
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.sandboxes import Sandbox, SandboxLimits
@@ -29,7 +30,6 @@ from agentlint.gym_env.sandboxes.scratch import Scratch
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
 from agentlint.gym_env.terminal.session import TerminalSession
 from agentlint.gym_env.terminal.setup_record import load_setup, save_setup
-from agentlint.harness.jobs.journal import key_of
 from agentlint.plugin.manager import Plugins
 from agentlint.runs.privacy.redact import redact
 from agentlint.runs.store.folder import make_private

@@ -14,13 +14,13 @@ from PIL import Image
 from agentlint.gym_env.desktop.action_space import ActionSpace
 from agentlint.gym_env.desktop.actions import Action, Size, parse
 from agentlint.gym_env.desktop.apps import AppState
-from agentlint.gym_env.desktop.catalogue import DEFAULT_TASKS, TaskSource, select
 from agentlint.gym_env.desktop.connection import Connection, Frame
 from agentlint.gym_env.desktop.controls import DesktopControls
 from agentlint.gym_env.desktop.script import play
 from agentlint.gym_env.desktop.stage import Stage
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, TaskSource, select
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
 from agentlint.gym_env.spaces import UnicodeText
 

@@ -1,7 +1,6 @@
 """Finished jobs, kept by key as they come in, so that interrupted work resumes without paying twice."""
 
 import contextlib
-import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -24,11 +23,6 @@ CREATE TABLE IF NOT EXISTS jobs (key TEXT PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS redactor (version TEXT);
 PRAGMA user_version = {VERSION};
 """
-
-
-def key_of(*parts: Any) -> str:
-    """A journal key, hashed from everything that decides a job's result: dataclasses, paths and what JSON can hold."""
-    return hashlib.sha256(orjson.dumps(parts, _plain, orjson.OPT_SORT_KEYS)).hexdigest()[:32]
 
 
 class Journal:
@@ -98,11 +92,3 @@ def open_journal(folder: Path, redacted: Callable[[Any], Any] | None = None) -> 
         raise AgentlintError(f"{file}: {error}") from error
     finally:
         lock.release()
-
-
-def _plain(value: Any) -> str:
-    if isinstance(value, bytes):
-        return hashlib.sha256(value).hexdigest()
-    if isinstance(value, Path):
-        return str(value)
-    raise TypeError

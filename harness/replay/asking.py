@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from agentlint.base.hashing import key_of
 from agentlint.base.text import estimate_tokens
-from agentlint.harness.jobs.journal import key_of
 from agentlint.plugin.model import (
     ContextOverflow,
     Message,

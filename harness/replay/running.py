@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from agentlint.base.hashing import key_of
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.budget import Budget
-from agentlint.harness.jobs.journal import Journal, key_of
+from agentlint.harness.jobs.journal import Journal
 from agentlint.harness.jobs.resumable import ResumableJobs
 from agentlint.harness.replay.asking import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget
 from agentlint.harness.replay.job import ArmTurn, Replayed, ReplayJob, Worker

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from agentlint import __version__
+from agentlint.base.hashing import key_of
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.guidance import fingerprint
-from agentlint.harness.jobs.journal import key_of
 from agentlint.harness.tasks import NamedTask
 from agentlint.harness.trial.analysis import MARGIN
 from agentlint.harness.trial.arms import TrialArm

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from agentlint.cli.commands.tasks import command
 from agentlint.factory import batch
-from agentlint.gym_env.desktop import catalogue
+from agentlint.gym_env.desktop import task_set
 from agentlint.gym_env.research import task as research
 from agentlint.harness.attempt import Attempt, carry_out
 from agentlint.harness.scene import AgentSpec
@@ -236,7 +236,7 @@ def test_each_environment_finds_only_its_own_tasks_and_no_repeat_that_was_set_as
         shutil.copy(EXAMPLES / example, folder)
     assert [Path(row["path"]).name for row in tasks("dedupe", folder)["duplicates"]] == ["b.yaml"]
     assert [task.name for task in research.find_tasks([folder])] == ["a", "c"]
-    assert len(catalogue.task_files(folder)) == 3
+    assert len(task_set.task_files(folder)) == 3
 
 
 def test_validate_takes_rubrics_descriptions_and_questions_with_no_reference(tmp_path):

@@ -16,8 +16,8 @@ from agentlint.factory.exchange.cua_gym import import_bundle
 from agentlint.factory.exchange.harbor import exports
 from agentlint.factory.rollouts import play
 from agentlint.gym_env.desktop.apps import WebApp
-from agentlint.gym_env.desktop.catalogue import select
 from agentlint.gym_env.desktop.script import click
+from agentlint.gym_env.desktop.task_set import select
 from agentlint.gym_env.errors import TaskError
 
 CONFIG = {

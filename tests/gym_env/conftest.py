@@ -13,9 +13,9 @@ import psutil
 import pytest
 
 from agentlint.gym_env.desktop.apps import WebApp
-from agentlint.gym_env.desktop.catalogue import select
 from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.desktop.task_set import select
 
 # Generous, so that a loaded machine is not taken for a frozen desktop.
 PATIENT = {"timeout": 120, "settle_timeout": 30}

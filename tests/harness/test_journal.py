@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agentlint.harness.jobs.journal import FILE_NAME, key_of, open_journal
+from agentlint.base.hashing import key_of
+from agentlint.harness.jobs.journal import FILE_NAME, open_journal
 from agentlint.harness.scene import Limits, Result
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Action, Observation, Outcome, Run, Step

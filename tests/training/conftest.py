@@ -5,9 +5,9 @@ from agentlint.gym_env.terminal.controls import BASH_TOOL, TerminalControls
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
 from agentlint.harness.keeping import keep_run
 from agentlint.plugin.run import Observation, Outcome, Run, Step
+from agentlint.training.loop import train
 from agentlint.training.recipe import Recipe
-from agentlint.training.running import train
-from agentlint.training.training import TrainingContext
+from agentlint.training.session import TrainingContext
 from tests.training.policies.tiny import tiny_model
 
 

@@ -10,8 +10,8 @@ from agentlint.plugin.run import Action, Observation, Outcome, Run, Step
 from agentlint.plugin.trainers.rows import Kind
 from agentlint.runs.store.folder import STORE
 from agentlint.runs.store.run_store import open_store
-from agentlint.training.running import train
-from agentlint.training.training import Training, TrainingContext
+from agentlint.training.loop import train
+from agentlint.training.session import TrainingContext, TrainingSession
 
 SUCCESS = Outcome("success", "it passed")
 FILLER = "".join(f"Shelf {n} was dusted by the {word} crew.\n" for n, word in enumerate(["red", "blue", "night"] * 5))
@@ -26,7 +26,7 @@ def logged(name, outcome=SUCCESS, task="Find the port of the billing service.", 
 def examples(recipe, root, source, **changes):
     """Each example's text, by who wrote it."""
     stage = {"trainer": "sft", "data": source, "batch": 6}
-    with Training(recipe(stage, **changes), TrainingContext(root)) as training:
+    with TrainingSession(recipe(stage, **changes), TrainingContext(root)) as training:
         rows = [row for example in training.rollout_function(0)(0) for row in example.rows]
     read = training.policy.chat.read
     pairs = {tuple(zip(row.tokens, row.kinds, strict=True)) for row in rows}
@@ -34,7 +34,7 @@ def examples(recipe, root, source, **changes):
 
 
 def test_only_verified_and_labelled_successes_on_training_tasks_are_imitated(recipe, project):
-    with Training(recipe(held_out={"count": 1})) as training:
+    with TrainingSession(recipe(held_out={"count": 1})) as training:
         unseen = training.split.held_out[0].task.instruction
     for run in (logged("verified"), logged("failed", Outcome("failure", "no")), logged("leak", task=unseen)):
         keep_run(project.root, run)
@@ -65,7 +65,7 @@ def test_a_refusal_holds_across_chat_files_and_from_the_store(recipe, project):
     file = project.write("chats.jsonl", "".join([*lines, line("later", conversation_id=7, consent=False)]))
     told = {}
     stage = {"trainer": "sft", "data": [str(file), str(other)], "batch": 6}
-    with Training(recipe(stage), TrainingContext(project.root, on_refused=told.__setitem__)) as training:
+    with TrainingSession(recipe(stage), TrainingContext(project.root, on_refused=told.__setitem__)) as training:
         rows = [row for example in training.rollout_function(0)(0) for row in example.rows]
     replies = ([token for token, by in zip(row.tokens, row.kinds, strict=True) if by == Kind.ACTION] for row in rows)
     assert set(map(training.policy.chat.read, replies)) == {"allowed", "fine"}

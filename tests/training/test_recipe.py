@@ -6,8 +6,8 @@ from agentlint.gym_env.terminal.task import TerminalTask, write_task
 from agentlint.gym_env.yaml_files.text import dump
 from agentlint.harness.attempt import Attempt
 from agentlint.plugin.errors import AgentlintError
+from agentlint.training.held_out import Split
 from agentlint.training.recipe import Recipe, read_recipe
-from agentlint.training.tasks import Split
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "training"
 

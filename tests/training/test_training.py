@@ -24,10 +24,10 @@ from agentlint.plugin.models import open_model
 from agentlint.plugin.trainers import builtins
 from agentlint.plugin.trainers.rows import Kind
 from agentlint.training import checkpoints
+from agentlint.training.loop import train
 from agentlint.training.recipe import read_recipe
 from agentlint.training.rollouts import Play
-from agentlint.training.running import train
-from agentlint.training.training import Training, TrainingContext, split_of
+from agentlint.training.session import TrainingContext, TrainingSession, split_of
 from tests.conftest import PROGRAM
 from tests.training.conftest import write_tasks
 
@@ -184,14 +184,14 @@ def test_resuming_evaluates_the_last_weights_on_the_same_tasks(recipe, tmp_path)
 
 def test_a_later_batch_with_no_score_does_not_end_the_training(recipe, tmp_path):
     tasks = write_tasks(tmp_path / "scored", "true") + write_tasks(tmp_path / "unscored", "")
-    with Training(recipe({"trainer": "grpo", "batch": 1, "group_size": 2}, tasks=tasks)) as training:
+    with TrainingSession(recipe({"trainer": "grpo", "batch": 1, "group_size": 2}, tasks=tasks)) as training:
         step = next(step for step in range(1, 10) if not training.split.training(step).task.verifier)
         assert [rollout.reward for rollout in training.rollout_function(0)(step)] == [None, None]
 
 
 def test_a_rubric_gives_the_reward(recipe, tmp_path):
     (rubric := tmp_path / "rubric.yaml").write_text(RUBRIC)
-    with Training(recipe({"group_size": 8}, rubric=str(rubric))) as training:
+    with TrainingSession(recipe({"group_size": 8}, rubric=str(rubric))) as training:
         rollouts = training.rollout_function(0)(0)
     said = [training.policy.chat.read(rollout.rows[0].tokens) for rollout in rollouts]
     assert {each.reward for each, text in zip(rollouts, said, strict=True) if "\ntouch b\n```" in text} == {0.5}
@@ -201,7 +201,7 @@ def test_each_stretch_between_condensations_is_a_row_of_the_same_rollout(recipe)
     noisy = {"bin/touch": "#!/bin/sh\nseq 300\n"}  # so that the context fills
     task = TerminalTask("Task 0.", noisy, "true", environment={"PATH": "/app/bin:/usr/bin:/bin"})
     attempt = Attempt(task, limits=Limits(3, condense_at=200))
-    with Training(recipe()) as training:
+    with TrainingSession(recipe()) as training:
         played = max(training.play([Play(attempt, str(seed)) for seed in range(4)]), key=lambda each: len(each.rows))
     first, second, *_ = played.rows
     read = training.policy.chat.read

@@ -15,7 +15,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from agentlint.plugin.cores.loading import load_model, load_processor
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.trainers.rows import Kind, Row
-from agentlint.training.errors import Diverged
+from agentlint.training.learner import Diverged
 from agentlint.training.policies.chat import Chat
 from agentlint.training.policies.policy import draw, padded_kinds
 from agentlint.training.policies.prefix_tree import ATTENTION, Pass, PrefixTree

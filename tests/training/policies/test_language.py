@@ -8,7 +8,7 @@ from agentlint.plugin.cores.loading import load_model
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.trainers import builtins
 from agentlint.plugin.trainers.rows import Kind, Rollout, Row, advantages
-from agentlint.training.loop import Learner
+from agentlint.training.learner import Learner
 from agentlint.training.policies import prefix_tree
 from agentlint.training.policies.language import Cursor, LanguagePolicy, Lora, Sampler
 from agentlint.training.policies.policy import draw, trained_weights

@@ -8,9 +8,9 @@ from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
+from agentlint.base.hashing import key_of
 from agentlint.gym_env.terminal import task as terminal
 from agentlint.harness.attempt import Attempt
-from agentlint.harness.jobs.journal import key_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.training.recipe import Recipe
 
@@ -124,16 +124,16 @@ def _research_sources(names: Sequence[str], recipe: Recipe) -> list[TaskSource]:
 
 
 def _desktop_sources(names: Sequence[str], _: Recipe) -> list[TaskSource]:
-    from agentlint.gym_env.desktop import catalogue
+    from agentlint.gym_env.desktop import task_set
     from agentlint.gym_env.yaml_files.parsing import parse
 
     sources = []
-    for name in names or catalogue.DEFAULT_TASKS:
-        found, path = catalogue.select(name), Path(name)
+    for name in names or task_set.DEFAULT_TASKS:
+        found, path = task_set.select(name), Path(name)
         if not path.exists():
             sources += [_given(each, each, varies=True) for each in found]
             continue
-        for file in catalogue.task_files(path) if path.is_dir() else [path]:
+        for file in task_set.task_files(path) if path.is_dir() else [path]:
             task = parse(file.read_bytes(), file)
             template = task.get("template")
             sources.append(_given(file, template or str(file), varies=not template and "choose" in task))

@@ -12,13 +12,13 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
 
+from agentlint.base.hashing import key_of
 from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.rubrics import load_rubric
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.condenser.condenser import LEAST_THRESHOLD
 from agentlint.harness.executor import Executor
 from agentlint.harness.guidance import snapshot
-from agentlint.harness.jobs.journal import key_of
 from agentlint.harness.scene import AgentSpec, Limits
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.cores.loading import best_device
@@ -30,12 +30,12 @@ from agentlint.plugin.trainers.objectives import Trainer
 from agentlint.plugin.trainers.rows import Kind, Rollout, Row
 from agentlint.training import demonstrations
 from agentlint.training.demonstrations import Conversation
-from agentlint.training.loop import Learner, RolloutFunction
+from agentlint.training.held_out import Split, shuffled
+from agentlint.training.learner import Learner, RolloutFunction
 from agentlint.training.policies.language import LanguagePolicy
 from agentlint.training.policies.policy import trained_weights
 from agentlint.training.recipe import DATA_SOURCES, Recipe, RecipeStage
 from agentlint.training.rollouts import Play, PlayedEpisode, RolloutRunner
-from agentlint.training.tasks import Split, shuffled
 from agentlint.training.workers import open_policy, spread
 
 
@@ -80,7 +80,7 @@ def split_of(recipe: Recipe, setting: TrainingContext) -> Split:
     return Split(recipe, attempt)
 
 
-class Training:
+class TrainingSession:
     """Use it in a `with` block. Under a launcher every process makes one, and each takes its share of every batch."""
 
     def __init__(self, recipe: Recipe, setting: TrainingContext | None = None) -> None:
