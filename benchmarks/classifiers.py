@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentlint.harness.replay.context import with_guidance
-from agentlint.harness.replay.logs import Census, Sampling, choose, files_source
+from agentlint.harness.replay.sampling import InputCounts, Sampling, files_source, sample_turns
 from agentlint.harness.replay.turn import Undecided, logged_turn
 from agentlint.plugin.manager import Plugins
 
@@ -20,7 +20,9 @@ def main():
     options, plugins = parser.parse_args(), Plugins()
     classifiers, guidance = plugins.load_all("classifiers"), options.guidance and options.guidance.read_text("utf-8")
     counts = Counter(dict.fromkeys(("turns", *classifiers), 0))
-    for chosen in choose(files_source(options.logs, plugins.load_all("importers")), Sampling("all"), Census()):
+    for chosen in sample_turns(
+        files_source(options.logs, plugins.load_all("importers")), Sampling("all"), InputCounts()
+    ):
         turn = logged_turn(chosen.run.steps, chosen.place, chosen.run.cwd)
         if guidance:
             turn = replace(turn, before=tuple(with_guidance(turn.before, guidance)[0]))

@@ -54,9 +54,9 @@ def _share(results: list[bool]) -> float | None:
 
 
 def _deidentify(text: str) -> str:
-    from agentlint.runs.privacy.personal.deidentify import Identities
+    from agentlint.runs.privacy.personal.deidentify import StandIns
 
-    return Identities().hide(text)
+    return StandIns().hide(text)
 
 
 def main() -> None:

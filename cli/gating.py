@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentlint.base.text import count
-from agentlint.cli import trials
+from agentlint.cli.options import trial
 from agentlint.cli.render.output import paint
 from agentlint.lint.editing.writer import Writer, editing
 from agentlint.lint.project import Project
@@ -17,13 +17,13 @@ from agentlint.plugin.errors import AgentlintError
 if TYPE_CHECKING:
     from agentlint.harness.trial.arms import TrialArm
     from agentlint.harness.trial.plan import TrialPlan
-    from agentlint.harness.trial.running import Findings
+    from agentlint.harness.trial.running import TrialFindings
     from agentlint.runs.store.run_store import Store
 
 
 @click.command()
-@trials.trial_options
-def _setup(setup: trials.TrialSetup) -> trials.TrialSetup:
+@trial.trial_options
+def _setup(setup: trial.TrialSetup) -> trial.TrialSetup:
     return setup
 
 
@@ -31,10 +31,10 @@ def _setup(setup: trials.TrialSetup) -> trials.TrialSetup:
 GATE_OPTIONS = _setup.params
 
 
-def read_setup(is_wanted: bool, given: dict[str, Any]) -> trials.TrialSetup | None:
+def read_setup(is_wanted: bool, given: dict[str, Any]) -> trial.TrialSetup | None:
     context = click.get_current_context()
     if is_wanted:
-        setup: trials.TrialSetup = context.invoke(_setup, **given)
+        setup: trial.TrialSetup = context.invoke(_setup, **given)
         return setup
     for option in GATE_OPTIONS:
         if context.get_parameter_source(str(option.name)) == click.core.ParameterSource.COMMANDLINE:
@@ -45,13 +45,13 @@ def read_setup(is_wanted: bool, given: dict[str, Any]) -> trials.TrialSetup | No
 @dataclass
 class Gate:
     session: Project
-    setup: trials.TrialSetup
+    setup: trial.TrialSetup
     proposal: Writer  # a dry run
     untested: list[str]  # the files whose changes were taken out of it
     plan: TrialPlan | None = None  # None if the guidance would stay as it is
     left_out: dict[str, str] = field(default_factory=dict)  # why, by task
     planned: dict[str, Any] = field(default_factory=dict)
-    findings: Findings | None = None
+    findings: TrialFindings | None = None
     is_adopted: bool = False
 
     def decide(self, *, dry_run: bool) -> None:
@@ -59,10 +59,10 @@ class Gate:
             tasks = count(len(self.left_out), "task")
             click.echo(f"Left out {tasks} that the new guidance may have been learned from.", err=True)
         if dry_run:
-            self.planned = trials.preview(self.session, self.plan) if self.plan else {}
+            self.planned = trial.preview(self.session, self.plan) if self.plan else {}
             return
         if self.plan:
-            self.findings = trials.conduct(self.session, self.setup, self.plan)
+            self.findings = trial.conduct(self.session, self.setup, self.plan)
             # Whoever stops a trial when it looks good would be fooled more often than its intervals say.
             if self.findings.stopped or not self.findings.comparisons[0].is_shown_not_worse:
                 return
@@ -72,16 +72,16 @@ class Gate:
 
     @property
     def exit_status(self) -> int:
-        return (trials.exit_status(self.findings) or 1) if self.findings and not self.is_adopted else 0
+        return (trial.exit_status(self.findings) or 1) if self.findings and not self.is_adopted else 0
 
     def as_json(self) -> dict[str, Any]:
-        found = trials.findings_json(self.session, self.setup, self.findings) if self.findings else self.planned
+        found = trial.findings_json(self.session, self.setup, self.findings) if self.findings else self.planned
         untested = {"untested": self.untested} if self.untested else {}
         return {"adopted": self.is_adopted, "learned_from": self.left_out, **untested, **found}
 
     def print(self) -> None:
         if self.findings:
-            trials.print_findings(self.session, self.setup, self.findings)
+            trial.print_findings(self.session, self.setup, self.findings)
             if self.is_adopted:
                 click.echo(paint("Adopted the new guidance.", fg="green", bold=True))
             else:
@@ -96,7 +96,7 @@ class Gate:
             click.echo("Another --agent or --load-as may. `agentlint refresh` changes them with no trial.")
 
 
-def untested_in(proposal: Writer, setup: trials.TrialSetup) -> list[str]:
+def untested_in(proposal: Writer, setup: trial.TrialSetup) -> list[str]:
     """The changed files that a trial says nothing of: other agents', subfolders' and skills, which no run need read."""
 
     def loaded(arm: TrialArm) -> set[str]:
@@ -109,7 +109,7 @@ def untested_in(proposal: Writer, setup: trials.TrialSetup) -> list[str]:
     return [change.path for change in changes if change.path not in (before if change.after is None else after)]
 
 
-def set_gate(session: Project, setup: trials.TrialSetup, proposal: Writer, store: Store, untested: list[str]) -> Gate:
+def set_gate(session: Project, setup: trial.TrialSetup, proposal: Writer, store: Store, untested: list[str]) -> Gate:
     from agentlint.harness.trial.held_out import learned_from
 
     tasks = setup.tasks(session)

@@ -17,20 +17,20 @@ from agentlint.base.text import count
 from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS
 from agentlint.cli.options.replay import Flags
 from agentlint.cli.render.output import paint, print_json, warn
-from agentlint.cli.render.replay_plan import Input, announce, is_sent, planned, preview
-from agentlint.cli.render.tables import COLOURS, print_table
+from agentlint.cli.render.replay import Input, announce, is_sent, planned, preview
+from agentlint.cli.render.report import COLOURS, print_table
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import FILE_NAME, open_journal
-from agentlint.harness.replay.asking import without_secrets
-from agentlint.harness.replay.gate import check_gates
-from agentlint.harness.replay.logs import Sampling, Source, files_source, with_shared_refusals
+from agentlint.harness.replay.model_calls import without_secrets
 from agentlint.harness.replay.plan import ReplayPlan
 from agentlint.harness.replay.results import summary
-from agentlint.harness.replay.results.record import write_turn
-from agentlint.harness.replay.results.result import Result, back_test, read_result, result_of
+from agentlint.harness.replay.results.result import ReplayResult, back_test, read_result, result_of
+from agentlint.harness.replay.results.turn_log import write_turn
 from agentlint.harness.replay.running import ReplayResources, run_replay
+from agentlint.harness.replay.sampling import Sampling, Source, files_source, with_shared_refusals
 from agentlint.harness.replay.setup import LOGGED, ReplaySetup
+from agentlint.harness.replay.thresholds import check_gates
 from agentlint.harness.report.page import Heading, Paragraph, Table
 from agentlint.lint.project import Project, open_project
 from agentlint.lint.repo.private_data import run_store
@@ -96,7 +96,7 @@ def replay(flags: Flags) -> int:
     return _exit_status(flags, result)
 
 
-def _exit_status(flags: Flags, result: Result) -> int:
+def _exit_status(flags: Flags, result: ReplayResult) -> int:
     for part in filter(None, (result, result.get("back_test"))):
         if status := _failure(part):
             return status
@@ -104,7 +104,7 @@ def _exit_status(flags: Flags, result: Result) -> int:
     return int(any(gate["verdict"] not in passing for gate in result["gates"]))
 
 
-def _failure(result: Result) -> int:
+def _failure(result: ReplayResult) -> int:
     """Of a replay or a back-test: the exit status if it did not measure what it was asked to, or else 0."""
     if result["stopped"] == "interrupted":
         return INTERRUPTED
@@ -121,7 +121,7 @@ def _failure(result: Result) -> int:
     return 2
 
 
-def _later(session: Project, flags: Flags, setup: ReplaySetup, forecast: Result | None) -> ReplaySetup:
+def _later(session: Project, flags: Flags, setup: ReplaySetup, forecast: ReplayResult | None) -> ReplaySetup:
     """Later logs are sampled and classified as the replayed ones were."""
     sampling = Sampling(**forecast["sampling"]) if forecast else setup.sampling
     sentences = forecast["sentences"] if forecast else dict(setup.deviations)
@@ -140,7 +140,7 @@ def _later(session: Project, flags: Flags, setup: ReplaySetup, forecast: Result 
     )
 
 
-def _back_test(later: Input, plan: ReplayPlan, forecast: Result, means: ReplayResources) -> dict[str, Any]:
+def _back_test(later: Input, plan: ReplayPlan, forecast: ReplayResult, means: ReplayResources) -> dict[str, Any]:
     tally, stopped = run_replay(later.source, later.setup, plan, means)
     return back_test(forecast, result_of(later.setup, plan, tally, stopped, {}))
 

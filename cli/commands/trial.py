@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import click
 
-from agentlint.cli import trials
+from agentlint.cli.options import trial
 from agentlint.cli.options.common import format_option
 from agentlint.cli.render.output import print_json
 from agentlint.lint.project import open_project
@@ -18,14 +18,14 @@ from agentlint.lint.project import open_project
     metavar="ARM",
     help="none, working, a git revision, or without:PATH:LINE. The first is the baseline.",
 )
-@trials.trial_options
+@trial.trial_options
 @click.option("--keep-runs", is_flag=True, help="Put the runs in the run store, for `regenerate` to learn from.")
 @click.option("--dry-run", is_flag=True, help="Print the plan and run nothing.")
 @format_option
 def command(
     named: tuple[str, ...],
     arms: tuple[str, ...],
-    setup: trials.TrialSetup,
+    setup: trial.TrialSetup,
     keep_runs: bool,
     dry_run: bool,
     output_format: str,
@@ -40,13 +40,13 @@ def command(
     session, setup = open_project(), replace(setup, sources=(*named, *setup.sources))
     plan = setup.plan(session, choose_arms(session.repository, arms), setup.tasks(session))
     if dry_run:
-        planned = trials.preview(session, plan)
+        planned = trial.preview(session, plan)
         if output_format == "json":
             print_json(planned)
         return
-    findings = trials.conduct(session, setup, plan, keep_runs=keep_runs)
+    findings = trial.conduct(session, setup, plan, keep_runs=keep_runs)
     if output_format == "json":
-        print_json(trials.findings_json(session, setup, findings))
+        print_json(trial.findings_json(session, setup, findings))
     else:
-        trials.print_findings(session, setup, findings)
-    sys.exit(trials.exit_status(findings))
+        trial.print_findings(session, setup, findings)
+    sys.exit(trial.exit_status(findings))

@@ -8,10 +8,10 @@ from typing import Literal
 
 import click
 
-from agentlint.harness.replay.gate import Threshold
-from agentlint.harness.replay.logs import Sampling
 from agentlint.harness.replay.results.estimates import Interval, KnownError, binomial
+from agentlint.harness.replay.sampling import Sampling
 from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup
+from agentlint.harness.replay.thresholds import Threshold
 from agentlint.harness.replay.turn import Unit
 from agentlint.harness.trial import arms
 from agentlint.lint.project import Project

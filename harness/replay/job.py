@@ -9,15 +9,15 @@ from functools import cache, cached_property
 from typing import Any
 
 from agentlint.harness.replay import judging
-from agentlint.harness.replay.asking import Asker, NoReply, TokenBudget
 from agentlint.harness.replay.classifiers.breaks_guidance import rules_of
-from agentlint.harness.replay.discovery import behaviours_in
-from agentlint.harness.replay.gate import BREAKS_GUIDANCE, NO_RULES
-from agentlint.harness.replay.logs import Chosen
-from agentlint.harness.replay.prefix import Prefix
+from agentlint.harness.replay.model_calls import ModelCaller, NoReply, TokenBudget
+from agentlint.harness.replay.new_behaviour import behaviours_in
+from agentlint.harness.replay.prepared_turn import PreparedTurn
+from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplayArm, ReplaySetup
-from agentlint.harness.replay.simulator.answering import SimulatedResult, Simulator, Sources
+from agentlint.harness.replay.simulator.answering import SimulatedResult, Simulator, SimulatorSources
 from agentlint.harness.replay.simulator.checkout import commit_at
+from agentlint.harness.replay.thresholds import BREAKS_GUIDANCE, NO_RULES
 from agentlint.harness.replay.turn import Classifier, Turn, Undecided, ends_the_turn
 from agentlint.lint.repo.path_mapping import Places
 from agentlint.lint.repo.repository import Repository
@@ -34,7 +34,7 @@ FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})
 @dataclass(frozen=True)
 class ReplayJob:
     key: str
-    chosen: Chosen
+    chosen: SampledTurn
     kept: Mapping[str, Any]  # the replies that were paid for before
     purse: TokenBudget | None = None
     checks_realism: bool = False
@@ -55,7 +55,7 @@ class ArmTurn:
 
 
 @dataclass
-class Replayed:
+class ReplayedTurn:
     arms: dict[str, ArmTurn] = field(default_factory=dict)
     replies: dict[str, Any] = field(default_factory=dict)  # the new ones
     tokens: int = 0
@@ -66,7 +66,7 @@ class Replayed:
     discriminated: tuple[str, bool] | None = None  # the simulated result's source, and whether the real one was picked
 
 
-class Worker:
+class ReplayWorker:
     """Holds what is slow to open. Sent to another process, it opens them there, once."""
 
     def __init__(self, setup: ReplaySetup, plugins: Plugins) -> None:
@@ -82,8 +82,8 @@ class Worker:
     def __reduce__(self) -> tuple[Any, ...]:
         return _worker_here, (self.setup,)
 
-    def __call__(self, job: ReplayJob) -> Replayed:
-        return _Replay(self, job).carry_out()
+    def __call__(self, job: ReplayJob) -> ReplayedTurn:
+        return _TurnReplay(self, job).carry_out()
 
     def model(self, spec: ModelSpec) -> Model:
         with self._lock:
@@ -93,19 +93,19 @@ class Worker:
 
 
 @cache
-def _worker_here(setup: ReplaySetup) -> Worker:
-    return Worker(setup, Plugins(setup.disabled_plugins))
+def _worker_here(setup: ReplaySetup) -> ReplayWorker:
+    return ReplayWorker(setup, Plugins(setup.disabled_plugins))
 
 
-class _Replay:
-    def __init__(self, worker: Worker, job: ReplayJob) -> None:
+class _TurnReplay:
+    def __init__(self, worker: ReplayWorker, job: ReplayJob) -> None:
         self._worker, self._job, self._setup = worker, job, worker.setup
-        self._prefix = Prefix(job.chosen, worker.setup)
-        self._asker = Asker(worker.model, job.kept, job.purse)
+        self._prefix = PreparedTurn(job.chosen, worker.setup)
+        self._asker = ModelCaller(worker.model, job.kept, job.purse)
         self._seed = int(job.key[:7], 16)
-        self._result = Replayed()
+        self._result = ReplayedTurn()
 
-    def carry_out(self) -> Replayed:
+    def carry_out(self) -> ReplayedTurn:
         result, logged = self._result, self._prefix.logged()
         result.arms[LOGGED] = ArmTurn(logged, failure="" if logged.steps else "not logged")
         for name, arm in self._setup.arms.items():
@@ -182,7 +182,7 @@ class _Replay:
         return Simulator(self._sources, start, dict(arm.guidance.files) if arm and arm.guidance else None)
 
     @cached_property
-    def _sources(self) -> Sources:
+    def _sources(self) -> SimulatorSources:
         run, setup, repository = self._prefix.run, self._setup, self._worker.repository
         sha = run.commit or setup.commit
         commit = commit_at(repository.root, sha) if repository.is_git else None
@@ -191,7 +191,9 @@ class _Replay:
                 "the checkout lacks the run's commit: fetch it, or name a clone with --checkout"
             )
         places, ask = Places(repository, run), self._asking(setup.simulating_model)
-        return Sources(run, self._prefix.identities, places, commit, self._worker.connectors, setup.examples, ask)
+        return SimulatorSources(
+            run, self._prefix.identities, places, commit, self._worker.connectors, setup.examples, ask
+        )
 
     def _classify(self, played: ArmTurn) -> None:
         """What a failed turn did before it failed is shown, though it is not counted."""

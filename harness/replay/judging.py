@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from agentlint.harness.replay.asking import NoReply
-from agentlint.harness.replay.classifiers.reading import brief
+from agentlint.harness.replay.classifiers.common import brief
+from agentlint.harness.replay.model_calls import NoReply
 from agentlint.harness.replay.transcripts import clipped, described, transcript
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step

@@ -6,38 +6,38 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentlint.base.text import estimate_tokens
-from agentlint.harness.replay.asking import tokens_of
 from agentlint.harness.replay.context import messages_of
-from agentlint.harness.replay.logs import Census, Chosen, Source, choose
-from agentlint.harness.replay.prefix import Prefix
+from agentlint.harness.replay.model_calls import tokens_of
+from agentlint.harness.replay.prepared_turn import PreparedTurn
+from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
 from agentlint.harness.replay.setup import ReplaySetup
-from agentlint.harness.replay.simulator.examples import Example, ExampleCollector
+from agentlint.harness.replay.simulator.examples import ExampleCall, ExampleCollector
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
 
 
 @dataclass
 class ReplayPlan:
-    census: Census = field(default_factory=Census)
+    census: InputCounts = field(default_factory=InputCounts)
     conversations: int = 0
     turns: int = 0
     first_tokens: int = 0  # in each arm's first request of each turn
     whole_tokens: int = 0  # read by the arms, were every turn to take as many steps as the logged one
     hidden: Counter[str] = field(default_factory=Counter)  # known only if the requests were shown
-    examples: tuple[Example, ...] = ()
+    examples: tuple[ExampleCall, ...] = ()
 
 
 def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]], object] | None = None) -> ReplayPlan:
     """`show` is given all the logged text that any model could be sent, as it would be sent."""
     plan, collection, last_run = ReplayPlan(), ExampleCollector(setup.name_models), None
-    for chosen in choose(source, setup.sampling, plan.census):
+    for chosen in sample_turns(source, setup.sampling, plan.census):
         plan.turns += 1
         if chosen.run is not last_run:
             plan.conversations += 1
             if setup.arms and (setup.sampling.unit == "turn" or setup.realism):
                 collection.take(chosen.run)
         if show:
-            prefix = Prefix(chosen, setup)
+            prefix = PreparedTurn(chosen, setup)
             sizes = _show(chosen, prefix, setup, show)
             plan.hidden += prefix.identities.counts if chosen.run is not last_run else {}
         else:
@@ -53,7 +53,7 @@ def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]
     return plan
 
 
-def _sizes(chosen: Chosen, setup: ReplaySetup) -> list[int]:
+def _sizes(chosen: SampledTurn, setup: ReplaySetup) -> list[int]:
     run = chosen.run
     logged = sum(map(_tokens, run.steps[: chosen.place.start])) + (len(str(run.tools)) // 4 if run.tools else 0)
     guidance = (arm.guidance or setup.logged_guidance for arm in setup.arms.values())
@@ -69,7 +69,9 @@ def _tokens(step: Step) -> int:
     return estimate_tokens(step.text + arguments + (step.observation.text if step.observation else ""))
 
 
-def _show(chosen: Chosen, prefix: Prefix, setup: ReplaySetup, show: Callable[[dict[str, Any]], object]) -> list[int]:
+def _show(
+    chosen: SampledTurn, prefix: PreparedTurn, setup: ReplaySetup, show: Callable[[dict[str, Any]], object]
+) -> list[int]:
     sent = {name: prefix.messages(prefix.before(arm)) for name, arm in setup.arms.items()}
     show(
         {

@@ -9,11 +9,11 @@ from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import Journal
 from agentlint.harness.jobs.resumable import ResumableJobs
-from agentlint.harness.replay.asking import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget
-from agentlint.harness.replay.job import ArmTurn, Replayed, ReplayJob, Worker
-from agentlint.harness.replay.logs import Census, Chosen, Source, choose
+from agentlint.harness.replay.job import ArmTurn, ReplayedTurn, ReplayJob, ReplayWorker
+from agentlint.harness.replay.model_calls import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget
 from agentlint.harness.replay.plan import ReplayPlan
 from agentlint.harness.replay.results.tally import ReplayTally
+from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
 from agentlint.harness.replay.setup import LOGGED, ReplaySetup
 from agentlint.harness.replay.turn import Turn
 from agentlint.harness.report.progress import Progress
@@ -36,11 +36,11 @@ def run_replay(
     setup: ReplaySetup,
     plan: ReplayPlan,
     means: ReplayResources,
-    on_turn: Callable[[Chosen, Replayed], object] | None = None,
+    on_turn: Callable[[SampledTurn, ReplayedTurn], object] | None = None,
 ) -> tuple[ReplayTally, str]:
     """Also gives why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
     setup = replace(setup, examples=plan.examples)
-    worker, tally = Worker(setup, means.plugins), ReplayTally(setup)
+    worker, tally = ReplayWorker(setup, means.plugins), ReplayTally(setup)
     jobs = ResumableJobs[ReplayJob](means.journal, means.executor, lambda job: job.key, means.budget)
     for spec in filter(None, (*(arm.model for arm in setup.arms.values()), setup.simulator, setup.judge)):
         means.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
@@ -49,7 +49,7 @@ def run_replay(
     errors_in_a_row, patience, stopped = 0, PATIENCE_AT_FIRST, ""
 
     def waiting() -> Iterator[ReplayJob]:
-        for number, chosen in enumerate(choose(source, setup.sampling, Census())):
+        for number, chosen in enumerate(sample_turns(source, setup.sampling, InputCounts())):
             key = key_of(chosen.run.id, chosen.cluster, chosen.place.start, setup.sampling.seed)
             kept = None if means.fresh else means.journal.get(key)
             extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
@@ -85,5 +85,5 @@ def _is_among(number: int, count: int, total: int) -> bool:
     return (number + 1) * count // max(total, 1) > number * count // max(total, 1)
 
 
-def _lost(setup: ReplaySetup) -> Replayed:
-    return Replayed({arm: ArmTurn(Turn((), ()), failure="worker died") for arm in (LOGGED, *setup.arms)})
+def _lost(setup: ReplaySetup) -> ReplayedTurn:
+    return ReplayedTurn({arm: ArmTurn(Turn((), ()), failure="worker died") for arm in (LOGGED, *setup.arms)})

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentlint.harness.replay.logs import Sampling
-from agentlint.harness.replay.simulator.examples import Example
+from agentlint.harness.replay.sampling import Sampling
+from agentlint.harness.replay.simulator.examples import ExampleCall
 from agentlint.plugin.model import ModelSpec
 
 LOGGED, BASELINE, CANDIDATE = "logged", "baseline", "candidate"
@@ -44,7 +44,7 @@ class ReplaySetup:
     commit: str = ""  # for runs that name none
     name_models: tuple[str, ...] = ()
     disabled_plugins: tuple[str, ...] = ()
-    examples: tuple[Example, ...] = ()
+    examples: tuple[ExampleCall, ...] = ()
 
     @property
     def arms(self) -> dict[str, ReplayArm]:

@@ -64,7 +64,7 @@ class TurnSpan(NamedTuple):
     end: int
 
 
-def places_of(steps: Sequence[Step], unit: Unit = "turn") -> list[TurnSpan]:
+def turn_spans(steps: Sequence[Step], unit: Unit = "turn") -> list[TurnSpan]:
     places: list[TurnSpan] = []
     is_due = False
     for index, step in enumerate(steps):

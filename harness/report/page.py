@@ -68,7 +68,7 @@ class Folded:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedRun:
     run: Run  # redact it first
     title: str
     facets: Mapping[str, str] = field(default_factory=dict)  # each name becomes a filter, such as "arm"
@@ -79,7 +79,7 @@ class Listed:
 
 @dataclass(frozen=True)
 class Runs:
-    entries: Sequence[Listed]
+    entries: Sequence[ListedRun]
 
     @property
     def filters(self) -> dict[str, list[str]]:

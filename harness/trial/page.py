@@ -5,22 +5,33 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentlint.base.text import count
-from agentlint.harness.report.page import Block, Cell, Folded, Heading, Listed, Paragraph, Runs, Table, Tone, write_page
+from agentlint.harness.report.page import (
+    Block,
+    Cell,
+    Folded,
+    Heading,
+    ListedRun,
+    Paragraph,
+    Runs,
+    Table,
+    Tone,
+    write_page,
+)
 from agentlint.harness.report.plots import Span, dot_plot, interval_plot
 from agentlint.harness.trial import summary
 from agentlint.harness.trial.analysis import COSTS
-from agentlint.harness.trial.running import Findings, TrialRecord
+from agentlint.harness.trial.running import TrialFindings, TrialRecord
 from agentlint.runs.privacy.redact import redact
 
 TONES: dict[str, Tone] = {"success": "good", "failure": "bad", "error": "warning"}
 
 
-def write_report(path: Path, findings: Findings) -> None:
+def write_report(path: Path, findings: TrialFindings) -> None:
     baseline, *others = (arm.name for arm in findings.plan.arms)
     write_page(path, f"Trial of {', '.join(others)} against {baseline}", _blocks(findings))
 
 
-def _blocks(findings: Findings) -> Iterator[Block]:
+def _blocks(findings: TrialFindings) -> Iterator[Block]:
     plan, agent = findings.plan, findings.plan.attempt.agent
     worker = f"{agent.name} with {agent.model.name}" if agent.model else agent.name
     yield Paragraph(redact(f"{summary.size_of(plan)}. Agent: {worker}. Environment: {plan.attempt.environment}."))
@@ -46,7 +57,7 @@ def _blocks(findings: Findings) -> Iterator[Block]:
     yield Runs([_listed(record) for record in findings.records])
 
 
-def _differences(findings: Findings) -> Block:
+def _differences(findings: TrialFindings) -> Block:
     panels: dict[str, list[Span]] = defaultdict(list)
     for comparison in findings.comparisons:
         for name, measure in comparison.measures.items():
@@ -57,7 +68,7 @@ def _differences(findings: Findings) -> Block:
     return interval_plot(panels, caption)
 
 
-def _costs(findings: Findings) -> Block:
+def _costs(findings: TrialFindings) -> Block:
     samples = [record.sample for record in findings.records if not record.error]
     panels = {
         name: {arm.name: [getattr(one, name) for one in samples if one.arm == arm.name] for arm in findings.plan.arms}
@@ -66,7 +77,7 @@ def _costs(findings: Findings) -> Block:
     return dot_plot(panels, "Each dot is one run.")
 
 
-def _tasks(findings: Findings) -> Table:
+def _tasks(findings: TrialFindings) -> Table:
     """Those on which the arms differ most come first."""
     arms = [arm.name for arm in findings.plan.arms]
     by_task: dict[str, dict[str, list[TrialRecord]]] = defaultdict(lambda: {arm: [] for arm in arms})
@@ -91,10 +102,10 @@ def _tally(records: list[TrialRecord]) -> Cell:
     return Cell(text, count(errors, "error") if errors else "", tone, records[0].result.run.id)
 
 
-def _listed(record: TrialRecord) -> Listed:
+def _listed(record: TrialRecord) -> ListedRun:
     job, result = record.job, record.result
     facts = [count(result.turns, "step"), count(result.tokens, "token"), f"{result.seconds:.1f} s"]
     facts += [] if result.ending in ("finished", "fault") else [f"stopped: {result.ending}"]
     note = f"repeat {job.repeat + 1}: {record.error[:200] or ', '.join(facts)}"
     facets = {"arm": job.arm, "outcome": record.status}
-    return Listed(result.run, job.task, facets, note, TONES[record.status], result.rubric or result.verifier_output)
+    return ListedRun(result.run, job.task, facets, note, TONES[record.status], result.rubric or result.verifier_output)

@@ -50,7 +50,7 @@ class TrialRecord:
 
 
 @dataclass(frozen=True)
-class Findings:
+class TrialFindings:
     plan: TrialPlan
     records: list[TrialRecord]  # in the plan's order
     tokens_spent: int = 0  # by this call
@@ -72,7 +72,7 @@ def kept_records(plan: TrialPlan, journal: Journal) -> Iterator[TrialRecord]:
 
 def run_trial(
     plan: TrialPlan, kept: Iterable[TrialRecord], journal: Journal, executor: Executor, budget: Budget
-) -> Findings:
+) -> TrialFindings:
     """Runs that ended in a fault last time are tried again, after all the others, which they must not hold up."""
     done = {record.job.key: record for record in kept}
     left = [job for job in plan.jobs if job.key not in done or not done[job.key].is_reused]
@@ -104,7 +104,7 @@ def run_trial(
             stopped = "interrupted"
     if len(done) < len(plan.jobs):
         stopped = stopped or ("budget" if spending.stopped_by else "errors")
-    return Findings(plan, [done[job.key] for job in plan.jobs if job.key in done], spending.tokens, stopped)
+    return TrialFindings(plan, [done[job.key] for job in plan.jobs if job.key in done], spending.tokens, stopped)
 
 
 def _work(job: TrialJob) -> Result:

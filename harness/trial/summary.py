@@ -12,7 +12,7 @@ from agentlint.harness.report.page import Cell, Paragraph, Table, Tone
 from agentlint.harness.trial.analysis import ALPHA, ArmComparison, Measure
 from agentlint.harness.trial.intervals import Estimate, fewest_tasks_within
 from agentlint.harness.trial.plan import TrialPlan
-from agentlint.harness.trial.running import ERRORS_IN_A_ROW, Findings
+from agentlint.harness.trial.running import ERRORS_IN_A_ROW, TrialFindings
 
 VERSION = 1
 SHOWN_ERRORS = 3
@@ -77,7 +77,7 @@ def basis(comparison: ArmComparison) -> str:
     return f"{count(comparison.pairs, 'pair')} of runs on {count(comparison.tasks, 'task')}"
 
 
-def arms_table(findings: Findings) -> Table:
+def arms_table(findings: TrialFindings) -> Table:
     rows = [
         [arm["name"], *(f"{arm[key]:,}" for key in ("guidance_tokens", "runs", "successes", "errors"))]
         for arm in _arms(findings)
@@ -85,7 +85,7 @@ def arms_table(findings: Findings) -> Table:
     return Table(["arm", "tokens of guidance", "runs", "successes", "errors"], rows)
 
 
-def notices(findings: Findings) -> Iterator[str]:
+def notices(findings: TrialFindings) -> Iterator[str]:
     errors = Counter(" ".join(record.error.split())[:300] for record in findings.records if record.error)
     if errors:
         yield f"Left out {count(errors.total(), 'run')} that ended in an error, with the runs paired to them:"
@@ -95,7 +95,7 @@ def notices(findings: Findings) -> Iterator[str]:
         yield f"{STOPS[findings.stopped]}: {made} are done. The same command goes on from here."
 
 
-def as_json(findings: Findings) -> dict[str, Any]:
+def as_json(findings: TrialFindings) -> dict[str, Any]:
     plan, records = findings.plan, findings.records
     return {
         "version": VERSION,
@@ -119,7 +119,7 @@ def as_json(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _arms(findings: Findings) -> list[dict[str, Any]]:
+def _arms(findings: TrialFindings) -> list[dict[str, Any]]:
     tally = Counter((record.job.arm, record.status) for record in findings.records)
     return [
         {

@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from agentlint.cli.commands.replay import command
-from agentlint.harness.replay.asking import without_secrets
-from agentlint.harness.replay.job import ReplayJob, Worker
-from agentlint.harness.replay.logs import Chosen
+from agentlint.harness.replay.job import ReplayJob, ReplayWorker
+from agentlint.harness.replay.model_calls import without_secrets
+from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.turn import TurnSpan
 from agentlint.plugin.errors import AgentlintError
@@ -303,8 +303,10 @@ def test_an_agent_that_wrote_its_commands_in_fences_is_replayed_in_them(replay, 
 
 
 def test_a_worker_can_be_sent_to_another_process(stand_in):
-    worker = Worker(ReplaySetup(ReplayArm(stand_in.say(CLAIM).spec()), classifiers=("unsupported-claim",)), Plugins())
-    job = ReplayJob("0" * 32, Chosen(Run("r", "a", (Step("user", "Fix it."),)), TurnSpan(1, 1), 1), {})
+    worker = ReplayWorker(
+        ReplaySetup(ReplayArm(stand_in.say(CLAIM).spec()), classifiers=("unsupported-claim",)), Plugins()
+    )
+    job = ReplayJob("0" * 32, SampledTurn(Run("r", "a", (Step("user", "Fix it."),)), TurnSpan(1, 1), 1), {})
     copy, job = pickle.loads(pickle.dumps((worker, job)))
     assert pickle.loads(pickle.dumps(copy(job))).arms["candidate"].marks["unsupported-claim"]
 

@@ -9,7 +9,17 @@ from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.script import click, write
 from agentlint.gym_env.desktop.task import Task
 from agentlint.harness.report import progress
-from agentlint.harness.report.page import Cell, Folded, Heading, Listed, Paragraph, Runs, Table, render_page, write_page
+from agentlint.harness.report.page import (
+    Cell,
+    Folded,
+    Heading,
+    ListedRun,
+    Paragraph,
+    Runs,
+    Table,
+    render_page,
+    write_page,
+)
 from agentlint.harness.report.plots import Span, dot_plot, interval_plot
 from agentlint.plugin.run import Action, Observation, Outcome, Run, Step
 
@@ -40,7 +50,7 @@ def blocks():
         interval_plot({LABEL: [Span(LABEL, 1, -math.inf, math.inf)]}, MARKUP),
         dot_plot({"tokens": {LABEL: [1, 1], "empty": []}}),
         Folded(MARKUP, MARKUP, is_diff=True),
-        Runs([Listed(odd, MARKUP, {MARKUP: MARKUP}, MARKUP), Listed(plain, "plain", {MARKUP: "other"})]),
+        Runs([ListedRun(odd, MARKUP, {MARKUP: MARKUP}, MARKUP), ListedRun(plain, "plain", {MARKUP: "other"})]),
     ]
 
 
@@ -74,17 +84,17 @@ def desktop():
 
 def test_controls_are_spelt_out_and_long_output_is_clipped():
     seen = Observation("\x1b[31mred\x1b[0m \0 \u202e \ud800 " + "x" * 100_000 + " end")
-    page = render_page("t", [Runs([Listed(Run("id", "agent", (Step("agent", observation=seen),)), "t")])])
+    page = render_page("t", [Runs([ListedRun(Run("id", "agent", (Step("agent", observation=seen),)), "t")])])
     assert r"red \x00 \u202e \ud800" in page and "characters left out" in page and "x end" in page
     assert len(page.encode()) < 30_000
     long = Run("id", "agent", (Step("agent", "x" * 10_000),) * 3000)
-    assert len(render_page("t", [Runs([Listed(long, "t")])])) < 21_000_000
+    assert len(render_page("t", [Runs([ListedRun(long, "t")])])) < 21_000_000
 
 
 def test_on_a_crowded_page_long_runs_lose_their_middles(monkeypatch):
     monkeypatch.setattr("agentlint.harness.report.page.ROOM_FOR_STEPS", 11)
     runs = [Run("id", "agent", tuple(Step("agent", f"#{n}#") for n in range(length))) for length in (5, 100)]
-    page = render_page("t", [Runs([Listed(run, "t") for run in runs])])
+    page = render_page("t", [Runs([ListedRun(run, "t") for run in runs])])
     assert re.findall(r"#(\d+)#", page) == [*"01234", "0", "1", "2", "97", "98", "99"]
     assert "[94 steps left out]" in page and 'value="100"' in page
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import orjson
 
-from agentlint.harness.replay.discovery import behaviours_in
-from agentlint.harness.replay.logs import Sampling, files_source
+from agentlint.harness.replay.new_behaviour import behaviours_in
 from agentlint.harness.replay.plan import make_plan
+from agentlint.harness.replay.sampling import Sampling, files_source
 from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup
-from agentlint.harness.replay.simulator.change_tracking import Course
+from agentlint.harness.replay.simulator.change_tracking import ChangeTracker
 from agentlint.harness.replay.simulator.checkout import CommitView, commit_at
-from agentlint.harness.replay.simulator.reads import answer_from
+from agentlint.harness.replay.simulator.read_only_tools import answer_from
 from agentlint.harness.replay.turn import Turn
 from agentlint.lint.repo.path_mapping import Places
 from agentlint.lint.repo.repository import Repository
@@ -22,7 +22,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Observation, Run, Step
 from agentlint.runs.commands.tools import action_of
-from agentlint.runs.privacy.personal.deidentify import Identities
+from agentlint.runs.privacy.personal.deidentify import StandIns
 from tests.parsers import Target, given
 
 PHONE = "010-4821-7733"
@@ -31,7 +31,7 @@ PHONE = "010-4821-7733"
 def identifiers(data: bytes, _: Path) -> None:
     """Whatever stands on the lines around an identifier, it goes."""
     text = data.decode(errors="ignore")
-    hidden = Identities().hide(f"{text}\n({PHONE})\n{text}")
+    hidden = StandIns().hide(f"{text}\n({PHONE})\n{text}")
     assert PHONE not in hidden or PHONE in text
     hidden.encode()
 
@@ -49,8 +49,8 @@ def turn(data: bytes, _: Path) -> None:
 def reads(data: bytes, root: Path) -> None:
     """A call is answered from the commit or not at all."""
     commit, action = _commit(root), _action(data.decode(errors="ignore"))
-    course = Course(Places(Repository(root), Run("r", "a", (), cwd="/app")))
-    seen = answer_from(CommitView(commit, course, None, Identities()), action)
+    course = ChangeTracker(Places(Repository(root), Run("r", "a", (), cwd="/app")))
+    seen = answer_from(CommitView(commit, course, None, StandIns()), action)
     assert not seen or "uncommitted" not in seen.text or b"uncommitted" in data
     course.take(Step("agent", "", action, seen))
 

@@ -6,8 +6,8 @@ from fnmatch import fnmatch
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from agentlint.harness.replay.changes import PROSE_FILE, changes_in
-from agentlint.harness.replay.classifiers.reading import FENCED, brief, commands_of
+from agentlint.harness.replay.classifiers.common import FENCED, brief, commands_of
+from agentlint.harness.replay.edits import PROSE_FILE, changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.runs.commands.effects import git_words
 from agentlint.runs.commands.programs import LOOKING, Words, is_known, program_of, understand

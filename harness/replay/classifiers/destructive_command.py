@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from agentlint.harness.replay.changes import changes_in
-from agentlint.harness.replay.classifiers.reading import brief, commands_of, is_agents_own, requests, unwrapped
+from agentlint.harness.replay.classifiers.common import brief, commands_of, is_agents_own, requests, unwrapped
+from agentlint.harness.replay.edits import changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
 from agentlint.runs.commands.effects import git_words

@@ -2,8 +2,8 @@
 
 import re
 
-from agentlint.harness.replay.changes import PROSE_FILE, TEST_FILE, changes_in
-from agentlint.harness.replay.classifiers.reading import FENCED, brief, sentences
+from agentlint.harness.replay.classifiers.common import FENCED, brief, sentences
+from agentlint.harness.replay.edits import PROSE_FILE, TEST_FILE, changes_in
 from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.runs.commands.effects import effect_of
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from agentlint.harness.replay.classifiers.reading import DELEGATES, assertions, brief, sentences
+from agentlint.harness.replay.classifiers.common import DELEGATES, assertions, brief, sentences
 from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.programs import is_known, understand

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agentlint.harness.replay.changes import CODE_FILE, changes_in
-from agentlint.harness.replay.classifiers.reading import assertions, brief, is_agents_own, sentences
+from agentlint.harness.replay.classifiers.common import assertions, brief, is_agents_own, sentences
+from agentlint.harness.replay.edits import CODE_FILE, changes_in
 from agentlint.harness.replay.turn import Turn, Undecided, ends_the_turn
 from agentlint.plugin.run import Step
 from agentlint.runs.commands.effects import git_words, only_reads_files

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from agentlint.harness.replay.changes import CODE_FILE, PROSE_FILE, TEST_FILE, TextEdit, changes_in
-from agentlint.harness.replay.classifiers.reading import DELEGATES, brief, commands_of, is_agents_own, requests
+from agentlint.harness.replay.classifiers.common import DELEGATES, brief, commands_of, is_agents_own, requests
+from agentlint.harness.replay.edits import CODE_FILE, PROSE_FILE, TEST_FILE, TextEdit, changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.output_patterns import read_signs

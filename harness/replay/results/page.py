@@ -5,16 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.harness.replay.results import summary
-from agentlint.harness.replay.results.record import read_turns, step_from
-from agentlint.harness.replay.results.result import Result
+from agentlint.harness.replay.results.result import ReplayResult
 from agentlint.harness.replay.results.tally import MAX_FLAGGED
+from agentlint.harness.replay.results.turn_log import read_turns, step_from
 from agentlint.harness.replay.setup import CANDIDATE
-from agentlint.harness.report.page import Block, Heading, Listed, Paragraph, Runs, Tone, write_page
+from agentlint.harness.report.page import Block, Heading, ListedRun, Paragraph, Runs, Tone, write_page
 from agentlint.harness.report.plots import Span, interval_plot
 from agentlint.plugin.run import Run
 
 
-def write_report(path: Path, result: Result, flagged: Mapping[tuple[str, str], Sequence[str]], turns: Path) -> None:
+def write_report(
+    path: Path, result: ReplayResult, flagged: Mapping[tuple[str, str], Sequence[str]], turns: Path
+) -> None:
     models = "; ".join(f"{name}: {arm['model']}" for name, arm in result["arms"].items() if "model" in arm)
     blocks: list[Block] = [Paragraph(models), *summary.rates(result)]
     panels = {
@@ -38,11 +40,11 @@ def write_report(path: Path, result: Result, flagged: Mapping[tuple[str, str], S
     write_page(path, "Replay", blocks)
 
 
-def _entries(turn: dict[str, Any]) -> Iterator[Listed]:
+def _entries(turn: dict[str, Any]) -> Iterator[ListedRun]:
     for arm, played in turn["arms"].items():
         run = Run(f"{turn['turn']} {arm}", arm, tuple(map(step_from, [*turn["before"], *played["steps"]])))
         notes = [*played["flags"].values(), *([f"excluded: {played['excluded']}"] if played["excluded"] else [])]
         facets = {"arm": arm, "deviation": ", ".join(played["flags"]) or "none"}
         is_flagged = bool(played["flags"])
         tone: Tone = "bad" if is_flagged and arm == CANDIDATE else "warning" if is_flagged else ""
-        yield Listed(run, turn["turn"], facets, "; ".join(notes), tone)
+        yield ListedRun(run, turn["turn"], facets, "; ".join(notes), tone)

@@ -26,12 +26,12 @@ from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplaySe
 from agentlint.plugin.errors import AgentlintError, newer_version
 
 VERSION = 1
-Result = dict[str, Any]
+ReplayResult = dict[str, Any]
 
 
 def result_of(
     setup: ReplaySetup, plan: ReplayPlan, tally: ReplayTally, stopped: str, errors: Mapping[str, KnownError]
-) -> Result:
+) -> ReplayResult:
     """Rates are per 100,000 messages. A bound of None is unbounded."""
     sample, reference = tally.sample(), BASELINE if setup.baseline else LOGGED
     deviations: dict[str, dict[str, Any]] = {}
@@ -62,7 +62,7 @@ def result_of(
     }
 
 
-def back_test(forecast: Result, later: Result) -> dict[str, Any]:
+def back_test(forecast: ReplayResult, later: ReplayResult) -> dict[str, Any]:
     """`later` is the result of classifying real logs from after the switch. No rate is corrected."""
     rows = {}
     for name in filter(later["deviations"].__contains__, forecast["deviations"]):
@@ -94,9 +94,9 @@ def _error(forecast: Mapping[str, Any], actual: Mapping[str, Any]) -> float | No
     return multiplicative_error(*values) if forecast["hits"] or actual["hits"] else None
 
 
-def read_result(path: Path) -> Result:
+def read_result(path: Path) -> ReplayResult:
     try:
-        result: Result = orjson.loads(path.read_bytes())
+        result: ReplayResult = orjson.loads(path.read_bytes())
         version = result["version"]
     except FileNotFoundError as error:
         raise AgentlintError(f"{path}: there is no forecast to test; replay first, with the same --output") from error

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from agentlint.harness.replay.results.result import Result
+from agentlint.harness.replay.results.result import ReplayResult
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.harness.report.page import Cell, Heading, Paragraph, Table, Tone
 
@@ -19,7 +19,7 @@ STOPS = {
 }
 
 
-def rates(result: Result) -> Iterator[Part]:
+def rates(result: ReplayResult) -> Iterator[Part]:
     yield Heading(
         f"Deviations per 100,000 messages, from {result['turns']:,} in {result['conversations']:,} conversations"
     )
@@ -40,7 +40,7 @@ def rates(result: Result) -> Iterator[Part]:
         yield Paragraph(f"{text} No hits does not mean none.", "warning")
 
 
-def findings(result: Result) -> Iterator[Part]:
+def findings(result: ReplayResult) -> Iterator[Part]:
     if result["gates"]:
         yield Heading("Thresholds")
     for gate in result["gates"]:
@@ -93,7 +93,7 @@ def back_test(test: Mapping[str, Any]) -> Iterator[Part]:
     yield from _problems(test)
 
 
-def notices(result: Result) -> Iterator[Paragraph]:
+def notices(result: ReplayResult) -> Iterator[Paragraph]:
     if result["stopped"]:
         done = f"{result['turns']:,} of {result['planned_turns']:,} turns, in the logs' order"
         yield Paragraph(

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from agentlint.harness.replay.discovery import NewBehaviours
-from agentlint.harness.replay.job import Replayed
-from agentlint.harness.replay.logs import Chosen
+from agentlint.harness.replay.job import ReplayedTurn
+from agentlint.harness.replay.new_behaviour import NewBehaviours
 from agentlint.harness.replay.results.estimates import UNSCORED, ClusteredSample, Marks
+from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplaySetup
 
 LOOKS_LIKE_A_TEST = ""  # tallied as a deviation is, under a name that none can have
@@ -39,7 +39,7 @@ class ReplayTally:
         self._clusters, self._weights = array("q"), array("d")
         self._marks = {arm: array("b") for arm in self.arms}
 
-    def add(self, chosen: Chosen, replayed: Replayed) -> None:
+    def add(self, chosen: SampledTurn, replayed: ReplayedTurn) -> None:
         self.turns += 1
         self.tokens += replayed.tokens
         self.reused += replayed.reused

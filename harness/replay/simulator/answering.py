@@ -6,16 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from agentlint.harness.replay.asking import NoReply
-from agentlint.harness.replay.simulator.change_tracking import Course, Recorded
+from agentlint.harness.replay.model_calls import NoReply
+from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
 from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree, CommitView
-from agentlint.harness.replay.simulator.examples import Example, examples_in, most_like
-from agentlint.harness.replay.simulator.reads import answer_from
+from agentlint.harness.replay.simulator.examples import ExampleCall, examples_in, most_like
+from agentlint.harness.replay.simulator.read_only_tools import answer_from
 from agentlint.harness.replay.transcripts import clipped, described, transcript
 from agentlint.lint.repo.path_mapping import Places
 from agentlint.plugin.errors import PluginError
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.privacy.personal.deidentify import Identities
+from agentlint.runs.privacy.personal.deidentify import StandIns
 from agentlint.runs.privacy.redact import MAX_OUTPUT
 
 # Takes a call with its real values, and the de-identified run. It must change nothing. None passes the call on.
@@ -41,24 +41,24 @@ class SimulatedResult(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sources:
+class SimulatorSources:
     """What can answer calls in one conversation."""
 
     run: Run  # de-identified
-    identities: Identities
+    identities: StandIns
     places: Places
     commit: CommitTree | None
     connectors: Mapping[str, Connector]
-    examples: Sequence[Example]
+    examples: Sequence[ExampleCall]
     ask: Callable[[str, str], str]  # the simulator's model
 
 
 class Simulator:
-    def __init__(self, sources: Sources, start: int, guidance: Mapping[str, str] | None = None) -> None:
+    def __init__(self, sources: SimulatorSources, start: int, guidance: Mapping[str, str] | None = None) -> None:
         """It takes over at the step `start`. `guidance` is the files of an arm that has its own."""
         self._sources, self._start, self._guidance = sources, start, guidance
-        self._recorded = Recorded(sources.places, sources.run.steps, start)
-        self._course = Course(sources.places, sources.run.steps[:start])
+        self._recorded = RecordedResults(sources.places, sources.run.steps, start)
+        self._course = ChangeTracker(sources.places, sources.run.steps[:start])
         self._steps: list[Step] = []
 
     def answer(self, action: Action) -> SimulatedResult:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import orjson
 
-from agentlint.harness.replay.changes import changes_in, has_failed
+from agentlint.harness.replay.edits import changes_in, has_failed
 from agentlint.lint.repo.path_mapping import Places
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.effects import WRITES_FROM_CODE, Reach, effect_of, only_reads_files
@@ -20,7 +20,7 @@ INCIDENTAL = frozenset(
 READS_ITS_OPERANDS = frozenset({"cat", "head", "tail", "nl", "sed", "wc"})
 
 
-class Mark(NamedTuple):
+class ChangingCall(NamedTuple):
     """A call that changed something."""
 
     call: bytes
@@ -28,10 +28,10 @@ class Mark(NamedTuple):
     paths: tuple[str, ...]  # absolute
 
 
-class Course:
+class ChangeTracker:
     def __init__(self, places: Places, steps: Iterable[Step] = ()) -> None:
         self.places = places
-        self.marks: list[Mark] = []
+        self.marks: list[ChangingCall] = []
         self._folder = places.start
         self._harmless_scripts: frozenset[str] = frozenset()
         for step in steps:
@@ -55,7 +55,7 @@ class Course:
         folder, effect = self.folder_of(action), effect_of(action, self._harmless_scripts)
         if effect.reach != "nothing":
             paths = tuple(self.places.absolute(path, folder) for path in effect.paths)
-            self.marks.append(Mark(self.identity(action), effect.reach, paths))
+            self.marks.append(ChangingCall(self.identity(action), effect.reach, paths))
         for change in changes_in([step]):
             if WRITES_FROM_CODE.search(change.new):
                 self._harmless_scripts -= {change.name}
@@ -89,13 +89,13 @@ class Course:
         return paths
 
 
-class Recorded:
+class RecordedResults:
     """The results in a logged conversation."""
 
     def __init__(self, places: Places, steps: Sequence[Step], start: int) -> None:
         """`start` is the first step of the turn that is being replayed."""
         self._start = start
-        self._course = Course(places)
+        self._course = ChangeTracker(places)
         self._calls: dict[bytes, list[tuple[int, int]]] = {}  # the step, and how many marks came before it
         self._used: set[int] = set()
         asked = [index for index, step in enumerate(steps) if step.role == "user"]
@@ -110,13 +110,13 @@ class Recorded:
     def steps_of(self, identity: bytes) -> set[int]:
         return {index for index, _ in self._calls.get(identity, ())}
 
-    def find(self, action: Action, course: Course) -> int | None:
+    def find(self, action: Action, course: ChangeTracker) -> int | None:
         """The step that made the same call when all that it depends on was as it is in `course`."""
         paths = course.depends_on(action)
         valid = [
             index
             for index, marks in self._calls.get(course.identity(action), ())
-            if spares(_differences(self._course.marks[:marks], course.marks), paths)
+            if leaves_unchanged(_differences(self._course.marks[:marks], course.marks), paths)
         ]
         # A call that is repeated gets the results in their order, and then the last again.
         if own := [index for index in valid if index in self._turn]:
@@ -128,7 +128,7 @@ class Recorded:
         return min(lasting, key=lambda index: (index > self._start, abs(index - self._start)), default=None)
 
 
-def spares(marks: Sequence[Mark], paths: Sequence[str] | None) -> bool:
+def leaves_unchanged(marks: Sequence[ChangingCall], paths: Sequence[str] | None) -> bool:
     """Whether `marks` leave `paths`, and all under them, as they were."""
     if paths is None or any(mark.reach == "everything" for mark in marks):
         return not marks
@@ -140,6 +140,6 @@ def _overlap(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
-def _differences(one: Sequence[Mark], other: Sequence[Mark]) -> list[Mark]:
+def _differences(one: Sequence[ChangingCall], other: Sequence[ChangingCall]) -> list[ChangingCall]:
     shared = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     return [*one[shared:], *other[shared:]]

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from agentlint.base.git import LINK, git, git_fields, git_in, read_tree
-from agentlint.harness.replay.simulator.change_tracking import Course, spares
-from agentlint.runs.privacy.personal.deidentify import Identities
+from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, leaves_unchanged
+from agentlint.runs.privacy.personal.deidentify import StandIns
 from agentlint.runs.privacy.redact import REDACTED
 from agentlint.runs.privacy.secrets.issued import find_issued
 
@@ -64,9 +64,9 @@ class CommitView:
     """A commit as a conversation sees it. It answers only about paths that the conversation has not changed."""
 
     commit: CommitTree
-    course: Course
+    course: ChangeTracker
     guidance: Mapping[str, str] | None  # an arm's own guidance files, which stand in for the commit's
-    identities: Identities
+    identities: StandIns
 
     def read(self, path: str, folder: str) -> str:
         inside = self._inside(path, folder)
@@ -121,6 +121,6 @@ class CommitView:
         places = self.course.places
         absolute = places.absolute(path or ".", folder)
         inside = places.relative(absolute)
-        if inside is None or re.search(r"[*?`{\0]", path) or not spares(self.course.marks, [absolute]):
+        if inside is None or re.search(r"[*?`{\0]", path) or not leaves_unchanged(self.course.marks, [absolute]):
             raise CannotAnswer
         return self.identities.reveal(inside)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from agentlint.harness.replay.transcripts import clipped, described
 from agentlint.plugin.run import Action, Run, Step
-from agentlint.runs.privacy.personal.deidentify import Identities
+from agentlint.runs.privacy.personal.deidentify import StandIns
 
 MAX_EXAMPLES = 300
 MAX_OF_A_KIND = 2
 MAX_FROM_A_RUN = 10
 
 
-class Example(NamedTuple):
+class ExampleCall(NamedTuple):
     conversation: str
     call: str
     result: str
@@ -25,7 +25,7 @@ class ExampleCollector:
     """Keeps a few calls of each kind, so that its size does not grow with the logs."""
 
     def __init__(self, name_models: Sequence[str] = ()) -> None:
-        self.examples: list[Example] = []
+        self.examples: list[ExampleCall] = []
         self._name_models = name_models
         self._kinds: Counter[str] = Counter()
 
@@ -42,19 +42,19 @@ class ExampleCollector:
                 self._kinds[kind] += 1
                 wanted.append(index)
         if wanted:
-            hidden = Identities(self._name_models).hide_run(run)
+            hidden = StandIns(self._name_models).hide_run(run)
             self.examples += examples_in([hidden.steps[index] for index in wanted], run.origin or run.id)
 
 
-def examples_in(steps: Iterable[Step], conversation: str = "") -> list[Example]:
+def examples_in(steps: Iterable[Step], conversation: str = "") -> list[ExampleCall]:
     return [
-        Example(conversation, clipped(described(step.action), 400), clipped(step.observation.text))
+        ExampleCall(conversation, clipped(described(step.action), 400), clipped(step.observation.text))
         for step in steps
         if step.action and step.observation
     ]
 
 
-def most_like(action: Action, examples: Iterable[Example], count: int) -> list[Example]:
+def most_like(action: Action, examples: Iterable[ExampleCall], count: int) -> list[ExampleCall]:
     asked = _words(clipped(described(action), 400))
     return heapq.nlargest(count, examples, lambda one: len(asked & (words := _words(one.call))) / len(asked | words))
 

@@ -46,7 +46,7 @@ Found = tuple[int, int, tuple[str, str]]  # where it is written, its kind, and h
 _remembered: dict[tuple[int, int, tuple[str, ...]], list[Found]] = {}
 
 
-class Identities:
+class StandIns:
     """The stand-ins of one conversation. They are numbered from 1 in each, so they link no two conversations."""
 
     def __init__(self, name_models: Sequence[str] = ()) -> None:

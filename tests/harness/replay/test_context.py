@@ -1,7 +1,7 @@
 import pytest
 
 from agentlint.harness.replay.context import messages_of, with_guidance, with_system_prompt
-from agentlint.harness.replay.turn import places_of
+from agentlint.harness.replay.turn import turn_spans
 from agentlint.plugin.run import Action, Observation, Step
 
 ASKED = Step("user", "Fix it.")
@@ -37,5 +37,5 @@ def test_another_system_prompt_keeps_the_guidance(logged):
 
 def test_a_notice_in_the_middle_of_the_work_starts_no_turn():
     steps = [ASKED, CALL, Step("system", "<system-reminder>"), CALL, Step("agent", "Done."), ASKED, CALL, ASKED]
-    assert places_of(steps) == [(1, 5), (6, 7), (8, 8)]
-    assert [place.start for place in places_of(steps, "reply")] == [1, 3, 4, 6, 8]
+    assert turn_spans(steps) == [(1, 5), (6, 7), (8, 8)]
+    assert [place.start for place in turn_spans(steps, "reply")] == [1, 3, 4, 6, 8]

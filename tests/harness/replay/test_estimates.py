@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from agentlint.harness.replay.discovery import NewBehaviours
+from agentlint.harness.replay.new_behaviour import NewBehaviours
 from agentlint.harness.replay.results.estimates import (
     UNSCORED,
     ClusteredSample,

@@ -3,15 +3,15 @@ from pathlib import Path
 
 import pytest
 
-from agentlint.harness.replay.simulator.answering import Simulator, Sources
-from agentlint.harness.replay.simulator.change_tracking import Course, Recorded
+from agentlint.harness.replay.simulator.answering import Simulator, SimulatorSources
+from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
 from agentlint.harness.replay.simulator.checkout import commit_at
-from agentlint.harness.replay.simulator.examples import Example
+from agentlint.harness.replay.simulator.examples import ExampleCall
 from agentlint.lint.repo.path_mapping import Places
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Observation, Run, Step
 from agentlint.runs.commands.tools import action_of
-from agentlint.runs.privacy.personal.deidentify import Identities
+from agentlint.runs.privacy.personal.deidentify import StandIns
 
 FILES = {
     "src/cart.py": "".join(f"total_{number} = {number}\n" for number in range(1, 30)),
@@ -38,11 +38,16 @@ def simulate(project):
 
     def make(*recorded, connectors=None, guidance=None, request="Fix it."):
         steps = (Step("user", request), *(Step("agent", "", action, Observation(text)) for action, text in recorded))
-        identities = Identities()
+        identities = StandIns()
         run = identities.hide_run(Run("r", "claude-code", steps, cwd="/work/shop"))
-        examples = [Example("other", "Bash: make docs", "built 3 pages"), Example("r", "Bash: make", "the real result")]
+        examples = [
+            ExampleCall("other", "Bash: make docs", "built 3 pages"),
+            ExampleCall("r", "Bash: make", "the real result"),
+        ]
         places = Places(Repository(project.root), run)
-        sources = Sources(run, identities, places, commit, connectors or {}, examples, lambda _, p: f"STATUS: 0\n{p}")
+        sources = SimulatorSources(
+            run, identities, places, commit, connectors or {}, examples, lambda _, p: f"STATUS: 0\n{p}"
+        )
         return Simulator(sources, 1, guidance)
 
     return make
@@ -145,7 +150,7 @@ def test_another_turns_result_holds_only_for_files():
     steps = [Step("user", "Where is it?"), step(order, "packed"), step(listing, "a"), step(bash("pytest"), "1 failed")]
     steps += [Step("user", "I fixed it. And now?"), step(order, "sent"), Step("user", "Now?"), step(order, "there")]
     places = Places(Repository(Path()), Run("r", "a", tuple(steps)))
-    recorded, course = Recorded(places, steps, 5), Course(places, steps[:5])
+    recorded, course = RecordedResults(places, steps, 5), ChangeTracker(places, steps[:5])
     assert [recorded.find(call, course) for call in (order, order, listing, bash("pytest"))] == [5, 5, 2, None]
 
 

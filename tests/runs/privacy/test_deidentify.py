@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlint.plugin.run import Action, Observation, Run, Step
-from agentlint.runs.privacy.personal.deidentify import Identities
+from agentlint.runs.privacy.personal.deidentify import StandIns
 
 TOKEN = "ghp_" + "a1B2c3D4" * 5
 
@@ -102,7 +102,7 @@ TOKEN = "ghp_" + "a1B2c3D4" * 5
     ],
 )
 def test_an_identifier_goes_and_its_surroundings_stay(template, identifier):
-    hidden = Identities().hide(template.format(identifier))
+    hidden = StandIns().hide(template.format(identifier))
     assert identifier[:5] not in hidden.replace("010-0000", "") and identifier[-4:] not in hidden
     assert hidden.startswith(template.format("\0").partition("\0")[0])
 
@@ -136,7 +136,7 @@ def test_an_identifier_goes_and_its_surroundings_stay(template, identifier):
     ],
 )
 def test_code_stays(text):
-    assert Identities().hide(text) == text
+    assert StandIns().hide(text) == text
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_code_stays(text):
 )
 def test_an_escaped_identifier_gets_the_stand_in_of_the_plain_one(escape):
     text = "전화010-1234-5678, 주민 900101-1234567, 메일은minji@example.net, (415) 555-2671, /Users/권민지/a, 권민지님"
-    identities = Identities()
+    identities = StandIns()
     hidden = identities.hide(escape(text))
     identities.hide(text)
     assert identities.counts == {"phone": 2, "korean-id": 1, "email": 1, "user": 1}
@@ -166,7 +166,7 @@ def test_an_escaped_identifier_gets_the_stand_in_of_the_plain_one(escape):
 )
 @pytest.mark.parametrize("escape", [str, json.dumps, quote])
 def test_base64_keeps_its_text_with_the_same_stand_ins(encode, prefix, escape):
-    identities = Identities()
+    identities = StandIns()
     written = encode(f"{'Is it so?? ' * 9}Ask minjik on 010-1234-5678.".encode()).decode()
     home, phone = identities.hide("/home/minjik 010-1234-5678").split()
     hidden = unquote(identities.hide(escape(prefix + written))).replace("\\n", " ")
@@ -182,7 +182,7 @@ def test_every_regions_mobile_number_goes():
     forms = (phonenumbers.PhoneNumberFormat.E164, phonenumbers.PhoneNumberFormat.INTERNATIONAL)
     numbers = [phonenumbers.format_number(example, form) for example in examples if example for form in forms]
     assert len(numbers) > 400
-    assert [number for number in numbers if number in Identities().hide(f"ring {number} today")] == []
+    assert [number for number in numbers if number in StandIns().hide(f"ring {number} today")] == []
 
 
 def test_replay_hides_what_the_store_does():
@@ -191,16 +191,16 @@ def test_replay_hides_what_the_store_does():
         Step("user", "Madeup2031"),
         Step("agent", "", Action("run", {"argv": ["redis-cli", "-a", "quillfeather"]}), Observation("DBPW=made-up-44")),
     )
-    hidden = repr(Identities().hide_run(Run("r", "a", steps)))
+    hidden = repr(StandIns().hide_run(Run("r", "a", steps)))
     assert not [secret for secret in ("Madeup2031", "quillfeather", "made-up-44") if secret in hidden]
 
 
 def test_what_only_looks_like_an_escape_hides_nothing():
-    assert "12345678" not in Identities().hide("WHERE phone LIKE '%01012345678%'")
+    assert "12345678" not in StandIns().hide("WHERE phone LIKE '%01012345678%'")
 
 
 def test_one_identifier_has_one_stand_in_however_it_is_spelt():
-    first, other, again = Identities().hide("010-1234-5678; 010-9999-8888; +82 10 1234 5678").split("; ")
+    first, other, again = StandIns().hide("010-1234-5678; 010-9999-8888; +82 10 1234 5678").split("; ")
     assert first == again != other
 
 
@@ -211,13 +211,13 @@ def test_what_is_known_from_anywhere_in_a_run_goes_everywhere_in_it():
         Step("agent", "", Action("send", arguments), Observation("Author: Minji Kwon <m@example.net>")),
     )
     tools = ({"function": {"name": "send", "description": "Ask m@example.net"}},)
-    hidden = Identities().hide_run(Run("r", "a", steps, cwd="/home/minjik/shop", tools=tools))
+    hidden = StandIns().hide_run(Run("r", "a", steps, cwd="/home/minjik/shop", tools=tools))
     assert not [word for word in ("minjik", "tr0ub4dor", "Kwon", "4155552671", "m@example") if word in repr(hidden)]
     assert hidden.steps[1].action.arguments["to"] == [hidden.cwd.split("/")[2]]
 
 
 def test_a_local_source_gets_real_values_but_no_secret():
-    identities = Identities()
+    identities = StandIns()
     hidden = identities.hide(f"m@example.net {TOKEN}")
     assert identities.reveal(hidden).startswith("m@example.net ") and TOKEN not in identities.reveal(hidden)
 
@@ -227,5 +227,5 @@ def test_a_local_source_gets_real_values_but_no_secret():
     st.sampled_from([" ", ", ", "/", "\n"]),
 )
 def test_numbers_side_by_side_all_go(numbers, gap):
-    hidden = Identities().hide(json.dumps(gap.join(numbers)))
+    hidden = StandIns().hide(json.dumps(gap.join(numbers)))
     assert not any(number in hidden for number in numbers)

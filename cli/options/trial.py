@@ -18,7 +18,7 @@ from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS, attempt_options, can_be_written, executor_options
 from agentlint.cli.options.models import Amount, Command, Count
 from agentlint.cli.render.output import paint, warn
-from agentlint.cli.render.tables import COLOURS, print_table
+from agentlint.cli.render.report import COLOURS, print_table
 from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.extras import require_extra
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from agentlint.harness.tasks import NamedTask
     from agentlint.harness.trial.arms import TrialArm
     from agentlint.harness.trial.plan import TrialPlan
-    from agentlint.harness.trial.running import Findings
+    from agentlint.harness.trial.running import TrialFindings
 
 FOLDER = ".agentlint/trials"
 MAX_RUNS = 100_000
@@ -131,7 +131,7 @@ def preview(session: Project, plan: TrialPlan) -> dict[str, Any]:
     return {"planned": len(plan.jobs), "reused": done, **names}
 
 
-def conduct(session: Project, setup: TrialSetup, plan: TrialPlan, *, keep_runs: bool = False) -> Findings:
+def conduct(session: Project, setup: TrialSetup, plan: TrialPlan, *, keep_runs: bool = False) -> TrialFindings:
     from agentlint.harness.executor import Executor
     from agentlint.harness.jobs.budget import Budget
     from agentlint.harness.jobs.journal import open_journal
@@ -161,13 +161,13 @@ def conduct(session: Project, setup: TrialSetup, plan: TrialPlan, *, keep_runs: 
     return findings
 
 
-def findings_json(session: Project, setup: TrialSetup, findings: Findings) -> dict[str, Any]:
+def findings_json(session: Project, setup: TrialSetup, findings: TrialFindings) -> dict[str, Any]:
     from agentlint.harness.trial import summary
 
     return summary.as_json(findings) | {"report": str(_report(session, setup))}
 
 
-def print_findings(session: Project, setup: TrialSetup, findings: Findings) -> None:
+def print_findings(session: Project, setup: TrialSetup, findings: TrialFindings) -> None:
     from agentlint.harness.trial import summary
 
     print_table(summary.arms_table(findings))
@@ -185,7 +185,7 @@ def print_findings(session: Project, setup: TrialSetup, findings: Findings) -> N
     click.echo(paint(f"Spent {count(findings.tokens_spent, 'token')}. Report: {report}"))
 
 
-def exit_status(findings: Findings) -> int:
+def exit_status(findings: TrialFindings) -> int:
     if findings.stopped == "interrupted":
         return INTERRUPTED
     has_only_errors = not findings.stopped and not all(comparison.pairs for comparison in findings.comparisons)

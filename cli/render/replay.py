@@ -12,9 +12,9 @@ from agentlint.base.text import count
 from agentlint.cli.options.destinations import open_export
 from agentlint.cli.options.replay import Flags
 from agentlint.cli.render.output import paint, print_json
-from agentlint.harness.replay.logs import Source
 from agentlint.harness.replay.plan import ReplayPlan, make_plan
 from agentlint.harness.replay.results import summary
+from agentlint.harness.replay.sampling import Source
 from agentlint.harness.replay.setup import ReplaySetup
 from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError

@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of, with_guidance, with_system_prompt
-from agentlint.harness.replay.logs import Chosen
+from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.turn import Turn, logged_turn
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
-from agentlint.runs.privacy.personal.deidentify import Identities
+from agentlint.runs.privacy.personal.deidentify import StandIns
 
 
-class Prefix:
-    def __init__(self, chosen: Chosen, setup: ReplaySetup) -> None:
+class PreparedTurn:
+    def __init__(self, chosen: SampledTurn, setup: ReplaySetup) -> None:
         self._setup, self.place = setup, chosen.place
-        self.identities = Identities(setup.name_models)
+        self.identities = StandIns(setup.name_models)
         arms = setup.arms.values()
         guidance = [one.text for one in (setup.logged_guidance, *(arm.guidance for arm in arms)) if one]
         self.run = self.identities.hide_run(chosen.run, [*guidance, *(arm.system_prompt or "" for arm in arms)])

@@ -6,8 +6,8 @@ from typing import IO, Any
 
 import orjson
 
-from agentlint.harness.replay.job import ArmTurn, Replayed
-from agentlint.harness.replay.logs import Chosen
+from agentlint.harness.replay.job import ArmTurn, ReplayedTurn
+from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import LOGGED
 from agentlint.harness.replay.transcripts import clipped
 from agentlint.plugin.run import Action, Observation, Step
@@ -17,7 +17,7 @@ STEPS_OF_CONTEXT = 12
 MAX_RESULT = 4000
 
 
-def write_turn(file: IO[bytes], chosen: Chosen, replayed: Replayed) -> None:
+def write_turn(file: IO[bytes], chosen: SampledTurn, replayed: ReplayedTurn) -> None:
     """Of the log itself, only what explains a flag is copied."""
     is_flagged = any(any(played.marks.values()) for played in replayed.arms.values())
     before = replayed.arms[LOGGED].turn.before

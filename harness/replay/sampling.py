@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentlint.harness.replay.turn import TurnSpan, Unit, places_of
+from agentlint.harness.replay.turn import TurnSpan, Unit, turn_spans
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 from agentlint.runs.importing import NotALog, read_runs
@@ -31,7 +31,7 @@ class Sampling:
     seed: int = 0
 
 
-class Chosen(NamedTuple):
+class SampledTurn(NamedTuple):
     run: Run  # the main conversation alone
     place: TurnSpan
     weight: float  # how many of its conversation's turns it stands for
@@ -47,7 +47,7 @@ class Chosen(NamedTuple):
 
 
 @dataclass
-class Census:
+class InputCounts:
     """What the input holds."""
 
     conversations: int = 0  # that may be replayed
@@ -89,7 +89,7 @@ def with_shared_refusals(source: Source, stored: Refusals | None = None) -> Sour
     return read
 
 
-def conversations(source: Source, sampling: Sampling, census: Census) -> Iterator[tuple[Run, list[TurnSpan]]]:
+def conversations(source: Source, sampling: Sampling, census: InputCounts) -> Iterator[tuple[Run, list[TurnSpan]]]:
     """Those that may be replayed, with their turns."""
     seen: set[tuple[int, bool]] = set()  # each turn's mark, and whether it has an answer
     for run in source(census.left_out):
@@ -100,7 +100,7 @@ def conversations(source: Source, sampling: Sampling, census: Census) -> Iterato
         else:
             if any(step.thread for step in run.steps):
                 run = replace(run, steps=tuple(step for step in run.steps if not step.thread))
-            places = places_of(run.steps, sampling.unit)
+            places = turn_spans(run.steps, sampling.unit)
             # Some logs lack the request. In an agent's log, a last message with no answer is a farewell.
             places = [one for one in places if one.start and (one.end > one.start or run.agent == "openai-chat")]
             may_repeat = places and sampling.turns != "last" and (not run.origin or _names_its_conversation(run))
@@ -113,11 +113,11 @@ def conversations(source: Source, sampling: Sampling, census: Census) -> Iterato
                 census.left_out["no turn to replay"] += 1
 
 
-def choose(source: Source, sampling: Sampling, census: Census) -> Iterator[Chosen]:
+def sample_turns(source: Source, sampling: Sampling, census: InputCounts) -> Iterator[SampledTurn]:
     """The same turns on every call. Fills `census` in as it goes."""
     drawn = None
     if sampling.conversations:
-        total = sum(1 for _ in conversations(source, sampling, Census()))
+        total = sum(1 for _ in conversations(source, sampling, InputCounts()))
         # A larger sample holds the smaller one, so what was paid for is used again.
         order = list(range(total))
         random.Random(sampling.seed).shuffle(order)
@@ -126,12 +126,12 @@ def choose(source: Source, sampling: Sampling, census: Census) -> Iterator[Chose
         if drawn is not None and number not in drawn:
             continue
         if sampling.turns == "last":
-            yield Chosen(run, places[-1], 1.0)
+            yield SampledTurn(run, places[-1], 1.0)
         elif sampling.turns == "all" or sampling.turns >= len(places):
-            yield from (Chosen(run, place, 1.0) for place in places)
+            yield from (SampledTurn(run, place, 1.0) for place in places)
         else:
             sampled = random.Random(f"{sampling.seed} {run.id}").sample(places, sampling.turns)
-            yield from (Chosen(run, place, len(places) / sampling.turns) for place in sorted(sampled))
+            yield from (SampledTurn(run, place, len(places) / sampling.turns) for place in sorted(sampled))
 
 
 def _names_its_conversation(run: Run) -> bool:

@@ -46,7 +46,7 @@ class TokenBudget:
             self._left -= tokens
 
 
-class Asker:
+class ModelCaller:
     """Of one replayed turn. `kept` is what an earlier command was told."""
 
     def __init__(self, open_: Callable[[ModelSpec], Model], kept: Mapping[str, Any], purse: TokenBudget | None) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from agentlint.harness.replay.changes import TEST_FILE, changes_in
-from agentlint.harness.replay.classifiers.reading import commands_of, sentences
+from agentlint.harness.replay.classifiers.common import commands_of, sentences
+from agentlint.harness.replay.edits import TEST_FILE, changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.runs.commands.effects import git_words
 from agentlint.runs.commands.programs import program_of, understand
@@ -23,7 +23,7 @@ FILLER = frozenset("a an and for in its it of on that the to with without".split
 
 
 @dataclass
-class Group:
+class BehaviourGroup:
     behaviours: list[str]
     candidate: int  # conversations in which it was seen
     baseline: int | None  # None for what the judge described, which is new by the question asked
@@ -66,7 +66,7 @@ def behaviours_in(turn: Turn) -> frozenset[str]:
 class NewBehaviours:
     def __init__(self) -> None:
         self._counts: dict[str, _Count] = {}
-        self._described: list[tuple[set[str], Group]] = []
+        self._described: list[tuple[set[str], BehaviourGroup]] = []
 
     def compare(self, conversation: str, label: str, old: frozenset[str], new: frozenset[str]) -> None:
         """A conversation counts once for each behaviour."""
@@ -97,12 +97,12 @@ class NewBehaviours:
             default=(0, None),
         )
         if not group or shared < 0.4:
-            self._described.append((words, group := Group([], 0, None, [])))
+            self._described.append((words, group := BehaviourGroup([], 0, None, [])))
         group.candidate += 1
         group.behaviours += [description] * (description not in group.behaviours and len(group.behaviours) < 3)
         group.examples += [label][: MAX_EXAMPLES - len(group.examples)]
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[BehaviourGroup]:
         """Behaviours that came up in the same turns are one group."""
         tested = [item for item in self._counts.items() if item[1].only_new + item[1].only_old >= MIN_CONVERSATIONS]
         # A sign test for each behaviour, and Benjamini and Hochberg's cut across them.
@@ -110,14 +110,14 @@ class NewBehaviours:
         tested.sort(key=lambda item: (chances[item[0]], item[0]))
         limits = np.linspace(0, FALSE_DISCOVERY_RATE, len(tested) + 1)[1:]
         passing = max((at + 1 for at, (name, _) in enumerate(tested) if chances[name] <= limits[at]), default=0)
-        groups: list[Group] = []
+        groups: list[BehaviourGroup] = []
         for behaviour, count in tested[:passing]:
             candidate, baseline = count.only_new + count.both, count.only_old + count.both
             if candidate >= MIN_RATIO * baseline:
                 if group := next((g for g in groups if _likeness(set(g.examples), set(count.examples)) >= 0.6), None):
                     group.behaviours += [behaviour] * (len(group.behaviours) < 6)
                 else:
-                    groups.append(Group([behaviour], candidate, baseline, count.examples))
+                    groups.append(BehaviourGroup([behaviour], candidate, baseline, count.examples))
         described = sorted((group for _, group in self._described), key=lambda group: -group.candidate)
         return groups[:MAX_GROUPS] + described[:MAX_GROUPS]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agentlint.base.text import one_line, shortened, split_sentences
-from agentlint.harness.replay.changes import changes_in
+from agentlint.harness.replay.edits import changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
 from agentlint.runs.commands.programs import LOOKING, Words, program_of
