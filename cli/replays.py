@@ -14,14 +14,14 @@ import click
 import orjson
 
 from agentlint.base.text import count
-from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS
 from agentlint.cli.options.replay import Flags
-from agentlint.cli.render.output import paint, print_json, warn
+from agentlint.cli.render.output import INTERRUPTED, paint, print_json, warn
 from agentlint.cli.render.replay import Input, announce, is_sent, planned, preview
 from agentlint.cli.render.report import COLOURS, print_table
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import FILE_NAME, open_journal
+from agentlint.harness.jobs.resumable import USUAL_WORKERS
 from agentlint.harness.replay.model_calls import without_secrets
 from agentlint.harness.replay.plan import ReplayPlan
 from agentlint.harness.replay.results import summary

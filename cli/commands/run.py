@@ -13,9 +13,9 @@ import click
 from agentlint.base.text import count
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination, open_private
-from agentlint.cli.options.harness import INTERRUPTED, attempt_options, can_be_written, executor_options
+from agentlint.cli.options.harness import attempt_options, can_be_written, executor_options
 from agentlint.cli.options.models import Count
-from agentlint.cli.render.output import paint, print_diff, print_json, warn
+from agentlint.cli.render.output import INTERRUPTED, paint, print_diff, print_json, warn
 from agentlint.cli.render.run import OUTCOME_COLOURS, print_step
 from agentlint.lint.project import Project, open_project
 from agentlint.plugin.errors import AgentlintError

@@ -12,9 +12,6 @@ import click
 from agentlint.cli.options.agents import agent_options, take_agent
 from agentlint.cli.options.models import Amount, Command, Count, model_options
 
-INTERRUPTED = 130
-USUAL_WORKERS = 4
-
 
 def can_be_written(file: Path) -> bool:
     """Asked before a model is paid, of a file that is written afterwards. Missing folders will be made."""

@@ -15,9 +15,9 @@ import click
 from agentlint.base.text import count
 from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.options.destinations import Destination
-from agentlint.cli.options.harness import INTERRUPTED, USUAL_WORKERS, attempt_options, can_be_written, executor_options
+from agentlint.cli.options.harness import attempt_options, can_be_written, executor_options
 from agentlint.cli.options.models import Amount, Command, Count
-from agentlint.cli.render.output import paint, warn
+from agentlint.cli.render.output import INTERRUPTED, paint, warn
 from agentlint.cli.render.report import COLOURS, print_table
 from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError
@@ -206,6 +206,8 @@ def _announce(plan: TrialPlan, done: int) -> None:
 
 def _usual_workers(attempt: Attempt) -> int:
     """Each worker would load a local model's weights, and they would fight over the cores."""
+    from agentlint.harness.jobs.resumable import USUAL_WORKERS
+
     is_local = attempt.agent.model and attempt.agent.model.provider == "hf"
     return 1 if is_local else min(USUAL_WORKERS, os.cpu_count() or 1)
 

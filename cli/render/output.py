@@ -45,3 +45,6 @@ def print_diff(diff: str) -> None:
         colour = DIFF_COLOURS.get(line[:1])
         text = line.removesuffix("\r").replace("\r", " ")
         click.echo(paint(text, fg=colour) if colour else paint(text))
+
+
+INTERRUPTED = 130

@@ -50,3 +50,6 @@ class ResumableJobs(Generic[Job]):
             yield from self.spending.map(self._executor, work, unfinished(), cost, capped)
             if self.spending.stopped_by or self.spending.jobs == started:
                 return
+
+
+USUAL_WORKERS = 4
