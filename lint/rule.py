@@ -1,10 +1,14 @@
-"""What a rule is. Its docstring is its documentation: a summary line, the reason, then an example."""
+"""What a rule is, and the decorators that make one of a function.
+
+The function's docstring is the rule's documentation: a summary line, the reason, then an example.
+"""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 if TYPE_CHECKING:
     from agentlint.lint.discovery import Guidance
@@ -14,9 +18,12 @@ if TYPE_CHECKING:
 
 
 class Rule(NamedTuple):
+    """A function that yields findings, and how the linter is to run it."""
+
     check: Callable[..., Iterable[Finding]]
     archives: bool = False  # whether its findings may set `removal`
     is_for_repository: bool = False
+    cacheable: bool = False  # an outside rule's promise; see `rule`
 
     @property
     def explanation(self) -> str:
@@ -27,16 +34,31 @@ class Rule(NamedTuple):
         return self.explanation.partition("\n")[0]
 
 
-def rule(check: Check) -> Rule:
-    """Decorator for a rule that reports, and perhaps fixes."""
-    return Rule(check)
+@overload
+def rule(check: Check, *, cacheable: bool = False) -> Rule: ...
+@overload
+def rule(*, cacheable: bool = False) -> Callable[[Check], Rule]: ...
+def rule(check: Check | None = None, *, cacheable: bool = False) -> Rule | Callable[[Check], Rule]:
+    """Decorator for a rule that reports, and perhaps fixes.
+
+    A plugin's rule turns off the cache and the worker processes of `check`, unless it is `cacheable`. That promises
+    what every built-in rule does: it keeps no state between calls, and learns of the world only through its file, the
+    `Guidance`, and the noted questions of `guidance.repository`, which `Repository` lists.
+    """
+    make = partial(Rule, cacheable=cacheable)
+    return make(check) if check else make
 
 
-def archiving_rule(check: Check) -> Rule:
-    """Decorator for a rule that finds passages to archive. The safety guard still has the last word."""
-    return Rule(check, archives=True)
+@overload
+def archiving_rule(check: Check, *, cacheable: bool = False) -> Rule: ...
+@overload
+def archiving_rule(*, cacheable: bool = False) -> Callable[[Check], Rule]: ...
+def archiving_rule(check: Check | None = None, *, cacheable: bool = False) -> Rule | Callable[[Check], Rule]:
+    """Decorator, used as `rule` is, for a rule that finds passages to archive. The safety guard has the last word."""
+    make = partial(Rule, archives=True, cacheable=cacheable)
+    return make(check) if check else make
 
 
 def repository_rule(check: Callable[[Guidance], Iterable[Finding]]) -> Rule:
-    """Decorator for a rule that runs once, and sets each finding's `path` itself."""
+    """Decorator for a rule that runs once in each check, is never cached, and sets each finding's `path` itself."""
     return Rule(check, is_for_repository=True)

@@ -7,20 +7,16 @@ guidance), the answers that the repository gave to any rule, and the guidance th
 import contextlib
 import hashlib
 import marshal
-import os
-import sys
 import time
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
-import pyromark
 from platformdirs import user_cache_path
 
-import agentlint
-from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine import code_stamps
+from agentlint.lint.engine.linter import Linter, outside_rules
 from agentlint.lint.engine.report import Checked, check_file
 from agentlint.lint.repo import history
 from agentlint.lint.repo.paths import Answers
@@ -34,6 +30,8 @@ Entry = tuple[Reads, tuple[Any, ...]]  # the second is a `Checked`, in plain typ
 
 
 class Stored(NamedTuple):
+    """The contents of one repository's cache file."""
+
     common: bytes
     listing: bytes
     untracked: list[str]
@@ -41,6 +39,7 @@ class Stored(NamedTuple):
     answers: Answers
     entries: dict[str, Entry]
     shared: dict[bytes, Reads]
+    modules: set[code_stamps.Stamp]  # that outside rules may have used
 
 
 class News(NamedTuple):
@@ -51,26 +50,29 @@ class News(NamedTuple):
     path_answers: Answers
     answers: Answers
     problems: list[str]
+    modules: set[code_stamps.Stamp]
 
 
 class Cache:
-    """Make it once paths are named."""
+    """The stored results that still hold, and those of this check. Make it after `Targets`, which adds guidance."""
 
     def __init__(self, linter: Linter, stored: Stored | None) -> None:
         self._linter, self._guidance, self._repository = linter, linter.guidance, linter.guidance.repository
         guidance = linter.guidance
-        found = guidance.agents, guidance.added, guidance.names, guidance.miscased
-        self._common = _digest(guidance.settings, sorted(linter.kept), *found, self._repository.is_git)
+        found = guidance.agents, guidance.added, guidance.names, guidance.miscased, guidance.stubs
+        rules = code_stamps.outside_rule_stamps(linter)
+        self._common = _digest(guidance.settings, sorted(linter.kept), *found, self._repository.is_git, *rules)
         # Version 2 writes equal lists alike, whichever of their strings are shared.
         self._listing = hashlib.sha256(marshal.dumps(self._repository.listed, 2)).digest()
         self._digests: dict[str, bytes] = {}
         self._entries = dict(stored.entries) if stored and self._is_current(stored) else {}
         self._shared = dict(stored.shared) if stored and self._entries else {}
+        self._modules = set(stored.modules) if stored and self._entries else set()
         self._verdicts: dict[bytes, bool] = {}  # on what is shared
         self._has_changed = not stored or stored.listing != self._listing
 
     def _is_current(self, stored: Stored) -> bool:
-        if stored.common != self._common:
+        if stored.common != self._common or not code_stamps.are_unchanged(stored.modules):
             return False
         if stored.listing == self._listing:
             self._repository.path_answers |= stored.path_answers
@@ -114,11 +116,13 @@ class Cache:
             dict(islice(repository.path_answers.items(), asked_before[0], None)),
             dict(islice(repository.answers.items(), asked_before[1], None)),
             self._linter.plugins.problems,
+            code_stamps.loaded_module_stamps() if outside_rules(self._linter.plugins) else set(),
         )
 
     def learn(self, news: News) -> None:
         self._entries |= news.entries
         self._shared |= news.shared
+        self._modules |= news.modules
         self._repository.path_answers |= news.path_answers
         self._repository.answers |= news.answers
         problems = self._linter.plugins.problems
@@ -131,9 +135,11 @@ class Cache:
         repository = self._repository
         answers = repository.path_answers, repository.answers
         findings = self._entries, self._shared_by(self._entries)
-        body = marshal.dumps(tuple(Stored(self._common, self._listing, untracked, *answers, *findings)))
+        stored = Stored(self._common, self._listing, untracked, *answers, *findings, self._modules)
         file = _file_for(repository.root)
-        with contextlib.suppress(OSError):  # a check does not fail for want of a cache
+        # A check does not fail for want of a cache. `marshal` refuses an outside rule's own types, such as an enum.
+        with contextlib.suppress(OSError, ValueError):
+            body = marshal.dumps(tuple(stored))
             file.parent.mkdir(0o700, parents=True, exist_ok=True)
             with file.open("wb") as opened:  # a torn write breaks the seal, so this need not be atomic
                 opened.writelines((_seal(body), body))
@@ -173,22 +179,7 @@ def _file_for(root: Path) -> Path:
 
 
 def _seal(body: bytes) -> bytes:
-    return _digest(len(body), crc32(body), *_code())
-
-
-def _code() -> Iterator[object]:
-    """Changes with any edit to the linter, and with anything that is installed or removed beside its libraries."""
-    yield sys.version, Path(pyromark.__file__).parents[1].stat().st_mtime_ns
-    for layer in ("lint", "runs", "plugin", "base"):  # all that the import contract lets a built-in rule reach
-        yield sorted(_stamps(os.path.join(agentlint.__path__[0], layer)))
-
-
-def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
-    for entry in os.scandir(folder):
-        if entry.is_file():
-            yield entry.path, entry.stat().st_mtime_ns, entry.stat().st_size
-        elif entry.name != "__pycache__":
-            yield from _stamps(entry.path)
+    return _digest(len(body), crc32(body), *code_stamps.linter_stamps())
 
 
 def _digest(*parts: object) -> bytes:

@@ -15,7 +15,7 @@ from agentlint.lint.prose.safety_lines import guards_against_harm
 from agentlint.lint.rule import Rule
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
-from agentlint.plugin.manager import Plugins
+from agentlint.plugin.manager import BUILT_INS, Plugins
 
 MAX_ROUNDS = 20
 GENERATED = "A tool writes this text: change its source."
@@ -161,6 +161,20 @@ class Linter:
 
     def _blame(self, rule: str, fault: str) -> None:
         self.plugins.problems.append(f"plugin '{self.plugins.announced('rules')[rule].plugin}': rule '{rule}' {fault}")
+
+
+def outside_rules(plugins: Plugins) -> dict[str, str]:
+    """The import string of each rule that is not built in, by the rule's name."""
+    return {one.name: one.target for one in plugins.announced("rules").values() if one.plugin not in BUILT_INS}
+
+
+def are_rules_cacheable(plugins: Plugins) -> bool:
+    """Whether the cache and the workers may be used. There is no telling what any other outside rule looks at."""
+    try:
+        rules = [plugins.load("rules", name) for name in outside_rules(plugins)]
+    except AgentlintError:  # which `Linter` reports
+        return False
+    return all(isinstance(rule, Rule) and (rule.cacheable or rule.is_for_repository) for rule in rules)
 
 
 class Staying:

@@ -10,7 +10,7 @@ from agentlint.lint.archive.operations import Archived, Reason, archive
 from agentlint.lint.archive.record import read_records
 from agentlint.lint.editing.obstacles import owned_elsewhere
 from agentlint.lint.editing.writer import Writer
-from agentlint.lint.engine.linter import NOT_OURS, Linter, Staying
+from agentlint.lint.engine.linter import NOT_OURS, Linter, Staying, are_rules_cacheable
 from agentlint.lint.engine.report import Checked
 from agentlint.lint.engine.runner import FEW_FILES
 from agentlint.plugin.errors import AgentlintError
@@ -28,7 +28,7 @@ class Removal(NamedTuple):
 
 def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
     """Files in which the last `check` found nothing to archive are passed over, if that still holds."""
-    if len(files) >= FEW_FILES and linter.plugins.are_built_in("rules"):
+    if len(files) >= FEW_FILES and are_rules_cacheable(linter.plugins):
         from agentlint.lint.engine.cache import Cache, read_stored
 
         cache = Cache(linter, read_stored(linter.guidance.repository.root))

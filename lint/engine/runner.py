@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.linter import Linter, are_rules_cacheable
 from agentlint.lint.engine.report import Report, check_files, report_on
 from agentlint.lint.engine.targets import Targets
 from agentlint.lint.engine.workers import in_workers, workers_for
@@ -106,8 +106,7 @@ class _Job:
     @cached_property
     def _may_be_many(self) -> bool:
         are_few_named = 0 < len(self.paths) < FEW_FILES and not any(map(os.path.isdir, self.paths))
-        # There is no telling what an outside rule looks at.
-        return not are_few_named and self.plugins.are_built_in("rules")
+        return not are_few_named and are_rules_cacheable(self.plugins)
 
     @cached_property
     def _stored(self) -> Stored | None:

@@ -29,7 +29,9 @@ class UnreadableFile(AgentlintError):
 class Repository(Paths):
     """Paths given and returned are relative to `root`, with forward slashes.
 
-    A built-in rule learns of the disk only through this class, whose notes tell when a cached finding is stale.
+    A *noted question* is a method whose answers are recorded, and asked again to tell whether a cached finding is
+    stale: `exists`, `file_at`, `text_of`, `is_ignored`, `ignored_among`, `is_outside_checkout`, `link_as_text`,
+    `nested_repository`, `is_marked_generated` and the `@_noted` ones of `Paths`. A cacheable rule uses no others.
     """
 
     def __init__(self, root: Path) -> None:

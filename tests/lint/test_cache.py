@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from random import Random
@@ -10,7 +11,8 @@ from random import Random
 import pytest
 from platformdirs import user_cache_path
 
-from agentlint.lint.engine import cache, runner
+import agentlint
+from agentlint.lint.engine import cache, code_stamps, runner
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import read_settings
 from agentlint.plugin import hookimpl
@@ -200,9 +202,29 @@ def test_another_version_or_a_damaged_cache_is_not_used(large, checked, monkeypa
     (file,) = (user_cache_path("agentlint") / "check").iterdir()
     file.write_bytes(file.read_bytes().replace(b"does not exist", b"does yet exist"))
     assert check(large) == expected
-    monkeypatch.setattr(cache.sys, "version", "another")
+    monkeypatch.setattr(code_stamps.sys, "version", "another")
     assert check(large) == expected
     assert len(checked) == 3 * everything
+
+
+def test_an_edit_in_any_folder_of_the_linter_voids_the_cache(project, at_home, checked, monkeypatch, tmp_path):
+    for number in range(runner.FEW_FILES):
+        project.write(f"part{number}/AGENTS.md", SHARED)
+    for layer in ("lint", "runs", "plugin", "base"):
+        source = Path(agentlint.__path__[0], layer)
+        shutil.copytree(source, tmp_path / "code" / layer, ignore=shutil.ignore_patterns("__pycache__"))
+    check(project)  # imports what is needed, before the package is pointed at the copy
+    monkeypatch.setattr(agentlint, "__path__", [str(tmp_path / "code")])
+    check(project)
+    one_in_each_folder = {file.parent: file for file in (tmp_path / "code").rglob("*.py")}
+    assert tmp_path / "code/runs/privacy/secrets" in one_in_each_folder
+    for file in (*one_in_each_folder.values(), tmp_path / "code/lint/prose/glossary.txt"):
+        checked.clear()
+        check(project)
+        assert checked == []
+        file.write_bytes(file.read_bytes() + b"\n")
+        check(project)
+        assert len(checked) == runner.FEW_FILES, file
 
 
 def test_a_new_plugin_is_heard(large):
