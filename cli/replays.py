@@ -33,7 +33,7 @@ from agentlint.harness.replay.setup import LOGGED, ReplaySetup
 from agentlint.harness.replay.thresholds import check_gates
 from agentlint.harness.report.page import Heading, Paragraph, Table
 from agentlint.lint.project import Project, open_project
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.run import Run
 from agentlint.runs.logs.locate import logs_under
 from agentlint.runs.privacy.private_file import private_file

@@ -18,11 +18,12 @@ from agentlint.lint.agents import (
     CLAUDE_CODE,
     COMMANDS,
     COPILOT_INSTRUCTIONS,
+    LOADED_NAMES,
     RULE_FORMATS,
     SKILL_FOLDERS,
     Agent,
 )
-from agentlint.lint.discovery import TABLE_NAMES, Guidance, kind_of
+from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.loading import load_of
 from agentlint.lint.repo.listing import NEVER_WALKED
 from agentlint.lint.repo.repository import Repository
@@ -139,7 +140,7 @@ def _any_agent(guidance: Guidance) -> Agent:
     """Claude Code's way, with the other agents' files and skills as a fallback, so that no repository loads nothing."""
     claude = guidance.agent(CLAUDE_CODE)
     usual = ("GEMINI.md", COPILOT_INSTRUCTIONS, ".cursorrules")
-    configured = [name for agent in guidance.agents for name in agent.file_names if name not in TABLE_NAMES]
+    configured = [name for agent in guidance.agents for name in agent.file_names if name not in LOADED_NAMES]
     return claude._replace(
         name=ANY_AGENT.name,
         choices=(*claude.choices, *((name,) for name in (*usual, *configured))),

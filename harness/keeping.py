@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin import hookimpl
 from agentlint.plugin.run import Run

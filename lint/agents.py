@@ -22,7 +22,7 @@ COPILOT_RULES = RuleFormat("Copilot", ".github/instructions/", ".instructions.md
 RULE_FORMATS = (CLAUDE_RULES, CURSOR_RULES, COPILOT_RULES)
 
 
-class Rules(NamedTuple):
+class RuleSupport(NamedTuple):
     formats: tuple[RuleFormat, ...] = ()
     always_key: str = ""  # if there is one, only a rule that sets it is always loaded
     everything: tuple[str, ...] = ()  # scopes that count as none
@@ -30,7 +30,7 @@ class Rules(NamedTuple):
     lists: Literal["", "scoped", "unscoped"] = ""  # those that it names to the model without loading them
 
 
-class Imports(NamedTuple):
+class ImportSupport(NamedTuple):
     """`before`, `path` and `after` are patterns for the three parts of the word that holds an `@`."""
 
     hops: int = 0
@@ -40,7 +40,7 @@ class Imports(NamedTuple):
     only_from: tuple[str, ...] = ()  # the files in which a chain may start, if not all
 
 
-class Skills(NamedTuple):
+class SkillSupport(NamedTuple):
     folders: tuple[str, ...]  # its own comes first
     depths: range = ANY_DEPTH  # how many folders may lie between one of those and a SKILL.md
     command_depths: range = range(0)  # the same for files in COMMANDS
@@ -63,10 +63,10 @@ class Agent(NamedTuple):
     id: str  # as in a run's record
     signs: tuple[str, ...]  # paths that show that a repository is used with it
     choices: tuple[tuple[str, ...], ...]  # the first group with a file that exists is loaded whole
-    skills: Skills
+    skills: SkillSupport
     settings_files: tuple[str, ...] = ()  # see `agent_settings`
-    rules: Rules = Rules()
-    imports: Imports | None = Imports()  # None if its documents do not say
+    rules: RuleSupport = RuleSupport()
+    imports: ImportSupport | None = ImportSupport()  # None if its documents do not say
     reads_below: bool = True  # whether it loads a folder's files when it comes to work there
     root_choice_binds: bool = False  # whether a root with the first group rules out the later groups below
     byte_limit: int | None = None
@@ -87,7 +87,7 @@ CLAUDE_CODE = Agent(
     signs=(".claude", "CLAUDE.md", "CLAUDE.local.md"),
     settings_files=(".claude/settings.json", ".claude/settings.local.json"),
     choices=(CLAUDE_FILES, ("AGENTS.md", ".claude/AGENTS.md")),
-    skills=Skills(
+    skills=SkillSupport(
         (".claude/skills/",),
         depths=range(1, 2),
         command_depths=ANY_DEPTH,
@@ -96,9 +96,9 @@ CLAUDE_CODE = Agent(
         description_cut=1_536,
         descriptions_cut=40_000,  # 1% of the largest context, a million tokens
     ),
-    rules=Rules((CLAUDE_RULES,)),
+    rules=RuleSupport((CLAUDE_RULES,)),
     # It looks at text once Markdown is parsed, so emphasis is no part of a word.
-    imports=Imports(4, before=r"(.*[*_])?", after=r"([#*_].*)?"),
+    imports=ImportSupport(4, before=r"(.*[*_])?", after=r"([#*_].*)?"),
     root_choice_binds=True,
     strips_comments=True,
     strips_frontmatter=True,
@@ -109,7 +109,7 @@ CODEX = Agent(
     signs=(".codex", "AGENTS.override.md"),
     settings_files=(".codex/config.toml",),
     choices=(("AGENTS.override.md",), ("AGENTS.md",)),
-    skills=Skills(
+    skills=SkillSupport(
         (".agents/skills/", ".codex/skills/"),
         depths=range(7),
         skips_dot_folders=True,
@@ -127,18 +127,20 @@ GEMINI_CLI = Agent(
     signs=("GEMINI.md", GEMINI_SETTINGS, ".gemini/skills", ".gemini/commands"),
     settings_files=(GEMINI_SETTINGS,),
     choices=(("GEMINI.md",),),
-    skills=Skills(
+    skills=SkillSupport(
         (".gemini/skills/", ".agents/skills/"), depths=range(2), skips_dot_folders=True, needs=("name", "description")
     ),
-    imports=Imports(5, path=r"[A-Za-z./]\S*"),
+    imports=ImportSupport(5, path=r"[A-Za-z./]\S*"),
 )
 CURSOR = Agent(
     "Cursor",
     "cursor",
     signs=(".cursor", ".cursorrules"),
     choices=(("AGENTS.md", "CLAUDE.md", ".cursorrules"),),
-    skills=Skills((".cursor/skills/", ".agents/skills/", ".claude/skills/", ".codex/skills/"), opt_out="frontmatter"),
-    rules=Rules((CURSOR_RULES,), always_key="alwaysApply", lists="unscoped"),
+    skills=SkillSupport(
+        (".cursor/skills/", ".agents/skills/", ".claude/skills/", ".codex/skills/"), opt_out="frontmatter"
+    ),
+    rules=RuleSupport((CURSOR_RULES,), always_key="alwaysApply", lists="unscoped"),
     imports=None,
     strips_frontmatter=True,
 )
@@ -148,7 +150,7 @@ COPILOT = Agent(
     signs=(COPILOT_INSTRUCTIONS, ".github/instructions", ".github/skills", ".github/copilot", ".github/prompts"),
     settings_files=(".github/copilot/settings.json",),
     choices=((COPILOT_INSTRUCTIONS, "AGENTS.md", "CLAUDE.md", "GEMINI.md"),),
-    skills=Skills(
+    skills=SkillSupport(
         (".github/skills/", ".agents/skills/", ".claude/skills/"),
         command_depths=range(1),
         skips_dot_folders=True,
@@ -157,13 +159,13 @@ COPILOT = Agent(
         longest_description=1_024,
         opt_out="frontmatter",
     ),
-    rules=Rules(
+    rules=RuleSupport(
         (COPILOT_RULES, CLAUDE_RULES),
         everything=("*", "**", "**/*"),
         excluded_as=("coding-agent", "cloud-agent"),
         lists="scoped",
     ),
-    imports=Imports(
+    imports=ImportSupport(
         8,
         before=r".*(?<!\w)",
         path=r"\S+",
@@ -178,9 +180,16 @@ OPENCODE = Agent(
     signs=(".opencode", "opencode.json", "opencode.jsonc"),
     settings_files=("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
     choices=(("AGENTS.md",), ("CLAUDE.md",), ("CONTEXT.md",)),
-    skills=Skills(
+    skills=SkillSupport(
         (".opencode/skills/", ".opencode/skill/", ".claude/skills/", ".agents/skills/"), needs=("name", "description")
     ),
 )
 AGENTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, CURSOR, COPILOT, OPENCODE)
 SKILL_FOLDERS = tuple(dict.fromkeys(folder for agent in AGENTS for folder in agent.skills.folders))
+
+
+INSTRUCTION_NAMES = frozenset(
+    {"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules"}
+)
+LOADED_NAMES = frozenset(name for agent in AGENTS for name in agent.file_names)
+AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode", ".github")

@@ -7,8 +7,17 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-from agentlint.lint.agents import AGENTS, COMMANDS, COPILOT_INSTRUCTIONS, RULE_FORMATS, SKILL_FOLDERS, Agent
-from agentlint.lint.casing import rightly_cased
+from agentlint.lint.agents import (
+    AGENT_FOLDERS,
+    AGENTS,
+    COMMANDS,
+    COPILOT_INSTRUCTIONS,
+    INSTRUCTION_NAMES,
+    LOADED_NAMES,
+    RULE_FORMATS,
+    SKILL_FOLDERS,
+    Agent,
+)
 from agentlint.lint.markdown.inline import ImportWord, import_words, without_code
 from agentlint.lint.markdown.lines import MAX_LINES, count_lines
 from agentlint.lint.markdown.parse import parse
@@ -19,12 +28,7 @@ from agentlint.lint.repo.repository import Repository, UnreadableFile, upwards
 from agentlint.lint.settings import Settings
 from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 
-INSTRUCTION_NAMES = frozenset(
-    {"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules"}
-)
-TABLE_NAMES = frozenset(name for agent in AGENTS for name in agent.file_names)
 LOWERED_NAMES = tuple(name.lower() for name in ("SKILL.md", *INSTRUCTION_NAMES))  # the rest are in dot folders
-AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode", ".github")
 # Other people's files, and tests' inputs: editing either would do harm.
 FOREIGN_FOLDERS = frozenset(
     {".agentlint", "node_modules", "vendor", "third_party", "fixtures", "__fixtures__", "testdata"}
@@ -229,14 +233,14 @@ class Guidance:
         return places
 
     def _named_by_settings(self, markdown: list[str]) -> set[str]:
-        endings = tuple(f"/{name}" for agent in self.agents for name in agent.file_names if name not in TABLE_NAMES)
+        endings = tuple(f"/{name}" for agent in self.agents for name in agent.file_names if name not in LOADED_NAMES)
         names = {path for path in markdown if f"/{path}".endswith(endings)} if endings else set()
         return names | {path for paths in self.added.values() for path in paths if path.endswith(MARKDOWN)}
 
     def _is_meant_for_agents(self, path: str, right: str) -> bool:
         """`docs/agents.md` is a page about agents; `agents.md` beside a manifest is for them."""
         folder, base = posixpath.split(right)
-        is_in_place = base not in INSTRUCTION_NAMES or right in TABLE_NAMES or self._is_a_package(folder)
+        is_in_place = base not in INSTRUCTION_NAMES or right in LOADED_NAMES or self._is_a_package(folder)
         return is_in_place and not self.repository.has_file(right)
 
     def _is_a_package(self, folder: str) -> bool:
@@ -307,3 +311,22 @@ def once_per_guidance(function: Callable[[Guidance, *Keys], T]) -> Callable[[Gui
         return value
 
     return remembered
+
+
+USUAL_NAMES = {
+    name.lower(): name for name in ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+}
+
+
+def rightly_cased(path: str) -> str:
+    """The name that agents look for, of which `path` is a spelling; or else `path`."""
+    folder, slash, base = path.rpartition("/")
+    lowered = base.lower()
+    if path.lower() == COPILOT_INSTRUCTIONS:
+        return COPILOT_INSTRUCTIONS
+    if lowered == "skill.md" and f"{posixpath.dirname(folder)}/".endswith(SKILL_FOLDERS):
+        return f"{folder}/SKILL.md"
+    for rules in RULE_FORMATS:
+        if path.startswith(rules.folder):
+            return path[: -len(rules.ending)] + rules.ending if lowered.endswith(rules.ending) else path
+    return folder + slash + USUAL_NAMES.get(lowered, base)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from agentlint.base.text import estimate_tokens
-from agentlint.lint.agents import Agent, Rules
+from agentlint.lint.agents import Agent, RuleSupport
 from agentlint.lint.discovery import MARKDOWN, Guidance, Import, once_per_guidance
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.repo.globs import matching
@@ -14,7 +14,7 @@ from agentlint.lint.skill_listing import ListedSkill, found_skills, listed_skill
 from agentlint.plugin.guidance import GuidanceFile
 
 
-class Load(NamedTuple):
+class LoadedGuidance(NamedTuple):
     """What a session in the repository's root starts with."""
 
     agent: Agent
@@ -47,13 +47,13 @@ class Load(NamedTuple):
 
 
 @once_per_guidance
-def loads(guidance: Guidance) -> list[Load]:
+def loads(guidance: Guidance) -> list[LoadedGuidance]:
     """One for each agent that finds any guidance."""
     found = (load_of(agent, guidance) for agent in guidance.agents)
     return [load for load in found if load.files or load.skills or load.listed_rules or load.skills_by_name]
 
 
-def load_of(agent: Agent, guidance: Guidance) -> Load:
+def load_of(agent: Agent, guidance: Guidance) -> LoadedGuidance:
     agent = guidance.agent(agent)
     skills = found_skills(agent, guidance)
     by_name: dict[str, dict[GuidanceFile, str]] = {}
@@ -61,7 +61,9 @@ def load_of(agent: Agent, guidance: Guidance) -> Load:
         by_name.setdefault(frontmatter_of(skill).text("name"), {})[skill] = place
     rules = (_listing_of(agent.rules, name, rule) for name, rule in _rules(agent, guidance))
     files = dict.fromkeys(filter(None, map(guidance.file, loaded_paths(agent, guidance))))
-    return Load(agent, files.keys(), listed_skills(agent, guidance, skills), list(filter(None, rules)), by_name)
+    return LoadedGuidance(
+        agent, files.keys(), listed_skills(agent, guidance, skills), list(filter(None, rules)), by_name
+    )
 
 
 def is_in_use(agent: Agent, guidance: Guidance, path: str = "") -> bool:
@@ -83,7 +85,7 @@ def entry_names(agent: Agent, names: Container[str], folder: str = "") -> list[s
 
 def entry_paths(agent: Agent, guidance: Guidance, folder: str = "") -> dict[str, str]:
     """The files that an agent loads for a folder before it follows any import, by name."""
-    visible = _Visible(agent, guidance)
+    visible = _VisibleNames(agent, guidance)
     entries = {name: visible.path_of(name) for name in entry_names(agent, visible, folder)}
     if not folder:
         always = (name for name, rule in _rules(agent, guidance) if _is_always_loaded(agent.rules, rule))
@@ -183,7 +185,7 @@ def scope_of(rule: GuidanceFile, key: str) -> list[str]:
     return [item.strip() for item in items if isinstance(item, str) and item.strip() not in ("", "null", "~", "[]")]
 
 
-class _Visible:
+class _VisibleNames:
     """The names under which an agent finds a file, be it one that is not linted."""
 
     def __init__(self, agent: Agent, guidance: Guidance) -> None:
@@ -212,18 +214,18 @@ def _rules(agent: Agent, guidance: Guidance) -> Iterator[tuple[str, GuidanceFile
                     yield name, rule
 
 
-def _scope(rules: Rules, rule: GuidanceFile) -> list[str]:
+def _scope(rules: RuleSupport, rule: GuidanceFile) -> list[str]:
     return next(filter(None, (scope_of(rule, known.scope_key) for known in rules.formats)), [])
 
 
-def _is_always_loaded(rules: Rules, rule: GuidanceFile) -> bool:
+def _is_always_loaded(rules: RuleSupport, rule: GuidanceFile) -> bool:
     if rules.always_key:
         return frontmatter_of(rule).text(rules.always_key).lower() == "true"
     scope = _scope(rules, rule)
     return not scope or ",".join(scope) in rules.everything
 
 
-def _listing_of(rules: Rules, name: str, rule: GuidanceFile) -> str:
+def _listing_of(rules: RuleSupport, name: str, rule: GuidanceFile) -> str:
     scope, description = _scope(rules, rule), frontmatter_of(rule).text("description")
     if _is_always_loaded(rules, rule):
         return ""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agentlint.plugin.guidance import Severity
     from agentlint.plugin.manager import Plugins
 
+
 SEVERITIES = ("error", "warning", "suggestion")
 LISTS = ("exclude", "select", "ignore", "disable-plugins")
 TABLES = ("severity", "per-path-ignores")
@@ -121,3 +122,33 @@ def _strings(key: str, value: object) -> tuple[str, ...]:
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise ValueError(f"'{key}' must be a list of strings")
     return tuple(items)
+
+
+def settings_schema(rules: Collection[str]) -> dict[str, Any]:
+    # Editors offer the first alternative; the second lets in the rules of plugins that are installed elsewhere.
+    rule = {"anyOf": [{"enum": sorted(rules)}, {"type": "string"}]}
+    rule_list, level = _one_or_more({"$ref": "#/definitions/rule"}), {"enum": list(SEVERITIES)}
+    texts = _one_or_more({"type": "string"})
+    settings = {
+        "exclude": ("Files to leave alone, as patterns in the style of .gitignore.", texts),
+        "select": ("Run only these rules.", rule_list),
+        "ignore": ("Do not run these rules. An ignored rule archives nothing.", rule_list),
+        "disable-plugins": ("Installed plugins to leave out.", texts),
+        "severity": ("The severity of each rule's findings.", {"type": "object", "additionalProperties": level}),
+        "per-path-ignores": ("Rules to ignore under a pattern.", {"type": "object", "additionalProperties": rule_list}),
+        "require-consent": ("Replay only the records that give consent.", {"type": "boolean"}),
+    }
+    properties = {name: {"description": about, **shape} for name, (about, shape) in settings.items()}
+    spelt_otherwise = {name.replace("-", "_"): {"$ref": f"#/properties/{name}"} for name in settings if "-" in name}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "agentlint.toml, or [tool.agentlint] in pyproject.toml",
+        "type": "object",
+        "properties": properties | spelt_otherwise,
+        "additionalProperties": False,
+        "definitions": {"rule": rule},
+    }
+
+
+def _one_or_more(item: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [{"type": "array", "items": item}, item]}

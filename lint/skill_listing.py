@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from agentlint.lint.agents import COMMANDS, Agent, Skills
+from agentlint.lint.agents import COMMANDS, Agent, SkillSupport
 from agentlint.lint.discovery import Guidance, is_command
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.markdown.lines import BOM
@@ -55,7 +55,7 @@ def skill_name(file: GuidanceFile, place: str) -> str:
     return frontmatter_of(file).text("name") or from_place
 
 
-def description_of(skills: Skills, file: GuidanceFile) -> str:
+def description_of(skills: SkillSupport, file: GuidanceFile) -> str:
     """An agent that takes a skill without one uses its first line."""
     if not skills.described_by:
         return ""
@@ -63,7 +63,7 @@ def description_of(skills: Skills, file: GuidanceFile) -> str:
     return fields or next((line.strip() for line in file.lines[file.body_start :] if line.strip()), "")
 
 
-def place_in_folders(skills: Skills, name: str) -> tuple[str, list[str]] | None:
+def place_in_folders(skills: SkillSupport, name: str) -> tuple[str, list[str]] | None:
     """The agent's folder that holds a SKILL.md, be it in a package, and the folders between the two."""
     for folder in skills.folders if name.endswith("/SKILL.md") else ():
         above, found, below = f"/{name}".partition(f"/{folder}")
@@ -72,7 +72,7 @@ def place_in_folders(skills: Skills, name: str) -> tuple[str, list[str]] | None:
     return None
 
 
-def looks_at(skills: Skills, guidance: Guidance, name: str) -> bool:
+def looks_at(skills: SkillSupport, guidance: Guidance, name: str) -> bool:
     if is_command(name):
         return name.removeprefix(COMMANDS).count("/") in skills.command_depths
     if not (place := place_in_folders(skills, name)):
@@ -91,7 +91,7 @@ def is_part_of_a_skill(guidance: Guidance, name: str, folder: str) -> bool:
     return any(other.startswith(folder) and other in guidance.names for other in outer)
 
 
-def _accepts(skills: Skills, file: GuidanceFile) -> bool:
+def _accepts(skills: SkillSupport, file: GuidanceFile) -> bool:
     frontmatter = frontmatter_of(file)
     is_too_long = skills.longest_description and len(frontmatter.text("description")) > skills.longest_description
     is_malformed = skills.needs_valid_frontmatter and (frontmatter.problem or not file.body_start)
@@ -99,14 +99,14 @@ def _accepts(skills: Skills, file: GuidanceFile) -> bool:
     return all(map(frontmatter.text, skills.needs)) and not (is_too_long or is_malformed or is_refused)
 
 
-def _is_hidden(skills: Skills, name: str) -> bool:
+def _is_hidden(skills: SkillSupport, name: str) -> bool:
     for pattern in reversed(skills.hidden):
         if fnmatchcase(name.lower(), pattern.removeprefix("!").lower()):
             return not pattern.startswith("!")
     return False
 
 
-def _opts_out(skills: Skills, guidance: Guidance, file: GuidanceFile, place: str) -> bool:
+def _opts_out(skills: SkillSupport, guidance: Guidance, file: GuidanceFile, place: str) -> bool:
     if skills.opt_out == "openai.yaml":
         policy, repository = posixpath.join(posixpath.dirname(place), "agents/openai.yaml"), guidance.repository
         return repository.exists(policy) and re.search(NOT_IMPLICIT, repository.text_of(policy)) is not None

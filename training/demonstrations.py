@@ -21,7 +21,7 @@ from agentlint.harness.condenser.history import events_in
 from agentlint.harness.condenser.state import STANDINGS
 from agentlint.harness.episode import Episode
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall

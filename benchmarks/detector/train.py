@@ -11,8 +11,8 @@ import click
 
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.detector.model import FOLDER, probability, shipped_model
-from agentlint.lint.detector.verdicts import Detector, is_worth_weighing
-from agentlint.lint.engine.linter import Staying
+from agentlint.lint.detector.verdicts import Detector, is_worth_scoring
+from agentlint.lint.engine.linter import ProtectedPassages
 from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, fit_words, fold_of
 from benchmarks.detector.packs import labelled_files, read_packs
 from benchmarks.detector.source import as_module, compiled
@@ -68,8 +68,8 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
         )
         judge = Detector(file, repository, model)
         verdicts = judge.verdicts({example.passage: odds for example, odds in probabilities.items()})
-        verdicts = verdicts if is_worth_weighing(file) else []
-        staying = Staying(file, frozenset())
+        verdicts = verdicts if is_worth_scoring(file) else []
+        staying = ProtectedPassages(file, frozenset())
         made = cut(file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], staying)
         gone = {passage.position for piece in made.pieces for passage in piece.passages}
         certain.add(first.source, gone)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentlint.cli.render.import_summary import import_runs
 from agentlint.lint.project import Project
-from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
@@ -30,7 +30,7 @@ def stand_in(runs: list[Run], folder: Path) -> Repository:
     folder.mkdir()
     paths = {"package.json"}
     for run in runs:
-        places = Places(Repository(folder), run)
+        places = PathMapper(Repository(folder), run)
         for step in (step for step in run.steps if step.action):
             text = f"{step.action.arguments} {step.observation.text if step.observation else ''}"
             paths.update(places.relative(places.absolute(path)) or "" for path in FILE.findall(text))

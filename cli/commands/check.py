@@ -17,7 +17,7 @@ from agentlint.plugin.manager import Plugins
 
 if TYPE_CHECKING:
     from agentlint.lint.editing.writer import Writer
-    from agentlint.lint.engine.fix import Fixing
+    from agentlint.lint.engine.fix import Fixer
     from agentlint.lint.engine.report import Report
 
 FORMATS = ("text", "concise", "json", "sarif", "github", "html")
@@ -67,11 +67,11 @@ def command(
     if fix or writes_baseline:
         from agentlint.cli.render.archive import warn_of_unstaged
         from agentlint.lint.editing.writer import editing
-        from agentlint.lint.engine.fix import Fixing
+        from agentlint.lint.engine.fix import Fixer
 
         with editing(session.repository, dry_run=dry_run) as writer:
             check = partial(_check, session, paths, commit, use_cache, writer)
-            fixing = Fixing(writer, unsafe=unsafe_fixes)
+            fixing = Fixer(writer, unsafe=unsafe_fixes)
             report = fixing.run(check) if fix else check()
             if writes_baseline:
                 write_baseline(report, writer, is_partial=bool(paths))
@@ -163,7 +163,7 @@ def _check(
     return check_repository(*session, paths, read=read, use_cache=use_cache, may_fork=True)
 
 
-def _fixes(fixing: Fixing) -> list[dict[str, Any]]:
+def _fixes(fixing: Fixer) -> list[dict[str, Any]]:
     """Each place that was changed, by its lines once fixed."""
     places = sorted((record.path, entry.line, entry) for record in fixing.records for entry in record.entries)
     return [
@@ -178,7 +178,7 @@ def _fixes(fixing: Fixing) -> list[dict[str, Any]]:
     ]
 
 
-def _about_fixes(fixing: Fixing, undo: str | None, *, dry_run: bool) -> str:
+def _about_fixes(fixing: Fixer, undo: str | None, *, dry_run: bool) -> str:
     lines = [
         paint(f"{one['path']}:{one['line']}: {one['rule']}" + "".join(f", into {path}" for path in one["created"]))
         for one in _fixes(fixing)

@@ -18,7 +18,7 @@ from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.removal import certain_removals
 from agentlint.lint.engine.targets import Targets
 from agentlint.lint.project import open_project
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.regenerate.update import RegenerateOptions
 
 EXISTING = click.Path(exists=True, path_type=Path)

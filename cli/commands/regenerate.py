@@ -14,7 +14,7 @@ from agentlint.cli.render.output import paint, print_diff, print_json, warn
 from agentlint.cli.render.regeneration import Regenerated, regenerate_guidance
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import Project, open_project
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
 from agentlint.regenerate.update import BUDGET, RegenerateOptions, Regeneration, remove_sections
 from agentlint.regenerate.writing.wording import BRIEFING, Rewording

@@ -17,7 +17,7 @@ from agentlint.cli.render.import_summary import import_runs
 from agentlint.cli.render.output import paint, print_json
 from agentlint.cli.render.run import OUTCOME_COLOURS, print_run
 from agentlint.lint.project import open_project
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Status
 from agentlint.runs.store.labels import Names

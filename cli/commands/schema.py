@@ -1,7 +1,7 @@
 import click
 
 from agentlint.cli.render.output import print_json
-from agentlint.lint.settings_schema import settings_schema
+from agentlint.lint.settings import settings_schema
 from agentlint.plugin.manager import Plugins
 
 

@@ -65,7 +65,7 @@ def _is_a_stream(destination: str | Path) -> bool:
 
 
 def _what_would_be_lost(file: Path) -> str:
-    from agentlint.lint.repo.private_data import run_store
+    from agentlint.lint.repo.databases import run_store
     from agentlint.runs.importing import format_of, was_imported
 
     with contextlib.suppress(OSError), file.open("rb") as opened:

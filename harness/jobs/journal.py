@@ -9,7 +9,7 @@ from typing import Any
 import filelock
 import orjson
 
-from agentlint.lint.repo.private_data import refuse_committed
+from agentlint.lint.repo.databases import refuse_committed
 from agentlint.plugin.errors import AgentlintError, newer_version
 from agentlint.runs.privacy.redact import REDACTOR
 from agentlint.runs.store.folder import make_private

@@ -19,7 +19,7 @@ from agentlint.harness.replay.simulator.answering import SimulatedResult, Simula
 from agentlint.harness.replay.simulator.checkout import commit_at
 from agentlint.harness.replay.thresholds import BREAKS_GUIDANCE, NO_RULES
 from agentlint.harness.replay.turn import Classifier, Turn, Undecided, ends_the_turn
-from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Message, Model, ModelSpec
@@ -190,7 +190,7 @@ class _TurnReplay:
             self._result.problems.append(
                 "the checkout lacks the run's commit: fetch it, or name a clone with --checkout"
             )
-        places, ask = Places(repository, run), self._asking(setup.simulating_model)
+        places, ask = PathMapper(repository, run), self._asking(setup.simulating_model)
         return SimulatorSources(
             run, self._prefix.identities, places, commit, self._worker.connectors, setup.examples, ask
         )

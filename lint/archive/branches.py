@@ -10,7 +10,7 @@ from agentlint.lint.archive.record import BLANK, Entry, Record, layout_of
 from agentlint.plugin.guidance import GuidanceFile
 
 
-class Undoing(NamedTuple):
+class PendingRestore(NamedTuple):
     """A record, and those of its entries that are to go back."""
 
     record: Record
@@ -22,7 +22,7 @@ class _Line(NamedTuple):
     is_numbered: bool  # its series was renumbered when it left
 
 
-def on_common_text(file: GuidanceFile, undoings: list[Undoing]) -> Undoing | None:
+def on_common_text(file: GuidanceFile, undoings: list[PendingRestore]) -> PendingRestore | None:
     """All of them as one, if the file is a text that one was cut from, less only lines that they hold.
 
     After a fork the file may also have gained lines.
@@ -45,11 +45,11 @@ def on_common_text(file: GuidanceFile, undoings: list[Undoing]) -> Undoing | Non
         if Counter(record.layout[row] for row in missing if record.layout[row] != BLANK) <= total:
             whole = [_entry_for(rows, record, own, held) for rows in _stretches(missing)]
             if all("".join(entry.text).strip() for entry in whole):  # or else the user has deleted a blank line
-                return Undoing(record._replace(entries=whole), whole)
+                return PendingRestore(record._replace(entries=whole), whole)
     return None
 
 
-def as_one(group: list[Undoing]) -> Undoing:
+def as_one(group: list[PendingRestore]) -> PendingRestore:
     """Records that were cut from the same text, as if one command had cut it all."""
     if len(group) == 1:
         return group[0]
@@ -62,10 +62,12 @@ def as_one(group: list[Undoing]) -> Undoing:
 
     wanted = sorted(distinct(entry for _, entries in group for entry in entries), key=_line)
     staying = list(distinct(entry for record, _ in group for entry in record.entries))
-    return Undoing(group[0].record._replace(entries=sorted(wanted + staying, key=_line)), wanted)
+    return PendingRestore(group[0].record._replace(entries=sorted(wanted + staying, key=_line)), wanted)
 
 
-def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], to_come: list[Undoing]) -> Undoing:
+def without_doubles(
+    file: GuidanceFile, undoing: PendingRestore, others: list[Record], to_come: list[PendingRestore]
+) -> PendingRestore:
     """Less the lines that one of the `others` has put back, and what a larger entry `to_come` will."""
     record = undoing.record
     others = [other for other in others if other.entries != record.entries or other.location != record.location]
@@ -95,7 +97,7 @@ def without_doubles(file: GuidanceFile, undoing: Undoing, others: list[Record], 
             gone.update(row for row in entry.rows if not written[0] <= row <= written[-1])
         entries += _remainder(entry, gone)
     unwanted = [entry for entry in record.entries if entry not in wanted]
-    return Undoing(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
+    return PendingRestore(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
 
 
 def _lines_of(entry: Entry) -> dict[int, _Line]:
@@ -167,7 +169,7 @@ def _rows_by_mark(record: Record) -> dict[str, list[int]]:
     return rows
 
 
-def _will_bring(later: Undoing, record: Record, entry: Entry) -> bool:
+def _will_bring(later: PendingRestore, record: Record, entry: Entry) -> bool:
     ours = _marks(record, entry)
     larger = [one for one in later.entries if ours in (theirs := _marks(later.record, one)) and ours != theirs]
     twins = _twin_rows(record, later.record) if larger else {}

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from agentlint.lint.archive import kept
-from agentlint.lint.archive.branches import Undoing, as_one, on_common_text, without_doubles
+from agentlint.lint.archive.branches import PendingRestore, as_one, on_common_text, without_doubles
 from agentlint.lint.archive.cut import Cut, Piece
 from agentlint.lint.archive.put_back import put_back
 from agentlint.lint.archive.record import (
@@ -22,7 +22,7 @@ from agentlint.lint.archive.record import (
     save,
     sweep,
 )
-from agentlint.lint.archive.unfix import unfix
+from agentlint.lint.archive.undo_fixes import undo_fixes
 from agentlint.lint.discovery import MARKDOWN, kind_of
 from agentlint.lint.editing.data_folders import folder_for, write_to_archive
 from agentlint.lint.editing.obstacles import is_own
@@ -64,11 +64,11 @@ def archive(writer: Writer, cut: Cut, reasons: Mapping[int, Reason], records: li
         record = same
         writer.apply(change)
     else:
-        recorded(writer, record, [change])
+        apply_with_record(writer, record, [change])
     return [Archived(record, entry) for entry in record.entries]
 
 
-def recorded(writer: Writer, record: Record, changes: list[Change]) -> None:
+def apply_with_record(writer: Writer, record: Record, changes: list[Change]) -> None:
     """Save the record, and then make the changes that it undoes. If one fails, nothing is left of either."""
     for change in changes:
         writer.require_writable(change)
@@ -205,7 +205,7 @@ def _undone(
     superseded: list[Entry] = []
     while pending:
         if pending[0].record.holds_fixes:
-            file, left = unfix(file, *pending.pop(0))
+            file, left = undo_fixes(file, *pending.pop(0))
             superseded += left
             continue
         cuts = list(takewhile(lambda one: not one.record.holds_fixes, pending))
@@ -225,7 +225,7 @@ def _change_of(entry: Entry) -> tuple[int, list[str], list[str] | None]:
     return entry.line, entry.text, entry.replacement
 
 
-def _is_fork(cuts: list[Undoing]) -> bool:
+def _is_fork(cuts: list[PendingRestore]) -> bool:
     return cuts[0].record.sequence == cuts[1].record.sequence
 
 
@@ -240,12 +240,12 @@ def _mark_restored(writer: Writer, restored: list[Archived]) -> None:
         sweep(writer)
 
 
-def _by_record(chosen: list[Archived]) -> Iterator[Undoing]:
+def _by_record(chosen: list[Archived]) -> Iterator[PendingRestore]:
     """Newest first, which is the order in which archivings are undone."""
     wanted = {(item.record.location, item.entry.line) for item in chosen}
     records = {item.record.location: item.record for item in chosen}.values()
     for record in sorted(records, key=lambda record: (-record.sequence, record.holds_fixes)):
-        yield Undoing(record, [entry for entry in record.entries if (record.location, entry.line) in wanted])
+        yield PendingRestore(record, [entry for entry in record.entries if (record.location, entry.line) in wanted])
 
 
 def _passages_of(file: GuidanceFile, record: Record, entries: list[Entry]) -> list[Passage]:

@@ -9,14 +9,14 @@ from functools import cached_property, lru_cache
 
 from agentlint.lint.detector.model import WordModel
 from agentlint.lint.detector.signals import JUDGEMENTS, signals_of
-from agentlint.lint.detector.stack import named_dependencies
+from agentlint.lint.detector.tech_stack import named_dependencies
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.words import words_of
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
-JUDGED_KINDS = ("item", "paragraph", "quote", "code", "table")
+SCORED_KINDS = ("item", "paragraph", "quote", "code", "table")
 FILE_KINDS = ("instructions", "scoped-rule", "skill")
 CONCRETE = re.compile("[`/0-9]")
 MISSING = (-9.0,) * 4
@@ -26,7 +26,7 @@ Row = tuple[float, ...]
 class Features:
     def __init__(self, file: GuidanceFile, repository: Repository, model: WordModel) -> None:
         self.file, self.repository, self.model = file, repository, model
-        self.passages = [passage for passage in file.passages if passage.kind in JUDGED_KINDS]
+        self.passages = [passage for passage in file.passages if passage.kind in SCORED_KINDS]
         self._outline = outline_of(file)
         self._core = {p.position: _core(p.text, p.kind == "code", repository, model) for p in self.passages}
         self._sections = self._grouped((passage.heading, passage) for passage in self.passages)
@@ -39,7 +39,7 @@ class Features:
             *self._core[passage.position],
             *self._summary(self._sections[passage.heading]),
             *self._titles[passage.heading],
-            JUDGED_KINDS.index(passage.kind),
+            SCORED_KINDS.index(passage.kind),
             FILE_KINDS.index(self.file.kind),
             passage.level,
             passage.position,

@@ -19,8 +19,8 @@ from agentlint.lint.detector.facts import (
 from agentlint.lint.detector.features import Features
 from agentlint.lint.detector.model import DetectorModel, probability, shipped_model
 from agentlint.lint.detector.signals import signals_of
-from agentlint.lint.detector.stack import is_under_stack_title, named_dependencies, only_names_dependencies
-from agentlint.lint.detector.stock import is_about_itself, is_persona, is_stock_step, stock_kind
+from agentlint.lint.detector.stock_phrases import is_about_itself, is_persona, is_stock_step, stock_kind
+from agentlint.lint.detector.tech_stack import is_under_stack_title, named_dependencies, only_names_dependencies
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.safety_lines import guards_against_harm
 from agentlint.lint.prose.words import words_of
@@ -48,7 +48,7 @@ class Verdict(NamedTuple):
 
 @lru_cache(maxsize=8)
 def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
-    if not is_worth_weighing(file):
+    if not is_worth_scoring(file):
         return []
     model = shipped_model()
     features = Features(file, repository, model.words)
@@ -61,7 +61,7 @@ def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
     return Detector(file, repository, model).verdicts(probabilities)
 
 
-def is_worth_weighing(file: GuidanceFile) -> bool:
+def is_worth_scoring(file: GuidanceFile) -> bool:
     """In a purposeful skill the model is wrong too often, so a skill must first show one stock sentence."""
     if file.kind != "skill":
         return bool(file.passages)

@@ -10,11 +10,9 @@ from agentlint.lint.repo.repository import Repository
 if TYPE_CHECKING:
     from agentlint.lint.editing.writer import Writer
 
+
 SHARED = ".agentlint/archive"
 PRIVATE = ".agentlint/archive/private"
-ATTRIBUTES = ".agentlint/.gitattributes"
-LINE_SETS = ("baseline.json", "learned.jsonl")
-UNION_RULES = "".join(f"/{name} merge=union\n" for name in LINE_SETS)
 MAX_FILE_BYTES = 64 * 1024 * 1024  # of a record, or of the kept list
 
 
@@ -38,15 +36,3 @@ def write_to_archive(writer: Writer, location: str, text: str | None) -> None:
     if location.startswith(PRIVATE + "/"):
         writer.write(f"{PRIVATE}/.gitignore", "*\n")
     writer.write(location, text)
-
-
-def merge_by_union(writer: Writer) -> None:
-    """Have git keep both branches' lines in the baseline and the ledger, each of which is a set of lines."""
-    if writer.read(ATTRIBUTES) is None:
-        writer.write(ATTRIBUTES, UNION_RULES)
-
-
-def drop_unused_attributes(writer: Writer) -> None:
-    """Undo `merge_by_union`, once neither file is left."""
-    if writer.read(ATTRIBUTES) == UNION_RULES and not any(writer.read(f".agentlint/{name}") for name in LINE_SETS):
-        writer.write(ATTRIBUTES, None)

@@ -5,7 +5,8 @@ import re
 import stat
 from pathlib import Path
 
-from agentlint.lint.discovery import INSTRUCTION_NAMES, Guidance, kind_of
+from agentlint.lint.agents import INSTRUCTION_NAMES
+from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.repo.repository import OWN_FOLDER, Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agentlint.base.diffing import hunks
 from agentlint.base.git import git
@@ -17,6 +17,10 @@ from agentlint.lint.editing.obstacles import is_own, obstacle_to
 from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.repo.repository import MAX_FILE_BYTES, OWN_FOLDER, Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError
+
+if TYPE_CHECKING:
+    from agentlint.lint.editing.writer import Writer
+
 
 LOCK_WAIT_SECONDS = 60
 READER_WAIT_SECONDS = 3
@@ -234,3 +238,20 @@ def _sync_folder(folder: os.PathLike[str]) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+ATTRIBUTES = ".agentlint/.gitattributes"
+LINE_SETS = ("baseline.json", "learned.jsonl")
+UNION_RULES = "".join(f"/{name} merge=union\n" for name in LINE_SETS)
+
+
+def merge_by_union(writer: Writer) -> None:
+    """Have git keep both branches' lines in the baseline and the ledger, each of which is a set of lines."""
+    if writer.read(ATTRIBUTES) is None:
+        writer.write(ATTRIBUTES, UNION_RULES)
+
+
+def drop_unused_attributes(writer: Writer) -> None:
+    """Undo `merge_by_union`, once neither file is left."""
+    if writer.read(ATTRIBUTES) == UNION_RULES and not any(writer.read(f".agentlint/{name}") for name in LINE_SETS):
+        writer.write(ATTRIBUTES, None)

@@ -10,7 +10,6 @@ from zlib import crc32
 
 from agentlint.base.json_toml import load_json
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.editing.data_folders import merge_by_union
 from agentlint.lint.engine.report import Report
 from agentlint.lint.markdown.lines import is_blank
 from agentlint.lint.repo.repository import Repository, UnreadableFile
@@ -50,6 +49,8 @@ def not_in_baseline(
 def write_baseline(report: Report, writer: Writer, *, is_partial: bool) -> None:
     """Accept the report's findings. After a partial check, other files' entries stay."""
     import json
+
+    from agentlint.lint.editing.writer import merge_by_union
 
     earlier = writer.read(LOCATION) if is_partial else None
     files = {path: keys for path, keys in (_parse(earlier) if earlier else {}).items() if path not in report.files}

@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 
 from agentlint.lint.engine import code_stamps
 from agentlint.lint.engine.linter import Linter, outside_rules
-from agentlint.lint.engine.report import Checked, check_file
+from agentlint.lint.engine.report import FileResult, check_file
 from agentlint.lint.repo import history
 from agentlint.lint.repo.paths import Answers
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
@@ -26,10 +26,10 @@ DAYS_KEPT = 30
 
 # The digest of each guidance file that was read, and perhaps of the history, or of other `Reads` that many files share.
 Reads = dict[str, bytes]
-Entry = tuple[Reads, tuple[Any, ...]]  # the second is a `Checked`, in plain types
+CacheEntry = tuple[Reads, tuple[Any, ...]]  # the second is a `FileResult`, in plain types
 
 
-class Stored(NamedTuple):
+class CacheContents(NamedTuple):
     """The contents of one repository's cache file."""
 
     common: bytes
@@ -37,15 +37,15 @@ class Stored(NamedTuple):
     untracked: list[str]
     path_answers: Answers
     answers: Answers
-    entries: dict[str, Entry]
+    entries: dict[str, CacheEntry]
     shared: dict[bytes, Reads]
     modules: set[code_stamps.Stamp]  # that outside rules may have used
 
 
-class News(NamedTuple):
+class CacheUpdate(NamedTuple):
     """What checking some files adds to a cache. It may come from another process."""
 
-    entries: dict[str, Entry]
+    entries: dict[str, CacheEntry]
     shared: dict[bytes, Reads]
     path_answers: Answers
     answers: Answers
@@ -56,7 +56,7 @@ class News(NamedTuple):
 class Cache:
     """The stored results that still hold, and those of this check. Make it after `Targets`, which adds guidance."""
 
-    def __init__(self, linter: Linter, stored: Stored | None) -> None:
+    def __init__(self, linter: Linter, stored: CacheContents | None) -> None:
         self._linter, self._guidance, self._repository = linter, linter.guidance, linter.guidance.repository
         guidance = linter.guidance
         found = guidance.agents, guidance.added, guidance.names, guidance.miscased, guidance.stubs
@@ -71,7 +71,7 @@ class Cache:
         self._verdicts: dict[bytes, bool] = {}  # on what is shared
         self._has_changed = not stored or stored.listing != self._listing
 
-    def _is_current(self, stored: Stored) -> bool:
+    def _is_current(self, stored: CacheContents) -> bool:
         if stored.common != self._common or not code_stamps.are_unchanged(stored.modules):
             return False
         if stored.listing == self._listing:
@@ -96,13 +96,13 @@ class Cache:
             self._verdicts[digest] = self._are_unchanged(self._shared[digest])
         return self._verdicts[digest]
 
-    def result(self, file: GuidanceFile) -> Checked:
+    def result(self, file: GuidanceFile) -> FileResult:
         findings, *rest = self._entries[file.path][1]
-        return Checked(
+        return FileResult(
             [Finding._make((*found[:6], found[6] and Edit(*found[6]), *found[7:])) for found in findings], *rest
         )
 
-    def check(self, paths: list[str]) -> News:
+    def check(self, paths: list[str]) -> CacheUpdate:
         repository, entries = self._repository, {}
         asked_before = len(repository.path_answers), len(repository.answers)
         for file in filter(None, map(self._guidance.file, paths)):
@@ -110,7 +110,7 @@ class Cache:
                 findings, *rest = check_file(self._linter, file)
             plain = [(*found[:6], found.fix and tuple(found.fix), *found[7:]) for found in findings]
             entries[file.path] = {path: self._digest_of(path) for path in (file.path, *consulted)}, (plain, *rest)
-        return News(
+        return CacheUpdate(
             entries,
             self._shared_by(entries),
             dict(islice(repository.path_answers.items(), asked_before[0], None)),
@@ -119,7 +119,7 @@ class Cache:
             code_stamps.loaded_module_stamps() if outside_rules(self._linter.plugins) else set(),
         )
 
-    def learn(self, news: News) -> None:
+    def learn(self, news: CacheUpdate) -> None:
         self._entries |= news.entries
         self._shared |= news.shared
         self._modules |= news.modules
@@ -135,7 +135,7 @@ class Cache:
         repository = self._repository
         answers = repository.path_answers, repository.answers
         findings = self._entries, self._shared_by(self._entries)
-        stored = Stored(self._common, self._listing, untracked, *answers, *findings, self._modules)
+        stored = CacheContents(self._common, self._listing, untracked, *answers, *findings, self._modules)
         file = _file_for(repository.root)
         # A check does not fail for want of a cache. `marshal` refuses an outside rule's own types, such as an enum.
         with contextlib.suppress(OSError, ValueError):
@@ -147,7 +147,7 @@ class Cache:
                 if other.stat().st_mtime < time.time() - DAYS_KEPT * 86_400:
                     other.unlink()
 
-    def _shared_by(self, entries: dict[str, Entry]) -> dict[bytes, Reads]:
+    def _shared_by(self, entries: dict[str, CacheEntry]) -> dict[bytes, Reads]:
         digests = (digest for reads, _ in entries.values() for digest in reads.values())
         return {digest: self._shared[digest] for digest in digests if digest in self._shared}
 
@@ -165,12 +165,12 @@ class Cache:
         return self._digests[path]
 
 
-def read_stored(root: Path) -> Stored | None:
+def read_stored(root: Path) -> CacheContents | None:
     """None unless this very code wrote it, whole."""
     with contextlib.suppress(OSError), _file_for(root).open("rb") as file:
         seal, body = file.read(len(_digest())), file.read()
         if seal == _seal(body):
-            return Stored(*marshal.loads(body))
+            return CacheContents(*marshal.loads(body))
     return None
 
 

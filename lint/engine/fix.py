@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 
 from agentlint.lint.archive.cut import with_lines
-from agentlint.lint.archive.operations import next_sequence, recorded
+from agentlint.lint.archive.operations import apply_with_record, next_sequence
 from agentlint.lint.archive.record import Entry, Record, new_record, read_records
 from agentlint.lint.editing.data_folders import PRIVATE
 from agentlint.lint.editing.hunks import changed_rows, hunks_of
@@ -16,7 +16,7 @@ from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 MAX_ROUNDS = 10  # of two edits to one line, the second waits for the next round
 
 
-class Fixing:
+class Fixer:
     """One run of `check --fix`. All its edits share one id, by which they are undone together."""
 
     def __init__(self, writer: Writer, *, unsafe: bool) -> None:
@@ -68,7 +68,7 @@ class Fixing:
         created = {path: text for edit in chosen for path, text in edit.creates}
         # The new files come first, so that moved text is never in neither place.
         changes = [Change(path, self._writer.read(path), text) for path, text in created.items()]
-        recorded(self._writer, record, [*changes, Change(file.path, file.text, after.text)])
+        apply_with_record(self._writer, record, [*changes, Change(file.path, file.text, after.text)])
         self.records.append(record)
         self.fixed += sum(finding.fix in chosen for finding in findings)
 

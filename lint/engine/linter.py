@@ -84,7 +84,7 @@ class Linter:
 
         `to_archive` judges what is left again, so that a second `archive` does nothing, and leaves what is spared.
         """
-        staying = Staying(file, self.spared if to_archive else self.kept)
+        staying = ProtectedPassages(file, self.spared if to_archive else self.kept)
         certain: dict[int, Finding] = {}
         likely: dict[int, Finding] = {}
         skipped: set[int] = set()
@@ -177,7 +177,7 @@ def are_rules_cacheable(plugins: Plugins) -> bool:
     return all(isinstance(rule, Rule) and (rule.cacheable or rule.is_for_repository) for rule in rules)
 
 
-class Staying:
+class ProtectedPassages:
     """The positions of the passages that must stay, whoever asks. Each is worked out when it is looked up."""
 
     def __init__(self, file: GuidanceFile, kept: frozenset[str]) -> None:

@@ -10,8 +10,8 @@ from agentlint.lint.archive.operations import Archived, Reason, archive
 from agentlint.lint.archive.record import read_records
 from agentlint.lint.editing.obstacles import owned_elsewhere
 from agentlint.lint.editing.writer import Writer
-from agentlint.lint.engine.linter import NOT_OURS, Linter, Staying, are_rules_cacheable
-from agentlint.lint.engine.report import Checked
+from agentlint.lint.engine.linter import NOT_OURS, Linter, ProtectedPassages, are_rules_cacheable
+from agentlint.lint.engine.report import FileResult
 from agentlint.lint.engine.runner import FEW_FILES
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
@@ -48,7 +48,7 @@ def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
 
 
 def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
-    staying = Staying(file, kept)
+    staying = ProtectedPassages(file, kept)
     made = cut(file, reasons, staying)
     left = [p for p in made.survivors if p.position in reasons and p.kind not in ("heading", "break")]
     held = tuple(passage for passage in left if not staying.was_kept(passage))
@@ -82,7 +82,7 @@ def archive_removals(writer: Writer, removals: list[Removal]) -> tuple[list[Arch
     return archived, failures
 
 
-def _has_dead_weight(checked: Checked) -> bool:
+def _has_dead_weight(checked: FileResult) -> bool:
     return bool(checked.passages) or any(finding.advice.startswith(NOT_OURS) for finding in checked.findings)
 
 

@@ -50,7 +50,7 @@ class Report(NamedTuple):
         }
 
 
-class Checked(NamedTuple):
+class FileResult(NamedTuple):
     """The result for one file."""
 
     findings: list[Finding]
@@ -60,22 +60,22 @@ class Checked(NamedTuple):
     extents: dict[int, Extent]  # so that a cached file need not be parsed to report on it
 
 
-def check_file(linter: Linter, file: GuidanceFile) -> Checked:
+def check_file(linter: Linter, file: GuidanceFile) -> FileResult:
     plan = linter.plan(file)
     findings = linter.findings(file, plan)
     suggested = (one for one in findings if one.removal and one.severity == "suggestion")
     extents = {one.line: _extent(file, on) for one in suggested if (on := passages_on(file, one.line, one.end_line))}
     if not plan.certain:
-        return Checked(findings, None, 0, 0, extents)
+        return FileResult(findings, None, 0, 0, extents)
     after = plan.cut.after.text
-    return Checked(findings, after, len(plan.certain), estimate_tokens(file.text) - estimate_tokens(after), extents)
+    return FileResult(findings, after, len(plan.certain), estimate_tokens(file.text) - estimate_tokens(after), extents)
 
 
 def check_files(linter: Linter, files: Iterable[GuidanceFile]) -> Report:
     return report_on(linter.guidance, {file: check_file(linter, file) for file in files})
 
 
-def report_on(guidance: Guidance, results: Mapping[GuidanceFile, Checked]) -> Report:
+def report_on(guidance: Guidance, results: Mapping[GuidanceFile, FileResult]) -> Report:
     loaded = {file for load in loads(guidance) for file in load.files}
     archived = {f.path: reparse(f, one.after) for f, one in results.items() if f in loaded and one.after is not None}
     per_agent = [

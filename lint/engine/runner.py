@@ -21,7 +21,7 @@ from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.manager import Plugins
 
 if TYPE_CHECKING:
-    from agentlint.lint.engine.cache import Stored
+    from agentlint.lint.engine.cache import CacheContents
 
 FEW_FILES = 30  # with fewer, a cache costs a first run more than it saves the next
 MANY_PATHS = 5_000  # with more, git is still looking for untracked ones when the rules have loaded
@@ -38,7 +38,7 @@ def check_repository(
     may_fork: bool = False,
 ) -> Report:
     """`read` stands in for the disk. `may_fork` is for a caller that has no threads."""
-    return _Job(repository, settings, plugins, paths, read, use_cache, may_fork).run()
+    return _RepositoryCheck(repository, settings, plugins, paths, read, use_cache, may_fork).run()
 
 
 class _WrongGuess(Exception):
@@ -46,7 +46,7 @@ class _WrongGuess(Exception):
 
 
 @dataclass(eq=False, repr=False)
-class _Job:
+class _RepositoryCheck:
     repository: Repository
     settings: Settings
     plugins: Plugins
@@ -109,7 +109,7 @@ class _Job:
         return not are_few_named and are_rules_cacheable(self.plugins)
 
     @cached_property
-    def _stored(self) -> Stored | None:
+    def _stored(self) -> CacheContents | None:
         from agentlint.lint.engine.cache import read_stored
 
         return read_stored(self.repository.root) if self.use_cache else None

@@ -7,9 +7,9 @@ from typing import Any
 from agentlint.base.json_toml import load_json
 from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.record import digest
-from agentlint.lint.detector.features import JUDGED_KINDS
+from agentlint.lint.detector.features import SCORED_KINDS
 from agentlint.lint.editing.writer import Writer
-from agentlint.lint.engine.linter import Staying
+from agentlint.lint.engine.linter import ProtectedPassages
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
@@ -36,12 +36,12 @@ def passage_id(file: GuidanceFile, passage: Passage) -> str:
 def awaiting(files: Iterable[GuidanceFile], kept: frozenset[str]) -> Iterator[tuple[GuidanceFile, Passage]]:
     """The passages on which a judge has a say."""
     for file in (file for file in files if f"/{SKILL_NAME}/" not in file.path):
-        staying = Staying(file, kept)
-        yield from ((file, p) for p in file.passages if p.kind in JUDGED_KINDS and p.position not in staying)
+        staying = ProtectedPassages(file, kept)
+        yield from ((file, p) for p in file.passages if p.kind in SCORED_KINDS and p.position not in staying)
 
 
 def judged_reasons(file: GuidanceFile, verdicts: Verdicts) -> dict[int, Reason]:
-    labels = ((p, verdicts.get(passage_id(file, p))) for p in file.passages if p.kind in JUDGED_KINDS)
+    labels = ((p, verdicts.get(passage_id(file, p))) for p in file.passages if p.kind in SCORED_KINDS)
     return {passage.position: REASONS[label] for passage, label in labels if label in REASONS}
 
 

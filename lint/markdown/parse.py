@@ -12,7 +12,7 @@ LEARNED_START = "<!-- agentlint:learned"
 LEARNED_END = "<!-- /agentlint:learned"
 
 
-class _File(GuidanceFile):
+class _ParsedFile(GuidanceFile):
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text.removeprefix(BOM))
@@ -28,7 +28,7 @@ class _File(GuidanceFile):
 
 
 def parse(path: str, kind: FileKind, text: str) -> GuidanceFile:
-    return _File(path, kind, text)
+    return _ParsedFile(path, kind, text)
 
 
 def reparse(file: GuidanceFile, text: str) -> GuidanceFile:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentlint.base.git import git, git_fields
+from agentlint.lint.repo.manifests import LOCKFILES, RUNNERS
 from agentlint.lint.repo.repository import Repository
-from agentlint.lint.repo.runners import LOCKFILES, RUNNERS
 from agentlint.lint.repo.snapshot import STAGED
 from agentlint.plugin.errors import AgentlintError
 

@@ -11,7 +11,7 @@ from agentlint.base.git import git, git_fields
 MAX_ATTRIBUTES_BYTES = 4 * 1024 * 1024
 
 
-class Marks:
+class SpecialPaths:
     """The paths in the index that are not ordinary files, from what `git ls-files -v --stage` prints."""
 
     def __init__(self, entries: list[str]) -> None:
@@ -51,8 +51,8 @@ class GitIndex:
         self._names_generated_files = cache(_names_generated_files)
 
     @cached_property
-    def marks(self) -> Marks:
-        return Marks(git_fields(self._root, "ls-files", "-z", "-v", "--stage") if self._is_git else [])
+    def marks(self) -> SpecialPaths:
+        return SpecialPaths(git_fields(self._root, "ls-files", "-z", "-v", "--stage") if self._is_git else [])
 
     @cached_property
     def may_be_sparse(self) -> bool:

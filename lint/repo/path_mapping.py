@@ -20,7 +20,7 @@ KEPT_INSIDE = re.compile(r"((?:\.\w+/)?\.?worktrees/[^/]+)(?:/|$)")
 LISTED_WORKTREE = re.compile(r"(?m)^(?:worktree )?((?:[A-Za-z]:)?/\S+(?: \S+)*?)(?: +[0-9a-f]{7,64} [\[(].*)?$")
 
 
-class Places:
+class PathMapper:
     def __init__(self, repository: Repository, run: Run) -> None:
         self.repository, self._run = repository, run
         self.start = posix_path(run.cwd) or _folder_of_edits(run, repository) or _usual_folder(run) or "/"

@@ -10,9 +10,17 @@ from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import companions
 from agentlint.lint.prose.mentions import COMMAND_HEDGES, Mention, commands_in, is_hedged
 from agentlint.lint.repo.history import command_renamed_to, deleted_in
-from agentlint.lint.repo.manifests import dependencies, structured
+from agentlint.lint.repo.manifests import (
+    ANYTHING,
+    LOCKFILES,
+    MAKE,
+    RUNNERS,
+    SCRIPTS,
+    TaskRunner,
+    dependencies,
+    structured,
+)
 from agentlint.lint.repo.repository import Repository
-from agentlint.lint.repo.runners import ANYTHING, LOCKFILES, MAKE, RUNNERS, SCRIPTS, Runner
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
@@ -94,7 +102,7 @@ def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Fi
             yield Finding(mention.line_in(file), mention.line_in(file), message, advice, severity)
 
 
-def _advice(repository: Repository, runner: Runner, name: str) -> str | None:
+def _advice(repository: Repository, runner: TaskRunner, name: str) -> str | None:
     from difflib import get_close_matches
 
     manifests, defined = _defined(repository, runner)
@@ -137,7 +145,7 @@ def _command_name(words: list[str]) -> str | None:
 
 
 @lru_cache(maxsize=16)
-def _defined(repository: Repository, runner: Runner) -> tuple[list[str], set[str]]:
+def _defined(repository: Repository, runner: TaskRunner) -> tuple[list[str], set[str]]:
     manifests = repository.files_ending(runner.manifests)
     names = {name for path in manifests for name in runner.names_in(repository.text_of(path))}
     if any(repository.is_outside_checkout(path) and not repository.text_of(path) for path in manifests):

@@ -40,7 +40,7 @@ CREATING = frozenset({"create"})
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
 
-class Absence(NamedTuple):
+class MissingPath(NamedTuple):
     mention: Mention
     places: tuple[str, ...]  # where it was looked for
 
@@ -165,7 +165,9 @@ def _bare_paths(file: GuidanceFile) -> Iterator[Mention]:
                 yield Mention(passage, path)
 
 
-def _absence(file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_above: bool = True) -> Absence | None:
+def _absence(
+    file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_above: bool = True
+) -> MissingPath | None:
     repository = guidance.repository
     bases = [posixpath.dirname(name) for name in (file.path, *guidance.names_of(file.path))]
     bases += [above for base in bases for above in upwards(base)] if from_above else []
@@ -176,7 +178,7 @@ def _absence(file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_a
     return (
         None
         if re.search(PLACEHOLDER, mention.text)
-        else Absence(mention, tuple(p for p in places if not p.startswith("..")))
+        else MissingPath(mention, tuple(p for p in places if not p.startswith("..")))
     )
 
 
@@ -202,7 +204,7 @@ def _is_tail(repository: Repository, text: str) -> bool:
     return not rename or rename.new.endswith(f"/{tail}")
 
 
-def _not_ignored(repository: Repository, absent: list[Absence]) -> list[Absence]:
+def _not_ignored(repository: Repository, absent: list[MissingPath]) -> list[MissingPath]:
     ignored = repository.ignored_among({place + end for _, places in absent for place in places for end in ("", "/")})
     left = [one for one in absent if not any(place in ignored or place + "/" in ignored for place in one.places)]
     deleted_in(repository, {place for _, places in left for place in places})  # asks git once, not for each finding
@@ -215,7 +217,7 @@ def _has_other_base(file: GuidanceFile, mention: Mention) -> bool:
     return lead_in is not None and any(span.startswith(("~", "/", "$")) for span in code_spans(lead_in.text))
 
 
-def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -> bool:
+def _is_anchored(file: GuidanceFile, repository: Repository, absence: MissingPath) -> bool:
     """Whether it is plainly a path in this repository, and not in a package, a URL or a user's project."""
     text = absence.mention.text.removeprefix("./")
     if text.startswith("."):
@@ -227,7 +229,7 @@ def _is_anchored(file: GuidanceFile, repository: Repository, absence: Absence) -
     return any(repository.has_folder(posixpath.dirname(place)) for place in absence.places)
 
 
-def _finding(file: GuidanceFile, repository: Repository, absence: Absence, message: str, number: int) -> Finding:
+def _finding(file: GuidanceFile, repository: Repository, absence: MissingPath, message: str, number: int) -> Finding:
     text, line = absence.mention.text, absence.mention.line_in(file)
     for place in absence.places:
         if rename := rename_of(repository, place):

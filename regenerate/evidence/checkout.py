@@ -8,8 +8,8 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 from agentlint.base.git import git
+from agentlint.lint.repo.manifests import LOCKFILES, RUNNERS
 from agentlint.lint.repo.repository import Repository, upwards
-from agentlint.lint.repo.runners import LOCKFILES, RUNNERS
 from agentlint.runs.commands.programs import (
     PACKAGE_MANAGERS,
     PURPOSE_OF_TOOL,

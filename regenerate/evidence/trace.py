@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentlint.lint.repo.path_mapping import Places, posix_path
+from agentlint.lint.repo.path_mapping import PathMapper, posix_path
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
@@ -81,7 +81,7 @@ def trace_of(run: Run, repository: Repository) -> Trace:
     request = next((step.text for step in run.steps if step.role == "user"), run.id)
     trace = Trace(run.id, run.origin or run.id, run.agent, run.started, run.outcome.status, hash(request))
     trace.remarks = [Visit(step, text) for step, text in remarks(run) if len(text) <= MAX_REMARK]
-    tracer = _Tracer(trace, Places(repository, run))
+    tracer = _Tracer(trace, PathMapper(repository, run))
     first = max(0, len(run.steps) - MAX_STEPS)
     for index, step in enumerate(run.steps[first:], first):
         tracer.take(index, step)
@@ -89,7 +89,7 @@ def trace_of(run: Run, repository: Repository) -> Trace:
 
 
 class _Tracer:
-    def __init__(self, trace: Trace, places: Places) -> None:
+    def __init__(self, trace: Trace, places: PathMapper) -> None:
         self.trace, self.places = trace, places
         self.folder = places.start
         self.epoch = self.spent = 0

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from agentlint.base.json_toml import load_json
 from agentlint.lint.archive.record import as_path
-from agentlint.lint.editing.data_folders import drop_unused_attributes, is_private, merge_by_union
-from agentlint.lint.editing.writer import Writer
+from agentlint.lint.editing.data_folders import is_private
+from agentlint.lint.editing.writer import Writer, drop_unused_attributes, merge_by_union
 from agentlint.lint.markdown.lines import BOM, split_lines
 from agentlint.lint.repo.repository import UnreadableFile
 from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim

@@ -15,7 +15,7 @@ from agentlint.harness.replay.simulator.change_tracking import ChangeTracker
 from agentlint.harness.replay.simulator.checkout import CommitView, commit_at
 from agentlint.harness.replay.simulator.read_only_tools import answer_from
 from agentlint.harness.replay.turn import Turn
-from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
@@ -49,7 +49,7 @@ def turn(data: bytes, _: Path) -> None:
 def reads(data: bytes, root: Path) -> None:
     """A call is answered from the commit or not at all."""
     commit, action = _commit(root), _action(data.decode(errors="ignore"))
-    course = ChangeTracker(Places(Repository(root), Run("r", "a", (), cwd="/app")))
+    course = ChangeTracker(PathMapper(Repository(root), Run("r", "a", (), cwd="/app")))
     seen = answer_from(CommitView(commit, course, None, StandIns()), action)
     assert not seen or "uncommitted" not in seen.text or b"uncommitted" in data
     course.take(Step("agent", "", action, seen))

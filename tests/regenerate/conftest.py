@@ -5,7 +5,7 @@ import pytest
 from agentlint.cli.render.import_summary import import_runs
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import Project
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins

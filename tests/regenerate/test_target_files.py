@@ -8,7 +8,7 @@ import pytest
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.loading import load_of
-from agentlint.lint.repo.private_data import run_store
+from agentlint.lint.repo.databases import run_store
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.regenerate.update import RegenerateOptions, regenerate

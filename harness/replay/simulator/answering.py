@@ -12,7 +12,7 @@ from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree
 from agentlint.harness.replay.simulator.examples import ExampleCall, examples_in, most_like
 from agentlint.harness.replay.simulator.read_only_tools import answer_from
 from agentlint.harness.replay.transcripts import clipped, described, transcript
-from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.errors import PluginError
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.privacy.personal.deidentify import StandIns
@@ -46,7 +46,7 @@ class SimulatorSources:
 
     run: Run  # de-identified
     identities: StandIns
-    places: Places
+    places: PathMapper
     commit: CommitTree | None
     connectors: Mapping[str, Connector]
     examples: Sequence[ExampleCall]

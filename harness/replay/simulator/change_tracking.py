@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from agentlint.harness.replay.edits import changes_in, has_failed
-from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.effects import WRITES_FROM_CODE, Reach, effect_of, only_reads_files
 from agentlint.runs.commands.shell import parse
@@ -29,7 +29,7 @@ class ChangingCall(NamedTuple):
 
 
 class ChangeTracker:
-    def __init__(self, places: Places, steps: Iterable[Step] = ()) -> None:
+    def __init__(self, places: PathMapper, steps: Iterable[Step] = ()) -> None:
         self.places = places
         self.marks: list[ChangingCall] = []
         self._folder = places.start
@@ -92,7 +92,7 @@ class ChangeTracker:
 class RecordedResults:
     """The results in a logged conversation."""
 
-    def __init__(self, places: Places, steps: Sequence[Step], start: int) -> None:
+    def __init__(self, places: PathMapper, steps: Sequence[Step], start: int) -> None:
         """`start` is the first step of the turn that is being replayed."""
         self._start = start
         self._course = ChangeTracker(places)

@@ -7,7 +7,7 @@ from agentlint.harness.replay.simulator.answering import Simulator, SimulatorSou
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
 from agentlint.harness.replay.simulator.checkout import commit_at
 from agentlint.harness.replay.simulator.examples import ExampleCall
-from agentlint.lint.repo.path_mapping import Places
+from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Observation, Run, Step
 from agentlint.runs.commands.tools import action_of
@@ -44,7 +44,7 @@ def simulate(project):
             ExampleCall("other", "Bash: make docs", "built 3 pages"),
             ExampleCall("r", "Bash: make", "the real result"),
         ]
-        places = Places(Repository(project.root), run)
+        places = PathMapper(Repository(project.root), run)
         sources = SimulatorSources(
             run, identities, places, commit, connectors or {}, examples, lambda _, p: f"STATUS: 0\n{p}"
         )
@@ -149,7 +149,7 @@ def test_another_turns_result_holds_only_for_files():
     order, listing = action_of("get_order", {"id": 1}), bash("ls")
     steps = [Step("user", "Where is it?"), step(order, "packed"), step(listing, "a"), step(bash("pytest"), "1 failed")]
     steps += [Step("user", "I fixed it. And now?"), step(order, "sent"), Step("user", "Now?"), step(order, "there")]
-    places = Places(Repository(Path()), Run("r", "a", tuple(steps)))
+    places = PathMapper(Repository(Path()), Run("r", "a", tuple(steps)))
     recorded, course = RecordedResults(places, steps, 5), ChangeTracker(places, steps[:5])
     assert [recorded.find(call, course) for call in (order, order, listing, bash("pytest"))] == [5, 5, 2, None]
 

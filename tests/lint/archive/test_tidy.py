@@ -3,7 +3,7 @@
 import pytest
 
 from agentlint.lint.archive.cut import cut
-from agentlint.lint.engine.linter import Staying
+from agentlint.lint.engine.linter import ProtectedPassages
 from agentlint.lint.markdown.parse import parse
 
 CASES = {
@@ -41,7 +41,7 @@ CASES = {
 def test_what_remains(before, after):
     file = parse("AGENTS.md", "instructions", before)
     wanted = [passage.position for passage in file.passages if "GO" in passage.text]
-    assert cut(file, wanted, Staying(file, frozenset())).after.text == after
+    assert cut(file, wanted, ProtectedPassages(file, frozenset())).after.text == after
 
 
 def test_a_skill_keeps_a_body():

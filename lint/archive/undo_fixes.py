@@ -14,7 +14,7 @@ class Unfixed(NamedTuple):
     superseded: list[Entry]  # whose lines are not here as they were left; another branch may have them
 
 
-def unfix(file: GuidanceFile, record: Record, entries: list[Entry]) -> Unfixed:
+def undo_fixes(file: GuidanceFile, record: Record, entries: list[Entry]) -> Unfixed:
     blocks = LineMatcher(record.layout, layout_of(file)).get_matching_blocks()
     moved_to = {old + offset: new + offset for old, new, size in blocks for offset in range(size)}
     is_untouched = digest(file.text) == record.left
