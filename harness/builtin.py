@@ -16,7 +16,7 @@ CLASSIFIERS = (
 @hookimpl
 def agentlint_agents() -> dict[str, str]:
     outside = {name: f"agentlint.harness.agents.{name.replace('-', '_')}:work" for name in OUTSIDE_AGENTS}
-    return {"loop": "agentlint.harness.loop:work", **outside}
+    return {"loop": "agentlint.harness.episode:work", **outside}
 
 
 @hookimpl

@@ -6,7 +6,7 @@ import sys
 import time
 from dataclasses import replace
 
-from agentlint.harness.loop import kept_model, spoils_every_run
+from agentlint.harness.episode import kept_model, spoils_every_run
 from agentlint.harness.scene import Ending, Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
 from agentlint.plugin.extras import require_extra

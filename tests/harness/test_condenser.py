@@ -10,7 +10,7 @@ from agentlint.gym_env.research.env import ResearchEnv
 from agentlint.gym_env.research.task import ResearchTask
 from agentlint.harness.attempt import Attempt, set_scene
 from agentlint.harness.condenser import Condenser, choosing, tokens_in
-from agentlint.harness.loop import drive
+from agentlint.harness.episode import drive
 from agentlint.harness.scene import Limits
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins

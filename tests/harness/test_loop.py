@@ -11,8 +11,8 @@ from agentlint.gym_env.recording import RecordRun
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.task import TerminalTask
 from agentlint.harness.attempt import Attempt, set_scene
+from agentlint.harness.episode import drive
 from agentlint.harness.keeping import Keeper
-from agentlint.harness.loop import drive
 from agentlint.harness.scene import Limits
 from agentlint.plugin import hookimpl
 from agentlint.plugin.manager import Plugins

@@ -11,7 +11,7 @@ from agentlint.gym_env.research.sample import TEMPLATES
 from agentlint.gym_env.research.search import Page
 from agentlint.gym_env.research.task import ResearchTask, load_task
 from agentlint.harness.attempt import Attempt, set_scene
-from agentlint.harness.loop import drive
+from agentlint.harness.episode import drive
 from agentlint.plugin import hookimpl
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ToolCall

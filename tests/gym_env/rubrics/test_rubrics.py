@@ -15,7 +15,7 @@ from agentlint.gym_env.rubrics.wrapper import RubricReward
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.task import TerminalTask
 from agentlint.harness.attempt import Attempt, set_scene
-from agentlint.harness.loop import drive
+from agentlint.harness.episode import drive
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Message, ModelUnavailable, Reply, ToolCall
 from agentlint.plugin.models.scripted import Scripted
