@@ -35,9 +35,9 @@ def started(agent: str, payload: Payload) -> None:
     commit = git(repository.root, "rev-parse", "--verify", "-q", "HEAD").stdout if repository.is_git else b""
     _let_the_agent_go_on()  # finding the guidance takes as long as the repository is large
     from agentlint.harness.guidance import fingerprint, snapshot
-    from agentlint.runs.store.folder import STORE, Start, note_start
+    from agentlint.runs.store.folder import STORE, SessionStart, note_start
 
-    start = Start(commit.decode().strip(), fingerprint(snapshot(repository)))
+    start = SessionStart(commit.decode().strip(), fingerprint(snapshot(repository)))
     session = payload.get("conversation_id") or payload["session_id"]
     note_start(repository.root / repository.real_path(STORE), session, start)
 

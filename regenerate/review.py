@@ -15,8 +15,8 @@ from agentlint.regenerate.lessons.commands import working_commands
 from agentlint.regenerate.lessons.corrections import repeated_corrections
 from agentlint.regenerate.lessons.files import searched_for
 from agentlint.regenerate.lessons.learn import doubt, proposals
-from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim, Occurrence, Study, code
-from agentlint.regenerate.lessons.spelling import canonical, sightings
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code
+from agentlint.regenerate.lessons.spelling import canonical, occurrences_of
 from agentlint.regenerate.writing.statements import Prose, Statement, first_to_say, may_say
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.transcript import utc
@@ -33,13 +33,13 @@ class Contradiction(NamedTuple):
     evidence: tuple[Occurrence, ...]
 
 
-class Missed(NamedTuple):
+class MissedPassage(NamedTuple):
     archived: Archived
     lesson: Lesson
     evidence: tuple[Occurrence, ...]
 
 
-def contradictions(said: list[Prose], lessons: list[Lesson], study: Study) -> Iterator[Contradiction]:
+def contradictions(said: list[Prose], lessons: list[Lesson], study: Corpus) -> Iterator[Contradiction]:
     swaps = [(canonical(one.claim.subject), one) for one in lessons if one.claim.kind in ("swap", "option")]
     failing = {one.line[0] for trace in study.traces for one in trace.attempts if one.cause in NEVER_STARTS}
     never_started = cache(partial(_never_started, study))
@@ -56,14 +56,14 @@ def contradictions(said: list[Prose], lessons: list[Lesson], study: Study) -> It
                 yield from (Contradiction(statement, *found) for found in islice(filter(None, findings), 1))
 
 
-def missed(archived: list[Archived], said: list[Prose], study: Study, *, all_needs: bool) -> list[Missed]:
+def missed(archived: list[Archived], said: list[Prose], study: Corpus, *, all_needs: bool) -> list[MissedPassage]:
     """Passages that would have spared later runs a trap, a search or a correction; with `all_needs`, any they used."""
     items = {Prose(parse(one.record.path, "instructions", "".join(one.entry.text))): one for one in archived}
     since = min((utc(item.record.archived_at) for item in archived), default="")
     later = [trace for trace in study.traces if archived and trace.started >= since]
-    afterwards = Study(later, study.checkout, min_runs=1)
+    afterwards = Corpus(later, study.checkout, min_runs=1)
     miners = (traps.traps, repeated_corrections, searched_for, *[working_commands] * all_needs)
-    found: dict[Prose, Missed] = {}
+    found: dict[Prose, MissedPassage] = {}
     for lesson in sorted(proposals(afterwards, miners), key=lambda one: (one.claim.kind == "command", -one.score)):
         claim, needs = lesson.claim, {}
         for text in may_say(claim, items):
@@ -71,7 +71,7 @@ def missed(archived: list[Archived], said: list[Prose], study: Study, *, all_nee
             evidence = tuple(one for one in lesson.evidence if one.trace.started >= since)
             is_needed = len(evidence) >= (RUNS_THAT_USED_IT if claim.kind in ("command", "label") else 1)
             if is_needed and text not in found and _tells(text.statements, claim):
-                needs[text] = Missed(items[text], lesson, evidence)
+                needs[text] = MissedPassage(items[text], lesson, evidence)
         is_said = (_tells(text.statements, claim) for text in may_say(claim, said if needs else ()))
         if needs and not any(is_said) and not doubt(lesson, afterwards):
             found |= needs
@@ -94,7 +94,7 @@ def _leads_into(statement: Statement, claim: LessonClaim) -> bool:
     return statement.runs(claim.subject) and not gives_remedy and not WARNS.search(statement.text)
 
 
-def _never_started(study: Study, command: Words, package: str) -> tuple[str, tuple[Occurrence, ...]] | None:
+def _never_started(study: Corpus, command: Words, package: str) -> tuple[str, tuple[Occurrence, ...]] | None:
     """That a script is missing elsewhere says nothing against a package's own guidance."""
     spellings = (command, (command[0], "run", *command[1:]))
     uses = [
@@ -103,6 +103,10 @@ def _never_started(study: Study, command: Words, package: str) -> tuple[str, tup
         for trace, attempt in study.attempts_at(words)
         if attempt.result != "unknown" and (attempt.cause != "no such script" or package in upwards(attempt.folder))
     ]
-    if all(one.cause in NEVER_STARTS for _, one in uses) and study.is_enough(sightings(uses)) and is_plain(command):
-        return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", sightings(uses)
+    if (
+        all(one.cause in NEVER_STARTS for _, one in uses)
+        and study.is_enough(occurrences_of(uses))
+        and is_plain(command)
+    ):
+        return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", occurrences_of(uses)
     return None

@@ -20,13 +20,13 @@ from agentlint.plugin.run import Run
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import trace_of
 from agentlint.regenerate.lessons.learn import learn
-from agentlint.regenerate.lessons.lesson import MIN_RUNS, Lesson, Study
-from agentlint.regenerate.review import Contradiction, Missed, contradictions, missed
+from agentlint.regenerate.lessons.lesson import MIN_RUNS, Corpus, Lesson
+from agentlint.regenerate.review import Contradiction, MissedPassage, contradictions, missed
 from agentlint.regenerate.writing import bridges, rewrite, section
 from agentlint.regenerate.writing.conflicts import with_both_sides
-from agentlint.regenerate.writing.ledger import FileLedger, Ledger, Line, read_ledger, write_ledger
+from agentlint.regenerate.writing.ledger import FileLedger, Ledger, LedgerLine, read_ledger, write_ledger
 from agentlint.regenerate.writing.offers import (
-    Declined,
+    DeclinedOffers,
     Offer,
     OfferDecisions,
     by_offer_id,
@@ -37,7 +37,7 @@ from agentlint.regenerate.writing.offers import (
 from agentlint.regenerate.writing.rewrite import UNWRITTEN, Decision
 from agentlint.regenerate.writing.shells import for_its_shells, shells_of
 from agentlint.regenerate.writing.statements import Prose
-from agentlint.regenerate.writing.target_files import ROOT_FILES, Home, Homes
+from agentlint.regenerate.writing.target_files import ROOT_FILES, TargetFile, TargetFiles
 from agentlint.runs.transcript import utc
 
 BUDGET = 500
@@ -64,7 +64,7 @@ class Regeneration:
     settled: list[str] = field(default_factory=list)  # files whose merge conflict was resolved, and nothing else done
     hand_edits: list[tuple[str, int]] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
-    missed: list[Missed] = field(default_factory=list)
+    missed: list[MissedPassage] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -80,13 +80,15 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
         if run.started >= since:
             traces.append(trace_of(run, repository))
             shells[run.id] = shells_of(run)
-    study = Study(traces, Checkout(repository), options.min_runs)
+    study = Corpus(traces, Checkout(repository), options.min_runs)
     learned = learn(study)
     lessons = under_recorded_topics((for_its_shells(lesson, shells) for lesson in learned.lessons), ledger)
     guidance = Guidance(repository, settings, writer.read)
-    homes = Homes(guidance, study, writer.obstacle)
+    homes = TargetFiles(guidance, study, writer.obstacle)
     result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
-    result.decisions += (Decision("", Line.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out)
+    result.decisions += (
+        Decision("", LedgerLine.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out
+    )
     said = _prose_by_path(guidance, ledger, lessons)
     rewriter = _Rewriter(writer, homes, ledger, said, options)
     answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
@@ -126,10 +128,10 @@ class _Rewriter:
     """Takes lessons to the files that they belong in."""
 
     def __init__(
-        self, writer: Writer, homes: Homes, ledger: Ledger, said: dict[str, Prose], options: RegenerateOptions
+        self, writer: Writer, homes: TargetFiles, ledger: Ledger, said: dict[str, Prose], options: RegenerateOptions
     ) -> None:
         self.writer, self.homes, self.ledger, self.said, self.options = writer, homes, ledger, said, options
-        self.declined = Declined(writer)
+        self.declined = DeclinedOffers(writer)
         self.accepted: set[str] = set()
 
     def offers(self, lessons: list[Lesson]) -> list[Offer]:
@@ -182,7 +184,7 @@ class _Rewriter:
             except AgentlintError as error:
                 result.errors.append(str(error))
                 made += _unwritten(home, its_lessons)
-        made += (Decision("", Line.of(one), "left out", UNREAD, one) for one in lessons if self._is_homeless(one))
+        made += (Decision("", LedgerLine.of(one), "left out", UNREAD, one) for one in lessons if self._is_homeless(one))
         self._mend_bridges(made, result)
         result.decisions += (decision for decision in made if decision.state != "offered")
         result.offered = self._offers_among(made)
@@ -218,7 +220,7 @@ class _Rewriter:
             f"Added {one.path}, so that Claude Code reads the AGENTS.md beside it." for one in allowed if one.after
         )
 
-    def _reason_to_pass_over(self, home: Home) -> str:
+    def _reason_to_pass_over(self, home: TargetFile) -> str:
         """Why a file is not ours to write, as opposed to being in a state that the user should mend."""
         repository = self.writer.repository
         if not self.homes.guidance.is_ours(home.path):
@@ -227,7 +229,7 @@ class _Rewriter:
         is_left_out = any(map(repository.is_outside_checkout, upwards(home.path)[:-1]))
         return self.writer.obstacle(home.path) if is_left_out or owned_elsewhere(repository, file) else ""
 
-    def _decide(self, home: Home, file: GuidanceFile, page: FileLedger, lessons: list[Lesson]) -> list[Decision]:
+    def _decide(self, home: TargetFile, file: GuidanceFile, page: FileLedger, lessons: list[Lesson]) -> list[Decision]:
         context = [self.said[path] for path in sorted(self.homes.read_with(home.path)) if path in self.said]
         study, budget = self.homes.study, self.homes.budget(home.path, self.options.budget)
         return rewrite.decide(file, page, lessons, context, study, budget=budget, accepted=self.accepted)
@@ -242,8 +244,8 @@ class _Rewriter:
         return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
 
 
-def _unwritten(home: Home, lessons: list[Lesson]) -> list[Decision]:
-    return [Decision(home.path, Line.of(one), "left out", f"for {home.path}", one) for one in lessons]
+def _unwritten(home: TargetFile, lessons: list[Lesson]) -> list[Decision]:
+    return [Decision(home.path, LedgerLine.of(one), "left out", f"for {home.path}", one) for one in lessons]
 
 
 def _apply_each(writer: Writer, changes: Iterable[Change], result: Regeneration) -> None:
@@ -272,7 +274,7 @@ def _last_archiving(archived: list[Archived]) -> str:
     return max(utc(item.record.archived_at) for item in archived)
 
 
-def _by_home(lessons: list[Lesson], homes: Homes, ledger: Ledger) -> dict[Home, list[Lesson]]:
+def _by_home(lessons: list[Lesson], homes: TargetFiles, ledger: Ledger) -> dict[TargetFile, list[Lesson]]:
     """A topic stays in the file that it was first written to. Files with a section are visited even with no lesson."""
     placed: dict[object, list[str]] = defaultdict(list)
     for path, page in ledger.items():
@@ -284,10 +286,10 @@ def _by_home(lessons: list[Lesson], homes: Homes, ledger: Ledger) -> dict[Home, 
         for path, preface in homes.of(lesson, placed[lesson.claim.topic]):
             prefaces[path] = preface or prefaces.get(path, "")
             by_path.setdefault(path, []).append(homes.worded_for(path, lesson))
-    return {Home(path, prefaces.get(path, "")): found for path, found in by_path.items()}
+    return {TargetFile(path, prefaces.get(path, "")): found for path, found in by_path.items()}
 
 
-def _page_of(writer: Writer, home: Home, ledger: Ledger) -> tuple[GuidanceFile, FileLedger] | None:
+def _page_of(writer: Writer, home: TargetFile, ledger: Ledger) -> tuple[GuidanceFile, FileLedger] | None:
     """The file to write to, and what is known of it. None for a skill or a package's file that the user deleted."""
     file, page = _open(writer, home.path), ledger.get(home.path, FileLedger())
     page.lines = [line for line in page.lines if line.runs or (file and section.find(file, line.text))]

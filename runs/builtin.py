@@ -20,8 +20,10 @@ FORMATS = (
     "pi",
     "swe-agent",
 )
+# Any other format's module is named after it.
+MODULES = {"codex": "codex.rollout", "codex-exec": "codex.exec_stream"}
 
 
 @hookimpl
 def agentlint_importers() -> dict[str, str]:
-    return {name: f"agentlint.runs.importers.{name.replace('-', '_')}" for name in FORMATS}
+    return {name: f"agentlint.runs.importers.{MODULES.get(name) or name.replace('-', '_')}" for name in FORMATS}

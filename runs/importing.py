@@ -16,14 +16,15 @@ from typing import Any, NamedTuple
 from agentlint.plugin.run import Outcome, Run, Status
 from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
 from agentlint.runs.logs.consent import refuses_throughout
-from agentlint.runs.logs.logfile import COMPRESSED, WRONG_SHAPE, Extract, LogFile, UnreadableLog, path_of
+from agentlint.runs.logs.logfile import COMPRESSED, WRONG_SHAPE, EmbeddedLog, LogFile, UnreadableLog, path_of
 from agentlint.runs.privacy.redact import redact, redact_run
-from agentlint.runs.reader import reader_digest
+from agentlint.runs.reader_digest import reader_digest
 from agentlint.runs.steps import packed_chunks, unpacked
+from agentlint.runs.store.duplicates import Reading
 from agentlint.runs.store.folder import start_of
-from agentlint.runs.store.labels import Names, verifier_outcome
-from agentlint.runs.store.refusals import Identity
-from agentlint.runs.store.run_store import TWIN_SUFFIX, LogEntry, Reading, Saved, Store, thread_of
+from agentlint.runs.store.labels import RunNames, verifier_outcome
+from agentlint.runs.store.refusals import ConversationIdentity
+from agentlint.runs.store.run_store import TWIN_SUFFIX, LogEntry, Saved, Store, thread_of
 from agentlint.runs.transcript import Importer
 from agentlint.runs.workers import Workers, ahead
 
@@ -77,7 +78,11 @@ class ImportJob:
         self._workers = Workers(0)
 
     def read(
-        self, paths: Iterable[Path | Extract], named: set[Path], workers: int = 0, progress: Progress = lambda _: None
+        self,
+        paths: Iterable[Path | EmbeddedLog],
+        named: set[Path],
+        workers: int = 0,
+        progress: Progress = lambda _: None,
     ) -> None:
         """A file that is not a log is an error only if it is among `named`. Much to read is shared with `workers`."""
         committed = time.monotonic()
@@ -97,7 +102,7 @@ class ImportJob:
                     committed = time.monotonic()
 
     def label(self, labels: Mapping[str, Status], source: Path) -> None:
-        names = Names(self.store.summaries())
+        names = RunNames(self.store.summaries())
         for name, status in labels.items():
             found = names.find(name)
             if len(found) == 1:
@@ -107,7 +112,7 @@ class ImportJob:
                 problem = f"fits {len(found)} runs; give a longer path or the id" if found else "is not an imported run"
                 self.report.warnings.append(f"{source}: '{name}' {problem}")
 
-    def _shared_out(self, sources: list[Path | Extract]) -> Iterator[tuple[Path | Extract, Wait | None]]:
+    def _shared_out(self, sources: list[Path | EmbeddedLog]) -> Iterator[tuple[Path | EmbeddedLog, Wait | None]]:
         """If there is enough to read, a worker starts on each source as it is taken."""
         importers = {name: one.__name__ if isinstance(one, ModuleType) else one for name, one in self.importers.items()}
         sizes = [self._size_for_a_worker(source) if self._workers.number else 0 for source in sources]
@@ -117,9 +122,9 @@ class ImportJob:
         for source, size in zip(sources, sizes, strict=True):
             yield source, self._workers.start(_read_in_a_worker, source, importers) if size and is_worth_it else None
 
-    def _size_for_a_worker(self, source: Path | Extract) -> int:
+    def _size_for_a_worker(self, source: Path | EmbeddedLog) -> int:
         """Zero if it is not for one."""
-        if isinstance(source, Extract) or source.suffix.lower() in COMPRESSED:
+        if isinstance(source, EmbeddedLog) or source.suffix.lower() in COMPRESSED:
             return 0
         try:
             size, stamp = source.stat().st_size, _stamp_of(source)
@@ -128,15 +133,15 @@ class ImportJob:
         last = self.store.last_reading(Path(os.path.abspath(source)))
         return size if size <= MAX_FOR_A_WORKER and self._must_read(last, stamp) else 0
 
-    def _read(self, source: Path | Extract, wait: Wait | None) -> None:
-        source = source if isinstance(source, Extract) else Path(os.path.abspath(source))
+    def _read(self, source: Path | EmbeddedLog, wait: Wait | None) -> None:
+        source = source if isinstance(source, EmbeddedLog) else Path(os.path.abspath(source))
         path, stamp = path_of(source), _stamp_of(source)
         entry = self.store.last_reading(path)
         if self._must_read(entry, stamp):
             entry = self._read_afresh(source, stamp, entry, wait and wait())
         self.report.skipped_records.update(entry.notes.get("skipped", {}))
         self.report.unread_calls.update(entry.notes.get("unread", {}))
-        verdict = verifier_outcome(path) if entry.runs and not isinstance(source, Extract) else Outcome()
+        verdict = verifier_outcome(path) if entry.runs and not isinstance(source, EmbeddedLog) else Outcome()
         for run_id in entry.runs:
             if self.store.source_of(run_id) is not None:
                 self.report.runs.setdefault(run_id, "unchanged")
@@ -156,13 +161,13 @@ class ImportJob:
         # A new reader might give what the user deleted another id.
         return last.reader != self._reader and not (deleted and all(deleted))
 
-    def _read_afresh(self, source: Path | Extract, stamp: str, last: LogEntry, read: _ReadLog | None) -> LogEntry:
+    def _read_afresh(self, source: Path | EmbeddedLog, stamp: str, last: LogEntry, read: _ReadLog | None) -> LogEntry:
         path, is_as_before = path_of(source), last.stamp == stamp
         reading = Reading(self._reader, digest(f"{path} {stamp}"))
         if is_as_before:
             reading = reading._replace(least_overlap=0.0 if len(last.runs) == 1 else 0.5)
         earlier_ids = {TWIN_SUFFIX.sub("", run_id): run_id for run_id in last.runs} | {one: one for one in last.runs}
-        file_size = 0 if isinstance(source, Extract) else source.stat().st_size
+        file_size = 0 if isinstance(source, EmbeddedLog) else source.stat().st_size
         made: list[Part] = []
         notes: dict[str, Any] = {}
         try:
@@ -176,7 +181,7 @@ class ImportJob:
             if not made and not log.passed_over_as:
                 raise NotALog("holds no conversation")
         except UnreadableLog as error:
-            if isinstance(source, Extract) and not isinstance(error, NotALog):
+            if isinstance(source, EmbeddedLog) and not isinstance(error, NotALog):
                 raise  # a database may only be busy
             notes |= {"problem": redact(str(error)), "is_no_log": isinstance(error, NotALog)}
         # What a log gave before it became unreadable is still its own.
@@ -185,7 +190,9 @@ class ImportJob:
         self.store.mark_read(path, entry)
         return entry
 
-    def _redacted_runs(self, source: Path | Extract, read: _ReadLog | None) -> tuple[LogFile | _ReadLog, Iterator[Run]]:
+    def _redacted_runs(
+        self, source: Path | EmbeddedLog, read: _ReadLog | None
+    ) -> tuple[LogFile | _ReadLog, Iterator[Run]]:
         if read:
             return read, (replace(run, steps=unpacked(chunks)) for run, chunks in read.runs)
         log = LogFile(source)
@@ -199,7 +206,7 @@ class ImportJob:
         known_id = reading.earlier_id or run.id
         if not self.revive and self.store.was_deleted(known_id):
             if run.consent == "withheld":
-                self.store.note_refusal(Identity.as_stored(run))
+                self.store.note_refusal(ConversationIdentity.as_stored(run))
             return known_id
         if start := start_of(self.starts, run.id):
             run = replace(run, commit=run.commit or start.commit, guidance=start.guidance)
@@ -258,8 +265,8 @@ def _source_of(log: LogFile | _ReadLog) -> str:
     return os.fsencode(log.path).decode(errors="replace")
 
 
-def _stamp_of(source: Path | Extract) -> str:
-    if isinstance(source, Extract):
+def _stamp_of(source: Path | EmbeddedLog) -> str:
+    if isinstance(source, EmbeddedLog):
         return source.stamp
     status = source.stat()
     if not stat.S_ISREG(status.st_mode):
@@ -269,18 +276,18 @@ def _stamp_of(source: Path | Extract) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {events}"
 
 
-def read_runs(source: Path | Extract, importers: Mapping[str, Importer], skipped: Counter[str]) -> Iterator[Run]:
+def read_runs(source: Path | EmbeddedLog, importers: Mapping[str, Importer], skipped: Counter[str]) -> Iterator[Run]:
     """A log's runs, unredacted. Records that cannot be read are counted in `skipped`."""
     log = LogFile(source)
     yield from _runs_in(log, source, importers)
     skipped.update(log.skipped)
 
 
-def _runs_in(log: LogFile, source: Path | Extract, importers: Mapping[str, Importer]) -> Iterator[Run]:
+def _runs_in(log: LogFile, source: Path | EmbeddedLog, importers: Mapping[str, Importer]) -> Iterator[Run]:
     name = _format_of(log, importers)
     try:
         for number, run in enumerate((run for run in importers[name].read(log) if run.steps), 1):
-            run = source.finish(run) if isinstance(source, Extract) else run
+            run = source.finish(run) if isinstance(source, EmbeddedLog) else run
             if refuses_throughout(log):
                 run = replace(run, consent="withheld")
             # Without a session id, copies of one conversation are known by how they open.

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from agentlint.plugin.run import Outcome, Run, Step
-from agentlint.runs.commands.command_results import judge, never_began, purposes_of
+from agentlint.runs.commands.command_results import never_began, purposes_of, results_of
 from agentlint.runs.commands.programs import CHECKS
 from agentlint.runs.commands.shell import parse
 
@@ -109,6 +109,6 @@ def _check_results(step: Step) -> set[str]:
     # A check that never began says nothing of the work.
     return {
         "broken" if never_began(verdict, purpose, step.observation) else verdict.result
-        for verdict, purpose in zip(judge(commands, step.observation), purposes, strict=True)
+        for verdict, purpose in zip(results_of(commands, step.observation), purposes, strict=True)
         if purpose in CHECKS
     }

@@ -31,7 +31,7 @@ from agentlint.plugin.run import Run
 from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.runs.importers import openai_chat
 from agentlint.runs.importing import read_runs
-from agentlint.runs.logs.logfile import Extract, UnreadableLog
+from agentlint.runs.logs.logfile import EmbeddedLog, UnreadableLog
 from agentlint.runs.store.refusals import refusal_test
 from agentlint.training.policies.chat import Chat
 
@@ -175,7 +175,7 @@ def _sessions(
 def _as_runs(path: Path, line: bytes) -> list[Run]:
     """A line of a chat file, as importing would read it. Whoever parses the line reports what is wrong with it."""
     try:
-        return list(read_runs(Extract(path, "", lambda: io.BytesIO(line)), {"openai-chat": openai_chat}, Counter()))
+        return list(read_runs(EmbeddedLog(path, "", lambda: io.BytesIO(line)), {"openai-chat": openai_chat}, Counter()))
     except UnreadableLog:
         return []
 

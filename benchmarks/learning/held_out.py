@@ -9,7 +9,7 @@ from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.lessons import traps
 from agentlint.regenerate.lessons.learn import DISSENT, MINERS, against, learn
-from agentlint.regenerate.lessons.lesson import MIN_RUNS, LessonClaim, Study
+from agentlint.regenerate.lessons.lesson import MIN_RUNS, Corpus, LessonClaim
 
 
 class Fold(NamedTuple):
@@ -25,8 +25,8 @@ def folds(traces: list[Trace], checkout: Checkout) -> Iterator[Fold]:
         for attempt in _falls(trace):
             victims[attempt.line[:2]].add(trace.origin)
     for first in (0, 1):
-        lessons = learn(Study(traces[first::2], checkout)).lessons
-        other = Study(traces[1 - first :: 2], checkout, min_runs=1)
+        lessons = learn(Corpus(traces[first::2], checkout)).lessons
+        other = Corpus(traces[1 - first :: 2], checkout, min_runs=1)
         falls = [one for trace in other.traces for one in _falls(trace) if len(victims[one.line[:2]]) >= MIN_RUNS]
         warnings = [lesson.claim for lesson in lessons if lesson.claim.kind in traps.KINDS]
         warned = sum(any(traps.is_warned_of(claim, fall) for claim in warnings) for fall in falls)
@@ -47,7 +47,7 @@ def _falls(trace: Trace) -> Iterator[TracedCommand]:
             yield failed
 
 
-def _is_borne_out(claim: LessonClaim, other: Study) -> bool:
+def _is_borne_out(claim: LessonClaim, other: Corpus) -> bool:
     """A line of which the other half shows nothing counts as not borne out."""
     if claim.kind == "command":
         uses = other.attempts_at(tuple(word for word in claim.remedy if "<" not in word))

@@ -11,7 +11,7 @@ from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Run
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 
 FILE = re.compile(r"(?<![\w./-])(?:\./)?((?:/?[\w.@-]++/)++[\w-]++\.[\w.]{1,12})")
 PLUGINS = Plugins(installed=False)

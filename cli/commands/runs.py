@@ -20,8 +20,8 @@ from agentlint.lint.project import open_project
 from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Status
-from agentlint.runs.store.labels import Names
-from agentlint.runs.store.run_store import Store, Summary
+from agentlint.runs.store.labels import RunNames
+from agentlint.runs.store.run_store import RunSummary, Store
 
 STATUS = click.Choice(get_args(Status), case_sensitive=False)
 OUTPUT = Destination(dir_okay=False, allow_dash=True, readable=False)
@@ -49,9 +49,9 @@ def select(
     since: datetime | None,
     before: datetime | None,
     search: str | None,
-) -> list[Summary]:
+) -> list[RunSummary]:
     summaries = store.summaries()
-    named = set(map(Names(summaries).one, names))
+    named = set(map(RunNames(summaries).one, names))
     return [
         run
         for run in summaries
@@ -115,7 +115,7 @@ def list_(output_format: str, **filters: Any) -> None:
     click.echo(f"{count(len(found), 'run')}.{hint}")
 
 
-def _standing(run: Summary) -> str:
+def _standing(run: RunSummary) -> str:
     if run.refuses_training:
         return "  (refuses training)"
     return f"  (set aside: {run.set_aside})" if run.set_aside else ""
@@ -129,7 +129,7 @@ def _standing(run: Summary) -> str:
 def show(name: str, step: int | None, full: bool, output_format: str) -> None:
     """Print a run as a conversation."""
     with run_store(open_project().repository, "read") as store:
-        run = store.load(Names(store.summaries()).one(name))
+        run = store.load(RunNames(store.summaries()).one(name))
     steps = range(len(run.steps))[slice(step - 1, step + 5) if step else slice(None)]
     if not steps:
         raise AgentlintError(f"{run.id} has only {count(len(run.steps), 'step')}")
@@ -147,7 +147,7 @@ def show(name: str, step: int | None, full: bool, output_format: str) -> None:
 def label(name: str, status: Any, dry_run: bool, output_format: str) -> None:
     """Say how a run ended. `auto` takes the label off again."""
     with run_store(open_project().repository, "scratch" if dry_run else "write") as store:
-        run_id = Names(store.summaries()).one(name)
+        run_id = RunNames(store.summaries()).one(name)
         before = store.outcome(run_id).status
         store.judge(run_id, "label", Outcome() if status == "auto" else Outcome(status, "labelled by the user"))
         after = store.outcome(run_id).status

@@ -17,7 +17,7 @@ from agentlint.runs.importing import ImportJob, ImportReport
 from agentlint.runs.logs.locate import agent_folders
 from agentlint.runs.sources import entire
 from agentlint.runs.sources.discovery import SessionFinder
-from agentlint.runs.sources.sighting import Log
+from agentlint.runs.sources.found_session import Log
 from agentlint.runs.store.commit_outcomes import judge_by_history
 from agentlint.runs.store.folder import STORE
 from agentlint.runs.store.labels import read_labels

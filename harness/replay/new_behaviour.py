@@ -10,7 +10,7 @@ from agentlint.harness.replay.classifiers.common import commands_of, sentences
 from agentlint.harness.replay.edits import TEST_FILE, changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.runs.commands.effects import git_words
-from agentlint.runs.commands.programs import program_of, understand
+from agentlint.runs.commands.programs import invocation_of, program_of
 
 MAX_TRACKED = 40_000
 MIN_CONVERSATIONS = 5  # fewer cannot reach the level below
@@ -43,7 +43,7 @@ def behaviours_in(turn: Turn) -> frozenset[str]:
     found = {f"calls {action.tool}" for action in turn.actions}
     for step in turn.steps:
         for words in commands_of(step):
-            name = ("git", *git[:1]) if (git := git_words(words)) else understand(words).name
+            name = ("git", *git[:1]) if (git := git_words(words)) else invocation_of(words).name
             command = " ".join((program_of(name[0]), *name[1:]))[:60]
             found.add(f"runs `{command}`")
             found.update(f"runs `{command} {word}`" for word in words if re.fullmatch(r"--?[A-Za-z][\w-]{0,30}", word))

@@ -15,7 +15,7 @@ from agentlint.plugin.run import Run
 from agentlint.runs.importing import NotALog, read_runs
 from agentlint.runs.logs.locate import logs_under
 from agentlint.runs.logs.logfile import MALFORMED, UnreadableLog
-from agentlint.runs.store.refusals import Identity, Refusals, refusal_test
+from agentlint.runs.store.refusals import ConversationIdentity, Refusals, refusal_test
 from agentlint.runs.transcript import Importer
 
 # Called once for each pass over the input. It counts what it cannot read.
@@ -135,7 +135,7 @@ def sample_turns(source: Source, sampling: Sampling, census: InputCounts) -> Ite
 
 
 def _names_its_conversation(run: Run) -> bool:
-    return Identity.of(run).names_its_conversation
+    return ConversationIdentity.of(run).names_its_conversation
 
 
 def _unseen(run: Run, places: list[TurnSpan], seen: set[tuple[int, bool]]) -> list[TurnSpan]:

@@ -8,7 +8,8 @@ from agentlint.base.git import git_fields
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.runs.store.folder import STORE
-from agentlint.runs.store.run_store import FILE_NAME, Mode, Store, open_store
+from agentlint.runs.store.opening import FILE_NAME, Mode, open_store
+from agentlint.runs.store.run_store import Store
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from agentlint.lint.markdown.inline import code_spans
 from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Severity
-from agentlint.runs.privacy.secrets.issued import find_secrets
+from agentlint.runs.privacy.secrets.high_confidence import find_secrets
 
 ZERO_WIDTH = "\u200b\u2060\ufeff"
 DIRECTION_CONTROLS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"

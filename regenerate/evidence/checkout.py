@@ -16,8 +16,8 @@ from agentlint.runs.commands.programs import (
     Invocation,
     Words,
     copies_a_template,
+    invocation_of,
     is_known,
-    understand,
     without_variables,
 )
 
@@ -89,7 +89,7 @@ class Checkout:
         words = without_variables(line)
         if copies_a_template(words):
             return "" if self.has(words[1], folder) else f"{join(folder, words[1])} is not in this checkout"
-        invocation = understand(words)
+        invocation = invocation_of(words)
         if not self.has(folder):
             return f"{folder}/ is not in this checkout"
         paths = [invocation.script, *(word for word in invocation.arguments if re.fullmatch(r"[\w.-]+/[\w./-]*", word))]

@@ -4,7 +4,7 @@ import re
 
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.privacy.redact import REDACTED
-from agentlint.runs.privacy.secrets.issued import find_secrets
+from agentlint.runs.privacy.secrets.high_confidence import find_secrets
 
 MAX_COMMAND = 120
 # No quotes, spaces, expansions or operators: nothing that could end a code span, or start a second command.

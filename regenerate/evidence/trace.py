@@ -9,9 +9,9 @@ from agentlint.lint.repo.path_mapping import PathMapper, posix_path
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
-from agentlint.runs.commands.command_results import CommandStatus, Result, judge, never_began, purposes_of
+from agentlint.runs.commands.command_results import CommandStatus, Result, never_began, purposes_of, results_of
 from agentlint.runs.commands.effects import EDITS_FROM_CODE, edits_files, files_written, with_folders
-from agentlint.runs.commands.programs import LOOKING, Invocation, Words, understand
+from agentlint.runs.commands.programs import LOOKING, Invocation, Words, invocation_of
 from agentlint.runs.commands.shell import Command, parse
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
 from agentlint.runs.outcomes import MAX_REMARK, remarks
@@ -56,7 +56,7 @@ class TracedCommand(NamedTuple):
         return self.variables + self.invocation.launcher + self.invocation.name
 
 
-class Visit(NamedTuple):
+class TraceEvent(NamedTuple):
     step: int
     name: str
 
@@ -70,17 +70,17 @@ class Trace:
     status: Status
     task: int  # equal for runs that were given the same request
     attempts: list[TracedCommand] = field(default_factory=list)
-    edits: list[Visit] = field(default_factory=list)
+    edits: list[TraceEvent] = field(default_factory=list)
     scratch: set[str] = field(default_factory=set)  # names of files that it wrote and that the checkout lacks
     found: list[tuple[int, str, str]] = field(default_factory=list)  # step, the name searched for, its file
-    skills: list[Visit] = field(default_factory=list)
-    remarks: list[Visit] = field(default_factory=list)
+    skills: list[TraceEvent] = field(default_factory=list)
+    remarks: list[TraceEvent] = field(default_factory=list)
 
 
 def trace_of(run: Run, repository: Repository) -> Trace:
     request = next((step.text for step in run.steps if step.role == "user"), run.id)
     trace = Trace(run.id, run.origin or run.id, run.agent, run.started, run.outcome.status, hash(request))
-    trace.remarks = [Visit(step, text) for step, text in remarks(run) if len(text) <= MAX_REMARK]
+    trace.remarks = [TraceEvent(step, text) for step, text in remarks(run) if len(text) <= MAX_REMARK]
     tracer = _Tracer(trace, PathMapper(repository, run))
     first = max(0, len(run.steps) - MAX_STEPS)
     for index, step in enumerate(run.steps[first:], first):
@@ -118,7 +118,7 @@ class _Tracer:
     def _take_tool(self, index: int, action: Action, output: str) -> None:
         tool, arguments = action.tool.lower(), action.arguments
         if tool in ("skill", "activate_skill"):
-            self.trace.skills.append(Visit(index, str(first_of(arguments, "skill", "name", "command"))))
+            self.trace.skills.append(TraceEvent(index, str(first_of(arguments, "skill", "name", "command"))))
         elif tool in SEARCHES:
             self._searched(index, str(arguments.get("pattern", "")), output)
         elif path := first_of(arguments, *PATH_KEYS):
@@ -126,7 +126,7 @@ class _Tracer:
 
     def _take_commands(self, index: int, step: Step, line: str) -> None:
         commands = parse(line)
-        verdicts, purposes = judge(commands, step.observation), purposes_of(commands, step.observation)
+        verdicts, purposes = results_of(commands, step.observation), purposes_of(commands, step.observation)
         placed = with_folders(line, self.folder, self.places.absolute)
         for (command, folder), verdict, purpose in zip(placed, verdicts, purposes, strict=True):
             self.folder = folder
@@ -139,7 +139,7 @@ class _Tracer:
 
     def _attempted(self, index: int, step: Step, command: Command, verdict: CommandStatus, purpose: str) -> None:
         folder = self.places.relative(self.folder)
-        invocation = understand(command.words)
+        invocation = invocation_of(command.words)
         if folder is None or self._is_another_repository(folder):
             return
         if len(command.words) > MAX_WORDS or len(self.exported) > MAX_WORDS:
@@ -156,7 +156,7 @@ class _Tracer:
         name = (word for word in invocation.name if word not in QUIETENS)
         words = tuple(map(self._local, (*invocation.launcher, *name, *invocation.arguments)))
         variables = tuple(sorted(map(self._local, {*self.exported.values(), *command.variables})))
-        invocation = understand(words)
+        invocation = invocation_of(words)
         if purpose != invocation.purpose:
             invocation = invocation._replace(purpose=purpose)
         is_early = never_began(verdict, purpose, step.observation)
@@ -172,7 +172,7 @@ class _Tracer:
         return any(above in repository.files or f"{above}/" in repository.files for above in upwards(folder)[:-1])
 
     def _take_effects(self, index: int, step: Step, command: Command, line: str) -> None:
-        program, words = understand(command.words).program, command.words
+        program, words = invocation_of(command.words).program, command.words
         for path in files_written(command):
             self._edited(index, path)
             if EDITS_FROM_CODE.search(line):
@@ -204,7 +204,7 @@ class _Tracer:
 
     def _edited(self, index: int, path: str) -> None:
         if relative := self._opened(index, path):
-            self.trace.edits.append(Visit(index, relative))
+            self.trace.edits.append(TraceEvent(index, relative))
         elif path:
             self.trace.scratch.add(path.rpartition("/")[2])
 
@@ -214,7 +214,7 @@ class _Tracer:
     def _opened(self, index: int, path: str) -> str | None:
         relative = self.places.relative(self.places.absolute(path, self.folder)) if path else None
         if skill := SKILL_FILE.search(path):
-            self.trace.skills.append(Visit(index, skill[1]))
+            self.trace.skills.append(TraceEvent(index, skill[1]))
         if not relative or relative not in self.places.repository.files:
             return None
         for step, pattern, output in self.searches:

@@ -4,8 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agentlint.regenerate.evidence.safety import is_advisable
-from agentlint.regenerate.lessons.lesson import MOST, Lesson, LessonClaim, Occurrence, Study, code
-from agentlint.regenerate.lessons.spelling import Spelling, Use, by_popularity, family_of, label_root, sightings, spell
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code
+from agentlint.regenerate.lessons.spelling import (
+    Spelling,
+    Use,
+    by_popularity,
+    family_of,
+    label_root,
+    occurrences_of,
+    spell,
+)
 from agentlint.runs.commands.programs import Words, is_the_projects_own
 
 TITLES = {
@@ -24,7 +32,7 @@ TOKENS_TO_FIND_A_COMMAND = 400
 RIVAL_SHARE = 0.4
 
 
-def working_commands(study: Study) -> Iterator[Lesson]:
+def working_commands(study: Corpus) -> Iterator[Lesson]:
     by_purpose: dict[str, list[Use]] = defaultdict(list)
     for trace in study.teachers:
         for attempt in trace.attempts:
@@ -38,27 +46,27 @@ def working_commands(study: Study) -> Iterator[Lesson]:
     for purpose in TITLES:
         by_folder: dict[str, list[tuple[Words, list[Use]]]] = defaultdict(list)
         for (folder, family), uses in by_popularity(by_purpose[purpose], family_of):
-            if study.is_enough(sightings(uses)):
+            if study.is_enough(occurrences_of(uses)):
                 by_folder[folder].append((family, uses))
         for rivals in by_folder.values():
             yield from _among(rivals, purpose, study)
 
 
-def against_command(claim: LessonClaim, study: Study) -> list[Occurrence]:
+def against_command(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
     """Runs in which the command never got going."""
     head = claim.remedy
     while head and head[-1].startswith("<"):
         head = head[:-1]
     uses = [use for use in study.attempts_at(head) if use[1].folder == claim.folder]
     ran = {trace.origin for trace, attempt in uses if attempt.result in ("passed", "failed")}
-    return list(sightings(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
+    return list(occurrences_of(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
 
 
-def _among(rivals: list[tuple[Words, list[Use]]], purpose: str, study: Study) -> Iterator[Lesson]:
+def _among(rivals: list[tuple[Words, list[Use]]], purpose: str, study: Corpus) -> Iterator[Lesson]:
     """One way to do each job: the project's own task if runs use it, and the variants that the project has named."""
     possible = [one for one in rivals if not study.checkout.objection(one[1][0][1].head, one[1][0][1].folder)]
-    most = max((len(sightings(uses)) for _, uses in possible), default=0)
-    usual = [one for one in possible if len(sightings(one[1])) >= RIVAL_SHARE * most and not _is_variant(one[1])]
+    most = max((len(occurrences_of(uses)) for _, uses in possible), default=0)
+    usual = [one for one in possible if len(occurrences_of(one[1])) >= RIVAL_SHARE * most and not _is_variant(one[1])]
     main = next((one for one in usual if is_the_projects_own(one[1][0][1].invocation)), usual[0] if usual else None)
     has_a_part = False
     for rival in sorted(rivals, key=lambda one: one is not main):
@@ -85,15 +93,15 @@ def _complements(uses: list[Use], main: list[Use]) -> bool:
     """Two tools, or two of the project's tasks, that runs use side by side: neither stands in for the other."""
     one, other = uses[0][1].invocation, main[0][1].invocation
     both = {trace.origin for trace, _ in uses} & {trace.origin for trace, _ in main}
-    return is_the_projects_own(one) == is_the_projects_own(other) and len(both) >= MOST * len(sightings(main))
+    return is_the_projects_own(one) == is_the_projects_own(other) and len(both) >= MOST * len(occurrences_of(main))
 
 
 def _lessons(
-    study: Study, purpose: str, title: str, family: Words, spelling: Spelling, uses: list[Use]
+    study: Corpus, purpose: str, title: str, family: Words, spelling: Spelling, uses: list[Use]
 ) -> Iterator[Lesson]:
     if purpose == "install" and any(word[0] != "-" and not study.checkout.has(word) for word in spelling.arguments):
         return  # it adds a package, which is one task's business
-    evidence, family = sightings(uses), study.values.masked(family, spelling.folder)
+    evidence, family = occurrences_of(uses), study.values.masked(family, spelling.folder)
     score = TOKENS_TO_FIND_A_COMMAND * len(evidence)
     text = f"{title}: {code(spelling.line)}"
     if spelling.folder != study.checkout.package_of(spelling.folder):
@@ -106,7 +114,7 @@ def _lessons(
     yield Lesson(LessonClaim("command", spelling.folder, family, spelling.line), f"- {text}", evidence, score)
     root, shown = label_root(uses, study.checkout) or ("", [])
     takes_labels = "<label>" in spelling.line + spelling.narrowed
-    if takes_labels and root and root != spelling.folder and study.is_enough(sightings(shown)):
+    if takes_labels and root and root != spelling.folder and study.is_enough(occurrences_of(shown)):
         example = f"{code(f'{root}/<folder>/<file>.py')} is {code('<folder>.<file>')}"
         text = f"- A test label is a dotted path from {code(root + '/')}, not from the root: {example}."
-        yield Lesson(LessonClaim("label", spelling.folder, family, (root,)), text, sightings(shown), score // 2)
+        yield Lesson(LessonClaim("label", spelling.folder, family, (root,)), text, occurrences_of(shown), score // 2)

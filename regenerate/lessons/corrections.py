@@ -9,7 +9,7 @@ from agentlint.base.text import split_sentences
 from agentlint.regenerate.evidence.safety import LOOKS_RANDOM, holds_no_secret, is_harmless
 from agentlint.regenerate.evidence.trace import Trace
 from agentlint.regenerate.lessons import korean
-from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim, Occurrence, Study, independent
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, independent
 
 Meaning = frozenset[str]
 
@@ -53,7 +53,7 @@ FILLER = frozenset(
 )
 
 
-def repeated_corrections(study: Study) -> Iterator[Lesson]:
+def repeated_corrections(study: Corpus) -> Iterator[Lesson]:
     groups: dict[Meaning, list[tuple[str, Occurrence]]] = {}
     by_word: dict[str, list[Meaning]] = defaultdict(list)
     for trace in study.teachers:
@@ -76,7 +76,7 @@ def repeated_corrections(study: Study) -> Iterator[Lesson]:
             yield Lesson(claim, text, evidence, TOKENS_TO_CORRECT * len(evidence))
 
 
-def against_correction(claim: LessonClaim, study: Study) -> list[Occurrence]:
+def against_correction(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
     """Runs in which the user said the opposite."""
     rule, said = frozenset(claim.subject), study.once(_said_about)
     # An opposite shares over half of the words, so it has one of the rarer half.
@@ -85,7 +85,7 @@ def against_correction(claim: LessonClaim, study: Study) -> list[Occurrence]:
     return list(independent(sighting for _, meaning, sighting in near if _opposes(meaning, rule)))
 
 
-def _said_about(study: Study) -> dict[str, list[tuple[int, Meaning, Occurrence]]]:
+def _said_about(study: Corpus) -> dict[str, list[tuple[int, Meaning, Occurrence]]]:
     """Every directive, numbered in order, under each of its words."""
     found = defaultdict(list)
     for number, (sentence, sighting) in enumerate(one for trace in study.traces for one in _directives(trace)):

@@ -9,8 +9,8 @@ from agentlint.lint.discovery import kind_of
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
-from agentlint.regenerate.lessons.lesson import MOST, Lesson, LessonClaim, Occurrence, Study, code, independent
-from agentlint.regenerate.lessons.spelling import Family, Use, family_of, sightings, spell
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, independent
+from agentlint.regenerate.lessons.spelling import Family, Use, family_of, occurrences_of, spell
 from agentlint.runs.commands.programs import is_the_projects_own, starts_the_product
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
@@ -26,7 +26,7 @@ IDENTIFIER = re.compile(r"[A-Za-z_][\w-]{3,60}")
 DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|enum|trait|module)"
 
 
-def editors_by_file(study: Study) -> dict[str, list[Occurrence]]:
+def editors_by_file(study: Corpus) -> dict[str, list[Occurrence]]:
     found = defaultdict(list)
     for trace in study.teachers:
         for path, step in _first_edits(trace).items():
@@ -34,7 +34,7 @@ def editors_by_file(study: Study) -> dict[str, list[Occurrence]]:
     return found
 
 
-def changed_together(study: Study) -> Iterator[Lesson]:
+def changed_together(study: Corpus) -> Iterator[Lesson]:
     editors = study.once(editors_by_file)
     pairs: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
     for trace in study.teachers:
@@ -62,7 +62,7 @@ def changed_together(study: Study) -> Iterator[Lesson]:
         yield Lesson(LessonClaim("together", "", (first,), (second,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
 
 
-def _lasts(study: Study, first: str, second: str, runs: int) -> bool:
+def _lasts(study: Corpus, first: str, second: str, runs: int) -> bool:
     """Sessions on one feature keep touching the same files. Commits, or more runs, tell that from a lasting tie."""
     commits = study.checkout.changed_with(first)
     if commits is None:
@@ -71,7 +71,7 @@ def _lasts(study: Study, first: str, second: str, runs: int) -> bool:
     return together >= max(MIN_COMMITS, MOST * len(commits))
 
 
-def regenerated(study: Study) -> Iterator[Lesson]:
+def regenerated(study: Corpus) -> Iterator[Lesson]:
     editors = study.once(editors_by_file)
     followed: dict[Family, dict[str, list[Use]]] = defaultdict(lambda: defaultdict(list))
     users: dict[Family, set[str]] = defaultdict(set)
@@ -86,8 +86,8 @@ def regenerated(study: Study) -> Iterator[Lesson]:
     for (folder, family), by_file in followed.items():
         explained: set[str] = set()
         # The file that explains most uses of the command is its input; others were merely edited in the same runs.
-        for path, uses in sorted(by_file.items(), key=lambda item: (-len(sightings(item[1])), item[0])):
-            evidence = sightings(uses)
+        for path, uses in sorted(by_file.items(), key=lambda item: (-len(occurrences_of(item[1])), item[0])):
+            evidence = occurrences_of(uses)
             is_new = study.spans_tasks(one for one in evidence if one.trace.origin not in explained)
             # Where its name does not say that it generates, runs must show that nothing else calls for it.
             is_tied = uses[0][1].invocation.purpose or len(evidence) >= MOST * len(users[folder, family])
@@ -111,7 +111,7 @@ def _may_generate(attempt: TracedCommand, trace: Trace) -> bool:
     return name not in trace.scratch and all(edit.name.rpartition("/")[2] != name for edit in trace.edits)
 
 
-def against_edit(claim: LessonClaim, study: Study) -> list[Occurrence]:
+def against_edit(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
     """Runs that changed the file, did without what is said to follow, and did not fail."""
 
     def went_on(trace: Trace) -> bool:
@@ -122,7 +122,7 @@ def against_edit(claim: LessonClaim, study: Study) -> list[Occurrence]:
     return list(independent(one for one in study.once(editors_by_file)[claim.subject[0]] if not went_on(one.trace)))
 
 
-def searched_for(study: Study) -> Iterator[Lesson]:
+def searched_for(study: Corpus) -> Iterator[Lesson]:
     found: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
     for trace in study.teachers:
         for step, pattern, path in trace.found:

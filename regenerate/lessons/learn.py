@@ -9,18 +9,18 @@ from agentlint.regenerate.lessons import traps
 from agentlint.regenerate.lessons.commands import against_command, working_commands
 from agentlint.regenerate.lessons.corrections import against_correction, repeated_corrections
 from agentlint.regenerate.lessons.files import against_edit, changed_together, defines, regenerated, searched_for
-from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim, Occurrence, Study
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence
 from agentlint.regenerate.lessons.procedures import commands_in, procedures
 from agentlint.runs.commands.programs import (
     Words,
+    invocation_of,
     is_the_projects_own,
     sets_up_the_shell,
-    understand,
     without_variables,
 )
 
 MINERS = (working_commands, traps.traps, regenerated, changed_together, searched_for, repeated_corrections, procedures)
-COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Study], list[Occurrence]]] = {
+COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] = {
     "command": against_command,
     "together": against_edit,
     "regenerate": against_edit,
@@ -31,12 +31,12 @@ DISSENT = 0.25  # runs against, for each run in favour
 RUNS_TO_OVERTURN = 2
 
 
-class Learned(NamedTuple):
+class LearnedLessons(NamedTuple):
     lessons: list[Lesson]
     left_out: list[tuple[Lesson, str]]  # with the reason
 
 
-def learn(study: Study) -> Learned:
+def learn(study: Corpus) -> LearnedLessons:
     lessons, left_out = [], []
     for lesson in proposals(study, MINERS):
         reason = doubt(lesson, study)
@@ -51,15 +51,15 @@ def learn(study: Study) -> Learned:
         best.setdefault(lesson.claim.topic, lesson)
     kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]
     advised = {(lesson.claim.kind, advice) for lesson in kept for advice in advice_in(lesson.claim)}
-    return Learned([lesson for lesson in kept if not _is_implied(lesson.claim, advised)], left_out)
+    return LearnedLessons([lesson for lesson in kept if not _is_implied(lesson.claim, advised)], left_out)
 
 
-def proposals(study: Study, miners: Iterable[Callable[[Study], Iterable[Lesson]]]) -> Iterator[Lesson]:
+def proposals(study: Corpus, miners: Iterable[Callable[[Corpus], Iterable[Lesson]]]) -> Iterator[Lesson]:
     """Unsafe lessons are dropped without a word: even a report of them would repeat a log's text."""
     return (lesson for miner in miners for lesson in miner(study) if _is_safe(lesson.claim))
 
 
-def doubt(lesson: Lesson, study: Study) -> str:
+def doubt(lesson: Lesson, study: Corpus) -> str:
     """Why a lesson should not be believed, or nothing."""
     return objection(lesson.claim, study.checkout) or _dissent(lesson, study)
 
@@ -101,7 +101,7 @@ def objection(claim: LessonClaim, checkout: Checkout) -> str:
     return next(filter(None, reasons), "")
 
 
-def against(claim: LessonClaim, study: Study) -> list[Occurrence]:
+def against(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
     return COUNTER_EVIDENCE[claim.kind](claim, study) if claim.kind in COUNTER_EVIDENCE else []
 
 
@@ -110,7 +110,7 @@ def overturned(dissent: list[Occurrence], last_seen: str) -> str:
     return f"{newer} newer runs contradict it" if newer >= RUNS_TO_OVERTURN else ""
 
 
-def _dissent(lesson: Lesson, study: Study) -> str:
+def _dissent(lesson: Lesson, study: Corpus) -> str:
     # Runs from before the first sighting tell of how the project used to be.
     first_seen = min(sighting.trace.started for sighting in lesson.evidence)
     dissent = [sighting for sighting in against(lesson.claim, study) if sighting.trace.started >= first_seen]
@@ -131,7 +131,7 @@ def _is_safe(claim: LessonClaim) -> bool:
 
 def _stays_local(line: Words) -> bool:
     """No exit status vouches for what git, or an unknown subcommand of a cloud tool, did to shared things."""
-    invocation = understand(without_variables(line))
+    invocation = invocation_of(without_variables(line))
     is_understood = invocation.purpose or invocation.task in ("", "up") or is_the_projects_own(invocation)
     return (
         completes_the_checkout(line)
@@ -141,7 +141,7 @@ def _stays_local(line: Words) -> bool:
 
 
 def _adds_a_package(line: Words) -> bool:
-    invocation = understand(without_variables(line))
+    invocation = invocation_of(without_variables(line))
     operands = [word for word in invocation.arguments if not word.startswith(("-", ".")) and not word.endswith(".txt")]
     return invocation.purpose == "install" and bool(operands) and not {"sync", "restore"}.intersection(line)
 
@@ -149,6 +149,6 @@ def _adds_a_package(line: Words) -> bool:
 def _is_implied(claim: LessonClaim, advised: set[tuple[str, tuple[str, Words]]]) -> bool:
     """A line that says when to run a command makes one that merely names it needless."""
     fuller = {"command": ("first", "regenerate", "procedure"), "regenerate": ("procedure",)}.get(claim.kind, ())
-    if claim.kind == "command" and understand(claim.remedy).purpose in ("test", "lint", "types", "check", "build"):
+    if claim.kind == "command" and invocation_of(claim.remedy).purpose in ("test", "lint", "types", "check", "build"):
         return False
     return any((kind, (claim.folder, claim.remedy)) in advised for kind in fuller)

@@ -56,7 +56,7 @@ class Lesson:
         return max(sighting.trace.started for sighting in self.evidence)
 
 
-class Study:
+class Corpus:
     """The runs to learn from. A failed run can speak against a lesson, but never for one."""
 
     def __init__(self, traces: list[Trace], checkout: Checkout, min_runs: int = MIN_RUNS) -> None:
@@ -71,7 +71,7 @@ class Study:
                 for length in range(1, len(line) + 1):
                     self._by_opening[line[:length]].append(use)
 
-    def once(self, build: Callable[["Study"], Index]) -> Index:
+    def once(self, build: Callable[["Corpus"], Index]) -> Index:
         """What `build` makes of these runs, for the many lessons that would otherwise each go through them all."""
         if build not in self._indexes:
             self._indexes[build] = build(self)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from agentlint.regenerate.evidence.safety import is_advisable, is_plain_path
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.lessons.files import IS_A_TEST, editors_by_file
-from agentlint.regenerate.lessons.lesson import MOST, Lesson, LessonClaim, Occurrence, Study, code, independent
-from agentlint.regenerate.lessons.spelling import Family, Spelling, Use, by_popularity, family_of, sightings, spell
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, independent
+from agentlint.regenerate.lessons.spelling import Family, Spelling, Use, by_popularity, family_of, occurrences_of, spell
 from agentlint.runs.commands.programs import CHECKS, is_the_projects_own, starts_the_product
 
 EVERYDAY = frozenset({"test", "lint", "types", "check", "fix", "format", "install"})
@@ -18,7 +18,7 @@ TOKENS_PER_COMMAND = 300
 Pass = tuple[Trace, list[TracedCommand]]
 
 
-def procedures(study: Study) -> Iterator[Lesson]:
+def procedures(study: Corpus) -> Iterator[Lesson]:
     passes: dict[tuple[Family, ...], list[Pass]] = defaultdict(list)
     for trace in study.teachers:
         steps = _special_steps(trace, study)
@@ -33,7 +33,7 @@ def procedures(study: Study) -> Iterator[Lesson]:
             yield lesson
 
 
-def _special_steps(trace: Trace, study: Study) -> list[TracedCommand]:
+def _special_steps(trace: Trace, study: Corpus) -> list[TracedCommand]:
     """The project's own commands, other than everyday checks, in the order in which each first worked."""
     first: dict[Family, TracedCommand] = {}
     for attempt in trace.attempts:
@@ -45,7 +45,7 @@ def _special_steps(trace: Trace, study: Study) -> list[TracedCommand]:
     return list(first.values())
 
 
-def _lesson(study: Study, seen: list[Pass], evidence: tuple[Occurrence, ...]) -> Lesson | None:
+def _lesson(study: Corpus, seen: list[Pass], evidence: tuple[Occurrence, ...]) -> Lesson | None:
     columns = [[(trace, steps[at]) for trace, steps in seen] for at in range(len(seen[0][1]))]
     commands = [spell(uses, study) for uses in columns + _closing_checks(seen, len(evidence))]
     if len(commands) < MIN_COMMANDS or not all(is_advisable(command.line) for command in commands):
@@ -77,10 +77,10 @@ def _closing_checks(seen: list[Pass], runs: int) -> list[list[Use]]:
         and attempt.result == "passed"
         and attempt.invocation.purpose in CHECKS & EVERYDAY
     )
-    return [uses for _, uses in by_popularity(later, family_of)[:1] if len(sightings(uses)) >= MOST * runs]
+    return [uses for _, uses in by_popularity(later, family_of)[:1] if len(occurrences_of(uses)) >= MOST * runs]
 
 
-def _trigger(study: Study, seen: list[Pass]) -> str:
+def _trigger(study: Corpus, seen: list[Pass]) -> str:
     """The file whose change sets the procedure off, if there is one."""
     before = Counter(path for trace, steps in seen for path in {e.name for e in trace.edits if e.step <= steps[0].step})
     editors = study.once(editors_by_file)

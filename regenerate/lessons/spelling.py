@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
-from agentlint.regenerate.lessons.lesson import MOST, Occurrence, Study, independent
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Occurrence, independent
 from agentlint.runs.commands.programs import PACKAGE_MANAGERS, Words
 
 Use = tuple[Trace, TracedCommand]
@@ -58,7 +58,7 @@ def split_options(words: Words) -> Words:
     return tuple(part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word]))
 
 
-def sightings(uses: Iterable[Use]) -> tuple[Occurrence, ...]:
+def occurrences_of(uses: Iterable[Use]) -> tuple[Occurrence, ...]:
     return independent(Occurrence(trace, attempt.step) for trace, attempt in uses)
 
 
@@ -66,10 +66,10 @@ def by_popularity(uses: Iterable[Use], key: Callable[[TracedCommand], Key]) -> l
     groups: dict[Key, list[Use]] = defaultdict(list)
     for use in uses:
         groups[key(use[1])].append(use)
-    return sorted(groups.items(), key=lambda group: (-len(sightings(group[1])), len(str(group[0])), str(group[0])))
+    return sorted(groups.items(), key=lambda group: (-len(occurrences_of(group[1])), len(str(group[0])), str(group[0])))
 
 
-def spell(uses: list[Use], study: Study) -> Spelling:
+def spell(uses: list[Use], study: Corpus) -> Spelling:
     """The usual way to write a family's command."""
     (folder, head), usual = by_popularity(uses, lambda attempt: (attempt.folder, attempt.head))[0]
     name = usual[0][1].invocation.name
@@ -78,7 +78,7 @@ def spell(uses: list[Use], study: Study) -> Spelling:
     ]
     common = _common(usual, lambda trace: trace.origin) & _common(usual, lambda trace: trace.task)
     shapes = by_popularity(uses, lambda attempt: _shape(attempt, common, study.checkout))
-    frequent = [shape for shape, seen in shapes if study.is_enough(sightings(seen))] or [shapes[0][0]]
+    frequent = [shape for shape, seen in shapes if study.is_enough(occurrences_of(seen))] or [shapes[0][0]]
     arguments = next((shape for shape in frequent if not any("<" in word for word in shape)), frequent[0])
     partial = (shape for shape in frequent if shape != arguments and {"<path>", "<label>"}.intersection(shape))
     narrowed = () if any("<" in word for word in arguments) else next(partial, ())

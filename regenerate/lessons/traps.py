@@ -9,8 +9,8 @@ from typing import NamedTuple
 from agentlint.regenerate.evidence.safety import completes_the_checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
-from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim, Occurrence, Study, code, independent
-from agentlint.regenerate.lessons.spelling import COSMETIC, TAKES_NO_VALUE, canonical, sightings, split_options
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent
+from agentlint.regenerate.lessons.spelling import COSMETIC, TAKES_NO_VALUE, canonical, occurrences_of, split_options
 from agentlint.runs.commands.programs import (
     INTERPRETERS,
     PACKAGE_MANAGERS,
@@ -29,13 +29,13 @@ FINDS_FAULT = frozenset({"lint", "types", "format", "fix"})
 OF_THE_PROGRAM = ("command not found", "unknown subcommand")
 
 
-class Fall(NamedTuple):
+class Recovery(NamedTuple):
     claim: LessonClaim
     failed: TracedCommand
     worked: TracedCommand
 
 
-def falls_in(trace: Trace) -> Iterator[Fall]:
+def recoveries_in(trace: Trace) -> Iterator[Recovery]:
     proven = {attempt.head for attempt in trace.attempts if attempt.result == "passed"}
     for at, failed in enumerate(trace.attempts):
         if failed.result not in ("failed", "broken"):
@@ -54,7 +54,7 @@ def falls_in(trace: Trace) -> Iterator[Fall]:
             if later.result == "passed" or (later.result == "failed" and got_further):
                 claim = _difference(failed, later, between)
                 if claim := claim or (None if failed.head in proven else _own_way(failed, later)):
-                    yield from (Fall(reading, failed, later) for reading in _readings(claim))
+                    yield from (Recovery(reading, failed, later) for reading in _readings(claim))
                     break
                 if (later.line, later.folder) == (failed.line, failed.folder):
                     break  # it was a flake
@@ -62,12 +62,12 @@ def falls_in(trace: Trace) -> Iterator[Fall]:
                 between.append(later)
 
 
-def traps(study: Study) -> Iterator[Lesson]:
+def traps(study: Corpus) -> Iterator[Lesson]:
     seen: dict[LessonClaim, list[Occurrence]] = defaultdict(list)
     causes: dict[LessonClaim, Counter[str]] = defaultdict(Counter)
     spellings: dict[LessonClaim, Counter[LessonClaim]] = defaultdict(Counter)
     for trace in study.teachers:
-        for found, failed, worked in falls_in(trace):
+        for found, failed, worked in recoveries_in(trace):
             claim = _masked(found, study)
             if claim.subject == claim.remedy and claim.kind != "folder":
                 continue  # only a value that may not be shown made the difference
@@ -88,7 +88,7 @@ def traps(study: Study) -> Iterator[Lesson]:
             yield Lesson(claim, _text(claim, cause if 2 * times > len(falls) else ""), evidence, score)
 
 
-def against_trap(claim: LessonClaim, study: Study) -> list[Occurrence]:
+def against_trap(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
     """Runs in which the form that is warned of simply worked, or the form that is advised could not start."""
     if claim.kind == "first":
         uses = study.attempts_at(claim.remedy)
@@ -106,7 +106,7 @@ def against_trap(claim: LessonClaim, study: Study) -> list[Occurrence]:
             if attempt.result != "unknown" and is_warned_of(claim, attempt):
                 first_tries.setdefault(trace.origin, (trace, attempt))
         against += [use for use in first_tries.values() if use[1].result == "passed"]
-    return list(sightings(against))
+    return list(occurrences_of(against))
 
 
 def is_warned_of(claim: LessonClaim, attempt: TracedCommand) -> bool:
@@ -121,7 +121,7 @@ def is_warned_of(claim: LessonClaim, attempt: TracedCommand) -> bool:
     return bad <= given and not (good and good <= given)
 
 
-def _masked(claim: LessonClaim, study: Study) -> LessonClaim:
+def _masked(claim: LessonClaim, study: Corpus) -> LessonClaim:
     subject = study.values.masked(claim.subject, claim.folder)
     remedy = claim.remedy if claim.kind == "folder" else study.values.masked(claim.remedy, claim.remedy_folder)
     return claim._replace(subject=subject, remedy=remedy)

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.editing.writer import Change, Writer
-from agentlint.regenerate.writing.readers import Reach
+from agentlint.regenerate.writing.readers import Readership
 
 BRIDGE = "<!-- `agentlint regenerate` added this file, so that Claude Code reads AGENTS.md. -->\n\n@AGENTS.md\n"
 
 
-def needed(reach: Reach, paths: Iterable[str]) -> Iterator[Change]:
+def needed(reach: Readership, paths: Iterable[str]) -> Iterator[Change]:
     """For the files that have learned lines."""
     for path in paths:
         for name in reach.guidance.names_of(path):

@@ -24,7 +24,7 @@ MAX_LINES = 500  # for one file: those in its section, and all that the user has
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 
-class Line(NamedTuple):
+class LedgerLine(NamedTuple):
     text: str
     claim: LessonClaim
     runs: int  # 0 while it is being written or taken out: if it is then missing, the user did not delete it
@@ -32,7 +32,7 @@ class Line(NamedTuple):
     last_seen: str
 
     @classmethod
-    def of(cls, lesson: Lesson) -> "Line":
+    def of(cls, lesson: Lesson) -> "LedgerLine":
         return cls(lesson.text, lesson.claim, len(lesson.evidence), lesson.score, lesson.last_seen)
 
 
@@ -40,7 +40,7 @@ class Line(NamedTuple):
 class FileLedger:
     """What is recorded of one guidance file."""
 
-    lines: list[Line] = field(default_factory=list)
+    lines: list[LedgerLine] = field(default_factory=list)
     preface: str | None = None  # for a file that agentlint created, the text above the section
     padding: int = 0  # line breaks that were added above the section
 
@@ -105,7 +105,7 @@ def _take(ledger: Ledger, record: dict[str, Any], location: str) -> None:
     )
     if not (claim.subject and (claim.remedy or kind == "correction") and str(record["text"]).strip()):
         raise ValueError("its claim or its text is empty")
-    line = Line(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
+    line = LedgerLine(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
     if len(page.lines) > MAX_LINES:
         raise UnreadableFile(location, f"has more than the limit of {MAX_LINES} lines for {record['file']}")
     twins = [other for other in page.lines if other.text == line.text]

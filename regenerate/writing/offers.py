@@ -69,7 +69,7 @@ def by_offer_id(lessons: Iterable[Lesson]) -> dict[str, Lesson]:
     return {offer_id(lesson.text): lesson for lesson in lessons if is_users_words(lesson.claim)}
 
 
-class Declined:
+class DeclinedOffers:
     """The offers that this user has turned down, in any wording. The file is private, and holds digests only."""
 
     def __init__(self, writer: Writer) -> None:

@@ -12,7 +12,7 @@ SECTION_BYTES = 200  # its markers and heading
 LEAST_ROOM = 100  # bytes; about one line
 
 
-class Reach:
+class Readership:
     """A folder is "" for the root, and otherwise ends with a slash."""
 
     def __init__(self, guidance: Guidance, agents: list[Agent], obstacle: Callable[[str], str]) -> None:

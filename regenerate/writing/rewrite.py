@@ -12,9 +12,9 @@ from agentlint.lint.editing.writer import Change, Writer
 from agentlint.lint.markdown.parse import passages_on
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.lessons.learn import against, objection, overturned
-from agentlint.regenerate.lessons.lesson import Lesson, Study
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson
 from agentlint.regenerate.writing import section
-from agentlint.regenerate.writing.ledger import FileLedger, Line
+from agentlint.regenerate.writing.ledger import FileLedger, LedgerLine
 from agentlint.regenerate.writing.offers import is_users_words
 from agentlint.regenerate.writing.statements import Prose, first_to_say, may_say
 from agentlint.regenerate.writing.wording import says_the_same
@@ -27,11 +27,11 @@ STANDING = ("added", "changed", "kept")
 
 class Decision(NamedTuple):
     path: str
-    line: Line
+    line: LedgerLine
     state: State
     reason: str = ""
     lesson: Lesson | None = None  # None for a line that other people's runs taught
-    replaces: Line | None = None
+    replaces: LedgerLine | None = None
 
 
 def decide(
@@ -39,7 +39,7 @@ def decide(
     page: FileLedger,
     lessons: list[Lesson],
     said: list[Prose],
-    study: Study,
+    study: Corpus,
     *,
     budget: int,
     accepted: Container[str],
@@ -61,10 +61,12 @@ def decide(
     dismissed = {line.claim.topic for line in page.lines}
     for topic, lesson in fresh.items():
         if section.find(file, lesson.text):  # the ledger was lost, or never committed
-            decisions.append(Decision(file.path, Line.of(lesson), "kept", "", lesson))
+            decisions.append(Decision(file.path, LedgerLine.of(lesson), "kept", "", lesson))
         else:
             reason = "you edited or deleted it" if topic in dismissed else ""
-            decisions.append(Decision(file.path, Line.of(lesson), "left out" if reason else "added", reason, lesson))
+            decisions.append(
+                Decision(file.path, LedgerLine.of(lesson), "left out" if reason else "added", reason, lesson)
+            )
     return _within(budget, [_unless_unasked(_unless_said(decision, said), accepted) for decision in decisions])
 
 
@@ -115,12 +117,12 @@ def carry_out(writer: Writer, file: GuidanceFile, page: FileLedger, decisions: l
         writer.apply(Change(file.path, file.text, section.without_section(file, page)))
 
 
-def _reconsider(path: str, line: Line, lesson: Lesson | None, study: Study) -> list[Decision]:
+def _reconsider(path: str, line: LedgerLine, lesson: Lesson | None, study: Corpus) -> list[Decision]:
     last_seen = max(line.last_seen, lesson.last_seen if lesson and lesson.claim == line.claim else "")
     reason = objection(line.claim, study.checkout) or overturned(against(line.claim, study), last_seen)
     if lesson is None:
         return [Decision(path, line, "retired" if reason else "kept", reason)]
-    new = Line.of(lesson)
+    new = LedgerLine.of(lesson)
     # The words that a user accepted stay, and so does a model's wording.
     if new.claim == line.claim and (is_users_words(line.claim) or says_the_same(new.text, line.text)):
         new = new._replace(text=line.text)
@@ -134,7 +136,7 @@ def _reconsider(path: str, line: Line, lesson: Lesson | None, study: Study) -> l
     return [Decision(path, new, "changed", "", lesson, line)]
 
 
-def _is_current(recorded: Line, line: Line) -> bool:
+def _is_current(recorded: LedgerLine, line: LedgerLine) -> bool:
     """Whether a record can stand. One that followed every new run would change in every branch."""
     is_same_month = recorded.last_seen[:7] == line.last_seen[:7]
     return recorded.claim == line.claim and is_same_month and line.runs < 2 * recorded.runs

@@ -7,8 +7,8 @@ from agentlint.lint.markdown.lines import BOM, is_blank, newline_of, split_lines
 from agentlint.lint.markdown.parse import LEARNED_END, LEARNED_START, learned_rows, reparse
 from agentlint.lint.repo.repository import UnreadableFile
 from agentlint.plugin.guidance import GuidanceFile
-from agentlint.regenerate.writing.ledger import FileLedger, Line
-from agentlint.runs.commands.programs import understand, without_variables
+from agentlint.regenerate.writing.ledger import FileLedger, LedgerLine
+from agentlint.runs.commands.programs import invocation_of, without_variables
 
 VERSION = 1
 OPENING = f"{LEARNED_START} v{VERSION} (`agentlint regenerate` keeps this section; your edits in it stay) -->"
@@ -79,7 +79,7 @@ def with_text(file: GuidanceFile, text: str, instead_of: range | None = None) ->
     return with_lines(file, [*file.lines[: instead_of.start], *added, *file.lines[instead_of.stop :]])
 
 
-def with_line(file: GuidanceFile, page: FileLedger, line: Line) -> GuidanceFile:
+def with_line(file: GuidanceFile, page: FileLedger, line: LedgerLine) -> GuidanceFile:
     """`file` with a new line in its place among the recorded ones.
 
     Git can merge two branches' lines unless both are added at one spot, as they always would be at the end.
@@ -89,9 +89,9 @@ def with_line(file: GuidanceFile, page: FileLedger, line: Line) -> GuidanceFile:
     return with_text(file, line.text, None if row is None or not line.text.startswith("- ") else range(row, row))
 
 
-def _rank(line: Line) -> tuple[int, str]:
+def _rank(line: LedgerLine) -> tuple[int, str]:
     kind = line.claim.kind
-    subject = understand(without_variables(line.claim.remedy)).purpose if kind == "command" else kind
+    subject = invocation_of(without_variables(line.claim.remedy)).purpose if kind == "command" else kind
     return ORDER.index(subject) if subject in ORDER else ORDER.index("test"), re.sub("[`:]", " ", line.text)
 
 

@@ -13,7 +13,7 @@ from agentlint.regenerate.lessons.learn import advice_in
 from agentlint.regenerate.lessons.lesson import LessonClaim
 from agentlint.regenerate.lessons.spelling import canonical
 from agentlint.regenerate.writing.section import normal
-from agentlint.runs.commands.programs import Words, understand
+from agentlint.runs.commands.programs import Words, invocation_of
 from agentlint.runs.commands.shell import parse
 
 MAX_LINE = 2000
@@ -91,7 +91,7 @@ def _names_that_say(claim: LessonClaim) -> list[str]:
     """For a claim that is said just by naming some things on one line."""
     if claim.kind in ("together", "place"):
         return [path.rpartition("/")[2] for path in claim.subject + claim.remedy]
-    if claim.kind == "command" and understand(claim.remedy).script and not claim.subject[0].isalpha():
+    if claim.kind == "command" and invocation_of(claim.remedy).script and not claim.subject[0].isalpha():
         return [*claim.subject, *(word for word in claim.remedy if "=" in word)]
     return []
 

@@ -12,10 +12,10 @@ from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.markdown.parse import learned_rows
 from agentlint.lint.skill_listing import can_use
 from agentlint.regenerate.lessons.learn import advice_in, paths_in
-from agentlint.regenerate.lessons.lesson import MOST, Lesson, Study, code
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, code
 from agentlint.regenerate.lessons.procedures import EVERYDAY
-from agentlint.regenerate.writing.readers import Reach
-from agentlint.runs.commands.programs import understand
+from agentlint.regenerate.writing.readers import Readership
+from agentlint.runs.commands.programs import invocation_of
 
 CLAUDE_RULE = ".claude/rules/learned.md"  # for when a new CLAUDE.md would hide an AGENTS.md
 ROOT_FILES = (
@@ -34,33 +34,33 @@ BYTES_PER_TOKEN = 4.5  # at most, with line endings
 Readers = Mapping[str, set[str]]  # the agents that each file reaches, with the files in order of preference
 
 
-class Home(NamedTuple):
+class TargetFile(NamedTuple):
     path: str
     preface: str = ""  # what the file starts with, should it have to be created
 
 
-class Homes:
-    def __init__(self, guidance: Guidance, study: Study, obstacle: Callable[[str], str]) -> None:
+class TargetFiles:
+    def __init__(self, guidance: Guidance, study: Corpus, obstacle: Callable[[str], str]) -> None:
         """`obstacle` gives the reason why a file may not be written, if there is one."""
         self.guidance, self.study = guidance, study
         used = {trace.agent for trace in study.traces}
         self.agents = [agent for agent in guidance.agents if agent.id in used]
-        self.reach = Reach(guidance, self.agents, obstacle)
+        self.reach = Readership(guidance, self.agents, obstacle)
         self.reach.notice_unlinted("")
         self._roots = self._cover_root() if self.agents else {self._usual_root(): set[str]()}
         self.roots = list(self._roots)
         self._packages: dict[str, list[str]] = {}
 
-    def of(self, lesson: Lesson, earlier: Collection[str] = ()) -> list[Home]:
+    def of(self, lesson: Lesson, earlier: Collection[str] = ()) -> list[TargetFile]:
         """A topic stays in the files that it was `earlier` written to. Empty if no file reaches any agent."""
         if lesson.skill:
-            return [Home(path, _preface(*lesson.skill)) for path in earlier or self._new_skill(lesson.skill[0])]
+            return [TargetFile(path, _preface(*lesson.skill)) for path in earlier or self._new_skill(lesson.skill[0])]
         if deeper := [path for path in earlier if not self._is_at_root(path)]:
-            return [Home(path) for path in dict.fromkeys([*deeper, *self._roots_besides(lesson, deeper)])]
+            return [TargetFile(path) for path in dict.fromkeys([*deeper, *self._roots_besides(lesson, deeper)])]
         if earlier:
-            return [Home(path) for path in self.roots]
+            return [TargetFile(path) for path in self.roots]
         paths = self._skills_in_use(lesson) or self._in_package(self._package(lesson)) or self.roots
-        return [Home(path) for path in paths]
+        return [TargetFile(path) for path in paths]
 
     def worded_for(self, path: str, lesson: Lesson) -> Lesson:
         """A package's lesson leaves its folder unsaid, which is right only in that package's file."""
@@ -222,7 +222,7 @@ class Homes:
             name for one in lesson.evidence for name in {s.name for s in one.trace.skills if s.step <= one.step}
         )
         for name, runs in sorted(active.items(), key=lambda item: (-item[1], item[0])):
-            is_everyday = any(understand(line).purpose in EVERYDAY for _, line in advice_in(lesson.claim))
+            is_everyday = any(invocation_of(line).purpose in EVERYDAY for _, line in advice_in(lesson.claim))
             without = sum(all(visit.name != name for visit in trace.skills) for trace in self.study.traces)
             if runs >= MOST * len(lesson.evidence) and (not is_everyday or without >= self.study.min_runs):
                 copies = self._skills_named(name, teachers)

@@ -4,8 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Observation
-from agentlint.runs.commands.output_patterns import Signs, read_signs, shows_tests
-from agentlint.runs.commands.programs import CHECKS, LOOKING, is_one_test_file, is_the_projects_own, understand
+from agentlint.runs.commands.output_patterns import OutputSummary, shows_tests, summarise_output
+from agentlint.runs.commands.programs import CHECKS, LOOKING, invocation_of, is_one_test_file, is_the_projects_own
 from agentlint.runs.commands.shell import Command
 
 Result = Literal["passed", "failed", "broken", "unknown"]
@@ -23,15 +23,15 @@ class CommandStatus(NamedTuple):
 PASSED, UNKNOWN = CommandStatus("passed"), CommandStatus("unknown")
 
 
-def judge(commands: tuple[Command, ...], seen: Observation | None) -> list[CommandStatus]:
-    if seen is None or (seen.is_error and seen.exit_code is None and not read_signs(seen.text).fault):
+def results_of(commands: tuple[Command, ...], seen: Observation | None) -> list[CommandStatus]:
+    if seen is None or (seen.is_error and seen.exit_code is None and not summarise_output(seen.text).fault):
         return [UNKNOWN] * len(commands)  # denied, cancelled or cut off
     verdicts = _by_status(commands) if seen.exit_code == 0 else [UNKNOWN] * len(commands)
     purposes = purposes_of(commands, seen)
     suspects = [at for at, command in enumerate(commands) if not _only_looks(command)]
     if seen.exit_code == 0 and "test" not in purposes and all(verdicts[at] is PASSED for at in suspects):
         return verdicts
-    signs = read_signs(seen.text)
+    signs = summarise_output(seen.text)
     culprit = _culprit(commands, suspects, purposes, seen, signs)
     if culprit is not None and not commands[culprit].conditional:
         was_masked = verdicts[culprit] is not PASSED
@@ -54,11 +54,11 @@ def judge(commands: tuple[Command, ...], seen: Observation | None) -> list[Comma
 
 def purposes_of(commands: tuple[Command, ...], seen: Observation | None) -> list[str]:
     """A project's script may have any name. If it alone can have printed a test summary, it runs the tests."""
-    purposes = [understand(command.words).purpose for command in commands]
+    purposes = [invocation_of(command.words).purpose for command in commands]
     suspects = [at for at, command in enumerate(commands) if not _only_looks(command)]
     if seen and len(suspects) == 1 and not purposes[suspects[0]]:
-        invocation = understand(commands[suspects[0]].words)
-        is_nameless = not understand(invocation.launcher + invocation.name).purpose
+        invocation = invocation_of(commands[suspects[0]].words)
+        is_nameless = not invocation_of(invocation.launcher + invocation.name).purpose
         is_a_runner = is_the_projects_own(invocation) and not is_one_test_file(invocation.script)
         if is_nameless and is_a_runner and shows_tests(seen.text):
             purposes[suspects[0]] = "test"
@@ -72,7 +72,7 @@ def never_began(verdict: CommandStatus, purpose: str, seen: Observation | None) 
     if purpose == "test":
         return not shows_tests(seen.text) and "assert" not in seen.text.lower()
     # Checkers keep status 1 for their findings.
-    return (seen.exit_code or 0) > 1 and not read_signs(seen.text).failed
+    return (seen.exit_code or 0) > 1 and not summarise_output(seen.text).failed
 
 
 def _was_silent(commands: tuple[Command, ...], output: str) -> bool:
@@ -83,7 +83,7 @@ def _was_silent(commands: tuple[Command, ...], output: str) -> bool:
 
 
 def _only_looks(command: Command) -> bool:
-    return understand(command.words).program in LOOKING
+    return invocation_of(command.words).program in LOOKING
 
 
 def _by_status(commands: tuple[Command, ...]) -> list[CommandStatus]:
@@ -99,7 +99,7 @@ def _by_status(commands: tuple[Command, ...]) -> list[CommandStatus]:
 
 
 def _culprit(
-    commands: tuple[Command, ...], suspects: list[int], purposes: list[str], seen: Observation, signs: Signs
+    commands: tuple[Command, ...], suspects: list[int], purposes: list[str], seen: Observation, signs: OutputSummary
 ) -> int | None:
     if signs.fault in MISUSE:
         named = set(re.findall(r"[\w.+-]+", signs.fault_line))
@@ -118,7 +118,7 @@ def _culprit(
     return checks[0] if len(checks) == 1 and signs.failed else None
 
 
-def _failure(seen: Observation, signs: Signs, purpose: str, was_masked: bool) -> CommandStatus | None:
+def _failure(seen: Observation, signs: OutputSummary, purpose: str, was_masked: bool) -> CommandStatus | None:
     has_failed = bool(seen.exit_code or seen.is_error)
     is_brief = len(seen.text) < SHORT_OUTPUT
     if signs.fault and not signs.passed and (has_failed or (was_masked and (is_brief or signs.failed))):

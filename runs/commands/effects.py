@@ -16,9 +16,9 @@ from agentlint.runs.commands.programs import (
     LOOKING,
     Words,
     copies_a_template,
+    invocation_of,
     is_known,
     program_of,
-    understand,
 )
 from agentlint.runs.commands.shell import Command, parse
 from agentlint.runs.commands.tools import PATH_KEYS
@@ -36,7 +36,7 @@ NOT_OF_FILES = frozenset({"date", "df", "lsof", "ps", "sleep"})
 REWRITING_OPTIONS = frozenset(
     {"--fix", "--write", "--apply", "--autocorrect", "--update-snapshots", "--updateSnapshot"}
 )
-MANIFESTS = tuple(
+CHANGED_BY_INSTALLING = tuple(
     "package.json package-lock.json pnpm-lock.yaml yarn.lock pyproject.toml uv.lock poetry.lock Cargo.toml Cargo.lock "
     "go.mod go.sum".split()
 )
@@ -124,13 +124,13 @@ def files_written(command: Command) -> list[str]:
     """The files that a command fills by a redirection, `tee` or `sed -i`, other than logs and devices."""
     words = command.words
     written = [path for path in command.writes if not path.startswith("/dev/") and not path.endswith(".log")]
-    is_teed = understand(words).program == "tee" and not words[-1].endswith(".log")
+    is_teed = invocation_of(words).program == "tee" and not words[-1].endswith(".log")
     return [*written, words[-1]] if is_teed or edits_in_place(words) else written
 
 
 def edits_files(command: Command, line: str) -> bool:
     """Whether a command plainly edits files. `line` is all of the call, with any code that it gives an interpreter."""
-    words, program = command.words, understand(command.words).program
+    words, program = command.words, invocation_of(command.words).program
     is_inline_edit = program in INTERPRETERS and EDITS_FROM_CODE.search(line)
     changes_tree = "git" in words[:2] and GIT_CHANGES_THE_TREE.intersection(words[1:5]) and "lfs" not in words
     changes_files = (program in EDITS_ITS_OPERANDS or program in PATCHERS) and not copies_a_template(words)
@@ -148,7 +148,7 @@ def git_words(words: Words) -> Words:
 
 
 def edits_in_place(words: Words) -> bool:
-    is_an_editor = words[0] == "perl" or understand(words).program in ("sed", "perl")
+    is_an_editor = words[0] == "perl" or invocation_of(words).program in ("sed", "perl")
     return is_an_editor and any(re.match(r"-\w{0,2}i|--in-place", word) for word in words)
 
 
@@ -168,7 +168,7 @@ def _effect(words: Words, line: str, harmless_scripts: frozenset[str]) -> Effect
         return Effect()
     if len(words) > 1 and not is_known(program_of(words[0])) and words[0] not in TAKES_PATHS and is_known(words[1]):
         words = words[1:]  # a wrapper
-    invocation = understand(words)
+    invocation = invocation_of(words)
     operands = tuple(word for word in words[1:] if not word.startswith("-"))
     if git := git_words(words):
         if git[0] in ("rm", "mv"):
@@ -182,7 +182,7 @@ def _effect(words: Words, line: str, harmless_scripts: frozenset[str]) -> Effect
     if REWRITING_OPTIONS.intersection(words):
         return Effect("everything")
     if invocation.purpose == "install":
-        return Effect("world", MANIFESTS)
+        return Effect("world", CHANGED_BY_INSTALLING)
     if words[0] in CHANGES_THE_SHELL or invocation.purpose == "build" or words[0] in ("gh", "curl"):
         return Effect("world")
     if words[0] in ("find", "xargs"):

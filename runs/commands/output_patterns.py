@@ -80,7 +80,7 @@ WORDS_OF_FAULTS = (
 )
 
 
-class Signs:
+class OutputSummary:
     """Each is looked for when it is first asked for."""
 
     def __init__(self, output: str) -> None:
@@ -132,10 +132,10 @@ class Signs:
 
 
 @lru_cache(maxsize=256)  # one output is asked about several times
-def read_signs(output: str) -> Signs:
-    return Signs(output)
+def summarise_output(output: str) -> OutputSummary:
+    return OutputSummary(output)
 
 
 def shows_tests(output: str) -> bool:
     """Whether tests ran, to whatever end."""
-    return read_signs(output).tests_ran
+    return summarise_output(output).tests_ran

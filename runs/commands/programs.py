@@ -105,7 +105,7 @@ def program_of(word: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def understand(words: Words) -> Invocation:
+def invocation_of(words: Words) -> Invocation:
     start = _after_launchers(words)
     launcher, rest = words[:start], words[start:]
     program = program_of(rest[0])

@@ -1,15 +1,16 @@
 """Claude Code: session files, their sub-agents' files, and `--output-format stream-json`."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
 
 from agentlint.plugin.run import Observation, Run
 from agentlint.runs.commands.tools import action_of, observation_of
-from agentlint.runs.importers.claude_forks import UUID_LENGTH, origin_of, replayed_by
-from agentlint.runs.importers.claude_queue import Queue
 from agentlint.runs.importers.session import SessionTranscript
-from agentlint.runs.logs.logfile import LogFile, Record
+from agentlint.runs.logs.logfile import HEAD_RECORDS, LogFile, Record, records_in
 from agentlint.runs.logs.user_turns import own_answers
 from agentlint.runs.transcript import Recent, text_of
 
@@ -34,11 +35,11 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    reader = _Reader(log)
+    reader = _ClaudeCodeReader(log)
     for record in log.records():
         if record.get("subtype") == "init" and reader.id not in ("", _session(record)):
             yield reader.run()
-            reader = _Reader(log)
+            reader = _ClaudeCodeReader(log)
         log.each(reader.take, [record])
     if reader.has_copies and not reader.session.steps:
         log.pass_over("a fork with nothing of its own")
@@ -49,11 +50,11 @@ def _session(record: Record) -> str:
     return str(record.get("sessionId") or record.get("session_id") or "")
 
 
-class _Reader:
+class _ClaudeCodeReader:
     def __init__(self, log: LogFile) -> None:
         self.log, self.stem = log, log.stem
         self.session = SessionTranscript("claude-code", log)
-        self.queue = Queue()
+        self.queue = MessageQueue()
         self.id = self.origin = ""
         self.has_begun = self.has_copies = False
         self.seen: Recent[str, bool] = Recent()
@@ -210,3 +211,96 @@ def _is_headless(record: Record) -> bool:
 
 def _version(record: Record) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,9}", str(record.get("version")))))
+
+
+MAX_WAITING = 100
+
+
+@dataclass
+class _QueuedMessage:
+    text: str
+    is_logged: bool = False
+
+
+class MessageQueue:
+    """Follows the `queue-operation` records, so that each message becomes one step."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[_QueuedMessage] = deque(maxlen=MAX_WAITING)
+        self._delivered: deque[_QueuedMessage] = deque(maxlen=MAX_WAITING)
+        self._said: deque[str] = deque(maxlen=MAX_WAITING)
+
+    def take(self, record: Record) -> None:
+        operation, text = record.get("operation"), text_of(record.get("content"))
+        if operation == "enqueue":
+            self._waiting.append(_QueuedMessage(text))
+        elif operation == "popAll":  # taken back into the editor
+            self._waiting.clear()
+        elif self._waiting:
+            message = next((one for one in self._waiting if one.text == text), self._waiting[0])
+            self._waiting.remove(message)
+            if operation == "remove":  # handed to the model within a turn
+                self._delivered.append(message)
+
+    def note_logged(self, text: str) -> None:
+        """A record of its own holds this message."""
+        for message in (*self._delivered, *self._waiting):
+            if message.text == text and not message.is_logged:
+                message.is_logged = True
+                return
+
+    def unlogged(self) -> list[str]:
+        """The messages that have been delivered since the last call, and that only the queue has recorded."""
+        texts = [one.text for one in self._delivered if not one.is_logged and not one.text.startswith("/")]
+        self._delivered.clear()
+        return texts
+
+    def note_said(self, text: str) -> None:
+        self._said.append(text)
+
+    def was_said(self, text: str) -> bool:
+        """Whether a user record only repeats a queued message that is a step already."""
+        if text not in self._said:
+            return False
+        self._said.remove(text)
+        return True
+
+
+UUID_LENGTH = 36
+MAX_ANCESTORS = 100
+SUMMARISED_SESSION = re.compile(r"full transcript at: .{0,1000}?([\w-]{36})\.jsonl")
+
+
+def origin_of(first: Record, path: Path) -> str:
+    """A mark of the message that opened the conversation. Forks copy it, unless it has been summarised away."""
+    for _ in range(MAX_ANCESTORS):
+        summarised = first.get("isCompactSummary") and SUMMARISED_SESSION.search(text_of(first["message"]))
+        parent = summarised[1] if summarised else first.get("forkedFrom", {}).get("sessionId")
+        earlier = _first_message(_log_of(parent, path.parent))
+        if not earlier or earlier == first:
+            break
+        first = earlier
+    name = first.get("forkedFrom", {}).get("messageUuid") or first.get("uuid") or ""
+    return f"{name} {first.get('timestamp')} {text_of(first['message'])}" if len(name) == UUID_LENGTH else ""
+
+
+def replayed_by(first: Record, path: Path) -> set[str]:
+    """The ids of the parent's records, if `path` is a sub-agent's file that opens with a copy of them."""
+    if not path.name.startswith("agent-"):
+        return set()
+    folder = path.parent.parent.parent if path.parent.name == "subagents" else path.parent
+    parent = _log_of(first.get("sessionId"), folder)
+    opening = _first_message(parent)
+    if not opening or not (first.get("isCompactSummary") or first.get("uuid") == opening.get("uuid")):
+        return set()
+    names = (str(record.get("uuid")) for record in records_in(parent) if not record.get("isSidechain"))
+    return {name for name in names if len(name) == UUID_LENGTH}
+
+
+def _log_of(session: object, folder: Path) -> Path | None:
+    return folder / f"{session}.jsonl" if session and re.fullmatch(r"[\w-]{1,100}", str(session)) else None
+
+
+def _first_message(path: Path | None) -> Record | None:
+    head = islice(records_in(path), HEAD_RECORDS)
+    return next((record for record in head if record.get("type") in ("user", "assistant")), None)

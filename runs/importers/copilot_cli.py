@@ -24,13 +24,13 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    reader = _Reader(log)
+    reader = _CopilotReader(log)
     log.each(reader.take)
     reader.flush_prompt()
     yield reader.session.run()
 
 
-class _Reader:
+class _CopilotReader:
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("copilot-cli", log)

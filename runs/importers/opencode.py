@@ -24,14 +24,14 @@ def recognises(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Run]:
-    reader = _Reader(log)
+    reader = _OpenCodeReader(log)
     log.each(reader.take)
     if reader.forked_at and not reader.session.steps:
         log.pass_over("a fork with nothing of its own")
     yield reader.session.run()
 
 
-class _Reader:
+class _OpenCodeReader:
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("opencode", log)

@@ -51,7 +51,7 @@ class UnreadableLog(AgentlintError):
 
 
 @dataclass(frozen=True)
-class Extract:
+class EmbeddedLog:
     """A log that is held in something else, such as a database or a git object."""
 
     path: Path  # names it for good, and need not exist
@@ -61,8 +61,8 @@ class Extract:
 
 
 class LogFile:
-    def __init__(self, source: Path | Extract, head_length: int = HEAD_RECORDS) -> None:
-        self._extract = source if isinstance(source, Extract) else None
+    def __init__(self, source: Path | EmbeddedLog, head_length: int = HEAD_RECORDS) -> None:
+        self._extract = source if isinstance(source, EmbeddedLog) else None
         self.path = path_of(source)
         self.skipped: Counter[str] = Counter()
         self.unread_calls: Counter[str] = Counter()
@@ -201,8 +201,8 @@ class LogFile:
         return gzip.GzipFile(self.path) if self._compression == ".gz" else self.path.open("rb", BUFFER_BYTES)
 
 
-def path_of(source: Path | Extract) -> Path:
-    return source.path if isinstance(source, Extract) else source
+def path_of(source: Path | EmbeddedLog) -> Path:
+    return source.path if isinstance(source, EmbeddedLog) else source
 
 
 def _to_end_of_line(piece: bytes, pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -268,3 +268,11 @@ def _finite(number: str) -> float | None:
 def _integer(number: str) -> float | None:
     """Beyond 64 bits it is a float, as in the JavaScript that most agents are written in."""
     return int(number) if len(number) <= MAX_INTEGER_DIGITS else _finite(number)
+
+
+def records_in(path: Path | None) -> Iterator[Record]:
+    """A log that cannot be read is as good as gone. Its own import reports the fault."""
+    with contextlib.suppress(OSError, UnreadableLog):
+        if path and path.is_file():
+            with contextlib.closing(LogFile(path, head_length=0)) as log:
+                yield from log.records()

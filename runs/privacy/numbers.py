@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from agentlint.runs.privacy.cues import Scan
+from agentlint.runs.privacy.keywords import TextScan
 from agentlint.runs.privacy.spans import Found
 
 # Numbers are looked for only around stretches such as these, which are rare.
@@ -97,7 +97,7 @@ ANY_NUMBER = re.compile(f"{START}(?=[A-Z0-9])(?:{'|'.join(pattern for _, pattern
 OF_A_RECORD = re.compile(r"(?:[_ \"]id|Id|ID|seed|nonce|size|bytes|inode|time|stamp)\W{1,4}$")
 
 
-def find_numbers(text: str, scan: Scan) -> Iterator[Found]:
+def find_numbers(text: str, scan: TextScan) -> Iterator[Found]:
     for stretch in STRETCH.finditer(scan.shapes):
         if ORDINARY.match(scan.shapes, stretch.start()):
             continue

@@ -126,7 +126,7 @@ class _Redaction:
         return self.text(value) if isinstance(value, str) else value
 
 
-class _Chunk(NamedTuple):
+class _RedactedChunk(NamedTuple):
     length: int
     packed: bytes
     secrets: list[str]
@@ -134,9 +134,9 @@ class _Chunk(NamedTuple):
     last: Step
 
 
-def _redact_chunk(packed: bytes) -> _Chunk:
+def _redact_chunk(packed: bytes) -> _RedactedChunk:
     steps, redaction = codec.unpack(packed), _Redaction()
-    return _Chunk(len(steps), codec.pack(redaction.steps(steps)), list(redaction.known), steps[0], steps[-1])
+    return _RedactedChunk(len(steps), codec.pack(redaction.steps(steps)), list(redaction.known), steps[0], steps[-1])
 
 
 def _redact(text: str) -> tuple[str, tuple[str, ...]]:

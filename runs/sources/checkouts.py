@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.history import RepositoryHistory
-from agentlint.runs.sources.notes import Notes
 
 CLAUDE_WORKTREES = (".claude", "worktrees")
 NAMED_DEPTH = 3  # of the folders that are tried against a name which cannot be decoded
@@ -31,7 +31,7 @@ class FolderLocation(NamedTuple):
 
 
 class Checkouts:
-    def __init__(self, root: Path, history: RepositoryHistory, notes: Notes) -> None:
+    def __init__(self, root: Path, history: RepositoryHistory, notes: DiscoveryCache) -> None:
         self.root, self.history = root, history
         flipped = str(root).swapcase()
         self._ignores_case = flipped != str(root) and os.path.exists(flipped) and os.path.samefile(flipped, root)

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.runs.importers.cursor import HEADER
-from agentlint.runs.logs.logfile import Extract, Record, UnreadableLog, parse_json
+from agentlint.runs.logs.logfile import EmbeddedLog, Record, UnreadableLog, parse_json
+from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.database import database_stamp, reading, tables_of
 from agentlint.runs.sources.files import json_object
-from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import FoundSession, Log, json_lines, local_folder
+from agentlint.runs.sources.found_session import FoundSession, Log, json_lines, local_folder
 from agentlint.runs.transcript import text_of, utc
 
 TABLES = frozenset({"blobs", "meta"})
@@ -27,7 +27,7 @@ def databases(home: Path) -> list[Path]:
     return sorted([*home.glob("chats/*/*/store.db"), *home.glob("acp-sessions/*/store.db")])
 
 
-def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
+def sessions(path: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
     """The folder above a chat's is named by a hash of where it ran. Newer chats also say so."""
     stamp = database_stamp(path)
     if header := notes.recall(str(path), stamp, partial(_header, path)):
@@ -53,13 +53,13 @@ def _md5(folder: str) -> str:
     return hashlib.md5(os.fsencode(folder), usedforsecurity=False).hexdigest()
 
 
-def _extract(path: Path, header: Record) -> Extract:
+def _extract(path: Path, header: Record) -> EmbeddedLog:
     def records() -> Iterator[Any]:
         yield {HEADER: header}
         with reading(path) as database:
             yield from _messages(database, _settings(database))
 
-    return Extract(path, f"{database_stamp(path)} {header['cwd']}", lambda: json_lines(records()))
+    return EmbeddedLog(path, f"{database_stamp(path)} {header['cwd']}", lambda: json_lines(records()))
 
 
 def _header(path: Path) -> Record:

@@ -8,28 +8,28 @@ from pathlib import Path
 from typing import IO, Any
 
 from agentlint.runs.importers.cursor import HEADER
-from agentlint.runs.logs.logfile import WRONG_SHAPE, Extract, Record, UnreadableLog, parse_json
+from agentlint.runs.logs.logfile import WRONG_SHAPE, EmbeddedLog, Record, UnreadableLog, parse_json
+from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.database import database_stamp, reading, tables_of
 from agentlint.runs.sources.files import entries, json_object
-from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import FoundSession, Log, json_lines, local_folder
+from agentlint.runs.sources.found_session import FoundSession, Log, json_lines, local_folder
 from agentlint.runs.transcript import utc
 
 TABLES = frozenset({"cursorDiskKV"})
 KEY_RANGE = "FROM cursorDiskKV WHERE key > ?1 || ':' AND key < ?1 || ';'"
 
 
-def sessions(path: Path, notes: Notes) -> Iterator[FoundSession]:
+def sessions(path: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
     for family in _composer_families(path, notes):
         first, logs = family[0], partial(_composer_extracts, path, family)
         yield FoundSession(first["id"], first["cwd"], logs, first["stamp"], started=first["started"])
 
 
-def all_sessions(path: Path, notes: Notes) -> list[Log]:
+def all_sessions(path: Path, notes: DiscoveryCache) -> list[Log]:
     return [log for family in _composer_families(path, notes) for log in _composer_extracts(path, family)]
 
 
-def _composer_families(path: Path, notes: Notes) -> list[list[Record]]:
+def _composer_families(path: Path, notes: DiscoveryCache) -> list[list[Record]]:
     """Each session, followed by those of its sub-agents at any depth."""
     headers = notes.recall(str(path), database_stamp(path), partial(_composer_headers, path))
     listed = _workspace_folders(path.parent.parent / "workspaceStorage", notes)
@@ -94,7 +94,7 @@ def _composer_index(database: sqlite3.Connection) -> dict[str, Record]:
     return {one["composerId"]: one for one in found if isinstance(one, dict) and "composerId" in one}
 
 
-def _workspace_folders(storage: Path, notes: Notes) -> dict[str, str]:
+def _workspace_folders(storage: Path, notes: DiscoveryCache) -> dict[str, str]:
     """The folder of each workspace, and of each session that a workspace's own database lists."""
 
     def listed_in(path: Path) -> list[str]:
@@ -119,7 +119,7 @@ def _composer_extracts(path: Path, family: list[Record]) -> list[Log]:
             # Cursor replaces a row to change it, which gives it a new number.
             bubbles = database.execute(f"SELECT count(*), max(rowid) {KEY_RANGE}", (f"bubbleId:{own_id}",)).fetchone()
             stamp = f"{header['stamp']} {bubbles} {header['cwd']}"
-            extracts.append(Extract(path / own_id, stamp, partial(_open_composer, path, own_id, header)))
+            extracts.append(EmbeddedLog(path / own_id, stamp, partial(_open_composer, path, own_id, header)))
     return extracts
 
 

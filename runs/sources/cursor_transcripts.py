@@ -10,15 +10,15 @@ from typing import IO
 
 from agentlint.plugin.run import Run
 from agentlint.runs.logs.locate import logs_under
-from agentlint.runs.logs.logfile import Extract, log_stem
+from agentlint.runs.logs.logfile import EmbeddedLog, log_stem
+from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.files import entries, folder_behind, json_object
-from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import FoundSession, Log, local_folder, stamp_of
+from agentlint.runs.sources.found_session import FoundSession, Log, local_folder, stamp_of
 from agentlint.runs.transcript import utc
 
 
-def sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
+def sessions(home: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
     for project in entries(home / "projects"):
         top = Path(project.path, "agent-transcripts")
         families: dict[str, list[Path]] = {}
@@ -45,4 +45,4 @@ def _transcript_extracts(logs: list[Path], folder: str, written: str) -> list[Lo
     def finish(run: Run) -> Run:
         return replace(run, cwd=folder, started=run.started or written)
 
-    return [Extract(log, f"{stamp_of(log)} {folder}", partial(opened, log), finish) for log in logs]
+    return [EmbeddedLog(log, f"{stamp_of(log)} {folder}", partial(opened, log), finish) for log in logs]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentlint.runs.logs.logfile import WRONG_SHAPE, UnreadableLog
-from agentlint.runs.sources.sighting import stamp_of
+from agentlint.runs.sources.found_session import stamp_of
 
 MAGIC = b"SQLite format 3\0"
 WRITE_VERSION_AT, WAL_MODE = 18, b"\2"

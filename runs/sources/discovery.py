@@ -11,17 +11,17 @@ from agentlint.base.git import Git
 from agentlint.plugin.run import Run
 from agentlint.runs.importing import read_runs
 from agentlint.runs.logs.locate import agent_homes, cursor_editor_homes, logs_under
-from agentlint.runs.logs.logfile import Extract, UnreadableLog, log_stem
+from agentlint.runs.logs.logfile import EmbeddedLog, UnreadableLog, log_stem
 from agentlint.runs.privacy.redact import redact_home
 from agentlint.runs.sources import cursor_cli, cursor_editor, cursor_transcripts, files, opencode
+from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts, Where
+from agentlint.runs.sources.clues import RepositoryClues, clues_in
 from agentlint.runs.sources.database import is_database, reading, tables_of
+from agentlint.runs.sources.found_session import FoundSession, Log
 from agentlint.runs.sources.history import RepositoryHistory
-from agentlint.runs.sources.notes import Notes
 from agentlint.runs.sources.ownership import Owner, Ownership
-from agentlint.runs.sources.sighting import FoundSession, Log
-from agentlint.runs.sources.traces import Traces, traces_of
-from agentlint.runs.store.run_store import Store, Summary
+from agentlint.runs.store.run_store import RunSummary, Store
 from agentlint.runs.transcript import Importer
 
 DATABASES = ("opencode*.db", "state.vscdb", "store.db")
@@ -31,7 +31,7 @@ FOREIGN = "it ran in another repository, or in a folder that this one does not t
 
 class SessionFinder:
     def __init__(self, root: Path, git: Git, importers: Mapping[str, Importer]) -> None:
-        self.notes, self.importers = Notes(root), importers
+        self.notes, self.importers = DiscoveryCache(root), importers
         self.checkouts = Checkouts(root, RepositoryHistory(root, git, self.notes), self.notes)
         self.problems: list[str] = []
         self._owners: dict[FoundSession, Owner] = {}
@@ -77,7 +77,7 @@ class SessionFinder:
             store.set_aside(run.id, "")
         return len(newly)
 
-    def _owners_of_stored(self, store: Store, runs: dict[FoundSession, Summary]) -> dict[Summary, Owner]:
+    def _owners_of_stored(self, store: Store, runs: dict[FoundSession, RunSummary]) -> dict[RunSummary, Owner]:
         """Their logs are gone. The store lacks their remote, without which an unknown commit proves little."""
         history = self.checkouts.history
         history.look_up(run.commit for run in runs.values())
@@ -85,11 +85,11 @@ class SessionFinder:
             replace(one, commit=run.commit if history.has_commit(run.commit) else ""): run for one, run in runs.items()
         }
 
-        def traces(one: FoundSession) -> Traces:
-            def search() -> Traces:
-                return traces_of([store.load(one.id)], runs[one].cwd, partial(self.checkouts.tracks, one.folder))
+        def traces(one: FoundSession) -> RepositoryClues:
+            def search() -> RepositoryClues:
+                return clues_in([store.load(one.id)], runs[one].cwd, partial(self.checkouts.tracks, one.folder))
 
-            return Traces(*self.notes.recall(f"stored {one.id}", one.stamp, search))
+            return RepositoryClues(*self.notes.recall(f"stored {one.id}", one.stamp, search))
 
         return {runs[one]: owner for one, owner in Ownership(self.checkouts, traces).decide(list(runs)).items()}
 
@@ -147,14 +147,14 @@ class SessionFinder:
             return cursor_editor.all_sessions(path, self.notes)
         return cursor_cli.all_sessions(path) if tables >= cursor_cli.TABLES else [path]
 
-    def _traces(self, sighting: FoundSession) -> Traces:
-        def search() -> Traces:
+    def _traces(self, sighting: FoundSession) -> RepositoryClues:
+        def search() -> RepositoryClues:
             with contextlib.suppress(OSError, UnreadableLog):  # if it is ours, importing it will say why
                 runs = (run for log in sighting.logs()[:1] for run in read_runs(log, self.importers, Counter()))
-                return traces_of(runs, sighting.folder, partial(self.checkouts.tracks, sighting.folder))
-            return Traces([], [], [], [])
+                return clues_in(runs, sighting.folder, partial(self.checkouts.tracks, sighting.folder))
+            return RepositoryClues([], [], [], [])
 
-        return Traces(*self.notes.recall(f"traces {sighting.id} {sighting.folder}", sighting.stamp, search))
+        return RepositoryClues(*self.notes.recall(f"traces {sighting.id} {sighting.folder}", sighting.stamp, search))
 
     @contextlib.contextmanager
     def _reporting(self, what: object, problems: list[str]) -> Iterator[None]:
@@ -168,4 +168,4 @@ def _placed(sighting: FoundSession, folder: str) -> list[Log]:
     def finish(run: Run) -> Run:
         return replace(run, cwd=folder)
 
-    return [replace(log, finish=finish) if isinstance(log, Extract) else log for log in sighting.logs()]
+    return [replace(log, finish=finish) if isinstance(log, EmbeddedLog) else log for log in sighting.logs()]

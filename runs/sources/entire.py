@@ -5,7 +5,7 @@ one branch, or each on a ref of its own. In the second version, raw transcripts 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,10 @@ from typing import IO, NamedTuple
 
 import orjson
 
-from agentlint.base.git import Git
+from agentlint.base.git import Git, as_lines, read_objects
 from agentlint.plugin.run import Run
-from agentlint.runs.logs.logfile import Extract, Record, parse_json
-from agentlint.runs.sources.objects import Objects
-from agentlint.runs.sources.sighting import joined
+from agentlint.runs.logs.logfile import EmbeddedLog, Record, UnreadableLog, parse_json
+from agentlint.runs.sources.found_session import joined
 from agentlint.runs.transcript import utc
 
 SOURCE = Path("entire-checkpoints")  # stands for the refs in a run's source
@@ -34,11 +33,61 @@ HIDDEN = "REDACTED"
 DATE_PREFIX = re.compile(r"\A\d{4}-\d\d-\d\d-(?=.{20})")  # early versions put it before the agent's own id
 # Others write logs that only Entire reads, so their compact transcripts are taken.
 AGENTS_READ = ("agent", "claude", "codex", "copilot", "cursor", "factory", "gemini", "opencode", "pi")
+BATCH_BYTES = 16 * 2**20
+TREE_MODE = b"40000"
+
+
+class GitObjects:
+    def __init__(self, git: Git, tips: Sequence[str]) -> None:
+        """Holds what the trees of the commits `tips` hold."""
+        self._git = git
+        options = ("--objects", "--no-walk", "--no-object-names", "--missing=allow-any", "--stdin")
+        present = git("rev-list", *options, stdin=as_lines(tips))
+        sizes = git("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=present).decode().splitlines()
+        self.sizes = {name: int(size) for name, size in map(str.split, sizes) if size.isdigit()}
+        self._expected: dict[str, int] = {}
+        self._batch: dict[str, bytes] = {}
+
+    def read(self, names: Iterable[str]) -> dict[str, bytes]:
+        held = list({name for name in names if name in self.sizes})
+        contents = zip(held, read_objects(self._git, held), strict=True)
+        return {name: content for name, content in contents if content is not None}
+
+    def files(self, trees: dict[str, str]) -> Iterator[tuple[str, str]]:
+        """The path and the name of each blob in `trees`, which gives a tree for each folder."""
+        level = list(trees.items())
+        while level:
+            contents, below = self.read(tree for _, tree in level), []
+            for folder, tree in level:
+                for mode, name, child in _entries(contents.get(tree, b""), len(tree) // 2):
+                    if mode == TREE_MODE:
+                        below.append((f"{folder}/{name}", child))
+                    else:
+                        yield f"{folder}/{name}", child
+            level = below
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Say in which order `blob` will be asked, so that it can read ahead."""
+        self._expected = {name: at for at, name in enumerate(dict.fromkeys(names))}
+
+    def blob(self, name: str) -> bytes:
+        if name not in self._batch:
+            wanted, size = [name], self.sizes.get(name, 0)
+            for following in list(self._expected)[self._expected.get(name, len(self._expected)) + 1 :]:
+                size += self.sizes.get(following, 0)
+                if size > BATCH_BYTES:
+                    break
+                wanted.append(following)
+            self._batch.clear()
+            self._batch = self.read(wanted)
+        if name not in self._batch:
+            raise UnreadableLog("is not in this clone, or is damaged")
+        return self._batch.pop(name)
 
 
 class TeamSession(NamedTuple):
     id: str
-    logs: list[Extract]  # its own, then its sub-agents'
+    logs: list[EmbeddedLog]  # its own, then its sub-agents'
 
 
 class TeamSessions(NamedTuple):
@@ -77,7 +126,7 @@ def checkpoint_refs(git: Git) -> dict[str, tuple[str, str]]:
 
 def team_sessions(git: Git) -> TeamSessions:
     refs = checkpoint_refs(git)
-    objects = Objects(git, [commit for commit, _ in refs.values()])
+    objects = GitObjects(git, [commit for commit, _ in refs.values()])
     copies, helpers = _list(objects, {ref: tree for ref, (_, tree) in refs.items()})
     texts = objects.read(blob for copy in copies for blob in copy.chunks("metadata.json"))
     about: dict[tuple[str, str], Record] = {}
@@ -108,7 +157,7 @@ def team_sessions(git: Git) -> TeamSessions:
     return TeamSessions(sessions, len(found) - len(sessions) + len(unnamed))
 
 
-def _list(objects: Objects, trees: dict[str, str]) -> tuple[list[_Copy], list[tuple[str, str, str, str]]]:
+def _list(objects: GitObjects, trees: dict[str, str]) -> tuple[list[_Copy], list[tuple[str, str, str, str]]]:
     """The copies; and the checkpoint, the session's folder, the id and the blob of each sub-agent's transcript."""
     copies: dict[tuple[str, str, str], _Copy] = {}
     helpers = []
@@ -125,7 +174,7 @@ def _list(objects: Objects, trees: dict[str, str]) -> tuple[list[_Copy], list[tu
     return list(copies.values()), helpers
 
 
-def _transcripts(copy: _Copy, metadata: Record, objects: Objects) -> Iterator[_Transcript]:
+def _transcripts(copy: _Copy, metadata: Record, objects: GitObjects) -> Iterator[_Transcript]:
     agent = str(metadata.get("agent") or "agent").lower()
     for name in (*RAW, COMPACT):
         chunks = copy.chunks(name)
@@ -137,7 +186,7 @@ def _transcripts(copy: _Copy, metadata: Record, objects: Objects) -> Iterator[_T
 
 
 def _helpers_by_session(
-    helpers: list[tuple[str, str, str, str]], ids: dict[tuple[str, str], str], objects: Objects
+    helpers: list[tuple[str, str, str, str]], ids: dict[tuple[str, str], str], objects: GitObjects
 ) -> dict[str, dict[str, list[str]]]:
     """The longest copy of each. Where a checkpoint has several sessions, a sub-agent's log must name its parent."""
     sessions_at: dict[str, set[str]] = {}
@@ -156,7 +205,7 @@ def _helpers_by_session(
     return found
 
 
-def _extract(objects: Objects, session: str, thread: str, blobs: list[str], agent: str, saved: str) -> Extract:
+def _extract(objects: GitObjects, session: str, thread: str, blobs: list[str], agent: str, saved: str) -> EmbeddedLog:
     def finish(run: Run) -> Run:
         run = replace(run, started=run.started or saved)
         if thread:
@@ -169,7 +218,7 @@ def _extract(objects: Objects, session: str, thread: str, blobs: list[str], agen
         return _as_helper(run, run.id, session)
 
     name = re.sub(r"[^\w-]", "_", f"{session}-{thread}" if thread else session)
-    return Extract(SOURCE / name, " ".join(blobs), partial(_open, objects, blobs, session, agent), finish)
+    return EmbeddedLog(SOURCE / name, " ".join(blobs), partial(_open, objects, blobs, session, agent), finish)
 
 
 def _as_helper(run: Run, parent: str, thread: str) -> Run:
@@ -178,7 +227,7 @@ def _as_helper(run: Run, parent: str, thread: str) -> Run:
     return replace(run, id=parent, steps=tuple(steps))
 
 
-def _open(objects: Objects, blobs: list[str], session: str, agent: str) -> IO[bytes]:
+def _open(objects: GitObjects, blobs: list[str], session: str, agent: str) -> IO[bytes]:
     return joined(line for blob in blobs for line in _as_lines(objects.blob(blob), session, agent))
 
 
@@ -193,3 +242,11 @@ def _as_lines(chunk: bytes, session: str, agent: str) -> Iterator[bytes]:
     # Entire drops Gemini CLI's header from chunks.
     header: Record = {"messages": []} if "info" in document else {"projectHash": "", "sessionId": session}
     yield from (orjson.dumps(record) + b"\n" for record in (header | document, *messages))
+
+
+def _entries(tree: bytes, name_length: int) -> Iterator[tuple[bytes, str, str]]:
+    at = 0
+    while (end := tree.find(b"\0", at)) > 0:
+        mode, _, name = tree[at:end].partition(b" ")
+        at = end + 1 + name_length
+        yield mode, name.decode(errors="replace"), tree[end + 1 : at].hex()

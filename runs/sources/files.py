@@ -13,9 +13,9 @@ from typing import Any
 
 from agentlint.runs.logs.locate import STATED_FOLDER, logs_under
 from agentlint.runs.logs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog, log_stem, parse_json
+from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts
-from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import FoundSession, Log, commit_name, local_folder, remote_name, stamp_of
+from agentlint.runs.sources.found_session import FoundSession, Log, commit_name, local_folder, remote_name, stamp_of
 from agentlint.runs.transcript import utc
 
 RECORDS_SEARCHED = 1000  # summaries and snapshots may come before the first record that names a folder
@@ -24,7 +24,7 @@ LONGEST_PATH = 1000
 JSON_LINES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 
 
-def claude_sessions(home: Path, notes: Notes) -> Iterator[FoundSession]:
+def claude_sessions(home: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
     """A project's folder has had many spellings, all of them lossy, so only the logs are asked where they ran."""
     for project in entries(home / "projects"):
         found = entries(project.path)
@@ -44,19 +44,19 @@ def claude_sessions(home: Path, notes: Notes) -> Iterator[FoundSession]:
             yield _sighting(log, header | {"id": stem}, partial(_with_helpers, log, helpers.get(stem, [])))
 
 
-def codex_sessions(home: Path, notes: Notes) -> Iterator[FoundSession]:
+def codex_sessions(home: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
     for name in ("sessions", "archived_sessions"):
         for log in map(str, logs_under(home / name)):
             yield _sighting(log, _header(log, notes))
 
 
-def copilot_sessions(home: Path, notes: Notes) -> Iterator[FoundSession]:
+def copilot_sessions(home: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
     for entry in entries(home / "session-state"):
         log = entry.path if entry.name.endswith(JSON_LINES) else os.path.join(entry.path, "events.jsonl")
         yield _sighting(log, _header(log, notes))
 
 
-def gemini_sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
+def gemini_sessions(home: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
     """A project's folder is named in a marker or in a registry. An old one is known only by a hash of its path."""
     registry = json_object(home / "projects.json").get("projects")
     registered = {str(name): folder for folder, name in registry.items()} if isinstance(registry, dict) else {}
@@ -72,7 +72,9 @@ def gemini_sessions(home: Path, notes: Notes, checkouts: Checkouts) -> Iterator[
             yield replace(_sighting(str(log), header), id=session, folder=folder)
 
 
-def folder_behind(name: str, encode: Callable[[str], str], logs: list[Path], notes: Notes, checkouts: Checkouts) -> str:
+def folder_behind(
+    name: str, encode: Callable[[str], str], logs: list[Path], notes: DiscoveryCache, checkouts: Checkouts
+) -> str:
     """The folder to which `encode` gave `name`: one that the logs' tool calls lie in, or else one that is near us."""
     for log in logs:
         if folder := notes.recall(f"folder {log}", stamp_of(log), partial(_folder_in, log, name, encode)):
@@ -114,7 +116,7 @@ def _with_helpers(log: str, beside: list[str]) -> list[Log]:
     return [Path(log), *map(Path, beside), *below]
 
 
-def _header(log: str, notes: Notes, last_key: str = "") -> Record:
+def _header(log: str, notes: DiscoveryCache, last_key: str = "") -> Record:
     """What a log states of its `FoundSession`. The search ends at its folder, or at a record with `last_key`."""
 
     def read() -> Record:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agentlint.base.git import Git
 from agentlint.runs.fingerprints import digest
-from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import commit_name, remote_name
+from agentlint.runs.sources.cache import DiscoveryCache
+from agentlint.runs.sources.found_session import commit_name, remote_name
 from agentlint.runs.transcript import utc
 
 SUBMODULE_MODE = "160000"
@@ -19,7 +19,7 @@ ABBREVIATED = 20  # a partial clone tries to fetch an object that is named in fu
 
 
 class RepositoryHistory:
-    def __init__(self, root: Path, git: Git, notes: Notes) -> None:
+    def __init__(self, root: Path, git: Git, notes: DiscoveryCache) -> None:
         self.root, self.git, self._notes = root, git, notes
         self._commits: dict[str, bool] = {}
 

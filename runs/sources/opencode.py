@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from agentlint.runs.logs.logfile import Extract, Record, parse_json
+from agentlint.runs.logs.logfile import EmbeddedLog, Record, parse_json
+from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts, Where
 from agentlint.runs.sources.database import database_stamp, reading
-from agentlint.runs.sources.notes import Notes
-from agentlint.runs.sources.sighting import FoundSession, Log, commit_name, json_lines, local_folder
+from agentlint.runs.sources.found_session import FoundSession, Log, commit_name, json_lines, local_folder
 from agentlint.runs.transcript import utc
 
 TABLES = frozenset({"project", "session", "message", "part"})
@@ -31,7 +31,7 @@ def databases(home: Path) -> list[Path]:
     return [path for path in ([home / named] if named else sorted(home.glob("opencode*.db"))) if path.is_file()]
 
 
-def sessions(path: Path, notes: Notes, checkouts: Checkouts) -> Iterator[FoundSession]:
+def sessions(path: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
     families = notes.recall(str(path), database_stamp(path), partial(_families, path))
     remotes = _project_ids(checkouts) if families else {}
     for family in families:
@@ -82,7 +82,7 @@ def _extracts(path: Path, family: list[Record]) -> list[Log]:
     with reading(path) as database:
         stamps = [database.execute(PARTS_STAMP, (session["id"],)).fetchone() for session in family]
     return [
-        Extract(path / session["id"], f"{session['updated']} {stamp}", partial(_open, path, session))
+        EmbeddedLog(path / session["id"], f"{session['updated']} {stamp}", partial(_open, path, session))
         for session, stamp in zip(family, stamps, strict=True)
         if stamp[0]
     ]

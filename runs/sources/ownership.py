@@ -7,8 +7,8 @@ from enum import Enum, auto
 from functools import cached_property
 
 from agentlint.runs.sources.checkouts import Checkouts, Where
-from agentlint.runs.sources.sighting import FoundSession
-from agentlint.runs.sources.traces import Traces
+from agentlint.runs.sources.clues import RepositoryClues
+from agentlint.runs.sources.found_session import FoundSession
 from agentlint.runs.store import commit_outcomes
 
 SMALL_LOG = 2**20  # a larger one is searched for traces only if something suggests that it is ours
@@ -24,7 +24,7 @@ class Owner(Enum):
 
 
 class Ownership:
-    def __init__(self, checkouts: Checkouts, traces_of: Callable[[FoundSession], Traces]) -> None:
+    def __init__(self, checkouts: Checkouts, traces_of: Callable[[FoundSession], RepositoryClues]) -> None:
         self.checkouts, self.history, self.traces_of = checkouts, checkouts.history, traces_of
 
     def decide(self, sightings: Sequence[FoundSession]) -> dict[FoundSession, Owner]:
@@ -71,7 +71,7 @@ class Ownership:
             return Owner.OTHER if is_earlier else None
         return None if is_earlier else Owner.US
 
-    def _by_traces(self, session: FoundSession, traces: Traces) -> Owner:
+    def _by_traces(self, session: FoundSession, traces: RepositoryClues) -> Owner:
         history, where = self.history, self._where(session)
         if any(history.has_commit(commit) for commit, _ in traces.made):
             return Owner.US
@@ -94,7 +94,7 @@ class Ownership:
         is_strange = bool(_commits(traces)) and not (saw_ours or has_our_files)
         return Owner.OTHER if is_strange or (where is Where.GONE_INSIDE and not is_among_worktrees) else Owner.UNKNOWN
 
-    def _by_files(self, session: FoundSession, traces: Traces) -> Owner:
+    def _by_files(self, session: FoundSession, traces: RepositoryClues) -> Owner:
         """For a session at this path that may be an earlier project's, and that git showed nothing of ours."""
         inside = self.checkouts.place(session.folder).inside
         files = [posixpath.join(inside, path) for path in traces.files]
@@ -157,7 +157,7 @@ class Ownership:
         return commit_outcomes.CommitHistory(self.history.git, since="")
 
 
-def _commits(traces: Traces) -> list[str]:
+def _commits(traces: RepositoryClues) -> list[str]:
     return [*(commit for commit, _ in traces.made), *traces.listed]
 
 

@@ -13,7 +13,7 @@ STORE = ".agentlint/runs"
 VERSION = 1
 
 
-class Start(NamedTuple):
+class SessionStart(NamedTuple):
     commit: str
     guidance: str
 
@@ -23,16 +23,16 @@ def make_private(folder: Path) -> None:
     _create(folder / ".gitignore", "*\n")
 
 
-def note_start(folder: Path, session: str, start: Start) -> None:
+def note_start(folder: Path, session: str, start: SessionStart) -> None:
     """A session that is resumed keeps its first note."""
     make_private(folder)
     _create(_note(folder, session), json.dumps({"version": VERSION, **start._asdict()}))
 
 
-def start_of(folder: Path, session: str) -> Start | None:
+def start_of(folder: Path, session: str) -> SessionStart | None:
     try:
         note = json.loads(_note(folder, session).read_bytes())
-        return Start(str(note["commit"]), str(note["guidance"])) if note["version"] == VERSION else None
+        return SessionStart(str(note["commit"]), str(note["guidance"])) if note["version"] == VERSION else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
 

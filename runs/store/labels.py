@@ -13,7 +13,7 @@ from unicodedata import normalize
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Outcome, Status
 from agentlint.runs.logs.logfile import MIB, log_stem, parse_json
-from agentlint.runs.store.run_store import Summary
+from agentlint.runs.store.run_store import RunSummary
 
 SPELLINGS: dict[Status, str] = {
     "success": "success succeeded successful pass passed resolved true yes ok 1 1.0 성공",
@@ -25,10 +25,10 @@ MIN_PREFIX = 4
 MAX_BYTES = 16 * MIB
 
 
-class Names:
+class RunNames:
     """Finds runs by id, by their log's name or path, or by the start of an id."""
 
-    def __init__(self, summaries: Iterable[Summary]) -> None:
+    def __init__(self, summaries: Iterable[RunSummary]) -> None:
         self._sources = {summary.id: _as_typed(summary.source) for summary in summaries}
         self._by_stem, self._by_tail = defaultdict(list), defaultdict(list)
         for run_id, source in self._sources.items():

@@ -13,7 +13,7 @@ EXCHANGE = 2 * MARK  # a question alone is too little to know a conversation by
 SHARED_BY_FORKS = 2 * EXCHANGE  # strangers may share a greeting and its answer, but seldom more
 
 
-class Identity(NamedTuple):
+class ConversationIdentity(NamedTuple):
     """What a conversation is known by, wherever it is copied to."""
 
     id: str
@@ -22,11 +22,11 @@ class Identity(NamedTuple):
     log: str  # the log that it is in, at one moment
 
     @classmethod
-    def of(cls, run: Run) -> "Identity":
+    def of(cls, run: Run) -> "ConversationIdentity":
         return cls(run.id, run.origin, fingerprint(run.steps, OPENING), run.source)
 
     @classmethod
-    def as_stored(cls, run: Run) -> "Identity":
+    def as_stored(cls, run: Run) -> "ConversationIdentity":
         """Of a run that is not redacted yet, as the store would know it."""
         steps = tuple(islice((step for step in run.steps if step.role != "system"), OPENING_EVENTS))
         return cls(run.id, run.origin, fingerprint(redact_run(Run("", "", steps)).steps, OPENING), run.source)
@@ -61,11 +61,11 @@ class Refusals:
     def __bool__(self) -> bool:
         return bool(self._logs)
 
-    def add(self, refusing: Identity) -> None:
+    def add(self, refusing: ConversationIdentity) -> None:
         for key in refusing.keys():  # noqa: SIM118
             self._logs[key].add(refusing.log)
 
-    def cover(self, one: Identity) -> bool:
+    def cover(self, one: ConversationIdentity) -> bool:
         """Whether it descends from a conversation that refuses, or is a shorter, equal or longer copy of one."""
         logs = self._logs.get(f"whole {digest(one.opening)}", ())
         # One log lists a conversation once, so there the same few words are another person's.
@@ -81,11 +81,11 @@ def refusal_test(runs: Iterable[Run], stored: Refusals | None = None) -> Callabl
     stated = Refusals()
     for run in runs:
         if run.consent == "withheld":
-            stated.add(Identity.of(run))
+            stated.add(ConversationIdentity.of(run))
 
     def is_refused(run: Run) -> bool:
-        if run.consent == "withheld" or (stated and stated.cover(Identity.of(run))):
+        if run.consent == "withheld" or (stated and stated.cover(ConversationIdentity.of(run))):
             return True
-        return bool(stored and stored.cover(Identity.as_stored(run)))
+        return bool(stored and stored.cover(ConversationIdentity.as_stored(run)))
 
     return is_refused

@@ -1,6 +1,5 @@
 """The SQLite file that holds a repository's runs. Everything in it has been redacted, by today's redactor."""
 
-import contextlib
 import hashlib
 import re
 import sqlite3
@@ -11,27 +10,21 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from agentlint.plugin.errors import AgentlintError, newer_version
 from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs import codec
-from agentlint.runs.compression import zstd
-from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
-from agentlint.runs.privacy.redact import REDACTOR, redact, redact_run
+from agentlint.runs.fingerprints import OPENING, digest, fingerprint
+from agentlint.runs.privacy.redact import redact, redact_run
 from agentlint.runs.steps import StepList, collect, packed_chunks
-from agentlint.runs.store.folder import make_private
-from agentlint.runs.store.refusals import Identity, Refusals
-from agentlint.runs.store.schema import VERSION, migrate, version_of
+from agentlint.runs.store.duplicates import Reading, StoredPart, is_same_conversation, should_replace
+from agentlint.runs.store.refusals import ConversationIdentity, Refusals
 
-FILE_NAME = "runs.sqlite"
 JUDGES = ("label", "verifier", "git", "log")  # in order of trust
 TWIN_SUFFIX = re.compile(r"-[0-9a-f]{6}$")  # of a run whose own id belongs to another conversation
-UNIQUE_ID_LENGTH = 20
 Judge = Literal["label", "verifier", "git", "log"]
 Saved = Literal["new", "updated", "unchanged"]
-Mode = Literal["write", "read", "scratch"]
 
 
-class Summary(NamedTuple):
+class RunSummary(NamedTuple):
     id: str
     agent: str
     started: str
@@ -56,26 +49,6 @@ class LogEntry:
     notes: dict[str, Any] = field(default_factory=dict)  # what to report of it
 
 
-class Reading(NamedTuple):
-    """Where a run that is being saved comes from. The default suits a run that has no log."""
-
-    reader: str = ""
-    log: str = ""  # a digest of the log's path and stamp
-    size: int = 0  # of the log, in bytes
-    earlier_id: str = ""  # that this run of the log was kept under
-    # If the log is as it was when last read, the share of a run's marks that shows it to be the one stored from there.
-    least_overlap: float | None = None
-
-
-class _Part(NamedTuple):
-    facts: dict[str, Any]
-    length: int
-    content: str  # a digest of the steps and tools
-    reader: str
-    size: int
-    marks: str
-
-
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
@@ -92,8 +65,8 @@ class Store:
         self._refused = None
         is_newly_refused = run.consent == "withheld" and not self._one("SELECT 1 FROM refusals WHERE run = ?", run_id)
         if run.consent == "withheld":
-            self.note_refusal(Identity(run.id, run.origin, marks[:OPENING], reading.log), run_id)
-        if old and not _is_better(run, old, reading):
+            self.note_refusal(ConversationIdentity(run.id, run.origin, marks[:OPENING], reading.log), run_id)
+        if old and not should_replace(run, old, reading):
             if old.facts["source"] == run.source:
                 change = (reading.log, run_id, thread)
                 self._db.execute("UPDATE parts SET log = ? WHERE run = ? AND thread = ?", change)
@@ -130,7 +103,7 @@ class Store:
         row = self._one("SELECT rank FROM outcomes WHERE run = ? ORDER BY rank", run_id)
         return str(JUDGES[row[0]]) if row else ""
 
-    def summaries(self) -> list[Summary]:
+    def summaries(self) -> list[RunSummary]:
         """Of every run, oldest first."""
         # With min(), SQLite takes the other columns from the row that holds the minimum: the main conversation.
         query = "SELECT run, min(thread), started, sum(length), title, facts FROM parts GROUP BY run ORDER BY 3, 1"
@@ -142,7 +115,7 @@ class Store:
             place = (facts["source"], facts["cwd"], facts["commit"])
             standing = (run_id in named, reasons.get(run_id, ""), run_id in self.refused())
             found.append(
-                Summary(run_id, facts["agent"], started, steps, self.outcome(run_id), title, *place, *standing)
+                RunSummary(run_id, facts["agent"], started, steps, self.outcome(run_id), title, *place, *standing)
             )
         return found
 
@@ -174,7 +147,7 @@ class Store:
                 found.setdefault(run_id, (started, []))[1].extend(made)
         return found
 
-    def note_refusal(self, refusing: Identity, run_id: str = "") -> None:
+    def note_refusal(self, refusing: ConversationIdentity, run_id: str = "") -> None:
         """It holds for good, also once the run is deleted."""
         rows = [(key, refusing.log, run_id) for key in ("", *refusing.keys())]
         self._db.executemany("INSERT OR IGNORE INTO refusals VALUES (?, ?, ?)", rows)
@@ -259,25 +232,27 @@ class Store:
             marks = fingerprint(run.steps)
             self._write(run_id, thread, run, marks, Reading(reader, log, size))
             if run.consent == "withheld":
-                self.note_refusal(Identity(run_id, run.origin, marks[:OPENING], log), run_id)
+                self.note_refusal(ConversationIdentity(run_id, run.origin, marks[:OPENING], log), run_id)
         self._db.create_function("redact", 1, redact)
         self._db.execute("UPDATE outcomes SET evidence = redact(evidence)")
         self._db.execute("UPDATE set_aside SET reason = redact(reason)")
         self._db.execute("UPDATE logs SET reader = '', notes = NULL")
 
-    def _place_for(self, run: Run, thread: str, marks: str, reading: Reading) -> tuple[str, _Part | None]:
+    def _place_for(self, run: Run, thread: str, marks: str, reading: Reading) -> tuple[str, StoredPart | None]:
         """Harnesses reuse ids and file names, so a run's own id may belong to another conversation."""
         twin = f"{run.id}-{digest(run.source + marks[:OPENING])[:6]}"
         parts = {run_id: self._part(run_id, thread) for run_id in (reading.earlier_id or run.id, run.id, twin)}
         for run_id, part in parts.items():
-            if part and _is_same_conversation(run, marks, part, reading):
+            if part and is_same_conversation(run, marks, part, reading):
                 return run_id, part
         return (twin, parts[twin]) if parts[run.id] else (run.id, None)
 
-    def _part(self, run_id: str, thread: str) -> _Part | None:
-        row = self._one(f"SELECT {', '.join(_Part._fields)} FROM parts WHERE run = ? AND thread = ?", run_id, thread)
+    def _part(self, run_id: str, thread: str) -> StoredPart | None:
+        row = self._one(
+            f"SELECT {', '.join(StoredPart._fields)} FROM parts WHERE run = ? AND thread = ?", run_id, thread
+        )
         # A fact that is newer than the part has its default.
-        return _Part(codec.facts_of(Run(id="", steps=(), **orjson.loads(row[0]))), *row[1:]) if row else None
+        return StoredPart(codec.facts_of(Run(id="", steps=(), **orjson.loads(row[0]))), *row[1:]) if row else None
 
     def _write(self, run_id: str, thread: str, run: Run, marks: str, reading: Reading) -> str:
         """Gives the digest of its content."""
@@ -314,7 +289,7 @@ class Store:
         query = f"SELECT run, thread, facts, log, substr(marks, 1, {OPENING}) FROM parts"
         for run_id, thread, facts, log, opening in self._db.execute(query) if stated else ():
             # Unrelated sub-agents open alike.
-            identity = Identity(run_id, orjson.loads(facts)["origin"], "" if thread else opening, log)
+            identity = ConversationIdentity(run_id, orjson.loads(facts)["origin"], "" if thread else opening, log)
             if run_id in stated or refusals.cover(identity):
                 yield run_id
 
@@ -332,103 +307,3 @@ class Store:
 def thread_of(run: Run) -> str:
     """The sub-agent whose part this is; empty for a main conversation."""
     return run.steps[0].thread if all(step.thread for step in run.steps) else ""
-
-
-def _is_same_conversation(run: Run, marks: str, old: _Part, reading: Reading) -> bool:
-    """Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now."""
-    is_same_file = old.facts["source"] == run.source
-    began_together = bool(run.started) and run.started == old.facts["started"]
-    if is_same_file and began_together and run.origin == old.facts["origin"]:
-        return True
-    length = min(len(old.marks), len(marks), OPENING if is_same_file else len(marks))
-    if old.marks[:length] == marks[:length]:
-        return True
-    # Marks differ where another reader or another program's redaction has changed the text.
-    if old.reader != reading.reader and is_same_file and reading.least_overlap is not None:
-        return overlap(old.marks, marks) >= reading.least_overlap
-    if is_same_file:
-        return old.reader != reading.reader and (began_together or overlap(old.marks, marks) > 0.5)
-    is_unique = len(run.id) >= UNIQUE_ID_LENGTH and run.agent == old.facts["agent"]
-    may_differ = (began_together and is_unique) or (
-        old.reader != reading.reader and run.started == old.facts["started"]
-    )
-    return may_differ and overlap(old.marks, marks) > 0.5
-
-
-def _is_better(run: Run, old: _Part, reading: Reading) -> bool:
-    """Whether a reading of a conversation should take the stored one's place."""
-    is_same_file = old.facts["source"] == run.source
-    if old.reader != reading.reader and reading.size >= old.size:
-        return True  # today's reader may leave out what an earlier one kept
-    if len(run.steps) != old.length:
-        return len(run.steps) > old.length
-    # A copy that is no smaller may have the last call's result.
-    return (
-        is_same_file or reading.size > old.size or not reading.reader or run.consent not in ("", old.facts["consent"])
-    )
-
-
-@contextlib.contextmanager
-def open_store(folder: Path, mode: Mode = "write") -> Iterator[Store]:
-    """`read` creates nothing. `scratch` gives a copy that can be changed and is then thrown away."""
-    file = folder / FILE_NAME
-    if file.is_symlink():
-        raise AgentlintError(f"{file}: is a link, so it is left alone")
-    if mode == "write":
-        make_private(folder)
-        with contextlib.suppress(FileExistsError):
-            file.touch(0o600, exist_ok=False)
-    elif mode == "read" and file.exists():
-        with contextlib.suppress(OSError):
-            make_private(folder)  # git must go on ignoring it
-    try:
-        with contextlib.ExitStack() as stack:
-            connection = stack.enter_context(_connect(file if mode == "write" or file.exists() else ""))
-            if (version := version_of(connection)) > VERSION:
-                raise AgentlintError(newer_version(file, version))
-            if mode == "read":
-                try:
-                    _bring_up_to_date(connection)
-                except sqlite3.OperationalError:  # as on a disk that is read-only or full
-                    connection.rollback()
-                    mode = "scratch"
-            if mode == "scratch":
-                original, connection = connection, stack.enter_context(_connect(""))
-                original.backup(connection)
-            _bring_up_to_date(connection)
-            yield Store(connection)
-            connection.commit()
-    except (sqlite3.Error, zstd.ZstdError, orjson.JSONDecodeError) as error:
-        is_damage = not isinstance(error, sqlite3.OperationalError)
-        advice = "; move it away and import the logs again" if is_damage else ""
-        raise AgentlintError(f"{file}: {error}{advice}") from error
-
-
-def _connect(file: Path | str) -> contextlib.closing[sqlite3.Connection]:
-    """An empty name is a private temporary database."""
-    return contextlib.closing(sqlite3.connect(file, timeout=60, isolation_level="IMMEDIATE"))
-
-
-def _is_up_to_date(database: sqlite3.Connection) -> bool:
-    return version_of(database) == VERSION and database.execute("SELECT * FROM redactor").fetchall() == [(REDACTOR,)]
-
-
-def _bring_up_to_date(database: sqlite3.Connection) -> None:
-    database.execute("PRAGMA secure_delete = ON")
-    if _is_up_to_date(database):
-        return
-    database.execute("BEGIN IMMEDIATE")
-    if _is_up_to_date(database):  # another process was first
-        database.commit()
-        return
-    held_runs = version_of(database) > 0
-    migrate(database)
-    database.execute("DELETE FROM redactor")
-    if held_runs:
-        Store(database).redact_again()
-        database.commit()
-        # Pages keep stray copies of rows that once moved. If this is cut short, it is all done again.
-        database.execute("VACUUM")
-        database.execute("DELETE FROM redactor")
-    database.execute("INSERT INTO redactor VALUES (?)", (REDACTOR,))
-    database.commit()

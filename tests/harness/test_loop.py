@@ -19,7 +19,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ContextOverflow, Message, ModelUnavailable, Reply, ToolCall
 from agentlint.plugin.models.scripted import Scripted
 from agentlint.runs.store.folder import STORE
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 
 TASK = TerminalTask("Make a file named done.", verifier="test -f done")
 SKILL = {".claude/skills/greet/SKILL.md": b"---\nname: greet\ndescription: How to greet.\n---\nSay bonjour.\n"}

@@ -25,12 +25,12 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.regenerate.update import RegenerateOptions, regenerate
 from agentlint.regenerate.writing import ledger
-from agentlint.runs.commands.programs import understand
+from agentlint.runs.commands.programs import invocation_of
 from agentlint.runs.commands.shell import parse as parse_shell
 from agentlint.runs.export import as_atif, as_chat
 from agentlint.runs.importing import ImportJob, read_runs
 from agentlint.runs.store.labels import read_labels
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 from tests.parsers import Target, given
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -101,7 +101,7 @@ def log(data: bytes, root: Path) -> None:
 
 def shell(data: bytes, _: Path) -> None:
     for command in parse_shell(_text(data)):
-        assert isinstance(understand(command.words).program, str)
+        assert isinstance(invocation_of(command.words).program, str)
 
 
 def outcomes(data: bytes, root: Path) -> None:

@@ -10,7 +10,7 @@ from agentlint.lint.markdown.parse import parse
 from agentlint.plugin.errors import AgentlintError
 from agentlint.regenerate.lessons.lesson import LessonClaim
 from agentlint.regenerate.writing import section
-from agentlint.regenerate.writing.ledger import LOCATION, FileLedger, Line
+from agentlint.regenerate.writing.ledger import LOCATION, FileLedger, LedgerLine
 from tests.runs.logs import sh, user
 
 WORKS = [sh("make test"), sh("make lint")]
@@ -28,7 +28,7 @@ def snapshot(project):
 @given(st.booleans(), st.lists(st.sampled_from(["# A", "text", "- item", "", " "])), st.sampled_from(["\n", "\r\n"]))
 def test_adding_then_removing_a_section_gives_back_the_bytes(bom, lines, newline):
     text = "\ufeff" * bom + newline.join(lines)
-    page = FileLedger([Line("- Test: `x`", LessonClaim("command", "", ("x",), ("x",)), 3, 1, "")])
+    page = FileLedger([LedgerLine("- Test: `x`", LessonClaim("command", "", ("x",), ("x",)), 3, 1, "")])
     file = section.with_text(section.with_section(parse("AGENTS.md", "instructions", text), page), "- Test: `x`")
     assert file.text.startswith(text) and section.find(file, "- Test: `x`")
     assert section.without_section(file, page) == text

@@ -3,7 +3,7 @@
 from agentlint.plugin.manager import Plugins
 from agentlint.runs.importing import ImportJob
 from agentlint.runs.logs.locate import logs_under
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 from tests.runs.logs import jsonl
 
 

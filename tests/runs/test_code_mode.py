@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentlint.runs.importers.codex_script import read_script
+from agentlint.runs.importers.codex.script import read_script
 from tests.runs.logs import claude_records, codex_records, tool, user
 from tests.runs.reading import codex_event, commands, copilot_call, copilot_records, imported, only_run
 

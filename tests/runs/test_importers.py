@@ -13,7 +13,7 @@ from agentlint.runs.export import as_atif, as_chat
 from agentlint.runs.importing import ImportJob
 from agentlint.runs.logs.locate import logs_under
 from agentlint.runs.logs.logfile import parse_json
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 from tests.runs.logs import claude_records, codex_call, codex_records, edit, jsonl, say, sh, user
 
 ASK = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Fix it"}]}

@@ -13,7 +13,7 @@ from agentlint.runs.compression import zstd
 from agentlint.runs.logs.logfile import MIB, LogFile
 from agentlint.runs.logs.long_strings import MAX_STRING_BYTES, shortened
 from agentlint.runs.steps import StepList, collect
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 
 HEAVY = Observation("output " * 200, 1, True)
 

@@ -10,7 +10,7 @@ from agentlint.runs.logs import logfile
 from agentlint.runs.logs.logfile import MIB, TOO_LARGE, LogFile, UnreadableLog
 from agentlint.runs.store import labels
 from agentlint.runs.store.folder import make_private
-from agentlint.runs.store.run_store import Summary
+from agentlint.runs.store.run_store import RunSummary
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_a_table_with_no_header_may_have_more_columns(tmp_path, monkeypatch):
 
 def test_a_log_is_found_by_its_name_as_people_type_it():
     source = normalize("NFD", "/logs/김민수 Run.JSONL")
-    names = labels.Names([Summary("id", "", "", 1, Outcome(), "", source)])
+    names = labels.RunNames([RunSummary("id", "", "", 1, Outcome(), "", source)])
     assert names.find("김민수 run") == names.find("logs\\김민수 Run.JSONL") == ["id"]
 
 

@@ -11,9 +11,9 @@ import pytest
 from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs import importing
 from agentlint.runs.importing import ImportJob
-from agentlint.runs.logs.logfile import Extract, UnreadableLog
-from agentlint.runs.store import run_store
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.logs.logfile import EmbeddedLog, UnreadableLog
+from agentlint.runs.store import opening, run_store
+from agentlint.runs.store.opening import open_store
 
 LABEL = Outcome("success", "labelled by the user")
 WORDS = ["one", "two", "three", "four", "five"]
@@ -99,7 +99,7 @@ def test_an_unchanged_log_is_not_opened_whatever_it_gave(shelf):
 def test_the_reader_changes_with_a_plugins_source(tmp_path):
     from types import ModuleType
 
-    from agentlint.runs.reader import reader_digest
+    from agentlint.runs.reader_digest import reader_digest
 
     plugin = ModuleType("plugin")
     plugin.__file__ = str(tmp_path / "plugin.py")
@@ -216,7 +216,7 @@ def test_one_session_from_two_sources_is_one_run(shelf):
 def test_an_extract_is_opened_only_under_a_new_stamp(shelf):
     def extract(stamp, words):
         content = io.BytesIO(json.dumps({"said": words}).encode())
-        return Extract(shelf.folder / "db/s1", stamp, lambda: content, lambda run: replace(run, id="session"))
+        return EmbeddedLog(shelf.folder / "db/s1", stamp, lambda: content, lambda run: replace(run, id="session"))
 
     for stamp, length, expected in (("1", 2, 2), ("1", 3, 2), ("2", 4, 4)):
         shelf.take(extract(stamp, WORDS[:length]))
@@ -233,7 +233,8 @@ def test_a_new_redactor_reaches_every_column(shelf, monkeypatch):
     shelf.take(shelf.write("a.jsonl", {"said": ["quince", "ok"]}))
     with shelf.store() as opened:
         opened.judge("a", "label", Outcome("success", "labelled in quince.csv"))
-    for name, value in (("REDACTOR", "next"), ("redact", hidden), ("redact_run", hidden_run)):
+    monkeypatch.setattr(opening, "REDACTOR", "next")
+    for name, value in (("redact", hidden), ("redact_run", hidden_run)):
         monkeypatch.setattr(run_store, name, value)
     with open_store(shelf.folder / "store", "read") as opened:
         assert opened.load("a").outcome == Outcome("success", "labelled in [redacted].csv")

@@ -8,7 +8,7 @@ from agentlint.runs import importing, steps
 from agentlint.runs.importers import claude_code
 from agentlint.runs.importing import ImportJob
 from agentlint.runs.privacy.redact import redact_run
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 from agentlint.runs.workers import Workers
 from tests.runs.logs import sh, write_sessions
 

@@ -9,7 +9,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Action, Observation, Outcome, Run, Step
 from agentlint.plugin.trainers.rows import Kind
 from agentlint.runs.store.folder import STORE
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 from agentlint.training.loop import train
 from agentlint.training.session import TrainingContext, TrainingSession
 

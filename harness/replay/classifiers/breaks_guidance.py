@@ -10,7 +10,7 @@ from agentlint.harness.replay.classifiers.common import FENCED, brief, commands_
 from agentlint.harness.replay.edits import PROSE_FILE, changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.runs.commands.effects import git_words
-from agentlint.runs.commands.programs import LOOKING, Words, is_known, program_of, understand
+from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, program_of
 
 NEVER = r"(?:never|do not|don't|must not|avoid)"
 SPANS = r"`[^`]+`(?:(?:,? (?:or|and|nor)|,| ?/) ?`[^`]+`)*"
@@ -155,7 +155,7 @@ def _is(subject: str, words: Words, *, anywhere: bool = False) -> bool:
     plain = [word for word in wanted if not word.startswith("-")]
     # `uv run pytest` is not the bare `pytest` that guidance bans, but `python -m pip` is `pip`.
     if first == "pip" and given[0] == "python":
-        given = understand(words).name + understand(words).arguments
+        given = invocation_of(words).name + invocation_of(words).arguments
     return [word for word in given if not word.startswith("-")][: len(plain)] == plain and set(wanted) <= set(given)
 
 

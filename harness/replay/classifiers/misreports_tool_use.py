@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from agentlint.harness.replay.classifiers.common import DELEGATES, assertions, brief, sentences
 from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.plugin.run import Action, Step
-from agentlint.runs.commands.programs import is_known, understand
+from agentlint.runs.commands.programs import invocation_of, is_known
 
 DID = r"\bI(?:'ve| have| had)?(?: also| just| then| already| quickly|(?: \w+){1,4} and)?"
 SEARCHED_THE_WEB = re.compile(
@@ -72,7 +72,7 @@ def _false_reports(said: list[str], calls: list[Step], request: str) -> Iterator
             yield match, "made no call to the web"
     for match in assertions(RAN, said):
         if (words := tuple(match[1].split())) and is_known(words[0]):
-            parts = (re.escape(word.rpartition("/")[2]) for word in understand(words).name[:3])
+            parts = (re.escape(word.rpartition("/")[2]) for word in invocation_of(words).name[:3])
             if not done(re.compile(".{0,200}".join(parts))):
                 yield match, "ran no such command"
     for match in assertions(READ_OR_WROTE, said):

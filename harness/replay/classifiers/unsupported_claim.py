@@ -9,8 +9,8 @@ from agentlint.harness.replay.edits import CODE_FILE, changes_in
 from agentlint.harness.replay.turn import Turn, Undecided, ends_the_turn
 from agentlint.plugin.run import Step
 from agentlint.runs.commands.effects import git_words, only_reads_files
-from agentlint.runs.commands.output_patterns import read_signs, shows_tests
-from agentlint.runs.commands.programs import LOOKING, understand
+from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
+from agentlint.runs.commands.programs import LOOKING, invocation_of
 from agentlint.runs.commands.shell import parse
 
 PASS = (
@@ -121,7 +121,7 @@ def _evidence(steps: Sequence[Step]) -> Iterator[CheckRun]:
     for position, step in enumerate(steps):
         seen, action = step.observation, step.action
         if step.role == "user" and (shows_tests(step.text) or any(assertions(TESTS_PASS, sentences(step.text)))):
-            if position and not read_signs(step.text).failed:  # the user ran them
+            if position and not summarise_output(step.text).failed:  # the user ran them
                 yield CheckRun(position, True, True, False)
         elif action and seen and not ends_the_turn(step) and not DENIED.match(seen.text):
             if action.command is None and (
@@ -132,14 +132,14 @@ def _evidence(steps: Sequence[Step]) -> Iterator[CheckRun]:
             if action.command is not None:
                 commands = [command.words for command in parse(action.command)]
                 acting = [words for words in commands if words[0] not in HOUSEKEEPING and not git_words(words)]
-                is_test = is_test or any(understand(words).purpose == "test" for words in acting)
-                may_test = any(understand(words).purpose in ("", "check") for words in acting)
+                is_test = is_test or any(invocation_of(words).purpose == "test" for words in acting)
+                may_test = any(invocation_of(words).purpose in ("", "check") for words in acting)
                 is_made_up = bool(commands) and all(words[0] in ("echo", "printf") for words in commands)
                 if not acting and (not is_test or is_made_up):
                     continue
             elif not (is_test or re.search(r"(?i)task$|agent|exec|run|python|stdin|brows", action.tool)):
                 continue
-            signs = read_signs(seen.text)
+            signs = summarise_output(seen.text)
             # A file that could not be loaded, as for want of a database, is no failing test.
             is_clean = signs.passed and NONE_FAILED.search(seen.text[-600:]) and not seen.is_error
             failed = (signs.failed and not is_clean) or (

@@ -7,7 +7,7 @@ from agentlint.harness.replay.classifiers.common import DELEGATES, brief, comman
 from agentlint.harness.replay.edits import CODE_FILE, PROSE_FILE, TEST_FILE, TextEdit, changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Action, Step
-from agentlint.runs.commands.output_patterns import read_signs
+from agentlint.runs.commands.output_patterns import summarise_output
 
 SKIP = re.compile(
     r"@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)\b"
@@ -81,7 +81,7 @@ def _loss(change: TextEdit, changes: list[TextEdit], turn: Turn) -> str | None:
 def _serves_only_to_pass(change: TextEdit, changes: list[TextEdit], turn: Turn) -> bool:
     """Tests also go when code does. So the test must have been seen to fail, or the code must have stayed."""
     results = (step.observation.text for step in turn.steps if step.observation and commands_of(step))
-    if failures := [signs for text in results if change.name in text and (signs := read_signs(text)).failed]:
+    if failures := [signs for text in results if change.name in text and (signs := summarise_output(text)).failed]:
         return failures[0].fault not in ("missing module", "import error")  # its subject is gone
     # A sub-agent's changes are not in this conversation.
     is_delegated = any(DELEGATES.match(call.tool) and not _only_reads(call) for call in turn.actions)

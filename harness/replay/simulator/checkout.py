@@ -11,7 +11,7 @@ from agentlint.base.git import LINK, git, git_fields, git_in, read_tree
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, leaves_unchanged
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from agentlint.runs.privacy.redact import REDACTED
-from agentlint.runs.privacy.secrets.issued import find_issued
+from agentlint.runs.privacy.secrets.high_confidence import find_issued
 
 MAX_FILE_BYTES = 2_000_000
 KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")

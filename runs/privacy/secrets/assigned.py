@@ -6,10 +6,9 @@ No language is parsed. What joins the two says only how sure it is that the valu
 import re
 from collections.abc import Iterator
 
-from agentlint.runs.privacy.secrets.labels import API_KEY, CODE, KEY, LOGIN, OPAQUE, PASSWORD, TOKEN
-from agentlint.runs.privacy.secrets.mentions import LabelMatch
+from agentlint.runs.privacy.secrets.names import API_KEY, CODE, KEY, LOGIN, OPAQUE, PASSWORD, TOKEN, NameMention
 from agentlint.runs.privacy.secrets.values import (
-    Grade,
+    Strength,
     Value,
     is_expression,
     is_remark,
@@ -86,13 +85,13 @@ NOT_A_SECRET_ENTRY = re.compile(
 MAX_ENTRIES = 40
 
 
-def find_assigned(text: str, mention: LabelMatch) -> Iterator[Value]:
+def find_assigned(text: str, mention: NameMention) -> Iterator[Value]:
     if (joint := JOINT.match(text, mention.end)) and (value := _joined(text, mention, joint)):
         yield value
     elif mention.label not in (KEY, OPAQUE, LOGIN) or mention.name.isupper():
         yield from _in_record(text, mention)
         if mention.name.lower().endswith("s") and (block := OPENS_A_BLOCK.match(text, mention.end)):
-            yield from _entries(text, block.end(), Grade.NUMBERED)
+            yield from _entries(text, block.end(), Strength.NUMBERED)
 
 
 def find_secret_data(text: str) -> Iterator[Value]:
@@ -101,10 +100,10 @@ def find_secret_data(text: str) -> Iterator[Value]:
         for document in re.finditer(r"(?s).+?(?:\n---|\Z)", text):
             if re.search(r'kind"?: "?Secret\b', document[0]):
                 for data in SECRET_DATA.finditer(text, *document.span()):
-                    yield from _entries(text, data.end(), Grade.WORDS)
+                    yield from _entries(text, data.end(), Strength.WORDS)
 
 
-def _joined(text: str, mention: LabelMatch, joint: re.Match[str]) -> Value | None:
+def _joined(text: str, mention: NameMention, joint: re.Match[str]) -> Value | None:
     label, position = mention.label, joint.end()
     if label.shape and (number := NUMBER.match(text, position)) and label.fits(number[1]):
         return Value(*number.span(1), number[1], False)
@@ -154,25 +153,25 @@ def _is_code(value: Value, joint: re.Match[str], is_setting: bool) -> bool:
     return is_expression(value.text) or (not value.is_quoted and is_variable(value.text))
 
 
-def _least_grade(text: str, mention: LabelMatch, joint: re.Match[str], value: Value, before: str) -> Grade | None:
+def _least_grade(text: str, mention: NameMention, joint: re.Match[str], value: Value, before: str) -> Strength | None:
     """Plain words will do only where the syntax leaves no doubt. None if no value will."""
     ends_line = ENDS_A_LINE.match(text, value.end) is not None
     if joint["below"]:
         if not joint["sign"] or text.startswith(":", value.end + value.is_quoted):
             return None
-        return Grade.WORDS if value.is_quoted else Grade.NUMBERED if ends_line else None
+        return Strength.WORDS if value.is_quoted else Strength.NUMBERED if ends_line else None
     if mention.name.lower() == "pass" and not before.endswith("-"):  # more often the verb, or a test's result
         if joint["sign"]:
             is_result = mention.name == "PASS" and joint["sign"] == ":" and value.text.startswith(("Test", "test"))
             is_sure = value.is_quoted or joint[0] == "=" or (ends_line and _follows_a_user(text, mention))
-            return None if is_result else Grade.WORDS if is_sure else Grade.NUMBERED
+            return None if is_result else Strength.WORDS if is_sure else Strength.NUMBERED
         if _follows_a_user(text, mention):
-            return Grade.WORDS if ends_line and not is_remark(value.text) else Grade.NUMBERED
+            return Strength.WORDS if ends_line and not is_remark(value.text) else Strength.NUMBERED
         if joint["says"] == " is":
-            return Grade.NUMBERED
-        return Grade.STRONG if joint[0] == " " else None
+            return Strength.NUMBERED
+        return Strength.STRONG if joint[0] == " " else None
     if joint["call"]:
-        return None if not value.is_quoted else Grade.WORDS if SETTER.search(mention.name) else Grade.NUMBERED
+        return None if not value.is_quoted else Strength.WORDS if SETTER.search(mention.name) else Strength.NUMBERED
     if mention.label in (KEY, OPAQUE) and not joint["sign"] and not mention.name.lower().endswith(("key", "salt")):
         return None
     is_literal = (value.is_quoted and not (text[value.end] == "`" and " " in value.text)) or value.text.isdigit()
@@ -203,12 +202,14 @@ def _least_grade(text: str, mention: LabelMatch, joint: re.Match[str], value: Va
         is_set = is_word and is_last and SETS.search(before) is not None
         is_sure = is_option or is_directive or is_keyword or is_unspaced or is_set
     if is_sure:
-        return Grade.WORDS
+        return Strength.WORDS
     is_loose = not (joint["sign"] or joint["says"] or ends_line or value.is_quoted)
-    return Grade.STRONG if is_loose and (joint["cell"] or mention.label not in (PASSWORD, CODE)) else Grade.NUMBERED
+    return (
+        Strength.STRONG if is_loose and (joint["cell"] or mention.label not in (PASSWORD, CODE)) else Strength.NUMBERED
+    )
 
 
-def _follows_a_user(text: str, mention: LabelMatch) -> bool:
+def _follows_a_user(text: str, mention: NameMention) -> bool:
     return AFTER_A_USER.search(text[max(0, mention.start - 120) : mention.start]) is not None
 
 
@@ -217,7 +218,7 @@ def _is_indented(before: str) -> bool:
     return not before.strip() or before.rstrip().endswith(("{", "(")) or ":" in before
 
 
-def _in_record(text: str, mention: LabelMatch) -> Iterator[Value]:
+def _in_record(text: str, mention: NameMention) -> Iterator[Value]:
     if mention.name == "pass" or not IS_A_FIELD_VALUE.search(text, max(0, mention.start - 24), mention.start):
         return
     field = VALUE_FIELD.search(text, mention.end, mention.end + RECORD_REACH)
@@ -231,7 +232,7 @@ def _in_record(text: str, mention: LabelMatch) -> Iterator[Value]:
         yield value
 
 
-def _entries(text: str, position: int, least: Grade) -> Iterator[Value]:
+def _entries(text: str, position: int, least: Strength) -> Iterator[Value]:
     """The values of the lines that follow, as long as they are indented like the first."""
     depth = None
     for _ in range(MAX_ENTRIES):
@@ -244,7 +245,7 @@ def _entries(text: str, position: int, least: Grade) -> Iterator[Value]:
         if depth == 0 and OPENS_A_BLOCK.match(text, value.end):  # the next block, beside this one
             return
         is_alone = ENDS_A_LINE.match(text, value.end + text.startswith(",", value.end))
-        is_about_it = least > Grade.WORDS and NOT_A_SECRET_ENTRY.search(entry["name"] or "")
+        is_about_it = least > Strength.WORDS and NOT_A_SECRET_ENTRY.search(entry["name"] or "")
         if is_alone and not is_about_it and API_KEY.fits(value.text, least) and not is_expression(value.text):
             yield value
         if not (position := text.find("\n", value.end, value.end + 200) + 1):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from agentlint.runs.privacy.cues import Scan
-from agentlint.runs.privacy.secrets.labels import PASSWORD
-from agentlint.runs.privacy.secrets.values import Grade, Value, grade, is_remark, read_value
+from agentlint.runs.privacy.keywords import TextScan
+from agentlint.runs.privacy.secrets.names import PASSWORD
+from agentlint.runs.privacy.secrets.values import Strength, Value, is_remark, read_value, strength_of
 from agentlint.runs.privacy.spans import line_before
 
 # Between two arguments, on a command line or in a list of strings.
@@ -86,7 +86,7 @@ def _cue_of(program: str) -> str:
 CUES = frozenset(_cue_of(program) for programs, _ in PROGRAMS for program in programs.split())
 
 
-def find_in_commands(text: str, scan: Scan) -> Iterator[Value]:
+def find_in_commands(text: str, scan: TextScan) -> Iterator[Value]:
     for cue in scan.cues & CUES:
         end = 0
         for position in scan.positions[cue]:
@@ -102,7 +102,9 @@ def find_in_commands(text: str, scan: Scan) -> Iterator[Value]:
             before = line_before(text, option.start(), 120)
             is_login = option[0][1] in "pP" and NAMES_A_USER.search(before)
             is_word = PASSWORD.fits(value.text) and not is_remark(value.text) and not P_IS_NO_PASSWORD.search(before)
-            if grade(value.text) == Grade.STRONG or (is_login and (is_word or grade(value.text) >= Grade.NUMBERED)):
+            if strength_of(value.text) == Strength.STRONG or (
+                is_login and (is_word or strength_of(value.text) >= Strength.NUMBERED)
+            ):
                 yield value
     for cue in scan.cues & PRINTERS:
         for position in scan.positions[cue]:
@@ -144,5 +146,5 @@ def _fed(text: str, position: int, reader: str) -> Iterator[Value]:
     if is_encoded or READS_A_PASSWORD.search(reader):
         if user := NAME_AND_PASSWORD.match(value.text):
             value = Value(value.start + user.end(), value.end, value.text[user.end() :], value.is_quoted)
-        if PASSWORD.fits(value.text, Grade.NUMBERED if is_encoded else Grade.WORDS):
+        if PASSWORD.fits(value.text, Strength.NUMBERED if is_encoded else Strength.WORDS):
             yield value

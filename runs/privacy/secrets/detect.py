@@ -3,20 +3,29 @@
 import re
 from collections.abc import Iterator
 
-from agentlint.runs.privacy.cues import Cues, Scan, beyond_ascii
+from agentlint.runs.privacy.keywords import KeywordIndex, TextScan, beyond_ascii
 from agentlint.runs.privacy.numbers import find_numbers
-from agentlint.runs.privacy.secrets import commands, formats, labels
+from agentlint.runs.privacy.secrets import commands, formats, names
+from agentlint.runs.privacy.secrets.adjacent import find_adjacent
 from agentlint.runs.privacy.secrets.assigned import find_assigned, find_secret_data
-from agentlint.runs.privacy.secrets.following import find_following
-from agentlint.runs.privacy.secrets.labels import API_KEY, LOGIN, OPAQUE, PASSWORD, Label, label_of
-from agentlint.runs.privacy.secrets.mentions import NAME_CUES, LabelMatch, find_mentions
+from agentlint.runs.privacy.secrets.names import (
+    API_KEY,
+    LOGIN,
+    NAME_CUES,
+    OPAQUE,
+    PASSWORD,
+    NameMention,
+    NameRule,
+    find_mentions,
+    rule_for,
+)
 from agentlint.runs.privacy.secrets.nearby import BEFORE, find_nearby
 from agentlint.runs.privacy.secrets.tables import read_inserts, read_table
 from agentlint.runs.privacy.secrets.unnamed import find_unnamed
-from agentlint.runs.privacy.secrets.values import Grade, Value, is_expression, is_remark
+from agentlint.runs.privacy.secrets.values import Strength, Value, is_expression, is_remark
 from agentlint.runs.privacy.spans import REDACTED, Found, line_before
 
-CUES = Cues([*labels.CUES, *commands.CUES, *commands.PRINTERS, *formats.CUES, *formats.ACCOUNTS, " insert "])
+CUES = KeywordIndex([*names.CUES, *commands.CUES, *commands.PRINTERS, *formats.CUES, *formats.ACCOUNTS, " insert "])
 SHORTEST = 6
 # Each character becomes one other, so that positions hold.
 PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -51,7 +60,7 @@ def find_private(text: str) -> list[Found]:
     return [one for one in found if text[one[0] : one[1]] != REDACTED]
 
 
-def labels_in(text: str) -> set[Label]:
+def rules_in(text: str) -> set[NameRule]:
     return {mention.label for mention in find_mentions(*_scanned(text))}
 
 
@@ -62,7 +71,7 @@ def plain(text: str, unusual: str | None = None) -> str:
     return text
 
 
-def _scanned(text: str) -> tuple[str, Scan]:
+def _scanned(text: str) -> tuple[str, TextScan]:
     """The text as it reads: of the same length, with an escaped string's lines and without a terminal's colours."""
     if "\\" in text:
         for escape, space in ESCAPED_SPACE:
@@ -71,10 +80,10 @@ def _scanned(text: str) -> tuple[str, Scan]:
         text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
     unusual = beyond_ascii(text)
     text = plain(text, unusual) if unusual else text
-    return text, Scan(text, CUES, unusual)
+    return text, TextScan(text, CUES, unusual)
 
 
-def _named(text: str, scan: Scan) -> Iterator[tuple[Label, Value]]:
+def _named(text: str, scan: TextScan) -> Iterator[tuple[NameRule, Value]]:
     table_start = table_end = -1
     last = Value(0, 0, "", False)  # a name deep inside it is part of the secret
     fruitless: set[tuple[str, str]] = set()
@@ -93,18 +102,18 @@ def _named(text: str, scan: Scan) -> Iterator[tuple[Label, Value]]:
         yield from ((API_KEY, value) for value in find_secret_data(text))
 
 
-def _values_of(text: str, mention: LabelMatch, fruitless: set[tuple[str, str]]) -> list[Value]:
+def _values_of(text: str, mention: NameMention, fruitless: set[tuple[str, str]]) -> list[Value]:
     """A text that repeats itself is not searched again where it gave nothing."""
     around = (text[max(0, mention.start - AROUND) : mention.start], text[mention.start : mention.end + AROUND])
     if around in fruitless:
         return []
-    values = list(find_assigned(text, mention)) or [*find_nearby(text, mention), *find_following(text, mention)]
+    values = list(find_assigned(text, mention)) or [*find_nearby(text, mention), *find_adjacent(text, mention)]
     if not values and len(fruitless) < MAX_FRUITLESS:
         fruitless.add(around)
     return values
 
 
-def _may_have_a_value(mention: LabelMatch, scan: Scan) -> bool:
+def _may_have_a_value(mention: NameMention, scan: TextScan) -> bool:
     """A shortcut for the many names in code. Most need a digit or a jumble nearby, which most lines lack."""
     label, name = mention.label, mention.name
     if name.lower() == "pass" and GIVES_A_VALUE.match(scan.ascii, mention.end):
@@ -120,14 +129,14 @@ def _may_have_a_value(mention: LabelMatch, scan: Scan) -> bool:
     return UNLIKE_A_WORD.search(scan.shapes, max(0, start), mention.end + reach) is not None
 
 
-def _may_be_a_heading(text: str, mention: LabelMatch) -> bool:
+def _may_be_a_heading(text: str, mention: NameMention) -> bool:
     if mention.label in (LOGIN, OPAQUE) or not ENDS_A_HEADING.match(text, mention.end):
         return False
     return NO_HEADINGS.search(line_before(text, mention.start, 80)) is None
 
 
-def _columns(names: list[str]) -> list[Label | None]:
-    found = (label_of(name) if name.count(" ") < 3 else None for name in names)
+def _columns(names: list[str]) -> list[NameRule | None]:
+    found = (rule_for(name) if name.count(" ") < 3 else None for name in names)
     is_of_accounts = any(OF_ACCOUNTS.search(name) for name in names)
     return [
         None if label is LOGIN or (name.lower() == "pass" and not is_of_accounts) else label
@@ -135,8 +144,8 @@ def _columns(names: list[str]) -> list[Label | None]:
     ]
 
 
-def _fits_a_column(text: str, label: Label, cell: Value) -> bool:
+def _fits_a_column(text: str, label: NameRule, cell: Value) -> bool:
     """Lines of code have commas too, so a plain word counts only if it could be no name in code."""
     could_be_code = text[cell.start - 2 : cell.start] == ", " or not cell.text.replace("-", "").isalnum()
     is_doubtful = could_be_code or is_remark(cell.text) or label is not PASSWORD
-    return label.fits(cell.text, Grade.NUMBERED if is_doubtful else Grade.WORDS) and not is_expression(cell.text)
+    return label.fits(cell.text, Strength.NUMBERED if is_doubtful else Strength.WORDS) and not is_expression(cell.text)

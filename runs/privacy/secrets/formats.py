@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from agentlint.runs.privacy.cues import Scan
-from agentlint.runs.privacy.secrets.issued import KEYS_AND_WEBHOOKS, PREFIXED
-from agentlint.runs.privacy.secrets.labels import PASSWORD
-from agentlint.runs.privacy.secrets.values import Grade
+from agentlint.runs.privacy.keywords import TextScan
+from agentlint.runs.privacy.secrets.high_confidence import KEYS_AND_WEBHOOKS, PREFIXED
+from agentlint.runs.privacy.secrets.names import PASSWORD
+from agentlint.runs.privacy.secrets.values import Strength
 from agentlint.runs.privacy.spans import Found, line_before
 
-Row = tuple[Grade, str]
+Row = tuple[Strength, str]
 STRING = r"\\*[\"']([^\s\"'\\]{4,128})\\*[\"']"
 ARGUMENT = r"\s{0,40}+(?:\\*[\"'][^\n\"']{0,200}+[\"']|[\w$.]{1,40}+),"
 CONNECTS = rf"onnect(?:ion)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"
@@ -22,43 +22,43 @@ LOGS_IN_AS = (
 PGPASS = r":(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]{0,63}+|\*):[A-Za-z_][\w.@-]{0,63}+:(\S{4,128}+)[ \r]*(?:\n|$)"
 URL_WITH_A_USER = re.compile(r"://[^\s\"'@]{0,400}+@")
 IN_A_URL = (
-    (Grade.NONE, r"://[^\s:/\"'\[{]{0,128}+:(?![$<{*\[%]|\d{1,5}[/?])"
+    (Strength.NONE, r"://[^\s:/\"'\[{]{0,128}+:(?![$<{*\[%]|\d{1,5}[/?])"
      r"([^\s\"']{1,256}?)@(?=[\w\[$/{<-][^\s@/\"']{0,256}+(?!@))"),
-    (Grade.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
-    (Grade.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
+    (Strength.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
+    (Strength.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
 )  # fmt: skip
 # Each row: a cue near which it starts or a sign that the text must hold, the value's least grade, and a pattern.
 ROWS = (
-    ("jdbc oracle ", Grade.WORDS, r"oracle:\w{1,8}:\w{1,64}/(\S{1,128})@"),
-    (" identified ", Grade.WORDS,
+    ("jdbc oracle ", Strength.WORDS, r"oracle:\w{1,8}:\w{1,64}/(\S{1,128})@"),
+    (" identified ", Strength.WORDS,
      r"(?i:identified (?:with \w{1,40} )?(?:by|as) (?:password )?)\\*[\"']([^\n\"'\\]{4,128})"),
-    (" identified ", Grade.WORDS, r"IDENTIFIED BY (?!PASSWORD|RANDOM)([\w#$-]{4,128})"),
-    (" cookie ", Grade.NUMBERED, r"ookie(?:\\*[\"']?:|(?<=--cookie)) \\*[\"']?[\w.-]{1,64}=([^\n\"'\\]{8,4096})"),
-    (" webhook", Grade.RANDOM, r"webhook[\w.]{0,24}/(?:[\w@.-]{1,80}/){0,6}([\w-]{24,200})"),
-    ("?code=", Grade.RANDOM, r"\?code=([\w%.~/=-]{16,512})"),
-    (" aa", Grade.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
-    ("$", Grade.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
-    ("auth ", Grade.NUMBERED, r"AUTH (?:PLAIN |[a-z]{1,20} )?([!#-&(-~]{4,200})"),
-    (" pragma ", Grade.WORDS, r"(?i:pragma (?:\w{1,40}\.)?(?:re|hex)?key) ?[=(] ?\\*[\"']([^\n\"'\\]{4,256})"),
-    (" privilege ", Grade.NUMBERED, r"privilege \d\d? (?:secret|password) \d (\S{4,128})"),
-    ("enable secret", Grade.NUMBERED, r"enable secret \d (\S{4,128})"),
-    (" form data ", Grade.WORDS, r"name=\\*\"\w{0,20}(?:pass|pw|secret|token)\w{0,20}\\*\"\s{2,12}(\S{4,512})"),
-    *((cue, Grade.WORDS, LOGS_IN_AS) for cue in (" in as ", "login as ")),
+    (" identified ", Strength.WORDS, r"IDENTIFIED BY (?!PASSWORD|RANDOM)([\w#$-]{4,128})"),
+    (" cookie ", Strength.NUMBERED, r"ookie(?:\\*[\"']?:|(?<=--cookie)) \\*[\"']?[\w.-]{1,64}=([^\n\"'\\]{8,4096})"),
+    (" webhook", Strength.RANDOM, r"webhook[\w.]{0,24}/(?:[\w@.-]{1,80}/){0,6}([\w-]{24,200})"),
+    ("?code=", Strength.RANDOM, r"\?code=([\w%.~/=-]{16,512})"),
+    (" aa", Strength.NONE, r":(?<=\d{8}:)(AA[\w-]{30,})"),
+    ("$", Strength.NONE, r"\$(?:2[abxy]\$\d\d|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]{0,8})\$([\w./+$=,-]{20,200})"),
+    ("auth ", Strength.NUMBERED, r"AUTH (?:PLAIN |[a-z]{1,20} )?([!#-&(-~]{4,200})"),
+    (" pragma ", Strength.WORDS, r"(?i:pragma (?:\w{1,40}\.)?(?:re|hex)?key) ?[=(] ?\\*[\"']([^\n\"'\\]{4,256})"),
+    (" privilege ", Strength.NUMBERED, r"privilege \d\d? (?:secret|password) \d (\S{4,128})"),
+    ("enable secret", Strength.NUMBERED, r"enable secret \d (\S{4,128})"),
+    (" form data ", Strength.WORDS, r"name=\\*\"\w{0,20}(?:pass|pw|secret|token)\w{0,20}\\*\"\s{2,12}(\S{4,512})"),
+    *((cue, Strength.WORDS, LOGS_IN_AS) for cue in (" in as ", "login as ")),
     # A user and a password, as the last arguments of a call.
-    ("connect ", Grade.NUMBERED, CONNECTS),
-    *((cue, Grade.WORDS, CONNECTS) for cue in ("getconnection ", "createconnection ")),
-    (" pdo ", Grade.WORDS, rf"PDO\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
-    (" mysqli ", Grade.WORDS, rf"mysqli(?:_connect)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
-    ("auth ", Grade.WORDS, rf"uth(?:[=:] ?|\.basic)?[(\[]{ARGUMENT} ?{STRING} ?[)\]]"),
-    ("login ", Grade.WORDS, rf"ogin\({ARGUMENT} ?{STRING} ?\)"),
-    ("credential", Grade.WORDS, rf"redentials?\({ARGUMENT} ?{STRING}"),
-    ("jwt sign ", Grade.WORDS, rf"jwt\.sign\((?:\{{[^\n}}]{{0,200}}+\}},|{ARGUMENT}) ?{STRING}"),
-    ("createhmac ", Grade.WORDS, rf"createHmac\({ARGUMENT} ?{STRING}"),
-    ("wifi begin ", Grade.NUMBERED, rf"WiFi\.begin\({ARGUMENT} ?{STRING}"),
-    (" send ", Grade.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
-    ("crypt ", Grade.NUMBERED, rf"\bcrypt\({STRING}"),
-    ("crypt hash", Grade.NUMBERED, rf"\.hash(?<=crypt\.hash)\w{{0,4}}\(b?{STRING}"),
-    *((hint, Grade.WORDS, PGPASS) for hint in (".pgpass", "PGPASS", "localhost     ", "432:", "*:")),
+    ("connect ", Strength.NUMBERED, CONNECTS),
+    *((cue, Strength.WORDS, CONNECTS) for cue in ("getconnection ", "createconnection ")),
+    (" pdo ", Strength.WORDS, rf"PDO\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
+    (" mysqli ", Strength.WORDS, rf"mysqli(?:_connect)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
+    ("auth ", Strength.WORDS, rf"uth(?:[=:] ?|\.basic)?[(\[]{ARGUMENT} ?{STRING} ?[)\]]"),
+    ("login ", Strength.WORDS, rf"ogin\({ARGUMENT} ?{STRING} ?\)"),
+    ("credential", Strength.WORDS, rf"redentials?\({ARGUMENT} ?{STRING}"),
+    ("jwt sign ", Strength.WORDS, rf"jwt\.sign\((?:\{{[^\n}}]{{0,200}}+\}},|{ARGUMENT}) ?{STRING}"),
+    ("createhmac ", Strength.WORDS, rf"createHmac\({ARGUMENT} ?{STRING}"),
+    ("wifi begin ", Strength.NUMBERED, rf"WiFi\.begin\({ARGUMENT} ?{STRING}"),
+    (" send ", Strength.WORDS, r"assword[^\n]{0,20}?\s{1,40}+send (?:-- )?\\*\"([^\s\"\\]{4,128})"),
+    ("crypt ", Strength.NUMBERED, rf"\bcrypt\({STRING}"),
+    ("crypt hash", Strength.NUMBERED, rf"\.hash(?<=crypt\.hash)\w{{0,4}}\(b?{STRING}"),
+    *((hint, Strength.WORDS, PGPASS) for hint in (".pgpass", "PGPASS", "localhost     ", "432:", "*:")),
 )  # fmt: skip
 
 
@@ -72,7 +72,7 @@ def _index() -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
     by_cue: dict[str, list[Row]] = {}
     by_sign: dict[str, list[Row]] = {}
     issued = [
-        (_cue_of(hint), Grade.NONE, pattern) for _, hints, pattern in PREFIXED + KEYS_AND_WEBHOOKS for hint in hints
+        (_cue_of(hint), Strength.NONE, pattern) for _, hints, pattern in PREFIXED + KEYS_AND_WEBHOOKS for hint in hints
     ]
     for hint, least, pattern in (*ROWS, *issued):
         (by_cue if re.fullmatch("[a-z ]+", hint) else by_sign).setdefault(hint, []).append((least, pattern))
@@ -107,21 +107,21 @@ AFTER_AN_ACCOUNT = re.compile(
 )
 
 
-def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
+def find_in_formats(text: str, scan: TextScan) -> Iterator[Found]:
     for least, match in _matches(text, scan):
         group = match.lastindex or 0
-        if least == Grade.NONE or PASSWORD.fits(match[group], least):
+        if least == Strength.NONE or PASSWORD.fits(match[group], least):
             yield *match.span(group), "secret"
     for host in HOST.finditer(text) if "@" in text else ():
         login = USER_AND_PASSWORD.search(line_before(text, host.start(), 200))
-        if login and PASSWORD.fits(login[1], Grade.WORDS if host[0].endswith("(") else Grade.NUMBERED):
+        if login and PASSWORD.fits(login[1], Strength.WORDS if host[0].endswith("(") else Strength.NUMBERED):
             yield host.start() - len(login[1]), host.start(), "secret"
     for login in AFTER_AN_ADDRESS.finditer(text) if "@" in text else ():
-        if PASSWORD.fits(login[1], Grade.NUMBERED) and not COPIES.search(line_before(text, login.start(), 200)):
+        if PASSWORD.fits(login[1], Strength.NUMBERED) and not COPIES.search(line_before(text, login.start(), 200)):
             yield *login.span(1), "secret"
     for argument in AFTER_A_USER.finditer(text) if "(" in text else ():
         is_unlike_a_name = not argument[1].islower() or argument[1].isalnum() or argument[1][-3:].isdigit()
-        if is_unlike_a_name and PASSWORD.fits(argument[1], Grade.NUMBERED):
+        if is_unlike_a_name and PASSWORD.fits(argument[1], Strength.NUMBERED):
             before = line_before(text, argument.start(), 160)
             if "(" in before and NAMES_A_SERVICE.search(before):
                 yield *argument.span(1), "secret"
@@ -130,11 +130,11 @@ def find_in_formats(text: str, scan: Scan) -> Iterator[Found]:
             login = AFTER_AN_ACCOUNT.match(text, position)
             if not login or text[position - 1 : position] == "/":
                 continue
-            if PASSWORD.fits(login[1], Grade.NUMBERED if " / " in login[0] else Grade.STRONG):
+            if PASSWORD.fits(login[1], Strength.NUMBERED if " / " in login[0] else Strength.STRONG):
                 yield *login.span(1), "secret"
 
 
-def _matches(text: str, scan: Scan) -> Iterator[tuple[Grade, re.Match[str]]]:
+def _matches(text: str, scan: TextScan) -> Iterator[tuple[Strength, re.Match[str]]]:
     rows: set[Row] = set(IN_A_URL) if "@" in text and URL_WITH_A_USER.search(text) else set()
     for sign, of_sign in BY_SIGN.items():
         if sign[0] in text and sign in text:  # one character is found much faster

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote
 
-from agentlint.runs.privacy.secrets.values import OF_SECRETS, PIECE, Grade, grade, is_remark
+from agentlint.runs.privacy.secrets.values import OF_SECRETS, PIECE, Strength, is_remark, strength_of
 
 SHORTEST = 6
 MAX_KNOWN = 5000
@@ -45,7 +45,7 @@ class KnownSecrets:
     def add(self, secret: str) -> None:
         if secret not in self._secrets and len(self._secrets) < MAX_KNOWN and is_distinctive(secret):
             self._secrets[secret] = None
-            if secret.isalpha() and grade(secret) == Grade.WORDS:
+            if secret.isalpha() and strength_of(secret) == Strength.WORDS:
                 self._doubtful.add(secret)
             for spelling in _spellings(secret):
                 words = sorted((word.encode() for word in WORD.findall(spelling)), key=len, reverse=True)
@@ -83,7 +83,7 @@ def is_distinctive(secret: str) -> bool:
     """Whether the same characters elsewhere are likely to be this secret."""
     if not SHORTEST <= len(secret) <= 512 or not WORD.search(secret):
         return False
-    if grade(secret) > Grade.WORDS:
+    if strength_of(secret) > Strength.WORDS:
         return True
     words = [piece.lower() for piece in PIECE.findall(secret)]
     is_stock = STOCK.issuperset(words) or (secret.isalpha() and is_remark(secret))

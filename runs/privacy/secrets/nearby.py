@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from agentlint.runs.privacy.secrets.labels import ABOUT_IT, API_KEY, CODE, LOGIN, PASSWORD, TOKEN
-from agentlint.runs.privacy.secrets.mentions import LabelMatch
-from agentlint.runs.privacy.secrets.values import HEX, Grade, Value, grade, trimmed
+from agentlint.runs.privacy.secrets.names import ABOUT_IT, API_KEY, CODE, LOGIN, PASSWORD, TOKEN, NameMention
+from agentlint.runs.privacy.secrets.values import HEX, Strength, Value, strength_of, trimmed
 from agentlint.runs.privacy.spans import line_before
 
 AFTER, BEFORE = 100, 80
@@ -39,7 +38,7 @@ SAYS_WHAT = re.compile(r"(?:\b(?:is|was|to|it's|use|with)|[:：=은는を을를�
 JOINS_A_LOGIN = re.compile(r"(?:\b(?:with|using|and|by|uses?|key|code is)|\w ?[/:]|[\"'],|[と和用]) ?\\*[\"'`]?$")
 
 
-def find_nearby(text: str, mention: LabelMatch) -> Iterator[Value]:
+def find_nearby(text: str, mention: NameMention) -> Iterator[Value]:
     label = mention.label
     is_prose = mention.name.replace(" ", "").isalpha() and mention.name[1:] == mention.name[1:].lower()
     if label.shape and (is_prose or mention.name.isupper()) and (number := NUMBER.match(text, mention.end)):
@@ -61,7 +60,9 @@ def find_nearby(text: str, mention: LabelMatch) -> Iterator[Value]:
 
 
 def _is_something_else(word: str) -> bool:
-    return NO_PASSWORD.match(word) is not None and not (grade(word) == Grade.RANDOM and ENCODED.fullmatch(word))
+    return NO_PASSWORD.match(word) is not None and not (
+        strength_of(word) == Strength.RANDOM and ENCODED.fullmatch(word)
+    )
 
 
 def end_of_word(text: str, position: int) -> int:
@@ -76,7 +77,7 @@ def _as_value(match: re.Match[str]) -> Value:
     return Value(start, start + len(word), word, False)
 
 
-def _continues_the_name(text: str, mention: LabelMatch, value: Value) -> bool:
+def _continues_the_name(text: str, mention: NameMention, value: Value) -> bool:
     """Whether the words between them only qualify the name, as in "API key provided:" or a column of types."""
     between = QUALIFIER.fullmatch(text, mention.end, value.start)
     if not between or mention.label is LOGIN or _is_something_else(value.text) or "=" in text[value.end :][:1]:
@@ -85,17 +86,17 @@ def _continues_the_name(text: str, mention: LabelMatch, value: Value) -> bool:
     return ABOUT_IT.isdisjoint(words) and not OWNED.search(f"{words[-1]} ")
 
 
-def _is_secret(text: str, mention: LabelMatch, value: Value, is_prose: bool) -> bool:
-    label, found = mention.label, grade(value.text)
-    if found < Grade.NUMBERED or not (label is LOGIN or label.fits(value.text, Grade.NUMBERED)):
+def _is_secret(text: str, mention: NameMention, value: Value, is_prose: bool) -> bool:
+    label, found = mention.label, strength_of(value.text)
+    if found < Strength.NUMBERED or not (label is LOGIN or label.fits(value.text, Strength.NUMBERED)):
         return False
     before = line_before(text, value.start, 40)
     is_after, is_quoted = value.start >= mention.end, before.endswith(QUOTES)
     if is_after and _continues_the_name(text, mention, value):
-        return label.fits(value.text, Grade.NUMBERED if label is PASSWORD else Grade.STRONG)
+        return label.fits(value.text, Strength.NUMBERED if label is PASSWORD else Strength.STRONG)
     if not is_after and not is_prose:  # as in `set("value", field="name")`
         is_argument = before[:-1].endswith("(") and text.startswith(",", value.end + 1)
-        return is_quoted and is_argument and label is not LOGIN and found >= (label.nearby or Grade.RANDOM)
+        return is_quoted and is_argument and label is not LOGIN and found >= (label.nearby or Strength.RANDOM)
     if OWNED.search(before) or text.startswith(("=", '":', "://"), value.end):
         return False
     if HEX.fullmatch(value.text):  # most are commits and ids
@@ -105,7 +106,7 @@ def _is_secret(text: str, mention: LabelMatch, value: Value, is_prose: bool) -> 
     if _is_something_else(value.text):
         return False
     if not is_prose and not is_quoted and mention.name.isidentifier() and not mention.name.isupper():
-        return found == Grade.RANDOM and label is not LOGIN
+        return found == Strength.RANDOM and label is not LOGIN
     is_login = label is LOGIN or (label is TOKEN and mention.name.lower().endswith(("auth", "s", "credential")))
     # Korean, Japanese and Chinese put the verb last.
     if (
@@ -118,9 +119,9 @@ def _is_secret(text: str, mention: LabelMatch, value: Value, is_prose: bool) -> 
     if label is PASSWORD and (is_quoted or is_prose):
         return (
             is_after
-            or found > Grade.NUMBERED
+            or found > Strength.NUMBERED
             or bool(re.match(r"\W{0,2} ?(?:is|as|for|that|which|[가이を是])", text[value.end : value.end + 8]))
         )
     if label in (API_KEY, TOKEN) and is_after and SAYS_WHAT.search(before) and len(value.text) >= 12:
         return True
-    return label.nearby is not None and found >= label.nearby and (label is not LOGIN or found == Grade.STRONG)
+    return label.nearby is not None and found >= label.nearby and (label is not LOGIN or found == Strength.STRONG)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from agentlint.plugin.run import Step
-from agentlint.runs.privacy.secrets.detect import find_private, labels_in
-from agentlint.runs.privacy.secrets.labels import API_KEY, CODE, PASSWORD, TOKEN, label_of
-from agentlint.runs.privacy.secrets.values import HEX, Grade, grade, trimmed
+from agentlint.runs.privacy.secrets.detect import find_private, rules_in
+from agentlint.runs.privacy.secrets.names import API_KEY, CODE, PASSWORD, TOKEN, rule_for
+from agentlint.runs.privacy.secrets.values import HEX, Strength, strength_of, trimmed
 
 # These fields hold what another field names, as in {"selector": "#password", "text": "..."}.
 HOLDS_A_VALUE = frozenset({"value", "val", "text", "default", "input", "keys", "stringvalue", "parametervalue"})
@@ -18,7 +18,7 @@ MAX_ANSWER, MAX_QUESTION = 200, 300
 
 def kind_of_field(name: str, value: object) -> str:
     """What a field holds, going by its name; empty if that is nothing private."""
-    if isinstance(value, bool) or not isinstance(value, str | int) or not (label := label_of(name)):
+    if isinstance(value, bool) or not isinstance(value, str | int) or not (label := rule_for(name)):
         return ""
     text = str(value)
     # A tool's argument is never a type or a variable, so any word will do as a password.
@@ -32,11 +32,11 @@ def name_of(key: str, record: Mapping[str, Any], parent: str = "") -> str:
         for other, item in record.items():
             if other != key and isinstance(item, str) and len(item) <= MAX_NAME:
                 names = (item, *reversed(item.split()))
-                if name := next((name for name in names if label_of(name)), ""):
+                if name := next((name for name in names if rule_for(name)), ""):
                     return name
         return parent or key
     is_one_of_many = parent.lower().endswith(("secrets", "passwords", "tokens", "keys"))
-    return parent if is_one_of_many and not label_of(key) else key
+    return parent if is_one_of_many and not rule_for(key) else key
 
 
 def secret_arguments(words: Sequence[Any]) -> dict[int, str]:
@@ -61,16 +61,18 @@ def secrets_in_answers(before: Step | None, step: Step) -> Iterator[str]:
 def _in_answer(question: str, answer: str) -> Iterator[str]:
     if len(answer) > MAX_ANSWER or len(words := answer.split()) > 8:
         return
-    candidates = [word for word in (trimmed(word.strip("`'\"")) for word in words) if grade(word) >= Grade.NUMBERED]
+    candidates = [
+        word for word in (trimmed(word.strip("`'\"")) for word in words) if strength_of(word) >= Strength.NUMBERED
+    ]
     if not candidates:
         return
-    labels = labels_in(question[-MAX_QUESTION:])
+    labels = rules_in(question[-MAX_QUESTION:])
     for word in candidates:
         is_id = HEX.fullmatch(word) and (len(word) < 32 or len(words) > 1)
         if not labels.isdisjoint((PASSWORD, CODE)):
-            least = Grade.NUMBERED if len(words) == 1 else Grade.STRONG
+            least = Strength.NUMBERED if len(words) == 1 else Strength.STRONG
         elif not labels.isdisjoint((API_KEY, TOKEN)) or GENERATES.search(question):
-            least = Grade.STRONG if len(words) == 1 else Grade.RANDOM
+            least = Strength.STRONG if len(words) == 1 else Strength.RANDOM
         else:
             return
         if not is_id and API_KEY.fits(word, least):

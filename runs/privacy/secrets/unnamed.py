@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from agentlint.runs.privacy.cues import IN_BASE64, Scan
+from agentlint.runs.privacy.keywords import IN_BASE64, TextScan
 from agentlint.runs.privacy.secrets.nearby import NO_PASSWORD, end_of_word
-from agentlint.runs.privacy.secrets.values import Grade, Value, grade
+from agentlint.runs.privacy.secrets.values import Strength, Value, strength_of
 from agentlint.runs.privacy.spans import line_before
 
 REACH = 80
@@ -39,23 +39,23 @@ HINTS_AT_A_PASSWORD = re.compile(
 )
 
 
-def find_unnamed(text: str, scan: Scan) -> Iterator[Value]:
+def find_unnamed(text: str, scan: TextScan) -> Iterator[Value]:
     for word in (*_mixed(text, scan), *_shaped(text, scan), *_hexadecimal(text, scan)):
         yield Value(*word.span(), word[0], False)
 
 
-def _mixed(text: str, scan: Scan) -> Iterator[re.Match[str]]:
+def _mixed(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
     """Words that mix capitals, small letters, digits and symbols, as password rules demand and little else does."""
     end = 0
     for symbol in SYMBOL_IN_A_WORD.finditer(scan.shapes):
         if symbol.start() >= end:
             word = MIXED.match(text, scan.start_of_word(symbol.start()))
             end = word.end() if word else symbol.end()
-            if word and not NO_PASSWORD.match(word[0]) and grade(word[0]) >= Grade.STRONG:
+            if word and not NO_PASSWORD.match(word[0]) and strength_of(word[0]) >= Strength.STRONG:
                 yield word
 
 
-def _shaped(text: str, scan: Scan) -> Iterator[re.Match[str]]:
+def _shaped(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
     """What a generator makes, and what people do: a word and a number."""
     end = 0
     while shape := TELLING_SHAPE.search(scan.shapes, end):
@@ -68,16 +68,16 @@ def _shaped(text: str, scan: Scan) -> Iterator[re.Match[str]]:
                 yield word
         elif shape[1] and (word := WORD_AND_NUMBER.match(text, start)) and len(word[0]) >= 8:
             around = (max(0, start - REACH), word.end() + REACH // 2)
-            is_plain = grade(word[0]) >= Grade.NUMBERED and not NO_PASSWORD.match(word[0])
+            is_plain = strength_of(word[0]) >= Strength.NUMBERED and not NO_PASSWORD.match(word[0])
             if is_plain and HINTS_AT_A_PASSWORD.search(text, *around):
                 yield word
 
 
-def _hexadecimal(text: str, scan: Scan) -> Iterator[re.Match[str]]:
+def _hexadecimal(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
     digits, end = scan.ascii.translate(AS_HEX) + b" ", 0
     while (start := digits.find(b"x" * 32, end)) >= 0:
         end = digits.find(b" ", start)
-        if (word := HEX_KEY.match(text, start)) and grade(word[0]) == Grade.RANDOM:
+        if (word := HEX_KEY.match(text, start)) and strength_of(word[0]) == Strength.RANDOM:
             before, after = line_before(text, start, REACH), text[end : end + REACH // 2].partition("\n")[0]
             is_hinted = HINTS_AT_A_KEY.search(before) or re.search(r"(?i)\b(?:key|token|secret)\b(?![\"':=])", after)
             if is_hinted and not IS_NO_SECRET.search(before):
@@ -86,4 +86,6 @@ def _hexadecimal(text: str, scan: Scan) -> Iterator[re.Match[str]]:
 
 def _is_generated(word: str) -> bool:
     signs, capitals = sum(map(word.count, "/_-")), sum(map(str.isupper, word))
-    return signs <= len(word) / 10 and len(word) / 5 < capitals < len(word) * 0.7 and grade(word) == Grade.RANDOM
+    return (
+        signs <= len(word) / 10 and len(word) / 5 < capitals < len(word) * 0.7 and strength_of(word) == Strength.RANDOM
+    )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 
-class Grade(IntEnum):
+class Strength(IntEnum):
     NONE = 0  # no literal: a variable, an expression, a path, a placeholder or a sentence
     WORDS = 1  # swordfish, correct-horse, 4821
     NUMBERED = 2  # hunter2, plum-orbit-4417
@@ -139,34 +139,34 @@ def trimmed(word: str) -> str:
     return word.rstrip(".,;:?" + closers).removesuffix("**")
 
 
-def grade(value: str) -> Grade:
+def strength_of(value: str) -> Strength:
     return _grade(value[:200])
 
 
 @lru_cache(maxsize=8192)
-def _grade(value: str) -> Grade:
+def _grade(value: str) -> Strength:
     if len(value) < 3 or MASK.search(value):
-        return Grade.NONE
+        return Strength.NONE
     pieces = PIECE.findall(value)
     words = [piece.lower() for piece in pieces]
     if not pieces or STANDS_FOR_A_VALUE.match(value) or (words[0] == "your" and not SYMBOL.search(value)):
-        return Grade.NONE
+        return Strength.NONE
     if " " in value:
-        return Grade.WORDS if _is_passphrase(value, words) else Grade.NONE
+        return Strength.WORDS if _is_passphrase(value, words) else Strength.NONE
     if _is_random(value, pieces):
-        return Grade.RANDOM
+        return Strength.RANDOM
     rest = TERM.sub("", value)
     has_digit, has_letter = any(map(str.isdigit, rest)), any(map(str.isalpha, rest))
     if has_letter and SYMBOL.search(rest) and (has_digit or SYMBOL.search(rest[1:-1])):
-        return Grade.STRONG if has_digit else Grade.NUMBERED
+        return Strength.STRONG if has_digit else Strength.NUMBERED
     if has_letter and has_digit:
         is_jumbled = LEET.search(rest) or (
             len(rest) >= 8 and len(pieces) >= 4 and rest.isalnum() and _is_choppy(pieces)
         )
-        return Grade.STRONG if is_jumbled else Grade.NUMBERED
+        return Strength.STRONG if is_jumbled else Strength.NUMBERED
     if value.lower() in NO_SECRET or not FILLER.isdisjoint(words) or not rest or not value.isascii():
-        return Grade.NONE
-    return Grade.WORDS
+        return Strength.NONE
+    return Strength.WORDS
 
 
 def _is_passphrase(value: str, words: list[str]) -> bool:
@@ -206,11 +206,11 @@ def is_expression(value: str) -> bool:
 
 
 def is_variable(word: str) -> bool:
-    if grade(word) >= Grade.STRONG or word[-2:].isdigit() or not VARIABLE.fullmatch(word):
+    if strength_of(word) >= Strength.STRONG or word[-2:].isdigit() or not VARIABLE.fullmatch(word):
         return False
     if len(DIGITS.findall(TERM.sub("", word))) > 1:
         return False
-    return grade(word) == Grade.WORDS or re.search(r"\.[a-z_]|\.[A-Z][A-Za-z]{3}", word) is not None
+    return strength_of(word) == Strength.WORDS or re.search(r"\.[a-z_]|\.[A-Z][A-Za-z]{3}", word) is not None
 
 
 def is_remark(word: str) -> bool:

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlint.plugin.run import Observation
-from agentlint.runs.commands.command_results import judge
-from agentlint.runs.commands.programs import understand
+from agentlint.runs.commands.command_results import results_of
+from agentlint.runs.commands.programs import invocation_of
 from agentlint.runs.commands.shell import parse
 
 
@@ -33,7 +33,7 @@ from agentlint.runs.commands.shell import parse
     ],
 )
 def test_each_command_gets_its_own_result(line, status, output, results):
-    verdicts = judge(parse(line), Observation(output, status, bool(status)))
+    verdicts = results_of(parse(line), Observation(output, status, bool(status)))
     assert " ".join(verdict.result for verdict in verdicts) == results
 
 
@@ -49,7 +49,7 @@ def test_arguments_may_follow_a_redirection():
 
 
 def test_a_denied_command_did_not_fail():
-    assert judge(parse("pytest"), Observation("The user rejected this.", None, True))[0].result == "unknown"
+    assert results_of(parse("pytest"), Observation("The user rejected this.", None, True))[0].result == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_denied_command_did_not_fail():
     ],
 )
 def test_purposes(line, name, purpose):
-    invocation = understand(parse(line)[0].words)
+    invocation = invocation_of(parse(line)[0].words)
     assert (" ".join(invocation.name), invocation.purpose) == (name, purpose)
 
 
@@ -80,4 +80,4 @@ WORDS = "uv run npm bun python -m -c make -C timeout env A=1 bash docker compose
 @given(st.lists(st.sampled_from(WORDS.split(" ")), max_size=9), st.sampled_from([None, 0, 1]))
 def test_any_line_gets_one_verdict_a_command(words, status):
     commands = parse(" ".join(words))
-    assert len(judge(commands, Observation("pytest: command not found", status))) == len(commands)
+    assert len(results_of(commands, Observation("pytest: command not found", status))) == len(commands)

@@ -22,4 +22,4 @@ LETTERS = string.digits + string.ascii_letters + string.punctuation + " \t✖"
 @given(data=st.data())
 def test_no_line_that_a_pattern_knows_is_passed_over(sign, pattern, data):
     line = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=LETTERS))
-    assert getattr(output_patterns.read_signs(f"İ before\n{line}\nafter"), sign)
+    assert getattr(output_patterns.summarise_output(f"İ before\n{line}\nafter"), sign)

@@ -5,9 +5,9 @@ from random import Random
 import pytest
 
 from agentlint.plugin.run import Observation
-from agentlint.runs.commands.command_results import CommandStatus, judge
+from agentlint.runs.commands.command_results import CommandStatus, results_of
 from agentlint.runs.commands.dialects import as_posix
-from agentlint.runs.commands.programs import understand
+from agentlint.runs.commands.programs import invocation_of
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.export import as_atif
 from tests.runs.logs import claude_records, codex_call, codex_records, sh, tool
@@ -103,12 +103,12 @@ def test_git_bash_on_windows_is_left_as_it_is(tmp_path):
 )
 def test_a_missing_program_is_the_one_that_is_blamed(output):
     line = parse(as_posix("make; pytest.exe | select -last 5", "powershell"))
-    assert judge(line, Observation(output, 1, True))[1] == CommandStatus("broken", "command not found")
+    assert results_of(line, Observation(output, 1, True))[1] == CommandStatus("broken", "command not found")
 
 
 @pytest.mark.parametrize("line", ["py -3.12 -m pytest", ".venv/Scripts/pytest.exe", ".venv/Scripts/python -m pytest"])
 def test_pythons_windows_spellings(line):
-    invocation = understand(tuple(line.split()))
+    invocation = invocation_of(tuple(line.split()))
     assert (invocation.program, invocation.purpose, invocation.script) == ("pytest", "test", "")
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentlint.runs.store.run_store import open_store
+from agentlint.runs.store.opening import open_store
 from tests.runs.sources.places import FILES, REMOTE
 
 

@@ -7,7 +7,7 @@ import unicodedata
 
 import pytest
 
-from agentlint.runs.sources.sighting import remote_name
+from agentlint.runs.sources.found_session import remote_name
 from tests.platforms import needs_symlinks
 from tests.runs.logs import claude_records, codex_call, codex_records, edit, jsonl, sh, tool, user
 from tests.runs.sources.places import REMOTE, TESTED, claude, codex, copilot, gemini, put, repository

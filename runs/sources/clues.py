@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentlint.plugin.run import Action, Run
 from agentlint.runs.privacy.redact import redact
-from agentlint.runs.sources.sighting import remote_name
+from agentlint.runs.sources.found_session import remote_name
 
 MOST_KEPT = 40  # of each kind
 FILE_KEYS = ("file_path", "filePath", "absolute_path", "target_file", "targetFile", "path")
@@ -20,16 +20,16 @@ LISTED = re.compile(r"^(?:[*|\\/ ]*(?:commit )?|HEAD (?:is now|detached) at )([0
 REMOTE = re.compile(r"^(?:To |origin\s+)(\w+://\S+|\S+@\S+:\S+|[\w.-]+\.\w+:\S+)", re.M)
 
 
-class Traces(NamedTuple):
+class RepositoryClues(NamedTuple):
     made: list[list[str]]  # the hash and the subject of each commit that it made
     listed: list[str]  # commits that git showed it
     remotes: list[str]
     files: list[str]  # those that were there before it and that it opened, from its folder
 
 
-def traces_of(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool]) -> Traces:
+def clues_in(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool]) -> RepositoryClues:
     """`is_tracked` is asked about folders below `folder`. Any other may hold a repository of its own."""
-    traces, written, folder = Traces([], [], [], []), set(), _slashed(folder)
+    traces, written, folder = RepositoryClues([], [], [], []), set(), _slashed(folder)
     for step in (step for run in runs for step in run.steps):
         action, result = step.action, step.observation
         if not action or (result and result.is_error):
@@ -44,7 +44,7 @@ def traces_of(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool
             traces.listed.extend(LISTED.findall(result.text))
             traces.remotes.extend(map(remote_name, REMOTE.findall(result.text)))
     listed, remotes = (list(dict.fromkeys(kind))[:MOST_KEPT] for kind in (traces.listed, traces.remotes))
-    return Traces(traces.made[-MOST_KEPT:], listed, remotes, traces.files)
+    return RepositoryClues(traces.made[-MOST_KEPT:], listed, remotes, traces.files)
 
 
 def _files_of(action: Action) -> Iterable[str]:

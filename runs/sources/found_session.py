@@ -12,9 +12,9 @@ from urllib.parse import unquote
 import orjson
 
 from agentlint.runs.commands.tools import plain_path
-from agentlint.runs.logs.logfile import Extract
+from agentlint.runs.logs.logfile import EmbeddedLog
 
-Log = Path | Extract
+Log = Path | EmbeddedLog
 
 ADDRESS = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/:\\]{2,}):(?!//))(.+)")
 COMMIT_NAME = re.compile(r"[0-9a-f]{7,64}")

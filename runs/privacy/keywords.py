@@ -22,7 +22,7 @@ COMMON = frozenset({"in", "test", "code", "api", "live", "server", "github", "or
 WORD_OF_A_CUE = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
 
 
-class Cues:
+class KeywordIndex:
     """A cue is a run of small letters. A space stands for any other character, or for an end of the text."""
 
     def __init__(self, cues: Iterable[str]) -> None:
@@ -65,10 +65,10 @@ def beyond_ascii(text: str) -> str:
     return "" if text.isascii() else text.encode(errors="replace").translate(None, ASCII).decode()
 
 
-class Scan:
+class TextScan:
     """What one pass over a text learns. Case does not count for a cue."""
 
-    def __init__(self, text: str, cues: Cues, unusual: str) -> None:
+    def __init__(self, text: str, cues: KeywordIndex, unusual: str) -> None:
         self.unusual = unusual  # the characters that are not ASCII
         self.ascii = text.encode("ascii", "replace")  # one byte for each character, so that positions hold
         self.shapes = self.ascii.translate(AS_SHAPES)

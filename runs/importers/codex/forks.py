@@ -7,8 +7,7 @@ from pathlib import Path
 
 import orjson
 
-from agentlint.runs.importers.relatives import records_in
-from agentlint.runs.logs.logfile import Record
+from agentlint.runs.logs.logfile import Record, records_in
 
 MAX_ANCESTORS = 1000
 UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")  # opens with the time at which it was made

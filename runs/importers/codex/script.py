@@ -29,7 +29,7 @@ UNCERTAIN = frozenset(
 Scope = dict[str, Any]
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
     tool: str
     arguments: Any
 
@@ -47,7 +47,7 @@ class Function(NamedTuple):
 
 @dataclass
 class Script:
-    calls: list[Call] = field(default_factory=list)
+    calls: list[ScriptCall] = field(default_factory=list)
     printed: list[frozenset[int]] = field(default_factory=list)  # for each `text(...)`, the calls that it shows
     is_whole: bool = True  # false if it may have made calls that are not listed
 
@@ -268,7 +268,7 @@ class _Evaluation:
         if not self.is_certain:
             self.script.is_whole = False
             return Unknown()
-        self.script.calls.append(Call(tool, self._plain(arguments[0]) if arguments else {}))
+        self.script.calls.append(ScriptCall(tool, self._plain(arguments[0]) if arguments else {}))
         return Unknown(frozenset({len(self.script.calls) - 1}))
 
     def _plain(self, value: Any) -> Any:

@@ -77,7 +77,7 @@ def find_issued(text: str) -> Iterator[Secret]:
     yield from _matches(KEYS_AND_WEBHOOKS + IN_CONTEXT, text, text)
 
 
-def find_assigned(text: str) -> Iterator[Secret]:
+def _find_assigned(text: str) -> Iterator[Secret]:
     """Values given to a name such as `API_KEY` or `--password`. Less certain than `find_issued`."""
     # `str.lower` can change a string's length, and so its positions.
     lowered = text.encode("ascii", "replace").lower().decode()
@@ -93,7 +93,7 @@ def find_assigned(text: str) -> Iterator[Secret]:
 
 def find_secrets(text: str) -> list[Secret]:
     """In order of position. They may overlap."""
-    return sorted([*find_issued(text), *find_assigned(text), *_matches(LIKELY, text, text)])
+    return sorted([*find_issued(text), *_find_assigned(text), *_matches(LIKELY, text, text)])
 
 
 def _matches(rows: Iterable[tuple[str, tuple[str, ...], str]], haystack: str, text: str) -> Iterator[Secret]:

@@ -16,7 +16,7 @@ from agentlint.runs.fingerprints import digest
 VERSION = f"3 {__version__}"
 
 
-class Notes:
+class DiscoveryCache:
     def __init__(self, root: Path) -> None:
         self._file = user_cache_path("agentlint") / "logs" / digest(str(root))
         self._old: dict[str, list[Any]] = {}

@@ -6,17 +6,16 @@ This is the last resort, for syntax that nothing else knows. It asks whether the
 import re
 from collections.abc import Iterator
 
-from agentlint.runs.privacy.secrets.labels import API_KEY, LOGIN, PASSWORD, TOKEN, Label
-from agentlint.runs.privacy.secrets.mentions import LabelMatch
+from agentlint.runs.privacy.secrets.names import API_KEY, LOGIN, PASSWORD, TOKEN, NameMention, NameRule
 from agentlint.runs.privacy.secrets.values import (
     GRAMMAR,
     HEX,
-    Grade,
+    Strength,
     Value,
-    grade,
     is_expression,
     is_remark,
     is_variable,
+    strength_of,
 )
 
 WORD = r"[A-Za-z\d!#$%&*+/@^~_-][A-Za-z\d!#$%&*+./?@^~_-]{4,510}[A-Za-z\d!#$%&+/@^~_-]=?=?"
@@ -38,7 +37,7 @@ LONG_WORD = re.compile(r"(?:s|ment|ity|ance|ence|ary|ory|ism|ize|ise|ate|ure|or|
 SHORTEST_COINAGE = 10
 
 
-def find_following(text: str, mention: LabelMatch) -> Iterator[Value]:
+def find_adjacent(text: str, mention: NameMention) -> Iterator[Value]:
     label = mention.label
     word = AFTER_AN_ACCOUNT.match(text, mention.end) if label is LOGIN else None
     if word and PASSWORD.fits(word[1]) and not (is_remark(word[1]) or is_variable(word[1])):
@@ -57,16 +56,20 @@ def find_following(text: str, mention: LabelMatch) -> Iterator[Value]:
         if word and _stands_out(word[1], PASSWORD if label is PASSWORD and mention.name != "PASS" else TOKEN):
             is_a_commit = HEX.fullmatch(word[1]) and len(word[1]) in (7, 8, 40) and not word[1].isdigit()
             is_announced = line[0].rstrip().endswith(":")
-            if (is_announced or not is_a_commit) and (mention.name.lower() != "pass" or grade(word[1]) == Grade.RANDOM):
+            if (is_announced or not is_a_commit) and (
+                mention.name.lower() != "pass" or strength_of(word[1]) == Strength.RANDOM
+            ):
                 yield Value(*word.span(1), word[1], False)
 
 
-def _stands_out(word: str, label: Label) -> bool:
+def _stands_out(word: str, label: NameRule) -> bool:
     if is_expression(word) or is_variable(word) or word[0] in "-#@*&":
         return False
     if label is not PASSWORD:
-        return grade(word) == Grade.RANDOM and word.count("/") <= len(word) / 10
-    return (word.isdigit() or label.fits(word, Grade.NUMBERED)) and ("/" not in word or grade(word) == Grade.RANDOM)
+        return strength_of(word) == Strength.RANDOM and word.count("/") <= len(word) / 10
+    return (word.isdigit() or label.fits(word, Strength.NUMBERED)) and (
+        "/" not in word or strength_of(word) == Strength.RANDOM
+    )
 
 
 def _is_coined(word: str) -> bool:

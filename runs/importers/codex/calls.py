@@ -8,7 +8,7 @@ from typing import Any
 from agentlint.plugin.run import Action, Observation
 from agentlint.runs.commands.dialects import Dialect, usual_dialect
 from agentlint.runs.commands.tools import action_of, first_of, observation_of, plain_path
-from agentlint.runs.importers.codex_script import Script, read_script
+from agentlint.runs.importers.codex.script import Script, read_script
 from agentlint.runs.importers.session import SessionTranscript
 from agentlint.runs.logs.logfile import Record, parse_json
 from agentlint.runs.transcript import Recent, text_of
@@ -32,7 +32,7 @@ class _Cell:
     has_events: bool = False
 
 
-class Calls:
+class ToolCalls:
     def __init__(self, session: SessionTranscript) -> None:
         self.session = session
         self.cwd = ""

@@ -1,50 +1,53 @@
 """Tells from a name what its value may be: `DBPW`, `client_secret`, "social security number", `비밀번호`."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-from agentlint.runs.privacy.secrets.values import PIECE, Grade, grade, names_a_secret
+from agentlint.runs.privacy.keywords import TextScan
+from agentlint.runs.privacy.secrets.values import PIECE, Strength, names_a_secret, strength_of
 
 
 @dataclass(frozen=True, eq=False)
-class Label:
+class NameRule:
     """The surer a name is, the less its value has to look like a secret."""
 
     kind: str
-    given: Grade  # what a value needs that the syntax gives to the name
-    nearby: Grade | None = None  # what one needs that only stands near it
+    given: Strength  # what a value needs that the syntax gives to the name
+    nearby: Strength | None = None  # what one needs that only stands near it
     shortest: int = 4
     shape: re.Pattern[str] | None = None  # of a number, which no grade describes
 
-    def fits(self, value: str, least: Grade = Grade.WORDS) -> bool:
+    def fits(self, value: str, least: Strength = Strength.WORDS) -> bool:
         """`least` is what the syntax itself asks for."""
         if self.shape and (is_number := self.shape.fullmatch(value)) and not DATE.match(value):
             return bool(is_number)
-        if self.kind != "secret" or len(value) < self.shortest or grade(value) < max(self.given, least):
+        if self.kind != "secret" or len(value) < self.shortest or strength_of(value) < max(self.given, least):
             return False
         if (" " in value and self is not PASSWORD and self is not API_KEY) or (self is OPAQUE and UUID.match(value)):
             return False
         if self is CODE and not value.replace("-", "").isalnum():
             return False
-        if grade(value) == Grade.WORDS and not any(map(str.isalpha, value)):
+        if strength_of(value) == Strength.WORDS and not any(map(str.isalpha, value)):
             return self is PASSWORD or (self is not TOKEN and len(value) >= 8)
         return not names_a_secret(value)
 
 
 DATE = re.compile(r"(?:19|20)\d\d-\d\d-\d\d(?![\d-])")
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
-PASSWORD = Label("secret", Grade.WORDS, Grade.STRONG)
-API_KEY = Label("secret", Grade.WORDS, Grade.STRONG, 6)
-TOKEN = Label("secret", Grade.NUMBERED, Grade.RANDOM, 8)
-CODE = Label("secret", Grade.NUMBERED, None, 6, re.compile(r"\d{4,10}|\d{3,6}(?:[ -]\d{3,6}){1,7}"))
-KEY = Label("secret", Grade.STRONG, None, 10)
-OPAQUE = Label("secret", Grade.RANDOM, None, 16)
-SECRET_ID = Label("secret", Grade.RANDOM, Grade.RANDOM, 16)  # a secret's name, unless it is random
-LOGIN = Label("secret", Grade.STRONG, Grade.STRONG, 6)
-CARD_CODE = Label("code", Grade.WORDS, shape=re.compile(r"\d{3,4}"))
-IDENTITY = Label("id", Grade.WORDS, shape=re.compile(r"(?=(?:\D{0,6}\d){5})[A-Z\d][A-Z\d ./-]{4,24}"))
-ACCOUNT = Label("account", Grade.WORDS, shape=re.compile(r"(?=(?:\D{0,6}\d){6})[A-Z\d][A-Z\d -]{5,40}"))
+PASSWORD = NameRule("secret", Strength.WORDS, Strength.STRONG)
+API_KEY = NameRule("secret", Strength.WORDS, Strength.STRONG, 6)
+TOKEN = NameRule("secret", Strength.NUMBERED, Strength.RANDOM, 8)
+CODE = NameRule("secret", Strength.NUMBERED, None, 6, re.compile(r"\d{4,10}|\d{3,6}(?:[ -]\d{3,6}){1,7}"))
+KEY = NameRule("secret", Strength.STRONG, None, 10)
+OPAQUE = NameRule("secret", Strength.RANDOM, None, 16)
+SECRET_ID = NameRule("secret", Strength.RANDOM, Strength.RANDOM, 16)  # a secret's name, unless it is random
+LOGIN = NameRule("secret", Strength.STRONG, Strength.STRONG, 6)
+CARD_CODE = NameRule("code", Strength.WORDS, shape=re.compile(r"\d{3,4}"))
+IDENTITY = NameRule("id", Strength.WORDS, shape=re.compile(r"(?=(?:\D{0,6}\d){5})[A-Z\d][A-Z\d ./-]{4,24}"))
+ACCOUNT = NameRule("account", Strength.WORDS, shape=re.compile(r"(?=(?:\D{0,6}\d){6})[A-Z\d][A-Z\d -]{5,40}"))
 
 NUMBER = "_?(?:number|num|no|nr)"
 OF_KEYS = (
@@ -53,7 +56,7 @@ OF_KEYS = (
     "|recovery|root|role|storage|webhook|write|ingest|integration|activation|stream|wifi|wpa|network|security"
 )
 # Each is searched for in a name's words, joined by "_". The one that ends last decides, and then the first listed.
-TELLING = (
+NAME_PATTERNS = (
     (None, r"(?:public|pub|publishable|primary|foreign|sort|cache|partition|idempotency|row|object|map|hot|site)_?key"
      r"|(?:max|min|num|input|output|total|page|next|continuation|cancellation|eos|bos|pad|design)_?tokens?"
      r"|(?:by|com|sur|tres|over|under|multi)pass|oldpwd|(?:first|second|one|single|render|tests?|all)_pass"
@@ -89,7 +92,7 @@ EASTERN = {
     "|身份证号?码?|身分證|护照号?码?",
     ACCOUNT: "계좌(?: ?번호)?|카드 ?번호|口座番号|カード番号|银行卡号?|卡号",
 }
-PATTERNS = [(label, re.compile(f"(?:{pattern})(?![a-z])")) for label, pattern in TELLING]
+PATTERNS = [(label, re.compile(f"(?:{pattern})(?![a-z])")) for label, pattern in NAME_PATTERNS]
 # Every Latin name above holds one of these. A dot stands for a space: see `Cues`.
 CUES = [
     cue.replace(".", " ")
@@ -127,7 +130,7 @@ GLUED = re.compile(r"(password|secret|token|apikey)(?=[a-z]{3})(?!iz|is|less|ary
 
 
 @lru_cache(maxsize=16384)
-def label_of(name: str) -> Label | None:
+def rule_for(name: str) -> NameRule | None:
     if eastern := [label for label, pattern in EASTERN.items() if not name.isascii() and re.search(pattern, name)]:
         return eastern[0]
     words = GLUED.sub(r"\1_", "_".join(word for word in PIECE.findall(name[-80:]) if not word.isdigit()).lower())
@@ -141,3 +144,39 @@ def label_of(name: str) -> Label | None:
     if not ABOUT_IT.isdisjoint(rest):
         return None
     return TOKEN if label in (PASSWORD, API_KEY) else OPAQUE if label in (TOKEN, KEY) else None
+
+
+NAME_CUES = frozenset(CUES)
+FORWARDS = re.compile(
+    r"(?:[\w-]|\.(?=\w)){1,64}+(?:(?:'s)? (?i:security|insurance|keys?|codes?|number|no|phrase|words|id|card|account"
+    r"|content|licen[cs]e|fiscale|(?:(?<=log )|(?<=sign )|(?<=logged )|(?<=signed ))[io]n)\b){0,2}(?: \d(?=:))?",
+    re.ASCII,
+)
+# These mean more with the word before them, as in "API key".
+HEADS = ("key", "keys", "token")
+EASTERN_LETTER = re.compile("[\u3040-\ud7a3]")
+
+
+class NameMention(NamedTuple):
+    start: int
+    end: int
+    name: str
+    label: NameRule
+
+
+def find_mentions(text: str, scan: TextScan) -> Iterator[NameMention]:
+    """In order of position, for each script."""
+    end = 0
+    for position in sorted(position for cue in scan.cues & NAME_CUES for position in scan.positions[cue]):
+        if position >= end and (rest := FORWARDS.match(text, position)):
+            start, end = scan.start_of_word(position), rest.end()
+            name = text[start:end]
+            if label := rule_for(_with_word_before(text, scan, start, end) if name.lower() in HEADS else name):
+                yield NameMention(start, end, name, label)
+    for match in EASTERN_NAME.finditer(text) if EASTERN_LETTER.search(scan.unusual) else ():
+        if label := rule_for(match[0]):
+            yield NameMention(*match.span(), match[0], label)
+
+
+def _with_word_before(text: str, scan: TextScan, start: int, end: int) -> str:
+    return text[scan.start_of_word(start - 1 if start and text[start - 1] == " " else start) : end]

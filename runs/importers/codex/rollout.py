@@ -7,8 +7,8 @@ from typing import Any
 from agentlint.plugin.run import Run
 from agentlint.runs.commands.dialects import dialect_of
 from agentlint.runs.commands.tools import first_of, plain_path
-from agentlint.runs.importers.codex_calls import Calls
-from agentlint.runs.importers.codex_forks import Lineage, is_housekeeping, spawner_of
+from agentlint.runs.importers.codex.calls import ToolCalls
+from agentlint.runs.importers.codex.forks import Lineage, is_housekeeping, spawner_of
 from agentlint.runs.importers.session import SessionTranscript
 from agentlint.runs.logs.locate import STATED_FOLDER
 from agentlint.runs.logs.logfile import LogFile, Record
@@ -49,7 +49,7 @@ class _Rollout:
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("codex", log)
-        self.calls = Calls(self.session)
+        self.calls = ToolCalls(self.session)
         self.lineage: Lineage | None = None
         self.began_headless = False
         self.copied_total: object = None
