@@ -1,4 +1,7 @@
-"""One conversation between a model and an environment. Whoever holds it supplies the replies."""
+"""The agent loop: ask the model, act, record, check the limits, and ask again.
+
+`drive` is the loop. `Episode` is its state, and a trainer that writes the replies itself uses that directly.
+"""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -15,29 +18,24 @@ from agentlint.plugin.model import ContextOverflow, Message, Model, ModelError, 
 from agentlint.plugin.models import open_model
 from agentlint.plugin.run import Action, Observation, Outcome, Run, Step
 
-# A worker keeps its connection, or its weights, from one run to the next.
-kept_model = lru_cache(maxsize=2)(open_model)
-
-
-def work(scene: Scene) -> Result:
-    if not scene.agent.model:
-        raise AgentlintError("the agent loop needs a model: name one with --model PROVIDER:MODEL")
-    return drive(kept_model(scene.agent.model, scene.plugins), scene)
-
-
-def spoils_every_run(error: ModelError, turns: int) -> bool:
-    """A first request that is rejected would. After it, there is work to keep."""
-    return not (turns or isinstance(error, ModelUnavailable))
+# Takes the context and gives the same list, or a shorter one to go on with.
+Condense = Callable[[list[Message]], list[Message]]
+MAX_WASTED_TURNS = 3
+COMPLAINTS = {
+    "cut_off": "Your reply was cut off at the length limit, so nothing was done. Reply more briefly.",
+    "empty": "Your reply was empty. Act, or say that you have finished.",
+}
+NOT_DONE = "Not done, because an earlier action in this turn failed."
+SKILL_TOOL = Tool(
+    "skill",
+    "Read a skill's instructions.",
+    {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+)
 
 
 def drive(model: Model, scene: Scene) -> Result:
-    condenser = None
-    if scene.limits.condense_at:
-        from agentlint.harness.condenser import Condenser
-
-        folder = kept_model(scene.agent.condense_with, scene.plugins) if scene.agent.condense_with else None
-        condenser = Condenser(scene.limits.condense_at, folder, on_reply=lambda reply: episode.charge(reply))
-    episode: Episode = Episode(scene, condenser)
+    """Have `model` work on the scene's task until it finishes or reaches a limit."""
+    episode: Episode = Episode(scene, _condenser_for(scene, lambda reply: episode.charge(reply)))
     while not episode.result:
         try:
             reply = model.reply(episode.messages, episode.tools, seed=scene.seed)
@@ -54,28 +52,14 @@ def drive(model: Model, scene: Scene) -> Result:
     return episode.result
 
 
-# Takes the context and gives the same list, or a shorter one to go on with.
-Condenser = Callable[[list[Message]], list[Message]]
-MAX_WASTED_TURNS = 3
-COMPLAINTS = {
-    "cut_off": "Your reply was cut off at the length limit, so nothing was done. Reply more briefly.",
-    "empty": "Your reply was empty. Act, or say that you have finished.",
-}
-NOT_DONE = "Not done, because an earlier action in this turn failed."
-SKILL_TOOL = Tool(
-    "skill",
-    "Read a skill's instructions.",
-    {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
-)
-
-
 class Episode:
-    """While `result` is None, give a model `messages` and `tools`, and pass its reply to `advance`.
+    """One conversation between a model and an environment.
 
+    While `result` is None, give a model `messages` and `tools`, and pass its reply to `advance`.
     `messages` only grows, unless the condenser replaces it. The run keeps every step either way.
     """
 
-    def __init__(self, scene: Scene, condenser: Condenser | None = None) -> None:
+    def __init__(self, scene: Scene, condenser: Condense | None = None) -> None:
         self._scene, self._condenser = scene, condenser
         self._controls: Controls = scene.env.get_wrapper_attr("controls")
         self._hooks = scene.plugins.manager.hook
@@ -92,24 +76,11 @@ class Episode:
         self._started = time.monotonic()
 
     def advance(self, reply: Reply) -> None:
+        """Take one turn: act on the reply, record what happened, check the limits, and condense the context."""
         self.turns += 1
         self.charge(reply)
         self.messages.append(reply.message)
-        text, calls = reply.message.text, reply.message.calls
-        acted = False
-        if reply.stop == "done" and calls:
-            for index, call in enumerate(calls):
-                # Computer actions in one turn are planned as a sequence.
-                if index and call.dialect and self.messages[-1].is_error:
-                    self.messages.append(Message("tool", call_id=call.id, is_error=True, warning=NOT_DONE))
-                elif not self.result:
-                    acted |= self._answer(call, "" if index else text)
-        else:
-            self._record(Step("agent", text))
-            if reply.stop in COMPLAINTS:
-                self._complain(COMPLAINTS[reply.stop], calls)
-            else:
-                self.stop("refused" if reply.stop == "refused" else "finished", text)
+        acted = self._act(reply)
         self._wasted = 0 if acted else self._wasted + 1
         if not self.result and (limit := self._limit_reached()):
             self.stop(limit)
@@ -121,19 +92,30 @@ class Episode:
         self._read += reply.input_tokens
         self._written += reply.output_tokens
 
-    def stop(self, ending: Ending, answer: str = "") -> None:
-        """Have the work so far scored."""
-        _, reward, terminated, _, info = self._scene.env.step(self._controls.finish(answer))
-        self._end(ending, float(reward), terminated, info)
+    def _act(self, reply: Reply) -> bool:
+        """Make the reply's tool calls, or else take it as the last word. True if any call was carried out."""
+        text, calls = reply.message.text, reply.message.calls
+        if reply.stop != "done" or not calls:
+            self._record(Step("agent", text))
+            if reply.stop in COMPLAINTS:
+                self._complain(COMPLAINTS[reply.stop], calls)
+            else:
+                self.stop("refused" if reply.stop == "refused" else "finished", text)
+            return False
+        acted = False
+        for index, call in enumerate(calls):
+            # Computer actions in one turn are planned as a sequence.
+            if index and call.dialect and self.messages[-1].is_error:
+                self.messages.append(Message("tool", call_id=call.id, is_error=True, warning=NOT_DONE))
+            elif not self.result:
+                acted |= self._answer(call, "" if index else text)
+        return acted
 
-    def abandon(self, fault: str) -> None:
-        """End with no score, through no fault of the agent's."""
-        self._settle(Outcome("unknown", fault), 0.0, "fault", fault)
-
-    def run_so_far(self) -> Run:
-        tools = tuple(tool.as_function() for tool in self.tools)
-        spent: dict[str, Any] = {"input_tokens": self._read, "output_tokens": self._written}
-        return replace(self._scene.blank, steps=tuple(self._steps), tools=tools, **spent)
+    def _complain(self, complaint: str, calls: Sequence[ToolCall]) -> None:
+        self._record(Step("system", complaint))
+        # Providers reject a conversation in which a call has no answer.
+        answers = [Message("tool", call_id=call.id, is_error=True, warning=complaint) for call in calls]
+        self.messages += answers or [Message("user", warning=complaint)]
 
     def _answer(self, call: ToolCall, text: str) -> bool:
         """Carry out one call. False if it was refused."""
@@ -174,12 +156,6 @@ class Episode:
                 break
         return seen
 
-    def _complain(self, complaint: str, calls: Sequence[ToolCall]) -> None:
-        self._record(Step("system", complaint))
-        # Providers reject a conversation in which a call has no answer.
-        answers = [Message("tool", call_id=call.id, is_error=True, warning=complaint) for call in calls]
-        self.messages += answers or [Message("user", warning=complaint)]
-
     def _record(self, step: Step) -> None:
         self._steps.append(step)
         self._hooks.agentlint_after_step(step=step)
@@ -194,6 +170,15 @@ class Episode:
         }
         return next((name for name, (amount, limit) in used.items() if limit is not None and amount >= limit), None)
 
+    def stop(self, ending: Ending, answer: str = "") -> None:
+        """Have the work so far scored."""
+        _, reward, terminated, _, info = self._scene.env.step(self._controls.finish(answer))
+        self._end(ending, float(reward), terminated, info)
+
+    def abandon(self, fault: str) -> None:
+        """End with no score, through no fault of the agent's."""
+        self._settle(Outcome("unknown", fault), 0.0, "fault", fault)
+
     def _end(self, ending: Ending, reward: float, terminated: bool, info: Mapping[str, Any]) -> None:
         outcome, fault = outcome_of(reward, terminated, info), info["fault"]
         self._settle(outcome, reward, "fault" if fault else ending, fault, str(info.get("rubric") or ""))
@@ -202,6 +187,36 @@ class Episode:
         run = replace(self.run_so_far(), outcome=outcome)
         self.result = Result(run, reward, ending, fault, self.turns, time.monotonic() - self._started, rubric)
 
+    def run_so_far(self) -> Run:
+        tools = tuple(tool.as_function() for tool in self.tools)
+        spent: dict[str, Any] = {"input_tokens": self._read, "output_tokens": self._written}
+        return replace(self._scene.blank, steps=tuple(self._steps), tools=tools, **spent)
+
+
+def _condenser_for(scene: Scene, on_reply: Callable[[Reply], None]) -> Condense | None:
+    if not scene.limits.condense_at:
+        return None
+    from agentlint.harness.condenser import Condenser
+
+    model = kept_model(scene.agent.condense_with, scene.plugins) if scene.agent.condense_with else None
+    return Condenser(scene.limits.condense_at, model, on_reply=on_reply)
+
+
+def spoils_every_run(error: ModelError, turns: int) -> bool:
+    """Whether every other run would fail alike, as after a rejected first request. Later, there is work to keep."""
+    return not (turns or isinstance(error, ModelUnavailable))
+
 
 def _images(seen: Observation) -> tuple[bytes, ...]:
     return (seen.screenshot,) if seen.screenshot else ()
+
+
+def work(scene: Scene) -> Result:
+    """The agent that `--agent loop` names: `drive`, with the scene's model."""
+    if not scene.agent.model:
+        raise AgentlintError("the agent loop needs a model: name one with --model PROVIDER:MODEL")
+    return drive(kept_model(scene.agent.model, scene.plugins), scene)
+
+
+# A worker keeps its connection, or its weights, from one run to the next.
+kept_model = lru_cache(maxsize=2)(open_model)
