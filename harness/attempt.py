@@ -1,7 +1,11 @@
-"""One agent's attempt at one task, as a job that any worker can carry out."""
+"""One agent's attempt at one task, as a job that any worker can carry out.
+
+`carry_out` turns an `Attempt` into a `Scene` (`scene.py`), and gives that to an agent, such as the loop (`episode.py`).
+"""
 
 import atexit
 import inspect
+import sys
 import threading
 import uuid
 from collections.abc import Callable, Mapping
@@ -13,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault
+from agentlint.harness.conformance import CheckedEnvironment
 from agentlint.harness.guidance import Briefing, Snapshot, briefing_in, briefing_of, fingerprint, put_in_place
 from agentlint.harness.scene import AgentSpec, Limits, Result, Scene
 from agentlint.plugin.errors import AgentlintError
@@ -35,6 +40,8 @@ class Interrupted(KeyboardInterrupt):
 
 @dataclass(frozen=True)
 class Attempt:
+    """All that decides one run: the task, environment, agent, guidance and limits. It can be pickled."""
+
     task: Any = None  # what the environment's `reset` takes as "task"; None lets it draw one
     environment: str = "Terminal-v0"
     env_options: Mapping[str, Any] = field(default_factory=dict)
@@ -52,7 +59,10 @@ class Attempt:
 def carry_out(
     attempt: Attempt, plugins: Plugins | None = None, on_progress: Callable[[Run], None] | None = None
 ) -> Result:
-    """A fault of the environment or an outage of the model is a result. What would spoil every attempt is raised."""
+    """Run one attempt: reset the environment, let the agent work, and announce the run.
+
+    A fault of the environment or an outage of the model is a result. What would spoil every attempt is raised.
+    """
     plugins = plugins or _plugins(attempt.disabled_plugins)
     work = plugins.load("agents", attempt.agent.name)
     try:
@@ -75,7 +85,7 @@ def carry_out(
 
 
 def open_environment(attempt: Attempt, plugins: Plugins) -> gymnasium.Env[Any, Any]:
-    """With no step limit of its own: the agent's limits apply."""
+    """Make the attempt's environment. It has no step limit of its own: the agent's limits apply."""
     kind, options = plugins.load("environments", attempt.environment), dict(attempt.env_options)
     accepted = inspect.signature(kind).parameters
     sandbox = options.get("sandbox", "bubblewrap")
@@ -83,18 +93,23 @@ def open_environment(attempt: Attempt, plugins: Plugins) -> gymnasium.Env[Any, A
         options["judge"] = attempt.judge
     if attempt.rubric and "sandbox" not in accepted:
         options.pop("sandbox", None)
+    guard = plugins.guard("environments", attempt.environment)
+    make = guard.function(kind, gymnasium.Env) if guard else kind
     try:
-        env: gymnasium.Env[Any, Any] = kind(**options)
+        env: gymnasium.Env[Any, Any] = make(**options)
     except (TypeError, ValueError) as error:
         raise AgentlintError(f"{attempt.environment}: {error}") from error
-    if not attempt.rubric:
-        return env
-    from agentlint.gym_env.rubrics.wrapper import RubricReward
+    if attempt.rubric:
+        from agentlint.gym_env.rubrics.wrapper import RubricReward
 
-    return RubricReward(env, attempt.rubric, attempt.judge, sandbox=sandbox, plugins=plugins)
+        # It supplies some of `info`, but relies on the rest of the contract.
+        inner = CheckedEnvironment(env, guard, info_keys=("task",)) if guard else env
+        return RubricReward(inner, attempt.rubric, attempt.judge, sandbox=sandbox, plugins=plugins)
+    return CheckedEnvironment(env, guard) if guard else env
 
 
 def set_scene(env: gymnasium.Env[Any, Any], attempt: Attempt, plugins: Plugins) -> Scene:
+    """Reset `env` to the attempt's task, and put the guidance in place."""
     options = {} if attempt.task is None else {"task": attempt.task}
     briefing, blank = Briefing(), _blank(attempt)
     has_workspace = env.has_wrapper_attr("workspace")
@@ -111,8 +126,11 @@ def set_scene(env: gymnasium.Env[Any, Any], attempt: Attempt, plugins: Plugins) 
 
 
 class _Kept(threading.local):
+    """A thread's open environment, and the settings that it was opened with."""
+
     wanted: object = None
     env: gymnasium.Env[Any, Any] | None = None
+    close_at_exit: Callable[[], None]
 
 
 _kept = _Kept()
@@ -123,12 +141,19 @@ def kept_environment(attempt: Attempt, plugins: Plugins) -> gymnasium.Env[Any, A
     wanted = (attempt.environment, attempt.env_options, attempt.rubric, attempt.judge)
     if not _kept.env or _kept.wanted != wanted:
         if _kept.env:
-            atexit.unregister(_kept.env.close)
+            atexit.unregister(_kept.close_at_exit)
             _kept.env.close()
             _kept.env = None  # the next one may fail to open
         _kept.env, _kept.wanted = open_environment(attempt, plugins), wanted
-        atexit.register(_kept.env.close)
+        _kept.close_at_exit = atexit.register(partial(_close_at_exit, _kept.env))
     return _kept.env
+
+
+def _close_at_exit(env: gymnasium.Env[Any, Any]) -> None:
+    try:
+        env.close()
+    except AgentlintError as error:  # no caller is left to report it
+        print(f"warning: {error}", file=sys.stderr)
 
 
 _plugins = cache(Plugins)

@@ -6,7 +6,7 @@ first used, so a plugin's entry module should import nothing heavy.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -15,59 +15,72 @@ if TYPE_CHECKING:
     from agentlint.plugin.run import Action, Run, Step
 
 hookspec = pluggy.HookspecMarker("agentlint")
+# For each kind, the import string of its type, and whether a plugin announces a class or function that makes one.
+KINDS: dict[str, tuple[str, bool]] = {}
+EVENTS = ("agentlint_before_action", "agentlint_after_step", "agentlint_run_finished")
 
 
-@hookspec
+def announces(type_name: str, *, factory: bool = False) -> Callable[[Callable[[], object]], object]:
+    """Declare a registration hook, with the type that `plugin/guard.py` holds an outside plugin to."""
+
+    def declare(hook: Callable[[], object]) -> object:
+        KINDS[hook.__name__.removeprefix("agentlint_")] = type_name, factory
+        return hookspec(hook)
+
+    return declare
+
+
+@announces("agentlint.lint.rule:Rule")
 def agentlint_rules() -> Mapping[str, str] | None:
-    """Announce lint rules. Each object is an `agentlint.lint.rule.Rule`."""
+    """Announce lint rules."""
 
 
-@hookspec
+@announces("agentlint.runs.transcript:Importer")
 def agentlint_importers() -> Mapping[str, str] | None:
-    """Announce readers of agent logs. Each object is an `agentlint.runs.transcript.Importer`."""
+    """Announce readers of agent logs."""
 
 
-@hookspec
-def agentlint_environments() -> Mapping[str, str] | None:
-    """Announce Gymnasium environments. Each object is a `gymnasium.Env` subclass."""
-
-
-@hookspec
+@announces("agentlint.plugin.model:Model", factory=True)
 def agentlint_models() -> Mapping[str, str] | None:
-    """Announce model providers. Each object takes a `ModelSpec` and gives an `agentlint.plugin.model.Model`."""
+    """Announce model providers. Each is called with a `ModelSpec`."""
 
 
-@hookspec
+@announces("agentlint.harness.scene:Agent")
 def agentlint_agents() -> Mapping[str, str] | None:
-    """Announce agents. Each object is an `agentlint.harness.scene.Agent`."""
+    """Announce agents."""
 
 
-@hookspec
+@announces("gymnasium:Env", factory=True)
+def agentlint_environments() -> Mapping[str, str] | None:
+    """Announce Gymnasium environments. Each is called with the values of `--env-option`."""
+
+
+@announces("agentlint.gym_env.sandboxes:Sandbox", factory=True)
 def agentlint_sandboxes() -> Mapping[str, str] | None:
-    """Announce sandboxes for the terminal."""
+    """Announce sandboxes for the terminal. Each is called with no arguments."""
 
 
-@hookspec
+@announces("agentlint.gym_env.research.search:Search", factory=True)
 def agentlint_searches() -> Mapping[str, str] | None:
-    """Announce search back ends for the research environment."""
+    """Announce search back ends for the research environment. Each is called with its `documents` option."""
 
 
-@hookspec
+@announces("agentlint.harness.replay.turn:Classifier")
 def agentlint_classifiers() -> Mapping[str, str] | None:
     """Announce classifiers of deviations in replayed turns."""
 
 
-@hookspec
+@announces("agentlint.harness.replay.simulator.answering:Connector")
 def agentlint_connectors() -> Mapping[str, str] | None:
     """Announce read-only sources of tool results for replay."""
 
 
-@hookspec
+@announces("agentlint.plugin.cores:Core")
 def agentlint_cores() -> Mapping[str, str] | None:
-    """Announce model architectures."""
+    """Announce model architectures, each under its config's `model_type`."""
 
 
-@hookspec
+@announces("agentlint.plugin.trainers.objectives:Trainer")
 def agentlint_trainers() -> Mapping[str, str] | None:
     """Announce training methods."""
 

@@ -2,24 +2,25 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
 from agentlint.plugin import hookspecs
 from agentlint.plugin.errors import PluginError, SetupError
 
+if TYPE_CHECKING:
+    from agentlint.plugin.guard import Guard
+
 GROUP = "agentlint"
-KINDS = (
-    *("rules", "importers", "models", "agents", "environments", "sandboxes"),
-    *("searches", "classifiers", "connectors", "cores", "trainers"),
-)
 BUILT_INS = tuple(f"agentlint.{folder}.builtin" for folder in ("lint", "runs", "plugin", "gym_env", "harness"))
 
 
 class Announcement(NamedTuple):
+    """One object that a plugin offers. `target` is its import string."""
+
     name: str
     target: str
     plugin: str
@@ -39,7 +40,7 @@ class Plugins:
                 self._register(name, target)
 
     def announced(self, kind: str) -> dict[str, Announcement]:
-        """What the plugins offer of one of `KINDS`, by name. Imports none of it."""
+        """What the plugins offer of one of `hookspecs.KINDS`, by name. Imports none of it."""
         if kind not in self._announced:
             self._announced[kind] = self._collect(kind)
         return self._announced[kind]
@@ -48,16 +49,39 @@ class Plugins:
         return all(one.plugin in BUILT_INS for one in self.announced(kind).values())
 
     def load(self, kind: str, name: str) -> Any:
+        """Import one object. An outside plugin's comes wrapped: see `plugin/guard.py`."""
         announced = self.announced(kind)
         if name not in announced:
-            raise PluginError(f"'{name}' is not among the {kind}: {', '.join(sorted(announced))}")
+            raise PluginError(self.with_problems(f"'{name}' is not among the {kind}: {', '.join(sorted(announced))}"))
         _, target, plugin = announced[name]
         try:
-            return _resolve(target)
+            found = _resolve(target)
         except SetupError:  # a missing extra, which says how to install it
             raise
         except (Exception, SystemExit) as error:
             raise PluginError(f"plugin '{plugin}' cannot load '{name}' from {target}: {error!r}") from error
+        if not (guard := self.guard(kind, name)):
+            return found
+        type_name, is_factory = hookspecs.KINDS[kind]
+        expected = _resolve(type_name)
+        guarded = guard.checked(found, Callable[..., expected] if is_factory else expected)
+        # Callers read an environment's class. `harness/conformance.py` guards what it makes.
+        return found if kind == "environments" else guarded
+
+    def guard(self, kind: str, name: str) -> "Guard | None":
+        """The boundary round what an outside plugin announced. A built-in has none: its failure is our bug."""
+        _, target, plugin = self.announced(kind)[name]
+        noun = kind.removesuffix("es" if kind in ("sandboxes", "searches") else "s")
+        return None if plugin in BUILT_INS else _guard(f"plugin '{plugin}': {noun} '{name}'", target, kind)
+
+    def guarded(self, kind: str, name: str, value: Any, expected: Any) -> Any:
+        """Hold a part of an announced object, such as an environment's task set, to the type `expected`."""
+        guard = self.guard(kind, name)
+        return guard.checked(value, expected) if guard else value
+
+    def with_problems(self, message: str) -> str:
+        """`message`, which says that a name is unknown, and any broken plugin that may have offered it."""
+        return "; ".join([message, *self.problems])
 
     def load_or_report(self, kind: str, name: str) -> Any:
         """The object, or None with the cause added to `problems`."""
@@ -80,8 +104,15 @@ class Plugins:
                 self.problems.append(f"plugin '{name}' implements an unknown hook: {', '.join(unknown)}")
             else:
                 self.manager.register(plugin, name)
+                self._guard_events(name, target)
         except (Exception, SystemExit) as error:
             self.problems.append(f"plugin '{name}' cannot be loaded from {target}: {error!r}")
+
+    def _guard_events(self, name: str, target: str) -> None:
+        for event in () if name in BUILT_INS else hookspecs.EVENTS:
+            for hook in getattr(self.manager.hook, event).get_hookimpls():
+                if hook.plugin_name == name:
+                    hook.function = _guard(f"plugin '{name}'", target).function(hook.function, name=event)
 
     def _is_unknown_hook(self, plugin: object, attribute: str) -> bool:
         if attribute.startswith("__") or hasattr(hookspecs, attribute):
@@ -98,10 +129,19 @@ class Plugins:
                 self.problems.append(f"plugin '{hook.plugin_name}' failed to announce its {kind}: {error!r}")
                 continue
             for name, target in offered.items():
+                if not (isinstance(name, str) and isinstance(target, str)):
+                    self.problems.append(f"plugin '{hook.plugin_name}': {name!r} must map to an import string")
+                    continue
                 first = found.setdefault(name, Announcement(name, target, hook.plugin_name))
                 if first.plugin != hook.plugin_name:
                     self.problems.append(f"plugin '{hook.plugin_name}': '{name}' is taken by '{first.plugin}'")
         return found
+
+
+def _guard(subject: str, target: str, kind: str = "") -> "Guard":
+    from agentlint.plugin.guard import Guard  # `check` needs it only for an outside rule
+
+    return Guard(subject, target.replace(":", ".").partition(".")[0], kind)
 
 
 def _resolve(target: str) -> Any:

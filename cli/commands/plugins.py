@@ -1,3 +1,5 @@
+"""`agentlint plugins`."""
+
 import sys
 import textwrap
 
@@ -6,7 +8,8 @@ import click
 from agentlint.cli.options.common import format_option
 from agentlint.cli.render.output import paint, print_json, warn
 from agentlint.lint.project import open_project
-from agentlint.plugin.manager import BUILT_INS, KINDS
+from agentlint.plugin.hookspecs import KINDS
+from agentlint.plugin.manager import BUILT_INS
 
 
 @click.command("plugins")

@@ -7,7 +7,7 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -30,6 +30,8 @@ CORE_OF_TYPE = {"nanbeige": "looped"}
 
 @dataclass(frozen=True)
 class ModelSource:
+    """What a local model's name stands for."""
+
     place: str  # of the base weights
     settings: dict[str, Any]
     adapters: tuple[str, ...] = ()  # LoRA folders, the first trained first
@@ -40,7 +42,7 @@ def best_device() -> torch.device:
 
 
 def load_model(name: str, dtype: Any = None) -> Any:
-    """In eval mode, on the CPU, with any LoRA adapters merged in."""
+    """The model in eval mode, on the CPU, with any LoRA adapters merged in."""
     # Most processors emulate 16-bit arithmetic, several times slower.
     dtype = dtype or (torch.float32 if best_device().type == "cpu" else "auto")
     with _explained(name):
@@ -49,7 +51,9 @@ def load_model(name: str, dtype: Any = None) -> Any:
         has_vision = hasattr(config, "vision_config")
         auto = transformers.AutoModelForImageTextToText if has_vision else transformers.AutoModelForCausalLM
         if source.settings.get("random"):
-            model = auto.from_config(config, dtype=torch.float32 if dtype == "auto" else dtype)
+            # A plugin's class need not be known to the Auto classes.
+            from_config = core.model_class._from_config if core else auto.from_config
+            model = from_config(config, dtype=torch.float32 if dtype == "auto" else dtype)
         else:
             model, report = (core.model_class if core else auto).from_pretrained(
                 source.place, config=config, dtype=dtype, output_loading_info=True, trust_remote_code=False
@@ -68,6 +72,7 @@ def load_model(name: str, dtype: Any = None) -> Any:
 
 
 def load_config(name: str) -> tuple[Any, Core | None]:
+    """The config with the name's settings applied, and the core, unless transformers ships the architecture."""
     with _explained(name):
         source = source_of(name)
         changes = {key: value for key, value in source.settings.items() if key not in ("core", "random")}
@@ -78,7 +83,7 @@ def load_config(name: str) -> tuple[Any, Core | None]:
         wanted, plugins = source.settings.get("core") or CORE_OF_TYPE.get(kind, kind), Plugins()
         core: Core | None = None
         if "core" in source.settings or wanted in plugins.announced("cores"):
-            core = plugins.load("cores", wanted)
+            core = _load_core(plugins, wanted)
         plain = core.configure(saved) if core else _stock_config(source.place)
         if unknown := [key for key in changes if not hasattr(plain, key)]:
             hint = "; add core=looped to loop it" if "loop" in unknown[0] and not core else ""
@@ -88,6 +93,16 @@ def load_config(name: str) -> tuple[Any, Core | None]:
         if core:
             return core.configure(plain.to_dict() | changes), core
         return type(plain).from_dict(saved | changes), None
+
+
+def _load_core(plugins: Plugins, name: str) -> Core:
+    """transformers calls a model itself, so an outside one is guarded by a subclass."""
+    core: Core = plugins.load("cores", name)
+    if not (guard := plugins.guard("cores", name)):
+        return core
+    given = core.model_class
+    methods = {method: guard.function(getattr(given, method), name=method) for method in ("__init__", "forward")}
+    return replace(core, model_class=type(given.__name__, (given,), {**methods, "__module__": given.__module__}))
 
 
 def load_processor(name: str) -> Any:
@@ -125,6 +140,7 @@ def _value(text: str) -> Any:
 
 @contextlib.contextmanager
 def saving(folder: Path) -> Iterator[None]:
+    """Turn any failure to write a checkpoint into a message."""
     try:
         yield
     except (AgentlintError, MemoryError):

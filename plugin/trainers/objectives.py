@@ -5,6 +5,7 @@ None has a KL term: the shipped configurations of ECHO, GSPO and QUEST have none
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 import torch
 from torch import Tensor
@@ -16,6 +17,8 @@ Clip = tuple[float, float]  # how far the ratio may go below 1, and above
 
 @dataclass(frozen=True)
 class Scores:
+    """What a loss is worked out from, for one batch of rows."""
+
     log_probs: Tensor  # [rows, tokens]; 0 where the trainer has no target
     old_log_probs: Tensor  # [rows, tokens], under the weights that sampled the rows
     kinds: Tensor  # [rows, tokens]; padding is PROMPT
@@ -26,11 +29,17 @@ class Scores:
         return values.where(is_action, 0).sum(1) / is_action.sum(1).clamp(min=1)
 
 
+def _one_for_each_row(loss: Tensor, scores: Scores, clip: Clip) -> str:
+    """Another shape could be broadcast, and would train at a wrong scale without a word."""
+    rows = list(scores.advantages.shape)
+    return "" if list(loss.shape) == rows else f"has the shape {list(loss.shape)}, not {rows}: one loss for each row"
+
+
 @dataclass(frozen=True)
 class Trainer:
-    """What a trainer plugin is. A recipe may change `clip` and `observation_weight`."""
+    """A training method, as a plugin announces it. A recipe may change `clip` and `observation_weight`."""
 
-    action_loss: Callable[[Scores, Clip], Tensor]
+    action_loss: Callable[[Scores, Clip], Annotated[Tensor, _one_for_each_row]]
     clip: Clip = (0.2, 0.2)
     observation_weight: float = 0.0
     on_policy: bool = True  # False if it learns from demonstrations
