@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.editing.data_folders import MAX_FILE_BYTES, PRIVATE, SHARED, folder_for, write_to_archive
+from agentlint.lint.editing.data_folders import MAX_FILE_BYTES, PRIVATE, SHARED, folder_for
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.lines import BOM
 from agentlint.lint.repo.repository import Repository, UnreadableFile
@@ -79,7 +79,7 @@ def update(
         if any(before.get(key) != label for key, label in changed.items()):
             # In order, and never deleted, so that two branches seldom touch the same place.
             lines = sorted(f"{key} {label}\n" for key, label in (before | changed).items() if label is not None)
-            write_to_archive(writer, location, f"{HEADER}{VERSION}\n{''.join(lines)}")
+            writer.write(location, f"{HEADER}{VERSION}\n{''.join(lines)}")
 
 
 def _path_key(path: str) -> str:

@@ -24,7 +24,7 @@ from agentlint.lint.archive.record import (
 )
 from agentlint.lint.archive.undo_fixes import undo_fixes
 from agentlint.lint.discovery import MARKDOWN, kind_of
-from agentlint.lint.editing.data_folders import folder_for, write_to_archive
+from agentlint.lint.editing.data_folders import folder_for
 from agentlint.lint.editing.obstacles import is_own
 from agentlint.lint.editing.writer import Change, Writer
 from agentlint.lint.markdown.outline import outline_of
@@ -235,7 +235,7 @@ def _mark_restored(writer: Writer, restored: list[Archived]) -> None:
             save(writer, record._replace(entries=[]))
         else:
             for entry in entries:
-                write_to_archive(writer, marker_of(record, entry), "")
+                writer.write(marker_of(record, entry), "")
     if restored and not writer.dry_run:
         sweep(writer)
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from agentlint.base.json_toml import load_json
 from agentlint.lint.archive.numbering import without_number
-from agentlint.lint.editing.data_folders import MAX_FILE_BYTES, PRIVATE, SHARED, names_in, write_to_archive
+from agentlint.lint.editing.data_folders import MAX_FILE_BYTES, PRIVATE, SHARED, names_in
 from agentlint.lint.editing.writer import Writer
 from agentlint.lint.markdown.lines import MAX_LINES, is_blank, newline_of
 from agentlint.lint.repo.repository import Repository, UnreadableFile
@@ -121,9 +121,7 @@ def save(writer: Writer, record: Record) -> None:
     }
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     # A file name that is not UTF-8 holds lone surrogates, which JSON can only spell as escapes.
-    write_to_archive(
-        writer, record.location, text.encode(errors="backslashreplace").decode() if record.entries else None
-    )
+    writer.write(record.location, text.encode(errors="backslashreplace").decode() if record.entries else None)
 
 
 def read_records(repository: Repository) -> tuple[list[Record], list[UnreadableFile]]:

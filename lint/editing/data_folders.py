@@ -1,15 +1,8 @@
 """Where the archive lives. Text from a file that git does not share is kept where git will not share it either."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING
 
 from agentlint.lint.repo.repository import Repository
-
-if TYPE_CHECKING:
-    from agentlint.lint.editing.writer import Writer
-
 
 SHARED = ".agentlint/archive"
 PRIVATE = ".agentlint/archive/private"
@@ -30,9 +23,3 @@ def is_private(repository: Repository, path: str) -> bool:
 
 def folder_for(repository: Repository, path: str) -> str:
     return PRIVATE if is_private(repository, path) else SHARED
-
-
-def write_to_archive(writer: Writer, location: str, text: str | None) -> None:
-    if location.startswith(PRIVATE + "/"):
-        writer.write(f"{PRIVATE}/.gitignore", "*\n")
-    writer.write(location, text)

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from agentlint.base.diffing import hunks
 from agentlint.base.git import git
@@ -18,13 +18,13 @@ from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.repo.repository import MAX_FILE_BYTES, OWN_FOLDER, Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError
 
-if TYPE_CHECKING:
-    from agentlint.lint.editing.writer import Writer
-
-
 LOCK_WAIT_SECONDS = 60
 READER_WAIT_SECONDS = 3
 SCRATCH_ENDING = ".agentlint-tmp"
+PRIVATE_IGNORE_FILE = f"{data_folders.PRIVATE}/.gitignore"
+ATTRIBUTES = ".agentlint/.gitattributes"
+LINE_SETS = ("baseline.json", "learned.jsonl")
+UNION_RULES = "".join(f"/{name} merge=union\n" for name in LINE_SETS)
 
 
 class Change(NamedTuple):
@@ -59,9 +59,8 @@ class Writer:
             return self._changes[real].after
         if not self.repository.can_read(real):
             return None
-        return self.repository.read_text(
-            path, data_folders.MAX_FILE_BYTES if path.startswith(f"{data_folders.SHARED}/") else MAX_FILE_BYTES
-        )
+        is_in_archive = path.startswith(f"{data_folders.SHARED}/")
+        return self.repository.read_text(path, data_folders.MAX_FILE_BYTES if is_in_archive else MAX_FILE_BYTES)
 
     def obstacle(self, path: str, *, undoes: bool = False) -> str:
         """Why `path` may not be written and what to do about it, as words to follow "PATH: "; or nothing."""
@@ -102,7 +101,9 @@ class Writer:
         self._changes[real] = Change(real, self._changes.get(real, change).before, change.after)
 
     def write(self, path: str, text: str | None) -> None:
-        """Set the text of one of agentlint's own files, whatever it was."""
+        """Set the text of one of agentlint's own files, whatever it was. Git is kept out of the private archive."""
+        if path.startswith(f"{data_folders.PRIVATE}/") and path != PRIVATE_IGNORE_FILE:
+            self.write(PRIVATE_IGNORE_FILE, "*\n")
         self.apply(Change(path, self.read(path), text))
 
     def changes(self) -> list[Change]:
@@ -238,11 +239,6 @@ def _sync_folder(folder: os.PathLike[str]) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-ATTRIBUTES = ".agentlint/.gitattributes"
-LINE_SETS = ("baseline.json", "learned.jsonl")
-UNION_RULES = "".join(f"/{name} merge=union\n" for name in LINE_SETS)
 
 
 def merge_by_union(writer: Writer) -> None:
