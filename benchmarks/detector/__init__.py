@@ -1,1 +1,1 @@
-"""Training data and training for the offline judge."""
+"""Training data and training for the offline detector."""

@@ -1,10 +1,9 @@
-"""Fits the judge's two stages: linear scores over words, then boosted trees over those scores in context."""
+"""Fits the detector's two stages: linear scores over words, then boosted trees over those scores in context."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 from zlib import crc32
 
 import lightgbm
@@ -18,7 +17,7 @@ from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.words import words_of
 from agentlint.plugin.guidance import Passage
 from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled
-from benchmarks.detector.source import Tree, as_function
+from benchmarks.detector.source import Tree, WordFit, as_function
 
 FOLDS = 8
 UNSURE_TARGET, UNSURE_WEIGHT = 0.5, 0.3
@@ -32,16 +31,6 @@ HEADS = (
     (True, ADVICE, (*NEEDED, "discoverable"), 0.5),
     (True, ("discoverable",), (*NEEDED, *ADVICE), 0.5),
 )
-
-
-class WordFit(NamedTuple):
-    weights: bytes
-    scales: list[float]
-    biases: list[float]
-    vocabulary: Vocabulary
-
-    def model(self) -> WordModel:
-        return WordModel(*self)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Trains the offline judge on folders of packs, and prints how it does on owners that it was not trained on.
+"""Trains the offline detector on folders of packs, and prints how it does on owners that it was not trained on.
 
 python -m benchmarks.detector.train PACKS... [--write]
 """
@@ -15,7 +15,7 @@ from agentlint.lint.detector.verdicts import Detector, is_worth_scoring
 from agentlint.lint.engine.linter import ProtectedPassages
 from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, fit_words, fold_of
 from benchmarks.detector.packs import labelled_files, read_packs
-from benchmarks.detector.source import as_module, compiled
+from benchmarks.detector.source import compiled, write_model
 from benchmarks.detector.tally import Tally
 
 WORTH_A_LOOK, LIKELY, CERTAIN = 0.22, 0.55, 0.76
@@ -37,10 +37,7 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
     certain, likely = tallies(scored, CERTAIN, LIKELY)
     click.echo(f"certain\n{certain.table()}\nlikely\n{likely.table()}")
     if write:
-        words = fit_words(files)
-        module = as_module((WORTH_A_LOOK, LIKELY, CERTAIN), words.scales, words.biases, words.vocabulary)
-        Path(FOLDER, "learned.py").write_text("\n\n".join([module, *fit_forests(examples)]), "utf-8")
-        Path(FOLDER, "model.bin").write_bytes(words.weights)
+        write_model(Path(FOLDER), (WORTH_A_LOOK, LIKELY, CERTAIN), fit_words(files), fit_forests(examples))
 
 
 def cross_validated(examples: list[Example]) -> Iterator[dict[Example, float]]:
@@ -66,8 +63,8 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
         model = shipped_model()._replace(
             words=first.words, worth_a_look=WORTH_A_LOOK, likely=likely_from, certain=certain_from
         )
-        judge = Detector(file, repository, model)
-        verdicts = judge.verdicts({example.passage: odds for example, odds in probabilities.items()})
+        detector = Detector(file, repository, model)
+        verdicts = detector.verdicts({example.passage: odds for example, odds in probabilities.items()})
         verdicts = verdicts if is_worth_scoring(file) else []
         staying = ProtectedPassages(file, frozenset())
         made = cut(file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], staying)

@@ -1,6 +1,6 @@
-"""The learned parts of the judge: word weights, vocabularies and boosted trees.
+"""The learned parts of the detector: word weights, vocabularies and boosted trees.
 
-`benchmarks/detector/train.py` writes them to `model.bin` and `learned.py`.
+`benchmarks/detector/train.py` writes them to `model.bin`, `vocabulary.txt` and `learned.py`.
 """
 
 import math
@@ -89,7 +89,9 @@ def buckets_of(text: str) -> set[int]:
 def shipped_model() -> DetectorModel:
     from agentlint.lint.detector import learned
 
-    vocabulary = Vocabulary(*(frozenset(learned.VOCABULARY[name].split()) for name in Vocabulary._fields))
+    with open(os.path.join(FOLDER, "vocabulary.txt"), encoding="utf-8") as file:
+        lists = (paragraph.partition(":") for paragraph in file.read().split("\n\n"))
+        vocabulary = Vocabulary(**{name: frozenset(words.split()) for name, _, words in lists})
     with open(os.path.join(FOLDER, "model.bin"), "rb") as weights:
         words = WordModel(weights.read(), learned.SCALES, learned.BIASES, vocabulary)
     return DetectorModel(words, learned.glance, learned.closer_look, *learned.THRESHOLDS)
