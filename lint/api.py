@@ -2,42 +2,40 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
-from agentlint.lint.archive import operations
 from agentlint.lint.archive.record import read_records
-from agentlint.lint.discovery import Guidance
-from agentlint.lint.editing.writer import Change, editing
-from agentlint.lint.engine.baseline import without_baselined
+from agentlint.lint.archive.restoring import restore_entries
+from agentlint.lint.editing.writer import Change
+from agentlint.lint.engine.archiving import archive_project
+from agentlint.lint.engine.check import CheckOptions, check_project
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.removal import archive_removals, certain_removals
+from agentlint.lint.engine.removal import Removal, certain_removals
 from agentlint.lint.engine.report import Report
-from agentlint.lint.engine.runner import check_repository
-from agentlint.lint.engine.targets import Targets
-from agentlint.lint.repo.repository import Repository
-from agentlint.lint.settings import Settings, read_settings
+from agentlint.lint.project import project_at
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.manager import Plugins
+from agentlint.plugin.guidance import GuidanceFile
 
 __all__ = ["AgentlintError", "archive", "check", "restore"]
 
 
 def check(path: str | os.PathLike[str] = ".") -> Report:
     """Lint a guidance file, or the guidance under a folder, with its repository's settings and baseline."""
-    repository, settings, plugins = _open(path)
-    report = check_repository(repository, settings, plugins, [os.fspath(path)])
-    _raise_any(plugins.problems)
-    return without_baselined(report, repository)
+    project = project_at(path)
+    report = check_project(project, CheckOptions([os.fspath(path)]))
+    raise_any(project.plugins.problems)
+    return report
 
 
 def archive(path: str | os.PathLike[str] = ".", *, dry_run: bool = False) -> list[Change]:
     """Move what is certainly dead weight into the archive."""
-    repository, settings, plugins = _open(path)
-    with editing(repository, dry_run=dry_run) as writer:
-        linter = Linter(Guidance(repository, settings), plugins)
-        removals = certain_removals(linter, list(Targets(linter.guidance, [os.fspath(path)]).files()))
-        _raise_any(plugins.problems)
-        _raise_any(archive_removals(writer, removals)[1])
+
+    def plan(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+        removals = certain_removals(linter, files)
+        raise_any(linter.plugins.problems)  # before anything is written
+        return removals
+
+    result, writer, _ = archive_project(project_at(path), [os.fspath(path)], plan, dry_run=dry_run)
+    raise_any(result.failures)
     return writer.changes()
 
 
@@ -48,24 +46,14 @@ def restore(
 
     With `keep`, which is the default for ids, `check` no longer reports them.
     """
-    repository = _open(folder)[0]
-    with editing(repository, dry_run=dry_run) as writer:
-        records, unreadable = read_records(repository)
-        _raise_any(unreadable)
-        entries = operations.list_archived(records, with_fixes=True)
-        chosen = [item for one in ids for item in operations.find(entries, one)] or operations.restorable(entries)
-        _raise_any(operations.restore(writer, chosen, keep=bool(ids) if keep is None else keep).failures)
+    repository = project_at(folder).repository
+    raise_any(read_records(repository)[1])  # before anything is written
+    result, writer, _ = restore_entries(repository, ids, keep=bool(ids) if keep is None else keep, dry_run=dry_run)
+    raise_any(result.failures)
     return writer.changes()
 
 
-def _open(path: str | os.PathLike[str]) -> tuple[Repository, Settings, Plugins]:
-    if not os.path.lexists(path):
-        raise AgentlintError(f"{os.fspath(path)}: no such file or folder")
-    repository = Repository.around(Path(path) if os.path.isdir(path) else Path(path).parent)
-    settings = read_settings(repository)
-    return repository, settings, Plugins(settings.disable_plugins)
-
-
-def _raise_any(problems: Iterable[object]) -> None:
+def raise_any(problems: Iterable[object]) -> None:
+    """Raise, as one error, what a command would print as errors."""
     if message := "; ".join(dict.fromkeys(map(str, problems))):
         raise AgentlintError(message)

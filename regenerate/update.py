@@ -3,7 +3,6 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentlint.lint.archive.operations import Archived, discard, list_archived, restorable
@@ -21,7 +20,8 @@ from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import trace_of
 from agentlint.regenerate.lessons.learn import learn
 from agentlint.regenerate.lessons.lesson import MIN_RUNS, Corpus, Lesson
-from agentlint.regenerate.review import Contradiction, MissedPassage, contradictions, missed
+from agentlint.regenerate.report import Regeneration
+from agentlint.regenerate.review import contradictions, missed
 from agentlint.regenerate.writing import bridges, rewrite, section
 from agentlint.regenerate.writing.conflicts import with_both_sides
 from agentlint.regenerate.writing.ledger import FileLedger, Ledger, LedgerLine, read_ledger, write_ledger
@@ -45,6 +45,8 @@ UNREAD = "no file would bring it to the agents that made the runs"
 
 
 class RegenerateOptions(NamedTuple):
+    """How much evidence and room a learned line gets, and the user's answers to offers."""
+
     min_runs: int = MIN_RUNS
     budget: int = BUDGET  # tokens of learned lines in one file
     since_archive: bool = False
@@ -54,25 +56,11 @@ class RegenerateOptions(NamedTuple):
     ask: Callable[[list[Offer]], OfferDecisions] | None = None  # in place of `answers`
 
 
-@dataclass
-class Regeneration:
-    runs: int  # independent ones that did not fail
-    min_runs: int
-    decisions: list[Decision] = field(default_factory=list)
-    offered: list[Offer] = field(default_factory=list)
-    declined: int = 0  # offers that were turned down just now
-    settled: list[str] = field(default_factory=list)  # files whose merge conflict was resolved, and nothing else done
-    hand_edits: list[tuple[str, int]] = field(default_factory=list)
-    contradictions: list[Contradiction] = field(default_factory=list)
-    missed: list[MissedPassage] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-
-
 def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: RegenerateOptions) -> Regeneration:
+    """Learn lessons from `runs`, write them into the learned sections, and review the rest of the guidance."""
     repository, ledger = writer.repository, read_ledger(writer)
     if settled := _settle_conflicts(writer, ledger):
-        return Regeneration(0, options.min_runs, settled=settled)
+        return Regeneration(writer, 0, options.min_runs, settled=settled)
     archived = restorable(list_archived(read_records(repository)[0]))
     since = _last_archiving(archived) if options.since_archive else ""
     traces, shells = [], {}
@@ -85,7 +73,7 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     lessons = under_recorded_topics((for_its_shells(lesson, shells) for lesson in learned.lessons), ledger)
     guidance = Guidance(repository, settings, writer.read)
     homes = TargetFiles(guidance, study, writer.obstacle)
-    result = Regeneration(len({trace.origin for trace in study.teachers}), options.min_runs)
+    result = Regeneration(writer, len({trace.origin for trace in study.teachers}), options.min_runs)
     result.decisions += (
         Decision("", LedgerLine.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out
     )
@@ -103,7 +91,7 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
 
 def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
     """Undo every regeneration. Lines that agentlint has no record of writing stay in their file."""
-    ledger, result = read_ledger(writer), Regeneration(0, 0)
+    ledger, result = read_ledger(writer), Regeneration(writer, 0, 0)
     guidance = Guidance(writer.repository, settings, writer.read)
     for path in sorted({*guidance.paths(), *filter(guidance.is_ours, ledger)}):
         try:

@@ -4,13 +4,13 @@ import posixpath
 import re
 from pathlib import Path
 
-from agentlint.cli.render.import_summary import import_runs
 from agentlint.lint.project import Project
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Run
+from agentlint.regenerate.log_import import import_logs
 from agentlint.runs.store.opening import open_store
 
 FILE = re.compile(r"(?<![\w./-])(?:\./)?((?:/?[\w.@-]++/)++[\w-]++\.[\w.]{1,12})")
@@ -19,7 +19,7 @@ PLUGINS = Plugins(installed=False)
 
 def imported(logs: Path, scratch: Path, outcomes: Path | None = None) -> list[Run]:
     with open_store(scratch, "scratch") as store:
-        result = import_runs(Project(Repository(scratch), Settings(), PLUGINS), store, [logs], outcomes)
+        result = import_logs(Project(Repository(scratch), Settings(), PLUGINS), store, [logs], outcomes)
         if result.errors:
             raise SystemExit("\n".join(result.errors))
         return list(store.runs())

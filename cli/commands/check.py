@@ -2,21 +2,23 @@ from __future__ import annotations
 
 import os
 import sys
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.options.common import paths_argument, rule_names, warn_of_skipped
-from agentlint.cli.render.output import paint, print_diff, print_json, warn
-from agentlint.lint.project import Project, repository_for
-from agentlint.lint.settings import Settings, read_settings
-from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.manager import Plugins
+from agentlint.cli.options.common import paths_argument, rule_names
+from agentlint.cli.render.output import (
+    paint,
+    print_diff,
+    print_json,
+    report_errors,
+    warn_of_skipped,
+    warn_of_unstaged,
+)
+from agentlint.lint.project import Project, open_to_check
 
 if TYPE_CHECKING:
-    from agentlint.lint.editing.writer import Writer
     from agentlint.lint.engine.fix import Fixer
     from agentlint.lint.engine.report import Report
 
@@ -60,60 +62,48 @@ def command(
         raise click.UsageError(f"--{commit} goes with neither --since nor --write-baseline")
     if commit == "staged" and (paths or fix):
         raise click.UsageError("--staged reports on the whole commit: it goes with neither a PATH nor --fix")
-    session, problems = _open(paths, _names(select), _names(ignore), edits=fix or writes_baseline)
-    from agentlint.lint.engine.baseline import LOCATION, without_baselined, write_baseline  # while git is listing
+    edits = fix or writes_baseline
+    project, problems = open_to_check(paths, _names(select), _names(ignore), edits=edits)
+    from agentlint.lint.engine.baseline import LOCATION  # these load while git is listing
+    from agentlint.lint.engine.check import CheckOptions, check_project, fix_project
 
+    options = CheckOptions(paths, commit, since, use_baseline=not no_baseline, use_cache=use_cache, may_fork=True)
     extra: dict[str, object] = {}
-    if fix or writes_baseline:
-        from agentlint.cli.render.archive import warn_of_unstaged
-        from agentlint.lint.editing.writer import editing
-        from agentlint.lint.engine.fix import Fixer
-
-        with editing(session.repository, dry_run=dry_run) as writer:
-            check = partial(_check, session, paths, commit, use_cache, writer)
-            fixing = Fixer(writer, unsafe=unsafe_fixes)
-            report = fixing.run(check) if fix else check()
-            if writes_baseline:
-                write_baseline(report, writer, is_partial=bool(paths))
-            warn_of_unstaged(writer)
-        problems += fixing.failures.values()
-        undo = f"agentlint restore {fixing.id}" if fixing.records and not dry_run else None
+    if edits:
+        report, fixer, writer, found = fix_project(
+            project, options, fix=fix, unsafe=unsafe_fixes, writes_baseline=writes_baseline, dry_run=dry_run
+        )
+        warn_of_unstaged(writer)
+        problems += fixer.failures.values()
+        undo = f"agentlint restore {fixer.id}" if fixer.records and not dry_run else None
         if output_format == "json":
-            extra = {"fixed": fixing.fixed, "fixes": _fixes(fixing), "undo": undo, "diff": writer.diff()}
+            extra = {"fixed": fixer.fixed, "fixes": _fixes(fixer), "undo": undo, "diff": writer.diff()}
         else:
             is_for_people = output_format in ("text", "concise")
             print_diff(writer.diff() if dry_run and is_for_people else "")
             if fix:
-                click.echo(_about_fixes(fixing, undo, dry_run=dry_run), err=not is_for_people)
+                click.echo(_about_fixes(fixer, undo, dry_run=dry_run), err=not is_for_people)
             if writes_baseline:
-                accepted = f"{'Would accept' if dry_run else 'Accepted'} {count(len(report.findings), 'finding')}"
+                accepted = f"{'Would accept' if dry_run else 'Accepted'} {count(found, 'finding')}"
                 click.echo(f"{accepted} in {LOCATION}.\n", err=not is_for_people)
     else:
-        report = _check(session, paths, commit, use_cache)
+        report = check_project(project, options)
     warn_of_skipped(report.skipped)
-    if since is not None:
-        from agentlint.lint.engine.since import only_since
-
-        report = only_since(since, report, *session)
-    if not no_baseline:
-        report = without_baselined(report, session.repository)
-    problems = list(dict.fromkeys(problems + session.plugins.problems))
+    problems = list(dict.fromkeys(problems + project.plugins.problems))
     if output_format == "json":
         print_json(report.as_json() | extra)
     else:
-        _print(report, session, output_format, problems)
-    for problem in problems:
-        warn(problem, "error")
-    sys.exit(2 if problems else int(report.fails))
+        _print(report, project, output_format, problems)
+    sys.exit(report_errors(problems) or int(report.fails))
 
 
-def _print(report: Report, session: Project, output_format: str, problems: list[str]) -> None:
+def _print(report: Report, project: Project, output_format: str, problems: list[str]) -> None:
     from agentlint.cli.render.findings import Style, render, summary
 
     if output_format == "sarif":
         from agentlint.cli.render.sarif import sarif
 
-        print_json(sarif(report, session, problems))
+        print_json(sarif(report, project, problems))
     elif output_format == "github":
         from agentlint.cli.render.github import annotations
 
@@ -121,51 +111,14 @@ def _print(report: Report, session: Project, output_format: str, problems: list[
     elif output_format == "html":
         from agentlint.cli.render.page import page
 
-        click.echo(page(report, session.repository.root.name))
+        click.echo(page(report, project.repository.root.name))
     else:
-        click.echo(render(report, Style(os.fspath(session.repository.root), output_format == "concise")))
+        click.echo(render(report, Style(os.fspath(project.repository.root), output_format == "concise")))
 
 
-def _open(paths: tuple[str, ...], select: list[str], ignore: list[str], *, edits: bool) -> tuple[Project, list[str]]:
-    """Bad settings still let the files be checked, but never edited: an exclusion may be what was misspelt."""
-    repository, problems = repository_for(paths), []
-    repository.list_ahead()
-    try:
-        settings = read_settings(repository)
-        plugins = Plugins(settings.disable_plugins)
-        settings.require_known_rules(plugins)
-    except AgentlintError as error:
-        if edits:
-            raise
-        settings, plugins = Settings(), Plugins()
-        problems.append(f"{error} (checked without these settings)")
-    Settings("the command line", select=(*select, *ignore)).require_known_rules(plugins)
-    plugins.load_all("rules")
-    ignored = (*(rule for rule in settings.ignore if rule not in select), *ignore)
-    return Project(
-        repository, settings._replace(select=tuple(select) or settings.select, ignore=ignored), plugins
-    ), problems
-
-
-def _check(
-    session: Project, paths: tuple[str, ...], commit: str | None, use_cache: bool, writer: Writer | None = None
-) -> Report:
-    from agentlint.lint.engine.runner import check_repository
-
-    read = writer.read if writer and writer.dry_run else None
-    if commit:
-        from agentlint.lint.engine.commit_check import check_commit
-        from agentlint.lint.repo.commit import commit_from_pre_commit, staged_commit
-
-        repository = session.repository
-        made = staged_commit(repository) if commit == "staged" else commit_from_pre_commit(repository, paths)
-        return check_commit(*session, made, read=read, use_cache=use_cache)
-    return check_repository(*session, paths, read=read, use_cache=use_cache, may_fork=True)
-
-
-def _fixes(fixing: Fixer) -> list[dict[str, Any]]:
+def _fixes(fixer: Fixer) -> list[dict[str, Any]]:
     """Each place that was changed, by its lines once fixed."""
-    places = sorted((record.path, entry.line, entry) for record in fixing.records for entry in record.entries)
+    places = sorted((record.path, entry.line, entry) for record in fixer.records for entry in record.entries)
     return [
         {
             "path": path,
@@ -178,12 +131,12 @@ def _fixes(fixing: Fixer) -> list[dict[str, Any]]:
     ]
 
 
-def _about_fixes(fixing: Fixer, undo: str | None, *, dry_run: bool) -> str:
+def _about_fixes(fixer: Fixer, undo: str | None, *, dry_run: bool) -> str:
     lines = [
         paint(f"{one['path']}:{one['line']}: {one['rule']}" + "".join(f", into {path}" for path in one["created"]))
-        for one in _fixes(fixing)
+        for one in _fixes(fixer)
     ]
-    total = f"{'Would fix' if dry_run else 'Fixed'} {count(fixing.fixed, 'finding')}."
+    total = f"{'Would fix' if dry_run else 'Fixed'} {count(fixer.fixed, 'finding')}."
     return "\n".join([*lines, f"{total} Undo with `{undo}`." if undo else total, ""])
 
 

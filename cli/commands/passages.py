@@ -1,13 +1,12 @@
 import click
 
-from agentlint.cli.options.common import format_option, paths_argument, targets_among
-from agentlint.cli.render.output import paint, print_json, warn
-from agentlint.lint.archive.kept import read_kept
+from agentlint.cli.options.common import format_option, paths_argument
+from agentlint.cli.render.output import paint, print_json, warn_of_skipped, warn_of_unreadable
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.editing.writer import Writer
-from agentlint.lint.judge.verdicts import LABELS, awaiting, cached_verdicts, passage_id
+from agentlint.lint.engine.targets import Targets
+from agentlint.lint.judge.skill import passages_to_judge
+from agentlint.lint.judge.verdicts import LABELS
 from agentlint.lint.markdown.inline import excerpt
-from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.project import open_project
 
 
@@ -18,19 +17,12 @@ from agentlint.lint.project import open_project
 def command(paths: tuple[str, ...], everything: bool, output_format: str) -> None:
     """List the passages for a judge, whose verdicts go to `archive --verdicts`."""
     repository, settings, _ = open_project(paths)
-    targets = targets_among(Guidance(repository, settings), paths)
-    kept, cached = read_kept(repository), {} if everything else cached_verdicts(Writer(repository))
-    listed = []
-    for file, passage in awaiting(targets.files(), kept):
-        identifier = passage_id(file, passage)
-        if identifier not in cached:
-            under = [excerpt(owner.text) for owner in reversed(outline_of(file).owners(passage))]
-            place = {"id": identifier, "path": file.path, "line": passage.line, "kind": passage.kind}
-            listed.append(place | {"under": under, "text": passage.text})
+    targets = Targets(Guidance(repository, settings), paths)
+    warn_of_skipped(targets.skipped)
+    listed = list(passages_to_judge(targets, with_judged=everything))
     if output_format == "json":
         print_json({"verdicts": LABELS, "passages": listed}, ensure_ascii=False)
     else:
         for item in listed:
-            click.echo(paint(f"{item['id']} {item['path']}:{item['line']} {excerpt(str(item['text']))}"))
-    for path, cause in targets.unreadable().items():
-        warn(f"{path}: skipped: it {cause}")
+            click.echo(paint(f"{item['id']} {item['path']}:{item['line']} {excerpt(item['text'])}"))
+    warn_of_unreadable(targets.unreadable())

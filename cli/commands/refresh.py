@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -6,19 +7,25 @@ import click
 
 from agentlint.base.text import estimate_tokens
 from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
+from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.prompts.offers import offer_options, with_answers
-from agentlint.cli.render.archive import carry_out, warn_of_unstaged
-from agentlint.cli.render.import_summary import import_runs
-from agentlint.cli.render.output import paint, print_diff, print_json, warn
-from agentlint.cli.render.regeneration import regenerate_guidance
-from agentlint.lint.discovery import Guidance
-from agentlint.lint.editing.writer import Change, Writer, editing
-from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.removal import certain_removals
-from agentlint.lint.engine.targets import Targets
+from agentlint.cli.render.archive import print_archiving
+from agentlint.cli.render.import_summary import print_import
+from agentlint.cli.render.output import (
+    paint,
+    print_diff,
+    print_json,
+    progress_bar,
+    report_errors,
+    warn_of_unreadable,
+    warn_of_unstaged,
+)
+from agentlint.cli.render.regeneration import print_regeneration
+from agentlint.lint.editing.writer import Change
 from agentlint.lint.project import open_project
-from agentlint.lint.repo.databases import run_store
+from agentlint.regenerate.log_import import import_logs
+from agentlint.regenerate.pipeline import Refresh, refreshing
 from agentlint.regenerate.update import RegenerateOptions
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -49,59 +56,49 @@ def command(
         raise click.UsageError("--trial takes no --decline or --interactive; answer with `agentlint regenerate`")
     setup = read_setup(trial, given)
     options = with_answers(RegenerateOptions(), accept, decline, interactive)
-    session = open_project()
-    repository = session.repository
-    with (
-        editing(repository, dry_run=dry_run or trial) as writer,
-        run_store(repository, "scratch" if dry_run else "write") as store,
-    ):
-        guidance = Guidance(repository, session.settings)
-        linter, targets = Linter(guidance, session.plugins), Targets(guidance, ())
-        imported = import_runs(session, store, logs, outcomes, team=team)
-        removals = certain_removals(linter, list(targets.files()))
-        archived = carry_out(writer, removals)
-        regenerated = regenerate_guidance(session, writer, store, options)
-        if untested := untested_in(writer, setup) if setup else []:
-            # Once more without them, so that the archive and the record of learned lines leave them out too.
-            only = frozenset(change.path for change in writer.changes()).difference(untested)
-            writer = Writer(repository, dry_run=True)
-            archived = carry_out(writer, [one for one in removals if repository.real_path(one.cut.before.path) in only])
-            regenerated = regenerate_guidance(session, writer, store, options._replace(only=only))
-        gate = setup and set_gate(session, setup, writer, store, untested)
+    project = open_project()
+    progress = partial(progress_bar, "Importing")
+    import_into = partial(import_logs, project, paths=logs, outcomes=outcomes, team=team, progress=progress)
+    untested = partial(untested_in, setup=setup) if setup else None
+    with refreshing(project, import_into, options, dry_run=dry_run, untested_in=untested) as (result, store):
+        gate = setup and set_gate(project, setup, result.writer, store, result.untested)
     if output_format == "text":
-        _title("Import")
-        imported.print()
-        _title("\nArchive")
-        archived.print(dry_run=writer.dry_run)
-        _title("\nRegenerate")
-        # A dry run keeps no runs, so only `refresh` can find these offers again.
-        regenerated.print(dry_run=writer.dry_run, command="agentlint refresh" if dry_run else "agentlint regenerate")
-        if writer.changes():
-            _title("\nChanges")
-            print_diff(writer.diff())
+        _print_steps(result, dry_run)
         if gate:
             _title("\nTrial")
     if gate:
         gate.decide(dry_run=dry_run)
     if output_format == "json":
-        steps = {"import": imported.as_json(), "archive": archived.as_json(), "regenerate": regenerated.as_json()}
-        steps |= {"trial": gate.as_json()} if gate else {}
-        print_json(steps | {"unreadable": targets.unreadable(), "diff": writer.diff()})
+        print_json(result.as_json() | ({"trial": gate.as_json()} if gate else {}))
     else:
         if gate:
             gate.print()
-        if writer.changes() and (dry_run or not gate or gate.is_adopted):
-            _print_outcome(writer.changes(), dry_run)
-    warn_of_unstaged(writer)
-    for path, cause in targets.unreadable().items():
-        warn(f"{path}: skipped: it {cause}")
-    errors = [*archived.failures, *regenerated.errors, *session.plugins.problems]
-    for error in dict.fromkeys(errors):
-        warn(error, "error")
-    sys.exit(2 if errors or imported.errors else gate.exit_status if gate else 0)
+        if result.changes and (dry_run or not gate or gate.is_adopted):
+            _print_outcome(result.changes, dry_run)
+    warn_of_unstaged(result.writer)
+    warn_of_unreadable(result.unreadable)
+    status = report_errors([*result.archived.failures, *result.regenerated.errors, *project.plugins.problems])
+    if result.imported.errors:  # printed with their step
+        sys.exit(COULD_NOT_RUN)
+    sys.exit(status or (gate.exit_status if gate else 0))
 
 
 command.params += GATE_OPTIONS
+
+
+def _print_steps(result: Refresh, dry_run: bool) -> None:
+    is_proposal = result.writer.dry_run  # as it is before a trial, too
+    _title("Import")
+    print_import(result.imported)
+    _title("\nArchive")
+    print_archiving(result.archived, dry_run=is_proposal)
+    _title("\nRegenerate")
+    # A dry run keeps no runs, so only `refresh` can find these offers again.
+    answering = "agentlint refresh" if dry_run else "agentlint regenerate"
+    print_regeneration(result.regenerated, dry_run=is_proposal, command=answering)
+    if result.changes:
+        _title("\nChanges")
+        print_diff(result.writer.diff())
 
 
 def _title(text: str) -> None:

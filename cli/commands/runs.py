@@ -1,10 +1,9 @@
 """`agentlint runs`: import agents' logs, and work with the runs in them."""
 
-import json
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,22 +12,25 @@ import click
 from agentlint.base.text import count
 from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.options.destinations import Destination, open_export
-from agentlint.cli.render.import_summary import import_runs
-from agentlint.cli.render.output import paint, print_json
+from agentlint.cli.render.import_summary import print_import
+from agentlint.cli.render.output import paint, print_json, progress_bar
 from agentlint.cli.render.run import OUTCOME_COLOURS, print_run
 from agentlint.lint.project import open_project
 from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.run import Outcome, Status
+from agentlint.plugin.run import Status
+from agentlint.regenerate.log_import import import_logs
+from agentlint.runs.manage import export_runs, label_run, select_runs
 from agentlint.runs.store.labels import RunNames
-from agentlint.runs.store.run_store import RunSummary, Store
+from agentlint.runs.store.run_store import RunSummary
 
 STATUS = click.Choice(get_args(Status), case_sensitive=False)
 OUTPUT = Destination(dir_okay=False, allow_dash=True, readable=False)
 DATE = click.DateTime(["%Y-%m-%d"])
 
 
-def selection(function: Callable[..., None]) -> Callable[..., None]:
+def filter_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the arguments of `select_runs`."""
     for option in (
         click.option("--search", metavar="TEXT", help="Only runs with this in their first request or log's path."),
         click.option("--before", type=DATE, metavar="DATE", help="Only runs that started before this day (UTC)."),
@@ -39,29 +41,6 @@ def selection(function: Callable[..., None]) -> Callable[..., None]:
     ):
         function = option(function)
     return function
-
-
-def select(
-    store: Store,
-    names: tuple[str, ...],
-    outcome: str | None,
-    agent: str | None,
-    since: datetime | None,
-    before: datetime | None,
-    search: str | None,
-) -> list[RunSummary]:
-    summaries = store.summaries()
-    named = set(map(RunNames(summaries).one, names))
-    return [
-        run
-        for run in summaries
-        if (not names or run.id in named)
-        and outcome in (None, run.outcome.status)
-        and agent in (None, run.agent)
-        and (not since or run.started >= since.isoformat())
-        and (not before or "" < run.started < before.isoformat())
-        and (not search or search.lower() in f"{run.title} {run.source}".lower())
-    ]
 
 
 @click.group("runs")
@@ -83,25 +62,25 @@ def import_(paths: tuple[Path, ...], outcomes: Path | None, team: bool, dry_run:
 
     With no PATH, finds this repository's logs in the agents' own folders.
     """
-    session = open_project()
-    with run_store(session.repository, "scratch" if dry_run else "write") as store:
-        imported = import_runs(session, store, paths, outcomes, team=team)
+    project = open_project()
+    with run_store(project.repository, "scratch" if dry_run else "write") as store:
+        imported = import_logs(project, store, paths, outcomes, team=team, progress=partial(progress_bar, "Importing"))
     if output_format == "json":
         print_json(imported.as_json())
     else:
-        imported.print()
+        print_import(imported)
         if dry_run:
             click.echo("Dry run: nothing was stored.")
     sys.exit(2 if imported.errors else 0)
 
 
 @command.command("list")
-@selection
+@filter_options
 @format_option
 def list_(output_format: str, **filters: Any) -> None:
     """List runs, oldest first."""
     with run_store(open_project().repository, "read") as store:
-        found = select(store, **filters)
+        found = select_runs(store, **filters)
     if output_format == "json":
         rows = ({**run._asdict(), "outcome": run.outcome.status, "evidence": run.outcome.evidence} for run in found)
         print_json({"runs": list(rows)})
@@ -147,10 +126,7 @@ def show(name: str, step: int | None, full: bool, output_format: str) -> None:
 def label(name: str, status: Any, dry_run: bool, output_format: str) -> None:
     """Say how a run ended. `auto` takes the label off again."""
     with run_store(open_project().repository, "scratch" if dry_run else "write") as store:
-        run_id = RunNames(store.summaries()).one(name)
-        before = store.outcome(run_id).status
-        store.judge(run_id, "label", Outcome() if status == "auto" else Outcome(status, "labelled by the user"))
-        after = store.outcome(run_id).status
+        run_id, before, after = label_run(store, name, None if status == "auto" else status)
     if output_format == "json":
         print_json({"run": run_id, "before": before, "outcome": after})
     else:
@@ -158,7 +134,7 @@ def label(name: str, status: Any, dry_run: bool, output_format: str) -> None:
 
 
 @command.command()
-@selection
+@filter_options
 @click.option("--all", "everything", is_flag=True, help="Delete every run.")
 @dry_run_option
 @format_option
@@ -167,7 +143,7 @@ def delete(everything: bool, dry_run: bool, output_format: str, **filters: Any) 
     if not everything and not any(filters.values()):
         raise click.UsageError("Name a run, or give a filter or --all.")
     with run_store(open_project().repository, "scratch" if dry_run else "write") as store:
-        found = [run.id for run in select(store, **filters)]
+        found = [run.id for run in select_runs(store, **filters)]
         for run_id in found:
             store.delete(run_id)
     if output_format == "json":
@@ -177,7 +153,7 @@ def delete(everything: bool, dry_run: bool, output_format: str, **filters: Any) 
 
 
 @command.command()
-@selection
+@filter_options
 @click.option("--format", "shape", type=click.Choice(["atif", "chat"]), default="atif", show_default=True)
 @click.option("-o", "--output", type=OUTPUT, default="-", help="Write here, not to the screen.")
 def export(shape: str, output: str, **filters: Any) -> None:
@@ -185,20 +161,12 @@ def export(shape: str, output: str, **filters: Any) -> None:
 
     Runs that refuse training, or are set aside, are left out. Only you can read the file.
     """
-    from agentlint.runs.export import as_atif, as_chat
-
-    written = 0
     with run_store(open_project().repository, "read") as store:
-        found = select(store, **filters)
-        refusing = sum(run.refuses_training for run in found)
-        usable = [run for run in found if not (run.refuses_training or run.set_aside)]
+        found = select_runs(store, **filters)
         with open_export(output) as file:
-            for summary in usable:
-                if record := (as_atif if shape == "atif" else as_chat)(store.load(summary.id)):
-                    file.write(json.dumps(record).encode() + b"\n")
-                    written += 1
+            written, refusing, set_aside = export_runs(store, found, shape, file)
     click.echo(f"Exported {count(written, 'run')}.", err=True)
     if refusing:
         click.echo(f"Left out {count(refusing, 'run')} whose training was refused.", err=True)
-    if set_aside := len(found) - len(usable) - refusing:
+    if set_aside:
         click.echo(f"Left out {count(set_aside, 'run')} that `agentlint runs list` shows as set aside.", err=True)

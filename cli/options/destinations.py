@@ -71,10 +71,10 @@ def _what_would_be_lost(file: Path) -> str:
     with contextlib.suppress(OSError), file.open("rb") as opened:
         if opened.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
             return "is a database"
-    session = open_project()
-    name = format_of(file, session.plugins.load_all("importers"))
+    project = open_project()
+    name = format_of(file, project.plugins.load_all("importers"))
     if name not in EXPORT_FORMATS:
         return "is an agent's log" if name else ""
     # An earlier export may be replaced, unless it has become an input.
-    with run_store(session.repository, "scratch") as store:
+    with run_store(project.repository, "scratch") as store:
         return "is a log that runs were imported from" if was_imported(file, store) else ""

@@ -6,6 +6,8 @@ from itertools import groupby
 import click
 
 from agentlint.cli.render.output import paint
+from agentlint.lint.archive.cut import uncut
+from agentlint.lint.editing.writer import Writer
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.removal import Removal, chosen_removal, reasons_from
 from agentlint.lint.markdown.outline import outline_of
@@ -22,7 +24,19 @@ d - leave this and the rest of this file for later
 q - stop here, and apply the answers so far"""
 
 
-class Walk:
+def asked_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+    """The planner that archives what the user says yes to."""
+    walk, writer = _Walk(linter), Writer(linter.guidance.repository, dry_run=True)
+    removals = []
+    for file in files:
+        cause = writer.obstacle(file.path)  # no answer about such a file could be acted on
+        removals.append(Removal(uncut(file), {}, withheld=cause) if cause else walk.removal(file))
+    return removals
+
+
+class _Walk:
+    """The questions of one command, file after file, until the user quits."""
+
     def __init__(self, linter: Linter) -> None:
         self.linter = linter
         self.has_quit = False

@@ -1,4 +1,4 @@
-"""Shows the lines that wait for the user's yes, and takes the answers, for `regenerate` and `refresh`."""
+"""Takes the user's answers to offered lines, from options or by asking, for `regenerate` and `refresh`."""
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -8,12 +8,11 @@ import click
 
 from agentlint.base.text import count
 from agentlint.cli.render.output import paint
-from agentlint.regenerate.lessons.lesson import Occurrence
+from agentlint.cli.render.regeneration import print_evidence
 from agentlint.regenerate.update import RegenerateOptions
 from agentlint.regenerate.writing.offers import Offer, OfferDecisions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-SHOWN_RUNS = 3
 HELP = """\
 y - add this line to the guidance
 n - leave it out, and do not offer it again
@@ -40,23 +39,6 @@ def with_answers(
     if interactive and (accept or decline):
         raise click.UsageError("--interactive takes no --accept or --decline")
     return options._replace(answers=answers, ask=_ask if interactive else None)
-
-
-def print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> None:
-    if not offers:
-        return
-    click.echo(paint("\nSaid in several runs, and written only if you say yes:", bold=True))
-    for offer in offers:
-        runs = paint(f"({count(len(offer.lesson.evidence), 'run')})", dim=True)
-        click.echo(f"  {paint(offer.id, fg='yellow')}  {paint(offer.text)} {runs}")
-        if with_evidence:
-            print_evidence(offer.lesson.evidence)
-    click.echo(f"Answer with `{command} --interactive`, or with `--accept ID` and `--decline ID`.")
-
-
-def print_evidence(seen: Sequence[Occurrence], *, err: bool = False) -> None:
-    for one in seen[-SHOWN_RUNS:]:
-        click.echo(paint(f"      agentlint runs show {one.trace.id} --step {one.step + 1}", dim=True), err=err)
 
 
 def _ids(given: Iterable[str]) -> frozenset[str]:

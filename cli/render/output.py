@@ -1,10 +1,18 @@
 """What every command prints with. Colour appears only on a terminal, and users' text cannot drive it."""
 
+from __future__ import annotations
+
 import os
 import re
-from typing import Any
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from agentlint.lint.editing.writer import Writer
 
 CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 # Off a terminal, click would only strip the colours out again.
@@ -13,6 +21,7 @@ DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def spelt_out(text: str) -> str:
+    """`text` with escapes in place of its control characters."""
     return text if text.isprintable() else re.sub(CONTROL, lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -27,7 +36,40 @@ def warn(message: str, label: str = "warning") -> None:
     click.echo(f"{paint(label + ':', fg=colour, bold=True)} {paint(message)}", err=True)
 
 
+def report_errors(errors: Iterable[object]) -> int:
+    """Print each error once, and give the exit status."""
+    messages = dict.fromkeys(map(str, errors))
+    for message in messages:
+        warn(message, "error")
+    return 2 if messages else 0
+
+
+def warn_of_skipped(arguments: Iterable[str]) -> None:
+    for argument in arguments:
+        warn(f"{argument}: skipped, because it is excluded, vendored, a test fixture, or written for people")
+
+
+def warn_of_unreadable(causes: Mapping[str, str]) -> None:
+    for path, cause in causes.items():
+        warn(f"{path}: skipped: it {cause}")
+
+
+def warn_of_unstaged(writer: Writer) -> None:
+    if advice := writer.staging_advice():
+        warn(advice)
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal's standard error. Gives the function that advances it."""
+    with click.progressbar(
+        length=total, label=label, file=sys.stderr, hidden=not (total and sys.stderr.isatty())
+    ) as bar:
+        yield bar.update
+
+
 def describe(error: Exception) -> str:
+    """An error's message, without the number that the system gives it."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

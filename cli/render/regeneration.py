@@ -1,137 +1,103 @@
-"""Regenerates and reports on it, for `regenerate` and `refresh`."""
+"""Prints what regeneration learned, offers and doubts, for `regenerate` and `refresh`."""
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.prompts.offers import print_evidence, print_offers
 from agentlint.cli.render.output import paint
-from agentlint.lint.editing.writer import Writer
 from agentlint.lint.markdown.inline import excerpt
-from agentlint.lint.project import Project
 from agentlint.regenerate.lessons.lesson import Occurrence
-from agentlint.regenerate.update import RegenerateOptions, Regeneration, regenerate
+from agentlint.regenerate.report import Regeneration
+from agentlint.regenerate.writing.offers import Offer
 from agentlint.regenerate.writing.rewrite import Decision
-from agentlint.runs.store.run_store import Store
 
 MARKS = {"added": ("+", "green"), "changed": ("~", "yellow"), "retired": ("-", "red")}
 SHOWN_FINDINGS = 10
+SHOWN_RUNS = 3
 
 
-class Regenerated(NamedTuple):
-    result: Regeneration
-
-    @property
-    def errors(self) -> list[str]:
-        return self.result.errors
-
-    def as_json(self) -> dict[str, Any]:
-        result = self.result
-        return {
-            "runs": result.runs,
-            "lines": [_line_json(one) for one in result.decisions if one.state != "left out"],
-            "left_out": [_line_json(one) for one in result.decisions if one.state == "left out"],
-            "offered": [
-                {"id": offer.id, "text": offer.text, "paths": offer.paths, **_evidence_json(offer.lesson.evidence)}
-                for offer in result.offered
-            ],
-            "settled": result.settled,
-            "hand_edits": [{"path": path, "line": line} for path, line in result.hand_edits],
-            "contradicted": [
-                {
-                    "path": said.path,
-                    "line": said.line,
-                    "text": said.text,
-                    "finding": finding,
-                    **_evidence_json(evidence),
-                }
-                for said, finding, evidence in result.contradictions
-            ],
-            "restore": [
-                {"id": item.entry.id, "path": item.record.path, "finding": lesson.text, **_evidence_json(evidence)}
-                for item, lesson, evidence in result.missed
-            ],
-            "notes": result.notes,
-            "errors": result.errors,
-        }
-
-    def print(self, *, dry_run: bool, evidence: bool = False, command: str = "agentlint regenerate") -> None:
-        """Errors are left to the caller. `command` is the one that would answer the offers."""
-        result = self.result
-        # With nothing to show, the reasons are the answer.
-        explains = evidence or all(one.state == "left out" for one in result.decisions)
-        shown = [one for one in result.decisions if explains or one.state in MARKS]
-        for path in dict.fromkeys(one.path for one in shown if one.state != "left out"):
-            click.echo(paint(path, bold=True))
-            for decision in (one for one in shown if one.path == path and one.state != "left out"):
-                _print_decision(decision, evidence)
-        if left_out := [one for one in shown if one.state == "left out"]:
-            click.echo(paint("Left out", bold=True))
-            for decision in left_out:
-                _print_decision(decision, False)
-        click.echo(paint(self._summary(dry_run), bold=True))
-        if not explains and any(one.state != "kept" for one in result.decisions):
-            click.echo("`agentlint regenerate --evidence` shows the runs behind each line, and what was left out.")
-        for path, lines in Counter(path for path, _ in result.hand_edits).items():
-            click.echo(paint(f"{path}: kept {count(lines, 'line')} of your own in the learned section."))
-        for note in result.notes:
-            click.echo(paint(note))
-        if result.declined:
-            verb = "Would decline" if dry_run else "Declined"
-            click.echo(f"{verb} {count(result.declined, 'line')} for good.")
-        print_offers(result.offered, command, with_evidence=evidence)
-        self._print_review(evidence)
-
-    def _summary(self, dry_run: bool) -> str:
-        result = self.result
-        states: Counter[str] = Counter(decision.state for decision in result.decisions)
-        runs = count(result.runs, "run")
-        if result.settled:
-            kept = f"{'Would keep' if dry_run else 'Kept'} both branches' learned lines in {', '.join(result.settled)}"
-            return f"{kept}. Finish the merge, and regenerate again."
-        if any(state in MARKS for state in states):
-            tally = ", ".join(f"{states[state]} {state}" for state in (*MARKS, "kept", "left out") if states[state])
-            return f"{'Would learn' if dry_run else 'Learned'} from {runs}. Lines: {tally}."
-        if states["kept"]:
-            verb = "holds" if states["kept"] == 1 else "hold"
-            return f"Nothing to change: {count(states['kept'], 'learned line')} still {verb}."
-        if result.offered or result.declined:
-            return f"Nothing was written from {runs}."
-        if states["left out"]:
-            return f"Nothing to add from {runs}: {count(states['left out'], 'lesson')} left out."
-        need = f"a line needs {count(result.min_runs, 'independent run')}"
-        if result.runs < result.min_runs:
-            hint = "" if result.runs else " `agentlint runs import` reads logs."
-            return f"Not enough evidence: {need} that did not fail; found {result.runs}.{hint}"
-        return f"Not enough evidence in {runs}: {need} that show the same thing."
-
-    def _print_review(self, in_full: bool) -> None:
-        found = self.result.contradictions
-        if found:
-            click.echo(paint("\nRuns contradict these lines of yours, which were left as they are:", bold=True))
-        for said, finding, evidence in found if in_full else found[:SHOWN_FINDINGS]:
-            click.echo(f"  {paint(f'{said.path}:{said.line}', bold=True)} {paint(excerpt(said.text, 100))}")
-            click.echo(paint(f"    {finding} ({count(len(evidence), 'run')})"))
-        if len(found) > SHOWN_FINDINGS and not in_full:
-            click.echo(f"  and {len(found) - SHOWN_FINDINGS} more")
-        if self.result.missed:
-            click.echo(paint("\nLater runs needed these archived passages:", bold=True))
-        for item, lesson, evidence in self.result.missed:
-            how = paint(f"agentlint restore {item.entry.id}", fg="yellow")
-            click.echo(f"  {how}  {paint(excerpt(''.join(item.entry.text)))}")
-            click.echo(paint(f"    {excerpt(lesson.text.removeprefix('- '), 120)} ({count(len(evidence), 'run')})"))
+def print_regeneration(
+    result: Regeneration, *, dry_run: bool, evidence: bool = False, command: str = "agentlint regenerate"
+) -> None:
+    """Errors are left to the caller. `command` is the one that would answer the offers."""
+    # With nothing to show, the reasons are the answer.
+    explains = evidence or all(one.state == "left out" for one in result.decisions)
+    shown = [one for one in result.decisions if explains or one.state in MARKS]
+    for path in dict.fromkeys(one.path for one in shown if one.state != "left out"):
+        click.echo(paint(path, bold=True))
+        for decision in (one for one in shown if one.path == path and one.state != "left out"):
+            _print_decision(decision, evidence)
+    if left_out := [one for one in shown if one.state == "left out"]:
+        click.echo(paint("Left out", bold=True))
+        for decision in left_out:
+            _print_decision(decision, False)
+    click.echo(paint(_summary(result, dry_run), bold=True))
+    if not explains and any(one.state != "kept" for one in result.decisions):
+        click.echo("`agentlint regenerate --evidence` shows the runs behind each line, and what was left out.")
+    for path, lines in Counter(path for path, _ in result.hand_edits).items():
+        click.echo(paint(f"{path}: kept {count(lines, 'line')} of your own in the learned section."))
+    for note in result.notes:
+        click.echo(paint(note))
+    if result.declined:
+        verb = "Would decline" if dry_run else "Declined"
+        click.echo(f"{verb} {count(result.declined, 'line')} for good.")
+    _print_offers(result.offered, command, with_evidence=evidence)
+    _print_review(result, evidence)
 
 
-def regenerate_guidance(
-    session: Project, writer: Writer, store: Store, options: RegenerateOptions | None = None
-) -> Regenerated:
-    result = regenerate(writer, session.settings, store.runs(), options or RegenerateOptions())
-    if refused := len(store.refused()):
-        result.notes.append(f"Left out {count(refused, 'run')} whose log refuses training.")
-    return Regenerated(result)
+def print_removal(result: Regeneration, dry_run: bool) -> None:
+    paths = dict.fromkeys([*(one.path for one in result.decisions), *(path for path, _ in result.hand_edits)])
+    removed = f"{'Would remove' if dry_run else 'Removed'} {count(len(result.decisions), 'learned line')}"
+    click.echo(paint(f"{removed} from {', '.join(paths)}.") if paths else "There is no learned section.")
+    if result.hand_edits:
+        click.echo(f"Kept {count(len(result.hand_edits), 'line')} that agentlint has no record of writing.")
+
+
+def print_evidence(seen: Sequence[Occurrence], *, err: bool = False) -> None:
+    for one in seen[-SHOWN_RUNS:]:
+        click.echo(paint(f"      agentlint runs show {one.trace.id} --step {one.step + 1}", dim=True), err=err)
+
+
+def _summary(result: Regeneration, dry_run: bool) -> str:
+    states: Counter[str] = Counter(decision.state for decision in result.decisions)
+    runs = count(result.runs, "run")
+    if result.settled:
+        kept = f"{'Would keep' if dry_run else 'Kept'} both branches' learned lines in {', '.join(result.settled)}"
+        return f"{kept}. Finish the merge, and regenerate again."
+    if any(state in MARKS for state in states):
+        tally = ", ".join(f"{states[state]} {state}" for state in (*MARKS, "kept", "left out") if states[state])
+        return f"{'Would learn' if dry_run else 'Learned'} from {runs}. Lines: {tally}."
+    if states["kept"]:
+        verb = "holds" if states["kept"] == 1 else "hold"
+        return f"Nothing to change: {count(states['kept'], 'learned line')} still {verb}."
+    if result.offered or result.declined:
+        return f"Nothing was written from {runs}."
+    if states["left out"]:
+        return f"Nothing to add from {runs}: {count(states['left out'], 'lesson')} left out."
+    need = f"a line needs {count(result.min_runs, 'independent run')}"
+    if result.runs < result.min_runs:
+        hint = "" if result.runs else " `agentlint runs import` reads logs."
+        return f"Not enough evidence: {need} that did not fail; found {result.runs}.{hint}"
+    return f"Not enough evidence in {runs}: {need} that show the same thing."
+
+
+def _print_review(result: Regeneration, in_full: bool) -> None:
+    found = result.contradictions
+    if found:
+        click.echo(paint("\nRuns contradict these lines of yours, which were left as they are:", bold=True))
+    for said, finding, evidence in found if in_full else found[:SHOWN_FINDINGS]:
+        click.echo(f"  {paint(f'{said.path}:{said.line}', bold=True)} {paint(excerpt(said.text, 100))}")
+        click.echo(paint(f"    {finding} ({count(len(evidence), 'run')})"))
+    if len(found) > SHOWN_FINDINGS and not in_full:
+        click.echo(f"  and {len(found) - SHOWN_FINDINGS} more")
+    if result.missed:
+        click.echo(paint("\nLater runs needed these archived passages:", bold=True))
+    for item, lesson, evidence in result.missed:
+        how = paint(f"agentlint restore {item.entry.id}", fg="yellow")
+        click.echo(f"  {how}  {paint(excerpt(''.join(item.entry.text)))}")
+        click.echo(paint(f"    {excerpt(lesson.text.removeprefix('- '), 120)} ({count(len(evidence), 'run')})"))
 
 
 def _print_decision(decision: Decision, with_evidence: bool) -> None:
@@ -148,16 +114,13 @@ def _print_decision(decision: Decision, with_evidence: bool) -> None:
             click.echo(paint("      from runs that are not in this store", dim=True))
 
 
-def _line_json(decision: Decision) -> dict[str, Any]:
-    line = decision.line
-    fields = {"path": decision.path, "text": line.text, "kind": line.claim.kind, "state": decision.state}
-    evidence = _evidence_json(decision.lesson.evidence if decision.lesson else ())
-    return {**fields, "reason": decision.reason, **evidence, "runs": line.runs}
-
-
-def _evidence_json(evidence: Sequence[Occurrence]) -> dict[str, Any]:
-    rows = [
-        {"run": one.trace.id, "step": one.step + 1, "steps_lost": one.steps_lost, "tokens_lost": one.tokens_lost}
-        for one in evidence
-    ]
-    return {"runs": len(rows), "evidence": rows}
+def _print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> None:
+    if not offers:
+        return
+    click.echo(paint("\nSaid in several runs, and written only if you say yes:", bold=True))
+    for offer in offers:
+        runs = paint(f"({count(len(offer.lesson.evidence), 'run')})", dim=True)
+        click.echo(f"  {paint(offer.id, fg='yellow')}  {paint(offer.text)} {runs}")
+        if with_evidence:
+            print_evidence(offer.lesson.evidence)
+    click.echo(f"Answer with `{command} --interactive`, or with `--accept ID` and `--decline ID`.")

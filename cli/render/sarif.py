@@ -14,8 +14,8 @@ LEVELS = {"error": "error", "warning": "warning", "suggestion": "note"}
 ROOT = "%SRCROOT%"
 
 
-def sarif(report: Report, session: Project, problems: list[str]) -> dict[str, Any]:
-    rules = session.plugins.load_all("rules")
+def sarif(report: Report, project: Project, problems: list[str]) -> dict[str, Any]:
+    rules = project.plugins.load_all("rules")
     names = sorted({finding.rule for finding in report.findings})
     notices = [{"level": "error", "message": {"text": _plain(problem)}} for problem in problems]
     run = {

@@ -13,7 +13,7 @@ VERSION = 1
 
 
 class ReplyCache:
-    """`asker` is everything that an answer depends on, but for the question."""
+    """One model's answers by question. `asker` is everything else that an answer depends on."""
 
     def __init__(self, *asker: object) -> None:
         name = hashlib.sha256(ascii(asker).encode()).hexdigest()[:32]

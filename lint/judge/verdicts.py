@@ -1,16 +1,22 @@
-"""Lets an outside judge classify passages. It answers with labels by id: none of its words reach a file."""
+"""A judge's verdicts on passages: their labels, their file, and the removals that follow from them.
+
+A judge answers with labels by id, so none of its words reach a file.
+"""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from agentlint.base.json_toml import load_json
+from agentlint.base.text import count
 from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.record import digest
 from agentlint.lint.detector.features import SCORED_KINDS
-from agentlint.lint.editing.writer import Writer
-from agentlint.lint.engine.linter import ProtectedPassages
+from agentlint.lint.editing.writer import Writer, editing
+from agentlint.lint.engine.linter import Linter, ProtectedPassages
+from agentlint.lint.engine.removal import Removal, chosen_removal, unless_owned_elsewhere
 from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -27,7 +33,7 @@ Verdicts = dict[str, str]  # passage id -> label
 
 
 def passage_id(file: GuidanceFile, passage: Passage) -> str:
-    """From the words and what they stand under, so that a verdict lasts exactly as long as they do."""
+    """A digest of the words and what they stand under, so that a verdict lasts exactly as long as they do."""
     owners = (owner.text for owner in outline_of(file).owners(passage, 2))
     content = (file.kind, passage.text, *owners)
     return digest(*content) + digest(*content, "more")[:4]
@@ -40,15 +46,34 @@ def awaiting(files: Iterable[GuidanceFile], kept: frozenset[str]) -> Iterator[tu
         yield from ((file, p) for p in file.passages if p.kind in SCORED_KINDS and p.position not in staying)
 
 
-def judged_reasons(file: GuidanceFile, verdicts: Verdicts) -> dict[int, Reason]:
+def judged_removals(
+    verdicts: Verdicts, warn: Callable[[str], None], linter: Linter, files: list[GuidanceFile]
+) -> list[Removal]:
+    """The planner that archives what the verdicts say, and keeps what they rescue."""
+    stale = verdicts.keys() - {passage_id(file, passage) for file in files for passage in file.passages}
+    if stale:
+        warn(f"{count(len(stale), 'verdict')} matched no passage: the text has changed, or is archived already")
+    removals = []
+    for file in files:
+        # Otherwise the next plain `archive` would overrule the judge.
+        doomed = (file.passages[position] for position in linter.plan(file).certain)
+        rescued = tuple(passage for passage in doomed if verdicts.get(passage_id(file, passage)) in ("keep", "safety"))
+        removal = chosen_removal(file, _judged_reasons(file, verdicts), linter.spared)._replace(to_keep=rescued)
+        removals.append(unless_owned_elsewhere(linter, removal))
+    return removals
+
+
+def _judged_reasons(file: GuidanceFile, verdicts: Verdicts) -> dict[int, Reason]:
     labels = ((p, verdicts.get(passage_id(file, p))) for p in file.passages if p.kind in SCORED_KINDS)
     return {passage.position: REASONS[label] for passage, label in labels if label in REASONS}
 
 
-def parse_verdicts(source: str, text: str) -> Verdicts:
-    """`{"verdicts": [{"id": ..., "verdict": ...}]}`, the bare list, or a mapping from id to verdict."""
+def parse_verdicts(source: str, content: bytes) -> Verdicts:
+    """Read `{"verdicts": [{"id": ..., "verdict": ...}]}`, the bare list, or a mapping from id to verdict."""
     try:
-        document = load_json(text)
+        document = load_json(content.decode("utf-8"))
+    except UnicodeDecodeError as error:
+        raise AgentlintError(f"{source}: is not UTF-8 text; save it as UTF-8") from error
     except ValueError as error:
         raise AgentlintError(f"{source}: not valid JSON: {error}") from error
     given = document.get("verdicts", document) if isinstance(document, dict) else document
@@ -79,6 +104,8 @@ def cached_verdicts(writer: Writer) -> Verdicts:
         return {}  # only a cache: the judge is asked again
 
 
-def cache_verdicts(writer: Writer, verdicts: Verdicts) -> None:
-    writer.write(".agentlint/cache/.gitignore", "*\n")
-    writer.write(CACHE, json.dumps({"version": CACHE_VERSION, "verdicts": cached_verdicts(writer) | verdicts}))
+def cache_verdicts(repository: Repository, verdicts: Verdicts) -> None:
+    """Note them, so that `passages` does not list the same ones again."""
+    with editing(repository) as writer:
+        writer.write(".agentlint/cache/.gitignore", "*\n")
+        writer.write(CACHE, json.dumps({"version": CACHE_VERSION, "verdicts": cached_verdicts(writer) | verdicts}))

@@ -2,13 +2,13 @@ import itertools
 
 import pytest
 
-from agentlint.cli.render.import_summary import import_runs
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import Project
 from agentlint.lint.repo.databases import run_store
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
+from agentlint.regenerate.log_import import import_logs
 from agentlint.regenerate.update import RegenerateOptions, regenerate, remove_sections
 from agentlint.regenerate.writing.offers import OfferDecisions
 from tests.runs.logs import write_sessions
@@ -32,7 +32,7 @@ class Team:
         logs = write_sessions(self.project.home / f"logs{batch}", events, count, f"batch{batch}", **options)
         repository = Repository(self.project.root)
         with run_store(repository, "write") as store:
-            assert not import_runs(Project(repository, Settings(), Plugins(installed=False)), store, [logs]).errors
+            assert not import_logs(Project(repository, Settings(), Plugins(installed=False)), store, [logs]).errors
         return self
 
     def regenerate(self, **options):
