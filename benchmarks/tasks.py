@@ -31,7 +31,7 @@ def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.
     with Executor(workers) as executor:
         tally = generate(batch, folder, executor)
     seconds = time.perf_counter() - started
-    tasks = task_index.find([folder])
+    tasks = task_index.TaskIndex().find([folder])
     task_index.require_readable(tasks)
     desktop = [task for task in tasks if task.environment == "Desktop-v0"]
     return desktop, {

@@ -56,7 +56,8 @@ class BatchTally:
 
 def generate(batch: BatchRequest, folder: Path, executor: Executor) -> BatchTally:
     with open_journal(folder / NOTES) as journal, Progress(batch.count, unit="task") as progress:
-        shelved = [task_index.read(path, path.relative_to(folder).as_posix()) for path in task_index.walk(folder)]
+        index = task_index.TaskIndex()
+        shelved = [index.read(path, path.relative_to(folder).as_posix()) for path in index.paths_in(folder)]
         owners = {key: task.name for task in shelved for key in task.keys}
         tally, running, kept = BatchTally(), 0, set[str]()
         most = batch.most_candidates or len(batch.briefs) or 3 * batch.count + 20
@@ -123,7 +124,7 @@ def _shelve(outcome: CandidateOutcome, folder: Path, owners: dict[str, str], kep
         (staging / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).write_bytes(content)
         (staging / name).chmod(mode)
-    outcome, task = replace(outcome, files={}), task_index.read(staging / outcome.name, outcome.name)
+    outcome, task = replace(outcome, files={}), task_index.TaskIndex().read(staging / outcome.name, outcome.name)
     if task.problem:
         return replace(outcome, stage="generator", reason=task.problem)
     twin = next((owners[key] for key in task.keys if key in owners), None)

@@ -23,7 +23,7 @@ def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | N
     env.reset(seed=0, options={"task": task})
     reward, problem = 0.0, ""
     try:
-        for action in [env.controls.finish("")] if is_idle else env.solution():
+        for action in [env.controls.finish("")] if is_idle else env.get_wrapper_attr("solution")():
             observation, reward, terminated, truncated, info = env.step(action)
             status = (
                 info.get("exit_code") and f"exit status {info['exit_code']}: {observation['output'].strip()[-300:]}"

@@ -1,36 +1,40 @@
 """Train and test sets that share no template."""
 
 import hashlib
-import json
 import os
-import re
 import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from agentlint.factory.task_index import StoredTask, duplicates, is_task
+from agentlint.factory.task_index import StoredTask, TaskIndex, duplicates, require_readable
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.terminal.task import load_task, write_task
 
 
-def split(tasks: Sequence[StoredTask], share: float, seed: int) -> dict[str, list[StoredTask]]:
+def split(
+    index: TaskIndex, paths: Sequence[Path], share: float, seed: int, out: Path | None
+) -> tuple[dict[str, list[StoredTask]], int]:
+    """The tasks of each side, and how many duplicates are left out. With `out`, the sides are copied there."""
+    require_readable(tasks := index.find(paths))
     repeated = {copy.path for copy, _ in duplicates(tasks)}
     distinct = [task for task in tasks if task.path not in repeated]
+    tested: set[str] = set()
     # Each environment takes only its own tasks from a folder, so each needs its share of the test set.
-    groups = (
-        [task for task in distinct if task.environment == name] for name in {task.environment for task in distinct}
-    )
-    if not (tested := {template for group in groups for template in _held_out(group, share, seed)}):
+    for environment in {task.environment for task in distinct}:
+        tested |= _held_out([task for task in distinct if task.environment == environment], share, seed)
+    if not tested:
         raise TaskError("a split that shares no template needs tasks of two or more templates in one environment")
-    return {
+    sides = {
         "train": [task for task in distinct if task.template not in tested],
         "test": [task for task in distinct if task.template in tested],
     }
+    if out:
+        _copy_sides(index, sides, out)
+    return sides, len(repeated)
 
 
-def copy_sides(sides: Mapping[str, Sequence[StoredTask]], out: Path) -> None:
+def _copy_sides(index: TaskIndex, sides: Mapping[str, Sequence[StoredTask]], out: Path) -> None:
     """`out` appears whole or not at all. It must be new: what an earlier split left could cross the line."""
     if out.exists() and any(out.iterdir()):
         raise TaskError(f"{out}: is not empty; name a new folder")
@@ -40,49 +44,40 @@ def copy_sides(sides: Mapping[str, Sequence[StoredTask]], out: Path) -> None:
     try:
         for side, tasks in sides.items():
             for task in tasks:
-                _copy(task, staging / side / task.name)
-            _copy_needs(tasks, staging / side)
+                _copy(index, task, staging / side / task.name)
+            _copy_needs(index, tasks, staging / side)
         staging.chmod(0o755)
         staging.rename(out)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _copy(task: StoredTask, target: Path) -> None:
+def _copy(index: TaskIndex, task: StoredTask, target: Path) -> None:
     if target.exists():
         raise TaskError(f"{task.path}: another task is named {task.name} too; split the folder that holds both")
     target.parent.mkdir(parents=True, exist_ok=True)
-    if task.environment == "Research-v0" and task.beside:
-        line = f"documents: {json.dumps(os.path.relpath(task.beside, target.parent.resolve()), ensure_ascii=False)}"
-        text = task.path.read_text(encoding="utf-8-sig")
-        target.write_text(re.sub(r"(?m)^documents *:.*(?:\n +\S.*)*", lambda _: line, text, count=1), encoding="utf-8")
-    elif task.path.is_file():
-        shutil.copy(task.path, target)
-    elif task.beside:
-        write_task(load_task(task.path), target)
-    else:
-        shutil.copytree(task.path, target, symlinks=True)
+    index.task_sets[task.environment].copy(task.path, target)
 
 
-def _copy_needs(tasks: Sequence[StoredTask], side: Path) -> None:
-    """The sites and descriptions of desktop tasks. A site may be the very folder that holds the tasks."""
+def _copy_needs(index: TaskIndex, tasks: Sequence[StoredTask], side: Path) -> None:
+    """Copy what tasks name, such as a desktop task's site. That may be the very folder that holds the tasks."""
+
+    def tasks_and_hidden(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if name.startswith(".") or index.environment_of(Path(folder, name))]
+
     origins: dict[Path, Path] = {}
     for task in tasks:
-        if task.environment == "Desktop-v0" and task.beside:
-            source = task.beside.resolve()
-            target = (side / task.name).parent / os.path.relpath(task.beside, task.path.parent)
+        if task.needs:
+            source = task.needs.resolve()
+            target = (side / task.name).parent / os.path.relpath(task.needs, task.path.parent)
             if origins.setdefault(target, source) != source:
                 raise TaskError(f"{source} and {origins[target]} would be one copy; split the folder that holds both")
     for target, source in origins.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
-            shutil.copytree(source, target, symlinks=True, ignore=_tasks_and_hidden, dirs_exist_ok=True)
+            shutil.copytree(source, target, symlinks=True, ignore=tasks_and_hidden, dirs_exist_ok=True)
         else:
             shutil.copy(source, target)
-
-
-def _tasks_and_hidden(folder: str, names: list[str]) -> list[str]:
-    return [name for name in names if name.startswith(".") or is_task(Path(folder, name))]
 
 
 def _held_out(tasks: Sequence[StoredTask], share: float, seed: int) -> set[str]:

@@ -1,82 +1,116 @@
-"""Tasks as they lie in folders, of any environment: finds them, and tells which are duplicates."""
+"""The tasks that lie in folders, of every environment: finds them, and tells which are duplicates."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from agentlint.base.hashing import key_of
-from agentlint.gym_env.desktop.task_file import read_task_file
-from agentlint.gym_env.desktop.task_set import is_task_file
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.research import task as research
-from agentlint.gym_env.terminal import harbor
 from agentlint.gym_env.yaml_files.text import kind_of
+from agentlint.harness.tasks import NamesOnly, open_task_set
+from agentlint.plugin.errors import AgentlintError, PluginError, SetupError
+from agentlint.plugin.manager import BUILT_INS, Plugins
+from agentlint.plugin.task_set import TaskEntry, TaskSet, task_paths
 
 NOT_TASKS = {"rubric": "a rubric", "app": "an app's description", "specs": "a list of specifications"}
+SET_ASIDE = ".duplicates"
+# Its files may have any name, so it reads a file that the user names and no environment claims.
+READS_THE_REST = "Desktop-v0"
 
 
 @dataclass(frozen=True)
 class StoredTask:
+    """A task's file or folder, with the facts of its `TaskEntry` or the reason why it cannot be read."""
+
     path: Path
     name: str  # its path below the folder that was named
     environment: str
     app: str = ""
     template: str = ""
     instruction: str = ""
-    keys: tuple[str, ...] = ()  # two tasks that share one are the same task
-    problem: str = ""  # why it cannot be read
-    beside: Path | None = None  # a file or folder that it needs
+    keys: tuple[str, ...] = ()
+    needs: Path | None = None
+    problem: str = ""
 
 
-def find(paths: Iterable[Path]) -> list[StoredTask]:
-    found: dict[Path, StoredTask] = {}
-    for root in paths:
-        if not root.exists():
-            raise TaskError(f"{root}: no such file or folder")
-        inside = [root] if root.is_file() else list(walk(root))
-        if not inside:
-            raise TaskError(f"{root}: holds no task: neither a .yaml file nor a folder with an instruction.md")
-        for path in inside:
-            name = path.resolve().name if path == root else path.relative_to(root).as_posix()
-            found.setdefault(path.resolve(), read(path, name))
-    return list(found.values())
+class TaskIndex:
+    """Reads tasks through the task sets of all environments. With no `plugins`, those are the built-in ones."""
 
+    def __init__(self, plugins: Plugins | None = None) -> None:
+        plugins = plugins or Plugins(installed=False)
+        announced = plugins.announced("environments")
+        self.task_sets: dict[str, TaskSet] = {}
+        self._without_task_set: list[str] = []
+        for environment in announced:
+            try:
+                task_set = open_task_set(environment, {}, plugins)
+            except (PluginError, SetupError) as error:
+                plugins.problems.append(str(error))
+                continue
+            if isinstance(task_set, NamesOnly):
+                self._without_task_set.append(environment)
+            else:
+                self.task_sets[environment] = task_set
+        # Outside environments are asked first, since the desktop claims nearly every YAML file.
+        self._asking_order = sorted(self.task_sets, key=lambda name: announced[name].plugin in BUILT_INS)
 
-def walk(folder: Path) -> Iterator[Path]:
-    if is_task(folder):
-        yield folder
-        return
-    for path in sorted(folder.iterdir()):
-        if not path.name.startswith("."):
-            if is_task(path):
-                yield path
-            elif path.is_dir() and not path.is_symlink():
-                yield from walk(path)
+    def built_in(self) -> list[tuple[str, TaskEntry]]:
+        """Each task that needs no file, after its environment."""
+        return [(name, task) for name, task_set in self.task_sets.items() for task in task_set.built_in()]
 
+    def find(self, roots: Iterable[Path]) -> list[StoredTask]:
+        """Each task once. A root that holds none is an error."""
+        found: dict[Path, StoredTask] = {}
+        for root in roots:
+            if not root.exists():
+                raise TaskError(f"{root}: no such file or folder")
+            if not (inside := [root] if root.is_file() else self.paths_in(root)):
+                usual = "neither a .yaml file nor a folder with an instruction.md"
+                raise TaskError(f"{root}: holds no task: {usual}{self._unreadable_environments()}")
+            for path in inside:
+                name = path.resolve().name if path == root else path.relative_to(root).as_posix()
+                found.setdefault(path.resolve(), self.read(path, name))
+        return list(found.values())
 
-def is_task(path: Path) -> bool:
-    return harbor.is_task(path) if path.is_dir() else is_task_file(path) or research.is_task_file(path)
+    def paths_in(self, folder: Path) -> list[Path]:
+        return list(task_paths(folder, lambda path: bool(self.environment_of(path))))
 
+    def environment_of(self, path: Path) -> str | None:
+        """The environment that takes this for one of its tasks."""
+        return next((name for name in self._asking_order if self.task_sets[name].is_task(path)), None)
 
-def read(path: Path, name: str) -> StoredTask:
-    blank = StoredTask(path, name, "Terminal-v0" if path.is_dir() else "Desktop-v0")
-    try:
-        if (kind := kind_of(path)) == "research":
-            return _research(blank := replace(blank, environment="Research-v0"))
-        if kind:
-            raise TaskError(f"{path}: is {NOT_TASKS[kind]}, not a task")
-        return _terminal(blank) if path.is_dir() else _desktop(blank)
-    except TaskError as error:
-        return replace(blank, problem=str(error))
+    def read(self, path: Path, name: str) -> StoredTask:
+        """A mistake in the task is not raised: it becomes its `problem`."""
+        owner = None
+        try:
+            owner = self.environment_of(path)
+            if not owner and (kind := kind_of(path)) in NOT_TASKS:
+                raise TaskError(f"{path}: is {NOT_TASKS[kind]}, not a task")
+            return self._read(path, name, owner or READS_THE_REST)
+        except (PluginError, SetupError):  # which are not this task's fault
+            raise
+        except AgentlintError as error:
+            hint = "" if owner else self._unreadable_environments()
+            return StoredTask(path, name, owner or READS_THE_REST, problem=f"{error}{hint}")
+
+    def _read(self, path: Path, name: str, environment: str) -> StoredTask:
+        if not (task_set := self.task_sets.get(environment)):
+            raise TaskError(f"{path}: is no task of any environment")
+        task = task_set.load(path)
+        keys = tuple(f"{environment} {key}" for key in task.keys or [task_set.identity(task)])
+        return StoredTask(
+            path, name, environment, task.app, task.family or task.name, task.instruction, keys, task.needs
+        )
+
+    def _unreadable_environments(self) -> str:
+        if not self._without_task_set:
+            return ""
+        return f". Tasks of {', '.join(self._without_task_set)} cannot be read: the class names no TaskSet as task_set"
 
 
 def require_readable(tasks: Sequence[StoredTask]) -> None:
     if problems := [task.problem for task in tasks if task.problem]:
-        raise TaskError(
-            problems[0] + f" (and {len(problems) - 1} more: see agentlint tasks validate)" * (len(problems) > 1)
-        )
+        others = f" (and {len(problems) - 1} more: see agentlint tasks validate)" if len(problems) > 1 else ""
+        raise TaskError(problems[0] + others)
 
 
 def duplicates(tasks: Iterable[StoredTask]) -> Iterator[tuple[StoredTask, StoredTask]]:
@@ -89,54 +123,17 @@ def duplicates(tasks: Iterable[StoredTask]) -> Iterator[tuple[StoredTask, Stored
             first |= dict.fromkeys(task.keys, task)
 
 
-def wording(app: str, instruction: str) -> str:
-    """The same for instructions that differ only in case, spacing, kind of quote or closing stop."""
-    text = re.sub("[\"'`‘’“”]", "", unicodedata.normalize("NFKC", instruction).casefold())
-    return key_of(app, " ".join(text.split()).rstrip(".!"))
-
-
-def _terminal(blank: StoredTask) -> StoredTask:
-    task = harbor.load_task(blank.path)
-    # Tasks in real repositories may share their words, so there the start has to be the same too.
-    start = replace(task, instruction="", verifier="", solution="", tests={}, solution_files={}).fingerprint()
-    keys = wording("terminal" if "initial.json" in task.tests else start, task.instruction)
-    same_but_for_words = replace(task, instruction="").fingerprint()
-    return replace(
-        blank,
-        app="terminal",
-        template=task.template or task.name,
-        instruction=task.instruction,
-        keys=(keys, *[same_but_for_words] * bool(task.verifier)),
-        beside=task.setup.folder if task.setup else None,
-    )
-
-
-def _research(blank: StoredTask) -> StoredTask:
-    task = research.load_task(blank.path)
-    template, keys = task.template or task.name, (key_of(task.fingerprint(), task.documents),)
-    return replace(
-        blank, app="research", template=template, instruction=task.instruction, keys=keys, beside=task.documents
-    )
-
-
-def _desktop(blank: StoredTask) -> StoredTask:
-    document, _ = read_task_file(blank.path)
-    app, state, choices = document["app"], document.get("state"), document.get("choose")
-    name, beside = app, None
-    if isinstance(app, dict):
-        described = app.get("description")
-        beside = app.get("folder") or (described if isinstance(described, str) else None)
-        name = described["name"] if isinstance(described, dict) else beside or app.get("port") or app["command"][0]
-    place = repr((app, beside and (blank.path.parent / beside).resolve(), choices))
-    keys = [
-        wording(place, document["instruction"]),
-        key_of(place, repr((state, document.get("goal"), document.get("reward")))),
-    ]
-    return replace(
-        blank,
-        app=str(name),
-        template=document.get("template", blank.path.stem),
-        instruction=document["instruction"],
-        keys=tuple(keys),
-        beside=blank.path.parent / beside if beside else None,
-    )
+def dedupe(
+    index: TaskIndex, folder: Path, *, dry_run: bool = False
+) -> tuple[list[StoredTask], list[tuple[StoredTask, StoredTask]]]:
+    """Move a folder's repeated tasks into `SET_ASIDE`. Gives all that it held, and their `duplicates`."""
+    require_readable(tasks := index.find([folder]))
+    pairs = list(duplicates(tasks))
+    moves = {copy.path: folder / SET_ASIDE / copy.name for copy, _ in pairs}
+    if taken := [target for target in moves.values() if target.exists()]:
+        raise AgentlintError(f"{taken[0]}: is left from an earlier run; remove it first")
+    if not dry_run:
+        for path, target in moves.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
+    return tasks, pairs

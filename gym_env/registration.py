@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 # Name: (import string, step limit).
 ENVIRONMENTS = {
     "Desktop-v0": ("agentlint.gym_env.desktop.env:DesktopEnv", 50),
-    "Research-v0": ("agentlint.gym_env.research.env:ResearchEnv", 50),
     "Terminal-v0": ("agentlint.gym_env.terminal.env:TerminalEnv", 100),
+    "Research-v0": ("agentlint.gym_env.research.env:ResearchEnv", 50),
 }
 
 

@@ -53,7 +53,7 @@ def train(
         last = gather_object([checkpoints.checkpoints_in(folder)[-1:] if is_main else []])[0]
         state = _resumable(last[0], recipe) if last else {"records": [], "transcripts": None}
         training = stack.enter_context(TrainingSession(recipe, setting))
-        if state.get("held_out") not in (None, training.split.held_out_key()):  # version 1 did not record it
+        if state.get("held_out") not in (None, training.split.held_out_key):  # version 1 did not record it
             raise AgentlintError(
                 f"{folder}: other tasks would now be held out than at the start, since their files have changed. "
                 "Undo that, or name a new folder and give the last checkpoint as the model"
@@ -132,7 +132,7 @@ class _Run:
         if self._history:
             state = {
                 "recipe": self._training.recipe.identity(),
-                "held_out": self._training.split.held_out_key(),
+                "held_out": self._training.split.held_out_key,
                 "records": self.records,
                 "transcripts": [(row.tokens, row.kinds) for row in self._training.transcripts or ()],
             }

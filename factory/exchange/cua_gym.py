@@ -143,7 +143,7 @@ def import_bundle(folder: Path, out: Path, ports: Mapping[str, int]) -> Converte
         path = out / (f"{bundle.name}.yaml" if bundle.hub_app else bundle.name)
         if not path.exists():
             _hub_task(bundle, path, ports) if bundle.hub_app else _file_task(bundle, path)
-        elif (there := task_index.read(path, path.name)).instruction != bundle.instruction:
+        elif (there := task_index.TaskIndex().read(path, path.name)).instruction != bundle.instruction:
             raise TaskError(f"{there.path} is there already, and is another task")
     except TaskError as error:
         return ConvertedBundle(folder, problem=str(error))

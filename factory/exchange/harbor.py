@@ -64,7 +64,7 @@ class Export:
 def exports(source: str, seed: int) -> Iterator[Export]:
     """Of a path, or of the built-in tasks that match a pattern."""
     if Path(source).exists():
-        for task in task_index.find([Path(source)]):
+        for task in task_index.TaskIndex().find([Path(source)]):
             name = task.name if task.path.is_dir() else task.name.rpartition(".")[0]
             yield Export(_flat(name), partial(_from_shelf, task, seed))
         return

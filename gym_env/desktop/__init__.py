@@ -3,5 +3,5 @@
 from agentlint.plugin.extras import require_extra
 
 PACKAGES = ("gymnasium", "mss", "PIL", "pyautogui")
-# Task files and schemas are read with these alone. `connection` asks for what opens a screen.
+# Task files and schemas are read with these alone. `DesktopEnv` asks for what opens a screen.
 require_extra("desktop", "gymnasium", "PIL")

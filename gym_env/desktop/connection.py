@@ -21,9 +21,6 @@ from agentlint.gym_env.desktop.stage import START_TIMEOUT
 from agentlint.gym_env.errors import EnvironmentFault, SetupError
 from agentlint.gym_env.requirements import require_programs
 from agentlint.gym_env.sandboxes.bwrap import SYSTEM, BwrapCommand, Child
-from agentlint.plugin.extras import require_extra
-
-require_extra("desktop", *PACKAGES)
 
 Frame = NDArray[np.uint8]
 _WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]

@@ -1,4 +1,4 @@
-"""`Desktop-v0`."""
+"""`Desktop-v0`: the Gymnasium environment in which an agent works an app through its screen."""
 
 import time
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ import gymnasium
 import numpy as np
 from PIL import Image
 
+from agentlint.gym_env.desktop import PACKAGES
 from agentlint.gym_env.desktop.action_space import ActionSpace
 from agentlint.gym_env.desktop.actions import Action, Size, parse
 from agentlint.gym_env.desktop.apps import AppState
@@ -20,9 +21,10 @@ from agentlint.gym_env.desktop.script import play
 from agentlint.gym_env.desktop.stage import Stage
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
-from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, TaskSource, select
+from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, DesktopTasks, TaskSource, select
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
 from agentlint.gym_env.spaces import UnicodeText
+from agentlint.plugin.extras import require_extra
 
 Observation = dict[str, Any]
 Info = dict[str, Any]
@@ -32,7 +34,10 @@ _SECONDS_PER_CHARACTER = 0.05
 
 @dataclass(frozen=True)
 class Latency:
-    """Milliseconds. They take no part in comparisons, so that the same step gives the same `info` twice."""
+    """How long the parts of a step took, in milliseconds.
+
+    They take no part in comparisons, so that the same step gives the same `info` twice.
+    """
 
     act: float = field(default=0.0, compare=False)
     settle: float = field(default=0.0, compare=False)
@@ -51,6 +56,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
+    task_set = DesktopTasks
 
     def __init__(
         self,
@@ -63,6 +69,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         settle_timeout: float = 5,
         timeout: float = 30,
     ) -> None:
+        require_extra("desktop", *PACKAGES)  # Not on import: task files can be listed without them.
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}")
         if len(size) != 2 or not all(isinstance(side, int) and 480 <= side <= 8192 for side in size):

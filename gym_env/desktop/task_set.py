@@ -1,21 +1,87 @@
-"""Finds tasks by name, by pattern, by file or by folder."""
+"""The desktop's `TaskSet`: built-in templates, MiniWoB++ and task files."""
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from random import Random
 
+from agentlint.base.hashing import key_of
 from agentlint.gym_env.desktop.miniwob import miniwob_template
 from agentlint.gym_env.desktop.task import Task, Template
-from agentlint.gym_env.desktop.task_file import load_task_file
+from agentlint.gym_env.desktop.task_file import load_task_file, read_task_file
 from agentlint.gym_env.desktop.tasks import TEMPLATES
 from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.fingerprints import content_key, wording_key
 from agentlint.gym_env.yaml_files.text import kind_of
+from agentlint.plugin.task_set import TaskEntry, TaskSet
 
 TaskSource = str | Path | Task | Template | Iterable["TaskSource"]
 SUFFIXES = (".yaml", ".yml")
 # The editor's tasks need one more Debian package, so they are asked for by name.
 DEFAULT_TASKS = tuple(name for name in TEMPLATES if not name.startswith("editor/"))
+
+
+class DesktopTasks(TaskSet):
+    """An entry's value is a task file's path, or a built-in template's name. The seed of `reset` fills in either."""
+
+    def built_in(self) -> list[TaskEntry]:
+        return [
+            TaskEntry(name, name, name, str(template(Random(0)).instruction), varies=True)
+            for name, template in TEMPLATES.items()
+        ]
+
+    def is_task(self, path: Path) -> bool:
+        return not path.is_dir() and is_task_file(path)
+
+    def load(self, path: Path) -> TaskEntry:
+        document, _ = read_task_file(path)
+        app, instruction, family = document["app"], document["instruction"], document.get("template", "")
+        app_name, needs = app, None
+        if isinstance(app, dict):
+            described = app.get("description")
+            place = app.get("folder") or (described if isinstance(described, str) else None)
+            app_name = (
+                described["name"] if isinstance(described, dict) else place or app.get("port") or app["command"][0]
+            )
+            needs = path.parent / place if place else None
+        setting = repr((app, needs and needs.resolve(), document.get("choose")))
+        work = repr((document.get("state"), document.get("goal"), document.get("reward")))
+        return TaskEntry(
+            path.stem,
+            path,
+            family,
+            instruction,
+            varies="choose" in document and not family,
+            has_solution=bool(document.get("solution")),
+            app=str(app_name),
+            keys=(wording_key(setting, instruction), key_of(setting, work)),
+            needs=needs,
+        )
+
+    def fingerprint(self, task: TaskEntry) -> str:
+        if not isinstance(task.value, Path):
+            return ""
+        app = load_task_file(task.value)(Random(0)).app
+        site = getattr(app, "folder", None)
+        return key_of(content_key(task.value), content_key(Path(site)) if site else repr(app))
+
+    def identity(self, task: TaskEntry) -> str:
+        return str(task.value)
+
+    def find(self, source: str) -> list[TaskEntry]:
+        if _is_folder(source):
+            files = task_files(Path(source))
+        elif source.lower().endswith(SUFFIXES):
+            files = [Path(source)]
+        else:
+            return [TaskEntry(name, name, name, varies=True) for name in _named(source)]
+        # A file's instruction may hold placeholders, so what the agent is told is known only after a reset.
+        return [replace(self.load(file), instruction="") for file in files]
+
+    def default_sources(self, *, for_training: bool) -> tuple[str, ...]:
+        return DEFAULT_TASKS
 
 
 def select(source: TaskSource) -> dict[str, Template]:
@@ -44,12 +110,14 @@ def select(source: TaskSource) -> dict[str, Template]:
 
 
 def task_files(folder: Path) -> list[Path]:
-    """At any depth, but for hidden ones, other kinds of YAML file and what lies in a terminal task."""
+    """The task files at any depth, but for hidden ones, other kinds of YAML file and what lies in a terminal task."""
     found: list[Path] = []
     for parent, inner, names in os.walk(folder):
-        is_terminal_task = "task.toml" in names or "instruction.md" in names
-        inner[:] = [] if is_terminal_task else [name for name in inner if not name.startswith(".")]
-        found += [] if is_terminal_task else filter(is_task_file, (Path(parent, name) for name in names))
+        if "task.toml" in names or "instruction.md" in names:
+            inner.clear()
+            continue
+        inner[:] = [name for name in inner if not name.startswith(".")]
+        found += filter(is_task_file, (Path(parent, name) for name in names))
     if not found:
         raise TaskError(f"{folder} holds no desktop task: a task file's name ends in .yaml")
     return sorted(found)

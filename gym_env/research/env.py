@@ -1,6 +1,5 @@
-"""`Research-v0`."""
+"""`Research-v0`: the Gymnasium environment in which an agent searches documents and answers a question."""
 
-import fnmatch
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -13,10 +12,10 @@ import gymnasium
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, SetupError, TaskError
 from agentlint.gym_env.research.controls import MAX_ACTION, ResearchControls, parse
 from agentlint.gym_env.research.index import PassageIndex
-from agentlint.gym_env.research.sample import TEMPLATES, sample_task
 from agentlint.gym_env.research.search import Page, Search, reader
 from agentlint.gym_env.research.synthesis import Synthesiser
-from agentlint.gym_env.research.task import MAX_INSTRUCTION, ResearchTask, find_tasks
+from agentlint.gym_env.research.task import MAX_INSTRUCTION, ResearchTask
+from agentlint.gym_env.research.task_set import ResearchTasks, TaskSource, Template, select
 from agentlint.gym_env.rubrics import Scorer, Work
 from agentlint.gym_env.spaces import UnicodeText
 from agentlint.plugin.errors import AgentlintError
@@ -25,8 +24,6 @@ from agentlint.plugin.model import Model, ModelSpec
 
 Observation = dict[str, Any]
 Info = dict[str, Any]
-TaskSource = str | Path | ResearchTask | Sequence["TaskSource"]
-Maker = ResearchTask | Callable[[Random], ResearchTask]
 PAGE = 4000  # characters
 MAX_OUTPUT = 16_000
 # It ends at a line's end or a space where it can: half of a number would be read as a number.
@@ -46,6 +43,7 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012
+    task_set = ResearchTasks
 
     def __init__(
         self,
@@ -68,9 +66,9 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         self._scorer = Scorer(judge, sandbox, self._plugins)
         self._is_given = documents is not None or search != "folder"
         self._documents, self._back_end = documents, search
-        self._makers: Sequence[Maker] = ()  # with none, tasks are made from the documents
+        self._sources: Sequence[ResearchTask | Template] = ()  # with none, tasks are made from the documents
         if tasks is not None or not self._is_given:
-            self._makers = select("*" if tasks is None else tasks)
+            self._sources = select("*" if tasks is None else tasks)
         self.action_space = UnicodeText(MAX_ACTION)
         self.observation_space = gymnasium.spaces.Dict(
             instruction=UnicodeText(MAX_INSTRUCTION), output=UnicodeText(MAX_OUTPUT)
@@ -86,18 +84,18 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         """`options` may hold "task", which is anything that `tasks` may be, for this episode alone."""
         super().reset(seed=seed)
         options = dict(options or {})
-        makers = select(options.pop("task")) if "task" in options else self._makers
+        sources = select(options.pop("task")) if "task" in options else self._sources
         if options:
             raise ValueError(f"the only option is 'task', not {next(iter(options))!r}")
         self._running, self.answer = False, ""
         random = Random(int(self.np_random.integers(2**63)))
-        maker = random.choice(makers or [self._synthesise])
-        self.task = task = maker if isinstance(maker, ResearchTask) else maker(random)
+        source = random.choice(sources or [self._synthesise])
+        self.task = task = source if isinstance(source, ResearchTask) else source(random)
         if task.instruction not in UnicodeText(MAX_INSTRUCTION):
             raise TaskError(f"{task.name}: the instruction must be text of at most {MAX_INSTRUCTION:,} characters")
         if task.rubric:
             self._scorer.accept(task.rubric)
-        self._search = self._documents_of(task) if makers else self._search
+        self._search = self._documents_of(task) if sources else self._search
         self._running, self._screen = True, task.instruction
         return self._observation(""), self._info()
 
@@ -188,7 +186,8 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         if number > len(texts):
             raise InvalidAction(f"{page.source} ends before page {number}.")
         following = f"{page.source} page {number + 1}" if number < len(texts) else page.next
-        return f"[{page.source}] {page.title}\n\n{texts[number - 1]}" + f"\n\n(Next: {following})" * bool(following)
+        shown = f"[{page.source}] {page.title}\n\n{texts[number - 1]}"
+        return f"{shown}\n\n(Next: {following})" if following else shown
 
     def _score(self, answer: str) -> tuple[Observation, float, bool, bool, Info]:
         self._running, self.answer = False, answer
@@ -213,17 +212,3 @@ def _guarded(call: Callable[[], Any]) -> Any:
         raise
     except Exception as error:
         raise EnvironmentFault(f"the search back end failed: {error!r}") from error
-
-
-def select(source: TaskSource) -> list[Maker]:
-    if isinstance(source, ResearchTask):
-        return [source]
-    if not isinstance(source, str | Path):
-        if not (makers := [maker for part in source for maker in select(part)]):
-            raise TaskError("the list of tasks is empty")
-        return makers
-    if isinstance(source, str) and (names := fnmatch.filter(TEMPLATES, source)):
-        return [partial(sample_task, name) for name in names]
-    if not Path(source).exists():
-        raise TaskError(f"{source}: is no file or folder, and no built-in task: {', '.join(TEMPLATES)}")
-    return list(find_tasks([source]))

@@ -1,4 +1,4 @@
-"""`Terminal-v0`."""
+"""`Terminal-v0`: the Gymnasium environment in which an agent works a sandboxed shell."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -19,6 +19,7 @@ from agentlint.gym_env.terminal.definition import DIRECTORY, MAX_INSTRUCTION, Te
 from agentlint.gym_env.terminal.reward import VerifierResult
 from agentlint.gym_env.terminal.session import Mounts, TerminalSession
 from agentlint.gym_env.terminal.task import TaskSource, select
+from agentlint.gym_env.terminal.task_set import TerminalTasks
 from agentlint.plugin.manager import Plugins
 
 Observation = dict[str, Any]
@@ -39,6 +40,7 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
 
     metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012
     controls = TerminalControls()
+    task_set = TerminalTasks
 
     def __init__(
         self,

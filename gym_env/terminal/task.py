@@ -14,6 +14,7 @@ from agentlint.gym_env.terminal.harbor import is_task, load_task
 from agentlint.gym_env.terminal.harbor_writing import write_task
 from agentlint.gym_env.terminal.repository import git_for_task
 from agentlint.gym_env.terminal.templates import TEMPLATES
+from agentlint.plugin.task_set import task_paths
 
 __all__ = [
     "TEMPLATES",
@@ -43,7 +44,7 @@ def select(sources: TaskSource) -> list[TerminalTask | Template]:
     paths = [sources] if os.path.exists(sources) else sorted(glob(str(sources)))
     if not paths:
         raise TaskError(f"{sources}: is neither a folder nor a built-in terminal task ({', '.join(TEMPLATES)})")
-    if folders := [folder for path in paths for folder in _task_folders(Path(path))]:
+    if folders := [folder for path in paths for folder in task_paths(Path(path), is_task)]:
         return [load_task(folder) for folder in folders]
     raise TaskError(f"{sources}: holds no task, which is a folder with an instruction.md")
 
@@ -72,11 +73,3 @@ def repository_task(root: str | Path, instruction: str, test: str | None = None)
         git=True,
         hidden=(root,),
     )
-
-
-def _task_folders(folder: Path) -> list[Path]:
-    if is_task(folder):
-        return [folder]
-    inner = sorted(folder.iterdir()) if folder.is_dir() else []
-    plain = (path for path in inner if not path.name.startswith(".") and (is_task(path) or not path.is_symlink()))
-    return [task for path in plain for task in _task_folders(path)]

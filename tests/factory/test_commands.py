@@ -19,7 +19,7 @@ from agentlint.harness.tasks import gather_tasks
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ToolCall
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 DELETE = {"files": {"junk.txt": "junk\n"}, "solution": "rm junk.txt"}
 DELETED = "def reward(initial, final):\n    del initial['files']['junk.txt']\n    return float(initial == final)"
 

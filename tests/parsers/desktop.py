@@ -36,7 +36,7 @@ BUNDLE = """{"id": "a", "instruction": "Do it.", "app_type": "os", "config": [
 def task_file(data: bytes, root: Path) -> None:
     """It is read or refused by name, and what was read can be written and read again."""
     (path := root / "task.yaml").write_bytes(data)
-    if problem := task_index.read(path, path.name).problem:
+    if problem := task_index.TaskIndex().read(path, path.name).problem:
         assert problem.startswith(str(path))
     else:
         document = parse(data, path)

@@ -9,7 +9,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.training.held_out import Split
 from agentlint.training.recipe import Recipe, read_recipe
 
-EXAMPLES = Path(__file__).parents[3] / "examples" / "training"
+EXAMPLES = Path(__file__).parents[2] / "examples" / "training"
 
 
 @pytest.mark.parametrize(

@@ -213,7 +213,7 @@ def test_each_stretch_between_condensations_is_a_row_of_the_same_rollout(recipe)
 
 
 def test_the_pixel_policy_trains_on_a_real_desktop(tmp_path):
-    example = Path(__file__).parents[3] / "examples/training/pixels.yaml"
+    example = Path(__file__).parents[2] / "examples/training/pixels.yaml"
     changes = {"held_out.count": 0, "stages.0.steps": 1, "stages.0.group_size": 4, "stages.0.reward": "random"}
     report = train(read_recipe(example, changes | {"rollouts.parallel": 1}), tmp_path)
     assert figures(report, "nats_per_token") == [pytest.approx(torch.tensor(30 * 30).log().item())]

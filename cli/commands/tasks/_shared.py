@@ -7,16 +7,29 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agentlint.cli.render.output import warn
 from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
+    from agentlint.factory.task_index import TaskIndex
     from agentlint.harness.executor import Executor
+    from agentlint.lint.project import Project
 
 paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 
 
 def require_factory() -> None:
     require_extra("harness", "gymnasium", "PIL", "loky", "tomli_w", "tqdm")
+
+
+def task_index(project: Project) -> TaskIndex:
+    """The index over the project's environments, with a warning for each plugin that is left out of it."""
+    from agentlint.factory.task_index import TaskIndex
+
+    index = TaskIndex(project.plugins)
+    for problem in project.plugins.problems:
+        warn(problem)
+    return index
 
 
 def executor_for(workers: int | None, ray_address: str | None) -> Executor:

@@ -3,12 +3,10 @@ from pathlib import Path
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import require_factory
+from agentlint.cli.commands.tasks._shared import require_factory, task_index
 from agentlint.cli.options.common import format_option
 from agentlint.cli.render.output import paint, print_json
-from agentlint.plugin.errors import AgentlintError
-
-ASIDE = ".duplicates"
+from agentlint.lint.project import open_project
 
 
 @click.command("dedupe")
@@ -18,20 +16,14 @@ ASIDE = ".duplicates"
 def command(folder: Path, dry_run: bool, output_format: str) -> None:
     """Move tasks that repeat another into FOLDER/.duplicates, where nothing loads them."""
     require_factory()
-    from agentlint.factory.task_index import duplicates, find, require_readable
+    from agentlint.factory.task_index import SET_ASIDE, dedupe
 
-    require_readable(tasks := find([folder]))
-    pairs = list(duplicates(tasks))
-    if taken := [aside for copy, _ in pairs if (aside := folder / ASIDE / copy.name).exists()]:
-        raise AgentlintError(f"{taken[0]}: is left from an earlier run; remove it first")
-    for copy, _ in () if dry_run else pairs:
-        (folder / ASIDE / copy.name).parent.mkdir(parents=True, exist_ok=True)
-        copy.path.rename(folder / ASIDE / copy.name)
+    tasks, pairs = dedupe(task_index(open_project()), folder, dry_run=dry_run)
     if output_format == "json":
         rows = [{"path": str(copy.path), "same_as": str(original.path)} for copy, original in pairs]
         print_json({"kept": len(tasks) - len(pairs), "duplicates": rows})
         return
     for copy, original in pairs:
         click.echo(f"{paint(copy.name, bold=True)} repeats {paint(original.name)}")
-    moved = f", now in {paint(str(folder / ASIDE))}" * bool(pairs and not dry_run)
+    moved = f", now in {paint(str(folder / SET_ASIDE))}" if pairs and not dry_run else ""
     click.echo(f"{count(len(pairs), 'duplicate')} among {count(len(tasks), 'task')}{moved}.")

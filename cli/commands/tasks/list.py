@@ -1,13 +1,13 @@
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from agentlint.base.text import count, one_line, shortened
-from agentlint.cli.commands.tasks._shared import require_factory
+from agentlint.cli.commands.tasks._shared import require_factory, task_index
 from agentlint.cli.options.common import format_option
 from agentlint.cli.render.output import paint, print_json, warn
+from agentlint.lint.project import open_project
 
 
 @click.command("list")
@@ -19,7 +19,12 @@ def command(paths: tuple[Path, ...], shows_apps: bool, output_format: str) -> No
     require_factory()
     if shows_apps and paths:
         raise click.UsageError("--apps takes no paths")
-    rows = _apps() if shows_apps else _shelved(paths) if paths else _built_in()
+    if shows_apps:
+        rows = _apps()
+    elif paths:
+        rows = _stored(paths)
+    else:
+        rows = _built_in()
     if output_format == "json":
         print_json({"apps" if shows_apps else "tasks": rows})
     else:
@@ -37,33 +42,24 @@ def _apps() -> list[dict[str, Any]]:
     for name in mock_apps():
         entry, built_in = entry_of(MockApp(name)), sum(task.startswith(f"{name}/") for task in TEMPLATES)
         collections = list(entry.schema.collections) if entry else []
-        facts = [f"generates tasks on {', '.join(collections)}"] * bool(entry)
-        summary = "; ".join(facts + [count(built_in, "built-in task")] * bool(built_in))
+        facts = [f"generates tasks on {', '.join(collections)}"] if entry else []
+        if built_in:
+            facts.append(count(built_in, "built-in task"))
+        summary = "; ".join(facts)
         rows.append({"name": name, "collections": collections, "built_in_tasks": built_in, "summary": summary})
     return rows
 
 
-def _shelved(paths: tuple[Path, ...]) -> list[dict[str, Any]]:
-    from agentlint.factory.task_index import find
-
+def _stored(paths: tuple[Path, ...]) -> list[dict[str, Any]]:
     facts = ("name", "environment", "app", "template", "instruction", "problem")
-    return [{"path": str(task.path)} | {key: getattr(task, key) for key in facts} for task in find(paths)]
+    tasks = task_index(open_project()).find(paths)
+    return [{"path": str(task.path)} | {key: getattr(task, key) for key in facts} for task in tasks]
 
 
 def _built_in() -> list[dict[str, Any]]:
-    from random import Random
-
-    from agentlint.gym_env.desktop.tasks import TEMPLATES as DESKTOP
-    from agentlint.gym_env.research.sample import TEMPLATES as RESEARCH
-    from agentlint.gym_env.research.sample import sample_task
-    from agentlint.gym_env.terminal.task import TEMPLATES as TERMINAL
-
-    questions = {name: partial(sample_task, name) for name in RESEARCH}
-    kinds: dict[str, Any] = {"Desktop-v0": DESKTOP, "Terminal-v0": TERMINAL, "Research-v0": questions}
     return [
-        {"name": name, "environment": environment, "template": name, "instruction": template(Random(0)).instruction}
-        for environment, templates in kinds.items()
-        for name, template in templates.items()
+        {"name": task.name, "environment": environment, "template": task.family, "instruction": task.instruction}
+        for environment, task in task_index(open_project()).built_in()
     ]
 
 
@@ -79,4 +75,5 @@ def _print(rows: list[dict[str, Any]], noun: str) -> None:
             text = shortened(one_line(row.get("summary") or row["instruction"]), room)
             click.echo(f"{paint(row['name'].ljust(width), bold=True)}  {paint(text)}")
     templates = {row["template"] for row in rows if row.get("template")}
-    click.echo(count(len(rows), noun) + f" of {count(len(templates), 'template')}" * bool(templates) + ".")
+    of_templates = f" of {count(len(templates), 'template')}" if templates else ""
+    click.echo(f"{count(len(rows), noun)}{of_templates}.")

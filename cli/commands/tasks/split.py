@@ -3,10 +3,11 @@ from pathlib import Path
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import paths_argument, require_factory
+from agentlint.cli.commands.tasks._shared import paths_argument, require_factory, task_index
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.render.output import paint, print_json
+from agentlint.lint.project import open_project
 
 
 @click.command("split")
@@ -19,15 +20,10 @@ from agentlint.cli.render.output import paint, print_json
 def command(paths: tuple[Path, ...], out: Path, share: float, seed: int, dry_run: bool, output_format: str) -> None:
     """Copy tasks into OUT/train and OUT/test, which share no template. Duplicates are left out."""
     require_factory()
-    from agentlint.factory.split import copy_sides, split
-    from agentlint.factory.task_index import find, require_readable
+    from agentlint.factory.split import split
 
-    require_readable(tasks := find(paths))
-    sides = split(tasks, share, seed)
-    if not dry_run:
-        copy_sides(sides, out)
+    sides, repeated = split(task_index(open_project()), paths, share, seed, None if dry_run else out)
     templates = {side: sorted({task.template for task in members}) for side, members in sides.items()}
-    repeated = len(tasks) - sum(map(len, sides.values()))
     if output_format == "json":
         rows = {side: {"tasks": [task.name for task in sides[side]], "templates": templates[side]} for side in sides}
         print_json({**rows, "duplicates": repeated})

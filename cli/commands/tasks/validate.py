@@ -1,17 +1,17 @@
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import executor_for, paths_argument, require_factory
+from agentlint.cli.commands.tasks._shared import paths_argument, require_factory, task_index
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import paint, print_json
+from agentlint.lint.project import open_project
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec
@@ -38,16 +38,14 @@ def command(
     require_factory()
     from dataclasses import asdict
 
-    from agentlint.factory.task_index import find
-    from agentlint.factory.validate import Validity, validate
-    from agentlint.harness.report.progress import Progress
+    from agentlint.factory.validate import validate_all
+    from agentlint.harness.executor import Executor
 
-    tasks, found = find(paths), {}
-    with executor_for(workers, ray_address) as executor, Progress(len(tasks), unit="task") as progress:
-        for finished in executor.map(partial(validate, sandbox=sandbox, judge=judge), tasks):
-            found[finished.job.path] = finished.value or Validity(("its worker died",))
-            progress.advance()
-    results = {task.path: found[task.path] for task in tasks}
+    project = open_project()
+    tasks = task_index(project).find(paths)
+    options = {name: value for name, value in (("sandbox", sandbox), ("judge", judge)) if value}
+    with Executor(workers or 1, ray_address=ray_address) as executor:
+        results = validate_all(tasks, executor, options, project.settings.disable_plugins)
     invalid = [path for path, result in results.items() if result.problems]
     valid = [result for result in results.values() if not result.problems]
     if output_format == "json":
@@ -57,12 +55,11 @@ def command(
         for path in invalid:
             for problem in results[path].problems:
                 click.echo(f"{paint(str(path), bold=True)}: {paint(problem.removeprefix(f'{path}: '))}")
-        unsolved = sum(not result.is_solved for result in valid)
-        unprobed = sum(result.is_solved and not result.probes for result in valid)
-        click.echo(
-            f"{len(valid):,} of {count(len(tasks), 'task')} passed."
-            + f" {unsolved:,} of those had no solution to try." * bool(unsolved)
-            + f" {unprobed:,} were not tried against the factory's near misses." * bool(unprobed)
-        )
+        summary = f"{len(valid):,} of {count(len(tasks), 'task')} passed."
+        if unsolved := sum(not result.is_solved for result in valid):
+            summary += f" {unsolved:,} of those had no solution to try."
+        if unprobed := sum(result.is_solved and not result.probes for result in valid):
+            summary += f" {unprobed:,} were not tried against the factory's near misses."
+        click.echo(summary)
     if invalid:
         raise click.exceptions.Exit(1)
