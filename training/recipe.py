@@ -1,22 +1,22 @@
 """A recipe says what to train, on what, and how. Its defaults are a recipe that runs on a laptop."""
+# ruff: noqa: RUF012 (pydantic copies a default for each instance)
 
-import difflib
 from collections.abc import Mapping, Sequence
 from glob import glob
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from agentlint.gym_env.yaml_files.checks import Mistake, blaming
 from agentlint.gym_env.yaml_files.parsing import parse
 from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.validation import ONE_OR_LIST, Mistake, Text, YamlModel, blaming, validate
 from agentlint.harness.condenser.condenser import LEAST_THRESHOLD
 from agentlint.plugin.errors import AgentlintError
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
-Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Names = Annotated[list[str], ONE_OR_LIST]
 PIXELS = "pixels"
 SHORT_NAMES = {name: f"{name.title()}-v0" for name in ("terminal", "desktop", "research")}
 # A recipe that names no tasks gets the terminal's easiest, which take one short command.
@@ -35,27 +35,17 @@ CONFINING = {
 DATA_SOURCES = ("runs", "solutions", "condensing", "extraction")
 
 
-class RecipeSection(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+class LoraOptions(YamlModel):
+    """The low-rank adapters that are trained in place of the whole model."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _has_no_strange_key(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key), cls.model_fields, 1)
-                advice = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(cls.model_fields)}"
-                raise ValueError(f"there is no such key; {advice}", key)
-        return given
-
-
-class LoraOptions(RecipeSection):
     rank: Count = 16
     alpha: Positive = 32
     layers: Count | None = None
 
 
-class Rollouts(RecipeSection):
+class Rollouts(YamlModel):
+    """How episodes are sampled during training."""
+
     max_steps: Count = 8
     max_tokens: Count = 256
     temperature: Annotated[float, Field(gt=0, le=2)] = 0.8
@@ -64,14 +54,18 @@ class Rollouts(RecipeSection):
     parallel: Count = 16
 
 
-class HeldOut(RecipeSection):
+class HeldOut(YamlModel):
+    """Which tasks are kept out of training, to measure on, and how often."""
+
     tasks: Names = []
     count: Annotated[int, Field(ge=0, strict=True)] = 64
     share: Annotated[float, Field(gt=0, lt=1)] = 0.2
     every: Count | None = None
 
 
-class RecipeStage(RecipeSection):
+class RecipeStage(YamlModel):
+    """One stretch of training, with one trainer."""
+
     trainer: str = "echo"
     steps: Count = 6
     batch: Count = 8
@@ -85,9 +79,11 @@ class RecipeStage(RecipeSection):
     data: Names = []
 
 
-class Recipe(RecipeSection):
+class Recipe(YamlModel):
+    """A whole recipe file, with defaults for what it leaves out."""
+
     version: Literal[1] = 1
-    model: Annotated[str, Field(min_length=1)] = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model: Text = "HuggingFaceTB/SmolLM2-135M-Instruct"
     lora: LoraOptions | None = LoraOptions()
     seed: Annotated[int, Field(ge=0, lt=2**32, strict=True)] = 0
     environment: Annotated[str, AfterValidator(lambda name: SHORT_NAMES.get(name, name))] = "Terminal-v0"
@@ -106,6 +102,8 @@ class Recipe(RecipeSection):
     @model_validator(mode="before")
     @classmethod
     def _suits_the_default_tasks(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
         if given.get("tasks") or given.get("environment", "terminal") not in ("terminal", "Terminal-v0"):
             return given
         sections = {name: given.get(name, {}) for name in STARTER}
@@ -118,7 +116,7 @@ class Recipe(RecipeSection):
         return self.model_dump(mode="json", include=fixed) | {"held_out": held_out}
 
     def seen_from(self, folder: Path) -> Self:
-        """With absolute paths for the names that are files or folders in `folder`."""
+        """A copy with absolute paths for the names that are files or folders in `folder`."""
 
         def placed(name: str) -> str:
             place, mark, query = name.removeprefix("hf:").partition("?")
@@ -140,11 +138,11 @@ class Recipe(RecipeSection):
 
 
 def read_recipe(path: Path | None = None, changes: Mapping[str, Any] | None = None) -> Recipe:
-    """`changes` are by dotted keys, such as `stages.0.steps`. Paths in the file start from its folder."""
+    """The recipe in a file, with `changes` by dotted keys such as `stages.0.steps`. Its paths start from its folder."""
     source = read_bytes(path) if path else b""
     document = parse(source, path) if path else {}
     with blaming(source, path):
-        recipe = _validated(document).seen_from(path.parent if path else Path())
+        recipe = validate(Recipe, document).seen_from(path.parent if path else Path())
         for key, harmless in CONFINING.items():
             if (value := recipe.env_options.get(key, harmless[0])) not in harmless:
                 cause = f"a file cannot choose this; if you mean it, pass --set env_options.{key}={value}"
@@ -153,22 +151,9 @@ def read_recipe(path: Path | None = None, changes: Mapping[str, Any] | None = No
     try:
         for key, value in (changes or {}).items():
             _assign(merged, key.split("."), value)
-        return _validated(merged).seen_from(Path()) if changes else recipe
+        return validate(Recipe, merged).seen_from(Path()) if changes else recipe
     except Mistake as mistake:
-        raise AgentlintError(f"--set {'.'.join(map(str, mistake.place))}: {mistake}") from None
-
-
-def _validated(document: Any) -> Recipe:
-    if not isinstance(document, dict):
-        raise Mistake("a recipe is a mapping, with keys such as model, tasks and stages")
-    try:
-        return Recipe.model_validate(document)
-    except ValidationError as invalid:
-        first = invalid.errors()[0]
-        if cause := first.get("ctx", {}).get("error"):
-            raise Mistake(cause.args[0], (*first["loc"], *cause.args[1:])) from None
-        wanted = "Input should be a mapping" if first["type"] == "model_type" else first["msg"]
-        raise Mistake(f"{wanted.removeprefix('Input ')}, not {first['input']!r}", first["loc"]) from None
+        raise AgentlintError(f"--set {mistake}") from None
 
 
 def _assign(inner: Any, keys: Sequence[str], value: Any) -> None:

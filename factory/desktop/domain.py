@@ -15,8 +15,8 @@ from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
 from agentlint.gym_env.desktop.solver.solvable import HubApp
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files import checks
 from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.validation import check_keys, under
 
 _DRAFTING = """\
 Answer with one JSON object that has two sets of edits:
@@ -95,8 +95,11 @@ class DesktopDomain:
 
     def _edited(self, original: State, edits: Any, which: str) -> State:
         state = deepcopy(original)
-        checks.check(f'"{which}"', edits, dict.fromkeys(self.schema.collections, dict))
+        with under(which):
+            check_keys(edits, self.schema.collections)
         for name, items in edits.items():
+            if not isinstance(items, dict):
+                raise TaskError(f"{which}.{name} must be an object of items")
             for key, fields in items.items():
                 if fields is None:
                     state[name].pop(key, None)
@@ -104,7 +107,8 @@ class DesktopDomain:
                 if not isinstance(fields, dict):
                     raise TaskError(f"{which}.{name}.{key} must be an object of fields, or null")
                 item = state[name].get(key) or self._blank(self.schema.collections[name], original)
-                checks.check(f"{which}.{name}.{key}", fields, dict.fromkeys(item, object))
+                with under(which, name, key):
+                    check_keys(fields, item)
                 state[name][key] = item | fields
         if problems := self.schema.problems(state):
             raise TaskError(f"in the {which} state, {problems[0]}")

@@ -16,12 +16,18 @@ from agentlint.factory.terminal.probes import probes_for
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.definition import TESTS, VERIFIER_LOGS
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
-from agentlint.gym_env.yaml_files.checks import check
+from agentlint.gym_env.yaml_files.validation import StrictModel, under, validate
 
 # The workspace's root is left to the guidance files that a trial puts there, which are no part of the state.
 FOLDER = "workfiles"
 VERIFIER = f"#!/bin/bash\npython3 -I {TESTS}/score.py {FOLDER} {VERIFIER_LOGS}/reward.txt\n"
 _MOST_FILES = 200
+
+
+class _DraftKeys(StrictModel):
+    files: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    solution: str
+    other_solution: str = ""
 
 
 class TerminalDomain:
@@ -56,7 +62,8 @@ class TerminalDomain:
         return write_reward(brief.intent)
 
     def realise(self, spec: TaskSpec, draft: Any) -> TaskStates:
-        check("the answer", draft, {"files": dict, "solution": str, "other_solution": str}, required=["solution"])
+        with under("the answer"):
+            validate(_DraftKeys, draft)
         given = author.sample(Random(spec.seed)) | draft.get("files", {})
         files = {path: text for path, text in given.items() if text is not None}
         _check_files(files)

@@ -1,10 +1,13 @@
 """Task files. The only code that one can hold runs in a sandbox: JavaScript in the page, and a reward in Python."""
+# ruff: noqa: RUF012 (pydantic copies a default for each instance)
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, InstanceOf
 
 from agentlint.gym_env.desktop import script
 from agentlint.gym_env.desktop.actions import Action
@@ -16,44 +19,82 @@ from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.tasks import SAMPLES
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.checks import Mistake, blaming, check, check_version, under
 from agentlint.gym_env.yaml_files.parsing import Place, parse
 from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.validation import Mistake, StrictModel, blaming, check_version, under, validate
 
 VERSION = 1
-_TASK = {
-    "version": int,
-    "app": str | dict,
-    "instruction": str,
-    "choose": dict,
-    "state": dict,
-    "goal": dict,
-    "reward": str,
-    "template": str,
-    "source": str,
-    "solution": list,
-}
-_WEB_APP = {"folder": str, "port": int, "path": str, "read": str, "write": str, "quiet": int | float}
-_NATIVE_APP = {"command": list, "package": str, "quiet": int | float}
-_GOAL = {"changes": dict, "adds": dict, "ignore": list}
-_TARGET = {"text": str, "near": str, "css": str, "offset": list}
 _FILLED = ("instruction", "state", "goal", "solution")
 _SPELT = ("click", "hover", "drag", "write", "press", "text", "near", "keys")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_Number = InstanceOf[int] | InstanceOf[float]  # kept as it is written
+
+
+class _TaskKeys(StrictModel):
+    """`app` and the keys in `_FILLED` are validated further for each task, once its placeholders are filled."""
+
+    version: int
+    app: str | dict[str, Any]
+    instruction: str
+    choose: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    state: dict[str, Any] = {}
+    goal: dict[str, Any] = {}
+    reward: str = ""
+    template: str = ""
+    source: str = ""
+    solution: list[Any] = []
+
+
+class _WebAppKeys(StrictModel):
+    folder: str = ""
+    port: int = 0
+    path: str = ""
+    read: str = ""
+    write: str = ""
+    quiet: _Number = 0
+
+
+class _NativeAppKeys(StrictModel):
+    command: list[Any]
+    package: str = ""
+    quiet: _Number = 0
+
+
+class _DescribedAppKeys(StrictModel):
+    description: str | dict[str, Any]
+
+
+class _GoalKeys(StrictModel):
+    changes: dict[str, Any] = {}
+    adds: dict[str, Any] = {}
+    ignore: list[Any] = []
+
+
+class _TargetKeys(StrictModel):
+    text: str = ""
+    near: str = ""
+    css: str = ""
+    offset: list[Any] = []
 
 
 def load_task_file(path: Path) -> Template:
+    """The template in a task file."""
     return read_task_file(path)[1]
 
 
 def read_task_file(path: Path) -> tuple[dict[str, Any], Template]:
-    """What it holds, and its template."""
+    """What a task file holds, and its template."""
     source, folder = read_bytes(path), path.resolve().parent
     document = parse(source, path, _is_text, prose=(*_FILLED, "choose"))
+    with blaming(source, path):
+        check_version(document, VERSION)
+        keys = validate(_TaskKeys, document)
+        if ("goal" in document) == ("reward" in document):
+            raise Mistake("a task needs goal or reward, and not both")
 
     def template(random: Random) -> Task:
         with blaming(source, path):
-            return _task(document, folder, random)
+            return _task(keys, folder, random)
 
     template(Random(0))  # Mistakes show now, not in the middle of training.
     return document, template
@@ -69,27 +110,20 @@ def _is_text(place: Place) -> bool:
     return keys in (["instruction"], ["template"], ["source"]) or (keys[:1] == ["solution"] and keys[-1] in _SPELT)
 
 
-def _task(document: Any, folder: Path, random: Random) -> Task:
-    check_version(document, VERSION)
-    check("a task", document, _TASK, required=("app", "instruction"))
-    if ("goal" in document) == ("reward" in document):
-        raise Mistake("a task needs goal or reward, and not both")
-    chosen = {}
-    for name, values in document.get("choose", {}).items():
-        if not isinstance(values, list) or not values:
-            raise Mistake(f"{name} must be a list of values", ("choose", name))
-        chosen[name] = random.choice(values)
+def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
+    chosen = {name: random.choice(values) for name, values in keys.choose.items()}
     # The app and the reward are left as written, so that a chosen value never becomes code.
     with under("app"):
-        app = _app(document["app"], folder)
-    is_literal, task = "reward" in document and not chosen, {}
-    for key in filter(document.__contains__, _FILLED):
-        with under(key):
-            task[key] = document[key] if is_literal else _fill(document[key], chosen)
+        app = _app(keys.app, folder)
+    task = keys.given
+    if chosen or "goal" in task:
+        for key in filter(task.__contains__, _FILLED):
+            with under(key):
+                task[key] = _fill(task[key], chosen)
     with under("state"):
         state = _state(app, task.get("state"), random)
     with under("goal" if "goal" in task else "reward"):
-        reward = _goal(task["goal"]) if "goal" in task else CodeReward(document["reward"])
+        reward = _goal(task["goal"]) if "goal" in task else CodeReward(keys.reward)
     solution = []
     for index, line in enumerate(task.get("solution", ())):
         with under("solution", index):
@@ -127,13 +161,13 @@ def _app(app: str | dict[str, Any], folder: Path) -> App:
     if isinstance(app, str):
         return MockApp(app)
     if "command" in app:
-        return NativeApp(**check("a native app", app, _NATIVE_APP))
+        return NativeApp(**validate(_NativeAppKeys, app).given)
     if "description" in app:
-        given = check("a described app", app, {"description": str | dict})["description"]
+        given = validate(_DescribedAppKeys, app).description
         with under("description"):
             schema = read_description(given) if isinstance(given, dict) else load_description(_inside(folder, given))
         return MockApp(schema.name, schema)
-    check("a web app", app, _WEB_APP)
+    validate(_WebAppKeys, app)
     site: dict[str, Any] = {"folder": _inside(folder, app["folder"])} if "folder" in app else {}
     return WebApp(**app | site)
 
@@ -146,20 +180,20 @@ def _inside(folder: Path, name: str) -> Path:
     return path
 
 
-def _goal(goal: dict[str, Any]) -> Goal:
-    check("goal", goal, _GOAL)
+def _goal(given: dict[str, Any]) -> Goal:
+    goal = validate(_GoalKeys, given)
     adds = [
         (collection, item)
-        for collection, items in goal.get("adds", {}).items()
+        for collection, items in goal.adds.items()
         for item in (items if isinstance(items, list) else [items])
     ]
     if wrong := [collection for collection, item in adds if not isinstance(item, dict)]:
         raise Mistake(
             "give each new item's fields, as a mapping; a list's new value goes in changes", ("adds", wrong[0])
         )
-    if not (adds or goal.get("changes")):
+    if not (adds or goal.changes):
         raise TaskError("goal needs changes or adds; without them, doing nothing would earn the reward")
-    return Goal(goal.get("changes", {}), adds, [str(pattern) for pattern in goal.get("ignore", ())])
+    return Goal(goal.changes, adds, [str(pattern) for pattern in goal.ignore])
 
 
 def _action(line: Any) -> Action:
@@ -182,7 +216,10 @@ def _action(line: Any) -> Action:
 
 
 def _target(at: Any) -> script.Target:
-    return dict(check("a target", at, _TARGET)) if isinstance(at, dict) else _text(at)
+    if not isinstance(at, dict):
+        return _text(at)
+    validate(_TargetKeys, at)
+    return dict(at)
 
 
 def _text(value: Any) -> str:

@@ -4,19 +4,31 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
 
 from agentlint.base.words import folded
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.folder import cache_file
-from agentlint.gym_env.rubrics.file import embedded_rubric
+from agentlint.gym_env.rubrics.file import read_rubric
 from agentlint.gym_env.rubrics.tree import Rubric
-from agentlint.gym_env.yaml_files.fields import Field, parse_yaml, read_yaml
-from agentlint.gym_env.yaml_files.text import dump, kind_of
+from agentlint.gym_env.yaml_files.parsing import parse_as_text
+from agentlint.gym_env.yaml_files.text import dump, kind_of, read_bytes
+from agentlint.gym_env.yaml_files.validation import Text, YamlModel, blaming, check_version, one_of, under, validate
 
 VERSION = 1
 MAX_INSTRUCTION = 16_000
-KEYS = ("kind", "template", "instruction", "documents", "reference", "rubric")
+
+
+class _TaskKeys(YamlModel):
+    version: str
+    kind: Annotated[str, AfterValidator(str.lower), one_of("research")]
+    template: Text = ""
+    instruction: Annotated[Text, Field(max_length=MAX_INSTRUCTION)]
+    documents: dict[Text, Text] | Text = ""  # texts by name, or a folder
+    reference: Text = ""
+    rubric: Any
 
 
 @dataclass(frozen=True)
@@ -52,11 +64,11 @@ def is_task_file(path: Path) -> bool:
 
 
 def load_task(path: str | Path) -> ResearchTask:
-    return _task(read_yaml(path, "a research task"), Path(path).stem, Path(path).resolve())
+    return _task(read_bytes(path), path, Path(path).stem, Path(path).resolve())
 
 
 def parse_task(text: str, name: str) -> ResearchTask:
-    return _task(parse_yaml(text, name, "a research task"), name, None)
+    return _task(text, name, name, None)
 
 
 def find_tasks(paths: Iterable[str | Path]) -> list[ResearchTask]:
@@ -81,15 +93,16 @@ def _project_of(file: Path) -> Path:
     return next((folder for folder in below_home if (folder / ".git").exists()), file.parent)
 
 
-def _task(whole: Field, name: str, file: Path | None) -> ResearchTask:
-    keys = whole.versioned(VERSION, KEYS, ("kind", "instruction", "rubric"))
-    keys["kind"].choice("research")
-    if len(instruction := keys["instruction"].text()) > MAX_INSTRUCTION:
-        raise keys["instruction"].error(f"an instruction has at most {MAX_INSTRUCTION:,} characters")
+def _task(source: str | bytes, origin: object, name: str, file: Path | None) -> ResearchTask:
+    document = parse_as_text(source, origin)
+    with blaming(source, origin):
+        check_version(document, str(VERSION))
+        keys = validate(_TaskKeys, document)
+        with under("rubric"):
+            rubric = read_rubric(keys.rubric)
     folder, texts = None, {}
-    if (documents := keys.get("documents")) and documents.is_mapping:
-        texts = {path: text.text() for path, text in documents.mapping(None).items()}
-    elif documents:
-        folder = ((file.parent if file else Path()) / documents.text()).resolve()
-    reference, template = (keys[key].text() if key in keys else "" for key in ("reference", "template"))
-    return ResearchTask(instruction, embedded_rubric(keys["rubric"]), reference, name, template, folder, texts, file)
+    if isinstance(keys.documents, dict):
+        texts = keys.documents
+    elif keys.documents:
+        folder = ((file.parent if file else Path()) / keys.documents).resolve()
+    return ResearchTask(keys.instruction, rubric, keys.reference, name, keys.template, folder, texts, file)

@@ -8,7 +8,7 @@ from typing import Any, SupportsFloat
 import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault
-from agentlint.gym_env.rubrics.file import load_rubric
+from agentlint.gym_env.rubrics import load_rubric
 from agentlint.gym_env.rubrics.scorer import Scorer
 from agentlint.gym_env.rubrics.tree import Rubric
 from agentlint.gym_env.rubrics.work import Work

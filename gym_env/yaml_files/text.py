@@ -1,4 +1,4 @@
-"""What every YAML file here shares: errors that give the line, telling its kind, and writing it."""
+"""YAML files as text: reading their bytes, telling their kind, and writing them."""
 
 import re
 from pathlib import Path
@@ -32,19 +32,21 @@ _Dumper.add_representer(
 
 
 def dump(document: Any) -> str:
+    """YAML that `parse` reads back as `document`."""
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=118)
 
 
 def read_bytes(path: str | Path) -> bytes:
+    """The source of a file, for `parse`."""
     try:
         with open(path, "rb") as file:
-            return file.read(MAX_BYTES + 1)  # enough for `reading` to refuse it
+            return file.read(MAX_BYTES + 1)  # enough for `parse` to refuse it
     except OSError as error:
         raise TaskError(f"{path}: {error.strerror}") from None
 
 
 def kind_of(path: Path) -> str:
-    """One of research, rubric, app and specs, or "". It goes by the keys at the margin, so a mistake is no bar."""
+    """A file's kind: research, rubric, app, specs or "". It goes by the keys at the margin, so a mistake is no bar."""
     if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
         return ""
     source = read_bytes(path).removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")

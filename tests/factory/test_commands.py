@@ -250,7 +250,7 @@ def test_validate_takes_rubrics_descriptions_and_questions_with_no_reference(tmp
         (tmp_path / f"{name}.yaml").write_text(text)
     report = tasks("validate", *(tmp_path / f"{name}.yaml" for name in files), status=1)["tasks"]
     assert [task["problems"] for task in report[:2]] == [[], []]
-    causes = ("line 3: a node has no key 'sais'", "line 6: '#12' starts a comment")
+    causes = ("line 3: children.0.sais: there is no key 'sais'", "line 6: '#12' starts a comment")
     for task, cause in zip(report[2:], causes, strict=True):
         assert cause in task["problems"][0]
 

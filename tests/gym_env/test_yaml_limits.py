@@ -1,13 +1,12 @@
 import pytest
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.fields import parse_yaml
-from agentlint.gym_env.yaml_files.parsing import parse
+from agentlint.gym_env.yaml_files.parsing import parse, parse_as_text
 
 BOMB = "l0: &l0 []\n" + "".join(f"l{n}: &l{n} [{f'*l{n - 1}, ' * 9}]\n" for n in range(1, 30))
 
 
-@pytest.mark.parametrize("read", [lambda text: parse(text, "a.yaml"), lambda text: parse_yaml(text, "a.yaml", "it")])
+@pytest.mark.parametrize("read", [lambda text: parse(text, "a.yaml"), lambda text: parse_as_text(text, "a.yaml")])
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

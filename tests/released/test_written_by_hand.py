@@ -16,7 +16,7 @@ def test_a_desktop_task(released):
 
 
 def test_a_rubric(released):
-    from agentlint.gym_env.rubrics.file import load_rubric
+    from agentlint.gym_env.rubrics import load_rubric
 
     root = load_rubric(released.root / "rubric.yaml").root
     assert [child.name for child in root.children] == ["NOTES.md exists", "Content", "Tells users how to upgrade"]

@@ -1,16 +1,29 @@
 """Reads an app's description into a schema. A description is data: it holds no code."""
+# ruff: noqa: RUF012 (pydantic copies a default for each instance)
 
 import re
-from collections.abc import Collection as Choices
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import pydantic
+from pydantic import AfterValidator
 
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, TYPES, Button, Collection, Field, Item, Schema
-from agentlint.gym_env.yaml_files.checks import Mistake, blaming, check, check_version, under
 from agentlint.gym_env.yaml_files.parsing import Place, parse
 from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.validation import (
+    Mistake,
+    StrictModel,
+    blaming,
+    check_choice,
+    check_keys,
+    check_version,
+    one_of,
+    under,
+    validate,
+)
 
 VERSION = 1
 APPS = Path(__file__).resolve().with_name("apps")
@@ -20,32 +33,12 @@ MOST_ITEMS = 200
 _MOST_SLIDER_STEPS = 50
 _MOST_DAYS = 100_000
 _RESERVED = ("me", "today", "id", "read", "constructor")
-_APP = {"version": int, "name": str, "title": str, "icon": str, "colour": str, "theme": str, "collections": dict}
-_COLLECTION = {
-    **dict.fromkeys(("item", "items", "label", "layout", "icon", "group"), str),
-    "fields": dict,
-    "samples": list,
-    "count": int,
-    "actions": dict,
-    "total": list,
-    "create": bool,
-    "delete": bool,
-}
-_FIELD = {
-    **dict.fromkeys(("type", "label", "unit", "to"), str),
-    **dict.fromkeys(("min", "max", "step"), int),
-    "options": list,
-    "samples": list,
-    "say": list,
-    "readonly": bool,
-    "default": object,
-}
-_ACTION = {"say": str, "set": dict, "add_to": str, "remove": bool}
 _RANGES = {"rating": (0, 5), "date": (-30, 30)}
 
 
 @cache
 def described_apps() -> list[str]:
+    """The names of the built-in apps that are made from a description."""
     return sorted(path.stem for path in APPS.glob("*.yaml"))
 
 
@@ -56,11 +49,89 @@ def described_app(name: str) -> Schema:
 
 @cache
 def icons() -> list[str]:
+    """The names of the icons that the pages can draw."""
     widgets = (APPS.parents[1] / "pages/kit/widgets.js").read_text(encoding="utf-8")
     return re.findall(r'^  (\w+): "M', widgets, re.MULTILINE)
 
 
+def _matching(pattern: str, advice: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise Mistake(advice)
+        return text
+
+    return AfterValidator(check)
+
+
+def _unreserved(name: str) -> str:
+    if name in _RESERVED:
+        raise Mistake(f"the app itself uses the name {name!r}; choose another, and put this one in its label")
+    return name
+
+
+def _distinct_words(values: list[Any]) -> list[str]:
+    words = [str(value).strip() for value in values if type(value) in (str, int, float)]
+    if len(set(filter(None, words))) < len(values):
+        raise Mistake("must be pieces of text, each given once")
+    return words
+
+
+_NAME_ADVICE = "a name has letters, digits and underscores; put other words in its label"
+_Name = Annotated[str, _matching(r"[^\W\d_]\w*", _NAME_ADVICE), AfterValidator(_unreserved)]
+_Icon = Annotated[str, AfterValidator(lambda name: check_choice(name, icons()))]
+_Words = Annotated[list[Any], AfterValidator(_distinct_words)]
+
+
+class _AppKeys(StrictModel):
+    version: int
+    name: Annotated[str, _matching("[a-z][a-z0-9-]*", "a name has lower-case letters, digits and hyphens")]
+    title: str = ""
+    icon: _Icon = Schema.icon
+    colour: Annotated[str, _matching("#[0-9a-fA-F]{6}", 'write a colour as "#1a62d6", with the quotes')] = Schema.colour
+    theme: Annotated[str, one_of(*THEMES)] = Schema.theme
+    collections: dict[_Name, Any]
+
+
+class _CollectionKeys(StrictModel):
+    item: str = ""
+    items: str = ""
+    label: str = ""
+    layout: Annotated[str, one_of(*LAYOUTS)] = Collection.layout
+    icon: _Icon = Collection.icon
+    group: str = ""
+    fields: dict[_Name, Any]
+    samples: list[Any] = []
+    count: Annotated[int, pydantic.Field(ge=0, le=MOST_ITEMS)] = 14
+    actions: dict[str, Any] = {}
+    total: list[str] = []
+    create: bool = True
+    delete: bool = True
+
+
+class _FieldKeys(StrictModel):
+    type: Annotated[str, one_of(*TYPES)]
+    label: Annotated[str, _matching(r"(?s)\s*\S.*", "a label cannot be empty")] = ""
+    unit: str = ""
+    to: str = ""
+    min: int = Field.min
+    max: int = Field.max
+    step: int = Field.step
+    options: _Words = []
+    samples: _Words = []
+    say: _Words = []
+    readonly: bool = False
+    default: Any = None
+
+
+class _ActionKeys(StrictModel):
+    say: str = ""
+    set: dict[str, Any] = {}
+    add_to: str = ""
+    remove: bool = False
+
+
 def load_description(path: Path) -> Schema:
+    """The schema of the app that a YAML file describes."""
     return parse_description(read_bytes(path), path)
 
 
@@ -71,26 +142,20 @@ def parse_description(source: bytes, name: object) -> Schema:
 
 
 def read_description(document: Any) -> Schema:
+    """The schema of the app that parsed YAML describes."""
     check_version(document, VERSION)
-    check("an app", document, _APP, required=("version", "name", "collections"))
-    if not re.fullmatch(r"[a-z][a-z0-9-]*", document["name"]):
-        raise Mistake("a name has lower-case letters, digits and hyphens", ("name",))
-    if not re.fullmatch(r"#[0-9a-fA-F]{6}", document.get("colour", Schema.colour)):
-        raise Mistake('write a colour as "#1a62d6", with the quotes', ("colour",))
-    _one_of(document, "icon", icons())
-    _one_of(document, "theme", THEMES)
-    if not document["collections"]:
+    keys = validate(_AppKeys, document)
+    if not keys.collections:
         raise Mistake("an app needs a collection", ("collections",))
     collections = {}
-    for name, given in document["collections"].items():
+    for name, given in keys.collections.items():
         with under("collections", name):
-            collections[name] = _collection(name, given)
+            collections[name] = _collection(name, validate(_CollectionKeys, given))
     for name, collection in collections.items():
         with under("collections", name):
             _check_references(collection, collections)
-    looks = {key: document[key] for key in ("icon", "colour", "theme") if key in document}
-    title = document.get("title", _spoken(document["name"]))
-    return Schema(document["name"], title, collections, source=document, **looks)
+    title = document.get("title", _spoken(keys.name))
+    return Schema(keys.name, title, collections, keys.icon, keys.colour, keys.theme, source=document)
 
 
 def _is_text(place: Place) -> bool:
@@ -109,67 +174,46 @@ def _singular(words: str) -> str:
     return re.sub("(?:(?<=ss|ch|sh)|(?<=x))es$|(?<!s)s$", "", re.sub("ies$", "y", words))
 
 
-def _one_of(given: dict[str, Any], key: str, choices: Choices[str]) -> None:
-    if key in given and given[key] not in choices:
-        raise Mistake(f"{given[key]!r} is not one of: {', '.join(choices)}", (key,))
-
-
-def _check_name(name: Any) -> None:
-    if not (isinstance(name, str) and re.fullmatch(r"[^\W\d_]\w*", name)):
-        raise Mistake("a name has letters, digits and underscores; put other words in its label")
-    if name in _RESERVED:
-        raise Mistake(f"the app itself uses the name {name!r}; choose another, and put this one in its label")
-
-
-def _collection(name: str, given: Any) -> Collection:
-    _check_name(name)
-    check("a collection", given, _COLLECTION, required=("fields",))
+def _collection(name: str, keys: _CollectionKeys) -> Collection:
     fields = {}
-    for key, part in given["fields"].items():
+    for key, part in keys.fields.items():
         with under("fields", key):
             fields[key] = _field(key, part)
     if not fields or next(iter(fields.values())).type != "text":
         raise Mistake("the first field is the item's title, so its type is text", ("fields",))
     if len({part.label for part in fields.values()}) < len(fields):
         raise Mistake("two fields have the same label", ("fields",))
-    _one_of(given, "layout", LAYOUTS)
-    _one_of(given, "icon", icons())
-    _one_of(given, "group", [key for key, part in fields.items() if part.type == "choice"])
-    if given.get("layout") == "folders" and "group" not in given:
+    if "group" in keys.given:
+        check_choice(keys.group, [key for key, part in fields.items() if part.type == "choice"], "group")
+    elif keys.layout == "folders":
         raise Mistake("the folders layout needs a group: the choice field that holds the folders", ("layout",))
-    if any(str(key) not in fields or fields[key].type not in NUMERIC for key in given.get("total", ())):
+    if any(key not in fields or fields[key].type not in NUMERIC for key in keys.total):
         raise Mistake("total lists the number fields whose product is added up", ("total",))
-    if not 0 <= given.get("count", 0) <= MOST_ITEMS:
-        raise Mistake(f"count is from 0 to {MOST_ITEMS}", ("count",))
     samples, actions = [], []
-    for index, row in enumerate(given.get("samples", ())):
+    for index, row in enumerate(keys.samples):
         with under("samples", index):
             samples.append(_sample(row, fields))
-    for label, action in given.get("actions", {}).items():
+    for label, action in keys.actions.items():
         with under("actions", label):
-            actions.append(_action(label, action, fields))
+            actions.append(_action(label, validate(_ActionKeys, action), fields))
     words = name.replace("_", " ")
-    usual = {"item": _singular(words), "items": words, "label": _spoken(name), "count": 14}
-    read = {"fields": fields, "samples": tuple(samples), "actions": tuple(actions), "total": (*given.get("total", ()),)}
-    harmless = ("read",) if given.get("layout") == "split" else ()
-    return Collection(name, **usual | given | read, harmless=harmless)
+    usual = {"item": _singular(words), "items": words, "label": _spoken(name), "count": keys.count}
+    read = {"fields": fields, "samples": tuple(samples), "actions": tuple(actions), "total": tuple(keys.total)}
+    harmless = ("read",) if keys.layout == "split" else ()
+    return Collection(name, **usual | keys.given | read, harmless=harmless)
 
 
 def _field(name: str, given: Any) -> Field:
-    _check_name(name)
     if isinstance(given, str | list):
         given = {"type": given} if isinstance(given, str) else {"type": "choice", "options": given}
-    check("a field", given, _FIELD, required=("type",))
-    _one_of(given, "type", TYPES)
-    if not given.get("label", name).strip():
-        raise Mistake("a label cannot be empty", ("label",))
-    kind = given["type"]
-    lists = {key: _words(given.get(key, []), key) for key in ("options", "samples", "say")}
-    if lists["say"] and (kind != "toggle" or [words.count("{}") for words in lists["say"]] != [1, 1]):
+    keys = validate(_FieldKeys, given)
+    kind = keys.type
+    if keys.say and (kind != "toggle" or [words.count("{}") for words in keys.say] != [1, 1]):
         raise Mistake('say is for a toggle, as in ["Switch on {}", "Switch off {}"]', ("say",))
-    if kind in ("choice", "tags") and len(lists["options"]) < 2:
+    if kind in ("choice", "tags") and len(keys.options) < 2:
         raise Mistake(f"a {kind} field needs two or more options")
     low, high = _RANGES.get(kind, (Field.min, Field.max))
+    lists = {"options": tuple(keys.options), "samples": tuple(keys.samples), "say": tuple(keys.say)}
     part = Field(name, **{"label": _spoken(name), "min": low, "max": high} | given | lists)
     if part.min >= part.max or part.step < 1:
         raise Mistake(f"min ({part.min}) must be below max ({part.max}), and step above 0")
@@ -186,13 +230,6 @@ def _field(name: str, given: Any) -> Field:
     return replace(part, default=default, readonly=part.readonly or kind == "picture")
 
 
-def _words(values: list[Any], key: str) -> tuple[str, ...]:
-    words = tuple(str(value).strip() for value in values if type(value) in (str, int, float))
-    if len(set(filter(None, words))) < len(values):
-        raise Mistake(f"{key} are pieces of text, each given once", (key,))
-    return words
-
-
 def _fitting(part: Field, value: Any) -> Any:
     if part.type == "tags" and isinstance(value, list):
         value = sorted(map(str, value))
@@ -204,7 +241,7 @@ def _fitting(part: Field, value: Any) -> Any:
 
 
 def _values(given: dict[str, Any], fields: dict[str, Field]) -> Item:
-    check("an item", given, dict.fromkeys(fields, object))
+    check_keys(given, fields)
     values = {}
     for name, value in given.items():
         with under(name):
@@ -224,20 +261,19 @@ def _sample(row: Any, fields: dict[str, Field]) -> Item:
     return values
 
 
-def _action(label: Any, given: Any, fields: dict[str, Field]) -> Button:
-    check("an action", given, _ACTION)
-    if not isinstance(label, str) or not label.strip():
+def _action(label: str, keys: _ActionKeys, fields: dict[str, Field]) -> Button:
+    if not label.strip():
         raise Mistake("an action's name is the text on its button")
-    if not any(given.get(key) for key in ("set", "add_to", "remove")):
+    if not (keys.set or keys.add_to or keys.remove):
         raise Mistake("an action needs set, add_to or remove")
-    say = given.get("say", f'Use "{label}" on {{}}')
+    say = keys.given.get("say", f'Use "{label}" on {{}}')
     if say.count("{}") != 1:
         raise Mistake('say needs one {} for the item, as in "Approve {}"', ("say",))
     with under("set"):
-        values = _values(given.get("set", {}), fields)
+        values = _values(keys.set, fields)
     if next(iter(fields)) in values:
         raise Mistake("an action cannot set the title, which no two items share", ("set",))
-    return Button(label, say, values, given.get("add_to", ""), given.get("remove", False))
+    return Button(label, say, values, keys.add_to, keys.remove)
 
 
 def _check_references(collection: Collection, collections: dict[str, Collection]) -> None:
@@ -247,7 +283,7 @@ def _check_references(collection: Collection, collections: dict[str, Collection]
             raise Mistake(f"a link needs to, naming another collection: {', '.join(others)}", ("fields", part.name))
     for button in filter(lambda button: button.add_to, collection.actions):
         with under("actions", button.label):
-            _one_of({"add_to": button.add_to}, "add_to", others)
+            check_choice(button.add_to, others, "add_to")
             target = collections[button.add_to]
             if target.title != collection.title:
                 raise Mistake(f"the first field of {target.name} must be {collection.title} too", ("add_to",))

@@ -123,7 +123,7 @@ def test_the_commands(project, documents):
     assert "not UTF-8" in project.run("tasks", "score", file, "--answer-file", "answer.txt", status=2).stderr
     project.write("bad.yaml", "version: 1\njudge: [a]")
     assert (
-        "bad.yaml: line 2: judge must be text"
+        "bad.yaml: line 2: judge: must be text"
         in project.run("tasks", "score", "bad.yaml", "--answer", "a", status=2).stderr
     )
 
