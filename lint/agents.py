@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+PERSONAL_FILE = "CLAUDE.local.md"  # git is meant to ignore it
+CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", PERSONAL_FILE)
 COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
 GEMINI_SETTINGS = ".gemini/settings.json"
 COMMANDS = ".claude/commands/"
@@ -84,7 +85,7 @@ class Agent(NamedTuple):
 CLAUDE_CODE = Agent(
     "Claude Code",
     "claude-code",
-    signs=(".claude", "CLAUDE.md", "CLAUDE.local.md"),
+    signs=(".claude", "CLAUDE.md", PERSONAL_FILE),
     settings_files=(".claude/settings.json", ".claude/settings.local.json"),
     choices=(CLAUDE_FILES, ("AGENTS.md", ".claude/AGENTS.md")),
     skills=SkillSupport(
@@ -186,10 +187,12 @@ OPENCODE = Agent(
 )
 AGENTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, CURSOR, COPILOT, OPENCODE)
 SKILL_FOLDERS = tuple(dict.fromkeys(folder for agent in AGENTS for folder in agent.skills.folders))
-
-
-INSTRUCTION_NAMES = frozenset(
-    {"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules"}
-)
-LOADED_NAMES = frozenset(name for agent in AGENTS for name in agent.file_names)
 AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode", ".github")
+LOADED_NAMES = frozenset(name for agent in AGENTS for name in agent.file_names)
+# Of those, the ones in which a team keeps its guidance, in order of preference: in the root, and in a package.
+ROOT_NAMES = (
+    *("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md"),
+    *(COPILOT_INSTRUCTIONS, "AGENTS.override.md", ".cursorrules"),
+)
+NESTABLE_NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+INSTRUCTION_NAMES = frozenset(name for name in (*ROOT_NAMES, PERSONAL_FILE) if "/" not in name)  # linted anywhere

@@ -14,6 +14,7 @@ from agentlint.lint.agents import (
     COPILOT_INSTRUCTIONS,
     INSTRUCTION_NAMES,
     LOADED_NAMES,
+    PERSONAL_FILE,
     RULE_FORMATS,
     SKILL_FOLDERS,
     Agent,
@@ -23,11 +24,12 @@ from agentlint.lint.markdown.lines import MAX_LINES, count_lines
 from agentlint.lint.markdown.parse import parse
 from agentlint.lint.repo.gitignore import matches
 from agentlint.lint.repo.globs import matching
-from agentlint.lint.repo.manifests import LINE_BASED, STRUCTURED
+from agentlint.lint.repo.manifests import DEPENDENCY_MANIFESTS
 from agentlint.lint.repo.repository import Repository, UnreadableFile, upwards
 from agentlint.lint.settings import Settings
 from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 
+USUAL_NAMES = {name.lower(): name for name in INSTRUCTION_NAMES if name.endswith(".md")}
 LOWERED_NAMES = tuple(name.lower() for name in ("SKILL.md", *INSTRUCTION_NAMES))  # the rest are in dot folders
 # Other people's files, and tests' inputs: editing either would do harm.
 FOREIGN_FOLDERS = frozenset(
@@ -219,11 +221,10 @@ class Guidance:
         likely = [path for path in markdown if path[0] == "." or "/." in path or path.lower().endswith(LOWERED_NAMES)]
         usual = {path for path in likely if kind_of(path)}
         names = usual | self._named_by_settings(markdown)
-        # This one is ignored by design, and Claude Code loads it all the same.
-        names.add("CLAUDE.local.md")
+        names.add(PERSONAL_FILE)  # ignored by design, and Claude Code loads it all the same
         places = {name: name for name in names if repository.exists(name)}
         for path in (path for path in likely if path not in usual):
-            if (right := rightly_cased(path)) != path and self._is_meant_for_agents(path, right):
+            if (right := _rightly_cased(path)) != path and self._is_meant_for_agents(right):
                 if repository.exists(right):  # so this disk ignores case
                     places[right] = path
                 self.miscased[right] = path
@@ -237,7 +238,7 @@ class Guidance:
         names = {path for path in markdown if f"/{path}".endswith(endings)} if endings else set()
         return names | {path for paths in self.added.values() for path in paths if path.endswith(MARKDOWN)}
 
-    def _is_meant_for_agents(self, path: str, right: str) -> bool:
+    def _is_meant_for_agents(self, right: str) -> bool:
         """`docs/agents.md` is a page about agents; `agents.md` beside a manifest is for them."""
         folder, base = posixpath.split(right)
         is_in_place = base not in INSTRUCTION_NAMES or right in LOADED_NAMES or self._is_a_package(folder)
@@ -245,7 +246,7 @@ class Guidance:
 
     def _is_a_package(self, folder: str) -> bool:
         is_a_site = posixpath.basename(folder).startswith("doc")
-        return not is_a_site and any(self.repository.has_file(f"{folder}/{name}") for name in STRUCTURED + LINE_BASED)
+        return not is_a_site and any(self.repository.has_file(f"{folder}/{name}") for name in DEPENDENCY_MANIFESTS)
 
     def _through_folder_link(self, link: str) -> dict[str, str]:
         # One that is checked out as text is told from the agents' other files by having no ending.
@@ -313,12 +314,7 @@ def once_per_guidance(function: Callable[[Guidance, *Keys], T]) -> Callable[[Gui
     return remembered
 
 
-USUAL_NAMES = {
-    name.lower(): name for name in ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
-}
-
-
-def rightly_cased(path: str) -> str:
+def _rightly_cased(path: str) -> str:
     """The name that agents look for, of which `path` is a spelling; or else `path`."""
     folder, slash, base = path.rpartition("/")
     lowered = base.lower()

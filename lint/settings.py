@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from agentlint.plugin.manager import Plugins
 
 
+SETTINGS_FILES = ("agentlint.toml", ".agentlint.toml")
 SEVERITIES = ("error", "warning", "suggestion")
 LISTS = ("exclude", "select", "ignore", "disable-plugins")
 TABLES = ("severity", "per-path-ignores")
@@ -47,7 +48,7 @@ class Settings(NamedTuple):
 
 
 def read_settings(repository: Repository) -> Settings:
-    for source in ("agentlint.toml", ".agentlint.toml", "pyproject.toml"):
+    for source in (*SETTINGS_FILES, "pyproject.toml"):
         if (table := _table(repository, source)) is not None:
             try:
                 return _validated(source, table)

@@ -8,12 +8,11 @@ from pathlib import Path
 from agentlint.lint.agents import INSTRUCTION_NAMES
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.repo.repository import OWN_FOLDER, Repository
-from agentlint.lint.settings import Settings
+from agentlint.lint.settings import SETTINGS_FILES, Settings
 from agentlint.plugin.errors import AgentlintError
 
 # Commands put their results in these by default, so the user may name them too.
 RESULT_FOLDERS = ("replay", "tasks", "training", "trials")
-SETTINGS_FILES = ("agentlint.toml", ".agentlint.toml")
 GUIDANCE_NAMES = frozenset(name.casefold() for name in (*INSTRUCTION_NAMES, "SKILL.md"))
 WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?"
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from agentlint.base.text import estimate_tokens
+from agentlint.lint.agents import COPILOT
 from agentlint.lint.discovery import Guidance, once_per_guidance
 from agentlint.lint.loading import loads, outer_files
 from agentlint.lint.markdown.parse import own_passages
@@ -9,7 +10,7 @@ from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 MIN_TOKENS = 12  # shorter lines repeat for good reasons
-DROPS_EXACT_COPIES = "Copilot"
+DROPS_EXACT_COPIES = COPILOT.name
 Repeats = tuple[GuidanceFile, str, list[Passage]]  # another file, an agent that loads both, and what they share
 
 

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from agentlint.base.text import estimate_tokens
+from agentlint.lint.agents import CLAUDE_CODE, CODEX
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import loads
 from agentlint.lint.markdown.inline import import_targets, link_targets
@@ -56,8 +57,8 @@ def _move_to_skill(
 ) -> Edit | None:
     title = " ".join(re.findall(r"[^\W_]+", heading.text)).lstrip("0123456789 ")
     name = "-".join(title.lower().split())[:64].strip("-")
-    folder = ".claude/skills" if all("CLAUDE" in name for name in guidance.names_of(file.path)) else ".agents/skills"
-    path = f"{folder}/{name}/SKILL.md"
+    reader = CLAUDE_CODE if all("CLAUDE" in name for name in guidance.names_of(file.path)) else CODEX
+    path = f"{reader.skills.folders[0]}{name}/SKILL.md"
     if (
         not name
         or path in guidance.names

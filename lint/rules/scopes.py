@@ -86,8 +86,8 @@ def _dead_globs(file: GuidanceFile, repository: Repository) -> list[str]:
     """A rule's patterns, if none of them matches anything."""
     if file.kind != "scoped-rule" or is_template(file) or _applies_always(file):
         return []
-    key = "globs" if file.path.endswith(".mdc") else "applyTo" if file.path.endswith(".instructions.md") else "paths"
-    globs = [glob for item in scope_of(file, key) for glob in split_globs(item)]
+    rules = next((one for one in (CURSOR_RULES, COPILOT_RULES) if file.path.endswith(one.ending)), CLAUDE_RULES)
+    globs = [glob for item in scope_of(file, rules.scope_key) for glob in split_globs(item)]
     if any(_matches_any(repository, glob) for glob in globs):
         return []
     samples = [glob.lstrip("/").replace("*", "x") for glob in globs if ".." not in glob]
