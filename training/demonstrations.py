@@ -15,9 +15,9 @@ from agentlint.base.json_toml import load_json
 from agentlint.base.text import tokens_to_allow
 from agentlint.gym_env.terminal.controls import BASH_TOOL
 from agentlint.harness.condenser import Claim, Condenser
-from agentlint.harness.condenser.choosing import ranked
 from agentlint.harness.condenser.evidence import Evidence
 from agentlint.harness.condenser.history import events_in
+from agentlint.harness.condenser.ranking import ranked
 from agentlint.harness.condenser.state import STANDINGS
 from agentlint.harness.episode import Episode
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of

@@ -109,7 +109,7 @@ class AgentFolders:
 
 
 @contextlib.contextmanager
-def open_scratch(workspace: Path) -> Iterator[AgentFolders]:
+def open_agent_folders(workspace: Path) -> Iterator[AgentFolders]:
     """Beside the workspace, where the terminal's disk limit counts it."""
     with tempfile.TemporaryDirectory(dir=workspace.parent, ignore_cleanup_errors=True) as folder:
         yield AgentFolders(Path(folder).resolve())

@@ -1,27 +1,33 @@
 """Has an agent that is a program work on a task: starts it, reads its log, and has its work scored."""
 
+import contextlib
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from agentlint.base.text import one_line
 from agentlint.gym_env.recording import outcome_of
-from agentlint.harness.agents.confinement import AgentFolders, Exit, open_scratch
-from agentlint.harness.agents.endings import ending_of
+from agentlint.harness.agents.confinement import AgentFolders, Exit, open_agent_folders
 from agentlint.harness.agents.gateway import Gateway, Upstream
 from agentlint.harness.agents.installation import Installed, find_installed
-from agentlint.harness.agents.logs import read_logs, without_secrets
 from agentlint.harness.agents.meter import Meter
 from agentlint.harness.agents.options import AgentOptions
 from agentlint.harness.agents.providers import PROVIDERS, GatewayProvider
 from agentlint.harness.guidance import Briefing, briefing_in
-from agentlint.harness.scene import Result, Scene
+from agentlint.harness.scene import Ending, Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
+from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelError, ModelSpec
 from agentlint.plugin.models.access import check_address, find_access
+from agentlint.plugin.models.endpoint import is_overflow
 from agentlint.plugin.run import Outcome, Run, Step
+from agentlint.runs.importing import read_runs
+from agentlint.runs.logs.logfile import UnreadableLog
+from agentlint.runs.privacy.redact import REDACTED
 
 DEFAULT_SECONDS = 3600
 MOST_SECONDS = 10**8  # a timer cannot wait for ever
@@ -77,7 +83,7 @@ class OutsideAgent:
         secrets = [*variables.values(), *([upstream.key] if upstream else [])]
         installed, task, started = self._installed(options), self._task(scene), time.monotonic()
         workspace = scene.env.get_wrapper_attr("workspace")
-        with open_scratch(workspace) as scratch:
+        with open_agent_folders(workspace) as scratch:
             meter = Meter(scene.limits, model.retries, scratch.stopping.set)
             gateway = Gateway(upstream, options.granted_hosts(), meter)
             launch = self.launch(
@@ -191,3 +197,81 @@ def _scored(scene: Scene, result: Result) -> Result:
         fault=info["fault"],
         rubric=str(info.get("rubric") or ""),
     )
+
+
+CANNOT_START = (126, 127)
+KILLED = 137
+
+
+def ending_of(name: str, ended: Exit, gateway: Gateway, breakdown: str) -> tuple[Ending, str]:
+    """The ending, and the fault if it is one. What would spoil every attempt is raised.
+
+    Exit statuses come last: agents exit with 0 after an outage, and with anything when they are stopped.
+    """
+    meter, upstream = gateway.meter, gateway.upstream
+    if upstream and (failure := meter.failure):
+        is_too_long = is_overflow(failure.status, failure.message)
+        if is_too_long and meter.turns:
+            return "context", ""
+        cause = f"answered {failure.status}" if failure.status else "failed"
+        fault = f"{name}: {upstream.address} {cause}: {one_line(failure.message[:4000])[:500]}"
+        if failure.is_lasting and not meter.turns and not is_too_long:
+            raise ModelError(fault)
+        return "fault", fault
+    said = one_line((ended.stderr.strip() or ended.stdout)[-4000:])[-500:] or "it printed nothing"
+    if gateway.refused:
+        said += f" (not granted with --allow-host: {', '.join(list(gateway.refused)[:5])})"
+    if ended.status in CANNOT_START and not meter.turns and not meter.ending:
+        raise SetupError(f"{name} cannot start in the sandbox: {said}. --agent-readable shows it more files.")
+    if upstream and not meter.turns:
+        when = " before the time was up" if meter.ending == "seconds" else ""
+        return "fault", f"{name} had no reply from its model{when}: {said}"
+    if breakdown:
+        return "fault", f"{name}: {breakdown}"
+    if meter.ending:
+        return meter.ending, ""
+    if ended.status == KILLED:
+        return ("resources", "") if ended.limit else ("fault", f"{name} was killed, perhaps for lack of memory: {said}")
+    return ("fault", f"{name} exited with status {ended.status}: {said}") if ended.status else ("finished", "")
+
+
+Value = TypeVar("Value")
+# A shorter value is a switch such as "1" or "true", and would blank ordinary words.
+SHORTEST_SECRET = 6
+
+
+def read_logs(files: Iterable[Path], plugins: Plugins) -> Run:
+    """One run of them all, with sub-agents' steps last. An agent that was stopped may have left a log unreadable."""
+    importers, parts = plugins.load_all("importers"), list[Run]()
+    for file in files:
+        with contextlib.suppress(UnreadableLog, OSError):
+            parts += read_runs(file, importers, Counter())
+    parts.sort(key=lambda run: bool(run.steps[0].thread))
+    return replace(
+        parts[0] if parts else Run("", "", ()),
+        steps=tuple(step for run in parts for step in run.steps),
+        input_tokens=sum(run.input_tokens for run in parts),
+        output_tokens=sum(run.output_tokens for run in parts),
+    )
+
+
+def without_secrets(value: Value, secrets: Iterable[str]) -> Value:
+    """Redaction goes by a secret's shape. These are known exactly, whatever their shape."""
+    pieces = {piece.strip() for secret in secrets for piece in (secret, *secret.splitlines())}
+    known = sorted((piece for piece in pieces if len(piece) >= SHORTEST_SECRET), key=len, reverse=True)
+
+    def clean(part: Any) -> Any:
+        if isinstance(part, str):
+            for secret in known:
+                part = part.replace(secret, REDACTED)
+        elif isinstance(part, dict):
+            return {clean(name): clean(item) for name, item in part.items()}
+        elif isinstance(part, list | tuple):
+            return type(part)(map(clean, part))
+        elif is_dataclass(part) and not isinstance(part, type):
+            texts = (each.name for each in fields(part) if each.name not in ("role", "status", "ending"))
+            return replace(part, **{name: clean(getattr(part, name)) for name in texts})
+        return part
+
+    cleaned: Value = clean(value) if known else value
+    return cleaned

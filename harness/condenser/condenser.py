@@ -1,16 +1,17 @@
 """Decides when to fold, and builds the context that follows."""
 
+import json
+import struct
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from agentlint.base.text import BYTES_PER_TOKEN, tokens_to_allow
 from agentlint.base.words import folded, terms
-from agentlint.harness.condenser import folding
-from agentlint.harness.condenser.choosing import awake, ranked, rest_the_worst, with_conflicts
+from agentlint.harness.condenser import model_claims
 from agentlint.harness.condenser.evidence import Evidence, SourcedClaim
 from agentlint.harness.condenser.history import Event, events_in
-from agentlint.harness.condenser.size import tokens_in
+from agentlint.harness.condenser.ranking import candidates, mark_dormant, ranked, with_conflicts
 from agentlint.harness.condenser.state import State
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ContextOverflow, Message, Model, ModelUnavailable, Reply, ask
@@ -79,13 +80,15 @@ class Condenser:
     def _fold_with(self, model: Model, events: Sequence[Event]) -> None:
         """If the model fails, the quoted claims stand in for its own."""
         try:
-            reply = ask(model, folding.SYSTEM, folding.request(self._opening[-1].text, self.state.claims, events))
+            reply = ask(
+                model, model_claims.SYSTEM, model_claims.request(self._opening[-1].text, self.state.claims, events)
+            )
         except (ModelUnavailable, ContextOverflow):
             self.failed_folds += 1
             return
         if self._on_reply:
             self._on_reply(reply)
-        claims = folding.claims_in(reply.message.text, self._evidence)
+        claims = model_claims.claims_in(reply.message.text, self._evidence)
         self.failed_folds += claims is None
         for claim in claims or ():
             self._written[folded(claim.text)] = SourcedClaim(claim, self._steps, terms(claim.text), written=True)
@@ -97,14 +100,14 @@ class Condenser:
                 break
             actions.insert(0, action)
         asked = terms(task := self._opening[-1].text)
-        pieces = awake((self._evidence.pieces | self._written).values(), self._evidence, asked - self._asked)
+        pieces = candidates((self._evidence.pieces | self._written).values(), self._evidence, asked - self._asked)
         self._asked = asked
         # What the agent concluded has room of its own: tool output would outnumber it a hundred to one.
         best: list[SourcedClaim] = []
         for is_remark, share in ((True, REMARKS), (False, 1)):
             weighed = [piece for piece in pieces if piece.is_remark == is_remark]
             best += (chosen := ranked(weighed, self._evidence, task, int(room * share)))
-            rest_the_worst(weighed, chosen)
+            mark_dormant(weighed, chosen)
         place = {id(piece): position for position, piece in enumerate(pieces)}
         claims = [(place[id(piece)], claim) for piece, claim in zip(best, with_conflicts(best), strict=True)]
 
@@ -134,3 +137,22 @@ def _ends(text: str, half: int) -> str:
     if len(data) <= 2 * half + 40:
         return text
     return (data[:half] + b"\n[cut here to save room]\n" + data[len(data) - half :]).decode(errors="ignore")
+
+
+PIXELS_PER_TOKEN = 750
+PER_MESSAGE = 5
+
+
+def tokens_in(messages: Iterable[Message]) -> int:
+    return sum(
+        PER_MESSAGE
+        + tokens_to_allow(message.shown)
+        + sum(tokens_to_allow(call.name + json.dumps(call.arguments, ensure_ascii=False)) for call in message.calls)
+        + sum(map(_picture, message.images))
+        for message in messages
+    )
+
+
+def _picture(png: bytes) -> int:
+    width, height = struct.unpack(">II", png[16:24])
+    return int(width * height / PIXELS_PER_TOKEN)

@@ -28,7 +28,7 @@ THINKING = ("thinking", "redacted_thinking")
 UNFINISHED = ("max_tokens", "model_context_window_exceeded", "pause_turn", "schema_enforcement_failed")
 
 
-class Said(NamedTuple):
+class SentBlocks(NamedTuple):
     blocks: list[Block]
     prefix: bytes  # a digest of what came before; the API rejects thinking once that has changed
 
@@ -80,7 +80,7 @@ class AnthropicMessages(Hosted):
             blocks = [block for block in blocks if block["type"] not in THINKING]
         cached = usage.get("cache_read_input_tokens") or 0
         return Reply(
-            with_native(message, self.name, Said(blocks, _prefixes(turn)[-1]) if blocks else None),
+            with_native(message, self.name, SentBlocks(blocks, _prefixes(turn)[-1]) if blocks else None),
             stop,
             (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0) + cached,
             usage.get("output_tokens") or 0,

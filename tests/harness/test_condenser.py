@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from agentlint.gym_env.research.env import ResearchEnv
 from agentlint.gym_env.research.task import ResearchTask
 from agentlint.harness.attempt import Attempt, set_scene
-from agentlint.harness.condenser import Condenser, choosing, tokens_in
+from agentlint.harness.condenser import Condenser, tokens_in
 from agentlint.harness.episode import drive
 from agentlint.harness.scene import Limits
 from agentlint.plugin.errors import AgentlintError
@@ -68,8 +68,8 @@ def test_a_fact_outlasts_many_folds_with_its_source():
     "call", [[Message("user", "And who is the ostler?")], turn("bash", "ok", "Now for the ostler.", command="true")]
 )
 def test_a_fact_that_was_set_aside_comes_back_when_it_is_called_for(call, monkeypatch):
-    monkeypatch.setattr(choosing, "LEAST_SHORTLIST", 1)
-    monkeypatch.setattr(choosing, "WANTED_NOW", 5)
+    monkeypatch.setattr(ranking, "LEAST_SHORTLIST", 1)
+    monkeypatch.setattr(ranking, "WANTED_NOW", 5)
     ferries = ("\n".join(f"Varn ferry {page}{n} leaves the tower at {n}." for n in range(60)) for page in range(6))
     pages = [turn("open", text, source=f"{n}.md") for n, text in enumerate(["He is the ostler.", *ferries])]
     messages = play(pages, condenser := Condenser(1000))

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentlint.harness.condenser import folding
+from agentlint.harness.condenser import model_claims
 from agentlint.harness.keeping import keep_run
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Action, Observation, Outcome, Run, Step
@@ -90,7 +90,7 @@ def long_run(project):
 
 def test_mid_training_asks_what_the_condenser_asks_and_answers_with_quotations(recipe, long_run):
     found = examples(recipe, long_run, "condensing", rollouts={"condense_at": 400, "context": 9000})
-    assert all(folding.SYSTEM in each[Kind.PROMPT] for each in found)
+    assert all(model_claims.SYSTEM in each[Kind.PROMPT] for each in found)
     claims = [entry["claim"] for each in found for entry in json.loads(each[Kind.ACTION])["trusted"]]
     assert claims.count("The billing service listens on port 8421.") == 1
 

@@ -99,7 +99,7 @@ def ranked(pieces: Sequence[SourcedClaim], evidence: Evidence, instruction: str,
     return list(chosen.values())
 
 
-def awake(pieces: Iterable[SourcedClaim], evidence: Evidence, wanted: frozenset[str]) -> list[SourcedClaim]:
+def candidates(pieces: Iterable[SourcedClaim], evidence: Evidence, wanted: frozenset[str]) -> list[SourcedClaim]:
     """Those worth weighing: all but the resting, unless they hold a word of `wanted` or a rare one of the aim."""
     calls = wanted.union(term for term in evidence.aim if evidence.frequency[term] <= RARE)
     return [
@@ -109,7 +109,7 @@ def awake(pieces: Iterable[SourcedClaim], evidence: Evidence, wanted: frozenset[
     ]
 
 
-def rest_the_worst(weighed: Sequence[SourcedClaim], chosen: Sequence[SourcedClaim]) -> None:
+def mark_dormant(weighed: Sequence[SourcedClaim], chosen: Sequence[SourcedClaim]) -> None:
     """Otherwise each fold would take longer than the one before."""
     for place, piece in enumerate(sorted(weighed, key=lambda piece: -piece.merit)):
         piece.is_resting = place >= max(LEAST_SHORTLIST, 4 * len(chosen))
