@@ -33,7 +33,7 @@ from agentlint.runs.importers import openai_chat
 from agentlint.runs.importing import read_runs
 from agentlint.runs.logs.logfile import EmbeddedLog, UnreadableLog
 from agentlint.runs.store.refusals import refusal_test
-from agentlint.training.policies.chat import Chat
+from agentlint.training.policies.chat import ChatTokenizer
 
 TRUSTED_JUDGES = ("label", "verifier")
 LAST_WORDS = "Done."
@@ -136,7 +136,7 @@ def extraction(conversation: Conversation) -> Iterator[Conversation]:
                 yield Conversation([Message("system", EXTRACT), asked, Message("assistant", quoted)])
 
 
-def rows_of(conversation: Conversation, chat: Chat, context: int, condense_at: int | None = None) -> list[Row]:
+def rows_of(conversation: Conversation, chat: ChatTokenizer, context: int, condense_at: int | None = None) -> list[Row]:
     """Tokenised as a rollout would be, with a row for each stretch between condensations."""
     rows = []
     for opening, rest in _sessions(conversation.messages, Condenser(condense_at) if condense_at else None):

@@ -11,15 +11,9 @@ import torch
 from accelerate.utils import gather_object
 from torch import Tensor
 
-from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.trainers.objectives import Scores, Trainer
 from agentlint.plugin.trainers.rows import Kind, Rollout, Row, advantages
-from agentlint.training.policies.policy import Policy, padded_kinds, trained_weights
-
-
-class Diverged(AgentlintError):
-    """The loss, a gradient or a weight has left the range of sound numbers."""
-
+from agentlint.training.policies.policy import Diverged, Policy, padded_kinds, trained_weights
 
 # Takes the step's number, and gives this process's share of its rollouts or demonstrations, in whole groups.
 RolloutFunction = Callable[[int], Sequence[Rollout]]

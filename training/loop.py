@@ -17,8 +17,8 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.runs.store.folder import make_private
 from agentlint.training import checkpoints
-from agentlint.training.learner import Diverged
 from agentlint.training.metrics import Record, TrainingLog
+from agentlint.training.policies.policy import Diverged
 from agentlint.training.recipe import Recipe
 from agentlint.training.session import TrainingContext, TrainingSession
 

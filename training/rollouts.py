@@ -19,7 +19,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Message, Reply, ToolCall
 from agentlint.plugin.models.text_commands import as_text, with_commands
 from agentlint.plugin.trainers.rows import Kind, Row
-from agentlint.training.policies.chat import Chat
+from agentlint.training.policies.chat import ChatTokenizer
 from agentlint.training.policies.language import Cursor, LanguagePolicy, Sampler
 from agentlint.training.policies.pixels import PixelPolicy
 from agentlint.training.recipe import Rollouts
@@ -29,7 +29,7 @@ PATIENCE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Play:
+class RolloutRequest:
     attempt: Attempt
     seed: str  # of the policy's choices
 
@@ -58,7 +58,7 @@ class RolloutRunner:
             for env in self._envs:
                 stack.callback(env.close)
 
-    def play(self, plays: Sequence[Play]) -> list[PlayedEpisode]:
+    def play(self, plays: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
         """In the order of `plays`, which all name the same environment."""
         played: list[PlayedEpisode] = []
         for start in range(0, len(plays), self._settings.parallel):
@@ -82,19 +82,19 @@ class RolloutRunner:
             return PlayedEpisode(fault=str(fault))
 
     def _talk_through(
-        self, policy: LanguagePolicy, envs: Sequence[gymnasium.Env[Any, Any]], plays: Sequence[Play]
+        self, policy: LanguagePolicy, envs: Sequence[gymnasium.Env[Any, Any]], plays: Sequence[RolloutRequest]
     ) -> Iterator[PlayedEpisode]:
         context = min(self._settings.context, policy.context)
         begun = self._threads.map(self.begin, envs, [play.attempt for play in plays])
         talks = [
             each
             if isinstance(each, PlayedEpisode)
-            else Talk(each, policy.chat, Random(play.seed), self._settings, context)
+            else TokenizedEpisode(each, policy.chat, Random(play.seed), self._settings, context)
             for each, play in zip(begun, plays, strict=True)
         ]
         sampler = Sampler(policy, self._settings.temperature)
-        writing = [talk for talk in talks if isinstance(talk, Talk)]
-        acting: dict[futures.Future[None], Talk] = {}
+        writing = [talk for talk in talks if isinstance(talk, TokenizedEpisode)]
+        acting: dict[futures.Future[None], TokenizedEpisode] = {}
         while writing or acting:
             if writing:
                 sampler.step([talk.cursor for talk in writing])
@@ -111,7 +111,7 @@ class RolloutRunner:
                     writing.append(talk)
         return (talk if isinstance(talk, PlayedEpisode) else _played(talk.rows, talk.episode) for talk in talks)
 
-    def _click_through(self, env: gymnasium.Env[Any, Any], play: Play) -> PlayedEpisode:
+    def _click_through(self, env: gymnasium.Env[Any, Any], play: RolloutRequest) -> PlayedEpisode:
         if isinstance(episode := self.begin(env, play.attempt), PlayedEpisode):
             return episode
         assert isinstance(self.policy, PixelPolicy)
@@ -130,10 +130,10 @@ def _played(rows: Sequence[Row], episode: Episode) -> PlayedEpisode:
     return PlayedEpisode(rows, episode.result, episode.result.fault)
 
 
-class Talk:
+class TokenizedEpisode:
     """An episode, and its tokens so far. Each condensation starts a new row."""
 
-    def __init__(self, episode: Episode, chat: Chat, random: Random, settings: Rollouts, context: int) -> None:
+    def __init__(self, episode: Episode, chat: ChatTokenizer, random: Random, settings: Rollouts, context: int) -> None:
         self.episode, self._chat, self._settings, self._context = episode, chat, settings, context
         self.rows: list[Row] = []
         self._read = self._reply_start = 0  # among the messages, and among the row's tokens

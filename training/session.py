@@ -35,8 +35,8 @@ from agentlint.training.learner import Learner, RolloutFunction
 from agentlint.training.policies.language import LanguagePolicy
 from agentlint.training.policies.policy import trained_weights
 from agentlint.training.recipe import DATA_SOURCES, Recipe, RecipeStage
-from agentlint.training.rollouts import Play, PlayedEpisode, RolloutRunner
-from agentlint.training.workers import open_policy, spread
+from agentlint.training.rollouts import PlayedEpisode, RolloutRequest, RolloutRunner
+from agentlint.training.workers import open_policy, play_in_workers
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class TrainingSession:
 
     def evaluate(self) -> dict[str, float]:
         """One sampled attempt at each held-out task, with the same random numbers every time."""
-        plays = [Play(attempt, f"{attempt.seed}") for attempt in self._share(self.split.held_out)]
+        plays = [RolloutRequest(attempt, f"{attempt.seed}") for attempt in self._share(self.split.held_out)]
         played = self.play(plays)
         results = [each.result for each in played if each.result and _is_scored(each)]
         scores = gather_object([(result.succeeded, result.reward) for result in results])
@@ -142,9 +142,9 @@ class TrainingSession:
             metrics["observation_nats"] = self._observation_nats(self.transcripts)
         return metrics | {"scored": len(scores)}
 
-    def play(self, plays: Sequence[Play]) -> list[PlayedEpisode]:
+    def play(self, plays: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
         if self._executor:
-            played = spread(self._executor, self._setting.workers, self.recipe, self.policy, plays)
+            played = play_in_workers(self._executor, self._setting.workers, self.recipe, self.policy, plays)
         else:
             played = self._player.play(plays)
         faults = gather_object([each.fault for each in played])
@@ -158,7 +158,7 @@ class TrainingSession:
     ) -> list[Rollout]:
         attempts = {group: self.split.training(group) for group in groups}
         members = [(group, f"{self.recipe.seed}/{group}/{n}") for group in groups for n in range(stage.group_size)]
-        played = self.play([Play(attempts[group], seed) for group, seed in members])
+        played = self.play([RolloutRequest(attempts[group], seed) for group, seed in members])
         rollouts = []
         for (group, seed), each in zip(members, played, strict=True):
             if each.result and not each.fault:  # a fault says nothing about the policy

@@ -18,7 +18,7 @@ from agentlint.training.policies import pixels
 from agentlint.training.policies.language import LanguagePolicy, Lora
 from agentlint.training.policies.policy import Policy, trained_weights
 from agentlint.training.recipe import PIXELS, Recipe
-from agentlint.training.rollouts import Play, PlayedEpisode, RolloutRunner
+from agentlint.training.rollouts import PlayedEpisode, RolloutRequest, RolloutRunner
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class _Job:
     recipe: str  # JSON
     weights: bytes
     start: int
-    plays: Sequence[Play]
+    plays: Sequence[RolloutRequest]
     threads: int
 
 
@@ -51,8 +51,8 @@ def open_policy(recipe: Recipe, device: torch.device) -> LanguagePolicy | pixels
     )
 
 
-def spread(
-    executor: Executor, workers: int, recipe: Recipe, policy: Policy, plays: Sequence[Play]
+def play_in_workers(
+    executor: Executor, workers: int, recipe: Recipe, policy: Policy, plays: Sequence[RolloutRequest]
 ) -> list[PlayedEpisode]:
     """In the order of `plays`. Neighbours stay together, since they share the most."""
     weights = safetensors.torch.save({name: weight.detach().cpu() for name, weight in trained_weights(policy).items()})

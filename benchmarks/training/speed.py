@@ -12,7 +12,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.trainers.rows import Kind
 from agentlint.training.policies.language import LanguagePolicy
 from agentlint.training.recipe import read_recipe
-from agentlint.training.rollouts import Play, RolloutRunner, Talk
+from agentlint.training.rollouts import RolloutRequest, RolloutRunner, TokenizedEpisode
 from agentlint.training.session import TrainingSession
 
 
@@ -53,7 +53,9 @@ def rollout_rates(seed: int, rounds: int = 3) -> list[tuple[float, float]]:
         rates = []
         with RolloutRunner(policy, settings, Plugins()) as player:
             for number in range(rounds):
-                plays = [Play(training.split.training(2 * number + n // 8), f"{number}/{n}") for n in range(16)]
+                plays = [
+                    RolloutRequest(training.split.training(2 * number + n // 8), f"{number}/{n}") for n in range(16)
+                ]
                 played, ours = timed(player.play, plays)
                 written, theirs = timed(play_with_trl, peer, player, policy, plays, settings)
                 sampled = sum(row.kinds.count(Kind.ACTION) for each in played for row in each.rows)
@@ -62,11 +64,16 @@ def rollout_rates(seed: int, rounds: int = 3) -> list[tuple[float, float]]:
 
 
 @torch.no_grad()
-def play_with_trl(peer, player: RolloutRunner, policy: LanguagePolicy, plays: Sequence[Play], settings) -> int:
+def play_with_trl(
+    peer, player: RolloutRunner, policy: LanguagePolicy, plays: Sequence[RolloutRequest], settings
+) -> int:
     """One batched call for each turn, as in TRL's own tool loop. Tokens after a command count in its favour."""
     envs = player.environments(plays[0].attempt, len(plays))
     episodes = [player.begin(env, play.attempt) for env, play in zip(envs, plays, strict=True)]
-    talks, written = [Talk(episode, policy.chat, Random(), settings, settings.context) for episode in episodes], 0
+    talks, written = (
+        [TokenizedEpisode(episode, policy.chat, Random(), settings, settings.context) for episode in episodes],
+        0,
+    )
     while talks:
         completions, *_ = peer._generate_single_turn([talk.cursor.row.tokens for talk in talks], None, 1)
         written += sum(map(len, completions))

@@ -28,8 +28,7 @@ from agentlint.gym_env.sandboxes.files import names_in, read_plain
 from agentlint.gym_env.sandboxes.scratch import Scratch
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
 from agentlint.gym_env.terminal.env import TerminalEnv
-from agentlint.gym_env.terminal.harbor import load_task
-from agentlint.gym_env.terminal.harbor_writing import write_task
+from agentlint.gym_env.terminal.harbor import load_task, write_task
 from agentlint.runs.privacy.redact import redact
 
 CHANGED_TESTS = "{tests}"

@@ -10,8 +10,7 @@ from random import Random
 from agentlint.base.git import split_fields
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.definition import TerminalTask
-from agentlint.gym_env.terminal.harbor import is_task, load_task
-from agentlint.gym_env.terminal.harbor_writing import write_task
+from agentlint.gym_env.terminal.harbor import is_task, load_task, write_task
 from agentlint.gym_env.terminal.repository import git_for_task
 from agentlint.gym_env.terminal.templates import TEMPLATES
 from agentlint.plugin.task_set import task_paths

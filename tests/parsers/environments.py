@@ -13,8 +13,7 @@ from agentlint.gym_env.rubrics import Scorer, Work, load_rubric, parse_rubric
 from agentlint.gym_env.rubrics.checks import as_function
 from agentlint.gym_env.rubrics.tree import Check
 from agentlint.gym_env.sandboxes.files import write_files
-from agentlint.gym_env.terminal.harbor import load_task
-from agentlint.gym_env.terminal.harbor_writing import write_task
+from agentlint.gym_env.terminal.harbor import load_task, write_task
 from agentlint.harness.condenser import Condenser, tokens_in
 from agentlint.plugin.model import Message, ToolCall
 from tests.parsers import Target, given

@@ -26,7 +26,7 @@ from agentlint.plugin.trainers.rows import Kind
 from agentlint.training import checkpoints
 from agentlint.training.loop import train
 from agentlint.training.recipe import read_recipe
-from agentlint.training.rollouts import Play
+from agentlint.training.rollouts import RolloutRequest
 from agentlint.training.session import TrainingContext, TrainingSession, split_of
 from tests.conftest import PROGRAM
 from tests.training.conftest import write_tasks
@@ -202,7 +202,9 @@ def test_each_stretch_between_condensations_is_a_row_of_the_same_rollout(recipe)
     task = TerminalTask("Task 0.", noisy, "true", environment={"PATH": "/app/bin:/usr/bin:/bin"})
     attempt = Attempt(task, limits=Limits(3, condense_at=200))
     with TrainingSession(recipe()) as training:
-        played = max(training.play([Play(attempt, str(seed)) for seed in range(4)]), key=lambda each: len(each.rows))
+        played = max(
+            training.play([RolloutRequest(attempt, str(seed)) for seed in range(4)]), key=lambda each: len(each.rows)
+        )
     first, second, *_ = played.rows
     read = training.policy.chat.read
     assert "\n300" in read(

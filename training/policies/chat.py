@@ -17,7 +17,7 @@ STAND_IN = "\t\ue000\t"
 EXCHANGE = (Message("user"), Message("assistant"))
 
 
-class Chat:
+class ChatTokenizer:
     def __init__(self, processor: Any) -> None:
         self.processor = processor
         self.tokenizer = getattr(processor, "tokenizer", processor)

@@ -15,10 +15,9 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from agentlint.plugin.cores.loading import load_model, load_processor
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.trainers.rows import Kind, Row
-from agentlint.training.learner import Diverged
-from agentlint.training.policies.chat import Chat
-from agentlint.training.policies.policy import draw, padded_kinds
-from agentlint.training.policies.prefix_tree import ATTENTION, Pass, PrefixTree
+from agentlint.training.policies.chat import ChatTokenizer
+from agentlint.training.policies.policy import Diverged, draw, padded_kinds
+from agentlint.training.policies.prefix_tree import ATTENTION, ForwardPass, PrefixTree
 
 FULL_ATTENTION = {"full_attention", "sliding_attention"}
 
@@ -45,7 +44,7 @@ class LanguagePolicy:
     ) -> None:
         self.device, self.tokens_per_pass = device, tokens_per_pass
         self._halved = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        self.chat = Chat(load_processor(name))
+        self.chat = ChatTokenizer(load_processor(name))
         for option, value in (image_options or {}).items():
             if not self.chat.sees or not hasattr(self.chat.processor.image_processor, option):
                 raise ModelError(f"{name} has no image option {option}")
@@ -67,7 +66,7 @@ class LanguagePolicy:
         except (NotImplementedError, TypeError, ValueError) as cause:
             raise ModelError(f"{name} cannot be trained here: {cause}") from cause
 
-    def logits(self, nodes: Sequence[int] | Tensor, tree_pass: Pass) -> Tensor:
+    def logits(self, nodes: Sequence[int] | Tensor, tree_pass: ForwardPass) -> Tensor:
         """[nodes, vocabulary]: what follows each of these nodes of the pass."""
         pixels = self.chat.pixels(tree_pass.pictures).to(self.device) if tree_pass.pictures else {}
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._halved):
@@ -119,7 +118,12 @@ class LanguagePolicy:
         self.chat.processor.save_pretrained(folder)
 
     def _scored(
-        self, rows: Sequence[Row], paths: list[list[int]], tree_pass: Pass, targets: Sequence[Kind], temperature: float
+        self,
+        rows: Sequence[Row],
+        paths: list[list[int]],
+        tree_pass: ForwardPass,
+        targets: Sequence[Kind],
+        temperature: float,
     ) -> Tensor:
         kinds = padded_kinds(rows).to(self.device)  # [rows, tokens]
         is_target = torch.isin(kinds, torch.tensor(targets, device=self.device))

@@ -8,6 +8,7 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
+from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.trainers.rows import Kind, Row
 
 
@@ -42,3 +43,7 @@ def padded_kinds(rows: Sequence[Row]) -> Tensor:
 def draw(cumulative: Tensor, random: Random) -> int:
     """Each rollout brings its own generator, so what it samples does not depend on what it is batched with."""
     return min(int(torch.searchsorted(cumulative, random.random() * cumulative[-1], right=True)), len(cumulative) - 1)
+
+
+class Diverged(AgentlintError):
+    """The loss, a gradient or a weight has left the range of sound numbers."""

@@ -37,7 +37,7 @@ class AttentionBlock:
         return self.masks[repeats, window]
 
 
-class Memory:
+class KeyValueCache:
     """Every node's keys and values. Slots go by the order of attention calls, so each loop of a core has its own."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Pass:
+class ForwardPass:
     """The nodes that one call of the model computes."""
 
     first_node: int
@@ -70,7 +70,7 @@ class Pass:
     positions: Tensor  # [1, nodes]
     pictures: list[bytes]
     blocks: list[AttentionBlock]
-    memory: Memory | None
+    memory: KeyValueCache | None
 
 
 class PrefixTree:
@@ -83,7 +83,7 @@ class PrefixTree:
         self._computed = 0
         self._branches: list[tuple[list[int], int]] = []  # a path, and how many nodes at its end are new
         self._pictures: list[bytes] = []
-        self._memory = Memory() if remember else None
+        self._memory = KeyValueCache() if remember else None
 
     @property
     def pending(self) -> int:
@@ -105,7 +105,7 @@ class PrefixTree:
         if added := len(self._tokens) - size:
             self._branches.append((path[:], added))
 
-    def take_pass(self, device: torch.device) -> Pass:
+    def take_pass(self, device: torch.device) -> ForwardPass:
         first, blocks, start = self._computed, [], 0
         for pieces in self._pieces_by_block():
             blocks.append(_block(pieces, start, device))
@@ -113,7 +113,7 @@ class PrefixTree:
         if self._memory:
             self._memory.begin(first)
         tokens, positions = (torch.tensor([new[first:]], device=device) for new in (self._tokens, self._positions))
-        taken = Pass(first, tokens, positions, self._pictures, blocks, self._memory)
+        taken = ForwardPass(first, tokens, positions, self._pictures, blocks, self._memory)
         self._computed, self._branches, self._pictures = len(self._tokens), [], []
         return taken
 
@@ -141,7 +141,7 @@ def _block(pieces: list[tuple[list[int], int]], start: int, device: torch.device
 
 
 def attend(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, _: Any, *, tree_pass: Pass, **options: Any
+    module: Any, query: Tensor, key: Tensor, value: Tensor, _: Any, *, tree_pass: ForwardPass, **options: Any
 ) -> tuple[Tensor, None]:
     """transformers' attention interface. It takes [1, heads, nodes, size], and gives [1, nodes, heads, size]."""
     if options.get("softcap") or options.get("s_aux") is not None:
