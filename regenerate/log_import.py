@@ -60,7 +60,7 @@ def import_logs(
     outcomes: Path | None = None,
     *,
     team: bool = False,
-    may_spawn: bool = True,
+    may_spawn: bool = False,
     progress: ProgressBar = lambda _total: nullcontext(lambda _done: None),
 ) -> ImportSummary:
     """Import the logs under `paths`, or with none, this repository's logs from the agents' own folders.

@@ -1,6 +1,6 @@
 """The steps of `regenerate` and `refresh`, in order. The commands and `api.py` both run these."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -13,10 +13,11 @@ from agentlint.lint.engine.removal import archive_removals, certain_removals
 from agentlint.lint.engine.targets import Targets
 from agentlint.lint.project import Project
 from agentlint.lint.repo.databases import run_store
+from agentlint.plugin.errors import AgentlintError
 from agentlint.regenerate.log_import import ImportSummary
 from agentlint.regenerate.report import Regeneration
 from agentlint.regenerate.update import RegenerateOptions, regenerate, remove_sections
-from agentlint.regenerate.writing.offers import Offer
+from agentlint.regenerate.writing.offers import Offer, OfferDecisions
 from agentlint.runs.store.run_store import Store
 
 
@@ -98,6 +99,19 @@ def regenerate_project(project: Project, options: RegenerateOptions, *, dry_run:
 def undo_regeneration(project: Project, *, dry_run: bool) -> Regeneration:
     with editing(project.repository, dry_run=dry_run) as writer:
         return remove_sections(writer, project.settings)
+
+
+def offer_decisions(accept: Iterable[str], decline: Iterable[str]) -> OfferDecisions:
+    """The answers to offers, from ids as they are typed: in either case, and perhaps several to a string."""
+    answers = OfferDecisions(_ids(accept), _ids(decline))
+    if both := answers.accept & answers.decline:
+        raise AgentlintError(f"{min(both)} is given to both --accept and --decline")
+    return answers
+
+
+def _ids(given: Iterable[str]) -> frozenset[str]:
+    text = given if isinstance(given, str) else " ".join(given)
+    return frozenset(text.lower().replace(",", " ").split())
 
 
 def _regenerate_from(store: Store, project: Project, writer: Writer, options: RegenerateOptions) -> Regeneration:

@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PUBLIC = """
-lint.api lint.rule lint.discovery runs.transcript
+lint.api lint.rule lint.discovery regenerate.api runs.transcript
 plugin.guidance plugin.model plugin.models plugin.run plugin.controls plugin.cores plugin.cores.looped
 plugin.trainers.objectives
 gym_env.recording gym_env.rubrics gym_env.rubrics.wrapper gym_env.sandboxes gym_env.terminal.task

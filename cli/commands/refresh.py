@@ -1,3 +1,5 @@
+"""`agentlint refresh`: import logs, archive and regenerate, perhaps behind a trial."""
+
 import sys
 from functools import partial
 from pathlib import Path
@@ -58,7 +60,9 @@ def command(
     options = with_answers(RegenerateOptions(), accept, decline, interactive)
     project = open_project()
     progress = partial(progress_bar, "Importing")
-    import_into = partial(import_logs, project, paths=logs, outcomes=outcomes, team=team, progress=progress)
+    import_into = partial(
+        import_logs, project, paths=logs, outcomes=outcomes, team=team, may_spawn=True, progress=progress
+    )
     untested = partial(untested_in, setup=setup) if setup else None
     with refreshing(project, import_into, options, dry_run=dry_run, untested_in=untested) as (result, store):
         gate = setup and set_gate(project, setup, result.writer, store, result.untested)

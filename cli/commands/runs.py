@@ -64,7 +64,9 @@ def import_(paths: tuple[Path, ...], outcomes: Path | None, team: bool, dry_run:
     """
     project = open_project()
     with run_store(project.repository, "scratch" if dry_run else "write") as store:
-        imported = import_logs(project, store, paths, outcomes, team=team, progress=partial(progress_bar, "Importing"))
+        imported = import_logs(
+            project, store, paths, outcomes, team=team, may_spawn=True, progress=partial(progress_bar, "Importing")
+        )
     if output_format == "json":
         print_json(imported.as_json())
     else:

@@ -1,7 +1,7 @@
 """Takes the user's answers to offered lines, from options or by asking, for `regenerate` and `refresh`."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -9,6 +9,7 @@ import click
 from agentlint.base.text import count
 from agentlint.cli.render.output import paint
 from agentlint.cli.render.regeneration import print_evidence
+from agentlint.regenerate.pipeline import offer_decisions
 from agentlint.regenerate.update import RegenerateOptions
 from agentlint.regenerate.writing.offers import Offer, OfferDecisions
 
@@ -33,16 +34,11 @@ def offer_options(command: Command) -> Command:
 def with_answers(
     options: RegenerateOptions, accept: Sequence[str], decline: Sequence[str], interactive: bool
 ) -> RegenerateOptions:
-    answers = OfferDecisions(_ids(accept), _ids(decline))
-    if both := answers.accept & answers.decline:
-        raise click.UsageError(f"{min(both)} is given to both --accept and --decline")
+    """`options`, with the values of `offer_options` in them."""
+    answers = offer_decisions(accept, decline)
     if interactive and (accept or decline):
         raise click.UsageError("--interactive takes no --accept or --decline")
     return options._replace(answers=answers, ask=_ask if interactive else None)
-
-
-def _ids(given: Iterable[str]) -> frozenset[str]:
-    return frozenset(one.lower() for text in given for one in text.replace(",", " ").split())
 
 
 def _ask(offers: list[Offer]) -> OfferDecisions:
