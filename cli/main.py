@@ -14,7 +14,7 @@ COULD_NOT_RUN = 2
 
 
 class Commands(PackageGroup):
-    """Runs `check` when no command is named."""
+    """The top group of commands. It runs `check` when none is named."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing and not (args and self._is_for_the_group(ctx, args[0])):

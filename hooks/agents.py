@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 
-class Wiring(NamedTuple):
+class HookLayout(NamedTuple):
+    """One agent's settings files, its names for the start, end and edit events, and its quirks."""
+
     shared_file: str  # the project's settings, which a team may commit
     start: str
     end: str
@@ -21,7 +23,7 @@ class Wiring(NamedTuple):
 
 
 AGENTS = {
-    "claude-code": Wiring(
+    "claude-code": HookLayout(
         ".claude/settings.json",
         "SessionStart",
         "SessionEnd",
@@ -30,10 +32,10 @@ AGENTS = {
         personal_file=".claude/settings.local.json",
     ),
     # `Stop` ends every turn; importing a log that has grown is harmless, and older releases have no `SessionEnd`.
-    "codex": Wiring(".codex/hooks.json", "SessionStart", "Stop", "PostToolUse", "apply_patch"),
+    "codex": HookLayout(".codex/hooks.json", "SessionStart", "Stop", "PostToolUse", "apply_patch"),
     # A chat in the editor is seldom ended, and `afterFileEdit` cannot answer the model.
-    "cursor": Wiring(".cursor/hooks.json", "sessionStart", "stop", "postToolUse", "Write", is_flat=True),
-    "gemini-cli": Wiring(
+    "cursor": HookLayout(".cursor/hooks.json", "sessionStart", "stop", "postToolUse", "Write", is_flat=True),
+    "gemini-cli": HookLayout(
         ".gemini/settings.json",
         "SessionStart",
         "SessionEnd",

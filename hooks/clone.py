@@ -31,14 +31,14 @@ def git_path(repository: Repository, *question: str) -> Path:
 
 
 def other_worktrees(repository: Repository) -> list[Repository]:
-    """They share this one's configuration and its `info/exclude`."""
+    """The clone's other checkouts, which share this one's configuration and its `info/exclude`."""
     lines = os.fsdecode(git(repository.root, "worktree", "list", "--porcelain").stdout).splitlines()
     others = (Repository(Path(line.removeprefix("worktree "))) for line in lines if line.startswith("worktree "))
     return [other for other in others if other.is_git and other.root != repository.root]
 
 
 def set_excluded(repository: Repository, path: str, *, excluded: bool, note: str = NOTE) -> None:
-    """Only lines that stand under our note are ever taken out."""
+    """Add `path` to `info/exclude`, or take it out. Only lines that stand under our note are ever taken out."""
     writer = Writer(Repository(git_path(repository, "--git-common-dir")))
     before = writer.read("info/exclude") or ""
     pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", repository.real_path(path))

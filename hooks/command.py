@@ -29,17 +29,18 @@ def is_ours(command: str) -> bool:
 
 
 def script_for(target: str, event: str) -> str:
-    """For a POSIX shell. It is silent and succeeds where agentlint is missing."""
+    """A hook's line for a POSIX shell. It is silent and succeeds where agentlint is missing."""
     # Codex takes it for a failure if nothing reads its payload.
     otherwise = "true" if target == "git" else "cat >/dev/null || true"
     return f"(agentlint hooks run {target} {event} || git {ALIAS} {target} {event} || {otherwise}) 2>/dev/null"
 
 
 def command_for(agent: str, event: str) -> str:
-    """For any shell. sh, PowerShell and cmd share no way to say "or else", but git has a POSIX shell on every system.
+    """A hook's command line for any shell.
 
-    They all read a quoted argument alike as long as it holds no quote, `$`, `%`, backslash or backtick. Cursor puts the
-    command in a pipeline, so it has to be a single one.
+    sh, PowerShell and cmd share no way to say "or else", but git has a POSIX shell on every system. They all read a
+    quoted argument alike as long as it holds no quote, `$`, `%`, backslash or backtick. Cursor puts the command in a
+    pipeline, so it has to be a single one.
     """
     # A folder of the repository can pose as git's own, and define our alias. The first git must not take it for one,
     # since it tells the second which folder it found.

@@ -31,7 +31,8 @@ PATCHED_FILE = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+)$"
 
 
 def started(agent: str, payload: Payload) -> None:
-    repository = _project(agent, payload)
+    """Note the commit and the guidance that a session starts with."""
+    repository = _repository(agent, payload)
     commit = git(repository.root, "rev-parse", "--verify", "-q", "HEAD").stdout if repository.is_git else b""
     _let_the_agent_go_on()  # finding the guidance takes as long as the repository is large
     from agentlint.harness.guidance import fingerprint, snapshot
@@ -43,8 +44,8 @@ def started(agent: str, payload: Payload) -> None:
 
 
 def ended(agent: str, payload: Payload) -> None:
-    """The log that the agent names may be another repository's, as after a resumed session, so it is not trusted."""
-    _import_later(_project(agent, payload))
+    """Import the logs. The one that the agent names is not trusted: once resumed, it may be another repository's."""
+    _import_later(_repository(agent, payload))
 
 
 def edited(agent: str, payload: Payload) -> None:
@@ -54,7 +55,7 @@ def edited(agent: str, payload: Payload) -> None:
     for file in _edited_files(agent, payload, written):
         repository = Repository.around(file.parent)  # a worktree, or a submodule, is a repository of its own
         if not repository.is_git:
-            repository = _project(agent, payload)
+            repository = _repository(agent, payload)
         if file.is_relative_to(repository.root):
             by_root.setdefault(repository.root, []).append(file.relative_to(repository.root).as_posix())
     findings = [one for root, paths in by_root.items() for one in _findings_on(Repository(root), paths, written)]
@@ -69,10 +70,10 @@ def edited(agent: str, payload: Payload) -> None:
 
 
 def committed(agent: str, payload: Payload) -> None:
-    """For agents that have no hooks: a commit is when a run's work is done."""
+    """Report on the commit's guidance, and import the logs: for an agent with no hooks, a commit ends a run."""
     if "rebase" in os.environ.get("GIT_REFLOG_ACTION", ""):  # it replays commits that have been seen
         return
-    repository = _project(agent, payload)
+    repository = _repository(agent, payload)
     try:
         for finding in _described(_findings_of_last_commit(repository)):
             line = "".join(character if character.isprintable() else " " for character in finding)
@@ -89,7 +90,7 @@ HANDLERS: dict[str, Callable[[str, Payload], None]] = {
 }
 
 
-def _project(agent: str, payload: Payload) -> Repository:
+def _repository(agent: str, payload: Payload) -> Repository:
     return Repository.around(Path(_project_folder(agent, payload)))
 
 

@@ -21,18 +21,18 @@ def hook_file(repository: Repository) -> Path:
     return git_path(repository, "--git-path", "hooks") / NAME
 
 
-def shown(repository: Repository, file: Path) -> str:
+def display_path(repository: Repository, file: Path) -> str:
     return (file.relative_to(repository.root) if file.is_relative_to(repository.root) else file).as_posix()
 
 
 def is_in_the_clone(repository: Repository, file: Path) -> bool:
-    """In git's own folder, as against one that `core.hooksPath` names."""
+    """Whether it is in git's own folder, as against one that `core.hooksPath` names."""
     return file.is_relative_to(git_path(repository, "--git-common-dir"))
 
 
 def can_be_committed(repository: Repository, file: Path) -> bool:
     is_in_the_checkout = file.is_relative_to(repository.root) and not is_in_the_clone(repository, file)
-    return is_in_the_checkout and scope_of(repository, shown(repository, file)) != "personal"
+    return is_in_the_checkout and scope_of(repository, display_path(repository, file)) != "personal"
 
 
 def our_lines(file: Path) -> list[str]:
@@ -47,7 +47,7 @@ def set_hook(writer: Writer, *, installed: bool, shared: bool) -> Change:
             raise AgentlintError(f"{repository.root}: is not a git repository")
         return Change(NAME, None, None)
     file = hook_file(repository)
-    path = shown(repository, file)
+    path = display_path(repository, file)
     is_granted = is_in_the_clone(repository, file) or (shared and can_be_committed(repository, file))
     if not is_granted:
         if not installed or our_lines(file) == [LINE]:

@@ -17,6 +17,8 @@ Document = dict[str, Any]
 
 
 class Hook(NamedTuple):
+    """A command that an agent runs at an event, for the tools that `matcher` names."""
+
     event: str
     matcher: str
     command: str
@@ -47,6 +49,7 @@ def set_hooks(writer: Writer, agent: str, path: str, *, installed: bool) -> Chan
 
 
 def parse(path: str, text: str | None) -> Document:
+    """The settings in a file, which is refused unless we could edit it safely."""
     try:
         settings = load_json((text or "").removeprefix(BOM).strip() or "{}")
         _without_ours(settings)
@@ -81,11 +84,11 @@ def holds_only_ours(settings: Document, agent: str) -> bool:
 
 
 def _wanted(agent: str) -> list[Hook]:
-    wiring = AGENTS[agent]
+    layout = AGENTS[agent]
     return [
-        Hook(wiring.start, "", command_for(agent, "start")),
-        Hook(wiring.end, "", command_for(agent, "end")),
-        Hook(wiring.edit, wiring.editing_tools, command_for(agent, "edit")),
+        Hook(layout.start, "", command_for(agent, "start")),
+        Hook(layout.end, "", command_for(agent, "end")),
+        Hook(layout.edit, layout.editing_tools, command_for(agent, "edit")),
     ]
 
 
@@ -131,14 +134,14 @@ def _entry_without_ours(entry: Any) -> Any:
 
 
 def _with_ours(settings: Document, agent: str, path: str) -> Document:
-    wiring, hooks = AGENTS[agent], dict(settings.get("hooks", {}))
+    layout, hooks = AGENTS[agent], dict(settings.get("hooks", {}))
     for event, tools, command in _wanted(agent):
         if not isinstance(hooks.get(event, []), list):
             raise UnreadableFile(path, f"hooks.{event} is not a list, so the file is left alone")
-        handler = {"type": "command", "command": command, "timeout": wiring.timeout}
-        handler |= {"name": f"agentlint-{event}"} if wiring.shows_names else {}
+        handler = {"type": "command", "command": command, "timeout": layout.timeout}
+        handler |= {"name": f"agentlint-{event}"} if layout.shows_names else {}
         matcher = {"matcher": tools} if tools else {}
-        entry = {**matcher, **handler} if wiring.is_flat else {**matcher, "hooks": [handler]}
+        entry = {**matcher, **handler} if layout.is_flat else {**matcher, "hooks": [handler]}
         hooks[event] = [*hooks.get(event, []), entry]
     return {**_required(agent), **settings, "hooks": hooks}
 

@@ -17,7 +17,9 @@ NOT_FOUND = "they cannot find agentlint: put it and git on PATH, or in a git che
 NO_PYTHON = "they need a POSIX shell and the Python that they name"
 
 
-class Status(NamedTuple):
+class HookStatus(NamedTuple):
+    """Where one target's hooks are, and whether they work."""
+
     target: str
     installed: bool = False
     path: str | None = None
@@ -27,38 +29,40 @@ class Status(NamedTuple):
     problems: tuple[str, ...] = ()
 
 
-class Inspection:
+class HookInspector:
+    """Finds each target's status, and runs a hook at most once to do so."""
+
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
 
     @cached_property
     def python(self) -> str | None:
-        """Of the installation that hooks reach."""
+        """The Python of the installation that hooks reach, if they reach one."""
         return python_reached(self._repository)
 
-    def status(self, target: str) -> Status:
+    def status(self, target: str) -> HookStatus:
         try:
             return self._of_git() if target == "git" else self._of_agent(target)
         except UnreadableFile as error:
-            return Status(target, path=error.path, problems=(str(error),))
+            return HookStatus(target, path=error.path, problems=(str(error),))
 
-    def _of_agent(self, agent: str) -> Status:
+    def _of_agent(self, agent: str) -> HookStatus:
         repository = self._repository
         texts = {path: repository.read_text(path) for path in AGENTS[agent].files if repository.exists(path)}
         found = {path: settings.parse(path, text) for path, text in texts.items() if is_ours(text)}
         commands = [hook.command for one in found.values() for hook in settings.our_hooks(one)]
         if not commands:
-            return Status(agent)
+            return HookStatus(agent)
         path = next(iter(found))
         is_current = all(settings.is_current(one, agent) for one in found.values())
         obstacles = [*self._unreachable(commands), *switched_off(repository, agent, found[path])]
         return _installed(agent, path, scope_of(repository, path), is_current, obstacles)
 
-    def _of_git(self) -> Status:
+    def _of_git(self) -> HookStatus:
         repository = self._repository
         if not repository.is_git or not (lines := git_hook.our_lines(file := git_hook.hook_file(repository))):
-            return Status("git")
-        path, obstacles = git_hook.shown(repository, file), list(self._unreachable(lines))
+            return HookStatus("git")
+        path, obstacles = git_hook.display_path(repository, file), list(self._unreachable(lines))
         if not os.access(file, os.X_OK):
             obstacles.append(f"{path} is not executable")
         scope = scope_of(repository, path) if git_hook.can_be_committed(repository, file) else "personal"
@@ -72,6 +76,6 @@ class Inspection:
             yield NOT_FOUND
 
 
-def _installed(target: str, path: str, scope: Scope, is_current: bool, obstacles: list[str]) -> Status:
+def _installed(target: str, path: str, scope: Scope, is_current: bool, obstacles: list[str]) -> HookStatus:
     problems = obstacles if is_current else [*obstacles, OUT_OF_DATE]
-    return Status(target, True, path, scope, is_current, not obstacles, tuple(problems))
+    return HookStatus(target, True, path, scope, is_current, not obstacles, tuple(problems))

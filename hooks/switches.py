@@ -21,7 +21,7 @@ CODEX_DEFAULTS = {"async": False, "timeout": 600}
 
 
 def switched_off(repository: Repository, agent: str, settings: Document) -> Iterator[str]:
-    """`settings` are the project's, with our hooks in them."""
+    """Each reason why the agent would not run our hooks. `settings` are the project's, with our hooks in them."""
     project = [repository.root / path for path in AGENTS[agent].files]
     if agent == "claude-code":
         if _setting([*project, agent_folders()[agent] / "settings.json"], "disableAllHooks") is True:
@@ -70,7 +70,7 @@ def _codex_hash(event: str, matcher: str, handler: Document) -> str:
 
 
 def _setting(files: list[Path], *keys: str) -> Any:
-    """From the first of `files` that has it."""
+    """The value under `keys`, from the first of `files` that has it."""
     for file in filter(Path.is_file, files):
         with suppress(OSError, ValueError, LookupError, TypeError):
             text = file.read_text("utf-8-sig")

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentlint.lint.repo.repository import Repository
-from agentlint.lint.settings import Settings, read_settings
+from agentlint.lint.rule import Rule
+from agentlint.lint.settings import Settings, read_settings, unknown
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 
@@ -17,6 +18,14 @@ class Project(NamedTuple):
     repository: Repository
     settings: Settings
     plugins: Plugins
+
+    def rules(self, name: str | None = None) -> dict[str, Rule]:
+        """The rule of this name, or every rule that loads."""
+        plugins = self.plugins
+        if name and name not in plugins.announced("rules"):
+            raise AgentlintError(unknown("rule", name, plugins.announced("rules")))
+        loaded = {name: plugins.load("rules", name)} if name else plugins.load_all("rules")
+        return {key: rule for key, rule in loaded.items() if isinstance(rule, Rule)}
 
 
 def open_project(paths: Sequence[str] = ()) -> Project:

@@ -39,11 +39,13 @@ Part = tuple[str, str]  # a run's id and a thread
 
 
 class NotALog(UnreadableLog):
-    pass
+    """A file that no importer knows, as against a log that is damaged."""
 
 
 @dataclass
 class ImportReport:
+    """The runs that an import saved, and all that it could not read."""
+
     runs: dict[str, Saved] = field(default_factory=dict)
     skipped_records: Counter[str] = field(default_factory=Counter)
     unread_calls: Counter[str] = field(default_factory=Counter)  # by the name of the tool
@@ -70,6 +72,8 @@ Progress = Callable[[int], object]
 
 
 class ImportJob:
+    """One import: reads the logs that have changed, redacts their runs, and saves them in the store."""
+
     def __init__(self, store: Store, importers: Mapping[str, Importer], starts: Path, *, revive: bool) -> None:
         """`starts` is where hooks record sessions' starts. With `revive`, runs that were deleted come back."""
         self.store, self.importers, self.starts, self.revive = store, importers, starts, revive
@@ -84,7 +88,7 @@ class ImportJob:
         workers: int = 0,
         progress: Progress = lambda _: None,
     ) -> None:
-        """A file that is not a log is an error only if it is among `named`. Much to read is shared with `workers`."""
+        """Import `paths`, with `workers` if there is much to read. One that is no log is an error only if `named`."""
         committed = time.monotonic()
         with contextlib.closing(Workers(workers)) as self._workers:
             for source, wait in ahead(self._shared_out(list(paths)), LOGS_AHEAD):
@@ -123,7 +127,7 @@ class ImportJob:
             yield source, self._workers.start(_read_in_a_worker, source, importers) if size and is_worth_it else None
 
     def _size_for_a_worker(self, source: Path | EmbeddedLog) -> int:
-        """Zero if it is not for one."""
+        """The log's size in bytes, or zero if a worker is not to read it."""
         if isinstance(source, EmbeddedLog) or source.suffix.lower() in COMPRESSED:
             return 0
         try:
@@ -238,7 +242,7 @@ class ImportJob:
 
 
 def _read_in_a_worker(path: Path, importers: Mapping[str, Importer | str]) -> _ReadLog:
-    """An importer that is a module comes as its name."""
+    """Read and redact one log. An importer that is a module comes as its name."""
     loaded: dict[str, Any] = {
         name: importlib.import_module(one) if isinstance(one, str) else one for name, one in importers.items()
     }
@@ -313,7 +317,7 @@ def format_of(path: Path, importers: Mapping[str, Importer]) -> str:
 
 
 def was_imported(path: Path, store: Store) -> bool:
-    """Under this name or, as its stamp shows, under another."""
+    """Whether runs came from this file, under this name or, as its stamp shows, under another."""
     spellings = (Path(os.path.abspath(path)), Path(os.path.realpath(path)))
     return any(store.last_reading(one).runs for one in spellings) or store.has_runs_from(_stamp_of(path))
 

@@ -1,3 +1,5 @@
+"""`agentlint archive`: move passages out of the guidance, as the rules, a judge or the user choose."""
+
 from __future__ import annotations
 
 import re

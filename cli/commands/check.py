@@ -1,3 +1,5 @@
+"""`agentlint check`: lint the guidance, and apply fixes if asked."""
+
 from __future__ import annotations
 
 import os

@@ -1,11 +1,10 @@
+"""`agentlint explain`: print the rules' documentation."""
+
 import click
 
 from agentlint.cli.options.common import rule_names
 from agentlint.cli.render.output import paint, print_json
 from agentlint.lint.project import open_project
-from agentlint.lint.rule import Rule
-from agentlint.lint.settings import unknown
-from agentlint.plugin.errors import AgentlintError
 
 
 @click.command("explain")
@@ -13,11 +12,7 @@ from agentlint.plugin.errors import AgentlintError
 @click.option("--format", "output_format", type=click.Choice(["text", "json", "markdown"]), default="text")
 def command(name: str | None, output_format: str) -> None:
     """Give the reason for a rule, and an example. With no argument, list the rules."""
-    plugins = open_project().plugins
-    if name and name not in plugins.announced("rules"):
-        raise AgentlintError(unknown("rule", name, plugins.announced("rules")))
-    loaded = {name: plugins.load("rules", name)} if name else plugins.load_all("rules")
-    rules = {key: rule for key, rule in loaded.items() if isinstance(rule, Rule)}
+    rules = open_project().rules(name)
     if output_format == "json":
         print_json({"rules": [{"rule": key, "explanation": rule.explanation} for key, rule in rules.items()]})
         return

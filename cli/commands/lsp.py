@@ -1,3 +1,5 @@
+"""`agentlint lsp`: start the language server."""
+
 import click
 
 from agentlint.plugin.extras import require_extra

@@ -1,3 +1,5 @@
+"""`agentlint passages`: list the passages that await a judge."""
+
 import click
 
 from agentlint.cli.options.common import format_option, paths_argument

@@ -1,3 +1,5 @@
+"""`agentlint regenerate`: write what the stored runs teach into the guidance."""
+
 from __future__ import annotations
 
 import sys

@@ -1,3 +1,5 @@
+"""`agentlint restore`: list the archive, or put its entries back."""
+
 import sys
 
 import click

@@ -1,3 +1,5 @@
+"""`agentlint schema`: print the JSON Schema of the settings."""
+
 import click
 
 from agentlint.cli.render.output import print_json

@@ -1,3 +1,5 @@
+"""`agentlint skill`: install the skill with which an agent judges the guidance."""
+
 import click
 
 from agentlint.cli.options.common import dry_run_option

@@ -21,6 +21,8 @@ SECONDS_OF_QUIET = 0.05
 
 
 class Server(LanguageServer):
+    """The language server, with the findings that it last showed for each open file."""
+
     def __init__(self) -> None:
         # Whole texts: pygls applies partial changes by Python's idea of a line, which is not the protocol's.
         super().__init__("agentlint", __version__, types.TextDocumentSyncKind.Full)

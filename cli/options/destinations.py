@@ -30,7 +30,7 @@ class Destination(click.Path):
 
 
 def open_private(destination: str | Path) -> contextlib.AbstractContextManager[IO[Any]]:
-    """For bytes that come from logs. `-` is the standard output."""
+    """Open a file that only the user can read, for bytes that come from logs. `-` is the standard output."""
     from agentlint.runs.privacy.private_file import private_file
 
     if _is_a_stream(destination):

@@ -22,6 +22,8 @@ SUGGESTIONS_PER_RULE = 3  # in one file; the rest are counted
 
 
 class Style(NamedTuple):
+    """The root that findings' paths start from, and whether each finding gets only a line."""
+
     root: str
     is_concise: bool
 

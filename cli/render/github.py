@@ -11,7 +11,7 @@ IN_PROPERTIES = IN_MESSAGES | {ord(":"): "%3A", ord(","): "%2C"}
 
 
 def annotations(report: Report) -> Iterator[str]:
-    """The gravest first: GitHub shows only so many."""
+    """A command for each finding, the gravest first: GitHub shows only so many."""
     for finding in sorted(report.findings, key=lambda finding: list(LEVELS).index(finding.severity)):
         properties = {"file": finding.path, "line": finding.line, "endLine": finding.end_line, "title": finding.rule}
         listed = ",".join(f"{name}={str(value).translate(IN_PROPERTIES)}" for name, value in properties.items())

@@ -16,10 +16,9 @@ MAX_COLUMNS = 160
 
 def print_run(run: Run, steps: range, full: bool) -> None:
     outcome = paint(run.outcome.status, fg=OUTCOME_COLOURS[run.outcome.status])
-    click.echo(
-        f"{paint(run.id, bold=True)}: {outcome}{paint(f' ({run.outcome.evidence})' * bool(run.outcome.evidence))}"
-    )
-    tokens = f"{run.input_tokens:,} tokens in, {run.output_tokens:,} out" * bool(run.input_tokens)
+    evidence = f" ({run.outcome.evidence})" if run.outcome.evidence else ""
+    click.echo(f"{paint(run.id, bold=True)}: {outcome}{paint(evidence)}")
+    tokens = f"{run.input_tokens:,} tokens in, {run.output_tokens:,} out" if run.input_tokens else ""
     commit = run.commit and f"at commit {run.commit[:10]}"
     guidance = run.guidance and f"under guidance {run.guidance[:10]}"
     facts = (run.agent, run.model, run.started, count(len(run.steps), "step"), tokens, commit, guidance)
@@ -31,7 +30,8 @@ def print_run(run: Run, steps: range, full: bool) -> None:
 def print_step(number: int, step: Step, full: bool = False) -> None:
     speaker = f"{step.role} (sub-agent {step.thread[:8]})" if step.thread else step.role
     click.echo(f"\n{paint(f'[{number}]', dim=True)} {paint(speaker, fg=ROLE_COLOURS[step.role], bold=True)}")
-    _print_text(step.text, None if full else 3 if step.role == "system" else 30, clip=step.role == "system")
+    most_lines = 3 if step.role == "system" else 30
+    _print_text(step.text, None if full else most_lines, clip=step.role == "system")
     if step.action:
         _print_text(_describe(step.action, full), None if full else 8, bold=True)
     if step.observation:

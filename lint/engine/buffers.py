@@ -26,6 +26,8 @@ SECONDS_A_LISTING_LASTS = 10  # for editors that do not report changes on the di
 
 
 class Buffer(NamedTuple):
+    """One open guidance file, with a linter that sees the editor's text."""
+
     linter: Linter
     file: GuidanceFile
 
@@ -61,7 +63,7 @@ class Buffer(NamedTuple):
 
 
 class Buffers:
-    """`texts` gives what is open, by real path."""
+    """The files that an editor has open. `texts` gives their text, by real path."""
 
     def __init__(self, texts: Callable[[], Mapping[str, str]]) -> None:
         self._texts = texts
@@ -72,7 +74,7 @@ class Buffers:
         self._repositories, self._listed = {}, time.monotonic()
 
     def open(self, location: str) -> Buffer | None:
-        """None if the file is not guidance."""
+        """The buffer of the file at `location`, or None if that is not guidance."""
         if not (kind_of(Path(location).as_posix()) or location.endswith(MARKDOWN)):
             return None
         if time.monotonic() - self._listed > SECONDS_A_LISTING_LASTS:
