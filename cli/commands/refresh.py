@@ -24,13 +24,15 @@ from agentlint.cli.render.output import (
     warn_of_unstaged,
 )
 from agentlint.cli.render.regeneration import print_regeneration
-from agentlint.lint.editing.writer import Change
+from agentlint.lint.editing import data_folders
 from agentlint.lint.project import open_project
 from agentlint.regenerate.log_import import import_logs
 from agentlint.regenerate.pipeline import Refresh, refreshing
 from agentlint.regenerate.update import RegenerateOptions
+from agentlint.regenerate.writing import ledger
 
 EXISTING = click.Path(exists=True, path_type=Path)
+RECORDS = (f"{data_folders.SHARED}/", ledger.LOCATION)  # the archive, and the list of learned lines
 
 
 @click.command("refresh")
@@ -78,7 +80,7 @@ def command(
         if gate:
             gate.print()
         if result.changes and (dry_run or not gate or gate.is_adopted):
-            _print_outcome(result.changes, dry_run)
+            _print_outcome(result, dry_run)
     warn_of_unstaged(result.writer)
     warn_of_unreadable(result.unreadable)
     status = report_errors([*result.archived.failures, *result.regenerated.errors, *project.plugins.problems])
@@ -109,14 +111,25 @@ def _title(text: str) -> None:
     click.echo(paint(text, bold=True, underline=True))
 
 
-def _print_outcome(changes: list[Change], dry_run: bool) -> None:
+def _print_outcome(result: Refresh, dry_run: bool) -> None:
     click.echo()
-    for path, before, after in changes:
+    for path, before, after in result.changes:
         sizes = f"{estimate_tokens(before or ''):,} → {estimate_tokens(after or ''):,} tokens"
         click.echo(f"{paint(path, bold=True)}: {sizes}")
     if dry_run:
         click.echo("This was a dry run: nothing was changed.")
     else:
-        click.echo(
-            "Commit these with .agentlint/. To undo: `agentlint regenerate --remove && agentlint restore --all`."
-        )
+        undo = "To undo: `agentlint regenerate --remove && agentlint restore --all`."
+        click.echo(paint(f"{_commit_advice(result)} {undo}"))
+
+
+def _commit_advice(result: Refresh) -> str:
+    paths = [change.path for change in result.changes]
+    ignored = result.writer.repository.ignored_among([*paths, *RECORDS])
+    records = "" if ignored.issuperset(RECORDS) else " with .agentlint/"
+    shared, private = [path for path in paths if path not in ignored], [path for path in paths if path in ignored]
+    if not private:
+        return f"Commit these{records}."
+    if not shared:
+        return "Git ignores these, so there is no guidance to commit."
+    return f"Commit {', '.join(shared)}{records}; git ignores {', '.join(private)}."

@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from tests.runs.logs import sh, write_sessions
 
 TRAP = [sh("pytest", "No module named 'app'", 2), sh("uv run pytest", "3 passed")]
@@ -31,3 +33,21 @@ def test_from_dry_run_to_evidence_to_undo(project):
 
     project.run("regenerate", "--remove")
     assert project.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("ignored", "advice", "committed"),
+    [
+        ("", "Commit these with .agentlint/. ", {"AGENTS.md", "CLAUDE.md", ".agentlint"}),
+        ("CLAUDE.md", "Commit AGENTS.md with .agentlint/; git ignores CLAUDE.md. ", {"AGENTS.md", ".agentlint"}),
+        (".agentlint/", "Commit these. ", {"AGENTS.md", "CLAUDE.md"}),
+        ("*.md", "Git ignores these, so there is no guidance to commit. ", set()),
+    ],
+)
+def test_refresh_advises_committing_only_what_git_would_take(project, ignored, advice, committed):
+    project.write(".gitignore", ignored)
+    for name in ("AGENTS.md", "CLAUDE.md"):
+        project.write(name, "# App\n\n- Follow best practices.\n- VAT is rounded per line.\n")
+    project.commit()
+    assert advice in project.run("refresh", "--logs", write_sessions(project.home / "logs", TRAP)).stdout
+    assert {line[3:].rstrip("/") for line in project.git("status", "--porcelain").splitlines()} == committed
