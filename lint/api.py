@@ -34,9 +34,9 @@ def archive(path: str | os.PathLike[str] = ".", *, dry_run: bool = False) -> lis
         raise_any(linter.plugins.problems)  # before anything is written
         return removals
 
-    result, writer, _ = archive_project(project_at(path), [os.fspath(path)], plan, dry_run=dry_run)
+    result = archive_project(project_at(path), [os.fspath(path)], plan, dry_run=dry_run)
     raise_any(result.failures)
-    return writer.changes()
+    return result.writer.changes()
 
 
 def restore(

@@ -27,7 +27,6 @@ class Refresh(NamedTuple):
     imported: ImportSummary
     archived: ArchiveResult
     regenerated: Regeneration
-    unreadable: dict[str, str]  # why, by path
     untested: list[str]  # files that were left as they are, because a trial would say nothing of them
 
     @property
@@ -47,7 +46,7 @@ class Refresh(NamedTuple):
             "import": self.imported.as_json(),
             "archive": self.archived.as_json(),
             "regenerate": self.regenerated.as_json(),
-            "unreadable": self.unreadable,
+            "unreadable": self.archived.unreadable,
             "diff": self.writer.diff(),
         }
 
@@ -74,7 +73,7 @@ def refreshing(
         linter, targets = Linter(guidance, project.plugins), Targets(guidance, ())
         imported = import_into(store)
         removals = certain_removals(linter, list(targets.files()))
-        archived = ArchiveResult(removals, *archive_removals(writer, removals))
+        archived = ArchiveResult(removals, *archive_removals(writer, removals), writer, targets.unreadable())
         regenerated = _regenerate_from(store, project, writer, options)
         untested = untested_in(writer) if untested_in else []
         if untested:
@@ -82,9 +81,9 @@ def refreshing(
             only = frozenset(change.path for change in writer.changes()).difference(untested)
             removals = [one for one in removals if repository.real_path(one.cut.before.path) in only]
             writer = Writer(repository, dry_run=True)
-            archived = ArchiveResult(removals, *archive_removals(writer, removals))
+            archived = ArchiveResult(removals, *archive_removals(writer, removals), writer, targets.unreadable())
             regenerated = _regenerate_from(store, project, writer, options._replace(only=only))
-        yield Refresh(imported, archived, regenerated, targets.unreadable(), untested), store
+        yield Refresh(imported, archived, regenerated, untested), store
 
 
 def regenerate_project(project: Project, options: RegenerateOptions, *, dry_run: bool) -> Regeneration:

@@ -28,12 +28,7 @@ from agentlint.cli.render.output import (
 from agentlint.lint.engine.archiving import Planner, archive_project, selected_removals
 from agentlint.lint.engine.removal import certain_removals
 from agentlint.lint.engine.selection import Selection
-from agentlint.lint.judge.verdicts import (
-    Verdicts,
-    cache_verdicts,
-    judged_removals,
-    parse_verdicts,
-)
+from agentlint.lint.judge.verdicts import Verdicts, cache_verdicts, judged_removals, parse_verdicts
 from agentlint.lint.project import Project, open_project
 
 if TYPE_CHECKING:
@@ -98,21 +93,21 @@ def command(
         planner = partial(judged_removals, judged, warn)
     elif any(selection):
         planner = partial(selected_removals, selection, bool(paths))
-    result, writer, unreadable = archive_project(
+    result = archive_project(
         project, paths, planner, dry_run=dry_run, include_kept=include_restored, on_skipped=warn_of_skipped
     )
     if judged and not dry_run:
         cache_verdicts(project.repository, judged)
-    warn_of_unstaged(writer)
+    warn_of_unstaged(result.writer)
     if judgement and judgement.unjudged:
         if judgement.verdicts:
             warn(judgement.shortfall())
         else:
             result.failures.append(judgement.shortfall())
-    diff = writer.diff() if dry_run else ""
+    diff = result.writer.diff() if dry_run else ""
     if output_format == "json":
         asked = {"judge": judgement.as_json()} if judgement else {}
-        print_json(result.as_json() | {"unreadable": unreadable, "diff": diff} | asked)
+        print_json(result.as_json() | {"unreadable": result.unreadable, "diff": diff} | asked)
     else:
         print_diff(diff)
         if judgement:
@@ -120,7 +115,7 @@ def command(
         print_archiving(result, dry_run=dry_run)
         if result.archived and not dry_run:
             click.echo("Undo with `agentlint restore ID` or `agentlint restore --all`.")
-    warn_of_unreadable(unreadable)
+    warn_of_unreadable(result.unreadable)
     sys.exit(report_errors(result.failures + project.plugins.problems))
 
 

@@ -10,14 +10,7 @@ import click
 
 from agentlint.base.text import count
 from agentlint.cli.options.common import paths_argument, rule_names
-from agentlint.cli.render.output import (
-    paint,
-    print_diff,
-    print_json,
-    report_errors,
-    warn_of_skipped,
-    warn_of_unstaged,
-)
+from agentlint.cli.render.output import paint, print_diff, print_json, report_errors, warn_of_skipped, warn_of_unstaged
 from agentlint.lint.project import Project, open_to_check
 
 if TYPE_CHECKING:

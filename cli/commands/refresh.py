@@ -82,7 +82,7 @@ def command(
         if result.changes and (dry_run or not gate or gate.is_adopted):
             _print_outcome(result, dry_run)
     warn_of_unstaged(result.writer)
-    warn_of_unreadable(result.unreadable)
+    warn_of_unreadable(result.archived.unreadable)
     status = report_errors([*result.archived.failures, *result.regenerated.errors, *project.plugins.problems])
     if result.imported.errors:  # printed with their step
         sys.exit(COULD_NOT_RUN)

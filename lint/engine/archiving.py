@@ -20,11 +20,13 @@ Planner = Callable[[Linter, list[GuidanceFile]], list[Removal]]  # such as `cert
 
 
 class ArchiveResult(NamedTuple):
-    """The planned removals, and which of them were carried out."""
+    """The planned removals, which of them were carried out, and the files that could not be read."""
 
     removals: list[Removal]
     archived: list[Archived]
     failures: list[str]
+    writer: Writer
+    unreadable: dict[str, str]  # why, by path
 
     @property
     def skipped(self) -> int:
@@ -45,14 +47,6 @@ class ArchiveResult(NamedTuple):
         }
 
 
-class ArchiveRun(NamedTuple):
-    """One run of `archive`: its result, what it wrote, and why it could not read some files."""
-
-    result: ArchiveResult
-    writer: Writer
-    unreadable: dict[str, str]
-
-
 def archive_project(
     project: Project,
     paths: Sequence[str],
@@ -61,7 +55,7 @@ def archive_project(
     dry_run: bool,
     include_kept: bool = False,
     on_skipped: Callable[[Sequence[str]], None] = lambda _paths: None,
-) -> ArchiveRun:
+) -> ArchiveResult:
     """Archive what `planner` picks in the guidance under `paths`. `on_skipped` is told of those that are not ours."""
 
     def plan() -> tuple[list[Removal], dict[str, str]]:
@@ -74,11 +68,11 @@ def archive_project(
     # Planning comes before the lock, so that a run with nothing to do leaves no trace.
     removals, unreadable = plan()
     if not any(removal.cut.pieces or removal.to_keep for removal in removals):
-        return ArchiveRun(ArchiveResult(removals, [], []), Writer(project.repository, dry_run=dry_run), unreadable)
+        return ArchiveResult(removals, [], [], Writer(project.repository, dry_run=dry_run), unreadable)
     with editing(project.repository, dry_run=dry_run) as writer:
         if any(writer.read(removal.cut.before.path) != removal.cut.before.text for removal in removals):
             removals, unreadable = plan()
-        return ArchiveRun(ArchiveResult(removals, *archive_removals(writer, removals)), writer, unreadable)
+        return ArchiveResult(removals, *archive_removals(writer, removals), writer, unreadable)
 
 
 def selected_removals(
