@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from agentlint.base.text import estimate_tokens
-from agentlint.cli.gating import GATE_OPTIONS, read_setup, set_gate, untested_in
 from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.options.common import dry_run_option, format_option
+from agentlint.cli.options.trial import GATE_OPTIONS, read_setup
 from agentlint.cli.prompts.offers import offer_options, with_answers
 from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.import_summary import print_import
@@ -58,7 +58,9 @@ def command(
     """The main job: import logs, archive the dead weight, and regenerate."""
     if trial and (decline or interactive):
         raise click.UsageError("--trial takes no --decline or --interactive; answer with `agentlint regenerate`")
-    setup = read_setup(trial, given)
+    if setup := read_setup(trial, given):  # these need the harness's extra
+        from agentlint.cli.render import trial as render
+        from agentlint.harness.trial.adoption import set_gate, untested_in
     options = with_answers(RegenerateOptions(), accept, decline, interactive)
     project = open_project()
     progress = partial(progress_bar, "Importing")
@@ -67,18 +69,21 @@ def command(
     )
     untested = partial(untested_in, setup=setup) if setup else None
     with refreshing(project, import_into, options, dry_run=dry_run, untested_in=untested) as (result, store):
-        gate = setup and set_gate(project, setup, result.writer, store, result.untested)
+        gate = setup and set_gate(project, setup, result.writer, store.runs(), result.untested)
     if output_format == "text":
         _print_steps(result, dry_run)
         if gate:
             _title("\nTrial")
     if gate:
-        gate.decide(dry_run=dry_run)
+        render.announce_gate(gate, dry_run=dry_run)
+        if not dry_run:
+            gate.decide()
+            render.warn_of_failure(gate.findings)
     if output_format == "json":
-        print_json(result.as_json() | ({"trial": gate.as_json()} if gate else {}))
+        print_json(result.as_json() | ({"trial": render.gate_json(gate)} if gate else {}))
     else:
         if gate:
-            gate.print()
+            render.print_gate(gate)
         if result.changes and (dry_run or not gate or gate.is_adopted):
             _print_outcome(result, dry_run)
     warn_of_unstaged(result.writer)
@@ -86,7 +91,7 @@ def command(
     status = report_errors([*result.archived.failures, *result.regenerated.errors, *project.plugins.problems])
     if result.imported.errors:  # printed with their step
         sys.exit(COULD_NOT_RUN)
-    sys.exit(status or (gate.exit_status if gate else 0))
+    sys.exit(status or (render.gate_status(gate) if gate else 0))
 
 
 command.params += GATE_OPTIONS

@@ -1,13 +1,17 @@
+import contextlib
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import click
 
 from agentlint.cli.options.common import format_option
-from agentlint.cli.options.destinations import Destination
+from agentlint.cli.options.destinations import Destination, open_export
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
+from agentlint.cli.render.output import INTERRUPTED, print_json, warn
+from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -117,7 +121,34 @@ def command(**given: Any) -> None:
     de-identified first, and no tool is really run. Exit status 1 means that a threshold was not met.
     """
     require_extra("harness", "jinja2", "matplotlib", "phonenumbers", "scipy", "tqdm")
-    from agentlint.cli.options.replay import Flags
-    from agentlint.cli.replays import replay
+    from agentlint.cli.options.replay import read_request
+    from agentlint.cli.render import replay as render
+    from agentlint.harness.replay.api import Replay
 
-    sys.exit(replay(Flags(**given)))
+    project, flags = open_project(), SimpleNamespace(**given)
+    request = read_request(project, flags)
+    for problem in project.plugins.problems:
+        warn(problem)
+    replay = Replay(project, request, dry_run=flags.dry_run)
+    if replay.untested:
+        warn(f"with no --judge, these are not tested: {', '.join(replay.untested)}")
+    if flags.dry_run or flags.preview:
+        with open_export(flags.preview) if flags.preview else contextlib.nullcontext() as file:
+            plans = replay.preview(file)
+        if flags.output_format == "json" and flags.preview != "-":
+            print_json(render.preview_json(*plans))
+        else:
+            render.print_preview(project, plans, flags.preview)
+        return
+    plans = replay.plan()
+    sending = [plan for plan in plans if plan.setup.asks_models]
+    for plan in sending:
+        render.announce(project, plan, to_stderr=True)
+    if sending and not flags.yes and sys.stdin.isatty() and not click.confirm("Send?", default=False, err=True):
+        sys.exit(INTERRUPTED)
+    result = replay.conduct(plans)
+    if flags.output_format == "json":
+        print_json(result)
+    else:
+        render.print_result(result, flags.report)
+    sys.exit(render.exit_status(result, allow_undecided=flags.allow_undecided))

@@ -1,132 +1,101 @@
-"""Turns the flags of `agentlint replay` into a replay's setup, or into an error that names the flag."""
+"""Turns the flags of `agentlint replay` into a `ReplayRequest`, or into an error that names the flag."""
 
 import math
+import os
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Literal
 
 import click
 
+from agentlint.harness.jobs.budget import Budget
+from agentlint.harness.jobs.journal import FILE_NAME
+from agentlint.harness.replay.api import ReplayRequest
 from agentlint.harness.replay.results.estimates import Interval, KnownError, binomial
 from agentlint.harness.replay.sampling import Sampling
-from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup
+from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup, guidance_named, read_prompt
 from agentlint.harness.replay.thresholds import Threshold
-from agentlint.harness.replay.turn import Unit
 from agentlint.harness.trial import arms
 from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import unknown
-from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.model import ModelSpec
+from agentlint.runs.logs.locate import logs_under
 from agentlint.runs.privacy.personal.names import analyzer_for
 
 
-@dataclass(frozen=True)
-class Flags:
-    logs: tuple[Path, ...]
-    model: ModelSpec | None
-    system_prompt: Path | None
-    guidance: str | None
-    baseline: ModelSpec | None
-    logged_guidance: str | None
-    turns: str
-    unit: Unit
-    sample: int | None
-    seed: int
-    require_consent: bool
-    name_models: tuple[str, ...]
-    max_steps: int
-    simulator: ModelSpec | None
-    checkout: Path | None
-    commit: str | None
-    classifiers: tuple[str, ...]
-    judge: ModelSpec | None
-    deviations: tuple[str, ...]
-    discover: int | None
-    realism: int | None
-    known_errors: tuple[str, ...]
-    max_rates: tuple[str, ...]
-    max_ratios: tuple[str, ...]
-    allow_undecided: bool
-    later: tuple[Path, ...]
-    budget_tokens: int | None
-    budget_minutes: float | None
-    workers: int | None
-    ray_address: str | None
-    output: Path | None
-    report: Path | None
-    fresh: bool
-    dry_run: bool
-    preview: str | None
-    yes: bool
-    output_format: str
-
-    def setup(self, session: Project) -> ReplaySetup:
-        if not self.judge and (self.deviations or self.discover or self.realism):
-            raise click.UsageError("--deviation, --discover and --realism need --judge")
-        known = session.plugins.announced("classifiers")
-        for name in self.classifiers:
-            _require_known("--classifier", name, list(known))
-        for model in self.name_models:
-            analyzer_for(model)
-        checkout = Repository.around(self.checkout) if self.checkout else session.repository
-        if self.checkout and not checkout.is_git:
-            raise click.BadParameter(f"{self.checkout} is not a git repository", param_hint="--checkout")
-        prompt = _read(self.system_prompt) if self.system_prompt else None
-        guidance = self.candidate_guidance(session)
-        baseline = self.baseline or (self.model if guidance or prompt is not None else None)
-        consent = self.require_consent or session.settings.require_consent
-        setup = ReplaySetup(
-            ReplayArm(self.model, prompt, guidance) if self.model else None,
-            ReplayArm(baseline) if baseline else None,
-            _guidance(session.repository, self.logged_guidance),
-            Sampling(_turns(self.turns), self.unit, self.sample, consent, self.seed),
-            self.max_steps,
-            self.simulator,
-            self.judge,
-            tuple(dict.fromkeys(self.classifiers or known)),
-            tuple(map(_sentence, self.deviations)),
-            self.realism or 0,
-            self.discover or 0,
-            checkout.root,
-            _commit(checkout, self.commit) if self.commit else "",
-            self.name_models,
-            tuple(session.settings.disable_plugins),
-        )
-        if len(set(setup.deviation_names)) < len(setup.deviation_names):
-            raise click.BadParameter("each needs a name that nothing else has", param_hint="--deviation")
-        return setup
-
-    def candidate_guidance(self, session: Project) -> ArmGuidance | None:
-        return _guidance(session.repository, self.guidance)
-
-    def thresholds(self, names: list[str]) -> list[Threshold]:
-        rates = [_threshold("rate", text, names) for text in self.max_rates]
-        return rates + [_threshold("ratio", text, names) for text in self.max_ratios]
-
-    def errors(self, names: list[str]) -> dict[str, KnownError]:
-        return dict(_known_error(text, names) for text in self.known_errors)
+def read_request(project: Project, flags: SimpleNamespace) -> ReplayRequest:
+    if not flags.model and (not flags.later or flags.logs):
+        raise click.UsageError("name the candidate's model with --model")
+    if not flags.model and (flags.max_rates or flags.max_ratios):
+        raise click.UsageError("--max-rate and --max-ratio are for a candidate: name its model with --model")
+    for flag, written in (("--preview", flags.preview), ("--report", flags.report)):
+        if written and os.path.exists(written) and _is_input(Path(written), (*flags.logs, *flags.later)):
+            raise click.BadParameter("that file is the input", param_hint=flag)
+    guidance = guidance_named(project.repository, flags.guidance)
+    setup = _setup(project, flags, guidance)
+    if flags.output:
+        _check_output(flags.output, flags.logs)
+    names = setup.deviation_names
+    thresholds = [_threshold("rate", text, names) for text in flags.max_rates]
+    thresholds += [_threshold("ratio", text, names) for text in flags.max_ratios]
+    as_given = ("logs", "later", "workers", "ray_address", "output", "report", "fresh")
+    return ReplayRequest(
+        setup,
+        later_guidance=guidance,
+        thresholds=thresholds,
+        known_errors=dict(_known_error(text, names) for text in flags.known_errors),
+        budget=Budget(flags.budget_tokens, flags.budget_minutes and 60 * flags.budget_minutes),
+        **{name: getattr(flags, name) for name in as_given},
+    )
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig").strip()
-    except UnicodeDecodeError as error:
-        raise AgentlintError(f"{path}: is not UTF-8 text") from error
+def _setup(project: Project, flags: SimpleNamespace, guidance: ArmGuidance | None) -> ReplaySetup:
+    if not flags.judge and (flags.deviations or flags.discover or flags.realism):
+        raise click.UsageError("--deviation, --discover and --realism need --judge")
+    known = project.plugins.announced("classifiers")
+    for name in flags.classifiers:
+        _require_known("--classifier", name, list(known))
+    for model in flags.name_models:
+        analyzer_for(model)
+    checkout = Repository.around(flags.checkout) if flags.checkout else project.repository
+    if flags.checkout and not checkout.is_git:
+        raise click.BadParameter(f"{flags.checkout} is not a git repository", param_hint="--checkout")
+    prompt = read_prompt(flags.system_prompt) if flags.system_prompt else None
+    baseline = flags.baseline or (flags.model if guidance or prompt is not None else None)
+    consent = flags.require_consent or project.settings.require_consent
+    setup = ReplaySetup(
+        ReplayArm(flags.model, prompt, guidance) if flags.model else None,
+        ReplayArm(baseline) if baseline else None,
+        guidance_named(project.repository, flags.logged_guidance),
+        Sampling(_turns(flags.turns), flags.unit, flags.sample, consent, flags.seed),
+        flags.max_steps,
+        flags.simulator,
+        flags.judge,
+        tuple(dict.fromkeys(flags.classifiers or known)),
+        tuple(map(_sentence, flags.deviations)),
+        flags.realism or 0,
+        flags.discover or 0,
+        checkout.root,
+        _commit(checkout, flags.commit) if flags.commit else "",
+        flags.name_models,
+        tuple(project.settings.disable_plugins),
+    )
+    if len(set(setup.deviation_names)) < len(setup.deviation_names):
+        raise click.BadParameter("each needs a name that nothing else has", param_hint="--deviation")
+    return setup
 
 
-def _guidance(repository: Repository, name: str | None) -> ArmGuidance | None:
-    if name is None:
-        return None
-    if name not in (arms.NONE, arms.WORKING) and Path(name).is_file():
-        text = _read(Path(name))
-        return ArmGuidance(text, (("AGENTS.md", text), ("CLAUDE.md", text)))
-    files = arms.files_of(repository, name)
-    # A file that this version lacks reads as empty, and not as the commit has it.
-    texts = dict.fromkeys(arms.files_of(repository, arms.WORKING), "")
-    texts |= {path: content.decode(errors="replace") for path, content in files.items()}
-    return ArmGuidance(arms.TrialArm(name, files).briefing("any").text, tuple(texts.items()))
+def _check_output(folder: Path, logs: Sequence[Path]) -> None:
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / FILE_NAME).exists():
+        raise click.BadParameter(f"{folder} holds other files, and would be hidden from git", param_hint="--output")
+    if any(folder.resolve().is_relative_to(log.resolve()) and ".agentlint" not in folder.parts for log in logs):
+        raise click.BadParameter(f"{folder} is inside the input", param_hint="--output")
+
+
+def _is_input(file: Path, inputs: Sequence[Path]) -> bool:
+    return any(file.samefile(log) for path in inputs for log in (logs_under(path) if path.is_dir() else [path]))
 
 
 def _commit(checkout: Repository, revision: str) -> str:

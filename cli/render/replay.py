@@ -1,79 +1,28 @@
-"""Says what a replay would send, and to whom, before anything is sent."""
+"""Prints what a replay would send and to whom, and afterwards what it found."""
 
-import contextlib
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
-import orjson
 
 from agentlint.base.text import count
-from agentlint.cli.options.destinations import open_export
-from agentlint.cli.options.replay import Flags
-from agentlint.cli.render.output import paint, print_json
-from agentlint.harness.replay.plan import ReplayPlan, make_plan
+from agentlint.cli.render.output import INTERRUPTED, paint, warn
+from agentlint.cli.render.report import print_blocks
+from agentlint.harness.replay.plan import ReplayPlan
 from agentlint.harness.replay.results import summary
-from agentlint.harness.replay.sampling import Source
-from agentlint.harness.replay.setup import ReplaySetup
+from agentlint.harness.replay.results.result import ReplayResult
+from agentlint.harness.replay.setup import LOGGED, ReplaySetup
 from agentlint.lint.project import Project
-from agentlint.plugin.errors import AgentlintError
 
 
-class Input(NamedTuple):
-    """The logs to replay, or the later ones of a back-test."""
-
-    logs: Sequence[Path]
-    source: Source
-    setup: ReplaySetup
-
-
-def is_sent(setup: ReplaySetup) -> bool:
-    return bool(setup.arms or setup.deviations)
-
-
-def planned(given: Input, show: Callable[[dict[str, Any]], object] | None = None) -> ReplayPlan:
-    plan = make_plan(given.source, given.setup, show if is_sent(given.setup) else None)
-    if not plan.turns:
-        place = ", ".join(map(str, given.logs)) or "the run store"
-        why = (
-            f"left out: {summary.counted(left)}"
-            if (left := +plan.census.left_out)
-            else "name logs, or use `runs import`"
-        )
-        raise AgentlintError(f"{place}: holds no conversation to replay; {why}")
-    return plan
-
-
-def preview(session: Project, flags: Flags, inputs: Sequence[Input]) -> None:
-    with open_export(flags.preview) if flags.preview else contextlib.nullcontext() as file:
-
-        def write(line: object) -> None:
-            if file:
-                file.write(orjson.dumps(line, str, orjson.OPT_APPEND_NEWLINE))
-
-        plans = [planned(one, write) for one in inputs]
-    if flags.output_format == "json" and flags.preview != "-":
-        names = ("conversations", "turns", "first_tokens", "whole_tokens", "hidden")
-        first, *later = (
-            {name: getattr(plan, name) for name in names}
-            | {"left_out": +plan.census.left_out, "models": _receivers(one.setup) if is_sent(one.setup) else {}}
-            for one, plan in zip(inputs, plans, strict=True)
-        )
-        return print_json(first | {"back_test": later[0]} if later else first)
-    for one, plan in zip(inputs, plans, strict=True):
-        if is_sent(one.setup):
-            announce(session, plan, one.setup, to_stderr=flags.preview == "-")
-            click.echo(f"Given stand-ins: {summary.counted(plan.hidden) or 'nothing'}.", err=flags.preview == "-")
-    advice = "" if flags.preview else " --preview FILE writes out what would be."
-    return click.echo(f"Nothing was sent.{advice}", err=flags.preview == "-")
-
-
-def announce(session: Project, plan: ReplayPlan, setup: ReplaySetup, *, to_stderr: bool) -> None:
+def announce(project: Project, plan: ReplayPlan, *, to_stderr: bool) -> None:
+    setup = plan.setup
     lines = [f"Planned {count(plan.turns, 'turn')} of {count(plan.conversations, 'conversation')}."]
-    lines += [f"Left out: {summary.counted(left)}."] if (left := +plan.census.left_out) else []
+    lines += [f"Left out: {summary.counted(left)}."] if (left := +plan.counts.left_out) else []
     lines += [f"  {role}: {model}" for role, model in _receivers(setup).items()]
-    lines += [f"  connector: {name}" for name in session.plugins.announced("connectors")]
+    lines += [f"  connector: {name}" for name in project.plugins.announced("connectors")]
     lines += [f"The first requests hold about {plan.first_tokens:,} tokens."] if setup.arms else []
     if plan.whole_tokens > plan.first_tokens:
         lines[-1] += (
@@ -87,13 +36,64 @@ def announce(session: Project, plan: ReplayPlan, setup: ReplaySetup, *, to_stder
         click.echo(paint(line), err=to_stderr)
 
 
+def print_preview(project: Project, plans: Sequence[ReplayPlan], written_to: str | None) -> None:
+    to_stderr = written_to == "-"
+    for plan in plans:
+        if plan.setup.asks_models:
+            announce(project, plan, to_stderr=to_stderr)
+            click.echo(f"Given stand-ins: {summary.counted(plan.hidden) or 'nothing'}.", err=to_stderr)
+    advice = "" if written_to else " --preview FILE writes out what would be."
+    click.echo(f"Nothing was sent.{advice}", err=to_stderr)
+
+
+def preview_json(plan: ReplayPlan, later: ReplayPlan | None = None) -> dict[str, Any]:
+    sizes = {name: getattr(plan, name) for name in ("conversations", "turns", "first_tokens", "whole_tokens", "hidden")}
+    models = _receivers(plan.setup) if plan.setup.asks_models else {}
+    back_test = {"back_test": preview_json(later)} if later else {}
+    return {**sizes, "left_out": +plan.counts.left_out, "models": models, **back_test}
+
+
+def print_result(result: ReplayResult, named_report: Path | None) -> None:
+    """Prints a replay's result, or a back-test that was made alone."""
+    if "report" not in result:
+        print_blocks(summary.back_test(result))
+        return
+    print_blocks([*summary.rates(result), *summary.findings(result)])
+    report = named_report or os.path.relpath(result["report"])
+    click.echo(paint(f"Spent {count(result['tokens'], 'token')}. Report: {report}"))
+
+
+def exit_status(result: ReplayResult, *, allow_undecided: bool) -> int:
+    for part in filter(None, (result, result.get("back_test"))):
+        if status := _failure(part):
+            return status
+    passing = {"met", "undecided"} if allow_undecided else {"met"}
+    return int(any(gate["verdict"] not in passing for gate in result.get("gates", ())))
+
+
+def _failure(result: ReplayResult) -> int:
+    """The exit status of a replay or back-test that did not measure what it was asked to, after saying why; else 0."""
+    if result["stopped"] == "interrupted":
+        return INTERRUPTED
+    unscored = [name for name, arm in result.get("arms", {}).items() if name != LOGGED and not arm["scored"]]
+    if result["stopped"] == "errors":
+        problem = "a model kept failing"
+    elif unscored:
+        problem = f"no reply of the {' or the '.join(unscored)} could be scored"
+    elif result["unanswered"]:
+        problem = f"the judge gave no verdict at all for {', '.join(result['unanswered'])}"
+    else:
+        return 0
+    warn(f"{problem}; see what was left out", "error")
+    return 2
+
+
 def _receivers(setup: ReplaySetup) -> dict[str, str]:
+    """The model in each role, with its host alone: an address may hold a password."""
     specs = {name: arm.model for name, arm in setup.arms.items()}
-    named = {**specs, "simulator": setup.simulating_model, "judge": setup.judge}
-    # An address may hold a password.
-    return {
-        role: spec.name
-        + (f" at {spec.base_url.split('://')[-1].split('/')[0].split('@')[-1]}" if spec.base_url else "")
-        for role, spec in named.items()
-        if spec
-    }
+    receivers = {}
+    for role, spec in {**specs, "simulator": setup.simulating_model, "judge": setup.judge}.items():
+        if spec:
+            host = (spec.base_url or "").split("://")[-1].split("/")[0].split("@")[-1]
+            receivers[role] = f"{spec.name} at {host}" if spec.base_url else spec.name
+    return receivers

@@ -6,6 +6,14 @@ from typing import Any, Generic
 from agentlint.harness.executor import Executor, Finished, Job, Value
 from agentlint.harness.jobs.budget import Budget, Spending
 from agentlint.harness.jobs.journal import Journal
+from agentlint.plugin.model import ModelSpec
+
+USUAL_WORKERS = 4
+
+
+def usual_workers(models: Iterable[ModelSpec | None]) -> int:
+    """One for a local model: each worker would load its weights, and they would fight over the cores."""
+    return 1 if any(model and model.provider == "hf" for model in models) else USUAL_WORKERS
 
 
 class ResumableJobs(Generic[Job]):
@@ -50,6 +58,3 @@ class ResumableJobs(Generic[Job]):
             yield from self.spending.map(self._executor, work, unfinished(), cost, capped)
             if self.spending.stopped_by or self.spending.jobs == started:
                 return
-
-
-USUAL_WORKERS = 4

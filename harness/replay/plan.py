@@ -18,7 +18,11 @@ from agentlint.plugin.run import Step
 
 @dataclass
 class ReplayPlan:
-    census: InputCounts = field(default_factory=InputCounts)
+    """One input, how it is to be replayed, and how much that will send."""
+
+    source: Source
+    setup: ReplaySetup
+    counts: InputCounts = field(default_factory=InputCounts)
     conversations: int = 0
     turns: int = 0
     first_tokens: int = 0  # in each arm's first request of each turn
@@ -29,8 +33,8 @@ class ReplayPlan:
 
 def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]], object] | None = None) -> ReplayPlan:
     """`show` is given all the logged text that any model could be sent, as it would be sent."""
-    plan, collection, last_run = ReplayPlan(), ExampleCollector(setup.name_models), None
-    for chosen in sample_turns(source, setup.sampling, plan.census):
+    plan, collection, last_run = ReplayPlan(source, setup), ExampleCollector(setup.name_models), None
+    for chosen in sample_turns(source, setup.sampling, plan.counts):
         plan.turns += 1
         if chosen.run is not last_run:
             plan.conversations += 1

@@ -13,7 +13,7 @@ from agentlint.harness.replay.job import ArmTurn, ReplayedTurn, ReplayJob, Repla
 from agentlint.harness.replay.model_calls import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget
 from agentlint.harness.replay.plan import ReplayPlan
 from agentlint.harness.replay.results.tally import ReplayTally
-from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
+from agentlint.harness.replay.sampling import InputCounts, SampledTurn, sample_turns
 from agentlint.harness.replay.setup import LOGGED, ReplaySetup
 from agentlint.harness.replay.turn import Turn
 from agentlint.harness.report.progress import Progress
@@ -32,26 +32,22 @@ class ReplayResources(NamedTuple):
 
 
 def run_replay(
-    source: Source,
-    setup: ReplaySetup,
-    plan: ReplayPlan,
-    means: ReplayResources,
-    on_turn: Callable[[SampledTurn, ReplayedTurn], object] | None = None,
+    plan: ReplayPlan, resources: ReplayResources, on_turn: Callable[[SampledTurn, ReplayedTurn], object] | None = None
 ) -> tuple[ReplayTally, str]:
     """Also gives why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
-    setup = replace(setup, examples=plan.examples)
-    worker, tally = ReplayWorker(setup, means.plugins), ReplayTally(setup)
-    jobs = ResumableJobs[ReplayJob](means.journal, means.executor, lambda job: job.key, means.budget)
-    for spec in filter(None, (*(arm.model for arm in setup.arms.values()), setup.simulator, setup.judge)):
-        means.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
+    setup = replace(plan.setup, examples=plan.examples)
+    worker, tally = ReplayWorker(setup, resources.plugins), ReplayTally(setup)
+    jobs = ResumableJobs[ReplayJob](resources.journal, resources.executor, lambda job: job.key, resources.budget)
+    for spec in setup.models:
+        resources.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
     # One turn may cost a hundred times another, so the budget is also checked before each request.
-    purse = TokenBudget(means.budget.tokens) if means.budget.tokens else None
+    purse = TokenBudget(resources.budget.tokens) if resources.budget.tokens else None
     errors_in_a_row, patience, stopped = 0, PATIENCE_AT_FIRST, ""
 
     def waiting() -> Iterator[ReplayJob]:
-        for number, chosen in enumerate(sample_turns(source, setup.sampling, InputCounts())):
+        for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts())):
             key = key_of(chosen.run.id, chosen.cluster, chosen.place.start, setup.sampling.seed)
-            kept = None if means.fresh else means.journal.get(key)
+            kept = None if resources.fresh else resources.journal.get(key)
             extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
             yield ReplayJob(key, chosen, kept or {}, purse, *extras)
 

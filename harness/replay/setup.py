@@ -5,6 +5,9 @@ from pathlib import Path
 
 from agentlint.harness.replay.sampling import Sampling
 from agentlint.harness.replay.simulator.examples import ExampleCall
+from agentlint.harness.trial import arms
+from agentlint.lint.repo.repository import Repository
+from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelSpec
 
 LOGGED, BASELINE, CANDIDATE = "logged", "baseline", "candidate"
@@ -51,9 +54,38 @@ class ReplaySetup:
         return {name: arm for name, arm in ((BASELINE, self.baseline), (CANDIDATE, self.candidate)) if arm}
 
     @property
+    def models(self) -> list[ModelSpec]:
+        return list(filter(None, (*(arm.model for arm in self.arms.values()), self.simulator, self.judge)))
+
+    @property
+    def asks_models(self) -> bool:
+        return bool(self.arms or self.deviations)
+
+    @property
     def deviation_names(self) -> list[str]:
         return [*self.classifiers, *(name for name, _ in self.deviations)]
 
     @property
     def simulating_model(self) -> ModelSpec | None:
         return self.simulator or next((arm.model for arm in self.arms.values()), None)
+
+
+def guidance_named(repository: Repository, name: str | None) -> ArmGuidance | None:
+    """The guidance in the file `name`, or else that of the trial arm of that name."""
+    if name is None:
+        return None
+    if name not in (arms.NONE, arms.WORKING) and Path(name).is_file():
+        text = read_prompt(Path(name))
+        return ArmGuidance(text, (("AGENTS.md", text), ("CLAUDE.md", text)))
+    files = arms.files_of(repository, name)
+    # A file that this version lacks reads as empty, and not as the commit has it.
+    texts = dict.fromkeys(arms.files_of(repository, arms.WORKING), "")
+    texts |= {path: content.decode(errors="replace") for path, content in files.items()}
+    return ArmGuidance(arms.TrialArm(name, files).briefing("any").text, tuple(texts.items()))
+
+
+def read_prompt(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise AgentlintError(f"{path}: is not UTF-8 text") from error

@@ -61,6 +61,14 @@ class TrialFindings:
         arms = [arm.name for arm in self.plan.arms]
         return compare_arms((record.sample for record in self.records), arms, self.plan.margin)
 
+    @property
+    def failure(self) -> str:
+        """The last error, if errors ended the trial or left some arm with nothing to compare."""
+        has_only_errors = not self.stopped and not all(comparison.pairs for comparison in self.comparisons)
+        if self.stopped == "errors" or has_only_errors:
+            return next(record.error for record in reversed(self.records) if record.error)
+        return ""
+
 
 def kept_records(plan: TrialPlan, journal: Journal) -> Iterator[TrialRecord]:
     """The plan's runs that were made before. Those that are reused need not be made again."""

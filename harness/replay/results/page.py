@@ -29,7 +29,7 @@ def write_report(
     }
     if any(panels.values()):
         blocks.append(interval_plot(panels, "Per 100,000 messages, with intervals clustered by conversation."))
-    blocks += [*summary.findings(result), Heading("What was counted"), *summary.notices(result)]
+    blocks += summary.findings(result)
     wanted = {label for labels in flagged.values() for label in labels}
     wanted |= {label for group in result["new_behaviour"] for label in group["examples"][:2]}
     if entries := [entry for turn in read_turns(turns, wanted) for entry in _entries(turn)]:

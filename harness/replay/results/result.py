@@ -22,18 +22,17 @@ from agentlint.harness.replay.results.estimates import (
     ratio_of,
 )
 from agentlint.harness.replay.results.tally import LOOKS_LIKE_A_TEST, ReplayTally
-from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplaySetup
+from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.plugin.errors import AgentlintError, newer_version
 
 VERSION = 1
 ReplayResult = dict[str, Any]
 
 
-def result_of(
-    setup: ReplaySetup, plan: ReplayPlan, tally: ReplayTally, stopped: str, errors: Mapping[str, KnownError]
-) -> ReplayResult:
+def result_of(plan: ReplayPlan, tally: ReplayTally, stopped: str, errors: Mapping[str, KnownError]) -> ReplayResult:
     """Rates are per 100,000 messages. A bound of None is unbounded."""
-    sample, reference = tally.sample(), BASELINE if setup.baseline else LOGGED
+    setup, sample = plan.setup, tally.sample()
+    reference = BASELINE if setup.baseline else LOGGED
     deviations: dict[str, dict[str, Any]] = {}
     for name in setup.deviation_names:
         deviations[name] = {arm: _rate(rate_of(sample, tally.marks(arm, name)), errors.get(name)) for arm in tally.arms}
@@ -48,7 +47,7 @@ def result_of(
         "conversations": int(sample.clusters.max(initial=-1)) + 1,
         "turns": tally.turns,
         "planned_turns": plan.turns,
-        "left_out": dict(+plan.census.left_out),
+        "left_out": dict(+plan.counts.left_out),
         "stopped": stopped,
         "tokens": tally.tokens,
         "reused_replies": tally.reused,

@@ -70,6 +70,8 @@ def findings(result: ReplayResult) -> Iterator[Part]:
         yield Table(["Check", "Share"], shares)
     if result.get("back_test"):
         yield from back_test(result["back_test"])
+    yield Heading("What was counted")
+    yield from _notices(result)
 
 
 def back_test(test: Mapping[str, Any]) -> Iterator[Part]:
@@ -93,7 +95,7 @@ def back_test(test: Mapping[str, Any]) -> Iterator[Part]:
     yield from _problems(test)
 
 
-def notices(result: ReplayResult) -> Iterator[Paragraph]:
+def _notices(result: ReplayResult) -> Iterator[Paragraph]:
     if result["stopped"]:
         done = f"{result['turns']:,} of {result['planned_turns']:,} turns, in the logs' order"
         yield Paragraph(

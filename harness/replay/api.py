@@ -1,0 +1,148 @@
+"""A replay in a repository, from opening its logs to writing its report. The `replay` command calls this."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from agentlint.harness.executor import Executor
+from agentlint.harness.jobs.budget import Budget
+from agentlint.harness.jobs.journal import open_journal
+from agentlint.harness.jobs.resumable import usual_workers
+from agentlint.harness.replay.model_calls import without_secrets
+from agentlint.harness.replay.plan import ReplayPlan, make_plan
+from agentlint.harness.replay.results.estimates import KnownError
+from agentlint.harness.replay.results.result import ReplayResult, back_test, read_result, result_of
+from agentlint.harness.replay.results.summary import counted
+from agentlint.harness.replay.results.turn_log import write_turn
+from agentlint.harness.replay.running import ReplayResources, run_replay
+from agentlint.harness.replay.sampling import Sampling, Source, files_source, with_shared_refusals
+from agentlint.harness.replay.setup import ArmGuidance, ReplaySetup
+from agentlint.harness.replay.thresholds import Threshold, check_gates
+from agentlint.lint.project import Project
+from agentlint.lint.repo.databases import run_store
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.run import Run
+from agentlint.runs.privacy.private_file import private_file
+
+FOLDER = ".agentlint/replay"
+RESULT, TURNS = "result.json", "turns.jsonl"
+
+
+@dataclass(frozen=True)
+class ReplayRequest:
+    """What a replay reads, checks, may spend and writes. With no candidate, the last result is back-tested."""
+
+    setup: ReplaySetup
+    logs: Sequence[Path] = ()  # with none, the run store is read
+    later: Sequence[Path] = ()  # real logs from after the switch, for a back-test
+    later_guidance: ArmGuidance | None = None  # what was in force in those
+    thresholds: Sequence[Threshold] = ()
+    known_errors: Mapping[str, KnownError] = field(default_factory=dict)
+    budget: Budget = field(default_factory=Budget)
+    workers: int | None = None
+    ray_address: str | None = None
+    output: Path | None = None
+    report: Path | None = None
+    fresh: bool = False  # ask again for what the journal holds
+
+
+class Replay:
+    """A replay: `plan` reads the logs and asks no model, and `conduct` carries the plans out."""
+
+    def __init__(self, project: Project, request: ReplayRequest, *, dry_run: bool = False) -> None:
+        self._project, self._request = project, request
+        self._open_store = partial(run_store, project.repository, "scratch" if dry_run else "read")
+        self._folder = request.output or project.repository.root / project.repository.real_path(FOLDER)
+        self.forecast = None if request.setup.candidate else read_result(self._folder / RESULT)
+        # The forecast's deviations that a back-test cannot look for, with no judge.
+        self.untested = list(self.forecast["sentences"]) if self.forecast and not request.setup.judge else []
+
+    def plan(self, show: Callable[[dict[str, Any]], object] | None = None) -> list[ReplayPlan]:
+        """The replay's plan, then the back-test's; either may be absent. `show` is given what would be sent."""
+        request = self._request
+        inputs = [] if self.forecast else [(request.logs, request.setup)]
+        if request.later:
+            inputs.append((request.later, self._later_setup()))
+        plans = []
+        for logs, setup in inputs:
+            plans.append(plan := make_plan(self._source(logs), setup, show if setup.asks_models else None))
+            if not plan.turns:
+                place, left_out = ", ".join(map(str, logs)) or "the run store", +plan.counts.left_out
+                why = f"left out: {counted(left_out)}" if left_out else "name logs, or use `runs import`"
+                raise AgentlintError(f"{place}: holds no conversation to replay; {why}")
+        return plans
+
+    def preview(self, file: IO[bytes] | None) -> list[ReplayPlan]:
+        """As `plan`, but also de-identifies all that would be sent, and writes it to `file` as JSON lines."""
+        return self.plan(lambda line: file and file.write(orjson.dumps(line, str, orjson.OPT_APPEND_NEWLINE)))
+
+    def conduct(self, plans: Sequence[ReplayPlan]) -> ReplayResult:
+        """Gives the result, which is also saved with its report. With a `forecast`, gives only the back-test."""
+        request, folder = self._request, self._folder
+        with self._resources() as resources:
+            if self.forecast:
+                return _back_test(plans[-1], self.forecast, resources)
+            with private_file(folder / TURNS) as turns:
+                tally, stopped = run_replay(plans[0], resources, partial(write_turn, turns))
+            result = result_of(plans[0], tally, stopped, request.known_errors)
+            result["gates"] = check_gates(result, request.thresholds)
+            result["report"] = str(report := request.report or folder / "report.html")
+            if request.later and not stopped:
+                left = request.budget.tokens and max(request.budget.tokens - tally.tokens, 1)
+                result["back_test"] = _back_test(plans[-1], result, resources._replace(budget=Budget(left)))
+            with private_file(folder / RESULT) as file:
+                file.write(orjson.dumps(result, option=orjson.OPT_INDENT_2))
+            from agentlint.harness.replay.results.page import write_report  # matplotlib is slow to import
+
+            write_report(report, result, tally.flagged, folder / TURNS)
+        return result
+
+    def _later_setup(self) -> ReplaySetup:
+        """Later logs are sampled and classified as the replayed ones were."""
+        setup, forecast = self._request.setup, self.forecast
+        sampling = Sampling(**forecast["sampling"]) if forecast else setup.sampling
+        sentences = forecast["sentences"] if forecast else dict(setup.deviations)
+        consent = setup.sampling.require_consent or sampling.require_consent
+        return replace(
+            setup,
+            candidate=None,
+            baseline=None,
+            simulator=None,
+            logged_guidance=self._request.later_guidance or setup.logged_guidance,
+            sampling=replace(sampling, conversations=None, require_consent=consent),
+            deviations=tuple(sentences.items()) if setup.judge else (),
+            realism=0,
+        )
+
+    def _source(self, logs: Sequence[Path]) -> Source:
+        if not logs:
+            return self._stored_runs
+        with self._open_store() as store:
+            refusals = store.refusals()
+        return with_shared_refusals(files_source(logs, self._project.plugins.load_all("importers")), refusals)
+
+    def _stored_runs(self, left_out: Counter[str]) -> Iterator[Run]:
+        with self._open_store() as store:
+            left_out += {"consent withheld": len(store.refused())}
+            left_out += {"set aside": sum(bool(run.set_aside) for run in store.summaries() if not run.refuses_training)}
+            yield from store.runs()
+
+    @contextlib.contextmanager
+    def _resources(self) -> Iterator[ReplayResources]:
+        request = self._request
+        workers = request.workers or usual_workers(request.setup.models)
+        with (
+            open_journal(self._folder, without_secrets) as journal,
+            Executor(workers, ray_address=request.ray_address, threads=True) as executor,
+        ):
+            yield ReplayResources(self._project.plugins, journal, executor, request.budget, request.fresh)
+
+
+def _back_test(plan: ReplayPlan, forecast: ReplayResult, resources: ReplayResources) -> dict[str, Any]:
+    return back_test(forecast, result_of(plan, *run_replay(plan, resources), {}))
