@@ -90,7 +90,8 @@ def import_logs(
         read(discovery.our_logs())
         set_aside = discovery.set_aside_foreign_runs(store)
         discovery.notes.save()
-    job.report.warnings += [*project.plugins.problems, *discovery.problems]
+    job.report.errors += project.plugins.problems
+    job.report.warnings += discovery.problems
     if team:
         job.revive = False
         read(_team_logs(ask_git, store, job.report.warnings))

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from agentlint.plugin.errors import PluginError
 from agentlint.plugin.run import Outcome, Run, Status
 from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
 from agentlint.runs.logs.consent import refuses_throughout
@@ -303,6 +304,8 @@ def _runs_in(log: LogFile, source: Path | EmbeddedLog, importers: Mapping[str, I
             yield replace(run, id=run_id, origin=origin, source=_source_of(log))
     except (UnreadableLog, OSError):
         raise
+    except PluginError as error:  # it names the plugin already
+        raise UnreadableLog(str(error)) from error
     except Exception as error:  # an importer may be anyone's
         raise UnreadableLog(f"the {name} importer cannot read it: {error!r}") from error
 
@@ -330,6 +333,8 @@ def _format_of(log: LogFile, importers: Mapping[str, Importer]) -> str:
                     return name
             except WRONG_SHAPE:
                 continue
+            except PluginError as error:
+                raise UnreadableLog(str(error)) from error
             except Exception as error:
                 raise UnreadableLog(f"the {name} importer failed: {error!r}") from error
     raise NotALog(f"is not a log in a known format ({', '.join(importers)})" if log.head else "holds no records")
