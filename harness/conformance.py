@@ -1,6 +1,6 @@
 """The conformance check for environments: whether one gives the agent loop all that it needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsFloat
 
 import gymnasium
@@ -35,6 +35,8 @@ class CheckedEnvironment(gymnasium.Wrapper[Any, Any, Any, Any]):
         if not env.has_wrapper_attr("controls"):
             raise PluginError(f"{guard.subject}: it has no `controls`, through which a model would work it")
         self.controls: Controls = guard.checked(env.get_wrapper_attr("controls"), Controls, "controls")
+        if env.has_wrapper_attr("solution"):
+            self.solution = guard.function(env.get_wrapper_attr("solution"), Iterable[Any], "solution")
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         observation, info = self._call("reset", ("observation", "info"), seed=seed, options=options)

@@ -52,7 +52,10 @@ def agentlint_agents() -> Mapping[str, str] | None:
 
 @announces("gymnasium:Env", factory=True)
 def agentlint_environments() -> Mapping[str, str] | None:
-    """Announce Gymnasium environments. Each is called with the values of `--env-option`."""
+    """Announce Gymnasium environments. Each is called with the values of `--env-option`.
+
+    `harness/conformance.py` checks what the agent loop needs of one. Its class may name a `TaskSet` as `task_set`.
+    """
 
 
 @announces("agentlint.gym_env.sandboxes:Sandbox", factory=True)
