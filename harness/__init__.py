@@ -1,1 +1,1 @@
-"""Runs agents, and measures them: the loop, outside agents, trials, replay, the task factory and training."""
+"""Runs agents, and measures them: the agent loop (`episode.py`), outside agents, trials and replay."""

@@ -1,4 +1,4 @@
-"""Spreads jobs over local processes, threads or a Ray cluster. Each job gives one result, even if its worker dies."""
+"""The worker pool: local processes, threads or a Ray cluster. Each job gives one result, even if its worker dies."""
 
 import os
 import signal
@@ -20,12 +20,14 @@ _END: Any = object()
 
 @dataclass(frozen=True)
 class Finished(Generic[Job, Value]):
+    """A job with its result."""
+
     job: Job
     value: Value | None  # None if the job's worker died on every try
 
 
 class _Slot(Protocol):
-    """Room for one job at a time."""
+    """One worker, which runs one job at a time."""
 
     deaths: tuple[type[BaseException], ...]
 
@@ -36,7 +38,10 @@ class _Slot(Protocol):
 
 
 class Executor:
-    """Use it in a `with` block. One local worker is the caller's own thread; `threads` suits jobs that only wait."""
+    """A pool of workers, for use in a `with` block.
+
+    One local worker is the caller's own thread; `threads` suits jobs that only wait.
+    """
 
     def __init__(self, workers: int = 1, *, ray_address: str | None = None, threads: bool = False) -> None:
         kind: Callable[[], _Slot] = _Here if workers == 1 else _Thread if threads else _Process
@@ -56,8 +61,10 @@ class Executor:
             self._leave()
 
     def map(self, function: Callable[[Job], Value], jobs: Iterable[Job]) -> Iterator[Finished[Job, Value]]:
-        """In order of finishing. A job is drawn only when a worker is free and earlier results have been taken, so
-        `jobs` can stream its input and watch a budget. What `function` raises is raised once the running jobs are in.
+        """Run `function` on each job, and yield the results in order of finishing.
+
+        A job is drawn only when a worker is free and earlier results have been taken, so `jobs` can stream its input
+        and watch a budget. What `function` raises is raised once the running jobs are in.
         """
         waiting, free = iter(jobs), list(self._slots)
         running: dict[futures.Future[Value], tuple[_Slot, Job, int]] = {}
@@ -94,6 +101,8 @@ class Executor:
 
 
 class _Here:
+    """A worker that is the caller's own thread."""
+
     deaths: tuple[type[BaseException], ...] = ()
 
     def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
@@ -106,12 +115,14 @@ class _Here:
 
 
 class _Thread(_Here):
+    """A worker that starts a thread for each job."""
+
     def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
         return in_background(function, job)
 
 
 def in_background(function: Callable[[Job], Value], job: Job) -> futures.Future[Value]:
-    """A pool's threads are joined at exit, so Ctrl+C would wait for a model's reply. This one is not."""
+    """Run one job in a daemon thread. A pool's is joined at exit, so Ctrl+C would wait for a model's reply."""
     future: futures.Future[Value] = futures.Future()
     future.set_running_or_notify_cancel()
     threading.Thread(target=_fulfil, args=(future, function, job), daemon=True).start()
@@ -126,7 +137,7 @@ def _fulfil(future: futures.Future[Any], function: Callable[[Any], Any], job: An
 
 
 class _Process:
-    """A pool of one: a death breaks a whole pool, and its other jobs would be paid for twice."""
+    """A worker process, in a pool of one: a death breaks a whole pool, whose other jobs would be paid for twice."""
 
     deaths: tuple[type[BaseException], ...] = (futures.BrokenExecutor,)
 
@@ -163,6 +174,8 @@ def _follow_parent(parent: int) -> None:
 
 
 class _Ray:
+    """A worker that runs each job as a Ray task."""
+
     def __init__(self) -> None:
         import ray
 
@@ -184,7 +197,7 @@ def _call(function: Callable[[Any], Any], job: Any) -> Any:
 
 
 def _join_ray(address: str) -> Callable[[], None] | None:
-    """Gives the way to leave, unless the caller had joined already."""
+    """Connect to a cluster. Gives the way to leave, unless the caller had joined already."""
     require_extra("ray", "ray")
     if address == "local":  # Ray would start a cluster, whose head looks for cloud metadata services
         raise AgentlintError("--ray takes the address of a running cluster; without it, jobs run on this machine")

@@ -37,6 +37,8 @@ LOADERS = {agent.name.lower().replace(" ", "-"): agent for agent in (ANY_AGENT, 
 
 
 class Skill(NamedTuple):
+    """A skill as an agent is told of it, with the text of its SKILL.md."""
+
     name: str
     description: str
     path: str
@@ -44,7 +46,7 @@ class Skill(NamedTuple):
 
 
 class Briefing(NamedTuple):
-    """What is loaded at the start of a session. Of a skill, that is only its name and description."""
+    """The guidance that is loaded at the start of a session. Of a skill, that is only its name and description."""
 
     text: str = ""
     skills: tuple[Skill, ...] = ()
@@ -52,7 +54,7 @@ class Briefing(NamedTuple):
     unreadable: tuple[str, ...] = ()  # why, for each file that should have been loaded too
 
     def as_prompt(self, paths: bool = True) -> str:
-        """`paths` is for an agent that can read a skill's file."""
+        """The briefing as part of a system prompt. `paths` is for an agent that can read a skill's file."""
         listed = [f"- {s.name}: {s.description}" + (f" ({s.path})" if paths else "") for s in self.skills]
         guidance = self.text and f"This project's guidance:\n\n{self.text}"
         skills = listed and "\n".join(["Skills. When one fits the task, read it first:", *listed])
@@ -112,6 +114,7 @@ def put_in_place(files: Snapshot, workspace: Path) -> None:
 
 
 def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
+    """What the agent `load_as` would load in a workspace."""
     guidance = Guidance(_without_git(workspace), Settings())
     load = load_of(_any_agent(guidance) if load_as == "any" else LOADERS[load_as], guidance)
     skills: dict[str, Skill] = {}
@@ -122,7 +125,10 @@ def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
 
 
 def briefing_of(files: Snapshot, load_as: str = "any", agent: str = "loop") -> Briefing:
-    """Away from any workspace. An outside agent loads for itself, and is given only what it would have none of."""
+    """What would be loaded from a snapshot, away from any workspace.
+
+    An outside agent loads for itself, and is given only what it would have none of.
+    """
     with tempfile.TemporaryDirectory() as folder:
         put_in_place(files, Path(folder))
         given = briefing_in(Path(folder), load_as)
@@ -131,7 +137,7 @@ def briefing_of(files: Snapshot, load_as: str = "any", agent: str = "loop") -> B
 
 
 def refuse_unreadable(files: Snapshot, load_as: str, agent: str, label: str = "") -> None:
-    """Runs would be paid for without the guidance that they are meant to be under."""
+    """Raise if a file cannot be loaded: runs would be paid for without the guidance that they are meant to have."""
     if agent not in LOADERS and (unreadable := briefing_of(files, load_as).unreadable):
         raise AgentlintError(f"{label}{unreadable[0]}")
 
@@ -164,6 +170,7 @@ def _cleared(workspace: Path, name: str) -> Path:
 
 
 def _members(repository: Repository) -> dict[str, str]:
+    """The files of a snapshot: for each name at which an agent looks, the real path."""
     guidance = Guidance(repository, Settings())
     paths = guidance.paths()
     names = {name: path for path in paths for name in (path, *guidance.names_of(path))}
@@ -181,9 +188,10 @@ def _members(repository: Repository) -> dict[str, str]:
 
 
 def _without_git(workspace: Path) -> Repository:
-    """A task's own `.git/config` could name a program for git to run, outside the sandbox.
+    """A workspace as a repository, read without git.
 
-    Its `.gitignore` has no say either: agents load what is there, and an old commit's may cover an arm's files.
+    A task's own `.git/config` could name a program for git to run, outside the sandbox. Its `.gitignore` has no say
+    either: agents load what is there, and an old commit's may cover an arm's files.
     """
     repository = Repository(workspace)
     repository.is_git = False

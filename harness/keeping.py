@@ -1,4 +1,4 @@
-"""Puts the harness's runs into a repository's run store."""
+"""Saves the harness's runs in a repository's run store."""
 
 import time
 from pathlib import Path
@@ -13,7 +13,7 @@ LEAST_WORK_PER_SAVE = 20
 
 
 def keep_run(repository_root: Path, run: Run) -> str:
-    """Redacted, and without screenshots. Gives the id that it is kept under."""
+    """Save a run, redacted and without screenshots. Gives the id that it is kept under."""
     if not run.steps:
         return run.id
     with run_store(Repository(repository_root), "write") as store:

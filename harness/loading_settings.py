@@ -44,7 +44,7 @@ def rewritten(workspace: Repository, wanted: Mapping[str, bytes]) -> dict[str, b
 
 
 def _set(document: dict[str, Any], key: str, value: object) -> None:
-    """None takes the key out."""
+    """Set a dotted key. None takes the key out."""
     first, _, rest = key.partition(".")
     if not rest and value is None:
         document.pop(first, None)

@@ -1,4 +1,4 @@
-"""What an agent is given, and what it gives back."""
+"""The agent interface. An `Agent` is a function from a `Scene`, an environment that is ready, to a `Result`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -20,7 +20,7 @@ Ending = Literal["finished", "steps", "tokens", "seconds", "context", "resources
 
 @dataclass(frozen=True)
 class Limits:
-    """Of one run. At a limit the agent is stopped, and its work so far is scored."""
+    """The limits of one run. At any of them the agent is stopped, and its work so far is scored."""
 
     steps: int = 50  # replies from the model
     tokens: int | None = None  # read and written, over all replies
@@ -30,6 +30,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class AgentSpec:
+    """Which agent works, and with which model: enough to start it in another process."""
+
     name: str = "loop"
     model: ModelSpec | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # the agent's own; never a key's value
@@ -38,6 +40,8 @@ class AgentSpec:
 
 @dataclass(frozen=True)
 class Result:
+    """A finished attempt: its run, its reward, and why it ended."""
+
     run: Run
     reward: float = 0.0
     ending: Ending = "finished"
@@ -57,7 +61,7 @@ class Result:
         return self.run.input_tokens + self.run.output_tokens
 
     def as_json(self) -> dict[str, Any]:
-        """Redacted, and without screenshots."""
+        """The result as a journal keeps it: redacted, and without screenshots."""
         facts = {part.name: getattr(self, part.name) for part in fields(self)}
         texts = {name: redact(facts[name]) for name in ("fault", "rubric", "diff", "verifier_output")}
         return facts | texts | {"run": codec.as_json(redact_run(self.run))}
@@ -73,7 +77,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Scene:
-    """An environment that has just been reset, with the guidance in place."""
+    """An agent's input: an environment that has just been reset, with the guidance in place."""
 
     env: "Env[Any, Any]"
     observation: Any

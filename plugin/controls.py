@@ -8,7 +8,10 @@ from agentlint.plugin.run import Action, Observation
 
 
 class Controls(Protocol):
-    """Beside these, the environment's `info` holds `task`, `scored`, `is_success`, `error` and `fault`."""
+    """The translation between a model's tool calls and an environment's actions and observations.
+
+    `harness/conformance.py` checks these, and what else the environment must give.
+    """
 
     @property
     def briefing(self) -> str:

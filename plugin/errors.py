@@ -2,7 +2,7 @@
 
 
 class AgentlintError(Exception):
-    """Shown as one message, without a traceback. The message names the file and the cause."""
+    """An error that is shown as one message, without a traceback. The message names the file and the cause."""
 
 
 class PluginError(AgentlintError):

@@ -44,7 +44,10 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GuidanceFile(ABC):
-    """Made by `agentlint.lint.markdown.parse.parse`, which works out each property when it is first wanted."""
+    """One file of guidance, such as AGENTS.md, a scoped rule or a skill.
+
+    Made by `agentlint.lint.markdown.parse.parse`, which works out each property when it is first wanted.
+    """
 
     path: str  # relative to the repository, links resolved
     kind: FileKind
@@ -76,7 +79,7 @@ class Edit(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """A rule fills in the first four fields and any that it has; the engine adds `path` and `rule`."""
+    """A problem that a rule found. It fills in the first four fields at least; the engine adds `path` and `rule`."""
 
     line: int
     end_line: int

@@ -45,9 +45,6 @@ class Plugins:
             self._announced[kind] = self._collect(kind)
         return self._announced[kind]
 
-    def are_built_in(self, kind: str) -> bool:
-        return all(one.plugin in BUILT_INS for one in self.announced(kind).values())
-
     def load(self, kind: str, name: str) -> Any:
         """Import one object. An outside plugin's comes wrapped: see `plugin/guard.py`."""
         announced = self.announced(kind)

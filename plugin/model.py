@@ -10,7 +10,7 @@ Stop = Literal["done", "cut_off", "refused", "empty"]
 
 
 class ModelError(AgentlintError):
-    """Asking again will not help: a wrong key, name or address, or a request that the provider rejects."""
+    """A failure that asking again will not mend: a wrong key, name or address, or a request that is rejected."""
 
 
 class ModelUnavailable(ModelError):
@@ -27,7 +27,10 @@ class ContextOverflow(ModelError):
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    """`parameters` is a JSON Schema. A tool with a `screen` size is the provider's own computer tool, if it has one."""
+    """A function that a model may call.
+
+    `parameters` is a JSON Schema. A tool with a `screen` size is the provider's own computer tool, if it has one.
+    """
 
     name: str
     description: str
@@ -42,7 +45,10 @@ class Tool:
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
-    """`dialect` names the provider whose computer-use actions `arguments` holds. `problem` is why it is unreadable."""
+    """A model's request to use a tool.
+
+    `dialect` names the provider whose computer-use actions `arguments` holds. `problem` is why it is unreadable.
+    """
 
     id: str
     name: str
@@ -53,6 +59,8 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One message of a request to a model. A run's record of it is a `Step`."""
+
     role: Literal["system", "user", "assistant", "tool"]
     text: str = ""
     images: tuple[bytes, ...] = ()  # PNG
@@ -70,6 +78,8 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A model's message, with why it stopped and what it cost."""
+
     message: Message
     stop: Stop = "done"
     input_tokens: int = 0  # cached ones included
@@ -79,7 +89,7 @@ class Reply:
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """Enough to open a model in another process. It never holds a key."""
+    """A model's name and settings: enough to open it in another process. It never holds a key."""
 
     name: str  # provider:model
     base_url: str | None = None
@@ -100,7 +110,7 @@ class ModelSpec:
 
 
 class Model(Protocol):
-    """Safe to call from several threads. A provider plugin is a function from a `ModelSpec` to one of these."""
+    """A language model, safe to call from several threads. A provider plugin makes one from a `ModelSpec`."""
 
     name: str
 

@@ -20,7 +20,7 @@ class Action:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """What came back. `exit_code` is None where the log does not say."""
+    """The result of a tool call. `exit_code` is None where the log does not say."""
 
     text: str = ""
     exit_code: int | None = None
@@ -30,6 +30,8 @@ class Observation:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One message of a run, or one tool call with its result."""
+
     role: Literal["system", "user", "agent"]
     text: str = ""
     action: Action | None = None
@@ -39,12 +41,16 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """Whether a run's task succeeded, and how that is known."""
+
     status: Status = "unknown"
     evidence: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """One session of an agent: its steps, its outcome, and where it came from."""
+
     id: str
     agent: str
     steps: Sequence[Step]  # a tuple, unless the run is too large for memory

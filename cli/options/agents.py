@@ -28,6 +28,7 @@ TO_RUN_COMMANDS = {"claude-code": "--allowedTools Bash", "gemini-cli": "--allowe
 
 
 def agent_options(command: Command) -> Command:
+    """Add `--agent`, `--model` and the flags for outside agents."""
     agent = click.option(
         "--agent",
         default="loop",
@@ -53,7 +54,7 @@ def outside_options(command: Command) -> Command:
 
 
 def take_agent(given: dict[str, Any]) -> AgentSpec:
-    """Removes the values of `agent_options` from `given`."""
+    """The agent that `agent_options` name. Their values are removed from `given`."""
     from agentlint.harness.scene import AgentSpec
 
     name, model = given.pop("agent"), given.pop("model")
@@ -67,7 +68,7 @@ def take_agent(given: dict[str, Any]) -> AgentSpec:
 
 
 def _checked(options: dict[str, list[str]]) -> dict[str, list[str]]:
-    """With paths made absolute, since a worker may stand in another folder."""
+    """The options, checked and with absolute paths, since a worker may stand in another folder."""
     from agentlint.harness.agents.options import AgentOptions
 
     for key in options.keys() & {"command", "arguments"}:

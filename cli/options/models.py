@@ -11,7 +11,7 @@ Command = Callable[..., Any]
 
 
 class Count(click.IntRange):
-    """No larger than a journal can hold."""
+    """A whole number in a range, and no larger than a journal can hold."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         if (number := int(super().convert(value, param, ctx))) >= 2**63:
@@ -20,7 +20,7 @@ class Count(click.IntRange):
 
 
 class Amount(click.FloatRange):
-    """Click lets NaN through any range."""
+    """A number in a range. Unlike Click's own, it refuses NaN."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         if math.isnan(number := float(super().convert(value, param, ctx))):

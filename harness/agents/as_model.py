@@ -27,7 +27,7 @@ LIMITS = Limits(steps=8, seconds=900)
 
 
 def agent_as_model(agent: AgentSpec, *, sandbox: str | None = None, plugins: Plugins | None = None) -> Model:
-    """Each reply is one run of the agent, in an empty workspace. It never sees the repository."""
+    """Wrap an agent as a `Model`. Each reply is one run in an empty workspace; it never sees the repository."""
     require_extra("harness", "gymnasium", "httpx2")
     plugins = plugins or Plugins()
     plugins.load("agents", agent.name)
@@ -36,6 +36,8 @@ def agent_as_model(agent: AgentSpec, *, sandbox: str | None = None, plugins: Plu
 
 @dataclass
 class _Agent:
+    """A model whose replies are an agent's answers."""
+
     name: str
     agent: AgentSpec
     sandbox: str | None

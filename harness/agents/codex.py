@@ -35,7 +35,10 @@ def launch(given: Assignment) -> Launch:
 
 
 def _loading_options(given: Assignment) -> list[str]:
-    """Codex reads a project's settings only if it trusts the project, and would then start its servers too."""
+    """The project's loading settings, as flags.
+
+    Codex reads them itself only if it trusts the project, and would then start its servers too.
+    """
     codex = configured(CODEX, Repository(given.workspace))
     values = {
         "project_doc_max_bytes": codex.byte_limit,
@@ -47,7 +50,7 @@ def _loading_options(given: Assignment) -> list[str]:
 
 
 def breakdown(run: Run) -> str:
-    """Codex puts each command into a bubblewrap sandbox of its own, which some systems do not allow within ours."""
+    """The fault, if Codex could run no command: it puts each in a sandbox, which some systems forbid within ours."""
     outputs = [step.observation for step in run.steps if step.action and step.action.command and step.observation]
     complaints = [line for seen in outputs for line in seen.text.splitlines()[-2:] if line.startswith("bwrap: ")]
     if complaints and all(seen.exit_code != 0 for seen in outputs):

@@ -26,6 +26,8 @@ SECONDS_TO_STOP = 10
 
 @dataclass(frozen=True)
 class Exit:
+    """How an agent's program ended, and what it printed."""
+
     status: int
     stdout: str
     stderr: str
@@ -33,7 +35,7 @@ class Exit:
 
 
 class AgentFolders:
-    """The agent writes here, so nothing in it is trusted."""
+    """An outside agent's scratch home and temporary folder. It writes there, so nothing in them is trusted."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.home = folder, folder / "home"
@@ -60,7 +62,7 @@ class AgentFolders:
         gateway: Gateway,
         seconds: float,
     ) -> Exit:
-        """Returns when the program ends, or soon after `stopping` is set."""
+        """Run the agent's program in the sandbox, until it ends or soon after `stopping` is set."""
         (self.folder / "stdin").write_text(stdin, "utf-8", errors="replace")
         own = {"HOME": str(self.home), "TMPDIR": str(self.folder / "tmp"), "NO_COLOR": "1"}
         orders = {"ports": gateway.ports, "command": command, "environment": {**own, **environment}}
@@ -96,6 +98,8 @@ class AgentFolders:
         return Exit(launcher.exit_code, text_in(self.folder / "stdout"), complaints, launcher.problem)
 
     def _direct(self, door: socket.socket, orders: bytes, gateway: Gateway) -> None:
+        """Send the launcher its orders, and serve the ports that it hands back."""
+
         def take_ports(line: socket.socket) -> None:
             with contextlib.suppress(OSError):
                 while descriptors := socket.recv_fds(line, 1, 1)[1]:
@@ -110,7 +114,7 @@ class AgentFolders:
 
 @contextlib.contextmanager
 def open_agent_folders(workspace: Path) -> Iterator[AgentFolders]:
-    """Beside the workspace, where the terminal's disk limit counts it."""
+    """Make the folders beside the workspace, where the terminal's disk limit counts them."""
     with tempfile.TemporaryDirectory(dir=workspace.parent, ignore_cleanup_errors=True) as folder:
         yield AgentFolders(Path(folder).resolve())
 

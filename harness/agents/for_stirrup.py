@@ -34,7 +34,10 @@ NO_ID = "no-id-"  # for an id that a model left out: under one that Stirrup made
 
 
 class EnvironmentTools(stirrup.ToolProvider):  # type: ignore[misc]
-    """One episode. Give the agent `system_prompt` and `[task]`, and call `finish` afterwards for the score."""
+    """An environment as Stirrup tools, for one episode.
+
+    Give the agent `system_prompt` and `[task]`, and call `finish` afterwards for the score.
+    """
 
     def __init__(self, scene: Scene) -> None:
         # Stirrup counts the turns: to the episode, each call is one.

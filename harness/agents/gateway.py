@@ -39,6 +39,8 @@ LAST_CHUNK = b"0\r\n\r\n"
 
 @dataclass(frozen=True)
 class Upstream:
+    """The model's real server, with the key for it."""
+
     provider: GatewayProvider
     address: str
     key: str = field(repr=False)  # if empty, what the agent sends is passed on
@@ -48,6 +50,8 @@ class Upstream:
 
 @dataclass
 class _Answer:
+    """What the model's server has sent so far for one request."""
+
     status: int = 0
     body: bytearray = field(default_factory=bytearray)
     error: Exception | None = None
@@ -67,6 +71,8 @@ class _Answer:
 
 
 class Gateway:
+    """An HTTP proxy for one run of an outside agent."""
+
     def __init__(self, upstream: Upstream | None, hosts: Sequence[Host], meter: Meter) -> None:
         self.upstream, self.hosts, self.meter = upstream, hosts, meter
         self.refused: dict[str, None] = {}  # the hosts that were asked for in vain, in order
@@ -79,7 +85,7 @@ class Gateway:
 
     @property
     def ports(self) -> list[int]:
-        """To be opened inside. Clients do not use a proxy for loopback, so a granted local port is forwarded."""
+        """The ports to open inside. Clients use no proxy for loopback, so a granted local port is forwarded."""
         return [self.port, *{host.port for host in self.hosts if host.is_local and host.port}]
 
     @property
@@ -112,7 +118,7 @@ class Gateway:
 
     @contextlib.contextmanager
     def holding(self, held: socket.socket) -> Iterator[None]:
-        """Either side may hang up at any moment."""
+        """Keep a socket where `close` finds it. Either side may hang up at any moment."""
         self._sockets.add(held)
         try:
             with held, contextlib.suppress(OSError):
@@ -131,6 +137,8 @@ class Gateway:
 
 
 class _Request(BaseHTTPRequestHandler):
+    """Handles one connection from the agent."""
+
     protocol_version = "HTTP/1.1"
 
     def __init__(self, client: socket.socket, gateway: Gateway) -> None:

@@ -31,7 +31,7 @@ def launch(given: Assignment) -> Launch:
 
 
 def keep_rewound_turns(log: Path) -> None:
-    """When it is stopped, or a request fails, it winds its log back to before the task. The work was still done."""
+    """Drop a log's rewinds. When stopped, or after a failed request, it rewinds past work that was still done."""
     lines = log.read_bytes().splitlines(keepends=True)
     log.unlink()
     log.write_bytes(b"".join(line for line in lines if not line.startswith(b'{"$rewindTo"')))

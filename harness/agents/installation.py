@@ -13,12 +13,14 @@ VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "bin", "lib", "lib64")
 
 
 class Installed(NamedTuple):
+    """The command that starts a program, and the files that it needs."""
+
     command: list[str]
     files: list[Path]
 
 
 def find_installed(command: Sequence[str], advice: str) -> Installed:
-    """A file that directly follows the program is taken for its script."""
+    """Find a command's program on PATH. A file that directly follows the program is taken for its script."""
     if not (found := shutil.which(command[0])):
         raise SetupError(f"{command[0]}: there is no such program. {advice}")
     program, rest = Path(os.path.abspath(found)), list(command[1:])
@@ -33,7 +35,10 @@ def find_installed(command: Sequence[str], advice: str) -> Installed:
 
 
 def files_of(program: Path) -> Iterator[Path]:
-    """Never the folder that a program merely stands in: that may be a home, or the checkout with the answer."""
+    """The files that a program needs.
+
+    Never the folder that it merely stands in: that may be a home, or the checkout with the answer.
+    """
     for step in _links_from(program):
         yield step
         prefix = step.parent.parent
@@ -53,7 +58,7 @@ def files_of(program: Path) -> Iterator[Path]:
 
 
 def mounts(paths: Iterable[Path], shown: Mapping[str, Path]) -> dict[str, Path]:
-    """Each at its own path, less what the sandbox shows already. `shown` is the task's own mounts."""
+    """The paths to mount, each at its own place, less what the sandbox shows already. `shown` is the task's mounts."""
     tools = {outside for inside, outside in shown.items() if Path(inside) == outside}
     wanted = {path for path in paths if path.exists() and not _is_system(path)}
     wanted -= {path for path in wanted if path.is_symlink() and not tools.isdisjoint(path.parents)}  # no mount point

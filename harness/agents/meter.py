@@ -14,6 +14,8 @@ ASIDES_PER_STEP = 5
 
 @dataclass(frozen=True)
 class Failure:
+    """A request to the model that failed."""
+
     status: int  # 0 if there was no answer, or it broke off
     message: str
     is_absent: bool = False  # nothing listens at the address
@@ -24,6 +26,8 @@ class Failure:
 
 
 class Meter:
+    """Counts an outside agent's replies and tokens, and calls `stop` at a limit."""
+
     def __init__(self, limits: Limits, retries: int, stop: Callable[[], None]) -> None:
         self.turns = self.read = self.written = 0
         self.failure: Failure | None = None  # of the latest turn
@@ -33,7 +37,10 @@ class Meter:
         self._lock = threading.Condition()
 
     def admit(self, *, is_turn: bool) -> bool:
-        """An agent is stopped when it asks for one reply too many, by which time it has acted on the last."""
+        """Whether a request may go on to the model.
+
+        An agent is stopped when it asks for one reply too many, by which time it has acted on the last.
+        """
         limits = self._limits
         with self._lock:
             self._asides += not is_turn
@@ -47,6 +54,7 @@ class Meter:
             return not self.ending
 
     def settle(self, receipt: Receipt, failure: Failure | None, *, is_turn: bool) -> None:
+        """Count a request that has ended."""
         with self._lock:
             self.read += receipt.read
             self.written += receipt.written
@@ -64,7 +72,7 @@ class Meter:
                 self.end("fault")
 
     def catch_up(self, seconds: float = 1) -> None:
-        """An agent can read its last reply and exit before that reply is counted."""
+        """Wait for open requests: an agent can read its last reply and exit before that reply is counted."""
         with self._lock:
             self._lock.wait_for(lambda: not self._waiting, seconds)
 

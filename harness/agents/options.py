@@ -14,6 +14,8 @@ WEB_PORTS = (80, 443)
 
 
 class Host(NamedTuple):
+    """A host that `--allow-host` lets an agent reach."""
+
     name: str  # "*.example.com" stands for the names under example.com
     port: int | None  # None stands for the web's two ports
 
@@ -38,7 +40,7 @@ class Host(NamedTuple):
 
 @dataclass(frozen=True)
 class AgentOptions:
-    """The keys of `AgentSpec.options`. Each holds a list of words."""
+    """An outside agent's options, by their keys in `AgentSpec.options`. Each holds a list of words."""
 
     command: tuple[str, ...] = ()  # the program, if not the agent's usual one on PATH
     arguments: tuple[str, ...] = ()  # passed on, after ours

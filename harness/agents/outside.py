@@ -33,9 +33,16 @@ DEFAULT_SECONDS = 3600
 MOST_SECONDS = 10**8  # a timer cannot wait for ever
 PLACEHOLDER_KEY = "held-by-agentlint"
 MODEL_SETTINGS = ("temperature", "max_tokens", "text_commands")
+CANNOT_START = (126, 127)
+KILLED = 137
+Value = TypeVar("Value")
+# A shorter value is a switch such as "1" or "true", and would blank ordinary words.
+SHORTEST_SECRET = 6
 
 
 class Assignment(NamedTuple):
+    """What an outside agent's `launch` function is told."""
+
     task: str
     directory: str  # the workspace, as the agent sees it
     home: Path
@@ -49,6 +56,8 @@ class Assignment(NamedTuple):
 
 @dataclass(frozen=True)
 class Launch:
+    """How to start an outside agent's program for one task."""
+
     arguments: Sequence[str]
     stdin: str = ""
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -57,7 +66,7 @@ class Launch:
 
 @dataclass(frozen=True)
 class OutsideAgent:
-    """Calling one with a `Scene` does the work, so it can be announced through `agentlint_agents` as it is."""
+    """An agent that is a program. Called with a `Scene`, it does the work, so a plugin can announce it as it is."""
 
     program: str
     advice: str  # how to install it
@@ -83,14 +92,14 @@ class OutsideAgent:
         secrets = [*variables.values(), *([upstream.key] if upstream else [])]
         installed, task, started = self._installed(options), self._task(scene), time.monotonic()
         workspace = scene.env.get_wrapper_attr("workspace")
-        with open_agent_folders(workspace) as scratch:
-            meter = Meter(scene.limits, model.retries, scratch.stopping.set)
+        with open_agent_folders(workspace) as folders:
+            meter = Meter(scene.limits, model.retries, folders.stopping.set)
             gateway = Gateway(upstream, options.granted_hosts(), meter)
             launch = self.launch(
                 Assignment(
                     task=task,
                     directory=scene.env.get_wrapper_attr("directory"),
-                    home=scratch.home,
+                    home=folders.home,
                     model=model,
                     provider=upstream.provider if upstream else None,
                     address=gateway.model_address,
@@ -99,9 +108,9 @@ class OutsideAgent:
                     workspace=workspace,
                 )
             )
-            scratch.write(launch.files)
+            folders.write(launch.files)
             try:
-                ended = scratch.run(
+                ended = folders.run(
                     scene.env,
                     [*installed.command, *launch.arguments],
                     stdin=launch.stdin,
@@ -112,9 +121,9 @@ class OutsideAgent:
                 )
             except KeyboardInterrupt:
                 if scene.on_progress:  # its log is about to be deleted
-                    scene.on_progress(without_secrets(self._run(scene, scratch, meter, task, Exit(0, "", "")), secrets))
+                    scene.on_progress(without_secrets(self._run(scene, folders, meter, task, Exit(0, "", "")), secrets))
                 raise
-            run = self._run(scene, scratch, meter, task, ended)
+            run = self._run(scene, folders, meter, task, ended)
         run, ended, meter.failure = without_secrets((run, ended, meter.failure), secrets)
         ending, fault = ending_of(name, ended, gateway, self.breakdown(run))
         turns = meter.turns if upstream else sum(step.role == "agent" for step in run.steps)
@@ -159,7 +168,7 @@ class OutsideAgent:
         return installed
 
     def _task(self, scene: Scene) -> str:
-        """An agent that would find none of the guidance is given it, or every arm of a trial would be the same."""
+        """The prompt. It holds any guidance that the agent would not find, or a trial's arms would all be the same."""
         instruction: str = scene.observation["instruction"]
         if self.loads_as and instruction.lstrip().startswith("/"):  # a path, which it would take for a slash command
             instruction = f"The task:\n{instruction}"
@@ -167,8 +176,8 @@ class OutsideAgent:
         missed = Briefing("" if own.text else scene.briefing.text, () if own.skills else scene.briefing.skills)
         return "\n\n".join(filter(None, (instruction, missed.as_prompt())))
 
-    def _run(self, scene: Scene, scratch: AgentFolders, meter: Meter, task: str, ended: Exit) -> Run:
-        for file in (files := scratch.logs(self.logs)):
+    def _run(self, scene: Scene, folders: AgentFolders, meter: Meter, task: str, ended: Exit) -> Run:
+        for file in (files := folders.logs(self.logs)):
             self.mend_log(file)
         logged, printed = read_logs(files, scene.plugins), ended.stdout.strip()
         return replace(
@@ -197,10 +206,6 @@ def _scored(scene: Scene, result: Result) -> Result:
         fault=info["fault"],
         rubric=str(info.get("rubric") or ""),
     )
-
-
-CANNOT_START = (126, 127)
-KILLED = 137
 
 
 def ending_of(name: str, ended: Exit, gateway: Gateway, breakdown: str) -> tuple[Ending, str]:
@@ -235,13 +240,8 @@ def ending_of(name: str, ended: Exit, gateway: Gateway, breakdown: str) -> tuple
     return ("fault", f"{name} exited with status {ended.status}: {said}") if ended.status else ("finished", "")
 
 
-Value = TypeVar("Value")
-# A shorter value is a switch such as "1" or "true", and would blank ordinary words.
-SHORTEST_SECRET = 6
-
-
 def read_logs(files: Iterable[Path], plugins: Plugins) -> Run:
-    """One run of them all, with sub-agents' steps last. An agent that was stopped may have left a log unreadable."""
+    """An agent's logs as one run, with sub-agents' steps last. One that was stopped may have left a log unreadable."""
     importers, parts = plugins.load_all("importers"), list[Run]()
     for file in files:
         with contextlib.suppress(UnreadableLog, OSError):
@@ -256,7 +256,7 @@ def read_logs(files: Iterable[Path], plugins: Plugins) -> Run:
 
 
 def without_secrets(value: Value, secrets: Iterable[str]) -> Value:
-    """Redaction goes by a secret's shape. These are known exactly, whatever their shape."""
+    """`value` with these exact secrets blanked. Redaction goes by a secret's shape, and would miss some."""
     pieces = {piece.strip() for secret in secrets for piece in (secret, *secret.splitlines())}
     known = sorted((piece for piece in pieces if len(piece) >= SHORTEST_SECRET), key=len, reverse=True)
 

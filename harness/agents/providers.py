@@ -10,6 +10,8 @@ from agentlint.runs.logs.logfile import parse_json
 
 @dataclass(frozen=True)
 class GatewayProvider:
+    """A model provider's address, key and paths."""
+
     address: str
     address_variable: str
     key_variable: str
@@ -54,13 +56,15 @@ EVENT = re.compile(rb'^data: ?(.*"(?:usage|usageMetadata|error)".*)', re.M)
 
 
 class Receipt(NamedTuple):
+    """The tokens that one reply cost."""
+
     read: int = 0
     written: int = 0
     error: str = ""  # a stream can fail after it has opened with a 200
 
 
 def receipt_of(body: bytes) -> Receipt:
-    """From a reply, whole or streamed. A stream's counts are running totals."""
+    """Read the token counts from a reply, whole or streamed. A stream's counts are running totals."""
     counts: dict[str, int] = {}
     error = ""
     for part in _parts(body):

@@ -16,6 +16,8 @@ LEAST_PYTHON = (3, 12)
 
 
 class _AtLimit(Exception):
+    """Raised through Stirrup's loop, to stop it at one of our limits."""
+
     def __init__(self, ending: Ending) -> None:
         self.ending = ending
 

@@ -1,4 +1,4 @@
-"""Folds a long history into claims with sources, so that the agent goes on with a clean context."""
+"""The condenser, which shortens an agent's context: it folds a long history into notes of claims with sources."""
 
 from agentlint.harness.condenser.condenser import Condenser, tokens_in
 from agentlint.harness.condenser.state import Claim, State

@@ -20,13 +20,16 @@ LEAST_THRESHOLD = 200
 # Shares of the room that the system prompt and the task leave. The list of actions is part of the notes.
 NOTES, ACTIONS, LAST_TURN = 0.5, 0.08, 0.4
 REMARKS = 0.25  # of the notes, at most
+PIXELS_PER_TOKEN = 750
+PER_MESSAGE = 5  # tokens
 
 
 class Condenser:
-    """Call it with the context after each turn. It gives the same list, or past `threshold` tokens a new, short one.
+    """Keeps a conversation under `threshold` tokens, by replacing its history with notes.
 
-    The new one holds the system prompt, the task with the notes, and the last turn, whose result the agent has yet to
-    read. `on_reply` gets each reply of `model`. A condenser follows one conversation at a time.
+    Call it with the context after each turn. It gives the same list, or past the threshold a new, short one: the system
+    prompt, the task with the notes, and the last turn, whose result the agent has yet to read. `on_reply` gets each
+    reply of `model`. A condenser follows one conversation at a time.
     """
 
     def __init__(
@@ -78,7 +81,7 @@ class Condenser:
             self._fold_with(self._model, events)
 
     def _fold_with(self, model: Model, events: Sequence[Event]) -> None:
-        """If the model fails, the quoted claims stand in for its own."""
+        """Have a model write claims. If the model fails, the quoted claims stand in for its own."""
         try:
             reply = ask(
                 model, model_claims.SYSTEM, model_claims.request(self._opening[-1].text, self.state.claims, events)
@@ -106,7 +109,8 @@ class Condenser:
         best: list[SourcedClaim] = []
         for is_remark, share in ((True, REMARKS), (False, 1)):
             weighed = [piece for piece in pieces if piece.is_remark == is_remark]
-            best += (chosen := ranked(weighed, self._evidence, task, int(room * share)))
+            chosen = ranked(weighed, self._evidence, task, int(room * share))
+            best += chosen
             mark_dormant(weighed, chosen)
         place = {id(piece): position for position, piece in enumerate(pieces)}
         claims = [(place[id(piece)], claim) for piece, claim in zip(best, with_conflicts(best), strict=True)]
@@ -120,7 +124,7 @@ class Condenser:
 
 
 def _cut_down(turn: Sequence[Message], room: int) -> list[Message]:
-    """With its last picture only, and the middle left out of what is too long. The notes draw on all of it."""
+    """A turn with its last picture only, and the middle left out of what is too long. The notes draw on all of it."""
     kept = [message for message in turn if message.role != "user" or not message.text]
     pictured = [message for message in kept if message.images][-1:]
     kept = [replace(message, images=message.images[-1:] if message in pictured else ()) for message in kept]
@@ -139,11 +143,8 @@ def _ends(text: str, half: int) -> str:
     return (data[:half] + b"\n[cut here to save room]\n" + data[len(data) - half :]).decode(errors="ignore")
 
 
-PIXELS_PER_TOKEN = 750
-PER_MESSAGE = 5
-
-
 def tokens_in(messages: Iterable[Message]) -> int:
+    """An estimate of a conversation's length. No tokenizer fits every model, and no exact count is needed."""
     return sum(
         PER_MESSAGE
         + tokens_to_allow(message.shown)

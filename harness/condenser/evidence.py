@@ -23,6 +23,8 @@ _TROUBLE = re.compile(r"error|fail|exception|denied|not found|no such|cannot|fat
 
 @dataclass
 class SourcedClaim:
+    """A claim, with what is needed to rank it."""
+
     claim: Claim
     step: int
     terms: frozenset[str]
@@ -34,10 +36,12 @@ class SourcedClaim:
     is_remark: bool = False  # the agent's own words
     written: bool = False  # by a model, not quoted
     merit: float = 0.0  # its value when it was last weighed, before anything had been chosen
-    is_resting: bool = False  # it was far from being chosen, so it is not weighed until something calls for it
+    is_dormant: bool = False  # it was far from being chosen, so it is not weighed until something calls for it
 
 
 class Evidence:
+    """Every claim of a run so far, and the sources that the agent has seen."""
+
     def __init__(self) -> None:
         self.pieces: dict[str, SourcedClaim] = {}
         self.frequency: Counter[str] = Counter()
@@ -51,7 +55,7 @@ class Evidence:
     def add(self, event: Event) -> None:
         if event.is_search:
             self._query = terms(event.label)
-        self.aim = self._query | terms(event.remark[:1000]) | terms(event.label * bool(event.output))
+        self.aim = self._query | terms(event.remark[:1000]) | terms(event.label if event.output else "")
         self.glimpsed.add(event.remark_source)
         remark = one_line(event.remark)
         for text in filter(terms, [remark]) if len(remark) <= LONGEST_CLAIM else _statements(event.remark):
@@ -75,9 +79,11 @@ class Evidence:
             if event.is_search:
                 key = self._keep(Claim(text, "uncertain", (source,), next_action="open it"), event.step)
             else:
-                worth = FAILURE if event.failed and _TROUBLE.search(text) else WHOLE_OUTPUT * is_short
                 # "42" means nothing apart from the command that printed it.
-                key = self._keep(Claim(text, "trusted", (source,)), event.step, worth, event.action * is_short)
+                worth, scope = (WHOLE_OUTPUT, event.action) if is_short else (0.0, "")
+                if event.failed and _TROUBLE.search(text):
+                    worth = FAILURE
+                key = self._keep(Claim(text, "trusted", (source,)), event.step, worth, scope)
             if (piece := self.pieces[key]).step == event.step:
                 piece.title, piece.follows = title, before
             before = piece
@@ -90,7 +96,7 @@ class Evidence:
             self.pieces[key] = piece
             self.frequency.update(piece.terms)
             return key
-        known.worth, known.is_resting = max(known.worth, worth), False
+        known.worth, known.is_dormant = max(known.worth, worth), False
         if claim.standing == known.claim.standing:
             sources = tuple(dict.fromkeys(known.claim.sources + claim.sources))
             known.claim = replace(claim, sources=sources[-MOST_SOURCES:])

@@ -14,6 +14,8 @@ _HIT = re.compile(r"^\[([^\]\n]+)\]", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Event:
+    """One tool call with its output, or a remark with no call."""
+
     step: int
     remark: str  # what the agent said first
     call: ToolCall | None = None
@@ -29,7 +31,10 @@ class Event:
 
     @property
     def label(self) -> str:
-        return f"{self._brief(LONGEST_LABEL)}{' (refused)' if self.refused else ' (failed)' * self.failed}"
+        brief = self._brief(LONGEST_LABEL)
+        if self.refused:
+            return f"{brief} (refused)"
+        return f"{brief} (failed)" if self.failed else brief
 
     @property
     def is_search(self) -> bool:
@@ -62,7 +67,7 @@ class Event:
             yield self.source, self.output
 
     def _brief(self, length: int) -> str:
-        """A path or an option says more of an action than the text that it wrote."""
+        """The call in a few words. A path or an option says more of an action than the text that it wrote."""
         if not self.call:
             return ""
         values = {name: str(value) for name, value in self.call.arguments.items()}

@@ -31,7 +31,7 @@ uncertain: anything else; next_action is the one step that would settle it. Copy
 
 def request(task: str, notes: Sequence[Claim], events: Sequence[Event]) -> str:
     def told(event: Event) -> dict[str, Any]:
-        seen = [{"source": event.remark_source, "text": event.remark}] * bool(event.remark)
+        seen = [{"source": event.remark_source, "text": event.remark}] if event.remark else []
         return {"action": event.label, "seen": seen + [{"source": name, "text": text} for name, text in event.texts()]}
 
     kept = [{"claim": claim.text, "list": claim.standing, "sources": claim.sources} for claim in notes]
@@ -39,7 +39,7 @@ def request(task: str, notes: Sequence[Claim], events: Sequence[Event]) -> str:
 
 
 def claims_in(reply: str, evidence: Evidence) -> list[Claim] | None:
-    """None if the reply cannot be read."""
+    """The claims in a model's reply, checked against the evidence. None if the reply cannot be read."""
     lists = json_in(reply, *STANDINGS) or {}
     if not any(isinstance(lists.get(standing), list) for standing in STANDINGS):
         return None

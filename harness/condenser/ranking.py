@@ -1,4 +1,4 @@
-"""Chooses the claims that are worth their room, with no model."""
+"""Ranks claims by what they are worth for their room, with no model."""
 
 import heapq
 import math
@@ -16,13 +16,14 @@ from agentlint.harness.condenser.state import Claim
 
 # What a word of the task adds to a claim that holds it is 1. These are beside that.
 TITLE, SOUGHT, WANTED_NOW, NOVELTY, NUMBER = 0.25, 0.3, 0.2, 0.3, 1.3
+WRITTEN = 100  # a model's claims go before all that are quoted
 FOLLOWING = 0.6  # the share of a chosen claim's value that passes to the statement after it
 DISCOUNTS = {"trusted": 1.0, "uncertain": 0.7, "contradicted": 0.4}
 SAME_WORDS = 0.8
 MOST_RIVALS = 3  # more sentences of one pattern are a series, such as the lines of a log
 REACH = 3  # terms, within which two count as standing together
 LEAST_SHORTLIST = 3000  # pieces
-RARE = 50  # pieces, at most, hold a word that calls resting ones back
+RARE = 50  # pieces, at most, hold a word that calls dormant ones back
 _FILLER = terms("now still actually currently never cannot doesn don isn aren")
 
 
@@ -62,7 +63,8 @@ def ranked(pieces: Sequence[SourcedClaim], evidence: Evidence, instruction: str,
             (WANTED_NOW, others & evidence.aim),
         )
         factor = DISCOUNTS[piece.claim.standing] * (NUMBER if numbers(others) else 1)
-        factor *= (1 + piece.step / latest) ** (2 * piece.is_remark)  # The agent's later words build on its earlier.
+        if piece.is_remark:  # The agent's later words build on its earlier.
+            factor *= (1 + piece.step / latest) ** 2
         shares = [(share, term) for share, among in sorts for term in among]
         return others, shares, factor / math.sqrt(tokens_to_allow(piece.claim.text) + 20)
 
@@ -70,7 +72,7 @@ def ranked(pieces: Sequence[SourcedClaim], evidence: Evidence, instruction: str,
         piece, (others, shares, factor) = pieces[index], fixed(index)
         novelty = sum(sorted(map(weights.__getitem__, others))[-3:]) / 3
         total = piece.worth + NOVELTY * novelty + math.fsum([share * weights[term] for share, term in shares])
-        return (total / (1 + by_step[piece.step] / 8) + inherited[index]) * factor + 100 * piece.written
+        return (total / (1 + by_step[piece.step] / 8) + inherited[index]) * factor + (WRITTEN if piece.written else 0)
 
     # A value rises only when it is queued again, so one that still leads when it is worked out afresh is the best.
     for index, piece in enumerate(pieces):
@@ -81,12 +83,14 @@ def ranked(pieces: Sequence[SourcedClaim], evidence: Evidence, instruction: str,
     chosen: dict[int, SourcedClaim] = {}
     written: list[SourcedClaim] = []
     while queue and room > 0:
-        piece = pieces[index := -heapq.heappop(queue)[1]]
-        if (now := (-value(index), -index)) > (queue[0] if queue else now):
+        index = -heapq.heappop(queue)[1]
+        piece, now = pieces[index], (-value(index), -index)
+        if queue and now > queue[0]:
             heapq.heappush(queue, now)
         elif index not in chosen and not any(_restates(other, piece) for other in written):
             chosen[index], piece.leans = piece, inherited[index] > weight(matched[index])
-            written += [piece] * piece.written
+            if piece.written:
+                written.append(piece)
             if (following := after.get(id(piece))) is not None:
                 inherited[following] = FOLLOWING * weight(matched[index])
             for term in piece.terms | matched[index]:
@@ -100,25 +104,25 @@ def ranked(pieces: Sequence[SourcedClaim], evidence: Evidence, instruction: str,
 
 
 def candidates(pieces: Iterable[SourcedClaim], evidence: Evidence, wanted: frozenset[str]) -> list[SourcedClaim]:
-    """Those worth weighing: all but the resting, unless they hold a word of `wanted` or a rare one of the aim."""
+    """The claims worth weighing. A dormant one needs a word of `wanted`, or a rare one of the aim."""
     calls = wanted.union(term for term in evidence.aim if evidence.frequency[term] <= RARE)
     return [
         piece
         for piece in pieces
-        if not piece.is_resting or (piece.follows and not piece.follows.is_resting) or not calls.isdisjoint(piece.terms)
+        if not piece.is_dormant or (piece.follows and not piece.follows.is_dormant) or not calls.isdisjoint(piece.terms)
     ]
 
 
 def mark_dormant(weighed: Sequence[SourcedClaim], chosen: Sequence[SourcedClaim]) -> None:
-    """Otherwise each fold would take longer than the one before."""
+    """Leave the weakest claims out of later rankings, or each fold would take longer than the one before."""
     for place, piece in enumerate(sorted(weighed, key=lambda piece: -piece.merit)):
-        piece.is_resting = place >= max(LEAST_SHORTLIST, 4 * len(chosen))
+        piece.is_dormant = place >= max(LEAST_SHORTLIST, 4 * len(chosen))
     for piece in chosen:
-        piece.is_resting = False
+        piece.is_dormant = False
 
 
 def with_conflicts(pieces: Sequence[SourcedClaim]) -> list[Claim]:
-    """Two sources that say the same but for a number or a "not" cannot both be trusted."""
+    """The claims, with those marked uncertain that say the same as another but for a number or a "not"."""
     claims = [piece.claim for piece in pieces]
     alike, present = defaultdict(list), set(map(id, pieces))
     for index, piece in enumerate(pieces):

@@ -22,6 +22,8 @@ HEADINGS = {
 
 @dataclass(frozen=True)
 class Claim:
+    """One statement in the notes, with its sources and how far it can be trusted."""
+
     text: str
     standing: Standing
     sources: tuple[str, ...]
@@ -37,15 +39,18 @@ class Claim:
 
 @dataclass(frozen=True)
 class State:
+    """The notes that stand in for a history: claims, and the latest actions."""
+
     claims: tuple[Claim, ...] = ()
     actions: tuple[str, ...] = ()  # the latest, oldest first
     earlier_actions: int = 0  # for which there was no room
 
     def render(self) -> str:
-        """Every quotation takes one marked line, so that none can pass for a heading or for the user's words."""
+        """The notes as text. Each quotation takes one marked line, so none can pass for a heading or the user."""
         lines = [OPENING]
         if self.actions:
-            lines.append(f"Already done{f' (after {self.earlier_actions} other steps)' * bool(self.earlier_actions)}:")
+            earlier = f" (after {self.earlier_actions} other steps)" if self.earlier_actions else ""
+            lines.append(f"Already done{earlier}:")
             lines += [f"> {one_line(action)}" for action in self.actions]
         for standing in STANDINGS:
             if claims := [claim for claim in self.claims if claim.standing == standing]:

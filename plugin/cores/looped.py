@@ -43,7 +43,7 @@ IGNORED_LABEL = -100
 
 
 class LoopedConfig(LlamaConfig):  # type: ignore[misc]
-    """The model reads the loop's settings on every call, so they can be changed after loading."""
+    """Llama's config with the loop's settings. They are read on every call, so they can be changed after loading."""
 
     model_type = "looped"
 
@@ -71,6 +71,8 @@ class LoopedConfig(LlamaConfig):  # type: ignore[misc]
 
 @dataclass
 class LoopedOutput(BaseModelOutputWithPast):  # type: ignore[misc]
+    """The base model's output, with each loop's state and chance of exit."""
+
     loop_states: Tensor | None = None  # [loops run, batch, tokens, hidden], with an exit gate
     exit_chances: Tensor | None = None  # [loops run, batch, tokens], summing to 1 over the loops
 
@@ -109,6 +111,8 @@ class _LoopCache:
 
 
 class LoopedPreTrainedModel(PreTrainedModel):  # type: ignore[misc]
+    """What the looped models tell transformers of themselves."""
+
     config: LoopedConfig
     base_model_prefix = "model"
     supports_gradient_checkpointing = True
@@ -125,6 +129,8 @@ class LoopedPreTrainedModel(PreTrainedModel):  # type: ignore[misc]
 
 
 class LoopedModel(LoopedPreTrainedModel):
+    """A transformer that runs its stack of blocks `num_loops` times."""
+
     def __init__(self, config: LoopedConfig) -> None:
         super().__init__(config)
         block = BLOCKS[config.block_style]
@@ -200,6 +206,8 @@ class LoopedModel(LoopedPreTrainedModel):
 
 
 class LoopedForCausalLM(LoopedPreTrainedModel, GenerationMixin):  # type: ignore[misc]
+    """The looped transformer with a language-model head."""
+
     _tied_weights_keys = {"lm_head.weight": "model.embed_tokens.weight"}  # noqa: RUF012
 
     def __init__(self, config: LoopedConfig) -> None:

@@ -1,4 +1,4 @@
-"""Model adapters, named `provider:model`."""
+"""Model adapters, and `open_model`, which opens one by its name, `provider:model`."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -34,7 +34,10 @@ class Stoppable(Protocol):
 
 
 class WithTextCommands:
-    """`text_commands` is True from the start, or from when the model first raises `ToolsUnsupported`."""
+    """A model that falls back on plain-text commands if it has no tool calling.
+
+    `text_commands` is True from the start, or from when the model first raises `ToolsUnsupported`.
+    """
 
     def __init__(self, adapter: Model, *, text_commands: bool) -> None:
         self.adapter, self.name, self.text_commands = adapter, adapter.name, text_commands

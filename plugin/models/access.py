@@ -12,6 +12,8 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 @dataclass(frozen=True)
 class Access:
+    """The address of a model's server, and the key to send there."""
+
     url: str
     official: bool  # the provider's own address
     trusted: bool  # that, or the address that the environment pairs with the provider's key
@@ -38,7 +40,7 @@ def find_access(spec: ModelSpec, address: str, address_variable: str, keys: Coll
 
 
 def check_address(url: str) -> str:
-    """The message never repeats the address, which may hold a password."""
+    """`url`, if it can be used. The message never repeats the address, which may hold a password."""
     try:
         parts = urlsplit(url := url.strip())
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()

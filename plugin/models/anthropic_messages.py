@@ -29,11 +29,15 @@ UNFINISHED = ("max_tokens", "model_context_window_exceeded", "pause_turn", "sche
 
 
 class SentBlocks(NamedTuple):
+    """A reply's content blocks as the API sent them, to be sent back with later requests."""
+
     blocks: list[Block]
     prefix: bytes  # a digest of what came before; the API rejects thinking once that has changed
 
 
 class AnthropicMessages(Hosted):
+    """The adapter for `anthropic:MODEL`."""
+
     provider = Provider(
         "anthropic",
         "https://api.anthropic.com",

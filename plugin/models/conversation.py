@@ -58,7 +58,7 @@ def portable_tool(tool: Tool) -> Tool:
 
 
 def read_call(call_id: str | None, name: str | None, arguments: Any) -> ToolCall:
-    """`arguments` as a model wrote them: JSON text, or what a server has already parsed."""
+    """Make a `ToolCall`. `arguments` are as a model wrote them: JSON text, or what a server has already parsed."""
     call = ToolCall(str(call_id or ""), str(name or ""))
     try:
         parsed = json.loads(arguments.strip() or "{}", strict=False) if isinstance(arguments, str) else arguments or {}
@@ -81,7 +81,7 @@ def stop_of(message: Message, *, cut_off: bool, refused: bool = False) -> Stop:
 
 
 def without_thinking(text: str) -> str:
-    """Servers with no reasoning parser leave it in the text, where a command in it would be run."""
+    """`text` less its `<think>` part, which some servers leave in, and where a command would be run."""
     thought, closed, answer = text.partition("</think>")
     if text.lstrip().startswith("<think>") or (closed and thought.endswith("\n") and "<think>" not in thought):
         return answer.lstrip()

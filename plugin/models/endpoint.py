@@ -48,6 +48,8 @@ class Blocked(ModelError):
 
 @dataclass(frozen=True)
 class Provider:
+    """How to reach one provider through its SDK."""
+
     sdk: str
     address: str
     keys: Mapping[str, str]  # the client's argument for each variable, in order of preference
@@ -59,6 +61,8 @@ class Provider:
 
 
 class Endpoint:
+    """A connection to one model's server, which turns its failures into kinds of `ModelError`."""
+
     def __init__(self, spec: ModelSpec, provider: Provider) -> None:
         require_extra("models", provider.sdk)
         access = find_access(spec, provider.address, f"{provider.sdk.upper()}_BASE_URL", provider.keys)
@@ -79,8 +83,11 @@ class Endpoint:
         )
 
     def post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> dict[str, Any]:
-        """Through the SDK's own retries. Its typed methods are passed over: they check the whole history each turn,
-        and the replies of compatible servers often stray from their types."""
+        """Send a request, with the SDK's own retries.
+
+        Its typed methods are passed over: they check the whole history each turn, and the replies of compatible
+        servers often stray from their types.
+        """
         try:
             sent = self._client.post(path, cast_to=object, content=_encoded(body), options={"headers": headers or {}})
             answer = json.loads(_encoded(sent))

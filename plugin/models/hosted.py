@@ -25,6 +25,8 @@ PROBE = "Answer with a lone full stop."
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """One request to a hosted model, before it is put in a provider's protocol."""
+
     messages: Sequence[Message]  # well formed
     tools: Sequence[Tool]
     seed: int | None
@@ -33,6 +35,8 @@ class ModelRequest:
 
 
 class Hosted(ABC):
+    """The base of the adapters for servers. A subclass writes the request's body, and reads the answer."""
+
     provider: ClassVar[Provider]
     path: ClassVar[str]
     shortest_reply: ClassVar[int] = 1  # the least that may be asked for, in tokens

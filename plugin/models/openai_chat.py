@@ -19,6 +19,8 @@ REASONING = ("reasoning_content", "reasoning", "reasoning_details", "extra_conte
 
 
 class OpenAIChat(Hosted):
+    """The adapter for `openai:MODEL`."""
+
     provider = OPENAI
     path = "/chat/completions"
     optional: ClassVar[Mapping[str, str]] = {

@@ -23,6 +23,8 @@ ONE_GREY_PIXEL = (
 
 
 class OpenAIResponses(Hosted):
+    """The adapter for `openai-responses:MODEL`."""
+
     provider = OPENAI
     path = "/responses"
     shortest_reply = 16

@@ -8,7 +8,7 @@ Line = str | ToolCall | Reply | Exception
 
 
 class Scripted:
-    """`script` is the replies in order, or a function from the conversation to the next one."""
+    """A model for tests. `script` is the replies in order, or a function from the conversation to the next one."""
 
     name = "scripted"
 

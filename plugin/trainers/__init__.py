@@ -1,1 +1,1 @@
-"""Training methods, the policies that they train, and the loop that they share."""
+"""The contract for training methods, and the built-in ones. The loop that runs them is in `training/`."""

@@ -10,6 +10,8 @@ STD_FLOOR = 1e-4
 
 
 class Kind(IntEnum):
+    """Who wrote a token."""
+
     PROMPT = 0  # the task, and everything that the chat template adds
     WARNING = 1  # the harness's complaint
     OBSERVATION = 2
@@ -39,6 +41,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Rollout:
+    """One attempt at a task, as rows to train on, with its reward."""
+
     rows: Sequence[Row]
     group: int = 0  # attempts at the same task share one
     reward: float | None = None  # None if nothing scored it

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from agentlint.gym_env.research.env import ResearchEnv
 from agentlint.gym_env.research.task import ResearchTask
 from agentlint.harness.attempt import Attempt, set_scene
-from agentlint.harness.condenser import Condenser, tokens_in
+from agentlint.harness.condenser import Condenser, ranking, tokens_in
 from agentlint.harness.episode import drive
 from agentlint.harness.scene import Limits
 from agentlint.plugin.errors import AgentlintError
