@@ -1,7 +1,7 @@
 """What can go wrong in an environment, by whose fault it is."""
 
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.errors import SetupError as SetupError
+from agentlint.plugin.errors import SetupError as SetupError  # sandbox plugins import it from either place
 
 
 class TaskError(AgentlintError):

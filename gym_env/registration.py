@@ -16,6 +16,7 @@ ENVIRONMENTS = {
     "Terminal-v0": ("agentlint.gym_env.terminal.env:TerminalEnv", 100),
     "Research-v0": ("agentlint.gym_env.research.env:ResearchEnv", 50),
 }
+SHORT_NAMES = {name.partition("-")[0].lower(): name for name in ENVIRONMENTS}
 
 
 def register_with_gymnasium() -> None:

@@ -13,7 +13,10 @@ SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
 def require_programs(packages: Mapping[str, str]) -> None:
-    """`packages` maps programs to their Debian packages. Only system folders count: a sandbox sees no others."""
+    """Raise `SetupError` unless each program is in a system folder: a sandbox sees no others.
+
+    `packages` maps programs to their Debian packages.
+    """
     if missing := [program for program in packages if not shutil.which(program, path=SYSTEM_PATH)]:
         command = shlex.join(["sudo", "apt-get", "install", *(packages[program] for program in missing)])
         raise SetupError(f"{', '.join(missing)} not found in {SYSTEM_PATH}: {command}")

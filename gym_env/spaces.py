@@ -38,8 +38,11 @@ def _text(space: UnicodeText, code_points: NDArray[Any]) -> str:  # type: ignore
 
 
 class _SharedTexts(Sequence[str]):
-    """A live view. `AsyncVectorEnv` reads shared memory once and copies the result at every step, so with the tuple
-    that it gets for a `spaces.Text`, no later text ever arrives."""
+    """A live view of texts in shared memory.
+
+    `AsyncVectorEnv` reads shared memory once and copies the result at every step, so with the tuple that it gets for
+    a `spaces.Text`, no later text ever arrives.
+    """
 
     def __init__(self, space: UnicodeText, rows: NDArray[np.int32]) -> None:
         self._space, self._rows = space, rows

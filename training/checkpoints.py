@@ -22,7 +22,7 @@ STATE, OPTIMIZER = "training.json", "optimizer.safetensors"
 
 
 def checkpoints_in(folder: Path) -> list[Path]:
-    """Oldest first."""
+    """The checkpoints in a training's folder, oldest first."""
     found = (path for path in folder.glob("checkpoint-*") if path.name.removeprefix("checkpoint-").isdigit())
     return sorted(found, key=step_of)
 
@@ -53,7 +53,7 @@ def state_of(checkpoint: Path) -> dict[str, Any]:
 
 
 def restore_optimizer(checkpoint: Path, optimizer: torch.optim.Optimizer) -> None:
-    """The moments alone: the learning rate is the recipe's, which may have changed."""
+    """Load the optimizer's moments alone: the learning rate is the recipe's, which may have changed."""
     moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
     with reading(checkpoint):
         for key, value in safetensors.torch.load_file(checkpoint / OPTIMIZER).items():
@@ -63,7 +63,7 @@ def restore_optimizer(checkpoint: Path, optimizer: torch.optim.Optimizer) -> Non
 
 
 def discard(folder: Path) -> None:
-    """Renamed first, so that a kill cannot leave half of it under its name."""
+    """Delete a folder. Renamed first, so that a kill cannot leave half of it under its name."""
     aside = folder.with_name(".discarded")
     shutil.rmtree(aside, ignore_errors=True)
     if folder.exists():
@@ -72,6 +72,7 @@ def discard(folder: Path) -> None:
 
 @contextlib.contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
+    """Give a draft folder, which takes the place of `folder` once all of it is on the disk."""
     draft = folder.with_name(".draft")
     discard(draft)
     try:
@@ -89,6 +90,7 @@ def replacing(folder: Path) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def reading(checkpoint: Path) -> Iterator[None]:
+    """Turn a failure to read a checkpoint into a message."""
     try:
         yield
     except (OSError, ValueError, KeyError, TypeError, AttributeError, safetensors.SafetensorError) as error:

@@ -43,6 +43,8 @@ SHORTEST_PAGE, LONGEST_EXTRACT = 100, 200  # tokens
 
 @dataclass(frozen=True)
 class Conversation:
+    """Messages whose replies are to be imitated, with the tools that were on offer."""
+
     messages: Sequence[Message]
     tools: Sequence[Tool] = ()
 
@@ -54,7 +56,10 @@ class Conversation:
 def stored(
     root: Path, *, only_successes: bool, on_refused: Callable[[], object] = lambda: None
 ) -> Iterator[Conversation]:
-    """A success counts if a verifier or a person's label says so: a log's own signs are too weak to train on."""
+    """The run store's runs, as conversations.
+
+    A success counts if a verifier or a person's label says so: a log's own signs are too weak to train on.
+    """
     with run_store(Repository(root), "read") as store:
         for summary in store.summaries():
             is_success = summary.outcome.status == "success" and store.judge_of(summary.id) in TRUSTED_JUDGES
@@ -79,7 +84,7 @@ def refusals_in(root: Path, files: Sequence[Path]) -> Callable[[Run], bool]:
 def from_file(
     path: Path, is_refused: Callable[[Run], bool] | None = None, on_refused: Callable[[], object] = lambda: None
 ) -> Iterator[Conversation]:
-    """JSON Lines of `{"messages": [{"role", "content"}, ...]}`, less the conversations that refuse training."""
+    """Read JSON Lines of `{"messages": [{"role", "content"}, ...]}`, less the conversations that refuse training."""
     lines = path.read_bytes().splitlines()
     is_refused = is_refused or refusal_test(run for line in lines for run in _as_runs(path, line))
     for number, line in enumerate(lines, 1):
@@ -137,7 +142,7 @@ def extraction(conversation: Conversation) -> Iterator[Conversation]:
 
 
 def rows_of(conversation: Conversation, chat: ChatTokenizer, context: int, condense_at: int | None = None) -> list[Row]:
-    """Tokenised as a rollout would be, with a row for each stretch between condensations."""
+    """A conversation tokenised as a rollout would be, with a row for each stretch between condensations."""
     rows = []
     for opening, rest in _sessions(conversation.messages, Condenser(condense_at) if condense_at else None):
         row, texts = Row(), as_text([*opening, *rest], conversation.tools)

@@ -23,7 +23,10 @@ MAX_NATS_PER_TOKEN = 50
 
 @dataclass(frozen=True)
 class Learner:
-    """Under `accelerate launch`, each process holds the whole policy, and their gradients are summed."""
+    """Updates a policy by a trainer's loss.
+
+    Under `accelerate launch`, each process holds the whole policy, and their gradients are summed.
+    """
 
     policy: Policy
     trainer: Trainer

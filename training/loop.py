@@ -1,4 +1,4 @@
-"""Runs a recipe's stages in a folder, from its last checkpoint if it has one."""
+"""The training loop: runs a recipe's stages in a folder, from its last checkpoint if it has one."""
 
 import contextlib
 import re
@@ -29,6 +29,8 @@ SMALLER = "Lower tokens_per_pass or rollouts.parallel, set activation_checkpoint
 
 @dataclass(frozen=True)
 class TrainingReport:
+    """The outcome of a training: where the model is, and the metrics of every step."""
+
     model: Path
     records: Sequence[Record]
     faults: int  # episodes that were left out in this call
@@ -37,66 +39,78 @@ class TrainingReport:
     def evaluations(self) -> list[Record]:
         return [record for record in self.records if record["kind"] == "held_out"]
 
+    @property
+    def has_learned(self) -> bool:
+        return any(record.get("grad_norm") for record in self.records)
+
 
 def train(
     recipe: Recipe,
     folder: Path,
-    setting: TrainingContext | None = None,
+    context: TrainingContext | None = None,
     on_record: Callable[[Record], None] | None = None,
+    on_start: Callable[[Path | None], None] | None = None,
 ) -> TrainingReport | None:
-    """Under a launcher only the main process writes, calls `on_record` and gets the report."""
+    """Train by `recipe`, and export the model into `folder`. `on_start` is told the checkpoint to resume from.
+
+    Under a launcher only the main process writes, calls back and gets the report.
+    """
     is_main = PartialState(cpu=best_device().type == "cpu").is_main_process
+    if is_main and on_start:
+        on_start(next(reversed(checkpoints.checkpoints_in(folder)), None))
     with contextlib.ExitStack() as stack:
         if is_main:
             stack.enter_context(_claimed(folder))
         stack.enter_context(_stopping_clearly(folder))
         last = gather_object([checkpoints.checkpoints_in(folder)[-1:] if is_main else []])[0]
         state = _resumable(last[0], recipe) if last else {"records": [], "transcripts": None}
-        training = stack.enter_context(TrainingSession(recipe, setting))
-        if state.get("held_out") not in (None, training.split.held_out_key):  # version 1 did not record it
+        session = stack.enter_context(TrainingSession(recipe, context))
+        if state.get("held_out") not in (None, session.split.held_out_key):  # version 1 did not record it
             raise AgentlintError(
                 f"{folder}: other tasks would now be held out than at the start, since their files have changed. "
                 "Undo that, or name a new folder and give the last checkpoint as the model"
             )
-        run = _Run(training, folder, state["records"], is_main, on_record)
-        stack.callback(run.close)
+        loop = _Loop(session, folder, state["records"], is_main, on_record)
+        stack.callback(loop.close)
         if last:
             with checkpoints.reading(last[0]):
-                training.policy.restore(last[0])
-            training.transcripts = [Row(tokens, list(map(Kind, kinds))) for tokens, kinds in state["transcripts"] or ()]
-        run.go(last[0] if last else None)
+                session.policy.restore(last[0])
+            session.transcripts = [Row(tokens, list(map(Kind, kinds))) for tokens, kinds in state["transcripts"] or ()]
+        loop.run(last[0] if last else None)
         if not is_main:
             return None
         with checkpoints.replacing(folder / MODEL) as draft:
-            training.policy.export(draft)
-        return TrainingReport(folder / MODEL, run.records, training.faults)
+            session.policy.export(draft)
+        return TrainingReport(folder / MODEL, loop.records, session.faults)
 
 
-class _Run:
+class _Loop:
+    """Takes the steps that `records` lack, and logs, evaluates and saves on the way."""
+
     def __init__(
         self,
-        training: TrainingSession,
+        session: TrainingSession,
         folder: Path,
         records: Sequence[Record],
         is_main: bool,
         on_record: Callable[[Record], None] | None,
     ) -> None:
-        self.records, self._training, self._folder, self._on_record = list(records), training, folder, on_record
-        self._history = TrainingLog(folder, records) if is_main else None
+        self.records, self._session, self._folder, self._on_record = list(records), session, folder, on_record
+        self._log = TrainingLog(folder, records) if is_main else None
         self._done = [record["stage"] for record in records if record["kind"] == "train"]
 
-    def go(self, checkpoint: Path | None) -> None:
-        training, recipe, done = self._training, self._training.recipe, self._done
+    def run(self, checkpoint: Path | None) -> None:
+        session, recipe, done = self._session, self._session.recipe, self._done
         # All the data is read first, so that a later stage's mistake shows now.
         pending = [
             n for n, stage in enumerate(recipe.stages) if n >= max(done, default=0) and done.count(n) < stage.steps
         ]
-        rollout_functions = {number: training.rollout_function(number) for number in pending}
+        rollout_functions = {number: session.rollout_function(number) for number in pending}
         if not checkpoint:
             self._evaluate(0)
             self._save(None)
         for number, roll_out in rollout_functions.items():
-            stage, learner = recipe.stages[number], training.learner(number)
+            stage, learner = recipe.stages[number], session.learner(number)
             if checkpoint and number in done:
                 checkpoints.restore_optimizer(checkpoint, learner.optimizer)
             for step in range(done.count(number), stage.steps):
@@ -113,30 +127,30 @@ class _Run:
             self._evaluate(done[-1])
 
     def close(self) -> None:
-        if self._history:
-            self._history.close()
+        if self._log:
+            self._log.close()
 
     def _evaluate(self, stage: int) -> None:
-        if self._training.split.held_out:
-            self._add("held_out", stage, self._training.evaluate())
+        if self._session.split.held_out:
+            self._add("held_out", stage, self._session.evaluate())
 
     def _add(self, kind: str, stage: int, metrics: dict[str, float]) -> None:
-        trainer = self._training.recipe.stages[stage].trainer
+        trainer = self._session.recipe.stages[stage].trainer
         self.records.append({"step": len(self._done), "kind": kind, "stage": stage, "trainer": trainer, **metrics})
-        if self._history:
-            self._history.add(self.records[-1])
+        if self._log:
+            self._log.add(self.records[-1])
             if self._on_record:
                 self._on_record(self.records[-1])
 
     def _save(self, optimizer: torch.optim.Optimizer | None) -> None:
-        if self._history:
+        if self._log:
             state = {
-                "recipe": self._training.recipe.identity(),
-                "held_out": self._training.split.held_out_key,
+                "recipe": self._session.recipe.identity(),
+                "held_out": self._session.split.held_out_key,
                 "records": self.records,
-                "transcripts": [(row.tokens, row.kinds) for row in self._training.transcripts or ()],
+                "transcripts": [(row.tokens, row.kinds) for row in self._session.transcripts or ()],
             }
-            checkpoints.save(self._folder, len(self._done), self._training.policy, optimizer, state)
+            checkpoints.save(self._folder, len(self._done), self._session.policy, optimizer, state)
 
     @contextlib.contextmanager
     def _distrusting_last_update(self) -> Iterator[None]:
@@ -144,7 +158,7 @@ class _Run:
         try:
             yield
         except Diverged as error:
-            for checkpoint in checkpoints.checkpoints_in(self._folder)[1:] if self._history else ():
+            for checkpoint in checkpoints.checkpoints_in(self._folder)[1:] if self._log else ():
                 if checkpoints.step_of(checkpoint) == len(self._done):
                     checkpoints.discard(checkpoint)
             advice = "Lower the stage's learning_rate, and run it again"
@@ -165,7 +179,7 @@ def _resumable(checkpoint: Path, recipe: Recipe) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _claimed(folder: Path) -> Iterator[None]:
-    """Private and ignored by git: a model can repeat the runs that it was trained on."""
+    """Lock the folder. It is private and ignored by git: a model can repeat the runs that it was trained on."""
     if folder.is_dir() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise AgentlintError(f"{folder}: holds other files; name a new folder")
     folder.mkdir(0o700, parents=True, exist_ok=True)

@@ -25,7 +25,7 @@ STYLES: dict[str, dict[str, Any]] = {
 
 
 class TrainingLog:
-    """Starts from a checkpoint's records, and forgets what was logged after them."""
+    """Writes the metrics as they come. Starts from a checkpoint's records, and forgets what was logged after them."""
 
     def __init__(self, folder: Path, records: Sequence[Record]) -> None:
         self._folder = folder

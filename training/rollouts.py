@@ -30,19 +30,23 @@ PATIENCE_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class RolloutRequest:
+    """An episode for the policy to play."""
+
     attempt: Attempt
     seed: str  # of the policy's choices
 
 
 @dataclass(frozen=True)
 class PlayedEpisode:
+    """A finished episode, with its tokens."""
+
     rows: Sequence[Row] = ()
     result: Result | None = None  # None if the episode could not begin
     fault: str = ""
 
 
 class RolloutRunner:
-    """Use it in a `with` block: its environments stay open from one call to the next."""
+    """Plays episodes in parallel. Use it in a `with` block: its environments stay open from one call to the next."""
 
     def __init__(self, policy: LanguagePolicy | PixelPolicy, settings: Rollouts, plugins: Plugins) -> None:
         self.policy, self._settings, self._plugins = policy, settings, plugins
@@ -58,16 +62,16 @@ class RolloutRunner:
             for env in self._envs:
                 stack.callback(env.close)
 
-    def play(self, plays: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
-        """In the order of `plays`, which all name the same environment."""
+    def play(self, requests: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
+        """The episodes, in the order of `requests`, which all name the same environment."""
         played: list[PlayedEpisode] = []
-        for start in range(0, len(plays), self._settings.parallel):
-            wave = plays[start : start + self._settings.parallel]
+        for start in range(0, len(requests), self._settings.parallel):
+            wave = requests[start : start + self._settings.parallel]
             envs = self.environments(wave[0].attempt, len(wave))
             if isinstance(self.policy, PixelPolicy):
-                played += self._threads.map(self._click_through, envs, wave)
+                played += self._threads.map(self._play_with_clicks, envs, wave)
             else:
-                played += self._talk_through(self.policy, envs, wave)
+                played += self._play_with_text(self.policy, envs, wave)
         return played
 
     def environments(self, attempt: Attempt, count: int) -> list[gymnasium.Env[Any, Any]]:
@@ -75,50 +79,53 @@ class RolloutRunner:
         return self._envs[:count]
 
     def begin(self, env: gymnasium.Env[Any, Any], attempt: Attempt) -> Episode | PlayedEpisode:
+        """Reset the environment. If that fails, the episode is over already."""
         limit = attempt.limits.condense_at
         try:
             return Episode(set_scene(env, attempt, self._plugins), Condenser(limit) if limit else None)
         except EnvironmentFault as fault:
             return PlayedEpisode(fault=str(fault))
 
-    def _talk_through(
-        self, policy: LanguagePolicy, envs: Sequence[gymnasium.Env[Any, Any]], plays: Sequence[RolloutRequest]
+    def _play_with_text(
+        self, policy: LanguagePolicy, envs: Sequence[gymnasium.Env[Any, Any]], requests: Sequence[RolloutRequest]
     ) -> Iterator[PlayedEpisode]:
         context = min(self._settings.context, policy.context)
-        begun = self._threads.map(self.begin, envs, [play.attempt for play in plays])
-        talks = [
+        begun = self._threads.map(self.begin, envs, [request.attempt for request in requests])
+        episodes = [
             each
             if isinstance(each, PlayedEpisode)
-            else TokenizedEpisode(each, policy.chat, Random(play.seed), self._settings, context)
-            for each, play in zip(begun, plays, strict=True)
+            else TokenizedEpisode(each, policy.chat, Random(request.seed), self._settings, context)
+            for each, request in zip(begun, requests, strict=True)
         ]
         sampler = Sampler(policy, self._settings.temperature)
-        writing = [talk for talk in talks if isinstance(talk, TokenizedEpisode)]
+        writing = [each for each in episodes if isinstance(each, TokenizedEpisode)]
         acting: dict[futures.Future[None], TokenizedEpisode] = {}
         while writing or acting:
             if writing:
-                sampler.step([talk.cursor for talk in writing])
-            replies = [(talk, talk.reply()) for talk in writing]
-            writing = [talk for talk, reply in replies if not reply]
-            started = {self._threads.submit(talk.episode.advance, reply): talk for talk, reply in replies if reply}
+                sampler.step([each.cursor for each in writing])
+            replies = [(each, each.reply()) for each in writing]
+            writing = [each for each, reply in replies if not reply]
+            started = {self._threads.submit(each.episode.advance, reply): each for each, reply in replies if reply}
             futures.wait(started, PATIENCE_SECONDS)
             acting |= started
             if not writing:
                 futures.wait(acting, return_when=futures.FIRST_COMPLETED)
             for future in [future for future in acting if future.done()]:
                 future.result()
-                if (talk := acting.pop(future)).take_in():
-                    writing.append(talk)
-        return (talk if isinstance(talk, PlayedEpisode) else _played(talk.rows, talk.episode) for talk in talks)
+                if (each := acting.pop(future)).take_in():
+                    writing.append(each)
+        return (each if isinstance(each, PlayedEpisode) else _played(each.rows, each.episode) for each in episodes)
 
-    def _click_through(self, env: gymnasium.Env[Any, Any], play: RolloutRequest) -> PlayedEpisode:
-        if isinstance(episode := self.begin(env, play.attempt), PlayedEpisode):
+    def _play_with_clicks(self, env: gymnasium.Env[Any, Any], request: RolloutRequest) -> PlayedEpisode:
+        if isinstance(episode := self.begin(env, request.attempt), PlayedEpisode):
             return episode
         assert isinstance(self.policy, PixelPolicy)
-        row, random = Row(), Random(play.seed)
+        row, random = Row(), Random(request.seed)
         while not episode.result:
             if not (screenshots := [image for message in episode.messages for image in message.images]):
-                raise AgentlintError(f"the pixel policy needs screenshots, and {play.attempt.environment} gives none")
+                raise AgentlintError(
+                    f"the pixel policy needs screenshots, and {request.attempt.environment} gives none"
+                )
             x, y = self.policy.click(row, screenshots[-1], self._settings.temperature, random)
             call = ToolCall("click", episode.tools[0].name, {"type": "click", "x": x, "y": y})
             episode.advance(Reply(Message("assistant", calls=(call,))))

@@ -1,4 +1,4 @@
-"""Joins a recipe's policy, tasks and trainers: it hands each trainer its rollout function, and evaluates."""
+"""A recipe's policy, tasks and trainers, opened together. It gives each step its data, and evaluates."""
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +19,7 @@ from agentlint.harness.attempt import Attempt
 from agentlint.harness.condenser.condenser import LEAST_THRESHOLD
 from agentlint.harness.executor import Executor
 from agentlint.harness.guidance import snapshot
+from agentlint.harness.keeping import keep_run
 from agentlint.harness.scene import AgentSpec, Limits
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.cores.loading import best_device
@@ -41,18 +42,19 @@ from agentlint.training.workers import open_policy, play_in_workers
 
 @dataclass(frozen=True)
 class TrainingContext:
-    """What a recipe does not decide."""
+    """The settings of a training that come from the command and the project, and not from the recipe."""
 
     root: Path = Path()  # the repository whose runs and guidance are used
     judge: ModelSpec | None = None
     workers: int = 1
     ray_address: str | None = None
     disabled_plugins: tuple[str, ...] = ()
-    on_run: Callable[[Run], object] | None = None  # gets each training rollout's run
+    keeps_runs: bool = False  # put each training rollout into the run store
     on_refused: Callable[[str, int], object] | None = None  # told how many conversations of a source refuse training
 
 
 def trainer_of(stage: RecipeStage, plugins: Plugins) -> Trainer:
+    """The stage's trainer, with the stage's changes. A stage that could not work with it is refused."""
     trainer: Trainer = plugins.load("trainers", stage.trainer)
     if trainer.on_policy and stage.data:
         raise AgentlintError(f"{stage.trainer} learns from its own rollouts, so it takes no data")
@@ -66,38 +68,41 @@ def trainer_of(stage: RecipeStage, plugins: Plugins) -> Trainer:
     return trainer
 
 
-def split_of(recipe: Recipe, setting: TrainingContext) -> Split:
+def split_of(recipe: Recipe, context: TrainingContext) -> Split:
     attempt = Attempt(
         environment=recipe.environment,
         env_options=recipe.env_options,
         agent=AgentSpec(model=ModelSpec(f"hf:{recipe.model}")),
-        guidance=snapshot(Repository(setting.root)) if recipe.guidance else None,
+        guidance=snapshot(Repository(context.root)) if recipe.guidance else None,
         limits=Limits(recipe.rollouts.max_steps, condense_at=recipe.rollouts.condense_at),
         rubric=load_rubric(recipe.rubric) if recipe.rubric else None,
-        judge=setting.judge,
-        disabled_plugins=setting.disabled_plugins,
+        judge=context.judge,
+        disabled_plugins=context.disabled_plugins,
     )
     return Split(recipe, attempt)
 
 
 class TrainingSession:
-    """Use it in a `with` block. Under a launcher every process makes one, and each takes its share of every batch."""
+    """An open policy, with its tasks and environments. Use it in a `with` block.
 
-    def __init__(self, recipe: Recipe, setting: TrainingContext | None = None) -> None:
-        self.recipe, self._setting = recipe, setting or TrainingContext()
-        self._plugins = Plugins(self._setting.disabled_plugins)
+    Under a launcher every process makes one, and each takes its share of every batch.
+    """
+
+    def __init__(self, recipe: Recipe, context: TrainingContext | None = None) -> None:
+        self.recipe, self._context = recipe, context or TrainingContext()
+        self._plugins = Plugins(self._context.disabled_plugins)
         self._trainers = [trainer_of(stage, self._plugins) for stage in recipe.stages]
-        self.split = split_of(recipe, self._setting)
+        self.split = split_of(recipe, self._context)
         self.accelerator = Accelerator(cpu=best_device().type == "cpu")
         self.policy = open_policy(recipe, self.accelerator.device)
         self.faults = 0
         # The first evaluation's episodes. Every later one measures how well their output is predicted.
         self.transcripts: list[Row] | None = None
         self._stack = contextlib.ExitStack()
-        self._player = self._stack.enter_context(RolloutRunner(self.policy, recipe.rollouts, self._plugins))
+        self._runner = self._stack.enter_context(RolloutRunner(self.policy, recipe.rollouts, self._plugins))
         self._executor: Executor | None = None
-        if self._setting.workers > 1 or self._setting.ray_address:
-            executor = Executor(self._setting.workers, ray_address=self._setting.ray_address)
+        if self._context.workers > 1 or self._context.ray_address:
+            executor = Executor(self._context.workers, ray_address=self._context.ray_address)
             self._executor = self._stack.enter_context(executor)
 
     def __enter__(self) -> Self:
@@ -115,6 +120,7 @@ class TrainingSession:
         )
 
     def rollout_function(self, number: int) -> RolloutFunction:
+        """Where a stage's batches come from: the policy's own rollouts, or demonstrations."""
         stage, trainer = self.recipe.stages[number], self._trainers[number]
         earlier = sum(before.steps * before.batch for before in self.recipe.stages[:number])
 
@@ -128,8 +134,8 @@ class TrainingSession:
 
     def evaluate(self) -> dict[str, float]:
         """One sampled attempt at each held-out task, with the same random numbers every time."""
-        plays = [RolloutRequest(attempt, f"{attempt.seed}") for attempt in self._share(self.split.held_out)]
-        played = self.play(plays)
+        requests = [RolloutRequest(attempt, f"{attempt.seed}") for attempt in self._share(self.split.held_out)]
+        played = self.play(requests)
         results = [each.result for each in played if each.result and _is_scored(each)]
         scores = gather_object([(result.succeeded, result.reward) for result in results])
         metrics = dict(zip(("success", "reward"), map(fmean, zip(*scores, strict=True)), strict=False))
@@ -142,11 +148,11 @@ class TrainingSession:
             metrics["observation_nats"] = self._observation_nats(self.transcripts)
         return metrics | {"scored": len(scores)}
 
-    def play(self, plays: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
+    def play(self, requests: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
         if self._executor:
-            played = play_in_workers(self._executor, self._setting.workers, self.recipe, self.policy, plays)
+            played = play_in_workers(self._executor, self._context.workers, self.recipe, self.policy, requests)
         else:
-            played = self._player.play(plays)
+            played = self._runner.play(requests)
         faults = gather_object([each.fault for each in played])
         self.faults += sum(map(bool, faults))
         if faults and all(faults):
@@ -176,8 +182,8 @@ class TrainingSession:
         # Attempts at one task count once as evidence for guidance.
         run = replace(run, origin=key_of(run.source, next(step.text for step in run.steps if step.role == "user")))
         self._plugins.manager.hook.agentlint_run_finished(run=run)
-        if self._setting.on_run:
-            self._setting.on_run(run)
+        if self._context.keeps_runs:
+            keep_run(self._context.root, run)
 
     def _examples(self, source: str) -> Callable[[int], list[Row]]:
         if source == "solutions":
@@ -204,15 +210,15 @@ class TrainingSession:
             yield from self._stored(source, on_refused)
         else:
             files = [Path(name) for stage in self.recipe.stages for name in stage.data if name not in DATA_SOURCES]
-            is_refused = demonstrations.refusals_in(self._setting.root, files)
+            is_refused = demonstrations.refusals_in(self._context.root, files)
             yield from demonstrations.from_file(Path(source), is_refused, on_refused)
-        if refused and self._setting.on_refused:
-            self._setting.on_refused(source, refused)
+        if refused and self._context.on_refused:
+            self._context.on_refused(source, refused)
 
     def _stored(self, source: str, on_refused: Callable[[], None]) -> Iterator[Conversation]:
         threshold = self.recipe.rollouts.condense_at or max(self.recipe.rollouts.context // 4, LEAST_THRESHOLD)
         for conversation in demonstrations.stored(
-            self._setting.root, only_successes=source == "runs", on_refused=on_refused
+            self._context.root, only_successes=source == "runs", on_refused=on_refused
         ):
             if self.split.is_held_out(conversation.task):
                 continue
@@ -226,16 +232,14 @@ class TrainingSession:
     def _rows(self, conversations: Iterable[Conversation], condense_at: int | None = None) -> list[Row]:
         if not isinstance(policy := self.policy, LanguagePolicy):
             raise AgentlintError("the pixel policy learns from rewards alone")
-        context = min(self.recipe.rollouts.context, policy.context)
-        return [
-            row for each in conversations for row in demonstrations.rows_of(each, policy.chat, context, condense_at)
-        ]
+        length = min(self.recipe.rollouts.context, policy.context)
+        return [row for each in conversations for row in demonstrations.rows_of(each, policy.chat, length, condense_at)]
 
     def _solved(self, attempt: Attempt) -> Conversation:
-        [env] = self._player.environments(attempt, 1)
+        [env] = self._runner.environments(attempt, 1)
         if not env.has_wrapper_attr("solution"):
             raise TaskError(f"the tasks of {attempt.environment} have no solutions")
-        episode = self._player.begin(env, replace(attempt, limits=Limits(steps=1000)))
+        episode = self._runner.begin(env, replace(attempt, limits=Limits(steps=1000)))
         if isinstance(episode, PlayedEpisode):
             raise EnvironmentFault(episode.fault)
         return demonstrations.solved(env, episode)

@@ -15,7 +15,7 @@ from agentlint.plugin.cores.loading import best_device, source_of
 from agentlint.plugin.manager import Plugins
 from agentlint.training import checkpoints
 from agentlint.training.policies import pixels
-from agentlint.training.policies.language import LanguagePolicy, Lora
+from agentlint.training.policies.language import LanguagePolicy
 from agentlint.training.policies.policy import Policy, trained_weights
 from agentlint.training.recipe import PIXELS, Recipe
 from agentlint.training.rollouts import PlayedEpisode, RolloutRequest, RolloutRunner
@@ -23,15 +23,17 @@ from agentlint.training.rollouts import PlayedEpisode, RolloutRequest, RolloutRu
 
 @dataclass(frozen=True)
 class _Job:
+    """One worker's share of a batch."""
+
     recipe: str  # JSON
     weights: bytes
     start: int
-    plays: Sequence[RolloutRequest]
+    requests: Sequence[RolloutRequest]
     threads: int
 
 
 def open_policy(recipe: Recipe, device: torch.device) -> LanguagePolicy | pixels.PixelPolicy:
-    """Every process starts from the same weights."""
+    """Load the recipe's model as a policy. Every process starts from the same weights."""
     torch.manual_seed(recipe.seed)
     if (is_saved := Path(recipe.model, pixels.FILE_NAME).is_file()) or recipe.model == PIXELS:
         policy = pixels.PixelPolicy(device)
@@ -44,7 +46,7 @@ def open_policy(recipe: Recipe, device: torch.device) -> LanguagePolicy | pixels
     return LanguagePolicy(
         recipe.model,
         device,
-        Lora(**lora.model_dump()) if lora else None,
+        lora,
         tokens_per_pass=recipe.tokens_per_pass,
         checkpointing=recipe.activation_checkpointing,
         image_options=recipe.image_options,
@@ -52,14 +54,14 @@ def open_policy(recipe: Recipe, device: torch.device) -> LanguagePolicy | pixels
 
 
 def play_in_workers(
-    executor: Executor, workers: int, recipe: Recipe, policy: Policy, plays: Sequence[RolloutRequest]
+    executor: Executor, workers: int, recipe: Recipe, policy: Policy, requests: Sequence[RolloutRequest]
 ) -> list[PlayedEpisode]:
-    """In the order of `plays`. Neighbours stay together, since they share the most."""
+    """Share out the requests, and give their episodes in order. Neighbours stay together, since they share the most."""
     weights = safetensors.torch.save({name: weight.detach().cpu() for name, weight in trained_weights(policy).items()})
-    size, threads = max(-(-len(plays) // workers), 1), max(torch.get_num_threads() // workers, 1)
-    starts = range(0, len(plays), size)
-    jobs = [_Job(recipe.model_dump_json(), weights, start, plays[start : start + size], threads) for start in starts]
-    played = [PlayedEpisode(fault="its worker died")] * len(plays)
+    size, threads = max(-(-len(requests) // workers), 1), max(torch.get_num_threads() // workers, 1)
+    starts = range(0, len(requests), size)
+    jobs = [_Job(recipe.model_dump_json(), weights, start, requests[start : start + size], threads) for start in starts]
+    played = [PlayedEpisode(fault="its worker died")] * len(requests)
     for finished in executor.map(_work, jobs):
         if finished.value:
             played[finished.job.start : finished.job.start + size] = finished.value
@@ -68,14 +70,14 @@ def play_in_workers(
 
 def _work(job: _Job) -> list[PlayedEpisode]:
     torch.set_num_threads(min(job.threads, os.cpu_count() or 1))
-    player = _player(job.recipe, job.plays[0].attempt.disabled_plugins)
-    player.policy.network.load_state_dict(safetensors.torch.load(job.weights), strict=False)
-    return player.play(job.plays)
+    runner = _runner(job.recipe, job.requests[0].attempt.disabled_plugins)
+    runner.policy.network.load_state_dict(safetensors.torch.load(job.weights), strict=False)
+    return runner.play(job.requests)
 
 
 @lru_cache(maxsize=1)
-def _player(recipe_json: str, disabled_plugins: tuple[str, ...]) -> RolloutRunner:
+def _runner(recipe_json: str, disabled_plugins: tuple[str, ...]) -> RolloutRunner:
     recipe = Recipe.model_validate_json(recipe_json)
-    player = RolloutRunner(open_policy(recipe, best_device()), recipe.rollouts, Plugins(disabled_plugins))
-    atexit.register(player.__exit__)
-    return player
+    runner = RolloutRunner(open_policy(recipe, best_device()), recipe.rollouts, Plugins(disabled_plugins))
+    atexit.register(runner.__exit__)
+    return runner

@@ -6,7 +6,6 @@ import click
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.render.output import paint, print_json
-from agentlint.plugin.errors import AgentlintError
 
 ROWS = {
     "parameters": ("Parameters", ""),
@@ -33,11 +32,9 @@ def command() -> None:
 @format_option
 def inspect(model: str, loops: int | None, context: int, output_format: str) -> None:
     """Print MODEL's size beside the unrolled model's. Reads no weights."""
-    from agentlint.plugin.cores.loading import load_config
+    from agentlint.training.cores import sizes_of
 
-    config, core = load_config(_with_core(model, loops))
-    assert core
-    sizes = {name: asdict(size) for name, size in core.sizes(config, context).items()}
+    sizes = {name: asdict(size) for name, size in sizes_of(model, loops, context).items()}
     if output_format == "json":
         print_json({"model": model, "context": context, **sizes})
         return
@@ -58,37 +55,11 @@ def inspect(model: str, loops: int | None, context: int, output_format: str) -> 
 @click.option("--dry-run", is_flag=True, help="Load the model, and save nothing.")
 def make(model: str, folder: Path, loops: int | None, is_random: bool, tokenizer: str | None, dry_run: bool) -> None:
     """Save MODEL in FOLDER as a looped model."""
-    from agentlint.plugin.cores.loading import load_model, load_processor, saving
+    from agentlint.training.cores import make_looped
 
-    if folder.exists() and any(folder.iterdir()):
-        raise AgentlintError(f"{folder}: is not empty")
-    name = _with_core(model, loops) + ("&random=true" if is_random else "")
-    processor, made = load_processor(tokenizer or name), load_model(name, "auto")
-    if len(processor) > made.config.vocab_size:
-        sizes = f"the tokenizer has {len(processor)} tokens, but vocab_size is {made.config.vocab_size}"
-        raise AgentlintError(f"{sizes}; raise it in the config")
-    if tokenizer:  # or the model would begin and stop at another vocabulary's tokens
-        for key in ("bos_token_id", "eos_token_id", "pad_token_id"):
-            setattr(made.generation_config, key, getattr(processor, key))
-        made.config.bos_token_id, made.config.eos_token_id = processor.bos_token_id, processor.eos_token_id
-    size = f"{_short(made.num_parameters(), '')} parameters"
-    if dry_run:
-        click.echo(paint(f"Would save {size} in {folder}."))
-        return
-    with saving(folder):
-        made.save_pretrained(folder)
-        processor.save_pretrained(folder)
-    click.echo(paint(f"Saved {size}. Name the model as hf:{folder}"))
-
-
-def _with_core(model: str, loops: int | None) -> str:
-    """A model with no core of its own is looped."""
-    from agentlint.plugin.cores.loading import load_config
-
-    place, _, query = model.partition("?")
-    has_core = "core=" in query or load_config(place)[1]
-    settings = (query, "" if has_core else "core=looped", f"num_loops={loops}" if loops else "")
-    return f"{place}?{'&'.join(filter(None, settings))}"
+    parameters = make_looped(model, folder, loops, is_random=is_random, tokenizer=tokenizer, dry_run=dry_run)
+    size = f"{_short(parameters, '')} parameters"
+    click.echo(paint(f"Would save {size} in {folder}." if dry_run else f"Saved {size}. Name the model as hf:{folder}"))
 
 
 def _short(number: int, unit: str) -> str:

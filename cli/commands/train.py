@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,31 +65,41 @@ def command(
         print_json(whole) if output_format == "json" else click.echo(paint(dump(whole)), nl=False)
         return
 
-    from agentlint.harness.keeping import keep_run
-    from agentlint.training.checkpoints import checkpoints_in
     from agentlint.training.loop import train
     from agentlint.training.session import TrainingContext
 
     repository, settings, _ = open_project()
     folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")
-    on_run = (lambda run: keep_run(repository.root, run)) if keep_runs else None
-    setting = TrainingContext(
-        repository.root, judge, workers or 1, ray_address, settings.disable_plugins, on_run, _tell_refused
+    context = TrainingContext(
+        repository.root, judge, workers or 1, ray_address, settings.disable_plugins, keep_runs, _tell_refused
     )
     steps = sum(stage.steps for stage in recipe.stages)
-    if os.environ.get("RANK", "0") == "0":
-        start = "".join(f", from {last.name}" for last in checkpoints_in(folder)[-1:])
+
+    def announce(checkpoint: Path | None) -> None:
+        start = f", from {checkpoint.name}" if checkpoint else ""
         click.echo(paint(f"Training {recipe.model} for {count(steps, 'step')}, in {folder}{start}"), err=True)
-    if not (report := train(recipe, folder, setting, lambda record: _print_record(record, steps))):
-        return
+
+    if report := train(recipe, folder, context, lambda record: _print_record(record, steps), announce):
+        _print_report(report, output_format)
+
+
+def _print_report(report: TrainingReport, output_format: str) -> None:
     if report.faults:
         warn(f"{count(report.faults, 'episode')} ended in a fault of the environment, and did not count")
-    if not any(record.get("grad_norm") for record in report.records):
+    if not report.has_learned:
         warn("nothing was learned: in every group, all rollouts got the same reward. Try easier tasks, or sft first")
     if output_format == "json":
         print_json({"model": str(report.model), "held_out": report.evaluations, "faults": report.faults})
-    else:
-        _print_summary(report)
+        return
+    if len(report.evaluations) > 1:
+        before, *_, after = report.evaluations
+        if "success" in before and "success" in after:
+            tasks = count(after["scored"], "held-out task")
+            click.echo(f"Success on {tasks}: {before['success']:.2f} before, {after['success']:.2f} after.")
+        if "observation_nats" in after:
+            first, last = before["observation_nats"], after["observation_nats"]
+            click.echo(f"Surprise at their output, in nats a token: {first:.2f} before, {last:.2f} after.")
+    click.echo(paint(f"The model is in {report.model}. The curve and the logs are beside it."))
 
 
 def _tell_refused(source: str, number: int) -> None:
@@ -112,15 +121,3 @@ def _print_record(record: Record, steps: int) -> None:
     figures = ", ".join(SHOWN[name].format(record[name]) for name in shown)
     label = "held out" if is_held_out else record["trainer"]
     click.echo(paint(f"{record['step']:>{len(str(steps))}}/{steps} {label:<8} {figures}", bold=is_held_out), err=True)
-
-
-def _print_summary(report: TrainingReport) -> None:
-    if len(report.evaluations) > 1:
-        before, *_, after = report.evaluations
-        if "success" in before and "success" in after:
-            tasks = count(after["scored"], "held-out task")
-            click.echo(f"Success on {tasks}: {before['success']:.2f} before, {after['success']:.2f} after.")
-        if "observation_nats" in after:
-            first, last = before["observation_nats"], after["observation_nats"]
-            click.echo(f"Surprise at their output, in nats a token: {first:.2f} before, {last:.2f} after.")
-    click.echo(paint(f"The model is in {report.model}. The curve and the logs are beside it."))

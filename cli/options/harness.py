@@ -14,7 +14,7 @@ from agentlint.cli.options.models import Amount, Command, Count, model_options
 
 
 def can_be_written(file: Path) -> bool:
-    """Asked before a model is paid, of a file that is written afterwards. Missing folders will be made."""
+    """Whether a file could be written, once its missing folders are made. Ask before a model is paid."""
     nearest = next(place for place in (file.absolute(), *file.absolute().parents) if place.exists())
     return os.access(nearest, os.W_OK) and nearest.is_dir() != (nearest == file.absolute())
 
@@ -57,6 +57,7 @@ def _take_attempt(given: dict[str, Any]) -> Any:
     from agentlint.plugin.extras import require_extra
 
     require_extra("harness", "gymnasium", "loky")
+    from agentlint.gym_env.registration import SHORT_NAMES
     from agentlint.harness.attempt import Attempt
     from agentlint.harness.guidance import LOADERS
     from agentlint.harness.scene import Limits
@@ -66,10 +67,10 @@ def _take_attempt(given: dict[str, Any]) -> Any:
     env_options = dict(map(_setting, given.pop("env_options")))
     if sandbox := given.pop("sandbox"):
         env_options["sandbox"] = sandbox
-    name, rubric, folder = given.pop("environment"), given.pop("rubric"), given.pop("condense_with")
+    name, rubric, condense_with = given.pop("environment"), given.pop("rubric"), given.pop("condense_with")
     limits = Limits(*map(given.pop, ("max_steps", "max_run_tokens", "max_seconds", "condense_at")))
-    agent = dataclasses.replace(take_agent(given), condense_with=folder)
-    if folder and not limits.condense_at:
+    agent = dataclasses.replace(take_agent(given), condense_with=condense_with)
+    if condense_with and not limits.condense_at:
         raise click.UsageError("--condense-with needs --condense-at")
     if limits.condense_at and agent.name != "loop":
         raise click.UsageError("--condense-at is for our own loop: an outside agent manages its own context")
@@ -78,7 +79,7 @@ def _take_attempt(given: dict[str, Any]) -> Any:
 
         rubric = load_rubric(rubric)
     return Attempt(
-        environment=f"{name.title()}-v0" if name.lower() in ("terminal", "desktop", "research") else name,
+        environment=SHORT_NAMES.get(name.lower(), name),
         env_options=env_options,
         agent=agent,
         load_as=given.pop("load_as"),

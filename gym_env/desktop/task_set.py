@@ -24,7 +24,10 @@ DEFAULT_TASKS = tuple(name for name in TEMPLATES if not name.startswith("editor/
 
 
 class DesktopTasks(TaskSet):
-    """An entry's value is a task file's path, or a built-in template's name. The seed of `reset` fills in either."""
+    """Finds desktop tasks.
+
+    An entry's value is a task file's path, or a built-in template's name. The seed of `reset` fills in either.
+    """
 
     def built_in(self) -> list[TaskEntry]:
         return [

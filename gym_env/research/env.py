@@ -32,7 +32,9 @@ _PAGE_NUMBER = re.compile(r"(.+) page ([1-9]\d{0,5})", re.DOTALL)
 
 
 class ResearchEnv(gymnasium.Env[Observation, str]):
-    """An action is `search WORDS`, `open SOURCE` or `answer TEXT`. The answer ends the episode, and a rubric scores it.
+    """A question, and documents to answer it from.
+
+    An action is `search WORDS`, `open SOURCE` or `answer TEXT`. The answer ends the episode, and a rubric scores it.
 
     tasks: names or patterns of built-in tasks, task files, folders of them or `ResearchTask`s; each reset draws one.
     documents: a folder, or whatever the `search` plugin takes. With no `tasks`, each reset makes one from a folder.

@@ -24,7 +24,7 @@ Template = Callable[[Random], ResearchTask]
 
 
 class ResearchTasks(TaskSet):
-    """An entry's value is a `ResearchTask`, or the name of a built-in template."""
+    """Finds research tasks. An entry's value is a `ResearchTask`, or the name of a built-in template."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         super().__init__(options)

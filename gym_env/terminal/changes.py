@@ -26,6 +26,8 @@ _PAYLOAD = re.compile(r"^(GIT binary patch\n)(?:.+\n)++\n?", re.MULTILINE)
 
 
 class FileState(NamedTuple):
+    """A file's mode and content at one moment."""
+
     mode: str
     content: bytes | None  # None if it is too large to hold
     digest: str = ""  # git's id for it, in that case
@@ -42,13 +44,16 @@ ABSENT = FileState("", b"")
 
 
 def read_tree(root: Path, before: Tree | None = None) -> Tree:
-    """With `before`, new files that git would ignore are left out, and large ones that have changed are held."""
+    """The state of each file in a workspace.
+
+    With `before`, new files that git would ignore are left out, and large ones that have changed are held.
+    """
     tree, room, rules = Tree(), MAX_TOTAL, _IgnoreRules(before or {})
     # A second change within one tick of the disk's clock would leave the stamp as it was.
     last_tick = max((entry.stamp[0] for entry in (before or {}).values()), default=0)
     for name, status, handle, folder in walk(root, CLUTTER):
         old = (before or {}).get(name)
-        if before is not None and rules.cover(name, stat.S_ISDIR(status.st_mode), handle, folder):
+        if before is not None and rules.ignores(name, stat.S_ISDIR(status.st_mode), handle, folder):
             continue
         with suppress(OSError):
             if stat.S_ISLNK(status.st_mode):
@@ -65,19 +70,19 @@ def read_tree(root: Path, before: Tree | None = None) -> Tree:
 
 
 def difference(before: Tree, after: Tree) -> str:
-    """For `git apply`."""
+    """The patch from one tree to another, for `git apply`."""
     parts: list[str] = []
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name, ABSENT), after.get(name, ABSENT)
         if old == new:
             continue
         changes_kind = ABSENT not in (old, new) and (old.mode == LINK) != (new.mode == LINK)
-        for pair in ((old, ABSENT), (ABSENT, new)) if changes_kind else ((old, new),):
-            parts += _patch(name, *pair)
+        parts += [*_patch(name, old, ABSENT), *_patch(name, ABSENT, new)] if changes_kind else _patch(name, old, new)
     return "".join(parts)
 
 
 def for_reading(patch: str) -> str:
+    """A patch without the data of its binary files."""
     return _PAYLOAD.sub(r"\1", patch)
 
 
@@ -95,14 +100,17 @@ def _stamp(status: os.stat_result) -> tuple[int, int]:
 
 
 class _IgnoreRules:
-    """Follows a walk from the top. A .gitignore counts as it was at the start, so that no edit to it hides a file."""
+    """What git would ignore, during a walk from the top.
+
+    A .gitignore counts as it was at the start, so that no edit to it hides a file.
+    """
 
     def __init__(self, before: Tree) -> None:
         self._before = before
         self._rules: dict[str, list[tuple[str, GitIgnoreSpec]]] = {}
         self._ignored: set[str] = set()
 
-    def cover(self, name: str, is_folder: bool, handle: str, folder: int | None) -> bool:
+    def ignores(self, name: str, is_folder: bool, handle: str, folder: int | None) -> bool:
         parent = _parent(name)
         if parent not in self._rules:
             old, beside = self._before.get(f"{parent}.gitignore"), os.path.join(os.path.dirname(handle), ".gitignore")
@@ -115,7 +123,7 @@ class _IgnoreRules:
                     self._rules[parent].insert(0, (parent, GitIgnoreSpec.from_lines(lines)))
         if name in self._before:
             return False
-        path = name + "/" * is_folder
+        path = f"{name}/" if is_folder else name
         verdicts = (spec.check_file(path.removeprefix(start)).include for start, spec in self._rules[parent])
         if parent in self._ignored or next((verdict for verdict in verdicts if verdict is not None), False):
             self._ignored.add(path)
@@ -123,7 +131,7 @@ class _IgnoreRules:
 
 
 def _parent(path: str) -> str:
-    """With its slash."""
+    """The folder of a path, with its slash."""
     return "".join(path.rstrip("/").rpartition("/")[:2])
 
 
@@ -143,7 +151,7 @@ def _patch(name: str, old: FileState, new: FileState) -> Iterator[str]:
     labels = first if old.mode else "/dev/null", second if new.mode else "/dev/null"
     old_lines, new_lines = _lines(old.content), _lines(new.content)
     if old_lines is not None and new_lines is not None:
-        yield "--- {}\n+++ {}\n".format(*(label + "\t" * (" " in label) for label in labels))
+        yield "--- {}\n+++ {}\n".format(*(f"{label}\t" if " " in label else label for label in labels))
         for line in hunks(old_lines, new_lines):
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
     elif new.content is None:

@@ -31,6 +31,8 @@ def check_command(command: object) -> str:
 
 
 class TerminalControls:
+    """The terminal's `Controls`: one bash tool."""
+
     briefing = (
         "You work in a bash shell, which starts in the task's folder. Commands cannot read input. "
         "When the task is done, reply without a command."

@@ -30,9 +30,10 @@ class ProjectSetup:
 
 @dataclass(frozen=True)
 class TerminalTask:
-    """The verifier and the solution are bash scripts that run in the workspace.
+    """An instruction, the files to start from, and how the work is scored.
 
-    The verifier's exit status is the score, 0 for success, unless it writes /logs/verifier/reward.txt or reward.json.
+    The verifier and the solution are bash scripts that run in the workspace. The verifier's exit status is the score,
+    0 for success, unless it writes /logs/verifier/reward.txt or reward.json.
     """
 
     instruction: str
@@ -68,7 +69,7 @@ class TerminalTask:
             object.__setattr__(self, "writes_reward", True)
 
     def fingerprint(self) -> str:
-        """Of all that decides an episode, wherever the task is kept."""
+        """A hash of all that decides an episode, wherever the task is kept."""
         facts = {part.name: getattr(self, part.name) for part in fields(self)}
         for name in ("name", "template", "metadata", "hidden", "source_names"):
             del facts[name]

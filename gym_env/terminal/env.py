@@ -28,14 +28,14 @@ _ROOM_FOR_NOTES = 1000
 
 
 class TerminalEnv(gymnasium.Env[Observation, str]):
-    """An action is a command line. `submit` ends the episode, and the task's verifier gives the reward.
+    """A sandboxed shell. An action is a command line; `submit` ends the episode, and the task's verifier scores it.
 
     tasks: built-in names or patterns, task folders, `TerminalTask`s or templates; each reset draws one.
     sandbox: a sandbox plugin's name, or the sandbox itself. "none" runs commands with the user's full rights.
     image: the container image, under podman or docker, for tasks that bring none.
     network: whether commands and the verifier can reach it. A task that asks for it is refused until this is set.
     shared_verifier: run the verifier in the agent's own shell, as Harbor does. The agent can then tamper with it.
-    limits: the fields of `Limits`: command_seconds, output_characters, memory_mb, processes and disk_mb.
+    limits: the fields of `SandboxLimits`: command_seconds, output_characters, memory_mb, processes and disk_mb.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012

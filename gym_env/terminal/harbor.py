@@ -1,4 +1,4 @@
-"""Reads task folders in Harbor's layout. What Harbor has no field for is kept under [metadata.agentlint]."""
+"""Reads and writes task folders in Harbor's layout. What it has no field for is kept under [metadata.agentlint]."""
 
 import json
 import os
@@ -138,6 +138,8 @@ def _refuse_unsupported(folder: Path, config: "_Config") -> None:
 
 
 class _Config:
+    """A task.toml, whose values are checked as they are read."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
         try:
@@ -203,7 +205,7 @@ def _take_script(files: dict[str, bytes], name: str, folder: Path) -> str:
 
 
 def write_task(task: TerminalTask, folder: str | Path) -> Path:
-    """The folder appears whole or not at all. It replaces a task, but nothing else."""
+    """Write a task's folder, whole or not at all. It replaces a task, but nothing else."""
     folder = Path(folder).absolute()
     if folder.is_symlink() or (folder.exists() and not is_task(folder) and (folder.is_file() or any(folder.iterdir()))):
         raise TaskError(f"{folder}: holds something other than a task, so it is left alone")

@@ -13,13 +13,15 @@ MAX_REWARD_FILE = 2**20
 
 @dataclass(frozen=True)
 class VerifierResult:
+    """A verifier's reward and output, and why it gave none, if so."""
+
     reward: float
     output: str = ""
     problem: str = ""
 
 
 def verdict_of(ran: CommandResult, logs: Path | None) -> VerifierResult:
-    """`logs` is where the reward file lies, if the verifier writes one."""
+    """Read the reward of a verifier that has run. `logs` is where the reward file lies, if the verifier writes one."""
     if ran.problem:
         return VerifierResult(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
     if logs is None:

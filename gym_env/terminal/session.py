@@ -24,6 +24,8 @@ Mounts = Mapping[str, str | Path] | Iterable[str | Path]  # by the path inside, 
 
 
 class TerminalSession:
+    """One episode's workspace, with the agent's shell and the verifier that run over it."""
+
     def __init__(
         self,
         task: TerminalTask,
@@ -55,6 +57,7 @@ class TerminalSession:
             raise SetupError(f"{task.name}: its set-up has to be mounted, which takes a sandbox")
 
     def lay_out(self, prepare: Callable[[Path], object] | None) -> None:
+        """Fill the workspace with the task's files."""
         task = self.task
         if task.image and self._image:
             self._sandbox.unpack(self._image, {self._directory: self.workspace, "/tmp": self._folder("tmp")})
@@ -79,6 +82,7 @@ class TerminalSession:
         return self.translated(self._directory)
 
     def translated(self, text: str) -> str:
+        """Text with the sandbox's paths made real, where no sandbox mounts them."""
         return self._translate(text) if self._translate else text
 
     def run(self, command: str, seconds: float) -> CommandResult:
@@ -158,7 +162,10 @@ class TerminalSession:
         return {name: translate(value) for name, value in {**setup, **self.task.environment, **more}.items()}
 
     def _plan(self, party: str) -> Plan:
-        """The verifier has a home of its own: settings in the agent's could run code in its tools."""
+        """The sandbox of the "agent" or the "verifier".
+
+        The verifier has a home of its own: settings in the agent's could run code in its tools.
+        """
         writable = {"/tmp": self._folder("tmp")}
         if not self.task.image:
             writable |= {"/dev/shm": self._folder("tmp"), HOME: self._folder(f"{party}-home")}

@@ -24,7 +24,10 @@ MAX_RECORD = 2**24
 def save_setup(
     folder: Path, mounts: Mapping[str, str], tools: Sequence[Path], environment: Mapping[str, str], image: str
 ) -> ProjectSetup:
-    """`mounts` are relative to `folder`. `tools` are folders of this machine, which appear at their own paths."""
+    """Write the record.
+
+    `mounts` are relative to `folder`. `tools` are folders of this machine, which appear at their own paths.
+    """
     record = {"version": VERSION, "mounts": mounts, "tools": list(map(str, tools)), "environment": environment}
     content = json.dumps(record | {"image": image, "salt": secrets.token_hex(16)}, indent=2).encode()
     _receipt(content).parent.mkdir(parents=True, exist_ok=True)

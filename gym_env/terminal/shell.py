@@ -26,13 +26,15 @@ _NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|bash: \[\d+: \d+ \(\d+\)\] tcsetatt
 
 @dataclass(frozen=True)
 class CommandResult:
+    """A command's output and exit status."""
+
     output: str
     exit_code: int
     problem: str = ""  # what was done to the command or the shell
 
 
 class Shell:
-    """Starts on the first command, and again, in the same folder, after it has ended."""
+    """A lasting bash. It starts on the first command, and again, in the same folder, after it has ended."""
 
     def __init__(self, box: Box, environment: Mapping[str, str], limits: SandboxLimits) -> None:
         self._box, self._environment, self._limits = box, environment, limits
@@ -43,7 +45,7 @@ class Shell:
         self._has_run = False
 
     def run(self, command: str, seconds: float) -> CommandResult:
-        """Raises `EnvironmentFault` only if the sandbox cannot start at all."""
+        """Run a command line. Raises `EnvironmentFault` only if the sandbox cannot start at all."""
         if not self._is_alive:
             try:
                 self._start()
@@ -108,7 +110,10 @@ class Shell:
                     break
 
     def _send(self, line: str) -> re.Pattern[bytes]:
-        """Gives the pattern of the mark that follows. That has its own line, since Ctrl+C drops the rest of one."""
+        """Send a line, and give the pattern of the mark that follows its output.
+
+        The mark is printed by a line of its own, since Ctrl+C drops the rest of one.
+        """
         assert self._child and self._child.process.stdin
         stream, token = self._child.process.stdin, secrets.token_hex(8)
         data = f'{line}\n\\builtin printf \'\\0%s %d %.900s\\0\' {token} "$?" "${{PWD-}}" >&213; set +e\n'.encode()
@@ -160,7 +165,7 @@ class Shell:
 
 
 class _Output:
-    """Keeps the start and the end of any amount."""
+    """A command's output, of which the start and the end are kept."""
 
     def __init__(self, characters: int) -> None:
         self._half = characters // 2

@@ -31,7 +31,7 @@ TaskSource = OneSource | Iterable[OneSource]
 
 
 def select(sources: TaskSource) -> list[TerminalTask | Template]:
-    """From tasks, templates, built-in names or patterns, task folders, and folders that hold those."""
+    """The tasks and templates that `sources` stand for: themselves, built-in names or patterns, or folders."""
     if isinstance(sources, TerminalTask) or callable(sources):
         return [sources]
     if not isinstance(sources, str | Path):

@@ -11,7 +11,7 @@ from agentlint.plugin.task_set import TaskEntry, TaskSet, Validity
 
 
 class TerminalTasks(TaskSet):
-    """An entry's value is a `TerminalTask`, or a template of them."""
+    """Finds terminal tasks. An entry's value is a `TerminalTask`, or a template of them."""
 
     draws_for_trials = True
 

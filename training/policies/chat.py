@@ -18,6 +18,8 @@ EXCHANGE = (Message("user"), Message("assistant"))
 
 
 class ChatTokenizer:
+    """A model's chat template and tokenizer, which add messages to a `Row` and mark the kind of each token."""
+
     def __init__(self, processor: Any) -> None:
         self.processor = processor
         self.tokenizer = getattr(processor, "tokenizer", processor)

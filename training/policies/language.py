@@ -18,25 +18,22 @@ from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.training.policies.chat import ChatTokenizer
 from agentlint.training.policies.policy import Diverged, draw, padded_kinds
 from agentlint.training.policies.prefix_tree import ATTENTION, ForwardPass, PrefixTree
+from agentlint.training.recipe import LoraOptions
 
 FULL_ATTENTION = {"full_attention", "sliding_attention"}
 
 
-@dataclass(frozen=True)
-class Lora:
-    rank: int = 16
-    alpha: float = 32
-    layers: int | None = None  # only this many at the top, which shortens the backward pass
-
-
 class LanguagePolicy:
-    """`network` stays in eval mode: dropout, or a router's noise, would spoil the ratios."""
+    """A language or vision-language model.
+
+    `network` stays in eval mode: dropout, or a router's noise, would spoil the ratios.
+    """
 
     def __init__(
         self,
         name: str,
         device: torch.device,
-        lora: Lora | None = None,
+        lora: LoraOptions | None = None,
         *,
         tokens_per_pass: int = 2048,
         checkpointing: bool = False,
@@ -92,7 +89,8 @@ class LanguagePolicy:
                     break
                 paths.append([])
                 tree.follow(row, paths[-1])
-            taken = slice(start, start := start + len(paths))
+            taken = slice(start, start + len(paths))
+            start = taken.stop
             yield taken, self._scored(rows[taken], paths, tree.take_pass(self.device), targets, temperature)
 
     def save(self, folder: Path) -> None:
@@ -137,7 +135,8 @@ class LanguagePolicy:
         chosen = logits.log_softmax(-1)[which, tree_pass.tokens[0, nodes[is_target]]]
         return chosen.new_zeros(kinds.shape).masked_scatter(is_target, chosen)
 
-    def _adapted(self, lora: Lora) -> nn.Module:
+    def _adapted(self, lora: LoraOptions) -> nn.Module:
+        # Adapting only the top layers shortens the backward pass.
         blocks = next(part for part in self._model.get_decoder().modules() if isinstance(part, nn.ModuleList))
         wanted = {part for block in blocks[-(lora.layers or 0) :] for part in block.modules()}
         names = [name for name, part in self._model.named_modules() if part in wanted and isinstance(part, nn.Linear)]
@@ -182,7 +181,10 @@ class Cursor:
 
 
 class Sampler:
-    """Keeps the keys and values of all that it has read, so it is good only until the weights change."""
+    """Samples tokens for many rows at once.
+
+    It keeps the keys and values of all that it has read, so it is good only until the weights change.
+    """
 
     def __init__(self, policy: LanguagePolicy, temperature: float) -> None:
         self._policy, self._temperature = policy, temperature

@@ -20,7 +20,7 @@ ROWS_PER_PASS = 16
 
 
 class PixelPolicy:
-    """A row's tokens are the cells that were clicked, each with the screenshot before it."""
+    """A policy that only clicks. A row's tokens are the cells that were clicked, each with the screenshot before it."""
 
     def __init__(self, device: torch.device, width: int = 16) -> None:
         self.device = device

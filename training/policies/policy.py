@@ -13,14 +13,16 @@ from agentlint.plugin.trainers.rows import Kind, Row
 
 
 class Policy(Protocol):
+    """A model that can score its own actions, and be saved."""
+
     network: nn.Module
 
     def log_probs(
         self, rows: Sequence[Row], targets: Sequence[Kind], temperature: float
     ) -> Iterator[tuple[slice, Tensor]]:
-        """As many rows at a time as fit in memory, each time as [rows, tokens] with 0 at tokens that are no targets.
+        """Log-probabilities of the targets, for as many rows at a time as fit in memory.
 
-        `temperature` is the one at which the actions were sampled.
+        Each tensor is [rows, tokens], with 0 at other tokens. `temperature` is the one at which actions were sampled.
         """
 
     def save(self, folder: Path) -> None:
@@ -41,7 +43,10 @@ def padded_kinds(rows: Sequence[Row]) -> Tensor:
 
 
 def draw(cumulative: Tensor, random: Random) -> int:
-    """Each rollout brings its own generator, so what it samples does not depend on what it is batched with."""
+    """Sample an index from cumulative probabilities.
+
+    Each rollout brings its own generator, so what it samples does not depend on what it is batched with.
+    """
     return min(int(torch.searchsorted(cumulative, random.random() * cumulative[-1], right=True)), len(cumulative) - 1)
 
 

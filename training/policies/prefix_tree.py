@@ -23,6 +23,8 @@ BLOCK_BRANCHES = 12
 
 @dataclass(frozen=True)
 class AttentionBlock:
+    """Some of a pass's queries, with the keys that any of them may see."""
+
     queries: slice  # among the pass's tokens
     keys: Tensor  # [keys], node numbers
     distances: Tensor  # [queries, keys]; negative if the key is not the query or its ancestor
@@ -31,9 +33,9 @@ class AttentionBlock:
     def mask(self, repeats: int, window: int | None) -> Tensor:
         if (repeats, window) not in self.masks:
             visible = self.distances >= 0
-            self.masks[repeats, window] = (visible & (self.distances < window) if window else visible).repeat(
-                repeats, 1
-            )
+            if window:
+                visible &= self.distances < window
+            self.masks[repeats, window] = visible.repeat(repeats, 1)
         return self.masks[repeats, window]
 
 
@@ -70,11 +72,11 @@ class ForwardPass:
     positions: Tensor  # [1, nodes]
     pictures: list[bytes]
     blocks: list[AttentionBlock]
-    memory: KeyValueCache | None
+    cache: KeyValueCache | None
 
 
 class PrefixTree:
-    """Without `remember` it serves for one pass, which can be differentiated."""
+    """A trie of the rows' tokens. Without `remember` it serves for one pass, which can be differentiated."""
 
     def __init__(self, *, remember: bool = False) -> None:
         self._children: dict[tuple[int, int, bytes | None], int] = {}
@@ -83,7 +85,7 @@ class PrefixTree:
         self._computed = 0
         self._branches: list[tuple[list[int], int]] = []  # a path, and how many nodes at its end are new
         self._pictures: list[bytes] = []
-        self._memory = KeyValueCache() if remember else None
+        self._cache = KeyValueCache() if remember else None
 
     @property
     def pending(self) -> int:
@@ -110,10 +112,10 @@ class PrefixTree:
         for pieces in self._pieces_by_block():
             blocks.append(_block(pieces, start, device))
             start = blocks[-1].queries.stop
-        if self._memory:
-            self._memory.begin(first)
+        if self._cache:
+            self._cache.begin(first)
         tokens, positions = (torch.tensor([new[first:]], device=device) for new in (self._tokens, self._positions))
-        taken = ForwardPass(first, tokens, positions, self._pictures, blocks, self._memory)
+        taken = ForwardPass(first, tokens, positions, self._pictures, blocks, self._cache)
         self._computed, self._branches, self._pictures = len(self._tokens), [], []
         return taken
 
@@ -147,8 +149,8 @@ def attend(
     if options.get("softcap") or options.get("s_aux") is not None:
         raise NotImplementedError("its attention has a soft cap or sinks")
     keys, values = key[0].transpose(0, 1), value[0].transpose(0, 1)  # [nodes, key heads, size]
-    if tree_pass.memory:
-        keys, values = tree_pass.memory.keep(keys, values)
+    if tree_pass.cache:
+        keys, values = tree_pass.cache.keep(keys, values)
     heads, key_heads = query.shape[1], key.shape[1]
     window, outputs = options["sliding_window"] if "sliding_window" in options else _window_of(module), []
     for block in tree_pass.blocks:

@@ -1,4 +1,4 @@
-"""One short command each, for the smallest models."""
+"""Tasks that take one short command, for the smallest models."""
 
 from random import Random
 

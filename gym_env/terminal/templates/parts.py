@@ -35,5 +35,5 @@ def absent(name: str) -> str:
 
 
 def verifier(*checks: str, kept: Mapping[str, str]) -> str:
-    """All the checks pass, and the `kept` files are as they were."""
+    """A script that succeeds if all the checks pass and the `kept` files are as they were."""
     return " &&\n".join([*checks, *(holds(name, text) for name, text in kept.items())]) + "\n"

@@ -1,4 +1,4 @@
-"""Several steps each: look, act, and check."""
+"""Tasks that take several steps: look, act, and check."""
 
 from random import Random
 

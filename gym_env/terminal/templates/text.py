@@ -1,4 +1,4 @@
-"""A pipeline each, over data that has to be looked at."""
+"""Tasks that take a pipeline, over data that has to be looked at."""
 
 from collections import Counter
 from random import Random

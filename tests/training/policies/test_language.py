@@ -10,8 +10,9 @@ from agentlint.plugin.trainers import builtins
 from agentlint.plugin.trainers.rows import Kind, Rollout, Row, advantages
 from agentlint.training.learner import Learner
 from agentlint.training.policies import prefix_tree
-from agentlint.training.policies.language import Cursor, LanguagePolicy, Lora, Sampler
+from agentlint.training.policies.language import Cursor, LanguagePolicy, Sampler
 from agentlint.training.policies.policy import draw, trained_weights
+from agentlint.training.recipe import LoraOptions
 from tests.training.policies.tiny import tiny_model
 
 CPU = torch.device("cpu")
@@ -114,7 +115,7 @@ def test_activation_checkpointing_changes_no_gradient(tmp_path):
     gradients, name = [], tiny_model(tmp_path)
     for checkpointing in (False, True):
         torch.manual_seed(0)
-        policy = LanguagePolicy(name, CPU, Lora(), checkpointing=checkpointing)
+        policy = LanguagePolicy(name, CPU, LoraOptions(), checkpointing=checkpointing)
         next(policy.log_probs(branching_rows(), [Kind.ACTION], 1.0))[1].sum().backward()
         gradients.append([weight.grad for weight in trained_weights(policy).values()])
     assert any(gradient.any() for gradient in gradients[0])
@@ -123,7 +124,7 @@ def test_activation_checkpointing_changes_no_gradient(tmp_path):
 
 def test_activation_checkpointing_adds_no_noise_and_spares_the_frozen_blocks(tmp_path):
     name = tiny_model(tmp_path, "mixtral", num_hidden_layers=2, router_jitter_noise=0.5)
-    policy, calls = LanguagePolicy(name, CPU, Lora(layers=1), checkpointing=True), []
+    policy, calls = LanguagePolicy(name, CPU, LoraOptions(layers=1), checkpointing=True), []
     for index, block in enumerate(policy.network.get_decoder().layers):
         block.self_attn.register_forward_hook(lambda *_, index=index: calls.append(index))
     first, second = (next(policy.log_probs(branching_rows(), [Kind.ACTION], 1.0))[1] for _ in range(2))

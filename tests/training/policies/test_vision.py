@@ -7,8 +7,9 @@ from PIL import Image
 from agentlint.plugin.cores.loading import load_model
 from agentlint.plugin.model import Message
 from agentlint.plugin.trainers.rows import Kind, Row
-from agentlint.training.policies.language import LanguagePolicy, Lora
+from agentlint.training.policies.language import LanguagePolicy
 from agentlint.training.policies.policy import trained_weights
+from agentlint.training.recipe import LoraOptions
 from tests.training.policies.tiny import CHATML, tiny_tokenizer
 
 PARTS = "{% for part in m.content %}{{ part.text if part.type == 'text' else '<image>' }}{% endfor %}"
@@ -38,7 +39,7 @@ def png(colour):
 
 
 def test_rows_share_a_screenshot_only_if_it_is_the_same(tmp_path):
-    policy = LanguagePolicy(name := tiny_smolvlm(tmp_path), torch.device("cpu"), Lora())
+    policy = LanguagePolicy(name := tiny_smolvlm(tmp_path), torch.device("cpu"), LoraOptions())
     stock, chat, rows, expected = load_model(name), policy.chat, [], []
     for colours in (("red", "blue"), ("red", "green"), ("blue", "blue")):
         rows.append(row := Row())
