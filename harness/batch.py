@@ -1,16 +1,33 @@
-"""Attempts whose runs go into a repository's store as they are made."""
+"""The work of `agentlint run`: plans a batch of attempts, and keeps their runs in the store as they are made."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from agentlint.harness.attempt import Attempt, carry_out
 from agentlint.harness.executor import Executor
+from agentlint.harness.guidance import refuse_unreadable, snapshot
 from agentlint.harness.keeping import Keeper, keep_run
 from agentlint.harness.scene import Result
+from agentlint.harness.tasks import gather_tasks
+from agentlint.lint.project import Project
 from agentlint.plugin.run import Run
 
 WORKER_DIED = "its worker died on every try"
+
+
+def in_project(attempt: Attempt, project: Project, *, with_guidance: bool) -> Attempt:
+    """The attempt with the project's plugins, and its guidance or none. Guidance that would not load is refused."""
+    guidance = snapshot(project.repository) if with_guidance else {}
+    refuse_unreadable(guidance, attempt.load_as, attempt.agent.name)
+    return replace(attempt, guidance=guidance, keeps_diff=True, disabled_plugins=project.settings.disable_plugins)
+
+
+def plan_attempts(attempt: Attempt, sources: Sequence[str], repeats: int) -> list[Attempt]:
+    """`repeats` rounds, each with the next seed, over the tasks that `sources` name or else the attempt's own."""
+    tasks = [task.value for task in gather_tasks(attempt, sources)] if sources else [attempt.task]
+    return [replace(attempt, task=task, seed=attempt.seed + repeat) for repeat in range(repeats) for task in tasks]
 
 
 def run_attempts(
@@ -19,7 +36,7 @@ def run_attempts(
     repository_root: Path | None,
     on_progress: Callable[[Run], None] | None = None,
 ) -> Iterator[Result]:
-    """In order of finishing. `on_progress` is called in the worker."""
+    """Carry out the attempts, and give their results in order of finishing. `on_progress` is called in the worker."""
     # A cluster's workers need not see the store, so their runs are kept only when they end.
     work = partial(_work, None if executor.is_remote else repository_root, on_progress)
     for finished in executor.map(work, attempts):

@@ -1,3 +1,5 @@
+"""`agentlint cores`: make and inspect looped models."""
+
 from dataclasses import asdict
 from pathlib import Path
 

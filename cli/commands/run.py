@@ -1,9 +1,10 @@
+"""`agentlint run`: have an agent work on tasks, and print its runs."""
+
 from __future__ import annotations
 
 import signal
 import sys
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from agentlint.cli.options.harness import attempt_options, can_be_written, execu
 from agentlint.cli.options.models import Count
 from agentlint.cli.render.output import INTERRUPTED, paint, print_diff, print_json, warn
 from agentlint.cli.render.run import OUTCOME_COLOURS, print_step
-from agentlint.lint.project import Project, open_project
+from agentlint.lint.project import open_project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 
@@ -70,9 +71,8 @@ def command(
     one. Your checkout is never changed. Exit status 1 means that a run failed.
     """
     from agentlint.harness.attempt import Interrupted
-    from agentlint.harness.batch import run_attempts
+    from agentlint.harness.batch import in_project, plan_attempts, run_attempts
     from agentlint.harness.executor import Executor
-    from agentlint.harness.guidance import refuse_unreadable, snapshot
 
     if prompt is None and (setup or test):
         raise click.UsageError("--setup and --test go with --prompt; a task brings its own")
@@ -82,28 +82,28 @@ def command(
         raise click.UsageError("--prompt is not valid UTF-8")
     if patch and not (patch.parent.is_dir() and can_be_written(patch)):
         raise AgentlintError(f"--patch: {patch} cannot be written, so the changes would be lost")
-    session = open_project()
-    attempt = replace(
-        attempt,
-        seed=seed,
-        guidance=snapshot(session.repository) if guidance else {},
-        keeps_diff=True,
-        disabled_plugins=session.settings.disable_plugins,
-    )
-    refuse_unreadable(attempt.guidance or {}, attempt.load_as, attempt.agent.name)
-    tasks = [_prompt_task(session, attempt, prompt, setup, test)] if prompt else _tasks(attempt, named)
-    attempts = [replace(attempt, task=task, seed=seed + repeat) for repeat in range(repeats) for task in tasks]
+    project = open_project()
+    attempt = in_project(replace(attempt, seed=seed), project, with_guidance=guidance)
+    if prompt:
+        from agentlint.factory.prompt_task import prompt_task, takes_prompt
+
+        if not takes_prompt(attempt.environment, has_commands=bool(setup or test)):
+            raise click.UsageError("--prompt is for the terminal, or without --setup and --test, for research")
+        attempt = replace(attempt, task=prompt_task(project.repository, attempt, prompt, setup, test))
+    attempts = plan_attempts(attempt, named, repeats)
     if patch and len(attempts) > 1:
         raise click.UsageError(f"--patch takes the changes of one run, and there would be {len(attempts)}")
     is_text = output_format == "text"
     narrator = _Narrator() if is_text and len(attempts) == 1 and not ray_address else None
     if is_text and len(attempts) > 1:
-        click.echo(f"{count(len(attempts), 'run')}: {count(len(tasks), 'task')}, {count(repeats, 'time')} each.")
+        click.echo(
+            f"{count(len(attempts), 'run')}: {count(len(attempts) // repeats, 'task')}, {count(repeats, 'time')} each."
+        )
     results, status = [], 0
     on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from `timeout`, or a cancelled CI job
     try:
         with Executor(min(workers or 1, len(attempts)), ray_address=ray_address) as executor:
-            for result in run_attempts(attempts, executor, session.repository.root if keep else None, narrator):
+            for result in run_attempts(attempts, executor, project.repository.root if keep else None, narrator):
                 if patch:
                     _write_patch(patch, result.diff)
                 results.append(_as_json(result))
@@ -115,40 +115,22 @@ def command(
     finally:
         signal.signal(signal.SIGTERM, on_sigterm)
     tally = Counter("fault" if result["fault"] else result["outcome"] for result in results)
-    if not is_text:
+    if is_text:
+        _print_tally(tally, are_kept=keep)
+    else:
         print_json({"runs": results, **{kind: tally[kind] for kind in ("success", "failure", "unknown", "fault")}})
-    elif len(results) > 1:
-        click.echo(", ".join(f"{number:,} {kind}" for kind, number in tally.most_common()) + ".")
-    if is_text and keep and tally["fault"] < len(results):
-        click.echo("`agentlint runs show ID` prints a run, and `agentlint regenerate` learns from them.")
-    for problem in session.plugins.problems:
+    for problem in project.plugins.problems:
         warn(problem, "error")
-    sys.exit(status or (2 if tally["fault"] or session.plugins.problems else int(tally["failure"] > 0)))
+    if tally["fault"] or project.plugins.problems:
+        sys.exit(status or 2)
+    sys.exit(status or (1 if tally["failure"] else 0))
 
 
-def _tasks(attempt: Attempt, named: Sequence[str]) -> list[Any]:
-    from agentlint.harness.tasks import gather_tasks
-
-    return [task.value for task in gather_tasks(attempt, named)] if named else [None]
-
-
-def _prompt_task(session: Project, attempt: Attempt, prompt: str, setup: str | None, test: str | None) -> Any:
-    from agentlint.factory.mining.setup import SetupSpec, set_up
-    from agentlint.gym_env.terminal.task import repository_task
-
-    if attempt.environment == "Research-v0" and not (setup or test):
-        from agentlint.gym_env.research.task import ResearchTask
-
-        return ResearchTask(prompt)
-    if attempt.environment != "Terminal-v0":
-        raise click.UsageError("--prompt is for the terminal, or without --setup and --test, for research")
-    if not session.repository.is_git:
-        raise AgentlintError(f"{session.repository.root}: is not a git repository, which --prompt needs")
-    task = repository_task(session.repository.root, prompt, test)
-    sandbox, image = attempt.env_options.get("sandbox", "bubblewrap"), attempt.env_options.get("image", "")
-    return replace(
-        task, setup=set_up(session.repository.root, task, SetupSpec(setup or "", sandbox=sandbox, image=image))
-    )
+def _print_tally(tally: Counter[str], *, are_kept: bool) -> None:
+    if tally.total() > 1:
+        click.echo(", ".join(f"{number:,} {kind}" for kind, number in tally.most_common()) + ".")
+    if are_kept and tally["fault"] < tally.total():
+        click.echo("`agentlint runs show ID` prints a run, and `agentlint regenerate` learns from them.")
 
 
 def _write_patch(file: Path, diff: str) -> None:
@@ -168,7 +150,8 @@ def _save_unfinished(diff: str, patch: Path | None, *, shows: bool) -> None:
     if shows:
         click.echo()
         print_diff(for_reading(diff))
-    click.echo(paint("Interrupted." + f" The changes so far are in {patch}." * bool(diff and patch)), err=True)
+    saved = f" The changes so far are in {patch}." if diff and patch else ""
+    click.echo(paint(f"Interrupted.{saved}"), err=True)
 
 
 class _Narrator:

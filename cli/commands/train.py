@@ -1,3 +1,5 @@
+"""`agentlint train`: train a model by a recipe, and print its progress."""
+
 from __future__ import annotations
 
 from pathlib import Path

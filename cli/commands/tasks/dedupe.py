@@ -1,3 +1,5 @@
+"""`agentlint tasks dedupe`: set repeated tasks aside."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`agentlint tasks list`: print tasks, or the mock apps."""
+
 from pathlib import Path
 from typing import Any
 

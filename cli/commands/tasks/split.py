@@ -1,3 +1,5 @@
+"""`agentlint tasks split`: copy tasks into a training and a test set."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`agentlint tasks validate`: check tasks in their environments."""
+
 from __future__ import annotations
 
 from pathlib import Path
