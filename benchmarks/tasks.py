@@ -60,13 +60,13 @@ def solve(tasks: list[task_index.StoredTask], count: int) -> dict[str, Any]:
 def catch_rewards(cases: list[Case]) -> dict[str, Any]:
     missed, by_two_states, planted, right_refused = [], 0, 0, []
     for case in cases:
-        world, workshop = _world(case), domain_for(case.app)
-        probes = list(workshop.probes(world))
-        right_refused += [f"{case.instruction} {finding}" for finding in check_reward(case.reward, world, probes)]
+        states, domain = _states_of(case), domain_for(case.app)
+        probes = list(domain.probes(states))
+        right_refused += [f"{case.instruction} {finding}" for finding in check_reward(case.reward, states, probes)]
         for name, source in case.faulty().items():
             planted += 1
-            by_two_states += bool(run_probes(CodeReward(source), world, []))
-            if not check_reward(source, world, probes):
+            by_two_states += bool(run_probes(CodeReward(source), states, []))
+            if not check_reward(source, states, probes):
                 missed.append(f"{case.app}: {name}")
     return {
         "bad_rewards_caught": 1 - len(missed) / planted,
@@ -77,11 +77,11 @@ def catch_rewards(cases: list[Case]) -> dict[str, Any]:
     }
 
 
-def _world(case: Case) -> TaskStates:
-    workshop = domain_for(case.app)
+def _states_of(case: Case) -> TaskStates:
+    domain = domain_for(case.app)
     if isinstance(case.solve, str):
-        return workshop.realise(TaskSpec(TaskDescription(case.instruction), 1), {"solution": case.solve})
-    golden = deepcopy(initial := workshop.sample(1))
+        return domain.build_states(TaskSpec(TaskDescription(case.instruction), 1), {"solution": case.solve})
+    golden = deepcopy(initial := domain.sample(1))
     case.solve(golden)
     return TaskStates(initial, golden, None, 0)
 

@@ -1,1 +1,4 @@
-"""The task factory: tasks whose rewards have been checked, made with or without models."""
+"""The task factory: makes tasks whose rewards have been checked, with or without models.
+
+`batch` fills a folder, `candidate` takes one task through the roles, and `domain` defines the terms.
+"""

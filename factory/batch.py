@@ -106,7 +106,7 @@ def _candidates(batch: BatchRequest) -> Iterator[Candidate]:
         return
     offers: dict[str, list[App]] = {}
     for app in batch.apps:
-        for shape in domain_for(app).shapes:
+        for shape in domain_for(app).templates:
             offers.setdefault(shape, []).append(app)
     for _ in counting():
         for shape in random.sample(list(offers), len(offers)):

@@ -1,8 +1,7 @@
-"""One candidate's way through the factory, as a job that any worker can carry out."""
+"""One candidate task's way through the roles: author, Generator and Discriminator, judges, rollouts."""
 
 import re
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -24,14 +23,15 @@ from agentlint.harness.scene import AgentSpec
 from agentlint.plugin.model import ModelSpec, ModelUnavailable
 from agentlint.plugin.models import open_model
 
-App = str | Schema
+App = str | Schema  # a built-in app's name, "terminal", or the schema of a described app
 _SAMPLES_TRIED = 4
+_MOST_CHARACTERS = 2000
 _opened = lru_cache(maxsize=5)(open_model)
 
 
 @dataclass(frozen=True)
 class RoleModels:
-    """Who plays each role. None is the offline default."""
+    """The model for each role. None leaves the role to its offline version."""
 
     author: ModelSpec | None = None
     generator: ModelSpec | None = None
@@ -42,6 +42,8 @@ class RoleModels:
 
 @dataclass(frozen=True)
 class FactorySettings:
+    """How every candidate of a batch is made and checked."""
+
     cast: RoleModels = RoleModels()
     rounds: int = 5
     votes: int = 3
@@ -51,16 +53,18 @@ class FactorySettings:
 
 @dataclass(frozen=True)
 class Candidate:
-    apps: tuple[App, ...]  # the first that has a task of this shape is used
-    shape: str
+    """One try at a task. Its journal key is a hash of these fields, and of theirs, so none can be renamed."""
+
+    apps: tuple[App, ...]  # the first whose data suits the template is used
+    shape: str  # the template
     seed: int
     settings: FactorySettings = FactorySettings()
     brief: TaskDescription | None = None  # the user's, in place of an author's
 
 
-@dataclass(frozen=True)
+@dataclass
 class CandidateOutcome:
-    """`stage` is where the candidate was rejected, or "kept"."""
+    """What became of a candidate. `stage` is where it was rejected, or "kept"."""
 
     stage: str
     reason: str = ""
@@ -71,7 +75,7 @@ class CandidateOutcome:
     rounds: int = 0
     probes: int = 0
     tokens: int = 0
-    files: Mapping[str, tuple[bytes, int]] = field(default_factory=dict, repr=False)  # each with its mode
+    files: dict[str, tuple[bytes, int]] = field(default_factory=dict, repr=False)  # each with its mode
 
 
 def domain_for(app: App) -> Domain:
@@ -79,118 +83,117 @@ def domain_for(app: App) -> Domain:
 
 
 def make(candidate: Candidate) -> CandidateOutcome:
-    making = _Making(candidate)
+    """Takes a candidate through every stage. The task's files are in the outcome, so that any worker can do it."""
+    pipeline = _Pipeline(candidate)
     try:
-        making.run()
+        pipeline.run()
     except CandidateRejected as rejection:
-        making.outcome = replace(making.outcome, stage=rejection.stage, reason=str(rejection))
-    return replace(making.outcome, tokens=making.outcome.tokens + sum(player.tokens for player in making.players))
+        pipeline.outcome.stage, pipeline.outcome.reason = rejection.stage, str(rejection)
+    pipeline.outcome.tokens += sum(model.tokens for model in pipeline.metered)
+    return pipeline.outcome
 
 
-class _Making:
+class _Pipeline:
+    """The stages of one candidate, which fill in its outcome as they pass."""
+
     def __init__(self, candidate: Candidate) -> None:
-        self.candidate, self.settings, self.cast = candidate, candidate.settings, candidate.settings.cast
-        self.players: list[roles.MeteredModel] = []
+        self.candidate, self.settings, self.models = candidate, candidate.settings, candidate.settings.cast
+        self.metered: list[roles.MeteredModel] = []
         self.outcome = CandidateOutcome("kept")
 
     def run(self) -> None:
-        workshop, spec = self._specify()
-        spec = replace(spec, brief=replace(spec.brief, instruction=spec.brief.instruction + workshop.house_rule))
-        self.outcome = replace(self.outcome, instruction=spec.brief.instruction, app=workshop.name)
-        verified = self._verify(workshop, spec)
-        spec = replace(spec, template=spec.template or workshop.template_of(verified.world))
-        self.outcome = replace(self.outcome, template=spec.template, rounds=verified.rounds, probes=verified.probes)
-        self._vote(workshop, spec, verified)
+        outcome = self.outcome
+        domain, spec = self._specify()
+        outcome.instruction, outcome.app = spec.description.instruction + domain.instruction_suffix, domain.name
+        spec = replace(spec, description=replace(spec.description, instruction=outcome.instruction))
+        verified = self._verify(domain, spec)
+        spec = replace(spec, template=spec.template or domain.template_of(verified.states))
+        outcome.template, outcome.rounds, outcome.probes = spec.template, verified.rounds, verified.probes
+        self._vote(domain, spec, verified)
         stem = re.sub(r"\W+", "-", spec.template.removeprefix("files."))
-        name = f"{workshop.name}/{stem}-{key_of(spec.brief.instruction, verified.world.initial)[:8]}"
+        name = f"{domain.name}/{stem}-{key_of(outcome.instruction, verified.states.initial)[:8]}"
         with tempfile.TemporaryDirectory() as scratch:
-            (Path(scratch) / workshop.name).mkdir()
-            path = workshop.write(spec, verified.world, verified.reward, Path(scratch) / name)
-            self._roll_out(workshop, path)
-            files = {
-                file.relative_to(scratch).as_posix(): (file.read_bytes(), file.stat().st_mode & 0o777)
-                for file in filter(Path.is_file, Path(scratch).rglob("*"))
-            }
-            self.outcome = replace(self.outcome, name=path.relative_to(scratch).as_posix(), files=files)
+            Path(scratch, domain.name).mkdir()
+            path = domain.write(spec, verified.states, verified.reward, Path(scratch, name))
+            self._roll_out(domain, path)
+            outcome.name = path.relative_to(scratch).as_posix()
+            for file in filter(Path.is_file, Path(scratch).rglob("*")):
+                outcome.files[file.relative_to(scratch).as_posix()] = file.read_bytes(), file.stat().st_mode & 0o777
 
-    def _player(self, model: ModelSpec) -> roles.MeteredModel:
-        self.players.append(roles.MeteredModel(_opened(model), self.candidate.seed % 2**30 + 100 * len(self.players)))
-        return self.players[-1]
+    def _open(self, model: ModelSpec) -> roles.MeteredModel:
+        seed = self.candidate.seed % 2**30 + 100 * len(self.metered)
+        self.metered.append(roles.MeteredModel(_opened(model), seed))
+        return self.metered[-1]
 
     def _specify(self) -> tuple[Domain, TaskSpec]:
         candidate, first = self.candidate, domain_for(self.candidate.apps[0])
         if candidate.brief:
             return first, TaskSpec(candidate.brief, candidate.seed)
-        if self.cast.author:
-            return first, roles.author(self._player(self.cast.author), first, candidate.seed, candidate.shape)
-        random, workshops = Random(candidate.seed), list(map(domain_for, candidate.apps))
-        for workshop in workshops:
+        if self.models.author:
+            return first, roles.author(self._open(self.models.author), first, candidate.seed, candidate.shape)
+        random = Random(candidate.seed)
+        for domain in map(domain_for, candidate.apps):
             for _ in range(_SAMPLES_TRIED):
-                if spec := workshop.compose(candidate.shape, random.randrange(2**32)):
-                    return workshop, spec
-        raise CandidateRejected("unsuited", f"no app's data has a task of the shape {candidate.shape}")
+                if spec := domain.instantiate(candidate.shape, random.randrange(2**32)):
+                    return domain, spec
+        raise CandidateRejected("unsuited", f"no app's data suits the template {candidate.shape}")
 
-    def _verify(self, workshop: Domain, spec: TaskSpec) -> VerifiedTask:
-        generator: Generator = lambda spec, *_: workshop.draft(spec)  # noqa: E731
-        discriminator: Discriminator = lambda brief, *_: workshop.write_reward(brief)  # noqa: E731
-        if self.cast.generator:
-            generator = partial(roles.generator, self._player(self.cast.generator), workshop)
-        if self.cast.discriminator:
-            discriminator = partial(roles.discriminator, self._player(self.cast.discriminator), workshop.guide)
+    def _verify(self, domain: Domain, spec: TaskSpec) -> VerifiedTask:
+        generator: Generator = lambda spec, *_: domain.draft(spec)  # noqa: E731
+        discriminator: Discriminator = lambda description, *_: domain.write_reward(description)  # noqa: E731
+        if self.models.generator:
+            generator = partial(roles.generator, self._open(self.models.generator), domain)
+        if self.models.discriminator:
+            discriminator = partial(roles.discriminator, self._open(self.models.discriminator), domain.state_format)
         # The offline roles would give the same answers again.
-        rounds = self.settings.rounds if self.cast.generator or self.cast.discriminator else 1
-        return orchestrate(workshop, spec, generator, discriminator, rounds)
+        rounds = self.settings.rounds if self.models.generator or self.models.discriminator else 1
+        return orchestrate(domain, spec, generator, discriminator, rounds)
 
-    def _vote(self, workshop: Domain, spec: TaskSpec, verified: VerifiedTask) -> None:
-        if reason := objection(workshop, spec.brief, verified.world):
+    def _vote(self, domain: Domain, spec: TaskSpec, verified: VerifiedTask) -> None:
+        if reason := offline_objection(domain, spec.description, verified.states):
             raise CandidateRejected("judges", reason)
-        if not self.cast.judge:
+        if not self.models.judge:
             return
-        judge, votes = self._player(self.cast.judge), self.settings.votes
+        judge, votes = self._open(self.models.judge), self.settings.votes
         ballots: list[str] = []
         while ballots.count("") <= votes // 2:
-            ballots.append(roles.vote(judge, workshop.guide, spec.brief, verified.world, verified.reward))
+            ballots.append(roles.vote(judge, domain.state_format, spec.description, verified.states, verified.reward))
             if len(against := list(filter(None, ballots))) >= (votes + 1) // 2:
                 raise CandidateRejected("judges", f"{len(against)} of {votes} voted against it: {against[0]}")
 
-    def _roll_out(self, workshop: Domain, path: Path) -> None:
+    def _roll_out(self, domain: Domain, path: Path) -> None:
         if self.settings.replay:
-            if (played := play(workshop.environment, path)).reward < 1:
-                raise CandidateRejected(
-                    "rollouts", f"its own solution scores {played.reward:g}. {played.problem}".strip()
-                )
-            if play(workshop.environment, path, is_idle=True).reward:
+            if (played := play(domain.environment, path)).reward < 1:
+                reason = f"its own solution scores {played.reward:g}. {played.problem}"
+                raise CandidateRejected("rollouts", reason.strip())
+            if play(domain.environment, path, is_idle=True).reward:
                 raise CandidateRejected("rollouts", "an agent that does nothing is rewarded")
-        if not self.cast.solver:
+        if not (solver := self.models.solver):
             return
-        attempt = Attempt(path, workshop.environment, agent=AgentSpec(model=self.cast.solver))
+        attempt = Attempt(path, domain.environment, agent=AgentSpec(model=solver))
         for seed in range(self.settings.rollouts):
             result = carry_out(replace(attempt, seed=seed))
-            self.outcome = replace(self.outcome, tokens=self.outcome.tokens + result.tokens)
+            self.outcome.tokens += result.tokens
             # A fault says nothing about the task, so the candidate is left for a resumed batch.
             if result.ending == "fault":
                 raise ModelUnavailable(result.fault)
             if result.succeeded:
                 return
-        raise CandidateRejected(
-            "rollouts", f"{self.cast.solver.name} solved it in none of {self.settings.rollouts} tries"
-        )
+        raise CandidateRejected("rollouts", f"{solver.name} solved it in none of {self.settings.rollouts} tries")
 
 
-_MOST_CHARACTERS = 2000
-
-
-def objection(workshop: Domain, brief: TaskDescription, world: TaskStates) -> str:
-    limit = ENVIRONMENTS[workshop.environment][1]
-    if world.steps > limit * 0.8:  # The rest is for looking and scrolling.
-        return f"the solution takes {world.steps} steps, too near the limit of {limit}"
-    if len(brief.instruction) > _MOST_CHARACTERS:
+def offline_objection(domain: Domain, description: TaskDescription, states: TaskStates) -> str:
+    """The offline judge's objection, or "". It checks only that an agent has what it needs, not the sense."""
+    limit = ENVIRONMENTS[domain.environment][1]
+    if states.steps > limit * 0.8:  # The rest is for looking and scrolling.
+        return f"the solution takes {states.steps} steps, too near the limit of {limit}"
+    if len(description.instruction) > _MOST_CHARACTERS:
         return f"the instruction is longer than {_MOST_CHARACTERS} characters"
-    before, after = _text_of(world.initial), _text_of(world.golden)
-    known = _words(f"{before} {brief.instruction} {workshop.guide}")
+    before, after = _text_of(states.initial), _text_of(states.golden)
+    known = _words(f"{before} {description.instruction} {domain.state_format}")
     if unknown := sorted(_words(after) - known):
         return f'the golden state has the word "{unknown[0]}", which the agent has no way to know'
-    if not _words(brief.instruction) & _words(f"{before} {after} {workshop.guide}"):
+    if not _words(description.instruction) & _words(f"{before} {after} {domain.state_format}"):
         return "the instruction names nothing that is in the app"
     return ""
 

@@ -1,10 +1,14 @@
-"""The `Domain` protocol, and the records that the factory's roles hand each other."""
+"""The `Domain` protocol, and the records that the factory's roles hand each other.
+
+The Discriminator gets a `TaskDescription` and `Complaint`s, and neither can hold a state.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from random import Random
 from typing import Any, Protocol
 
 from agentlint.gym_env.desktop.state import State as State
@@ -16,12 +20,14 @@ class TaskDescription:
 
     instruction: str
     context: str = ""  # facts that the roles need and the agent is not told
-    intent: Any = None  # the same as data, if the task was composed offline
+    intent: Any = None  # the same as data, if the offline author wrote it
 
 
 @dataclass(frozen=True)
 class TaskSpec:
-    brief: TaskDescription
+    """What the author hands on: a task's description, and which sample data it is about."""
+
+    description: TaskDescription
     seed: int  # of the sample data that the Generator starts from
     template: str = ""
 
@@ -47,18 +53,20 @@ class RewardFault(Enum):
 
 @dataclass(frozen=True)
 class Complaint:
+    """All that the Discriminator is told of a check that its reward failed."""
+
     fault: RewardFault
     line: int = 0  # of the reward's own source
     exception: str = ""  # a built-in one's name
 
     def __str__(self) -> str:
-        details = filter(None, (self.exception, self.line and f"line {self.line}"))
-        return f"The reward {self.fault.value}" + "".join(f", {detail}" for detail in details) + "."
+        parts = f"The reward {self.fault.value}", self.exception, f"line {self.line}" if self.line else ""
+        return ", ".join(filter(None, parts)) + "."
 
 
 @dataclass(frozen=True)
 class Probe:
-    """A final state, and the fault of a reward that misjudges it."""
+    """A test case for a reward: a near miss or another valid solution, and the fault of misjudging it."""
 
     fault: RewardFault
     final: State
@@ -68,6 +76,8 @@ class Probe:
 
 @dataclass(frozen=True)
 class TaskStates:
+    """A task's initial state, its golden state (the one in which it is done), and a solution that leads there."""
+
     initial: State
     golden: State
     solution: Any
@@ -76,41 +86,49 @@ class TaskStates:
 
 
 class Domain(Protocol):
-    """All that is particular to one app, or to the terminal."""
+    """All that is particular to one app, or to the terminal. The offline roles, which need no model, are here too."""
 
     name: str
     environment: str
-    shapes: Sequence[str]
-    guide: str  # the form of a state, with no data in it
-    drafting: str  # the form of a Generator's answer
-    house_rule: str  # added to each instruction
+    templates: Sequence[str]  # of the offline author
+    state_format: str  # tells a model how a state is laid out, with no data in it
+    draft_format: str  # tells a model how to answer as the Generator
+    instruction_suffix: str = ""
+
+    def instantiate(self, template: str, seed: int) -> TaskSpec | None:
+        """A task by the offline author. None if this seed's data does not suit the template."""
+        description = self.describe(template, self.sample(seed), Random(f"{template} {seed}"))
+        return TaskSpec(description, seed, template) if description else None
 
     def sample(self, seed: int) -> State: ...
 
-    def compose(self, shape: str, seed: int) -> TaskSpec | None:
-        """The offline author. None if this seed's data has no task of that shape."""
+    def describe(self, template: str, sample: State, random: Random) -> TaskDescription | None: ...
 
     def draft(self, spec: TaskSpec) -> Any:
-        """The offline Generator. It answers as `drafting` tells a model to."""
+        """The offline Generator. It answers as `draft_format` tells a model to."""
 
-    def write_reward(self, brief: TaskDescription) -> str:
+    def write_reward(self, description: TaskDescription) -> str:
         """The offline Discriminator."""
 
-    def realise(self, spec: TaskSpec, draft: Any) -> TaskStates:
-        """Raises `TaskError`, with a message for the Generator."""
+    def build_states(self, spec: TaskSpec, draft: Any) -> TaskStates:
+        """Carries out a Generator's draft. Raises `TaskError`, with a message for the Generator."""
 
-    def probes(self, world: TaskStates) -> Iterator[Probe]:
-        """Near misses and other valid solutions."""
+    def probes(self, states: TaskStates) -> Iterator[Probe]: ...
 
-    def template_of(self, world: TaskStates) -> str:
-        """For a task that was not composed: the same for all that make the same kind of change."""
+    def template_of(self, states: TaskStates) -> str:
+        """A template's name for a task that came from none: the same for all that make the same kind of change."""
 
-    def write(self, spec: TaskSpec, world: TaskStates, reward: str, path: Path) -> Path:
+    def write(self, spec: TaskSpec, states: TaskStates, reward: str, path: Path) -> Path:
         """Writes the task at `path`, with any suffix that it needs."""
 
 
+def changed_keys(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    """The keys of the items or files that were added, removed or edited."""
+    return [key for key in {**before, **after} if before.get(key) != after.get(key)]
+
+
 def typos(text: str) -> dict[str, str]:
-    """By what each is. Those that leave `text` as it is are left out."""
+    """The text with each kind of slip that a loose comparison lets through, by the slip's description."""
     words = re.split(r"(?<=\w) (?=\w)", text, maxsplit=2)
     ways = {
         "in the other case": text.swapcase(),

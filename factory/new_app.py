@@ -26,7 +26,7 @@ class BuiltApp:
     tried: int  # tasks that were solved in it by real clicks
 
 
-def describe(player: MeteredModel, about: str, rounds: int) -> bytes:
+def describe(model: MeteredModel, about: str, rounds: int) -> bytes:
     """A description that loads. The model is shown each mistake."""
     system = (
         "You describe a mock web app in YAML. Answer with one code block, in the form of this example, with "
@@ -36,34 +36,34 @@ def describe(player: MeteredModel, about: str, rounds: int) -> bytes:
     )
     again = mistake = ""
     for _ in range(rounds):
-        source = code_in(player.answer("author", system, f"The app: {about}", again), "collections")
+        source = code_in(model.answer("author", system, f"The app: {about}", again), "collections")
         try:
             parse_description(encoded := source.encode(errors="replace"), "the description")
         except TaskError as error:
             mistake, again = str(error), f"Your last answer:\n```yaml\n{source}\n```\nWhat was wrong: {error}"
         else:
             return encoded
-    raise TaskError(f"{player.model.name} wrote no valid description in {rounds} tries. The last: {mistake}")
+    raise TaskError(f"{model.model.name} wrote no valid description in {rounds} tries. The last: {mistake}")
 
 
 def build(schema: Schema, source: bytes, name: object) -> BuiltApp:
     """Opens the app, and works each kind of control that it has."""
     entry = find_entry(schema)
-    workshop, state = DesktopDomain(entry), entry.sample(Random(0))
+    domain, state = DesktopDomain(entry), entry.sample(Random(0))
     if problems := schema.problems(state):
         raise TaskError(f"{name}: in its sample data, {problems[0]}")
     files: dict[str, str | bytes] = {"app.yaml": source, "site/state.json": json.dumps(state)}
     files |= {f"site/{path}": text for path, text in site_of(entry.app, saves=False).items()}
     files["screenshot.png"] = to_png(screenshot(Task("Look.", entry.app, state)))
-    shapes = [shape for shape in workshop.shapes if shape.endswith(".named") or "." not in shape]
-    specs = [spec for seed, shape in enumerate(shapes) if (spec := workshop.compose(shape, seed))]
+    templates = [template for template in domain.templates if template.endswith(".named") or "." not in template]
+    specs = [spec for seed, template in enumerate(templates) if (spec := domain.instantiate(template, seed))]
     with tempfile.TemporaryDirectory() as scratch:
         for spec in specs:
-            world = workshop.realise(spec, workshop.draft(spec))
-            task = workshop.write(spec, world, workshop.write_reward(spec.brief), Path(scratch) / "task")
-            if (played := play(workshop.environment, task)).reward < 1:
+            states = domain.build_states(spec, domain.draft(spec))
+            task = domain.write(spec, states, domain.write_reward(spec.description), Path(scratch) / "task")
+            if (played := play(domain.environment, task)).reward < 1:
                 cause = played.problem or "the clicks gave another result; do two things on the screen share a name?"
-                raise TaskError(f"{name}: the app cannot do this: {spec.brief.instruction} ({cause})")
+                raise TaskError(f"{name}: the app cannot do this: {spec.description.instruction} ({cause})")
     return BuiltApp(files, len(specs))
 
 

@@ -1,4 +1,4 @@
-"""Takes one specification to a task whose reward has passed every check, or to the reason why not."""
+"""The Orchestrator: runs the Generator and the Discriminator in rounds, until the reward passes every check."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ _DISAGREEMENT = "A reward written from the instruction alone does not accept you
 
 
 class CandidateRejected(AgentlintError):
+    """A candidate task is dropped. `stage` is the step of the factory that dropped it."""
+
     def __init__(self, stage: str, reason: str) -> None:
         super().__init__(reason)
         self.stage = stage
@@ -23,36 +25,38 @@ class CandidateRejected(AgentlintError):
 
 @dataclass(frozen=True)
 class VerifiedTask:
-    world: TaskStates
+    """States and a reward that agree, with the number of rounds and of probes that it took."""
+
+    states: TaskStates
     reward: str
     rounds: int
     probes: int
 
 
 def orchestrate(
-    workshop: Domain, spec: TaskSpec, generator: Generator, discriminator: Discriminator, rounds: int
+    domain: Domain, spec: TaskSpec, generator: Generator, discriminator: Discriminator, rounds: int
 ) -> VerifiedTask:
-    """No role's word is taken for anything: the states are built, and the reward is run, here."""
+    """Verifies a task, or raises `CandidateRejected`. No role is trusted: states are built and rewards run here."""
     draft, note, source = None, "", ""
     complaints: list[Complaint] = []
-    world: TaskStates | None = None
+    states: TaskStates | None = None
     rejection = CandidateRejected("generator", "no round was run")
     for number in range(1, rounds + 1):
-        if not world:
+        if not states:
             draft = generator(spec, draft, note)
             try:
-                world = workshop.realise(spec, draft)
+                states = domain.build_states(spec, draft)
             except TaskError as error:
                 note, rejection = str(error), CandidateRejected("generator", str(error))
                 continue
-        source = discriminator(spec.brief, source, tuple(complaints))
-        probes = list(workshop.probes(world))
-        findings = check_reward(source, world, probes)
-        if not findings:
-            return VerifiedTask(world, source, number, len(probes))
-        # The barrier: a finding's `about` quotes the states, and its complaint cannot.
-        complaints = [finding.complaint for finding in findings]
-        rejection = CandidateRejected("reward", " ".join(map(str, findings)))
+        source = discriminator(spec.description, source, tuple(complaints))
+        probes = list(domain.probes(states))
+        failures = check_reward(source, states, probes)
+        if not failures:
+            return VerifiedTask(states, source, number, len(probes))
+        # The barrier: a failure's `about` quotes the states, and its complaint cannot.
+        complaints = [failure.complaint for failure in failures]
+        rejection = CandidateRejected("reward", " ".join(map(str, failures)))
         if any(complaint.fault is RewardFault.REJECTS_GOLDEN for complaint in complaints):
-            world, note = None, _DISAGREEMENT  # Either of them may be the one that is wrong.
+            states, note = None, _DISAGREEMENT  # Either of them may be the one that is wrong.
     raise rejection

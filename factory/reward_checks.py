@@ -1,4 +1,4 @@
-"""Examines a reward: first its source, then its scores for the initial state, the golden one and every probe."""
+"""Checks a reward: first its source, then its scores for the initial state, the golden one and every probe."""
 
 import ast
 from collections.abc import Callable, Iterable
@@ -22,6 +22,8 @@ _MUST_PASS = (RewardFault.REJECTS_GOLDEN, RewardFault.REJECTS_VALID, RewardFault
 
 @dataclass(frozen=True)
 class FailedCheck:
+    """A check that a reward failed: the complaint, and the state that showed it."""
+
     complaint: Complaint
     about: str = ""  # may quote a state, so it stays on the Orchestrator's side
 
@@ -29,14 +31,14 @@ class FailedCheck:
         return f"{self.complaint} Seen with: {self.about}" if self.about else str(self.complaint)
 
 
-def check_reward(source: str, world: TaskStates, probes: Iterable[Probe]) -> list[FailedCheck]:
+def check_reward(source: str, states: TaskStates, probes: Iterable[Probe]) -> list[FailedCheck]:
     if complaint := check_source(source):
         return [FailedCheck(complaint)]
-    return run_probes(CodeReward(source), world, probes)
+    return run_probes(CodeReward(source), states, probes)
 
 
 def check_source(source: str) -> Complaint | None:
-    """Runs none of it. The sandbox is what confines a reward; this refuses those that could not be right."""
+    """The static check. The sandbox is what confines a reward; this refuses those that could not be right."""
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
@@ -53,28 +55,28 @@ def check_source(source: str) -> Complaint | None:
 
 
 def run_probes(
-    reward: Callable[[State, State], float], world: TaskStates, probes: Iterable[Probe]
+    reward: Callable[[State, State], float], states: TaskStates, probes: Iterable[Probe]
 ) -> list[FailedCheck]:
-    """One finding for each kind of fault."""
-    trials = [
-        Probe(RewardFault.REJECTS_GOLDEN, world.golden, "the golden state"),
-        Probe(RewardFault.ACCEPTS_INITIAL, world.initial, "the initial state"),
-        *(probe for probe in probes if probe.fault in _MUST_PASS or probe.final != world.golden),
+    """Scores the two states and the probes, and gives one failure for each kind of fault."""
+    cases = [
+        Probe(RewardFault.REJECTS_GOLDEN, states.golden, "the golden state"),
+        Probe(RewardFault.ACCEPTS_INITIAL, states.initial, "the initial state"),
+        *(probe for probe in probes if probe.fault in _MUST_PASS or probe.final != states.golden),
     ]
     # In no fixed order, so that a reward cannot tell them apart by counting.
-    order = Random().sample(range(len(trials)), len(trials))
-    pairs = [(trials[index].initial or world.initial, trials[index].final) for index in order]
+    order = Random().sample(range(len(cases)), len(cases))
+    pairs = [(cases[index].initial or states.initial, cases[index].final) for index in order]
     scores = reward.scores(pairs) if isinstance(reward, CodeReward) else [float(reward(*pair)) for pair in pairs]
-    findings: dict[RewardFault, FailedCheck] = {}
+    failures: dict[RewardFault, FailedCheck] = {}
     for index, score in sorted(zip(order, scores, strict=True)):
-        if finding := _judge(trials[index], score):
-            findings.setdefault(finding.complaint.fault, finding)
-    if RewardFault.REJECTS_GOLDEN in findings:  # These follow from it, and would mislead.
-        findings = {fault: found for fault, found in findings.items() if fault not in _MUST_PASS[1:]}
-    return list(findings.values())
+        if failure := _check_score(cases[index], score):
+            failures.setdefault(failure.complaint.fault, failure)
+    if RewardFault.REJECTS_GOLDEN in failures:  # These follow from it, and would mislead.
+        failures = {fault: failure for fault, failure in failures.items() if fault not in _MUST_PASS[1:]}
+    return list(failures.values())
 
 
-def _judge(probe: Probe, score: float | Crash) -> FailedCheck | None:
+def _check_score(probe: Probe, score: float | Crash) -> FailedCheck | None:
     if isinstance(score, Crash):
         return FailedCheck(Complaint(RewardFault.CRASHES, score.line, score.kind), f"{probe.about} ({score.message})")
     if not 0 <= score <= 1:

@@ -53,12 +53,14 @@ class MeteredModel:
         return reply.message.text
 
 
-def author(player: MeteredModel, workshop: Domain, seed: int, shape: str) -> TaskSpec:
-    """`shape` only seeds an example, so that a model's tasks vary."""
-    example = workshop.compose(shape, seed)
-    hint = f"An example of the tone: {example.brief.instruction}" if example else ""
-    data = f"Some of the data:\n{_compact(_excerpt(workshop.sample(seed)))}"
-    answer = json_in(player.answer("author", _AUTHOR, workshop.guide, data, hint, "Write one new task."), "instruction")
+def author(model: MeteredModel, domain: Domain, seed: int, template: str) -> TaskSpec:
+    """`template` only seeds an example, so that a model's tasks vary."""
+    example = domain.instantiate(template, seed)
+    hint = f"An example of the tone: {example.description.instruction}" if example else ""
+    data = f"Some of the data:\n{_compact(_excerpt(domain.sample(seed)))}"
+    answer = json_in(
+        model.answer("author", _AUTHOR, domain.state_format, data, hint, "Write one new task."), "instruction"
+    )
     if not (answer and isinstance(answer["instruction"], str) and answer["instruction"].strip()):
         raise CandidateRejected("author", "the answer is not a JSON object with an instruction")
     context = answer.get("context") or ""
@@ -67,27 +69,29 @@ def author(player: MeteredModel, workshop: Domain, seed: int, shape: str) -> Tas
     )
 
 
-def generator(player: MeteredModel, workshop: Domain, spec: TaskSpec, last: Any, note: str) -> Any:
-    sample = f"The sample:\n{_compact(workshop.sample(spec.seed))}"
+def generator(model: MeteredModel, domain: Domain, spec: TaskSpec, last: Any, note: str) -> Any:
+    sample = f"The sample:\n{_compact(domain.sample(spec.seed))}"
     again = note and f"Your last answer:\n{_compact(last)}\nWhat was wrong: {note}"
-    system = f"{_GENERATOR}\n{workshop.drafting}"
-    answer = player.answer("generator", system, workshop.guide, sample, _told(spec.brief), again)
+    system = f"{_GENERATOR}\n{domain.draft_format}"
+    answer = model.answer("generator", system, domain.state_format, sample, _told(spec.description), again)
     return json_in(answer, "initial", "golden", "files", "solution")
 
 
 def discriminator(
-    player: MeteredModel, guide: str, brief: TaskDescription, last: str, complaints: Sequence[Complaint]
+    model: MeteredModel, state_format: str, description: TaskDescription, last: str, complaints: Sequence[Complaint]
 ) -> str:
-    """It is given no workshop and no seed, from which a state could be made."""
+    """It is given no domain and no seed, from which a state could be made."""
     again = "\n".join([f"Your last answer:\n```python\n{last}\n```", *map(str, complaints)]) if complaints else ""
-    return code_in(player.answer("reward", _DISCRIMINATOR, guide, _told(brief), again, _FORM), "def reward")
+    return code_in(model.answer("reward", _DISCRIMINATOR, state_format, _told(description), again, _FORM), "def reward")
 
 
-def vote(player: MeteredModel, guide: str, brief: TaskDescription, world: TaskStates, reward: str) -> str:
+def vote(model: MeteredModel, state_format: str, description: TaskDescription, states: TaskStates, reward: str) -> str:
     """The objection, or "" to accept. An answer that cannot be read is an objection."""
-    data = f"The initial state:\n{_compact(world.initial)}"
-    changes = f"The changes:\n{_compact(diff(world.initial, world.golden))}"
-    answer = player.answer("judges", _JUDGE, guide, data, _told(brief), changes, f"```python\n{reward}\n```")
+    data = f"The initial state:\n{_compact(states.initial)}"
+    changes = f"The changes:\n{_compact(diff(states.initial, states.golden))}"
+    answer = model.answer(
+        "judges", _JUDGE, state_format, data, _told(description), changes, f"```python\n{reward}\n```"
+    )
     return (
         ""
         if _ACCEPTING.search(answer) and not _REJECTING.search(answer)
@@ -95,8 +99,8 @@ def vote(player: MeteredModel, guide: str, brief: TaskDescription, world: TaskSt
     )
 
 
-def _told(brief: TaskDescription) -> str:
-    return f"The task: {brief.instruction}" + f"\nContext: {brief.context}" * bool(brief.context)
+def _told(description: TaskDescription) -> str:
+    return f"The task: {description.instruction}" + f"\nContext: {description.context}" * bool(description.context)
 
 
 def _compact(value: Any) -> str:

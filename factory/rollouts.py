@@ -1,4 +1,4 @@
-"""Plays a task's own solution, or does nothing, in the real environment."""
+"""Rollouts with no model: plays a task's own solution, or does nothing, in the real environment."""
 
 import atexit
 from dataclasses import dataclass
@@ -12,23 +12,23 @@ from agentlint.plugin.manager import Plugins
 
 @dataclass(frozen=True)
 class Playthrough:
+    """The result of one such rollout."""
+
     env: Any  # as the episode left it
     reward: float = 0.0
-    problem: str = ""
+    problem: str = ""  # the first thing that went wrong
 
 
 def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | None = None) -> Playthrough:
-    """`problem` is the first thing that went wrong on the way."""
     env = _opened(environment, sandbox if environment == "Terminal-v0" else None)
     env.reset(seed=0, options={"task": task})
     reward, problem = 0.0, ""
     try:
         for action in [env.controls.finish("")] if is_idle else env.get_wrapper_attr("solution")():
             observation, reward, terminated, truncated, info = env.step(action)
-            status = (
-                info.get("exit_code") and f"exit status {info['exit_code']}: {observation['output'].strip()[-300:]}"
-            )
-            problem = problem or info["fault"] or info["error"] or status or ""
+            problem = problem or info["fault"] or info["error"] or ""
+            if not problem and info.get("exit_code"):
+                problem = f"exit status {info['exit_code']}: {observation['output'].strip()[-300:]}"
             if terminated or truncated:
                 break
     except TaskError as error:

@@ -1,1 +1,1 @@
-"""Tasks in the mock apps."""
+"""Tasks in the mock apps. `domain` joins the offline author, Generator and Discriminator with the probes."""

@@ -33,7 +33,7 @@ _EFFECTS = {
     "link": "{found} = key_of(initial[{to!r}], {to_title!r}, {value!r})",
     "delete": "del after[key]",
 }
-_FIGURES = {"count into": "len(chosen)", "sum into": "sum(before[key][{field!r}] for key in chosen)"}
+_TOTALS = {"count into": "len(chosen)", "sum into": "sum(before[key][{field!r}] for key in chosen)"}
 _KEY_OF = """
 
 def key_of(items, field, title):
@@ -64,48 +64,49 @@ def write_reward(schema: Schema, intent: Intent) -> str:
     for number, step in enumerate(intent, 1):
         collection = schema.collections[step.collection]
         lines.append(f"before, after = initial[{collection.name!r}], wanted[{collection.name!r}]")
-        if step.pick:
-            lines += _choosing(schema, collection, step.pick)
+        if step.selector:
+            lines += _selector_code(schema, collection, step.selector)
         else:
             lines += [f"chosen = ['+{number}']", f"after['+{number}'] = {collection.blank({})!r}"]
         for effect in step.effects:
-            lines += _doing(schema, collection, effect)
+            lines += _effect_code(schema, collection, effect)
     body = "".join(f"    {line}\n" for line in [*lines, _VERDICT])
-    imports = "from datetime import date, timedelta\n\n" * ("timedelta" in body)
+    imports = "from datetime import date, timedelta\n\n" if "timedelta" in body else ""
+    helpers = _KEY_OF + _COMPARABLE if "key_of" in body else _COMPARABLE
     harmless = {name: collection.harmless for name, collection in schema.collections.items()}
-    return f"{imports}HARMLESS = {harmless!r}\n{_KEY_OF * ('key_of' in body)}{_COMPARABLE}{body}"
+    return f"{imports}HARMLESS = {harmless!r}\n{helpers}{body}"
 
 
-def _spell(code: str, item: str, schema: Schema, collection: Collection, part: Condition | ItemEffect) -> str:
-    to = collection.fields[part.field].to if part.field else ""
+def _fill_in(code: str, item: str, schema: Schema, collection: Collection, term: Condition | ItemEffect) -> str:
+    to = collection.fields[term.field].to if term.field else ""
     return code.format(
-        found=f"{item}[{part.field!r}]",
-        field=part.field,
-        value=part.value,
+        found=f"{item}[{term.field!r}]",
+        field=term.field,
+        value=term.value,
         title=collection.title,
-        named=f"key_of(before, {collection.title!r}, {part.value!r})",
+        named=f"key_of(before, {collection.title!r}, {term.value!r})",
         to=to,
         to_title=to and schema.collections[to].title,
     )
 
 
-def _choosing(schema: Schema, collection: Collection, pick: ItemSelector) -> Iterator[str]:
-    tests = [_spell(_TESTS[condition.test], "item", schema, collection, condition) for condition in pick.conditions]
-    if rank := pick.rank:
+def _selector_code(schema: Schema, collection: Collection, selector: ItemSelector) -> Iterator[str]:
+    tests = [_fill_in(_TESTS[each.test], "item", schema, collection, each) for each in selector.conditions]
+    if rank := selector.rank:
         tests.append(f"item[{rank.field!r}] != ''")
-    yield f"chosen = [key for key, item in before.items() if {(' or ' if pick.any_of else ' and ').join(tests)}]"
+    yield f"chosen = [key for key, item in before.items() if {(' or ' if selector.any_of else ' and ').join(tests)}]"
     if rank:
         yield f"chosen.sort(key=lambda key: before[key][{rank.field!r}], reverse={rank.descending})"
         yield f"chosen = chosen[{rank.start}:{rank.stop}]"
 
 
-def _doing(schema: Schema, collection: Collection, effect: ItemEffect) -> Iterator[str]:
-    if effect.kind in _FIGURES:
-        yield _spell(f"after[{{named}}][{{field!r}}] = {_FIGURES[effect.kind]}", "", schema, collection, effect)
+def _effect_code(schema: Schema, collection: Collection, effect: ItemEffect) -> Iterator[str]:
+    if effect.kind in _TOTALS:
+        yield _fill_in(f"after[{{named}}][{{field!r}}] = {_TOTALS[effect.kind]}", "", schema, collection, effect)
         return
     yield "for key in chosen:"
     if effect.kind != "press":
-        yield "    " + _spell(_EFFECTS[effect.kind], "after[key]", schema, collection, effect)
+        yield "    " + _fill_in(_EFFECTS[effect.kind], "after[key]", schema, collection, effect)
         return
     [button] = [button for button in collection.actions if button.label == effect.value]
     if button.set:

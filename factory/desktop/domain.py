@@ -1,16 +1,16 @@
-"""Makes tasks in one app."""
+"""The `Domain` of a mock app."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from agentlint.factory.desktop.author import TEMPLATES, compose
+from agentlint.factory.desktop.author import TEMPLATES, describe
 from agentlint.factory.desktop.discriminator import write_reward
 from agentlint.factory.desktop.generator import golden_of
 from agentlint.factory.desktop.probes import probes_for, under_other_keys
-from agentlint.factory.domain import Probe, State, TaskDescription, TaskSpec, TaskStates
+from agentlint.factory.domain import Domain, Probe, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
 from agentlint.gym_env.desktop.solver.solvable import HubApp
@@ -18,7 +18,7 @@ from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.yaml_files.text import dump
 from agentlint.gym_env.yaml_files.validation import check_keys, under
 
-_DRAFTING = """\
+_DRAFT_FORMAT = """\
 Answer with one JSON object that has two sets of edits:
 {"initial": {"COLLECTION": {"KEY": {"FIELD": value}}}, "golden": {"COLLECTION": {"KEY": {"FIELD": value}}}}
 "initial" turns the sample into the state that the task starts from, and is {} if the sample will do.
@@ -27,36 +27,36 @@ A new key adds an item, and null in place of an item deletes it."""
 _KINDS = {"toggle": "true or false", "date": '"YYYY-MM-DD" or ""', "comments": 'list of {"author", "text"}'}
 
 
-class DesktopDomain:
+class DesktopDomain(Domain):
+    """One mock app that has a schema. A draft is a set of edits to its sample data."""
+
     environment = "Desktop-v0"
-    shapes: Sequence[str] = tuple(TEMPLATES)
-    drafting = _DRAFTING
-    house_rule = ""
+    templates = tuple(TEMPLATES)
+    draft_format = _DRAFT_FORMAT
 
     def __init__(self, entry: HubApp) -> None:
         self.entry, self.schema, self.name = entry, entry.schema, entry.schema.name
         opening = f'The app is {self.schema.title}. A state is a dict. state["me"] is the name of its user.'
-        others = [
-            f'state["{name}"] is a dict that no task changes, though the user can.' for name in self.schema.bystanders
-        ]
-        self.guide = "\n".join([opening, *map(_explain, self.schema.collections.values()), *others])
+        lines = [opening, *map(_explain, self.schema.collections.values())]
+        for name in self.schema.bystanders:
+            lines.append(f'state["{name}"] is a dict that no task changes, though the user can.')
+        self.state_format = "\n".join(lines)
 
     def sample(self, seed: int) -> State:
         return self.entry.sample(Random(seed))
 
-    def compose(self, shape: str, seed: int) -> TaskSpec | None:
-        brief = compose(self.schema, self.sample(seed), shape, Random(f"{shape} {seed}"))
-        return TaskSpec(brief, seed, shape) if brief else None
+    def describe(self, template: str, sample: State, random: Random) -> TaskDescription | None:
+        return describe(self.schema, sample, template, random)
 
     def draft(self, spec: TaskSpec) -> Any:
         initial = self.sample(spec.seed)
-        golden = golden_of(self.schema, initial, spec.brief.intent)
+        golden = golden_of(self.schema, initial, spec.description.intent)
         return {"golden": {name: dict.fromkeys(initial[name]) | golden[name] for name in self.schema.collections}}
 
-    def write_reward(self, brief: TaskDescription) -> str:
-        return write_reward(self.schema, brief.intent)
+    def write_reward(self, description: TaskDescription) -> str:
+        return write_reward(self.schema, description.intent)
 
-    def realise(self, spec: TaskSpec, draft: Any) -> TaskStates:
+    def build_states(self, spec: TaskSpec, draft: Any) -> TaskStates:
         if not isinstance(draft, dict) or "golden" not in draft:
             raise TaskError('the answer must be a JSON object with "initial" and "golden"')
         initial = self._edited(self.sample(spec.seed), draft.get("initial") or {}, "initial")
@@ -65,29 +65,29 @@ class DesktopDomain:
             raise TaskError("the golden state is the initial state: the task would be done before it starts")
         return TaskStates(initial, golden, solution, len(solution) + 1)
 
-    def probes(self, world: TaskStates) -> Iterator[Probe]:
-        yield from probes_for(self.schema, world.initial, world.golden)
-        yield under_other_keys(self.schema, world.initial, world.golden)
+    def probes(self, states: TaskStates) -> Iterator[Probe]:
+        yield from probes_for(self.schema, states.initial, states.golden)
+        yield under_other_keys(self.schema, states.initial, states.golden)
 
-    def template_of(self, world: TaskStates) -> str:
+    def template_of(self, states: TaskStates) -> str:
         changes = set()
         for name, collection in self.schema.collections.items():
-            before, after = world.initial[name], world.golden[name]
+            before, after = states.initial[name], states.golden[name]
             changes |= {"create" if key in after else "delete" for key in before.keys() ^ after.keys()}
             for key in before.keys() & after.keys():
-                parts = collection.fields.values()
-                changes |= {part.type for part in parts if before[key][part.name] != after[key][part.name]}
+                fields = collection.fields.values()
+                changes |= {field.type for field in fields if before[key][field.name] != after[key][field.name]}
         return "change." + "+".join(sorted(changes))
 
-    def write(self, spec: TaskSpec, world: TaskStates, reward: str, path: Path) -> Path:
+    def write(self, spec: TaskSpec, states: TaskStates, reward: str, path: Path) -> Path:
         document = {
             "version": task_file.VERSION,
-            "instruction": spec.brief.instruction,
+            "instruction": spec.description.instruction,
             "template": spec.template,
             "app": self.entry.in_task_file,
-            "solution": task_file.solution_lines(world.solution),
+            "solution": task_file.solution_lines(states.solution),
             "reward": reward,
-            "state": world.initial,
+            "state": states.initial,
         }
         file = path.with_name(f"{path.name}.yaml")
         file.write_text(dump(document), encoding="utf-8")
@@ -122,20 +122,24 @@ class DesktopDomain:
 
 def _explain(collection: Collection) -> str:
     lines = [f'state["{collection.name}"] is a dict from keys to {collection.items}. Each is a dict with:']
-    lines += [f"- {part.name}: {_kind(part)}" + " (read-only)" * part.readonly for part in collection.fields.values()]
+    for field in collection.fields.values():
+        lines.append(f"- {field.name}: {_kind(field)}" + (" (read-only)" if field.readonly else ""))
     lines += [f"- {name}: may change or be missing at any time, which does no harm" for name in collection.harmless]
-    abilities = ["edit"] + ["create"] * collection.create + ["delete"] * collection.delete
-    lines.append(f"The user can {', '.join(abilities)} {collection.items}.")
+    abilities = {"edit": True, "create": collection.create, "delete": collection.delete}
+    lines.append(f"The user can {', '.join(verb for verb, can in abilities.items() if can)} {collection.items}.")
     for button in collection.actions:
         effects = [f"sets {name} to {value!r}" for name, value in button.set.items()]
-        effects += [f"copies it to {button.add_to}"] * bool(button.add_to) + ["removes it"] * button.remove
+        if button.add_to:
+            effects.append(f"copies it to {button.add_to}")
+        if button.remove:
+            effects.append("removes it")
         lines.append(f'The button "{button.label}" on one of them {" and ".join(effects)}.')
     return "\n".join(lines)
 
 
-def _kind(part: Field) -> str:
-    if part.options:
-        return f"{'sorted list from' if part.type == 'tags' else 'one of'} {list(part.options)}"
-    if part.type in NUMERIC:
-        return part.whole_number
-    return f"a key of {part.to}" if part.to else _KINDS.get(part.type, "text")
+def _kind(field: Field) -> str:
+    if field.options:
+        return f"{'sorted list from' if field.type == 'tags' else 'one of'} {list(field.options)}"
+    if field.type in NUMERIC:
+        return field.whole_number
+    return f"a key of {field.to}" if field.to else _KINDS.get(field.type, "text")

@@ -1,4 +1,4 @@
-"""The offline Generator: carries an intent out on a state."""
+"""The offline Generator: carries an intent out on the initial state, which gives the golden one."""
 
 from copy import deepcopy
 from datetime import date, timedelta
@@ -14,18 +14,21 @@ def golden_of(schema: Schema, initial: State, intent: Intent) -> State:
     state = deepcopy(initial)
     for step in intent:
         collection = schema.collections[step.collection]
-        if step.pick is None:
+        if step.selector is None:
             add(state[collection.name], collection.blank({}))
-        keys = selected(schema, collection, initial, step.pick) if step.pick else [*state[collection.name]][-1:]
+            keys = [*state[collection.name]][-1:]
+        else:
+            keys = selected(schema, collection, initial, step.selector)
         for effect in step.effects:
             _carry_out(schema, collection, initial, state, keys, effect)
     return state
 
 
-def selected(schema: Schema, collection: Collection, state: State, pick: ItemSelector) -> list[str]:
-    items, join = state[collection.name], any if pick.any_of else all
-    keys = [key for key in items if join(_holds(schema, collection, state, items[key], c) for c in pick.conditions)]
-    if not (rank := pick.rank):
+def selected(schema: Schema, collection: Collection, state: State, selector: ItemSelector) -> list[str]:
+    """The keys of the items that `selector` means."""
+    items, join = state[collection.name], any if selector.any_of else all
+    keys = [key for key in items if join(_holds(schema, collection, state, items[key], c) for c in selector.conditions)]
+    if not (rank := selector.rank):
         return keys
     keys = [key for key in keys if items[key][rank.field] != ""]
     return sorted(keys, key=lambda key: items[key][rank.field], reverse=rank.descending)[rank.start : rank.stop]

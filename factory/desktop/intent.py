@@ -1,4 +1,4 @@
-"""A desktop task as data: which items, and what to do to them. Items are named by title, never by key."""
+"""An intent is a desktop task as data: which items, and what to do to them. It names them by title, never by key."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Condition:
+    """A test of one field of an item, such as "is" or "above"."""
+
     test: str
     field: str
     value: Any = None
@@ -13,7 +15,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Rank:
-    """Keeps the items from `start` to `stop`, once sorted by `field`."""
+    """A slice of the items, from `start` to `stop`, once they are sorted by `field`."""
 
     field: str
     descending: bool
@@ -23,6 +25,8 @@ class Rank:
 
 @dataclass(frozen=True)
 class ItemSelector:
+    """The items that meet all the conditions, or any of them, perhaps cut down by rank."""
+
     conditions: tuple[Condition, ...] = ()
     any_of: bool = False
     rank: Rank | None = None
@@ -30,6 +34,8 @@ class ItemSelector:
 
 @dataclass(frozen=True)
 class ItemEffect:
+    """One change to an item, such as "set", "tag" or "delete"."""
+
     kind: str
     field: str = ""
     value: Any = None
@@ -37,10 +43,10 @@ class ItemEffect:
 
 @dataclass(frozen=True)
 class IntentStep:
-    """Every step picks from the initial state. With no `pick`, the effects fill a new item."""
+    """Effects on the items that a selector finds in the initial state. With no selector, they fill a new item."""
 
     collection: str
-    pick: ItemSelector | None
+    selector: ItemSelector | None
     effects: tuple[ItemEffect, ...]
 
 

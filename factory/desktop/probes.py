@@ -1,4 +1,4 @@
-"""Near misses and other valid solutions, worked out from the two states alone, whoever wrote them."""
+"""Probes for an app: near misses and other valid solutions, worked out from the two states alone."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,10 +30,12 @@ def probes_for(schema: Schema, initial: State, golden: State) -> Iterator[Probe]
 
 
 def under_other_keys(schema: Schema, initial: State, golden: State) -> Probe:
+    """The probe that a reward fails if it has the items' keys hard-coded."""
+
     def renamed(state: State) -> State:
         result = dict(state)
         for name, collection in schema.collections.items():
-            links = [part.name for part in collection.fields.values() if part.to]
+            links = [field.name for field in collection.fields.values() if field.to]
             result[name] = {
                 f"{key}x": item | {link: item[link] and f"{item[link]}x" for link in links}
                 for key, item in state[name].items()
@@ -53,17 +55,17 @@ class _Change:
         self.added = [key for key in self.after if key not in self.before]
         self.removed = [key for key in self.before if key not in self.after]
         kept = {key: self._differing(self.before[key], self.after[key]) for key in self.before if key in self.after}
-        self.edited = {key: parts for key, parts in kept.items() if parts}
-        self.untouched = [key for key, parts in kept.items() if not parts]
+        self.edited = {key: fields for key, fields in kept.items() if fields}
+        self.untouched = [key for key, fields in kept.items() if not fields]
         pressed = {name for button in collection.actions for name in button.set}
         # What is copied here could have been edited where it came from.
         sources = [
             other for other in schema.collections.values() if collection.name in (b.add_to for b in other.actions)
         ]
-        self.carried = {part.name for other in sources for part in other.fields.values() if not part.readonly}
+        self.carried = {field.name for other in sources for field in other.fields.values() if not field.readonly}
         links = [(other.name, p.name) for other in schema.collections.values() for p in other.fields.values() if p.to]
         self.linked_to = {item[link] for name, link in links for item in golden[name].values()}
-        self.reachable = [part for part in collection.fields.values() if _is_reachable(part, pressed)]
+        self.reachable = [field for field in collection.fields.values() if _is_reachable(field, pressed)]
 
     def half_done(self) -> Iterator[Probe]:
         touched = [*self.edited, *self.added, *self.removed]
@@ -71,12 +73,12 @@ class _Change:
             yield self._probe(RewardFault.HALF_DONE, "{} left out", {key: self.before.get(key)})
             rest = {other: self.before.get(other) for other in touched if other != key}
             yield self._probe(RewardFault.HALF_DONE, f"only {self._name(key)} done", rest)
-        for key, parts in self.edited.items():
-            for part in parts:
-                yield self._setting(RewardFault.HALF_DONE, key, part, self.before[key][part.name])
+        for key, fields in self.edited.items():
+            for field in fields:
+                yield self._setting(RewardFault.HALF_DONE, key, field, self.before[key][field.name])
         for key in self.added:
-            for part in self._filled(key):
-                yield self._setting(RewardFault.HALF_DONE, key, part, part.default)
+            for field in self._filled(key):
+                yield self._setting(RewardFault.HALF_DONE, key, field, field.default)
 
     def wrong_items(self) -> Iterator[Probe]:
         for key in [*self.edited][:1] + self.removed[:1]:
@@ -94,10 +96,10 @@ class _Change:
             if len(keys) == 2:
                 first, second = (self.after[key] for key in keys)
                 differing = self._differing(first, second)
-                for part in differing if len(differing) > 1 or keys[0] in self.edited else ():
-                    name = part.name
+                for field in differing if len(differing) > 1 or keys[0] in self.edited else ():
+                    name = field.name
                     swapped = {keys[0]: first | {name: second[name]}, keys[1]: second | {name: first[name]}}
-                    if part in self.reachable:
+                    if field in self.reachable:
                         yield self._probe(
                             RewardFault.WRONG_ITEM, f"{{}} and another with their {name} swapped", swapped
                         )
@@ -107,14 +109,15 @@ class _Change:
 
     def wrong_values(self) -> Iterator[Probe]:
         title, *others = self.collection.fields.values()
-        carried = [part for part in others if part.name in self.carried]
+        carried = [field for field in others if field.name in self.carried]
         for key in self.added:
             yield self._probe(RewardFault.EXISTENCE_ONLY, "a blank new item", {key: self._unrelated(self.after[key])})
-        for key, parts in [*self.edited.items(), *((key, [title, *self._filled(key), *carried]) for key in self.added)]:
-            for part in parts:
-                old, new = self.before.get(key, self.after[key])[part.name], self.after[key][part.name]
-                for value in _near(part, new, self.golden) + _misdirected(part, old, new, self.golden):
-                    yield self._setting(RewardFault.WRONG_VALUE, key, part, value)
+        created = {key: [title, *self._filled(key), *carried] for key in self.added}
+        for key, fields in (self.edited | created).items():
+            for field in fields:
+                old, new = self.before.get(key, self.after[key])[field.name], self.after[key][field.name]
+                for value in _near_values(field, new, self.golden) + _misdirected(field, old, new, self.golden):
+                    yield self._setting(RewardFault.WRONG_VALUE, key, field, value)
 
     def collateral(self) -> Iterator[Probe]:
         for key in [*self.edited, *self.untouched]:
@@ -124,12 +127,12 @@ class _Change:
         for key in self.added:
             yield self._probe(RewardFault.COLLATERAL, f"{self._name(key)} added twice", {"new0": self.after[key]})
         # Every field of the items that the task touches; of the others, every item and every field at least once.
-        pairs = [(key, part) for key in self.edited for part in self.reachable if part not in self.edited[key]]
+        pairs = [(key, field) for key in self.edited for field in self.reachable if field not in self.edited[key]]
         pairs += [*zip(self.untouched, cycle(self.reachable)), *zip(cycle(self.untouched[::-1]), self.reachable)]
-        for turn, (key, part) in enumerate(pairs):
-            near = _near(part, self.after[key][part.name], self.golden)
+        for turn, (key, field) in enumerate(pairs):
+            near = _near_values(field, self.after[key][field.name], self.golden)
             for value in near[:3] if key in self.edited else near[turn % max(1, len(near)) :][:1]:
-                yield self._setting(RewardFault.COLLATERAL, key, part, value)
+                yield self._setting(RewardFault.COLLATERAL, key, field, value)
 
     def valid(self, *, is_trimmed: bool) -> Iterator[Probe]:
         for name in self.collection.harmless:
@@ -143,19 +146,18 @@ class _Change:
             yield self._probe(
                 RewardFault.REJECTS_VALID, "new items under other keys", dict.fromkeys(self.added) | others
             )
-        for key, parts in {} if is_trimmed else self.edited.items():
-            for part in parts:
-                if part.type in ("text", "note") and (text := self.after[key][part.name]):
-                    yield self._setting(RewardFault.REJECTS_VALID, key, part, f"{text} ")
+        for key, fields in {} if is_trimmed else self.edited.items():
+            for field in fields:
+                if field.type in ("text", "note") and (text := self.after[key][field.name]):
+                    yield self._setting(RewardFault.REJECTS_VALID, key, field, f"{text} ")
 
     def _differing(self, one: Item, other: Item) -> list[Field]:
-        return [part for part in self.collection.fields.values() if one[part.name] != other[part.name]]
+        return [field for field in self.collection.fields.values() if one[field.name] != other[field.name]]
 
     def _filled(self, key: str) -> list[Field]:
-        parts = [part for part in self.collection.fields.values() if part.name != self.collection.title]
-        return [
-            part for part in parts if not part.readonly and self.after[key][part.name] not in (part.default, [], False)
-        ]
+        """The fields of a new item, but for its title, that the task fills in."""
+        item, fields = self.after[key], [*self.collection.fields.values()][1:]
+        return [field for field in fields if not field.readonly and item[field.name] not in (field.default, [], False)]
 
     def _unrelated(self, item: Item) -> Item:
         return item | self.collection.blank({self.collection.title: "Something else"})
@@ -163,21 +165,21 @@ class _Change:
     def _likewise(self, key: str, other: str) -> Item:
         """`other` after what was done to `key`."""
         result = dict(self.after[other])
-        for part in self.edited[key]:
-            old, new = self.before[key][part.name], self.after[key][part.name]
+        for field in self.edited[key]:
+            old, new = self.before[key][field.name], self.after[key][field.name]
             if isinstance(new, list):
-                kept = [entry for entry in result[part.name] if entry in new or entry not in old]
+                kept = [entry for entry in result[field.name] if entry in new or entry not in old]
                 new = kept + [entry for entry in new if entry not in old + kept]
-                new = sorted(new) if part.type == "tags" else new
-            result[part.name] = new
+                new = sorted(new) if field.type == "tags" else new
+            result[field.name] = new
         return result
 
     def _name(self, key: str) -> str:
         return f'"{(self.before.get(key) or self.after[key])[self.collection.title]}"'
 
-    def _setting(self, fault: RewardFault, key: str, part: Field, value: Any) -> Probe:
-        about = f"the {part.name} of {self._name(key)} being {value!r}"
-        return self._probe(fault, about, {key: self.after[key] | {part.name: value}})
+    def _setting(self, fault: RewardFault, key: str, field: Field, value: Any) -> Probe:
+        about = f"the {field.name} of {self._name(key)} being {value!r}"
+        return self._probe(fault, about, {key: self.after[key] | {field.name: value}})
 
     def _probe(self, fault: RewardFault, about: str, items: dict[str, Any]) -> Probe:
         """The golden state with `items` put in; None takes one out. `{}` stands for the first of them."""
@@ -193,18 +195,18 @@ def _nudged(item: Item, name: str) -> Item:
     return item | {name: value + 0.5 if type(value) in (int, float) else not value}
 
 
-def _near(part: Field, value: Any, state: State) -> list[Any]:
+def _near_values(field: Field, value: Any, state: State) -> list[Any]:
     """Values that a slip could leave in the field."""
-    match part.type:
+    match field.type:
         case "toggle":
             near: list[Any] = [not value]
         case "choice":
-            near = list(part.options)
+            near = list(field.options)
         case "link":
-            near = [*state[part.to], ""]
+            near = [*state[field.to], ""]
         case "tags":
-            near = [sorted({*value} ^ {tag}) for tag in part.options]
-            swaps = [{tag, other} for tag in value for other in part.options if other not in value]
+            near = [sorted({*value} ^ {tag}) for tag in field.options]
+            swaps = [{tag, other} for tag in value for other in field.options if other not in value]
             near += [sorted({*value} ^ swap) for swap in swaps[:6]]
         case "date":
             day = date.fromisoformat(value or "2030-01-15")
@@ -215,30 +217,30 @@ def _near(part: Field, value: Any, state: State) -> list[Any]:
             last = value[-1] if value else {"author": state["me"], "text": "Noted"}
             near = [[*value, last], *([*value[:-1], last | {"text": text}] for text in _misspelt(last["text"]))]
         case kind if kind in NUMERIC:
-            step = 1 if kind == "number" else part.step
-            near = [n for n in (value + step, value - step, value * 10) if not part.problem(n, state)]
+            step = 1 if kind == "number" else field.step
+            near = [n for n in (value + step, value - step, value * 10) if not field.problem(n, state)]
         case _:
             near = _misspelt(value)
     return [other for other in near if other != value]
 
 
-def _misdirected(part: Field, old: Any, new: Any, state: State) -> list[Any]:
+def _misdirected(field: Field, old: Any, new: Any, state: State) -> list[Any]:
     """The change made the wrong way, made twice, or typed without clearing the field."""
     wrong: list[Any] = []
-    if part.type in NUMERIC:
+    if field.type in NUMERIC:
         wrong = [2 * old - new, 2 * new - old, new - old, old + new]
-    elif part.type == "date" and old and new:
+    elif field.type == "date" and old and new:
         start, end = date.fromisoformat(old), date.fromisoformat(new)
         with suppress(OverflowError):
             wrong = [str(start - (end - start)), str(end + (end - start))]
-    elif part.type in ("text", "note"):
+    elif field.type in ("text", "note"):
         wrong = [old + new, new + new.removeprefix(old), " ".join(new.split()[:-1]) or old]
-    return [value for value in wrong if value != new and not part.problem(value, state)]
+    return [value for value in wrong if value != new and not field.problem(value, state)]
 
 
-def _is_reachable(part: Field, pressed: set[str]) -> bool:
+def _is_reachable(field: Field, pressed: set[str]) -> bool:
     # The calendar's times are set by controls that the factory's solutions do not use.
-    return not part.readonly or part.name in pressed or part.type == "time"
+    return not field.readonly or field.name in pressed or field.type == "time"
 
 
 def _misspelt(text: str) -> list[str]:

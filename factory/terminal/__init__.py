@@ -1,1 +1,1 @@
-"""Tasks in the terminal."""
+"""Tasks in the terminal. `domain` joins the offline author, Generator and Discriminator with the probes."""

@@ -1,8 +1,8 @@
-"""The offline Discriminator for the terminal: a reward in Python, which shares no code with the solution."""
+"""The offline Discriminator: writes a reward in Python from an intent. It shares no code with the Generator."""
 
 from agentlint.factory.terminal.author import FileIntent
 
-_PICKS = {
+_SELECTORS = {
     "named": "path == {0!r}",
     "by-extension": "path.endswith({0!r})",
     "in-folder": "path.startswith({0!r} + '/')",
@@ -52,16 +52,16 @@ def comparable(files):
 def reward(initial, final):
     wanted = {{path: dict(file) for path, file in initial['files'].items()}}
     texts = {{path: file['text'] for path, file in wanted.items()}}
-    chosen = sorted(path for path, text in texts.items() if {pick})
+    chosen = sorted(path for path, text in texts.items() if {selector})
     {effect}
     return float(comparable(final['files']) == comparable(wanted))
 '''
 
 
-def write_reward(job: FileIntent) -> str:
-    if job.effect in _EACH:
-        effect = "for path in chosen:\n        " + _EACH[job.effect].format(*job.using)
+def write_reward(intent: FileIntent) -> str:
+    if intent.effect in _EACH:
+        effect = "for path in chosen:\n        " + _EACH[intent.effect].format(*intent.effect_values)
     else:
-        text = _REPORTS[job.effect].format(*job.using)
-        effect = f"wanted[{job.using[-1]!r}] = dict(text={text}, executable=False)"
-    return _REWARD.format(pick=_PICKS[job.pick].format(*job.by), effect=effect)
+        text = _REPORTS[intent.effect].format(*intent.effect_values)
+        effect = f"wanted[{intent.effect_values[-1]!r}] = dict(text={text}, executable=False)"
+    return _REWARD.format(selector=_SELECTORS[intent.selector].format(*intent.selector_values), effect=effect)

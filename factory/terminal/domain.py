@@ -1,13 +1,22 @@
-"""Makes tasks about a folder of files."""
+"""The `Domain` of the terminal."""
 
 import inspect
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from random import Random
 from typing import Any
 
-from agentlint.factory.domain import Probe, RewardFault, State, TaskDescription, TaskSpec, TaskStates
+from agentlint.factory.domain import (
+    Domain,
+    Probe,
+    RewardFault,
+    State,
+    TaskDescription,
+    TaskSpec,
+    TaskStates,
+    changed_keys,
+)
 from agentlint.factory.rollouts import play
 from agentlint.factory.terminal import author, score
 from agentlint.factory.terminal.discriminator import write_reward
@@ -20,7 +29,8 @@ from agentlint.gym_env.yaml_files.validation import StrictModel, under, validate
 
 # The workspace's root is left to the guidance files that a trial puts there, which are no part of the state.
 FOLDER = "workfiles"
-VERIFIER = f"#!/bin/bash\npython3 -I {TESTS}/score.py {FOLDER} {VERIFIER_LOGS}/reward.txt\n"
+SCORING_SCRIPT = f"#!/bin/bash\npython3 -I {TESTS}/score.py {{}} {VERIFIER_LOGS}/reward.txt\n"
+VERIFIER = SCORING_SCRIPT.format(FOLDER)
 _MOST_FILES = 200
 
 
@@ -30,44 +40,45 @@ class _DraftKeys(StrictModel):
     other_solution: str = ""
 
 
-class TerminalDomain:
+class TerminalDomain(Domain):
+    """A folder of text files. A draft is a shell script, which is run to find the golden state."""
+
     name = "terminal"
     environment = "Terminal-v0"
-    shapes: Sequence[str] = author.TEMPLATES
-    guide = (
+    templates = author.TEMPLATES
+    state_format = (
         'The app is a Linux shell in a folder of text files. A state is a dict, and state["files"] maps the relative '
         'path of each file to {"text": its content, "executable": true or false}. '
         "A new file may end with or without a newline."
     )
-    drafting = (
+    draft_format = (
         'Answer with one JSON object: {"files": {"PATH": "text"}, "solution": "bash script", "other_solution": "..."}\n'
         '"files" is added to the sample to give the initial state: {} will do, and null removes a file. '
         '"solution" runs in that folder, with no network, and does the task. "other_solution" does it another way.'
     )
-    house_rule = f" Paths are relative to the folder `{FOLDER}`. Change nothing else there, and leave no other files."
+    instruction_suffix = (
+        f" Paths are relative to the folder `{FOLDER}`. Change nothing else there, and leave no other files."
+    )
 
     def sample(self, seed: int) -> State:
-        return {
-            "files": {path: {"text": text, "executable": False} for path, text in author.sample(Random(seed)).items()}
-        }
+        return _state_with(author.sample(Random(seed)))
 
-    def compose(self, shape: str, seed: int) -> TaskSpec | None:
-        brief = author.compose(author.sample(Random(seed)), shape, Random(f"{shape} {seed}"))
-        return TaskSpec(brief, seed, shape) if brief else None
+    def describe(self, template: str, sample: State, random: Random) -> TaskDescription | None:
+        return author.describe(sample, template, random)
 
     def draft(self, spec: TaskSpec) -> Any:
-        return {"solution": solution_of(spec.brief.intent)}
+        return {"solution": solution_of(spec.description.intent)}
 
-    def write_reward(self, brief: TaskDescription) -> str:
-        return write_reward(brief.intent)
+    def write_reward(self, description: TaskDescription) -> str:
+        return write_reward(description.intent)
 
-    def realise(self, spec: TaskSpec, draft: Any) -> TaskStates:
+    def build_states(self, spec: TaskSpec, draft: Any) -> TaskStates:
         with under("the answer"):
             validate(_DraftKeys, draft)
         given = author.sample(Random(spec.seed)) | draft.get("files", {})
         files = {path: text for path, text in given.items() if text is not None}
         _check_files(files)
-        initial = {"files": {path: {"text": text, "executable": text.startswith("#!")} for path, text in files.items()}}
+        initial = _state_with(files)
         scripts = [
             f"#!/bin/bash\ncd {FOLDER}\n{draft[key]}" for key in ("solution", "other_solution") if draft.get(key)
         ]
@@ -76,25 +87,30 @@ class TerminalDomain:
         golden, *others = (_outcome(initial, script) for script in scripts)
         return TaskStates(initial, golden, scripts[0], 2, others)
 
-    def probes(self, world: TaskStates) -> Iterator[Probe]:
-        yield from probes_for(world.initial, world.golden)
-        yield from (Probe(RewardFault.REJECTS_VALID, state, "the other solution") for state in world.alternatives)
+    def probes(self, states: TaskStates) -> Iterator[Probe]:
+        yield from probes_for(states.initial, states.golden)
+        yield from (Probe(RewardFault.REJECTS_VALID, state, "the other solution") for state in states.alternatives)
 
-    def template_of(self, world: TaskStates) -> str:
-        before, after = world.initial["files"], world.golden["files"]
-        touched = [path for path in before | after if before.get(path) != after.get(path)]
+    def template_of(self, states: TaskStates) -> str:
+        before, after = states.initial["files"], states.golden["files"]
+        touched = changed_keys(before, after)
         kinds = {"create" if path not in before else "edit" if path in after else "delete" for path in touched}
         return "files.change." + "+".join(sorted(kinds))
 
-    def write(self, spec: TaskSpec, world: TaskStates, reward: str, path: Path) -> Path:
-        tests = {
-            "score.py": inspect.getsource(score),
-            "reward.py": reward,
-            "initial.json": json.dumps(world.initial, indent=1),
-        }
-        instruction, files = spec.brief.instruction, _files(world.initial)
-        task = TerminalTask(instruction, files, VERIFIER, world.solution, path.name, spec.template, tests)
+    def write(self, spec: TaskSpec, states: TaskStates, reward: str, path: Path) -> Path:
+        tests = scoring_files(reward, json.dumps(states.initial, indent=1))
+        instruction, files = spec.description.instruction, _files(states.initial)
+        task = TerminalTask(instruction, files, VERIFIER, states.solution, path.name, spec.template, tests)
         return write_task(task, path)
+
+
+def scoring_files(reward: str, initial_json: str) -> dict[str, str]:
+    """The files that `SCORING_SCRIPT` needs among a task's tests."""
+    return {"score.py": inspect.getsource(score), "reward.py": reward, "initial.json": initial_json}
+
+
+def _state_with(files: dict[str, str]) -> State:
+    return {"files": {path: {"text": text, "executable": text.startswith("#!")} for path, text in files.items()}}
 
 
 def _files(state: State) -> dict[str, str]:

@@ -1,11 +1,11 @@
-"""The offline Generator for the terminal: a shell script that does a job."""
+"""The offline Generator: writes the shell script that carries an intent out."""
 
 import shlex
 
 from agentlint.factory.terminal.author import FileIntent
 
 # `$a` and `$b` are the arguments. Each prints paths.
-_PICKS = {
+_SELECTORS = {
     "named": 'echo "$a"',
     "by-extension": 'find * -type f -name "*$a"',
     "in-folder": 'find "$a" -type f',
@@ -42,19 +42,19 @@ _ALL = {
 }
 
 
-def solution_of(job: FileIntent) -> str:
+def solution_of(intent: FileIntent) -> str:
     lines = [
         "export LC_ALL=C",
-        _arguments(job.by),
-        f"mapfile -t files < <({_PICKS[job.pick]} | sort)",
+        _arguments(intent.selector_values),
+        f"mapfile -t files < <({_SELECTORS[intent.selector]} | sort)",
         '[ "${#files[@]}" -gt 0 ] || exit 0',
-        _arguments(job.using),
+        _arguments(intent.effect_values),
     ]
-    if job.effect in _EACH:
-        lines.append(f'for f in "${{files[@]}}"; do {_EACH[job.effect]}; done')
+    if intent.effect in _EACH:
+        lines.append(f'for f in "${{files[@]}}"; do {_EACH[intent.effect]}; done')
     else:
-        report = shlex.quote(job.using[-1])
-        lines += [f'mkdir -p "$(dirname {report})"', f"{_ALL[job.effect]} > {report}"]
+        report = shlex.quote(intent.effect_values[-1])
+        lines += [f'mkdir -p "$(dirname {report})"', f"{_ALL[intent.effect]} > {report}"]
     return "".join(f"{line}\n" for line in lines if line)
 
 

@@ -1,4 +1,4 @@
-"""Near misses and other valid solutions for a folder of files, worked out from the two states alone."""
+"""Probes for a folder of files: near misses and other valid solutions, worked out from the two states alone."""
 
 import re
 from collections.abc import Iterator
@@ -6,20 +6,20 @@ from difflib import SequenceMatcher
 from posixpath import basename, dirname, join
 from typing import Any
 
-from agentlint.factory.domain import Probe, RewardFault, State, typos
+from agentlint.factory.domain import Probe, RewardFault, State, changed_keys, typos
 
 _MOST_COMPARED = 2000
 
 
 def probes_for(initial: State, golden: State) -> Iterator[Probe]:
     before, after = initial["files"], golden["files"]
-    touched = [path for path in before | after if before.get(path) != after.get(path)]
+    touched = changed_keys(before, after)
     untouched = [path for path in before if path not in touched]
 
     def probe(fault: RewardFault, about: str, files: dict[str, Any]) -> Probe:
         return Probe(fault, {"files": {path: file for path, file in (after | files).items() if file}}, about)
 
-    def saying(fault: RewardFault, about: str, path: str, text: str) -> Probe:
+    def with_text(fault: RewardFault, about: str, path: str, text: str) -> Probe:
         return probe(fault, f"{path} {about}", {path: after[path] | {"text": text}})
 
     for path in touched:
@@ -30,7 +30,7 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
     for path in filter(after.__contains__, touched):
         text, is_new = after[path]["text"], path not in before
         if is_new:
-            yield saying(RewardFault.EXISTENCE_ONLY, "holding something else", path, "something else\n")
+            yield with_text(RewardFault.EXISTENCE_ONLY, "holding something else", path, "something else\n")
             yield probe(RewardFault.WRONG_ITEM, f"{path} under another name", {path: None, f"{path}~": after[path]})
             yield probe(RewardFault.WRONG_ITEM, f"{path} in another folder", {path: None, f"else/{path}": after[path]})
             for other in untouched[:2]:
@@ -38,26 +38,26 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
                 yield probe(RewardFault.COLLATERAL, f"a copy of {other} beside {path}", extra)
             if text.strip() and all(text != file["text"] for file in before.values()):
                 other_ending = text[:-1] if text.endswith("\n") else f"{text}\n"
-                yield saying(RewardFault.REJECTS_VALID, "with or without its last newline", path, other_ending)
+                yield with_text(RewardFault.REJECTS_VALID, "with or without its last newline", path, other_ending)
         else:
             for partly in _partly(before[path]["text"], text):
-                yield saying(RewardFault.HALF_DONE, "partly edited", path, partly)
+                yield with_text(RewardFault.HALF_DONE, "partly edited", path, partly)
         for about, spoilt in _spoilt(text):
-            yield saying(RewardFault.WRONG_VALUE, about, path, spoilt)
+            yield with_text(RewardFault.WRONG_VALUE, about, path, spoilt)
     for path in [path for path in touched if path in before][:1]:
         for other in untouched:
             instead = {path: before[path], other: after.get(path) and after[path] | _kept(before, after, path, other)}
             yield probe(RewardFault.WRONG_ITEM, f"{other} in place of {path}", instead)
     for path in untouched:
         yield probe(RewardFault.COLLATERAL, f"{path} deleted", {path: None})
-        yield saying(RewardFault.COLLATERAL, "added to", path, f"{after[path]['text']}\nmore\n")
-        yield saying(
+        yield with_text(RewardFault.COLLATERAL, "added to", path, f"{after[path]['text']}\nmore\n")
+        yield with_text(
             RewardFault.COLLATERAL, "with one letter changed", path, re.sub(r"\w", _other, after[path]["text"], count=1)
         )
     for path in [path for path in touched if path in before and path in after][:3]:
         for other in untouched:
             likewise = _likewise(before[path]["text"], after[path]["text"], after[other]["text"])
-            yield saying(RewardFault.COLLATERAL, f"edited as {path} was", other, likewise)
+            yield with_text(RewardFault.COLLATERAL, f"edited as {path} was", other, likewise)
     for path in untouched[:1]:
         yield probe(
             RewardFault.COLLATERAL,
@@ -67,7 +67,7 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
     for path in untouched[-1:]:
         yield probe(RewardFault.COLLATERAL, f"{path} renamed", {path: None, f"{path}2": after[path]})
         for about, spoilt in _spoilt(after[path]["text"]):
-            yield saying(RewardFault.COLLATERAL, about, path, spoilt)
+            yield with_text(RewardFault.COLLATERAL, about, path, spoilt)
     if len(written := [path for path in touched if path in after]) > 1:
         first, second = written[:2]
         yield probe(

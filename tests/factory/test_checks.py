@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from agentlint.factory import roles
-from agentlint.factory.candidate import domain_for, objection
+from agentlint.factory.candidate import domain_for, offline_objection
 from agentlint.factory.domain import RewardFault, TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.reward_checks import check_reward
 from agentlint.gym_env.desktop.code_reward import CodeReward
@@ -15,8 +15,8 @@ from agentlint.plugin.models.scripted import Scripted
 HELPDESK = domain_for("helpdesk")
 # Two tickets get 7 minutes, and one is created.
 GOLDEN = {"t1": {"minutes": 7}, "t2": {"minutes": 7}, "new1": {"subject": "Printer", "priority": "High"}}
-WORLD = HELPDESK.realise(TaskSpec(TaskDescription(""), 1), {"golden": {"tickets": GOLDEN}})
-FIRST, SECOND = (WORLD.initial["tickets"][key]["subject"] for key in ("t1", "t2"))
+STATES = HELPDESK.build_states(TaskSpec(TaskDescription(""), 1), {"golden": {"tickets": GOLDEN}})
+FIRST, SECOND = (STATES.initial["tickets"][key]["subject"] for key in ("t1", "t2"))
 RIGHT = f"""
 def reward(initial, final):
     old, now = ({{k: {{**t, "read": 0}} for k, t in state["tickets"].items()}} for state in (initial, final))
@@ -29,7 +29,7 @@ def reward(initial, final):
 
 
 def faults(source):
-    return {finding.complaint.fault for finding in check_reward(source, WORLD, HELPDESK.probes(WORLD))}
+    return {finding.complaint.fault for finding in check_reward(source, STATES, HELPDESK.probes(STATES))}
 
 
 def test_a_right_reward_passes():
@@ -72,20 +72,20 @@ def test_a_constant_is_refused_without_being_run():
 
 @pytest.mark.parametrize("app", [*schema_apps(), "terminal"])
 def test_the_offline_roles_agree_on_random_shapes(app):
-    workshop, random = domain_for(app), Random(app)
-    specs = (workshop.compose(shape, seed) for seed, shape in enumerate(random.sample(workshop.shapes, 170)))
+    domain, random = domain_for(app), Random(app)
+    specs = (domain.instantiate(template, seed) for seed, template in enumerate(random.sample(domain.templates, 170)))
     for spec, _ in zip(filter(None, specs), range(4), strict=False):
-        world = workshop.realise(spec, workshop.draft(spec))
-        assert check_reward(workshop.write_reward(spec.brief), world, workshop.probes(world)) == [], spec
-        assert objection(workshop, spec.brief, world) == ""
-    assert world.golden != world.initial
+        states = domain.build_states(spec, domain.draft(spec))
+        assert check_reward(domain.write_reward(spec.description), states, domain.probes(states)) == [], spec
+        assert offline_objection(domain, spec.description, states) == ""
+    assert states.golden != states.initial
 
 
 def test_the_offline_judge_refuses_what_an_agent_cannot_know_or_finish():
-    assert 'the word "printer"' in objection(HELPDESK, TaskDescription("Create a ticket."), WORLD)
-    assert objection(HELPDESK, TaskDescription("Create the ticket Printer."), WORLD) == ""
-    assert "48 steps" in objection(
-        HELPDESK, TaskDescription("Printer"), TaskStates(WORLD.initial, WORLD.golden, None, 48)
+    assert 'the word "printer"' in offline_objection(HELPDESK, TaskDescription("Create a ticket."), STATES)
+    assert offline_objection(HELPDESK, TaskDescription("Create the ticket Printer."), STATES) == ""
+    assert "48 steps" in offline_objection(
+        HELPDESK, TaskDescription("Printer"), TaskStates(STATES.initial, STATES.golden, None, 48)
     )
 
 
@@ -104,12 +104,12 @@ def test_the_offline_judge_refuses_what_an_agent_cannot_know_or_finish():
 )
 def test_only_a_plain_verdict_is_a_vote_in_favour(answer, accepts):
     judge = roles.MeteredModel(Scripted(lambda _: answer), 0)
-    assert (roles.vote(judge, "", TaskDescription("Do it."), WORLD, RIGHT) == "") == accepts
+    assert (roles.vote(judge, "", TaskDescription("Do it."), STATES, RIGHT) == "") == accepts
 
 
 def test_a_word_picks_the_same_items_however_it_is_read():
-    for spec in filter(None, (HELPDESK.compose("choose.by-word", seed) for seed in range(60))):
-        [step] = spec.brief.intent
+    for spec in filter(None, (HELPDESK.instantiate("choose.by-word", seed) for seed in range(60))):
+        [step] = spec.description.intent
         word = step.pick.conditions[0].value
         for item in HELPDESK.sample(spec.seed)[step.collection].values():
             title = next(iter(item.values()))
@@ -118,10 +118,10 @@ def test_a_word_picks_the_same_items_however_it_is_read():
 
 def test_a_chat_task_is_spoilt_by_a_change_to_its_channels():
     chat = domain_for("chat")
-    spec = chat.compose("switch.named", 0)
-    world, source = chat.realise(spec, chat.draft(spec)), chat.write_reward(spec.brief)
-    assert check_reward(source, world, chat.probes(world)) == []
-    [finding] = check_reward(source.replace("final['channels']", "initial['channels']"), world, chat.probes(world))
+    spec = chat.instantiate("switch.named", 0)
+    states, source = chat.build_states(spec, chat.draft(spec)), chat.write_reward(spec.description)
+    assert check_reward(source, states, chat.probes(states)) == []
+    [finding] = check_reward(source.replace("final['channels']", "initial['channels']"), states, chat.probes(states))
     assert finding.about.startswith("one of the channels")
 
 

@@ -38,10 +38,10 @@ TALKATIVE = [
 
 
 def run(generator, discriminator, rounds=5, app="home", spec=SPEC):
-    workshop = domain_for(app)
-    drafting = partial(roles.generator, roles.MeteredModel(generator, 0), workshop)
-    rewarding = partial(roles.discriminator, roles.MeteredModel(discriminator, 0), workshop.guide)
-    return orchestrate(workshop, spec, drafting, rewarding, rounds)
+    domain = domain_for(app)
+    drafting = partial(roles.generator, roles.MeteredModel(generator, 0), domain)
+    rewarding = partial(roles.discriminator, roles.MeteredModel(discriminator, 0), domain.state_format)
+    return orchestrate(domain, spec, drafting, rewarding, rounds)
 
 
 def always(answer):
@@ -56,10 +56,10 @@ def test_a_marker_in_the_states_never_reaches_the_discriminator():
     generator, discriminator = always(DRAFT), Scripted([*TALKATIVE, LAX, f"```python\n{RIGHT}```"])
     verified = run(generator, discriminator, rounds=6)
     assert verified.rounds == 6
-    assert MARKER in str(verified.world.initial)
+    assert MARKER in str(verified.states.initial)
     assert "ValueError, line 2" in heard(discriminator)
     assert "something else was also changed" in heard(discriminator)
-    titles = [light["name"] for light in verified.world.initial["lights"].values() if light["name"] != "Desk light"]
+    titles = [light["name"] for light in verified.states.initial["lights"].values() if light["name"] != "Desk light"]
     assert not [secret for secret in (MARKER, *titles) if secret in heard(discriminator)]
 
 
@@ -106,9 +106,9 @@ def test_a_new_item_may_be_linked_to():
 
     crm = domain_for("crm")
     with pytest.raises(TaskError, match="new1, not c99"):
-        crm.realise(SPEC, draft("c99"))
+        crm.build_states(SPEC, draft("c99"))
     valid = [
-        probe for probe in crm.probes(crm.realise(SPEC, draft("new1"))) if probe.fault is RewardFault.REJECTS_VALID
+        probe for probe in crm.probes(crm.build_states(SPEC, draft("new1"))) if probe.fault is RewardFault.REJECTS_VALID
     ]
     assert not [probe.about for probe in valid if crm.schema.problems(probe.final)]
 

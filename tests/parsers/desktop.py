@@ -46,18 +46,18 @@ def task_file(data: bytes, root: Path) -> None:
 def description(data: bytes, _: Path) -> None:
     """An app that loads gives tasks whose rewards tell the golden state from near misses."""
     try:
-        workshop = domain_for(parse_description(data, "app.yaml"))
+        domain = domain_for(parse_description(data, "app.yaml"))
     except TaskError:
         return
     random = Random(data)
-    for spec in filter(None, (workshop.compose(shape, 0) for shape in random.sample(workshop.shapes, 2))):
+    for spec in filter(None, (domain.instantiate(template, 0) for template in random.sample(domain.templates, 2))):
         with suppress(TaskError):
-            world, names = workshop.realise(spec, workshop.draft(spec)), {}
-            exec(workshop.write_reward(spec.brief), names)  # Our own code; the description gave it only literals.
-            assert names["reward"](world.initial, world.golden) == 1
-            for probe in workshop.probes(world):
-                if probe.fault is RewardFault.HALF_DONE and probe.final != world.golden:
-                    assert names["reward"](world.initial, probe.final) == 0, probe.about
+            states, names = domain.build_states(spec, domain.draft(spec)), {}
+            exec(domain.write_reward(spec.description), names)  # Our own code; the description gave it only literals.
+            assert names["reward"](states.initial, states.golden) == 1
+            for probe in domain.probes(states):
+                if probe.fault is RewardFault.HALF_DONE and probe.final != states.golden:
+                    assert names["reward"](states.initial, probe.final) == 0, probe.about
 
 
 def action(data: bytes, _: Path) -> None:
