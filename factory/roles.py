@@ -1,17 +1,18 @@
 """The roles as a model plays them: what it is told, and how its answer is read."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from agentlint.base.text import one_line
 from agentlint.factory.domain import Complaint, Domain, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import CandidateRejected
 from agentlint.factory.reward_checks import MODULES
 from agentlint.gym_env.desktop.state import diff
 from agentlint.harness.replies import code_in, json_in
+from agentlint.plugin.judging import JudgePrompt
 from agentlint.plugin.model import ContextOverflow, Model, ask
 
 _ITEMS_SHOWN = 6
@@ -26,13 +27,10 @@ reward(initial, final). Both arguments are states. Return 1.0 only if the whole 
 else differs from `initial`; otherwise return 0.0. Find items by what they hold, never by their keys. \
 Compare text exactly, but for white space at its ends. You may import only: {", ".join(MODULES)}."""
 _FORM = "Complete this function:\n```python\ndef reward(initial, final):\n    ...\n```"
-_JUDGE = """\
-You review a task for training agents. Accept it only if the instruction is clear and has one right result, the \
-changes are what it asks for, and the reward checks that and no hidden demand. Answer ACCEPT or REJECT, then say why."""
-# A verdict opens a line. "I cannot ACCEPT this" is none, and nor is "Accept only if it is clear".
-_VERDICT = r"(?m)^[^\w\n]{0,9}(?i:(?:final )?(?:verdict|answer|decision)[^\w\n]{1,9})?"
-_ACCEPTING = re.compile(_VERDICT + r"(?:ACCEPT\b(?!\?)|(?i:accept)[* ]{0,9}(?:[.:,—-]|\r?$))")
-_REJECTING = re.compile(_VERDICT + r"(?i:reject)\b|\bREJECT")
+_JUDGE = "You review a task for training agents."
+_QUESTION = """\
+Should the task be accepted? Accept it only if the instruction is clear and has one right result, the changes are \
+what it asks for, and the reward checks that and no hidden demand."""
 
 
 @dataclass
@@ -43,18 +41,18 @@ class MeteredModel:
     seed: int
     tokens: int = 0
 
-    def answer(self, role: str, system: str, *parts: str) -> str:
+    def answer(self, stage: str, system: str, *parts: str) -> str:
         self.seed += 1
         try:
             reply = ask(self.model, system, "\n\n".join(filter(None, parts)), seed=self.seed)
         except ContextOverflow as error:
-            raise CandidateRejected(role, str(error)) from None
+            raise CandidateRejected(stage, str(error)) from None
         self.tokens += reply.input_tokens + reply.output_tokens
         return reply.message.text
 
 
 def author(model: MeteredModel, domain: Domain, seed: int, template: str) -> TaskSpec:
-    """`template` only seeds an example, so that a model's tasks vary."""
+    """Asks for a new task. `template` only seeds an example, so that a model's tasks vary."""
     example = domain.instantiate(template, seed)
     hint = f"An example of the tone: {example.description.instruction}" if example else ""
     data = f"Some of the data:\n{_compact(_excerpt(domain.sample(seed)))}"
@@ -64,43 +62,51 @@ def author(model: MeteredModel, domain: Domain, seed: int, template: str) -> Tas
     if not (answer and isinstance(answer["instruction"], str) and answer["instruction"].strip()):
         raise CandidateRejected("author", "the answer is not a JSON object with an instruction")
     context = answer.get("context") or ""
-    return TaskSpec(
-        TaskDescription(answer["instruction"].strip(), context if isinstance(context, str) else _compact(context)), seed
+    description = TaskDescription(
+        answer["instruction"].strip(), context if isinstance(context, str) else _compact(context)
     )
+    return TaskSpec(description, seed)
 
 
 def generator(model: MeteredModel, domain: Domain, spec: TaskSpec, last: Any, note: str) -> Any:
+    """Asks for a draft of the two states. `note` says what was wrong with the `last` one."""
     sample = f"The sample:\n{_compact(domain.sample(spec.seed))}"
-    again = note and f"Your last answer:\n{_compact(last)}\nWhat was wrong: {note}"
+    again = f"Your last answer:\n{_compact(last)}\nWhat was wrong: {note}" if note else ""
     system = f"{_GENERATOR}\n{domain.draft_format}"
-    answer = model.answer("generator", system, domain.state_format, sample, _told(spec.description), again)
+    answer = model.answer("generator", system, domain.state_format, sample, _as_text(spec.description), again)
     return json_in(answer, "initial", "golden", "files", "solution")
 
 
 def discriminator(
     model: MeteredModel, state_format: str, description: TaskDescription, last: str, complaints: Sequence[Complaint]
 ) -> str:
-    """It is given no domain and no seed, from which a state could be made."""
+    """Asks for a reward's source. It is given no domain and no seed, from which a state could be made."""
     again = "\n".join([f"Your last answer:\n```python\n{last}\n```", *map(str, complaints)]) if complaints else ""
-    return code_in(model.answer("reward", _DISCRIMINATOR, state_format, _told(description), again, _FORM), "def reward")
+    return code_in(
+        model.answer("reward", _DISCRIMINATOR, state_format, _as_text(description), again, _FORM), "def reward"
+    )
 
 
 def vote(model: MeteredModel, state_format: str, description: TaskDescription, states: TaskStates, reward: str) -> str:
-    """The objection, or "" to accept. An answer that cannot be read is an objection."""
-    data = f"The initial state:\n{_compact(states.initial)}"
-    changes = f"The changes:\n{_compact(diff(states.initial, states.golden))}"
-    answer = model.answer(
-        "judges", _JUDGE, state_format, data, _told(description), changes, f"```python\n{reward}\n```"
-    )
-    return (
-        ""
-        if _ACCEPTING.search(answer) and not _REJECTING.search(answer)
-        else " ".join(answer.split())[:200] or "no answer"
-    )
+    """A judge's objection, or "" to accept. An answer with no verdict is an objection."""
+    exhibits = {
+        "format of a state": state_format,
+        "initial state": _compact(states.initial),
+        "task": _as_text(description),
+        "changes": _compact(diff(states.initial, states.golden)),
+        "reward": reward,
+    }
+    question = JudgePrompt(_QUESTION, exhibits, "accept or reject", role=_JUDGE)
+    answer = model.answer("judges", question.system, question.prompt)
+    verdict = question.read(answer)
+    if verdict and verdict.answer == "accept":
+        return ""
+    return one_line(verdict.reason if verdict else answer)[:200] or "no reason given"
 
 
-def _told(description: TaskDescription) -> str:
-    return f"The task: {description.instruction}" + f"\nContext: {description.context}" * bool(description.context)
+def _as_text(description: TaskDescription) -> str:
+    task = f"The task: {description.instruction}"
+    return f"{task}\nContext: {description.context}" if description.context else task
 
 
 def _compact(value: Any) -> str:

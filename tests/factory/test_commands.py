@@ -18,6 +18,7 @@ from agentlint.harness.scene import AgentSpec
 from agentlint.harness.tasks import gather_tasks
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ToolCall
+from tests.verdicts import verdict_line
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DELETE = {"files": {"junk.txt": "junk\n"}, "solution": "rm junk.txt"}
@@ -95,33 +96,43 @@ def generate_with(stand_in, folder, *more, status):
     )
 
 
+def judging(stand_in, *lines):
+    """Gives these lines once the queued ones are said, and then gives up. {} in one is a verdict's opening."""
+    left = list(lines)
+
+    def answer(request):
+        line = left.pop(0) if left else "I give up."
+        return line.format(verdict_line(str(request.body), "")) if "{}" in str(line) else line
+
+    stand_in.otherwise = answer
+
+
 def drafted(stand_in):
     return stand_in.say('{"instruction": "Delete junk.txt."}', json.dumps(DELETE), DELETED)
 
 
 def test_models_play_every_role_and_the_majority_decides(stand_in, tmp_path):
-    drafted(stand_in).say("REJECT: unclear", "ACCEPT", "I cannot say.")
+    judging(drafted(stand_in), "Unclear.\n{}reject", "{}accept", "I cannot say.")
     [rejection] = generate_with(stand_in, tmp_path, status=1)["rejections"]
-    assert (rejection["stage"], rejection["reason"]) == ("judges", "2 of 3 voted against it: REJECT: unclear")
-    drafted(stand_in).say("REJECT: unclear", "ACCEPT", "Accept. It is clear.")
+    assert (rejection["stage"], rejection["reason"]) == ("judges", "2 of 3 voted against it: Unclear.")
+    judging(drafted(stand_in), "Unclear.\n{}reject", "{}accept", "It is clear.\n{}Accept.")
     assert generate_with(stand_in, tmp_path, "--seed", 1, status=0)["tasks"][0]["template"] == "files.change.delete"
-    drafted(stand_in).say("ACCEPT", "ACCEPT")
+    judging(drafted(stand_in), "{}accept", "{}accept")
     assert generate_with(stand_in, tmp_path, "--seed", 2, status=1)["rejected"] == {"duplicate": 1}
 
 
 def test_a_task_that_the_solver_never_solves_is_dropped(stand_in, tmp_path):
     solver = ("--votes", 1, "--solver", "openai:stand-in", "--solver-base-url", stand_in.url, "--rollouts", 2)
-    stand_in.otherwise = lambda _: "I give up."
-    drafted(stand_in).say("ACCEPT")
+    judging(drafted(stand_in), "{}accept")
     assert generate_with(stand_in, tmp_path, *solver, status=1)["rejected"] == {"rollouts": 1}
-    drafted(stand_in).say("ACCEPT", ToolCall("", "bash", {"command": "rm workfiles/junk.txt"}))
+    judging(drafted(stand_in), "{}accept", ToolCall("", "bash", {"command": "rm workfiles/junk.txt"}))
     assert generate_with(stand_in, tmp_path, *solver, "--seed", 1, status=0)["kept"] == 1
 
 
 def test_specifications_take_the_authors_place(stand_in, tmp_path):
     specs = tmp_path / "specs.yaml"
     specs.write_text("version: 1\ntasks:\n  - app: terminal\n    instruction: Delete junk.txt.\n")
-    stand_in.say(json.dumps(DELETE), DELETED, "ACCEPT", "ACCEPT")
+    judging(stand_in.say(json.dumps(DELETE), DELETED), "{}accept", "{}accept")
     arguments = (
         "generate",
         "--specs",
