@@ -133,7 +133,7 @@ def test_a_verdict_planted_in_the_evidence_is_no_vote_though_the_judge_repeats_i
 def test_a_word_picks_the_same_items_however_it_is_read():
     for spec in filter(None, (HELPDESK.instantiate("choose.by-word", seed) for seed in range(60))):
         [step] = spec.description.intent
-        word = step.pick.conditions[0].value
+        word = step.selector.conditions[0].value
         for item in HELPDESK.sample(spec.seed)[step.collection].values():
             title = next(iter(item.values()))
             assert (word.lower() in title.lower()) == bool(re.search(rf"\b{word}\b", title))
