@@ -51,9 +51,8 @@ class _Box:
                 options, descriptors = ["--as-pid-1", "--info-fd", str(reporter), "--remount-ro", "/dev"], [reporter]
                 texts = {}
                 for path, text in (ACCOUNTS if plan.network else ACCOUNTS | LOOPBACK).items():
-                    texts[path] = descriptor = os.memfd_create("setting")
+                    texts[path] = descriptor = _pipe_holding(text)
                     handed_over.callback(os.close, descriptor)
-                    os.pwrite(descriptor, text.encode(), 0)
                     descriptors.append(descriptor)
                 sandbox = BwrapCommand(
                     readable={**_settings(plan.network), **plan.safely_readable()},
@@ -113,12 +112,24 @@ class _Box:
             sizes = {name: _kilobytes(table, f"{name}/{file}", field) for name in processes}
             if sum(sizes.values()) <= limits.memory_mb * 1024:
                 return ""
+        cause = f"more than {limits.memory_mb} MB of memory was in use"
+        if not hasattr(signal, "pidfd_send_signal"):  # Without it, one process inside cannot be named from outside.
+            self.kill()
+            return f"{cause}, so all processes were ended"
         largest = os.open(max(sizes, key=sizes.__getitem__), os.O_RDONLY, dir_fd=table)
         try:
             signal.pidfd_send_signal(largest, signal.SIGKILL)
         finally:
             os.close(largest)
-        return f"more than {limits.memory_mb} MB of memory was in use, so the largest process was killed"
+        return f"{cause}, so the largest process was killed"
+
+
+def _pipe_holding(text: str) -> int:
+    """A descriptor from which a short `text` can be read. Not every build of Python has `os.memfd_create`."""
+    reader, writer = os.pipe()
+    with open(writer, "wb") as file:
+        file.write(text.encode())
+    return reader
 
 
 def _kilobytes(table: int, file: str, field: str) -> int:

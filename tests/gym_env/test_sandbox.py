@@ -1,8 +1,14 @@
+import os
+import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from agentlint.gym_env.sandboxes.bwrap import BwrapCommand, Child
+from agentlint.gym_env.sandboxes import Plan, SandboxLimits
+from agentlint.gym_env.sandboxes.bubblewrap import Bubblewrap
+from agentlint.gym_env.sandboxes.bwrap import HOME, BwrapCommand, Child
+from agentlint.gym_env.sandboxes.program import run_in
+from agentlint.gym_env.sandboxes.watcher import DiskQuota
 
 
 def run(script, **options):
@@ -42,3 +48,16 @@ def test_a_child_outlasts_the_thread_that_started_it():
         child = pool.submit(start).result()
     assert child.process.communicate(b"still here")[0] == b"still here"
     child.stop()
+
+
+def run_boxed(sandbox, folder, *command):
+    plan = Plan(HOME, {HOME: folder, "/tmp": folder}, limits=SandboxLimits(memory_mb=50))
+    return run_in(sandbox, plan, DiskQuota(folder, 10), command, "", {}, 30)
+
+
+def test_a_python_built_without_the_newer_system_calls_will_do(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    monkeypatch.delattr(signal, "pidfd_send_signal", raising=False)
+    assert run_boxed(Bubblewrap(), tmp_path, "id", "-un").stdout == "user\n"
+    greedy = run_boxed(Bubblewrap(), tmp_path, "python3", "-c", "import time; x = b'x' * 10**8; time.sleep(60)")
+    assert (greedy.timed_out, greedy.problem.startswith("more than 50 MB")) == (False, True)
