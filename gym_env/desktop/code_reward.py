@@ -3,7 +3,6 @@
 import ast
 import builtins
 import json
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,16 +12,18 @@ from typing import Any
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.requirements import require_programs
-from agentlint.gym_env.sandboxes.bwrap import BwrapCommand
+from agentlint.gym_env.sandboxes import Sandbox
+from agentlint.gym_env.sandboxes.bubblewrap import ALTERNATIVES, Bubblewrap
+from agentlint.gym_env.sandboxes.python import SandboxedPython
 
-RUNNER = Path(__file__).with_name("reward_runner.py")
+RUNNER = SandboxedPython(Path(__file__).with_name("reward_runner.py").read_text("utf-8"), bare=True)
 _ERRORS = {name for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, BaseException)}
 _SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Crash:
-    """`kind` is the name of a built-in exception and `line` a line of the source, so neither can quote a state."""
+    """A reward's exception. `kind` is a built-in's name and `line` is in the source, so neither can quote a state."""
 
     kind: str
     line: int = 0
@@ -31,7 +32,7 @@ class Crash:
 
 @dataclass(frozen=True)
 class CodeReward:
-    """`source` defines `reward(initial, final)`, which gives a number from 0 to 1."""
+    """A reward in Python. `source` defines `reward(initial, final)`, which gives a number from 0 to 1."""
 
     source: str
 
@@ -51,20 +52,19 @@ class CodeReward:
             raise TaskError(f"the reward gave {score:g}, which is not from 0 to 1")
         return score
 
-    def scores(self, pairs: Sequence[tuple[State, State]]) -> list[float | Crash]:
-        """One sandbox scores them all, each in a fresh namespace."""
-        _require_sandbox()
+    def scores(self, pairs: Sequence[tuple[State, State]], sandbox: Sandbox | None = None) -> list[float | Crash]:
+        """The score of each initial and final state. One box scores them all, each in a fresh namespace."""
         initials = {id(initial): initial for initial, _ in pairs}
         request = {
             "source": self.source,
             "initials": {key: json.dumps(initial) for key, initial in initials.items()},
             "pairs": [(str(id(initial)), final) for initial, final in pairs],
         }
-        try:
-            answers = json.loads(_run(["/runner.py"], json.dumps(request)).stdout)
-            return [self._score(answer) for answer, _ in zip(answers, pairs, strict=True)]
-        except subprocess.TimeoutExpired:
+        ran = RUNNER.run(sandbox or _default_sandbox(), request, _SECONDS)
+        if ran.process.timed_out:
             return [Crash("TimeoutError")] * len(pairs)
+        try:
+            return [self._score(answer) for answer, _ in zip(ran.answer, pairs, strict=True)]
         except (ValueError, TypeError):
             return [Crash("SystemExit", message="it ended the process")] * len(pairs)
 
@@ -76,14 +76,11 @@ class CodeReward:
         return Crash(kind if kind in _ERRORS else "Exception", line if is_line else 0, str(message)[:300])
 
 
-def _run(arguments: list[str], request: str = "") -> subprocess.CompletedProcess[bytes]:
-    command = BwrapCommand(readable={"/runner.py": RUNNER}).wrap(["python3", "-I", "-S", *arguments])
-    return subprocess.run(command, input=request.encode(), capture_output=True, timeout=_SECONDS, check=False)
-
-
 @cache
-def _require_sandbox() -> None:
+def _default_sandbox() -> Sandbox:
     require_programs({"bwrap": "bubblewrap", "python3": "python3"})
-    if (trial := _run(["-c", ""])).returncode:
-        cause = trial.stderr.decode(errors="replace").strip()
-        raise SetupError(f"a reward in Python runs only in a sandbox, and bubblewrap cannot make one here: {cause}")
+    try:
+        return Bubblewrap()
+    except SetupError as error:  # Its advice is for commands that let the user choose another.
+        cause = str(error).removesuffix(f" {ALTERNATIVES}")
+        raise SetupError(f"a reward in Python runs only in a sandbox, and {cause}") from None

@@ -1,10 +1,9 @@
-"""Runs in the sandbox, on the system's Python: scores the pairs of states on standard input with a reward's source."""
+"""The program that scores pairs of states with a reward's source inside the sandbox, through `sandboxes/python.py`."""
 
 import json
 import os
 import resource
 import signal
-import sys
 from types import ModuleType
 
 SECONDS = 5
@@ -13,7 +12,7 @@ NAME = "<reward>"
 
 
 class Overdue(BaseException):
-    """Not an `Exception`, which the reward might swallow."""
+    """The reward has run out of time. Not an `Exception`, which the reward might swallow."""
 
 
 def give_up(*_: object) -> None:
@@ -28,11 +27,9 @@ def crash(error: BaseException) -> list[object]:
     return ["TimeoutError" if isinstance(error, Overdue) else type(error).__name__, line, str(error)]
 
 
-def main() -> None:
-    request = json.load(sys.stdin)
-    results = os.fdopen(os.dup(1), "w")
+def main(request: dict) -> list[object]:  # type: ignore[type-arg]  # Importing `Any` would slow every score.
     nowhere = os.open(os.devnull, os.O_WRONLY)
-    for stream in (1, 2):  # What the reward prints is not a result.
+    for stream in (1, 2):  # Nobody reads what the reward prints.
         os.dup2(nowhere, stream)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     signal.signal(signal.SIGALRM, give_up)
@@ -51,9 +48,4 @@ def main() -> None:
         except BaseException as error:
             answers.append(crash(error))
     signal.alarm(0)
-    with results:
-        json.dump(answers, results)
-
-
-if __name__ == "__main__":
-    main()
+    return answers

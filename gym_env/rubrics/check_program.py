@@ -1,20 +1,17 @@
-"""Runs one check, inside the sandbox. It is passed as text to the sandbox's own Python, so it imports nothing of ours.
-
-Standard input holds the request. The exit status is 0, and standard output holds the verdict and nothing else.
-"""
+"""The program that runs one check inside the sandbox, through `sandboxes/python.py`."""
 
 import json
 import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 
 class CheckCommand:
-    """True if the command succeeded."""
+    """What a check's `run` gives: a finished command, which is true if it succeeded."""
 
     def __init__(self, command: str, folder: str) -> None:
         done = subprocess.run(command, shell=True, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
@@ -25,10 +22,7 @@ class CheckCommand:
         return self.returncode == 0
 
 
-def main() -> None:
-    request = json.load(sys.stdin)
-    verdict = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
+def main(request: "dict[str, Any]") -> "dict[str, str]":  # In quotes: the sandbox's Python may be older than 3.9.
     os.chdir(request.get("read_only", "."))
     workspace, copy = Path.cwd(), os.path.expanduser("~/copy")
 
@@ -47,18 +41,9 @@ def main() -> None:
     try:
         value = names["check"]()
         if callable(value) or isinstance(value, (Path, Iterator, subprocess.CompletedProcess)):
-            result = {"mistake": f"it gives a {type(value).__name__}, which is always true"}
-        elif isinstance(value, float):
-            result = {"note": "" if value >= 1 else f"gave {value:g}, and needs 1"}
-        else:
-            result = {"note": "" if value else "gave False"}
+            return {"mistake": f"it gives a {type(value).__name__}, which is always true"}
+        if isinstance(value, float):
+            return {"note": "" if value >= 1 else f"gave {value:g}, and needs 1"}
+        return {"note": "" if value else "gave False"}
     except BaseException as error:
-        result = {"note": f"{type(error).__name__}: {error}"[:300]}
-    verdict.write(json.dumps(result))
-    verdict.flush()
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    print("started", flush=True)
-    main()
+        return {"note": f"{type(error).__name__}: {error}"[:300]}

@@ -2,30 +2,20 @@
 
 import ast
 import builtins
-import json
 import symtable
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from agentlint.gym_env.errors import EnvironmentFault, TaskError
-from agentlint.gym_env.requirements import SYSTEM_PATH
+from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.rubrics.tree import Check
 from agentlint.gym_env.rubrics.work import Work
-from agentlint.gym_env.sandboxes import Plan, Sandbox
-from agentlint.gym_env.sandboxes.bwrap import HOME
-from agentlint.gym_env.sandboxes.program import ProgramResult, run_in
-from agentlint.gym_env.sandboxes.scratch import Scratch
-from agentlint.gym_env.sandboxes.watcher import DiskQuota
+from agentlint.gym_env.sandboxes import Sandbox
+from agentlint.gym_env.sandboxes.python import SandboxedPython
 
 DATA = ("answer", "instruction", "changes", "state", "initial", "reward")
 NAMES = (*DATA, "citations", "workspace", "read", "run", "Path", "re", "json")
-PROGRAM = Path(__file__).with_name("check_program.py").read_text("utf-8")
-# The system's Python, isolated: the agent may have put a python3 on the PATH, or a json.py in the workspace.
-COMMAND = ("/bin/sh", "-c", f'exec "$(PATH={SYSTEM_PATH}; command -v python3)" -I -c "$0"', PROGRAM)
-WORKSPACE = "/workspace"
-STARTED = "started\n"
+PROGRAM = SandboxedPython(Path(__file__).with_name("check_program.py").read_text("utf-8"))
 
 
 def as_function(code: str) -> str:
@@ -56,35 +46,20 @@ def as_function(code: str) -> str:
 
 
 def run_check(check: Check, work: Work, sandbox: Callable[[], Sandbox]) -> tuple[bool, str]:
-    """An exception or a time-out in the check is the work's failure. A sandbox that does not start is a fault."""
+    """Whether the work passes, and if not, why. The check's exception or time-out is the work's failure."""
     names = {name: getattr(work, name) for name in DATA} | {"citations": [asdict(found) for found in work.citations]}
     request = {"code": as_function(check.code), "names": names}
     if work.run_program:
-        done = work.run_program(COMMAND, stdin=json.dumps(request), timeout=check.seconds)
-    else:
-        done = _run_apart(sandbox(), request, work.workspace, check.seconds)
-    if not done.stdout.startswith(STARTED):
-        raise EnvironmentFault(f"a check did not start; it needs python3 in the sandbox: {done.stderr[-300:]}")
-    if done.timed_out:
+        ran = PROGRAM.run_with(work.run_program, request, check.seconds)
+    else:  # The workspace is read-only there: it may be the user's real folder.
+        ran = PROGRAM.run(sandbox(), request, check.seconds, work.workspace)
+    if ran.process.timed_out:
         return False, f"took over {check.seconds:g} s"
-    try:
-        result = json.loads(done.stdout.removeprefix(STARTED))
-    except ValueError:
-        return False, done.problem or f"ended with status {done.exit_code} and no verdict"
+    if (result := ran.answer) is None:
+        return False, ran.process.problem or f"ended with status {ran.process.exit_code} and no verdict"
     if "mistake" in result:
         raise TaskError(f"the check {check.code.splitlines()[-1]!r} is wrongly written: {result['mistake']}")
     return not result["note"], result["note"]
-
-
-def _run_apart(sandbox: Sandbox, request: dict[str, Any], workspace: Path | None, seconds: float) -> ProgramResult:
-    """In a box of its own, where the workspace cannot be changed: it may be the user's real folder."""
-    with Scratch() as scratch:
-        home = scratch.folder("home")
-        image = sandbox.image(sandbox.usual_image).name if sandbox.usual_image else ""
-        plan = Plan(HOME, {HOME: home, "/tmp": home}, {WORKSPACE: workspace} if workspace else {}, image=image)
-        where = {"read_only": (sandbox.translator(plan) or str)(WORKSPACE)} if workspace else {}
-        quota = DiskQuota(home, plan.limits.disk_mb)
-        return run_in(sandbox, plan, quota, COMMAND, json.dumps(request | where), {}, seconds)
 
 
 def _is_exit_status(node: ast.expr) -> bool:

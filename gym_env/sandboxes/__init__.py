@@ -39,6 +39,7 @@ class Plan:
     network: bool = False
     limits: SandboxLimits = field(default_factory=SandboxLimits)
     image: str = ""
+    bare: bool = False  # the program needs no accounts, certificates or other settings, so they may be left out
 
     def safely_readable(self) -> dict[str, Path]:
         """`readable`, less mount points that the agent has blocked or replaced: mounting would follow its links."""

@@ -43,6 +43,7 @@ class _Box:
 
     def start(self, argv: Sequence[str], **streams: Any) -> Child:
         plan = self._plan
+        settings = {} if plan.bare else _settings(plan.network)
         with ExitStack() as stack:
             report, reporter = os.pipe()
             report_file = stack.enter_context(open(report, "rb"))
@@ -50,12 +51,12 @@ class _Box:
                 handed_over.callback(os.close, reporter)
                 options, descriptors = ["--as-pid-1", "--info-fd", str(reporter), "--remount-ro", "/dev"], [reporter]
                 texts = {}
-                for path, text in (ACCOUNTS if plan.network else ACCOUNTS | LOOPBACK).items():
+                for path, text in _made_up_files(plan).items():
                     texts[path] = descriptor = _pipe_holding(text)
                     handed_over.callback(os.close, descriptor)
                     descriptors.append(descriptor)
                 sandbox = BwrapCommand(
-                    readable={**_settings(plan.network), **plan.safely_readable()},
+                    readable=settings | plan.safely_readable(),
                     writable=plan.writable,
                     directory=plan.directory,
                     network=plan.network,
@@ -122,6 +123,12 @@ class _Box:
         finally:
             os.close(largest)
         return f"{cause}, so the largest process was killed"
+
+
+def _made_up_files(plan: Plan) -> dict[str, str]:
+    if plan.bare:
+        return {}
+    return ACCOUNTS if plan.network else ACCOUNTS | LOOPBACK
 
 
 def _pipe_holding(text: str) -> int:

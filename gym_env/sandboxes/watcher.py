@@ -8,17 +8,18 @@ from pathlib import Path
 
 from agentlint.gym_env.sandboxes import Box
 from agentlint.gym_env.sandboxes.files import walk
+from agentlint.plugin.errors import PluginError
 
 INTERVAL = 0.1
 
 
 def bytes_in(folder: Path) -> int:
-    """Every file counts as a block at least, so that empty ones are not free."""
+    """The size of a folder. Every file counts as a block at least, so that empty ones are not free."""
     return sum(max(4096, status.st_size) for _, status, *_ in walk(folder))
 
 
 class DiskQuota:
-    """Walking a folder is slow, so that waits until the whole disk has lost as much as the quota has left."""
+    """A limit on what a folder may grow by. Walking it is slow, so that waits until the whole disk has lost enough."""
 
     def __init__(self, folder: Path, megabytes: int) -> None:
         self._folder = folder
@@ -39,15 +40,20 @@ class DiskQuota:
 
 
 class Watcher:
+    """A thread that holds one box to its limits."""
+
     def __init__(self, box: Box, quota: DiskQuota) -> None:
         self._notes: list[str] = []
+        self._failure: PluginError | None = None
         self._done = threading.Event()
         self._busy = threading.Lock()
         threading.Thread(target=self._watch, args=(box, quota), daemon=True).start()
 
     def take_notes(self) -> list[str]:
-        """What it has had to do since it was last asked."""
+        """What it has had to do since it was last asked. Raises what a broken sandbox plugin raised."""
         with self._busy:
+            if self._failure:
+                raise self._failure
             notes, self._notes = self._notes, []
         return list(dict.fromkeys(notes))
 
@@ -60,15 +66,25 @@ class Watcher:
             with self._busy, suppress(OSError):
                 if self._done.is_set():
                     return
-                self._notes += filter(None, [box.police()])
+                with self._keeping_failure():
+                    self._notes += filter(None, [box.police()])
                 if quota.check():
                     self._notes.append("too much was written to the disk")
-                    box.kill()
+                    with self._keeping_failure():
+                        box.kill()
+
+    @contextmanager
+    def _keeping_failure(self) -> Iterator[None]:
+        """Otherwise this thread would end, and the disk quota with it."""
+        try:
+            yield
+        except PluginError as error:
+            self._failure = error
 
 
 @contextmanager
 def watched(box: Box, quota: DiskQuota) -> Iterator[tuple[Box, Watcher]]:
-    """The box is closed at the end."""
+    """Watches the box for as long as the block lasts, and closes it at the end."""
     watcher = Watcher(box, quota)
     try:
         yield box, watcher

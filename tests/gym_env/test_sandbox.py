@@ -2,13 +2,22 @@ import os
 import signal
 import socket
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import pytest
+
+from agentlint.gym_env.desktop.code_reward import CodeReward
+from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes import Plan, SandboxLimits
 from agentlint.gym_env.sandboxes.bubblewrap import Bubblewrap
 from agentlint.gym_env.sandboxes.bwrap import HOME, BwrapCommand, Child
 from agentlint.gym_env.sandboxes.program import run_in
-from agentlint.gym_env.sandboxes.watcher import DiskQuota
+from agentlint.gym_env.sandboxes.python import SandboxedPython
+from agentlint.gym_env.sandboxes.unconfined import Unconfined
+from agentlint.gym_env.sandboxes.watcher import DiskQuota, watched
+from agentlint.plugin.errors import PluginError
 
 
 def run(script, **options):
@@ -61,3 +70,39 @@ def test_a_python_built_without_the_newer_system_calls_will_do(tmp_path, monkeyp
     assert run_boxed(Bubblewrap(), tmp_path, "id", "-un").stdout == "user\n"
     greedy = run_boxed(Bubblewrap(), tmp_path, "python3", "-c", "import time; x = b'x' * 10**8; time.sleep(60)")
     assert (greedy.timed_out, greedy.problem.startswith("more than 50 MB")) == (False, True)
+
+
+def test_a_sandbox_that_fails_to_police_is_reported_and_the_quota_still_holds(tmp_path):
+    killed = threading.Event()
+
+    def police():
+        raise PluginError("it is broken")
+
+    quota = DiskQuota(tmp_path, 0)
+    quota.is_exceeded = True
+    box = SimpleNamespace(police=police, kill=killed.set, close=lambda: None)
+    with watched(box, quota) as (_, watcher):
+        assert killed.wait(10)
+    with pytest.raises(PluginError, match="it is broken"):
+        watcher.take_notes()
+
+
+LOOK = "import os\ndef main(request):\n    print('noise')\n    return [os.path.exists(path) for path in request['paths']]\n"
+
+
+@pytest.mark.parametrize("bare", [False, True])
+def test_python_gets_its_request_and_a_bare_one_sees_no_settings(tmp_path, bare):
+    ran = SandboxedPython(LOOK, bare).run(
+        Bubblewrap(), {"paths": ["/etc/passwd", "/etc/os-release", str(tmp_path)]}, 30
+    )
+    assert (ran.answer, ran.process.stderr) == ([not bare, not bare, False], "noise\n")
+
+
+def test_a_reward_runs_in_the_sandbox_that_is_chosen(tmp_path):
+    reward = CodeReward(f"import os\ndef reward(initial, final):\n    return os.path.exists({str(tmp_path)!r})")
+    assert [reward.scores([({}, {})], sandbox) for sandbox in (None, Bubblewrap(), Unconfined())] == [[0], [0], [1]]
+
+
+def test_python_that_cannot_start_is_a_fault():
+    with pytest.raises(EnvironmentFault, match=r"(?s)did not start.*SyntaxError"):
+        SandboxedPython("(").run(Bubblewrap(), {}, 30)
