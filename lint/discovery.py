@@ -40,6 +40,7 @@ HUMAN_DOCUMENTS = ("readme", "contributing", "changelog", "license", "security."
 MARKDOWN = (".md", ".mdc", ".markdown")
 MAX_LINKS = 8  # in a row
 LONGEST_STUB = 260  # bytes
+Reader = Callable[[str], str | None]  # gives a guidance file's text, in place of the disk
 T = TypeVar("T")
 Keys = TypeVarTuple("Keys")
 
@@ -54,6 +55,10 @@ class Import(NamedTuple):
     @property
     def line(self) -> int:
         return self.passage.line + self.passage.text.count("\n", 0, self.word.offset)
+
+    @property
+    def is_in_prose(self) -> bool:
+        return self.passage.is_prose or self.passage.kind == "heading"
 
 
 def kind_of(name: str) -> FileKind | None:
@@ -77,15 +82,12 @@ def is_command(name: str) -> bool:
 class Guidance:
     """A *name* is a path at which an agent looks; a *path* is where the file is once links are followed."""
 
-    def __init__(
-        self, repository: Repository, settings: Settings, read: Callable[[str], str | None] | None = None
-    ) -> None:
+    def __init__(self, repository: Repository, settings: Settings, read: Reader | None = None) -> None:
         self.repository = repository
         self.settings = settings
         self.agents = tuple(map(self._configured, AGENTS))
-        self.added = {
-            agent.name: sorted(matching(agent.also, repository.listed)) for agent in self.agents
-        }  # by settings
+        # The files that each agent's settings add.
+        self.added = {agent.name: sorted(matching(agent.also, repository.listed)) for agent in self.agents}
         self.names: dict[str, str] = {}
         self.unreadable: dict[str, UnreadableFile] = {}
         self.stubs: dict[str, str] = {}  # files that hold nothing but another's path, and where that leads
@@ -113,11 +115,8 @@ class Guidance:
         except UnreadableFile as error:
             self.unreadable[name] = error
             return None
-        if (
-            path != place
-            and not os.path.exists(self.repository.root / path)
-            and os.path.islink(self.repository.root / place)
-        ):
+        root = self.repository.root
+        if path != place and not os.path.exists(root / path) and os.path.islink(root / place):
             path = self.names[name] = place  # a broken link is reported where it stands
             self.broken_links.add(name)
         self._kinds.setdefault(path, kind_of(name) or "instructions")
@@ -169,8 +168,7 @@ class Guidance:
 
     def imports(self, path: str) -> Iterator[tuple[Passage, str]]:
         """Each file in the repository that `path` means to import with `@`, and the passage that does so."""
-        found = self.written_imports(path)
-        return ((one.passage, one.path) for one in found if one.passage.is_prose or one.passage.kind == "heading")
+        return ((one.passage, one.path) for one in self.written_imports(path) if one.is_in_prose)
 
     def written_imports(self, path: str) -> list[Import]:
         """Those in comments and tables too."""

@@ -66,11 +66,13 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
         detector = Detector(file, repository, model)
         verdicts = detector.verdicts({example.passage: odds for example, odds in probabilities.items()})
         verdicts = verdicts if is_worth_scoring(file) else []
-        staying = ProtectedPassages(file, frozenset())
-        made = cut(file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], staying)
-        gone = {passage.position for piece in made.pieces for passage in piece.passages}
+        protected = ProtectedPassages(file, frozenset())
+        made = cut(
+            file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], protected
+        )
+        gone = {passage.position for passage in made.removed}
         certain.add(first.source, gone)
-        likely.add(first.source, gone | {v.passage.position for v in verdicts if v.passage.position not in staying})
+        likely.add(first.source, gone | {v.passage.position for v in verdicts if v.passage.position not in protected})
     return certain, likely
 
 

@@ -3,11 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from itertools import groupby, product
+from operator import attrgetter
 from typing import NamedTuple
 
 from agentlint.lint.archive.placement import Placement
-from agentlint.lint.archive.record import BLANK, Entry, Record, layout_of
+from agentlint.lint.archive.record import BLANK, Entry, Record, layout_of, rows_by_mark
+from agentlint.lint.archive.tidy import stretches
 from agentlint.plugin.guidance import GuidanceFile
+
+BY_LINE = attrgetter("line")
 
 
 class PendingRestore(NamedTuple):
@@ -42,8 +46,8 @@ def on_common_text(file: GuidanceFile, undoings: list[PendingRestore]) -> Pendin
         missing = (_rows_missing if is_exact else _text_missing)(record.layout, present, own)
         if missing is None or not most <= Counter(record.layout):
             continue
-        if Counter(record.layout[row] for row in missing if record.layout[row] != BLANK) <= total:
-            whole = [_entry_for(rows, record, own, held) for rows in _stretches(missing)]
+        if Counter(record.layout[row] for row in record.with_text(missing)) <= total:
+            whole = [_entry_for(rows, record, own, held) for rows in stretches(missing)]
             if all("".join(entry.text).strip() for entry in whole):  # or else the user has deleted a blank line
                 return PendingRestore(record._replace(entries=whole), whole)
     return None
@@ -60,9 +64,9 @@ def as_one(group: list[PendingRestore]) -> PendingRestore:
             yield from _remainder(entry, taken)
             taken.update(entry.rows)
 
-    wanted = sorted(distinct(entry for _, entries in group for entry in entries), key=_line)
+    wanted = sorted(distinct(entry for _, entries in group for entry in entries), key=BY_LINE)
     staying = list(distinct(entry for record, _ in group for entry in record.entries))
-    return PendingRestore(group[0].record._replace(entries=sorted(wanted + staying, key=_line)), wanted)
+    return PendingRestore(group[0].record._replace(entries=sorted(wanted + staying, key=BY_LINE)), wanted)
 
 
 def without_doubles(
@@ -93,11 +97,11 @@ def without_doubles(
         back = [rows for rows in parts if is_back(rows)]
         gone = {row for rows in back for row in rows}
         if gone:  # the blank lines around the entry stayed with that part
-            written = [row for row in entry.rows if record.layout[row] != BLANK]
+            written = record.with_text(entry.rows)
             gone.update(row for row in entry.rows if not written[0] <= row <= written[-1])
         entries += _remainder(entry, gone)
     unwanted = [entry for entry in record.entries if entry not in wanted]
-    return PendingRestore(record._replace(entries=sorted(entries + unwanted, key=_line)), entries)
+    return PendingRestore(record._replace(entries=sorted(entries + unwanted, key=BY_LINE)), entries)
 
 
 def _lines_of(entry: Entry) -> dict[int, _Line]:
@@ -112,11 +116,6 @@ def _entry_for(rows: list[int], record: Record, own: dict[int, _Line], held: dic
     return record.entries[0]._replace(line=rows[0] + 1, text=text, numbered=numbered)
 
 
-def _stretches(rows: list[int]) -> Iterator[list[int]]:
-    for _, stretch in groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0]):
-        yield [row for _, row in stretch]
-
-
 def _text_missing(layout: list[str], present: list[str], archived: Container[int]) -> list[int] | None:
     """As `_rows_missing`, but new lines and blank ones do not count. A gap between missing lines is missing too."""
     written, known = [row for row, mark in enumerate(layout) if mark != BLANK], set(layout) - {BLANK}
@@ -124,7 +123,7 @@ def _text_missing(layout: list[str], present: list[str], archived: Container[int
     missing = _rows_missing([layout[row] for row in written], [mark for mark in present if mark in known], places)
     if missing is None:
         return None
-    return [row for stretch in _stretches(missing) for row in range(written[stretch[0]], written[stretch[-1]] + 1)]
+    return [row for stretch in stretches(missing) for row in range(written[stretch[0]], written[stretch[-1]] + 1)]
 
 
 def _rows_missing(layout: list[str], present: list[str], archived: Container[int]) -> list[int] | None:
@@ -156,17 +155,9 @@ def _remainder(entry: Entry, gone: Container[int]) -> Iterator[Entry]:
 
 def _twin_rows(ours: Record, theirs: Record) -> dict[int, int]:
     """Our row for each of theirs that is the same line. One that the file had more often then may be another."""
-    our_rows, their_rows = _rows_by_mark(ours), _rows_by_mark(theirs)
+    our_rows, their_rows = rows_by_mark(ours.layout), rows_by_mark(theirs.layout)
     matched = (mark for mark, rows in their_rows.items() if len(rows) == len(our_rows.get(mark, ())))
     return {row: twin for mark in matched for row, twin in zip(their_rows[mark], our_rows[mark], strict=True)}
-
-
-def _rows_by_mark(record: Record) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for row, mark in enumerate(record.layout):
-        if mark != BLANK:
-            rows[mark].append(row)
-    return rows
 
 
 def _will_bring(later: PendingRestore, record: Record, entry: Entry) -> bool:
@@ -177,16 +168,12 @@ def _will_bring(later: PendingRestore, record: Record, entry: Entry) -> bool:
 
 
 def _marks(record: Record, entry: Entry) -> str:
-    return "".join(f" {record.layout[row]} " for row in entry.rows if record.layout[row] != BLANK)
+    return "".join(f" {record.layout[row]} " for row in record.with_text(entry.rows))
 
 
 def _shares(record: Record, entry: Entry, holders: dict[int, list[tuple[str, int]]]) -> list[range]:
     """The entry's rows, cut wherever another entry's share of them starts or ends."""
-    written = [row for row in entry.rows if record.layout[row] != BLANK]
+    written = record.with_text(entry.rows)
     starts = [next(rows) for _, rows in groupby(written, key=holders.get)]
     edges = [entry.rows.start, *starts[1:], entry.rows.stop]
     return list(map(range, edges, edges[1:]))
-
-
-def _line(entry: Entry) -> int:
-    return entry.line

@@ -4,6 +4,7 @@ from collections.abc import Collection, Container, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
+from agentlint.base.text import one_line
 from agentlint.lint.archive.numbering import renumber, renumberable, series_in, without_number
 from agentlint.lint.archive.tidy import stretches, tidy_selection
 from agentlint.lint.markdown.lines import BOM
@@ -29,16 +30,20 @@ class Cut(NamedTuple):
     survivors: list[Passage]  # as they were in `before`, in step with `after.passages`
     numbered: set[int]  # rows of removed members of a series that was renumbered
 
+    @property
+    def removed(self) -> list[Passage]:
+        return [passage for piece in self.pieces for passage in piece.passages]
 
-def cut(file: GuidanceFile, wanted: Collection[int], staying: Container[int] = ()) -> Cut:
+
+def cut(file: GuidanceFile, wanted: Collection[int], protected: Container[int] = ()) -> Cut:
     """Remove as many of the `wanted` passages as can go without harming the rest."""
-    wanted = {position for position in wanted if position not in staying}
+    wanted = {position for position in wanted if position not in protected}
     all_series = series_in(file) if wanted else []
     free = renumberable(file, all_series)
     free_starts = {series.members[0].position for series in free}
     fixed = [series for series in all_series if series.members[0].position not in free_starts]
     for _ in range(MAX_ATTEMPTS):
-        gone = tidy_selection(file, wanted, staying, fixed)
+        gone = tidy_selection(file, wanted, protected, fixed)
         if not gone or (file.kind == "skill" and len(gone) == len(file.passages)):  # a skill needs a body
             break
         lines, numbered = list(file.lines), set[int]()
@@ -66,12 +71,13 @@ def uncut(file: GuidanceFile) -> Cut:
 
 
 def with_lines(file: GuidanceFile, lines: list[str]) -> GuidanceFile:
-    return reparse(file, BOM * file.text.startswith(BOM) + "".join(lines))
+    """The file with other lines. It keeps its byte order mark."""
+    return reparse(file, (BOM if file.text.startswith(BOM) else "") + "".join(lines))
 
 
 def shape(passage: Passage) -> tuple[str, int, str]:
     """What a passage says, whatever its place and number."""
-    return passage.kind, passage.level, without_number(" ".join(passage.text.split()))
+    return passage.kind, passage.level, without_number(one_line(passage.text))
 
 
 def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: GuidanceFile) -> int | None:
@@ -87,8 +93,8 @@ def _first_harmed(before: GuidanceFile, survivors: list[Passage], after: Guidanc
 
 
 def _pieces(file: GuidanceFile, gone: set[int]) -> Iterator[Piece]:
-    for stretch in stretches(file, gone):
-        groups = _independent_groups(file, stretch)
+    for stretch in stretches(gone):
+        groups = _independent_groups(file, [file.passages[position] for position in stretch])
         kept_gap = _gap_to_keep(file, groups)
         for index, group in enumerate(groups):
             if index < kept_gap:

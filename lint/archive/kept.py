@@ -12,6 +12,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from agentlint.base.text import one_line
 from agentlint.lint.archive.numbering import without_number
 from agentlint.lint.editing.data_folders import MAX_FILE_BYTES, PRIVATE, SHARED, folder_for
 from agentlint.lint.markdown.inline import excerpt
@@ -32,7 +33,7 @@ Placed = tuple[str, Passage]  # with the path of its file
 
 
 def kept_key(path: str, passage: Passage) -> str:
-    words = without_number(" ".join(passage.text.split()))
+    words = without_number(one_line(passage.text))
     return f"{_path_key(path)}{crc32(words.encode()):08x}"
 
 

@@ -63,13 +63,10 @@ def renumber(lines: list[str], members: list[Passage], start: int) -> None:
         line = lines[member.line - 1]
         match = NUMBER.match(line)
         assert match is not None
-        lines[member.line - 1] = f"{line[: match.start(2)]}{number:0{_width(match[2])}}{line[match.end(2) :]}"
+        width = len(match[2]) if match[2].startswith("0") else 1
+        lines[member.line - 1] = f"{line[: match.start(2)]}{number:0{width}}{line[match.end(2) :]}"
 
 
 def without_number(line: str) -> str:
     match = NUMBER.match(line)
     return line[: match.start(2)] + line[match.end(2) :] if match else line
-
-
-def _width(digits: str) -> int:
-    return len(digits) if digits.startswith("0") else 1

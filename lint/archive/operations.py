@@ -209,7 +209,8 @@ def _undone(
             superseded += left
             continue
         cuts = list(takewhile(lambda one: not one.record.holds_fixes, pending))
-        is_plain_undo = len(cuts) == 1 or (cuts[0].record.left == digest(file.text) and not _is_fork(cuts))
+        is_fork = len(cuts) > 1 and cuts[0].record.sequence == cuts[1].record.sequence
+        is_plain_undo = len(cuts) == 1 or (cuts[0].record.left == digest(file.text) and not is_fork)
         if not is_plain_undo and (whole := on_common_text(file, cuts)):
             file, done = put_back(file, *whole, or_at_end=or_at_end), cuts
         else:
@@ -223,10 +224,6 @@ def _undone(
 
 def _change_of(entry: Entry) -> tuple[int, list[str], list[str] | None]:
     return entry.line, entry.text, entry.replacement
-
-
-def _is_fork(cuts: list[PendingRestore]) -> bool:
-    return cuts[0].record.sequence == cuts[1].record.sequence
 
 
 def _mark_restored(writer: Writer, restored: list[Archived]) -> None:
@@ -262,6 +259,5 @@ def _entry(cut: Cut, piece: Piece, identifier: str, reasons: Mapping[int, Reason
     heading = first if first.kind == "heading" else outline_of(file).heading(first)
     numbered = [offset for offset, row in enumerate(piece.rows) if row in cut.numbered]
     text = file.lines[piece.rows.start : piece.rows.stop]
-    return Entry(
-        identifier, reason.rule, reason.text, heading.text if heading else "", piece.rows.start + 1, text, numbered
-    )
+    section = heading.text if heading else ""
+    return Entry(identifier, reason.rule, reason.text, section, piece.rows.start + 1, text, numbered)

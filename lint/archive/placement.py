@@ -4,13 +4,13 @@ Every search is a bisection: a walk over what was rewritten, once for each entry
 """
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from agentlint.base.diffing import LineMatcher
-from agentlint.lint.archive.record import BLANK, Record, layout_of
+from agentlint.lint.archive.record import BLANK, Record, layout_of, rows_by_mark
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import learned_rows
 from agentlint.plugin.guidance import GuidanceFile
@@ -46,7 +46,7 @@ class Placement:
         self.is_unedited = [self.old[row] for row in self.expected] == self.new
         if self.is_unedited:
             return
-        self.landmarks = [row for row in self.expected if self.old[row] != BLANK]
+        self.landmarks = record.with_text(self.expected)
         self.written = [row for row, mark in enumerate(self.new) if mark != BLANK]
         self.found = self._align()
         self.recognised = set(self.found.values())
@@ -174,10 +174,7 @@ class Placement:
 
     @cached_property
     def _rows_by_mark(self) -> dict[str, list[int]]:
-        rows = defaultdict(list)
-        for row in self.written:
-            rows[self.new[row]].append(row)
-        return rows
+        return rows_by_mark(self.new)
 
     @cached_property
     def _headings_of_rank(self) -> dict[int, tuple[list[int], list[int]]]:

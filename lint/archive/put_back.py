@@ -10,7 +10,7 @@ from agentlint.lint.archive.placement import PlaceLost, Placement
 from agentlint.lint.archive.record import BLANK, Entry, Record, digest
 from agentlint.lint.markdown.lines import is_blank, newline_of
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.guidance import GuidanceFile, Passage
+from agentlint.plugin.guidance import GuidanceFile
 
 BULLETS = ("- ", "* ", "+ ")
 LIST_ITEM = re.compile(r"\s*(?:[-+*]|\d+[.)])\s")
@@ -23,11 +23,6 @@ class Insertion(NamedTuple):
     entry: Entry
 
 
-class Returned(NamedTuple):
-    file: GuidanceFile
-    passages: list[Passage]  # those that came back
-
-
 def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_end: bool = False) -> GuidanceFile:
     placement = Placement(file, record)
     missing = []
@@ -35,7 +30,8 @@ def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_
         share = placement.share_already_back(entry.rows)
         if 0.5 <= share < 1 and not or_at_end:
             raise _refusal(file, entry, "most of it is back already, in other words")
-        missing += [entry] if share < 1 else []
+        if share < 1:
+            missing.append(entry)
     blocks: list[Insertion] = []
     for entry in missing:
         try:
@@ -50,25 +46,27 @@ def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_
     is_whole = placement.is_unedited and len(missing) == len(record.entries)
     at_end = [Insertion(len(file.lines), entry) for entry in missing]
     for placed, spaced in product([blocks, at_end] if or_at_end else [blocks], (False, True)):
-        returned = _insert(file, record, placed, spaced=spaced, verbatim=placement.is_unedited and placed is blocks)
-        restored = {passage.position for passage in returned.passages}
-        others = [shape(passage) for passage in returned.file.passages if passage.position not in restored]
+        verbatim = placement.is_unedited and placed is blocks
+        joined, returned_rows = _insert(file, record, placed, spaced=spaced, verbatim=verbatim)
+        others = [shape(passage) for passage in joined.passages if passage.line - 1 not in returned_rows]
         if is_whole or others == [shape(passage) for passage in file.passages]:
-            return returned.file
+            return joined
     raise _refusal(file, missing[0], "it would change how the text around it reads", may_append=not or_at_end)
 
 
 def _refusal(file: GuidanceFile, entry: Entry, cause: str, *, may_append: bool = True) -> AgentlintError:
     section = f" (from '{entry.section}')" if entry.section else ""
+    last_resort = " `--or-at-end` restores it anyway." if may_append else ""
     return AgentlintError(
         f"cannot restore {entry.id}{section} to {file.path}: {cause}. Nothing was changed. "
-        f"`agentlint restore --show {entry.id}` prints it, and `--discard {entry.id}` drops it."
-        + " `--or-at-end` restores it anyway."
-        * may_append
+        f"`agentlint restore --show {entry.id}` prints it, and `--discard {entry.id}` drops it.{last_resort}"
     )
 
 
-def _insert(file: GuidanceFile, record: Record, blocks: list[Insertion], *, spaced: bool, verbatim: bool) -> Returned:
+def _insert(
+    file: GuidanceFile, record: Record, blocks: list[Insertion], *, spaced: bool, verbatim: bool
+) -> tuple[GuidanceFile, set[int]]:
+    """The file with the entries in it, and the rows on which they stand."""
     newline = newline_of(file.text, record.newline)
     converts = newline != record.newline and not _has_ending(file, record.newline)  # as after git's autocrlf
     is_untouched = digest(file.text) == record.left
@@ -96,7 +94,7 @@ def _insert(file: GuidanceFile, record: Record, blocks: list[Insertion], *, spac
     joined = with_lines(file, lines)
     if numbered_rows:
         joined = _renumbered(joined, numbered_rows, returned_rows)
-    return Returned(joined, [passage for passage in joined.passages if passage.line - 1 in returned_rows])
+    return joined, returned_rows
 
 
 def _renumbered(file: GuidanceFile, numbered_rows: set[int], returned_rows: set[int]) -> GuidanceFile:

@@ -7,6 +7,8 @@ instead of rewriting it.
 import json
 import os
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
@@ -22,6 +24,7 @@ from agentlint.plugin.guidance import GuidanceFile
 
 VERSION = 2
 READABLE_VERSIONS = (1, 2)  # the first had no fixes and no markers
+PLAIN_FIELDS = {"path": str, "sequence": int, "archived_at": str, "newline": str, "left": str}  # stored as they are
 MARKER_ENDING = ".restored"
 BLANK = "."
 RETIRED = "retired"  # the rule of a learned line that later runs disproved
@@ -64,6 +67,10 @@ class Record(NamedTuple):
     def holds_fixes(self) -> bool:
         return any(entry.replacement is not None for entry in self.entries[:1])
 
+    def with_text(self, rows: Iterable[int]) -> list[int]:
+        """Those of `rows` that are not blank in the layout."""
+        return [row for row in rows if self.layout[row] != BLANK]
+
 
 def digest(*parts: object) -> str:
     return sha256("\0".join(map(str, parts)).encode(errors="surrogatepass")).hexdigest()[:8]
@@ -76,6 +83,15 @@ def layout_of(file: GuidanceFile) -> list[str]:
         if passage.kind == "heading":
             layout[passage.line - 1] = "#" * passage.level + layout[passage.line - 1]
     return layout
+
+
+def rows_by_mark(layout: list[str]) -> dict[str, list[int]]:
+    """The rows on which each line with text stands."""
+    rows = defaultdict(list)
+    for row, mark in enumerate(layout):
+        if mark != BLANK:
+            rows[mark].append(row)
+    return rows
 
 
 @lru_cache(maxsize=MAX_LINES)  # a file is laid out before and after each change
@@ -109,16 +125,9 @@ def save(writer: Writer, record: Record) -> None:
     """Write the record, or delete it once it is empty."""
     for marker in record.markers:
         writer.write(marker, None)
-    document = {
-        "version": VERSION,
-        "path": record.path,
-        "sequence": record.sequence,
-        "archived_at": record.archived_at,
-        "newline": record.newline,
-        "left": record.left,
-        "entries": [_as_json(entry) for entry in record.entries],
-        "layout": " ".join(record.layout),
-    }
+    stored = {key: getattr(record, key) for key in PLAIN_FIELDS}
+    entries = [_as_json(entry) for entry in record.entries]
+    document = {"version": VERSION, **stored, "entries": entries, "layout": " ".join(record.layout)}
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     # A file name that is not UTF-8 holds lone surrogates, which JSON can only spell as escapes.
     writer.write(record.location, text.encode(errors="backslashreplace").decode() if record.entries else None)
@@ -173,16 +182,10 @@ def _read(repository: Repository, location: str) -> Record:
         document = load_json(repository.read_text(location, MAX_FILE_BYTES))
         if _field(document, "version", int) not in READABLE_VERSIONS:
             raise UnreadableFile(location, f"is in archive format {document['version']}; upgrade agentlint to read it")
-        record = Record(
-            location,
-            as_path(_field(document, "path", str)),
-            _field(document, "sequence", int),
-            _field(document, "archived_at", str),
-            _field(document, "newline", str),
-            _field(document, "left", str),
-            [_entry(entry) for entry in _field(document, "entries", list, dict)],
-            _field(document, "layout", str).split(),
-        )
+        plain = {key: _field(document, key, kind) for key, kind in PLAIN_FIELDS.items()}
+        entries = [_entry(entry) for entry in _field(document, "entries", list, dict)]
+        record = Record(location, **plain, entries=entries, layout=_field(document, "layout", str).split())
+        as_path(record.path)
         for entry in record.entries:
             marks = record.layout[entry.rows.start : entry.rows.stop] if entry.line > 0 else []
             is_a_fix = entry.replacement is not None

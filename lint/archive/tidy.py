@@ -1,7 +1,8 @@
 """Decides which passages can leave together so that what remains is whole."""
 
 import re
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
+from itertools import groupby
 
 from agentlint.lint.archive.numbering import Series
 from agentlint.lint.markdown.inline import link_targets
@@ -16,15 +17,15 @@ OPENING_TAG = r"<([\w-]++)(?: open)?>(?:\s*+<summary>[^<`]{0,60}</summary>)?"
 
 
 def tidy_selection(
-    file: GuidanceFile, wanted: Collection[int], staying: Container[int], fixed_numbers: list[Series]
+    file: GuidanceFile, wanted: Collection[int], protected: Container[int], fixed_numbers: list[Series]
 ) -> set[int]:
     """`wanted`, less what must stay for the rest to make sense, plus the headings and lead-ins left with nothing.
 
-    No passage in `staying` is tidied away, and no series in `fixed_numbers` gets a gap.
+    No passage in `protected` is tidied away, and no series in `fixed_numbers` gets a gap.
     """
     chosen, tried_tags = set(wanted), set[int]()
     for _ in range(MAX_ROUNDS):
-        gone, blocked = _close_over(file, chosen, staying)
+        gone, blocked = _close_over(file, chosen, protected)
         if tags := _emptied_tags(file, gone) - chosen - tried_tags:
             chosen, tried_tags = chosen | tags, tried_tags | tags
             continue
@@ -35,7 +36,7 @@ def tidy_selection(
     return set()
 
 
-def _close_over(file: GuidanceFile, chosen: set[int], staying: Container[int]) -> tuple[set[int], set[int]]:
+def _close_over(file: GuidanceFile, chosen: set[int], protected: Container[int]) -> tuple[set[int], set[int]]:
     outline = outline_of(file)
     gone, blocked = set(chosen), set[int]()
     for passage in reversed(file.passages):
@@ -46,7 +47,7 @@ def _close_over(file: GuidanceFile, chosen: set[int], staying: Container[int]) -
             continue
         if not gone.issuperset(content):
             gone.discard(passage.position)
-        elif passage.position in gone or (_dangles(passage) and is_bare(passage) and passage.position not in staying):
+        elif passage.position in gone or (_dangles(passage) and is_bare(passage) and passage.position not in protected):
             gone.update(range(passage.position, content[-1] + 1))
         elif _dangles(passage):
             blocked.update(content)
@@ -66,20 +67,17 @@ def _numbering_gaps(file: GuidanceFile, gone: set[int], fixed_numbers: list[Seri
     return blocked
 
 
-def stretches(file: GuidanceFile, gone: Collection[int]) -> list[list[Passage]]:
-    """The runs of adjacent passages among `gone`."""
-    found: list[list[Passage]] = []
-    for position in sorted(gone):
-        if position - 1 not in gone:
-            found.append([])
-        found[-1].append(file.passages[position])
-    return found
+def stretches(numbers: Iterable[int]) -> Iterator[list[int]]:
+    """The runs of consecutive numbers, in order."""
+    for _, stretch in groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0]):
+        yield [number for _, number in stretch]
 
 
 def _with_neighbours(file: GuidanceFile, gone: set[int]) -> Iterator[tuple[Passage, list[Passage], Passage]]:
-    for stretch in stretches(file, gone):
-        if stretch[0].position > 0 and stretch[-1].position + 1 < len(file.passages):
-            yield file.passages[stretch[0].position - 1], stretch, file.passages[stretch[-1].position + 1]
+    for stretch in stretches(gone):
+        start, stop = stretch[0], stretch[-1] + 1
+        if start > 0 and stop < len(file.passages):
+            yield file.passages[start - 1], file.passages[start:stop], file.passages[stop]
 
 
 def _emptied_tags(file: GuidanceFile, gone: set[int]) -> set[int]:

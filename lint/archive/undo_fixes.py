@@ -1,7 +1,5 @@
 """Takes back the edits of `check --fix`, in a file that may have been edited since."""
 
-from typing import NamedTuple
-
 from agentlint.base.diffing import LineMatcher
 from agentlint.lint.archive.cut import with_lines
 from agentlint.lint.archive.record import Entry, Record, digest, layout_of
@@ -9,12 +7,8 @@ from agentlint.lint.markdown.lines import newline_of
 from agentlint.plugin.guidance import GuidanceFile
 
 
-class Unfixed(NamedTuple):
-    file: GuidanceFile
-    superseded: list[Entry]  # whose lines are not here as they were left; another branch may have them
-
-
-def undo_fixes(file: GuidanceFile, record: Record, entries: list[Entry]) -> Unfixed:
+def undo_fixes(file: GuidanceFile, record: Record, entries: list[Entry]) -> tuple[GuidanceFile, list[Entry]]:
+    """The file without the fixes, and those whose lines are no longer as they were left: a branch may have them."""
     blocks = LineMatcher(record.layout, layout_of(file)).get_matching_blocks()
     moved_to = {old + offset: new + offset for old, new, size in blocks for offset in range(size)}
     is_untouched = digest(file.text) == record.left
@@ -34,7 +28,7 @@ def undo_fixes(file: GuidanceFile, record: Record, entries: list[Entry]) -> Unfi
         if lines[row:stop] != entry.replacement:  # only in their endings
             text = [line + newline for line in _bare(text)]
         lines[row:stop] = text
-    return Unfixed(with_lines(file, lines), superseded)
+    return with_lines(file, lines), superseded
 
 
 def _place(entry: Entry, bare: list[str], moved_to: dict[int, int]) -> int | None:
@@ -43,15 +37,10 @@ def _place(entry: Entry, bare: list[str], moved_to: dict[int, int]) -> int | Non
     if not fixed:  # it deleted lines, so its place is between two others
         row = moved_to.get(start - 1, -1) + 1
         return row if moved_to.get(start) == row else None
-    rows = _rows_with(fixed, bare)
+    rows = [row for row, line in enumerate(bare) if line == fixed[0] and bare[row : row + len(fixed)] == fixed]
     if moved_to.get(start) in rows:
         return moved_to[start]
     return rows[0] if len(rows) == 1 and rows[0] not in moved_to.values() else None
-
-
-def _rows_with(wanted: list[str], bare: list[str]) -> list[int]:
-    starts = (row for row, line in enumerate(bare) if wanted and line == wanted[0])
-    return [row for row in starts if bare[row : row + len(wanted)] == wanted]
 
 
 def _bare(lines: list[str]) -> list[str]:

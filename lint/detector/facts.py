@@ -112,11 +112,10 @@ def may_hold_a_judgement(file: GuidanceFile, passage: Passage, signals: Signals)
         return True  # a sample, or a layout to follow
     if signals.numbers and (not is_under_stack_title(file, passage) or not SETTINGS.isdisjoint(words_of(passage.text))):
         return True
-    words = words_of(
-        " ".join(comment for _, comment in tree_entries(passage.text))
-        if signals.is_tree
-        else without_code(passage.text)
-    )
+    if signals.is_tree:
+        words = words_of(" ".join(comment for _, comment in tree_entries(passage.text)))
+    else:
+        words = words_of(without_code(passage.text))
     if not RELATIONS.isdisjoint(words) or (signals.is_tree and any(map(_is_participle, words))):
         return True
     if passage.is_prose and len(words) > MAX_STACK_WORDS and is_under_stack_title(file, passage):
@@ -136,14 +135,9 @@ def is_about_quality(file: GuidanceFile) -> bool:
 
 def is_quoted_material(file: GuidanceFile, passage: Passage) -> bool:
     """Whether it is shown as an example of something, rather than said."""
-    owners = outline_of(file).owners(passage, 2)
-    if any(
-        not QUOTING_WORDS.isdisjoint(words_of(owner.text))
-        for owner in owners
-        if owner.position or owner.kind != "heading"
-    ):
-        return True
-    return passage.position in _inside_example_tags(file)
+    owners = (owner for owner in outline_of(file).owners(passage, 2) if owner.position or owner.kind != "heading")
+    is_introduced_so = any(not QUOTING_WORDS.isdisjoint(words_of(owner.text)) for owner in owners)
+    return is_introduced_so or passage.position in _inside_example_tags(file)
 
 
 @lru_cache(maxsize=8)

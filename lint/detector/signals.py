@@ -80,9 +80,9 @@ def _signals(text: str, is_code: bool, language: str, repository: Repository) ->
     words = words_of(text)
     spans = [] if is_code else code_spans(text)
     prose = "" if is_code else without_code(text)
-    paths = [span for span in spans if _is_path(span)] + (
-        PATH_IN_PROSE.findall(prose) if "." in prose[:-1] or "/" in prose else []
-    )
+    paths = [span for span in spans if _is_path(span)]
+    if "." in prose[:-1] or "/" in prose:
+        paths += PATH_IN_PROSE.findall(prose)
     entries = tree_entries(text) if is_code else []
     comment_lengths = [len(words_of(comment)) for _, comment in entries] or [0]
     label = None if is_code else LABEL.match(text)
@@ -109,11 +109,9 @@ def _signals(text: str, is_code: bool, language: str, repository: Repository) ->
         quotations=sum(map(prose.count, '"“「『‘')) + prose.count(" '"),
         judgements=sum(map(JUDGEMENTS.__contains__, words)),
         sentences=prose.count(". ") + prose.count(".\n") + prose.count("; ") + prose[:-1].count("。") + 1,
-        label=0 if not label else 3 if _found_share([label_text], repository) > 0 else 2 if "`" in label[1] else 1,
+        label=_label_kind(label[1], label_text, repository) if label else 0,
         label_echo=len(label_words.intersection(words_of(rest))) / max(1, len(label_words)),
-        tree_share=len(entries) / max(2, sum(bool(line.strip(TREE_MARKS + ".…")) for line in text.split("\n")))
-        if entries
-        else 0,
+        tree_share=len(entries) / max(2, _lines_with_text(text)) if entries else 0,
         tree_found=_found_share([name for name, _ in entries], repository),
         comment_words=sum(comment_lengths) / len(comment_lengths),
         longest_comment=max(comment_lengths),
@@ -141,6 +139,16 @@ def tree_entries(text: str) -> list[tuple[str, str]]:
         if name.strip(".…#/") and (is_drawn or (is_remark and _is_path(name) and not name.startswith("./"))):
             entries.append((name, comment))
     return entries if any("/" in name for name, _ in entries) or "──" in text else []
+
+
+def _label_kind(marked_up: str, text: str, repository: Repository) -> int:
+    if _found_share([text], repository) > 0:
+        return 3
+    return 2 if "`" in marked_up else 1
+
+
+def _lines_with_text(tree: str) -> int:
+    return sum(bool(line.strip(TREE_MARKS + ".…")) for line in tree.split("\n"))
 
 
 def _is_path(text: str) -> bool:

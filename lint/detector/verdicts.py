@@ -86,7 +86,7 @@ class Detector:
             if evident := self._evident_kind(passage, odds):
                 kinds[passage] = evident
                 sure.add(passage)
-            elif odds >= self.model.likely + (self.file.kind == "skill") * SKILL_DOUBT:
+            elif odds >= self.model.likely + (SKILL_DOUBT if self.file.kind == "skill" else 0):
                 kinds[passage] = self._probable_kind(passage)
         for passage, kind in _tagged_stock(self.file):
             kinds[passage] = kind
@@ -160,9 +160,10 @@ class Detector:
         """A tree that is on the disk, or a list that is in the manifest."""
         signals = signals_of(passage, self.repository)
         is_tree = signals.is_tree and signals.tree_found >= ON_DISK and signals.longest_comment <= TREE_COMMENT_WORDS
-        if is_tree or only_names_dependencies(self.file, passage, self.repository):
-            return None if may_hold_a_judgement(self.file, passage, signals) else "tree" if is_tree else "dependencies"
-        return None
+        is_shown = is_tree or only_names_dependencies(self.file, passage, self.repository)
+        if not is_shown or may_hold_a_judgement(self.file, passage, signals):
+            return None
+        return "tree" if is_tree else "dependencies"
 
     def _probable_kind(self, passage: Passage) -> Kind:
         signals, owners = signals_of(passage, self.repository), outline_of(self.file).owners(passage, 1)

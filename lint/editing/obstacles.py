@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agentlint.lint.discovery import MARKDOWN, kind_of
-from agentlint.lint.markdown.parse import parse, reparse
+from agentlint.lint.markdown.parse import code_rows, parse, reparse
 from agentlint.lint.prose.generated import generated_blocks, says_it_is_generated
 from agentlint.lint.repo.repository import OWN_FOLDER, Repository, upwards
 from agentlint.plugin.guidance import GuidanceFile
@@ -49,7 +49,7 @@ def owned_elsewhere(repository: Repository, file: GuidanceFile) -> str:
     if folder := repository.nested_repository(file.path):
         return f"belongs to the repository in {folder}; run agentlint there to change it"
     is_guidance = kind_of(file.path) or file.path.endswith(MARKDOWN)
-    if is_guidance and (source := source_of(repository, file)):
+    if is_guidance and (source := _source_of(repository, file)):
         return f"is generated from {source}; change that, and generate it again"
     if is_guidance and (line := says_it_is_generated(file)):
         return f"is generated, as line {line} says; change its source, or delete that notice if it is untrue"
@@ -91,7 +91,7 @@ def _is_a_target(text: str | None) -> bool:
 
 def _in_a_merge(repository: Repository, file: GuidanceFile) -> str:
     if "<<<<<<<" in file.text or ">>>>>>>" in file.text:
-        shown = {row for passage in file.passages if passage.kind == "code" for row in passage.rows}
+        shown = code_rows(file)
         for row, line in enumerate(file.lines):
             if row not in shown and re.match(CONFLICT_MARKER, line):
                 return f"has a conflict marker on line {row + 1}; resolve the conflict first"
@@ -149,7 +149,7 @@ GENERATORS = (
 )
 
 
-def source_of(repository: Repository, file: GuidanceFile) -> str:
+def _source_of(repository: Repository, file: GuidanceFile) -> str:
     """The file or folder from which a generator builds `file`, which need not exist yet; or nothing."""
     if any(generator.folder in file.path.split("/") for generator in GENERATORS):
         return ""

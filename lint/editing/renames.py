@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from agentlint.lint.markdown.frontmatter import GLOB_KEYS, line_of
 from agentlint.lint.markdown.inline import code_spans
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.markdown.parse import learned_rows
+from agentlint.lint.markdown.parse import code_rows, learned_rows
 from agentlint.lint.prose.mentions import LONGEST_PART, PAST_OR_ELSEWHERE
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.repo.history import Rename
@@ -64,7 +64,7 @@ def _changes_what_is_run(file: GuidanceFile, rows: list[int], old: str, new: str
     """Whether a command would be given another type of file, as `node build.js` would by `build.ts`."""
     if posixpath.splitext(old)[1] == posixpath.splitext(new)[1]:
         return False
-    in_blocks = {row for passage in file.passages if passage.kind == "code" for row in passage.rows}
+    in_blocks = code_rows(file)
     code = (text for row in rows for text in ([file.lines[row]] if row in in_blocks else code_spans(file.lines[row])))
     return any(old in text and not text.lstrip().startswith(old) for text in code)
 
@@ -104,7 +104,8 @@ def _only_points(file: GuidanceFile, row: int, pattern: re.Pattern[str]) -> bool
         return False
     own = line if passage.kind in ("table", "code") else passage.text
     context = [owner.text for owner in outline_of(file).owners(passage, 2)]
-    context += [file.lines[passage.line - 1]] if passage.kind == "table" else []
+    if passage.kind == "table":
+        context.append(file.lines[passage.line - 1])
     if re.search(IN_ANOTHER_TREE, own) or any(re.search(EARLIER_SIDE, text) for text in (own, *context)):
         return False
     said = _prose(own)

@@ -86,9 +86,8 @@ def _parse(text: str) -> Baseline:
             raise UnreadableFile(LOCATION, f"is in format {document['version']!r}; upgrade agentlint to read it")
         return {path: Counter(map(str, keys)) for path, keys in document["files"].items()}
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-        raise UnreadableFile(
-            LOCATION, f"is not a baseline ({error!r}); write it again with --write-baseline"
-        ) from error
+        cause = f"is not a baseline ({error!r}); write it again with --write-baseline"
+        raise UnreadableFile(LOCATION, cause) from error
 
 
 def _from_lines(text: str) -> Baseline:

@@ -98,11 +98,11 @@ class Cache:
 
     def result(self, file: GuidanceFile) -> FileResult:
         findings, *rest = self._entries[file.path][1]
-        return FileResult(
-            [Finding._make((*found[:6], found[6] and Edit(*found[6]), *found[7:])) for found in findings], *rest
-        )
+        made = map(Finding._make, findings)
+        return FileResult([one._replace(fix=Edit(*one.fix)) if one.fix else one for one in made], *rest)
 
     def check(self, paths: list[str]) -> CacheUpdate:
+        """Run the rules on these files, and note what each result depends on."""
         repository, entries = self._repository, {}
         asked_before = len(repository.path_answers), len(repository.answers)
         for file in filter(None, map(self._guidance.file, paths)):
@@ -119,15 +119,15 @@ class Cache:
             code_stamps.loaded_module_stamps() if outside_rules(self._linter.plugins) else set(),
         )
 
-    def learn(self, news: CacheUpdate) -> None:
-        self._entries |= news.entries
-        self._shared |= news.shared
-        self._modules |= news.modules
-        self._repository.path_answers |= news.path_answers
-        self._repository.answers |= news.answers
+    def add(self, update: CacheUpdate) -> None:
+        self._entries |= update.entries
+        self._shared |= update.shared
+        self._modules |= update.modules
+        self._repository.path_answers |= update.path_answers
+        self._repository.answers |= update.answers
         problems = self._linter.plugins.problems
-        problems += [problem for problem in news.problems if problem not in problems]
-        self._has_changed |= bool(news.entries)
+        problems += [problem for problem in update.problems if problem not in problems]
+        self._has_changed |= bool(update.entries)
 
     def save(self, untracked: list[str]) -> None:
         if not self._has_changed or self._linter.plugins.problems:

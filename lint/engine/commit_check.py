@@ -1,9 +1,8 @@
 """Checks one commit: all of the guidance that it touches, and of the rest only what it breaks."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, Reader
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.report import Report, check_file, check_files
 from agentlint.lint.engine.runner import check_repository
@@ -15,7 +14,6 @@ from agentlint.lint.repo.snapshot import STAGED, Snapshot
 from agentlint.lint.settings import Settings
 from agentlint.plugin.manager import Plugins
 
-Reader = Callable[[str], str | None]
 CITATION_RULES = ("missing-path", "broken-link", "missing-command")
 
 
@@ -28,7 +26,7 @@ def check_commit(
     read: Reader | None = None,
     use_cache: bool = True,
 ) -> Report:
-    """`read` stands in for the disk."""
+    """The findings that `commit` answers for."""
     if not commit.bears_on_guidance:
         return Report({}, [], [], 0, 0, {}, since="HEAD")
     listing = repository.list_ahead()
@@ -68,9 +66,8 @@ def _with_masked_citations(
         return report
     linter = Linter(Guidance(repository, settings._replace(select=rules), read), plugins)
     known = {(finding.path, finding.line, finding.rule) for finding in report.findings}
-    found = (
-        one for file in filter(None, map(linter.guidance.file, paths)) for one in check_file(linter, file).findings
-    )
+    files = filter(None, map(linter.guidance.file, paths))
+    found = (finding for file in files for finding in check_file(linter, file).findings)
     masked = [finding for finding in found if (finding.path, finding.line, finding.rule) not in known]
     return report._replace(findings=sorted(report.findings + masked, key=lambda finding: (finding.path, finding.line)))
 

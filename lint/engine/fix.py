@@ -54,9 +54,8 @@ class Fixer:
         for (rows, new), edit in sorted(hunks, key=lambda pair: pair[0].rows.start):
             lines += file.lines[copied : rows.start]
             finding, old = chosen[edit], file.lines[rows.start : rows.stop]
-            entries.append(
-                Entry(self.id, finding.rule, finding.message, "", len(lines) + 1, old, [], new, edit.creates)
-            )
+            line = len(lines) + 1
+            entries.append(Entry(self.id, finding.rule, finding.message, "", line, old, [], new, edit.creates))
             lines += new
             copied = rows.stop
         if not entries:

@@ -13,7 +13,7 @@ from agentlint.lint.markdown.parse import learned_rows, passages_on
 from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.prose.safety_lines import guards_against_harm
 from agentlint.lint.rule import Rule
-from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.errors import AgentlintError, PluginError
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 from agentlint.plugin.manager import BUILT_INS, Plugins
 
@@ -39,13 +39,8 @@ class Linter:
         guidance.settings.require_known_rules(plugins)
         self.kept = frozenset() if include_kept else read_kept(guidance.repository)
         self._include_kept = include_kept
-        self._owners: dict[GuidanceFile, str] = {}
-        self.rules: dict[str, Rule] = {}
-        for name, loaded in plugins.load_all("rules").items():
-            if isinstance(loaded, Rule):
-                self.rules[name] = loaded
-            else:
-                self._blame(name, "is not a Rule; decorate it with agentlint.lint.rule.rule")
+        self._causes: dict[GuidanceFile, str] = {}
+        self.rules: dict[str, Rule] = plugins.load_all("rules")
         self._archiving = [name for name, rule in self.rules.items() if rule.archives]
         self._reporting = [name for name, rule in self.rules.items() if not rule.archives]
 
@@ -70,21 +65,16 @@ class Linter:
     def repository_findings(self) -> Iterator[Finding]:
         """About files that cannot be parsed as guidance. Ask once the others have been read."""
         for name, rule in self.rules.items():
-            try:
-                found = list(rule.check(self.guidance)) if rule.is_for_repository else []
-            except Exception as error:
-                self._blame(name, f"failed: {error!r}")
-                continue
-            for finding in found:
+            for finding in self._call(name) if rule.is_for_repository else ():
                 if self.guidance.is_ours(finding.path) and self.guidance.settings.applies(name, finding.path):
                     yield self._graded(finding._replace(rule=name))
 
     def plan(self, file: GuidanceFile, *, to_archive: bool = False) -> RemovalPlan:
         """Context sways a verdict, so in about one file in a hundred a cut exposes a little more.
 
-        `to_archive` judges what is left again, so that a second `archive` does nothing, and leaves what is spared.
+        `to_archive` looks at what is left again, so that a second `archive` does nothing, and leaves what is spared.
         """
-        staying = ProtectedPassages(file, self.spared if to_archive else self.kept)
+        protected = ProtectedPassages(file, self.spared if to_archive else self.kept)
         certain: dict[int, Finding] = {}
         likely: dict[int, Finding] = {}
         skipped: set[int] = set()
@@ -94,40 +84,41 @@ class Linter:
         for _ in range(MAX_ROUNDS if to_archive else 1):
             wanted: dict[int, Finding] = {}
             for passage, finding in self._proposals(current):
-                if staying.was_kept(passage):
-                    skipped.update([passage.position] if finding.removal == "certain" else ())
-                elif staying.is_needed(passage):
+                if protected.was_kept(passage):
+                    if finding.removal == "certain":
+                        skipped.add(passage.position)
+                elif protected.is_needed(passage):
                     continue
                 elif finding.removal != "certain":
                     likely.setdefault(passage.position, finding)
-                elif (cause := self._owner(file)) or staying.is_generated(passage):
+                elif (cause := self._why_not_ours(file)) or protected.is_generated(passage):
                     withheld, advice = cause, f"{NOT_OURS} {cause}." if cause else GENERATED
                     hint = finding._replace(removal="likely", severity="suggestion", advice=advice)
                     likely.setdefault(passage.position, hint)
                 else:
                     wanted.setdefault(passage.position, finding)
             certain = wanted | certain
-            further = cut(file, gone | wanted.keys(), staying) if wanted else current
+            further = cut(file, gone | wanted.keys(), protected) if wanted else current
             if len(further.survivors) >= len(current.survivors):
                 break
-            current, gone = further, {passage.position for piece in further.pieces for passage in piece.passages}
+            current, gone = further, {passage.position for passage in further.removed}
         for position in certain.keys() - gone:
             likely[position] = certain.pop(position)._replace(removal="likely", severity="suggestion", advice=NOT_ALONE)
         left = {position: finding for position, finding in likely.items() if position not in gone}
         return RemovalPlan(current, certain, left, len(skipped), withheld)
 
-    def _owner(self, file: GuidanceFile) -> str:
+    def _why_not_ours(self, file: GuidanceFile) -> str:
         """Why the file is not this repository's to edit. It is asked only of a file that would be edited."""
-        if file not in self._owners:
+        if file not in self._causes:
             from agentlint.lint.editing.obstacles import owned_elsewhere
 
-            self._owners[file] = owned_elsewhere(self.guidance.repository, file)
-        return self._owners[file]
+            self._causes[file] = owned_elsewhere(self.guidance.repository, file)
+        return self._causes[file]
 
     def _may_fix(self, file: GuidanceFile, finding: Finding) -> bool:
         rows = changed_rows(file, finding.fix) if finding.fix else set()
         is_silenced = any(suppressions_in(file).covers(row + 1, finding.rule, archives=False) for row in rows)
-        return not (is_silenced or self._owner(file) or rows & generated_rows(file))
+        return not (is_silenced or self._why_not_ours(file) or rows & generated_rows(file))
 
     def _proposals(self, current: Cut) -> Iterator[tuple[Passage, Finding]]:
         """Findings about what `current` leaves, in terms of the original passages."""
@@ -147,20 +138,28 @@ class Linter:
         """What these rules find, before comments and severities are applied."""
         for name in rules:
             if not self.rules[name].is_for_repository and self.guidance.settings.applies(name, file.path):
-                try:
-                    found = self.rules[name].check(file, self.guidance)
-                    yield from [one._replace(path=file.path, rule=name) for one in found]
-                except AgentlintError:
-                    raise
-                except Exception as error:
-                    self._blame(name, f"failed on {file.path}: {error!r}")
+                yield from (one._replace(path=file.path, rule=name) for one in self._call(name, file))
+
+    def _call(self, name: str, file: GuidanceFile | None = None) -> list[Finding]:
+        """What one rule yields. If it fails, or yields what is no finding, its plugin is blamed and the rest go on."""
+        check = self.rules[name].check
+        try:
+            found = list(check(file, self.guidance) if file else check(self.guidance))
+        except (Exception, SystemExit) as error:
+            if file and isinstance(error, AgentlintError):
+                raise
+            plugin, place = self.plugins.announced("rules")[name].plugin, f" on {file.path}" if file else ""
+            self.plugins.problems.append(f"plugin '{plugin}': rule '{name}' failed{place}: {error!r}")
+            return []
+        try:
+            return found and self.plugins.guarded("rules", name, found, list[Finding])
+        except PluginError as error:
+            self.plugins.problems.append(f"{error}, on {file.path}" if file else str(error))
+            return []
 
     def _graded(self, finding: Finding) -> Finding:
         level = dict(self.guidance.settings.severity).get(finding.rule)
         return finding._replace(severity=level) if level and finding.removal != "likely" else finding
-
-    def _blame(self, rule: str, fault: str) -> None:
-        self.plugins.problems.append(f"plugin '{self.plugins.announced('rules')[rule].plugin}': rule '{rule}' {fault}")
 
 
 def outside_rules(plugins: Plugins) -> dict[str, str]:
@@ -174,7 +173,7 @@ def are_rules_cacheable(plugins: Plugins) -> bool:
         rules = [plugins.load("rules", name) for name in outside_rules(plugins)]
     except AgentlintError:  # which `Linter` reports
         return False
-    return all(isinstance(rule, Rule) and (rule.cacheable or rule.is_for_repository) for rule in rules)
+    return all(rule.cacheable or rule.is_for_repository for rule in rules)
 
 
 class ProtectedPassages:

@@ -48,10 +48,10 @@ def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
 
 
 def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
-    staying = ProtectedPassages(file, kept)
-    made = cut(file, reasons, staying)
+    protected = ProtectedPassages(file, kept)
+    made = cut(file, reasons, protected)
     left = [p for p in made.survivors if p.position in reasons and p.kind not in ("heading", "break")]
-    held = tuple(passage for passage in left if not staying.was_kept(passage))
+    held = tuple(passage for passage in left if not protected.was_kept(passage))
     return Removal(made, reasons, skipped=len(left) - len(held), held=held)
 
 
@@ -76,7 +76,7 @@ def archive_removals(writer: Writer, removals: list[Removal]) -> tuple[list[Arch
     for made, reasons, *_ in removals:
         with _noting(failures):
             archived += archive(writer, made, reasons, records)
-            dropped += ((made.before.path, passage) for piece in made.pieces for passage in piece.passages)
+            dropped += ((made.before.path, passage) for passage in made.removed)
     with _noting(failures):
         kept_list.update(writer, drop=dropped)
     return archived, failures

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, Reader
 from agentlint.lint.engine.linter import Linter, are_rules_cacheable
 from agentlint.lint.engine.report import Report, check_files, report_on
 from agentlint.lint.engine.targets import Targets
@@ -33,11 +33,11 @@ def check_repository(
     plugins: Plugins,
     paths: Sequence[str] = (),
     *,
-    read: Callable[[str], str | None] | None = None,
+    read: Reader | None = None,
     use_cache: bool = True,
     may_fork: bool = False,
 ) -> Report:
-    """`read` stands in for the disk. `may_fork` is for a caller that has no threads."""
+    """Run every rule on the guidance under `paths`, or on all of it. `may_fork` is for a caller with no threads."""
     return _RepositoryCheck(repository, settings, plugins, paths, read, use_cache, may_fork).run()
 
 
@@ -51,7 +51,7 @@ class _RepositoryCheck:
     settings: Settings
     plugins: Plugins
     paths: Sequence[str]
-    read: Callable[[str], str | None] | None
+    read: Reader | None
     use_cache: bool
     may_fork: bool
 
@@ -91,10 +91,10 @@ class _RepositoryCheck:
             seen.index  # noqa: B018  # made while git is at work, and not in each worker
             self._confirm(seen)
         if self.may_fork and (workers := workers_for(stale)) > 1:
-            for news in in_workers(cache.check, stale, workers):
-                cache.learn(news)
+            for update in in_workers(cache.check, stale, workers):
+                cache.add(update)
         else:
-            cache.learn(cache.check([file.path for file in stale]))
+            cache.add(cache.check([file.path for file in stale]))
         if self.use_cache:
             cache.save(untracked=seen.listed[len(self.repository.list_ahead().tracked) :])
         return report_on(linter.guidance, {file: cache.result(file) for file in files})

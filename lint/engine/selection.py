@@ -8,6 +8,7 @@ from agentlint.lint.detector.verdicts import may_be_safety
 from agentlint.lint.markdown.inline import import_targets
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import passages_on
+from agentlint.lint.settings import unknown
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 
@@ -34,8 +35,6 @@ class Selection(NamedTuple):
         return reasons
 
     def require_sections_in(self, files: list[GuidanceFile]) -> None:
-        from agentlint.lint.settings import unknown
-
         titles = {_plain(p.text) for file in files for p in file.passages if p.kind == "heading"}
         for title in self.sections:
             if _plain(title) not in titles:

@@ -30,9 +30,7 @@ def code_spans(text: str) -> list[str]:
 
 def without_code(text: str) -> str:
     """`text` with each code span blanked by backticks, so that offsets still hold."""
-    if "`" not in text:
-        return text
-    return CODE_SPAN.sub(_blanked, text)
+    return CODE_SPAN.sub(_blanked, text) if "`" in text else text
 
 
 def _blanked(match: re.Match[str]) -> str:
@@ -46,7 +44,8 @@ def link_targets(text: str) -> list[str]:
 
 def import_targets(text: str) -> list[str]:
     """What follows each `@` that an agent would try to read as a file."""
-    return _targets(IMPORT.findall(without_code(text))) if "@" in text else []
+    words = IMPORT.findall(without_code(text)) if "@" in text else ()
+    return [target for word in words if (target := _without_ending(word.replace("\\ ", " ")))]
 
 
 def import_words(text: str) -> list[list[ImportWord]]:
@@ -55,15 +54,14 @@ def import_words(text: str) -> list[list[ImportWord]]:
     for match in re.finditer(ANY_IMPORT, text) if "@" in text else ():
         word, start = match[1].replace("\\ ", " "), match.start()
         named = re.match(UP_TO_AN_EXTENSION, word)
-        targets = dict.fromkeys((word, word.partition("#")[0].rstrip(TRAILING_PUNCTUATION), named[0] if named else ""))
+        targets = dict.fromkeys((word, _without_ending(word), named[0] if named else ""))
         before = text[start - 1 : start].strip()
         found.append([ImportWord(before, target, word[len(target) :], start) for target in targets if target])
     return found
 
 
-def _targets(found: list[str]) -> list[str]:
-    targets = (target.replace("\\ ", " ").partition("#")[0].rstrip(TRAILING_PUNCTUATION) for target in found)
-    return [target for target in targets if target]
+def _without_ending(word: str) -> str:
+    return word.partition("#")[0].rstrip(TRAILING_PUNCTUATION)
 
 
 def excerpt(text: str, width: int = 70) -> str:

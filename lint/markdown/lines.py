@@ -14,8 +14,8 @@ def split_lines(text: str) -> list[str]:
 
 
 def count_lines(text: str) -> int:
-    breaks = text.count("\n") + ("\r" in text and text.count("\r") - text.count("\r\n"))
-    return breaks + (text[-1:] not in "\r\n")
+    breaks = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+    return breaks if text[-1:] in "\r\n" else breaks + 1
 
 
 def newline_of(text: str, default: str = "\n") -> str:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from agentlint.base.text import clip_middle
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 LEAD_IN_ENDINGS = (
@@ -73,7 +74,7 @@ class Outline:
 
 
 def _shortened(passage: Passage) -> Passage:
-    return passage._replace(text=f"{passage.text[: LONGEST_OWNER // 2]} {passage.text[-LONGEST_OWNER // 2 :]}")
+    return passage._replace(text=clip_middle(passage.text, LONGEST_OWNER, " "))
 
 
 @lru_cache(maxsize=64)

@@ -51,6 +51,11 @@ def own_passages(file: GuidanceFile) -> list[Passage]:
     return [passage for passage in file.passages if passage.line - 1 not in learned]
 
 
+def code_rows(file: GuidanceFile) -> set[int]:
+    """The rows of its code blocks."""
+    return {row for passage in file.passages if passage.kind == "code" for row in passage.rows}
+
+
 def passages_on(file: GuidanceFile, line: int, end_line: int) -> list[Passage]:
     """The passages that lie wholly within these lines."""
     start = bisect_left(file.passages, line, key=attrgetter("line"))

@@ -90,7 +90,7 @@ class _PassageBuilder:
                 self._read_blocks()
                 self.item, self.depth = outer, self.depth - 1
             else:  # its blocks share a line with the marker, so none can be moved without the others
-                all(_leaves_within(chain([first], self.blocks)))
+                all(_leaves_within(chain([first], self.blocks)))  # skips them
                 self._add("other", start, item_end, "", list_line, number)
 
     def _heading(self, start: int, end: int, text: str, level: int) -> None:
@@ -110,7 +110,7 @@ class _PassageBuilder:
         text = re.sub(r"\n[ \t>]++", "\n", "\n".join(filter(None, texts)))
         # The definition of a link makes no block.
         is_prose = None not in texts and text.count("]:") == self.source.count(b"]:", start, end)
-        self._add("quote" if is_prose else "other", start, end, text * is_prose)
+        self._add("quote" if is_prose else "other", start, end, text if is_prose else "")
 
     def _add(
         self,
@@ -185,8 +185,8 @@ def blocks_in(source: bytes) -> Iterator[Block]:
         text = ""
         if first:
             # The parser leaves out the backslash of `\*`, and the end of `[label][]`.
-            start = first["start"] - source.endswith(b"\\", 0, first["start"])
-            end = last["end"] + 2 * source.startswith(b"[]", last["end"])
+            start = first["start"] - (1 if source.endswith(b"\\", 0, first["start"]) else 0)
+            end = last["end"] + (2 if source.startswith(b"[]", last["end"]) else 0)
             text, first = source[start:end].decode(), None
             text = INDENT.sub("\n", text) if "\n" in text else text
             if name != "Heading" or "Start" in event:
@@ -202,7 +202,7 @@ def blocks_in(source: bytes) -> Iterator[Block]:
         else:
             inner = iter(map(itemgetter(0), events).__next__, {"End": name})
             if name == "Table":
-                all(inner)
+                all(inner)  # skips its cells
                 text = source[start:end].decode()
             else:
                 text = "".join([one.get("Text") or one.get("Html", "") for one in inner])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.markdown.parse import LEARNED_START
 from agentlint.lint.prose.words import words_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -204,7 +205,8 @@ def _marked_blocks(file: GuidanceFile) -> list[range]:
         named[words[0]] = row
     for tag in (tag for tag in TOOLS_TAGS if f"</{tag}>" in file.text):
         rows = [row for row, line in enumerate(file.lines) if line.startswith((f"<{tag}", f"</{tag}>"))]
-        blocks += [range(rows[0], rows[-1] + 1)] if rows else []
+        if rows:
+            blocks.append(range(rows[0], rows[-1] + 1))
     return blocks
 
 
@@ -239,7 +241,7 @@ def _end_of_section(file: GuidanceFile, comment: Passage) -> int:
         following = following[:end]
     end_line = comment.end_line
     for passage in following:
-        if passage.text.startswith("<!-- agentlint:learned"):
+        if passage.text.startswith(LEARNED_START):
             break
         end_line = passage.end_line
     return end_line

@@ -31,6 +31,7 @@ PATH_HEDGES = COMMAND_HEDGES - word_set("never") | word_set("""
 """)
 # A heading or lead-in hedges all that stands under it only with these.
 OWNER_HEDGES = PAST_OR_ELSEWHERE | word_set("such create creating adding output never dont avoid bad wrong incorrect")
+SHELLS = frozenset({"bash", "sh", "shell", "console", "zsh", "powershell", "cmd"})
 SENTENCE_WINDOW = 300
 MAX_MENTIONS = 20_000  # of each sort, in one file
 LONGEST_PART = 8_000  # characters; the text around is searched again for each mention in it
@@ -122,11 +123,5 @@ def _cut_up(file: GuidanceFile, passage: Passage) -> Iterator[Passage]:
 
 def _sentence_with(part: str, text: str) -> str:
     before, _, after = text.partition(part)
-    return (
-        before[-SENTENCE_WINDOW:].replace("e.g.", "eg").rpartition(". ")[2]
-        + part
-        + after[:SENTENCE_WINDOW].partition(". ")[0]
-    )
-
-
-SHELLS = frozenset({"bash", "sh", "shell", "console", "zsh", "powershell", "cmd"})
+    opening = before[-SENTENCE_WINDOW:].replace("e.g.", "eg").rpartition(". ")[2]
+    return opening + part + after[:SENTENCE_WINDOW].partition(". ")[0]

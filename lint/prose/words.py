@@ -37,7 +37,8 @@ class _Stems(dict[str, str]):
 
     def __missing__(self, word: str) -> str:
         is_plural = len(word) > 3 and word[-1] == "s" and not word.endswith(SINGULAR_ENDINGS)
-        found = self[word] = word if not is_plural else word[:-3] + "y" if word.endswith("ies") else word[:-1]
+        singular = word[:-3] + "y" if word.endswith("ies") else word[:-1]
+        found = self[word] = singular if is_plural else word
         return found
 
 

@@ -6,7 +6,7 @@ import stat
 from functools import cache, cached_property
 from pathlib import Path
 
-from agentlint.base.git import git, git_fields
+from agentlint.base.git import LINK, SUBMODULE, git, git_fields
 
 MAX_ATTRIBUTES_BYTES = 4 * 1024 * 1024
 
@@ -28,9 +28,9 @@ class SpecialPaths:
     def _add(self, entry: str) -> None:
         facts, _, path = entry.partition("\t")
         tag, mode, _, stage = facts.split()
-        if mode == "120000":
+        if int(mode, 8) == LINK:
             self.links.add(path)
-        if mode == "160000":
+        if int(mode, 8) == SUBMODULE:
             self.submodules.add(path)
         if stage != "0":
             self.unmerged.add(path)

@@ -119,6 +119,6 @@ def _changes(repository: Repository, kind: str, paths: Collection[str], *options
 
 @lru_cache(maxsize=4)
 def _recent_commits(repository: Repository) -> bytes:
-    return (
-        git(repository.root, "rev-list", f"--max-count={COMMITS_SEARCHED}", "HEAD").stdout if repository.is_git else b""
-    )
+    if not repository.is_git:
+        return b""
+    return git(repository.root, "rev-list", f"--max-count={COMMITS_SEARCHED}", "HEAD").stdout

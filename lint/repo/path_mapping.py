@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Action, Run
-from agentlint.runs.commands.shell import parse
+from agentlint.runs.commands.effects import with_folders
 from agentlint.runs.privacy.redact import redact_home
 
 SCRATCH = ("/tmp/", "/private/", "/var/", "/dev/")
@@ -55,13 +55,11 @@ class PathMapper:
         return sorted({self.absolute(path) for path in named}, key=len, reverse=True)
 
     def _worktrees_in(self, action: Action, output: str) -> Iterator[str]:
-        folder = self.absolute(action.cwd)
-        for words in (command.words for command in parse(action.command or "")):
-            if words[0] == "cd":
-                folder = self.absolute(words[-1], folder)
-            elif _below(folder, self.root) is None:
+        for command, folder in with_folders(action.command or "", self.absolute(action.cwd), self.absolute):
+            words = command.words
+            if _below(folder, self.root) is None:
                 continue
-            elif words[:3] == ("git", "worktree", "add"):
+            if words[:3] == ("git", "worktree", "add"):
                 operands = (word for before, word in pairwise(words[2:]) if before not in ("-b", "-B"))
                 yield from islice((self.absolute(word, folder) for word in operands if not word.startswith("-")), 1)
             elif words[:3] == ("git", "worktree", "list"):

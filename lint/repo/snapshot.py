@@ -40,7 +40,9 @@ class Snapshot(Repository):
         return path not in self._now.files and path not in self._now.folders and super().exists(path)
 
     def file_at(self, path: str) -> str | None:
-        return super().file_at(path) if path not in self._touched else path if path in self.files else None
+        if path not in self._touched:
+            return super().file_at(path)
+        return path if path in self.files else None
 
     def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
         stored = path if path in self._touched else self.real_path(path, to_read=True)

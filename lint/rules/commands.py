@@ -51,19 +51,14 @@ def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
             continue
         manifests, defined = _defined(repository, runner)
         lost_its_manifest = not manifests and deleted_in(repository, runner.manifests)
-        if (
-            not (defined or lost_its_manifest)
-            or name in defined
-            or any(fnmatchcase(name, known) for known in defined if "*" in known)
-        ):
+        is_defined = name in defined or any(fnmatchcase(name, known) for known in defined if "*" in known)
+        if is_defined or not (defined or lost_its_manifest):
             continue
         may_be_a_program = runner is SCRIPTS and words[0] != "npm" and any(name in d for d in dependencies(repository))
         if not (may_be_a_program or is_hedged(file, mention, COMMAND_HEDGES)):
             advice = _advice(repository, runner, name) if next(advised) < MAX_ADVISED else None
-            line = mention.line_in(file)
-            yield Finding(
-                line, line, f"`{name}` is not a {runner.noun}.", advice or "Correct it, or delete what is said of it."
-            )
+            line, message = mention.line_in(file), f"`{name}` is not a {runner.noun}."
+            yield Finding(line, line, message, advice or "Correct it, or delete what is said of it.")
 
 
 @rule
@@ -138,7 +133,9 @@ def _command_name(words: list[str]) -> str | None:
     if RUNNERS[words[0]] is SCRIPTS:
         # Without `run`, a word may be one of the manager's own commands, unless it is like `test:unit`.
         first = "".join(words[1:2])
-        rest = words[2:] if first == "run" else words[1:] if ":" in first or first in SHORTHANDS[words[0]] else []
+        if not (first == "run" or ":" in first or first in SHORTHANDS[words[0]]):
+            return None
+        rest = words[2:] if first == "run" else words[1:]
     else:
         rest = [] if {"-C", "-f", "--justfile"} & set(words) else words[1:]
     return rest[0] if rest and re.fullmatch(r"[a-z][\w:-]{0,200}\w", rest[0]) else None

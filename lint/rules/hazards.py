@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.markdown.inline import code_spans
 from agentlint.lint.markdown.lines import split_lines
+from agentlint.lint.markdown.parse import code_rows
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Severity
 from agentlint.runs.privacy.secrets.high_confidence import find_secrets
@@ -57,16 +58,15 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
     """
     if file.text.isascii() or not re.search(INVISIBLE, file.text):
         return
-    code = {row for passage in file.passages if passage.kind == "code" for row in passage.rows}
+    code = code_rows(file)
     for row, line in enumerate(file.lines):
         if re.search(INVISIBLE, line) and (found := sorted(set(re.findall(INVISIBLE, re.sub(LEGITIMATE, "", line))))):
-            names = ", ".join(f"U+{ord(character):04X}" for character in found[:3]) + ", …" * (len(found) > 3)
+            names = ", ".join(f"U+{ord(character):04X}" for character in found[:3])
+            message = f"This line holds invisible characters: {names}{', …' if len(found) > 3 else ''}."
             cleaned = re.sub(f"({LEGITIMATE})|[{''.join(found)}]", r"\1", line)
             severity: Severity = "warning" if set(found) <= set(ZERO_WIDTH) else "error"
             fix = None if row in code else Edit(row + 1, row + 1, cleaned, safe=_serves_nothing(line))
-            yield Finding(
-                row + 1, row + 1, f"This line holds invisible characters: {names}.", "Delete them.", severity, fix=fix
-            )
+            yield Finding(row + 1, row + 1, message, "Delete them.", severity, fix=fix)
 
 
 def _serves_nothing(line: str) -> bool:
@@ -96,9 +96,8 @@ def secret_lines(file: GuidanceFile) -> dict[int, str]:
         name = file.text[max(0, start - 12) : start]
         if kind == "secret" and (":" in value or re.search(r"(?i)[^\w-]token\W{1,5}$", name)):
             continue  # a bare "token" is as often an asset's address or a sample's id
-        if _is_random(value, MIN_ASSIGNED_VARIETY if kind == "secret" else MIN_VARIETY) and not re.match(
-            LOCAL_HOST, rest
-        ):
+        variety = MIN_ASSIGNED_VARIETY if kind == "secret" else MIN_VARIETY
+        if _is_random(value, variety) and not re.match(LOCAL_HOST, rest):
             found.setdefault(bisect_right(starts, start), kind)
     return found
 

@@ -4,13 +4,7 @@ from collections.abc import Iterator
 
 from agentlint.lint.agents import CLAUDE_CODE, Agent
 from agentlint.lint.discovery import MARKDOWN, Guidance, Import
-from agentlint.lint.loading import (
-    follows,
-    import_depths,
-    is_in_use,
-    loaded_anywhere,
-    starts_imports,
-)
+from agentlint.lint.loading import follows, import_depths, is_in_use, loaded_anywhere, starts_imports
 from agentlint.lint.markdown.inline import IMPORT
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
@@ -54,13 +48,14 @@ def punctuated_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
         ]
         if missing:
             before, target, after, _ = found.word
-            right = (
-                f"`@{target}` with a space on each side" if before or after else f"`@./{target}`, with no space in it"
-            )
+            is_touched = before or after
+            right = f"`@{target}` with a space on each side" if is_touched else f"`@./{target}`, with no space in it"
             verb = "does" if len(missing) == 1 else "do"
             message = f"{' and '.join(missing)} {verb} not take `{before}@{target}{after[:1]}` for an import."
             advice = f"To load the file, write {right}. To only name it, put the path in backticks."
-            yield Finding(found.line, found.line, message, advice, _severity(found))
+            # A source file is more often named in passing than meant to be loaded on every request.
+            severity: Severity = "warning" if found.path.endswith(MARKDOWN) else "suggestion"
+            yield Finding(found.line, found.line, message, advice, severity)
 
 
 @rule
@@ -89,13 +84,7 @@ def inert_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
 
 def _in_prose(file: GuidanceFile, guidance: Guidance) -> list[Import]:
-    found = guidance.written_imports(file.path) if file.kind != "skill" else ()
-    return [one for one in found if one.passage.is_prose or one.passage.kind == "heading"]
-
-
-def _severity(found: Import) -> Severity:
-    """A source file is more often named in passing than meant to be loaded on every request."""
-    return "warning" if found.path.endswith(MARKDOWN) else "suggestion"
+    return [one for one in guidance.written_imports(file.path) if one.is_in_prose] if file.kind != "skill" else []
 
 
 def _stands_alone(found: Import) -> bool:

@@ -59,12 +59,8 @@ def _move_to_skill(
     name = "-".join(title.lower().split())[:64].strip("-")
     reader = CLAUDE_CODE if all("CLAUDE" in name for name in guidance.names_of(file.path)) else CODEX
     path = f"{reader.skills.folders[0]}{name}/SKILL.md"
-    if (
-        not name
-        or path in guidance.names
-        or heading.line - 1 in learned_rows(file)
-        or any(_must_stay(file, p) for p in body)
-    ):
+    must_stay = heading.line - 1 in learned_rows(file) or any(_must_stay(file, passage) for passage in body)
+    if not name or path in guidance.names or must_stay:
         return None
     import json
 

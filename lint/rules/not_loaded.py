@@ -131,7 +131,7 @@ def unreadable_file(guidance: Guidance) -> Iterator[Finding]:
     folder of rules that has been deleted.
     """
     for path, error in guidance.unreadable.items():
-        if _leads_outside(error):
+        if error.cause.startswith("leads outside"):
             message = "This link leads outside the repository, so its text is neither checked nor counted."
             advice = "If that is what you want, add it to the `exclude` setting."
             yield Finding(1, 1, message, advice, "suggestion", path=path)
@@ -222,10 +222,6 @@ def _missing_target(guidance: Guidance, link: str) -> str:
     return "" if repository.is_ignored(f"{target}/") else target.replace("\n", "\\n")
 
 
-def _leads_outside(error: UnreadableFile) -> bool:
-    return error.cause.startswith("leads outside")
-
-
 def _chosen(agent: Agent, guidance: Guidance, folder: str) -> list[GuidanceFile]:
     return [file for name in entry_names(agent, guidance.names, folder) if (file := guidance.named(name))]
 
@@ -259,8 +255,7 @@ def _hides(others: list[GuidanceFile], hidden: GuidanceFile) -> bool:
     if any("AGENTS.md" in other.text or other is hidden for other in others):
         return False
     shown = {passage.text for other in others for passage in other.passages}
-    is_deliberate = "Codex" in hidden.text[:200] or any(
-        posixpath.basename(other.path) in hidden.text for other in others
-    )
+    names_another = any(posixpath.basename(other.path) in hidden.text for other in others)
+    is_deliberate = names_another or "Codex" in hidden.text[:200]
     unseen = [p for p in own_passages(hidden) if p.kind != "heading" and not p.is_comment and p.text not in shown]
     return not is_deliberate and len(unseen) > len(hidden.passages) / 10

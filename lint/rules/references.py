@@ -31,7 +31,7 @@ PLACEHOLDER = (
     r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some|specific)[\w-]|(?:[-_]|(?-i:(?=N)))name\b"
     r"|example|yyyy"
 )
-SKILL_FOLDERS = ("scripts", "references", "reference", "assets")
+FOLDERS_IN_A_SKILL = ("scripts", "references", "reference", "assets")
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
 INTERPRETERS = ("python", "python3", "bash", "sh", "node", "ruby", "tsx", "source")
 SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb")
@@ -75,8 +75,7 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         if not remembered.keys().isdisjoint(absence.places)
         or (_is_anchored(file, repository, absence) and not is_hedged(file, absence.mention, PATH_HEDGES))
     ]
-    for number, absence in enumerate(_not_ignored(repository, missing)):
-        yield _finding(file, repository, absence, f"`{absence.mention.text}` does not exist.", number)
+    yield from (finding for finding, _ in _findings(file, repository, missing, "`{}` does not exist."))
 
 
 @rule
@@ -98,10 +97,7 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         if re.fullmatch(LITERAL_PATH, unquote(link.text).replace(" ", "-"))
         and (absence := _absence(file, guidance, link))
     ]
-    for number, absence in enumerate(_not_ignored(guidance.repository, absent)):
-        yield _finding(
-            file, guidance.repository, absence, f"The link to `{absence.mention.text}` leads nowhere.", number
-        )
+    yield from (found for found, _ in _findings(file, guidance.repository, absent, "The link to `{}` leads nowhere."))
 
 
 @rule
@@ -125,9 +121,7 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         for mention in islice(files, MAX_MENTIONS)
         if re.fullmatch(LITERAL_PATH, mention.text) and (absence := _absence(file, guidance, mention, from_above=False))
     ]
-    for number, absence in enumerate(_not_ignored(guidance.repository, absent)):
-        target = absence.mention.text
-        finding = _finding(file, guidance.repository, absence, f"`@{target}` imports nothing: no such file.", number)
+    for finding, target in _findings(file, guidance.repository, absent, "`@{}` imports nothing: no such file."):
         if guidance.repository.has_file(target):
             relative = posixpath.relpath(target, posixpath.dirname(file.path) or ".")
             finding = finding._replace(advice=f"An import counts from its own file's folder: write `@{relative}`.")
@@ -151,8 +145,9 @@ def _scripts_run(file: GuidanceFile) -> Iterator[Mention]:
     for passage, text in (*spans_in(file), *shell_lines_in(file)):
         if "/" in text:
             first, second, *_ = [*text.removeprefix("$ ").split(), ""]
-            script = second if first in INTERPRETERS else first if second or passage.kind == "code" else ""
-            if script.endswith(SCRIPT_ENDINGS) and (first in INTERPRETERS or script.startswith("./")):
+            script = second if first in INTERPRETERS else first
+            is_run = first in INTERPRETERS or (first.startswith("./") and (second or passage.kind == "code"))
+            if is_run and script.endswith(SCRIPT_ENDINGS):
                 yield Mention(passage, script)
 
 
@@ -175,11 +170,8 @@ def _absence(
     places = list(dict.fromkeys(posixpath.normpath(posixpath.join(base, target)) for base in dict.fromkeys(bases)))
     if places[0].startswith("..") or any(_may_exist(repository, place) for place in places):
         return None
-    return (
-        None
-        if re.search(PLACEHOLDER, mention.text)
-        else MissingPath(mention, tuple(p for p in places if not p.startswith("..")))
-    )
+    inside = tuple(place for place in places if not place.startswith(".."))
+    return None if re.search(PLACEHOLDER, mention.text) else MissingPath(mention, inside)
 
 
 def _may_exist(repository: Repository, place: str) -> bool:
@@ -204,11 +196,15 @@ def _is_tail(repository: Repository, text: str) -> bool:
     return not rename or rename.new.endswith(f"/{tail}")
 
 
-def _not_ignored(repository: Repository, absent: list[MissingPath]) -> list[MissingPath]:
+def _findings(
+    file: GuidanceFile, repository: Repository, absent: list[MissingPath], message: str
+) -> Iterator[tuple[Finding, str]]:
+    """A finding for each that git does not ignore, and the path as it is written, which fills the `{}` of `message`."""
     ignored = repository.ignored_among({place + end for _, places in absent for place in places for end in ("", "/")})
     left = [one for one in absent if not any(place in ignored or place + "/" in ignored for place in one.places)]
     deleted_in(repository, {place for _, places in left for place in places})  # asks git once, not for each finding
-    return left
+    for number, one in enumerate(left):
+        yield _finding(file, repository, one, message.format(one.mention.text), number), one.mention.text
 
 
 def _has_other_base(file: GuidanceFile, mention: Mention) -> bool:
@@ -225,7 +221,7 @@ def _is_anchored(file: GuidanceFile, repository: Repository, absence: MissingPat
     if "/" not in text or "." not in posixpath.basename(text):
         return False  # git keeps no empty folder, so one that it does not remember may be yet to fill
     if file.kind == "skill":  # the rest of a skill may speak of any project
-        return text.split("/")[0] in SKILL_FOLDERS and repository.has_folder(posixpath.dirname(absence.places[0]))
+        return text.split("/")[0] in FOLDERS_IN_A_SKILL and repository.has_folder(posixpath.dirname(absence.places[0]))
     return any(repository.has_folder(posixpath.dirname(place)) for place in absence.places)
 
 
@@ -235,11 +231,8 @@ def _finding(file: GuidanceFile, repository: Repository, absence: MissingPath, m
         if rename := rename_of(repository, place):
             from agentlint.lint.editing.renames import follow
 
-            base = (
-                place.removesuffix(posixpath.normpath(unquote(text)))
-                if ".." not in text
-                else posixpath.dirname(file.path)
-            )
+            written = posixpath.normpath(unquote(text))
+            base = posixpath.dirname(file.path) if ".." in text else place.removesuffix(written)
             new_text = posixpath.relpath(rename.new, base or ".") + ("/" if text.endswith("/") else "")
             if text.startswith("./") and not new_text.startswith("../"):
                 new_text = f"./{new_text}"  # a shell needs it

@@ -81,8 +81,8 @@ def _volume(passage: Passage, has_levels: bool) -> int:
     if not ANY_LOUD.search(passage.text) or "caps" in passage.text or re.search(LISTED, passage.text):
         return 0
     runs = [run[0].split() for run in _shouts(passage.text, has_levels)]
-    has_bangs = bool(runs) and "!!" in _spoken(passage.text)
-    return has_bangs + sum(sum(word in LOUD for word in run) + (len(run) > 3) for run in runs)
+    volume = sum(word in LOUD for run in runs for word in run) + sum(len(run) > 3 for run in runs)
+    return volume + 1 if runs and "!!" in _spoken(passage.text) else volume
 
 
 def _spoken(text: str) -> str:
@@ -98,9 +98,8 @@ def _shouts(text: str, has_levels: bool) -> Iterator[re.Match[str]]:
         if LOUD.isdisjoint(words) or (has_levels and re.fullmatch(LEVEL, run[0])):
             continue
         is_sql = not SQL.isdisjoint(words) or words == ["NOT", "IN"]
-        is_level = words == ["CRITICAL"] and not spoken[run.end() : run.end() + 4].lstrip("*_").startswith(
-            (":", "!", " -")
-        )
+        is_label = spoken[run.end() : run.end() + 4].lstrip("*_").startswith((":", "!", " -"))
+        is_level = words == ["CRITICAL"] and not is_label
         before = spoken[max(0, run.start() - 12) : run.start()].rstrip(" *_")
         previous = before.rpartition(" ")[2].lstrip("*_")
         is_operator = words[0] == "NOT" and LOUD.isdisjoint(words[1:]) and previous.lower() not in AUXILIARIES

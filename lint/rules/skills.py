@@ -56,13 +56,8 @@ def skill_spec(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     if file.kind != "skill" or _is_only_a_command(file, guidance) or (found := frontmatter_of(file)).problem:
         return
     if not file.body_start:
-        yield Finding(
-            1,
-            1,
-            "This skill has no frontmatter.",
-            "Start it with `name` and `description` between `---` lines.",
-            "error",
-        )
+        advice = "Start it with `name` and `description` between `---` lines."
+        yield Finding(1, 1, "This skill has no frontmatter.", advice, "error")
         return
     folders = {posixpath.basename(posixpath.dirname(name)) for name in (file.path, *guidance.names_of(file.path))}
     for key, message, advice in _violations(found, folders):
@@ -121,12 +116,11 @@ def _loss(agent: Agent, file: GuidanceFile, guidance: Guidance, places: dict[str
     if skills.refuses_bom and file.text.startswith(BOM):
         message = f"{agent.name} refuses this skill, because it starts with a byte order mark."
         return Finding(1, 1, message, "Save it as UTF-8 without one.", quotes=False)
-    if skills.description_cut and frontmatter_of(file).text("when_to_use"):  # `skill-spec` limits the description
+    limit = skills.description_cut
+    if limit and frontmatter_of(file).text("when_to_use"):  # `skill-spec` limits the description
         length, line = len(description_of(skills, file)), line_of(file, "when_to_use")
-        if length > skills.description_cut:
-            message = (
-                f"With the description this has {length:,} characters; {agent.name} reads {skills.description_cut:,}."
-            )
+        if length > limit:
+            message = f"With the description this has {length:,} characters; {agent.name} reads {limit:,}."
             return Finding(line, line, message, "Shorten them.")
     return None
 

@@ -147,6 +147,20 @@ def test_a_failure_is_reported_each_time(house, project):
         assert "rule 'old-host' failed on part0/AGENTS.md" in project.run("check", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        ("yield Finding('1', 1,", "Finding.line is not"),
+        ("yield (1, 1,", "is not a Finding"),
+        ("raise SystemExit(", "Exit"),
+    ],
+)
+def test_a_rule_that_yields_nonsense_or_exits_is_named(house, project, wrong, said):
+    house.edit("house/rules/hosts.py", 'yield Finding(1, 1, f"', f'{wrong} f"')
+    errors = project.run("check", status=2).stderr
+    assert "plugin 'house': rule 'old-host'" in errors and "on part0/AGENTS.md" in errors and said in errors
+
+
 def test_a_finding_that_cannot_be_stored_is_still_reported(house):
     house.edit("house/rules/hosts.py", 'f"Gone', 'type("Text", (str,), {})("Odd") or f"Gone')
     assert house.check()[0] == house.check()[0] == ["Odd"]
