@@ -1,1 +1,1 @@
-"""Finding, judging, archiving and regenerating guidance."""
+"""The linter: finds guidance, checks it, fixes it and archives its dead weight."""

@@ -18,6 +18,8 @@ COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 
 
 class AgentSetting(NamedTuple):
+    """A key in an agent's settings file, and how its value changes the agent's row of the table."""
+
     agent: str
     key: str  # with dots between its parts
     apply: Callable[[Agent, Any], Agent]
@@ -37,7 +39,7 @@ def configured(agent: Agent, repository: Repository) -> Agent:
 
 
 def settings_text(repository: Repository, path: str) -> str:
-    """Not through `text_of`: these files can hold keys, which must stay out of the cache."""
+    """The text of a settings file. Not through `text_of`: it can hold keys, which must stay out of the cache."""
     try:
         return repository.read_text(path)
     except UnreadableFile:
@@ -45,6 +47,7 @@ def settings_text(repository: Repository, path: str) -> str:
 
 
 def parsed(path: str, text: str) -> object:
+    """The contents of a TOML or JSON settings file, or None if it is malformed."""
     try:
         return load_toml(text) if path.endswith(".toml") else load_json(_as_plain_json(text))
     except ValueError:
@@ -58,7 +61,7 @@ def value_at(document: object, key: str) -> object:
 
 
 def paths_among(value: object) -> tuple[str, ...]:
-    """Those that name something inside the repository, in their plain form."""
+    """The paths in a setting's value that lie inside the repository, normalised."""
     paths = (posixpath.normpath(text) for text in _texts(value) if text.isprintable() and ":" not in text)
     return tuple(path for path in paths if path.split("/")[0] not in ("", ".", "..", "~") and "\\" not in path)
 

@@ -11,6 +11,8 @@ ANY_DEPTH = range(1_000)
 
 
 class RuleFormat(NamedTuple):
+    """One agent's format for scoped rules: where they are, and the frontmatter key that holds their globs."""
+
     owner: str
     folder: str
     ending: str
@@ -24,6 +26,8 @@ RULE_FORMATS = (CLAUDE_RULES, CURSOR_RULES, COPILOT_RULES)
 
 
 class RuleSupport(NamedTuple):
+    """Which scoped rules an agent reads, and when it loads them."""
+
     formats: tuple[RuleFormat, ...] = ()
     always_key: str = ""  # if there is one, only a rule that sets it is always loaded
     everything: tuple[str, ...] = ()  # scopes that count as none
@@ -32,7 +36,10 @@ class RuleSupport(NamedTuple):
 
 
 class ImportSupport(NamedTuple):
-    """`before`, `path` and `after` are patterns for the three parts of the word that holds an `@`."""
+    """How an agent follows `@` imports.
+
+    `before`, `path` and `after` are patterns for the three parts of the word that holds an `@`.
+    """
 
     hops: int = 0
     before: str = ""
@@ -42,6 +49,8 @@ class ImportSupport(NamedTuple):
 
 
 class SkillSupport(NamedTuple):
+    """Where an agent finds skills, which it accepts, and what it tells the model of them."""
+
     folders: tuple[str, ...]  # its own comes first
     depths: range = ANY_DEPTH  # how many folders may lie between one of those and a SKILL.md
     command_depths: range = range(0)  # the same for files in COMMANDS
@@ -60,6 +69,8 @@ class SkillSupport(NamedTuple):
 
 
 class Agent(NamedTuple):
+    """A coding agent, as far as its loading of guidance goes."""
+
     name: str
     id: str  # as in a run's record
     signs: tuple[str, ...]  # paths that show that a repository is used with it

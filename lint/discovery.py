@@ -80,7 +80,10 @@ def is_command(name: str) -> bool:
 
 
 class Guidance:
-    """A *name* is a path at which an agent looks; a *path* is where the file is once links are followed."""
+    """The guidance files of one repository, and the agents that load them.
+
+    A *name* is a path at which an agent looks; a *path* is where the file is once links are followed.
+    """
 
     def __init__(self, repository: Repository, settings: Settings, read: Reader | None = None) -> None:
         self.repository = repository
@@ -143,6 +146,7 @@ class Guidance:
         return self._files[path]
 
     def named(self, name: str) -> GuidanceFile | None:
+        """The parsed file that agents find at `name`."""
         return self.file(self.names[name]) if name in self.names else None
 
     def names_of(self, path: str) -> list[str]:
@@ -171,7 +175,7 @@ class Guidance:
         return ((one.passage, one.path) for one in self.written_imports(path) if one.is_in_prose)
 
     def written_imports(self, path: str) -> list[Import]:
-        """Those in comments and tables too."""
+        """Every `@` in the file that names a file of the repository, in comments and tables too."""
         file = self.file(path)
         if file and path not in self._imports:
             # Most files with an `@` import nothing, and need not be parsed to show it.

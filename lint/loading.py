@@ -15,7 +15,7 @@ from agentlint.plugin.guidance import GuidanceFile
 
 
 class LoadedGuidance(NamedTuple):
-    """What a session in the repository's root starts with."""
+    """The guidance that one agent's session in the repository's root starts with."""
 
     agent: Agent
     files: Collection[GuidanceFile]  # loaded whole, in order
@@ -48,7 +48,7 @@ class LoadedGuidance(NamedTuple):
 
 @once_per_guidance
 def loads(guidance: Guidance) -> list[LoadedGuidance]:
-    """One for each agent that finds any guidance."""
+    """What each agent loads, for those that find any guidance."""
     found = (load_of(agent, guidance) for agent in guidance.agents)
     return [load for load in found if load.files or load.skills or load.listed_rules or load.skills_by_name]
 

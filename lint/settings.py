@@ -23,6 +23,8 @@ NAMES = (*LISTS, *TABLES, "require-consent")
 
 
 class Settings(NamedTuple):
+    """A repository's settings. `source` is the file that they came from."""
+
     source: str = ""
     exclude: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
@@ -58,6 +60,7 @@ def read_settings(repository: Repository) -> Settings:
 
 
 def unknown(what: str, name: str, known: Collection[str]) -> str:
+    """The message for an unknown name, with the nearest known one or else all of them."""
     from difflib import get_close_matches
 
     close = get_close_matches(name.lower(), known, 1)
@@ -126,6 +129,7 @@ def _strings(key: str, value: object) -> tuple[str, ...]:
 
 
 def settings_schema(rules: Collection[str]) -> dict[str, Any]:
+    """A JSON Schema of the settings, for editors."""
     # Editors offer the first alternative; the second lets in the rules of plugins that are installed elsewhere.
     rule = {"anyOf": [{"enum": sorted(rules)}, {"type": "string"}]}
     rule_list, level = _one_or_more({"$ref": "#/definitions/rule"}), {"enum": list(SEVERITIES)}

@@ -16,13 +16,15 @@ NOT_IMPLICIT = r"(?mi)^[^#\n]*\ballow_implicit_invocation\W{1,9}false\b"
 
 
 class ListedSkill(NamedTuple):
+    """A skill as the model is told of it."""
+
     name: str
     description: str  # as much of it as the model is sent
     file: GuidanceFile
 
 
 def found_skills(agent: Agent, guidance: Guidance) -> dict[GuidanceFile, str]:
-    """Those that a session in the root can use, each with the path at which the agent finds it."""
+    """The skills that a session in the root can use, each with the path at which the agent finds it."""
     found: dict[GuidanceFile, str] = {}
     for name in guidance.names:
         is_in_place = name.startswith((*agent.skills.folders, COMMANDS))
@@ -56,7 +58,7 @@ def skill_name(file: GuidanceFile, place: str) -> str:
 
 
 def description_of(skills: SkillSupport, file: GuidanceFile) -> str:
-    """An agent that takes a skill without one uses its first line."""
+    """A skill's description as the agent reads it. One that takes a skill without any uses its first line."""
     if not skills.described_by:
         return ""
     fields = " ".join(filter(None, map(frontmatter_of(file).text, skills.described_by)))

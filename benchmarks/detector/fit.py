@@ -35,6 +35,8 @@ HEADS = (
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """One labelled passage and its features."""
+
     source: Labelled
     passage: Passage
     label: str

@@ -35,6 +35,8 @@ class PackRepository(Repository):
 
 
 class Labelled(NamedTuple):
+    """One guidance file and its passages' labels."""
+
     owner: str  # an owner's repositories share templates, so they stay in one fold
     repository: PackRepository
     file: GuidanceFile

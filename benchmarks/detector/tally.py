@@ -7,6 +7,8 @@ from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled, langu
 
 
 class Tally:
+    """Counts of labelled and of flagged passages, by group and label."""
+
     def __init__(self) -> None:
         self.total: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.flagged: defaultdict[str, Counter[str]] = defaultdict(Counter)

@@ -15,19 +15,21 @@ BY_LINE = attrgetter("line")
 
 
 class PendingRestore(NamedTuple):
-    """A record, and those of its entries that are to go back."""
+    """A record, and those of its entries that are to be restored."""
 
     record: Record
     entries: list[Entry]
 
 
 class _Line(NamedTuple):
+    """One archived line."""
+
     text: str
     is_numbered: bool  # its series was renumbered when it left
 
 
 def on_common_text(file: GuidanceFile, undoings: list[PendingRestore]) -> PendingRestore | None:
-    """All of them as one, if the file is a text that one was cut from, less only lines that they hold.
+    """The restores merged into one, if the file is a text that one was cut from, less only lines that they hold.
 
     After a fork the file may also have gained lines.
     """
@@ -72,7 +74,7 @@ def as_one(group: list[PendingRestore]) -> PendingRestore:
 def without_doubles(
     file: GuidanceFile, undoing: PendingRestore, others: list[Record], to_come: list[PendingRestore]
 ) -> PendingRestore:
-    """Less the lines that one of the `others` has put back, and what a larger entry `to_come` will."""
+    """The restore less the lines that one of the `others` has put back, and what a larger entry `to_come` will."""
     record = undoing.record
     others = [other for other in others if other.entries != record.entries or other.location != record.location]
     twins = {other.location: _twin_rows(record, other) for other in others}

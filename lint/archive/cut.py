@@ -24,6 +24,8 @@ class Piece(NamedTuple):
 
 
 class Cut(NamedTuple):
+    """A file before and after some passages are taken out. Nothing has been written yet."""
+
     before: GuidanceFile
     after: GuidanceFile
     pieces: list[Piece]

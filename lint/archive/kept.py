@@ -33,6 +33,7 @@ Placed = tuple[str, Passage]  # with the path of its file
 
 
 def kept_key(path: str, passage: Passage) -> str:
+    """A passage's key in the kept list: checksums of its file's path and of its words."""
     words = without_number(one_line(passage.text))
     return f"{_path_key(path)}{crc32(words.encode()):08x}"
 
@@ -44,12 +45,14 @@ def files_in(keys: Iterable[str], files: Iterable[GuidanceFile]) -> set[Guidance
 
 
 def read_kept(repository: Repository, *, with_undone: bool = False) -> frozenset[str]:
+    """The keys of the kept passages."""
     present = filter(repository.can_read, (f"{folder}/{NAME}" for folder in (SHARED, PRIVATE)))
     lines = (line for one in present for line in _lines(one, repository.read_text(one, MAX_FILE_BYTES)).items())
     return frozenset(key for key, label in lines if with_undone or not label.startswith(UNDONE))
 
 
 def remember(writer: Writer, path: str, passages: Iterable[Passage]) -> None:
+    """Add passages to the kept list."""
     update(writer, keep=((path, passage) for passage in passages))
 
 
@@ -61,7 +64,10 @@ def update(
     drop: Iterable[Placed] = (),
     privately: bool = False,
 ) -> None:
-    """Each list is written once, however many files the passages are from."""
+    """Change the kept lists: `keep` silences passages, `spare` only stops their archiving, and `drop` forgets them.
+
+    Each list is written once, however many files the passages are from.
+    """
     folder_of = cache(partial(folder_for, writer.repository))
     changes: dict[str, dict[str, str | None]] = defaultdict(dict)
     for path, passage in drop:

@@ -14,6 +14,8 @@ REFERENCE = (
 
 
 class Series(NamedTuple):
+    """The members of one numbered list, or of one run of numbered headings or labels."""
+
     members: list[Passage]
     numbers: list[int]
     prefix: str

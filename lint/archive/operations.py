@@ -34,16 +34,22 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 
 
 class Reason(NamedTuple):
+    """Why a passage is archived: a rule's name and its message."""
+
     rule: str
     text: str
 
 
 class Archived(NamedTuple):
+    """An entry of the archive, with the record that holds it."""
+
     record: Record
     entry: Entry
 
 
 class Restoration(NamedTuple):
+    """The outcome of `restore`."""
+
     restored: list[Archived]
     superseded: list[Archived]  # fixes whose lines have been changed again, or are on another branch
     failures: list[str]  # files that may not be written
@@ -90,6 +96,7 @@ def next_sequence(records: list[Record], path: str) -> int:
 
 
 def record_of(cut: Cut, reasons: Mapping[int, Reason], folder: str, sequence: int) -> Record:
+    """The record that undoes `cut`."""
     file = cut.before
     # The same passage of the same text gets the same id on every branch.
     key = digest(file.path, file.text)
@@ -103,12 +110,12 @@ def list_archived(records: list[Record], *, with_fixes: bool = False) -> list[Ar
 
 
 def distinct(archived: list[Archived]) -> list[Archived]:
-    """With a passage that several branches archived only once."""
+    """The entries, with a passage that several branches archived only once."""
     return list({(item.record.path, item.entry.id, item.entry.line): item for item in archived}.values())
 
 
 def restorable(archived: list[Archived]) -> list[Archived]:
-    """Learned lines that later runs disproved were never the user's, and come back only by id."""
+    """The entries that `restore --all` takes. Retired learned lines were never the user's, and return only by id."""
     return [item for item in archived if item.entry.rule != RETIRED]
 
 

@@ -34,7 +34,9 @@ class Headings:
 
 
 class Placement:
-    """Compares the file with what the record expects: its old layout, less the entries still archived.
+    """Where a record's entries belong in the file as it is now.
+
+    Compares the file with what the record expects: its old layout, less the entries still archived.
 
     *Old* rows count in the layout, *new* rows in the file. A *landmark* is an old row with text that was not archived.
     """

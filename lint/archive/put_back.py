@@ -24,6 +24,7 @@ class Insertion(NamedTuple):
 
 
 def put_back(file: GuidanceFile, record: Record, entries: list[Entry], *, or_at_end: bool = False) -> GuidanceFile:
+    """The file with `entries` in their old places. If one has lost its place, it raises unless `or_at_end`."""
     placement = Placement(file, record)
     missing = []
     for entry in entries:

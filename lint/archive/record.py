@@ -31,6 +31,8 @@ RETIRED = "retired"  # the rule of a learned line that later runs disproved
 
 
 class Entry(NamedTuple):
+    """Adjacent lines that were archived together, or the lines that one fix replaced."""
+
     id: str
     rule: str
     reason: str
@@ -53,6 +55,8 @@ class Entry(NamedTuple):
 
 
 class Record(NamedTuple):
+    """One file of the archive: all that one command took from, or fixed in, one guidance file."""
+
     location: str
     path: str
     sequence: int  # orders the records of one file
@@ -77,7 +81,10 @@ def digest(*parts: object) -> str:
 
 
 def layout_of(file: GuidanceFile) -> list[str]:
-    """Fingerprints that survive new numbers, bullets and line endings. A heading's starts with its `#`s."""
+    """A fingerprint, or *mark*, of each line. It survives new numbers, bullets and line endings.
+
+    A heading's starts with its `#`s.
+    """
     layout = list(map(_mark, file.lines))
     for passage in file.passages:
         if passage.kind == "heading":
@@ -158,7 +165,7 @@ def sweep(writer: Writer) -> None:
 
 
 def as_path(text: str) -> str:
-    """JSON can spell what no file can be named. That raises `ValueError`."""
+    """`text`, if a file can have that name. JSON can spell others, which raise `ValueError`."""
     if b"\0" in os.fsencode(text):
         raise ValueError("its path holds a NUL")
     return text

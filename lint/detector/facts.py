@@ -72,7 +72,7 @@ FOREIGN_WORDS = word_set("""
 
 
 def may_hold_a_fact(passage: Passage, signals: Signals, vocabulary: Vocabulary) -> bool:
-    """For advice: anything concrete, or a word that general advice does not use."""
+    """Whether advice has anything concrete in it, or a word that general advice does not use."""
     if passage.kind not in ("item", "paragraph"):
         return True
     if signals.code_spans or signals.paths or signals.links or signals.numbers or signals.names or signals.quotations:
@@ -86,7 +86,7 @@ def may_hold_a_fact(passage: Passage, signals: Signals, vocabulary: Vocabulary) 
 
 
 def takes_meaning_from_context(file: GuidanceFile, passage: Passage) -> bool:
-    """For advice: whether it is scoped, forbidden or scored by what stands over it, or explained by what follows."""
+    """Whether advice is scoped, forbidden or scored by what stands over it, or explained by what follows."""
     for owner in outline_of(file).owners(passage):
         words = words_of(owner.text)
         if owner.kind == "heading":
@@ -103,7 +103,7 @@ def takes_meaning_from_context(file: GuidanceFile, passage: Passage) -> bool:
 
 
 def may_hold_a_judgement(file: GuidanceFile, passage: Passage, signals: Signals) -> bool:
-    """For a description of the repository: anything that a look at it would not show."""
+    """Whether a description of the repository says anything that a look at it would not show."""
     if signals.judgements or signals.links > signals.anchor_links:
         return True
     if 0 <= signals.paths_found < 0.5 or 0 <= signals.tree_found < 0.5:
@@ -142,7 +142,7 @@ def is_quoted_material(file: GuidanceFile, passage: Passage) -> bool:
 
 @lru_cache(maxsize=8)
 def is_understood(file: GuidanceFile) -> bool:
-    """English, Korean, Japanese or Chinese. In any other language, a comment might be a warning."""
+    """Whether it is in English, Korean, Japanese or Chinese. In any other language, a comment might be a warning."""
     words = list(chain.from_iterable(words_of(passage.text) for passage in file.passages))
     foreign = sum(map(FOREIGN_WORDS.__contains__, filter(str.isascii, words)))
     foreign += sum(not is_east_asian(word[0]) for word in filterfalse(str.isascii, words))

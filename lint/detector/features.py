@@ -24,6 +24,8 @@ Row = tuple[float, ...]
 
 
 class Features:
+    """The rows of numbers for one file's passages."""
+
     def __init__(self, file: GuidanceFile, repository: Repository, model: WordModel) -> None:
         self.file, self.repository, self.model = file, repository, model
         self.passages = [passage for passage in file.passages if passage.kind in SCORED_KINDS]

@@ -21,13 +21,15 @@ Forest = Callable[..., float]  # from a row's numbers to log-odds
 
 
 class Vocabulary(NamedTuple):
+    """The sets of word stems that the training repositories use."""
+
     advice: frozenset[str]  # used in general advice by several repositories
     common: frozenset[str]  # used by many repositories
     known: frozenset[str]  # used by several
 
 
 class WordModel:
-    """Log-odds from a text's words alone, in pairs."""
+    """The first stage: linear models that give log-odds from a text's words and pairs of words."""
 
     def __init__(self, weights: bytes, scales: list[float], biases: list[float], vocabulary: Vocabulary) -> None:
         tables = [weights[start : start + BUCKETS] for start in range(0, len(weights), BUCKETS)]
@@ -36,11 +38,11 @@ class WordModel:
         self.vocabulary = vocabulary
 
     def scores(self, text: str) -> list[float]:
-        """That it is general advice, and that it restates the repository."""
+        """The log-odds that it is general advice, and that it restates the repository."""
         return self._of_text(text)[:2]
 
     def rarer_scores(self, text: str) -> list[float]:
-        """That it is a ritual rather than other advice, and that it guards against harm."""
+        """The log-odds that it is a ritual rather than other advice, and that it guards against harm."""
         return self._of_text(text)[2:]
 
     def title_scores(self, text: str) -> list[float]:
@@ -66,6 +68,8 @@ def _scorer(heads: list[tuple[bytes, float, float]]) -> Callable[[str], list[flo
 
 
 class DetectorModel(NamedTuple):
+    """The whole trained model: the word model, two forests, and the thresholds on their probabilities."""
+
     words: WordModel
     glance: Forest
     closer_look: Forest

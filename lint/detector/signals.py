@@ -35,6 +35,8 @@ COMMON_NAMES = word_set("""
 
 
 class Signals(NamedTuple):
+    """The features of one passage that need no model. The trees know them by their order."""
+
     word_count: int
     line_count: int
     code_spans: int

@@ -94,6 +94,7 @@ ABOUT_ITSELF = (
 
 
 def stock_kind(text: str) -> Stock | None:
+    """The kind of stock sentence that `text` is, if it is one."""
     if is_persona(text):
         return "persona" if _is_only_a_persona(text) else None
     if len(set(words_of(text)) - ANY_STOCK) > 2:
@@ -137,7 +138,7 @@ def is_stock_step(text: str) -> bool:
 
 
 def is_about_itself(text: str) -> bool:
-    """The sentence with which generated guidance introduces itself, and nothing more."""
+    """Whether it is the sentence with which generated guidance introduces itself, and nothing more."""
     words = words_of(text)
     if words[:1] == ("this",) and "working" in words:
         return re.fullmatch(ABOUT_ITSELF, " ".join(words)) is not None

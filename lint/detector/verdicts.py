@@ -41,6 +41,8 @@ SAFETY_SCORE = -1.5
 
 
 class Verdict(NamedTuple):
+    """The detector's finding that a passage is dead weight."""
+
     passage: Passage
     kind: Kind
     certainty: Certainty
@@ -48,6 +50,7 @@ class Verdict(NamedTuple):
 
 @lru_cache(maxsize=8)
 def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
+    """The dead weight in a file. This is the detector's entry point."""
     if not is_worth_scoring(file):
         return []
     model = shipped_model()
@@ -62,7 +65,7 @@ def verdicts_on(file: GuidanceFile, repository: Repository) -> list[Verdict]:
 
 
 def is_worth_scoring(file: GuidanceFile) -> bool:
-    """In a purposeful skill the model is wrong too often, so a skill must first show one stock sentence."""
+    """Whether to run the model. It is wrong too often in a purposeful skill, so a skill must show a stock sentence."""
     if file.kind != "skill":
         return bool(file.passages)
     plain = (p.text for p in file.passages if p.kind in ("item", "paragraph") and QUOTING_MARKS.isdisjoint(p.text))
@@ -70,11 +73,13 @@ def is_worth_scoring(file: GuidanceFile) -> bool:
 
 
 def may_be_safety(file: GuidanceFile, passage: Passage) -> bool:
-    """The guard, widened by the model, for when everything else is about to go."""
+    """The safety guard, widened by the model, for when everything else is about to go."""
     return guards_against_harm(file, passage) or shipped_model().words.rarer_scores(passage.text)[1] > SAFETY_SCORE
 
 
 class Detector:
+    """Turns the model's probabilities for one file into verdicts, by rules that hold back what may matter."""
+
     def __init__(self, file: GuidanceFile, repository: Repository, model: DetectorModel) -> None:
         self.file, self.repository, self.model = file, repository, model
         self.scripts = _step_scripts(file)

@@ -8,6 +8,8 @@ from agentlint.plugin.guidance import Edit, GuidanceFile
 
 
 class Hunk(NamedTuple):
+    """Some rows of a file, and the lines that replace them."""
+
     rows: range
     lines: list[str]  # that take their place
 
@@ -23,5 +25,5 @@ def hunks_of(file: GuidanceFile, edit: Edit) -> Iterator[Hunk]:
 
 
 def changed_rows(file: GuidanceFile, edit: Edit) -> set[int]:
-    """An insertion counts as changing the row that follows it."""
+    """The rows that an edit changes. An insertion counts as changing the row that follows it."""
     return {row for rows, _ in hunks_of(file, edit) for row in rows or [rows.start]}

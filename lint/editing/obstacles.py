@@ -59,6 +59,7 @@ def owned_elsewhere(repository: Repository, file: GuidanceFile) -> str:
 
 
 def is_own(path: str) -> bool:
+    """Whether the path is in agentlint's own folder."""
     return path.startswith(f"{OWN_FOLDER}/")
 
 
@@ -119,6 +120,8 @@ def _in_a_block(file: GuidanceFile, after: str | None) -> str:
 
 
 class Generator(NamedTuple):
+    """A tool that builds guidance from a folder of sources, and does not always say so in what it writes."""
+
     folder: str
     settings: str = ""  # the file that lists the agents for which it writes
     key: str = ""  # of that list

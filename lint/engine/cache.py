@@ -1,4 +1,4 @@
-"""What earlier checks found in a large repository, kept in the user's cache folder for as long as it is still true.
+"""The cache of `check`: what it found in a large repository, kept in the user's cache folder while it is still true.
 
 A file's findings depend on three things: what is common to all files (the code, the settings, which files are
 guidance), the answers that the repository gave to any rule, and the guidance that its own rules read.
@@ -81,7 +81,10 @@ class Cache:
         return self._repository.still_answers(stored.answers)
 
     def knows(self, file: GuidanceFile) -> bool:
-        """It reads as the rules did, up to the first change, so it finds no unreadable file that they would not."""
+        """Whether the file's stored result still holds.
+
+        It reads as the rules did, up to the first change, so it finds no unreadable file that they would not.
+        """
         entry = self._entries.get(file.path)
         return entry is not None and self._are_unchanged(entry[0])
 
@@ -166,7 +169,7 @@ class Cache:
 
 
 def read_stored(root: Path) -> CacheContents | None:
-    """None unless this very code wrote it, whole."""
+    """The repository's cache file. None unless this very code wrote it, whole."""
     with contextlib.suppress(OSError), _file_for(root).open("rb") as file:
         seal, body = file.read(len(_digest())), file.read()
         if seal == _seal(body):

@@ -34,6 +34,8 @@ class RemovalPlan(NamedTuple):
 
 
 class Linter:
+    """Runs the loaded rules on one repository's files, under its settings and suppression comments."""
+
     def __init__(self, guidance: Guidance, plugins: Plugins, *, include_kept: bool = False) -> None:
         self.guidance, self.plugins = guidance, plugins
         guidance.settings.require_known_rules(plugins)
@@ -63,14 +65,16 @@ class Linter:
         return sorted(map(self._graded, found), key=lambda finding: (finding.line, finding.rule))
 
     def repository_findings(self) -> Iterator[Finding]:
-        """About files that cannot be parsed as guidance. Ask once the others have been read."""
+        """What the rules for the whole repository find. Ask once the files have been read."""
         for name, rule in self.rules.items():
             for finding in self._call(name) if rule.is_for_repository else ():
                 if self.guidance.is_ours(finding.path) and self.guidance.settings.applies(name, finding.path):
                     yield self._graded(finding._replace(rule=name))
 
     def plan(self, file: GuidanceFile, *, to_archive: bool = False) -> RemovalPlan:
-        """Context sways a verdict, so in about one file in a hundred a cut exposes a little more.
+        """What the archiving rules would take from the file.
+
+        Context sways a verdict, so in about one file in a hundred a cut exposes a little more.
 
         `to_archive` looks at what is left again, so that a second `archive` does nothing, and leaves what is spared.
         """

@@ -18,6 +18,8 @@ from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 
 class Removal(NamedTuple):
+    """The plan for archiving from one file: the cut, its reasons, and what was left out of it."""
+
     cut: Cut
     reasons: Mapping[int, Reason]  # by passage position
     skipped: int = 0  # passages that the user restored or kept before
@@ -27,7 +29,10 @@ class Removal(NamedTuple):
 
 
 def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
-    """Files in which the last `check` found nothing to archive are passed over, if that still holds."""
+    """The plans for archiving what the rules are certain of.
+
+    Files in which the last `check` found nothing to archive are passed over, if that still holds.
+    """
     if len(files) >= FEW_FILES and are_rules_cacheable(linter.plugins):
         from agentlint.lint.engine.cache import Cache, read_stored
 
@@ -48,6 +53,7 @@ def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
 
 
 def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
+    """The plan for archiving passages that a user or a judge chose. Protected passages stay."""
     protected = ProtectedPassages(file, kept)
     made = cut(file, reasons, protected)
     left = [p for p in made.survivors if p.position in reasons and p.kind not in ("heading", "break")]

@@ -13,6 +13,8 @@ from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 
 class AgentLoad(NamedTuple):
+    """The tokens of guidance that one agent is sent with every request."""
+
     agent: str
     tokens: int
     tokens_after_archive: int
@@ -24,6 +26,8 @@ Extent = tuple[tuple[int, str] | None, int, int]
 
 
 class Report(NamedTuple):
+    """The findings of a check, and the figures for its summary."""
+
     files: dict[str, GuidanceFile]
     findings: list[Finding]
     loads: list[AgentLoad]

@@ -47,6 +47,8 @@ class _WrongGuess(Exception):
 
 @dataclass(eq=False, repr=False)
 class _RepositoryCheck:
+    """One call of `check_repository`."""
+
     repository: Repository
     settings: Settings
     plugins: Plugins

@@ -16,6 +16,8 @@ CHOSEN = "chosen"
 
 
 class Selection(NamedTuple):
+    """The passages that the options of `archive` name."""
+
     sections: tuple[str, ...] = ()
     line_ranges: tuple[tuple[int, int], ...] = ()
     all_but_safety: bool = False

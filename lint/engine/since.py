@@ -16,14 +16,14 @@ from agentlint.plugin.manager import Plugins
 
 
 def only_since(revision: str, report: Report, repository: Repository, settings: Settings, plugins: Plugins) -> Report:
-    """The change runs from where HEAD left `revision` to the working tree, as a pull request's does."""
+    """The report narrowed to one change: from where HEAD left `revision` to the working tree, as a pull request is."""
     past = Snapshot(repository, fork_point(repository, revision))
     elsewhere = [finding for finding in report.findings if finding.path not in past.changed]
     return narrowed(report, past.changed, absent_in(past, elsewhere, settings, plugins))._replace(since=revision)
 
 
 def narrowed(report: Report, touched: Collection[str], brought: list[Finding]) -> Report:
-    """To all findings in the `touched` files, and those `brought` about in others."""
+    """The report with only the findings in the `touched` files, and those `brought` about in others."""
     chosen = set(map(id, brought))  # two findings can be equal
     findings = [finding for finding in report.findings if finding.path in touched or id(finding) in chosen]
     shown = {*touched, *(finding.path for finding in findings)}

@@ -24,6 +24,8 @@ SYNONYMS = {
 
 
 class Directive(NamedTuple):
+    """One comment addressed to agentlint, and the lines that it covers."""
+
     line: int
     verb: str
     rules: frozenset[str]  # empty for every rule
@@ -36,6 +38,8 @@ class Directive(NamedTuple):
 
 
 class Suppressions:
+    """The directives of one file, indexed by rule and line."""
+
     def __init__(self, file: GuidanceFile) -> None:
         self.directives = list(_directives(file)) if "<!--" in file.text and "agentlint" in file.text.lower() else []
         self._stretches: dict[str | None, list[range]] = {}  # by rule: "" for every rule, and None for archiving

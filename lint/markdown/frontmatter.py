@@ -13,7 +13,10 @@ KEY = re.compile(r"""["']?([\w-]+)["']?[ \t]*:(.*)""")
 
 
 class Frontmatter(NamedTuple):
-    """Values are text, lists or mappings: `on` stays "on", and `true` stays "true"."""
+    """The parsed fields of a file's frontmatter.
+
+    Values are text, lists or mappings: `on` stays "on", and `true` stays "true".
+    """
 
     fields: dict[str, Any]
     problem: str | None = None
@@ -28,7 +31,10 @@ _parsed: WeakKeyDictionary[GuidanceFile, Frontmatter] = WeakKeyDictionary()
 
 
 def frontmatter_of(file: GuidanceFile) -> Frontmatter:
-    """Where the YAML is invalid, `problem` says why, and `fields` holds what a lenient agent reads line by line."""
+    """A file's frontmatter.
+
+    Where the YAML is invalid, `problem` says why, and `fields` holds what a lenient agent reads line by line.
+    """
     found = _parsed.get(file)
     if found is None:
         found = _parsed[file] = _parse(file)

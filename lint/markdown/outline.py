@@ -19,6 +19,8 @@ LONGEST_OWNER = 2_000  # characters; an owner is read again for each passage und
 
 
 class Outline:
+    """The tree of a file's passages. A passage's *owners* are the lead-ins, items and headings that govern it."""
+
     def __init__(self, file: GuidanceFile) -> None:
         self.passages = passages = file.passages
         self._as_owners = [p if len(p.text) <= LONGEST_OWNER else _shortened(p) for p in passages]

@@ -13,6 +13,8 @@ LEARNED_END = "<!-- /agentlint:learned"
 
 
 class _ParsedFile(GuidanceFile):
+    """A guidance file that works out its lines and passages when they are first asked for."""
+
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text.removeprefix(BOM))
@@ -46,7 +48,7 @@ def learned_rows(file: GuidanceFile) -> range:
 
 
 def own_passages(file: GuidanceFile) -> list[Passage]:
-    """Those outside the section that `regenerate` owns."""
+    """The passages outside the section that `regenerate` owns."""
     learned = learned_rows(file) if LEARNED_START in file.text else ()
     return [passage for passage in file.passages if passage.line - 1 not in learned]
 

@@ -36,7 +36,7 @@ def cut_into_passages(file: GuidanceFile) -> list[Passage]:
 
 
 class _PassageBuilder:
-    """Blocks are placed by byte, and passages by line."""
+    """Makes passages of one file's blocks. Blocks are placed by byte, and passages by line."""
 
     def __init__(self, file: GuidanceFile, source: bytes) -> None:
         self.lines, self.source, self.blocks = file.lines, source, blocks_in(source)
@@ -166,7 +166,7 @@ def _leaves_within(blocks: Iterator[Block]) -> Iterator[tuple[str, str]]:
 
 
 def blocks_in(source: bytes) -> Iterator[Block]:
-    """Lines must end in LF alone."""
+    """The blocks of a Markdown text, from the parser's events. Lines must end in LF alone."""
     options = pyromark.Options.ENABLE_TABLES if _has_few_cells(source) else pyromark.Options(0)
     shallow = TOO_DEEP.sub(rb"\1x", b"\n" + source)[1:]
     events: Iterator[Any] = pyromark.events_with_range(shallow.decode(), options=options, merge_text=True)

@@ -56,7 +56,7 @@ WORDS_AROUND = 80  # characters
 
 
 class Emphasis:
-    """Judges the `shouts` of one file, which are spans of its passages' texts."""
+    """Tells which `shouts` of one file, which are spans of its passages' texts, can safely be put in small letters."""
 
     def __init__(
         self,

@@ -38,6 +38,8 @@ LONGEST_PART = 8_000  # characters; the text around is searched again for each m
 
 
 class Mention(NamedTuple):
+    """A path or a command as it is written, and the passage that holds it."""
+
     passage: Passage
     text: str
 
@@ -63,6 +65,7 @@ def is_template(file: GuidanceFile) -> bool:
 
 
 def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> bool:
+    """Whether one of `hedges` near the mention shows that it may not be meant as a present fact."""
     if is_template(file):
         return True
     passage, text = mention

@@ -1,4 +1,4 @@
-"""What no rule, plugin or judge may archive: lines that guard against irreversible harm.
+"""The safety guard: finds lines that warn of irreversible harm, which no rule, plugin or judge may archive.
 
 It errs towards keeping, since a useless line costs a few tokens and a lost warning can cost a database.
 """

@@ -33,7 +33,7 @@ def word_set(words: str) -> frozenset[str]:
 
 
 class _Stems(dict[str, str]):
-    """Quicker to look a word up in than a cached function is to call."""
+    """The singular of each word, filled on demand. A look-up is quicker than a call to a cached function."""
 
     def __missing__(self, word: str) -> str:
         is_plural = len(word) > 3 and word[-1] == "s" and not word.endswith(SINGULAR_ENDINGS)

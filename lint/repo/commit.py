@@ -19,6 +19,8 @@ READ_BY_RULES = (
 
 
 class Commit(NamedTuple):
+    """One commit's changes, as far as a check of it needs them."""
+
     revision: str | None  # STAGED for the index, and None for what is on the disk
     parents: list[str]
     changes: dict[str, str]  # git's status letter for each path that differs from every parent
@@ -49,7 +51,10 @@ def staged_commit(repository: Repository) -> Commit:
 
 
 def commit_from_pre_commit(repository: Repository, files: Sequence[str]) -> Commit:
-    """pre-commit has set aside what is not staged, and names the files to check, though never a deleted one."""
+    """The commit that the pre-commit tool is checking.
+
+    pre-commit has set aside what is not staged, and names the files to check, though never a deleted one.
+    """
     commit = staged_commit(repository)
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if start and end:  # a push, or `--from-ref`

@@ -14,7 +14,7 @@ from agentlint.runs.store.run_store import Store
 
 @contextlib.contextmanager
 def run_store(repository: Repository, mode: Mode) -> Iterator[Store]:
-    """A dry run uses `scratch`: later steps see what it imported, and nothing is kept."""
+    """Open the repository's run store. A dry run uses `scratch`: later steps see its imports, and nothing is kept."""
     folder = repository.root / repository.real_path(STORE)
     refuse_committed(folder / FILE_NAME)
     with open_store(folder, mode) as store:
@@ -22,7 +22,10 @@ def run_store(repository: Repository, mode: Mode) -> Iterator[Store]:
 
 
 def refuse_committed(database: Path) -> None:
-    """Whoever wrote a cloned repository would choose its contents, and the next commit would publish the user's."""
+    """Raise if git tracks the database.
+
+    Whoever wrote a cloned repository would choose its contents, and the next commit would publish the user's.
+    """
     if database.parent.is_dir() and (repository := Repository.around(database.parent)).is_git:
         path = (database.parent.resolve() / database.name).relative_to(repository.root).as_posix()
         names = (f":(literal,icase){path}{ending}" for ending in ("", "-wal", "-journal"))  # SQLite replays these

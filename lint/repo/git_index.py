@@ -43,7 +43,10 @@ class SpecialPaths:
 
 
 class GitIndex:
-    """Each answer takes a call to git, so `check` looks at the disk first. Outside git, nothing is marked."""
+    """Questions about git's index and attributes.
+
+    Each answer takes a call to git, so `check` looks at the disk first. Outside git, nothing is marked.
+    """
 
     def __init__(self, root: Path, is_git: bool) -> None:
         self._root, self._is_git = root, is_git

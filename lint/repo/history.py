@@ -17,6 +17,8 @@ EMPTY_BLOBS = ("e69de29bb2d1", "473a0f4c3be8")  # the starts of their ids, by SH
 
 
 class Rename(NamedTuple):
+    """A move of a file or folder that git recorded."""
+
     old: str
     new: str
     is_certain: bool  # or else git may have paired two files that only look alike

@@ -22,7 +22,7 @@ NEVER_WALKED = frozenset({".git", ".hg", ".svn", "node_modules", ".venv", "__pyc
 
 
 class Listing:
-    """Sets git to work. It knows the tracked files at once, but must search every folder for the others."""
+    """A repository's paths, which git lists in the background. It knows the tracked ones long before the others."""
 
     def __init__(self, root: Path, is_git: bool) -> None:
         self._root, self._is_git = root, is_git

@@ -21,6 +21,8 @@ LISTED_WORKTREE = re.compile(r"(?m)^(?:worktree )?((?:[A-Za-z]:)?/\S+(?: \S+)*?)
 
 
 class PathMapper:
+    """Translates the paths of one run into paths of this checkout."""
+
     def __init__(self, repository: Repository, run: Run) -> None:
         self.repository, self._run = repository, run
         self.start = posix_path(run.cwd) or _folder_of_edits(run, repository) or _usual_folder(run) or "/"

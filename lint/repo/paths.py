@@ -13,6 +13,8 @@ Answers = dict[tuple[str, Any], Any]  # by method and argument
 
 
 class PathIndex(NamedTuple):
+    """A repository's paths, arranged for look-up."""
+
     folders: frozenset[str]
     by_name: dict[str, list[str]]  # every file's and folder's path, by its last part
 
@@ -31,7 +33,7 @@ def _noted(question: Callable[["Paths", Argument], Answer]) -> Callable[["Paths"
 
 
 class Paths:
-    """Relative, with forward slashes.
+    """The list of a repository's paths, which are relative and have forward slashes.
 
     Built-in rules use only the noted questions, so that a cached finding outlives any change to the list of paths
     that alters no answer.

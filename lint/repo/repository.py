@@ -21,13 +21,15 @@ ROOT_MARKERS = (OWN_FOLDER, "agentlint.toml")
 
 
 class UnreadableFile(AgentlintError):
+    """A file cannot be read as text, or lies outside the repository."""
+
     def __init__(self, path: str, cause: str) -> None:
         super().__init__(f"{path}: {cause}")
         self.path, self.cause = path, cause
 
 
 class Repository(Paths):
-    """Paths given and returned are relative to `root`, with forward slashes.
+    """A checkout or a plain folder, for reading. Paths are relative to `root`, with forward slashes.
 
     A *noted question* is a method whose answers are recorded, and asked again to tell whether a cached finding is
     stale: `exists`, `file_at`, `text_of`, `is_ignored`, `ignored_among`, `is_outside_checkout`, `link_as_text`,
@@ -71,7 +73,10 @@ class Repository(Paths):
         return bool(self.ignored_among([path]))
 
     def ignored_among(self, paths: Collection[str]) -> set[str]:
-        """What is listed is not ignored. What lies beyond a link or in a submodule may be, and counts as such."""
+        """Those of `paths` that git ignores.
+
+        What is listed is not ignored. What lies beyond a link or in a submodule may be, and counts as such.
+        """
         beyond = {path for path in paths if self.is_beyond_a_file(path.rstrip("/"))}
         asked = [path for path in paths if path not in beyond]
         matched = ignored_among(self.root, self.is_git, asked)
@@ -84,7 +89,7 @@ class Repository(Paths):
         return ignored
 
     def exists(self, path: str) -> bool:
-        """On the disk, be it ignored or a broken link."""
+        """Whether it is on the disk, be it ignored or a broken link."""
         answer = self.answers["exists", path] = _lexists(self._root_with_slash + path)
         return answer
 
@@ -142,7 +147,7 @@ class Repository(Paths):
         return answer
 
     def text_of(self, path: str) -> str:
-        """Of a file that is not guidance; empty if it is unreadable."""
+        """The text of a file that is not guidance; empty if it is unreadable."""
         try:
             text = self.read_text(path).removeprefix(BOM)
         except UnreadableFile:

@@ -10,7 +10,10 @@ STAGED = ""  # in place of a commit: the index
 
 
 class Snapshot(Repository):
-    """What does not differ from the disk is read from there. Untracked files are absent, but for those in `beside`."""
+    """A repository at a commit, or as it is staged.
+
+    What does not differ from the disk is read from there. Untracked files are absent, but for those in `beside`.
+    """
 
     def __init__(self, now: Repository, commit: str, beside: Collection[str] = ()) -> None:
         super().__init__(now.root)

@@ -1,4 +1,4 @@
-"""Rules for passages that an agent would not miss. One judge weighs each passage; these give its verdicts names."""
+"""Rules for passages that an agent would not miss. The detector weighs each passage; these name its verdicts."""
 
 from collections.abc import Iterator
 

@@ -1,3 +1,5 @@
+"""The rule for misspelt `<!-- agentlint: ... -->` comments."""
+
 from collections.abc import Iterator
 
 from agentlint.lint.discovery import Guidance

@@ -1,3 +1,5 @@
+"""The rule for passages that an agent loads twice."""
+
 from collections.abc import Iterator
 
 from agentlint.base.text import estimate_tokens

@@ -1,3 +1,5 @@
+"""The rule for layout instructions that a formatter already enforces."""
+
 from collections.abc import Iterator
 from functools import lru_cache
 

@@ -1,3 +1,5 @@
+"""The rule for long procedures that belong in a skill, and the fix that moves them."""
+
 import re
 from collections.abc import Iterator
 

@@ -1,3 +1,5 @@
+"""The rule for instructions in capitals, and the fix that calms them."""
+
 import re
 from collections.abc import Iterator
 
