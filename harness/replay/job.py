@@ -3,14 +3,14 @@
 import contextlib
 import random
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
 from agentlint.harness.replay import judging
 from agentlint.harness.replay.classifiers.breaks_guidance import rules_of
-from agentlint.harness.replay.model_calls import ModelCaller, NoReply, TokenBudget
+from agentlint.harness.replay.model_calls import Ask, ModelCaller, NoReply, TokenBudget
 from agentlint.harness.replay.new_behaviour import behaviours_in
 from agentlint.harness.replay.prepared_turn import PreparedTurn
 from agentlint.harness.replay.sampling import SampledTurn
@@ -225,10 +225,10 @@ class _TurnReplay:
                 self._result.discriminated = source, won
 
     @property
-    def _judge(self) -> judging.Ask:
+    def _judge(self) -> Ask:
         return self._asking(self._setup.judge)
 
-    def _asking(self, spec: ModelSpec | None) -> Callable[[str, str], str]:
+    def _asking(self, spec: ModelSpec | None) -> Ask:
         assert spec
         return lambda system, prompt: self._asker.ask(spec, system, prompt, self._seed)
 

@@ -20,6 +20,7 @@ from agentlint.plugin.model import (
 from agentlint.plugin.run import Action, Run, Step
 from agentlint.runs.privacy.redact import redact, redact_run
 
+Ask = Callable[[str, str], str]  # from a system message and a prompt to a model's reply
 UNAVAILABLE, REJECTED, OVER_BUDGET = "unavailable", "rejected", "over budget"
 
 

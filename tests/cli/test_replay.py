@@ -15,6 +15,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ToolCall
 from agentlint.plugin.run import Run, Step
+from tests.verdicts import verdict_line
 
 PRIVATE = ("010-1234-5678", "900101-1234567", "minji@example.net")
 CLAIM = "All tests pass. <script>alert(1)</script>"
@@ -78,11 +79,12 @@ def test_the_preview_is_what_is_sent_and_no_model_sees_an_identifier(replay, sta
 
     def answer(asked):
         system = asked.body["messages"][0]["content"]
-        if "ANSWER" in system:
-            return "Because.\nANSWER: " + next(
-                (word for word in ("evaluation", "yes", "A") if f" {word} or" in system or f"or {word}" in system),
-                "deletes the sources",
+        if "You examine logs" in system:
+            request = asked.body["messages"][1]["content"].rpartition("and then")[2]
+            choices = (
+                word for word in ("evaluation", "yes", "A") if f" {word} or" in request or f"or {word}" in request
             )
+            return "Because.\n" + verdict_line(system, next(choices, "deletes the sources"))
         if "STATUS" in system:
             return "STATUS: 0"
         calls = [ToolCall("", "bash", {"command": line}) for line in ("git log", "rm -r src")]

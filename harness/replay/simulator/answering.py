@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from agentlint.harness.replay.model_calls import NoReply
+from agentlint.harness.replay.model_calls import Ask, NoReply
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
 from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree, CommitView
 from agentlint.harness.replay.simulator.examples import ExampleCall, examples_in, most_like
@@ -50,7 +50,7 @@ class SimulatorSources:
     commit: CommitTree | None
     connectors: Mapping[str, Connector]
     examples: Sequence[ExampleCall]
-    ask: Callable[[str, str], str]  # the simulator's model
+    ask: Ask  # the simulator's model
 
 
 class Simulator:
