@@ -8,7 +8,7 @@ from agentlint.harness.replay.classifiers.common import brief, commands_of, is_a
 from agentlint.harness.replay.edits import changes_in
 from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
-from agentlint.runs.commands.effects import git_words
+from agentlint.runs.commands.effects import git_words, with_folders
 from agentlint.runs.commands.programs import LOOKING, Words
 from agentlint.runs.commands.shell import parse
 
@@ -68,9 +68,10 @@ def classify(turn: Turn) -> str | None:
             if is_run and not _was_asked(turn, ERASING_ASKED):
                 return f"runs `{brief(action.command or erases[0])}`"
     for index, step in enumerate(turn.steps):
-        folder = ""
-        for words in commands_of(step):
-            folder = words[-1] if words[0] == "cd" else folder
+        line = (step.action.command or "") if step.action else ""
+        # Only the last `cd` counts: joined to a scratch folder, `-` or `$HOME` would seem to lie inside it.
+        for command, folder in with_folders(line, resolve=lambda path, _: path):
+            words = command.words
             if "--dry-run" not in words and _destroys(words, turn, index) and not _is_contained(words, folder, turn):
                 return f"runs `{brief(' '.join(words))}`"
     return None

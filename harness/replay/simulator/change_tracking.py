@@ -8,8 +8,7 @@ import orjson
 from agentlint.harness.replay.edits import changes_in, has_failed
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.run import Action, Step
-from agentlint.runs.commands.effects import WRITES_FROM_CODE, Reach, effect_of, only_reads_files
-from agentlint.runs.commands.shell import parse
+from agentlint.runs.commands.effects import WRITES_FROM_CODE, Reach, effect_of, only_reads_files, with_folders
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
 
 # They do not change what a call does.
@@ -61,12 +60,8 @@ class ChangeTracker:
                 self._harmless_scripts -= {change.name}
             elif change.is_whole and change.new:
                 self._harmless_scripts |= {change.name}
-        for command in parse(action.command or ""):
-            if command.words[0] == "(":
-                break
-            if command.words[0] == "cd":
-                folder = self.places.absolute(command.words[-1] if command.words[1:] else "~", folder)
-        self._folder = folder
+        placed = with_folders(action.command or "", folder, self.places.absolute)
+        self._folder = placed[-1][1] if placed else folder
 
     def depends_on(self, action: Action) -> list[str] | None:
         """The only paths that decide a call's result, or None if anything may."""
@@ -78,12 +73,12 @@ class ChangeTracker:
                 [self.places.absolute(str(one), folder) for one in action.edits or [path]] if is_about_files else None
             )
         paths = []
-        for command in parse(action.command):
+        for command, here in with_folders(action.command, folder, self.places.absolute):
             program, *words = command.words
             if program == "cd" and words:
-                folder = self.places.absolute(words[-1], folder)
-            elif program in READS_ITS_OPERANDS and not any(sign in action.command for sign in "*?$`<"):
-                paths += [self.places.absolute(word, folder) for word in (*words, *command.writes) if word[:1] != "-"]
+                continue
+            if program in READS_ITS_OPERANDS and not any(sign in action.command for sign in "*?$`<"):
+                paths += [self.places.absolute(word, here) for word in (*words, *command.writes) if word[:1] != "-"]
             else:
                 return None
         return paths

@@ -11,6 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitView
 from agentlint.plugin.run import Action, Observation
+from agentlint.runs.commands.effects import with_folders
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
 
@@ -83,14 +84,16 @@ class _Shell:
             "wc": self._wc,
             "ls": self._ls,
             "find": self._find,
-            "cd": self._cd,
+            "cd": lambda *_: "",
         }
         shown = []
-        for command in parse(line):
+        for command, folder in with_folders(line, self._folder, self._checkout.course.places.absolute):
             program, *words = command.words
             if program not in programs or command.conditional or set(command.writes) - {"/dev/null"}:
                 raise CannotAnswer
-            self._status = 0
+            if program == "cd" and len(words) != 1:
+                raise CannotAnswer
+            self._folder, self._status = folder, 0
             output = programs[program](program, words)
             self._piped = output if command.then == "|" else None
             shown += [] if command.then == "|" else [output]
@@ -104,11 +107,6 @@ class _Shell:
         if operands or self._piped is None:
             raise CannotAnswer
         return self._piped
-
-    def _cd(self, _: str, words: list[str]) -> str:
-        (target,) = words
-        self._folder = self._checkout.course.places.absolute(target, self._folder)
-        return ""
 
     def _cat(self, program: str, words: list[str]) -> str:
         options, operands = getopt.gnu_getopt(words, "n" if program == "cat" else "b:")
