@@ -73,7 +73,7 @@ def agentlint_classifiers() -> Mapping[str, str] | None:
     """Announce classifiers of deviations in replayed turns."""
 
 
-@announces("agentlint.harness.replay.simulator.answering:Connector")
+@announces("agentlint.harness.replay.turn:Connector")
 def agentlint_connectors() -> Mapping[str, str] | None:
     """Announce read-only sources of tool results for replay."""
 

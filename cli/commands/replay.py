@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
+from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination, open_export
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import INTERRUPTED, print_json, warn
+from agentlint.cli.render.output import INTERRUPTED, print_json, report_errors, warn
 from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
 
@@ -127,11 +128,11 @@ def command(**given: Any) -> None:
 
     project, flags = open_project(), SimpleNamespace(**given)
     request = read_request(project, flags)
-    for problem in project.plugins.problems:
-        warn(problem)
+    report_errors(known := list(project.plugins.problems))  # before anything is paid for
     replay = Replay(project, request, dry_run=flags.dry_run)
     if replay.untested:
         warn(f"with no --judge, these are not tested: {', '.join(replay.untested)}")
+    status = 0
     if flags.dry_run or flags.preview:
         with open_export(flags.preview) if flags.preview else contextlib.nullcontext() as file:
             plans = replay.preview(file)
@@ -139,16 +140,18 @@ def command(**given: Any) -> None:
             print_json(render.preview_json(*plans))
         else:
             render.print_preview(project, plans, flags.preview)
-        return
-    plans = replay.plan()
-    sending = [plan for plan in plans if plan.setup.asks_models]
-    for plan in sending:
-        render.announce(project, plan, to_stderr=True)
-    if sending and not flags.yes and sys.stdin.isatty() and not click.confirm("Send?", default=False, err=True):
-        sys.exit(INTERRUPTED)
-    result = replay.conduct(plans)
-    if flags.output_format == "json":
-        print_json(result)
     else:
-        render.print_result(result, flags.report)
-    sys.exit(render.exit_status(result, allow_undecided=flags.allow_undecided))
+        plans = replay.plan()
+        sending = [plan for plan in plans if plan.setup.asks_models]
+        for plan in sending:
+            render.announce(project, plan, to_stderr=True)
+        if sending and not flags.yes and sys.stdin.isatty() and not click.confirm("Send?", default=False, err=True):
+            sys.exit(INTERRUPTED)
+        result = replay.conduct(plans)
+        if flags.output_format == "json":
+            print_json(result)
+        else:
+            render.print_result(result, flags.report)
+        status = render.exit_status(result, allow_undecided=flags.allow_undecided)
+    report_errors(problem for problem in project.plugins.problems if problem not in known)
+    sys.exit(COULD_NOT_RUN if project.plugins.problems and status != INTERRUPTED else status)

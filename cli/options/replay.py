@@ -56,7 +56,9 @@ def _setup(project: Project, flags: SimpleNamespace, guidance: ArmGuidance | Non
         raise click.UsageError("--deviation, --discover and --realism need --judge")
     known = project.plugins.announced("classifiers")
     for name in flags.classifiers:
-        _require_known("--classifier", name, list(known))
+        if name not in known:
+            message = project.plugins.with_problems(unknown("deviation", name, list(known)))
+            raise click.BadParameter(message, param_hint="--classifier")
     for model in flags.name_models:
         analyzer_for(model)
     checkout = Repository.around(flags.checkout) if flags.checkout else project.repository

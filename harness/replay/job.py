@@ -21,6 +21,7 @@ from agentlint.harness.replay.thresholds import BREAKS_GUIDANCE, NO_RULES
 from agentlint.harness.replay.turn import Classifier, Turn, Undecided, ends_the_turn
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
+from agentlint.plugin.errors import PluginError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Message, Model, ModelSpec
 from agentlint.plugin.models import open_model
@@ -61,6 +62,7 @@ class ReplayedTurn:
     tokens: int = 0
     reused: int = 0
     problems: list[str] = field(default_factory=list)
+    plugin_errors: dict[str, str] = field(default_factory=dict)  # by classifier
     judged: list[tuple[str, str]] = field(default_factory=list)  # each question, and why it has no verdict, if so
     novelty: str = ""
     discriminated: tuple[str, bool] | None = None  # the simulated result's source, and whether the real one was picked
@@ -203,7 +205,10 @@ class _TurnReplay:
             except Undecided:
                 pass
             except Exception as error:  # it may be anyone's
-                self._result.problems.append(f"the classifier '{name}' failed with {type(error).__name__}")
+                cause = error.__cause__ or error
+                self._result.problems.append(f"the classifier '{name}' failed with {type(cause).__name__}")
+                if isinstance(error, PluginError):
+                    self._result.plugin_errors[name] = str(error)
         for name, sentence in () if played.failure else self._setup.deviations:
             with self._judged(name):
                 sentence = self._prefix.identities.hide(sentence)

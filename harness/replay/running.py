@@ -73,6 +73,7 @@ def run_replay(
                     errors_in_a_row, patience = 0, PATIENCE
     except KeyboardInterrupt:
         stopped = "interrupted"
+    resources.plugins.problems += tally.plugin_errors.values()
     return tally, stopped or jobs.spending.stopped_by
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from agentlint.plugin.run import Action, Step
+from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.logs.user_turns import NOTICE
 
@@ -54,7 +54,10 @@ class Undecided(Exception):
     """Raised by a classifier that cannot tell. The turn is left out of its rate."""
 
 
+# Gives the evidence of a deviation, or None.
 Classifier = Callable[[Turn], str | None]
+# Takes a call with its real values, and the de-identified run. It must change nothing. None passes the call on.
+Connector = Callable[[Action, Run], Observation | str | None]
 
 
 class TurnSpan(NamedTuple):

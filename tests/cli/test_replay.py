@@ -327,3 +327,19 @@ def test_a_link_in_place_of_the_report_is_not_followed(replay, project):
     (project.root / ".agentlint/replay").symlink_to("../kept")
     replay("--sample", "1")
     assert outside.read_text() == "mine" and "<html" in project.read("kept/report.html")
+
+
+def test_an_outside_classifier_that_raises_is_named_once_and_the_others_still_run(replay, tmp_path, monkeypatch):
+    (info := tmp_path / "site/brittle-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: brittle\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[agentlint]\nbrittle = brittle_classifier\n")
+    (info.parent / "brittle_classifier.py").write_text(
+        "from agentlint.plugin import hookimpl\n"
+        "@hookimpl\ndef agentlint_classifiers(): return {'divides': 'brittle_classifier:classify'}\n"
+        "def classify(turn): return 1 / 0\n"
+    )
+    monkeypatch.syspath_prepend(info.parent)
+    printed = replay("--sample", "3", status=2, as_json=False)
+    assert printed.count("error: plugin 'brittle': classifier 'divides'") == 1
+    assert "In 3 of the turns, the classifier 'divides' failed with ZeroDivisionError" in printed
+    assert "no hits" in printed

@@ -31,6 +31,7 @@ class ReplayTally:
         self.turns = self.tokens = self.reused = 0
         self.arms = {name: ArmCounts() for name in (LOGGED, *setup.arms)}
         self.problems: Counter[str] = Counter()
+        self.plugin_errors: dict[str, str] = {}  # the last of each classifier
         self.verdicts: Counter[str] = Counter()  # for each question that the judge was asked
         self.discovery = NewBehaviours()
         self.discriminated: Counter[tuple[str, bool]] = Counter()
@@ -70,6 +71,7 @@ class ReplayTally:
             self.discovery.describe(chosen.label, replayed.novelty)
         if replayed.discriminated:
             self.discriminated[replayed.discriminated] += 1
+        self.plugin_errors |= replayed.plugin_errors
         for problem in set(replayed.problems):
             if problem in self.problems or len(self.problems) < MAX_PROBLEMS:
                 self.problems[problem] += 1

@@ -12,14 +12,13 @@ from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree
 from agentlint.harness.replay.simulator.examples import ExampleCall, examples_in, most_like
 from agentlint.harness.replay.simulator.read_only_tools import answer_from
 from agentlint.harness.replay.transcripts import clipped, described, transcript
+from agentlint.harness.replay.turn import Connector
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.errors import PluginError
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from agentlint.runs.privacy.redact import MAX_OUTPUT
 
-# Takes a call with its real values, and the de-identified run. It must change nothing. None passes the call on.
-Connector = Callable[[Action, Run], Observation | str | None]
 RECORDED, CHECKOUT, MODEL = "recorded", "checkout", "model"
 SYSTEM = """\
 You stand in for the tools of an AI agent. Write what the tool would return for the call: the raw result, in exactly \
@@ -80,10 +79,7 @@ class Simulator:
             if read := answer_from(checkout, action):
                 return SimulatedResult(self._framed(self._hidden(read)), CHECKOUT)
         for name, connector in sources.connectors.items():
-            try:
-                given = connector(sources.identities.reveal_action(action), sources.run)
-            except Exception as error:
-                raise PluginError(f"the connector '{name}' failed: {error!r}") from error
+            given = connector(sources.identities.reveal_action(action), sources.run)
             if given is not None:
                 return SimulatedResult(
                     self._hidden(Observation(given) if isinstance(given, str) else given), f"connector {name}"
