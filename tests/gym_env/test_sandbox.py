@@ -87,7 +87,7 @@ def test_a_sandbox_that_fails_to_police_is_reported_and_the_quota_still_holds(tm
         watcher.take_notes()
 
 
-LOOK = "import os\ndef main(request):\n    print('noise')\n    return [os.path.exists(path) for path in request['paths']]\n"
+LOOK = "import os\ndef main(paths):\n    print(1, flush=True)\n    return [*map(os.path.exists, paths['paths'])]"
 
 
 @pytest.mark.parametrize("bare", [False, True])
@@ -95,7 +95,7 @@ def test_python_gets_its_request_and_a_bare_one_sees_no_settings(tmp_path, bare)
     ran = SandboxedPython(LOOK, bare).run(
         Bubblewrap(), {"paths": ["/etc/passwd", "/etc/os-release", str(tmp_path)]}, 30
     )
-    assert (ran.answer, ran.process.stderr) == ([not bare, not bare, False], "noise\n")
+    assert (ran.answer, ran.process.stderr) == ([not bare, not bare, False], "1\n")
 
 
 def test_a_reward_runs_in_the_sandbox_that_is_chosen(tmp_path):
