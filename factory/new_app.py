@@ -12,7 +12,7 @@ from agentlint.factory.roles import MeteredModel
 from agentlint.factory.rollouts import play, screenshot
 from agentlint.gym_env.desktop.hub.description import APPS, LAYOUTS, THEMES, icons, parse_description
 from agentlint.gym_env.desktop.hub.schema import TYPES, Schema
-from agentlint.gym_env.desktop.solver.solvable import find_entry
+from agentlint.gym_env.desktop.solver.solvable import find_solvable_app
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.recording import to_png
@@ -48,7 +48,7 @@ def describe(model: MeteredModel, about: str, rounds: int) -> bytes:
 
 def build(schema: Schema, source: bytes, name: object) -> BuiltApp:
     """Opens the app, and works each kind of control that it has."""
-    entry = find_entry(schema)
+    entry = find_solvable_app(schema)
     domain, state = DesktopDomain(entry), entry.sample(Random(0))
     if problems := schema.problems(state):
         raise TaskError(f"{name}: in its sample data, {problems[0]}")

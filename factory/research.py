@@ -10,7 +10,7 @@ from typing import Any
 
 from agentlint.base.hashing import key_of
 from agentlint.gym_env.research.folder import FolderSearch
-from agentlint.gym_env.research.synthesis import KINDS, Made, Synthesiser
+from agentlint.gym_env.research.synthesis import KINDS, SynthesisedTask, Synthesiser
 from agentlint.gym_env.research.task import as_yaml
 from agentlint.gym_env.research.writing import DraftRejected
 from agentlint.harness.executor import Executor
@@ -48,7 +48,7 @@ def make_tasks(
     recipe = key_of(documents.folder, documents.fingerprint(), seed, sorted(kinds), model.name if model else "")
     place = _place(documents.folder, output.resolve())
 
-    def attempt(number: int) -> Made | DraftRejected:
+    def attempt(number: int) -> SynthesisedTask | DraftRejected:
         try:
             return synthesiser.make(Random(f"{seed} {number}"))
         except DraftRejected as rejection:
@@ -61,7 +61,7 @@ def make_tasks(
         else:
             batch.rejected[outcome["rejected"]] += 1
 
-    def save(made: Made) -> dict[str, Any]:
+    def save(made: SynthesisedTask) -> dict[str, Any]:
         file = output / f"{made.task.template.partition('/')[2]}-{made.task.fingerprint()[:10]}.yaml"
         if file in batch.files:
             return {"rejected": "it repeats another task"}
@@ -84,7 +84,9 @@ def make_tasks(
         for finished in executor.map(attempt, wanted()):
             if len(batch.files) < count:
                 outcome = (
-                    save(finished.value) if isinstance(finished.value, Made) else {"rejected": str(finished.value)}
+                    save(finished.value)
+                    if isinstance(finished.value, SynthesisedTask)
+                    else {"rejected": str(finished.value)}
                 )
                 journal.put(f"{recipe} {finished.job}", outcome)
                 note(outcome)

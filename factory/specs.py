@@ -8,7 +8,7 @@ from pydantic import Field
 from agentlint.factory.candidate import App
 from agentlint.factory.domain import TaskDescription
 from agentlint.gym_env.desktop.apps import mock_apps
-from agentlint.gym_env.desktop.solver.solvable import find_entry
+from agentlint.gym_env.desktop.solver.solvable import find_solvable_app
 from agentlint.gym_env.yaml_files.parsing import parse
 from agentlint.gym_env.yaml_files.text import read_bytes
 from agentlint.gym_env.yaml_files.validation import StrictModel, blaming, check_version, under, validate
@@ -31,7 +31,7 @@ def app_named(name: str, folder: Path = Path()) -> App:
     """The app that `name` stands for: a built-in name, or a description, read now so that workers need no file."""
     if name == "terminal":
         return name
-    entry = find_entry(name if name in mock_apps() or not (folder / name).exists() else folder / name)
+    entry = find_solvable_app(name if name in mock_apps() or not (folder / name).exists() else folder / name)
     return name if entry.is_built_in else entry.schema
 
 

@@ -16,7 +16,7 @@ from agentlint.factory.terminal.domain import FOLDER, VERIFIER
 from agentlint.factory.terminal.score import state_of
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.description import load_description
-from agentlint.gym_env.desktop.solver.solvable import entry_of
+from agentlint.gym_env.desktop.solver.solvable import as_solvable
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.desktop.task import Task as DesktopTask
 from agentlint.gym_env.errors import SetupError, TaskError
@@ -99,7 +99,7 @@ def _near_misses(env: Any) -> _NearMisses | None:
         reward = CodeReward(as_bytes(task.tests["reward.py"]).decode("utf-8-sig", "replace"))
         initial = state_of(env.workspace / FOLDER)
         return _NearMisses(reward, terminal.probes_for, initial, lambda: state_of(env.workspace / FOLDER))
-    if isinstance(task, DesktopTask) and task.app and (entry := entry_of(task.app)):
+    if isinstance(task, DesktopTask) and task.app and (entry := as_solvable(task.app)):
         probes_for = partial(desktop.probes_for, entry.schema)
         return _NearMisses(task.reward, probes_for, env.app_state.initial, lambda: env.app_state.current())
     return None

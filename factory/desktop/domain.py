@@ -13,7 +13,7 @@ from agentlint.factory.desktop.probes import probes_for, under_other_keys
 from agentlint.factory.domain import Domain, Probe, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
-from agentlint.gym_env.desktop.solver.solvable import HubApp
+from agentlint.gym_env.desktop.solver.solvable import SolvableApp
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.yaml_files.text import dump
 from agentlint.gym_env.yaml_files.validation import check_keys, under
@@ -34,7 +34,7 @@ class DesktopDomain(Domain):
     templates = tuple(TEMPLATES)
     draft_format = _DRAFT_FORMAT
 
-    def __init__(self, entry: HubApp) -> None:
+    def __init__(self, entry: SolvableApp) -> None:
         self.entry, self.schema, self.name = entry, entry.schema, entry.schema.name
         opening = f'The app is {self.schema.title}. A state is a dict. state["me"] is the name of its user.'
         lines = [opening, *map(_explain, self.schema.collections.values())]

@@ -22,7 +22,7 @@ FOUND_WITHIN = 10  # results
 
 
 @dataclass(frozen=True)
-class Made:
+class SynthesisedTask:
     task: ResearchTask
     keys: dict[str, Any]  # of its file
 
@@ -36,7 +36,7 @@ class Synthesiser:
         chosen = (templates for kind, templates in zip(KINDS, by_kind, strict=True) if kind in kinds)
         self._templates = {f"research/{name}": make for templates in chosen for name, make in templates.items()}
 
-    def make(self, random: Random) -> Made:
+    def make(self, random: Random) -> SynthesisedTask:
         """Raises `DraftRejected`."""
         name = random.choice(list(self._templates))
         drafts = (self._templates[name](self._material(random)) for _ in range(PASSAGES_TRIED if self._sources else 0))
@@ -51,7 +51,7 @@ class Synthesiser:
             raise DraftRejected(problems[0])
         if not self._can_be_found(draft):
             raise DraftRejected("a search for the question does not find its source")
-        return Made(task, keys)
+        return SynthesisedTask(task, keys)
 
     def draw(self, random: Random) -> ResearchTask:
         for _ in range(DRAWS):

@@ -21,7 +21,7 @@ VERSION = 1
 MAX_INSTRUCTION = 16_000
 
 
-class _TaskKeys(YamlModel):
+class _ResearchTaskKeys(YamlModel):
     version: str
     kind: Annotated[str, AfterValidator(str.lower), one_of("research")]
     template: Text = ""
@@ -97,7 +97,7 @@ def _task(source: str | bytes, origin: object, name: str, file: Path | None) -> 
     document = parse_as_text(source, origin)
     with blaming(source, origin):
         check_version(document, str(VERSION))
-        keys = validate(_TaskKeys, document)
+        keys = validate(_ResearchTaskKeys, document)
         with under("rubric"):
             rubric = read_rubric(keys.rubric)
     folder, texts = None, {}

@@ -12,18 +12,18 @@ SIGNS = {"passed": "✓", "failed": "✗", "partial": "◐", "skipped": "-"}
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredNode:
     name: str
     score: float
     status: str  # passed, failed, partial or skipped
     critical: bool = False
     sequential: bool = False
     note: str = ""
-    children: tuple["Scored", ...] = ()
+    children: tuple["ScoredNode", ...] = ()
 
 
 @dataclass(frozen=True)
-class Cited:
+class CheckedCitation:
     claim: str
     source: str
     supported: bool | None  # None is left out of the count
@@ -33,8 +33,8 @@ class Cited:
 class Score:
     """`citations` is None where the rubric does not count them."""
 
-    tree: Scored
-    citations: tuple[Cited, ...] | None = None
+    tree: ScoredNode
+    citations: tuple[CheckedCitation, ...] | None = None
     pass_at: float = 1.0
     judge_tokens: int = 0
 
@@ -70,7 +70,7 @@ class Score:
         return "\n".join(text for _, text in self.lines())
 
 
-def aggregate(children: Sequence[Scored]) -> float:
+def aggregate(children: Sequence[ScoredNode]) -> float:
     """Critical children are gates, and the others share the score equally. A skipped child has scored 0."""
     if any(child.critical and child.score < 1 for child in children):
         return 0.0
@@ -85,7 +85,7 @@ def status_of(score: float) -> str:
     return "passed" if score >= 1 else "partial" if score else "failed"
 
 
-def _lines(node: Scored, branch: str, indent: str) -> Iterator[tuple[str, str]]:
+def _lines(node: ScoredNode, branch: str, indent: str) -> Iterator[tuple[str, str]]:
     traits = {"critical": node.critical, "sequential": node.sequential, "skipped": node.status == "skipped"}
     listed = ", ".join(name for name, applies in traits.items() if applies)
     text = f"{node.name}{listed and f' ({listed})'}{node.note and f': {node.note}'}"

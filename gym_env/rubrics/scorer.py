@@ -2,14 +2,13 @@
 
 from functools import cache
 
-from agentlint.base.words import folded, terms
+from agentlint.base.words import folded, length_of, numbers, says, sentences, terms
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.rubrics.checks import run_check
-from agentlint.gym_env.rubrics.citations import Citation, bears_out
+from agentlint.gym_env.rubrics.citations import Citation, agrees, bears_out
 from agentlint.gym_env.rubrics.judge import RubricJudge
-from agentlint.gym_env.rubrics.matches import match
-from agentlint.gym_env.rubrics.score import Cited, Score, Scored, aggregate, banded, status_of
-from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Match, Node, ReferenceComparison, Rubric
+from agentlint.gym_env.rubrics.score import CheckedCitation, Score, ScoredNode, aggregate, banded, status_of
+from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Length, Match, Node, ReferenceComparison, Rubric
 from agentlint.gym_env.rubrics.work import Work
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Model, ModelSpec
@@ -45,16 +44,18 @@ class Scorer:
         cited = None
         if rubric.citations:
             cited = tuple(
-                Cited(citation.claim, citation.source, number < MAX_CITATIONS and _supported(citation, work, judge))
+                CheckedCitation(
+                    citation.claim, citation.source, number < MAX_CITATIONS and _supported(citation, work, judge)
+                )
                 for number, citation in enumerate(work.citations)
             )
         return Score(tree, cited, rubric.pass_at, judge.tokens if judge else 0)
 
-    def _node(self, node: Node, work: Work, judge: RubricJudge | None) -> Scored:
+    def _node(self, node: Node, work: Work, judge: RubricJudge | None) -> ScoredNode:
         if node.leaf:
             score, note = self._leaf(node.leaf, work, judge)
-            return Scored(node.name, score, status_of(score), node.critical, note=note)
-        children: list[Scored] = []
+            return ScoredNode(node.name, score, status_of(score), node.critical, note=note)
+        children: list[ScoredNode] = []
         for child in node.children:
             if child.if_judged and not judge:
                 continue
@@ -66,7 +67,7 @@ class Scorer:
                 children.append(self._node(child, work, judge))
         score, left_out = aggregate(children), len(node.children) - len(children)
         note = f"{left_out} left out, as there is no judge" if left_out else ""
-        return Scored(node.name, score, status_of(score), node.critical, node.sequential, note, tuple(children))
+        return ScoredNode(node.name, score, status_of(score), node.critical, node.sequential, note, tuple(children))
 
     def _leaf(self, leaf: Leaf, work: Work, judge: RubricJudge | None) -> tuple[float, str]:
         if isinstance(leaf, Check):
@@ -88,8 +89,10 @@ class Scorer:
         return float(passed), "" if passed else note
 
 
-def _skipped(node: Node) -> Scored:
-    return Scored(node.name, 0.0, "skipped", node.critical, node.sequential, "", tuple(map(_skipped, node.children)))
+def _skipped(node: Node) -> ScoredNode:
+    return ScoredNode(
+        node.name, 0.0, "skipped", node.critical, node.sequential, "", tuple(map(_skipped, node.children))
+    )
 
 
 def _question(leaf: JudgeQuestion, shown: dict[str, str], work: Work, judge: RubricJudge) -> tuple[float, str]:
@@ -132,3 +135,35 @@ def _nearest(text: str, claim: str) -> str:
         return text
     starts = sorted(range(0, len(text), size // 2), key=lambda start: -len(terms(text[start : start + size]) & wanted))
     return "\n…\n".join(text[start : start + size] for start in sorted(starts[:4]))
+
+
+COVERED_SHARE = 0.6
+
+
+def match(leaf: Match | Length, work: Work) -> tuple[bool, str]:
+    """Whether the answer passes, and a note if it does not."""
+    if isinstance(leaf, Length):
+        length = length_of(work.prose)
+        return length <= leaf.max_words, f"{length:,} words, over {leaf.max_words:,}"
+    if leaf.kind == "cites":
+        cited = {name for citation in work.citations for name in (citation.source, citation.source.partition("#")[0])}
+        return not cited.isdisjoint(leaf.texts), f"does not cite {' or '.join(leaf.texts)}"
+    prose = work.prose
+    if leaf.kind == "covers":
+        return any(_covers(prose, point, work.instruction) for point in leaf.texts), "the point is not made"
+    said = [phrase for phrase in leaf.texts if says(prose, phrase)]
+    if leaf.kind == "says":
+        return bool(said), f"does not say {' or '.join(map(repr, leaf.texts))}"
+    return not said, f"says {' and '.join(map(repr, said))}"
+
+
+def _covers(prose: str, point: str, instruction: str) -> bool:
+    """Two neighbouring sentences hold the point's numbers and most of its words, less those that the task gave away."""
+    wanted = terms(point) - terms(instruction) or terms(point)
+    lines = [(sentence, terms(sentence)) for sentence in sentences(prose)]
+    for pair in (lines[start : start + 2] for start in range(len(lines))):
+        shared = (pair[0][1] | pair[-1][1]) & wanted
+        is_there = shared and numbers(wanted) <= shared and len(shared) >= COVERED_SHARE * len(wanted)
+        if is_there and agrees(pair, point, terms(point)):
+            return True
+    return False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
+from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandboxes.bwrap import Child
 
 USUAL_IMAGE = "python:3.12-bookworm"
@@ -99,3 +100,16 @@ class Sandbox(Protocol):
         """For a sandbox that cannot mount: what rewrites the plan's paths in a text."""
 
     def open(self, plan: Plan) -> Box: ...
+
+
+class HostSoftware:
+    usual_image = ""
+
+    def image(self, source: Path | str) -> Image:
+        raise SetupError(f"{source}: a container image needs a container engine: choose the sandbox podman or docker")
+
+    def unpack(self, image: Image, folders: Mapping[str, Path]) -> None:
+        pass
+
+    def translator(self, plan: Plan) -> Callable[[str], str] | None:
+        return None

@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.sandboxes import Plan
+from agentlint.gym_env.sandboxes import HostSoftware, Plan
 from agentlint.gym_env.sandboxes.bwrap import HOME, SYSTEM, BwrapCommand, Child
-from agentlint.gym_env.sandboxes.host import HostSoftware
 
 ALTERNATIVES = "Or choose the sandbox podman or docker, or none to run with no sandbox at all."
 ACCOUNTS = {"/etc/passwd": f"user:x:1000:1000::{HOME}:/bin/bash\n", "/etc/group": "user:x:1000:\n"}
@@ -30,10 +29,10 @@ class Bubblewrap(HostSoftware):
         _check_that_it_works()
 
     def open(self, plan: Plan) -> "_Box":
-        return _Box(plan)
+        return _BubblewrapBox(plan)
 
 
-class _Box:
+class _BubblewrapBox:
     """The program is process 1 inside: nothing there can kill it, and when it has gone, so has everything else."""
 
     def __init__(self, plan: Plan) -> None:

@@ -29,7 +29,7 @@ UNPACK = """i=0; for folder; do
 done"""
 
 
-class Engine:
+class ContainerEngine:
     program: str
     options: tuple[str, ...] = ()
     usual_image = USUAL_IMAGE
@@ -74,19 +74,19 @@ class Engine:
             return subprocess.CompletedProcess(command, 1, b"", f"no answer in {timeout:g} seconds".encode())
 
 
-class Docker(Engine):
+class Docker(ContainerEngine):
     program = "docker"
     # Unless they are set, its client copies the proxies in ~/.docker/config.json, with their passwords.
     options = tuple(f"--env={spell(name)}=" for name in PROXIES for spell in (str.upper, str.lower))
 
 
-class Podman(Engine):
+class Podman(ContainerEngine):
     program = "podman"
     options = ("--http-proxy=false", "--security-opt=label=disable")  # no proxy passwords; mounts under SELinux
 
 
 class _Container:
-    def __init__(self, engine: Engine, plan: Plan) -> None:
+    def __init__(self, engine: ContainerEngine, plan: Plan) -> None:
         self._engine, self._name = engine, f"agentlint-{uuid.uuid4().hex[:16]}"
         self._child: Child | None = None
         limits = plan.limits

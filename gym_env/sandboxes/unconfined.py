@@ -9,9 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.sandboxes import Plan
+from agentlint.gym_env.sandboxes import HostSoftware, Plan
 from agentlint.gym_env.sandboxes.bwrap import HOME, Child
-from agentlint.gym_env.sandboxes.host import HostSoftware
 
 
 class Unconfined(HostSoftware):
@@ -27,10 +26,10 @@ class Unconfined(HostSoftware):
         return lambda text: pattern.sub(lambda found: moved[found[0]], text)
 
     def open(self, plan: Plan) -> "_Box":
-        return _Box(plan)
+        return _UnconfinedBox(plan)
 
 
-class _Box:
+class _UnconfinedBox:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._child: Child | None = None

@@ -11,7 +11,7 @@ from agentlint.gym_env.desktop.hub.description import load_description
 from agentlint.gym_env.desktop.hub.samples import draw
 from agentlint.gym_env.desktop.hub.schema import add
 from agentlint.gym_env.desktop.script import click, press, write
-from agentlint.gym_env.desktop.solver.solvable import find_entry, schema_apps
+from agentlint.gym_env.desktop.solver.solvable import find_solvable_app, schema_apps
 from agentlint.gym_env.desktop.state import diff
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_file import load_task_file
@@ -53,7 +53,7 @@ def played(desk, entry, state, script):
 
 @pytest.mark.parametrize("app", schema_apps())
 def test_real_clicks_make_the_change_that_the_schema_promises(desk, app):
-    entry, random = find_entry(app), Random(2)
+    entry, random = find_solvable_app(app), Random(2)
     initial = entry.sample(random)
     golden = everything_changed(entry, initial, random)
     if app == "chat":
@@ -65,7 +65,7 @@ def test_real_clicks_make_the_change_that_the_schema_promises(desk, app):
 
 
 def test_a_described_app_refuses_what_its_schema_forbids(desk):
-    entry = find_entry("crm")
+    entry = find_solvable_app("crm")
     state = entry.sample(Random(1))
     first, second = (state["deals"][key]["name"] for key in ("d1", "d2"))
     company = state["companies"][state["deals"]["d1"]["company"]]["name"]

@@ -37,12 +37,12 @@ def command(paths: tuple[Path, ...], shows_apps: bool, output_format: str) -> No
 
 def _apps() -> list[dict[str, Any]]:
     from agentlint.gym_env.desktop.apps import MockApp, mock_apps
-    from agentlint.gym_env.desktop.solver.solvable import entry_of
+    from agentlint.gym_env.desktop.solver.solvable import as_solvable
     from agentlint.gym_env.desktop.tasks import TEMPLATES
 
     rows = []
     for name in mock_apps():
-        entry, built_in = entry_of(MockApp(name)), sum(task.startswith(f"{name}/") for task in TEMPLATES)
+        entry, built_in = as_solvable(MockApp(name)), sum(task.startswith(f"{name}/") for task in TEMPLATES)
         collections = list(entry.schema.collections) if entry else []
         facts = [f"generates tasks on {', '.join(collections)}"] if entry else []
         if built_in:

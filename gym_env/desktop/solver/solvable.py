@@ -20,7 +20,7 @@ from agentlint.gym_env.errors import TaskError
 
 
 @dataclass(frozen=True)
-class HubApp:
+class SolvableApp:
     schema: Schema
     sample: Callable[[Random], State]
     operator: type[Operator] = Operator
@@ -96,27 +96,27 @@ def schema_apps() -> list[str]:
     return sorted([*HANDWRITTEN, *described_apps()])
 
 
-def find_entry(app: str | Path | Schema) -> HubApp:
+def find_solvable_app(app: str | Path | Schema) -> SolvableApp:
     """By a built-in app's name, or from a description: its file, the folder that `new-app` wrote, or its schema."""
     if isinstance(app, Schema):
-        return HubApp(app, partial(samples.sample, app), is_built_in=False)
+        return SolvableApp(app, partial(samples.sample, app), is_built_in=False)
     if app in HANDWRITTEN:
-        return HubApp(*HANDWRITTEN[str(app)])
+        return SolvableApp(*HANDWRITTEN[str(app)])
     if app in described_apps():
         schema = described_app(str(app))
-        return HubApp(schema, partial(samples.sample, schema))
+        return SolvableApp(schema, partial(samples.sample, schema))
     if (path := Path(app)).exists():
-        return find_entry(load_description(path / "app.yaml" if path.is_dir() else path))
+        return find_solvable_app(load_description(path / "app.yaml" if path.is_dir() else path))
     cause = (
         "has no schema to compose tasks from" if app in mock_apps() else "is neither an app nor a description's path"
     )
     raise TaskError(f"{str(app)!r} {cause}; the apps with a schema are: {', '.join(schema_apps())}")
 
 
-def entry_of(app: object) -> HubApp | None:
+def as_solvable(app: object) -> SolvableApp | None:
     if not isinstance(app, MockApp) or not (app.schema or app.name in schema_apps()):
         return None
-    return find_entry(app.schema or app.name)
+    return find_solvable_app(app.schema or app.name)
 
 
 def _differs(key: str, one: Item, other: Item) -> bool:
