@@ -8,9 +8,8 @@ import click
 
 from agentlint import __version__
 from agentlint.cli.group import PackageGroup
+from agentlint.cli.render.output import COULD_NOT_RUN, describe, warn
 from agentlint.plugin.errors import AgentlintError
-
-COULD_NOT_RUN = 2
 
 
 class Commands(PackageGroup):
@@ -52,8 +51,6 @@ def main() -> None:
     try:
         cli(prog_name="agentlint")
     except (AgentlintError, OSError) as error:
-        from agentlint.cli.render.output import describe, warn
-
         warn(describe(error), "error")
         sys.exit(COULD_NOT_RUN)
     except Exception:  # a bug, which must not pass for findings

@@ -185,7 +185,7 @@ class _Rewriter:
         return ""
 
     def _forget_deleted_words(self, file: GuidanceFile, page: FileLedger) -> None:
-        """Words that the user took out of the guidance leave the committed record too, and count as declined."""
+        """Drop from the committed record the words that the user took out of the guidance, and count them declined."""
         deleted = [line for line in page.lines if is_users_words(line.claim) and not section.find(file, line.text)]
         self.declined.update([line.claim for line in deleted], ())
         page.lines = [line for line in page.lines if line not in deleted]
@@ -223,7 +223,7 @@ class _Rewriter:
         return rewrite.decide(file, page, lessons, context, study, budget=budget, accepted=self.accepted)
 
     def _offers_among(self, decisions: list[Decision]) -> list[Offer]:
-        """Those with the most runs first."""
+        """The offers that have not been declined, those with the most runs first."""
         offers: dict[str, Offer] = {}
         for one in decisions:
             if one.state == "offered" and one.lesson and one.line.claim not in self.declined:
@@ -263,7 +263,7 @@ def _last_archiving(archived: list[Archived]) -> str:
 
 
 def _by_home(lessons: list[Lesson], homes: TargetFiles, ledger: Ledger) -> dict[TargetFile, list[Lesson]]:
-    """A topic stays in the file that it was first written to. Files with a section are visited even with no lesson."""
+    """The lessons for each file. A topic stays where it was first written, and every file with a section is listed."""
     placed: dict[object, list[str]] = defaultdict(list)
     for path, page in ledger.items():
         for line in page.lines:

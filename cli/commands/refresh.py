@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from agentlint.base.text import estimate_tokens
-from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.options.trial import GATE_OPTIONS, read_setup
 from agentlint.cli.prompts.offers import offer_options, with_answers
 from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.import_summary import print_import
 from agentlint.cli.render.output import (
+    COULD_NOT_RUN,
     paint,
     print_diff,
     print_json,

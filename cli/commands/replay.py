@@ -6,12 +6,11 @@ from typing import Any
 
 import click
 
-from agentlint.cli.main import COULD_NOT_RUN
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination, open_export
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import INTERRUPTED, print_json, report_errors, warn
+from agentlint.cli.render.output import COULD_NOT_RUN, INTERRUPTED, print_json, report_errors, warn
 from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
 

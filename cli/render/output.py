@@ -14,6 +14,8 @@ import click
 if TYPE_CHECKING:
     from agentlint.lint.editing.writer import Writer
 
+
+COULD_NOT_RUN, INTERRUPTED = 2, 130  # exit statuses
 CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 # Off a terminal, click would only strip the colours out again.
 HAS_COLOUR = not os.environ.get("NO_COLOR") and (os.isatty(1) or os.isatty(2))
@@ -41,7 +43,7 @@ def report_errors(errors: Iterable[object]) -> int:
     messages = dict.fromkeys(map(str, errors))
     for message in messages:
         warn(message, "error")
-    return 2 if messages else 0
+    return COULD_NOT_RUN if messages else 0
 
 
 def warn_of_skipped(arguments: Iterable[str]) -> None:
@@ -87,6 +89,3 @@ def print_diff(diff: str) -> None:
         colour = DIFF_COLOURS.get(line[:1])
         text = line.removesuffix("\r").replace("\r", " ")
         click.echo(paint(text, fg=colour) if colour else paint(text))
-
-
-INTERRUPTED = 130
