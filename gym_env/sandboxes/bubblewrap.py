@@ -28,7 +28,7 @@ class Bubblewrap(HostSoftware):
     def __init__(self) -> None:
         _check_that_it_works()
 
-    def open(self, plan: Plan) -> "_Box":
+    def open(self, plan: Plan) -> "_BubblewrapBox":
         return _BubblewrapBox(plan)
 
 

@@ -25,7 +25,7 @@ class Unconfined(HostSoftware):
         pattern = re.compile(rf"(?<![\w./}})*-])(?:{names})(?![\w-]|\.\w)")
         return lambda text: pattern.sub(lambda found: moved[found[0]], text)
 
-    def open(self, plan: Plan) -> "_Box":
+    def open(self, plan: Plan) -> "_UnconfinedBox":
         return _UnconfinedBox(plan)
 
 
