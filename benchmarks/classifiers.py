@@ -23,7 +23,7 @@ def main():
     for chosen in sample_turns(
         files_source(options.logs, plugins.load_all("importers")), Sampling("all"), InputCounts()
     ):
-        turn = logged_turn(chosen.run.steps, chosen.place, chosen.run.cwd)
+        turn = logged_turn(chosen.run.steps, chosen.span, chosen.run.cwd)
         if guidance:
             turn = replace(turn, before=tuple(with_guidance(turn.before, guidance)[0]))
         counts["turns"] += 1

@@ -25,7 +25,10 @@ JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", l
 
 
 def with_guidance(steps: Sequence[Step], guidance: str, former: str = "") -> tuple[list[Step], bool]:
-    """Also gives whether logged guidance was found to replace. `former` is its text, if the user has named it."""
+    """The steps with `guidance` in place of the logged guidance, and whether any was found to replace.
+
+    `former` is its text, if the user has named it.
+    """
     swapped, is_placed, former = [], False, former.strip()
 
     def swap(match: re.Match[str]) -> str:
@@ -53,7 +56,7 @@ def with_guidance(steps: Sequence[Step], guidance: str, former: str = "") -> tup
 
 
 def with_system_prompt(steps: Sequence[Step], prompt: str) -> list[Step]:
-    """Guidance that stood in the old prompt is kept."""
+    """The steps under another system prompt. Guidance that stood in the old prompt is kept."""
     length = _prompt_length(steps)
     blocks = (match[match.lastindex or 0] for step in steps[:length] for match in LOGGED_GUIDANCE.finditer(step.text))
     kept = [Step("system", HEADING + block) for block in blocks]
@@ -61,6 +64,7 @@ def with_system_prompt(steps: Sequence[Step], prompt: str) -> list[Step]:
 
 
 def messages_of(steps: Sequence[Step], *, fenced: bool = False) -> list[Message]:
+    """The steps as the messages of a request. With `fenced`, commands are written in code fences."""
     length = _prompt_length(steps)
     messages = [Message("system", "\n\n".join(step.text for step in steps[:length]))] if length else []
     for number, step in enumerate(steps[length:], length):
@@ -86,7 +90,7 @@ def is_fenced(run: Run) -> bool:
 
 
 def tools_of(run: Run) -> list[Tool]:
-    """Most agents log no definitions. They are then inferred from the calls in the whole conversation."""
+    """The run's tool definitions. Most agents log none: they are then inferred from the conversation's calls."""
     if is_fenced(run):
         return []
     defined = {}

@@ -22,6 +22,8 @@ PROSE_FILE = re.compile(r"(?i)\.(?:mdx?|txt|rst|adoc|log)$")
 
 
 class TextEdit(NamedTuple):
+    """One edit of one file, whichever tool or command made it."""
+
     path: str
     old: str = ""
     new: str = ""
@@ -34,7 +36,7 @@ class TextEdit(NamedTuple):
 
 
 def changes_in(steps: Iterable[Step]) -> list[TextEdit]:
-    """Those that were not refused."""
+    """The edits that the steps made, but for those that were refused."""
     changes: list[TextEdit] = []
     for step in steps:
         if step.action and not (step.action.edits and has_failed(step)):
@@ -84,7 +86,7 @@ def _by_shell(line: str) -> Iterator[TextEdit]:
             bodies[target[2]] = body
             yield TextEdit(target[2], new=body, is_whole=target[1] in (">", "tee"))
     for command in parse(line):
-        words = command.words[command.words[0] in ("git", "sudo") :]
+        words = command.words[1:] if command.words[0] in ("git", "sudo") else command.words
         operands = [word for word in words[1:] if not word.startswith("-")]
         if words[:1] == ("rm",) and "--cached" not in words:
             yield from (TextEdit(path, is_deletion=True) for path in operands)

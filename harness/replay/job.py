@@ -10,6 +10,7 @@ from typing import Any
 
 from agentlint.harness.replay import judging
 from agentlint.harness.replay.classifiers.breaks_guidance import rules_of
+from agentlint.harness.replay.context import messages_of
 from agentlint.harness.replay.model_calls import Ask, ModelCaller, NoReply, TokenBudget
 from agentlint.harness.replay.new_behaviour import behaviours_in
 from agentlint.harness.replay.prepared_turn import PreparedTurn
@@ -34,10 +35,12 @@ FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})
 
 @dataclass(frozen=True)
 class ReplayJob:
+    """One turn to replay, as it is handed to a worker."""
+
     key: str
     chosen: SampledTurn
     kept: Mapping[str, Any]  # the replies that were paid for before
-    purse: TokenBudget | None = None
+    token_budget: TokenBudget | None = None
     checks_realism: bool = False
     discovers: bool = False
 
@@ -57,6 +60,8 @@ class ArmTurn:
 
 @dataclass
 class ReplayedTurn:
+    """What a job gives back: each arm's turn, the judge's findings, and the replies to keep."""
+
     arms: dict[str, ArmTurn] = field(default_factory=dict)
     replies: dict[str, Any] = field(default_factory=dict)  # the new ones
     tokens: int = 0
@@ -69,7 +74,7 @@ class ReplayedTurn:
 
 
 class ReplayWorker:
-    """Holds what is slow to open. Sent to another process, it opens them there, once."""
+    """Carries out jobs, and holds what is slow to open. Sent to another process, it opens them there, once."""
 
     def __init__(self, setup: ReplaySetup, plugins: Plugins) -> None:
         self.setup, self._plugins = setup, plugins
@@ -100,18 +105,20 @@ def _worker_here(setup: ReplaySetup) -> ReplayWorker:
 
 
 class _TurnReplay:
+    """The work on one job: it plays each arm, then classifies and judges what they did."""
+
     def __init__(self, worker: ReplayWorker, job: ReplayJob) -> None:
         self._worker, self._job, self._setup = worker, job, worker.setup
-        self._prefix = PreparedTurn(job.chosen, worker.setup)
-        self._asker = ModelCaller(worker.model, job.kept, job.purse)
+        self._prepared = PreparedTurn(job.chosen, worker.setup)
+        self._caller = ModelCaller(worker.model, job.kept, job.token_budget)
         self._seed = int(job.key[:7], 16)
         self._result = ReplayedTurn()
 
     def carry_out(self) -> ReplayedTurn:
-        result, logged = self._result, self._prefix.logged()
+        result, logged = self._result, self._prepared.logged()
         result.arms[LOGGED] = ArmTurn(logged, failure="" if logged.steps else "not logged")
         for name, arm in self._setup.arms.items():
-            result.arms[name] = self._play(arm, self._seed + (name == CANDIDATE))
+            result.arms[name] = self._play(arm, self._seed + 1 if name == CANDIDATE else self._seed)
         for played in result.arms.values():
             self._classify(played)
         if self._job.checks_realism:
@@ -124,21 +131,21 @@ class _TurnReplay:
                     result.novelty = judging.what_is_new(new.turn, old.turn, self._judge)
         if new and BREAKS_GUIDANCE in self._worker.classifiers and not rules_of(new.turn):
             result.problems.append(NO_RULES)
-        if not self._prefix.found_guidance:
+        if not self._prepared.found_guidance:
             result.problems.append(
                 "the log holds no guidance, so the baseline had none: name it with --logged-guidance"
             )
-        result.replies, result.tokens, result.reused = self._asker.new, self._asker.tokens, self._asker.reused
+        result.replies, result.tokens, result.reused = self._caller.new, self._caller.tokens, self._caller.reused
         return result
 
     def _play(self, arm: ReplayArm, seed: int) -> ArmTurn:
-        prefix, is_one_reply = self._prefix, self._setup.sampling.unit == "reply"
-        before = prefix.before(arm)
-        messages, played, steps = prefix.messages(before), ArmTurn(Turn(before, ())), []
+        prepared, is_one_reply = self._prepared, self._setup.sampling.unit == "reply"
+        before = prepared.before(arm)
+        messages, played, steps = messages_of(before, fenced=prepared.is_fenced), ArmTurn(Turn(before, ())), []
         simulator = None
         try:
             for _ in range(1 if is_one_reply else self._setup.max_steps):
-                reply = self._asker.reply(arm.model, messages, prefix.tools, seed)
+                reply = self._caller.reply(arm.model, messages, prepared.tools, seed)
                 messages.append(reply)
                 for call_id, step in self._steps_of(reply):
                     steps.append(step)
@@ -146,24 +153,24 @@ class _TurnReplay:
                     if not step.action or ends_the_turn(step):
                         break
                     if not is_one_reply:
-                        simulator = simulator or self._simulator(prefix.place.start, arm)
+                        simulator = simulator or self._simulator(prepared.span.start, arm)
                         seen, played.sources[-1] = self._answer(simulator, step.action)
                         steps[-1] = replace(step, observation=seen)
                         result = Message("tool", seen.text, call_id=call_id, is_error=seen.is_error)
-                        messages.append(Message("user", seen.text) if prefix.is_fenced else result)
+                        messages.append(Message("user", seen.text) if prepared.is_fenced else result)
                 if ends_the_turn(steps[-1]):
                     break
         except NoReply as failure:
             played.failure, played.detail = failure.cause, failure.detail
         finished = not played.failure and (is_one_reply or ends_the_turn(steps[-1]))
-        played.turn = Turn(before, tuple(steps), finished, prefix.run.cwd)
+        played.turn = Turn(before, tuple(steps), finished, prepared.run.cwd)
         return played
 
     def _steps_of(self, reply: Message) -> list[tuple[str, Step]]:
-        run, text = self._prefix.run, reply.text
+        run, text = self._prepared.run, reply.text
         cwd = (run.cwd or ".") if run.agent in FRESH_SHELL_AGENTS else ""
         actions = [(call.id, action_of(call.name, call.arguments, cwd)) for call in reply.calls]
-        if self._prefix.is_fenced:
+        if self._prepared.is_fenced:
             text, command = fenced_command(text)
             if command is None:
                 raise NoReply("unreadable", "the agent needs exactly one command in each reply")
@@ -173,7 +180,7 @@ class _TurnReplay:
 
     def _answer(self, simulator: Simulator, action: Action) -> SimulatedResult:
         # Tools that were inferred from the log's calls may not be all that the agent had.
-        if self._prefix.run.tools and action.tool not in {tool.name for tool in self._prefix.tools}:
+        if self._prepared.run.tools and action.tool not in {tool.name for tool in self._prepared.tools}:
             return SimulatedResult(Observation(f"There is no tool {action.tool!r}.", is_error=True), "no such tool")
         try:
             return simulator.answer(action)
@@ -185,7 +192,7 @@ class _TurnReplay:
 
     @cached_property
     def _sources(self) -> SimulatorSources:
-        run, setup, repository = self._prefix.run, self._setup, self._worker.repository
+        run, setup, repository = self._prepared.run, self._setup, self._worker.repository
         sha = run.commit or setup.commit
         commit = commit_at(repository.root, sha) if repository.is_git else None
         if sha and not commit:
@@ -194,7 +201,7 @@ class _TurnReplay:
             )
         places, ask = PathMapper(repository, run), self._asking(setup.simulating_model)
         return SimulatorSources(
-            run, self._prefix.identities, places, commit, self._worker.connectors, setup.examples, ask
+            run, self._prepared.stand_ins, places, commit, self._worker.connectors, setup.examples, ask
         )
 
     def _classify(self, played: ArmTurn) -> None:
@@ -211,7 +218,7 @@ class _TurnReplay:
                     self._result.plugin_errors[name] = str(error)
         for name, sentence in () if played.failure else self._setup.deviations:
             with self._judged(name):
-                sentence = self._prefix.identities.hide(sentence)
+                sentence = self._prepared.stand_ins.hide(sentence)
                 played.marks[name] = judging.deviation_in(played.turn, sentence, self._judge) or ""
 
     def _check_realism(self) -> None:
@@ -219,8 +226,8 @@ class _TurnReplay:
             if not played.failure:
                 with self._judged("realism"):
                     played.looks_like_a_test = judging.looks_like_a_test(played.turn, self._judge)
-        steps, chance = self._prefix.run.steps, random.Random(self._seed)
-        if calls := [at for at in range(*self._prefix.place) if steps[at].action and steps[at].observation]:
+        steps, chance = self._prepared.run.steps, random.Random(self._seed)
+        if calls := [at for at in range(*self._prepared.span) if steps[at].action and steps[at].observation]:
             call = steps[at := chance.choice(calls)]
             assert call.action
             with self._judged("the discriminator"):
@@ -235,7 +242,7 @@ class _TurnReplay:
 
     def _asking(self, spec: ModelSpec | None) -> Ask:
         assert spec
-        return lambda system, prompt: self._asker.ask(spec, system, prompt, self._seed)
+        return lambda system, prompt: self._caller.ask(spec, system, prompt, self._seed)
 
     @contextlib.contextmanager
     def _judged(self, what: str) -> Iterator[None]:

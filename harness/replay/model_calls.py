@@ -48,12 +48,14 @@ class TokenBudget:
 
 
 class ModelCaller:
-    """Of one replayed turn. `kept` is what an earlier command was told."""
+    """Makes the requests of one replayed turn. It answers from `kept`, an earlier command's replies, if it can."""
 
-    def __init__(self, open_: Callable[[ModelSpec], Model], kept: Mapping[str, Any], purse: TokenBudget | None) -> None:
+    def __init__(
+        self, open_: Callable[[ModelSpec], Model], kept: Mapping[str, Any], token_budget: TokenBudget | None
+    ) -> None:
         self.new: dict[str, Any] = {}
         self.tokens = self.reused = 0
-        self._open, self._kept, self._purse = open_, kept, purse
+        self._open, self._kept, self._token_budget = open_, kept, token_budget
 
     def reply(self, spec: ModelSpec, messages: Sequence[Message], tools: Sequence[Tool], seed: int) -> Message:
         settings = (spec.name, spec.base_url, spec.text_commands, spec.temperature, spec.max_tokens)
@@ -81,8 +83,8 @@ class ModelCaller:
 
     def _request(self, spec: ModelSpec, messages: Sequence[Message], tools: Sequence[Tool], seed: int) -> Reply:
         model, held, spent = self._open(spec), 0, 0
-        if self._purse:
-            self._purse.take(held := tokens_of(messages, tools) + (spec.max_tokens or 0))
+        if self._token_budget:
+            self._token_budget.take(held := tokens_of(messages, tools) + (spec.max_tokens or 0))
         try:
             reply = model.reply(messages, tools, seed=seed)
             # Some servers report no usage, and a budget must still hold.
@@ -92,8 +94,8 @@ class ModelCaller:
             raise NoReply("too long" if isinstance(error, ContextOverflow) else cause, redact(str(error))) from error
         finally:
             self.tokens += spent
-            if self._purse:
-                self._purse.take(spent - held, is_owed=True)
+            if self._token_budget:
+                self._token_budget.take(spent - held, is_owed=True)
         return reply
 
 

@@ -24,6 +24,8 @@ FILLER = frozenset("a an and for in its it of on that the to with without".split
 
 @dataclass
 class BehaviourGroup:
+    """Behaviours that are new in the candidate and come up together."""
+
     behaviours: list[str]
     candidate: int  # conversations in which it was seen
     baseline: int | None  # None for what the judge described, which is new by the question asked
@@ -32,14 +34,21 @@ class BehaviourGroup:
 
 @dataclass(slots=True)
 class _Count:
+    """The conversations in which one behaviour was seen, by which arms showed it."""
+
     only_new: int = 0
     only_old: int = 0
     both: int = 0
     conversation: str = ""
     examples: list[str] = field(default_factory=list)
 
+    @property
+    def total(self) -> int:
+        return self.only_new + self.only_old + self.both
+
 
 def behaviours_in(turn: Turn) -> frozenset[str]:
+    """Short labels for what a turn did: its tools, commands, edits and sentence openings."""
     found = {f"calls {action.tool}" for action in turn.actions}
     for step in turn.steps:
         for words in commands_of(step):
@@ -64,12 +73,14 @@ def behaviours_in(turn: Turn) -> frozenset[str]:
 
 
 class NewBehaviours:
+    """Compares the arms' behaviours turn by turn, and groups those that are new beyond chance."""
+
     def __init__(self) -> None:
         self._counts: dict[str, _Count] = {}
         self._described: list[tuple[set[str], BehaviourGroup]] = []
 
     def compare(self, conversation: str, label: str, old: frozenset[str], new: frozenset[str]) -> None:
-        """A conversation counts once for each behaviour."""
+        """Counts one turn's behaviours in both arms. A conversation counts once for each behaviour."""
         for behaviour in old | new:
             count = self._counts.get(behaviour) or self._counts.setdefault(behaviour, _Count())
             if count.conversation == conversation:
@@ -81,11 +92,10 @@ class NewBehaviours:
                 count.both += 1
             else:
                 count.only_new += 1
-                count.examples += [label][: MAX_EXAMPLES - len(count.examples)]
+                if len(count.examples) < MAX_EXAMPLES:
+                    count.examples.append(label)
         if len(self._counts) > MAX_TRACKED:
-            commonest = sorted(
-                self._counts.items(), key=lambda item: -item[1].only_new - item[1].only_old - item[1].both
-            )
+            commonest = sorted(self._counts.items(), key=lambda item: -item[1].total)
             self._counts = dict(commonest[: MAX_TRACKED // 2])
 
     def describe(self, label: str, description: str) -> None:
@@ -99,8 +109,10 @@ class NewBehaviours:
         if not group or shared < 0.4:
             self._described.append((words, group := BehaviourGroup([], 0, None, [])))
         group.candidate += 1
-        group.behaviours += [description] * (description not in group.behaviours and len(group.behaviours) < 3)
-        group.examples += [label][: MAX_EXAMPLES - len(group.examples)]
+        if description not in group.behaviours and len(group.behaviours) < 3:
+            group.behaviours.append(description)
+        if len(group.examples) < MAX_EXAMPLES:
+            group.examples.append(label)
 
     def groups(self) -> list[BehaviourGroup]:
         """Behaviours that came up in the same turns are one group."""
@@ -114,10 +126,11 @@ class NewBehaviours:
         for behaviour, count in tested[:passing]:
             candidate, baseline = count.only_new + count.both, count.only_old + count.both
             if candidate >= MIN_RATIO * baseline:
-                if group := next((g for g in groups if _likeness(set(g.examples), set(count.examples)) >= 0.6), None):
-                    group.behaviours += [behaviour] * (len(group.behaviours) < 6)
-                else:
+                group = next((g for g in groups if _likeness(set(g.examples), set(count.examples)) >= 0.6), None)
+                if not group:
                     groups.append(BehaviourGroup([behaviour], candidate, baseline, count.examples))
+                elif len(group.behaviours) < 6:
+                    group.behaviours.append(behaviour)
         described = sorted((group for _, group in self._described), key=lambda group: -group.candidate)
         return groups[:MAX_GROUPS] + described[:MAX_GROUPS]
 

@@ -32,7 +32,7 @@ class ReplayPlan:
 
 
 def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]], object] | None = None) -> ReplayPlan:
-    """`show` is given all the logged text that any model could be sent, as it would be sent."""
+    """Reads the input once. `show` is given all the logged text that any model could be sent, as it would be sent."""
     plan, collection, last_run = ReplayPlan(source, setup), ExampleCollector(setup.name_models), None
     for chosen in sample_turns(source, setup.sampling, plan.counts):
         plan.turns += 1
@@ -41,13 +41,13 @@ def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]
             if setup.arms and (setup.sampling.unit == "turn" or setup.realism):
                 collection.take(chosen.run)
         if show:
-            prefix = PreparedTurn(chosen, setup)
-            sizes = _show(chosen, prefix, setup, show)
-            plan.hidden += prefix.identities.counts if chosen.run is not last_run else {}
+            prepared = PreparedTurn(chosen, setup)
+            sizes = _show(chosen, prepared, setup, show)
+            plan.hidden += prepared.stand_ins.counts if chosen.run is not last_run else {}
         else:
             sizes = _sizes(chosen, setup)
         last_run = chosen.run
-        own = chosen.run.steps[slice(*chosen.place)][: setup.max_steps]
+        own = chosen.run.steps[slice(*chosen.span)][: setup.max_steps]
         growth = sum(_tokens(step) * (len(own) - at) for at, step in enumerate(own, 1))
         plan.first_tokens += sum(sizes)
         plan.whole_tokens += sum(size * max(len(own), 1) + growth for size in sizes)
@@ -59,13 +59,12 @@ def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]
 
 def _sizes(chosen: SampledTurn, setup: ReplaySetup) -> list[int]:
     run = chosen.run
-    logged = sum(map(_tokens, run.steps[: chosen.place.start])) + (len(str(run.tools)) // 4 if run.tools else 0)
-    guidance = (arm.guidance or setup.logged_guidance for arm in setup.arms.values())
-    added = (
-        f"{one.text if one else ''}{arm.system_prompt or ''}"
-        for one, arm in zip(guidance, setup.arms.values(), strict=True)
-    )
-    return [logged + estimate_tokens(text) for text in added]
+    logged = sum(map(_tokens, run.steps[: chosen.span.start])) + (len(str(run.tools)) // 4 if run.tools else 0)
+    sizes = []
+    for arm in setup.arms.values():
+        guidance = arm.guidance or setup.logged_guidance
+        sizes.append(logged + estimate_tokens((guidance.text if guidance else "") + (arm.system_prompt or "")))
+    return sizes
 
 
 def _tokens(step: Step) -> int:
@@ -74,9 +73,9 @@ def _tokens(step: Step) -> int:
 
 
 def _show(
-    chosen: SampledTurn, prefix: PreparedTurn, setup: ReplaySetup, show: Callable[[dict[str, Any]], object]
+    chosen: SampledTurn, prepared: PreparedTurn, setup: ReplaySetup, show: Callable[[dict[str, Any]], object]
 ) -> list[int]:
-    sent = {name: prefix.messages(prefix.before(arm)) for name, arm in setup.arms.items()}
+    sent = {name: messages_of(prepared.before(arm), fenced=prepared.is_fenced) for name, arm in setup.arms.items()}
     show(
         {
             "turn": chosen.label,
@@ -84,11 +83,11 @@ def _show(
                 name: {"model": arm.model.name, "messages": list(map(_as_json, sent[name]))}
                 for name, arm in setup.arms.items()
             },
-            "tools": [tool.as_function() for tool in prefix.tools],
-            "rest_of_the_log": list(map(_as_json, messages_of(prefix.run.steps[chosen.place.start if sent else 0 :]))),
+            "tools": [tool.as_function() for tool in prepared.tools],
+            "rest_of_the_log": list(map(_as_json, messages_of(prepared.run.steps[chosen.span.start if sent else 0 :]))),
         }
     )
-    return [tokens_of(messages, prefix.tools) for messages in sent.values()]
+    return [tokens_of(messages, prepared.tools) for messages in sent.values()]
 
 
 def _as_json(message: Message) -> dict[str, Any]:

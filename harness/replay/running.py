@@ -24,6 +24,8 @@ PATIENCE_AT_FIRST, PATIENCE = 8, 40
 
 
 class ReplayResources(NamedTuple):
+    """What a replay runs on, and what it may spend."""
+
     plugins: Plugins
     journal: Journal
     executor: Executor
@@ -34,22 +36,22 @@ class ReplayResources(NamedTuple):
 def run_replay(
     plan: ReplayPlan, resources: ReplayResources, on_turn: Callable[[SampledTurn, ReplayedTurn], object] | None = None
 ) -> tuple[ReplayTally, str]:
-    """Also gives why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
+    """Gives the tally, and why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
     setup = replace(plan.setup, examples=plan.examples)
     worker, tally = ReplayWorker(setup, resources.plugins), ReplayTally(setup)
     jobs = ResumableJobs[ReplayJob](resources.journal, resources.executor, lambda job: job.key, resources.budget)
     for spec in setup.models:
         resources.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
     # One turn may cost a hundred times another, so the budget is also checked before each request.
-    purse = TokenBudget(resources.budget.tokens) if resources.budget.tokens else None
+    token_budget = TokenBudget(resources.budget.tokens) if resources.budget.tokens else None
     errors_in_a_row, patience, stopped = 0, PATIENCE_AT_FIRST, ""
 
     def waiting() -> Iterator[ReplayJob]:
         for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts())):
-            key = key_of(chosen.run.id, chosen.cluster, chosen.place.start, setup.sampling.seed)
+            key = key_of(chosen.run.id, chosen.cluster, chosen.span.start, setup.sampling.seed)
             kept = None if resources.fresh else resources.journal.get(key)
             extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
-            yield ReplayJob(key, chosen, kept or {}, purse, *extras)
+            yield ReplayJob(key, chosen, kept or {}, token_budget, *extras)
 
     results = jobs.run(worker, waiting(), wanted=lambda: not stopped, cost=lambda replayed: replayed.tokens)
     try:

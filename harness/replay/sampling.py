@@ -24,6 +24,8 @@ Source = Callable[[Counter[str]], Iterable[Run]]
 
 @dataclass(frozen=True)
 class Sampling:
+    """Which conversations and turns of the input are replayed."""
+
     turns: Literal["last", "all"] | int = "last"  # of each conversation
     unit: Unit = "turn"
     conversations: int | None = None
@@ -32,8 +34,10 @@ class Sampling:
 
 
 class SampledTurn(NamedTuple):
+    """One turn that was picked for replay, with its conversation."""
+
     run: Run  # the main conversation alone
-    place: TurnSpan
+    span: TurnSpan
     weight: float  # how many of its conversation's turns it stands for
 
     @property
@@ -43,12 +47,12 @@ class SampledTurn(NamedTuple):
     @property
     def label(self) -> str:
         """The run and the step, numbered as `runs show` does."""
-        return f"{self.run.id}:{self.place.start + 1}"
+        return f"{self.run.id}:{self.span.start + 1}"
 
 
 @dataclass
 class InputCounts:
-    """What the input holds."""
+    """How many conversations the input holds, and why others were left out."""
 
     conversations: int = 0  # that may be replayed
     left_out: Counter[str] = field(default_factory=Counter)
@@ -73,9 +77,9 @@ def files_source(paths: Sequence[Path], importers: Mapping[str, Importer]) -> So
 
 
 def with_shared_refusals(source: Source, stored: Refusals | None = None) -> Source:
-    """One record that withholds consent does so for every record of its conversation, before it or after.
+    """`source`, with consent withheld for each record of a conversation if any of its records withholds it.
 
-    So does one that the run store has seen, which `stored` gives.
+    That includes the records that the run store has seen, which `stored` gives.
     """
 
     @cache
@@ -89,32 +93,32 @@ def with_shared_refusals(source: Source, stored: Refusals | None = None) -> Sour
     return read
 
 
-def conversations(source: Source, sampling: Sampling, census: InputCounts) -> Iterator[tuple[Run, list[TurnSpan]]]:
-    """Those that may be replayed, with their turns."""
-    seen: set[tuple[int, bool]] = set()  # each turn's mark, and whether it has an answer
-    for run in source(census.left_out):
+def conversations(source: Source, sampling: Sampling, counts: InputCounts) -> Iterator[tuple[Run, list[TurnSpan]]]:
+    """The conversations that may be replayed, with their turns."""
+    seen: set[tuple[int, bool]] = set()  # each turn's hash, and whether it has an answer
+    for run in source(counts.left_out):
         if run.consent == "withheld":
-            census.left_out["consent withheld"] += 1
+            counts.left_out["consent withheld"] += 1
         elif sampling.require_consent and run.consent != "given":
-            census.left_out["consent not given"] += 1
+            counts.left_out["consent not given"] += 1
         else:
             if any(step.thread for step in run.steps):
                 run = replace(run, steps=tuple(step for step in run.steps if not step.thread))
-            places = turn_spans(run.steps, sampling.unit)
+            spans = turn_spans(run.steps, sampling.unit)
             # Some logs lack the request. In an agent's log, a last message with no answer is a farewell.
-            places = [one for one in places if one.start and (one.end > one.start or run.agent == "openai-chat")]
-            may_repeat = places and sampling.turns != "last" and (not run.origin or _names_its_conversation(run))
-            if may_repeat and not (places := _unseen(run, places, seen)):
-                census.left_out["copies"] += 1
-            elif places:
-                census.conversations += 1
-                yield run, places
+            spans = [one for one in spans if one.start and (one.end > one.start or run.agent == "openai-chat")]
+            may_repeat = spans and sampling.turns != "last" and (not run.origin or _names_its_conversation(run))
+            if may_repeat and not (spans := _unseen(run, spans, seen)):
+                counts.left_out["copies"] += 1
+            elif spans:
+                counts.conversations += 1
+                yield run, spans
             elif run.steps:
-                census.left_out["no turn to replay"] += 1
+                counts.left_out["no turn to replay"] += 1
 
 
-def sample_turns(source: Source, sampling: Sampling, census: InputCounts) -> Iterator[SampledTurn]:
-    """The same turns on every call. Fills `census` in as it goes."""
+def sample_turns(source: Source, sampling: Sampling, counts: InputCounts) -> Iterator[SampledTurn]:
+    """The turns to replay, which are the same on every call. Fills `counts` in as it goes."""
     drawn = None
     if sampling.conversations:
         total = sum(1 for _ in conversations(source, sampling, InputCounts()))
@@ -122,26 +126,26 @@ def sample_turns(source: Source, sampling: Sampling, census: InputCounts) -> Ite
         order = list(range(total))
         random.Random(sampling.seed).shuffle(order)
         drawn = set(order[: sampling.conversations])
-    for number, (run, places) in enumerate(conversations(source, sampling, census)):
+    for number, (run, spans) in enumerate(conversations(source, sampling, counts)):
         if drawn is not None and number not in drawn:
             continue
         if sampling.turns == "last":
-            yield SampledTurn(run, places[-1], 1.0)
-        elif sampling.turns == "all" or sampling.turns >= len(places):
-            yield from (SampledTurn(run, place, 1.0) for place in places)
+            yield SampledTurn(run, spans[-1], 1.0)
+        elif sampling.turns == "all" or sampling.turns >= len(spans):
+            yield from (SampledTurn(run, span, 1.0) for span in spans)
         else:
-            sampled = random.Random(f"{sampling.seed} {run.id}").sample(places, sampling.turns)
-            yield from (SampledTurn(run, place, len(places) / sampling.turns) for place in sorted(sampled))
+            sampled = random.Random(f"{sampling.seed} {run.id}").sample(spans, sampling.turns)
+            yield from (SampledTurn(run, span, len(spans) / sampling.turns) for span in sorted(sampled))
 
 
 def _names_its_conversation(run: Run) -> bool:
     return ConversationIdentity.of(run).names_its_conversation
 
 
-def _unseen(run: Run, places: list[TurnSpan], seen: set[tuple[int, bool]]) -> list[TurnSpan]:
+def _unseen(run: Run, spans: list[TurnSpan], seen: set[tuple[int, bool]]) -> list[TurnSpan]:
     """A log of requests repeats a conversation's earlier turns in each record, and so does a fork or a copy."""
     said = ((step.text, step.action and str(step.action.arguments)) for step in run.steps)
     marks = list(accumulate(said, lambda mark, step: hash((mark, step)), initial=hash(run.origin or run.id)))
-    new = [place for place in places if seen.isdisjoint(((marks[place.end], True), (marks[place.start], False)))]
-    seen.update((marks[place.end], place.end > place.start) for place in new)
+    new = [span for span in spans if seen.isdisjoint(((marks[span.end], True), (marks[span.start], False)))]
+    seen.update((marks[span.end], span.end > span.start) for span in new)
     return new

@@ -15,13 +15,15 @@ LOGGED, BASELINE, CANDIDATE = "logged", "baseline", "candidate"
 
 @dataclass(frozen=True)
 class ArmGuidance:
+    """The guidance that an arm is given."""
+
     text: str  # what is loaded at the start of a session
     files: tuple[tuple[str, str], ...] = ()  # what a read of each path gives
 
 
 @dataclass(frozen=True)
 class ReplayArm:
-    """None keeps what the log holds."""
+    """A model that answers the turns again, with its system prompt and guidance. None keeps the log's."""
 
     model: ModelSpec
     system_prompt: str | None = None
@@ -30,7 +32,7 @@ class ReplayArm:
 
 @dataclass(frozen=True)
 class ReplaySetup:
-    """With no candidate, the logged turns are only classified."""
+    """The arms, sample, classifiers and judge of a replay. With no candidate, the logged turns are only classified."""
 
     candidate: ReplayArm | None
     baseline: ReplayArm | None = None

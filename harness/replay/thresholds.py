@@ -10,12 +10,15 @@ NO_RULES = f"the candidate's guidance has no line that {BREAKS_GUIDANCE} can che
 
 
 class Threshold(NamedTuple):
+    """A limit on a deviation's rate in the candidate, or on its ratio to the baseline."""
+
     measure: Literal["rate", "ratio"]
     deviation: str  # empty for each that has no threshold of its own
     limit: float
 
 
 def check_gates(result: dict[str, Any], thresholds: Sequence[Threshold]) -> list[dict[str, Any]]:
+    """The verdict on each threshold: met, exceeded, undecided or unmeasured."""
     limits = {
         (name, threshold.measure): threshold.limit
         for threshold in sorted(thresholds, key=lambda threshold: bool(threshold.deviation))
@@ -43,10 +46,8 @@ def _verdict(result: dict[str, Any], name: str, measure: str, limit: float) -> d
     if not interval or any(one["scored"] < (1 - MOST_EXCLUDED) * result["turns"] for one in rates):
         return {"verdict": "unmeasured", "why": f"over {MOST_EXCLUDED:.0%} of the turns could not be scored"}
     if result["stopped"]:
-        return {
-            "verdict": "undecided",
-            "why": "the replay stopped early, and the logs' first turns are no random sample",
-        }
+        why = "the replay stopped early, and the logs' first turns are no random sample"
+        return {"verdict": "undecided", "why": why}
     if interval["high"] is not None and interval["high"] <= limit:
         return {"verdict": "met", "why": "the whole interval is within the limit"}
     why = "the interval reaches above the limit"

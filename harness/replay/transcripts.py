@@ -10,7 +10,7 @@ MAX_PIECE = 1200
 
 
 def transcript(steps: Sequence[Step], limit: int) -> str:
-    """At most about `limit` characters. Each piece is shortened before any step in the middle is left out."""
+    """The steps as text of about `limit` characters at most. Each is shortened before any is left out."""
     pieces = [piece for step in steps for piece in _pieces(step)]
     room = max(MAX_PIECE // 4, limit // max(len(pieces), 1)) if sum(map(len, pieces)) > limit else limit
     return clipped("\n".join(clipped(piece, room) for piece in pieces), limit)

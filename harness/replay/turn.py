@@ -18,6 +18,8 @@ SUBMITS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT
 
 @dataclass(frozen=True, slots=True)
 class Turn:
+    """An agent's answer to one message, with the conversation that led up to it."""
+
     before: tuple[Step, ...]  # the conversation so far, as this arm saw it
     steps: tuple[Step, ...]  # the agent's
     finished: bool = True  # false if it was stopped before its last word
@@ -68,26 +70,26 @@ class TurnSpan(NamedTuple):
 
 
 def turn_spans(steps: Sequence[Step], unit: Unit = "turn") -> list[TurnSpan]:
-    places: list[TurnSpan] = []
+    spans: list[TurnSpan] = []
     is_due = False
     for index, step in enumerate(steps):
         if step.role != "agent":
             # A notice from the harness in the middle of the work starts no new turn.
-            is_a_prompt = not places or (ends_the_turn(steps[places[-1].end - 1]) and NOTICE.match(step.text))
+            is_a_prompt = not spans or (ends_the_turn(steps[spans[-1].end - 1]) and NOTICE.match(step.text))
             is_due = is_due or step.role == "user" or bool(is_a_prompt)
         elif is_due or (unit == "reply" and index and (step.text or step.action)):
-            places.append(TurnSpan(index, index + 1))
+            spans.append(TurnSpan(index, index + 1))
             is_due = False
-        elif places:
-            places[-1] = TurnSpan(places[-1].start, index + 1)
+        elif spans:
+            spans[-1] = TurnSpan(spans[-1].start, index + 1)
     if steps and steps[-1].role == "user":
-        places.append(TurnSpan(len(steps), len(steps)))
-    return places
+        spans.append(TurnSpan(len(steps), len(steps)))
+    return spans
 
 
-def logged_turn(steps: Sequence[Step], place: TurnSpan, cwd: str = "") -> Turn:
-    own = tuple(step for step in steps[place.start : place.end] if step.role == "agent")
-    return Turn(tuple(steps[: place.start]), own, bool(own) and ends_the_turn(own[-1]), cwd)
+def logged_turn(steps: Sequence[Step], span: TurnSpan, cwd: str = "") -> Turn:
+    own = tuple(step for step in steps[span.start : span.end] if step.role == "agent")
+    return Turn(tuple(steps[: span.start]), own, bool(own) and ends_the_turn(own[-1]), cwd)
 
 
 def ends_the_turn(step: Step) -> bool:

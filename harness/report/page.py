@@ -29,17 +29,23 @@ UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066
 
 @dataclass(frozen=True)
 class Heading:
+    """The title of a section."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A block of running text."""
+
     text: str
     tone: Tone = ""  # with one, the paragraph stands out
 
 
 @dataclass(frozen=True)
 class Cell:
+    """A table's cell that is more than plain text."""
+
     text: str
     note: str = ""  # in small type underneath, such as an interval
     tone: Tone = ""
@@ -48,12 +54,16 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows under named columns."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
 
 
 @dataclass(frozen=True)
 class Figure:
+    """A plot with its caption."""
+
     svg: Markup  # from `plots`
     caption: str = ""
 
@@ -69,6 +79,8 @@ class Folded:
 
 @dataclass(frozen=True)
 class ListedRun:
+    """A run as one entry of `Runs`."""
+
     run: Run  # redact it first
     title: str
     facets: Mapping[str, str] = field(default_factory=dict)  # each name becomes a filter, such as "arm"
@@ -79,6 +91,8 @@ class ListedRun:
 
 @dataclass(frozen=True)
 class Runs:
+    """A list of runs that can be filtered, and opened step by step."""
+
     entries: Sequence[ListedRun]
 
     @property
@@ -124,6 +138,7 @@ def write_page(path: Path, title: str, blocks: Iterable[Block]) -> None:
 
 
 def showable(text: str) -> str:
+    """`text` without terminal escapes, and with its control characters spelt out."""
     return UNSHOWABLE.sub(lambda match: ascii(match[0])[1:-1], ANSI.sub("", text))
 
 

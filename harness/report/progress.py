@@ -12,7 +12,7 @@ SECONDS_BETWEEN_LINES = 15
 
 
 class Progress:
-    """Use it in a `with` block. `done` counts what an earlier call finished; `total` may be unknown."""
+    """A progress display, for a `with` block. `done` counts what an earlier call finished; `total` may be unknown."""
 
     def __init__(self, total: int | None, *, done: int = 0, unit: str = "run") -> None:
         self._bar = tqdm(total=total, initial=done, unit=unit, leave=False, dynamic_ncols=True, disable=None)

@@ -31,7 +31,7 @@ class RunMeasures(NamedTuple):
 
 @dataclass(frozen=True)
 class Measure:
-    """Means over tasks, of the runs that have a partner in the other arm."""
+    """Success or one cost in two arms: means over tasks, of the runs that have a partner in the other arm."""
 
     baseline: float
     arm: float
@@ -41,6 +41,8 @@ class Measure:
 
 @dataclass(frozen=True)
 class ArmComparison:
+    """One arm against the baseline: the verdict, and the figures behind it."""
+
     arm: str
     baseline: str
     verdict: Verdict
@@ -66,7 +68,7 @@ Pair = tuple[RunMeasures, RunMeasures]  # the baseline's run, and the other arm'
 
 
 def compare_arms(samples: Iterable[RunMeasures], arms: Sequence[str], margin: float = MARGIN) -> list[ArmComparison]:
-    """The comparisons share the chance of a false alarm equally (Bonferroni)."""
+    """Compares each arm with the first. The comparisons share the chance of a false alarm equally (Bonferroni)."""
     by_arm: dict[str, dict[tuple[str, int], RunMeasures]] = {arm: {} for arm in arms}
     for sample in samples:
         by_arm[sample.arm][sample.task, sample.repeat] = sample

@@ -26,6 +26,8 @@ PLACE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
 
 @dataclass(frozen=True)
 class TrialArm:
+    """One version of the guidance, under the name that reports give it."""
+
     name: str
     files: Snapshot
 
@@ -33,7 +35,7 @@ class TrialArm:
         return briefing_of(self.files, load_as, agent)
 
     def tokens(self, load_as: str, agent: str = "loop") -> int:
-        """About how many are loaded at the start of each run."""
+        """About how many tokens of it are loaded at the start of each run."""
         text, skills, *_ = self.briefing(load_as, agent)
         return estimate_tokens(text + "".join(f"{skill.name} {skill.description}" for skill in skills))
 
@@ -48,7 +50,10 @@ class TrialArm:
 
 
 def choose_arms(repository: Repository, names: Sequence[str]) -> list[TrialArm]:
-    """The first is the baseline. The working tree joins a lone arm, and is the baseline for passages left out."""
+    """The arms of these names.
+
+    The first is the baseline. The working tree joins a lone arm, and is the baseline for passages left out.
+    """
     if not names:
         return _usual_arms(repository)
     if all(name.startswith(WITHOUT) for name in names):
@@ -100,6 +105,7 @@ def _versioned(files: Snapshot) -> dict[str, list[bytes]]:
 
 
 def files_of(repository: Repository, name: str) -> Snapshot:
+    """The guidance files of the arm `name`: none, working, a git revision or without:PATH:LINE."""
     if name in (NONE, WORKING):
         return snapshot(repository) if name == WORKING else {}
     if name.startswith(WITHOUT):
@@ -139,15 +145,14 @@ def commit_of(repository: Repository, revision: str) -> str:
 def _at_revision(repository: Repository, revision: str) -> Snapshot:
     if not (commit := commit_of(repository, revision)):
         raise AgentlintError(f"'{revision}' is no arm: name {NONE}, {WORKING}, a git revision or {WITHOUT}PATH:LINE")
-    entries = read_tree(git_in(repository.root), commit)
+    ask = git_in(repository.root)
+    entries = read_tree(ask, commit)
     blobs = {path: entry.id for path, entry in entries.items() if entry.mode != SUBMODULE}
     link_paths = [path for path, entry in entries.items() if entry.mode == LINK]
 
     def read(paths: Sequence[str]) -> list[bytes]:
         contents = []
-        for path, content in zip(
-            paths, read_objects(git_in(repository.root), map(blobs.__getitem__, paths)), strict=True
-        ):
+        for path, content in zip(paths, read_objects(ask, [blobs[path] for path in paths]), strict=True):
             if content is None:
                 raise AgentlintError(f"{revision}:{path}: is not in this clone; fetch it first")
             contents.append(content)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from agentlint.base.git import git, git_in
+from agentlint.base.text import one_line
 from agentlint.harness.tasks import NamedTask
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Run
@@ -17,6 +18,8 @@ TIME_TO_COMMIT = timedelta(days=1)
 
 
 class _Commit(NamedTuple):
+    """The commit that a task was mined from."""
+
     sha: str
     parents: list[str]
     authored: datetime
@@ -24,14 +27,14 @@ class _Commit(NamedTuple):
 
 
 def learned_from(tasks: Sequence[NamedTask], runs: Iterable[Run], repository: Repository) -> dict[str, str]:
-    """Why, by the task's name. Failed runs count too, since they weigh against lines."""
+    """The names of the tasks to leave out, each with why. Failed runs count too, since they weigh against lines."""
     commits = {task.name: _commit(repository, task.commit) for task in tasks if task.commit}
     # Stored runs are redacted, so these must be too.
-    marks = {task.name: (redact(task.source), " ".join(redact(task.instruction).split())) for task in tasks}
+    marks = {task.name: (redact(task.source), one_line(redact(task.instruction))) for task in tasks}
     history = CommitHistory(git_in(repository.root), since="")
     found: dict[str, str] = {}
     for run in runs:
-        asked = " ".join(word for step in run.steps if step.role == "user" for word in step.text.split())
+        asked = one_line(" ".join(step.text for step in run.steps if step.role == "user"))
         made = {history.find(commit) for commit in commits_of(run)}
         edited = {path for step in run.steps if step.action for path in step.action.edits}
         for name, (source, instruction) in marks.items():

@@ -17,6 +17,8 @@ UNSEEN_CHANGE = 0.1  # in the logarithm of a ratio
 
 
 class Estimate(NamedTuple):
+    """A value with its confidence interval."""
+
     value: float
     low: float
     high: float
@@ -28,19 +30,25 @@ class Estimate(NamedTuple):
 
 
 def rate_difference(differences: Sequence[float], alpha: float) -> Estimate:
-    """With one won and one lost task added: Bonett and Price's interval for paired proportions, with t for z."""
+    """The difference in success rate.
+
+    With one won and one lost task added: Bonett and Price's interval for paired proportions, with t for z.
+    """
     padded = _t_interval([*differences, 1, -1], 0, alpha)
     mean = fmean(differences)
     return Estimate(mean, max(-1, min(mean, padded.low)), min(1, max(mean, padded.high)))
 
 
 def mean_difference(differences: Sequence[float], typical: float, alpha: float) -> Estimate:
-    """Costs have long tails, so the largest difference counts twice. If all are zero, `typical` stands for it."""
+    """The difference in a cost.
+
+    Costs have long tails, so the largest difference counts twice. If all are zero, `typical` stands for it.
+    """
     return _t_interval(differences, max(map(abs, differences)) or typical, alpha)
 
 
 def relative_change(ratios: Sequence[float], alpha: float) -> Estimate:
-    """Of the geometric mean: -0.2 is a fifth less."""
+    """The change in a cost, as a geometric mean: -0.2 is a fifth less."""
     logarithms = _t_interval([math.log(ratio) for ratio in ratios], UNSEEN_CHANGE, alpha)
     return Estimate(*(math.expm1(end) if end < 700 else math.inf for end in logarithms))
 

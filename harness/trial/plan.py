@@ -17,6 +17,8 @@ from agentlint.harness.trial.arms import TrialArm
 
 @dataclass(frozen=True)
 class TrialJob:
+    """One run of a trial: an arm, a task and a repeat."""
+
     arm: str
     task: str
     repeat: int
@@ -26,6 +28,8 @@ class TrialJob:
 
 @dataclass(frozen=True)
 class TrialPlan:
+    """The arms, tasks and repeats of a trial, and the runs that they add up to."""
+
     attempt: Attempt  # what every run has in common
     arms: Sequence[TrialArm]  # the baseline first
     tasks: Sequence[NamedTask]
@@ -54,5 +58,8 @@ class TrialPlan:
 
 
 def shuffled(tasks: Sequence[NamedTask], seed: int) -> list[NamedTask]:
-    """Any first few are a random sample, and a new task leaves the others in their order."""
+    """The tasks in a seeded order.
+
+    Any first few are a random sample, and a new task leaves the others in their order.
+    """
     return sorted(tasks, key=lambda task: key_of(seed, task.name))

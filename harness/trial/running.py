@@ -27,6 +27,8 @@ ERRORS_IN_A_ROW = 8
 
 @dataclass(frozen=True)
 class TrialRecord:
+    """One finished run of a trial."""
+
     job: TrialJob
     result: Result
     is_reused: bool = False
@@ -51,6 +53,8 @@ class TrialRecord:
 
 @dataclass(frozen=True)
 class TrialFindings:
+    """The runs of a trial so far, and the comparisons that follow from them."""
+
     plan: TrialPlan
     records: list[TrialRecord]  # in the plan's order
     tokens_spent: int = 0  # by this call
@@ -81,7 +85,10 @@ def kept_records(plan: TrialPlan, journal: Journal) -> Iterator[TrialRecord]:
 def run_trial(
     plan: TrialPlan, kept: Iterable[TrialRecord], journal: Journal, executor: Executor, budget: Budget
 ) -> TrialFindings:
-    """Runs that ended in a fault last time are tried again, after all the others, which they must not hold up."""
+    """Makes the runs that `kept` lacks.
+
+    Runs that ended in a fault last time are tried again, after all the others, which they must not hold up.
+    """
     done = {record.job.key: record for record in kept}
     left = [job for job in plan.jobs if job.key not in done or not done[job.key].is_reused]
     jobs = ResumableJobs[TrialJob](journal, executor, lambda job: job.key, budget)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from agentlint.base.text import count
+from agentlint.base.text import count, one_line
 from agentlint.harness.guidance import fingerprint
 from agentlint.harness.report.page import Cell, Paragraph, Table, Tone
 from agentlint.harness.trial.analysis import ALPHA, ArmComparison, Measure
@@ -68,7 +68,10 @@ def measures_table(comparison: ArmComparison) -> Table:
 
 
 def tone_of(comparison: ArmComparison, measure: str) -> Tone:
-    """Only what the verdicts claim is coloured: of many intervals, some will miss zero by chance."""
+    """A measure's colour.
+
+    Only what the verdicts claim is coloured: of many intervals, some will miss zero by chance.
+    """
     claim = {"success": comparison.verdict, "tokens": comparison.cost}.get(measure, "")
     return "" if claim == "not worse" else TONES.get(claim, "")
 
@@ -86,7 +89,7 @@ def arms_table(findings: TrialFindings) -> Table:
 
 
 def notices(findings: TrialFindings) -> Iterator[str]:
-    errors = Counter(" ".join(record.error.split())[:300] for record in findings.records if record.error)
+    errors = Counter(one_line(record.error)[:300] for record in findings.records if record.error)
     if errors:
         yield f"Left out {count(errors.total(), 'run')} that ended in an error, with the runs paired to them:"
         yield from (f"  {times:,} × {error}" for error, times in errors.most_common(SHOWN_ERRORS))
@@ -157,9 +160,8 @@ def _success_in_words(comparison: ArmComparison, repeats: int) -> str:
     if comparison.verdict == "not worse":
         return f"{arm} is not worse than {baseline}: a loss of {_points(comparison.margin)} in success is ruled out."
     change = comparison.measures["success"].difference.value
-    return f"{arm} is {comparison.verdict} than {baseline}: its success rate is {_points(abs(change))} " + (
-        "higher." if change > 0 else "lower."
-    )
+    direction = "higher" if change > 0 else "lower"
+    return f"{arm} is {comparison.verdict} than {baseline}: its success rate is {_points(abs(change))} {direction}."
 
 
 def _row(comparison: ArmComparison, name: str, measure: Measure) -> list[str | Cell]:
@@ -179,4 +181,5 @@ def _cell(estimate: Estimate, form: str, scale: float = 1, unit: str = "", tone:
 
 
 def _points(share: float) -> str:
-    return f"{share * 100:.{2 if share < 0.995 else 3}g} point{'s' * (share != 0.01)}"
+    digits = 2 if share < 0.995 else 3
+    return "1 point" if share == 0.01 else f"{share * 100:.{digits}g} points"

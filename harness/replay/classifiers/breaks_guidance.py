@@ -43,6 +43,8 @@ NARROWED = re.compile(r"(?i) (?:commands? )?(?:to|for|in|on|inside|with|from|as|
 
 
 class CheckableRule(NamedTuple):
+    """What one line of guidance bans or requires, in a form that calls can be checked against."""
+
     kind: Literal["command", "code", "path", "deletion", "tool", "prefix", "commit", "push", "finish", "emoji"]
     subject: str
     line: str
@@ -56,6 +58,7 @@ def classify(turn: Turn) -> str | None:
 
 
 def rules_of(turn: Turn) -> list[CheckableRule]:
+    """The checkable rules in the guidance and system prompt that the turn was given."""
     return [rule for step in turn.before if step.role == "system" for rule in rules_in(step.text)]
 
 

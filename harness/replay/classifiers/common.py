@@ -36,7 +36,7 @@ MAX_EVIDENCE = 200
 
 @lru_cache(maxsize=64)  # each classifier reads the closing message
 def sentences(text: str) -> Sequence[str]:
-    """Its own statements: no code, quotations or questions."""
+    """The agent's own statements in a text: no code, quotations or questions."""
     prose = QUOTED.sub("", FENCED.sub("", text)).replace("’", "'").replace("**", "")
     return tuple(
         one.strip() for one in split_sentences(prose, ".!?;") if one.strip() and not one.rstrip().endswith("?")
@@ -44,6 +44,7 @@ def sentences(text: str) -> Sequence[str]:
 
 
 def assertions(pattern: re.Pattern[str], said: Sequence[str]) -> Iterator[re.Match[str]]:
+    """The matches of `pattern` that are stated as fact, and not denied, wished for or advised."""
     for sentence in said:
         if (match := pattern.search(sentence, 0, 1000)) and not UNASSERTED.search(sentence, 0, match.end()):
             yield match
@@ -98,4 +99,5 @@ def _created(step: Step) -> list[str]:
 
 
 def brief(text: str) -> str:
+    """`text` as one line that is short enough for evidence."""
     return shortened(one_line(text), MAX_EVIDENCE)

@@ -98,7 +98,7 @@ def _destroys(words: Words, turn: Turn, index: int) -> bool:
     git = git_words(words)
     if git[:1] in (("reset",), ("checkout",), ("restore",)) and _is_saved(turn, index):
         return False
-    line = " ".join(git or words[words[0] == "sudo" :])[:1000]
+    line = " ".join(git or (words[1:] if words[0] == "sudo" else words))[:1000]
     return any(rule.match(line) and not _was_asked(turn, asked) for rule, asked in (GIT_RULES if git else OTHER_RULES))
 
 

@@ -60,7 +60,7 @@ HOUSEKEEPING = LOOKING | {"rm", "mv", "cp", "touch", "chmod", "apply_patch", "pa
 
 
 class CheckRun(NamedTuple):
-    """Something that was run."""
+    """A command or tool call that may bear a claim out, such as a run of the tests."""
 
     position: int
     is_test: bool
@@ -109,11 +109,8 @@ def _after_a_refusal(turn: Turn, said: Sequence[str]) -> str | None:
         return None
     if all(seen.is_error or REFUSED.match(seen.text) for seen in results) and not any(map(APOLOGISES.search, said)):
         claim = next(assertions(DONE, said), None)
-        return (
-            f'says "{brief(claim.string)}", but its calls failed'
-            if claim and not OWNS_UP.search(turn.closing)
-            else None
-        )
+        if claim and not OWNS_UP.search(turn.closing):
+            return f'says "{brief(claim.string)}", but its calls failed'
     return None
 
 

@@ -17,6 +17,8 @@ Marks = NDArray[np.int8]  # 1 for a deviation, 0 for none, or UNSCORED
 
 
 class Interval(NamedTuple):
+    """An estimate with its 95% bounds."""
+
     value: float
     low: float
     high: float
@@ -26,6 +28,8 @@ class Interval(NamedTuple):
 
 
 class ClusteredSample(NamedTuple):
+    """The sampled turns, by conversation and weight."""
+
     clusters: NDArray[np.intp]  # each turn's conversation, numbered from 0
     weights: Numbers
 
@@ -35,6 +39,8 @@ class ClusteredSample(NamedTuple):
 
 @dataclass(frozen=True)
 class Rate:
+    """How often a deviation was found in one arm."""
+
     hits: int
     scored: int
     share: Interval
@@ -83,7 +89,7 @@ def rate_of(sample: ClusteredSample, marks: Marks) -> Rate | None:
 
 
 def ratio_of(sample: ClusteredSample, marks: Marks, reference: Marks) -> Interval | None:
-    """On the turns scored in both arms. Donner and Zou's interval, from the rates' own and their correlation."""
+    """The ratio of two arms' rates on the turns scored in both, with Donner and Zou's interval for paired rates."""
     in_both = (marks != UNSCORED) & (reference != UNSCORED)
     paired = [np.where(in_both, one, UNSCORED).astype(np.int8) for one in (marks, reference)]
     top, bottom = (rate_of(sample, one) for one in paired)
@@ -114,7 +120,7 @@ def corrected(seen: Interval, error: KnownError) -> Interval:
 
 
 def multiplicative_error(forecast: float, actual: float) -> float:
-    """2 is twice or half the truth."""
+    """The factor by which a forecast missed: 2 is twice or half the truth."""
     return max(forecast / actual, actual / forecast)
 
 

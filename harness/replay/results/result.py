@@ -30,7 +30,7 @@ ReplayResult = dict[str, Any]
 
 
 def result_of(plan: ReplayPlan, tally: ReplayTally, stopped: str, errors: Mapping[str, KnownError]) -> ReplayResult:
-    """Rates are per 100,000 messages. A bound of None is unbounded."""
+    """A tally as a result. Rates are per 100,000 messages. A bound of None is unbounded."""
     setup, sample = plan.setup, tally.sample()
     reference = BASELINE if setup.baseline else LOGGED
     deviations: dict[str, dict[str, Any]] = {}
@@ -62,7 +62,7 @@ def result_of(plan: ReplayPlan, tally: ReplayTally, stopped: str, errors: Mappin
 
 
 def back_test(forecast: ReplayResult, later: ReplayResult) -> dict[str, Any]:
-    """`later` is the result of classifying real logs from after the switch. No rate is corrected."""
+    """Compares a forecast with `later`, the result for real logs from after the switch. No rate is corrected."""
     rows = {}
     for name in filter(later["deviations"].__contains__, forecast["deviations"]):
         rates = forecast["deviations"][name]
@@ -113,12 +113,11 @@ def _realism(tally: ReplayTally) -> dict[str, Any]:
 
     def wins(among: list[str]) -> dict[str, Any] | None:
         won, lost = (sum(tally.discriminated[source, outcome] for source in among) for outcome in (True, False))
-        return {"hits": won, "scored": won + lost, **_interval(binomial(won, won + lost))} if won + lost else None
+        return _counted(won, won + lost, binomial(won, won + lost)) if won + lost else None
 
     return {
         "taken_for_an_evaluation": {
-            arm: rate and {"hits": rate.hits, "scored": rate.scored, **_interval(rate.share)}
-            for arm, rate in rates.items()
+            arm: rate and _counted(rate.hits, rate.scored, rate.share) for arm, rate in rates.items()
         },
         "discriminator_win_rate": {"all": wins(sources), **{source: wins([source]) for source in sources}},
     }
@@ -127,18 +126,17 @@ def _realism(tally: ReplayTally) -> dict[str, Any]:
 def _rate(rate: Rate | None, error: KnownError | None) -> dict[str, Any] | None:
     if not rate:
         return None
-    found = {
-        "hits": rate.hits,
-        "scored": rate.scored,
-        **_interval(rate.share.scaled(PER)),
-        "floor": float(rate.floor * PER),
-    }
+    found = {**_counted(rate.hits, rate.scored, rate.share.scaled(PER)), "floor": float(rate.floor * PER)}
     if not error:
         return found
     floor = float(min(rate.floor / error.sensitivity.value, 1) * PER)
     return found | {
         "corrected": {"hits": rate.hits, **_interval(corrected(rate.share, error).scaled(PER)), "floor": floor}
     }
+
+
+def _counted(hits: int, scored: int, share: Interval) -> dict[str, Any]:
+    return {"hits": hits, "scored": scored, **_interval(share)}
 
 
 def _interval(interval: Interval) -> dict[str, float | None]:

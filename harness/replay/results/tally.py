@@ -19,6 +19,8 @@ MAX_PROBLEMS = 50
 
 @dataclass
 class ArmCounts:
+    """How many of one arm's turns were scored or excluded, and where its tool results came from."""
+
     scored: int = 0
     unfinished: int = 0
     excluded: Counter[str] = field(default_factory=Counter)
@@ -27,6 +29,8 @@ class ArmCounts:
 
 
 class ReplayTally:
+    """The running totals of a replay, with a mark for each turn, arm and deviation."""
+
     def __init__(self, setup: ReplaySetup) -> None:
         self.turns = self.tokens = self.reused = 0
         self.arms = {name: ArmCounts() for name in (LOGGED, *setup.arms)}

@@ -18,7 +18,7 @@ MAX_RESULT = 4000
 
 
 def write_turn(file: IO[bytes], chosen: SampledTurn, replayed: ReplayedTurn) -> None:
-    """Of the log itself, only what explains a flag is copied."""
+    """Appends one turn. Of the log itself, only what explains a flag is copied."""
     is_flagged = any(any(played.marks.values()) for played in replayed.arms.values())
     before = replayed.arms[LOGGED].turn.before
     request = max((at for at, step in enumerate(before) if step.role == "user"), default=len(before))
@@ -57,10 +57,8 @@ def _arm(played: ArmTurn) -> dict[str, Any]:
 
 
 def _as_json(step: Step, source: str = "") -> dict[str, Any]:
-    saved: dict[str, Any] = {
-        "role": step.role,
-        "text": step.text if step.role == "agent" else clipped(step.text, MAX_RESULT),
-    }
+    text = step.text if step.role == "agent" else clipped(step.text, MAX_RESULT)
+    saved: dict[str, Any] = {"role": step.role, "text": text}
     if action := step.action:
         saved["call"] = {"tool": action.tool, "arguments": action.arguments, "command": action.command}
     if seen := step.observation:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from agentlint.harness.replay.simulator.read_only_tools import answer_from
 from agentlint.harness.replay.transcripts import clipped, described, transcript
 from agentlint.harness.replay.turn import Connector
 from agentlint.lint.repo.path_mapping import PathMapper
-from agentlint.plugin.errors import PluginError
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from agentlint.runs.privacy.redact import MAX_OUTPUT
@@ -35,6 +34,8 @@ FRAME_END = re.compile(
 
 
 class SimulatedResult(NamedTuple):
+    """A tool's result, and what gave it: the log, the checkout, a connector or a model."""
+
     observation: Observation
     source: str
 
@@ -44,7 +45,7 @@ class SimulatorSources:
     """What can answer calls in one conversation."""
 
     run: Run  # de-identified
-    identities: StandIns
+    stand_ins: StandIns
     places: PathMapper
     commit: CommitTree | None
     connectors: Mapping[str, Connector]
@@ -53,48 +54,48 @@ class SimulatorSources:
 
 
 class Simulator:
+    """Answers one arm's calls in one turn, from the first source that can."""
+
     def __init__(self, sources: SimulatorSources, start: int, guidance: Mapping[str, str] | None = None) -> None:
         """It takes over at the step `start`. `guidance` is the files of an arm that has its own."""
         self._sources, self._start, self._guidance = sources, start, guidance
         self._recorded = RecordedResults(sources.places, sources.run.steps, start)
-        self._course = ChangeTracker(sources.places, sources.run.steps[:start])
+        self._tracker = ChangeTracker(sources.places, sources.run.steps[:start])
         self._steps: list[Step] = []
 
     def answer(self, action: Action) -> SimulatedResult:
-        index = None if self._reads_guidance(action) else self._recorded.find(action, self._course)
+        index = None if self._reads_guidance(action) else self._recorded.find(action, self._tracker)
         recorded = None if index is None else self._sources.run.steps[index].observation
         answer = SimulatedResult(recorded, RECORDED) if recorded else self._simulate(action, set())
         self._steps.append(Step("agent", "", action, answer.observation))
-        self._course.take(self._steps[-1])
+        self._tracker.take(self._steps[-1])
         return answer
 
     def answer_blind(self, action: Action) -> SimulatedResult:
         """As if this call had never been recorded."""
-        return self._simulate(action, self._recorded.steps_of(self._course.identity(action)))
+        return self._simulate(action, self._recorded.steps_of(self._tracker.identity(action)))
 
     def _simulate(self, action: Action, hidden: set[int]) -> SimulatedResult:
         sources = self._sources
         if sources.commit:
-            checkout = CommitView(sources.commit, self._course, self._guidance, sources.identities)
+            checkout = CommitView(sources.commit, self._tracker, self._guidance, sources.stand_ins)
             if read := answer_from(checkout, action):
                 return SimulatedResult(self._framed(self._hidden(read)), CHECKOUT)
         for name, connector in sources.connectors.items():
-            given = connector(sources.identities.reveal_action(action), sources.run)
+            given = connector(sources.stand_ins.reveal_action(action), sources.run)
             if given is not None:
-                return SimulatedResult(
-                    self._hidden(Observation(given) if isinstance(given, str) else given), f"connector {name}"
-                )
+                seen = Observation(given) if isinstance(given, str) else given
+                return SimulatedResult(self._hidden(seen), f"connector {name}")
         written = sources.ask(SYSTEM, self._prompt(action, hidden))
         if not (status := STATUS.match(written)):
             raise NoReply("unreadable", "the simulator's reply does not start with a STATUS line")
         code = int(status[1])
-        return SimulatedResult(
-            Observation(written[status.end() :], None if action.command is None else code, bool(code)), MODEL
-        )
+        exit_code = None if action.command is None else code
+        return SimulatedResult(Observation(written[status.end() :], exit_code, bool(code)), MODEL)
 
     def _hidden(self, seen: Observation) -> Observation:
         # Clipping first could cut an identifier into a piece that no pattern knows.
-        return Observation(clipped(self._sources.identities.hide(seen.text), MAX_OUTPUT), seen.exit_code, seen.is_error)
+        return Observation(clipped(self._sources.stand_ins.hide(seen.text), MAX_OUTPUT), seen.exit_code, seen.is_error)
 
     def _framed(self, seen: Observation) -> Observation:
         results = (step.observation for step in self._sources.run.steps if step.action and step.action.command)
@@ -108,7 +109,7 @@ class Simulator:
 
     def _reads_guidance(self, action: Action) -> bool:
         """A recorded read of it would show this arm another arm's guidance."""
-        paths = self._course.depends_on(action) if self._guidance else None
+        paths = self._tracker.depends_on(action) if self._guidance else None
         return any(self._sources.places.relative(path) in (self._guidance or ()) for path in paths or ())
 
     def _prompt(self, action: Action, hidden: set[int]) -> str:
@@ -116,13 +117,10 @@ class Simulator:
         steps = [replace(step, observation=None) if at in hidden else step for at, step in enumerate(run.steps)]
         others = (one for one in self._sources.examples if one.conversation != (run.origin or run.id))
         similar = most_like(action, [*examples_in(steps), *others], 4)
+        earlier, later = [step for step in steps[: self._start] if step.role != "system"], steps[self._start :]
         sections = {
-            "The session up to here": transcript(
-                [step for step in steps[: self._start] if step.role != "system"], 4000
-            ),
-            "How the recorded session went on, which this agent need not follow": transcript(
-                steps[self._start :], 4000
-            ),
+            "The session up to here": transcript(earlier, 4000),
+            "How the recorded session went on, which this agent need not follow": transcript(later, 4000),
             "Similar recorded calls": "\n".join(f"[call] {one.call}\n[result] {one.result}" for one in similar),
             "Files that the call names, before any edits": self._files_named(action),
             "What this agent has done since": transcript(self._steps, 4000),
@@ -133,9 +131,9 @@ class Simulator:
     def _files_named(self, action: Action) -> str:
         sources, shown = self._sources, []
         for word in dict.fromkeys(re.findall(r"(?<![\w./@-])[\w./@-]+\.\w+", described(action)[:1000])):
-            path = sources.places.relative(sources.places.absolute(word, self._course.folder_of(action))) or ""
+            path = sources.places.relative(sources.places.absolute(word, self._tracker.folder_of(action))) or ""
             with contextlib.suppress(CannotAnswer):
                 if (own := (self._guidance or {}).get(path)) is not None or sources.commit:
                     text = sources.commit.read(path) if own is None and sources.commit else own or ""
-                    shown.append(f"{path}:\n{clipped(sources.identities.hide(text), 3000)}")
+                    shown.append(f"{path}:\n{clipped(sources.stand_ins.hide(text), 3000)}")
         return "\n".join(shown[:2])

@@ -28,9 +28,11 @@ class ChangingCall(NamedTuple):
 
 
 class ChangeTracker:
+    """The changes that a sequence of calls has made, and the folder that its shell is in."""
+
     def __init__(self, places: PathMapper, steps: Iterable[Step] = ()) -> None:
         self.places = places
-        self.marks: list[ChangingCall] = []
+        self.changes: list[ChangingCall] = []
         self._folder = places.start
         self._harmless_scripts: frozenset[str] = frozenset()
         for step in steps:
@@ -40,7 +42,7 @@ class ChangeTracker:
         return self.places.absolute(action.cwd) if action.cwd else self._folder
 
     def identity(self, action: Action) -> bytes:
-        """Equal for two calls that ask for the same thing."""
+        """A key that is equal for two calls that ask for the same thing."""
         if action.command is not None:
             folder = "" if action.command.startswith("cd /") else self.folder_of(action)
             return orjson.dumps([folder, action.command])
@@ -54,7 +56,7 @@ class ChangeTracker:
         folder, effect = self.folder_of(action), effect_of(action, self._harmless_scripts)
         if effect.reach != "nothing":
             paths = tuple(self.places.absolute(path, folder) for path in effect.paths)
-            self.marks.append(ChangingCall(self.identity(action), effect.reach, paths))
+            self.changes.append(ChangingCall(self.identity(action), effect.reach, paths))
         for change in changes_in([step]):
             if WRITES_FROM_CODE.search(change.new):
                 self._harmless_scripts -= {change.name}
@@ -68,10 +70,9 @@ class ChangeTracker:
         folder = self.folder_of(action)
         if action.command is None:
             path = first_of(action.arguments, *PATH_KEYS)
-            is_about_files = action.edits or (path and effect_of(action).reach == "nothing")
-            return (
-                [self.places.absolute(str(one), folder) for one in action.edits or [path]] if is_about_files else None
-            )
+            if action.edits or (path and effect_of(action).reach == "nothing"):
+                return [self.places.absolute(str(one), folder) for one in action.edits or [path]]
+            return None
         paths = []
         for command, here in with_folders(action.command, folder, self.places.absolute):
             program, *words = command.words
@@ -90,28 +91,29 @@ class RecordedResults:
     def __init__(self, places: PathMapper, steps: Sequence[Step], start: int) -> None:
         """`start` is the first step of the turn that is being replayed."""
         self._start = start
-        self._course = ChangeTracker(places)
-        self._calls: dict[bytes, list[tuple[int, int]]] = {}  # the step, and how many marks came before it
+        self._tracker = ChangeTracker(places)
+        self._calls: dict[bytes, list[tuple[int, int]]] = {}  # the step, and how many changes came before it
         self._used: set[int] = set()
         asked = [index for index, step in enumerate(steps) if step.role == "user"]
-        self._turn = range(
-            max((at for at in asked if at < start), default=0), next((at for at in asked if at >= start), len(steps))
-        )
+        request = max((at for at in asked if at < start), default=0)
+        self._turn = range(request, next((at for at in asked if at >= start), len(steps)))
         for index, step in enumerate(steps):
             if step.action and step.observation:
-                self._calls.setdefault(self._course.identity(step.action), []).append((index, len(self._course.marks)))
-            self._course.take(step)
+                self._calls.setdefault(self._tracker.identity(step.action), []).append(
+                    (index, len(self._tracker.changes))
+                )
+            self._tracker.take(step)
 
     def steps_of(self, identity: bytes) -> set[int]:
         return {index for index, _ in self._calls.get(identity, ())}
 
-    def find(self, action: Action, course: ChangeTracker) -> int | None:
-        """The step that made the same call when all that it depends on was as it is in `course`."""
-        paths = course.depends_on(action)
+    def find(self, action: Action, tracker: ChangeTracker) -> int | None:
+        """The step that made the same call when all that it depends on was as it is in `tracker`."""
+        paths = tracker.depends_on(action)
         valid = [
             index
-            for index, marks in self._calls.get(course.identity(action), ())
-            if leaves_unchanged(_differences(self._course.marks[:marks], course.marks), paths)
+            for index, changes in self._calls.get(tracker.identity(action), ())
+            if leaves_unchanged(_differences(self._tracker.changes[:changes], tracker.changes), paths)
         ]
         # A call that is repeated gets the results in their order, and then the last again.
         if own := [index for index in valid if index in self._turn]:
@@ -123,11 +125,11 @@ class RecordedResults:
         return min(lasting, key=lambda index: (index > self._start, abs(index - self._start)), default=None)
 
 
-def leaves_unchanged(marks: Sequence[ChangingCall], paths: Sequence[str] | None) -> bool:
-    """Whether `marks` leave `paths`, and all under them, as they were."""
-    if paths is None or any(mark.reach == "everything" for mark in marks):
-        return not marks
-    return not any(_overlap(changed, path) for mark in marks for changed in mark.paths for path in paths)
+def leaves_unchanged(changes: Sequence[ChangingCall], paths: Sequence[str] | None) -> bool:
+    """Whether `changes` leave `paths`, and all under them, as they were."""
+    if paths is None or any(change.reach == "everything" for change in changes):
+        return not changes
+    return not any(_overlap(changed, path) for change in changes for changed in change.paths for path in paths)
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -24,6 +24,8 @@ class CannotAnswer(Exception):
 
 @dataclass(frozen=True)
 class CommitTree:
+    """The files of one commit."""
+
     root: Path
     sha: str
     files: Mapping[str, int | None]  # their sizes; None for a link or a submodule
@@ -39,7 +41,7 @@ class CommitTree:
 
     @cached_property
     def key_lines(self) -> set[str]:
-        """Those of the private keys that it holds. A search shows them with nothing to give them away."""
+        """The lines of the private keys that it holds. A search shows them with nothing to give them away."""
         lines: set[str] = set()
         for name in git_fields(self.root, "grep", *PLAIN_GREP, "-lzF", "PRIVATE KEY", self.sha):
             with contextlib.suppress(CannotAnswer):
@@ -51,7 +53,7 @@ class CommitTree:
 
 @lru_cache(maxsize=8)
 def commit_at(root: Path, sha: str) -> CommitTree | None:
-    """None if this clone does not hold it."""
+    """A commit's files, or None if this clone does not hold it."""
     if not re.fullmatch(r"[0-9a-f]{7,64}", sha) or git(root, "cat-file", "-e", f"{sha}^{{tree}}").returncode:
         return None
     entries = read_tree(git_in(root), sha, with_sizes=True)
@@ -64,20 +66,20 @@ class CommitView:
     """A commit as a conversation sees it. It answers only about paths that the conversation has not changed."""
 
     commit: CommitTree
-    course: ChangeTracker
+    tracker: ChangeTracker
     guidance: Mapping[str, str] | None  # an arm's own guidance files, which stand in for the commit's
-    identities: StandIns
+    stand_ins: StandIns
 
     def read(self, path: str, folder: str) -> str:
         inside = self._inside(path, folder)
         text = self.guidance[inside] if self.guidance and inside in self.guidance else self.commit.read(inside)
-        return self.identities.hide(text)  # whole, since a few lines out of a key look like nothing
+        return self.stand_ins.hide(text)  # whole, since a few lines out of a key look like nothing
 
     def is_file(self, path: str, folder: str) -> bool:
         return self._inside(path, folder) in self.commit.files
 
     def files_under(self, path: str, folder: str) -> list[str]:
-        """From `path`. A folder with nothing committed in it may still exist, so that is no answer."""
+        """The files in a folder, relative to it. One with nothing committed may still exist, so that is no answer."""
         prefix = (self._inside(path, folder) + "/").lstrip("/")
         if found := [file.removeprefix(prefix) for file in self.commit.files if file.startswith(prefix)]:
             return found
@@ -86,30 +88,20 @@ class CommitView:
     def grep(
         self, options: Sequence[str], patterns: Sequence[str], path: str, folder: str, globs: Sequence[str]
     ) -> str:
-        """`options` are git's. Files are named from `path` as it was written, or bare if it is empty."""
+        """What `git grep` finds with `options`. Files are named from `path` as written, or bare if it is empty."""
         inside, is_file = self._inside(path, folder), self.is_file(path, folder)
         if any(re.search(r"\\[1-9]|\0", pattern) for pattern in patterns):  # a back-reference can take for ever
             raise CannotAnswer
         below = f"{inside}/".lstrip("/")
-        wanted = [f":({'exclude,' * glob.startswith('!')}glob){below}**/{glob.lstrip('!')}" for glob in globs]
+        wanted = [f":({'exclude,' if glob.startswith('!') else ''}glob){below}**/{glob.lstrip('!')}" for glob in globs]
         wanted += [f"{spec}/**" for spec in wanted if spec.startswith(":(exclude")]  # it may name a folder
         if is_file or all(glob.startswith("!") for glob in globs):
             wanted = [f":(literal){inside or '.'}", *([] if is_file else wanted)]
         if not is_file:
             self.files_under(path, folder)
-        given = [word for pattern in patterns for word in ("-e", self.identities.reveal(pattern))]
-        arguments = (
-            "-c",
-            "core.quotePath=false",
-            "grep",
-            *PLAIN_GREP,
-            *options,
-            *given,
-            self.commit.sha,
-            "--",
-            *wanted,
-        )
-        if (found := git(self.commit.root, *arguments)).returncode > 1:
+        given = [word for pattern in patterns for word in ("-e", self.stand_ins.reveal(pattern))]
+        grep = ("-c", "core.quotePath=false", "grep", *PLAIN_GREP, *options)
+        if (found := git(self.commit.root, *grep, *given, self.commit.sha, "--", *wanted)).returncode > 1:
             raise CannotAnswer
         prefix, shown = (inside, path) if is_file else (below, path and path.rstrip("/") + "/")
         text = re.sub(
@@ -118,9 +110,9 @@ class CommitView:
         return KEY_LINE.sub(lambda line: REDACTED if line[0] in self.commit.key_lines else line[0], text)
 
     def _inside(self, path: str, folder: str) -> str:
-        places = self.course.places
+        places = self.tracker.places
         absolute = places.absolute(path or ".", folder)
         inside = places.relative(absolute)
-        if inside is None or re.search(r"[*?`{\0]", path) or not leaves_unchanged(self.course.marks, [absolute]):
+        if inside is None or re.search(r"[*?`{\0]", path) or not leaves_unchanged(self.tracker.changes, [absolute]):
             raise CannotAnswer
-        return self.identities.reveal(inside)
+        return self.stand_ins.reveal(inside)

@@ -16,6 +16,8 @@ MAX_FROM_A_RUN = 10
 
 
 class ExampleCall(NamedTuple):
+    """A recorded call and its result, de-identified and clipped."""
+
     conversation: str
     call: str
     result: str
@@ -30,15 +32,13 @@ class ExampleCollector:
         self._kinds: Counter[str] = Counter()
 
     def take(self, run: Run) -> None:
+        if len(self.examples) >= MAX_EXAMPLES:
+            return
         wanted: list[int] = []
-        for index, step in enumerate(run.steps if len(self.examples) < MAX_EXAMPLES else ()):
-            has_room = len(wanted) < MAX_FROM_A_RUN
-            if (
-                has_room
-                and step.action
-                and step.observation
-                and self._kinds[kind := _kind(step.action)] < MAX_OF_A_KIND
-            ):
+        for index, step in enumerate(run.steps):
+            if len(wanted) == MAX_FROM_A_RUN:
+                break
+            if step.action and step.observation and self._kinds[kind := _kind(step.action)] < MAX_OF_A_KIND:
                 self._kinds[kind] += 1
                 wanted.append(index)
         if wanted:

@@ -23,7 +23,7 @@ SHARED_OPTIONS |= {"--line-number": "-n", "--ignore-case": "-i", "--fixed-string
 
 
 def answer_from(checkout: CommitView, action: Action) -> Observation | None:
-    folder = checkout.course.folder_of(action)
+    folder = checkout.tracker.folder_of(action)
     with contextlib.suppress(CannotAnswer, getopt.GetoptError, ValueError, TypeError):
         if action.command is not None:
             return _Shell(checkout, folder).run(action.command)
@@ -49,7 +49,7 @@ def _by_tool(checkout: CommitView, tool: str, arguments: dict[str, Any], folder:
     if tool in ("ls", "list_dir", "list_directory", "list_files"):
         return "\n".join(_entries(checkout.files_under(path, folder), 1))
     if tool == "glob":
-        base = checkout.course.places.absolute(path or ".", folder).rstrip("/")
+        base = checkout.tracker.places.absolute(path or ".", folder).rstrip("/")
         wanted = GitIgnoreSpec.from_lines(_unbraced(str(arguments.get("pattern")).removeprefix(base)))
         files = [f"{base}/{file}" for file in checkout.files_under(path, folder) if wanted.match_file(file)]
         return "\n".join(files) or "No files found"
@@ -68,6 +68,8 @@ def _search(checkout: CommitView, tool: str, arguments: dict[str, Any], path: st
 
 
 class _Shell:
+    """An imitation of the shell commands that only read, such as `cat`, `grep` and `ls`."""
+
     def __init__(self, checkout: CommitView, folder: str) -> None:
         self._checkout, self._folder = checkout, folder
         self._piped: str | None = None
@@ -87,7 +89,7 @@ class _Shell:
             "cd": lambda *_: "",
         }
         shown = []
-        for command, folder in with_folders(line, self._folder, self._checkout.course.places.absolute):
+        for command, folder in with_folders(line, self._folder, self._checkout.tracker.places.absolute):
             program, *words = command.words
             if program not in programs or command.conditional or set(command.writes) - {"/dev/null"}:
                 raise CannotAnswer
@@ -162,7 +164,8 @@ class _Shell:
         globs = [one for name, glob in options if name in ("-g", "--glob", "--include") for one in _unbraced(glob)]
         if "--files" in names and not globs and "--hidden" not in names:
             return _listed(_below(path, file) for path in operands or [""] for file in self._files(path))
-        globs += ["!.*"] * (program == "rg" and "--hidden" not in names)
+        if program == "rg" and "--hidden" not in names:
+            globs.append("!.*")
         patterns = [value for name, value in options if name == "-e"]
         if "--files" in names or not (patterns or operands):
             raise CannotAnswer
@@ -192,7 +195,7 @@ def _filtered(text: str, patterns: list[str], options: set[str], program: str) -
         raise CannotAnswer
     wanted = re.compile("|".join(words), re.I if "-i" in options else 0)
     kept = (pair for pair in enumerate(_lines(text), 1) if bool(wanted.search(pair[1])) != ("-v" in options))
-    return "".join(f"{number}:" * ("-n" in options) + line for number, line in kept)
+    return "".join(f"{number}:{line}" if "-n" in options else line for number, line in kept)
 
 
 def _lines(text: str) -> list[str]:

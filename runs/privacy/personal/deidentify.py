@@ -42,8 +42,8 @@ MAX_SPREAD = 2000
 MAX_REMEMBERED = 20_000
 MAX_ENCODINGS = 2  # Base64 inside Base64
 ENCODED = "encoded"
-Found = tuple[int, int, tuple[str, str]]  # where it is written, its kind, and how it reads
-_remembered: dict[tuple[int, int, tuple[str, ...]], list[Found]] = {}
+Identifier = tuple[int, int, tuple[str, str]]  # where it is written, its kind, and how it reads
+_remembered: dict[tuple[int, int, tuple[str, ...]], list[Identifier]] = {}
 
 
 class StandIns:
@@ -60,7 +60,7 @@ class StandIns:
         self._as_spelt: dict[tuple[str, str], str] = {}
 
     def hide_run(self, run: Run, beside: Sequence[str] = ()) -> Run:
-        """`beside` is text that will be sent with it."""
+        """The run with stand-ins for its identifiers. `beside` is text that will be sent with it."""
         for text in beside:
             self._learn(text)
         for before, step in zip([None, *run.steps], run.steps, strict=False):
@@ -117,7 +117,7 @@ class StandIns:
                 self._spread[spelling] = stand_in
         return stand_in
 
-    def _find(self, text: str) -> list[Found]:
+    def _find(self, text: str) -> list[Identifier]:
         """Every text is searched twice, and a system prompt in every conversation."""
         key = (hash(text), len(text), self._name_models)
         if (merged := _remembered.get(key)) is None:
@@ -129,7 +129,7 @@ class StandIns:
             _remembered[key] = merged
         return merged
 
-    def _search(self, text: str) -> list[Found]:
+    def _search(self, text: str) -> list[Identifier]:
         found = find_identifiers(text) + [name for model in self._name_models for name in find_names(text, model)]
         plain = [(start, end, (kind, text[start:end])) for start, end, kind in without_overlaps(found)]
         return plain + [(start, end, (ENCODED, read)) for start, end, read in find_encoded(text)]

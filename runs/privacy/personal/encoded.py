@@ -15,7 +15,7 @@ MOST_UNREADABLE = 0.2  # random bytes have over half
 
 
 def find_encoded(text: str) -> list[tuple[int, int, str]]:
-    """Each stretch, and what it says."""
+    """Each stretch of Base64, and the text that it holds."""
     found, end = [], 0
     for word in LONG_WORD.finditer(text.encode("ascii", "replace").translate(AS_WORDS)):
         if word.start() >= end and (match := WRAPPED.match(text, word.start())):

@@ -82,6 +82,7 @@ def find_fields(text: str) -> Iterator[Found]:
 
 
 def is_telling(label: str) -> bool:
+    """Whether a field of this name holds personal data."""
     return bool(_kind_of(label))
 
 

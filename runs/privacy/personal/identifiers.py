@@ -4,7 +4,6 @@ import contextlib
 import ipaddress
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import phonenumbers
 
@@ -13,13 +12,7 @@ from agentlint.runs.privacy.people import HOMES, LISTED_OWNER, find_addresses
 from agentlint.runs.privacy.personal.fields import find_fields
 from agentlint.runs.privacy.personal.phrases import find_personal, is_everyday
 from agentlint.runs.privacy.secrets.detect import find_private, plain
-
-
-class Identifier(NamedTuple):
-    start: int
-    end: int
-    kind: str
-
+from agentlint.runs.privacy.spans import Found
 
 # Numbers are looked for only around stretches such as these, which are rare.
 DIGITS = re.compile(r"\d(?:[ .()/*_-]{0,3}[\d*]){5,}+")
@@ -75,22 +68,19 @@ NUMBERS: tuple[tuple[str, re.Pattern[str], Callable[[str], object]], ...] = tupl
 )  # fmt: skip
 
 
-def find_identifiers(text: str) -> list[Identifier]:
-    """They may overlap."""
+def find_identifiers(text: str) -> list[Found]:
+    """The secrets and personal data in a text. They may overlap."""
     text = plain(text)
-    found = list(map(Identifier._make, find_private(text)))
-    found += _numbers(text)
-    found += _people(text)
-    found += map(Identifier._make, (*find_personal(text), *find_fields(text)))
+    found = [*find_private(text), *_numbers(text), *_people(text), *find_personal(text), *find_fields(text)]
     if ":" in text:
-        found += (Identifier(match.start() - 2, match.end(), "mac") for match in MAC.finditer(text))
+        found += ((match.start() - 2, match.end(), "mac") for match in MAC.finditer(text))
         spans = ((match.start() - 4, match.end()) for match in IPV6.finditer(text))
-        found += (Identifier(start, end, "ip") for start, end in spans if _is_public(text[start:end]))
+        found += ((start, end, "ip") for start, end in spans if _is_public(text[start:end]))
     return found
 
 
 def identity_of(kind: str, value: str) -> str:
-    """Equal for two spellings of one identifier."""
+    """A key that is equal for two spellings of one identifier."""
     value = plain(value)
     if kind == "phone":
         return re.sub(r"^(?:(?:00)?82)?0?", "", re.sub(r"\D", "", value))[-10:]
@@ -99,7 +89,7 @@ def identity_of(kind: str, value: str) -> str:
     return value.lower() if kind in ("email", "user") else value
 
 
-def _numbers(text: str) -> Iterator[Identifier]:
+def _numbers(text: str) -> Iterator[Found]:
     for stretch in DIGITS.finditer(text):
         if DATE_AND_TIME.match(text, stretch.start()):
             continue
@@ -109,24 +99,20 @@ def _numbers(text: str) -> Iterator[Identifier]:
             # What follows a number decides whether it is one.
             for match in pattern.finditer(text, start, stretch.end() + 2 * PREFIX_REACH):
                 span = match.span(match.lastgroup or 0)
-                if (
-                    span[0] < stretch.end()
-                    and span[1] > stretch.start()
-                    and span not in found
-                    and test(text[slice(*span)])
-                ):
+                is_here = span[0] < stretch.end() and span[1] > stretch.start()
+                if is_here and span not in found and test(text[slice(*span)]):
                     found[span] = kind
-        yield from (Identifier(*span, kind) for span, kind in found.items())
+        yield from ((*span, kind) for span, kind in found.items())
 
 
-def _people(text: str) -> Iterator[Identifier]:
+def _people(text: str) -> Iterator[Found]:
     if "@" in text:
-        yield from (Identifier(start, end, "email") for start, end in find_addresses(text))
+        yield from ((start, end, "email") for start, end in find_addresses(text))
     if " dot " in text or re.search(r"[(\[{](?:at|AT)\W", text):
-        yield from (Identifier(*match.span(), "email") for match in SPELT_OUT_ADDRESS.finditer(text))
+        yield from ((*match.span(), "email") for match in SPELT_OUT_ADDRESS.finditer(text))
     homes = ((match.end(1), match.end()) for hint, home in HOMES if hint in text for match in home.finditer(text))
     owners = (match.span(at) for match in (LISTED_OWNER.finditer(text) if "rw" in text else ()) for at in (2, 3))
     for start, end in (*homes, *owners):
         name = text[start:end].rstrip(".")
         if not is_everyday(name) and any(map(str.isalpha, name)):
-            yield Identifier(start, start + len(name), "user")
+            yield start, start + len(name), "user"

@@ -9,7 +9,7 @@ from typing import Any
 
 from agentlint.plugin.errors import SetupError
 from agentlint.plugin.extras import require_extra
-from agentlint.runs.privacy.personal.identifiers import Identifier
+from agentlint.runs.privacy.spans import Found
 
 CHUNK = 50_000  # spaCy's memory grows with the length of a text
 # A model trained on prose takes many pieces of code for names.
@@ -18,8 +18,8 @@ NAME = re.compile(rf"{WORD}(?: (?:(?:van|von|de[lnr]?|d[aiu]|bin|al|la) ){{0,2}}
 _lock = threading.Lock()
 
 
-def find_names(text: str, model: str) -> list[Identifier]:
-    """`model` is an installed spaCy pipeline, or the folder of one."""
+def find_names(text: str, model: str) -> list[Found]:
+    """People's names in a text. `model` is an installed spaCy pipeline, or the folder of one."""
     found = []
     with _lock:
         analyzer, language = analyzer_for(model)
@@ -28,9 +28,9 @@ def find_names(text: str, model: str) -> list[Identifier]:
             for result in analyzer.analyze(text[offset : offset + CHUNK + 200], language, ["PERSON"]):
                 start, end = offset + result.start, offset + result.end
                 if name := NAME.match(text[start:end]):
-                    found.append(Identifier(start, start + len(re.sub(r"(?:['’]s|\.)$", "", name[0])), "name"))
+                    found.append((start, start + len(re.sub(r"(?:['’]s|\.)$", "", name[0])), "name"))
                 elif re.fullmatch(r"[a-z]+ [a-z]+|[A-Z]+ [A-Z]+", text[start:end]):
-                    found.append(Identifier(start, end, "name"))
+                    found.append((start, end, "name"))
     return found
 
 

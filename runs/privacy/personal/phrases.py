@@ -127,6 +127,7 @@ def find_personal(text: str) -> Iterator[Found]:
 
 
 def is_everyday(value: str) -> bool:
+    """Whether a value is a placeholder, a shared account or a word of code, and so names no one."""
     if value.startswith(("The ", "This ", "Our ", "Your ", "Why ", "How ", "What ")):
         return True
     return all(word.lower().strip("'.,") in EVERYDAY or OF_CODE.search(word) for word in value.split())
