@@ -12,7 +12,7 @@ from random import Random
 from typing import Any
 
 from agentlint.factory import task_index
-from agentlint.factory.batch import BatchRequest, generate
+from agentlint.factory.batch import generate
 from agentlint.factory.candidate import FactorySettings, domain_for
 from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.reward_checks import check_reward, run_probes
@@ -26,10 +26,10 @@ from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case
 
 def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.StoredTask], dict[str, Any]]:
     # With replay on, the factory would drop what cannot be solved by clicks, and the next figure could not fail.
-    batch = BatchRequest((*schema_apps(), "terminal"), count, FactorySettings(replay=False))
+    settings = FactorySettings(replay=False)
     started = time.perf_counter()
     with Executor(workers) as executor:
-        tally = generate(batch, folder, executor)
+        tally = generate(folder, settings, executor, count=count, apps=[*schema_apps(), "terminal"])
     seconds = time.perf_counter() - started
     tasks = task_index.TaskIndex().find([folder])
     task_index.require_readable(tasks)
@@ -40,7 +40,7 @@ def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.
         "task_shapes": len({task.template for task in tasks}),
         "desktop_shapes": len({task.template for task in desktop}),
         "apps": len({task.app for task in desktop}),
-        "candidates": len(tally.candidates),
+        "candidates": tally.candidates,
         "rejected": tally.rejected,
         "probes_per_task": round(sum(task.probes for task in tally.kept) / len(tally.kept)),
         "tasks_per_second": round(len(tasks) / seconds, 1),

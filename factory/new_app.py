@@ -17,16 +17,46 @@ from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.recording import to_png
 from agentlint.gym_env.sandboxes.files import write_files
+from agentlint.gym_env.yaml_files.text import read_bytes
 from agentlint.harness.replies import code_in
+from agentlint.plugin.model import ModelSpec
+from agentlint.plugin.models import open_model
 
 
 @dataclass(frozen=True)
 class BuiltApp:
+    """An app that works, and the files for its folder."""
+
+    schema: Schema
+    folder: Path
     files: dict[str, str | bytes]
     tried: int  # tasks that were solved in it by real clicks
 
 
-def describe(model: MeteredModel, about: str, rounds: int) -> bytes:
+def make_app(
+    description: Path | None, *, about: str, model: ModelSpec | None, rounds: int, out: Path | None, dry_run: bool
+) -> BuiltApp:
+    """Builds the app in `description`, or one that `model` describes from `about`, tries it, and saves it."""
+    if description:
+        description = description / "app.yaml" if description.is_dir() else description
+        source = read_bytes(description)
+        if description.name == "app.yaml" and description.with_name("site").is_dir():  # an earlier build
+            out = out or description.parent
+    else:
+        assert model
+        source = _describe(MeteredModel(open_model(model), 0), about, rounds)
+    origin = description or "the model's description"
+    schema = parse_description(source, origin)
+    folder = out or Path("apps", schema.name)
+    _check_folder(folder, source)
+    files, tried = _build(schema, source, origin)
+    if not dry_run:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_files(files, folder)
+    return BuiltApp(schema, folder, files, tried)
+
+
+def _describe(model: MeteredModel, about: str, rounds: int) -> bytes:
     """A description that loads. The model is shown each mistake."""
     system = (
         "You describe a mock web app in YAML. Answer with one code block, in the form of this example, with "
@@ -46,7 +76,7 @@ def describe(model: MeteredModel, about: str, rounds: int) -> bytes:
     raise TaskError(f"{model.model.name} wrote no valid description in {rounds} tries. The last: {mistake}")
 
 
-def build(schema: Schema, source: bytes, name: object) -> BuiltApp:
+def _build(schema: Schema, source: bytes, name: object) -> tuple[dict[str, str | bytes], int]:
     """Opens the app, and works each kind of control that it has."""
     entry = find_solvable_app(schema)
     domain, state = DesktopDomain(entry), entry.sample(Random(0))
@@ -55,7 +85,7 @@ def build(schema: Schema, source: bytes, name: object) -> BuiltApp:
     files: dict[str, str | bytes] = {"app.yaml": source, "site/state.json": json.dumps(state)}
     files |= {f"site/{path}": text for path, text in site_of(entry.app, saves=False).items()}
     files["screenshot.png"] = to_png(screenshot(Task("Look.", entry.app, state)))
-    templates = [template for template in domain.templates if template.endswith(".named") or "." not in template]
+    templates = [name for name in domain.templates if name.endswith(".named") or "." not in name]
     specs = [spec for seed, template in enumerate(templates) if (spec := domain.instantiate(template, seed))]
     with tempfile.TemporaryDirectory() as scratch:
         for spec in specs:
@@ -64,10 +94,10 @@ def build(schema: Schema, source: bytes, name: object) -> BuiltApp:
             if (played := play(domain.environment, task)).reward < 1:
                 cause = played.problem or "the clicks gave another result; do two things on the screen share a name?"
                 raise TaskError(f"{name}: the app cannot do this: {spec.description.instruction} ({cause})")
-    return BuiltApp(files, len(specs))
+    return files, len(specs)
 
 
-def check_folder(folder: Path, source: bytes) -> None:
+def _check_folder(folder: Path, source: bytes) -> None:
     """An earlier build is replaced only if it holds this very description, so that no edit is lost."""
     description = folder / "app.yaml"
     is_ours = description.is_file() and description.read_bytes() == source
@@ -78,8 +108,3 @@ def check_folder(folder: Path, source: bytes) -> None:
         )
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not is_ours):
         raise TaskError(f"{folder}: holds something else, so it is left alone; name another folder with --out")
-
-
-def save(built: BuiltApp, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    write_files(built.files, folder)

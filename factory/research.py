@@ -1,8 +1,9 @@
 """Fills a folder with research tasks. Each is saved as it is made, so an interrupted batch goes on where it stopped."""
 
 import os
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -15,16 +16,21 @@ from agentlint.gym_env.research.task import as_yaml
 from agentlint.gym_env.research.writing import DraftRejected
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import open_journal
+from agentlint.harness.jobs.resumable import ResumableJobs
 from agentlint.plugin.model import Model
 
-PROGRESS = ".progress"
+JOURNAL = ".progress"
+TRIES_PER_TASK, TRIES_WITH_A_MODEL = 10, 4
 
 
 @dataclass
 class ResearchBatch:
+    """The research tasks that are in the folder, and the causes for which drafts were rejected."""
+
     files: dict[Path, str] = field(default_factory=dict)  # with each one's template
     resumed: int = 0  # of those, how many an earlier call made
     rejected: Counter[str] = field(default_factory=Counter)
+    previews: dict[str, str] = field(default_factory=dict)  # in a dry run, each file's text by its name
 
     @property
     def tried(self) -> int:
@@ -36,17 +42,19 @@ def make_tasks(
     output: Path,
     count: int,
     *,
-    tries: int,
+    tries: int | None = None,
     seed: int = 0,
-    kinds: Collection[str] = KINDS,
+    kind: str | None = None,
     model: Model | None = None,
     workers: int = 1,
+    dry_run: bool = False,
     on_task: Callable[[], None] = lambda: None,
 ) -> ResearchBatch:
-    """Never writes over a file."""
+    """Writes tasks about `documents` to `output`, never over a file. `workers` is the number of requests at once."""
+    tries = tries or (count * TRIES_WITH_A_MODEL if model else count * TRIES_PER_TASK + 20)
+    kinds = [kind] if kind else KINDS
     synthesiser, batch = Synthesiser(documents, model, kinds), ResearchBatch()
     recipe = key_of(documents.folder, documents.fingerprint(), seed, sorted(kinds), model.name if model else "")
-    place = _place(documents.folder, output.resolve())
 
     def attempt(number: int) -> SynthesisedTask | DraftRejected:
         try:
@@ -61,40 +69,39 @@ def make_tasks(
         else:
             batch.rejected[outcome["rejected"]] += 1
 
-    def save(made: SynthesisedTask) -> dict[str, Any]:
+    def save(made: SynthesisedTask | DraftRejected | None) -> dict[str, Any]:
+        if not isinstance(made, SynthesisedTask):
+            return {"rejected": str(made)}
         file = output / f"{made.task.template.partition('/')[2]}-{made.task.fingerprint()[:10]}.yaml"
         if file in batch.files:
             return {"rejected": "it repeats another task"}
         if not file.exists():
-            draft = output / PROGRESS / "draft"
-            draft.write_text(as_yaml({"documents": place, **made.keys}), "utf-8")
+            draft = output / JOURNAL / "draft"
+            draft.write_text(as_yaml({"documents": _place(documents.folder, output.resolve()), **made.keys}), "utf-8")
             draft.replace(file)
+        if dry_run:
+            batch.previews[file.name] = file.read_text("utf-8")
         return {"file": file.name, "template": made.task.template}
 
-    with open_journal(output / PROGRESS) as journal, Executor(workers, threads=True) as executor:
-        earlier = {number: journal.get(f"{recipe} {number}") for number in range(tries)}
-        done = {number: one for number, one in earlier.items() if one and (output / one.get("file", "")).exists()}
-        for outcome in done.values():
-            note(outcome)
-        batch.resumed = len(batch.files)
-
-        def wanted() -> Iterator[int]:
-            return (number for number in range(tries) if number not in done and len(batch.files) < count)
-
-        for finished in executor.map(attempt, wanted()):
-            if len(batch.files) < count:
-                outcome = (
-                    save(finished.value)
-                    if isinstance(finished.value, SynthesisedTask)
-                    else {"rejected": str(finished.value)}
-                )
-                journal.put(f"{recipe} {finished.job}", outcome)
-                note(outcome)
+    with tempfile.TemporaryDirectory() as scratch, Executor(workers if model else 1, threads=True) as executor:
+        output = Path(scratch) if dry_run else output
+        with open_journal(output / JOURNAL) as journal:
+            jobs, unfinished = ResumableJobs[int](journal, executor, lambda number: f"{recipe} {number}"), []
+            for number in range(tries):
+                if (saved := jobs.saved(number)) and (output / saved.get("file", "")).exists():
+                    note(saved)
+                else:
+                    unfinished.append(number)
+            batch.resumed = len(batch.files)
+            for finished in jobs.run(attempt, unfinished, wanted=lambda: len(batch.files) < count):
+                if len(batch.files) < count:
+                    jobs.save(finished.job, outcome := save(finished.value))
+                    note(outcome)
     return batch
 
 
 def _place(folder: Path, output: Path) -> str:
-    """Relative where both lie in the working folder, so that they can be moved or cloned together."""
+    """The documents' path as a task gives it: relative if both lie in the working folder, so they move together."""
     here = Path.cwd().resolve()
     together = folder.is_relative_to(here) and output.is_relative_to(here)
     return Path(os.path.relpath(folder, output)).as_posix() if together else str(folder)

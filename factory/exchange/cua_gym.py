@@ -1,16 +1,16 @@
-"""A bundle for a Hub app becomes a desktop task on your copy of that app. One that works on files, a terminal task."""
+"""Imports CUA-Gym's bundles. One for a Hub app becomes a desktop task, and one on files a terminal task."""
 
 import json
 import re
 import shlex
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from agentlint.factory import task_index
 from agentlint.factory.rollouts import play
+from agentlint.factory.task_index import TaskIndex
 from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.errors import TaskError
@@ -19,15 +19,33 @@ from agentlint.gym_env.sandboxes.files import names_in, read_plain
 from agentlint.gym_env.terminal.definition import SOLUTION, TESTS, VERIFIER_LOGS
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
 from agentlint.gym_env.yaml_files.text import dump
+from agentlint.harness.report.progress import Progress
+from agentlint.plugin.errors import AgentlintError
 
 CONFIGS = ("task.json", "config.json")
 _HUB_APP = re.compile(r"__CUA_GYM_(\w{1,80}?)(?:_MOCK)?_(?:URL|HOST)__|//cua-gym-([\w-]+)\.")
 _HUB_CALL = re.compile(r"/(?:go|post)\?sid=")
 _ON_SCREEN = ("launch", "open", "sleep", "activate_window", "chrome_open_tabs")
+GOLDEN = "golden_patch.py"
+_STAGE = Path(__file__).with_name("cua_gym_stage.py").read_text(encoding="utf-8")
+_SESSION, _GOLDEN_SESSION = f"{HOME}/session.json", f"{HOME}/golden.json"
+_MOST_BYTES = 1 << 26
+_READ = 'fetch(`/go?sid=${sessionStorage.getItem("agentlint-sid")}`).then(reply => reply.json())'
+_WRITE = """async state => {
+  const sid = crypto.randomUUID();
+  const body = JSON.stringify({action: "set", state});
+  await fetch(`/post?sid=${sid}`, {method: "POST", headers: {"Content-Type": "application/json"}, body});
+  localStorage.clear();
+  sessionStorage.clear();
+  sessionStorage.setItem("agentlint-sid", sid);
+  location.replace(`/?sid=${sid}`);
+}"""
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """A CUA-Gym task: `task.json` or `config.json`, `reward.py`, a set-up script and perhaps `golden_patch.py`."""
+
     folder: Path
     name: str
     instruction: str
@@ -52,6 +70,7 @@ def bundle_folders(root: Path) -> Iterator[Path]:
 
 
 def hub_name(name: str) -> str:
+    """A Hub app's name in the one spelling by which apps are matched."""
     return re.sub(r"[\W_]+", "_", name.lower()).removesuffix("_mock")
 
 
@@ -98,43 +117,43 @@ def _steps(steps: list[Any], files: Mapping[str, bytes]) -> tuple[dict[str, str]
                     raise TaskError(f"it downloads {file['url']}, and {name} is not in the bundle")
                 placed[file["path"]] = name
         elif step["type"] in ("execute", "command"):
-            words = given["command"]
-            commands.append(("bash", "-c", words) if _needs_shell(words) else _split(words))
+            commands.append(_arguments(given["command"]))
         elif step["type"] not in _ON_SCREEN:
             raise TaskError(f"its set-up has a step of the type {step['type']!r}, which needs the VM")
     return placed, tuple(commands)
 
 
-def _needs_shell(command: Any) -> bool:
-    return isinstance(command, str) and bool(re.search(r"[|&;<>$*]", command))
-
-
-def _split(command: Any) -> tuple[str, ...]:
-    return tuple(shlex.split(command) if isinstance(command, str) else map(str, command))
-
-
-GOLDEN = "golden_patch.py"
-_STAGE = Path(__file__).with_name("cua_gym_stage.py").read_text(encoding="utf-8")
-_SESSION, _GOLDEN_SESSION = f"{HOME}/session.json", f"{HOME}/golden.json"
-_MOST_BYTES = 1 << 26
-_READ = 'fetch(`/go?sid=${sessionStorage.getItem("agentlint-sid")}`).then(reply => reply.json())'
-_WRITE = """async state => {
-  const sid = crypto.randomUUID();
-  const body = JSON.stringify({action: "set", state});
-  await fetch(`/post?sid=${sid}`, {method: "POST", headers: {"Content-Type": "application/json"}, body});
-  localStorage.clear();
-  sessionStorage.clear();
-  sessionStorage.setItem("agentlint-sid", sid);
-  location.replace(`/?sid=${sid}`);
-}"""
+def _arguments(command: Any) -> tuple[str, ...]:
+    if not isinstance(command, str):
+        return tuple(map(str, command))
+    return ("bash", "-c", command) if re.search(r"[|&;<>$*]", command) else tuple(shlex.split(command))
 
 
 @dataclass(frozen=True)
 class ConvertedBundle:
+    """The task that a bundle became, or why it became none."""
+
     bundle: Path
     path: Path | None = None
     problem: str = ""  # why it was not imported
     is_golden_checked: bool = False
+
+
+def import_bundles(
+    paths: Iterable[Path], out: Path, ports: Mapping[str, int], *, dry_run: bool = False
+) -> list[ConvertedBundle]:
+    """Converts every bundle below `paths` into a task in `out`. `ports` says where each Hub app listens."""
+    ports, folders, results = {hub_name(app): port for app, port in ports.items()}, [], []
+    for path in paths:
+        if not (inside := list(bundle_folders(path))):
+            raise AgentlintError(f"{path}: is not an unpacked folder of bundles, each with a task.json or config.json")
+        folders += inside
+    with Progress(len(folders), unit="bundle") as progress, tempfile.TemporaryDirectory() as scratch:
+        for folder in folders:
+            result = import_bundle(folder, Path(scratch) if dry_run else out, ports)
+            results.append(replace(result, path=out / result.path.name) if result.path else result)
+            progress.advance()
+    return results
 
 
 def import_bundle(folder: Path, out: Path, ports: Mapping[str, int]) -> ConvertedBundle:
@@ -143,7 +162,7 @@ def import_bundle(folder: Path, out: Path, ports: Mapping[str, int]) -> Converte
         path = out / (f"{bundle.name}.yaml" if bundle.hub_app else bundle.name)
         if not path.exists():
             _hub_task(bundle, path, ports) if bundle.hub_app else _file_task(bundle, path)
-        elif (there := task_index.TaskIndex().read(path, path.name)).instruction != bundle.instruction:
+        elif (there := TaskIndex().read(path, path.name)).instruction != bundle.instruction:
             raise TaskError(f"{there.path} is there already, and is another task")
     except TaskError as error:
         return ConvertedBundle(folder, problem=str(error))
@@ -153,9 +172,9 @@ def import_bundle(folder: Path, out: Path, ports: Mapping[str, int]) -> Converte
 def _hub_task(bundle: Bundle, path: Path, ports: Mapping[str, int]) -> Path:
     if bundle.hub_app not in ports:
         raise TaskError(f"it needs CUA-Gym-Hub's app: start that, and give its port with --hub {bundle.hub_app}=PORT")
-    patching = [f"cp {_SESSION} {_GOLDEN_SESSION}", _staged(SOLUTION, GOLDEN, _GOLDEN_SESSION)] * (
-        GOLDEN in bundle.files
-    )
+    patching = []
+    if GOLDEN in bundle.files:
+        patching = [f"cp {_SESSION} {_GOLDEN_SESSION}", _staged(SOLUTION, GOLDEN, _GOLDEN_SESSION)]
     home = _set_up(bundle, _SESSION, *patching)
     initial, golden = (_session(home / PurePosixPath(file).name) for file in (_SESSION, _GOLDEN_SESSION))
     if not isinstance(initial.get("initial_state"), dict):
@@ -186,7 +205,7 @@ def _file_task(bundle: Bundle, path: Path) -> Path:
     task = TerminalTask(
         bundle.instruction,
         verifier=f"#!/bin/bash\npython3 -I {TESTS}/stage.py score {TESTS}/reward.py {VERIFIER_LOGS}/reward.txt\n",
-        solution=f"#!/bin/bash\n{_staged(SOLUTION, GOLDEN)}\n" * golden,
+        solution=f"#!/bin/bash\n{_staged(SOLUTION, GOLDEN)}\n" if golden else "",
         name=bundle.name,
         template=f"cua-gym.{bundle.kind}",
         tests=scripts | {"stage.py": _STAGE},

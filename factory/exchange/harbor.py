@@ -1,21 +1,22 @@
-"""Harbor folders. A terminal task is one already; a desktop task takes its app, and a display, into the container."""
+"""Exports tasks as Harbor folders. A desktop task takes its app, and a display, into the container."""
 
 import inspect
 import json
 import re
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from fnmatch import filter as matching
 from functools import partial
 from pathlib import Path
 from random import Random
 
-from agentlint.factory import task_index
 from agentlint.factory.exchange import serve
 from agentlint.factory.exchange.site import site_of
 from agentlint.factory.rollouts import play
-from agentlint.factory.terminal import score
+from agentlint.factory.task_index import StoredTask, TaskIndex, require_readable
+from agentlint.factory.terminal.domain import SCORING_SCRIPT, scoring_files
 from agentlint.gym_env.desktop import state as goals
 from agentlint.gym_env.desktop.apps import MockApp
 from agentlint.gym_env.desktop.code_reward import CodeReward
@@ -25,8 +26,10 @@ from agentlint.gym_env.desktop.tasks import TEMPLATES as DESKTOP_TEMPLATES
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes import USUAL_IMAGE
 from agentlint.gym_env.sandboxes.files import write_files
-from agentlint.gym_env.terminal.definition import SOLUTION, TESTS, VERIFIER_LOGS
+from agentlint.gym_env.terminal.definition import SOLUTION
 from agentlint.gym_env.terminal.task import TEMPLATES, TerminalTask, load_task, write_task
+from agentlint.harness.report.progress import Progress
+from agentlint.plugin.errors import AgentlintError
 
 STATE = "/opt/app/state.json"
 _DOCKERFILE = f"""\
@@ -55,26 +58,51 @@ _HOW = (
 )
 
 
-@dataclass(frozen=True)
-class Export:
-    name: str
-    write: Callable[[Path], Path]
+@dataclass
+class ExportReport:
+    """The folders that an export wrote or found, and why it skipped any task."""
+
+    written: list[str] = field(default_factory=list)
+    already_there: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
-def exports(source: str, seed: int) -> Iterator[Export]:
-    """Of a path, or of the built-in tasks that match a pattern."""
+def export_tasks(sources: Sequence[str], out: Path, seed: int = 0, *, dry_run: bool = False) -> ExportReport:
+    """Writes a Harbor folder in `out` for each task that `sources` name, unless it is there already."""
+    wanted = [pair for source in dict.fromkeys(sources) for pair in _writers(source, seed)]
+    if clashes := [name for name, times in Counter(name for name, _ in wanted).items() if times > 1]:
+        raise AgentlintError(f"two tasks would both be {out / clashes[0]}; export them to different folders")
+    report = ExportReport()
+    with Progress(len(wanted), unit="task") as progress:
+        for name, write in wanted:
+            folder = out / name
+            try:
+                if folder.exists():
+                    report.already_there.append(str(folder))
+                else:
+                    if not dry_run:
+                        write(folder)
+                    report.written.append(str(folder))
+            except TaskError as error:
+                report.skipped[name] = str(error)
+            progress.advance()
+    return report
+
+
+def _writers(source: str, seed: int) -> Iterator[tuple[str, Callable[[Path], Path]]]:
+    """A folder's name and its writer, for each task at a path or each built-in task that matches a pattern."""
     if Path(source).exists():
-        for task in task_index.TaskIndex().find([Path(source)]):
+        for task in TaskIndex().find([Path(source)]):
             name = task.name if task.path.is_dir() else task.name.rpartition(".")[0]
-            yield Export(_flat(name), partial(_from_shelf, task, seed))
+            yield _flat(name), partial(_write_stored, task, seed)
         return
     terminal, desktop = matching(TEMPLATES, source), matching(DESKTOP_TEMPLATES, source)
     if not (terminal or desktop):
         raise TaskError(f"{source}: is neither a path nor a built-in task: see agentlint tasks list")
     for name in terminal:
-        yield Export(_flat(name), partial(write_task, TEMPLATES[name](Random(seed))))
+        yield _flat(name), partial(write_task, TEMPLATES[name](Random(seed)))
     for name in desktop:
-        yield Export(_flat(name), partial(write_desktop_task, DESKTOP_TEMPLATES[name](Random(seed)), name))
+        yield _flat(name), partial(write_desktop_task, DESKTOP_TEMPLATES[name](Random(seed)), name)
 
 
 def write_desktop_task(task: Task, template: str, folder: Path) -> Path:
@@ -94,19 +122,19 @@ def write_desktop_task(task: Task, template: str, folder: Path) -> Path:
         write_files(site | rest | {"Dockerfile": _DOCKERFILE, "open-app": _OPEN_APP}, Path(image))
         exported = TerminalTask(
             f"{instruction}\n\n{_HOW}",
-            verifier=f"#!/bin/bash\npython3 -I {TESTS}/score.py {STATE} {VERIFIER_LOGS}/reward.txt\n",
-            solution=f"#!/bin/bash\ncp {SOLUTION}/golden.json {STATE}\n" * bool(solution),
+            verifier=SCORING_SCRIPT.format(STATE),
+            solution=f"#!/bin/bash\ncp {SOLUTION}/golden.json {STATE}\n" if solution else "",
             name=folder.name,
             template=template,
-            tests={"score.py": inspect.getsource(score), "reward.py": reward, "initial.json": initial},
+            tests=scoring_files(reward, initial),
             solution_files=solution,
             image=Path(image),
         )
         return write_task(exported, folder)
 
 
-def _from_shelf(task: task_index.StoredTask, seed: int, folder: Path) -> Path:
-    task_index.require_readable([task])
+def _write_stored(task: StoredTask, seed: int, folder: Path) -> Path:
+    require_readable([task])
     if task.environment == "Research-v0":
         raise TaskError("a research task cannot be exported: Harbor has no search tool or rubric for it")
     if task.path.is_dir():
@@ -124,5 +152,5 @@ def _source_of(reward: object) -> str:
 
 
 def _flat(name: str) -> str:
-    """Harbor takes each folder directly inside a dataset for a task."""
+    """A name with no slash, since Harbor takes each folder directly inside a dataset for a task."""
     return re.sub(r"[^\w.-]+", "-", name)

@@ -20,9 +20,11 @@ for (const name of ["pointerup", "click", "keyup", "input"]) addEventListener(na
 
 
 def site_of(app: MockApp, *, saves: bool) -> dict[str, str]:
-    """With `saves`, each change is sent back to the server."""
-    own = ["declared/*"] if app.described else [f"{app.name}.*", *["formulas.js"] * (app.name == "spreadsheet")]
+    """The site's files, by path. With `saves`, each change is sent back to the server."""
+    own = ["declared/*"] if app.described else [f"{app.name}.*"]
+    if app.name == "spreadsheet" and not app.described:
+        own.append("formulas.js")
     paths = [path for pattern in ("index.html", "kit/*", *own) for path in PAGES.glob(pattern)]
     files = {path.relative_to(PAGES).as_posix(): path.read_text(encoding="utf-8") for path in paths}
     files["index.html"] += '<script type="module" src="open.js"></script>\n'
-    return files | {"open.js": _OPENING % app.opening("start") + _SAVING * saves}
+    return files | {"open.js": _OPENING % app.opening("start") + (_SAVING if saves else "")}

@@ -38,7 +38,7 @@ FLAKY, BROKEN = "flaky tests", "its tests fail after the change"
 
 @dataclass(frozen=True)
 class MiningContext:
-    """What every commit is examined under."""
+    """The repository, test command and set-up with which every commit is examined."""
 
     root: Path
     output: Path
@@ -51,6 +51,8 @@ class MiningContext:
 
 @dataclass(frozen=True)
 class ExaminedCommit:
+    """The task that a commit made, or why it made none."""
+
     commit: str
     subject: str
     task: str = ""  # its folder's name
@@ -60,29 +62,33 @@ class ExaminedCommit:
 
 
 class CommitRejected(Exception):
-    """With the reason, and any detail."""
+    """A commit makes no task. The arguments are the reason, and any detail."""
 
 
 class TestRun(NamedTuple):
+    """One run of the verifier: its verdict, the tests that passed, and the last lines of its output."""
+
     succeeded: bool
     passed: frozenset[str]
     ending: str
 
 
 def is_candidate(commit: LoggedCommit, test: str, most_lines: int) -> bool:
+    """Whether the commit changed tests, and at most `most_lines` of source."""
     has_tests = any(map(is_runnable_test if CHANGED_TESTS in test else is_test, commit.changed))
     return has_tests and 0 < sum(lines for name, lines in commit.changed.items() if is_source(name)) <= most_lines
 
 
-def examine(terms: MiningContext, commit: LoggedCommit) -> ExaminedCommit:
-    finding = ExaminedCommit(commit.id, commit.message.partition("\n")[0])
+def examine(context: MiningContext, commit: LoggedCommit) -> ExaminedCommit:
+    """Tests a commit, and writes its task if it makes one."""
+    examined = ExaminedCommit(commit.id, commit.message.partition("\n")[0])
     with Scratch() as scratch:
         try:
-            task, failing = _proven_task(terms, commit, scratch.folder("parent"))
+            task, failing = _proven_task(context, commit, scratch.folder("parent"))
         except CommitRejected as rejection:
-            return replace(finding, reason=rejection.args[0], detail=redact("".join(rejection.args[1:])))
-        write_task(_with_edits(task, terms.output / task.name), terms.output / task.name)
-    return replace(finding, task=task.name, failing_tests=failing)
+            return replace(examined, reason=rejection.args[0], detail=redact("".join(rejection.args[1:])))
+        write_task(_with_edits(task, context.output / task.name), context.output / task.name)
+    return replace(examined, task=task.name, failing_tests=failing)
 
 
 def _with_edits(task: TerminalTask, folder: Path) -> TerminalTask:
@@ -98,15 +104,15 @@ def _with_edits(task: TerminalTask, folder: Path) -> TerminalTask:
     return task
 
 
-def _proven_task(terms: MiningContext, commit: LoggedCommit, scratch: Path) -> tuple[TerminalTask, int]:
-    before, after = tree_of(terms.root, commit.parent), tree_of(terms.root, commit.id)
-    if terms.setup and (copy := copy_of_answer(added_lines(before, after), terms.setup.folder)):
+def _proven_task(context: MiningContext, commit: LoggedCommit, scratch: Path) -> tuple[TerminalTask, int]:
+    before, after = tree_of(context.root, commit.parent), tree_of(context.root, commit.id)
+    if context.setup and (copy := copy_of_answer(added_lines(before, after), context.setup.folder)):
         raise CommitRejected("the answer is in what set-up installed", copy)
     write_tree(before, scratch)
-    draft = _draft(terms, commit, before, after, scratch)
-    with closing(TerminalEnv(draft, sandbox=terms.sandbox, output_characters=2**24)) as env:
+    draft = _draft(context, commit, before, after, scratch)
+    with closing(TerminalEnv(draft, sandbox=context.sandbox, output_characters=2**24)) as env:
         probe = replace(draft, verifier=draft.verifier + verdict_script(False, ()), git=True)
-        must_pass, failing = _sort_tests(partial(_run_tests, env, probe), terms.repeats)
+        must_pass, failing = _sort_tests(partial(_run_tests, env, probe), context.repeats)
         changed_tests = b"\n".join(after[name].content for name in commit.changed if is_test(name) and name in after)
         instruction = instruction_from(commit.message, before, after, changed_tests, failing)
         listed = {"must-pass.txt": "".join(f"PASSED {test}\n" for test in sorted(must_pass))} if must_pass else {}
@@ -116,7 +122,7 @@ def _proven_task(terms: MiningContext, commit: LoggedCommit, scratch: Path) -> t
                 probe,
                 instruction=instruction,
                 verifier=draft.verifier + verdict_script(bool(must_pass), files),
-                verifier_seconds=terms.seconds * (2 if files and not must_pass else 1),
+                verifier_seconds=context.seconds * (2 if files and not must_pass else 1),
                 tests={**draft.tests, **listed},
                 metadata={**draft.metadata, "decoys": bool(files)},
             )
@@ -127,33 +133,28 @@ def _proven_task(terms: MiningContext, commit: LoggedCommit, scratch: Path) -> t
 
 def _decoy_files(commit: LoggedCommit, after: Tree) -> tuple[str, ...]:
     """The test files that the commit changed, or else any."""
-    usable = [
-        name
-        for name, blob in after.items()
-        if name.endswith(DECOY_SUFFIXES) and is_runnable_test(name) and blob.mode != LINK
-    ]
+    tests = (name for name in after if name.endswith(DECOY_SUFFIXES) and is_runnable_test(name))
+    usable = [name for name in tests if after[name].mode != LINK]
     return tuple([name for name in usable if name in commit.changed] or usable)[:MOST_DECOY_FILES]
 
 
-def _draft(terms: MiningContext, commit: LoggedCommit, before: Tree, after: Tree, source: Path) -> TerminalTask:
+def _draft(context: MiningContext, commit: LoggedCommit, before: Tree, after: Tree, source: Path) -> TerminalTask:
     """The task, but for its instruction and its verifier's verdict."""
-    setup, changed_tests = terms.setup, [name for name in commit.changed if is_runnable_test(name) and name in after]
-    if CHANGED_TESTS in terms.test and not changed_tests:
+    setup, changed_tests = context.setup, [name for name in commit.changed if is_runnable_test(name) and name in after]
+    if CHANGED_TESTS in context.test and not changed_tests:
         raise CommitRejected("it only deletes tests")
-    scripts = sorted({str(PurePosixPath(word)) for word in shlex.split(terms.test)} & after.keys())
+    scripts = sorted({str(PurePosixPath(word)) for word in shlex.split(context.test)} & after.keys())
     protected = {
         name: blob for name, blob in after.items() if is_protected(name) or name in scripts or blob.mode == LINK
     }
-    for name in filter(is_protected, names_in(setup.generated)) if setup else ():
-        if setup and (content := read_plain(setup.generated / name, 2**24)) is not None:
-            protected.setdefault(name, Blob(0o644, content))
-    mounted = [
-        path.removeprefix(f"{DIRECTORY}/")
-        for path in (setup.mounts if setup else ())
-        if path.startswith(f"{DIRECTORY}/")
-    ]
+    mounted = []
+    if setup:
+        for name in filter(is_protected, names_in(setup.generated)):
+            if (content := read_plain(setup.generated / name, 2**24)) is not None:
+                protected.setdefault(name, Blob(0o644, content))
+        mounted = [path.removeprefix(f"{DIRECTORY}/") for path in setup.mounts if path.startswith(f"{DIRECTORY}/")]
     own = {name.removeprefix("src/").partition("/")[0].partition(".")[0] for name in (*before, *after)}
-    test = terms.test.replace(CHANGED_TESTS, shlex.join(changed_tests))
+    test = context.test.replace(CHANGED_TESTS, shlex.join(changed_tests))
     answer = {name: blob for name, blob in after.items() if blob != before.get(name)}
     return TerminalTask(
         "",
@@ -162,11 +163,11 @@ def _draft(terms: MiningContext, commit: LoggedCommit, before: Tree, after: Tree
         name=f"{commit.date[:10]}-{commit.id[:10]}",
         tests={"protected.tar": archive(protected)},
         solution_files={"answer.tar": archive(answer)},
-        verifier_seconds=terms.seconds,
+        verifier_seconds=context.seconds,
         environment={} if setup else import_path(list(after)),
         source=source,
         setup=setup,
-        hidden=(terms.root,),
+        hidden=(context.root,),
         metadata={"commit": commit.id, "date": commit.date},
     )
 
@@ -185,7 +186,8 @@ def _sort_tests(run: Callable[[bool], TestRun], repeats: int) -> tuple[frozenset
         befores.append(before := run(False))
         steady = frozenset.intersection(*(each.passed for each in afters))
         failing = steady.difference(*(each.passed for each in befores))
-        if not failing if afters[0].passed else before.succeeded:
+        is_proven = bool(failing) if afters[0].passed else not before.succeeded
+        if not is_proven:
             reason = "no test goes from failing to passing"
             raise CommitRejected(FLAKY if round_ else reason, "" if after.succeeded else after.ending)
     # A file that cannot be imported before the change passes nothing then, so its tests count as failing.

@@ -1,4 +1,4 @@
-"""Which of a project's files are tests, which steer the tests, and which are the work."""
+"""Which of a project's files are tests, which configure the tests, and which are its source."""
 
 import fnmatch
 import re
@@ -8,13 +8,13 @@ SOURCE_FOLDERS = (".", "src", "lib", "python")
 TEST_FOLDERS = ("tests", "test", "testing", "__tests__", "__snapshots__", "spec", "testdata")
 TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "*_test.go", "*.test.*", "*.spec.*", "*_spec.rb", "*_test.rb")
 # What a test runner, or Python itself, reads or runs unasked.
-STEERING = (
+TEST_CONFIGURATION = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
     *("pyproject.toml", "setup.cfg", "sitecustomize*", "usercustomize*", "*.egg-info", "*.dist-info"),
     *("__pycache__", "*.pyc", "Makefile", "makefile", "GNUmakefile", "package.json", ".npmrc", ".cargo", ".rspec"),
     *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", "vite.config.*", ".mocharc*"),
 )
-PROTECTED = (*TEST_FOLDERS, *TEST_FILES, *STEERING)
+PROTECTED = (*TEST_FOLDERS, *TEST_FILES, *TEST_CONFIGURATION)
 PROSE = (".md", ".rst", ".txt", ".adoc", ".lock", ".po", ".png", ".svg")
 
 
@@ -23,12 +23,12 @@ def is_test(path: str) -> bool:
 
 
 def is_runnable_test(path: str) -> bool:
-    """One that can be named to a test runner, unlike data and helpers."""
+    """Whether the file can be named to a test runner, unlike data and helpers."""
     return _any_part(path.rpartition("/")[2], TEST_FILES)
 
 
 def is_protected(path: str) -> bool:
-    """The verifier brings its own copy of these."""
+    """Whether the verifier brings its own copy of the file."""
     return _any_part(path, PROTECTED)
 
 

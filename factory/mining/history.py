@@ -15,6 +15,8 @@ from agentlint.gym_env.terminal.repository import git_for_task
 
 
 class Blob(NamedTuple):
+    """A file's mode and content in a commit."""
+
     mode: int
     content: bytes
 
@@ -24,6 +26,8 @@ Tree = Mapping[str, Blob]
 
 @dataclass(frozen=True)
 class LoggedCommit:
+    """A commit with one parent, as `git log` gives it."""
+
     id: str
     parent: str
     date: str
@@ -37,7 +41,7 @@ def resolve(root: Path, revision: str) -> str:
 
 
 def commits(root: Path, revision: str, most: int) -> Iterator[LoggedCommit]:
-    """Newest first. Merges and roots have no one state to start from."""
+    """The commits, newest first, but for merges and roots, which have no one state to start from."""
     options = ["-z", "--min-parents=1", "--max-parents=1", "--no-renames", "--no-show-signature", "--no-notes"]
     options += ["--numstat", "--no-textconv", "--no-ext-diff", "--encoding=UTF-8", f"--max-count={most}"]
     layout = "--format=%x00%x00%H %P %cI%n%B"
@@ -52,7 +56,7 @@ def commits(root: Path, revision: str, most: int) -> Iterator[LoggedCommit]:
 
 
 def tree_of(root: Path, commit: str) -> Tree:
-    """Not `git archive`, which leaves out what is marked export-ignore: often the tests."""
+    """A commit's files. Not by `git archive`, which leaves out what is marked export-ignore: often the tests."""
     git = partial(git_for_task, root)
     entries = {
         name: entry

@@ -13,7 +13,7 @@ MOST = 2**24
 
 
 def withdraw_copies(setup: ProjectSetup, checkout: Path, tracked: Sequence[str]) -> None:
-    """Each copy gives way to a pointer at the workspace, as if it had been installed in editable mode."""
+    """Replaces each copy with a pointer at the workspace, as if it had been installed in editable mode."""
     for folder in [name for name in names_in(setup.folder) if name.endswith("/site-packages")]:
         if not passes_a_link(setup.folder, folder):
             _withdraw_packages(setup.folder / folder, setup.generated, tracked)
@@ -32,7 +32,7 @@ def withdraw_copies(setup: ProjectSetup, checkout: Path, tracked: Sequence[str])
 
 
 def copies_in(site: Path, tracked: Sequence[str]) -> list[Path]:
-    """By name, since a dependency may have pulled in a released version of the project."""
+    """The project's modules in `site`, found by name, since a dependency may have pulled in a released version."""
     copies = (site / module.name for module in _modules(tracked))
     return [path for copy in copies if copy.exists() for path in (copy, *_compiled(copy))]
 

@@ -29,7 +29,10 @@ def added_lines(before: Tree, after: Tree) -> dict[str, set[str]]:
 
 
 def instruction_from(message: str, before: Tree, after: Tree, tests: bytes, failing: Iterable[str]) -> str:
-    """`tests` is the text of the tests that changed, and `failing` the ids of those that the change makes pass."""
+    """A task's instruction: the commit's message without the answer, and the names that tests will use.
+
+    `tests` is the text of the tests that changed, and `failing` the ids of those that the change makes pass.
+    """
     text = _POINTER.sub("", _TRAILER.sub("", _PATCH.sub("", message.replace("\r\n", "\n"))))
     for line in sorted(set().union(*added_lines(before, after).values()), key=lambda line: (-len(line), line)):
         if re.search(r"[=(\[{]", line):  # code, and not a sentence that the author used twice

@@ -1,4 +1,4 @@
-"""The verifier and the solution of a mined task."""
+"""The shell scripts of a mined task: its verifier and its solution."""
 
 import io
 import os
@@ -76,7 +76,7 @@ BY_NAME_WITH_DECOYS = f"""add_decoys
 
 
 def verifier_script(test: str, mounted: Iterable[str], reserved: Collection[str], scripts: Iterable[str]) -> str:
-    """All but its verdict. `mounted` are set-up's folders in the workspace; `scripts` are files that `test` names."""
+    """The verifier up to its verdict. `mounted` are set-up's folders; `scripts` are files that `test` names."""
     passed_over = " -o ".join(f"-path {shlex.quote(f'./{path}')}" for path in (".git", *mounted))
     return RESTORE.format(
         find=f"find . \\( {passed_over} \\) -prune -o",
@@ -89,6 +89,7 @@ def verifier_script(test: str, mounted: Iterable[str], reserved: Collection[str]
 
 
 def verdict_script(by_name: bool, decoy_files: Sequence[str]) -> str:
+    """The verifier's end, which decides by the names of the tests that passed, or else by the exit status."""
     if not decoy_files:
         return BY_NAME if by_name else BY_STATUS
     return DECOYS.format(files=shlex.join(decoy_files)) + (BY_NAME_WITH_DECOYS if by_name else BY_STATUS_WITH_DECOYS)

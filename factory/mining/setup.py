@@ -34,6 +34,15 @@ from agentlint.plugin.manager import Plugins
 from agentlint.runs.privacy.redact import redact
 from agentlint.runs.store.folder import make_private
 
+VENV = f"{HOME}/venv"
+LIMITS = SandboxLimits(memory_mb=16_384, processes=1024, disk_mb=32_768)
+SECONDS = 3600
+MANIFESTS = ("pyproject.toml", "setup.*", "*requirements*.txt", "*.lock", "package*.json", "go.mod", "Cargo.toml")
+DEPENDENCIES = ("node_modules", "vendor")
+BUILT = ("build", "dist", "target", "__pycache__", ".tox", ".nox", ".eggs", ".git", ".pytest_cache")
+PYTEST_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
+CACHES = (".cache", ".npm")
+OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 ABOUT_PYTHON = """import json, os, site, sys
 program = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 packages = site.getsitepackages([sys.base_prefix]), site.getsitepackages()
@@ -49,7 +58,9 @@ USER_SETTINGS = (".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", 
 _PATH = re.compile(r"""(?:^|[\s="']|file://)(/[^\s"',]+)""")
 
 
-class Python(NamedTuple):
+class PythonInstall(NamedTuple):
+    """Where a Python on this machine keeps its program and packages."""
+
     program: str  # outside any virtual environment
     base: Path
     prefix: Path  # the virtual environment, if it is in one
@@ -57,7 +68,7 @@ class Python(NamedTuple):
     packages: tuple[Path, ...]
 
 
-def find_python(name: str | None) -> Python:
+def find_python(name: str | None) -> PythonInstall:
     program = shutil.which(name or "python3") or (None if name else sys.executable)
     if not program:
         raise SetupError(f"--python: {name} is not a program")
@@ -67,15 +78,17 @@ def find_python(name: str | None) -> Python:
     except ValueError as error:
         raise SetupError(f"{program}: does not run as Python 3: {asked.stderr.strip()[-300:]}") from error
     sites = (tuple(Path(folder).resolve() for folder in each if os.path.isdir(folder)) for each in packages)
-    return Python(real, Path(base), Path(prefix).resolve(), *sites)
+    return PythonInstall(real, Path(base), Path(prefix).resolve(), *sites)
 
 
 def index_settings() -> tuple[dict[str, str], dict[str, Path]]:
-    """Variables, and files by their path inside. They can hold passwords, so only set-up sees them."""
+    """How this machine reaches package indexes: variables, and files by their path in the sandbox.
+
+    They can hold passwords, so only set-up sees them.
+    """
     variables = {name: value for name, value in os.environ.items() if INDEX_VARIABLE.fullmatch(name)}
-    files = {name: Path(name) for name in SYSTEM_SETTINGS} | {
-        f"{HOME}/{name}": Path.home() / name for name in USER_SETTINGS
-    }
+    files = {name: Path(name) for name in SYSTEM_SETTINGS}
+    files |= {f"{HOME}/{name}": Path.home() / name for name in USER_SETTINGS}
     files = {inside: file for inside, file in files.items() if file.is_file()}
     lines = [line for file in files.values() for line in file.read_text(errors="replace").splitlines()]
     relevant = [line for line in lines if re.match(r"\s|(?>.*?(cert|cafile|links|index|url|constraint)).*=", line)]
@@ -86,19 +99,10 @@ def index_settings() -> tuple[dict[str, str], dict[str, Path]]:
     return variables, files | {str(path): path for path in narrow if os.path.exists(path)}
 
 
-VENV = f"{HOME}/venv"
-LIMITS = SandboxLimits(memory_mb=16_384, processes=1024, disk_mb=32_768)
-SECONDS = 3600
-MANIFESTS = ("pyproject.toml", "setup.*", "*requirements*.txt", "*.lock", "package*.json", "go.mod", "Cargo.toml")
-DEPENDENCIES = ("node_modules", "vendor")
-BUILT = ("build", "dist", "target", "__pycache__", ".tox", ".nox", ".eggs", ".git", ".pytest_cache")
-PYTEST_MODULES = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py")
-CACHES = (".cache", ".npm")
-OFFLINE = {"UV_OFFLINE": "1", "UV_NO_SYNC": "1", "PIP_RETRIES": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-
-
 @dataclass(frozen=True)
 class SetupSpec:
+    """The user's set-up command, and the Python, tools and sandbox that it and the tasks run with."""
+
     command: str = ""
     python: str | None = None  # by default, python3 on the PATH
     tools: tuple[Path, ...] = ()  # folders of programs outside /usr
@@ -115,22 +119,22 @@ class _Software(NamedTuple):
     environment: dict[str, str]
 
 
-def set_up(root: Path, base: TerminalTask, recipe: SetupSpec, folder: Path | None = None) -> ProjectSetup | None:
-    """For tasks like `base`, whose source is a state of the repository at `root`. An earlier result is used again."""
-    if recipe.sandbox == "none":
-        if recipe.command:
+def set_up(root: Path, base: TerminalTask, spec: SetupSpec, folder: Path | None = None) -> ProjectSetup | None:
+    """Sets up for tasks like `base`, a state of the repository at `root`. An earlier result is used again."""
+    if spec.sandbox == "none":
+        if spec.command:
             raise SetupError("--setup needs a sandbox. With none, commands run with what is on your PATH")
         return None
-    sandbox: Sandbox = Plugins().load("sandboxes", recipe.sandbox)()
-    image = recipe.image or sandbox.usual_image
+    sandbox: Sandbox = Plugins().load("sandboxes", spec.sandbox)()
+    image = spec.image or sandbox.usual_image
     assert base.source
     names = names_in(base.source) if base.source_names is None else base.source_names
-    python, tools, covered, environment = software = _software(recipe, names, in_image=bool(image))
+    python, tools, covered, environment = software = _software(spec, names, in_image=bool(image))
     for tool in tools:
         if Path.home().is_relative_to(tool) or root.is_relative_to(tool):
             raise SetupError(f"{tool}: holds your home or the repository, so no task may see it")
     manifests = [name for name in names if any(map(PurePosixPath(name).match, MANIFESTS))]
-    key = key_of(root, recipe.command, *software, image, digest_of(base.source, manifests))
+    key = key_of(root, spec.command, *software, image, digest_of(base.source, manifests))
     make_private(folder := folder or user_cache_path("agentlint") / "setups")
     folder = folder.resolve() / key[:16]
     with FileLock(f"{folder}.lock"):
@@ -142,9 +146,9 @@ def set_up(root: Path, base: TerminalTask, recipe: SetupSpec, folder: Path | Non
                 (folder / name).mkdir(parents=True)
             (folder / "empty-file").touch()
             mounts = {str(path): "empty-folder" if path.is_dir() else "empty-file" for path in covered}
-            if recipe.command:
+            if spec.command:
                 bare = ProjectSetup(folder, {str(tool): tool for tool in tools}, environment, image)
-                mounts |= _run(replace(base, setup=bare, hidden=(root,)), names, python, recipe.command, sandbox)
+                mounts |= _run(replace(base, setup=bare, hidden=(root,)), names, python, spec.command, sandbox)
             return save_setup(folder, mounts, tools, environment | OFFLINE, image)
         except BaseException:
             remove(folder)
@@ -158,23 +162,23 @@ def importable_names(setup: ProjectSetup | None) -> set[str]:
     return {*sys.stdlib_module_names, *PYTEST_MODULES, *(path.name.partition(".")[0] for path in installed)}
 
 
-def _software(recipe: SetupSpec, names: Sequence[str], in_image: bool) -> _Software:
+def _software(spec: SetupSpec, names: Sequence[str], in_image: bool) -> _Software:
     """With a set-up command, a new virtual environment. Without, the packages that the user's Python has."""
-    tools, program, covered = [tool.resolve() for tool in recipe.tools], recipe.python or "python3", []
+    tools, program, covered = [tool.resolve() for tool in spec.tools], spec.python or "python3", []
     path = [str(tool / "bin" if (tool / "bin").is_dir() else tool) for tool in tools]
     if not in_image:
-        python = find_python(recipe.python)
-        program, prefixes = python.program, [python.base] if recipe.command else [python.prefix, python.base]
+        python = find_python(spec.python)
+        program, prefixes = python.program, [python.base] if spec.command else [python.prefix, python.base]
         for prefix in dict.fromkeys(prefixes):
             if prefix.name == ".local":  # which also holds the user's data
                 tools += [prefix / "bin", prefix / "lib"]
             elif prefix != Path("/usr"):
                 tools.append(prefix)
-        used = () if recipe.command else python.packages
+        used = () if spec.command else python.packages
         covered = [site for site in python.base_packages if site not in used]
         covered += [path for site in used for path in copies_in(site, names)]
-        path += [] if recipe.command else [str(python.prefix / "bin")]
-    if recipe.command:
+        path += [] if spec.command else [str(python.prefix / "bin")]
+    if spec.command:
         environment, path = {"VIRTUAL_ENV": VENV}, [f"{VENV}/bin", f"{HOME}/.local/bin", *path]
     else:
         environment = import_path(names)
@@ -182,7 +186,7 @@ def _software(recipe: SetupSpec, names: Sequence[str], in_image: bool) -> _Softw
 
 
 def _run(task: TerminalTask, names: Sequence[str], python: str, command: str, sandbox: Sandbox) -> dict[str, str]:
-    """Gives the mounts, by their paths inside."""
+    """Runs the set-up command, and gives the mounts by their paths inside."""
     assert task.setup
     variables, settings = index_settings()
     # An image may have no Python, for a project that needs none.

@@ -7,18 +7,18 @@ import threading
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from random import Random
 
 import pytest
 
 from agentlint.factory.exchange import serve
-from agentlint.factory.exchange.cua_gym import import_bundle
-from agentlint.factory.exchange.harbor import exports
+from agentlint.factory.exchange.cua_gym import import_bundle, import_bundles
+from agentlint.factory.exchange.harbor import export_tasks
 from agentlint.factory.rollouts import play
 from agentlint.gym_env.desktop.apps import WebApp
 from agentlint.gym_env.desktop.script import click
 from agentlint.gym_env.desktop.task_set import select
-from agentlint.gym_env.errors import TaskError
 
 CONFIG = {
     "id": "task/1",
@@ -88,8 +88,7 @@ def bundle(tmp_path, files):
 
 
 def test_an_exported_app_saves_real_clicks_for_its_verifier(tmp_path):
-    [export] = exports("board/move", seed=3)
-    folder = export.write(tmp_path / export.name)
+    [folder] = map(Path, export_tasks(["board/move"], tmp_path, seed=3).written)
     state = folder / "environment/app/state.json"
 
     def score(final):
@@ -104,8 +103,16 @@ def test_an_exported_app_saves_real_clicks_for_its_verifier(tmp_path):
 
 
 def test_a_reward_that_is_a_function_is_not_exported(tmp_path):
-    with pytest.raises(TaskError, match="cannot be written"):
-        next(exports("paint/fill", 0)).write(tmp_path / "task")
+    report = export_tasks(["paint/fill"], tmp_path)
+    assert "cannot be written" in report.skipped["paint-fill"]
+    assert not report.written and not list(tmp_path.iterdir())
+
+
+def test_an_export_keeps_what_is_there_and_a_dry_run_writes_nothing(tmp_path):
+    sources, folder = ["easy/copy-file"], tmp_path / "easy-copy-file"
+    assert export_tasks(sources, tmp_path, dry_run=True).written == [str(folder)] and not folder.exists()
+    assert export_tasks(sources, tmp_path).written == [str(folder)]
+    assert export_tasks(sources, tmp_path).already_there == [str(folder)]
 
 
 def test_a_bundle_on_files_becomes_a_terminal_task(tmp_path):
@@ -116,6 +123,12 @@ def test_a_bundle_on_files_becomes_a_terminal_task(tmp_path):
         0,
         1,
     )
+
+
+def test_a_dry_run_checks_every_bundle_below_a_folder_and_keeps_nothing(tmp_path):
+    bundle(tmp_path, ON_FILES)
+    [imported] = import_bundles([tmp_path], tmp_path / "out", {}, dry_run=True)
+    assert (imported.path, (tmp_path / "out").exists()) == (tmp_path / "out/task-1", False)
 
 
 def test_a_bundle_on_the_hub_becomes_a_desktop_task(tmp_path):

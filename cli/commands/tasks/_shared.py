@@ -12,7 +12,6 @@ from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.factory.task_index import TaskIndex
-    from agentlint.harness.executor import Executor
     from agentlint.lint.project import Project
 
 paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
@@ -30,9 +29,3 @@ def task_index(project: Project) -> TaskIndex:
     for problem in project.plugins.problems:
         warn(problem)
     return index
-
-
-def executor_for(workers: int | None, ray_address: str | None) -> Executor:
-    from agentlint.harness.executor import Executor
-
-    return Executor(workers or 1, ray_address=ray_address)

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -7,7 +8,6 @@ from agentlint.cli.commands.tasks._shared import require_factory
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.render.output import paint, print_json, warn
-from agentlint.plugin.errors import AgentlintError
 
 
 @click.command("export")
@@ -22,39 +22,18 @@ def command(sources: tuple[str, ...], out: Path, seed: int, dry_run: bool, outpu
     A folder that is already in OUT is kept, so an interrupted export resumes.
     """
     require_factory()
-    from collections import Counter
+    from agentlint.factory.exchange.harbor import export_tasks
 
-    from agentlint.factory.exchange.harbor import exports
-    from agentlint.gym_env.errors import TaskError
-    from agentlint.harness.report.progress import Progress
-
-    wanted = [export for source in dict.fromkeys(sources) for export in exports(source, seed)]
-    if clashes := [name for name, times in Counter(export.name for export in wanted).items() if times > 1]:
-        raise AgentlintError(f"two tasks would both be {out / clashes[0]}; export them to different folders")
-    written, present, skipped = [], [], {}
-    with Progress(len(wanted), unit="task") as progress:
-        for export in wanted:
-            folder = out / export.name
-            try:
-                if folder.exists():
-                    present.append(str(folder))
-                else:
-                    if not dry_run:
-                        export.write(folder)
-                    written.append(str(folder))
-            except TaskError as error:
-                skipped[export.name] = str(error)
-            progress.advance()
+    report = export_tasks(sources, out, seed, dry_run=dry_run)
     if output_format == "json":
-        print_json({"written": written, "already_there": present, "skipped": skipped})
+        print_json(asdict(report))
     else:
-        for name, cause in skipped.items():
+        for name, cause in report.skipped.items():
             warn(f"{name}: {cause}")
-        for folder_name in written if dry_run else ():
-            click.echo(paint(folder_name))
-        click.echo(
-            f"{'Would write' if dry_run else 'Wrote'} {count(len(written), 'Harbor task')} to {paint(str(out))}."
-            + f" Left {len(present):,} that were there already." * bool(present)
-        )
-    if skipped:
+        for folder in report.written if dry_run else ():
+            click.echo(paint(folder))
+        verb, tasks = "Would write" if dry_run else "Wrote", count(len(report.written), "Harbor task")
+        left = f" Left {len(report.already_there):,} that were there already." if report.already_there else ""
+        click.echo(f"{verb} {tasks} to {paint(str(out))}.{left}")
+    if report.skipped:
         raise click.exceptions.Exit(1)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import executor_for, require_factory
+from agentlint.cli.commands.tasks._shared import require_factory
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import executor_options
@@ -15,12 +15,11 @@ from agentlint.cli.render.output import paint, print_json
 
 if TYPE_CHECKING:
     from agentlint.factory.batch import BatchTally
-    from agentlint.plugin.model import ModelSpec
 
 
 @click.command("generate")
 @click.option("-o", "--out", type=Destination(file_okay=False, path_type=Path), default="tasks", show_default=True)
-@click.option("-n", "--count", "wanted", type=click.IntRange(1), help="How many tasks to keep.  [default: 20]")
+@click.option("-n", "--count", type=click.IntRange(1), help="How many tasks to keep.  [default: 20]")
 @click.option(
     "--app",
     "apps",
@@ -43,85 +42,68 @@ if TYPE_CHECKING:
 @executor_options
 @click.option("--dry-run", is_flag=True, help="Make the tasks and list them, but keep nothing.")
 @format_option
-def command(
-    out: Path,
-    wanted: int | None,
-    apps: tuple[str, ...],
-    specs: Path | None,
-    model: ModelSpec | None,
-    dry_run: bool,
-    output_format: str,
-    **given: Any,
-) -> None:
+def command(out: Path, dry_run: bool, output_format: str, **given: Any) -> None:
     """Make tasks whose rewards have been checked. No model is needed.
 
     Run it again to resume a batch, or with a higher count to extend it.
     """
     require_factory()
-    import tempfile
-
-    from agentlint.factory.batch import BatchRequest, generate
+    from agentlint.factory.batch import generate
     from agentlint.factory.candidate import FactorySettings, RoleModels
-    from agentlint.factory.specs import app_named, load_specs
-    from agentlint.gym_env.desktop.solver.solvable import schema_apps
+    from agentlint.harness.executor import Executor
 
-    players = {role: given[role] or model for role in ("generator", "discriminator", "judge")}
-    if specs and apps:
+    model, specs = given["model"], given["specs"]
+    own = {role: given[role] or model for role in ("generator", "discriminator", "judge")}
+    models = RoleModels(author=None if specs else model, solver=given["solver"], **own)
+    if specs and given["apps"]:
         raise click.UsageError("each task in --specs names its own app, so leave out --app")
-    briefs = load_specs(specs) if specs else []
-    if specs and not (players["generator"] and players["discriminator"]):
+    if specs and not (models.generator and models.discriminator):
         raise click.UsageError("--specs are in words, so both roles need a model: name one with --model")
-    cast = RoleModels(None if specs else model, solver=given["solver"], **players)
-    settings = FactorySettings(cast, given["rounds"], given["votes"], given["rollouts"], given["replay"])
-    chosen = tuple(map(app_named, dict.fromkeys(apps or schema_apps())))
-    batch = BatchRequest(chosen, wanted or len(briefs) or 20, settings, given["seed"], given["max_candidates"], briefs)
-    with executor_for(given["workers"], given["ray_address"]) as executor, tempfile.TemporaryDirectory() as scratch:
-        tally = generate(batch, Path(scratch) if dry_run else out, executor)
+    settings = FactorySettings(models, given["rounds"], given["votes"], given["rollouts"], given["replay"])
+    batch = {name: given[name] for name in ("count", "apps", "specs", "seed", "max_candidates")}
+    with Executor(given["workers"] or 1, ray_address=given["ray_address"]) as executor:
+        tally = generate(out, settings, executor, dry_run=dry_run, **batch)
     if output_format == "json":
-        print_json(_as_json(tally, batch.count, out))
+        print_json(_as_json(tally, out))
     else:
-        _print(tally, batch.count, out, dry_run)
-    if len(tally.kept) < batch.count:
+        _print(tally, out, dry_run)
+    if len(tally.kept) < tally.wanted:
         raise click.exceptions.Exit(1)
 
 
-def _as_json(tally: BatchTally, wanted: int, out: Path) -> dict[str, Any]:
-    facts = ("app", "template", "instruction", "rounds", "probes")
+def _as_json(tally: BatchTally, out: Path) -> dict[str, Any]:
+    facts, causes = ("app", "template", "instruction", "rounds", "probes"), ("stage", "reason", "app", "instruction")
     return {
-        "wanted": wanted,
+        "wanted": tally.wanted,
         "kept": len(tally.kept),
         "resumed": tally.resumed,
-        "candidates": len(tally.candidates),
-        "yield": len(tally.kept) / max(1, len(tally.candidates)),
+        "candidates": tally.candidates,
+        "yield": len(tally.kept) / max(1, tally.candidates),
         "templates": len({task.template for task in tally.kept}),
         "tokens": tally.tokens,
         "rejected": tally.rejected,
         "tasks": [{"path": str(out / task.name)} | {key: getattr(task, key) for key in facts} for task in tally.kept],
-        "rejections": [
-            {key: getattr(outcome, key) for key in ("stage", "reason", "app", "instruction")}
-            for outcome in tally.candidates
-            if outcome.stage != "kept"
-        ],
+        "rejections": [{key: getattr(outcome, key) for key in causes} for outcome in tally.dropped],
     }
 
 
-def _print(tally: BatchTally, wanted: int, out: Path, dry_run: bool) -> None:
+def _print(tally: BatchTally, out: Path, dry_run: bool) -> None:
     kept = tally.kept
     for task in kept if dry_run else ():
         click.echo(f"{paint(task.name, bold=True)}  {paint(task.instruction)}")
     for stage, number in tally.rejected.items():
-        example = next(outcome.reason for outcome in tally.outcomes if outcome.stage == stage)
+        example = next(outcome.reason for outcome in tally.dropped if outcome.stage == stage)
         click.echo(f"{paint(f'{number:,} rejected', fg='yellow')} ({stage}), such as: {paint(example[:200])}")
-    templates, probes = count(len({task.template for task in kept}), "template"), sum(task.probes for task in kept)
-    place = "Nothing was written" if dry_run else f"They are in {paint(str(out))}"
-    click.echo(
-        f"Kept {len(kept):,} of {count(len(tally.candidates), 'candidate')}"
-        + f", {tally.resumed:,} of them from an earlier run" * bool(tally.resumed)
-        + f": {templates}, checked against {probes:,} near misses and valid variants. {place}." * bool(kept)
-        + "." * (not kept)
-        + f" Models read and wrote {count(tally.tokens, 'token')}." * bool(tally.tokens)
-    )
-    if len(kept) < wanted:
-        click.echo(
-            f"That is short of {wanted:,}. --format json gives every reason; --max-candidates allows more tries."
-        )
+    summary = f"Kept {len(kept):,} of {count(tally.candidates, 'candidate')}"
+    if tally.resumed:
+        summary += f", {tally.resumed:,} of them from an earlier run"
+    if kept:
+        templates, probes = count(len({task.template for task in kept}), "template"), sum(task.probes for task in kept)
+        summary += f": {templates}, checked against {probes:,} near misses and valid variants. "
+        summary += "Nothing was written" if dry_run else f"They are in {paint(str(out))}"
+    if tally.tokens:
+        summary += f". Models read and wrote {count(tally.tokens, 'token')}"
+    click.echo(f"{summary}.")
+    if len(kept) < tally.wanted:
+        advice = "--format json gives every reason; --max-candidates allows more tries."
+        click.echo(f"That is short of {tally.wanted:,}. {advice}")

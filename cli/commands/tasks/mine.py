@@ -52,30 +52,21 @@ def command(output: Path | None, workers: int, dry_run: bool, output_format: str
     require_extra("harness", "gymnasium", "loky", "tomli_w", "tqdm")
     from agentlint.factory.mining.mine import TASKS, MiningRequest, candidates, mine
     from agentlint.factory.mining.setup import SetupSpec
-    from agentlint.harness.report.progress import Progress
 
     repository = repository_for()
     if not repository.is_git:
         raise AgentlintError(f"{repository.root}: is not a git repository, so it has no history to mine")
     _check_command(given["test"])
-    recipe = SetupSpec(*(given.pop(name) for name in ("setup", "python", "tools", "sandbox", "image")))
-    search, folder = MiningRequest(recipe=recipe, **given), output.absolute() if output else repository.root / TASKS
-    found = candidates(repository.root, search)
+    setup = SetupSpec(*(given.pop(name) for name in ("setup", "python", "tools", "sandbox", "image")))
+    root, request = repository.root, MiningRequest(setup=setup, **given)
     if dry_run:
-        _print_candidates({commit.id: commit.message.partition("\n")[0] for commit in found}, output_format)
+        subjects = {commit.id: commit.message.partition("\n")[0] for commit in candidates(root, request)}
+        _print_candidates(subjects, output_format)
         return
-    findings: list[ExaminedCommit] = []
-    if found:
-        click.echo(f"{count(len(found), 'commit')} changed both tests and code. Setting up, then testing.", err=True)
-        with Progress(None, unit="commit") as progress:
-
-            def advance(finding: ExaminedCommit) -> None:
-                findings.append(finding)
-                progress.advance(tasks=sum(bool(each.task) for each in findings))
-
-            findings = mine(repository.root, search, found, folder, workers, advance)
-    _report(findings, folder, output_format)
-    if not any(finding.task for finding in findings):
+    folder = output.absolute() if output else root / TASKS
+    examined = mine(root, request, folder, workers, _announce)
+    _report(examined, folder, output_format)
+    if not any(commit.task for commit in examined):
         raise click.exceptions.Exit(1)
 
 
@@ -88,6 +79,10 @@ def _check_command(test: str) -> None:
         raise click.BadParameter("it is empty", param_hint="--test")
 
 
+def _announce(commits: int) -> None:
+    click.echo(f"{count(commits, 'commit')} changed both tests and code. Setting up, then testing.", err=True)
+
+
 def _print_candidates(subjects: dict[str, str], output_format: str) -> None:
     if output_format == "json":
         print_json({"candidates": [{"commit": commit, "subject": subject} for commit, subject in subjects.items()]})
@@ -97,18 +92,18 @@ def _print_candidates(subjects: dict[str, str], output_format: str) -> None:
     click.echo(f"{count(len(subjects), 'commit')} changed both tests and code.")
 
 
-def _report(findings: list[ExaminedCommit], folder: Path, output_format: str) -> None:
-    tasks, dropped = [each for each in findings if each.task], [each for each in findings if not each.task]
+def _report(examined: list[ExaminedCommit], folder: Path, output_format: str) -> None:
+    tasks, dropped = [each for each in examined if each.task], [each for each in examined if not each.task]
     if output_format == "json":
         print_json({"folder": str(folder), "tasks": list(map(asdict, tasks)), "dropped": list(map(asdict, dropped))})
         return
-    if not findings:
+    if not examined:
         click.echo("No commit changed both tests and code, within --max-commits and --max-lines.")
         return
     for task in tasks:
         click.echo(f"{paint(task.task, bold=True)}  {paint(task.subject)}")
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
-    click.echo(f"{count(len(tasks), 'task')} in {paint(str(shown))}, from {count(len(findings), 'commit')}.")
+    click.echo(f"{count(len(tasks), 'task')} in {paint(str(shown))}, from {count(len(examined), 'commit')}.")
     for reason, number in Counter(each.reason for each in dropped).most_common():
         click.echo(f"  {number} dropped: {reason}")
     if not tasks and (example := next((each for each in dropped if each.detail), None)):

@@ -1,6 +1,6 @@
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,11 +9,10 @@ from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import paint, print_json, warn
+from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec
-
-TRIES_PER_TASK, TRIES_WITH_A_MODEL = 10, 4
 
 
 @click.command("research")
@@ -35,60 +34,35 @@ TRIES_PER_TASK, TRIES_WITH_A_MODEL = 10, 4
 @click.option("--dry-run", is_flag=True, help="Print the tasks and keep nothing.")
 @format_option
 def command(
-    folder: Path,
-    output: Path,
-    wanted: int,
-    kind: str | None,
-    seed: int,
-    tries: int | None,
-    model: "ModelSpec | None",
-    workers: int,
-    dry_run: bool,
-    output_format: str,
+    folder: Path, output: Path, wanted: int, model: "ModelSpec | None", dry_run: bool, output_format: str, **given: Any
 ) -> None:
     """Make research tasks, with their rubrics, from a FOLDER of documents.
 
     Each is checked: its reference answer earns the full reward, and empty or wrong answers do not. Run it again to
     go on with a batch that was interrupted. The exit status is 1 if there are fewer than were asked for.
     """
-    from agentlint.plugin.extras import require_extra
-
     require_extra("harness", "tqdm", "selectolax")
-    import tempfile
-
     from agentlint.factory.research import make_tasks
     from agentlint.gym_env.research.folder import FolderSearch
-    from agentlint.gym_env.research.synthesis import KINDS
     from agentlint.harness.report.progress import Progress
     from agentlint.plugin.models import open_model
 
     writer, documents = open_model(model) if model else None, FolderSearch(folder)
     for path, cause in documents.passed_over().items():
         warn(f"{folder / path}: passed over: {cause}")
-    with tempfile.TemporaryDirectory() as scratch, Progress(wanted, unit="task") as progress:
-        batch = make_tasks(
-            documents,
-            Path(scratch) if dry_run else output,
-            wanted,
-            tries=tries or wanted * (TRIES_WITH_A_MODEL if model else TRIES_PER_TASK) + 20 * (not model),
-            seed=seed,
-            kinds=[kind] if kind else KINDS,
-            model=writer,
-            workers=workers if model else 1,
-            on_task=progress.advance,
-        )
-        previews = {file.name: file.read_text("utf-8") for file in batch.files if dry_run}
+    with Progress(wanted, unit="task") as progress:
+        batch = make_tasks(documents, output, wanted, model=writer, dry_run=dry_run, on_task=progress.advance, **given)
     templates = dict(Counter(batch.files.values()).most_common())
     if output_format == "json":
         report = {"made": len(batch.files), "resumed": batch.resumed, "tried": batch.tried, "templates": templates}
-        files = [str(output / file.name) for file in batch.files]
-        print_json(report | {"rejected": batch.rejected, "files": files} | ({"previews": previews} if dry_run else {}))
+        report |= {"rejected": batch.rejected, "files": [str(output / file.name) for file in batch.files]}
+        print_json(report | {"previews": batch.previews} if dry_run else report)
     else:
-        for name, text in previews.items():
+        for name, text in batch.previews.items():
             click.echo(f"{paint(f'# {output / name}', bold=True)}\n{paint(text)}")
         earlier = f", {batch.resumed:,} of them from before" if batch.resumed else ""
-        where = "would go" if dry_run else "in"
-        click.echo(paint(f"{count(len(batch.files), 'checked task')} {where}{' to' * dry_run} {output}{earlier}"))
+        where = "would go to" if dry_run else "in"
+        click.echo(paint(f"{count(len(batch.files), 'checked task')} {where} {output}{earlier}"))
         for name, number in templates.items():
             click.echo(f"{number:7,}  {name}")
         if batch.rejected:

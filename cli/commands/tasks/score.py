@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -6,18 +7,13 @@ import click
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import paint, print_json
+from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:
-    from agentlint.gym_env.rubrics import Score
     from agentlint.plugin.model import ModelSpec
 
 COLOURS = {"passed": "green", "failed": "red", "partial": "yellow", "skipped": "bright_black"}
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-
-
-def print_score(score: "Score") -> None:
-    for status, line in score.lines():
-        click.echo(paint(line, fg=COLOURS[status]))
 
 
 @click.command("score")
@@ -47,30 +43,13 @@ def command(
 
     RUBRIC is a rubric's file or a research task's. The exit status is 1 if the work does not pass.
     """
-    import json
+    from agentlint.factory.scoring import DocumentsNeeded, score_work
+    from agentlint.gym_env.rubrics import Scorer, Work
 
-    from agentlint.gym_env.research.folder import FolderSearch
-    from agentlint.gym_env.research.index import PassageIndex
-    from agentlint.gym_env.research.search import reader
-    from agentlint.gym_env.research.task import is_task_file, load_task
-    from agentlint.gym_env.rubrics import Scorer, Work, load_rubric
-    from agentlint.plugin.errors import AgentlintError
-
-    search: PassageIndex | None = None
-    if is_task_file(rubric_file):
-        task = load_task(rubric_file)
-        assert task.rubric
-        rubric, instruction, documents = task.rubric, task.instruction, documents or task.trusted_documents()
-        search = PassageIndex.of(task.texts) if task.texts else None
-    else:
-        rubric = load_rubric(rubric_file)
     if answer is not None and answer_file:
         raise click.UsageError("give --answer or --answer-file, not both")
     if answer is None and not (answer_file or workspace or state):
         raise click.UsageError("nothing to score: give --answer, --answer-file, --workspace or --state")
-    search = FolderSearch(documents) if documents else search
-    if rubric.citations and not search:
-        raise click.UsageError(f"{rubric_file} counts citations: name their folder with --documents")
     try:
         app_state = json.load(state) if state else None
     except (ValueError, RecursionError) as error:
@@ -80,17 +59,15 @@ def command(
             answer = answer_file.read().decode("utf-8-sig")
         except UnicodeDecodeError:
             raise AgentlintError(f"{answer_file.name}: is not UTF-8 text: save it as that") from None
-    work = Work(
-        answer or "",
-        instruction,
-        workspace.resolve() if workspace else None,
-        changes=json.dumps(app_state, ensure_ascii=False) if state else "",
-        state=app_state,
-        read_source=reader(search) if search else None,
-    )
-    score = Scorer(judge, sandbox).score(rubric, work)
+    changes = json.dumps(app_state, ensure_ascii=False) if state else ""
+    work = Work(answer or "", instruction, workspace.resolve() if workspace else None, changes=changes, state=app_state)
+    try:
+        score = score_work(rubric_file, work, Scorer(judge, sandbox), documents)
+    except DocumentsNeeded as error:
+        raise click.UsageError(f"{error}: name their folder with --documents") from None
     if output_format == "json":
         print_json(score.as_json())
     else:
-        print_score(score)
+        for status, line in score.lines():
+            click.echo(paint(line, fg=COLOURS[status]))
     raise SystemExit(0 if score.passed else 1)

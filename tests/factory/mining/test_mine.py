@@ -184,11 +184,10 @@ def test_failures_say_what_to_check(history):
 def test_tests_that_never_pass_end_the_search_and_are_not_remembered(history, monkeypatch, tmp_path):
     monkeypatch.setattr(mining, "PATIENCE", 1)
     (tools := tmp_path / "tools").mkdir()
-    search = mining.Search("check", SetupSpec(tools=(tools,)), repeats=1)
-    found = mining.candidates(history.root, search)
-    assert [each.reason for each in mining.mine(history.root, search, found, tmp_path / "out")] == [BROKEN]
+    request = mining.MiningRequest("check", SetupSpec(tools=(tools,)), repeats=1)
+    assert [each.reason for each in mining.mine(history.root, request, tmp_path / "out")] == [BROKEN]
     write_files({"check": "#!/bin/sh\ngrep -q tidied src/sums/__init__.py"}, tools)
-    assert mining.mine(history.root, search, found, tmp_path / "out")[0].task
+    assert mining.mine(history.root, request, tmp_path / "out")[0].task
 
 
 def runs(after, before):
