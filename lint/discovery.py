@@ -22,8 +22,7 @@ from agentlint.lint.agents import (
 from agentlint.lint.markdown.inline import ImportWord, import_words, without_code
 from agentlint.lint.markdown.lines import MAX_LINES, count_lines
 from agentlint.lint.markdown.parse import parse
-from agentlint.lint.repo.gitignore import matches
-from agentlint.lint.repo.globs import matching
+from agentlint.lint.repo.globs import matches_as_gitignore, matching
 from agentlint.lint.repo.manifests import DEPENDENCY_MANIFESTS
 from agentlint.lint.repo.repository import Repository, UnreadableFile, upwards
 from agentlint.lint.settings import Settings
@@ -168,7 +167,7 @@ class Guidance:
         *folders, base = path.split("/")
         is_for_people = base.lower().startswith(HUMAN_DOCUMENTS) and kind_of(path) is None
         is_foreign = not FOREIGN_FOLDERS.isdisjoint(folders[:-1] if base == "SKILL.md" else folders)
-        return not (is_for_people or is_foreign or matches(self.settings.exclude, path))
+        return not (is_for_people or is_foreign or matches_as_gitignore(self.settings.exclude, path))
 
     def imports(self, path: str) -> Iterator[tuple[Passage, str]]:
         """Each file in the repository that `path` means to import with `@`, and the passage that does so."""

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentlint.base.json_toml import load_toml
-from agentlint.lint.repo.gitignore import matches
+from agentlint.lint.repo.globs import matches_as_gitignore
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError
 
@@ -38,7 +38,9 @@ class Settings(NamedTuple):
         if rule in self.ignore or (self.select and rule not in self.select):
             return False
         ignores = self.per_path_ignores
-        return not (ignores and any(rule in rules and matches((pattern,), path) for pattern, rules in ignores))
+        return not (
+            ignores and any(rule in rules and matches_as_gitignore((pattern,), path) for pattern, rules in ignores)
+        )
 
     def require_known_rules(self, plugins: Plugins) -> None:
         known = plugins.announced("rules")
@@ -111,7 +113,7 @@ def _validated(source: str, table: object) -> Settings:
             raise ValueError(unknown("severity", str(level), SEVERITIES))
     exclude, select, ignore, disable_plugins = (_strings(key, given.get(key, [])) for key in LISTS)
     ignores = tuple((pattern, _strings(pattern, rules)) for pattern, rules in per_path.items())
-    matches((*exclude, *per_path), "any")  # a bad pattern raises ValueError
+    matches_as_gitignore((*exclude, *per_path), "any")  # a bad pattern raises ValueError
     return Settings(source, exclude, select, ignore, disable_plugins, tuple(severity.items()), ignores, consent)
 
 

@@ -6,8 +6,7 @@ from itertools import chain, filterfalse
 
 from agentlint.lint.detector.features import subject_of
 from agentlint.lint.detector.model import Vocabulary
-from agentlint.lint.detector.signals import Signals, tree_entries
-from agentlint.lint.detector.tech_stack import is_under_stack_title
+from agentlint.lint.detector.signals import Signals, is_under_stack_title, tree_entries
 from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.words import is_east_asian, word_set, words_of

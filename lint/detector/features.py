@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from agentlint.lint.detector.model import WordModel
-from agentlint.lint.detector.signals import JUDGEMENTS, signals_of
-from agentlint.lint.detector.tech_stack import named_dependencies
+from agentlint.lint.detector.signals import JUDGEMENTS, named_dependencies, signals_of
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.words import words_of

@@ -1,14 +1,16 @@
-"""What one passage shows by itself and when held against the repository."""
+"""What one passage shows by itself, and when held against the repository's paths and declared dependencies."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from agentlint.lint.markdown.inline import code_spans, without_code
+from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.mentions import SHELLS
 from agentlint.lint.prose.words import is_east_asian, word_set, words_of
+from agentlint.lint.repo.manifests import dependencies
 from agentlint.lint.repo.repository import Repository
-from agentlint.plugin.guidance import Passage
+from agentlint.plugin.guidance import GuidanceFile, Passage
 
 TREE_MARKS = "├└│─┬┣┗┃━|`+\\- \t"
 PATH = re.compile(r"[\w.@\[\]()$-]{1,80}(?:/[\w.@\[\]()$*-]{0,80}){0,20}", re.ASCII)
@@ -32,6 +34,15 @@ COMMON_NAMES = word_set("""
     api dry kiss solid yagni tdd sql xss csrf ui ux pr i ai llm todo readme owasp http https io cpu ci cd crud oop
     srp ide ok id git claude single responsibility principle repeat yourself it simple stupid
 """)
+STACK_TITLES = word_set("stack tech technology dependency library framework tooling crate toolchain")
+ROLES = word_set("""
+    and for with the a as via framework library runtime frontend backend language database orm test testing unit
+    styling style css ui component validation schema http client server web api routing router state management build
+    bundler bundling tool tooling lint linter linting format formatter formatting type checking checker logging
+    parsing parser cli data fetching form icon chart animation auth authentication serialization async e2e end to
+    dev development version package purpose dependency python node js asgi request json yaml access driver
+""")
+PACKAGE_NAME = re.compile(r"@?[a-z][a-z\d]*(?:[./_-][a-z\d]+)*")
 
 
 class Signals(NamedTuple):
@@ -166,3 +177,31 @@ def _found_share(paths: list[str], repository: Repository) -> float:
 def _is_common(name: str) -> bool:
     """Capitals for emphasis, as in "you MUST", are told from an acronym later, by the vocabulary."""
     return COMMON_NAMES.issuperset(words_of(name)) or (name.isupper() and (len(name) > 5 or name.lower() in JUDGEMENTS))
+
+
+def is_under_stack_title(file: GuidanceFile, passage: Passage) -> bool:
+    return any(not STACK_TITLES.isdisjoint(words_of(owner.text)) for owner in outline_of(file).owners(passage, 2))
+
+
+def named_dependencies(file: GuidanceFile, passage: Passage, repository: Repository) -> set[str]:
+    """The names in a stack list that a manifest declares. "Next.js" is `next`, and "Tailwind CSS" `tailwindcss`."""
+    if not is_under_stack_title(file, passage):
+        return set()
+    declared = dependencies(repository)
+    names = PACKAGE_NAME.findall(passage.text.lower())
+    found = set()
+    for name, following in zip(names, [*names[1:], ""], strict=False):
+        if not declared.isdisjoint((name, name.removesuffix(".js"), f"@{name}/core", f"{name}css")):
+            found.add(name)
+        if not declared.isdisjoint((name + following, f"{name}-{following}", f"@{name}/{following}")):
+            found.update(filter(None, (name, following)))
+    return found
+
+
+def only_names_dependencies(file: GuidanceFile, passage: Passage, repository: Repository) -> bool:
+    """Whether it is nothing but declared packages, their versions, and what kind of thing each is."""
+    named = named_dependencies(file, passage, repository) if passage.kind != "code" else set()
+    explained = {word for name in named for word in words_of(name)} | ROLES
+    return bool(named) and all(
+        word in explained or word.strip("vx").isdigit() or word == "x" for word in words_of(passage.text)
+    )

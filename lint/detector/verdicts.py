@@ -18,9 +18,13 @@ from agentlint.lint.detector.facts import (
 )
 from agentlint.lint.detector.features import Features
 from agentlint.lint.detector.model import DetectorModel, probability, shipped_model
-from agentlint.lint.detector.signals import signals_of
+from agentlint.lint.detector.signals import (
+    is_under_stack_title,
+    named_dependencies,
+    only_names_dependencies,
+    signals_of,
+)
 from agentlint.lint.detector.stock_phrases import is_about_itself, is_persona, is_stock_step, stock_kind
-from agentlint.lint.detector.tech_stack import is_under_stack_title, named_dependencies, only_names_dependencies
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.safety_lines import guards_against_harm
 from agentlint.lint.prose.words import words_of

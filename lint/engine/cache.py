@@ -19,7 +19,7 @@ from agentlint.lint.engine import code_stamps
 from agentlint.lint.engine.linter import Linter, outside_rules
 from agentlint.lint.engine.report import FileResult, check_file
 from agentlint.lint.repo import history
-from agentlint.lint.repo.paths import Answers
+from agentlint.lint.repo.repository import Answers
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 
 DAYS_KEPT = 30

@@ -13,7 +13,6 @@ from agentlint.lint.discovery import Guidance, Reader
 from agentlint.lint.engine.linter import Linter, are_rules_cacheable
 from agentlint.lint.engine.report import Report, check_files, report_on
 from agentlint.lint.engine.targets import Targets
-from agentlint.lint.engine.workers import in_workers, workers_for
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
@@ -86,6 +85,7 @@ class _RepositoryCheck:
 
     def _check_many(self, linter: Linter, files: list[GuidanceFile]) -> Report:
         from agentlint.lint.engine.cache import Cache
+        from agentlint.lint.engine.workers import in_workers, workers_for
 
         cache, seen = Cache(linter, self._stored), linter.guidance.repository
         stale = [file for file in files if not cache.knows(file)]

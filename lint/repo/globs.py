@@ -1,13 +1,21 @@
-"""Patterns as agents write them: with `*`, `**` and `{a,b}`."""
+"""Path patterns: globs as agents write them, with `*`, `**` and `{a,b}`, and patterns as in `.gitignore`."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
 
 MAX_GLOBS = 1_000  # as in Claude Code
 LONGEST_GLOBS = 4_000  # characters; each expansion copies them
 MAX_EXPANSIONS = 16  # of one pattern in a settings file, since each is held against every path
+MAX_WILDCARDS = 8  # `pathspec`'s time can grow by a power of their number
 
 
 def split_globs(text: str) -> list[str]:
@@ -53,3 +61,23 @@ def _matches(parts: list[str], path: str) -> bool:
         if not reached:
             return False
     return len(names) in reached
+
+
+def gitignore_spec(patterns: Iterable[str]) -> GitIgnoreSpec:
+    """The compiled patterns of a `.gitignore`. A bad pattern raises `ValueError`."""
+    from pathspec import GitIgnoreSpec
+
+    meant = [re.sub(r"\*{3,}", "*", pattern) for pattern in patterns if not pattern.startswith("#")]
+    for pattern in meant:
+        if len(re.findall(r"\*+", pattern)) > MAX_WILDCARDS:
+            raise ValueError(f"the pattern {pattern[:60]!r} has more than the limit of {MAX_WILDCARDS} wildcards")
+    return GitIgnoreSpec.from_lines(meant)
+
+
+def matches_as_gitignore(patterns: tuple[str, ...], path: str) -> bool:
+    return bool(patterns) and _from_settings(patterns).match_file(path)
+
+
+@cache
+def _from_settings(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return gitignore_spec(pattern.removeprefix("./") for pattern in patterns)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentlint.base.git import git, split_fields, start_git
-from agentlint.lint.repo.gitignore import compiled
+from agentlint.lint.repo.globs import gitignore_spec
 from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _rules_in(root: Path, folder: str) -> IgnoreRules:
     if not os.path.isfile(file) or file.is_symlink():
         return []
     try:
-        return [(folder, compiled(file.read_text("utf-8-sig", "replace").splitlines()))]
+        return [(folder, gitignore_spec(file.read_text("utf-8-sig", "replace").splitlines()))]
     except ValueError as error:
         raise AgentlintError(f"{folder}.gitignore: {error}") from error
 
