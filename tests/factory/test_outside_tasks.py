@@ -40,6 +40,9 @@ def test_they_are_listed_beside_built_in_ones(project, report):
     assert (built_in["sums/any"], built_in["easy/copy-file"]) == ("Sums-v0", "Terminal-v0")
     project.write("agentlint.toml", 'disable-plugins = ["sums"]')
     assert "sums/any" not in project.run("tasks", "list").stdout
+    project.write("agentlint.toml", 'disable-plugins = ["sums", "agentlint.gym_env.builtin"]')
+    assert project.run("tasks", "list").stdout == "0 tasks.\n"
+    assert "is no task of any environment" in project.run("tasks", "list", "tasks/t0.sum.yaml", status=1).stderr
 
 
 def test_they_are_validated_in_their_environment(project, report):

@@ -68,7 +68,7 @@ def _built_in() -> list[dict[str, Any]]:
 def _print(rows: list[dict[str, Any]], noun: str) -> None:
     import shutil
 
-    width = max(len(row["name"]) for row in rows)
+    width = max((len(row["name"]) for row in rows), default=0)
     room = max(60, shutil.get_terminal_size().columns - width - 2)
     for row in rows:
         if row.get("problem"):
