@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 SID_FILE = Path("/tmp/task_web_sid")
 
 
-class FakeResponse(io.BytesIO):
+class Answer(io.BytesIO):
     """Enough of both libraries' responses."""
 
     status = status_code = 200
@@ -45,7 +45,7 @@ def differences(old: Any, new: Any, path: str = "") -> dict[str, Any]:
 def stand_in_for_hub(session: dict[str, Any]) -> None:
     """`session` is what the Hub's `/go` answers with."""
 
-    def answer(url: str, body: Any) -> FakeResponse:
+    def answer(url: str, body: Any) -> Answer:
         route = urlsplit(url).path.rstrip("/").rpartition("/")[2]
         if route == "post":
             action = body.get("action", "set")
@@ -57,9 +57,9 @@ def stand_in_for_hub(session: dict[str, Any]) -> None:
         elif route not in ("go", "state"):
             raise OSError(f"{url} is not the Hub's /post, /go or /state")
         replies = {"go": session, "state": {"stored_state": session.get("current_state")}, "post": {"success": True}}
-        return FakeResponse(json.dumps(replies[route]).encode())
+        return Answer(json.dumps(replies[route]).encode())
 
-    def request(url: str, data: Any = None, *_: Any, **options: Any) -> FakeResponse:
+    def request(url: str, data: Any = None, *_: Any, **options: Any) -> Answer:
         url, data = getattr(url, "full_url", url), data or getattr(url, "data", None)
         return answer(url, json.loads(data or json.dumps(options.get("json"))))
 
