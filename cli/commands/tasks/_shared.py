@@ -18,7 +18,7 @@ paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Pat
 
 
 def require_factory() -> None:
-    require_extra("harness", "gymnasium", "PIL", "loky", "tomli_w", "tqdm")
+    require_extra("harness", "gymnasium", "PIL", "loky", "pydantic", "tomli_w", "tqdm")
 
 
 def task_index(project: Project) -> TaskIndex:

@@ -41,7 +41,7 @@ def command(
     Each is checked: its reference answer earns the full reward, and empty or wrong answers do not. Run it again to
     go on with a batch that was interrupted. The exit status is 1 if there are fewer than were asked for.
     """
-    require_extra("harness", "tqdm", "selectolax")
+    require_extra("harness", "pydantic", "tqdm", "selectolax")
     from agentlint.factory.research import make_tasks
     from agentlint.gym_env.research.folder import FolderSearch
     from agentlint.harness.report.progress import Progress

@@ -8,6 +8,7 @@ from agentlint.cli.options.common import format_option
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import paint, print_json
 from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec
@@ -43,6 +44,7 @@ def command(
 
     RUBRIC is a rubric's file or a research task's. The exit status is 1 if the work does not pass.
     """
+    require_extra("harness", "pydantic")
     from agentlint.factory.scoring import DocumentsNeeded, score_work
     from agentlint.gym_env.rubrics import Scorer, Work
 
