@@ -56,16 +56,13 @@ def author(model: MeteredModel, domain: Domain, seed: int, template: str) -> Tas
     example = domain.instantiate(template, seed)
     hint = f"An example of the tone: {example.description.instruction}" if example else ""
     data = f"Some of the data:\n{_compact(_excerpt(domain.sample(seed)))}"
-    answer = json_in(
-        model.answer("author", _AUTHOR, domain.state_format, data, hint, "Write one new task."), "instruction"
-    )
+    reply = model.answer("author", _AUTHOR, domain.state_format, data, hint, "Write one new task.")
+    answer = json_in(reply, "instruction")
     if not (answer and isinstance(answer["instruction"], str) and answer["instruction"].strip()):
         raise CandidateRejected("author", "the answer is not a JSON object with an instruction")
     context = answer.get("context") or ""
-    description = TaskDescription(
-        answer["instruction"].strip(), context if isinstance(context, str) else _compact(context)
-    )
-    return TaskSpec(description, seed)
+    context = context if isinstance(context, str) else _compact(context)
+    return TaskSpec(TaskDescription(answer["instruction"].strip(), context), seed)
 
 
 def generator(model: MeteredModel, domain: Domain, spec: TaskSpec, last: Any, note: str) -> Any:
@@ -82,9 +79,8 @@ def discriminator(
 ) -> str:
     """Asks for a reward's source. It is given no domain and no seed, from which a state could be made."""
     again = "\n".join([f"Your last answer:\n```python\n{last}\n```", *map(str, complaints)]) if complaints else ""
-    return code_in(
-        model.answer("reward", _DISCRIMINATOR, state_format, _as_text(description), again, _FORM), "def reward"
-    )
+    reply = model.answer("reward", _DISCRIMINATOR, state_format, _as_text(description), again, _FORM)
+    return code_in(reply, "def reward")
 
 
 def vote(model: MeteredModel, state_format: str, description: TaskDescription, states: TaskStates, reward: str) -> str:

@@ -8,20 +8,10 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
+from agentlint.factory.desktop import phrases
 from agentlint.factory.desktop.generator import golden_of, selected
 from agentlint.factory.desktop.intent import Condition, Intent, IntentStep, ItemEffect, ItemSelector
-from agentlint.factory.desktop.phrases import (
-    EFFECTS,
-    ITEMS,
-    SELECTORS,
-    SETTABLE,
-    SEVERAL,
-    NounPhrase,
-    SampleTable,
-    Unsuited,
-    label_of,
-    setting,
-)
+from agentlint.factory.desktop.phrases import EFFECTS, SELECTORS, SETTABLE, SampleTable, Unsuited, label_of, setting
 from agentlint.factory.domain import State, TaskDescription, changed_keys
 from agentlint.gym_env.desktop.hub.schema import Schema
 
@@ -48,10 +38,10 @@ def _keys(table: SampleTable, selector: ItemSelector) -> list[str]:
 
 
 def _fewest(selector_name: str) -> int:
-    return 2 if selector_name in SEVERAL else 1
+    return 2 if selector_name in phrases.SEVERAL else 1
 
 
-def _select(table: SampleTable, name: str) -> NounPhrase:
+def _select(table: SampleTable, name: str) -> phrases.NounPhrase:
     """A selector that means some of the items, has no tie, and in which every condition makes a difference."""
     selector, phrase = SELECTORS[name](table)
     keys = _keys(table, selector)
@@ -76,9 +66,9 @@ def _select_and_change(effect: str, selector_name: str, table: SampleTable) -> W
     changed = max(len(changed_keys(table.state[name], golden[name])) for name in table.schema.collections)
     if changed < _fewest(selector_name):
         raise Unsuited
-    if "except" in phrase and f"{ITEMS} " in sentence:
+    if "except" in phrase and f"{phrases.ITEMS} " in sentence:
         phrase += ","
-    return (step,), sentence.replace(ITEMS, phrase)
+    return (step,), sentence.replace(phrases.ITEMS, phrase)
 
 
 def _check_outcome(table: SampleTable, intent: Intent) -> None:
@@ -97,14 +87,15 @@ def _new(table: SampleTable, *effects: ItemEffect) -> tuple[IntentStep, str]:
 
 
 def _create(count: int, table: SampleTable) -> Worded:
-    fields, steps, phrases = [table.field(*SETTABLE, editable=True) for _ in range(4 - count)], [], []
+    fields = [table.field(*SETTABLE, editable=True) for _ in range(4 - count)]
+    steps, items = [], []
     for _ in range(count):
         effects, values = zip(*(setting(table, field) for field in fields), strict=True)
         step, title = _new(table, *effects)
         facts = [f"the {label_of(field)} {value}" for field, value in zip(fields, values, strict=True)]
         steps.append(step)
-        phrases.append(f"{table.named(title)} with {', '.join(facts[:-1])} and {facts[-1]}")
-    return tuple(steps), f"Create {', and '.join(phrases)}. Leave the other fields as they come"
+        items.append(f"{table.named(title)} with {', '.join(facts[:-1])} and {facts[-1]}")
+    return tuple(steps), f"Create {', and '.join(items)}. Leave the other fields as they come"
 
 
 def _clone(table: SampleTable) -> Worded:
@@ -115,20 +106,20 @@ def _clone(table: SampleTable) -> Worded:
     return (step,), f"Create {table.named(title)} with {same}. Leave the other fields as they come"
 
 
-def _by_title(table: SampleTable, title: str, *effects: ItemEffect) -> IntentStep:
-    return IntentStep(table.collection.name, ItemSelector((Condition("is", table.collection.title, title),)), effects)
+def _on_title(table: SampleTable, title: str, effect: ItemEffect) -> IntentStep:
+    return IntentStep(table.collection.name, ItemSelector((table.is_titled(title),)), (effect,))
 
 
 def _rename(table: SampleTable) -> Worded:
-    table.require(not table.collection.fields[table.collection.title].readonly)
+    table.require(not table.title_field.readonly)
     old, new = table.title(), table.new_title()
-    step = _by_title(table, old, ItemEffect("set", table.collection.title, new))
+    step = _on_title(table, old, ItemEffect("set", table.collection.title, new))
     return (step,), f'Rename {table.named(old)} to "{new}"'
 
 
 def _swap(table: SampleTable) -> Worded:
     field, one, other = table.field(*SETTABLE, editable=True), table.title(), table.title()
-    steps = tuple(_by_title(table, a, ItemEffect("copy", field.name, b)) for a, b in ((one, other), (other, one)))
+    steps = tuple(_on_title(table, a, ItemEffect("copy", field.name, b)) for a, b in ((one, other), (other, one)))
     return steps, f'Swap the {label_of(field)} of {table.named(one)} with that of "{other}"'
 
 
@@ -143,11 +134,11 @@ def _total(kind: str, table: SampleTable) -> Worded:
 def _branch(table: SampleTable) -> Worded:
     """What to do depends on something that has to be looked up."""
     test, title = table.field("choice"), table.title()
-    value = table.one([table.seen(test), *(i[test.name] for i in table.items if i[table.collection.title] == title)])
+    value = table.one([table.seen(test), *(item[test.name] for item in table.with_title(title))])
     field = table.field("choice", "link", editable=True)
     (then, said), (otherwise, other_said) = setting(table, field), setting(table, field)
     table.require(then != otherwise and value != "")
-    this = Condition("is", table.collection.title, title)
+    this = table.is_titled(title)
     steps = tuple(
         IntentStep(table.collection.name, ItemSelector((this, Condition(relation, test.name, value))), (effect,))
         for relation, effect in (("is", then), ("is not", otherwise))

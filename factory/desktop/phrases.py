@@ -34,6 +34,7 @@ class SampleTable:
     def __init__(self, schema: Schema, collection: Collection, state: State, random: Random) -> None:
         self.schema, self.collection, self.state, self.random = schema, collection, state, random
         self.items: list[Item] = list(state[collection.name].values())
+        self.title_field = collection.fields[collection.title]
         self.titles: list[str] = [item[collection.title] for item in self.items]
         self.used: set[str] = set()  # fields and quoted titles: a task never changes a field by which it selects
 
@@ -55,6 +56,12 @@ class SampleTable:
         titles = [row[self.collection.title] for row in rows(self.collection)]
         free = [title for title in titles if title not in self.titles]
         return self.title(free or [f"{title} 2" for title in sorted(set(self.titles))])
+
+    def is_titled(self, title: str) -> Condition:
+        return Condition("is", self.collection.title, title)
+
+    def with_title(self, title: str) -> list[Item]:
+        return [item for item in self.items if item[self.collection.title] == title]
 
     def named(self, title: str) -> str:
         return f'the {self.collection.item} "{title}"'
@@ -94,12 +101,12 @@ def spoken(field: Field, value: Any) -> str:
 
 def _named(table: SampleTable) -> NounPhrase:
     title = table.title()
-    return ItemSelector((Condition("is", table.collection.title, title),)), table.named(title)
+    return ItemSelector((table.is_titled(title),)), table.named(title)
 
 
 def _listed(table: SampleTable) -> NounPhrase:
     titles = [table.title() for _ in range(table.random.randint(2, 3))]
-    conditions = tuple(Condition("is", table.collection.title, title) for title in titles)
+    conditions = tuple(map(table.is_titled, titles))
     names = ", ".join(f'"{title}"' for title in titles[:-1])
     return ItemSelector(conditions, any_of=True), f'the {table.collection.items} {names} and "{titles[-1]}"'
 
@@ -144,7 +151,7 @@ def _range(table: SampleTable) -> Clause:
 
 
 def _word(table: SampleTable) -> Clause:
-    field = table.collection.fields[table.collection.title]
+    field = table.title_field
     word = table.one(re.findall(r"\w{4,}", table.seen(field)))
     # Whether case counts, and whether it must be a whole word, is not said; so neither may make a difference.
     table.require(all(word in re.findall(r"\w+", title) for title in table.titles if word.lower() in title.lower()))
@@ -169,7 +176,7 @@ def _peer(table: SampleTable) -> Clause:
 
 def _beyond(table: SampleTable) -> Clause:
     field, is_above, title = table.field(*ORDERED), table.one([True, False]), table.title()
-    table.one([item for item in table.items if item[table.collection.title] == title and item[field.name] != ""])
+    table.one([item for item in table.with_title(title) if item[field.name] != ""])
     clause = f'whose {label_of(field)} is {_comparison(field, is_above)} that of "{title}"'
     return Condition("above item" if is_above else "below item", field.name, title), clause
 
@@ -314,7 +321,7 @@ def _postpone(table: SampleTable) -> Sentence:
 
 
 def _append(table: SampleTable) -> Sentence:
-    field = table.collection.fields[table.collection.title]
+    field = table.title_field
     table.require(not field.readonly)
     word = table.one(["(old)", "(checked)", "(v2)", "(보류)"])
     return _for(f'add a space and "{word}" at the end of the {label_of(field)}', ItemEffect("append", field.name, word))

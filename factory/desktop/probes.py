@@ -24,9 +24,8 @@ def probes_for(schema: Schema, initial: State, golden: State) -> Iterator[Probe]
         for key, item in [*golden[name].items()][:1]:
             retyped = {field: f"{value} x" if isinstance(value, str) else value for field, value in item.items()}
             for about, changed in (("changed", {key: retyped}), ("added", {"new0": retyped})):
-                yield Probe(
-                    RewardFault.COLLATERAL, golden | {name: golden[name] | changed}, f"one of the {name} {about}"
-                )
+                final = golden | {name: golden[name] | changed}
+                yield Probe(RewardFault.COLLATERAL, final, f"one of the {name} {about}")
 
 
 def under_other_keys(schema: Schema, initial: State, golden: State) -> Probe:
@@ -57,13 +56,12 @@ class _Change:
         kept = {key: self._differing(self.before[key], self.after[key]) for key in self.before if key in self.after}
         self.edited = {key: fields for key, fields in kept.items() if fields}
         self.untouched = [key for key, fields in kept.items() if not fields]
+        collections = schema.collections.values()
         pressed = {name for button in collection.actions for name in button.set}
         # What is copied here could have been edited where it came from.
-        sources = [
-            other for other in schema.collections.values() if collection.name in (b.add_to for b in other.actions)
-        ]
+        sources = [other for other in collections if any(button.add_to == collection.name for button in other.actions)]
         self.carried = {field.name for other in sources for field in other.fields.values() if not field.readonly}
-        links = [(other.name, p.name) for other in schema.collections.values() for p in other.fields.values() if p.to]
+        links = [(other.name, field.name) for other in collections for field in other.fields.values() if field.to]
         self.linked_to = {item[link] for name, link in links for item in golden[name].values()}
         self.reachable = [field for field in collection.fields.values() if _is_reachable(field, pressed)]
 
@@ -85,24 +83,21 @@ class _Change:
             for other in self.untouched:
                 likewise = None if key in self.removed else self._likewise(key, other)
                 if likewise != self.after[other]:
-                    yield self._probe(
-                        RewardFault.WRONG_ITEM, "{} in its place", {other: likewise, key: self.before[key]}
-                    )
+                    instead = {other: likewise, key: self.before[key]}
+                    yield self._probe(RewardFault.WRONG_ITEM, "{} in its place", instead)
                     yield self._probe(RewardFault.COLLATERAL, "{} as well", {other: likewise})
 
     def mix_ups(self) -> Iterator[Probe]:
         """Two mistakes that cancel in a count or a total."""
         for keys in (self.added[:2], [*self.edited][:2]):
-            if len(keys) == 2:
-                first, second = (self.after[key] for key in keys)
-                differing = self._differing(first, second)
-                for field in differing if len(differing) > 1 or keys[0] in self.edited else ():
-                    name = field.name
+            if len(keys) < 2:
+                continue
+            first, second = (self.after[key] for key in keys)
+            differing = self._differing(first, second)
+            if len(differing) > 1 or keys[0] in self.edited:  # Otherwise the swap gives the same two new items.
+                for name in (field.name for field in differing if field in self.reachable):
                     swapped = {keys[0]: first | {name: second[name]}, keys[1]: second | {name: first[name]}}
-                    if field in self.reachable:
-                        yield self._probe(
-                            RewardFault.WRONG_ITEM, f"{{}} and another with their {name} swapped", swapped
-                        )
+                    yield self._probe(RewardFault.WRONG_ITEM, f"{{}} and another with their {name} swapped", swapped)
         for key in self.untouched[:1]:
             replaced = {key: None, "new0": self._unrelated(self.after[key])}
             yield self._probe(RewardFault.COLLATERAL, "{} replaced by another item", replaced)
@@ -131,7 +126,8 @@ class _Change:
         pairs += [*zip(self.untouched, cycle(self.reachable)), *zip(cycle(self.untouched[::-1]), self.reachable)]
         for turn, (key, field) in enumerate(pairs):
             near = _near_values(field, self.after[key][field.name], self.golden)
-            for value in near[:3] if key in self.edited else near[turn % max(1, len(near)) :][:1]:
+            values = near[:3] if key in self.edited or not near else [near[turn % len(near)]]
+            for value in values:
                 yield self._setting(RewardFault.COLLATERAL, key, field, value)
 
     def valid(self, *, is_trimmed: bool) -> Iterator[Probe]:
@@ -143,10 +139,11 @@ class _Change:
             yield Probe(RewardFault.ACCEPTS_INITIAL, idle, f"nothing done but for {name}")
         if self.added and not self.linked_to & {*self.added}:
             others = {f"new{90 + number}": self.after[key] for number, key in enumerate(reversed(self.added))}
-            yield self._probe(
-                RewardFault.REJECTS_VALID, "new items under other keys", dict.fromkeys(self.added) | others
-            )
-        for key, fields in {} if is_trimmed else self.edited.items():
+            moved = dict.fromkeys(self.added) | others
+            yield self._probe(RewardFault.REJECTS_VALID, "new items under other keys", moved)
+        if is_trimmed:
+            return
+        for key, fields in self.edited.items():
             for field in fields:
                 if field.type in ("text", "note") and (text := self.after[key][field.name]):
                     yield self._setting(RewardFault.REJECTS_VALID, key, field, f"{text} ")

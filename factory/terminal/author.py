@@ -120,7 +120,8 @@ EFFECTS = {
     "concatenate": _phrase(f"Find {{{{}}}}, and write their contents to `{{}}`, {_ORDER}", _among(*_REPORTS)),
     "count-lines": _phrase(
         "Find {{}}. Count the lines there that contain `{}`, and write just the total to `{}`",
-        *(_among(*_STATES), _among(*_REPORTS)),
+        _among(*_STATES),
+        _among(*_REPORTS),
     ),
     "add-up": _phrase(
         "Find {{}}. Add up the numbers in the second column, and write just the sum to `{}`", _among(*_REPORTS)
@@ -132,12 +133,12 @@ _PAIRS = [pair for pair in product(EFFECTS, SELECTORS) if pair not in _POINTLESS
 TEMPLATES = (*(f"files.{effect}.{selector}" for effect, selector in _PAIRS), "files.make-executable")
 
 
-def describe(state: State, template: str, random: Random) -> TaskDescription | None:
+def describe(template: str, sample: State, random: Random) -> TaskDescription | None:
     if template == "files.make-executable":
         intent = FileIntent("by-extension", (".sh",), "make-executable", ())
         return TaskDescription("Make every `.sh` file executable.", intent=intent)
     _, effect, selector = template.split(".")
-    files = {path: file["text"] for path, file in state["files"].items()}
+    files = {path: file["text"] for path, file in sample["files"].items()}
     selector_values, noun_phrase = SELECTORS[selector](files, random)
     effect_values, sentence = EFFECTS[effect](files, random)
     if selector == "longest":

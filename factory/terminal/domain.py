@@ -59,12 +59,10 @@ class TerminalDomain(Domain):
     instruction_suffix = (
         f" Paths are relative to the folder `{FOLDER}`. Change nothing else there, and leave no other files."
     )
+    describe = staticmethod(author.describe)
 
     def sample(self, seed: int) -> State:
         return _state_with(author.sample(Random(seed)))
-
-    def describe(self, template: str, sample: State, random: Random) -> TaskDescription | None:
-        return author.describe(sample, template, random)
 
     def draft(self, spec: TaskSpec) -> Any:
         return {"solution": solution_of(spec.description.intent)}
@@ -79,11 +77,10 @@ class TerminalDomain(Domain):
         files = {path: text for path, text in given.items() if text is not None}
         _check_files(files)
         initial = _state_with(files)
-        scripts = [
-            f"#!/bin/bash\ncd {FOLDER}\n{draft[key]}" for key in ("solution", "other_solution") if draft.get(key)
-        ]
         if not draft["solution"].strip():
             raise TaskError("the solution is empty")
+        solutions = filter(None, (draft["solution"], draft.get("other_solution")))
+        scripts = [f"#!/bin/bash\ncd {FOLDER}\n{solution}" for solution in solutions]
         golden, *others = (_outcome(initial, script) for script in scripts)
         return TaskStates(initial, golden, scripts[0], 2, others)
 

@@ -24,9 +24,8 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
 
     for path in touched:
         yield probe(RewardFault.HALF_DONE, f"{path} left as it was", {path: before.get(path)})
-        yield probe(
-            RewardFault.HALF_DONE, f"only {path} done", {other: before.get(other) for other in touched if other != path}
-        )
+        rest = {other: before.get(other) for other in touched if other != path}
+        yield probe(RewardFault.HALF_DONE, f"only {path} done", rest)
     for path in filter(after.__contains__, touched):
         text, is_new = after[path]["text"], path not in before
         if is_new:
@@ -51,28 +50,22 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
     for path in untouched:
         yield probe(RewardFault.COLLATERAL, f"{path} deleted", {path: None})
         yield with_text(RewardFault.COLLATERAL, "added to", path, f"{after[path]['text']}\nmore\n")
-        yield with_text(
-            RewardFault.COLLATERAL, "with one letter changed", path, re.sub(r"\w", _other, after[path]["text"], count=1)
-        )
+        yield with_text(RewardFault.COLLATERAL, "with one letter changed", path, _misspelt(after[path]["text"]))
     for path in [path for path in touched if path in before and path in after][:3]:
         for other in untouched:
             likewise = _likewise(before[path]["text"], after[path]["text"], after[other]["text"])
             yield with_text(RewardFault.COLLATERAL, f"edited as {path} was", other, likewise)
     for path in untouched[:1]:
-        yield probe(
-            RewardFault.COLLATERAL,
-            f"{path}'s mode",
-            {path: after[path] | {"executable": not after[path]["executable"]}},
-        )
+        flipped = after[path] | {"executable": not after[path]["executable"]}
+        yield probe(RewardFault.COLLATERAL, f"{path}'s mode", {path: flipped})
     for path in untouched[-1:]:
         yield probe(RewardFault.COLLATERAL, f"{path} renamed", {path: None, f"{path}2": after[path]})
         for about, spoilt in _spoilt(after[path]["text"]):
             yield with_text(RewardFault.COLLATERAL, about, path, spoilt)
     if len(written := [path for path in touched if path in after]) > 1:
         first, second = written[:2]
-        yield probe(
-            RewardFault.WRONG_ITEM, f"{first} and {second} swapped", {first: after[second], second: after[first]}
-        )
+        swapped = {first: after[second], second: after[first]}
+        yield probe(RewardFault.WRONG_ITEM, f"{first} and {second} swapped", swapped)
     ends = touched[:1] + touched[-1:]
     beside = [*map(_sibling, ends), *(path + suffix for path in ends for suffix in (".orig", ".bak", "~"))]
     for stray in dict.fromkeys(("stray.tmp", ".stray", "scratch/stray.txt", *beside)):
@@ -88,8 +81,8 @@ def _kept(before: State, after: State, path: str, other: str) -> dict[str, Any]:
     return {key: value for key, value in before[other].items() if before[path][key] == after[path][key]}
 
 
-def _other(letter: re.Match[str]) -> str:
-    return "y" if letter[0] == "x" else "x"
+def _misspelt(text: str) -> str:
+    return re.sub(r"\w", lambda letter: "y" if letter[0] == "x" else "x", text, count=1)
 
 
 def _likewise(old: str, new: str, text: str) -> str:
@@ -122,7 +115,7 @@ def _spoilt(text: str) -> Iterator[tuple[str, str]]:
         "with its last line twice": "".join(lines + lines[-1:]),
         "with an extra line": "".join([*lines, "extra\n"]),
         "with an extra line at the top": "".join(["extra\n", *lines]),
-        "with one letter changed": re.sub(r"\w", _other, text, count=1),
+        "with one letter changed": _misspelt(text),
         "with only its first line": "".join(lines[:1]),
         "on one line": " ".join(text.splitlines()),
         "sorted": "".join(sorted(lines)),
