@@ -1,9 +1,8 @@
-"""Runs judge the guidance that people wrote: lines that they contradict, and archived passages that they missed."""
+"""Tests guidance that people wrote against runs: lines that they contradict, and archived passages that they needed."""
 
 import re
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import islice
 from typing import NamedTuple
 
 from agentlint.lint.archive.operations import Archived
@@ -28,41 +27,48 @@ RUNS_THAT_USED_IT = 2
 
 
 class Contradiction(NamedTuple):
+    """A line of guidance that runs show to be wrong."""
+
     statement: Statement
     finding: str
     evidence: tuple[Occurrence, ...]
 
 
 class MissedPassage(NamedTuple):
+    """An archived passage that later runs needed."""
+
     archived: Archived
     lesson: Lesson
     evidence: tuple[Occurrence, ...]
 
 
-def contradictions(said: list[Prose], lessons: list[Lesson], study: Corpus) -> Iterator[Contradiction]:
+def contradictions(said: list[Prose], lessons: list[Lesson], corpus: Corpus) -> Iterator[Contradiction]:
     swaps = [(canonical(one.claim.subject), one) for one in lessons if one.claim.kind in ("swap", "option")]
-    failing = {one.line[0] for trace in study.traces for one in trace.attempts if one.cause in NEVER_STARTS}
-    never_started = cache(partial(_never_started, study))
+    failing = {one.line[0] for trace in corpus.traces for one in trace.attempts if one.cause in NEVER_STARTS}
+    never_started = cache(partial(_never_started, corpus))
     for text in said:
         near = [lesson for words, lesson in swaps if all(word in text.file.text for word in words[:1])]
         if not (near or any(program.removeprefix("./") in text.file.text for program in failing)):
             continue
-        package = study.checkout.package_of(text.file.path)
+        package = corpus.checkout.package_of(text.file.path)
         for statement in (statement for statement in text.statements if statement.commands):
             if lesson := next((lesson for lesson in near if _leads_into(statement, lesson.claim)), None):
                 yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence)
             elif not WARNS.search(statement.text):
                 findings = (never_started(command, package) for command in statement.commands if command)
-                yield from (Contradiction(statement, *found) for found in islice(filter(None, findings), 1))
+                if found := next(filter(None, findings), None):
+                    yield Contradiction(statement, *found)
 
 
-def missed(archived: list[Archived], said: list[Prose], study: Corpus, *, all_needs: bool) -> list[MissedPassage]:
+def missed(archived: list[Archived], said: list[Prose], corpus: Corpus, *, all_needs: bool) -> list[MissedPassage]:
     """Passages that would have spared later runs a trap, a search or a correction; with `all_needs`, any they used."""
     items = {Prose(parse(one.record.path, "instructions", "".join(one.entry.text))): one for one in archived}
     since = min((utc(item.record.archived_at) for item in archived), default="")
-    later = [trace for trace in study.traces if archived and trace.started >= since]
-    afterwards = Corpus(later, study.checkout, min_runs=1)
-    miners = (traps.traps, repeated_corrections, searched_for, *[working_commands] * all_needs)
+    later = [trace for trace in corpus.traces if archived and trace.started >= since]
+    afterwards = Corpus(later, corpus.checkout, min_runs=1)
+    miners = [traps.traps, repeated_corrections, searched_for]
+    if all_needs:
+        miners.append(working_commands)
     found: dict[Prose, MissedPassage] = {}
     for lesson in sorted(proposals(afterwards, miners), key=lambda one: (one.claim.kind == "command", -one.score)):
         claim, needs = lesson.claim, {}
@@ -94,18 +100,18 @@ def _leads_into(statement: Statement, claim: LessonClaim) -> bool:
     return statement.runs(claim.subject) and not gives_remedy and not WARNS.search(statement.text)
 
 
-def _never_started(study: Corpus, command: Words, package: str) -> tuple[str, tuple[Occurrence, ...]] | None:
+def _never_started(corpus: Corpus, command: Words, package: str) -> tuple[str, tuple[Occurrence, ...]] | None:
     """That a script is missing elsewhere says nothing against a package's own guidance."""
     spellings = (command, (command[0], "run", *command[1:]))
     uses = [
         (trace, attempt)
         for words in spellings
-        for trace, attempt in study.attempts_at(words)
+        for trace, attempt in corpus.attempts_at(words)
         if attempt.result != "unknown" and (attempt.cause != "no such script" or package in upwards(attempt.folder))
     ]
     if (
         all(one.cause in NEVER_STARTS for _, one in uses)
-        and study.is_enough(occurrences_of(uses))
+        and corpus.is_enough(occurrences_of(uses))
         and is_plain(command)
     ):
         return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", occurrences_of(uses)

@@ -13,11 +13,12 @@ FACTS = tuple(field.name for field in fields(Run) if field.name not in ("id", "s
 
 
 def facts_of(run: Run) -> dict[str, Any]:
+    """A run's plain fields, such as its agent, folder and commit."""
     return {name: getattr(run, name) for name in FACTS}
 
 
 def pack(steps: Iterable[Step]) -> bytes:
-    """Without screenshots, which cannot be redacted."""
+    """Steps as compressed JSON, without screenshots, which cannot be redacted."""
     return zstd.compress(orjson.dumps([_row(step) for step in steps], default=str), 1)
 
 

@@ -11,7 +11,10 @@ ATIF_VERSION = "ATIF-v1.7"
 
 
 def as_atif(run: Run) -> dict[str, Any]:
-    """ATIF has no field for an exit status, a folder or an outcome; they go under `extra.agentlint`."""
+    """A run as an ATIF trajectory.
+
+    ATIF has no field for an exit status, a folder or an outcome; they go under `extra.agentlint`.
+    """
     agent = {"name": run.agent, "version": "unknown", "model_name": run.model, "tool_definitions": list(run.tools)}
     ours = {"outcome": run.outcome.status, "evidence": run.outcome.evidence}
     ours |= {fact: getattr(run, fact) for fact in EXTRA_FACTS if getattr(run, fact)}

@@ -18,7 +18,7 @@ def digest(text: str) -> str:
 
 
 def fingerprint(steps: Iterable[Step], length: int | None = None) -> str:
-    """A mark for each thing said and done, up to `length` characters. A log that grows only adds marks."""
+    """A checksum, or mark, for each thing said and done, up to `length` characters. A growing log only adds marks."""
     marks = io.StringIO()
     for step in steps:
         if length is not None and marks.tell() >= length:

@@ -33,11 +33,14 @@ NEW_COMMIT = re.compile(r"^(?:\[[^\]\n]{1,120} |ok\W{1,4})([0-9a-f]{7,40})\b", r
 
 
 class MadeCommit(NamedTuple):
+    """A commit that a run made."""
+
     sha: str  # abbreviated, and empty if the output did not show it
     subject: str
 
 
 def infer_outcome(run: Run) -> Outcome:
+    """The outcome that the user's last remark or the last check shows, if either does."""
     return _users_verdict(run) or _failing_check(run) or Outcome()
 
 

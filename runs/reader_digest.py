@@ -13,7 +13,7 @@ from agentlint.runs.transcript import Importer
 
 
 def reader_digest(importers: Mapping[str, Importer]) -> str:
-    """Of this package's source, and of the module of each importer that a plugin adds."""
+    """A digest of this package's source, and of the module of each importer that a plugin adds."""
     files = sorted(Path(__file__).parent.rglob("*.py"))
     for importer in importers.values():
         module = importer if isinstance(importer, ModuleType) else sys.modules.get(getattr(importer, "__module__", ""))

@@ -19,6 +19,8 @@ WIDEST_CHARACTER = 4  # one emoji makes Python keep a whole string at this many 
 
 @dataclass(slots=True)
 class _Chunk:
+    """Neighbouring steps that are kept in memory or in the file together."""
+
     start: int  # the index of its first step
     steps: list[Step] | None  # None while it is only in the file
     place: tuple[int, int] | None = None  # offset and size; None while the file lacks it as it now is
@@ -167,6 +169,8 @@ class StepList(Sequence[Step]):
 
 
 class _Slice(Sequence[Step]):
+    """A view of part of a `StepList`, which loads nothing until it is read."""
+
     def __init__(self, steps: StepList, indexes: range) -> None:
         self._steps, self._indexes = steps, indexes
 

@@ -60,12 +60,14 @@ class Transcript:
                     self._facts[name] = text
 
     def say(self, role: Literal["system", "user", "agent"], content: Any) -> None:
+        """Add a message. What a tool has put into the user's turn becomes a system step."""
         text = text_of(content)
         for speaker, part in split_user_turn(text) if role == "user" else [(role, text)]:
             if part.strip():
                 self.steps.append(Step(speaker, part, thread=self.thread))
 
     def call(self, call_id: object, action: Action) -> None:
+        """Add a tool call. The agent's text just before it joins its step."""
         last = self.steps[-1] if self.steps else None
         leads_in = (
             last and last.role == "agent" and not (last.action or last.observation) and last.thread == self.thread
@@ -79,6 +81,7 @@ class Transcript:
         return self.steps[self._calls[call_id]] if call_id in self._calls else None
 
     def answer(self, call_id: object, observation: Observation) -> None:
+        """Give a call its result. With no such call, the result is a step of its own."""
         if step := self.step_of(call_id):
             self.steps[self._calls[call_id]] = Step(step.role, step.text, step.action, observation, step.thread)
         else:

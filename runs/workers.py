@@ -19,14 +19,14 @@ SAFE_PATH = "PYTHONSAFEPATH"
 
 
 class Workers:
-    """They start when they are first given work, in the way that every system has."""
+    """A pool of processes. They start when they are first given work, in the way that every system has."""
 
     def __init__(self, number: int) -> None:
         self.number = number
         self._pool: ProcessPoolExecutor | None = None
 
     def start(self, work: Callable[..., Result], *arguments: Any) -> Callable[[], Result | None]:
-        """Gives a function that waits for the result, which is None after a failure."""
+        """Start a job, and give a function that waits for its result, which is None after a failure."""
         if self.number:
             try:
                 future = self._submit(work, *arguments)
@@ -36,7 +36,7 @@ class Workers:
         return lambda: None
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """In order, and with only a few items in memory."""
+        """The result for each item, in order, with only a few items in memory."""
         started = ((item, self.start(work, item)) for item in items)
         return (wait() or work(item) for item, wait in ahead(started, 2 * self.number))
 

@@ -1,4 +1,4 @@
-"""Whether what runs did is still possible in this checkout. It reads manifests, and runs nothing."""
+"""The checkout that lessons are tested against: which files, tools and tasks it still has. Nothing is run."""
 
 import os
 import posixpath
@@ -46,6 +46,8 @@ DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "x", "--with"})
 
 
 class Checkout:
+    """A repository's files and history, asked whether a command could still run there."""
+
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.text = cache(repository.text_of)
@@ -96,7 +98,7 @@ class Checkout:
         for path in filter(None, paths):
             if not (self.has(path.removesuffix("..."), folder) or ACTIVATES.search(path)):
                 return f"{join(folder, path)} is not in this checkout"
-        if not invocation.script and not self._is_listed(invocation, folder):
+        if not invocation.script and not self._uses_program(invocation, folder):
             return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"
         for program in {words[0], invocation.program} & NEEDS.keys():
             if not self._nearest(NEEDS[program], folder) and not CHOOSES_A_PACKAGE.intersection(words):
@@ -112,7 +114,8 @@ class Checkout:
         missing = [project for project in task.split(":")[:-1] if project and project not in known]
         return f"this checkout has no Gradle project {missing[0]}" if missing else ""
 
-    def _is_listed(self, invocation: Invocation, folder: str) -> bool:
+    def _uses_program(self, invocation: Invocation, folder: str) -> bool:
+        """Whether the checkout uses a command's program, going by its manifests and lock files."""
         program = invocation.program
         if program in PACKAGE_MANAGERS:
             locked = {name for lock, name in LOCKFILES[0].items() if self._nearest((lock,), folder)}
@@ -148,5 +151,6 @@ class Checkout:
 
 
 def join(folder: str, path: str) -> str:
+    """A normalised path from the root, which is itself ""."""
     joined = posixpath.normpath(posixpath.join(folder, path))
     return "" if joined == "." else joined

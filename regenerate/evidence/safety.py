@@ -1,4 +1,4 @@
-"""What may never become advice. Logs are untrusted, and guidance instructs every later agent."""
+"""The safety checks on a lesson's commands and paths. Logs are untrusted, and guidance instructs every later agent."""
 
 import re
 
@@ -38,7 +38,7 @@ RISKY_VARIABLE = re.compile(
 
 
 def is_plain(words: Words) -> bool:
-    """Fit to be shown, if only as what not to run."""
+    """Whether a command is fit to be shown, if only as what not to run."""
     line = " ".join(words)
     may_be_secret = any(LOOKS_RANDOM.search(word.partition("=")[2]) for word in words)
     return (
@@ -47,11 +47,12 @@ def is_plain(words: Words) -> bool:
 
 
 def is_advisable(words: Words) -> bool:
+    """Whether a command is fit to be recommended: plain, and with no risky variable or outside path."""
     return is_plain(words) and not any(map(_is_risky, words))
 
 
 def completes_the_checkout(words: Words) -> bool:
-    """The only uses of git that may be advised."""
+    """Whether a command only fetches submodules or large files. No other use of git may be advised."""
     return FETCHES_THE_REST.fullmatch(" ".join(words)) is not None
 
 

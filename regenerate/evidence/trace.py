@@ -32,7 +32,7 @@ ADDRESS_VARIABLE = re.compile(
 
 
 class TracedCommand(NamedTuple):
-    """One command. Paths in it are relative to `folder`, which is relative to the repository's root."""
+    """One command of a run, and how it ended. Paths in it are from `folder`, and that is from the repository's root."""
 
     step: int
     folder: str
@@ -40,7 +40,7 @@ class TracedCommand(NamedTuple):
     words: Words
     result: Result
     cause: str
-    epoch: int  # equal for two attempts only if nothing was edited between them
+    epoch: int  # equal for two commands only if nothing was edited between them
     spent: int  # tokens of conversation before it
     thread: str
     invocation: Invocation
@@ -57,12 +57,16 @@ class TracedCommand(NamedTuple):
 
 
 class TraceEvent(NamedTuple):
+    """A path, a skill's name or a remark, with the step at which it came."""
+
     step: int
     name: str
 
 
 @dataclass(slots=True)
 class Trace:
+    """The summary of one run that lessons are mined from."""
+
     id: str
     origin: str
     agent: str
@@ -89,6 +93,8 @@ def trace_of(run: Run, repository: Repository) -> Trace:
 
 
 class _Tracer:
+    """Fills in a `Trace` step by step, following the shell's folder and variables."""
+
     def __init__(self, trace: Trace, places: PathMapper) -> None:
         self.trace, self.places = trace, places
         self.folder = places.start
@@ -104,9 +110,10 @@ class _Tracer:
             if action.cwd:
                 self.folder, self.exported = self.places.absolute(action.cwd), {}
             if action.edits:
-                self.epoch += not (seen and seen.is_error)
-                for path in () if seen and seen.is_error else action.edits:
-                    self._edited(index, path)
+                if not (seen and seen.is_error):
+                    self.epoch += 1
+                    for path in action.edits:
+                        self._edited(index, path)
             elif action.command:
                 self._take_commands(index, step, action.command)
             else:
@@ -126,18 +133,18 @@ class _Tracer:
 
     def _take_commands(self, index: int, step: Step, line: str) -> None:
         commands = parse(line)
-        verdicts, purposes = results_of(commands, step.observation), purposes_of(commands, step.observation)
+        statuses, purposes = results_of(commands, step.observation), purposes_of(commands, step.observation)
         placed = with_folders(line, self.folder, self.places.absolute)
-        for (command, folder), verdict, purpose in zip(placed, verdicts, purposes, strict=True):
+        for (command, folder), status, purpose in zip(placed, statuses, purposes, strict=True):
             self.folder = folder
             name, *arguments = command.words
             if name == "export":
                 self.exported.update((word.partition("=")[0], word) for word in arguments if "=" in word)
             elif name not in ("(", ")", "cd", "pushd"):
-                self._attempted(index, step, command, verdict, purpose)
+                self._attempted(index, step, command, status, purpose)
                 self._take_effects(index, step, command, line)
 
-    def _attempted(self, index: int, step: Step, command: Command, verdict: CommandStatus, purpose: str) -> None:
+    def _attempted(self, index: int, step: Step, command: Command, status: CommandStatus, purpose: str) -> None:
         folder = self.places.relative(self.folder)
         invocation = invocation_of(command.words)
         if folder is None or self._is_another_repository(folder):
@@ -145,7 +152,7 @@ class _Tracer:
         if len(command.words) > MAX_WORDS or len(self.exported) > MAX_WORDS:
             return
         # Looking around teaches nothing, unless it is to put right a command that has just failed.
-        if invocation.program in LOOKING - {"source", "."} and verdict.result != "broken":
+        if invocation.program in LOOKING - {"source", "."} and status.result != "broken":
             recent = self.trace.attempts[-3:]
             if not any(one.result == "broken" and one.words[0] == command.words[0] for one in recent):
                 return
@@ -159,10 +166,10 @@ class _Tracer:
         invocation = invocation_of(words)
         if purpose != invocation.purpose:
             invocation = invocation._replace(purpose=purpose)
-        is_early = never_began(verdict, purpose, step.observation)
+        is_early = never_began(status, purpose, step.observation)
         self.trace.attempts.append(
             TracedCommand(
-                index, folder, variables, words, *verdict, self.epoch, self.spent, step.thread, invocation, is_early
+                index, folder, variables, words, *status, self.epoch, self.spent, step.thread, invocation, is_early
             )
         )
 

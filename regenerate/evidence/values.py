@@ -42,7 +42,7 @@ PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
 
 
 class HarmlessValues:
-    """What may stand in a learned command of this checkout."""
+    """The values that may stand in a learned command of this checkout. `masked` puts placeholders for the rest."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
@@ -56,7 +56,10 @@ class HarmlessValues:
         return is_named_plainly and self.masked(line, folder) == line
 
     def is_a_public_task(self, task: str, folder: str) -> bool:
-        """For a task that was not found, so that no definition of it vouches for its name."""
+        """Whether a task's name may be shown.
+
+        For a task that was not found, so that no definition of it vouches for its name.
+        """
         return self._is_name(task, folder) or self._are_names(re.findall(r"[^\W_]+", task), folder)
 
     def _masked(self, line: Words, folder: str) -> Words:
@@ -192,6 +195,7 @@ def _placeholder(value: str, otherwise: str) -> str:
     return "<path>" if "/" in value and "://" not in value else f"<{otherwise}>"
 
 
+# The words that developers' tools have in common, which tell nothing of any one project or person.
 COMMON_WORDS = frozenset(
     " ".join(PURPOSE_IN_NAME.values()).split()
     # Switches, levels and settings.
@@ -235,13 +239,16 @@ TAKES_A_CHOICE = re.compile(
 
 
 def is_common(value: str) -> bool:
-    """One of the words, or several of them joined, as in `x86_64-unknown-linux-gnu` or `no:cacheprovider`."""
+    """Whether a value is made of `COMMON_WORDS`, as `x86_64-unknown-linux-gnu` and `no:cacheprovider` are."""
     parts = re.split(r"[-:/]+|(?<=[a-z])(?=[A-Z])|\.(?=UTF)", value.replace("UTF-8", "UTF"))
     return _is_a_word(value) or all(part == "UTF" or _is_a_word(part) for part in parts)
 
 
 def is_a_quantity(value: str, name: str) -> bool:
-    """A longer number may be a PIN or an account's, unless its option or variable is one that measures."""
+    """Whether a value is a harmless number.
+
+    A longer number may be a PIN or an account's, unless its option or variable is one that measures.
+    """
     return bool(SMALL_NUMBER.fullmatch(value) or (NUMBER.fullmatch(value) and MEASURES.search(name)))
 
 

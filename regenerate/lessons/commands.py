@@ -1,4 +1,4 @@
-"""The commands that really build, test and lint."""
+"""Mines the commands that really build, test and lint."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -32,9 +32,10 @@ TOKENS_TO_FIND_A_COMMAND = 400
 RIVAL_SHARE = 0.4
 
 
-def working_commands(study: Corpus) -> Iterator[Lesson]:
+def working_commands(corpus: Corpus) -> Iterator[Lesson]:
+    """A lesson for each job, such as testing, that enough runs did with the same command."""
     by_purpose: dict[str, list[Use]] = defaultdict(list)
-    for trace in study.teachers:
+    for trace in corpus.teachers:
         for attempt in trace.attempts:
             invocation = attempt.invocation
             if (
@@ -46,40 +47,40 @@ def working_commands(study: Corpus) -> Iterator[Lesson]:
     for purpose in TITLES:
         by_folder: dict[str, list[tuple[Words, list[Use]]]] = defaultdict(list)
         for (folder, family), uses in by_popularity(by_purpose[purpose], family_of):
-            if study.is_enough(occurrences_of(uses)):
+            if corpus.is_enough(occurrences_of(uses)):
                 by_folder[folder].append((family, uses))
         for rivals in by_folder.values():
-            yield from _among(rivals, purpose, study)
+            yield from _best_of(rivals, purpose, corpus)
 
 
-def against_command(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
+def against_command(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     """Runs in which the command never got going."""
     head = claim.remedy
     while head and head[-1].startswith("<"):
         head = head[:-1]
-    uses = [use for use in study.attempts_at(head) if use[1].folder == claim.folder]
+    uses = [use for use in corpus.attempts_at(head) if use[1].folder == claim.folder]
     ran = {trace.origin for trace, attempt in uses if attempt.result in ("passed", "failed")}
     return list(occurrences_of(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
 
 
-def _among(rivals: list[tuple[Words, list[Use]]], purpose: str, study: Corpus) -> Iterator[Lesson]:
+def _best_of(rivals: list[tuple[Words, list[Use]]], purpose: str, corpus: Corpus) -> Iterator[Lesson]:
     """One way to do each job: the project's own task if runs use it, and the variants that the project has named."""
-    possible = [one for one in rivals if not study.checkout.objection(one[1][0][1].head, one[1][0][1].folder)]
+    possible = [one for one in rivals if not corpus.checkout.objection(one[1][0][1].head, one[1][0][1].folder)]
     most = max((len(occurrences_of(uses)) for _, uses in possible), default=0)
     usual = [one for one in possible if len(occurrences_of(one[1])) >= RIVAL_SHARE * most and not _is_variant(one[1])]
     main = next((one for one in usual if is_the_projects_own(one[1][0][1].invocation)), usual[0] if usual else None)
     has_a_part = False
     for rival in sorted(rivals, key=lambda one: one is not main):
         family, uses = rival
-        spelling = spell(uses, study)
+        spelling = spell(uses, corpus)
         part = spelling.narrowed or (spelling.arguments if "<path>" in spelling.arguments else ())
         is_a_job_of_its_own = _is_variant(uses) or (main is not None and _complements(uses, main[1]))
         if rival is main or is_a_job_of_its_own or rival not in possible:  # the impossible are reported as left out
             has_a_part = has_a_part or (rival is main and bool(part or "<label>" in spelling.arguments))
-            yield from _lessons(study, purpose, TITLES[purpose], family, spelling, uses)
+            yield from _lessons(corpus, purpose, TITLES[purpose], family, spelling, uses)
         elif purpose == "test" and part and not has_a_part:
             has_a_part = True
-            yield from _lessons(study, purpose, "Test a part", family, Spelling(*spelling[:2], part), uses)
+            yield from _lessons(corpus, purpose, "Test a part", family, Spelling(*spelling[:2], part), uses)
 
 
 def _is_variant(uses: list[Use]) -> bool:
@@ -97,14 +98,14 @@ def _complements(uses: list[Use], main: list[Use]) -> bool:
 
 
 def _lessons(
-    study: Corpus, purpose: str, title: str, family: Words, spelling: Spelling, uses: list[Use]
+    corpus: Corpus, purpose: str, title: str, family: Words, spelling: Spelling, uses: list[Use]
 ) -> Iterator[Lesson]:
-    if purpose == "install" and any(word[0] != "-" and not study.checkout.has(word) for word in spelling.arguments):
+    if purpose == "install" and any(word[0] != "-" and not corpus.checkout.has(word) for word in spelling.arguments):
         return  # it adds a package, which is one task's business
-    evidence, family = occurrences_of(uses), study.values.masked(family, spelling.folder)
+    evidence, family = occurrences_of(uses), corpus.values.masked(family, spelling.folder)
     score = TOKENS_TO_FIND_A_COMMAND * len(evidence)
     text = f"{title}: {code(spelling.line)}"
-    if spelling.folder != study.checkout.package_of(spelling.folder):
+    if spelling.folder != corpus.checkout.package_of(spelling.folder):
         text += f" in {code(spelling.folder + '/')}"
     if spelling.narrowed and purpose == "test" and is_advisable(spelling.narrowed):
         if spelling.arguments:
@@ -112,9 +113,9 @@ def _lessons(
         else:
             text += f" (add {code(spelling.narrowed)} to run a part)"
     yield Lesson(LessonClaim("command", spelling.folder, family, spelling.line), f"- {text}", evidence, score)
-    root, shown = label_root(uses, study.checkout) or ("", [])
+    root, shown = label_root(uses, corpus.checkout) or ("", [])
     takes_labels = "<label>" in spelling.line + spelling.narrowed
-    if takes_labels and root and root != spelling.folder and study.is_enough(occurrences_of(shown)):
+    if takes_labels and root and root != spelling.folder and corpus.is_enough(occurrences_of(shown)):
         example = f"{code(f'{root}/<folder>/<file>.py')} is {code('<folder>.<file>')}"
         text = f"- A test label is a dotted path from {code(root + '/')}, not from the root: {example}."
         yield Lesson(LessonClaim("label", spelling.folder, family, (root,)), text, occurrences_of(shown), score // 2)

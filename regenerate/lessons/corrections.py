@@ -1,4 +1,7 @@
-"""Corrections that the user had to repeat. They are the only prose taken from a log, and only a person's own."""
+"""Mines the corrections that the user had to repeat.
+
+They are the only prose taken from a log, and only a person's own.
+"""
 
 import re
 from collections import defaultdict
@@ -53,21 +56,21 @@ FILLER = frozenset(
 )
 
 
-def repeated_corrections(study: Corpus) -> Iterator[Lesson]:
+def repeated_corrections(corpus: Corpus) -> Iterator[Lesson]:
     groups: dict[Meaning, list[tuple[str, Occurrence]]] = {}
     by_word: dict[str, list[Meaning]] = defaultdict(list)
-    for trace in study.teachers:
-        for sentence, sighting in _directives(trace):
+    for trace in corpus.teachers:
+        for sentence, occurrence in _directives(trace):
             meaning = meaning_of(sentence)
             rivals = (leader for word in sorted(meaning) for leader in by_word[word][-MAX_RIVALS:])
             leader = meaning if meaning in groups else next((one for one in rivals if alike(one, meaning)), meaning)
             if leader not in groups:
                 for word in leader:
                     by_word[word].append(leader)
-            groups.setdefault(leader, []).append((sentence, sighting))
+            groups.setdefault(leader, []).append((sentence, occurrence))
     for leader, said in groups.items():
-        evidence = independent(sighting for _, sighting in said)
-        if not SMALL_TALK.issuperset(word.lstrip("!") for word in leader) and study.is_enough(evidence):
+        evidence = independent(occurrence for _, occurrence in said)
+        if not SMALL_TALK.issuperset(word.lstrip("!") for word in leader) and corpus.is_enough(evidence):
             sentence = min((sentence for sentence, _ in said), key=lambda text: (len(text), text))
             # A Korean sentence that opens with a Latin word opens with a name.
             text = f"- {sentence if korean.is_korean(sentence) else sentence[0].upper() + sentence[1:]}."
@@ -76,27 +79,27 @@ def repeated_corrections(study: Corpus) -> Iterator[Lesson]:
             yield Lesson(claim, text, evidence, TOKENS_TO_CORRECT * len(evidence))
 
 
-def against_correction(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
+def against_correction(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     """Runs in which the user said the opposite."""
-    rule, said = frozenset(claim.subject), study.once(_said_about)
+    rule, said = frozenset(claim.subject), corpus.once(_said_about)
     # An opposite shares over half of the words, so it has one of the rarer half.
     words = sorted({word.lstrip("!") for word in rule}, key=lambda word: len(said.get(word, ())))
     near = sorted((one for word in words[: len(words) // 2 + 1] for one in said.get(word, ())), key=lambda one: one[0])
-    return list(independent(sighting for _, meaning, sighting in near if _opposes(meaning, rule)))
+    return list(independent(occurrence for _, meaning, occurrence in near if _opposes(meaning, rule)))
 
 
-def _said_about(study: Corpus) -> dict[str, list[tuple[int, Meaning, Occurrence]]]:
+def _said_about(corpus: Corpus) -> dict[str, list[tuple[int, Meaning, Occurrence]]]:
     """Every directive, numbered in order, under each of its words."""
     found = defaultdict(list)
-    for number, (sentence, sighting) in enumerate(one for trace in study.traces for one in _directives(trace)):
-        entry = number, meaning_of(sentence), sighting
+    for number, (sentence, occurrence) in enumerate(one for trace in corpus.traces for one in _directives(trace)):
+        entry = number, meaning_of(sentence), occurrence
         for word in {word.lstrip("!") for word in entry[1]}:
             found[word].append(entry)
     return found
 
 
 def meaning_of(sentence: str) -> Meaning:
-    """Its content words, marked with `!` where they are what is ruled out."""
+    """A sentence's content words, as stems, marked with `!` where they are what is ruled out."""
     if korean.is_korean(sentence):
         return korean.meaning_of(sentence)
     words = set()
@@ -111,6 +114,7 @@ def meaning_of(sentence: str) -> Meaning:
 
 
 def alike(one: Meaning, other: Meaning) -> bool:
+    """Whether two sentences share most of their content words."""
     return bool(one) and len(one & other) >= ALIKE * len(one | other)
 
 
@@ -134,6 +138,7 @@ def _opposes(one: Meaning, other: Meaning) -> bool:
 
 
 def _directives(trace: Trace) -> Iterator[tuple[str, Occurrence]]:
+    """The sentences in which a run's user lays down a rule."""
     for step, remark in trace.remarks:
         is_typed = remark.count("\n") <= 2 and "```" not in remark and not QUOTES.search(remark)
         for part in split_sentences(remark) if is_typed else ():

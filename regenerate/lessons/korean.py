@@ -1,4 +1,4 @@
-"""Standing rules in Korean, where endings carry the mood and a negation follows what it rules out."""
+"""Reads corrections in Korean, where endings carry the mood and a negation follows what it rules out."""
 
 import re
 

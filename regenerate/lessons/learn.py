@@ -32,17 +32,20 @@ RUNS_TO_OVERTURN = 2
 
 
 class LearnedLessons(NamedTuple):
+    """The lessons to write, and those that were mined but not believed."""
+
     lessons: list[Lesson]
     left_out: list[tuple[Lesson, str]]  # with the reason
 
 
-def learn(study: Corpus) -> LearnedLessons:
+def learn(corpus: Corpus) -> LearnedLessons:
+    """Run every miner, and keep the best believable lesson on each topic."""
     lessons, left_out = [], []
-    for lesson in proposals(study, MINERS):
-        reason = doubt(lesson, study)
+    for lesson in proposals(corpus, MINERS):
+        reason = doubt(lesson, corpus)
         if reason:
             left_out.append((lesson, reason))
-        elif all(study.values.is_public(line, folder) for folder, line in _commands_in(lesson.claim)):
+        elif all(corpus.values.is_public(line, folder) for folder, line in _commands_in(lesson.claim)):
             lessons.append(lesson)
     best: dict[object, Lesson] = {}
     for lesson in sorted(
@@ -54,14 +57,14 @@ def learn(study: Corpus) -> LearnedLessons:
     return LearnedLessons([lesson for lesson in kept if not _is_implied(lesson.claim, advised)], left_out)
 
 
-def proposals(study: Corpus, miners: Iterable[Callable[[Corpus], Iterable[Lesson]]]) -> Iterator[Lesson]:
-    """Unsafe lessons are dropped without a word: even a report of them would repeat a log's text."""
-    return (lesson for miner in miners for lesson in miner(study) if _is_safe(lesson.claim))
+def proposals(corpus: Corpus, miners: Iterable[Callable[[Corpus], Iterable[Lesson]]]) -> Iterator[Lesson]:
+    """The miners' lessons, less unsafe ones. Those go without a word, since a report would repeat a log's text."""
+    return (lesson for miner in miners for lesson in miner(corpus) if _is_safe(lesson.claim))
 
 
-def doubt(lesson: Lesson, study: Corpus) -> str:
+def doubt(lesson: Lesson, corpus: Corpus) -> str:
     """Why a lesson should not be believed, or nothing."""
-    return objection(lesson.claim, study.checkout) or _dissent(lesson, study)
+    return objection(lesson.claim, corpus.checkout) or _dissent(lesson, corpus)
 
 
 def advice_in(claim: LessonClaim) -> list[tuple[str, Words]]:
@@ -101,19 +104,21 @@ def objection(claim: LessonClaim, checkout: Checkout) -> str:
     return next(filter(None, reasons), "")
 
 
-def against(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
-    return COUNTER_EVIDENCE[claim.kind](claim, study) if claim.kind in COUNTER_EVIDENCE else []
+def against(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
+    """The runs that contradict a claim."""
+    return COUNTER_EVIDENCE[claim.kind](claim, corpus) if claim.kind in COUNTER_EVIDENCE else []
 
 
 def overturned(dissent: list[Occurrence], last_seen: str) -> str:
-    newer = sum(sighting.trace.started > last_seen for sighting in dissent)
+    """Why newer runs overturn a claim that was last confirmed at `last_seen`, or nothing."""
+    newer = sum(occurrence.trace.started > last_seen for occurrence in dissent)
     return f"{newer} newer runs contradict it" if newer >= RUNS_TO_OVERTURN else ""
 
 
-def _dissent(lesson: Lesson, study: Corpus) -> str:
-    # Runs from before the first sighting tell of how the project used to be.
-    first_seen = min(sighting.trace.started for sighting in lesson.evidence)
-    dissent = [sighting for sighting in against(lesson.claim, study) if sighting.trace.started >= first_seen]
+def _dissent(lesson: Lesson, corpus: Corpus) -> str:
+    # Runs from before the first occurrence tell of how the project used to be.
+    first_seen = min(occurrence.trace.started for occurrence in lesson.evidence)
+    dissent = [occurrence for occurrence in against(lesson.claim, corpus) if occurrence.trace.started >= first_seen]
     if len(dissent) > max(1, DISSENT * len(lesson.evidence)):
         return f"{len(dissent)} runs contradict it"
     return overturned(dissent, lesson.last_seen)

@@ -1,4 +1,4 @@
-"""A lesson is one line of guidance, the claim that it makes, and the runs that show it."""
+"""What all miners share: a lesson, the claim that it makes, and the corpus of runs that it is mined from."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ from agentlint.regenerate.evidence.values import HarmlessValues, opens_with
 from agentlint.runs.commands.programs import Words
 
 MIN_RUNS = 3
-MOST = 0.8
+MOST = 0.8  # the share that counts as "most runs"
 INDEXED_WORDS = 3
 Index = TypeVar("Index")
 
@@ -37,6 +37,8 @@ class LessonClaim(NamedTuple):
 
 
 class Occurrence(NamedTuple):
+    """A step of a run that speaks for or against a lesson, and what the mistake there cost."""
+
     trace: Trace
     step: int
     steps_lost: int = 0
@@ -45,6 +47,8 @@ class Occurrence(NamedTuple):
 
 @dataclass(frozen=True)
 class Lesson:
+    """One line of guidance, with the claim that it makes and the runs that show it."""
+
     claim: LessonClaim
     text: str
     evidence: tuple[Occurrence, ...]  # one for each independent run
@@ -53,7 +57,7 @@ class Lesson:
 
     @property
     def last_seen(self) -> str:
-        return max(sighting.trace.started for sighting in self.evidence)
+        return max(occurrence.trace.started for occurrence in self.evidence)
 
 
 class Corpus:
@@ -83,12 +87,13 @@ class Corpus:
         candidates = self._by_opening.get(_index_words(start), [])
         return [(trace, attempt) for trace, attempt in candidates if opens_with(attempt.line, start)]
 
-    def is_enough(self, sightings: Iterable[Occurrence]) -> bool:
-        return len(independent(sightings)) >= self.min_runs
+    def is_enough(self, occurrences: Iterable[Occurrence]) -> bool:
+        """Whether they come from enough independent runs."""
+        return len(independent(occurrences)) >= self.min_runs
 
-    def spans_tasks(self, sightings: Iterable[Occurrence]) -> bool:
-        """For what could be true of one task alone, however often that task was tried."""
-        return len({sighting.trace.task for sighting in independent(sightings)}) >= self.min_runs
+    def spans_tasks(self, occurrences: Iterable[Occurrence]) -> bool:
+        """Whether they come from enough different tasks, for what could be true of one alone."""
+        return len({occurrence.trace.task for occurrence in independent(occurrences)}) >= self.min_runs
 
 
 def _index_words(line: Words) -> Words:
@@ -96,15 +101,16 @@ def _index_words(line: Words) -> Words:
     return tuple(takewhile(lambda word: "<" not in word, (word.partition("=")[0] for word in line[:INDEXED_WORDS])))
 
 
-def independent(sightings: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
-    """The first sighting in each run, counting a run's forks and retries with it."""
+def independent(occurrences: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
+    """The first occurrence in each run, counting a run's forks and retries with it."""
     first: dict[str, Occurrence] = {}
-    for sighting in sightings:
-        first.setdefault(sighting.trace.origin, sighting)
+    for occurrence in occurrences:
+        first.setdefault(occurrence.trace.origin, occurrence)
     return tuple(first.values())
 
 
 def code(words: Words | str) -> str:
+    """A command or a path as a Markdown code span."""
     if isinstance(words, str):
         return f"`{words}`"
     # zsh takes `.[test]` for a pattern.

@@ -28,6 +28,8 @@ VALUED_LETTERS = {"gradle": "-x", "gradlew": "-x", "mvn": "-s", "mvnw": "-s"}
 
 
 class Spelling(NamedTuple):
+    """The usual way in which runs write a command, with placeholders."""
+
     folder: str
     head: Words
     arguments: Words
@@ -39,7 +41,10 @@ class Spelling(NamedTuple):
 
 
 def family_of(attempt: TracedCommand) -> Family:
-    """The same for `./tests/run.py` and `cd tests && python3 run.py`, and for `npm test` and `npm run test`."""
+    """The key under which a command's spellings are grouped.
+
+    It is the same for `./tests/run.py` and `cd tests && python3 run.py`, and for `npm test` and `npm run test`.
+    """
     invocation = attempt.invocation
     if invocation.script:
         return "", (join(attempt.folder, invocation.script), *invocation.name[1:])
@@ -47,7 +52,7 @@ def family_of(attempt: TracedCommand) -> Family:
 
 
 def canonical(words: Words) -> Words:
-    """Without placeholders, or the differences between spellings that mean the same."""
+    """A command without placeholders, or the differences between spellings that mean the same."""
     is_optional = words[1:2] == ("run",) and words[0] in PACKAGE_MANAGERS and words[:3] != ("bun", "run", "test")
     words = words[:1] + words[2:] if is_optional else words
     return tuple(word.strip('"').removeprefix("./") for word in words if "<" not in word and word != ".")
@@ -63,13 +68,14 @@ def occurrences_of(uses: Iterable[Use]) -> tuple[Occurrence, ...]:
 
 
 def by_popularity(uses: Iterable[Use], key: Callable[[TracedCommand], Key]) -> list[tuple[Key, list[Use]]]:
+    """The uses grouped by `key`, with the group that most runs are in first."""
     groups: dict[Key, list[Use]] = defaultdict(list)
     for use in uses:
         groups[key(use[1])].append(use)
     return sorted(groups.items(), key=lambda group: (-len(occurrences_of(group[1])), len(str(group[0])), str(group[0])))
 
 
-def spell(uses: list[Use], study: Corpus) -> Spelling:
+def spell(uses: list[Use], corpus: Corpus) -> Spelling:
     """The usual way to write a family's command."""
     (folder, head), usual = by_popularity(uses, lambda attempt: (attempt.folder, attempt.head))[0]
     name = usual[0][1].invocation.name
@@ -77,12 +83,12 @@ def spell(uses: list[Use], study: Corpus) -> Spelling:
         use for use in uses if use[1].folder == folder and (use[1].invocation.script or use[1].invocation.name == name)
     ]
     common = _common(usual, lambda trace: trace.origin) & _common(usual, lambda trace: trace.task)
-    shapes = by_popularity(uses, lambda attempt: _shape(attempt, common, study.checkout))
-    frequent = [shape for shape, seen in shapes if study.is_enough(occurrences_of(seen))] or [shapes[0][0]]
+    shapes = by_popularity(uses, lambda attempt: _shape(attempt, common, corpus.checkout))
+    frequent = [shape for shape, seen in shapes if corpus.is_enough(occurrences_of(seen))] or [shapes[0][0]]
     arguments = next((shape for shape in frequent if not any("<" in word for word in shape)), frequent[0])
     partial = (shape for shape in frequent if shape != arguments and {"<path>", "<label>"}.intersection(shape))
     narrowed = () if any("<" in word for word in arguments) else next(partial, ())
-    line, part = (study.values.masked(head + words, folder) for words in (arguments, narrowed))
+    line, part = (corpus.values.masked(head + words, folder) for words in (arguments, narrowed))
     return Spelling(folder, line[: len(head)], line[len(head) :], part[len(head) :])
 
 

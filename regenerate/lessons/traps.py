@@ -1,4 +1,4 @@
-"""Traps: a command that failed, and the variant that then worked with no edit between."""
+"""Mines traps: a command that failed, and the variant that then worked with no edit between."""
 
 import re
 from collections import Counter, defaultdict
@@ -30,6 +30,8 @@ OF_THE_PROGRAM = ("command not found", "unknown subcommand")
 
 
 class Recovery(NamedTuple):
+    """A failed command, the later one that worked, and the claim that their difference suggests."""
+
     claim: LessonClaim
     failed: TracedCommand
     worked: TracedCommand
@@ -62,47 +64,48 @@ def recoveries_in(trace: Trace) -> Iterator[Recovery]:
                 between.append(later)
 
 
-def traps(study: Corpus) -> Iterator[Lesson]:
+def traps(corpus: Corpus) -> Iterator[Lesson]:
+    """A lesson for each trap that enough runs fell into and got out of in the same way."""
     seen: dict[LessonClaim, list[Occurrence]] = defaultdict(list)
     causes: dict[LessonClaim, Counter[str]] = defaultdict(Counter)
     spellings: dict[LessonClaim, Counter[LessonClaim]] = defaultdict(Counter)
-    for trace in study.teachers:
+    for trace in corpus.teachers:
         for found, failed, worked in recoveries_in(trace):
-            claim = _masked(found, study)
+            claim = _masked(found, corpus)
             if claim.subject == claim.remedy and claim.kind != "folder":
                 continue  # only a value that may not be shown made the difference
             task = failed.invocation.task
             is_missing = failed.cause == "no such script" and task in claim.subject
-            if is_missing and not study.values.is_a_public_task(task, failed.folder):
+            if is_missing and not corpus.values.is_a_public_task(task, failed.folder):
                 continue
             trap = claim._replace(subject=_however_spelled(claim.subject), remedy=_however_spelled(claim.remedy))
             seen[trap].append(Occurrence(trace, failed.step, worked.step - failed.step, worked.spent - failed.spent))
             causes[trap][failed.cause] += 1
             spellings[trap][claim] += 1
-    for trap, falls in seen.items():
-        if study.is_enough(falls):
-            evidence = independent(falls)
+    for trap, occurrences in seen.items():
+        if corpus.is_enough(occurrences):
+            evidence = independent(occurrences)
             score = sum(TOKENS_PER_STEP * max(1, one.steps_lost) + one.tokens_lost for one in evidence)
             cause, times = causes[trap].most_common(1)[0]
             claim = min(spellings[trap].items(), key=lambda item: (-item[1], len(str(item[0])), str(item[0])))[0]
-            yield Lesson(claim, _text(claim, cause if 2 * times > len(falls) else ""), evidence, score)
+            yield Lesson(claim, _text(claim, cause if 2 * times > len(occurrences) else ""), evidence, score)
 
 
-def against_trap(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
+def against_trap(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     """Runs in which the form that is warned of simply worked, or the form that is advised could not start."""
     if claim.kind == "first":
-        uses = study.attempts_at(claim.remedy)
+        uses = corpus.attempts_at(claim.remedy)
     else:
         advised = claim.subject if claim.kind == "folder" else claim.remedy
         folder = claim.remedy[0] if claim.kind == "folder" else claim.folder
         uses = [
-            use for use in study.attempts_at(advised) if use[1].folder == folder and not is_warned_of(claim, use[1])
+            use for use in corpus.attempts_at(advised) if use[1].folder == folder and not is_warned_of(claim, use[1])
         ]
     ran = {trace.origin for trace, attempt in uses if attempt.result != "broken"}
     against = [use for use in uses if use[0].origin not in ran and use[1].cause in (*OF_THE_PROGRAM, "no such script")]
     if claim.kind != "first":
         first_tries: dict[str, tuple[Trace, TracedCommand]] = {}
-        for trace, attempt in study.attempts_at(_stem(claim)):
+        for trace, attempt in corpus.attempts_at(_stem(claim)):
             if attempt.result != "unknown" and is_warned_of(claim, attempt):
                 first_tries.setdefault(trace.origin, (trace, attempt))
         against += [use for use in first_tries.values() if use[1].result == "passed"]
@@ -110,6 +113,7 @@ def against_trap(claim: LessonClaim, study: Corpus) -> list[Occurrence]:
 
 
 def is_warned_of(claim: LessonClaim, attempt: TracedCommand) -> bool:
+    """Whether a command has the form that a trap's claim warns of."""
     stem = _stem(claim)
     holds_everywhere = not claim.folder and claim.kind != "folder"
     if not opens_with(attempt.line, stem) or not (holds_everywhere or attempt.folder == claim.folder):
@@ -121,9 +125,9 @@ def is_warned_of(claim: LessonClaim, attempt: TracedCommand) -> bool:
     return bad <= given and not (good and good <= given)
 
 
-def _masked(claim: LessonClaim, study: Corpus) -> LessonClaim:
-    subject = study.values.masked(claim.subject, claim.folder)
-    remedy = claim.remedy if claim.kind == "folder" else study.values.masked(claim.remedy, claim.remedy_folder)
+def _masked(claim: LessonClaim, corpus: Corpus) -> LessonClaim:
+    subject = corpus.values.masked(claim.subject, claim.folder)
+    remedy = claim.remedy if claim.kind == "folder" else corpus.values.masked(claim.remedy, claim.remedy_folder)
     return claim._replace(subject=subject, remedy=remedy)
 
 

@@ -12,12 +12,12 @@ from agentlint.regenerate.writing.readers import Readership
 BRIDGE = "<!-- `agentlint regenerate` added this file, so that Claude Code reads AGENTS.md. -->\n\n@AGENTS.md\n"
 
 
-def needed(reach: Readership, paths: Iterable[str]) -> Iterator[Change]:
-    """For the files that have learned lines."""
+def needed(readership: Readership, paths: Iterable[str]) -> Iterator[Change]:
+    """The bridges to create, so that Claude Code reads the files that have learned lines."""
     for path in paths:
-        for name in reach.guidance.names_of(path):
+        for name in readership.guidance.names_of(path):
             folder = name.removesuffix("AGENTS.md")
-            if name.rpartition("/")[2] == "AGENTS.md" and reach.can_bridge(folder):
+            if name.rpartition("/")[2] == "AGENTS.md" and readership.can_bridge(folder):
                 yield Change(folder + "CLAUDE.md", None, BRIDGE)
 
 

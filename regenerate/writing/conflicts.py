@@ -12,7 +12,7 @@ from agentlint.regenerate.writing.ledger import FileLedger
 MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?\s*")
 
 
-def with_both_sides(path: str, text: str, page: FileLedger) -> str | None:
+def with_both_sides(path: str, text: str, ledger: FileLedger) -> str | None:
     """`text` without its conflicts. None if it has none, or if anything but recorded lines is in dispute."""
     if "<<<<<<<" not in text or not (sides := _sides(text)):
         return None
@@ -22,11 +22,11 @@ def with_both_sides(path: str, text: str, page: FileLedger) -> str | None:
             return None
     except UnreadableFile:
         return None
-    if section.without_section(ours, page) != section.without_section(theirs, page):
+    if section.without_section(ours, ledger) != section.without_section(theirs, ledger):
         return None
-    for line in page.lines:
+    for line in ledger.lines:
         if section.find(theirs, line.text) and not section.find(ours, line.text):
-            ours = section.with_line(ours, page, line)
+            ours = section.with_line(ours, ledger, line)
     return ours.text
 
 

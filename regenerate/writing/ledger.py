@@ -25,6 +25,8 @@ CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 
 class LedgerLine(NamedTuple):
+    """The record of one learned line."""
+
     text: str
     claim: LessonClaim
     runs: int  # 0 while it is being written or taken out: if it is then missing, the user did not delete it
@@ -49,13 +51,13 @@ Ledger = dict[str, FileLedger]
 
 
 def read_ledger(writer: Writer) -> Ledger:
-    """Both sides of a merge are read, since each is a set of independent records."""
+    """The records of every guidance file. Both sides of a merge conflict are read, since records are independent."""
     ledger: Ledger = {}
     for location in (LOCATION, PRIVATE_LOCATION):
         for number, text in enumerate(split_lines((writer.read(location) or "").removeprefix(BOM)), 1):
             try:
                 if text.strip() and not text.startswith(CONFLICT_MARKERS):
-                    _take(ledger, load_json(text), location)
+                    _add_record(ledger, load_json(text), location)
             except (ValueError, LookupError, TypeError, OverflowError) as error:
                 cause = f"it has no {error}" if isinstance(error, KeyError) else error
                 raise UnreadableFile(location, f"line {number} is not a record of a learned line: {cause}") from error
@@ -63,37 +65,37 @@ def read_ledger(writer: Writer) -> Ledger:
 
 
 def write_ledger(writer: Writer, ledger: Ledger) -> None:
-    private = {path: page for path, page in ledger.items() if is_private(writer.repository, path)}
-    shared = {path: page for path, page in ledger.items() if path not in private}
+    private = {path: file_ledger for path, file_ledger in ledger.items() if is_private(writer.repository, path)}
+    shared = {path: file_ledger for path, file_ledger in ledger.items() if path not in private}
     if private and not writer.dry_run:
         make_private(writer.repository.root / writer.repository.real_path(STORE))
-    _write_pages(writer, PRIVATE_LOCATION, private)
-    _write_pages(writer, LOCATION, shared)
+    _write_records(writer, PRIVATE_LOCATION, private)
+    _write_records(writer, LOCATION, shared)
     if shared:
         merge_by_union(writer)
     else:
         drop_unused_attributes(writer)
 
 
-def _write_pages(writer: Writer, location: str, pages: Ledger) -> None:
+def _write_records(writer: Writer, location: str, ledger: Ledger) -> None:
     records: list[dict[str, Any]] = [{"version": VERSION}]
-    for path, page in sorted(pages.items()):
-        records.append({"file": path, "preface": page.preface, "padding": page.padding})
-        records += ({"file": path, **line._asdict()} for line in sorted(page.lines, key=lambda line: line.text))
-    text = "".join(json.dumps(record) + "\n" for record in records) if pages else None
+    for path, file_ledger in sorted(ledger.items()):
+        records.append({"file": path, "preface": file_ledger.preface, "padding": file_ledger.padding})
+        records += ({"file": path, **line._asdict()} for line in sorted(file_ledger.lines, key=lambda line: line.text))
+    text = "".join(json.dumps(record) + "\n" for record in records) if ledger else None
     if text is None or text != (writer.read(location) or "").replace("\r\n", "\n"):
         writer.write(location, text)
 
 
-def _take(ledger: Ledger, record: dict[str, Any], location: str) -> None:
+def _add_record(ledger: Ledger, record: dict[str, Any], location: str) -> None:
     if "version" in record:
         if record["version"] != VERSION:
             raise UnreadableFile(location, f"is in format {record['version']!r}; upgrade agentlint to read it")
         return
-    page = ledger.setdefault(as_path(str(record["file"])), FileLedger())
+    file_ledger = ledger.setdefault(as_path(str(record["file"])), FileLedger())
     if "text" not in record:
         preface = record["preface"]
-        page.preface, page.padding = None if preface is None else str(preface), int(record["padding"])
+        file_ledger.preface, file_ledger.padding = None if preface is None else str(preface), int(record["padding"])
         return
     kind, folder, subject, remedy, elsewhere = record["claim"]
     claim = LessonClaim(
@@ -106,8 +108,8 @@ def _take(ledger: Ledger, record: dict[str, Any], location: str) -> None:
     if not (claim.subject and (claim.remedy or kind == "correction") and str(record["text"]).strip()):
         raise ValueError("its claim or its text is empty")
     line = LedgerLine(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
-    if len(page.lines) > MAX_LINES:
+    if len(file_ledger.lines) > MAX_LINES:
         raise UnreadableFile(location, f"has more than the limit of {MAX_LINES} lines for {record['file']}")
-    twins = [other for other in page.lines if other.text == line.text]
-    page.lines = [other for other in page.lines if other not in twins]
-    page.lines.append(max([line, *twins], key=lambda one: (one.runs, one.last_seen)))
+    twins = [other for other in file_ledger.lines if other.text == line.text]
+    file_ledger.lines = [other for other in file_ledger.lines if other not in twins]
+    file_ledger.lines.append(max([line, *twins], key=lambda one: (one.runs, one.last_seen)))

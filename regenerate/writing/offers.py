@@ -24,6 +24,8 @@ ID_LENGTH = 8
 
 
 class Offer(NamedTuple):
+    """A lesson in a user's own words, which awaits a yes or a no."""
+
     lesson: Lesson
     paths: tuple[str, ...]  # the files that it would go into
 
@@ -37,7 +39,7 @@ class Offer(NamedTuple):
 
 
 class OfferDecisions(NamedTuple):
-    """Offers, by id."""
+    """The ids of the offers that the user accepts, and of those that the user declines."""
 
     accept: frozenset[str] = frozenset()
     decline: frozenset[str] = frozenset()
@@ -48,13 +50,13 @@ def is_users_words(claim: LessonClaim) -> bool:
 
 
 def offer_id(text: str) -> str:
-    """It follows the exact text, so a yes is never taken for words that the user has not seen."""
+    """A digest of the exact text, so that a yes is never taken for words that the user has not seen."""
     return _digest(text)[:ID_LENGTH]
 
 
 def under_recorded_topics(lessons: Iterable[Lesson], ledger: Ledger) -> list[Lesson]:
     """`lessons`, where a rule that is on record in other words takes the recorded claim, and so is not offered anew."""
-    recorded = [line.claim for page in ledger.values() for line in page.lines if is_users_words(line.claim)]
+    recorded = [line.claim for file in ledger.values() for line in file.lines if is_users_words(line.claim)]
 
     def claim_of(lesson: Lesson) -> LessonClaim:
         rivals = recorded if is_users_words(lesson.claim) else []

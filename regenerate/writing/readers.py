@@ -13,7 +13,7 @@ LEAST_ROOM = 100  # bytes; about one line
 
 
 class Readership:
-    """A folder is "" for the root, and otherwise ends with a slash."""
+    """Which agents read each guidance file. A folder is "" for the root, and otherwise ends with a slash."""
 
     def __init__(self, guidance: Guidance, agents: list[Agent], obstacle: Callable[[str], str]) -> None:
         """`agents` are those that made runs."""
@@ -22,7 +22,7 @@ class Readership:
         self._ignored: set[str] = set()
 
     def notice_unlinted(self, folder: str) -> None:
-        """Agents also load files that `check` leaves alone, such as those that git ignores."""
+        """Add the files that agents load though `check` leaves them alone, such as those that git ignores."""
         guidance, repository = self.guidance, self.guidance.repository
         for name in sorted({folder + base for agent in self._in_use(folder) for base in agent.file_names}):
             if name in guidance.names or name in guidance.unreadable or not repository.exists(name):
@@ -74,7 +74,7 @@ class Readership:
         return spare if spare >= 0 else room
 
     def is_shared(self, name: str) -> bool:
-        """One person's file is no place for a lesson: teammates would get its record, and never the line."""
+        """Whether the team has a file. From a personal one, teammates would get a lesson's record, but not its line."""
         return not name.endswith(PERSONAL) and not (name in self._ignored and name.endswith(".override.md"))
 
     def can_write(self, path: str) -> bool:

@@ -26,6 +26,8 @@ STANDING = ("added", "changed", "kept")
 
 
 class Decision(NamedTuple):
+    """What becomes of one learned line in one file, and why."""
+
     path: str
     line: LedgerLine
     state: State
@@ -36,10 +38,10 @@ class Decision(NamedTuple):
 
 def decide(
     file: GuidanceFile,
-    page: FileLedger,
+    ledger: FileLedger,
     lessons: list[Lesson],
     said: list[Prose],
-    study: Corpus,
+    corpus: Corpus,
     *,
     budget: int,
     accepted: Container[str],
@@ -49,16 +51,16 @@ def decide(
     `accepted` holds the lines in a user's own words that have had a yes.
     """
     fresh = {lesson.claim.topic: lesson for lesson in lessons}
-    standing = [(rows.start, line) for line in page.lines if (rows := section.find(file, line.text))]
+    standing = [(rows.start, line) for line in ledger.lines if (rows := section.find(file, line.text))]
     # A merge can bring two branches' lines on one topic together.
     best = {line.claim.topic: line for _, line in sorted(standing, key=lambda one: (one[1].runs, one[1].text))}
     decisions = []
     for _, line in sorted(standing):
         if line is best[line.claim.topic]:
-            decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), study)
+            decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), corpus)
         else:
             decisions.append(Decision(file.path, line, "retired", "another line on its topic has more runs"))
-    dismissed = {line.claim.topic for line in page.lines}
+    dismissed = {line.claim.topic for line in ledger.lines}
     for topic, lesson in fresh.items():
         if section.find(file, lesson.text):  # the ledger was lost, or never committed
             decisions.append(Decision(file.path, LedgerLine.of(lesson), "kept", "", lesson))
@@ -71,7 +73,7 @@ def decide(
 
 
 def reworded(decisions: list[Decision], reword: Callable[[str], str], budget: int) -> list[Decision]:
-    """Only lines that still stand in agentlint's own words, and only as far as the budget has room."""
+    """The decisions with a model's wording, for lines still in agentlint's own words, as far as the budget allows."""
     room = budget - sum(estimate_tokens(one.line.text) for one in decisions if one.state in STANDING)
     result = []
     for decision in decisions:
@@ -88,38 +90,39 @@ def reworded(decisions: list[Decision], reword: Callable[[str], str], budget: in
     return result
 
 
-def announced(file: GuidanceFile, page: FileLedger, decisions: list[Decision]) -> FileLedger:
-    """The record that holds whether or not the file gets written."""
+def announced(file: GuidanceFile, ledger: FileLedger, decisions: list[Decision]) -> FileLedger:
+    """The ledger to save before the file is written. It holds whether or not the writing succeeds."""
     changing = [one for one in decisions if one.state in ("added", "changed", "retired")]
     moving = {line.text: line._replace(runs=0) for one in changing for line in (one.line, one.replaces) if line}
-    page = replace(page, lines=list(({line.text: line for line in page.lines} | moving).values()))
+    ledger = replace(ledger, lines=list(({line.text: line for line in ledger.lines} | moving).values()))
     if moving:
-        section.with_section(file, page)  # notes the padding
-    return page
+        section.with_section(file, ledger)  # notes the padding
+    return ledger
 
 
-def carry_out(writer: Writer, file: GuidanceFile, page: FileLedger, decisions: list[Decision]) -> None:
+def carry_out(writer: Writer, file: GuidanceFile, ledger: FileLedger, decisions: list[Decision]) -> None:
     """Write the file, and make `page` agree with it."""
     before = None if writer.read(file.path) is None else file.text
-    dismissed = [line for line in page.lines if not section.find(file, line.text)]
+    dismissed = [line for line in ledger.lines if not section.find(file, line.text)]
     written = FileLedger([decision.line for decision in decisions if decision.state not in UNWRITTEN])
     for decision in decisions:
         if decision.state == "changed" and decision.replaces:
             file = section.with_text(file, decision.line.text, section.find(file, decision.replaces.text))
         elif decision.state == "added":
-            file = section.with_line(section.with_section(file, page), written, decision.line)
+            file = section.with_line(section.with_section(file, ledger), written, decision.line)
     writer.apply(Change(file.path, before, file.text))
-    page.lines = dismissed + written.lines
+    ledger.lines = dismissed + written.lines
     if retired := [decision for decision in decisions if decision.state == "retired"]:
         file = _retire(writer, file, retired)
-        page.lines = [line for line in page.lines if line in dismissed or section.find(file, line.text)]
+        ledger.lines = [line for line in ledger.lines if line in dismissed or section.find(file, line.text)]
     if not section.others_lines(file, FileLedger()) and not dismissed:
-        writer.apply(Change(file.path, file.text, section.without_section(file, page)))
+        writer.apply(Change(file.path, file.text, section.without_section(file, ledger)))
 
 
-def _reconsider(path: str, line: LedgerLine, lesson: Lesson | None, study: Corpus) -> list[Decision]:
+def _reconsider(path: str, line: LedgerLine, lesson: Lesson | None, corpus: Corpus) -> list[Decision]:
+    """What becomes of a line that is already written, given today's lesson on its topic."""
     last_seen = max(line.last_seen, lesson.last_seen if lesson and lesson.claim == line.claim else "")
-    reason = objection(line.claim, study.checkout) or overturned(against(line.claim, study), last_seen)
+    reason = objection(line.claim, corpus.checkout) or overturned(against(line.claim, corpus), last_seen)
     if lesson is None:
         return [Decision(path, line, "retired" if reason else "kept", reason)]
     new = LedgerLine.of(lesson)
@@ -156,7 +159,7 @@ def _unless_said(decision: Decision, said: list[Prose]) -> Decision:
 
 
 def _within(budget: int, decisions: list[Decision]) -> list[Decision]:
-    """What a user has accepted is outside the budget."""
+    """The decisions, with the lowest-scoring lines dropped until the rest fit. What a user accepted does not count."""
     wanted = [one for one in decisions if one.state in STANDING and not is_users_words(one.line.claim)]
     fitting: set[str] = set()
     for decision in sorted(wanted, key=lambda decision: (-decision.line.score, decision.line.text)):

@@ -53,15 +53,18 @@ def normal(line: str) -> str:
     return re.sub(r"^[*+] ", "- ", line.rstrip())
 
 
-def with_section(file: GuidanceFile, page: FileLedger) -> GuidanceFile:
+def with_section(file: GuidanceFile, ledger: FileLedger) -> GuidanceFile:
     """`file` with an empty section at its end, unless it has one."""
     if body_rows(file) is not None:
         return file
-    ending = [is_blank(line) for line in file.lines[-1:]]
-    page.padding = 0 if not ending else (not file.lines[-1].endswith(("\n", "\r"))) + (not ending[0])
+    ledger.padding = 0
+    if file.lines and not file.lines[-1].endswith(("\n", "\r")):
+        ledger.padding += 1
+    if file.lines and not is_blank(file.lines[-1]):
+        ledger.padding += 1
     newline = newline_of(file.text)
     section = newline.join([OPENING, HEADING, "", "", CLOSING, ""])
-    extended = reparse(file, file.text + newline * page.padding + section)
+    extended = reparse(file, file.text + newline * ledger.padding + section)
     if body_rows(extended) is None:
         raise UnreadableFile(file.path, "ends inside a code fence or comment; close it, and regenerate again")
     return extended
@@ -74,17 +77,17 @@ def with_text(file: GuidanceFile, text: str, instead_of: range | None = None) ->
     if instead_of is None:
         last = max((row for row in rows if not is_blank(file.lines[row])), default=rows.start - 1)
         continues_a_list = re.match(r"\s*(?:[-*+]|\d+\.) |\s", file.lines[last]) and text.startswith("- ")
-        added = [newline] * (not continues_a_list) + added + [newline]
+        added = [*added, newline] if continues_a_list else [newline, *added, newline]
         instead_of = range(last + 1, rows.stop)
     return with_lines(file, [*file.lines[: instead_of.start], *added, *file.lines[instead_of.stop :]])
 
 
-def with_line(file: GuidanceFile, page: FileLedger, line: LedgerLine) -> GuidanceFile:
+def with_line(file: GuidanceFile, ledger: FileLedger, line: LedgerLine) -> GuidanceFile:
     """`file` with a new line in its place among the recorded ones.
 
     Git can merge two branches' lines unless both are added at one spot, as they always would be at the end.
     """
-    later = (find(file, other.text) for other in page.lines if _rank(other) > _rank(line))
+    later = (find(file, other.text) for other in ledger.lines if _rank(other) > _rank(line))
     row = min((rows.start for rows in later if rows and file.lines[rows.start][:1] in "-*+"), default=None)
     return with_text(file, line.text, None if row is None or not line.text.startswith("- ") else range(row, row))
 
@@ -95,27 +98,27 @@ def _rank(line: LedgerLine) -> tuple[int, str]:
     return ORDER.index(subject) if subject in ORDER else ORDER.index("test"), re.sub("[`:]", " ", line.text)
 
 
-def others_lines(file: GuidanceFile, page: FileLedger) -> list[int]:
+def others_lines(file: GuidanceFile, ledger: FileLedger) -> list[int]:
     """Rows of the section that agentlint did not write."""
-    ours = {row for line in page.lines for row in find(file, line.text) or ()}
+    ours = {row for line in ledger.lines for row in find(file, line.text) or ()}
     rows = body_rows(file) or ()
     return [row for row in rows if row not in ours and file.lines[row].strip() not in ("", HEADING)]
 
 
-def without_section(file: GuidanceFile, page: FileLedger) -> str | None:
+def without_section(file: GuidanceFile, ledger: FileLedger) -> str | None:
     """The text as it was before the section came, but for hand edits. None if the file then has no reason to exist."""
     rows = body_rows(file)
     if rows is None:
         return file.text
-    ours = {row for line in page.lines for row in find(file, line.text) or ()}
-    theirs = others_lines(file, page)
+    ours = {row for line in ledger.lines for row in find(file, line.text) or ()}
+    theirs = others_lines(file, ledger)
     kept = [file.lines[row] for row in range(theirs[0], theirs[-1] + 1) if row not in ours] if theirs else []
     above, below = "".join(file.lines[: rows.start - 1]), "".join(kept + file.lines[rows.stop + 1 :])
     if not below:
-        for _ in range(min(page.padding, 2)):
+        for _ in range(min(ledger.padding, 2)):
             above = above.removesuffix("\n").removesuffix("\r")
     elif is_blank(split_lines(below)[0]) and above.endswith(("\n\n", "\n\r\n")):
         below = "".join(split_lines(below)[1:])
-    if page.preface is not None and (above + below).split() == page.preface.split():
+    if ledger.preface is not None and (above + below).split() == ledger.preface.split():
         return None
-    return BOM * file.text.startswith(BOM) + above + below
+    return (BOM if file.text.startswith(BOM) else "") + above + below

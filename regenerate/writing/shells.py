@@ -22,7 +22,8 @@ def shells_of(run: Run) -> frozenset[Dialect]:
 
 
 def for_its_shells(lesson: Lesson, shells_by_run: Mapping[str, frozenset[Dialect]]) -> Lesson:
-    shells = {shell for sighting in lesson.evidence for shell in shells_by_run[sighting.trace.id]}
+    """A lesson with its commands in PowerShell's syntax, or in both, if that is what its runs used."""
+    shells = {shell for occurrence in lesson.evidence for shell in shells_by_run[occurrence.trace.id]}
     if "powershell" not in shells or lesson.claim.kind in ("correction", "place", "together"):
         return lesson
 
@@ -34,7 +35,7 @@ def for_its_shells(lesson: Lesson, shells_by_run: Mapping[str, frozenset[Dialect
 
 
 def in_powershell(line: str) -> str:
-    """`line` is a learned command, whose words hold no quote or expansion."""
+    """A learned command, whose words hold no quote or expansion, in PowerShell's syntax."""
     variables = found[0] if (found := VARIABLES.match(line)) else ""
     assignments = (variable.partition("=") for variable in variables.split())
     settings = "".join(f"$env:{name}='{value}'; " for name, _, value in assignments)

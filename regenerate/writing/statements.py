@@ -20,6 +20,8 @@ MAX_LINE = 2000
 
 
 class Statement(NamedTuple):
+    """One line that a person wrote in a guidance file, with the commands on it."""
+
     path: str
     line: int
     text: str
@@ -97,6 +99,7 @@ def _names_that_say(claim: LessonClaim) -> list[str]:
 
 
 def first_to_say(claim: LessonClaim, said: list[Statement]) -> Statement | None:
+    """The first statement that already says what a claim does, if any."""
     if claim.kind != "procedure":
         return next((statement for statement in said if statement.says(claim)), None)
     commands = [line for _, line in advice_in(claim)]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from agentlint.lint.agents import CLAUDE_CODE, CODEX, COPILOT_INSTRUCTIONS, Agent
+from agentlint.lint.agents import CLAUDE_CODE, CLAUDE_RULES, CODEX, COPILOT_INSTRUCTIONS, Agent
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.markdown.parse import learned_rows
 from agentlint.lint.skill_listing import can_use
@@ -17,8 +17,8 @@ from agentlint.regenerate.lessons.procedures import EVERYDAY
 from agentlint.regenerate.writing.readers import Readership
 from agentlint.runs.commands.programs import invocation_of
 
-CLAUDE_RULE = ".claude/rules/learned.md"  # for when a new CLAUDE.md would hide an AGENTS.md
-ROOT_FILES = (
+CLAUDE_RULE = f"{CLAUDE_RULES.folder}learned.md"  # for when a new CLAUDE.md would hide an AGENTS.md
+ROOT_FILES = (  # in order of preference
     "AGENTS.md",
     "CLAUDE.md",
     ".claude/CLAUDE.md",
@@ -35,11 +35,15 @@ Readers = Mapping[str, set[str]]  # the agents that each file reaches, with the 
 
 
 class TargetFile(NamedTuple):
+    """A guidance file that lessons are to be written to."""
+
     path: str
     preface: str = ""  # what the file starts with, should it have to be created
 
 
 class TargetFiles:
+    """Chooses the files for each lesson: the fewest that reach every agent which made runs."""
+
     def __init__(self, guidance: Guidance, study: Corpus, obstacle: Callable[[str], str]) -> None:
         """`obstacle` gives the reason why a file may not be written, if there is one."""
         self.guidance, self.study = guidance, study
@@ -52,7 +56,7 @@ class TargetFiles:
         self._packages: dict[str, list[str]] = {}
 
     def of(self, lesson: Lesson, earlier: Collection[str] = ()) -> list[TargetFile]:
-        """A topic stays in the files that it was `earlier` written to. Empty if no file reaches any agent."""
+        """The files for a lesson; none if no file reaches any agent. A topic stays where it was `earlier` written."""
         if lesson.skill:
             return [TargetFile(path, _preface(*lesson.skill)) for path in earlier or self._new_skill(lesson.skill[0])]
         if deeper := [path for path in earlier if not self._is_at_root(path)]:
@@ -63,17 +67,20 @@ class TargetFiles:
         return [TargetFile(path) for path in paths]
 
     def worded_for(self, path: str, lesson: Lesson) -> Lesson:
-        """A package's lesson leaves its folder unsaid, which is right only in that package's file."""
+        """The lesson as it should read in a file.
+
+        A package's lesson leaves its folder unsaid, which is right only in that package's file.
+        """
         folder = lesson.claim.folder
-        is_at_home = any(name.startswith(f"{folder}/") for name in self.guidance.names_of(path))
-        is_plain = lesson.skill or not folder or is_at_home or code(f"{folder}/") in lesson.text
+        is_in_package = any(name.startswith(f"{folder}/") for name in self.guidance.names_of(path))
+        is_plain = lesson.skill or not folder or is_in_package or code(f"{folder}/") in lesson.text
         if is_plain or folder != self.study.checkout.package_of(folder):
             return lesson
         text = re.sub(r"^[A-Z](?=[a-z])", lambda letter: letter[0].lower(), lesson.text.removeprefix("- "))
         return replace(lesson, text=f"- In {code(f'{folder}/')}, {text}")
 
     def budget(self, path: str, wanted: int) -> int:
-        """In tokens: no more than the agents that the file is for will read."""
+        """The tokens that a file's learned lines may take: no more than its agents will read."""
         rooms = (self.reach.room(agent, path) for agent in self.agents if agent.name in self._roots.get(path, ()))
         return min([wanted, *(int(room / BYTES_PER_TOKEN) for room in rooms if room is not None)])
 
@@ -84,7 +91,9 @@ class TargetFiles:
         """The files that every agent which reads `path` has read as well."""
         agents = [agent for agent in self.agents if path not in self.roots or agent.name in self._roots[path]]
         loaded = [set(self.reach.loaded(agent, "")) for agent in agents]
-        others = set.intersection(*loaded) if loaded else () if path in self.roots else self.roots
+        others = set.intersection(*loaded) if loaded else set[str]()
+        if not loaded and path not in self.roots:
+            others.update(self.roots)
         # What one person's file says, teammates have not read.
         return {path, *filter(self.reach.is_shared, others)}
 
@@ -217,7 +226,7 @@ class TargetFiles:
 
         It may have a copy for each agent. One that they do not look at is not the skill that they used.
         """
-        teachers = [agent for agent in self.agents if any(one.trace.agent == agent.id for one in lesson.evidence)]
+        its_agents = [agent for agent in self.agents if any(one.trace.agent == agent.id for one in lesson.evidence)]
         active = Counter(
             name for one in lesson.evidence for name in {s.name for s in one.trace.skills if s.step <= one.step}
         )
@@ -225,8 +234,8 @@ class TargetFiles:
             is_everyday = any(invocation_of(line).purpose in EVERYDAY for _, line in advice_in(lesson.claim))
             without = sum(all(visit.name != name for visit in trace.skills) for trace in self.study.traces)
             if runs >= MOST * len(lesson.evidence) and (not is_everyday or without >= self.study.min_runs):
-                copies = self._skills_named(name, teachers)
-                paths = [path for path, agents in copies.items() if agents or not teachers]
+                copies = self._skills_named(name, its_agents)
+                paths = [path for path, agents in copies.items() if agents or not its_agents]
                 if paths and all(map(self.reach.can_write, paths)):
                     return paths
         return []

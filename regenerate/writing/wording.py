@@ -53,6 +53,7 @@ class Rewording:
 
 
 def says_the_same(line: str, wording: str) -> bool:
+    """Whether a wording differs from a line only in punctuation, articles, `EQUIVALENTS` and the order of sentences."""
     if line == wording:
         return True
     if not (wording.isprintable() and re.match(r"- (?:[^\W\d_]|`)", wording)):

@@ -16,12 +16,12 @@ WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
 def dialect_of(shell: str) -> Dialect:
-    """From a shell's name or path."""
+    """The dialect of a shell, from its name or path."""
     return DIALECTS.get(shell.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe"), "")
 
 
 def usual_dialect(folder: str) -> Dialect:
-    """For an agent that runs PowerShell on Windows, unless it is told otherwise."""
+    """The dialect to assume in a folder, for an agent that runs PowerShell on Windows unless told otherwise."""
     return "powershell" if WINDOWS_PATH.match(folder) else ""
 
 

@@ -61,27 +61,17 @@ FAULT_PATTERNS = {cause: re.compile(pattern, re.M) for cause, pattern in FAULTS.
 WORDS_OF_FAILED = ("fail", "err", "***", "elifecycle", "problem")
 WORDS_OF_PASSED = ("pass", "ok", "fail", "success", "issues", "built in", "finished", "found 0", "checked")
 WORDS_OF_TESTS = ("pass", "fail", "tests", "test, ", "test result", "example", "runs, ", "ok  ", "ran ")
-WORDS_OF_FAULTS = (
-    *(
-        "not ",
-        "no ",
-        "err",
-        "fail",
-        "unrecognized",
-        "unknown",
-        "invalid",
-        "illegal",
-        "unexpected",
-        "missing",
-        "required",
-    ),
-    *("must be", "improperly", "pending", "memory", "timed out", "refused", "denied", "eacces", "eno"),
-    *("notfound", "disabled"),
+WORDS_OF_FAULTS = tuple(
+    "not ,no ,err,fail,unrecognized,unknown,invalid,illegal,unexpected,missing,required,must be,improperly,pending,"
+    "memory,timed out,refused,denied,eacces,eno,notfound,disabled".split(",")
 )
 
 
 class OutputSummary:
-    """Each is looked for when it is first asked for."""
+    """What an output shows: whether checks passed or failed, or why a command never started.
+
+    Each is found on demand.
+    """
 
     def __init__(self, output: str) -> None:
         text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"

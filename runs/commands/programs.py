@@ -85,7 +85,10 @@ PURPOSE_IN_NAME = {
 
 
 class Invocation(NamedTuple):
-    """`uv run pytest -q tests/a.py` is the launcher `uv run`, the name `pytest`, and arguments."""
+    """A command taken apart, with what it is for.
+
+    `uv run pytest -q tests/a.py` is the launcher `uv run`, the name `pytest`, and arguments.
+    """
 
     launcher: Words
     name: Words
@@ -101,11 +104,13 @@ class Invocation(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def program_of(word: str) -> str:
+    """A program's name without its folder, `.exe` or version."""
     return re.sub(r"^(python|pip)[\d.]+$", r"\1", word.rpartition("/")[2].removesuffix(".exe"))
 
 
 @lru_cache(maxsize=8192)
 def invocation_of(words: Words) -> Invocation:
+    """Take a command apart into launcher, name and arguments, and tell its purpose."""
     start = _after_launchers(words)
     launcher, rest = words[:start], words[start:]
     program = program_of(rest[0])
@@ -135,7 +140,7 @@ def invocation_of(words: Words) -> Invocation:
 
 
 def copies_a_template(words: Words) -> bool:
-    """As in `cp .env.example .env`, which sets a checkout up and edits nothing."""
+    """Whether it is like `cp .env.example .env`, which sets a checkout up and edits nothing."""
     return len(words) == 3 and words[0] == "cp" and words[1] in (f"{words[2]}.{end}" for end in TEMPLATE_ENDINGS)
 
 
@@ -154,11 +159,12 @@ def is_the_projects_own(invocation: Invocation) -> bool:
 
 
 def starts_the_product(invocation: Invocation) -> bool:
+    """Whether it runs a server or a watcher, and not a job that ends."""
     return invocation.task == "run" or not KEEPS_RUNNING.isdisjoint(re.split(r"\W", invocation.task))
 
 
 def is_one_test_file(path: str) -> bool:
-    """Running such a file, often an agent's scratch script, is not the way to run the tests."""
+    """Whether a path is a single test. Running one, often a scratch script, is not the way to run the tests."""
     return re.match(r"test_|.*[._](?:test|spec)\.", path.rpartition("/")[2]) is not None
 
 

@@ -21,7 +21,7 @@ ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 @dataclass(slots=True)
 class Command:
-    """`(` and `)` stand for the edges of a subshell."""
+    """One simple command of a line. `(` and `)` stand for the edges of a subshell."""
 
     words: tuple[str, ...]
     variables: tuple[str, ...] = ()
@@ -32,7 +32,10 @@ class Command:
 
 @lru_cache(maxsize=4096)
 def parse(line: str) -> tuple[Command, ...]:
-    """Words lose their quotes; expansions stay as written. Callers share the result, and must not change it."""
+    """The commands of a line.
+
+    Words lose their quotes, and expansions stay as written. Callers share the result, and must not change it.
+    """
     commands: list[Command] = []
     if len(line) > MAX_LINE:
         # The parser is quadratic on some input. The middle of so long a line is a here-document or quoted code.

@@ -1,1 +1,1 @@
-"""One module per log format. Each is an `agentlint.runs.transcript.Importer`."""
+"""One module for each log format, each an `agentlint.runs.transcript.Importer`. `session` and `blocks` are shared."""

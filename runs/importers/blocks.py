@@ -25,11 +25,15 @@ def blocks_of(content: Any) -> list[Record]:
 
 
 def take_block(log: LogFile, transcript: Transcript, role: str, block: Record, cwd: str = "") -> None:
-    """`cwd` is where each command starts, or empty if the agent keeps one shell."""
+    """Add a content block to a transcript.
+
+    `cwd` is where each command starts, or empty if the agent keeps one shell.
+    """
     kind = block.get("type", "text")
-    if kind == "text":
-        is_a_person = role == "user" and not transcript.thread
-        transcript.say("agent" if role == "assistant" else "user" if is_a_person else "system", block)
+    if kind == "text" and role == "assistant":
+        transcript.say("agent", block)
+    elif kind == "text":
+        transcript.say("user" if role == "user" and not transcript.thread else "system", block)
     elif kind in CALLS:
         action = action_named(first_of(block, "name", "toolName"), first_of(block, "input", "args", "arguments"), cwd)
         transcript.call(first_of(block, "id", "toolCallId"), action)

@@ -51,10 +51,12 @@ def _session(record: Record) -> str:
 
 
 class _ClaudeCodeReader:
+    """Builds the run of one session from its records."""
+
     def __init__(self, log: LogFile) -> None:
         self.log, self.stem = log, log.stem
         self.session = SessionTranscript("claude-code", log)
-        self.queue = MessageQueue()
+        self.queue = _MessageQueue()
         self.id = self.origin = ""
         self.has_begun = self.has_copies = False
         self.seen: Recent[str, bool] = Recent()
@@ -68,7 +70,7 @@ class _ClaudeCodeReader:
         kind = record.get("type")
         self._note_session(_session(record))
         if kind in ("user", "assistant") and not self.has_begun:
-            self.origin, self.replayed = origin_of(record, self.log.path), replayed_by(record, self.log.path)
+            self.origin, self.replayed = _origin_of(record, self.log.path), _replayed_by(record, self.log.path)
             self.has_begun = True
         if "forkedFrom" in record or record.get("uuid") in self.replayed:
             self.has_copies = True
@@ -218,12 +220,17 @@ MAX_WAITING = 100
 
 @dataclass
 class _QueuedMessage:
+    """A message in the queue, and whether a record of its own holds it too."""
+
     text: str
     is_logged: bool = False
 
 
-class MessageQueue:
-    """Follows the `queue-operation` records, so that each message becomes one step."""
+class _MessageQueue:
+    """The messages that were typed while Claude Code worked.
+
+    It follows `queue-operation` records, so that each becomes one step.
+    """
 
     def __init__(self) -> None:
         self._waiting: deque[_QueuedMessage] = deque(maxlen=MAX_WAITING)
@@ -271,7 +278,7 @@ MAX_ANCESTORS = 100
 SUMMARISED_SESSION = re.compile(r"full transcript at: .{0,1000}?([\w-]{36})\.jsonl")
 
 
-def origin_of(first: Record, path: Path) -> str:
+def _origin_of(first: Record, path: Path) -> str:
     """A mark of the message that opened the conversation. Forks copy it, unless it has been summarised away."""
     for _ in range(MAX_ANCESTORS):
         summarised = first.get("isCompactSummary") and SUMMARISED_SESSION.search(text_of(first["message"]))
@@ -284,7 +291,7 @@ def origin_of(first: Record, path: Path) -> str:
     return f"{name} {first.get('timestamp')} {text_of(first['message'])}" if len(name) == UUID_LENGTH else ""
 
 
-def replayed_by(first: Record, path: Path) -> set[str]:
+def _replayed_by(first: Record, path: Path) -> set[str]:
     """The ids of the parent's records, if `path` is a sub-agent's file that opens with a copy of them."""
     if not path.name.startswith("agent-"):
         return set()

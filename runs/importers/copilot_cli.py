@@ -31,6 +31,8 @@ def read(log: LogFile) -> Iterator[Run]:
 
 
 class _CopilotReader:
+    """Builds the run of one session from its events."""
+
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("copilot-cli", log)

@@ -1,17 +1,16 @@
-"""Cursor: agent transcripts, and the sessions that `sources.cursor` takes out of its databases."""
+"""Cursor: agent transcripts, and the sessions that `runs.sources` takes out of its databases."""
 
 import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
 
 from agentlint.plugin.run import Observation, Run
 from agentlint.runs.commands.tools import first_of, observation_of
 from agentlint.runs.importers.blocks import action_named, blocks_of, take_block
 from agentlint.runs.importers.session import SessionTranscript
-from agentlint.runs.logs.logfile import LogFile, Record, parse_json
+from agentlint.runs.logs.logfile import LogFile, Record, as_record
 from agentlint.runs.transcript import Transcript, text_of
 
 HEADER = "cursorSession"  # the key of the record that opens a session out of a database
@@ -108,20 +107,20 @@ def _take_bubble(transcript: Transcript, bubble: Record) -> None:
         transcript.spend(bubble["bubbleId"], tokens.get("inputTokens"), tokens.get("outputTokens"))
     call = bubble.get("toolFormerData") or {}
     if call.get("name"):
-        action = action_named(call["name"], _object(call.get("params")) | _object(call.get("rawArgs")))
+        action = action_named(call["name"], as_record(call.get("params")) | as_record(call.get("rawArgs")))
         transcript.call(None, action)
         if result := _bubble_result(call, is_a_command=action.command is not None):
             transcript.answer(None, result)
 
 
 def _bubble_result(call: Record, is_a_command: bool) -> Observation | None:
-    result, status = _object(call.get("result")), call.get("status")
+    result, status = as_record(call.get("result")), call.get("status")
     if result.get("rejected") or call.get("userDecision") == "rejected" or status == "cancelled":
         return Observation("The call was rejected or cancelled.", is_error=True)
     if status not in ("completed", "error") and not result:
         return None
-    is_error = "error" in (status, _object(call.get("additionalData")).get("status"))
-    error = first_of(_object(call.get("error")), "modelVisibleErrorMessage", "clientVisibleErrorMessage")
+    is_error = "error" in (status, as_record(call.get("additionalData")).get("status"))
+    error = first_of(as_record(call.get("error")), "modelVisibleErrorMessage", "clientVisibleErrorMessage")
     if not is_a_command:
         return Observation(text_of(error or result.get("contents") or call.get("result")), None, is_error)
     code = first_of(result, "exitCodeV2", "exitCode")
@@ -129,9 +128,3 @@ def _bubble_result(call: Record, is_a_command: bool) -> Observation | None:
     if code is None and has_ended and not is_error:
         code = 0  # Protocol Buffers leave a zero out
     return observation_of(result.get("output") or error, code, is_error)
-
-
-def _object(value: Any) -> Record:
-    """The editor saves some objects as JSON text."""
-    parsed = parse_json(value) if isinstance(value, str) else value
-    return parsed if isinstance(parsed, dict) else {}

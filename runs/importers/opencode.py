@@ -32,6 +32,8 @@ def read(log: LogFile) -> Iterator[Run]:
 
 
 class _OpenCodeReader:
+    """Builds the run of one session from an export or a stream of events."""
+
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("opencode", log)

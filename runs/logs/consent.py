@@ -25,7 +25,10 @@ LABELS = frozenset({"tags", "labels", "flags"})
 
 
 def consent_in(record: Record) -> str:
-    """`given`, `withheld`, or empty if it does not say. Whatever is not a plain yes withholds it."""
+    """A record's consent: `given`, `withheld`, or empty if it does not say.
+
+    Whatever is not a plain yes withholds it.
+    """
     answers = set(_answers(record))
     return "withheld" if False in answers else "given" if answers else ""
 
@@ -64,4 +67,6 @@ def _sense_of(name: str) -> bool | None:
     letters = re.sub(r"[\W_]", "", name.lower())
     if ABOUT_SOMETHING_ELSE.search(letters):
         return None
-    return False if REFUSES.search(letters) else True if AGREES.search(letters) else None
+    if REFUSES.search(letters):
+        return False
+    return True if AGREES.search(letters) else None

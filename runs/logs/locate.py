@@ -13,7 +13,7 @@ STATED_FOLDER = re.compile(r"<cwd>([^<]+)</cwd>")  # as Codex tells the model
 
 
 def logs_under(folder: Path, also: Sequence[str] = ()) -> Iterator[Path]:
-    """`also` holds patterns for the names of other files to give."""
+    """The files below a folder that may be logs. `also` holds patterns for the names of other files to give."""
     for parent, folders, names in os.walk(folder):
         # An OpenHands conversation's events are read through its state file.
         passed_over = NEVER_WALKED | {"events"} if "base_state.json" in names else NEVER_WALKED
@@ -47,7 +47,7 @@ def agent_folders() -> dict[str, Path]:
 
 
 def cursor_editor_homes() -> list[Path]:
-    """On Linux, macOS and Windows."""
+    """The folders that Cursor's editor uses on Linux, macOS and Windows."""
     home = Path.home()
     return _distinct(
         _setting("XDG_CONFIG_HOME", home / ".config") / "Cursor",

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import math
+import os
 import zlib
 from codecs import BOM_UTF8
 from collections import Counter, deque
@@ -47,7 +48,7 @@ WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class UnreadableLog(AgentlintError):
-    """The message is the cause; whoever reports it adds the path."""
+    """A log that cannot be read. The message is the cause; whoever reports it adds the path."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,10 @@ class EmbeddedLog:
 
 
 class LogFile:
+    """An open log, as importers get it: its records, and the counts of what they had to leave out."""
+
     def __init__(self, source: Path | EmbeddedLog, head_length: int = HEAD_RECORDS) -> None:
-        self._extract = source if isinstance(source, EmbeddedLog) else None
+        self._embedded = source if isinstance(source, EmbeddedLog) else None
         self.path = path_of(source)
         self.skipped: Counter[str] = Counter()
         self.unread_calls: Counter[str] = Counter()
@@ -85,7 +88,7 @@ class LogFile:
         return chain(self.head, self._unread)
 
     def records_with(self, key: str) -> Iterator[Record]:
-        """For a format in which each record is a whole run, with its steps under `key`."""
+        """The records of a format in which each is a whole run, with its steps under `key`."""
         for record in self.records():
             if isinstance(record.get(key), list):
                 self.run_fields = {name: value for name, value in record.items() if name != key}
@@ -189,11 +192,11 @@ class LogFile:
 
     @property
     def _compression(self) -> str:
-        return "" if self._extract else self.path.suffix.lower()
+        return "" if self._embedded else self.path.suffix.lower()
 
     def _open(self) -> Stream:
-        if self._extract:
-            return self._extract.open()
+        if self._embedded:
+            return self._embedded.open()
         if self._compression == ".zst":
             # `zstd --long=31` asks for a window of 2 GiB. Only as much of it is used as the log is long.
             widest = zstd.DecompressionParameter.window_log_max
@@ -237,11 +240,17 @@ def log_stem(name: str) -> str:
 
 
 def parse_json(text: bytes | str) -> Any:
-    """None if `text` is not JSON."""
+    """The value in a JSON text, read leniently. None if it is not JSON."""
     try:
         return _parse_document(text)
     except UnreadableLog:
         return None
+
+
+def as_record(value: Any) -> Record:
+    """A JSON object, from itself or from its text. Anything else gives an empty one."""
+    parsed = parse_json(value) if isinstance(value, str) else value
+    return parsed if isinstance(parsed, dict) else {}
 
 
 def _parse_document(text: bytes | str) -> Any:
@@ -271,8 +280,8 @@ def _integer(number: str) -> float | None:
 
 
 def records_in(path: Path | None) -> Iterator[Record]:
-    """A log that cannot be read is as good as gone. Its own import reports the fault."""
+    """The records of a log that may be gone. One that cannot be read gives none; its own import reports the fault."""
     with contextlib.suppress(OSError, UnreadableLog):
-        if path and path.is_file():
+        if path and os.path.isfile(path):
             with contextlib.closing(LogFile(path, head_length=0)) as log:
                 yield from log.records()

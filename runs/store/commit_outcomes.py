@@ -12,6 +12,8 @@ REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,40})")
 
 
 class CommitHistory:
+    """The current branch's commits by hash and by subject, and which of them were reverted."""
+
     def __init__(self, git: Git, since: str) -> None:
         self.shas: set[str] = set()
         self.by_subject: dict[str, str] = {}
@@ -29,6 +31,7 @@ class CommitHistory:
                 self.by_subject[re.sub(r" \(#\d+\)$", "", subject)] = sha[:7]
 
     def find(self, commit: Sequence[str]) -> str | None:
+        """The short hash under which the branch has a commit, which is given as its hash and its subject."""
         sha, subject = commit
         if sha[:7] in self.shas:
             return sha[:7]
@@ -43,7 +46,7 @@ class CommitHistory:
 
 
 def judge_by_history(store: Store, git: Git) -> None:
-    """`git` runs git in the repository with the arguments given, and returns its output."""
+    """Give each run that made commits an outcome, by whether they were kept or reverted."""
     committed = store.commits()
     if committed:
         history = CommitHistory(git, min(started for started, _ in committed.values()))

@@ -20,6 +20,8 @@ class Reading(NamedTuple):
 
 
 class StoredPart(NamedTuple):
+    """What the store has of a main conversation or a sub-agent's log, less its steps."""
+
     facts: dict[str, Any]
     length: int
     content: str  # a digest of the steps and tools
@@ -29,7 +31,10 @@ class StoredPart(NamedTuple):
 
 
 def is_same_conversation(run: Run, marks: str, old: StoredPart, reading: Reading) -> bool:
-    """Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now."""
+    """Whether a run is the stored one.
+
+    Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now.
+    """
     is_same_file = old.facts["source"] == run.source
     began_together = bool(run.started) and run.started == old.facts["started"]
     if is_same_file and began_together and run.origin == old.facts["origin"]:

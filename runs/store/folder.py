@@ -14,17 +14,20 @@ VERSION = 1
 
 
 class SessionStart(NamedTuple):
+    """The commit and the guidance that a session started with."""
+
     commit: str
     guidance: str
 
 
 def make_private(folder: Path) -> None:
+    """Make a folder that only its owner can read, and that git ignores."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     _create(folder / ".gitignore", "*\n")
 
 
 def note_start(folder: Path, session: str, start: SessionStart) -> None:
-    """A session that is resumed keeps its first note."""
+    """Record how a session started. A session that is resumed keeps its first note."""
     make_private(folder)
     _create(_note(folder, session), json.dumps({"version": VERSION, **start._asdict()}))
 

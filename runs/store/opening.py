@@ -21,7 +21,10 @@ Mode = Literal["write", "read", "scratch"]
 
 @contextlib.contextmanager
 def open_store(folder: Path, mode: Mode = "write") -> Iterator[Store]:
-    """`read` creates nothing. `scratch` gives a copy that can be changed and is then thrown away."""
+    """Open the store in a folder.
+
+    `read` creates nothing; `scratch` gives a copy that can be changed and is thrown away.
+    """
     file = folder / FILE_NAME
     if file.is_symlink():
         raise AgentlintError(f"{file}: is a link, so it is left alone")

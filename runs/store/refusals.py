@@ -52,6 +52,8 @@ class ConversationIdentity(NamedTuple):
 
 
 class Refusals:
+    """The conversations that refuse reuse, known by keys that hold none of their text."""
+
     def __init__(self, known: Iterable[tuple[str, str]] = ()) -> None:
         """`known` has keys of conversations that refuse, each with its log."""
         self._logs: defaultdict[str, set[str]] = defaultdict(set)

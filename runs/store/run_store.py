@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
+from agentlint.base.text import one_line
 from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs import codec
 from agentlint.runs.fingerprints import OPENING, digest, fingerprint
@@ -18,13 +19,15 @@ from agentlint.runs.steps import StepList, collect, packed_chunks
 from agentlint.runs.store.duplicates import Reading, StoredPart, is_same_conversation, should_replace
 from agentlint.runs.store.refusals import ConversationIdentity, Refusals
 
-JUDGES = ("label", "verifier", "git", "log")  # in order of trust
+JUDGES = ("label", "verifier", "git", "log")  # where an outcome can come from, in order of trust
 TWIN_SUFFIX = re.compile(r"-[0-9a-f]{6}$")  # of a run whose own id belongs to another conversation
 Judge = Literal["label", "verifier", "git", "log"]
 Saved = Literal["new", "updated", "unchanged"]
 
 
 class RunSummary(NamedTuple):
+    """A stored run without its steps, as `runs list` shows it."""
+
     id: str
     agent: str
     started: str
@@ -50,6 +53,8 @@ class LogEntry:
 
 
 class Store:
+    """A repository's runs, their outcomes, and the logs that they came from. `opening.open_store` gives one."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         self._refused: frozenset[str] | None = None
@@ -104,7 +109,7 @@ class Store:
         return str(JUDGES[row[0]]) if row else ""
 
     def summaries(self) -> list[RunSummary]:
-        """Of every run, oldest first."""
+        """A summary of every run, oldest first."""
         # With min(), SQLite takes the other columns from the row that holds the minimum: the main conversation.
         query = "SELECT run, min(thread), started, sum(length), title, facts FROM parts GROUP BY run ORDER BY 3, 1"
         named = {run_id for (run_id,) in self._db.execute("SELECT run FROM named")}
@@ -132,7 +137,7 @@ class Store:
         return Run(id=run_id, steps=steps, outcome=self.outcome(run_id), tools=tuple(orjson.loads(tools[0])), **facts)
 
     def runs(self) -> Iterator[Run]:
-        """Those that may be learned from: none that refuses training or is set aside. Oldest first, one at a time."""
+        """The runs to learn from: none that refuses training or is set aside. Oldest first, one at a time."""
         return (self.load(one.id) for one in self.summaries() if not (one.refuses_training or one.set_aside))
 
     def source_of(self, run_id: str) -> str | None:
@@ -148,7 +153,7 @@ class Store:
         return found
 
     def note_refusal(self, refusing: ConversationIdentity, run_id: str = "") -> None:
-        """It holds for good, also once the run is deleted."""
+        """Record that a conversation refuses reuse. That holds for good, also once the run is deleted."""
         rows = [(key, refusing.log, run_id) for key in ("", *refusing.keys())]
         self._db.executemany("INSERT OR IGNORE INTO refusals VALUES (?, ?, ?)", rows)
         self._refused = None
@@ -170,6 +175,7 @@ class Store:
             self._db.execute("DELETE FROM set_aside WHERE run = ?", (run_id,))
 
     def mark_named(self, run_id: str) -> None:
+        """Record that the user imported a run by naming its log, which also ends its being set aside."""
         self._db.execute("INSERT OR IGNORE INTO named VALUES (?)", (run_id,))
         self.set_aside(run_id, "")
 
@@ -188,6 +194,7 @@ class Store:
         return [thread for thread, facts in rows if orjson.loads(facts)["source"] == redact(source)]
 
     def marks_of(self, run_id: str, thread: str) -> str:
+        """A part's fingerprint."""
         row = self._one("SELECT marks FROM parts WHERE run = ? AND thread = ?", run_id, thread)
         return str(row[0]) if row else ""
 
@@ -255,10 +262,10 @@ class Store:
         return StoredPart(codec.facts_of(Run(id="", steps=(), **orjson.loads(row[0]))), *row[1:]) if row else None
 
     def _write(self, run_id: str, thread: str, run: Run, marks: str, reading: Reading) -> str:
-        """Gives the digest of its content."""
+        """Store a part, and give the digest of its content."""
         from agentlint.runs.outcomes import commits_of  # slow, and most imports find nothing new
 
-        title = " ".join(next((step.text for step in run.steps if step.role == "user"), "")[:400].split())
+        title = one_line(next((step.text for step in run.steps if step.role == "user"), "")[:400])
         facts, commits = orjson.dumps(codec.facts_of(run)), orjson.dumps(list(map(tuple, commits_of(run))))
         tools = orjson.dumps(run.tools, default=str)
         content = hashlib.sha256(tools)

@@ -30,7 +30,10 @@ def version_of(database: sqlite3.Connection) -> int:
 
 
 def migrate(database: sqlite3.Connection) -> None:
-    """Call it inside a transaction. The parts that it moves are complete only once they are redacted again."""
+    """Create or upgrade the tables, inside the caller's transaction.
+
+    Moved parts are complete only once redacted again.
+    """
     version = version_of(database)
     if version == 1:
         database.execute("ALTER TABLE parts RENAME TO parts_1")

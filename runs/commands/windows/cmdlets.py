@@ -47,7 +47,7 @@ SWITCHES = frozenset(
 
 
 def cmdlet_line(name: str, arguments: list[Word]) -> str | None:
-    """None unless `name` is a cmdlet that we know, or an alias of one."""
+    """The POSIX line for a cmdlet or one of its aliases. None if we do not know it."""
     command = POSIX_OF.get(name.lower())
     if command is None:
         return "true" if ONLY_LOOKS.fullmatch(name) else None

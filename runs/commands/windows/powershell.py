@@ -28,7 +28,7 @@ TELLTALES = re.compile(
 
 
 def looks_like_powershell(line: str) -> bool:
-    """For a log that does not say which shell ran its commands."""
+    """Whether a line has PowerShell's syntax, for a log that does not say which shell ran it."""
     return bool(TELLTALES.search(line) and "<<" not in line and TELLTALES.search(QUOTED.sub("''", line)))
 
 

@@ -28,6 +28,8 @@ ESCAPES = {"n": "\n", "t": "\t", "r": ""}
 
 
 class Token(NamedTuple):
+    """A piece of a PowerShell line. A bracketed group holds its own tokens."""
+
     kind: str  # "word", "operator", "redirection", or the bracket that opens a group
     source: str
     word: Word
@@ -35,7 +37,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(line: str) -> tuple[Token, ...]:
-    """Never fails: what is left open runs to the end of the line."""
+    """The tokens of a line. It never fails: what is left open runs to the end."""
     return _until_closed(line, 0, 0)[0]
 
 

@@ -28,12 +28,12 @@ class Word(NamedTuple):
 
 
 def as_path(word: Word) -> Word:
-    """`C:\\src\\app` becomes `/c/src/app`, as in Git Bash."""
+    """A path in POSIX form: `C:/src/app`, with either slash, becomes `/c/src/app`, as in Git Bash."""
     return word._replace(text=DRIVE.sub(lambda drive: f"/{drive[1].lower()}", word.text.replace("\\", "/")))
 
 
 def as_argument(word: Word) -> Word:
-    """Backslashes become slashes only in what looks like a path."""
+    """An argument in POSIX form. Backslashes become slashes only in what looks like a path."""
     is_a_path = ROOTED_PATH.fullmatch(word.text) or RELATIVE_PATH.fullmatch(word.text) or DRIVE.match(word.text)
     if not is_a_path:
         return word

@@ -33,6 +33,8 @@ class _Cell:
 
 
 class ToolCalls:
+    """Pairs a session's calls with their results, which may come in later records or in a script's output."""
+
     def __init__(self, session: SessionTranscript) -> None:
         self.session = session
         self.cwd = ""

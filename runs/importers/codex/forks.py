@@ -34,7 +34,10 @@ def is_housekeeping(header: Record) -> bool:
 
 
 class Lineage:
-    """Codex has marked a fork's copies in several ways, and at times not at all. The surest one at hand is used."""
+    """A thread's ancestry, and which of its records are copies.
+
+    Codex has marked a fork's copies in several ways, and at times not at all. The surest one at hand is used.
+    """
 
     def __init__(self, header: Record, path: Path) -> None:
         self._header, self._path = header, path
@@ -51,7 +54,7 @@ class Lineage:
         return bool(self._parent)
 
     def is_copy(self, record: Record) -> bool:
-        """To be asked of each record after the header, in order."""
+        """Whether a record is a copy of the parent's. Ask it of each record after the header, in order."""
         kind, payload = record.get("type"), record.get("payload", record)
         if kind == "session_meta" and payload.get("id") != self._id:
             if not self._ancestors and not self._parent:

@@ -1,4 +1,4 @@
-"""Codex rollouts: bare, enveloped and paginated."""
+"""Codex's session files, which it calls rollouts: bare, enveloped and paginated."""
 
 import re
 from collections.abc import Iterator
@@ -46,6 +46,8 @@ def read(log: LogFile) -> Iterator[Run]:
 
 
 class _Rollout:
+    """Builds the run of one session from its records."""
+
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("codex", log)

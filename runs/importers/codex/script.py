@@ -30,6 +30,8 @@ Scope = dict[str, Any]
 
 
 class ScriptCall(NamedTuple):
+    """A tool call that a script makes."""
+
     tool: str
     arguments: Any
 
@@ -41,19 +43,23 @@ class Unknown(NamedTuple):
 
 
 class Function(NamedTuple):
+    """A function that the script defines, with the variables that it can see."""
+
     node: Node
     scope: Scope
 
 
 @dataclass
 class Script:
+    """What a script calls and prints."""
+
     calls: list[ScriptCall] = field(default_factory=list)
     printed: list[frozenset[int]] = field(default_factory=list)  # for each `text(...)`, the calls that it shows
     is_whole: bool = True  # false if it may have made calls that are not listed
 
 
 class _TooInvolved(Exception):
-    pass
+    """The script is over the limits of what is evaluated."""
 
 
 def read_script(source: str) -> Script:
@@ -76,6 +82,8 @@ def _parser() -> Parser:
 
 
 class _Evaluation:
+    """A partial evaluator of JavaScript. It has an `_of_` method for each kind of syntax node that it knows."""
+
     def __init__(self, script: Script) -> None:
         self.script = script
         self.nodes = 0
