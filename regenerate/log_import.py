@@ -89,7 +89,7 @@ def import_logs(
     else:
         read(discovery.our_logs())
         set_aside = discovery.set_aside_foreign_runs(store)
-        discovery.notes.save()
+        discovery.cache.save()
     job.report.errors += project.plugins.problems
     job.report.warnings += discovery.problems
     if team:

@@ -68,24 +68,24 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
         if run.started >= since:
             traces.append(trace_of(run, repository))
             shells[run.id] = shells_of(run)
-    study = Corpus(traces, Checkout(repository), options.min_runs)
-    learned = learn(study)
+    corpus = Corpus(traces, Checkout(repository), options.min_runs)
+    learned = learn(corpus)
     lessons = under_recorded_topics((for_its_shells(lesson, shells) for lesson in learned.lessons), ledger)
     guidance = Guidance(repository, settings, writer.read)
-    homes = TargetFiles(guidance, study, writer.obstacle)
-    result = Regeneration(writer, len({trace.origin for trace in study.teachers}), options.min_runs)
+    targets = TargetFiles(guidance, corpus, writer.obstacle)
+    result = Regeneration(writer, len({trace.origin for trace in corpus.unfailed}), options.min_runs)
     result.decisions += (
         Decision("", LedgerLine.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out
     )
     said = _prose_by_path(guidance, ledger, lessons)
-    rewriter = _Rewriter(writer, homes, ledger, said, options)
+    rewriter = _Rewriter(writer, targets, ledger, said, options)
     answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
     rewriter.take_answers(answers, lessons, result)
     rewriter.write(lessons, result)
     everything = list(said.values())
-    result.contradictions += contradictions(everything, lessons, study)
-    result.missed += missed(archived, everything, study, all_needs=options.since_archive)
-    result.notes += homes.unreached() if lessons else []
+    result.contradictions += contradictions(everything, lessons, corpus)
+    result.missed += missed(archived, everything, corpus, all_needs=options.since_archive)
+    result.notes += targets.unreached() if lessons else []
     return result
 
 
@@ -96,12 +96,12 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
     for path in sorted({*guidance.paths(), *filter(guidance.is_ours, ledger)}):
         try:
             if (file := _open(writer, path) if path in ledger else guidance.file(path)) and learned_rows(file):
-                page = ledger.get(path, FileLedger())
-                writer.apply(Change(path, file.text, section.without_section(file, page)), undoes=True)
+                file_ledger = ledger.get(path, FileLedger())
+                writer.apply(Change(path, file.text, section.without_section(file, file_ledger)), undoes=True)
                 result.decisions += (
-                    Decision(path, one, "retired") for one in page.lines if section.find(file, one.text)
+                    Decision(path, one, "retired") for one in file_ledger.lines if section.find(file, one.text)
                 )
-                result.hand_edits += ((path, row + 1) for row in section.others_lines(file, page))
+                result.hand_edits += ((path, row + 1) for row in section.others_lines(file, file_ledger))
             ledger.pop(path, None)
         except AgentlintError as error:
             result.errors.append(str(error))
@@ -116,19 +116,19 @@ class _Rewriter:
     """Takes lessons to the files that they belong in."""
 
     def __init__(
-        self, writer: Writer, homes: TargetFiles, ledger: Ledger, said: dict[str, Prose], options: RegenerateOptions
+        self, writer: Writer, targets: TargetFiles, ledger: Ledger, said: dict[str, Prose], options: RegenerateOptions
     ) -> None:
-        self.writer, self.homes, self.ledger, self.said, self.options = writer, homes, ledger, said, options
+        self.writer, self.targets, self.ledger, self.said, self.options = writer, targets, ledger, said, options
         self.declined = DeclinedOffers(writer)
         self.accepted: set[str] = set()
 
     def offers(self, lessons: list[Lesson]) -> list[Offer]:
         """What `write` would offer. It changes nothing, and leaves errors for `write` to report."""
         decisions = []
-        for home, its_lessons in _by_home(lessons, self.homes, self.ledger).items():
+        for target, its_lessons in _by_target(lessons, self.targets, self.ledger).items():
             with contextlib.suppress(AgentlintError):
-                if not self._reason_to_pass_over(home) and (opened := _page_of(self.writer, home, self.ledger)):
-                    decisions += self._decide(home, *opened, its_lessons)
+                if not self._reason_to_pass_over(target) and (opened := _open_target(self.writer, target, self.ledger)):
+                    decisions += self._decide(target, *opened, its_lessons)
         return self._offers_among(decisions)
 
     def take_answers(self, answers: OfferDecisions, lessons: list[Lesson], result: Regeneration) -> None:
@@ -151,56 +151,62 @@ class _Rewriter:
     def write(self, lessons: list[Lesson], result: Regeneration) -> None:
         writer, options = self.writer, self.options
         made: list[Decision] = []
-        for home, its_lessons in _by_home(lessons, self.homes, self.ledger).items():
+        for target, its_lessons in _by_target(lessons, self.targets, self.ledger).items():
             try:
-                if options.only is not None and writer.repository.real_path(home.path) not in options.only:
+                if options.only is not None and writer.repository.real_path(target.path) not in options.only:
                     continue
-                if reason := self._reason_to_pass_over(home):
+                if reason := self._reason_to_pass_over(target):
                     if its_lessons:
-                        result.notes.append(f"Nothing was written to {home.path}: it {reason}.")
-                    made += _unwritten(home, its_lessons)
-                elif opened := _page_of(writer, home, self.ledger):
-                    if obstacle := writer.obstacle(home.path):
-                        raise AgentlintError(f"{home.path}: {obstacle}")
+                        result.notes.append(f"Nothing was written to {target.path}: it {reason}.")
+                    made += _unwritten(target, its_lessons)
+                elif opened := _open_target(writer, target, self.ledger):
+                    if obstacle := writer.obstacle(target.path):
+                        raise AgentlintError(f"{target.path}: {obstacle}")
                     self._forget_deleted_words(*opened)
-                    decisions = self._decide(home, *opened, its_lessons)
+                    decisions = self._decide(target, *opened, its_lessons)
                     if options.reword:
-                        budget = self.homes.budget(home.path, options.budget)
+                        budget = self.targets.budget(target.path, options.budget)
                         decisions = rewrite.reworded(decisions, options.reword, budget)
-                    result.hand_edits += ((home.path, line) for line in _write(writer, *opened, decisions, self.ledger))
+                    result.hand_edits += (
+                        (target.path, line) for line in _write(writer, *opened, decisions, self.ledger)
+                    )
                     made += decisions
             except AgentlintError as error:
                 result.errors.append(str(error))
-                made += _unwritten(home, its_lessons)
-        made += (Decision("", LedgerLine.of(one), "left out", UNREAD, one) for one in lessons if self._is_homeless(one))
+                made += _unwritten(target, its_lessons)
+        made += (
+            Decision("", LedgerLine.of(one), "left out", UNREAD, one) for one in lessons if self._has_no_target(one)
+        )
         self._mend_bridges(made, result)
         result.decisions += (decision for decision in made if decision.state != "offered")
         result.offered = self._offers_among(made)
 
     def _file_that_has(self, lesson: Lesson) -> str:
-        for path, page in self.ledger.items():
-            for line in (line for line in page.lines if line.claim == lesson.claim):
+        for path, file_ledger in self.ledger.items():
+            for line in (line for line in file_ledger.lines if line.claim == lesson.claim):
                 if (file := _open(self.writer, path)) and section.find(file, line.text):
                     return path
         return ""
 
-    def _forget_deleted_words(self, file: GuidanceFile, page: FileLedger) -> None:
+    def _forget_deleted_words(self, file: GuidanceFile, file_ledger: FileLedger) -> None:
         """Drop from the committed record the words that the user took out of the guidance, and count them declined."""
-        deleted = [line for line in page.lines if is_users_words(line.claim) and not section.find(file, line.text)]
+        deleted = [
+            line for line in file_ledger.lines if is_users_words(line.claim) and not section.find(file, line.text)
+        ]
         self.declined.update([line.claim for line in deleted], ())
-        page.lines = [line for line in page.lines if line not in deleted]
+        file_ledger.lines = [line for line in file_ledger.lines if line not in deleted]
 
-    def _is_homeless(self, lesson: Lesson) -> bool:
+    def _has_no_target(self, lesson: Lesson) -> bool:
         is_recorded = any(
-            line.claim.topic == lesson.claim.topic for page in self.ledger.values() for line in page.lines
+            line.claim.topic == lesson.claim.topic for file_ledger in self.ledger.values() for line in file_ledger.lines
         )
-        return not is_recorded and not self.homes.of(lesson)
+        return not is_recorded and not self.targets.of(lesson)
 
     def _mend_bridges(self, made: list[Decision], result: Regeneration) -> None:
         written = sorted({decision.path for decision in made if decision.state in rewrite.STANDING})
         changes = [
-            *bridges.needed(self.homes.reach, written),
-            *bridges.leading_nowhere(self.writer, self.homes.guidance),
+            *bridges.needed(self.targets.readership, written),
+            *bridges.leading_nowhere(self.writer, self.targets.guidance),
         ]
         allowed = [one for one in changes if self.options.only is None or one.path in self.options.only]
         _apply_each(self.writer, allowed, result)
@@ -208,19 +214,21 @@ class _Rewriter:
             f"Added {one.path}, so that Claude Code reads the AGENTS.md beside it." for one in allowed if one.after
         )
 
-    def _reason_to_pass_over(self, home: TargetFile) -> str:
+    def _reason_to_pass_over(self, target: TargetFile) -> str:
         """Why a file is not ours to write, as opposed to being in a state that the user should mend."""
         repository = self.writer.repository
-        if not self.homes.guidance.is_ours(home.path):
+        if not self.targets.guidance.is_ours(target.path):
             return "is excluded"
-        file = _open(self.writer, home.path) or parse(home.path, "instructions", "")
-        is_left_out = any(map(repository.is_outside_checkout, upwards(home.path)[:-1]))
-        return self.writer.obstacle(home.path) if is_left_out or owned_elsewhere(repository, file) else ""
+        file = _open(self.writer, target.path) or parse(target.path, "instructions", "")
+        is_left_out = any(map(repository.is_outside_checkout, upwards(target.path)[:-1]))
+        return self.writer.obstacle(target.path) if is_left_out or owned_elsewhere(repository, file) else ""
 
-    def _decide(self, home: TargetFile, file: GuidanceFile, page: FileLedger, lessons: list[Lesson]) -> list[Decision]:
-        context = [self.said[path] for path in sorted(self.homes.read_with(home.path)) if path in self.said]
-        study, budget = self.homes.study, self.homes.budget(home.path, self.options.budget)
-        return rewrite.decide(file, page, lessons, context, study, budget=budget, accepted=self.accepted)
+    def _decide(
+        self, target: TargetFile, file: GuidanceFile, file_ledger: FileLedger, lessons: list[Lesson]
+    ) -> list[Decision]:
+        context = [self.said[path] for path in sorted(self.targets.read_with(target.path)) if path in self.said]
+        corpus, budget = self.targets.corpus, self.targets.budget(target.path, self.options.budget)
+        return rewrite.decide(file, file_ledger, lessons, context, corpus, budget=budget, accepted=self.accepted)
 
     def _offers_among(self, decisions: list[Decision]) -> list[Offer]:
         """The offers that have not been declined, those with the most runs first."""
@@ -232,8 +240,8 @@ class _Rewriter:
         return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
 
 
-def _unwritten(home: TargetFile, lessons: list[Lesson]) -> list[Decision]:
-    return [Decision(home.path, LedgerLine.of(one), "left out", f"for {home.path}", one) for one in lessons]
+def _unwritten(target: TargetFile, lessons: list[Lesson]) -> list[Decision]:
+    return [Decision(target.path, LedgerLine.of(one), "left out", f"for {target.path}", one) for one in lessons]
 
 
 def _apply_each(writer: Writer, changes: Iterable[Change], result: Regeneration) -> None:
@@ -246,9 +254,9 @@ def _apply_each(writer: Writer, changes: Iterable[Change], result: Regeneration)
 
 def _settle_conflicts(writer: Writer, ledger: Ledger) -> list[str]:
     settled = []
-    for path, page in ledger.items():
+    for path, file_ledger in ledger.items():
         with contextlib.suppress(AgentlintError):  # it is reported when the file's turn comes
-            if (text := writer.read(path)) and (merged := with_both_sides(path, text, page)):
+            if (text := writer.read(path)) and (merged := with_both_sides(path, text, file_ledger)):
                 writer.apply(Change(path, text, merged), resolves=True)
                 settled.append(path)
     return settled
@@ -262,45 +270,49 @@ def _last_archiving(archived: list[Archived]) -> str:
     return max(utc(item.record.archived_at) for item in archived)
 
 
-def _by_home(lessons: list[Lesson], homes: TargetFiles, ledger: Ledger) -> dict[TargetFile, list[Lesson]]:
+def _by_target(lessons: list[Lesson], targets: TargetFiles, ledger: Ledger) -> dict[TargetFile, list[Lesson]]:
     """The lessons for each file. A topic stays where it was first written, and every file with a section is listed."""
     placed: dict[object, list[str]] = defaultdict(list)
-    for path, page in ledger.items():
-        for line in page.lines:
+    for path, file_ledger in ledger.items():
+        for line in file_ledger.lines:
             placed[line.claim.topic].append(path)
     by_path: dict[str, list[Lesson]] = {path: [] for path in ledger}
     prefaces: dict[str, str] = {}
     for lesson in lessons:
-        for path, preface in homes.of(lesson, placed[lesson.claim.topic]):
+        for path, preface in targets.of(lesson, placed[lesson.claim.topic]):
             prefaces[path] = preface or prefaces.get(path, "")
-            by_path.setdefault(path, []).append(homes.worded_for(path, lesson))
+            by_path.setdefault(path, []).append(targets.worded_for(path, lesson))
     return {TargetFile(path, prefaces.get(path, "")): found for path, found in by_path.items()}
 
 
-def _page_of(writer: Writer, home: TargetFile, ledger: Ledger) -> tuple[GuidanceFile, FileLedger] | None:
+def _open_target(writer: Writer, target: TargetFile, ledger: Ledger) -> tuple[GuidanceFile, FileLedger] | None:
     """The file to write to, and what is known of it. None for a skill or a package's file that the user deleted."""
-    file, page = _open(writer, home.path), ledger.get(home.path, FileLedger())
-    page.lines = [line for line in page.lines if line.runs or (file and section.find(file, line.text))]
+    file, file_ledger = _open(writer, target.path), ledger.get(target.path, FileLedger())
+    file_ledger.lines = [line for line in file_ledger.lines if line.runs or (file and section.find(file, line.text))]
     if file is not None:
-        return file, FileLedger() if section.body_rows(file) is None else page
-    if page.lines and home.path not in ROOT_FILES:
+        return file, FileLedger() if section.body_rows(file) is None else file_ledger
+    if file_ledger.lines and target.path not in ROOT_FILES:
         return None
-    return parse(home.path, kind_of(home.path) or "instructions", home.preface), FileLedger(preface=home.preface)
+    return parse(target.path, kind_of(target.path) or "instructions", target.preface), FileLedger(
+        preface=target.preface
+    )
 
 
 def _write(
-    writer: Writer, file: GuidanceFile, page: FileLedger, decisions: list[Decision], ledger: Ledger
+    writer: Writer, file: GuidanceFile, file_ledger: FileLedger, decisions: list[Decision], ledger: Ledger
 ) -> list[int]:
     """Change the file and the ledger. Gives the lines of the section that are the user's."""
     if any(decision.state not in UNWRITTEN for decision in decisions) or section.body_rows(file) is not None:
-        write_ledger(writer, ledger | {file.path: rewrite.announced(file, page, decisions)})  # in case of a crash
-        rewrite.carry_out(writer, file, page, decisions)
+        write_ledger(
+            writer, ledger | {file.path: rewrite.announced(file, file_ledger, decisions)}
+        )  # in case of a crash
+        rewrite.carry_out(writer, file, file_ledger, decisions)
     written = _open(writer, file.path)
     ledger.pop(file.path, None)
     if written and section.body_rows(written) is not None:
-        ledger[file.path] = page
+        ledger[file.path] = file_ledger
     write_ledger(writer, ledger)
-    return [row + 1 for row in section.others_lines(written, page)] if written else []
+    return [row + 1 for row in section.others_lines(written, file_ledger)] if written else []
 
 
 def _open(writer: Writer, path: str) -> GuidanceFile | None:
@@ -311,6 +323,9 @@ def _open(writer: Writer, path: str) -> GuidanceFile | None:
 def _prose_by_path(guidance: Guidance, ledger: Ledger, lessons: list[Lesson]) -> dict[str, Prose]:
     """What people wrote in each file, in its learned section too."""
     fresh = {line for lesson in lessons for line in lesson.text.split("\n")}
-    recorded = {path: fresh.union(*(line.text.split("\n") for line in page.lines)) for path, page in ledger.items()}
+    recorded = {
+        path: fresh.union(*(line.text.split("\n") for line in file_ledger.lines))
+        for path, file_ledger in ledger.items()
+    }
     files = filter(None, map(guidance.file, guidance.paths()))
     return {file.path: Prose(file, recorded.get(file.path, fresh)) for file in files}

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 from agentlint.base.git import git
-from agentlint.lint.repo.manifests import LOCKFILES, RUNNERS
+from agentlint.lint.repo.manifests import LOCKFILES, PACKAGE_MANIFESTS, RUNNERS, TOOL_LISTS, needed_by
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.runs.commands.programs import (
     PACKAGE_MANAGERS,
@@ -22,21 +22,6 @@ from agentlint.runs.commands.programs import (
 )
 
 MIN_HISTORY = 20
-PACKAGE_MANIFESTS = (
-    "package.json pyproject.toml setup.py Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile "
-    "composer.json mix.exs pubspec.yaml Package.swift deno.json"
-).split()
-NEEDS = {
-    "make": ("Makefile", "makefile", "GNUmakefile"),
-    "just": ("justfile", "Justfile", ".justfile"),
-    "task": ("Taskfile.yml", "Taskfile.yaml", "taskfile.yml"),
-    "cargo": ("Cargo.toml",),
-    "go": ("go.mod", "go.work"),
-    "mvn": ("pom.xml",),
-    "bundle": ("Gemfile",),
-    "poetry": ("pyproject.toml",),
-}
-TOOL_LISTS = ("package.json", "pyproject.toml", "uv.lock", "poetry.lock", "Gemfile", "requirements-dev.txt")
 BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
 CHOOSES_A_PACKAGE = frozenset(
     "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f".split()
@@ -100,9 +85,9 @@ class Checkout:
                 return f"{join(folder, path)} is not in this checkout"
         if not invocation.script and not self._uses_program(invocation, folder):
             return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"
-        for program in {words[0], invocation.program} & NEEDS.keys():
-            if not self._nearest(NEEDS[program], folder) and not CHOOSES_A_PACKAGE.intersection(words):
-                return f"this checkout has no {NEEDS[program][0]}"
+        for manifests in filter(None, map(needed_by, (words[0], invocation.program))):
+            if not self._nearest(manifests, folder) and not CHOOSES_A_PACKAGE.intersection(words):
+                return f"this checkout has no {manifests[0]}"
         if invocation.program in ("gradle", "gradlew"):
             return self._missing_gradle_project(invocation.task, folder)
         return self._missing_task(invocation, folder) if invocation.task else ""
@@ -136,7 +121,7 @@ class Checkout:
         is_built_in = (program in PACKAGE_MANAGERS and task in BUILT_IN_TASKS) or invocation.name == ("bun", "test")
         if program not in RUNNERS or is_built_in or CHOOSES_A_PACKAGE.intersection(invocation.name):
             return ""
-        manifests = NEEDS.get(program, ("package.json",))
+        manifests = needed_by(program) or ("package.json",)
         if not (path := self._nearest(manifests, folder)):
             return f"this checkout has no {manifests[0]}"
         included = self._make_includes if program == "make" else []

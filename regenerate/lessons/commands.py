@@ -35,7 +35,7 @@ RIVAL_SHARE = 0.4
 def working_commands(corpus: Corpus) -> Iterator[Lesson]:
     """A lesson for each job, such as testing, that enough runs did with the same command."""
     by_purpose: dict[str, list[Use]] = defaultdict(list)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         for attempt in trace.attempts:
             invocation = attempt.invocation
             if (

@@ -59,7 +59,7 @@ FILLER = frozenset(
 def repeated_corrections(corpus: Corpus) -> Iterator[Lesson]:
     groups: dict[Meaning, list[tuple[str, Occurrence]]] = {}
     by_word: dict[str, list[Meaning]] = defaultdict(list)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         for sentence, occurrence in _directives(trace):
             meaning = meaning_of(sentence)
             rivals = (leader for word in sorted(meaning) for leader in by_word[word][-MAX_RIVALS:])

@@ -28,7 +28,7 @@ DEFINES = r"(?:def|class|function|func|fn|const|let|var|type|interface|struct|en
 
 def editors_by_file(corpus: Corpus) -> dict[str, list[Occurrence]]:
     found = defaultdict(list)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         for path, step in _first_edits(trace).items():
             found[path].append(Occurrence(trace, step))
     return found
@@ -38,12 +38,12 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
     """A lesson for each pair of files in which a change to one usually needs a change to the other."""
     editors = corpus.once(editors_by_file)
     pairs: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         # That a change comes with its tests goes without saying.
         edits = {path: step for path, step in _first_edits(trace).items() if not IS_A_TEST.search(path)}
         for first, second in permutations([path for path in edits if len(editors[path]) >= corpus.min_runs], 2):
             pairs[first, second].append(Occurrence(trace, edits[second]))
-    editing = sum(bool(_first_edits(trace)) for trace in corpus.teachers)
+    editing = sum(bool(_first_edits(trace)) for trace in corpus.unfailed)
 
     def is_sure(first: str, second: str, found: list[Occurrence]) -> bool:
         # Among many pairs, a file that is often edited anyway will keep some other file company by chance.
@@ -67,7 +67,7 @@ def _lasts(corpus: Corpus, first: str, second: str, runs: int) -> bool:
     """Sessions on one feature keep touching the same files. Commits, or more runs, tell that from a lasting tie."""
     commits = corpus.checkout.changed_with(first)
     if commits is None:
-        return runs >= min(2 * corpus.min_runs, ONE_FEATURES_SHARE * len(corpus.teachers))
+        return runs >= min(2 * corpus.min_runs, ONE_FEATURES_SHARE * len(corpus.unfailed))
     together = sum(second in paths for paths in commits)
     return together >= max(MIN_COMMITS, MOST * len(commits))
 
@@ -77,7 +77,7 @@ def regenerated(corpus: Corpus) -> Iterator[Lesson]:
     editors = corpus.once(editors_by_file)
     followed: dict[Family, dict[str, list[Use]]] = defaultdict(lambda: defaultdict(list))
     users: dict[Family, set[str]] = defaultdict(set)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         generators = [one for one in trace.attempts if _may_generate(one, trace)]
         for attempt in generators:
             users[family_of(attempt)].add(trace.origin)
@@ -127,14 +127,14 @@ def against_edit(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
 def searched_for(corpus: Corpus) -> Iterator[Lesson]:
     """A lesson for each name whose definition many runs had to search for."""
     found: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         for step, pattern, path in trace.found:
             words = IDENTIFIER.findall(re.sub(rf"\\\w|\b{DEFINES}\b", " ", pattern))
             if len(words) == 1 and not IS_A_TEST.search(path):
                 found[words[0], path].append(Occurrence(trace, step))
     for (name, path), seen in found.items():
         # One search is cheap, so a line on every request pays only if many runs make it.
-        is_common = len(independent(seen)) >= SEARCHING_SHARE * len(corpus.teachers)
+        is_common = len(independent(seen)) >= SEARCHING_SHARE * len(corpus.unfailed)
         if is_common and corpus.spans_tasks(seen) and defines(corpus.checkout, path, name):
             evidence = independent(seen)
             text = f"- {code(name)} is defined in {code(path)}."

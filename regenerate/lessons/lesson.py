@@ -66,7 +66,7 @@ class Corpus:
     def __init__(self, traces: list[Trace], checkout: Checkout, min_runs: int = MIN_RUNS) -> None:
         self.traces, self.checkout, self.min_runs = traces, checkout, min_runs
         self.values = HarmlessValues(checkout)
-        self.teachers = [trace for trace in traces if trace.status != "failure"]
+        self.unfailed = [trace for trace in traces if trace.status != "failure"]
         self._indexes: dict[object, Any] = {}
         self._by_opening: dict[Words, list[tuple[Trace, TracedCommand]]] = defaultdict(list)
         for trace in traces:

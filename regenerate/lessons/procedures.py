@@ -20,7 +20,7 @@ Traversal = tuple[Trace, list[TracedCommand]]  # one run's way through a sequenc
 
 def procedures(corpus: Corpus) -> Iterator[Lesson]:
     traversals: dict[tuple[Family, ...], list[Traversal]] = defaultdict(list)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         steps = _special_steps(trace, corpus)
         for start in range(len(steps)):
             for end in range(start + 2, min(start + MAX_COMMANDS, len(steps)) + 1):

@@ -69,7 +69,7 @@ def traps(corpus: Corpus) -> Iterator[Lesson]:
     seen: dict[LessonClaim, list[Occurrence]] = defaultdict(list)
     causes: dict[LessonClaim, Counter[str]] = defaultdict(Counter)
     spellings: dict[LessonClaim, Counter[LessonClaim]] = defaultdict(Counter)
-    for trace in corpus.teachers:
+    for trace in corpus.unfailed:
         for found, failed, worked in recoveries_in(trace):
             claim = _masked(found, corpus)
             if claim.subject == claim.remedy and claim.kind != "folder":

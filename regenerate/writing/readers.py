@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from agentlint.lint.agents import CLAUDE_CODE, Agent
+from agentlint.lint.agents import CLAUDE_CODE, PERSONAL_FILE, Agent
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import entry_names, folders_above, is_excluded, is_in_use, loaded_paths
 from agentlint.lint.markdown.parse import learned_rows
 
-PERSONAL = "CLAUDE.local.md"
 SECTION_BYTES = 200  # its markers and heading
 LEAST_ROOM = 100  # bytes; about one line
 
@@ -59,7 +58,9 @@ class Readership:
             return False
         chosen = entry_names(claude, {*names, target}, folder)
         is_read = target in chosen or any(names.get(target) in self.loaded(claude, one) for one in ("", folder))
-        return not is_read and set(chosen) <= {folder + PERSONAL} and self.can_create(bridge, folder, imports=target)
+        return (
+            not is_read and set(chosen) <= {folder + PERSONAL_FILE} and self.can_create(bridge, folder, imports=target)
+        )
 
     def room(self, agent: Agent, path: str) -> int | None:
         """The bytes that learned lines may take before the agent stops reading, if it ever does."""
@@ -75,7 +76,7 @@ class Readership:
 
     def is_shared(self, name: str) -> bool:
         """Whether the team has a file. From a personal one, teammates would get a lesson's record, but not its line."""
-        return not name.endswith(PERSONAL) and not (name in self._ignored and name.endswith(".override.md"))
+        return not name.endswith(PERSONAL_FILE) and not (name in self._ignored and name.endswith(".override.md"))
 
     def can_write(self, path: str) -> bool:
         return self.guidance.is_ours(path) and not self._obstacle(path)

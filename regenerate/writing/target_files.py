@@ -7,7 +7,14 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from agentlint.lint.agents import CLAUDE_CODE, CLAUDE_RULES, CODEX, COPILOT_INSTRUCTIONS, Agent
+from agentlint.lint.agents import (
+    CLAUDE_CODE,
+    CLAUDE_RULES,
+    CODEX,
+    NESTABLE_NAMES,
+    ROOT_NAMES,
+    Agent,
+)
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.markdown.parse import learned_rows
 from agentlint.lint.skill_listing import can_use
@@ -18,17 +25,7 @@ from agentlint.regenerate.writing.readers import Readership
 from agentlint.runs.commands.programs import invocation_of
 
 CLAUDE_RULE = f"{CLAUDE_RULES.folder}learned.md"  # for when a new CLAUDE.md would hide an AGENTS.md
-ROOT_FILES = (  # in order of preference
-    "AGENTS.md",
-    "CLAUDE.md",
-    ".claude/CLAUDE.md",
-    "GEMINI.md",
-    COPILOT_INSTRUCTIONS,
-    "AGENTS.override.md",
-    ".cursorrules",
-    CLAUDE_RULE,
-)
-NESTABLE = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+ROOT_FILES = (*ROOT_NAMES, CLAUDE_RULE)
 NEW_SKILL_FOLDERS = (CODEX.skills.folders[0], CLAUDE_CODE.skills.folders[0])  # between them, they serve every agent
 BYTES_PER_TOKEN = 4.5  # at most, with line endings
 Readers = Mapping[str, set[str]]  # the agents that each file reaches, with the files in order of preference
@@ -44,13 +41,13 @@ class TargetFile(NamedTuple):
 class TargetFiles:
     """Chooses the files for each lesson: the fewest that reach every agent which made runs."""
 
-    def __init__(self, guidance: Guidance, study: Corpus, obstacle: Callable[[str], str]) -> None:
+    def __init__(self, guidance: Guidance, corpus: Corpus, obstacle: Callable[[str], str]) -> None:
         """`obstacle` gives the reason why a file may not be written, if there is one."""
-        self.guidance, self.study = guidance, study
-        used = {trace.agent for trace in study.traces}
+        self.guidance, self.corpus = guidance, corpus
+        used = {trace.agent for trace in corpus.traces}
         self.agents = [agent for agent in guidance.agents if agent.id in used]
-        self.reach = Readership(guidance, self.agents, obstacle)
-        self.reach.notice_unlinted("")
+        self.readership = Readership(guidance, self.agents, obstacle)
+        self.readership.notice_unlinted("")
         self._roots = self._cover_root() if self.agents else {self._usual_root(): set[str]()}
         self.roots = list(self._roots)
         self._packages: dict[str, list[str]] = {}
@@ -74,14 +71,14 @@ class TargetFiles:
         folder = lesson.claim.folder
         is_in_package = any(name.startswith(f"{folder}/") for name in self.guidance.names_of(path))
         is_plain = lesson.skill or not folder or is_in_package or code(f"{folder}/") in lesson.text
-        if is_plain or folder != self.study.checkout.package_of(folder):
+        if is_plain or folder != self.corpus.checkout.package_of(folder):
             return lesson
         text = re.sub(r"^[A-Z](?=[a-z])", lambda letter: letter[0].lower(), lesson.text.removeprefix("- "))
         return replace(lesson, text=f"- In {code(f'{folder}/')}, {text}")
 
     def budget(self, path: str, wanted: int) -> int:
         """The tokens that a file's learned lines may take: no more than its agents will read."""
-        rooms = (self.reach.room(agent, path) for agent in self.agents if agent.name in self._roots.get(path, ()))
+        rooms = (self.readership.room(agent, path) for agent in self.agents if agent.name in self._roots.get(path, ()))
         return min([wanted, *(int(room / BYTES_PER_TOKEN) for room in rooms if room is not None)])
 
     def _is_at_root(self, path: str) -> bool:
@@ -90,12 +87,12 @@ class TargetFiles:
     def read_with(self, path: str) -> set[str]:
         """The files that every agent which reads `path` has read as well."""
         agents = [agent for agent in self.agents if path not in self.roots or agent.name in self._roots[path]]
-        loaded = [set(self.reach.loaded(agent, "")) for agent in agents]
+        loaded = [set(self.readership.loaded(agent, "")) for agent in agents]
         others = set.intersection(*loaded) if loaded else set[str]()
         if not loaded and path not in self.roots:
             others.update(self.roots)
         # What one person's file says, teammates have not read.
-        return {path, *filter(self.reach.is_shared, others)}
+        return {path, *filter(self.readership.is_shared, others)}
 
     def unreached(self) -> list[str]:
         """A note for each agent that made runs, but that no file in the root can reach."""
@@ -104,10 +101,10 @@ class TargetFiles:
         return [f"{agent.name} made runs here, but gets no lessons: {self._why_unreached(agent)}." for agent in missed]
 
     def _why_unreached(self, agent: Agent) -> str:
-        loaded = self.reach.loaded(agent, "")
+        loaded = self.readership.loaded(agent, "")
         if agent.byte_limit == 0:
             return "its settings turn AGENTS.md off"
-        if loaded and not any(map(self.reach.is_shared, loaded)):
+        if loaded and not any(map(self.readership.is_shared, loaded)):
             return f"your own {loaded[0]} takes the place of the team's files"
         if loaded and agent.byte_limit and self.guidance.is_ours(loaded[0]):
             return f"it reads only {agent.byte_limit:,} bytes, and {loaded[0]} leaves no room"
@@ -122,13 +119,13 @@ class TargetFiles:
         """The fewest files that reach every agent. One that cannot be written is taken last, to be reported."""
         present = self._present("", ROOT_FILES)
         started = {path: agents for path, agents in present.items() if agents and self._has_section(path)}
-        writable = {path: agents for path, agents in present.items() if self.reach.can_write(path)}
+        writable = {path: agents for path, agents in present.items() if self.readership.can_write(path)}
         chosen = self._cover({path: agents for path, agents in started.items() if path in writable}, writable, present)
         if self._reaches_all(chosen):
             return chosen
         # Where only Claude Code is left, its own file is smaller than AGENTS.md and a bridge.
-        new = self._absent("", (*NESTABLE, CLAUDE_RULE))
-        if new.get("AGENTS.md") == {CLAUDE_CODE.name} and self.reach.can_bridge(""):
+        new = self._absent("", (*NESTABLE_NAMES, CLAUDE_RULE))
+        if new.get("AGENTS.md") == {CLAUDE_CODE.name} and self.readership.can_bridge(""):
             del new["AGENTS.md"]
         return self._cover(chosen, new)
 
@@ -136,11 +133,11 @@ class TargetFiles:
         """Nothing unless files there reach every agent once: else the root is surer."""
         if package and package not in self._packages:
             folder = f"{package}/"
-            self.reach.notice_unlinted(folder)
+            self.readership.notice_unlinted(folder)
             as_in_root = [name.rpartition("/")[2] for root in self.roots for name in self.guidance.names_of(root)]
-            names = sorted(NESTABLE, key=lambda name: name not in as_in_root)
-            present = self._present(folder, NESTABLE)
-            writable = {path: agents for path, agents in present.items() if self.reach.can_write(path)}
+            names = sorted(NESTABLE_NAMES, key=lambda name: name not in as_in_root)
+            present = self._present(folder, NESTABLE_NAMES)
+            writable = {path: agents for path, agents in present.items() if self.readership.can_write(path)}
             new = self._absent(folder, names)
             chosen = self._cover({}, writable, new) if self.agents else {one: set() for one in [*writable, *new][:1]}
             reached = sorted(agent for agents in chosen.values() for agent in agents)
@@ -154,7 +151,7 @@ class TargetFiles:
             return []
         folder = f"{self._package(lesson)}/"
         names = (name for file in files for name in self.guidance.names_of(file.path))
-        reached = set[str]().union(*(self.reach.readers(name, folder) for name in names))
+        reached = set[str]().union(*(self.readership.readers(name, folder) for name in names))
         return [root for root, agents in self._roots.items() if agents - reached]
 
     def _present(self, folder: str, usual: Collection[str]) -> Readers:
@@ -162,16 +159,16 @@ class TargetFiles:
         configured = [name for agent in self.agents for name in agent.file_names if name.endswith(MARKDOWN)]
         added = [] if folder else [name for agent in self.agents for name in guidance.added[agent.name]]
         present: dict[str, set[str]] = {}
-        for name in filter(self.reach.is_shared, [*(folder + base for base in (*usual, *configured)), *added]):
+        for name in filter(self.readership.is_shared, [*(folder + base for base in (*usual, *configured)), *added]):
             path = guidance.names.get(name, name)
             is_for_agents = name.removeprefix(folder) in usual or guidance.is_ours(path)
             if is_for_agents and (name in guidance.names or name in guidance.unreadable):
-                present.setdefault(path, set()).update(self.reach.readers(name, folder))
+                present.setdefault(path, set()).update(self.readership.readers(name, folder))
         return present
 
     def _absent(self, folder: str, names: Collection[str]) -> dict[str, set[str]]:
-        free = (folder + base for base in names if self.reach.can_create(folder + base, folder))
-        return {name: self.reach.readers(name, folder) for name in free}
+        free = (folder + base for base in names if self.readership.can_create(folder + base, folder))
+        return {name: self.readership.readers(name, folder) for name in free}
 
     def _cover(self, chosen: Readers, *tiers: Readers) -> Readers:
         """`chosen`, and files for the agents that it leaves out: from each tier in turn, those that reach the most."""
@@ -198,7 +195,7 @@ class TargetFiles:
     def _package(self, lesson: Lesson) -> str:
         # An agent has to learn that it is in the wrong folder before it goes to the right one.
         paths = (lesson.claim.folder,) if lesson.claim.kind in ("folder", "label", "first") else paths_in(lesson.claim)
-        packages = set(map(self.study.checkout.package_of, paths))
+        packages = set(map(self.corpus.checkout.package_of, paths))
         return packages.pop() if len(packages) == 1 else ""
 
     def _new_skill(self, name: str) -> list[str]:
@@ -232,11 +229,11 @@ class TargetFiles:
         )
         for name, runs in sorted(active.items(), key=lambda item: (-item[1], item[0])):
             is_everyday = any(invocation_of(line).purpose in EVERYDAY for _, line in advice_in(lesson.claim))
-            without = sum(all(visit.name != name for visit in trace.skills) for trace in self.study.traces)
-            if runs >= MOST * len(lesson.evidence) and (not is_everyday or without >= self.study.min_runs):
+            without = sum(all(visit.name != name for visit in trace.skills) for trace in self.corpus.traces)
+            if runs >= MOST * len(lesson.evidence) and (not is_everyday or without >= self.corpus.min_runs):
                 copies = self._skills_named(name, its_agents)
                 paths = [path for path, agents in copies.items() if agents or not its_agents]
-                if paths and all(map(self.reach.can_write, paths)):
+                if paths and all(map(self.readership.can_write, paths)):
                     return paths
         return []
 

@@ -1,4 +1,4 @@
-"""Finds the few places in a text that deserve a closer look, in one pass for all the cues."""
+"""Finds the few places in a text that deserve a closer look, in one pass for all the keywords."""
 
 import re
 import string
@@ -17,43 +17,43 @@ ASCII = bytes(range(128))
 IN_A_NAME = (string.ascii_letters + string.digits + "_.-").encode()
 IN_BASE64 = (string.ascii_letters + string.digits + "+/_-").encode()
 MAX_NAME = 64
-BLOCK = 1500  # a cue is looked for only in the blocks that have its word
+BLOCK = 1500  # a keyword is looked for only in the blocks that have its word
 COMMON = frozenset({"in", "test", "code", "api", "live", "server", "github", "oracle"})
-WORD_OF_A_CUE = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
+WORD_OF_A_KEYWORD = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
 
 
 class KeywordIndex:
-    """A cue is a run of small letters. A space stands for any other character, or for an end of the text."""
+    """Keywords to search for together. Each is in small letters; a space stands for any non-letter, or an end."""
 
-    def __init__(self, cues: Iterable[str]) -> None:
-        self._by_word: dict[str, list[str]] = defaultdict(list)  # each cue's rarest, with the spaces around it
-        for cue in sorted(set(cues)):
-            rarest = max(WORD_OF_A_CUE.findall(cue), key=lambda word: (word.strip() not in COMMON, len(word)))
-            self._by_word[rarest].append(cue)
+    def __init__(self, keywords: Iterable[str]) -> None:
+        self._by_word: dict[str, list[str]] = defaultdict(list)  # each keyword's rarest, with the spaces around it
+        for keyword in sorted(set(keywords)):
+            rarest = max(WORD_OF_A_KEYWORD.findall(keyword), key=lambda word: (word.strip() not in COMMON, len(word)))
+            self._by_word[rarest].append(keyword)
         self._fragments = [word for word in self._by_word if not word[0] == word[-1] == " "]
         self._suggested_by = Memo(self._look_at_word, megabytes=8)
 
     def positions_in(self, text: bytes) -> dict[str, list[int]]:
-        """Those of each cue's first letter, in order."""
+        """The positions of each keyword's first letter, in order."""
         letters = f" {text.translate(AS_LETTERS).decode()} "
         positions: dict[str, list[int]] = defaultdict(list)
         start = 0
         while start < len(text):
             end = letters.find(" ", min(start + BLOCK, len(text) + 1))
             suggested = filter(None, map(self._suggested_by.__getitem__, letters[start:end].split()))
-            for cue in set().union(*suggested):
+            for keyword in set().union(*suggested):
                 # One of several words may start in the block before, or end in the next.
-                found = positions.get(cue)
-                at = max(start - len(cue), found[-1] + 1 if found else -1, -1)
-                while (at := letters.find(cue, at + 1, end + len(cue))) >= 0:
-                    positions[cue].append(at if cue[0] == " " else at - 1)
+                found = positions.get(keyword)
+                at = max(start - len(keyword), found[-1] + 1 if found else -1, -1)
+                while (at := letters.find(keyword, at + 1, end + len(keyword))) >= 0:
+                    positions[keyword].append(at if keyword[0] == " " else at - 1)
             start = end
         return positions
 
     def _look_at_word(self, word: str) -> tuple[str, ...]:
         word = f" {word} "
         parts = [part for part in self._fragments if part in word] if self._any_fragment.search(word) else []
-        return tuple(cue for part in (word, *parts) for cue in self._by_word.get(part, ()))
+        return tuple(keyword for part in (word, *parts) for keyword in self._by_word.get(part, ()))
 
     @cached_property
     def _any_fragment(self) -> re.Pattern[str]:
@@ -61,19 +61,19 @@ class KeywordIndex:
 
 
 def beyond_ascii(text: str) -> str:
-    """Its other characters, which are quicker to search than the whole."""
+    """A text's characters that are not ASCII, which are quicker to search than the whole."""
     return "" if text.isascii() else text.encode(errors="replace").translate(None, ASCII).decode()
 
 
 class TextScan:
-    """What one pass over a text learns. Case does not count for a cue."""
+    """A text prepared for the finders: its keywords, in any case, and its shape, in which `Ab1` is `Aa0`."""
 
-    def __init__(self, text: str, cues: KeywordIndex, unusual: str) -> None:
+    def __init__(self, text: str, keywords: KeywordIndex, unusual: str) -> None:
         self.unusual = unusual  # the characters that are not ASCII
         self.ascii = text.encode("ascii", "replace")  # one byte for each character, so that positions hold
         self.shapes = self.ascii.translate(AS_SHAPES)
-        self.positions = cues.positions_in(self.ascii)
-        self.cues = set(self.positions)
+        self.positions = keywords.positions_in(self.ascii)
+        self.keywords = set(self.positions)
 
     def start_of_word(self, position: int, letters: bytes = IN_A_NAME) -> int:
         before = self.ascii[max(0, position - MAX_NAME) : position]

@@ -46,7 +46,7 @@ REDACTOR = _digest_of_sources()
 
 
 def redact(text: str) -> str:
-    """Redacting again changes nothing."""
+    """A text without its secrets and personal details. Redacting again changes nothing."""
     redaction = _Redaction()
     text = redaction.text(text)
     redaction.known.forget_common_words([text])
@@ -54,7 +54,7 @@ def redact(text: str) -> str:
 
 
 def redact_run(run: Run, workers: Workers | None = None) -> Run:
-    """A secret that is recognised anywhere in the run is hidden everywhere in it. Long outputs are clipped."""
+    """A redacted run. A secret that is recognised anywhere in it is hidden everywhere. Long outputs are clipped."""
     redaction = _Redaction()
     if workers and workers.number and isinstance(run.steps, StepList) and run.steps.chunks > FEW_CHUNKS:
         steps = redaction.chunks(run.steps, workers)
@@ -127,6 +127,8 @@ class _Redaction:
 
 
 class _RedactedChunk(NamedTuple):
+    """What a worker made of a chunk of steps."""
+
     length: int
     packed: bytes
     secrets: list[str]
@@ -140,7 +142,7 @@ def _redact_chunk(packed: bytes) -> _RedactedChunk:
 
 
 def _redact(text: str) -> tuple[str, tuple[str, ...]]:
-    """Also gives the secrets that it took out."""
+    """The redacted text, and the secrets that were taken out."""
     secrets: list[str] = []
     text = redact_home(text)
     if "rw" in text:

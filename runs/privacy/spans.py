@@ -9,6 +9,7 @@ REDACTED = "[redacted]"
 
 
 def swapped(text: str, swaps: Iterable[tuple[int, int, str]]) -> str:
+    """A text with each stretch replaced by the text that comes with it."""
     pieces, position = [], 0
     for start, end, new in without_overlaps(swaps):
         pieces += [text[position:start], new]
@@ -17,7 +18,7 @@ def swapped(text: str, swaps: Iterable[tuple[int, int, str]]) -> str:
 
 
 def without_overlaps(spans: Iterable[tuple[int, int, What]]) -> list[tuple[int, int, What]]:
-    """In order. Those that overlap become one, which the first names."""
+    """The stretches in order. Those that overlap become one, which the first names."""
     merged: list[tuple[int, int, What]] = []
     for start, end, what in sorted(spans, key=lambda span: span[0]):
         if merged and start < merged[-1][1]:

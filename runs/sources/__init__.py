@@ -1,1 +1,1 @@
-"""Where agents keep their sessions, and which of those belong to a repository."""
+"""Finds agents' sessions on this machine, and decides which belong to a repository. Start at `discovery`."""

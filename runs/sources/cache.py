@@ -17,6 +17,8 @@ VERSION = f"3 {__version__}"
 
 
 class DiscoveryCache:
+    """The answers that searching for one repository's sessions has found, by key."""
+
     def __init__(self, root: Path) -> None:
         self._file = user_cache_path("agentlint") / "logs" / digest(str(root))
         self._old: dict[str, list[Any]] = {}
@@ -24,20 +26,20 @@ class DiscoveryCache:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             self._old = dict(json.loads(self._file.read_bytes())[VERSION])
 
-    def recall(self, key: str, stamp: str, learn: Callable[[], Any]) -> Any:
-        """What `learn` gave when `key` last had this stamp. That must be made of JSON's types."""
-        note = self._used.get(key) or self._old.get(key)
-        self._used[key] = note if note and note[0] == stamp else [stamp, learn()]
+    def get(self, key: str, stamp: str, compute: Callable[[], Any]) -> Any:
+        """What `compute` gave when `key` last had this stamp. That must be made of JSON's types."""
+        entry = self._used.get(key) or self._old.get(key)
+        self._used[key] = entry if entry and entry[0] == stamp else [stamp, compute()]
         return self._used[key][1]
 
-    def gather(self, key: str, values: list[str]) -> list[str]:
+    def accumulate(self, key: str, values: list[str]) -> list[str]:
         """`values`, and all that were given for `key` before."""
         gathered = sorted({*self._old.get(key, ()), *values})
         self._used[key] = gathered
         return gathered
 
     def save(self) -> None:
-        """Only the user can read it. Notes that were not asked for are dropped."""
+        """Write the file, which only the user can read. Entries that were not asked for are dropped."""
         if self._used != self._old:
             with contextlib.suppress(OSError):  # without a cache, a search is only slower
                 self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -18,6 +18,8 @@ NAMED_DEPTH = 3  # of the folders that are tried against a name which cannot be 
 
 
 class Where(Enum):
+    """How a folder lies in relation to the repository."""
+
     HERE = auto()  # in a checkout's own folders
     APART = auto()  # inside a checkout, but in another repository or an ignored folder
     GONE_INSIDE = auto()  # in a folder of a checkout that git never tracked, and that is no more
@@ -26,17 +28,21 @@ class Where(Enum):
 
 
 class FolderLocation(NamedTuple):
+    """Where a folder lies, and its path in the checkout if it is in one."""
+
     where: Where
     inside: str = ""  # the path from the checkout's root
 
 
 class Checkouts:
-    def __init__(self, root: Path, history: RepositoryHistory, notes: DiscoveryCache) -> None:
+    """A repository's own checkout and its worktrees, present and past."""
+
+    def __init__(self, root: Path, history: RepositoryHistory, cache: DiscoveryCache) -> None:
         self.root, self.history = root, history
         flipped = str(root).swapcase()
         self._ignores_case = flipped != str(root) and os.path.exists(flipped) and os.path.samefile(flipped, root)
         # git forgets a worktree once it is removed.
-        self.roots = [Path(path) for path in notes.gather("checkouts", [str(root), *history.worktrees()])]
+        self.roots = [Path(path) for path in cache.accumulate("checkouts", [str(root), *history.worktrees()])]
         self._by_key = {self._key(path): path for path in self.roots}
         self._places: dict[str, FolderLocation] = {}
         self._tops: dict[Path, Path | None] = {}
@@ -53,11 +59,11 @@ class Checkouts:
         """Whether git tracks a folder below a session's own. One that is not in a checkout stands for a root."""
         where, inside = self.place(folder)
         path = posixpath.join(inside, below) if where is Where.HERE else below
-        return self.history.tracks_folder(_plain(path), self._ignores_case)
+        return self.history.tracks_folder(_composed(path), self._ignores_case)
 
     def looks_related(self, folder: str) -> bool:
         """Whether a worktree of ours might be called so. That is a reason to look closer, never evidence."""
-        return any(name in _plain(folder).casefold() for name in self._telling_names)
+        return any(name in _composed(folder).casefold() for name in self._related_names)
 
     def folder_named(self, name: str, encode: Callable[[str], str]) -> str:
         """The one folder in or beside a checkout to which an agent's `encode` gives this name, or ""."""
@@ -82,7 +88,7 @@ class Checkouts:
             return FolderLocation(Where.APART, "/".join(parts))
         if parts[:2] == CLAUDE_WORKTREES and len(parts) > 2:  # Claude Code makes these from the repository around them
             parts = parts[3:]
-        inside = _plain("/".join(parts))
+        inside = _composed("/".join(parts))
         return FolderLocation(self._inside(inside, os.path.isdir(folder)), inside)
 
     def _inside(self, inside: str, exists: bool) -> Where:
@@ -115,7 +121,7 @@ class Checkouts:
         return None
 
     def _key(self, path: Path) -> tuple[str, ...]:
-        return tuple(_plain(part).casefold() if self._ignores_case else _plain(part) for part in path.parts)
+        return tuple(_composed(part).casefold() if self._ignores_case else _composed(part) for part in path.parts)
 
     def _top(self, folder: Path) -> Path | None:
         """The root of the nearest repository that holds a folder."""
@@ -135,9 +141,9 @@ class Checkouts:
         return False
 
     @cached_property
-    def _telling_names(self) -> set[str]:
+    def _related_names(self) -> set[str]:
         names = [*(root.name for root in self.roots), *(name.rpartition("/")[2] for name in self.history.remotes)]
-        return {"worktree", *(_plain(name).casefold() for name in names if name)}
+        return {"worktree", *(_composed(name).casefold() for name in names if name)}
 
     def _spellings(self) -> Iterator[tuple[str, str]]:
         """Each folder, with each way in which an agent may have been told its path."""
@@ -156,7 +162,7 @@ class Checkouts:
         return (path for path in (typed, *typed.parents) if path.is_absolute() and path.resolve() == root)
 
 
-def _plain(text: str) -> str:
+def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 

@@ -21,6 +21,8 @@ REMOTE = re.compile(r"^(?:To |origin\s+)(\w+://\S+|\S+@\S+:\S+|[\w.-]+\.\w+:\S+)
 
 
 class RepositoryClues(NamedTuple):
+    """The commits, remotes and files that a session met, by which its repository can be recognised."""
+
     made: list[list[str]]  # the hash and the subject of each commit that it made
     listed: list[str]  # commits that git showed it
     remotes: list[str]
@@ -28,8 +30,11 @@ class RepositoryClues(NamedTuple):
 
 
 def clues_in(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool]) -> RepositoryClues:
-    """`is_tracked` is asked about folders below `folder`. Any other may hold a repository of its own."""
-    traces, written, folder = RepositoryClues([], [], [], []), set(), _slashed(folder)
+    """The clues in a session's runs.
+
+    `is_tracked` is asked about folders below `folder`. Any other may hold a repository of its own.
+    """
+    clues, written, folder = RepositoryClues([], [], [], []), set(), _slashed(folder)
     for step in (step for run in runs for step in run.steps):
         action, result = step.action, step.observation
         if not action or (result and result.is_error):
@@ -37,14 +42,14 @@ def clues_in(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool]
         for path in filter(None, (_below(path, folder) for path in _files_of(action))):
             if _writes_whole_file(action, path):
                 written.add(path)
-            elif path not in written and path not in traces.files and len(traces.files) < MOST_KEPT:
-                traces.files.append(path)
+            elif path not in written and path not in clues.files and len(clues.files) < MOST_KEPT:
+                clues.files.append(path)
         if result and RUNS_GIT.search(action.command or "") and _stays_in(action, folder, is_tracked):
-            traces.made.extend([commit, redact(subject.strip())] for commit, subject in MADE.findall(result.text))
-            traces.listed.extend(LISTED.findall(result.text))
-            traces.remotes.extend(map(remote_name, REMOTE.findall(result.text)))
-    listed, remotes = (list(dict.fromkeys(kind))[:MOST_KEPT] for kind in (traces.listed, traces.remotes))
-    return RepositoryClues(traces.made[-MOST_KEPT:], listed, remotes, traces.files)
+            clues.made.extend([commit, redact(subject.strip())] for commit, subject in MADE.findall(result.text))
+            clues.listed.extend(LISTED.findall(result.text))
+            clues.remotes.extend(map(remote_name, REMOTE.findall(result.text)))
+    listed, remotes = (list(dict.fromkeys(kind))[:MOST_KEPT] for kind in (clues.listed, clues.remotes))
+    return RepositoryClues(clues.made[-MOST_KEPT:], listed, remotes, clues.files)
 
 
 def _files_of(action: Action) -> Iterable[str]:
@@ -62,7 +67,7 @@ def _writes_whole_file(action: Action, path: str) -> bool:
 
 
 def _stays_in(action: Action, folder: str, is_tracked: Callable[[str], bool]) -> bool:
-    """What git says of another repository is no trace of this one."""
+    """Whether a git command is about the session's own repository, as far as its text shows."""
     command = action.command or ""
     if NAMES_A_REMOTE.search(command):
         return False

@@ -27,12 +27,15 @@ def databases(home: Path) -> list[Path]:
     return sorted([*home.glob("chats/*/*/store.db"), *home.glob("acp-sessions/*/store.db")])
 
 
-def sessions(path: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
-    """The folder above a chat's is named by a hash of where it ran. Newer chats also say so."""
+def sessions(path: Path, cache: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
+    """The session in one database, if it has begun.
+
+    The folder above a chat's is named by a hash of where it ran. Newer chats also say so.
+    """
     stamp = database_stamp(path)
-    if header := notes.recall(str(path), stamp, partial(_header, path)):
+    if header := cache.get(str(path), stamp, partial(_header, path)):
         folder = _folder(path) or checkouts.folder_named(path.parent.parent.name, _md5) or header["cwd"]
-        logs: list[Log] = [_extract(path, header | {"cwd": folder})]
+        logs: list[Log] = [_embedded_log(path, header | {"cwd": folder})]
         yield FoundSession(
             header["thread"] or header["id"], folder, lambda: logs, stamp, header["size"], header["started"]
         )
@@ -42,7 +45,7 @@ def all_sessions(path: Path) -> list[Log]:
     header = _header(path)
     if not header:
         raise UnreadableLog("holds no message that can be read")
-    return [_extract(path, header | {"cwd": _folder(path) or header["cwd"]})]
+    return [_embedded_log(path, header | {"cwd": _folder(path) or header["cwd"]})]
 
 
 def _folder(path: Path) -> str:
@@ -53,7 +56,7 @@ def _md5(folder: str) -> str:
     return hashlib.md5(os.fsencode(folder), usedforsecurity=False).hexdigest()
 
 
-def _extract(path: Path, header: Record) -> EmbeddedLog:
+def _embedded_log(path: Path, header: Record) -> EmbeddedLog:
     def records() -> Iterator[Any]:
         yield {HEADER: header}
         with reading(path) as database:
@@ -63,7 +66,7 @@ def _extract(path: Path, header: Record) -> EmbeddedLog:
 
 
 def _header(path: Path) -> Record:
-    """Empty for a chat that has not begun, or whose messages are encrypted."""
+    """What a chat says of itself. Empty for one that has not begun, or whose messages are encrypted."""
     with reading(path) as database:
         settings = _settings(database) if tables_of(database) >= TABLES else {}
         turns = (message for message in _messages(database, settings) if isinstance(message, dict))
@@ -89,7 +92,7 @@ def _settings(database: sqlite3.Connection) -> Record:
 
 
 def _messages(database: sqlite3.Connection, settings: Record) -> Iterator[Any]:
-    """The root blob lists the hashes of the messages, in order."""
+    """A chat's messages, whose hashes the root blob lists in order."""
 
     def blob(name: str) -> bytes:
         row = database.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", (name,)).fetchone()

@@ -12,37 +12,36 @@ from agentlint.runs.logs.logfile import WRONG_SHAPE, EmbeddedLog, Record, Unread
 from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.database import database_stamp, reading, tables_of
 from agentlint.runs.sources.files import entries, json_object
-from agentlint.runs.sources.found_session import FoundSession, Log, json_lines, local_folder
+from agentlint.runs.sources.found_session import FoundSession, Log, by_family, json_lines, local_folder
 from agentlint.runs.transcript import utc
 
 TABLES = frozenset({"cursorDiskKV"})
 KEY_RANGE = "FROM cursorDiskKV WHERE key > ?1 || ':' AND key < ?1 || ';'"
 
 
-def sessions(path: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
-    for family in _composer_families(path, notes):
-        first, logs = family[0], partial(_composer_extracts, path, family)
+def sessions(path: Path, cache: DiscoveryCache) -> Iterator[FoundSession]:
+    for family in _composer_families(path, cache):
+        first, logs = family[0], partial(_composer_logs, path, family)
         yield FoundSession(first["id"], first["cwd"], logs, first["stamp"], started=first["started"])
 
 
-def all_sessions(path: Path, notes: DiscoveryCache) -> list[Log]:
-    return [log for family in _composer_families(path, notes) for log in _composer_extracts(path, family)]
+def all_sessions(path: Path, cache: DiscoveryCache) -> list[Log]:
+    return [log for family in _composer_families(path, cache) for log in _composer_logs(path, family)]
 
 
-def _composer_families(path: Path, notes: DiscoveryCache) -> list[list[Record]]:
+def _composer_families(path: Path, cache: DiscoveryCache) -> list[list[Record]]:
     """Each session, followed by those of its sub-agents at any depth."""
-    headers = notes.recall(str(path), database_stamp(path), partial(_composer_headers, path))
-    listed = _workspace_folders(path.parent.parent / "workspaceStorage", notes)
+    headers = cache.get(str(path), database_stamp(path), partial(_composer_headers, path))
+    listed = _workspace_folders(path.parent.parent / "workspaceStorage", cache)
     parents = {child: header["id"] for header in headers for child in header["children"]}
     parents |= {header["id"]: header["parent"] for header in headers if header["parent"]}
-    heads: dict[str, str] = {}
-    families: dict[str, list[Record]] = {}
-    for header in sorted(headers, key=lambda header: (header["id"] in parents, header["started"])):
-        own_id, parent = header["id"], parents.get(header["id"], "")
-        head = heads[own_id] = heads.get(parent) or parent or own_id
-        folder = header["cwd"] or listed.get(own_id) or listed.get(header["workspace"], "")
-        families.setdefault(head, []).append(header | {"id": head, "thread": own_id if parent else "", "cwd": folder})
-    return list(families.values())
+
+    def as_member(header: Record, head: str) -> Record:
+        folder = header["cwd"] or listed.get(header["id"]) or listed.get(header["workspace"], "")
+        return header | {"id": head, "thread": header["id"] if parents.get(header["id"]) else "", "cwd": folder}
+
+    in_order = sorted(headers, key=lambda header: (header["id"] in parents, header["started"]))
+    return [[as_member(one, head) for one in family] for head, family in by_family(in_order, parents).items()]
 
 
 def _composer_headers(path: Path) -> list[Record]:
@@ -94,7 +93,7 @@ def _composer_index(database: sqlite3.Connection) -> dict[str, Record]:
     return {one["composerId"]: one for one in found if isinstance(one, dict) and "composerId" in one}
 
 
-def _workspace_folders(storage: Path, notes: DiscoveryCache) -> dict[str, str]:
+def _workspace_folders(storage: Path, cache: DiscoveryCache) -> dict[str, str]:
     """The folder of each workspace, and of each session that a workspace's own database lists."""
 
     def listed_in(path: Path) -> list[str]:
@@ -106,21 +105,21 @@ def _workspace_folders(storage: Path, notes: DiscoveryCache) -> dict[str, str]:
     for workspace in entries(storage):
         if folder := local_folder(json_object(Path(workspace.path, "workspace.json")).get("folder")):
             path = Path(workspace.path, "state.vscdb")
-            listed = notes.recall(f"listed {path}", database_stamp(path), partial(listed_in, path))
+            listed = cache.get(f"listed {path}", database_stamp(path), partial(listed_in, path))
             folders |= dict.fromkeys([workspace.name, *listed], folder)
     return folders
 
 
-def _composer_extracts(path: Path, family: list[Record]) -> list[Log]:
-    extracts: list[Log] = []
+def _composer_logs(path: Path, family: list[Record]) -> list[Log]:
+    logs: list[Log] = []
     with reading(path) as database:
         for header in family:
             own_id = header["thread"] or header["id"]
             # Cursor replaces a row to change it, which gives it a new number.
             bubbles = database.execute(f"SELECT count(*), max(rowid) {KEY_RANGE}", (f"bubbleId:{own_id}",)).fetchone()
             stamp = f"{header['stamp']} {bubbles} {header['cwd']}"
-            extracts.append(EmbeddedLog(path / own_id, stamp, partial(_open_composer, path, own_id, header)))
-    return extracts
+            logs.append(EmbeddedLog(path / own_id, stamp, partial(_open_composer, path, own_id, header)))
+    return logs
 
 
 def _open_composer(path: Path, own_id: str, header: Record) -> IO[bytes]:

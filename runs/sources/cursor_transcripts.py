@@ -18,7 +18,7 @@ from agentlint.runs.sources.found_session import FoundSession, Log, local_folder
 from agentlint.runs.transcript import utc
 
 
-def sessions(home: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
+def sessions(home: Path, cache: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
     for project in entries(home / "projects"):
         top = Path(project.path, "agent-transcripts")
         families: dict[str, list[Path]] = {}
@@ -26,19 +26,19 @@ def sessions(home: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterato
             families.setdefault(log_stem(log.relative_to(top).parts[0]), []).append(log)
         trusted = json_object(Path(project.path, ".workspace-trusted")).get("workspacePath") if families else ""
         for session, logs in families.items():
-            folder = local_folder(trusted) or folder_behind(_slug(project.name), _slug, logs, notes, checkouts)
+            folder = local_folder(trusted) or folder_behind(_slug(project.name), _slug, logs, cache, checkouts)
             with contextlib.suppress(OSError):
                 status = logs[0].stat()
                 started = utc(status.st_mtime)
-                extracts = partial(_transcript_extracts, logs, folder, started)
-                yield FoundSession(session, folder, extracts, stamp_of(logs[0]), status.st_size, started)
+                embedded = partial(_embedded_logs, logs, folder, started)
+                yield FoundSession(session, folder, embedded, stamp_of(logs[0]), status.st_size, started)
 
 
 def _slug(folder: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", folder.lower()).strip("-")
 
 
-def _transcript_extracts(logs: list[Path], folder: str, written: str) -> list[Log]:
+def _embedded_logs(logs: list[Path], folder: str, written: str) -> list[Log]:
     def opened(log: Path) -> IO[bytes]:
         return log.open("rb")
 

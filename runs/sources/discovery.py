@@ -30,19 +30,22 @@ FOREIGN = "it ran in another repository, or in a folder that this one does not t
 
 
 class SessionFinder:
+    """Finds logs to import: those of a repository's own sessions, or those under paths that the user names."""
+
     def __init__(self, root: Path, git: Git, importers: Mapping[str, Importer]) -> None:
-        self.notes, self.importers = DiscoveryCache(root), importers
-        self.checkouts = Checkouts(root, RepositoryHistory(root, git, self.notes), self.notes)
+        self.cache, self.importers = DiscoveryCache(root), importers
+        self.checkouts = Checkouts(root, RepositoryHistory(root, git, self.cache), self.cache)
         self.problems: list[str] = []
         self._owners: dict[FoundSession, Owner] = {}
 
     def our_logs(self) -> list[Log]:
-        self._owners = Ownership(self.checkouts, self._traces).decide(list(self._sightings()))
+        """The logs of every session, of any agent, that ran in this repository."""
+        self._owners = Ownership(self.checkouts, self._clues).decide(list(self._all_sessions()))
         logs: list[Log] = []
-        for sighting, owner in self._owners.items():
+        for session, owner in self._owners.items():
             if owner is Owner.US:
-                with self._reporting(f"session {sighting.id}", self.problems):
-                    logs += sighting.logs()
+                with self._reporting(f"session {session.id}", self.problems):
+                    logs += session.logs()
         return logs
 
     def named_logs(self, paths: Iterable[Path], errors: list[str]) -> list[Log]:
@@ -59,7 +62,7 @@ class SessionFinder:
         return logs
 
     def set_aside_foreign_runs(self, store: Store) -> int:
-        """Those that an earlier search took for their folder alone. Gives how many are newly set aside."""
+        """Set aside stored runs that an earlier search took for their folder alone. Gives how many are new."""
         seen = {one.id: owner for one, owner in self._owners.items() if self._is_inside(one.folder)}
         homes = tuple(redact_home(str(home)) for homes in agent_homes().values() for home in homes)
         owners, unseen = {}, {}
@@ -78,55 +81,58 @@ class SessionFinder:
         return len(newly)
 
     def _owners_of_stored(self, store: Store, runs: dict[FoundSession, RunSummary]) -> dict[RunSummary, Owner]:
-        """Their logs are gone. The store lacks their remote, without which an unknown commit proves little."""
+        """The owners of runs whose logs are gone. With no remote stored, an unknown commit proves little."""
         history = self.checkouts.history
         history.look_up(run.commit for run in runs.values())
         runs = {
             replace(one, commit=run.commit if history.has_commit(run.commit) else ""): run for one, run in runs.items()
         }
 
-        def traces(one: FoundSession) -> RepositoryClues:
+        def clues(one: FoundSession) -> RepositoryClues:
             def search() -> RepositoryClues:
                 return clues_in([store.load(one.id)], runs[one].cwd, partial(self.checkouts.tracks, one.folder))
 
-            return RepositoryClues(*self.notes.recall(f"stored {one.id}", one.stamp, search))
+            return RepositoryClues(*self.cache.get(f"stored {one.id}", one.stamp, search))
 
-        return {runs[one]: owner for one, owner in Ownership(self.checkouts, traces).decide(list(runs)).items()}
+        return {runs[one]: owner for one, owner in Ownership(self.checkouts, clues).decide(list(runs)).items()}
 
     def _is_inside(self, folder: str) -> bool:
         return self.checkouts.place(folder).where in INSIDE
 
     def _unredacted(self, folder: str) -> str:
-        """The store hides the name of the home folder."""
+        """A stored folder's real path, since the store hides the name of the home folder."""
         for root in self.checkouts.roots:
             if Path(folder).is_relative_to(hidden := redact_home(str(root))):
                 return str(root / Path(folder).relative_to(hidden))
         return ""
 
-    def _sightings(self) -> Iterator[FoundSession]:
-        homes, notes, checkouts = agent_homes(), self.notes, self.checkouts
+    def _all_sessions(self) -> Iterator[FoundSession]:
+        homes, cache, checkouts = agent_homes(), self.cache, self.checkouts
         for home in homes["claude-code"]:
-            yield from files.claude_sessions(home, notes)
+            yield from files.claude_sessions(home, cache)
         for home in homes["codex"]:
-            yield from files.codex_sessions(home, notes)
+            yield from files.codex_sessions(home, cache)
         for home in homes["copilot-cli"]:
-            yield from files.copilot_sessions(home, notes)
+            yield from files.copilot_sessions(home, cache)
         for home in homes["gemini-cli"]:
-            yield from files.gemini_sessions(home, notes, checkouts)
+            yield from files.gemini_sessions(home, cache, checkouts)
         for path in (path for home in homes["opencode"] for path in opencode.databases(home)):
-            yield from self._from_database(path, partial(opencode.sessions, path, notes, checkouts))
-        yield from self._cursor_sightings(homes["cursor"])
+            yield from self._from_database(path, partial(opencode.sessions, path, cache, checkouts))
+        yield from self._cursor_sessions(homes["cursor"])
 
-    def _cursor_sightings(self, homes: list[Path]) -> Iterable[FoundSession]:
-        """A database has more of a session than its transcript, which may be all that tells where it ran."""
-        notes, checkouts = self.notes, self.checkouts
-        found = {one.id: one for home in homes for one in cursor_transcripts.sessions(home, notes, checkouts)}
+    def _cursor_sessions(self, homes: list[Path]) -> Iterable[FoundSession]:
+        """Cursor's sessions, each once.
+
+        A database has more of a session than its transcript, which may be all that tells where it ran.
+        """
+        cache, checkouts = self.cache, self.checkouts
+        found = {one.id: one for home in homes for one in cursor_transcripts.sessions(home, cache, checkouts)}
         richer: list[FoundSession] = []
         for path in (path for home in homes for path in cursor_cli.databases(home)):
-            richer += self._from_database(path, partial(cursor_cli.sessions, path, notes, checkouts))
+            richer += self._from_database(path, partial(cursor_cli.sessions, path, cache, checkouts))
         for path in (home / "User/globalStorage/state.vscdb" for home in cursor_editor_homes()):
             if path.is_file():
-                richer += self._from_database(path, partial(cursor_editor.sessions, path, notes))
+                richer += self._from_database(path, partial(cursor_editor.sessions, path, cache))
         for one in richer:
             folder = found[one.id].folder if one.id in found else ""
             found[one.id] = one if one.folder else replace(one, folder=folder, logs=partial(_placed, one, folder))
@@ -144,17 +150,17 @@ class SessionFinder:
         if tables >= opencode.TABLES:
             return opencode.all_sessions(path)
         if tables >= cursor_editor.TABLES:
-            return cursor_editor.all_sessions(path, self.notes)
+            return cursor_editor.all_sessions(path, self.cache)
         return cursor_cli.all_sessions(path) if tables >= cursor_cli.TABLES else [path]
 
-    def _traces(self, sighting: FoundSession) -> RepositoryClues:
+    def _clues(self, session: FoundSession) -> RepositoryClues:
         def search() -> RepositoryClues:
             with contextlib.suppress(OSError, UnreadableLog):  # if it is ours, importing it will say why
-                runs = (run for log in sighting.logs()[:1] for run in read_runs(log, self.importers, Counter()))
-                return clues_in(runs, sighting.folder, partial(self.checkouts.tracks, sighting.folder))
+                runs = (run for log in session.logs()[:1] for run in read_runs(log, self.importers, Counter()))
+                return clues_in(runs, session.folder, partial(self.checkouts.tracks, session.folder))
             return RepositoryClues([], [], [], [])
 
-        return RepositoryClues(*self.notes.recall(f"traces {sighting.id} {sighting.folder}", sighting.stamp, search))
+        return RepositoryClues(*self.cache.get(f"traces {session.id} {session.folder}", session.stamp, search))
 
     @contextlib.contextmanager
     def _reporting(self, what: object, problems: list[str]) -> Iterator[None]:
@@ -164,8 +170,8 @@ class SessionFinder:
             problems.append(f"{what}: {getattr(error, 'strerror', None) or error}")
 
 
-def _placed(sighting: FoundSession, folder: str) -> list[Log]:
+def _placed(session: FoundSession, folder: str) -> list[Log]:
     def finish(run: Run) -> Run:
         return replace(run, cwd=folder)
 
-    return [replace(log, finish=finish) if isinstance(log, EmbeddedLog) else log for log in sighting.logs()]
+    return [replace(log, finish=finish) if isinstance(log, EmbeddedLog) else log for log in session.logs()]

@@ -27,7 +27,7 @@ CHECKPOINT_FILE = re.compile(r"/(?:[0-9A-Za-z]{2}/([0-9a-f]{12}|[0-9A-Z]{26})|([
 SESSION_FILE = re.compile(
     r"(?:(\d+)/)?(metadata\.json|full\.jsonl|full\.log|raw_transcript|transcript\.jsonl)(?:\.(\d+))?"
 )
-HELPER_FILE = re.compile(r"(?:(\d+)/)?tasks/[^/]+/agent-([\w-]+)\.jsonl")
+SUB_AGENT_FILE = re.compile(r"(?:(\d+)/)?tasks/[^/]+/agent-([\w-]+)\.jsonl")
 RAW, COMPACT = ("full.jsonl", "raw_transcript", "full.log"), "transcript.jsonl"
 HIDDEN = "REDACTED"
 DATE_PREFIX = re.compile(r"\A\d{4}-\d\d-\d\d-(?=.{20})")  # early versions put it before the agent's own id
@@ -38,6 +38,8 @@ TREE_MODE = b"40000"
 
 
 class GitObjects:
+    """Reads git's objects in batches, and only those that the clone already has."""
+
     def __init__(self, git: Git, tips: Sequence[str]) -> None:
         """Holds what the trees of the commits `tips` hold."""
         self._git = git
@@ -86,11 +88,15 @@ class GitObjects:
 
 
 class TeamSession(NamedTuple):
+    """A session that a teammate's Entire saved."""
+
     id: str
     logs: list[EmbeddedLog]  # its own, then its sub-agents'
 
 
 class TeamSessions(NamedTuple):
+    """All that the checkpoint refs hold."""
+
     sessions: list[TeamSession]
     absent: int  # sessions and checkpoints whose transcripts are not in this clone
 
@@ -108,7 +114,7 @@ class _Copy:
 
 
 class _Transcript(NamedTuple):
-    """The greatest is the best."""
+    """One saved copy of a session's log. Copies sort by their fields, and the greatest is the best."""
 
     is_raw: bool
     size: int
@@ -118,7 +124,7 @@ class _Transcript(NamedTuple):
 
 
 def checkpoint_refs(git: Git) -> dict[str, tuple[str, str]]:
-    """The commit and the tree of each. Entire's shadow branches, which hold unfinished work, are not among them."""
+    """The commit and the tree of each checkpoint ref. Shadow branches, which hold unfinished work, are left out."""
     listing = git("for-each-ref", "--format=%(refname) %(objectname) %(tree)", *PATTERNS).decode(errors="replace")
     rows = (line.split(" ") for line in listing.splitlines())
     return {ref: (commit, tree) for ref, commit, tree in rows if tree and CHECKPOINT_REF.fullmatch(ref)}
@@ -127,7 +133,7 @@ def checkpoint_refs(git: Git) -> dict[str, tuple[str, str]]:
 def team_sessions(git: Git) -> TeamSessions:
     refs = checkpoint_refs(git)
     objects = GitObjects(git, [commit for commit, _ in refs.values()])
-    copies, helpers = _list(objects, {ref: tree for ref, (_, tree) in refs.items()})
+    copies, sub_agents = _list(objects, {ref: tree for ref, (_, tree) in refs.items()})
     texts = objects.read(blob for copy in copies for blob in copy.chunks("metadata.json"))
     about: dict[tuple[str, str], Record] = {}
     for copy in copies:
@@ -142,14 +148,15 @@ def team_sessions(git: Git) -> TeamSessions:
         if session := ids.get((copy.checkpoint, copy.slot)):
             found.setdefault(session, []).extend(_transcripts(copy, about[copy.checkpoint, copy.slot], objects))
     unnamed = {copy.checkpoint for copy in copies} - {checkpoint for checkpoint, _ in ids}
-    helpers_of = _helpers_by_session(helpers, ids, objects)
+    sub_agents_of = _sub_agents_by_session(sub_agents, ids, objects)
     sessions, order = [], []
     for session, transcripts in sorted(found.items()):
         if transcripts:
             best, first_saved = max(transcripts), min(one.saved for one in transcripts)
-            parts = {"": best.chunks} | helpers_of.get(session, {})
+            parts = {"": best.chunks} | sub_agents_of.get(session, {})
             logs = [
-                _extract(objects, session, thread, blobs, best.agent, first_saved) for thread, blobs in parts.items()
+                _embedded_log(objects, session, thread, blobs, best.agent, first_saved)
+                for thread, blobs in parts.items()
             ]
             sessions.append(TeamSession(session, logs))
             order += [blob for blobs in parts.values() for blob in blobs]
@@ -160,7 +167,7 @@ def team_sessions(git: Git) -> TeamSessions:
 def _list(objects: GitObjects, trees: dict[str, str]) -> tuple[list[_Copy], list[tuple[str, str, str, str]]]:
     """The copies; and the checkpoint, the session's folder, the id and the blob of each sub-agent's transcript."""
     copies: dict[tuple[str, str, str], _Copy] = {}
-    helpers = []
+    sub_agents = []
     for path, blob in objects.files(trees):
         if not (file := CHECKPOINT_FILE.search(path)):
             continue
@@ -169,9 +176,9 @@ def _list(objects: GitObjects, trees: dict[str, str]) -> tuple[list[_Copy], list
             slot = own[1] or ""
             copy = copies.setdefault((path[: file.start()], checkpoint, slot), _Copy(checkpoint, slot))
             copy.files.setdefault(own[2], {})[int(own[3] or 0)] = blob
-        elif helper := HELPER_FILE.fullmatch(file[4]):
-            helpers.append((checkpoint, helper[1] or "", helper[2], blob))
-    return list(copies.values()), helpers
+        elif sub_agent := SUB_AGENT_FILE.fullmatch(file[4]):
+            sub_agents.append((checkpoint, sub_agent[1] or "", sub_agent[2], blob))
+    return list(copies.values()), sub_agents
 
 
 def _transcripts(copy: _Copy, metadata: Record, objects: GitObjects) -> Iterator[_Transcript]:
@@ -185,14 +192,14 @@ def _transcripts(copy: _Copy, metadata: Record, objects: GitObjects) -> Iterator
                 yield _Transcript(is_raw, size, utc(metadata.get("created_at")), chunks, agent)
 
 
-def _helpers_by_session(
-    helpers: list[tuple[str, str, str, str]], ids: dict[tuple[str, str], str], objects: GitObjects
+def _sub_agents_by_session(
+    sub_agents: list[tuple[str, str, str, str]], ids: dict[tuple[str, str], str], objects: GitObjects
 ) -> dict[str, dict[str, list[str]]]:
     """The longest copy of each. Where a checkpoint has several sessions, a sub-agent's log must name its parent."""
     sessions_at: dict[str, set[str]] = {}
     for (checkpoint, _), session in ids.items():
         sessions_at.setdefault(checkpoint, set()).add(session)
-    longest = {one[2]: one for one in sorted(helpers, key=lambda one: objects.sizes.get(one[3], 0))}
+    longest = {one[2]: one for one in sorted(sub_agents, key=lambda one: objects.sizes.get(one[3], 0))}
     found: dict[str, dict[str, list[str]]] = {}
     for checkpoint, slot, thread, blob in longest.values():
         if objects.sizes.get(blob):
@@ -205,23 +212,25 @@ def _helpers_by_session(
     return found
 
 
-def _extract(objects: GitObjects, session: str, thread: str, blobs: list[str], agent: str, saved: str) -> EmbeddedLog:
+def _embedded_log(
+    objects: GitObjects, session: str, thread: str, blobs: list[str], agent: str, saved: str
+) -> EmbeddedLog:
     def finish(run: Run) -> Run:
         run = replace(run, started=run.started or saved)
         if thread:
-            return _as_helper(run, session, thread)
+            return _as_sub_agent(run, session, thread)
         if not all(step.thread for step in run.steps):
             return replace(run, id=session)
         # Entire saves some agents' sub-agents as sessions, and may have taken the parent's id for a secret.
         if HIDDEN in run.id:
-            return _as_helper(replace(run, origin=HIDDEN), session, session)  # any two may share a parent
-        return _as_helper(run, run.id, session)
+            return _as_sub_agent(replace(run, origin=HIDDEN), session, session)  # any two may share a parent
+        return _as_sub_agent(run, run.id, session)
 
     name = re.sub(r"[^\w-]", "_", f"{session}-{thread}" if thread else session)
     return EmbeddedLog(SOURCE / name, " ".join(blobs), partial(_open, objects, blobs, session, agent), finish)
 
 
-def _as_helper(run: Run, parent: str, thread: str) -> Run:
+def _as_sub_agent(run: Run, parent: str, thread: str) -> Run:
     """What a parent told its sub-agent is not a person's words."""
     steps = (replace(step, thread=thread, role="system" if step.role == "user" else step.role) for step in run.steps)
     return replace(run, id=parent, steps=tuple(steps))

@@ -12,7 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.runs.logs.locate import STATED_FOLDER, logs_under
-from agentlint.runs.logs.logfile import WRONG_SHAPE, LogFile, Record, UnreadableLog, log_stem, parse_json
+from agentlint.runs.logs.logfile import (
+    WRONG_SHAPE,
+    Record,
+    as_record,
+    log_stem,
+    records_in,
+)
 from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.found_session import FoundSession, Log, commit_name, local_folder, remote_name, stamp_of
@@ -24,60 +30,66 @@ LONGEST_PATH = 1000
 JSON_LINES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 
 
-def claude_sessions(home: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
-    """A project's folder has had many spellings, all of them lossy, so only the logs are asked where they ran."""
+def claude_sessions(home: Path, cache: DiscoveryCache) -> Iterator[FoundSession]:
+    """Claude Code's sessions.
+
+    A project's folder has had many spellings, all of them lossy, so only the logs are asked where they ran.
+    """
     for project in entries(home / "projects"):
         found = entries(project.path)
         logs = [entry.path for entry in found if entry.name.endswith(JSON_LINES)]
         stems = {log_stem(os.path.basename(log)) for log in logs}
         for orphans in (entry for entry in found if entry.name not in stems and entry.is_dir()):
             logs += [str(log) for log in logs_under(Path(orphans.path)) if log.name.endswith(JSON_LINES)]
-        headers = {log: _header(log, notes) for log in logs}
+        headers = {log: _header(log, cache) for log in logs}
         # Sub-agents' logs once lay beside their parent's. Wherever they worked, they go where it goes.
-        helpers: dict[str, list[str]] = {}
+        sub_agents: dict[str, list[str]] = {}
         for log in logs:
             if os.path.basename(log).startswith("agent-") and (parent := headers[log].get("id")) in stems:
-                helpers.setdefault(str(parent), []).append(log)
+                sub_agents.setdefault(str(parent), []).append(log)
                 del headers[log]
         for log, header in headers.items():
             stem = log_stem(os.path.basename(log))
-            yield _sighting(log, header | {"id": stem}, partial(_with_helpers, log, helpers.get(stem, [])))
+            yield _found(log, header | {"id": stem}, partial(_with_sub_agents, log, sub_agents.get(stem, [])))
 
 
-def codex_sessions(home: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
+def codex_sessions(home: Path, cache: DiscoveryCache) -> Iterator[FoundSession]:
     for name in ("sessions", "archived_sessions"):
         for log in map(str, logs_under(home / name)):
-            yield _sighting(log, _header(log, notes))
+            yield _found(log, _header(log, cache))
 
 
-def copilot_sessions(home: Path, notes: DiscoveryCache) -> Iterator[FoundSession]:
+def copilot_sessions(home: Path, cache: DiscoveryCache) -> Iterator[FoundSession]:
     for entry in entries(home / "session-state"):
         log = entry.path if entry.name.endswith(JSON_LINES) else os.path.join(entry.path, "events.jsonl")
-        yield _sighting(log, _header(log, notes))
+        yield _found(log, _header(log, cache))
 
 
-def gemini_sessions(home: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
-    """A project's folder is named in a marker or in a registry. An old one is known only by a hash of its path."""
+def gemini_sessions(home: Path, cache: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
+    """Gemini CLI's sessions.
+
+    A project's folder is named in a marker or in a registry. An old one is known only by a hash of its path.
+    """
     registry = json_object(home / "projects.json").get("projects")
     registered = {str(name): folder for folder, name in registry.items()} if isinstance(registry, dict) else {}
     for project in entries(home / "tmp"):
         logs = list(logs_under(Path(project.path, "chats")))
         folder = local_folder(_text(Path(project.path, ".project_root")).strip() or registered.get(project.name))
         if logs and not folder:
-            folder = folder_behind(project.name, _sha256, logs, notes, checkouts)
+            folder = folder_behind(project.name, _sha256, logs, cache, checkouts)
         for log in logs if folder else ():
             # A sub-agent's log is in a folder named after its parent.
             session = log.parent.name if log.parent.name != "chats" else log_stem(log.name)
-            header = _header(str(log), notes, "startTime")
-            yield replace(_sighting(str(log), header), id=session, folder=folder)
+            header = _header(str(log), cache, "startTime")
+            yield replace(_found(str(log), header), id=session, folder=folder)
 
 
 def folder_behind(
-    name: str, encode: Callable[[str], str], logs: list[Path], notes: DiscoveryCache, checkouts: Checkouts
+    name: str, encode: Callable[[str], str], logs: list[Path], cache: DiscoveryCache, checkouts: Checkouts
 ) -> str:
     """The folder to which `encode` gave `name`: one that the logs' tool calls lie in, or else one that is near us."""
     for log in logs:
-        if folder := notes.recall(f"folder {log}", stamp_of(log), partial(_folder_in, log, name, encode)):
+        if folder := cache.get(f"folder {log}", stamp_of(log), partial(_folder_in, log, name, encode)):
             return str(folder)
     return checkouts.folder_named(name, encode)
 
@@ -91,8 +103,7 @@ def entries(folder: Path | str) -> list[os.DirEntry[str]]:
 
 
 def json_object(file: Path) -> Record:
-    parsed = parse_json(_text(file))
-    return parsed if isinstance(parsed, dict) else {}
+    return as_record(_text(file))
 
 
 def _text(file: Path) -> str:
@@ -105,23 +116,23 @@ def _sha256(folder: str) -> str:
     return hashlib.sha256(os.fsencode(folder)).hexdigest()
 
 
-def _sighting(log: str, header: Record, logs: Callable[[], list[Log]] | None = None) -> FoundSession:
+def _found(log: str, header: Record, logs: Callable[[], list[Log]] | None = None) -> FoundSession:
     fields = {"id": "", **header, "folder": local_folder(header.get("folder"))}
     return FoundSession(**fields, logs=logs or (lambda: [Path(log)]))
 
 
-def _with_helpers(log: str, beside: list[str]) -> list[Log]:
+def _with_sub_agents(log: str, beside: list[str]) -> list[Log]:
     own_folder = Path(log).with_name(log_stem(os.path.basename(log)))
-    below = [helper for helper in logs_under(own_folder) if helper.name.endswith(JSON_LINES)]
+    below = [sub_agent for sub_agent in logs_under(own_folder) if sub_agent.name.endswith(JSON_LINES)]
     return [Path(log), *map(Path, beside), *below]
 
 
-def _header(log: str, notes: DiscoveryCache, last_key: str = "") -> Record:
+def _header(log: str, cache: DiscoveryCache, last_key: str = "") -> Record:
     """What a log states of its `FoundSession`. The search ends at its folder, or at a record with `last_key`."""
 
     def read() -> Record:
         header: Record = {"size": os.path.getsize(log) if os.path.isfile(log) else 0}
-        for record in _first_records(Path(log)):
+        for record in islice(records_in(Path(log)), RECORDS_SEARCHED):
             with contextlib.suppress(*WRONG_SHAPE):
                 header = {name: text for name, text in _stated(record).items() if text} | header
             if "folder" in header or last_key in record:
@@ -129,7 +140,7 @@ def _header(log: str, notes: DiscoveryCache, last_key: str = "") -> Record:
         return header
 
     stamp = stamp_of(log)
-    return {**notes.recall(log, stamp, read), "stamp": stamp}
+    return {**cache.get(log, stamp, read), "stamp": stamp}
 
 
 def _stated(record: Record) -> dict[str, str]:
@@ -152,14 +163,8 @@ def _stated(record: Record) -> dict[str, str]:
     }
 
 
-def _first_records(path: Path) -> Iterator[Record]:
-    if os.path.isfile(path):
-        with contextlib.suppress(OSError, UnreadableLog), contextlib.closing(LogFile(path, 0)) as log:
-            yield from islice(log.records(), RECORDS_SEARCHED)
-
-
 def _folder_in(log: Path, name: str, encode: Callable[[str], str]) -> str:
-    paths = (path for record in _first_records(log) for path in _absolute_paths(record))
+    paths = (path for record in islice(records_in(log), RECORDS_SEARCHED) for path in _absolute_paths(record))
     for path in islice(paths, PATHS_TRIED):
         for end in re.finditer(r"(?<=.)(?:[/\\]|\Z)", path):
             if encode(path[: end.start()]) == name:

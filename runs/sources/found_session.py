@@ -1,9 +1,9 @@
-"""A session as discovery first sees it, before its log is read."""
+"""A session as discovery first sees it, and the helpers that each agent's source uses to describe one."""
 
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import orjson
 
 from agentlint.runs.commands.tools import plain_path
-from agentlint.runs.logs.logfile import EmbeddedLog
+from agentlint.runs.logs.logfile import EmbeddedLog, Record
 
 Log = Path | EmbeddedLog
 
@@ -23,6 +23,8 @@ DRIVE = re.compile(r"\A/([A-Za-z]):?(?=/)")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FoundSession:
+    """A session in an agent's own folders, with what its header says. Its logs are not read yet."""
+
     id: str
     folder: str  # where it started
     logs: Callable[[], list[Log]]  # its own, then its sub-agents'
@@ -42,7 +44,7 @@ def remote_name(url: str) -> str:
 
 
 def commit_name(stated: object) -> str:
-    """Empty unless it could name a commit, since one that the history lacks counts against a session."""
+    """A stated commit, or nothing if it could not be one: a commit that the history lacks counts against a session."""
     return stated if isinstance(stated, str) and COMMIT_NAME.fullmatch(stated) else ""
 
 
@@ -59,7 +61,7 @@ def local_folder(stated: object) -> str:
 
 
 def stamp_of(*files: Path | str) -> str:
-    """Changes when any of the files is written, made or removed."""
+    """A text that changes when any of the files is written, made or removed."""
     stamps = []
     for file in files:
         try:
@@ -68,6 +70,17 @@ def stamp_of(*files: Path | str) -> str:
         except OSError:
             stamps.append("-")
     return " ".join(stamps)
+
+
+def by_family(sessions: Iterable[Record], parents: Mapping[str, str]) -> dict[str, list[Record]]:
+    """Sessions, by the id of the one that started them at any depth. A parent must come before its children."""
+    heads: dict[str, str] = {}
+    families: dict[str, list[Record]] = {}
+    for session in sessions:
+        parent = parents.get(session["id"], "")
+        head = heads[session["id"]] = heads.get(parent) or parent or session["id"]
+        families.setdefault(head, []).append(session)
+    return families
 
 
 def json_lines(records: Iterable[Any]) -> IO[bytes]:
@@ -80,6 +93,8 @@ def joined(pieces: Iterable[bytes]) -> IO[bytes]:
 
 
 class _Pieces(io.RawIOBase):
+    """A raw stream over an iterator of bytes."""
+
     def __init__(self, pieces: Iterator[bytes]) -> None:
         self._pieces, self._left = pieces, memoryview(b"")
 

@@ -8,19 +8,20 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
-from agentlint.base.git import Git
+from agentlint.base.git import SUBMODULE, Git, as_lines, split_fields
 from agentlint.runs.fingerprints import digest
 from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.found_session import commit_name, remote_name
 from agentlint.runs.transcript import utc
 
-SUBMODULE_MODE = "160000"
 ABBREVIATED = 20  # a partial clone tries to fetch an object that is named in full
 
 
 class RepositoryHistory:
-    def __init__(self, root: Path, git: Git, notes: DiscoveryCache) -> None:
-        self.root, self.git, self._notes = root, git, notes
+    """A repository's commits, remotes, branches and files, each asked of git on first use."""
+
+    def __init__(self, root: Path, git: Git, cache: DiscoveryCache) -> None:
+        self.root, self.git, self._cache = root, git, cache
         self._commits: dict[str, bool] = {}
 
     def worktrees(self) -> list[str]:
@@ -80,11 +81,11 @@ class RepositoryHistory:
 
     def is_in_submodule(self, path: str) -> bool:
         parts = path.split("/")
-        return any(self._modes.get("/".join(parts[: end + 1])) == SUBMODULE_MODE for end in range(len(parts)))
+        return any(self._modes.get("/".join(parts[: end + 1])) == SUBMODULE for end in range(len(parts)))
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         asked = os.fsencode("\0".join(paths))
-        return set(self._text("check-ignore", "--no-index", "-z", "--stdin", stdin=asked).split("\0")[:-1])
+        return set(split_fields(self.git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)))
 
     def once_tracked(self, paths: list[str]) -> list[str]:
         """The files at or under `paths` that any commit has had. The answer is kept, since it walks all history."""
@@ -94,19 +95,19 @@ class RepositoryHistory:
             names = self._text("--literal-pathspecs", "log", "--no-show-signature", *options, "--", *paths)
             return sorted(set(names.split("\0")) - {""})
 
-        return list(self._notes.recall(f"tracked {digest(repr(paths))}", self.made, search))
+        return list(self._cache.get(f"tracked {digest(repr(paths))}", self.made, search))
 
     def look_up(self, commits: Iterable[str]) -> None:
         """Ask about many commits at once, ahead of `has_commit`."""
         asked = sorted(set(filter(commit_name, commits)) - self._commits.keys())
         if asked:
-            names = "".join(f"{commit[:ABBREVIATED]}^{{commit}}\n" for commit in asked)
-            answers = self._text("cat-file", "--batch-check=%(objecttype)", stdin=names.encode()).splitlines()
+            names = as_lines(f"{commit[:ABBREVIATED]}^{{commit}}" for commit in asked)
+            answers = self._text("cat-file", "--batch-check=%(objecttype)", stdin=names).splitlines()
             self._commits |= dict.fromkeys(asked, False)
             self._commits |= {commit: answer == "commit" for commit, answer in zip(asked, answers, strict=False)}
 
     def has_commit(self, commit: str) -> bool:
-        """Also one that no branch holds any longer, as a removed worktree leaves them."""
+        """Whether git has a commit, even one that no branch holds any longer, as a removed worktree leaves them."""
         self.look_up([commit])
         return self._commits.get(commit, False)
 
@@ -121,9 +122,9 @@ class RepositoryHistory:
         return found
 
     @cached_property
-    def _modes(self) -> dict[str, str]:
+    def _modes(self) -> dict[str, int]:
         entries = unicodedata.normalize("NFC", self._text("ls-files", "-z", "--stage")).split("\0")[:-1]
-        return {entry.partition("\t")[2]: entry[:6] for entry in entries}
+        return {entry.partition("\t")[2]: int(entry[:6], 8) for entry in entries}
 
     def _text(self, *arguments: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.git(*arguments, stdin=stdin))

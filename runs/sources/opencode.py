@@ -13,7 +13,7 @@ from agentlint.runs.logs.logfile import EmbeddedLog, Record, parse_json
 from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts, Where
 from agentlint.runs.sources.database import database_stamp, reading
-from agentlint.runs.sources.found_session import FoundSession, Log, commit_name, json_lines, local_folder
+from agentlint.runs.sources.found_session import FoundSession, Log, by_family, commit_name, json_lines, local_folder
 from agentlint.runs.transcript import utc
 
 TABLES = frozenset({"project", "session", "message", "part"})
@@ -31,29 +31,29 @@ def databases(home: Path) -> list[Path]:
     return [path for path in ([home / named] if named else sorted(home.glob("opencode*.db"))) if path.is_file()]
 
 
-def sessions(path: Path, notes: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
-    families = notes.recall(str(path), database_stamp(path), partial(_families, path))
+def sessions(path: Path, cache: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
+    families = cache.get(str(path), database_stamp(path), partial(_families, path))
     remotes = _project_ids(checkouts) if families else {}
     for family in families:
-        first, logs = family[0], partial(_extracts, path, family)
+        first, logs = family[0], partial(_embedded_logs, path, family)
         folder, stamp = local_folder(first["folder"]), str(first["updated"])
-        sighting = FoundSession(first["id"], folder, logs, stamp, started=utc(first["created"]))
+        found = FoundSession(first["id"], folder, logs, stamp, started=utc(first["created"]))
         is_our_project = checkouts.place(local_folder(first["project_folder"])).where is Where.HERE
         if first["project"] in remotes:
-            yield replace(sighting, remote=remotes[first["project"]])
+            yield replace(found, remote=remotes[first["project"]])
         elif first["project"] == NO_PROJECT:
-            yield sighting
+            yield found
         elif is_our_project or checkouts.place(folder).where is not Where.GONE:
             # Without a remote, the id is the first commit.
-            yield replace(sighting, commit=commit_name(first["project"]))
+            yield replace(found, commit=commit_name(first["project"]))
 
 
 def all_sessions(path: Path) -> list[Log]:
-    return [log for family in _families(path) for log in _extracts(path, family)]
+    return [log for family in _families(path) for log in _embedded_logs(path, family)]
 
 
 def _project_ids(checkouts: Checkouts) -> dict[str, str]:
-    """OpenCode names a project by a hash of its remote, and notes the name in git's folder."""
+    """The remote behind each of OpenCode's ids for this project: a hash of it, or the id noted in git's folder."""
     history, ids = checkouts.history, {}
     for remote in sorted(history.remotes):
         host, _, name = remote.partition("/")
@@ -70,15 +70,11 @@ def _families(path: Path) -> list[list[Record]]:
     """Each session, followed by those of its sub-agents at any depth."""
     with reading(path) as database:
         rows = [dict(zip(FIELDS, row, strict=True)) for row in database.execute(SESSIONS)]
-    heads: dict[str, str] = {}
-    families: dict[str, list[Record]] = {}
-    for row in rows:  # a parent is older than its children
-        heads[row["id"]] = heads.get(row["parent"]) or row["parent"] or row["id"]
-        families.setdefault(heads[row["id"]], []).append(row | {"parent": row["parent"] and heads[row["id"]]})
-    return list(families.values())
+    families = by_family(rows, {row["id"]: row["parent"] for row in rows})  # a parent is older than its children
+    return [[row | {"parent": row["parent"] and head} for row in family] for head, family in families.items()]
 
 
-def _extracts(path: Path, family: list[Record]) -> list[Log]:
+def _embedded_logs(path: Path, family: list[Record]) -> list[Log]:
     with reading(path) as database:
         stamps = [database.execute(PARTS_STAMP, (session["id"],)).fetchone() for session in family]
     return [

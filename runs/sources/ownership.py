@@ -11,33 +11,37 @@ from agentlint.runs.sources.clues import RepositoryClues
 from agentlint.runs.sources.found_session import FoundSession
 from agentlint.runs.store import commit_outcomes
 
-SMALL_LOG = 2**20  # a larger one is searched for traces only if something suggests that it is ours
+SMALL_LOG = 2**20  # a larger one is searched for clues only if something suggests that it is ours
 COMMON_BRANCHES = frozenset({"dev", "develop", "development", "main", "master", "staging", "trunk"})
-FEWEST_TELLING_FILES = 2  # one may be a README, or may never have been committed
+FEWEST_DECIDING_FILES = 2  # one may be a README, or may never have been committed
 FEWEST_EARLIER_SESSIONS = 2
 
 
 class Owner(Enum):
+    """Whose a session is: this repository's, another's, or not known."""
+
     US = auto()
     OTHER = auto()
     UNKNOWN = auto()
 
 
 class Ownership:
-    def __init__(self, checkouts: Checkouts, traces_of: Callable[[FoundSession], RepositoryClues]) -> None:
-        self.checkouts, self.history, self.traces_of = checkouts, checkouts.history, traces_of
+    """Decides each session's owner: by its folder and header, then by clues in its log, then by the other sessions."""
 
-    def decide(self, sightings: Sequence[FoundSession]) -> dict[FoundSession, Owner]:
-        """Logs are searched for traces only where the folder and the header leave a doubt."""
-        near = [one for one in sightings if self._where(one) is not Where.ELSEWHERE]
+    def __init__(self, checkouts: Checkouts, clues_of: Callable[[FoundSession], RepositoryClues]) -> None:
+        self.checkouts, self.history, self.clues_of = checkouts, checkouts.history, clues_of
+
+    def decide(self, sessions: Sequence[FoundSession]) -> dict[FoundSession, Owner]:
+        """The owner of each. Logs are searched for clues only where the folder and the header leave a doubt."""
+        near = [one for one in sessions if self._where(one) is not Where.ELSEWHERE]
         self.history.look_up(one.commit for one in near)
         plain = {one: self._by_header(one) for one in near}
-        traces = {one: self.traces_of(one) for one in near if plain[one] is None}
-        self.history.look_up(commit for found in traces.values() for commit in _commits(found))
-        owners = {one: plain[one] or self._by_traces(one, traces[one]) for one in near}
+        clues = {one: self.clues_of(one) for one in near if plain[one] is None}
+        self.history.look_up(commit for found in clues.values() for commit in _commits(found))
+        owners = {one: plain[one] or self._by_clues(one, clues[one]) for one in near}
         self._settle_by_date(owners)
         self._extend_to_folders(owners)
-        return {one: owners.get(one, Owner.UNKNOWN) for one in sightings}
+        return {one: owners.get(one, Owner.UNKNOWN) for one in sessions}
 
     def _where(self, session: FoundSession) -> Where:
         return self.checkouts.place(session.folder).where
@@ -71,55 +75,55 @@ class Ownership:
             return Owner.OTHER if is_earlier else None
         return None if is_earlier else Owner.US
 
-    def _by_traces(self, session: FoundSession, traces: RepositoryClues) -> Owner:
+    def _by_clues(self, session: FoundSession, clues: RepositoryClues) -> Owner:
         history, where = self.history, self._where(session)
-        if any(history.has_commit(commit) for commit, _ in traces.made):
+        if any(history.has_commit(commit) for commit, _ in clues.made):
             return Owner.US
         # One short hash can match by chance.
-        saw_ours = 2 * sum(map(history.has_commit, traces.listed)) > len(traces.listed)
+        saw_ours = 2 * sum(map(history.has_commit, clues.listed)) > len(clues.listed)
         if where is Where.HERE:
-            is_ours = saw_ours or any(map(self._is_known_remote, traces.remotes))
-            return Owner.US if is_ours else self._by_files(session, traces)
-        has_our_remote = any(_is_among(one, history.remotes, saw_ours) for one in [session.remote, *traces.remotes])
-        if traces.remotes and not has_our_remote:
+            is_ours = saw_ours or any(map(self._is_known_remote, clues.remotes))
+            return Owner.US if is_ours else self._by_files(session, clues)
+        has_our_remote = any(_is_among(one, history.remotes, saw_ours) for one in [session.remote, *clues.remotes])
+        if clues.remotes and not has_our_remote:
             return Owner.OTHER
         # A fork lists our commits too, but makes its own.
-        if (saw_ours and not traces.made) or (has_our_remote and (saw_ours or not session.commit)):
+        if (saw_ours and not clues.made) or (has_our_remote and (saw_ours or not session.commit)):
             return Owner.US
         is_among_worktrees = where is Where.GONE_INSIDE and self._is_among_worktrees(session)
-        has_our_files = 2 * len(self._known(traces.files)) > len(traces.files)
+        has_our_files = 2 * len(self._known(clues.files)) > len(clues.files)
         is_suggested = has_our_remote or is_among_worktrees or self._is_our_branch(session)
-        if has_our_files and (is_suggested or any(map(self._merged.find, traces.made))):
+        if has_our_files and (is_suggested or any(map(self._merged.find, clues.made))):
             return Owner.US
-        is_strange = bool(_commits(traces)) and not (saw_ours or has_our_files)
+        is_strange = bool(_commits(clues)) and not (saw_ours or has_our_files)
         return Owner.OTHER if is_strange or (where is Where.GONE_INSIDE and not is_among_worktrees) else Owner.UNKNOWN
 
-    def _by_files(self, session: FoundSession, traces: RepositoryClues) -> Owner:
+    def _by_files(self, session: FoundSession, clues: RepositoryClues) -> Owner:
         """For a session at this path that may be an earlier project's, and that git showed nothing of ours."""
         inside = self.checkouts.place(session.folder).inside
-        files = [posixpath.join(inside, path) for path in traces.files]
+        files = [posixpath.join(inside, path) for path in clues.files]
         known = self._known(files)
         strange = sorted(set(files) - known)
         if len(strange) > len(known):
             known |= set(self.history.once_tracked(strange)).intersection(strange)
             strange = sorted(set(strange) - known - self.history.ignored(strange))
-        names_another = bool(session.remote or traces.remotes)
+        names_another = bool(session.remote or clues.remotes)
         # A commit that it made may never have been pushed, so that counts only together with a strange file.
-        saw_another = names_another or session.commit or traces.listed or (traces.made and strange)
+        saw_another = names_another or session.commit or clues.listed or (clues.made and strange)
         # Any project may have the same files at its top, and the same tools' settings.
-        telling = [path for path in known if "/" in path and not path.startswith(".")]
-        if len(known) > len(strange) and (len(known) >= FEWEST_TELLING_FILES or not saw_another):
-            return Owner.US if telling else Owner.UNKNOWN
+        distinctive = [path for path in known if "/" in path and not path.startswith(".")]
+        if len(known) > len(strange) and (len(known) >= FEWEST_DECIDING_FILES or not saw_another):
+            return Owner.US if distinctive else Owner.UNKNOWN
         # Squashing and rebasing lose commits every day, so any sign of this project cancels them out.
-        has_a_sign = telling or self._is_our_branch(session)
-        if not (names_another or strange) and (has_a_sign or any(map(self._merged.find, traces.made))):
+        has_a_sign = distinctive or self._is_our_branch(session)
+        if not (names_another or strange) and (has_a_sign or any(map(self._merged.find, clues.made))):
             return Owner.UNKNOWN
         # Its own files can be strange too: those of an abandoned branch, or notes that were never committed.
-        is_another = len(strange) > len(known) + len(telling) and len(strange) >= FEWEST_TELLING_FILES
+        is_another = len(strange) > len(known) + len(distinctive) and len(strange) >= FEWEST_DECIDING_FILES
         return Owner.OTHER if is_another or saw_another else Owner.UNKNOWN
 
     def _settle_by_date(self, owners: dict[FoundSession, Owner]) -> None:
-        """A silent session at this path is ours, unless others show that an earlier project still stood here."""
+        """A session with no clues at this path is ours, unless others show that an earlier project still stood here."""
         here = {one: owner for one, owner in owners.items() if self._where(one) is Where.HERE and one.started}
         first_of_ours = min(
             (one.started for one, owner in here.items() if owner is Owner.US), default=self.history.made
@@ -131,7 +135,7 @@ class Ownership:
                 owners[one] = Owner.OTHER if one in here and one.started < last_of_theirs else Owner.US
 
     def _extend_to_folders(self, owners: dict[FoundSession, Owner]) -> None:
-        """Once a session shows that a folder was a worktree of ours, the silent sessions there are ours too."""
+        """Once a session shows that a folder was a worktree of ours, those there with no clues are ours too."""
         proven = {one.folder for one, owner in owners.items() if owner is Owner.US}
         proven -= {one.folder for one, owner in owners.items() if owner is Owner.OTHER}
         for one, owner in owners.items():
@@ -157,8 +161,8 @@ class Ownership:
         return commit_outcomes.CommitHistory(self.history.git, since="")
 
 
-def _commits(traces: RepositoryClues) -> list[str]:
-    return [*(commit for commit, _ in traces.made), *traces.listed]
+def _commits(clues: RepositoryClues) -> list[str]:
+    return [*(commit for commit, _ in clues.made), *clues.listed]
 
 
 def _is_among(remote: str, remotes: Collection[str], on_any_host: bool = False) -> bool:

@@ -10,7 +10,7 @@ import pytest
 from agentlint.runs import codec
 from agentlint.runs.fingerprints import digest
 from agentlint.runs.privacy.redact import redact, redact_run
-from agentlint.runs.store import run_store
+from agentlint.runs.store import opening
 from agentlint.runs.store.folder import STORE
 
 DATABASE = f"{STORE}/runs.sqlite"
@@ -28,7 +28,7 @@ def listed(project):
 def test_every_run_opens_whole(released, saved):
     before = [json.loads(line) for line in saved("shown/runs.jsonl").splitlines()]
     expected = [redact_run(codec.from_json(run)) for run in before]
-    with run_store.open_store(released.root / STORE, "read") as opened:
+    with opening.open_store(released.root / STORE, "read") as opened:
         assert [opened.load(summary.id) for summary in opened.summaries()] == expected
         assert opened.judge_of("leaky") == opened.judge_of("ad1b72db-a7ab-41c2-9e1a-8ef4f341e07a") == "label"
         assert opened.was_deleted("unwanted") and opened.refused() == {"refuses"}
@@ -55,7 +55,7 @@ def test_the_old_compressed_steps_are_gone_from_the_file(released):
 
 def test_a_dry_run_changes_nothing_and_shows_nothing_old(released):
     before = (released.root / DATABASE).read_bytes()
-    with run_store.open_store(released.root / STORE, "scratch") as opened:
+    with opening.open_store(released.root / STORE, "scratch") as opened:
         assert not leaked(repr([opened.summaries(), opened.load("leaky"), opened.commits()]))
     assert (released.root / DATABASE).read_bytes() == before
 
@@ -67,7 +67,7 @@ def test_a_store_that_cannot_be_written_shows_nothing_old(released, monkeypatch)
         return connect(file and f"{file.as_uri()}?mode=ro", uri=True, **options)
 
     monkeypatch.setattr(sqlite3, "connect", read_only)
-    with run_store.open_store(released.root / STORE, "read") as opened:
+    with opening.open_store(released.root / STORE, "read") as opened:
         assert not leaked(repr([opened.summaries(), opened.load("leaky"), opened.commits()]))
     assert (released.root / DATABASE).read_bytes() == before
 

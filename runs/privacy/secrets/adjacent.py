@@ -38,36 +38,36 @@ SHORTEST_COINAGE = 10
 
 
 def find_adjacent(text: str, mention: NameMention) -> Iterator[Value]:
-    label = mention.label
-    word = AFTER_AN_ACCOUNT.match(text, mention.end) if label is LOGIN else None
+    rule = mention.rule
+    word = AFTER_AN_ACCOUNT.match(text, mention.end) if rule is LOGIN else None
     if word and PASSWORD.fits(word[1]) and not (is_remark(word[1]) or is_variable(word[1])):
-        yield Value(*word.span(1), word[1], False)
-    if label not in (PASSWORD, API_KEY, TOKEN):
+        yield Value.of(word, 1)
+    if rule not in (PASSWORD, API_KEY, TOKEN):
         return
     if mention.name.lower() != "pass":
         before = None if mention.name.isascii() else BEFORE.search(text, max(0, mention.start - 80), mention.start)
         for word in filter(None, (BESIDE.match(text, mention.end), before)):
-            is_coined = label is PASSWORD and word is not before and _is_coined(word[1])
-            if is_coined or _stands_out(word[1], label):
-                yield Value(*word.span(1), word[1], False)
+            is_coined = rule is PASSWORD and word is not before and _is_coined(word[1])
+            if is_coined or _stands_out(word[1], rule):
+                yield Value.of(word, 1)
     if line := REST_OF_LINE.match(text, mention.end):
         opening = OPENS_A_VALUE.match(text, line.end())
         word = ALONE.match(text, (opening or line).end())
-        if word and _stands_out(word[1], PASSWORD if label is PASSWORD and mention.name != "PASS" else TOKEN):
+        if word and _stands_out(word[1], PASSWORD if rule is PASSWORD and mention.name != "PASS" else TOKEN):
             is_a_commit = HEX.fullmatch(word[1]) and len(word[1]) in (7, 8, 40) and not word[1].isdigit()
             is_announced = line[0].rstrip().endswith(":")
             if (is_announced or not is_a_commit) and (
                 mention.name.lower() != "pass" or strength_of(word[1]) == Strength.RANDOM
             ):
-                yield Value(*word.span(1), word[1], False)
+                yield Value.of(word, 1)
 
 
-def _stands_out(word: str, label: NameRule) -> bool:
+def _stands_out(word: str, rule: NameRule) -> bool:
     if is_expression(word) or is_variable(word) or word[0] in "-#@*&":
         return False
-    if label is not PASSWORD:
+    if rule is not PASSWORD:
         return strength_of(word) == Strength.RANDOM and word.count("/") <= len(word) / 10
-    return (word.isdigit() or label.fits(word, Strength.NUMBERED)) and (
+    return (word.isdigit() or rule.fits(word, Strength.NUMBERED)) and (
         "/" not in word or strength_of(word) == Strength.RANDOM
     )
 

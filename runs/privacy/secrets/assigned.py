@@ -30,7 +30,7 @@ SAYS = (
     rf"|{WHOSE}:(?= )| to\b| ?(?:{PARTICLE})[:、]?"
 )
 UNSPACED = r"(?<=[^\0-~])(?=[A-Za-z0-9「“\"'`])"  # Chinese and Japanese need no space
-JOINT = re.compile(
+SEPARATOR = re.compile(
     r"(?P<closing>(?:\\{0,7}[\"'`*」\]}]){0,4}+)(?: \([^()\n]{1,40}\))?"
     rf"(?:(?:{TYPE})?[ \t]{{0,40}}+(?P<sign>:[=-](?!-)|=>|[=!]==?(?= )|[?+]?=|:(?!:)|<-|->|→)\*{{0,2}}"
     r"|(?P<element>(?: [\w:]{1,20}=\"[^\"\n]{0,40}\"){0,3}>\s{0,40}+(?:<!\[CDATA\[|<[Vv]alue>)?)|(?P<call>\()"
@@ -86,9 +86,9 @@ MAX_ENTRIES = 40
 
 
 def find_assigned(text: str, mention: NameMention) -> Iterator[Value]:
-    if (joint := JOINT.match(text, mention.end)) and (value := _joined(text, mention, joint)):
+    if (separator := SEPARATOR.match(text, mention.end)) and (value := _value_after(text, mention, separator)):
         yield value
-    elif mention.label not in (KEY, OPAQUE, LOGIN) or mention.name.isupper():
+    elif mention.rule not in (KEY, OPAQUE, LOGIN) or mention.name.isupper():
         yield from _in_record(text, mention)
         if mention.name.lower().endswith("s") and (block := OPENS_A_BLOCK.match(text, mention.end)):
             yield from _entries(text, block.end(), Strength.NUMBERED)
@@ -103,40 +103,40 @@ def find_secret_data(text: str) -> Iterator[Value]:
                     yield from _entries(text, data.end(), Strength.WORDS)
 
 
-def _joined(text: str, mention: NameMention, joint: re.Match[str]) -> Value | None:
-    label, position = mention.label, joint.end()
-    if label.shape and (number := NUMBER.match(text, position)) and label.fits(number[1]):
-        return Value(*number.span(1), number[1], False)
-    if joint["element"]:
+def _value_after(text: str, mention: NameMention, separator: re.Match[str]) -> Value | None:
+    rule, position = mention.rule, separator.end()
+    if rule.shape and (number := NUMBER.match(text, position)) and rule.fits(number[1]):
+        return Value.of(number, 1)
+    if separator["element"]:
         content = _element_text(text, position)
-        return content if content and label.fits(content.text) else None
-    if label in (PASSWORD, API_KEY) and (joint["sign"] or joint["says"]) and not joint["below"]:
+        return content if content and rule.fits(content.text) else None
+    if rule in (PASSWORD, API_KEY) and (separator["sign"] or separator["says"]) and not separator["below"]:
         phrase = read_phrase(text, position) if mention.name.lower() != "pass" else None
         # An application's password is groups of four letters.
-        if phrase and (label is PASSWORD or len(set(map(len, phrase.text.split()))) == 1):
+        if phrase and (rule is PASSWORD or len(set(map(len, phrase.text.split()))) == 1):
             return phrase
     if not (value := read_value(text, position)):
         return None
     if value.is_quoted and (scheme := SCHEME.match(value.text)):
-        value = Value(value.start + scheme.end(), value.end, value.text[scheme.end() :], True)
+        value = value.without_prefix(scheme.end())
     is_option = mention.name.startswith("--")
-    is_setting = joint[0] == "=" and (is_option or mention.name.isupper())
+    is_setting = separator[0] == "=" and (is_option or mention.name.isupper())
     if (is_setting or is_option) and not value.text.isdigit():
-        label = PASSWORD if mention.name in ("PASS", "PWD") else IN_A_SETTING.get(label, label)
+        rule = PASSWORD if mention.name in ("PASS", "PWD") else IN_A_SETTING.get(rule, rule)
     elif mention.name == "PASS" and _follows_a_user(text, mention):
-        label = PASSWORD
+        rule = PASSWORD
     before = line_before(text, mention.start, 48)
     if is_setting and not value.is_quoted and STARTS_A_LINE.fullmatch(before):
         value = _to_end_of_line(text, value)
-    if not label.fits(value.text) or _is_code(value, joint, is_setting):
+    if not rule.fits(value.text) or _is_code(value, separator, is_setting):
         return None
-    least = _least_grade(text, mention, joint, value, before)
-    return value if least is not None and label.fits(value.text, least) else None
+    least = _least_strength(text, mention, separator, value, before)
+    return value if least is not None and rule.fits(value.text, least) else None
 
 
 def _element_text(text: str, position: int) -> Value | None:
     content = ELEMENT_TEXT.match(text, position)
-    return Value(*content.span(), content[0], True) if content else None
+    return Value.of(content, is_quoted=True) if content else None
 
 
 def _to_end_of_line(text: str, value: Value) -> Value:
@@ -147,48 +147,52 @@ def _to_end_of_line(text: str, value: Value) -> Value:
     return Value(value.start, rest.end(), text[value.start : rest.end()], False)
 
 
-def _is_code(value: Value, joint: re.Match[str], is_setting: bool) -> bool:
-    if is_setting or (value.is_quoted and joint["sign"]):
+def _is_code(value: Value, separator: re.Match[str], is_setting: bool) -> bool:
+    if is_setting or (value.is_quoted and separator["sign"]):
         return not value.is_quoted and "(" in value.text and value.text.endswith(")")
     return is_expression(value.text) or (not value.is_quoted and is_variable(value.text))
 
 
-def _least_grade(text: str, mention: NameMention, joint: re.Match[str], value: Value, before: str) -> Strength | None:
-    """Plain words will do only where the syntax leaves no doubt. None if no value will."""
+def _least_strength(
+    text: str, mention: NameMention, separator: re.Match[str], value: Value, before: str
+) -> Strength | None:
+    """The strength that a value needs here, or None if none will do. Plain words do only where the syntax is sure."""
     ends_line = ENDS_A_LINE.match(text, value.end) is not None
-    if joint["below"]:
-        if not joint["sign"] or text.startswith(":", value.end + value.is_quoted):
+    if separator["below"]:
+        if not separator["sign"] or text.startswith(":", value.end + value.is_quoted):
             return None
         return Strength.WORDS if value.is_quoted else Strength.NUMBERED if ends_line else None
     if mention.name.lower() == "pass" and not before.endswith("-"):  # more often the verb, or a test's result
-        if joint["sign"]:
-            is_result = mention.name == "PASS" and joint["sign"] == ":" and value.text.startswith(("Test", "test"))
-            is_sure = value.is_quoted or joint[0] == "=" or (ends_line and _follows_a_user(text, mention))
+        if separator["sign"]:
+            is_result = mention.name == "PASS" and separator["sign"] == ":" and value.text.startswith(("Test", "test"))
+            is_sure = value.is_quoted or separator[0] == "=" or (ends_line and _follows_a_user(text, mention))
             return None if is_result else Strength.WORDS if is_sure else Strength.NUMBERED
         if _follows_a_user(text, mention):
             return Strength.WORDS if ends_line and not is_remark(value.text) else Strength.NUMBERED
-        if joint["says"] == " is":
+        if separator["says"] == " is":
             return Strength.NUMBERED
-        return Strength.STRONG if joint[0] == " " else None
-    if joint["call"]:
+        return Strength.STRONG if separator[0] == " " else None
+    if separator["call"]:
         return None if not value.is_quoted else Strength.WORDS if SETTER.search(mention.name) else Strength.NUMBERED
-    if mention.label in (KEY, OPAQUE) and not joint["sign"] and not mention.name.lower().endswith(("key", "salt")):
+    if mention.rule in (KEY, OPAQUE) and not separator["sign"] and not mention.name.lower().endswith(("key", "salt")):
         return None
     is_literal = (value.is_quoted and not (text[value.end] == "`" and " " in value.text)) or value.text.isdigit()
     is_word = is_literal or (len(value.text) > 4 and not is_remark(value.text))
     ends_clause = ENDS_A_CLAUSE.match(text, value.end) is not None
-    if joint["sign"]:
+    if separator["sign"]:
         is_argument = text.startswith((", ", ",\n", ")"), value.end) and not mention.name.isupper()
-        is_tight = joint[0] in ("=", ":-", ":=") and not is_argument
-        is_prose = joint["sign"] == ":" and ends_clause and not value.text.istitle() and not _is_indented(before)
+        is_tight = separator[0] in ("=", ":-", ":=") and not is_argument
+        is_prose = separator["sign"] == ":" and ends_clause and not value.text.istitle() and not _is_indented(before)
         is_last = ends_line and not before.endswith("[")
-        is_entry = is_last and joint["sign"] == "=" and not before.strip() and mention.name.isalpha()
+        is_entry = is_last and separator["sign"] == "=" and not before.strip() and mention.name.isalpha()
         is_sure = is_literal or is_tight or (is_word and (is_prose or is_last)) or (is_entry and len(value.text) > 7)
-    elif joint["says"]:
-        is_purpose = joint["says"] == " to" and not CHANGES.search(before)
-        is_sure = not is_purpose and (is_literal or (is_word and ends_clause and mention.label in (PASSWORD, CODE)))
-    elif joint["cell"]:
-        is_row = joint["cell"] in "|│" and joint[0] != "|" and is_word and ends_line and not value.text.istitle()
+    elif separator["says"]:
+        is_purpose = separator["says"] == " to" and not CHANGES.search(before)
+        is_sure = not is_purpose and (is_literal or (is_word and ends_clause and mention.rule in (PASSWORD, CODE)))
+    elif separator["cell"]:
+        is_row = (
+            separator["cell"] in "|│" and separator[0] != "|" and is_word and ends_line and not value.text.istitle()
+        )
         is_sure = is_row or (value.is_quoted and OPENS_A_CALL.search(before) is not None)
     else:
         is_last = ends_line or text.startswith((" -", " /", " &", ";", " account"), value.end)
@@ -197,15 +201,17 @@ def _least_grade(text: str, mention: NameMention, joint: re.Match[str], value: V
         )
         is_in_a_setting = not before.strip() or mention.name.endswith("-password")
         is_directive = ends_line and is_word and is_in_a_setting and not mention.name.istitle()
-        is_keyword = is_literal and mention.label is PASSWORD and " " not in value.text and text[value.end :][:1] != "`"
-        is_unspaced = not joint[0] and is_literal
+        is_keyword = is_literal and mention.rule is PASSWORD and " " not in value.text and text[value.end :][:1] != "`"
+        is_unspaced = not separator[0] and is_literal
         is_set = is_word and is_last and SETS.search(before) is not None
         is_sure = is_option or is_directive or is_keyword or is_unspaced or is_set
     if is_sure:
         return Strength.WORDS
-    is_loose = not (joint["sign"] or joint["says"] or ends_line or value.is_quoted)
+    is_loose = not (separator["sign"] or separator["says"] or ends_line or value.is_quoted)
     return (
-        Strength.STRONG if is_loose and (joint["cell"] or mention.label not in (PASSWORD, CODE)) else Strength.NUMBERED
+        Strength.STRONG
+        if is_loose and (separator["cell"] or mention.rule not in (PASSWORD, CODE))
+        else Strength.NUMBERED
     )
 
 
@@ -228,7 +234,7 @@ def _in_record(text: str, mention: NameMention) -> Iterator[Value]:
     if not field:
         return
     value = (_element_text if field[0].endswith(">") else read_value)(text, field.end())
-    if value and mention.label.fits(value.text) and (value.is_quoted or not is_variable(value.text)):
+    if value and mention.rule.fits(value.text) and (value.is_quoted or not is_variable(value.text)):
         yield value
 
 

@@ -79,17 +79,17 @@ NAME_AND_PASSWORD = re.compile(r"[\w.@-]{1,64}:(?=.)")
 PIPE = re.compile(r"\\*[\"']?(?:\s{1,4}[^|\n]{0,80})?[\"']? ?\|([^|\n;&]{1,200})")
 
 
-def _cue_of(program: str) -> str:
+def _as_keyword(program: str) -> str:
     return f" {re.sub('[^a-z]', ' ', program.lower()).lstrip()} "
 
 
-CUES = frozenset(_cue_of(program) for programs, _ in PROGRAMS for program in programs.split())
+KEYWORDS = frozenset(_as_keyword(program) for programs, _ in PROGRAMS for program in programs.split())
 
 
 def find_in_commands(text: str, scan: TextScan) -> Iterator[Value]:
-    for cue in scan.cues & CUES:
+    for keyword in scan.keywords & KEYWORDS:
         end = 0
-        for position in scan.positions[cue]:
+        for position in scan.positions[keyword]:
             start = position - 1 if text[position - 1 : position].isdigit() else position
             program = PROGRAM.match(text, start) if start >= end else None
             if program and (patterns := _patterns().get(program[0].removesuffix(".exe").lower())):
@@ -106,8 +106,8 @@ def find_in_commands(text: str, scan: TextScan) -> Iterator[Value]:
                 is_login and (is_word or strength_of(value.text) >= Strength.NUMBERED)
             ):
                 yield value
-    for cue in scan.cues & PRINTERS:
-        for position in scan.positions[cue]:
+    for keyword in scan.keywords & PRINTERS:
+        for position in scan.positions[keyword]:
             printed = PRINTED.match(text, position)
             if printed and (value := read_value(text, printed.end())) and (pipe := PIPE.match(text, value.end)):
                 yield from _fed(text, printed.end(), pipe[1])
@@ -145,6 +145,6 @@ def _fed(text: str, position: int, reader: str) -> Iterator[Value]:
     is_encoded = "base64" in reader and " -d" not in reader
     if is_encoded or READS_A_PASSWORD.search(reader):
         if user := NAME_AND_PASSWORD.match(value.text):
-            value = Value(value.start + user.end(), value.end, value.text[user.end() :], value.is_quoted)
+            value = value.without_prefix(user.end())
         if PASSWORD.fits(value.text, Strength.NUMBERED if is_encoded else Strength.WORDS):
             yield value

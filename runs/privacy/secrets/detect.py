@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from agentlint.runs.privacy.keywords import KeywordIndex, TextScan, beyond_ascii
 from agentlint.runs.privacy.numbers import find_numbers
-from agentlint.runs.privacy.secrets import commands, formats, names
+from agentlint.runs.privacy.secrets import commands, formats
 from agentlint.runs.privacy.secrets.adjacent import find_adjacent
 from agentlint.runs.privacy.secrets.assigned import find_assigned, find_secret_data
 from agentlint.runs.privacy.secrets.names import (
     API_KEY,
     LOGIN,
-    NAME_CUES,
+    NAME_KEYWORDS,
     OPAQUE,
     PASSWORD,
     NameMention,
@@ -25,7 +25,9 @@ from agentlint.runs.privacy.secrets.unnamed import find_unnamed
 from agentlint.runs.privacy.secrets.values import Strength, Value, is_expression, is_remark
 from agentlint.runs.privacy.spans import REDACTED, Found, line_before
 
-CUES = KeywordIndex([*names.CUES, *commands.CUES, *commands.PRINTERS, *formats.CUES, *formats.ACCOUNTS, " insert "])
+KEYWORDS = KeywordIndex(
+    [*NAME_KEYWORDS, *commands.KEYWORDS, *commands.PRINTERS, *formats.KEYWORDS, *formats.ACCOUNTS, " insert "]
+)
 SHORTEST = 6
 # Each character becomes one other, so that positions hold.
 PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -36,8 +38,8 @@ ESCAPED_SPACE = (("\\\\n", "  \n"), ("\\n", " \n"), ("\\r ", "   "), ("\\t", " \
 OF_ACCOUNTS = re.compile(r"(?i)^(?:user|login|e-?mail|account|host)")
 COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 UNLIKE_A_WORD = re.compile(rb"0(?:(?<=[aA!_-]0)|[aA!]|0{9})|!(?<=[aA]!)[aA]|AA?aa?AA?aa?A")
-# Whatever is found without a cue has one of these shapes in it. Most short texts have none.
-NEEDS_NO_CUE = re.compile(rb"!|a[_-]?00|000|00 00|\*:| -[aA][ ='\"]|<<<|['\"],|[aA0+/_-]{20}")
+# Whatever is found without a keyword has one of these shapes in it. Most short texts have none.
+NEEDS_NO_KEYWORD = re.compile(rb"!|a[_-]?00|000|00 00|\*:| -[aA][ ='\"]|<<<|['\"],|[aA0+/_-]{20}")
 GIVES_A_VALUE = re.compile(rb"\\*[\"']? ?[:=]| is ")
 NO_HEADINGS = re.compile(r"[={]|\w\(")
 NEAR, FAR, AROUND = 48, 160, 300
@@ -46,26 +48,30 @@ ENDS_A_HEADING = re.compile(r"[\"`*]{0,2}(?: ?[,;|│\t]|  |[ \r]{0,2}\n)")
 
 
 def find_private(text: str) -> list[Found]:
-    """They may overlap. Their kinds are "secret", "card", "code", "account", "id" and "korean-id"."""
+    """The private stretches of a text, which may overlap.
+
+    Their kinds are "secret", "card", "code", "account", "id" and "korean-id".
+    """
     if len(text) < SHORTEST:
         return []
     text, scan = _scanned(text)
-    if not (scan.cues or scan.unusual or NEEDS_NO_CUE.search(scan.shapes)):
+    if not (scan.keywords or scan.unusual or NEEDS_NO_KEYWORD.search(scan.shapes)):
         return []
     found = [*formats.find_in_formats(text, scan), *find_numbers(text, scan)]
     unnamed = (*commands.find_in_commands(text, scan), *find_unnamed(text, scan))
     found += ((value.start, value.end, "secret") for value in unnamed)
-    if scan.unusual or not scan.cues.isdisjoint(NAME_CUES):
-        found += ((value.start, value.end, label.kind) for label, value in _named(text, scan))
+    if scan.unusual or not scan.keywords.isdisjoint(NAME_KEYWORDS):
+        found += ((value.start, value.end, rule.kind) for rule, value in _named(text, scan))
     return [one for one in found if text[one[0] : one[1]] != REDACTED]
 
 
 def rules_in(text: str) -> set[NameRule]:
-    return {mention.label for mention in find_mentions(*_scanned(text))}
+    """The rules of the names that a text mentions."""
+    return {mention.rule for mention in find_mentions(*_scanned(text))}
 
 
 def plain(text: str, unusual: str | None = None) -> str:
-    """With ASCII for full-width characters, dashes and unusual spaces."""
+    """A text with ASCII for its full-width characters, dashes and unusual spaces."""
     for character in set(UNPLAIN.findall(beyond_ascii(text) if unusual is None else unusual)):
         text = text.replace(character, character.translate(PLAIN))
     return text
@@ -80,7 +86,7 @@ def _scanned(text: str) -> tuple[str, TextScan]:
         text = COLOUR.sub(lambda colour: " " * len(colour[0]), text)
     unusual = beyond_ascii(text)
     text = plain(text, unusual) if unusual else text
-    return text, TextScan(text, CUES, unusual)
+    return text, TextScan(text, KEYWORDS, unusual)
 
 
 def _named(text: str, scan: TextScan) -> Iterator[tuple[NameRule, Value]]:
@@ -91,19 +97,19 @@ def _named(text: str, scan: TextScan) -> Iterator[tuple[NameRule, Value]]:
         if not last.start <= mention.start < last.end - NEAR and _may_have_a_value(mention, scan):
             for value in _values_of(text, mention, fruitless):
                 last = value
-                yield mention.label, value
+                yield mention.rule, value
         if not table_start <= mention.start <= table_end and _may_be_a_heading(text, mention):
             table_start = mention.start
             cells, table_end = read_table(text, mention.start, _columns)
-            yield from ((label, cell) for label, cell in cells if _fits_a_column(text, label, cell))
-    if " insert " in scan.cues:
-        yield from ((label, cell) for label, cell in read_inserts(text, _columns) if label.fits(cell.text))
-    if "secret" in scan.cues:
+            yield from ((rule, cell) for rule, cell in cells if _fits_a_column(text, rule, cell))
+    if " insert " in scan.keywords:
+        yield from ((rule, cell) for rule, cell in read_inserts(text, _columns) if rule.fits(cell.text))
+    if "secret" in scan.keywords:
         yield from ((API_KEY, value) for value in find_secret_data(text))
 
 
 def _values_of(text: str, mention: NameMention, fruitless: set[tuple[str, str]]) -> list[Value]:
-    """A text that repeats itself is not searched again where it gave nothing."""
+    """The secrets that a name announces. A text that repeats itself is not searched again where it gave nothing."""
     around = (text[max(0, mention.start - AROUND) : mention.start], text[mention.start : mention.end + AROUND])
     if around in fruitless:
         return []
@@ -115,22 +121,22 @@ def _values_of(text: str, mention: NameMention, fruitless: set[tuple[str, str]])
 
 def _may_have_a_value(mention: NameMention, scan: TextScan) -> bool:
     """A shortcut for the many names in code. Most need a digit or a jumble nearby, which most lines lack."""
-    label, name = mention.label, mention.name
+    rule, name = mention.rule, mention.name
     if name.lower() == "pass" and GIVES_A_VALUE.match(scan.ascii, mention.end):
         return True
-    if name.lower() != "pass" and (label in (PASSWORD, API_KEY) or name.isupper() or name.startswith("-")):
+    if name.lower() != "pass" and (rule in (PASSWORD, API_KEY) or name.isupper() or name.startswith("-")):
         return True
-    if label is LOGIN and scan.ascii.startswith(b" as ", mention.end):
+    if rule is LOGIN and scan.ascii.startswith(b" as ", mention.end):
         return True
-    if label.shape:
+    if rule.shape:
         return b"00" in scan.shapes[mention.end : mention.end + FAR]
-    start = mention.start - BEFORE if label.nearby and name.isalpha() else mention.end
-    reach = FAR if label.nearby and name != "PASS" else NEAR
+    start = mention.start - BEFORE if rule.nearby and name.isalpha() else mention.end
+    reach = FAR if rule.nearby and name != "PASS" else NEAR
     return UNLIKE_A_WORD.search(scan.shapes, max(0, start), mention.end + reach) is not None
 
 
 def _may_be_a_heading(text: str, mention: NameMention) -> bool:
-    if mention.label in (LOGIN, OPAQUE) or not ENDS_A_HEADING.match(text, mention.end):
+    if mention.rule in (LOGIN, OPAQUE) or not ENDS_A_HEADING.match(text, mention.end):
         return False
     return NO_HEADINGS.search(line_before(text, mention.start, 80)) is None
 
@@ -139,13 +145,13 @@ def _columns(names: list[str]) -> list[NameRule | None]:
     found = (rule_for(name) if name.count(" ") < 3 else None for name in names)
     is_of_accounts = any(OF_ACCOUNTS.search(name) for name in names)
     return [
-        None if label is LOGIN or (name.lower() == "pass" and not is_of_accounts) else label
-        for name, label in zip(names, found, strict=True)
+        None if rule is LOGIN or (name.lower() == "pass" and not is_of_accounts) else rule
+        for name, rule in zip(names, found, strict=True)
     ]
 
 
-def _fits_a_column(text: str, label: NameRule, cell: Value) -> bool:
+def _fits_a_column(text: str, rule: NameRule, cell: Value) -> bool:
     """Lines of code have commas too, so a plain word counts only if it could be no name in code."""
     could_be_code = text[cell.start - 2 : cell.start] == ", " or not cell.text.replace("-", "").isalnum()
-    is_doubtful = could_be_code or is_remark(cell.text) or label is not PASSWORD
-    return label.fits(cell.text, Strength.NUMBERED if is_doubtful else Strength.WORDS) and not is_expression(cell.text)
+    is_doubtful = could_be_code or is_remark(cell.text) or rule is not PASSWORD
+    return rule.fits(cell.text, Strength.NUMBERED if is_doubtful else Strength.WORDS) and not is_expression(cell.text)

@@ -27,7 +27,7 @@ IN_A_URL = (
     (Strength.NUMBERED, r"://([\w-]{20,256}+)(?::[\w-]{0,20})?@"),
     (Strength.STRONG, r"://[^\s:/\"']{0,128}+:([$*%][^\s\"'/]{5,128})@"),
 )  # fmt: skip
-# Each row: a cue near which it starts or a sign that the text must hold, the value's least grade, and a pattern.
+# Each row: a keyword near which it starts or a sign that the text must hold, the value's least strength, and a pattern.
 ROWS = (
     ("jdbc oracle ", Strength.WORDS, r"oracle:\w{1,8}:\w{1,64}/(\S{1,128})@"),
     (" identified ", Strength.WORDS,
@@ -43,10 +43,10 @@ ROWS = (
     (" privilege ", Strength.NUMBERED, r"privilege \d\d? (?:secret|password) \d (\S{4,128})"),
     ("enable secret", Strength.NUMBERED, r"enable secret \d (\S{4,128})"),
     (" form data ", Strength.WORDS, r"name=\\*\"\w{0,20}(?:pass|pw|secret|token)\w{0,20}\\*\"\s{2,12}(\S{4,512})"),
-    *((cue, Strength.WORDS, LOGS_IN_AS) for cue in (" in as ", "login as ")),
+    *((keyword, Strength.WORDS, LOGS_IN_AS) for keyword in (" in as ", "login as ")),
     # A user and a password, as the last arguments of a call.
     ("connect ", Strength.NUMBERED, CONNECTS),
-    *((cue, Strength.WORDS, CONNECTS) for cue in ("getconnection ", "createconnection ")),
+    *((keyword, Strength.WORDS, CONNECTS) for keyword in ("getconnection ", "createconnection ")),
     (" pdo ", Strength.WORDS, rf"PDO\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
     (" mysqli ", Strength.WORDS, rf"mysqli(?:_connect)?\((?:{ARGUMENT}){{2}}\s{{0,40}}+{STRING}"),
     ("auth ", Strength.WORDS, rf"uth(?:[=:] ?|\.basic)?[(\[]{ARGUMENT} ?{STRING} ?[)\]]"),
@@ -62,27 +62,29 @@ ROWS = (
 )  # fmt: skip
 
 
-def _cue_of(mark: str) -> str:
-    """An issuer's mark, as a cue. A short one must start a word, or it would be everywhere."""
-    cue = re.sub("[^a-z]", " ", mark.lower())
-    return cue if len(cue.strip()) > 3 else f" {cue}"
+def _as_keyword(mark: str) -> str:
+    """An issuer's mark, as a keyword. A short one must start a word, or it would be everywhere."""
+    keyword = re.sub("[^a-z]", " ", mark.lower())
+    return keyword if len(keyword.strip()) > 3 else f" {keyword}"
 
 
 def _index() -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
-    by_cue: dict[str, list[Row]] = {}
+    by_keyword: dict[str, list[Row]] = {}
     by_sign: dict[str, list[Row]] = {}
     issued = [
-        (_cue_of(hint), Strength.NONE, pattern) for _, hints, pattern in PREFIXED + KEYS_AND_WEBHOOKS for hint in hints
+        (_as_keyword(hint), Strength.NONE, pattern)
+        for _, hints, pattern in PREFIXED + KEYS_AND_WEBHOOKS
+        for hint in hints
     ]
     for hint, least, pattern in (*ROWS, *issued):
-        (by_cue if re.fullmatch("[a-z ]+", hint) else by_sign).setdefault(hint, []).append((least, pattern))
-    return by_cue, by_sign
+        (by_keyword if re.fullmatch("[a-z ]+", hint) else by_sign).setdefault(hint, []).append((least, pattern))
+    return by_keyword, by_sign
 
 
 _compiled = cache(re.compile)
-BEFORE_A_CUE, AFTER_A_CUE = 48, 16  # how far from it a pattern may start
-BY_CUE, BY_SIGN = _index()
-CUES = frozenset(BY_CUE)
+BEFORE_A_KEYWORD, AFTER_A_KEYWORD = 48, 16  # how far from it a pattern may start
+BY_KEYWORD, BY_SIGN = _index()
+KEYWORDS = frozenset(BY_KEYWORD)
 # `user:password@host`, with no scheme. It is read backwards from the @.
 HOST = re.compile(r"@(?:tcp\(|unix\(|\(|[a-z\d][\w.-]{0,200}+(?::\d|/)|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d)")
 USER_AND_PASSWORD = re.compile(r"(?:^|[\s\"'`=(])[A-Za-z_][\w.-]{0,63}:([^\s:/\"'`]{4,128})$")
@@ -125,8 +127,8 @@ def find_in_formats(text: str, scan: TextScan) -> Iterator[Found]:
             before = line_before(text, argument.start(), 160)
             if "(" in before and NAMES_A_SERVICE.search(before):
                 yield *argument.span(1), "secret"
-    for cue in scan.cues & ACCOUNTS:
-        for position in scan.positions[cue]:
+    for keyword in scan.keywords & ACCOUNTS:
+        for position in scan.positions[keyword]:
             login = AFTER_AN_ACCOUNT.match(text, position)
             if not login or text[position - 1 : position] == "/":
                 continue
@@ -141,11 +143,11 @@ def _matches(text: str, scan: TextScan) -> Iterator[tuple[Strength, re.Match[str
             rows.update(of_sign)
     for least, pattern in rows:
         yield from ((least, match) for match in _compiled(pattern).finditer(text))
-    for cue in scan.cues & CUES:
-        for least, pattern in BY_CUE[cue]:
+    for keyword in scan.keywords & KEYWORDS:
+        for least, pattern in BY_KEYWORD[keyword]:
             end = 0
-            for position in scan.positions[cue]:
-                if position >= end and (match := _near(pattern).match(text, max(end, position - BEFORE_A_CUE))):
+            for position in scan.positions[keyword]:
+                if position >= end and (match := _near(pattern).match(text, max(end, position - BEFORE_A_KEYWORD))):
                     end = match.end()
                     yield least, match
 
@@ -154,4 +156,4 @@ def _matches(text: str, scan: TextScan) -> Iterator[tuple[Strength, re.Match[str
 def _near(pattern: str) -> re.Pattern[str]:
     """It matches a little further on, too. Its last group is the secret."""
     grouped = f"(?:{pattern})" if _compiled(pattern).groups else f"({pattern})"
-    return re.compile(rf"(?s:.{{0,{BEFORE_A_CUE + AFTER_A_CUE}}}?){grouped}")
+    return re.compile(rf"(?s:.{{0,{BEFORE_A_KEYWORD + AFTER_A_KEYWORD}}}?){grouped}")

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 
 class Secret(NamedTuple):
+    """Where a credential stands in a text, and what it is."""
+
     start: int
     end: int
     kind: str
@@ -92,7 +94,7 @@ def _find_assigned(text: str) -> Iterator[Secret]:
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """In order of position. They may overlap."""
+    """The credentials in a text, in order of position. They may overlap."""
     return sorted([*find_issued(text), *_find_assigned(text), *_matches(LIKELY, text, text)])
 
 

@@ -27,6 +27,8 @@ STOCK = OF_SECRETS | frozenset(
 
 
 class KnownSecrets:
+    """The secrets found so far in one run, each in its plain, URL, JSON and base64 spellings."""
+
     def __init__(self) -> None:
         self._by_word: dict[bytes, set[str]] = {}
         self._secrets: dict[str, None] = {}  # in order
@@ -53,7 +55,10 @@ class KnownSecrets:
                     self._by_word.setdefault(word, set()).add(spelling)
 
     def forget_common_words(self, texts: Iterable[str]) -> None:
-        """A password may be the project's name, or any other word that these texts need."""
+        """Stop looking for plain words that these texts use often.
+
+        A password may be the project's name.
+        """
         mentions: Counter[str] = Counter()
         for text in texts if self._doubtful else ():
             for start, end in self.find(text):

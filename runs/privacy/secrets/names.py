@@ -1,4 +1,4 @@
-"""Tells from a name what its value may be: `DBPW`, `client_secret`, "social security number", `비밀번호`."""
+"""Finds the names that announce a secret: `DBPW`, `client_secret`, "social security number", `비밀번호`."""
 
 import re
 from collections.abc import Iterator
@@ -12,18 +12,18 @@ from agentlint.runs.privacy.secrets.values import PIECE, Strength, names_a_secre
 
 @dataclass(frozen=True, eq=False)
 class NameRule:
-    """The surer a name is, the less its value has to look like a secret."""
+    """What a value must look like under one kind of name. The surer the name, the less it has to look like a secret."""
 
     kind: str
     given: Strength  # what a value needs that the syntax gives to the name
     nearby: Strength | None = None  # what one needs that only stands near it
     shortest: int = 4
-    shape: re.Pattern[str] | None = None  # of a number, which no grade describes
+    shape: re.Pattern[str] | None = None  # of a number, which no strength describes
 
     def fits(self, value: str, least: Strength = Strength.WORDS) -> bool:
-        """`least` is what the syntax itself asks for."""
-        if self.shape and (is_number := self.shape.fullmatch(value)) and not DATE.match(value):
-            return bool(is_number)
+        """Whether a value is a secret under such a name. `least` is what the syntax itself asks for."""
+        if self.shape and self.shape.fullmatch(value) and not DATE.match(value):
+            return True
         if self.kind != "secret" or len(value) < self.shortest or strength_of(value) < max(self.given, least):
             return False
         if (" " in value and self is not PASSWORD and self is not API_KEY) or (self is OPAQUE and UUID.match(value)):
@@ -92,11 +92,11 @@ EASTERN = {
     "|身份证号?码?|身分證|护照号?码?",
     ACCOUNT: "계좌(?: ?번호)?|카드 ?번호|口座番号|カード番号|银行卡号?|卡号",
 }
-PATTERNS = [(label, re.compile(f"(?:{pattern})(?![a-z])")) for label, pattern in NAME_PATTERNS]
-# Every Latin name above holds one of these. A dot stands for a space: see `Cues`.
-CUES = [
-    cue.replace(".", " ")
-    for cue in (
+PATTERNS = [(rule, re.compile(f"(?:{pattern})(?![a-z])")) for rule, pattern in NAME_PATTERNS]
+# Every Latin name above holds one of these. A dot stands for a space: see `KeywordIndex`.
+NAME_KEYWORDS = frozenset(
+    keyword.replace(".", " ")
+    for keyword in (
         "pass. passw passp passc psw mnemonic kennwort contrase securestring .secure.string secret token bearer "
         "credential authoriz authenticate. pw. pwd. psk. key. keys. keyb keyd keyv keyh keym keyc pat. pin. "
         "pincode otp. otpcode jwt. cred. creds. auth. authcode masterauth salt. pepper. hmac. signature. cookie. "
@@ -110,9 +110,9 @@ CUES = [
         "socialsec .national .steuer .citizen .resident. .driver.s.lic .drivers.lic .insurance. .nhs. .identity.n "
         ".registration.n "
     ).split()
-]
+)
 EASTERN_NAME = re.compile("|".join(EASTERN.values()))
-# Words after the telling one. These leave it as it is: `PASSWORD_PROD`, `secretValue`.
+# Words after the deciding one. These leave it as it is: `PASSWORD_PROD`, `secretValue`.
 SAME_THING = frozenset(
     "value val string str text plain plaintext raw b base hex encoded data bytes old new current confirm confirmation "
     "txt again repeat default "
@@ -131,22 +131,24 @@ GLUED = re.compile(r"(password|secret|token|apikey)(?=[a-z]{3})(?!iz|is|less|ary
 
 @lru_cache(maxsize=16384)
 def rule_for(name: str) -> NameRule | None:
-    if eastern := [label for label, pattern in EASTERN.items() if not name.isascii() and re.search(pattern, name)]:
+    """The rule for the values of a name, or None if it announces no secret."""
+    if eastern := [rule for rule, pattern in EASTERN.items() if not name.isascii() and re.search(pattern, name)]:
         return eastern[0]
     words = GLUED.sub(r"\1_", "_".join(word for word in PIECE.findall(name[-80:]) if not word.isdigit()).lower())
-    found = [(match.end(), label) for label, pattern in PATTERNS for match in pattern.finditer(words)]
+    found = [(match.end(), rule) for rule, pattern in PATTERNS for match in pattern.finditer(words)]
     if not found:
         return None
-    end, label = max(found, key=lambda one: one[0])
+    end, rule = max(found, key=lambda one: one[0])
     rest = words[end:].split("_")[1:]
-    if label is None or name in ("PWD", "PASS") or SAME_THING.issuperset(rest):
-        return KEY if name in ("PWD", "PASS") else label
+    if name in ("PWD", "PASS"):
+        return KEY
+    if rule is None or SAME_THING.issuperset(rest):
+        return rule
     if not ABOUT_IT.isdisjoint(rest):
         return None
-    return TOKEN if label in (PASSWORD, API_KEY) else OPAQUE if label in (TOKEN, KEY) else None
+    return TOKEN if rule in (PASSWORD, API_KEY) else OPAQUE if rule in (TOKEN, KEY) else None
 
 
-NAME_CUES = frozenset(CUES)
 FORWARDS = re.compile(
     r"(?:[\w-]|\.(?=\w)){1,64}+(?:(?:'s)? (?i:security|insurance|keys?|codes?|number|no|phrase|words|id|card|account"
     r"|content|licen[cs]e|fiscale|(?:(?<=log )|(?<=sign )|(?<=logged )|(?<=signed ))[io]n)\b){0,2}(?: \d(?=:))?",
@@ -158,24 +160,28 @@ EASTERN_LETTER = re.compile("[\u3040-\ud7a3]")
 
 
 class NameMention(NamedTuple):
+    """A name that announces a secret, where it stands in a text."""
+
     start: int
     end: int
     name: str
-    label: NameRule
+    rule: NameRule
 
 
 def find_mentions(text: str, scan: TextScan) -> Iterator[NameMention]:
-    """In order of position, for each script."""
+    """The names in a text that announce a secret: the Latin ones in order, and then the others."""
     end = 0
-    for position in sorted(position for cue in scan.cues & NAME_CUES for position in scan.positions[cue]):
+    for position in sorted(
+        position for keyword in scan.keywords & NAME_KEYWORDS for position in scan.positions[keyword]
+    ):
         if position >= end and (rest := FORWARDS.match(text, position)):
             start, end = scan.start_of_word(position), rest.end()
             name = text[start:end]
-            if label := rule_for(_with_word_before(text, scan, start, end) if name.lower() in HEADS else name):
-                yield NameMention(start, end, name, label)
+            if rule := rule_for(_with_word_before(text, scan, start, end) if name.lower() in HEADS else name):
+                yield NameMention(start, end, name, rule)
     for match in EASTERN_NAME.finditer(text) if EASTERN_LETTER.search(scan.unusual) else ():
-        if label := rule_for(match[0]):
-            yield NameMention(*match.span(), match[0], label)
+        if rule := rule_for(match[0]):
+            yield NameMention(*match.span(), match[0], rule)
 
 
 def _with_word_before(text: str, scan: TextScan, start: int, end: int) -> str:

@@ -1,4 +1,7 @@
-"""Finds what looks like a secret near a telling name. It needs no syntax, so it serves prose and unforeseen formats."""
+"""Finds what looks like a secret near a secret's name.
+
+It needs no syntax, so it serves prose and unforeseen formats.
+"""
 
 import re
 from collections.abc import Iterator
@@ -39,13 +42,13 @@ JOINS_A_LOGIN = re.compile(r"(?:\b(?:with|using|and|by|uses?|key|code is)|\w ?[/
 
 
 def find_nearby(text: str, mention: NameMention) -> Iterator[Value]:
-    label = mention.label
+    rule = mention.rule
     is_prose = mention.name.replace(" ", "").isalpha() and mention.name[1:] == mention.name[1:].lower()
-    if label.shape and (is_prose or mention.name.isupper()) and (number := NUMBER.match(text, mention.end)):
+    if rule.shape and (is_prose or mention.name.isupper()) and (number := NUMBER.match(text, mention.end)):
         says_what = SAYS_WHAT.search(text, mention.end, number.start(1))
-        if label.fits(number[1]) and (says_what or (label is not CODE and len(mention.name) > 3)):
-            yield Value(*number.span(1), number[1], False)
-    if label.nearby is None or mention.name.lower() == "pass":
+        if rule.fits(number[1]) and (says_what or (rule is not CODE and len(mention.name) > 3)):
+            yield Value.of(number, 1)
+    if rule.nearby is None or mention.name.lower() == "pass":
         return
     line = LINE.match(text, mention.end)
     end = line.end() if line else mention.end
@@ -72,42 +75,41 @@ def end_of_word(text: str, position: int) -> int:
 
 def _as_value(match: re.Match[str]) -> Value:
     word = trimmed(match[0])
-    start = match.start() + (2 if word.startswith("**") else 0)
-    word = word.removeprefix("**")
-    return Value(start, start + len(word), word, False)
+    value = Value(match.start(), match.start() + len(word), word, False)
+    return value.without_prefix(2) if word.startswith("**") else value
 
 
 def _continues_the_name(text: str, mention: NameMention, value: Value) -> bool:
     """Whether the words between them only qualify the name, as in "API key provided:" or a column of types."""
     between = QUALIFIER.fullmatch(text, mention.end, value.start)
-    if not between or mention.label is LOGIN or _is_something_else(value.text) or "=" in text[value.end :][:1]:
+    if not between or mention.rule is LOGIN or _is_something_else(value.text) or "=" in text[value.end :][:1]:
         return False
     words = between[0].lower().strip(" \t:=\"'`").split()
     return ABOUT_IT.isdisjoint(words) and not OWNED.search(f"{words[-1]} ")
 
 
 def _is_secret(text: str, mention: NameMention, value: Value, is_prose: bool) -> bool:
-    label, found = mention.label, strength_of(value.text)
-    if found < Strength.NUMBERED or not (label is LOGIN or label.fits(value.text, Strength.NUMBERED)):
+    rule, strength = mention.rule, strength_of(value.text)
+    if strength < Strength.NUMBERED or not (rule is LOGIN or rule.fits(value.text, Strength.NUMBERED)):
         return False
     before = line_before(text, value.start, 40)
     is_after, is_quoted = value.start >= mention.end, before.endswith(QUOTES)
     if is_after and _continues_the_name(text, mention, value):
-        return label.fits(value.text, Strength.NUMBERED if label is PASSWORD else Strength.STRONG)
+        return rule.fits(value.text, Strength.NUMBERED if rule is PASSWORD else Strength.STRONG)
     if not is_after and not is_prose:  # as in `set("value", field="name")`
         is_argument = before[:-1].endswith("(") and text.startswith(",", value.end + 1)
-        return is_quoted and is_argument and label is not LOGIN and found >= (label.nearby or Strength.RANDOM)
+        return is_quoted and is_argument and rule is not LOGIN and strength >= (rule.nearby or Strength.RANDOM)
     if OWNED.search(before) or text.startswith(("=", '":', "://"), value.end):
         return False
     if HEX.fullmatch(value.text):  # most are commits and ids
         return (
-            label is not LOGIN and is_after and len(value.text) >= 32 and (is_quoted or bool(SAYS_WHAT.search(before)))
+            rule is not LOGIN and is_after and len(value.text) >= 32 and (is_quoted or bool(SAYS_WHAT.search(before)))
         )
     if _is_something_else(value.text):
         return False
     if not is_prose and not is_quoted and mention.name.isidentifier() and not mention.name.isupper():
-        return found == Strength.RANDOM and label is not LOGIN
-    is_login = label is LOGIN or (label is TOKEN and mention.name.lower().endswith(("auth", "s", "credential")))
+        return strength == Strength.RANDOM and rule is not LOGIN
+    is_login = rule is LOGIN or (rule is TOKEN and mention.name.lower().endswith(("auth", "s", "credential")))
     # Korean, Japanese and Chinese put the verb last.
     if (
         is_login
@@ -116,12 +118,12 @@ def _is_secret(text: str, mention: NameMention, value: Value, is_prose: bool) ->
         and "token" not in mention.name.lower()
     ):
         return True
-    if label is PASSWORD and (is_quoted or is_prose):
+    if rule is PASSWORD and (is_quoted or is_prose):
         return (
             is_after
-            or found > Strength.NUMBERED
+            or strength > Strength.NUMBERED
             or bool(re.match(r"\W{0,2} ?(?:is|as|for|that|which|[가이を是])", text[value.end : value.end + 8]))
         )
-    if label in (API_KEY, TOKEN) and is_after and SAYS_WHAT.search(before) and len(value.text) >= 12:
+    if rule in (API_KEY, TOKEN) and is_after and SAYS_WHAT.search(before) and len(value.text) >= 12:
         return True
-    return label.nearby is not None and found >= label.nearby and (label is not LOGIN or found == Strength.STRONG)
+    return rule.nearby is not None and strength >= rule.nearby and (rule is not LOGIN or strength == Strength.STRONG)

@@ -18,12 +18,12 @@ MAX_ANSWER, MAX_QUESTION = 200, 300
 
 def kind_of_field(name: str, value: object) -> str:
     """What a field holds, going by its name; empty if that is nothing private."""
-    if isinstance(value, bool) or not isinstance(value, str | int) or not (label := rule_for(name)):
+    if isinstance(value, bool) or not isinstance(value, str | int) or not (rule := rule_for(name)):
         return ""
     text = str(value)
     # A tool's argument is never a type or a variable, so any word will do as a password.
-    is_word = label in (PASSWORD, API_KEY) and text.isalpha() and len(text) > 3 and name.lower() != "pass"
-    return label.kind if is_word or (len(text) <= MAX_VALUE and label.fits(text)) else ""
+    is_word = rule in (PASSWORD, API_KEY) and text.isalpha() and len(text) > 3 and name.lower() != "pass"
+    return rule.kind if is_word or (len(text) <= MAX_VALUE and rule.fits(text)) else ""
 
 
 def name_of(key: str, record: Mapping[str, Any], parent: str = "") -> str:
@@ -66,12 +66,12 @@ def _in_answer(question: str, answer: str) -> Iterator[str]:
     ]
     if not candidates:
         return
-    labels = rules_in(question[-MAX_QUESTION:])
+    rules = rules_in(question[-MAX_QUESTION:])
     for word in candidates:
         is_id = HEX.fullmatch(word) and (len(word) < 32 or len(words) > 1)
-        if not labels.isdisjoint((PASSWORD, CODE)):
+        if not rules.isdisjoint((PASSWORD, CODE)):
             least = Strength.NUMBERED if len(words) == 1 else Strength.STRONG
-        elif not labels.isdisjoint((API_KEY, TOKEN)) or GENERATES.search(question):
+        elif not rules.isdisjoint((API_KEY, TOKEN)) or GENERATES.search(question):
             least = Strength.STRONG if len(words) == 1 else Strength.RANDOM
         else:
             return

@@ -21,7 +21,7 @@ Columns = Callable[[list[str]], Sequence[Kind | None]]  # gives what each headin
 
 
 def read_table(text: str, position: int, columns: Columns[Kind]) -> tuple[list[tuple[Kind, Value]], int]:
-    """The cells under telling headings, if `position` is in a table's first line; and where the reading ended."""
+    """The cells under headings that `columns` picks, if `position` is in a table's first line; and where it ends."""
     lines = _lines(text, max(text.rfind("\n", max(0, position - MAX_ROW), position) + 1, position - MAX_ROW))
     _, header, end = next(lines, (0, "", position))
     if NUMBERED_CODE.match(header):
@@ -66,5 +66,5 @@ def _cells(line: str, gap: str, offset: int) -> list[Value]:
         start = offset + cell.end(group) - len(cell[group].lstrip(" \t`"))
         content = cell[group].strip(" \t`").rstrip("\"'")
         cells.append(Value(start, start + len(content), content, group < 3))
-        position = cell.end() + (not cell[0].endswith(gap))
+        position = cell.end() if cell[0].endswith(gap) else cell.end() + 1
     return cells

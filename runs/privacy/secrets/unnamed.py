@@ -1,4 +1,4 @@
-"""Finds words that look like secrets with no telling name near. The less they do, the more their line must hint."""
+"""Finds words that look like secrets with no name near. The less they do, the more their line must hint."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ MIXED = re.compile(
     rf"[A-Za-z\d!#$%&*@^-]{{8,40}}+{ENDS}"
 )
 # A word and a number; or an order of letters and digits that nearly every generated string has, and few names.
-TELLING_SHAPE = re.compile(rb"A(?:(a{3,14}+[_-]?00)|aA|0a|(?<=[a0]A)Aa|(?<=a0A))")
+SECRET_SHAPE = re.compile(rb"A(?:(a{3,14}+[_-]?00)|aA|0a|(?<=[a0]A)Aa|(?<=a0A))")
 WORD_AND_NUMBER = re.compile(rf"{STARTS}(?:[A-Z][a-z]{{2,14}}){{1,3}}[_-]?\d{{2,6}}{ENDS}")
 GENERATED = re.compile(
     rf"{STARTS}(?![a-z]{{1,12}}\d{{0,3}}[_-]|/(?!\S{{23,99}}=)|AAAA)(?=[A-Za-z+/_-]{{0,60}}+\d)[A-Za-z\d+/_-]{{20,100}}+={{0,2}}{ENDS}"
@@ -41,7 +41,7 @@ HINTS_AT_A_PASSWORD = re.compile(
 
 def find_unnamed(text: str, scan: TextScan) -> Iterator[Value]:
     for word in (*_mixed(text, scan), *_shaped(text, scan), *_hexadecimal(text, scan)):
-        yield Value(*word.span(), word[0], False)
+        yield Value.of(word)
 
 
 def _mixed(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
@@ -58,7 +58,7 @@ def _mixed(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
 def _shaped(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
     """What a generator makes, and what people do: a word and a number."""
     end = 0
-    while shape := TELLING_SHAPE.search(scan.shapes, end):
+    while shape := SECRET_SHAPE.search(scan.shapes, end):
         start = scan.start_of_word(shape.start(), IN_BASE64)
         end = max(shape.end(), end_of_word(text, shape.end()) - 1)
         if (word := GENERATED.match(text, start)) and _is_generated(word[0]):

@@ -1,4 +1,4 @@
-"""Reads a value in any syntax, and grades how much it looks like a secret."""
+"""Reads a value in any syntax, and rates how much it looks like a secret."""
 
 import re
 from enum import IntEnum
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Strength(IntEnum):
+    """How much a value looks like a secret."""
+
     NONE = 0  # no literal: a variable, an expression, a path, a placeholder or a sentence
     WORDS = 1  # swordfish, correct-horse, 4821
     NUMBERED = 2  # hunter2, plum-orbit-4417
@@ -15,10 +17,19 @@ class Strength(IntEnum):
 
 
 class Value(NamedTuple):
+    """A word or a string in a text, which may be a secret."""
+
     start: int
     end: int
     text: str
     is_quoted: bool
+
+    @classmethod
+    def of(cls, match: re.Match[str], group: int | str = 0, *, is_quoted: bool = False) -> "Value":
+        return cls(*match.span(group), match[group], is_quoted)
+
+    def without_prefix(self, length: int) -> "Value":
+        return self._replace(start=self.start + length, text=self.text[length:])
 
 
 def _words(listed: str) -> frozenset[str]:
@@ -108,10 +119,9 @@ EXPRESSION = re.compile(r"[a-z_]{3}(?:[(\[]|::|=[^=]|\|[a-z])|^[A-Z_]{2,}=[^=]|\
 def read_value(text: str, position: int) -> Value | None:
     """The quoted string or the bare word that starts there."""
     if quoted := QUOTED.match(text, position):
-        group = "it" if quoted["quote"] else "other"
-        return Value(*quoted.span(group), quoted[group], True)
+        return Value.of(quoted, "it" if quoted["quote"] else "other", is_quoted=True)
     if braced := BRACED.match(text, position):
-        return Value(*braced.span(1), braced[1], True)
+        return Value.of(braced, 1, is_quoted=True)
     if not (bare := BARE.match(text, position)):
         return None
     word = bare[1]
@@ -127,12 +137,12 @@ def read_phrase(text: str, position: int) -> Value | None:
         words = phrase[0].split()
         limit = 2 if len(words) >= MNEMONIC_WORDS else 0
         if sum(word in GRAMMAR or word in OF_SECRETS for word in words) <= limit and not is_remark(words[1]):
-            return Value(*phrase.span(), phrase[0], True)
+            return Value.of(phrase, is_quoted=True)
     return None
 
 
 def trimmed(word: str) -> str:
-    """Less the punctuation of what surrounds it."""
+    """A word less the punctuation of what surrounds it."""
     if word.endswith(("...", "***")):
         return word
     closers = "".join(close for opening, close in ("()", "[]", "{}") if opening not in word)
@@ -140,11 +150,11 @@ def trimmed(word: str) -> str:
 
 
 def strength_of(value: str) -> Strength:
-    return _grade(value[:200])
+    return _strength_of(value[:200])
 
 
 @lru_cache(maxsize=8192)
-def _grade(value: str) -> Strength:
+def _strength_of(value: str) -> Strength:
     if len(value) < 3 or MASK.search(value):
         return Strength.NONE
     pieces = PIECE.findall(value)

@@ -6,18 +6,21 @@ import pytest
 from agentlint.runs.privacy import keywords
 from agentlint.runs.privacy.memo import Memo
 
-CUES = ["token", "key ", " sk ", " in as ", " access code", "private key", "localhost     ", " log in ", "pass "]
+KEYWORDS = ["token", "key ", " sk ", " in as ", " access code", "private key", "localhost     ", " log in ", "pass "]
 
 
 @pytest.mark.parametrize("block", [1, 7, 100, keywords.BLOCK])
-def test_every_cue_is_found_once_wherever_the_blocks_end(block, monkeypatch):
+def test_every_keyword_is_found_once_wherever_the_blocks_end(block, monkeypatch):
     monkeypatch.setattr(keywords, "BLOCK", block)
     text = b"sk sk sk tokentoken " + Path(__file__).with_name("forms.txt").read_bytes() + b" log in as my access code"
     text = b"private key localhost:5432 " * 3 + text
     letters = f" {text.translate(keywords.AS_LETTERS).decode()} "
-    expected = {cue: [hit.start() - (cue[0] != " ") for hit in re.finditer(f"(?={cue})", letters)] for cue in CUES}
+    expected = {
+        keyword: [hit.start() - (keyword[0] != " ") for hit in re.finditer(f"(?={keyword})", letters)]
+        for keyword in KEYWORDS
+    }
     assert all(expected.values())
-    assert keywords.KeywordIndex(CUES).positions_in(text) == expected
+    assert keywords.KeywordIndex(KEYWORDS).positions_in(text) == expected
 
 
 def test_a_memo_keeps_to_its_limit():
