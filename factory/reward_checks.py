@@ -7,6 +7,7 @@ from random import Random
 
 from agentlint.factory.domain import Complaint, Probe, RewardFault, State, TaskStates
 from agentlint.gym_env.desktop.code_reward import CodeReward, Crash
+from agentlint.gym_env.sandboxes import Sandbox
 
 MODULES = (
     *("collections", "configparser", "copy", "csv", "datetime", "decimal", "difflib", "fnmatch", "functools", "io"),
@@ -31,10 +32,12 @@ class FailedCheck:
         return f"{self.complaint} Seen with: {self.about}" if self.about else str(self.complaint)
 
 
-def check_reward(source: str, states: TaskStates, probes: Iterable[Probe]) -> list[FailedCheck]:
+def check_reward(
+    source: str, states: TaskStates, probes: Iterable[Probe], sandbox: Sandbox | None = None
+) -> list[FailedCheck]:
     if complaint := check_source(source):
         return [FailedCheck(complaint)]
-    return run_probes(CodeReward(source), states, probes)
+    return run_probes(CodeReward(source), states, probes, sandbox)
 
 
 def check_source(source: str) -> Complaint | None:
@@ -55,7 +58,7 @@ def check_source(source: str) -> Complaint | None:
 
 
 def run_probes(
-    reward: Callable[[State, State], float], states: TaskStates, probes: Iterable[Probe]
+    reward: Callable[[State, State], float], states: TaskStates, probes: Iterable[Probe], sandbox: Sandbox | None = None
 ) -> list[FailedCheck]:
     """Scores the two states and the probes, and gives one failure for each kind of fault."""
     cases = [
@@ -66,7 +69,7 @@ def run_probes(
     # In no fixed order, so that a reward cannot tell them apart by counting.
     order = Random().sample(range(len(cases)), len(cases))
     pairs = [(cases[index].initial or states.initial, cases[index].final) for index in order]
-    scores = reward.scores(pairs) if isinstance(reward, CodeReward) else [float(reward(*pair)) for pair in pairs]
+    scores = reward.scores(pairs, sandbox) if isinstance(reward, CodeReward) else [float(reward(*one)) for one in pairs]
     failures: dict[RewardFault, FailedCheck] = {}
     for index, score in sorted(zip(order, scores, strict=True)):
         if failure := _check_score(cases[index], score):

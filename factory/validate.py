@@ -77,7 +77,9 @@ def _play_out(environment: str, task: TaskEntry, sandbox: str | None) -> Validit
     reward, states = near_misses.reward, TaskStates(near_misses.initial, near_misses.state_now(), None, 0)
     probes = list(near_misses.probes_for(states.initial, states.golden))
     if isinstance(reward, CodeReward):
-        flaws = check_reward(reward.source, states, probes)
+        # Only a terminal's sandbox can be chosen: a desktop always has bubblewrap.
+        chosen = Plugins().load("sandboxes", sandbox)() if sandbox and environment == "Terminal-v0" else None
+        flaws = check_reward(reward.source, states, probes, chosen)
     else:
         flaws = run_probes(reward, states, probes)
     return Validity(tuple(map(str, flaws)), True, len(probes))

@@ -8,6 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from agentlint.factory.domain import TaskStates
+from agentlint.factory.reward_checks import check_reward
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes import Plan, SandboxLimits
@@ -106,3 +108,16 @@ def test_a_reward_runs_in_the_sandbox_that_is_chosen(tmp_path):
 def test_python_that_cannot_start_is_a_fault():
     with pytest.raises(EnvironmentFault, match=r"(?s)did not start.*SyntaxError"):
         SandboxedPython("(").run(Bubblewrap(), {}, 30)
+
+
+def test_near_misses_are_scored_in_the_sandbox_that_is_chosen():
+    plans = []
+
+    class Noting(Bubblewrap):
+        def open(self, plan):
+            plans.append(plan)
+            return super().open(plan)
+
+    source = "def reward(initial, final):\n    return float(final == {'done': True})"
+    assert check_reward(source, TaskStates({}, {"done": True}, None, 0), [], Noting()) == []
+    assert [(plan.network, plan.readable) for plan in plans] == [(False, {})]
