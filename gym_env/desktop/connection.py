@@ -8,26 +8,30 @@ import sys
 import threading
 import time
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+import agentlint
 from agentlint.gym_env import errors
 from agentlint.gym_env.desktop import PACKAGES
 from agentlint.gym_env.desktop.actions import Size
-from agentlint.gym_env.desktop.stage import START_TIMEOUT
 from agentlint.gym_env.errors import EnvironmentFault, SetupError
 from agentlint.gym_env.requirements import require_programs
 from agentlint.gym_env.sandboxes.bwrap import SYSTEM, BwrapCommand, Child
 
 Frame = NDArray[np.uint8]
+START_TIMEOUT = 120
 _WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]
 _WORKER_PACKAGES = ("agentlint", "pluggy", "Xlib", *PACKAGES)
 
 
 class Connection:
+    """The pipe to one worker process. Make it with `private` or `attached`."""
+
     def __init__(self, command: list[str], **options: Any) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
         self._child = Child(command, **pipes, **options)
@@ -38,6 +42,7 @@ class Connection:
 
     @classmethod
     def private(cls, size: Size) -> "Connection":
+        """Starts a desktop of its own, in a sandbox."""
         if sys.platform != "linux":
             raise SetupError("a private desktop needs Linux; attach=True drives your own screen, with no sandbox")
         require_programs({"bwrap": "bubblewrap", "Xvfb": "xvfb"})
@@ -52,6 +57,7 @@ class Connection:
 
     @classmethod
     def attached(cls, display: str | None) -> "Connection":
+        """Starts a worker that drives an existing screen."""
         environment = {**os.environ, **({"DISPLAY": display} if display else {})}
         if sys.platform == "linux":
             if not environment.get("DISPLAY"):
@@ -127,20 +133,26 @@ class Connection:
 
 
 def _worker_sandbox() -> BwrapCommand:
-    """The worker also sees this Python and its packages. The apps, in sandboxes within this one, do not."""
+    """The worker's sandbox, which also has this Python and its packages. The apps' sandboxes within it do not."""
     imports = [
         os.path.abspath(entry)
         for entry in sys.path
         if any(Path(entry, package, "__init__.py").exists() for package in _WORKER_PACKAGES)
     ]
+    needed = {Path(sys.prefix), Path(sys.base_prefix), *map(Path, imports)}
     # An editable install links to its sources, and a virtual environment to its interpreter.
-    interpreter = Path(sys.executable)
-    needed = {Path(sys.prefix), Path(sys.base_prefix), Path(__file__).resolve().parents[2], *map(Path, imports)}
-    while interpreter.is_symlink():
-        interpreter = Path(os.path.normpath(interpreter.parent / interpreter.readlink()))
-        needed.add(interpreter.parent)
+    for part in Path(agentlint.__file__).parent.iterdir():
+        needed.update(_link_targets(part))
+    needed.update(target.parent for target in _link_targets(Path(sys.executable)))
     needed |= {path.resolve() for path in needed}
     outermost = [str(path) for path in needed if needed.union(map(Path, SYSTEM)).isdisjoint(path.parents)]
     environment = {"PYTHONPATH": os.pathsep.join(imports), "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
     # The kernel lets an inner sandbox mount /proc only where one with no covered parts is mounted already.
     return BwrapCommand({path: path for path in outermost}, {"/run/proc": "/proc"}, environment)
+
+
+def _link_targets(path: Path) -> Iterator[Path]:
+    """Each step of the way from a symbolic link to what it stands for."""
+    while path.is_symlink():
+        path = Path(os.path.normpath(path.parent / path.readlink()))
+        yield path

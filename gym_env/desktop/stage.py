@@ -7,22 +7,20 @@ from contextlib import ExitStack, suppress
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from agentlint.gym_env.desktop.connection import START_TIMEOUT, Connection
 from agentlint.gym_env.requirements import require_programs
 from agentlint.gym_env.sandboxes.sockets import relay
 
-if TYPE_CHECKING:  # Task files are read without the desktop extra.
-    from agentlint.gym_env.desktop.connection import Connection
-
-
-START_TIMEOUT = 120
 _FOLDER_PORT = 8000
 _PRIVILEGED_PORTS = 1024
 
 
 class Stage:
-    def __init__(self, connection: "Connection", timeout: float) -> None:
+    """A worker's desktop, with the calls that apps and scripts make on it."""
+
+    def __init__(self, connection: Connection, timeout: float) -> None:
         self.connection = connection
         self.timeout = timeout
         self._source: Path | int | None = None
@@ -34,6 +32,7 @@ class Stage:
         return self.connection.call(method, self.timeout, **arguments)
 
     def evaluate(self, expression: str) -> Any:
+        """The value of a JavaScript expression in the page."""
         return self.call("evaluate", expression=expression)["value"]
 
     def show_page(self, source: Path | int, path: str, *, quiet: float, resets_itself: bool = False) -> None:
@@ -65,7 +64,10 @@ class Stage:
 
 
 class BrowserGateway:
-    """Answers the connections made to `listener` until it is closed."""
+    """The one thing that a desktop's browser can reach: a folder, or one port of this machine.
+
+    Answers the connections made to `listener` until it is closed.
+    """
 
     def __init__(self, listener: socket.socket, source: Path | int) -> None:
         self._source = source
@@ -104,6 +106,8 @@ class BrowserGateway:
 
 
 class _FolderHandler(SimpleHTTPRequestHandler):
+    """Serves a folder over HTTP."""
+
     protocol_version = "HTTP/1.1"
 
     def send_head(self) -> Any:
