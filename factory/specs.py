@@ -17,12 +17,16 @@ VERSION = 1
 
 
 class _SpecKeys(StrictModel):
+    """One task, as the user specifies it."""
+
     app: str
     instruction: str
     context: str = ""
 
 
 class _FileKeys(StrictModel):
+    """The top level of a file of specifications."""
+
     version: int
     tasks: Annotated[list[_SpecKeys], Field(min_length=1)]
 

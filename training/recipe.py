@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from agentlint.gym_env.registration import SHORT_NAMES
 from agentlint.gym_env.yaml_files.parsing import parse
 from agentlint.gym_env.yaml_files.text import read_bytes
 from agentlint.gym_env.yaml_files.validation import ONE_OR_LIST, Mistake, Text, YamlModel, blaming, validate
@@ -18,7 +19,6 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
 Names = Annotated[list[str], ONE_OR_LIST]
 PIXELS = "pixels"
-SHORT_NAMES = {name: f"{name.title()}-v0" for name in ("terminal", "desktop", "research")}
 # A recipe that names no tasks gets the terminal's easiest, which take one short command.
 STARTER = {
     "rollouts": {"max_steps": 1, "max_tokens": 16, "parallel": 64},

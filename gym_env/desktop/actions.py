@@ -55,34 +55,6 @@ _ALIASES = {
 }
 _NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in (name, *aliases.split())}
 _NAMES |= {" ": "space", "\n": "enter", "\t": "tab"}
-
-
-def is_typable(character: str) -> bool:
-    return character in "\n\t" or unicodedata.category(character) not in ("Cc", "Cs")
-
-
-def parse_chord(chord: object) -> list[str]:
-    """`"Control+Page_Down"` or `["CTRL", "A"]`, as canonical names."""
-    if isinstance(chord, str):
-        chord = [chord]
-    if not isinstance(chord, list | tuple) or not all(isinstance(part, str) for part in chord):
-        raise InvalidAction(f"keys must be a string such as 'ctrl+a' or a list of key names, not {chord!r}")
-    # A plus sign separates keys, unless it is itself the key: "ctrl++".
-    return [_canonical(key) for part in chord for key in re.split(r"(?<=[^+])\+", part)]
-
-
-def _canonical(key: str) -> str:
-    # Case is ignored: pyautogui would turn ctrl+A into ctrl+shift+a.
-    if len(key) == 1 and is_typable(key):
-        return _NAMES.get(key, key.lower()[0])
-    name = re.sub(r"(?<=\w)[_ -](?=\w)", "", key.strip().lower())
-    if name in _NAMES:
-        return _NAMES[name]
-    if len(name) == 1 and is_typable(name):
-        return name
-    raise InvalidAction(f"unknown key {key!r}")
-
-
 Action = dict[str, Any]
 Size = tuple[int, int]
 
@@ -107,6 +79,33 @@ FIELDS: dict[str, dict[str, Any]] = {
     "done": {},
     "give_up": {},
 }
+
+
+def is_typable(character: str) -> bool:
+    """Whether a key can type this character."""
+    return character in "\n\t" or unicodedata.category(character) not in ("Cc", "Cs")
+
+
+def parse_chord(chord: object) -> list[str]:
+    """`"Control+Page_Down"` or `["CTRL", "A"]`, as canonical names."""
+    if isinstance(chord, str):
+        chord = [chord]
+    if not isinstance(chord, list | tuple) or not all(isinstance(part, str) for part in chord):
+        raise InvalidAction(f"keys must be a string such as 'ctrl+a' or a list of key names, not {chord!r}")
+    # A plus sign separates keys, unless it is itself the key: "ctrl++".
+    return [_canonical(key) for part in chord for key in re.split(r"(?<=[^+])\+", part)]
+
+
+def _canonical(key: str) -> str:
+    # Case is ignored: pyautogui would turn ctrl+A into ctrl+shift+a.
+    if len(key) == 1 and is_typable(key):
+        return _NAMES.get(key, key.lower()[0])
+    name = re.sub(r"(?<=\w)[_ -](?=\w)", "", key.strip().lower())
+    if name in _NAMES:
+        return _NAMES[name]
+    if len(name) == 1 and is_typable(name):
+        return name
+    raise InvalidAction(f"unknown key {key!r}")
 
 
 def parse(action: object, size: Size) -> Action:

@@ -31,6 +31,7 @@ _WRITE_STORAGE = """state => {
 
 @cache
 def mock_apps() -> list[str]:
+    """The names of the built-in apps, hand-written and described."""
     return sorted([*(page.stem for page in PAGES.glob("*.css")), *described_apps()])
 
 
@@ -47,7 +48,7 @@ class MockApp:
 
     @property
     def described(self) -> Schema | None:
-        """None for a hand-written app."""
+        """The schema from which it is drawn, or None for a hand-written app."""
         return self.schema or (described_app(self.name) if self.name in described_apps() else None)
 
     def opening(self, state: str) -> str:
@@ -164,6 +165,8 @@ def _literal(state: State) -> str:
 
 
 class AppState:
+    """The trainer's handle on an app's state, with the verbs of CUA-Gym-Hub. No address or control leads here."""
+
     def __init__(self, app: App, stage: Stage, redraw: Callable[[], object]) -> None:
         self._app, self._stage, self._redraw = app, stage, redraw
         self.initial = self.current()
@@ -185,5 +188,6 @@ class AppState:
         self.set_current(self.initial)
 
     def go(self) -> dict[str, Any]:
+        """The initial state, the current one, and their difference."""
         initial, current = deepcopy(self.initial), self.current()
         return {"initial_state": initial, "current_state": current, "state_diff": diff(initial, current)}

@@ -38,6 +38,8 @@ PARAMETERS = {
 
 
 class DesktopControls:
+    """The `computer` tool: turns a model's calls into actions, and screenshots into what it is shown."""
+
     briefing = (
         "You work a computer through its screen, mouse and keyboard. You get a screenshot after each action. "
         "When the task is done, reply without an action."

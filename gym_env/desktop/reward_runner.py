@@ -20,6 +20,7 @@ def give_up(*_: object) -> None:
 
 
 def crash(error: BaseException) -> list[object]:
+    """An exception as its type's name, its line in the reward and its message."""
     line, trace = getattr(error, "lineno", 0) if isinstance(error, SyntaxError) else 0, error.__traceback__
     while trace:
         line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == NAME else line

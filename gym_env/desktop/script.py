@@ -43,6 +43,7 @@ def press(keys: str) -> Action:
 
 
 def replace(field: Target, text: str) -> list[Action]:
+    """The actions that replace what a field holds with `text`."""
     return [click(field), press("ctrl+a"), write(text)]
 
 
@@ -65,7 +66,7 @@ def play(script: Iterable[Action], stage: Stage) -> Iterator[Action]:
 
 
 def _scroll_to(aim: Target, stage: Stage) -> Generator[Action, None, Any]:
-    """Returns its point."""
+    """Scrolls until the target shows, and returns its point."""
     for _ in range(_MOST_SCROLLS):
         if "point" in (found := _locate(aim, stage)):
             return found["point"]

@@ -12,6 +12,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
 def flatten(value: Any, path: str = "") -> dict[str, Any]:
+    """Every leaf of `value`, by its dotted path."""
     if not isinstance(value, Mapping):
         return {path: value}
     prefix = f"{path}." if path else ""

@@ -11,7 +11,9 @@ from agentlint.gym_env.desktop.state import State
 
 @dataclass(frozen=True)
 class Task:
-    """`reward` takes the initial and the final state, and 1 or more is a success; a `Goal` is the usual one.
+    """One desktop task: an instruction, the app and state that it starts from, and its reward.
+
+    `reward` takes the initial and the final state, and 1 or more is a success; a `Goal` is the usual one.
 
     `instruction` and `solution` may be functions of the initial state. `finished` lets the app end the episode.
     A task with no `app` is for an attached screen, and its states are empty.

@@ -31,7 +31,7 @@ _Number = InstanceOf[int] | InstanceOf[float]  # kept as it is written
 
 
 class _TaskKeys(StrictModel):
-    """`app` and the keys in `_FILLED` are validated further for each task, once its placeholders are filled."""
+    """The top level of a task file. What may hold placeholders is validated further once they are filled."""
 
     version: int
     app: str | dict[str, Any]
@@ -46,6 +46,8 @@ class _TaskKeys(StrictModel):
 
 
 class _WebAppKeys(StrictModel):
+    """An `app` that becomes a `WebApp`, which has the defaults."""
+
     folder: str = ""
     port: int = 0
     path: str = ""
@@ -55,22 +57,30 @@ class _WebAppKeys(StrictModel):
 
 
 class _NativeAppKeys(StrictModel):
+    """An `app` that becomes a `NativeApp`, which has the defaults."""
+
     command: list[Any]
     package: str = ""
     quiet: _Number = 0
 
 
 class _DescribedAppKeys(StrictModel):
+    """An `app` that is a description, or the path of one."""
+
     description: str | dict[str, Any]
 
 
 class _GoalKeys(StrictModel):
+    """A task's `goal`."""
+
     changes: dict[str, Any] = {}
     adds: dict[str, Any] = {}
     ignore: list[Any] = []
 
 
 class _TargetKeys(StrictModel):
+    """What a line of a solution points at, in its long form."""
+
     text: str = ""
     near: str = ""
     css: str = ""

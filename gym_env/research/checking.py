@@ -15,7 +15,7 @@ UNRELATED = "Bread rises because yeast gives off gas"
 
 
 def problems_of(task: ResearchTask, search: Search, scorer: Scorer | None = None) -> list[str]:
-    """Empty if any reference earns the full reward, and no empty, idle or wrong answer passes."""
+    """What is wrong with a task: nothing, if its reference earns the full reward and no worthless answer passes."""
     if not task.rubric:
         return ["it has no rubric, so nothing scores it"]
     rubric, scorer, read = task.rubric, scorer or Scorer(), reader(search)

@@ -12,7 +12,7 @@ ARGUMENTS = {"search": "query", "open": "source", "answer": "text"}
 
 
 def parse(action: Any) -> tuple[str, str]:
-    """The verb and the rest."""
+    """An action's verb, and the rest of it."""
     if not isinstance(action, str) or len(action) > MAX_ACTION or "\0" in action:
         raise InvalidAction(f"An action is text of at most {MAX_ACTION:,} characters, with no NUL.")
     verb, rest, *_ = [*action.split(maxsplit=1), "", ""]
@@ -30,6 +30,8 @@ def _tool(name: str, description: str) -> Tool:
 
 
 class ResearchControls:
+    """The `search` and `open` tools: turns a model's calls into the environment's actions."""
+
     briefing = (
         "You answer a question from a collection of documents. Search them, and open what looks useful. "
         "Then reply with your answer and no tool call. After each statement, cite the source that you read it in, "

@@ -10,17 +10,20 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from agentlint.base.text import one_line
 from agentlint.gym_env.errors import TaskError
 from agentlint.plugin.extras import require_extra
 
+LONGEST_PASSAGE = 3000  # characters
+LONGEST_HEADING = 200
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n---\n", re.DOTALL)
+_UNDERLINED = re.compile(
+    r"^(?:([=\-~^\"'`#*+])\1{2,}\n *)?(?P<title>\S.*)\n([=\-~^\"'`#*+])\3{2,}[ \t]*$"
+    r"|^ *\.\. (?:\w+:)?(?:function|class|method|attribute|data|exception|option|envvar):: (?P<entry>.+)$",
+    re.MULTILINE,
+)
 
-class Section(NamedTuple):
-    anchor: str  # empty where the format has none
-    heading: str
-    text: str
-
-
-# Marks that go into the tree, and outlast the collapsing of white space. No text holds these code points.
+# For HTML. Marks that go into the tree, and outlast the collapsing of white space. No text holds them.
 PARAGRAPH, LINE, SPACE, SECTION, FIELD = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 UNSEEN = "script, style, template, noscript, svg, nav, [hidden], [role=navigation], a.headerlink, .toctree-wrapper"
 HEADINGS = "h1, h2, h3, h4, h5, h6, dt[id]"
@@ -39,78 +42,18 @@ _NESTING = re.compile(rb"<(/?)(?:div|[uod]l|blockquote|section|article|table)[\s
 _BREAK = re.compile(f" ?[{PARAGRAPH}{LINE}][ {PARAGRAPH}{LINE}]*")
 
 
-def html_sections(content: bytes) -> Iterator[Section]:
-    require_extra("harness", "selectolax")
-    from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+class Section(NamedTuple):
+    """The text under one heading, as the reader of a file format gives it."""
 
-    if max(accumulate(-1 if closes else 1 for closes in _NESTING.findall(content)), default=0) > MAX_DEPTH:
-        raise TaskError(f"a page is nested over {MAX_DEPTH:,} deep")
-    page = LexborHTMLParser(content, encoding=True, options=LexborDocumentOptions.WO_EVENTS)
-    title = page.css_first("head > title")
-    if not (root := page.css_first("main:not([hidden]), [role=main]:not([hidden])") or page.body):
-        return
-    for node in reversed(root.css(UNSEEN)):
-        if node.mem_id != root.mem_id:  # a selector can match the node that it starts from
-            node.decompose()
-    for node in reversed(root.css("pre")):
-        code = node.text().strip("\n").replace("\n", LINE + SPACE * 4).replace(" ", SPACE)
-        node.replace_with(PARAGRAPH + SPACE * 4 + code + PARAGRAPH)
-    named = set()  # A section's id goes to its first heading.
-    for node in root.css(HEADINGS):
-        parent = node.parent or root
-        inner = node.css_first("a[id]")
-        anchor = (
-            node.id
-            or (inner and inner.id)
-            or (parent.id if parent.mem_id != root.mem_id and parent.id not in named else "")
-            or ""
-        )
-        named.add(anchor)
-        if node.tag == "dt":
-            parent.insert_after(SECTION + FIELD.join((RESUME, "", "", "")))
-        node.replace_with(SECTION + FIELD.join((node.tag or "", anchor, node.text(), "")))
-    for node in root.css("td > p, th > p, li > p"):
-        node.insert_after(" ")
-        node.unwrap()
-    for selector, (before, after) in MARKS.items():
-        for node in root.css(selector):
-            node.insert_before(before)
-            node.insert_after(after)
-    opening, *rest = " ".join(root.text().split()).split(SECTION)
-    has_title = any(part.startswith("h1") for part in rest)
-    yield Section("", " ".join(title.text().split()) if title and not has_title else "", _laid_out(opening))
-    aliases = ""  # Entries listed together share one description.
-    outer = ("", "")
-    for tag, anchor, heading, body in (part.split(FIELD, 3) for part in rest if part.count(FIELD) >= 3):
-        heading, text = " ".join(re.sub(f"[{PARAGRAPH}-{FIELD}]", " ", heading).split()), _laid_out(body)
-        if tag == RESUME:
-            anchor, heading = outer
-        elif tag != "dt":
-            outer = anchor, heading
-        if tag == "dt" and not text:
-            aliases += heading + "\n"
-        else:
-            yield Section(anchor, heading, f"{aliases}\n{text}".strip("\n"))
-            aliases = ""
-
-
-def _laid_out(text: str) -> str:
-    lines = _BREAK.sub(lambda marks: "\n\n" if PARAGRAPH in marks[0] else "\n", text)
-    return lines.strip().replace(SPACE, " ")
-
-
-LONGEST_PASSAGE = 3000  # characters
-LONGEST_HEADING = 200
-_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*?\n---\n", re.DOTALL)
-_UNDERLINED = re.compile(
-    r"^(?:([=\-~^\"'`#*+])\1{2,}\n *)?(?P<title>\S.*)\n([=\-~^\"'`#*+])\3{2,}[ \t]*$"
-    r"|^ *\.\. (?:\w+:)?(?:function|class|method|attribute|data|exception|option|envvar):: (?P<entry>.+)$",
-    re.MULTILINE,
-)
+    anchor: str  # empty where the format has none
+    heading: str
+    text: str
 
 
 @dataclass(frozen=True)
 class DocumentPassage:
+    """A piece of a document that can be found, opened and cited as `source`."""
+
     source: str
     document: str  # its title
     heading: str
@@ -141,8 +84,10 @@ def passages_in(path: str, content: bytes) -> list[DocumentPassage]:
         name = re.sub(r"[^\w.:-]+", "-", anchor[:100] or heading.lower()[:48]).strip("-.:") or "top"
         # A heading with nothing under it is worth a passage only if it is all that there is.
         for part in filter(str.strip, _parts(text if has_text else heading)):
-            while (source := f"{file}#{name}" + f"~{uses.get(name, 0) + 1}" * (name in uses)) in passages:
-                uses[name] = uses.get(name, 0) + 1
+            source = f"{file}#{name}"
+            if source in passages:
+                uses[name] = uses.get(name, 1) + 1
+                source += f"~{uses[name]}"
             passages[source] = DocumentPassage(source, document, heading[:LONGEST_HEADING], part.strip("\n"))
     return list(passages.values())
 
@@ -194,14 +139,75 @@ def _markdown(content: bytes) -> Iterator[Section]:
 
 
 def _heading(written: str) -> str:
-    """Less its underline or its number signs, but with its markup, from which the anchor is made too."""
+    """A heading less its underline or number signs, but with its markup, from which the anchor is made too."""
     text, is_underlined, _ = written.strip().rpartition("\n")
     words = text.split() if is_underlined else written.split()[1:]
     return " ".join(words[:-1] if words and not (is_underlined or words[-1].strip("#")) else words)
 
 
+def _html(content: bytes) -> Iterator[Section]:
+    """The text of a web page by section, without its navigation."""
+    require_extra("harness", "selectolax")
+    from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+    if max(accumulate(-1 if closes else 1 for closes in _NESTING.findall(content)), default=0) > MAX_DEPTH:
+        raise TaskError(f"a page is nested over {MAX_DEPTH:,} deep")
+    page = LexborHTMLParser(content, encoding=True, options=LexborDocumentOptions.WO_EVENTS)
+    title = page.css_first("head > title")
+    if not (root := page.css_first("main:not([hidden]), [role=main]:not([hidden])") or page.body):
+        return
+    for node in reversed(root.css(UNSEEN)):
+        if node.mem_id != root.mem_id:  # a selector can match the node that it starts from
+            node.decompose()
+    for node in reversed(root.css("pre")):
+        code = node.text().strip("\n").replace("\n", LINE + SPACE * 4).replace(" ", SPACE)
+        node.replace_with(PARAGRAPH + SPACE * 4 + code + PARAGRAPH)
+    named = set()  # A section's id goes to its first heading.
+    for node in root.css(HEADINGS):
+        parent = node.parent or root
+        inner = node.css_first("a[id]")
+        anchor = (
+            node.id
+            or (inner and inner.id)
+            or (parent.id if parent.mem_id != root.mem_id and parent.id not in named else "")
+            or ""
+        )
+        named.add(anchor)
+        if node.tag == "dt":
+            parent.insert_after(SECTION + FIELD.join((RESUME, "", "", "")))
+        node.replace_with(SECTION + FIELD.join((node.tag or "", anchor, node.text(), "")))
+    for node in root.css("td > p, th > p, li > p"):
+        node.insert_after(" ")
+        node.unwrap()
+    for selector, (before, after) in MARKS.items():
+        for node in root.css(selector):
+            node.insert_before(before)
+            node.insert_after(after)
+    opening, *rest = one_line(root.text()).split(SECTION)
+    has_title = any(part.startswith("h1") for part in rest)
+    yield Section("", one_line(title.text()) if title and not has_title else "", _laid_out(opening))
+    aliases = ""  # Entries listed together share one description.
+    outer = ("", "")
+    for tag, anchor, heading, body in (part.split(FIELD, 3) for part in rest if part.count(FIELD) >= 3):
+        heading, text = one_line(re.sub(f"[{PARAGRAPH}-{FIELD}]", " ", heading)), _laid_out(body)
+        if tag == RESUME:
+            anchor, heading = outer
+        elif tag != "dt":
+            outer = anchor, heading
+        if tag == "dt" and not text:
+            aliases += heading + "\n"
+        else:
+            yield Section(anchor, heading, f"{aliases}\n{text}".strip("\n"))
+            aliases = ""
+
+
+def _laid_out(text: str) -> str:
+    lines = _BREAK.sub(lambda marks: "\n\n" if PARAGRAPH in marks[0] else "\n", text)
+    return lines.strip().replace(SPACE, " ")
+
+
 READERS: dict[str, Callable[[bytes], Iterator[Section]]] = {
     **dict.fromkeys((".txt", ".text", ".rst"), _plain),
     **dict.fromkeys((".md", ".markdown", ".mdx"), _markdown),
-    **dict.fromkeys((".html", ".htm"), html_sections),
+    **dict.fromkeys((".html", ".htm"), _html),
 }

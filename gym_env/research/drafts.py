@@ -11,7 +11,7 @@ SPARE_WORDS = 40
 
 @dataclass(frozen=True)
 class Fact:
-    """`sentence` states it, and `source` bears that out."""
+    """Something that an answer must give. `sentence` states it, and `source` bears that out."""
 
     sentence: str
     source: str
@@ -30,12 +30,14 @@ class Fact:
 
 @dataclass(frozen=True)
 class Draft:
+    """A task that has not been checked yet: the keys of its file, and the facts that it asks for."""
+
     keys: dict[str, Any]
     facts: Sequence[Fact]
 
 
 def objective(question: str, facts: Sequence[Fact], *, chained: bool = False) -> Draft:
-    """With `chained`, a fact counts only if those before it were found."""
+    """A task with short, exact answers. With `chained`, a fact counts only if those before it were found."""
     parts = [
         {
             "name": f"Part {number}",
@@ -54,6 +56,7 @@ def objective(question: str, facts: Sequence[Fact], *, chained: bool = False) ->
 
 
 def open_ended(question: str, facts: Sequence[Fact]) -> Draft:
+    """A task whose answer is a report that covers the facts."""
     documents = list(dict.fromkeys(name for fact in facts for name in fact.documents))
     points = [{"name": f"Point {number}", "covers": fact.sentence} for number, fact in enumerate(facts, 1)]
     children: list[dict[str, Any]] = [

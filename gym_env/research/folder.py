@@ -21,11 +21,14 @@ SPHINX_EXTRAS = ("_sources", "_static", "genindex", "py-modindex.html", "search.
 
 
 def cache_file(folder: Path) -> Path:
+    """Where the index of a folder is kept."""
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
     return user_cache_path("agentlint") / "research" / f"{name}-v{VERSION}.sqlite"
 
 
 class FolderSearch(PassageIndex):
+    """The built-in search: an index of the documents in a folder."""
+
     def __init__(self, documents: str | Path) -> None:
         self.folder = Path(documents).expanduser().resolve()
         if not self.folder.is_dir():
@@ -61,7 +64,7 @@ class FolderSearch(PassageIndex):
                     self._db.execute("INSERT INTO files VALUES (?, ?, ?)", (source, stamp, self._take(path)))
 
     def fingerprint(self) -> str:
-        """It changes when any file does."""
+        """A hash that changes when any file does."""
         return hashlib.sha256(ascii(sorted(self._stamps().items())).encode()).hexdigest()
 
     def passed_over(self) -> dict[str, str]:

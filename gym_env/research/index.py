@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 from urllib.parse import unquote
 
+from agentlint.base.text import one_line
 from agentlint.base.words import STOP_WORDS, UNSPACED, in_pairs, sentences, terms
 from agentlint.gym_env.research.documents import DocumentPassage, passages_in, source_of
 from agentlint.gym_env.research.search import Page
@@ -27,6 +28,8 @@ _TOKEN = re.compile(r"[^\W_]+")
 
 
 class PassageIndex:
+    """A `Search` over passages in an SQLite database."""
+
     def __init__(self, file: str = ":memory:") -> None:
         # Another process may be indexing the same folder, and is waited for.
         self._db = sqlite3.connect(file, timeout=3600, isolation_level=None, check_same_thread=False)
@@ -35,6 +38,7 @@ class PassageIndex:
 
     @classmethod
     def of(cls, texts: Mapping[str, str]) -> Self:
+        """An index in memory of these documents, by name."""
         index = cls()
         for path, text in texts.items():
             index._add(passages_in(path, text.encode(errors="replace")))
@@ -53,7 +57,7 @@ class PassageIndex:
         return self._passages(joined, expression, limit) if expression else []
 
     def read(self, source: str) -> Page | None:
-        """A path with no anchor gives the whole document."""
+        """The page at a source. A path with no anchor gives the whole document."""
         source = source.encode(errors="replace").decode().removeprefix("./")
         path, _, anchor = source.partition("#")
         for spelling in (path, source_of(unquote(path)), unicodedata.normalize("NFD", path)):
@@ -66,7 +70,7 @@ class PassageIndex:
         return None
 
     def sources(self) -> list[str]:
-        """In the order of reading."""
+        """Every passage's source, in the order of reading."""
         edition = self._db.total_changes, self._db.execute("PRAGMA data_version").fetchone()  # ours, and others'
         if self._sources[0] != edition:
             self._sources = (
@@ -114,5 +118,5 @@ def _expression(query: str) -> str:
 def _excerpt(text: str, wanted: frozenset[str]) -> str:
     lines = sentences(text) or [""]
     best = max(range(len(lines)), key=lambda position: len(terms(lines[position]) & wanted))
-    excerpt = " ".join(" ".join(lines[best : best + 2]).split())
+    excerpt = one_line(" ".join(lines[best : best + 2]))
     return excerpt if len(excerpt) <= EXCERPT else excerpt[:EXCERPT].rsplit(" ", 1)[0] + " …"

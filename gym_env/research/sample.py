@@ -15,6 +15,8 @@ SUBJECTS = "tides fog seabirds lichens currents ice whales lightning plankton du
 
 @dataclass(frozen=True)
 class Station:
+    """One invented research station, with all that the archive says of it."""
+
     name: str
     island: str
     keeper: str

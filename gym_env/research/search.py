@@ -8,6 +8,8 @@ from typing import Protocol
 
 @dataclass(frozen=True)
 class Page:
+    """A search result, or a page that has been opened."""
+
     source: str  # the name by which it is opened and cited; it holds no square bracket
     title: str
     text: str  # of a search result, an excerpt
@@ -15,13 +17,16 @@ class Page:
 
 
 class Search(Protocol):
-    """An exception is a fault of the environment. A `refresh()` or `close()`, if there is one, is called too."""
+    """A collection of documents that can be searched and read.
+
+    An exception is a fault of the environment. A `refresh()` or `close()`, if there is one, is called too.
+    """
 
     def search(self, query: str, limit: int) -> Sequence[Page]:
-        """The best first. `query` is whatever a model wrote."""
+        """The pages that match, the best first. `query` is whatever a model wrote."""
 
     def read(self, source: str) -> Page | None:
-        """None if there is no such source."""
+        """The page at `source`, or None if there is none."""
 
 
 def reader(search: Search) -> Callable[[str], str | None]:

@@ -23,11 +23,15 @@ FOUND_WITHIN = 10  # results
 
 @dataclass(frozen=True)
 class SynthesisedTask:
+    """A task that has passed its checks."""
+
     task: ResearchTask
     keys: dict[str, Any]  # of its file
 
 
 class Synthesiser:
+    """Makes tasks from an index: by template or, given a `model`, by having that write them."""
+
     def __init__(self, index: PassageIndex, model: Model | None = None, kinds: Collection[str] = KINDS) -> None:
         self._index, self._sources = index, index.sources()
         by_kind: list[dict[str, Template]] = [OBJECTIVE, OPEN_ENDED]
@@ -37,7 +41,7 @@ class Synthesiser:
         self._templates = {f"research/{name}": make for templates in chosen for name, make in templates.items()}
 
     def make(self, random: Random) -> SynthesisedTask:
-        """Raises `DraftRejected`."""
+        """One try at a task. Raises `DraftRejected`."""
         name = random.choice(list(self._templates))
         drafts = (self._templates[name](self._material(random)) for _ in range(PASSAGES_TRIED if self._sources else 0))
         if not (draft := next(filter(None, drafts), None)):
@@ -54,6 +58,7 @@ class Synthesiser:
         return SynthesisedTask(task, keys)
 
     def draw(self, random: Random) -> ResearchTask:
+        """A task, after as many tries as it takes, up to `DRAWS`."""
         for _ in range(DRAWS):
             try:
                 return self.make(random).task

@@ -22,6 +22,8 @@ MAX_INSTRUCTION = 16_000
 
 
 class _ResearchTaskKeys(YamlModel):
+    """The top level of a research task's file."""
+
     version: str
     kind: Annotated[str, AfterValidator(str.lower), one_of("research")]
     template: Text = ""
@@ -33,6 +35,8 @@ class _ResearchTaskKeys(YamlModel):
 
 @dataclass(frozen=True)
 class ResearchTask:
+    """A question, the documents to answer it from, and the rubric that scores the answer."""
+
     instruction: str
     rubric: Rubric | None = None  # with none, the answer is not scored
     reference: str = ""  # an answer that earns the full reward
@@ -47,7 +51,10 @@ class ResearchTask:
         return hashlib.sha256(ascii((folded(self.instruction), sorted(self.texts.items()))).encode()).hexdigest()[:16]
 
     def trusted_documents(self) -> Path | None:
-        """Otherwise a task from a stranger could have any folder of this machine read out to a model."""
+        """Its folder of documents, if that is in its own project or the user has used it before.
+
+        Otherwise a task from a stranger could have any folder of this machine read out to a model.
+        """
         if not (self.documents and self.file):
             return self.documents
         if self.documents.is_relative_to(_project_of(self.file)) or cache_file(self.documents).exists():
@@ -59,7 +66,7 @@ class ResearchTask:
 
 
 def is_task_file(path: Path) -> bool:
-    """Tells it from a rubric, or from another environment's task, even if it holds a mistake."""
+    """Whether it is a research task, not a rubric or another environment's task, even if it holds a mistake."""
     return kind_of(path) == "research"
 
 
@@ -84,6 +91,7 @@ def find_tasks(paths: Iterable[str | Path]) -> list[ResearchTask]:
 
 
 def as_yaml(keys: Mapping[str, Any]) -> str:
+    """The text of a task file with these keys."""
     return dump({"version": VERSION, "kind": "research", **keys})
 
 

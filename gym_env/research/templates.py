@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
+from agentlint.base.text import one_line
 from agentlint.base.words import STOP_WORDS, folded, length_of, says, sentences, terms
 from agentlint.gym_env.research.documents import DocumentPassage
 from agentlint.gym_env.research.drafts import Draft, Fact, objective, open_ended
@@ -25,6 +26,8 @@ _LEANS_BACK = re.compile(r"(?:It|They|This|That|These|Those|Otherwise|However|Al
 
 @dataclass(frozen=True)
 class Material:
+    """What a template works from: one passage, and ways to reach others."""
+
     passage: DocumentPassage
     index: PassageIndex
     random: Random
@@ -32,6 +35,7 @@ class Material:
     neighbour: DocumentPassage | None  # the next in the same document
 
     def rivals(self, clue: str) -> list[DocumentPassage]:
+        """The other passages that a search for `clue` finds."""
         return [one for one in self.index.matches(clue, RIVALS) if one.source != self.passage.source]
 
 
@@ -45,7 +49,7 @@ def statements(passage: DocumentPassage) -> list[str]:
 
 def _without_markup(sentence: str) -> str:
     text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", re.sub(r"^(?:[-*+>]|\d+\.) +", "", sentence))
-    return " ".join(re.sub(r":[\w:]{1,40}:(?=`)|\*\*|(?<=`)[`~]", "", text).split())
+    return one_line(re.sub(r":[\w:]{1,40}:(?=`)|\*\*|(?<=`)[`~]", "", text))
 
 
 def _is_whole(sentence: str) -> bool:
@@ -109,11 +113,13 @@ def _own_gap(material: Material) -> tuple[str, Fact] | None:
 
 
 def fill_in(material: Material) -> Draft | None:
+    """Asks for the word that is missing from a sentence."""
     found = _own_gap(material)
     return objective(f"What is missing from this statement?\n\n{found[0]}", [found[1]]) if found else None
 
 
 def several(material: Material) -> Draft | None:
+    """Asks for the words that are missing from sentences of two or three documents."""
     found: dict[str, tuple[str, Fact]] = {}
     for passage in (material.passage, *(material.another() for _ in range(5))):
         if len(found) < 3 and (gap := _own_gap(replace(material, passage=passage))):
@@ -127,6 +133,7 @@ def several(material: Material) -> Draft | None:
 
 
 def which_entry(material: Material) -> Draft | None:
+    """Asks which entry a description belongs to."""
     found = _described(material)
     return (
         objective(f"Name the entry or section whose description begins:\n\n{found[0]}", [found[1]]) if found else None
@@ -134,6 +141,7 @@ def which_entry(material: Material) -> Draft | None:
 
 
 def two_steps(material: Material) -> Draft | None:
+    """Asks for an entry by its description, and then for a word that is missing further on."""
     if not (first := _described(material)):
         return None
     rest = [text for text in statements(material.passage)[1:] if not any(says(text, one) for one in first[1].answers)]
@@ -147,6 +155,7 @@ def two_steps(material: Material) -> Draft | None:
 
 
 def default_value(material: Material) -> Draft | None:
+    """Asks for the default of a function's parameter."""
     passage, name = material.passage, name_of(material.passage)
     defaults = _DEFAULT.findall(passage.heading)
     if not defaults or "~" in passage.source or any(name_of(other) == name for other in material.rivals(name)):
@@ -170,11 +179,13 @@ def _points(passage: DocumentPassage, count: int) -> list[Fact]:
 
 
 def explain(material: Material) -> Draft | None:
+    """Asks for a report on one section."""
     passage, facts = material.passage, _points(material.passage, 4)
     return open_ended(f"Explain what “{passage.document}” says on {name_of(passage)}.", facts) if facts[2:] else None
 
 
 def contrast(material: Material) -> Draft | None:
+    """Asks for a comparison of two neighbouring sections."""
     one, other = material.passage, material.neighbour
     if not other or name_of(one) == name_of(other) or ("(" in one.heading) != ("(" in other.heading):
         return None

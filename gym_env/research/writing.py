@@ -29,7 +29,7 @@ REPORT = (
 
 
 class DraftRejected(Exception):
-    """Why a draft is no task."""
+    """A draft cannot be a task. The message says why."""
 
 
 def written_question(model: Model, material: Material) -> Draft | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from agentlint.base.text import one_line
 from agentlint.base.words import is_negated, numbers, sentences, terms
 
 Reader = Callable[[str], str | None] | None
@@ -32,17 +33,19 @@ _FRAMING = terms(
 
 @dataclass(frozen=True)
 class Citation:
+    """A claim in an answer, and the source that is cited for it."""
+
     claim: str
     source: str
 
 
 def citations_in(answer: str, read: Reader = None) -> list[Citation]:
-    """`[source]`, `[text](source)`, and `[1]` with a list of sources. Each belongs to the sentence that it is in."""
+    """An answer's citations, each with its sentence: `[source]`, `[text](source)`, or `[1]` and a list of sources."""
     marked, sources = _marked(answer, read)
     found: list[Citation] = []
     claim = ""
     for sentence in sentences(_MARKS_AFTER_STOP.sub(r"\2\1", _NUMBERING.sub("- ", marked))):
-        own = " ".join(_MARK.sub("", sentence).split())
+        own = one_line(_MARK.sub("", sentence))
         claim = own if terms(own) - _FRAMING else claim
         found += [Citation(claim, sources[int(index)]) for index in _MARK.findall(sentence)]
     return list(dict.fromkeys(found))
@@ -53,7 +56,9 @@ def without_citations(answer: str, read: Reader = None) -> str:
 
 
 def bears_out(text: str, claim: str) -> bool:
-    """A few sentences together hold most of the claim's words, the text holds its numbers, and neither alone denies.
+    """Whether `text` supports `claim`, going by words alone.
+
+    A few sentences together hold most of the claim's words, the text holds its numbers, and neither alone denies.
 
     The first line of a text is its title, which counts as part of every sentence.
     """

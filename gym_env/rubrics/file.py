@@ -59,6 +59,8 @@ _Texts = Annotated[list[Text], Field(min_length=1), ONE_OR_LIST]
 
 
 class _CompareKeys(YamlModel):
+    """What a node has under `compare`. `criteria` may give weights."""
+
     reference: Text
     criteria: dict[Text, Annotated[_Positive, Field(le=1000)]] | _Texts = CRITERIA
 
@@ -69,6 +71,8 @@ class _CompareKeys(YamlModel):
 
 
 class _NodeKeys(YamlModel):
+    """One node of a rubric."""
+
     name: Text = ""
     critical: bool = False
     if_judged: bool = False
@@ -115,6 +119,8 @@ class _NodeKeys(YamlModel):
 
 
 class _RootKeys(_NodeKeys):
+    """The top node, which also has the keys of the whole rubric."""
+
     citations: bool = False
     pass_at: Annotated[_Positive, Field(le=1)] = 1.0
 

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
+from agentlint.base.text import one_line
+
 CITATION_WEIGHT = 0.25
 # (The answer's least share of the marks that it and the reference got, the score).
 BANDS = ((0.5, 1.0), (0.475, 0.75), (0.45, 0.5), (0.425, 0.25))
@@ -13,6 +15,8 @@ SIGNS = {"passed": "✓", "failed": "✗", "partial": "◐", "skipped": "-"}
 
 @dataclass(frozen=True)
 class ScoredNode:
+    """A node of a rubric with its score."""
+
     name: str
     score: float
     status: str  # passed, failed, partial or skipped
@@ -24,6 +28,8 @@ class ScoredNode:
 
 @dataclass(frozen=True)
 class CheckedCitation:
+    """A citation, and whether its source supports it."""
+
     claim: str
     source: str
     supported: bool | None  # None is left out of the count
@@ -31,7 +37,7 @@ class CheckedCitation:
 
 @dataclass(frozen=True)
 class Score:
-    """`citations` is None where the rubric does not count them."""
+    """The result of scoring work against a rubric. `citations` is None where the rubric does not count them."""
 
     tree: ScoredNode
     citations: tuple[CheckedCitation, ...] | None = None
@@ -40,6 +46,7 @@ class Score:
 
     @property
     def support(self) -> float:
+        """The share of citations that their sources support."""
         known = [cited.supported for cited in self.citations or () if cited.supported is not None]
         return fmean(known) if known else 0.0
 
@@ -59,7 +66,8 @@ class Score:
         """The printed tree: each line's status and text."""
         yield from _lines(self.tree, "", "")
         if self.citations is not None:
-            yield status_of(self.support), f"Citation support {self.support:.2f}" + " (none)" * (not self.citations)
+            remark = "" if self.citations else " (none)"
+            yield status_of(self.support), f"Citation support {self.support:.2f}{remark}"
             for cited in self.citations:
                 status = "skipped" if cited.supported is None else status_of(cited.supported)
                 yield status, f"  {SIGNS[status]} [{cited.source}] {cited.claim[:100]}"
@@ -71,13 +79,14 @@ class Score:
 
 
 def aggregate(children: Sequence[ScoredNode]) -> float:
-    """Critical children are gates, and the others share the score equally. A skipped child has scored 0."""
+    """A parent's score: critical children are gates, and the others count equally. A skipped one has scored 0."""
     if any(child.critical and child.score < 1 for child in children):
         return 0.0
     return fmean([child.score for child in children if not child.critical] or [1.0])
 
 
 def banded(share: float) -> float:
+    """The score for a share of the marks, by `BANDS`."""
     return next((score for least, score in BANDS if share >= least - 1e-9), 0.0)
 
 
@@ -88,8 +97,10 @@ def status_of(score: float) -> str:
 def _lines(node: ScoredNode, branch: str, indent: str) -> Iterator[tuple[str, str]]:
     traits = {"critical": node.critical, "sequential": node.sequential, "skipped": node.status == "skipped"}
     listed = ", ".join(name for name, applies in traits.items() if applies)
-    text = f"{node.name}{listed and f' ({listed})'}{node.note and f': {node.note}'}"
-    yield node.status, f"{branch}{SIGNS[node.status]} {node.score:.2f} {' '.join(text.split())}"
+    text = f"{node.name} ({listed})" if listed else node.name
+    if node.note:
+        text += f": {node.note}"
+    yield node.status, f"{branch}{SIGNS[node.status]} {node.score:.2f} {one_line(text)}"
     for position, child in enumerate(node.children, 1):
         fork, stem = ("└─ ", "   ") if position == len(node.children) else ("├─ ", "│  ")
         yield from _lines(child, indent + fork, indent + stem)

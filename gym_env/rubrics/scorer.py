@@ -16,10 +16,11 @@ from agentlint.plugin.models import open_model
 
 MAX_SOURCE = 12_000  # characters of a cited source that the judge reads
 MAX_CITATIONS = 100
+COVERED_SHARE = 0.6
 
 
 class Scorer:
-    """judge: a model, or its name. sandbox: the plugin in which Python checks run."""
+    """Scores work against rubrics. `judge` is a model or its name; `sandbox` names where Python checks run."""
 
     def __init__(
         self, judge: Model | ModelSpec | str | None = None, sandbox: str = "bubblewrap", plugins: Plugins | None = None
@@ -37,7 +38,7 @@ class Scorer:
             self._sandbox()
 
     def score(self, rubric: Rubric, work: Work) -> Score:
-        """Raises `EnvironmentFault` if the judge or the sandbox fails."""
+        """The work's score. Raises `EnvironmentFault` if the judge or the sandbox fails."""
         self.accept(rubric, has_terminal=bool(work.run_program), has_documents=bool(work.read_source))
         judge = RubricJudge(self._model) if self._model else None
         tree = self._node(rubric.root, work, judge)
@@ -76,7 +77,7 @@ class Scorer:
             point = f"Does the answer make this point, in any words? {' Or this one? '.join(leaf.texts)}"
             return _question(JudgeQuestion(point), {}, work, judge)
         elif not isinstance(leaf, JudgeQuestion | ReferenceComparison):
-            passed, note = match(leaf, work)
+            passed, note = _match(leaf, work)
         else:
             assert judge
             files = {name: work.file(name) for name in leaf.files}
@@ -137,10 +138,7 @@ def _nearest(text: str, claim: str) -> str:
     return "\n…\n".join(text[start : start + size] for start in sorted(starts[:4]))
 
 
-COVERED_SHARE = 0.6
-
-
-def match(leaf: Match | Length, work: Work) -> tuple[bool, str]:
+def _match(leaf: Match | Length, work: Work) -> tuple[bool, str]:
     """Whether the answer passes, and a note if it does not."""
     if isinstance(leaf, Length):
         length = length_of(work.prose)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Check:
-    """Python: an expression, or statements that return."""
+    """A leaf in Python: an expression, or statements that return."""
 
     code: str
     seconds: float = 60
@@ -14,7 +14,7 @@ class Check:
 
 @dataclass(frozen=True)
 class JudgeQuestion:
-    """For the judge, who also sees these files of the workspace."""
+    """A yes-or-no question for the judge, who also sees these files of the workspace."""
 
     text: str
     files: tuple[str, ...] = ()
@@ -22,7 +22,7 @@ class JudgeQuestion:
 
 @dataclass(frozen=True)
 class ReferenceComparison:
-    """The answer, or these files, against a reference. `criteria` holds each one's text and weight."""
+    """A comparison of the answer, or these files, with a reference. `criteria` holds each one's text and weight."""
 
     reference: str
     criteria: tuple[tuple[str, float], ...]
@@ -39,6 +39,8 @@ class Match:
 
 @dataclass(frozen=True)
 class Length:
+    """A limit on the answer's length."""
+
     max_words: int
 
 
@@ -47,7 +49,7 @@ Leaf = Check | JudgeQuestion | ReferenceComparison | Match | Length
 
 @dataclass(frozen=True)
 class Node:
-    """It has either a `leaf` or `children`. One that is `if_judged` is left out when there is no judge."""
+    """A node, with either a `leaf` or `children`. One that is `if_judged` is left out when there is no judge."""
 
     name: str
     leaf: Leaf | None = None
@@ -71,6 +73,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Rubric:
+    """A tree of things that work should meet."""
+
     root: Node
     citations: bool = False  # whether their support enters the reward
     pass_at: float = 1.0  # the least reward that counts as a success

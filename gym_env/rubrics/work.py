@@ -13,6 +13,8 @@ MAX_FILE_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Work:
+    """What an agent produced: an answer, a workspace or an app's state."""
+
     answer: str = ""  # the agent's last words
     instruction: str = ""
     workspace: Path | None = None
@@ -33,7 +35,7 @@ class Work:
         return without_citations(self.answer, self.read_source)
 
     def file(self, name: str) -> str | None:
-        """None if it is missing. An agent's link to a file outside the workspace counts as missing."""
+        """A file's text, or None if it is missing. A link that leads out of the workspace counts as missing."""
         if not self.workspace:
             return None
         try:

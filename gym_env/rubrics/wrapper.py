@@ -19,7 +19,9 @@ Info = dict[str, Any]
 
 
 class RubricReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    """When an episode terminates, its reward is the rubric's and `info["rubric"]` is the `Score`. Other steps give 0.
+    """A wrapper that replaces an environment's reward with a rubric's.
+
+    When an episode terminates, its reward is the rubric's and `info["rubric"]` is the `Score`. Other steps give 0.
 
     If the judge or the sandbox fails, the episode is truncated instead, with the cause in `info["fault"]`.
     """

@@ -14,6 +14,8 @@ USUAL_IMAGE = "python:3.12-bookworm"
 
 @dataclass(frozen=True)
 class SandboxLimits:
+    """What the programs in one box may use."""
+
     command_seconds: float = 120
     output_characters: int = 16_000  # of one command; the middle is left out
     memory_mb: int = 4096  # of all processes together
@@ -31,7 +33,7 @@ class Image:
 
 @dataclass(frozen=True)
 class Plan:
-    """`writable` and `readable` map paths inside to paths outside."""
+    """What a box holds and allows. `writable` and `readable` map paths inside to paths outside."""
 
     directory: str
     writable: Mapping[str, Path]
@@ -86,7 +88,7 @@ class Box(Protocol):
 
 
 class Sandbox(Protocol):
-    """Making one raises `SetupError` if it cannot work on this machine."""
+    """A way to confine programs, which opens boxes. Making one raises `SetupError` if it cannot work here."""
 
     usual_image: str  # for tasks that bring none; empty if the sandbox runs this machine's own software
 
@@ -103,6 +105,8 @@ class Sandbox(Protocol):
 
 
 class HostSoftware:
+    """The base of the sandboxes that run this machine's own software, and so have no images."""
+
     usual_image = ""
 
     def image(self, source: Path | str) -> Image:

@@ -25,6 +25,8 @@ NETWORK_SETTINGS = ("hosts", "resolv.conf", "nsswitch.conf", "ssl/cert.pem", "pk
 
 
 class Bubblewrap(HostSoftware):
+    """The sandbox that confines with Linux namespaces, through the program bwrap."""
+
     def __init__(self) -> None:
         _check_that_it_works()
 
@@ -33,7 +35,7 @@ class Bubblewrap(HostSoftware):
 
 
 class _BubblewrapBox:
-    """The program is process 1 inside: nothing there can kill it, and when it has gone, so has everything else."""
+    """A box whose program is process 1: nothing inside can kill it, and when it has gone, so has everything else."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -148,7 +150,10 @@ def _kilobytes(table: int, file: str, field: str) -> int:
 
 
 def _launcher(plan: Plan) -> list[str]:
-    """A hard stop behind the watcher. It counts threads, spares root, and before Linux 5.14 counted the host's too."""
+    """A prefix for the command, which limits its processes.
+
+    A hard stop behind the watcher. It counts threads, spares root, and before Linux 5.14 counted the host's too.
+    """
     release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     if not os.getuid() or release < (5, 14):
         return []
@@ -156,7 +161,7 @@ def _launcher(plan: Plan) -> list[str]:
 
 
 def _exposed(paths: Sequence[Path]) -> list[str]:
-    """Projects are often kept under /usr, in containers above all."""
+    """Those of `paths` that the system's folders would show: projects are often kept under /usr in containers."""
     folders = {path.resolve() for path in paths if path.is_dir()}
     inside = {folder for folder in folders if any(Path(system) in folder.parents for system in SYSTEM)}
     return [str(folder) for folder in inside if not inside.intersection(folder.parents)]

@@ -23,7 +23,9 @@ SYSTEM = (
 
 @dataclass(frozen=True)
 class BwrapCommand:
-    """An unprivileged user with an empty home, who sees installed software and nothing else.
+    """The options of one bubblewrap command line.
+
+    An unprivileged user with an empty home, who sees installed software and nothing else.
 
     `readable` and `writable` map paths inside to paths outside. With `joined`, the network and shared memory are the
     caller's; that is for a sandbox within a sandbox. `options` are further arguments for bubblewrap.
@@ -91,6 +93,7 @@ class Child:
         self.process = started.result()
 
     def last_words(self) -> str:
+        """The end of its standard error, on one line."""
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 1000))
         return " | ".join(self._log.read().decode(errors="replace").strip().splitlines()[-3:])
 

@@ -22,18 +22,20 @@ def as_bytes(content: str | bytes) -> bytes:
 
 
 def check_name(name: str) -> None:
+    """Raises `TaskError` unless `name` is a relative path that stays inside its folder."""
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts or not path.parts or "\0" in name:
         raise TaskError(f"{name!r}: a task's file needs a relative path that stays inside its folder")
 
 
 def passes_a_link(root: Path, name: str) -> bool:
+    """Whether any part of the path `name` below `root` is a symbolic link."""
     parts = PurePosixPath(name).parts
     return any(os.path.islink(root.joinpath(*parts[: depth + 1])) for depth in range(len(parts)))
 
 
 def write_files(files: Files, root: Path) -> None:
-    """A file that starts with `#!` is executable."""
+    """Writes files below `root`. One that starts with `#!` is executable."""
     for name, content in files.items():
         if passes_a_link(root, name):
             raise TaskError(f"{name}: would be written through a link")
@@ -46,7 +48,7 @@ def write_files(files: Files, root: Path) -> None:
 
 
 def copy_files(source: Path, names: Iterable[str], target: Path) -> None:
-    """Links stay links. Modes are kept, but everything can be written to."""
+    """Copies the named files. Links stay links. Modes are kept, but everything can be written to."""
     made: set[str] = set()
     for name in names:
         folder = name.rpartition("/")[0]
@@ -83,12 +85,13 @@ def walk(root: Path, skip: Iterable[str] = ()) -> Iterator[tuple[str, os.stat_re
 
 
 def names_in(root: Path) -> list[str]:
+    """The relative path of everything below `root`."""
     return sorted(name for name, *_ in walk(root))
 
 
 @contextmanager
 def opened_plain(path: str | Path, folder: int | None = None) -> Iterator[BufferedReader]:
-    """Raises `OSError` if that is no readable, regular file."""
+    """Opens a file for reading. Raises `OSError` if it is no readable, regular file."""
     with open(path, "rb", opener=lambda name, _: os.open(name, _CAREFULLY, dir_fd=folder)) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise OSError(f"{path}: is not a regular file")
@@ -103,6 +106,7 @@ def read_plain(path: str | Path, limit: int, folder: int | None = None) -> bytes
 
 
 def digest_of(root: Path, names: Iterable[str] | None = None) -> str:
+    """A hash of the names and contents of the files below `root`, or of those in `names`."""
     digest = hashlib.sha256()
     for name in sorted(names_in(root) if names is None else names):
         file = root / name
@@ -117,7 +121,7 @@ def digest_of(root: Path, names: Iterable[str] | None = None) -> str:
 
 
 def remove(path: Path) -> None:
-    """Also what has been made unreadable, or nested deeper than Python can recurse."""
+    """Removes a file or folder, even one that was made unreadable or nested deeper than Python can recurse."""
     try:
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)

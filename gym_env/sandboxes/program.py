@@ -18,6 +18,8 @@ LAUNCHER = ("bash", "-c", 'IFS= read -r line; eval "$line"; "$@"; exit', "bash")
 
 @dataclass(frozen=True)
 class ProgramResult:
+    """How a program ended, and what it printed."""
+
     exit_code: int
     stdout: str
     stderr: str
@@ -34,6 +36,7 @@ def run_in(
     environment: Mapping[str, str],
     timeout: float | None,
 ) -> ProgramResult:
+    """Opens a box, runs `argv` in it until it ends or `timeout` passes, and closes the box."""
     with ExitStack() as stack:
         given, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
         given.write(f"{preamble(environment, plan.limits)}\n".encode() + as_bytes(stdin))

@@ -18,7 +18,7 @@ CLAIM_SECONDS = 600  # an older folder with no claim was being made or removed w
 
 
 class Scratch:
-    """Holds folders that are emptied between episodes, since removing a folder takes milliseconds on some disks."""
+    """A temporary folder. Those in it are emptied between episodes, as removing one is slow on some disks."""
 
     def __init__(self) -> None:
         _sweep(tempfile.gettempdir())
@@ -47,7 +47,7 @@ class Scratch:
         return self._folders[name]
 
     def empty(self) -> bool:
-        """False if something is left."""
+        """Empties its folders. False if something is left."""
         try:
             for folder in self._folders.values():
                 if folder.is_symlink():
@@ -71,7 +71,7 @@ def _remove(path: Path, lock: int | None, owner: int) -> None:
 
 
 def _lock(folder: Path) -> int | None:
-    """None if a living process holds it, or there are no such locks."""
+    """A descriptor that locks the folder. None if a living process holds it, or there are no such locks."""
     if sys.platform == "win32":
         return None
     import fcntl

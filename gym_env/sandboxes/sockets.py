@@ -6,7 +6,7 @@ import threading
 
 
 def relay(one: socket.socket, other: socket.socket) -> None:
-    """Returns once both sides have hung up."""
+    """Copies data both ways between two sockets, until both sides have hung up."""
 
     def pump(source: socket.socket, sink: socket.socket) -> None:
         with contextlib.suppress(OSError):

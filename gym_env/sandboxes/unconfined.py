@@ -14,6 +14,8 @@ from agentlint.gym_env.sandboxes.bwrap import HOME, Child
 
 
 class Unconfined(HostSoftware):
+    """The sandbox named `none`, which confines nothing."""
+
     def __init__(self) -> None:
         if os.name != "posix" or not shutil.which("bash"):
             raise SetupError("with no sandbox, the terminal needs bash on Linux or macOS: choose docker or podman")
@@ -30,6 +32,8 @@ class Unconfined(HostSoftware):
 
 
 class _UnconfinedBox:
+    """A box that is only a process group."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._child: Child | None = None

@@ -18,6 +18,8 @@ _KINDS = {
 
 
 class _Dumper(yaml.CSafeDumper):
+    """Writes a repeated value out in full, not as an alias."""
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -83,6 +83,8 @@ _Words = Annotated[list[Any], AfterValidator(_distinct_words)]
 
 
 class _AppKeys(StrictModel):
+    """The top level of a description."""
+
     version: int
     name: Annotated[str, _matching("[a-z][a-z0-9-]*", "a name has lower-case letters, digits and hyphens")]
     title: str = ""
@@ -93,6 +95,8 @@ class _AppKeys(StrictModel):
 
 
 class _CollectionKeys(StrictModel):
+    """One entry under `collections`."""
+
     item: str = ""
     items: str = ""
     label: str = ""
@@ -109,6 +113,8 @@ class _CollectionKeys(StrictModel):
 
 
 class _FieldKeys(StrictModel):
+    """One entry under `fields`, in its long form."""
+
     type: Annotated[str, one_of(*TYPES)]
     label: Annotated[str, _matching(r"(?s)\s*\S.*", "a label cannot be empty")] = ""
     unit: str = ""
@@ -124,6 +130,8 @@ class _FieldKeys(StrictModel):
 
 
 class _ActionKeys(StrictModel):
+    """One entry under `actions`."""
+
     say: str = ""
     set: dict[str, Any] = {}
     add_to: str = ""
@@ -197,10 +205,10 @@ def _collection(name: str, keys: _CollectionKeys) -> Collection:
         with under("actions", label):
             actions.append(_action(label, validate(_ActionKeys, action), fields))
     words = name.replace("_", " ")
-    usual = {"item": _singular(words), "items": words, "label": _spoken(name), "count": keys.count}
-    read = {"fields": fields, "samples": tuple(samples), "actions": tuple(actions), "total": tuple(keys.total)}
+    usual: dict[str, Any] = {"item": _singular(words), "items": words, "label": _spoken(name), "count": keys.count}
+    built = Collection(name, **usual | keys.given | {"fields": fields})
     harmless = ("read",) if keys.layout == "split" else ()
-    return Collection(name, **usual | keys.given | read, harmless=harmless)
+    return replace(built, samples=tuple(samples), actions=tuple(actions), total=tuple(keys.total), harmless=harmless)
 
 
 def _field(name: str, given: Any) -> Field:
@@ -250,7 +258,7 @@ def _values(given: dict[str, Any], fields: dict[str, Field]) -> Item:
 
 
 def _sample(row: Any, fields: dict[str, Field]) -> Item:
-    """A title, the values of the first fields, or a mapping."""
+    """A sample item, from a title, the values of the first fields, or a mapping."""
     if isinstance(row, list) and len(row) > len(fields):
         raise Mistake(f"{len(row)} values are more than the {len(fields)} fields")
     if not isinstance(row, dict):

@@ -31,6 +31,7 @@ TODAY = date(2030, 3, 11)  # A Monday.
 
 
 def day(offset: int) -> str:
+    """The date `offset` days from the company's today."""
     return (TODAY + timedelta(days=offset)).isoformat()
 
 
@@ -42,4 +43,5 @@ def phrases(random: Random, patterns: list[str], count: int) -> list[str]:
 def pick(
     random: Random, collection: dict[str, Any], suitable: Callable[[Any], object] = lambda _: True
 ) -> tuple[str, Any]:
+    """A random key and item, of those that are `suitable`."""
     return random.choice([(key, item) for key, item in collection.items() if suitable(item)])

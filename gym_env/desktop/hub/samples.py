@@ -13,6 +13,7 @@ _WORDS = {"{project}": PROJECTS, "{person}": COLLEAGUES}
 
 
 def sample(schema: Schema, random: Random) -> State:
+    """A random state for the app."""
     state: State = {"me": ME, "today": day(0)} | {name: {} for name in schema.collections}
     seeded = [collection for collection in schema.collections.values() if collection.samples]
     for collection in seeded:

@@ -16,6 +16,8 @@ TYPES = ("text", "note", "date", "choice", "toggle", "tags", "link", "comments",
 
 @dataclass(frozen=True)
 class Field:
+    """One typed field of a collection's items."""
+
     name: str
     type: str
     label: str
@@ -33,7 +35,9 @@ class Field:
     @property
     def whole_number(self) -> str:
         """What a numeric field holds, in words."""
-        return "a whole number" + f" from {self.min} to {self.max} in steps of {self.step}" * (self.type != "number")
+        if self.type == "number":
+            return "a whole number"
+        return f"a whole number from {self.min} to {self.max} in steps of {self.step}"
 
     def problem(self, value: Any, state: State) -> str:
         """Why the app cannot hold `value`, if it cannot."""
@@ -72,7 +76,10 @@ class Button:
 
 @dataclass(frozen=True)
 class Collection:
-    """The first field is the title, which no two items share. `harmless` keys change by merely using the app."""
+    """A set of items with the same fields, and how the app shows them.
+
+    The first field is the title, which no two items share. `harmless` keys change by merely using the app.
+    """
 
     name: str
     item: str
@@ -101,6 +108,8 @@ class Collection:
 
 @dataclass(frozen=True)
 class Schema:
+    """An app's collections and its looks."""
+
     name: str
     title: str
     collections: Mapping[str, Collection]
@@ -137,7 +146,7 @@ class Schema:
 
 
 def add(items: dict[str, Item], item: Item) -> None:
-    """Under the key that the apps would give it."""
+    """Adds an item, under the key that the apps would give it."""
     items[next(key for number in range(1, len(items) + 2) if (key := f"new{number}") not in items)] = item
 
 

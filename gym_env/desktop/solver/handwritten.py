@@ -27,11 +27,13 @@ def _options(app: str, key: str) -> tuple[str, ...]:
 
 
 class _Mail(Operator):
+    """Works the mail app."""
+
     def press(self, collection: Collection, item: Item, button: Button) -> Script:
         return [click(item["subject"]), click(button.label, near="Label as")]
 
     def edit(self, collection: Collection, item: Item, changes: Item) -> Script:
-        script = [click("Star", near=item["subject"])] * ("starred" in changes)
+        script = [click("Star", near=item["subject"])] if "starred" in changes else []
         if "labels" in changes:
             labelling = self.change(collection.fields["labels"], item["labels"], changes["labels"], "Label as")
             script += [click(item["subject"]), *labelling, click("Back")]
@@ -39,6 +41,8 @@ class _Mail(Operator):
 
 
 class _Chat(Operator):
+    """Works the chat app."""
+
     def edit(self, collection: Collection, item: Item, changes: Item) -> Script:
         return [*replace("Search messages", item["text"]), hover(item["text"]), click("Pin")]
 
@@ -61,6 +65,8 @@ class _Dialog(Operator):
 
 
 class _Board(_Dialog):
+    """Works the task board."""
+
     controls = (("due", "YYYY-MM-DD"), ("labels", "Edit labels"))
 
     def press(self, collection: Collection, item: Item, button: Button) -> Script:
@@ -68,6 +74,8 @@ class _Board(_Dialog):
 
 
 class _Calendar(_Dialog):
+    """Works the calendar."""
+
     controls = (("title", "Add title"), ("date", "YYYY-MM-DD"), ("location", "Add location"), ("guests", "Add guests"))
 
     def reach(self, item: Item) -> Script:

@@ -76,11 +76,12 @@ class Operator:
                 if new[: len(old)] != old or any(comment["author"] != self.state["me"] for comment in added):
                     raise TaskError(f"{part.name} can only be added to, with {self.state['me']} as the author")
                 return [click(f"Add to {part.label.lower()}"), *(write(f"{comment['text']}\n") for comment in added)]
-        return [click(label), *[press("ctrl+a")] * (old != ""), write(str(new)) if new != "" else press("delete")]
+        select_all = [press("ctrl+a")] if old != "" else []
+        return [click(label), *select_all, write(str(new)) if new != "" else press("delete")]
 
     def _visit(self, collection: Collection) -> Script:
         before, self._shown = self._shown, collection.name
-        return [click(f"Go to {collection.label}")] * (before != collection.name)
+        return [click(f"Go to {collection.label}")] if before != collection.name else []
 
     def _open(self, collection: Collection, item: Item) -> Script:
         title = item[collection.title]
@@ -94,7 +95,7 @@ class Operator:
 
     def _in_place(self, collection: Collection, item: Item, changes: Item) -> Script | None:
         title, layout = item[collection.title], collection.layout
-        script = [click(title)] * (layout == "split")
+        script = [click(title)] if layout == "split" else []
         for name, new in changes.items():
             part, old = collection.fields[name], item[name]
             label = part.label if layout == "split" else f"{part.label}: {title}"

@@ -21,6 +21,8 @@ from agentlint.gym_env.errors import TaskError
 
 @dataclass(frozen=True)
 class SolvableApp:
+    """A mock app with its schema, a maker of sample states, and the operator that works it."""
+
     schema: Schema
     sample: Callable[[Random], State]
     operator: type[Operator] = Operator
@@ -35,7 +37,7 @@ class SolvableApp:
         return self.schema.name if self.is_built_in else {"description": dict(self.schema.source)}
 
     def solution(self, initial: State, golden: State) -> Script:
-        """Raises `TaskError` if the app's controls cannot make that change."""
+        """The script that turns `initial` into `golden`. Raises `TaskError` if the app's controls cannot."""
         state, names = deepcopy(initial), self.schema.collections
         collections = names.values()
         if fixed := [key for key in initial | golden if key not in names and _differs(key, initial, golden)]:
@@ -93,11 +95,12 @@ class SolvableApp:
 
 
 def schema_apps() -> list[str]:
+    """The names of the built-in apps that have a schema."""
     return sorted([*HANDWRITTEN, *described_apps()])
 
 
 def find_solvable_app(app: str | Path | Schema) -> SolvableApp:
-    """By a built-in app's name, or from a description: its file, the folder that `new-app` wrote, or its schema."""
+    """The app with a built-in name, or that of a description: its file, the folder from `new-app`, or its schema."""
     if isinstance(app, Schema):
         return SolvableApp(app, partial(samples.sample, app), is_built_in=False)
     if app in HANDWRITTEN:
@@ -114,6 +117,7 @@ def find_solvable_app(app: str | Path | Schema) -> SolvableApp:
 
 
 def as_solvable(app: object) -> SolvableApp | None:
+    """A task's app as a `SolvableApp`, or None if it has no schema."""
     if not isinstance(app, MockApp) or not (app.schema or app.name in schema_apps()):
         return None
     return find_solvable_app(app.schema or app.name)

@@ -33,6 +33,8 @@ _SLACK = 14  # Pixels by which a hand may miss an edge.
 
 @dataclass(frozen=True)
 class _Shape:
+    """A figure on the canvas."""
+
     kind: str
     box: tuple[int, int, int, int]
 
@@ -53,7 +55,7 @@ class _Shape:
 
 @dataclass(frozen=True)
 class _Painted:
-    """1 if the inside of `shape` has the colour and nothing away from it has changed."""
+    """A reward of 1 if the inside of `shape` has the colour and nothing away from it has changed."""
 
     shape: _Shape
     colour: str

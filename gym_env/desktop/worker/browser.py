@@ -23,6 +23,10 @@ _PAGES_PER_COLLECTION = 8
 # Chromium's key events hold 16 bits. Other characters, such as emoji, go in as they do from a picker.
 _BEYOND_KEYS = re.compile("([\U00010000-\U0010ffff]+)")
 _VIEW = "[innerWidth, innerHeight, devicePixelRatio]"
+# settle.js follows fetch and XHR itself, since it can tell a reaction from a poll.
+_AWAITED = ("Document", "Script", "Stylesheet", "Image", "Font")
+# Not every message gets a reply.
+_REPLY_SECONDS = 0.5
 
 
 def _is_shortcut(keys: list[str]) -> bool:
@@ -32,6 +36,8 @@ def _is_shortcut(keys: list[str]) -> bool:
 
 
 class Browser:
+    """One Chromium with one page, which is reused from episode to episode."""
+
     def __init__(self, screen: Screen, windows: Windows) -> None:
         self._screen, self._windows = screen, windows
         self._page: str | None = None
@@ -85,7 +91,7 @@ class Browser:
         self._resetting = False
 
     def check_window(self) -> None:
-        """Should the agent ever get past confine.js, the next episode gets a new desktop."""
+        """Raises if the agent got past confine.js and changed the window: the next episode gets a new desktop."""
         view = self._evaluate(_VIEW).get("result", {}).get("value")
         if view != [*self._screen.size, 1] or len(self._windows.managed) > 1:
             raise EnvironmentFault("the last episode changed the browser's window")
@@ -231,13 +237,9 @@ class Browser:
                 self._traffic.note(event, details)
 
 
-# settle.js follows fetch and XHR itself, since it can tell a reaction from a poll.
-_AWAITED = ("Document", "Script", "Stylesheet", "Image", "Font")
-# Not every message gets a reply.
-_REPLY_SECONDS = 0.5
-
-
 class Traffic:
+    """The requests whose end a page's scripts cannot see: lazily loaded code and styles, and WebSocket replies."""
+
     def __init__(self) -> None:
         self._due: dict[str, float] = {}
 

@@ -55,7 +55,7 @@ _FLAGS = (
 
 
 def start_chromium(size: Size) -> Child:
-    """The DevTools pipe is the child's standard input and output."""
+    """Starts Chromium in a sandbox. The DevTools pipe is the child's standard input and output."""
     files = {
         "/etc/chromium/policies/managed/agentlint.json": json.dumps(_POLICIES),
         "/etc/chromium.d/README": "",  # Debian's launcher fails if this folder is empty.

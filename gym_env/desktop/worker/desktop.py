@@ -17,7 +17,7 @@ AppStatus = Literal["running", "asking", "closed"]
 
 
 class Desktop(ABC):
-    """Acts, waits and looks."""
+    """A screen with a mouse and keyboard. A step acts, waits for the screen to settle, and captures it."""
 
     screen: Screen
     inputs: Inputs

@@ -13,6 +13,8 @@ Message = dict[str, Any]
 
 
 class DevTools:
+    """A client of one browser, which passes events to `on_event`."""
+
     def __init__(self, browser: Child, on_event: Callable[[str, Message], None]) -> None:
         assert browser.process.stdin and browser.process.stdout
         self._browser = browser

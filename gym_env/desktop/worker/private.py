@@ -17,6 +17,8 @@ from agentlint.gym_env.errors import TaskError
 
 
 class PrivateDesktop(Desktop):
+    """An X server of the worker's own, with a browser or one native program on it."""
+
     inputs: X11Inputs
 
     def __init__(self, size: Size, handover: int) -> None:

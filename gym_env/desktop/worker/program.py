@@ -20,6 +20,8 @@ _FILE_TIME = 1_700_000_000  # File dialogs show it, and the same seed should sho
 
 
 class Program:
+    """A running native program, sandboxed, whose home folder holds the task's files."""
+
     def __init__(
         self, screen: Screen, windows: Windows, command: Sequence[str], files: Mapping[str, str], quiet: float
     ) -> None:

@@ -11,6 +11,8 @@ from agentlint.gym_env.desktop.actions import Size
 
 
 class Screen:
+    """The pixels of a display."""
+
     def __init__(self, size: Size) -> None:
         self.size = size
         self._mss = mss.MSS()

@@ -19,6 +19,8 @@ GRACE = 0.1
 
 
 class Windows:
+    """A minimal window manager: it tracks, places and focuses windows."""
+
     def __init__(self, size: Size) -> None:
         self._size = size
         self._display = Display()
