@@ -266,6 +266,16 @@ def test_validate_takes_rubrics_descriptions_and_questions_with_no_reference(tmp
         assert cause in task["problems"][0]
 
 
+def test_a_rubric_that_counts_citations_is_scored_only_with_its_documents(tmp_path):
+    (rubric := tmp_path / "rubric.yaml").write_text("version: 1\ncitations: true\nsays: 1240\n")
+    (documents := tmp_path / "documents").mkdir()
+    (documents / "a.md").write_text("It reaches 1240 degrees.")
+    arguments = ["score", str(rubric), "--answer", "It reaches 1240 degrees [a.md]."]
+    refused = CliRunner().invoke(command, arguments)
+    assert (refused.exit_code, "name their folder with --documents" in refused.output) == (2, True)
+    assert tasks(*arguments, "--documents", documents)["passed"]
+
+
 def test_terminal_tasks_need_no_desktop_extra(tmp_path):
     code = "import sys; sys.modules.update(mss=None, pyautogui=None, Xlib=None)\n"
     code += "from agentlint.cli.commands.tasks import command\n"
