@@ -6,11 +6,13 @@ import pytest
 from click.testing import CliRunner
 
 from agentlint.cli.commands.replay import command
+from agentlint.harness.replay.api import Replay, ReplayRequest
 from agentlint.harness.replay.job import ReplayJob, ReplayWorker
 from agentlint.harness.replay.model_calls import without_secrets
 from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.turn import TurnSpan
+from agentlint.lint.project import open_project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ToolCall
@@ -343,3 +345,12 @@ def test_an_outside_classifier_that_raises_is_named_once_and_the_others_still_ru
     assert printed.count("error: plugin 'brittle': classifier 'divides'") == 1
     assert "In 3 of the turns, the classifier 'divides' failed with ZeroDivisionError" in printed
     assert "no hits" in printed
+
+
+def test_a_replay_can_be_conducted_from_python(project, stand_in, monkeypatch):
+    monkeypatch.chdir(project.root)
+    setup = ReplaySetup(ReplayArm(stand_in.say(CLAIM).spec()), classifiers=("unsupported-claim",))
+    planned = Replay(open_project(), ReplayRequest(setup, [project.write("logs.jsonl", chat(1))]))
+    plans = planned.plan()
+    assert (plans[0].turns, stand_in.requests) == (1, [])
+    assert planned.conduct(plans)["deviations"]["unsupported-claim"]["candidate"]["hits"] == 1

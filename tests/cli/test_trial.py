@@ -13,7 +13,12 @@ from click.testing import CliRunner
 
 from agentlint.cli.main import cli
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
+from agentlint.harness.attempt import Attempt
 from agentlint.harness.keeping import keep_run
+from agentlint.harness.scene import AgentSpec
+from agentlint.harness.trial.api import Trial, TrialSetup
+from agentlint.harness.trial.arms import choose_arms
+from agentlint.lint.project import open_project
 from agentlint.plugin.model import ToolCall
 from agentlint.plugin.run import Run, Step
 
@@ -232,3 +237,17 @@ def test_refresh_keeps_an_edit_made_during_the_trial(project, stand_in, refresh)
     result = project.run("refresh", "--trial", "--margin=99", "--max-tasks=4", "-j1", *stand_in.flags(), status=2)
     assert "CLAUDE.md: changed while agentlint was working" in result.stderr
     assert project.git("status", "--porcelain") == " M CLAUDE.md\n"
+
+
+def test_a_trial_can_be_conducted_from_python(project, stand_in, monkeypatch):
+    stand_in.otherwise = solving_if(lambda prompt: HINT.strip() in prompt)
+    project.write("AGENTS.md", HINT)
+    add_tasks(project, 2)
+    monkeypatch.chdir(project.root)
+    opened, announced = open_project(), []
+    attempt = Attempt(agent=AgentSpec(model=stand_in.spec()))
+    setup = TrialSetup(attempt, [".agentlint/tasks"], workers=1, before_start=lambda _, done: announced.append(done))
+    planned = Trial(opened, setup, choose_arms(opened.repository, ["working"]), setup.tasks(opened))
+    first, second = planned.conduct(), planned.conduct()
+    assert (first.comparisons[0].wins, second.tokens_spent, announced) == (2, 0, [0, 4])
+    assert planned.report.is_file()
