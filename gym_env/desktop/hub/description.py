@@ -205,10 +205,10 @@ def _collection(name: str, keys: _CollectionKeys) -> Collection:
         with under("actions", label):
             actions.append(_action(label, validate(_ActionKeys, action), fields))
     words = name.replace("_", " ")
-    usual: dict[str, Any] = {"item": _singular(words), "items": words, "label": _spoken(name), "count": keys.count}
-    built = Collection(name, **usual | keys.given | {"fields": fields})
-    harmless = ("read",) if keys.layout == "split" else ()
-    return replace(built, samples=tuple(samples), actions=tuple(actions), total=tuple(keys.total), harmless=harmless)
+    usual = {"item": _singular(words), "items": words, "label": _spoken(name), "count": keys.count}
+    read = {"fields": fields, "samples": tuple(samples), "actions": tuple(actions), "total": tuple(keys.total)}
+    settings: dict[str, Any] = usual | keys.given | read
+    return Collection(name, **settings, harmless=("read",) if keys.layout == "split" else ())
 
 
 def _field(name: str, given: Any) -> Field:
