@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import yaml
-from yaml.composer import ComposerError
+from yaml.composer import Composer, ComposerError
 from yaml.constructor import ConstructorError
 
 from agentlint.gym_env.errors import TaskError
@@ -69,7 +69,7 @@ def parse_as_text(source: str | bytes, name: object) -> Any:
 
 def line_of(source: str | bytes, place: Place, line_within: int = 0) -> int:
     """The line of the deepest key of `place` that `source` has. `line_within` counts inside a `|` block there."""
-    node: Any = yaml.compose(source, yaml.CBaseLoader)
+    node: Any = _NodeBuilder(source).get_single_node()
     line: int = node.start_mark.line if node else 0
     for key in place:
         if not (entry := _entry(node, key)):
@@ -97,6 +97,20 @@ def _entry(node: yaml.Node, key: str | int) -> tuple[yaml.Node, yaml.Node] | Non
     merged = entries["<<"][1]
     bases = merged.value if isinstance(merged, yaml.SequenceNode) else [merged]
     return next(filter(None, (_entry(base, key) for base in bases)), None)
+
+
+class _NodeBuilder(Composer, yaml.CBaseLoader):
+    """Builds nodes, which know their lines. Unlike `yaml.compose`, and like `parse`, it lets an anchor be reused."""
+
+    def __init__(self, source: str | bytes) -> None:
+        yaml.CBaseLoader.__init__(self, source)
+        Composer.__init__(self)
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event: Any = self.peek_event()
+        if not isinstance(event, yaml.AliasEvent):
+            self.anchors.pop(event.anchor, None)
+        return super().compose_node(parent, index)
 
 
 class _Reader:

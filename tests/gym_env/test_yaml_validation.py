@@ -47,6 +47,12 @@ def test_keys_may_be_merged_in_and_a_mistake_among_them_has_its_own_line(tmp_pat
     assert found.startswith(f"line 4: {key}: must be ")
 
 
+@every_kind
+def test_a_mistake_has_its_line_in_a_file_that_reuses_an_anchor(tmp_path, read, key, rest):
+    found = complaint(read, tmp_path / "a.yaml", f"version: &a 1\n{key}x: &a a\n{rest}")
+    assert found.startswith(f"line 2: {key}x: there is no key")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
