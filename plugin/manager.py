@@ -103,7 +103,9 @@ class Plugins:
                 self.manager.register(plugin, name)
                 self._guard_events(name, target)
         except (Exception, SystemExit) as error:
-            self.problems.append(f"plugin '{name}' cannot be loaded from {target}: {error!r}")
+            self.problems.append(f"plugin '{name}' cannot be loaded from {target.rstrip(':')}: {error!r}")
+            if isinstance(error, pluggy.PluginValidationError):  # pluggy keeps the hooks that came before the bad one
+                self.manager.unregister(name=name)
 
     def _guard_events(self, name: str, target: str) -> None:
         for event in () if name in BUILT_INS else hookspecs.EVENTS:
