@@ -32,7 +32,7 @@ class CheckedEnvironment(gymnasium.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gymnasium.Env[Any, Any], guard: Guard, info_keys: Sequence[str] = INFO_KEYS) -> None:
         super().__init__(env)
         self._guard, self._info_keys = guard, info_keys
-        if not env.has_wrapper_attr("controls"):
+        if not guard.function(env.has_wrapper_attr, name="controls")("controls"):
             raise PluginError(f"{guard.subject}: it has no `controls`, through which a model would work it")
         self.controls: Controls = guard.checked(env.get_wrapper_attr("controls"), Controls, "controls")
         if env.has_wrapper_attr("solution"):

@@ -25,8 +25,8 @@ SIGNALS = {
 }
 # The kinds whose exceptions spoil one episode, and not the whole command.
 FAULTS = {"searches": "agentlint.gym_env.errors:EnvironmentFault"}
-# Python's own leniency: anything is true or false, and numpy's numbers are numbers.
-LENIENT: dict[Any, type] = {Any: object, bool: object, int: numbers.Integral, float: numbers.Real}
+# Python's own leniency: anything is true or false, and any number does for a float.
+LENIENT: dict[Any, type] = {Any: object, bool: object, float: numbers.Real}
 SEQUENCES = (Iterable, Iterator, Sequence, list, tuple)
 
 
