@@ -6,7 +6,7 @@ import click
 
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.trial import trial_options
-from agentlint.cli.render.output import print_json
+from agentlint.cli.render.output import INTERRUPTED, print_json, report_errors
 from agentlint.lint.project import open_project
 
 
@@ -36,6 +36,7 @@ def command(
     from agentlint.harness.trial.arms import choose_arms
 
     project, setup = open_project(), replace(setup, sources=(*named, *setup.sources))
+    plugin_status = report_errors(project.plugins.problems)  # before anything is paid for
     trial = Trial(project, setup, choose_arms(project.repository, arms), setup.tasks(project))
     if dry_run:
         render.announce(trial.plan, trial.reusable_runs)
@@ -45,4 +46,5 @@ def command(
         print_json(render.trial_json(trial, findings))
     elif findings:
         render.print_findings(trial, findings)
-    sys.exit(render.exit_status(findings) if findings else 0)
+    status = render.exit_status(findings) if findings else 0
+    sys.exit(status if status == INTERRUPTED else plugin_status or status)

@@ -251,3 +251,13 @@ def test_a_trial_can_be_conducted_from_python(project, stand_in, monkeypatch):
     first, second = planned.conduct(), planned.conduct()
     assert (first.comparisons[0].wins, second.tokens_spent, announced) == (2, 0, [0, 4])
     assert planned.report.is_file()
+
+
+def test_a_plugin_that_cannot_be_loaded_is_named_and_the_trial_still_runs(project, stand_in, trial):
+    add_tasks(project, 1)
+    declared = project.write("../site/gone-1.dist-info/entry_points.txt", "[agentlint]\ngone = no_such_module\n")
+    (declared.parent / "METADATA").write_text("Name: gone\nVersion: 1\n")
+    project.environment["PYTHONPATH"] = str(declared.parents[1])
+    result = project.run("trial", *stand_in.flags(), "-j1", "--format=json", status=2)
+    assert result.stderr.count("error: plugin 'gone' cannot be loaded") == 1
+    assert json.loads(result.stdout)["finished"] == 2
