@@ -3,7 +3,6 @@
 No filter can tell a rule from a password or a remark that was meant for one task, and guidance gets committed.
 """
 
-import hashlib
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -16,6 +15,7 @@ from agentlint.plugin.errors import AgentlintError, newer_version
 from agentlint.regenerate.lessons.corrections import Meaning, alike
 from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim
 from agentlint.regenerate.writing.ledger import Ledger
+from agentlint.runs.fingerprints import digest
 from agentlint.runs.store.folder import STORE, make_private
 
 DECLINED = f"{STORE}/declined.json"
@@ -51,7 +51,7 @@ def is_users_words(claim: LessonClaim) -> bool:
 
 def offer_id(text: str) -> str:
     """A digest of the exact text, so that a yes is never taken for words that the user has not seen."""
-    return _digest(text)[:ID_LENGTH]
+    return digest(text)[:ID_LENGTH]
 
 
 def under_recorded_topics(lessons: Iterable[Lesson], ledger: Ledger) -> list[Lesson]:
@@ -107,8 +107,4 @@ def _read(text: str | None) -> set[Meaning]:
 
 
 def _digests(claim: LessonClaim) -> Meaning:
-    return frozenset(_digest(word)[:ID_LENGTH] for word in claim.subject)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return frozenset(digest(word)[:ID_LENGTH] for word in claim.subject)
