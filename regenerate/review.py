@@ -109,10 +109,7 @@ def _never_started(corpus: Corpus, command: Words, package: str) -> tuple[str, t
         for trace, attempt in corpus.attempts_at(words)
         if attempt.result != "unknown" and (attempt.cause != "no such script" or package in upwards(attempt.folder))
     ]
-    if (
-        all(one.cause in NEVER_STARTS for _, one in uses)
-        and corpus.is_enough(occurrences_of(uses))
-        and is_plain(command)
-    ):
-        return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", occurrences_of(uses)
+    evidence = occurrences_of(uses)
+    if all(one.cause in NEVER_STARTS for _, one in uses) and corpus.is_enough(evidence) and is_plain(command):
+        return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", evidence
     return None

@@ -74,9 +74,7 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     guidance = Guidance(repository, settings, writer.read)
     targets = TargetFiles(guidance, corpus, writer.obstacle)
     result = Regeneration(writer, len({trace.origin for trace in corpus.unfailed}), options.min_runs)
-    result.decisions += (
-        Decision("", LedgerLine.of(lesson), "left out", why, lesson) for lesson, why in learned.left_out
-    )
+    result.decisions += (_left_out(lesson, why) for lesson, why in learned.left_out)
     said = _prose_by_path(guidance, ledger, lessons)
     rewriter = _Rewriter(writer, targets, ledger, said, options)
     answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
@@ -167,16 +165,13 @@ class _Rewriter:
                     if options.reword:
                         budget = self.targets.budget(target.path, options.budget)
                         decisions = rewrite.reworded(decisions, options.reword, budget)
-                    result.hand_edits += (
-                        (target.path, line) for line in _write(writer, *opened, decisions, self.ledger)
-                    )
+                    users_lines = _write(writer, *opened, decisions, self.ledger)
+                    result.hand_edits += ((target.path, line) for line in users_lines)
                     made += decisions
             except AgentlintError as error:
                 result.errors.append(str(error))
                 made += _unwritten(target, its_lessons)
-        made += (
-            Decision("", LedgerLine.of(one), "left out", UNREAD, one) for one in lessons if self._has_no_target(one)
-        )
+        made += (_left_out(one, UNREAD) for one in lessons if self._has_no_target(one))
         self._mend_bridges(made, result)
         result.decisions += (decision for decision in made if decision.state != "offered")
         result.offered = self._offers_among(made)
@@ -240,8 +235,12 @@ class _Rewriter:
         return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
 
 
+def _left_out(lesson: Lesson, reason: str, path: str = "") -> Decision:
+    return Decision(path, LedgerLine.of(lesson), "left out", reason, lesson)
+
+
 def _unwritten(target: TargetFile, lessons: list[Lesson]) -> list[Decision]:
-    return [Decision(target.path, LedgerLine.of(one), "left out", f"for {target.path}", one) for one in lessons]
+    return [_left_out(one, f"for {target.path}", target.path) for one in lessons]
 
 
 def _apply_each(writer: Writer, changes: Iterable[Change], result: Regeneration) -> None:
@@ -293,9 +292,8 @@ def _open_target(writer: Writer, target: TargetFile, ledger: Ledger) -> tuple[Gu
         return file, FileLedger() if section.body_rows(file) is None else file_ledger
     if file_ledger.lines and target.path not in ROOT_FILES:
         return None
-    return parse(target.path, kind_of(target.path) or "instructions", target.preface), FileLedger(
-        preface=target.preface
-    )
+    new_file = parse(target.path, kind_of(target.path) or "instructions", target.preface)
+    return new_file, FileLedger(preface=target.preface)
 
 
 def _write(
@@ -303,9 +301,8 @@ def _write(
 ) -> list[int]:
     """Change the file and the ledger. Gives the lines of the section that are the user's."""
     if any(decision.state not in UNWRITTEN for decision in decisions) or section.body_rows(file) is not None:
-        write_ledger(
-            writer, ledger | {file.path: rewrite.announced(file, file_ledger, decisions)}
-        )  # in case of a crash
+        pending = rewrite.announced(file, file_ledger, decisions)
+        write_ledger(writer, ledger | {file.path: pending})  # in case of a crash
         rewrite.carry_out(writer, file, file_ledger, decisions)
     written = _open(writer, file.path)
     ledger.pop(file.path, None)

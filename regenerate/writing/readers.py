@@ -58,9 +58,8 @@ class Readership:
             return False
         chosen = entry_names(claude, {*names, target}, folder)
         is_read = target in chosen or any(names.get(target) in self.loaded(claude, one) for one in ("", folder))
-        return (
-            not is_read and set(chosen) <= {folder + PERSONAL_FILE} and self.can_create(bridge, folder, imports=target)
-        )
+        has_no_team_file = set(chosen) <= {folder + PERSONAL_FILE}
+        return not is_read and has_no_team_file and self.can_create(bridge, folder, imports=target)
 
     def room(self, agent: Agent, path: str) -> int | None:
         """The bytes that learned lines may take before the agent stops reading, if it ever does."""

@@ -62,13 +62,13 @@ def decide(
             decisions.append(Decision(file.path, line, "retired", "another line on its topic has more runs"))
     dismissed = {line.claim.topic for line in ledger.lines}
     for topic, lesson in fresh.items():
+        line = LedgerLine.of(lesson)
         if section.find(file, lesson.text):  # the ledger was lost, or never committed
-            decisions.append(Decision(file.path, LedgerLine.of(lesson), "kept", "", lesson))
+            decisions.append(Decision(file.path, line, "kept", "", lesson))
+        elif topic in dismissed:
+            decisions.append(Decision(file.path, line, "left out", "you edited or deleted it", lesson))
         else:
-            reason = "you edited or deleted it" if topic in dismissed else ""
-            decisions.append(
-                Decision(file.path, LedgerLine.of(lesson), "left out" if reason else "added", reason, lesson)
-            )
+            decisions.append(Decision(file.path, line, "added", "", lesson))
     return _within(budget, [_unless_unasked(_unless_said(decision, said), accepted) for decision in decisions])
 
 

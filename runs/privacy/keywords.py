@@ -75,6 +75,10 @@ class TextScan:
         self.positions = keywords.positions_in(self.ascii)
         self.keywords = set(self.positions)
 
+    def positions_of(self, keywords: frozenset[str]) -> list[int]:
+        """Where any of these keywords stands, in no order."""
+        return [position for keyword in self.keywords & keywords for position in self.positions[keyword]]
+
     def start_of_word(self, position: int, letters: bytes = IN_A_NAME) -> int:
         before = self.ascii[max(0, position - MAX_NAME) : position]
         return position - len(before) + len(before.rstrip(letters))

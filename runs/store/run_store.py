@@ -255,9 +255,8 @@ class Store:
         return (twin, parts[twin]) if parts[run.id] else (run.id, None)
 
     def _part(self, run_id: str, thread: str) -> StoredPart | None:
-        row = self._one(
-            f"SELECT {', '.join(StoredPart._fields)} FROM parts WHERE run = ? AND thread = ?", run_id, thread
-        )
+        columns = ", ".join(StoredPart._fields)
+        row = self._one(f"SELECT {columns} FROM parts WHERE run = ? AND thread = ?", run_id, thread)
         # A fact that is newer than the part has its default.
         return StoredPart(codec.facts_of(Run(id="", steps=(), **orjson.loads(row[0]))), *row[1:]) if row else None
 

@@ -15,7 +15,7 @@ from agentlint.runs.privacy.secrets.values import (
     is_expression,
     is_remark,
     is_variable,
-    strength_of,
+    looks_random,
 )
 
 WORD = r"[A-Za-z\d!#$%&*+/@^~_-][A-Za-z\d!#$%&*+./?@^~_-]{4,510}[A-Za-z\d!#$%&+/@^~_-]=?=?"
@@ -56,9 +56,7 @@ def find_adjacent(text: str, mention: NameMention) -> Iterator[Value]:
         if word and _stands_out(word[1], PASSWORD if rule is PASSWORD and mention.name != "PASS" else TOKEN):
             is_a_commit = HEX.fullmatch(word[1]) and len(word[1]) in (7, 8, 40) and not word[1].isdigit()
             is_announced = line[0].rstrip().endswith(":")
-            if (is_announced or not is_a_commit) and (
-                mention.name.lower() != "pass" or strength_of(word[1]) == Strength.RANDOM
-            ):
+            if (is_announced or not is_a_commit) and (mention.name.lower() != "pass" or looks_random(word[1])):
                 yield Value.of(word, 1)
 
 
@@ -66,10 +64,8 @@ def _stands_out(word: str, rule: NameRule) -> bool:
     if is_expression(word) or is_variable(word) or word[0] in "-#@*&":
         return False
     if rule is not PASSWORD:
-        return strength_of(word) == Strength.RANDOM and word.count("/") <= len(word) / 10
-    return (word.isdigit() or rule.fits(word, Strength.NUMBERED)) and (
-        "/" not in word or strength_of(word) == Strength.RANDOM
-    )
+        return looks_random(word) and word.count("/") <= len(word) / 10
+    return (word.isdigit() or rule.fits(word, Strength.NUMBERED)) and ("/" not in word or looks_random(word))
 
 
 def _is_coined(word: str) -> bool:

@@ -159,7 +159,7 @@ def _least_strength(
     """The strength that a value needs here, or None if none will do. Plain words do only where the syntax is sure."""
     ends_line = ENDS_A_LINE.match(text, value.end) is not None
     if separator["below"]:
-        if not separator["sign"] or text.startswith(":", value.end + value.is_quoted):
+        if not separator["sign"] or text.startswith(":", value.end + 1 if value.is_quoted else value.end):
             return None
         return Strength.WORDS if value.is_quoted else Strength.NUMBERED if ends_line else None
     if mention.name.lower() == "pass" and not before.endswith("-"):  # more often the verb, or a test's result
@@ -190,9 +190,8 @@ def _least_strength(
         is_purpose = separator["says"] == " to" and not CHANGES.search(before)
         is_sure = not is_purpose and (is_literal or (is_word and ends_clause and mention.rule in (PASSWORD, CODE)))
     elif separator["cell"]:
-        is_row = (
-            separator["cell"] in "|│" and separator[0] != "|" and is_word and ends_line and not value.text.istitle()
-        )
+        is_a_border = separator["cell"] in "|│" and separator[0] != "|"
+        is_row = is_a_border and is_word and ends_line and not value.text.istitle()
         is_sure = is_row or (value.is_quoted and OPENS_A_CALL.search(before) is not None)
     else:
         is_last = ends_line or text.startswith((" -", " /", " &", ";", " account"), value.end)
@@ -208,11 +207,9 @@ def _least_strength(
     if is_sure:
         return Strength.WORDS
     is_loose = not (separator["sign"] or separator["says"] or ends_line or value.is_quoted)
-    return (
-        Strength.STRONG
-        if is_loose and (separator["cell"] or mention.rule not in (PASSWORD, CODE))
-        else Strength.NUMBERED
-    )
+    if is_loose and (separator["cell"] or mention.rule not in (PASSWORD, CODE)):
+        return Strength.STRONG
+    return Strength.NUMBERED
 
 
 def _follows_a_user(text: str, mention: NameMention) -> bool:
@@ -250,7 +247,7 @@ def _entries(text: str, position: int, least: Strength) -> Iterator[Value]:
             return
         if depth == 0 and OPENS_A_BLOCK.match(text, value.end):  # the next block, beside this one
             return
-        is_alone = ENDS_A_LINE.match(text, value.end + text.startswith(",", value.end))
+        is_alone = ENDS_A_LINE.match(text, value.end + 1 if text.startswith(",", value.end) else value.end)
         is_about_it = least > Strength.WORDS and NOT_A_SECRET_ENTRY.search(entry["name"] or "")
         if is_alone and not is_about_it and API_KEY.fits(value.text, least) and not is_expression(value.text):
             yield value

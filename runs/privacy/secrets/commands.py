@@ -102,15 +102,13 @@ def find_in_commands(text: str, scan: TextScan) -> Iterator[Value]:
             before = line_before(text, option.start(), 120)
             is_login = option[0][1] in "pP" and NAMES_A_USER.search(before)
             is_word = PASSWORD.fits(value.text) and not is_remark(value.text) and not P_IS_NO_PASSWORD.search(before)
-            if strength_of(value.text) == Strength.STRONG or (
-                is_login and (is_word or strength_of(value.text) >= Strength.NUMBERED)
-            ):
+            strength = strength_of(value.text)
+            if strength == Strength.STRONG or (is_login and (is_word or strength >= Strength.NUMBERED)):
                 yield value
-    for keyword in scan.keywords & PRINTERS:
-        for position in scan.positions[keyword]:
-            printed = PRINTED.match(text, position)
-            if printed and (value := read_value(text, printed.end())) and (pipe := PIPE.match(text, value.end)):
-                yield from _fed(text, printed.end(), pipe[1])
+    for position in scan.positions_of(PRINTERS):
+        printed = PRINTED.match(text, position)
+        if printed and (value := read_value(text, printed.end())) and (pipe := PIPE.match(text, value.end)):
+            yield from _fed(text, printed.end(), pipe[1])
     for sign in HERE_STRING.finditer(text) if "<" in text else ():
         yield from _fed(text, sign.end(), line_before(text, sign.start(), 200))
 

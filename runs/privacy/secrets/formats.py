@@ -127,13 +127,12 @@ def find_in_formats(text: str, scan: TextScan) -> Iterator[Found]:
             before = line_before(text, argument.start(), 160)
             if "(" in before and NAMES_A_SERVICE.search(before):
                 yield *argument.span(1), "secret"
-    for keyword in scan.keywords & ACCOUNTS:
-        for position in scan.positions[keyword]:
-            login = AFTER_AN_ACCOUNT.match(text, position)
-            if not login or text[position - 1 : position] == "/":
-                continue
-            if PASSWORD.fits(login[1], Strength.NUMBERED if " / " in login[0] else Strength.STRONG):
-                yield *login.span(1), "secret"
+    for position in scan.positions_of(ACCOUNTS):
+        login = AFTER_AN_ACCOUNT.match(text, position)
+        if not login or text[position - 1 : position] == "/":
+            continue
+        if PASSWORD.fits(login[1], Strength.NUMBERED if " / " in login[0] else Strength.STRONG):
+            yield *login.span(1), "secret"
 
 
 def _matches(text: str, scan: TextScan) -> Iterator[tuple[Strength, re.Match[str]]]:

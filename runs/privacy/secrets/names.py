@@ -171,9 +171,7 @@ class NameMention(NamedTuple):
 def find_mentions(text: str, scan: TextScan) -> Iterator[NameMention]:
     """The names in a text that announce a secret: the Latin ones in order, and then the others."""
     end = 0
-    for position in sorted(
-        position for keyword in scan.keywords & NAME_KEYWORDS for position in scan.positions[keyword]
-    ):
+    for position in sorted(scan.positions_of(NAME_KEYWORDS)):
         if position >= end and (rest := FORWARDS.match(text, position)):
             start, end = scan.start_of_word(position), rest.end()
             name = text[start:end]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from agentlint.runs.privacy.secrets.names import ABOUT_IT, API_KEY, CODE, LOGIN, PASSWORD, TOKEN, NameMention
-from agentlint.runs.privacy.secrets.values import HEX, Strength, Value, strength_of, trimmed
+from agentlint.runs.privacy.secrets.values import HEX, Strength, Value, looks_random, strength_of, trimmed
 from agentlint.runs.privacy.spans import line_before
 
 AFTER, BEFORE = 100, 80
@@ -63,9 +63,7 @@ def find_nearby(text: str, mention: NameMention) -> Iterator[Value]:
 
 
 def _is_something_else(word: str) -> bool:
-    return NO_PASSWORD.match(word) is not None and not (
-        strength_of(word) == Strength.RANDOM and ENCODED.fullmatch(word)
-    )
+    return NO_PASSWORD.match(word) is not None and not (looks_random(word) and ENCODED.fullmatch(word))
 
 
 def end_of_word(text: str, position: int) -> int:

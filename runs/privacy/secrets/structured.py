@@ -61,9 +61,8 @@ def secrets_in_answers(before: Step | None, step: Step) -> Iterator[str]:
 def _in_answer(question: str, answer: str) -> Iterator[str]:
     if len(answer) > MAX_ANSWER or len(words := answer.split()) > 8:
         return
-    candidates = [
-        word for word in (trimmed(word.strip("`'\"")) for word in words) if strength_of(word) >= Strength.NUMBERED
-    ]
+    words = [trimmed(word.strip("`'\"")) for word in words]
+    candidates = [word for word in words if strength_of(word) >= Strength.NUMBERED]
     if not candidates:
         return
     rules = rules_in(question[-MAX_QUESTION:])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agentlint.runs.privacy.keywords import IN_BASE64, TextScan
 from agentlint.runs.privacy.secrets.nearby import NO_PASSWORD, end_of_word
-from agentlint.runs.privacy.secrets.values import Strength, Value, strength_of
+from agentlint.runs.privacy.secrets.values import Strength, Value, looks_random, strength_of
 from agentlint.runs.privacy.spans import line_before
 
 REACH = 80
@@ -77,7 +77,7 @@ def _hexadecimal(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
     digits, end = scan.ascii.translate(AS_HEX) + b" ", 0
     while (start := digits.find(b"x" * 32, end)) >= 0:
         end = digits.find(b" ", start)
-        if (word := HEX_KEY.match(text, start)) and strength_of(word[0]) == Strength.RANDOM:
+        if (word := HEX_KEY.match(text, start)) and looks_random(word[0]):
             before, after = line_before(text, start, REACH), text[end : end + REACH // 2].partition("\n")[0]
             is_hinted = HINTS_AT_A_KEY.search(before) or re.search(r"(?i)\b(?:key|token|secret)\b(?![\"':=])", after)
             if is_hinted and not IS_NO_SECRET.search(before):
@@ -86,6 +86,4 @@ def _hexadecimal(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
 
 def _is_generated(word: str) -> bool:
     signs, capitals = sum(map(word.count, "/_-")), sum(map(str.isupper, word))
-    return (
-        signs <= len(word) / 10 and len(word) / 5 < capitals < len(word) * 0.7 and strength_of(word) == Strength.RANDOM
-    )
+    return signs <= len(word) / 10 and len(word) / 5 < capitals < len(word) * 0.7 and looks_random(word)

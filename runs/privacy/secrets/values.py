@@ -153,6 +153,10 @@ def strength_of(value: str) -> Strength:
     return _strength_of(value[:200])
 
 
+def looks_random(value: str) -> bool:
+    return strength_of(value) == Strength.RANDOM
+
+
 @lru_cache(maxsize=8192)
 def _strength_of(value: str) -> Strength:
     if len(value) < 3 or MASK.search(value):
