@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import shlex
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -78,6 +77,8 @@ def _in_the_checkout(repository: Repository, path: str, undone_to: str | None) -
         if place in index.submodules and not repository.nested_repository(path):
             return f"belongs to the submodule {place}; check that out, and run agentlint there"
         if not is_own(path) and repository.is_outside_checkout(place):
+            import shlex
+
             folder = shlex.quote(path.rpartition("/")[0] or path)
             return (
                 f"is left out of this checkout (sparse, or skip-worktree); bring it in with "
@@ -105,6 +106,8 @@ def _hidden_from_git(repository: Repository, path: str) -> str:
     index = repository.git_index.marks
     for mark, paths in (("skip-worktree", index.skipped), ("assume-unchanged", index.assumed_unchanged)):
         if path in paths:
+            import shlex
+
             remedy = f"run `git update-index --no-{mark} {shlex.quote(path)}` first"
             return f"is marked {mark}, so git would not see the edit; {remedy}"
     return ""

@@ -142,7 +142,8 @@ class Linter:
         """What these rules find, before comments and severities are applied."""
         for name in rules:
             if not self.rules[name].is_for_repository and self.guidance.settings.applies(name, file.path):
-                yield from (one._replace(path=file.path, rule=name) for one in self._call(name, file))
+                for finding in self._call(name, file):
+                    yield finding._replace(path=file.path, rule=name)
 
     def _call(self, name: str, file: GuidanceFile | None = None) -> list[Finding]:
         """What one rule yields. If it fails, or yields what is no finding, its plugin is blamed and the rest go on."""

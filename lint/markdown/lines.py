@@ -5,12 +5,12 @@ import re
 BOM = "\ufeff"
 MAX_LINES = 20_000  # in one guidance file
 OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
-LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 
 
 def split_lines(text: str) -> list[str]:
     """Lines with their endings. Unlike `str.splitlines`, form feeds and Unicode separators end no line."""
-    return LINE.findall(text) if any(map(text.__contains__, OTHER_BREAKS)) else text.splitlines(keepends=True)
+    return re.findall(LINE, text) if any(map(text.__contains__, OTHER_BREAKS)) else text.splitlines(keepends=True)
 
 
 def count_lines(text: str) -> int:

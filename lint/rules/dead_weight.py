@@ -1,11 +1,18 @@
 """Rules for passages that an agent would not miss. The detector weighs each passage; these name its verdicts."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from agentlint.lint.detector.verdicts import Kind, verdicts_on
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.rule import archiving_rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
+
+if TYPE_CHECKING:
+    from agentlint.lint.detector.verdicts import Kind, Verdict
+    from agentlint.lint.repo.repository import Repository
 
 ADVICE = {
     "certain": "Run `agentlint archive` to move it out; `agentlint restore` brings it back.",
@@ -159,7 +166,15 @@ def inventory(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     return _found(file, guidance, "inventory", "This restates what one look at the repository shows.")
 
 
+@cache
+def _detector() -> Callable[[GuidanceFile, Repository], list[Verdict]]:
+    """Imported on first use, since a check that is cached has no need of it."""
+    from agentlint.lint.detector.verdicts import verdicts_on
+
+    return verdicts_on
+
+
 def _found(file: GuidanceFile, guidance: Guidance, kind: Kind, message: str) -> Iterator[Finding]:
-    for passage, found_kind, certainty in verdicts_on(file, guidance.repository):
+    for passage, found_kind, certainty in _detector()(file, guidance.repository):
         if found_kind == kind:
             yield Finding(passage.line, passage.end_line, message, ADVICE[certainty], removal=certainty)
