@@ -15,7 +15,7 @@ from agentlint.factory import task_index
 from agentlint.factory.batch import generate
 from agentlint.factory.candidate import FactorySettings, domain_for
 from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
-from agentlint.factory.reward_checks import check_reward, run_probes
+from agentlint.factory.orchestrator import check_reward, run_probes
 from agentlint.factory.rollouts import play
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.solver.solvable import schema_apps

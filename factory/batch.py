@@ -7,13 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from agentlint.base.hashing import key_of
 from agentlint.factory.candidate import App, Candidate, CandidateOutcome, FactorySettings, domain_for, make
-from agentlint.factory.specs import app_named, load_specs
+from agentlint.factory.domain import TaskDescription
 from agentlint.factory.task_index import TaskIndex
-from agentlint.gym_env.desktop.solver.solvable import schema_apps
+from agentlint.gym_env.desktop.apps import mock_apps
+from agentlint.gym_env.desktop.solver.solvable import find_solvable_app, schema_apps
+from agentlint.gym_env.yaml_files.parsing import parse
+from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.validation import StrictModel, blaming, check_version, under, validate
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import open_journal
 from agentlint.harness.jobs.resumable import ResumableJobs
@@ -150,3 +156,42 @@ class _TaskFolder:
         task.path.rename(target)
         self.owners |= dict.fromkeys(task.keys, outcome.name)
         return outcome
+
+
+VERSION = 1
+
+
+class _SpecKeys(StrictModel):
+    """One task, as the user specifies it."""
+
+    app: str
+    instruction: str
+    context: str = ""
+
+
+class _FileKeys(StrictModel):
+    """The top level of a file of specifications."""
+
+    version: int
+    tasks: Annotated[list[_SpecKeys], Field(min_length=1)]
+
+
+def app_named(name: str, folder: Path = Path()) -> App:
+    """The app that `name` stands for: a built-in name, or a description, read now so that workers need no file."""
+    if name == "terminal":
+        return name
+    entry = find_solvable_app(name if name in mock_apps() or not (folder / name).exists() else folder / name)
+    return name if entry.is_built_in else entry.schema
+
+
+def load_specs(path: Path) -> list[tuple[App, TaskDescription]]:
+    """Each specification in the file, with the app that it is for."""
+    source = read_bytes(path)
+    document, specs = parse(source, path, prose=("instruction", "context")), []
+    with blaming(source, path):
+        check_version(document, VERSION)
+        for index, task in enumerate(validate(_FileKeys, document).tasks):
+            with under("tasks", index, "app"):
+                app = app_named(task.app, path.parent)
+            specs.append((app, TaskDescription(task.instruction.strip(), task.context.strip())))
+    return specs

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from agentlint.factory.desktop.domain import DesktopDomain
-from agentlint.factory.exchange.site import site_of
+from agentlint.factory.exchange.harbor import site_of
 from agentlint.factory.roles import MeteredModel
 from agentlint.factory.rollouts import play, screenshot
 from agentlint.gym_env.desktop.hub.description import APPS, LAYOUTS, THEMES, icons, parse_description

@@ -8,8 +8,7 @@ from typing import Any
 
 from agentlint.base.text import one_line
 from agentlint.factory.domain import Complaint, Domain, State, TaskDescription, TaskSpec, TaskStates
-from agentlint.factory.orchestrator import CandidateRejected
-from agentlint.factory.reward_checks import MODULES
+from agentlint.factory.orchestrator import MODULES, CandidateRejected
 from agentlint.gym_env.desktop.state import diff
 from agentlint.harness.replies import code_in, json_in
 from agentlint.plugin.judging import JudgePrompt

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentlint.factory.batch import load_specs
 from agentlint.factory.desktop import probes as desktop
 from agentlint.factory.domain import Probe, TaskStates
-from agentlint.factory.reward_checks import check_reward, run_probes
+from agentlint.factory.orchestrator import check_reward, run_probes
 from agentlint.factory.rollouts import play
-from agentlint.factory.specs import load_specs
 from agentlint.factory.task_index import StoredTask
 from agentlint.factory.terminal import probes as terminal
 from agentlint.factory.terminal.domain import FOLDER, VERIFIER

@@ -21,7 +21,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from agentlint.base.hashing import key_of
-from agentlint.factory.mining.installed import copies_in, import_path, withdraw_copies
+from agentlint.factory.mining.leaks import copies_in, import_path, withdraw_copies
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.sandboxes import Sandbox, SandboxLimits
 from agentlint.gym_env.sandboxes.bwrap import HOME

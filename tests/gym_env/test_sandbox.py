@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from agentlint.factory.domain import TaskStates
-from agentlint.factory.reward_checks import check_reward
+from agentlint.factory.orchestrator import check_reward
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes import Plan, SandboxLimits

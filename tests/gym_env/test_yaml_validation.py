@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from agentlint.factory.specs import load_specs
+from agentlint.factory.batch import load_specs
 from agentlint.gym_env.desktop.hub.description import load_description
 from agentlint.gym_env.desktop.task_file import load_task_file
 from agentlint.gym_env.errors import TaskError

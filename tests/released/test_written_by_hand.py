@@ -30,7 +30,7 @@ def test_an_app(released):
 
 
 def test_the_factorys_specifications(released):
-    from agentlint.factory.specs import load_specs
+    from agentlint.factory.batch import load_specs
 
     instructions = [brief.instruction for _, brief in load_specs(released.root / "specs.yaml")]
     assert instructions[1:] == ["In settings.ini, change the port to 8443."]

@@ -22,7 +22,7 @@ from agentlint.lint.project import open_project
 def command(paths: tuple[Path, ...], out: Path, share: float, seed: int, dry_run: bool, output_format: str) -> None:
     """Copy tasks into OUT/train and OUT/test, which share no template. Duplicates are left out."""
     require_factory()
-    from agentlint.factory.split import split
+    from agentlint.factory.task_index import split
 
     sides, repeated = split(task_index(open_project()), paths, share, seed, None if dry_run else out)
     templates = {side: sorted({task.template for task in members}) for side, members in sides.items()}
