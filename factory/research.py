@@ -10,10 +10,9 @@ from random import Random
 from typing import Any
 
 from agentlint.base.hashing import key_of
-from agentlint.gym_env.research.folder import FolderSearch
-from agentlint.gym_env.research.synthesis import KINDS, SynthesisedTask, Synthesiser
+from agentlint.gym_env.research.index import FolderSearch
+from agentlint.gym_env.research.synthesis import KINDS, DraftRejected, SynthesisedTask, Synthesiser
 from agentlint.gym_env.research.task import as_yaml
-from agentlint.gym_env.research.writing import DraftRejected
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import open_journal
 from agentlint.harness.jobs.resumable import ResumableJobs

@@ -13,7 +13,7 @@ import gymnasium
 
 from agentlint.base.json_toml import load_json
 from agentlint.base.text import tokens_to_allow
-from agentlint.gym_env.terminal.controls import BASH_TOOL
+from agentlint.gym_env.terminal.env import BASH_TOOL
 from agentlint.harness.condenser import Claim, Condenser
 from agentlint.harness.condenser.evidence import Evidence
 from agentlint.harness.condenser.history import events_in

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from agentlint.base.git import LINK, SUBMODULE, read_objects, read_tree
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes.files import check_name, passes_a_link
-from agentlint.gym_env.terminal.repository import git_for_task
+from agentlint.gym_env.terminal.task import git_for_task
 
 
 class Blob(NamedTuple):

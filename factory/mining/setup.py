@@ -27,9 +27,8 @@ from agentlint.gym_env.sandboxes import Sandbox, SandboxLimits
 from agentlint.gym_env.sandboxes.bwrap import HOME
 from agentlint.gym_env.sandboxes.files import copy_files, digest_of, names_in, remove, walk
 from agentlint.gym_env.sandboxes.scratch import Scratch
-from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
+from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask, load_setup, save_setup
 from agentlint.gym_env.terminal.session import TerminalSession
-from agentlint.gym_env.terminal.setup_record import load_setup, save_setup
 from agentlint.plugin.manager import Plugins
 from agentlint.runs.privacy.redact import redact
 from agentlint.runs.store.folder import make_private

@@ -14,7 +14,7 @@ from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.requirements import require_programs
 from agentlint.gym_env.sandboxes import Sandbox
 from agentlint.gym_env.sandboxes.bubblewrap import ALTERNATIVES, Bubblewrap
-from agentlint.gym_env.sandboxes.python import SandboxedPython
+from agentlint.gym_env.sandboxes.program import SandboxedPython
 
 RUNNER = SandboxedPython(Path(__file__).with_name("reward_runner.py").read_text("utf-8"), bare=True)
 _ERRORS = {name for name, kind in vars(builtins).items() if isinstance(kind, type) and issubclass(kind, BaseException)}

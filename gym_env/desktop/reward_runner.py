@@ -1,4 +1,4 @@
-"""The program that scores pairs of states with a reward's source inside the sandbox, through `sandboxes/python.py`."""
+"""The program that scores pairs of states with a reward's source inside the sandbox, through `sandboxes/program.py`."""
 
 import json
 import os

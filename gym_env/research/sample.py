@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
-from agentlint.gym_env.research.drafts import Draft, Fact, objective, open_ended
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, parse_task
+from agentlint.gym_env.research.templates import Draft, Fact, objective, open_ended
 
 STATIONS = 12
 STARTS = "Bar Cor Dun El Fen Gal Hal Ism Jor Kel Lum Mor Nor Os Pel Quin Ros Sel Tor Ul Var Wen Yar Zel".split()

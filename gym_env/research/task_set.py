@@ -13,7 +13,7 @@ from typing import Any
 from agentlint.base.hashing import key_of
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.fingerprints import content_key
-from agentlint.gym_env.research import checking
+from agentlint.gym_env.research import synthesis
 from agentlint.gym_env.research.sample import TEMPLATES, sample_task
 from agentlint.gym_env.research.task import ResearchTask, find_tasks, is_task_file, load_task
 from agentlint.gym_env.rubrics import Scorer
@@ -61,7 +61,7 @@ class ResearchTasks(TaskSet):
 
     def check(self, task: TaskEntry) -> Validity:
         scorer = Scorer(self.options.get("judge"), self.options.get("sandbox") or "bubblewrap")
-        return Validity(tuple(checking.validate(task.value, scorer)), is_solved=task.has_solution)
+        return Validity(tuple(synthesis.validate(task.value, scorer)), is_solved=task.has_solution)
 
     def copy(self, path: Path, target: Path) -> None:
         """The documents stay where they are, and the copy names them from its new place."""

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from agentlint.gym_env.rubrics.judge import JudgeFault
-from agentlint.gym_env.rubrics.score import Score
-from agentlint.gym_env.rubrics.scorer import Scorer
+from agentlint.gym_env.rubrics.scorer import JudgeFault, Score, Scorer
 from agentlint.gym_env.rubrics.tree import Rubric
 from agentlint.gym_env.rubrics.work import Work
 from agentlint.plugin.extras import require_extra

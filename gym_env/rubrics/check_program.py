@@ -1,4 +1,4 @@
-"""The program that runs one check inside the sandbox, through `sandboxes/python.py`."""
+"""The program that runs one check inside the sandbox, through `sandboxes/program.py`."""
 
 import json
 import os

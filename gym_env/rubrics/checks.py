@@ -11,7 +11,7 @@ from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.rubrics.tree import Check
 from agentlint.gym_env.rubrics.work import Work
 from agentlint.gym_env.sandboxes import Sandbox
-from agentlint.gym_env.sandboxes.python import SandboxedPython
+from agentlint.gym_env.sandboxes.program import SandboxedPython
 
 DATA = ("answer", "instruction", "changes", "state", "initial", "reward")
 NAMES = (*DATA, "citations", "workspace", "read", "run", "Path", "re", "json")

@@ -1,18 +1,169 @@
 """Scores work against a rubric."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cache
+from statistics import fmean
+from typing import Any
 
+from agentlint.base.text import one_line
 from agentlint.base.words import folded, length_of, numbers, says, sentences, terms
-from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.rubrics.checks import run_check
 from agentlint.gym_env.rubrics.citations import Citation, agrees, bears_out
-from agentlint.gym_env.rubrics.judge import RubricJudge
-from agentlint.gym_env.rubrics.score import CheckedCitation, Score, ScoredNode, aggregate, banded, status_of
 from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Length, Match, Node, ReferenceComparison, Rubric
 from agentlint.gym_env.rubrics.work import Work
+from agentlint.plugin.judging import JudgePrompt, JudgeVerdict
 from agentlint.plugin.manager import Plugins
-from agentlint.plugin.model import Model, ModelSpec
+from agentlint.plugin.model import ContextOverflow, Model, ModelSpec, ModelUnavailable, ask
 from agentlint.plugin.models import open_model
+
+TRIES = 3
+_MARK = r"(10(?:\.0+)?|\d(?:\.\d+)?)(?: ?/ ?10)?"
+
+
+class JudgeFault(EnvironmentFault):
+    """The judge gave no verdict. The work has neither passed nor failed."""
+
+
+class RubricJudge:
+    """A judge model at work on one score. `tokens` counts what it has read and written."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.tokens = 0
+
+    def holds(self, question: str, exhibits: Mapping[str, str]) -> tuple[bool, str]:
+        """Whether the answer to `question` is yes, and the reason."""
+        verdict = self._ask(JudgePrompt(question, exhibits, "yes or no"))
+        return verdict.answer == "yes", verdict.reason
+
+    def supports(self, source: str, claim: str) -> bool | None:
+        """Whether the source supports the claim. None where there is nothing to verify."""
+        question = "Does the source support the claim? Say unknown only if the claim states nothing to verify."
+        exhibits = {"source": source, "claim": claim}
+        verdict = self._ask(JudgePrompt(question, exhibits, "supported, unsupported or unknown"))
+        return {"supported": True, "unsupported": False}.get(verdict.answer)
+
+    def marks(self, criterion: str, task: str, first: str, second: str) -> tuple[float, float]:
+        """The marks of two answers, each from 0 to 10."""
+        question = f"Mark answer A and answer B from 0 to 10 on this alone: {criterion}"
+        exhibits = {"task": task, "answer A": first, "answer B": second}
+        pattern = f"A ?[=:] ?{_MARK}[ ,;]+B ?[=:] ?{_MARK}"
+        marks = self._ask(JudgePrompt(question, exhibits, "A=<mark> B=<mark>", pattern)).groups
+        return float(marks[0]), float(marks[1])
+
+    def _ask(self, question: JudgePrompt) -> JudgeVerdict:
+        for attempt in range(TRIES):
+            try:
+                reply = ask(self._model, question.system, question.prompt, seed=attempt)
+            except (ModelUnavailable, ContextOverflow) as error:
+                raise JudgeFault(f"the judge failed: {error}") from error
+            self.tokens += reply.input_tokens + reply.output_tokens
+            if reply.stop == "done" and (verdict := question.read(reply.message.text)):
+                return verdict
+        last = reply.message.text[-200:]
+        raise JudgeFault(f"the judge gave no readable verdict in {TRIES} tries; it last said {last!r}")
+
+
+CITATION_WEIGHT = 0.25
+# (The answer's least share of the marks that it and the reference got, the score).
+BANDS = ((0.5, 1.0), (0.475, 0.75), (0.45, 0.5), (0.425, 0.25))
+SIGNS = {"passed": "✓", "failed": "✗", "partial": "◐", "skipped": "-"}
+
+
+@dataclass(frozen=True)
+class ScoredNode:
+    """A node of a rubric with its score."""
+
+    name: str
+    score: float
+    status: str  # passed, failed, partial or skipped
+    critical: bool = False
+    sequential: bool = False
+    note: str = ""
+    children: tuple["ScoredNode", ...] = ()
+
+
+@dataclass(frozen=True)
+class CheckedCitation:
+    """A citation, and whether its source supports it."""
+
+    claim: str
+    source: str
+    supported: bool | None  # None is left out of the count
+
+
+@dataclass(frozen=True)
+class Score:
+    """The result of scoring work against a rubric. `citations` is None where the rubric does not count them."""
+
+    tree: ScoredNode
+    citations: tuple[CheckedCitation, ...] | None = None
+    pass_at: float = 1.0
+    judge_tokens: int = 0
+
+    @property
+    def support(self) -> float:
+        """The share of citations that their sources support."""
+        known = [cited.supported for cited in self.citations or () if cited.supported is not None]
+        return fmean(known) if known else 0.0
+
+    @property
+    def reward(self) -> float:
+        return self.tree.score * (1 if self.citations is None else 1 - CITATION_WEIGHT * (1 - self.support))
+
+    @property
+    def passed(self) -> bool:
+        return self.reward >= self.pass_at - 1e-9
+
+    def as_json(self) -> dict[str, Any]:
+        support = None if self.citations is None else self.support
+        return {"reward": self.reward, "passed": self.passed, "support": support, **asdict(self)}
+
+    def lines(self) -> Iterator[tuple[str, str]]:
+        """The printed tree: each line's status and text."""
+        yield from _lines(self.tree, "", "")
+        if self.citations is not None:
+            remark = "" if self.citations else " (none)"
+            yield status_of(self.support), f"Citation support {self.support:.2f}{remark}"
+            for cited in self.citations:
+                status = "skipped" if cited.supported is None else status_of(cited.supported)
+                yield status, f"  {SIGNS[status]} [{cited.source}] {cited.claim[:100]}"
+        verdict = "passed" if self.passed else "failed"
+        yield verdict, f"Reward {self.reward:.2f}: {verdict} (needs {self.pass_at:g})"
+
+    def __str__(self) -> str:
+        return "\n".join(text for _, text in self.lines())
+
+
+def aggregate(children: Sequence[ScoredNode]) -> float:
+    """A parent's score: critical children are gates, and the others count equally. A skipped one has scored 0."""
+    if any(child.critical and child.score < 1 for child in children):
+        return 0.0
+    return fmean([child.score for child in children if not child.critical] or [1.0])
+
+
+def banded(share: float) -> float:
+    """The score for a share of the marks, by `BANDS`."""
+    return next((score for least, score in BANDS if share >= least - 1e-9), 0.0)
+
+
+def status_of(score: float) -> str:
+    return "passed" if score >= 1 else "partial" if score else "failed"
+
+
+def _lines(node: ScoredNode, branch: str, indent: str) -> Iterator[tuple[str, str]]:
+    traits = {"critical": node.critical, "sequential": node.sequential, "skipped": node.status == "skipped"}
+    listed = ", ".join(name for name, applies in traits.items() if applies)
+    text = f"{node.name} ({listed})" if listed else node.name
+    if node.note:
+        text += f": {node.note}"
+    yield node.status, f"{branch}{SIGNS[node.status]} {node.score:.2f} {one_line(text)}"
+    for position, child in enumerate(node.children, 1):
+        fork, stem = ("└─ ", "   ") if position == len(node.children) else ("├─ ", "│  ")
+        yield from _lines(child, indent + fork, indent + stem)
+
 
 MAX_SOURCE = 12_000  # characters of a cited source that the judge reads
 MAX_CITATIONS = 100

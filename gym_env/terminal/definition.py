@@ -1,13 +1,17 @@
 """What a terminal task is."""
 
 import hashlib
-from collections.abc import Mapping
+import json
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_state_path
+
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.sandboxes.files import Files, as_bytes, check_name, digest_of
+from agentlint.gym_env.sandboxes.files import Files, as_bytes, check_name, digest_of, passes_a_link, read_plain
 
 DIRECTORY, TESTS, SOLUTION, VERIFIER_LOGS, AGENT_LOGS = "/app", "/tests", "/solution", "/logs/verifier", "/logs/agent"
 MAX_INSTRUCTION = 2**16
@@ -81,3 +85,45 @@ class TerminalTask:
             if isinstance(value, Mapping):
                 facts[name] = sorted((key, as_bytes(item)) for key, item in value.items())
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+VERSION = 1
+RECORD = "setup.json"
+MAX_RECORD = 2**24
+
+
+def save_setup(
+    folder: Path, mounts: Mapping[str, str], tools: Sequence[Path], environment: Mapping[str, str], image: str
+) -> ProjectSetup:
+    """Write the record.
+
+    `mounts` are relative to `folder`. `tools` are folders of this machine, which appear at their own paths.
+    """
+    record = {"version": VERSION, "mounts": mounts, "tools": list(map(str, tools)), "environment": environment}
+    content = json.dumps(record | {"image": image, "salt": secrets.token_hex(16)}, indent=2).encode()
+    _receipt(content).parent.mkdir(parents=True, exist_ok=True)
+    _receipt(content).touch()
+    (folder / RECORD).write_bytes(content)
+    return load_setup(folder)
+
+
+def load_setup(folder: Path) -> ProjectSetup:
+    file = folder / RECORD
+    content = read_plain(file, MAX_RECORD)
+    if not (content and _receipt(content).exists()):
+        raise TaskError(f"{file}: is missing, or no set-up of yours wrote it: mine the tasks again")
+    record = json.loads(content)
+    if record["version"] > VERSION:
+        raise TaskError(f"{file}: was written by a newer agentlint; upgrade agentlint")
+    for name in (*record["mounts"].values(), "generated"):
+        if passes_a_link(folder, name):
+            raise TaskError(f"{folder / name}: is a link: mine the tasks again")
+    mounts = {inside: folder / name for inside, name in record["mounts"].items()}
+    mounts |= {tool: Path(tool) for tool in record["tools"]}
+    if gone := [path for path in mounts.values() if not path.exists()]:
+        raise TaskError(f"{file}: needs {gone[0]}, which is gone: mine the tasks again")
+    return ProjectSetup(folder, mounts, record["environment"], record["image"])
+
+
+def _receipt(record: bytes) -> Path:
+    return user_state_path("agentlint") / "setups" / hashlib.sha256(record).hexdigest()

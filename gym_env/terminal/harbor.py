@@ -15,8 +15,7 @@ from agentlint.base.json_toml import load_toml
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes import USUAL_IMAGE
 from agentlint.gym_env.sandboxes.files import Files, copy_files, names_in, passes_a_link, remove, write_files
-from agentlint.gym_env.terminal.definition import DIRECTORY, TESTS, VERIFIER_LOGS, TerminalTask
-from agentlint.gym_env.terminal.setup_record import load_setup
+from agentlint.gym_env.terminal.definition import DIRECTORY, TESTS, VERIFIER_LOGS, TerminalTask, load_setup
 from agentlint.plugin.errors import newer_version
 
 VERSION = 1

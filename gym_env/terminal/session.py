@@ -1,24 +1,64 @@
 """One episode's scratch folders, and everything that runs over them."""
 
+import json
+import math
 import os
 import shlex
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandboxes import Plan, Sandbox, SandboxLimits
 from agentlint.gym_env.sandboxes.bwrap import HOME
-from agentlint.gym_env.sandboxes.files import Files, as_bytes, copy_files, names_in, remove, write_files
-from agentlint.gym_env.sandboxes.program import ProgramResult, run_in
+from agentlint.gym_env.sandboxes.files import Files, as_bytes, copy_files, names_in, read_plain, remove, write_files
+from agentlint.gym_env.sandboxes.program import DiskQuota, ProgramResult, Watcher, run_in, watched
 from agentlint.gym_env.sandboxes.scratch import Scratch
-from agentlint.gym_env.sandboxes.watcher import DiskQuota, Watcher, watched
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, SOLUTION, TESTS, VERIFIER_LOGS, TerminalTask
-from agentlint.gym_env.terminal.repository import commit_everything
-from agentlint.gym_env.terminal.reward import VerifierResult, verdict_of
 from agentlint.gym_env.terminal.shell import CommandResult, Shell
+from agentlint.gym_env.terminal.task import commit_everything
+
+MAX_REWARD_FILE = 2**20
+
+
+@dataclass(frozen=True)
+class VerifierResult:
+    """A verifier's reward and output, and why it gave none, if so."""
+
+    reward: float
+    output: str = ""
+    problem: str = ""
+
+
+def verdict_of(ran: CommandResult, logs: Path | None) -> VerifierResult:
+    """Read the reward of a verifier that has run. `logs` is where the reward file lies, if the verifier writes one."""
+    if ran.problem:
+        return VerifierResult(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
+    if logs is None:
+        return VerifierResult(float(ran.exit_code == 0), ran.output)
+    try:
+        return VerifierResult(_reward_in(logs), ran.output)
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        return VerifierResult(0.0, ran.output, f"the verifier gave no reward: {error}")
+
+
+def _reward_in(logs: Path) -> float:
+    if (content := read_plain(logs / "reward.json", MAX_REWARD_FILE)) is not None:
+        rewards = json.loads(content)
+        if isinstance(rewards, dict):  # named rewards: the one called so, or else their mean
+            values = [rewards["reward"]] if "reward" in rewards else list(rewards.values())
+            rewards = sum(values) / len(values) if values else math.nan
+        reward = float(rewards)
+    elif (content := read_plain(logs / "reward.txt", MAX_REWARD_FILE)) is not None:
+        reward = float(content)
+    else:
+        raise ValueError("it wrote neither reward.txt nor reward.json")
+    if not math.isfinite(reward):
+        raise ValueError(f"{reward} is not a finite number")
+    return reward
+
 
 Mounts = Mapping[str, str | Path] | Iterable[str | Path]  # by the path inside, or paths that keep their names
 

@@ -1,17 +1,17 @@
 """Terminal tasks: made in memory, read from folders, drawn from templates, or set in a checkout."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import filter as matching
 from glob import glob
 from pathlib import Path
 from random import Random
 
-from agentlint.base.git import split_fields
-from agentlint.gym_env.errors import TaskError
+from agentlint.base.git import split_fields, start_git
+from agentlint.gym_env.errors import SetupError, TaskError
+from agentlint.gym_env.sandboxes.files import names_in, remove
 from agentlint.gym_env.terminal.definition import TerminalTask
 from agentlint.gym_env.terminal.harbor import is_task, load_task, write_task
-from agentlint.gym_env.terminal.repository import git_for_task
 from agentlint.gym_env.terminal.templates import TEMPLATES
 from agentlint.plugin.task_set import task_paths
 
@@ -72,3 +72,39 @@ def repository_task(root: str | Path, instruction: str, test: str | None = None)
         git=True,
         hidden=(root,),
     )
+
+
+AUTHOR = "[user]\n\tname = User\n\temail = user@example.invalid\n"
+
+
+def git_for_task(
+    root: Path, *arguments: str, stdin: bytes = b"", environment: Mapping[str, str] | None = None
+) -> bytes:
+    """Git's output, or a `TaskError` if it fails. Never for a folder in which an agent has been."""
+    try:
+        done = start_git(root, *arguments, isolated=environment or {})(stdin)
+    except FileNotFoundError as error:
+        raise SetupError("git is not installed") from error
+    if done.returncode:
+        raise TaskError(f"{root}: git: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def commit_everything(workspace: Path, ignored: list[str]) -> None:
+    """Make a repository whose one commit has the same id every time."""
+    # Git would read the settings of a repository within.
+    for name in reversed(names_in(workspace)):
+        if os.path.basename(name).lower() == ".git":
+            remove(workspace / name)
+    plain = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    plain |= {f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "COMMITTER")}
+    git_for_task(workspace, "init", "-q", "--template=", "-b", "main", environment=plain)
+    with (workspace / ".git/config").open("a") as config:
+        config.write(f"{AUTHOR}[core]\n\tlooseCompression = 0\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n")
+    (workspace / ".git/info").mkdir()
+    (workspace / ".git/info/exclude").write_text("".join(f"{name}\n" for name in ignored), encoding="utf-8")
+    # The user's own ignore and attributes files are read even with no settings. "Big" files share one pack.
+    settings = (f"excludesFile={os.devnull}", f"attributesFile={os.devnull}", "bigFileThreshold=1", "compression=0")
+    options = (word for setting in (*settings, "fsync=none") for word in ("-c", f"core.{setting}"))
+    git_for_task(workspace, *options, "add", "-A", environment=plain)
+    git_for_task(workspace, "commit", "-q", "--allow-empty", "-m", "Start", environment=plain)

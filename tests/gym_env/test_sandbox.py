@@ -15,10 +15,8 @@ from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes import Plan, SandboxLimits
 from agentlint.gym_env.sandboxes.bubblewrap import Bubblewrap
 from agentlint.gym_env.sandboxes.bwrap import HOME, BwrapCommand, Child
-from agentlint.gym_env.sandboxes.program import run_in
-from agentlint.gym_env.sandboxes.python import SandboxedPython
+from agentlint.gym_env.sandboxes.program import DiskQuota, SandboxedPython, run_in, watched
 from agentlint.gym_env.sandboxes.unconfined import Unconfined
-from agentlint.gym_env.sandboxes.watcher import DiskQuota, watched
 from agentlint.plugin.errors import PluginError
 
 

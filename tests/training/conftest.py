@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from agentlint.gym_env.terminal.controls import BASH_TOOL, TerminalControls
+from agentlint.gym_env.terminal.env import BASH_TOOL, TerminalControls
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
 from agentlint.harness.keeping import keep_run
 from agentlint.plugin.run import Observation, Outcome, Run, Step

@@ -8,10 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.research import folder
 from agentlint.gym_env.research.documents import LONGEST_PASSAGE, passages_in
-from agentlint.gym_env.research.folder import FolderSearch, cache_file
-from agentlint.gym_env.research.index import PassageIndex
+from agentlint.gym_env.research.index import FolderSearch, PassageIndex, cache_file
 
 
 def found(search, query):
@@ -80,7 +78,10 @@ def test_files_as_windows_saves_them(documents):
 def test_the_index_is_kept_and_follows_changes(documents, monkeypatch):
     FolderSearch(documents).close()
     parsed = []
-    monkeypatch.setattr(folder, "passages_in", lambda path, data: parsed.append(path) or passages_in(path, data))
+    monkeypatch.setattr(
+        "agentlint.gym_env.research.index.passages_in",
+        lambda path, data: parsed.append(path) or passages_in(path, data),
+    )
     search = FolderSearch(documents)
     before = (file := documents / "glaze.rst").stat()
     file.write_text(file.read_text().replace("beech", "birch"))

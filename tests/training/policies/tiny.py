@@ -4,7 +4,7 @@ import tokenizers
 import torch
 import transformers
 
-from agentlint.gym_env.terminal.controls import TerminalControls
+from agentlint.gym_env.terminal.env import TerminalControls
 from agentlint.plugin.cores import looped  # noqa: F401  (registers it)
 from agentlint.plugin.models.text_commands import instructions
 
