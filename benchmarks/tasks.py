@@ -18,7 +18,7 @@ from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import check_reward, run_probes
 from agentlint.factory.rollouts import play
 from agentlint.gym_env.desktop.code_reward import CodeReward
-from agentlint.gym_env.desktop.solver.solvable import schema_apps
+from agentlint.gym_env.desktop.solver import schema_apps
 from agentlint.harness.executor import Executor
 from benchmarks import _condensing
 from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case

@@ -16,9 +16,8 @@ from agentlint.factory.candidate import App, Candidate, CandidateOutcome, Factor
 from agentlint.factory.domain import TaskDescription
 from agentlint.factory.task_index import TaskIndex
 from agentlint.gym_env.desktop.apps import mock_apps
-from agentlint.gym_env.desktop.solver.solvable import find_solvable_app, schema_apps
-from agentlint.gym_env.yaml_files.parsing import parse
-from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.desktop.solver import find_solvable_app, schema_apps
+from agentlint.gym_env.yaml_files.parsing import parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import StrictModel, blaming, check_version, under, validate
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import open_journal

@@ -15,7 +15,7 @@ from agentlint.factory.orchestrator import CandidateRejected, Discriminator, Gen
 from agentlint.factory.rollouts import play
 from agentlint.factory.terminal.domain import TerminalDomain
 from agentlint.gym_env.desktop.hub.schema import Schema
-from agentlint.gym_env.desktop.solver.solvable import find_solvable_app
+from agentlint.gym_env.desktop.solver import find_solvable_app
 from agentlint.gym_env.desktop.state import flatten
 from agentlint.gym_env.registration import ENVIRONMENTS
 from agentlint.harness.attempt import Attempt, carry_out

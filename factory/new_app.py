@@ -12,12 +12,12 @@ from agentlint.factory.roles import MeteredModel
 from agentlint.factory.rollouts import play, screenshot
 from agentlint.gym_env.desktop.hub.description import APPS, LAYOUTS, THEMES, icons, parse_description
 from agentlint.gym_env.desktop.hub.schema import TYPES, Schema
-from agentlint.gym_env.desktop.solver.solvable import find_solvable_app
+from agentlint.gym_env.desktop.solver import find_solvable_app
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.recording import to_png
 from agentlint.gym_env.sandboxes.files import write_files
-from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.parsing import read_bytes
 from agentlint.harness.replies import code_in
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.models import open_model

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.text import kind_of
+from agentlint.gym_env.yaml_files.parsing import kind_of
 from agentlint.harness.tasks import NamesOnly, open_task_set
 from agentlint.plugin.errors import AgentlintError, PluginError, SetupError
 from agentlint.plugin.manager import BUILT_INS, Plugins

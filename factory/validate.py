@@ -16,14 +16,14 @@ from agentlint.factory.terminal.domain import FOLDER, VERIFIER
 from agentlint.factory.terminal.score import state_of
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.description import load_description
-from agentlint.gym_env.desktop.solver.solvable import as_solvable
+from agentlint.gym_env.desktop.solver import as_solvable
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.desktop.task import Task as DesktopTask
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.rubrics import load_rubric
 from agentlint.gym_env.sandboxes.files import as_bytes
 from agentlint.gym_env.terminal.task import TerminalTask
-from agentlint.gym_env.yaml_files.text import kind_of
+from agentlint.gym_env.yaml_files.parsing import kind_of
 from agentlint.harness.executor import Executor
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.tasks import open_task_set

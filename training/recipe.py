@@ -9,8 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from agentlint.gym_env.registration import SHORT_NAMES
-from agentlint.gym_env.yaml_files.parsing import parse
-from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.parsing import parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import ONE_OR_LIST, Mistake, Text, YamlModel, blaming, validate
 from agentlint.harness.condenser.condenser import LEAST_THRESHOLD
 from agentlint.plugin.errors import AgentlintError

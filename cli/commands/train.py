@@ -58,7 +58,7 @@ def command(
     interrupted, the same command goes on from the last checkpoint.
     """
     require_extra("train", "accelerate", "gymnasium", "matplotlib", "peft", "pydantic", "tensorboard", "torch")
-    from agentlint.gym_env.yaml_files.text import dump
+    from agentlint.gym_env.yaml_files.parsing import dump
     from agentlint.training.recipe import read_recipe
 
     recipe = read_recipe(file, dict(map(_change, changes)))

@@ -13,9 +13,9 @@ from agentlint.factory.desktop.probes import probes_for, under_other_keys
 from agentlint.factory.domain import Domain, Probe, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
-from agentlint.gym_env.desktop.solver.solvable import SolvableApp
+from agentlint.gym_env.desktop.solver import SolvableApp
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.parsing import dump
 from agentlint.gym_env.yaml_files.validation import check_keys, under
 
 _DRAFT_FORMAT = """\

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 
 from agentlint.factory.desktop.intent import Condition, ItemEffect, ItemSelector, Rank
 from agentlint.factory.domain import State
-from agentlint.gym_env.desktop.hub.fiction import NOTES
-from agentlint.gym_env.desktop.hub.samples import draw, rows
+from agentlint.gym_env.desktop.hub.samples import NOTES, draw, rows
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
 
 Option = TypeVar("Option")

@@ -18,7 +18,7 @@ from agentlint.gym_env.sandboxes.bwrap import HOME
 from agentlint.gym_env.sandboxes.files import names_in, read_plain
 from agentlint.gym_env.terminal.definition import SOLUTION, TESTS, VERIFIER_LOGS
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
-from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.parsing import dump
 from agentlint.harness.report.progress import Progress
 from agentlint.plugin.errors import AgentlintError
 

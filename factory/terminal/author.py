@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from random import Random
 
 from agentlint.factory.domain import State, TaskDescription
-from agentlint.gym_env.desktop.hub.fiction import PROJECTS
+from agentlint.gym_env.desktop.hub.samples import PROJECTS
 
 Files = dict[str, str]
 Filled = tuple[tuple[str, ...], str]  # the values for a phrase's blanks, and the phrase with them

@@ -192,3 +192,6 @@ _CHECKS: dict[str, Callable[[Any, Size], Any]] = {
     "repeat": lambda value, _: _whole("repeat", value, 1, MAX_REPEAT),
     "seconds": lambda value, _: _number("seconds", value, 0, MAX_SECONDS),
 }
+
+
+COMMON_KEYS = ("enter", "tab", "esc", "backspace", "delete", "space", "up", "down", "left", "right", "ctrl+a", "ctrl+z")

@@ -1,17 +1,166 @@
 """A private desktop as an app sees it: somewhere to show a page or run a program."""
 
+import json
+import os
 import socket
+import subprocess
+import sys
 import threading
+import time
 import weakref
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
-from agentlint.gym_env.desktop.connection import START_TIMEOUT, Connection
+import numpy as np
+from numpy.typing import NDArray
+
+import agentlint
+from agentlint.gym_env import errors
+from agentlint.gym_env.desktop import PACKAGES
+from agentlint.gym_env.desktop.actions import Size
+from agentlint.gym_env.errors import EnvironmentFault, SetupError
 from agentlint.gym_env.requirements import require_programs
+from agentlint.gym_env.sandboxes.bwrap import SYSTEM, BwrapCommand, Child
 from agentlint.gym_env.sandboxes.sockets import relay
+
+Frame = NDArray[np.uint8]
+START_TIMEOUT = 120
+_WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]
+_WORKER_PACKAGES = ("agentlint", "pluggy", "Xlib", *PACKAGES)
+
+
+class Connection:
+    """The pipe to one worker process. Make it with `private` or `attached`."""
+
+    def __init__(self, command: list[str], **options: Any) -> None:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
+        self._child = Child(command, **pipes, **options)
+        self._pixels = np.empty((0, 0, 4), np.uint8)
+        self._handover: socket.socket | None = None
+        self.close = weakref.finalize(self, self._child.stop)
+        self.size: Size = (0, 0)
+
+    @classmethod
+    def private(cls, size: Size) -> "Connection":
+        """Starts a desktop of its own, in a sandbox."""
+        if sys.platform != "linux":
+            raise SetupError("a private desktop needs Linux; attach=True drives your own screen, with no sandbox")
+        require_programs({"bwrap": "bubblewrap", "Xvfb": "xvfb"})
+        ours, theirs = socket.socketpair()
+        with theirs:
+            connection = cls(_worker_sandbox().wrap(_WORKER), pass_fds=[theirs.fileno()])
+            handover = theirs.fileno()
+        connection._handover = ours
+        weakref.finalize(connection, ours.close)
+        connection._start("private", size=size, handover=handover)
+        return connection
+
+    @classmethod
+    def attached(cls, display: str | None) -> "Connection":
+        """Starts a worker that drives an existing screen."""
+        environment = {**os.environ, **({"DISPLAY": display} if display else {})}
+        if sys.platform == "linux":
+            if not environment.get("DISPLAY"):
+                raise SetupError("there is no screen to attach to: DISPLAY is not set")
+            if not Path("~/.Xauthority").expanduser().exists():
+                environment.setdefault("XAUTHORITY", os.devnull)  # Xlib insists on a file.
+        connection = cls(_WORKER, env=environment)
+        connection._start("attached")
+        return connection
+
+    @property
+    def pid(self) -> int:
+        return self._child.process.pid
+
+    def call(self, method: str, timeout: float, **arguments: Any) -> dict[str, Any]:
+        """The worker's reply, with any picture as RGB under "frame". After an `EnvironmentFault` it is gone."""
+        request = json.dumps([method, arguments]).encode() + b"\n"
+        started = time.monotonic()
+        watchdog = threading.Timer(timeout, self._child.process.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            reply = self._exchange(request)
+        except (OSError, ValueError):
+            frozen = time.monotonic() - started >= timeout
+            cause = f"froze: no answer in {timeout:g} s" if frozen else f"died: {self._child.last_words()}"
+            reply = {"raised": "EnvironmentFault", "message": f"the desktop {cause}"}
+        except BaseException:  # Interrupted: the next reply would be this request's.
+            self.close()
+            raise
+        finally:
+            watchdog.cancel()
+        if reply.get("raised") == "EnvironmentFault":
+            self.close()
+        if "raised" in reply:
+            raise getattr(errors, reply["raised"])(reply["message"])
+        return reply
+
+    @property
+    def is_open(self) -> bool:
+        return self.close.alive and self._child.is_ours
+
+    def listen(self, port: int) -> socket.socket:
+        """A socket that listens on `port` inside the desktop's network."""
+        assert self._handover
+        self.call("listen", START_TIMEOUT, port=port)
+        return socket.socket(fileno=socket.recv_fds(self._handover, 1, 1)[1][0])
+
+    def _start(self, kind: str, **arguments: Any) -> None:
+        try:
+            self.size = tuple(self.call(kind, START_TIMEOUT, **arguments)["size"])
+        except (EnvironmentFault, SetupError) as error:
+            self.close()
+            hint = " (the sandbox needs unprivileged user namespaces)" if "bwrap:" in str(error) else ""
+            raise SetupError(f"the desktop did not start: {error}{hint}") from None
+
+    def _exchange(self, request: bytes) -> dict[str, Any]:
+        requests, replies = self._child.process.stdin, self._child.process.stdout
+        if not (requests and replies and self.is_open):
+            raise EnvironmentFault("the desktop is closed")
+        requests.write(request)
+        requests.flush()
+        reply: dict[str, Any] = json.loads(replies.readline())
+        if "frame" in reply:
+            if self._pixels.shape[:2] != tuple(reply["frame"]):
+                self._pixels = np.empty((*reply["frame"], 4), np.uint8)
+            if replies.readinto(self._pixels) != self._pixels.nbytes:  # type: ignore[attr-defined]
+                raise OSError("the frame was cut short")
+            reply["frame"] = frame = np.empty((*reply["frame"], 3), np.uint8)
+            for channel in range(3):  # Seven times as fast as copying a reversed slice.
+                frame[..., channel] = self._pixels[..., 2 - channel]
+        return reply
+
+
+def _worker_sandbox() -> BwrapCommand:
+    """The worker's sandbox, which also has this Python and its packages. The apps' sandboxes within it do not."""
+    imports = [
+        os.path.abspath(entry)
+        for entry in sys.path
+        if any(Path(entry, package, "__init__.py").exists() for package in _WORKER_PACKAGES)
+    ]
+    needed = {Path(sys.prefix), Path(sys.base_prefix), *map(Path, imports)}
+    # An editable install links to its sources, and a virtual environment to its interpreter.
+    for part in Path(agentlint.__file__).parent.iterdir():
+        needed.update(_link_targets(part))
+    needed.update(target.parent for target in _link_targets(Path(sys.executable)))
+    needed |= {path.resolve() for path in needed}
+    outermost = [str(path) for path in needed if needed.union(map(Path, SYSTEM)).isdisjoint(path.parents)]
+    environment = {"PYTHONPATH": os.pathsep.join(imports), "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+    # The kernel lets an inner sandbox mount /proc only where one with no covered parts is mounted already.
+    return BwrapCommand({path: path for path in outermost}, {"/run/proc": "/proc"}, environment)
+
+
+def _link_targets(path: Path) -> Iterator[Path]:
+    """Each step of the way from a symbolic link to what it stands for."""
+    while path.is_symlink():
+        path = Path(os.path.normpath(path.parent / path.readlink()))
+        yield path
+
 
 _FOLDER_PORT = 8000
 _PRIVILEGED_PORTS = 1024

@@ -19,8 +19,7 @@ from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.tasks import SAMPLES
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.parsing import Place, parse
-from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.parsing import Place, parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import Mistake, StrictModel, blaming, check_version, under, validate
 
 VERSION = 1

@@ -4,23 +4,37 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 
 from agentlint.base.hashing import key_of
-from agentlint.gym_env.desktop.miniwob import miniwob_template
+from agentlint.gym_env.desktop.apps import WebApp
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.task_file import load_task_file, read_task_file
 from agentlint.gym_env.desktop.tasks import TEMPLATES
-from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.fingerprints import content_key, wording_key
-from agentlint.gym_env.yaml_files.text import kind_of
+from agentlint.gym_env.yaml_files.parsing import kind_of
 from agentlint.plugin.task_set import TaskEntry, TaskSet
 
 TaskSource = str | Path | Task | Template | Iterable["TaskSource"]
 SUFFIXES = (".yaml", ".yml")
 # The editor's tasks need one more Debian package, so they are asked for by name.
 DEFAULT_TASKS = tuple(name for name in TEMPLATES if not name.startswith("editor/"))
+# MiniWoB's ten-second limit is lifted and the reward is not discounted by time, so a slow model loses nothing.
+_MINIWOB_START = """async ({seed}) => {
+    Math.seedrandom(seed);
+    core.EPISODE_MAX_TIME = 2 ** 31 - 1;
+    core.startEpisodeReal();
+    core.clearTimer();
+    while (!WOB_TASK_READY) await new Promise(resume => setTimeout(resume, 10));
+}"""
+_MINIWOB_READ = """{
+    done: WOB_DONE_GLOBAL,
+    reward: WOB_RAW_REWARD_GLOBAL,
+    utterance: core.getUtterance().utterance ?? core.getUtterance(),
+}"""
 
 
 class DesktopTasks(TaskSet):
@@ -144,4 +158,22 @@ def _named(pattern: str) -> dict[str, Template]:
     choices = similar or sorted({f"{name.partition('/')[0]}/*" for name in TEMPLATES})
     raise TaskError(
         f"no task matches {pattern!r}; try {', '.join(choices)}, or the path of a .yaml file or of a folder of them"
+    )
+
+
+def miniwob_template(name: str) -> Template:
+    """A MiniWoB++ task, served from the installed `miniwob` package and scored by its own code."""
+    package = find_spec("miniwob")
+    if not (package and package.origin):
+        raise SetupError("MiniWoB++ tasks need their package: pip install miniwob")
+    pages = Path(package.origin).with_name("html")
+    if name not in {page.stem for page in pages.glob("miniwob/*.html")}:
+        raise TaskError(f"MiniWoB++ has no task {name!r}")
+    app = WebApp(folder=pages, path=f"miniwob/{name}.html", read=_MINIWOB_READ, write=_MINIWOB_START)
+    return lambda random: Task(
+        instruction=lambda state: state["utterance"],
+        app=app,
+        state={"seed": random.getrandbits(31)},
+        reward=lambda _, state: state["reward"],
+        finished=lambda state: state["done"],
     )

@@ -8,8 +8,7 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 from PIL import Image
 
-from agentlint.gym_env.desktop.action_space import COMMON_KEYS
-from agentlint.gym_env.desktop.actions import Action, Size
+from agentlint.gym_env.desktop.actions import COMMON_KEYS, Action, Size
 
 
 class Pixels(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):

@@ -13,8 +13,7 @@ from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.index import cache_file
 from agentlint.gym_env.rubrics.file import read_rubric
 from agentlint.gym_env.rubrics.tree import Rubric
-from agentlint.gym_env.yaml_files.parsing import parse_as_text
-from agentlint.gym_env.yaml_files.text import dump, kind_of, read_bytes
+from agentlint.gym_env.yaml_files.parsing import dump, kind_of, parse_as_text, read_bytes
 from agentlint.gym_env.yaml_files.validation import Text, YamlModel, blaming, check_version, one_of, under, validate
 
 VERSION = 1

@@ -12,7 +12,7 @@ __all__ = ["JudgeFault", "Rubric", "Score", "Scorer", "Work", "load_rubric", "pa
 
 def load_rubric(path: str | Path) -> Rubric:
     """The rubric in a YAML file."""
-    from agentlint.gym_env.yaml_files.text import read_bytes
+    from agentlint.gym_env.yaml_files.parsing import read_bytes
 
     return _read(read_bytes(path), path)
 

@@ -1,4 +1,4 @@
-"""The YAML parser: it gives JSON's types, as the author meant them, and errors with their line.
+"""Reads and writes YAML. The parser gives JSON's types, as the author meant them, and errors with their line.
 
 YAML 1.1 would read `no` as false, `10:30` as 630 and `2030-03-04` as a date, and keep the last of two equal keys.
 Building the values from libyaml's events avoids that, and is faster than `yaml.load`.
@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -47,6 +48,12 @@ _SLIPS = {
     r"^ *\xa0|[:-]\xa0": "a no-break space stands for a plain one",
     r"^```": "take out the lines of backticks",
 }
+_FLOAT = "tag:yaml.org,2002:float"
+_KINDS = {
+    "app": b"collections",
+    "specs": b"tasks",
+    "rubric": b"children check judge compare says avoids covers cites max_words",
+}
 
 
 def parse(
@@ -65,6 +72,33 @@ def parse_as_text(source: str | bytes, name: object) -> Any:
     """The document in `source`, with every key and value as stripped text. Its model says what each one means."""
     with _reading(source, name):
         return _TextReader(source, name).document()
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """The source of a file, for `parse`."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_BYTES + 1)  # enough for `parse` to refuse it
+    except OSError as error:
+        raise TaskError(f"{path}: {error.strerror}") from None
+
+
+def kind_of(path: Path) -> str:
+    """A file's kind: research, rubric, app, specs or "". It goes by the keys at the margin, so a mistake is no bar."""
+    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
+        return ""
+    source = read_bytes(path).removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
+    if re.search(rb"(?m)^kind *:\s*['\"]?(?i:research)\b", source):
+        return "research"
+    keys = set(re.findall(rb"(?m)^(\w+) *:", source))
+    if keys & {b"app", b"instruction"}:
+        return ""
+    return next((kind for kind, telling in _KINDS.items() if keys.intersection(telling.split())), "")
+
+
+def dump(document: Any) -> str:
+    """YAML that `parse` reads back as `document`."""
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=118)
 
 
 def line_of(source: str | bytes, place: Place, line_within: int = 0) -> int:
@@ -292,3 +326,19 @@ def _lines_of(source: str | bytes) -> list[str]:
     """The lines, as libyaml counts them."""
     text = source.decode(json.detect_encoding(source), "replace") if isinstance(source, bytes) else source
     return _BREAK.split(text)
+
+
+class _Dumper(yaml.CSafeDumper):
+    """Writes a repeated value out in full, not as an alias."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(
+    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+)
+# A bare 1e-07 is read as text; in quotes, it keeps its tag.
+_Dumper.add_representer(
+    float, lambda dumper, number: dumper.represent_scalar(_FLOAT, repr(number), "'" if "e" in repr(number) else None)
+)

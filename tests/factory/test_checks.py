@@ -9,7 +9,7 @@ from agentlint.factory.candidate import domain_for, offline_objection
 from agentlint.factory.domain import RewardFault, TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import check_reward
 from agentlint.gym_env.desktop.code_reward import CodeReward
-from agentlint.gym_env.desktop.solver.solvable import schema_apps
+from agentlint.gym_env.desktop.solver import schema_apps
 from agentlint.gym_env.errors import TaskError
 from agentlint.plugin.models.scripted import Scripted
 from tests.verdicts import verdict_line

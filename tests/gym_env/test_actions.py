@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentlint.gym_env.desktop.action_space import ActionSpace
 from agentlint.gym_env.desktop.actions import FIELDS, parse
+from agentlint.gym_env.desktop.env import ActionSpace
 from agentlint.gym_env.errors import InvalidAction
 
 SIZE = (1280, 720)

@@ -11,7 +11,7 @@ from agentlint.gym_env.desktop.hub.description import load_description
 from agentlint.gym_env.desktop.hub.samples import draw
 from agentlint.gym_env.desktop.hub.schema import add
 from agentlint.gym_env.desktop.script import click, press, write
-from agentlint.gym_env.desktop.solver.solvable import find_solvable_app, schema_apps
+from agentlint.gym_env.desktop.solver import find_solvable_app, schema_apps
 from agentlint.gym_env.desktop.state import diff
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_file import load_task_file

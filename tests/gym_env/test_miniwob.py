@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from agentlint.gym_env.desktop.miniwob import miniwob_template
 from agentlint.gym_env.desktop.script import click, press, target, write
+from agentlint.gym_env.desktop.task_set import miniwob_template
 
 
 def css(selector, **fields):

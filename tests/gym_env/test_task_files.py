@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from agentlint.gym_env.desktop.task_file import load_task_file
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.yaml_files.parsing import parse
-from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.parsing import dump, parse
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "desktop"
 VALID = "version: 1\napp: mail\ninstruction: Do it.\ngoal: {changes: {a: 1}}\n"

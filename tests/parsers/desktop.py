@@ -13,8 +13,7 @@ from agentlint.gym_env.desktop import actions
 from agentlint.gym_env.desktop.converters import Scale, from_anthropic, from_openai
 from agentlint.gym_env.desktop.hub.description import APPS, parse_description
 from agentlint.gym_env.errors import InvalidAction, TaskError
-from agentlint.gym_env.yaml_files.parsing import parse
-from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.parsing import dump, parse
 from tests.parsers import Target, given
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

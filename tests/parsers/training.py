@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.parsing import dump
 from agentlint.plugin.errors import AgentlintError
 from agentlint.training.demonstrations import from_file
 from agentlint.training.recipe import read_recipe

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from agentlint.gym_env.terminal.task import TerminalTask, write_task
-from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.parsing import dump
 from agentlint.harness.attempt import Attempt
 from agentlint.plugin.errors import AgentlintError
 from agentlint.training.held_out import Split

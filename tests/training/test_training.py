@@ -15,7 +15,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agentlint.gym_env.terminal.task import TerminalTask
-from agentlint.gym_env.yaml_files.text import dump
+from agentlint.gym_env.yaml_files.parsing import dump
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.scene import Limits
 from agentlint.plugin.errors import AgentlintError

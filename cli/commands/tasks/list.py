@@ -37,7 +37,7 @@ def command(paths: tuple[Path, ...], shows_apps: bool, output_format: str) -> No
 
 def _apps() -> list[dict[str, Any]]:
     from agentlint.gym_env.desktop.apps import MockApp, mock_apps
-    from agentlint.gym_env.desktop.solver.solvable import as_solvable
+    from agentlint.gym_env.desktop.solver import as_solvable
     from agentlint.gym_env.desktop.tasks import TEMPLATES
 
     rows = []

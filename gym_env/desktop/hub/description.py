@@ -11,8 +11,7 @@ import pydantic
 from pydantic import AfterValidator
 
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, TYPES, Button, Collection, Field, Item, Schema
-from agentlint.gym_env.yaml_files.parsing import Place, parse
-from agentlint.gym_env.yaml_files.text import read_bytes
+from agentlint.gym_env.yaml_files.parsing import Place, parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import (
     Mistake,
     StrictModel,

@@ -5,7 +5,7 @@ from typing import Any
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.apps import MockApp
-from agentlint.gym_env.desktop.hub.fiction import COLLEAGUES, ME, PROJECTS, day, phrases, pick
+from agentlint.gym_env.desktop.hub.samples import COLLEAGUES, ME, PROJECTS, day, phrases, pick
 from agentlint.gym_env.desktop.script import click, drag, replace, write
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task

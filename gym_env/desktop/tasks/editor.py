@@ -3,7 +3,7 @@
 from random import Random
 
 from agentlint.gym_env.desktop.apps import NativeApp
-from agentlint.gym_env.desktop.hub.fiction import NOTES, PROJECTS, phrases
+from agentlint.gym_env.desktop.hub.samples import NOTES, PROJECTS, phrases
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task

@@ -7,12 +7,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agentlint.gym_env.desktop.actions import Action
-from agentlint.gym_env.desktop.worker.chromium import start_chromium
-from agentlint.gym_env.desktop.worker.desktop import AppStatus
-from agentlint.gym_env.desktop.worker.devtools import DevTools, Message
+from agentlint.gym_env.desktop.worker.chromium import DevTools, Message, start_chromium
+from agentlint.gym_env.desktop.worker.desktop import AppStatus, Screen, others_are_running
 from agentlint.gym_env.desktop.worker.inputs import Inputs
-from agentlint.gym_env.desktop.worker.screen import Screen, others_are_running
-from agentlint.gym_env.desktop.worker.windows import Window, Windows
+from agentlint.gym_env.desktop.worker.xserver import Window, Windows
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
 
 _SCRIPTS = ("settle.js", "confine.js")

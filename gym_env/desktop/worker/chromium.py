@@ -1,10 +1,15 @@
-"""How Chromium is started."""
+"""Starts Chromium, and speaks the DevTools protocol over its pipe. There is no port, so nothing else can connect."""
 
 import json
+import os
+import select
 import subprocess
+from collections.abc import Callable
+from typing import Any
 
 from agentlint.gym_env.desktop.actions import Size
 from agentlint.gym_env.desktop.worker.xserver import client_sandbox
+from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes.bwrap import Child
 
 _POLICIES = {
@@ -52,6 +57,7 @@ _FLAGS = (
     "--js-flags=--optimize-for-size --max-semi-space-size=1",
     f"--disable-features={','.join(_FEATURES_OFF)}",
 )
+Message = dict[str, Any]
 
 
 def start_chromium(size: Size) -> Child:
@@ -65,3 +71,56 @@ def start_chromium(size: Size) -> Child:
     window = ["--window-position=0,0", "--window-size={},{}".format(*size)]
     command = sandbox.wrap([*on_descriptors_3_and_4, "chromium", *_FLAGS, *window])
     return Child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+class DevTools:
+    """A client of one browser, which passes events to `on_event`."""
+
+    def __init__(self, browser: Child, on_event: Callable[[str, Message], None]) -> None:
+        assert browser.process.stdin and browser.process.stdout
+        self._browser = browser
+        self._requests, self._replies = browser.process.stdin, browser.process.stdout
+        self._on_event = on_event
+        self._unread = b""
+        self._sent = 0
+        self._awaited: dict[int, Message | None] = {}
+        self.session: str | None = None
+
+    def send(self, method: str, **params: Any) -> int:
+        """Send a command without waiting for its reply."""
+        self._sent += 1
+        message = {"id": self._sent, "method": method, "params": params}
+        if not method.startswith(("Target.", "Browser.")):
+            message["sessionId"] = self.session
+        try:
+            self._requests.write(json.dumps(message).encode() + b"\0")
+            self._requests.flush()
+        except BrokenPipeError:
+            raise self._died() from None
+        return self._sent
+
+    def call(self, method: str, unless: Callable[[], bool] = lambda: False, **params: Any) -> Message:
+        """The reply's result, or its error under "error"; empty if `unless` came true first."""
+        number = self.send(method, **params)
+        self._awaited[number] = None
+        while self._awaited[number] is None and not unless():
+            self.pump(0.05)
+        reply = self._awaited.pop(number) or {}
+        result: Message = reply.get("result", reply)
+        return result
+
+    def pump(self, seconds: float = 0) -> None:
+        """Handle what has arrived, waiting up to `seconds` for it."""
+        while select.select([self._replies], [], [], seconds)[0]:
+            seconds = 0
+            if not (chunk := os.read(self._replies.fileno(), 1 << 16)):
+                raise self._died()
+            *complete, self._unread = (self._unread + chunk).split(b"\0")
+            for message in map(json.loads, complete):
+                if "method" in message:
+                    self._on_event(message["method"], message["params"])
+                elif message["id"] in self._awaited:
+                    self._awaited[message["id"]] = message
+
+    def _died(self) -> EnvironmentFault:
+        return EnvironmentFault(f"the browser died: {self._browser.last_words() or 'it left no message'}")

@@ -14,7 +14,7 @@ from openai.types.responses import ResponseInputItemParam
 from PIL import Image
 from pydantic import TypeAdapter
 
-from agentlint.gym_env.desktop.controls import DesktopControls
+from agentlint.gym_env.desktop.converters import DesktopControls
 from agentlint.plugin.model import Message, ToolCall
 from agentlint.plugin.models import open_model
 from agentlint.plugin.models.conversation import well_formed, without_thinking

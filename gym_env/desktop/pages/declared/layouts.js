@@ -1,4 +1,4 @@
-// The ways to show a collection. hub/operate.py knows where each puts its controls.
+// The ways to show a collection. solver.py knows where each puts its controls.
 import { actionButtons, control, edit, isTyped, shown, stepper } from "./controls.js";
 import { amount, applies, askDelete, fieldsOf, perform, titleOf } from "./records.js";
 

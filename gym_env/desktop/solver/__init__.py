@@ -1,1 +1,0 @@
-"""Turns a change to a mock app's data into the clicks and keys that make it."""
