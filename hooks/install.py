@@ -4,10 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from agentlint.hooks import git_hook, settings
-from agentlint.hooks.agents import AGENTS, TARGETS
-from agentlint.hooks.clone import other_worktrees, scope_of, set_excluded
-from agentlint.hooks.command import forget_installation, is_ours, remember_installation
+from agentlint.hooks import settings
+from agentlint.hooks.clone import (
+    hook_file,
+    other_worktrees,
+    our_lines,
+    scope_of,
+    set_excluded,
+    set_git_hook,
+)
+from agentlint.hooks.command import AGENTS, TARGETS, forget_installation, is_ours, remember_installation
 from agentlint.hooks.status import HookInspector, HookStatus
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.repo.repository import Repository, UnreadableFile
@@ -83,13 +89,13 @@ def _for_each(
 
 def _install(writer: Writer, target: str, *, shared: bool) -> list[Change]:
     if target == "git":
-        return [git_hook.set_hook(writer, installed=True, shared=shared)]
+        return [set_git_hook(writer, installed=True, shared=shared)]
     return _install_shared(writer, target) if shared else [_install_personal(writer, target)]
 
 
 def _uninstall(writer: Writer, target: str) -> list[Change]:
     if target == "git":
-        return [git_hook.set_hook(writer, installed=False, shared=True)]
+        return [set_git_hook(writer, installed=False, shared=True)]
     changes = [
         settings.set_hooks(writer, target, path, installed=False)
         for path in _files_with_hooks(writer.repository, target)
@@ -104,7 +110,7 @@ def _uninstall(writer: Writer, target: str) -> list[Change]:
 def _any_checkout_has_hooks(repository: Repository) -> bool:
     checkouts = [repository, *other_worktrees(repository)]
     has_agent_hooks = any(_files_with_hooks(checkout, agent) for checkout in checkouts for agent in AGENTS)
-    return has_agent_hooks or bool(git_hook.our_lines(git_hook.hook_file(repository)))
+    return has_agent_hooks or bool(our_lines(hook_file(repository)))
 
 
 def _install_shared(writer: Writer, agent: str) -> list[Change]:

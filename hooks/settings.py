@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from agentlint.base.json_toml import load_json
-from agentlint.hooks.agents import AGENTS
-from agentlint.hooks.command import command_for, is_ours
+from agentlint.hooks.command import AGENTS, command_for, is_ours
 from agentlint.lint.editing.writer import Change, Writer
 from agentlint.lint.markdown.lines import BOM, newline_of
 from agentlint.lint.repo.repository import UnreadableFile

@@ -2,8 +2,9 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from agentlint.lint.archive.operations import Archived, discard, list_archived, restorable
 from agentlint.lint.archive.record import RETIRED, read_records
@@ -19,11 +20,9 @@ from agentlint.plugin.run import Run
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import trace_of
 from agentlint.regenerate.lessons.learn import learn
-from agentlint.regenerate.lessons.lesson import MIN_RUNS, Corpus, Lesson
-from agentlint.regenerate.report import Regeneration
-from agentlint.regenerate.review import contradictions, missed
-from agentlint.regenerate.writing import bridges, rewrite, section
-from agentlint.regenerate.writing.conflicts import with_both_sides
+from agentlint.regenerate.lessons.lesson import MIN_RUNS, Corpus, Lesson, Occurrence
+from agentlint.regenerate.review import Contradiction, MissedPassage, contradictions, missed
+from agentlint.regenerate.writing import rewrite, section
 from agentlint.regenerate.writing.ledger import FileLedger, Ledger, LedgerLine, read_ledger, write_ledger
 from agentlint.regenerate.writing.offers import (
     DeclinedOffers,
@@ -34,14 +33,67 @@ from agentlint.regenerate.writing.offers import (
     offer_id,
     under_recorded_topics,
 )
+from agentlint.regenerate.writing.readers import bridge_removals, needed_bridges, stale_bridge_removals
 from agentlint.regenerate.writing.rewrite import UNWRITTEN, Decision
-from agentlint.regenerate.writing.shells import for_its_shells, shells_of
+from agentlint.regenerate.writing.section import with_both_sides
 from agentlint.regenerate.writing.statements import Prose
 from agentlint.regenerate.writing.target_files import ROOT_FILES, TargetFile, TargetFiles
+from agentlint.regenerate.writing.wording import for_its_shells, shells_of
 from agentlint.runs.transcript import utc
 
 BUDGET = 500
 UNREAD = "no file would bring it to the agents that made the runs"
+
+
+@dataclass
+class Regeneration:
+    """What became of each learned line, and what is left for the user to decide."""
+
+    writer: Writer = field(repr=False)
+    runs: int  # independent ones that did not fail
+    min_runs: int
+    decisions: list[Decision] = field(default_factory=list)
+    offered: list[Offer] = field(default_factory=list)
+    declined: int = 0  # offers that were turned down just now
+    settled: list[str] = field(default_factory=list)  # files whose merge conflict was resolved, and nothing else done
+    hand_edits: list[tuple[str, int]] = field(default_factory=list)
+    contradictions: list[Contradiction] = field(default_factory=list)
+    missed: list[MissedPassage] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def changes(self) -> list[Change]:
+        return self.writer.changes()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "runs": self.runs,
+            "lines": [_line_json(one) for one in self.decisions if one.state != "left out"],
+            "left_out": [_line_json(one) for one in self.decisions if one.state == "left out"],
+            "offered": [
+                {"id": offer.id, "text": offer.text, "paths": offer.paths, **_evidence_json(offer.lesson.evidence)}
+                for offer in self.offered
+            ],
+            "settled": self.settled,
+            "hand_edits": [{"path": path, "line": line} for path, line in self.hand_edits],
+            "contradicted": [
+                {
+                    "path": said.path,
+                    "line": said.line,
+                    "text": said.text,
+                    "finding": finding,
+                    **_evidence_json(evidence),
+                }
+                for said, finding, evidence in self.contradictions
+            ],
+            "restore": [
+                {"id": item.entry.id, "path": item.record.path, "finding": lesson.text, **_evidence_json(evidence)}
+                for item, lesson, evidence in self.missed
+            ],
+            "notes": self.notes,
+            "errors": self.errors,
+        }
 
 
 class RegenerateOptions(NamedTuple):
@@ -103,7 +155,7 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
             ledger.pop(path, None)
         except AgentlintError as error:
             result.errors.append(str(error))
-    _apply_each(writer, bridges.standing(writer, guidance), result)
+    _apply_each(writer, bridge_removals(writer, guidance), result)
     write_ledger(writer, ledger)
     archived = list_archived(read_records(writer.repository)[0])
     discard(writer, [item for item in archived if item.entry.rule == RETIRED])  # they have no section to go back to
@@ -200,8 +252,8 @@ class _Rewriter:
     def _mend_bridges(self, made: list[Decision], result: Regeneration) -> None:
         written = sorted({decision.path for decision in made if decision.state in rewrite.STANDING})
         changes = [
-            *bridges.needed(self.targets.readership, written),
-            *bridges.leading_nowhere(self.writer, self.targets.guidance),
+            *needed_bridges(self.targets.readership, written),
+            *stale_bridge_removals(self.writer, self.targets.guidance),
         ]
         allowed = [one for one in changes if self.options.only is None or one.path in self.options.only]
         _apply_each(self.writer, allowed, result)
@@ -326,3 +378,18 @@ def _prose_by_path(guidance: Guidance, ledger: Ledger, lessons: list[Lesson]) ->
     }
     files = filter(None, map(guidance.file, guidance.paths()))
     return {file.path: Prose(file, recorded.get(file.path, fresh)) for file in files}
+
+
+def _line_json(decision: Decision) -> dict[str, Any]:
+    line = decision.line
+    fields = {"path": decision.path, "text": line.text, "kind": line.claim.kind, "state": decision.state}
+    evidence = _evidence_json(decision.lesson.evidence if decision.lesson else ())
+    return {**fields, "reason": decision.reason, **evidence, "runs": line.runs}
+
+
+def _evidence_json(evidence: Sequence[Occurrence]) -> dict[str, Any]:
+    rows = [
+        {"run": one.trace.id, "step": one.step + 1, "steps_lost": one.steps_lost, "tokens_lost": one.tokens_lost}
+        for one in evidence
+    ]
+    return {"runs": len(rows), "evidence": rows}

@@ -100,7 +100,7 @@ def _print(report: Report, project: Project, output_format: str, problems: list[
 
         print_json(sarif(report, project, problems))
     elif output_format == "github":
-        from agentlint.cli.render.github import annotations
+        from agentlint.cli.render.findings import annotations
 
         click.echo("\n".join([*annotations(report), *summary(report)]))
     elif output_format == "html":

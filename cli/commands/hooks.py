@@ -6,8 +6,7 @@ import click
 
 from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.render.output import describe, paint, print_diff, print_json, report_errors, warn
-from agentlint.hooks.agents import TARGETS
-from agentlint.hooks.command import is_ours
+from agentlint.hooks.command import TARGETS, is_ours
 from agentlint.hooks.install import HookChanges, install_hooks, uninstall_hooks
 from agentlint.hooks.status import HookInspector, HookStatus
 from agentlint.lint.editing.writer import Change

@@ -10,7 +10,6 @@ import click
 from agentlint.base.text import estimate_tokens
 from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.options.trial import GATE_OPTIONS, read_setup
-from agentlint.cli.prompts.offers import offer_options, with_answers
 from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.import_summary import print_import
 from agentlint.cli.render.output import (
@@ -23,11 +22,11 @@ from agentlint.cli.render.output import (
     warn_of_unreadable,
     warn_of_unstaged,
 )
-from agentlint.cli.render.regeneration import print_regeneration
+from agentlint.cli.render.regeneration import offer_options, print_regeneration, with_answers
 from agentlint.lint.editing import data_folders
 from agentlint.lint.project import open_project
+from agentlint.regenerate.api import Refresh, refreshing
 from agentlint.regenerate.log_import import import_logs
-from agentlint.regenerate.pipeline import Refresh, refreshing
 from agentlint.regenerate.update import RegenerateOptions
 from agentlint.regenerate.writing import ledger
 

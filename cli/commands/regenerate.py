@@ -10,12 +10,11 @@ import click
 from agentlint.base.text import count
 from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.options.models import model_options
-from agentlint.cli.prompts.offers import offer_options, with_answers
 from agentlint.cli.render.output import print_diff, print_json, report_errors, warn_of_unstaged
-from agentlint.cli.render.regeneration import print_regeneration, print_removal
+from agentlint.cli.render.regeneration import offer_options, print_regeneration, print_removal, with_answers
 from agentlint.lint.project import Project, open_project
+from agentlint.regenerate.api import regenerate_project, undo_regeneration
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
-from agentlint.regenerate.pipeline import regenerate_project, undo_regeneration
 from agentlint.regenerate.update import BUDGET, RegenerateOptions
 from agentlint.regenerate.writing.wording import BRIEFING, Rewording
 

@@ -1,8 +1,8 @@
-"""Prints the result of `check` for people."""
+"""Prints the result of `check`, for people or as the workflow commands that GitHub Actions shows as annotations."""
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -19,6 +19,9 @@ COLOURS = {"error": "red", "warning": "yellow", "suggestion": "cyan"}
 EXCERPT_LINES = 4
 EXCERPT_WIDTH = 110
 SUGGESTIONS_PER_RULE = 3  # in one file; the rest are counted
+GITHUB_LEVELS = {"error": "error", "warning": "warning", "suggestion": "notice"}
+IN_MESSAGES = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
+IN_PROPERTIES = IN_MESSAGES | {ord(":"): "%3A", ord(","): "%2C"}
 
 
 class Style(NamedTuple):
@@ -123,3 +126,12 @@ def summary(report: Report) -> list[str]:
     if report.baselined:
         lines.append(f"{count(report.baselined, 'finding')} in the baseline not shown.")
     return lines
+
+
+def annotations(report: Report) -> Iterator[str]:
+    """A command for each finding, the gravest first: GitHub shows only so many."""
+    for finding in sorted(report.findings, key=lambda finding: list(GITHUB_LEVELS).index(finding.severity)):
+        properties = {"file": finding.path, "line": finding.line, "endLine": finding.end_line, "title": finding.rule}
+        listed = ",".join(f"{name}={str(value).translate(IN_PROPERTIES)}" for name, value in properties.items())
+        message = f"{finding.message}\n{finding.advice}".translate(IN_MESSAGES)
+        yield paint(f"::{GITHUB_LEVELS[finding.severity]} {listed}::{message}")

@@ -4,11 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agentlint.regenerate.evidence.safety import is_advisable
-from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code
-from agentlint.regenerate.lessons.spelling import (
+from agentlint.regenerate.lessons.lesson import (
+    MOST,
+    Corpus,
+    Lesson,
+    LessonClaim,
+    Occurrence,
     Spelling,
     Use,
     by_popularity,
+    code,
     family_of,
     label_root,
     occurrences_of,

@@ -9,8 +9,20 @@ from agentlint.lint.discovery import kind_of
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
-from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, independent
-from agentlint.regenerate.lessons.spelling import Family, Use, family_of, occurrences_of, spell
+from agentlint.regenerate.lessons.lesson import (
+    MOST,
+    Corpus,
+    Family,
+    Lesson,
+    LessonClaim,
+    Occurrence,
+    Use,
+    code,
+    family_of,
+    independent,
+    occurrences_of,
+    spell,
+)
 from agentlint.runs.commands.programs import is_the_projects_own, starts_the_product
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together

@@ -7,8 +7,22 @@ from collections.abc import Iterator
 from agentlint.regenerate.evidence.safety import is_advisable, is_plain_path
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.lessons.files import IS_A_TEST, editors_by_file
-from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, independent
-from agentlint.regenerate.lessons.spelling import Family, Spelling, Use, by_popularity, family_of, occurrences_of, spell
+from agentlint.regenerate.lessons.lesson import (
+    MOST,
+    Corpus,
+    Family,
+    Lesson,
+    LessonClaim,
+    Occurrence,
+    Spelling,
+    Use,
+    by_popularity,
+    code,
+    family_of,
+    independent,
+    occurrences_of,
+    spell,
+)
 from agentlint.runs.commands.programs import CHECKS, is_the_projects_own, starts_the_product
 
 EVERYDAY = frozenset({"test", "lint", "types", "check", "fix", "format", "install"})

@@ -9,8 +9,19 @@ from typing import NamedTuple
 from agentlint.regenerate.evidence.safety import completes_the_checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
-from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent
-from agentlint.regenerate.lessons.spelling import COSMETIC, TAKES_NO_VALUE, canonical, occurrences_of, split_options
+from agentlint.regenerate.lessons.lesson import (
+    COSMETIC,
+    TAKES_NO_VALUE,
+    Corpus,
+    Lesson,
+    LessonClaim,
+    Occurrence,
+    canonical,
+    code,
+    independent,
+    occurrences_of,
+    split_options,
+)
 from agentlint.runs.commands.programs import (
     INTERPRETERS,
     PACKAGE_MANAGERS,

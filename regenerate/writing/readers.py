@@ -1,14 +1,20 @@
-"""Which agents would read a line that is added to a file, be it one that is still to be created."""
+"""Which agents would read a line that is added to a file, be it one that is still to be created.
 
-from collections.abc import Callable
+A bridge is a CLAUDE.md that only imports the AGENTS.md beside it, which Claude Code would otherwise pass over. It is
+known by its text, so it needs no record. Once someone edits it, it is theirs.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 
 from agentlint.lint.agents import CLAUDE_CODE, PERSONAL_FILE, Agent
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.editing.writer import Change, Writer
 from agentlint.lint.loading import entry_names, folders_above, is_excluded, is_in_use, loaded_paths
 from agentlint.lint.markdown.parse import learned_rows
 
 SECTION_BYTES = 200  # its markers and heading
 LEAST_ROOM = 100  # bytes; about one line
+BRIDGE = "<!-- `agentlint regenerate` added this file, so that Claude Code reads AGENTS.md. -->\n\n@AGENTS.md\n"
 
 
 class Readership:
@@ -113,3 +119,29 @@ class Readership:
         """Two names that differ only in case cannot both be checked out on Windows or macOS."""
         lowered = name.lower()
         return any(len(path) == len(name) and path.lower() == lowered for path in self.guidance.repository.listed)
+
+
+def needed_bridges(readership: Readership, paths: Iterable[str]) -> Iterator[Change]:
+    """The bridges to create, so that Claude Code reads the files that have learned lines."""
+    for path in paths:
+        for name in readership.guidance.names_of(path):
+            folder = name.removesuffix("AGENTS.md")
+            if name.rpartition("/")[2] == "AGENTS.md" and readership.can_bridge(folder):
+                yield Change(folder + "CLAUDE.md", None, BRIDGE)
+
+
+def bridge_removals(writer: Writer, guidance: Guidance) -> Iterator[Change]:
+    """The removal of each bridge."""
+    for name, path in guidance.names.items():
+        file = guidance.file(path) if name == path and name.rpartition("/")[2] == "CLAUDE.md" else None
+        text = writer.read(path) if file and "@AGENTS.md" in file.text and guidance.is_ours(path) else None
+        if text and text.split() == BRIDGE.split():
+            yield Change(path, text, None)
+
+
+def stale_bridge_removals(writer: Writer, guidance: Guidance) -> Iterator[Change]:
+    """The removal of each bridge whose AGENTS.md has gone."""
+    for removal in bridge_removals(writer, guidance):
+        target = removal.path.removesuffix("CLAUDE.md") + "AGENTS.md"
+        if target not in guidance.unreadable and writer.read(target) is None:
+            yield removal

@@ -3,8 +3,9 @@
 import re
 
 from agentlint.lint.archive.cut import with_lines
+from agentlint.lint.discovery import kind_of
 from agentlint.lint.markdown.lines import BOM, is_blank, newline_of, split_lines
-from agentlint.lint.markdown.parse import LEARNED_END, LEARNED_START, learned_rows, reparse
+from agentlint.lint.markdown.parse import LEARNED_END, LEARNED_START, learned_rows, parse, reparse
 from agentlint.lint.repo.repository import UnreadableFile
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.writing.ledger import FileLedger, LedgerLine
@@ -19,6 +20,7 @@ ORDER = (
     "install build test label lint fix format types check generate migrate "
     "swap option folder first regenerate together place correction procedure"
 ).split()
+CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?\s*")
 
 
 def body_rows(file: GuidanceFile) -> range | None:
@@ -122,3 +124,37 @@ def without_section(file: GuidanceFile, ledger: FileLedger) -> str | None:
     if ledger.preface is not None and (above + below).split() == ledger.preface.split():
         return None
     return (BOM if file.text.startswith(BOM) else "") + above + below
+
+
+def with_both_sides(path: str, text: str, ledger: FileLedger) -> str | None:
+    """`text` with both branches' learned lines. None if it has no merge conflict, or anything else is in dispute."""
+    if "<<<<<<<" not in text or not (sides := _sides(text)):
+        return None
+    ours, theirs = (parse(path, kind_of(path) or "instructions", side) for side in sides)
+    try:
+        if None in (body_rows(ours), body_rows(theirs)):
+            return None
+    except UnreadableFile:
+        return None
+    if without_section(ours, ledger) != without_section(theirs, ledger):
+        return None
+    for line in ledger.lines:
+        if find(theirs, line.text) and not find(ours, line.text):
+            ours = with_line(ours, ledger, line)
+    return ours.text
+
+
+def _sides(text: str) -> tuple[str, str] | None:
+    """The file as each branch would have it. None unless the markers are as git writes them."""
+    ours: list[str] = []
+    theirs: list[str] = []
+    readers = {"": (ours, theirs), "<": (ours,), "|": (), "=": (theirs,)}
+    may_follow = {"": "<", "<": "|=", "|": "=", "=": ">"}
+    part, has_a_conflict = "", False
+    for line in split_lines(text):
+        if CONFLICT_MARKER.fullmatch(line) and line[0] in may_follow[part]:
+            part, has_a_conflict = line[0].strip(">"), True
+        else:
+            for side in readers[part]:
+                side.append(line)
+    return ("".join(ours), "".join(theirs)) if has_a_conflict and not part else None

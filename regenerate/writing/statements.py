@@ -10,8 +10,7 @@ from agentlint.lint.markdown.parse import learned_rows
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.lessons.corrections import ALIKE, covers, meanings_in
 from agentlint.regenerate.lessons.learn import advice_in
-from agentlint.regenerate.lessons.lesson import LessonClaim
-from agentlint.regenerate.lessons.spelling import canonical
+from agentlint.regenerate.lessons.lesson import LessonClaim, canonical
 from agentlint.regenerate.writing.section import normal
 from agentlint.runs.commands.programs import Words, invocation_of
 from agentlint.runs.commands.shell import parse

@@ -1,13 +1,30 @@
-"""Lets a model reword learned lines. It sees only lines that have passed every gate, and can add no claim to them."""
+"""Rewords learned lines: for the shell that their runs used, and by a model.
+
+Claims stay in POSIX syntax, so that all shells share a lesson. A model sees only lines that have passed every gate, and
+can add no claim to them.
+"""
 
 import re
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
+
+from agentlint.plugin.run import Action, Run
+from agentlint.regenerate.lessons.lesson import Lesson
+from agentlint.runs.commands.dialects import Dialect, dialect_of, usual_dialect
 
 if TYPE_CHECKING:
     from agentlint.lint.judge.reply_cache import ReplyCache
     from agentlint.plugin.model import Model
 
+
+SAMPLED_COMMANDS = 500
+CODE_SPAN = re.compile(r"`([^`]+)`")
+VARIABLES = re.compile(r"(?:\w+=\S* )+(?=[\w.])(?!\w+=)")
+# PowerShell cuts `-Dfile.encoding=x` in two at the dot.
+SPLIT_BY_POWERSHELL = re.compile(r"(?<= )-\w[^\s.]*\.\S*")
 BRIEFING = (
     "Copy-edit this line of guidance for coding agents. Fix its grammar, capitals and punctuation, put the advice "
     "before the reason, and put the names of programs and types in backticks. Keep what is in backticks exactly. Add "
@@ -28,6 +45,39 @@ EQUIVALENTS = {
 LEANS_ON_THE_LAST = frozenset("it its they them that this then otherwise so and but or also there in only not".split())
 _TOKEN = re.compile(r"`[^`]+`|\w(?:[\w'’./-]*\w)?|\S")
 Phrase = tuple[str, ...]
+
+
+def shells_of(run: Run) -> frozenset[Dialect]:
+    actions = (step.action for step in run.steps if step.action and step.action.command)
+    return frozenset(_shell_of(action, run) for action in islice(actions, SAMPLED_COMMANDS))
+
+
+def for_its_shells(lesson: Lesson, shells_by_run: Mapping[str, frozenset[Dialect]]) -> Lesson:
+    """A lesson with its commands in PowerShell's syntax, or in both, if that is what its runs used."""
+    shells = {shell for occurrence in lesson.evidence for shell in shells_by_run[occurrence.trace.id]}
+    if "powershell" not in shells or lesson.claim.kind in ("correction", "place", "together"):
+        return lesson
+
+    def worded(span: re.Match[str]) -> str:
+        translated = f"`{in_powershell(span[1])}`"
+        return translated if len(shells) == 1 or translated == span[0] else f"{span[0]} (PowerShell: {translated})"
+
+    return replace(lesson, text=CODE_SPAN.sub(worded, lesson.text))
+
+
+def in_powershell(line: str) -> str:
+    """A learned command, whose words hold no quote or expansion, in PowerShell's syntax."""
+    variables = found[0] if (found := VARIABLES.match(line)) else ""
+    assignments = (variable.partition("=") for variable in variables.split())
+    settings = "".join(f"$env:{name}='{value}'; " for name, _, value in assignments)
+    return settings + SPLIT_BY_POWERSHELL.sub(r"'\g<0>'", line.removeprefix(variables))
+
+
+def _shell_of(action: Action, run: Run) -> Dialect:
+    named = dialect_of(action.tool) or dialect_of(str(action.arguments.get("shell")))
+    sets_a_variable = "$env:" in str(action.arguments).lower()
+    is_powershell = named == "powershell" or (not named and (sets_a_variable or usual_dialect(run.cwd)))
+    return "powershell" if is_powershell else "posix"
 
 
 class Rewording:

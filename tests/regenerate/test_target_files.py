@@ -12,7 +12,7 @@ from agentlint.lint.repo.databases import run_store
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.regenerate.update import RegenerateOptions, regenerate
-from agentlint.regenerate.writing.bridges import BRIDGE
+from agentlint.regenerate.writing.readers import BRIDGE
 from tests.platforms import needs_case_sensitive_disk, needs_symlinks
 from tests.runs.logs import edit, sh, tool
 

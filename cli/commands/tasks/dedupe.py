@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import require_factory, task_index
+from agentlint.cli.commands.tasks import require_factory, task_index
 from agentlint.cli.options.common import format_option
 from agentlint.cli.render.output import paint, print_json
 from agentlint.lint.project import open_project

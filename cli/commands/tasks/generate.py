@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import require_factory
+from agentlint.cli.commands.tasks import require_factory
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import executor_options

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import paths_argument, require_factory
+from agentlint.cli.commands.tasks import paths_argument, require_factory
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.render.output import paint, print_json, warn

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from agentlint.base.text import count, one_line, shortened
-from agentlint.cli.commands.tasks._shared import require_factory, task_index
+from agentlint.cli.commands.tasks import require_factory, task_index
 from agentlint.cli.options.common import format_option
 from agentlint.cli.render.output import paint, print_json, warn
 from agentlint.lint.project import open_project

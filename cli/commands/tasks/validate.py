@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.commands.tasks._shared import paths_argument, require_factory, task_index
+from agentlint.cli.commands.tasks import paths_argument, require_factory, task_index
 from agentlint.cli.options.common import format_option
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options

@@ -1,1 +1,0 @@
-"""The questions that commands ask at the terminal."""
