@@ -100,7 +100,7 @@ def _installed(target: str, path: str, scope: Scope, is_current: bool, obstacles
 
 
 def switched_off(repository: Repository, agent: str, document: Document) -> Iterator[str]:
-    """Each reason why the agent would not run our hooks. `document` is the project's settings, with our hooks in them."""
+    """Each reason why the agent would not run our hooks. `document` is the settings file that holds them."""
     project = [repository.root / path for path in AGENTS[agent].files]
     if agent == "claude-code":
         if _setting([*project, agent_folders()[agent] / "settings.json"], "disableAllHooks") is True:

@@ -9,7 +9,7 @@ import click
 
 from agentlint.base.text import estimate_tokens
 from agentlint.cli.options.common import dry_run_option, format_option
-from agentlint.cli.options.trial import GATE_OPTIONS, read_setup
+from agentlint.cli.options.harness import GATE_OPTIONS, read_setup
 from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.import_summary import print_import
 from agentlint.cli.render.output import (

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agentlint.cli.options.common import format_option
-from agentlint.cli.options.trial import trial_options
+from agentlint.cli.options.harness import trial_options
 from agentlint.cli.render.output import INTERRUPTED, print_json, report_errors
 from agentlint.lint.project import open_project
 

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
+import json
 import os
 import shlex
+import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.models import Amount, Command, Count, model_options
-from agentlint.cli.render.output import warn
+from agentlint.cli.render.output import INTERRUPTED, warn
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.harness.scene import AgentSpec
+    from agentlint.harness.trial.api import TrialSetup
+    from agentlint.harness.trial.plan import TrialPlan
+
 
 # By the key in `AgentSpec.options`.
 OUTSIDE_FLAGS = {
@@ -28,6 +36,10 @@ OUTSIDE_FLAGS = {
 }
 IN_PROCESS = ("loop", "stirrup")
 TO_RUN_COMMANDS = {"claude-code": "--allowedTools Bash", "gemini-cli": "--allowed-tools run_shell_command"}
+
+
+def require_factory() -> None:
+    require_extra("harness", "gymnasium", "PIL", "loky", "pydantic", "tomli_w", "tqdm")
 
 
 def can_be_written(file: Path) -> bool:
@@ -71,8 +83,6 @@ def attempt_options(command: Command) -> Command:
 
 
 def _take_attempt(given: dict[str, Any]) -> Any:
-    from agentlint.plugin.extras import require_extra
-
     require_extra("harness", "gymnasium", "loky")
     from agentlint.gym_env.registration import SHORT_NAMES
     from agentlint.harness.attempt import Attempt
@@ -86,7 +96,7 @@ def _take_attempt(given: dict[str, Any]) -> Any:
         env_options["sandbox"] = sandbox
     name, rubric, condense_with = given.pop("environment"), given.pop("rubric"), given.pop("condense_with")
     limits = Limits(*map(given.pop, ("max_steps", "max_run_tokens", "max_seconds", "condense_at")))
-    agent = dataclasses.replace(take_agent(given), condense_with=condense_with)
+    agent = replace(take_agent(given), condense_with=condense_with)
     if condense_with and not limits.condense_at:
         raise click.UsageError("--condense-with needs --condense-at")
     if limits.condense_at and agent.name != "loop":
@@ -107,8 +117,6 @@ def _take_attempt(given: dict[str, Any]) -> Any:
 
 
 def _setting(text: str) -> tuple[str, Any]:
-    import json
-
     name, has_value, value = text.partition("=")
     if not has_value:
         raise click.BadParameter(f"'{text}' is not NAME=VALUE", param_hint="--env-option")
@@ -179,3 +187,88 @@ def _checked(options: dict[str, list[str]]) -> dict[str, list[str]]:
         if len(value) > 8 and any(value in word for key in ("command", "arguments") for word in options.get(key, ())):
             raise click.UsageError(f"the value of {name} is in the agent's command; --pass-env alone gives it that")
     return options
+
+
+TRIAL_OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
+    ("--tasks", "sources"): {"multiple": True, "metavar": "TASKS", "help": "Folders or names.  [default: mined ones]"},
+    ("--max-tasks",): {"type": Count(1), "help": "Take a random sample of this many."},
+    ("--repeats",): {"type": Count(1), "default": 1, "help": "Runs of each task in each arm."},
+    ("--seed",): {"type": Count(0), "default": 0, "help": "Another seed makes new runs."},
+    ("--margin",): {
+        "type": Amount(1, 100, max_open=True),
+        "default": 10,
+        "metavar": "POINTS",
+        "help": "The loss in success rate that 'not worse' must rule out.",
+    },
+    ("--budget-tokens",): {"type": Count(1), "help": "The most tokens that this command may spend."},
+    ("--budget-runs",): {"type": Count(1), "help": "The most runs that it may make."},
+    ("--budget-minutes",): {"type": Amount(0, min_open=True), "help": "Start no run after this long."},
+    ("--report",): {
+        "type": Destination(dir_okay=False, path_type=Path),
+        "help": "Where to write the HTML report.  [default: .agentlint/trials/report.html]",
+    },
+    ("-y", "--yes"): {"is_flag": True, "help": "Do not ask before starting."},
+}
+
+
+def trial_options(command: Command) -> Command:
+    """Adds the options, and passes the command `setup`."""
+
+    @functools.wraps(command)
+    def with_setup(**given: Any) -> Any:
+        setup = _take_setup(given)
+        return command(setup=setup, **given)
+
+    decorated = attempt_options(executor_options(with_setup))
+    for names, settings in reversed(TRIAL_OPTIONS.items()):
+        decorated = click.option(*names, show_default=True, **settings)(decorated)
+    return decorated
+
+
+def _take_setup(given: dict[str, Any]) -> TrialSetup:
+    require_extra("harness", "jinja2", "matplotlib", "scipy", "tqdm")
+    from agentlint.factory.mining.mine import TASKS
+    from agentlint.harness.jobs.budget import Budget
+    from agentlint.harness.trial.api import TrialSetup
+
+    if given["report"] and not can_be_written(given["report"]):
+        raise AgentlintError(f"--report: {given['report']} cannot be written")
+    minutes = given.pop("budget_minutes")
+    return TrialSetup(
+        replace(given.pop("attempt"), seed=given.pop("seed")),
+        mined_tasks=TASKS,
+        margin=given.pop("margin") / 100,
+        budget=Budget(given.pop("budget_tokens"), minutes and 60 * minutes, given.pop("budget_runs")),
+        before_start=functools.partial(_confirm, yes=given.pop("yes")),
+        **{name: given.pop(name) for name in ("sources", "max_tasks", "repeats", "report", "workers", "ray_address")},
+    )
+
+
+def _confirm(plan: TrialPlan, done: int, *, yes: bool) -> None:
+    from agentlint.cli.render.trial import announce
+
+    announce(plan, done)
+    if done < len(plan.jobs) and not yes and sys.stdin.isatty() and not click.confirm("Start?", default=True, err=True):
+        sys.exit(INTERRUPTED)
+
+
+@click.command()
+@trial_options
+def _setup(setup: TrialSetup) -> TrialSetup:
+    return setup
+
+
+# `refresh` takes these unread, since reading them needs a model and the harness's extra.
+GATE_OPTIONS = _setup.params
+
+
+def read_setup(is_wanted: bool, given: dict[str, Any]) -> TrialSetup | None:
+    """The setup from `GATE_OPTIONS`, which are refused without --trial."""
+    context = click.get_current_context()
+    if is_wanted:
+        setup: TrialSetup = context.invoke(_setup, **given)
+        return setup
+    for option in GATE_OPTIONS:
+        if context.get_parameter_source(str(option.name)) == click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[-1]} needs --trial")
+    return None
