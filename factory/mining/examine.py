@@ -29,8 +29,7 @@ from agentlint.factory.mining.history import (
 from agentlint.factory.mining.leaks import added_lines, copy_of_answer, import_path, instruction_from
 from agentlint.factory.mining.setup import importable_names
 from agentlint.gym_env.errors import EnvironmentFault, TaskError
-from agentlint.gym_env.sandboxes.files import names_in, read_plain
-from agentlint.gym_env.sandboxes.scratch import Scratch
+from agentlint.gym_env.sandboxes.files import Scratch, names_in, read_plain
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.harbor import load_task, write_task

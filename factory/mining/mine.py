@@ -11,7 +11,7 @@ from agentlint.factory.mining.examine import BROKEN, VERSION, ExaminedCommit, Mi
 from agentlint.factory.mining.history import LoggedCommit, commits, resolve, tree_of, write_tree
 from agentlint.factory.mining.setup import SetupSpec, set_up
 from agentlint.gym_env.errors import SetupError
-from agentlint.gym_env.sandboxes.scratch import Scratch
+from agentlint.gym_env.sandboxes.files import Scratch
 from agentlint.gym_env.terminal.definition import ProjectSetup, TerminalTask
 from agentlint.gym_env.terminal.harbor import is_task
 from agentlint.harness.executor import Executor

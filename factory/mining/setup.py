@@ -25,8 +25,7 @@ from agentlint.factory.mining.leaks import copies_in, import_path, withdraw_copi
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.sandboxes import Sandbox, SandboxLimits
 from agentlint.gym_env.sandboxes.bwrap import HOME
-from agentlint.gym_env.sandboxes.files import copy_files, digest_of, names_in, remove, walk
-from agentlint.gym_env.sandboxes.scratch import Scratch
+from agentlint.gym_env.sandboxes.files import Scratch, copy_files, digest_of, names_in, remove, walk
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask, load_setup, save_setup
 from agentlint.gym_env.terminal.session import TerminalSession
 from agentlint.plugin.manager import Plugins

@@ -16,8 +16,7 @@ from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.requirements import SYSTEM_PATH
 from agentlint.gym_env.sandboxes import Box, Plan, Sandbox, SandboxLimits
 from agentlint.gym_env.sandboxes.bwrap import HOME
-from agentlint.gym_env.sandboxes.files import as_bytes, walk
-from agentlint.gym_env.sandboxes.scratch import Scratch
+from agentlint.gym_env.sandboxes.files import Scratch, as_bytes, walk
 from agentlint.plugin.errors import PluginError
 
 INTERVAL = 0.1

@@ -10,8 +10,8 @@ import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, SetupError, TaskError
 from agentlint.gym_env.sandboxes import Sandbox, SandboxLimits
+from agentlint.gym_env.sandboxes.files import Scratch
 from agentlint.gym_env.sandboxes.program import ProgramResult, quoted
-from agentlint.gym_env.sandboxes.scratch import Scratch
 from agentlint.gym_env.spaces import UnicodeText
 from agentlint.gym_env.terminal.changes import Tree, difference, read_tree
 from agentlint.gym_env.terminal.definition import DIRECTORY, MAX_INSTRUCTION, TerminalTask

@@ -13,9 +13,17 @@ from pathlib import Path, PurePosixPath
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandboxes import Plan, Sandbox, SandboxLimits
 from agentlint.gym_env.sandboxes.bwrap import HOME
-from agentlint.gym_env.sandboxes.files import Files, as_bytes, copy_files, names_in, read_plain, remove, write_files
+from agentlint.gym_env.sandboxes.files import (
+    Files,
+    Scratch,
+    as_bytes,
+    copy_files,
+    names_in,
+    read_plain,
+    remove,
+    write_files,
+)
 from agentlint.gym_env.sandboxes.program import DiskQuota, ProgramResult, Watcher, run_in, watched
-from agentlint.gym_env.sandboxes.scratch import Scratch
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, SOLUTION, TESTS, VERIFIER_LOGS, TerminalTask
 from agentlint.gym_env.terminal.shell import CommandResult, Shell
 from agentlint.gym_env.terminal.task import commit_everything

@@ -6,10 +6,10 @@ from gymnasium.utils.env_checker import check_env
 
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.env import ResearchEnv
-from agentlint.gym_env.research.sample import TEMPLATES
 from agentlint.gym_env.research.search import Page
 from agentlint.gym_env.research.synthesis import validate
 from agentlint.gym_env.research.task import ResearchTask, load_task
+from agentlint.gym_env.research.task_set import TEMPLATES
 from agentlint.harness.attempt import Attempt, set_scene
 from agentlint.harness.episode import drive
 from agentlint.plugin import hookimpl
