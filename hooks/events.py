@@ -177,7 +177,7 @@ def _findings_of_last_commit(repository: Repository) -> list[Finding]:
     if not commit.bears_on_guidance:
         return []
     from agentlint.lint.engine.baseline import without_baselined
-    from agentlint.lint.engine.commit_check import check_commit
+    from agentlint.lint.engine.since import check_commit
     from agentlint.lint.settings import read_settings
     from agentlint.plugin.manager import Plugins
 

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterable
 
+from agentlint.lint.archive.operations import restore_entries
 from agentlint.lint.archive.record import read_records
-from agentlint.lint.archive.restoring import restore_entries
 from agentlint.lint.editing.writer import Change
-from agentlint.lint.engine.archiving import archive_project
+from agentlint.lint.engine.archiving import Removal, archive_project, certain_removals
 from agentlint.lint.engine.check import CheckOptions, check_project
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.removal import Removal, certain_removals
 from agentlint.lint.engine.report import Report
 from agentlint.lint.project import project_at
 from agentlint.plugin.errors import AgentlintError

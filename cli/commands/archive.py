@@ -27,10 +27,17 @@ from agentlint.cli.render.output import (
 )
 from agentlint.lint.archive.cut import uncut
 from agentlint.lint.editing.writer import Writer
-from agentlint.lint.engine.archiving import Planner, archive_project, selected_removals
+from agentlint.lint.engine.archiving import (
+    Planner,
+    Removal,
+    Selection,
+    archive_project,
+    certain_removals,
+    chosen_removal,
+    reasons_from,
+    selected_removals,
+)
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.removal import Removal, certain_removals, chosen_removal, reasons_from
-from agentlint.lint.engine.selection import Selection
 from agentlint.lint.judge.verdicts import Verdicts, cache_verdicts, judged_removals, parse_verdicts
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.project import Project, open_project

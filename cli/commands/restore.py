@@ -8,8 +8,7 @@ from agentlint.base.text import count
 from agentlint.cli.options.common import dry_run_option, format_option
 from agentlint.cli.render.archive import print_entries
 from agentlint.cli.render.output import paint, print_diff, print_json, report_errors, warn, warn_of_unstaged
-from agentlint.lint.archive.operations import Archived, distinct
-from agentlint.lint.archive.restoring import choose_entries, entry_as_json, restore_entries
+from agentlint.lint.archive.operations import Archived, choose_entries, distinct, entry_as_json, restore_entries
 from agentlint.lint.project import repository_for
 
 NAMED_FILES = 5

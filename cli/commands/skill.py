@@ -4,7 +4,7 @@ import click
 
 from agentlint.cli.options.common import dry_run_option
 from agentlint.cli.render.output import paint, print_diff
-from agentlint.lint.judge.skill import install_skill
+from agentlint.lint.judge.verdicts import install_skill
 from agentlint.lint.project import repository_for
 
 

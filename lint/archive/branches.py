@@ -6,9 +6,9 @@ from itertools import groupby, product
 from operator import attrgetter
 from typing import NamedTuple
 
-from agentlint.lint.archive.placement import Placement
+from agentlint.lint.archive.cut import stretches
+from agentlint.lint.archive.put_back import Placement
 from agentlint.lint.archive.record import BLANK, Entry, Record, layout_of, rows_by_mark
-from agentlint.lint.archive.tidy import stretches
 from agentlint.plugin.guidance import GuidanceFile
 
 BY_LINE = attrgetter("line")

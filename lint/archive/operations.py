@@ -2,14 +2,14 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agentlint.lint.archive import kept
 from agentlint.lint.archive.branches import PendingRestore, as_one, on_common_text, without_doubles
 from agentlint.lint.archive.cut import Cut, Piece
-from agentlint.lint.archive.put_back import put_back
+from agentlint.lint.archive.put_back import put_back, undo_fixes
 from agentlint.lint.archive.record import (
     RETIRED,
     Entry,
@@ -22,13 +22,14 @@ from agentlint.lint.archive.record import (
     save,
     sweep,
 )
-from agentlint.lint.archive.undo_fixes import undo_fixes
 from agentlint.lint.discovery import MARKDOWN, kind_of
 from agentlint.lint.editing.data_folders import folder_for
 from agentlint.lint.editing.obstacles import is_own
-from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import parse
+from agentlint.lint.repo.locations import name_in
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -53,6 +54,14 @@ class Restoration(NamedTuple):
     restored: list[Archived]
     superseded: list[Archived]  # fixes whose lines have been changed again, or are on another branch
     failures: list[str]  # files that may not be written
+
+
+class RestoreRun(NamedTuple):
+    """One run of `restore`: its result, what it wrote, and the records that it could not read."""
+
+    result: Restoration
+    writer: Writer
+    unreadable: list[UnreadableFile]
 
 
 def archive(writer: Writer, cut: Cut, reasons: Mapping[int, Reason], records: list[Record]) -> list[Archived]:
@@ -114,9 +123,27 @@ def distinct(archived: list[Archived]) -> list[Archived]:
     return list({(item.record.path, item.entry.id, item.entry.line): item for item in archived}.values())
 
 
+def entry_as_json(item: Archived) -> dict[str, Any]:
+    record, entry = item
+    fields = {"id": entry.id, "path": record.path, "line": entry.first_line, "section": entry.section}
+    fields |= {"rule": entry.rule, "reason": entry.reason, "text": "".join(entry.text)}
+    return fields if entry.replacement is None else fields | {"replacement": "".join(entry.replacement)}
+
+
 def restorable(archived: list[Archived]) -> list[Archived]:
     """The entries that `restore --all` takes. Retired learned lines were never the user's, and return only by id."""
     return [item for item in archived if item.entry.rule != RETIRED]
+
+
+def choose_entries(
+    repository: Repository, ids: Sequence[str], *, with_retired: bool = False
+) -> tuple[list[Archived], list[UnreadableFile]]:
+    """The entries with these ids, or with none, all of them. Also the records that cannot be read."""
+    records, unreadable = read_records(repository)
+    archived = list_archived(records, with_fixes=True)
+    if ids:
+        return [item for identifier in dict.fromkeys(ids) for item in find(archived, identifier)], unreadable
+    return archived if with_retired else restorable(archived), unreadable
 
 
 def find(archived: list[Archived], identifier: str) -> list[Archived]:
@@ -126,6 +153,31 @@ def find(archived: list[Archived], identifier: str) -> list[Archived]:
         problem = "several archived passages have ids that start with" if matching else "no archived passage has the id"
         raise AgentlintError(f"{problem} '{identifier}'; `agentlint restore` lists them")
     return matching
+
+
+def restore_entries(
+    repository: Repository,
+    ids: Sequence[str],
+    *,
+    dry_run: bool,
+    keep: bool,
+    discards: bool = False,
+    or_at_end: bool = False,
+    into: str | None = None,
+) -> RestoreRun:
+    """Put back the entries with these ids, or with none, all of them. With `discards`, delete them instead."""
+    chosen, unreadable = choose_entries(repository, ids)
+    if not chosen:  # without taking the lock, which leaves a trace
+        return RestoreRun(Restoration([], [], []), Writer(repository, dry_run=dry_run), unreadable)
+    with editing(repository, dry_run=dry_run) as writer:
+        chosen, unreadable = choose_entries(repository, ids)  # another process may have got there first
+        if into and len({item.record.path for item in chosen}) > 1:
+            raise AgentlintError("--into takes the passages of one file; name their ids")
+        if discards:
+            discard(writer, chosen)
+            return RestoreRun(Restoration(chosen, [], []), writer, unreadable)
+        result = restore(writer, chosen, keep=keep, or_at_end=or_at_end, into=into and name_in(repository, into))
+    return RestoreRun(result, writer, unreadable)
 
 
 def restore(

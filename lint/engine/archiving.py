@@ -1,20 +1,44 @@
 """The steps of `archive`: plan what leaves each file, take the lock, and move it into the archive."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from agentlint.base.text import estimate_tokens
-from agentlint.lint.archive.operations import Archived
-from agentlint.lint.archive.restoring import entry_as_json
+from agentlint.lint.archive import kept as kept_list
+from agentlint.lint.archive.cut import Cut, cut, uncut
+from agentlint.lint.archive.operations import Archived, Reason, archive, entry_as_json
+from agentlint.lint.archive.record import read_records
+from agentlint.lint.detector.verdicts import may_be_safety
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.editing.obstacles import owned_elsewhere
 from agentlint.lint.editing.writer import Writer, editing
-from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.removal import Removal, archive_removals, chosen_removal, unless_owned_elsewhere
-from agentlint.lint.engine.selection import Selection
+from agentlint.lint.engine.linter import NOT_OURS, Linter, ProtectedPassages, are_rules_cacheable
+from agentlint.lint.engine.report import FileResult
+from agentlint.lint.engine.runner import FEW_FILES
 from agentlint.lint.engine.targets import Targets
+from agentlint.lint.markdown.inline import import_targets
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.markdown.parse import passages_on
 from agentlint.lint.project import Project
+from agentlint.lint.settings import unknown
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.guidance import GuidanceFile
+from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
+
+CHOSEN = "chosen"
+
+
+class Removal(NamedTuple):
+    """The plan for archiving from one file: the cut, its reasons, and what was left out of it."""
+
+    cut: Cut
+    reasons: Mapping[int, Reason]  # by passage position
+    skipped: int = 0  # passages that the user restored or kept before
+    held: tuple[Passage, ...] = ()  # passages that were chosen, but must stay
+    to_keep: tuple[Passage, ...] = ()  # passages that the user has just chosen to keep
+    withheld: str = ""  # why the file is left alone, though it has passages that would go
+
 
 Planner = Callable[[Linter, list[GuidanceFile]], list[Removal]]  # such as `certain_removals`
 
@@ -75,6 +99,58 @@ def archive_project(
         return ArchiveResult(removals, *archive_removals(writer, removals), writer, unreadable)
 
 
+def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+    """The plans for archiving what the rules are certain of.
+
+    Files in which the last `check` found nothing to archive are passed over, if that still holds.
+    """
+    if len(files) >= FEW_FILES and are_rules_cacheable(linter.plugins):
+        from agentlint.lint.engine.cache import Cache, read_stored
+
+        cache = Cache(linter, read_stored(linter.guidance.repository.root))
+        unreadable = dict(linter.guidance.unreadable)
+        # The cache does not say how many kept passages were skipped.
+        with_kept = kept_list.files_in(linter.kept, files)
+        files = [
+            file for file in files if file in with_kept or not cache.knows(file) or _has_dead_weight(cache.result(file))
+        ]
+        linter.guidance.unreadable = unreadable  # the cache also reads what only `check` has a use for
+    return [certain_removal(linter, file) for file in files]
+
+
+def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
+    plan = linter.plan(file, to_archive=True)
+    return Removal(plan.cut, reasons_from(plan.certain), plan.skipped, withheld=plan.withheld)
+
+
+class Selection(NamedTuple):
+    """The passages that the options of `archive` name."""
+
+    sections: tuple[str, ...] = ()
+    line_ranges: tuple[tuple[int, int], ...] = ()
+    all_but_safety: bool = False
+
+    def reasons(self, file: GuidanceFile) -> dict[int, Reason]:
+        """Why each selected passage is to go, by position."""
+        reasons = {}
+        if self.all_but_safety:
+            reason = Reason(CHOSEN, "Starting afresh: everything but the safety lines.")
+            reasons = dict.fromkeys(_all_but_safety(file), reason)
+        for title in self.sections:
+            for heading in (p for p in file.passages if p.kind == "heading" and _plain(p.text) == _plain(title)):
+                section = range(heading.position, outline_of(file).governed(heading).stop)
+                reasons |= dict.fromkeys(section, Reason(CHOSEN, "You archived this section by name."))
+        for first, last in self.line_ranges:
+            reasons |= dict.fromkeys(_on_lines(file, first, last), Reason(CHOSEN, "You archived these lines."))
+        return reasons
+
+    def require_sections_in(self, files: list[GuidanceFile]) -> None:
+        titles = {_plain(p.text) for file in files for p in file.passages if p.kind == "heading"}
+        for title in self.sections:
+            if _plain(title) not in titles:
+                raise AgentlintError(unknown("section", title, titles))
+
+
 def selected_removals(
     selection: Selection, has_paths: bool, linter: Linter, files: list[GuidanceFile]
 ) -> list[Removal]:
@@ -88,3 +164,76 @@ def selected_removals(
     removals = [chosen_removal(file, selection.reasons(file), kept) for file in files]
     # A file that was named is refused with an error instead.
     return removals if has_paths else [unless_owned_elsewhere(linter, removal) for removal in removals]
+
+
+def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
+    """The plan for archiving passages that a user or a judge chose. Protected passages stay."""
+    protected = ProtectedPassages(file, kept)
+    made = cut(file, reasons, protected)
+    left = [p for p in made.survivors if p.position in reasons and p.kind not in ("heading", "break")]
+    held = tuple(passage for passage in left if not protected.was_kept(passage))
+    return Removal(made, reasons, skipped=len(left) - len(held), held=held)
+
+
+def unless_owned_elsewhere(linter: Linter, removal: Removal) -> Removal:
+    file = removal.cut.before
+    cause = owned_elsewhere(linter.guidance.repository, file) if removal.cut.pieces else ""
+    return Removal(uncut(file), {}, withheld=cause) if cause else removal
+
+
+def reasons_from(findings: Mapping[int, Finding]) -> dict[int, Reason]:
+    return {position: Reason(finding.rule, finding.message) for position, finding in findings.items()}
+
+
+def archive_removals(writer: Writer, removals: list[Removal]) -> tuple[list[Archived], list[str]]:
+    """What was archived, and what failed. A file that cannot be written does not stop the others."""
+    records, _ = read_records(writer.repository)
+    archived: list[Archived] = []
+    failures: list[str] = []
+    dropped: list[kept_list.Placed] = []
+    with _noting(failures):
+        kept_list.update(writer, keep=((one.cut.before.path, kept) for one in removals for kept in one.to_keep))
+    for made, reasons, *_ in removals:
+        with _noting(failures):
+            archived += archive(writer, made, reasons, records)
+            dropped += ((made.before.path, passage) for passage in made.removed)
+    with _noting(failures):
+        kept_list.update(writer, drop=dropped)
+    return archived, failures
+
+
+def _has_dead_weight(checked: FileResult) -> bool:
+    return bool(checked.passages) or any(finding.advice.startswith(NOT_OURS) for finding in checked.findings)
+
+
+@contextmanager
+def _noting(failures: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except AgentlintError as error:
+        failures.append(str(error))
+
+
+def _plain(title: str) -> str:
+    """A heading as one would type it: no number, emoji, emphasis or capitals."""
+    return " ".join(re.findall(r"\w+", re.sub(r"^[\W\d]*[.)] ", "", title).casefold()))
+
+
+def _on_lines(file: GuidanceFile, first: int, last: int) -> list[int]:
+    for passage in file.passages:
+        if passage.line < first <= passage.end_line or passage.line <= last < passage.end_line:
+            place = f"{passage.line}-{passage.end_line}"
+            raise AgentlintError(f"{file.path}: lines {first}-{last} would split the passage on lines {place}")
+    if not (whole := passages_on(file, first, last)):
+        raise AgentlintError(f"{file.path}: there is no passage on lines {first}-{last}")
+    return [passage.position for passage in whole]
+
+
+def _all_but_safety(file: GuidanceFile) -> list[int]:
+    """A warning keeps what it introduces, and imports stay so that other files' warnings still load."""
+    outline = outline_of(file)
+    needed = set()
+    for passage in file.passages:
+        if passage.kind != "heading" and (may_be_safety(file, passage) or import_targets(passage.text)):
+            needed.update([passage.position, *outline.governed(passage)])
+    return [p.position for p in file.passages if p.position not in needed and not p.is_comment]

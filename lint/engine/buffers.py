@@ -11,9 +11,9 @@ from agentlint.lint.archive.operations import Archived
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.editing.obstacles import obstacle_to
 from agentlint.lint.editing.writer import Change, Writer, editing
+from agentlint.lint.engine.archiving import archive_removals, chosen_removal, reasons_from
 from agentlint.lint.engine.baseline import not_in_baseline
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.removal import archive_removals, chosen_removal, reasons_from
 from agentlint.lint.engine.report import check_file
 from agentlint.lint.markdown.parse import passages_on
 from agentlint.lint.repo.repository import MAX_FILE_BYTES, Repository, UnreadableFile

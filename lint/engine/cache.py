@@ -7,15 +7,20 @@ guidance), the answers that the repository gave to any rule, and the guidance th
 import contextlib
 import hashlib
 import marshal
+import os
+import sys
 import time
+from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
+import pyromark
 from platformdirs import user_cache_path
 
-from agentlint.lint.engine import code_stamps
+import agentlint
 from agentlint.lint.engine.linter import Linter, outside_rules
 from agentlint.lint.engine.report import FileResult, check_file
 from agentlint.lint.repo import history
@@ -27,6 +32,7 @@ DAYS_KEPT = 30
 # The digest of each guidance file that was read, and perhaps of the history, or of other `Reads` that many files share.
 Reads = dict[str, bytes]
 CacheEntry = tuple[Reads, tuple[Any, ...]]  # the second is a `FileResult`, in plain types
+Stamp = tuple[str, int, int]  # a path, its time of change and its size
 
 
 class CacheContents(NamedTuple):
@@ -39,7 +45,7 @@ class CacheContents(NamedTuple):
     answers: Answers
     entries: dict[str, CacheEntry]
     shared: dict[bytes, Reads]
-    modules: set[code_stamps.Stamp]  # that outside rules may have used
+    modules: set[Stamp]  # that outside rules may have used
 
 
 class CacheUpdate(NamedTuple):
@@ -50,7 +56,7 @@ class CacheUpdate(NamedTuple):
     path_answers: Answers
     answers: Answers
     problems: list[str]
-    modules: set[code_stamps.Stamp]
+    modules: set[Stamp]
 
 
 class Cache:
@@ -60,7 +66,7 @@ class Cache:
         self._linter, self._guidance, self._repository = linter, linter.guidance, linter.guidance.repository
         guidance = linter.guidance
         found = guidance.agents, guidance.added, guidance.names, guidance.miscased, guidance.stubs
-        rules = code_stamps.outside_rule_stamps(linter)
+        rules = _outside_rule_stamps(linter)
         self._common = _digest(guidance.settings, sorted(linter.kept), *found, self._repository.is_git, *rules)
         # Version 2 writes equal lists alike, whichever of their strings are shared.
         self._listing = hashlib.sha256(marshal.dumps(self._repository.listed, 2)).digest()
@@ -72,7 +78,7 @@ class Cache:
         self._has_changed = not stored or stored.listing != self._listing
 
     def _is_current(self, stored: CacheContents) -> bool:
-        if stored.common != self._common or not code_stamps.are_unchanged(stored.modules):
+        if stored.common != self._common or any(_first_stamp(stamp[0]) != stamp for stamp in stored.modules):
             return False
         if stored.listing == self._listing:
             self._repository.path_answers |= stored.path_answers
@@ -119,7 +125,7 @@ class Cache:
             dict(islice(repository.path_answers.items(), asked_before[0], None)),
             dict(islice(repository.answers.items(), asked_before[1], None)),
             self._linter.plugins.problems,
-            code_stamps.loaded_module_stamps() if outside_rules(self._linter.plugins) else set(),
+            _loaded_module_stamps() if outside_rules(self._linter.plugins) else set(),
         )
 
     def add(self, update: CacheUpdate) -> None:
@@ -182,7 +188,7 @@ def _file_for(root: Path) -> Path:
 
 
 def _seal(body: bytes) -> bytes:
-    return _digest(len(body), crc32(body), *code_stamps.linter_stamps())
+    return _digest(len(body), crc32(body), *_linter_stamps())
 
 
 def _digest(*parts: object) -> bytes:
@@ -191,3 +197,63 @@ def _digest(*parts: object) -> bytes:
         digest.update((part if isinstance(part, str) else ascii(part)).encode(errors="surrogatepass"))
         digest.update(b"\0")
     return digest.digest()[:16]
+
+
+def _linter_stamps() -> Iterator[object]:
+    """Changes with any edit to the linter, and with anything that is installed or removed beside its libraries."""
+    yield sys.version, _stamp(os.path.dirname(pyromark.__path__[0]))
+    for layer in ("lint", "runs", "plugin", "base"):  # all that the import contract lets a built-in rule reach
+        yield sorted(_stamps_under(os.path.join(agentlint.__path__[0], layer)))
+
+
+def _outside_rule_stamps(linter: Linter) -> Iterator[object]:
+    """Changes with the set of outside rules, and with any file, be it data, of a package that holds one."""
+    targets = outside_rules(linter.plugins)
+    yield targets
+    modules = {target.partition(":")[0] for target in targets.values()}
+    modules |= {getattr(linter.rules[name].check, "__module__", "") for name in targets}
+    for root in sorted(set(map(_package_root, modules))):
+        yield sorted(_stamps_under(root)) if os.path.isdir(root) else _stamp(root)
+
+
+def _loaded_module_stamps() -> set[Stamp]:
+    """One for each module that an outside rule may have imported: all but Python's and agentlint's own."""
+    own = sys.stdlib_module_names | {"agentlint"}
+    files = (_file_of(name) for name in list(sys.modules) if name.partition(".")[0] not in own)
+    return set(map(_first_stamp, filter(None, files)))
+
+
+def _package_root(module: str) -> str:
+    """The folder of the outermost package around a module, or else its file. A namespace package has neither."""
+    parts = module.split(".")
+    file = next(filter(None, (_file_of(".".join(parts[: end + 1])) for end in range(len(parts)))), "")
+    return os.path.dirname(file) if os.path.basename(file).startswith("__init__.") else file
+
+
+def _file_of(module: str) -> str:
+    spec = getattr(sys.modules.get(module), "__spec__", None)
+    if not (spec and spec.has_location):
+        return ""
+    return str(getattr(spec.loader, "archive", spec.origin))  # a module in a zip file changes with that
+
+
+def _stamps_under(folder: str) -> Iterator[Stamp]:
+    for entry in os.scandir(folder):
+        if not entry.is_dir(follow_symlinks=False):
+            yield _stamp(entry.path)
+        elif entry.name != "__pycache__":
+            yield from _stamps_under(entry.path)
+
+
+@cache
+def _first_stamp(path: str) -> Stamp:
+    """A process goes on running the code that it imported, whatever becomes of the file."""
+    return _stamp(path)
+
+
+def _stamp(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:  # as for the broken link that an editor uses as a lock
+        return path, 0, 0
+    return path, status.st_mtime_ns, status.st_size

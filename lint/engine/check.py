@@ -60,7 +60,7 @@ def _lint(project: Project, options: CheckOptions, writer: Writer | None = None)
     read = writer.read if writer and writer.dry_run else None
     repository, paths = project.repository, options.paths
     if options.commit:
-        from agentlint.lint.engine.commit_check import check_commit
+        from agentlint.lint.engine.since import check_commit
         from agentlint.lint.repo.commit import commit_from_pre_commit, staged_commit
 
         made = staged_commit(repository) if options.commit == "staged" else commit_from_pre_commit(repository, paths)

@@ -17,8 +17,7 @@ from agentlint.lint.discovery import Guidance
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.targets import Targets
 from agentlint.lint.judge.reply_cache import ReplyCache
-from agentlint.lint.judge.skill import skill_text
-from agentlint.lint.judge.verdicts import LABELS, REASONS, Verdicts, awaiting, passage_id
+from agentlint.lint.judge.verdicts import LABELS, REASONS, Verdicts, awaiting, passage_id, skill_text
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.project import Project

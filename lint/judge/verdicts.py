@@ -1,21 +1,26 @@
-"""A judge's verdicts on passages: their labels, their file, and the removals that follow from them.
+"""A judge's verdicts on passages, the removals that follow from them, and the skill that makes an agent the judge.
 
 A judge answers with labels by id, so none of its words reach a file.
 """
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from importlib.resources import files
 from typing import Any
 
 from agentlint.base.json_toml import load_json
 from agentlint.base.text import count
+from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.record import digest
 from agentlint.lint.detector.features import SCORED_KINDS
-from agentlint.lint.editing.writer import Writer, editing
+from agentlint.lint.editing.writer import Change, Writer, editing
+from agentlint.lint.engine.archiving import Removal, chosen_removal, unless_owned_elsewhere
 from agentlint.lint.engine.linter import Linter, ProtectedPassages
-from agentlint.lint.engine.removal import Removal, chosen_removal, unless_owned_elsewhere
+from agentlint.lint.engine.targets import Targets
+from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.repo.locations import name_in
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
@@ -109,3 +114,30 @@ def cache_verdicts(repository: Repository, verdicts: Verdicts) -> None:
     with editing(repository) as writer:
         writer.write(".agentlint/cache/.gitignore", "*\n")
         writer.write(CACHE, json.dumps({"version": CACHE_VERSION, "verdicts": cached_verdicts(writer) | verdicts}))
+
+
+def skill_text() -> str:
+    return files("agentlint.lint.judge").joinpath("skill.md").read_text("utf-8")
+
+
+def install_skill(repository: Repository, folder: str | None, *, dry_run: bool) -> Change:
+    uses_claude = any((repository.root / name).exists() for name in ("CLAUDE.md", ".claude"))
+    default = ".claude/skills" if uses_claude else ".agents/skills"
+    path = f"{name_in(repository, folder) if folder else default}/{SKILL_NAME}/SKILL.md"
+    with editing(repository, dry_run=dry_run) as writer:
+        change = Change(path, writer.read(path), skill_text())
+        if change.before not in (None, change.after):
+            raise AgentlintError(f"{path}: exists and differs; delete it to install this version")
+        writer.apply(change)
+    return change
+
+
+def passages_to_judge(targets: Targets, *, with_judged: bool) -> Iterator[dict[str, Any]]:
+    """The rows of `agentlint passages`."""
+    repository = targets.guidance.repository
+    judged = {} if with_judged else cached_verdicts(Writer(repository))
+    for file, passage in awaiting(targets.files(), read_kept(repository)):
+        if (identifier := passage_id(file, passage)) not in judged:
+            under = [excerpt(owner.text) for owner in reversed(outline_of(file).owners(passage))]
+            place = {"id": identifier, "path": file.path, "line": passage.line, "kind": passage.kind}
+            yield place | {"under": under, "text": passage.text}

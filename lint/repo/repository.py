@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from agentlint.lint.markdown.lines import BOM
-from agentlint.lint.repo.git_index import GitIndex
-from agentlint.lint.repo.listing import Listing, ignored_among
+from agentlint.lint.repo.listing import GitIndex, Listing, ignored_among
 from agentlint.plugin.errors import AgentlintError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too

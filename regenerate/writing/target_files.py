@@ -16,8 +16,8 @@ from agentlint.lint.agents import (
     Agent,
 )
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
+from agentlint.lint.loading import can_use
 from agentlint.lint.markdown.parse import learned_rows
-from agentlint.lint.skill_listing import can_use
 from agentlint.regenerate.lessons.learn import advice_in, paths_in
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, code
 from agentlint.regenerate.lessons.procedures import EVERYDAY

@@ -12,7 +12,7 @@ import pytest
 from platformdirs import user_cache_path
 
 import agentlint
-from agentlint.lint.engine import cache, code_stamps, runner
+from agentlint.lint.engine import cache, runner
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import read_settings
 from agentlint.plugin import hookimpl
@@ -202,7 +202,7 @@ def test_another_version_or_a_damaged_cache_is_not_used(large, checked, monkeypa
     (file,) = (user_cache_path("agentlint") / "check").iterdir()
     file.write_bytes(file.read_bytes().replace(b"does not exist", b"does yet exist"))
     assert check(large) == expected
-    monkeypatch.setattr(code_stamps.sys, "version", "another")
+    monkeypatch.setattr(cache.sys, "version", "another")
     assert check(large) == expected
     assert len(checked) == 3 * everything
 

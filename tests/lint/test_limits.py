@@ -14,7 +14,7 @@ from agentlint.lint.archive.put_back import put_back
 from agentlint.lint.editing.writer import Change, editing
 from agentlint.lint.markdown import parse
 from agentlint.lint.markdown.lines import MAX_LINES
-from agentlint.lint.markdown.passages import blocks_in
+from agentlint.lint.markdown.parse import blocks_in
 from agentlint.lint.prose.safety_lines import guards_against_harm
 from agentlint.lint.repo.repository import Repository
 from tests.platforms import IS_WINDOWS, not_on_windows
