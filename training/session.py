@@ -36,8 +36,7 @@ from agentlint.training.learner import Learner, RolloutFunction
 from agentlint.training.policies.language import LanguagePolicy
 from agentlint.training.policies.policy import trained_weights
 from agentlint.training.recipe import DATA_SOURCES, Recipe, RecipeStage
-from agentlint.training.rollouts import PlayedEpisode, RolloutRequest, RolloutRunner
-from agentlint.training.workers import open_policy, play_in_workers
+from agentlint.training.rollouts import PlayedEpisode, RolloutRequest, RolloutRunner, open_policy, play_in_workers
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,7 @@ from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec
-    from agentlint.training.loop import TrainingReport
-    from agentlint.training.metrics import Record
+    from agentlint.training.loop import Record, TrainingReport
 
 FOLDER = ".agentlint/training"
 SHOWN = {

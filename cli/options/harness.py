@@ -23,7 +23,7 @@ from agentlint.plugin.extras import require_extra
 if TYPE_CHECKING:
     from agentlint.harness.scene import AgentSpec
     from agentlint.harness.trial.api import TrialSetup
-    from agentlint.harness.trial.plan import TrialPlan
+    from agentlint.harness.trial.running import TrialPlan
 
 
 # By the key in `AgentSpec.options`.
@@ -228,7 +228,7 @@ def trial_options(command: Command) -> Command:
 def _take_setup(given: dict[str, Any]) -> TrialSetup:
     require_extra("harness", "jinja2", "matplotlib", "scipy", "tqdm")
     from agentlint.factory.mining.mine import TASKS
-    from agentlint.harness.jobs.budget import Budget
+    from agentlint.harness.jobs.resumable import Budget
     from agentlint.harness.trial.api import TrialSetup
 
     if given["report"] and not can_be_written(given["report"]):

@@ -10,13 +10,13 @@ from typing import Literal
 
 import click
 
-from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import FILE_NAME
+from agentlint.harness.jobs.resumable import Budget
 from agentlint.harness.replay.api import ReplayRequest
 from agentlint.harness.replay.results.estimates import Interval, KnownError, binomial
+from agentlint.harness.replay.results.result import Threshold
 from agentlint.harness.replay.sampling import Sampling
 from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup, guidance_named, read_prompt
-from agentlint.harness.replay.thresholds import Threshold
 from agentlint.harness.trial import arms
 from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository

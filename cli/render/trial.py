@@ -11,8 +11,7 @@ from agentlint.cli.render.report import print_blocks
 from agentlint.harness.trial import summary
 from agentlint.harness.trial.adoption import Gate
 from agentlint.harness.trial.api import Trial
-from agentlint.harness.trial.plan import TrialPlan
-from agentlint.harness.trial.running import TrialFindings
+from agentlint.harness.trial.running import TrialFindings, TrialPlan
 
 
 def announce(plan: TrialPlan, done: int) -> None:

@@ -6,32 +6,52 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import orjson
 
+from agentlint.base.hashing import key_of
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.budget import Budget
-from agentlint.harness.jobs.journal import open_journal
-from agentlint.harness.jobs.resumable import usual_workers
-from agentlint.harness.replay.model_calls import without_secrets
+from agentlint.harness.jobs.journal import Journal, open_journal
+from agentlint.harness.jobs.resumable import Budget, ResumableJobs, usual_workers
+from agentlint.harness.replay.job import ArmTurn, ReplayedTurn, ReplayJob, ReplayWorker
+from agentlint.harness.replay.model_calls import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget, without_secrets
 from agentlint.harness.replay.plan import ReplayPlan, make_plan
 from agentlint.harness.replay.results.estimates import KnownError
-from agentlint.harness.replay.results.result import ReplayResult, back_test, read_result, result_of
-from agentlint.harness.replay.results.summary import counted
+from agentlint.harness.replay.results.result import (
+    ReplayResult,
+    ReplayTally,
+    Threshold,
+    back_test,
+    check_gates,
+    read_result,
+    result_of,
+)
+from agentlint.harness.replay.results.summary import counted, write_report
 from agentlint.harness.replay.results.turn_log import write_turn
-from agentlint.harness.replay.running import ReplayResources, run_replay
-from agentlint.harness.replay.sampling import Sampling, Source, files_source, with_shared_refusals
-from agentlint.harness.replay.setup import ArmGuidance, ReplaySetup
-from agentlint.harness.replay.thresholds import Threshold, check_gates
+from agentlint.harness.replay.sampling import (
+    InputCounts,
+    SampledTurn,
+    Sampling,
+    Source,
+    files_source,
+    sample_turns,
+    with_shared_refusals,
+)
+from agentlint.harness.replay.setup import LOGGED, ArmGuidance, ReplaySetup
+from agentlint.harness.replay.turn import Turn
+from agentlint.harness.report.progress import Progress
 from agentlint.lint.project import Project
 from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Run
 from agentlint.runs.privacy.private_file import private_file
 
 FOLDER = ".agentlint/replay"
 RESULT, TURNS = "result.json", "turns.jsonl"
+# So many turns in a row with a provider's error end the replay: at its start, and once a turn has gone well.
+PATIENCE_AT_FIRST, PATIENCE = 8, 40
 
 
 @dataclass(frozen=True)
@@ -49,6 +69,16 @@ class ReplayRequest:
     ray_address: str | None = None
     output: Path | None = None
     report: Path | None = None
+    fresh: bool = False  # ask again for what the journal holds
+
+
+class ReplayResources(NamedTuple):
+    """What a replay runs on, and what it may spend."""
+
+    plugins: Plugins
+    journal: Journal
+    executor: Executor
+    budget: Budget = Budget()
     fresh: bool = False  # ask again for what the journal holds
 
 
@@ -98,8 +128,6 @@ class Replay:
                 result["back_test"] = _back_test(plans[-1], result, resources._replace(budget=Budget(left)))
             with private_file(folder / RESULT) as file:
                 file.write(orjson.dumps(result, option=orjson.OPT_INDENT_2))
-            from agentlint.harness.replay.results.page import write_report  # matplotlib is slow to import
-
             write_report(report, result, tally.flagged, folder / TURNS)
         return result
 
@@ -146,3 +174,58 @@ class Replay:
 
 def _back_test(plan: ReplayPlan, forecast: ReplayResult, resources: ReplayResources) -> dict[str, Any]:
     return back_test(forecast, result_of(plan, *run_replay(plan, resources), {}))
+
+
+def run_replay(
+    plan: ReplayPlan, resources: ReplayResources, on_turn: Callable[[SampledTurn, ReplayedTurn], object] | None = None
+) -> tuple[ReplayTally, str]:
+    """Gives the tally, and why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
+    setup = replace(plan.setup, examples=plan.examples)
+    worker, tally = ReplayWorker(setup, resources.plugins), ReplayTally(setup)
+    jobs = ResumableJobs[ReplayJob](resources.journal, resources.executor, lambda job: job.key, resources.budget)
+    for spec in setup.models:
+        resources.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
+    # One turn may cost a hundred times another, so the budget is also checked before each request.
+    token_budget = TokenBudget(resources.budget.tokens) if resources.budget.tokens else None
+    errors_in_a_row, patience, stopped = 0, PATIENCE_AT_FIRST, ""
+
+    def waiting() -> Iterator[ReplayJob]:
+        for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts())):
+            key = key_of(chosen.run.id, chosen.cluster, chosen.span.start, setup.sampling.seed)
+            kept = None if resources.fresh else resources.journal.get(key)
+            extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
+            yield ReplayJob(key, chosen, kept or {}, token_budget, *extras)
+
+    results = jobs.run(worker, waiting(), wanted=lambda: not stopped, cost=lambda replayed: replayed.tokens)
+    try:
+        with Progress(plan.turns, unit="turn") as progress:
+            for finished in results:
+                job, replayed = finished.job, finished.value or _lost(setup)
+                if replayed.replies:
+                    jobs.save(job, {**job.kept, **replayed.replies})
+                tally.add(job.chosen, replayed)
+                if on_turn:
+                    on_turn(job.chosen, replayed)
+                progress.advance(tokens=tally.tokens)
+                failures = [played.failure for played in replayed.arms.values()]
+                failures += [cause for _, cause in replayed.judged]
+                if any(failure.endswith((UNAVAILABLE, REJECTED)) for failure in failures):
+                    errors_in_a_row += 1
+                    stopped = "errors" if errors_in_a_row >= patience else stopped
+                elif any(failure.endswith(OVER_BUDGET) for failure in failures):
+                    stopped = "tokens"
+                else:
+                    errors_in_a_row, patience = 0, PATIENCE
+    except KeyboardInterrupt:
+        stopped = "interrupted"
+    resources.plugins.problems += tally.plugin_errors.values()
+    return tally, stopped or jobs.spending.stopped_by
+
+
+def _is_among(number: int, count: int, total: int) -> bool:
+    """Picks `count` of `total`, evenly spread."""
+    return (number + 1) * count // max(total, 1) > number * count // max(total, 1)
+
+
+def _lost(setup: ReplaySetup) -> ReplayedTurn:
+    return ReplayedTurn({arm: ArmTurn(Turn((), ()), failure="worker died") for arm in (LOGGED, *setup.arms)})

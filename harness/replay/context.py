@@ -1,13 +1,18 @@
-"""Rebuilds what a model was sent from a logged conversation, with an arm's system prompt and guidance swapped in."""
+"""Rebuilds a logged conversation for a model to read.
 
+An arm gets messages, with its own system prompt and guidance swapped in. A judge or the simulator gets a transcript.
+"""
+
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from agentlint.base.text import clip_middle
 from agentlint.plugin.model import Message, Tool, ToolCall
 from agentlint.plugin.models.conversation import NO_RESULT
-from agentlint.plugin.run import Run, Step
+from agentlint.plugin.run import Action, Run, Step
 from agentlint.runs.importers.mini_swe_agent import FENCE
 from agentlint.runs.logs.user_turns import NOTICE
 
@@ -22,6 +27,7 @@ LOGGED_GUIDANCE = re.compile(
     re.S,
 )
 JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+MAX_PIECE = 1200
 
 
 def with_guidance(steps: Sequence[Step], guidance: str, former: str = "") -> tuple[list[Step], bool]:
@@ -107,6 +113,22 @@ def tools_of(run: Run) -> list[Tool]:
     return [*defined.values(), *(Tool(_tool_name(name), "", _schema(calls[name])) for name in sorted(calls))]
 
 
+def transcript(steps: Sequence[Step], limit: int) -> str:
+    """The steps as text of about `limit` characters at most. Each is shortened before any is left out."""
+    pieces = [piece for step in steps for piece in _pieces(step)]
+    room = max(MAX_PIECE // 4, limit // max(len(pieces), 1)) if sum(map(len, pieces)) > limit else limit
+    return clipped("\n".join(clipped(piece, room) for piece in pieces), limit)
+
+
+def described(action: Action) -> str:
+    given = action.command if action.command is not None else json.dumps(action.arguments, ensure_ascii=False)
+    return f"{action.tool}: {given}"
+
+
+def clipped(text: str, limit: int = MAX_PIECE) -> str:
+    return clip_middle(text, limit, "\n[...]\n")
+
+
 def _prompt_length(steps: Sequence[Step]) -> int:
     """How many of the first steps are the system prompt."""
     for index, step in enumerate(steps):
@@ -130,3 +152,9 @@ def _schema(calls: list[dict[str, Any]]) -> dict[str, Any]:
 def _type_of(value: Any) -> dict[str, Any]:
     items = {"items": _type_of(value[0]) if value else {}} if isinstance(value, list) else {}
     return {"type": JSON_TYPES.get(type(value), "string"), **items}
+
+
+def _pieces(step: Step) -> list[str]:
+    pieces = [f"[{'assistant' if step.role == 'agent' else step.role}] {step.text}"] if step.text else []
+    pieces += [f"[call] {described(step.action)}"] if step.action else []
+    return pieces + ([f"[result] {step.observation.text}"] if step.observation else [])

@@ -1,19 +1,50 @@
-"""A first pass over the input, which asks no model: how much would be sent, and exactly what."""
+"""What a replay sends: each turn made ready for each arm, and a first pass that measures it and asks no model."""
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agentlint.base.text import estimate_tokens
-from agentlint.harness.replay.context import messages_of
+from agentlint.harness.replay.context import is_fenced, messages_of, tools_of, with_guidance, with_system_prompt
 from agentlint.harness.replay.model_calls import tokens_of
-from agentlint.harness.replay.prepared_turn import PreparedTurn
 from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
-from agentlint.harness.replay.setup import ReplaySetup
-from agentlint.harness.replay.simulator.examples import ExampleCall, ExampleCollector
+from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
+from agentlint.harness.replay.simulator.answering import ExampleCall, ExampleCollector
+from agentlint.harness.replay.turn import Turn, logged_turn
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
+from agentlint.runs.privacy.personal.deidentify import StandIns
+
+
+class PreparedTurn:
+    """A sampled turn, de-identified, from which each arm's context is built. Nothing else of a log reaches a model."""
+
+    def __init__(self, chosen: SampledTurn, setup: ReplaySetup) -> None:
+        self._setup, self.span = setup, chosen.span
+        self.stand_ins = StandIns(setup.name_models)
+        arms = setup.arms.values()
+        guidance = [one.text for one in (setup.logged_guidance, *(arm.guidance for arm in arms)) if one]
+        self.run = self.stand_ins.hide_run(chosen.run, [*guidance, *(arm.system_prompt or "" for arm in arms)])
+        self.tools, self.is_fenced = tools_of(self.run), is_fenced(self.run)
+        self.found_guidance = True
+
+    def logged(self) -> Turn:
+        turn = logged_turn(self.run.steps, self.span, self.run.cwd)
+        if self._setup.logged_guidance:
+            turn = replace(turn, before=self.before(None))
+        return replace(turn, finished=True) if self._setup.sampling.unit == "reply" else turn
+
+    def before(self, arm: ReplayArm | None) -> tuple[Step, ...]:
+        """The steps before the turn, with the arm's guidance and system prompt. None is the logged arm."""
+        steps, hide = list(self.run.steps[: self.span.start]), self.stand_ins.hide
+        former = self._setup.logged_guidance
+        if guidance := (arm and arm.guidance) or former:
+            steps, found = with_guidance(steps, hide(guidance.text), hide(former.text) if former else "")
+            self.found_guidance = found or bool(former)
+        if arm and arm.system_prompt is not None:
+            steps = with_system_prompt(steps, hide(arm.system_prompt))
+        return tuple(steps)
 
 
 @dataclass

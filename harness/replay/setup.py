@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentlint.harness.replay.sampling import Sampling
-from agentlint.harness.replay.simulator.examples import ExampleCall
+from agentlint.harness.replay.simulator.answering import ExampleCall
 from agentlint.harness.trial import arms
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError

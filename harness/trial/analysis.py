@@ -1,13 +1,18 @@
-"""Compares each arm with the first, task by task."""
+"""Compares each arm with the first, task by task. A task gives one paired difference, however often it was run.
 
+A plain t interval is too narrow for a handful of tasks, and has no width at all when they agree. So each interval
+here adds the spread that a task which was not drawn might have shown.
+"""
+
+import math
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from agentlint.harness.trial import intervals
-from agentlint.harness.trial.intervals import Estimate
+from scipy import special
 
 Verdict = Literal["better", "worse", "not worse", "too few", "nothing solved", "no data"]
 ALPHA = 0.05
@@ -15,6 +20,8 @@ ALPHA = 0.05
 STRICT_ALPHA = 0.005
 MARGIN = 0.1
 COSTS = {"tokens": 1.0, "steps": 1.0, "seconds": 0.001}  # and the least of each, since a ratio cannot take zero
+POWER = 0.8
+UNSEEN_CHANGE = 0.1  # in the logarithm of a ratio
 
 
 class RunMeasures(NamedTuple):
@@ -27,6 +34,19 @@ class RunMeasures(NamedTuple):
     tokens: float = 0
     steps: float = 0
     seconds: float = 0
+
+
+class Estimate(NamedTuple):
+    """A value with its confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def sign(self) -> int:
+        """0 if the interval holds zero."""
+        return (self.low > 0) - (self.high < 0)
 
 
 @dataclass(frozen=True)
@@ -90,7 +110,7 @@ def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparison
     measures: dict[str, Measure] = {}
     verdict: Verdict = "no data"
     if pairs:
-        measures["success"] = Measure(*_means(rates), intervals.rate_difference(differences, alpha))
+        measures["success"] = Measure(*_means(rates), rate_difference(differences, alpha))
         measures |= {name: cost for name in COSTS if (cost := _cost(pairs, name, alpha))}
         verdict = _verdict(measures["success"], margin)
     size = max(margin, abs(fmean(differences))) if verdict == "too few" else None
@@ -106,9 +126,9 @@ def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparison
         losses=losses,
         measures=measures,
         cost=_cost_verdict(_cost(pairs, "tokens", strict)),
-        differs_on_these_tasks=verdict == "too few" and intervals.sign_test(wins, losses) < strict,
-        has_uneven_errors=intervals.sign_test(*errors) < 2 * ALPHA,  # a warning, which had better come early
-        needed_tasks=intervals.tasks_to_tell(differences, size, alpha) if size else None,
+        differs_on_these_tasks=verdict == "too few" and sign_test(wins, losses) < strict,
+        has_uneven_errors=sign_test(*errors) < 2 * ALPHA,  # a warning, which had better come early
+        needed_tasks=tasks_to_tell(differences, size, alpha) if size else None,
         needed_for=size,
     )
 
@@ -126,8 +146,8 @@ def _cost(pairs: list[Pair], name: str, alpha: float) -> Measure | None:
     if not any(map(any, amounts)):
         return None
     before, after = _means(amounts)
-    difference = intervals.mean_difference([new - old for old, new in amounts], before, alpha)
-    relative = intervals.relative_change([max(new, least) / max(old, least) for old, new in amounts], alpha)
+    difference = mean_difference([new - old for old, new in amounts], before, alpha)
+    relative = relative_change([max(new, least) / max(old, least) for old, new in amounts], alpha)
     return Measure(before, after, difference, relative)
 
 
@@ -153,3 +173,71 @@ def _split(pairs: Iterable[tuple[bool, bool]]) -> tuple[int, int]:
     """How often only the second is true, and how often only the first."""
     uneven = [new for old, new in pairs if old != new]
     return sum(uneven), len(uneven) - sum(uneven)
+
+
+def rate_difference(differences: Sequence[float], alpha: float) -> Estimate:
+    """The difference in success rate.
+
+    With one won and one lost task added: Bonett and Price's interval for paired proportions, with t for z.
+    """
+    padded = _t_interval([*differences, 1, -1], 0, alpha)
+    mean = fmean(differences)
+    return Estimate(mean, max(-1, min(mean, padded.low)), min(1, max(mean, padded.high)))
+
+
+def mean_difference(differences: Sequence[float], typical: float, alpha: float) -> Estimate:
+    """The difference in a cost.
+
+    Costs have long tails, so the largest difference counts twice. If all are zero, `typical` stands for it.
+    """
+    return _t_interval(differences, max(map(abs, differences)) or typical, alpha)
+
+
+def relative_change(ratios: Sequence[float], alpha: float) -> Estimate:
+    """The change in a cost, as a geometric mean: -0.2 is a fifth less."""
+    logarithms = _t_interval([math.log(ratio) for ratio in ratios], UNSEEN_CHANGE, alpha)
+    return Estimate(*(math.expm1(end) if end < 700 else math.inf for end in logarithms))
+
+
+def tasks_to_tell(differences: Sequence[float], size: float, alpha: float) -> int:
+    """How many tasks like these would show a difference of `size` in the success rate, four times in five."""
+    seen = _squares(differences) / (len(differences) - 1) if len(differences) > 1 else 0
+    # Tasks that have all agreed so far would no longer do so: some share of them would have to flip.
+    variance = max(seen, size * (1 - size))
+
+    def is_enough(tasks: int) -> bool:
+        error = math.sqrt((variance * tasks + 2) / (tasks + 1) / (tasks + 2))
+        return (_t(tasks + 1, alpha) + float(special.ndtri(POWER))) * error < size * tasks / (tasks + 2)
+
+    return bisect_left(range(10**9), True, lo=len(differences) + 1, key=is_enough)
+
+
+def fewest_tasks_within(margin: float, alpha: float) -> int:
+    """How many tasks it takes to rule out a loss of `margin`, even if two arms agree on every one."""
+
+    def is_enough(tasks: int) -> bool:
+        return _t(tasks + 1, alpha) * math.sqrt(2 / (tasks + 1) / (tasks + 2)) < margin
+
+    return bisect_left(range(10**9), True, lo=1, key=is_enough)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The two-sided chance of so uneven a split, were each as likely as the other."""
+    return min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def _t_interval(values: Sequence[float], unseen: float, alpha: float) -> Estimate:
+    count, mean = len(values), fmean(values)
+    if count < 2:
+        return Estimate(mean, -math.inf, math.inf)
+    half = _t(count - 1, alpha) * math.sqrt((_squares(values) + unseen**2) / (count - 1) / count)
+    return Estimate(mean, mean - half, mean + half)
+
+
+def _squares(values: Sequence[float]) -> float:
+    mean = fmean(values)
+    return sum((value - mean) ** 2 for value in values)
+
+
+def _t(freedom: int, alpha: float) -> float:
+    return float(special.stdtrit(freedom, 1 - alpha / 2))

@@ -9,16 +9,15 @@ from pathlib import Path
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.executor import Executor
 from agentlint.harness.guidance import refuse_unreadable
-from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import FILE_NAME, open_journal
-from agentlint.harness.jobs.resumable import usual_workers
+from agentlint.harness.jobs.resumable import Budget, usual_workers
 from agentlint.harness.keeping import keep_run
 from agentlint.harness.scene import Result
 from agentlint.harness.tasks import NamedTask, gather_tasks
 from agentlint.harness.trial.analysis import MARGIN
 from agentlint.harness.trial.arms import TrialArm
-from agentlint.harness.trial.plan import TrialPlan, shuffled
-from agentlint.harness.trial.running import TrialFindings, kept_records, run_trial
+from agentlint.harness.trial.running import TrialFindings, TrialPlan, kept_records, run_trial, shuffled
+from agentlint.harness.trial.summary import write_report
 from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError
 
@@ -99,8 +98,5 @@ class Trial:
         for record in findings.records:
             if keep_runs and not record.error:
                 keep_run(self._root, record.result.run)
-        # Only now, so that the plan comes first: on its first import, Matplotlib can take long and say so.
-        from agentlint.harness.trial.page import write_report
-
         write_report(self.report, findings)
         return findings

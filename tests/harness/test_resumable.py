@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.budget import Budget
 from agentlint.harness.jobs.journal import Journal, open_journal
-from agentlint.harness.jobs.resumable import ResumableJobs
+from agentlint.harness.jobs.resumable import Budget, ResumableJobs
 
 
 @pytest.fixture

@@ -12,8 +12,7 @@ from agentlint.harness.replay.plan import make_plan
 from agentlint.harness.replay.sampling import Sampling, files_source
 from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker
-from agentlint.harness.replay.simulator.checkout import CommitView, commit_at
-from agentlint.harness.replay.simulator.read_only_tools import answer_from
+from agentlint.harness.replay.simulator.checkout import CommitView, answer_from, commit_at
 from agentlint.harness.replay.turn import Turn
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository

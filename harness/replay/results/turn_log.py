@@ -6,10 +6,10 @@ from typing import IO, Any
 
 import orjson
 
+from agentlint.harness.replay.context import clipped
 from agentlint.harness.replay.job import ArmTurn, ReplayedTurn
 from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import LOGGED
-from agentlint.harness.replay.transcripts import clipped
 from agentlint.plugin.run import Action, Observation, Step
 
 VERSION = 1

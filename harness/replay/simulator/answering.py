@@ -1,17 +1,17 @@
 """Answers a replayed agent's tool calls without running them."""
 
 import contextlib
+import heapq
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from agentlint.harness.replay.context import clipped, described, transcript
 from agentlint.harness.replay.model_calls import Ask, NoReply
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
-from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree, CommitView
-from agentlint.harness.replay.simulator.examples import ExampleCall, examples_in, most_like
-from agentlint.harness.replay.simulator.read_only_tools import answer_from
-from agentlint.harness.replay.transcripts import clipped, described, transcript
+from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree, CommitView, answer_from
 from agentlint.harness.replay.turn import Connector
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.run import Action, Observation, Run, Step
@@ -31,6 +31,9 @@ FRAME_START = re.compile(r"(?:(?:Chunk ID|Exit code):.*?Output:\n|<returncode>0<
 FRAME_END = re.compile(
     r"(?:</output>|(?:\[Python Interpreter: .{0,400})?\[Command finished with exit code 0\])?\Z", re.S
 )
+MAX_EXAMPLES = 300
+MAX_OF_A_KIND = 2
+MAX_FROM_A_RUN = 10
 
 
 class SimulatedResult(NamedTuple):
@@ -38,6 +41,14 @@ class SimulatedResult(NamedTuple):
 
     observation: Observation
     source: str
+
+
+class ExampleCall(NamedTuple):
+    """A recorded call and its result, de-identified and clipped."""
+
+    conversation: str
+    call: str
+    result: str
 
 
 @dataclass(frozen=True)
@@ -137,3 +148,48 @@ class Simulator:
                     text = sources.commit.read(path) if own is None and sources.commit else own or ""
                     shown.append(f"{path}:\n{clipped(sources.stand_ins.hide(text), 3000)}")
         return "\n".join(shown[:2])
+
+
+class ExampleCollector:
+    """Gathers calls for the simulator to imitate: a few of each kind, so that they do not grow with the logs."""
+
+    def __init__(self, name_models: Sequence[str] = ()) -> None:
+        self.examples: list[ExampleCall] = []
+        self._name_models = name_models
+        self._kinds: Counter[str] = Counter()
+
+    def take(self, run: Run) -> None:
+        if len(self.examples) >= MAX_EXAMPLES:
+            return
+        wanted: list[int] = []
+        for index, step in enumerate(run.steps):
+            if len(wanted) == MAX_FROM_A_RUN:
+                break
+            if step.action and step.observation and self._kinds[kind := _kind(step.action)] < MAX_OF_A_KIND:
+                self._kinds[kind] += 1
+                wanted.append(index)
+        if wanted:
+            hidden = StandIns(self._name_models).hide_run(run)
+            self.examples += examples_in([hidden.steps[index] for index in wanted], run.origin or run.id)
+
+
+def examples_in(steps: Iterable[Step], conversation: str = "") -> list[ExampleCall]:
+    return [
+        ExampleCall(conversation, clipped(described(step.action), 400), clipped(step.observation.text))
+        for step in steps
+        if step.action and step.observation
+    ]
+
+
+def most_like(action: Action, examples: Iterable[ExampleCall], count: int) -> list[ExampleCall]:
+    asked = _words(clipped(described(action), 400))
+    return heapq.nlargest(count, examples, lambda one: len(asked & (words := _words(one.call))) / len(asked | words))
+
+
+def _kind(action: Action) -> str:
+    command = action.command if action.command is not None else str(action.arguments.get("command", ""))
+    return " ".join([action.tool, *re.findall(r"[a-z]+", command.rpartition("&&")[2][:60])[:2]])
+
+
+def _words(text: str) -> set[str]:
+    return {"", *re.findall(r"\w+", text)}

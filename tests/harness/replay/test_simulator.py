@@ -3,10 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from agentlint.harness.replay.simulator.answering import Simulator, SimulatorSources
+from agentlint.harness.replay.simulator.answering import ExampleCall, Simulator, SimulatorSources
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
 from agentlint.harness.replay.simulator.checkout import commit_at
-from agentlint.harness.replay.simulator.examples import ExampleCall
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Observation, Run, Step

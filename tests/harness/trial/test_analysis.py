@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from agentlint.harness.trial import intervals
+from agentlint.harness.trial import analysis
 from agentlint.harness.trial.analysis import RunMeasures, compare_arms
 
 
@@ -84,7 +84,7 @@ def test_costs():
 def test_exact_coverage_and_false_alarms(tasks):
     """Sums over every way that the tasks can be won, lost and tied."""
     splits = [(won, lost, tasks - won - lost) for won in range(tasks + 1) for lost in range(tasks + 1 - won)]
-    found = [intervals.rate_difference([1] * won + [-1] * lost + [0] * tied, 0.05) for won, lost, tied in splits]
+    found = [analysis.rate_difference([1] * won + [-1] * lost + [0] * tied, 0.05) for won, lost, tied in splits]
     for win, loss in itertools.product((0.001, 0.05, 0.125, 0.25, 0.4, 0.499), repeat=2):
         chances = stats.multinomial.pmf(splits, tasks, [win, loss, 1 - win - loss])
         held = sum(chance for chance, one in zip(chances, found, strict=True) if one.low <= win - loss <= one.high)
@@ -93,14 +93,14 @@ def test_exact_coverage_and_false_alarms(tasks):
 
 
 def test_the_number_of_tasks_asked_for_is_about_enough():
-    tasks = intervals.tasks_to_tell([1, 1, 1, -1] + [0] * 6, 0.2, 0.05)
+    tasks = analysis.tasks_to_tell([1, 1, 1, -1] + [0] * 6, 0.2, 0.05)
     draws = stats.multinomial.rvs(tasks, [0.3, 0.1, 0.6], size=500, random_state=0)
-    told = sum(intervals.rate_difference([1] * w + [-1] * n + [0] * t, 0.05).sign > 0 for w, n, t in draws)
+    told = sum(analysis.rate_difference([1] * w + [-1] * n + [0] * t, 0.05).sign > 0 for w, n, t in draws)
     assert 0.75 <= told / 500 <= 0.9
 
 
 def test_the_fewest_tasks_that_can_pass():
-    fewest = intervals.fewest_tasks_within(0.1, 0.05)
+    fewest = analysis.fewest_tasks_within(0.1, 0.05)
     assert [compare("1" * n, "1" * n).verdict for n in (fewest - 1, fewest)] == ["too few", "not worse"]
 
 

@@ -4,7 +4,7 @@ from agentlint.harness.attempt import Attempt
 from agentlint.harness.guidance import snapshot
 from agentlint.harness.scene import AgentSpec
 from agentlint.harness.trial.arms import TrialArm, choose_arms, with_changes
-from agentlint.harness.trial.plan import TrialPlan
+from agentlint.harness.trial.running import TrialPlan
 from agentlint.harness.trial.summary import cautions
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError

@@ -1,7 +1,7 @@
 import pytest
 
 from agentlint.harness.executor import Executor
-from agentlint.harness.jobs.budget import Budget, Spending
+from agentlint.harness.jobs.resumable import Budget, Spending
 
 
 @pytest.mark.parametrize("workers", [1, 8])

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from agentlint.harness.tasks import NamedTask
-from agentlint.harness.trial.held_out import learned_from
+from agentlint.harness.trial.adoption import learned_from
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Action, Observation, Run, Step
 
