@@ -37,7 +37,7 @@ RULES = {
     "dropped-skill": "skills",
     "secret": "hazards",
     "invisible-unicode": "hazards",
-    "unknown-directive": "directives",
+    "unknown-directive": "hazards",
 }
 
 

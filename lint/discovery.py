@@ -1,9 +1,9 @@
-"""Finds the guidance files of a repository, and parses each when it is first asked for."""
+"""Finds the guidance files of a repository, or those that a user names, and parses each when it is first asked for."""
 
 import os
 import posixpath
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
@@ -24,8 +24,9 @@ from agentlint.lint.markdown.lines import MAX_LINES, count_lines
 from agentlint.lint.markdown.parse import parse
 from agentlint.lint.repo.globs import matches_as_gitignore, matching
 from agentlint.lint.repo.manifests import DEPENDENCY_MANIFESTS
-from agentlint.lint.repo.repository import Repository, UnreadableFile, upwards
+from agentlint.lint.repo.repository import Repository, UnreadableFile, name_in, upwards
 from agentlint.lint.settings import Settings
+from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import FileKind, GuidanceFile, Passage
 
 USUAL_NAMES = {name.lower(): name for name in INSTRUCTION_NAMES if name.endswith(".md")}
@@ -293,6 +294,45 @@ class Guidance:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
         is_inside = text.isprintable() and target.split("/")[0] not in ("", ".", "..") and target != path
         return target if text and is_inside and self.repository.exists(target) else None
+
+
+class Targets:
+    """The guidance under `arguments`, or all of it if there are none."""
+
+    def __init__(self, guidance: Guidance, arguments: Sequence[str]) -> None:
+        self.guidance = guidance
+        self._folders: list[str] = [] if arguments else [""]
+        self._named: set[str] = set()
+        self.skipped: list[str] = []  # named, but not this repository's own guidance
+        for argument in arguments:
+            self._add(argument)
+
+    def files(self) -> Iterator[GuidanceFile]:
+        found = self.guidance.paths() if self._folders else sorted(self._named)
+        return (file for path in found if self.holds(path) and (file := self.guidance.file(path)))
+
+    def unreadable(self) -> dict[str, str]:
+        """Why each file could not be read. Complete once `files` has been gone through."""
+        errors = sorted(self.guidance.unreadable.items())
+        return {path: error.cause for path, error in errors if self.holds(path) and self.guidance.is_ours(path)}
+
+    def holds(self, path: str) -> bool:
+        return path in self._named or any(
+            name.startswith(tuple(self._folders)) for name in (path, *self.guidance.names_of(path))
+        )
+
+    def _add(self, argument: str) -> None:
+        if not os.path.lexists(argument):
+            raise AgentlintError(f"{argument}: no such file or folder")
+        name = name_in(self.guidance.repository, argument)
+        if os.path.isdir(argument):
+            self._folders.append("" if name == "." else name + "/")
+        elif not (kind_of(name) or name.lower().endswith(MARKDOWN)):
+            raise AgentlintError(f"{argument}: is not a guidance file or Markdown")
+        elif self.guidance.is_ours(path := self.guidance.add(name) or name):
+            self._named.add(path)
+        else:
+            self.skipped.append(argument)
 
 
 def once_per_guidance(function: Callable[[Guidance, *Keys], T]) -> Callable[[Guidance, *Keys], T]:

@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 
 from agentlint.base.text import count
 from agentlint.lint.api import raise_any
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.engine.archiving import ArchiveResult, archive_removals, certain_removals
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.targets import Targets
 from agentlint.lint.project import Project, project_at
 from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError

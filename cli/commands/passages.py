@@ -4,8 +4,7 @@ import click
 
 from agentlint.cli.options.common import format_option, paths_argument
 from agentlint.cli.render.output import paint, print_json, warn_of_skipped, warn_of_unreadable
-from agentlint.lint.discovery import Guidance
-from agentlint.lint.engine.targets import Targets
+from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.judge.verdicts import LABELS, passages_to_judge
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.project import open_project

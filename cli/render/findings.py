@@ -12,7 +12,7 @@ from agentlint.cli.render.output import paint
 from agentlint.lint.engine.report import Extent, Report
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.lines import is_blank
-from agentlint.lint.repo.locations import from_here
+from agentlint.lint.repo.repository import from_here
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 COLOURS = {"error": "red", "warning": "yellow", "suggestion": "cyan"}

@@ -28,8 +28,7 @@ from agentlint.lint.editing.obstacles import is_own
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import parse
-from agentlint.lint.repo.locations import name_in
-from agentlint.lint.repo.repository import Repository, UnreadableFile
+from agentlint.lint.repo.repository import Repository, UnreadableFile, name_in
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 

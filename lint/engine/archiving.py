@@ -11,13 +11,12 @@ from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.operations import Archived, Reason, archive, entry_as_json
 from agentlint.lint.archive.record import read_records
 from agentlint.lint.detector.verdicts import may_be_safety
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.editing.obstacles import owned_elsewhere
 from agentlint.lint.editing.writer import Writer, editing
 from agentlint.lint.engine.linter import NOT_OURS, Linter, ProtectedPassages, are_rules_cacheable
 from agentlint.lint.engine.report import FileResult
 from agentlint.lint.engine.runner import FEW_FILES
-from agentlint.lint.engine.targets import Targets
 from agentlint.lint.markdown.inline import import_targets
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import passages_on

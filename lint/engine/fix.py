@@ -7,8 +7,8 @@ from agentlint.lint.archive.cut import with_lines
 from agentlint.lint.archive.operations import apply_with_record, next_sequence
 from agentlint.lint.archive.record import Entry, Record, new_record, read_records
 from agentlint.lint.editing.data_folders import PRIVATE
-from agentlint.lint.editing.hunks import changed_rows, hunks_of
 from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.engine.linter import changed_rows, hunks_of
 from agentlint.lint.engine.report import Report
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile

@@ -1,4 +1,4 @@
-"""Runs the rules over a file, and works out what archiving would take from it."""
+"""Runs the rules over a file, and works out what archiving would take from it and which rows a fix would change."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -7,14 +7,14 @@ from typing import NamedTuple
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
 from agentlint.lint.discovery import Guidance, is_command
-from agentlint.lint.editing.hunks import changed_rows
 from agentlint.lint.engine.suppression import suppressions_in
+from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.markdown.parse import learned_rows, passages_on
 from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.prose.safety_lines import guards_against_harm
 from agentlint.lint.rule import Rule
 from agentlint.plugin.errors import AgentlintError, PluginError
-from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Passage
 from agentlint.plugin.manager import BUILT_INS, Plugins
 
 MAX_ROUNDS = 20
@@ -219,3 +219,25 @@ def _merged(by_position: Mapping[int, Finding]) -> Iterator[Finding]:
         run = finding
     if run:
         yield run
+
+
+class Hunk(NamedTuple):
+    """Some rows of a file, and the lines that replace them."""
+
+    rows: range
+    lines: list[str]  # that take their place
+
+
+def hunks_of(file: GuidanceFile, edit: Edit) -> Iterator[Hunk]:
+    rows, new = range(edit.line - 1, edit.end_line), split_lines(edit.text)
+    if len(new) != len(rows) or edit.creates:
+        yield Hunk(rows, new)
+        return
+    for row, line in zip(rows, new, strict=True):
+        if file.lines[row : row + 1] != [line]:
+            yield Hunk(range(row, row + 1), [line])
+
+
+def changed_rows(file: GuidanceFile, edit: Edit) -> set[int]:
+    """The rows that an edit changes. An insertion counts as changing the row that follows it."""
+    return {row for rows, _ in hunks_of(file, edit) for row in rows or [rows.start]}

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from agentlint.lint.discovery import Guidance, Reader
+from agentlint.lint.discovery import Guidance, Reader, Targets
 from agentlint.lint.engine.linter import Linter, are_rules_cacheable
 from agentlint.lint.engine.report import Report, check_files, report_on
-from agentlint.lint.engine.targets import Targets
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError

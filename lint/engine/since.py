@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from agentlint.base.git import git
-from agentlint.lint.discovery import Guidance, Reader
+from agentlint.lint.discovery import Guidance, Reader, Targets
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.report import Report, check_file, check_files
 from agentlint.lint.engine.runner import check_repository
-from agentlint.lint.engine.targets import Targets
 from agentlint.lint.repo.commit import STAGED, Commit, Snapshot
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.lint.settings import Settings

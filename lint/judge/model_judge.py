@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from agentlint.base.text import count
 from agentlint.lint.archive.record import digest
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.targets import Targets
 from agentlint.lint.judge.reply_cache import ReplyCache
 from agentlint.lint.judge.verdicts import LABELS, REASONS, Verdicts, awaiting, passage_id, skill_text
 from agentlint.lint.markdown.inline import excerpt

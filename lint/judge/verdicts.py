@@ -14,14 +14,13 @@ from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.record import digest
 from agentlint.lint.detector.features import SCORED_KINDS
+from agentlint.lint.discovery import Targets
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.engine.archiving import Removal, chosen_removal, unless_owned_elsewhere
 from agentlint.lint.engine.linter import Linter, ProtectedPassages
-from agentlint.lint.engine.targets import Targets
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.repo.locations import name_in
-from agentlint.lint.repo.repository import Repository
+from agentlint.lint.repo.repository import Repository, name_in
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
