@@ -30,7 +30,7 @@ def scope_of(repository: Repository, path: str) -> Scope:
     return "personal" if git(repository.root, "check-ignore", "-q", "--", real).returncode == 0 else "uncommitted"
 
 
-def git_path(repository: Repository, *question: str) -> Path:
+def _git_path(repository: Repository, *question: str) -> Path:
     """The path that `git rev-parse` gives in answer."""
     answer = os.fsdecode(git(repository.root, "rev-parse", *question).stdout).rstrip("\n")
     return (repository.root / answer).resolve()
@@ -45,7 +45,7 @@ def other_worktrees(repository: Repository) -> list[Repository]:
 
 def set_excluded(repository: Repository, path: str, *, excluded: bool, note: str = NOTE) -> None:
     """Add `path` to `info/exclude`, or take it out. Only lines that stand under our note are ever taken out."""
-    writer = Writer(Repository(git_path(repository, "--git-common-dir")))
+    writer = Writer(Repository(_git_path(repository, "--git-common-dir")))
     before = writer.read("info/exclude") or ""
     pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", repository.real_path(path))
     entry = f"{note}/{pattern}\n"
@@ -57,20 +57,20 @@ def set_excluded(repository: Repository, path: str, *, excluded: bool, note: str
 
 
 def hook_file(repository: Repository) -> Path:
-    return git_path(repository, "--git-path", "hooks") / POST_COMMIT
+    return _git_path(repository, "--git-path", "hooks") / POST_COMMIT
 
 
 def display_path(repository: Repository, file: Path) -> str:
     return (file.relative_to(repository.root) if file.is_relative_to(repository.root) else file).as_posix()
 
 
-def is_in_the_clone(repository: Repository, file: Path) -> bool:
+def _is_in_the_clone(repository: Repository, file: Path) -> bool:
     """Whether it is in git's own folder, as against one that `core.hooksPath` names."""
-    return file.is_relative_to(git_path(repository, "--git-common-dir"))
+    return file.is_relative_to(_git_path(repository, "--git-common-dir"))
 
 
 def can_be_committed(repository: Repository, file: Path) -> bool:
-    is_in_the_checkout = file.is_relative_to(repository.root) and not is_in_the_clone(repository, file)
+    is_in_the_checkout = file.is_relative_to(repository.root) and not _is_in_the_clone(repository, file)
     return is_in_the_checkout and scope_of(repository, display_path(repository, file)) != "personal"
 
 
@@ -87,7 +87,7 @@ def set_git_hook(writer: Writer, *, installed: bool, shared: bool) -> Change:
         return Change(POST_COMMIT, None, None)
     file = hook_file(repository)
     path = display_path(repository, file)
-    is_granted = is_in_the_clone(repository, file) or (shared and can_be_committed(repository, file))
+    is_granted = _is_in_the_clone(repository, file) or (shared and can_be_committed(repository, file))
     if not is_granted:
         if not installed or our_lines(file) == [GIT_LINE]:
             return Change(path, None, None)

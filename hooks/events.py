@@ -7,7 +7,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,12 +82,7 @@ def committed(agent: str, payload: Payload) -> None:
         _import_later(repository)
 
 
-HANDLERS: dict[str, Callable[[str, Payload], None]] = {
-    "start": started,
-    "end": ended,
-    "edit": edited,
-    "commit": committed,
-}
+HANDLERS = {"start": started, "end": ended, "edit": edited, "commit": committed}
 
 
 def _repository(agent: str, payload: Payload) -> Repository:

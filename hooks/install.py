@@ -5,14 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from agentlint.hooks import settings
-from agentlint.hooks.clone import (
-    hook_file,
-    other_worktrees,
-    our_lines,
-    scope_of,
-    set_excluded,
-    set_git_hook,
-)
+from agentlint.hooks.clone import hook_file, other_worktrees, our_lines, scope_of, set_excluded, set_git_hook
 from agentlint.hooks.command import AGENTS, TARGETS, forget_installation, is_ours, remember_installation
 from agentlint.hooks.status import HookInspector, HookStatus
 from agentlint.lint.editing.writer import Change, Writer, editing
@@ -26,9 +19,7 @@ class NeedsSharing(AgentlintError):
 
 
 class HookChanges(NamedTuple):
-    """What installing or removing hooks changed, by target, and the targets that were skipped or failed."""
-
-    changes: dict[str, list[Change]]  # the first of each is to the file that holds the hooks
+    changes: dict[str, list[Change]]  # by target; the first of each is to the file that holds the hooks
     skipped: list[NeedsSharing]
     errors: list[Exception]
 
@@ -96,14 +87,15 @@ def _install(writer: Writer, target: str, *, shared: bool) -> list[Change]:
 def _uninstall(writer: Writer, target: str) -> list[Change]:
     if target == "git":
         return [set_git_hook(writer, installed=False, shared=True)]
-    changes = [
-        settings.set_hooks(writer, target, path, installed=False)
-        for path in _files_with_hooks(writer.repository, target)
-    ]
-    for change in changes:
-        # What is left in a personal file is personal still.
-        if change.after is None or change.path != AGENTS[target].personal_file:
-            _stop_excluding(writer, change.path)
+    repository = writer.repository
+    paths = _files_with_hooks(repository, target)
+    changes = [settings.set_hooks(writer, target, path, installed=False) for path in paths]
+    if not repository.is_git or writer.dry_run:
+        return changes
+    for path, _, after in changes:
+        is_still_personal = after is not None and path == AGENTS[target].personal_file
+        if not is_still_personal and not any(_has_hooks(one, path) for one in other_worktrees(repository)):
+            set_excluded(repository, path, excluded=False)
     return changes
 
 
@@ -126,7 +118,7 @@ def _install_shared(writer: Writer, agent: str) -> list[Change]:
 def _install_personal(writer: Writer, agent: str) -> Change:
     """Install for this user alone. Hooks that are there already are brought up to date where they stand."""
     layout, repository = AGENTS[agent], writer.repository
-    existing = _files_with_hooks(writer.repository, agent)
+    existing = _files_with_hooks(repository, agent)
     path = (existing or layout.files)[0]
     scope = scope_of(repository, path)
     if scope == "shared" and not existing:
@@ -139,16 +131,6 @@ def _install_personal(writer: Writer, agent: str) -> Change:
     if scope == "uncommitted" and is_personal and not writer.dry_run:
         set_excluded(repository, path, excluded=True)
     return change
-
-
-def _stop_excluding(writer: Writer, path: str) -> None:
-    repository = writer.repository
-    if (
-        repository.is_git
-        and not writer.dry_run
-        and not any(_has_hooks(one, path) for one in other_worktrees(repository))
-    ):
-        set_excluded(repository, path, excluded=False)
 
 
 def _files_with_hooks(repository: Repository, agent: str) -> list[str]:

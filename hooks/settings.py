@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from agentlint.base.json_toml import load_json
 from agentlint.hooks.command import AGENTS, command_for, is_ours
@@ -15,16 +15,9 @@ from agentlint.runs.store.folder import STORE, make_private
 Document = dict[str, Any]
 
 
-class Hook(NamedTuple):
-    """A command that an agent runs at an event, for the tools that `matcher` names."""
-
-    event: str
-    matcher: str
-    command: str
-
-
 def set_hooks(writer: Writer, agent: str, path: str, *, installed: bool) -> Change:
-    before, backup = writer.read(path), _backup_of(agent, path)
+    kind = "settings" if path == AGENTS[agent].files[0] else "shared-settings"
+    before, backup = writer.read(path), f"{STORE}/{agent}-{kind}.orig"
     had_ours = is_ours(before or "")
     if not (installed or had_ours):
         return Change(path, before, before)
@@ -55,9 +48,8 @@ def parse(path: str, text: str | None) -> Document:
     except ValueError as error:
         raise UnreadableFile(path, f"is not plain JSON, so it is left alone: {error}") from error
     except (AttributeError, TypeError) as error:
-        raise UnreadableFile(
-            path, "does not hold settings and hooks in the usual shape, so it is left alone"
-        ) from error
+        cause = "does not hold settings and hooks in the usual shape, so it is left alone"
+        raise UnreadableFile(path, cause) from error
     return dict(settings)
 
 
@@ -69,31 +61,24 @@ def our_entries(settings: Document) -> Iterator[tuple[str, str, Document]]:
                 yield event, str(entry.get("matcher", "")), handler
 
 
-def our_hooks(settings: Document) -> list[Hook]:
-    return [Hook(event, matcher, str(handler["command"])) for event, matcher, handler in our_entries(settings)]
-
-
 def is_current(settings: Document, agent: str) -> bool:
     """Whether it has each of today's hooks, once."""
-    return sorted(our_hooks(settings)) == sorted(_wanted(agent))
+    hooks = [(event, matcher, str(handler["command"])) for event, matcher, handler in our_entries(settings)]
+    return sorted(hooks) == sorted(_wanted(agent))
 
 
 def holds_only_ours(settings: Document, agent: str) -> bool:
     return _same_settings(_without_ours(settings), {}, agent)
 
 
-def _wanted(agent: str) -> list[Hook]:
+def _wanted(agent: str) -> list[tuple[str, str, str]]:
+    """The event, the matcher and the command of each hook."""
     layout = AGENTS[agent]
     return [
-        Hook(layout.start, "", command_for(agent, "start")),
-        Hook(layout.end, "", command_for(agent, "end")),
-        Hook(layout.edit, layout.editing_tools, command_for(agent, "edit")),
+        (layout.start, "", command_for(agent, "start")),
+        (layout.end, "", command_for(agent, "end")),
+        (layout.edit, layout.editing_tools, command_for(agent, "edit")),
     ]
-
-
-def _backup_of(agent: str, path: str) -> str:
-    kind = "settings" if path == AGENTS[agent].files[0] else "shared-settings"
-    return f"{STORE}/{agent}-{kind}.orig"
 
 
 def _required(agent: str) -> Document:

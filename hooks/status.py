@@ -12,19 +12,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentlint.base.json_toml import load_json
-from agentlint.hooks import settings
-from agentlint.hooks.clone import (
-    GIT_LINE,
-    Scope,
-    can_be_committed,
-    display_path,
-    hook_file,
-    other_worktrees,
-    our_lines,
-    scope_of,
-)
+from agentlint.hooks import clone
+from agentlint.hooks.clone import Scope, other_worktrees, scope_of
 from agentlint.hooks.command import AGENTS, is_ours, names_a_usable_python, python_reached
-from agentlint.hooks.settings import Document, our_entries
+from agentlint.hooks.settings import Document, is_current, our_entries, parse
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.runs.logs.locate import agent_folders
 
@@ -36,8 +27,6 @@ CODEX_DEFAULTS = {"async": False, "timeout": 600}
 
 
 class HookStatus(NamedTuple):
-    """Where one target's hooks are, and whether they work."""
-
     target: str
     installed: bool = False
     path: str | None = None
@@ -67,24 +56,24 @@ class HookInspector:
     def _of_agent(self, agent: str) -> HookStatus:
         repository = self._repository
         texts = {path: repository.read_text(path) for path in AGENTS[agent].files if repository.exists(path)}
-        found = {path: settings.parse(path, text) for path, text in texts.items() if is_ours(text)}
-        commands = [hook.command for one in found.values() for hook in settings.our_hooks(one)]
+        found = {path: parse(path, text) for path, text in texts.items() if is_ours(text)}
+        commands = [str(handler["command"]) for one in found.values() for _, _, handler in our_entries(one)]
         if not commands:
             return HookStatus(agent)
         path = next(iter(found))
-        is_current = all(settings.is_current(one, agent) for one in found.values())
+        current = all(is_current(one, agent) for one in found.values())
         obstacles = [*self._unreachable(commands), *switched_off(repository, agent, found[path])]
-        return _installed(agent, path, scope_of(repository, path), is_current, obstacles)
+        return _installed(agent, path, scope_of(repository, path), current, obstacles)
 
     def _of_git(self) -> HookStatus:
         repository = self._repository
-        if not repository.is_git or not (lines := our_lines(file := hook_file(repository))):
+        if not repository.is_git or not (lines := clone.our_lines(file := clone.hook_file(repository))):
             return HookStatus("git")
-        path, obstacles = display_path(repository, file), list(self._unreachable(lines))
+        path, obstacles = clone.display_path(repository, file), list(self._unreachable(lines))
         if not os.access(file, os.X_OK):
             obstacles.append(f"{path} is not executable")
-        scope = scope_of(repository, path) if can_be_committed(repository, file) else "personal"
-        return _installed("git", path, scope, lines == [GIT_LINE], obstacles)
+        scope = scope_of(repository, path) if clone.can_be_committed(repository, file) else "personal"
+        return _installed("git", path, scope, lines == [clone.GIT_LINE], obstacles)
 
     def _unreachable(self, commands: list[str]) -> Iterator[str]:
         naming_python = [command for command in commands if "-m agentlint.hooks" in command]
@@ -94,9 +83,9 @@ class HookInspector:
             yield NOT_FOUND
 
 
-def _installed(target: str, path: str, scope: Scope, is_current: bool, obstacles: list[str]) -> HookStatus:
-    problems = obstacles if is_current else [*obstacles, OUT_OF_DATE]
-    return HookStatus(target, True, path, scope, is_current, not obstacles, tuple(problems))
+def _installed(target: str, path: str, scope: Scope, current: bool, obstacles: list[str]) -> HookStatus:
+    problems = obstacles if current else [*obstacles, OUT_OF_DATE]
+    return HookStatus(target, True, path, scope, current, not obstacles, tuple(problems))
 
 
 def switched_off(repository: Repository, agent: str, document: Document) -> Iterator[str]:

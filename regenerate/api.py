@@ -22,7 +22,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.regenerate import update
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
 from agentlint.regenerate.log_import import ImportSummary, import_logs
-from agentlint.regenerate.update import BUDGET, RegenerateOptions, Regeneration, remove_sections
+from agentlint.regenerate.update import BUDGET, RegenerateOptions, Regeneration
 from agentlint.regenerate.writing.offers import Offer, OfferDecisions
 from agentlint.runs.store.run_store import Store
 
@@ -181,11 +181,6 @@ def regenerate_project(project: Project, options: RegenerateOptions, *, dry_run:
         run_store(project.repository, "scratch" if dry_run else "read") as store,
     ):
         return _regenerate_from(store, project, writer, options)
-
-
-def undo_regeneration(project: Project, *, dry_run: bool) -> Regeneration:
-    with editing(project.repository, dry_run=dry_run) as writer:
-        return remove_sections(writer, project.settings)
 
 
 def offer_decisions(accept: Iterable[str], decline: Iterable[str]) -> OfferDecisions:

@@ -14,20 +14,18 @@ from agentlint.regenerate.lessons.commands import working_commands
 from agentlint.regenerate.lessons.corrections import repeated_corrections
 from agentlint.regenerate.lessons.files import searched_for
 from agentlint.regenerate.lessons.learn import doubt, proposals
-from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, canonical, code, occurrences_of
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code
+from agentlint.regenerate.lessons.spelling import canonical, occurrences_of
 from agentlint.regenerate.writing.statements import Prose, Statement, first_to_say, may_say
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.transcript import utc
 
 SWEEPING = re.compile(r"(?i)\b(?:always|every|all|any)\b")
 WARNS = re.compile(r"(?i)\b(?:not|never|don['’]t|avoid|instead|wrong|fails?|broken)\b|❌")
-NEVER_STARTS = (*traps.OF_THE_PROGRAM, "no such script")
 RUNS_THAT_USED_IT = 2
 
 
 class Contradiction(NamedTuple):
-    """A line of guidance that runs show to be wrong."""
-
     statement: Statement
     finding: str
     evidence: tuple[Occurrence, ...]
@@ -43,7 +41,7 @@ class MissedPassage(NamedTuple):
 
 def contradictions(said: list[Prose], lessons: list[Lesson], corpus: Corpus) -> Iterator[Contradiction]:
     swaps = [(canonical(one.claim.subject), one) for one in lessons if one.claim.kind in ("swap", "option")]
-    failing = {one.line[0] for trace in corpus.traces for one in trace.attempts if one.cause in NEVER_STARTS}
+    failing = {one.line[0] for trace in corpus.traces for one in trace.attempts if one.cause in traps.NEVER_STARTS}
     never_started = cache(partial(_never_started, corpus))
     for text in said:
         near = [lesson for words, lesson in swaps if all(word in text.file.text for word in words[:1])]
@@ -109,6 +107,6 @@ def _never_started(corpus: Corpus, command: Words, package: str) -> tuple[str, t
         if attempt.result != "unknown" and (attempt.cause != "no such script" or package in upwards(attempt.folder))
     ]
     evidence = occurrences_of(uses)
-    if all(one.cause in NEVER_STARTS for _, one in uses) and corpus.is_enough(evidence) and is_plain(command):
+    if all(one.cause in traps.NEVER_STARTS for _, one in uses) and corpus.is_enough(evidence) and is_plain(command):
         return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", evidence
     return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from agentlint.lint.archive.operations import Archived, discard, list_archived, restorable
+from agentlint.lint.archive.operations import discard, list_archived, restorable
 from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.editing.obstacles import owned_elsewhere
@@ -97,8 +97,6 @@ class Regeneration:
 
 
 class RegenerateOptions(NamedTuple):
-    """How much evidence and room a learned line gets, and the user's answers to offers."""
-
     min_runs: int = MIN_RUNS
     budget: int = BUDGET  # tokens of learned lines in one file
     since_archive: bool = False
@@ -114,7 +112,11 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
     if settled := _settle_conflicts(writer, ledger):
         return Regeneration(writer, 0, options.min_runs, settled=settled)
     archived = restorable(list_archived(read_records(repository)[0]))
-    since = _last_archiving(archived) if options.since_archive else ""
+    if options.since_archive and not archived:
+        raise AgentlintError(
+            "--since-archive learns from runs made after `agentlint archive`, but the archive is empty"
+        )
+    since = max(utc(item.record.archived_at) for item in archived) if options.since_archive else ""
     traces, shells = [], {}
     for run in runs:
         if run.started >= since:
@@ -244,10 +246,8 @@ class _Rewriter:
         file_ledger.lines = [line for line in file_ledger.lines if line not in deleted]
 
     def _has_no_target(self, lesson: Lesson) -> bool:
-        is_recorded = any(
-            line.claim.topic == lesson.claim.topic for file_ledger in self.ledger.values() for line in file_ledger.lines
-        )
-        return not is_recorded and not self.targets.of(lesson)
+        recorded = (line.claim.topic for file_ledger in self.ledger.values() for line in file_ledger.lines)
+        return lesson.claim.topic not in recorded and not self.targets.of(lesson)
 
     def _mend_bridges(self, made: list[Decision], result: Regeneration) -> None:
         written = sorted({decision.path for decision in made if decision.state in rewrite.STANDING})
@@ -311,14 +311,6 @@ def _settle_conflicts(writer: Writer, ledger: Ledger) -> list[str]:
                 writer.apply(Change(path, text, merged), resolves=True)
                 settled.append(path)
     return settled
-
-
-def _last_archiving(archived: list[Archived]) -> str:
-    if not archived:
-        raise AgentlintError(
-            "--since-archive learns from runs made after `agentlint archive`, but the archive is empty"
-        )
-    return max(utc(item.record.archived_at) for item in archived)
 
 
 def _by_target(lessons: list[Lesson], targets: TargetFiles, ledger: Ledger) -> dict[TargetFile, list[Lesson]]:

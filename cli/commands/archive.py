@@ -102,15 +102,13 @@ def command(
         )
     project = open_project(paths)
     judgement = _judgement(project, paths, include_restored, judge) if has_judge else None
-    judged: Verdicts = {}
+    judged: Verdicts = judgement.verdicts if judgement else {}
+    if verdicts:
+        judged = parse_verdicts(verdicts.name, verdicts.read())
     planner: Planner = certain_removals
     if interactive:
         planner = asked_removals
-    elif verdicts:
-        judged = parse_verdicts(verdicts.name, verdicts.read())
-        planner = partial(judged_removals, judged, warn)
-    elif judgement:
-        judged = judgement.verdicts
+    elif verdicts or judgement:
         planner = partial(judged_removals, judged, warn)
     elif any(selection):
         planner = partial(selected_removals, selection, bool(paths))
@@ -170,8 +168,6 @@ def asked_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
 
 
 class _Walk:
-    """The questions of one command, file after file, until the user quits."""
-
     def __init__(self, linter: Linter) -> None:
         self.linter = linter
         self.has_quit = False
@@ -185,7 +181,7 @@ class _Walk:
         for_the_rest = None
         while pending and not self.has_quit:
             group = pending.pop(0)
-            answer = for_the_rest or self._ask(file, group, findings)
+            answer = for_the_rest or _ask(file, group, findings)
             if answer in "ad":
                 answer = for_the_rest = "y" if answer == "a" else "l"
             if answer == "s":
@@ -199,16 +195,17 @@ class _Walk:
             to_keep=tuple(answers["n"]), skipped=plan.skipped
         )
 
-    def _ask(self, file: GuidanceFile, group: list[Passage], findings: dict[int, Finding]) -> str:
-        _show(file, group, findings)
-        keys = "ynlsadq" if len(group) > 1 else "ynladq"
-        while True:
-            click.echo(paint(f"Archive this [{','.join(keys)},?]? ", fg="blue", bold=True), nl=False, err=True)
-            line = sys.stdin.readline()
-            answer = line.strip().lower()[:1] if line else "q"
-            if answer and answer in keys:
-                return answer
-            click.echo(HELP, err=True)
+
+def _ask(file: GuidanceFile, group: list[Passage], findings: dict[int, Finding]) -> str:
+    _show(file, group, findings)
+    keys = "ynlsadq" if len(group) > 1 else "ynladq"
+    while True:
+        click.echo(paint(f"Archive this [{','.join(keys)},?]? ", fg="blue", bold=True), nl=False, err=True)
+        line = sys.stdin.readline()
+        answer = line.strip().lower()[:1] if line else "q"
+        if answer and answer in keys:
+            return answer
+        click.echo(HELP, err=True)
 
 
 def _show(file: GuidanceFile, group: list[Passage], findings: dict[int, Finding]) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from agentlint.cli.options.common import format_option
-from agentlint.cli.options.destinations import Destination
+from agentlint.cli.options.common import POSITIVE, format_option
+from agentlint.cli.options.destinations import OUTPUT_FOLDER
 from agentlint.cli.render.output import paint, print_json
 
 ROWS = {
@@ -16,7 +16,7 @@ ROWS = {
     "flops_per_token": ("Compute for a token", "FLOP"),
     "cache_bytes": ("KV cache, 16-bit", "B"),
 }
-loops_option = click.option("--loops", type=click.IntRange(1), help="Run the blocks this many times.")
+loops_option = click.option("--loops", type=POSITIVE, help="Run the blocks this many times.")
 
 
 @click.group("cores")
@@ -30,7 +30,7 @@ def command() -> None:
 @command.command()
 @click.argument("model")
 @loops_option
-@click.option("--context", type=click.IntRange(1), default=4096, show_default=True, help="Tokens in the cache.")
+@click.option("--context", type=POSITIVE, default=4096, show_default=True, help="Tokens in the cache.")
 @format_option
 def inspect(model: str, loops: int | None, context: int, output_format: str) -> None:
     """Print MODEL's size beside the unrolled model's. Reads no weights."""
@@ -50,7 +50,7 @@ def inspect(model: str, loops: int | None, context: int, output_format: str) -> 
 
 @command.command()
 @click.argument("model")
-@click.argument("folder", type=Destination(file_okay=False, path_type=Path))
+@click.argument("folder", type=OUTPUT_FOLDER)
 @loops_option
 @click.option("--random", "is_random", is_flag=True, help="Take only MODEL's config, and start from random weights.")
 @click.option("--tokenizer", metavar="NAME", help="Take the tokenizer from this model instead.")

@@ -32,15 +32,13 @@ def command() -> None:
 def install(targets: tuple[str, ...], shared: bool, dry_run: bool, output_format: str) -> None:
     """Add hooks to this repository's settings: for each TARGET, or for git and each agent that you use."""
     outcome, states = install_hooks(repository_for(), targets, shared=shared, dry_run=dry_run)
-    if output_format == "json":
-        print_json(_as_json(outcome))
-    else:
+    if output_format == "text":
         print_diff(outcome.diff() if dry_run else "")
         for target, (change, *others) in outcome.changes.items():
             click.echo(paint(f"{target}: {_verb(change, dry_run)} {change.path}"), nl=False)
             click.echo(_remarks(states[target], shared) if target in states else "")
             _print_removals(target, others, dry_run)
-    _finish(outcome)
+    _finish(outcome, output_format)
 
 
 @command.command()
@@ -50,15 +48,13 @@ def install(targets: tuple[str, ...], shared: bool, dry_run: bool, output_format
 def uninstall(targets: tuple[str, ...], dry_run: bool, output_format: str) -> None:
     """Take the hooks out again, personal and shared, and leave every other setting."""
     outcome = uninstall_hooks(repository_for(), targets, dry_run=dry_run)
-    if output_format == "json":
-        print_json(_as_json(outcome))
-    else:
+    if output_format == "text":
         print_diff(outcome.diff() if dry_run else "")
         for target, changes in outcome.changes.items():
             _print_removals(target, changes, dry_run)
         if not (outcome.diff() or outcome.errors):
             click.echo("No hooks are installed.")
-    _finish(outcome)
+    _finish(outcome, output_format)
 
 
 @command.command()
@@ -79,20 +75,6 @@ def status(targets: tuple[str, ...], output_format: str) -> None:
         if python:
             click.echo(paint(f"From this shell, hooks reach the agentlint of {python}."))
     sys.exit(int(any(state.problems for state in states)))
-
-
-def _as_json(outcome: HookChanges) -> dict[str, object]:
-    rows = [
-        {"target": target, "path": change.path, "changed": change.before != change.after}
-        for target, changes in outcome.changes.items()
-        for change in changes
-    ]
-    return {
-        "hooks": rows,
-        "diff": outcome.diff(),
-        "skipped": list(map(str, outcome.skipped)),
-        "errors": list(map(describe, outcome.errors)),
-    }
 
 
 def _verb(change: Change, dry_run: bool) -> str:
@@ -125,7 +107,15 @@ def _print_removals(target: str, changes: list[Change], dry_run: bool) -> None:
             click.echo(paint(f"{target}: {'would remove' if dry_run else 'removed'} from {change.path}"))
 
 
-def _finish(outcome: HookChanges) -> None:
-    for reason in outcome.skipped:
-        warn(str(reason))
-    sys.exit(report_errors(map(describe, outcome.errors)))
+def _finish(outcome: HookChanges, output_format: str) -> None:
+    skipped, errors = list(map(str, outcome.skipped)), list(map(describe, outcome.errors))
+    if output_format == "json":
+        rows = [
+            {"target": target, "path": change.path, "changed": change.before != change.after}
+            for target, changes in outcome.changes.items()
+            for change in changes
+        ]
+        print_json({"hooks": rows, "diff": outcome.diff(), "skipped": skipped, "errors": errors})
+    for reason in skipped:
+        warn(reason)
+    sys.exit(report_errors(errors))

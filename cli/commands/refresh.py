@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from agentlint.base.text import estimate_tokens
-from agentlint.cli.options.common import dry_run_option, format_option
+from agentlint.cli.options.common import EXISTING, dry_run_option, format_option
 from agentlint.cli.options.harness import GATE_OPTIONS, read_setup
 from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.import_summary import print_import
@@ -30,7 +30,6 @@ from agentlint.regenerate.log_import import import_logs
 from agentlint.regenerate.update import RegenerateOptions
 from agentlint.regenerate.writing import ledger
 
-EXISTING = click.Path(exists=True, path_type=Path)
 RECORDS = (f"{data_folders.SHARED}/", ledger.LOCATION)  # the archive, and the list of learned lines
 
 

@@ -1,25 +1,21 @@
 """`agentlint regenerate`: write what the stored runs teach into the guidance."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.options.common import dry_run_option, format_option
+from agentlint.cli.options.common import POSITIVE, dry_run_option, format_option
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import print_diff, print_json, report_errors, warn_of_unstaged
 from agentlint.cli.render.regeneration import offer_options, print_regeneration, print_removal, with_answers
-from agentlint.lint.project import Project, open_project
-from agentlint.regenerate.api import regenerate_project, undo_regeneration
+from agentlint.lint.editing.writer import editing
+from agentlint.lint.project import open_project
+from agentlint.plugin.model import ModelSpec
+from agentlint.regenerate.api import regenerate_project
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
-from agentlint.regenerate.update import BUDGET, RegenerateOptions
-from agentlint.regenerate.writing.wording import BRIEFING, Rewording
-
-if TYPE_CHECKING:
-    from agentlint.plugin.model import ModelSpec
+from agentlint.regenerate.update import BUDGET, RegenerateOptions, remove_sections
+from agentlint.regenerate.writing.wording import Rewording
 
 
 @click.command("regenerate")
@@ -28,7 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--min-runs", type=click.IntRange(min=2), default=MIN_RUNS, show_default=True, help="Runs that a line needs."
 )
-@click.option("--budget", type=click.IntRange(min=1), default=BUDGET, show_default=True, help="Tokens in one file.")
+@click.option("--budget", type=POSITIVE, default=BUDGET, show_default=True, help="Tokens in one file.")
 @click.option("--remove", is_flag=True, help="Take every learned section out again. Your own lines in it stay.")
 @offer_options
 @model_options(help="A model that may polish the wording of learned lines. It can add no claim.")
@@ -52,9 +48,10 @@ def command(
         raise click.UsageError("--remove takes no --model, --accept, --decline or --interactive")
     options = with_answers(RegenerateOptions(min_runs, budget, since_archive), accept, decline, interactive)
     project = open_project()
-    reword = _rewording(model, project) if model else None
+    reword = Rewording(model, project.plugins) if model else None
     if remove:
-        result = undo_regeneration(project, dry_run=dry_run)
+        with editing(project.repository, dry_run=dry_run) as writer:
+            result = remove_sections(writer, project.settings)
     else:
         result = regenerate_project(project, options._replace(reword=reword), dry_run=dry_run)
     if model and reword and reword.refused:
@@ -70,10 +67,3 @@ def command(
             print_regeneration(result, dry_run=dry_run, evidence=evidence)
     warn_of_unstaged(result.writer)
     sys.exit(report_errors(result.errors))
-
-
-def _rewording(spec: ModelSpec, project: Project) -> Rewording:
-    from agentlint.lint.judge.reply_cache import ReplyCache
-    from agentlint.plugin.models import open_model
-
-    return Rewording(open_model(spec, project.plugins), ReplyCache(spec, BRIEFING))

@@ -1,22 +1,17 @@
 import contextlib
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import click
 
-from agentlint.cli.options.common import format_option
-from agentlint.cli.options.destinations import Destination, open_export
+from agentlint.cli.options.common import EXISTING, FILE, FOLDER, POSITIVE, format_option
+from agentlint.cli.options.destinations import OUTPUT_FILE, OUTPUT_FOLDER, Destination, open_export
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import COULD_NOT_RUN, INTERRUPTED, print_json, report_errors, warn
 from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
-
-EXISTING = click.Path(exists=True, path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-POSITIVE = click.IntRange(1)
 
 
 @click.command("replay")
@@ -52,11 +47,7 @@ POSITIVE = click.IntRange(1)
 )
 @click.option("--max-steps", type=POSITIVE, default=50, show_default=True, help="Replies in a turn.")
 @model_options("simulator", help="Writes the tool results that nothing else can give.  [default: the baseline]")
-@click.option(
-    "--checkout",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A clone that holds the runs' commits.  [default: this repository]",
-)
+@click.option("--checkout", type=FOLDER, help="A clone that holds the runs' commits.  [default: this repository]")
 @click.option("--commit", metavar="REVISION", help="The commit of runs that name none.")
 @click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="Use only these classifiers.")
 @model_options("judge", help="Answers --deviation, --discover and --realism.")
@@ -96,14 +87,10 @@ POSITIVE = click.IntRange(1)
 @executor_options
 @click.option(
     "--output",
-    type=Destination(file_okay=False, path_type=Path),
+    type=OUTPUT_FOLDER,
     help="A folder for the results and the kept replies.  [default: .agentlint/replay]",
 )
-@click.option(
-    "--report",
-    type=Destination(dir_okay=False, path_type=Path),
-    help="Where to write the HTML report.  [default: in --output]",
-)
+@click.option("--report", type=OUTPUT_FILE, help="Where to write the HTML report.  [default: in --output]")
 @click.option("--fresh", is_flag=True, help="Ask again for the replies that an earlier replay kept.")
 @click.option("--dry-run", is_flag=True, help="Say how much would be sent, and send nothing.")
 @click.option(

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.options.common import format_option
-from agentlint.cli.options.destinations import Destination, open_private
+from agentlint.cli.options.common import POSITIVE, format_option
+from agentlint.cli.options.destinations import OUTPUT_FILE, open_private
 from agentlint.cli.options.harness import attempt_options, can_be_written, executor_options
 from agentlint.cli.options.models import Count
 from agentlint.cli.render.output import INTERRUPTED, paint, print_diff, print_json, warn
@@ -42,9 +42,9 @@ ENDINGS = {
 @click.option("-p", "--prompt", help="Instead of TASKS: work on this in a scratch copy of the repository.")
 @click.option("--setup", metavar="COMMAND", help="With --prompt: installs the project, once, with the network.")
 @click.option("--test", metavar="COMMAND", help="With --prompt: the run succeeds if this passes afterwards.")
-@click.option("--patch", type=Destination(dir_okay=False, path_type=Path), help="Write one run's changes here.")
+@click.option("--patch", type=OUTPUT_FILE, help="Write one run's changes here.")
 @attempt_options
-@click.option("-n", "--repeats", type=click.IntRange(1), default=1, help="Runs of each task.")
+@click.option("-n", "--repeats", type=POSITIVE, default=1, help="Runs of each task.")
 @click.option("--seed", type=Count(0), default=0, help="For the tasks that are drawn, and the model.")
 @click.option("--guidance/--no-guidance", default=True, help="Whether the agent gets this repository's guidance.")
 @click.option("--keep/--no-keep", default=True, help="Whether runs go into the run store.")
@@ -96,9 +96,8 @@ def command(
     is_text = output_format == "text"
     narrator = _Narrator() if is_text and len(attempts) == 1 and not ray_address else None
     if is_text and len(attempts) > 1:
-        click.echo(
-            f"{count(len(attempts), 'run')}: {count(len(attempts) // repeats, 'task')}, {count(repeats, 'time')} each."
-        )
+        tasks = count(len(attempts) // repeats, "task")
+        click.echo(f"{count(len(attempts), 'run')}: {tasks}, {count(repeats, 'time')} each.")
     results, status = [], 0
     on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from `timeout`, or a cancelled CI job
     try:
@@ -116,7 +115,10 @@ def command(
         signal.signal(signal.SIGTERM, on_sigterm)
     tally = Counter("fault" if result["fault"] else result["outcome"] for result in results)
     if is_text:
-        _print_tally(tally, are_kept=keep)
+        if tally.total() > 1:
+            click.echo(", ".join(f"{number:,} {kind}" for kind, number in tally.most_common()) + ".")
+        if keep and tally["fault"] < tally.total():
+            click.echo("`agentlint runs show ID` prints a run, and `agentlint regenerate` learns from them.")
     else:
         print_json({"runs": results, **{kind: tally[kind] for kind in ("success", "failure", "unknown", "fault")}})
     for problem in project.plugins.problems:
@@ -124,13 +126,6 @@ def command(
     if tally["fault"] or project.plugins.problems:
         sys.exit(status or 2)
     sys.exit(status or (1 if tally["failure"] else 0))
-
-
-def _print_tally(tally: Counter[str], *, are_kept: bool) -> None:
-    if tally.total() > 1:
-        click.echo(", ".join(f"{number:,} {kind}" for kind, number in tally.most_common()) + ".")
-    if are_kept and tally["fault"] < tally.total():
-        click.echo("`agentlint runs show ID` prints a run, and `agentlint regenerate` learns from them.")
 
 
 def _write_patch(file: Path, diff: str) -> None:

@@ -1,7 +1,6 @@
 """`agentlint runs`: import agents' logs, and work with the runs in them."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, get_args
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.options.common import dry_run_option, format_option
+from agentlint.cli.options.common import POSITIVE, dry_run_option, format_option, option_group
 from agentlint.cli.options.destinations import Destination, open_export
 from agentlint.cli.render.import_summary import print_import
 from agentlint.cli.render.output import paint, print_json, progress_bar
@@ -27,20 +26,15 @@ from agentlint.runs.store.run_store import RunSummary
 STATUS = click.Choice(get_args(Status), case_sensitive=False)
 OUTPUT = Destination(dir_okay=False, allow_dash=True, readable=False)
 DATE = click.DateTime(["%Y-%m-%d"])
-
-
-def filter_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the arguments of `select_runs`."""
-    for option in (
-        click.option("--search", metavar="TEXT", help="Only runs with this in their first request or log's path."),
-        click.option("--before", type=DATE, metavar="DATE", help="Only runs that started before this day (UTC)."),
-        click.option("--since", type=DATE, metavar="DATE", help="Only runs that started on or after this day (UTC)."),
-        click.option("--agent", metavar="NAME", help="Only this agent's runs."),
-        click.option("--outcome", type=STATUS, help="Only runs with this outcome."),
-        click.argument("names", metavar="[RUN]...", nargs=-1),
-    ):
-        function = option(function)
-    return function
+# The arguments of `select_runs`.
+filter_options = option_group(
+    click.argument("names", metavar="[RUN]...", nargs=-1),
+    click.option("--outcome", type=STATUS, help="Only runs with this outcome."),
+    click.option("--agent", metavar="NAME", help="Only this agent's runs."),
+    click.option("--since", type=DATE, metavar="DATE", help="Only runs that started on or after this day (UTC)."),
+    click.option("--before", type=DATE, metavar="DATE", help="Only runs that started before this day (UTC)."),
+    click.option("--search", metavar="TEXT", help="Only runs with this in their first request or log's path."),
+)
 
 
 @click.group("runs")
@@ -64,9 +58,8 @@ def import_(paths: tuple[Path, ...], outcomes: Path | None, team: bool, dry_run:
     """
     project = open_project()
     with run_store(project.repository, "scratch" if dry_run else "write") as store:
-        imported = import_logs(
-            project, store, paths, outcomes, team=team, may_spawn=True, progress=partial(progress_bar, "Importing")
-        )
+        progress = partial(progress_bar, "Importing")
+        imported = import_logs(project, store, paths, outcomes, team=team, may_spawn=True, progress=progress)
     if output_format == "json":
         print_json(imported.as_json())
     else:
@@ -84,8 +77,8 @@ def list_(output_format: str, **filters: Any) -> None:
     with run_store(open_project().repository, "read") as store:
         found = select_runs(store, **filters)
     if output_format == "json":
-        rows = ({**run._asdict(), "outcome": run.outcome.status, "evidence": run.outcome.evidence} for run in found)
-        print_json({"runs": list(rows)})
+        rows = [{**run._asdict(), "outcome": run.outcome.status, "evidence": run.outcome.evidence} for run in found]
+        print_json({"runs": rows})
         return
     id_width, agent_width = (max((len(getattr(run, name)) for run in found), default=0) for name in ("id", "agent"))
     for run in found:
@@ -104,7 +97,7 @@ def _standing(run: RunSummary) -> str:
 
 @command.command()
 @click.argument("name", metavar="RUN")
-@click.option("--step", type=click.IntRange(min=1), help="Show only this step and the five after it.")
+@click.option("--step", type=POSITIVE, help="Show only this step and the five after it.")
 @click.option("--full", is_flag=True, help="Do not shorten long messages and outputs.")
 @format_option
 def show(name: str, step: int | None, full: bool, output_format: str) -> None:

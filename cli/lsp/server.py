@@ -31,8 +31,6 @@ Document = types.OptionalVersionedTextDocumentIdentifier
 
 
 class Server(LanguageServer):
-    """The language server, with the findings that it last showed for each open file."""
-
     def __init__(self) -> None:
         # Whole texts: pygls applies partial changes by Python's idea of a line, which is not the protocol's.
         super().__init__("agentlint", __version__, types.TextDocumentSyncKind.Full)
@@ -53,10 +51,6 @@ class Server(LanguageServer):
                         raise AgentlintError(problems[0])
             found = list(map(diagnostic, findings))
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, document.version))
-
-    def refresh(self) -> None:
-        self.buffers.forget_the_disk()
-        self.publish(document.uri for document in self.workspace.text_documents.values())
 
     def buffer_at(self, uri: str, version: int | None) -> Buffer:
         self._last_complaint = ""
@@ -96,13 +90,10 @@ async def changed(params: types.DidChangeTextDocumentParams) -> None:
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-def saved(_: types.DidSaveTextDocumentParams) -> None:
-    server.refresh()
-
-
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def disk_changed(_: types.DidChangeWatchedFilesParams) -> None:
-    server.refresh()
+def disk_changed(_: object) -> None:
+    server.buffers.forget_the_disk()
+    server.publish(document.uri for document in server.workspace.text_documents.values())
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)

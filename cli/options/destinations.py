@@ -29,6 +29,10 @@ class Destination(click.Path):
         return path
 
 
+OUTPUT_FILE = Destination(dir_okay=False, path_type=Path)
+OUTPUT_FOLDER = Destination(file_okay=False, path_type=Path)
+
+
 def open_private(destination: str | Path) -> contextlib.AbstractContextManager[IO[Any]]:
     """Open a file that only the user can read, for bytes that come from logs. `-` is the standard output."""
     from agentlint.runs.privacy.private_file import private_file

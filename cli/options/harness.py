@@ -7,15 +7,15 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from agentlint.cli.options.destinations import Destination
-from agentlint.cli.options.models import Amount, Command, Count, model_options
+from agentlint.cli.options.common import Command, option_group
+from agentlint.cli.options.destinations import OUTPUT_FILE
+from agentlint.cli.options.models import Amount, Count, model_options
 from agentlint.cli.render.output import INTERRUPTED, warn
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.extras import require_extra
@@ -48,12 +48,8 @@ def can_be_written(file: Path) -> bool:
     return os.access(nearest, os.W_OK) and nearest.is_dir() != (nearest == file.absolute())
 
 
-def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    return lambda command: functools.reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
-
-
 # The command gets `workers` and `ray_address`, for an `Executor`.
-executor_options = _all(
+executor_options = option_group(
     click.option("-j", "--workers", type=Count(1), help="How many jobs run at once."),
     click.option("--ray", "ray_address", metavar="ADDRESS", help="Run the jobs on this Ray cluster."),
 )
@@ -66,7 +62,7 @@ def attempt_options(command: Command) -> Command:
     def with_attempt(**given: Any) -> Any:
         return command(attempt=_take_attempt(given), **given)
 
-    return _all(
+    return option_group(
         agent_options,
         click.option("--env", "environment", default="Terminal-v0", show_default=True, help="The environment."),
         click.option("--env-option", "env_options", multiple=True, metavar="NAME=VALUE", help="A setting of it."),
@@ -204,7 +200,7 @@ TRIAL_OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
     ("--budget-runs",): {"type": Count(1), "help": "The most runs that it may make."},
     ("--budget-minutes",): {"type": Amount(0, min_open=True), "help": "Start no run after this long."},
     ("--report",): {
-        "type": Destination(dir_okay=False, path_type=Path),
+        "type": OUTPUT_FILE,
         "help": "Where to write the HTML report.  [default: .agentlint/trials/report.html]",
     },
     ("-y", "--yes"): {"is_flag": True, "help": "Do not ask before starting."},
@@ -216,13 +212,10 @@ def trial_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_setup(**given: Any) -> Any:
-        setup = _take_setup(given)
-        return command(setup=setup, **given)
+        return command(setup=_take_setup(given), **given)
 
-    decorated = attempt_options(executor_options(with_setup))
-    for names, settings in reversed(TRIAL_OPTIONS.items()):
-        decorated = click.option(*names, show_default=True, **settings)(decorated)
-    return decorated
+    options = (click.option(*names, show_default=True, **settings) for names, settings in TRIAL_OPTIONS.items())
+    return option_group(*options, attempt_options, executor_options)(with_setup)
 
 
 def _take_setup(given: dict[str, Any]) -> TrialSetup:

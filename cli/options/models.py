@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-Command = Callable[..., Any]
+from agentlint.cli.options.common import Command, option_group
+from agentlint.plugin.model import ModelSpec
 
 
 class Count(click.IntRange):
@@ -45,8 +46,6 @@ def model_options(flag: str = "model", *, help: str) -> Callable[[Command], Comm
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_spec(**given: Any) -> Any:
-            from agentlint.plugin.model import ModelSpec
-
             key = flag.replace("-", "_")
             settings = {name.replace("-", "_"): given.pop(f"{prefix}{name}".replace("-", "_")) for name in companions}
             if not given[key] and (stray := [name for name, value in settings.items() if value is not None]):
@@ -57,9 +56,7 @@ def model_options(flag: str = "model", *, help: str) -> Callable[[Command], Comm
                 settings["base_url"] = check_address(settings["base_url"])
             return command(**given | {key: ModelSpec(given[key], **settings) if given[key] else None})
 
-        decorated: Command = with_spec
-        for name, options in reversed(companions.items()):
-            decorated = click.option(f"--{prefix}{name}", **options)(decorated)
-        return click.option(f"--{flag}", metavar="PROVIDER:MODEL", help=help)(decorated)
+        options = (click.option(f"--{prefix}{name}", **settings) for name, settings in companions.items())
+        return option_group(click.option(f"--{flag}", metavar="PROVIDER:MODEL", help=help), *options)(with_spec)
 
     return decorate

@@ -61,11 +61,9 @@ def _from_here(root: str, path: str) -> str:
 
 def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[str]:
     rows = range(finding.line - 1, finding.end_line)
-    texts = (
-        [(row + 1, file.lines[row][:1000]) for row in rows[: len(file.lines) - rows.start]]
-        if file and finding.quotes
-        else []
-    )
+    texts = []
+    if file and finding.quotes:
+        texts = [(row + 1, file.lines[row][:1000]) for row in rows[: len(file.lines) - rows.start]]
     shown = [(number, text.rstrip().expandtabs(4)) for number, text in texts if not is_blank(text)]
     width = len(str(finding.end_line))
     lines = [_headline(finding, style)]
@@ -102,9 +100,9 @@ def _first_few(findings: list[Finding], style: Style) -> list[str]:
 
 
 def summary(report: Report) -> list[str]:
-    if report.since and not report.files and not report.findings:
-        return [paint(f"No guidance has changed or gone stale since {report.since}.")]
     if not report.files and not report.findings:
+        if report.since:
+            return [paint(f"No guidance has changed or gone stale since {report.since}.")]
         return [
             "No guidance found (AGENTS.md, CLAUDE.md, SKILL.md and the like), other than ignored or excluded files."
         ]

@@ -64,9 +64,8 @@ def warn_of_unstaged(writer: Writer) -> None:
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal's standard error. Gives the function that advances it."""
-    with click.progressbar(
-        length=total, label=label, file=sys.stderr, hidden=not (total and sys.stderr.isatty())
-    ) as bar:
+    is_hidden = not (total and sys.stderr.isatty())
+    with click.progressbar(length=total, label=label, file=sys.stderr, hidden=is_hidden) as bar:
         yield bar.update
 
 

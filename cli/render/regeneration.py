@@ -2,12 +2,12 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
 
 import click
 
 from agentlint.base.text import count
+from agentlint.cli.options.common import option_group
 from agentlint.cli.render.output import paint
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.regenerate.api import offer_decisions
@@ -19,12 +19,16 @@ from agentlint.regenerate.writing.rewrite import Decision
 MARKS = {"added": ("+", "green"), "changed": ("~", "yellow"), "retired": ("-", "red")}
 SHOWN_FINDINGS = 10
 SHOWN_RUNS = 3
-Command = TypeVar("Command", bound=Callable[..., Any])
 HELP = """\
 y - add this line to the guidance
 n - leave it out, and do not offer it again
 l - leave it for later
 q - stop here, and apply the answers so far"""
+offer_options = option_group(
+    click.option("--accept", multiple=True, metavar="ID", help="Write this offered line into the guidance."),
+    click.option("--decline", multiple=True, metavar="ID", help="Never offer this line again."),
+    click.option("-i", "--interactive", is_flag=True, help="Ask about each line that is offered."),
+)
 
 
 def print_regeneration(
@@ -64,7 +68,7 @@ def print_removal(result: Regeneration, dry_run: bool) -> None:
         click.echo(f"Kept {count(len(result.hand_edits), 'line')} that agentlint has no record of writing.")
 
 
-def print_evidence(seen: Sequence[Occurrence], *, err: bool = False) -> None:
+def _print_evidence(seen: Sequence[Occurrence], *, err: bool = False) -> None:
     for one in seen[-SHOWN_RUNS:]:
         click.echo(paint(f"      agentlint runs show {one.trace.id} --step {one.step + 1}", dim=True), err=err)
 
@@ -118,7 +122,7 @@ def _print_decision(decision: Decision, with_evidence: bool) -> None:
     *first, last = (paint(f"  {mark} {line}", fg=colour) for line in decision.line.text.removeprefix("- ").split("\n"))
     click.echo("\n".join([*first, f"{last} {paint(f'({why})', dim=True)}"]))
     if with_evidence and decision.state != "retired":
-        print_evidence(seen)
+        _print_evidence(seen)
         if not seen:
             click.echo(paint("      from runs that are not in this store", dim=True))
 
@@ -131,18 +135,8 @@ def _print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> 
         runs = paint(f"({count(len(offer.lesson.evidence), 'run')})", dim=True)
         click.echo(f"  {paint(offer.id, fg='yellow')}  {paint(offer.text)} {runs}")
         if with_evidence:
-            print_evidence(offer.lesson.evidence)
+            _print_evidence(offer.lesson.evidence)
     click.echo(f"Answer with `{command} --interactive`, or with `--accept ID` and `--decline ID`.")
-
-
-def offer_options(command: Command) -> Command:
-    for option in (
-        click.option("-i", "--interactive", is_flag=True, help="Ask about each line that is offered."),
-        click.option("--decline", multiple=True, metavar="ID", help="Never offer this line again."),
-        click.option("--accept", multiple=True, metavar="ID", help="Write this offered line into the guidance."),
-    ):
-        command = option(command)
-    return command
 
 
 def with_answers(
@@ -160,7 +154,7 @@ def _ask(offers: list[Offer]) -> OfferDecisions:
     for number, offer in enumerate(offers, 1):
         click.echo(paint(f"\n({number}/{len(offers)}) {offer.text}", bold=True), err=True)
         click.echo(f"    Said in {count(len(offer.lesson.evidence), 'run')}:", err=True)
-        print_evidence(offer.lesson.evidence, err=True)
+        _print_evidence(offer.lesson.evidence, err=True)
         answer = _answer_to(f"Add it to {' and '.join(offer.paths)}, for all who read the repository")
         if answer == "q":
             break

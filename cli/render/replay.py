@@ -29,9 +29,8 @@ def announce(project: Project, plan: ReplayPlan, *, to_stderr: bool) -> None:
             f" Turns as long as the logged ones would read about {plan.whole_tokens:,}, and the simulator more."
         )
     if setup.deviations:
-        lines += [
-            f"The judge is asked {count(plan.turns * len(setup.deviations) * (len(setup.arms) + 1), 'question')}."
-        ]
+        questions = plan.turns * len(setup.deviations) * (len(setup.arms) + 1)
+        lines.append(f"The judge is asked {count(questions, 'question')}.")
     for line in lines:
         click.echo(paint(line), err=to_stderr)
 

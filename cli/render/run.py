@@ -7,7 +7,7 @@ import click
 
 from agentlint.base.text import count
 from agentlint.cli.render.output import paint
-from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.plugin.run import Action, Run, Step
 
 OUTCOME_COLOURS = {"success": "green", "failure": "red", "unknown": "yellow"}
 ROLE_COLOURS = {"user": "cyan", "agent": "magenta", "system": "blue"}
@@ -34,23 +34,19 @@ def print_step(number: int, step: Step, full: bool = False) -> None:
     _print_text(step.text, None if full else most_lines, clip=step.role == "system")
     if step.action:
         _print_text(_describe(step.action, full), None if full else 8, bold=True)
-    if step.observation:
-        _print_result(step.observation, full)
+    seen = step.observation
+    if seen:
+        _print_text(seen.text, None if full else 6, "  | ", dim=True)
+        if seen.is_error:
+            click.echo(paint("  | error" if seen.exit_code is None else f"  | exit status {seen.exit_code}", fg="red"))
 
 
 def _describe(action: Action, full: bool) -> str:
     if action.command is not None:
         return f"$ {action.command}"
-    details = (
-        " ".join(action.edits) if any(action.edits) and not full else json.dumps(action.arguments, ensure_ascii=False)
-    )
-    return f"{action.tool} {details}"
-
-
-def _print_result(seen: Observation, full: bool) -> None:
-    _print_text(seen.text, None if full else 6, "  | ", dim=True)
-    if seen.is_error:
-        click.echo(paint("  | error" if seen.exit_code is None else f"  | exit status {seen.exit_code}", fg="red"))
+    if any(action.edits) and not full:
+        return f"{action.tool} {' '.join(action.edits)}"
+    return f"{action.tool} {json.dumps(action.arguments, ensure_ascii=False)}"
 
 
 def _print_text(text: str, limit: int | None, margin: str = "  ", clip: bool = True, **style: Any) -> None:

@@ -31,8 +31,6 @@ DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "x", "--with"})
 
 
 class Checkout:
-    """A repository's files and history, asked whether a command could still run there."""
-
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.text = cache(repository.text_of)
@@ -62,9 +60,9 @@ class Checkout:
 
     @cached_property
     def _has_history(self) -> bool:
-        commits = (
-            git(self.repository.root, "rev-list", f"-{MIN_HISTORY}", "HEAD").stdout if self.repository.is_git else b""
-        )
+        if not self.repository.is_git:
+            return False
+        commits = git(self.repository.root, "rev-list", f"-{MIN_HISTORY}", "HEAD").stdout
         return len(commits.split()) == MIN_HISTORY
 
     @cached_property

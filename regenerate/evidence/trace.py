@@ -65,8 +65,6 @@ class TraceEvent(NamedTuple):
 
 @dataclass(slots=True)
 class Trace:
-    """The summary of one run that lessons are mined from."""
-
     id: str
     origin: str
     agent: str
@@ -79,6 +77,9 @@ class Trace:
     found: list[tuple[int, str, str]] = field(default_factory=list)  # step, the name searched for, its file
     skills: list[TraceEvent] = field(default_factory=list)
     remarks: list[TraceEvent] = field(default_factory=list)
+
+    def wrote_script_of(self, attempt: TracedCommand) -> bool:
+        return attempt.invocation.script.rpartition("/")[2] in self.scratch
 
 
 def trace_of(run: Run, repository: Repository) -> Trace:

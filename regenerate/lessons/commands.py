@@ -4,21 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agentlint.regenerate.evidence.safety import is_advisable
-from agentlint.regenerate.lessons.lesson import (
-    MOST,
-    Corpus,
-    Lesson,
-    LessonClaim,
-    Occurrence,
-    Spelling,
-    Use,
-    by_popularity,
-    code,
-    family_of,
-    label_root,
-    occurrences_of,
-    spell,
-)
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code
+from agentlint.regenerate.lessons.spelling import Spelling, by_popularity, family_of, label_root, occurrences_of, spell
 from agentlint.runs.commands.programs import Words, is_the_projects_own
 
 TITLES = {
@@ -43,11 +30,7 @@ def working_commands(corpus: Corpus) -> Iterator[Lesson]:
     for trace in corpus.unfailed:
         for attempt in trace.attempts:
             invocation = attempt.invocation
-            if (
-                attempt.result == "passed"
-                and invocation.purpose
-                and invocation.script.rpartition("/")[2] not in trace.scratch
-            ):
+            if attempt.result == "passed" and invocation.purpose and not trace.wrote_script_of(attempt):
                 by_purpose[invocation.purpose].append((trace, attempt))
     for purpose in TITLES:
         by_folder: dict[str, list[tuple[Words, list[Use]]]] = defaultdict(list)
@@ -118,7 +101,7 @@ def _lessons(
         else:
             text += f" (add {code(spelling.narrowed)} to run a part)"
     yield Lesson(LessonClaim("command", spelling.folder, family, spelling.line), f"- {text}", evidence, score)
-    root, shown = label_root(uses, corpus.checkout) or ("", [])
+    root, shown = label_root(uses, corpus.checkout)
     takes_labels = "<label>" in spelling.line + spelling.narrowed
     if takes_labels and root and root != spelling.folder and corpus.is_enough(occurrences_of(shown)):
         example = f"{code(f'{root}/<folder>/<file>.py')} is {code('<folder>.<file>')}"

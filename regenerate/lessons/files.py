@@ -9,20 +9,8 @@ from agentlint.lint.discovery import kind_of
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
-from agentlint.regenerate.lessons.lesson import (
-    MOST,
-    Corpus,
-    Family,
-    Lesson,
-    LessonClaim,
-    Occurrence,
-    Use,
-    code,
-    family_of,
-    independent,
-    occurrences_of,
-    spell,
-)
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code, independent
+from agentlint.regenerate.lessons.spelling import Family, family_of, occurrences_of, spell
 from agentlint.runs.commands.programs import is_the_projects_own, starts_the_product
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
@@ -108,11 +96,9 @@ def regenerated(corpus: Corpus) -> Iterator[Lesson]:
             if is_new and is_tied and len(evidence) >= MOST * len(independent(editors[path])):
                 explained.update(one.trace.origin for one in evidence)
                 spelling = spell(uses, corpus)
-                text = f"- After changing {code(path)}, run {code(spelling.line)}"
-                text += f" in {code(spelling.folder + '/')}." if spelling.folder else "."
-                claim = LessonClaim(
-                    "regenerate", spelling.folder, (path, *corpus.values.masked(family, folder)), spelling.line
-                )
+                text = f"- After changing {code(path)}, run {spelling.as_markdown()}."
+                subject = (path, *corpus.values.masked(family, folder))
+                claim = LessonClaim("regenerate", spelling.folder, subject, spelling.line)
                 yield Lesson(claim, text, evidence, 2 * TOKENS_TO_REPAIR * len(evidence))
 
 

@@ -32,8 +32,6 @@ RUNS_TO_OVERTURN = 2
 
 
 class LearnedLessons(NamedTuple):
-    """The lessons to write, and those that were mined but not believed."""
-
     lessons: list[Lesson]
     left_out: list[tuple[Lesson, str]]  # with the reason
 
@@ -64,7 +62,15 @@ def proposals(corpus: Corpus, miners: Iterable[Callable[[Corpus], Iterable[Lesso
 
 def doubt(lesson: Lesson, corpus: Corpus) -> str:
     """Why a lesson should not be believed, or nothing."""
-    return objection(lesson.claim, corpus.checkout) or _dissent(lesson, corpus)
+    reason = objection(lesson.claim, corpus.checkout)
+    if reason:
+        return reason
+    # Runs from before the first occurrence tell of how the project used to be.
+    first_seen = min(occurrence.trace.started for occurrence in lesson.evidence)
+    dissent = [occurrence for occurrence in against(lesson.claim, corpus) if occurrence.trace.started >= first_seen]
+    if len(dissent) > max(1, DISSENT * len(lesson.evidence)):
+        return f"{len(dissent)} runs contradict it"
+    return overturned(dissent, lesson.last_seen)
 
 
 def advice_in(claim: LessonClaim) -> list[tuple[str, Words]]:
@@ -113,15 +119,6 @@ def overturned(dissent: list[Occurrence], last_seen: str) -> str:
     """Why newer runs overturn a claim that was last confirmed at `last_seen`, or nothing."""
     newer = sum(occurrence.trace.started > last_seen for occurrence in dissent)
     return f"{newer} newer runs contradict it" if newer >= RUNS_TO_OVERTURN else ""
-
-
-def _dissent(lesson: Lesson, corpus: Corpus) -> str:
-    # Runs from before the first occurrence tell of how the project used to be.
-    first_seen = min(occurrence.trace.started for occurrence in lesson.evidence)
-    dissent = [occurrence for occurrence in against(lesson.claim, corpus) if occurrence.trace.started >= first_seen]
-    if len(dissent) > max(1, DISSENT * len(lesson.evidence)):
-        return f"{len(dissent)} runs contradict it"
-    return overturned(dissent, lesson.last_seen)
 
 
 def _is_safe(claim: LessonClaim) -> bool:

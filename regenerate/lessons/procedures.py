@@ -7,22 +7,8 @@ from collections.abc import Iterator
 from agentlint.regenerate.evidence.safety import is_advisable, is_plain_path
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.lessons.files import IS_A_TEST, editors_by_file
-from agentlint.regenerate.lessons.lesson import (
-    MOST,
-    Corpus,
-    Family,
-    Lesson,
-    LessonClaim,
-    Occurrence,
-    Spelling,
-    Use,
-    by_popularity,
-    code,
-    family_of,
-    independent,
-    occurrences_of,
-    spell,
-)
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code, independent
+from agentlint.regenerate.lessons.spelling import Family, by_popularity, family_of, occurrences_of, spell
 from agentlint.runs.commands.programs import CHECKS, is_the_projects_own, starts_the_product
 
 EVERYDAY = frozenset({"test", "lint", "types", "check", "fix", "format", "install"})
@@ -66,7 +52,7 @@ def _lesson(corpus: Corpus, seen: list[Traversal], evidence: tuple[Occurrence, .
         return None
     trigger = _trigger(corpus, seen)
     steps = [f"Make the change in {code(trigger)}."] if trigger else []
-    steps += (f"Run {_where(one)}." for one in commands)
+    steps += (f"Run {one.as_markdown()}." for one in commands)
     names = [uses[0][1].invocation.task or uses[0][1].invocation.program.partition(".")[0] for uses in columns]
     name = re.sub(r"[^a-z0-9]+", "-", "-and-".join(dict.fromkeys((names[0], names[-1]))).lower())[:64].strip("-")
     listing = ", then ".join(" ".join(command.head) for command in commands)
@@ -103,7 +89,3 @@ def _trigger(corpus: Corpus, seen: list[Traversal]) -> str:
         if times >= MOST * max(len(seen), len(editors[path])) and is_plain_path(path) and not IS_A_TEST.search(path):
             return path
     return ""
-
-
-def _where(command: Spelling) -> str:
-    return code(command.line) + (f" in {code(command.folder + '/')}" if command.folder else "")

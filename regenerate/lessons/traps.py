@@ -9,19 +9,8 @@ from typing import NamedTuple
 from agentlint.regenerate.evidence.safety import completes_the_checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
-from agentlint.regenerate.lessons.lesson import (
-    COSMETIC,
-    TAKES_NO_VALUE,
-    Corpus,
-    Lesson,
-    LessonClaim,
-    Occurrence,
-    canonical,
-    code,
-    independent,
-    occurrences_of,
-    split_options,
-)
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Use, code, independent
+from agentlint.regenerate.lessons.spelling import COSMETIC, TAKES_NO_VALUE, canonical, occurrences_of, split_options
 from agentlint.runs.commands.programs import (
     INTERPRETERS,
     PACKAGE_MANAGERS,
@@ -38,6 +27,7 @@ TOKENS_PER_STEP = 500  # a wasted step sends the conversation again, besides add
 PREPARES = frozenset({"install", "build", "generate", "migrate", "fix", "format", "prepare"})
 FINDS_FAULT = frozenset({"lint", "types", "format", "fix"})
 OF_THE_PROGRAM = ("command not found", "unknown subcommand")
+NEVER_STARTS = (*OF_THE_PROGRAM, "no such script")
 
 
 class Recovery(NamedTuple):
@@ -71,7 +61,7 @@ def recoveries_in(trace: Trace) -> Iterator[Recovery]:
                     break
                 if (later.line, later.folder) == (failed.line, failed.folder):
                     break  # it was a flake
-            if later.invocation.script.rpartition("/")[2] not in trace.scratch:
+            if not trace.wrote_script_of(later):
                 between.append(later)
 
 
@@ -113,9 +103,9 @@ def against_trap(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
             use for use in corpus.attempts_at(advised) if use[1].folder == folder and not is_warned_of(claim, use[1])
         ]
     ran = {trace.origin for trace, attempt in uses if attempt.result != "broken"}
-    against = [use for use in uses if use[0].origin not in ran and use[1].cause in (*OF_THE_PROGRAM, "no such script")]
+    against = [use for use in uses if use[0].origin not in ran and use[1].cause in NEVER_STARTS]
     if claim.kind != "first":
-        first_tries: dict[str, tuple[Trace, TracedCommand]] = {}
+        first_tries: dict[str, Use] = {}
         for trace, attempt in corpus.attempts_at(_stem(claim)):
             if attempt.result != "unknown" and is_warned_of(claim, attempt):
                 first_tries.setdefault(trace.origin, (trace, attempt))

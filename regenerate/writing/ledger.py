@@ -25,8 +25,6 @@ CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 
 class LedgerLine(NamedTuple):
-    """The record of one learned line."""
-
     text: str
     claim: LessonClaim
     runs: int  # 0 while it is being written or taken out: if it is then missing, the user did not delete it
@@ -40,8 +38,6 @@ class LedgerLine(NamedTuple):
 
 @dataclass
 class FileLedger:
-    """What is recorded of one guidance file."""
-
     lines: list[LedgerLine] = field(default_factory=list)
     preface: str | None = None  # for a file that agentlint created, the text above the section
     padding: int = 0  # line breaks that were added above the section

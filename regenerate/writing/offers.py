@@ -39,9 +39,7 @@ class Offer(NamedTuple):
 
 
 class OfferDecisions(NamedTuple):
-    """The ids of the offers that the user accepts, and of those that the user declines."""
-
-    accept: frozenset[str] = frozenset()
+    accept: frozenset[str] = frozenset()  # offers' ids
     decline: frozenset[str] = frozenset()
 
 

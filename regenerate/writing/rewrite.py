@@ -26,8 +26,6 @@ STANDING = ("added", "changed", "kept")
 
 
 class Decision(NamedTuple):
-    """What becomes of one learned line in one file, and why."""
-
     path: str
     line: LedgerLine
     state: State
@@ -101,7 +99,7 @@ def announced(file: GuidanceFile, ledger: FileLedger, decisions: list[Decision])
 
 
 def carry_out(writer: Writer, file: GuidanceFile, ledger: FileLedger, decisions: list[Decision]) -> None:
-    """Write the file, and make `page` agree with it."""
+    """Write the file, and make `ledger` agree with it."""
     before = None if writer.read(file.path) is None else file.text
     dismissed = [line for line in ledger.lines if not section.find(file, line.text)]
     written = FileLedger([decision.line for decision in decisions if decision.state not in UNWRITTEN])

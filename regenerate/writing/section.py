@@ -41,9 +41,8 @@ def find(file: GuidanceFile, text: str) -> range | None:
     rows, wanted = body_rows(file) or range(0), text.split("\n")
     for row in rows:
         found = range(row, row + len(wanted))
-        is_continued = (
-            found.stop in rows and file.lines[found.stop][:1] in " \t" and not is_blank(file.lines[found.stop])
-        )
+        following = file.lines[found.stop] if found.stop in rows else ""
+        is_continued = following[:1] in " \t" and not is_blank(following)
         # A line that someone has added to is theirs.
         if not is_continued and list(map(normal, file.lines[row : found.stop])) == wanted:
             return found

@@ -10,7 +10,8 @@ from agentlint.lint.markdown.parse import learned_rows
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.lessons.corrections import ALIKE, covers, meanings_in
 from agentlint.regenerate.lessons.learn import advice_in
-from agentlint.regenerate.lessons.lesson import LessonClaim, canonical
+from agentlint.regenerate.lessons.lesson import LessonClaim
+from agentlint.regenerate.lessons.spelling import canonical
 from agentlint.regenerate.writing.section import normal
 from agentlint.runs.commands.programs import Words, invocation_of
 from agentlint.runs.commands.shell import parse
@@ -47,13 +48,13 @@ class Statement(NamedTuple):
             return "dotted" in self.text.lower()
         if names := _names_that_say(claim):
             return all(name in self.text for name in names)
-        conditions = {
-            "swap": lambda: self.runs(claim.subject),
-            "option": lambda: self.runs(claim.subject),
-            "folder": lambda: (claim.remedy[0] or "root") in self.text,
-            "regenerate": lambda: self.names(claim.subject[0]),
-        }
-        return self.gives_the_advice_of(claim) and conditions.get(claim.kind, lambda: True)()
+        if not self.gives_the_advice_of(claim):
+            return False
+        if claim.kind in ("swap", "option"):
+            return self.runs(claim.subject)
+        if claim.kind == "folder":
+            return (claim.remedy[0] or "root") in self.text
+        return claim.kind != "regenerate" or self.names(claim.subject[0])
 
     def gives_the_advice_of(self, claim: LessonClaim) -> bool:
         advice = [line for _, line in advice_in(claim)]
@@ -68,9 +69,8 @@ class Prose:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        file = self.file
-        skipped = {row for row in learned_rows(file) if normal(file.lines[row]) in self._learned}
-        return list(_statements_in(file, skipped))
+        skipped = {row for row in learned_rows(self.file) if normal(self.file.lines[row]) in self._learned}
+        return list(_statements_in(self.file, skipped))
 
     @cached_property
     def stems(self) -> frozenset[str]:

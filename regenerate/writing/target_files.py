@@ -7,14 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from agentlint.lint.agents import (
-    CLAUDE_CODE,
-    CLAUDE_RULES,
-    CODEX,
-    NESTABLE_NAMES,
-    ROOT_NAMES,
-    Agent,
-)
+from agentlint.lint.agents import CLAUDE_CODE, CLAUDE_RULES, CODEX, NESTABLE_NAMES, ROOT_NAMES, Agent
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.loading import can_use
 from agentlint.lint.markdown.parse import learned_rows
@@ -32,8 +25,6 @@ Readers = Mapping[str, set[str]]  # the agents that each file reaches, with the 
 
 
 class TargetFile(NamedTuple):
-    """A guidance file that lessons are to be written to."""
-
     path: str
     preface: str = ""  # what the file starts with, should it have to be created
 
@@ -46,6 +37,7 @@ class TargetFiles:
         self.guidance, self.corpus = guidance, corpus
         used = {trace.agent for trace in corpus.traces}
         self.agents = [agent for agent in guidance.agents if agent.id in used]
+        self._agent_names = {agent.name for agent in self.agents}
         self.readership = Readership(guidance, self.agents, obstacle)
         self.readership.notice_unlinted("")
         self._roots = self._cover_root() if self.agents else {self._usual_root(): set[str]()}
@@ -56,7 +48,7 @@ class TargetFiles:
         """The files for a lesson; none if no file reaches any agent. A topic stays where it was `earlier` written."""
         if lesson.skill:
             return [TargetFile(path, _preface(*lesson.skill)) for path in earlier or self._new_skill(lesson.skill[0])]
-        if deeper := [path for path in earlier if not self._is_at_root(path)]:
+        if deeper := [path for path in earlier if path not in (*self.roots, *ROOT_FILES)]:
             return [TargetFile(path) for path in dict.fromkeys([*deeper, *self._roots_besides(lesson, deeper)])]
         if earlier:
             return [TargetFile(path) for path in self.roots]
@@ -80,9 +72,6 @@ class TargetFiles:
         """The tokens that a file's learned lines may take: no more than its agents will read."""
         rooms = (self.readership.room(agent, path) for agent in self.agents if agent.name in self._roots.get(path, ()))
         return min([wanted, *(int(room / BYTES_PER_TOKEN) for room in rooms if room is not None)])
-
-    def _is_at_root(self, path: str) -> bool:
-        return path in self.roots or path in ROOT_FILES
 
     def read_with(self, path: str) -> set[str]:
         """The files that every agent which reads `path` has read as well."""
@@ -121,7 +110,7 @@ class TargetFiles:
         started = {path: agents for path, agents in present.items() if agents and self._has_section(path)}
         writable = {path: agents for path, agents in present.items() if self.readership.can_write(path)}
         chosen = self._cover({path: agents for path, agents in started.items() if path in writable}, writable, present)
-        if self._reaches_all(chosen):
+        if not self._agent_names.difference(*chosen.values()):
             return chosen
         # Where only Claude Code is left, its own file is smaller than AGENTS.md and a bridge.
         new = self._absent("", (*NESTABLE_NAMES, CLAUDE_RULE))
@@ -141,7 +130,7 @@ class TargetFiles:
             new = self._absent(folder, names)
             chosen = self._cover({}, writable, new) if self.agents else {one: set() for one in [*writable, *new][:1]}
             reached = sorted(agent for agents in chosen.values() for agent in agents)
-            self._packages[package] = list(chosen) if reached == sorted(self._names_of_agents()) else []
+            self._packages[package] = list(chosen) if reached == sorted(self._agent_names) else []
         return self._packages.get(package, [])
 
     def _roots_besides(self, lesson: Lesson, earlier: Collection[str]) -> list[str]:
@@ -175,19 +164,13 @@ class TargetFiles:
         chosen = dict(chosen)
         for tier in tiers:
             while True:
-                missing = self._names_of_agents().difference(*chosen.values())
+                missing = self._agent_names.difference(*chosen.values())
                 gains = {path: len(agents & missing) for path, agents in tier.items()}
                 if not any(gains.values()):
                     break
                 best = max(gains, key=gains.__getitem__)
                 chosen[best] = tier[best]
         return chosen
-
-    def _names_of_agents(self) -> set[str]:
-        return {agent.name for agent in self.agents}
-
-    def _reaches_all(self, chosen: Readers) -> bool:
-        return not self._names_of_agents().difference(*chosen.values())
 
     def _has_section(self, path: str) -> bool:
         return bool((file := self.guidance.file(path)) and learned_rows(file))

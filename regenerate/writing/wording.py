@@ -9,16 +9,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from agentlint.plugin.manager import Plugins
+from agentlint.plugin.model import ModelSpec, ask
 from agentlint.plugin.run import Action, Run
 from agentlint.regenerate.lessons.lesson import Lesson
 from agentlint.runs.commands.dialects import Dialect, dialect_of, usual_dialect
-
-if TYPE_CHECKING:
-    from agentlint.lint.judge.reply_cache import ReplyCache
-    from agentlint.plugin.model import Model
-
 
 SAMPLED_COMMANDS = 500
 CODE_SPAN = re.compile(r"`([^`]+)`")
@@ -83,13 +79,14 @@ def _shell_of(action: Action, run: Run) -> Dialect:
 class Rewording:
     """A function from a learned line to the model's wording of it, or to the line itself if that says anything else."""
 
-    def __init__(self, model: "Model", answers: "ReplyCache") -> None:
-        self._model, self._answers = model, answers
+    def __init__(self, spec: ModelSpec, plugins: Plugins) -> None:
+        from agentlint.lint.judge.reply_cache import ReplyCache
+        from agentlint.plugin.models import open_model
+
+        self._model, self._answers = open_model(spec, plugins), ReplyCache(spec, BRIEFING)
         self.refused: set[str] = set()
 
     def __call__(self, line: str) -> str:
-        from agentlint.plugin.model import ask
-
         if "\n" in line or not line.startswith("- "):  # a procedure's steps
             return line
         if (wording := self._answers.known().get(line)) is None:

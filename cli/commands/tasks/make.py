@@ -12,8 +12,8 @@ import click
 
 from agentlint.base.text import count
 from agentlint.cli.commands.tasks.manage import paths_argument
-from agentlint.cli.options.common import format_option
-from agentlint.cli.options.destinations import Destination
+from agentlint.cli.options.common import FOLDER, POSITIVE, format_option
+from agentlint.cli.options.destinations import OUTPUT_FOLDER, Destination
 from agentlint.cli.options.harness import executor_options, require_factory
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import paint, print_json, warn
@@ -26,12 +26,10 @@ if TYPE_CHECKING:
     from agentlint.factory.batch import BatchTally
     from agentlint.factory.mining.examine import ExaminedCommit
 
-AT_LEAST_ONE = click.IntRange(1)
-
 
 @click.command("generate")
-@click.option("-o", "--out", type=Destination(file_okay=False, path_type=Path), default="tasks", show_default=True)
-@click.option("-n", "--count", type=click.IntRange(1), help="How many tasks to keep.  [default: 20]")
+@click.option("-o", "--out", type=OUTPUT_FOLDER, default="tasks", show_default=True)
+@click.option("-n", "--count", type=POSITIVE, help="How many tasks to keep.  [default: 20]")
 @click.option(
     "--app",
     "apps",
@@ -41,11 +39,11 @@ AT_LEAST_ONE = click.IntRange(1)
 )
 @click.option("--specs", type=click.Path(dir_okay=False, path_type=Path), help="Your own instructions, in YAML.")
 @click.option("--seed", default=0, show_default=True)
-@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True, help="Tries for each candidate.")
-@click.option("--votes", type=click.IntRange(1), default=3, show_default=True, help="How often a judge is asked.")
-@click.option("--rollouts", type=click.IntRange(1), default=4, show_default=True, help="Tries for --solver.")
+@click.option("--rounds", type=POSITIVE, default=5, show_default=True, help="Tries for each candidate.")
+@click.option("--votes", type=POSITIVE, default=3, show_default=True, help="How often a judge is asked.")
+@click.option("--rollouts", type=POSITIVE, default=4, show_default=True, help="Tries for --solver.")
 @click.option("--replay/--no-replay", default=True, help="Play each solution in the real environment.  [default: on]")
-@click.option("--max-candidates", type=click.IntRange(1), help="Stop after this many.  [default: 3 x count + 20]")
+@click.option("--max-candidates", type=POSITIVE, help="Stop after this many.  [default: 3 x count + 20]")
 @model_options(help="Plays the author, and each role that has no model of its own.")
 @model_options("generator", help="Builds the initial and the golden state.")
 @model_options("discriminator", help="Writes the reward.")
@@ -123,7 +121,7 @@ def _print_batch(tally: BatchTally, out: Path, dry_run: bool) -> None:
 
 @click.command("import")
 @paths_argument
-@click.option("-o", "--out", type=Destination(file_okay=False, path_type=Path), default="tasks", show_default=True)
+@click.option("-o", "--out", type=OUTPUT_FOLDER, default="tasks", show_default=True)
 @click.option("--hub", "hubs", multiple=True, metavar="APP=PORT", help="Where your copy of a Hub app listens.")
 @click.option("--dry-run", is_flag=True, help="Check the bundles and keep nothing.")
 @format_option
@@ -166,22 +164,17 @@ def import_(paths: tuple[Path, ...], out: Path, hubs: tuple[str, ...], dry_run: 
 @click.argument("revision", default="HEAD")
 @click.option("--test", required=True, metavar="COMMAND", help="Runs the tests. {tests} is the commit's test files.")
 @click.option("--setup", default="", metavar="COMMAND", help="Installs what they need: once, with the network.")
-@click.option("-n", "--count", type=AT_LEAST_ONE, default=50, help="Stop at this many tasks. A trial needs 28 or more.")
-@click.option("-o", "--output", type=Destination(file_okay=False, path_type=Path), help="[default: .agentlint/tasks]")
-@click.option("--max-commits", "most_commits", type=AT_LEAST_ONE, default=1000, help="How far back to look.")
-@click.option("--max-lines", "most_lines", type=AT_LEAST_ONE, default=300, help="The largest change, tests aside.")
-@click.option("--repeats", type=AT_LEAST_ONE, default=3, help="Runs before and after, to find flaky tests.")
-@click.option("--timeout", "seconds", type=AT_LEAST_ONE, default=600, help="Seconds for one run of the tests.")
+@click.option("-n", "--count", type=POSITIVE, default=50, help="Stop at this many tasks. A trial needs 28 or more.")
+@click.option("-o", "--output", type=OUTPUT_FOLDER, help="[default: .agentlint/tasks]")
+@click.option("--max-commits", "most_commits", type=POSITIVE, default=1000, help="How far back to look.")
+@click.option("--max-lines", "most_lines", type=POSITIVE, default=300, help="The largest change, tests aside.")
+@click.option("--repeats", type=POSITIVE, default=3, help="Runs before and after, to find flaky tests.")
+@click.option("--timeout", "seconds", type=POSITIVE, default=600, help="Seconds for one run of the tests.")
 @click.option("--python", metavar="PROGRAM", help="The tasks' Python.  [default: python3]")
-@click.option(
-    "--tools",
-    multiple=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder of programs outside /usr that the commands need.",
-)
+@click.option("--tools", multiple=True, type=FOLDER, help="A folder of programs outside /usr that the commands need.")
 @click.option("--sandbox", default="bubblewrap", metavar="NAME", help="Or podman or docker; none uses no sandbox.")
 @click.option("--image", default="", metavar="NAME", help="The container image, under podman or docker.")
-@click.option("-j", "--workers", type=AT_LEAST_ONE, default=1, help="How many commits are examined at once.")
+@click.option("-j", "--workers", type=POSITIVE, default=1, help="How many commits are examined at once.")
 @click.option("--dry-run", is_flag=True, help="List the commits that would be examined, and run nothing.")
 @format_option
 def mine_tasks(output: Path | None, workers: int, dry_run: bool, output_format: str, **given: Any) -> None:
@@ -251,11 +244,11 @@ def _print_mined(examined: list[ExaminedCommit], folder: Path, output_format: st
 
 
 @click.command("research")
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", type=FOLDER)
 @click.option(
     "-o",
     "--output",
-    type=Destination(file_okay=False, path_type=Path),
+    type=OUTPUT_FOLDER,
     default="research-tasks",
     show_default=True,
     help="The folder for the tasks.",
@@ -265,7 +258,7 @@ def _print_mined(examined: list[ExaminedCommit], folder: Path, output_format: st
 @click.option("--seed", type=int, default=0, help="Another seed gives other tasks.")
 @click.option("--tries", type=click.IntRange(1, 10**6), help="Stop after this many drafts.")
 @model_options(help="A model that writes the questions. It is sent passages of the documents.")
-@click.option("-j", "--workers", type=click.IntRange(1), default=1, help="How many requests go to --model at once.")
+@click.option("-j", "--workers", type=POSITIVE, default=1, help="How many requests go to --model at once.")
 @click.option("--dry-run", is_flag=True, help="Print the tasks and keep nothing.")
 @format_option
 def research_tasks(
@@ -313,7 +306,7 @@ def research_tasks(
 @click.argument("description", required=False, type=click.Path(path_type=Path))
 @click.option("--about", metavar="TEXT", help="What the app is for, in place of DESCRIPTION. It needs --model.")
 @click.option("-o", "--out", type=Destination(path_type=Path), help="[default: apps/NAME]")
-@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True, help="Tries for the model.")
+@click.option("--rounds", type=POSITIVE, default=5, show_default=True, help="Tries for the model.")
 @model_options(help="Writes the description.")
 @click.option("--dry-run", is_flag=True, help="Check the app and write nothing.")
 @format_option

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from agentlint.base.text import count, one_line, shortened
-from agentlint.cli.options.common import format_option
-from agentlint.cli.options.destinations import Destination
+from agentlint.cli.options.common import FILE, FOLDER, format_option
+from agentlint.cli.options.destinations import OUTPUT_FOLDER
 from agentlint.cli.options.harness import executor_options, require_factory
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import paint, print_json, warn
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 COLOURS = {"passed": "green", "failed": "red", "partial": "yellow", "skipped": "bright_black"}
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @click.command("list")
@@ -41,9 +40,14 @@ def list_tasks(paths: tuple[Path, ...], shows_apps: bool, output_format: str) ->
     if shows_apps:
         rows = _apps()
     elif paths:
-        rows = _stored(paths)
+        facts = ("name", "environment", "app", "template", "instruction", "problem")
+        tasks = _task_index(open_project()).find(paths)
+        rows = [{"path": str(task.path)} | {key: getattr(task, key) for key in facts} for task in tasks]
     else:
-        rows = _built_in()
+        rows = [
+            {"name": task.name, "environment": environment, "template": task.family, "instruction": task.instruction}
+            for environment, task in _task_index(open_project()).built_in()
+        ]
     if output_format == "json":
         print_json({"apps" if shows_apps else "tasks": rows})
     else:
@@ -67,19 +71,6 @@ def _apps() -> list[dict[str, Any]]:
         summary = "; ".join(facts)
         rows.append({"name": name, "collections": collections, "built_in_tasks": built_in, "summary": summary})
     return rows
-
-
-def _stored(paths: tuple[Path, ...]) -> list[dict[str, Any]]:
-    facts = ("name", "environment", "app", "template", "instruction", "problem")
-    tasks = _task_index(open_project()).find(paths)
-    return [{"path": str(task.path)} | {key: getattr(task, key) for key in facts} for task in tasks]
-
-
-def _built_in() -> list[dict[str, Any]]:
-    return [
-        {"name": task.name, "environment": environment, "template": task.family, "instruction": task.instruction}
-        for environment, task in _task_index(open_project()).built_in()
-    ]
 
 
 def _print_rows(rows: list[dict[str, Any]], noun: str) -> None:
@@ -143,7 +134,7 @@ def validate_tasks(
 
 
 @click.command("score")
-@click.argument("rubric_file", metavar="RUBRIC", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("rubric_file", metavar="RUBRIC", type=FILE)
 @click.option("--answer", help="The answer to score.")
 @click.option("--answer-file", type=click.File("rb"), help="A file that holds the answer; - is standard input.")
 @click.option("--workspace", type=FOLDER, help="A folder to score.")
@@ -222,7 +213,7 @@ def dedupe_tasks(folder: Path, dry_run: bool, output_format: str) -> None:
 
 @click.command("split")
 @paths_argument
-@click.option("-o", "--out", required=True, type=Destination(file_okay=False, path_type=Path), help="A new folder.")
+@click.option("-o", "--out", required=True, type=OUTPUT_FOLDER, help="A new folder.")
 @click.option("--test", "share", type=click.FloatRange(0, 1, True, True), default=0.2, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--dry-run", is_flag=True, help="Print the sizes and write nothing.")
@@ -247,7 +238,7 @@ def split_tasks(paths: tuple[Path, ...], out: Path, share: float, seed: int, dry
 
 @click.command("export")
 @click.argument("sources", nargs=-1, required=True, metavar="TASKS...")
-@click.option("-o", "--out", required=True, type=Destination(file_okay=False, path_type=Path))
+@click.option("-o", "--out", required=True, type=OUTPUT_FOLDER)
 @click.option("--seed", default=0, show_default=True, help="For templates, and task files with choices.")
 @click.option("--dry-run", is_flag=True, help="List the folders and write nothing.")
 @format_option
