@@ -14,9 +14,8 @@ from agentlint.runs.importing import ImportJob, ImportReport
 from agentlint.runs.sources import entire
 from agentlint.runs.sources.discovery import SessionFinder
 from agentlint.runs.sources.found_session import Log
-from agentlint.runs.store.commit_outcomes import judge_by_history
 from agentlint.runs.store.folder import STORE
-from agentlint.runs.store.labels import read_labels
+from agentlint.runs.store.labels import judge_by_history, read_labels
 from agentlint.runs.store.run_store import Store
 
 MAX_WORKERS = 3  # each takes about 50 MB

@@ -1,10 +1,12 @@
 """Reads logs into the store."""
 
 import contextlib
+import hashlib
 import importlib
 import os
 import re
 import stat
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,19 +15,18 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from agentlint import __version__
 from agentlint.plugin.errors import PluginError
 from agentlint.plugin.run import Outcome, Run, Status
 from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
 from agentlint.runs.logs.consent import refuses_throughout
 from agentlint.runs.logs.logfile import COMPRESSED, WRONG_SHAPE, EmbeddedLog, LogFile, UnreadableLog, path_of
-from agentlint.runs.privacy.redact import redact, redact_run
-from agentlint.runs.reader_digest import reader_digest
+from agentlint.runs.privacy.redact import REDACTOR, redact, redact_run
 from agentlint.runs.steps import packed_chunks, unpacked
-from agentlint.runs.store.duplicates import Reading
 from agentlint.runs.store.folder import start_of
 from agentlint.runs.store.labels import RunNames, verifier_outcome
 from agentlint.runs.store.refusals import ConversationIdentity
-from agentlint.runs.store.run_store import TWIN_SUFFIX, LogEntry, Saved, Store, thread_of
+from agentlint.runs.store.run_store import TWIN_SUFFIX, LogEntry, Reading, Saved, Store, thread_of
 from agentlint.runs.transcript import Importer
 from agentlint.runs.workers import Workers, ahead
 
@@ -338,3 +339,17 @@ def _format_of(log: LogFile, importers: Mapping[str, Importer]) -> str:
             except Exception as error:
                 raise UnreadableLog(f"the {name} importer failed: {error!r}") from error
     raise NotALog(f"is not a log in a known format ({', '.join(importers)})" if log.head else "holds no records")
+
+
+def reader_digest(importers: Mapping[str, Importer]) -> str:
+    """A digest of this package and of each plugin's importer, so that logs are read again whenever one changes."""
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    for importer in importers.values():
+        module = importer if isinstance(importer, ModuleType) else sys.modules.get(getattr(importer, "__module__", ""))
+        if (file := getattr(module, "__file__", None)) and Path(file) not in files:
+            files.append(Path(file))
+    found = hashlib.sha256(f"{__version__} {REDACTOR} {sorted(importers)}".encode())
+    for file in files:
+        with contextlib.suppress(OSError):  # a plugin may be in an archive
+            found.update(file.read_bytes())
+    return found.hexdigest()[:24]

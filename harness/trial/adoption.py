@@ -18,7 +18,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 from agentlint.runs.outcomes import commits_of
 from agentlint.runs.privacy.redact import redact
-from agentlint.runs.store.commit_outcomes import CommitHistory
+from agentlint.runs.store.labels import CommitHistory
 
 MIN_INSTRUCTION = 40  # characters; a shorter one could turn up in any conversation
 TIME_TO_COMMIT = timedelta(days=1)

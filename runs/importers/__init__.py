@@ -1,1 +1,1 @@
-"""One module for each log format, each an `agentlint.runs.transcript.Importer`. `session` and `blocks` are shared."""
+"""One module for each log format, each an `agentlint.runs.transcript.Importer`. `session` is shared."""

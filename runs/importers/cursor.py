@@ -8,8 +8,7 @@ from datetime import datetime, timedelta
 
 from agentlint.plugin.run import Observation, Run
 from agentlint.runs.commands.tools import first_of, observation_of
-from agentlint.runs.importers.blocks import action_named, blocks_of, take_block
-from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.importers.session import SessionTranscript, action_named, blocks_of, take_block
 from agentlint.runs.logs.logfile import LogFile, Record, as_record
 from agentlint.runs.transcript import Transcript, text_of
 

@@ -6,8 +6,7 @@ import orjson
 
 from agentlint.plugin.run import Observation, Run
 from agentlint.runs.commands.tools import first_of, observation_of
-from agentlint.runs.importers.blocks import action_named
-from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.importers.session import SessionTranscript, action_named
 from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import text_of
 

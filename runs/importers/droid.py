@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from agentlint.plugin.run import Run
-from agentlint.runs.importers.blocks import blocks_of, take_block
-from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.importers.session import SessionTranscript, blocks_of, take_block
 from agentlint.runs.logs.logfile import LogFile, Record
 
 BOOKKEEPING = frozenset({"compaction_state", "session_end", "todo_state"})

@@ -5,8 +5,7 @@ from functools import partial
 
 from agentlint.plugin.run import Run
 from agentlint.runs.commands.tools import observation_of
-from agentlint.runs.importers.blocks import blocks_of, take_block
-from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.importers.session import SessionTranscript, blocks_of, take_block
 from agentlint.runs.logs.logfile import LogFile, Record
 
 AGENTS = {"factoryai-droid": "droid", "gemini": "gemini-cli"}  # where Entire's name is not ours

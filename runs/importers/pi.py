@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentlint.plugin.run import Observation, Run
-from agentlint.runs.importers.blocks import blocks_of, take_block
-from agentlint.runs.importers.session import SessionTranscript
+from agentlint.runs.importers.session import SessionTranscript, blocks_of, take_block
 from agentlint.runs.logs.logfile import LogFile, Record
 from agentlint.runs.transcript import text_of
 

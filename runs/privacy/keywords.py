@@ -2,11 +2,11 @@
 
 import re
 import string
+import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-
-from agentlint.runs.privacy.memo import Memo
+from typing import TypeVar
 
 AS_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
 AS_SHAPES = bytes.maketrans(
@@ -20,6 +20,8 @@ MAX_NAME = 64
 BLOCK = 1500  # a keyword is looked for only in the blocks that have its word
 COMMON = frozenset({"in", "test", "code", "api", "live", "server", "github", "oracle"})
 WORD_OF_A_KEYWORD = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
+Result = TypeVar("Result")
+ENTRY_BYTES = 50
 
 
 class KeywordIndex:
@@ -82,3 +84,21 @@ class TextScan:
     def start_of_word(self, position: int, letters: bytes = IN_A_NAME) -> int:
         before = self.ascii[max(0, position - MAX_NAME) : position]
         return position - len(before) + len(before.rstrip(letters))
+
+
+class Memo(dict[str, Result]):
+    """`memo[text]` is `function(text)`. Its limit is in bytes, because texts differ so much in length.
+
+    It starts afresh when it is full, so a hit costs only a look-up.
+    """
+
+    def __init__(self, function: Callable[[str], Result], megabytes: int) -> None:
+        self._function, self._limit, self._size = function, megabytes * 2**20, 0
+
+    def __missing__(self, text: str) -> Result:
+        if self._size > self._limit:
+            self.clear()
+            self._size = 0
+        self._size += sys.getsizeof(text) + ENTRY_BYTES
+        result = self[text] = self._function(text)
+        return result

@@ -11,11 +11,16 @@ from typing import Any, NamedTuple
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs import codec
 from agentlint.runs.privacy.escapes import once_unescaped
-from agentlint.runs.privacy.memo import Memo
+from agentlint.runs.privacy.keywords import Memo
 from agentlint.runs.privacy.people import LISTED_OWNER, find_addresses, redact_home
-from agentlint.runs.privacy.secrets.detect import find_private
+from agentlint.runs.privacy.secrets.detect import (
+    find_private,
+    kind_of_field,
+    name_of,
+    secret_arguments,
+    secrets_in_answers,
+)
 from agentlint.runs.privacy.secrets.known import SHORTEST, KnownSecrets
-from agentlint.runs.privacy.secrets.structured import kind_of_field, name_of, secret_arguments, secrets_in_answers
 from agentlint.runs.privacy.spans import REDACTED, Found, swapped, without_overlaps
 from agentlint.runs.steps import StepList, collect
 from agentlint.runs.workers import Workers

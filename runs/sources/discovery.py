@@ -13,14 +13,12 @@ from agentlint.runs.importing import read_runs
 from agentlint.runs.logs.locate import agent_homes, cursor_editor_homes, logs_under
 from agentlint.runs.logs.logfile import EmbeddedLog, UnreadableLog, log_stem
 from agentlint.runs.privacy.redact import redact_home
-from agentlint.runs.sources import cursor_cli, cursor_editor, cursor_transcripts, files, opencode
+from agentlint.runs.sources import cursor, files, opencode
 from agentlint.runs.sources.cache import DiscoveryCache
-from agentlint.runs.sources.checkouts import Checkouts, Where
-from agentlint.runs.sources.clues import RepositoryClues, clues_in
+from agentlint.runs.sources.checkouts import Checkouts, RepositoryHistory, Where
 from agentlint.runs.sources.database import is_database, reading, tables_of
 from agentlint.runs.sources.found_session import FoundSession, Log
-from agentlint.runs.sources.history import RepositoryHistory
-from agentlint.runs.sources.ownership import Owner, Ownership
+from agentlint.runs.sources.ownership import Owner, Ownership, RepositoryClues, clues_in
 from agentlint.runs.store.run_store import RunSummary, Store
 from agentlint.runs.transcript import Importer
 
@@ -126,13 +124,13 @@ class SessionFinder:
         A database has more of a session than its transcript, which may be all that tells where it ran.
         """
         cache, checkouts = self.cache, self.checkouts
-        found = {one.id: one for home in homes for one in cursor_transcripts.sessions(home, cache, checkouts)}
+        found = {one.id: one for home in homes for one in cursor.transcript_sessions(home, cache, checkouts)}
         richer: list[FoundSession] = []
-        for path in (path for home in homes for path in cursor_cli.databases(home)):
-            richer += self._from_database(path, partial(cursor_cli.sessions, path, cache, checkouts))
+        for path in (path for home in homes for path in cursor.cli_databases(home)):
+            richer += self._from_database(path, partial(cursor.cli_sessions, path, cache, checkouts))
         for path in (home / "User/globalStorage/state.vscdb" for home in cursor_editor_homes()):
             if path.is_file():
-                richer += self._from_database(path, partial(cursor_editor.sessions, path, cache))
+                richer += self._from_database(path, partial(cursor.editor_sessions, path, cache))
         for one in richer:
             folder = found[one.id].folder if one.id in found else ""
             found[one.id] = one if one.folder else replace(one, folder=folder, logs=partial(_placed, one, folder))
@@ -149,9 +147,9 @@ class SessionFinder:
             tables = tables_of(database)
         if tables >= opencode.TABLES:
             return opencode.all_sessions(path)
-        if tables >= cursor_editor.TABLES:
-            return cursor_editor.all_sessions(path, self.cache)
-        return cursor_cli.all_sessions(path) if tables >= cursor_cli.TABLES else [path]
+        if tables >= cursor.EDITOR_TABLES:
+            return cursor.editor_logs(path, self.cache)
+        return cursor.cli_logs(path) if tables >= cursor.CLI_TABLES else [path]
 
     def _clues(self, session: FoundSession) -> RepositoryClues:
         def search() -> RepositoryClues:

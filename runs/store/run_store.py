@@ -13,16 +13,38 @@ import orjson
 from agentlint.base.text import one_line
 from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs import codec
-from agentlint.runs.fingerprints import OPENING, digest, fingerprint
+from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
 from agentlint.runs.privacy.redact import redact, redact_run
 from agentlint.runs.steps import StepList, collect, packed_chunks
-from agentlint.runs.store.duplicates import Reading, StoredPart, is_same_conversation, should_replace
 from agentlint.runs.store.refusals import ConversationIdentity, Refusals
 
+UNIQUE_ID_LENGTH = 20
 JUDGES = ("label", "verifier", "git", "log")  # where an outcome can come from, in order of trust
 TWIN_SUFFIX = re.compile(r"-[0-9a-f]{6}$")  # of a run whose own id belongs to another conversation
 Judge = Literal["label", "verifier", "git", "log"]
 Saved = Literal["new", "updated", "unchanged"]
+
+
+class Reading(NamedTuple):
+    """Where a run that is being saved comes from. The default suits a run that has no log."""
+
+    reader: str = ""
+    log: str = ""  # a digest of the log's path and stamp
+    size: int = 0  # of the log, in bytes
+    earlier_id: str = ""  # that this run of the log was kept under
+    # If the log is as it was when last read, the share of a run's marks that shows it to be the one stored from there.
+    least_overlap: float | None = None
+
+
+class StoredPart(NamedTuple):
+    """What the store has of a main conversation or a sub-agent's log, less its steps."""
+
+    facts: dict[str, Any]
+    length: int
+    content: str  # a digest of the steps and tools
+    reader: str
+    size: int
+    marks: str
 
 
 class RunSummary(NamedTuple):
@@ -71,7 +93,7 @@ class Store:
         is_newly_refused = run.consent == "withheld" and not self._one("SELECT 1 FROM refusals WHERE run = ?", run_id)
         if run.consent == "withheld":
             self.note_refusal(ConversationIdentity(run.id, run.origin, marks[:OPENING], reading.log), run_id)
-        if old and not should_replace(run, old, reading):
+        if old and not _should_replace(run, old, reading):
             if old.facts["source"] == run.source:
                 change = (reading.log, run_id, thread)
                 self._db.execute("UPDATE parts SET log = ? WHERE run = ? AND thread = ?", change)
@@ -250,7 +272,7 @@ class Store:
         twin = f"{run.id}-{digest(run.source + marks[:OPENING])[:6]}"
         parts = {run_id: self._part(run_id, thread) for run_id in (reading.earlier_id or run.id, run.id, twin)}
         for run_id, part in parts.items():
-            if part and is_same_conversation(run, marks, part, reading):
+            if part and _is_same_conversation(run, marks, part, reading):
                 return run_id, part
         return (twin, parts[twin]) if parts[run.id] else (run.id, None)
 
@@ -313,3 +335,40 @@ class Store:
 def thread_of(run: Run) -> str:
     """The sub-agent whose part this is; empty for a main conversation."""
     return run.steps[0].thread if all(step.thread for step in run.steps) else ""
+
+
+def _is_same_conversation(run: Run, marks: str, old: StoredPart, reading: Reading) -> bool:
+    """Whether a run is the stored one.
+
+    Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now.
+    """
+    is_same_file = old.facts["source"] == run.source
+    began_together = bool(run.started) and run.started == old.facts["started"]
+    if is_same_file and began_together and run.origin == old.facts["origin"]:
+        return True
+    length = min(len(old.marks), len(marks), OPENING if is_same_file else len(marks))
+    if old.marks[:length] == marks[:length]:
+        return True
+    # Marks differ where another reader or another program's redaction has changed the text.
+    if old.reader != reading.reader and is_same_file and reading.least_overlap is not None:
+        return overlap(old.marks, marks) >= reading.least_overlap
+    if is_same_file:
+        return old.reader != reading.reader and (began_together or overlap(old.marks, marks) > 0.5)
+    is_unique = len(run.id) >= UNIQUE_ID_LENGTH and run.agent == old.facts["agent"]
+    may_differ = (began_together and is_unique) or (
+        old.reader != reading.reader and run.started == old.facts["started"]
+    )
+    return may_differ and overlap(old.marks, marks) > 0.5
+
+
+def _should_replace(run: Run, old: StoredPart, reading: Reading) -> bool:
+    """Whether a reading of a conversation should take the stored one's place."""
+    is_same_file = old.facts["source"] == run.source
+    if old.reader != reading.reader and reading.size >= old.size:
+        return True  # today's reader may leave out what an earlier one kept
+    if len(run.steps) != old.length:
+        return len(run.steps) > old.length
+    # A copy that is no smaller may have the last call's result.
+    return (
+        is_same_file or reading.size > old.size or not reading.reader or run.consent not in ("", old.facts["consent"])
+    )

@@ -27,8 +27,8 @@ from agentlint.regenerate.update import RegenerateOptions, regenerate
 from agentlint.regenerate.writing import ledger
 from agentlint.runs.commands.programs import invocation_of
 from agentlint.runs.commands.shell import parse as parse_shell
-from agentlint.runs.export import as_atif, as_chat
 from agentlint.runs.importing import ImportJob, read_runs
+from agentlint.runs.manage import as_atif, as_chat
 from agentlint.runs.store.labels import read_labels
 from agentlint.runs.store.opening import open_store
 from tests.parsers import Target, given

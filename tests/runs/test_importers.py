@@ -9,10 +9,10 @@ from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.manager import Plugins
 from agentlint.regenerate.evidence.trace import trace_of
 from agentlint.runs.compression import zstd
-from agentlint.runs.export import as_atif, as_chat
 from agentlint.runs.importing import ImportJob
 from agentlint.runs.logs.locate import logs_under
 from agentlint.runs.logs.logfile import parse_json
+from agentlint.runs.manage import as_atif, as_chat
 from agentlint.runs.store.opening import open_store
 from tests.runs.logs import claude_records, codex_call, codex_records, edit, jsonl, say, sh, user
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs import steps as spilling
 from agentlint.runs.compression import zstd
-from agentlint.runs.logs.logfile import MIB, LogFile
-from agentlint.runs.logs.long_strings import MAX_STRING_BYTES, shortened
+from agentlint.runs.logs.logfile import MAX_STRING_BYTES, MIB, LogFile, shortened
 from agentlint.runs.steps import StepList, collect
 from agentlint.runs.store.opening import open_store
 

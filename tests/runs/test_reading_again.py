@@ -99,7 +99,7 @@ def test_an_unchanged_log_is_not_opened_whatever_it_gave(shelf):
 def test_the_reader_changes_with_a_plugins_source(tmp_path):
     from types import ModuleType
 
-    from agentlint.runs.reader_digest import reader_digest
+    from agentlint.runs.importing import reader_digest
 
     plugin = ModuleType("plugin")
     plugin.__file__ = str(tmp_path / "plugin.py")

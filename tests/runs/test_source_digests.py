@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from agentlint.runs.builtin import agentlint_importers
+from agentlint.runs.importing import reader_digest
 from agentlint.runs.privacy import redact
-from agentlint.runs.reader_digest import reader_digest
 
 # They hold types, or move steps and processes about, and decide nothing of what a run says.
 SHAPES_NO_RUN = ("agentlint.plugin.", "agentlint.base.processes")

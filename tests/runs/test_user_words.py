@@ -2,8 +2,8 @@
 
 import pytest
 
-from agentlint.runs.export import as_atif
 from agentlint.runs.logs.user_turns import feedback_in, own_answers, split_user_turn
+from agentlint.runs.manage import as_atif
 from agentlint.runs.outcomes import remarks
 from tests.runs.logs import claude_records, codex_records, say, sh, tool, user
 from tests.runs.reading import (

@@ -2,8 +2,7 @@
 
 import re
 
-from agentlint.runs.commands.windows.cmdlets import cmdlet_line
-from agentlint.runs.commands.windows.words import Word, as_argument, as_path, program_line
+from agentlint.runs.commands.windows.words import Word, as_argument, as_path, cmdlet_line, program_line
 
 TOKEN = re.compile(r'&&|\|\||[&|\n]|\d?>>?(?:&\d)?|(?:"[^"]*+"?|\^.|[^\s&|>"])++')
 OPERATORS = {"&&": " && ", "||": " || ", "|": " | ", "&": "; ", "\n": "; "}

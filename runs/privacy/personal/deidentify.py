@@ -9,13 +9,11 @@ from typing import Any
 
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.privacy.escapes import through_escapes
-from agentlint.runs.privacy.personal.encoded import encode, find_encoded
-from agentlint.runs.privacy.personal.fields import is_telling
-from agentlint.runs.privacy.personal.identifiers import find_identifiers, identity_of
+from agentlint.runs.privacy.personal.identifiers import encode, find_encoded, find_identifiers, identity_of
 from agentlint.runs.privacy.personal.names import find_names
-from agentlint.runs.privacy.personal.phrases import is_everyday
+from agentlint.runs.privacy.personal.phrases import is_everyday, is_telling
+from agentlint.runs.privacy.secrets.detect import kind_of_field, name_of, secret_arguments, secrets_in_answers
 from agentlint.runs.privacy.secrets.known import is_distinctive, whole_words
-from agentlint.runs.privacy.secrets.structured import kind_of_field, name_of, secret_arguments, secrets_in_answers
 from agentlint.runs.privacy.spans import swapped, without_overlaps
 
 # They keep the shape of what they stand for, so that a model has less reason to see a test in them.

@@ -1,5 +1,5 @@
 """Finds secrets by their shape and by their context. `detect` joins the finders.
 
 `names` knows the names that announce a secret, and `values` how much a value looks like one. After a name, `assigned`
-is tried, then `nearby` and `adjacent`; `tables` reads columns. `formats`, `commands` and `unnamed` need no name.
+is tried, then `nearby`. `formats`, `commands` and `unnamed` need no name.
 """

@@ -9,7 +9,7 @@ from agentlint.runs.commands.command_results import CommandStatus, results_of
 from agentlint.runs.commands.dialects import as_posix
 from agentlint.runs.commands.programs import invocation_of
 from agentlint.runs.commands.shell import parse
-from agentlint.runs.export import as_atif
+from agentlint.runs.manage import as_atif
 from tests.runs.logs import claude_records, codex_call, codex_records, sh, tool
 from tests.runs.reading import (
     codex_message,

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agentlint.runs.privacy import keywords
-from agentlint.runs.privacy.memo import Memo
+from agentlint.runs.privacy.keywords import Memo
 
 KEYWORDS = ["token", "key ", " sk ", " in as ", " access code", "private key", "localhost     ", " log in ", "pass "]
 
