@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 from agentlint.gym_env.registration import SHORT_NAMES
 from agentlint.gym_env.yaml_files.parsing import parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import ONE_OR_LIST, Mistake, Text, YamlModel, blaming, validate
-from agentlint.harness.condenser.condenser import LEAST_THRESHOLD
+from agentlint.harness.condenser import LEAST_THRESHOLD
 from agentlint.plugin.errors import AgentlintError
 
 Count = Annotated[int, Field(ge=1, strict=True)]

@@ -16,7 +16,7 @@ from agentlint.base.hashing import key_of
 from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.rubrics import load_rubric
 from agentlint.harness.attempt import Attempt
-from agentlint.harness.condenser.condenser import LEAST_THRESHOLD
+from agentlint.harness.condenser import LEAST_THRESHOLD
 from agentlint.harness.executor import Executor
 from agentlint.harness.guidance import snapshot
 from agentlint.harness.keeping import keep_run

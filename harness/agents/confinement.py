@@ -1,27 +1,39 @@
-"""Runs a program over the terminal's workspace, with a scratch home and the gateway for a network."""
+"""Runs an installed program over the terminal's workspace, with a scratch home and the gateway for a network.
+
+Of the program's installation, the sandbox shows only the files that it needs.
+"""
 
 import contextlib
+import os
 import shutil
 import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from agentlint.gym_env.requirements import SYSTEM_PATH
+from agentlint.gym_env.sandboxes.bwrap import SYSTEM
 from agentlint.harness.agents.gateway import Gateway
-from agentlint.harness.agents.installation import files_of, mounts
 from agentlint.plugin.errors import SetupError
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 # A container's image has a Python of its own.
 START = 'python=$0; "$python" -ISc "" 2>/dev/null || python=python3; exec "$python" -IS "$@"'
 SECONDS_TO_STOP = 10
+VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "bin", "lib", "lib64")
+
+
+class Installed(NamedTuple):
+    """The command that starts a program, and the files that it needs."""
+
+    command: list[str]
+    files: list[Path]
 
 
 @dataclass(frozen=True)
@@ -126,3 +138,73 @@ def text_in(file: Path) -> str:
 def _is_plain_file(file: Path) -> bool:
     """A link that the agent left would be followed outside the sandbox."""
     return file.is_file() and file.resolve() == file
+
+
+def find_installed(command: Sequence[str], advice: str) -> Installed:
+    """Find a command's program on PATH. A file that directly follows the program is taken for its script."""
+    if not (found := shutil.which(command[0])):
+        raise SetupError(f"{command[0]}: there is no such program. {advice}")
+    program, rest = Path(os.path.abspath(found)), list(command[1:])
+    # A script finds its package from its real path. Python, and a shell, go by the name that they were started under.
+    if not program.name.startswith("python") and not (_is_system(program) and _is_system(program.resolve())):
+        program = program.resolve()
+    interpreter = _interpreter_of(program)
+    files = [*files_of(program), *(files_of(Path(interpreter[0])) if interpreter else ())]
+    if rest and os.path.isabs(rest[0]) and os.path.isfile(rest[0]):
+        files += files_of(Path(rest[0]))
+    return Installed([*interpreter, str(program), *rest], files)
+
+
+def files_of(program: Path) -> Iterator[Path]:
+    """The files that a program needs.
+
+    Never the folder that it merely stands in: that may be a home, or the checkout with the answer.
+    """
+    for step in _links_from(program):
+        yield step
+        prefix = step.parent.parent
+        if packages := [folder for folder in step.parents if folder.name == "node_modules"]:
+            yield packages[-1]
+        elif (prefix / "pyvenv.cfg").is_file():
+            yield from (prefix / part for part in VIRTUAL_ENVIRONMENT)
+            # A virtual environment may hold copies of its Python instead of links, but never the standard library.
+            for line in (prefix / "pyvenv.cfg").read_text(errors="replace").splitlines():
+                name, _, value = line.partition("=")
+                if name.strip() == "home":
+                    yield Path(value.strip()).parent / "lib"
+            if step.name != "python":
+                yield from _links_from(prefix / "bin" / "python")
+        elif step.parent.name == "bin" and step.name.startswith(("python", "node")):
+            yield prefix / "lib"
+
+
+def mounts(paths: Iterable[Path], shown: Mapping[str, Path]) -> dict[str, Path]:
+    """The paths to mount, each at its own place, less what the sandbox shows already. `shown` is the task's mounts."""
+    tools = {outside for inside, outside in shown.items() if Path(inside) == outside}
+    wanted = {path for path in paths if path.exists() and not _is_system(path)}
+    wanted -= {path for path in wanted if path.is_symlink() and not tools.isdisjoint(path.parents)}  # no mount point
+    return {str(path): path for path in sorted(wanted) if wanted.isdisjoint(path.parents)}
+
+
+def _is_system(path: Path) -> bool:
+    return any(map(path.is_relative_to, SYSTEM))
+
+
+def _links_from(path: Path) -> Iterator[Path]:
+    yield path
+    while path.is_symlink() and path.exists():
+        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
+        yield path
+
+
+def _interpreter_of(program: Path) -> list[str]:
+    """What a script's first line names. `env` would search the sandbox's PATH, which is not the user's."""
+    with program.open("rb") as file:
+        opening = file.readline(512)
+    words = os.fsdecode(opening[2:]).split() if opening.startswith(b"#!") else []
+    if not words or os.path.basename(words[0]) != "env":
+        return words
+    name, *flags = [word for word in words[1:] if word != "-S"] or ["env"]
+    if not (found := shutil.which(name)):
+        raise SetupError(f"{program} needs {name}, which is not on PATH")
+    return [os.path.abspath(found), *flags]

@@ -20,10 +20,9 @@ import httpx2
 import orjson
 
 from agentlint.gym_env.sandboxes.sockets import relay
-from agentlint.harness.agents.meter import Failure, Meter
+from agentlint.harness.agents.meter import Failure, Meter, Receipt, receipt_of
 from agentlint.harness.agents.options import Host
-from agentlint.harness.agents.providers import GatewayProvider, Receipt, receipt_of
-from agentlint.plugin.models.access import LOOPBACK
+from agentlint.plugin.models.endpoint import LOOPBACK
 from agentlint.runs.logs.logfile import parse_json
 from agentlint.runs.privacy.redact import REDACTED
 
@@ -35,6 +34,45 @@ MAX_REQUEST = 128 << 20
 CONNECT_SECONDS = 30
 WITHOUT_BODY = (204, 304)
 LAST_CHUNK = b"0\r\n\r\n"
+
+
+@dataclass(frozen=True)
+class GatewayProvider:
+    """A model provider's address, key and paths."""
+
+    address: str
+    address_variable: str
+    key_variable: str
+    key_headers: tuple[str, ...]  # those that can carry the key, the usual one first
+    replies: str  # a pattern for the paths at which the model answers
+    questions: str  # and for those that cost nothing and change nothing. The key opens no others.
+
+
+ANTHROPIC = GatewayProvider(
+    "https://api.anthropic.com",
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_API_KEY",
+    ("x-api-key", "authorization"),
+    replies=r"/v1/messages",
+    questions=r"POST /v1/messages/count_tokens|GET /v1/models(?:/\w[\w.:-]*)?",
+)
+OPENAI = GatewayProvider(
+    "https://api.openai.com/v1",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    ("authorization",),
+    replies=r"/(?:chat/completions|completions|responses|responses/compact)",
+    questions=r"POST /responses/input_tokens|GET /models(?:/\w[\w.:-]*)?",
+)
+GEMINI = GatewayProvider(
+    "https://generativelanguage.googleapis.com",
+    "GOOGLE_GEMINI_BASE_URL",
+    "GEMINI_API_KEY",
+    ("x-goog-api-key",),
+    replies=r"/v1\w*/models/\w[\w.-]*:(?:generateContent|streamGenerateContent)",
+    questions=r"POST /v1\w*/models/\w[\w.-]*:countTokens|GET /v1\w*/models(?:/\w[\w.-]*)?",
+)
+PROVIDERS = {"anthropic": ANTHROPIC, "openai": OPENAI, "openai-responses": OPENAI, "gemini": GEMINI}
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,32 @@
 """Counts what an outside agent asks of its model, and says when it has to stop."""
 
+import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from agentlint.harness.agents.providers import Receipt
 from agentlint.harness.scene import Ending, Limits
 from agentlint.plugin.models.endpoint import may_pass
+from agentlint.runs.logs.logfile import parse_json
 
 # Requests beside the conversation, as for a title or a summary, are no steps, but they must not go on for ever either.
 ASIDES_PER_STEP = 5
+# No protocol has two of these names for the same tokens.
+READ = (
+    *("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+    *("prompt_tokens", "promptTokenCount"),
+)
+WRITTEN = ("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount")
+EVENT = re.compile(rb'^data: ?(.*"(?:usage|usageMetadata|error)".*)', re.M)
+
+
+class Receipt(NamedTuple):
+    """The tokens that one reply cost."""
+
+    read: int = 0
+    written: int = 0
+    error: str = ""  # a stream can fail after it has opened with a 200
 
 
 @dataclass(frozen=True)
@@ -80,3 +97,26 @@ class Meter:
         with self._lock:
             self.ending = self.ending or ending
         self._stop()
+
+
+def receipt_of(body: bytes) -> Receipt:
+    """Read the token counts from a reply, whole or streamed. A stream's counts are running totals."""
+    counts: dict[str, int] = {}
+    error = ""
+    for part in _parts(body):
+        usage = part.get("usage") or part.get("usageMetadata")
+        if isinstance(usage, dict):
+            counts |= {name: max(n, counts.get(name, 0)) for name, n in usage.items() if isinstance(n, int)}
+        if problem := part.get("error") or (part.get("type") == "error" and part):
+            words = [problem.get("code"), problem.get("message")] if isinstance(problem, dict) else [problem]
+            error = ": ".join(word for word in words if isinstance(word, str)) or str(problem)
+    # Some compatible servers give OpenAI's names beside Anthropic's.
+    read = counts.get("prompt_tokens") or sum(counts.get(name, 0) for name in READ)
+    return Receipt(read, counts.get("completion_tokens") or sum(counts.get(name, 0) for name in WRITTEN), error)
+
+
+def _parts(body: bytes) -> Iterator[dict[str, Any]]:
+    whole = parse_json(body) if body.lstrip().startswith((b"{", b"[")) else list(map(parse_json, EVENT.findall(body)))
+    for event in whole if isinstance(whole, list) else [whole]:
+        if isinstance(event, dict):
+            yield from (part for part in (event, event.get("message"), event.get("response")) if isinstance(part, dict))

@@ -11,19 +11,16 @@ from typing import Any, NamedTuple, TypeVar
 
 from agentlint.base.text import one_line
 from agentlint.gym_env.recording import outcome_of
-from agentlint.harness.agents.confinement import AgentFolders, Exit, open_agent_folders
-from agentlint.harness.agents.gateway import Gateway, Upstream
-from agentlint.harness.agents.installation import Installed, find_installed
+from agentlint.harness.agents.confinement import AgentFolders, Exit, Installed, find_installed, open_agent_folders
+from agentlint.harness.agents.gateway import PROVIDERS, Gateway, GatewayProvider, Upstream
 from agentlint.harness.agents.meter import Meter
 from agentlint.harness.agents.options import AgentOptions
-from agentlint.harness.agents.providers import PROVIDERS, GatewayProvider
 from agentlint.harness.guidance import Briefing, briefing_in
 from agentlint.harness.scene import Ending, Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelError, ModelSpec
-from agentlint.plugin.models.access import check_address, find_access
-from agentlint.plugin.models.endpoint import is_overflow
+from agentlint.plugin.models.endpoint import check_address, find_access, is_overflow
 from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs.importing import read_runs
 from agentlint.runs.logs.logfile import UnreadableLog

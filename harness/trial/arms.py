@@ -11,8 +11,7 @@ from pathlib import Path
 from agentlint.base.diffing import hunks
 from agentlint.base.git import LINK, SUBMODULE, git, git_in, read_objects, read_tree
 from agentlint.base.text import estimate_tokens
-from agentlint.harness.guidance import Briefing, Snapshot, briefing_of, ignored_guidance, snapshot
-from agentlint.harness.loading_settings import SETTINGS_FILES
+from agentlint.harness.guidance import SETTINGS_FILES, Briefing, Snapshot, briefing_of, ignored_guidance, snapshot
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.markdown.outline import outline_of

@@ -1,20 +1,20 @@
-"""The SDK client that talks to a provider, and what its errors mean."""
+"""Reaches a model's server: its address, the key that may go there, the SDK's client, and what its errors mean."""
 
 import json
 import os
 import re
 import ssl
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
 from agentlint.plugin.extras import require_extra
 from agentlint.plugin.model import ContextOverflow, ModelError, ModelSpec, ModelUnavailable, ToolsUnsupported
-from agentlint.plugin.models.access import LOOPBACK, find_access
 
 CONNECT_SECONDS = 10
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LONGEST_RETRY_AFTER = 120  # seconds; Anthropic's SDK would sleep for as many days as it is told to
 RETRY_HEADERS = {"retry-after": 1, "retry-after-ms": 1000}  # and how many of its units make a second
 # Failed connections in a row after which a server counts as absent: at first, and once it has answered.
@@ -58,6 +58,17 @@ class Provider:
     account_headers: tuple[str, ...] = ()
     # Takes the SDK's module and a streamed response, and gives the status and body of the same answer unstreamed.
     assemble: Callable[[Any, Any], tuple[int, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class Access:
+    """The address of a model's server, and the key to send there."""
+
+    url: str
+    official: bool  # the provider's own address
+    trusted: bool  # that, or the address that the environment pairs with the provider's key
+    variable: str
+    key: str = field(repr=False)  # empty where none is to be sent
 
 
 class Endpoint:
@@ -169,6 +180,43 @@ class Endpoint:
 
         client.send = send_or_give_up
         return client
+
+
+def find_access(spec: ModelSpec, address: str, address_variable: str, keys: Collection[str]) -> Access:
+    """Where to send requests, and with which key. Those in the variables `keys` go only to a trusted address."""
+    paired = os.environ.get(address_variable) or address
+    url = check_address(spec.base_url or paired)
+    official = _origin(url) == _origin(address)
+    trusted = official or _origin(url) == _origin(paired)
+    variables = [spec.key_env] if spec.key_env else keys if trusted else []
+    variable = next((name for name in variables if os.environ.get(name, "").strip()), "")
+    key = os.environ.get(variable, "").strip()
+    if not key and (official or spec.key_env):
+        # Not its name: someone may have given the key itself there.
+        where = "the variable that --key-env names" if spec.key_env else next(iter(keys))
+        raise ModelError(f"{spec.name} needs a key: set {where}")
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError(f"{variable} holds characters that no key has")
+    return Access(url, official, trusted, variable, key)
+
+
+def check_address(url: str) -> str:
+    """`url`, if it can be used. The message never repeats the address, which may hold a password."""
+    try:
+        parts = urlsplit(url := url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ModelError("a model's address looks like http://localhost:11434/v1")
+    if "@" in parts.netloc or parts.query:
+        raise ModelError("a model's address is stored and printed, so it takes no password or query: use --key-env")
+    return url
+
+
+def _origin(url: str) -> tuple[str, str]:
+    parts = urlsplit(url.strip().lower())
+    return parts.scheme, parts.netloc
 
 
 def is_overflow(status: int, said: str) -> bool:

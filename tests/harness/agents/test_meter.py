@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from agentlint.harness.agents.meter import ASIDES_PER_STEP, Failure, Meter
-from agentlint.harness.agents.providers import Receipt, receipt_of
+from agentlint.harness.agents.meter import ASIDES_PER_STEP, Failure, Meter, Receipt, receipt_of
 from agentlint.harness.scene import Limits
 
 
