@@ -17,20 +17,14 @@ _ALIASES = {
     "meta": "super superl superr metal metar cmd command win windows winleft winright",
     "enter": "return kpenter",
     "esc": "escape",
-    "backspace": "",
     "delete": "del",
     "insert": "ins",
-    "tab": "",
     "space": "spacebar",
-    "home": "",
-    "end": "",
     "pageup": "pgup prior",
     "pagedown": "pgdn next",
-    "capslock": "",
-    "numlock": "",
     "printscreen": "print",
-    "pause": "",
     "apps": "menu contextmenu",
+    **dict.fromkeys(("backspace", "tab", "home", "end", "capslock", "numlock", "pause"), ""),
     **{arrow: f"arrow{arrow}" for arrow in ("left", "right", "up", "down")},
     **{f"f{number}": "" for number in range(1, 13)},
     **{str(digit): f"kp{digit}" for digit in range(10)},
@@ -59,6 +53,7 @@ Action = dict[str, Any]
 Size = tuple[int, int]
 
 BUTTONS = ("left", "right", "middle", "back", "forward")
+COMMON_KEYS = ("enter", "tab", "esc", "backspace", "delete", "space", "up", "down", "left", "right", "ctrl+a", "ctrl+z")
 MAX_TEXT = 10_000
 MAX_SECONDS = 100
 MAX_REPEAT = 100
@@ -82,7 +77,6 @@ FIELDS: dict[str, dict[str, Any]] = {
 
 
 def is_typable(character: str) -> bool:
-    """Whether a key can type this character."""
     return character in "\n\t" or unicodedata.category(character) not in ("Cc", "Cs")
 
 
@@ -192,6 +186,3 @@ _CHECKS: dict[str, Callable[[Any, Size], Any]] = {
     "repeat": lambda value, _: _whole("repeat", value, 1, MAX_REPEAT),
     "seconds": lambda value, _: _number("seconds", value, 0, MAX_SECONDS),
 }
-
-
-COMMON_KEYS = ("enter", "tab", "esc", "backspace", "delete", "space", "up", "down", "left", "right", "ctrl+a", "ctrl+z")

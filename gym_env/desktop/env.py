@@ -16,7 +16,7 @@ from agentlint.gym_env.desktop.actions import BUTTONS, COMMON_KEYS, FIELDS, Acti
 from agentlint.gym_env.desktop.apps import AppState
 from agentlint.gym_env.desktop.converters import DesktopControls
 from agentlint.gym_env.desktop.script import play
-from agentlint.gym_env.desktop.stage import Connection, Frame, Stage
+from agentlint.gym_env.desktop.stage import Frame, Stage
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, DesktopTasks, TaskSource, select
@@ -78,7 +78,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         self._templates = select(tasks if tasks is not None else Task("") if attach else DEFAULT_TASKS)
         self.size = size[0], size[1]
         if attach:
-            probe = self._connect()
+            probe = Stage(self.size, attach, timeout)
             self.size = probe.size
             probe.close()
         self.action_space = ActionSpace(self.size)
@@ -152,7 +152,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     @property
     def pid(self) -> int | None:
         """The process from which all of this desktop's others descend."""
-        return self._stage.connection.pid if self._stage else None
+        return self._stage.pid if self._stage else None
 
     def solution(self) -> Iterator[Action]:
         """The task's scripted solution, from a fresh reset. Step each action before taking the next."""
@@ -161,11 +161,6 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
             raise TaskError(f"{self._name} has no solution")
         yield from play(script(self._initial()) if callable(script) else script, self._live_stage())
 
-    def _connect(self) -> Connection:
-        if self._attach:
-            return Connection.attached(self._attach if isinstance(self._attach, str) else None)
-        return Connection.private(self.size)
-
     def _live_stage(self) -> Stage:
         if not self._stage:
             raise gymnasium.error.ResetNeeded("the desktop is not running: call reset()")
@@ -173,9 +168,9 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         return self._stage
 
     def _begin(self) -> Info:
-        if not (self._stage and self._stage.connection.is_open):
+        if not (self._stage and self._stage.is_open):
             self.close()
-            self._stage = Stage(self._connect(), self.timeout)
+            self._stage = Stage(self.size, self._attach, self.timeout)
         task, stage = self.task, self._live_stage()
         self._app_state = None
         if task.app:
@@ -200,7 +195,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         )
         timeout = self.timeout + self.settle_timeout + needed
         started = time.perf_counter()
-        reply = self._live_stage().connection.call("step", timeout, action=action, patience=self.settle_timeout)
+        reply = self._live_stage().call("step", timeout, action=action, patience=self.settle_timeout)
         self._frame, self._pointer = reply["frame"], tuple(reply["pointer"])
         if self._frame.shape[1::-1] != self.size:  # A Retina screen has more pixels than points.
             self._frame = np.array(Image.fromarray(self._frame).resize(self.size, Image.Resampling.BOX))

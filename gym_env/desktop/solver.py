@@ -10,9 +10,8 @@ from typing import Any
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.apps import MockApp, mock_apps
-from agentlint.gym_env.desktop.hub import samples
 from agentlint.gym_env.desktop.hub.description import described_app, described_apps, load_description
-from agentlint.gym_env.desktop.hub.samples import COLLEAGUES, ME, ROOMS
+from agentlint.gym_env.desktop.hub.samples import COLLEAGUES, ME, ROOMS, sample
 from agentlint.gym_env.desktop.hub.schema import Button, Collection, Field, Item, Schema, add
 from agentlint.gym_env.desktop.script import click, drag, hover, press, replace, target, write
 from agentlint.gym_env.desktop.state import State
@@ -128,8 +127,6 @@ def _is_near(part: Field, old: int, new: int) -> bool:
 
 @dataclass(frozen=True)
 class SolvableApp:
-    """A mock app with its schema, a maker of sample states, and the operator that works it."""
-
     schema: Schema
     sample: Callable[[Random], State]
     operator: type[Operator] = Operator
@@ -147,7 +144,7 @@ class SolvableApp:
         """The script that turns `initial` into `golden`. Raises `TaskError` if the app's controls cannot."""
         state, names = deepcopy(initial), self.schema.collections
         collections = names.values()
-        if fixed := [key for key in initial | golden if key not in names and _differs(key, initial, golden)]:
+        if fixed := [key for key in initial | golden if key not in names and initial.get(key) != golden.get(key)]:
             raise TaskError(f"no control changes {fixed[0]}")
         operator = self.operator(self.schema, state)
         script = list(self._moves(operator, golden))
@@ -209,12 +206,12 @@ def schema_apps() -> list[str]:
 def find_solvable_app(app: str | Path | Schema) -> SolvableApp:
     """The app with a built-in name, or that of a description: its file, the folder from `new-app`, or its schema."""
     if isinstance(app, Schema):
-        return SolvableApp(app, partial(samples.sample, app), is_built_in=False)
+        return SolvableApp(app, partial(sample, app), is_built_in=False)
     if app in HANDWRITTEN:
         return SolvableApp(*HANDWRITTEN[str(app)])
     if app in described_apps():
         schema = described_app(str(app))
-        return SolvableApp(schema, partial(samples.sample, schema))
+        return SolvableApp(schema, partial(sample, schema))
     if (path := Path(app)).exists():
         return find_solvable_app(load_description(path / "app.yaml" if path.is_dir() else path))
     cause = (
@@ -230,10 +227,6 @@ def as_solvable(app: object) -> SolvableApp | None:
     return find_solvable_app(app.schema or app.name)
 
 
-def _differs(key: str, one: Item, other: Item) -> bool:
-    return one.get(key) != other.get(key)
-
-
 def _titled(items: dict[str, Item], field: str, title: str) -> Item | None:
     return next((item for item in items.values() if item[field] == title), None)
 
@@ -244,7 +237,7 @@ def _is_called_for(button: Button, item: Item, wanted: Item) -> bool:
 
 
 def _changes(collection: Collection, item: Item, wanted: Item) -> Item:
-    names = [name for name in item | wanted if name not in collection.harmless and _differs(name, item, wanted)]
+    names = [name for name in item | wanted if name not in collection.harmless and item.get(name) != wanted.get(name)]
     for name in names:
         if name not in collection.fields or collection.fields[name].readonly:
             raise TaskError(f"no control sets the {name} of a {collection.item} to {wanted.get(name)!r}")
@@ -266,8 +259,6 @@ def _options(app: str, key: str) -> tuple[str, ...]:
 
 
 class _Mail(Operator):
-    """Works the mail app."""
-
     def press(self, collection: Collection, item: Item, button: Button) -> Script:
         return [click(item["subject"]), click(button.label, near="Label as")]
 
@@ -280,8 +271,6 @@ class _Mail(Operator):
 
 
 class _Chat(Operator):
-    """Works the chat app."""
-
     def edit(self, collection: Collection, item: Item, changes: Item) -> Script:
         return [*replace("Search messages", item["text"]), hover(item["text"]), click("Pin")]
 
@@ -304,8 +293,6 @@ class _Dialog(Operator):
 
 
 class _Board(_Dialog):
-    """Works the task board."""
-
     controls = (("due", "YYYY-MM-DD"), ("labels", "Edit labels"))
 
     def press(self, collection: Collection, item: Item, button: Button) -> Script:
@@ -313,8 +300,6 @@ class _Board(_Dialog):
 
 
 class _Calendar(_Dialog):
-    """Works the calendar."""
-
     controls = (("title", "Add title"), ("date", "YYYY-MM-DD"), ("location", "Add location"), ("guests", "Add guests"))
 
     def reach(self, item: Item) -> Script:
@@ -325,11 +310,11 @@ class _Calendar(_Dialog):
 
 
 def _only(app: str, items: str, is_kept: Callable[[Item], bool]) -> Callable[[Random], State]:
-    def sample(random: Random) -> State:
+    def kept(random: Random) -> State:
         state = SAMPLES[app](random)
         return state | {items: {key: item for key, item in state[items].items() if is_kept(item)}}
 
-    return sample
+    return kept
 
 
 _MAIL = _schema(

@@ -1,4 +1,4 @@
-"""A private desktop as an app sees it: somewhere to show a page or run a program."""
+"""The environment's end of a worker: starts it, calls it, shows apps on it, and kills it when it stops answering."""
 
 import json
 import os
@@ -28,56 +28,52 @@ from agentlint.gym_env.sandboxes.bwrap import SYSTEM, BwrapCommand, Child
 from agentlint.gym_env.sandboxes.sockets import relay
 
 Frame = NDArray[np.uint8]
-START_TIMEOUT = 120
+_START_TIMEOUT = 120
 _WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]
+_PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
 _WORKER_PACKAGES = ("agentlint", "pluggy", "Xlib", *PACKAGES)
+_FOLDER_PORT = 8000
+_PRIVILEGED_PORTS = 1024
 
 
-class Connection:
-    """The pipe to one worker process. Make it with `private` or `attached`."""
+class Stage:
+    """A worker's desktop: a sandboxed one of `size` or, with `attach`, a screen that is already there."""
 
-    def __init__(self, command: list[str], **options: Any) -> None:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
-        self._child = Child(command, **pipes, **options)
+    def __init__(self, size: Size, attach: bool | str, timeout: float) -> None:
+        self.timeout = timeout
         self._pixels = np.empty((0, 0, 4), np.uint8)
-        self._handover: socket.socket | None = None
-        self.close = weakref.finalize(self, self._child.stop)
-        self.size: Size = (0, 0)
-
-    @classmethod
-    def private(cls, size: Size) -> "Connection":
-        """Starts a desktop of its own, in a sandbox."""
-        if sys.platform != "linux":
-            raise SetupError("a private desktop needs Linux; attach=True drives your own screen, with no sandbox")
-        require_programs({"bwrap": "bubblewrap", "Xvfb": "xvfb"})
-        ours, theirs = socket.socketpair()
-        with theirs:
-            connection = cls(_worker_sandbox().wrap(_WORKER), pass_fds=[theirs.fileno()])
-            handover = theirs.fileno()
-        connection._handover = ours
-        weakref.finalize(connection, ours.close)
-        connection._start("private", size=size, handover=handover)
-        return connection
-
-    @classmethod
-    def attached(cls, display: str | None) -> "Connection":
-        """Starts a worker that drives an existing screen."""
-        environment = {**os.environ, **({"DISPLAY": display} if display else {})}
-        if sys.platform == "linux":
-            if not environment.get("DISPLAY"):
-                raise SetupError("there is no screen to attach to: DISPLAY is not set")
-            if not Path("~/.Xauthority").expanduser().exists():
-                environment.setdefault("XAUTHORITY", os.devnull)  # Xlib insists on a file.
-        connection = cls(_WORKER, env=environment)
-        connection._start("attached")
-        return connection
+        self._source: Path | int | None = None
+        self._has_browser = False
+        self._gateway = ExitStack()
+        weakref.finalize(self, self._gateway.close)
+        if attach:
+            self._child = Child(_WORKER, **_PIPES, env=_attached_environment(attach))
+            kind, arguments = "attached", {}
+        else:
+            if sys.platform != "linux":
+                raise SetupError("a private desktop needs Linux; attach=True drives your own screen, with no sandbox")
+            require_programs({"bwrap": "bubblewrap", "Xvfb": "xvfb"})
+            self._handover, theirs = socket.socketpair()
+            weakref.finalize(self, self._handover.close)
+            with theirs:
+                self._child = Child(_worker_sandbox().wrap(_WORKER), **_PIPES, pass_fds=[theirs.fileno()])
+                kind, arguments = "private", {"size": size, "handover": theirs.fileno()}
+        self.pid = self._child.process.pid
+        self._stop = weakref.finalize(self, self._child.stop)
+        try:
+            self.size: Size = tuple(self.call(kind, _START_TIMEOUT, **arguments)["size"])
+        except (EnvironmentFault, SetupError) as error:
+            self.close()
+            hint = " (the sandbox needs unprivileged user namespaces)" if "bwrap:" in str(error) else ""
+            raise SetupError(f"the desktop did not start: {error}{hint}") from None
 
     @property
-    def pid(self) -> int:
-        return self._child.process.pid
+    def is_open(self) -> bool:
+        return self._stop.alive and self._child.is_ours
 
-    def call(self, method: str, timeout: float, **arguments: Any) -> dict[str, Any]:
+    def call(self, method: str, timeout: float | None = None, **arguments: Any) -> dict[str, Any]:
         """The worker's reply, with any picture as RGB under "frame". After an `EnvironmentFault` it is gone."""
+        timeout = timeout or self.timeout
         request = json.dumps([method, arguments]).encode() + b"\n"
         started = time.monotonic()
         watchdog = threading.Timer(timeout, self._child.process.kill)
@@ -100,23 +96,38 @@ class Connection:
             raise getattr(errors, reply["raised"])(reply["message"])
         return reply
 
-    @property
-    def is_open(self) -> bool:
-        return self.close.alive and self._child.is_ours
+    def evaluate(self, expression: str) -> Any:
+        """The value of a JavaScript expression in the page."""
+        return self.call("evaluate", expression=expression)["value"]
 
-    def listen(self, port: int) -> socket.socket:
-        """A socket that listens on `port` inside the desktop's network."""
-        assert self._handover
-        self.call("listen", START_TIMEOUT, port=port)
-        return socket.socket(fileno=socket.recv_fds(self._handover, 1, 1)[1][0])
+    def show_page(self, source: Path | int, path: str, *, quiet: float, resets_itself: bool = False) -> None:
+        """`source` is a folder or a local port. A page that `resets_itself` stays loaded from episode to episode."""
+        if resets_itself and source == self._source:
+            self.call("keep_page")
+            return
+        # A port keeps its number inside, so that the app's absolute links work.
+        port = source if isinstance(source, int) and source >= _PRIVILEGED_PORTS else _FOLDER_PORT
+        if source != self._source:
+            require_programs({"chromium": "chromium", "fc-list": "fontconfig"})
+            self._close_gateway()
+            self.call("listen", _START_TIMEOUT, port=port)
+            listener = socket.socket(fileno=socket.recv_fds(self._handover, 1, 1)[1][0])
+            self._gateway.callback(BrowserGateway(listener, source).close)
+        timeout = self.timeout if self._has_browser else _START_TIMEOUT
+        self.call("open_page", timeout, url=f"http://localhost:{port}/{path.lstrip('/')}", quiet=quiet)
+        self._source, self._has_browser = source, True
 
-    def _start(self, kind: str, **arguments: Any) -> None:
-        try:
-            self.size = tuple(self.call(kind, START_TIMEOUT, **arguments)["size"])
-        except (EnvironmentFault, SetupError) as error:
-            self.close()
-            hint = " (the sandbox needs unprivileged user namespaces)" if "bwrap:" in str(error) else ""
-            raise SetupError(f"the desktop did not start: {error}{hint}") from None
+    def run_program(self, command: list[str], files: dict[str, str], *, quiet: float) -> None:
+        self._close_gateway()
+        self.call("open_program", command=command, files=files, quiet=quiet)
+
+    def close(self) -> None:
+        self._stop()
+        self._close_gateway()
+
+    def _close_gateway(self) -> None:
+        self._gateway.close()
+        self._source = None
 
     def _exchange(self, request: bytes) -> dict[str, Any]:
         requests, replies = self._child.process.stdin, self._child.process.stdout
@@ -134,6 +145,16 @@ class Connection:
             for channel in range(3):  # Seven times as fast as copying a reversed slice.
                 frame[..., channel] = self._pixels[..., 2 - channel]
         return reply
+
+
+def _attached_environment(attach: bool | str) -> dict[str, str]:
+    environment = {**os.environ, **({"DISPLAY": attach} if isinstance(attach, str) else {})}
+    if sys.platform == "linux":
+        if not environment.get("DISPLAY"):
+            raise SetupError("there is no screen to attach to: DISPLAY is not set")
+        if not Path("~/.Xauthority").expanduser().exists():
+            environment.setdefault("XAUTHORITY", os.devnull)  # Xlib insists on a file.
+    return environment
 
 
 def _worker_sandbox() -> BwrapCommand:
@@ -162,61 +183,8 @@ def _link_targets(path: Path) -> Iterator[Path]:
         yield path
 
 
-_FOLDER_PORT = 8000
-_PRIVILEGED_PORTS = 1024
-
-
-class Stage:
-    """A worker's desktop, with the calls that apps and scripts make on it."""
-
-    def __init__(self, connection: Connection, timeout: float) -> None:
-        self.connection = connection
-        self.timeout = timeout
-        self._source: Path | int | None = None
-        self._cleanup = ExitStack()
-        weakref.finalize(self, self._cleanup.close)
-        self._has_browser = False
-
-    def call(self, method: str, **arguments: Any) -> dict[str, Any]:
-        return self.connection.call(method, self.timeout, **arguments)
-
-    def evaluate(self, expression: str) -> Any:
-        """The value of a JavaScript expression in the page."""
-        return self.call("evaluate", expression=expression)["value"]
-
-    def show_page(self, source: Path | int, path: str, *, quiet: float, resets_itself: bool = False) -> None:
-        """`source` is a folder or a local port. A page that `resets_itself` stays loaded from episode to episode."""
-        if resets_itself and source == self._source:
-            self.call("keep_page")
-            return
-        # A port keeps its number inside, so that the app's absolute links work.
-        port = source if isinstance(source, int) and source >= _PRIVILEGED_PORTS else _FOLDER_PORT
-        if source != self._source:
-            require_programs({"chromium": "chromium", "fc-list": "fontconfig"})
-            self._close_gateway()
-            self._cleanup.callback(BrowserGateway(self.connection.listen(port), source).close)
-        timeout = self.timeout if self._has_browser else START_TIMEOUT
-        self.connection.call("open_page", timeout, url=f"http://localhost:{port}/{path.lstrip('/')}", quiet=quiet)
-        self._source, self._has_browser = source, True
-
-    def run_program(self, command: list[str], files: dict[str, str], *, quiet: float) -> None:
-        self._close_gateway()
-        self.call("open_program", command=command, files=files, quiet=quiet)
-
-    def close(self) -> None:
-        self.connection.close()
-        self._close_gateway()
-
-    def _close_gateway(self) -> None:
-        self._cleanup.close()
-        self._source = None
-
-
 class BrowserGateway:
-    """The one thing that a desktop's browser can reach: a folder, or one port of this machine.
-
-    Answers the connections made to `listener` until it is closed.
-    """
+    """The one thing that a desktop's browser can reach: a folder, or one port of this machine."""
 
     def __init__(self, listener: socket.socket, source: Path | int) -> None:
         self._source = source
@@ -255,8 +223,6 @@ class BrowserGateway:
 
 
 class _FolderHandler(SimpleHTTPRequestHandler):
-    """Serves a folder over HTTP."""
-
     protocol_version = "HTTP/1.1"
 
     def send_head(self) -> Any:

@@ -64,14 +64,10 @@ class _NativeAppKeys(StrictModel):
 
 
 class _DescribedAppKeys(StrictModel):
-    """An `app` that is a description, or the path of one."""
-
     description: str | dict[str, Any]
 
 
 class _GoalKeys(StrictModel):
-    """A task's `goal`."""
-
     changes: dict[str, Any] = {}
     adds: dict[str, Any] = {}
     ignore: list[Any] = []
@@ -87,7 +83,6 @@ class _TargetKeys(StrictModel):
 
 
 def load_task_file(path: Path) -> Template:
-    """The template in a task file."""
     return read_task_file(path)[1]
 
 

@@ -38,10 +38,7 @@ _MINIWOB_READ = """{
 
 
 class DesktopTasks(TaskSet):
-    """Finds desktop tasks.
-
-    An entry's value is a task file's path, or a built-in template's name. The seed of `reset` fills in either.
-    """
+    """An entry's value is a task file's path, or a built-in template's name. The seed of `reset` fills in either."""
 
     def built_in(self) -> list[TaskEntry]:
         return [

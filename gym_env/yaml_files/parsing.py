@@ -48,7 +48,7 @@ _SLIPS = {
     r"^ *\xa0|[:-]\xa0": "a no-break space stands for a plain one",
     r"^```": "take out the lines of backticks",
 }
-_FLOAT = "tag:yaml.org,2002:float"
+_FLOAT = f"{_TAG}float"
 _KINDS = {
     "app": b"collections",
     "specs": b"tasks",
@@ -336,7 +336,7 @@ class _Dumper(yaml.CSafeDumper):
 
 
 _Dumper.add_representer(
-    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+    str, lambda dumper, text: dumper.represent_scalar(f"{_TAG}str", text, "|" if "\n" in text else None)
 )
 # A bare 1e-07 is read as text; in quotes, it keeps its tag.
 _Dumper.add_representer(

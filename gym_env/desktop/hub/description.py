@@ -82,8 +82,6 @@ _Words = Annotated[list[Any], AfterValidator(_distinct_words)]
 
 
 class _AppKeys(StrictModel):
-    """The top level of a description."""
-
     version: int
     name: Annotated[str, _matching("[a-z][a-z0-9-]*", "a name has lower-case letters, digits and hyphens")]
     title: str = ""
@@ -94,8 +92,6 @@ class _AppKeys(StrictModel):
 
 
 class _CollectionKeys(StrictModel):
-    """One entry under `collections`."""
-
     item: str = ""
     items: str = ""
     label: str = ""
@@ -129,8 +125,6 @@ class _FieldKeys(StrictModel):
 
 
 class _ActionKeys(StrictModel):
-    """One entry under `actions`."""
-
     say: str = ""
     set: dict[str, Any] = {}
     add_to: str = ""

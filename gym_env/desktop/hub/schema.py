@@ -16,8 +16,6 @@ TYPES = ("text", "note", "date", "choice", "toggle", "tags", "link", "comments",
 
 @dataclass(frozen=True)
 class Field:
-    """One typed field of a collection's items."""
-
     name: str
     type: str
     label: str
@@ -108,8 +106,6 @@ class Collection:
 
 @dataclass(frozen=True)
 class Schema:
-    """An app's collections and its looks."""
-
     name: str
     title: str
     collections: Mapping[str, Collection]

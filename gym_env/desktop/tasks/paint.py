@@ -33,8 +33,6 @@ _SLACK = 14  # Pixels by which a hand may miss an edge.
 
 @dataclass(frozen=True)
 class _Shape:
-    """A figure on the canvas."""
-
     kind: str
     box: tuple[int, int, int, int]
 

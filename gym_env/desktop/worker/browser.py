@@ -1,36 +1,80 @@
-"""A web app in Chromium: opening it afresh, and knowing when its frame is final."""
+"""A web app in Chromium: starting the browser, opening the app afresh, and knowing when its frame is final."""
 
+import json
+import os
 import re
+import select
+import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from agentlint.gym_env.desktop.actions import Action
-from agentlint.gym_env.desktop.worker.chromium import DevTools, Message, start_chromium
+from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.worker.desktop import AppStatus, Screen, others_are_running
 from agentlint.gym_env.desktop.worker.inputs import Inputs
-from agentlint.gym_env.desktop.worker.xserver import Window, Windows
+from agentlint.gym_env.desktop.worker.xserver import Window, Windows, client_sandbox
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
+from agentlint.gym_env.sandboxes.bwrap import Child
 
-_SCRIPTS = ("settle.js", "confine.js")
+Message = dict[str, Any]
 # For what Chromium draws outside the page, where there is no signal: dialogs and drop-down lists.
 _QUIET_OUTSIDE_PAGE = 0.1
 # Left alone, Chromium keeps over 100 MiB of closed pages before it collects them.
 _PAGES_PER_COLLECTION = 8
 # Chromium's key events hold 16 bits. Other characters, such as emoji, go in as they do from a picker.
 _BEYOND_KEYS = re.compile("([\U00010000-\U0010ffff]+)")
-_VIEW = "[innerWidth, innerHeight, devicePixelRatio]"
 # settle.js follows fetch and XHR itself, since it can tell a reaction from a poll.
 _AWAITED = ("Document", "Script", "Stylesheet", "Image", "Font")
 # Not every message gets a reply.
 _REPLY_SECONDS = 0.5
 
-
-def _is_shortcut(keys: list[str]) -> bool:
-    if keys[:1] == ["ctrl"] and len(keys) == 2:
-        return keys[1] not in ("a", "c", "v", "x", "z", "left", "right", "home", "end", "backspace")
-    return {"shift", "esc"} <= set(keys) or any(re.fullmatch(r"ctrl|alt|meta|f\d+", key) for key in keys)
+_POLICIES = {
+    "URLBlocklist": ["*"],
+    "URLAllowlist": ["http://localhost", "http://127.0.0.1", "about:blank", "about:srcdoc", "data:*", "blob:*"],
+    "DownloadRestrictions": 3,
+    "IncognitoModeAvailability": 1,
+    "DefaultNotificationsSetting": 2,
+    "DefaultGeolocationSetting": 2,
+    "SavingBrowserHistoryDisabled": True,
+    **dict.fromkeys(
+        (
+            *("AllowFileSelectionDialogs", "PrintingEnabled", "TranslateEnabled", "SpellcheckEnabled"),
+            *("PasswordManagerEnabled", "AutofillAddressEnabled", "AutofillCreditCardEnabled"),
+            *("TaskManagerEndProcessEnabled", "CommandLineFlagSecurityWarningsEnabled", "MetricsReportingEnabled"),
+            *("AudioCaptureAllowed", "VideoCaptureAllowed", "EditBookmarksEnabled"),
+        ),
+        False,
+    ),
+}
+_FEATURES_OFF = (
+    *("BackForwardCache", "SpareRendererForSitePerProcess", "RenderDocument", "PaintHolding", "MediaRouter"),
+    *("OptimizationHints", "AutofillServerCommunication", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),
+    *("PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton", "OverscrollHistoryNavigation"),
+)
+_FLAGS = (
+    # In app mode Chromium reserves no keys for itself, so confine.js can cancel them all.
+    *("--kiosk", "--app=data:text/html,", "--remote-debugging-pipe", "--user-data-dir=/tmp/profile"),
+    *("--no-first-run", "--no-default-browser-check", "--noerrdialogs", "--password-store=basic", "--log-level=3"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
+    *("--disable-extensions", "--disable-breakpad", "--disable-hang-monitor", "--mute-audio", "--no-proxy-server"),
+    "--disable-component-extensions-with-background-pages",
+    # Draw as soon as there is something to draw, not at 60 Hz.
+    *("--disable-gpu", "--disable-frame-rate-limit", "--disable-gpu-vsync", "--disable-smooth-scrolling"),
+    *("--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding", "--allow-pre-commit-input"),
+    "--disable-ipc-flooding-protection",
+    # The same page gives the same pixels, and a frame holds all of it.
+    *("--force-color-profile=srgb", "--force-device-scale-factor=1", "--disable-lcd-text", "--lang=en-US"),
+    *("--disable-partial-raster", "--disable-checker-imaging"),
+    # GTK's input method reads the keyboard layout on a second connection, and can be late for a change.
+    "--disable-gtk-ime",
+    # Fewer processes, less memory.
+    "--disable-site-isolation-trials",
+    *("--in-process-gpu", "--disable-software-rasterizer", "--enable-features=NetworkServiceInProcess2"),
+    "--js-flags=--optimize-for-size --max-semi-space-size=1",
+    f"--disable-features={','.join(_FEATURES_OFF)}",
+)
 
 
 class Browser:
@@ -43,7 +87,8 @@ class Browser:
         self._marks = self._opened = 0
         self._origins: set[str] = set()
         self._quiet = 0.0
-        self._traffic = Traffic()
+        # When each request is due whose end a page's scripts cannot see: lazy code and styles, and WebSocket replies.
+        self._due: dict[str, float] = {}
         self._tools = tools = DevTools(start_chromium(screen.size), self._on_event)
         tools.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
         while self._page is None or not windows.managed:
@@ -54,7 +99,7 @@ class Browser:
         tools.send("Page.enable")
         tools.send("Inspector.enable")
         tools.send("Page.setInterceptFileChooserDialog", enabled=True, cancel=True)
-        for name in _SCRIPTS:
+        for name in ("settle.js", "confine.js"):
             source = Path(__file__).with_name(name).read_text(encoding="utf-8")
             tools.call("Page.addScriptToEvaluateOnNewDocument", source=source)
 
@@ -90,7 +135,7 @@ class Browser:
 
     def check_window(self) -> None:
         """Raises if the agent got past confine.js and changed the window: the next episode gets a new desktop."""
-        view = self._evaluate(_VIEW).get("result", {}).get("value")
+        view = self._evaluate("[innerWidth, innerHeight, devicePixelRatio]").get("result", {}).get("value")
         if view != [*self._screen.size, 1] or len(self._windows.managed) > 1:
             raise EnvironmentFault("the last episode changed the browser's window")
 
@@ -126,7 +171,7 @@ class Browser:
             dialog = self._dialog
             still = self._screen.wait_until_still(quiet, deadline, self._is_working)
             if not still:
-                self._traffic.forget()  # What outlasts a whole wait is not waited for again.
+                self._due.clear()  # What outlasts a whole wait is not waited for again.
             # Work can start late, and a dialog can close late.
             if not still or (dialog == self._dialog and not self._loading and not self._page_is_busy()):
                 return still
@@ -190,7 +235,7 @@ class Browser:
 
     def _is_working(self) -> bool:
         self._tools.pump()
-        return self._traffic.in_flight() or others_are_running()
+        return any(due > time.monotonic() for due in self._due.values()) or others_are_running()
 
     def _page_is_busy(self) -> bool:
         return not self._dialog and bool(self._evaluate("__agentlint.busy()").get("result", {}).get("value"))
@@ -213,7 +258,7 @@ class Browser:
             self._dialog = False
 
     def _on_event(self, event: str, details: Message) -> None:
-        match event:
+        match event.removeprefix("Network."):
             case "Target.targetCreated" if self._page is None:
                 self._page = details["targetInfo"]["targetId"]
             case "Target.targetCreated" if details["targetInfo"]["targetId"] != self._page:
@@ -230,19 +275,7 @@ class Browser:
                 if (address := urlsplit(details["frame"]["url"])).scheme == "http":
                     self._origins.add(f"http://{address.netloc}")
                 if details["frame"]["id"] == self._page:
-                    self._traffic.forget()
-            case _:
-                self._traffic.note(event, details)
-
-
-class Traffic:
-    """The requests whose end a page's scripts cannot see: lazily loaded code and styles, and WebSocket replies."""
-
-    def __init__(self) -> None:
-        self._due: dict[str, float] = {}
-
-    def note(self, event: str, details: Message) -> None:
-        match event.removeprefix("Network."):
+                    self._due.clear()
             case "requestWillBeSent" if details.get("type") in _AWAITED:
                 self._due[details["requestId"]] = float("inf")
             case "webSocketFrameSent":
@@ -250,8 +283,73 @@ class Traffic:
             case "loadingFinished" | "loadingFailed" | "webSocketFrameReceived" | "webSocketClosed":
                 self._due.pop(details["requestId"], None)
 
-    def in_flight(self) -> bool:
-        return any(due > time.monotonic() for due in self._due.values())
 
-    def forget(self) -> None:
-        self._due.clear()
+def _is_shortcut(keys: list[str]) -> bool:
+    if keys[:1] == ["ctrl"] and len(keys) == 2:
+        return keys[1] not in ("a", "c", "v", "x", "z", "left", "right", "home", "end", "backspace")
+    return {"shift", "esc"} <= set(keys) or any(re.fullmatch(r"ctrl|alt|meta|f\d+", key) for key in keys)
+
+
+def start_chromium(size: Size) -> Child:
+    """Starts Chromium in a sandbox. The DevTools pipe is the child's standard input and output."""
+    files = {
+        "/etc/chromium/policies/managed/agentlint.json": json.dumps(_POLICIES),
+        "/etc/chromium.d/README": "",  # Debian's launcher fails if this folder is empty.
+    }
+    on_descriptors_3_and_4 = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh"]
+    window = ["--window-position=0,0", "--window-size={},{}".format(*size)]
+    command = client_sandbox(files).wrap([*on_descriptors_3_and_4, "chromium", *_FLAGS, *window])
+    return Child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+class DevTools:
+    """The DevTools protocol over Chromium's pipe. There is no port, so nothing else can connect."""
+
+    def __init__(self, browser: Child, on_event: Callable[[str, Message], None]) -> None:
+        assert browser.process.stdin and browser.process.stdout
+        self._browser = browser
+        self._requests, self._replies = browser.process.stdin, browser.process.stdout
+        self._on_event = on_event
+        self._unread = b""
+        self._sent = 0
+        self._awaited: dict[int, Message | None] = {}
+        self.session: str | None = None
+
+    def send(self, method: str, **params: Any) -> int:
+        """Send a command without waiting for its reply."""
+        self._sent += 1
+        message = {"id": self._sent, "method": method, "params": params}
+        if not method.startswith(("Target.", "Browser.")):
+            message["sessionId"] = self.session
+        try:
+            self._requests.write(json.dumps(message).encode() + b"\0")
+            self._requests.flush()
+        except BrokenPipeError:
+            raise self._died() from None
+        return self._sent
+
+    def call(self, method: str, unless: Callable[[], bool] = lambda: False, **params: Any) -> Message:
+        """The reply's result, or its error under "error"; empty if `unless` came true first."""
+        number = self.send(method, **params)
+        self._awaited[number] = None
+        while self._awaited[number] is None and not unless():
+            self.pump(0.05)
+        reply = self._awaited.pop(number) or {}
+        result: Message = reply.get("result", reply)
+        return result
+
+    def pump(self, seconds: float = 0) -> None:
+        """Handle what has arrived, waiting up to `seconds` for it."""
+        while select.select([self._replies], [], [], seconds)[0]:
+            seconds = 0
+            if not (chunk := os.read(self._replies.fileno(), 1 << 16)):
+                raise self._died()
+            *complete, self._unread = (self._unread + chunk).split(b"\0")
+            for message in map(json.loads, complete):
+                if "method" in message:
+                    self._on_event(message["method"], message["params"])
+                elif message["id"] in self._awaited:
+                    self._awaited[message["id"]] = message
+
+    def _died(self) -> EnvironmentFault:
+        return EnvironmentFault(f"the browser died: {self._browser.last_words() or 'it left no message'}")

@@ -21,8 +21,6 @@ AppStatus = Literal["running", "asking", "closed"]
 
 
 class Screen:
-    """The pixels of a display."""
-
     def __init__(self, size: Size) -> None:
         self.size = size
         self._mss = mss.MSS()
@@ -96,8 +94,6 @@ class Desktop(ABC):
 class AttachedDesktop(Desktop):
     """The user's own screen. Nothing on it is started, stopped or reset."""
 
-    QUIET = 0.3
-
     def __init__(self) -> None:
         gui = import_pyautogui(fail_safe=True)
         self.screen = Screen(tuple(gui.size()))
@@ -110,7 +106,7 @@ class AttachedDesktop(Desktop):
             self.inputs = Inputs(gui, pause)
 
     def settle(self, deadline: float) -> bool:
-        return self.screen.wait_until_still(self.QUIET, deadline)
+        return self.screen.wait_until_still(quiet=0.3, deadline=deadline)
 
     def release(self) -> Reply:
         self.inputs.release()

@@ -24,8 +24,6 @@ _FILE_TIME = 1_700_000_000  # File dialogs show it, and the same seed should sho
 
 
 class PrivateDesktop(Desktop):
-    """An X server of the worker's own, with a browser or one native program on it."""
-
     inputs: X11Inputs
 
     def __init__(self, size: Size, handover: int) -> None:
@@ -121,7 +119,7 @@ class PrivateDesktop(Desktop):
 
 
 class Program:
-    """A running native program, sandboxed, whose home folder holds the task's files."""
+    """A sandboxed native program, whose home folder holds the task's files."""
 
     def __init__(
         self, screen: Screen, windows: Windows, command: Sequence[str], files: Mapping[str, str], quiet: float
