@@ -18,8 +18,6 @@ COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 
 
 class AgentSetting(NamedTuple):
-    """A key in an agent's settings file, and how its value changes the agent's row of the table."""
-
     agent: str
     key: str  # with dots between its parts
     apply: Callable[[Agent, Any], Agent]

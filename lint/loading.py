@@ -19,8 +19,6 @@ NOT_IMPLICIT = r"(?mi)^[^#\n]*\ballow_implicit_invocation\W{1,9}false\b"
 
 
 class ListedSkill(NamedTuple):
-    """A skill as the model is told of it."""
-
     name: str
     description: str  # as much of it as the model is sent
     file: GuidanceFile
@@ -73,9 +71,8 @@ def load_of(agent: Agent, guidance: Guidance) -> LoadedGuidance:
         by_name.setdefault(frontmatter_of(skill).text("name"), {})[skill] = place
     rules = (_listing_of(agent.rules, name, rule) for name, rule in _rules(agent, guidance))
     files = dict.fromkeys(filter(None, map(guidance.file, loaded_paths(agent, guidance))))
-    return LoadedGuidance(
-        agent, files.keys(), listed_skills(agent, guidance, skills), list(filter(None, rules)), by_name
-    )
+    listed = listed_skills(agent, guidance, skills)
+    return LoadedGuidance(agent, files.keys(), listed, list(filter(None, rules)), by_name)
 
 
 def is_in_use(agent: Agent, guidance: Guidance, path: str = "") -> bool:
@@ -267,17 +264,13 @@ def listed_skills(agent: Agent, guidance: Guidance, found: dict[GuidanceFile, st
     skills, listed = agent.skills, []
     room = skills.descriptions_cut
     for file, place in found.items():
-        name = skill_name(file, place)
+        from_place = posixpath.basename(place.removesuffix("/SKILL.md").removesuffix(".md"))
+        name = frontmatter_of(file).text("name") or from_place
         if not (_is_hidden(skills, name) or _opts_out(skills, guidance, file, place)):
             description = "" if name in skills.name_only else description_of(skills, file)[: skills.description_cut]
             listed.append(ListedSkill(name, description[:room], file))
             room = room and max(room - len(description), 0)
     return listed
-
-
-def skill_name(file: GuidanceFile, place: str) -> str:
-    from_place = posixpath.basename(place.removesuffix("/SKILL.md").removesuffix(".md"))
-    return frontmatter_of(file).text("name") or from_place
 
 
 def description_of(skills: SkillSupport, file: GuidanceFile) -> str:

@@ -13,8 +13,6 @@ from agentlint.plugin.manager import Plugins
 
 
 class Project(NamedTuple):
-    """A repository, its settings, and the plugins that those allow."""
-
     repository: Repository
     settings: Settings
     plugins: Plugins

@@ -37,10 +37,10 @@ class Settings(NamedTuple):
     def applies(self, rule: str, path: str) -> bool:
         if rule in self.ignore or (self.select and rule not in self.select):
             return False
-        ignores = self.per_path_ignores
-        return not (
-            ignores and any(rule in rules and matches_as_gitignore((pattern,), path) for pattern, rules in ignores)
-        )
+        for pattern, rules in self.per_path_ignores:
+            if rule in rules and matches_as_gitignore((pattern,), path):
+                return False
+        return True
 
     def require_known_rules(self, plugins: Plugins) -> None:
         known = plugins.announced("rules")

@@ -15,15 +15,11 @@ BY_LINE = attrgetter("line")
 
 
 class PendingRestore(NamedTuple):
-    """A record, and those of its entries that are to be restored."""
-
     record: Record
     entries: list[Entry]
 
 
 class _Line(NamedTuple):
-    """One archived line."""
-
     text: str
     is_numbered: bool  # its series was renumbered when it left
 

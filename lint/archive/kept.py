@@ -51,11 +51,6 @@ def read_kept(repository: Repository, *, with_undone: bool = False) -> frozenset
     return frozenset(key for key, label in lines if with_undone or not label.startswith(UNDONE))
 
 
-def remember(writer: Writer, path: str, passages: Iterable[Passage]) -> None:
-    """Add passages to the kept list."""
-    update(writer, keep=((path, passage) for passage in passages))
-
-
 def update(
     writer: Writer,
     *,

@@ -34,30 +34,22 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 
 
 class Reason(NamedTuple):
-    """Why a passage is archived: a rule's name and its message."""
-
     rule: str
     text: str
 
 
 class Archived(NamedTuple):
-    """An entry of the archive, with the record that holds it."""
-
     record: Record
     entry: Entry
 
 
 class Restoration(NamedTuple):
-    """The outcome of `restore`."""
-
     restored: list[Archived]
     superseded: list[Archived]  # fixes whose lines have been changed again, or are on another branch
     failures: list[str]  # files that may not be written
 
 
 class RestoreRun(NamedTuple):
-    """One run of `restore`: its result, what it wrote, and the records that it could not read."""
-
     result: Restoration
     writer: Writer
     unreadable: list[UnreadableFile]
@@ -109,7 +101,7 @@ def record_of(cut: Cut, reasons: Mapping[int, Reason], folder: str, sequence: in
     # The same passage of the same text gets the same id on every branch.
     key = digest(file.path, file.text)
     entries = [_entry(cut, piece, digest(key, piece.rows), reasons) for piece in cut.pieces]
-    return new_record(folder, sequence, entries, laid_out=file, before=file, after=cut.after)
+    return new_record(folder, sequence, entries, before=file, after=cut.after)
 
 
 def list_archived(records: list[Record], *, with_fixes: bool = False) -> list[Archived]:
@@ -141,17 +133,8 @@ def choose_entries(
     records, unreadable = read_records(repository)
     archived = list_archived(records, with_fixes=True)
     if ids:
-        return [item for identifier in dict.fromkeys(ids) for item in find(archived, identifier)], unreadable
+        return [item for identifier in dict.fromkeys(ids) for item in _find(archived, identifier)], unreadable
     return archived if with_retired else restorable(archived), unreadable
-
-
-def find(archived: list[Archived], identifier: str) -> list[Archived]:
-    """The entries with this id, or with the only id that starts so."""
-    matching = [item for item in archived if identifier and item.entry.id.startswith(identifier.lower())]
-    if len({item.entry.id for item in matching}) != 1:
-        problem = "several archived passages have ids that start with" if matching else "no archived passage has the id"
-        raise AgentlintError(f"{problem} '{identifier}'; `agentlint restore` lists them")
-    return matching
 
 
 def restore_entries(
@@ -234,6 +217,15 @@ def discard(writer: Writer, chosen: list[Archived]) -> None:
     for record, entries in _by_record(chosen):
         unwanted = {entry.line for entry in entries}
         save(writer, record._replace(entries=[entry for entry in record.entries if entry.line not in unwanted]))
+
+
+def _find(archived: list[Archived], identifier: str) -> list[Archived]:
+    """The entries with this id, or with the only id that starts so."""
+    matching = [item for item in archived if identifier and item.entry.id.startswith(identifier.lower())]
+    if len({item.entry.id for item in matching}) != 1:
+        problem = "several archived passages have ids that start with" if matching else "no archived passage has the id"
+        raise AgentlintError(f"{problem} '{identifier}'; `agentlint restore` lists them")
+    return matching
 
 
 def _require_guidance(real: str, named: str, chosen: list[Archived]) -> None:

@@ -28,8 +28,6 @@ LEVELS = range(1, 7)
 
 
 class Insertion(NamedTuple):
-    """An entry, and the row of the file before which it goes."""
-
     row: int
     entry: Entry
 
@@ -83,7 +81,8 @@ def _insert(
 ) -> tuple[GuidanceFile, set[int]]:
     """The file with the entries in it, and the rows on which they stand."""
     newline = newline_of(file.text, record.newline)
-    converts = newline != record.newline and not _has_ending(file, record.newline)  # as after git's autocrlf
+    endings = (line[len(line.rstrip("\r\n")) :] for line in file.lines)
+    converts = newline != record.newline and record.newline not in endings  # as after git's autocrlf
     is_untouched = digest(file.text) == record.left
     lines: list[str] = []
     returned_rows: set[int] = set()
@@ -145,10 +144,6 @@ def _with_bullets_of(neighbours: list[str], text: list[str]) -> list[str]:
     return [bullet + line[2:] if line[:2] == own else line for line in text] if bullet and own in BULLETS else text
 
 
-def _has_ending(file: GuidanceFile, newline: str) -> bool:
-    return any(line[len(line.rstrip("\r\n")) :] == newline for line in file.lines)
-
-
 def _with_ending(line: str, newline: str) -> str:
     bare = line.rstrip("\r\n")
     return line if bare == line else bare + newline
@@ -164,10 +159,10 @@ def undo_fixes(file: GuidanceFile, record: Record, entries: list[Entry]) -> tupl
     superseded = []
     for entry in entries:
         row = entry.rows.start if is_untouched else _place(entry, bare, moved_to)
-        if row is not None:
-            edits[row] = entry
-        else:
+        if row is None:
             superseded.append(entry)
+        else:
+            edits[row] = entry
     lines, newline = list(file.lines), newline_of(file.text, record.newline)
     for row, entry in sorted(edits.items(), reverse=True):
         stop = row + len(entry.rows)

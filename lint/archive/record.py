@@ -107,19 +107,14 @@ def _mark(line: str) -> str:
 
 
 def new_record(
-    folder: str,
-    sequence: int,
-    entries: list[Entry],
-    *,
-    laid_out: GuidanceFile,
-    before: GuidanceFile,
-    after: GuidanceFile,
+    folder: str, sequence: int, entries: list[Entry], *, before: GuidanceFile, after: GuidanceFile
 ) -> Record:
     now = datetime.now(UTC).isoformat(timespec="seconds")
     stem = re.sub(r"[^a-z0-9]+", "-", before.path.lower())[-80:].strip("-")
     # From all that it holds: two branches write either the same bytes, or different files.
     location = f"{folder}/{stem}-{digest(before.path, before.text, sequence, now, entries)}.json"
     newline = newline_of(after.text, newline_of(before.text))
+    laid_out = before if all(entry.replacement is None for entry in entries) else after
     return Record(location, before.path, sequence, now, newline, digest(after.text), entries, layout_of(laid_out))
 
 

@@ -68,8 +68,6 @@ def _scorer(heads: list[tuple[bytes, float, float]]) -> Callable[[str], list[flo
 
 
 class DetectorModel(NamedTuple):
-    """The whole trained model: the word model, two forests, and the thresholds on their probabilities."""
-
     words: WordModel
     glance: Forest
     closer_look: Forest

@@ -98,8 +98,6 @@ FOREIGN_WORDS = word_set("""
 
 
 class Verdict(NamedTuple):
-    """The detector's finding that a passage is dead weight."""
-
     passage: Passage
     kind: Kind
     certainty: Certainty

@@ -65,9 +65,10 @@ def is_own(path: str) -> bool:
 def _in_the_checkout(repository: Repository, path: str, undone_to: str | None) -> str:
     index = repository.git_index.marks
     links = {link.casefold(): link for link in index.links}  # where links are text, case is mostly ignored too
+    becomes_a_target = undone_to is not None and len(undone_to.splitlines()) == 1
     for place in upwards(path)[:-1]:
         link = links.get(place.casefold())
-        if link and repository.git_index.stands_for_link(link) and not (place == path and _is_a_target(undone_to)):
+        if link and repository.git_index.stands_for_link(link) and not (place == path and becomes_a_target):
             subject = "is a link" if place == path else f"lies beyond {link}, a link"
             target = repository.link_as_text(link)
             return (
@@ -85,10 +86,6 @@ def _in_the_checkout(repository: Repository, path: str, undone_to: str | None) -
                 f"`git sparse-checkout add {folder}` or `git update-index --no-skip-worktree`"
             )
     return ""
-
-
-def _is_a_target(text: str | None) -> bool:
-    return text is not None and len(text.splitlines()) == 1
 
 
 def _in_a_merge(repository: Repository, file: GuidanceFile) -> str:

@@ -187,14 +187,13 @@ def editing(repository: Repository, *, dry_run: bool = False) -> Iterator[Writer
         return
     from filelock import FileLock, Timeout
 
-    state = Writer(repository)
     folder = repository.root / repository.real_path(".agentlint/lock")
     if (folder / "edit.lock").is_symlink():  # some releases of filelock would empty the file that it leads to
         raise AgentlintError(".agentlint/lock/edit.lock: is a link; delete it")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / "edit.lock", timeout=LOCK_WAIT_SECONDS):
-            state.write(".agentlint/lock/.gitignore", "*\n")
+            Writer(repository).write(".agentlint/lock/.gitignore", "*\n")
             _sweep(repository)
             yield Writer(repository)
     except Timeout as error:

@@ -29,8 +29,6 @@ CHOSEN = "chosen"
 
 
 class Removal(NamedTuple):
-    """The plan for archiving from one file: the cut, its reasons, and what was left out of it."""
-
     cut: Cut
     reasons: Mapping[int, Reason]  # by passage position
     skipped: int = 0  # passages that the user restored or kept before
@@ -43,8 +41,6 @@ Planner = Callable[[Linter, list[GuidanceFile]], list[Removal]]  # such as `cert
 
 
 class ArchiveResult(NamedTuple):
-    """The planned removals, which of them were carried out, and the files that could not be read."""
-
     removals: list[Removal]
     archived: list[Archived]
     failures: list[str]
@@ -114,12 +110,8 @@ def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]
             file for file in files if file in with_kept or not cache.knows(file) or _has_dead_weight(cache.result(file))
         ]
         linter.guidance.unreadable = unreadable  # the cache also reads what only `check` has a use for
-    return [certain_removal(linter, file) for file in files]
-
-
-def certain_removal(linter: Linter, file: GuidanceFile) -> Removal:
-    plan = linter.plan(file, to_archive=True)
-    return Removal(plan.cut, reasons_from(plan.certain), plan.skipped, withheld=plan.withheld)
+    plans = (linter.plan(file, to_archive=True) for file in files)
+    return [Removal(plan.cut, reasons_from(plan.certain), plan.skipped, withheld=plan.withheld) for plan in plans]
 
 
 class Selection(NamedTuple):
@@ -143,12 +135,6 @@ class Selection(NamedTuple):
             reasons |= dict.fromkeys(_on_lines(file, first, last), Reason(CHOSEN, "You archived these lines."))
         return reasons
 
-    def require_sections_in(self, files: list[GuidanceFile]) -> None:
-        titles = {_plain(p.text) for file in files for p in file.passages if p.kind == "heading"}
-        for title in self.sections:
-            if _plain(title) not in titles:
-                raise AgentlintError(unknown("section", title, titles))
-
 
 def selected_removals(
     selection: Selection, has_paths: bool, linter: Linter, files: list[GuidanceFile]
@@ -156,7 +142,10 @@ def selected_removals(
     """The planner for passages that the user names."""
     if selection.line_ranges and len(files) != 1:
         raise AgentlintError("--lines needs the path of one file")
-    selection.require_sections_in(files)
+    titles = {_plain(p.text) for file in files for p in file.passages if p.kind == "heading"}
+    for title in selection.sections:
+        if _plain(title) not in titles:
+            raise AgentlintError(unknown("section", title, titles))
     # A skill is loaded only when it is wanted, and its body is its point.
     files = [file for file in files if has_paths or not selection.all_but_safety or file.kind != "skill"]
     kept = linter.spared if selection.all_but_safety else frozenset()

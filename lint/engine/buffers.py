@@ -48,7 +48,7 @@ class Buffer(NamedTuple):
 
     def keep(self, line: int, end_line: int) -> None:
         with editing(self.repository) as writer:
-            kept.remember(writer, self.file.path, passages_on(self.file, line, end_line))
+            kept.update(writer, keep=[(self.file.path, one) for one in passages_on(self.file, line, end_line)])
 
     def archive(self, line: int, end_line: int) -> tuple[str, list[Archived]]:
         """Write the passages on these lines to the archive. Gives the text without them, for the editor to apply."""

@@ -36,8 +36,6 @@ Stamp = tuple[str, int, int]  # a path, its time of change and its size
 
 
 class CacheContents(NamedTuple):
-    """The contents of one repository's cache file."""
-
     common: bytes
     listing: bytes
     untracked: list[str]

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 
 class CheckOptions(NamedTuple):
-    """What to check, and which findings to report."""
-
     paths: Sequence[str] = ()
     commit: str | None = None  # "staged", or "pre-commit" if `paths` are the files of the commit
     since: str | None = None  # a revision
@@ -65,12 +63,12 @@ def _lint(project: Project, options: CheckOptions, writer: Writer | None = None)
 
         made = staged_commit(repository) if options.commit == "staged" else commit_from_pre_commit(repository, paths)
         return check_commit(*project, made, read=read, use_cache=options.use_cache)
-    return check_repository(*project, paths, read=read, use_cache=options.use_cache, may_fork=options.may_fork)
+    return check_repository(project, paths, read=read, use_cache=options.use_cache, may_fork=options.may_fork)
 
 
 def _reported(report: Report, project: Project, options: CheckOptions) -> Report:
     if options.since is not None:
         from agentlint.lint.engine.since import only_since
 
-        report = only_since(options.since, report, *project)
+        report = only_since(options.since, report, project)
     return without_baselined(report, project.repository) if options.use_baseline else report

@@ -48,10 +48,10 @@ class Fixer:
 
     def _fix(self, file: GuidanceFile, findings: list[Finding]) -> None:
         chosen = self._compatible(file, findings)
-        hunks = [(hunk, edit) for edit in chosen for hunk in hunks_of(file, edit)]
+        hunks = [(rows, new, edit) for edit in chosen for rows, new in hunks_of(file, edit)]
         lines: list[str] = []
         entries, copied = [], 0
-        for (rows, new), edit in sorted(hunks, key=lambda pair: pair[0].rows.start):
+        for rows, new, edit in sorted(hunks, key=lambda hunk: hunk[0].start):
             lines += file.lines[copied : rows.start]
             finding, old = chosen[edit], file.lines[rows.start : rows.stop]
             line = len(lines) + 1
@@ -63,7 +63,7 @@ class Fixer:
         after = with_lines(file, lines + file.lines[copied:])
         sequence = next_sequence(self._earlier + self.records, file.path)
         # What a fix takes out, such as hidden characters, is nothing to share; git has it for the team.
-        record = new_record(PRIVATE, sequence, entries, laid_out=after, before=file, after=after)
+        record = new_record(PRIVATE, sequence, entries, before=file, after=after)
         created = {path: text for edit in chosen for path, text in edit.creates}
         # The new files come first, so that moved text is never in neither place.
         changes = [Change(path, self._writer.read(path), text) for path, text in created.items()]

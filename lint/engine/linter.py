@@ -207,35 +207,24 @@ class ProtectedPassages:
         return self.was_kept(passage) or self.is_generated(passage) or self.is_needed(passage)
 
 
-def _merged(by_position: Mapping[int, Finding]) -> Iterator[Finding]:
+def _merged(by_position: Mapping[int, Finding]) -> list[Finding]:
     """One finding for each run of adjacent passages with the same fault."""
-    run: Finding | None = None
+    runs: list[Finding] = []
     for position, finding in sorted(by_position.items()):
-        if run and position - 1 in by_position and (run.rule, run.message) == (finding.rule, finding.message):
-            run = run._replace(end_line=finding.end_line)
-            continue
-        if run:
-            yield run
-        run = finding
-    if run:
-        yield run
+        if position - 1 in by_position and (runs[-1].rule, runs[-1].message) == (finding.rule, finding.message):
+            runs[-1] = runs[-1]._replace(end_line=finding.end_line)
+        else:
+            runs.append(finding)
+    return runs
 
 
-class Hunk(NamedTuple):
-    """Some rows of a file, and the lines that replace them."""
-
-    rows: range
-    lines: list[str]  # that take their place
-
-
-def hunks_of(file: GuidanceFile, edit: Edit) -> Iterator[Hunk]:
+def hunks_of(file: GuidanceFile, edit: Edit) -> list[tuple[range, list[str]]]:
+    """The rows that an edit really changes, which may be few of those that it spans, and the lines in their place."""
     rows, new = range(edit.line - 1, edit.end_line), split_lines(edit.text)
     if len(new) != len(rows) or edit.creates:
-        yield Hunk(rows, new)
-        return
-    for row, line in zip(rows, new, strict=True):
-        if file.lines[row : row + 1] != [line]:
-            yield Hunk(range(row, row + 1), [line])
+        return [(rows, new)]
+    pairs = zip(rows, new, strict=True)
+    return [(range(row, row + 1), [line]) for row, line in pairs if file.lines[row : row + 1] != [line]]
 
 
 def changed_rows(file: GuidanceFile, edit: Edit) -> set[int]:

@@ -55,8 +55,6 @@ class Report(NamedTuple):
 
 
 class FileResult(NamedTuple):
-    """The result for one file."""
-
     findings: list[Finding]
     after: str | None  # its text once archived, if that differs
     passages: int  # that archiving would take

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from agentlint.lint.discovery import Guidance, Reader, Targets
 from agentlint.lint.engine.linter import Linter, are_rules_cacheable
 from agentlint.lint.engine.report import Report, check_files, report_on
+from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
@@ -26,9 +27,7 @@ MANY_PATHS = 5_000  # with more, git is still looking for untracked ones when th
 
 
 def check_repository(
-    repository: Repository,
-    settings: Settings,
-    plugins: Plugins,
+    project: Project,
     paths: Sequence[str] = (),
     *,
     read: Reader | None = None,
@@ -36,7 +35,7 @@ def check_repository(
     may_fork: bool = False,
 ) -> Report:
     """Run every rule on the guidance under `paths`, or on all of it. `may_fork` is for a caller with no threads."""
-    return _RepositoryCheck(repository, settings, plugins, paths, read, use_cache, may_fork).run()
+    return _RepositoryCheck(*project, paths, read, use_cache, may_fork).run()
 
 
 class _WrongGuess(Exception):
@@ -45,8 +44,6 @@ class _WrongGuess(Exception):
 
 @dataclass(eq=False, repr=False)
 class _RepositoryCheck:
-    """One call of `check_repository`."""
-
     repository: Repository
     settings: Settings
     plugins: Plugins

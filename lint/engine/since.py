@@ -9,6 +9,7 @@ from agentlint.lint.discovery import Guidance, Reader, Targets
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.engine.report import Report, check_file, check_files
 from agentlint.lint.engine.runner import check_repository
+from agentlint.lint.project import Project
 from agentlint.lint.repo.commit import STAGED, Commit, Snapshot
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.lint.settings import Settings
@@ -36,37 +37,44 @@ def check_commit(
     beside = [path for path in listing.untracked if path not in commit.changes]
     revision = STAGED if commit.revision is None and len(beside) < len(listing.untracked) else commit.revision
     after = None if revision is None else Snapshot(repository, revision, beside)
+    project = Project(repository, settings, plugins)
     if after is None or after.is_as_on_disk:
-        report = check_repository(repository, settings, plugins, read=read, use_cache=use_cache, may_fork=True)
+        report = check_repository(project, read=read, use_cache=use_cache, may_fork=True)
     else:
-        report = _check_snapshot(after, settings, plugins)
-    report = _with_masked_citations(report, after or repository, settings, plugins, read)
+        report = _check_snapshot(after, project)
+    report = _with_masked_citations(report, after or repository, project, read)
     touched = _with_link_targets(repository, commit)
     # A changed file that is not among the touched is one that the user has excluded.
     untouched = set(listing.tracked).difference(touched, commit.changes)
     broken = [finding for finding in report.findings if finding.path in untouched and finding.severity != "suggestion"]
     for parent in commit.parents:
-        broken = broken and absent_in(Snapshot(repository, parent, beside), broken, settings, plugins)
-    return narrowed(report, touched, broken if commit.parents else [])._replace(since="HEAD")
+        broken = broken and _absent_in(Snapshot(repository, parent, beside), broken, project)
+    return _narrowed(report, touched, broken if commit.parents else [])._replace(since="HEAD")
 
 
-def _check_snapshot(snapshot: Snapshot, settings: Settings, plugins: Plugins) -> Report:
+def only_since(revision: str, report: Report, project: Project) -> Report:
+    """The report narrowed to one change: from where HEAD left `revision` to the working tree, as a pull request is."""
+    past = Snapshot(project.repository, _fork_point(project.repository, revision))
+    elsewhere = [finding for finding in report.findings if finding.path not in past.changed]
+    return _narrowed(report, past.changed, _absent_in(past, elsewhere, project))._replace(since=revision)
+
+
+def _check_snapshot(snapshot: Snapshot, project: Project) -> Report:
     """Without the cache, which is of the disk."""
-    linter = Linter(Guidance(snapshot, settings), plugins)
+    linter = Linter(Guidance(snapshot, project.settings), project.plugins)
     report = check_files(linter, Targets(linter.guidance, ()).files())
     findings = [*report.findings, *linter.repository_findings()]
     return report._replace(findings=sorted(findings, key=lambda finding: finding.path))
 
 
-def _with_masked_citations(
-    report: Report, repository: Repository, settings: Settings, plugins: Plugins, read: Reader | None
-) -> Report:
+def _with_masked_citations(report: Report, seen: Repository, project: Project, read: Reader | None) -> Report:
     """`check` faults an archivable passage for nothing else, but agents read it until it has been archived."""
     paths = {finding.path for finding in report.findings if finding.removal == "certain"}
-    rules = tuple(rule for rule in CITATION_RULES if rule in (settings.select or plugins.announced("rules")))
+    selected = project.settings.select or project.plugins.announced("rules")
+    rules = tuple(rule for rule in CITATION_RULES if rule in selected)
     if not (paths and rules):
         return report
-    linter = Linter(Guidance(repository, settings._replace(select=rules), read), plugins)
+    linter = Linter(Guidance(seen, project.settings._replace(select=rules), read), project.plugins)
     known = {(finding.path, finding.line, finding.rule) for finding in report.findings}
     files = filter(None, map(linter.guidance.file, paths))
     found = (finding for file in files for finding in check_file(linter, file).findings)
@@ -83,14 +91,7 @@ def _with_link_targets(repository: Repository, commit: Commit) -> set[str]:
     return touched
 
 
-def only_since(revision: str, report: Report, repository: Repository, settings: Settings, plugins: Plugins) -> Report:
-    """The report narrowed to one change: from where HEAD left `revision` to the working tree, as a pull request is."""
-    past = Snapshot(repository, fork_point(repository, revision))
-    elsewhere = [finding for finding in report.findings if finding.path not in past.changed]
-    return narrowed(report, past.changed, absent_in(past, elsewhere, settings, plugins))._replace(since=revision)
-
-
-def narrowed(report: Report, touched: Collection[str], brought: list[Finding]) -> Report:
+def _narrowed(report: Report, touched: Collection[str], brought: list[Finding]) -> Report:
     """The report with only the findings in the `touched` files, and those `brought` about in others."""
     chosen = set(map(id, brought))  # two findings can be equal
     findings = [finding for finding in report.findings if finding.path in touched or id(finding) in chosen]
@@ -99,12 +100,12 @@ def narrowed(report: Report, touched: Collection[str], brought: list[Finding]) -
     return report._replace(findings=findings, files=files, archivable_passages=0, archivable_tokens=0)
 
 
-def absent_in(past: Snapshot, findings: list[Finding], settings: Settings, plugins: Plugins) -> list[Finding]:
+def _absent_in(past: Snapshot, findings: list[Finding], project: Project) -> list[Finding]:
     """Which of these findings, in files whose text was the same, `past` did not have."""
     findings = [finding for finding in findings if not finding.removal]
     if not findings:
         return []
-    earlier = list(_found_again(findings, Linter(Guidance(past, settings), plugins)))
+    earlier = list(_found_again(findings, Linter(Guidance(past, project.settings), project.plugins)))
     # A message may name other files and change with them, so it only tells apart the findings of one line.
     counts = Counter(map(_place, earlier))
     messages = {(_place(found), found.message) for found in earlier}
@@ -116,7 +117,7 @@ def absent_in(past: Snapshot, findings: list[Finding], settings: Settings, plugi
     return new
 
 
-def fork_point(repository: Repository, revision: str) -> str:
+def _fork_point(repository: Repository, revision: str) -> str:
     if not repository.is_git:
         raise AgentlintError(f"--since needs git, and {repository.root} is not a checkout")
     found = git(repository.root, "merge-base", "--end-of-options", revision, "HEAD")

@@ -24,8 +24,6 @@ SYNONYMS = {
 
 
 class Directive(NamedTuple):
-    """One comment addressed to agentlint, and the lines that it covers."""
-
     line: int
     verb: str
     rules: frozenset[str]  # empty for every rule

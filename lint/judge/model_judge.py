@@ -16,7 +16,7 @@ from agentlint.lint.archive.record import digest
 from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.judge.reply_cache import ReplyCache
-from agentlint.lint.judge.verdicts import LABELS, REASONS, Verdicts, awaiting, passage_id, skill_text
+from agentlint.lint.judge.verdicts import LABELS, REASONS, Verdicts, awaiting, passage_id, reconciled, skill_text
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.project import Project
@@ -93,8 +93,6 @@ class ChosenJudge(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    """A judge's verdicts, old and new, and what the new ones cost."""
-
     judge: str
     verdicts: Verdicts
     cached: int
@@ -212,7 +210,7 @@ def _ask(model: Model, questions: list[PassageQuestion]) -> list[JudgedBatch]:
             return [JudgedBatch({})]
         half = len(questions) // 2
         return _ask(model, questions[:half]) + _ask(model, questions[half:])
-    said = _verdicts_in(reply.message.text) if reply.stop == "done" else {}
+    said = reconciled(_VERDICT.findall(reply.message.text.lower())) if reply.stop == "done" else {}
     return [_believed(said, known, questions)._replace(tokens=reply.input_tokens + reply.output_tokens)]
 
 
@@ -233,14 +231,6 @@ def _prompt(questions: Sequence[PassageQuestion]) -> str:
         lines.append(f"In {json.dumps(path, ensure_ascii=False)}:")
         lines += (json.dumps({"id": q.id, "under": q.under, "text": q.text}, ensure_ascii=False) for q in group)
     return "\n".join(lines)
-
-
-def _verdicts_in(text: str) -> Verdicts:
-    said: Verdicts = {}
-    for key, label in _VERDICT.findall(text.lower()):
-        if said.setdefault(key, label) != label:
-            said[key] = "unsure"
-    return said
 
 
 def _believed(said: Verdicts, known: Mapping[str, bool], questions: Sequence[PassageQuestion]) -> JudgedBatch:

@@ -88,15 +88,18 @@ def parse_verdicts(source: str, content: bytes) -> Verdicts:
         pairs = [(item["id"], item.get("verdict")) for item in given]
     else:
         raise AgentlintError(f'{source}: expected {{"verdicts": [{{"id": "...", "verdict": "..."}}]}}')
+    for key, verdict in pairs:
+        if str(verdict).strip().lower() not in LABELS:
+            raise AgentlintError(f"{source}: the verdict on {key} is {verdict!r}; choose from {', '.join(LABELS)}")
+    return reconciled((str(key).strip().lower(), str(verdict).strip().lower()) for key, verdict in pairs)
+
+
+def reconciled(labels: Iterable[tuple[str, str]]) -> Verdicts:
+    """The labels by id. A passage that was given two different ones is `unsure`."""
     verdicts: Verdicts = {}
-    for identifier, verdict in pairs:
-        label = str(verdict).strip().lower()
-        if label not in LABELS:
-            raise AgentlintError(
-                f"{source}: the verdict on {identifier} is {verdict!r}; choose from {', '.join(LABELS)}"
-            )
-        if verdicts.setdefault(str(identifier).strip().lower(), label) != label:
-            verdicts[str(identifier).strip().lower()] = "unsure"
+    for key, label in labels:
+        if verdicts.setdefault(key, label) != label:
+            verdicts[key] = "unsure"
     return verdicts
 
 

@@ -34,8 +34,6 @@ ITEM_MARKER = re.compile(rb"\s*+(\d*+)[-+*.)]?\s*+")
 
 
 class _ParsedFile(GuidanceFile):
-    """A guidance file that works out its lines and passages when they are first asked for."""
-
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.text.removeprefix(BOM))
@@ -47,7 +45,7 @@ class _ParsedFile(GuidanceFile):
 
     @cached_property
     def passages(self) -> list[Passage]:
-        return cut_into_passages(self)
+        return _PassageBuilder(self).cut()
 
 
 def parse(path: str, kind: FileKind, text: str) -> GuidanceFile:
@@ -89,17 +87,14 @@ def opens_frontmatter(lines: list[str]) -> bool:
     return bool(lines) and lines[0].rstrip() == "---"
 
 
-def cut_into_passages(file: GuidanceFile) -> list[Passage]:
-    body = "\n" * file.body_start + "".join(file.lines[file.body_start :])
-    if "\r" in body:
-        body = body.replace("\r\n", "\n").replace("\r", "\n")
-    return _PassageBuilder(file, body.encode(errors="replace")).cut()
-
-
 class _PassageBuilder:
     """Makes passages of one file's blocks. Blocks are placed by byte, and passages by line."""
 
-    def __init__(self, file: GuidanceFile, source: bytes) -> None:
+    def __init__(self, file: GuidanceFile) -> None:
+        body = "\n" * file.body_start + "".join(file.lines[file.body_start :])
+        if "\r" in body:
+            body = body.replace("\r\n", "\n").replace("\r", "\n")
+        source = body.encode(errors="replace")
         self.lines, self.source, self.blocks = file.lines, source, blocks_in(source)
         self.line_ends = list(accumulate(map(len, source.splitlines(keepends=True))))
         self.covered = file.body_start  # how many lines are accounted for

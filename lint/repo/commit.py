@@ -20,8 +20,6 @@ STAGED = ""  # in place of a commit: the index
 
 
 class Commit(NamedTuple):
-    """One commit's changes, as far as a check of it needs them."""
-
     revision: str | None  # STAGED for the index, and None for what is on the disk
     parents: list[str]
     changes: dict[str, str]  # git's status letter for each path that differs from every parent
@@ -98,10 +96,7 @@ class Snapshot(Repository):
         self.listed = [*tracked, *beside]
         self._touched = {*git_fields(self.root, *comparison, "-z", "--name-only", "--no-renames")}
         self._touched |= now.files - self.files
-
-    @property
-    def is_as_on_disk(self) -> bool:
-        return not self._touched
+        self.is_as_on_disk = not self._touched
 
     @cached_property
     def changed(self) -> set[str]:

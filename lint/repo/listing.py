@@ -115,24 +115,22 @@ class SpecialPaths:
         self.skipped_folders: set[str] = set()  # each folder above one of those
         self.assumed_unchanged: set[str] = set()
         for entry in entries:
-            if not entry.startswith("H 100"):
-                self._add(entry)
-
-    def _add(self, entry: str) -> None:
-        facts, _, path = entry.partition("\t")
-        tag, mode, _, stage = facts.split()
-        if int(mode, 8) == LINK:
-            self.links.add(path)
-        if int(mode, 8) == SUBMODULE:
-            self.submodules.add(path)
-        if stage != "0":
-            self.unmerged.add(path)
-        if tag.islower():
-            self.assumed_unchanged.add(path)
-        if tag.upper() == "S":
-            self.skipped.add(path)
-            while (path := path.rpartition("/")[0]) and path not in self.skipped_folders:
-                self.skipped_folders.add(path)
+            if entry.startswith("H 100"):
+                continue
+            facts, _, path = entry.partition("\t")
+            tag, mode, _, stage = facts.split()
+            if int(mode, 8) == LINK:
+                self.links.add(path)
+            if int(mode, 8) == SUBMODULE:
+                self.submodules.add(path)
+            if stage != "0":
+                self.unmerged.add(path)
+            if tag.islower():
+                self.assumed_unchanged.add(path)
+            if tag.upper() == "S":
+                self.skipped.add(path)
+                while (path := path.rpartition("/")[0]) and path not in self.skipped_folders:
+                    self.skipped_folders.add(path)
 
 
 class GitIndex:

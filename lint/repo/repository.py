@@ -27,8 +27,6 @@ Answers = dict[tuple[str, Any], Any]  # by method and argument
 
 
 class PathIndex(NamedTuple):
-    """A repository's paths, arranged for look-up."""
-
     folders: frozenset[str]
     by_name: dict[str, list[str]]  # every file's and folder's path, by its last part
 

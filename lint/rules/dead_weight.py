@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from agentlint.lint.discovery import Guidance
@@ -11,8 +10,7 @@ from agentlint.lint.rule import archiving_rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 if TYPE_CHECKING:
-    from agentlint.lint.detector.verdicts import Kind, Verdict
-    from agentlint.lint.repo.repository import Repository
+    from agentlint.lint.detector.verdicts import Kind
 
 ADVICE = {
     "certain": "Run `agentlint archive` to move it out; `agentlint restore` brings it back.",
@@ -166,15 +164,9 @@ def inventory(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     return _found(file, guidance, "inventory", "This restates what one look at the repository shows.")
 
 
-@cache
-def _detector() -> Callable[[GuidanceFile, Repository], list[Verdict]]:
-    """Imported on first use, since a check that is cached has no need of it."""
-    from agentlint.lint.detector.verdicts import verdicts_on
-
-    return verdicts_on
-
-
 def _found(file: GuidanceFile, guidance: Guidance, kind: Kind, message: str) -> Iterator[Finding]:
-    for passage, found_kind, certainty in _detector()(file, guidance.repository):
+    from agentlint.lint.detector.verdicts import verdicts_on  # a check that is cached has no need of it
+
+    for passage, found_kind, certainty in verdicts_on(file, guidance.repository):
         if found_kind == kind:
             yield Finding(passage.line, passage.end_line, message, ADVICE[certainty], removal=certainty)

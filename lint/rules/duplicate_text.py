@@ -60,15 +60,14 @@ def duplicate_text(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
     Flagged: a paragraph in `api/AGENTS.md` that the root `AGENTS.md` has too.
     """
-    repeated: dict[GuidanceFile, list[Passage]] = {}
-    readers: dict[GuidanceFile, str] = {}
+    repeated: dict[GuidanceFile, tuple[str, list[Passage]]] = {}
     for other, agent, passages in (*_at_the_start(file, guidance), *_above(file, guidance)):
-        if other not in repeated and passages and (agent != DROPS_EXACT_COPIES or other.text != file.text):
-            repeated[other], readers[other] = passages, agent
-    for other, shared in repeated.items():
+        if passages and (agent != DROPS_EXACT_COPIES or other.text != file.text):
+            repeated.setdefault(other, (agent, passages))
+    for other, (agent, shared) in repeated.items():
         tokens = sum(estimate_tokens(passage.text) for passage in shared)
         what = "This passage is" if len(shared) == 1 else f"This and {len(shared) - 1} more passages are"
-        message = f"{what} also in {other.path}, and {readers[other]} loads both ({tokens:,} tokens)."
+        message = f"{what} also in {other.path}, and {agent} loads both ({tokens:,} tokens)."
         yield Finding(shared[0].line, shared[0].end_line, message, "Keep one copy.", "suggestion")
 
 

@@ -41,8 +41,6 @@ IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
 
 class MissingPath(NamedTuple):
-    """A mentioned path that was not found."""
-
     mention: Mention
     places: tuple[str, ...]  # where it was looked for
 

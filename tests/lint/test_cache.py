@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 
 import agentlint
 from agentlint.lint.engine import cache, runner
+from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import read_settings
 from agentlint.plugin import hookimpl
@@ -81,7 +82,7 @@ def checked(monkeypatch):
 
 def check(project, plugins=None, **options):
     repository = Repository(project.root)
-    report = runner.check_repository(repository, read_settings(repository), plugins or Plugins(), **options)
+    report = runner.check_repository(Project(repository, read_settings(repository), plugins or Plugins()), **options)
     return report.as_json(), report.findings, [file.passages for file in report.files.values()]
 
 

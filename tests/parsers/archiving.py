@@ -34,7 +34,7 @@ def kept_list(data: bytes, root: Path) -> None:
     repository, passage = Repository(root), FILE.passages[1]
     with contextlib.suppress(AgentlintError):
         before = {key for key in kept.read_kept(repository) if key.isalnum()}
-        kept.remember(Writer(repository), FILE.path, [passage])
+        kept.update(Writer(repository), keep=[(FILE.path, passage)])
         assert kept.read_kept(repository) >= before | {kept.kept_key(FILE.path, passage)}
 
 
