@@ -17,12 +17,14 @@ Document = dict[str, Any]
 
 def set_hooks(writer: Writer, agent: str, path: str, *, installed: bool) -> Change:
     kind = "settings" if path == AGENTS[agent].files[0] else "shared-settings"
-    before, backup = writer.read(path), f"{STORE}/{agent}-{kind}.orig"
+    before = writer.read(path)
+    backup = f"{STORE}/{agent}-{kind}.orig"
     had_ours = is_ours(before or "")
     if not (installed or had_ours):
         return Change(path, before, before)
     current = parse(path, before)
-    theirs, original = _without_ours(current), writer.read(backup)
+    theirs = _without_ours(current)
+    original = writer.read(backup)
     after: str | None
     if installed:
         after = before if is_current(current, agent) else _dump(_with_ours(theirs, agent, path), before)
@@ -118,7 +120,8 @@ def _entry_without_ours(entry: Any) -> Any:
 
 
 def _with_ours(settings: Document, agent: str, path: str) -> Document:
-    layout, hooks = AGENTS[agent], dict(settings.get("hooks", {}))
+    layout = AGENTS[agent]
+    hooks = dict(settings.get("hooks", {}))
     for event, tools, command in _wanted(agent):
         if not isinstance(hooks.get(event, []), list):
             raise UnreadableFile(path, f"hooks.{event} is not a list, so the file is left alone")

@@ -69,7 +69,8 @@ class HookInspector:
         repository = self._repository
         if not repository.is_git or not (lines := clone.our_lines(file := clone.hook_file(repository))):
             return HookStatus("git")
-        path, obstacles = clone.display_path(repository, file), list(self._unreachable(lines))
+        path = clone.display_path(repository, file)
+        obstacles = list(self._unreachable(lines))
         if not os.access(file, os.X_OK):
             obstacles.append(f"{path} is not executable")
         scope = scope_of(repository, path) if clone.can_be_committed(repository, file) else "personal"

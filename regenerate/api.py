@@ -76,7 +76,8 @@ def refresh(
     With no `logs`, it finds the repository's own in the agents' folders. `accept` and `decline` take offers' ids.
     """
     with _as_our_errors():
-        project, options = project_at(path), RegenerateOptions(answers=offer_decisions(accept, decline))
+        project = project_at(path)
+        options = RegenerateOptions(answers=offer_decisions(accept, decline))
         import_into = partial(import_logs, project, paths=_existing(logs), outcomes=_optional(outcomes), team=team)
         with refreshing(project, import_into, options, dry_run=dry_run) as (result, _):
             errors = [*result.imported.errors, *result.archived.failures, *result.regenerated.errors]
@@ -94,7 +95,8 @@ def import_runs(
 ) -> ImportSummary:
     """Read logs into the run store of the repository around `path`, redacted."""
     with _as_our_errors():
-        project, paths = project_at(path), _existing(logs)
+        project = project_at(path)
+        paths = _existing(logs)
         with run_store(project.repository, "scratch" if dry_run else "write") as store:
             result = import_logs(project, store, paths, _optional(outcomes), team=team)
     raise_any(result.errors)
@@ -158,7 +160,8 @@ def refreshing(
         run_store(repository, "scratch" if dry_run else "write") as store,
     ):
         guidance = Guidance(repository, project.settings)
-        linter, targets = Linter(guidance, project.plugins), Targets(guidance, ())
+        linter = Linter(guidance, project.plugins)
+        targets = Targets(guidance, ())
         imported = import_into(store)
         removals = certain_removals(linter, list(targets.files()))
         archived = ArchiveResult(removals, *archive_removals(writer, removals), writer, targets.unreadable())

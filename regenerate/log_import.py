@@ -75,7 +75,8 @@ def import_logs(
     labels = read_labels(outcomes) if outcomes else {}
     importers = project.plugins.load_all("importers")
     job = ImportJob(store, importers, repository.root / repository.real_path(STORE), revive=bool(paths))
-    discovery, set_aside = SessionFinder(repository.root, ask_git, importers), 0
+    discovery = SessionFinder(repository.root, ask_git, importers)
+    set_aside = 0
     cores = min(usable_cores(), MAX_WORKERS)
     workers = cores if may_spawn and cores > 1 else 0
 

@@ -108,7 +108,8 @@ class RegenerateOptions(NamedTuple):
 
 def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: RegenerateOptions) -> Regeneration:
     """Learn lessons from `runs`, write them into the learned sections, and review the rest of the guidance."""
-    repository, ledger = writer.repository, read_ledger(writer)
+    repository = writer.repository
+    ledger = read_ledger(writer)
     if settled := _settle_conflicts(writer, ledger):
         return Regeneration(writer, 0, options.min_runs, settled=settled)
     archived = restorable(list_archived(read_records(repository)[0]))
@@ -143,7 +144,8 @@ def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options:
 
 def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
     """Undo every regeneration. Lines that agentlint has no record of writing stay in their file."""
-    ledger, result = read_ledger(writer), Regeneration(writer, 0, 0)
+    ledger = read_ledger(writer)
+    result = Regeneration(writer, 0, 0)
     guidance = Guidance(writer.repository, settings, writer.read)
     for path in sorted({*guidance.paths(), *filter(guidance.is_ours, ledger)}):
         try:
@@ -274,7 +276,8 @@ class _Rewriter:
         self, target: TargetFile, file: GuidanceFile, file_ledger: FileLedger, lessons: list[Lesson]
     ) -> list[Decision]:
         context = [self.said[path] for path in sorted(self.targets.read_with(target.path)) if path in self.said]
-        corpus, budget = self.targets.corpus, self.targets.budget(target.path, self.options.budget)
+        corpus = self.targets.corpus
+        budget = self.targets.budget(target.path, self.options.budget)
         return rewrite.decide(file, file_ledger, lessons, context, corpus, budget=budget, accepted=self.accepted)
 
     def _offers_among(self, decisions: list[Decision]) -> list[Offer]:
@@ -330,7 +333,8 @@ def _by_target(lessons: list[Lesson], targets: TargetFiles, ledger: Ledger) -> d
 
 def _open_target(writer: Writer, target: TargetFile, ledger: Ledger) -> tuple[GuidanceFile, FileLedger] | None:
     """The file to write to, and what is known of it. None for a skill or a package's file that the user deleted."""
-    file, file_ledger = _open(writer, target.path), ledger.get(target.path, FileLedger())
+    file = _open(writer, target.path)
+    file_ledger = ledger.get(target.path, FileLedger())
     file_ledger.lines = [line for line in file_ledger.lines if line.runs or (file and section.find(file, line.text))]
     if file is not None:
         return file, FileLedger() if section.body_rows(file) is None else file_ledger

@@ -159,7 +159,8 @@ def _judgement(project: Project, paths: tuple[str, ...], include_kept: bool, giv
 
 def asked_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
     """The planner that asks about a section at a time, as `git add -p` does."""
-    walk, writer = _Walk(linter), Writer(linter.guidance.repository, dry_run=True)
+    walk = _Walk(linter)
+    writer = Writer(linter.guidance.repository, dry_run=True)
     removals = []
     for file in files:
         cause = writer.obstacle(file.path)  # no answer about such a file could be acted on

@@ -97,7 +97,8 @@ def _remarks(state: HookStatus, shared: bool) -> str:
 def _summary(state: HookStatus) -> str:
     if not state.scope:
         return "unknown" if state.problems else "not installed"
-    age, ability = "current" if state.current else "out of date", "can run" if state.runs else "cannot run"
+    age = "current" if state.current else "out of date"
+    ability = "can run" if state.runs else "cannot run"
     return f"installed in {state.path} ({SCOPES[state.scope]}), {age}, {ability}"
 
 
@@ -108,7 +109,8 @@ def _print_removals(target: str, changes: list[Change], dry_run: bool) -> None:
 
 
 def _finish(outcome: HookChanges, output_format: str) -> None:
-    skipped, errors = list(map(str, outcome.skipped)), list(map(describe, outcome.errors))
+    skipped = list(map(str, outcome.skipped))
+    errors = list(map(describe, outcome.errors))
     if output_format == "json":
         rows = [
             {"target": target, "path": change.path, "changed": change.before != change.after}

@@ -130,7 +130,8 @@ def _commit_advice(result: Refresh) -> str:
     paths = [change.path for change in result.changes]
     ignored = result.writer.repository.ignored_among([*paths, *RECORDS])
     records = "" if ignored.issuperset(RECORDS) else " with .agentlint/"
-    shared, private = [path for path in paths if path not in ignored], [path for path in paths if path in ignored]
+    shared = [path for path in paths if path not in ignored]
+    private = [path for path in paths if path in ignored]
     if not private:
         return f"Commit these{records}."
     if not shared:

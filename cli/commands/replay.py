@@ -112,7 +112,8 @@ def command(**given: Any) -> None:
     from agentlint.cli.render import replay as render
     from agentlint.harness.replay.api import Replay
 
-    project, flags = open_project(), SimpleNamespace(**given)
+    project = open_project()
+    flags = SimpleNamespace(**given)
     request = read_request(project, flags)
     report_errors(known := list(project.plugins.problems))  # before anything is paid for
     replay = Replay(project, request, dry_run=flags.dry_run)

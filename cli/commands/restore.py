@@ -60,7 +60,8 @@ def command(
         repository_for(), ids, dry_run=dry_run, keep=keeps, discards=discards, or_at_end=or_at_end, into=into
     )
     warn_of_unstaged(writer)
-    items, diff = distinct(result.restored), writer.diff() if dry_run else ""
+    items = distinct(result.restored)
+    diff = writer.diff() if dry_run else ""
     entries = [entry_as_json(item) for item in items]
     if output_format == "json" and discards:
         print_json({"discarded": entries, "diff": diff})

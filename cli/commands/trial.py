@@ -35,7 +35,8 @@ def command(
     from agentlint.harness.trial.api import Trial
     from agentlint.harness.trial.arms import choose_arms
 
-    project, setup = open_project(), replace(setup, sources=(*named, *setup.sources))
+    project = open_project()
+    setup = replace(setup, sources=(*named, *setup.sources))
     plugin_status = report_errors(project.plugins.problems)  # before anything is paid for
     trial = Trial(project, setup, choose_arms(project.repository, arms), setup.tasks(project))
     if dry_run:

@@ -110,7 +110,8 @@ def actions(params: types.CodeActionParams) -> list[types.CodeAction]:
     if uri not in server.shown:
         return []
     version, buffer, findings = server.shown[uri]
-    first, last = params.range.start.line + 1, params.range.end.line + 1
+    first = params.range.start.line + 1
+    last = params.range.end.line + 1
     near = (finding for finding in findings if finding.line <= last and first <= finding.end_line)
     near = (one._replace(fix=None) if one.fix and not buffer.may_apply(one.fix) else one for one in near)
     return [fix for finding in near for fix in quick_fixes(finding, Document(uri, version), buffer.repository.root)]
@@ -149,7 +150,8 @@ def diagnostic(finding: Finding) -> types.Diagnostic:
 
 
 def quick_fixes(finding: Finding, document: Document, root: Path) -> Iterator[types.CodeAction]:
-    kind, about = types.CodeActionKind.QuickFix, [diagnostic(finding)]
+    kind = types.CodeActionKind.QuickFix
+    about = [diagnostic(finding)]
     if fix := finding.fix:
         title = FIX_TITLES.get(finding.rule, finding.advice)
         yield types.CodeAction(title, kind, about, is_preferred=fix.safe, edit=_fix(fix, document, root))

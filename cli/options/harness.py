@@ -90,7 +90,9 @@ def _take_attempt(given: dict[str, Any]) -> Any:
     env_options = dict(map(_setting, given.pop("env_options")))
     if sandbox := given.pop("sandbox"):
         env_options["sandbox"] = sandbox
-    name, rubric, condense_with = given.pop("environment"), given.pop("rubric"), given.pop("condense_with")
+    name = given.pop("environment")
+    rubric = given.pop("rubric")
+    condense_with = given.pop("condense_with")
     limits = Limits(*map(given.pop, ("max_steps", "max_run_tokens", "max_seconds", "condense_at")))
     agent = replace(take_agent(given), condense_with=condense_with)
     if condense_with and not limits.condense_at:

@@ -147,7 +147,8 @@ def _known_error(text: str, names: list[str]) -> tuple[str, KnownError]:
 def _proportion(text: str) -> Interval:
     """A count out of a total brings its own uncertainty along."""
     part, is_count, whole = text.partition("/")
-    hits, trials = _number(part), _number(whole) if is_count else 1
+    hits = _number(part)
+    trials = _number(whole) if is_count else 1
     if not 0 < hits <= trials < math.inf:
         raise click.BadParameter(f"'{text}' is not a share such as 0.8 or 40/50", param_hint="--known-error")
     return binomial(hits, trials) if is_count else Interval(hits, hits, hits)

@@ -34,7 +34,8 @@ class Style(NamedTuple):
 def render(report: Report, style: Style) -> str:
     lines: list[str] = []
     for path, group in groupby(report.findings, key=lambda finding: finding.path):
-        findings, file = list(group), report.files.get(path)
+        findings = list(group)
+        file = report.files.get(path)
         if hidden := {finding.line for finding in findings if not finding.quotes and finding.severity == "error"}:
             findings = [f._replace(quotes=hidden.isdisjoint(range(f.line, f.end_line + 1))) for f in findings]
         for finding in (finding for finding in findings if finding.severity != "suggestion"):
@@ -78,7 +79,9 @@ def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[st
 def _by_section(findings: list[Finding], extents: Mapping[int, Extent], style: Style) -> list[str]:
     lines = []
     for heading, group in groupby(findings, key=lambda finding: extents[finding.line][0]):
-        members, by_rule, tokens = list(group), Counter[str](), 0
+        members = list(group)
+        by_rule = Counter[str]()
+        tokens = 0
         for finding in members:
             by_rule[finding.rule] += extents[finding.line][1]
             tokens += extents[finding.line][2]

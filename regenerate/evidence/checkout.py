@@ -115,7 +115,8 @@ class Checkout:
         return is_known(program) and (program in PURPOSE_OF_TOOL or not DOWNLOADS.intersection(invocation.launcher))
 
     def _missing_task(self, invocation: Invocation, folder: str) -> str:
-        program, task = invocation.program, invocation.task
+        program = invocation.program
+        task = invocation.task
         is_built_in = (program in PACKAGE_MANAGERS and task in BUILT_IN_TASKS) or invocation.name == ("bun", "test")
         if program not in RUNNERS or is_built_in or CHOOSES_A_PACKAGE.intersection(invocation.name):
             return ""

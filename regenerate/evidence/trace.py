@@ -109,7 +109,8 @@ class _Tracer:
         action, seen = step.action, step.observation
         if action:
             if action.cwd:
-                self.folder, self.exported = self.places.absolute(action.cwd), {}
+                self.folder = self.places.absolute(action.cwd)
+                self.exported = {}
             if action.edits:
                 if not (seen and seen.is_error):
                     self.epoch += 1
@@ -124,7 +125,8 @@ class _Tracer:
         self.spent += (len(step.text) + len((action and action.command) or "") + len(seen.text if seen else "")) // 4
 
     def _take_tool(self, index: int, action: Action, output: str) -> None:
-        tool, arguments = action.tool.lower(), action.arguments
+        tool = action.tool.lower()
+        arguments = action.arguments
         if tool in ("skill", "activate_skill"):
             self.trace.skills.append(TraceEvent(index, str(first_of(arguments, "skill", "name", "command"))))
         elif tool in SEARCHES:
@@ -134,7 +136,8 @@ class _Tracer:
 
     def _take_commands(self, index: int, step: Step, line: str) -> None:
         commands = parse(line)
-        statuses, purposes = results_of(commands, step.observation), purposes_of(commands, step.observation)
+        statuses = results_of(commands, step.observation)
+        purposes = purposes_of(commands, step.observation)
         placed = with_folders(line, self.folder, self.places.absolute)
         for (command, folder), status, purpose in zip(placed, statuses, purposes, strict=True):
             self.folder = folder
@@ -180,7 +183,8 @@ class _Tracer:
         return any(above in repository.files or f"{above}/" in repository.files for above in upwards(folder)[:-1])
 
     def _take_effects(self, index: int, step: Step, command: Command, line: str) -> None:
-        program, words = invocation_of(command.words).program, command.words
+        program = invocation_of(command.words).program
+        words = command.words
         for path in files_written(command):
             self._edited(index, path)
             if EDITS_FROM_CODE.search(line):

@@ -80,7 +80,8 @@ def _is_variant(uses: list[Use]) -> bool:
 
 def _complements(uses: list[Use], main: list[Use]) -> bool:
     """Two tools, or two of the project's tasks, that runs use side by side: neither stands in for the other."""
-    one, other = uses[0][1].invocation, main[0][1].invocation
+    one = uses[0][1].invocation
+    other = main[0][1].invocation
     both = {trace.origin for trace, _ in uses} & {trace.origin for trace, _ in main}
     return is_the_projects_own(one) == is_the_projects_own(other) and len(both) >= MOST * len(occurrences_of(main))
 
@@ -90,7 +91,8 @@ def _lessons(
 ) -> Iterator[Lesson]:
     if purpose == "install" and any(word[0] != "-" and not corpus.checkout.has(word) for word in spelling.arguments):
         return  # it adds a package, which is one task's business
-    evidence, family = occurrences_of(uses), corpus.values.masked(family, spelling.folder)
+    evidence = occurrences_of(uses)
+    family = corpus.values.masked(family, spelling.folder)
     score = TOKENS_TO_FIND_A_COMMAND * len(evidence)
     text = f"{title}: {code(spelling.line)}"
     if spelling.folder != corpus.checkout.package_of(spelling.folder):

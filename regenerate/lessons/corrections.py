@@ -81,7 +81,8 @@ def repeated_corrections(corpus: Corpus) -> Iterator[Lesson]:
 
 def against_correction(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     """Runs in which the user said the opposite."""
-    rule, said = frozenset(claim.subject), corpus.once(_said_about)
+    rule = frozenset(claim.subject)
+    said = corpus.once(_said_about)
     # An opposite shares over half of the words, so it has one of the rarer half.
     words = sorted({word.lstrip("!") for word in rule}, key=lambda word: len(said.get(word, ())))
     near = sorted((one for word in words[: len(words) // 2 + 1] for one in said.get(word, ())), key=lambda one: one[0])

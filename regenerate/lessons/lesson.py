@@ -72,7 +72,8 @@ class Corpus:
         self._by_opening: dict[Words, list[Use]] = defaultdict(list)
         for trace in traces:
             for attempt in trace.attempts:
-                line, use = _index_words(attempt.line), (trace, attempt)
+                line = _index_words(attempt.line)
+                use = (trace, attempt)
                 for length in range(1, len(line) + 1):
                     self._by_opening[line[:length]].append(use)
 

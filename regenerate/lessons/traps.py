@@ -164,7 +164,8 @@ def _difference(failed: TracedCommand, worked: TracedCommand, between: list[Trac
     if failed.folder != worked.folder or not is_same_work or had_a_wrong_path:
         return None
     for name in (after.name, before.name):
-        bad, good = _before(name, failed.line), _before(name, worked.line)
+        bad = _before(name, failed.line)
+        good = _before(name, worked.line)
         if bad is not None and good is not None and bad != good:
             return _swap(failed, bad, good, name)
     if failed.cause == "command not found" and failed.words[1:] == worked.words[1:] and failed.words[1:]:
@@ -200,7 +201,8 @@ def _swap(failed: TracedCommand, bad: Words, good: Words, name: Words) -> Lesson
 
 
 def _options(failed: TracedCommand, worked: TracedCommand) -> LessonClaim | None:
-    before, after = failed.invocation.arguments, worked.invocation.arguments
+    before = failed.invocation.arguments
+    after = worked.invocation.arguments
     dropped = tuple(word for word in before if word not in after and word.startswith("-"))
     if failed.cause == "unknown option" and len(dropped) == 1:
         added = tuple(word for word in after if word not in before and word.startswith("-"))
@@ -270,7 +272,8 @@ def _text(claim: LessonClaim, cause: str) -> str:
         where = "" if claim.elsewhere is None else f" in {_place(claim.elsewhere)}"
         return f"- If {code(claim.subject)} {fails}, run {code(claim.remedy)}{where} and try again."
     if claim.kind == "folder":
-        right, wrong = _place(claim.remedy[0]), _place(claim.folder)
+        right = _place(claim.remedy[0])
+        wrong = _place(claim.folder)
         return f"- Run {code(claim.subject)} in {right}; in {wrong} it {fails}."
     if claim.subject[-len(claim.remedy) :] == claim.remedy:
         prefix = code(claim.subject[: -len(claim.remedy)])

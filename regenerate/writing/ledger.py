@@ -91,7 +91,8 @@ def _add_record(ledger: Ledger, record: dict[str, Any], location: str) -> None:
     file_ledger = ledger.setdefault(as_path(str(record["file"])), FileLedger())
     if "text" not in record:
         preface = record["preface"]
-        file_ledger.preface, file_ledger.padding = None if preface is None else str(preface), int(record["padding"])
+        file_ledger.preface = None if preface is None else str(preface)
+        file_ledger.padding = int(record["padding"])
         return
     kind, folder, subject, remedy, elsewhere = record["claim"]
     claim = LessonClaim(

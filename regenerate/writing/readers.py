@@ -28,7 +28,8 @@ class Readership:
 
     def notice_unlinted(self, folder: str) -> None:
         """Add the files that agents load though `check` leaves them alone, such as those that git ignores."""
-        guidance, repository = self.guidance, self.guidance.repository
+        guidance = self.guidance
+        repository = self.guidance.repository
         for name in sorted({folder + base for agent in self._in_use(folder) for base in agent.file_names}):
             if name in guidance.names or name in guidance.unreadable or not repository.exists(name):
                 continue
@@ -58,8 +59,10 @@ class Readership:
 
     def can_bridge(self, folder: str) -> bool:
         """Whether Claude Code made runs, and a new CLAUDE.md is all that it lacks to read the folder's AGENTS.md."""
-        claude, names = self.guidance.agent(CLAUDE_CODE), self.guidance.names
-        target, bridge = folder + "AGENTS.md", folder + "CLAUDE.md"
+        claude = self.guidance.agent(CLAUDE_CODE)
+        names = self.guidance.names
+        target = folder + "AGENTS.md"
+        bridge = folder + "CLAUDE.md"
         if claude not in self.agents or is_excluded(claude, self.guidance, target, bridge):
             return False
         chosen = entry_names(claude, {*names, target}, folder)

@@ -38,7 +38,8 @@ def body_rows(file: GuidanceFile) -> range | None:
 
 def find(file: GuidanceFile, text: str) -> range | None:
     """Where `text` stands in the section, word for word."""
-    rows, wanted = body_rows(file) or range(0), text.split("\n")
+    rows = body_rows(file) or range(0)
+    wanted = text.split("\n")
     for row in rows:
         found = range(row, row + len(wanted))
         following = file.lines[found.stop] if found.stop in rows else ""
@@ -73,7 +74,8 @@ def with_section(file: GuidanceFile, ledger: FileLedger) -> GuidanceFile:
 
 def with_text(file: GuidanceFile, text: str, instead_of: range | None = None) -> GuidanceFile:
     """`file` with `text` in place of some rows, or else after the section's last line."""
-    rows, newline = body_rows(file) or range(0), newline_of(file.text)
+    rows = body_rows(file) or range(0)
+    newline = newline_of(file.text)
     added = [line + newline for line in text.split("\n")]
     if instead_of is None:
         last = max((row for row in rows if not is_blank(file.lines[row])), default=rows.start - 1)
@@ -114,7 +116,8 @@ def without_section(file: GuidanceFile, ledger: FileLedger) -> str | None:
     ours = {row for line in ledger.lines for row in find(file, line.text) or ()}
     theirs = others_lines(file, ledger)
     kept = [file.lines[row] for row in range(theirs[0], theirs[-1] + 1) if row not in ours] if theirs else []
-    above, below = "".join(file.lines[: rows.start - 1]), "".join(kept + file.lines[rows.stop + 1 :])
+    above = "".join(file.lines[: rows.start - 1])
+    below = "".join(kept + file.lines[rows.stop + 1 :])
     if not below:
         for _ in range(min(ledger.padding, 2)):
             above = above.removesuffix("\n").removesuffix("\r")
@@ -152,7 +155,8 @@ def _sides(text: str) -> tuple[str, str] | None:
     part, has_a_conflict = "", False
     for line in split_lines(text):
         if CONFLICT_MARKER.fullmatch(line) and line[0] in may_follow[part]:
-            part, has_a_conflict = line[0].strip(">"), True
+            part = line[0].strip(">")
+            has_a_conflict = True
         else:
             for side in readers[part]:
                 side.append(line)

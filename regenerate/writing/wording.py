@@ -83,7 +83,8 @@ class Rewording:
         from agentlint.lint.judge.reply_cache import ReplyCache
         from agentlint.plugin.models import open_model
 
-        self._model, self._answers = open_model(spec, plugins), ReplyCache(spec, BRIEFING)
+        self._model = open_model(spec, plugins)
+        self._answers = ReplyCache(spec, BRIEFING)
         self.refused: set[str] = set()
 
     def __call__(self, line: str) -> str:
@@ -105,13 +106,15 @@ def says_the_same(line: str, wording: str) -> bool:
         return True
     if not (wording.isprintable() and re.match(r"- (?:[^\W\d_]|`)", wording)):
         return False
-    tokens, new_tokens = _TOKEN.findall(line[2:]), _TOKEN.findall(wording[2:])
+    tokens = _TOKEN.findall(line[2:])
+    new_tokens = _TOKEN.findall(wording[2:])
     spans, new_spans = (Counter(token for token in each if token[0] == "`") for each in (tokens, new_tokens))
     if spans - new_spans or not all(span[1:-1].isidentifier() for span in new_spans - spans):
         return False
     if any(line.count(mark) != wording.count(mark) for mark in "()"):
         return False
-    before, after = _sentences(tokens), _sentences(new_tokens)
+    before = _sentences(tokens)
+    after = _sentences(new_tokens)
     if [phrase for sentence in before for phrase in sentence] == [phrase for sentence in after for phrase in sentence]:
         return True
     return sorted(before) == sorted(after) and LEANS_ON_THE_LAST.isdisjoint(sentence[0][0] for sentence in before)

@@ -82,7 +82,8 @@ def generate_tasks(out: Path, dry_run: bool, output_format: str, **given: Any) -
 
 
 def _batch_json(tally: BatchTally, out: Path) -> dict[str, Any]:
-    facts, causes = ("app", "template", "instruction", "rounds", "probes"), ("stage", "reason", "app", "instruction")
+    facts = ("app", "template", "instruction", "rounds", "probes")
+    causes = ("stage", "reason", "app", "instruction")
     return {
         "wanted": tally.wanted,
         "kept": len(tally.kept),
@@ -108,7 +109,8 @@ def _print_batch(tally: BatchTally, out: Path, dry_run: bool) -> None:
     if tally.resumed:
         summary += f", {tally.resumed:,} of them from an earlier run"
     if kept:
-        templates, probes = count(len({task.template for task in kept}), "template"), sum(task.probes for task in kept)
+        templates = count(len({task.template for task in kept}), "template")
+        probes = sum(task.probes for task in kept)
         summary += f": {templates}, checked against {probes:,} near misses and valid variants. "
         summary += "Nothing was written" if dry_run else f"They are in {paint(str(out))}"
     if tally.tokens:
@@ -151,7 +153,8 @@ def import_(paths: tuple[Path, ...], out: Path, hubs: tuple[str, ...], dry_run: 
     else:
         for bundle, cause in skipped.items():
             warn(f"{bundle}: {cause}")
-        verb, bundles = "Would import" if dry_run else "Imported", count(len(results), "bundle")
+        verb = "Would import" if dry_run else "Imported"
+        bundles = count(len(results), "bundle")
         summary = f"{verb} {len(imported):,} of {bundles} into {paint(str(out))}."
         if unchecked := sum(not result.is_golden_checked for result in imported):
             summary += f" {unchecked:,} had no golden patch, so nothing shows that their reward can reach 1."
@@ -191,7 +194,8 @@ def mine_tasks(output: Path | None, workers: int, dry_run: bool, output_format: 
         raise AgentlintError(f"{repository.root}: is not a git repository, so it has no history to mine")
     _check_command(given["test"])
     setup = SetupSpec(*(given.pop(name) for name in ("setup", "python", "tools", "sandbox", "image")))
-    root, request = repository.root, MiningRequest(setup=setup, **given)
+    root = repository.root
+    request = MiningRequest(setup=setup, **given)
     if dry_run:
         subjects = {commit.id: commit.message.partition("\n")[0] for commit in candidates(root, request)}
         _print_candidates(subjects, output_format)
@@ -226,7 +230,8 @@ def _print_candidates(subjects: dict[str, str], output_format: str) -> None:
 
 
 def _print_mined(examined: list[ExaminedCommit], folder: Path, output_format: str) -> None:
-    tasks, dropped = [each for each in examined if each.task], [each for each in examined if not each.task]
+    tasks = [each for each in examined if each.task]
+    dropped = [each for each in examined if not each.task]
     if output_format == "json":
         print_json({"folder": str(folder), "tasks": list(map(asdict, tasks)), "dropped": list(map(asdict, dropped))})
         return
@@ -275,7 +280,8 @@ def research_tasks(
     from agentlint.harness.report.progress import Progress
     from agentlint.plugin.models import open_model
 
-    writer, documents = open_model(model) if model else None, FolderSearch(folder)
+    writer = open_model(model) if model else None
+    documents = FolderSearch(folder)
     for path, cause in documents.passed_over().items():
         warn(f"{folder / path}: passed over: {cause}")
     with Progress(wanted, unit="task") as progress:

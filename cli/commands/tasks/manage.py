@@ -63,7 +63,8 @@ def _apps() -> list[dict[str, Any]]:
 
     rows = []
     for name in mock_apps():
-        entry, built_in = as_solvable(MockApp(name)), sum(task.startswith(f"{name}/") for task in TEMPLATES)
+        entry = as_solvable(MockApp(name))
+        built_in = sum(task.startswith(f"{name}/") for task in TEMPLATES)
         collections = list(entry.schema.collections) if entry else []
         facts = [f"generates tasks on {', '.join(collections)}"] if entry else []
         if built_in:
@@ -258,7 +259,8 @@ def export(sources: tuple[str, ...], out: Path, seed: int, dry_run: bool, output
             warn(f"{name}: {cause}")
         for folder in report.written if dry_run else ():
             click.echo(paint(folder))
-        verb, tasks = "Would write" if dry_run else "Wrote", count(len(report.written), "Harbor task")
+        verb = "Would write" if dry_run else "Wrote"
+        tasks = count(len(report.written), "Harbor task")
         left = f" Left {len(report.already_there):,} that were there already." if report.already_there else ""
         click.echo(f"{verb} {tasks} to {paint(str(out))}.{left}")
     if report.skipped:
