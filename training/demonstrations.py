@@ -52,9 +52,7 @@ class Conversation:
         return next((message.text for message in self.messages if message.role == "user"), "")
 
 
-def stored(
-    root: Path, *, only_successes: bool, on_refused: Callable[[], object] = lambda: None
-) -> Iterator[Conversation]:
+def stored(root: Path, on_refused: Callable[[], object], *, only_successes: bool) -> Iterator[Conversation]:
     """The run store's runs, as conversations.
 
     A success counts if a verifier or a person's label says so: a log's own signs are too weak to train on.

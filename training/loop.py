@@ -45,8 +45,6 @@ STYLES: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class TrainingReport:
-    """The outcome of a training: where the model is, and the metrics of every step."""
-
     model: Path
     records: Sequence[Record]
     faults: int  # episodes that were left out in this call
@@ -86,37 +84,34 @@ def train(
                 f"{folder}: other tasks would now be held out than at the start, since their files have changed. "
                 "Undo that, or name a new folder and give the last checkpoint as the model"
             )
-        loop = _Loop(session, folder, state["records"], is_main, on_record)
-        stack.callback(loop.close)
+        log = stack.enter_context(_logging(folder, state["records"])) if is_main else None
         if last:
             with checkpoints.reading(last[0]):
                 session.policy.restore(last[0])
             session.transcripts = [Row(tokens, list(map(Kind, kinds))) for tokens, kinds in state["transcripts"] or ()]
-        loop.run(last[0] if last else None)
+        _Loop(session, folder, state["records"], log, on_record).run(last[0] if last else None)
         if not is_main:
             return None
         with checkpoints.replacing(folder / MODEL) as draft:
             session.policy.export(draft)
-        return TrainingReport(folder / MODEL, loop.records, session.faults)
+        return TrainingReport(folder / MODEL, state["records"], session.faults)
 
 
+@dataclass
 class _Loop:
     """Takes the steps that `records` lack, and logs, evaluates and saves on the way."""
 
-    def __init__(
-        self,
-        session: TrainingSession,
-        folder: Path,
-        records: Sequence[Record],
-        is_main: bool,
-        on_record: Callable[[Record], None] | None,
-    ) -> None:
-        self.records, self._session, self._folder, self._on_record = list(records), session, folder, on_record
-        self._log = TrainingLog(folder, records) if is_main else None
-        self._done = [record["stage"] for record in records if record["kind"] == "train"]
+    session: TrainingSession
+    folder: Path
+    records: list[Record]
+    log: Callable[[Record], None] | None  # only the main process has one
+    on_record: Callable[[Record], None] | None
+
+    def __post_init__(self) -> None:
+        self._done = [record["stage"] for record in self.records if record["kind"] == "train"]
 
     def run(self, checkpoint: Path | None) -> None:
-        session, recipe, done = self._session, self._session.recipe, self._done
+        session, recipe, done = self.session, self.session.recipe, self._done
         # All the data is read first, so that a later stage's mistake shows now.
         pending = [
             n for n, stage in enumerate(recipe.stages) if n >= max(done, default=0) and done.count(n) < stage.steps
@@ -142,31 +137,27 @@ class _Loop:
         if self.records and self.records[-1]["kind"] == "train":  # a stage was shortened to what it had done
             self._evaluate(done[-1])
 
-    def close(self) -> None:
-        if self._log:
-            self._log.close()
-
     def _evaluate(self, stage: int) -> None:
-        if self._session.split.held_out:
-            self._add("held_out", stage, self._session.evaluate())
+        if self.session.split.held_out:
+            self._add("held_out", stage, self.session.evaluate())
 
     def _add(self, kind: str, stage: int, metrics: dict[str, float]) -> None:
-        trainer = self._session.recipe.stages[stage].trainer
+        trainer = self.session.recipe.stages[stage].trainer
         self.records.append({"step": len(self._done), "kind": kind, "stage": stage, "trainer": trainer, **metrics})
-        if self._log:
-            self._log.add(self.records[-1])
-            if self._on_record:
-                self._on_record(self.records[-1])
+        if self.log:
+            self.log(self.records[-1])
+            if self.on_record:
+                self.on_record(self.records[-1])
 
     def _save(self, optimizer: torch.optim.Optimizer | None) -> None:
-        if self._log:
+        if self.log:
             state = {
-                "recipe": self._session.recipe.identity(),
-                "held_out": self._session.split.held_out_key,
+                "recipe": self.session.recipe.identity(),
+                "held_out": self.session.split.held_out_key,
                 "records": self.records,
-                "transcripts": [(row.tokens, row.kinds) for row in self._session.transcripts or ()],
+                "transcripts": [(row.tokens, row.kinds) for row in self.session.transcripts or ()],
             }
-            checkpoints.save(self._folder, len(self._done), self._session.policy, optimizer, state)
+            checkpoints.save(self.folder, len(self._done), self.session.policy, optimizer, state)
 
     @contextlib.contextmanager
     def _distrusting_last_update(self) -> Iterator[None]:
@@ -174,7 +165,7 @@ class _Loop:
         try:
             yield
         except Diverged as error:
-            for checkpoint in checkpoints.checkpoints_in(self._folder)[1:] if self._log else ():
+            for checkpoint in checkpoints.checkpoints_in(self.folder)[1:] if self.log else ():
                 if checkpoints.step_of(checkpoint) == len(self._done):
                     checkpoints.discard(checkpoint)
             advice = "Lower the stage's learning_rate, and run it again"
@@ -222,46 +213,43 @@ def _stopping_clearly(folder: Path) -> Iterator[None]:
         raise AgentlintError(f"{message}{kept}.") from error
 
 
-class TrainingLog:
-    """Writes the metrics as they come. Starts from a checkpoint's records, and forgets what was logged after them."""
+@contextlib.contextmanager
+def _logging(folder: Path, records: Sequence[Record]) -> Iterator[Callable[[Record], None]]:
+    """Gives a function that logs a record. The logs restart from `records`, which are drawn at the end."""
+    for stale in (folder / METRICS, *(folder / EVENTS).glob("events.out.tfevents.*")):
+        stale.unlink(missing_ok=True)
+    events: Any = SummaryWriter(folder / EVENTS)
 
-    def __init__(self, folder: Path, records: Sequence[Record]) -> None:
-        self._folder = folder
-        self.records: list[Record] = []
-        for stale in (folder / METRICS, *(folder / EVENTS).glob("events.out.tfevents.*")):
-            stale.unlink(missing_ok=True)
-        self._events: Any = SummaryWriter(folder / EVENTS)
-        for record in records:
-            self.add(record)
-
-    def add(self, record: Record) -> None:
-        self.records.append(record)
-        with (self._folder / METRICS).open("a", encoding="utf-8") as file:
+    def log(record: Record) -> None:
+        with (folder / METRICS).open("a", encoding="utf-8") as file:
             print(json.dumps(record), file=file)
         for name in record.keys() - LABELS:
-            self._events.add_scalar(f"{record['kind']}/{name}", record[name], record["step"])
-        self._events.flush()
+            events.add_scalar(f"{record['kind']}/{name}", record[name], record["step"])
+        events.flush()
 
-    def close(self) -> None:
-        self._events.close()
-        self.draw()
+    for record in records:
+        log(record)
+    try:
+        yield log
+    finally:
+        events.close()
+        _draw_curve(folder, records)
 
-    def draw(self) -> None:
-        names = [name for name in PANELS if any(name in record for record in self.records)]
-        if not names:
-            return
-        figure = Figure(figsize=(4.2 * len(names), 3.4), layout="constrained")
-        starts = {record["stage"]: record for record in reversed(self.records) if record["kind"] == "train"}
-        for axes, name in zip(figure.subplots(1, len(names), squeeze=False, sharex=True)[0], names, strict=True):
-            for kind, style in STYLES.items():
-                if points := [
-                    (each["step"], each[name]) for each in self.records if each["kind"] == kind and name in each
-                ]:
-                    axes.plot(*zip(*points, strict=True), clip_on=False, **style)
-            for first in starts.values() if len(starts) > 1 else ():
-                axes.axvline(first["step"] - 1, color="#cccccc", linestyle=":")
-            axes.set(title=PANELS[name], xlabel="Step", ylim=(0, 1 if name == "success" else None))
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-            axes.spines[["top", "right"]].set_visible(False)
-            axes.legend(frameon=False)
-        figure.savefig(self._folder / CURVE, dpi=110)
+
+def _draw_curve(folder: Path, records: Sequence[Record]) -> None:
+    names = [name for name in PANELS if any(name in record for record in records)]
+    if not names:
+        return
+    figure = Figure(figsize=(4.2 * len(names), 3.4), layout="constrained")
+    starts = {record["stage"]: record for record in reversed(records) if record["kind"] == "train"}
+    for axes, name in zip(figure.subplots(1, len(names), squeeze=False, sharex=True)[0], names, strict=True):
+        for kind, style in STYLES.items():
+            if points := [(each["step"], each[name]) for each in records if each["kind"] == kind and name in each]:
+                axes.plot(*zip(*points, strict=True), clip_on=False, **style)
+        for first in starts.values() if len(starts) > 1 else ():
+            axes.axvline(first["step"] - 1, color="#cccccc", linestyle=":")
+        axes.set(title=PANELS[name], xlabel="Step", ylim=(0, 1 if name == "success" else None))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(frameon=False)
+    figure.savefig(folder / CURVE, dpi=110)

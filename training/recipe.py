@@ -35,16 +35,12 @@ DATA_SOURCES = ("runs", "solutions", "condensing", "extraction")
 
 
 class LoraOptions(YamlModel):
-    """The low-rank adapters that are trained in place of the whole model."""
-
     rank: Count = 16
     alpha: Positive = 32
     layers: Count | None = None
 
 
 class Rollouts(YamlModel):
-    """How episodes are sampled during training."""
-
     max_steps: Count = 8
     max_tokens: Count = 256
     temperature: Annotated[float, Field(gt=0, le=2)] = 0.8
@@ -54,8 +50,6 @@ class Rollouts(YamlModel):
 
 
 class HeldOut(YamlModel):
-    """Which tasks are kept out of training, to measure on, and how often."""
-
     tasks: Names = []
     count: Annotated[int, Field(ge=0, strict=True)] = 64
     share: Annotated[float, Field(gt=0, lt=1)] = 0.2
@@ -63,8 +57,6 @@ class HeldOut(YamlModel):
 
 
 class RecipeStage(YamlModel):
-    """One stretch of training, with one trainer."""
-
     trainer: str = "echo"
     steps: Count = 6
     batch: Count = 8
@@ -79,8 +71,6 @@ class RecipeStage(YamlModel):
 
 
 class Recipe(YamlModel):
-    """A whole recipe file, with defaults for what it leaves out."""
-
     version: Literal[1] = 1
     model: Text = "HuggingFaceTB/SmolLM2-135M-Instruct"
     lora: LoraOptions | None = LoraOptions()

@@ -41,16 +41,12 @@ PATIENCE_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class RolloutRequest:
-    """An episode for the policy to play."""
-
     attempt: Attempt
     seed: str  # of the policy's choices
 
 
 @dataclass(frozen=True)
 class PlayedEpisode:
-    """A finished episode, with its tokens."""
-
     rows: Sequence[Row] = ()
     result: Result | None = None  # None if the episode could not begin
     fault: str = ""
@@ -204,11 +200,11 @@ class TokenizedEpisode:
         return len(self.cursor.row.tokens) + self._settings.max_tokens <= self._context
 
 
-def open_policy(recipe: Recipe, device: torch.device) -> LanguagePolicy | pixels.PixelPolicy:
+def open_policy(recipe: Recipe, device: torch.device) -> LanguagePolicy | PixelPolicy:
     """Load the recipe's model as a policy. Every process starts from the same weights."""
     torch.manual_seed(recipe.seed)
     if (is_saved := Path(recipe.model, pixels.FILE_NAME).is_file()) or recipe.model == PIXELS:
-        policy = pixels.PixelPolicy(device)
+        policy = PixelPolicy(device)
         if is_saved:
             with checkpoints.reading(Path(recipe.model)):
                 policy.restore(Path(recipe.model))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import Any, Self
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -81,13 +81,14 @@ def split_of(recipe: Recipe, context: TrainingContext) -> Split:
     return Split(recipe, attempt)
 
 
-class TrainingSession:
+class TrainingSession(contextlib.ExitStack):
     """An open policy, with its tasks and environments. Use it in a `with` block.
 
     Under a launcher every process makes one, and each takes its share of every batch.
     """
 
     def __init__(self, recipe: Recipe, context: TrainingContext | None = None) -> None:
+        super().__init__()
         self.recipe, self._context = recipe, context or TrainingContext()
         self._plugins = Plugins(self._context.disabled_plugins)
         self._trainers = [trainer_of(stage, self._plugins) for stage in recipe.stages]
@@ -97,18 +98,11 @@ class TrainingSession:
         self.faults = 0
         # The first evaluation's episodes. Every later one measures how well their output is predicted.
         self.transcripts: list[Row] | None = None
-        self._stack = contextlib.ExitStack()
-        self._runner = self._stack.enter_context(RolloutRunner(self.policy, recipe.rollouts, self._plugins))
+        self._runner = self.enter_context(RolloutRunner(self.policy, recipe.rollouts, self._plugins))
         self._executor: Executor | None = None
         if self._context.workers > 1 or self._context.ray_address:
             executor = Executor(self._context.workers, ray_address=self._context.ray_address)
-            self._executor = self._stack.enter_context(executor)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: Any) -> None:
-        self._stack.__exit__(*error)
+            self._executor = self.enter_context(executor)
 
     def learner(self, number: int) -> Learner:
         stage, trainer = self.recipe.stages[number], self._trainers[number]
@@ -139,10 +133,8 @@ class TrainingSession:
         scores = gather_object([(result.succeeded, result.reward) for result in results])
         metrics = dict(zip(("success", "reward"), map(fmean, zip(*scores, strict=True)), strict=False))
         if self.transcripts is None:
-            rows = (row for each in played for row in each.rows)
-            self.transcripts = gather_object(
-                [row for row in rows if Kind.OBSERVATION in row.kinds and not row.pictures]
-            )
+            rows = (row for each in played for row in each.rows if Kind.OBSERVATION in row.kinds)
+            self.transcripts = gather_object([row for row in rows if not row.pictures])
         if self.transcripts:
             metrics["observation_nats"] = self._observation_nats(self.transcripts)
         return metrics | {"scored": len(scores)}
@@ -216,9 +208,7 @@ class TrainingSession:
 
     def _stored(self, source: str, on_refused: Callable[[], None]) -> Iterator[Conversation]:
         threshold = self.recipe.rollouts.condense_at or max(self.recipe.rollouts.context // 4, LEAST_THRESHOLD)
-        for conversation in demonstrations.stored(
-            self._context.root, only_successes=source == "runs", on_refused=on_refused
-        ):
+        for conversation in demonstrations.stored(self._context.root, on_refused, only_successes=source == "runs"):
             if self.split.is_held_out(conversation.task):
                 continue
             if source == "runs":

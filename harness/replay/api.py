@@ -1,12 +1,11 @@
 """A replay in a repository, from opening its logs to writing its report. The `replay` command calls this."""
 
-import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO
 
 import orjson
 
@@ -16,7 +15,7 @@ from agentlint.harness.jobs.journal import Journal, open_journal
 from agentlint.harness.jobs.resumable import Budget, ResumableJobs, usual_workers
 from agentlint.harness.replay.job import ArmTurn, ReplayedTurn, ReplayJob, ReplayWorker
 from agentlint.harness.replay.model_calls import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget, without_secrets
-from agentlint.harness.replay.plan import ReplayPlan, make_plan
+from agentlint.harness.replay.plan import ReplayPlan, Show, make_plan
 from agentlint.harness.replay.results.estimates import KnownError
 from agentlint.harness.replay.results.result import (
     ReplayResult,
@@ -31,20 +30,18 @@ from agentlint.harness.replay.results.summary import counted, write_report
 from agentlint.harness.replay.results.turn_log import write_turn
 from agentlint.harness.replay.sampling import (
     InputCounts,
-    SampledTurn,
     Sampling,
     Source,
     files_source,
     sample_turns,
     with_shared_refusals,
 )
-from agentlint.harness.replay.setup import LOGGED, ArmGuidance, ReplaySetup
+from agentlint.harness.replay.setup import ArmGuidance, ReplaySetup
 from agentlint.harness.replay.turn import Turn
 from agentlint.harness.report.progress import Progress
 from agentlint.lint.project import Project
 from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Run
 from agentlint.runs.privacy.private_file import private_file
 
@@ -72,16 +69,6 @@ class ReplayRequest:
     fresh: bool = False  # ask again for what the journal holds
 
 
-class ReplayResources(NamedTuple):
-    """What a replay runs on, and what it may spend."""
-
-    plugins: Plugins
-    journal: Journal
-    executor: Executor
-    budget: Budget = Budget()
-    fresh: bool = False  # ask again for what the journal holds
-
-
 class Replay:
     """A replay: `plan` reads the logs and asks no model, and `conduct` carries the plans out."""
 
@@ -93,7 +80,7 @@ class Replay:
         # The forecast's deviations that a back-test cannot look for, with no judge.
         self.untested = list(self.forecast["sentences"]) if self.forecast and not request.setup.judge else []
 
-    def plan(self, show: Callable[[dict[str, Any]], object] | None = None) -> list[ReplayPlan]:
+    def plan(self, show: Show | None = None) -> list[ReplayPlan]:
         """The replay's plan, then the back-test's; either may be absent. `show` is given what would be sent."""
         request = self._request
         inputs = [] if self.forecast else [(request.logs, request.setup)]
@@ -115,21 +102,73 @@ class Replay:
     def conduct(self, plans: Sequence[ReplayPlan]) -> ReplayResult:
         """Gives the result, which is also saved with its report. With a `forecast`, gives only the back-test."""
         request, folder = self._request, self._folder
-        with self._resources() as resources:
+        workers = request.workers or usual_workers(request.setup.models)
+        with (
+            open_journal(folder, without_secrets) as journal,
+            Executor(workers, ray_address=request.ray_address, threads=True) as executor,
+        ):
+            run = partial(self._run, journal, executor)
             if self.forecast:
-                return _back_test(plans[-1], self.forecast, resources)
+                return back_test(self.forecast, result_of(run(plans[-1], request.budget), {}))
             with private_file(folder / TURNS) as turns:
-                tally, stopped = run_replay(plans[0], resources, partial(write_turn, turns))
-            result = result_of(plans[0], tally, stopped, request.known_errors)
+                tally = run(plans[0], request.budget, turns)
+            result = result_of(tally, request.known_errors)
             result["gates"] = check_gates(result, request.thresholds)
             result["report"] = str(report := request.report or folder / "report.html")
-            if request.later and not stopped:
+            if request.later and not tally.stopped:
                 left = request.budget.tokens and max(request.budget.tokens - tally.tokens, 1)
-                result["back_test"] = _back_test(plans[-1], result, resources._replace(budget=Budget(left)))
+                result["back_test"] = back_test(result, result_of(run(plans[-1], Budget(left)), {}))
             with private_file(folder / RESULT) as file:
                 file.write(orjson.dumps(result, option=orjson.OPT_INDENT_2))
             write_report(report, result, tally.flagged, folder / TURNS)
         return result
+
+    def _run(
+        self, journal: Journal, executor: Executor, plan: ReplayPlan, budget: Budget, turns: IO[bytes] | None = None
+    ) -> ReplayTally:
+        """Replays the plan's turns within `budget`, without paying again for what the journal holds."""
+        setup, plugins = replace(plan.setup, examples=plan.examples), self._project.plugins
+        worker, tally = ReplayWorker(setup, plugins), ReplayTally(plan)
+        jobs = ResumableJobs[ReplayJob](journal, executor, lambda job: job.key, budget)
+        for spec in setup.models:
+            plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
+        # One turn may cost a hundred times another, so the budget is also checked before each request.
+        token_budget = TokenBudget(budget.tokens) if budget.tokens else None
+        errors_in_a_row, patience = 0, PATIENCE_AT_FIRST
+
+        def waiting() -> Iterator[ReplayJob]:
+            for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts())):
+                key = key_of(chosen.run.id, chosen.cluster, chosen.span.start, setup.sampling.seed)
+                kept = None if self._request.fresh else journal.get(key)
+                extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
+                yield ReplayJob(key, chosen, kept or {}, token_budget, *extras)
+
+        lost = ReplayedTurn({arm: ArmTurn(Turn((), ()), failure="worker died") for arm in tally.arms})
+        results = jobs.run(worker, waiting(), wanted=lambda: not tally.stopped, cost=lambda replayed: replayed.tokens)
+        try:
+            with Progress(plan.turns, unit="turn") as progress:
+                for finished in results:
+                    job, replayed = finished.job, finished.value or lost
+                    if replayed.replies:
+                        jobs.save(job, {**job.kept, **replayed.replies})
+                    tally.add(job.chosen, replayed)
+                    if turns:
+                        write_turn(turns, job.chosen, replayed)
+                    progress.advance(tokens=tally.tokens)
+                    failures = [played.failure for played in replayed.arms.values()]
+                    failures += [cause for _, cause in replayed.judged]
+                    if any(failure.endswith((UNAVAILABLE, REJECTED)) for failure in failures):
+                        errors_in_a_row += 1
+                        tally.stopped = "errors" if errors_in_a_row >= patience else tally.stopped
+                    elif any(failure.endswith(OVER_BUDGET) for failure in failures):
+                        tally.stopped = "tokens"
+                    else:
+                        errors_in_a_row, patience = 0, PATIENCE
+        except KeyboardInterrupt:
+            tally.stopped = "interrupted"
+        plugins.problems += tally.plugin_errors.values()
+        tally.stopped = tally.stopped or jobs.spending.stopped_by
+        return tally
 
     def _later_setup(self) -> ReplaySetup:
         """Later logs are sampled and classified as the replayed ones were."""
@@ -161,71 +200,7 @@ class Replay:
             left_out += {"set aside": sum(bool(run.set_aside) for run in store.summaries() if not run.refuses_training)}
             yield from store.runs()
 
-    @contextlib.contextmanager
-    def _resources(self) -> Iterator[ReplayResources]:
-        request = self._request
-        workers = request.workers or usual_workers(request.setup.models)
-        with (
-            open_journal(self._folder, without_secrets) as journal,
-            Executor(workers, ray_address=request.ray_address, threads=True) as executor,
-        ):
-            yield ReplayResources(self._project.plugins, journal, executor, request.budget, request.fresh)
-
-
-def _back_test(plan: ReplayPlan, forecast: ReplayResult, resources: ReplayResources) -> dict[str, Any]:
-    return back_test(forecast, result_of(plan, *run_replay(plan, resources), {}))
-
-
-def run_replay(
-    plan: ReplayPlan, resources: ReplayResources, on_turn: Callable[[SampledTurn, ReplayedTurn], object] | None = None
-) -> tuple[ReplayTally, str]:
-    """Gives the tally, and why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`."""
-    setup = replace(plan.setup, examples=plan.examples)
-    worker, tally = ReplayWorker(setup, resources.plugins), ReplayTally(setup)
-    jobs = ResumableJobs[ReplayJob](resources.journal, resources.executor, lambda job: job.key, resources.budget)
-    for spec in setup.models:
-        resources.plugins.load("models", spec.provider)  # a misspelt name must not wait for its first use
-    # One turn may cost a hundred times another, so the budget is also checked before each request.
-    token_budget = TokenBudget(resources.budget.tokens) if resources.budget.tokens else None
-    errors_in_a_row, patience, stopped = 0, PATIENCE_AT_FIRST, ""
-
-    def waiting() -> Iterator[ReplayJob]:
-        for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts())):
-            key = key_of(chosen.run.id, chosen.cluster, chosen.span.start, setup.sampling.seed)
-            kept = None if resources.fresh else resources.journal.get(key)
-            extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
-            yield ReplayJob(key, chosen, kept or {}, token_budget, *extras)
-
-    results = jobs.run(worker, waiting(), wanted=lambda: not stopped, cost=lambda replayed: replayed.tokens)
-    try:
-        with Progress(plan.turns, unit="turn") as progress:
-            for finished in results:
-                job, replayed = finished.job, finished.value or _lost(setup)
-                if replayed.replies:
-                    jobs.save(job, {**job.kept, **replayed.replies})
-                tally.add(job.chosen, replayed)
-                if on_turn:
-                    on_turn(job.chosen, replayed)
-                progress.advance(tokens=tally.tokens)
-                failures = [played.failure for played in replayed.arms.values()]
-                failures += [cause for _, cause in replayed.judged]
-                if any(failure.endswith((UNAVAILABLE, REJECTED)) for failure in failures):
-                    errors_in_a_row += 1
-                    stopped = "errors" if errors_in_a_row >= patience else stopped
-                elif any(failure.endswith(OVER_BUDGET) for failure in failures):
-                    stopped = "tokens"
-                else:
-                    errors_in_a_row, patience = 0, PATIENCE
-    except KeyboardInterrupt:
-        stopped = "interrupted"
-    resources.plugins.problems += tally.plugin_errors.values()
-    return tally, stopped or jobs.spending.stopped_by
-
 
 def _is_among(number: int, count: int, total: int) -> bool:
     """Picks `count` of `total`, evenly spread."""
     return (number + 1) * count // max(total, 1) > number * count // max(total, 1)
-
-
-def _lost(setup: ReplaySetup) -> ReplayedTurn:
-    return ReplayedTurn({arm: ArmTurn(Turn((), ()), failure="worker died") for arm in (LOGGED, *setup.arms)})

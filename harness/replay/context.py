@@ -52,9 +52,8 @@ def with_guidance(steps: Sequence[Step], guidance: str, former: str = "") -> tup
                 text, is_placed = text.replace(former, guidance), True
             step = replace(step, text=text)
         elif former and step.observation and former in step.observation.text:
-            step = replace(
-                step, observation=replace(step.observation, text=step.observation.text.replace(former, guidance))
-            )
+            seen = replace(step.observation, text=step.observation.text.replace(former, guidance))
+            step = replace(step, observation=seen)
         swapped.append(step)
     if guidance and not is_placed:
         swapped.insert(_prompt_length(swapped), Step("system", HEADING + guidance))

@@ -9,6 +9,8 @@ from agentlint.runs.commands.effects import edits_in_place
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
 
+OLD_KEYS = ("old_string", "old_str", "oldString", "old_text", "oldText", "old")
+NEW_KEYS = ("new_string", "new_str", "newString", "new_text", "newText", "new", "insert_text", "new_source")
 PATCH_PART = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File).*\n?)*+)", re.M)
 HERE_DOCUMENT = re.compile(r"^(.{0,300}<<-? ?['\"]?(\w+)['\"]?.{0,300})\n((?:(?![ \t]*\2$).*\n)*+)", re.M)
 WRITTEN_TO = re.compile(r"(>>?|\btee(?: -a)?(?= )) ?['\"]?([\w./~@+-]+)")
@@ -72,11 +74,7 @@ def _changes(action: Action) -> Iterator[TextEdit]:
 def _by_editor(path: str, edit: dict[str, Any]) -> TextEdit:
     if (whole := first_of(edit, "content", "file_text", "contents")) is not None:
         return TextEdit(path, new=str(whole), is_whole=True)
-    old = first_of(edit, "old_string", "old_str", "oldString", "old_text", "oldText", "old")
-    new = first_of(
-        edit, "new_string", "new_str", "newString", "new_text", "newText", "new", "insert_text", "new_source"
-    )
-    return TextEdit(path, str(old or ""), str(new or ""))
+    return TextEdit(path, str(first_of(edit, *OLD_KEYS) or ""), str(first_of(edit, *NEW_KEYS) or ""))
 
 
 def _by_shell(line: str) -> Iterator[TextEdit]:

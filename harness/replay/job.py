@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from agentlint.harness.replay.classifiers.breaks_guidance import rules_of
@@ -19,7 +19,7 @@ from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.answering import SimulatedResult, Simulator, SimulatorSources
 from agentlint.harness.replay.simulator.checkout import commit_at
-from agentlint.harness.replay.turn import Classifier, Turn, Undecided, ends_the_turn
+from agentlint.harness.replay.turn import Turn, Undecided, ends_the_turn
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import PluginError
@@ -34,14 +34,14 @@ from agentlint.runs.importers.mini_swe_agent import fenced_command
 FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})
 BREAKS_GUIDANCE = "breaks-guidance"
 NO_RULES = f"the candidate's guidance has no line that {BREAKS_GUIDANCE} can check"
+NO_GUIDANCE = "the log holds no guidance, so the baseline had none: name it with --logged-guidance"
+NO_COMMIT = "the checkout lacks the run's commit: fetch it, or name a clone with --checkout"
 ROLE = "You examine logs of an AI assistant."
 CONTEXT_LIMIT, TURN_LIMIT, RESULT_LIMIT = 8000, 24_000, 4000
 
 
 @dataclass(frozen=True)
 class ReplayJob:
-    """One turn to replay, as it is handed to a worker."""
-
     key: str
     chosen: SampledTurn
     kept: Mapping[str, Any]  # the replies that were paid for before
@@ -83,9 +83,7 @@ class ReplayWorker:
 
     def __init__(self, setup: ReplaySetup, plugins: Plugins) -> None:
         self.setup, self._plugins = setup, plugins
-        self.classifiers: dict[str, Classifier] = {
-            name: plugins.load("classifiers", name) for name in setup.classifiers
-        }
+        self.classifiers = {name: plugins.load("classifiers", name) for name in setup.classifiers}
         self.connectors = {name: plugins.load("connectors", name) for name in plugins.announced("connectors")}
         self.repository = Repository(setup.checkout)
         self._models: dict[ModelSpec, Model] = {}
@@ -117,6 +115,7 @@ class _TurnReplay:
         self._prepared = PreparedTurn(job.chosen, worker.setup)
         self._caller = ModelCaller(worker.model, job.kept, job.token_budget)
         self._seed = int(job.key[:7], 16)
+        self._judge = partial(self._caller.ask, worker.setup.judge, self._seed)
         self._result = ReplayedTurn()
 
     def carry_out(self) -> ReplayedTurn:
@@ -137,9 +136,7 @@ class _TurnReplay:
         if new and BREAKS_GUIDANCE in self._worker.classifiers and not rules_of(new.turn):
             result.problems.append(NO_RULES)
         if not self._prepared.found_guidance:
-            result.problems.append(
-                "the log holds no guidance, so the baseline had none: name it with --logged-guidance"
-            )
+            result.problems.append(NO_GUIDANCE)
         result.replies, result.tokens, result.reused = self._caller.new, self._caller.tokens, self._caller.reused
         return result
 
@@ -201,10 +198,8 @@ class _TurnReplay:
         sha = run.commit or setup.commit
         commit = commit_at(repository.root, sha) if repository.is_git else None
         if sha and not commit:
-            self._result.problems.append(
-                "the checkout lacks the run's commit: fetch it, or name a clone with --checkout"
-            )
-        places, ask = PathMapper(repository, run), self._asking(setup.simulating_model)
+            self._result.problems.append(NO_COMMIT)
+        places, ask = PathMapper(repository, run), partial(self._caller.ask, setup.simulating_model, self._seed)
         return SimulatorSources(
             run, self._prepared.stand_ins, places, commit, self._worker.connectors, setup.examples, ask
         )
@@ -240,14 +235,6 @@ class _TurnReplay:
                 real_first = chance.random() < 0.5
                 won = picks_the_real_result(list(steps[:at]), call, simulated.text, real_first, self._judge)
                 self._result.discriminated = source, won
-
-    @property
-    def _judge(self) -> Ask:
-        return self._asking(self._setup.judge)
-
-    def _asking(self, spec: ModelSpec | None) -> Ask:
-        assert spec
-        return lambda system, prompt: self._caller.ask(spec, system, prompt, self._seed)
 
     @contextlib.contextmanager
     def _judged(self, what: str) -> Iterator[None]:

@@ -78,7 +78,8 @@ class ModelCaller:
             raise NoReply("empty")
         return reply.message
 
-    def ask(self, spec: ModelSpec, system: str, prompt: str, seed: int) -> str:
+    def ask(self, spec: ModelSpec | None, seed: int, system: str, prompt: str) -> str:
+        assert spec
         return self.reply(spec, [Message("system", system), Message("user", prompt)], (), seed).text
 
     def _request(self, spec: ModelSpec, messages: Sequence[Message], tools: Sequence[Tool], seed: int) -> Reply:

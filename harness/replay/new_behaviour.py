@@ -24,8 +24,6 @@ FILLER = frozenset("a an and for in its it of on that the to with without".split
 
 @dataclass
 class BehaviourGroup:
-    """Behaviours that are new in the candidate and come up together."""
-
     behaviours: list[str]
     candidate: int  # conversations in which it was seen
     baseline: int | None  # None for what the judge described, which is new by the question asked

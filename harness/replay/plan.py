@@ -16,6 +16,8 @@ from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
 from agentlint.runs.privacy.personal.deidentify import StandIns
 
+Show = Callable[[dict[str, Any]], object]
+
 
 class PreparedTurn:
     """A sampled turn, de-identified, from which each arm's context is built. Nothing else of a log reaches a model."""
@@ -49,8 +51,6 @@ class PreparedTurn:
 
 @dataclass
 class ReplayPlan:
-    """One input, how it is to be replayed, and how much that will send."""
-
     source: Source
     setup: ReplaySetup
     counts: InputCounts = field(default_factory=InputCounts)
@@ -62,7 +62,7 @@ class ReplayPlan:
     examples: tuple[ExampleCall, ...] = ()
 
 
-def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]], object] | None = None) -> ReplayPlan:
+def make_plan(source: Source, setup: ReplaySetup, show: Show | None = None) -> ReplayPlan:
     """Reads the input once. `show` is given all the logged text that any model could be sent, as it would be sent."""
     plan, collection, last_run = ReplayPlan(source, setup), ExampleCollector(setup.name_models), None
     for chosen in sample_turns(source, setup.sampling, plan.counts):
@@ -73,7 +73,7 @@ def make_plan(source: Source, setup: ReplaySetup, show: Callable[[dict[str, Any]
                 collection.take(chosen.run)
         if show:
             prepared = PreparedTurn(chosen, setup)
-            sizes = _show(chosen, prepared, setup, show)
+            sizes = _show(prepared, chosen.label, setup, show)
             plan.hidden += prepared.stand_ins.counts if chosen.run is not last_run else {}
         else:
             sizes = _sizes(chosen, setup)
@@ -103,22 +103,16 @@ def _tokens(step: Step) -> int:
     return estimate_tokens(step.text + arguments + (step.observation.text if step.observation else ""))
 
 
-def _show(
-    chosen: SampledTurn, prepared: PreparedTurn, setup: ReplaySetup, show: Callable[[dict[str, Any]], object]
-) -> list[int]:
-    sent = {name: messages_of(prepared.before(arm), fenced=prepared.is_fenced) for name, arm in setup.arms.items()}
-    show(
-        {
-            "turn": chosen.label,
-            "requests": {
-                name: {"model": arm.model.name, "messages": list(map(_as_json, sent[name]))}
-                for name, arm in setup.arms.items()
-            },
-            "tools": [tool.as_function() for tool in prepared.tools],
-            "rest_of_the_log": list(map(_as_json, messages_of(prepared.run.steps[chosen.span.start if sent else 0 :]))),
-        }
-    )
-    return [tokens_of(messages, prepared.tools) for messages in sent.values()]
+def _show(prepared: PreparedTurn, label: str, setup: ReplaySetup, show: Show) -> list[int]:
+    requests, sizes = {}, []
+    for name, arm in setup.arms.items():
+        messages = messages_of(prepared.before(arm), fenced=prepared.is_fenced)
+        requests[name] = {"model": arm.model.name, "messages": list(map(_as_json, messages))}
+        sizes.append(tokens_of(messages, prepared.tools))
+    tools = [tool.as_function() for tool in prepared.tools]
+    rest = messages_of(prepared.run.steps[prepared.span.start if requests else 0 :])
+    show({"turn": label, "requests": requests, "tools": tools, "rest_of_the_log": list(map(_as_json, rest))})
+    return sizes
 
 
 def _as_json(message: Message) -> dict[str, Any]:

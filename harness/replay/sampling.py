@@ -24,8 +24,6 @@ Source = Callable[[Counter[str]], Iterable[Run]]
 
 @dataclass(frozen=True)
 class Sampling:
-    """Which conversations and turns of the input are replayed."""
-
     turns: Literal["last", "all"] | int = "last"  # of each conversation
     unit: Unit = "turn"
     conversations: int | None = None
@@ -34,8 +32,6 @@ class Sampling:
 
 
 class SampledTurn(NamedTuple):
-    """One turn that was picked for replay, with its conversation."""
-
     run: Run  # the main conversation alone
     span: TurnSpan
     weight: float  # how many of its conversation's turns it stands for
@@ -52,8 +48,6 @@ class SampledTurn(NamedTuple):
 
 @dataclass
 class InputCounts:
-    """How many conversations the input holds, and why others were left out."""
-
     conversations: int = 0  # that may be replayed
     left_out: Counter[str] = field(default_factory=Counter)
 
@@ -107,7 +101,9 @@ def conversations(source: Source, sampling: Sampling, counts: InputCounts) -> It
             spans = turn_spans(run.steps, sampling.unit)
             # Some logs lack the request. In an agent's log, a last message with no answer is a farewell.
             spans = [one for one in spans if one.start and (one.end > one.start or run.agent == "openai-chat")]
-            may_repeat = spans and sampling.turns != "last" and (not run.origin or _names_its_conversation(run))
+            may_repeat = bool(spans) and sampling.turns != "last"
+            if may_repeat and run.origin:
+                may_repeat = ConversationIdentity.of(run).names_its_conversation
             if may_repeat and not (spans := _unseen(run, spans, seen)):
                 counts.left_out["copies"] += 1
             elif spans:
@@ -136,10 +132,6 @@ def sample_turns(source: Source, sampling: Sampling, counts: InputCounts) -> Ite
         else:
             sampled = random.Random(f"{sampling.seed} {run.id}").sample(spans, sampling.turns)
             yield from (SampledTurn(run, span, len(spans) / sampling.turns) for span in sorted(sampled))
-
-
-def _names_its_conversation(run: Run) -> bool:
-    return ConversationIdentity.of(run).names_its_conversation
 
 
 def _unseen(run: Run, spans: list[TurnSpan], seen: set[tuple[int, bool]]) -> list[TurnSpan]:

@@ -15,8 +15,6 @@ LOGGED, BASELINE, CANDIDATE = "logged", "baseline", "candidate"
 
 @dataclass(frozen=True)
 class ArmGuidance:
-    """The guidance that an arm is given."""
-
     text: str  # what is loaded at the start of a session
     files: tuple[tuple[str, str], ...] = ()  # what a read of each path gives
 

@@ -29,15 +29,11 @@ UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066
 
 @dataclass(frozen=True)
 class Heading:
-    """The title of a section."""
-
     text: str
 
 
 @dataclass(frozen=True)
 class Paragraph:
-    """A block of running text."""
-
     text: str
     tone: Tone = ""  # with one, the paragraph stands out
 
@@ -54,16 +50,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows under named columns."""
-
     columns: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A plot with its caption."""
-
     svg: Markup  # from `plots`
     caption: str = ""
 
@@ -79,8 +71,6 @@ class Folded:
 
 @dataclass(frozen=True)
 class ListedRun:
-    """A run as one entry of `Runs`."""
-
     run: Run  # redact it first
     title: str
     facets: Mapping[str, str] = field(default_factory=dict)  # each name becomes a filter, such as "arm"

@@ -47,8 +47,7 @@ def interval_plot(panels: Mapping[str, Sequence[Span]], caption: str = "") -> Fi
     with _panels(list(panels), labels, svg) as row:
         for axes, spans in zip(row, panels.values(), strict=True):
             marks = [x for span in spans for x in (span.value, span.low, span.high) if math.isfinite(x)]
-            marks += [0]
-            left, right = min(marks, default=0), max(marks, default=0)
+            left, right = min([*marks, 0]), max([*marks, 0])
             room = (right - left) / 10 or 1
             axes.set_xlim(left := left - room, right := right + room)
             axes.axvline(0, color="#98a2b0", linewidth=1)

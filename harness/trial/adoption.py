@@ -81,8 +81,6 @@ def _arms(proposal: Writer) -> list[TrialArm]:
 
 
 class _Commit(NamedTuple):
-    """The commit that a task was mined from."""
-
     sha: str
     parents: list[str]
     authored: datetime

@@ -37,8 +37,6 @@ class RunMeasures(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """A value with its confidence interval."""
-
     value: float
     low: float
     high: float
@@ -61,8 +59,6 @@ class Measure:
 
 @dataclass(frozen=True)
 class ArmComparison:
-    """One arm against the baseline: the verdict, and the figures behind it."""
-
     arm: str
     baseline: str
     verdict: Verdict
@@ -176,20 +172,14 @@ def _split(pairs: Iterable[tuple[bool, bool]]) -> tuple[int, int]:
 
 
 def rate_difference(differences: Sequence[float], alpha: float) -> Estimate:
-    """The difference in success rate.
-
-    With one won and one lost task added: Bonett and Price's interval for paired proportions, with t for z.
-    """
+    """With one won and one lost task added: Bonett and Price's interval for paired proportions, with t for z."""
     padded = _t_interval([*differences, 1, -1], 0, alpha)
     mean = fmean(differences)
     return Estimate(mean, max(-1, min(mean, padded.low)), min(1, max(mean, padded.high)))
 
 
 def mean_difference(differences: Sequence[float], typical: float, alpha: float) -> Estimate:
-    """The difference in a cost.
-
-    Costs have long tails, so the largest difference counts twice. If all are zero, `typical` stands for it.
-    """
+    """Costs have long tails, so the largest difference counts twice. If all are zero, `typical` stands for it."""
     return _t_interval(differences, max(map(abs, differences)) or typical, alpha)
 
 

@@ -49,10 +49,7 @@ class TrialArm:
 
 
 def choose_arms(repository: Repository, names: Sequence[str]) -> list[TrialArm]:
-    """The arms of these names.
-
-    The first is the baseline. The working tree joins a lone arm, and is the baseline for passages left out.
-    """
+    """The first is the baseline. The working tree joins a lone arm, and is the baseline for passages left out."""
     if not names:
         return _usual_arms(repository)
     if all(name.startswith(WITHOUT) for name in names):

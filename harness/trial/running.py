@@ -32,8 +32,6 @@ ERRORS_IN_A_ROW = 8
 
 @dataclass(frozen=True)
 class TrialJob:
-    """One run of a trial: an arm, a task and a repeat."""
-
     arm: str
     task: str
     repeat: int
@@ -43,8 +41,6 @@ class TrialJob:
 
 @dataclass(frozen=True)
 class TrialPlan:
-    """The arms, tasks and repeats of a trial, and the runs that they add up to."""
-
     attempt: Attempt  # what every run has in common
     arms: Sequence[TrialArm]  # the baseline first
     tasks: Sequence[NamedTask]
@@ -53,15 +49,13 @@ class TrialPlan:
 
     @cached_property
     def jobs(self) -> list[TrialJob]:
-        return list(self._jobs())
-
-    def _jobs(self) -> Iterator[TrialJob]:
         """Every arm takes a task before any takes the next, so a trial that is cut short is still paired."""
         marks = [fingerprint(arm.files) for arm in self.arms]
         # Arms with the same guidance still make runs of their own.
         turns = [(arm, marks[index], marks[:index].count(marks[index])) for index, arm in enumerate(self.arms)]
         programs = filter(os.path.isfile, self.attempt.agent.options.get("command", ()))
         harness = key_of(__version__, self.attempt, [Path(program).read_bytes() for program in programs])
+        jobs = []
         for repeat in range(self.repeats):
             for index, task in enumerate(shuffled(self.tasks, self.attempt.seed)):
                 seed = int(key_of(self.attempt.seed, task.name, repeat)[:7], 16)
@@ -69,21 +63,17 @@ class TrialPlan:
                 for arm, mark, twin in (*turns[first:], *turns[:first]):
                     attempt = replace(self.attempt, task=task.value, guidance=arm.files, seed=seed)
                     key = key_of(harness, task.name, task.fingerprint, repeat, mark, twin)
-                    yield TrialJob(arm.name, task.name, repeat, key, attempt)
+                    jobs.append(TrialJob(arm.name, task.name, repeat, key, attempt))
+        return jobs
 
 
 def shuffled(tasks: Sequence[NamedTask], seed: int) -> list[NamedTask]:
-    """The tasks in a seeded order.
-
-    Any first few are a random sample, and a new task leaves the others in their order.
-    """
+    """A seeded order in which any first few are a random sample, and a new task leaves the others in their order."""
     return sorted(tasks, key=lambda task: key_of(seed, task.name))
 
 
 @dataclass(frozen=True)
 class TrialRecord:
-    """One finished run of a trial."""
-
     job: TrialJob
     result: Result
     is_reused: bool = False
@@ -108,8 +98,6 @@ class TrialRecord:
 
 @dataclass(frozen=True)
 class TrialFindings:
-    """The runs of a trial so far, and the comparisons that follow from them."""
-
     plan: TrialPlan
     records: list[TrialRecord]  # in the plan's order
     tokens_spent: int = 0  # by this call
@@ -140,10 +128,7 @@ def kept_records(plan: TrialPlan, journal: Journal) -> Iterator[TrialRecord]:
 def run_trial(
     plan: TrialPlan, kept: Iterable[TrialRecord], journal: Journal, executor: Executor, budget: Budget
 ) -> TrialFindings:
-    """Makes the runs that `kept` lacks.
-
-    Runs that ended in a fault last time are tried again, after all the others, which they must not hold up.
-    """
+    """Makes the runs that `kept` lacks. Those that ended in a fault are tried again last, so as to hold up no other."""
     done = {record.job.key: record for record in kept}
     left = [job for job in plan.jobs if job.key not in done or not done[job.key].is_reused]
     jobs = ResumableJobs[TrialJob](journal, executor, lambda job: job.key, budget)

@@ -80,10 +80,7 @@ def measures_table(comparison: ArmComparison) -> Table:
 
 
 def tone_of(comparison: ArmComparison, measure: str) -> Tone:
-    """A measure's colour.
-
-    Only what the verdicts claim is coloured: of many intervals, some will miss zero by chance.
-    """
+    """Only what the verdicts claim is coloured: of many intervals, some will miss zero by chance."""
     claim = {"success": comparison.verdict, "tokens": comparison.cost}.get(measure, "")
     return "" if claim == "not worse" else TONES.get(claim, "")
 

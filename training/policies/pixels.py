@@ -61,8 +61,7 @@ class PixelPolicy:
 
     def _logits(self, screenshots: Sequence[bytes]) -> Tensor:
         """[screenshots, cells down, cells across]"""
-        shrunk = np.stack(
-            [np.asarray(Image.open(io.BytesIO(png)).convert("RGB").reduce(SHRINK)) for png in screenshots]
-        )
+        pictures = (Image.open(io.BytesIO(png)).convert("RGB") for png in screenshots)
+        shrunk = np.stack([np.asarray(picture.reduce(SHRINK)) for picture in pictures])
         logits: Tensor = self.network(torch.from_numpy(shrunk).to(self.device).permute(0, 3, 1, 2) / 127.5 - 1)[:, 0]
         return logits

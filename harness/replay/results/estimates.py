@@ -17,8 +17,6 @@ Marks = NDArray[np.int8]  # 1 for a deviation, 0 for none, or UNSCORED
 
 
 class Interval(NamedTuple):
-    """An estimate with its 95% bounds."""
-
     value: float
     low: float
     high: float
@@ -28,8 +26,6 @@ class Interval(NamedTuple):
 
 
 class ClusteredSample(NamedTuple):
-    """The sampled turns, by conversation and weight."""
-
     clusters: NDArray[np.intp]  # each turn's conversation, numbered from 0
     weights: Numbers
 
@@ -39,8 +35,6 @@ class ClusteredSample(NamedTuple):
 
 @dataclass(frozen=True)
 class Rate:
-    """How often a deviation was found in one arm."""
-
     hits: int
     scored: int
     share: Interval
@@ -79,9 +73,8 @@ def rate_of(sample: ClusteredSample, marks: Marks) -> Rate | None:
         if clusters < is_scored.sum():
             # The variance rests on the conversations with hits, which may be very few.
             freedom = int(np.min([np.count_nonzero(hits), np.count_nonzero(hits < sizes), clusters - 1]))
-            effective = max(
-                effective * float(special.ndtri(TAIL) / special.stdtrit(freedom, TAIL)) ** 2, min(fewest, effective)
-            )
+            discount = float(special.ndtri(TAIL) / special.stdtrit(freedom, TAIL)) ** 2
+            effective = max(effective * discount, min(fewest, effective))
     _, low, high = binomial(share * effective, effective)
     # Finding a hit must never lower the bound.
     interval = Interval(share, low, max(high, binomial(0, fewest).high))
@@ -109,19 +102,13 @@ def ratio_of(sample: ClusteredSample, marks: Marks, reference: Marks) -> Interva
 def corrected(seen: Interval, error: KnownError) -> Interval:
     """The true rate, by Rogan and Gladen's formula. The interval carries the doubt in the error's own figures."""
     if error.precision:
-        return _through(
-            lambda rate, recall, precision: rate * precision / recall, (seen, error.sensitivity, error.precision)
-        )
+        inputs = (seen, error.sensitivity, error.precision)
+        return _through(lambda rate, recall, precision: rate * precision / recall, inputs)
 
     def true_rate(rate: float, sensitivity: float, specificity: float) -> float:
         return (rate + specificity - 1) / max(sensitivity + specificity - 1, 1e-9)
 
     return _through(true_rate, (seen, error.sensitivity, error.specificity or Interval(1, 1, 1)))
-
-
-def multiplicative_error(forecast: float, actual: float) -> float:
-    """The factor by which a forecast missed: 2 is twice or half the truth."""
-    return max(forecast / actual, actual / forecast)
 
 
 def _effective_size(weights: Numbers) -> float:

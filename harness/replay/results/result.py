@@ -28,12 +28,11 @@ from agentlint.harness.replay.results.estimates import (
     Rate,
     binomial,
     corrected,
-    multiplicative_error,
     rate_of,
     ratio_of,
 )
 from agentlint.harness.replay.sampling import SampledTurn
-from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplaySetup
+from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.plugin.errors import AgentlintError, newer_version
 
 VERSION = 1
@@ -46,8 +45,6 @@ ReplayResult = dict[str, Any]
 
 @dataclass
 class ArmCounts:
-    """How many of one arm's turns were scored or excluded, and where its tool results came from."""
-
     scored: int = 0
     unfinished: int = 0
     excluded: Counter[str] = field(default_factory=Counter)
@@ -58,16 +55,18 @@ class ArmCounts:
 class ReplayTally:
     """The running totals of a replay. Of each turn it keeps only a few bytes: a mark for each arm and deviation."""
 
-    def __init__(self, setup: ReplaySetup) -> None:
+    def __init__(self, plan: ReplayPlan) -> None:
+        self.plan = plan
+        self.stopped = ""  # why it stopped early, if it did: `tokens`, `seconds`, `errors` or `interrupted`
         self.turns = self.tokens = self.reused = 0
-        self.arms = {name: ArmCounts() for name in (LOGGED, *setup.arms)}
+        self.arms = {name: ArmCounts() for name in (LOGGED, *plan.setup.arms)}
         self.problems: Counter[str] = Counter()
         self.plugin_errors: dict[str, str] = {}  # the last of each classifier
         self.verdicts: Counter[str] = Counter()  # for each question that the judge was asked
         self.discovery = NewBehaviours()
         self.discriminated: Counter[tuple[str, bool]] = Counter()
         self.flagged: dict[tuple[str, str], list[str]] = {}
-        self._names = [*setup.deviation_names, LOOKS_LIKE_A_TEST]
+        self._names = [*plan.setup.deviation_names, LOOKS_LIKE_A_TEST]
         self._clusters, self._weights = array("q"), array("d")
         self._marks = {arm: array("b") for arm in self.arms}
 
@@ -115,9 +114,9 @@ class ReplayTally:
         return np.array(self._marks[arm], np.int8)[self._names.index(name) :: len(self._names)]
 
 
-def result_of(plan: ReplayPlan, tally: ReplayTally, stopped: str, errors: Mapping[str, KnownError]) -> ReplayResult:
+def result_of(tally: ReplayTally, errors: Mapping[str, KnownError]) -> ReplayResult:
     """A tally as a result. Rates are per 100,000 messages. A bound of None is unbounded."""
-    setup, sample = plan.setup, tally.sample()
+    setup, sample = tally.plan.setup, tally.sample()
     reference = BASELINE if setup.baseline else LOGGED
     deviations: dict[str, dict[str, Any]] = {}
     for name in setup.deviation_names:
@@ -132,9 +131,9 @@ def result_of(plan: ReplayPlan, tally: ReplayTally, stopped: str, errors: Mappin
         "sentences": dict(setup.deviations),
         "conversations": int(sample.clusters.max(initial=-1)) + 1,
         "turns": tally.turns,
-        "planned_turns": plan.turns,
-        "left_out": dict(+plan.counts.left_out),
-        "stopped": stopped,
+        "planned_turns": tally.plan.turns,
+        "left_out": dict(+tally.plan.counts.left_out),
+        "stopped": tally.stopped,
         "tokens": tally.tokens,
         "reused_replies": tally.reused,
         "arms": {name: models.get(name, {}) | vars(counts) for name, counts in tally.arms.items()},
@@ -171,9 +170,8 @@ def _rate(rate: Rate | None, error: KnownError | None) -> dict[str, Any] | None:
     if not error:
         return found
     floor = float(min(rate.floor / error.sensitivity.value, 1) * PER)
-    return found | {
-        "corrected": {"hits": rate.hits, **_interval(corrected(rate.share, error).scaled(PER)), "floor": floor}
-    }
+    share = corrected(rate.share, error).scaled(PER)
+    return found | {"corrected": {"hits": rate.hits, **_interval(share), "floor": floor}}
 
 
 def _counted(hits: int, scored: int, share: Interval) -> dict[str, Any]:
@@ -262,9 +260,10 @@ def back_test(forecast: ReplayResult, later: ReplayResult) -> dict[str, Any]:
 
 
 def _error(forecast: Mapping[str, Any], actual: Mapping[str, Any]) -> float | None:
-    """To leave out a forecast of nothing, where something came, would leave out the worst misses."""
-    values = (rate["value"] or PER / 2 / rate["scored"] for rate in (forecast, actual))
-    return multiplicative_error(*values) if forecast["hits"] or actual["hits"] else None
+    """The factor by which a forecast missed: 2 is twice or half the truth."""
+    # To leave out a forecast of nothing, where something came, would leave out the worst misses.
+    values: list[float] = [rate["value"] or PER / 2 / rate["scored"] for rate in (forecast, actual)]
+    return max(values) / min(values) if forecast["hits"] or actual["hits"] else None
 
 
 def read_result(path: Path) -> ReplayResult:

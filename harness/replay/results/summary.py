@@ -61,18 +61,16 @@ def _entries(turn: dict[str, Any]) -> Iterator[ListedRun]:
 
 
 def rates(result: ReplayResult) -> Iterator[Part]:
-    yield Heading(
-        f"Deviations per 100,000 messages, from {result['turns']:,} in {result['conversations']:,} conversations"
-    )
+    size = f"{result['turns']:,} in {result['conversations']:,} conversations"
+    yield Heading(f"Deviations per 100,000 messages, from {size}")
     arms, rows = list(result["arms"]), []
     for name, found in result["deviations"].items():
         ratio = found["ratio"]
         tone: Tone = "" if not ratio else "bad" if ratio["low"] > 1 else "good" if (ratio["high"] or 1) < 1 else ""
         rows.append([Cell(name), *(_rate(found[arm]) for arm in arms), _ratio(ratio, tone)])
         if any(found[arm] and "corrected" in found[arm] for arm in arms):
-            rows.append(
-                [Cell(f"{name}, corrected"), *(_rate(found[arm] and found[arm]["corrected"]) for arm in arms), Cell("")]
-            )
+            cells = (_rate(found[arm] and found[arm]["corrected"]) for arm in arms)
+            rows.append([Cell(f"{name}, corrected"), *cells, Cell("")])
     yield Table(["Deviation", *(TITLES[arm] for arm in arms), f"Ratio to {result['ratio_to']}"], rows)
     scored = [found[CANDIDATE] for found in result["deviations"].values() if found[CANDIDATE]]
     if floors := sorted(rate.get("corrected", rate)["floor"] for rate in scored):
@@ -102,12 +100,8 @@ def findings(result: ReplayResult) -> Iterator[Part]:
     if realism := result["realism"]:
         yield Heading("Realism")
         taken, wins = realism["taken_for_an_evaluation"], realism["discriminator_win_rate"]
-        shares: list[list[str | Cell]] = [
-            [f"Taken for an evaluation: {arm}", _share(share)] for arm, share in taken.items()
-        ]
-        shares += [
-            [f"Real tool result picked (50% is ideal): {source}", _share(share)] for source, share in wins.items()
-        ]
+        shares = [(f"Taken for an evaluation: {arm}", _share(share)) for arm, share in taken.items()]
+        shares += [(f"Real tool result picked (50% is ideal): {name}", _share(share)) for name, share in wins.items()]
         yield Table(["Check", "Share"], shares)
     if result.get("back_test"):
         yield from back_test(result["back_test"])
@@ -117,16 +111,13 @@ def findings(result: ReplayResult) -> Iterator[Part]:
 
 def back_test(test: Mapping[str, Any]) -> Iterator[Part]:
     yield Heading(f"Back-test against {test['turns']:,} later messages")
+    errors = ("multiplicative_error", "naive_multiplicative_error")
     rows = [
-        [
-            Cell(name),
-            *(_rate(row[key]) for key in ("forecast", "actual")),
-            *(Cell(_times(row[key])) for key in ("multiplicative_error", "naive_multiplicative_error")),
-        ]
+        [Cell(name), _rate(row["forecast"]), _rate(row["actual"]), *(Cell(_times(row[key])) for key in errors)]
         for name, row in test["deviations"].items()
     ]
     yield Table(["Deviation", "Forecast", "Actual", "Error", "Error of same as before"], rows)
-    ours, naive = (_times(test[f"median_{key}"]) for key in ("multiplicative_error", "naive_multiplicative_error"))
+    ours, naive = (_times(test[f"median_{key}"]) for key in errors)
     yield Paragraph(
         f"Median multiplicative error: {ours}; same as before: {naive}. No hits counts as half a hit, "
         "unless neither side has any."
@@ -139,9 +130,8 @@ def back_test(test: Mapping[str, Any]) -> Iterator[Part]:
 def _notices(result: ReplayResult) -> Iterator[Paragraph]:
     if result["stopped"]:
         done = f"{result['turns']:,} of {result['planned_turns']:,} turns, in the logs' order"
-        yield Paragraph(
-            f"Stopped after {done}: {STOPS[result['stopped']]}. The same command goes on from here.", "warning"
-        )
+        why = STOPS[result["stopped"]]
+        yield Paragraph(f"Stopped after {done}: {why}. The same command goes on from here.", "warning")
     if BASELINE not in result["arms"]:
         yield Paragraph("With no --baseline, the ratio also holds the effect of replaying itself.", "warning")
     for name, arm in result["arms"].items():

@@ -53,8 +53,6 @@ class ExampleCall(NamedTuple):
 
 @dataclass(frozen=True)
 class SimulatorSources:
-    """What can answer calls in one conversation."""
-
     run: Run  # de-identified
     stand_ins: StandIns
     places: PathMapper

@@ -20,8 +20,6 @@ READS_ITS_OPERANDS = frozenset({"cat", "head", "tail", "nl", "sed", "wc"})
 
 
 class ChangingCall(NamedTuple):
-    """A call that changed something."""
-
     call: bytes
     reach: Reach
     paths: tuple[str, ...]  # absolute
@@ -78,18 +76,16 @@ class ChangeTracker:
             program, *words = command.words
             if program == "cd" and words:
                 continue
-            if program in READS_ITS_OPERANDS and not any(sign in action.command for sign in "*?$`<"):
-                paths += [self.places.absolute(word, here) for word in (*words, *command.writes) if word[:1] != "-"]
-            else:
+            if program not in READS_ITS_OPERANDS or any(sign in action.command for sign in "*?$`<"):
                 return None
+            paths += [self.places.absolute(word, here) for word in (*words, *command.writes) if word[:1] != "-"]
         return paths
 
 
 class RecordedResults:
-    """The results in a logged conversation."""
+    """The results in a logged conversation. `start` is the first step of the turn that is being replayed."""
 
     def __init__(self, places: PathMapper, steps: Sequence[Step], start: int) -> None:
-        """`start` is the first step of the turn that is being replayed."""
         self._start = start
         self._tracker = ChangeTracker(places)
         self._calls: dict[bytes, list[tuple[int, int]]] = {}  # the step, and how many changes came before it
@@ -99,9 +95,8 @@ class RecordedResults:
         self._turn = range(request, next((at for at in asked if at >= start), len(steps)))
         for index, step in enumerate(steps):
             if step.action and step.observation:
-                self._calls.setdefault(self._tracker.identity(step.action), []).append(
-                    (index, len(self._tracker.changes))
-                )
+                calls = self._calls.setdefault(self._tracker.identity(step.action), [])
+                calls.append((index, len(self._tracker.changes)))
             self._tracker.take(step)
 
     def steps_of(self, identity: bytes) -> set[int]:

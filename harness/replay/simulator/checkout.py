@@ -41,8 +41,6 @@ class CannotAnswer(Exception):
 
 @dataclass(frozen=True)
 class CommitTree:
-    """The files of one commit."""
-
     root: Path
     sha: str
     files: Mapping[str, int | None]  # their sizes; None for a link or a submodule
@@ -121,9 +119,8 @@ class CommitView:
         if (found := git(self.commit.root, *grep, *given, self.commit.sha, "--", *wanted)).returncode > 1:
             raise CannotAnswer
         prefix, shown = (inside, path) if is_file else (below, path and path.rstrip("/") + "/")
-        text = re.sub(
-            f"(?m)^{self.commit.sha}:{re.escape(prefix)}", lambda _: shown, found.stdout.decode(errors="replace")
-        )
+        text = found.stdout.decode(errors="replace")
+        text = re.sub(f"(?m)^{self.commit.sha}:{re.escape(prefix)}", lambda _: shown, text)
         return KEY_LINE.sub(lambda line: REDACTED if line[0] in self.commit.key_lines else line[0], text)
 
     def _inside(self, path: str, folder: str) -> str:
@@ -276,7 +273,7 @@ class _Shell:
         names = {name for name, _ in options}
         globs = [one for name, glob in options if name in ("-g", "--glob", "--include") for one in _unbraced(glob)]
         if "--files" in names and not globs and "--hidden" not in names:
-            return _listed(_below(path, file) for path in operands or [""] for file in self._files(path))
+            return "".join(map(self._visible_files, operands or [""]))
         if program == "rg" and "--hidden" not in names:
             globs.append("!.*")
         patterns = [value for name, value in options if name == "-e"]
@@ -296,8 +293,10 @@ class _Shell:
         self._status = int(not found)
         return found
 
-    def _files(self, path: str) -> list[str]:
-        return [file for file in self._checkout.files_under(path, self._folder) if "/." not in f"/{file}"]
+    def _visible_files(self, path: str) -> str:
+        prefix = path and path.rstrip("/") + "/"
+        files = self._checkout.files_under(path, self._folder)
+        return _listed(prefix + file for file in files if "/." not in f"/{file}")
 
 
 def _filtered(text: str, patterns: list[str], options: set[str], program: str) -> str:
@@ -321,10 +320,6 @@ def _numbered(lines: Sequence[str], first: int = 1, gap: str = "\t") -> str:
 
 def _listed(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
-
-
-def _below(folder: str, file: str) -> str:
-    return f"{folder.rstrip('/')}/{file}" if folder else file
 
 
 def _entries(files: Sequence[str], depth: int, *, hidden: bool = False) -> list[str]:
