@@ -70,12 +70,9 @@ class _ReadLog(NamedTuple):
 
 
 Wait = Callable[[], _ReadLog | None]
-Progress = Callable[[int], object]
 
 
 class ImportJob:
-    """One import: reads the logs that have changed, redacts their runs, and saves them in the store."""
-
     def __init__(self, store: Store, importers: Mapping[str, Importer], starts: Path, *, revive: bool) -> None:
         """`starts` is where hooks record sessions' starts. With `revive`, runs that were deleted come back."""
         self.store, self.importers, self.starts, self.revive = store, importers, starts, revive
@@ -88,7 +85,7 @@ class ImportJob:
         paths: Iterable[Path | EmbeddedLog],
         named: set[Path],
         workers: int = 0,
-        progress: Progress = lambda _: None,
+        progress: Callable[[int], object] = lambda _: None,
     ) -> None:
         """Import `paths`, with `workers` if there is much to read. One that is no log is an error only if `named`."""
         committed = time.monotonic()

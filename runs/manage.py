@@ -2,21 +2,13 @@
 
 import json
 from datetime import datetime
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from agentlint.plugin.run import Outcome, Run, Status, Step
 from agentlint.runs.commands.tools import action_of
 from agentlint.runs.importers.atif import EXTRA_FACTS, EXTRA_VERSION
 from agentlint.runs.store.labels import RunNames
 from agentlint.runs.store.run_store import RunSummary, Store
-
-
-class ExportCounts(NamedTuple):
-    """How many runs were exported, and how many were left out for each reason."""
-
-    written: int
-    refusing: int
-    set_aside: int
 
 
 def select_runs(
@@ -51,8 +43,8 @@ def label_run(store: Store, name: str, status: Status | None) -> tuple[str, Stat
     return run_id, before, store.outcome(run_id).status
 
 
-def export_runs(store: Store, runs: list[RunSummary], shape: str, file: IO[bytes]) -> ExportCounts:
-    """Write a line of JSON for each run that may be used. `shape` is "atif" or "chat"."""
+def export_runs(store: Store, runs: list[RunSummary], shape: str, file: IO[bytes]) -> tuple[int, int, int]:
+    """Write each usable run as a line of "atif" or "chat". Gives how many were written, refused and set aside."""
     convert = as_atif if shape == "atif" else as_chat
     usable = [run for run in runs if not (run.refuses_training or run.set_aside)]
     written = 0
@@ -61,14 +53,11 @@ def export_runs(store: Store, runs: list[RunSummary], shape: str, file: IO[bytes
             file.write(json.dumps(record).encode() + b"\n")
             written += 1
     refusing = sum(run.refuses_training for run in runs)
-    return ExportCounts(written, refusing, len(runs) - len(usable) - refusing)
+    return written, refusing, len(runs) - len(usable) - refusing
 
 
 def as_atif(run: Run) -> dict[str, Any]:
-    """A run as an ATIF trajectory.
-
-    ATIF has no field for an exit status, a folder or an outcome; they go under `extra.agentlint`.
-    """
+    """ATIF has no field for an exit status, a folder or an outcome; they go under `extra.agentlint`."""
     agent = {"name": run.agent, "version": "unknown", "model_name": run.model, "tool_definitions": list(run.tools)}
     ours = {"outcome": run.outcome.status, "evidence": run.outcome.evidence}
     ours |= {fact: getattr(run, fact) for fact in EXTRA_FACTS if getattr(run, fact)}

@@ -33,8 +33,6 @@ NEW_COMMIT = re.compile(r"^(?:\[[^\]\n]{1,120} |ok\W{1,4})([0-9a-f]{7,40})\b", r
 
 
 class MadeCommit(NamedTuple):
-    """A commit that a run made."""
-
     sha: str  # abbreviated, and empty if the output did not show it
     subject: str
 

@@ -40,6 +40,13 @@ class StepList(Sequence[Step]):
         self._file: IO[bytes] | None = None
         self.extend(steps)
 
+    @classmethod
+    def of_packed(cls, chunks: Iterable[tuple[int, bytes]]) -> "StepList":
+        steps = cls()
+        for length, packed in chunks:
+            steps.append_packed(length, packed)
+        return steps
+
     def __len__(self) -> int:
         return self._length
 
@@ -85,7 +92,6 @@ class StepList(Sequence[Step]):
             self.append(step)
 
     def pop(self) -> Step:
-        """Remove the last step."""
         chunk = self._chunks[-1]
         steps = self._steps_in(chunk)
         step, chunk.place = steps.pop(), None
@@ -130,7 +136,9 @@ class StepList(Sequence[Step]):
         if not self._open or self._open[-1] is not chunk:
             self._open = [*(one for one in self._open if one is not chunk), chunk]
             if len(self._open) > OPEN_CHUNKS:
-                self._close(self._open.pop(0))
+                oldest = self._open.pop(0)
+                oldest.place = oldest.place or self._write(codec.pack(oldest.steps or ()))
+                oldest.steps = None
         return chunk.steps
 
     def _split(self, chunk: _Chunk, steps: list[Step]) -> None:
@@ -147,10 +155,6 @@ class StepList(Sequence[Step]):
         self._open.pop()
         for piece in pieces:
             self._steps_in(piece)
-
-    def _close(self, chunk: _Chunk) -> None:
-        chunk.place = chunk.place or self._write(codec.pack(chunk.steps or ()))
-        chunk.steps = None
 
     def _write(self, packed: bytes) -> tuple[int, int]:
         if not self._file:
@@ -196,18 +200,12 @@ def collect(steps: Iterable[Step]) -> Sequence[Step]:
 
 
 def packed_chunks(steps: Sequence[Step]) -> Iterable[tuple[int, bytes]]:
-    """How many steps each chunk has, and its bytes."""
     return steps.packed_chunks() if isinstance(steps, StepList) else [(len(steps), codec.pack(steps))]
 
 
 def unpacked(chunks: Sequence[tuple[int, bytes]]) -> Sequence[Step]:
     """The steps that gave those `packed_chunks`."""
-    if len(chunks) == 1:
-        return tuple(codec.unpack(chunks[0][1]))
-    steps = StepList()
-    for length, packed in chunks:
-        steps.append_packed(length, packed)
-    return steps
+    return tuple(codec.unpack(chunks[0][1])) if len(chunks) == 1 else StepList.of_packed(chunks)
 
 
 def _weight_of(step: Step) -> int:

@@ -57,8 +57,6 @@ CHANGES_THE_SHELL = frozenset({"export", "source", ".", "set", "unset"})
 
 
 class Effect(NamedTuple):
-    """What a call might change: how far that reaches, and the paths that it names."""
-
     reach: Reach = "nothing"
     paths: tuple[str, ...] = ()  # as written, from where the call started
 
@@ -93,10 +91,7 @@ def with_folders(line: str, start: str = "", resolve: Callable[[str, str], str] 
 
 
 def effect_of(action: Action, harmless_scripts: frozenset[str] = frozenset()) -> Effect:
-    """All that a call might change.
-
-    `harmless_scripts` names files that are known to write nothing when they are run.
-    """
+    """All that a call might change. `harmless_scripts` names files that are known to write nothing when run."""
     if action.edits:
         return Effect("paths", action.edits) if all(action.edits) else Effect("everything")
     if action.command is None:

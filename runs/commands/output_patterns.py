@@ -68,10 +68,7 @@ WORDS_OF_FAULTS = tuple(
 
 
 class OutputSummary:
-    """What an output shows: whether checks passed or failed, or why a command never started.
-
-    Each is found on demand.
-    """
+    """Whether an output's checks passed or failed, or why its command never started. Each is found on demand."""
 
     def __init__(self, output: str) -> None:
         text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"

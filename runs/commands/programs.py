@@ -85,10 +85,7 @@ PURPOSE_IN_NAME = {
 
 
 class Invocation(NamedTuple):
-    """A command taken apart, with what it is for.
-
-    `uv run pytest -q tests/a.py` is the launcher `uv run`, the name `pytest`, and arguments.
-    """
+    """A command taken apart: `uv run pytest -q a.py` is the launcher `uv run`, the name `pytest`, and arguments."""
 
     launcher: Words
     name: Words
@@ -110,7 +107,6 @@ def program_of(word: str) -> str:
 
 @lru_cache(maxsize=8192)
 def invocation_of(words: Words) -> Invocation:
-    """Take a command apart into launcher, name and arguments, and tell its purpose."""
     start = _after_launchers(words)
     launcher, rest = words[:start], words[start:]
     program = program_of(rest[0])

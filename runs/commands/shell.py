@@ -32,10 +32,7 @@ class Command:
 
 @lru_cache(maxsize=4096)
 def parse(line: str) -> tuple[Command, ...]:
-    """The commands of a line.
-
-    Words lose their quotes, and expansions stay as written. Callers share the result, and must not change it.
-    """
+    """Words lose their quotes, and expansions stay as written. Callers share the result, and must not change it."""
     commands: list[Command] = []
     if len(line) > MAX_LINE:
         # The parser is quadratic on some input. The middle of so long a line is a here-document or quoted code.

@@ -30,7 +30,7 @@ def read(log: LogFile) -> Iterator[Run]:
         transcript.note(id=document.get("session_id"), model=agent.get("model_name"))
         transcript.note(**{fact: ours.get(fact) for fact in EXTRA_FACTS})
         transcript.note(consent=consent_in({key: value for key, value in document.items() if key != "steps"}))
-        _take_trajectory(log, transcript, "", document)
+        _take_trajectory(transcript, "", document)
         transcript.spend(None, _tokens("prompt_tokens", document), _tokens("completion_tokens", document))
         status = ours.get("outcome")
         outcome = Outcome(status, text_of(ours.get("evidence"))) if status in ("success", "failure") else Outcome()
@@ -49,11 +49,11 @@ def _tokens(kind: str, trajectory: Record) -> int:
     return sum(one[kind] for one in metrics if isinstance(one, dict) and isinstance(one.get(kind), int))
 
 
-def _take_trajectory(log: LogFile, transcript: Transcript, thread: str, trajectory: Record) -> None:
-    log.each(partial(_take_step, transcript, thread), trajectory["steps"])
+def _take_trajectory(transcript: SessionTranscript, thread: str, trajectory: Record) -> None:
+    transcript.log.each(partial(_take_step, transcript, thread), trajectory["steps"])
     for number, child in enumerate(trajectory.get("subagent_trajectories") or (), 1):
         name = str(child.get("trajectory_id") or number)  # unique only among its siblings
-        _take_trajectory(log, transcript, f"{thread}/{name}" if thread else name, child)
+        _take_trajectory(transcript, f"{thread}/{name}" if thread else name, child)
 
 
 def _take_step(transcript: Transcript, thread: str, step: Record) -> None:

@@ -25,6 +25,10 @@ INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input
 HEADLESS_ENTRY_POINTS = ("sdk-", "claude-code-github-action", "mcp")
 CONDUCTOR_FOLDER = "/conductor/workspaces/"  # a front end for people that does not name itself
 LOGS_QUEUED_MESSAGES = (2, 1, 97)  # before this version, only the queue's own records hold them
+MAX_WAITING = 100
+UUID_LENGTH = 36
+MAX_ANCESTORS = 100
+SUMMARISED_SESSION = re.compile(r"full transcript at: .{0,1000}?([\w-]{36})\.jsonl")
 
 
 def recognises(record: Record) -> bool:
@@ -51,8 +55,6 @@ def _session(record: Record) -> str:
 
 
 class _ClaudeCodeReader:
-    """Builds the run of one session from its records."""
-
     def __init__(self, log: LogFile) -> None:
         self.log, self.stem = log, log.stem
         self.session = SessionTranscript("claude-code", log)
@@ -150,7 +152,7 @@ class _ClaudeCodeReader:
 
     def _say_queued(self, prompt: object) -> None:
         self.session.prompt(prompt)
-        self.queue.note_said(text_of(prompt))
+        self.queue.said.append(text_of(prompt))
 
     def _take_block(self, record: Record, block: Record) -> None:
         kind, session = block.get("type"), self.session
@@ -215,27 +217,19 @@ def _version(record: Record) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,9}", str(record.get("version")))))
 
 
-MAX_WAITING = 100
-
-
 @dataclass
 class _QueuedMessage:
-    """A message in the queue, and whether a record of its own holds it too."""
-
     text: str
-    is_logged: bool = False
+    is_logged: bool = False  # a record of its own holds it too
 
 
 class _MessageQueue:
-    """The messages that were typed while Claude Code worked.
-
-    It follows `queue-operation` records, so that each becomes one step.
-    """
+    """The messages typed while Claude Code worked. It follows `queue-operation` records, so each is one step."""
 
     def __init__(self) -> None:
         self._waiting: deque[_QueuedMessage] = deque(maxlen=MAX_WAITING)
         self._delivered: deque[_QueuedMessage] = deque(maxlen=MAX_WAITING)
-        self._said: deque[str] = deque(maxlen=MAX_WAITING)
+        self.said: deque[str] = deque(maxlen=MAX_WAITING)
 
     def take(self, record: Record) -> None:
         operation, text = record.get("operation"), text_of(record.get("content"))
@@ -250,7 +244,6 @@ class _MessageQueue:
                 self._delivered.append(message)
 
     def note_logged(self, text: str) -> None:
-        """A record of its own holds this message."""
         for message in (*self._delivered, *self._waiting):
             if message.text == text and not message.is_logged:
                 message.is_logged = True
@@ -262,20 +255,12 @@ class _MessageQueue:
         self._delivered.clear()
         return texts
 
-    def note_said(self, text: str) -> None:
-        self._said.append(text)
-
     def was_said(self, text: str) -> bool:
         """Whether a user record only repeats a queued message that is a step already."""
-        if text not in self._said:
+        if text not in self.said:
             return False
-        self._said.remove(text)
+        self.said.remove(text)
         return True
-
-
-UUID_LENGTH = 36
-MAX_ANCESTORS = 100
-SUMMARISED_SESSION = re.compile(r"full transcript at: .{0,1000}?([\w-]{36})\.jsonl")
 
 
 def _origin_of(first: Record, path: Path) -> str:

@@ -31,10 +31,7 @@ def read(log: LogFile) -> Iterator[Run]:
 
 
 class _CopilotReader:
-    """Builds the run of one session from its events."""
-
     def __init__(self, log: LogFile) -> None:
-        self.log = log
         self.session = SessionTranscript("copilot-cli", log)
         self.cwd = "."
         self.prompt = ""
@@ -68,7 +65,7 @@ class _CopilotReader:
         elif kind in ("session.usage_record", "session.shutdown"):
             self._take_tokens(data)
         elif not kind.startswith(BOOKKEEPING):
-            self.log.skip(kind)
+            session.log.skip(kind)
 
     def flush_prompt(self) -> None:
         """A prompt is held back, because only the system message after it says whether a person is there."""

@@ -39,7 +39,7 @@ def read(log: LogFile) -> Iterator[Run]:
         elif "bubbleId" in record:
             _take_bubble(transcript, record)
         elif "role" in record:
-            _take_message(log, transcript, record["role"], record.get("message", record))
+            _take_message(transcript, record["role"], record.get("message", record))
         elif record.get("type") != "turn_ended":
             log.skip(record.get("type"))
 
@@ -48,19 +48,19 @@ def read(log: LogFile) -> Iterator[Run]:
     yield replace(run, id=run.id or log.stem)
 
 
-def _take_message(log: LogFile, transcript: Transcript, role: str, message: Record) -> None:
+def _take_message(transcript: SessionTranscript, role: str, message: Record) -> None:
     def take(block: Record) -> None:
         kind = block.get("type")
         if kind == "text" and role == "user" and not transcript.thread:
             _take_user_turn(transcript, block["text"])
         elif kind == "text":  # the mark stands where hidden reasoning was
-            take_block(log, transcript, role, {"text": block["text"].removesuffix("[REDACTED]").rstrip()})
+            take_block(transcript, role, {"text": block["text"].removesuffix("[REDACTED]").rstrip()})
         elif kind == "tool-result":
             transcript.answer(block.get("toolCallId"), _stated_result(block))
         else:
-            take_block(log, transcript, role, block)
+            take_block(transcript, role, block)
 
-    log.each(take, blocks_of(message["content"]))
+    transcript.log.each(take, blocks_of(message["content"]))
     for call in message.get("tool_calls") or ():
         transcript.call(call.get("id"), action_named(call["function"]["name"], call["function"].get("arguments")))
 

@@ -33,8 +33,6 @@ def read(log: LogFile) -> Iterator[Run]:
 
 
 class _Stream:
-    """Builds the run of one session from its events."""
-
     def __init__(self, log: LogFile, session_id: str) -> None:
         self.log, self.id = log, session_id
         self.transcript = SessionTranscript("cursor", log)

@@ -26,7 +26,7 @@ def read(log: LogFile) -> Iterator[Run]:
             is_a_notice = (message.get("visibility") or record.get("visibility", "both")) != "both"
             role = "system" if is_a_notice and message["role"] == "user" else message["role"]
             transcript.note(started=record.get("timestamp"))
-            log.each(lambda block: take_block(log, transcript, role, block, "."), blocks_of(message["content"]))
+            log.each(lambda block: take_block(transcript, role, block, "."), blocks_of(message["content"]))
         elif kind not in BOOKKEEPING:
             log.skip(kind)
 

@@ -20,7 +20,7 @@ def read(log: LogFile) -> Iterator[Run]:
     transcript = SessionTranscript(AGENTS.get(agent, agent), log)
 
     def take_with_result(role: str, block: Record) -> None:
-        take_block(log, transcript, role, block)
+        take_block(transcript, role, block)
         if block.get("type") == "tool_use" and (result := block.get("result")):
             outcome = observation_of(result.get("output"), is_error=result.get("status") == "error")
             transcript.answer(None, outcome)

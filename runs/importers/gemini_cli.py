@@ -20,8 +20,6 @@ NUDGE = "Please continue."  # sent in the user's name when the model stops short
 
 
 class _Message(NamedTuple):
-    """A message of a recording: the steps that it gave, and its tokens."""
-
     steps: range  # in the recording's drafts
     input_tokens: int
     output_tokens: int
@@ -47,10 +45,7 @@ def _opens_a_stream(record: Record) -> bool:
 
 
 class _Recording:
-    """A chat recording.
-
-    It writes a message again on each change, and can rewind, so its steps are drafts until the end.
-    """
+    """A recording writes a message again on each change, and can rewind, so its steps are drafts until the end."""
 
     def __init__(self, log: LogFile, session: SessionTranscript) -> None:
         self.log, self.session = log, session

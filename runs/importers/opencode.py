@@ -1,7 +1,4 @@
-"""OpenCode: `opencode export` and `opencode run --format json`.
-
-An export's messages may also follow it, one on each line.
-"""
+"""OpenCode: `opencode run --format json`, and `opencode export`, whose messages may follow it one on each line."""
 
 import re
 from collections.abc import Iterator
@@ -32,8 +29,6 @@ def read(log: LogFile) -> Iterator[Run]:
 
 
 class _OpenCodeReader:
-    """Builds the run of one session from an export or a stream of events."""
-
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("opencode", log)

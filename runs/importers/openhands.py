@@ -32,9 +32,9 @@ def read(log: LogFile) -> Iterator[Run]:
         elif "persistence_dir" in event:  # base_state.json
             transcript.note(id=event.get("id"), cwd=event["workspace"].get("working_dir"))
             for path in sorted(log.path.parent.glob("events/event-*.json")):
-                log.each(partial(_take_v1, log, transcript), LogFile(path).records())
+                log.each(partial(_take_v1, transcript), LogFile(path).records())
         elif "kind" in event:
-            _take_v1(log, transcript, event)
+            _take_v1(transcript, event)
         else:
             _take_v0(transcript, event)
 
@@ -61,7 +61,7 @@ def _take_v0(transcript: Transcript, event: Record) -> None:
             note_response(transcript, response)
 
 
-def _take_v1(log: LogFile, transcript: Transcript, event: Record) -> None:
+def _take_v1(transcript: SessionTranscript, event: Record) -> None:
     kind = event["kind"]
     transcript.note(started=event.get("timestamp"))
     if kind == "MessageEvent":
@@ -79,4 +79,4 @@ def _take_v1(log: LogFile, transcript: Transcript, event: Record) -> None:
         # An error event names no action, and follows the one that it answers.
         transcript.answer(event.get("action_id", "" if "observation" in event else None), result)
     else:
-        log.skip(kind)
+        transcript.log.skip(kind)

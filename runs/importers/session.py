@@ -82,11 +82,8 @@ def blocks_of(content: Any) -> list[Record]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content or ())
 
 
-def take_block(log: LogFile, transcript: Transcript, role: str, block: Record, cwd: str = "") -> None:
-    """Add a content block to a transcript.
-
-    `cwd` is where each command starts, or empty if the agent keeps one shell.
-    """
+def take_block(transcript: SessionTranscript, role: str, block: Record, cwd: str = "") -> None:
+    """`cwd` is where each command starts, or empty if the agent keeps one shell."""
     kind = block.get("type", "text")
     if kind == "text" and role == "assistant":
         transcript.say("agent", block)
@@ -99,7 +96,7 @@ def take_block(log: LogFile, transcript: Transcript, role: str, block: Record, c
         result = observation_of(first_of(block, "content", "result"), is_error=first_of(block, "is_error", "isError"))
         transcript.answer(first_of(block, "tool_use_id", "toolCallId"), result)
     elif kind not in UNKEPT:
-        log.skip(kind)
+        transcript.log.skip(kind)
 
 
 def action_named(tool: Any, arguments: Any, cwd: Any = "") -> Action:

@@ -25,10 +25,7 @@ LABELS = frozenset({"tags", "labels", "flags"})
 
 
 def consent_in(record: Record) -> str:
-    """A record's consent: `given`, `withheld`, or empty if it does not say.
-
-    Whatever is not a plain yes withholds it.
-    """
+    """`given`, `withheld`, or empty if a record does not say. Whatever is not a plain yes withholds it."""
     answers = set(_answers(record))
     return "withheld" if False in answers else "given" if answers else ""
 

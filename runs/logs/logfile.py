@@ -78,6 +78,8 @@ class LogFile:
     def __init__(self, source: Path | EmbeddedLog, head_length: int = HEAD_RECORDS) -> None:
         self._embedded = source if isinstance(source, EmbeddedLog) else None
         self.path = path_of(source)
+        self.stem = log_stem(self.path.name)
+        self._compression = "" if self._embedded else self.path.suffix.lower()
         self.skipped: Counter[str] = Counter()
         self.unread_calls: Counter[str] = Counter()
         self.passed_over_as = ""
@@ -89,10 +91,6 @@ class LogFile:
             self.head.append(record)
             if self.bytes_read > MAX_HEAD_BYTES and self._is_json_lines:
                 break
-
-    @property
-    def stem(self) -> str:
-        return log_stem(self.path.name)
 
     def records(self) -> Iterator[Record]:
         """Every record, once. A document is one record, unless it is an array of them."""
@@ -200,10 +198,6 @@ class LogFile:
         with self._open() as file, contextlib.suppress(EOFError):
             if file.seek(limit + 1) > limit:
                 raise UnreadableLog(f"expands past the limit of {limit // MIB:,} MiB; if it is a log, decompress it")
-
-    @property
-    def _compression(self) -> str:
-        return "" if self._embedded else self.path.suffix.lower()
 
     def _open(self) -> Stream:
         if self._embedded:

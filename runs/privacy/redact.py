@@ -21,7 +21,7 @@ from agentlint.runs.privacy.secrets.detect import (
     secrets_in_answers,
 )
 from agentlint.runs.privacy.secrets.known import SHORTEST, KnownSecrets
-from agentlint.runs.privacy.spans import REDACTED, Found, swapped, without_overlaps
+from agentlint.runs.privacy.spans import REDACTED, Found, end_of, swapped, without_overlaps
 from agentlint.runs.steps import StepList, collect
 from agentlint.runs.workers import Workers
 
@@ -70,10 +70,9 @@ def redact_run(run: Run, workers: Workers | None = None) -> Run:
     if not redaction.known:
         return run
     redaction.known.forget_common_words(chain([run.cwd], chain.from_iterable(map(_texts_in, run.steps))))
-    again = redaction.again
     steps = collect(map(redaction.step_again, run.steps))
-    tools = tuple(_rewrite_strings(tool, again) for tool in run.tools)
-    return _rewrite_details(replace(run, steps=steps, tools=tools), again)
+    tools = tuple(_rewrite_strings(tool, redaction.again) for tool in run.tools)
+    return _rewrite_details(replace(run, steps=steps, tools=tools), redaction.again)
 
 
 class _Redaction:
@@ -132,8 +131,6 @@ class _Redaction:
 
 
 class _RedactedChunk(NamedTuple):
-    """What a worker made of a chunk of steps."""
-
     length: int
     packed: bytes
     secrets: list[str]
@@ -176,14 +173,9 @@ def _find(text: str) -> list[Found]:
     escapes = [match.start() for sign, escape in HIDING_ESCAPES if sign in text for match in escape.finditer(text)]
     stretches = [(max(0, at - ESCAPE_REACH), at + 2 * ESCAPE_REACH, None) for at in escapes]
     for start, end, _ in without_overlaps(stretches):
-        stretch = text[start : _end_of_word(text, end)]
+        stretch = text[start : end_of(FIRST_WORD, text, end)]
         found += ((start + first, start + last, kind) for first, last, kind in once_unescaped(find_private, stretch))
     return found
-
-
-def _end_of_word(text: str, position: int) -> int:
-    word = FIRST_WORD.match(text, position)
-    return word.end() if word else position
 
 
 def _rewrite_details(run: Run, rewrite: Callable[[str], str]) -> Run:
@@ -238,5 +230,5 @@ def _clip(text: str, unread: int) -> str:
         return text
     half = MAX_OUTPUT // 2 - 20
     head = text[: half - 200] + LAST_WORD.sub("", text[half - 200 : half])
-    tail = text[_end_of_word(text, len(text) - half) :]
+    tail = text[end_of(FIRST_WORD, text, len(text) - half) :]
     return f"{head}\n[{unread + len(text) - len(head) - len(tail)} characters clipped]\n{tail}"

@@ -1,5 +1,6 @@
 """Stretches of a text, and their replacement."""
 
+import re
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -31,3 +32,9 @@ def without_overlaps(spans: Iterable[tuple[int, int, What]]) -> list[tuple[int, 
 def line_before(text: str, position: int, reach: int) -> str:
     """What precedes a position on its line, up to `reach` characters."""
     return text[max(0, position - reach) : position].rpartition("\n")[2]
+
+
+def end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
+    """Where a match at `position` ends, or `position` itself if there is none."""
+    match = pattern.match(text, position)
+    return match.end() if match else position

@@ -17,8 +17,6 @@ VERSION = f"3 {__version__}"
 
 
 class DiscoveryCache:
-    """The answers that searching for one repository's sessions has found, by key."""
-
     def __init__(self, root: Path) -> None:
         self._file = user_cache_path("agentlint") / "logs" / digest(str(root))
         self._old: dict[str, list[Any]] = {}

@@ -1,13 +1,13 @@
 """A repository's history and checkouts, and where a folder lies in relation to them."""
 
 import contextlib
+import functools
 import os
 import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import Enum, auto
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,12 +33,12 @@ class RepositoryHistory:
         lines = self._text("worktree", "list", "--porcelain").splitlines()
         return [os.path.realpath(line[9:]) for line in lines if line.startswith("worktree ")]
 
-    @cached_property
+    @functools.cached_property
     def common_folder(self) -> Path | None:
         folder = self._text("rev-parse", "--git-common-dir").removesuffix("\n")
         return (self.root / folder).resolve() if folder else None
 
-    @cached_property
+    @functools.cached_property
     def made(self) -> str:
         """When this clone came to be, by the oldest of the files that git wrote then."""
         times = []
@@ -47,36 +47,32 @@ class RepositoryHistory:
                 times.append(os.stat(os.path.join(self.common_folder or "", name)).st_mtime)
         return utc(min(times)) if times else ""
 
-    @cached_property
+    @functools.cached_property
     def is_empty(self) -> bool:
         return not self._text("rev-list", "--max-count=1", "--all")
 
-    @cached_property
+    @functools.cached_property
     def is_whole(self) -> bool:
         """Whether a commit or a file that the history lacks was never the repository's."""
         return not self.is_empty and self._text("rev-parse", "--is-shallow-repository").strip() != "true"
 
-    @cached_property
+    @functools.cached_property
     def remotes(self) -> set[str]:
         """The remote that agents record: `origin`, or any if there is none. The others may be forks."""
         return self._remotes.get("origin") or self.all_remotes
 
-    @cached_property
+    @functools.cached_property
     def all_remotes(self) -> set[str]:
         return {name for names in self._remotes.values() for name in names}
 
-    @cached_property
+    @functools.cached_property
     def branches(self) -> set[str]:
         return set(self._text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").splitlines())
 
-    @cached_property
-    def files(self) -> set[str]:
-        return set(self._modes)
-
-    @cached_property
+    @functools.cached_property
     def folders(self) -> set[str]:
         found: set[str] = set()
-        for path in self._modes:
+        for path in self.files:
             while (path := path.rpartition("/")[0]) and path not in found:
                 found.add(path)
         return found
@@ -86,7 +82,7 @@ class RepositoryHistory:
 
     def is_in_submodule(self, path: str) -> bool:
         parts = path.split("/")
-        return any(self._modes.get("/".join(parts[: end + 1])) == SUBMODULE for end in range(len(parts)))
+        return any(self.files.get("/".join(parts[: end + 1])) == SUBMODULE for end in range(len(parts)))
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         asked = os.fsencode("\0".join(paths))
@@ -116,7 +112,7 @@ class RepositoryHistory:
         self.look_up([commit])
         return self._commits.get(commit, False)
 
-    @cached_property
+    @functools.cached_property
     def _remotes(self) -> dict[str, set[str]]:
         """Each address as it is written, and as `insteadOf` rewrites it."""
         written = re.findall(r"^remote\.(.+)\.url (.+)$", self._text("config", "--get-regexp", r"^remote\."), re.M)
@@ -126,8 +122,9 @@ class RepositoryHistory:
             found.setdefault(name, set()).add(remote_name(url))
         return found
 
-    @cached_property
-    def _modes(self) -> dict[str, int]:
+    @functools.cached_property
+    def files(self) -> dict[str, int]:
+        """The mode of each tracked file."""
         entries = unicodedata.normalize("NFC", self._text("ls-files", "-z", "--stage")).split("\0")[:-1]
         return {entry.partition("\t")[2]: int(entry[:6], 8) for entry in entries}
 
@@ -136,8 +133,6 @@ class RepositoryHistory:
 
 
 class Where(Enum):
-    """How a folder lies in relation to the repository."""
-
     HERE = auto()  # in a checkout's own folders
     APART = auto()  # inside a checkout, but in another repository or an ignored folder
     GONE_INSIDE = auto()  # in a folder of a checkout that git never tracked, and that is no more
@@ -146,8 +141,6 @@ class Where(Enum):
 
 
 class FolderLocation(NamedTuple):
-    """Where a folder lies, and its path in the checkout if it is in one."""
-
     where: Where
     inside: str = ""  # the path from the checkout's root
 
@@ -155,23 +148,15 @@ class FolderLocation(NamedTuple):
 class Checkouts:
     """A repository's own checkout and its worktrees, present and past."""
 
-    def __init__(self, root: Path, history: RepositoryHistory, cache: DiscoveryCache) -> None:
-        self.root, self.history = root, history
+    def __init__(self, root: Path, git: Git, cache: DiscoveryCache) -> None:
+        self.root, self.history = root, RepositoryHistory(root, git, cache)
         flipped = str(root).swapcase()
         self._ignores_case = flipped != str(root) and os.path.exists(flipped) and os.path.samefile(flipped, root)
         # git forgets a worktree once it is removed.
-        self.roots = [Path(path) for path in cache.accumulate("checkouts", [str(root), *history.worktrees()])]
+        self.roots = [Path(path) for path in cache.accumulate("checkouts", [str(root), *self.history.worktrees()])]
         self._by_key = {self._key(path): path for path in self.roots}
-        self._places: dict[str, FolderLocation] = {}
-        self._tops: dict[Path, Path | None] = {}
+        self.place, self._top = functools.cache(self._place), functools.cache(_top_above)
         self._names: dict[object, dict[str, set[str]]] = {}
-
-    def place(self, folder: str) -> FolderLocation:
-        if folder not in self._places:
-            self._places[folder] = (
-                self._place(Path(os.path.realpath(folder))) if folder else FolderLocation(Where.ELSEWHERE)
-            )
-        return self._places[folder]
 
     def tracks(self, folder: str, below: str) -> bool:
         """Whether git tracks a folder below a session's own. One that is not in a checkout stands for a root."""
@@ -192,7 +177,10 @@ class Checkouts:
         found = self._names[encode].get(name, set())
         return next(iter(found)) if len(found) == 1 else ""
 
-    def _place(self, folder: Path) -> FolderLocation:
+    def _place(self, stated: str) -> FolderLocation:
+        if not stated:
+            return FolderLocation(Where.ELSEWHERE)
+        folder = Path(os.path.realpath(stated))
         root = self._root_above(folder)
         if root:
             folder = root.joinpath(*folder.parts[len(root.parts) :])
@@ -241,13 +229,6 @@ class Checkouts:
     def _key(self, path: Path) -> tuple[str, ...]:
         return tuple(_composed(part).casefold() if self._ignores_case else _composed(part) for part in path.parts)
 
-    def _top(self, folder: Path) -> Path | None:
-        """The root of the nearest repository that holds a folder."""
-        if folder not in self._tops:
-            tops = (above for above in (folder, *folder.parents) if os.path.exists(above / ".git"))
-            self._tops[folder] = next(tops, None)
-        return self._tops[folder]
-
     def _is_ours(self, top: Path) -> bool:
         common, marker = self.history.common_folder, top / ".git"
         if top == self.root or not common:
@@ -258,7 +239,7 @@ class Checkouts:
             return marker.resolve() == common or marker.resolve().parent == common / "worktrees"
         return False
 
-    @cached_property
+    @functools.cached_property
     def _related_names(self) -> set[str]:
         names = [*(root.name for root in self.roots), *(name.rpartition("/")[2] for name in self.history.remotes)]
         return {"worktree", *(_composed(name).casefold() for name in names if name)}
@@ -278,6 +259,11 @@ class Checkouts:
         """The shell's name for the working folder tells how the user reaches the checkout."""
         typed = Path(os.environ.get("PWD", ""))
         return (path for path in (typed, *typed.parents) if path.is_absolute() and path.resolve() == root)
+
+
+def _top_above(folder: Path) -> Path | None:
+    """The root of the nearest repository that holds a folder."""
+    return next((above for above in (folder, *folder.parents) if os.path.exists(above / ".git")), None)
 
 
 def _composed(text: str) -> str:

@@ -66,17 +66,13 @@ def cli_databases(home: Path) -> list[Path]:
 
 
 def cli_sessions(path: Path, cache: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
-    """The session in one database, if it has begun.
-
-    The folder above a chat's is named by a hash of where it ran. Newer chats also say so.
-    """
+    """A chat, if it has begun. The folder above its own is named by a hash of where it ran; newer ones say so."""
     stamp = database_stamp(path)
     if header := cache.get(str(path), stamp, partial(_chat_header, path)):
         folder = _chat_folder(path) or checkouts.folder_named(path.parent.parent.name, _md5) or header["cwd"]
         logs: list[Log] = [_chat_log(path, header | {"cwd": folder})]
-        yield FoundSession(
-            header["thread"] or header["id"], folder, lambda: logs, stamp, header["size"], header["started"]
-        )
+        own_id = header["thread"] or header["id"]
+        yield FoundSession(own_id, folder, lambda: logs, stamp, header["size"], header["started"])
 
 
 def cli_logs(path: Path) -> list[Log]:
@@ -100,7 +96,7 @@ def _chat_log(path: Path, header: Record) -> EmbeddedLog:
         with reading(path) as database:
             yield from _messages(database, _settings(database))
 
-    return EmbeddedLog(path, f"{database_stamp(path)} {header['cwd']}", lambda: json_lines(records()))
+    return EmbeddedLog(path, f"{database_stamp(path)} {header['cwd']}", json_lines(records))
 
 
 def _chat_header(path: Path) -> Record:
@@ -267,21 +263,18 @@ def _composer_logs(path: Path, family: list[Record]) -> list[Log]:
             # Cursor replaces a row to change it, which gives it a new number.
             bubbles = database.execute(f"SELECT count(*), max(rowid) {KEY_RANGE}", (f"bubbleId:{own_id}",)).fetchone()
             stamp = f"{header['stamp']} {bubbles} {header['cwd']}"
-            logs.append(EmbeddedLog(path / own_id, stamp, partial(_open_composer, path, own_id, header)))
+            logs.append(EmbeddedLog(path / own_id, stamp, json_lines(_composer_records, path, own_id, header)))
     return logs
 
 
-def _open_composer(path: Path, own_id: str, header: Record) -> IO[bytes]:
-    def records() -> Iterator[Any]:
-        yield {HEADER: header}
-        with reading(path) as database:
-            composer = _value(database, f"composerData:{own_id}")
-            yield from ({"bubbleId": "", **bubble} for bubble in composer.get("conversation") or ())
-            for listed in composer.get("fullConversationHeadersOnly") or _paged_headers(database, own_id, composer):
-                bubble = _value(database, f"bubbleId:{own_id}:{listed['bubbleId']}")
-                yield listed | bubble if isinstance(bubble, dict) else None
-
-    return json_lines(records())
+def _composer_records(path: Path, own_id: str, header: Record) -> Iterator[Any]:
+    yield {HEADER: header}
+    with reading(path) as database:
+        composer = _value(database, f"composerData:{own_id}")
+        yield from ({"bubbleId": "", **bubble} for bubble in composer.get("conversation") or ())
+        for listed in composer.get("fullConversationHeadersOnly") or _paged_headers(database, own_id, composer):
+            bubble = _value(database, f"bubbleId:{own_id}:{listed['bubbleId']}")
+            yield listed | bubble if isinstance(bubble, dict) else None
 
 
 def _paged_headers(database: sqlite3.Connection, own_id: str, composer: Record) -> Iterator[Record]:

@@ -2,20 +2,19 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from agentlint.base.git import Git
-from agentlint.plugin.run import Run
 from agentlint.runs.importing import read_runs
 from agentlint.runs.logs.locate import agent_homes, cursor_editor_homes, logs_under
 from agentlint.runs.logs.logfile import EmbeddedLog, UnreadableLog, log_stem
 from agentlint.runs.privacy.redact import redact_home
 from agentlint.runs.sources import cursor, files, opencode
 from agentlint.runs.sources.cache import DiscoveryCache
-from agentlint.runs.sources.checkouts import Checkouts, RepositoryHistory, Where
+from agentlint.runs.sources.checkouts import Checkouts, Where
 from agentlint.runs.sources.database import is_database, reading, tables_of
 from agentlint.runs.sources.found_session import FoundSession, Log
 from agentlint.runs.sources.ownership import Owner, Ownership, RepositoryClues, clues_in
@@ -32,7 +31,7 @@ class SessionFinder:
 
     def __init__(self, root: Path, git: Git, importers: Mapping[str, Importer]) -> None:
         self.cache, self.importers = DiscoveryCache(root), importers
-        self.checkouts = Checkouts(root, RepositoryHistory(root, git, self.cache), self.cache)
+        self.checkouts = Checkouts(root, git, self.cache)
         self.problems: list[str] = []
         self._owners: dict[FoundSession, Owner] = {}
 
@@ -115,30 +114,27 @@ class SessionFinder:
         for home in homes["gemini-cli"]:
             yield from files.gemini_sessions(home, cache, checkouts)
         for path in (path for home in homes["opencode"] for path in opencode.databases(home)):
-            yield from self._from_database(path, partial(opencode.sessions, path, cache, checkouts))
+            yield from self._from_database(path, opencode.sessions(path, cache, checkouts))
         yield from self._cursor_sessions(homes["cursor"])
 
     def _cursor_sessions(self, homes: list[Path]) -> Iterable[FoundSession]:
-        """Cursor's sessions, each once.
-
-        A database has more of a session than its transcript, which may be all that tells where it ran.
-        """
+        """Each once. A database has more of a session than its transcript, which may be all that tells where it ran."""
         cache, checkouts = self.cache, self.checkouts
         found = {one.id: one for home in homes for one in cursor.transcript_sessions(home, cache, checkouts)}
         richer: list[FoundSession] = []
         for path in (path for home in homes for path in cursor.cli_databases(home)):
-            richer += self._from_database(path, partial(cursor.cli_sessions, path, cache, checkouts))
+            richer += self._from_database(path, cursor.cli_sessions(path, cache, checkouts))
         for path in (home / "User/globalStorage/state.vscdb" for home in cursor_editor_homes()):
             if path.is_file():
-                richer += self._from_database(path, partial(cursor.editor_sessions, path, cache))
+                richer += self._from_database(path, cursor.editor_sessions(path, cache))
         for one in richer:
             folder = found[one.id].folder if one.id in found else ""
             found[one.id] = one if one.folder else replace(one, folder=folder, logs=partial(_placed, one, folder))
         return found.values()
 
-    def _from_database(self, path: Path, sessions: Callable[[], Iterable[FoundSession]]) -> list[FoundSession]:
+    def _from_database(self, path: Path, sessions: Iterator[FoundSession]) -> list[FoundSession]:
         with self._reporting(path, self.problems):
-            return list(sessions())
+            return list(sessions)
         return []
 
     def _sessions_in(self, path: Path) -> list[Log]:
@@ -169,7 +165,5 @@ class SessionFinder:
 
 
 def _placed(session: FoundSession, folder: str) -> list[Log]:
-    def finish(run: Run) -> Run:
-        return replace(run, cwd=folder)
-
+    finish = partial(replace, cwd=folder)
     return [replace(log, finish=finish) if isinstance(log, EmbeddedLog) else log for log in session.logs()]

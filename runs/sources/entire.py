@@ -7,7 +7,6 @@ one branch, or each on a ref of its own. In the second version, raw transcripts 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -88,17 +87,8 @@ class GitObjects:
 
 
 class TeamSession(NamedTuple):
-    """A session that a teammate's Entire saved."""
-
     id: str
     logs: list[EmbeddedLog]  # its own, then its sub-agents'
-
-
-class TeamSessions(NamedTuple):
-    """All that the checkpoint refs hold."""
-
-    sessions: list[TeamSession]
-    absent: int  # sessions and checkpoints whose transcripts are not in this clone
 
 
 @dataclass
@@ -130,7 +120,8 @@ def checkpoint_refs(git: Git) -> dict[str, tuple[str, str]]:
     return {ref: (commit, tree) for ref, commit, tree in rows if tree and CHECKPOINT_REF.fullmatch(ref)}
 
 
-def team_sessions(git: Git) -> TeamSessions:
+def team_sessions(git: Git) -> tuple[list[TeamSession], int]:
+    """The sessions on the checkpoint refs, and how many more have no transcript in this clone."""
     refs = checkpoint_refs(git)
     objects = GitObjects(git, [commit for commit, _ in refs.values()])
     copies, sub_agents = _list(objects, {ref: tree for ref, (_, tree) in refs.items()})
@@ -161,7 +152,7 @@ def team_sessions(git: Git) -> TeamSessions:
             sessions.append(TeamSession(session, logs))
             order += [blob for blobs in parts.values() for blob in blobs]
     objects.expect(order)
-    return TeamSessions(sessions, len(found) - len(sessions) + len(unnamed))
+    return sessions, len(found) - len(sessions) + len(unnamed)
 
 
 def _list(objects: GitObjects, trees: dict[str, str]) -> tuple[list[_Copy], list[tuple[str, str, str, str]]]:
@@ -226,18 +217,17 @@ def _embedded_log(
             return _as_sub_agent(replace(run, origin=HIDDEN), session, session)  # any two may share a parent
         return _as_sub_agent(run, run.id, session)
 
+    def opened() -> IO[bytes]:
+        return joined(line for blob in blobs for line in _as_lines(objects.blob(blob), session, agent))
+
     name = re.sub(r"[^\w-]", "_", f"{session}-{thread}" if thread else session)
-    return EmbeddedLog(SOURCE / name, " ".join(blobs), partial(_open, objects, blobs, session, agent), finish)
+    return EmbeddedLog(SOURCE / name, " ".join(blobs), opened, finish)
 
 
 def _as_sub_agent(run: Run, parent: str, thread: str) -> Run:
     """What a parent told its sub-agent is not a person's words."""
     steps = (replace(step, thread=thread, role="system" if step.role == "user" else step.role) for step in run.steps)
     return replace(run, id=parent, steps=tuple(steps))
-
-
-def _open(objects: GitObjects, blobs: list[str], session: str, agent: str) -> IO[bytes]:
-    return joined(line for blob in blobs for line in _as_lines(objects.blob(blob), session, agent))
 
 
 def _as_lines(chunk: bytes, session: str, agent: str) -> Iterator[bytes]:

@@ -12,13 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.runs.logs.locate import STATED_FOLDER, logs_under
-from agentlint.runs.logs.logfile import (
-    WRONG_SHAPE,
-    Record,
-    as_record,
-    log_stem,
-    records_in,
-)
+from agentlint.runs.logs.logfile import WRONG_SHAPE, Record, as_record, log_stem, records_in
 from agentlint.runs.sources.cache import DiscoveryCache
 from agentlint.runs.sources.checkouts import Checkouts
 from agentlint.runs.sources.found_session import FoundSession, Log, commit_name, local_folder, remote_name, stamp_of
@@ -31,10 +25,7 @@ JSON_LINES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 
 
 def claude_sessions(home: Path, cache: DiscoveryCache) -> Iterator[FoundSession]:
-    """Claude Code's sessions.
-
-    A project's folder has had many spellings, all of them lossy, so only the logs are asked where they ran.
-    """
+    """A project's folder has had many spellings, all of them lossy, so only the logs are asked where they ran."""
     for project in entries(home / "projects"):
         found = entries(project.path)
         logs = [entry.path for entry in found if entry.name.endswith(JSON_LINES)]
@@ -66,10 +57,7 @@ def copilot_sessions(home: Path, cache: DiscoveryCache) -> Iterator[FoundSession
 
 
 def gemini_sessions(home: Path, cache: DiscoveryCache, checkouts: Checkouts) -> Iterator[FoundSession]:
-    """Gemini CLI's sessions.
-
-    A project's folder is named in a marker or in a registry. An old one is known only by a hash of its path.
-    """
+    """A project's folder is named in a marker or in a registry. An old one is known only by a hash of its path."""
     registry = json_object(home / "projects.json").get("projects")
     registered = {str(name): folder for folder, name in registry.items()} if isinstance(registry, dict) else {}
     for project in entries(home / "tmp"):

@@ -83,8 +83,9 @@ def by_family(sessions: Iterable[Record], parents: Mapping[str, str]) -> dict[st
     return families
 
 
-def json_lines(records: Iterable[Any]) -> IO[bytes]:
-    return joined(orjson.dumps(record) + b"\n" for record in records)
+def json_lines(records: Callable[..., Iterable[Any]], *arguments: Any) -> Callable[[], IO[bytes]]:
+    """An `EmbeddedLog`'s `open`, for what `records(*arguments)` gives."""
+    return lambda: joined(orjson.dumps(record) + b"\n" for record in records(*arguments))
 
 
 def joined(pieces: Iterable[bytes]) -> IO[bytes]:
@@ -93,8 +94,6 @@ def joined(pieces: Iterable[bytes]) -> IO[bytes]:
 
 
 class _Pieces(io.RawIOBase):
-    """A raw stream over an iterator of bytes."""
-
     def __init__(self, pieces: Iterator[bytes]) -> None:
         self._pieces, self._left = pieces, memoryview(b"")
 

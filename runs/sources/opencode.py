@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from agentlint.runs.logs.logfile import EmbeddedLog, Record, parse_json
 from agentlint.runs.sources.cache import DiscoveryCache
@@ -78,14 +78,10 @@ def _embedded_logs(path: Path, family: list[Record]) -> list[Log]:
     with reading(path) as database:
         stamps = [database.execute(PARTS_STAMP, (session["id"],)).fetchone() for session in family]
     return [
-        EmbeddedLog(path / session["id"], f"{session['updated']} {stamp}", partial(_open, path, session))
+        EmbeddedLog(path / session["id"], f"{session['updated']} {stamp}", json_lines(_records, path, session))
         for session, stamp in zip(family, stamps, strict=True)
         if stamp[0]
     ]
-
-
-def _open(path: Path, session: Record) -> IO[bytes]:
-    return json_lines(_records(path, session))
 
 
 def _records(path: Path, session: Record) -> Iterator[Any]:

@@ -39,8 +39,6 @@ class RepositoryClues(NamedTuple):
 
 
 class Owner(Enum):
-    """Whose a session is: this repository's, another's, or not known."""
-
     US = auto()
     OTHER = auto()
     UNKNOWN = auto()
@@ -111,7 +109,8 @@ class Ownership:
         # A fork lists our commits too, but makes its own.
         if (saw_ours and not clues.made) or (has_our_remote and (saw_ours or not session.commit)):
             return Owner.US
-        is_among_worktrees = where is Where.GONE_INSIDE and self._is_among_worktrees(session)
+        first_folder = self.checkouts.place(session.folder).inside.partition("/")[0]
+        is_among_worktrees = where is Where.GONE_INSIDE and "worktree" in first_folder
         has_our_files = 2 * len(self._known(clues.files)) > len(clues.files)
         is_suggested = has_our_remote or is_among_worktrees or self._is_our_branch(session)
         if has_our_files and (is_suggested or any(map(self._merged.find, clues.made))):
@@ -146,9 +145,8 @@ class Ownership:
     def _settle_by_date(self, owners: dict[FoundSession, Owner]) -> None:
         """A session with no clues at this path is ours, unless others show that an earlier project still stood here."""
         here = {one: owner for one, owner in owners.items() if self._where(one) is Where.HERE and one.started}
-        first_of_ours = min(
-            (one.started for one, owner in here.items() if owner is Owner.US), default=self.history.made
-        )
+        ours = (one.started for one, owner in here.items() if owner is Owner.US)
+        first_of_ours = min(ours, default=self.history.made)
         earlier = [one.started for one, owner in here.items() if owner is Owner.OTHER and one.started < first_of_ours]
         last_of_theirs = max(earlier) if len(earlier) >= FEWEST_EARLIER_SESSIONS else ""
         for one, owner in owners.items():
@@ -174,9 +172,6 @@ class Ownership:
     def _is_our_branch(self, session: FoundSession) -> bool:
         return bool(session.branch) and session.branch in self.history.branches - COMMON_BRANCHES
 
-    def _is_among_worktrees(self, session: FoundSession) -> bool:
-        return "worktree" in self.checkouts.place(session.folder).inside.partition("/")[0]
-
     @cached_property
     def _merged(self) -> CommitHistory:
         return CommitHistory(self.history.git, since="")
@@ -194,10 +189,7 @@ def _is_among(remote: str, remotes: Collection[str], on_any_host: bool = False) 
 
 
 def clues_in(runs: Iterable[Run], folder: str, is_tracked: Callable[[str], bool]) -> RepositoryClues:
-    """The clues in a session's runs.
-
-    `is_tracked` is asked about folders below `folder`. Any other may hold a repository of its own.
-    """
+    """`is_tracked` is asked about folders below `folder`. Any other may hold a repository of its own."""
     clues, written, folder = RepositoryClues([], [], [], []), set(), _slashed(folder)
     for step in (step for run in runs for step in run.steps):
         action, result = step.action, step.observation

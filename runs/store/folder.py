@@ -14,8 +14,6 @@ VERSION = 1
 
 
 class SessionStart(NamedTuple):
-    """The commit and the guidance that a session started with."""
-
     commit: str
     guidance: str
 

@@ -63,8 +63,12 @@ def _as_typed(path: str) -> str:
 
 def read_labels(path: Path) -> dict[str, Status]:
     """The `run,outcome` rows of a CSV file. Other columns, and rows with no outcome, are passed over."""
+    with path.open("rb") as file:
+        contents = file.read(MAX_BYTES + 1)
+    if len(contents) > MAX_BYTES:
+        raise AgentlintError(f"{path}: is larger than the limit of {MAX_BYTES // MIB} MiB")
     try:
-        rows = _rows(_contents(path).decode("utf-8-sig"))
+        rows = _rows(contents.decode("utf-8-sig"))
     except (UnicodeDecodeError, csv.Error) as error:
         raise AgentlintError(f"{path}: cannot be read as CSV in UTF-8: {error}") from error
     labels: dict[str, Status] = {}
@@ -121,13 +125,6 @@ def _sidecar(path: Path) -> Any:
 @lru_cache(maxsize=1)  # one report may lie beside thousands of logs
 def _parsed(path: Path, *_version: int) -> Any:
     return parse_json(path.read_bytes().removeprefix(BOM_UTF8))
-
-
-def _contents(path: Path) -> bytes:
-    with path.open("rb") as file:
-        if len(contents := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise AgentlintError(f"{path}: is larger than the limit of {MAX_BYTES // MIB} MiB")
-    return contents
 
 
 class CommitHistory:

@@ -38,10 +38,7 @@ TABLES = (
 
 @contextlib.contextmanager
 def open_store(folder: Path, mode: Mode = "write") -> Iterator[Store]:
-    """Open the store in a folder.
-
-    `read` creates nothing; `scratch` gives a copy that can be changed and is thrown away.
-    """
+    """`read` creates nothing; `scratch` gives a copy that can be changed and is thrown away."""
     file = folder / FILE_NAME
     if file.is_symlink():
         raise AgentlintError(f"{file}: is a link, so it is left alone")
@@ -110,10 +107,7 @@ def _version_of(database: sqlite3.Connection) -> int:
 
 
 def _migrate(database: sqlite3.Connection) -> None:
-    """Create or upgrade the tables, inside the caller's transaction.
-
-    Moved parts are complete only once redacted again.
-    """
+    """Create or upgrade the tables, in the caller's transaction. Moved parts are whole only once redacted again."""
     version = _version_of(database)
     if version == 1:
         database.execute("ALTER TABLE parts RENAME TO parts_1")

@@ -239,9 +239,8 @@ class Store:
         return LogEntry(row[0], orjson.loads(row[1]), row[2], orjson.loads(row[3] or "{}")) if row else LogEntry()
 
     def has_runs_from(self, stamp: str) -> bool:
-        return any(
-            orjson.loads(runs) for (runs,) in self._db.execute("SELECT runs FROM logs WHERE stamp = ?", (stamp,))
-        )
+        rows = self._db.execute("SELECT runs FROM logs WHERE stamp = ?", (stamp,))
+        return any(orjson.loads(runs) for (runs,) in rows)
 
     def mark_read(self, path: Path, entry: LogEntry) -> None:
         row = (digest(str(path)), entry.stamp, orjson.dumps(entry.runs), entry.reader, orjson.dumps(entry.notes))
@@ -252,9 +251,8 @@ class Store:
 
     def redact_again(self) -> None:
         """Put all that is stored through today's redactor, and make again what is derived from it."""
-        for run_id, thread, reader, log, size in self._db.execute(
-            "SELECT run, thread, reader, log, size FROM parts"
-        ).fetchall():
+        parts = self._db.execute("SELECT run, thread, reader, log, size FROM parts").fetchall()
+        for run_id, thread, reader, log, size in parts:
             facts, tools = self._one("SELECT facts, tools FROM parts WHERE run = ? AND thread = ?", run_id, thread)
             steps = self._steps(run_id, [thread])
             run = redact_run(Run(id=run_id, steps=steps, tools=tuple(orjson.loads(tools)), **orjson.loads(facts)))
@@ -306,10 +304,7 @@ class Store:
         chunks = (chunk for thread in threads for chunk in self._db.execute(query, (run_id, thread)))
         if not self._one("SELECT 1 FROM chunks WHERE run = ? AND number = 1", run_id):
             return collect(step for _, packed in chunks for step in codec.unpack(packed))
-        steps = StepList()
-        for length, packed in chunks:
-            steps.append_packed(length, packed)
-        return steps
+        return StepList.of_packed(chunks)
 
     def _find_refused(self) -> Iterator[str]:
         stated = {run_id for (run_id,) in self._db.execute("SELECT DISTINCT run FROM refusals")}
@@ -338,11 +333,9 @@ def thread_of(run: Run) -> str:
 
 
 def _is_same_conversation(run: Run, marks: str, old: StoredPart, reading: Reading) -> bool:
-    """Whether a run is the stored one.
-
-    Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now.
-    """
+    """Another file must be a shorter or longer copy. The same file may have been rewound, or be read better now."""
     is_same_file = old.facts["source"] == run.source
+    is_new_reader = old.reader != reading.reader
     began_together = bool(run.started) and run.started == old.facts["started"]
     if is_same_file and began_together and run.origin == old.facts["origin"]:
         return True
@@ -350,19 +343,16 @@ def _is_same_conversation(run: Run, marks: str, old: StoredPart, reading: Readin
     if old.marks[:length] == marks[:length]:
         return True
     # Marks differ where another reader or another program's redaction has changed the text.
-    if old.reader != reading.reader and is_same_file and reading.least_overlap is not None:
+    if is_new_reader and is_same_file and reading.least_overlap is not None:
         return overlap(old.marks, marks) >= reading.least_overlap
     if is_same_file:
-        return old.reader != reading.reader and (began_together or overlap(old.marks, marks) > 0.5)
+        return is_new_reader and (began_together or overlap(old.marks, marks) > 0.5)
     is_unique = len(run.id) >= UNIQUE_ID_LENGTH and run.agent == old.facts["agent"]
-    may_differ = (began_together and is_unique) or (
-        old.reader != reading.reader and run.started == old.facts["started"]
-    )
+    may_differ = (began_together and is_unique) or (is_new_reader and run.started == old.facts["started"])
     return may_differ and overlap(old.marks, marks) > 0.5
 
 
 def _should_replace(run: Run, old: StoredPart, reading: Reading) -> bool:
-    """Whether a reading of a conversation should take the stored one's place."""
     is_same_file = old.facts["source"] == run.source
     if old.reader != reading.reader and reading.size >= old.size:
         return True  # today's reader may leave out what an earlier one kept

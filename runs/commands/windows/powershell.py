@@ -45,12 +45,10 @@ TELLTALES = re.compile(
 
 
 class Token(NamedTuple):
-    """A piece of a PowerShell line. A bracketed group holds its own tokens."""
-
     kind: str  # "word", "operator", "redirection", or the bracket that opens a group
     source: str
     word: Word
-    inner: tuple["Token", ...] = ()
+    inner: tuple["Token", ...] = ()  # of a bracketed group
 
 
 Tokens = Sequence[Token]

@@ -42,7 +42,6 @@ def as_argument(word: Word) -> Word:
 
 
 def program_line(program: Word, arguments: list[Word]) -> str:
-    """The line that runs a program or a script."""
     folder, slash, name = as_path(program).text.rpartition("/")
     stem, _, ending = name.rpartition(".")
     # Windows finds `npm.cmd` and `gradlew.bat` by the names that they have elsewhere.

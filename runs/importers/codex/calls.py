@@ -28,7 +28,6 @@ class _Cell:
     script: Script
     steps: dict[int, object] = field(default_factory=dict)  # the key of each call that became a step
     output: list[str] = field(default_factory=list)
-    is_whole: bool = True
     has_events: bool = False
 
 
@@ -84,12 +83,12 @@ class ToolCalls:
         return action_of(tool, arguments, self.cwd or ".", self._dialect())
 
     def _start(self, cell: _Cell) -> None:
-        self._cells[cell.id], cell.is_whole = cell, cell.script.is_whole
+        self._cells[cell.id] = cell
         for number, (tool, arguments) in enumerate(cell.script.calls):
             action = self._action(tool, arguments)
             has_unknown_folder = action.command and action.arguments.get("workdir", "") is None
             if action.command == "" or action.edits == ("",) or has_unknown_folder:
-                cell.is_whole = False
+                cell.script.is_whole = False
                 continue
             key = cell.steps[number] = (cell.id, number)
             self.session.call(key, action)
@@ -135,10 +134,10 @@ class ToolCalls:
                 self._awaited.pop(key, None)
         if cell.has_events:
             return
-        if not cell.is_whole:
+        if not cell.script.is_whole:
             self.session.log.unread("exec")
         # The script is a step itself where its calls do not hold all that it did and printed.
-        if not cell.is_whole or not cell.steps or (cell.output and not shares):
+        if not cell.script.is_whole or not cell.steps or (cell.output and not shares):
             self.session.call(cell.id, Action("exec", {"input": cell.source}))
             self.session.answer(cell.id, Observation("\n".join(cell.output), None, has_failed))
 
@@ -170,7 +169,7 @@ def _is_same_folder(asked: Action, reported: Action) -> bool:
 def _shares(cell: _Cell) -> dict[int, list[str]]:
     """Which of a script's printed blocks show which call's result. A block that shows several belongs to none."""
     script = cell.script
-    if cell.is_whole and len(script.calls) == 1:
+    if cell.script.is_whole and len(script.calls) == 1:
         return {0: cell.output}
     shares: dict[int, list[str]] = {}
     if len(script.printed) == len(cell.output):

@@ -44,7 +44,7 @@ def read(log: LogFile) -> Iterator[Run]:
         if log.passed_over_as:
             return
     if lineage := rollout.lineage:
-        if lineage.is_a_fork and all(step.role == "system" for step in rollout.session.steps):
+        if lineage.parent and all(step.role == "system" for step in rollout.session.steps):
             log.pass_over("a fork with nothing of its own")
             return
         rollout.session.note(id=lineage.session(), origin=lineage.origin())
@@ -52,8 +52,6 @@ def read(log: LogFile) -> Iterator[Run]:
 
 
 class _Rollout:
-    """Builds the run of one session from its records."""
-
     def __init__(self, log: LogFile) -> None:
         self.log = log
         self.session = SessionTranscript("codex", log)
@@ -82,9 +80,9 @@ class _Rollout:
         if self.lineage:  # it is written again when the thread's settings change
             return
         self.lineage = Lineage(header, self.log.path)
-        if is_housekeeping(header):
+        if _is_housekeeping(header):
             self.log.pass_over("an approval review or another sub-agent of no user's session")
-        if spawner_of(header):
+        if _spawner_of(header):
             self.session.thread = str(header.get("id"))
         self.began_headless = self.session.is_headless = _is_headless(header)
         self._move_to(header.get("cwd"))
@@ -122,7 +120,7 @@ class _Rollout:
         if total == self.copied_total and self.inherited_tokens is None:
             return
         if self.inherited_tokens is None:
-            is_a_fork = self.lineage and self.lineage.is_a_fork
+            is_a_fork = self.lineage and self.lineage.parent
             last = (info.get("last_token_usage") if is_a_fork else None) or total
             self.inherited_tokens = [total.get(name, 0) - last.get(name, 0) for name in TOKENS]
         own = (max(total.get(name, 0) - before, 0) for name, before in zip(TOKENS, self.inherited_tokens, strict=True))
@@ -169,7 +167,7 @@ def _is_headless(header: Record) -> bool:
     return is_exec or header.get("thread_source") == "automation"
 
 
-def spawner_of(header: Record) -> str:
+def _spawner_of(header: Record) -> str:
     """The thread that started this one as its sub-agent, if the header says."""
     source = header.get("source")
     agent = source.get("subagent") if isinstance(source, dict) else None
@@ -177,7 +175,7 @@ def spawner_of(header: Record) -> str:
     return str(header.get("parent_thread_id") or spawn.get("parent_thread_id") or "")
 
 
-def is_housekeeping(header: Record) -> bool:
+def _is_housekeeping(header: Record) -> bool:
     """Whether a thread is an approval review, or another sub-agent that belongs to no user's session."""
     source = header.get("source")
     agent = source.get("subagent") if isinstance(source, dict) else None
@@ -185,35 +183,28 @@ def is_housekeeping(header: Record) -> bool:
         return True
     is_internal = isinstance(source, dict) and not {"subagent", "internal"}.isdisjoint(source)
     is_a_sub_agent = is_internal or source == "subagent" or header.get("thread_source") in SUB_AGENT_SOURCES
-    return is_a_sub_agent and not spawner_of(header)
+    return is_a_sub_agent and not _spawner_of(header)
 
 
 class Lineage:
-    """A thread's ancestry, and which of its records are copies.
-
-    Codex has marked a fork's copies in several ways, and at times not at all. The surest one at hand is used.
-    """
+    """A thread's ancestry. Codex has marked a fork's copies in several ways, or not at all: the surest is used."""
 
     def __init__(self, header: Record, path: Path) -> None:
         self._header, self._path = header, path
         self._id = str(header.get("id"))
         self._ancestors: dict[str, Record] = {}  # the headers that were copied in
-        self._parent = str(header.get("forked_from_id") or "")
+        self.parent = str(header.get("forked_from_id") or "")  # empty unless it is a fork
         # A fork with a `history_base` refers to its parent's file, and copies nothing.
-        self._may_copy = self._is_copying = bool(self._parent) and not header.get("history_base")
+        self._may_copy = self._is_copying = bool(self.parent) and not header.get("history_base")
         self._is_dated = False
         self._prompts = 0
-
-    @property
-    def is_a_fork(self) -> bool:
-        return bool(self._parent)
 
     def is_copy(self, record: Record) -> bool:
         """Whether a record is a copy of the parent's. Ask it of each record after the header, in order."""
         kind, payload = record.get("type"), record.get("payload", record)
         if kind == "session_meta" and payload.get("id") != self._id:
-            if not self._ancestors and not self._parent:
-                self._parent, self._may_copy = str(payload["id"]), True
+            if not self._ancestors and not self.parent:
+                self.parent, self._may_copy = str(payload["id"]), True
             self._ancestors[payload["id"]] = payload
             self._is_copying = self._may_copy
         start = self._header.get("subagent_history_start_ordinal")
@@ -231,13 +222,13 @@ class Lineage:
 
     def session(self) -> str:
         """The user's thread: this one, or the one that its sub-agents lead back to."""
-        if spawner_of(self._header) and self._header.get("session_id") not in (None, self._id):
+        if _spawner_of(self._header) and self._header.get("session_id") not in (None, self._id):
             return str(self._header["session_id"])
         name, header = str(self._header.get("id") or ""), self._header
         for _ in range(MAX_ANCESTORS):
-            if not spawner_of(header):
+            if not _spawner_of(header):
                 break
-            name = spawner_of(header)
+            name = _spawner_of(header)
             header = self._header_of(name)
         return name
 
@@ -245,7 +236,7 @@ class Lineage:
         """The thread that a chain of forks began with."""
         name = self.session()
         # No file is looked up for a sub-agent: its run takes the origin from the main log, if that is there.
-        header = self._ancestors.get(name, {}) if spawner_of(self._header) else {"forked_from_id": self._parent}
+        header = self._ancestors.get(name, {}) if _spawner_of(self._header) else {"forked_from_id": self.parent}
         for _ in range(MAX_ANCESTORS):
             if not header.get("forked_from_id"):
                 break
@@ -256,7 +247,7 @@ class Lineage:
     def _is_inherited(self, item: Record) -> bool:
         if self._parents_items:
             return item.get("role") == "developer" or _mark(item) in self._parents_items
-        if not (self._ancestors and spawner_of(self._header)):
+        if not (self._ancestors and _spawner_of(self._header)):
             return False  # nothing tells the copies apart, so they stay, and the origin keeps them from counting
         # With its parent's log gone, only what follows a sub-agent's last prompt is surely its own.
         self._prompts += item.get("role") == "user"
@@ -264,7 +255,7 @@ class Lineage:
 
     @cached_property
     def _parents_items(self) -> set[int]:
-        return set(map(_mark, _items_in(self._log_of(self._parent))))
+        return set(map(_mark, _items_in(self._log_of(self.parent))))
 
     @cached_property
     def _own_prompts(self) -> int:

@@ -30,8 +30,6 @@ Scope = dict[str, Any]
 
 
 class ScriptCall(NamedTuple):
-    """A tool call that a script makes."""
-
     tool: str
     arguments: Any
 
@@ -51,8 +49,6 @@ class Function(NamedTuple):
 
 @dataclass
 class Script:
-    """What a script calls and prints."""
-
     calls: list[ScriptCall] = field(default_factory=list)
     printed: list[frozenset[int]] = field(default_factory=list)  # for each `text(...)`, the calls that it shows
     is_whole: bool = True  # false if it may have made calls that are not listed
@@ -67,12 +63,12 @@ def read_script(source: str) -> Script:
     if not re.search(r"\btools\b", source):
         return script
     root = _parser().parse(source[:MAX_SCRIPT].encode(errors="replace")).root_node
-    is_read = False
-    if not root.has_error:
-        with contextlib.suppress(_TooInvolved, RecursionError):
+    try:
+        if not root.has_error:
             _Evaluation(script).value(root, {})
-            is_read = True
-    script.is_whole = script.is_whole and is_read and bool(script.calls)
+    except (_TooInvolved, RecursionError):
+        script.is_whole = False
+    script.is_whole = script.is_whole and bool(script.calls)
     return script
 
 
@@ -112,8 +108,11 @@ class _Evaluation:
     def _field(self, node: Node, name: str, scope: Scope) -> Any:
         return self.value(node.child_by_field_name(name), scope)
 
+    def _values(self, node: Node, scope: Scope) -> list[Any]:
+        return [self.value(child, scope) for child in _parts(node)]
+
     def _opaque(self, node: Node, scope: Scope) -> Unknown:
-        return self._unknown([self.value(child, scope) for child in _parts(node)])
+        return self._unknown(self._values(node, scope))
 
     def _unknown(self, value: Any) -> Unknown:
         """What could be made from `value`."""
@@ -155,7 +154,7 @@ class _Evaluation:
 
     def _of_array(self, node: Node, scope: Scope) -> Any:
         is_spread = any(child.type == "spread_element" for child in _parts(node))
-        return self._opaque(node, scope) if is_spread else [self.value(child, scope) for child in _parts(node)]
+        return self._opaque(node, scope) if is_spread else self._values(node, scope)
 
     def _of_object(self, node: Node, scope: Scope) -> dict[str, Any]:
         members: dict[str, Any] = {}
@@ -259,18 +258,15 @@ class _Evaluation:
         if given.type == "template_string":
             return self._of_template_string(given, scope, is_raw=True) if name == "String.raw" else Unknown()
         if tool := re.fullmatch(r"""tools(?:\.(\w+)|\[["']([\w.-]+)["']\])""", name):
-            return self._call_tool(tool[1] or tool[2], self._arguments(given, scope))
+            return self._call_tool(tool[1] or tool[2], self._values(given, scope))
         if callee.type == "member_expression":
             owner = self._field(callee, "object", scope)
             method = _text(callee.child_by_field_name("property"))
-            return self._call_method(name, owner, method, self._arguments(given, scope))
-        function, arguments = self.value(callee, scope), self._arguments(given, scope)
+            return self._call_method(name, owner, method, self._values(given, scope))
+        function, arguments = self.value(callee, scope), self._values(given, scope)
         if name == "text":
             self.script.printed.append(self._unknown(arguments).calls)
         return self._apply(function, arguments) if isinstance(function, Function) else self._unknown(arguments)
-
-    def _arguments(self, given: Node, scope: Scope) -> list[Any]:
-        return [self.value(child, scope) for child in _parts(given)]
 
     def _call_tool(self, tool: str, arguments: list[Any]) -> Unknown:
         if not self.is_certain:

@@ -11,7 +11,7 @@ from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.privacy.escapes import through_escapes
 from agentlint.runs.privacy.personal.identifiers import encode, find_encoded, find_identifiers, identity_of
 from agentlint.runs.privacy.personal.names import find_names
-from agentlint.runs.privacy.personal.phrases import is_everyday, is_telling
+from agentlint.runs.privacy.personal.phrases import is_everyday, kind_of_label
 from agentlint.runs.privacy.secrets.detect import kind_of_field, name_of, secret_arguments, secrets_in_answers
 from agentlint.runs.privacy.secrets.known import is_distinctive, whole_words
 from agentlint.runs.privacy.spans import swapped, without_overlaps
@@ -166,7 +166,7 @@ class StandIns:
         text = str(value)
         if by_name and (kind := kind_of_field(name, value)):
             return self._stand_in(kind, text)
-        if by_name and len(text) <= 120 and (text[-1:].isdigit() or is_telling(name)):
+        if by_name and len(text) <= 120 and (text[-1:].isdigit() or kind_of_label(name)):
             for _, _, (kind, found) in self._find(f'"{name}": "{text}"'):
                 if found == text and kind != ENCODED:
                     return self._stand_in(kind, text)

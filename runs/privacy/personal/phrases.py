@@ -205,26 +205,22 @@ def find_fields(text: str) -> Iterator[Found]:
             for column, cell in cells:
                 yield from _fitting(column, cell)
     for entry in NAMED_VALUE.finditer(text) if "value=" in text or 'value"' in text else ():
-        yield from _assigned(text, entry.end() - 1, _kind_of(entry[1].rstrip("]")))
+        yield from _assigned(text, entry.end() - 1, kind_of_label(entry[1].rstrip("]")))
     for kind, cell in read_inserts(text, _columns):
         yield from _fitting(kind, cell)
-
-
-def is_telling(label: str) -> bool:
-    """Whether a field of this name holds personal data."""
-    return bool(_kind_of(label))
 
 
 def _labels(text: str) -> Iterator[tuple[int, str]]:
     """Where the sign after each telling name is, from last to first."""
     for match in LABEL_BEFORE.finditer(text[::-1]):
         word = match[1][::-1]
-        if kind := _kind_of(match[2][::-1] + word if match[2] and word.lower() in ENDS_A_PHRASE else word):
+        if kind := kind_of_label(match[2][::-1] + word if match[2] and word.lower() in ENDS_A_PHRASE else word):
             yield len(text) - 1 - match.start(), kind
 
 
 @lru_cache(maxsize=16384)
-def _kind_of(label: str) -> str:
+def kind_of_label(label: str) -> str:
+    """The personal data that a field of this name holds, if any."""
     if label in ("USER", "SUDO_USER"):
         return "user"
     match = LABEL.search(re.sub(r"(?<=[a-z])(?=[A-Z])|[ .-]", "_", label[-40:]).lower().strip("_*"))
@@ -250,7 +246,7 @@ def _assigned(text: str, sign: int, kind: str) -> Iterator[Found]:
 
 
 def _columns(names: Sequence[str]) -> list[str]:
-    kinds = list(map(_kind_of, names))
+    kinds = list(map(kind_of_label, names))
     is_of_people = not {"email", "phone", "birth", "address", "id"}.isdisjoint(kinds) or any(
         map(OF_PEOPLE.search, names)
     )

@@ -7,7 +7,7 @@ from functools import cache
 from agentlint.runs.privacy.keywords import TextScan
 from agentlint.runs.privacy.secrets.names import PASSWORD
 from agentlint.runs.privacy.secrets.values import Strength, Value, is_remark, read_value, strength_of
-from agentlint.runs.privacy.spans import line_before
+from agentlint.runs.privacy.spans import end_of, line_before
 
 # Between two arguments, on a command line or in a list of strings.
 GAP = r"(?:\\*[\"'], ?|[ \t=]+(?:\\\r?\n\s*)?)"
@@ -93,8 +93,7 @@ def find_in_commands(text: str, scan: TextScan) -> Iterator[Value]:
             start = position - 1 if text[position - 1 : position].isdigit() else position
             program = PROGRAM.match(text, start) if start >= end else None
             if program and (patterns := _patterns().get(program[0].removesuffix(".exe").lower())):
-                arguments = ARGUMENTS.match(text, start)
-                end = arguments.end() if arguments else start
+                end = end_of(ARGUMENTS, text, start)
                 yield from _passwords(text, start, end, patterns)
     for option in ANY_PROGRAM.finditer(text):
         value = read_value(text, option.end())

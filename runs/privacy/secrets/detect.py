@@ -65,10 +65,7 @@ MAX_ANSWER, MAX_QUESTION = 200, 300
 
 
 def find_private(text: str) -> list[Found]:
-    """The private stretches of a text, which may overlap.
-
-    Their kinds are "secret", "card", "code", "account", "id" and "korean-id".
-    """
+    """The stretches of a text that are a "secret", "card", "code", "account", "id" or "korean-id". They may overlap."""
     if len(text) < SHORTEST:
         return []
     text, scan = _scanned(text)
@@ -80,11 +77,6 @@ def find_private(text: str) -> list[Found]:
     if scan.unusual or not scan.keywords.isdisjoint(NAME_KEYWORDS):
         found += ((value.start, value.end, rule.kind) for rule, value in _named(text, scan))
     return [one for one in found if text[one[0] : one[1]] != REDACTED]
-
-
-def rules_in(text: str) -> set[NameRule]:
-    """The rules of the names that a text mentions."""
-    return {mention.rule for mention in find_mentions(*_scanned(text))}
 
 
 def plain(text: str, unusual: str | None = None) -> str:
@@ -223,7 +215,7 @@ def _in_answer(question: str, answer: str) -> Iterator[str]:
     candidates = [word for word in words if strength_of(word) >= Strength.NUMBERED]
     if not candidates:
         return
-    rules = rules_in(question[-MAX_QUESTION:])
+    rules = {mention.rule for mention in find_mentions(*_scanned(question[-MAX_QUESTION:]))}
     for word in candidates:
         is_id = HEX.fullmatch(word) and (len(word) < 32 or len(words) > 1)
         if not rules.isdisjoint((PASSWORD, CODE)):

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 
 class Secret(NamedTuple):
-    """Where a credential stands in a text, and what it is."""
-
     start: int
     end: int
     kind: str

@@ -55,10 +55,7 @@ class KnownSecrets:
                     self._by_word.setdefault(word, set()).add(spelling)
 
     def forget_common_words(self, texts: Iterable[str]) -> None:
-        """Stop looking for plain words that these texts use often.
-
-        A password may be the project's name.
-        """
+        """Stop looking for plain words that these texts use often: a password may be the project's name."""
         mentions: Counter[str] = Counter()
         for text in texts if self._doubtful else ():
             for start, end in self.find(text):
@@ -72,8 +69,8 @@ class KnownSecrets:
     def find(self, text: str) -> list[tuple[int, int]]:
         groups: Iterable[set[str]] = self._by_word.values()
         if len(self._by_word) > FEW:
-            words = self._by_word.keys() & _words_of(text)
-            groups = [self._by_word[word] for word in words]
+            words = text.encode("ascii", "replace").replace(b"\\n", b"\\n ").translate(AS_WORDS).split()
+            groups = [self._by_word[word] for word in self._by_word.keys() & words]
         return [span for group in groups for secret in group if secret in text for span in whole_words(secret, text)]
 
 
@@ -99,7 +96,3 @@ def _spellings(secret: str) -> set[str]:
     encoded = secret.encode(errors="replace")
     spellings = {secret, quote(encoded, safe=""), json.dumps(secret)[1:-1], b64encode(encoded).decode().rstrip("=")}
     return spellings | ({unquote(secret)} if is_distinctive(unquote(secret)) else set())
-
-
-def _words_of(text: str) -> list[bytes]:
-    return text.encode("ascii", "replace").replace(b"\\n", b"\\n ").translate(AS_WORDS).split()

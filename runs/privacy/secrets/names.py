@@ -160,8 +160,6 @@ EASTERN_LETTER = re.compile("[\u3040-\ud7a3]")
 
 
 class NameMention(NamedTuple):
-    """A name that announces a secret, where it stands in a text."""
-
     start: int
     end: int
     name: str

@@ -16,7 +16,7 @@ from agentlint.runs.privacy.secrets.values import (
     strength_of,
     trimmed,
 )
-from agentlint.runs.privacy.spans import line_before
+from agentlint.runs.privacy.spans import end_of, line_before
 
 AFTER, BEFORE = 100, 80
 QUOTES = ("'", '"', "`", "「", "“")
@@ -58,12 +58,11 @@ def find_nearby(text: str, mention: NameMention) -> Iterator[Value]:
             yield Value.of(number, 1)
     if rule.nearby is None or mention.name.lower() == "pass":
         return
-    line = LINE.match(text, mention.end)
-    end = line.end() if line else mention.end
+    end = end_of(LINE, text, mention.end)
     before = line_before(text, mention.start, BEFORE)
     start = mention.start - len(before) if is_prose or before.endswith(QUOTES) else mention.end
     # The search goes on past the line's limit, so that the last word is whole.
-    for word in CANDIDATE.finditer(text, start, end_of_word(text, end)):
+    for word in CANDIDATE.finditer(text, start, end_of(REST_OF_WORD, text, end)):
         if word.end() <= mention.start or word.start() >= mention.end:
             value = _as_value(word)
             if _is_secret(text, mention, value, is_prose):
@@ -72,11 +71,6 @@ def find_nearby(text: str, mention: NameMention) -> Iterator[Value]:
 
 def _is_something_else(word: str) -> bool:
     return NO_PASSWORD.match(word) is not None and not (looks_random(word) and ENCODED.fullmatch(word))
-
-
-def end_of_word(text: str, position: int) -> int:
-    rest = REST_OF_WORD.match(text, position)
-    return rest.end() if rest else position
 
 
 def _as_value(match: re.Match[str]) -> Value:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from agentlint.runs.privacy.keywords import IN_BASE64, TextScan
-from agentlint.runs.privacy.secrets.nearby import NO_PASSWORD, end_of_word
+from agentlint.runs.privacy.secrets.nearby import NO_PASSWORD, REST_OF_WORD
 from agentlint.runs.privacy.secrets.values import Strength, Value, looks_random, strength_of
-from agentlint.runs.privacy.spans import line_before
+from agentlint.runs.privacy.spans import end_of, line_before
 
 REACH = 80
 # A blank, a quote, a sign that leads to a value, or another script sets a word apart.
@@ -60,7 +60,7 @@ def _shaped(text: str, scan: TextScan) -> Iterator[re.Match[str]]:
     end = 0
     while shape := SECRET_SHAPE.search(scan.shapes, end):
         start = scan.start_of_word(shape.start(), IN_BASE64)
-        end = max(shape.end(), end_of_word(text, shape.end()) - 1)
+        end = max(shape.end(), end_of(REST_OF_WORD, text, shape.end()) - 1)
         if (word := GENERATED.match(text, start)) and _is_generated(word[0]):
             before = line_before(text, start, REACH)
             # With nothing before it, it is a line of an encoded file.

@@ -6,6 +6,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+from agentlint.runs.privacy.spans import end_of
+
 
 class Strength(IntEnum):
     """How much a value looks like a secret."""
@@ -294,7 +296,7 @@ def _lines(text: str, start: int) -> Iterator[tuple[int, str, int]]:
     """Less the numbers that a reading tool puts before them. A very long line comes in pieces."""
     while start < len(text):
         end = newline if (newline := text.find("\n", start, start + MAX_ROW)) >= 0 else start + MAX_ROW
-        start = number.end() if (number := LINE_NUMBER.match(text, start)) else start
+        start = end_of(LINE_NUMBER, text, start)
         yield start, text[start:end].removesuffix("\r"), end
         start = end + 1
 
