@@ -3,18 +3,24 @@
 The type that a hook names is the contract. A function is wrapped so that its result is checked against its return
 type, and an object that stands for a protocol is wrapped so that each of its methods is. `Annotated[T, check]` adds
 `check(value, *arguments)`, which gives a complaint or "". Built-in plugins never come here.
+
+A value that plainly stands for the type, such as numpy's 3 or None for "", is converted: see `_converted`.
 """
 
+import copy
 import dataclasses
-import numbers
+import inspect
+import math
+import operator
+import os
 import reprlib
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pkgutil import resolve_name
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, SupportsFloat, Union, get_args, get_origin, get_type_hints
 
 from agentlint.plugin.errors import AgentlintError, PluginError
 
@@ -25,8 +31,9 @@ SIGNALS = {
 }
 # The kinds whose exceptions spoil one episode, and not the whole command.
 FAULTS = {"searches": "agentlint.gym_env.errors:EnvironmentFault"}
-# Python's own leniency: anything is true or false, and any number does for a float.
-LENIENT: dict[Any, type] = {Any: object, bool: object, float: numbers.Real}
+# Python's own leniency: anything is true or false, and any mapping does for a dict.
+LENIENT: dict[Any, Any] = {Any: object, bool: object, dict: Mapping, bytes: bytes | bytearray, float: int | float}
+DUCK_TYPED = {"Child": ("process", "ended", "last_words")}  # all that is used of a sandbox's process
 SEQUENCES = (Iterable, Iterator, Sequence, list, tuple)
 
 
@@ -91,6 +98,8 @@ class Guard:
             if complaint := parts[1](value, *arguments):
                 raise _Mismatch(f"{where} {complaint}")
             return value
+        if where != "it" and not _fits(value, hint):  # an announced object may have behaviour that a copy would lack
+            value = _converted(value, hint)
         if origin in (Union, UnionType):
             for part in parts:
                 if _fits(value, part):
@@ -98,7 +107,8 @@ class Guard:
         if not _fits(value, hint):
             raise _Mismatch(f"{where} is not {_described(hint)} but {reprlib.repr(value)}")
         if origin is Callable:
-            return self.function(value, parts[1], "" if where == "it" else where)
+            call = self.function(value, parts[1], "" if where == "it" else where)
+            return self._proxy(value, {}, call) if where == "it" and not inspect.isroutine(value) else call
         if _is_protocol(origin):
             with self._blaming(f"looking at {where}"):
                 missing = [name for name in _members(origin) if name not in dir(value) and not hasattr(value, name)]
@@ -119,20 +129,26 @@ class Guard:
 
         if isinstance(items, Iterator):
             return one_by_one()
-        for item in items if isinstance(items, list | tuple) else ():  # another sequence may not fit in memory
-            self._conform(item, hint, f"an item of {where}")
-        return items
+        if type(items) not in (list, tuple):  # another sequence may not fit in memory
+            return items
+        checked = [self._conform(item, hint, f"an item of {where}") for item in items]
+        return items if all(map(operator.is_, checked, items)) else type(items)(checked)
 
     def _record(self, record: Any, record_type: Any) -> Any:
-        """Check each field of a dataclass or a named tuple. A dataclass that holds functions is copied."""
-        wrapped = {}
+        """Check each field of a dataclass or a named tuple. It is copied if any is wrapped or converted."""
+        changed = {}
         for name, hint in _fields(record_type).items():
             value = self._conform(getattr(record, name), hint, f"{record_type.__name__}.{name}")
             if value is not getattr(record, name):
-                wrapped[name] = value
-        return dataclasses.replace(record, **wrapped) if wrapped and dataclasses.is_dataclass(record_type) else record
+                changed[name] = value
+        if isinstance(record, tuple):
+            return record._replace(**changed) if changed else record  # type: ignore[attr-defined]
+        record = copy.copy(record) if changed else record  # not `replace`: a subclass may take other arguments
+        for name, value in changed.items():
+            object.__setattr__(record, name, value)
+        return record
 
-    def _proxy(self, target: Any, members: Mapping[str, Any]) -> Any:
+    def _proxy(self, target: Any, members: Mapping[str, Any], call: Callable[..., Any] | None = None) -> Any:
         guard = self
 
         class Proxy:
@@ -144,6 +160,15 @@ class Guard:
                     return guard.checked(member, members[name], name)
                 member = getattr(target, name)  # an optional method, such as a search's `close`
                 return guard.function(member, name=name) if callable(member) and name[0] != "_" else member
+
+            def __setattr__(self, name: str, value: Any) -> None:
+                setattr(target, name, value)
+
+            def __instancecheck__(self, instance: object) -> bool:
+                return isinstance(instance, target)
+
+            if call:
+                __call__ = staticmethod(call)
 
         return Proxy()
 
@@ -159,7 +184,33 @@ def _fits(value: Any, hint: Any) -> bool:
         return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
     if _is_protocol(origin):
         return value is not None
+    if needed := DUCK_TYPED.get(origin.__name__):
+        return all(hasattr(value, name) for name in needed)
     return isinstance(value, LENIENT.get(origin, origin))
+
+
+def _converted(value: Any, hint: Any) -> Any:
+    """What a value of another type plainly stands for, or else the value itself."""
+    origin = get_origin(hint) or hint
+    is_number = isinstance(value, SupportsFloat) and not getattr(value, "shape", ())
+    is_empty = (is_number or isinstance(value, NoneType | str | list | tuple | dict)) and not value
+    if origin in (Union, UnionType):
+        if is_empty and NoneType in get_args(hint):
+            return None
+        options = (_converted(value, part) for part in get_args(hint))
+        return next((option for option in options if option is not value), value)
+    if origin in (str, tuple) and is_empty:
+        return origin()
+    if origin is str and (is_number or isinstance(value, os.PathLike)):
+        return str(value)
+    if origin is float and is_number:
+        return float(value)
+    if origin is int and is_number and math.isfinite(value):
+        return round(float(value))
+    if fields := {name: getattr(value, name) for name in _fields(origin) if hasattr(value, name)}:
+        with suppress(TypeError):  # it lacks a field that has no default
+            return origin(**fields)
+    return value
 
 
 def _described(hint: Any) -> str:

@@ -1,8 +1,7 @@
 """Model adapters, and `open_model`, which opens one by its name, `provider:model`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Protocol, runtime_checkable
 
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import Message, Model, ModelError, ModelSpec, Reply, Tool, ToolsUnsupported
@@ -26,13 +25,6 @@ def open_model(spec: ModelSpec | str, plugins: Plugins | None = None) -> Model:
     return WithTextCommands(adapter, text_commands=bool(spec.text_commands))
 
 
-@runtime_checkable
-class Stoppable(Protocol):
-    """An adapter that can stop in mid-reply. Small models go on long after their command, and the rest is dropped."""
-
-    def reply_until(self, messages: Sequence[Message], enough: Callable[[str], bool], seed: int | None) -> Reply: ...
-
-
 class WithTextCommands:
     """A model that falls back on plain-text commands if it has no tool calling.
 
@@ -48,6 +40,7 @@ class WithTextCommands:
                 return self.adapter.reply(messages, tools, seed=seed)
             self.text_commands = True
         plain = as_text(messages, tools)
-        if tools and isinstance(self.adapter, Stoppable):
+        # Small models go on long after their command, and the rest is dropped, so an adapter may stop in mid-reply.
+        if tools and hasattr(self.adapter, "reply_until"):
             return with_commands(self.adapter.reply_until(plain, lambda text: is_settled(text, tools), seed), tools)
         return with_commands(self.adapter.reply(plain, seed=seed), tools)

@@ -78,7 +78,7 @@ CASES = {
         ("class Guess(gymnasium.Env)", "class Guess", "is not an Env"),
         ("self.controls =", "self.levers =", "it has no `controls`"),
         ("def finish", "def end", "it lacks finish"),
-        (', "fault": ""', "", "the info from reset() lacks fault"),
+        (', "fault": ""', "", "the info from step() lacks fault"),
         ('"instruction": "Find my number.", ', "", "the observation from reset() lacks instruction"),
         (", False, self._info(won)", ", self._info(won)", "step() must return (observation, reward, terminated,"),
         ('{"number": action}', '{"number": self}', "recorded() cannot be stored"),
