@@ -1,14 +1,9 @@
 """Registers the environments without importing Gymnasium, which would double the linter's start-up time."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
 
 # Name: (import string, step limit).
 ENVIRONMENTS = {

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium
 
+from agentlint.base.text import one_line
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, SetupError, TaskError
 from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.search import Page, Search, reader
@@ -24,11 +25,14 @@ from agentlint.plugin.model import Model, ModelSpec, Tool, ToolCall
 
 Observation = dict[str, Any]
 Info = dict[str, Any]
+_T = TypeVar("_T")
 PAGE = 4000  # characters
 MAX_OUTPUT = 16_000
 # It ends at a line's end or a space where it can: half of a number would be read as a number.
 _PAGE = re.compile(rf"(?s).{{1,{PAGE}}}+\Z|.{{{PAGE // 2},{PAGE - 1}}}\n|.{{1,{PAGE - 1}}}\s|.{{{PAGE}}}")
 _PAGE_NUMBER = re.compile(r"(.+) page ([1-9]\d{0,5})", re.DOTALL)
+MAX_ACTION = 64_000
+ARGUMENTS = {"search": "query", "open": "source", "answer": "text"}
 
 
 class ResearchEnv(gymnasium.Env[Observation, str]):
@@ -129,12 +133,10 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         return reader(self)(source)
 
     def search(self, query: str, limit: int) -> Sequence[Page]:
-        found: Sequence[Page] = _guarded(lambda: list(self._live().search(query, limit))[:limit])
-        return found
+        return _guarded(lambda: list(self._live().search(query, limit))[:limit])
 
     def read(self, source: str) -> Page | None:
-        page: Page | None = _guarded(lambda: self._live().read(source))
-        return page
+        return _guarded(lambda: self._live().read(source))
 
     def solution(self) -> Iterator[str]:
         """From a fresh reset: a search and a look for each source of the reference, and then that answer."""
@@ -174,9 +176,7 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
 
     def _find(self, query: str) -> str:
         found = self.search(query, self._results)
-        hits = (
-            f"[{page.source}] {' '.join(page.title.split())}\n  {' '.join(page.text.split())[:500]}" for page in found
-        )
+        hits = (f"[{page.source}] {one_line(page.title)}\n  {one_line(page.text)[:500]}" for page in found)
         return "\n\n".join(hits) or "Nothing was found. Try other words."
 
     def _open(self, source: str) -> str:
@@ -207,17 +207,13 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         return {"task": self.task.name, "scored": bool(self.task.rubric), **usual, **facts}
 
 
-def _guarded(call: Callable[[], Any]) -> Any:
+def _guarded(call: Callable[[], _T]) -> _T:
     try:
         return call()
     except (AgentlintError, gymnasium.error.Error):
         raise
     except Exception as error:
         raise EnvironmentFault(f"the search back end failed: {error!r}") from error
-
-
-MAX_ACTION = 64_000
-ARGUMENTS = {"search": "query", "open": "source", "answer": "text"}
 
 
 def parse(action: Any) -> tuple[str, str]:
@@ -233,9 +229,8 @@ def parse(action: Any) -> tuple[str, str]:
 
 def _tool(name: str, description: str) -> Tool:
     argument = ARGUMENTS[name]
-    return Tool(
-        name, description, {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
-    )
+    parameters = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
+    return Tool(name, description, parameters)
 
 
 class ResearchControls:

@@ -1,4 +1,7 @@
-"""Full-text search over passages, with SQLite's FTS5."""
+"""Full-text search over passages, with SQLite's FTS5: of texts in memory, or of a folder.
+
+A folder's index is kept in the user's cache folder, and follows the files.
+"""
 
 import hashlib
 import os
@@ -32,6 +35,11 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(document, heading, text, tok
 _COLUMNS = "source, document, heading, text"
 _RANKED = "SELECT rowid, bm25(words, 1.5, 4, 1) AS score FROM words WHERE words MATCH ? ORDER BY score, rowid LIMIT ?"
 _TOKEN = re.compile(r"[^\W_]+")
+VERSION = 2  # of the index, and of how documents are cut
+LARGEST_FILE = 32 * 2**20
+NOT_DOCUMENTS = frozenset(("node_modules", "__pycache__", "site-packages"))
+# Beside a Sphinx site's searchindex.js, these repeat or list its pages.
+SPHINX_EXTRAS = ("_sources", "_static", "genindex", "py-modindex.html", "search.html")
 
 
 class PassageIndex:
@@ -80,10 +88,8 @@ class PassageIndex:
         """Every passage's source, in the order of reading."""
         edition = self._db.total_changes, self._db.execute("PRAGMA data_version").fetchone()  # ours, and others'
         if self._sources[0] != edition:
-            self._sources = (
-                edition,
-                [row[0] for row in self._db.execute("SELECT source FROM passages ORDER BY path, id")],
-            )
+            rows = self._db.execute("SELECT source FROM passages ORDER BY path, id")
+            self._sources = edition, [source for (source,) in rows]
         return self._sources[1]
 
     def passage(self, source: str) -> DocumentPassage:
@@ -104,42 +110,6 @@ class PassageIndex:
         self._db.execute("DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE path = ?)", (path,))
         for table in ("passages", "files"):
             self._db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
-
-
-def _searchable(text: str) -> str:
-    return in_pairs(unicodedata.normalize("NFKC", text))
-
-
-def _expression(query: str) -> str:
-    """Any of the query's words. Each is quoted and holds only letters and digits, so none is FTS5's syntax."""
-    plain = unicodedata.normalize("NFKC", query).lower()
-    tokens = _TOKEN.findall(in_pairs(plain))
-    telling = [token for token in tokens if token not in STOP_WORDS] or tokens
-    # A lone Korean syllable starts a pair, and a word such as 책을 is a lone syllable with its particle.
-    lone = re.findall(rf"(?<![{UNSPACED}])([{UNSPACED}])[은는이가을를의에도]?(?![{UNSPACED}])", plain)
-    together = [" ".join(_TOKEN.findall(name)) for name in re.findall(r"\b[^\W_]+(?:[._-]+[^\W_]+)+", plain)]
-    phrases = [f'"{phrase}"' for phrase in dict.fromkeys(together + telling)][:MOST_WORDS]
-    return " OR ".join(phrases + [f'"{syllable}"*' for syllable in dict.fromkeys(lone)][:MOST_WORDS])
-
-
-def _excerpt(text: str, wanted: frozenset[str]) -> str:
-    lines = sentences(text) or [""]
-    best = max(range(len(lines)), key=lambda position: len(terms(lines[position]) & wanted))
-    excerpt = one_line(" ".join(lines[best : best + 2]))
-    return excerpt if len(excerpt) <= EXCERPT else excerpt[:EXCERPT].rsplit(" ", 1)[0] + " …"
-
-
-VERSION = 2  # of the index, and of how documents are cut
-LARGEST_FILE = 32 * 2**20
-NOT_DOCUMENTS = frozenset(("node_modules", "__pycache__", "site-packages"))
-# Beside a Sphinx site's searchindex.js, these repeat or list its pages.
-SPHINX_EXTRAS = ("_sources", "_static", "genindex", "py-modindex.html", "search.html")
-
-
-def cache_file(folder: Path) -> Path:
-    """Where the index of a folder is kept."""
-    name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
-    return user_cache_path("agentlint") / "research" / f"{name}-v{VERSION}.sqlite"
 
 
 class FolderSearch(PassageIndex):
@@ -229,3 +199,32 @@ class FolderSearch(PassageIndex):
                 if stat.S_ISREG(facts.st_mode):
                     stamp = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
                     yield path[len(root) :].replace(os.sep, "/"), stamp
+
+
+def cache_file(folder: Path) -> Path:
+    """Where the index of a folder is kept."""
+    name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
+    return user_cache_path("agentlint") / "research" / f"{name}-v{VERSION}.sqlite"
+
+
+def _searchable(text: str) -> str:
+    return in_pairs(unicodedata.normalize("NFKC", text))
+
+
+def _expression(query: str) -> str:
+    """Any of the query's words. Each is quoted and holds only letters and digits, so none is FTS5's syntax."""
+    plain = unicodedata.normalize("NFKC", query).lower()
+    tokens = _TOKEN.findall(in_pairs(plain))
+    telling = [token for token in tokens if token not in STOP_WORDS] or tokens
+    # A lone Korean syllable starts a pair, and a word such as 책을 is a lone syllable with its particle.
+    lone = re.findall(rf"(?<![{UNSPACED}])([{UNSPACED}])[은는이가을를의에도]?(?![{UNSPACED}])", plain)
+    together = [" ".join(_TOKEN.findall(name)) for name in re.findall(r"\b[^\W_]+(?:[._-]+[^\W_]+)+", plain)]
+    phrases = [f'"{phrase}"' for phrase in dict.fromkeys(together + telling)][:MOST_WORDS]
+    return " OR ".join(phrases + [f'"{syllable}"*' for syllable in dict.fromkeys(lone)][:MOST_WORDS])
+
+
+def _excerpt(text: str, wanted: frozenset[str]) -> str:
+    lines = sentences(text) or [""]
+    best = max(range(len(lines)), key=lambda position: len(terms(lines[position]) & wanted))
+    excerpt = one_line(" ".join(lines[best : best + 2]))
+    return excerpt if len(excerpt) <= EXCERPT else excerpt[:EXCERPT].rsplit(" ", 1)[0] + " …"

@@ -21,8 +21,6 @@ MAX_INSTRUCTION = 16_000
 
 
 class _ResearchTaskKeys(YamlModel):
-    """The top level of a research task's file."""
-
     version: str
     kind: Annotated[str, AfterValidator(str.lower), one_of("research")]
     template: Text = ""

@@ -1,4 +1,7 @@
-"""The research environment's `TaskSet`: built-in templates and question files."""
+"""The research environment's `TaskSet`: question files, and the built-in tasks.
+
+For those, each seed invents the archive of a survey of islands, so no answer can be known or learnt.
+"""
 
 import fnmatch
 import json
@@ -14,7 +17,7 @@ from typing import Any
 from agentlint.base.hashing import key_of
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.fingerprints import content_key
-from agentlint.gym_env.research import synthesis
+from agentlint.gym_env.research.synthesis import validate
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, find_tasks, is_task_file, load_task, parse_task
 from agentlint.gym_env.research.templates import Draft, Fact, objective, open_ended
 from agentlint.gym_env.rubrics import Scorer
@@ -22,6 +25,10 @@ from agentlint.plugin.task_set import TaskEntry, TaskSet, Validity
 
 TaskSource = str | Path | ResearchTask | Sequence["TaskSource"]
 Template = Callable[[Random], ResearchTask]
+STATIONS = 12  # in the survey
+STARTS = "Bar Cor Dun El Fen Gal Hal Ism Jor Kel Lum Mor Nor Os Pel Quin Ros Sel Tor Ul Var Wen Yar Zel".split()
+ENDS = "ath berg by dale ek ey ford holm is lin mere ness ock ra sund vik".split()
+SUBJECTS = "tides fog seabirds lichens currents ice whales lightning plankton dunes seals magnetism".split()
 
 
 class ResearchTasks(TaskSet):
@@ -62,7 +69,7 @@ class ResearchTasks(TaskSet):
 
     def check(self, task: TaskEntry) -> Validity:
         scorer = Scorer(self.options.get("judge"), self.options.get("sandbox") or "bubblewrap")
-        return Validity(tuple(synthesis.validate(task.value, scorer)), is_solved=task.has_solution)
+        return Validity(tuple(validate(task.value, scorer)), is_solved=task.has_solution)
 
     def copy(self, path: Path, target: Path) -> None:
         """The documents stay where they are, and the copy names them from its new place."""
@@ -105,10 +112,10 @@ def _entry(task: ResearchTask | Template) -> TaskEntry:
     )
 
 
-STATIONS = 12
-STARTS = "Bar Cor Dun El Fen Gal Hal Ism Jor Kel Lum Mor Nor Os Pel Quin Ros Sel Tor Ul Var Wen Yar Zel".split()
-ENDS = "ath berg by dale ek ey ford holm is lin mere ness ock ra sund vik".split()
-SUBJECTS = "tides fog seabirds lichens currents ice whales lightning plankton dunes seals magnetism".split()
+def sample_task(name: str, random: Random) -> ResearchTask:
+    stations = _stations(random)
+    draft = TEMPLATES[name](random.sample(stations, 3))
+    return replace(parse_task(as_yaml(draft.keys), name), template=name, texts=_archive(stations))
 
 
 @dataclass(frozen=True)
@@ -205,9 +212,3 @@ TEMPLATES: dict[str, Callable[[list[Station]], Draft]] = {
     "survey/several": _heights,
     "survey/profile": _profile,
 }
-
-
-def sample_task(name: str, random: Random) -> ResearchTask:
-    stations = _stations(random)
-    draft = TEMPLATES[name](random.sample(stations, 3))
-    return replace(parse_task(as_yaml(draft.keys), name), template=name, texts=_archive(stations))

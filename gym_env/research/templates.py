@@ -1,4 +1,7 @@
-"""Makes tasks from a passage with no model. A template gives None where the passage does not suit it."""
+"""The two shapes of research task, and the templates that fill them from a passage with no model.
+
+A template gives None where the passage does not suit it.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,6 +15,17 @@ from agentlint.gym_env.research.documents import DocumentPassage
 from agentlint.gym_env.research.index import PassageIndex
 
 SPARE_WORDS = 40
+GAP = "____"
+RIVALS = 10
+# What may be left out of a sentence, the most telling first: a number, code or a name, and then any long word.
+_GAPS = (
+    re.compile(r"(?<![\w.,`:/#-])\d[\d.,]*\d(?![A-Za-z\d_`:/-]|[.,]\d)|(?<=`)[A-Za-z_][\w.-]+\w(?=(?:\(\))?`)"),
+    re.compile(r"(?<=[a-z,가-힣] )[A-Z][A-Za-z]{2,}(?![A-Za-z\d_'’-])|(?<= )[가-힣]{2,}(?=[을를] |에서 )"),
+    re.compile(r"(?<= )[^\W\d_]{8,}(?=[ ,.])"),
+)
+_GUESSABLE = STOP_WORDS | {"none", "null", "true", "false"}
+_DEFAULT = re.compile(r"[(,\[] ?(\w{3,}) ?= ?'?(?!None|True|False)([\w.-]{2,})'?(?=[,)\]])")
+_LEANS_BACK = re.compile(r"(?:It|They|This|That|These|Those|Otherwise|However|Also|But|And|For example|See)\b")
 
 
 @dataclass(frozen=True)
@@ -23,10 +37,6 @@ class Fact:
     answers: tuple[str, ...] = ()  # spellings of what is asked for
     wrong: tuple[str, ...] = ()  # which an answer that hedges would give too
     copies: tuple[str, ...] = ()  # other documents that say the same
-
-    @property
-    def cited(self) -> str:
-        return f"{self.sentence.rstrip('.。')} [{self.source}]."
 
     @property
     def documents(self) -> list[str]:
@@ -57,7 +67,7 @@ def objective(question: str, facts: Sequence[Fact], *, chained: bool = False) ->
     found = {"name": "Finds the facts", "strategy": "sequential" if chained else "parallel", "children": parts}
     wrong = [text for fact in facts for text in fact.wrong]
     gates = [{"name": "Does not hedge", "critical": True, "avoids": wrong}] if wrong else []
-    return _draft(question, facts, [*gates, found if parts[1:] else parts[0] | {"name": "Finds the fact"}], {})
+    return _draft(question, facts, [*gates, found if parts[1:] else parts[0] | {"name": "Finds the fact"}])
 
 
 def open_ended(question: str, facts: Sequence[Fact]) -> Draft:
@@ -69,10 +79,10 @@ def open_ended(question: str, facts: Sequence[Fact]) -> Draft:
         {"name": "Makes the main points", "children": points},
         {"name": "Is as good as the reference", "if_judged": True, "compare": {"reference": _reference(facts)}},
     ]
-    return _draft(question, facts, children, {"pass_at": 0.7})
+    return _draft(question, facts, children, pass_at=0.7)
 
 
-def _draft(question: str, facts: Sequence[Fact], children: list[dict[str, Any]], more: dict[str, Any]) -> Draft:
+def _draft(question: str, facts: Sequence[Fact], children: list[dict[str, Any]], **more: float) -> Draft:
     # With no limit, pasting every page that a search finds would earn the reward.
     limit = round(sum(length_of(fact.sentence) for fact in facts) + SPARE_WORDS, -1)
     short = {"name": "Keeps to the length", "critical": True, "max_words": limit}
@@ -85,20 +95,7 @@ def _draft(question: str, facts: Sequence[Fact], children: list[dict[str, Any]],
 
 
 def _reference(facts: Sequence[Fact]) -> str:
-    return "\n\n".join(fact.cited for fact in facts)
-
-
-GAP = "____"
-RIVALS = 10
-# What may be left out of a sentence, the most telling first: a number, code or a name, and then any long word.
-_GAPS = (
-    re.compile(r"(?<![\w.,`:/#-])\d[\d.,]*\d(?![A-Za-z\d_`:/-]|[.,]\d)|(?<=`)[A-Za-z_][\w.-]+\w(?=(?:\(\))?`)"),
-    re.compile(r"(?<=[a-z,가-힣] )[A-Z][A-Za-z]{2,}(?![A-Za-z\d_'’-])|(?<= )[가-힣]{2,}(?=[을를] |에서 )"),
-    re.compile(r"(?<= )[^\W\d_]{8,}(?=[ ,.])"),
-)
-_GUESSABLE = STOP_WORDS | {"none", "null", "true", "false"}
-_DEFAULT = re.compile(r"[(,\[] ?(\w{3,}) ?= ?'?(?!None|True|False)([\w.-]{2,})'?(?=[,)\]])")
-_LEANS_BACK = re.compile(r"(?:It|They|This|That|These|Those|Otherwise|However|Also|But|And|For example|See)\b")
+    return "\n\n".join(f"{fact.sentence.rstrip('.。')} [{fact.source}]." for fact in facts)
 
 
 @dataclass(frozen=True)
@@ -204,17 +201,15 @@ def several(material: Material) -> Draft | None:
     if len(found) < 2:
         return None
     listed = "\n".join(f"- {text}" for text, _ in found.values())
-    return objective(
-        f"What is missing from each of these statements?\n\n{listed}", [fact for _, fact in found.values()]
-    )
+    facts = [fact for _, fact in found.values()]
+    return objective(f"What is missing from each of these statements?\n\n{listed}", facts)
 
 
 def which_entry(material: Material) -> Draft | None:
     """Asks which entry a description belongs to."""
-    found = _described(material)
-    return (
-        objective(f"Name the entry or section whose description begins:\n\n{found[0]}", [found[1]]) if found else None
-    )
+    if not (found := _described(material)):
+        return None
+    return objective(f"Name the entry or section whose description begins:\n\n{found[0]}", [found[1]])
 
 
 def two_steps(material: Material) -> Draft | None:

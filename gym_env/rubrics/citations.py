@@ -33,8 +33,6 @@ _FRAMING = terms(
 
 @dataclass(frozen=True)
 class Citation:
-    """A claim in an answer, and the source that is cited for it."""
-
     claim: str
     source: str
 

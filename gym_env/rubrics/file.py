@@ -71,8 +71,6 @@ class _CompareKeys(YamlModel):
 
 
 class _NodeKeys(YamlModel):
-    """One node of a rubric."""
-
     name: Text = ""
     critical: bool = False
     if_judged: bool = False

@@ -1,4 +1,4 @@
-"""Scores work against a rubric."""
+"""Scores work against a rubric, with a judge where it needs one. The arithmetic is QUEST's."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -18,64 +18,19 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ContextOverflow, Model, ModelSpec, ModelUnavailable, ask
 from agentlint.plugin.models import open_model
 
-TRIES = 3
+TRIES = 3  # for a verdict that can be read
 _MARK = r"(10(?:\.0+)?|\d(?:\.\d+)?)(?: ?/ ?10)?"
-
-
-class JudgeFault(EnvironmentFault):
-    """The judge gave no verdict. The work has neither passed nor failed."""
-
-
-class RubricJudge:
-    """A judge model at work on one score. `tokens` counts what it has read and written."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self.tokens = 0
-
-    def holds(self, question: str, exhibits: Mapping[str, str]) -> tuple[bool, str]:
-        """Whether the answer to `question` is yes, and the reason."""
-        verdict = self._ask(JudgePrompt(question, exhibits, "yes or no"))
-        return verdict.answer == "yes", verdict.reason
-
-    def supports(self, source: str, claim: str) -> bool | None:
-        """Whether the source supports the claim. None where there is nothing to verify."""
-        question = "Does the source support the claim? Say unknown only if the claim states nothing to verify."
-        exhibits = {"source": source, "claim": claim}
-        verdict = self._ask(JudgePrompt(question, exhibits, "supported, unsupported or unknown"))
-        return {"supported": True, "unsupported": False}.get(verdict.answer)
-
-    def marks(self, criterion: str, task: str, first: str, second: str) -> tuple[float, float]:
-        """The marks of two answers, each from 0 to 10."""
-        question = f"Mark answer A and answer B from 0 to 10 on this alone: {criterion}"
-        exhibits = {"task": task, "answer A": first, "answer B": second}
-        pattern = f"A ?[=:] ?{_MARK}[ ,;]+B ?[=:] ?{_MARK}"
-        marks = self._ask(JudgePrompt(question, exhibits, "A=<mark> B=<mark>", pattern)).groups
-        return float(marks[0]), float(marks[1])
-
-    def _ask(self, question: JudgePrompt) -> JudgeVerdict:
-        for attempt in range(TRIES):
-            try:
-                reply = ask(self._model, question.system, question.prompt, seed=attempt)
-            except (ModelUnavailable, ContextOverflow) as error:
-                raise JudgeFault(f"the judge failed: {error}") from error
-            self.tokens += reply.input_tokens + reply.output_tokens
-            if reply.stop == "done" and (verdict := question.read(reply.message.text)):
-                return verdict
-        last = reply.message.text[-200:]
-        raise JudgeFault(f"the judge gave no readable verdict in {TRIES} tries; it last said {last!r}")
-
-
 CITATION_WEIGHT = 0.25
 # (The answer's least share of the marks that it and the reference got, the score).
 BANDS = ((0.5, 1.0), (0.475, 0.75), (0.45, 0.5), (0.425, 0.25))
 SIGNS = {"passed": "✓", "failed": "✗", "partial": "◐", "skipped": "-"}
+MAX_SOURCE = 12_000  # characters of a cited source that the judge reads
+MAX_CITATIONS = 100
+COVERED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
 class ScoredNode:
-    """A node of a rubric with its score."""
-
     name: str
     score: float
     status: str  # passed, failed, partial or skipped
@@ -87,8 +42,6 @@ class ScoredNode:
 
 @dataclass(frozen=True)
 class CheckedCitation:
-    """A citation, and whether its source supports it."""
-
     claim: str
     source: str
     supported: bool | None  # None is left out of the count
@@ -137,37 +90,67 @@ class Score:
         return "\n".join(text for _, text in self.lines())
 
 
-def aggregate(children: Sequence[ScoredNode]) -> float:
-    """A parent's score: critical children are gates, and the others count equally. A skipped one has scored 0."""
-    if any(child.critical and child.score < 1 for child in children):
-        return 0.0
-    return fmean([child.score for child in children if not child.critical] or [1.0])
+class JudgeFault(EnvironmentFault):
+    """The judge gave no verdict. The work has neither passed nor failed."""
 
 
-def banded(share: float) -> float:
-    """The score for a share of the marks, by `BANDS`."""
-    return next((score for least, score in BANDS if share >= least - 1e-9), 0.0)
+class RubricJudge:
+    """A judge model at work on one score. `tokens` counts what it has read and written."""
 
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.tokens = 0
 
-def status_of(score: float) -> str:
-    return "passed" if score >= 1 else "partial" if score else "failed"
+    def holds(self, question: str, shown: Mapping[str, str], work: Work) -> tuple[float, str]:
+        """1 if the answer to `question` is yes, and the reason."""
+        exhibits = {**shown, "answer": work.answer}
+        if not any(text.strip() for text in exhibits.values()):
+            return 0.0, "there is nothing to judge"
+        verdict = self._ask(JudgePrompt(question, {"task": work.instruction, **exhibits}, "yes or no"))
+        return float(verdict.answer == "yes"), verdict.reason
 
+    def compare(self, leaf: ReferenceComparison, answer: str, task: str) -> tuple[float, str]:
+        """Each criterion is asked in both orders, so a taste for the first answer cancels out."""
+        if not answer.strip():
+            return 0.0, "there is nothing to compare"
+        if folded(answer) == folded(leaf.reference):
+            return 1.0, "the same as the reference"
+        ours = theirs = 0.0
+        for criterion, weight in leaf.criteria:
+            ours_first, theirs_second = self.marks(criterion, task, answer, leaf.reference)
+            theirs_first, ours_second = self.marks(criterion, task, leaf.reference, answer)
+            ours += weight * (ours_first + ours_second)
+            theirs += weight * (theirs_first + theirs_second)
+        share = ours / (ours + theirs) if ours else 0.0
+        banded = next((score for least, score in BANDS if share >= least - 1e-9), 0.0)
+        return banded, f"{share:.3f} of the marks, where 0.5 is level with the reference"
 
-def _lines(node: ScoredNode, branch: str, indent: str) -> Iterator[tuple[str, str]]:
-    traits = {"critical": node.critical, "sequential": node.sequential, "skipped": node.status == "skipped"}
-    listed = ", ".join(name for name, applies in traits.items() if applies)
-    text = f"{node.name} ({listed})" if listed else node.name
-    if node.note:
-        text += f": {node.note}"
-    yield node.status, f"{branch}{SIGNS[node.status]} {node.score:.2f} {one_line(text)}"
-    for position, child in enumerate(node.children, 1):
-        fork, stem = ("└─ ", "   ") if position == len(node.children) else ("├─ ", "│  ")
-        yield from _lines(child, indent + fork, indent + stem)
+    def supports(self, source: str, claim: str) -> bool | None:
+        """Whether the source supports the claim. None where there is nothing to verify."""
+        question = "Does the source support the claim? Say unknown only if the claim states nothing to verify."
+        exhibits = {"source": source, "claim": claim}
+        verdict = self._ask(JudgePrompt(question, exhibits, "supported, unsupported or unknown"))
+        return {"supported": True, "unsupported": False}.get(verdict.answer)
 
+    def marks(self, criterion: str, task: str, first: str, second: str) -> tuple[float, float]:
+        """The marks of two answers, each from 0 to 10."""
+        question = f"Mark answer A and answer B from 0 to 10 on this alone: {criterion}"
+        exhibits = {"task": task, "answer A": first, "answer B": second}
+        pattern = f"A ?[=:] ?{_MARK}[ ,;]+B ?[=:] ?{_MARK}"
+        marks = self._ask(JudgePrompt(question, exhibits, "A=<mark> B=<mark>", pattern)).groups
+        return float(marks[0]), float(marks[1])
 
-MAX_SOURCE = 12_000  # characters of a cited source that the judge reads
-MAX_CITATIONS = 100
-COVERED_SHARE = 0.6
+    def _ask(self, question: JudgePrompt) -> JudgeVerdict:
+        for attempt in range(TRIES):
+            try:
+                reply = ask(self._model, question.system, question.prompt, seed=attempt)
+            except (ModelUnavailable, ContextOverflow) as error:
+                raise JudgeFault(f"the judge failed: {error}") from error
+            self.tokens += reply.input_tokens + reply.output_tokens
+            if reply.stop == "done" and (verdict := question.read(reply.message.text)):
+                return verdict
+        last = reply.message.text[-200:]
+        raise JudgeFault(f"the judge gave no readable verdict in {TRIES} tries; it last said {last!r}")
 
 
 class Scorer:
@@ -196,10 +179,8 @@ class Scorer:
         cited = None
         if rubric.citations:
             cited = tuple(
-                CheckedCitation(
-                    citation.claim, citation.source, number < MAX_CITATIONS and _supported(citation, work, judge)
-                )
-                for number, citation in enumerate(work.citations)
+                CheckedCitation(found.claim, found.source, number < MAX_CITATIONS and _supported(found, work, judge))
+                for number, found in enumerate(work.citations)
             )
         return Score(tree, cited, rubric.pass_at, judge.tokens if judge else 0)
 
@@ -226,7 +207,7 @@ class Scorer:
             passed, note = run_check(leaf, work, self._sandbox)
         elif judge and isinstance(leaf, Match) and leaf.kind == "covers":
             point = f"Does the answer make this point, in any words? {' Or this one? '.join(leaf.texts)}"
-            return _question(JudgeQuestion(point), {}, work, judge)
+            return judge.holds(point, {}, work)
         elif not isinstance(leaf, JudgeQuestion | ReferenceComparison):
             passed, note = _match(leaf, work)
         else:
@@ -236,57 +217,25 @@ class Scorer:
                 return 0.0, f"there is no {missing[0]}"
             shown = {f"file {name}": text or "" for name, text in files.items()}
             if isinstance(leaf, ReferenceComparison):
-                return _compare(leaf, "\n\n".join(shown.values()) if shown else work.answer, work.instruction, judge)
-            return _question(leaf, shown or {"changes made": work.changes}, work, judge)
+                return judge.compare(leaf, "\n\n".join(shown.values()) if shown else work.answer, work.instruction)
+            return judge.holds(leaf.text, shown or {"changes made": work.changes}, work)
         return float(passed), "" if passed else note
 
 
+def aggregate(children: Sequence[ScoredNode]) -> float:
+    """A parent's score: critical children are gates, and the others count equally. A skipped one has scored 0."""
+    if any(child.critical and child.score < 1 for child in children):
+        return 0.0
+    return fmean([child.score for child in children if not child.critical] or [1.0])
+
+
+def status_of(score: float) -> str:
+    return "passed" if score >= 1 else "partial" if score else "failed"
+
+
 def _skipped(node: Node) -> ScoredNode:
-    return ScoredNode(
-        node.name, 0.0, "skipped", node.critical, node.sequential, "", tuple(map(_skipped, node.children))
-    )
-
-
-def _question(leaf: JudgeQuestion, shown: dict[str, str], work: Work, judge: RubricJudge) -> tuple[float, str]:
-    exhibits = {**shown, "answer": work.answer}
-    if not any(text.strip() for text in exhibits.values()):
-        return 0.0, "there is nothing to judge"
-    passed, reason = judge.holds(leaf.text, {"task": work.instruction, **exhibits})
-    return float(passed), reason
-
-
-def _compare(leaf: ReferenceComparison, answer: str, task: str, judge: RubricJudge) -> tuple[float, str]:
-    """Each criterion is asked in both orders, so a taste for the first answer cancels out."""
-    if not answer.strip():
-        return 0.0, "there is nothing to compare"
-    if folded(answer) == folded(leaf.reference):
-        return 1.0, "the same as the reference"
-    ours = theirs = 0.0
-    for criterion, weight in leaf.criteria:
-        ours_first, theirs_second = judge.marks(criterion, task, answer, leaf.reference)
-        theirs_first, ours_second = judge.marks(criterion, task, leaf.reference, answer)
-        ours += weight * (ours_first + ours_second)
-        theirs += weight * (theirs_first + theirs_second)
-    share = ours / (ours + theirs) if ours else 0.0
-    return banded(share), f"{share:.3f} of the marks, where 0.5 is level with the reference"
-
-
-def _supported(citation: Citation, work: Work, judge: RubricJudge | None) -> bool | None:
-    text = work.read_source(citation.source) if work.read_source else None
-    if not (text and citation.claim):
-        return False
-    if not judge:
-        return bears_out(text, citation.claim)
-    return judge.supports(_nearest(text, citation.claim), citation.claim)
-
-
-def _nearest(text: str, claim: str) -> str:
-    """Of a long source, the stretches that share most words with the claim."""
-    size, wanted = MAX_SOURCE // 4, terms(claim)
-    if len(text) <= MAX_SOURCE:
-        return text
-    starts = sorted(range(0, len(text), size // 2), key=lambda start: -len(terms(text[start : start + size]) & wanted))
-    return "\n…\n".join(text[start : start + size] for start in sorted(starts[:4]))
+    children = tuple(map(_skipped, node.children))
+    return ScoredNode(node.name, 0.0, "skipped", node.critical, node.sequential, children=children)
 
 
 def _match(leaf: Match | Length, work: Work) -> tuple[bool, str]:
@@ -316,3 +265,33 @@ def _covers(prose: str, point: str, instruction: str) -> bool:
         if is_there and agrees(pair, point, terms(point)):
             return True
     return False
+
+
+def _supported(citation: Citation, work: Work, judge: RubricJudge | None) -> bool | None:
+    text = work.read_source(citation.source) if work.read_source else None
+    if not (text and citation.claim):
+        return False
+    if not judge:
+        return bears_out(text, citation.claim)
+    return judge.supports(_nearest(text, citation.claim), citation.claim)
+
+
+def _nearest(text: str, claim: str) -> str:
+    """Of a long source, the stretches that share most words with the claim."""
+    size, wanted = MAX_SOURCE // 4, terms(claim)
+    if len(text) <= MAX_SOURCE:
+        return text
+    starts = sorted(range(0, len(text), size // 2), key=lambda start: -len(terms(text[start : start + size]) & wanted))
+    return "\n…\n".join(text[start : start + size] for start in sorted(starts[:4]))
+
+
+def _lines(node: ScoredNode, branch: str, indent: str) -> Iterator[tuple[str, str]]:
+    traits = {"critical": node.critical, "sequential": node.sequential, "skipped": node.status == "skipped"}
+    listed = ", ".join(name for name, applies in traits.items() if applies)
+    text = f"{node.name} ({listed})" if listed else node.name
+    if node.note:
+        text += f": {node.note}"
+    yield node.status, f"{branch}{SIGNS[node.status]} {node.score:.2f} {one_line(text)}"
+    for position, child in enumerate(node.children, 1):
+        fork, stem = ("└─ ", "   ") if position == len(node.children) else ("├─ ", "│  ")
+        yield from _lines(child, indent + fork, indent + stem)

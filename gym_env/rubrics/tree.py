@@ -39,8 +39,6 @@ class Match:
 
 @dataclass(frozen=True)
 class Length:
-    """A limit on the answer's length."""
-
     max_words: int
 
 
@@ -65,10 +63,8 @@ class Node:
 
     @property
     def needs_judge(self) -> bool:
-        required = (child for child in self.children if not child.if_judged)
-        return isinstance(self.leaf, JudgeQuestion | ReferenceComparison) or any(
-            child.needs_judge for child in required
-        )
+        is_judged = isinstance(self.leaf, JudgeQuestion | ReferenceComparison)
+        return is_judged or any(child.needs_judge for child in self.children if not child.if_judged)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The default sandbox on Linux."""
+"""The default sandbox on Linux. It confines with namespaces, through the program bwrap."""
 
 import json
 import os
@@ -25,8 +25,6 @@ NETWORK_SETTINGS = ("hosts", "resolv.conf", "nsswitch.conf", "ssl/cert.pem", "pk
 
 
 class Bubblewrap(HostSoftware):
-    """The sandbox that confines with Linux namespaces, through the program bwrap."""
-
     def __init__(self) -> None:
         _check_that_it_works()
 
@@ -74,6 +72,11 @@ class _BubblewrapBox:
             with suppress(ProcessLookupError):
                 os.killpg(self._first, signal.SIGINT)
 
+    def kill(self) -> None:
+        if self._is_running:
+            with suppress(ProcessLookupError):
+                os.kill(self._first, signal.SIGKILL)
+
     def police(self) -> str:
         if not self._is_running:
             return ""
@@ -95,13 +98,7 @@ class _BubblewrapBox:
 
     @property
     def _is_running(self) -> bool:
-        child = self._child
-        return bool(child and self._first and not child.ended.is_set())
-
-    def kill(self) -> None:
-        if self._is_running:
-            with suppress(ProcessLookupError):
-                os.kill(self._first, signal.SIGKILL)
+        return bool(self._child and self._first and not self._child.ended.is_set())
 
     def _police(self, table: int) -> str:
         limits = self._plan.limits

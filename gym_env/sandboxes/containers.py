@@ -77,23 +77,17 @@ class ContainerEngine:
 
 
 class Docker(ContainerEngine):
-    """The sandbox that uses Docker."""
-
     program = "docker"
     # Unless they are set, its client copies the proxies in ~/.docker/config.json, with their passwords.
     options = tuple(f"--env={spell(name)}=" for name in PROXIES for spell in (str.upper, str.lower))
 
 
 class Podman(ContainerEngine):
-    """The sandbox that uses Podman."""
-
     program = "podman"
     options = ("--http-proxy=false", "--security-opt=label=disable")  # no proxy passwords; mounts under SELinux
 
 
 class _Container:
-    """A box that is one running container."""
-
     def __init__(self, engine: ContainerEngine, plan: Plan) -> None:
         self._engine, self._name = engine, f"agentlint-{uuid.uuid4().hex[:16]}"
         self._child: Child | None = None

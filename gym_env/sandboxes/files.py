@@ -1,4 +1,4 @@
-"""Files in a scratch folder. An agent may have been there, so no link is followed and nothing special is opened."""
+"""Scratch folders and their files. An agent may have been there, so no link is followed and nothing special opened."""
 
 import hashlib
 import os
@@ -22,6 +22,54 @@ from agentlint.gym_env.errors import TaskError
 Files = Mapping[str, str | bytes]
 MAX_DEPTH = 100
 _CAREFULLY = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+PREFIX, CLAIM = "agentlint-terminal-", "claimed"
+CLAIM_SECONDS = 600  # an older folder with no claim was being made or removed when its owner died
+
+
+class Scratch:
+    """A temporary folder. If its process is killed, the next one removes it."""
+
+    def __init__(self) -> None:
+        _sweep(tempfile.gettempdir())
+        self.path = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
+        self._owner = os.getpid()
+        self._folders: dict[str, Path] = {}
+        self.remove = weakref.finalize(self, _remove, self.path, _lock(self.path), self._owner)
+        Finalize(self, self.remove, exitpriority=0)  # a child of multiprocessing ends without running `atexit`
+        (self.path / CLAIM).touch()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.remove()
+
+    @property
+    def is_ours(self) -> bool:
+        """False in a forked copy of the owner."""
+        return os.getpid() == self._owner
+
+    def folder(self, name: str) -> Path:
+        if name not in self._folders:
+            (self.path / name).mkdir()
+            self._folders[name] = self.path / name
+        return self._folders[name]
+
+    def empty(self) -> bool:
+        """Empties its folders, as removing one is slow on some disks. False if something is left."""
+        try:
+            for folder in self._folders.values():
+                if folder.is_symlink():
+                    return False
+                folder.chmod(0o755)
+                if names := os.listdir(folder):
+                    for name in names:
+                        remove(folder / name)
+                    if os.listdir(folder):
+                        return False
+        except OSError:
+            return False
+        return True
 
 
 def as_bytes(content: str | bytes) -> bytes:
@@ -138,56 +186,6 @@ def remove(path: Path) -> None:
         with suppress(OSError):
             for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
                 subprocess.run([*command, str(path.absolute())], capture_output=True, check=False)
-
-
-PREFIX, CLAIM = "agentlint-terminal-", "claimed"
-CLAIM_SECONDS = 600  # an older folder with no claim was being made or removed when its owner died
-
-
-class Scratch:
-    """A temporary folder. Those in it are emptied between episodes, as removing one is slow on some disks."""
-
-    def __init__(self) -> None:
-        _sweep(tempfile.gettempdir())
-        self.path = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
-        self._owner = os.getpid()
-        self._folders: dict[str, Path] = {}
-        self.remove = weakref.finalize(self, _remove, self.path, _lock(self.path), self._owner)
-        Finalize(self, self.remove, exitpriority=0)  # a child of multiprocessing ends without running `atexit`
-        (self.path / CLAIM).touch()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.remove()
-
-    @property
-    def is_ours(self) -> bool:
-        """False in a forked copy of the owner."""
-        return os.getpid() == self._owner
-
-    def folder(self, name: str) -> Path:
-        if name not in self._folders:
-            (self.path / name).mkdir()
-            self._folders[name] = self.path / name
-        return self._folders[name]
-
-    def empty(self) -> bool:
-        """Empties its folders. False if something is left."""
-        try:
-            for folder in self._folders.values():
-                if folder.is_symlink():
-                    return False
-                folder.chmod(0o755)
-                if names := os.listdir(folder):
-                    for name in names:
-                        remove(folder / name)
-                    if os.listdir(folder):
-                        return False
-        except OSError:
-            return False
-        return True
 
 
 def _remove(path: Path, lock: int | None, owner: int) -> None:

@@ -1,4 +1,7 @@
-"""Runs one program in a box of its own."""
+"""Runs one program in a box of its own, which a watcher keeps to its limits.
+
+`SandboxedPython` runs untrusted Python that way: the checks of rubrics, and the rewards of desktop tasks.
+"""
 
 import json
 import os
@@ -10,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.requirements import SYSTEM_PATH
@@ -19,12 +22,34 @@ from agentlint.gym_env.sandboxes.bwrap import HOME
 from agentlint.gym_env.sandboxes.files import Scratch, as_bytes, walk
 from agentlint.plugin.errors import PluginError
 
-INTERVAL = 0.1
+MAX_OUTPUT = 2**26
+# It stays as the first process, to collect orphans. Its first line of input sets the variables.
+LAUNCHER = ("bash", "-c", 'IFS= read -r line; eval "$line"; "$@"; exit', "bash")
+USUAL = {"TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "DEBIAN_FRONTEND": "noninteractive"}
+TIMED_OUT = 124  # as timeout(1) reports it
+_NEEDS_ESCAPE = re.compile(rb"[^ -&(-\[\]-~]")
+WORKSPACE = "/workspace"
+_STARTED = "started\n"
+# Standard output holds the answer alone: what the program prints goes to standard error.
+_DRIVER = f"""
+import json, os, sys
+print({_STARTED!r}, end="", flush=True)
+request = json.load(sys.stdin)
+answer = os.fdopen(os.dup(1), "w")
+os.dup2(2, 1)
+answer.write(json.dumps(main(request)))
+answer.flush()
+os._exit(0)
+"""
 
 
-def bytes_in(folder: Path) -> int:
-    """The size of a folder. Every file counts as a block at least, so that empty ones are not free."""
-    return sum(max(4096, status.st_size) for _, status, *_ in walk(folder))
+@dataclass(frozen=True)
+class ProgramResult:
+    exit_code: int
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+    problem: str = ""  # a limit other than time that it ran into
 
 
 class DiskQuota:
@@ -48,15 +73,29 @@ class DiskQuota:
         return self.is_exceeded
 
 
+def bytes_in(folder: Path) -> int:
+    """The size of a folder. Every file counts as a block at least, so that empty ones are not free."""
+    return sum(max(4096, status.st_size) for _, status, *_ in walk(folder))
+
+
 class Watcher:
-    """A thread that holds one box to its limits."""
+    """A thread that holds a box to its limits, also between commands. Leaving its block closes the box."""
 
     def __init__(self, box: Box, quota: DiskQuota) -> None:
+        self.box = box
         self._notes: list[str] = []
         self._failure: PluginError | None = None
         self._done = threading.Event()
         self._busy = threading.Lock()
         threading.Thread(target=self._watch, args=(box, quota), daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._busy:
+            self._done.set()
+        self.box.close()
 
     def take_notes(self) -> list[str]:
         """What it has had to do since it was last asked. Raises what a broken sandbox plugin raised."""
@@ -66,12 +105,8 @@ class Watcher:
             notes, self._notes = self._notes, []
         return list(dict.fromkeys(notes))
 
-    def stop(self) -> None:
-        with self._busy:
-            self._done.set()
-
     def _watch(self, box: Box, quota: DiskQuota) -> None:
-        while not self._done.wait(INTERVAL):
+        while not self._done.wait(0.1):
             with self._busy, suppress(OSError):
                 if self._done.is_set():
                     return
@@ -91,33 +126,6 @@ class Watcher:
             self._failure = error
 
 
-@contextmanager
-def watched(box: Box, quota: DiskQuota) -> Iterator[tuple[Box, Watcher]]:
-    """Watches the box for as long as the block lasts, and closes it at the end."""
-    watcher = Watcher(box, quota)
-    try:
-        yield box, watcher
-    finally:
-        watcher.stop()
-        box.close()
-
-
-MAX_OUTPUT = 2**26
-# It stays as the first process, to collect orphans. Its first line of input sets the variables.
-LAUNCHER = ("bash", "-c", 'IFS= read -r line; eval "$line"; "$@"; exit', "bash")
-
-
-@dataclass(frozen=True)
-class ProgramResult:
-    """How a program ended, and what it printed."""
-
-    exit_code: int
-    stdout: str
-    stderr: str
-    timed_out: bool = False
-    problem: str = ""  # a limit other than time that it ran into
-
-
 def run_in(
     sandbox: Sandbox,
     plan: Plan,
@@ -132,8 +140,8 @@ def run_in(
         given, stdout, stderr = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
         given.write(f"{preamble(environment, plan.limits)}\n".encode() + as_bytes(stdin))
         given.seek(0)
-        with watched(sandbox.open(plan), quota) as (box, watcher):
-            child = box.start([*LAUNCHER, *map(str, argv)], stdin=given, stdout=stdout, stderr=stderr)
+        with Watcher(sandbox.open(plan), quota) as watcher:
+            child = watcher.box.start([*LAUNCHER, *map(str, argv)], stdin=given, stdout=stdout, stderr=stderr)
             timed_out = not child.ended.wait(timeout)
         texts = []
         for stream in (stdout, stderr):
@@ -141,16 +149,6 @@ def run_in(
             texts.append(stream.read().decode(errors="replace"))
     exit_code = TIMED_OUT if timed_out else child.process.returncode
     return ProgramResult(exit_code, texts[0], texts[1], timed_out, "; ".join(watcher.take_notes()))
-
-
-USUAL = {"TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "DEBIAN_FRONTEND": "noninteractive"}
-TIMED_OUT = 124  # as timeout(1) reports it
-
-
-def quoted(text: str) -> str:
-    """One word for bash, on one line of ASCII."""
-    data = text.replace("\0", "").encode(errors="replace")
-    return "$'" + _NEEDS_ESCAPE.sub(lambda found: b"\\x%02x" % found[0][0], data).decode() + "'"
 
 
 def preamble(environment: Mapping[str, str], limits: SandboxLimits) -> str:
@@ -162,22 +160,10 @@ def preamble(environment: Mapping[str, str], limits: SandboxLimits) -> str:
     return f"export {' '.join(words)}; ulimit -c 0 -f {limits.disk_mb * 1024}"
 
 
-_NEEDS_ESCAPE = re.compile(rb"[^ -&(-\[\]-~]")
-
-
-WORKSPACE = "/workspace"
-_STARTED = "started\n"
-# Standard output holds the answer alone: what the program prints goes to standard error.
-_DRIVER = f"""
-import json, os, sys
-print({_STARTED!r}, end="", flush=True)
-request = json.load(sys.stdin)
-answer = os.fdopen(os.dup(1), "w")
-os.dup2(2, 1)
-answer.write(json.dumps(main(request)))
-answer.flush()
-os._exit(0)
-"""
+def quoted(text: str) -> str:
+    """One word for bash, on one line of ASCII."""
+    data = text.replace("\0", "").encode(errors="replace")
+    return "$'" + _NEEDS_ESCAPE.sub(lambda found: b"\\x%02x" % found[0][0], data).decode() + "'"
 
 
 @dataclass(frozen=True)
@@ -190,7 +176,11 @@ class PythonResult:
 
 @dataclass(frozen=True)
 class SandboxedPython:
-    """A program to run. A `bare` one gets the standard library alone, and none of this machine's settings."""
+    """Source text that defines `main(request)`. The request and what it returns are JSON data.
+
+    It runs on the sandbox's own Python, so it can import nothing of ours. A `bare` one gets the standard library
+    alone, and none of this machine's settings.
+    """
 
     source: str
     bare: bool = False

@@ -1,4 +1,4 @@
-"""No sandbox: commands can do all that the user can. Only time, output and disk are limited."""
+"""The sandbox named `none`: commands can do all that the user can. Only time, output and disk are limited."""
 
 import os
 import re
@@ -14,8 +14,6 @@ from agentlint.gym_env.sandboxes.bwrap import HOME, Child
 
 
 class Unconfined(HostSoftware):
-    """The sandbox named `none`, which confines nothing."""
-
     def __init__(self) -> None:
         if os.name != "posix" or not shutil.which("bash"):
             raise SetupError("with no sandbox, the terminal needs bash on Linux or macOS: choose docker or podman")

@@ -26,8 +26,6 @@ _PAYLOAD = re.compile(r"^(GIT binary patch\n)(?:.+\n)++\n?", re.MULTILINE)
 
 
 class FileState(NamedTuple):
-    """A file's mode and content at one moment."""
-
     mode: str
     content: bytes | None  # None if it is too large to hold
     digest: str = ""  # git's id for it, in that case

@@ -1,4 +1,4 @@
-"""What a terminal task is."""
+"""What a terminal task is, and the record of the set-up that tasks share."""
 
 import hashlib
 import json
@@ -15,6 +15,9 @@ from agentlint.gym_env.sandboxes.files import Files, as_bytes, check_name, diges
 
 DIRECTORY, TESTS, SOLUTION, VERIFIER_LOGS, AGENT_LOGS = "/app", "/tests", "/solution", "/logs/verifier", "/logs/agent"
 MAX_INSTRUCTION = 2**16
+VERSION = 1  # of the record
+RECORD = "setup.json"
+MAX_RECORD = 2**24
 
 
 @dataclass(frozen=True)
@@ -87,18 +90,10 @@ class TerminalTask:
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
-VERSION = 1
-RECORD = "setup.json"
-MAX_RECORD = 2**24
-
-
 def save_setup(
     folder: Path, mounts: Mapping[str, str], tools: Sequence[Path], environment: Mapping[str, str], image: str
 ) -> ProjectSetup:
-    """Write the record.
-
-    `mounts` are relative to `folder`. `tools` are folders of this machine, which appear at their own paths.
-    """
+    """`mounts` are relative to `folder`. `tools` are folders of this machine, which appear at their own paths."""
     record = {"version": VERSION, "mounts": mounts, "tools": list(map(str, tools)), "environment": environment}
     content = json.dumps(record | {"image": image, "salt": secrets.token_hex(16)}, indent=2).encode()
     _receipt(content).parent.mkdir(parents=True, exist_ok=True)
@@ -108,6 +103,10 @@ def save_setup(
 
 
 def load_setup(folder: Path) -> ProjectSetup:
+    """Read the record. It names folders of this machine to mount, and tasks can come from anyone.
+
+    So it counts only if this user's own set-up wrote it, which leaves its digest in the user's state folder.
+    """
     file = folder / RECORD
     content = read_plain(file, MAX_RECORD)
     if not (content and _receipt(content).exists()):

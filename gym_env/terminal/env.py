@@ -34,20 +34,6 @@ BASH_TOOL = Tool(
 )
 
 
-def answer_in(action: str) -> str | None:
-    """What follows `submit`, or None if the action is a command for the shell."""
-    word, answer, *_ = [*action.strip().split(maxsplit=1), "", ""]
-    return answer if word == SUBMIT else None
-
-
-def check_command(command: object) -> str:
-    if not isinstance(command, str):
-        raise InvalidAction(f"The command must be a string, not {type(command).__name__}.")
-    if len(command) > MAX_COMMAND or "\0" in command:
-        raise InvalidAction(f"A command has at most {MAX_COMMAND:,} characters, and no NUL.")
-    return command
-
-
 class TerminalControls:
     """The terminal's `Controls`: one bash tool."""
 
@@ -161,8 +147,8 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         if not (self._running and self._session):
             raise gymnasium.error.ResetNeeded("no episode is running: call reset()")
         try:
-            answer = answer_in(check_command(action))
-            return self._run(self._session, action) if answer is None else self._score(self._session, answer)
+            word, answer, *_ = [*check_command(action).strip().split(maxsplit=1), "", ""]
+            return self._score(self._session, answer) if word == SUBMIT else self._run(self._session, action)
         except InvalidAction as refusal:
             return self._observation(str(refusal)), 0.0, False, False, self._info(error=str(refusal))
         except EnvironmentFault as fault:
@@ -226,9 +212,8 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
             session.stop_shell()
         self._after = read_tree(session.workspace, self._before)  # before the verifier adds its own files
         if session.quota.check():
-            verdict = VerifierResult(
-                0.0, problem=f"more than {self.limits.disk_mb} MB was written, which ends the episode"
-            )
+            problem = f"more than {self.limits.disk_mb} MB was written, which ends the episode"
+            verdict = VerifierResult(0.0, problem=problem)
         else:
             verdict = session.verify(answer) if self.task.verifier else VerifierResult(0.0)
         session.stop_shell()
@@ -253,6 +238,14 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         # Vector environments gather each key into one array, so `exit_code` is a number even when nothing ran.
         usual = {"is_success": False, "error": "", "fault": "", "exit_code": 0}
         return {"task": self.task.name, "scored": bool(self.task.verifier), **usual, **facts}
+
+
+def check_command(command: object) -> str:
+    if not isinstance(command, str):
+        raise InvalidAction(f"The command must be a string, not {type(command).__name__}.")
+    if len(command) > MAX_COMMAND or "\0" in command:
+        raise InvalidAction(f"A command has at most {MAX_COMMAND:,} characters, and no NUL.")
+    return command
 
 
 def _limits(given: Mapping[str, Any]) -> SandboxLimits:

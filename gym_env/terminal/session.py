@@ -1,4 +1,4 @@
-"""One episode's scratch folders, and everything that runs over them."""
+"""One episode's scratch folders, and everything that runs over them: the agent's shell, programs and the verifier."""
 
 import json
 import math
@@ -23,57 +23,25 @@ from agentlint.gym_env.sandboxes.files import (
     remove,
     write_files,
 )
-from agentlint.gym_env.sandboxes.program import DiskQuota, ProgramResult, Watcher, run_in, watched
+from agentlint.gym_env.sandboxes.program import DiskQuota, ProgramResult, Watcher, run_in
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, SOLUTION, TESTS, VERIFIER_LOGS, TerminalTask
 from agentlint.gym_env.terminal.shell import CommandResult, Shell
 from agentlint.gym_env.terminal.task import commit_everything
 
 MAX_REWARD_FILE = 2**20
+Mounts = Mapping[str, str | Path] | Iterable[str | Path]  # by the path inside, or paths that keep their names
 
 
 @dataclass(frozen=True)
 class VerifierResult:
-    """A verifier's reward and output, and why it gave none, if so."""
+    """What a verifier decided. One that decides nothing gives 0: the agent's work may be what broke it."""
 
     reward: float
     output: str = ""
     problem: str = ""
 
 
-def verdict_of(ran: CommandResult, logs: Path | None) -> VerifierResult:
-    """Read the reward of a verifier that has run. `logs` is where the reward file lies, if the verifier writes one."""
-    if ran.problem:
-        return VerifierResult(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
-    if logs is None:
-        return VerifierResult(float(ran.exit_code == 0), ran.output)
-    try:
-        return VerifierResult(_reward_in(logs), ran.output)
-    except (ValueError, TypeError, OverflowError, RecursionError) as error:
-        return VerifierResult(0.0, ran.output, f"the verifier gave no reward: {error}")
-
-
-def _reward_in(logs: Path) -> float:
-    if (content := read_plain(logs / "reward.json", MAX_REWARD_FILE)) is not None:
-        rewards = json.loads(content)
-        if isinstance(rewards, dict):  # named rewards: the one called so, or else their mean
-            values = [rewards["reward"]] if "reward" in rewards else list(rewards.values())
-            rewards = sum(values) / len(values) if values else math.nan
-        reward = float(rewards)
-    elif (content := read_plain(logs / "reward.txt", MAX_REWARD_FILE)) is not None:
-        reward = float(content)
-    else:
-        raise ValueError("it wrote neither reward.txt nor reward.json")
-    if not math.isfinite(reward):
-        raise ValueError(f"{reward} is not a finite number")
-    return reward
-
-
-Mounts = Mapping[str, str | Path] | Iterable[str | Path]  # by the path inside, or paths that keep their names
-
-
 class TerminalSession:
-    """One episode's workspace, with the agent's shell and the verifier that run over it."""
-
     def __init__(
         self,
         task: TerminalTask,
@@ -119,10 +87,8 @@ class TerminalSession:
             prepare(self.workspace)
         if task.git:
             mounted = (PurePosixPath(path) for path in (task.setup.mounts if task.setup else ()))
-            inside = [
-                f"/{path.relative_to(self._directory)}" for path in mounted if path.is_relative_to(self._directory)
-            ]
-            commit_everything(self.workspace, ["__pycache__/", *inside])
+            inside = (path.relative_to(self._directory) for path in mounted if path.is_relative_to(self._directory))
+            commit_everything(self.workspace, ["__pycache__/", *(f"/{path}" for path in inside)])
         self.quota = DiskQuota(self._root, self._limits.disk_mb)
 
     @property
@@ -197,8 +163,8 @@ class TerminalSession:
     @contextmanager
     def _opened_shell(self, plan: Plan) -> Iterator[tuple[Shell, Watcher]]:
         self._unlock()
-        with watched(self._sandbox.open(plan), self.quota) as (box, watcher):
-            shell = Shell(box, self._variables(plan, {}), self._limits)
+        with Watcher(self._sandbox.open(plan), self.quota) as watcher:
+            shell = Shell(watcher.box, self._variables(plan, {}), self._limits)
             try:
                 yield shell, watcher
             finally:
@@ -223,9 +189,8 @@ class TerminalSession:
             # Verifiers made for Harbor may build in their folder.
             for_tests = writable if self.task.image and not self._shared else readable
             for_tests[TESTS], writable[VERIFIER_LOGS], readable[AGENT_LOGS] = self._verifier_folders()
-        hidden = self.task.hidden
         image = self._image.name if self._image else ""
-        return Plan(self._directory, writable, readable, hidden, self._network, self._limits, image)
+        return Plan(self._directory, writable, readable, self.task.hidden, self._network, self._limits, image)
 
     def _verifier_folders(self) -> tuple[Path, Path, Path]:
         return self._folder("tests"), self._folder("verifier-logs"), self._folder("agent-logs")
@@ -235,6 +200,34 @@ class TerminalSession:
         with suppress(OSError):
             if self.workspace.stat().st_mode & 0o700 != 0o700:
                 self.workspace.chmod(0o755)
+
+
+def verdict_of(ran: CommandResult, logs: Path | None) -> VerifierResult:
+    """Read the reward of a verifier that has run. `logs` is where the reward file lies, if the verifier writes one."""
+    if ran.problem:
+        return VerifierResult(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
+    if logs is None:
+        return VerifierResult(float(ran.exit_code == 0), ran.output)
+    try:
+        return VerifierResult(_reward_in(logs), ran.output)
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        return VerifierResult(0.0, ran.output, f"the verifier gave no reward: {error}")
+
+
+def _reward_in(logs: Path) -> float:
+    if (content := read_plain(logs / "reward.json", MAX_REWARD_FILE)) is not None:
+        rewards = json.loads(content)
+        if isinstance(rewards, dict):  # named rewards: the one called so, or else their mean
+            values = [rewards["reward"]] if "reward" in rewards else list(rewards.values())
+            rewards = sum(values) / len(values) if values else math.nan
+        reward = float(rewards)
+    elif (content := read_plain(logs / "reward.txt", MAX_REWARD_FILE)) is not None:
+        reward = float(content)
+    else:
+        raise ValueError("it wrote neither reward.txt nor reward.json")
+    if not math.isfinite(reward):
+        raise ValueError(f"{reward} is not a finite number")
+    return reward
 
 
 def _clean_up(running: ExitStack, owner: int) -> None:

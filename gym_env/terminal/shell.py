@@ -26,8 +26,6 @@ _NOISE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|bash: \[\d+: \d+ \(\d+\)\] tcsetatt
 
 @dataclass(frozen=True)
 class CommandResult:
-    """A command's output and exit status."""
-
     output: str
     exit_code: int
     problem: str = ""  # what was done to the command or the shell

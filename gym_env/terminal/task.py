@@ -15,19 +15,12 @@ from agentlint.gym_env.terminal.harbor import is_task, load_task, write_task
 from agentlint.gym_env.terminal.templates import TEMPLATES
 from agentlint.plugin.task_set import task_paths
 
-__all__ = [
-    "TEMPLATES",
-    "TerminalTask",
-    "find_tasks",
-    "load_task",
-    "repository_task",
-    "select",
-    "write_task",
-]
+__all__ = ["TEMPLATES", "TerminalTask", "find_tasks", "load_task", "repository_task", "select", "write_task"]
 
 Template = Callable[[Random], TerminalTask]
 OneSource = str | Path | TerminalTask | Template
 TaskSource = OneSource | Iterable[OneSource]
+AUTHOR = "[user]\n\tname = User\n\temail = user@example.invalid\n"
 
 
 def select(sources: TaskSource) -> list[TerminalTask | Template]:
@@ -72,9 +65,6 @@ def repository_task(root: str | Path, instruction: str, test: str | None = None)
         git=True,
         hidden=(root,),
     )
-
-
-AUTHOR = "[user]\n\tname = User\n\temail = user@example.invalid\n"
 
 
 def git_for_task(

@@ -15,7 +15,7 @@ from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes import Plan, SandboxLimits
 from agentlint.gym_env.sandboxes.bubblewrap import Bubblewrap
 from agentlint.gym_env.sandboxes.bwrap import HOME, BwrapCommand, Child
-from agentlint.gym_env.sandboxes.program import DiskQuota, SandboxedPython, run_in, watched
+from agentlint.gym_env.sandboxes.program import DiskQuota, SandboxedPython, Watcher, run_in
 from agentlint.gym_env.sandboxes.unconfined import Unconfined
 from agentlint.plugin.errors import PluginError
 
@@ -81,7 +81,7 @@ def test_a_sandbox_that_fails_to_police_is_reported_and_the_quota_still_holds(tm
     quota = DiskQuota(tmp_path, 0)
     quota.is_exceeded = True
     box = SimpleNamespace(police=police, kill=killed.set, close=lambda: None)
-    with watched(box, quota) as (_, watcher):
+    with Watcher(box, quota) as watcher:
         assert killed.wait(10)
     with pytest.raises(PluginError, match="it is broken"):
         watcher.take_notes()
