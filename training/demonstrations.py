@@ -15,9 +15,8 @@ from agentlint.base.json_toml import load_json
 from agentlint.base.text import tokens_to_allow
 from agentlint.gym_env.terminal.env import BASH_TOOL
 from agentlint.harness.condenser import Condenser
-from agentlint.harness.condenser.evidence import Evidence, events_in
+from agentlint.harness.condenser.evidence import STANDINGS, Claim, Evidence, events_in
 from agentlint.harness.condenser.ranking import ranked
-from agentlint.harness.condenser.state import STANDINGS, Claim
 from agentlint.harness.episode import Episode
 from agentlint.harness.replay.context import is_fenced, messages_of, tools_of
 from agentlint.lint.repo.databases import run_store

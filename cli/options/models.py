@@ -51,7 +51,7 @@ def model_options(flag: str = "model", *, help: str) -> Callable[[Command], Comm
             if not given[key] and (stray := [name for name, value in settings.items() if value is not None]):
                 raise click.UsageError(f"--{prefix}{stray[0].replace('_', '-')} needs --{flag}")
             if settings["base_url"] is not None:
-                from agentlint.plugin.models.endpoint import check_address
+                from agentlint.plugin.models.hosted import check_address
 
                 settings["base_url"] = check_address(settings["base_url"])
             return command(**given | {key: ModelSpec(given[key], **settings) if given[key] else None})

@@ -16,7 +16,7 @@ from agentlint.plugin.model import (
     Stop,
     Tool,
 )
-from agentlint.plugin.models.endpoint import OVERFLOW
+from agentlint.plugin.models.hosted import OVERFLOW
 
 ANSWER_FILE = "answer.txt"
 HOW_TO_ANSWER = (

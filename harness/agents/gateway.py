@@ -22,7 +22,7 @@ import orjson
 from agentlint.gym_env.sandboxes.sockets import relay
 from agentlint.harness.agents.meter import Failure, Meter, Receipt, receipt_of
 from agentlint.harness.agents.options import Host
-from agentlint.plugin.models.endpoint import LOOPBACK
+from agentlint.plugin.models.hosted import LOOPBACK
 from agentlint.runs.logs.logfile import parse_json
 from agentlint.runs.privacy.redact import REDACTED
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from agentlint.harness.scene import Ending, Limits
-from agentlint.plugin.models.endpoint import may_pass
+from agentlint.plugin.models.hosted import may_pass
 from agentlint.runs.logs.logfile import parse_json
 
 # Requests beside the conversation, as for a title or a summary, are no steps, but they must not go on for ever either.

@@ -20,7 +20,7 @@ from agentlint.harness.scene import Ending, Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelError, ModelSpec
-from agentlint.plugin.models.endpoint import check_address, find_access, is_overflow
+from agentlint.plugin.models.hosted import check_address, find_access, is_overflow
 from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs.importing import read_runs
 from agentlint.runs.logs.logfile import UnreadableLog

@@ -6,10 +6,10 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from agentlint.base.text import clip_middle, one_line
 from agentlint.base.words import folded, sentences, terms
-from agentlint.harness.condenser.state import Claim
 from agentlint.plugin.model import Message, ToolCall
 
 LONGEST_LABEL = 100
@@ -22,6 +22,8 @@ _HIT = re.compile(r"^\[([^\]\n]+)\]", re.MULTILINE)
 _REFERS_BACK = re.compile(r"(?:It|Its|They|Their|This|That|These|Those|He|She|His|Her|Both)\b|(?:그|이)(?: |것|는 |들)")
 _LINE_NUMBER = re.compile(r"\b\d+\t|, line \d+")
 _TROUBLE = re.compile(r"error|fail|exception|denied|not found|no such|cannot|fatal", re.IGNORECASE)
+Standing = Literal["trusted", "contradicted", "uncertain"]
+STANDINGS: tuple[Standing, ...] = ("trusted", "contradicted", "uncertain")  # of duplicates, the earliest here wins
 
 
 @dataclass(frozen=True)
@@ -104,8 +106,21 @@ def events_in(messages: Sequence[Message], first_step: int) -> list[Event]:
     return events
 
 
-def _short(text: str, length: int) -> str:
-    return clip_middle(one_line(text), length, "…", head=length // 3)
+@dataclass(frozen=True)
+class Claim:
+    """One statement in the notes, with its sources and how far it can be trusted."""
+
+    text: str
+    standing: Standing
+    sources: tuple[str, ...]
+    reason: str = ""  # why it is contradicted
+    next_action: str = ""  # what would settle it, if it is uncertain
+
+    def __post_init__(self) -> None:
+        if not (self.text and self.sources):
+            raise ValueError("a claim needs text and a source")
+        if self.standing == "uncertain" and not self.next_action:
+            raise ValueError("an uncertain claim needs a next action")
 
 
 @dataclass
@@ -214,3 +229,7 @@ def _statements(text: str) -> Iterator[str]:
             else:
                 joined += [sentence] if len(sentence) <= LONGEST_CLAIM else textwrap.wrap(sentence, LONGEST_CLAIM)
         yield from filter(terms, joined)
+
+
+def _short(text: str, length: int) -> str:
+    return clip_middle(one_line(text), length, "…", head=length // 3)

@@ -7,8 +7,7 @@ from typing import Any
 from agentlint.base.text import one_line
 from agentlint.base.words import folded
 from agentlint.gym_env.rubrics.citations import bears_out
-from agentlint.harness.condenser.evidence import LONGEST_CLAIM, Event, Evidence
-from agentlint.harness.condenser.state import STANDINGS, Claim, Standing
+from agentlint.harness.condenser.evidence import LONGEST_CLAIM, STANDINGS, Claim, Event, Evidence, Standing
 from agentlint.harness.replies import json_in
 
 SYSTEM = """\

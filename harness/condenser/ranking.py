@@ -11,8 +11,7 @@ from itertools import chain, combinations, permutations
 
 from agentlint.base.text import tokens_to_allow
 from agentlint.base.words import is_negated, numbers, terms, terms_in_order
-from agentlint.harness.condenser.evidence import Evidence, SourcedClaim
-from agentlint.harness.condenser.state import Claim
+from agentlint.harness.condenser.evidence import Claim, Evidence, SourcedClaim
 
 # What a word of the task adds to a claim that holds it is 1. These are beside that.
 TITLE, SOUGHT, WANTED_NOW, NOVELTY, NUMBER = 0.25, 0.3, 0.2, 0.3, 1.3

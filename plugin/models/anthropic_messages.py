@@ -10,8 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from agentlint.plugin.model import Message, Reply, Tool, ToolCall
 from agentlint.plugin.models.conversation import read_call, stop_of, with_native
-from agentlint.plugin.models.endpoint import Provider
-from agentlint.plugin.models.hosted import Hosted, ModelRequest
+from agentlint.plugin.models.hosted import Hosted, ModelRequest, Provider
 
 Block = dict[str, Any]
 MAX_TOKENS = 16_000  # the API has no default, and thinking counts against it
