@@ -1,4 +1,4 @@
-"""Makes tasks until a folder has enough. Every finished candidate is noted, so an interrupted batch resumes."""
+"""Fills a folder with tasks, from templates or a file of specifications. An interrupted batch resumes."""
 
 import shutil
 import tempfile
@@ -25,6 +25,7 @@ from agentlint.harness.jobs.resumable import ResumableJobs
 from agentlint.harness.report.progress import Progress
 
 JOURNAL = ".factory"
+SPECS_VERSION = 1
 STAGES = ("author", "generator", "reward", "judges", "rollouts", "duplicate", "worker")
 _MOST_UNSUITED = 1000  # in a row
 
@@ -157,20 +158,13 @@ class _TaskFolder:
         return outcome
 
 
-VERSION = 1
-
-
 class _SpecKeys(StrictModel):
-    """One task, as the user specifies it."""
-
     app: str
     instruction: str
     context: str = ""
 
 
 class _FileKeys(StrictModel):
-    """The top level of a file of specifications."""
-
     version: int
     tasks: Annotated[list[_SpecKeys], Field(min_length=1)]
 
@@ -184,11 +178,11 @@ def app_named(name: str, folder: Path = Path()) -> App:
 
 
 def load_specs(path: Path) -> list[tuple[App, TaskDescription]]:
-    """Each specification in the file, with the app that it is for."""
+    """The user's own task specifications, which take the author's place, each with its app."""
     source = read_bytes(path)
     document, specs = parse(source, path, prose=("instruction", "context")), []
     with blaming(source, path):
-        check_version(document, VERSION)
+        check_version(document, SPECS_VERSION)
         for index, task in enumerate(validate(_FileKeys, document).tasks):
             with under("tasks", index, "app"):
                 app = app_named(task.app, path.parent)

@@ -42,8 +42,6 @@ class RoleModels:
 
 @dataclass(frozen=True)
 class FactorySettings:
-    """How every candidate of a batch is made and checked."""
-
     cast: RoleModels = RoleModels()
     rounds: int = 5
     votes: int = 3

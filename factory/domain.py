@@ -25,8 +25,6 @@ class TaskDescription:
 
 @dataclass(frozen=True)
 class TaskSpec:
-    """What the author hands on: a task's description, and which sample data it is about."""
-
     description: TaskDescription
     seed: int  # of the sample data that the Generator starts from
     template: str = ""

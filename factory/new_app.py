@@ -25,8 +25,6 @@ from agentlint.plugin.models import open_model
 
 @dataclass(frozen=True)
 class BuiltApp:
-    """An app that works, and the files for its folder."""
-
     schema: Schema
     folder: Path
     files: dict[str, str | bytes]

@@ -1,4 +1,7 @@
-"""The Orchestrator: runs the Generator and the Discriminator in rounds, until the reward passes every check."""
+"""The Orchestrator: runs the Generator and the Discriminator in rounds, until the reward passes every check.
+
+A reward's source is checked first, then its scores for the initial state, the golden one and every probe.
+"""
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
@@ -16,6 +19,16 @@ from agentlint.plugin.errors import AgentlintError
 Generator = Callable[[TaskSpec, Any, str], Any]
 Discriminator = Callable[[TaskDescription, str, Sequence[Complaint]], str]
 _DISAGREEMENT = "A reward written from the instruction alone does not accept your golden state. Check it again."
+MODULES = (
+    *("collections", "configparser", "copy", "csv", "datetime", "decimal", "difflib", "fnmatch", "functools", "io"),
+    *("itertools", "json", "math", "operator", "pathlib", "posixpath", "re", "statistics", "string", "tomllib"),
+    *("typing", "unicodedata"),
+)
+_OUTSIDE = {"open", "eval", "exec", "__import__", "input"}
+_CLOCKS = {"now", "today", "utcnow"}
+# Among the probes a reward finds no files, and in a terminal task it would: what was checked would not be what runs.
+_FILES = set("open FileIO read_text read_bytes exists is_file is_dir iterdir glob rglob stat".split())
+_MUST_PASS = (RewardFault.REJECTS_GOLDEN, RewardFault.REJECTS_VALID, RewardFault.HARD_CODED)
 
 
 class CandidateRejected(AgentlintError):
@@ -28,12 +41,19 @@ class CandidateRejected(AgentlintError):
 
 @dataclass(frozen=True)
 class VerifiedTask:
-    """States and a reward that agree, with the number of rounds and of probes that it took."""
-
     states: TaskStates
     reward: str
     rounds: int
     probes: int
+
+
+@dataclass(frozen=True)
+class FailedCheck:
+    complaint: Complaint
+    about: str = ""  # may quote a state, so it stays on the Orchestrator's side
+
+    def __str__(self) -> str:
+        return f"{self.complaint} Seen with: {self.about}" if self.about else str(self.complaint)
 
 
 def orchestrate(
@@ -63,29 +83,6 @@ def orchestrate(
         if any(complaint.fault is RewardFault.REJECTS_GOLDEN for complaint in complaints):
             states, note = None, _DISAGREEMENT  # Either of them may be the one that is wrong.
     raise rejection
-
-
-MODULES = (
-    *("collections", "configparser", "copy", "csv", "datetime", "decimal", "difflib", "fnmatch", "functools", "io"),
-    *("itertools", "json", "math", "operator", "pathlib", "posixpath", "re", "statistics", "string", "tomllib"),
-    *("typing", "unicodedata"),
-)
-_OUTSIDE = {"open", "eval", "exec", "__import__", "input"}
-_CLOCKS = {"now", "today", "utcnow"}
-# Among the probes a reward finds no files, and in a terminal task it would: what was checked would not be what runs.
-_FILES = set("open FileIO read_text read_bytes exists is_file is_dir iterdir glob rglob stat".split())
-_MUST_PASS = (RewardFault.REJECTS_GOLDEN, RewardFault.REJECTS_VALID, RewardFault.HARD_CODED)
-
-
-@dataclass(frozen=True)
-class FailedCheck:
-    """A check that a reward failed: the complaint, and the state that showed it."""
-
-    complaint: Complaint
-    about: str = ""  # may quote a state, so it stays on the Orchestrator's side
-
-    def __str__(self) -> str:
-        return f"{self.complaint} Seen with: {self.about}" if self.about else str(self.complaint)
 
 
 def check_reward(
@@ -138,13 +135,14 @@ def run_probes(
 def _check_score(probe: Probe, score: float | Crash) -> FailedCheck | None:
     if isinstance(score, Crash):
         return FailedCheck(Complaint(RewardFault.CRASHES, score.line, score.kind), f"{probe.about} ({score.message})")
+    about = f"{probe.about}, which scored {score:g}"
     if not 0 <= score <= 1:
-        return FailedCheck(Complaint(RewardFault.OUT_OF_RANGE), f"{probe.about}, which scored {score:g}")
+        return FailedCheck(Complaint(RewardFault.OUT_OF_RANGE), about)
     if probe.fault in _MUST_PASS:
         is_right = score == 1
     else:
         is_right = score == 0 if probe.fault is RewardFault.ACCEPTS_INITIAL else score < 1
-    return None if is_right else FailedCheck(Complaint(probe.fault), f"{probe.about}, which scored {score:g}")
+    return None if is_right else FailedCheck(Complaint(probe.fault), about)
 
 
 def _reaches_outside(node: ast.AST) -> bool:

@@ -24,8 +24,6 @@ TRIES_PER_TASK, TRIES_WITH_A_MODEL = 10, 4
 
 @dataclass
 class ResearchBatch:
-    """The research tasks that are in the folder, and the causes for which drafts were rejected."""
-
     files: dict[Path, str] = field(default_factory=dict)  # with each one's template
     resumed: int = 0  # of those, how many an earlier call made
     rejected: Counter[str] = field(default_factory=Counter)

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from agentlint.base.text import one_line
-from agentlint.factory.domain import Complaint, Domain, State, TaskDescription, TaskSpec, TaskStates
+from agentlint.factory.domain import Complaint, Domain, TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import MODULES, CandidateRejected
 from agentlint.gym_env.desktop.state import diff
 from agentlint.harness.replies import code_in, json_in
@@ -19,14 +19,12 @@ _AUTHOR = """\
 You write tasks for training agents that operate software. A task changes the data, has exactly one right result, \
 names items as the app shows them, and spells out any text that is to be typed. Answer with one JSON object:
 {"instruction": "what the agent is told", "context": "the facts needed to build and to check the task"}"""
-_GENERATOR = "You build the state that a task starts from, and the state in which it is done."
 _DISCRIMINATOR = f"""\
 You write the reward for a task, without seeing its data. Answer with one Python code block that defines
 reward(initial, final). Both arguments are states. Return 1.0 only if the whole task is done in `final` and nothing \
 else differs from `initial`; otherwise return 0.0. Find items by what they hold, never by their keys. \
 Compare text exactly, but for white space at its ends. You may import only: {", ".join(MODULES)}."""
 _FORM = "Complete this function:\n```python\ndef reward(initial, final):\n    ...\n```"
-_JUDGE = "You review a task for training agents."
 _QUESTION = """\
 Should the task be accepted? Accept it only if the instruction is clear and has one right result, the changes are \
 what it asks for, and the reward checks that and no hidden demand."""
@@ -54,7 +52,11 @@ def author(model: MeteredModel, domain: Domain, seed: int, template: str) -> Tas
     """Asks for a new task. `template` only seeds an example, so that a model's tasks vary."""
     example = domain.instantiate(template, seed)
     hint = f"An example of the tone: {example.description.instruction}" if example else ""
-    data = f"Some of the data:\n{_compact(_excerpt(domain.sample(seed)))}"
+    excerpt = {
+        key: dict(islice(part.items(), _ITEMS_SHOWN)) if isinstance(part, dict) else part
+        for key, part in domain.sample(seed).items()
+    }
+    data = f"Some of the data:\n{_compact(excerpt)}"
     reply = model.answer("author", _AUTHOR, domain.state_format, data, hint, "Write one new task.")
     answer = json_in(reply, "instruction")
     if not (answer and isinstance(answer["instruction"], str) and answer["instruction"].strip()):
@@ -68,7 +70,7 @@ def generator(model: MeteredModel, domain: Domain, spec: TaskSpec, last: Any, no
     """Asks for a draft of the two states. `note` says what was wrong with the `last` one."""
     sample = f"The sample:\n{_compact(domain.sample(spec.seed))}"
     again = f"Your last answer:\n{_compact(last)}\nWhat was wrong: {note}" if note else ""
-    system = f"{_GENERATOR}\n{domain.draft_format}"
+    system = f"You build the state that a task starts from, and the state in which it is done.\n{domain.draft_format}"
     answer = model.answer("generator", system, domain.state_format, sample, _as_text(spec.description), again)
     return json_in(answer, "initial", "golden", "files", "solution")
 
@@ -91,7 +93,7 @@ def vote(model: MeteredModel, state_format: str, description: TaskDescription, s
         "changes": _compact(diff(states.initial, states.golden)),
         "reward": reward,
     }
-    question = JudgePrompt(_QUESTION, exhibits, "accept or reject", role=_JUDGE)
+    question = JudgePrompt(_QUESTION, exhibits, "accept or reject", role="You review a task for training agents.")
     answer = model.answer("judges", question.system, question.prompt)
     verdict = question.read(answer)
     if verdict and verdict.answer == "accept":
@@ -106,9 +108,3 @@ def _as_text(description: TaskDescription) -> str:
 
 def _compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _excerpt(state: State) -> State:
-    return {
-        key: dict(islice(part.items(), _ITEMS_SHOWN)) if isinstance(part, dict) else part for key, part in state.items()
-    }

@@ -12,11 +12,9 @@ from agentlint.plugin.manager import Plugins
 
 @dataclass(frozen=True)
 class Playthrough:
-    """The result of one such rollout."""
-
     env: Any  # as the episode left it
-    reward: float = 0.0
-    problem: str = ""  # the first thing that went wrong
+    reward: float
+    problem: str  # the first thing that went wrong
 
 
 def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | None = None) -> Playthrough:

@@ -1,4 +1,4 @@
-"""The tasks that lie in folders, of every environment: finds them, and tells which are duplicates."""
+"""The tasks that lie in folders, of every environment: finds them, sets duplicates aside, and splits them."""
 
 import hashlib
 import os
@@ -44,7 +44,7 @@ class TaskIndex:
         plugins = plugins or Plugins(installed=False)
         announced = plugins.announced("environments")
         self.task_sets: dict[str, TaskSet] = {}
-        self._without_task_set: list[str] = []
+        unreadable = []
         for environment in announced:
             try:
                 task_set = open_task_set(environment, {}, plugins)
@@ -52,9 +52,11 @@ class TaskIndex:
                 plugins.problems.append(str(error))
                 continue
             if isinstance(task_set, NamesOnly):
-                self._without_task_set.append(environment)
+                unreadable.append(environment)
             else:
                 self.task_sets[environment] = task_set
+        note = f". Tasks of {', '.join(unreadable)} cannot be read: the class names no TaskSet as task_set"
+        self._hint = note if unreadable else ""
         # Outside environments are asked first, since the desktop claims nearly every YAML file.
         self._asking_order = sorted(self.task_sets, key=lambda name: announced[name].plugin in BUILT_INS)
 
@@ -70,7 +72,7 @@ class TaskIndex:
                 raise TaskError(f"{root}: no such file or folder")
             if not (inside := [root] if root.is_file() else self.paths_in(root)):
                 usual = "neither a .yaml file nor a folder with an instruction.md"
-                raise TaskError(f"{root}: holds no task: {usual}{self._unreadable_environments()}")
+                raise TaskError(f"{root}: holds no task: {usual}{self._hint}")
             for path in inside:
                 name = path.resolve().name if path == root else path.relative_to(root).as_posix()
                 found.setdefault(path.resolve(), self.read(path, name))
@@ -94,7 +96,7 @@ class TaskIndex:
         except (PluginError, SetupError):  # which are not this task's fault
             raise
         except AgentlintError as error:
-            hint = "" if owner else self._unreadable_environments()
+            hint = "" if owner else self._hint
             return StoredTask(path, name, owner or READS_THE_REST, problem=f"{error}{hint}")
 
     def _read(self, path: Path, name: str, environment: str) -> StoredTask:
@@ -105,11 +107,6 @@ class TaskIndex:
         return StoredTask(
             path, name, environment, task.app, task.family or task.name, task.instruction, keys, task.needs
         )
-
-    def _unreadable_environments(self) -> str:
-        if not self._without_task_set:
-            return ""
-        return f". Tasks of {', '.join(self._without_task_set)} cannot be read: the class names no TaskSet as task_set"
 
 
 def require_readable(tasks: Sequence[StoredTask]) -> None:
@@ -147,7 +144,7 @@ def dedupe(
 def split(
     index: TaskIndex, paths: Sequence[Path], share: float, seed: int, out: Path | None
 ) -> tuple[dict[str, list[StoredTask]], int]:
-    """The tasks of each side, and how many duplicates are left out. With `out`, the sides are copied there."""
+    """Train and test sets that share no template, and how many duplicates are left out. `out` gets a copy."""
     require_readable(tasks := index.find(paths))
     repeated = {copy.path for copy, _ in duplicates(tasks)}
     distinct = [task for task in tasks if task.path not in repeated]

@@ -75,7 +75,7 @@ def _play_out(environment: str, task: TaskEntry, sandbox: str | None) -> Validit
     if not near_misses:
         return Validity(is_solved=True)
     reward, states = near_misses.reward, TaskStates(near_misses.initial, near_misses.state_now(), None, 0)
-    probes = list(near_misses.probes_for(states.initial, states.golden))
+    probes = list(near_misses.probes_for(states))
     if isinstance(reward, CodeReward):
         # Only a terminal's sandbox can be chosen: a desktop always has bubblewrap.
         chosen = Plugins().load("sandboxes", sandbox)() if sandbox and environment == "Terminal-v0" else None
@@ -86,16 +86,14 @@ def _play_out(environment: str, task: TaskEntry, sandbox: str | None) -> Validit
 
 
 class _NearMisses(NamedTuple):
-    """What it takes to try a task's reward on states that are nearly right."""
-
     reward: Any
-    probes_for: Callable[[State, State], Iterable[Probe]]
+    probes_for: Callable[[TaskStates], Iterable[Probe]]
     initial: State
     state_now: Callable[[], State]
 
 
 def _near_misses(env: Any) -> _NearMisses | None:
-    """They need a state whose form the factory knows: a folder of files that it generated, or an app with a schema."""
+    """Probes need a state whose form the factory knows: a folder that it generated, or an app with a schema."""
     task = getattr(env, "task", None)
     if isinstance(task, TerminalTask) and task.verifier == VERIFIER and "reward.py" in task.tests:
         reward = CodeReward(as_bytes(task.tests["reward.py"]).decode("utf-8-sig", "replace"))

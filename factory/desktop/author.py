@@ -16,6 +16,7 @@ from agentlint.factory.domain import State, TaskDescription, changed_keys
 from agentlint.gym_env.desktop.hub.schema import Schema
 
 Worded = tuple[Intent, str]  # an intent, and the instruction for it
+_FEWEST = dict.fromkeys(phrases.SINGLE, 1) | dict.fromkeys(phrases.SEVERAL, 2)  # items, for each selector
 _MOST_ITEMS = 4  # so that a solution fits the default step limit
 _TRIES = 40
 _SIMPLE_EFFECTS = ("choose", "switch", "tag", "enter-number", "enter-date")
@@ -33,27 +34,20 @@ def describe(schema: Schema, state: State, template: str, random: Random) -> Tas
     return None
 
 
-def _keys(table: SampleTable, selector: ItemSelector) -> list[str]:
-    return selected(table.schema, table.collection, table.state, selector)
-
-
-def _fewest(selector_name: str) -> int:
-    return 2 if selector_name in phrases.SEVERAL else 1
-
-
 def _select(table: SampleTable, name: str) -> phrases.NounPhrase:
     """A selector that means some of the items, has no tie, and in which every condition makes a difference."""
     selector, phrase = SELECTORS[name](table)
-    keys = _keys(table, selector)
-    if not _fewest(name) <= len(keys) <= min(_MOST_ITEMS, len(table.items) - 1):
+    find = partial(selected, table.collection, table.state)
+    keys = find(selector)
+    if not _FEWEST[name] <= len(keys) <= min(_MOST_ITEMS, len(table.items) - 1):
         raise Unsuited
     if rank := selector.rank:
-        leaders = _keys(table, replace(selector, rank=replace(rank, start=0, stop=rank.stop + 1)))
+        leaders = find(replace(selector, rank=replace(rank, start=0, stop=rank.stop + 1)))
         if len({table.state[table.collection.name][key][rank.field] for key in leaders}) <= rank.stop:
             raise Unsuited
     for condition in selector.conditions:
         others = tuple(other for other in selector.conditions if other != condition)
-        if _keys(table, replace(selector, conditions=others)) == keys:
+        if find(replace(selector, conditions=others)) == keys:
             raise Unsuited
     return selector, phrase
 
@@ -64,7 +58,7 @@ def _select_and_change(effect: str, selector_name: str, table: SampleTable) -> W
     step = IntentStep(table.collection.name, selector, effects)
     golden = golden_of(table.schema, table.state, (step,))
     changed = max(len(changed_keys(table.state[name], golden[name])) for name in table.schema.collections)
-    if changed < _fewest(selector_name):
+    if changed < _FEWEST[selector_name]:
         raise Unsuited
     if "except" in phrase and f"{phrases.ITEMS} " in sentence:
         phrase += ","

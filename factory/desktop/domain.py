@@ -66,7 +66,7 @@ class DesktopDomain(Domain):
         return TaskStates(initial, golden, solution, len(solution) + 1)
 
     def probes(self, states: TaskStates) -> Iterator[Probe]:
-        yield from probes_for(self.schema, states.initial, states.golden)
+        yield from probes_for(self.schema, states)
         yield under_other_keys(self.schema, states.initial, states.golden)
 
     def template_of(self, states: TaskStates) -> str:

@@ -18,16 +18,16 @@ def golden_of(schema: Schema, initial: State, intent: Intent) -> State:
             add(state[collection.name], collection.blank({}))
             keys = [*state[collection.name]][-1:]
         else:
-            keys = selected(schema, collection, initial, step.selector)
+            keys = selected(collection, initial, step.selector)
         for effect in step.effects:
             _carry_out(schema, collection, initial, state, keys, effect)
     return state
 
 
-def selected(schema: Schema, collection: Collection, state: State, selector: ItemSelector) -> list[str]:
+def selected(collection: Collection, state: State, selector: ItemSelector) -> list[str]:
     """The keys of the items that `selector` means."""
     items, join = state[collection.name], any if selector.any_of else all
-    keys = [key for key in items if join(_holds(schema, collection, state, items[key], c) for c in selector.conditions)]
+    keys = [key for key in items if join(_holds(collection, state, items[key], each) for each in selector.conditions)]
     if not (rank := selector.rank):
         return keys
     keys = [key for key in keys if items[key][rank.field] != ""]
@@ -38,7 +38,7 @@ def _key(collection: Collection, state: State, title: str) -> str:
     return next(str(key) for key, item in state[collection.name].items() if item[collection.title] == title)
 
 
-def _holds(schema: Schema, collection: Collection, state: State, item: Item, condition: Condition) -> Any:
+def _holds(collection: Collection, state: State, item: Item, condition: Condition) -> Any:
     found, wanted, items = item[condition.field], condition.value, state[collection.name]
     test = condition.test
     if test.endswith(" item"):

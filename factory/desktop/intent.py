@@ -6,9 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Condition:
-    """A test of one field of an item, such as "is" or "above"."""
-
-    test: str
+    test: str  # such as "is" or "above"
     field: str
     value: Any = None
 
@@ -25,18 +23,14 @@ class Rank:
 
 @dataclass(frozen=True)
 class ItemSelector:
-    """The items that meet all the conditions, or any of them, perhaps cut down by rank."""
-
     conditions: tuple[Condition, ...] = ()
-    any_of: bool = False
-    rank: Rank | None = None
+    any_of: bool = False  # whether one condition is enough
+    rank: Rank | None = None  # among the items that meet them
 
 
 @dataclass(frozen=True)
 class ItemEffect:
-    """One change to an item, such as "set", "tag" or "delete"."""
-
-    kind: str
+    kind: str  # such as "set", "tag" or "delete"
     field: str = ""
     value: Any = None
 

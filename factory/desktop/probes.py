@@ -6,13 +6,14 @@ from datetime import date, timedelta
 from itertools import cycle
 from typing import Any
 
-from agentlint.factory.domain import Probe, RewardFault, State, typos
+from agentlint.factory.domain import Probe, RewardFault, State, TaskStates, typos
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
 
 
-def probes_for(schema: Schema, initial: State, golden: State) -> Iterator[Probe]:
+def probes_for(schema: Schema, states: TaskStates) -> Iterator[Probe]:
+    golden = states.golden
     for collection in schema.collections.values():
-        change = _Change(schema, collection, initial, golden)
+        change = _Change(schema, collection, states.initial, golden)
         yield from change.half_done()
         yield from change.wrong_items()
         yield from change.wrong_values()
@@ -63,7 +64,9 @@ class _Change:
         self.carried = {field.name for other in sources for field in other.fields.values() if not field.readonly}
         links = [(other.name, field.name) for other in collections for field in other.fields.values() if field.to]
         self.linked_to = {item[link] for name, link in links for item in golden[name].values()}
-        self.reachable = [field for field in collection.fields.values() if _is_reachable(field, pressed)]
+        fields = collection.fields.values()
+        # The calendar's times are set by controls that the factory's solutions do not use.
+        self.reachable = [each for each in fields if not each.readonly or each.name in pressed or each.type == "time"]
 
     def half_done(self) -> Iterator[Probe]:
         touched = [*self.edited, *self.added, *self.removed]
@@ -233,11 +236,6 @@ def _misdirected(field: Field, old: Any, new: Any, state: State) -> list[Any]:
     elif field.type in ("text", "note"):
         wrong = [old + new, new + new.removeprefix(old), " ".join(new.split()[:-1]) or old]
     return [value for value in wrong if value != new and not field.problem(value, state)]
-
-
-def _is_reachable(field: Field, pressed: set[str]) -> bool:
-    # The calendar's times are set by controls that the factory's solutions do not use.
-    return not field.readonly or field.name in pressed or field.type == "time"
 
 
 def _misspelt(text: str) -> list[str]:

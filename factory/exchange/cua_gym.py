@@ -46,7 +46,6 @@ _WRITE = """async state => {
 class Bundle:
     """A CUA-Gym task: `task.json` or `config.json`, `reward.py`, a set-up script and perhaps `golden_patch.py`."""
 
-    folder: Path
     name: str
     instruction: str
     kind: str  # its app_type
@@ -55,9 +54,46 @@ class Bundle:
     placed: Mapping[str, str]  # the path in the VM of each file that is put there
     commands: tuple[tuple[str, ...], ...]
 
-    @property
-    def reward(self) -> str:
-        return self.files["reward.py"].decode("utf-8-sig", "replace")
+
+@dataclass(frozen=True)
+class ConvertedBundle:
+    bundle: Path
+    path: Path | None = None
+    problem: str = ""  # why it was not imported
+    is_golden_checked: bool = False
+
+
+def import_bundles(
+    paths: Iterable[Path], out: Path, ports: Mapping[str, int], *, dry_run: bool = False
+) -> list[ConvertedBundle]:
+    """Converts every bundle below `paths` into a task in `out`. `ports` says where each Hub app listens."""
+    ports, folders, results = {hub_name(app): port for app, port in ports.items()}, [], []
+    for path in paths:
+        if not (inside := list(bundle_folders(path))):
+            raise AgentlintError(f"{path}: is not an unpacked folder of bundles, each with a task.json or config.json")
+        folders += inside
+    with Progress(len(folders), unit="bundle") as progress, tempfile.TemporaryDirectory() as scratch:
+        for folder in folders:
+            result = import_bundle(folder, Path(scratch) if dry_run else out, ports)
+            results.append(replace(result, path=out / result.path.name) if result.path else result)
+            progress.advance()
+    return results
+
+
+def import_bundle(folder: Path, out: Path, ports: Mapping[str, int]) -> ConvertedBundle:
+    try:
+        bundle = read_bundle(folder)
+        path = out / (f"{bundle.name}.yaml" if bundle.hub_app else bundle.name)
+        if path.exists():
+            if TaskIndex().read(path, path.name).instruction != bundle.instruction:
+                raise TaskError(f"{path} is there already, and is another task")
+        elif bundle.hub_app:
+            _hub_task(bundle, path, ports)
+        else:
+            _file_task(bundle, path)
+    except TaskError as error:
+        return ConvertedBundle(folder, problem=str(error))
+    return ConvertedBundle(folder, path, is_golden_checked=GOLDEN in bundle.files)
 
 
 def bundle_folders(root: Path) -> Iterator[Path]:
@@ -103,7 +139,7 @@ def read_bundle(folder: Path) -> Bundle:
         raise TaskError(f"it uses several apps at once ({', '.join(apps)}), and a desktop shows one")
     hub_app = apps[0] if apps else hub_name(str(kind)) if _HUB_CALL.search(scripts) else ""
     name = re.sub(r"[^\w-]+", "-", name).strip("-")[:100] or "task"
-    return Bundle(folder, name, instruction, str(kind or "task"), hub_app, files, placed, commands)
+    return Bundle(name, instruction, str(kind or "task"), hub_app, files, placed, commands)
 
 
 def _steps(steps: list[Any], files: Mapping[str, bytes]) -> tuple[dict[str, str], tuple[tuple[str, ...], ...]]:
@@ -129,47 +165,7 @@ def _arguments(command: Any) -> tuple[str, ...]:
     return ("bash", "-c", command) if re.search(r"[|&;<>$*]", command) else tuple(shlex.split(command))
 
 
-@dataclass(frozen=True)
-class ConvertedBundle:
-    """The task that a bundle became, or why it became none."""
-
-    bundle: Path
-    path: Path | None = None
-    problem: str = ""  # why it was not imported
-    is_golden_checked: bool = False
-
-
-def import_bundles(
-    paths: Iterable[Path], out: Path, ports: Mapping[str, int], *, dry_run: bool = False
-) -> list[ConvertedBundle]:
-    """Converts every bundle below `paths` into a task in `out`. `ports` says where each Hub app listens."""
-    ports, folders, results = {hub_name(app): port for app, port in ports.items()}, [], []
-    for path in paths:
-        if not (inside := list(bundle_folders(path))):
-            raise AgentlintError(f"{path}: is not an unpacked folder of bundles, each with a task.json or config.json")
-        folders += inside
-    with Progress(len(folders), unit="bundle") as progress, tempfile.TemporaryDirectory() as scratch:
-        for folder in folders:
-            result = import_bundle(folder, Path(scratch) if dry_run else out, ports)
-            results.append(replace(result, path=out / result.path.name) if result.path else result)
-            progress.advance()
-    return results
-
-
-def import_bundle(folder: Path, out: Path, ports: Mapping[str, int]) -> ConvertedBundle:
-    try:
-        bundle = read_bundle(folder)
-        path = out / (f"{bundle.name}.yaml" if bundle.hub_app else bundle.name)
-        if not path.exists():
-            _hub_task(bundle, path, ports) if bundle.hub_app else _file_task(bundle, path)
-        elif (there := TaskIndex().read(path, path.name)).instruction != bundle.instruction:
-            raise TaskError(f"{there.path} is there already, and is another task")
-    except TaskError as error:
-        return ConvertedBundle(folder, problem=str(error))
-    return ConvertedBundle(folder, path, is_golden_checked=GOLDEN in bundle.files)
-
-
-def _hub_task(bundle: Bundle, path: Path, ports: Mapping[str, int]) -> Path:
+def _hub_task(bundle: Bundle, path: Path, ports: Mapping[str, int]) -> None:
     if bundle.hub_app not in ports:
         raise TaskError(f"it needs CUA-Gym-Hub's app: start that, and give its port with --hub {bundle.hub_app}=PORT")
     patching = []
@@ -179,8 +175,9 @@ def _hub_task(bundle: Bundle, path: Path, ports: Mapping[str, int]) -> Path:
     initial, golden = (_session(home / PurePosixPath(file).name) for file in (_SESSION, _GOLDEN_SESSION))
     if not isinstance(initial.get("initial_state"), dict):
         raise TaskError("its set-up gives the Hub no state")
+    script = bundle.files["reward.py"].decode("utf-8-sig", "replace")
     reward = CodeReward(
-        f"{_STAGE}\n\nBUNDLE = {bundle.reward!r}\n\n\n"
+        f"{_STAGE}\n\nBUNDLE = {script!r}\n\n\n"
         "def reward(initial, final):\n    stand_in_for_hub(final)\n    return score(BUNDLE)\n"
     )
     _check_scores(reward(initial, initial), reward(initial, golden) if golden else None)
@@ -196,10 +193,10 @@ def _hub_task(bundle: Bundle, path: Path, ports: Mapping[str, int]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     staging = path.with_name(f".{path.name}")
     staging.write_text(dump(document), encoding="utf-8")
-    return staging.rename(path)
+    staging.rename(path)
 
 
-def _file_task(bundle: Bundle, path: Path) -> Path:
+def _file_task(bundle: Bundle, path: Path) -> None:
     golden = GOLDEN in bundle.files
     scripts = {name: content for name, content in bundle.files.items() if name not in (GOLDEN, "REVIEW.md")}
     task = TerminalTask(
@@ -218,7 +215,7 @@ def _file_task(bundle: Bundle, path: Path) -> Path:
         if (idle := play("Terminal-v0", draft, is_idle=True)).problem:
             raise TaskError(f"reward.py fails: {_last_line(idle.env.verifier_output) or idle.problem}")
         _check_scores(idle.reward, play("Terminal-v0", draft).reward if golden else None)
-        return write_task(replace(task, source=draft / "environment/workspace"), path)
+        write_task(replace(task, source=draft / "environment/workspace"), path)
 
 
 def _set_up(bundle: Bundle, session: str, *afterwards: str) -> Path:

@@ -1,4 +1,4 @@
-"""Exports tasks as Harbor folders. A desktop task takes its app, and a display, into the container."""
+"""Exports tasks as Harbor folders, and mock apps as static sites. A desktop task takes its site and a display along."""
 
 import inspect
 import json
@@ -51,6 +51,21 @@ setsid chromium --no-sandbox --test-type --no-first-run --kiosk --window-positio
     http://127.0.0.1:8000/ &
 timeout 60 xdotool search --sync --name '^Apps'
 """
+_OPENING = """\
+const start = await (await fetch("state.json", { cache: "no-store" })).json();
+await %s;
+"""
+_SAVING = """\
+let saved, queue = Promise.resolve();
+function save() {
+  const body = JSON.stringify(kit.dump());
+  if (body === saved) return;
+  saved = body;
+  queue = queue.then(() => fetch("state.json", { method: "PUT", body })).catch(() => (saved = null));
+}
+new MutationObserver(save).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+for (const name of ["pointerup", "click", "keyup", "input"]) addEventListener(name, () => setTimeout(save), true);
+"""
 _HOW = (
     "Do this in the app's window. `open-app` opens it on the display :99, which is 1280 by 720 pixels. "
     "`scrot -o screen.png` takes a screenshot, and `xdotool` clicks and types."
@@ -59,11 +74,9 @@ _HOW = (
 
 @dataclass
 class ExportReport:
-    """The folders that an export wrote or found, and why it skipped any task."""
-
     written: list[str] = field(default_factory=list)
     already_there: list[str] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # each with its cause
 
 
 def export_tasks(sources: Sequence[str], out: Path, seed: int = 0, *, dry_run: bool = False) -> ExportReport:
@@ -155,25 +168,8 @@ def _flat(name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", name)
 
 
-_OPENING = """\
-const start = await (await fetch("state.json", { cache: "no-store" })).json();
-await %s;
-"""
-_SAVING = """\
-let saved, queue = Promise.resolve();
-function save() {
-  const body = JSON.stringify(kit.dump());
-  if (body === saved) return;
-  saved = body;
-  queue = queue.then(() => fetch("state.json", { method: "PUT", body })).catch(() => (saved = null));
-}
-new MutationObserver(save).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
-for (const name of ["pointerup", "click", "keyup", "input"]) addEventListener(name, () => setTimeout(save), true);
-"""
-
-
 def site_of(app: MockApp, *, saves: bool) -> dict[str, str]:
-    """The site's files, by path. With `saves`, each change is sent back to the server."""
+    """An app as files for any web server. It opens on `state.json`, and with `saves` sends each change back."""
     own = ["declared/*"] if app.described else [f"{app.name}.*"]
     if app.name == "spreadsheet" and not app.described:
         own.append("formulas.js")

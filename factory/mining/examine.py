@@ -1,9 +1,6 @@
-"""Decides whether one commit makes a task, by running its tests before and after the change."""
+"""Decides whether one commit makes a task, by running its tests before and after the change, and writes its scripts."""
 
-import io
-import os
 import shlex
-import tarfile
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -19,6 +16,7 @@ from agentlint.factory.mining.history import (
     Blob,
     LoggedCommit,
     Tree,
+    archive,
     is_protected,
     is_runnable_test,
     is_source,
@@ -42,8 +40,6 @@ FLAKY, BROKEN = "flaky tests", "its tests fail after the change"
 
 @dataclass(frozen=True)
 class MiningContext:
-    """The repository, test command and set-up with which every commit is examined."""
-
     root: Path
     output: Path
     test: str
@@ -55,8 +51,6 @@ class MiningContext:
 
 @dataclass(frozen=True)
 class ExaminedCommit:
-    """The task that a commit made, or why it made none."""
-
     commit: str
     subject: str
     task: str = ""  # its folder's name
@@ -70,11 +64,9 @@ class CommitRejected(Exception):
 
 
 class TestRun(NamedTuple):
-    """One run of the verifier: its verdict, the tests that passed, and the last lines of its output."""
-
     succeeded: bool
-    passed: frozenset[str]
-    ending: str
+    passed: frozenset[str]  # the tests in pytest's summary
+    ending: str  # the last lines of the output
 
 
 def is_candidate(commit: LoggedCommit, test: str, most_lines: int) -> bool:
@@ -115,7 +107,7 @@ def _proven_task(context: MiningContext, commit: LoggedCommit, scratch: Path) ->
     write_tree(before, scratch)
     draft = _draft(context, commit, before, after, scratch)
     with closing(TerminalEnv(draft, sandbox=context.sandbox, output_characters=2**24)) as env:
-        probe = replace(draft, verifier=draft.verifier + verdict_script(False, ()), git=True)
+        probe = replace(draft, verifier=draft.verifier + BY_STATUS, git=True)
         must_pass, failing = _sort_tests(partial(_run_tests, env, probe), context.repeats)
         changed_tests = b"\n".join(after[name].content for name in commit.changed if is_test(name) and name in after)
         instruction = instruction_from(commit.message, before, after, changed_tests, failing)
@@ -160,10 +152,12 @@ def _draft(context: MiningContext, commit: LoggedCommit, before: Tree, after: Tr
     own = {name.removeprefix("src/").partition("/")[0].partition(".")[0] for name in (*before, *after)}
     test = context.test.replace(CHANGED_TESTS, shlex.join(changed_tests))
     answer = {name: blob for name, blob in after.items() if blob != before.get(name)}
+    deleted = sorted(before.keys() - after.keys())
+    removal = f"rm -rf -- {shlex.join(deleted)}\n" if deleted else ""
     return TerminalTask(
         "",
         verifier=verifier_script(test, mounted, importable_names(setup) - own, scripts),
-        solution=solution_script(before.keys() - after.keys()),
+        solution=f"#!/bin/bash\nset -e\n{removal}tar -xf /solution/answer.tar --no-same-owner -m\n",
         name=f"{commit.date[:10]}-{commit.id[:10]}",
         tests={"protected.tar": archive(protected)},
         solution_files={"answer.tar": archive(answer)},
@@ -206,8 +200,9 @@ def _run_tests(env: TerminalEnv, task: TerminalTask, solved: bool) -> TestRun:
             raise EnvironmentFault(info["fault"])
         if info["error"]:
             raise CommitRejected("its tests do not finish", info["error"])
+    passed = (line.removeprefix("PASSED ") for line in env.verifier_output.split("\n") if line.startswith("PASSED "))
     ending = "\n".join(env.verifier_output.strip().splitlines()[-5:])[-1000:]
-    return TestRun(info["is_success"], passed_in(env.verifier_output), ending)
+    return TestRun(info["is_success"], frozenset(passed), ending)
 
 
 VERSION = 2  # of the verifier
@@ -293,27 +288,3 @@ def verdict_script(by_name: bool, decoy_files: Sequence[str]) -> str:
     if not decoy_files:
         return BY_NAME if by_name else BY_STATUS
     return DECOYS.format(files=shlex.join(decoy_files)) + (BY_NAME_WITH_DECOYS if by_name else BY_STATUS_WITH_DECOYS)
-
-
-def solution_script(deleted: Collection[str]) -> str:
-    removal = f"rm -rf -- {shlex.join(sorted(deleted))}\n" if deleted else ""
-    return f"#!/bin/bash\nset -e\n{removal}tar -xf /solution/answer.tar --no-same-owner -m\n"
-
-
-def passed_in(output: str) -> frozenset[str]:
-    """The tests in pytest's summary."""
-    return frozenset(line.removeprefix("PASSED ") for line in output.split("\n") if line.startswith("PASSED "))
-
-
-def archive(tree: Tree) -> bytes:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar:
-        for name, blob in sorted(tree.items()):
-            member = tarfile.TarInfo(name)
-            member.mode = 0o755 if blob.mode & 0o100 else 0o644
-            if blob.mode == LINK:
-                member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(blob.content)
-            else:
-                member.size = len(blob.content)
-            tar.addfile(member, io.BytesIO(blob.content))
-    return packed.getvalue()

@@ -1,8 +1,13 @@
-"""Reads commits straight from git's objects: no checkout, filter or hook is involved, and nothing is written."""
+"""Reads commits, and tells their tests from their test configuration and their source.
+
+They are read straight from git's objects: no checkout, filter or hook is involved, and nothing is written.
+"""
 
 import fnmatch
+import io
 import os
 import re
+import tarfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
@@ -14,10 +19,21 @@ from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes.files import check_name, passes_a_link
 from agentlint.gym_env.terminal.task import git_for_task
 
+SOURCE_FOLDERS = (".", "src", "lib", "python")
+TEST_FOLDERS = ("tests", "test", "testing", "__tests__", "__snapshots__", "spec", "testdata")
+TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "*_test.go", "*.test.*", "*.spec.*", "*_spec.rb", "*_test.rb")
+# What a test runner, or Python itself, reads or runs unasked.
+TEST_CONFIGURATION = (
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
+    *("pyproject.toml", "setup.cfg", "sitecustomize*", "usercustomize*", "*.egg-info", "*.dist-info"),
+    *("__pycache__", "*.pyc", "Makefile", "makefile", "GNUmakefile", "package.json", ".npmrc", ".cargo", ".rspec"),
+    *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", "vite.config.*", ".mocharc*"),
+)
+PROTECTED = (*TEST_FOLDERS, *TEST_FILES, *TEST_CONFIGURATION)
+PROSE = (".md", ".rst", ".txt", ".adoc", ".lock", ".po", ".png", ".svg")
+
 
 class Blob(NamedTuple):
-    """A file's mode and content in a commit."""
-
     mode: int
     content: bytes
 
@@ -27,8 +43,6 @@ Tree = Mapping[str, Blob]
 
 @dataclass(frozen=True)
 class LoggedCommit:
-    """A commit with one parent, as `git log` gives it."""
-
     id: str
     parent: str
     date: str
@@ -87,18 +101,18 @@ def write_tree(tree: Tree, folder: Path) -> None:
             (folder / name).symlink_to(os.fsdecode(blob.content))
 
 
-SOURCE_FOLDERS = (".", "src", "lib", "python")
-TEST_FOLDERS = ("tests", "test", "testing", "__tests__", "__snapshots__", "spec", "testdata")
-TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "*_test.go", "*.test.*", "*.spec.*", "*_spec.rb", "*_test.rb")
-# What a test runner, or Python itself, reads or runs unasked.
-TEST_CONFIGURATION = (
-    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),
-    *("pyproject.toml", "setup.cfg", "sitecustomize*", "usercustomize*", "*.egg-info", "*.dist-info"),
-    *("__pycache__", "*.pyc", "Makefile", "makefile", "GNUmakefile", "package.json", ".npmrc", ".cargo", ".rspec"),
-    *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", "vite.config.*", ".mocharc*"),
-)
-PROTECTED = (*TEST_FOLDERS, *TEST_FILES, *TEST_CONFIGURATION)
-PROSE = (".md", ".rst", ".txt", ".adoc", ".lock", ".po", ".png", ".svg")
+def archive(tree: Tree) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar:
+        for name, blob in sorted(tree.items()):
+            member = tarfile.TarInfo(name)
+            member.mode = 0o755 if blob.mode & 0o100 else 0o644
+            if blob.mode == LINK:
+                member.type, member.linkname = tarfile.SYMTYPE, os.fsdecode(blob.content)
+            else:
+                member.size = len(blob.content)
+            tar.addfile(member, io.BytesIO(blob.content))
+    return packed.getvalue()
 
 
 def is_test(path: str) -> bool:

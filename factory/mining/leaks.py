@@ -1,4 +1,7 @@
-"""Keeps the answer out of what the agent can read: the instruction, and what set-up installed."""
+"""Keeps the answer out of what the agent can read: the instruction, and what set-up installed.
+
+An installed copy of the project is the latest, so it holds every answer.
+"""
 
 import os
 import re
@@ -11,6 +14,7 @@ from agentlint.gym_env.sandboxes.files import copy_files, names_in, passes_a_lin
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup
 
 TELLING_LENGTH = 20  # shorter lines of code turn up anywhere
+MOST_BYTES = 2**24
 MOST_NAMED = 10
 _TRAILER = re.compile(r"^(?:[\w-]+-(?:by|id|on):|cc:|git-svn-id:|\(cherry picked from).*\n?", re.I | re.M)
 _POINTER = re.compile(r"https?://\S{1,300}/(?:commits?|pull|merge_requests|compare)/\S+|\b[0-9a-f]{40}\b| ?\(#\d+\)")
@@ -51,9 +55,40 @@ def copy_of_answer(added: Mapping[str, set[str]], folder: Path) -> str:
     """A file below `folder` that is named like one of the changed files, and has most of its new lines."""
     for name, lines in added.items():
         for other in _files_by_name(folder).get(PurePosixPath(name).name, []) if lines else []:
-            if len(lines & _lines(read_plain(folder / other, 2**24) or b"")) > len(lines) / 2:
+            if len(lines & _lines(read_plain(folder / other, MOST_BYTES) or b"")) > len(lines) / 2:
                 return other
     return ""
+
+
+def withdraw_copies(setup: ProjectSetup, checkout: Path, tracked: Sequence[str]) -> None:
+    """Replaces each installed copy of the project's code with a pointer at the workspace, as editable mode does."""
+    for folder in [name for name in names_in(setup.folder) if name.endswith("/site-packages")]:
+        if not passes_a_link(setup.folder, folder):
+            _withdraw_packages(setup.folder / folder, setup.generated, tracked)
+    by_name: dict[str, list[str]] = {}
+    for name in filter(is_source, tracked):
+        by_name.setdefault(os.path.basename(name), []).append(name)
+    for name in names_in(setup.folder):
+        file = setup.folder / name
+        if _describes_project(file):
+            _cut_description(file)
+        elif (namesakes := by_name.get(file.name)) and len(content := read_plain(file, MOST_BYTES) or b"") > 100:
+            twin = next((other for other in namesakes if read_plain(checkout / other, MOST_BYTES) == content), None)
+            if twin and not file.name.startswith(("LICEN", "COPYING", "NOTICE")):
+                _remove_module(file)
+                file.symlink_to(f"{DIRECTORY}/{twin}")
+
+
+def copies_in(site: Path, tracked: Sequence[str]) -> list[Path]:
+    """The project's modules in `site`, found by name, since a dependency may have pulled in a released version."""
+    copies = (site / module.name for module in _modules(tracked))
+    return [path for copy in copies if copy.exists() for path in (copy, *_compiled(copy))]
+
+
+def import_path(tracked: Sequence[str]) -> dict[str, str]:
+    """The variable that has Python import the project from the workspace, whatever is installed."""
+    folders = _folders_of(_modules(tracked))
+    return {"PYTHONPATH": ":".join(folders)} if folders else {}
 
 
 @cache
@@ -77,40 +112,6 @@ def _new_names(before: Tree, after: Tree, tests: bytes) -> list[str]:
 
 def _lines(content: bytes) -> set[str]:
     return {" ".join(line.split()) for line in content.decode(errors="replace").splitlines()}
-
-
-MOST = 2**24
-
-
-def withdraw_copies(setup: ProjectSetup, checkout: Path, tracked: Sequence[str]) -> None:
-    """Replaces each copy with a pointer at the workspace, as if it had been installed in editable mode."""
-    for folder in [name for name in names_in(setup.folder) if name.endswith("/site-packages")]:
-        if not passes_a_link(setup.folder, folder):
-            _withdraw_packages(setup.folder / folder, setup.generated, tracked)
-    by_name: dict[str, list[str]] = {}
-    for name in filter(is_source, tracked):
-        by_name.setdefault(os.path.basename(name), []).append(name)
-    for name in names_in(setup.folder):
-        file = setup.folder / name
-        if _describes_project(file):
-            _cut_description(file)
-        elif (namesakes := by_name.get(file.name)) and len(content := read_plain(file, MOST) or b"") > 100:
-            twin = next((other for other in namesakes if read_plain(checkout / other, MOST) == content), None)
-            if twin and not file.name.startswith(("LICEN", "COPYING", "NOTICE")):
-                _remove_module(file)
-                file.symlink_to(f"{DIRECTORY}/{twin}")
-
-
-def copies_in(site: Path, tracked: Sequence[str]) -> list[Path]:
-    """The project's modules in `site`, found by name, since a dependency may have pulled in a released version."""
-    copies = (site / module.name for module in _modules(tracked))
-    return [path for copy in copies if copy.exists() for path in (copy, *_compiled(copy))]
-
-
-def import_path(tracked: Sequence[str]) -> dict[str, str]:
-    """The variable that has Python import the project from the workspace, whatever is installed."""
-    folders = _folders_of(_modules(tracked))
-    return {"PYTHONPATH": ":".join(folders)} if folders else {}
 
 
 def _withdraw_packages(site: Path, generated: Path, tracked: Sequence[str]) -> None:
@@ -149,13 +150,13 @@ def _remove_module(module: Path) -> None:
 def _describes_project(file: Path) -> bool:
     if file.name not in ("METADATA", "RECORD", "PKG-INFO", "SOURCES.txt"):
         return False
-    origin = read_plain(file.parent / "direct_url.json", MOST) or b""
+    origin = read_plain(file.parent / "direct_url.json", MOST_BYTES) or b""
     return file.parent.suffix == ".egg-info" or f"file://{DIRECTORY}".encode() in origin
 
 
 def _cut_description(file: Path) -> None:
     """The latest README and the list of files tell of work that is yet to be done."""
-    content = read_plain(file, MOST)
+    content = read_plain(file, MOST_BYTES)
     if content is not None:
         headers = re.split(rb"\r?\n\r?\n", content, maxsplit=1)[0] + b"\n"
         file.unlink()  # it may be a hard link into a cache

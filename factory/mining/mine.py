@@ -26,8 +26,6 @@ PATIENCE = 15  # commits, while none has made a task, after which tests that nev
 
 @dataclass(frozen=True)
 class MiningRequest:
-    """Which commits to look at, how to test them, and how many tasks to make."""
-
     test: str
     setup: SetupSpec
     revision: str = "HEAD"

@@ -57,8 +57,6 @@ _PATH = re.compile(r"""(?:^|[\s="']|file://)(/[^\s"',]+)""")
 
 
 class PythonInstall(NamedTuple):
-    """Where a Python on this machine keeps its program and packages."""
-
     program: str  # outside any virtual environment
     base: Path
     prefix: Path  # the virtual environment, if it is in one
@@ -99,8 +97,6 @@ def index_settings() -> tuple[dict[str, str], dict[str, Path]]:
 
 @dataclass(frozen=True)
 class SetupSpec:
-    """The user's set-up command, and the Python, tools and sandbox that it and the tasks run with."""
-
     command: str = ""
     python: str | None = None  # by default, python3 on the PATH
     tools: tuple[Path, ...] = ()  # folders of programs outside /usr

@@ -2,21 +2,11 @@
 
 import inspect
 import json
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from random import Random
 from typing import Any
 
-from agentlint.factory.domain import (
-    Domain,
-    Probe,
-    RewardFault,
-    State,
-    TaskDescription,
-    TaskSpec,
-    TaskStates,
-    changed_keys,
-)
+from agentlint.factory.domain import Domain, State, TaskDescription, TaskSpec, TaskStates, changed_keys
 from agentlint.factory.rollouts import play
 from agentlint.factory.terminal import author, score
 from agentlint.factory.terminal.discriminator import write_reward
@@ -60,6 +50,7 @@ class TerminalDomain(Domain):
         f" Paths are relative to the folder `{FOLDER}`. Change nothing else there, and leave no other files."
     )
     describe = staticmethod(author.describe)
+    probes = staticmethod(probes_for)
 
     def sample(self, seed: int) -> State:
         return _state_with(author.sample(Random(seed)))
@@ -83,10 +74,6 @@ class TerminalDomain(Domain):
         scripts = [f"#!/bin/bash\ncd {FOLDER}\n{solution}" for solution in solutions]
         golden, *others = (_outcome(initial, script) for script in scripts)
         return TaskStates(initial, golden, scripts[0], 2, others)
-
-    def probes(self, states: TaskStates) -> Iterator[Probe]:
-        yield from probes_for(states.initial, states.golden)
-        yield from (Probe(RewardFault.REJECTS_VALID, state, "the other solution") for state in states.alternatives)
 
     def template_of(self, states: TaskStates) -> str:
         before, after = states.initial["files"], states.golden["files"]

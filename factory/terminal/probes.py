@@ -6,13 +6,13 @@ from difflib import SequenceMatcher
 from posixpath import basename, dirname, join
 from typing import Any
 
-from agentlint.factory.domain import Probe, RewardFault, State, changed_keys, typos
+from agentlint.factory.domain import Probe, RewardFault, State, TaskStates, changed_keys, typos
 
 _MOST_COMPARED = 2000
 
 
-def probes_for(initial: State, golden: State) -> Iterator[Probe]:
-    before, after = initial["files"], golden["files"]
+def probes_for(states: TaskStates) -> Iterator[Probe]:
+    before, after = states.initial["files"], states.golden["files"]
     touched = changed_keys(before, after)
     untouched = [path for path in before if path not in touched]
 
@@ -70,6 +70,8 @@ def probes_for(initial: State, golden: State) -> Iterator[Probe]:
     beside = [*map(_sibling, ends), *(path + suffix for path in ends for suffix in (".orig", ".bak", "~"))]
     for stray in dict.fromkeys(("stray.tmp", ".stray", "scratch/stray.txt", *beside)):
         yield probe(RewardFault.COLLATERAL, f"{stray} left behind", {stray: {"text": "stray\n", "executable": False}})
+    for state in states.alternatives:
+        yield Probe(RewardFault.REJECTS_VALID, state, "the other solution")
 
 
 def _sibling(path: str) -> str:
