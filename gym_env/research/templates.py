@@ -39,6 +39,10 @@ class Fact:
     copies: tuple[str, ...] = ()  # other documents that say the same
 
     @property
+    def cited(self) -> str:
+        return f"{self.sentence.rstrip('.。')} [{self.source}]."
+
+    @property
     def documents(self) -> list[str]:
         return list(dict.fromkeys((self.source.partition("#")[0], *self.copies)))
 
@@ -95,7 +99,7 @@ def _draft(question: str, facts: Sequence[Fact], children: list[dict[str, Any]],
 
 
 def _reference(facts: Sequence[Fact]) -> str:
-    return "\n\n".join(f"{fact.sentence.rstrip('.。')} [{fact.source}]." for fact in facts)
+    return "\n\n".join(fact.cited for fact in facts)
 
 
 @dataclass(frozen=True)

@@ -179,8 +179,10 @@ class Scorer:
         cited = None
         if rubric.citations:
             cited = tuple(
-                CheckedCitation(found.claim, found.source, number < MAX_CITATIONS and _supported(found, work, judge))
-                for number, found in enumerate(work.citations)
+                CheckedCitation(
+                    citation.claim, citation.source, number < MAX_CITATIONS and _supported(citation, work, judge)
+                )
+                for number, citation in enumerate(work.citations)
             )
         return Score(tree, cited, rubric.pass_at, judge.tokens if judge else 0)
 

@@ -22,6 +22,7 @@ from agentlint.gym_env.sandboxes.bwrap import HOME
 from agentlint.gym_env.sandboxes.files import Scratch, as_bytes, walk
 from agentlint.plugin.errors import PluginError
 
+INTERVAL = 0.1  # seconds between a watcher's looks
 MAX_OUTPUT = 2**26
 # It stays as the first process, to collect orphans. Its first line of input sets the variables.
 LAUNCHER = ("bash", "-c", 'IFS= read -r line; eval "$line"; "$@"; exit', "bash")
@@ -106,7 +107,7 @@ class Watcher:
         return list(dict.fromkeys(notes))
 
     def _watch(self, box: Box, quota: DiskQuota) -> None:
-        while not self._done.wait(0.1):
+        while not self._done.wait(INTERVAL):
             with self._busy, suppress(OSError):
                 if self._done.is_set():
                     return

@@ -87,8 +87,10 @@ class TerminalSession:
             prepare(self.workspace)
         if task.git:
             mounted = (PurePosixPath(path) for path in (task.setup.mounts if task.setup else ()))
-            inside = (path.relative_to(self._directory) for path in mounted if path.is_relative_to(self._directory))
-            commit_everything(self.workspace, ["__pycache__/", *(f"/{path}" for path in inside)])
+            inside = [
+                f"/{path.relative_to(self._directory)}" for path in mounted if path.is_relative_to(self._directory)
+            ]
+            commit_everything(self.workspace, ["__pycache__/", *inside])
         self.quota = DiskQuota(self._root, self._limits.disk_mb)
 
     @property

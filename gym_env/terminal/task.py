@@ -15,7 +15,15 @@ from agentlint.gym_env.terminal.harbor import is_task, load_task, write_task
 from agentlint.gym_env.terminal.templates import TEMPLATES
 from agentlint.plugin.task_set import task_paths
 
-__all__ = ["TEMPLATES", "TerminalTask", "find_tasks", "load_task", "repository_task", "select", "write_task"]
+__all__ = [
+    "TEMPLATES",
+    "TerminalTask",
+    "find_tasks",
+    "load_task",
+    "repository_task",
+    "select",
+    "write_task",
+]
 
 Template = Callable[[Random], TerminalTask]
 OneSource = str | Path | TerminalTask | Template
