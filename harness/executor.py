@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.extras import require_extra
@@ -26,12 +26,15 @@ class Finished(Generic[Job, Value]):
     value: Value | None  # None if the job's worker died on every try
 
 
-class _Slot(Protocol):
-    """One worker, which runs one job at a time."""
+class _Slot:
+    """One worker, which runs one job at a time. This one is the caller's own thread."""
 
-    deaths: tuple[type[BaseException], ...]
+    deaths: tuple[type[BaseException], ...] = ()
 
-    def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]: ...
+    def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
+        future: futures.Future[Any] = futures.Future()
+        _fulfil(future, function, job)
+        return future
 
     def close(self, *, abort: bool) -> None:
         """A later `submit` starts a new worker."""
@@ -44,7 +47,7 @@ class Executor:
     """
 
     def __init__(self, workers: int = 1, *, ray_address: str | None = None, threads: bool = False) -> None:
-        kind: Callable[[], _Slot] = _Here if workers == 1 else _Thread if threads else _Process
+        kind: Callable[[], _Slot] = _Slot if workers == 1 else _Thread if threads else _Process
         self._leave: Callable[[], None] | None = None
         self.workers, self.is_remote = workers, bool(ray_address)
         if ray_address:
@@ -100,23 +103,7 @@ class Executor:
             raise failure
 
 
-class _Here:
-    """A worker that is the caller's own thread."""
-
-    deaths: tuple[type[BaseException], ...] = ()
-
-    def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
-        future: futures.Future[Any] = futures.Future()
-        _fulfil(future, function, job)
-        return future
-
-    def close(self, *, abort: bool) -> None:
-        pass
-
-
-class _Thread(_Here):
-    """A worker that starts a thread for each job."""
-
+class _Thread(_Slot):
     def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
         return in_background(function, job)
 
@@ -136,13 +123,11 @@ def _fulfil(future: futures.Future[Any], function: Callable[[Any], Any], job: An
         future.set_exception(error)
 
 
-class _Process:
+class _Process(_Slot):
     """A worker process, in a pool of one: a death breaks a whole pool, whose other jobs would be paid for twice."""
 
-    deaths: tuple[type[BaseException], ...] = (futures.BrokenExecutor,)
-
-    def __init__(self) -> None:
-        self._pool: Any = None
+    deaths = (futures.BrokenExecutor,)
+    _pool: Any = None
 
     def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
         import loky
@@ -173,23 +158,19 @@ def _follow_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-class _Ray:
-    """A worker that runs each job as a Ray task."""
+class _Ray(_Slot):
+    """A worker that runs each job as a Ray task. It needs no closing: leaving the cluster ends our jobs on it."""
 
     def __init__(self) -> None:
         import ray
 
         errors = ray.exceptions
-        lost = (errors.WorkerCrashedError, errors.NodeDiedError, errors.ObjectLostError, errors.OutOfMemoryError)
-        self.deaths: tuple[type[BaseException], ...] = lost
+        self.deaths = (errors.WorkerCrashedError, errors.NodeDiedError, errors.ObjectLostError, errors.OutOfMemoryError)
         self._call = ray.remote(max_retries=0)(_call)
 
     def submit(self, function: Callable[[Any], Any], job: Any) -> futures.Future[Any]:
         future: futures.Future[Any] = self._call.remote(function, job).future()
         return future
-
-    def close(self, *, abort: bool) -> None:
-        pass  # leaving the cluster ends our jobs on it
 
 
 def _call(function: Callable[[Any], Any], job: Any) -> Any:

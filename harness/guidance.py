@@ -210,13 +210,12 @@ def _without_git(workspace: Path) -> Repository:
 
 def loading_settings(repository: Repository) -> dict[str, bytes]:
     """The settings that decide what agents load: for each file that has any, a JSON object of dotted keys."""
-    found = {path: values_in(repository, path) for path in SETTINGS_FILES if repository.exists(path)}
-    return {path: json.dumps(values, default=str).encode() for path, values in found.items() if values}
-
-
-def values_in(repository: Repository, path: str) -> dict[str, object]:
-    document = parsed(path, settings_text(repository, path))
-    return {key: value for key in SETTINGS_FILES[path] if (value := value_at(document, key)) is not None}
+    found = {}
+    for path in filter(repository.exists, SETTINGS_FILES):
+        document = parsed(path, settings_text(repository, path))
+        if values := {key: value for key in SETTINGS_FILES[path] if (value := value_at(document, key)) is not None}:
+            found[path] = json.dumps(values, default=str).encode()
+    return found
 
 
 def rewritten(workspace: Repository, wanted: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -242,7 +241,7 @@ def _set(document: dict[str, Any], key: str, value: object) -> None:
     elif isinstance(document.get(first), dict):
         _set(document[first], rest, value)
     elif value is not None:
-        _set(document, first, {})
+        document[first] = {}
         _set(document[first], rest, value)
 
 

@@ -19,8 +19,6 @@ USUAL_DRAWS = 20
 
 @dataclass(frozen=True)
 class NamedTask:
-    """A task that was chosen for a run or a trial."""
-
     name: str  # no other in its list has it
     value: Any  # for `Attempt.task`
     fingerprint: str = ""  # of its content; empty if the name stands for that

@@ -43,8 +43,6 @@ class _Mismatch(Exception):
 
 @dataclasses.dataclass(frozen=True)
 class Guard:
-    """Holds one outside object to its type."""
-
     subject: str  # how each message starts, such as "plugin 'acme': model 'mine'"
     package: str = ""  # the plugin's top-level one
     kind: str = ""

@@ -18,11 +18,9 @@ MAX_REASON = 300
 
 @dataclass(frozen=True)
 class JudgeVerdict:
-    """What a judge answered. `groups` holds the groups of the question's pattern."""
-
     answer: str
     reason: str
-    groups: tuple[str, ...]
+    groups: tuple[str, ...]  # of the question's pattern
 
 
 class JudgePrompt:

@@ -6,16 +6,7 @@ from dataclasses import dataclass
 from agentlint.harness.scene import AgentSpec, Limits, Result
 from agentlint.plugin.extras import require_extra
 from agentlint.plugin.manager import Plugins
-from agentlint.plugin.model import (
-    ContextOverflow,
-    Message,
-    Model,
-    ModelError,
-    ModelUnavailable,
-    Reply,
-    Stop,
-    Tool,
-)
+from agentlint.plugin.model import ContextOverflow, Message, Model, ModelError, ModelUnavailable, Reply, Stop, Tool
 from agentlint.plugin.models.hosted import OVERFLOW
 
 ANSWER_FILE = "answer.txt"
@@ -36,8 +27,6 @@ def agent_as_model(agent: AgentSpec, *, sandbox: str | None = None, plugins: Plu
 
 @dataclass
 class _Agent:
-    """A model whose replies are an agent's answers."""
-
     name: str
     agent: AgentSpec
     sandbox: str | None

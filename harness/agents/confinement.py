@@ -8,12 +8,11 @@ import os
 import shutil
 import socket
 import sys
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -29,17 +28,8 @@ SECONDS_TO_STOP = 10
 VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "bin", "lib", "lib64")
 
 
-class Installed(NamedTuple):
-    """The command that starts a program, and the files that it needs."""
-
-    command: list[str]
-    files: list[Path]
-
-
 @dataclass(frozen=True)
 class Exit:
-    """How an agent's program ended, and what it printed."""
-
     status: int
     stdout: str
     stderr: str
@@ -124,13 +114,6 @@ class AgentFolders:
             line.shutdown(socket.SHUT_RDWR)
 
 
-@contextlib.contextmanager
-def open_agent_folders(workspace: Path) -> Iterator[AgentFolders]:
-    """Make the folders beside the workspace, where the terminal's disk limit counts them."""
-    with tempfile.TemporaryDirectory(dir=workspace.parent, ignore_cleanup_errors=True) as folder:
-        yield AgentFolders(Path(folder).resolve())
-
-
 def text_in(file: Path) -> str:
     return file.read_text("utf-8", errors="replace") if _is_plain_file(file) else ""
 
@@ -140,8 +123,8 @@ def _is_plain_file(file: Path) -> bool:
     return file.is_file() and file.resolve() == file
 
 
-def find_installed(command: Sequence[str], advice: str) -> Installed:
-    """Find a command's program on PATH. A file that directly follows the program is taken for its script."""
+def find_installed(command: Sequence[str], advice: str) -> tuple[list[str], list[Path]]:
+    """The command with its program found on PATH, and the files that it needs. A file that follows is its script."""
     if not (found := shutil.which(command[0])):
         raise SetupError(f"{command[0]}: there is no such program. {advice}")
     program, rest = Path(os.path.abspath(found)), list(command[1:])
@@ -152,14 +135,11 @@ def find_installed(command: Sequence[str], advice: str) -> Installed:
     files = [*files_of(program), *(files_of(Path(interpreter[0])) if interpreter else ())]
     if rest and os.path.isabs(rest[0]) and os.path.isfile(rest[0]):
         files += files_of(Path(rest[0]))
-    return Installed([*interpreter, str(program), *rest], files)
+    return [*interpreter, str(program), *rest], files
 
 
 def files_of(program: Path) -> Iterator[Path]:
-    """The files that a program needs.
-
-    Never the folder that it merely stands in: that may be a home, or the checkout with the answer.
-    """
+    """What a program needs. Never the folder that it merely stands in: a home, say, or the checkout with the answer."""
     for step in _links_from(program):
         yield step
         prefix = step.parent.parent

@@ -1,4 +1,4 @@
-"""An outside agent's only way out of the sandbox: to its model, and to the hosts that the user granted.
+"""An HTTP proxy that is an outside agent's only way out of the sandbox: to its model, and to granted hosts.
 
 The model's key is added here, outside the sandbox, so neither the agent nor a command that it runs ever holds it.
 """
@@ -38,8 +38,6 @@ LAST_CHUNK = b"0\r\n\r\n"
 
 @dataclass(frozen=True)
 class GatewayProvider:
-    """A model provider's address, key and paths."""
-
     address: str
     address_variable: str
     key_variable: str
@@ -109,8 +107,6 @@ class _Answer:
 
 
 class Gateway:
-    """An HTTP proxy for one run of an outside agent."""
-
     def __init__(self, upstream: Upstream | None, hosts: Sequence[Host], meter: Meter) -> None:
         self.upstream, self.hosts, self.meter = upstream, hosts, meter
         self.refused: dict[str, None] = {}  # the hosts that were asked for in vain, in order

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from agentlint.harness.scene import Ending, Limits
-from agentlint.plugin.models.hosted import may_pass
 from agentlint.runs.logs.logfile import parse_json
 
 # Requests beside the conversation, as for a title or a summary, are no steps, but they must not go on for ever either.
@@ -31,20 +30,12 @@ class Receipt(NamedTuple):
 
 @dataclass(frozen=True)
 class Failure:
-    """A request to the model that failed."""
-
     status: int  # 0 if there was no answer, or it broke off
     message: str
     is_absent: bool = False  # nothing listens at the address
 
-    @property
-    def is_lasting(self) -> bool:
-        return self.is_absent or (self.status >= 300 and not may_pass(self.status))
-
 
 class Meter:
-    """Counts an outside agent's replies and tokens, and calls `stop` at a limit."""
-
     def __init__(self, limits: Limits, retries: int, stop: Callable[[], None]) -> None:
         self.turns = self.read = self.written = 0
         self.failure: Failure | None = None  # of the latest turn

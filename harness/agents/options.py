@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.errors import AgentlintError, SetupError
 
 HOST = re.compile(r"(?P<name>(?:\*\.)?[a-z0-9][a-z0-9._-]*)(?::(?P<port>[0-9]{1,5}))?")
 VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -63,6 +64,12 @@ class AgentOptions:
 
     def granted_hosts(self) -> list[Host]:
         return [Host.parse(host) for host in self.hosts]
+
+    def granted_paths(self) -> list[Path]:
+        for path in map(Path, self.readable):
+            if not path.exists():
+                raise SetupError(f"--agent-readable: {path} does not exist")
+        return [Path(name).absolute() for name in self.readable]
 
     def granted_variables(self) -> dict[str, str]:
         for position, name in enumerate(self.variables, 1):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from agentlint.base.text import one_line
 from agentlint.gym_env.recording import outcome_of
-from agentlint.harness.agents.confinement import AgentFolders, Exit, Installed, find_installed, open_agent_folders
+from agentlint.harness.agents.confinement import AgentFolders, Exit, find_installed
 from agentlint.harness.agents.gateway import PROVIDERS, Gateway, GatewayProvider, Upstream
 from agentlint.harness.agents.meter import Meter
 from agentlint.harness.agents.options import AgentOptions
@@ -20,7 +21,7 @@ from agentlint.harness.scene import Ending, Result, Scene
 from agentlint.plugin.errors import AgentlintError, SetupError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelError, ModelSpec
-from agentlint.plugin.models.hosted import check_address, find_access, is_overflow
+from agentlint.plugin.models.hosted import check_address, find_access, is_overflow, may_pass
 from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs.importing import read_runs
 from agentlint.runs.logs.logfile import UnreadableLog
@@ -87,9 +88,13 @@ class OutsideAgent:
         has_credential = not variables.keys().isdisjoint(self.credentials)
         upstream = self._upstream(model, has_credential=has_credential)
         secrets = [*variables.values(), *([upstream.key] if upstream else [])]
-        installed, task, started = self._installed(options), self._task(scene), time.monotonic()
+        command, files = find_installed(options.command or [self.program], self.advice)
+        files += options.granted_paths()
+        task, started = self._task(scene), time.monotonic()
         workspace = scene.env.get_wrapper_attr("workspace")
-        with open_agent_folders(workspace) as folders:
+        # Beside the workspace, where the terminal's disk limit counts it.
+        with tempfile.TemporaryDirectory(dir=workspace.parent, ignore_cleanup_errors=True) as scratch:
+            folders = AgentFolders(Path(scratch).resolve())
             meter = Meter(scene.limits, model.retries, folders.stopping.set)
             gateway = Gateway(upstream, options.granted_hosts(), meter)
             launch = self.launch(
@@ -109,10 +114,10 @@ class OutsideAgent:
             try:
                 ended = folders.run(
                     scene.env,
-                    [*installed.command, *launch.arguments],
+                    [*command, *launch.arguments],
                     stdin=launch.stdin,
                     environment={**variables, **gateway.proxy_variables(), **launch.environment},
-                    readable=installed.files,
+                    readable=files,
                     gateway=gateway,
                     seconds=min(scene.limits.seconds or DEFAULT_SECONDS, MOST_SECONDS),
                 )
@@ -155,14 +160,6 @@ class OutsideAgent:
                 raise ModelError(f"{error}. An agent's scratch home has none of your logins.") from None
             url, key = access.url, access.key
         return Upstream(provider, url.rstrip("/"), key, model.timeout, self.has_asides)
-
-    def _installed(self, options: AgentOptions) -> Installed:
-        installed = find_installed(options.command or [self.program], self.advice)
-        for path in map(Path, options.readable):
-            if not path.exists():
-                raise SetupError(f"--agent-readable: {path} does not exist")
-            installed.files.append(path.absolute())
-        return installed
 
     def _task(self, scene: Scene) -> str:
         """The prompt. It holds any guidance that the agent would not find, or a trial's arms would all be the same."""
@@ -217,7 +214,8 @@ def ending_of(name: str, ended: Exit, gateway: Gateway, breakdown: str) -> tuple
             return "context", ""
         cause = f"answered {failure.status}" if failure.status else "failed"
         fault = f"{name}: {upstream.address} {cause}: {one_line(failure.message[:4000])[:500]}"
-        if failure.is_lasting and not meter.turns and not is_too_long:
+        is_lasting = failure.is_absent or (failure.status >= 300 and not may_pass(failure.status))
+        if is_lasting and not meter.turns and not is_too_long:
             raise ModelError(fault)
         return "fault", fault
     said = one_line((ended.stderr.strip() or ended.stdout)[-4000:])[-500:] or "it printed nothing"

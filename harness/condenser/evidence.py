@@ -125,8 +125,6 @@ class Claim:
 
 @dataclass
 class SourcedClaim:
-    """A claim, with what is needed to rank it."""
-
     claim: Claim
     step: int
     terms: frozenset[str]

@@ -1,7 +1,7 @@
 """Has a model fold new events into claims, and holds what it writes to the rules."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from agentlint.base.text import one_line
@@ -38,20 +38,17 @@ def request(task: str, notes: Sequence[Claim], events: Sequence[Event]) -> str:
 
 def claims_in(reply: str, evidence: Evidence) -> list[Claim] | None:
     """The claims in a model's reply, checked against the evidence. None if the reply cannot be read."""
-    lists = json_in(reply, *STANDINGS) or {}
-    if not any(isinstance(lists.get(standing), list) for standing in STANDINGS):
+    given = json_in(reply, *STANDINGS) or {}
+    lists = {standing: given[standing] for standing in STANDINGS if isinstance(given.get(standing), list)}
+    if not lists:
         return None
+    checked: list[Claim] = []
+    for standing, entries in lists.items():
+        checked += filter(None, (_claim(entry, standing, evidence) for entry in entries if isinstance(entry, dict)))
     claims: dict[str, Claim] = {}
-    for claim in sorted(_checked(lists, evidence), key=lambda claim: STANDINGS.index(claim.standing)):
+    for claim in sorted(checked, key=lambda claim: STANDINGS.index(claim.standing)):
         claims.setdefault(folded(claim.text), claim)
     return list(claims.values())
-
-
-def _checked(lists: dict[str, Any], evidence: Evidence) -> Iterator[Claim]:
-    for standing in STANDINGS:
-        for entry in lists[standing] if isinstance(lists.get(standing), list) else ():
-            if isinstance(entry, dict) and (claim := _claim(entry, standing, evidence)):
-                yield claim
 
 
 def _claim(entry: dict[str, Any], standing: Standing, evidence: Evidence) -> Claim | None:

@@ -30,8 +30,6 @@ CORE_OF_TYPE = {"nanbeige": "looped"}
 
 @dataclass(frozen=True)
 class ModelSource:
-    """What a local model's name stands for."""
-
     place: str  # of the base weights
     settings: dict[str, Any]
     adapters: tuple[str, ...] = ()  # LoRA folders, the first trained first
@@ -81,10 +79,11 @@ def load_config(name: str) -> tuple[Any, Core | None]:
             raise ValueError("it has no config.json")
         kind = saved.get("model_type", "looped")  # a config written by hand
         wanted, plugins = source.settings.get("core") or CORE_OF_TYPE.get(kind, kind), Plugins()
-        core: Core | None = None
         if "core" in source.settings or wanted in plugins.announced("cores"):
             core = _load_core(plugins, wanted)
-        plain = core.configure(saved) if core else _stock_config(source.place)
+            plain = core.configure(saved)
+        else:
+            core, plain = None, transformers.AutoConfig.from_pretrained(source.place, trust_remote_code=False)
         if unknown := [key for key in changes if not hasattr(plain, key)]:
             hint = "; add core=looped to loop it" if "loop" in unknown[0] and not core else ""
             raise ValueError(f"a {plain.model_type} model has no setting {unknown[0]}{hint}")
@@ -114,10 +113,6 @@ def load_processor(name: str) -> Any:
         if hasattr(config, "vision_config"):
             return transformers.AutoProcessor.from_pretrained(place, trust_remote_code=False)
         return transformers.AutoTokenizer.from_pretrained(place, config=config, trust_remote_code=False)
-
-
-def _stock_config(place: str) -> Any:
-    return transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
 
 
 def source_of(name: str) -> ModelSource:

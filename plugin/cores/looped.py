@@ -71,8 +71,6 @@ class LoopedConfig(LlamaConfig):  # type: ignore[misc]
 
 @dataclass
 class LoopedOutput(BaseModelOutputWithPast):  # type: ignore[misc]
-    """The base model's output, with each loop's state and chance of exit."""
-
     loop_states: Tensor | None = None  # [loops run, batch, tokens, hidden], with an exit gate
     exit_chances: Tensor | None = None  # [loops run, batch, tokens], summing to 1 over the loops
 
@@ -129,8 +127,6 @@ class LoopedPreTrainedModel(PreTrainedModel):  # type: ignore[misc]
 
 
 class LoopedModel(LoopedPreTrainedModel):
-    """A transformer that runs its stack of blocks `num_loops` times."""
-
     def __init__(self, config: LoopedConfig) -> None:
         super().__init__(config)
         block = BLOCKS[config.block_style]
@@ -206,8 +202,6 @@ class LoopedModel(LoopedPreTrainedModel):
 
 
 class LoopedForCausalLM(LoopedPreTrainedModel, GenerationMixin):  # type: ignore[misc]
-    """The looped transformer with a language-model head."""
-
     _tied_weights_keys = {"lm_head.weight": "model.embed_tokens.weight"}  # noqa: RUF012
 
     def __init__(self, config: LoopedConfig) -> None:

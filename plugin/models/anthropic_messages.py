@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""The adapter for `anthropic:MODEL`: Anthropic's Messages API."""
 
 import base64
 import hashlib
@@ -61,7 +61,7 @@ def assemble(sdk: Any, response: Any) -> tuple[int, Any]:
     try:
         return _assemble(event.json() for event in sdk.Stream.raw_events(response) if event.data)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return _failure("its stream could not be read")
+        return BROKEN_OFF, {"error": {"message": "its stream could not be read"}}
 
 
 def _assemble(events: Iterable[dict[str, Any]]) -> tuple[int, Any]:
@@ -85,7 +85,7 @@ def _assemble(events: Iterable[dict[str, Any]]) -> tuple[int, Any]:
                 return 200, message | {"content": list(blocks.values())}
             case "error":
                 return STATUSES.get(event["error"].get("type"), 500), event
-    return _failure("its stream ended early")
+    return BROKEN_OFF, {"error": {"message": "its stream ended early"}}
 
 
 def _complete(block: dict[str, Any], field: str, text: str, *, is_whole: bool) -> None:
@@ -100,13 +100,7 @@ def _complete(block: dict[str, Any], field: str, text: str, *, is_whole: bool) -
         block["input"] = {}  # the call was cut off
 
 
-def _failure(said: str) -> tuple[int, Any]:
-    return BROKEN_OFF, {"error": {"message": said}}
-
-
 class AnthropicMessages(Hosted):
-    """The adapter for `anthropic:MODEL`."""
-
     provider = Provider(
         "anthropic",
         "https://api.anthropic.com",

@@ -65,8 +65,6 @@ class Blocked(ModelError):
 
 @dataclass(frozen=True)
 class Provider:
-    """How to reach one provider through its SDK."""
-
     sdk: str
     address: str
     keys: Mapping[str, str]  # the client's argument for each variable, in order of preference
@@ -172,8 +170,6 @@ class Hosted(ABC):
 
 @dataclass(frozen=True)
 class Access:
-    """The address of a model's server, and the key to send there."""
-
     url: str
     official: bool  # the provider's own address
     trusted: bool  # that, or the address that the environment pairs with the provider's key
@@ -203,14 +199,14 @@ class Endpoint:
             http_client=self._http_client(provider),
         )
 
-    def post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> dict[str, Any]:
+    def post(self, path: str, body: Mapping[str, Any], headers: Mapping[str, str]) -> dict[str, Any]:
         """Send a request, with the SDK's own retries.
 
         Its typed methods are passed over: they check the whole history each turn, and the replies of compatible
         servers often stray from their types.
         """
         try:
-            sent = self._client.post(path, cast_to=object, content=_encoded(body), options={"headers": headers or {}})
+            sent = self._client.post(path, cast_to=object, content=_encoded(body), options={"headers": headers})
             answer = json.loads(_encoded(sent))
         except self._sdk.APIStatusError as error:
             raise self.failure(error.status_code, error.body) from None

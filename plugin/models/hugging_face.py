@@ -1,4 +1,4 @@
-"""A Hugging Face model in this process, on the GPU if there is one."""
+"""The adapter for `hf:MODEL`: a Hugging Face model in this process, on the GPU if there is one."""
 
 import inspect
 import io
@@ -36,8 +36,6 @@ _generating = threading.Lock()  # the random state belongs to the whole process
 
 
 class HuggingFace:
-    """The adapter for `hf:MODEL`."""
-
     def __init__(self, spec: ModelSpec) -> None:
         if spec.base_url or spec.key_env:
             raise ModelError(f"{spec.name} runs in this process; for a server, use openai:{spec.model} with --base-url")

@@ -1,4 +1,4 @@
-"""OpenAI's Chat Completions, which Ollama, vLLM, llama.cpp and most gateways also speak."""
+"""The adapter for `openai:MODEL`: Chat Completions, which Ollama, vLLM, llama.cpp and most gateways also speak."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
@@ -19,8 +19,6 @@ REASONING = ("reasoning_content", "reasoning", "reasoning_details", "extra_conte
 
 
 class OpenAIChat(Hosted):
-    """The adapter for `openai:MODEL`."""
-
     provider = OPENAI
     path = "/chat/completions"
     optional: ClassVar[Mapping[str, str]] = {

@@ -1,4 +1,4 @@
-"""OpenAI's Responses API, with nothing stored on the server."""
+"""The adapter for `openai-responses:MODEL`: OpenAI's Responses API, with nothing stored on the server."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -23,8 +23,6 @@ ONE_GREY_PIXEL = (
 
 
 class OpenAIResponses(Hosted):
-    """The adapter for `openai-responses:MODEL`."""
-
     provider = OPENAI
     path = "/responses"
     shortest_reply = 16

@@ -25,8 +25,6 @@ _HEREDOC = re.compile(r"(?<!<)<<-?[ \t]*['\"\\]?(\w+)")
 
 
 class _Block(NamedTuple):
-    """A fenced block in a reply."""
-
     label: str
     body: str
     start: int
