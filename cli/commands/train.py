@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
-from agentlint.cli.render.output import paint, print_json, warn
+from agentlint.cli.render.output import COULD_NOT_RUN, paint, print_json, report_errors, warn
 from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
 
@@ -69,7 +70,7 @@ def command(
     from agentlint.training.loop import train
     from agentlint.training.session import TrainingContext
 
-    repository, settings, _ = open_project()
+    repository, settings, plugins = open_project()
     folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")
     context = TrainingContext(
         repository.root, judge, workers or 1, ray_address, settings.disable_plugins, keep_runs, _tell_refused
@@ -77,11 +78,14 @@ def command(
     steps = sum(stage.steps for stage in recipe.stages)
 
     def announce(checkpoint: Path | None) -> None:
+        report_errors(plugins.problems)
         start = f", from {checkpoint.name}" if checkpoint else ""
         click.echo(paint(f"Training {recipe.model} for {count(steps, 'step')}, in {folder}{start}"), err=True)
 
     if report := train(recipe, folder, context, lambda record: _print_record(record, steps), announce):
         _print_report(report, output_format)
+        if plugins.problems:  # in the main process alone: a launcher ends them all when one fails
+            sys.exit(COULD_NOT_RUN)
 
 
 def _print_report(report: TrainingReport, output_format: str) -> None:

@@ -104,6 +104,16 @@ def test_a_killed_training_resumes_to_the_same_weights(reference, project):
     assert project.git("status", "--porcelain") == "?? recipe.yaml\n"
 
 
+def test_a_plugin_that_cannot_be_loaded_is_named_and_the_training_still_runs(recipe, project):
+    project.write("recipe.yaml", dump(recipe({"steps": 1}).model_dump(mode="json")))
+    declared = project.write("../site/gone-1.dist-info/entry_points.txt", "[agentlint]\ngone = no_such_module\n")
+    (declared.parent / "METADATA").write_text("Name: gone\nVersion: 1\n")
+    project.environment["PYTHONPATH"] = str(declared.parents[1])
+    result = project.run("train", "recipe.yaml", "--format=json", status=2)
+    assert result.stderr.count("error: plugin 'gone' cannot be loaded") == 1
+    assert (Path(json.loads(result.stdout)["model"]) / "config.json").is_file()
+
+
 def test_two_processes_train_as_one_does(reference, project):
     usual, report, expected = reference
     project.write("recipe.yaml", dump(usual.model_dump(mode="json")))
