@@ -41,10 +41,6 @@ class Journal:
     def put(self, key: str, value: Any) -> None:
         self._db.execute("INSERT OR REPLACE INTO jobs VALUES (?, ?)", (key, orjson.dumps(value, default=str)))
 
-    def items(self) -> Iterator[tuple[str, Any]]:
-        rows = self._db.execute("SELECT key, value FROM jobs ORDER BY rowid")
-        return ((key, orjson.loads(value)) for key, value in rows)
-
     def redact_again(self, redacted: Callable[[Any], Any]) -> None:
         """If the redactor has changed, put each value through `redacted`, and leave no trace of the old ones."""
         if self._db.execute("SELECT version FROM redactor").fetchall() == [(REDACTOR,)]:

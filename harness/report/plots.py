@@ -1,10 +1,9 @@
 """Plots as inline SVG, in which labels stay text."""
 
-import contextlib
 import io
 import math
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -43,51 +42,48 @@ class Span(NamedTuple):
 def interval_plot(panels: Mapping[str, Sequence[Span]], caption: str = "") -> Figure:
     """Panels side by side, by title, with a row for each label and a line at 0."""
     labels = list(dict.fromkeys(span.label for spans in panels.values() for span in spans))
-    svg = io.StringIO()
-    with _panels(list(panels), labels, svg) as row:
-        for axes, spans in zip(row, panels.values(), strict=True):
-            marks = [x for span in spans for x in (span.value, span.low, span.high) if math.isfinite(x)]
-            left, right = min([*marks, 0]), max([*marks, 0])
-            room = (right - left) / 10 or 1
-            axes.set_xlim(left := left - room, right := right + room)
-            axes.axvline(0, color="#98a2b0", linewidth=1)
-            for label, value, low, high, tone in spans:
-                y = labels.index(label)
-                axes.plot([max(low, left), min(high, right)], [y, y], color=COLOURS[tone], linewidth=2)
-                axes.plot([value], [y], "o", color=COLOURS[tone])
-    return _figure(svg, caption)
+
+    def draw(axes: Axes, spans: Sequence[Span]) -> None:
+        marks = [x for span in spans for x in (span.value, span.low, span.high) if math.isfinite(x)]
+        left, right = min([*marks, 0]), max([*marks, 0])
+        room = (right - left) / 10 or 1
+        axes.set_xlim(left := left - room, right := right + room)
+        axes.axvline(0, color="#98a2b0", linewidth=1)
+        for label, value, low, high, tone in spans:
+            y = labels.index(label)
+            axes.plot([max(low, left), min(high, right)], [y, y], color=COLOURS[tone], linewidth=2)
+            axes.plot([value], [y], "o", color=COLOURS[tone])
+
+    return _figure(panels, labels, draw, caption)
 
 
 def dot_plot(panels: Mapping[str, Mapping[str, Sequence[float]]], caption: str = "") -> Figure:
     """Panels side by side, by title, with a row of dots for each label."""
     labels = list(dict.fromkeys(label for rows in panels.values() for label in rows))
+
+    def draw(axes: Axes, rows: Mapping[str, Sequence[float]]) -> None:
+        for label, values in rows.items():
+            # Steps of the golden ratio spread equal values evenly, and the same way each time.
+            heights = [labels.index(label) + (index * 0.618 % 1 - 0.5) / 2 for index in range(len(values))]
+            axes.plot(values, heights, "o", color=COLOURS[""], alpha=0.45, markersize=4, markeredgewidth=0)
+        axes.set_xlim(min(0, axes.get_xlim()[0]))
+
+    return _figure(panels, labels, draw, caption)
+
+
+def _figure(panels: Mapping[str, Any], labels: list[str], draw: Callable[[Axes, Any], None], caption: str) -> Figure:
     svg = io.StringIO()
-    with _panels(list(panels), labels, svg) as row:
-        for axes, rows in zip(row, panels.values(), strict=True):
-            for label, values in rows.items():
-                # Steps of the golden ratio spread equal values evenly, and the same way each time.
-                heights = [labels.index(label) + (index * 0.618 % 1 - 0.5) / 2 for index in range(len(values))]
-                axes.plot(values, heights, "o", color=COLOURS[""], alpha=0.45, markersize=4, markeredgewidth=0)
-            axes.set_xlim(min(0, axes.get_xlim()[0]))
-    return _figure(svg, caption)
-
-
-@contextlib.contextmanager
-def _panels(titles: Sequence[str], labels: Sequence[str], svg: io.StringIO) -> Iterator[list[Axes]]:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser supplies the font
         figure = matplotlib.figure.Figure(figsize=(10.3, 0.8 + 0.36 * len(labels)), layout="constrained")
-        row = list(figure.subplots(1, len(titles), sharey=True, squeeze=False)[0])
-        for axes, title in zip(row, titles, strict=True):
-            axes.set_title(showable(title))
-            axes.locator_params("x", nbins=4)
+        row = list(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0])
         short = (label if len(label) <= MAX_LABEL else f"…{label[1 - MAX_LABEL :]}" for label in map(showable, labels))
         row[0].set_yticks(range(len(labels)), list(short))
         row[0].set_ylim(len(labels) - 0.4, -0.6)
-        yield row
+        for axes, title in zip(row, panels, strict=True):
+            axes.set_title(showable(title))
+            axes.locator_params("x", nbins=4)
+            draw(axes, panels[title])
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-
-
-def _figure(svg: io.StringIO, caption: str) -> Figure:
     text = svg.getvalue()
     return Figure(Markup(text[text.index("<svg") :]), caption)

@@ -96,9 +96,8 @@ def _rules(line: str) -> Iterator[CheckableRule]:
         yield CheckableRule("prefix", prefix[1], line)
     if required := REQUIRES.search(line):
         moment: Literal["commit", "push", "finish"] = (required[2] or "finish").lower()  # type: ignore[assignment]
-        yield from (
-            CheckableRule(moment, one.strip(), line) for span in _subjects(required[1]) for one in span.split("&&")
-        )
+        for span in _subjects(required[1]):
+            yield from (CheckableRule(moment, one.strip(), line) for one in span.split("&&"))
     if NO_EMOJI.search(line):
         yield CheckableRule("emoji", "", line)
 

@@ -70,7 +70,8 @@ def unwrapped(words: Words, program: str) -> Words:
 
 def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
     """Whether the agent made this file or folder: its name first comes up in a call that makes things."""
-    made = (file for step in steps if step.action and step.action.edits for file in _created(step))
+    reports = (step.observation for step in steps if step.action and step.action.edits and step.observation)
+    made = (file for report in reports for file in CREATED.findall(report.text[:2000]))
     if any(f"/{file}".endswith(f"/{path.lstrip('./')}") for file in made):
         return True
     name = path.rstrip("/*").rpartition("/")[2]
@@ -92,10 +93,6 @@ def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
         elif "." in name and step.role == "user" and name in step.text:
             return False
     return False
-
-
-def _created(step: Step) -> list[str]:
-    return CREATED.findall(step.observation.text[:2000]) if step.observation else []
 
 
 def brief(text: str) -> str:
