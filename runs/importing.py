@@ -146,7 +146,7 @@ class ImportJob:
         self.report.unread_calls.update(entry.notes.get("unread", {}))
         verdict = verifier_outcome(path) if entry.runs and not isinstance(source, EmbeddedLog) else Outcome()
         for run_id in entry.runs:
-            if self.store.source_of(run_id) is not None:
+            if self.store.has(run_id):
                 self.report.runs.setdefault(run_id, "unchanged")
                 if self.revive:
                     self.store.mark_named(run_id)

@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,9 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from agentlint import __version__
+from agentlint.plugin.errors import AgentlintError
 from agentlint.runs.fingerprints import digest
+from agentlint.runs.privacy.private_file import private_file
 
 VERSION = f"3 {__version__}"
 
@@ -32,15 +32,13 @@ class DiscoveryCache:
 
     def accumulate(self, key: str, values: list[str]) -> list[str]:
         """`values`, and all that were given for `key` before."""
-        gathered = sorted({*self._old.get(key, ()), *values})
-        self._used[key] = gathered
-        return gathered
+        self._used[key] = sorted({*self._old.get(key, ()), *values})
+        return self._used[key]
 
     def save(self) -> None:
         """Write the file, which only the user can read. Entries that were not asked for are dropped."""
         if self._used != self._old:
-            with contextlib.suppress(OSError):  # without a cache, a search is only slower
+            with contextlib.suppress(OSError, AgentlintError):  # without a cache, a search is only slower
                 self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as draft:
-                    draft.write(json.dumps({VERSION: self._used}).encode())
-                os.replace(draft.name, self._file)
+                with private_file(self._file) as file:
+                    file.write(json.dumps({VERSION: self._used}).encode())

@@ -100,7 +100,7 @@ class Store:
             return run_id, "updated" if is_newly_refused else "unchanged"
         if old and not run.consent:
             run = replace(run, consent=old.facts["consent"])
-        is_new = not self._one("SELECT 1 FROM parts WHERE run = ?", run_id)
+        is_new = not self.has(run_id)
         content = self._write(run_id, thread, run, marks, reading)
         self._db.execute("DELETE FROM deleted WHERE run = ?", (run_id,))
         if not thread:
@@ -162,9 +162,8 @@ class Store:
         """The runs to learn from: none that refuses training or is set aside. Oldest first, one at a time."""
         return (self.load(one.id) for one in self.summaries() if not (one.refuses_training or one.set_aside))
 
-    def source_of(self, run_id: str) -> str | None:
-        row = self._one("SELECT facts FROM parts WHERE run = ? ORDER BY thread", run_id)
-        return str(orjson.loads(row[0])["source"]) if row else None
+    def has(self, run_id: str) -> bool:
+        return bool(self._one("SELECT 1 FROM parts WHERE run = ?", run_id))
 
     def commits(self) -> dict[str, tuple[str, list[list[str]]]]:
         """When each run that made commits started, and the commits."""
@@ -230,7 +229,7 @@ class Store:
             if not thread and not successor[1]:
                 query = "INSERT OR IGNORE INTO outcomes SELECT ?, rank, status, evidence FROM outcomes WHERE run = ?"
                 self._db.execute(f"{query} AND rank = {JUDGES.index('label')}", heir)
-        if not self._one("SELECT 1 FROM parts WHERE run = ?", run_id):
+        if not self.has(run_id):
             self._forget(run_id)
         self._refused = None
 
