@@ -218,13 +218,15 @@ def _merged(by_position: Mapping[int, Finding]) -> list[Finding]:
     return runs
 
 
-def hunks_of(file: GuidanceFile, edit: Edit) -> list[tuple[range, list[str]]]:
+def hunks_of(file: GuidanceFile, edit: Edit) -> Iterator[tuple[range, list[str]]]:
     """The rows that an edit really changes, which may be few of those that it spans, and the lines in their place."""
     rows, new = range(edit.line - 1, edit.end_line), split_lines(edit.text)
     if len(new) != len(rows) or edit.creates:
-        return [(rows, new)]
-    pairs = zip(rows, new, strict=True)
-    return [(range(row, row + 1), [line]) for row, line in pairs if file.lines[row : row + 1] != [line]]
+        yield rows, new
+        return
+    for row, line in zip(rows, new, strict=True):
+        if file.lines[row : row + 1] != [line]:
+            yield range(row, row + 1), [line]
 
 
 def changed_rows(file: GuidanceFile, edit: Edit) -> set[int]:
