@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from agentlint.base.text import estimate_tokens
-from agentlint.cli.options.common import EXISTING, dry_run_option, format_option
+from agentlint.cli.options.common import EXISTING, dry_run_option, format_option, offer_options
 from agentlint.cli.options.harness import GATE_OPTIONS, read_setup
 from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.import_summary import print_import
@@ -22,7 +22,7 @@ from agentlint.cli.render.output import (
     warn_of_unreadable,
     warn_of_unstaged,
 )
-from agentlint.cli.render.regeneration import offer_options, print_regeneration, with_answers
+from agentlint.cli.render.regeneration import print_regeneration, with_answers
 from agentlint.lint.editing import data_folders
 from agentlint.lint.project import open_project
 from agentlint.regenerate.api import Refresh, refreshing

@@ -5,10 +5,10 @@ import sys
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.options.common import POSITIVE, dry_run_option, format_option
+from agentlint.cli.options.common import POSITIVE, dry_run_option, format_option, offer_options
 from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import print_diff, print_json, report_errors, warn_of_unstaged
-from agentlint.cli.render.regeneration import offer_options, print_regeneration, print_removal, with_answers
+from agentlint.cli.render.regeneration import print_regeneration, print_removal, with_answers
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import open_project
 from agentlint.plugin.model import ModelSpec

@@ -32,3 +32,10 @@ def rule_names(_context: click.Context, _parameter: click.Parameter, typed: str)
 
     before, comma, start = typed.rpartition(",")
     return [before + comma + name for name in Plugins().announced("rules") if name.startswith(start)]
+
+
+offer_options = option_group(
+    click.option("--accept", multiple=True, metavar="ID", help="Write this offered line into the guidance."),
+    click.option("--decline", multiple=True, metavar="ID", help="Never offer this line again."),
+    click.option("-i", "--interactive", is_flag=True, help="Ask about each line that is offered."),
+)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.options.common import option_group
 from agentlint.cli.render.output import paint
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.regenerate.api import offer_decisions
@@ -24,11 +23,6 @@ y - add this line to the guidance
 n - leave it out, and do not offer it again
 l - leave it for later
 q - stop here, and apply the answers so far"""
-offer_options = option_group(
-    click.option("--accept", multiple=True, metavar="ID", help="Write this offered line into the guidance."),
-    click.option("--decline", multiple=True, metavar="ID", help="Never offer this line again."),
-    click.option("-i", "--interactive", is_flag=True, help="Ask about each line that is offered."),
-)
 
 
 def print_regeneration(
