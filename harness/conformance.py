@@ -41,8 +41,7 @@ class CheckedEnvironment(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def __getattr__(self, name: str) -> Any:
         """A plugin's agent may read its own environment's attributes."""
-        found = getattr(super().__getattribute__("env"), name)
-        return self.get_wrapper_attr(name) if name in GUARDED else found
+        return self.get_wrapper_attr(name) if name in GUARDED else getattr(super().__getattribute__("env"), name)
 
     def has_wrapper_attr(self, name: str) -> bool:
         return bool(self._guard.function(self.env.has_wrapper_attr, name=name)(name))

@@ -136,8 +136,10 @@ class Guard:
         """Check each field of a dataclass or a named tuple. It is copied if any is wrapped or converted."""
         changed = {}
         for name, hint in _fields(record_type).items():
-            value = self._conform(getattr(record, name), hint, f"{record_type.__name__}.{name}")
-            if value is not getattr(record, name):
+            given = getattr(record, name)
+            is_unreported = name == "cached_tokens" and given is None  # as SDKs have it, and no limit depends on it
+            value = 0 if is_unreported else self._conform(given, hint, f"{record_type.__name__}.{name}")
+            if value is not given:
                 changed[name] = value
         if isinstance(record, tuple):
             return record._replace(**changed) if changed else record  # type: ignore[attr-defined]
@@ -197,7 +199,7 @@ def _converted(value: Any, hint: Any) -> Any:
             return None
         options = (_converted(value, part) for part in get_args(hint))
         return next((option for option in options if option is not value), value)
-    if origin in (str, tuple) and is_empty:
+    if origin in (str, tuple, dict) and is_empty:
         return origin()
     if origin is str and (is_number or isinstance(value, os.PathLike)):
         return str(value)

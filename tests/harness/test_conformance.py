@@ -36,6 +36,12 @@ def test_the_last_info_is_checked_too():
         check_environment(env)
 
 
+def test_missing_controls_are_named_when_they_are_read():
+    with CheckedEnvironment(ResearchEnv(), Guard("mine")) as env, pytest.raises(PluginError, match="no `controls`"):
+        del env.unwrapped.controls
+        env.controls.finish("")
+
+
 def test_a_solution_is_guarded_while_it_yields():
     class Stuck(ResearchEnv):
         def solution(self):

@@ -14,6 +14,8 @@ CASES = {
     "line number from numpy": ("rules", "yield Finding(number,", f"yield Finding({NUMPY}.int64(number),"),
     "float token count": ("models", "input_tokens=20", "input_tokens=81 / 4"),
     "token count from numpy": ("models", "input_tokens=20", f"input_tokens={NUMPY}.int64(20)"),
+    "no count of cached tokens": ("models", "input_tokens=20", "input_tokens=20, cached_tokens=None"),
+    "action with no arguments": ("environments", '{"number": action}', "None"),
     "no text beside a call": ("models", '"assistant", calls=', '"assistant", None, calls='),
     "list of calls": (
         "models",
