@@ -7,7 +7,7 @@ TESTS ?= @tests/base.txt
 # Those of them that take most of the time, mainly by starting the program.
 SLOW := cli hooks runs/sources lint/test_cache.py lint/archive/test_round_trip.py
 
-.PHONY: demo desktop-packages test test-base test-quick test-windows lint
+.PHONY: coverage demo desktop-packages test test-base test-quick test-windows lint
 
 .venv/base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -41,6 +41,12 @@ desktop-packages:
 
 test: .venv/dev desktop-packages .venv/shells/bin/pwsh
 	PATH="$$PATH:$(CURDIR)/.venv/shells/bin" "$(BIN)/pytest" -q -n auto
+
+coverage: .venv/dev desktop-packages .venv/shells/bin/pwsh
+	"$(BIN)/coverage" erase
+	PATH="$$PATH:$(CURDIR)/.venv/shells/bin" "$(BIN)/coverage" run -m pytest -q -n auto $(ARGS)
+	"$(BIN)/coverage" combine --quiet
+	"$(BIN)/coverage" report --skip-covered --show-missing
 
 test-base: .venv/test
 	"$(BIN)/pytest" -q -n auto $(TESTS)

@@ -17,6 +17,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 PROGRAM = str(SCRIPTS / "agentlint")
+COVERAGE = "COVERAGE_PROCESS_CONFIG"  # has a child process measured, under `make coverage`
 
 
 def pytest_configure(config):
@@ -33,6 +34,7 @@ class Project:
             **home_environment(home),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            **{name: value for name, value in os.environ.items() if name == COVERAGE},
             **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
             **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
         }

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def tokens(page):
@@ -34,4 +34,6 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES[1:]} <= {target.partition("#")[0] for target in links(PAGES[0])}
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES[1:]} <= {
+        target.partition("#")[0] for target in links(PAGES[0])
+    }

@@ -16,7 +16,7 @@ gym_env.research.search gym_env.desktop.apps gym_env.desktop.converters gym_env.
 gym_env.desktop.task gym_env.desktop.tasks gym_env.desktop.wrappers
 harness.attempt harness.episode harness.executor harness.scene harness.keeping harness.condenser harness.replay.turn
 harness.agents.as_model harness.agents.for_stirrup harness.agents.outside
-hooks.__main__
+harness.conformance plugin.errors plugin.task_set hooks.__main__
 """.split()
 SHOWN_IMPORT = re.compile(r"^ *from agentlint\.([\w.]+) import (\w+(?:, \w+)*)", re.M)
 SHOWN = sorted(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import PROGRAM
+from tests.conftest import COVERAGE, PROGRAM
 from tests.platforms import not_on_windows
 
 DEMO = Path(__file__).parents[2] / "examples" / "demo"
@@ -194,6 +194,7 @@ def test_a_full_disk_loses_nothing(project, limit):
     text = BLOATED + "\n```\n" + "x" * 3_000 + "\n```\n"
     project.write("CLAUDE.md", text)
     project.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+    project.environment.pop(COVERAGE, None)  # its own file would not fit either
     capped = f"import os, resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))"
     limited = f"{capped}; os.execv({PROGRAM!r}, ['agentlint', 'archive'])"
     assert "cannot be written" in project.call(sys.executable, "-c", limited, status=2).stderr
