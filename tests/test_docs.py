@@ -37,3 +37,13 @@ def test_the_readme_lists_every_page():
     assert {page.relative_to(ROOT).as_posix() for page in PAGES[1:]} <= {
         target.partition("#")[0] for target in links(PAGES[0])
     }
+
+
+def test_the_architecture_names_real_files():
+    table = (ROOT / "docs/architecture.md").read_text().partition("| Folder | Holds |")[2].partition("\n\n")[0]
+    rows = [re.findall(r"`([a-z_/]+(?:\.py|/))`", row) for row in table.splitlines()[2:]]
+    assert len(rows) > 10
+    for names in rows:
+        folders = [ROOT / name for name in names if (ROOT / name).is_dir()]
+        for name in names:
+            assert (ROOT / name).exists() or any(any(folder.rglob(name.rstrip("/"))) for folder in folders), name
