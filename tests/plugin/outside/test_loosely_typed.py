@@ -1,4 +1,4 @@
-"""A plugin whose values only stand for the declared types still works, as it did before they were checked."""
+"""A plugin whose values only stand for the declared types works."""
 
 import pytest
 
