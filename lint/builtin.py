@@ -12,9 +12,9 @@ RULES = {
     "dependency-list": "dead_weight",
     "inventory": "dead_weight",
     "shouting": "shouting",
-    "formatter-rule": "duplicate_text",
+    "formatter-rule": "formatter_rule",
     "duplicate-text": "duplicate_text",
-    "long-procedure": "skills",
+    "long-procedure": "long_procedure",
     "missing-path": "references",
     "broken-link": "references",
     "broken-import": "references",
@@ -37,7 +37,7 @@ RULES = {
     "dropped-skill": "skills",
     "secret": "hazards",
     "invisible-unicode": "hazards",
-    "unknown-directive": "hazards",
+    "unknown-directive": "directives",
 }
 
 

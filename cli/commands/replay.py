@@ -1,3 +1,5 @@
+"""`agentlint replay`: have a model answer logged conversations again, and report how it behaves."""
+
 import contextlib
 import sys
 from types import SimpleNamespace

@@ -1,3 +1,5 @@
+"""`agentlint trial`: run the same tasks under several versions of the guidance, and compare them."""
+
 import sys
 from dataclasses import replace
 from typing import Any

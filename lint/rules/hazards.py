@@ -1,4 +1,4 @@
-"""Rules for what should never be in guidance: credentials, invisible characters and misspelt directives."""
+"""Rules for what should never be in guidance."""
 
 import re
 from bisect import bisect_right
@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from agentlint.lint.discovery import Guidance
-from agentlint.lint.engine.suppression import VERBS, suppressions_in
 from agentlint.lint.markdown.inline import code_spans
 from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.markdown.parse import code_rows
 from agentlint.lint.rule import rule
-from agentlint.lint.settings import unknown
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Severity
 from agentlint.runs.privacy.secrets.high_confidence import find_secrets
 
@@ -69,22 +67,6 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
             severity: Severity = "warning" if set(found) <= set(ZERO_WIDTH) else "error"
             fix = None if row in code else Edit(row + 1, row + 1, cleaned, safe=_serves_nothing(line))
             yield Finding(row + 1, row + 1, message, "Delete them.", severity, fix=fix)
-
-
-@rule
-def unknown_directive(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
-    """A comment addressed to agentlint that it does not understand.
-
-    It silences nothing. Until it is corrected, the passage after it is treated as marked to keep.
-
-    Flagged:
-
-        <!-- agentlint: kep -->
-    """
-    for directive in suppressions_in(file).directives:
-        if directive.verb not in VERBS:
-            message = f"This comment has an {unknown('directive', directive.verb, VERBS)}"
-            yield Finding(directive.line, directive.line, message, "Correct it.")
 
 
 def _serves_nothing(line: str) -> bool:
