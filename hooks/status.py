@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentlint.base.json_toml import load_json
-from agentlint.hooks import clone
-from agentlint.hooks.clone import Scope, other_worktrees, scope_of
+from agentlint.hooks import git
 from agentlint.hooks.command import AGENTS, is_ours, names_a_usable_python, python_reached
+from agentlint.hooks.git import Scope, other_worktrees, scope_of
 from agentlint.hooks.settings import Document, is_current, our_entries, parse
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.runs.logs.locate import agent_folders
@@ -67,14 +67,14 @@ class HookInspector:
 
     def _of_git(self) -> HookStatus:
         repository = self._repository
-        if not repository.is_git or not (lines := clone.our_lines(file := clone.hook_file(repository))):
+        if not repository.is_git or not (lines := git.our_lines(file := git.hook_file(repository))):
             return HookStatus("git")
-        path = clone.display_path(repository, file)
+        path = git.display_path(repository, file)
         obstacles = list(self._unreachable(lines))
         if not os.access(file, os.X_OK):
             obstacles.append(f"{path} is not executable")
-        scope = scope_of(repository, path) if clone.can_be_committed(repository, file) else "personal"
-        return _installed("git", path, scope, lines == [clone.GIT_LINE], obstacles)
+        scope = scope_of(repository, path) if git.can_be_committed(repository, file) else "personal"
+        return _installed("git", path, scope, lines == [git.GIT_LINE], obstacles)
 
     def _unreachable(self, commands: list[str]) -> Iterator[str]:
         naming_python = [command for command in commands if "-m agentlint.hooks" in command]
