@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from agentlint.base.hashing import key_of
-from agentlint.gym_env.research.index import FolderSearch
+from agentlint.gym_env.research.folder import FolderSearch
 from agentlint.gym_env.research.synthesis import KINDS, DraftRejected, SynthesisedTask, Synthesiser
 from agentlint.gym_env.research.task import as_yaml
 from agentlint.harness.executor import Executor

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from agentlint.gym_env.research.index import FolderSearch, PassageIndex
+from agentlint.gym_env.research.folder import FolderSearch
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.search import reader
 from agentlint.gym_env.research.task import is_task_file, load_task
 from agentlint.gym_env.rubrics import Score, Scorer, Work, load_rubric

@@ -21,4 +21,4 @@ def agentlint_sandboxes() -> dict[str, str]:
 
 @hookimpl
 def agentlint_searches() -> dict[str, str]:
-    return {"folder": "agentlint.gym_env.research.index:FolderSearch"}
+    return {"folder": "agentlint.gym_env.research.folder:FolderSearch"}

@@ -1,5 +1,6 @@
 """The conformance check for environments: whether one gives the agent loop all that it needs."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsFloat
 
@@ -63,7 +64,8 @@ class CheckedEnvironment(gymnasium.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
         parts = ("observation", "reward", "terminated", "truncated", "info")
         observation, reward, terminated, truncated, info = self._call("step", parts, action)
-        self._guard.checked(reward, float, "the reward from step()")
+        if not math.isfinite(self._guard.checked(reward, float, "the reward from step()")):
+            raise PluginError(f"{self._guard.subject}: the reward from step() is {reward}")
         if (terminated or truncated) and self.has_wrapper_attr("controls"):
             read = [key for key in _read_at_the_end(info, terminated) if key in self._info_keys]
             _require(self._guard, info, read, "the info from step()")

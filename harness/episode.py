@@ -77,6 +77,8 @@ class Episode:
 
     def advance(self, reply: Reply) -> None:
         """Take one turn: act on the reply, record what happened, check the limits, and condense the context."""
+        if self.result:  # a second try must not replace the score
+            return
         self.turns += 1
         self.charge(reply)
         self.messages.append(reply.message)
@@ -172,6 +174,8 @@ class Episode:
 
     def stop(self, ending: Ending, answer: str = "") -> None:
         """Have the work so far scored."""
+        if self.result:
+            return
         _, reward, terminated, _, info = self._scene.env.step(self._controls.finish(answer))
         self._end(ending, float(reward), terminated, info)
 

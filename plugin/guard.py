@@ -112,6 +112,9 @@ class Guard:
                 missing = [name for name in _members(origin) if name not in dir(value) and not hasattr(value, name)]
             if missing:
                 raise _Mismatch(f"{where} is not {_described(hint)}: it lacks {', '.join(missing)}")
+            for name, member in _members(origin).items():  # now, since an inherited method may call one directly
+                if get_origin(member) is Callable and not callable(getattr(value, name)):
+                    raise _Mismatch(f"{name} must be a method")
             return self._proxy(value, _members(origin))
         if origin in SEQUENCES and (len(parts) == 1 or ... in parts):
             return self._items(value, parts[0], where)

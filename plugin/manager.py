@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from agentlint.plugin.guard import Guard
 
 GROUP = "agentlint"
+HOOKS = frozenset(name for name in vars(hookspecs) if name.startswith("agentlint_"))
 BUILT_INS = tuple(f"agentlint.{folder}.builtin" for folder in ("lint", "runs", "plugin", "gym_env", "harness"))
 
 
@@ -97,7 +99,11 @@ class Plugins:
         try:
             plugin = _resolve(target)
             unknown = [hook for hook in dir(plugin) if self._is_unknown_hook(plugin, hook)]
-            if unknown:
+            marked = partial(self.manager.parse_hookimpl_opts, plugin)
+            unmarked = [hook for hook in dir(plugin) if hook in HOOKS and marked(hook) is None]
+            if unmarked:
+                self.problems.append(f"plugin '{name}' lacks @hookimpl on {', '.join(unmarked)}")
+            elif unknown:
                 self.problems.append(f"plugin '{name}' implements an unknown hook: {', '.join(unknown)}")
             else:
                 self.manager.register(plugin, name)

@@ -12,7 +12,8 @@ lint.api lint.rule lint.discovery regenerate.api runs.transcript
 plugin.guidance plugin.model plugin.models plugin.run plugin.controls plugin.cores plugin.cores.looped
 plugin.trainers.objectives
 gym_env.recording gym_env.rubrics gym_env.rubrics.wrapper gym_env.sandboxes gym_env.terminal.task
-gym_env.research.search gym_env.desktop.apps gym_env.desktop.converters gym_env.desktop.script gym_env.desktop.state
+gym_env.research.folder gym_env.research.search
+gym_env.desktop.apps gym_env.desktop.converters gym_env.desktop.script gym_env.desktop.state
 gym_env.desktop.task gym_env.desktop.tasks gym_env.desktop.wrappers
 harness.attempt harness.episode harness.executor harness.scene harness.keeping harness.condenser harness.replay.turn
 harness.agents.as_model harness.agents.for_stirrup harness.agents.outside

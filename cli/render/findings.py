@@ -122,6 +122,8 @@ def summary(report: Report) -> list[str]:
     if report.archivable_passages:
         amount = f"{count(report.archivable_passages, 'passage')} ({count(report.archivable_tokens, 'token')})"
         lines.append(f"`agentlint archive` would move {amount} to the archive; add `--dry-run` to see the diff.")
+        if report.has_restored:
+            lines.append("It passes over those that you restored, unless you add `--include-restored`.")
     if any(finding.removal == "likely" for finding in report.findings):
         lines.append("`agentlint archive --interactive` walks through the passages that can probably go.")
     if report.baselined:

@@ -13,7 +13,8 @@ from typing import Any
 
 from agentlint.base.words import folded, length_of, says, sentences, terms
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.research.index import FolderSearch, PassageIndex
+from agentlint.gym_env.research.folder import FolderSearch
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.search import Search, reader
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, parse_task
 from agentlint.gym_env.research.templates import (

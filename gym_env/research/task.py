@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from agentlint.base.words import folded
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.research.index import cache_file
+from agentlint.gym_env.research.folder import cache_file
 from agentlint.gym_env.rubrics.file import read_rubric
 from agentlint.gym_env.rubrics.tree import Rubric
 from agentlint.gym_env.yaml_files.parsing import dump, kind_of, parse_as_text, read_bytes

@@ -1,8 +1,8 @@
 """Runs the rules over a file, and works out what archiving would take from it and which rows a fix would change."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Annotated, NamedTuple
 
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
@@ -156,15 +156,27 @@ class Linter:
             plugin, place = self.plugins.announced("rules")[name].plugin, f" on {file.path}" if file else ""
             self.plugins.problems.append(f"plugin '{plugin}': rule '{name}' failed{place}: {error!r}")
             return []
+        if not found or self.plugins.announced("rules")[name].plugin in BUILT_INS:
+            return found
         try:
-            return found and self.plugins.guarded("rules", name, found, list[Finding])
+            expected = list[Annotated[Finding, partial(_stray_edit, file)]]
+            checked: list[Finding] = self.plugins.guarded("rules", name, found, expected)
         except PluginError as error:
             self.plugins.problems.append(f"{error}, on {file.path}" if file else str(error))
             return []
+        return checked
 
     def _graded(self, finding: Finding) -> Finding:
         level = dict(self.guidance.settings.severity).get(finding.rule)
         return finding._replace(severity=level) if level and finding.removal != "likely" else finding
+
+
+def _stray_edit(file: GuidanceFile | None, finding: Finding) -> str:
+    """The complaint about an edit that is not on the file's lines, where it would garble the text."""
+    edit = finding.fix
+    if not (file and edit) or (1 <= edit.line <= len(file.lines) + 1 and edit.end_line >= edit.line - 1):
+        return ""
+    return f"edits lines {edit.line} to {edit.end_line}, but the file has lines 1 to {len(file.lines)}"
 
 
 def outside_rules(plugins: Plugins) -> dict[str, str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from agentlint.base.text import estimate_tokens
+from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.loading import loads
@@ -34,6 +35,7 @@ class Report(NamedTuple):
     archivable_passages: int
     archivable_tokens: int
     extents: Mapping[str, Mapping[int, Extent]]  # by path and line
+    has_restored: bool = False  # whether an undo brought passages back, which `archive` passes over
     baselined: int = 0
     skipped: Sequence[str] = ()  # named paths that are not this repository's own guidance
     since: str = ""  # the revision, if only what changed after it is reported
@@ -91,6 +93,7 @@ def report_on(guidance: Guidance, results: Mapping[GuidanceFile, FileResult]) ->
         sum(checked.passages for checked in results.values()),
         sum(checked.tokens for checked in results.values()),
         {file.path: checked.extents for file, checked in results.items()},
+        read_kept(guidance.repository, with_undone=True) != read_kept(guidance.repository),
     )
 
 

@@ -43,4 +43,7 @@ class WithTextCommands:
         # Small models go on long after their command, and the rest is dropped, so an adapter may stop in mid-reply.
         if tools and hasattr(self.adapter, "reply_until"):
             return with_commands(self.adapter.reply_until(plain, lambda text: is_settled(text, tools), seed), tools)
-        return with_commands(self.adapter.reply(plain, seed=seed), tools)
+        try:
+            return with_commands(self.adapter.reply(plain, seed=seed), tools)
+        except ToolsUnsupported as error:
+            raise ModelError(f"{self.name}: raised ToolsUnsupported for a request with no tools: {error}") from error

@@ -92,6 +92,7 @@ def test_undoing_what_was_never_committed_leaves_nothing_to_commit(bloated):
     bloated.run("archive")
     bloated.run("restore", "--all")
     assert "Skipped 2 passages" in bloated.run("archive").stdout
+    assert "passes over those that you restored" in bloated.run("check", status=1).stdout
     assert bloated.git("status", "--porcelain") == ""
 
 

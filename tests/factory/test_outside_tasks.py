@@ -111,6 +111,7 @@ def test_an_environment_with_no_task_set_takes_names_and_is_named_where_one_is_n
         ("def load(", "def read(", "SumTasks has no method load", 2),
         ("def fingerprint(", "def mark(", "fingerprint", 1),
         ("task_set = SumTasks", "task_set = SumTasks({})", "must be the class SumTasks, not an instance", 1),
+        ("    def load(", "    built_in = []\n\n    def load(", "built_in must be a method", 1),
     ],
 )
 def test_a_broken_task_set_gets_a_message(sound, broken, complaint, status, project, report):

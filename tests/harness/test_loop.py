@@ -11,7 +11,7 @@ from agentlint.gym_env.recording import RecordRun
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.task import TerminalTask
 from agentlint.harness.attempt import Attempt, set_scene
-from agentlint.harness.episode import drive
+from agentlint.harness.episode import Episode, drive
 from agentlint.harness.keeping import Keeper
 from agentlint.harness.scene import Limits
 from agentlint.plugin import hookimpl
@@ -40,6 +40,16 @@ def play():
             return drive(model, set_scene(env, replace(Attempt(TASK), **settings), plugins)), model
 
         yield played
+
+
+def test_a_reply_after_the_end_cannot_change_the_score():
+    with TerminalEnv() as terminal:
+        episode = Episode(set_scene(terminal, Attempt(TASK), Plugins(installed=False)))
+        episode.advance(Reply(Message("assistant", "Finished.")))
+        ended = episode.result
+        episode.advance(Reply(Message("assistant", calls=(bash("touch done"),))))
+        episode.stop("finished")
+    assert episode.result is ended and not ended.succeeded
 
 
 def test_the_verifier_decides_and_not_the_agents_word(play):

@@ -276,7 +276,7 @@ def research_tasks(
     """
     require_extra("harness", "pydantic", "tqdm", "selectolax")
     from agentlint.factory.research import make_tasks
-    from agentlint.gym_env.research.index import FolderSearch
+    from agentlint.gym_env.research.folder import FolderSearch
     from agentlint.harness.report.progress import Progress
     from agentlint.plugin.models import open_model
 

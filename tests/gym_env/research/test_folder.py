@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.research.documents import LONGEST_PASSAGE, passages_in
-from agentlint.gym_env.research.index import FolderSearch, PassageIndex, cache_file
+from agentlint.gym_env.research.folder import FolderSearch, cache_file
+from agentlint.gym_env.research.index import PassageIndex
 
 
 def found(search, query):
@@ -79,7 +80,7 @@ def test_the_index_is_kept_and_follows_changes(documents, monkeypatch):
     FolderSearch(documents).close()
     parsed = []
     monkeypatch.setattr(
-        "agentlint.gym_env.research.index.passages_in",
+        "agentlint.gym_env.research.folder.passages_in",
         lambda path, data: parsed.append(path) or passages_in(path, data),
     )
     search = FolderSearch(documents)

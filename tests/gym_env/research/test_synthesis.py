@@ -7,7 +7,8 @@ import pytest
 
 from agentlint.factory.research import make_tasks
 from agentlint.gym_env.research.env import ResearchEnv
-from agentlint.gym_env.research.index import FolderSearch, PassageIndex
+from agentlint.gym_env.research.folder import FolderSearch
+from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.synthesis import DraftRejected, Synthesiser, validate
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, find_tasks, parse_task
 from agentlint.gym_env.research.templates import Material, which_entry

@@ -37,6 +37,19 @@ def test_it_announces_the_wrong_kind_of_object(acme, in_process, kind):
     assert_blamed(in_process("plugins"), "it is not a")
 
 
+def test_it_forgets_to_mark_a_hook(acme, in_process):
+    acme.edit("__init__", "@hookimpl\ndef agentlint_rules", "def agentlint_rules")
+    assert_blamed(in_process(*acme.prepare("rules")), "lacks @hookimpl on agentlint_rules")
+
+
+def test_a_model_that_refuses_tools_even_when_there_are_none(acme, in_process):
+    old = "def reply(self, messages, tools=(), *, seed=None):"
+    refusal = "from agentlint.plugin.model import ToolsUnsupported; raise ToolsUnsupported(self.name)"
+    acme.edit("models", old, f"{old}\n        {refusal}")
+    status, output = in_process(*acme.prepare("models"))
+    assert status == 2 and "raised ToolsUnsupported for a request with no tools" in output
+
+
 def raising(definition):
     """An edit that makes a function raise at once."""
     indent = "        " if "self" in definition else "    "
@@ -48,6 +61,8 @@ CASES = {
         ("    for number", f"    {BOOM}\n    for number", "failed on AGENTS.md: KeyError('boom')"),
         ("yield Finding(number,", "yield Finding('one',", "Finding.line is not an int but 'one'"),
         ("yield Finding", "yield 'gone' or Finding", "is not a Finding but 'gone'"),
+        ("Edit(number, number,", "Edit(0, 0,", "edits lines 0 to 0, but the file has lines 1 to"),
+        ("Edit(number, number,", "Edit(99, 99,", "edits lines 99 to 99"),
     ],
     "importers": [
         raising("def read(log):"),
@@ -84,6 +99,7 @@ CASES = {
         ('{"number": action}', '{"number": self}', "recorded() cannot be stored"),
         ("    def _info", "    controls = property(lambda _: 1 / 0, lambda *_: None)\n\n    def _info", "ZeroDivision"),
         ("float(won)", "None", "the reward from step() is not a float"),
+        ("float(won)", "float('nan')", "the reward from step() is nan"),
         ('Observation(observation["hint"])', 'observation["hint"]', "seen() is not an Observation"),
     ],
     "sandboxes": [
