@@ -78,13 +78,13 @@ def command(
     steps = sum(stage.steps for stage in recipe.stages)
 
     def announce(checkpoint: Path | None) -> None:
-        report_errors(plugins.problems)
         start = f", from {checkpoint.name}" if checkpoint else ""
         click.echo(paint(f"Training {recipe.model} for {count(steps, 'step')}, in {folder}{start}"), err=True)
 
     if report := train(recipe, folder, context, lambda record: _print_record(record, steps), announce):
         _print_report(report, output_format)
         if plugins.problems:  # in the main process alone: a launcher ends them all when one fails
+            report_errors(plugins.problems)
             sys.exit(COULD_NOT_RUN)
 
 
