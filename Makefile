@@ -5,7 +5,8 @@ WINE := $(CURDIR)/.venv/wine
 # The base package's tests: those that need no extra, browser or outside agent.
 TESTS ?= @tests/base.txt
 # Those of them that take most of the time, mainly by starting the program.
-SLOW := cli hooks runs/sources lint/test_cache.py lint/archive/test_round_trip.py
+SLOW := cli hooks runs/sources lint/test_cache.py lint/test_cacheable_rules.py lint/test_fix.py \
+	lint/test_obstacles.py lint/archive/test_branches.py lint/archive/test_round_trip.py
 
 .PHONY: coverage demo desktop-packages test test-base test-quick test-windows lint
 
