@@ -63,12 +63,14 @@ def is_own(path: str) -> bool:
 
 
 def _in_the_checkout(repository: Repository, path: str, undone_to: str | None) -> str:
-    index = repository.git_index.marks
+    git_index = repository.git_index
+    index = git_index.marks
     links = {link.casefold(): link for link in index.links}  # where links are text, case is mostly ignored too
     becomes_a_target = undone_to is not None and len(undone_to.splitlines()) == 1
     for place in upwards(path)[:-1]:
         link = links.get(place.casefold())
-        if link and repository.git_index.stands_for_link(link) and not (place == path and becomes_a_target):
+        is_text = link and (git_index.stands_for_link(link) or git_index.would_stand_for_link(link))
+        if link and is_text and not (place == path and becomes_a_target):
             subject = "is a link" if place == path else f"lies beyond {link}, a link"
             target = repository.link_as_text(link)
             return (

@@ -173,6 +173,10 @@ class GitIndex:
         # Where links work, a file with other text has replaced the link on purpose.
         return not self._has_links or file.read_bytes() == self.staged_bytes(path)
 
+    def would_stand_for_link(self, path: str) -> bool:
+        """Whether git would take a new file here for the link that was deleted."""
+        return path in self.marks.links and not os.path.lexists(self._root / path) and not self._has_links
+
     def calls_generated(self, path: str, folders_above: list[str], listed: list[str]) -> bool:
         """Whether it has the attribute `linguist-generated`. One call answers for the `listed` Markdown too."""
         lists = [f"{self._root}/{folder}/.gitattributes" for folder in folders_above]

@@ -35,7 +35,7 @@ class Readership:
                 continue
             if repository.has_file(name):
                 guidance.add(name)
-            elif not self._is_listed_in_any_case(name):
+            elif not self._listed_spellings(name):
                 self._ignored.add(name)
                 guidance.add(name)
 
@@ -90,7 +90,7 @@ class Readership:
         return self.guidance.is_ours(path) and not self._obstacle(path)
 
     def can_create(self, name: str, folder: str, imports: str = "") -> bool:
-        is_free = not self.guidance.repository.exists(name) and not self._is_listed_in_any_case(name)
+        is_free = not self.guidance.repository.exists(name) and self._listed_spellings(name) <= {name}
         return is_free and self.can_write(name) and not self._would_hide(name, folder, imports)
 
     def _has_room(self, agent: Agent, path: str) -> bool:
@@ -118,10 +118,13 @@ class Readership:
         guidance = self.guidance
         return [agent for agent in guidance.agents if agent in self.agents or is_in_use(agent, guidance, folder)]
 
-    def _is_listed_in_any_case(self, name: str) -> bool:
-        """Two names that differ only in case cannot both be checked out on Windows or macOS."""
+    def _listed_spellings(self, name: str) -> set[str]:
+        """The paths that git lists, deleted or not, which equal `name` but for case.
+
+        Two such names cannot both be checked out on Windows or macOS.
+        """
         lowered = name.lower()
-        return any(len(path) == len(name) and path.lower() == lowered for path in self.guidance.repository.listed)
+        return {path for path in self.guidance.repository.listed if len(path) == len(name) and path.lower() == lowered}
 
 
 def needed_bridges(readership: Readership, paths: Iterable[str]) -> Iterator[Change]:

@@ -191,6 +191,24 @@ def test_a_skill_that_the_agent_does_not_look_at_is_not_the_one_it_used(team):
     assert list(found) == ["AGENTS.md"]
 
 
+@pytest.mark.parametrize(("agent", "name"), [("codex", "AGENTS.md"), ("gemini-cli", "GEMINI.md")])
+def test_guidance_that_was_deleted_to_start_afresh_is_written_again(team, agent, name):
+    file = team.project.write(name, OURS)
+    team.project.commit()
+    file.unlink()
+    assert list(changed(team, {}, agent)) == [name]
+
+
+@needs_symlinks
+def test_a_deleted_link_is_not_written_where_git_would_take_the_text_for_its_target(team):
+    project = team.project
+    (project.root / "AGENTS.md").symlink_to("gone.md")
+    project.commit()
+    project.git("config", "core.symlinks", "false")
+    (project.root / "AGENTS.md").unlink()
+    assert changed(team, {}, "codex") == {}
+
+
 @needs_symlinks
 def test_lessons_follow_links_that_are_checked_out_as_text(team):
     project = team.project
