@@ -1,7 +1,6 @@
 """An HTTP proxy that is an outside agent's only way out of the sandbox: to its model, and to granted hosts.
 
 The model's key is added here, outside the sandbox, so neither the agent nor a command that it runs ever holds it.
-Every reply passes here too, so this is where the run's limits are enforced.
 """
 
 import contextlib
@@ -9,20 +8,20 @@ import re
 import secrets
 import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from http.server import BaseHTTPRequestHandler
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 import orjson
 
 from agentlint.gym_env.sandboxes.sockets import relay
+from agentlint.harness.agents.meter import Failure, Meter, Receipt, receipt_of
 from agentlint.harness.agents.options import Host
-from agentlint.harness.scene import Ending, Limits
 from agentlint.plugin.models.hosted import LOOPBACK
 from agentlint.runs.logs.logfile import parse_json
 from agentlint.runs.privacy.redact import REDACTED
@@ -35,15 +34,6 @@ MAX_REQUEST = 128 << 20
 CONNECT_SECONDS = 30
 WITHOUT_BODY = (204, 304)
 LAST_CHUNK = b"0\r\n\r\n"
-# Requests beside the conversation, as for a title or a summary, are no steps, but they must not go on for ever either.
-ASIDES_PER_STEP = 5
-# No protocol has two of these names for the same tokens.
-READ = (
-    *("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
-    *("prompt_tokens", "promptTokenCount"),
-)
-WRITTEN = ("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount")
-EVENT = re.compile(rb'^data: ?(.*"(?:usage|usageMetadata|error)".*)', re.M)
 
 
 @dataclass(frozen=True)
@@ -94,21 +84,6 @@ class Upstream:
     has_asides: bool  # whether a request that offers no tools is no part of the conversation
 
 
-class Receipt(NamedTuple):
-    """The tokens that one reply cost."""
-
-    read: int = 0
-    written: int = 0
-    error: str = ""  # a stream can fail after it has opened with a 200
-
-
-@dataclass(frozen=True)
-class Failure:
-    status: int  # 0 if there was no answer, or it broke off
-    message: str
-    is_absent: bool = False  # nothing listens at the address
-
-
 @dataclass
 class _Answer:
     """What the model's server has sent so far for one request."""
@@ -129,63 +104,6 @@ class _Answer:
         if self.status >= 300:
             return receipt, Failure(self.status, receipt.error or self.body.decode(errors="replace") or "no text")
         return receipt, Failure(0, receipt.error) if receipt.error else None
-
-
-class Meter:
-    """Counts an outside agent's replies and tokens, and calls `stop` at a limit."""
-
-    def __init__(self, limits: Limits, retries: int, stop: Callable[[], None]) -> None:
-        self.turns = self.read = self.written = 0
-        self.failure: Failure | None = None  # of the latest turn
-        self.ending: Ending | None = None  # why the agent was stopped
-        self._limits, self._retries, self._stop = limits, retries, stop
-        self._asides = self._waiting = self._failures_in_a_row = 0
-        self._lock = threading.Condition()
-
-    def admit(self, *, is_turn: bool) -> bool:
-        """Whether a request may go on to the model.
-
-        An agent is stopped when it asks for one reply too many, by which time it has acted on the last.
-        """
-        limits = self._limits
-        with self._lock:
-            self._asides += not is_turn
-            # Sub-agents ask side by side.
-            is_one_too_many = is_turn and self.turns + self._waiting >= limits.steps
-            if is_one_too_many or self._asides > ASIDES_PER_STEP * limits.steps:
-                self.end("steps")
-            elif limits.tokens is not None and self.read + self.written >= limits.tokens:
-                self.end("tokens")
-            self._waiting += is_turn and not self.ending
-            return not self.ending
-
-    def settle(self, receipt: Receipt, failure: Failure | None, *, is_turn: bool) -> None:
-        """Count a request that has ended."""
-        with self._lock:
-            self.read += receipt.read
-            self.written += receipt.written
-            self._waiting -= is_turn
-            self._lock.notify_all()
-            if is_turn and not failure:
-                self.turns += 1
-            if self.ending or not (is_turn or (failure and not self.turns)):
-                return
-            self.failure = failure
-            self._failures_in_a_row = self._failures_in_a_row + 1 if failure else 0
-            # Left to themselves, agents retry for many minutes, even with a wrong key.
-            retries = min(self._retries, 1) if failure and failure.is_absent and not self.turns else self._retries
-            if failure and (failure.status == 401 or self._failures_in_a_row > retries):
-                self.end("fault")
-
-    def catch_up(self, seconds: float = 1) -> None:
-        """Wait for open requests: an agent can read its last reply and exit before that reply is counted."""
-        with self._lock:
-            self._lock.wait_for(lambda: not self._waiting, seconds)
-
-    def end(self, ending: Ending) -> None:
-        with self._lock:
-            self.ending = self.ending or ending
-        self._stop()
 
 
 class Gateway:
@@ -408,26 +326,3 @@ def _shared_client(*, is_local: bool) -> httpx2.Client:
 def _offers_tools(body: bytes) -> bool:
     request = parse_json(body)
     return not isinstance(request, Mapping) or bool(request.get("tools"))
-
-
-def receipt_of(body: bytes) -> Receipt:
-    """Read the token counts from a reply, whole or streamed. A stream's counts are running totals."""
-    counts: dict[str, int] = {}
-    error = ""
-    for part in _parts(body):
-        usage = part.get("usage") or part.get("usageMetadata")
-        if isinstance(usage, dict):
-            counts |= {name: max(n, counts.get(name, 0)) for name, n in usage.items() if isinstance(n, int)}
-        if problem := part.get("error") or (part.get("type") == "error" and part):
-            words = [problem.get("code"), problem.get("message")] if isinstance(problem, dict) else [problem]
-            error = ": ".join(word for word in words if isinstance(word, str)) or str(problem)
-    # Some compatible servers give OpenAI's names beside Anthropic's.
-    read = counts.get("prompt_tokens") or sum(counts.get(name, 0) for name in READ)
-    return Receipt(read, counts.get("completion_tokens") or sum(counts.get(name, 0) for name in WRITTEN), error)
-
-
-def _parts(body: bytes) -> Iterator[dict[str, Any]]:
-    whole = parse_json(body) if body.lstrip().startswith((b"{", b"[")) else list(map(parse_json, EVENT.findall(body)))
-    for event in whole if isinstance(whole, list) else [whole]:
-        if isinstance(event, dict):
-            yield from (part for part in (event, event.get("message"), event.get("response")) if isinstance(part, dict))

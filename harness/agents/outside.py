@@ -13,7 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 from agentlint.base.text import one_line
 from agentlint.gym_env.recording import outcome_of
 from agentlint.harness.agents.confinement import AgentFolders, Exit, find_installed
-from agentlint.harness.agents.gateway import PROVIDERS, Gateway, GatewayProvider, Meter, Upstream
+from agentlint.harness.agents.gateway import PROVIDERS, Gateway, GatewayProvider, Upstream
+from agentlint.harness.agents.meter import Meter
 from agentlint.harness.agents.options import AgentOptions
 from agentlint.harness.guidance import Briefing, briefing_in
 from agentlint.harness.scene import Ending, Result, Scene

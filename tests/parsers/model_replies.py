@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import orjson
 
-from agentlint.harness.agents.gateway import receipt_of
+from agentlint.harness.agents.meter import receipt_of
 from agentlint.harness.replies import code_in, json_in
 from agentlint.plugin.model import Message, ModelError, ModelSpec, Reply, Tool, ToolCall
 from agentlint.plugin.models import open_model

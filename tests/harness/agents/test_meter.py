@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentlint.harness.agents.gateway import ASIDES_PER_STEP, Failure, Meter, Receipt, receipt_of
+from agentlint.harness.agents.meter import ASIDES_PER_STEP, Failure, Meter, Receipt, receipt_of
 from agentlint.harness.scene import Limits
 
 
