@@ -86,14 +86,15 @@ def report_on(guidance: Guidance, results: Mapping[GuidanceFile, FileResult]) ->
         AgentLoad(load.agent.name, load.tokens(), load.tokens(archived), [file.path for file in load.files])
         for load in loads(guidance)
     ]
+    archivable = sum(checked.passages for checked in results.values())
     return Report(
         {file.path: file for file in results},
         [finding for checked in results.values() for finding in checked.findings],
         per_agent,
-        sum(checked.passages for checked in results.values()),
+        archivable,
         sum(checked.tokens for checked in results.values()),
         {file.path: checked.extents for file, checked in results.items()},
-        read_kept(guidance.repository, with_undone=True) != read_kept(guidance.repository),
+        archivable > 0 and read_kept(guidance.repository, with_undone=True) != read_kept(guidance.repository),
     )
 
 
