@@ -116,7 +116,7 @@ def _listen(agent, programs, project, file):
         if len(server.requests) < 2:
             sys.exit(f"{agent} sent {len(server.requests)} of two requests")
         for request in server.requests[:2]:
-            print(json.dumps(request.body))
+            print(json.dumps(request.body).replace(home.name, "home"))  # a random name can look like a marker
 
 
 if __name__ == "__main__":
