@@ -9,7 +9,7 @@ from agentlint.regenerate.lessons import traps
 from agentlint.regenerate.lessons.commands import against_command, working_commands
 from agentlint.regenerate.lessons.corrections import against_correction, repeated_corrections
 from agentlint.regenerate.lessons.files import against_edit, changed_together, defines, regenerated, searched_for
-from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence
 from agentlint.regenerate.lessons.procedures import commands_in, procedures
 from agentlint.runs.commands.programs import (
     Words,
@@ -34,6 +34,7 @@ RUNS_TO_OVERTURN = 2
 class LearnedLessons(NamedTuple):
     lessons: list[Lesson]
     left_out: list[tuple[Lesson, str]]  # with the reason
+    recurrences: tuple[Recurrence, ...] = ()  # those in the most runs first
 
 
 def learn(corpus: Corpus) -> LearnedLessons:

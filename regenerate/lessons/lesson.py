@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
@@ -55,10 +55,41 @@ class Lesson:
     evidence: tuple[Occurrence, ...]  # one for each independent run
     score: int  # about how many tokens of conversation the line would have saved
     skill: tuple[str, str] | None = None  # name and description, for a lesson that makes a skill of its own
+    is_offer: bool = False  # the runs suggest it without stating it, so it waits for a yes
+    is_local: bool = False  # it holds on one machine: its shell, its PATH or its sandbox
+    # The commands and paths that the text names besides those of the claim, for the verifier.
+    advises: tuple[tuple[str, Words], ...] = ()  # each with its folder
+    warns_of: tuple[Words, ...] = ()
+    paths: Words = ()
 
     @property
     def last_seen(self) -> str:
         return max(occurrence.trace.started for occurrence in self.evidence)
+
+
+RecurrenceKind = Literal["failure", "refusal", "rule", "habit", "sequence", "upkeep", "hunt", "wrong path"]
+
+
+class Example(NamedTuple):
+    """One instance of a recurrence, in the log's own words. They are untrusted."""
+
+    occurrence: Occurrence
+    call: str  # the command, or what was searched for or opened
+    output: str = ""  # the line that shows the error
+    then: str = ""  # what the run did next that worked
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """Something that independent runs kept doing or meeting, whether or not it can be worded without a model."""
+
+    kind: RecurrenceKind
+    subject: str  # a normalised error, a command or a path; untrusted
+    evidence: tuple[Occurrence, ...]  # one for each independent run
+    examples: tuple[Example, ...] = ()  # at most three, from different runs
+    cure: str = ""  # what most of those runs did next, and stopped failing with
+    is_local: bool = False
+    lessons: tuple[Lesson, ...] = ()  # its wording, if it has one
 
 
 class Corpus:
