@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from agentlint.lint.archive import kept
 from agentlint.lint.archive.branches import PendingRestore, as_one, on_common_text, without_doubles
-from agentlint.lint.archive.cut import Cut, Piece
+from agentlint.lint.archive.cut import Cut, Piece, with_lines
+from agentlint.lint.archive.moves import Move, last_committed, moved_back, record_of_move
 from agentlint.lint.archive.put_back import put_back, undo_fixes
 from agentlint.lint.archive.record import (
     RETIRED,
@@ -25,9 +26,11 @@ from agentlint.lint.archive.record import (
 from agentlint.lint.discovery import MARKDOWN, kind_of
 from agentlint.lint.editing.data_folders import folder_for
 from agentlint.lint.editing.obstacles import is_own
+from agentlint.lint.editing.second_reading import reads_as
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import parse
+from agentlint.lint.markdown.pointers import pointers_to
 from agentlint.lint.repo.repository import Repository, UnreadableFile, name_in
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
@@ -38,6 +41,15 @@ class Reason(NamedTuple):
     text: str
 
 
+class Hunk(NamedTuple):
+    """New lines for some rows of a file."""
+
+    rows: range
+    lines: list[str]
+    reason: Reason
+    creates: tuple[tuple[str, str], ...] = ()  # (path, text) of files that come with it
+
+
 class Archived(NamedTuple):
     record: Record
     entry: Entry
@@ -45,7 +57,7 @@ class Archived(NamedTuple):
 
 class Restoration(NamedTuple):
     restored: list[Archived]
-    superseded: list[Archived]  # fixes whose lines have been changed again, or are on another branch
+    superseded: list[Archived]  # fixes whose lines have changed again, and moves whose page and pointer are gone
     failures: list[str]  # files that may not be written
 
 
@@ -63,6 +75,9 @@ def archive(writer: Writer, cut: Cut, reasons: Mapping[int, Reason], records: li
     change = Change(file.path, file.text, cut.after.text)
     writer.require_writable(change)
     record = record_of(cut, reasons, folder_for(writer.repository, file.path), next_sequence(records, file.path))
+    staying = set(range(len(file.lines))).difference(*(piece.rows for piece in cut.pieces))
+    if not reads_as(cut.after, file, staying):
+        raise AgentlintError(f"{file.path}: left as it is, because the edit would change how the rest reads")
     if put_back(cut.after, record, record.entries).text != file.text:
         raise AgentlintError(f"{file.path}: left as it is, because the edit could not be undone exactly")
     newest = (one for one in records if one.path == file.path and one.sequence == record.sequence - 1)
@@ -72,6 +87,38 @@ def archive(writer: Writer, cut: Cut, reasons: Mapping[int, Reason], records: li
     else:
         apply_with_record(writer, record, [change])
     return [Archived(record, entry) for entry in record.entries]
+
+
+def move(writer: Writer, planned: Move, records: list[Record]) -> list[Archived]:
+    """Write the pages, and then take their text out of the guidance. A page that is there already must be the same."""
+    file = planned.cut.before
+    record = record_of_move(planned, folder_for(writer.repository, file.path), next_sequence(records, file.path))
+    pages = [Change(page.path, writer.read(page.path), text) for page, text, _ in planned.pages]
+    if taken := next((page.path for page in pages if page.before not in (None, page.after)), None):
+        raise AgentlintError(f"{file.path}: left as it is, because {taken} is in the way")
+    apply_with_record(writer, record, [*pages, Change(file.path, file.text, planned.after.text)])
+    return [Archived(record, entry) for entry in record.entries]
+
+
+def replace(
+    writer: Writer, file: GuidanceFile, hunks: Sequence[Hunk], records: list[Record], identifier: str, folder: str
+) -> list[Archived]:
+    """Put new lines in place of old ones, which the record keeps."""
+    lines: list[str] = []
+    entries, copied = [], 0
+    for rows, new, (rule, reason), creates in sorted(hunks, key=lambda hunk: hunk.rows.start):
+        lines += file.lines[copied : rows.start]
+        old = file.lines[rows.start : rows.stop]
+        entries.append(Entry(identifier, rule, reason, "", len(lines) + 1, old, [], new, creates))
+        lines += new
+        copied = rows.stop
+    after = with_lines(file, lines + file.lines[copied:])
+    record = new_record(folder, next_sequence(records, file.path), entries, before=file, after=after)
+    created = {path: text for hunk in hunks for path, text in hunk.creates}
+    # The new files come first, so that moved text is never in neither place.
+    changes = [Change(path, writer.read(path), text) for path, text in created.items()]
+    apply_with_record(writer, record, [*changes, Change(file.path, file.text, after.text)])
+    return [Archived(record, entry) for entry in entries]
 
 
 def apply_with_record(writer: Writer, record: Record, changes: list[Change]) -> None:
@@ -104,19 +151,25 @@ def record_of(cut: Cut, reasons: Mapping[int, Reason], folder: str, sequence: in
     return new_record(folder, sequence, entries, before=file, after=cut.after)
 
 
-def list_archived(records: list[Record], *, with_fixes: bool = False) -> list[Archived]:
-    wanted = (record for record in records if with_fixes or not record.holds_fixes)
+def list_archived(records: list[Record], *, with_edits: bool = False) -> list[Archived]:
+    """The passages that are in the archive; `with_edits`, also the fixes and the moves."""
+    wanted = (record for record in records if with_edits or _holds_passages(record))
     return [Archived(record, entry) for record in wanted for entry in record.entries]
 
 
 def distinct(archived: list[Archived]) -> list[Archived]:
-    """The entries, with a passage that several branches archived only once."""
-    return list({(item.record.path, item.entry.id, item.entry.line): item for item in archived}.values())
+    """The entries, with a page only once, and likewise a passage that several branches archived."""
+    firsts: dict[object, Archived] = {}
+    for item in archived:
+        firsts.setdefault((item.record.path, item.entry.id, item.entry.page or item.entry.line), item)
+    return list(firsts.values())
 
 
 def entry_as_json(item: Archived) -> dict[str, Any]:
     record, entry = item
     fields = {"id": entry.id, "path": record.path, "line": entry.first_line, "section": entry.section}
+    if entry.page:
+        return fields | {"rule": entry.rule, "reason": f"Moved to {entry.page}.", "text": "", "page": entry.page}
     fields |= {"rule": entry.rule, "reason": entry.reason, "text": "".join(entry.text)}
     return fields if entry.replacement is None else fields | {"replacement": "".join(entry.replacement)}
 
@@ -131,7 +184,7 @@ def choose_entries(
 ) -> tuple[list[Archived], list[UnreadableFile]]:
     """The entries with these ids, or with none, all of them. Also the records that cannot be read."""
     records, unreadable = read_records(repository)
-    archived = list_archived(records, with_fixes=True)
+    archived = list_archived(records, with_edits=True)
     if ids:
         return [item for identifier in dict.fromkeys(ids) for item in _find(archived, identifier)], unreadable
     return archived if with_retired else restorable(archived), unreadable
@@ -189,7 +242,9 @@ def restore(
                 "If it was renamed, add `--into NEW_PATH`; `--or-at-end` creates it again."
             )
         file = parse(path, kind_of(path) or "instructions", before or "")
-        file, passages, superseded = _undone(file, items, records, or_at_end=or_at_end)
+        pages = _pages_of(writer, file, items, result)
+        items = [item for item in items if not item.entry.page or item.entry.page in pages]
+        file, passages, superseded = _undone(file, items, records, pages, or_at_end=or_at_end)
         # A fix that was thrown away and made again has two records, and undoing one settles both.
         undone = [_change_of(item.entry) for item in items if item.entry not in superseded]
         for item in items:
@@ -209,7 +264,37 @@ def restore(
             if writer.read(path) == text:
                 writer.apply(Change(path, text, None), undoes=True)
     _mark_restored(writer, result.restored)
+    # Files with the same sections share their pages.
+    back = {(record.location, entry.line) for record, entry in result.restored}
+    in_use = {entry.page for one in records for entry in one.entries if (one.location, entry.line) not in back}
+    for path in sorted({item.entry.page for item in result.restored} - in_use - {""}):
+        writer.apply(Change(path, writer.read(path), None), undoes=True)
     return result
+
+
+def _pages_of(writer: Writer, file: GuidanceFile, items: list[Archived], result: Restoration) -> dict[str, str]:
+    """The text of the items' pages, by path. Those that cannot be had are noted in `result`."""
+    texts = {}
+    for item in distinct([item for item in items if item.entry.page]):
+        path = item.entry.page
+        if cause := writer.obstacle(path, undoes=True) if writer.read(path) is not None else "":
+            result.failures.append(f"{path}: {cause}")
+        elif (text := writer.read(path)) is not None:
+            texts[path] = text
+        elif not pointers_to(file, path):
+            marks = {item.record.layout[row] for row in item.entry.rows}
+            if marks <= set(layout_of(file)):  # undone already, as by git
+                texts[path] = ""
+            else:
+                result.superseded.append(item)
+        elif (text := last_committed(writer, path)) is not None:
+            texts[path] = text
+        else:
+            result.failures.append(
+                f"{path}: is gone, and git never had it. If it was renamed, rename it back; or else take the text from "
+                f"an earlier {file.path}, and run `agentlint restore --discard {item.entry.id}`"
+            )
+    return texts
 
 
 def discard(writer: Writer, chosen: list[Archived]) -> None:
@@ -245,11 +330,11 @@ def _refusal(writer: Writer, path: str, text: str | None, items: list[Archived],
 
 
 def _undone(
-    file: GuidanceFile, items: list[Archived], records: list[Record], *, or_at_end: bool
+    file: GuidanceFile, items: list[Archived], records: list[Record], pages: Mapping[str, str], *, or_at_end: bool
 ) -> tuple[GuidanceFile, list[Passage], list[Entry]]:
     """The file with the entries back, the passages that they are, and the fixes that could not be taken back."""
     paths = {item.record.path for item in items}
-    relatives = [record for record in records if record.path in paths and not record.holds_fixes]
+    relatives = [record for record in records if record.path in paths and _holds_passages(record)]
     pending = list(_by_record(items))
     passages: list[Passage] = []
     superseded: list[Entry] = []
@@ -258,7 +343,12 @@ def _undone(
             file, left = undo_fixes(file, *pending.pop(0))
             superseded += left
             continue
-        cuts = list(takewhile(lambda one: not one.record.holds_fixes, pending))
+        if pending[0].record.pages:
+            undoing = pending.pop(0)
+            file = moved_back(file, *undoing, pages, or_at_end=or_at_end)
+            passages += (passage for passage in _passages_of(file, *undoing) if passage.kind == "heading")
+            continue
+        cuts = list(takewhile(lambda one: _holds_passages(one.record), pending))
         is_fork = len(cuts) > 1 and cuts[0].record.sequence == cuts[1].record.sequence
         is_plain_undo = len(cuts) == 1 or (cuts[0].record.left == digest(file.text) and not is_fork)
         if not is_plain_undo and (whole := on_common_text(file, cuts)):
@@ -270,6 +360,10 @@ def _undone(
         passages += (passage for undoing in done for passage in _passages_of(file, *undoing))
         pending = [one for one in pending if one not in done]
     return file, passages, superseded
+
+
+def _holds_passages(record: Record) -> bool:
+    return not (record.holds_fixes or record.pages)
 
 
 def _change_of(entry: Entry) -> tuple[int, list[str], list[str] | None]:

@@ -1,4 +1,4 @@
-"""The archive's format: one JSON file for each time that passages left a guidance file, or that fixes changed it.
+"""The archive's format: one JSON file for each time that passages left a guidance file, or that edits changed it.
 
 So that branches merge, no two archivings share a name, and restoring an entry adds a marker beside its record
 instead of rewriting it.
@@ -7,11 +7,13 @@ instead of rewriting it.
 import json
 import os
 import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha256
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from agentlint.base.json_toml import load_json
@@ -22,16 +24,17 @@ from agentlint.lint.markdown.lines import MAX_LINES, is_blank, newline_of
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.guidance import GuidanceFile
 
-VERSION = 2
-READABLE_VERSIONS = (1, 2)  # the first had no fixes and no markers
+VERSION = 3
+READABLE_VERSIONS = (1, 2, 3)  # the first had no fixes and no markers, and the second no pages
 PLAIN_FIELDS = {"path": str, "sequence": int, "archived_at": str, "newline": str, "left": str}  # stored as they are
 MARKER_ENDING = ".restored"
 BLANK = "."
+PACKED_MARK = r"\.|#{0,6}[A-Za-z0-9_-]{4}"
 RETIRED = "retired"  # the rule of a learned line that later runs disproved
 
 
 class Entry(NamedTuple):
-    """Adjacent lines that were archived together, or the lines that one fix replaced."""
+    """Adjacent lines that were archived or moved together, or the lines that one fix replaced."""
 
     id: str
     rule: str
@@ -42,16 +45,29 @@ class Entry(NamedTuple):
     numbered: list[int]  # indexes into `text` of items whose siblings were renumbered
     replacement: list[str] | None = None  # of a fix: what it put in place of `text`, on `line` of the fixed file
     creates: tuple[tuple[str, str], ...] = ()  # of a fix: (path, text) of the files that came with it
+    page: str = ""  # of a move: where the lines are, since `text` is empty
+    length: int = 0  # of a move: how many they were
 
     @property
     def rows(self) -> range:
         """Its rows in the record's layout."""
-        return range(self.line - 1, self.line - 1 + len(self.text if self.replacement is None else self.replacement))
+        length = self.length or len(self.text if self.replacement is None else self.replacement)
+        return range(self.line - 1, self.line - 1 + length)
 
     @property
     def first_line(self) -> int:
         """Where its first words stood."""
         return self.line + next((index for index, line in enumerate(self.text) if not is_blank(line)), 0)
+
+
+class Page(NamedTuple):
+    """How a page was made of a guidance file's lines."""
+
+    path: str
+    rows: list[int]  # for each line below its frontmatter, the row of the layout that it was, or -1
+    raised: int  # by how many levels its headings were
+    exact: dict[int, tuple[str, str]]  # by row: a line on the page and in the guidance, where no rule leads back
+    has_pointer: bool
 
 
 class Record(NamedTuple):
@@ -66,6 +82,7 @@ class Record(NamedTuple):
     entries: list[Entry]
     layout: list[str]  # a fingerprint of each line that the file had: before an archiving, or after fixes
     markers: tuple[str, ...] = ()  # the locations of those for its restored entries, which `entries` lacks
+    pages: tuple[Page, ...] = ()
 
     @property
     def holds_fixes(self) -> bool:
@@ -128,9 +145,13 @@ def save(writer: Writer, record: Record) -> None:
     for marker in record.markers:
         writer.write(marker, None)
     stored = {key: getattr(record, key) for key in PLAIN_FIELDS}
-    entries = [_as_json(entry) for entry in record.entries]
-    document = {"version": VERSION, **stored, "entries": entries, "layout": " ".join(record.layout)}
-    text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    lists = {"entries": [_as_json(entry) for entry in record.entries]}
+    if record.pages:
+        lists["pages"] = [_page_as_json(page) for page in record.pages]
+    compact = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
+    parts = [compact({"version": VERSION, **stored})[:-1]]
+    parts += (f'"{key}":[\n' + ",\n".join(map(compact, items)) + "]" for key, items in lists.items())
+    text = ",\n".join([*parts, f'"layout":"{_packed(record.layout)}"}}\n'])
     # A file name that is not UTF-8 holds lone surrogates, which JSON can only spell as escapes.
     writer.write(record.location, text.encode(errors="backslashreplace").decode() if record.entries else None)
 
@@ -174,25 +195,45 @@ def _less_restored(record: Record, locations: set[str]) -> Record:
 
 def _as_json(entry: Entry) -> dict[str, Any]:
     fields = entry._asdict() | {"creates": dict(entry.creates)}
-    if entry.replacement is None:
-        del fields["replacement"], fields["creates"]
-    return fields
+    return {key: value for key, value in fields.items() if value or (key == "replacement" and value is not None)}
+
+
+def _page_as_json(page: Page) -> dict[str, Any]:
+    runs = ([row for _, row in run] for _, run in groupby(enumerate(page.rows), key=lambda one: one[1] - one[0]))
+    return page._asdict() | {"rows": [[run[0], len(run)] for run in runs]}
+
+
+def _packed(layout: list[str]) -> str:
+    """Four characters for each line with text."""
+    marks = (one if one == BLANK else one[:-6] + urlsafe_b64encode(bytes.fromhex(one[-6:])).decode() for one in layout)
+    return "".join(marks)
+
+
+def _unpacked(text: str) -> list[str]:
+    if "".join(marks := re.findall(PACKED_MARK, text)) != text:
+        raise ValueError("'layout' is malformed")
+    return [one if one == BLANK else one[:-4] + urlsafe_b64decode(one[-4:]).hex() for one in marks]
 
 
 def _read(repository: Repository, location: str) -> Record:
     try:
         document = load_json(repository.read_text(location, MAX_FILE_BYTES))
-        if _field(document, "version", int) not in READABLE_VERSIONS:
-            raise UnreadableFile(location, f"is in archive format {document['version']}; upgrade agentlint to read it")
+        if (version := _field(document, "version", int)) not in READABLE_VERSIONS:
+            raise UnreadableFile(location, f"is in archive format {version}; upgrade agentlint to read it")
         plain = {key: _field(document, key, kind) for key, kind in PLAIN_FIELDS.items()}
         entries = [_entry(entry) for entry in _field(document, "entries", list, dict)]
-        record = Record(location, **plain, entries=entries, layout=_field(document, "layout", str).split())
+        layout = (str.split if version < 3 else _unpacked)(_field(document, "layout", str))
+        pages = tuple(_page(page, len(layout)) for page in _field({"pages": []} | document, "pages", list, dict))
+        record = Record(location, **plain, entries=entries, layout=layout, pages=pages)
         as_path(record.path)
         for entry in record.entries:
             marks = record.layout[entry.rows.start : entry.rows.stop] if entry.line > 0 else []
             is_a_fix = entry.replacement is not None
             if is_a_fix != record.holds_fixes:
                 raise ValueError("it holds both fixes and passages")
+            is_moved = entry.length > 0 and entry.page in {page.path for page in pages}
+            if (is_a_fix and pages) or not (is_moved if pages else not (entry.page or entry.length)):
+                raise ValueError(f"{entry.id} does not fit the record's pages")
             if len(marks) != len(entry.rows) or (not is_a_fix and BLANK * len(marks) == "".join(marks)):
                 raise ValueError(f"the lines of {entry.id} do not fit the file that they came from")
             "".join([record.newline, *entry.text]).encode()  # JSON can spell what no file can hold
@@ -202,13 +243,30 @@ def _read(repository: Repository, location: str) -> Record:
 
 
 def _entry(document: dict[str, Any]) -> Entry:
+    empty = {"reason": "", "section": "", "text": [], "numbered": [], "creates": {}, "page": "", "length": 0}
+    document = empty | document
     identifier, rule, reason, section = (_field(document, key, str) for key in ("id", "rule", "reason", "section"))
     line, text = _field(document, "line", int), _field(document, "text", list, str)
     entry = Entry(identifier, rule, reason, section, line, text, _field(document, "numbered", list, int))
     if "replacement" not in document:
-        return entry
+        return entry._replace(page=_field(document, "page", str), length=_field(document, "length", int))
     creates = tuple((as_path(path), str(text)) for path, text in _field(document, "creates", dict).items())
     return entry._replace(replacement=_field(document, "replacement", list, str), creates=creates)
+
+
+def _page(document: dict[str, Any], length: int) -> Page:
+    runs, exact = _field(document, "rows", list, list), _field(document, "exact", dict)
+    are_runs = all(list(map(type, run)) == [int, int] and run[0] >= -1 and sum(run) <= length for run in runs)
+    are_pairs = all(isinstance(pair, list) and list(map(type, pair)) == [str, str] for pair in exact.values())
+    if not (are_runs and are_pairs) or sum(size for _, size in runs) > 2 * MAX_LINES:
+        raise ValueError("a page's lines are malformed")
+    "".join(line for pair in exact.values() for line in pair).encode()
+    rows = [row for start, size in runs for row in range(start, start + size)]
+    path, raised = as_path(_field(document, "path", str)), _field(document, "raised", int)
+    if not path.endswith((".md", ".mdc")):  # restoring reads it into guidance, and deletes it
+        raise ValueError("a page is not Markdown")
+    pairs = {int(row): (written, original) for row, (written, original) in exact.items()}
+    return Page(path, rows, raised, pairs, _field(document, "has_pointer", bool))
 
 
 def _field(document: object, key: str, kind: type, item_kind: type | None = None) -> Any:

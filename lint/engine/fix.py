@@ -3,11 +3,10 @@
 import os
 from collections.abc import Callable, Iterable
 
-from agentlint.lint.archive.cut import with_lines
-from agentlint.lint.archive.operations import apply_with_record, next_sequence
-from agentlint.lint.archive.record import Entry, Record, new_record, read_records
+from agentlint.lint.archive.operations import Hunk, Reason, replace
+from agentlint.lint.archive.record import Record, read_records
 from agentlint.lint.editing.data_folders import PRIVATE
-from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.editing.writer import Writer
 from agentlint.lint.engine.linter import changed_rows, hunks_of
 from agentlint.lint.engine.report import Report
 from agentlint.plugin.errors import AgentlintError
@@ -48,27 +47,16 @@ class Fixer:
 
     def _fix(self, file: GuidanceFile, findings: list[Finding]) -> None:
         chosen = self._compatible(file, findings)
-        hunks = [(rows, new, edit) for edit in chosen for rows, new in hunks_of(file, edit)]
-        lines: list[str] = []
-        entries, copied = [], 0
-        for rows, new, edit in sorted(hunks, key=lambda hunk: hunk[0].start):
-            lines += file.lines[copied : rows.start]
-            finding, old = chosen[edit], file.lines[rows.start : rows.stop]
-            line = len(lines) + 1
-            entries.append(Entry(self.id, finding.rule, finding.message, "", line, old, [], new, edit.creates))
-            lines += new
-            copied = rows.stop
-        if not entries:
+        hunks = [
+            Hunk(rows, new, Reason(finding.rule, finding.message), edit.creates)
+            for edit, finding in chosen.items()
+            for rows, new in hunks_of(file, edit)
+        ]
+        if not hunks:
             return
-        after = with_lines(file, lines + file.lines[copied:])
-        sequence = next_sequence(self._earlier + self.records, file.path)
         # What a fix takes out, such as hidden characters, is nothing to share; git has it for the team.
-        record = new_record(PRIVATE, sequence, entries, before=file, after=after)
-        created = {path: text for edit in chosen for path, text in edit.creates}
-        # The new files come first, so that moved text is never in neither place.
-        changes = [Change(path, self._writer.read(path), text) for path, text in created.items()]
-        apply_with_record(self._writer, record, [*changes, Change(file.path, file.text, after.text)])
-        self.records.append(record)
+        done = replace(self._writer, file, hunks, self._earlier + self.records, self.id, PRIVATE)
+        self.records.append(done[0].record)
         self.fixed += sum(finding.fix in chosen for finding in findings)
 
     def _compatible(self, file: GuidanceFile, findings: Iterable[Finding]) -> dict[Edit, Finding]:
