@@ -7,6 +7,8 @@ CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", PERSONAL_FILE)
 COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
 GEMINI_SETTINGS = ".gemini/settings.json"
 COMMANDS = ".claude/commands/"
+MEMORY_INDEX = "MEMORY.md"
+MEMORY_LINES, MEMORY_BYTES = 200, 25_000  # Claude Code loads no more of the index
 ANY_DEPTH = range(1_000)
 
 
@@ -23,6 +25,28 @@ CLAUDE_RULES = RuleFormat("Claude Code", ".claude/rules/", ".md", "paths")
 CURSOR_RULES = RuleFormat("Cursor", ".cursor/rules/", ".mdc", "globs")
 COPILOT_RULES = RuleFormat("Copilot", ".github/instructions/", ".instructions.md", "applyTo")
 RULE_FORMATS = (CLAUDE_RULES, CURSOR_RULES, COPILOT_RULES)
+
+
+class UserFolder(NamedTuple):
+    """A folder in the user's home that holds guidance for all their projects."""
+
+    path: str
+    agents: tuple[str, ...]  # the id of its owner, then of others that read its skills
+    instructions: tuple[str, ...] = ()  # the first that exists is loaded
+    rules: str = ""
+    variable: str = ""  # that moves it
+    below_variable: str = ""
+
+
+USER_FOLDERS = (
+    UserFolder(".claude", ("claude-code", "cursor", "opencode"), ("CLAUDE.md",), "rules/", "CLAUDE_CONFIG_DIR"),
+    UserFolder(".codex", ("codex", "cursor"), ("AGENTS.override.md", "AGENTS.md"), "", "CODEX_HOME"),
+    UserFolder(".gemini", ("gemini-cli",), ("GEMINI.md",), "", "GEMINI_CLI_HOME", ".gemini"),
+    UserFolder(".cursor", ("cursor",)),
+    UserFolder(".copilot", ("copilot-cli",), ("copilot-instructions.md",), "instructions/", "COPILOT_HOME"),
+    UserFolder(".config/opencode", ("opencode",), ("AGENTS.md",), "", "XDG_CONFIG_HOME", "opencode"),
+    UserFolder(".agents", ("codex", "gemini-cli", "cursor", "copilot-cli", "opencode")),
+)
 
 
 class RuleSupport(NamedTuple):
@@ -78,6 +102,7 @@ class Agent(NamedTuple):
     skills: SkillSupport
     settings_files: tuple[str, ...] = ()  # see `agent_settings`
     rules: RuleSupport = RuleSupport()
+    sub_agents: tuple[str, ...] = ()  # folders; the name and description of each are sent with every request
     imports: ImportSupport | None = ImportSupport()  # None if its documents do not say
     reads_below: bool = True  # whether it loads a folder's files when it comes to work there
     root_choice_binds: bool = False  # whether a root with the first group rules out the later groups below
@@ -109,6 +134,7 @@ CLAUDE_CODE = Agent(
         descriptions_cut=40_000,  # 1% of the largest context, a million tokens
     ),
     rules=RuleSupport((CLAUDE_RULES,)),
+    sub_agents=(".claude/agents/", "~/.claude/agents/"),
     # It looks at text once Markdown is parsed, so emphasis is no part of a word.
     imports=ImportSupport(4, before=r"(.*[*_])?", after=r"([#*_].*)?"),
     root_choice_binds=True,
@@ -142,6 +168,7 @@ GEMINI_CLI = Agent(
     skills=SkillSupport(
         (".gemini/skills/", ".agents/skills/"), depths=range(2), skips_dot_folders=True, needs=("name", "description")
     ),
+    sub_agents=(".gemini/agents/", "~/.gemini/agents/"),
     imports=ImportSupport(5, path=r"[A-Za-z./]\S*"),
 )
 CURSOR = Agent(
@@ -153,6 +180,7 @@ CURSOR = Agent(
         (".cursor/skills/", ".agents/skills/", ".claude/skills/", ".codex/skills/"), opt_out="frontmatter"
     ),
     rules=RuleSupport((CURSOR_RULES,), always_key="alwaysApply", lists="unscoped"),
+    sub_agents=(".cursor/agents/", "~/.cursor/agents/"),
     imports=None,
     strips_frontmatter=True,
 )
@@ -184,6 +212,7 @@ COPILOT = Agent(
         after=r"""[.,:;!?)\]"']*""",
         only_from=(COPILOT_INSTRUCTIONS, "AGENTS.md", "CLAUDE.md"),
     ),
+    sub_agents=(".github/agents/", "~/.copilot/agents/"),
     ignores_case=True,
 )
 OPENCODE = Agent(
@@ -195,9 +224,15 @@ OPENCODE = Agent(
     skills=SkillSupport(
         (".opencode/skills/", ".opencode/skill/", ".claude/skills/", ".agents/skills/"), needs=("name", "description")
     ),
+    sub_agents=(".opencode/agents/", ".opencode/agent/", "~/.config/opencode/agents/"),
 )
 AGENTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, CURSOR, COPILOT, OPENCODE)
 SKILL_FOLDERS = tuple(dict.fromkeys(folder for agent in AGENTS for folder in agent.skills.folders))
+SUB_AGENT_FOLDERS = tuple(folder for agent in AGENTS for folder in agent.sub_agents)
+COMMAND_FOLDERS = (
+    *(COMMANDS, ".cursor/commands/", ".opencode/commands/", ".opencode/command/", ".github/prompts/"),
+    "~/.config/opencode/commands/",
+)
 AGENT_FOLDERS = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".opencode", ".github")
 LOADED_NAMES = frozenset(name for agent in AGENTS for name in agent.file_names)
 # Of those, the ones in which a team keeps its guidance, in order of preference: in the root, and in a package.

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 from agentlint.lint.agents import (
     AGENT_FOLDERS,
     AGENTS,
-    COMMANDS,
+    COMMAND_FOLDERS,
     COPILOT_INSTRUCTIONS,
     INSTRUCTION_NAMES,
     LOADED_NAMES,
     PERSONAL_FILE,
     RULE_FORMATS,
     SKILL_FOLDERS,
+    SUB_AGENT_FOLDERS,
+    USER_FOLDERS,
     Agent,
 )
 from agentlint.lint.markdown.inline import ImportWord, import_words, without_code
@@ -38,6 +40,7 @@ FOREIGN_FOLDERS = frozenset(
 # An agent may be pointed at these, but they are written for people.
 HUMAN_DOCUMENTS = ("readme", "contributing", "changelog", "license", "security.", "code_of_conduct")
 MARKDOWN = (".md", ".mdc", ".markdown")
+USER_BASES = ("~/", *(f"${folder.variable}/" for folder in USER_FOLDERS if folder.variable))
 MAX_LINKS = 8  # in a row
 LONGEST_STUB = 260  # bytes
 Reader = Callable[[str], str | None]  # gives a guidance file's text, in place of the disk
@@ -62,7 +65,7 @@ class Import(NamedTuple):
 
 
 def kind_of(name: str) -> FileKind | None:
-    """What an agent takes a file at this path for."""
+    """What an agent takes a file at this path for. Commands and sub-agents load on demand, and count as skills."""
     base = name.rpartition("/")[2]
     if base == "SKILL.md":
         return "skill"
@@ -71,12 +74,29 @@ def kind_of(name: str) -> FileKind | None:
             return "scoped-rule"
     if base in INSTRUCTION_NAMES or rooted.endswith("/" + COPILOT_INSTRUCTIONS):
         return "instructions"
-    return "skill" if is_command(name) else None
+    return "skill" if is_command(name) or is_sub_agent(name) else None
 
 
 def is_command(name: str) -> bool:
     """Whether it is a skill in the older form of one file, which a user starts by its name."""
-    return name.startswith(COMMANDS) and name.endswith(".md")
+    return _is_prompt_in(COMMAND_FOLDERS, name)
+
+
+def is_sub_agent(name: str) -> bool:
+    """Whether it holds the instructions of a helper to which an agent can hand a task."""
+    return _is_prompt_in(SUB_AGENT_FOLDERS, name)
+
+
+def is_users(path: str) -> bool:
+    """Whether it is outside the repository, among the user's own files. See `user_files`."""
+    return path.startswith(USER_BASES)
+
+
+def _is_prompt_in(folders: tuple[str, ...], name: str) -> bool:
+    rooted = "/" + name
+    is_there = "/." in rooted and name.endswith(".md") and any(f"/{folder}" in rooted for folder in folders)
+    base = name.rpartition("/")[2]
+    return is_there and base.lower() != "readme.md" and base != "SKILL.md" and base not in INSTRUCTION_NAMES
 
 
 class Guidance:
@@ -96,6 +116,7 @@ class Guidance:
         self.stubs: dict[str, str] = {}  # files that hold nothing but another's path, and where that leads
         self.miscased: dict[str, str] = {}  # files that agents would find but for their case, by the right name
         self.broken_links: set[str] = set()  # names; to an agent there is no such file
+        self.pages: dict[str, str] = {}  # checked for their facts alone, with what leads to each; see `pages`
         self.shared_reads: dict[str, list[str]] = {}  # these two are kept by `once_per_guidance`
         self.shared_values: dict[str, Any] = {}
         self._read = read or repository.read_text
@@ -122,6 +143,11 @@ class Guidance:
         if path != place and not os.path.exists(root / path) and os.path.islink(root / place):
             path = self.names[name] = place  # a broken link is reported where it stands
             self.broken_links.add(name)
+        return self.add_at(name, path)
+
+    def add_at(self, name: str, path: str) -> str:
+        """Take the file at `path` as the guidance that agents find at `name`."""
+        self.names[name] = path
         self._kinds.setdefault(path, kind_of(name) or "instructions")
         return path
 
@@ -168,7 +194,11 @@ class Guidance:
         *folders, base = path.split("/")
         is_for_people = base.lower().startswith(HUMAN_DOCUMENTS) and kind_of(path) is None
         is_foreign = not FOREIGN_FOLDERS.isdisjoint(folders[:-1] if base == "SKILL.md" else folders)
-        return not (is_for_people or is_foreign or matches_as_gitignore(self.settings.exclude, path))
+        is_left_alone = (is_for_people or is_foreign) and path not in self.settings.include
+        return not (is_left_alone or matches_as_gitignore(self.settings.exclude, path))
+
+    def markdown_under(self, folder: str) -> list[str]:
+        return _under(folder, self._markdown) if folder else self._markdown
 
     def imports(self, path: str) -> Iterator[tuple[Passage, str]]:
         """Each file in the repository that `path` means to import with `@`, and the passage that does so."""
@@ -219,10 +249,10 @@ class Guidance:
     def _candidates(self) -> dict[str, str]:
         """Each name, and the file that is found under it."""
         repository = self.repository
-        markdown = [path for path in repository.listed if path.endswith((".md", ".mdc", ".cursorrules", ".MD"))]
+        markdown = self._markdown
         likely = [path for path in markdown if path[0] == "." or "/." in path or path.lower().endswith(LOWERED_NAMES)]
         usual = {path for path in likely if kind_of(path)}
-        names = usual | self._named_by_settings(markdown)
+        names = usual | self._named_by_settings(markdown) | self._included()
         names.add(PERSONAL_FILE)  # ignored by design, and Claude Code loads it all the same
         places = {name: name for name in names if repository.exists(name)}
         for path in (path for path in likely if path not in usual):
@@ -234,6 +264,16 @@ class Guidance:
             if link.count("/") < 3:
                 places |= self._through_folder_link(link)
         return places
+
+    @cached_property
+    def _markdown(self) -> list[str]:
+        return sorted(path for path in self.repository.listed if path.endswith((".md", ".mdc", ".cursorrules", ".MD")))
+
+    def _included(self) -> set[str]:
+        """A pattern takes only Markdown. A file that is named in full may be any text, and git may ignore it."""
+        patterns = self.settings.include
+        matched = {path for path in self._markdown if matches_as_gitignore(patterns, path)} if patterns else set()
+        return matched | {path for path in patterns if self.repository.file_at(path)}
 
     def _named_by_settings(self, markdown: list[str]) -> set[str]:
         endings = tuple(f"/{name}" for agent in self.agents for name in agent.file_names if name not in LOADED_NAMES)
@@ -259,8 +299,7 @@ class Guidance:
             folder = self._followed(link)
         except UnreadableFile:
             return {}
-        files = self._sorted_files if folder != link else []
-        inside = files[bisect_left(files, f"{folder}/") : bisect_left(files, f"{folder}0")]  # "0" follows "/"
+        inside = _under(folder, self._sorted_files) if folder != link else []
         places = {link + path.removeprefix(folder): path for path in inside}
         found = {name: path for name, path in places.items() if kind_of(name) and self.repository.exists(path)}
         if not found:
@@ -311,6 +350,12 @@ class Targets:
         found = self.guidance.paths() if self._folders else sorted(self._named)
         return (file for path in found if self.holds(path) and (file := self.guidance.file(path)))
 
+    def pages(self) -> Iterator[GuidanceFile]:
+        """Those of the guidance's pages that are in the folders. One that is named is among the `files`."""
+        pages = self.guidance.pages.keys() - self._named
+        found = (path for path in sorted(pages) if self.holds(path))
+        return filter(None, map(self.guidance.file, found))
+
     def unreadable(self) -> dict[str, str]:
         """Why each file could not be read. Complete once `files` has been gone through."""
         errors = sorted(self.guidance.unreadable.items())
@@ -353,6 +398,10 @@ def once_per_guidance(function: Callable[[Guidance, *Keys], T]) -> Callable[[Gui
         return value
 
     return remembered
+
+
+def _under(folder: str, in_order: list[str]) -> list[str]:
+    return in_order[bisect_left(in_order, f"{folder}/") : bisect_left(in_order, f"{folder}0")]  # "0" follows "/"
 
 
 def _rightly_cased(path: str) -> str:

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from agentlint.base.text import estimate_tokens
-from agentlint.lint.agents import COMMANDS, Agent, RuleSupport, SkillSupport
-from agentlint.lint.discovery import MARKDOWN, Guidance, Import, is_command, once_per_guidance
+from agentlint.lint.agents import COMMANDS, MEMORY_BYTES, MEMORY_INDEX, MEMORY_LINES, Agent, RuleSupport, SkillSupport
+from agentlint.lint.discovery import MARKDOWN, Guidance, Import, is_command, is_sub_agent, is_users, once_per_guidance
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.markdown.lines import BOM
 from agentlint.lint.repo.globs import matching
@@ -23,6 +23,10 @@ class ListedSkill(NamedTuple):
     description: str  # as much of it as the model is sent
     file: GuidanceFile
 
+    @property
+    def entry(self) -> str:
+        return f"{self.name} {self.description}".strip()
+
 
 class LoadedGuidance(NamedTuple):
     """The guidance that one agent's session in the repository's root starts with."""
@@ -32,6 +36,7 @@ class LoadedGuidance(NamedTuple):
     skills: list[ListedSkill]
     listed_rules: list[str]  # what the model is told of each rule that it may ask for
     skills_by_name: dict[str, dict[GuidanceFile, str]]  # with those that only the user can start
+    sub_agents: list[ListedSkill]
 
     def text(self, replaced: dict[str, GuidanceFile] | None = None, separator: str = "") -> str:
         """What the agent is sent of the files; with `replaced`, as if those files had that text."""
@@ -40,14 +45,16 @@ class LoadedGuidance(NamedTuple):
         return text if limit is None else text.encode()[:limit].decode(errors="ignore")
 
     def listing(self) -> str:
-        """What the agent is sent of skills, and of rules that are not loaded yet."""
-        return " ".join([*(f"{skill.name} {skill.description}".strip() for skill in self.skills), *self.listed_rules])
+        """What the agent is sent of skills, sub-agents, and rules that are not loaded yet."""
+        return " ".join([*(one.entry for one in (*self.skills, *self.sub_agents)), *self.listed_rules])
 
     def tokens(self, replaced: dict[str, GuidanceFile] | None = None) -> int:
         """The cost of every request."""
         return estimate_tokens(self.text(replaced) + self.listing())
 
     def _sent(self, file: GuidanceFile) -> str:
+        if is_memory_index(file):
+            return "".join(file.lines[:MEMORY_LINES]).encode()[:MEMORY_BYTES].decode(errors="ignore")
         has_comments = self.agent.strips_comments and "<!--" in file.text
         start = file.body_start if self.agent.strips_frontmatter else 0
         if not has_comments:
@@ -60,7 +67,7 @@ class LoadedGuidance(NamedTuple):
 def loads(guidance: Guidance) -> list[LoadedGuidance]:
     """What each agent loads, for those that find any guidance."""
     found = (load_of(agent, guidance) for agent in guidance.agents)
-    return [load for load in found if load.files or load.skills or load.listed_rules or load.skills_by_name]
+    return [load for load in found if load.files or load.skills_by_name or load.listed_rules or load.sub_agents]
 
 
 def load_of(agent: Agent, guidance: Guidance) -> LoadedGuidance:
@@ -71,8 +78,12 @@ def load_of(agent: Agent, guidance: Guidance) -> LoadedGuidance:
         by_name.setdefault(frontmatter_of(skill).text("name"), {})[skill] = place
     rules = (_listing_of(agent.rules, name, rule) for name, rule in _rules(agent, guidance))
     files = dict.fromkeys(filter(None, map(guidance.file, loaded_paths(agent, guidance))))
-    listed = listed_skills(agent, guidance, skills)
-    return LoadedGuidance(agent, files.keys(), listed, list(filter(None, rules)), by_name)
+    listed, sub_agents = listed_skills(agent, guidance, skills), list(_sub_agents(agent, guidance))
+    return LoadedGuidance(agent, files.keys(), listed, list(filter(None, rules)), by_name, sub_agents)
+
+
+def is_memory_index(file: GuidanceFile) -> bool:
+    return is_users(file.path) and file.path.endswith(f"/memory/{MEMORY_INDEX}")
 
 
 def is_in_use(agent: Agent, guidance: Guidance, path: str = "") -> bool:
@@ -223,6 +234,14 @@ def _rules(agent: Agent, guidance: Guidance) -> Iterator[tuple[str, GuidanceFile
                     yield name, rule
 
 
+def _sub_agents(agent: Agent, guidance: Guidance) -> Iterator[ListedSkill]:
+    names = (name for name in guidance.names if name.startswith(agent.sub_agents) and is_sub_agent(name))
+    for file in dict.fromkeys(filter(None, map(guidance.named, names))):
+        fields = frontmatter_of(file)
+        if description := fields.text("description"):
+            yield ListedSkill(fields.text("name") or posixpath.basename(file.path).partition(".")[0], description, file)
+
+
 def _scope(rules: RuleSupport, rule: GuidanceFile) -> list[str]:
     return next(filter(None, (scope_of(rule, known.scope_key) for known in rules.formats)), [])
 
@@ -247,7 +266,7 @@ def found_skills(agent: Agent, guidance: Guidance) -> dict[GuidanceFile, str]:
     """The skills that a session in the root can use, each with the path at which the agent finds it."""
     found: dict[GuidanceFile, str] = {}
     for name in guidance.names:
-        is_in_place = name.startswith((*agent.skills.folders, COMMANDS))
+        is_in_place = name.startswith((*agent.skills.folders, COMMANDS, f"~/{COMMANDS}"))
         if is_in_place and can_use(agent, guidance, name) and (file := guidance.named(name)):
             found.setdefault(file, name)
     return found
@@ -292,7 +311,9 @@ def place_in_folders(skills: SkillSupport, name: str) -> tuple[str, list[str]] |
 
 def looks_at(skills: SkillSupport, guidance: Guidance, name: str) -> bool:
     if is_command(name):
-        return name.removeprefix(COMMANDS).count("/") in skills.command_depths
+        above, found, below = name.partition(COMMANDS)
+        is_its_own = not above or f"{above}.claude/skills/" in skills.folders
+        return bool(found) and is_its_own and below.count("/") in skills.command_depths
     if not (place := place_in_folders(skills, name)):
         return False
     between = place[1]

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 SETTINGS_FILES = ("agentlint.toml", ".agentlint.toml")
 SEVERITIES = ("error", "warning", "suggestion")
-LISTS = ("exclude", "select", "ignore", "disable-plugins")
+LISTS = ("include", "exclude", "select", "ignore", "disable-plugins")
 TABLES = ("severity", "per-path-ignores")
-NAMES = (*LISTS, *TABLES, "require-consent")
+NAMES = (*LISTS, *TABLES, "require-consent", "max-tokens")
 
 
 class Settings(NamedTuple):
@@ -33,6 +33,8 @@ class Settings(NamedTuple):
     severity: tuple[tuple[str, Severity], ...] = ()
     per_path_ignores: tuple[tuple[str, tuple[str, ...]], ...] = ()
     require_consent: bool = False
+    include: tuple[str, ...] = ()
+    max_tokens: int | None = None
 
     def applies(self, rule: str, path: str) -> bool:
         if rule in self.ignore or (self.select and rule not in self.select):
@@ -111,10 +113,14 @@ def _validated(source: str, table: object) -> Settings:
     for level in severity.values():
         if level not in SEVERITIES:
             raise ValueError(unknown("severity", str(level), SEVERITIES))
-    exclude, select, ignore, disable_plugins = (_strings(key, given.get(key, [])) for key in LISTS)
+    if (budget := given.get("max-tokens")) is not None and (type(budget) is not int or budget < 1):
+        raise ValueError("'max-tokens' must be a whole number above 0")
+    include, exclude, select, ignore, disable_plugins = (_strings(key, given.get(key, [])) for key in LISTS)
     ignores = tuple((pattern, _strings(pattern, rules)) for pattern, rules in per_path.items())
-    matches_as_gitignore((*exclude, *per_path), "any")  # a bad pattern raises ValueError
-    return Settings(source, exclude, select, ignore, disable_plugins, tuple(severity.items()), ignores, consent)
+    matches_as_gitignore((*include, *exclude, *per_path), "any")  # a bad pattern raises ValueError
+    include = tuple(pattern.removeprefix("./") for pattern in include)
+    levels = tuple(severity.items())
+    return Settings(source, exclude, select, ignore, disable_plugins, levels, ignores, consent, include, budget)
 
 
 def _mapping(key: str, value: object) -> dict[str, Any]:
@@ -137,12 +143,14 @@ def settings_schema(rules: Collection[str]) -> dict[str, Any]:
     rule_list, level = _one_or_more({"$ref": "#/definitions/rule"}), {"enum": list(SEVERITIES)}
     texts = _one_or_more({"type": "string"})
     settings = {
+        "include": ("More files to take as guidance, as patterns in the style of .gitignore.", texts),
         "exclude": ("Files to leave alone, as patterns in the style of .gitignore.", texts),
         "select": ("Run only these rules.", rule_list),
         "ignore": ("Do not run these rules. An ignored rule archives nothing.", rule_list),
         "disable-plugins": ("Installed plugins to leave out.", texts),
         "severity": ("The severity of each rule's findings.", {"type": "object", "additionalProperties": level}),
         "per-path-ignores": ("Rules to ignore under a pattern.", {"type": "object", "additionalProperties": rule_list}),
+        "max-tokens": ("The most tokens that an agent may load on every request.", {"type": "integer", "minimum": 1}),
         "require-consent": ("Replay only the records that give consent.", {"type": "boolean"}),
     }
     properties = {name: {"description": about, **shape} for name, (about, shape) in settings.items()}

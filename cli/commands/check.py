@@ -26,6 +26,7 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 @click.option("--since", metavar="REVISION", help="Report only what has changed, or gone stale, since then.")
 @click.option("--staged", "commit", flag_value="staged", help="Report only what the staged commit touches or breaks.")
 @click.option("--pre-commit", "commit", flag_value="pre-commit", hidden=True)  # each PATH is a file of the commit
+@click.option("--user", "with_users", is_flag=True, help="Also check your own guidance and memory.")
 @click.option("--select", multiple=True, metavar="RULE,...", shell_complete=rule_names, help="Run only these rules.")
 @click.option("--ignore", multiple=True, metavar="RULE,...", shell_complete=rule_names, help="Do not run these rules.")
 @click.option("--fix", is_flag=True, help="Apply the fixes that cannot change what a line means.")
@@ -39,6 +40,7 @@ def command(
     output_format: str,
     since: str | None,
     commit: str | None,
+    with_users: bool,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
     fix: bool,
@@ -58,11 +60,13 @@ def command(
     if commit == "staged" and (paths or fix):
         raise click.UsageError("--staged reports on the whole commit: it goes with neither a PATH nor --fix")
     edits = fix or writes_baseline
+    if with_users and (paths or edits or commit or since is not None):
+        raise click.UsageError("--user reports on all that your agents load here: it takes no PATH, revision or edit")
     project, problems = open_to_check(paths, _names(select), _names(ignore), edits=edits)
     from agentlint.lint.engine.baseline import LOCATION  # these load while git is listing
     from agentlint.lint.engine.check import CheckOptions, check_project, fix_project
 
-    options = CheckOptions(paths, commit, since, use_baseline=not no_baseline, use_cache=use_cache, may_fork=True)
+    options = CheckOptions(paths, commit, since, not no_baseline, use_cache, may_fork=True, with_users=with_users)
     extra: dict[str, object] = {}
     if edits:
         report, fixer, writer, found = fix_project(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agentlint.base.text import count, shortened
 from agentlint.cli.render.output import paint
+from agentlint.lint.discovery import is_users
 from agentlint.lint.engine.report import Extent, Report
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.lines import is_blank
@@ -57,7 +58,8 @@ def _headline(finding: Finding, style: Style, message: str = "") -> str:
 
 @lru_cache(maxsize=1)
 def _from_here(root: str, path: str) -> str:
-    return path.replace("/", os.sep) if root == os.getcwd() else from_here(os.path.join(root, path))
+    is_ready = root == os.getcwd() or is_users(path)
+    return path.replace("/", os.sep) if is_ready else from_here(os.path.join(root, path))
 
 
 def _block(finding: Finding, file: GuidanceFile | None, style: Style) -> list[str]:

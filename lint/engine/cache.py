@@ -89,7 +89,7 @@ class Cache:
 
         It reads as the rules did, up to the first change, so it finds no unreadable file that they would not.
         """
-        entry = self._entries.get(file.path)
+        entry = self._entries.get(self._key(file))
         return entry is not None and self._are_unchanged(entry[0])
 
     def _are_unchanged(self, reads: Reads) -> bool:
@@ -104,7 +104,7 @@ class Cache:
         return self._verdicts[digest]
 
     def result(self, file: GuidanceFile) -> FileResult:
-        findings, *rest = self._entries[file.path][1]
+        findings, *rest = self._entries[self._key(file)][1]
         made = map(Finding._make, findings)
         return FileResult([one._replace(fix=Edit(*one.fix)) if one.fix else one for one in made], *rest)
 
@@ -116,7 +116,8 @@ class Cache:
             with repository.noting() as consulted:
                 findings, *rest = check_file(self._linter, file)
             plain = [(*found[:6], found.fix and tuple(found.fix), *found[7:]) for found in findings]
-            entries[file.path] = {path: self._digest_of(path) for path in (file.path, *consulted)}, (plain, *rest)
+            reads = {path: self._digest_of(path) for path in (file.path, *consulted)}
+            entries[self._key(file)] = reads, (plain, *rest)
         return CacheUpdate(
             entries,
             self._shared_by(entries),
@@ -153,6 +154,10 @@ class Cache:
             for other in file.parent.iterdir():
                 if other.stat().st_mtime < time.time() - DAYS_KEPT * 86_400:
                     other.unlink()
+
+    def _key(self, file: GuidanceFile) -> str:
+        """A page has other findings than the same file has as guidance."""
+        return f"{file.path}\0{self._guidance.pages[file.path]}" if file.path in self._guidance.pages else file.path
 
     def _shared_by(self, entries: dict[str, CacheEntry]) -> dict[bytes, Reads]:
         digests = (digest for reads, _ in entries.values() for digest in reads.values())

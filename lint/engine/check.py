@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agentlint.lint.engine.baseline import without_baselined, write_baseline
 from agentlint.lint.engine.report import Report
-from agentlint.lint.engine.runner import check_repository
+from agentlint.lint.engine.runner import check_repository, check_whole
 from agentlint.lint.project import Project
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class CheckOptions(NamedTuple):
     use_baseline: bool = True
     use_cache: bool = True
     may_fork: bool = False
+    with_users: bool = False  # whether the user's own guidance and memory are checked too
 
 
 class FixRun(NamedTuple):
@@ -57,6 +58,10 @@ def fix_project(
 def _lint(project: Project, options: CheckOptions, writer: Writer | None = None) -> Report:
     read = writer.read if writer and writer.dry_run else None
     repository, paths = project.repository, options.paths
+    if options.with_users:
+        from agentlint.lint.user_files import GuidanceWithUsers
+
+        return check_whole(GuidanceWithUsers(repository, project.settings), project.plugins)
     if options.commit:
         from agentlint.lint.engine.since import check_commit
         from agentlint.lint.repo.commit import commit_from_pre_commit, staged_commit

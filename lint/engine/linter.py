@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
-from agentlint.lint.discovery import Guidance, is_command
+from agentlint.lint.discovery import Guidance, is_command, is_sub_agent, is_users
 from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.markdown.parse import learned_rows, passages_on
@@ -20,6 +20,19 @@ from agentlint.plugin.manager import BUILT_INS, Plugins
 MAX_ROUNDS = 20
 GENERATED = "A tool writes this text: change its source."
 NOT_OURS = "This file"  # opens the advice on one that another tool or repository owns
+USERS_OWN = "is your own, outside the repository, so agentlint does not edit it"
+SUB_AGENTS_OWN = "Delete it by hand: a sub-agent's instructions are not archived unasked."
+# A page costs nothing until it is read, so only what it gets wrong counts.
+RULES_FOR_PAGES = (
+    "missing-path",
+    "broken-link",
+    "missing-command",
+    "wrong-package-manager",
+    "secret",
+    "invisible-unicode",
+)
+# The user's own guidance is for all their projects, and need not be true of this one.
+RULES_FOR_ONE_PROJECT = ("missing-path", "missing-command", "wrong-package-manager", "dead-glob", "over-byte-limit")
 NOT_ALONE = "Delete or reword it by hand: the text around it depends on it."
 
 
@@ -116,7 +129,8 @@ class Linter:
         if file not in self._causes:
             from agentlint.lint.editing.obstacles import owned_elsewhere
 
-            self._causes[file] = owned_elsewhere(self.guidance.repository, file)
+            is_outside = is_users(file.path)
+            self._causes[file] = USERS_OWN if is_outside else owned_elsewhere(self.guidance.repository, file)
         return self._causes[file]
 
     def _may_fix(self, file: GuidanceFile, finding: Finding) -> bool:
@@ -128,11 +142,15 @@ class Linter:
         """Findings about what `current` leaves, in terms of the original passages."""
         suppressions = suppressions_in(current.before)
         # A command is a prompt that the user runs on purpose, and costs nothing until then.
-        rules = () if is_command(current.before.path) else self._archiving
+        rules = [] if is_command(current.before.path) else self._archiving
+        if is_sub_agent(current.before.path):
+            rules = [name for name in rules if name != "persona"]  # its role is what it is for
         for finding in self.run(current.after, rules):
             for passage in passages_on(current.after, finding.line, finding.end_line):
                 original = current.survivors[passage.position]
                 placed = finding._replace(line=original.line, end_line=original.end_line)
+                if is_sub_agent(current.before.path):
+                    placed = placed._replace(removal="likely", advice=SUB_AGENTS_OWN)
                 if placed.removal != "certain":
                     placed = placed._replace(removal="likely", severity="suggestion")
                 if not suppressions.covers(original.line, finding.rule, archives=True):
@@ -140,6 +158,10 @@ class Linter:
 
     def run(self, file: GuidanceFile, rules: Iterable[str]) -> Iterator[Finding]:
         """What these rules find, before comments and severities are applied."""
+        if file.path in self.guidance.pages:
+            rules = [name for name in rules if name in RULES_FOR_PAGES]
+        if is_users(file.path) and "/memory/" not in file.path:
+            rules = [name for name in rules if name not in RULES_FOR_ONE_PROJECT]
         for name in rules:
             if not self.rules[name].is_for_repository and self.guidance.settings.applies(name, file.path):
                 for finding in self._call(name, file):

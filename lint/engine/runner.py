@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from agentlint.lint.discovery import Guidance, Reader, Targets
+from agentlint.lint.discovery import Guidance, Reader, Targets, kind_of
 from agentlint.lint.engine.linter import Linter, are_rules_cacheable
 from agentlint.lint.engine.report import Report, check_files, report_on
+from agentlint.lint.pages import with_pages
 from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
@@ -36,6 +37,18 @@ def check_repository(
 ) -> Report:
     """Run every rule on the guidance under `paths`, or on all of it. `may_fork` is for a caller with no threads."""
     return _RepositoryCheck(*project, paths, read, use_cache, may_fork).run()
+
+
+def check_whole(guidance: Guidance, plugins: Plugins) -> Report:
+    """Run every rule on guidance that is not as the repository's disk has it, and so without the cache."""
+    linter, targets = Linter(with_pages(guidance), plugins), Targets(guidance, ())
+    return _with_repository_findings(check_files(linter, [*targets.files(), *targets.pages()]), linter, targets)
+
+
+def _with_repository_findings(report: Report, linter: Linter, targets: Targets) -> Report:
+    others = [finding for finding in linter.repository_findings() if targets.holds(finding.path)]
+    findings = sorted(report.findings + others, key=lambda finding: finding.path)
+    return report._replace(findings=findings, skipped=targets.skipped)
 
 
 class _WrongGuess(Exception):
@@ -68,16 +81,18 @@ class _RepositoryCheck:
 
     def _check(self, seen: Repository) -> Report:
         linter = Linter(Guidance(seen, self.settings, self.read), self.plugins)
+        if not self.paths or not all(kind_of(path.replace(os.sep, "/")) for path in self.paths):
+            with_pages(linter.guidance)
         targets = Targets(linter.guidance, self.paths)
-        if self._may_be_many and len(linter.guidance.names) >= FEW_FILES:
-            report = self._check_many(linter, list(targets.files()))
+        files = [*targets.files(), *targets.pages()]
+        if self._may_be_many and len(linter.guidance.names) + len(linter.guidance.pages) >= FEW_FILES:
+            report = self._check_many(linter, files)
         else:
             self._confirm(seen)
-            report = check_files(linter, targets.files())
-        others = [finding for finding in linter.repository_findings() if targets.holds(finding.path)]
+            report = check_files(linter, files)
+        report = _with_repository_findings(report, linter, targets)
         self._confirm(seen)
-        findings = sorted(report.findings + others, key=lambda finding: finding.path)
-        return report._replace(findings=findings, skipped=targets.skipped)
+        return report
 
     def _check_many(self, linter: Linter, files: list[GuidanceFile]) -> Report:
         from agentlint.lint.engine.cache import Cache

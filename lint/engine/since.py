@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from agentlint.base.git import git
-from agentlint.lint.discovery import Guidance, Reader, Targets
+from agentlint.lint.discovery import Guidance, Reader
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.report import Report, check_file, check_files
-from agentlint.lint.engine.runner import check_repository
+from agentlint.lint.engine.report import Report, check_file
+from agentlint.lint.engine.runner import check_repository, check_whole
+from agentlint.lint.pages import with_pages
 from agentlint.lint.project import Project
 from agentlint.lint.repo.commit import STAGED, Commit, Snapshot
 from agentlint.lint.repo.repository import Repository, UnreadableFile
@@ -41,7 +42,7 @@ def check_commit(
     if after is None or after.is_as_on_disk:
         report = check_repository(project, read=read, use_cache=use_cache, may_fork=True)
     else:
-        report = _check_snapshot(after, project)
+        report = check_whole(Guidance(after, settings), plugins)
     report = _with_masked_citations(report, after or repository, project, read)
     touched = _with_link_targets(repository, commit)
     # A changed file that is not among the touched is one that the user has excluded.
@@ -57,14 +58,6 @@ def only_since(revision: str, report: Report, project: Project) -> Report:
     past = Snapshot(project.repository, _fork_point(project.repository, revision))
     elsewhere = [finding for finding in report.findings if finding.path not in past.changed]
     return _narrowed(report, past.changed, _absent_in(past, elsewhere, project))._replace(since=revision)
-
-
-def _check_snapshot(snapshot: Snapshot, project: Project) -> Report:
-    """Without the cache, which is of the disk."""
-    linter = Linter(Guidance(snapshot, project.settings), project.plugins)
-    report = check_files(linter, Targets(linter.guidance, ()).files())
-    findings = [*report.findings, *linter.repository_findings()]
-    return report._replace(findings=sorted(findings, key=lambda finding: finding.path))
 
 
 def _with_masked_citations(report: Report, seen: Repository, project: Project, read: Reader | None) -> Report:
@@ -105,7 +98,7 @@ def _absent_in(past: Snapshot, findings: list[Finding], project: Project) -> lis
     findings = [finding for finding in findings if not finding.removal]
     if not findings:
         return []
-    earlier = list(_found_again(findings, Linter(Guidance(past, project.settings), project.plugins)))
+    earlier = list(_found_again(findings, Linter(with_pages(Guidance(past, project.settings)), project.plugins)))
     # A message may name other files and change with them, so it only tells apart the findings of one line.
     counts = Counter(map(_place, earlier))
     messages = {(_place(found), found.message) for found in earlier}

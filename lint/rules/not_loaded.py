@@ -11,12 +11,22 @@ from agentlint.lint.agents import (
     COMMANDS,
     GEMINI_CLI,
     GEMINI_SETTINGS,
+    MEMORY_BYTES,
+    MEMORY_LINES,
     RULE_FORMATS,
     SKILL_FOLDERS,
     Agent,
 )
 from agentlint.lint.discovery import Guidance, once_per_guidance
-from agentlint.lint.loading import entry_names, folders_above, is_excluded, loaded_anywhere, loaded_paths, loads
+from agentlint.lint.loading import (
+    entry_names,
+    folders_above,
+    is_excluded,
+    is_memory_index,
+    loaded_anywhere,
+    loaded_paths,
+    loads,
+)
 from agentlint.lint.markdown.parse import own_passages
 from agentlint.lint.prose.mentions import is_template
 from agentlint.lint.repo.repository import UnreadableFile
@@ -26,14 +36,20 @@ from agentlint.plugin.guidance import Finding, GuidanceFile
 
 @rule
 def over_byte_limit(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
-    """Text past the point at which Codex stops reading.
+    """Text past the point at which an agent stops reading.
 
     Codex joins one AGENTS.md from each folder between the root and its working folder, and cuts the whole at
     32 KiB. The deepest file loses. `project_doc_max_bytes` and `project_doc_fallback_filenames` in
-    `.codex/config.toml` are respected.
+    `.codex/config.toml` are respected. Claude Code loads 200 lines, or 25 KB, of its `MEMORY.md`.
 
     Flagged: a 10 KiB `api/AGENTS.md` beneath a 28 KiB `AGENTS.md`.
     """
+    if is_memory_index(file):
+        ends = list(accumulate(len(line.encode()) for line in file.lines))
+        if (line := min(bisect_right(ends, MEMORY_BYTES), MEMORY_LINES) + 1) <= len(ends):
+            message = f"Claude Code loads only {MEMORY_LINES} lines, or {MEMORY_BYTES:,} bytes: it stops at this line."
+            yield Finding(line, line, message, "Move details into other files of this folder.")
+        return
     codex = guidance.agent(CODEX)
     limit = codex.byte_limit
     for name in guidance.names_of(file.path) if limit and file.kind == "instructions" else ():
