@@ -1,4 +1,4 @@
-"""Whether a run succeeded, as far as its own log shows. What the agent says of its work is never read."""
+"""Whether a run's own log shows that it failed. No log shows success: thanks and an agent's "Done!" are only words."""
 
 import re
 from collections import deque
@@ -14,21 +14,12 @@ from agentlint.runs.commands.shell import parse
 # Elsewhere the user's turn may be a harness's, filled with a tool's output.
 INTERACTIVE_AGENTS = frozenset("claude-code codex copilot-cli cursor droid gemini-cli opencode openhands pi".split())
 MAX_REMARK = 300
-MAX_ACCEPTANCE_WORDS = 10
-ACCEPTS = re.compile(
-    r"(?i)\W{0,9}(?:(?:ok|okay|yes|good|now|then|please)\W{1,3}){0,3}"
-    r"(?:thanks|thank you|perfect|great|lgtm|looks good|(?:that|it) work(?:s|ed)|works now|ship it|commit|merge it)\b"
-    r"|\W{0,9}(?:(?:네|응|오|그럼|이제)\W{1,3}){0,3}"
-    r"(?:고마워|고맙|감사(?:합|해)|좋(?:아|네|습)|완벽|"
-    r"잘 ?(?:되네|돼|됩|된다|됐|동작|작동)|(?:커밋|머지) ?(?:해|하자|부탁))"
-)
 REJECTS = re.compile(
     r"(?i)\b(?:(?:does|did)(?:n['’]?t| not) work|not working|still (?:fail|broken|wrong|not|doesn)|you broke|"
     r"that['’]?s (?:wrong|not what)|(?:revert|undo) (?:that|this|it|every|all|your))"
     r"|(?<!면 )(?<!면)안 ?(?:돼|되[네는잖]|됩|된다|됨)|(?:여전히|아직도) .{0,12}(?:실패|에러|오류)"
     r"|되돌려|원복해|롤백해|틀렸"
 )
-HEDGES = re.compile(r"(?i)\b(?:but|however|except)\b|\?|근데|그런데|그리고|다만|지만|는데")
 NEW_COMMIT = re.compile(r"^(?:\[[^\]\n]{1,120} |ok\W{1,4})([0-9a-f]{7,40})\b", re.M)
 
 
@@ -38,13 +29,13 @@ class MadeCommit(NamedTuple):
 
 
 def infer_outcome(run: Run) -> Outcome:
-    """The outcome that the user's last remark or the last check shows, if either does."""
+    """The failure that the user's last remark or the last check shows, if either does."""
     return _users_verdict(run) or _failing_check(run) or Outcome()
 
 
-def remarks(run: Run) -> Iterator[tuple[int, str]]:
-    """What a person typed once the agent had started, by step."""
-    has_started = was_refused = False
+def remarks(run: Run, *, with_opening: bool = False) -> Iterator[tuple[int, str]]:
+    """What a person typed, by step: once the agent had started, or `with_opening`, from the first."""
+    has_started, was_refused = with_opening, False
     for index, step in enumerate(run.steps if run.agent in INTERACTIVE_AGENTS and not run.scripted else ()):
         has_started = has_started or step.role == "agent"
         # A person speaks to a sub-agent only at its permission prompts.
@@ -78,9 +69,6 @@ def _users_verdict(run: Run) -> Outcome | None:
             return None
         if REJECTS.search(text):
             return Outcome("failure", f"the user rejected the work at step {index + 1}")
-        # Praise that runs on is the lead-in to another request.
-        if ACCEPTS.match(text) and len(text.split()) <= MAX_ACCEPTANCE_WORDS and not HEDGES.search(text):
-            return Outcome("success", f"the user accepted the work at step {index + 1}")
     return None
 
 

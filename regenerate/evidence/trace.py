@@ -9,12 +9,12 @@ from agentlint.lint.repo.path_mapping import PathMapper, posix_path
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.plugin.run import Action, Run, Status, Step
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
+from agentlint.regenerate.evidence.said import MAX_KEPT, Note, Remark, notes_in, remarks_in
 from agentlint.runs.commands.command_results import CommandStatus, Result, never_began, purposes_of, results_of
 from agentlint.runs.commands.effects import EDITS_FROM_CODE, edits_files, files_written, with_folders
 from agentlint.runs.commands.programs import LOOKING, Invocation, Words, invocation_of
 from agentlint.runs.commands.shell import Command, parse
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
-from agentlint.runs.outcomes import MAX_REMARK, remarks
 
 SEARCHES = frozenset({"grep", "rg", "ag", "egrep", "find", "fd", "glob", "search_file_content", "find_file"})
 READERS = frozenset({"cat", "sed", "head", "nl", "bat", "less"})
@@ -76,7 +76,8 @@ class Trace:
     scratch: set[str] = field(default_factory=set)  # names of files that it wrote and that the checkout lacks
     found: list[tuple[int, str, str]] = field(default_factory=list)  # step, the name searched for, its file
     skills: list[TraceEvent] = field(default_factory=list)
-    remarks: list[TraceEvent] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def wrote_script_of(self, attempt: TracedCommand) -> bool:
         return attempt.invocation.script.rpartition("/")[2] in self.scratch
@@ -85,11 +86,13 @@ class Trace:
 def trace_of(run: Run, repository: Repository) -> Trace:
     request = next((step.text for step in run.steps if step.role == "user"), run.id)
     trace = Trace(run.id, run.origin or run.id, run.agent, run.started, run.outcome.status, hash(request))
-    trace.remarks = [TraceEvent(step, text) for step, text in remarks(run) if len(text) <= MAX_REMARK]
+    trace.remarks = remarks_in(run)
     tracer = _Tracer(trace, PathMapper(repository, run))
     first = max(0, len(run.steps) - MAX_STEPS)
     for index, step in enumerate(run.steps[first:], first):
         tracer.take(index, step)
+        if len(trace.notes) < MAX_KEPT:
+            trace.notes += notes_in(index, step)
     return trace
 
 

@@ -140,7 +140,7 @@ def _opposes(one: Meaning, other: Meaning) -> bool:
 
 def _directives(trace: Trace) -> Iterator[tuple[str, Occurrence]]:
     """The sentences in which a run's user lays down a rule."""
-    for step, remark in trace.remarks:
+    for step, remark, _ in trace.remarks:
         is_typed = remark.count("\n") <= 2 and "```" not in remark and not QUOTES.search(remark)
         for part in split_sentences(remark) if is_typed else ():
             sentence = korean.rule_in(part.strip()) if korean.is_korean(part) else _rule_in(part, remark)

@@ -102,7 +102,7 @@ def _add_record(ledger: Ledger, record: dict[str, Any], location: str) -> None:
         tuple(map(str, remedy)),
         None if elsewhere is None else str(elsewhere),
     )
-    if not (claim.subject and (claim.remedy or kind == "correction") and str(record["text"]).strip()):
+    if not (claim.subject and str(record["text"]).strip()):
         raise ValueError("its claim or its text is empty")
     line = LedgerLine(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
     if len(file_ledger.lines) > MAX_LINES:

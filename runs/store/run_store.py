@@ -20,6 +20,8 @@ from agentlint.runs.store.refusals import ConversationIdentity, Refusals
 
 UNIQUE_ID_LENGTH = 20
 JUDGES = ("label", "verifier", "git", "log")  # where an outcome can come from, in order of trust
+# Older stores hold successes that were inferred from a user's polite words.
+VIEWS = f"FROM outcomes WHERE run = ? AND (rank, status) != ({JUDGES.index('log')}, 'success') ORDER BY rank"
 TWIN_SUFFIX = re.compile(r"-[0-9a-f]{6}$")  # of a run whose own id belongs to another conversation
 Judge = Literal["label", "verifier", "git", "log"]
 Saved = Literal["new", "updated", "unchanged"]
@@ -123,11 +125,11 @@ class Store:
             self._db.execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?)", row)
 
     def outcome(self, run_id: str) -> Outcome:
-        return Outcome(*self._one("SELECT status, evidence FROM outcomes WHERE run = ? ORDER BY rank", run_id) or ())
+        return Outcome(*self._one(f"SELECT status, evidence {VIEWS}", run_id) or ())
 
     def judge_of(self, run_id: str) -> str:
         """Whose view `outcome` gives, if anyone's."""
-        row = self._one("SELECT rank FROM outcomes WHERE run = ? ORDER BY rank", run_id)
+        row = self._one(f"SELECT rank {VIEWS}", run_id)
         return str(JUDGES[row[0]]) if row else ""
 
     def summaries(self) -> list[RunSummary]:

@@ -76,8 +76,7 @@ def test_a_rule_that_the_guidance_has_in_other_words(team, guidance, is_repeated
 @pytest.mark.parametrize(
     ("remark", "status"),
     [
-        ("고마워, 잘 되네", "success"),
-        ("이제 커밋해줘", "success"),
+        ("고마워, 잘 되네", "unknown"),
         ("여전히 테스트가 실패해", "failure"),
         ("로그인이 안 돼요", "failure"),
         ("좋아, 근데 버튼이 너무 커", "unknown"),

@@ -27,6 +27,10 @@ def listed(project):
 
 def test_every_run_opens_whole(released, saved):
     before = [json.loads(line) for line in saved("shown/runs.jsonl").splitlines()]
+    thanked = [run for run in before if "the user accepted" in run["outcome"]["evidence"]]
+    for run in thanked:
+        run["outcome"] = {"status": "unknown", "evidence": ""}
+    assert thanked
     expected = [redact_run(codec.from_json(run)) for run in before]
     with opening.open_store(released.root / STORE, "read") as opened:
         assert [opened.load(summary.id) for summary in opened.summaries()] == expected

@@ -229,8 +229,8 @@ def copilot_talk(mode):
 def test_a_scripts_prompts_are_no_remarks_even_after_export(tmp_path, records, is_scripted):
     run = only_run(tmp_path, records)
     copy = imported(tmp_path / "again", {"copy.json": [as_atif(run)]})[0]["s"]
-    expected = (True, [], "unknown") if is_scripted else (False, ["Thanks"], "success")
-    assert [(one.scripted, said(one), one.outcome.status) for one in (run, copy)] == [expected] * 2
+    expected = (True, []) if is_scripted else (False, ["Thanks"])
+    assert [(one.scripted, said(one)) for one in (run, copy)] == [expected] * 2
 
 
 @pytest.mark.parametrize(("first", "second"), [("cli", "sdk-cli"), ("sdk-cli", "cli")])
