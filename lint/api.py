@@ -14,7 +14,7 @@ from agentlint.lint.project import project_at
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 
-__all__ = ["AgentlintError", "archive", "check", "restore"]
+__all__ = ["AgentlintError", "archive", "check", "restore", "slim"]
 
 
 def check(path: str | os.PathLike[str] = ".") -> Report:
@@ -35,6 +35,24 @@ def archive(path: str | os.PathLike[str] = ".", *, dry_run: bool = False) -> lis
 
     result = archive_project(project_at(path), [os.fspath(path)], plan, dry_run=dry_run)
     raise_any(result.failures)
+    return result.writer.changes()
+
+
+def slim(path: str | os.PathLike[str] = ".", *, dry_run: bool = False) -> list[Change]:
+    """Move what few tasks need to where it loads on demand, and archive what is certainly dead weight."""
+    from agentlint.lint.slim.draft import Draft
+    from agentlint.lint.slim.steps import slim_project
+
+    project = project_at(path)
+
+    def new_draft() -> Draft:
+        draft = Draft(project, [os.fspath(path)])
+        Linter(draft.guidance, project.plugins)
+        raise_any(project.plugins.problems)  # before anything is written
+        return draft
+
+    result = slim_project(new_draft, dry_run=dry_run)
+    raise_any(result.archived.failures + project.plugins.problems)
     return result.writer.changes()
 
 

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
@@ -126,6 +126,18 @@ class Guidance:
         self._places = self._candidates()
         for name in sorted(self._places):
             self.add(name)
+
+    def with_texts(self, texts: Mapping[str, str | None]) -> "Guidance":
+        """The guidance as it would be if these files, new or not, had these texts."""
+        other = Guidance(
+            self.repository, self.settings, lambda path: texts[path] if path in texts else self._read(path)
+        )
+        other._files = {
+            path: file for path, file in self._files.items() if file and texts.get(path, file.text) == file.text
+        }
+        for path in (path for path in texts if kind_of(path) and path not in other.names):
+            other.add_at(path, path)
+        return other
 
     def agent(self, usual: Agent) -> Agent:
         """An agent of the table, under this repository's settings."""
@@ -360,6 +372,10 @@ class Targets:
         """Why each file could not be read. Complete once `files` has been gone through."""
         errors = sorted(self.guidance.unreadable.items())
         return {path: error.cause for path, error in errors if self.holds(path) and self.guidance.is_ours(path)}
+
+    def names(self, path: str) -> bool:
+        """Whether the file itself was named, and not only a folder."""
+        return path in self._named
 
     def holds(self, path: str) -> bool:
         return path in self._named or any(

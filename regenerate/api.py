@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from agentlint.base.text import count
 from agentlint.lint.api import raise_any
-from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.editing.writer import Change, Writer, editing
-from agentlint.lint.engine.archiving import ArchiveResult, archive_removals, certain_removals
-from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.archiving import ArchiveResult
 from agentlint.lint.project import Project, project_at
 from agentlint.lint.repo.databases import run_store
+from agentlint.lint.slim.draft import Draft
+from agentlint.lint.slim.steps import Slimming, adopted, slimmed
 from agentlint.plugin.errors import AgentlintError
 from agentlint.regenerate import update
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
@@ -35,9 +35,13 @@ class Refresh(NamedTuple):
     """The result of each of the three steps of a refresh."""
 
     imported: ImportSummary
-    archived: ArchiveResult
+    slimmed: Slimming
     regenerated: Regeneration
     untested: list[str]  # files that were left as they are, because a trial would say nothing of them
+
+    @property
+    def archived(self) -> ArchiveResult:
+        return self.slimmed.archived
 
     @property
     def writer(self) -> Writer:
@@ -54,7 +58,7 @@ class Refresh(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         return {
             "import": self.imported.as_json(),
-            "archive": self.archived.as_json(),
+            "archive": self.slimmed.as_json(),
             "regenerate": self.regenerated.as_json(),
             "unreadable": self.archived.unreadable,
             "diff": self.writer.diff(),
@@ -71,7 +75,7 @@ def refresh(
     decline: Iterable[str] = (),
     dry_run: bool = False,
 ) -> Refresh:
-    """Import logs, archive the dead weight and regenerate, in the repository around `path`.
+    """Import logs, slim and regenerate, in the repository around `path`.
 
     With no `logs`, it finds the repository's own in the agents' folders. `accept` and `decline` take offers' ids.
     """
@@ -150,7 +154,7 @@ def refreshing(
     dry_run: bool,
     untested_in: Callable[[Writer], list[str]] | None = None,
 ) -> Iterator[tuple[Refresh, Store]]:
-    """Import, archive and regenerate. The store stays open for a trial's sake: a dry run's is gone once it closes.
+    """Import, slim and regenerate. The store stays open for a trial's sake: a dry run's is gone once it closes.
 
     `untested_in` names the changed files that a trial says nothing of. With it, the changes are only proposed.
     """
@@ -159,22 +163,19 @@ def refreshing(
         editing(repository, dry_run=dry_run or bool(untested_in)) as writer,
         run_store(repository, "scratch" if dry_run else "write") as store,
     ):
-        guidance = Guidance(repository, project.settings)
-        linter = Linter(guidance, project.plugins)
-        targets = Targets(guidance, ())
+        slimming = slimmed(Draft(project))
         imported = import_into(store)
-        removals = certain_removals(linter, list(targets.files()))
-        archived = ArchiveResult(removals, *archive_removals(writer, removals), writer, targets.unreadable())
+        slimming = adopted(slimming, writer)
         regenerated = _regenerate_from(store, project, writer, options)
-        untested = untested_in(writer) if untested_in else []
+        pages = {item.entry.page for item in slimming.moved}  # tested, or not, with the file that points to them
+        untested = [path for path in (untested_in(writer) if untested_in else ()) if path not in pages]
         if untested:
             # Once more without them, so that the archive and the record of learned lines leave them out too.
             only = frozenset(change.path for change in writer.changes()).difference(untested)
-            removals = [one for one in removals if repository.real_path(one.cut.before.path) in only]
             writer = Writer(repository, dry_run=True)
-            archived = ArchiveResult(removals, *archive_removals(writer, removals), writer, targets.unreadable())
+            slimming = adopted(slimmed(Draft(project, may_change=only.__contains__)), writer)
             regenerated = _regenerate_from(store, project, writer, options._replace(only=only))
-        yield Refresh(imported, archived, regenerated, untested), store
+        yield Refresh(imported, slimming, regenerated, untested), store
 
 
 def regenerate_project(project: Project, options: RegenerateOptions, *, dry_run: bool) -> Regeneration:

@@ -37,9 +37,9 @@ def write_model(folder: Path, thresholds: Sequence[float], words: WordFit, fores
     (folder / "model.bin").write_bytes(words.weights)
 
 
-def as_function(name: str, trees: list[Tree], width: int) -> str:
+def as_function(name: str, trees: list[Tree], width: int, *, may_stop_early: bool = True) -> str:
     lines = ["total = 0.0", *(f"total += {_expression(tree)}" for tree in trees), "return total"]
-    if len(trees) > EARLY_TREES:
+    if may_stop_early and len(trees) > EARLY_TREES:
         lines.insert(1 + EARLY_TREES, f"if total < {HOPELESS}:\n        return total")
     parameters = ", ".join(f"f{number}: float" for number in range(width))
     return f"def {name}({parameters}) -> float:\n" + "".join(f"    {line}\n" for line in lines)

@@ -1,4 +1,4 @@
-"""`agentlint refresh`: import logs, archive and regenerate, perhaps behind a trial."""
+"""`agentlint refresh`: import logs, slim and regenerate, perhaps behind a trial."""
 
 import sys
 from functools import partial
@@ -10,7 +10,6 @@ import click
 from agentlint.base.text import estimate_tokens
 from agentlint.cli.options.common import EXISTING, dry_run_option, format_option, offer_options
 from agentlint.cli.options.harness import GATE_OPTIONS, read_setup
-from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.import_summary import print_import
 from agentlint.cli.render.output import (
     COULD_NOT_RUN,
@@ -23,6 +22,7 @@ from agentlint.cli.render.output import (
     warn_of_unstaged,
 )
 from agentlint.cli.render.regeneration import print_regeneration, with_answers
+from agentlint.cli.render.slim import print_slimming
 from agentlint.lint.editing import data_folders
 from agentlint.lint.project import open_project
 from agentlint.regenerate.api import Refresh, refreshing
@@ -53,7 +53,7 @@ def command(
     trial: bool,
     **given: Any,
 ) -> None:
-    """The main job: import logs, archive the dead weight, and regenerate."""
+    """The main job: import logs, slim the guidance, and regenerate."""
     if trial and (decline or interactive):
         raise click.UsageError("--trial takes no --decline or --interactive; answer with `agentlint regenerate`")
     if setup := read_setup(trial, given):  # these need the harness's extra
@@ -99,13 +99,13 @@ def _print_steps(result: Refresh, dry_run: bool) -> None:
     is_proposal = result.writer.dry_run  # as it is before a trial, too
     _title("Import")
     print_import(result.imported)
-    _title("\nArchive")
-    print_archiving(result.archived, dry_run=is_proposal)
+    _title("\nSlim")
+    print_slimming(result.slimmed, dry_run=is_proposal)
     _title("\nRegenerate")
     # A dry run keeps no runs, so only `refresh` can find these offers again.
     answering = "agentlint refresh" if dry_run else "agentlint regenerate"
     print_regeneration(result.regenerated, dry_run=is_proposal, command=answering)
-    if result.changes:
+    if result.changes and (is_proposal or not result.slimmed.moved):  # moved text would fill the screen twice
         _title("\nChanges")
         print_diff(result.writer.diff())
 

@@ -13,12 +13,14 @@ from agentlint.lint.project import repository_for
 
 NAMED_FILES = 5
 EMPTY = "The archive is empty."
+LINE_HAS_CHANGED = "the fix was not undone, since the line has changed again or the fix is on another branch"
+PAGE_IS_GONE = "the move was not undone, since {} and its pointer have both been deleted"
 KEPT = (
-    "Restored passages count as kept: `check` no longer reports them, and `archive` passes over them.\n"
+    "Restored passages count as kept: `check` no longer reports them, and `slim` and `archive` pass over them.\n"
     "To have them reported again, delete their lines from .agentlint/archive/kept.txt (or restore with `--no-keep`)."
 )
 REPORTED_AGAIN = (
-    "`check` reports the restored passages again; `archive` passes over them unless you add `--include-restored`.\n"
+    "`check` reports the restored passages again; `slim` and `archive` skip them without `--include-restored`.\n"
     "To silence their findings, answer `n` in `agentlint archive --interactive` (or restore with `--keep`)."
 )
 
@@ -46,7 +48,7 @@ def command(
     dry_run: bool,
     output_format: str,
 ) -> None:
-    """Put archived passages back, or undo fixes. With no argument, list them."""
+    """Put archived or moved text back, or undo fixes. With no argument, list them."""
     if ids and everything:
         raise click.UsageError("give ids or --all, not both")
     if discards and not ids:
@@ -76,10 +78,8 @@ def command(
         print_diff(diff)
         _tell(items, into, keeps=keeps, dry_run=dry_run)
     for record, entry in result.superseded:
-        warn(
-            f"{record.path}:{entry.line}: the fix was not undone, since the line has changed again or the fix is on "
-            f"another branch; `agentlint restore {entry.id} --discard` forgets it"
-        )
+        cause = PAGE_IS_GONE.format(entry.page) if entry.page else LINE_HAS_CHANGED
+        warn(f"{record.path}:{entry.line}: {cause}; `agentlint restore {entry.id} --discard` forgets it")
     sys.exit(report_errors([*unreadable, *result.failures]))
 
 

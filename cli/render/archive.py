@@ -39,5 +39,6 @@ def print_entries(items: list[Archived]) -> None:
     for record, entry in items:
         rule = f"{entry.rule} (fixed)" if record.holds_fixes else entry.rule
         place = paint(f"{record.path}:{entry.first_line}", bold=True)
-        click.echo(f"{paint(entry.id, fg='yellow')} {place} {paint(rule, fg='cyan')}: {paint(entry.reason)}")
-        click.echo(f"         {paint(excerpt(''.join(entry.text), 100), dim=True)}")
+        reason, text = (f"To {entry.page}.", entry.section) if entry.page else (entry.reason, "".join(entry.text))
+        click.echo(f"{paint(entry.id, fg='yellow')} {place} {paint(rule, fg='cyan')}: {paint(reason)}")
+        click.echo(f"         {paint(excerpt(text, 100), dim=True)}")

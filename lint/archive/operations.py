@@ -13,6 +13,7 @@ from agentlint.lint.archive.moves import Move, last_committed, moved_back, recor
 from agentlint.lint.archive.put_back import put_back, undo_fixes
 from agentlint.lint.archive.record import (
     RETIRED,
+    SLIMMING_EDITS,
     Entry,
     Record,
     digest,
@@ -231,7 +232,9 @@ def restore(
     result = Restoration([], [], [])
     changes: list[Change] = []
     returned: list[kept.Placed] = []
-    for path, items in by_path.items():
+    # What was archived from a page returns to it before the page returns to its file.
+    moved_to = {item.entry.page for item in chosen}
+    for path, items in sorted(by_path.items(), key=lambda one: one[0] not in moved_to):
         before = writer.read(path)
         if refusal := _refusal(writer, path, before, items, insists=into is not None):
             result.failures.append(refusal)
@@ -243,6 +246,7 @@ def restore(
             )
         file = parse(path, kind_of(path) or "instructions", before or "")
         pages = _pages_of(writer, file, items, result)
+        pages |= {change.path: change.after for change in changes if change.path in pages and change.after}
         items = [item for item in items if not item.entry.page or item.entry.page in pages]
         file, passages, superseded = _undone(file, items, records, pages, or_at_end=or_at_end)
         # A fix that was thrown away and made again has two records, and undoing one settles both.
@@ -340,8 +344,10 @@ def _undone(
     superseded: list[Entry] = []
     while pending:
         if pending[0].record.holds_fixes:
-            file, left = undo_fixes(file, *pending.pop(0))
+            undoing = pending.pop(0)
+            file, left = undo_fixes(file, *undoing)
             superseded += left
+            passages += _slimmed_passages(file, [entry for entry in undoing.entries if entry not in left])
             continue
         if pending[0].record.pages:
             undoing = pending.pop(0)
@@ -360,6 +366,17 @@ def _undone(
         passages += (passage for undoing in done for passage in _passages_of(file, *undoing))
         pending = [one for one in pending if one not in done]
     return file, passages, superseded
+
+
+def _slimmed_passages(file: GuidanceFile, entries: list[Entry]) -> Iterator[Passage]:
+    """Those by which `slim` will know not to make these edits again: a new scope is about every heading."""
+    for entry in (entry for entry in entries if entry.rule in SLIMMING_EDITS):
+        lines = set(entry.text)
+        changed = [
+            p for p in file.passages if any(file.lines[row].strip() and file.lines[row] in lines for row in p.rows)
+        ]
+        headings = [passage for passage in changed or file.passages if passage.kind == "heading"]
+        yield from headings or changed
 
 
 def _holds_passages(record: Record) -> bool:

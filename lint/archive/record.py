@@ -31,6 +31,7 @@ MARKER_ENDING = ".restored"
 BLANK = "."
 PACKED_MARK = r"\.|#{0,6}[A-Za-z0-9_-]{4}"
 RETIRED = "retired"  # the rule of a learned line that later runs disproved
+COPY, IMPORT, SCOPE = SLIMMING_EDITS = ("loaded-twice", "heavy-import", "rule-scope")  # the rules of its own edits
 
 
 class Entry(NamedTuple):

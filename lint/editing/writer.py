@@ -111,11 +111,14 @@ class Writer:
         return [change for change in self._net() if not is_own(change.path)]
 
     def adopt(self, dry_run: "Writer") -> None:
-        """Make a dry run's changes, in its order. If any of the files has changed since, make none."""
+        """Make a dry run's changes. If any of the files has changed since, make none.
+
+        New files come first, so that no text leaves a file before its record or page is written.
+        """
         for change in dry_run._net():
             if self.read(change.path) != change.before:
                 raise _changed_meanwhile(change.path)
-        for change in dry_run._net():
+        for change in sorted(dry_run._net(), key=lambda change: change.before is not None):
             self.apply(change, undoes=change.path in dry_run._undone, resolves=change.path in dry_run._resolved)
 
     def staging_advice(self) -> str:

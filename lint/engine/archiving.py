@@ -9,7 +9,7 @@ from agentlint.base.text import estimate_tokens
 from agentlint.lint.archive import kept as kept_list
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.operations import Archived, Reason, archive, entry_as_json
-from agentlint.lint.archive.record import read_records
+from agentlint.lint.archive.record import Record, read_records
 from agentlint.lint.detector.verdicts import may_be_safety
 from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.editing.obstacles import owned_elsewhere
@@ -173,9 +173,11 @@ def reasons_from(findings: Mapping[int, Finding]) -> dict[int, Reason]:
     return {position: Reason(finding.rule, finding.message) for position, finding in findings.items()}
 
 
-def archive_removals(writer: Writer, removals: list[Removal]) -> tuple[list[Archived], list[str]]:
+def archive_removals(
+    writer: Writer, removals: list[Removal], records: list[Record] | None = None
+) -> tuple[list[Archived], list[str]]:
     """What was archived, and what failed. A file that cannot be written does not stop the others."""
-    records, _ = read_records(writer.repository)
+    records = read_records(writer.repository)[0] if records is None else records
     archived: list[Archived] = []
     failures: list[str] = []
     dropped: list[kept_list.Placed] = []

@@ -10,6 +10,7 @@ from agentlint.lint.discovery import Guidance, is_command, is_sub_agent, is_user
 from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.markdown.parse import learned_rows, passages_on
+from agentlint.lint.markdown.pointers import pointers_in
 from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.prose.safety_lines import guards_against_harm
 from agentlint.lint.rule import Rule
@@ -232,6 +233,7 @@ class ProtectedPassages:
         return (
             passage.line - 1 in self.learned
             or suppressions_in(self.file).keeps(passage.line)
+            or passage in pointers_in(self.file)
             or guards_against_harm(self.file, passage)
         )
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from agentlint.lint.markdown.inline import code_spans, link_targets
 from agentlint.lint.markdown.lines import BOM, newline_of
@@ -11,6 +12,7 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 TITLES = {"en": "Read when needed", "ko": "필요할 때 읽을 문서", "ja": "必要なときに読む文書", "zh": "按需阅读"}
 
 
+@lru_cache(maxsize=64)
 def pointers_heading(file: GuidanceFile) -> Passage | None:
     if not any(title in file.text for title in TITLES.values()):
         return None

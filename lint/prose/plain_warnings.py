@@ -1,0 +1,74 @@
+"""The learned half of the safety guard, which knows a warning by its wording and its place, and not by a list.
+
+`benchmarks/placement/train.py` writes its model to `warnings.bin` and `learned.py`.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weights
+from agentlint.plugin.guidance import GuidanceFile, Passage
+
+MOST_WORDS = 60
+SENTENCE_END = r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！])"
+
+
+class WarningModel(NamedTuple):
+    """Word weights for a sentence and for what stands over it, and boosted trees over their scores."""
+
+    of_text: WordWeights
+    of_owners: WordWeights
+    forest: Callable[..., float]
+    hopeless: float  # a lower score of the words alone is never a warning
+    threshold: float
+
+
+def must_stay_loaded(file: GuidanceFile, passage: Passage) -> bool:
+    """Whether it may guard against harm that an agent could do without knowing that there was a page to read."""
+    return warning_odds(file, passage, shipped_model()) >= shipped_model().threshold
+
+
+def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> float:
+    if passage.kind in ("heading", "break") or passage.is_comment:
+        return -99.0
+    best = max(model.of_text.score(buckets_of(part, MOST_WORDS)) for part in parts_of(passage))
+    return model.forest(*warning_features(file, passage, best, model.of_owners)) if best > model.hopeless else -99.0
+
+
+def parts_of(passage: Passage) -> list[str]:
+    """A warning is as strong in a long paragraph, a table or a listing as it is alone."""
+    if passage.kind in ("code", "table", "html"):
+        return [line for line in passage.text.splitlines() if line.count(" ") > 1] or [""]
+    return [passage.text, *(re.split(SENTENCE_END, passage.text) if len(passage.text) > 140 else ())]
+
+
+def owners_text(file: GuidanceFile, passage: Passage) -> str:
+    return " ".join(owner.text[:200] for owner in reversed(outline_of(file).owners(passage, 2)))
+
+
+def warning_features(file: GuidanceFile, passage: Passage, best: float, of_owners: WordWeights) -> list[float]:
+    text = passage.text
+    return [
+        best,
+        of_owners.score(buckets_of(owners_text(file, passage))),
+        guards_against_harm(file, passage),
+        passage.kind == "code",
+        passage.kind == "table",
+        bool(passage.marker) and passage.kind == "item",
+        len(text),
+        len(re.findall(r"\b(?:NEVER|NOT|MUST|ALWAYS|ONLY|IMPORTANT|CRITICAL|WARNING)\b|[⚠❌🚫⛔🚨]", text)),
+        text.isascii() or len(text.encode()) < 1.1 * len(text),
+    ]
+
+
+@cache
+def shipped_model() -> WarningModel:
+    from agentlint.lint.prose import learned
+
+    weights = read_weights(os.path.join(os.path.dirname(__file__), "warnings.bin"), learned.SCALES, learned.BIASES)
+    return WarningModel(weights[0], weights[1], learned.forest, *learned.THRESHOLDS)

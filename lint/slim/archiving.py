@@ -1,0 +1,61 @@
+"""The steps that archive what is left over, and that put chosen rewrites in place of their originals."""
+
+from agentlint.lint.archive.operations import Hunk, Reason
+from agentlint.lint.engine.archiving import CHOSEN, Removal, archive_removals, certain_removals, chosen_removal
+from agentlint.lint.engine.linter import Linter
+from agentlint.lint.markdown.lines import newline_of
+from agentlint.lint.slim.draft import Draft
+from agentlint.lint.slim.sections import sections_of
+from agentlint.plugin.guidance import GuidanceFile
+
+REWRITTEN = "rewritten"
+
+
+def rewrite_chosen(draft: Draft) -> None:
+    for file in draft.files() if draft.choices else ():
+        hunks, newline = [], newline_of(file.text)
+        for section in sections_of(file):
+            if (choice := draft.choices.get(section.id)) and choice.action == "rewrite":
+                rows = range(section.body[0].line - 1, section.body[-1].end_line)
+                lines = [line + newline for line in choice.text.strip("\n").split("\n")]
+                hunks.append(Hunk(rows, lines, Reason(REWRITTEN, choice.reason or "It was put more briefly.")))
+        if hunks:
+            draft.replace(file, hunks)
+
+
+def archive_chosen(draft: Draft) -> tuple[list[Removal], list[str]]:
+    """The removals, and what failed."""
+    reasons = {file: _chosen_reasons(draft, file) for file in (draft.files() if draft.choices else ())}
+    return _carried_out(draft, [chosen_removal(file, given) for file, given in reasons.items() if given])
+
+
+def archive_dead_weight(draft: Draft) -> tuple[list[Removal], list[str]]:
+    """What the rules are certain of, outside the sections about which there is a choice."""
+    linter = Linter(draft.guidance, draft.project.plugins, include_kept=draft.include_restored)
+    rewritten = {item.record.path for item in draft.done if item.entry.rule == REWRITTEN}
+    files = [file for file in draft.files() if file.path not in rewritten]
+    removals = certain_removals(linter, files)
+    return _carried_out(draft, [_without_chosen(draft, one) for one in removals] if draft.choices else removals)
+
+
+def _chosen_reasons(draft: Draft, file: GuidanceFile) -> dict[int, Reason]:
+    return {
+        passage.position: Reason(CHOSEN, choice.reason or "You archived this section.")
+        for section in sections_of(file)
+        if (choice := draft.choices.get(section.id)) and choice.action == "archive"
+        for passage in section.passages
+    }
+
+
+def _without_chosen(draft: Draft, removal: Removal) -> Removal:
+    file = removal.cut.before
+    decided = {p.position for section in sections_of(file) if section.id in draft.choices for p in section.passages}
+    if decided.isdisjoint(removal.reasons):
+        return removal
+    return chosen_removal(file, {at: reason for at, reason in removal.reasons.items() if at not in decided})
+
+
+def _carried_out(draft: Draft, removals: list[Removal]) -> tuple[list[Removal], list[str]]:
+    archived, failures = archive_removals(draft.writer, removals, draft.records)
+    draft.note(archived)
+    return removals, failures

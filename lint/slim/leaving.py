@@ -1,0 +1,126 @@
+"""Decides which sections of a file load on demand."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from agentlint.base.text import estimate_tokens
+from agentlint.lint.discovery import Guidance
+from agentlint.lint.engine.suppression import suppressions_in
+from agentlint.lint.loading import loads
+from agentlint.lint.markdown.inline import link_targets, without_code
+from agentlint.lint.markdown.links import defined_label
+from agentlint.lint.markdown.pointers import pointers_heading
+from agentlint.lint.prose.generated import generated_rows
+from agentlint.lint.slim.placement import on_demand
+from agentlint.lint.slim.sections import Choices, Section, headings_over, sections_of, title_of, tokens_of
+from agentlint.lint.slim.staying import warnings_in, with_context
+from agentlint.plugin.guidance import GuidanceFile
+
+# All in tokens.
+LEAN_FILE = 1_000
+LEAN_LOAD, LEAN_FILE_IN_A_HEAVY_LOAD = 2_000, 350
+SMALLEST_TOPIC = 60
+SMALLEST_SAVING = 200
+POINTER = 30
+MOST_THAT_STAYS = 0.6  # of a section; with more, moving the rest would leave scraps
+
+
+class Leaving(NamedTuple):
+    """A section that goes to a page, and those of its passages that then no longer stand in the file."""
+
+    section: Section
+    positions: frozenset[int]
+    tokens: int
+
+
+def is_lean(file: GuidanceFile, guidance: Guidance) -> bool:
+    tokens = estimate_tokens(file.text)
+    if not LEAN_FILE_IN_A_HEAVY_LOAD <= tokens < LEAN_FILE:
+        return tokens < LEAN_FILE
+    return all(load.tokens() < LEAN_LOAD for load in loads(guidance) if file in load.files)
+
+
+def leaving_sections(
+    file: GuidanceFile, guidance: Guidance, choices: Choices, is_settled: Callable[[Section], bool]
+) -> list[Leaving]:
+    """Those that were chosen to move, and of the others, those that only some tasks need and that are not settled."""
+    sections = sections_of(file)
+    is_open = [section.id not in choices for section in sections] if choices else [True] * len(sections)
+    verdicts = on_demand(file) if any(is_open) and not is_lean(file, guidance) else [False] * len(sections)
+    chosen, suggested = [], []
+    for section, is_undecided, is_on_demand in zip(sections, is_open, verdicts, strict=True):
+        if not is_undecided and (choice := choices[section.id]).action == "move":
+            if not why_it_cannot_move(file, guidance, section):
+                chosen.append(_leaving(file, section, choice.staying))
+        elif is_undecided and is_on_demand and not _introduces_the_file(file, section) and not is_settled(section):
+            one = None if why_it_cannot_move(file, guidance, section) else _leaving(file, section, None)
+            if one and one.tokens >= (1 - MOST_THAT_STAYS) * section.tokens:
+                suggested.append(one)
+    suggested = _in_worthwhile_topics(file, suggested)
+    if not chosen and saving_of(suggested) < SMALLEST_SAVING:
+        return []
+    return sorted((one for one in (*chosen, *suggested) if one.positions), key=lambda one: one.section.line)
+
+
+def saving_of(leaving: Iterable[Leaving]) -> int:
+    """An estimate, for before the pages and their pointers are known."""
+    tokens = sum(one.tokens for one in leaving)
+    return max(0, tokens - POINTER * (1 + tokens // 700))
+
+
+def why_it_cannot_move(file: GuidanceFile, guidance: Guidance, section: Section) -> str:
+    """As words to follow "it"; or nothing."""
+    rows = range(section.line - 1, section.body[-1].end_line)
+    if section.heading is None:
+        return "has no heading for a pointer to name"
+    if section.heading == pointers_heading(file):
+        return "holds the pointers"
+    if not generated_rows(file).isdisjoint(rows):
+        return "is written by a tool"
+    if any(suppressions_in(file).keeps(passage.line) for passage in section.passages):
+        return "is marked to keep"
+    if any(found.line - 1 in rows for found in guidance.written_imports(file.path)):
+        return "imports a file, which a page cannot do"
+    return "opens or closes a tag that reaches beyond it" if _has_a_loose_tag(file, section) else ""
+
+
+def is_table_of_contents(section: Section) -> bool:
+    anchors = [[target[0] for target in link_targets(passage.text)] for passage in section.body]
+    return len(anchors) >= 3 and all(p.kind == "item" for p in section.body) and all(a == ["#"] for a in anchors)
+
+
+def _introduces_the_file(file: GuidanceFile, section: Section) -> bool:
+    is_first = section.heading is not None and section.heading.level == 1 and section is sections_of(file)[0]
+    is_titled = section.heading == title_of(file) or is_first
+    return is_table_of_contents(section) or (is_titled and file.kind == "instructions")
+
+
+def _leaving(file: GuidanceFile, section: Section, staying: frozenset[int] | None) -> Leaving:
+    if staying is None:
+        held = warnings_in(file, section)
+    else:
+        held = with_context(file, section, (passage for at, passage in enumerate(section.body) if at in staying))
+    # Other sections may use a link's definition.
+    going = [passage for passage in section.body if passage.position not in held and not defined_label(file, passage)]
+    if going and len(going) == len(section.body) and section.heading:
+        going.append(section.heading)
+    return Leaving(section, frozenset(p.position for p in going), sum(tokens_of(file, p) for p in going))
+
+
+def _in_worthwhile_topics(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:
+    """Naming a topic in a pointer costs tokens too."""
+    topics = [headings_over(file, one.section)[0].position for one in leaving]
+    sizes = Counter[int]()
+    for topic, one in zip(topics, leaving, strict=True):
+        sizes[topic] += one.tokens
+    return [one for topic, one in zip(topics, leaving, strict=True) if sizes[topic] >= SMALLEST_TOPIC]
+
+
+def _has_a_loose_tag(file: GuidanceFile, section: Section) -> bool:
+    balance = Counter[str]()
+    for passage in (passage for passage in section.body if passage.kind != "code" and "<" in passage.text):
+        for closes, name in re.findall(r"<(/?)([\w-]++)", without_code(passage.text)):
+            balance[name] += -1 if closes else 1
+    return any(excess and f"</{name}>" in file.text for name, excess in balance.items())

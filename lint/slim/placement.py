@@ -1,0 +1,108 @@
+"""The placement model: the odds that a section has to be loaded on every request.
+
+Linear models score its words and its headings. Boosted trees weigh those scores with its shape, its place and its
+neighbours. `benchmarks/placement/train.py` writes them to `placement.bin` and `learned.py`.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weights
+from agentlint.lint.prose.words import word_set, words_of
+from agentlint.lint.slim.sections import Section, headings_over, sections_of, title_of
+from agentlint.plugin.guidance import GuidanceFile
+
+DIRECTIVES = word_set("never always must not dont should avoid prefer use only before after every all")
+EVERYDAY = word_set("test lint build typecheck format fmt check dev run")
+
+
+class PlacementWords(NamedTuple):
+    of_passage: WordWeights
+    of_section: WordWeights
+    of_heading: WordWeights
+    of_headings_above: WordWeights
+
+
+class PlacementModel(NamedTuple):
+    words: PlacementWords
+    forest: Callable[..., float]
+    threshold: float
+
+
+@lru_cache(maxsize=64)
+def on_demand(file: GuidanceFile) -> list[bool]:
+    """For each section, whether it is fairly sure that only some tasks need it."""
+    model = shipped_model()
+    return [model.forest(*row) < model.threshold for row in features(file, model.words)]
+
+
+def buckets_for(file: GuidanceFile, section: Section) -> tuple[list[frozenset[int]], list[frozenset[int]]]:
+    """What `PlacementWords` reads: each passage; and the section, its heading, and the headings above."""
+    passages = [buckets_of(passage.text) for passage in section.body]
+    *above, own = [heading.text for heading in headings_over(file, section)] or [""]
+    if file.kind == "scoped-rule":
+        above.insert(0, file.path.rpartition("/")[2].partition(".")[0])
+    return passages, [frozenset[int]().union(*passages), buckets_of(own), buckets_of(" ".join(above))]
+
+
+def features(file: GuidanceFile, words: PlacementWords) -> list[list[float]]:
+    sections = sections_of(file)
+    scores = [_scores(file, section, words) for section in sections]
+    overall = [sum(row[:4]) / 4 for row in scores]
+    families = [(headings_over(file, section) or section.body)[0].position for section in sections]
+    members = defaultdict(list)
+    for family, score, section in zip(families, overall, sections, strict=True):
+        members[family].append((score, section.tokens))
+    of_family = {family: (_mean(found), sum(size for _, size in found)) for family, found in members.items()}
+    of_file = _mean(member for found in members.values() for member in found)
+    total, before, rows = sum(section.tokens for section in sections), 0, []
+    for at, section in enumerate(sections):
+        neighbours = overall[max(0, at - 1)], overall[min(at + 1, len(sections) - 1)]
+        place = [at, before, 100 * before / total, total, len(headings_over(file, section))]
+        kind = [section.heading in (None, title_of(file)), file.kind == "scoped-rule"]
+        context = [overall[at], *neighbours, *of_family[families[at]], of_file]
+        rows.append([*scores[at], *context, *place, *kind, *_shape(section)])
+        before += section.tokens
+    return rows
+
+
+def _scores(file: GuidanceFile, section: Section, words: PlacementWords) -> list[float]:
+    passages, whole = buckets_for(file, section)
+    each = list(map(words.of_passage.score, passages))
+    mean = _mean(zip(each, (min(len(passage.text), 400) + 1 for passage in section.body), strict=True))
+    return [mean, *map(WordWeights.score, words[1:], whole), max(each), min(each), each[0]]
+
+
+def _shape(section: Section) -> Sequence[float]:
+    """Shares are in percent."""
+    sizes = dict.fromkeys(("code", "shell", "table", "item", "step", "directive"), 0)
+    for passage in section.body:
+        is_shell = passage.kind == "code" and passage.marker in ("bash", "sh", "shell", "console", "zsh", "powershell")
+        kind = "shell" if is_shell else "step" if passage.kind == "item" and passage.marker else passage.kind
+        sizes[kind] = sizes.get(kind, 0) + len(passage.text)
+        sizes["directive"] += len(passage.text) * (
+            passage.is_prose and not DIRECTIVES.isdisjoint(words_of(passage.text))
+        )
+    text = "\n".join(passage.text for passage in section.body)
+    shares = [100 * size / (len(text) + 1) for size in list(sizes.values())[:6]]
+    marks = [100 * text.count(mark) / (section.tokens + 1) for mark in ("`", "/", "─")]
+    everyday = len(EVERYDAY.intersection(word for passage in section.body for word in words_of(passage.text)))
+    loud = len(re.findall(r"\b(?:NEVER|NOT|MUST|ALWAYS|IMPORTANT|CRITICAL)\b", text))
+    return [section.tokens, len(section.body), *shares, *marks, everyday, loud]
+
+
+def _mean(weighted: Iterable[tuple[float, int]]) -> float:
+    pairs = list(weighted)
+    return sum(value * weight for value, weight in pairs) / max(1, sum(weight for _, weight in pairs))
+
+
+@cache
+def shipped_model() -> PlacementModel:
+    from agentlint.lint.slim import learned
+
+    weights = read_weights(os.path.join(os.path.dirname(__file__), "placement.bin"), learned.SCALES, learned.BIASES)
+    return PlacementModel(PlacementWords(*weights), learned.forest, *learned.THRESHOLDS)
