@@ -1,4 +1,4 @@
-"""A coding agent where a model is expected, as the judge for `archive` is."""
+"""A coding agent in the sandbox, where a model is expected."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from agentlint.harness.scene import AgentSpec, Limits, Result
 from agentlint.plugin.extras import require_extra
 from agentlint.plugin.manager import Plugins
-from agentlint.plugin.model import ContextOverflow, Message, Model, ModelError, ModelUnavailable, Reply, Stop, Tool
+from agentlint.plugin.model import ContextOverflow, Message, Model, ModelUnavailable, Reply, Stop, Tool
 from agentlint.plugin.models.hosted import OVERFLOW
+from agentlint.plugin.models.own_agent import as_one_prompt
 
 ANSWER_FILE = "answer.txt"
 HOW_TO_ANSWER = (
@@ -33,10 +34,7 @@ class _Agent:
     plugins: Plugins
 
     def reply(self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, seed: int | None = None) -> Reply:
-        if tools or any(message.images for message in messages):
-            raise ModelError(f"{self.name} is an agent, and can be asked in text only")
-        parts = [f"Your earlier reply:\n{part.shown}" if part.role == "assistant" else part.shown for part in messages]
-        result, answer = self._ask("\n\n".join([*parts, HOW_TO_ANSWER]), seed or 0)
+        result, answer = self._ask(f"{as_one_prompt(self.name, messages, tools)}\n\n{HOW_TO_ANSWER}", seed or 0)
         if result.ending == "context" or OVERFLOW.search(result.fault):
             raise ContextOverflow(f"{self.name}: the question is too long")
         if result.ending == "fault":
