@@ -15,6 +15,8 @@ RULES = {
     "formatter-rule": "formatter_rule",
     "duplicate-text": "duplicate_text",
     "long-procedure": "long_procedure",
+    "heavy-import": "cost",
+    "over-budget": "cost",
     "missing-path": "references",
     "broken-link": "references",
     "broken-import": "references",

@@ -4,10 +4,20 @@ import posixpath
 import re
 from collections.abc import Collection, Container, Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from typing import NamedTuple
 
 from agentlint.base.text import estimate_tokens
-from agentlint.lint.agents import COMMANDS, MEMORY_BYTES, MEMORY_INDEX, MEMORY_LINES, Agent, RuleSupport, SkillSupport
+from agentlint.lint.agents import (
+    CODEX,
+    COMMANDS,
+    MEMORY_BYTES,
+    MEMORY_INDEX,
+    MEMORY_LINES,
+    Agent,
+    RuleSupport,
+    SkillSupport,
+)
 from agentlint.lint.discovery import MARKDOWN, Guidance, Import, is_command, is_sub_agent, is_users, once_per_guidance
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.markdown.lines import BOM
@@ -37,12 +47,20 @@ class LoadedGuidance(NamedTuple):
     listed_rules: list[str]  # what the model is told of each rule that it may ask for
     skills_by_name: dict[str, dict[GuidanceFile, str]]  # with those that only the user can start
     sub_agents: list[ListedSkill]
+    importers: dict[str, str]  # of each of the files that is loaded only through an import
 
     def text(self, replaced: dict[str, GuidanceFile] | None = None, separator: str = "") -> str:
         """What the agent is sent of the files; with `replaced`, as if those files had that text."""
         files = [(replaced or {}).get(file.path, file) for file in self.files]
-        text, limit = separator.join(dict.fromkeys(self._sent(file) for file in files)), self.agent.byte_limit
+        text, limit = separator.join(dict.fromkeys(map(self._sent, files))), self.agent.byte_limit
         return text if limit is None else text.encode()[:limit].decode(errors="ignore")
+
+    def sent_texts(self) -> Iterator[tuple[GuidanceFile, str]]:
+        """Each file's part of `text`."""
+        left = len(self.text())
+        for text, file in {self._sent(file): file for file in self.files}.items():
+            yield file, text[:left]
+            left = max(left - len(text), 0)
 
     def listing(self) -> str:
         """What the agent is sent of skills, sub-agents, and rules that are not loaded yet."""
@@ -52,15 +70,17 @@ class LoadedGuidance(NamedTuple):
         """The cost of every request."""
         return estimate_tokens(self.text(replaced) + self.listing())
 
-    def _sent(self, file: GuidanceFile) -> str:
+    def sent_lines(self, file: GuidanceFile) -> list[str]:
+        """The file's lines, with those that the agent leaves out empty."""
+        hidden = set(range(file.body_start if self.agent.strips_frontmatter else 0))
+        if self.agent.strips_comments and "<!--" in file.text:
+            hidden.update(row for passage in file.passages if passage.is_comment for row in passage.rows)
         if is_memory_index(file):
-            return "".join(file.lines[:MEMORY_LINES]).encode()[:MEMORY_BYTES].decode(errors="ignore")
-        has_comments = self.agent.strips_comments and "<!--" in file.text
-        start = file.body_start if self.agent.strips_frontmatter else 0
-        if not has_comments:
-            return "".join(file.lines[start:])
-        hidden = {row for passage in file.passages if passage.is_comment for row in passage.rows}
-        return "".join(line for row, line in enumerate(file.lines[start:], start) if row not in hidden)
+            hidden.update(range(memory_lines_loaded(file), len(file.lines)))
+        return ["" if row in hidden else line for row, line in enumerate(file.lines)] if hidden else file.lines
+
+    def _sent(self, file: GuidanceFile) -> str:
+        return "".join(self.sent_lines(file))
 
 
 @once_per_guidance
@@ -77,13 +97,30 @@ def load_of(agent: Agent, guidance: Guidance) -> LoadedGuidance:
     for skill, place in skills.items():
         by_name.setdefault(frontmatter_of(skill).text("name"), {})[skill] = place
     rules = (_listing_of(agent.rules, name, rule) for name, rule in _rules(agent, guidance))
-    files = dict.fromkeys(filter(None, map(guidance.file, loaded_paths(agent, guidance))))
+    depths = loaded_paths(agent, guidance)
+    files = dict.fromkeys(filter(None, map(guidance.file, depths)))
+    importers = {
+        found.path: path
+        for path in reversed(depths if any(depths.values()) else {})
+        for found in guidance.written_imports(path)
+        if depths.get(found.path) == depths[path] + 1 and follows(agent, found)
+    }
     listed, sub_agents = listed_skills(agent, guidance, skills), list(_sub_agents(agent, guidance))
-    return LoadedGuidance(agent, files.keys(), listed, list(filter(None, rules)), by_name, sub_agents)
+    return LoadedGuidance(agent, files.keys(), listed, list(filter(None, rules)), by_name, sub_agents, importers)
 
 
 def is_memory_index(file: GuidanceFile) -> bool:
     return is_users(file.path) and file.path.endswith(f"/memory/{MEMORY_INDEX}")
+
+
+def memory_lines_loaded(index: GuidanceFile) -> int:
+    ends = accumulate(len(line.encode()) for line in index.lines[:MEMORY_LINES])
+    return sum(end <= MEMORY_BYTES for end in ends)
+
+
+def is_used_here(agent: Agent, guidance: Guidance) -> bool:
+    """As `is_in_use`, and AGENTS.md counts as a sign of Codex."""
+    return is_in_use(agent, guidance) or (agent.id == CODEX.id and "AGENTS.md" in guidance.names)
 
 
 def is_in_use(agent: Agent, guidance: Guidance, path: str = "") -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.options.common import paths_argument, rule_names
+from agentlint.cli.options.common import POSITIVE, paths_argument, rule_names
 from agentlint.cli.render.output import paint, print_diff, print_json, report_errors, warn_of_skipped, warn_of_unstaged
 from agentlint.lint.project import Project, open_to_check
 
@@ -23,6 +23,8 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 @click.command("check")
 @paths_argument
 @click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to print the result.")
+@click.option("--tokens", "all_tokens", is_flag=True, help="List every file and section that each agent loads.")
+@click.option("--max-tokens", type=POSITIVE, metavar="N", help="Fail if an agent loads more on every request.")
 @click.option("--since", metavar="REVISION", help="Report only what has changed, or gone stale, since then.")
 @click.option("--staged", "commit", flag_value="staged", help="Report only what the staged commit touches or breaks.")
 @click.option("--pre-commit", "commit", flag_value="pre-commit", hidden=True)  # each PATH is a file of the commit
@@ -38,6 +40,8 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 def command(
     paths: tuple[str, ...],
     output_format: str,
+    all_tokens: bool,
+    max_tokens: int | None,
     since: str | None,
     commit: str | None,
     with_users: bool,
@@ -63,6 +67,8 @@ def command(
     if with_users and (paths or edits or commit or since is not None):
         raise click.UsageError("--user reports on all that your agents load here: it takes no PATH, revision or edit")
     project, problems = open_to_check(paths, _names(select), _names(ignore), edits=edits)
+    if max_tokens:
+        project = project._replace(settings=project.settings._replace(max_tokens=max_tokens))
     from agentlint.lint.engine.baseline import LOCATION  # these load while git is listing
     from agentlint.lint.engine.check import CheckOptions, check_project, fix_project
 
@@ -92,11 +98,11 @@ def command(
     if output_format == "json":
         print_json(report.as_json() | extra)
     else:
-        _print(report, project, output_format, problems)
+        _print(report, project, output_format, problems, all_tokens=all_tokens)
     sys.exit(report_errors(problems) or int(report.fails))
 
 
-def _print(report: Report, project: Project, output_format: str, problems: list[str]) -> None:
+def _print(report: Report, project: Project, output_format: str, problems: list[str], *, all_tokens: bool) -> None:
     from agentlint.cli.render.findings import Style, render, summary
 
     if output_format == "sarif":
@@ -106,13 +112,13 @@ def _print(report: Report, project: Project, output_format: str, problems: list[
     elif output_format == "github":
         from agentlint.cli.render.findings import annotations
 
-        click.echo("\n".join([*annotations(report), *summary(report)]))
+        click.echo("\n".join([*annotations(report), *summary(report, all_tokens=all_tokens)]))
     elif output_format == "html":
         from agentlint.cli.render.page import page
 
         click.echo(page(report, project.repository.root.name))
     else:
-        click.echo(render(report, Style(os.fspath(project.repository.root), output_format == "concise")))
+        click.echo(render(report, Style(os.fspath(project.repository.root), output_format == "concise", all_tokens)))
 
 
 def _fixes(fixer: Fixer) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 LOCATION = ".agentlint/baseline.json"
 VERSION = 2
+NEVER_ACCEPTED = "over-budget"  # or guidance could grow without limit; the budget itself can be raised
 # Each finding is a line that stands alone, so the file is still JSON after git has merged two of them by union.
 OPENING, CLOSING = f'{{"version": {VERSION}, "accepted": [', "null]}"
 Baseline = dict[str, Counter[str]]  # by path, how many lines with a finding have each "rule:fingerprint"
@@ -39,11 +40,15 @@ def not_in_baseline(
     new = []
     for finding in findings:
         keys, left = Counter(_keys(finding, files)), accepted.get(finding.path, Counter())
-        if all(left[key] >= count for key, count in keys.items()):
+        if finding.rule != NEVER_ACCEPTED and all(left[key] >= count for key, count in keys.items()):
             left.subtract(keys)
         else:
             new.append(finding)
     return new
+
+
+def acceptable(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.rule != NEVER_ACCEPTED]
 
 
 def write_baseline(report: Report, writer: Writer, *, is_partial: bool) -> None:
@@ -55,7 +60,7 @@ def write_baseline(report: Report, writer: Writer, *, is_partial: bool) -> None:
     earlier = writer.read(LOCATION) if is_partial else None
     files = {path: keys for path, keys in (_parse(earlier) if earlier else {}).items() if path not in report.files}
     fresh: Baseline = {}
-    for finding in report.findings:
+    for finding in acceptable(report):
         fresh.setdefault(finding.path, Counter()).update(_keys(finding, report.files))
     counted = ((path, key, count) for path, keys in (files | fresh).items() for key, count in keys.items())
     lines = [f"{json.dumps(line)},\n" for line in sorted(counted)]

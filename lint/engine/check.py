@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from agentlint.lint.engine.baseline import without_baselined, write_baseline
+from agentlint.lint.engine.baseline import acceptable, without_baselined, write_baseline
 from agentlint.lint.engine.report import Report
 from agentlint.lint.engine.runner import check_repository, check_whole
 from agentlint.lint.project import Project
@@ -52,7 +52,7 @@ def fix_project(
         report = fixer.run(lint) if fix else lint()
         if writes_baseline:
             write_baseline(report, writer, is_partial=bool(options.paths))
-    return FixRun(_reported(report, project, options), fixer, writer, len(report.findings))
+    return FixRun(_reported(report, project, options), fixer, writer, len(acceptable(report)))
 
 
 def _lint(project: Project, options: CheckOptions, writer: Writer | None = None) -> Report:

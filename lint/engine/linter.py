@@ -66,13 +66,13 @@ class Linter:
         return frozenset() if self._include_kept else read_kept(self.guidance.repository, with_undone=True)
 
     def findings(self, file: GuidanceFile, plan: RemovalPlan) -> list[Finding]:
-        """Every finding, in order. What is about to be archived is not faulted for anything else."""
+        """Every finding, in order. What is about to be archived is not faulted for its wording."""
         leaving = {row + 1 for piece in plan.cut.pieces for row in piece.rows}
         suppressions = suppressions_in(file)
         found = [
             finding._replace(fix=None) if finding.fix and not self._may_fix(file, finding) else finding
             for finding in self.run(file, self._reporting)
-            if (finding.severity == "error" or finding.line not in leaving)
+            if (finding.line not in leaving or (finding.severity != "suggestion" and finding.rule != "shouting"))
             and not suppressions.covers(finding.line, finding.rule, archives=False)
         ]
         found += [*_merged(plan.certain), *_merged(plan.likely)]

@@ -6,24 +6,32 @@ from typing import Any, NamedTuple
 from agentlint.base.text import estimate_tokens
 from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.engine.costs import AgentLoad
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.loading import loads
-from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.loading import is_used_here, loads
 from agentlint.lint.markdown.parse import passages_on, reparse
-from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
+from agentlint.plugin.guidance import Finding, GuidanceFile
 
 
-class AgentLoad(NamedTuple):
-    """The tokens of guidance that one agent is sent with every request."""
+class DeadWeight(NamedTuple):
+    """What archiving would take from one file, and what can probably go too."""
 
-    agent: str
+    passages: int
     tokens: int
-    tokens_after_archive: int
-    files: list[str]
+    likely_passages: int
+    likely_tokens: int
+
+    @property
+    def all_tokens(self) -> int:
+        return self.tokens + self.likely_tokens
 
 
-# Of the passages that a finding would remove: their heading's line and text, how many they are, and their tokens.
-Extent = tuple[tuple[int, str] | None, int, int]
+class FileResult(NamedTuple):
+    findings: list[Finding]
+    after: str | None  # its text once archived, if that differs
+    passages: int  # that archiving would take
+    tokens: int  # that it would save
+    sizes: dict[int, tuple[int, int]]  # the passages and tokens of each removal, by line; a cached file is not parsed
 
 
 class Report(NamedTuple):
@@ -34,7 +42,7 @@ class Report(NamedTuple):
     loads: list[AgentLoad]
     archivable_passages: int
     archivable_tokens: int
-    extents: Mapping[str, Mapping[int, Extent]]  # by path and line
+    results: Mapping[str, FileResult]
     has_restored: bool = False  # whether an undo brought passages back, which `archive` passes over
     baselined: int = 0
     skipped: Sequence[str] = ()  # named paths that are not this repository's own guidance
@@ -44,35 +52,42 @@ class Report(NamedTuple):
     def fails(self) -> bool:
         return any(finding.severity != "suggestion" for finding in self.findings)
 
+    def is_dead_weight(self, finding: Finding) -> bool:
+        result = self.results.get(finding.path)
+        return bool(finding.removal and result and finding.line in result.sizes)
+
+    def dead_weight(self, removals: list[Finding]) -> DeadWeight:
+        """The size of these findings, which are all in one file."""
+        result = self.results[removals[0].path]
+        certain, likely = (
+            [result.sizes[one.line] for one in removals if one.removal == level] for level in ("certain", "likely")
+        )
+        passages = sum(passages for passages, _ in certain)
+        # Archiving also takes markers and emptied headings. A baseline may have left only some of the findings.
+        tokens = result.tokens if passages == result.passages else sum(tokens for _, tokens in certain)
+        return DeadWeight(passages, tokens, sum(size[0] for size in likely), sum(size[1] for size in likely))
+
     def as_json(self) -> dict[str, Any]:
         keys = ("path", "line", "end_line", "rule", "severity", "message", "advice", "removal")
         findings = [{key: getattr(f, key) for key in keys} | {"fixable": f.fix is not None} for f in self.findings]
         return {
             "findings": findings,
             "files": list(self.files),
-            "agents": [load._asdict() for load in self.loads],
+            "agents": [load.as_json() for load in self.loads],
             "archivable": {"passages": self.archivable_passages, "tokens": self.archivable_tokens},
             "baselined": self.baselined,
         }
 
 
-class FileResult(NamedTuple):
-    findings: list[Finding]
-    after: str | None  # its text once archived, if that differs
-    passages: int  # that archiving would take
-    tokens: int  # that it would save
-    extents: dict[int, Extent]  # so that a cached file need not be parsed to report on it
-
-
 def check_file(linter: Linter, file: GuidanceFile) -> FileResult:
     plan = linter.plan(file)
     findings = linter.findings(file, plan)
-    suggested = (one for one in findings if one.removal and one.severity == "suggestion")
-    extents = {one.line: _extent(file, on) for one in suggested if (on := passages_on(file, one.line, one.end_line))}
+    spans = {one.line: passages_on(file, one.line, one.end_line) for one in findings if one.removal}
+    sizes = {line: (len(on), sum(estimate_tokens(passage.text) for passage in on)) for line, on in spans.items()}
     if not plan.certain:
-        return FileResult(findings, None, 0, 0, extents)
+        return FileResult(findings, None, 0, 0, sizes)
     after = plan.cut.after.text
-    return FileResult(findings, after, len(plan.certain), estimate_tokens(file.text) - estimate_tokens(after), extents)
+    return FileResult(findings, after, len(plan.certain), estimate_tokens(file.text) - estimate_tokens(after), sizes)
 
 
 def check_files(linter: Linter, files: Iterable[GuidanceFile]) -> Report:
@@ -82,10 +97,11 @@ def check_files(linter: Linter, files: Iterable[GuidanceFile]) -> Report:
 def report_on(guidance: Guidance, results: Mapping[GuidanceFile, FileResult]) -> Report:
     loaded = {file for load in loads(guidance) for file in load.files}
     archived = {f.path: reparse(f, one.after) for f, one in results.items() if f in loaded and one.after is not None}
-    per_agent = [
-        AgentLoad(load.agent.name, load.tokens(), load.tokens(archived), [file.path for file in load.files])
-        for load in loads(guidance)
-    ]
+    per_agent = []
+    for load in loads(guidance):
+        tokens, paths = load.tokens(), [file.path for file in load.files]
+        after = load.tokens(archived) if archived else tokens
+        per_agent.append(AgentLoad(load.agent.name, tokens, after, paths, load, is_used_here(load.agent, guidance)))
     archivable = sum(checked.passages for checked in results.values())
     return Report(
         {file.path: file for file in results},
@@ -93,11 +109,6 @@ def report_on(guidance: Guidance, results: Mapping[GuidanceFile, FileResult]) ->
         per_agent,
         archivable,
         sum(checked.tokens for checked in results.values()),
-        {file.path: checked.extents for file, checked in results.items()},
+        {file.path: checked for file, checked in results.items()},
         archivable > 0 and read_kept(guidance.repository, with_undone=True) != read_kept(guidance.repository),
     )
-
-
-def _extent(file: GuidanceFile, passages: list[Passage]) -> Extent:
-    heading = outline_of(file).heading(passages[0])
-    return heading and (heading.line, heading.text), len(passages), sum(estimate_tokens(p.text) for p in passages)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from agentlint.base.git import git
 from agentlint.lint.discovery import Guidance, Reader
 from agentlint.lint.engine.linter import Linter
-from agentlint.lint.engine.report import Report, check_file
+from agentlint.lint.engine.report import Report
 from agentlint.lint.engine.runner import check_repository, check_whole
 from agentlint.lint.pages import with_pages
 from agentlint.lint.project import Project
@@ -17,8 +17,6 @@ from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import Finding
 from agentlint.plugin.manager import Plugins
-
-CITATION_RULES = ("missing-path", "broken-link", "missing-command")
 
 
 def check_commit(
@@ -31,7 +29,7 @@ def check_commit(
     use_cache: bool = True,
 ) -> Report:
     """The findings that `commit` answers for."""
-    if not commit.bears_on_guidance:
+    if not commit.bears_on_guidance and settings.max_tokens is None:  # any file may be imported
         return Report({}, [], [], 0, 0, {}, since="HEAD")
     listing = repository.list_ahead()
     # Untracked files are there before and after, unless it is this commit that stops tracking them.
@@ -43,7 +41,6 @@ def check_commit(
         report = check_repository(project, read=read, use_cache=use_cache, may_fork=True)
     else:
         report = check_whole(Guidance(after, settings), plugins)
-    report = _with_masked_citations(report, after or repository, project, read)
     touched = _with_link_targets(repository, commit)
     # A changed file that is not among the touched is one that the user has excluded.
     untouched = set(listing.tracked).difference(touched, commit.changes)
@@ -58,21 +55,6 @@ def only_since(revision: str, report: Report, project: Project) -> Report:
     past = Snapshot(project.repository, _fork_point(project.repository, revision))
     elsewhere = [finding for finding in report.findings if finding.path not in past.changed]
     return _narrowed(report, past.changed, _absent_in(past, elsewhere, project))._replace(since=revision)
-
-
-def _with_masked_citations(report: Report, seen: Repository, project: Project, read: Reader | None) -> Report:
-    """`check` faults an archivable passage for nothing else, but agents read it until it has been archived."""
-    paths = {finding.path for finding in report.findings if finding.removal == "certain"}
-    selected = project.settings.select or project.plugins.announced("rules")
-    rules = tuple(rule for rule in CITATION_RULES if rule in selected)
-    if not (paths and rules):
-        return report
-    linter = Linter(Guidance(seen, project.settings._replace(select=rules), read), project.plugins)
-    known = {(finding.path, finding.line, finding.rule) for finding in report.findings}
-    files = filter(None, map(linter.guidance.file, paths))
-    found = (finding for file in files for finding in check_file(linter, file).findings)
-    masked = [finding for finding in found if (finding.path, finding.line, finding.rule) not in known]
-    return report._replace(findings=sorted(report.findings + masked, key=lambda finding: (finding.path, finding.line)))
 
 
 def _with_link_targets(repository: Repository, commit: Commit) -> set[str]:

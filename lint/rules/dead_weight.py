@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.rule import archiving_rule
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 if TYPE_CHECKING:
     from agentlint.lint.detector.verdicts import Kind
 
+HAND_HOLDING = ("advice", "persona", "ritual", "steps")  # the rest only describe, which does no harm but its cost
 ADVICE = {
     "certain": "Run `agentlint archive` to move it out; `agentlint restore` brings it back.",
     "likely": "Decide with `agentlint archive --interactive`.",
@@ -169,4 +170,5 @@ def _found(file: GuidanceFile, guidance: Guidance, kind: Kind, message: str) -> 
 
     for passage, found_kind, certainty in verdicts_on(file, guidance.repository):
         if found_kind == kind:
-            yield Finding(passage.line, passage.end_line, message, ADVICE[certainty], removal=certainty)
+            severity: Severity = "warning" if kind in HAND_HOLDING else "suggestion"
+            yield Finding(passage.line, passage.end_line, message, ADVICE[certainty], severity, certainty)

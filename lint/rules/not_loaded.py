@@ -26,6 +26,7 @@ from agentlint.lint.loading import (
     loaded_anywhere,
     loaded_paths,
     loads,
+    memory_lines_loaded,
 )
 from agentlint.lint.markdown.parse import own_passages
 from agentlint.lint.prose.mentions import is_template
@@ -45,8 +46,7 @@ def over_byte_limit(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
     Flagged: a 10 KiB `api/AGENTS.md` beneath a 28 KiB `AGENTS.md`.
     """
     if is_memory_index(file):
-        ends = list(accumulate(len(line.encode()) for line in file.lines))
-        if (line := min(bisect_right(ends, MEMORY_BYTES), MEMORY_LINES) + 1) <= len(ends):
+        if (line := memory_lines_loaded(file) + 1) <= len(file.lines):
             message = f"Claude Code loads only {MEMORY_LINES} lines, or {MEMORY_BYTES:,} bytes: it stops at this line."
             yield Finding(line, line, message, "Move details into other files of this folder.")
         return

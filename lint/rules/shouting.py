@@ -35,8 +35,10 @@ QUOTED = (
 SPEAKING = ("paragraph", "item", "quote", "heading", "html")
 LEVEL = r"(?:(?:MUST|SHOULD|SHALL|MAY)(?: NOT)?|NOT RECOMMENDED)"
 LOWER_LEVEL = r"(?<![A-Z] )\b(?:(?:SHOULD|SHALL)(?: NOT)?|MAY|RECOMMENDED)\b(?! [A-Z]{2}| \d)"
+STACKED = r"\b(?:YOU|MUST|NEVER|ABSOLUTELY|EXTREMELY) (?:MUST|ALWAYS|NEVER|EVER|IMPORTANT|CRITICAL)\b|!!!"
 LONGEST_ACRONYM = 4
 FILE_LIMIT = 5  # one NEVER stands out; past this many, none does
+LOUD_SHARE = 0.05  # of its passages; a long file with fewer is calm all the same
 
 
 @rule
@@ -46,8 +48,8 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     Older models needed the volume. Current ones over-apply a shouted rule and neglect the quiet ones. `--fix`
     changes only the case, and three or more `!` to a full stop: every word stays. It does so only where
     the capitals plainly are a label or a command, and no weaker rule would be left the loudest. Where they may be a
-    value, a literal or a level, it needs `--unsafe-fixes`. A lone NEVER in a calm file is accepted, as are files that
-    cite RFC 2119, and MUST in a file that also has SHOULD or MAY.
+    value, a literal or a level, it needs `--unsafe-fixes`. A capital or two in a calm file is accepted, as are
+    files that cite RFC 2119, and MUST in a file that also has SHOULD or MAY. Only stacked emphasis fails.
 
     Flagged:
 
@@ -64,7 +66,9 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         re.search(LOWER_LEVEL, passage.text) for passage in file.passages if passage.kind != "code"
     )
     volumes = {passage: volume for passage in speaking if (volume := _volume(passage, has_levels))}
-    loud = [passage for passage, volume in volumes.items() if volume > 1 or len(volumes) >= FILE_LIMIT]
+    share = len(volumes) / max(len(speaking), 1)
+    accepted = 0 if len(volumes) >= FILE_LIMIT and share >= LOUD_SHARE else 1 if share >= 4 * LOUD_SHARE else 2
+    loud = [passage for passage, volume in volumes.items() if volume > accepted]
     if not loud:
         return
     from agentlint.lint.prose.emphasis import Emphasis
@@ -74,7 +78,7 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for passage in loud:
         source = "".join(file.lines[passage.line - 1 : passage.end_line])
         fix = Edit(passage.line, passage.end_line, _calmed(source, has_levels), emphasis.is_only_volume(passage))
-        severity: Severity = "warning" if volumes[passage] > 2 else "suggestion"
+        severity: Severity = "warning" if volumes[passage] > 2 and re.search(STACKED, source) else "suggestion"
         message = "Capitals make current models over-apply this rule."
         yield Finding(passage.line, passage.end_line, message, "Say it calmly.", severity, fix=fix)
 

@@ -17,13 +17,12 @@ def checked(project, *arguments, **options):
     return json.loads(project.run("check", "--format", "json", *arguments, status=None, **options).stdout)
 
 
-def test_the_report_gives_place_excerpt_reason_advice_and_tokens(project):
+def test_the_report_gives_place_excerpt_and_tokens(project):
     project.write("CLAUDE.md", BLOAT)
     output = project.run(status=1).stdout
     assert output.startswith(
-        "CLAUDE.md:3: warning[generic-advice] This would fit any repository, and current models do it unasked.\n"
-        " 3 | Write clean code.\n"
-        "   = help: Run `agentlint archive`"
+        "CLAUDE.md:3: warning[generic-advice] 1 passage (5 tokens) can be archived: "
+        '1 warning on line 3 ("Write clean code.").\n'
     )
     assert "Claude Code       9 → 4 after archiving (-56%)" in output
     assert "Codex" not in output

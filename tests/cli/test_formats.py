@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -48,15 +49,19 @@ def test_a_file_name_cannot_forge_an_annotation(faulty):
 @pytest.mark.beyond_base
 def test_the_page_marks_passages_and_keeps_text_as_text(project, tmp_path):
     hostile = "<script>document.title = 'ran'</script></span><img src=x>"
-    project.write("AGENTS.md", f"# 장부\n\n- Follow best practices.\n- Escape `{hostile}`.\n- Token: {TOKEN}\n")
+    text = f"# 장부\n\n- Follow best practices.\n- Escape `{hostile}`.\n\n## Key {TOKEN}\n\n{hostile}\n\n"
+    project.write("AGENTS.md", text + "![chart](https://example.com/a.png) [more](https://example.com)\n")
     page = tmp_path / "page.html"
     page.write_text(project.run("check", "--format", "html", "--ignore", "secret", status=1).stdout)
     flags = ["--headless", "--disable-gpu", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
     offline = ["bwrap", "--dev-bind", "/", "/", "--unshare-net"]
     shown = project.call(*offline, "chromium", *flags, "--no-sandbox", "--dump-dom", page.as_uri()).stdout
-    assert '<div class="rows certain"><i>3</i><span>- Follow best practices.</span>' in shown
-    assert "# 장부" in shown and "After archiving" in shown and "&lt;script&gt;" in shown
+    assert re.search(r'<li><div class="block certain">(<span id="[\w-]+"></span>)*<p>Follow best practices', shown)
+    assert '<p class="heading h1">장부</p>' in shown and "<code>&lt;script&gt;" in shown
+    assert shown.index("Next step") < shown.index("after archiving") < shown.index("Files")
     assert "<script" not in shown and "<img" not in shown and TOKEN not in shown
+    targets = re.findall(r'href="([^"]*)"', shown)
+    assert targets and all(f'id="{target.removeprefix("#")}"' in shown for target in targets)
 
 
 @not_on_windows("bash")
