@@ -70,7 +70,8 @@ def _breakdown(load: AgentLoad, *, in_full: bool) -> Iterator[str]:
         yield _row(load, source.tokens, source_name(source))
         is_small = source.tokens < load.tokens * SMALL_SHARE * SECTIONS_SHOWN
         sections = [] if is_small and not in_full else sorted(load.sections(source), key=lambda one: -one.tokens)
-        for section in sections[: None if in_full else SECTIONS_SHOWN] if len(sections) > 1 else ():
+        largest = [one for one in sections[:SECTIONS_SHOWN] if one.tokens >= load.tokens * SMALL_SHARE / 2]
+        for section in (sections if in_full else largest) if len(sections) > 1 else ():
             yield paint(_row(load, section.tokens, f"  {section_name(section)} (line {section.line})"), dim=True)
     if rest := sources[len(shown) :]:
         yield _row(load, sum(source.tokens for source in rest), f"{len(rest):,} more")
