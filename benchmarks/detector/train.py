@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from agentlint.lint.archive.cut import cut
+from agentlint.lint.archive.units import whole_units
 from agentlint.lint.detector.model import FOLDER, probability, shipped_model
 from agentlint.lint.detector.verdicts import Detector, is_worth_scoring
 from agentlint.lint.engine.linter import ProtectedPassages
@@ -67,9 +68,8 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
         verdicts = detector.verdicts({example.passage: odds for example, odds in probabilities.items()})
         verdicts = verdicts if is_worth_scoring(file) else []
         protected = ProtectedPassages(file, frozenset())
-        made = cut(
-            file, [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"], protected
-        )
+        wanted = [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"]
+        made = cut(file, whole_units(file, wanted, protected), protected)
         gone = {passage.position for passage in made.removed}
         certain.add(first.source, gone)
         likely.add(first.source, gone | {v.passage.position for v in verdicts if v.passage.position not in protected})

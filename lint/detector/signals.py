@@ -35,13 +35,6 @@ COMMON_NAMES = word_set("""
     srp ide ok id git claude single responsibility principle repeat yourself it simple stupid
 """)
 STACK_TITLES = word_set("stack tech technology dependency library framework tooling crate toolchain")
-ROLES = word_set("""
-    and for with the a as via framework library runtime frontend backend language database orm test testing unit
-    styling style css ui component validation schema http client server web api routing router state management build
-    bundler bundling tool tooling lint linter linting format formatter formatting type checking checker logging
-    parsing parser cli data fetching form icon chart animation auth authentication serialization async e2e end to
-    dev development version package purpose dependency python node js asgi request json yaml access driver
-""")
 PACKAGE_NAME = re.compile(r"@?[a-z][a-z\d]*(?:[./_-][a-z\d]+)*")
 
 
@@ -196,12 +189,3 @@ def named_dependencies(file: GuidanceFile, passage: Passage, repository: Reposit
         if not declared.isdisjoint((name + following, f"{name}-{following}", f"@{name}/{following}")):
             found.update(filter(None, (name, following)))
     return found
-
-
-def only_names_dependencies(file: GuidanceFile, passage: Passage, repository: Repository) -> bool:
-    """Whether it is nothing but declared packages, their versions, and what kind of thing each is."""
-    named = named_dependencies(file, passage, repository) if passage.kind != "code" else set()
-    explained = {word for name in named for word in words_of(name)} | ROLES
-    return bool(named) and all(
-        word in explained or word.strip("vx").isdigit() or word == "x" for word in words_of(passage.text)
-    )

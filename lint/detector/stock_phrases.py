@@ -6,6 +6,7 @@ One word from outside these lists ("Norwegian", "tabs", "pnpm") may be a fact, s
 import re
 from typing import Literal
 
+from agentlint.lint.detector.known_words import WELL_KNOWN
 from agentlint.lint.prose.words import word_set, words_of
 
 Stock = Literal["persona", "ritual", "advice"]
@@ -74,7 +75,6 @@ HARMLESS = (
     r"|\b(?:prefer|favou?r) (?:readability|clarity|simplicity) over clever\w*"
     r"|\bedge case\b|\bsolid principle\b|\bproduction (?:ready|grade|quality)\b"
 )
-TECHNOLOGIES = word_set("python typescript javascript java go golang rust ruby php swift kotlin c react vue node js")
 # Alone these cues are too weak: they count only within the phrases below.
 WEAK_CUES = word_set("best understand depend practice bug repeat correct complex double")
 RITUAL_PHRASES = (
@@ -99,12 +99,12 @@ def stock_kind(text: str) -> Stock | None:
         return "persona" if _is_only_a_persona(text) else None
     if len(set(words_of(text)) - ANY_STOCK) > 2:
         return None
-    spaced = _affirmed(text)
+    spaced = affirmed(text)
     present = set(spaced.split()) - FILLER
     if _unpriced(present) - {"good"} <= RITUAL_VOCABULARY and _has_cue(present, RITUAL_CUES, spaced, RITUAL_PHRASES):
         return "ritual"
     if "idiomatic" in present or "best practice" in spaced:
-        present -= TECHNOLOGIES
+        present -= WELL_KNOWN
     sets_a_quota = not {"every", "each", "then"}.isdisjoint(spaced.split()) or {"all", "comment"} <= set(spaced.split())
     if present <= ADVICE_VOCABULARY and not sets_a_quota and _has_cue(present, ADVICE_CUES, spaced, PHRASES):
         return "advice"
@@ -117,16 +117,16 @@ def is_persona(text: str) -> bool:
 
 
 def _is_only_a_persona(text: str) -> bool:
-    """Its first sentence may name what it is expert in, but not what it works on or with. The rest must be praise."""
+    """Its first sentence may name a well-known field, but not what it works on or with. The rest must be praise."""
     first, *rest = re.split(r"(?<=[.!。！])\s+|(?<=[。！])", text.strip())
-    words = set(_affirmed(first).split())
-    names = TECHNOLOGIES.union(words_of(" ".join(re.findall(r"\b[A-Z][\w.#+]*+", first, re.ASCII))))
-    unknown = words - FILLER - PERSONA_WORDS - (names if ATTACHING.isdisjoint(words) else set())
-    return all(word.isdigit() for word in unknown) and all(map(_is_praise, filter(None, rest)))
+    words = set(affirmed(first).split())
+    unknown = words - FILLER - PERSONA_WORDS - (WELL_KNOWN if ATTACHING.isdisjoint(words) else set())
+    years = re.findall(r"(\d+) year", " ".join(words_of(first)))  # any other number may be a version
+    return unknown.issubset(years) and all(map(_is_praise, filter(None, rest)))
 
 
 def _is_praise(sentence: str) -> bool:
-    words = _affirmed(sentence).split()
+    words = affirmed(sentence).split()
     is_about_the_role = words[:1] in (["you"], ["your"]) and not ADVICE_CUES.isdisjoint(words)
     if is_about_the_role and (FILLER | PERSONA_WORDS).issuperset(words):
         return True
@@ -134,7 +134,7 @@ def _is_praise(sentence: str) -> bool:
 
 
 def is_stock_step(text: str) -> bool:
-    return all(word in FILLER or word in STEP_WORDS or word.isdigit() for word in _affirmed(text).split())
+    return all(word in FILLER or word in STEP_WORDS or word.isdigit() for word in affirmed(text).split())
 
 
 def is_about_itself(text: str) -> bool:
@@ -146,7 +146,7 @@ def is_about_itself(text: str) -> bool:
     return "claude" in words and {"file", "guidance"} <= set(words) <= INTRODUCTION_WORDS
 
 
-def _affirmed(text: str) -> str:
+def affirmed(text: str) -> str:
     """Its words, with each harmless use of a suspect word replaced by a plain cue."""
     words = words_of(text)
     return " ".join(words) if SUSPECTS.isdisjoint(words) else re.sub(HARMLESS, "good", " ".join(words))

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
+from agentlint.lint.archive.units import whole_units
 from agentlint.lint.discovery import Guidance, is_command, is_sub_agent, is_users
 from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.markdown.lines import split_lines
@@ -116,7 +117,7 @@ class Linter:
                 else:
                     wanted.setdefault(passage.position, finding)
             certain = wanted | certain
-            further = cut(file, gone | wanted.keys(), protected) if wanted else current
+            further = cut(file, whole_units(file, gone | wanted.keys(), protected), protected) if wanted else current
             if len(further.survivors) >= len(current.survivors):
                 break
             current, gone = further, {passage.position for passage in further.removed}

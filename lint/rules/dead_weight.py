@@ -112,7 +112,7 @@ def directory_tree(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A drawing of folders that the repository already shows.
 
     The agent can list them in one step, and the drawing goes stale. It is archived only if it matches the disk
-    and none of its comments holds a rule or a warning.
+    and each of its comments only names what is there.
 
     Flagged:
 
@@ -132,7 +132,8 @@ def directory_tree(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 def dependency_list(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A list of packages that the manifest already holds.
 
-    The manifest is always current, and the copy is not. An entry that records a choice or a constraint stays.
+    The manifest is always current, and the copy is not. If one entry records a choice, or is not in the manifest,
+    the whole list stays.
 
     Flagged:
 

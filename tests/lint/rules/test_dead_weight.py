@@ -118,10 +118,11 @@ def test_a_tree_goes_only_if_the_disk_shows_it_and_it_warns_of_nothing(lint):
         assert certain(lint(FACTS + TREE.format(comment))) == []
 
 
-def test_a_stack_goes_but_for_its_choices(lint):
-    text = FACTS + "Ports are in `.env`.\n\n## Tech stack\n\n- React 18\n- Next.js 15\n- Vite 5\n- Biome (not ESLint)\n"
+def test_a_stack_goes_whole_or_not_at_all(lint):
+    text = FACTS + "Ports are in `.env`.\n\n## Tech stack\n\n- React 18\n- Next.js 15\n- Vite 5\n"
     found = [f for f in lint({"AGENTS.md": text, **MANIFEST}) if f.removal == "certain"]
     assert [(f.rule, f.line, f.end_line) for f in found] == [("dependency-list", 11, 13)]
+    assert certain(lint(text + "- Biome (not ESLint)\n")) == []
 
 
 def test_a_skill_loses_only_stock_sentences_that_are_not_its_subject(lint):
