@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import defaultdict
 from functools import partial
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from agentlint.cli.asking import Question, ask
 from agentlint.cli.options.common import dry_run_option, format_option, paths_argument
 from agentlint.cli.options.harness import outside_options, take_agent
 from agentlint.cli.options.models import model_options
@@ -26,8 +27,11 @@ from agentlint.cli.render.output import (
     warn_of_unstaged,
 )
 from agentlint.lint.archive.cut import uncut
+from agentlint.lint.archive.offers import Offer, offers_in
+from agentlint.lint.archive.operations import Reason
 from agentlint.lint.editing.writer import Writer
 from agentlint.lint.engine.archiving import (
+    CHOSEN,
     Planner,
     Removal,
     Selection,
@@ -37,7 +41,7 @@ from agentlint.lint.engine.archiving import (
     reasons_from,
     selected_removals,
 )
-from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.linter import Linter, ProtectedPassages
 from agentlint.lint.judge.verdicts import Verdicts, cache_verdicts, judged_removals, parse_verdicts
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.project import Project, open_project
@@ -45,15 +49,9 @@ from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 if TYPE_CHECKING:
     from agentlint.lint.judge.model_judge import Judgement
-CONTEXT_LINES = 2
-HELP = """\
-y - archive this
-n - keep it, and do not ask again
-l - leave it for later
-s - split into single passages
-a - archive this and the rest of this file
-d - leave this and the rest of this file for later
-q - stop here, and apply the answers so far"""
+ANSWERS = {"y": "archive this", "n": "keep it, and do not ask again"}
+GUESS = " (a guess: read it for facts)"
+WITH_ITS_LIST = Reason(CHOSEN, "You archived the list that this is in.")
 
 
 def _line_ranges(
@@ -77,6 +75,7 @@ def _line_ranges(
 @outside_options
 @click.option("--section", "sections", multiple=True, metavar="TITLE", help="Archive the section with this heading.")
 @click.option("--lines", multiple=True, metavar="N-M", callback=_line_ranges, help="Archive these lines of one file.")
+@click.option("--overrule-guard", is_flag=True, help="With --lines: archive them even if they look like safety lines.")
 @click.option("--all-but-safety", is_flag=True, help="Start afresh: archive everything but the safety lines.")
 @click.option("--include-restored", is_flag=True, help="Also archive passages that you restored or kept before.")
 @dry_run_option
@@ -87,6 +86,7 @@ def command(
     verdicts: BinaryIO | None,
     sections: tuple[str, ...],
     lines: tuple[tuple[int, int], ...],
+    overrule_guard: bool,
     all_but_safety: bool,
     include_restored: bool,
     dry_run: bool,
@@ -94,7 +94,9 @@ def command(
     **judge: Any,
 ) -> None:
     """Move what is certainly over-prescriptive into .agentlint/archive/."""
-    selection = Selection(sections, lines, all_but_safety)
+    if overrule_guard and (sections or all_but_safety or not lines):
+        raise click.UsageError("--overrule-guard takes only the lines that you name: give PATH --lines N-M")
+    selection = Selection(sections, lines, all_but_safety, overrule_guard)
     has_judge = any(judge.values())
     if sum(map(bool, (interactive, verdicts, has_judge, any(selection)))) > 1:
         raise click.UsageError(
@@ -158,72 +160,34 @@ def _judgement(project: Project, paths: tuple[str, ...], include_kept: bool, giv
 
 
 def asked_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
-    """The planner that asks about a section at a time, as `git add -p` does."""
-    walk = _Walk(linter)
+    """The planner that asks about each section with certain or likely dead weight."""
     writer = Writer(linter.guidance.repository, dry_run=True)
-    removals = []
-    for file in files:
-        cause = writer.obstacle(file.path)  # no answer about such a file could be acted on
-        removals.append(Removal(uncut(file), {}, withheld=cause) if cause else walk.removal(file))
+    causes = {file: writer.obstacle(file.path) for file in files}  # no answer about such a file could be acted on
+    plans = {file: linter.plan(file) for file in files if not causes[file]}
+    findings = {file: plan.certain | plan.likely for file, plan in plans.items()}
+    questions = [
+        _question(file, offer, found)
+        for file, found in findings.items()
+        for offer in offers_in(file, found, ProtectedPassages(file, linter.kept))
+    ]
+    chosen: defaultdict[tuple[GuidanceFile, str], list[Passage]] = defaultdict(list)
+    for (file, offer), key in ask(questions):
+        chosen[file, key] += offer.passages
+    removals = [Removal(uncut(file), {}, withheld=cause) for file, cause in causes.items() if cause]
+    for file, plan in plans.items():
+        given = reasons_from(findings[file])
+        reasons = {passage.position: given.get(passage.position, WITH_ITS_LIST) for passage in chosen[file, "y"]}
+        removal = chosen_removal(file, reasons, linter.kept)
+        removals.append(removal._replace(to_keep=tuple(chosen[file, "n"]), skipped=plan.skipped))
     return removals
 
 
-class _Walk:
-    def __init__(self, linter: Linter) -> None:
-        self.linter = linter
-        self.has_quit = False
-
-    def removal(self, file: GuidanceFile) -> Removal:
-        plan = self.linter.plan(file)
-        findings = plan.certain | plan.likely
-        passages = [file.passages[position] for position in sorted(findings)]
-        pending = [list(group) for _, group in groupby(passages, key=lambda passage: passage.heading)]
-        answers: dict[str, list[Passage]] = {"y": [], "n": [], "l": []}
-        for_the_rest = None
-        while pending and not self.has_quit:
-            group = pending.pop(0)
-            answer = for_the_rest or _ask(file, group, findings)
-            if answer in "ad":
-                answer = for_the_rest = "y" if answer == "a" else "l"
-            if answer == "s":
-                pending[:0] = [[passage] for passage in group]
-            elif answer == "q":
-                self.has_quit = True
-            else:
-                answers[answer] += group
-        reasons = reasons_from({passage.position: findings[passage.position] for passage in answers["y"]})
-        return chosen_removal(file, reasons, self.linter.kept)._replace(
-            to_keep=tuple(answers["n"]), skipped=plan.skipped
-        )
-
-
-def _ask(file: GuidanceFile, group: list[Passage], findings: dict[int, Finding]) -> str:
-    _show(file, group, findings)
-    keys = "ynlsadq" if len(group) > 1 else "ynladq"
-    while True:
-        click.echo(paint(f"Archive this [{','.join(keys)},?]? ", fg="blue", bold=True), nl=False, err=True)
-        line = sys.stdin.readline()
-        answer = line.strip().lower()[:1] if line else "q"
-        if answer and answer in keys:
-            return answer
-        click.echo(HELP, err=True)
-
-
-def _show(file: GuidanceFile, group: list[Passage], findings: dict[int, Finding]) -> None:
-    heading = outline_of(file).heading(group[0])
-    lines = ["", paint(f"{file.path}:{group[0].line}  {heading.text if heading else ''}", bold=True)]
-    leaving = {row for passage in group for row in passage.rows}
-    near = {row + offset for row in leaving for offset in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
-    previous = None
-    for row in sorted(row for row in near if 0 <= row < len(file.lines)):
-        text = file.lines[row].rstrip()
-        lines += ["  …"] if previous not in (None, row - 1) else []
-        lines.append(paint(f"- {text}", fg="red") if row in leaving else paint(f"  {text}"))
-        previous = row
-    reasons = dict.fromkeys(_reason(findings[passage.position]) for passage in group)
-    click.echo("\n".join([*lines, *(paint(reason, fg="cyan") for reason in reasons)]), err=True)
-
-
-def _reason(finding: Finding) -> str:
-    doubt = "" if finding.removal == "certain" else " (a guess: read it for facts)"
-    return f"{finding.rule}{doubt}: {finding.message}"
+def _question(file: GuidanceFile, offer: Offer, findings: dict[int, Finding]) -> Question[tuple[GuidanceFile, Offer]]:
+    outline = outline_of(file)
+    first, last = (outline.owners(passage) for passage in (offer.passages[0], offer.passages[-1]))
+    title = next((owner.text for owner in first if owner.kind == "heading" and owner in last), "")
+    found = [findings[passage.position] for passage in offer.passages if passage.position in findings]
+    guessed = {finding.rule for finding in found if finding.removal != "certain"}
+    reasons = {one.rule: f"{one.rule}{GUESS if one.rule in guessed else ''}: {one.message}" for one in found}
+    parts = [_question(file, part, findings) for part in offer.parts]
+    return Question((file, offer), file, title, offer.rows, list(reasons.values()), "Archive this", ANSWERS, parts)

@@ -7,6 +7,15 @@ from agentlint.cli.render.output import paint
 from agentlint.lint.archive.operations import Archived
 from agentlint.lint.engine.archiving import ArchiveResult
 from agentlint.lint.markdown.inline import excerpt
+from agentlint.plugin.guidance import Passage
+
+WHY_HELD = {
+    "guard": "it may guard against harm. If it does not, name it with `--lines` and add `--overrule-guard`",
+    "generated": "a tool writes it. Change its source",
+    "marked": "it is marked `agentlint: keep`, points to a moved section, or is in the learned section",
+    "list": "the rest of its list stays, and half a list would mislead. `--lines` can divide one",
+    "context": "the text that stays depends on it. Archive that too, or edit by hand",
+}
 
 
 def print_archiving(result: ArchiveResult, *, dry_run: bool) -> None:
@@ -25,14 +34,18 @@ def print_archiving(result: ArchiveResult, *, dry_run: bool) -> None:
             click.echo(paint(f"{removal.cut.before.path}: left alone: it {removal.withheld}."))
         if removal.cut.before.path in paths and not removal.cut.after.passages:
             click.echo(paint(f"{removal.cut.before.path} has nothing else in it, so you may want to delete it."))
-        if removal.held:
-            lines = excerpt(", ".join(str(passage.line) for passage in removal.held))
-            why = "they may guard against harm, are generated or marked to keep, or the text around depends on them"
-            click.echo(paint(f"{removal.cut.before.path}: left the passages from lines {lines}: {why}."))
+        for cause, why in WHY_HELD.items():
+            if lines := [_lines_of(held.passage) for held in removal.held if held.cause == cause]:
+                place = f"line {lines[0]}" if len(lines) == 1 else f"lines {excerpt(', '.join(lines))}"
+                click.echo(paint(f"{removal.cut.before.path}: left {place}: {why}."))
     if result.skipped:
         skipped = count(result.skipped, "passage")
         remedy = "add `--include-restored` to `agentlint archive` to take them again"
         click.echo(f"Skipped {skipped} that you restored or kept; {remedy}.")
+
+
+def _lines_of(passage: Passage) -> str:
+    return str(passage.line) if passage.line == passage.end_line else f"{passage.line}-{passage.end_line}"
 
 
 def print_entries(items: list[Archived]) -> None:

@@ -20,7 +20,7 @@ OPENING_WORDS = 6
 COUNTS = word_set("both two three four five six seven eight nine ten 2 3 4 5 6 7 8 9 10")
 UPWARDS = word_set("above aforementioned earlier previous preceding foregoing listed former latter")
 DOWNWARDS = word_set("below following follows beneath")
-PLURAL_PRONOUNS = word_set("these those them they theyre their")
+PLURAL_PRONOUNS = word_set("these those them they theyre")
 # Straight after a list, these nearly always take their meaning from it.
 AFTER_A_LIST = word_set("""
     such each every all any anything everything nothing none either neither

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from agentlint.base.text import estimate_tokens
 from agentlint.lint.archive import kept as kept_list
 from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.operations import Archived, Reason, archive, entry_as_json
 from agentlint.lint.archive.record import Record, read_records
+from agentlint.lint.archive.units import is_halved, units_of, whole_units
 from agentlint.lint.detector.verdicts import may_be_safety
 from agentlint.lint.discovery import Guidance, Targets
 from agentlint.lint.editing.obstacles import owned_elsewhere
@@ -28,11 +29,18 @@ from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 CHOSEN = "chosen"
 
 
+class Held(NamedTuple):
+    """A passage that was chosen, but must stay."""
+
+    passage: Passage
+    cause: Literal["guard", "generated", "marked", "list", "context"]
+
+
 class Removal(NamedTuple):
     cut: Cut
     reasons: Mapping[int, Reason]  # by passage position
     skipped: int = 0  # passages that the user restored or kept before
-    held: tuple[Passage, ...] = ()  # passages that were chosen, but must stay
+    held: tuple[Held, ...] = ()
     to_keep: tuple[Passage, ...] = ()  # passages that the user has just chosen to keep
     withheld: str = ""  # why the file is left alone, though it has passages that would go
 
@@ -60,7 +68,11 @@ class ArchiveResult(NamedTuple):
             "archived": [entry_as_json(item) for item in self.archived],
             "tokens_saved": self.tokens_saved,
             "skipped": self.skipped,
-            "held": [{"path": r.cut.before.path, "line": passage.line} for r in self.removals for passage in r.held],
+            "held": [
+                {"path": removal.cut.before.path, "line": passage.line, "cause": cause}
+                for removal in self.removals
+                for passage, cause in removal.held
+            ],
             "left_alone": {r.cut.before.path: r.withheld for r in self.removals if r.withheld},
             "errors": self.failures,
         }
@@ -120,6 +132,7 @@ class Selection(NamedTuple):
     sections: tuple[str, ...] = ()
     line_ranges: tuple[tuple[int, int], ...] = ()
     all_but_safety: bool = False
+    overrules_guard: bool = False
 
     def reasons(self, file: GuidanceFile) -> dict[int, Reason]:
         """Why each selected passage is to go, by position."""
@@ -149,18 +162,39 @@ def selected_removals(
     # A skill is loaded only when it is wanted, and its body is its point.
     files = [file for file in files if has_paths or not selection.all_but_safety or file.kind != "skill"]
     kept = linter.spared if selection.all_but_safety else frozenset()
-    removals = [chosen_removal(file, selection.reasons(file), kept) for file in files]
+    removals = [chosen_removal(file, selection.reasons(file), kept, selection) for file in files]
     # A file that was named is refused with an error instead.
     return removals if has_paths else [unless_owned_elsewhere(linter, removal) for removal in removals]
 
 
-def chosen_removal(file: GuidanceFile, reasons: Mapping[int, Reason], kept: frozenset[str] = frozenset()) -> Removal:
-    """The plan for archiving passages that a user or a judge chose. Protected passages stay."""
-    protected = ProtectedPassages(file, kept)
-    made = cut(file, reasons, protected)
+def chosen_removal(
+    file: GuidanceFile,
+    reasons: Mapping[int, Reason],
+    kept: frozenset[str] = frozenset(),
+    selection: Selection | None = None,
+) -> Removal:
+    """The plan for archiving passages that a user or a judge chose. Protected passages stay, and so do whole units.
+
+    What the user named by a `selection` goes even if other text mentions it, and `--lines` may divide a list.
+    """
+    protected = ProtectedPassages(file, kept, overrules_guard=bool(selection and selection.overrules_guard))
+    free = {position for position in reasons if position not in protected}
+    halved = [unit for unit in units_of(file, file.passages) if is_halved(file, unit, free)] if free else []
+    if selection and selection.line_ranges:
+        halved = [unit for unit in halved if all(passage.position in reasons for passage in unit)]
+    in_lists = {passage.position for unit in halved for passage in unit}
+    made = cut(file, free - in_lists if selection else whole_units(file, free), protected)
     left = [p for p in made.survivors if p.position in reasons and p.kind not in ("heading", "break")]
-    held = tuple(passage for passage in left if not protected.was_kept(passage))
+    held = tuple(_held(passage, protected, in_lists) for passage in left if not protected.was_kept(passage))
     return Removal(made, reasons, skipped=len(left) - len(held), held=held)
+
+
+def _held(passage: Passage, protected: ProtectedPassages, in_lists: set[int]) -> Held:
+    if protected.is_generated(passage):
+        return Held(passage, "generated")
+    if protected.is_needed(passage):
+        return Held(passage, "marked" if protected.is_marked(passage) else "guard")
+    return Held(passage, "list" if passage.position in in_lists else "context")
 
 
 def unless_owned_elsewhere(linter: Linter, removal: Removal) -> Removal:

@@ -220,8 +220,8 @@ def are_rules_cacheable(plugins: Plugins) -> bool:
 class ProtectedPassages:
     """The positions of the passages that must stay, whoever asks. Each is worked out when it is looked up."""
 
-    def __init__(self, file: GuidanceFile, kept: frozenset[str]) -> None:
-        self.file, self.kept = file, kept
+    def __init__(self, file: GuidanceFile, kept: frozenset[str], *, overrules_guard: bool = False) -> None:
+        self.file, self.kept, self.overrules_guard = file, kept, overrules_guard
         self.learned = learned_rows(file)
 
     def was_kept(self, passage: Passage) -> bool:
@@ -230,13 +230,12 @@ class ProtectedPassages:
     def is_generated(self, passage: Passage) -> bool:
         return passage.line - 1 in generated_rows(self.file)
 
+    def is_marked(self, passage: Passage) -> bool:
+        is_ours = passage.line - 1 in self.learned or passage in pointers_in(self.file)
+        return is_ours or suppressions_in(self.file).keeps(passage.line)
+
     def is_needed(self, passage: Passage) -> bool:
-        return (
-            passage.line - 1 in self.learned
-            or suppressions_in(self.file).keeps(passage.line)
-            or passage in pointers_in(self.file)
-            or guards_against_harm(self.file, passage)
-        )
+        return self.is_marked(passage) or (not self.overrules_guard and guards_against_harm(self.file, passage))
 
     def __contains__(self, position: object) -> bool:
         assert isinstance(position, int)

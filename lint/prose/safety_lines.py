@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 
 from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.prose.sentences import is_instruction
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -48,6 +49,20 @@ SAFETY_HEADINGS = word_set("""
     safety safeguard guardrail danger dangerous forbidden prohibited irreversible destructive never approval
     permission protected absolute secret
 """)
+# Hazards that are also the plain name of a feature or a part: "Deployment: Vercel", "token usage".
+TOPICS = word_set("""
+    token deploy deployment publishing release migration payment billing refund charge backup permission customer
+    tenant patient ssl tls signature encryption authorization password sandbox env push merge reset delete deletion
+    confirmation ownership rollback
+""")
+# With one of these, a few words are a statement and no longer a name.
+STATING_WORDS = word_set("""
+    is are was be been has have get go need can will may might do does if when after until while once it they you we
+    i all every any everything on at to from in into by run hit cost take happen mean cause trigger real manual
+    manually automatic automatically shared
+""")
+MAX_NAME_WORDS = 10
+ENDPOINT = r"[*`]*(?:GET|POST|PUT|PATCH|DELETE)\b"
 MAX_BARE_WORDS = 12
 INSTRUCTING_OPENERS = word_set("never always use prefer run avoid no only dont must")
 
@@ -88,4 +103,12 @@ def _only_names_things(passage: Passage) -> bool:
     """A tree or an inventory can mention `deploy/` without warning of anything."""
     if passage.kind == "code":
         return any(mark in passage.text for mark in ("├", "└", "/\n", "/ "))
-    return passage.kind in ("heading", "table") or passage.text.lstrip("*[").startswith("`")
+    if passage.kind in ("heading", "table") or passage.text.lstrip("*[").startswith("`"):
+        return True
+    words = words_of(passage.text)
+    if passage.kind != "item" or len(words) > MAX_NAME_WORDS or not TOPICS.issuperset(HAZARDS.intersection(words)):
+        return False
+    if re.search(ANY_HAZARD_PHRASE, f" {' '.join(words)} ") or not STATING_WORDS.isdisjoint(words):
+        return False
+    is_a_sentence = passage.text.rstrip("*").endswith((".", "!", "。")) or is_instruction(passage.text)
+    return bool(re.match(ENDPOINT, passage.text)) or not (is_a_sentence or passage.marker)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -148,7 +149,7 @@ def test_a_private_files_text_is_never_offered_to_git(project):
     ("damage", "cause"),
     [
         (lambda text: "<<<<<<< HEAD\n" + text, "is not an archive record"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade agentlint"),
+        (lambda text: re.sub(r'"version": ?\d+', '"version": 99', text), "upgrade agentlint"),
         (lambda text: text.replace('"CLAUDE.md"', '"../home/CLAUDE.md"'), "outside the repository"),
         (lambda text: text.replace('"CLAUDE.md"', '".git/config"'), "git's own folder"),
     ],
@@ -288,3 +289,48 @@ def test_an_earlier_check_of_many_files_does_not_change_what_is_archived(project
     shown = json.loads(project.run("archive", "--format", "json").stdout)
     assert {entry["path"] for entry in shown["archived"]} == {"p1/AGENTS.md", "p2/AGENTS.md"}
     assert shown["skipped"] == 2
+
+
+SECTIONS = (
+    "# Shop\n\n## Style\n\n### Names\n\n- Use meaningful names.\n\n"
+    "### Code\n\n- Write clean code.\n- Follow best practices.\n\n"
+    "## Priorities\n\n1. Write readable code.\n2. Never force-push.\n\n## Thinking\n\nThink step by step.\n"
+)
+
+
+def test_interactive_counts_sections_and_passes_over_what_could_not_go(project):
+    project.write("AGENTS.md", SECTIONS)
+    asked = project.run("archive", "-i", stdin="y\ny\n")
+    assert re.findall(r"\((\d/\d)\) Archive this", asked.stderr) == ["1/2", "2/2"]
+    assert project.read("AGENTS.md") == "# Shop\n\n## Priorities\n\n1. Write readable code.\n2. Never force-push.\n"
+    assert "left" not in asked.stdout
+
+
+def test_interactive_goes_back_over_answers_and_splits(project):
+    project.write("AGENTS.md", SECTIONS)
+    asked = project.run("archive", "-i", stdin="\n".join("ybssbbbslsnyq")).stderr
+    counts = ["1/2", "2/2", "1/2", "1/3", "1/3", "1/2", "1/2", "1/2", "1/3", "2/3", "2/4", "3/4", "4/4"]
+    assert re.findall(r"\((\d/\d)\) Archive this", asked) == counts
+    assert project.read("AGENTS.md") == SECTIONS.replace("- Follow best practices.\n", "")
+
+
+def test_the_guard_keeps_no_harmless_scrap(project):
+    api = "## API\n\n- GET /users - list users\n- POST /users - add a user\n- DELETE /users/:id - delete a user\n"
+    stack = "\n## Stack\n\n- Frontend: React\n- Payments: Stripe\n- Deployment: Vercel\n"
+    project.write("AGENTS.md", f"{LEAN}\n{api}{stack}")
+    project.run("archive", "--section", "API", "--section", "Stack")
+    assert project.read("AGENTS.md") == LEAN
+
+
+def test_a_guarded_entry_keeps_its_list_until_the_user_overrules_it(project):
+    text = LEAN + "\n## Map\n\n- `a/` - routes\n- `b/` - never delete these\n"
+    project.write("AGENTS.md", text)
+    said = project.run("archive", "AGENTS.md", "--lines", "9-12").stdout
+    assert "line 12: it may guard against harm" in said and "line 11: the rest of its list stays" in said
+    assert "--lines" in project.run("archive", "--section", "Map", "--overrule-guard", status=2).stderr
+    assert project.read("AGENTS.md") == text
+    project.run("archive", "AGENTS.md", "--lines", "9-12", "--overrule-guard")
+    assert project.read("AGENTS.md") == LEAN
+    project.run("restore", "--all")
+    project.run("archive", "AGENTS.md", "--lines", "11")
+    assert project.read("AGENTS.md") == text.replace("- `a/` - routes\n", "")
