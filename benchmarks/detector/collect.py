@@ -7,6 +7,7 @@ model-labelled.
 import json
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import click
 
 from agentlint.lint.repo.manifests import dependencies
-from agentlint.lint.repo.repository import Repository
+from agentlint.lint.repo.repository import Repository, UnreadableFile
 from benchmarks.detector.packs import NEEDED, REMOVABLE, Pack
 
 POINTERS = Path(__file__).with_name("labels.jsonl")
@@ -26,14 +27,26 @@ LABELS = {label[0]: label for label in (*REMOVABLE, *NEEDED, "unsure")}
 @click.option("--url", default="https://github.com/{owner}/{name}", show_default=True)
 def main(folder: Path, url: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for pointer in map(json.loads, POINTERS.read_text("utf-8").splitlines()):
+    pointers = read_pointers()
+    missing = 0
+    for pointer in pointers:
         owner, name = pointer["repo"].split("/")
         target = folder / f"{owner}+{name}+{pointer['commit'][:7]}.json"
         try:
             if not target.exists():
                 target.write_text(json.dumps(pack_of(pointer, url.format(owner=owner, name=name))))
-        except subprocess.CalledProcessError:
-            click.echo(f"{pointer['repo']} is no longer available", err=True)
+        except subprocess.CalledProcessError as error:
+            missing += 1
+            click.echo(f"{pointer['repo']}: {error.stderr.decode(errors='replace').strip()}", err=True)
+        except UnreadableFile as error:
+            missing += 1
+            click.echo(f"{pointer['repo']}: {error}", err=True)
+    click.echo(f"{folder} has {len(pointers) - missing} of the {len(pointers)} packs.")
+    sys.exit(1 if missing else 0)
+
+
+def read_pointers() -> list[dict[str, Any]]:
+    return list(map(json.loads, POINTERS.read_text("utf-8").splitlines()))
 
 
 def pack_of(pointer: dict[str, Any], url: str) -> Pack:

@@ -14,8 +14,9 @@ from agentlint.lint.archive.units import whole_units
 from agentlint.lint.detector.model import FOLDER, probability, shipped_model
 from agentlint.lint.detector.verdicts import Detector, is_worth_scoring
 from agentlint.lint.engine.linter import ProtectedPassages
+from benchmarks.detector.collect import read_pointers
 from benchmarks.detector.fit import Example, examples_out_of_fold, fit_forests, fit_words, fold_of
-from benchmarks.detector.packs import labelled_files, read_packs
+from benchmarks.detector.packs import Labelled, Pack, labelled_files, read_packs
 from benchmarks.detector.source import compiled, write_model
 from benchmarks.detector.tally import Tally
 
@@ -28,7 +29,9 @@ FOREST_FOLDS = 4
 @click.argument("folders", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--write", is_flag=True, help="Replace the shipped model.")
 def main(folders: tuple[Path, ...], write: bool) -> None:
-    files = [source for source in labelled_files(read_packs(list(folders))) if source.labels]
+    packs = read_packs(list(folders))
+    files = [source for source in labelled_files(packs) if source.labels]
+    click.echo("\n".join(left_out(packs, files)))
     examples = list(examples_out_of_fold(files))
     click.echo(f"{len(files)} files, {dict(Counter(example.label for example in examples))}")
     scored = list(cross_validated(examples))
@@ -39,6 +42,16 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
     click.echo(f"certain\n{certain.table()}\nlikely\n{likely.table()}")
     if write:
         write_model(Path(FOLDER), (WORTH_A_LOOK, LIKELY, CERTAIN), fit_words(files), fit_forests(examples))
+
+
+def left_out(packs: list[Pack], files: list[Labelled]) -> Iterator[str]:
+    """What is labelled but will not be trained on."""
+    present = {pack["repo"].lower() for pack in packs}
+    for pointer in read_pointers():
+        if pointer["repo"].lower() not in present:
+            yield f"no pack for {pointer['repo']}"
+    given = sum(len(units) for pack in packs for units in pack["labels"].values())
+    yield f"{given - sum(len(source.labels) for source in files)} of {given} labels are on no passage's first line"
 
 
 def cross_validated(examples: list[Example]) -> Iterator[dict[Example, float]]:
