@@ -26,7 +26,8 @@ AFTER_A_LIST = word_set("""
     such each every all any anything everything nothing none either neither
     rest other else otherwise except exception however list order one same later higher lower top bottom there bullet
     item entry point step rule principle guideline version folder directory package library dependency tree stack
-    apply applies conflict win which
+    apply applies conflict win which skip also too additionally besides beyond instead unlike exempt optional
+    mandatory enforced
 """)
 ORDINALS = word_set("first second third fourth fifth last final")
 PRONOUNS = word_set("it its this that thats here")
@@ -98,7 +99,9 @@ class _Remainder:
             texts.append(" ".join(words))
             if not UPWARDS.isdisjoint(words):
                 self.last_upwards.update(dict.fromkeys(words, passage.position))
-            if "below" in words and not self.outline.governed(passage):
+            if (
+                "below" in words or ("section" in words and {"next", "following"} & set(words))
+            ) and not self.outline.governed(passage):
                 self.first_downwards = dict.fromkeys(words, passage.position) | self.first_downwards
         self.text = f" {' | '.join(texts)} "
         self.names_a_map = re.search(r" (?:the|our|that) (?:\w+ )?(?:tree|stack|layout) (?!trace)", self.text)
@@ -111,7 +114,8 @@ class _Remainder:
             return self._is_announced(unit[0])
         siblings = (passage for passage in unit if self._stays(passage))
         return (
-            any(map(_points_at_siblings, siblings))
+            self._is_amid_prose(unit)
+            or any(map(_points_at_siblings, siblings))
             or self._is_announced(unit[0])
             or self._is_discussed(unit[-1])
             or self._is_cited(leaving)
@@ -123,6 +127,17 @@ class _Remainder:
             return False
         governed = self.outline.governed(passage)
         return not (governed and self.going.issuperset(governed))
+
+    def _is_amid_prose(self, unit: Unit) -> bool:
+        """Whether a description or an order has a paragraph beside it. In whatever words, that is likely about it."""
+        first = unit[0]
+        if is_instruction(first.text) and not first.marker.isdigit():
+            return False
+        start = (self.outline.lead_in(first) or first).position
+        is_under_file_title = first.heading is None or self.file.passages[first.heading].level == 1
+        above = [] if is_under_file_title else self.file.passages[max(0, start - 1) : start]
+        beside = (*above, *self.file.passages[unit[-1].position + 1 : unit[-1].position + 2])
+        return any(self._stays(one) and not self.outline.governed(one) and one.list_line is None for one in beside)
 
     def _is_continued(self, passage: Passage) -> bool:
         """Whether the next passage carries on from it: "That means ...", "Except in tests"."""
@@ -164,6 +179,7 @@ class _Remainder:
                     return True
                 cues = (AFTER_A_LIST | COUNTS | PLURAL_PRONOUNS).intersection(words)
                 cues |= ORDINALS.intersection(word for before, word in pairwise(words) if before == "the")
+                cues |= {"order"} if ranks_or_orders(later.text) else set()
                 if distance == 0 and (cues or PRONOUNS.intersection(words[:OPENING_WORDS]) or _is_opaque(later)):
                     return True
         return False
@@ -174,7 +190,9 @@ class _Remainder:
         owners = (owner for owner in self.outline.owners(first, 2) if owner.position or owner.kind != "heading")
         titles = [[word for word in words_of(owner.text) if not word.isdigit()] for owner in owners]
         describes = not is_instruction(first.text)
-        nouns = (MAP_NOUNS if describes else LIST_NOUNS).union(w for title in titles for w in title if len(w) > 3)
+        nouns = (MAP_NOUNS if describes else LIST_NOUNS).union(
+            ["section"], (w for title in titles for w in title if len(w) > 3)
+        )
         if any(self.last_upwards.get(noun, -1) > first.position for noun in nouns):
             return True
         if any(self.first_downwards.get(noun, first.position) < first.position for noun in nouns):

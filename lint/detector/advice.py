@@ -14,7 +14,7 @@ from agentlint.lint.detector.stock_phrases import (
 )
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.safety_lines import guards_against_harm
-from agentlint.lint.prose.sentences import IMPERATIVES, without_label
+from agentlint.lint.prose.sentences import IMPERATIVES, is_instruction, without_label
 from agentlint.lint.prose.words import is_east_asian, word_set, words_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -26,9 +26,10 @@ VIRTUES = word_set("""
     explanatory documenting understandable focused responsibility helpful informative useful correct correctly good
     well best consistent consistently consistency comprehensive thorough thoroughly carefully careful relevant
     necessary needed reasonable logical logically concern testable intuitive actionable accurate accurately
-    constructive potential understand think easy friendly principle established elegant excellence performant complex
-    complexity duplication duplicate duplicating
+    constructive potential understand think easy friendly principle established elegant excellence performant
 """)
+VICES = word_set("complex complexity duplication duplicate duplicating unnecessary")
+REMEDIES = word_set("minimize reduce remove document comment explain break split extract refactor")
 VIRTUE_PHRASES = (
     *PHRASES, "existing pattern", "existing code style", "up to date", "error handling", "handle error",
     "user input", "error condition",
@@ -42,6 +43,8 @@ SIZES = word_set("short small large single fast")
 BEST_SMALL = word_set("function method class component module piece responsibility purpose code")
 SIGNS = r"[<>=→≫≥≤~❌🚫⚠]"
 CLAUSE_END = r"[.;:!。；()（）—–]|\s-\s"
+A_CERTAIN_DOCUMENT = r"(?:plan|planning|requirement|instruction|context|issue|task|review) file|write (?:\w+ )?plan"
+A_PLACE = r"\b(?:in|at) (?!(?:the |this |your )?(?:code|codebase|repository|project|mind|logical|all time)\b)"
 MIN_STEPS = 3
 # The order in which anyone works. Steps in any other order are somebody's method.
 PHASES = (
@@ -67,9 +70,13 @@ def is_general_advice(text: str) -> bool:
         return False
     if words & SIZES and (words & NAMING or words.isdisjoint(BEST_SMALL)):
         return False
-    if "all" in words and not words.isdisjoint(("comment", "document", "test", "log")):
+    if re.search(A_PLACE, " ".join(words_of(text))):
         return False
-    return all(map(_asks_for_a_virtue, _clauses(without_label(text))))
+    if words & {"all", "any"} and not words.isdisjoint(("comment", "document", "test", "log")):
+        return False
+    body = without_label(text)
+    label_instructs = is_instruction(text.removesuffix(body).strip("*:： -"))
+    return all(map(_asks_for_a_virtue, _clauses(text if label_instructs else body)))
 
 
 def _in_idioms(text: str) -> frozenset[str]:
@@ -93,6 +100,8 @@ def _clauses(text: str) -> list[list[str]]:
 
 
 def _asks_for_a_virtue(clause: list[str]) -> bool:
+    if not VICES.isdisjoint(clause):
+        return not REMEDIES.isdisjoint(clause) and {"test", "is", "are", "can", "may"}.isdisjoint(clause)
     return not VIRTUES.isdisjoint(clause) or any(phrase in " ".join(clause) for phrase in VIRTUE_PHRASES)
 
 
@@ -102,6 +111,8 @@ def is_only_ritual(text: str) -> bool:
         "stop and think|pause and think|slow down|my (?:career|job|life)|i will tip", "think", affirmed(text)
     )
     if not (DEMANDS - {"every", "each", "again", "three"}).isdisjoint(spaced.split()):
+        return False
+    if re.search(A_CERTAIN_DOCUMENT, spaced):
         return False
     sentences = (affirmed(sentence).split() for sentence in re.split(r"[.;!。]|\bthen\b", without_label(text)))
     cues = RITUAL_CUES | word_set("step time luck again attention")
@@ -131,9 +142,11 @@ def _is_the_usual_order(steps: list[str]) -> bool:
     for number, step in enumerate(steps):
         words = words_of(step)
         phases = [phase for word in words for phase, verbs in enumerate(PHASES) if word in verbs]
+        if re.search(A_CERTAIN_DOCUMENT, " ".join(words)):
+            return False
         if not phases or not DEMANDS.isdisjoint(set(words) - ({"down"} if "break" in words else set())):
             return False
-        phase = PLAN if "plan" in words and phases[0] == IMPLEMENT and reached < PLAN else phases[0]
+        phase = phases[0]
         if phase == IMPLEMENT and reached == VERIFY and "fix" in words:
             continue
         if (phase == PLAN and not PLAN_DEMANDS.isdisjoint(words)) or {"run", "twice"} <= set(words):

@@ -17,11 +17,15 @@ NEUTRAL = TITLES | PARTS | CONNECTIVES | WELL_KNOWN
 OVER_DESCRIPTIONS = (NEUTRAL | TOPICS) - word_set("order policy requirement example sample flow step planning")
 OVER_ADVICE = OVER_DESCRIPTIONS | ADVICE_TITLES
 # Plain in advice, but over a description they make it an order: "Keep to this layout".
-PRESCRIBING = word_set("keep follow do be remember mind please to rule convention standard guideline")
+PRESCRIBING = word_set("keep follow do be remember mind please to rule convention standard guideline resource guide")
+# Under one of these, even general advice says what comes before what.
+PROCEDURES = word_set("workflow workflows process step methodology cycle lifecycle pipeline")
+RULE_BOOKS = word_set("principle guideline practice rule style quality standard convention tip note reminder")
 NEGATIONS = word_set("never not no dont avoid without forbidden cannot")
 QUOTING_WORDS = word_set("example phrase such say saying said template reject rejected sample banned wording prompt")
 QUOTING_TAGS = ("<example", "<bad", "<good", "<template", "<sample", "<output")
 WARNING_SIGNS = frozenset("⚠❌🚫⛔🔒🚨❗→>")
+FULL_RULE_WORDS = 4
 NAME_WORDS = 2  # of a project, in the file's title
 
 
@@ -38,6 +42,17 @@ def has_plain_titles(file: GuidanceFile, passage: Passage, repository: Repositor
             return False
         is_near = is_near and owner.kind != "heading"
     return True
+
+
+def may_be_in_an_order(file: GuidanceFile, entry: Passage) -> bool:
+    """Whether a piece of advice may owe its place in a list to a ranking or an order of work."""
+    around = {word for owner in outline_of(file).owners(entry, 2) for word in words_of(owner.text)}
+    nearest = {word for owner in outline_of(file).owners(entry, 1) for word in words_of(owner.text)}
+    if entry.marker.isdigit():
+        return (
+            RULE_BOOKS.isdisjoint(around) or bool(PROCEDURES & nearest) or len(words_of(entry.text)) < FULL_RULE_WORDS
+        )
+    return entry.kind == "item" and bool(PROCEDURES & nearest)
 
 
 def is_plain_title(file: GuidanceFile, title: Passage, repository: Repository, *, describes: bool) -> bool:

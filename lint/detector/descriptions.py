@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from agentlint.lint.detector.known_words import (
@@ -10,6 +11,7 @@ from agentlint.lint.detector.known_words import (
     DRIVERS,
     PARTS,
     PRODUCTS,
+    ROLES,
     TECHNOLOGIES,
     TITLES,
     TOPICS,
@@ -25,33 +27,50 @@ PLAIN = PARTS | TOPICS | CONNECTIVES | DESCRIBING_VERBS
 TOKEN = r"(?a:[\w@./][\w@./+#-]*+)|[^\W\x00-\x7f]++|\S"
 PUNCTUATION = frozenset("*`:,-–—()&+|#^~>：，、。（）📁📄")
 VERSION = r"v?\d[\d.]*x?\+?"
-ANCHOR_LINK = r"\[[^\]\n]{1,80}\]\(#[^)\s]{1,120}\)"
+ANCHOR_LINK = r"\[([^\]\n]{1,80})\]\(#[^)\s]{1,120}\)"
 VERSION_FILES = (
     "package.json", ".nvmrc", ".node-version", "pyproject.toml", ".python-version", "go.mod", "Cargo.toml", "Gemfile",
     ".ruby-version", "composer.json", "pom.xml", "pubspec.yaml", "mix.exs", ".tool-versions",
 )  # fmt: skip
 # Even where a file is named so, saying it of a folder is a remark.
 VERDICTS = JUDGEMENTS | word_set("slow live real production prod mock fake stub private secret old experimental flaky")
-# "Shared with the desktop app", an entry struck out, a flow ("a > b"), a second sentence, or "build input".
-REMARK_IN_PLAIN_WORDS = (
-    r"(?i)shared (?:with|via)|~~|(?<!~)>|\w\. +\w|\b(?:for|via|using) (?:example|demo|history)|inputs?$"
+# Remarks that can be made in plain words.
+REMARKS = (
+    r"(?i)shared (?:with|via)",
+    r"~~|(?<!~)>",  # an entry struck out, or a flow
+    r"\w\. +\w",  # a second sentence
+    r"\bfor\b.*\bfor\b",  # a division of labour
+    r"(?i)\b(?:for|with|via|using) the (?!app|project|library|ui|frontend|backend)",  # whom it serves, or what it needs
+    r"(?i)/\W*for\b|\bfor (?:example|history)",  # "`server/` - for development"
+    r"(?i)^(?!.*\b(?:dist|out|target|build/)).*\b(?:in|out)puts?\W*$",  # what a tool reads or writes
 )
+ASIDE = r"\(([^(),]*)\)"  # one with commas lists what is inside
 LONGEST_ENTRY = 300  # characters
 
 
 def is_shown_by_repository(file: GuidanceFile, passage: Passage, repository: Repository) -> bool:
     """Whether it only names paths and packages that the repository has, and says what kind of thing each is."""
-    if passage.kind == "item" and re.fullmatch(ANCHOR_LINK, passage.text):
-        return True  # a table of contents
+    if passage.kind == "item" and (link := re.fullmatch(ANCHOR_LINK, passage.text)):
+        return _title_words(link[1]) in _titles_in(file)  # a table of contents
     is_stack = is_under_stack_title(file, passage)
     if passage.kind == "code":
-        return signals_of(passage, repository).is_tree and _is_plain_tree(passage.text, repository)
+        has_caption = len(passage.marker.split()) > 1
+        return not has_caption and signals_of(passage, repository).is_tree and _is_plain_tree(passage.text, repository)
     if passage.kind == "table":
         header, _, *rows = passage.text.split("\n")
         is_plain = (PLAIN | TITLES).issuperset(words_of(header))
         return is_plain and all(_Entry(row, repository, is_stack).is_plain() for row in rows)
     is_label = bool(outline_of(file).governed(passage))
     return _Entry(passage.text, repository, is_stack).is_plain(needs_subject=not is_label)
+
+
+@lru_cache(maxsize=8)
+def _titles_in(file: GuidanceFile) -> set[tuple[str, ...]]:
+    return {_title_words(passage.text) for passage in file.passages if passage.kind == "heading"}
+
+
+def _title_words(title: str) -> tuple[str, ...]:
+    return tuple(word for word in words_of(title) if not word.isdigit())
 
 
 def is_in_repository(path: str, repository: Repository) -> bool:
@@ -63,7 +82,7 @@ def is_in_repository(path: str, repository: Repository) -> bool:
 
 def _is_plain_tree(text: str, repository: Repository) -> bool:
     lines = [line.lstrip(TREE_MARKS + "📁📄\xa0").rstrip() for line in text.split("\n")]
-    if re.fullmatch(r"[\w.-]*/?", lines[0]):
+    if re.fullmatch(r"[\w.-]*/?", lines[0]) and VERDICTS.isdisjoint(words_of(lines[0])):
         del lines[0]  # the checkout's own name
     named = (line.rstrip(".…") for line in lines)
     entries = (re.sub(r"\s(?:←|<-+|→|->|//)\s", " # ", line, count=1) for line in named if line)
@@ -80,7 +99,7 @@ class _Entry:
 
     def is_plain(self, *, needs_subject: bool = True) -> bool:
         has_footnote_mark = self.text.count("*") % 2
-        if len(self.text) > LONGEST_ENTRY or has_footnote_mark or re.search(REMARK_IN_PLAIN_WORDS, self.text):
+        if len(self.text) > LONGEST_ENTRY or has_footnote_mark or any(re.search(one, self.text) for one in REMARKS):
             return False
         rest = list(self._besides_subjects())
         if needs_subject and not (self.paths or (self.packages and self.is_stack)):
@@ -88,13 +107,16 @@ class _Entry:
         spelt_out = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(self.paths))
         own = {*words_of(spelt_out), *words_of(" ".join(self.paths + self.packages))}
         own |= {"private"} if "internal" in own else set()
+        plain = ROLES | CONNECTIVES if self.packages and not self.paths else PLAIN
+        if self.paths and (aside := re.search(ASIDE, self.text)) and not own.issuperset(words_of(aside[1])):
+            return False
         for token, following in pairwise([*rest, ""]):
             if self.paths and token.lower() in PRODUCTS and following:
                 continue  # "S3 client" says which client, but a last "(Docker)" says what is needed
             words = words_of(token)
             if not (words or token in PUNCTUATION or not token.strip("./")) or re.fullmatch(VERSION, token):
                 return False
-            if not all(word in PLAIN or word in own or self._names_contents(word) for word in words):
+            if not all(word in plain or word in own or self._names_contents(word) for word in words):
                 return False
         return True
 

@@ -34,11 +34,11 @@ PARTS = word_set("""
 """)
 # What programs are about. These name a topic, and pass no verdict on it.
 TOPICS = word_set("""
-    account activity address admin agent aggregation ai alert algorithm analytics analyzer architecture archive array
+    account activity address admin agent aggregation ai alert algorithm analytics analyzer architecture array
     article assistant ast attachment attribute audio audit avatar badge bar batch billing block blog board book booking
     bot bridge buffer bundle button calculator calendar callback card cart catalog category channel chat checkout
-    clipboard cloud cluster codegen color comment compatibility completion composition compression concern contact
-    conversation coordination coordinator creation cron crud cursor decoder decoding demo descriptor desktop device
+    clipboard cloud cluster color comment compatibility completion composition compression concern contact
+    conversation coordination coordinator creation cron crud cursor decoder decoding descriptor desktop device
     diagnostic diagram diff discovery dispatch dispatcher distribution download dsl element email embedding encoder
     encoding evaluation evaluator example executable executor explorer expression extractor feed field filesystem flag
     flow game gateway geometry git grammar grid group header health help highlighting history home identification
@@ -48,16 +48,27 @@ TOPICS = word_set("""
     node note optimization optimizer order orchestrator pagination panel parameter path pattern payment performance
     picker planner planning platform player policy pool popup post preference presentation preview pricing process
     product profile profiling progress prompt property proxy ranking reader readme recipe record registration
-    repl reporter requirement resolution result retrieval review role rule sample scaffold scaffolding scanner scenario
+    repl reporter requirement resolution result retrieval review role rule scaffold scaffolding scanner scenario
     scheduler scheduling scoring security selection selector shipping shortcut sidebar signal skill slice snippet socket
     sorting sound speech spec startup statistic status step story strategy stream streaming struct subcommand
-    subdirectory submodule subscription suggestion summary symbol syntax tab table tag tax telemetry ticket time timer
+    subdirectory subscription suggestion summary symbol syntax tab table tag tax telemetry ticket time timer
     token tokenizer toolbar topic tracing tracker training trait transaction transcript transfer transformer traversal
     tree tutorial upload url usage value variable vector verification video viewer visitor visualization watcher
     webhook websocket window wizard writer
-    abstract advanced automatic basic central clean colored comprehensive concise configurable cross cutting detailed
-    enhanced extensible generic individual intelligent lightweight minimal modern modular multi primary professional
-    public simple smart specific standard unified various
+    abstract advanced basic central clean colored comprehensive concise configurable cross cutting detailed
+    enhanced extensible generic individual intelligent lightweight modern modular multi professional
+    simple smart specific unified various
+""")
+# What kind of thing a package is. Anything more beside one says how it is to be used.
+ROLES = word_set("""
+    access animation api app application argument asgi async auth authentication automation backend browser build
+    bundler bundling caching chart checker checking cli client command component config configuration container
+    containerization core coverage css data database date dependency deserialization dev development documentation
+    driver e2e end engine environment error fetching form format formatter formatting framework frontend handling http
+    i18n icon integration interface json language library line lint linter linting logging management markdown migration
+    monorepo orm package parser parsing primitive query rendering request rest router routing runner runtime schema sdk
+    serialization server sql state style styling terminal test testing to tool tooling toolkit type ui unit user
+    utility validation variable version web workspace yaml
 """)
 DESCRIBING_VERBS = word_set("""
     contain containing hold define provide implement handle manage managing parse calculate convert render serve extract
@@ -95,6 +106,8 @@ TECHNOLOGIES = {
     "maven": ("pom.xml",),
     "docker": ("Dockerfile",),
     "terraform": (".tf",),
+    "shadcn": ("components.json",),
+    "shadcn/ui": ("components.json",),
 }
 # By a package that shows a repository to use it.
 DRIVERS = {
@@ -117,6 +130,7 @@ TITLES = word_set("""
     philosophy please primary principle purpose quick remember repo role persona identity rule section standard
     summary tech technical technology these this tip to tree used we what where you your agent claude copilot gemini
     ai assistant content table toolchain name path location version category built include contain has uses
+    monorepo src
 """)
 ADVICE_TITLES = word_set("""
     adhere all always any apply behavior behaviour best clean each every expectation good habit hygiene maintainability

@@ -10,7 +10,12 @@ from typing import Literal, NamedTuple
 
 from agentlint.lint.archive.units import Unit, units_of
 from agentlint.lint.detector.advice import is_general_advice, is_only_ritual, step_scripts
-from agentlint.lint.detector.context import has_plain_titles, is_quoted_material, under_telling_titles
+from agentlint.lint.detector.context import (
+    has_plain_titles,
+    is_quoted_material,
+    may_be_in_an_order,
+    under_telling_titles,
+)
 from agentlint.lint.detector.descriptions import is_shown_by_repository
 from agentlint.lint.detector.features import Features, subject_of
 from agentlint.lint.detector.model import DetectorModel, probability, shipped_model
@@ -18,6 +23,7 @@ from agentlint.lint.detector.signals import STACK_TITLES, is_under_stack_title, 
 from agentlint.lint.detector.stock_phrases import is_about_itself, is_persona, stock_kind
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.prose.sentences import is_instruction
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.guidance import Certainty, GuidanceFile, Passage
@@ -83,6 +89,10 @@ class Detector:
                 kinds[passage] = stock
             elif odds >= self.model.likely + (SKILL_DOUBT if self.file.kind == "skill" else 0):
                 kinds[passage] = self._probable_kind(passage)
+            elif (
+                odds >= self.model.worth_a_look and is_instruction(passage.text) and self._is_only_advice(passage, None)
+            ):
+                kinds[passage] = "advice"
             if passage in kinds and self._is_only_advice(passage, stock):
                 sure.add(passage)
         for passage in self._shown(probabilities):
@@ -107,9 +117,8 @@ class Detector:
             return True
         if stock is None and (self.file.kind == "skill" or not _is_plain_prose(passage)):
             return False  # in a skill, what sounds general is too often its very subject
-        may_be_a_rank = stock != "steps" and passage.marker.isdigit() and len(words_of(passage.text)) < 4
         return (
-            not may_be_a_rank
+            (stock == "steps" or not may_be_in_an_order(self.file, passage))
             and _holds_no_fact(passage.text, stock)
             and has_plain_titles(self.file, passage, self.repository, describes=False)
         )
