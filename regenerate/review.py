@@ -10,11 +10,11 @@ from agentlint.lint.markdown.parse import parse
 from agentlint.lint.repo.repository import upwards
 from agentlint.regenerate.evidence.safety import is_plain
 from agentlint.regenerate.lessons import traps
-from agentlint.regenerate.lessons.commands import working_commands
 from agentlint.regenerate.lessons.corrections import repeated_corrections
-from agentlint.regenerate.lessons.files import searched_for
+from agentlint.regenerate.lessons.habits import working_commands
 from agentlint.regenerate.lessons.learn import doubt, proposals
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code
+from agentlint.regenerate.lessons.places import searched_for
 from agentlint.regenerate.lessons.spelling import canonical, occurrences_of
 from agentlint.regenerate.writing.statements import Prose, Statement, first_to_say, may_say
 from agentlint.runs.commands.programs import Words

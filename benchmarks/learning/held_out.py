@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.lessons import traps
-from agentlint.regenerate.lessons.learn import DISSENT, MINERS, against, learn
+from agentlint.regenerate.lessons.learn import MINERS, against, learn
 from agentlint.regenerate.lessons.lesson import MIN_RUNS, Corpus, LessonClaim
 
 
@@ -54,4 +54,4 @@ def _is_borne_out(claim: LessonClaim, other: Corpus) -> bool:
         support = len({trace.origin for trace, attempt in uses if attempt.result == "passed"})
     else:
         support = sum(len(lesson.evidence) for miner in MINERS for lesson in miner(other) if lesson.claim == claim)
-    return support > 0 and len(against(claim, other)) <= DISSENT * support
+    return support > 0 and len(against(claim, other)) <= traps.DISSENT * support

@@ -3,12 +3,13 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from itertools import pairwise
 
 from agentlint.base.git import git
-from agentlint.lint.repo.manifests import LOCKFILES, PACKAGE_MANIFESTS, RUNNERS, TOOL_LISTS, needed_by
+from agentlint.lint.repo.manifests import LOCKFILES, PACKAGE_MANIFESTS, RUNNERS, TOOL_LISTS, needed_by, structured
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.runs.commands.programs import (
     PACKAGE_MANAGERS,
@@ -20,6 +21,7 @@ from agentlint.runs.commands.programs import (
     is_known,
     without_variables,
 )
+from agentlint.runs.privacy.redact import redact
 
 MIN_HISTORY = 20
 BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
@@ -29,6 +31,16 @@ CHOOSES_A_PACKAGE = frozenset(
 ACTIVATES = re.compile(r"(?i)/(?:bin|Scripts)/activate(?:\.\w+)?$")  # a virtual environment, which git does not have
 DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "x", "--with"})
 
+# Files in which a project names its tasks, services, features, markers and modes.
+BUILD_FILE = re.compile(
+    r"(?i)(?:gnu)?makefile|\.?justfile|rakefile|cmake(?:lists\.txt|presets\.json)|go\.mod|pom\.xml|mix\.exs|"
+    r"(?:package|composer|deno|turbo|nx|project|angular)\.jsonc?|(?:pyproject|cargo|\.?mise|pixi|hatch|nox|tox)\.toml|"
+    r"(?:tox|pytest)\.ini|setup\.cfg|noxfile\.py|(?:taskfile|pubspec|\.gitlab-ci|\.pre-commit-config)\.ya?ml|"
+    r"[\w.-]*compose[\w.-]*\.ya?ml|\w+\.config\.[cm]?[jt]s|[\w.-]+\.(?:mk|gradle|gradle\.kts|[cf]sproj|slnx?)"
+)
+WORKFLOWS = ".github/workflows/"
+MAX_BUILD_FILES = 500
+
 
 class Checkout:
     def __init__(self, repository: Repository) -> None:
@@ -36,6 +48,8 @@ class Checkout:
         self.text = cache(repository.text_of)
         self.changed_with = cache(self._changed_with)
         self.objection = cache(self._objection)
+        self.mentions = cache(self._mentions)
+        self.words_in = cache(self._read_words)
 
     def has(self, path: str, folder: str = "") -> bool:
         path = join(folder, path)
@@ -49,6 +63,45 @@ class Checkout:
         return next(
             (folder for folder in upwards(path) if any(self.has(name, folder) for name in PACKAGE_MANIFESTS)), ""
         )
+
+    def _mentions(self, name: str, folder: str) -> bool:
+        """Whether a name is that of a file or a folder, or a word of the files that say how the project is built."""
+        files = (path for path in self._build_files_for(folder) if name in self.text(path))
+        return name in self.path_parts or any(name in self.words_in(path) for path in files)
+
+    def package_named(self, name: str, folder: str) -> str | None:
+        """The folder of a workspace's package, given by its path or its name."""
+        path = join(folder, name)
+        return path if path in self.repository.folders else self._packages_by_name.get(name)
+
+    @cached_property
+    def _packages_by_name(self) -> dict[str, str]:
+        manifests = self.repository.index.by_name.get("package.json", [])[:MAX_BUILD_FILES]
+        return {str(structured(self.repository, path).get("name")): path.rpartition("/")[0] for path in manifests}
+
+    @cached_property
+    def path_parts(self) -> frozenset[str]:
+        """The names of the checkout's folders and files, with and without their endings."""
+        repository = self.repository
+        names = {path.rpartition("/")[2] for path in (*repository.files, *repository.folders)}
+        return frozenset(names.union(*(name.split(".") for name in names))) - {""}
+
+    @cached_property
+    def _build_files(self) -> list[str]:
+        """The outermost first."""
+        paths = self.repository.listed
+        found = (path for path in paths if path.startswith(WORKFLOWS) or BUILD_FILE.fullmatch(path.rpartition("/")[2]))
+        return sorted(found, key=lambda path: (path.count("/"), path))
+
+    def _build_files_for(self, folder: str) -> Iterator[str]:
+        above = set(upwards(join(folder, "")))
+        yield from self._build_files[:MAX_BUILD_FILES]
+        yield from (path for path in self._build_files[MAX_BUILD_FILES:] if path.rpartition("/")[0] in above)
+
+    def _read_words(self, path: str) -> frozenset[str]:
+        """A password that a build file holds is not one of its names."""
+        words = re.findall(r"[\w@][\w@/:.-]*(?<![:.])", redact(self.text(path)))
+        return frozenset(piece for word in words for piece in (word, *word.split(":")))
 
     def _changed_with(self, path: str) -> list[set[str]] | None:
         """The files of each recent commit that changed `path`. None if there is too little history to go by."""
@@ -112,7 +165,9 @@ class Checkout:
             return True
         if program in PURPOSE_OF_TOOL and program != "unittest" and invocation.launcher[1:2] == ("run",):
             return "[[package]]" not in listing  # a lock file names every tool that `run` can start
-        return is_known(program) and (program in PURPOSE_OF_TOOL or not DOWNLOADS.intersection(invocation.launcher))
+        if not is_known(program):
+            return not DOWNLOADS.intersection(invocation.launcher) and self.mentions(program, folder)
+        return program in PURPOSE_OF_TOOL or not DOWNLOADS.intersection(invocation.launcher)
 
     def _missing_task(self, invocation: Invocation, folder: str) -> str:
         program = invocation.program

@@ -19,7 +19,7 @@ LOOKS_RANDOM = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z
 # Everyday spellings that hold a harmful word: optimising, discarding a container, formatting, rebuilding.
 HARMLESS = re.compile(
     r"--release\b|(?:-c|-C|(?i:-config(?:uration)?|:configuration|build_type))[ =]Release(?![^ ])|(?<= )--rm\b"
-    r"|--force-?[Ee]xit\b|spotless:?[Aa]pply|\b(?:mvn|gradle)w? clean\b|--ignore-missing-imports"
+    r"|--force-?[Ee]xit\b|spotless:?[Aa]pply|\b(?:mvn|gradle)w? clean\b|--ignore(?:-missing-imports|-glob|(?=[= ]))"
 )
 FETCHES_THE_REST = re.compile(r"git (?:submodule update(?: --init| --recursive){1,2}|lfs pull)")
 LEAVES_THE_CHECKOUT = re.compile(r"://|(?:^|[=:])/|\.\./\.\.")

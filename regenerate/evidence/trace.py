@@ -1,4 +1,4 @@
-"""What one run did, cut down to what can be learned from: commands, edits, searches and the user's remarks."""
+"""What one run did, cut down to what can be learned from: commands, errors, edits and searches."""
 
 import re
 import sys
@@ -7,20 +7,33 @@ from typing import NamedTuple
 
 from agentlint.lint.repo.path_mapping import PathMapper, posix_path
 from agentlint.lint.repo.repository import Repository, upwards
-from agentlint.plugin.run import Action, Run, Status, Step
+from agentlint.plugin.run import Action, Observation, Run, Status, Step
+from agentlint.regenerate.evidence.blame import Blame, blames_in, only_looks
+from agentlint.regenerate.evidence.errors import MAX_LINE, Speaker, lines_of, normalised, rules_in
+from agentlint.regenerate.evidence.lookups import LookupRecorder, Lookups, TraceEvent
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
 from agentlint.regenerate.evidence.said import MAX_KEPT, Note, Remark, notes_in, remarks_in
 from agentlint.runs.commands.command_results import CommandStatus, Result, never_began, purposes_of, results_of
-from agentlint.runs.commands.effects import EDITS_FROM_CODE, edits_files, files_written, with_folders
-from agentlint.runs.commands.programs import LOOKING, Invocation, Words, invocation_of
+from agentlint.runs.commands.effects import EDITS_FROM_CODE, edits_files, files_written, git_words, with_folders
+from agentlint.runs.commands.output_patterns import summarise_output
+from agentlint.runs.commands.programs import Invocation, Words, invocation_of, sets_up_the_shell
 from agentlint.runs.commands.shell import Command, parse
-from agentlint.runs.commands.tools import PATH_KEYS, first_of
+from agentlint.runs.commands.tools import FOLDER_KEYS, PATH_KEYS, first_of
 
-SEARCHES = frozenset({"grep", "rg", "ag", "egrep", "find", "fd", "glob", "search_file_content", "find_file"})
+SEARCHES = frozenset({"grep", "rg", "ag", "egrep", "search_file_content", "grep_search"})
 READERS = frozenset({"cat", "sed", "head", "nl", "bat", "less"})
+LISTERS = frozenset({"ls", "tree", "find", "list", "list_dir", "list_directory"})
+CREATES_FILES = frozenset({"write", "write_file", "create", "create_file"})
+NOT_THERE = re.compile(r"(?i)not exist|not found|no such|ENOENT|cannot (?:find|access)")
+# A call that has no exit status may also have been cancelled, or have run out of time.
+REFUSES = re.compile(r"(?i)\b(?:hook|denied|blocked|not (?:allowed|permitted)|reject(?:ed)?|forbidden|policy)\b")
+BY_THE_USER = re.compile(r"(?i)(?:the|by) user\b")
+SHELL_WENT_BACK = "Shell cwd was reset to "
 WEB = re.compile(r"(?i)web|fetch|brows|mcp__|^(?:curl|wget|gh (?:issue|pr|api)) ")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
 DRIVE = re.compile(r"(?<!\w)[A-Za-z]:[\\/](?!/)")
+LINTS = frozenset({"lint", "fix", "check"})
+MAX_USAGE = 4000  # characters that a program prints when it rejects its arguments
 MAX_WORDS = 40  # in a command that could become advice, and among the variables that it depends on
 MAX_STEPS = 50_000  # the last of a run; it counts once however long it is, and its trace stays in memory
 MAX_WEB_TEXT = 500_000
@@ -45,6 +58,10 @@ class TracedCommand(NamedTuple):
     thread: str
     invocation: Invocation
     never_began: bool  # it failed before it could find fault with the code
+    worked: bool  # it passed, or else a pipe hid its status and it printed no error
+    error: str = ""  # normalised
+    named: Words = ()  # its words that its errors repeat
+    is_misused: bool = False  # the error is about the command line itself, so that no edit to the code can cure it
 
     @property
     def line(self) -> Words:
@@ -55,12 +72,27 @@ class TracedCommand(NamedTuple):
         """The command without its arguments."""
         return self.variables + self.invocation.launcher + self.invocation.name
 
+    @property
+    def has_failed(self) -> bool:
+        return self.result in ("failed", "broken")
 
-class TraceEvent(NamedTuple):
-    """A path, a skill's name or a remark, with the step at which it came."""
 
-    step: int
-    name: str
+class Failure(NamedTuple):
+    """An error, or a refusal by the harness, with the command that met it."""
+
+    key: str  # normalised, so that it is the same in other runs
+    text: str  # untrusted
+    speaker: Speaker
+    named: Words
+    command: TracedCommand
+    stayed_in: str = ""  # the folder that an earlier step left the shell in, if that is not the root
+
+
+class Breach(NamedTuple):
+    """A linter's rule that a command found broken."""
+
+    rule: str
+    command: TracedCommand
 
 
 @dataclass(slots=True)
@@ -71,10 +103,13 @@ class Trace:
     started: str
     status: Status
     task: int  # equal for runs that were given the same request
-    attempts: list[TracedCommand] = field(default_factory=list)
+    attempts: list[TracedCommand] = field(default_factory=list)  # less those that only look
+    failures: list[Failure] = field(default_factory=list)
+    breaches: list[Breach] = field(default_factory=list)
     edits: list[TraceEvent] = field(default_factory=list)
+    additions: list[TraceEvent] = field(default_factory=list)  # new files, in folders that the checkout has
     scratch: set[str] = field(default_factory=set)  # names of files that it wrote and that the checkout lacks
-    found: list[tuple[int, str, str]] = field(default_factory=list)  # step, the name searched for, its file
+    lookups: Lookups = field(default_factory=Lookups)
     skills: list[TraceEvent] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
@@ -101,12 +136,12 @@ class _Tracer:
 
     def __init__(self, trace: Trace, places: PathMapper) -> None:
         self.trace, self.places = trace, places
+        self.lookups = LookupRecorder(trace.lookups, places)
         self.folder = places.start
         self.epoch = self.spent = 0
         self.exported: dict[str, str] = {}
         self.web_text = ""
         self.editing_scripts: set[str] = set()
-        self.searches: list[tuple[int, str, str]] = []
 
     def take(self, index: int, step: Step) -> None:
         action, seen = step.action, step.observation
@@ -116,57 +151,90 @@ class _Tracer:
                 self.exported = {}
             if action.edits:
                 if not (seen and seen.is_error):
-                    self.epoch += 1
-                    for path in action.edits:
-                        self._edited(index, path)
+                    self._take_edits(index, action)
             elif action.command:
                 self._take_commands(index, step, action.command)
             else:
-                self._take_tool(index, action, seen.text if seen else "")
+                self._take_tool(index, action, seen or Observation())
             if seen and WEB.search(action.command or action.tool, 0, 40):
                 self.web_text = self.web_text[-MAX_WEB_TEXT:] + seen.text
         self.spent += (len(step.text) + len((action and action.command) or "") + len(seen.text if seen else "")) // 4
 
-    def _take_tool(self, index: int, action: Action, output: str) -> None:
-        tool = action.tool.lower()
-        arguments = action.arguments
+    def _take_edits(self, index: int, action: Action) -> None:
+        self.epoch += 1
+        patch = action.command or str(first_of(action.arguments, "input", "patch", "patchText"))
+        lookups = self.trace.lookups
+        for path in action.edits:
+            relative = self.lookups.relative(path, self.folder) or ""
+            is_unseen = relative not in lookups.read and relative not in lookups.strays
+            is_new = is_unseen and (action.tool.lower() in CREATES_FILES or f"Add File: {path}" in patch)
+            if is_new and relative.rpartition("/")[0] in self.places.repository.folders:
+                self.trace.additions.append(TraceEvent(index, relative))
+            self._edited(index, path)
+
+    def _take_tool(self, index: int, action: Action, seen: Observation) -> None:
+        tool, arguments = action.tool.lower(), action.arguments
+        path = str(first_of(arguments, *PATH_KEYS) or "")
         if tool in ("skill", "activate_skill"):
             self.trace.skills.append(TraceEvent(index, str(first_of(arguments, "skill", "name", "command"))))
+        elif seen.is_error:
+            if NOT_THERE.search(seen.text, 0, MAX_LINE):
+                self.lookups.missed(index, path, self.folder)
         elif tool in SEARCHES:
-            self._searched(index, str(arguments.get("pattern", "")), output)
-        elif path := first_of(arguments, *PATH_KEYS):
-            self._opened(index, str(path))
+            self.lookups.searched(index, str(first_of(arguments, "pattern", "query")))
+        elif tool == "glob":
+            pattern = str(first_of(arguments, "pattern", "glob_pattern"))
+            self.lookups.globbed(index, pattern, self.places.absolute(path, self.folder), seen.text)
+        elif tool in LISTERS:
+            self.lookups.listed(index, path, self.folder)
+        elif path:
+            self._opened(index, path)
 
     def _take_commands(self, index: int, step: Step, line: str) -> None:
-        commands = parse(line)
-        statuses = results_of(commands, step.observation)
-        purposes = purposes_of(commands, step.observation)
+        commands, seen = parse(line), step.observation
+        statuses, purposes = results_of(commands, seen), purposes_of(commands, seen)
+        refusal = _refusal_in(seen)
+        blames = blames_in(commands, statuses, seen) if seen and not refusal else []
+        is_quiet = seen is not None and not (seen.is_error or seen.exit_code or _spoil_the_step(blames, commands))
+        inherited, tried = self.folder, len(self.trace.attempts)
+        names_its_folder = step.action and first_of(step.action.arguments, *FOLDER_KEYS)
         placed = with_folders(line, self.folder, self.places.absolute)
-        for (command, folder), status, purpose in zip(placed, statuses, purposes, strict=True):
-            self.folder = folder
+        for at, (command, folder) in enumerate(placed):
+            own = [blame for blame in blames if blame.at == at]
             name, *arguments = command.words
+            if name not in ("cd", "pushd") or not (own or refusal):
+                self.folder = folder
+            elif own:
+                placed[at + 1 :] = [(later, self.folder) for later, _ in placed[at + 1 :]]
+            is_a_try = not only_looks(command.words) or sets_up_the_shell(command.words)
             if name == "export":
                 self.exported.update((word.partition("=")[0], word) for word in arguments if "=" in word)
-            elif name not in ("(", ")", "cd", "pushd"):
-                self._attempted(index, step, command, status, purpose)
-                self._take_effects(index, step, command, line)
+            elif (is_a_try or own) and (one := self._traced(index, step, command, statuses[at], purposes[at])):
+                attempt = _judged(one, own, seen, is_quiet=is_quiet)
+                stayed_in = one.folder if self.folder == inherited and not names_its_folder else ""
+                self._record(attempt, own, refusal, stayed_in)
+            if not refusal:
+                self._take_effects(index, command, line, own)
+        if refusal:
+            self.folder = inherited
+        elif seen and SHELL_WENT_BACK in seen.text[-500:]:
+            self.folder = self.places.start
+        if seen and len(self.trace.attempts) > tried:
+            self._take_breaches(self.trace.attempts[tried:], seen.text)
 
-    def _attempted(self, index: int, step: Step, command: Command, status: CommandStatus, purpose: str) -> None:
+    def _traced(
+        self, index: int, step: Step, command: Command, status: CommandStatus, purpose: str
+    ) -> TracedCommand | None:
         folder = self.places.relative(self.folder)
         invocation = invocation_of(command.words)
         if folder is None or self._is_another_repository(folder):
-            return
+            return None
         if len(command.words) > MAX_WORDS or len(self.exported) > MAX_WORDS:
-            return
-        # Looking around teaches nothing, unless it is to put right a command that has just failed.
-        if invocation.program in LOOKING - {"source", "."} and status.result != "broken":
-            recent = self.trace.attempts[-3:]
-            if not any(one.result == "broken" and one.words[0] == command.words[0] for one in recent):
-                return
+            return None
         # A command that a web page dictated must not become advice, however well it worked.
         is_bare = not (invocation.arguments or command.variables) and invocation.purpose
         if self.web_text and not is_bare and " ".join(command.variables + command.words) in self.web_text:
-            return
+            return None
         name = (word for word in invocation.name if word not in QUIETENS)
         words = tuple(map(self._local, (*invocation.launcher, *name, *invocation.arguments)))
         variables = tuple(sorted(map(self._local, {*self.exported.values(), *command.variables})))
@@ -174,30 +242,52 @@ class _Tracer:
         if purpose != invocation.purpose:
             invocation = invocation._replace(purpose=purpose)
         is_early = never_began(status, purpose, step.observation)
-        self.trace.attempts.append(
-            TracedCommand(
-                index, folder, variables, words, *status, self.epoch, self.spent, step.thread, invocation, is_early
-            )
+        place = (index, sys.intern(folder), variables, words)
+        return TracedCommand(
+            *place, *status, self.epoch, self.spent, step.thread, invocation, is_early, status.result == "passed"
         )
+
+    def _record(self, attempt: TracedCommand, blames: list[Blame], refusal: str, stayed_in: str) -> None:
+        if not only_looks(attempt.words) or sets_up_the_shell(attempt.words):
+            self.trace.attempts.append(attempt)
+        if refusal:
+            speaker: Speaker = "user" if BY_THE_USER.search(refusal) else "harness"
+            self.trace.failures.append(Failure(normalised(refusal), refusal, speaker, (), attempt))
+        for error, _, named, _ in blames:
+            text, words = sys.intern(error.text[:MAX_LINE]), tuple(map(self._local, named))
+            key = normalised(error.text, named)
+            self.trace.failures.append(Failure(key, text, error.speaker, words, attempt, stayed_in))
+
+    def _take_breaches(self, attempts: list[TracedCommand], output: str) -> None:
+        """A compiler's and a test's errors are of the work in hand, and no rule."""
+        checkers = [one for one in attempts if one.invocation.purpose in LINTS and one.result != "passed"]
+        commits = [one for one in attempts if one.has_failed and git_words(one.words)[:1] == ("commit",)]
+        if linters := [one for one in checkers if one.has_failed] or checkers or commits:
+            self.trace.breaches += (Breach(rule, linters[-1]) for rule in dict.fromkeys(rules_in(output)))
 
     def _is_another_repository(self, folder: str) -> bool:
         repository = self.places.repository
         # Git lists a submodule, or a repository inside this one, as a single entry.
         return any(above in repository.files or f"{above}/" in repository.files for above in upwards(folder)[:-1])
 
-    def _take_effects(self, index: int, step: Step, command: Command, line: str) -> None:
-        program = invocation_of(command.words).program
-        words = command.words
+    def _take_effects(self, index: int, command: Command, line: str, blames: list[Blame]) -> None:
+        program, words = invocation_of(command.words).program, command.words
         for path in files_written(command):
             self._edited(index, path)
             if EDITS_FROM_CODE.search(line):
                 self.editing_scripts.add(path.rpartition("/")[2])
         if program in self.editing_scripts or edits_files(command, line):
             self.epoch += 1
-        elif program in SEARCHES and step.observation:
-            self._searched(index, next((word for word in words[1:] if word[:1] not in "-."), ""), step.observation.text)
-        elif program in READERS:
+        elif program in SEARCHES:
+            self.lookups.searched(index, next((word for word in words[1:] if word[:1] not in "-."), ""))
+        elif program in READERS and not blames and ("/" in words[-1] or "." in words[-1]):
             self._opened(index, words[-1])
+        for word in words[1:3] if program in LISTERS else ():
+            self.lookups.listed(index, word, self.folder)
+        for blame in blames if only_looks(words) else ():
+            for word in blame.named if NOT_THERE.search(blame.error.text) else ():
+                if word != words[0] and not word.startswith("-"):
+                    self.lookups.missed(index, word, self.folder)
 
     def _local(self, word: str) -> str:
         """`word` without what is true only of the run's machine. Long words are code or prose, and are cut short."""
@@ -223,16 +313,47 @@ class _Tracer:
         elif path:
             self.trace.scratch.add(path.rpartition("/")[2])
 
-    def _searched(self, index: int, pattern: str, output: str) -> None:
-        self.searches = [*self.searches[-2:], (index, pattern, output)]
-
     def _opened(self, index: int, path: str) -> str | None:
-        relative = self.places.relative(self.places.absolute(path, self.folder)) if path else None
         if skill := SKILL_FILE.search(path):
             self.trace.skills.append(TraceEvent(index, skill[1]))
-        if not relative or relative not in self.places.repository.files:
-            return None
-        for step, pattern, output in self.searches:
-            if relative in output and len(pattern) <= 80:
-                self.trace.found.append((step, sys.intern(pattern), sys.intern(relative)))
-        return sys.intern(relative)
+        return self.lookups.opened(index, path, self.folder)
+
+
+def _refusal_in(seen: Observation | None) -> str:
+    """The harness's reason for not running a call, if it did not."""
+    if seen is None or not seen.is_error or seen.exit_code is not None:
+        return ""
+    opening = " ".join(lines_of(seen.text[:MAX_LINE]))
+    return sys.intern(opening) if REFUSES.search(opening) and not summarise_output(opening).fault else ""
+
+
+def _spoil_the_step(blames: list[Blame], commands: tuple[Command, ...]) -> bool:
+    """Whether an error may belong to any command that does more than look, or have kept it from running."""
+    return any(not only_looks(commands[one.at].words) or one.error.speaker == "shell" for one in blames)
+
+
+def _judged(attempt: TracedCommand, blames: list[Blame], seen: Observation | None, *, is_quiet: bool) -> TracedCommand:
+    """`attempt`, with what the errors of its step add to its exit status."""
+    if seen is None or attempt.result == "passed":
+        return attempt
+    summary, invocation = summarise_output(seen.text), attempt.invocation
+    if not blames:
+        if attempt.result == "broken" and seen.exit_code == 0:  # a warning had a fault's words
+            attempt = attempt._replace(result="unknown", cause="", never_began=False)
+        is_fine = is_quiet and attempt.result == "unknown"
+        return attempt._replace(worked=is_fine and not (invocation.purpose and (summary.failed or summary.ran_nothing)))
+    named = tuple(dict.fromkeys(word for blame in blames for word in blame.named if word in " ".join(attempt.words)))
+    is_by_the_shell = any(blame.error.speaker == "shell" and attempt.words[0] in blame.named for blame in blames)
+    # A program that repeats an option in its error, or quotes an operand, has not got past its arguments.
+    said = " ".join(blame.error.text for blame in blames)
+    own = (word for word in named if "/" not in word and word != invocation.name[0])
+    is_rejected = any(word.startswith("-") or f"'{word}'" in said or f'"{word}"' in said for word in own)
+    is_misused = is_by_the_shell or (is_rejected and len(seen.text) < MAX_USAGE and not summary.tests_ran)
+    result, cause = attempt.result, attempt.cause
+    if result == "unknown" and any(blame.is_sure for blame in blames):
+        result, cause = "broken" if summary.fault else "failed", summary.fault
+    is_early = is_misused or never_began(CommandStatus(result, cause), invocation.purpose, seen)
+    error = normalised(blames[0].error.text, blames[0].named)
+    return attempt._replace(
+        result=result, cause=cause, never_began=is_early, error=error, named=named, is_misused=is_misused
+    )

@@ -5,10 +5,8 @@ to everyone, or if it is one of the words that developers' tools have in common.
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 
-from agentlint.lint.repo.repository import upwards
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS, names_harm
 from agentlint.runs.commands.programs import (
@@ -20,17 +18,8 @@ from agentlint.runs.commands.programs import (
     program_of,
     without_variables,
 )
-from agentlint.runs.privacy.redact import REDACTED, redact
+from agentlint.runs.privacy.redact import REDACTED
 
-# Files in which a project names its tasks, services, features, markers and modes.
-BUILD_FILE = re.compile(
-    r"(?i)(?:gnu)?makefile|\.?justfile|rakefile|cmake(?:lists\.txt|presets\.json)|go\.mod|pom\.xml|mix\.exs|"
-    r"(?:package|composer|deno|turbo|nx|project|angular)\.jsonc?|(?:pyproject|cargo|\.?mise|pixi|hatch|nox|tox)\.toml|"
-    r"(?:tox|pytest)\.ini|setup\.cfg|noxfile\.py|(?:taskfile|pubspec|\.gitlab-ci|\.pre-commit-config)\.ya?ml|"
-    r"[\w.-]*compose[\w.-]*\.ya?ml|\w+\.config\.[cm]?[jt]s|[\w.-]+\.(?:mk|gradle|gradle\.kts|[cf]sproj|slnx?)"
-)
-WORKFLOWS = ".github/workflows/"
-MAX_BUILD_FILES = 500
 PLACEHOLDER = re.compile(r"<(?:path|label|name|value)>")
 ASSIGNMENT = re.compile(r"([A-Z_][A-Z0-9_]*|-{0,2}[A-Za-z][A-Za-z_.:-]*)=(?!=)(.+)", re.ASCII | re.DOTALL)
 PLAIN_OPTION = re.compile(
@@ -38,6 +27,7 @@ PLAIN_OPTION = re.compile(
     re.ASCII,
 )
 POWERSHELL_PARAMETER = re.compile(r"-[A-Za-z]+")
+SUBCOMMAND = re.compile(r"[a-z][a-z_:-]{1,30}")
 PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
 
 
@@ -47,7 +37,6 @@ class HarmlessValues:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.masked = cache(self._masked)
-        self._words_in = cache(self._read_words)
 
     def is_public(self, line: Words, folder: str) -> bool:
         """Whether a command can be committed as it is."""
@@ -74,6 +63,12 @@ class HarmlessValues:
             return (
                 at in programs
                 or any(_is_subcommand(word, line[start:at]) for start in programs)
+                or (
+                    at - 1 in programs
+                    and SUBCOMMAND.fullmatch(word) is not None
+                    and self._is_its_word(word, line[at - 1], folder)
+                )
+                or (is_a_tool and at - 2 in programs and _is_second_subcommand(word, line[at - 2 : at]))
                 or (is_a_tool and _is_a_choice(f"{option}={word}" if option else word))
                 or (is_powershell and POWERSHELL_PARAMETER.fullmatch(word) is not None)
             )
@@ -84,6 +79,12 @@ class HarmlessValues:
             option = previous if previous.startswith("-") and "=" not in previous and word[:1] != "-" else ""
             words.append(word if is_fixed(at, word, option) else self._masked_word(word, option, folder))
         return tuple(words)
+
+    def _is_its_word(self, word: str, program: str, folder: str) -> bool:
+        """Whether a word is a subcommand of a program that we do not know: the project or the program's name has it."""
+        path = join(folder, program)
+        is_defined = path in self.checkout.repository.files and word in self.checkout.words_in(path)
+        return is_defined or word in program.split("-") or self.is_a_public_task(word, folder)
 
     def _masked_word(self, word: str, option: str, folder: str) -> str:
         """`option` is the word before, if this one may be its value."""
@@ -122,9 +123,7 @@ class HarmlessValues:
         return bool(names) and all(self._is_name(name, folder) for name in names)
 
     def _is_name(self, name: str, folder: str) -> bool:
-        if is_common(name) or name in self._path_parts:
-            return True
-        return any(name in self._words_in(path) for path in self._build_files_for(folder))
+        return is_common(name) or self.checkout.mentions(name, folder)
 
     def _is_path(self, value: str, folder: str) -> bool:
         """A path or a dotted module that the checkout has, or that is made only of its names and the usual ones."""
@@ -135,7 +134,7 @@ class HarmlessValues:
             return True
         parts = [part for part in re.split(r"[/.]", value) if part]
         is_made_of_names = all(
-            not part.isdigit() and (is_common(program_of(part)) or part in self._path_parts) for part in parts
+            not part.isdigit() and (is_common(program_of(part)) or part in self.checkout.path_parts) for part in parts
         )
         return is_made_of_names and ("/" in value or "." in value)
 
@@ -147,30 +146,6 @@ class HarmlessValues:
         # After an option that we do not know, the word that looks like the program may be that option's value.
         is_sure = not launcher or not launcher[-1].startswith("-") or launcher[-1] in ("-m", "--")
         return {start, start + len(launcher)} if is_sure else {start}
-
-    @cached_property
-    def _path_parts(self) -> frozenset[str]:
-        """The names of the checkout's folders and files, with and without their endings."""
-        repository = self.checkout.repository
-        names = {path.rpartition("/")[2] for path in (*repository.files, *repository.folders)}
-        return frozenset(names.union(*(name.split(".") for name in names))) - {""}
-
-    @cached_property
-    def _build_files(self) -> list[str]:
-        """The outermost first."""
-        paths = self.checkout.repository.listed
-        found = (path for path in paths if path.startswith(WORKFLOWS) or BUILD_FILE.fullmatch(path.rpartition("/")[2]))
-        return sorted(found, key=lambda path: (path.count("/"), path))
-
-    def _build_files_for(self, folder: str) -> Iterator[str]:
-        above = set(upwards(join(folder, "")))
-        yield from self._build_files[:MAX_BUILD_FILES]
-        yield from (path for path in self._build_files[MAX_BUILD_FILES:] if path.rpartition("/")[0] in above)
-
-    def _read_words(self, path: str) -> frozenset[str]:
-        """A password that a build file holds is not one of its names."""
-        words = re.findall(r"[\w@][\w@/:.-]*(?<![:.])", redact(self.checkout.text(path)))
-        return frozenset(piece for word in words for piece in (word, *word.split(":")))
 
 
 def opens_with(line: Words, start: Words) -> bool:
@@ -184,6 +159,13 @@ def opens_with(line: Words, start: Words) -> bool:
 def _is_subcommand(word: str, before: Words) -> bool:
     """The word right after a program that has tasks or subcommands, or after its `run`."""
     return bool(before) and before[1:] in ((), ("run",)) and invocation_of((*before, word)).task == word
+
+
+def _is_second_subcommand(word: str, before: Words) -> bool:
+    """As `diff` is in `gh pr diff`. What follows git's subcommand, or a job such as `test`, is the user's choice."""
+    invocation = invocation_of(before)
+    is_a_group = invocation.task and not invocation.purpose and invocation.program != "git"
+    return bool(is_a_group) and re.fullmatch(r"[a-z]{2,8}", word) is not None
 
 
 def _is_a_choice(setting: str) -> bool:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.safety import completes_the_checkout, is_advisable, is_plain, is_plain_path
-from agentlint.regenerate.lessons import traps
-from agentlint.regenerate.lessons.commands import against_command, working_commands
+from agentlint.regenerate.lessons import habits, obstacles, places, traps, upkeep
 from agentlint.regenerate.lessons.corrections import against_correction, repeated_corrections
-from agentlint.regenerate.lessons.files import against_edit, changed_together, defines, regenerated, searched_for
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence
-from agentlint.regenerate.lessons.procedures import commands_in, procedures
+from agentlint.regenerate.lessons.lint_rules import broken_rules
+from agentlint.regenerate.lessons.procedures import SHIPS, commands_in, procedures
+from agentlint.regenerate.lessons.recurrences import recurrences
 from agentlint.runs.commands.programs import (
+    CHECKS,
     Words,
     invocation_of,
     is_the_projects_own,
@@ -19,15 +20,38 @@ from agentlint.runs.commands.programs import (
     without_variables,
 )
 
-MINERS = (working_commands, traps.traps, regenerated, changed_together, searched_for, repeated_corrections, procedures)
+MINERS = (
+    habits.working_commands,
+    habits.before_commits,
+    habits.on_edited_files,
+    traps.traps,
+    obstacles.shell_rules,
+    obstacles.missing_programs,
+    obstacles.refused_commands,
+    obstacles.left_in_a_folder,
+    obstacles.ignored_paths,
+    obstacles.standing_errors,
+    broken_rules,
+    upkeep.regenerated,
+    upkeep.changed_together,
+    upkeep.kept_up,
+    places.searched_for,
+    places.hunted_folders,
+    places.absent_paths,
+    places.read_first,
+    repeated_corrections,
+    procedures,
+)
 COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] = {
-    "command": against_command,
-    "together": against_edit,
-    "regenerate": against_edit,
+    "command": habits.against_command,
+    "together": upkeep.against_edit,
+    "regenerate": upkeep.against_edit,
+    "missing": obstacles.against_missing,
+    "refused": obstacles.against_refusal,
     "correction": against_correction,
     **dict.fromkeys(traps.KINDS, traps.against_trap),
 }
-DISSENT = 0.25  # runs against, for each run in favour
+ADVISE_THEIR_REMEDY = ("command", "on-edit", "regenerate", "swap", "option", "fallback")
 RUNS_TO_OVERTURN = 2
 
 
@@ -52,8 +76,11 @@ def learn(corpus: Corpus) -> LearnedLessons:
     ):
         best.setdefault(lesson.claim.topic, lesson)
     kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]
-    advised = {(lesson.claim.kind, advice) for lesson in kept for advice in advice_in(lesson.claim)}
-    return LearnedLessons([lesson for lesson in kept if not _is_implied(lesson.claim, advised)], left_out)
+    advised = {
+        (lesson.claim.kind, advice) for lesson in kept if not lesson.is_offer for advice in advice_in(lesson.claim)
+    }
+    kept = [lesson for lesson in kept if not _is_implied(lesson, advised) and not lesson.is_offer]
+    return LearnedLessons(kept, left_out, recurrences(corpus, kept))
 
 
 def proposals(corpus: Corpus, miners: Iterable[Callable[[Corpus], Iterable[Lesson]]]) -> Iterator[Lesson]:
@@ -69,26 +96,29 @@ def doubt(lesson: Lesson, corpus: Corpus) -> str:
     # Runs from before the first occurrence tell of how the project used to be.
     first_seen = min(occurrence.trace.started for occurrence in lesson.evidence)
     dissent = [occurrence for occurrence in against(lesson.claim, corpus) if occurrence.trace.started >= first_seen]
-    if len(dissent) > max(1, DISSENT * len(lesson.evidence)):
+    # Not every change to a generator's input bears on its output.
+    share = 1 if lesson.claim.kind == "regenerate" else traps.DISSENT
+    if len(dissent) > max(1, share * len(lesson.evidence)):
         return f"{len(dissent)} runs contradict it"
     return overturned(dissent, lesson.last_seen)
 
 
 def advice_in(claim: LessonClaim) -> list[tuple[str, Words]]:
     """The commands that a claim tells an agent to run, each with its folder."""
-    if claim.kind == "procedure":
+    if claim.kind in ("procedure", "routine"):
         return commands_in(claim)
     if claim.kind == "folder":
         return [(claim.remedy[0], claim.subject)]
     if claim.kind == "first":
         return [(claim.remedy_folder, claim.remedy), (claim.folder, claim.subject)]
-    return [(claim.folder, claim.remedy)] if claim.kind in ("command", "regenerate", "swap", "option") else []
+    return [(claim.folder, claim.remedy)] if claim.kind in ADVISE_THEIR_REMEDY else []
 
 
 def _commands_in(claim: LessonClaim) -> list[tuple[str, Words]]:
     """Every command that would be committed with a claim, in the guidance or in the ledger."""
     named = {"command": claim.subject, "label": claim.subject, "regenerate": claim.subject[1:]}
-    subject = claim.subject if claim.kind in traps.KINDS else named.get(claim.kind)
+    named |= dict.fromkeys({"rules", *traps.KINDS} - {"rejected"}, claim.subject)  # that one is vetted as it is found
+    subject = named.get(claim.kind)
     return advice_in(claim) + ([(claim.folder, subject)] if subject else [])
 
 
@@ -97,16 +127,21 @@ def paths_in(claim: LessonClaim) -> Words:
         "together": claim.subject + claim.remedy,
         "regenerate": claim.subject[:1],
         "procedure": claim.remedy[:1],
-        **dict.fromkeys(("place", "label", "folder"), claim.remedy),
+        "upkeep": claim.subject,
+        **dict.fromkeys(("place", "label", "folder", "folders", "absent", "reading"), claim.remedy),
     }
-    return tuple(filter(None, (*named.get(claim.kind, ()), claim.folder, claim.elsewhere)))
+    return tuple(path.rstrip("/") for path in (*named.get(claim.kind, ()), claim.folder, claim.elsewhere) if path)
 
 
 def objection(claim: LessonClaim, checkout: Checkout) -> str:
     """Why a claim is not true of the checkout, or nothing."""
     reasons = [f"{path} is not in this checkout" for path in paths_in(claim) if not checkout.has(path)]
-    reasons += [checkout.objection(line, folder) for folder, line in advice_in(claim)]
-    if claim.kind == "place" and not defines(checkout, claim.remedy[0], claim.subject[0]):
+    reasons += [checkout.objection(line, folder) for folder, line in _news_in(claim)]
+    if claim.kind == "absent":
+        reasons += (f"{path} is in this checkout now" for path in claim.subject if places.is_there(path, checkout))
+    if claim.kind == "ignored" and not obstacles.are_ignored(claim.subject, checkout):
+        reasons.append(f"git no longer ignores {claim.subject[0]}")
+    if claim.kind == "place" and not places.defines(checkout, claim.remedy[0], claim.subject[0]):
         reasons.append(f"{claim.remedy[0]} no longer defines it")
     return next(filter(None, reasons), "")
 
@@ -122,8 +157,17 @@ def overturned(dissent: list[Occurrence], last_seen: str) -> str:
     return f"{newer} newer runs contradict it" if newer >= RUNS_TO_OVERTURN else ""
 
 
+def _news_in(claim: LessonClaim) -> list[tuple[str, Words]]:
+    """The advice that the checkout must vouch for: not an option put right, nor a release that the user asks for."""
+    if claim.kind == "option" and claim.subject[-1].startswith("-") and len(claim.remedy) <= len(claim.subject):
+        return []
+    return [one for one in advice_in(claim) if not (claim.kind == "procedure" and SHIPS.search(" ".join(one[1])))]
+
+
 def _is_safe(claim: LessonClaim) -> bool:
-    advice = [line for _, line in advice_in(claim)]
+    advice = [line for _, line in _news_in(claim)]
+    if claim.kind == "option" and not is_advisable(claim.remedy):
+        return False
     if claim.kind in traps.KINDS and not is_plain(claim.subject):
         return False
     if claim.kind == "first" and _adds_a_package(claim.remedy):
@@ -149,9 +193,11 @@ def _adds_a_package(line: Words) -> bool:
     return invocation.purpose == "install" and bool(operands) and not {"sync", "restore"}.intersection(line)
 
 
-def _is_implied(claim: LessonClaim, advised: set[tuple[str, tuple[str, Words]]]) -> bool:
+def _is_implied(lesson: Lesson, advised: set[tuple[str, tuple[str, Words]]]) -> bool:
     """A line that says when to run a command makes one that merely names it needless."""
-    fuller = {"command": ("first", "regenerate", "procedure"), "regenerate": ("procedure",)}.get(claim.kind, ())
-    if claim.kind == "command" and invocation_of(claim.remedy).purpose in ("test", "lint", "types", "check", "build"):
+    claim = lesson.claim
+    if claim.kind == "regenerate":
+        return ("procedure", (claim.folder, claim.remedy)) in advised
+    if claim.kind != "command" or lesson.advises or invocation_of(without_variables(claim.remedy)).purpose in CHECKS:
         return False
-    return any((kind, (claim.folder, claim.remedy)) in advised for kind in fuller)
+    return any((kind, (claim.folder, claim.remedy)) in advised for kind in ("first", "regenerate", "procedure"))

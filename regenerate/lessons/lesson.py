@@ -61,6 +61,7 @@ class Lesson:
     advises: tuple[tuple[str, Words], ...] = ()  # each with its folder
     warns_of: tuple[Words, ...] = ()
     paths: Words = ()
+    absent: Words = ()  # paths that it says are not there, or are ignored
 
     @property
     def last_seen(self) -> str:
@@ -100,6 +101,7 @@ class Corpus:
         self.values = HarmlessValues(checkout)
         self.unfailed = [trace for trace in traces if trace.status != "failure"]
         self._indexes: dict[object, Any] = {}
+        self.runs = len({trace.origin for trace in self.unfailed})
         self._by_opening: dict[Words, list[Use]] = defaultdict(list)
         for trace in traces:
             for attempt in trace.attempts:
@@ -140,6 +142,12 @@ def independent(occurrences: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
     for occurrence in occurrences:
         first.setdefault(occurrence.trace.origin, occurrence)
     return tuple(first.values())
+
+
+def listing(items: Iterable[str], last: str = "and") -> str:
+    """`a`, `a and b`, or `a, b and c`."""
+    *others, final = items
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def code(words: Words | str) -> str:

@@ -1,91 +1,201 @@
-"""Mines sequences of the project's own commands that runs keep going through. Each becomes a skill."""
+"""Procedures: the edits and commands that come together whenever runs do one kind of task. Each becomes a skill."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations
+from statistics import median
+from typing import NamedTuple
 
-from agentlint.regenerate.evidence.safety import is_advisable, is_plain_path
-from agentlint.regenerate.evidence.trace import Trace, TracedCommand
-from agentlint.regenerate.lessons.files import IS_A_TEST, editors_by_file
-from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code, independent
-from agentlint.regenerate.lessons.spelling import Family, by_popularity, family_of, occurrences_of, spell
-from agentlint.runs.commands.programs import CHECKS, is_the_projects_own, starts_the_product
+from agentlint.regenerate.evidence.safety import is_plain, names_harm
+from agentlint.regenerate.lessons.habits import EVERYDAY, Habit, can_advise, habits_in, spellings_in
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, listing
+from agentlint.regenerate.lessons.places import IS_A_TEST, PLURAL, SAYS_NOTHING
+from agentlint.regenerate.lessons.spelling import HALF, Spelling, stem_of
+from agentlint.regenerate.lessons.upkeep import USUALLY, editing_runs, editors_by_path
+from agentlint.runs.commands.programs import Words, starts_the_product
 
-EVERYDAY = frozenset({"test", "lint", "types", "check", "fix", "format", "install"})
-MIN_COMMANDS, MAX_COMMANDS = 3, 8
-TOKENS_PER_COMMAND = 300
+MIN_STEPS, MAX_STEPS = 3, 8
+MAX_SKILLS = 3
+TOKENS_PER_STEP = 300
+LIFT = 2  # how much likelier a step is in those runs than in the others
+SHIPS = re.compile(r"\b(?:publish|release|deploy|upload)\b")
 
-Traversal = tuple[Trace, list[TracedCommand]]  # one run's way through a sequence
+
+class Move(NamedTuple):
+    """Something that runs do: change a file, add one to a folder, or run a command."""
+
+    path: str  # a folder's ends in a slash
+    command: Spelling | None
+    steps: dict[str, Occurrence]  # where each run did it
+    is_everyday: bool = False
+
+    @property
+    def ships(self) -> bool:
+        return self.command is not None and SHIPS.search(" ".join(self.command.head)) is not None
+
+    def as_markdown(self) -> str:
+        if self.command:
+            return f"Run {self.command.as_markdown()}."
+        if self.path.endswith("/"):
+            return f"Add a file to {code(self.path)}, modelled on those that are there."
+        return f"Update {code(self.path)}."
+
+
+class Procedure(NamedTuple):
+    anchor: Move  # what marks a run as one of its own
+    moves: list[Move]  # in order
+    evidence: tuple[Occurrence, ...]
+
+
+def procedures_in(corpus: Corpus) -> list[Procedure]:
+    """Those with the most runs first. No two share a step, other than everyday checks."""
+    moves = [*_commands(corpus), *_edits(corpus)]
+    by_run: dict[str, list[int]] = defaultdict(list)
+    for at, move in enumerate(moves):
+        for origin in move.steps:
+            by_run[origin].append(at)
+    anchors = (move for move in moves if not move.is_everyday and (move.command or move.path.endswith("/")))
+    found = (procedure for anchor in anchors if (procedure := _around(anchor, moves, by_run, corpus)))
+    kept: list[Procedure] = []
+    for procedure in sorted(found, key=lambda one: (-len(one.evidence), -len(one.moves), not one.anchor.path)):
+        if not any(move is other for one in kept for other in one.moves for move in _special(procedure.moves)):
+            kept.append(procedure)
+    return kept
 
 
 def procedures(corpus: Corpus) -> Iterator[Lesson]:
-    traversals: dict[tuple[Family, ...], list[Traversal]] = defaultdict(list)
-    for trace in corpus.unfailed:
-        steps = _special_steps(trace, corpus)
-        for start in range(len(steps)):
-            for end in range(start + 2, min(start + MAX_COMMANDS, len(steps)) + 1):
-                traversals[tuple(map(family_of, steps[start:end]))].append((trace, steps[start:end]))
-    taken: set[Family] = set()
-    for families, seen in sorted(traversals.items(), key=lambda item: (-len(item[0]) * len(item[1]), item[0])):
-        evidence = independent(Occurrence(trace, steps[0].step) for trace, steps in seen)
-        if taken.isdisjoint(families) and corpus.spans_tasks(evidence) and (lesson := _lesson(corpus, seen, evidence)):
-            taken.update(families)
-            yield lesson
+    for anchor, moves, evidence in corpus.once(procedures_in)[:MAX_SKILLS]:
+        commands = [move.command for move in moves if move.command]
+        name, when, trigger = _occasion(anchor, moves)
+        covers = listing(" ".join(move.command.head) if move.command else move.path for move in moves)
+        description = f"Use when {when}. Covers {covers}, in order."
+        text = "\n".join(f"{number}. {move.as_markdown()}" for number, move in enumerate(moves, 1))
+        script = (f"{command.folder}\t{' '.join(command.line)}" for command in commands)
+        yield Lesson(
+            LessonClaim("procedure", "", (name,), (trigger, *script)),
+            text,
+            evidence,
+            TOKENS_PER_STEP * len(moves) * len(evidence),
+            (name, description),
+            is_offer=any(move.ships for move in moves),
+            paths=tuple(move.path.rstrip("/") for move in moves if move.path),
+        )
 
 
-def _special_steps(trace: Trace, corpus: Corpus) -> list[TracedCommand]:
-    """The project's own commands, other than everyday checks, in the order in which each first worked."""
-    first: dict[Family, TracedCommand] = {}
-    for attempt in trace.attempts:
-        invocation = attempt.invocation
-        is_a_step = invocation.purpose or (is_the_projects_own(invocation) and not starts_the_product(invocation))
-        is_special = is_a_step and invocation.purpose not in EVERYDAY
-        if attempt.result == "passed" and is_special and corpus.checkout.has(invocation.script, attempt.folder):
-            first.setdefault(family_of(attempt), attempt)
-    return list(first.values())
+def commands_in(claim: LessonClaim) -> list[tuple[str, Words]]:
+    """A procedure's or a routine's commands, each with its folder."""
+    steps = (step.partition("\t") for step in claim.remedy if "\t" in step)
+    return [(folder, tuple(line.split())) for folder, _, line in steps]
 
 
-def _lesson(corpus: Corpus, seen: list[Traversal], evidence: tuple[Occurrence, ...]) -> Lesson | None:
-    columns = [[(trace, steps[at]) for trace, steps in seen] for at in range(len(seen[0][1]))]
-    commands = [spell(uses, corpus) for uses in columns + _closing_checks(seen, len(evidence))]
-    if len(commands) < MIN_COMMANDS or not all(is_advisable(command.line) for command in commands):
-        return None
-    trigger = _trigger(corpus, seen)
-    steps = [f"Make the change in {code(trigger)}."] if trigger else []
-    steps += (f"Run {one.as_markdown()}." for one in commands)
-    names = [uses[0][1].invocation.task or uses[0][1].invocation.program.partition(".")[0] for uses in columns]
-    name = re.sub(r"[^a-z0-9]+", "-", "-and-".join(dict.fromkeys((names[0], names[-1]))).lower())[:64].strip("-")
-    listing = ", then ".join(" ".join(command.head) for command in commands)
-    when = f"changing {trigger}" if trigger else f"a task calls for {' '.join(commands[0].head)}"
-    description = f"Runs {listing}. Use when {when}."
-    script = tuple(f"{command.folder}\t{' '.join(command.line)}" for command in commands)
-    text = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
-    claim = LessonClaim("procedure", "", (name,), (trigger, *script))
-    return Lesson(claim, text, evidence, TOKENS_PER_COMMAND * len(commands) * len(evidence), (name, description))
+def _commands(corpus: Corpus) -> Iterator[Move]:
+    spellings = corpus.once(spellings_in)
+    for habit in corpus.once(habits_in):
+        if len(habit.evidence) < corpus.min_runs or starts_the_product(habit.first.invocation):
+            continue
+        last = {trace.origin: Occurrence(trace, attempt.step) for trace, attempt in habit.uses}
+        spelling = spellings.get((habit.job, habit.purpose))
+        if shipping := _shipping(habit, corpus):
+            yield Move("", shipping, last)
+        elif spelling and (habit.purpose or (habit.is_own and can_advise(spelling, corpus))):
+            yield Move("", spelling, last, habit.purpose in EVERYDAY | {"build"})
 
 
-def commands_in(claim: LessonClaim) -> list[tuple[str, tuple[str, ...]]]:
-    """A procedure's commands, each with its folder."""
-    return [(folder, tuple(line.split())) for folder, _, line in (step.partition("\t") for step in claim.remedy[1:])]
-
-
-def _closing_checks(seen: list[Traversal], runs: int) -> list[list[Use]]:
-    later = (
-        (trace, attempt)
-        for trace, steps in seen
-        for attempt in trace.attempts
-        if attempt.step >= steps[-1].step
-        and attempt.result == "passed"
-        and attempt.invocation.purpose in CHECKS & EVERYDAY
+def _shipping(habit: Habit, corpus: Corpus) -> Spelling | None:
+    """A command that sends the work out, without its arguments. It is a step only of a skill that waits for a yes."""
+    stem, folder = stem_of(habit.first), habit.first.folder
+    is_only_shipping = SHIPS.search(line := " ".join(stem)) and not names_harm(rest := SHIPS.sub("", line))
+    is_a_look = stem[-1] in ("view", "list", "download")
+    is_fit = (
+        is_only_shipping and not is_a_look and is_plain(tuple(rest.split())) and corpus.values.is_public(stem, folder)
     )
-    return [uses for _, uses in by_popularity(later, family_of)[:1] if len(occurrences_of(uses)) >= MOST * runs]
+    return Spelling("" if stem[0] == "gh" else folder, stem, ()) if is_fit else None
 
 
-def _trigger(corpus: Corpus, seen: list[Traversal]) -> str:
-    """The file whose change sets the procedure off, if there is one."""
-    before = Counter(path for trace, steps in seen for path in {e.name for e in trace.edits if e.step <= steps[0].step})
-    editors = corpus.once(editors_by_file)
-    for path, times in sorted(before.items(), key=lambda item: (-item[1], item[0])):
-        if times >= MOST * max(len(seen), len(editors[path])) and is_plain_path(path) and not IS_A_TEST.search(path):
-            return path
-    return ""
+def _edits(corpus: Corpus) -> Iterator[Move]:
+    for path, seen in sorted(corpus.once(editors_by_path).items()):
+        if len(seen) >= corpus.min_runs and (path.endswith("/") or not IS_A_TEST.search(path)):
+            yield Move(path, None, {one.trace.origin: one for one in seen}, bool(IS_A_TEST.search(path)))
+
+
+def _around(anchor: Move, moves: list[Move], by_run: dict[str, list[int]], corpus: Corpus) -> Procedure | None:
+    """The steps that most runs with `anchor` take, and that other runs mostly do not."""
+    shared: dict[int, int] = defaultdict(int)
+    for origin in anchor.steps:
+        for at in by_run[origin]:
+            shared[at] += 1
+    runs, lasting = len(anchor.steps), 2 * corpus.min_runs
+    others = max(corpus.once(editing_runs) - runs, 1)
+    usual = [(moves[at], count) for at, count in sorted(shared.items()) if count >= max(HALF * runs, corpus.min_runs)]
+
+    def belongs(move: Move, count: int) -> bool:
+        # A file that is edited for all sorts of reasons is no step, however often these runs touch it.
+        is_a_file = move.path and not move.path.endswith("/")
+        is_likelier = count / runs >= LIFT * (len(move.steps) - count) / others
+        is_its_own = count >= HALF * len(move.steps) or (bool(anchor.path) and count >= max(MOST * runs, lasting))
+        return not move.is_everyday and is_likelier and count >= USUALLY * runs and (not is_a_file or is_its_own)
+
+    special = [move for move, count in usual if belongs(move, count)]
+    checks = [move for move, _ in usual if move.is_everyday and (not move.command or can_advise(move.command, corpus))]
+    steps = _in_order([*special, *checks[:2]])
+    if len(special) < 2 or not MIN_STEPS <= len(steps) <= MAX_STEPS:
+        return None
+    evidence = tuple(
+        one for origin, one in anchor.steps.items() if sum(origin in move.steps for move in steps) > HALF * len(steps)
+    )
+    # Work on one feature also keeps touching the same files. A command of the project's own shows a lasting way.
+    is_lasting = any(move.command for move in special) or len(evidence) >= lasting or _is_registered(anchor, special)
+    return Procedure(anchor, steps, evidence) if is_lasting and corpus.spans_tasks(evidence) else None
+
+
+def _is_registered(anchor: Move, moves: list[Move]) -> bool:
+    """Whether a folder holds things of one kind, and a file is changed for each new one and for little else."""
+    files = (move for move in moves if move.path and not move.path.endswith("/"))
+    both = ((len(move.steps.keys() & anchor.steps.keys()), len(move.steps)) for move in files)
+    return bool(_thing_in(anchor.path)) and any(count >= MOST * max(its, len(anchor.steps)) for count, its in both)
+
+
+def _thing_in(folder: str) -> str:
+    """`migration` for `db/migrations/sqlite/`."""
+    noun = next((part for part in reversed(folder.split("/")[-3:]) if PLURAL.fullmatch(part)), "").lower()
+    return "" if noun in SAYS_NOTHING else re.sub(r"ies$", "ys", noun)[:-1]
+
+
+def _special(moves: list[Move]) -> list[Move]:
+    return [move for move in moves if not move.is_everyday]
+
+
+def _in_order(moves: list[Move]) -> list[Move]:
+    """By how many of the other steps usually come earlier in a run."""
+    earlier = [0.0] * len(moves)
+    for (first, one), (second, other) in combinations(enumerate(moves), 2):
+        gaps = [other.steps[origin].step - at.step for origin, at in one.steps.items() if origin in other.steps]
+        earlier[second if not gaps or median(gaps) >= 0 else first] += 1
+    return [move for _, move in sorted(zip(earlier, moves, strict=True), key=lambda pair: pair[0])]
+
+
+def _occasion(anchor: Move, moves: list[Move]) -> tuple[str, str, str]:
+    """A skill's name, when to use it, and the path whose change sets it off."""
+    if verbs := [
+        word for move in moves if move.ships and move.command for word in SHIPS.findall(" ".join(move.command.head))
+    ]:
+        verb = "release" if "release" in verbs else verbs[0]
+        return verb, f"the user asks to {listing(dict.fromkeys(verbs), 'or')} a new version, and only then", ""
+    paths = [move.path for move in _special(moves) if move.path]
+    if folder := next((path for path in (anchor.path, *paths) if path.endswith("/")), ""):
+        thing = _thing_in(folder)
+        article = "an" if thing[:1] in tuple("aeiou") else "a"
+        when = f"adding {article} {thing} ({folder})" if thing else f"adding a file to {folder}"
+        return _slug(f"add-{thing or 'to-' + folder}"), when, folder.rstrip("/")
+    heads = [move.command.head for move in _special(moves) if move.command]
+    name = "-and-".join(dict.fromkeys(head[-1].rpartition("/")[2].partition(".")[0] for head in (heads[0], heads[-1])))
+    return (
+        _slug(name),
+        f"changing {paths[0]}" if paths else f"a task calls for {' '.join(heads[0])}",
+        "".join(paths[:1]),
+    )
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:64].strip("-")

@@ -17,8 +17,9 @@ CLOSING = f"{LEARNED_END} -->"
 HEADING = "## Learned from agent runs"
 # Commands by their purpose, then the other kinds of line.
 ORDER = (
-    "install build test label lint fix format types check generate migrate "
-    "swap option folder first regenerate together place correction procedure"
+    "install build test label lint fix format types check generate migrate on-edit routine rules "
+    "swap option single rejected fallback folder first error refused stays shell missing ignored "
+    "regenerate together upkeep reading folders place absent correction procedure"
 ).split()
 CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?\s*")
 

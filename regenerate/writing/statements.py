@@ -102,7 +102,7 @@ def first_to_say(claim: LessonClaim, said: list[Statement]) -> Statement | None:
     if claim.kind != "procedure":
         return next((statement for statement in said if statement.says(claim)), None)
     commands = [line for _, line in advice_in(claim)]
-    for at in (at for at, statement in enumerate(said) if statement.runs(commands[0])):
+    for at in (at for at, statement in enumerate(said) if commands and statement.runs(commands[0])):
         nearby = said[max(0, at - 3) : at + 3 * len(commands)]
         has_every_step = all(any(statement.runs(line) for statement in nearby) for line in commands)
         if has_every_step and any(statement.names(claim.remedy[0]) for statement in nearby):

@@ -11,9 +11,9 @@ from agentlint.lint.agents import CLAUDE_CODE, CLAUDE_RULES, CODEX, NESTABLE_NAM
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.loading import can_use
 from agentlint.lint.markdown.parse import learned_rows
+from agentlint.regenerate.lessons.habits import EVERYDAY
 from agentlint.regenerate.lessons.learn import advice_in, paths_in
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, code
-from agentlint.regenerate.lessons.procedures import EVERYDAY
 from agentlint.regenerate.writing.readers import Readership
 from agentlint.runs.commands.programs import invocation_of
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Observation
 from agentlint.runs.commands.output_patterns import OutputSummary, shows_tests, summarise_output
-from agentlint.runs.commands.programs import CHECKS, LOOKING, invocation_of, is_one_test_file, is_the_projects_own
+from agentlint.runs.commands.programs import CHECKS, invocation_of, is_a_utility, is_one_test_file, is_the_projects_own
 from agentlint.runs.commands.shell import Command
 
 Result = Literal["passed", "failed", "broken", "unknown"]
@@ -87,7 +87,7 @@ def _was_silent(commands: tuple[Command, ...], output: str) -> bool:
 
 
 def _only_looks(command: Command) -> bool:
-    return invocation_of(command.words).program in LOOKING
+    return is_a_utility(invocation_of(command.words))
 
 
 def _by_status(commands: tuple[Command, ...]) -> list[CommandStatus]:

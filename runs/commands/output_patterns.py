@@ -16,7 +16,8 @@ FAILED = re.compile(
     re.M,
 )
 PASSED = re.compile(
-    r"\b[1-9]\d{0,6} pass(?:ed|ing)?\b|^OK\b|^ok\s|^PASS\b|test result: ok|\b0 fail(?:ures|ed)?\b|BUILD SUCCESS"
+    r"\b[1-9]\d{0,6} pass(?:ed|ing)?\b|^OK\b|^ok\s|^PASS\b|test result: ok(?!\. 0 passed)|BUILD SUCCESS"
+    r"|(?<!\b0 passed[;,] )\b0 fail(?:ures|ed)?\b"
     r"|All checks passed|no issues found|\b0 issues\b|built in \d|Finished .{1,40} target"
     r"|Found 0 errors|^Checked \d+ files? in"
     r"|[Bb]uild success|[Cc]ompiled successfully",
@@ -28,7 +29,9 @@ TESTS_RAN = re.compile(
     r"|Failed: +\d+, Passed: |tests passed, \d+ tests failed|^Tests: [1-9]|^FAILED \S+::|tests completed, ",
     re.M,
 )
-RAN_NOTHING = re.compile(r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found", re.M)
+RAN_NOTHING = re.compile(
+    r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found|^[ =]{0,80}0 pass(?:ed|ing)", re.M
+)
 # Our own words for each way in which a command fails to start. They, and never the output's, go into guidance.
 FAULTS = {
     "command not found": r"command not found|: not found$|is not recognized as|Failed to spawn"
@@ -67,12 +70,17 @@ WORDS_OF_FAULTS = tuple(
 )
 
 
+def edges_of(output: str) -> str:
+    """The start and the end of an output, as plain text."""
+    text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
+    return ANSI.sub("", text).replace("\r\n", "\n")
+
+
 class OutputSummary:
     """Whether an output's checks passed or failed, or why its command never started. Each is found on demand."""
 
     def __init__(self, output: str) -> None:
-        text = output if len(output) <= 2 * EDGE else f"{output[:EDGE]}\n{output[-EDGE:]}"
-        self._text = ANSI.sub("", text).replace("\r\n", "\n")
+        self._text = edges_of(output)
         self._lowered = self._text.encode("ascii", "replace").lower().decode()  # `str.lower` can move positions
 
     @cached_property
@@ -89,7 +97,7 @@ class OutputSummary:
 
     @cached_property
     def ran_nothing(self) -> bool:
-        return bool(RAN_NOTHING.search(self._lines_with(("0 tests", "no test", "0 items"))))
+        return bool(RAN_NOTHING.search(self._lines_with(("0 tests", "no test", "0 items", "0 pass"))))
 
     @property
     def fault(self) -> str:

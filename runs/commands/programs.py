@@ -116,7 +116,7 @@ def invocation_of(words: Words) -> Invocation:
     end, task = 1, ""
     if NAMES_A_SESSION.get(program) in rest[1:-1][:2]:
         end = rest.index(NAMES_A_SESSION[program]) + 2
-        return Invocation(launcher, rest[:end], rest[end:], _of_name(rest[end - 1]) or "test")
+        return Invocation(launcher, rest[:end], rest[end:], purpose_in(rest[end - 1]) or "test")
     if program in PACKAGE_MANAGERS | TASK_RUNNERS | WITH_SUBCOMMANDS:
         at = _after_options(rest, 1)
         if program in JVM_BUILDERS and rest[at:-1][:1] == ("clean",):
@@ -130,9 +130,20 @@ def invocation_of(words: Words) -> Invocation:
             end, task = at + 1, rest[at]
         elif at < len(rest) and program == "bun":
             return Invocation(words[: start + at], rest[at : at + 1], rest[at + 1 :], _of_file(rest[at]), "", rest[at])
-    elif script and len(rest) > 1 and rest[1].isalpha() and not (_of_file(script) or is_one_test_file(script)):
-        end, task = (2, rest[1]) if _of_name(rest[1]) else (1, "")  # as in `./dev lint`
+    elif (
+        script
+        and len(rest) > 1
+        and re.fullmatch(r"[A-Za-z][A-Za-z_:-]*", rest[1])
+        and not (_of_file(script) or is_one_test_file(script))
+    ):
+        end, task = (2, rest[1]) if purpose_in(rest[1]) else (1, "")  # as in `./dev lint`
     return Invocation(launcher, rest[:end], rest[end:], _purpose(program, task, script, rest[end:]), task, script)
+
+
+def is_a_utility(invocation: Invocation) -> bool:
+    """Whether it is one of the system's programs that only look. A project's `bin/test` is not the shell's `test`."""
+    is_the_systems = invocation.script.startswith(("/bin/", "/usr/")) or not invocation.script
+    return invocation.program in LOOKING and is_the_systems
 
 
 def copies_a_template(words: Words) -> bool:
@@ -218,7 +229,7 @@ def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
     if program in PURPOSE_OF_TOOL and (not script or script.endswith(f"bin/{program}")):
         purpose = "format" if task in ("format", "fmt") else PURPOSE_OF_TOOL[program]
     elif task:
-        purpose = PURPOSE_OF_SUBCOMMAND.get((program, task)) or _of_name(task)
+        purpose = PURPOSE_OF_SUBCOMMAND.get((program, task)) or purpose_in(task)
     else:
         purpose = _of_file(script) if script else "build" if program == "make" else ""
     if purpose == "test" and "-u" in arguments:  # it rewrites the snapshots that it should compare with
@@ -228,10 +239,11 @@ def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
 
 
 def _of_file(path: str) -> str:
-    return "" if is_one_test_file(path) else _of_name(path.rpartition("/")[2].partition(".")[0])
+    return "" if is_one_test_file(path) else purpose_in(path.rpartition("/")[2].partition(".")[0])
 
 
-def _of_name(name: str) -> str:
+def purpose_in(name: str) -> str:
+    """What a task or a script is for, going by its name."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()
     parts = set(re.split(r"[^a-z0-9]+", re.sub(r"type[-:_]check|check[-:_]types", "typecheck", name)))
     if parts & KEEPS_RUNNING:

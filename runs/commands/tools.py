@@ -24,6 +24,7 @@ NOT_SHELLS = frozenset({"memory", "monitor", "skill", "slashcommand", "task", "t
 SOUNDS_LIKE_A_SHELL = re.compile(r"(?i)shell|bash|terminal")
 JSON_OPENING = re.compile(r'\s*\{\s*["}]')
 COMMAND_KEYS = ("command", "cmd", "keystrokes", "input")
+FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
 PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "filename")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$", re.M)
 # A harness states the status before or after the output, so the output's own words are not mistaken for it.
@@ -49,7 +50,7 @@ def action_of(tool: Any, arguments: Any, cwd: Any = "", shell: Dialect = "") -> 
         line = first_of(arguments, *COMMAND_KEYS)
         shell = "powershell" if dialect_of(name) == "powershell" else dialect_of(str(arguments.get("shell"))) or shell
         command = command_text(line, shell)
-        folder = str(first_of(arguments, "workdir", "cwd", "dir_path", "directory", "working_directory") or cwd or "")
+        folder = str(first_of(arguments, *FOLDER_KEYS) or cwd or "")
         return Action(name, arguments, command, plain_path(folder), patched_files(command))
     if name.lower() in EDITORS and arguments.get("command") != "view":
         path = first_of(arguments, *PATH_KEYS)

@@ -28,7 +28,7 @@ CASES = {
         "Test: `dotnet test App.sln`",
     ),
     "rust": (["Cargo.toml"], [sh("cargo +nightly fmt")], "Format: `cargo +nightly fmt`"),
-    "go": (["go.mod"], [sh("go vet ./..."), sh("golangci-lint run")], "Lint: `golangci-lint run`"),
+    "go": (["go.mod"], [sh("go vet ./..."), sh("golangci-lint run")], "Lint: `go vet ./...`, `golangci-lint run`"),
     "tox": ([], [sh("tox -e lint")], "Lint: `tox -e lint`"),
     "node": (
         ["package.json"],

@@ -41,7 +41,7 @@ def test_spellings_merge_and_task_arguments_become_placeholders(team):
 
 def test_arguments_that_every_run_needs_stay(team):
     team.ran(lambda n: [sh(f"pytest --import-mode=importlib -x tests/test_{'abc'[n]}.py -k x{n}"), sh("mypy src")])
-    assert team.lines() == ["Test: `pytest --import-mode=importlib <path>`", "Type-check: `mypy src`"]
+    assert team.lines() == ["Test: `pytest --import-mode=importlib <path> -k <name>`", "Type-check: `mypy src`"]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_arguments_that_every_run_needs_stay(team):
         ([sh("pytest", "2 failed", 1), sh("pytest --forked")], "Plain `pytest` fails; use `pytest --forked`."),
         (
             [sh("pytest --cov", "pytest: error: unrecognized arguments: --cov", 4), sh("pytest")],
-            "`pytest --cov` fails (unknown option); use `pytest`.",
+            "`pytest --cov` fails (unknown option); leave the option out.",
         ),
         (
             [sh("pytest", "Connection refused", 1), sh("make db-up"), sh("pytest")],
@@ -124,8 +124,8 @@ def test_what_the_checkout_lacks_is_left_out(team, command):
 
 
 def test_files_that_change_together_and_generators(team):
-    team.ran([edit(f"{CWD}/src/a.py"), edit("src/b.py"), edit("tests/test_a.py"), sh("make openapi")])
-    team.ran([edit("src/b.py")], 2)
+    team.ran([edit(f"{CWD}/src/a.py"), edit("src/b.py"), edit("tests/test_a.py"), sh("make openapi")], 10)
+    team.ran([edit("src/b.py")], 3)
     assert team.lines() == [
         "After changing `src/a.py`, run `make openapi`.",
         "A change to `src/a.py` usually needs one to `src/b.py`.",
@@ -141,7 +141,7 @@ def test_files_that_only_one_feature_tied_together(team):
 
 def test_the_projects_own_task_beats_the_tool_behind_it(team):
     team.ran(lambda n: [sh("ruff check ."), sh("make lint"), TESTS_PASS, sh(f"pytest tests/test_{'abc'[n]}.py")])
-    assert team.lines() == ["Test: `make test`", "Test a part: `pytest <path>`", "Lint: `make lint`"]
+    assert team.lines() == ["Test: `make test`; a part with `pytest <path>`", "Lint: `make lint`"]
 
 
 def test_a_log_that_names_no_folder_is_placed_by_its_edits(team):
@@ -151,7 +151,7 @@ def test_a_log_that_names_no_folder_is_placed_by_its_edits(team):
 
 def test_a_place_that_runs_keep_searching_for(team):
     team.project.write("src/b.py", "def round_money(): ...\n")
-    team.ran([tool("Grep", "src/b.py", pattern="def round_money"), tool("Read", file_path=f"{CWD}/src/b.py")])
+    team.ran([tool("Grep", "src/b.py", pattern="def round_money"), tool("Read", file_path=f"{CWD}/src/b.py")], 9)
     assert team.lines() == ["`round_money` is defined in `src/b.py`."]
 
 
@@ -172,7 +172,7 @@ def test_a_procedure_becomes_a_valid_skill_and_goes_with_remove(team):
     skill = team.project.root / ".claude/skills/migrate-and-openapi"
     assert validate(skill) == []
     text = (skill / "SKILL.md").read_text()
-    assert "Use when changing src/a.py.\n" in text and "2. Run `make migrate name=<value>`.\n" in text
+    assert "Use when changing src/a.py. " in text and "2. Run `make migrate name=<value>`.\n" in text
     team.regenerate()
     assert (skill / "SKILL.md").read_text() == text
     team.project.run("check")
@@ -244,7 +244,7 @@ def test_a_script_with_an_odd_name_is_tied_to_the_file_that_calls_for_it(team):
     team.project.write("tools/peek")
     team.project.write("package.json", '{"scripts": {"dev": "vite"}}')
     team.ran([edit("src/a.py"), sh("tools/weave"), sh("npm run dev"), sh("tools/peek")]).ran([sh("tools/peek")])
-    assert team.lines() == ["After changing `src/a.py`, run `tools/weave`."]
+    assert [line for line in team.lines() if "After" in line] == ["After changing `src/a.py`, run `tools/weave`."]
 
 
 def test_a_procedure_is_not_written_with_a_step_missing(team):

@@ -1,0 +1,266 @@
+"""Habits: the commands that a project's runs keep using, and those that they use after an edit or before a commit."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentlint.regenerate.evidence.checkout import join
+from agentlint.regenerate.evidence.safety import is_advisable
+from agentlint.regenerate.evidence.trace import Trace, TracedCommand
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code, listing
+from agentlint.regenerate.lessons.spelling import (
+    HALF,
+    Family,
+    Spelling,
+    by_popularity,
+    family_of,
+    job_of,
+    label_root,
+    occurrences_of,
+    purpose_of,
+    spell,
+    usual_head,
+)
+from agentlint.runs.commands.effects import TAKES_PATHS, git_words
+from agentlint.runs.commands.programs import INTERPRETERS, Words, is_known, is_the_projects_own, program_of
+
+TITLES = {
+    "install": "Set up",
+    "build": "Build",
+    "test": "Test",
+    "lint": "Lint",
+    "fix": "Fix lint findings",
+    "format": "Format",
+    "types": "Type-check",
+    "check": "Check",
+    "generate": "Generate",
+    "migrate": "Migrate",
+    "": "Also in regular use",
+}
+IN_ORDER = ("format", "fix", "lint", "types", "check", "test")
+EVERYDAY = frozenset({*IN_ORDER, "install"})
+TOKENS_TO_FIND_A_COMMAND = 400
+RIVAL_SHARE = 0.4
+ALSO_SHARE = 0.15  # of the runs that use the main command, for another to be named beside it
+MAX_PER_LINE = 4
+BEFORE_COMMITS = 0.6
+
+
+class Habit(NamedTuple):
+    """One job that runs did with one command, however they spelled it."""
+
+    first: TracedCommand  # in the usual spelling
+    purpose: str
+    uses: list[Use]
+    evidence: tuple[Occurrence, ...]
+
+    @property
+    def job(self) -> Family:
+        return family_of(self.first)
+
+    @property
+    def is_own(self) -> bool:
+        invocation = self.first.invocation
+        # Without `run`, a word after `mise` may be one of its own subcommands.
+        is_built_in = invocation.program == "mise" and "run" not in invocation.name and not self.purpose
+        return is_the_projects_own(invocation) and not is_built_in
+
+    @property
+    def is_variant(self) -> bool:
+        """As `test:e2e` is: a job of its own, and no rival to the plain task."""
+        return self.is_own and any(mark in self.first.invocation.task for mark in ":-")
+
+
+def habits_in(corpus: Corpus) -> list[Habit]:
+    """Every command that worked in more than one run, or in one if that is enough. Those in the most runs are first."""
+    uses = ((trace, one) for trace in corpus.unfailed for one in trace.attempts if one.worked)
+    kept = ((trace, one) for trace, one in uses if not trace.wrote_script_of(one))
+    groups = by_popularity(kept, lambda attempt: (job_of(attempt, corpus.checkout), purpose_of(attempt)))
+    return [
+        Habit(usual_head(seen, corpus)[1][0][1], purpose, seen, evidence)
+        for (_, purpose), seen in groups
+        if len(evidence := occurrences_of(seen)) >= min(2, corpus.min_runs)
+    ]
+
+
+def spellings_in(corpus: Corpus) -> dict[tuple[Family, str], Spelling]:
+    """How each of the project's habits is usually written, by job and purpose."""
+    usual = (habit for habit in corpus.once(habits_in) if len(habit.evidence) >= corpus.min_runs)
+    return {(one.job, one.purpose): spell(one.uses, corpus) for one in usual if _is_the_projects(one, corpus)}
+
+
+def spelled_habits(corpus: Corpus) -> list[tuple[Habit, Spelling]]:
+    spellings = corpus.once(spellings_in)
+    return [(one, spelling) for one in corpus.once(habits_in) if (spelling := spellings.get((one.job, one.purpose)))]
+
+
+def can_advise(spelling: Spelling, corpus: Corpus) -> bool:
+    """Whether a command may share a line with others, which would all be dropped with it."""
+    is_fit = is_advisable(spelling.line) and corpus.values.is_public(spelling.line, spelling.folder)
+    return is_fit and not corpus.checkout.objection(spelling.line, spelling.folder)
+
+
+def working_commands(corpus: Corpus) -> Iterator[Lesson]:
+    """One line for each job in each folder, such as testing, with the commands that enough runs did it with."""
+    jobs: dict[tuple[str, str], list[tuple[Habit, Spelling]]] = defaultdict(list)
+    for habit, spelling in spelled_habits(corpus):
+        if habit.purpose in TITLES and _tells_something(habit, spelling, corpus):
+            jobs[habit.purpose, spelling.folder].append((habit, spelling))
+    for purpose in TITLES:
+        in_the_root = {spelling.line for _, spelling in jobs.get((purpose, ""), ()) if can_advise(spelling, corpus)}
+        for folder, rivals in ((folder, rivals) for (its, folder), rivals in jobs.items() if its == purpose):
+            possible = [one for one in rivals if can_advise(one[1], corpus)]
+            # The others are proposed, so that the report says why they are left out.
+            yield from (_line([one], corpus) for one in rivals if one not in possible and purpose)
+            chosen = _worth_naming(possible) if possible else []
+            # What works in the root is not said again for each package.
+            if chosen and not (folder and chosen[0][1].line in in_the_root):
+                yield _line(chosen, corpus)
+                yield from _label_lesson(*chosen[0], corpus)
+
+
+def against_command(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
+    """Runs in which the command never got going."""
+    head = claim.remedy
+    while head and head[-1].startswith("<"):
+        head = head[:-1]
+    uses = [use for use in corpus.attempts_at(head) if use[1].folder == claim.folder]
+    ran = {trace.origin for trace, attempt in uses if attempt.worked or attempt.result == "failed"}
+    return list(occurrences_of(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
+
+
+def before_commits(corpus: Corpus) -> Iterator[Lesson]:
+    """The checks that most runs made between their edits and a commit."""
+    usable = [one for one in spelled_habits(corpus) if one[0].purpose in IN_ORDER and can_advise(one[1], corpus)]
+    commits = {trace.id: (trace, steps) for trace in corpus.unfailed if (steps := _commits_of_edits(trace))}
+    committing = len({trace.origin for trace, _ in commits.values()})
+    by_purpose: dict[str, list[tuple[Spelling, list[Use]]]] = defaultdict(list)
+    for habit, spelling in usable:
+        ahead = [use for use in habit.uses if use[0].id in commits and _comes_before(use, commits[use[0].id][1])]
+        if not spelling.folder:
+            by_purpose[habit.purpose].append((spelling, [use for use in ahead if _is_whole(use[1], spelling)]))
+    checks = []
+    for choices in (by_purpose[purpose] for purpose in IN_ORDER):
+        whole = [one for one in choices if not any("<" in word for word in one[0].line)]
+        spelling, ahead = max(whole, key=lambda one: len(occurrences_of(one[1])), default=(None, []))
+        doing = len(occurrences_of(use for _, uses in choices for use in uses))
+        if spelling and doing >= BEFORE_COMMITS * committing and len(occurrences_of(ahead)) >= HALF * doing:
+            checks.append((spelling, ahead))
+    runs = set.intersection(*({trace.origin for trace, _ in ahead} for _, ahead in checks)) if checks else set()
+    if len(checks) > 1 and len(runs) >= corpus.min_runs:
+        evidence = occurrences_of(use for use in checks[0][1] if use[0].origin in runs)
+        text = f"- Before committing, run {listing(code(spelling.line) for spelling, _ in checks)}."
+        claim = LessonClaim("routine", "", ("commit",), tuple(f"\t{' '.join(one.line)}" for one, _ in checks))
+        yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence))
+
+
+def on_edited_files(corpus: Corpus) -> Iterator[Lesson]:
+    """A command that runs keep giving the file that they have just edited, as `ruby -c` is."""
+    seen: dict[tuple[Words, str], list[Use]] = defaultdict(list)
+    for trace in corpus.unfailed:
+        edited = {edit.name: edit.step for edit in reversed((*trace.edits, *trace.additions))}
+        for attempt in (one for one in trace.attempts if one.worked and not purpose_of(one) and len(one.words) > 2):
+            *opening, operand = attempt.words
+            is_fresh = edited.get(join(attempt.folder, operand), attempt.step) < attempt.step
+            is_a_check = opening[-1].startswith("-") or opening[-2:-1] == ["-m"]
+            if is_fresh and is_a_check and program_of(opening[0]) in INTERPRETERS:
+                seen[(*opening, "<path>"), posixpath.splitext(operand)[1]].append((trace, attempt))
+    for (line, ending), uses in seen.items():
+        if ending[1:].isalnum() and corpus.spans_tasks(evidence := occurrences_of(uses)):
+            text = f"- After editing a {ending} file, check it with {code(line)}."
+            claim = LessonClaim("on-edit", "", (ending,), line)
+            yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2)
+
+
+def _is_the_projects(habit: Habit, corpus: Corpus) -> bool:
+    """Whether a command belongs to work on this project, as `curl` and `git` do not."""
+    invocation = habit.first.invocation
+    if habit.purpose or habit.is_own:
+        return True
+    if is_known(invocation.program):
+        return invocation.task == "run" and invocation.program not in ("gh", "docker", "podman")
+    # A tool that the project's environment provides.
+    return bool(invocation.launcher) and invocation.program not in TAKES_PATHS
+
+
+def _tells_something(habit: Habit, spelling: Spelling, corpus: Corpus) -> bool:
+    """Adding a package is one task's business, and `go run <path>` is every project's."""
+    if habit.purpose == "install":
+        return all(
+            corpus.checkout.has(word) for word in spelling.arguments if word[0] != "-" and word not in habit.job[1]
+        )
+    return bool(habit.purpose) or habit.is_own or any("<" not in word and word != "--" for word in spelling.arguments)
+
+
+def _worth_naming(rivals: list[tuple[Habit, Spelling]]) -> list[tuple[Habit, Spelling]]:
+    """The main way to do a job, which is the project's own task if runs use it, and then the others that matter."""
+    most = len(rivals[0][0].evidence)
+    usual = [one for one in rivals if len(one[0].evidence) >= RIVAL_SHARE * most and not one[0].is_variant]
+    main = next((one for one in usual if one[0].is_own), usual[0] if usual else rivals[0])
+    others = [
+        (habit, spelling)
+        for habit, spelling in rivals
+        if habit is not main[0]
+        and len(habit.evidence) >= (ALSO_SHARE if habit.is_own or not habit.purpose else RIVAL_SHARE) * most
+        and (habit.is_own or not main[0].is_own or not habit.purpose or _is_used_beside(habit, spelling, main[0]))
+    ]
+    return [main, *others][:MAX_PER_LINE]
+
+
+def _is_used_beside(tool: Habit, spelling: Spelling, task: Habit) -> bool:
+    """Whether a bare tool adds to the project's task: it runs a part, or many runs use it in the task's place."""
+    both = {one.trace.origin for one in tool.evidence} & {one.trace.origin for one in task.evidence}
+    takes_a_part = any("<" in word for word in spelling.line + spelling.narrowed)
+    return (takes_a_part and tool.purpose == "test") or len(both) < MOST * len(tool.evidence)
+
+
+def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus) -> Lesson:
+    (habit, spelling), *others = chosen
+    whole, parts = [spelling.line], []
+    for at, (other, its) in enumerate(chosen):
+        narrowed = its.head + its.narrowed if its.narrowed and is_advisable(its.narrowed) else ()
+        is_a_part = (
+            habit.purpose == "test" and not other.is_variant and any("<" in word for word in its.line + narrowed)
+        )
+        if is_a_part and (at or narrowed):
+            parts.insert(0 if at and not other.is_own else len(parts), narrowed or its.line)
+        elif at:
+            whole.append(its.line)
+    text = f"{TITLES[habit.purpose]}: {', '.join(map(code, whole))}"
+    if spelling.folder != corpus.checkout.package_of(spelling.folder):
+        text += f" in {code(spelling.folder + '/')}"
+    if parts:
+        text += f"; a part with {code(parts[0])}"
+    named = {(one.trace.origin): one for other, _ in reversed(chosen) for one in other.evidence}
+    evidence = tuple(named.values()) if others else habit.evidence
+    claim = LessonClaim("command", spelling.folder, corpus.values.masked(habit.job[1], spelling.folder), spelling.line)
+    advises = tuple((spelling.folder, line) for line in (*whole[1:], *parts[:1]))
+    score = TOKENS_TO_FIND_A_COMMAND * len(evidence) // (1 if habit.purpose else 2)
+    return Lesson(claim, f"- {text}", evidence, score, advises=advises)
+
+
+def _label_lesson(habit: Habit, spelling: Spelling, corpus: Corpus) -> Iterator[Lesson]:
+    if "<label>" not in spelling.line + spelling.narrowed:
+        return
+    root, shown = label_root(habit.uses, corpus.checkout)
+    if root and root != spelling.folder and corpus.is_enough(evidence := occurrences_of(shown)):
+        example = f"{code(f'{root}/<folder>/<file>.py')} is {code('<folder>.<file>')}"
+        text = f"- A test label is a dotted path from {code(root + '/')}, not from the root: {example}."
+        claim = LessonClaim("label", spelling.folder, corpus.values.masked(habit.job[1], spelling.folder), (root,))
+        yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2)
+
+
+def _commits_of_edits(trace: Trace) -> list[int]:
+    """The steps at which a run committed, once it had edited something."""
+    start = trace.edits[0].step if trace.edits else None
+    commits = (one.step for one in trace.attempts if one.worked and git_words(one.words)[:1] == ("commit",))
+    return [step for step in commits if start is not None and step > start]
+
+
+def _comes_before(use: Use, commits: list[int]) -> bool:
+    return use[0].edits[0].step < use[1].step <= commits[-1]
+
+
+def _is_whole(attempt: TracedCommand, spelling: Spelling) -> bool:
+    return all(word.startswith("-") or word in spelling.line for word in attempt.invocation.arguments)

@@ -1,0 +1,209 @@
+"""What gets in the way of any command: the shell, the PATH, the harness's refusals, and errors that nobody cured."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
+
+from agentlint.lint.repo.repository import upwards
+from agentlint.regenerate.evidence.checkout import Checkout, join
+from agentlint.regenerate.evidence.errors import code_in
+from agentlint.regenerate.evidence.safety import is_harmless, is_plain_path
+from agentlint.regenerate.evidence.trace import Failure, Trace
+from agentlint.regenerate.evidence.values import PROGRAM
+from agentlint.regenerate.lessons.cures import recoveries
+from agentlint.regenerate.lessons.habits import can_advise, spelled_habits
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
+from agentlint.regenerate.lessons.spelling import HALF, Spelling, family_of, occurrences_of, stem_of
+from agentlint.regenerate.lessons.traps import DISSENT, cost_of
+from agentlint.runs.commands.effects import git_words
+from agentlint.runs.commands.programs import Words
+
+Met = tuple[Trace, Failure]
+Key = TypeVar("Key", bound=Hashable)
+MAX_NAMED = 4
+ZSH = re.compile(r"\(eval\)|(?:\S{0,30}/)?zsh\b")
+# Where zsh parts from the bash that agents write: what its error shows, the name for that, and what to do.
+ZSH_RULES = (
+    (
+        re.compile(r"no matches found"),
+        "glob",
+        "quote globs and URLs, since a pattern that matches nothing aborts the command",
+    ),
+    (re.compile(r": =\S{0,80} not found"), "equals", "quote a word that starts with an equals sign"),
+    (re.compile(r"read-only variable: status"), "status", "do not name a variable status, which is read-only"),
+)
+
+
+def failures_in(corpus: Corpus) -> list[Met]:
+    return [(trace, failure) for trace in corpus.traces for failure in trace.failures]
+
+
+def evidence_of(met: Iterable[Met]) -> tuple[Occurrence, ...]:
+    return independent(Occurrence(trace, failure.command.step) for trace, failure in met)
+
+
+def grouped(met: Iterable[Met], key: Callable[[Failure], Key]) -> list[tuple[Key, list[Met]]]:
+    """Failures by `key`, less those for which it is empty, with the group that most runs are in first."""
+    groups: dict[Key, list[Met]] = defaultdict(list)
+    for one in met:
+        if name := key(one[1]):
+            groups[name].append(one)
+    return sorted(groups.items(), key=lambda group: (-len(evidence_of(group[1])), str(group[0])))
+
+
+def shell_rules(corpus: Corpus) -> Iterator[Lesson]:
+    """One line for all that the user's shell keeps rejecting."""
+    by_zsh = [one for one in corpus.once(failures_in) if one[1].speaker == "shell" and ZSH.match(one[1].text)]
+    broken = [(name, advice, [one for one in by_zsh if shown.search(one[1].text)]) for shown, name, advice in ZSH_RULES]
+    if usual := [one for one in broken if corpus.is_enough(evidence_of(one[2]))]:
+        evidence = evidence_of(met for _, _, its in usual for met in its)
+        text = f"- The shell is zsh: {'; '.join(advice for _, advice, _ in usual)}."
+        claim = LessonClaim("shell", "", ("zsh",), tuple(name for name, _, _ in usual))
+        yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True)
+
+
+def missing_programs(corpus: Corpus) -> Iterator[Lesson]:
+    """One line for the programs that the shell never found, and that no run found a stand-in for."""
+
+    def program(failure: Failure) -> str:
+        word = failure.command.words[0]
+        is_missing = failure.command.cause == "command not found" and word in failure.named
+        return word if is_missing and PROGRAM.fullmatch(word) else ""
+
+    swaps = ((one, claim) for one in corpus.once(recoveries) for claim in one.claims if claim.kind == "swap")
+    cured = Counter(name for name, _ in {(claim.subject[0], one.trace.origin) for one, claim in swaps})
+    missing = [
+        (name, met)
+        for name, met in grouped(corpus.once(failures_in), program)
+        if corpus.is_enough(evidence_of(met)) and cured[name] < 2 and not _worked_since((name,), met, corpus)
+    ][:MAX_NAMED]
+    if missing:
+        evidence, names = evidence_of(one for _, met in missing for one in met), tuple(name for name, _ in missing)
+        text = f"- {listing(map(code, names))} {'is' if len(names) == 1 else 'are'} not on the shell's PATH."
+        claim = LessonClaim("missing", "", ("PATH",), names)
+        yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True, warns_of=tuple((one,) for one in names))
+
+
+def against_missing(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
+    uses = (use for name in claim.remedy for use in corpus.attempts_at((name,)))
+    return list(occurrences_of(use for use in uses if use[1].result == "passed"))
+
+
+def refused_commands(corpus: Corpus) -> Iterator[Lesson]:
+    """The commands that a hook or a sandbox keeps refusing. A refused line holds others, which run when alone."""
+    for speaker in ("harness", "user"):
+        refusals = [one for one in corpus.once(failures_in) if one[1].speaker == speaker]
+        refused = [
+            (stem, met)
+            for stem, met in grouped(refusals, lambda failure: _plain_stem(failure, corpus))
+            if len(evidence_of(met)) >= min(2, corpus.min_runs) and not _worked_since(stem, met, corpus)
+        ][:MAX_NAMED]
+        met = [one for _, its in refused for one in its]
+        if corpus.is_enough(evidence := evidence_of(met)):
+            stems = tuple(stem for stem, _ in refused)
+            names, them = listing(map(code, stems)), "it" if len(stems) == 1 else "them"
+            is_a_hook = sum("hook" in failure.text.lower() for _, failure in met) > HALF * len(met)
+            text = f"- {'A hook' if is_a_hook else 'The harness'} denies {names}; leave {them} to the user."
+            text = f"- Ask before running {names}." if speaker == "user" else text
+            claim = LessonClaim("refused", "", (speaker,), tuple(" ".join(stem) for stem in stems))
+            is_local = not (is_a_hook and '"hooks"' in corpus.checkout.text(".claude/settings.json"))
+            yield Lesson(claim, text, evidence, cost_of(evidence), None, speaker == "user", is_local, warns_of=stems)
+
+
+def against_refusal(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
+    """Runs in which every one of the commands was let through."""
+    passed = [
+        occurrences_of(one for one in corpus.attempts_at(tuple(stem.split())) if one[1].worked) for stem in claim.remedy
+    ]
+    return list(min(passed, key=len, default=()))
+
+
+def left_in_a_folder(corpus: Corpus) -> Iterator[Lesson]:
+    """Paths from the root that failed because an earlier `cd` still held."""
+
+    def folder(failure: Failure) -> str:
+        paths = (word.rstrip("/") for word in failure.named if failure.stayed_in and word[0] not in "-./")
+        has = corpus.checkout.has
+        return failure.stayed_in if any(has(path) and not has(path, failure.stayed_in) for path in paths) else ""
+
+    groups = grouped(corpus.once(failures_in), folder)
+    if corpus.is_enough(evidence := evidence_of(one for _, met in groups for one in met)):
+        usual = groups[0][0]
+        text = (
+            f"- The shell stays in {code(usual + '/')} after a cd, and paths from the repository root then fail: "
+            "change folders in a subshell, or go back before running git."
+        )
+        yield Lesson(LessonClaim("stays", "", ("cd",)), text, evidence, cost_of(evidence), paths=(usual,))
+
+
+def ignored_paths(corpus: Corpus) -> Iterator[Lesson]:
+    """What runs keep trying to commit, and git ignores."""
+    tried: dict[str, list[Occurrence]] = defaultdict(list)
+    for trace in corpus.unfailed:
+        troubled = {failure.command.step for failure in trace.failures}
+        for attempt in (one for one in trace.attempts if one.step in troubled and not one.worked):
+            words = git_words(attempt.words)
+            for path in (join(attempt.folder, word) for word in words[1:] if words[0] == "add" and word[0] != "-"):
+                for above in upwards(path)[:-1] if is_plain_path(path) and path[0] != "/" and ".." not in path else ():
+                    tried[above if above == path else f"{above}/"].append(Occurrence(trace, attempt.step))
+    ignored = are_ignored([path for path, seen in tried.items() if corpus.is_enough(seen)], corpus.checkout)
+    for path in sorted(path for path in ignored if not any(path != one and path.startswith(one) for one in ignored)):
+        evidence = independent(tried[path])
+        text = f"- Git ignores {code(path)}; do not try to commit {'what is in it' if path[-1] == '/' else 'it'}."
+        yield Lesson(LessonClaim("ignored", "", (path,)), text, evidence, cost_of(evidence), absent=(path,))
+
+
+def are_ignored(paths: Iterable[str], checkout: Checkout) -> set[str]:
+    """Those of `paths` that git ignores. A folder is asked about by a new file, since some may be in it by force."""
+    probes = {f"{path}any" if path.endswith("/") else path: path for path in paths}
+    return {probes[one] for one in checkout.repository.ignored_among(probes)} if probes else set()
+
+
+def standing_errors(corpus: Corpus) -> Iterator[Lesson]:
+    """An offer for each coded error that a usual command keeps meeting before it can look at the work."""
+    usual = {family_of(use[1])[1][:1] for habit, _ in spelled_habits(corpus) if habit.purpose for use in habit.uses[:1]}
+    met = (one for one in corpus.once(failures_in) if family_of(one[1].command)[1][:1] in usual)
+    for name, its in grouped(met, lambda failure: code_in(failure.text) if failure.speaker == "program" else ""):
+        _, alike = grouped(its, lambda failure: failure.key)[0]
+        evidence = evidence_of(alike)
+        is_of_the_work = any(_was_edited_away(trace, failure) for trace, failure in alike) or name.endswith("Error")
+        if not corpus.spans_tasks(evidence) or is_of_the_work or not is_harmless(name):
+            continue
+        stem = grouped(alike, lambda failure: _plain_stem(failure, corpus))[:1]
+        for words, _ in stem:
+            cure = _tried_first(alike, corpus)
+            text = f"- {code(words)} often fails with {code(name)}"
+            text += f"; run {cure.as_markdown()} first." if cure else "."
+            claim = LessonClaim("error", "", (name,), words)
+            advises = ((cure.folder, cure.line),) if cure else ()
+            yield Lesson(claim, text, evidence, cost_of(evidence), is_offer=True, advises=advises, warns_of=(words,))
+
+
+def _was_edited_away(trace: Trace, failure: Failure) -> bool:
+    """Whether the error names a file that the run had edited."""
+    names = (edit.name.rpartition("/")[2] for edit in trace.edits if edit.step < failure.command.step)
+    return any(name in failure.text for name in names)
+
+
+def _tried_first(met: list[Met], corpus: Corpus) -> Spelling | None:
+    """The preparation after which most runs, be it one, stopped meeting an error."""
+    failed = {id(failure.command) for _, failure in met}
+    claims = (claim for one in corpus.once(recoveries) if id(one.failed) in failed for claim in one.claims)
+    for claim, _ in Counter(claim for claim in claims if claim.kind == "first").most_common():
+        spelling = Spelling(claim.remedy_folder, corpus.values.masked(claim.remedy, claim.remedy_folder), ())
+        if can_advise(spelling, corpus) and not any("<" in word for word in spelling.line):
+            return spelling
+    return None
+
+
+def _plain_stem(failure: Failure, corpus: Corpus) -> Words:
+    stem = stem_of(failure.command)[len(failure.command.variables) :]
+    return stem if corpus.values.is_public(stem, failure.command.folder) else ()
+
+
+def _worked_since(stem: Words, met: list[Met], corpus: Corpus) -> bool:
+    """Whether a command ran in enough runs, from the first that it failed in, to doubt that it is the cause."""
+    since = min(trace.started for trace, _ in met)
+    ran = occurrences_of(use for use in corpus.attempts_at(stem) if use[1].worked and use[0].started > since)
+    return len(ran) > DISSENT * len(evidence_of(met))
