@@ -11,6 +11,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def roughly(number: int) -> int:
+    """To two significant figures."""
+    return round(number, 2 - len(str(number)))
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

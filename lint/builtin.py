@@ -14,14 +14,18 @@ RULES = {
     "shouting": "shouting",
     "formatter-rule": "formatter_rule",
     "duplicate-text": "duplicate_text",
+    "copied-file": "copied_file",
+    "opposed-rules": "opposed_rules",
     "long-procedure": "long_procedure",
     "heavy-import": "cost",
     "over-budget": "cost",
     "missing-path": "references",
+    "stale-tree": "stale_tree",
     "broken-link": "references",
     "broken-import": "references",
     "missing-command": "commands",
     "wrong-package-manager": "commands",
+    "replaced-tool": "replaced_tool",
     "over-byte-limit": "not_loaded",
     "hidden-file": "not_loaded",
     "link-as-text": "not_loaded",
@@ -45,4 +49,5 @@ RULES = {
 
 @hookimpl
 def agentlint_rules() -> dict[str, str]:
-    return {name: f"agentlint.lint.rules.{module}:{name.replace('-', '_')}" for name, module in RULES.items()}
+    rules = {name: f"agentlint.lint.rules.{module}:{name.replace('-', '_')}" for name, module in RULES.items()}
+    return rules | {"rarely-needed": "agentlint.lint.slim.forecast:rarely_needed"}

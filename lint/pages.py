@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from agentlint.lint.discovery import Guidance
+from agentlint.lint.markdown.pointers import pointers_in, targets_of
 from agentlint.plugin.guidance import GuidanceFile
 
 REFERENCE_FOLDERS = ("references/", "reference/")
@@ -16,11 +17,18 @@ def with_pages(guidance: Guidance) -> Guidance:
     paths = guidance.paths()
     known = set(paths)
     for file in filter(None, map(guidance.file, paths)):
-        for name in _references(guidance, file):
+        for name in (*_references(guidance, file), *_pointed_to(file)):
             path = guidance.repository.file_at(name)
             if path and path not in known and guidance.is_ours(path):
                 guidance.pages.setdefault(path, file.path)
     return guidance
+
+
+def _pointed_to(file: GuidanceFile) -> Iterator[str]:
+    """A pointer counts from the root, or from its own folder."""
+    for target in (target for pointer in pointers_in(file) for target in targets_of(pointer)):
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), target))
+        yield from (name for name in (posixpath.normpath(target), beside) if not name.startswith(("/", "../")))
 
 
 def _references(guidance: Guidance, skill: GuidanceFile) -> Iterator[str]:

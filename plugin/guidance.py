@@ -91,3 +91,4 @@ class Finding(NamedTuple):
     quotes: bool = True  # whether the report may show the lines
     path: str = ""
     rule: str = ""
+    saves: int = 0  # about how many tokens `slim` would take off each request that loads the file

@@ -23,7 +23,7 @@ FORMATS = ("text", "concise", "json", "sarif", "github", "html")
 @click.command("check")
 @paths_argument
 @click.option("--format", "output_format", type=click.Choice(FORMATS), default="text", help="How to print the result.")
-@click.option("--tokens", "all_tokens", is_flag=True, help="List every file and section that each agent loads.")
+@click.option("--tokens", "all_tokens", is_flag=True, help="List all that each agent loads, and what slim takes.")
 @click.option("--max-tokens", type=POSITIVE, metavar="N", help="Fail if an agent loads more on every request.")
 @click.option("--since", metavar="REVISION", help="Report only what has changed, or gone stale, since then.")
 @click.option("--staged", "commit", flag_value="staged", help="Report only what the staged commit touches or breaks.")
@@ -93,6 +93,10 @@ def command(
                 click.echo(f"{accepted} in {LOCATION}.\n", err=not is_for_people)
     else:
         report = check_project(project, options)
+    if (all_tokens or output_format == "html") and report.loads and not (with_users or dry_run or problems):
+        from agentlint.lint.slim.forecast import with_exact_savings
+
+        report = with_exact_savings(report, project)
     warn_of_skipped(report.skipped)
     problems = list(dict.fromkeys(problems + project.plugins.problems))
     if output_format == "json":

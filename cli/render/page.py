@@ -8,10 +8,10 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 from agentlint.base.text import count, estimate_tokens
-from agentlint.cli.render.costs import next_steps, saving, section_name, source_name
+from agentlint.cli.render.costs import next_steps, saving, section_name, source_name, unloading
 from agentlint.cli.render.elements import markdown, tag, with_code
 from agentlint.cli.render.findings import gravest_first, grouped, tally
-from agentlint.lint.engine.costs import AgentLoad, Source, heaviest
+from agentlint.lint.engine.costs import AgentLoad, Section, Source, heaviest
 from agentlint.lint.engine.report import Report
 from agentlint.lint.rules.hazards import secret_lines
 from agentlint.plugin.guidance import Finding, GuidanceFile
@@ -91,9 +91,9 @@ class _Page:
     def _source(self, load: AgentLoad, source: Source) -> Element:
         path = source.file.path if source.file else ""
         sections = sorted(load.sections(source), key=lambda section: -section.tokens)
-        rows = [_bar(load, one.tokens, self._link(path, one.line, section_name(one))) for one in sections]
+        rows = [_bar(load, source, one, self._link(path, one.line, section_name(one))) for one in sections]
         parts = tag("div", *_folded(rows, SECTIONS_SHOWN) if len(rows) > 1 else (), kind="sections")
-        return tag("div", _bar(load, source.tokens, self._link(path, 0, source_name(source))), parts, kind="source")
+        return tag("div", _bar(load, source, None, self._link(path, 0, source_name(source))), parts, kind="source")
 
     def _link(self, path: str, line: int, text: str) -> Element:
         if path not in self.ids:
@@ -149,11 +149,12 @@ def _load_title(load: AgentLoad) -> tuple[Element | str, ...]:
     return tag("b", f"{load.agent}: {load.tokens:,}"), tag("span", saving(load), kind="saved")
 
 
-def _bar(load: AgentLoad, tokens: int, name: Element) -> Element:
+def _bar(load: AgentLoad, source: Source, section: Section | None, name: Element) -> Element:
+    tokens = (section or source).tokens
     share = f"{tokens / load.tokens:.0%}"
-    return tag(
-        "div", name, tag("span", f"{tokens:,}"), tag("span", share, kind="dim"), kind="bar", style=f"--share:{share}"
-    )
+    label = tag("span", name, " ", tag("small", unloading(load, source, section), kind="saved"))
+    figures = tag("span", f"{tokens:,}"), tag("span", share, kind="dim")
+    return tag("div", label, *figures, kind="bar", style=f"--share:{share}")
 
 
 def _note(finding: Finding, place: Element | str = "") -> Element:

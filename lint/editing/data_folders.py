@@ -19,7 +19,7 @@ def names_in(repository: Repository, folder: str) -> set[str]:
 
 def is_private(repository: Repository, path: str) -> bool:
     """Whether git does not share the file, so that its text must stay out of the shared archive."""
-    return path.endswith(".local.md") or (path not in repository.files and repository.is_ignored(path))
+    return path.endswith(".local.md") or (not repository.has_file(path) and repository.is_ignored(path))
 
 
 def folder_for(repository: Repository, path: str) -> str:

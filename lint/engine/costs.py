@@ -40,6 +40,21 @@ class AgentLoad(NamedTuple):
     files: list[str]
     loaded: LoadedGuidance
     is_in_use: bool  # whether the repository shows a sign of this agent
+    tokens_after_slim: int
+    lines_after_slim: dict[str, set[str]] | None = None  # by path, if `slim` was tried; if not, it is an estimate
+
+    def slimmed_to(self, after: LoadedGuidance | None) -> "AgentLoad":
+        lines = {file.path: set(file.lines) for file in after.files} if after else {}
+        return self._replace(tokens_after_slim=after.tokens() if after else 0, lines_after_slim=lines)
+
+    def unloaded(self, source: Source, section: Section | None = None) -> int | None:
+        """The tokens of it that `slim` would no longer have loaded, pointers aside. None if that was not tried."""
+        if self.lines_after_slim is None or not source.file:
+            return None
+        staying, lines = self.lines_after_slim.get(source.file.path, set()), self.loaded.sent_lines(source.file)
+        written = [line for line in (lines[section.line - 1 : section.end_line] if section else lines) if line.strip()]
+        share = sum(len(line) for line in written if line not in staying) / max(sum(map(len, written)), 1)
+        return round((section or source).tokens * share)
 
     def sources(self) -> list[Source]:
         """The largest first. They add up to `tokens`."""
@@ -72,8 +87,10 @@ class AgentLoad(NamedTuple):
         return sections
 
     def as_json(self) -> dict[str, Any]:
-        figures = {key: getattr(self, key) for key in ("agent", "tokens", "tokens_after_archive", "files")}
-        return figures | {"sources": [self._source_as_json(source) for source in self.sources()]}
+        keys = ("agent", "tokens", "tokens_after_archive", "tokens_after_slim", "files")
+        return {key: getattr(self, key) for key in keys} | {
+            "sources": [self._source_as_json(source) for source in self.sources()]
+        }
 
     def _source_as_json(self, source: Source) -> dict[str, Any]:
         return {
@@ -82,7 +99,10 @@ class AgentLoad(NamedTuple):
             "imported_by": source.imported_by or None,
             "count": source.members,
             "tokens": source.tokens,
-            "sections": [section._asdict() for section in self.sections(source)],
+            "unloaded_by_slim": self.unloaded(source),
+            "sections": [
+                one._asdict() | {"unloaded_by_slim": self.unloaded(source, one)} for one in self.sections(source)
+            ],
         }
 
 

@@ -30,11 +30,19 @@ RULES_FOR_PAGES = (
     "broken-link",
     "missing-command",
     "wrong-package-manager",
+    "replaced-tool",
     "secret",
     "invisible-unicode",
 )
 # The user's own guidance is for all their projects, and need not be true of this one.
-RULES_FOR_ONE_PROJECT = ("missing-path", "missing-command", "wrong-package-manager", "dead-glob", "over-byte-limit")
+RULES_FOR_ONE_PROJECT = (
+    "missing-path",
+    "missing-command",
+    "wrong-package-manager",
+    "replaced-tool",
+    "dead-glob",
+    "over-byte-limit",
+)
 NOT_ALONE = "Delete or reword it by hand: the text around it depends on it."
 
 

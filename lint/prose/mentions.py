@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from agentlint.lint.discovery import Guidance
 from agentlint.lint.markdown.inline import code_spans
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.words import word_set, words_of
@@ -28,9 +29,16 @@ COMMAND_HEDGES = PAST_OR_ELSEWHERE | word_set("""
 PATH_HEDGES = COMMAND_HEDGES - word_set("never") | word_set("""
     create creating created new adding added generate generated generating output write written save saved stored
     produce produced emit would copy temporary your should go place put move
+    single specific individual particular branch named naming
 """)
 # A heading or lead-in hedges all that stands under it only with these.
 OWNER_HEDGES = PAST_OR_ELSEWHERE | word_set("such create creating adding output never dont avoid bad wrong incorrect")
+ANOTHER_REPOSITORY = (
+    r"(?i)\b(?:sibling|separate|other|another|companion|parent|downstream|target|user's|their) "
+    r"(?:\S+ )?(?:repo|project)"
+    r"|\b(?:in|from|of|see|under) (?:the |our )?(?!(?:this|the|our|a|each|same|current|whole|entire|git|main) )"
+    r"\S+ repo(?:sitory)?\b|://(?:github|gitlab)\.com/[\w.-]+/[\w.-]+(?:/(?:tree|blob)/|/?(?![\w./-]))"
+)
 SHELLS = frozenset({"bash", "sh", "shell", "console", "zsh", "powershell", "cmd"})
 SENTENCE_WINDOW = 300
 MAX_MENTIONS = 20_000  # of each sort, in one file
@@ -64,15 +72,36 @@ def is_template(file: GuidanceFile) -> bool:
     return any(folder in ("template", "templates") or "{{" in folder for folder in file.path.split("/")[:-1])
 
 
+def is_portable(file: GuidanceFile, guidance: Guidance) -> bool:
+    """Whether it is a skill or a skill's reference, either of which may speak of any project."""
+    return any(name.endswith("SKILL.md") for name in guidance.names_of(guidance.pages.get(file.path, file.path)))
+
+
+def surroundings(file: GuidanceFile, mention: Mention) -> str:
+    """Its sentence, or its row of a table, or its line of code with the comment above."""
+    row = mention.line_in(file) - 1
+    if mention.passage.kind not in ("table", "code") or len(file.lines[row]) > LONGEST_PART:
+        return _sentence_with(mention.text, mention.passage.text)
+    above = file.lines[row - 1][:SENTENCE_WINDOW] if mention.passage.kind == "code" and row else ""
+    return (above if above.lstrip().startswith("# ") else "") + file.lines[row]
+
+
+def is_placed_elsewhere(file: GuidanceFile, mention: Mention) -> bool:
+    """Whether its sentence, lead-in or heading speaks of another repository."""
+    texts = (surroundings(file, mention), *(owner.text for owner in outline_of(file).owners(mention.passage, 2)))
+    return any(
+        re.search(ANOTHER_REPOSITORY, text) for text in texts if "epo" in text or "://" in text or "project" in text
+    )
+
+
 def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> bool:
     """Whether one of `hedges` near the mention shows that it may not be meant as a present fact."""
     if is_template(file):
         return True
     passage, text = mention
-    line = file.lines[mention.line_in(file) - 1]
-    is_a_row = passage.kind in ("table", "code") and len(line) <= LONGEST_PART
-    around = line if is_a_row else _sentence_with(text, passage.text)
-    around = re.sub(r"`[^`]*+`", " ", around.replace(text, " ")).replace("e.g", "eg")
+    around = re.sub(r"`[^`]*+`|(?m:^[ $]*+go )", " ", surroundings(file, mention).replace(text, " ")).replace(
+        "e.g", "eg"
+    )
     owners = (words_of(owner.text) for owner in outline_of(file).owners(passage, 2))
     return (
         "❌" in around

@@ -19,6 +19,10 @@ from agentlint.plugin.errors import AgentlintError
 
 MAX_FILE_BYTES = 4 * 1024 * 1024  # Claude Code skips larger guidance too
 LONGEST_LINK = 512  # bytes in its target
+CODE_ENDINGS = tuple(
+    """.py .js .jsx .mjs .ts .tsx .vue .svelte .go .rs .java .kt .scala .cs .fs .swift .dart .rb .php .ex .exs .lua
+    .c .h .cc .cpp .hpp .sh .sql""".split()
+)
 OWN_FOLDER = ".agentlint"
 ROOT_MARKERS = (OWN_FOLDER, "agentlint.toml")
 Argument = TypeVar("Argument")
@@ -159,6 +163,12 @@ class Repository:
         """`*` crosses folders."""
         longest = max(pattern.replace("?", "*").split("*"), key=len)
         return any(fnmatchcase(path, pattern) for path in chain(self.listed, self.folders) if longest in path)
+
+    @_noted
+    def holds_code(self, folder: str) -> bool:
+        """Whether most of the files under it are source code."""
+        inside = [path for path in self.listed if path.startswith(f"{folder}/")] if folder in self.folders else []
+        return sum(path.endswith(CODE_ENDINGS) for path in inside) * 2 > len(inside)
 
     @_noted
     def two_files_named(self, name: str) -> list[str]:

@@ -8,7 +8,14 @@ from itertools import count
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import companions
-from agentlint.lint.prose.mentions import COMMAND_HEDGES, Mention, commands_in, is_hedged
+from agentlint.lint.prose.mentions import (
+    COMMAND_HEDGES,
+    Mention,
+    commands_in,
+    is_hedged,
+    is_placed_elsewhere,
+    is_portable,
+)
 from agentlint.lint.repo.history import command_renamed_to, deleted_in
 from agentlint.lint.repo.manifests import (
     ANYTHING,
@@ -45,7 +52,7 @@ def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
         Run `npm run test:unit` before committing.
     """
     repository, advised = guidance.repository, count()
-    for mention, words in commands_in(file, tuple(RUNNERS)) if file.kind != "skill" else ():
+    for mention, words in commands_in(file, tuple(RUNNERS)) if not is_portable(file, guidance) else ():
         runner, name = RUNNERS[words[0]], _command_name(words)
         if not name or (mention.passage.kind == "code" and not mention.passage.marker and len(words) > 3):
             continue
@@ -55,7 +62,7 @@ def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
         if is_defined or not (defined or lost_its_manifest):
             continue
         may_be_a_program = runner is SCRIPTS and words[0] != "npm" and any(name in d for d in dependencies(repository))
-        if not (may_be_a_program or is_hedged(file, mention, COMMAND_HEDGES)):
+        if not (may_be_a_program or is_hedged(file, mention, COMMAND_HEDGES) or is_placed_elsewhere(file, mention)):
             advice = _advice(repository, runner, name) if next(advised) < MAX_ADVISED else None
             line, message = mention.line_in(file), f"`{name}` is not a {runner.noun}."
             yield Finding(line, line, message, advice or "Correct it, or delete what is said of it.")
@@ -71,7 +78,7 @@ def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Fi
 
         Run `npm install` first.
     """
-    commands = list(commands_in(file, MANAGERS)) if file.kind != "skill" else []
+    commands = list(commands_in(file, MANAGERS)) if not is_portable(file, guidance) else []
     used = {words[0] for _, words in commands}
     installers = {words[0] for _, words in commands if _installs(guidance.repository, words[1:])}
     for mention, (manager, *arguments) in commands:

@@ -8,6 +8,7 @@ from agentlint.lint.loading import LoadedGuidance, import_depths, is_used_here, 
 from agentlint.lint.rule import repository_rule, rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
+DOCUMENTS = (*MARKDOWN, ".txt", ".rst", ".mdx")
 HEAVY_DOCUMENT, HEAVY_CODE = 2_000, 500  # tokens
 
 
@@ -27,10 +28,11 @@ def heavy_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         load = next((load for load in loads(guidance) if load.importers.get(path) == file.path), None)
         brought = filter(None, map(guidance.file, import_depths(load.agent, guidance, [path]))) if load else ()
         tokens = sum(estimate_tokens(one.text) for one in brought if one.path not in guidance.names)
-        if load and tokens >= (HEAVY_DOCUMENT if path.endswith(MARKDOWN) else HEAVY_CODE):
+        if load and tokens >= (HEAVY_DOCUMENT if path.endswith(DOCUMENTS) else HEAVY_CODE):
             message = f"`@{found.word.target}` adds {tokens:,} tokens to every request of {load.agent.name}."
             advice = "Put the path in backticks, without the `@`, and say when to read it."
-            yield Finding(found.line, found.line, message, advice, "suggestion")
+            is_code = "." in path.rpartition("/")[2] and not path.endswith(DOCUMENTS)  # `slim` may keep a document
+            yield Finding(found.line, found.line, message, advice, "suggestion", saves=tokens if is_code else 0)
 
 
 @repository_rule

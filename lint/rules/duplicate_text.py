@@ -9,9 +9,11 @@ from agentlint.lint.loading import loads, outer_files
 from agentlint.lint.markdown.parse import own_passages
 from agentlint.lint.prose.words import words_of
 from agentlint.lint.rule import rule
+from agentlint.lint.rules.copied_file import original_of
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 MIN_TOKENS = 12  # shorter lines repeat for good reasons
+WORTH_SAYING = 50  # tokens in all, unless they are a tenth of the file
 DROPS_EXACT_COPIES = COPILOT.name
 Repeats = tuple[GuidanceFile, str, list[Passage]]  # another file, an agent that loads both, and what they share
 
@@ -21,7 +23,7 @@ def duplicate_text(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Passages that an agent loads twice, from two files.
 
     They are paid for twice, and drift apart when one copy is edited. Learned lines are passed over: `regenerate`
-    repeats one only where no single file reaches every agent.
+    repeats one only where no single file reaches every agent. A copy of a whole file is `copied-file`'s.
 
     Flagged: a paragraph in `api/AGENTS.md` that the root `AGENTS.md` has too.
     """
@@ -32,6 +34,9 @@ def duplicate_text(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
             repeated[other], readers[other] = passages, agent
     for other, shared in repeated.items():
         tokens = sum(estimate_tokens(passage.text) for passage in shared)
+        is_slight = tokens < min(WORTH_SAYING, estimate_tokens(file.text) / 10)
+        if is_slight or original_of(file, guidance) is other or original_of(other, guidance) is file:
+            continue
         what = "This passage is" if len(shared) == 1 else f"This and {len(shared) - 1} more passages are"
         message = f"{what} also in {other.path}, and {readers[other]} loads both ({tokens:,} tokens)."
         yield Finding(shared[0].line, shared[0].end_line, message, "Keep one copy.", "suggestion")

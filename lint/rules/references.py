@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -10,6 +11,7 @@ from urllib.parse import unquote
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.markdown.inline import TRAILING_PUNCTUATION, code_spans, import_targets, link_targets, without_code
 from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.prose.command_paths import Folder, paths_read
 from agentlint.lint.prose.mentions import (
     ABSENCE_HEDGES,
     EXAMPLES,
@@ -17,7 +19,8 @@ from agentlint.lint.prose.mentions import (
     PATH_HEDGES,
     Mention,
     is_hedged,
-    shell_lines_in,
+    is_placed_elsewhere,
+    is_portable,
     spans_in,
     written_with,
 )
@@ -33,8 +36,7 @@ PLACEHOLDER = (
 )
 FOLDERS_IN_A_SKILL = ("scripts", "references", "reference", "assets")
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
-INTERPRETERS = ("python", "python3", "bash", "sh", "node", "ruby", "tsx", "source")
-SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb")
+LONGEST_LIST = 60  # passages
 MAX_FIXED = 100  # in one file at a time, since each fix reads all of it
 CREATING = frozenset({"create"})
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
@@ -49,9 +51,12 @@ class MissingPath(NamedTuple):
 def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A file or folder that is no longer there.
 
-    The agent looks for it, and then trusts the rest of the guidance less. A path is reported if git remembers it, or
-    if it is a file whose folder exists and nothing around it suggests an example or a file to create. Ignored paths are
-    never reported. Where git recorded a rename, `--fix` applies it throughout the file, its `globs:` included. That
+    The agent looks for it, and then trusts the rest of the guidance less. That includes what a command reads or changes
+    to. A path is reported if git remembers it; or if nothing around it suggests an example or a file to create, and it
+    is a file whose folder exists, lies among source code, or stands in a list of paths that exist. Ignored paths, and
+    those that the text places in another repository, are never reported.
+
+    Where git recorded a rename, `--fix` applies it throughout the file, its `globs:` included. That
     needs `--unsafe-fixes` where the text may mean the old name: it forbids it, tells its history, has the new name
     too, or is not in English.
 
@@ -60,20 +65,24 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         Sessions are checked in `src/auth.py`.
     """
     repository = guidance.repository
-    mentions = [*spans_in(file), *islice(_bare_paths(file), MAX_MENTIONS), *_scripts_run(file)]
+    mentions = [*spans_in(file), *islice(_bare_paths(file), MAX_MENTIONS), *islice(paths_read(file), MAX_MENTIONS)]
     named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions if "/" in text or "." in text)
-    paths = (path for path in named if _may_be_a_path(repository, path.text) and not _is_tail(repository, path.text))
+    entered = (one for one in mentions if isinstance(one.text, Folder) and re.fullmatch(LITERAL_PATH, one.text))
+    shaped = dict.fromkeys([*(path for path in named if _may_be_a_path(repository, path.text)), *entered])
+    paths = (path for path in shaped if not _is_tail(repository, path.text))
     absent = [
         one for path in paths if (one := _absence(file, guidance, path)) and not is_hedged(file, path, ABSENCE_HEDGES)
     ]
     to_be_made = {path.text for path in mentions if "reate" in path.passage.text and is_hedged(file, path, CREATING)}
     absent = [one for one in absent if one.mention.text not in to_be_made and not _has_other_base(file, one.mention)]
+    absent = [one for one in absent if not is_placed_elsewhere(file, one.mention)]
     remembered = deleted_in(repository, {place for absence in absent for place in absence.places})
+    is_a_reference = file.path in guidance.pages and is_portable(file, guidance)
     missing = [
         absence
         for absence in absent
-        if not remembered.keys().isdisjoint(absence.places)
-        or (_is_anchored(file, repository, absence) and not is_hedged(file, absence.mention, PATH_HEDGES))
+        if (not remembered.keys().isdisjoint(absence.places) and not is_a_reference)
+        or (_is_anchored(file, guidance, absence) and not is_hedged(file, absence.mention, PATH_HEDGES))
     ]
     yield from (finding for finding, _ in _findings(file, repository, missing, "`{}` does not exist."))
 
@@ -141,16 +150,6 @@ def _may_be_a_path(repository: Repository, text: str) -> bool:
     return (has_the_shape or is_lone_file) and re.fullmatch(LITERAL_PATH, text) is not None
 
 
-def _scripts_run(file: GuidanceFile) -> Iterator[Mention]:
-    for passage, text in (*spans_in(file), *shell_lines_in(file)):
-        if "/" in text:
-            first, second, *_ = [*text.removeprefix("$ ").split(), ""]
-            script = second if first in INTERPRETERS else first
-            is_run = first in INTERPRETERS or (first.startswith("./") and (second or passage.kind == "code"))
-            if is_run and script.endswith(SCRIPT_ENDINGS):
-                yield Mention(passage, script)
-
-
 def _bare_paths(file: GuidanceFile) -> Iterator[Mention]:
     for passage in (passage for passage in written_with(file, "/") if passage.is_prose):
         # Korean, Japanese and Chinese attach their particles to a path.
@@ -213,16 +212,55 @@ def _has_other_base(file: GuidanceFile, mention: Mention) -> bool:
     return lead_in is not None and any(span.startswith(("~", "/", "$")) for span in code_spans(lead_in.text))
 
 
-def _is_anchored(file: GuidanceFile, repository: Repository, absence: MissingPath) -> bool:
+def _is_anchored(file: GuidanceFile, guidance: Guidance, absence: MissingPath) -> bool:
     """Whether it is plainly a path in this repository, and not in a package, a URL or a user's project."""
-    text = absence.mention.text.removeprefix("./")
+    repository, text = guidance.repository, absence.mention.text.removeprefix("./")
     if text.startswith("."):
         return False  # tools make their own files in dot folders, and `..` may count from anywhere
-    if "/" not in text or "." not in posixpath.basename(text):
-        return False  # git keeps no empty folder, so one that it does not remember may be yet to fill
-    if file.kind == "skill":  # the rest of a skill may speak of any project
-        return text.split("/")[0] in FOLDERS_IN_A_SKILL and repository.has_folder(posixpath.dirname(absence.places[0]))
-    return any(repository.has_folder(posixpath.dirname(place)) for place in absence.places)
+    folder, name = posixpath.split(text.rstrip("/"))
+    is_a_file = "." in name and not text.endswith("/")
+    ending = name.rpartition(".")[2]
+    if is_a_file and not ending.islower() and not repository.has_path_like(f"*.{ending}"):
+        return False  # as `pkg/model.Device`, which names a type
+    if is_portable(file, guidance):
+        own = posixpath.dirname(guidance.pages.get(file.path, file.path))
+        return (
+            is_a_file
+            and text.split("/")[0] in FOLDERS_IN_A_SKILL
+            and repository.has_folder(posixpath.join(own, folder))
+        )
+    if is_a_file and folder and any(repository.has_folder(posixpath.dirname(place)) for place in absence.places):
+        return True
+    if absence.mention.text in _entered(file):
+        return repository.root.name.lower() != name.lower()
+    # Git keeps no empty folder, so among documents or data, one that it does not remember may be yet to fill.
+    tops = (place.removesuffix(text.rstrip("/")) + text.partition("/")[0] for place in absence.places)
+    is_in_code = bool(folder) and any(map(repository.holds_code, tops)) and not _is_shortened(repository, text)
+    return is_in_code or (text.endswith("/") and _is_in_a_true_list(file, repository, absence.mention))
+
+
+def _is_shortened(repository: Repository, text: str) -> bool:
+    """As where a Java package's folders are left out of the middle."""
+    path = text.rstrip("/")
+    start = next((above for above in upwards(path) if repository.has_folder(above)), "")
+    return repository.has_path_like(f"{start}/*/*{path.removeprefix(start)}")
+
+
+@lru_cache(maxsize=8)
+def _entered(file: GuidanceFile) -> set[str]:
+    return {mention.text for mention in paths_read(file) if isinstance(mention.text, Folder)}
+
+
+def _is_in_a_true_list(file: GuidanceFile, repository: Repository, mention: Mention) -> bool:
+    """Whether it opens an item of a list, most of whose other items open with a path that is there."""
+    passage = mention.passage
+    if passage.kind != "item" or not passage.text.lstrip("*").startswith(f"`{mention.text}`"):
+        return False
+    near = file.passages[max(0, passage.position - LONGEST_LIST) : passage.position + LONGEST_LIST]
+    items = [one.text.lstrip("*") for one in near if one.list_line == passage.list_line and one.kind == "item"]
+    paths = [item.split("`")[1].rstrip("/") for item in items if item.startswith("`")]
+    present = sum(repository.has_folder(path) or repository.has_file(path) for path in paths)
+    return present >= max(2, len(paths) * 2 / 3)
 
 
 def _finding(file: GuidanceFile, repository: Repository, absence: MissingPath, message: str, number: int) -> Finding:

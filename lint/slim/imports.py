@@ -8,7 +8,7 @@ from agentlint.lint.archive.record import IMPORT
 from agentlint.lint.discovery import MARKDOWN, Guidance, Import
 from agentlint.lint.loading import loads
 from agentlint.lint.slim.draft import Draft
-from agentlint.lint.slim.moving import may_be_split
+from agentlint.lint.slim.leaving import may_be_split
 from agentlint.lint.slim.placement import on_demand
 from agentlint.lint.slim.sections import sections_of, title_of
 from agentlint.lint.slim.staying import warnings_in

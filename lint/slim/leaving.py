@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from agentlint.base.text import estimate_tokens
-from agentlint.lint.discovery import Guidance
+from agentlint.lint.agents import AGENT_FOLDERS
+from agentlint.lint.discovery import Guidance, kind_of
+from agentlint.lint.editing.data_folders import is_private
 from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.loading import loads
 from agentlint.lint.markdown.inline import link_targets, without_code
@@ -40,6 +42,13 @@ def is_lean(file: GuidanceFile, guidance: Guidance) -> bool:
     if not LEAN_FILE_IN_A_HEAVY_LOAD <= tokens < LEAN_FILE:
         return tokens < LEAN_FILE
     return all(load.tokens() < LEAN_LOAD for load in loads(guidance) if file in load.files)
+
+
+def may_be_split(file: GuidanceFile, guidance: Guidance) -> bool:
+    """An imported document may be for people too. A file that git does not share would have its pages shared."""
+    is_for_agents = any(kind_of(name) or name.startswith(AGENT_FOLDERS) for name in guidance.names_of(file.path))
+    is_named_so = re.search(r"(?i)agent|claude|\brules?\b|instructions|\bai\b", file.path)
+    return bool(is_for_agents or is_named_so) and not is_private(guidance.repository, file.path)
 
 
 def leaving_sections(

@@ -5,21 +5,18 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from urllib.parse import unquote
 
-from agentlint.lint.agents import AGENT_FOLDERS
 from agentlint.lint.archive import operations
 from agentlint.lint.archive.cut import Cut, cut
 from agentlint.lint.archive.moves import Move, planned_move
 from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.pages import PagePlan
 from agentlint.lint.archive.record import layout_of
-from agentlint.lint.discovery import Guidance, kind_of
-from agentlint.lint.editing.data_folders import is_private
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.markdown.links import anchor_of
 from agentlint.lint.slim.destinations import Destinations, pages_folder
 from agentlint.lint.slim.draft import Draft
 from agentlint.lint.slim.grouping import Group, grouped
-from agentlint.lint.slim.leaving import Leaving, is_table_of_contents, leaving_sections
+from agentlint.lint.slim.leaving import Leaving, is_table_of_contents, leaving_sections, may_be_split
 from agentlint.lint.slim.sections import Section, sections_of
 from agentlint.lint.slim.wording import language_of
 from agentlint.plugin.errors import AgentlintError
@@ -33,13 +30,6 @@ def move_sections(draft: Draft) -> None:
         if (file := draft.guidance.file(path)) and may_be_split(file, draft.guidance):
             with draft.attempt(file):
                 _move_from(draft, file)
-
-
-def may_be_split(file: GuidanceFile, guidance: Guidance) -> bool:
-    """An imported document may be for people too. A file that git does not share would have its pages shared."""
-    is_for_agents = any(kind_of(name) or name.startswith(AGENT_FOLDERS) for name in guidance.names_of(file.path))
-    is_named_so = re.search(r"(?i)agent|claude|\brules?\b|instructions|\bai\b", file.path)
-    return bool(is_for_agents or is_named_so) and not is_private(guidance.repository, file.path)
 
 
 def leaving_from(draft: Draft, file: GuidanceFile, dead: Collection[int] = ()) -> list[Leaving]:

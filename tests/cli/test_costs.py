@@ -85,3 +85,21 @@ def test_a_description_does_not_fail(project):
     )
     assert [(one["severity"], one["removal"]) for one in checked(project)["findings"]] == [("suggestion", "certain")]
     project.run("check")
+
+
+def test_what_slim_would_save(project):
+    rows = "".join(
+        f"| GET | `/v1/ledgers/{n}/entries` | Returns the entries of ledger {n}, by date |\n" for n in range(70)
+    )
+    reference = f"## API reference\n\n### Endpoints\n\n| Method | Path | Description |\n|---|---|---|\n{rows}"
+    project.write("CLAUDE.md", f"# Ledger\n\n## Commands\n\n- Run `make test` before each commit.\n\n{reference}")
+    project.commit()
+    slimmed = json.loads(project.run("slim", "--dry-run", "--format", "json").stdout)["agents"][0]
+    estimated, exact = checked(project)["agents"][0], checked(project, "--tokens")["agents"][0]
+    assert exact["tokens_after_slim"] == slimmed["after"] < slimmed["before"] / 2
+    assert estimated["tokens_after_slim"] == pytest.approx(slimmed["after"], abs=slimmed["before"] / 10)
+    taken = {one["heading"]: one["unloaded_by_slim"] / one["tokens"] for one in exact["sources"][0]["sections"]}
+    assert (taken["Commands"], taken["Endpoints"]) == (0, 1)
+    assert "agentlint slim" in project.run("check").stdout and project.git("status", "--porcelain", "--ignored") == ""
+    project.run("slim")
+    assert "slim" not in project.run("check").stdout
