@@ -23,7 +23,6 @@ from agentlint.lint.detector.signals import STACK_TITLES, is_under_stack_title, 
 from agentlint.lint.detector.stock_phrases import is_about_itself, is_persona, stock_kind
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.safety_lines import guards_against_harm
-from agentlint.lint.prose.sentences import is_instruction
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.guidance import Certainty, GuidanceFile, Passage
@@ -89,10 +88,6 @@ class Detector:
                 kinds[passage] = stock
             elif odds >= self.model.likely + (SKILL_DOUBT if self.file.kind == "skill" else 0):
                 kinds[passage] = self._probable_kind(passage)
-            elif (
-                odds >= self.model.worth_a_look and is_instruction(passage.text) and self._is_only_advice(passage, None)
-            ):
-                kinds[passage] = "advice"
             if passage in kinds and self._is_only_advice(passage, stock):
                 sure.add(passage)
         for passage in self._shown(probabilities):
