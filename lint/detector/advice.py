@@ -26,7 +26,8 @@ VIRTUES = word_set("""
     explanatory documenting understandable focused responsibility helpful informative useful correct correctly good
     well best consistent consistently consistency comprehensive thorough thoroughly carefully careful relevant
     necessary needed reasonable logical logically concern testable intuitive actionable accurate accurately
-    constructive potential understand think easy friendly principle established elegant excellence performant
+    constructive potential understand think easy friendly principle established
+    existing testability elegant excellence performant
 """)
 VICES = word_set("complex complexity duplication duplicate duplicating unnecessary")
 REMEDIES = word_set("minimize reduce remove document comment explain break split extract refactor")
@@ -37,10 +38,14 @@ VIRTUE_PHRASES = (
 GENERAL = FILLER | ADVICE_VOCABULARY | ADVICE_SUBJECTS | VIRTUES
 # Each of these ranks, orders, sets a quota or draws a line.
 QUALIFIERS = word_set("more most then each every first prioritize own other one from into out if as")
-IDIOMS = r"one thing|into (?:smaller|logical|reusable|focused)|one (?:clear )?purpose|as possible|as needed"
+IDIOMS = (
+    r"one thing|into (?:smaller|logical|reusable|focused)|one (?:clear )?purpose|as possible|as needed"
+    r"|each(?= \w+ (?:should have|has) a (?:clear )?single responsibility)"
+)
 NAMING = word_set("name named naming identifier")
 SIZES = word_set("short small large single fast")
 BEST_SMALL = word_set("function method class component module piece responsibility purpose code")
+HARMLESS_TAILS = word_set("the context project standard convention codebase")  # after "with"
 SIGNS = r"[<>=→≫≥≤~❌🚫⚠]"
 CLAUSE_END = r"[.;:!。；()（）—–]|\s-\s"
 A_CERTAIN_DOCUMENT = r"(?:plan|planning|requirement|instruction|context|issue|task|review) file|write (?:\w+ )?plan"
@@ -74,6 +79,8 @@ def is_general_advice(text: str) -> bool:
         return False
     if words & {"all", "any"} and not words.isdisjoint(("comment", "document", "test", "log")):
         return False
+    if text.count(",") > 1 and not is_instruction(text):
+        return False  # a bare row of virtues may be their ranking
     body = without_label(text)
     label_instructs = is_instruction(text.removesuffix(body).strip("*:： -"))
     return all(map(_asks_for_a_virtue, _clauses(text if label_instructs else body)))
@@ -96,7 +103,7 @@ def _clauses(text: str) -> list[list[str]]:
             if commands or before in ("by", "using", "with"):
                 clauses.append([])
             clauses[-1].append(word)
-    return [clause for clause in clauses if not FILLER.issuperset(clause) and clause != ["context"]]
+    return [clause for clause in clauses if not FILLER.issuperset(clause) and not HARMLESS_TAILS.issuperset(clause)]
 
 
 def _asks_for_a_virtue(clause: list[str]) -> bool:

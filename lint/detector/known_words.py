@@ -136,7 +136,7 @@ ADVICE_TITLES = word_set("""
     adhere all always any apply behavior behaviour best clean each every expectation good habit hygiene maintainability
     mindset must naming performance practice process quality readability reasoning reminder security should step
     thinking when while who work working write writing comment solving problem change making methodology craftsmanship
-    consideration adding new personality tone
+    consideration adding new personality tone assurance generating idiom
 """)
 # What general advice is about, beyond the words of stock sentences. None of them picks one way among several.
 ADVICE_SUBJECTS = word_set("""
@@ -150,4 +150,6 @@ ADVICE_SUBJECTS = word_set("""
     tidy timeout type user validate validation across being tested commit scenarios
     surrounding uniform approach coding event external sanitize success structured data look default information
     organized group logical incremental requirement functionality documentation extract update updated fix
+    check verify show example debugging implication organization communication focus feature strictly objective adapt
+    technical professional precision reason degradation scalability correctness describe predictable refactoring rule
 """)

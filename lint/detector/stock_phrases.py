@@ -86,11 +86,14 @@ PHRASES = (
     "small function", "easy to read", "easy to understand", "well documented", "well tested",
 )  # fmt: skip
 ABOUT_ITSELF = (
-    r"this (?:file|document) (?:provide|contain|give|offer) (?:guidance|instruction|guideline|context)"
-    r"(?: and \w+)? (?:to|for) (?:(?:claude|code|ai|coding|agent|assistant|gemini|cli|codex|github|copilot|cursor"
-    r"|warp|dev|llm|other|and|etc|like|such|as|e|g|http) )+(?:when )?working (?:with|in|on) (?:the )?"
-    r"(?:code in )?this (?:repository|repo|codebase|project)"
+    r"this (?:file|document) (?:provide|contain|give|offer|outline) (?:\w+ )?(?:guidance|instruction|guideline|context)"
 )
+# All that such a sentence may go on to say: who reads it, and that they work here.
+SELF_DESCRIPTION = word_set("""
+    this file document provide contain give offer outline guidance instruction guideline context comprehensive essential
+    general and or to for claude code ai coding agent assistant gemini cli codex github copilot cursor warp dev llm
+    other etc like such as e g http https com similar tool when working with in on the repository repo codebase project
+""")
 
 
 def stock_kind(text: str) -> Stock | None:
@@ -141,7 +144,8 @@ def is_about_itself(text: str) -> bool:
     """Whether it is the sentence with which generated guidance introduces itself, and nothing more."""
     words = words_of(text)
     if words[:1] == ("this",) and "working" in words:
-        return re.fullmatch(ABOUT_ITSELF, " ".join(words)) is not None
+        is_one_sentence = not re.search(r"[a-z)]{2}\.\s+\w", text.replace("etc.", "etc"))
+        return is_one_sentence and SELF_DESCRIPTION.issuperset(words) and bool(re.match(ABOUT_ITSELF, " ".join(words)))
     # Translated, it keeps its words but not their order.
     return "claude" in words and {"file", "guidance"} <= set(words) <= INTRODUCTION_WORDS
 
