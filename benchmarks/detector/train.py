@@ -36,8 +36,7 @@ def main(folders: tuple[Path, ...], write: bool) -> None:
     click.echo(f"{len(files)} files, {dict(Counter(example.label for example in examples))}")
     scored = list(cross_validated(examples))
     for threshold in CURVE:
-        certain, likely = tallies(scored, threshold, min(threshold, LIKELY))[0], tallies(scored, CERTAIN, threshold)[1]
-        click.echo(f"threshold {threshold}: certain {certain.summary()} likely {likely.summary()}")
+        click.echo(f"likely from {threshold}: {tallies(scored, CERTAIN, threshold)[1].summary()}")
     certain, likely = tallies(scored, CERTAIN, LIKELY)
     click.echo(f"certain\n{certain.table()}\nlikely\n{likely.table()}")
     if write:

@@ -58,7 +58,7 @@ def is_shown_by_repository(file: GuidanceFile, passage: Passage, repository: Rep
         return not has_caption and signals_of(passage, repository).is_tree and _is_plain_tree(passage.text, repository)
     if passage.kind == "table":
         header, _, *rows = passage.text.split("\n")
-        is_plain = (PLAIN | TITLES).issuperset(words_of(header))
+        is_plain = (PARTS | TITLES).issuperset(words_of(header))
         return is_plain and all(_Entry(row, repository, is_stack).is_plain() for row in rows)
     is_label = bool(outline_of(file).governed(passage))
     return _Entry(passage.text, repository, is_stack).is_plain(needs_subject=not is_label)
