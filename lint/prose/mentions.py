@@ -19,11 +19,11 @@ PAST_OR_ELSEWHERE = EXAMPLES | word_set("""
     history changelog recent future planned todo missing absent
 """)
 # Near these, what is said of a file stays true once it is gone.
-ABSENCE_HEDGES = PAST_OR_ELSEWHERE | word_set("no not dont if add create save place move output write delete")
+ABSENCE_HEDGES = PAST_OR_ELSEWHERE | word_set("no not dont if add create save place move output write delete generate")
 # Near these, a command may be an example, or one that is not to be run.
 COMMAND_HEDGES = PAST_OR_ELSEWHERE | word_set("""
     such like instance if optional optionally no not never dont avoid instead bad wrong incorrect consumer will add
-    equivalent
+    equivalent etc
 """)
 # Near these, a path may also be a file that is yet to be made.
 PATH_HEDGES = COMMAND_HEDGES - word_set("never") | word_set("""

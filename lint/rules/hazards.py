@@ -65,6 +65,8 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
             message = f"This line holds invisible characters: {names}{', …' if len(found) > 3 else ''}."
             cleaned = re.sub(f"({LEGITIMATE})|[{''.join(found)}]", r"\1", line)
             severity: Severity = "warning" if set(found) <= set(ZERO_WIDTH) else "error"
+            if severity == "warning" and re.search(MAY_NEED_THEM, line):
+                severity = "suggestion"
             fix = None if row in code else Edit(row + 1, row + 1, cleaned, safe=_serves_nothing(line))
             yield Finding(row + 1, row + 1, message, "Delete them.", severity, fix=fix)
 

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -22,6 +21,7 @@ from agentlint.lint.prose.mentions import (
     is_placed_elsewhere,
     is_portable,
     spans_in,
+    surroundings,
     written_with,
 )
 from agentlint.lint.repo.history import deleted_in, rename_of
@@ -36,6 +36,8 @@ PLACEHOLDER = (
 )
 FOLDERS_IN_A_SKILL = ("scripts", "references", "reference", "assets")
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
+ANY_FOLDER = ("project", "repo", "repository", "directory", "dir", "folder", "path", "package", "worktree")
+FEW_MISSING = 3
 LONGEST_LIST = 60  # passages
 MAX_FIXED = 100  # in one file at a time, since each fix reads all of it
 CREATING = frozenset({"create"})
@@ -65,26 +67,26 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         Sessions are checked in `src/auth.py`.
     """
     repository = guidance.repository
-    mentions = [*spans_in(file), *islice(_bare_paths(file), MAX_MENTIONS), *islice(paths_read(file), MAX_MENTIONS)]
-    named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions if "/" in text or "." in text)
-    entered = (one for one in mentions if isinstance(one.text, Folder) and re.fullmatch(LITERAL_PATH, one.text))
-    shaped = dict.fromkeys([*(path for path in named if _may_be_a_path(repository, path.text)), *entered])
-    paths = (path for path in shaped if not _is_tail(repository, path.text))
-    absent = [
-        one for path in paths if (one := _absence(file, guidance, path)) and not is_hedged(file, path, ABSENCE_HEDGES)
-    ]
-    to_be_made = {path.text for path in mentions if "reate" in path.passage.text and is_hedged(file, path, CREATING)}
-    absent = [one for one in absent if one.mention.text not in to_be_made and not _has_other_base(file, one.mention)]
-    absent = [one for one in absent if not is_placed_elsewhere(file, one.mention)]
-    remembered = deleted_in(repository, {place for absence in absent for place in absence.places})
+    paths = _paths_named(file, repository)
+    absent = [one for path in paths if not _is_tail(repository, path.text) and (one := _absence(file, guidance, path))]
+    written = {one.mention.text for one in absent}
+    to_be_made = {path.text for path in paths if path.text in written and _is_to_be_made(file, path)}
+    absent = [one for one in absent if one.mention.text not in to_be_made and _is_said_to_be_here(file, one.mention)]
     is_a_reference = file.path in guidance.pages and is_portable(file, guidance)
-    missing = [
-        absence
-        for absence in absent
-        if (not remembered.keys().isdisjoint(absence.places) and not is_a_reference)
-        or (_is_anchored(file, guidance, absence) and not is_hedged(file, absence.mention, PATH_HEDGES))
-    ]
-    yield from (finding for finding, _ in _findings(file, repository, missing, "`{}` does not exist."))
+    remembered = deleted_in(repository, () if is_a_reference else {place for one in absent for place in one.places})
+    # Sub-agents and commands are often borrowed, and show samples of output.
+    is_a_prompt = file.kind == "skill" and not is_portable(file, guidance)
+    is_borrowed = len(written) >= max(FEW_MISSING, len({path.text for path in paths}) / 2)
+    missing, doubtful = [], []
+    for one in absent:
+        if not remembered.keys().isdisjoint(one.places):
+            missing.append(one)
+        elif _is_anchored(file, guidance, one) and not is_hedged(file, one.mention, PATH_HEDGES):
+            is_doubtful = is_a_prompt and (is_borrowed or one.mention.passage.kind == "code")
+            (doubtful if is_doubtful else missing).append(one)
+    certain = {one.mention.text for one in missing}
+    for finding, text in _findings(file, repository, missing + doubtful, "`{}` does not exist."):
+        yield finding if text in certain else finding._replace(severity="suggestion")
 
 
 @rule
@@ -140,6 +142,27 @@ def broken_import(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 def _local_part(target: str) -> str:
     path = target.removeprefix("mdc:").partition("#")[0]
     return path.removeprefix("/") if path.endswith(".md") else path  # any other may be a route on a website
+
+
+def _paths_named(file: GuidanceFile, repository: Repository) -> list[Mention]:
+    mentions = [*spans_in(file), *islice(_bare_paths(file), MAX_MENTIONS), *islice(paths_read(file), MAX_MENTIONS)]
+    named = (Mention(passage, text.partition(":")[0]) for passage, text in mentions if "/" in text or "." in text)
+    entered = (one for one in mentions if isinstance(one.text, Folder) and re.fullmatch(LITERAL_PATH, one.text))
+    return list(dict.fromkeys([*entered, *(path for path in named if _may_be_a_path(repository, path.text))]))
+
+
+def _is_to_be_made(file: GuidanceFile, mention: Mention) -> bool:
+    """The text says so, or has the path as a title over the file's contents."""
+    passage = mention.passage
+    following = file.passages[passage.position + 1 : passage.position + 2]
+    is_a_title = passage.kind == "paragraph" and passage.text.strip("*`: ") == mention.text
+    has_contents = is_a_title and any(one.kind == "code" for one in following)
+    return has_contents or ("reate" in passage.text and is_hedged(file, mention, CREATING))
+
+
+def _is_said_to_be_here(file: GuidanceFile, mention: Mention) -> bool:
+    is_elsewhere = _has_other_base(file, mention) or is_placed_elsewhere(file, mention)
+    return not (is_elsewhere or is_hedged(file, mention, ABSENCE_HEDGES))
 
 
 def _may_be_a_path(repository: Repository, text: str) -> bool:
@@ -231,8 +254,10 @@ def _is_anchored(file: GuidanceFile, guidance: Guidance, absence: MissingPath) -
         )
     if is_a_file and folder and any(repository.has_folder(posixpath.dirname(place)) for place in absence.places):
         return True
-    if absence.mention.text in _entered(file):
-        return repository.root.name.lower() != name.lower()
+    if isinstance(absence.mention.text, Folder):
+        return text.partition("/")[0].lower() not in (repository.root.name.lower(), *ANY_FOLDER)
+    if not is_a_file and " or " in surroundings(file, absence.mention):
+        return False  # one of several places where something may go
     # Git keeps no empty folder, so among documents or data, one that it does not remember may be yet to fill.
     tops = (place.removesuffix(text.rstrip("/")) + text.partition("/")[0] for place in absence.places)
     is_in_code = bool(folder) and any(map(repository.holds_code, tops)) and not _is_shortened(repository, text)
@@ -244,11 +269,6 @@ def _is_shortened(repository: Repository, text: str) -> bool:
     path = text.rstrip("/")
     start = next((above for above in upwards(path) if repository.has_folder(above)), "")
     return repository.has_path_like(f"{start}/*/*{path.removeprefix(start)}")
-
-
-@lru_cache(maxsize=8)
-def _entered(file: GuidanceFile) -> set[str]:
-    return {mention.text for mention in paths_read(file) if isinstance(mention.text, Folder)}
 
 
 def _is_in_a_true_list(file: GuidanceFile, repository: Repository, mention: Mention) -> bool:

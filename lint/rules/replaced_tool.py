@@ -32,7 +32,15 @@ SUCCESSORS = {
     **dict.fromkeys(("black", "isort", "flake8", "pylint", "autopep8", "yapf"), ("ruff",)),
     "mypy": ("basedpyright", "pyright", "pyrefly"),
 }
-PLAIN_WORDS = {"black": r"(?i)format|\bblack (?:\.|--|src)|isort|flake8", "biome": r"(?i)lint|format|\bbiome check"}
+# These are ordinary words too, "jest" in Polish, and name the tool only beside a sign of its job.
+PLAIN_WORDS = {
+    "black": r"(?i)format|\bblack (?:\.|--|src)|isort|flake8",
+    "biome": r"(?i)lint|format|\bbiome check",
+    **dict.fromkeys(
+        ("jest", "karma", "mocha"),
+        r"(?i)\b(?:test(?:s|ing)?|specs?|mock\w*|coverage|npx)\b|`jest|^jest\b -|テスト|테스트|测试",
+    ),
+}
 BROUGHT_BY = {"webpack": ("next", "react-scripts", "@angular/cli"), "jest": ("react-scripts",)}
 DECLARING = ("package.json", "pyproject.toml", ".pre-commit-config.yaml", "requirements.txt", "-dev.txt", "setup.cfg")
 RUNNING = ("Makefile", "justfile", "Justfile", "tox.ini", "noxfile.py", "setup.py", "mise.toml", "Taskfile.yml")
@@ -65,17 +73,21 @@ def replaced_tool(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 def _mentions(file: GuidanceFile, tool: str) -> Iterator[Mention]:
     for passage in parts_of(file):
         for line in passage.text.split("\n") if tool in passage.text.lower() and not passage.is_comment else ():
-            if found := re.search(rf"(?ia)(?<![\w./@:-]){tool}(?![\w/-]|\.\w)", line):
+            found = re.search(rf"(?ia)(?<![\w./@:-]){tool}(?![\w/-]|\.\w)", line)
+            if found and not (tool == "jest" and re.search("[ąćęłńśźż]", line)):
                 yield Mention(passage, line.strip() if passage.kind in ("code", "table") else found[0])
 
 
 def _is_said_to_be_used(file: GuidanceFile, mention: Mention, tool: str, successor: str) -> bool:
     sentence = surroundings(file, mention)
-    is_the_tool = tool not in PLAIN_WORDS or re.search(PLAIN_WORDS[tool], sentence)
     is_a_sample = mention.passage.kind == "code" and mention.passage.marker not in ("", "bash", "sh", "shell")
     near = (sentence, *(owner.text for owner in outline_of(file).owners(mention.passage, 2)))
+    is_the_tool = tool not in PLAIN_WORDS or any(re.search(PLAIN_WORDS[tool], text) for text in near)
+    # A sub-agent or a command may list what it knows, for any project. Only a command to run is about this one.
+    if file.kind == "skill" and not re.search(rf"(?m)(?:^|`|npx |run |exec ){tool} [-.\w]", sentence):
+        return False
     compares = any(successor.partition("-")[0] in text.lower() for text in near)
-    return bool(is_the_tool) and not (is_a_sample or compares or is_hedged(file, mention, HEDGES))
+    return is_the_tool and not (is_a_sample or compares or is_hedged(file, mention, HEDGES))
 
 
 @lru_cache(maxsize=64)

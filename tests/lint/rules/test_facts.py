@@ -39,6 +39,8 @@ def test_missing_folders_and_paths_in_commands(lint, text, path):
         "Work on a branch, as in `tests/flaky-login`.",
         shell("git clone $URL", "cd ledger"),
         shell("cd build && make", "cd web"),
+        "**src/jobs.py**:\n\n```python\nJOBS = []\n```",
+        shell("cd project && npm start"),
         shell("cd ~/tools", "python src/run.py"),
         shell("pytest --junitxml tests/report.xml > tests/out.txt", "touch src/b.py"),
         shell("# Run a single file", "pytest tests/test_login.py"),
@@ -46,6 +48,12 @@ def test_missing_folders_and_paths_in_commands(lint, text, path):
 )
 def test_paths_that_are_not_said_to_be_here(lint, text):
     assert lint({"AGENTS.md": text, **CODE}, "missing-path") == []
+
+
+def test_a_borrowed_sub_agent_does_not_fail(lint):
+    files = {".claude/agents/own.md": "Read `src/a.py`.", ".claude/agents/any.md": "`src/b.py`, `src/c.py`, `src/d.py`"}
+    found = {(finding.path, finding.severity) for finding in lint(files | CODE, "missing-path")}
+    assert found == {(".claude/agents/own.md", "warning"), (".claude/agents/any.md", "suggestion")}
 
 
 @pytest.mark.parametrize("top", ["ledger/", "."])
@@ -64,6 +72,8 @@ def test_a_tree_that_is_mostly_true(lint, top):
         (shell("npx jest --watch"), JS, True),
         ("Format with Black.", {"pyproject.toml": "[tool.ruff.lint.isort]\n# like black\n"}, True),
         ("The header is black.", {"pyproject.toml": "[tool.ruff]\n"}, False),
+        ("Testy: jest to ważne.", JS, False),
+        ("Posts earn karma.", JS, False),
         ("We use oxlint, where others have ESLint.", JS, False),
         ("Do not use Jest. Prettier formats.", JS, False),
         ("Fix all ESLint warnings first.", JS | {"web/eslint.config.js": ""}, False),
