@@ -114,7 +114,7 @@ class _Remainder:
             return self._is_announced(unit[0])
         siblings = (passage for passage in unit if self._stays(passage))
         return (
-            self._is_amid_prose(unit)
+            self._is_amid_prose(unit, leaving)
             or any(map(_points_at_siblings, siblings))
             or self._is_announced(unit[0])
             or self._is_discussed(unit[-1])
@@ -128,10 +128,10 @@ class _Remainder:
         governed = self.outline.governed(passage)
         return not (governed and self.going.issuperset(governed))
 
-    def _is_amid_prose(self, unit: Unit) -> bool:
+    def _is_amid_prose(self, unit: Unit, leaving: Unit) -> bool:
         """Whether a description or an order has a paragraph beside it. In whatever words, that is likely about it."""
         first = unit[0]
-        if is_instruction(first.text) and not first.marker.isdigit():
+        if is_instruction(leaving[0].text) and not first.marker.isdigit():
             return False
         start = (self.outline.lead_in(first) or first).position
         is_under_file_title = first.heading is None or self.file.passages[first.heading].level == 1

@@ -35,7 +35,7 @@ def has_plain_titles(file: GuidanceFile, passage: Passage, repository: Repositor
     for owner in outline_of(file).owners(passage):
         if owner.list_line is not None and describes:
             continue  # an entry of the same description
-        if is_near:
+        if is_near and (describes or owner != _file_title(file)):
             if not is_plain_title(file, owner, repository, describes=describes):
                 return False
         elif ranks_or_orders(owner.text) or not NEGATIONS.isdisjoint(words_of(owner.text)):

@@ -27,7 +27,7 @@ def test_old_findings_in_untouched_files_are_left_out(repository):
 
 
 def test_changed_and_new_files_are_reported_whole(repository):
-    repository.write("web/AGENTS.md", "- Follow best practices.\n- Prices are in cents.\n")
+    repository.write("web/AGENTS.md", "- Follow best practices.\n- Port 81 is taken.\n")
     repository.commit()
     repository.write("api/AGENTS.md", "See [this](nothing.md).\n")
     assert found(repository) == [("api/AGENTS.md", "broken-link"), ("web/AGENTS.md", "generic-advice")]
