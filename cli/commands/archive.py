@@ -6,20 +6,18 @@ import re
 import sys
 from collections import defaultdict
 from functools import partial
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import BinaryIO
 
 import click
 
+from agentlint.cli import judging
 from agentlint.cli.asking import Question, ask
+from agentlint.cli.options.asking import Asked, asking_options
 from agentlint.cli.options.common import dry_run_option, format_option, paths_argument
-from agentlint.cli.options.harness import outside_options, take_agent
-from agentlint.cli.options.models import model_options
 from agentlint.cli.render.archive import print_archiving
 from agentlint.cli.render.output import (
-    paint,
     print_diff,
     print_json,
-    progress_bar,
     report_errors,
     warn,
     warn_of_skipped,
@@ -42,13 +40,13 @@ from agentlint.lint.engine.archiving import (
     selected_removals,
 )
 from agentlint.lint.engine.linter import Linter, ProtectedPassages
-from agentlint.lint.judge.verdicts import Verdicts, cache_verdicts, judged_removals, parse_verdicts
+from agentlint.lint.judge.verdicts import Verdicts, cache_verdicts, judged_removals, parse_verdicts, verdicts_from
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.project import Project, open_project
+from agentlint.lint.project import open_project
+from agentlint.lint.proposals.subjects import survey_of
+from agentlint.lint.slim.draft import Draft
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
-if TYPE_CHECKING:
-    from agentlint.lint.judge.model_judge import Judgement
 ANSWERS = {"y": "archive this", "n": "keep it, and do not ask again"}
 GUESS = " (a guess: read it for facts)"
 WITH_ITS_LIST = Reason(CHOSEN, "You archived the list that this is in.")
@@ -70,9 +68,7 @@ def _line_ranges(
 @paths_argument
 @click.option("-i", "--interactive", is_flag=True, help="Ask about each section, the likely ones included.")
 @click.option("--verdicts", type=click.File("rb"), help="Archive what a judge's verdicts on `agentlint passages` say.")
-@model_options(help="Archive what this model judges removable. The guidance is sent to it.")
-@click.option("--agent", metavar="NAME", help="Ask this coding agent instead, such as claude-code or codex.")
-@outside_options
+@asking_options(help="Archive what this model judges removable. The guidance is sent to it.")
 @click.option("--section", "sections", multiple=True, metavar="TITLE", help="Archive the section with this heading.")
 @click.option("--lines", multiple=True, metavar="N-M", callback=_line_ranges, help="Archive these lines of one file.")
 @click.option("--overrule-guard", is_flag=True, help="With --lines: archive them even if they look like safety lines.")
@@ -91,26 +87,28 @@ def command(
     include_restored: bool,
     dry_run: bool,
     output_format: str,
-    **judge: Any,
+    asked: Asked | None,
 ) -> None:
     """Move what is certainly over-prescriptive into .agentlint/archive/."""
     if overrule_guard and (sections or all_but_safety or not lines):
         raise click.UsageError("--overrule-guard takes only the lines that you name: give PATH --lines N-M")
     selection = Selection(sections, lines, all_but_safety, overrule_guard)
-    has_judge = any(judge.values())
-    if sum(map(bool, (interactive, verdicts, has_judge, any(selection)))) > 1:
+    if sum(map(bool, (interactive, verdicts, asked, any(selection)))) > 1:
         raise click.UsageError(
             "choose one of --interactive, --verdicts, --model or --agent, and --section, --lines or --all-but-safety"
         )
     project = open_project(paths)
-    judgement = _judgement(project, paths, include_restored, judge) if has_judge else None
-    judged: Verdicts = judgement.verdicts if judgement else {}
+    judged: Verdicts = {}
+    if asked:
+        survey = survey_of(Draft(project, paths, include_restored=include_restored), only_archives=True)
+        review, judgement = judging.reviewed(project, survey, None, asked)
+        judged, outcome = verdicts_from(survey, review), judging.Outcome(review, review.refusals, judgement)
     if verdicts:
         judged = parse_verdicts(verdicts.name, verdicts.read())
     planner: Planner = certain_removals
     if interactive:
         planner = asked_removals
-    elif verdicts or judgement:
+    elif verdicts or asked:
         planner = partial(judged_removals, judged, warn)
     elif any(selection):
         planner = partial(selected_removals, selection, bool(paths))
@@ -120,43 +118,19 @@ def command(
     if judged and not dry_run:
         cache_verdicts(project.repository, judged)
     warn_of_unstaged(result.writer)
-    if judgement and judgement.unjudged:
-        if judgement.verdicts:
-            warn(judgement.shortfall())
-        else:
-            result.failures.append(judgement.shortfall())
     diff = result.writer.diff() if dry_run else ""
     if output_format == "json":
-        asked = {"judge": judgement.as_json()} if judgement else {}
-        print_json(result.as_json() | {"unreadable": result.unreadable, "diff": diff} | asked)
+        told = outcome.as_json() if asked else {}
+        print_json(result.as_json() | {"unreadable": result.unreadable, "diff": diff} | told)
     else:
         print_diff(diff)
-        if judgement:
-            click.echo(paint(judgement.summary()))
+        if asked:
+            outcome.print(dry_run=dry_run)
         print_archiving(result, dry_run=dry_run)
         if result.archived and not dry_run:
             click.echo("Undo with `agentlint restore ID` or `agentlint restore --all`.")
     warn_of_unreadable(result.unreadable)
     sys.exit(report_errors(result.failures + project.plugins.problems))
-
-
-def _judgement(project: Project, paths: tuple[str, ...], include_kept: bool, given: dict[str, Any]) -> Judgement:
-    """Ask the judge that `--model`, or `--agent` and its companions, name."""
-    from agentlint.lint.judge.model_judge import AGENT_BATCH, ChosenJudge, judge_passages
-    from agentlint.plugin.models import open_model
-
-    if given["agent"]:
-        from agentlint.harness.agents.as_model import agent_as_model
-
-        agent = take_agent(dict(given))
-        model = agent_as_model(agent, plugins=project.plugins)
-        judge = ChosenJudge(model.name, agent, lambda: model, AGENT_BATCH)
-    elif any(value for name, value in given.items() if name != "model"):
-        raise click.UsageError("the options for an outside agent need --agent")
-    else:
-        spec = given["model"]
-        judge = ChosenJudge(spec.name, spec, lambda: open_model(spec, project.plugins))
-    return judge_passages(project, paths, judge, include_kept=include_kept, progress=partial(progress_bar, "Judging"))
 
 
 def asked_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:

@@ -15,7 +15,7 @@ from agentlint.lint.project import open_project
 @click.option("--all", "everything", is_flag=True, help="Include the passages that have been judged before.")
 @format_option
 def command(paths: tuple[str, ...], everything: bool, output_format: str) -> None:
-    """List the passages for a judge, whose verdicts go to `archive --verdicts`."""
+    """List the passages for a script to label for `archive --verdicts`. Agents use `slim --brief`."""
     repository, settings, _ = open_project(paths)
     targets = Targets(Guidance(repository, settings), paths)
     warn_of_skipped(targets.skipped)

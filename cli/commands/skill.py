@@ -1,10 +1,10 @@
-"""`agentlint skill`: install the skill with which an agent judges the guidance."""
+"""`agentlint skill`: install the skill with which an agent slims and regenerates the guidance."""
 
 import click
 
 from agentlint.cli.options.common import dry_run_option
 from agentlint.cli.render.output import paint, print_diff
-from agentlint.lint.judge.verdicts import install_skill
+from agentlint.lint.judge.skill import install_skill
 from agentlint.lint.project import repository_for
 
 
@@ -12,7 +12,7 @@ from agentlint.lint.project import repository_for
 @click.argument("folder", required=False, type=click.Path(file_okay=False))
 @dry_run_option
 def command(folder: str | None, dry_run: bool) -> None:
-    """Install the skill with which your coding agent judges the guidance.
+    """Install the skill with which your coding agent slims and regenerates the guidance.
 
     FOLDER is where your agent finds skills: by default .claude/skills if the repository has a CLAUDE.md or a .claude
     folder, and otherwise .agents/skills.
@@ -21,4 +21,4 @@ def command(folder: str | None, dry_run: bool) -> None:
     if dry_run:
         print_diff(change.diff())
     else:
-        click.echo(paint(f"Installed {change.path}. Ask your agent to judge the repository's guidance."))
+        click.echo(paint(f"Installed {change.path}. Ask your agent to slim the guidance."))

@@ -1,1 +1,1 @@
-"""Has a model or the user's own agent judge passages, in place of the detector."""
+"""Has a model or the user's own agent judge the guidance, in place of the offline models."""

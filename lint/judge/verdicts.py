@@ -1,11 +1,7 @@
-"""A judge's verdicts on passages, the removals that follow from them, and the skill that makes an agent the judge.
-
-A judge answers with labels by id, so none of its words reach a file.
-"""
+"""Verdicts: labels on single passages, by id, and the removals that follow from them."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from importlib.resources import files
 from typing import Any
 
 from agentlint.base.json_toml import load_json
@@ -15,23 +11,22 @@ from agentlint.lint.archive.operations import Reason
 from agentlint.lint.archive.record import digest
 from agentlint.lint.detector.features import SCORED_KINDS
 from agentlint.lint.discovery import Targets
-from agentlint.lint.editing.writer import Change, Writer, editing
+from agentlint.lint.editing.writer import Writer, editing
 from agentlint.lint.engine.archiving import Removal, chosen_removal, unless_owned_elsewhere
 from agentlint.lint.engine.linter import Linter, ProtectedPassages
+from agentlint.lint.judge.skill import SKILL_NAME
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.repo.repository import Repository, name_in
+from agentlint.lint.proposals.removals import REASONS
+from agentlint.lint.proposals.subjects import Survey
+from agentlint.lint.proposals.verifier import Review
+from agentlint.lint.repo.repository import Repository
+from agentlint.lint.slim.sections import sections_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
-SKILL_NAME = "judge-guidance"
 CACHE = ".agentlint/cache/verdicts.json"
 CACHE_VERSION = 1
-REASONS = {
-    "generic": Reason("generic-advice", "A judge found that this would fit any repository."),
-    "handholding": Reason("ritual", "A judge found that this scripts how to work, with no project reason."),
-    "discoverable": Reason("inventory", "A judge found that this restates what the repository shows."),
-}
 LABELS = ("keep", "safety", "unsure", *REASONS)
 Verdicts = dict[str, str]  # passage id -> label
 
@@ -70,6 +65,21 @@ def judged_removals(
 def _judged_reasons(file: GuidanceFile, verdicts: Verdicts) -> dict[int, Reason]:
     labels = ((p, verdicts.get(passage_id(file, p))) for p in file.passages if p.kind in SCORED_KINDS)
     return {passage.position: REASONS[label] for passage, label in labels if label in REASONS}
+
+
+def verdicts_from(survey: Survey, review: Review) -> Verdicts:
+    """Verified choices of sections, as verdicts on their passages in every file that has them. A refusal is none."""
+    refused = {refusal.section for refusal in review.refusals}
+    choices = {one.key: review.choices.get(one.key) for one in survey.subjects if one.handle not in refused}
+    labels = {reason.text: label for label, reason in REASONS.items()}
+    paths = {path for subject in survey.subjects for path in (subject.file.path, *subject.copies)}
+    return reconciled(
+        (passage_id(file, passage), "keep" if line in (choice.staying or ()) else labels.get(choice.reason, "keep"))
+        for file in filter(None, map(survey.guidance.file, paths))
+        for section in sections_of(file)
+        if (choice := choices.get(section.id))
+        for line, passage in enumerate(section.body)
+    )
 
 
 def parse_verdicts(source: str, content: bytes) -> Verdicts:
@@ -116,22 +126,6 @@ def cache_verdicts(repository: Repository, verdicts: Verdicts) -> None:
     with editing(repository) as writer:
         writer.write(".agentlint/cache/.gitignore", "*\n")
         writer.write(CACHE, json.dumps({"version": CACHE_VERSION, "verdicts": cached_verdicts(writer) | verdicts}))
-
-
-def skill_text() -> str:
-    return files("agentlint.lint.judge").joinpath("skill.md").read_text("utf-8")
-
-
-def install_skill(repository: Repository, folder: str | None, *, dry_run: bool) -> Change:
-    uses_claude = any((repository.root / name).exists() for name in ("CLAUDE.md", ".claude"))
-    default = ".claude/skills" if uses_claude else ".agents/skills"
-    path = f"{name_in(repository, folder) if folder else default}/{SKILL_NAME}/SKILL.md"
-    with editing(repository, dry_run=dry_run) as writer:
-        change = Change(path, writer.read(path), skill_text())
-        if change.before not in (None, change.after):
-            raise AgentlintError(f"{path}: exists and differs; delete it to install this version")
-        writer.apply(change)
-    return change
 
 
 def passages_to_judge(targets: Targets, *, with_judged: bool) -> Iterator[dict[str, Any]]:

@@ -32,9 +32,7 @@ def archive_chosen(draft: Draft) -> tuple[list[Removal], list[str]]:
 def archive_dead_weight(draft: Draft) -> tuple[list[Removal], list[str]]:
     """What the rules are certain of, outside the sections about which there is a choice."""
     linter = Linter(draft.guidance, draft.project.plugins, include_kept=draft.include_restored)
-    rewritten = {item.record.path for item in draft.done if item.entry.rule == REWRITTEN}
-    files = [file for file in draft.files() if file.path not in rewritten]
-    removals = certain_removals(linter, files)
+    removals = certain_removals(linter, draft.files())
     return _carried_out(draft, [_without_chosen(draft, one) for one in removals] if draft.choices else removals)
 
 
@@ -43,7 +41,8 @@ def _chosen_reasons(draft: Draft, file: GuidanceFile) -> dict[int, Reason]:
         passage.position: Reason(CHOSEN, choice.reason or "You archived this section.")
         for section in sections_of(file)
         if (choice := draft.choices.get(section.id)) and choice.action == "archive"
-        for passage in section.passages
+        for line, passage in enumerate(section.passages, -bool(section.heading))
+        if not (choice.staying and (line < 0 or line in choice.staying))
     }
 
 

@@ -41,11 +41,11 @@ class Choice(NamedTuple):
     reason: str = ""
     page: str = ""  # of a move: a name for the page; sections that give the same share one
     when: str = ""  # of a move: the pointer's opening, such as "Before cutting a release"
-    staying: frozenset[int] | None = None  # of a move: indexes into the body; with None, its warnings stay
+    staying: frozenset[int] | None = None  # indexes into the body; with None, a move's warnings stay
     text: str = ""  # of a rewrite: the Markdown that replaces the body
 
 
-Choices = Mapping[str, Choice]  # by the section's id
+Choices = Mapping[str, Choice]  # by the section's id, or the path of an imported file that is not split
 
 
 @lru_cache(maxsize=64)

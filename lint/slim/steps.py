@@ -55,14 +55,17 @@ class Slimming(NamedTuple):
         }
 
 
-def slim_project(new_draft: Callable[[], Draft], *, dry_run: bool) -> Slimming:
+def slim_project(
+    new_draft: Callable[[], Draft], *, dry_run: bool, plan: Callable[[Draft], Slimming] | None = None
+) -> Slimming:
     """Planning comes before the lock, so that a run with nothing to do leaves no trace."""
-    result = slimmed(new_draft())
+    plan = plan or slimmed
+    result = plan(new_draft())
     if dry_run or not result.writer.changes():
         return result
     with editing(result.writer.repository) as writer:
         if any(writer.read(change.path) != change.before for change in result.writer.changes()):
-            result = slimmed(new_draft())
+            result = plan(new_draft())
         return adopted(result, writer)
 
 

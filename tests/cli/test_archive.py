@@ -240,9 +240,6 @@ def test_a_misspelt_section_is_an_error(bloated):
 
 
 def test_an_outside_judge_decides_by_id_and_is_not_asked_twice(bloated):
-    bloated.run("skill")
-    bloated.run("check", ".claude")
-
     def questions(*options):
         return json.loads(bloated.run("passages", "CLAUDE.md", "--format", "json", *options).stdout)["passages"]
 
