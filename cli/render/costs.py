@@ -29,7 +29,10 @@ def cost_lines(loads: list[AgentLoad], *, in_full: bool = False) -> Iterator[str
             yield from ("", f"{', '.join(load.agent for load in group)}:", *_breakdown(group[0], in_full=True))
         yield ""
     elif (load := heaviest(loads)).tokens >= LEAN:
-        yield from (f"The largest parts for {load.agent} (`--tokens` shows all):", *_breakdown(load, in_full=False))
+        yield from (
+            f"The largest parts for {load.agent} (`--tokens` shows all, and what slim takes):",
+            *_breakdown(load, in_full=False),
+        )
 
 
 def saving(load: AgentLoad) -> str:

@@ -1,6 +1,5 @@
 """The paths that the shell commands in guidance read, and so need to find."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
@@ -24,9 +23,13 @@ READING_OPTIONS = {
     "dotnet": ("--project",),
     "tsc": ("-p", "--project"),
 }
-WRAPPERS = r"(?:(?:\w+=\S*|sudo|time|npx|bunx|uvx|(?:uv|poetry|pdm|pipenv) run|(?:pnpm|bundle) exec|python3? -m)\s++)*+"
+# Words that stand before the program, as in `uv run pytest` or `python -m pytest`.
+WRAPPERS = frozenset("sudo time npx bunx uvx".split())
+WRAPPING_PAIRS = frozenset(
+    ("uv run", "poetry run", "pdm run", "pipenv run", "pnpm exec", "bundle exec", "python -m", "python3 -m")
+)
 # After these, a block works in a folder or a machine that is not this checkout.
-LEAVES = r"\b(?:clone|mkdir|ssh|tar|unzip|init|new|create\S*|worktree|docker (?:run|exec))\s"
+LEAVING = frozenset("clone mkdir ssh tar unzip init new create worktree".split())
 
 
 class Folder(str):
@@ -48,11 +51,12 @@ def _in_line(line: str, is_in_a_block: bool) -> tuple[list[str], bool]:
     """Its paths, and whether what follows it is still in the checkout."""
     paths: list[str] = []
     for command in () if line.startswith("#") else line.replace("&&", ";").replace("|", ";").split(";"):
-        if re.search(LEAVES, command):
+        words = command.partition(">")[0].split()
+        if not LEAVING.isdisjoint(words) or "create-" in command:
             return paths, False
         if "/" not in command and "cd " not in command:
             continue
-        program, *arguments = re.sub(WRAPPERS, "", command.partition(">")[0].strip(), count=1).split() or [""]
+        program, *arguments = _unwrapped(words) or [""]
         if program == "cd" and arguments:
             if arguments[0].startswith(("/", "~", "$", "<", '"', "..")):
                 return paths, False
@@ -64,11 +68,24 @@ def _in_line(line: str, is_in_a_block: bool) -> tuple[list[str], bool]:
     return paths, True
 
 
+def _unwrapped(words: list[str]) -> list[str]:
+    start = 0
+    while start < len(words):
+        if " ".join(words[start : start + 2]) in WRAPPING_PAIRS:
+            start += 1
+        elif not (words[start] in WRAPPERS or "=" in words[start]):
+            break
+        start += 1
+    return words[start:]
+
+
 def _read_by(program: str, arguments: list[str]) -> list[str]:
     if program in INTERPRETERS:
         return [script for script in arguments[:1] if script.endswith(SCRIPT_ENDINGS)]
     takes_paths = program in READERS or "".join(arguments[:1]) in SUBCOMMANDS.get(program, ())
     options = READING_OPTIONS.get(program, ())
+    if not (takes_paths or options) or "exec" in arguments or [program, *arguments[:1]] == ["docker", "run"]:
+        return []  # in a container, paths are the container's
     return [
         word
         for before, word in pairwise(["", *arguments])

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from agentlint.lint.engine.report import Report
     from agentlint.lint.project import Project
 
-LEAN = 1_000  # tokens; a smaller file has little to give, and is not worth loading the model for
+LEAN_FILE, LEAN_LOAD = 1_000, 2_000  # tokens; less has little to give, and is not worth loading the model for
 
 
 @rule
@@ -25,13 +25,14 @@ def rarely_needed(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Sections that load on every request, and that only some tasks need.
 
     `agentlint slim` moves them, word for word, to where they load on demand. The saving is an estimate:
-    `check --tokens` gives the exact one, by section. A file that has been slimmed is not reported again.
+    `check --tokens` gives the exact one, by section. A file that has been slimmed is not reported again, nor is
+    guidance that loads under 2,000 tokens.
 
     Flagged, in a long `AGENTS.md`: the steps of a release, or a table of every endpoint.
     """
-    if file.kind == "skill" or is_users(file.path) or estimate_tokens(file.text) < LEAN:
+    if file.kind == "skill" or is_users(file.path) or estimate_tokens(file.text) < LEAN_FILE:
         return
-    if not any(file in load.files for load in loads(guidance)) or pointers_heading(file):
+    if not any(file in load.files and load.tokens() >= LEAN_LOAD for load in loads(guidance)) or pointers_heading(file):
         return
     from agentlint.lint.editing.obstacles import owned_elsewhere
     from agentlint.lint.slim.leaving import leaving_sections, may_be_split, saving_of

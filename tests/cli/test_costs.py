@@ -89,7 +89,7 @@ def test_a_description_does_not_fail(project):
 
 def test_what_slim_would_save(project):
     rows = "".join(
-        f"| GET | `/v1/ledgers/{n}/entries` | Returns the entries of ledger {n}, by date |\n" for n in range(70)
+        f"| GET | `/v1/ledgers/{n}/entries` | Returns the entries of ledger {n}, by date |\n" for n in range(120)
     )
     reference = f"## API reference\n\n### Endpoints\n\n| Method | Path | Description |\n|---|---|---|\n{rows}"
     project.write("CLAUDE.md", f"# Ledger\n\n## Commands\n\n- Run `make test` before each commit.\n\n{reference}")
