@@ -75,6 +75,14 @@ def cut(file: GuidanceFile, wanted: Collection[int], protected: Container[int] =
     return uncut(file)
 
 
+def cut_exactly(file: GuidanceFile, gone: set[int]) -> Cut:
+    """Remove just these passages, and renumber nothing. Whether the rest still reads well is for the caller to see."""
+    pieces = list(_pieces(file, gone))
+    removed = {row for piece in pieces for row in piece.rows}
+    after = with_lines(file, [line for row, line in enumerate(file.lines) if row not in removed])
+    return Cut(file, after, pieces, [passage for passage in file.passages if passage.position not in gone], set())
+
+
 def uncut(file: GuidanceFile) -> Cut:
     return Cut(file, file, [], file.passages, set())
 

@@ -11,7 +11,7 @@ from agentlint.lint.archive.record import Entry, Record, new_record
 from agentlint.lint.editing.second_reading import reads_as
 from agentlint.lint.editing.writer import Writer
 from agentlint.lint.markdown.parse import parse
-from agentlint.lint.markdown.pointers import pointers_heading, pointers_in, with_pointers, without_pointers
+from agentlint.lint.markdown.pointers import pointers_heading, pointers_in, pointers_to, with_pointers, without_pointers
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 
@@ -47,6 +47,7 @@ def _reads_the_same(move: Move) -> bool:
     before, after = move.cut.before, move.after
     staying = set(range(len(before.lines))).difference(*(piece.rows for piece in move.cut.pieces))
     added = pointers_in(after)[len(pointers_in(move.cut.after)) :]
+    added += (pointer for one in move.pages for pointer in pointers_to(after, one.page.path))
     if (heading := pointers_heading(after)) and not pointers_heading(move.cut.after):
         added.append(heading)
     if not reads_as(after, before, staying, {pointer.line - 1 for pointer in added}):

@@ -352,7 +352,10 @@ def _undone(
         if pending[0].record.pages:
             undoing = pending.pop(0)
             file = moved_back(file, *undoing, pages, or_at_end=or_at_end)
-            passages += (passage for passage in _passages_of(file, *undoing) if passage.kind == "heading")
+            back = _passages_of(file, *undoing)
+            passages += (passage for passage in back if passage.kind == "heading")
+            if file.kind == "skill":  # a part's own heading never left
+                passages += sorted(back, key=lambda passage: len(passage.text))[-1:]
             continue
         cuts = list(takewhile(lambda one: _holds_passages(one.record), pending))
         is_fork = len(cuts) > 1 and cuts[0].record.sequence == cuts[1].record.sequence

@@ -126,7 +126,7 @@ def _page(
     page = Page(plan.path, rows, raised, {}, has_pointer=bool(plan.pointer))
     written = dict(zip(rows, lines, strict=True))
     undone = dict(zip(rows, _as_guidance(page, text, file.path)[1], strict=False))
-    for row in (row for entry in entries for row in entry.rows):
+    for row in sorted({row for entry in entries for row in entry.rows}.union(rows) - {OURS}):
         if undone.get(row, newline) != file.lines[row]:
             page.exact[row] = (written.get(row, ""), file.lines[row])
     return LaidOut(page, text, entries)

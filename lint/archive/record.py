@@ -31,7 +31,8 @@ MARKER_ENDING = ".restored"
 BLANK = "."
 PACKED_MARK = r"\.|#{0,6}[A-Za-z0-9_-]{4}"
 RETIRED = "retired"  # the rule of a learned line that later runs disproved
-COPY, IMPORT, SCOPE = SLIMMING_EDITS = ("loaded-twice", "heavy-import", "rule-scope")  # the rules of its own edits
+SLIMMING_EDITS = ("loaded-twice", "heavy-import", "rule-scope", "skill-trigger", "unlinked-reference")
+COPY, IMPORT, SCOPE, TRIGGERS, UNLINKED = SLIMMING_EDITS  # the rules of `slim`'s own edits
 
 
 class Entry(NamedTuple):

@@ -10,6 +10,7 @@ from agentlint.lint.discovery import MARKDOWN, kind_of
 from agentlint.lint.markdown.parse import code_rows, parse, reparse
 from agentlint.lint.prose.generated import generated_blocks, says_it_is_generated
 from agentlint.lint.repo.repository import OWN_FOLDER, Repository, upwards
+from agentlint.lint.skills.third_party import why_third_party
 from agentlint.plugin.guidance import GuidanceFile
 
 # Not `=======`, which also underlines a heading.
@@ -47,6 +48,8 @@ def owned_elsewhere(repository: Repository, file: GuidanceFile) -> str:
     """Why the whole file is another tool's or another repository's to change; or nothing."""
     if folder := repository.nested_repository(file.path):
         return f"belongs to the repository in {folder}; run agentlint there to change it"
+    if cause := why_third_party(repository, file):
+        return cause
     is_guidance = kind_of(file.path) or file.path.endswith(MARKDOWN)
     if is_guidance and (source := _source_of(repository, file)):
         return f"is generated from {source}; change that, and generate it again"

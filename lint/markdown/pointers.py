@@ -1,11 +1,14 @@
-"""The pointers: a list at the end of a guidance file, each line of which says when to read one page."""
+"""The pointers: a list at the end of a guidance file, each line of which says when to read one page.
+
+In a skill, each stands alone under the heading of the section that it replaces.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from agentlint.lint.markdown.inline import code_spans, link_targets
-from agentlint.lint.markdown.lines import BOM, newline_of
+from agentlint.lint.markdown.lines import BOM, is_blank, newline_of
 from agentlint.lint.markdown.parse import learned_rows, reparse
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -49,9 +52,38 @@ def with_pointers(file: GuidanceFile, pointers: list[str], language: str = "en")
     return _with_text(file, above + added + below)
 
 
+def linked(pointer: str, page: str) -> str:
+    """The pointer with a link in place of the code span that names its page."""
+    from urllib.parse import quote
+
+    return pointer.replace(f"`{page}`", f"[{page}]({quote(page)})")
+
+
+def pointer_under(file: GuidanceFile, heading: Passage) -> Passage | None:
+    """The pointer that stands for a skill's section: one line, that ends as ours do, with a link to a reference."""
+    ending = r"(?:, read |[^ -~] )\[(references/[^]]+)\]\(\1\)(?:[.。]| [^ -~].{0,12})$"
+    for one in file.passages[heading.position + 1 : heading.position + 2] if file.kind == "skill" else ():
+        if one.kind == "paragraph" and one.line == one.end_line and re.search(ending, one.text):
+            return one
+    return None
+
+
+def with_pointers_under(file: GuidanceFile, pointers: Mapping[Passage, str]) -> GuidanceFile:
+    """The file with each pointer under its heading. A gap goes above it, or below if the heading had none."""
+    lines, newline = list(file.lines), newline_of(file.text)
+    for heading in sorted(pointers, reverse=True):
+        row, added = heading.end_line, [newline, pointers[heading] + newline]
+        lines[row:row] = added if all(map(is_blank, lines[row : row + 1])) else added[::-1]
+    return _with_text(file, "".join(lines))
+
+
 def without_pointers(file: GuidanceFile, pages: Iterable[str]) -> GuidanceFile:
     """The file less its pointers to these pages, wherever they now stand, and less the heading if that is all."""
-    rows = {row for page in pages for pointer in pointers_to(file, page) for row in pointer.rows}
+    pointers = [pointer for page in pages for pointer in pointers_to(file, page)]
+    rows = {row for pointer in pointers for row in pointer.rows}
+    for alone in (pointer for pointer in pointers if pointer.kind == "paragraph"):
+        gaps = (row for row in (alone.line - 2, alone.line) if row < len(file.lines) and is_blank(file.lines[row]))
+        rows.add(next(gaps, alone.line - 1))
     if not rows:
         return file
     if heading := pointers_heading(file):
@@ -72,7 +104,8 @@ def pointers_to(file: GuidanceFile, page: str) -> list[Passage]:
     from agentlint.lint.markdown.links import resolved
 
     listed = pointers_in(file)
-    items = (p for p in file.passages if p.kind == "item" and page.rpartition("/")[2] in p.text)
+    listed += filter(None, (pointer_under(file, p) for p in file.passages if p.kind == "heading"))
+    items = (p for p in file.passages if page.rpartition("/")[2] in p.text and (p.kind == "item" or p in listed))
     return [
         item
         for item in items

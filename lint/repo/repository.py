@@ -180,6 +180,15 @@ class Repository:
         names = [name for name in self.index.by_name if name.endswith(endings)]
         return sorted(self.files.intersection(path for name in names for path in self.index.by_name[name]))
 
+    @_noted
+    def files_under(self, folder: str) -> list[str]:
+        paths = self._files_in_order
+        return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]  # "0" follows "/"
+
+    @cached_property
+    def _files_in_order(self) -> list[str]:
+        return sorted(self.listed)
+
     def _with_name_from(self, start: str) -> Iterator[str]:
         names = self._names_in_order
         for position in range(bisect_left(names, start), bisect_left(names, start + "\U0010ffff")):

@@ -4,13 +4,15 @@ import posixpath
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from agentlint.lint.agents import Agent
+from agentlint.lint.agents import CLAUDE_CODE, Agent
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.loading import description_of, is_in_use, is_part_of_a_skill, loads, looks_at, place_in_folders
 from agentlint.lint.markdown.frontmatter import GLOB_KEYS, Frontmatter, frontmatter_of, line_of
 from agentlint.lint.markdown.lines import BOM
+from agentlint.lint.markdown.parse import reparse
 from agentlint.lint.rule import rule
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.lint.skills.third_party import why_third_party
+from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}
 
@@ -20,7 +22,7 @@ def frontmatter(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """Frontmatter that is not closed, or is not valid YAML.
 
     An agent that cannot read it skips the skill, or loses the rule's scope. Cursor's `.mdc` files are not YAML, and
-    only need closing; unquoted patterns such as `paths: **/*.ts` are accepted.
+    only need closing. Unquoted patterns such as `paths: **/*.ts` are accepted, and so is `argument-hint: [a] [b]`.
 
     Flagged:
 
@@ -29,6 +31,8 @@ def frontmatter(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         ---
     """
     if file.kind == "instructions" or _is_only_a_command(file, guidance) or not (found := frontmatter_of(file)).problem:
+        return
+    if file.kind == "skill" and _is_valid_but_for_its_hint(file):
         return
     is_tolerated = file.lines[found.problem_line - 1].lstrip().startswith((*GLOB_KEYS, "- *"))
     if not (file.body_start and file.kind == "scoped-rule" and is_tolerated):
@@ -43,8 +47,8 @@ def skill_spec(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A skill that breaks the Agent Skills specification.
 
     It needs a `name` that matches its folder (at most 64 lower-case letters, digits and single hyphens) and a
-    `description` of at most 1,024 characters. Some agents are more lenient; others skip the skill. Fields that
-    agents add to the specification are accepted.
+    `description` of at most 1,024 characters. It is a warning where an agent that looks in the skill's folder would
+    skip it, and otherwise a suggestion. Claude Code needs no `name`, and fields that agents add are accepted.
 
     Flagged, in `deploy/SKILL.md`:
 
@@ -54,13 +58,22 @@ def skill_spec(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     if file.kind != "skill" or _is_only_a_command(file, guidance) or (found := frontmatter_of(file)).problem:
         return
+    names = guidance.names_of(file.path)
+    is_for_claude = all(place_in_folders(CLAUDE_CODE.skills, name) for name in names)
+    is_loaded = any(place_in_folders(agent.skills, name) for agent in guidance.agents for name in names)
+    is_at_risk = is_loaded and not is_for_claude
     if not file.body_start:
         advice = "Start it with `name` and `description` between `---` lines."
-        yield Finding(1, 1, "This skill has no frontmatter.", advice, "error")
+        yield Finding(1, 1, "This skill has no frontmatter.", advice, "error" if is_at_risk else "suggestion")
         return
-    folders = {posixpath.basename(posixpath.dirname(name)) for name in (file.path, *guidance.names_of(file.path))}
+    folders = {posixpath.basename(posixpath.dirname(name)) for name in (file.path, *names)}
     for key, message, advice in _violations(found, folders):
-        yield Finding(line_of(file, key), line_of(file, key), message, advice)
+        if key == "name" and is_for_claude and key not in found.fields:
+            continue
+        is_unusable = key in ("name", "description") and not 0 < len(found.text(key)) <= LIMITS[key]
+        severity: Severity = "warning" if is_at_risk and is_unusable else "suggestion"
+        if severity == "warning" or not why_third_party(guidance.repository, file):
+            yield Finding(line_of(file, key), line_of(file, key), message, advice, severity)
 
 
 @rule
@@ -134,6 +147,11 @@ def _is_set_aside(guidance: Guidance, name: str, folder: str) -> bool:
 def _is_only_a_command(file: GuidanceFile, guidance: Guidance) -> bool:
     """The specification does not cover commands, and their documented `argument-hint: [a] [b]` is not YAML."""
     return file.kind == "skill" and not any(name.endswith("SKILL.md") for name in guidance.names_of(file.path))
+
+
+def _is_valid_but_for_its_hint(skill: GuidanceFile) -> bool:
+    lines = [line for line in skill.lines[: skill.body_start] if not line.startswith("argument-hint:")]
+    return len(lines) < skill.body_start and not frontmatter_of(reparse(skill, "".join(lines))).problem
 
 
 def _body(skill: GuidanceFile) -> list[str]:

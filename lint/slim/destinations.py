@@ -45,10 +45,7 @@ class Destinations(NamedTuple):
             return PagePlan(path, positions, title_for(group), pointer_to(path, self.file, group), frontmatter)
 
         yield from (plan(*place) for place in self._own_places(group))
-        # `claude.md` would be loaded on a disk that ignores case, and Windows has no `aux.md`.
-        is_reserved = re.fullmatch(r"agents|claude|gemini|skill|readme|con|prn|aux|nul|com\d|lpt\d", name)
-        for number in count(1):
-            yield plan(f"{self.folder}/{name}{'-notes' if is_reserved else ''}{f'-{number}' * (number > 1)}.md")
+        yield from (plan(f"{self.folder}/{file_name(name, number)}") for number in count(1))
 
     def _own_places(self, group: Group) -> Iterator[tuple[str, str]]:
         """Paths, with their frontmatter, that agents load without being told to."""
@@ -72,6 +69,12 @@ class Destinations(NamedTuple):
                 f"---\nname: {json.dumps(name) if name[0].isdigit() else name}\ndescription: {description}\n---\n"
             )
             yield self.guidance.path_for_new(f"{reader.skills.folders[0]}{name}/SKILL.md"), frontmatter
+
+
+def file_name(name: str, number: int) -> str:
+    """`claude.md` would be loaded on a disk that ignores case, and Windows has no `aux.md`."""
+    is_reserved = re.fullmatch(r"agents|claude|gemini|skill|readme|con|prn|aux|nul|com\d|lpt\d", name)
+    return f"{name}{'-notes' if is_reserved else ''}{f'-{number}' * (number > 1)}.md"
 
 
 def scope_line(key: str, folder: str) -> str:

@@ -46,6 +46,9 @@ class Draft:
         pages = self.pages()
         return [file for file in self.targets.files() if file.path not in pages and self._may_change(file.path)]
 
+    def may_change(self, path: str) -> bool:
+        return self.targets.holds(path) and self._may_change(path)
+
     def always_loaded(self) -> list[GuidanceFile]:
         """Those of `files` that some agent loads on every request, and folders' own files that were named."""
         loaded = {file for load in loads(self.guidance) for file in load.files}

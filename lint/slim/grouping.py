@@ -53,7 +53,7 @@ def grouped(
     may_grow = False
     for topic in _topics(file, named.pop("", []), 0):
         is_alone = stands_alone(topic)
-        if may_grow and not is_alone and _fits(groups[-1], topic):
+        if may_grow and not is_alone and fits(groups[-1], topic):
             groups[-1].topics.append(topic)
         else:
             groups.append(Group([topic]))
@@ -75,6 +75,6 @@ def _topics(file: GuidanceFile, leaving: list[Leaving], depth: int) -> Iterator[
             yield topic
 
 
-def _fits(group: Group, topic: Topic) -> bool:
+def fits(group: Group, topic: Topic) -> bool:
     is_either_small = min(group.tokens, topic.tokens) < SMALL_PAGE
     return is_either_small and group.tokens + topic.tokens <= FULL_PAGE and len(group.topics) < MOST_TOPICS

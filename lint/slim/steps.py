@@ -15,6 +15,7 @@ from agentlint.lint.slim.draft import Draft
 from agentlint.lint.slim.imports import unload_imports
 from agentlint.lint.slim.moving import move_sections
 from agentlint.lint.slim.scoping import scope_rules
+from agentlint.lint.slim.skills import mend_skills
 
 MAX_ROUNDS = 4  # an edit can expose a little more, and a second run must find nothing
 
@@ -82,7 +83,7 @@ def slimmed(draft: Draft) -> Slimming:
     failures: list[str] = []
     for _ in range(MAX_ROUNDS):
         done = len(draft.done)
-        for step in (load_copies_once, unload_imports, scope_rules, move_sections, rewrite_chosen):
+        for step in (load_copies_once, unload_imports, scope_rules, move_sections, mend_skills, rewrite_chosen):
             step(draft)
         for archiving in (archive_chosen, archive_dead_weight):
             planned, failed = archiving(draft)

@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentlint.lint.archive.numbering import without_number
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.slim.grouping import Group, Topic
 from agentlint.lint.slim.sections import headings_over
@@ -72,6 +71,12 @@ def description_of(file: GuidanceFile, group: Group) -> str:
     return PHRASINGS[language_of(file.text)].description.format(_occasion(file, group))
 
 
+def details_for(file: GuidanceFile, topic: Topic) -> list[str]:
+    """What the topic covers beyond its heading, as words within a sentence."""
+    prose = " ".join(passage.text for passage in file.passages if passage.is_prose)
+    return [_in_a_sentence(detail, prose) for detail in _details(file, topic, _subject(file, topic))]
+
+
 def title_for(group: Group) -> str:
     return ", ".join(dict.fromkeys(plain(topic.heading.text) for topic in group.topics))
 
@@ -102,7 +107,8 @@ def plain(heading: str) -> str:
     text = re.sub(r"<[^<>`]*>(?![^`]*`)|\*+|:[a-z_]+:|\{#.*\}|(?<![^\s(])@(?![^`]*`)", "", text)
     text = "".join(c for c in text if c.isascii() or unicodedata.category(c)[0] in "LNPZ" or "\u0300" <= c < "\u2000")
     text = re.sub(r"(?i)^(?:(?:step|part|phase) )?\d+(?:\.\d+)*[.):]?\s", "", text.strip())
-    return " ".join(without_number(text).split()).strip(" :：.-–—!")
+    text = re.sub(r"^[^\W\d]+ ?(?:\d+(?:\.\d+)*|[A-Z]) ?[:：] ?(?=\S)", "", text)  # "Pattern 2: ", "Option B: "
+    return " ".join(text.split()).strip(" :：.-–—!")
 
 
 def _occasion(file: GuidanceFile, group: Group) -> str:

@@ -7,6 +7,10 @@ def skill(fields="name: ship\ndescription: Ships a build.", closing="---", body=
     return f"---\n{fields}\n{closing}\n{body}"
 
 
+def faults(findings):
+    return [finding for finding in findings if finding.rule != "skill-trigger"]
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -19,7 +23,7 @@ def skill(fields="name: ship\ndescription: Ships a build.", closing="---", body=
     ],
 )
 def test_valid_skills(lint, text):
-    assert lint({PATH: text}) == []
+    assert faults(lint({PATH: text})) == []
 
 
 @pytest.mark.parametrize(
@@ -40,11 +44,27 @@ def test_valid_skills(lint, text):
     ids=lambda value: value[:30],
 )
 def test_invalid_skills(lint, text, words):
-    assert [words in finding.message for finding in lint({PATH: text})] == [True]
+    assert [words in finding.message for finding in faults(lint({PATH: text}))] == [True]
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "severities"),
+    [
+        (".claude/skills/ship/SKILL.md", "description: Ships.", []),
+        (".claude/skills/ship/SKILL.md", "description: Ships.\nargument-hint: [a] [b]", []),
+        (".claude/skills/ship/SKILL.md", "description: a: b\nargument-hint: [a] [b]", ["error"]),
+        (".claude/skills/ship_it/SKILL.md", "name: ship_it\ndescription: Ships.", ["suggestion"]),
+        (".claude/skills/ship_it/SKILL.md", "name: ship_it\ndescription: Ships.\nauthor: Acme", []),
+        ("plugins/amp-skill/SKILL.md", "name: ship\ndescription: Ships.", ["suggestion"]),
+        (PATH, "description: Ships.", ["warning"]),
+    ],
+)
+def test_only_what_an_agent_would_skip_fails(lint, path, fields, severities):
+    assert [finding.severity for finding in faults(lint({path: skill(fields)}))] == severities
 
 
 def test_names_collide_only_between_different_skills(lint):
-    assert lint({PATH: skill(), ".claude/skills/ship/SKILL.md": skill()}) == []
+    assert lint({PATH: skill(), ".claude/skills/ship/SKILL.md": skill()}, "skill-collision") == []
     assert len(lint({PATH: skill(body="Run `make other`.\n")}, "skill-collision")) == 1
 
 

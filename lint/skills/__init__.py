@@ -1,0 +1,1 @@
+"""What the rules for skills, and the step of `slim` that mends them, both need to know."""
