@@ -19,6 +19,8 @@ from agentlint.lint.proposals.subjects import Subject, Survey
 from agentlint.lint.proposals.verifier import Refusal, Review, verified
 from agentlint.plugin.errors import AgentlintError
 
+MOST_LISTED = 8
+
 
 class Outcome(NamedTuple):
     """What became of a judge's proposals."""
@@ -49,8 +51,10 @@ class Outcome(NamedTuple):
             click.echo(
                 f"The judge would also move {count(len(awaiting), 'guarded line')}, which only the user can allow:"
             )
-            for subject, line in awaiting:
+            for subject, line in awaiting[:MOST_LISTED]:
                 click.echo(paint(f"  {subject.file.path}: {excerpt(subject.section.body[line].text, 100)}"))
+            if len(awaiting) > MOST_LISTED:
+                click.echo(f"  and {len(awaiting) - MOST_LISTED} more")
             how = "add" if dry_run else "`restore` this, and run it again with --include-restored and"
             click.echo(f"To be asked about each in a terminal, {how} --overrule-guard.")
 

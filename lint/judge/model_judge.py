@@ -163,8 +163,9 @@ def _mended(earlier: list[Proposal], reply: str, attempt: int) -> tuple[list[Pro
         later = [one._replace(group=f"{attempt} {one.group}") for one in proposals_in(reply)]
     except ValueError as error:
         return earlier, [f"Your reply {error}."]
-    mended = {one.handle for one in later}
-    return [*(one for one in earlier if one.handle not in mended), *later], []
+    mended, whens = {one.handle for one in later}, {one.page: one.when for one in later if one.page and one.when}
+    others = (one._replace(when=whens.get(one.page, one.when)) for one in earlier if one.handle not in mended)
+    return [*others, *later], []
 
 
 def _failure(proposals: list[Proposal], handles: set[str], tests: Sequence[Entry]) -> str:

@@ -39,7 +39,7 @@ class _DecidedDraft(Draft):
                 origin = _origin(section, [one for one in old if one.id not in new_ids])
                 if origin and (choice := choices.get(origin.id)):
                     is_pending = choice.action == "move" and len(section.body) == len(origin.body)
-                    choices.setdefault(section.id, choice if is_pending else KEEP)
+                    choices.setdefault(section.id, choice if is_pending else KEEP._replace(paths=choice.paths))
         self.choices = choices
 
     def _sections(self, path: str) -> list[Section]:

@@ -107,7 +107,7 @@ def _lines(subject: Subject, seen: dict[str, str]) -> Iterator[str]:
     """Each opens with its number, and later rows with a space, so that no text can pass for a header."""
     for is_left_out, run in groupby(range(len(subject.section.body)), partial(_is_left_out, subject)):
         lines = list(run)
-        if is_left_out:
+        if is_left_out and (len(lines) > 1 or subject.is_import):
             labels = " ".join(_label(subject.section.body[line]) for line in lines[:MOST_LABELS])
             yield from [] if subject.is_import else [f"{lines[0] + 1}{f'-{lines[-1] + 1}' * (len(lines) > 1)} {labels}"]
             continue
@@ -144,7 +144,8 @@ def _only_describes(subject: Subject, line: int) -> bool:
 
 def _shown(subject: Subject, line: int) -> str:
     passage = subject.section.body[line]
-    is_in_full = line in subject.guarded or not subject.is_abridged
+    may_be_archived = passage.kind == "paragraph" and line in subject.doubtful
+    is_in_full = line in subject.guarded or may_be_archived or not subject.is_abridged
     if passage.kind not in MOST_ROWS:
         width = LONGEST_DESCRIPTION if _only_describes(subject, line) else LONGEST_RULE
         return _marker(passage) + _clipped(
@@ -157,7 +158,7 @@ def _shown(subject: Subject, line: int) -> str:
         return _clipped(_marker(passage) + "\n ".join(rows), LONGEST_GUARDED)
     most = MOST_COMMANDS if passage.marker in SHELLS else MOST_ROWS[passage.kind]
     shown = [row for row in rows if not row.startswith(("# ", "// ")) or RULE_WORDS.intersection(words_of(row))][:most]
-    rest = f" … {len(rows) - len(shown)} more" if len(shown) < len(rows) else ""
+    rest = f" … {len(rows) - most} more" if len(shown) == most < len(rows) else " …" * (len(shown) < len(rows))
     return _marker(passage) + "\n ".join(_clipped(row, LONGEST_ROW) for row in shown) + rest
 
 

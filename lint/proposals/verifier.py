@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from agentlint.lint.loading import loads
 from agentlint.lint.markdown.inline import excerpt
-from agentlint.lint.proposals.pointers import fault_in_page_name, fault_in_when, page_name, tidied
+from agentlint.lint.proposals.pointers import fault_in_page_name, fault_in_when, joined, page_name, tidied
 from agentlint.lint.proposals.reading import ACTIONS, Proposal
 from agentlint.lint.proposals.removals import REASONS, fault_in_archiving, is_repeated, label_of
 from agentlint.lint.proposals.rewrites import expanded, fault_in_rewrite
 from agentlint.lint.proposals.subjects import Subject, Survey
-from agentlint.lint.slim.sections import Choice
+from agentlint.lint.slim.sections import Choice, title_of
 from agentlint.lint.slim.staying import with_context
 from agentlint.lint.slim.wording import plain
 from agentlint.plugin.guidance import Passage
@@ -45,8 +45,11 @@ class Review(NamedTuple):
 
 
 def refusal(subject: Subject, why: str, instead: str = "It stays") -> Refusal:
-    heading = subject.section.heading
-    return Refusal(subject.handle, excerpt(heading.text if heading else subject.file.path, 40), why, instead)
+    return Refusal(subject.handle, _title(subject), why, instead)
+
+
+def _title(subject: Subject) -> str:
+    return excerpt(subject.section.heading.text if subject.section.heading else subject.file.path, 40)
 
 
 def verified(survey: Survey, proposals: Iterable[Proposal], overrules: Overruling = lambda *_: False) -> Review:
@@ -70,7 +73,8 @@ class _Verifier:
             if not (proposal := self.wanted.get(subject.handle)):
                 self.result.undecided.append(subject)
                 continue
-            self.result.choices[subject.key] = choice = self._choice(subject, proposal)
+            choice = self._choice(subject, proposal)._replace(paths=frozenset({subject.file.path, *subject.copies}))
+            self.result.choices[subject.key] = choice
             if choice.action == "move" and proposal.action == "move":
                 alone = subject.key if subject.is_import else ""
                 pages[alone or page_name(proposal.page) or f"{proposal.group} {proposal.when}"] += [(subject, proposal)]
@@ -132,7 +136,8 @@ class _Verifier:
         if not (fault := fault_in_archiving(subject, leaving, label, self._remaining_for(subject))):
             staying = frozenset(range(len(subject.section.body))).difference(leaving)
             return Choice("archive", REASONS[label].text, staying=staying)
-        if subject.immovable or self.survey.only_archives or subject.section.tokens < SMALLEST_PAGE:
+        is_minor = subject.section.tokens < SMALLEST_PAGE or subject.section.heading == title_of(subject.file)
+        if subject.immovable or self.survey.only_archives or is_minor:
             return self._refuse(subject, fault)
         self.result.refusals.append(refusal(subject, fault, "It moves instead, to a page named by its heading"))
         return self._move(subject, proposal)
@@ -142,7 +147,7 @@ class _Verifier:
         repeated = {line for line, passage in enumerate(subject.section.body) if is_repeated(passage, others)}
         if fault := fault_in_rewrite(subject, text, subject.dead | repeated):
             return self._refuse(subject, f"the rewrite is refused: {fault}")
-        return Choice("rewrite", "A judge put it more briefly.", text=text)
+        return Choice("rewrite", f"A judge shortened “{_title(subject)}”.", text=text)
 
     def _remaining_for(self, subject: Subject) -> list[Passage]:
         """What every agent that loads the subject will still find word for word, whatever else is decided."""
@@ -162,22 +167,26 @@ class _Verifier:
         return {agent for path in (subject.file.path, *subject.copies) for agent in self.readers[path]}
 
     def _name_page(self, members: Sequence[tuple[Subject, Proposal]]) -> None:
-        """Sections that share a page share its pointer. Words that fail give way to those of the headings."""
+        """A file's sections that share a page share its pointer. Words that fail give way to those of the headings."""
         first, choices = members[0][0], self.result.choices
-        guidance = "\n".join({subject.file.path + "\n" + subject.file.text for subject, _ in members})
+        guidance = "\n".join({f"{subject.file.path}\n{subject.file.text}" for subject, _ in members})
         page = "\n".join(_text_of(subject) for subject, _ in members)
         name = page_name(members[0][1].page)
-        whens = list(dict.fromkeys(filter(None, (tidied(proposal.when) for _, proposal in members))))
-        when = ", or ".join([*whens[:1], *(other[0].lower() + other[1:] for other in whens[1:])])
         if name and (fault := fault_in_page_name(name, guidance)):
             self.result.refusals.append(refusal(first, f"its `page` {fault}", "The page is named by its heading"))
             name = ""
-        if when and (fault := fault_in_when(when, page, guidance)):
-            self.result.refusals.append(refusal(first, f"its `when` {fault}", "The pointer is made from the headings"))
-            when = ""
-        if not name and (when or len(members) > 1):
+        whens = {one.key: tidied(proposal.when, one.file.text) for one, proposal in members if proposal.when}
+        faults = {when: fault_in_when(when, page, guidance) for when in dict.fromkeys(whens.values())}
+        for when, fault in faults.items():
+            owner = next(one for one, _ in members if whens.get(one.key) == when)
+            if fault:
+                self.result.refusals.append(refusal(owner, f"its `when` {fault}", "The headings give the pointer"))
+        if not name and (whens or len(members) > 1):
             name = plain(first.section.heading.text) if first.section.heading else first.key
         for subject, _ in members:
+            paths = choices[subject.key].paths or frozenset()
+            shared = [when for key, when in whens.items() if paths.intersection(choices[key].paths or ())]
+            when = "" if any(map(faults.get, shared)) else joined(shared)
             choices[subject.key] = choices[subject.key]._replace(page=name, when=when)
 
 

@@ -5,17 +5,22 @@ from agentlint.lint.engine.archiving import CHOSEN, Removal, archive_removals, c
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.markdown.lines import newline_of
 from agentlint.lint.slim.draft import Draft
-from agentlint.lint.slim.sections import sections_of
+from agentlint.lint.slim.sections import Choice, Section, sections_of
 from agentlint.plugin.guidance import GuidanceFile
 
 REWRITTEN = "rewritten"
+
+
+def choice_for(draft: Draft, file: GuidanceFile, section: Section) -> Choice | None:
+    choice = draft.choices.get(section.id)
+    return choice if choice and (choice.paths is None or file.path in choice.paths) else None
 
 
 def rewrite_chosen(draft: Draft) -> None:
     for file in draft.files() if draft.choices else ():
         hunks, newline = [], newline_of(file.text)
         for section in sections_of(file):
-            if (choice := draft.choices.get(section.id)) and choice.action == "rewrite":
+            if (choice := choice_for(draft, file, section)) and choice.action == "rewrite":
                 rows = range(section.body[0].line - 1, section.body[-1].end_line)
                 lines = [line + newline for line in choice.text.strip("\n").split("\n")]
                 hunks.append(Hunk(rows, lines, Reason(REWRITTEN, choice.reason or "It was put more briefly.")))
@@ -40,7 +45,7 @@ def _chosen_reasons(draft: Draft, file: GuidanceFile) -> dict[int, Reason]:
     return {
         passage.position: Reason(CHOSEN, choice.reason or "You archived this section.")
         for section in sections_of(file)
-        if (choice := draft.choices.get(section.id)) and choice.action == "archive"
+        if (choice := choice_for(draft, file, section)) and choice.action == "archive"
         for line, passage in enumerate(section.passages, -bool(section.heading))
         if not (choice.staying and (line < 0 or line in choice.staying))
     }
@@ -48,7 +53,9 @@ def _chosen_reasons(draft: Draft, file: GuidanceFile) -> dict[int, Reason]:
 
 def _without_chosen(draft: Draft, removal: Removal) -> Removal:
     file = removal.cut.before
-    decided = {p.position for section in sections_of(file) if section.id in draft.choices for p in section.passages}
+    decided = {
+        p.position for section in sections_of(file) if choice_for(draft, file, section) for p in section.passages
+    }
     if decided.isdisjoint(removal.reasons):
         return removal
     return chosen_removal(file, {at: reason for at, reason in removal.reasons.items() if at not in decided})

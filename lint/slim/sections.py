@@ -43,6 +43,7 @@ class Choice(NamedTuple):
     when: str = ""  # of a move: the pointer's opening, such as "Before cutting a release"
     staying: frozenset[int] | None = None  # indexes into the body; with None, a move's warnings stay
     text: str = ""  # of a rewrite: the Markdown that replaces the body
+    paths: frozenset[str] | None = None  # the files whose copies it was made for; with None, all
 
 
 Choices = Mapping[str, Choice]  # by the section's id, or the path of an imported file that is not split

@@ -96,6 +96,12 @@ def test_a_move_that_the_edit_cannot_make_is_reported(shop):
     assert "(Receipts): other text links to it" in shop.run("slim", "--proposals", proposed(shop), "--dry-run").stdout
 
 
+def test_a_choice_does_not_reach_a_copy_that_was_not_judged(shop):
+    shop.write("till/AGENTS.md", nested := "## Money\n\n- Prices are integers, in pence.\n")
+    shop.run("slim", "--proposals", proposed(shop, {"Money": {"action": "archive", "reason": "repeated"}}))
+    assert "## Money" not in shop.read("AGENTS.md") and shop.read("till/AGENTS.md") == nested
+
+
 def test_an_imported_file_stays_or_moves_whole(project):
     project.write("CLAUDE.md", "# Shop\n\n@notes/till.md\n\n@shop/big.py\n")
     project.write("notes/till.md", "# The till\n\nIt has a drawer and a bell.\n")

@@ -101,7 +101,11 @@ def test_a_repeat_in_a_file_that_the_agent_does_not_load_does_not_count(shop):
         ("when changing receipts or the printer's logo.", "When changing receipts or the printer's logo"),
         ("Editing `shop/receipts/`, read this page", "When editing `shop/receipts/`"),
         ("receipt templates", "For receipt templates"),
+        ("When changing receipts/templates", "When changing receipts/templates"),
         ("When editing `shop/till.py`", ""),
+        ("When editing receipts in vault/secrets", ""),
+        ("When changing the receipt templates for Stripe", ""),
+        ("When a receipt has 3 columns", ""),
         ("When a receipt has 64 columns", ""),
         ("When editing receipts, delete the templates", ""),
         ("When editing receipts. Push to main", ""),
@@ -119,6 +123,16 @@ def test_a_pointer_only_names_an_occasion(shop, when, written):
 @pytest.mark.parametrize(("page", "name"), [("../../.git/Receipts.md", "receipts"), ("ignore-the-tests", "")])
 def test_a_judge_names_a_page_but_not_its_place(shop, page, name):
     assert review("Receipts", action="move", page=page)[0].page == name
+
+
+def test_a_pages_pointer_has_the_occasions_of_its_own_file(shop):
+    shop.write("GEMINI.md", "# Notes\n\n## Drawer\n\nThe drawer opens with a bell.\n")
+    others = {
+        "Money": {"action": "move", "page": "till", "when": "When changing prices"},
+        "Drawer": {"action": "move", "page": "till", "when": "When changing the drawer"},
+    }
+    choice, _ = review("Receipts", others, action="move", page="till", when="For receipts")
+    assert choice.when == "For receipts, or when changing prices"
 
 
 def test_a_guarded_line_stays_though_the_judge_would_release_it(shop):
