@@ -44,6 +44,8 @@ def offers_in(file: GuidanceFile, flagged: Collection[int], protected: Container
         return grouped(passages, keys) if keys else []
 
     wanted = _with_whole_lists(file, flagged)
+    # What could go alone might not if every answer were yes.
+    wanted &= {passage.position for passage in cut(file, whole_units(file, wanted, protected), protected).removed}
     keys = [chapter, lambda passage: passage.heading, unit_starts.__getitem__, lambda passage: passage.position]
     return grouped((passage for passage in file.passages if passage.position in wanted), keys)
 

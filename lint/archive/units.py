@@ -104,7 +104,10 @@ class _Remainder:
             ) and not self.outline.governed(passage):
                 self.first_downwards = dict.fromkeys(words, passage.position) | self.first_downwards
         self.text = f" {' | '.join(texts)} "
-        self.names_a_map = re.search(r" (?:the|our|that) (?:\w+ )?(?:tree|stack|layout) (?!trace)", self.text)
+        self.pointed_at = set(re.findall(rf" (?:these|those|the (?:{'|'.join(ORDINALS)})) (?=(\w+))", self.text))
+        self.names_a_map = re.search(
+            r" (?:the|our|that) (?:\w+ )?(?:tree|stack|layout) (?!trace)| (?:on|in) the list ", self.text
+        )
 
     def needs(self, unit: Unit) -> bool:
         leaving = [passage for passage in unit if passage.position in self.going]
@@ -163,7 +166,7 @@ class _Remainder:
         return False
 
     def _is_discussed(self, last: Passage) -> bool:
-        """Whether the text after a list or a tree speaks of it."""
+        """Whether the text after a list or a tree may speak of it."""
         after = self.file.passages[last.position + 1 : last.position + 5]
         for distance, later in enumerate(passage for passage in after if passage.kind != "break"):
             words = _words(later)
@@ -174,14 +177,9 @@ class _Remainder:
             introduces = bool(self.outline.governed(later))
             if UPWARDS.intersection(words) or (PLURAL_PRONOUNS.intersection(words[:OPENING_WORDS]) and not introduces):
                 return True
-            if later.heading == last.heading and not (introduces and len(words) < OPENING_WORDS):
-                if "these" in words or "those" in words:
-                    return True
-                cues = (AFTER_A_LIST | COUNTS | PLURAL_PRONOUNS).intersection(words)
-                cues |= ORDINALS.intersection(word for before, word in pairwise(words) if before == "the")
-                cues |= {"order"} if ranks_or_orders(later.text) else set()
-                if distance == 0 and (cues or PRONOUNS.intersection(words[:OPENING_WORDS]) or _is_opaque(later)):
-                    return True
+            is_near = later.heading == last.heading and not (introduces and len(words) < OPENING_WORDS)
+            if is_near and ("these" in words or "those" in words or (distance == 0 and not _stands_alone(later))):
+                return True
         return False
 
     def _is_cited(self, leaving: Unit) -> bool:
@@ -193,12 +191,16 @@ class _Remainder:
         nouns = (MAP_NOUNS if describes else LIST_NOUNS).union(
             ["section"], (w for title in titles for w in title if len(w) > 3)
         )
+        if not self.pointed_at.isdisjoint(nouns):
+            return True
         if any(self.last_upwards.get(noun, -1) > first.position for noun in nouns):
             return True
         if any(self.first_downwards.get(noun, first.position) < first.position for noun in nouns):
             return True
         names = (" ".join(title) for title in titles if title)
-        cited = (f" {before} {name} " for name in names for before in ("the", "under", "see", "our", "in"))
+        cited = (
+            f" {before} {name} " for name in names for before in ("the", "under", "see", "our", "in", "every", "each")
+        )
         is_whole = first.list_line in (None, first.line)
         return (is_whole and any(map(self.text.__contains__, cited))) or (describes and bool(self.names_a_map))
 
@@ -208,9 +210,27 @@ def _words(passage: Passage) -> tuple[str, ...]:
     return words_of(re.sub(ITSELF, "", text, flags=re.IGNORECASE) if "his " in text else text)
 
 
+def _stands_alone(passage: Passage) -> bool:
+    """Whether it has a subject of its own, such as a path or a command, and no word that leans on a list before it."""
+    words = _words(passage)
+    has_a_subject = is_instruction(passage.text) or bool(re.search(r"[`@/<\d]", passage.text))
+    leans = (
+        not (AFTER_A_LIST | LIST_NOUNS | COUNTS | PLURAL_PRONOUNS).isdisjoint(words)
+        or not PRONOUNS.isdisjoint(words[:OPENING_WORDS])
+        or words[:1] == ("not",)
+        or _names_a_place_in_a_list(words)
+    )
+    return has_a_subject and not (leans or ranks_or_orders(passage.text) or _is_opaque(passage))
+
+
+def _names_a_place_in_a_list(words: tuple[str, ...]) -> bool:
+    return any(before == "the" and word in ORDINALS for before, word in pairwise(words))
+
+
 def _points_at_siblings(entry: Passage) -> bool:
     words = set(_words(entry))
     by_place = words & (UPWARDS | {"below", "these", "those"}) or ("list" in words and "this" in words)
+    by_place = by_place or _names_a_place_in_a_list(_words(entry))
     return bool(by_place) or bool(words & LIST_NOUNS and ranks_or_orders(entry.text)) or _is_opaque(entry)
 
 

@@ -27,12 +27,13 @@ VIRTUES = word_set("""
     well best consistent consistently consistency comprehensive thorough thoroughly carefully careful relevant
     necessary needed reasonable logical logically concern testable intuitive actionable accurate accurately
     constructive potential understand think easy friendly principle established
-    existing testability elegant excellence performant
+    testability elegant excellence performant
 """)
 VICES = word_set("complex complexity duplication duplicate duplicating unnecessary")
 REMEDIES = word_set("minimize reduce remove document comment explain break split extract refactor")
 VIRTUE_PHRASES = (
-    *PHRASES, "existing pattern", "existing code style", "up to date", "error handling", "handle error",
+    *PHRASES, "existing pattern", "existing code", "existing project", "existing convention",
+    "up to date", "error handling", "handle error",
     "user input", "error condition",
 )  # fmt: skip
 GENERAL = FILLER | ADVICE_VOCABULARY | ADVICE_SUBJECTS | VIRTUES
@@ -50,6 +51,7 @@ SIGNS = r"[<>=→≫≥≤~❌🚫⚠]"
 CLAUSE_END = r"[.;:!。；()（）—–]|\s-\s"
 A_CERTAIN_DOCUMENT = r"(?:plan|planning|requirement|instruction|context|issue|task|review) file|write (?:\w+ )?plan"
 A_PLACE = r"\b(?:in|at) (?!(?:the |this |your )?(?:code|codebase|repository|project|mind|logical|all time)\b)"
+PARTICULAR_CHECK = r"run .*(?:twice|full|whole|entire)|for review"
 MIN_STEPS = 3
 # The order in which anyone works. Steps in any other order are somebody's method.
 PHASES = (
@@ -156,7 +158,7 @@ def _is_the_usual_order(steps: list[str]) -> bool:
         phase = phases[0]
         if phase == IMPLEMENT and reached == VERIFY and "fix" in words:
             continue
-        if (phase == PLAN and not PLAN_DEMANDS.isdisjoint(words)) or {"run", "twice"} <= set(words):
+        if (phase == PLAN and not PLAN_DEMANDS.isdisjoint(words)) or re.search(PARTICULAR_CHECK, " ".join(words)):
             return False
         tests_early = "test" in words and reached < IMPLEMENT
         reorders = phase > PLAN and not {"before", "first", "after", "last"}.isdisjoint(words) and phase != VERIFY

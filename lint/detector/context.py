@@ -8,7 +8,7 @@ from agentlint.lint.detector.descriptions import is_in_repository
 from agentlint.lint.detector.known_words import ADVICE_TITLES, CONNECTIVES, PARTS, TITLES, TOPICS, WELL_KNOWN
 from agentlint.lint.detector.signals import JUDGEMENTS
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.prose.sentences import ranks_or_orders
+from agentlint.lint.prose.sentences import ranks_or_orders, without_label
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.guidance import GuidanceFile, Passage
@@ -25,6 +25,7 @@ NEGATIONS = word_set("never not no dont avoid without forbidden cannot")
 QUOTING_WORDS = word_set("example phrase such say saying said template reject rejected sample banned wording prompt")
 QUOTING_TAGS = ("<example", "<bad", "<good", "<template", "<sample", "<output")
 WARNING_SIGNS = frozenset("⚠❌🚫⛔🔒🚨❗→>")
+GRADES = word_set("critical crucial essential vital mandatory important must should may high primary major")
 FULL_RULE_WORDS = 4
 NAME_WORDS = 2  # of a project, in the file's title
 
@@ -48,11 +49,22 @@ def may_be_in_an_order(file: GuidanceFile, entry: Passage) -> bool:
     """Whether a piece of advice may owe its place in a list to a ranking or an order of work."""
     around = {word for owner in outline_of(file).owners(entry, 2) for word in words_of(owner.text)}
     nearest = {word for owner in outline_of(file).owners(entry, 1) for word in words_of(owner.text)}
+    label = set(words_of(entry.text.removesuffix(without_label(entry.text))))
+    if (label and label <= GRADES and _has_other_grades(file, entry)) or (
+        nearest and nearest <= GRADES - {"important"}
+    ):
+        return True
     if entry.marker.isdigit():
         return (
             RULE_BOOKS.isdisjoint(around) or bool(PROCEDURES & nearest) or len(words_of(entry.text)) < FULL_RULE_WORDS
         )
     return entry.kind == "item" and bool(PROCEDURES & nearest)
+
+
+def _has_other_grades(file: GuidanceFile, entry: Passage) -> bool:
+    """Whether a neighbour in its list has another label: "Critical: ...", then "Nice to have: ..."."""
+    beside = (one for one in file.passages[max(0, entry.position - 1) : entry.position + 2] if one.list_line)
+    return len({one.text.removesuffix(without_label(one.text)) for one in beside} - {""}) > 1
 
 
 def is_plain_title(file: GuidanceFile, title: Passage, repository: Repository, *, describes: bool) -> bool:

@@ -37,6 +37,7 @@ VERDICTS = JUDGEMENTS | word_set("slow live real production prod mock fake stub 
 # Remarks that can be made in plain words.
 REMARKS = (
     r"(?i)shared (?:with|via)",
+    r"(?i)\border(?::| of\b)",
     r"~~|(?<!~)>",  # an entry struck out, or a flow
     r"\w\. +\w",  # a second sentence
     r"\bfor\b.*\bfor\b",  # a division of labour

@@ -151,5 +151,5 @@ ADVICE_SUBJECTS = word_set("""
     surrounding uniform approach coding event external sanitize success structured data look default information
     organized group logical incremental requirement functionality documentation extract update updated fix
     check verify show example debugging implication organization communication focus feature strictly objective adapt
-    technical professional precision reason degradation scalability correctness describe predictable refactoring rule
+    technical professional precision reason degradation scalability correctness describe predictable rule
 """)

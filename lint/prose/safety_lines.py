@@ -111,4 +111,6 @@ def _only_names_things(passage: Passage) -> bool:
     if re.search(ANY_HAZARD_PHRASE, f" {' '.join(words)} ") or not STATING_WORDS.isdisjoint(words):
         return False
     is_a_sentence = passage.text.rstrip("*").endswith((".", "!", "。")) or is_instruction(passage.text)
-    return bool(re.match(ENDPOINT, passage.text)) or not (is_a_sentence or passage.marker)
+    return bool(re.match(ENDPOINT, passage.text)) or not (
+        is_a_sentence or passage.marker or passage.text.startswith("[ ]")
+    )

@@ -18,7 +18,7 @@ MODALS = word_set("must should shall always never dont")
 RANKING = word_set("""
     priority prioritize prioritized prioritise order ordered ordering rank ranked ranking precedence importance
     hierarchy sequence sequential sequentially tradeoff trade conflict conflicting win trump outrank outweigh descending
-    ascending highest lowest most least first earlier later turn tiebreak tiebreaker
+    ascending highest lowest most least earlier later turn tiebreak tiebreaker
 """)
 EAST_ASIAN_RANKING = "우선|순위|순서|優先|順|优先|顺序"
 FOREIGN_WORDS = word_set("""
