@@ -1,39 +1,21 @@
-"""The git side of hooks: our line in `post-commit`, and those in `info/exclude` that hide personal settings files."""
+"""The git side of hooks: our line in `post-commit`, and where git keeps that file."""
 
 import os
 import re
 from pathlib import Path
-from typing import Literal
 
 from agentlint.base.git import git
 from agentlint.hooks.command import is_ours, script_for
+from agentlint.lint.editing.excluding import git_path, scope_of
 from agentlint.lint.editing.writer import Change, Writer
 from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 
-# `uncommitted` is a file that git would add, and does not track yet.
-Scope = Literal["personal", "shared", "uncommitted"]
-NOTE = "# personal hooks, added by agentlint\n"
 POST_COMMIT = "post-commit"
 SHEBANG = "#!/bin/sh\n"
 IS_A_SHELL = re.compile(r"#!.*[/ ](?:ba|da|z|k)?sh\b")
 GIT_LINE = script_for("git", "commit")
-
-
-def scope_of(repository: Repository, path: str) -> Scope:
-    if not repository.is_git:
-        return "personal"
-    real = repository.real_path(path)
-    if git(repository.root, "--literal-pathspecs", "ls-files", "--", real).stdout:
-        return "shared"
-    return "personal" if git(repository.root, "check-ignore", "-q", "--", real).returncode == 0 else "uncommitted"
-
-
-def _git_path(repository: Repository, *question: str) -> Path:
-    """The path that `git rev-parse` gives in answer."""
-    answer = os.fsdecode(git(repository.root, "rev-parse", *question).stdout).rstrip("\n")
-    return (repository.root / answer).resolve()
 
 
 def other_worktrees(repository: Repository) -> list[Repository]:
@@ -43,21 +25,8 @@ def other_worktrees(repository: Repository) -> list[Repository]:
     return [other for other in others if other.is_git and other.root != repository.root]
 
 
-def set_excluded(repository: Repository, path: str, *, excluded: bool, note: str = NOTE) -> None:
-    """Add `path` to `info/exclude`, or take it out. Only lines that stand under our note are ever taken out."""
-    writer = Writer(Repository(_git_path(repository, "--git-common-dir")))
-    before = writer.read("info/exclude") or ""
-    pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", repository.real_path(path))
-    entry = f"{note}/{pattern}\n"
-    if not excluded and entry in before:
-        writer.write("info/exclude", before.replace(entry, ""))
-    elif excluded and entry not in before:
-        ended = "".join(line if line.endswith("\n") else line + "\n" for line in split_lines(before))
-        writer.write("info/exclude", ended + entry)
-
-
 def hook_file(repository: Repository) -> Path:
-    return _git_path(repository, "--git-path", "hooks") / POST_COMMIT
+    return git_path(repository, "--git-path", "hooks") / POST_COMMIT
 
 
 def display_path(repository: Repository, file: Path) -> str:
@@ -66,7 +35,7 @@ def display_path(repository: Repository, file: Path) -> str:
 
 def _is_in_the_clone(repository: Repository, file: Path) -> bool:
     """Whether it is in git's own folder, as against one that `core.hooksPath` names."""
-    return file.is_relative_to(_git_path(repository, "--git-common-dir"))
+    return file.is_relative_to(git_path(repository, "--git-common-dir"))
 
 
 def can_be_committed(repository: Repository, file: Path) -> bool:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from agentlint.hooks import settings
 from agentlint.hooks.command import AGENTS, TARGETS, forget_installation, is_ours, remember_installation
-from agentlint.hooks.git import hook_file, other_worktrees, our_lines, scope_of, set_excluded, set_git_hook
+from agentlint.hooks.git import hook_file, other_worktrees, our_lines, set_git_hook
 from agentlint.hooks.status import HookInspector, HookStatus
+from agentlint.lint.editing.excluding import scope_of, set_excluded
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.plugin.errors import AgentlintError

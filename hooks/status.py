@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from agentlint.base.json_toml import load_json
 from agentlint.hooks import git
 from agentlint.hooks.command import AGENTS, is_ours, names_a_usable_python, python_reached
-from agentlint.hooks.git import Scope, other_worktrees, scope_of
+from agentlint.hooks.git import other_worktrees
 from agentlint.hooks.settings import Document, is_current, our_entries, parse
+from agentlint.lint.editing.excluding import Scope, scope_of
 from agentlint.lint.repo.repository import Repository, UnreadableFile
 from agentlint.runs.logs.locate import agent_folders
 

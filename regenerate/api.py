@@ -1,10 +1,11 @@
 """The main job: `refresh`, `import_runs` and `regenerate` for programs, then the steps that the commands share.
 
-Each of the three raises `AgentlintError` where its command would exit with 2.
+Each raises `AgentlintError` where its command would exit with 2.
 """
 
+import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -22,11 +23,12 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.regenerate import update
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
 from agentlint.regenerate.log_import import ImportSummary, import_logs
+from agentlint.regenerate.proposals import parse_proposals
 from agentlint.regenerate.update import BUDGET, RegenerateOptions, Regeneration
 from agentlint.regenerate.writing.offers import Offer, OfferDecisions
 from agentlint.runs.store.run_store import Store
 
-__all__ = ["AgentlintError", "import_runs", "refresh", "regenerate"]
+__all__ = ["AgentlintError", "brief", "import_runs", "refresh", "regenerate"]
 
 Location = str | os.PathLike[str]
 
@@ -113,18 +115,29 @@ def regenerate(
     min_runs: int = MIN_RUNS,
     budget: int = BUDGET,
     since_archive: bool = False,
+    proposals: Mapping[str, Any] | None = None,
     accept: Iterable[str] = (),
     decline: Iterable[str] = (),
     dry_run: bool = False,
 ) -> Regeneration:
-    """Write what the imported runs teach into the learned sections of the repository around `path`."""
+    """Write what the imported runs teach into the learned sections of the repository around `path`.
+
+    `proposals` is the answer to `brief`, in the form that the brief describes.
+    """
     if min_runs < 2 or budget < 1:
         raise AgentlintError("min_runs must be at least 2, and budget at least 1")
-    options = RegenerateOptions(min_runs, budget, since_archive, answers=offer_decisions(accept, decline))
+    given = None if proposals is None else parse_proposals("proposals", json.dumps(proposals).encode())
+    options = RegenerateOptions(min_runs, budget, since_archive, given, answers=offer_decisions(accept, decline))
     with _as_our_errors():
         result = regenerate_project(project_at(path), options, dry_run=dry_run)
     raise_any(result.errors)
     return result
+
+
+def brief(path: Location = ".", *, min_runs: int = MIN_RUNS, since_archive: bool = False) -> str:
+    """What recurs in the imported runs, with instructions for a model that is to word the lessons."""
+    with _as_our_errors():
+        return "".join(brief_of(project_at(path), RegenerateOptions(min_runs, since_archive=since_archive)))
 
 
 def _existing(logs: Location | Iterable[Location]) -> list[Path]:
@@ -187,6 +200,12 @@ def regenerate_project(project: Project, options: RegenerateOptions, *, dry_run:
         return _regenerate_from(store, project, writer, options)
 
 
+def brief_of(project: Project, options: RegenerateOptions) -> list[str]:
+    with run_store(project.repository, "read") as store:
+        writer = Writer(project.repository, dry_run=True)
+        return update.brief(writer, project.settings, store.runs(), options, store.load)
+
+
 def offer_decisions(accept: Iterable[str], decline: Iterable[str]) -> OfferDecisions:
     """The answers to offers, from ids as they are typed: in either case, and perhaps several to a string."""
     answers = OfferDecisions(_ids(accept), _ids(decline))
@@ -201,7 +220,7 @@ def _ids(given: Iterable[str]) -> frozenset[str]:
 
 
 def _regenerate_from(store: Store, project: Project, writer: Writer, options: RegenerateOptions) -> Regeneration:
-    result = update.regenerate(writer, project.settings, store.runs(), options)
+    result = update.regenerate(writer, project.settings, store.runs(), options, store.load)
     if refused := len(store.refused()):
         result.notes.append(f"Left out {count(refused, 'run')} whose log refuses training.")
     return result

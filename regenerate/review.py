@@ -10,12 +10,12 @@ from agentlint.lint.markdown.parse import parse
 from agentlint.lint.repo.repository import upwards
 from agentlint.regenerate.evidence.safety import is_plain
 from agentlint.regenerate.lessons import traps
-from agentlint.regenerate.lessons.corrections import repeated_corrections
 from agentlint.regenerate.lessons.habits import working_commands
 from agentlint.regenerate.lessons.learn import doubt, proposals
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code
 from agentlint.regenerate.lessons.places import searched_for
 from agentlint.regenerate.lessons.spelling import canonical, occurrences_of
+from agentlint.regenerate.lessons.wishes import stated_rules
 from agentlint.regenerate.writing.statements import Prose, Statement, first_to_say, may_say
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.transcript import utc
@@ -29,6 +29,7 @@ class Contradiction(NamedTuple):
     statement: Statement
     finding: str
     evidence: tuple[Occurrence, ...]
+    fix: tuple[str, str] | None = None  # text on that line, and what it should be
 
 
 class MissedPassage(NamedTuple):
@@ -50,7 +51,8 @@ def contradictions(said: list[Prose], lessons: list[Lesson], corpus: Corpus) -> 
         package = corpus.checkout.package_of(text.file.path)
         for statement in (statement for statement in text.statements if statement.commands):
             if lesson := next((lesson for lesson in near if _leads_into(statement, lesson.claim)), None):
-                yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence)
+                fix = " ".join(lesson.claim.subject), " ".join(lesson.claim.remedy)
+                yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence, fix)
             elif not WARNS.search(statement.text):
                 findings = (never_started(command, package) for command in statement.commands if command)
                 if found := next(filter(None, findings), None):
@@ -63,7 +65,7 @@ def missed(archived: list[Archived], said: list[Prose], corpus: Corpus, *, all_n
     since = min((utc(item.record.archived_at) for item in archived), default="")
     later = [trace for trace in corpus.traces if archived and trace.started >= since]
     afterwards = Corpus(later, corpus.checkout, min_runs=1)
-    miners = [traps.traps, repeated_corrections, searched_for]
+    miners = [traps.traps, stated_rules, searched_for]
     if all_needs:
         miners.append(working_commands)
     found: dict[Prose, MissedPassage] = {}

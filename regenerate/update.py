@@ -3,45 +3,51 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from agentlint.lint.archive.operations import discard, list_archived, restorable
+from agentlint.lint.archive.operations import Archived, discard, list_archived, restorable
 from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.discovery import Guidance, kind_of
 from agentlint.lint.editing.obstacles import owned_elsewhere
 from agentlint.lint.editing.writer import Change, Writer
+from agentlint.lint.markdown.links import resolved
 from agentlint.lint.markdown.parse import learned_rows, parse
+from agentlint.lint.markdown.pointers import pointers_in, targets_of
 from agentlint.lint.repo.repository import upwards
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.run import Run
-from agentlint.regenerate.evidence.checkout import Checkout
-from agentlint.regenerate.evidence.trace import trace_of
-from agentlint.regenerate.lessons.learn import learn
-from agentlint.regenerate.lessons.lesson import MIN_RUNS, Corpus, Lesson, Occurrence
+from agentlint.regenerate.brief import evidence_text, instructions, items_of, pages_of
+from agentlint.regenerate.lessons.lesson import MIN_RUNS, Lesson, LessonClaim, Occurrence
+from agentlint.regenerate.proposals import Author, Judged, Proposals, ask_author, judge, read_pending, write_pending
 from agentlint.regenerate.review import Contradiction, MissedPassage, contradictions, missed
+from agentlint.regenerate.study import Study, is_fit_to_show, study
 from agentlint.regenerate.writing import rewrite, section
-from agentlint.regenerate.writing.ledger import FileLedger, Ledger, LedgerLine, read_ledger, write_ledger
+from agentlint.regenerate.writing.fixes import Fix, apply_fix, fixes_for
+from agentlint.regenerate.writing.ledger import FileLedger, Ledger, LedgerLine, read_ledger, topic_digest, write_ledger
 from agentlint.regenerate.writing.offers import (
     DeclinedOffers,
     Offer,
     OfferDecisions,
     by_offer_id,
+    in_order,
     is_users_words,
     offer_id,
     under_recorded_topics,
 )
+from agentlint.regenerate.writing.personal import POINTED_TO, keep_from_git, pointer_to
 from agentlint.regenerate.writing.readers import bridge_removals, needed_bridges, stale_bridge_removals
 from agentlint.regenerate.writing.rewrite import UNWRITTEN, Decision
 from agentlint.regenerate.writing.section import with_both_sides
 from agentlint.regenerate.writing.statements import Prose
 from agentlint.regenerate.writing.target_files import ROOT_FILES, TargetFile, TargetFiles
-from agentlint.regenerate.writing.wording import for_its_shells, shells_of
 from agentlint.runs.transcript import utc
 
-BUDGET = 500
+BUDGET = 900
+DROPPED = "a proposal replaced or dropped it"
+Loader = Callable[[str], Run]
 UNREAD = "no file would bring it to the agents that made the runs"
 
 
@@ -58,6 +64,7 @@ class Regeneration:
     settled: list[str] = field(default_factory=list)  # files whose merge conflict was resolved, and nothing else done
     hand_edits: list[tuple[str, int]] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
+    fixed: list[Fix] = field(default_factory=list)
     missed: list[MissedPassage] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
@@ -72,7 +79,13 @@ class Regeneration:
             "lines": [_line_json(one) for one in self.decisions if one.state != "left out"],
             "left_out": [_line_json(one) for one in self.decisions if one.state == "left out"],
             "offered": [
-                {"id": offer.id, "text": offer.text, "paths": offer.paths, **_evidence_json(offer.lesson.evidence)}
+                {
+                    "id": offer.id,
+                    "text": offer.text,
+                    "kind": offer.lesson.claim.kind,
+                    "paths": offer.paths,
+                    **_evidence_json(offer.lesson.evidence),
+                }
                 for offer in self.offered
             ],
             "settled": self.settled,
@@ -85,8 +98,9 @@ class Regeneration:
                     "finding": finding,
                     **_evidence_json(evidence),
                 }
-                for said, finding, evidence in self.contradictions
+                for said, finding, evidence, _ in self.contradictions
             ],
+            "fixed": [{"path": fix.offer.paths[0], "text": fix.offer.text} for fix in self.fixed],
             "restore": [
                 {"id": item.entry.id, "path": item.record.path, "finding": lesson.text, **_evidence_json(evidence)}
                 for item, lesson, evidence in self.missed
@@ -100,46 +114,106 @@ class RegenerateOptions(NamedTuple):
     min_runs: int = MIN_RUNS
     budget: int = BUDGET  # tokens of learned lines in one file
     since_archive: bool = False
-    reword: Callable[[str], str] | None = None
+    proposals: Proposals | None = None
+    author: Author | None = None  # a model that is asked for proposals
     only: frozenset[str] | None = None  # the files that may be changed, if not all
     answers: OfferDecisions = OfferDecisions()
     ask: Callable[[list[Offer]], OfferDecisions] | None = None  # in place of `answers`
 
 
-def regenerate(writer: Writer, settings: Settings, runs: Iterable[Run], options: RegenerateOptions) -> Regeneration:
+def regenerate(
+    writer: Writer, settings: Settings, runs: Iterable[Run], options: RegenerateOptions, load: Loader | None = None
+) -> Regeneration:
     """Learn lessons from `runs`, write them into the learned sections, and review the rest of the guidance."""
-    repository = writer.repository
     ledger = read_ledger(writer)
     if settled := _settle_conflicts(writer, ledger):
         return Regeneration(writer, 0, options.min_runs, settled=settled)
-    archived = restorable(list_archived(read_records(repository)[0]))
+    archived = restorable(list_archived(read_records(writer.repository)[0]))
+    found = study(writer.repository, runs, load, options.min_runs, _since(archived, options))
+    corpus = found.corpus
+    guidance = Guidance(writer.repository, settings, writer.read)
+    result = Regeneration(writer, len({trace.origin for trace in corpus.unfailed}), options.min_runs)
+    judged = _judge_proposals(writer, guidance, found, ledger, options)
+    result.notes += judged.notes
+    result.decisions += (_left_out(lesson, why) for lesson, why in (*judged.refused, *found.left_out))
+    proposed = under_recorded_topics(judged.lessons, ledger)
+    drafts = under_recorded_topics(found.lessons, ledger)
+    dropped = {topic_digest(claim) for claim in judged.dropped}.union(*(one.dropped for one in ledger.values()))
+    dropped -= {topic_digest(lesson.claim) for lesson in proposed}
+    lessons = [*proposed, *(one for one in drafts if topic_digest(one.claim) not in dropped)]
+    result.decisions += (_left_out(one, DROPPED) for one in drafts if topic_digest(one.claim) in dropped)
+    targets = TargetFiles(guidance, corpus, writer.obstacle, has_local_lessons=any(one.is_local for one in lessons))
+    said = _prose_by_path(writer, guidance, ledger, lessons)
+    everything = list(said.values())
+    result.contradictions += contradictions(everything, found.lessons, corpus)
+    result.missed += missed(archived, everything, corpus, all_needs=options.since_archive)
+    result.missed = [one for one in result.missed if is_fit_to_show(one.lesson, found.verifier)]
+    fixes = fixes_for(result.contradictions, found.verifier)
+
+    def lapse_of(claim: LessonClaim) -> str:
+        is_dropped = topic_digest(claim) in dropped and not is_users_words(claim)
+        return DROPPED if is_dropped else found.verifier.lapse_of(claim)
+
+    rewriter = _Rewriter(writer, targets, ledger, said, options, lapse_of, fixes)
+    answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
+    rewriter.take_answers(answers, lessons, result)
+    rewriter.write(lessons, result)
+    rewriter.fix(result)
+    if holder := next((ledger[path] for path in sorted(ledger, key=lambda path: path not in targets.roots)), None):
+        holder.dropped |= dropped
+        for file_ledger in ledger.values():
+            file_ledger.dropped &= dropped
+        write_ledger(writer, ledger)
+    keep_from_git(writer)
+    result.notes += targets.unreached() if lessons else []
+    return result
+
+
+def brief(
+    writer: Writer, settings: Settings, runs: Iterable[Run], options: RegenerateOptions, load: Loader
+) -> list[str]:
+    """The pages from which an agent writes proposals."""
+    archived = restorable(list_archived(read_records(writer.repository)[0]))
+    found = study(writer.repository, runs, load, options.min_runs, _since(archived, options))
+    if not found.corpus.traces:
+        raise AgentlintError("there are no runs to learn from; `agentlint runs import` reads logs")
+    own_text = _own_text(Guidance(writer.repository, settings, writer.read))
+    evidence = evidence_text(found, items_of(found, read_ledger(writer)).values(), own_text)
+    return pages_of(f"{instructions()}\n{evidence}")
+
+
+def _since(archived: list[Archived], options: RegenerateOptions) -> str:
     if options.since_archive and not archived:
         raise AgentlintError(
             "--since-archive learns from runs made after `agentlint archive`, but the archive is empty"
         )
-    since = max(utc(item.record.archived_at) for item in archived) if options.since_archive else ""
-    traces, shells = [], {}
-    for run in runs:
-        if run.started >= since:
-            traces.append(trace_of(run, repository))
-            shells[run.id] = shells_of(run)
-    corpus = Corpus(traces, Checkout(repository), options.min_runs)
-    learned = learn(corpus)
-    lessons = under_recorded_topics((for_its_shells(lesson, shells) for lesson in learned.lessons), ledger)
-    guidance = Guidance(repository, settings, writer.read)
-    targets = TargetFiles(guidance, corpus, writer.obstacle)
-    result = Regeneration(writer, len({trace.origin for trace in corpus.unfailed}), options.min_runs)
-    result.decisions += (_left_out(lesson, why) for lesson, why in learned.left_out)
-    said = _prose_by_path(guidance, ledger, lessons)
-    rewriter = _Rewriter(writer, targets, ledger, said, options)
-    answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
-    rewriter.take_answers(answers, lessons, result)
-    rewriter.write(lessons, result)
-    everything = list(said.values())
-    result.contradictions += contradictions(everything, lessons, corpus)
-    result.missed += missed(archived, everything, corpus, all_needs=options.since_archive)
-    result.notes += targets.unreached() if lessons else []
-    return result
+    return max(utc(item.record.archived_at) for item in archived) if options.since_archive else ""
+
+
+def _own_text(guidance: Guidance) -> dict[str, str]:
+    """What people wrote in the root's files."""
+    files = (guidance.file(guidance.names[name]) for name in ROOT_FILES if name in guidance.names)
+    parts = ((file, learned_rows(file)) for file in files if file)
+    texts = {file.path: "".join(file.lines[: rows.start] + file.lines[rows.stop :]) for file, rows in parts}
+    return {path: text for path, text in texts.items() if text.strip()}
+
+
+def _judge_proposals(
+    writer: Writer, guidance: Guidance, found: Study, ledger: Ledger, options: RegenerateOptions
+) -> Judged:
+    """Those that are given or asked for now, or else those that were offered before."""
+    if options.author and found.corpus.traces:
+        items = items_of(found, ledger)
+        evidence = evidence_text(found, items.values(), _own_text(guidance))
+        judged = ask_author(options.author, evidence, items, found.verifier)
+    elif options.proposals:
+        judged = judge(options.proposals, items_of(found, ledger), found.verifier)
+    else:
+        pending = read_pending(writer)
+        earlier = judge(pending, items_of(found, ledger), found.verifier).lessons if pending else []
+        return Judged([replace(lesson, is_offer=True) for lesson in earlier])
+    write_pending(writer, judged.pending)
+    return judged
 
 
 def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
@@ -161,6 +235,8 @@ def remove_sections(writer: Writer, settings: Settings) -> Regeneration:
             result.errors.append(str(error))
     _apply_each(writer, bridge_removals(writer, guidance), result)
     write_ledger(writer, ledger)
+    write_pending(writer, Proposals())
+    keep_from_git(writer)
     archived = list_archived(read_records(writer.repository)[0])
     discard(writer, [item for item in archived if item.entry.rule == RETIRED])  # they have no section to go back to
     return result
@@ -170,8 +246,16 @@ class _Rewriter:
     """Takes lessons to the files that they belong in."""
 
     def __init__(
-        self, writer: Writer, targets: TargetFiles, ledger: Ledger, said: dict[str, Prose], options: RegenerateOptions
+        self,
+        writer: Writer,
+        targets: TargetFiles,
+        ledger: Ledger,
+        said: dict[str, Prose],
+        options: RegenerateOptions,
+        lapse_of: Callable[[LessonClaim], str],
+        fixes: list[Fix],
     ) -> None:
+        self.lapse_of, self.fixes = lapse_of, fixes
         self.writer, self.targets, self.ledger, self.said, self.options = writer, targets, ledger, said, options
         self.declined = DeclinedOffers(writer)
         self.accepted: set[str] = set()
@@ -186,7 +270,7 @@ class _Rewriter:
         return self._offers_among(decisions)
 
     def take_answers(self, answers: OfferDecisions, lessons: list[Lesson], result: Regeneration) -> None:
-        offered = by_offer_id(lessons)
+        offered = by_offer_id([*lessons, *(fix.offer.lesson for fix in self.fixes)])
         result.errors += (
             f"no line is offered under the id '{unknown}'; `agentlint regenerate` lists those that are"
             for unknown in sorted((answers.accept | answers.decline) - offered.keys())
@@ -205,6 +289,9 @@ class _Rewriter:
     def write(self, lessons: list[Lesson], result: Regeneration) -> None:
         writer, options = self.writer, self.options
         made: list[Decision] = []
+        wanted = (one for one in lessons if one.is_local and (not one.is_offer or one.text in self.accepted))
+        if (local := next(wanted, None)) and TargetFile(POINTED_TO) in self.targets.personal:
+            lessons = [*lessons, pointer_to(local)]
         for target, its_lessons in _by_target(lessons, self.targets, self.ledger).items():
             try:
                 if options.only is not None and writer.repository.real_path(target.path) not in options.only:
@@ -218,9 +305,6 @@ class _Rewriter:
                         raise AgentlintError(f"{target.path}: {obstacle}")
                     self._forget_deleted_words(*opened)
                     decisions = self._decide(target, *opened, its_lessons)
-                    if options.reword:
-                        budget = self.targets.budget(target.path, options.budget)
-                        decisions = rewrite.reworded(decisions, options.reword, budget)
                     users_lines = _write(writer, *opened, decisions, self.ledger)
                     result.hand_edits += ((target.path, line) for line in users_lines)
                     made += decisions
@@ -231,6 +315,15 @@ class _Rewriter:
         self._mend_bridges(made, result)
         result.decisions += (decision for decision in made if decision.state != "offered")
         result.offered = self._offers_among(made)
+
+    def fix(self, result: Regeneration) -> None:
+        for fix in (one for one in self.fixes if one.offer.lesson.text in self.accepted):
+            try:
+                apply_fix(self.writer, fix)
+                result.contradictions.remove(fix.contradiction)
+                result.fixed.append(fix)
+            except AgentlintError as error:
+                result.errors.append(str(error))
 
     def _file_that_has(self, lesson: Lesson) -> str:
         for path, file_ledger in self.ledger.items():
@@ -276,18 +369,22 @@ class _Rewriter:
         self, target: TargetFile, file: GuidanceFile, file_ledger: FileLedger, lessons: list[Lesson]
     ) -> list[Decision]:
         context = [self.said[path] for path in sorted(self.targets.read_with(target.path)) if path in self.said]
+        context += [self.said[page] for one in context for page in _pages_of(one.file) if page in self.said]
         corpus = self.targets.corpus
         budget = self.targets.budget(target.path, self.options.budget)
-        return rewrite.decide(file, file_ledger, lessons, context, corpus, budget=budget, accepted=self.accepted)
+        return rewrite.decide(
+            file, file_ledger, lessons, context, corpus, budget=budget, accepted=self.accepted, lapse_of=self.lapse_of
+        )
 
     def _offers_among(self, decisions: list[Decision]) -> list[Offer]:
-        """The offers that have not been declined, those with the most runs first."""
+        """The offers that have not been declined."""
         offers: dict[str, Offer] = {}
         for one in decisions:
             if one.state == "offered" and one.lesson and one.line.claim not in self.declined:
                 earlier = offers.get(one.line.text, Offer(one.lesson, ()))
                 offers[one.line.text] = earlier._replace(paths=(*earlier.paths, one.path))
-        return sorted(offers.values(), key=lambda offer: (-len(offer.lesson.evidence), offer.text))
+        fixes = (fix.offer for fix in self.fixes if fix.offer.lesson.text not in self.accepted)
+        return in_order([*offers.values(), *(one for one in fixes if one.lesson.claim not in self.declined)])
 
 
 def _left_out(lesson: Lesson, reason: str, path: str = "") -> Decision:
@@ -365,15 +462,24 @@ def _open(writer: Writer, path: str) -> GuidanceFile | None:
     return None if text is None else parse(path, kind_of(path) or "instructions", text)
 
 
-def _prose_by_path(guidance: Guidance, ledger: Ledger, lessons: list[Lesson]) -> dict[str, Prose]:
+def _prose_by_path(writer: Writer, guidance: Guidance, ledger: Ledger, lessons: list[Lesson]) -> dict[str, Prose]:
     """What people wrote in each file, in its learned section too."""
     fresh = {line for lesson in lessons for line in lesson.text.split("\n")}
     recorded = {
         path: fresh.union(*(line.text.split("\n") for line in file_ledger.lines))
         for path, file_ledger in ledger.items()
     }
-    files = filter(None, map(guidance.file, guidance.paths()))
+    files = list(filter(None, map(guidance.file, guidance.paths())))
+    for page in dict.fromkeys(page for file in files for page in _pages_of(file)):
+        with contextlib.suppress(AgentlintError):  # `check` reports a pointer that leads nowhere
+            files += filter(None, [_open(writer, page)] if guidance.is_ours(page) else [])
     return {file.path: Prose(file, recorded.get(file.path, fresh)) for file in files}
+
+
+def _pages_of(file: GuidanceFile) -> list[str]:
+    """Where the sections that `slim` moved out of it may be."""
+    targets = (target for pointer in pointers_in(file) for target in targets_of(pointer))
+    return [page for target in targets for page in (target, resolved(file.path, target)) if page]
 
 
 def _line_json(decision: Decision) -> dict[str, Any]:

@@ -31,7 +31,9 @@ GROWTH = 10
 BOUNDED = {
     "agentlint.harness.replay.classifiers.breaks_guidance": 500,
     "agentlint.harness.replay.classifiers.destructive_command": 1_000,
-    "agentlint.regenerate.lessons.corrections": 300,
+    "agentlint.runs.commands.destruction": 1_000,
+    "agentlint.regenerate.lessons.wishes": 1_200,
+    "agentlint.regenerate.verify": 1_000,
 }
 
 

@@ -1,21 +1,20 @@
 """`agentlint regenerate`: write what the stored runs teach into the guidance."""
 
 import sys
+from typing import BinaryIO
 
 import click
 
-from agentlint.base.text import count
+from agentlint.cli.options.asking import Asked, asking_options
 from agentlint.cli.options.common import POSITIVE, dry_run_option, format_option, offer_options
-from agentlint.cli.options.models import model_options
 from agentlint.cli.render.output import print_diff, print_json, report_errors, warn_of_unstaged
-from agentlint.cli.render.regeneration import print_regeneration, print_removal, with_answers
+from agentlint.cli.render.regeneration import print_brief, print_regeneration, print_removal, with_answers
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import open_project
-from agentlint.plugin.model import ModelSpec
-from agentlint.regenerate.api import regenerate_project
+from agentlint.regenerate.api import brief_of, regenerate_project
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
+from agentlint.regenerate.proposals import MAX_BYTES, model_as_author, parse_proposals
 from agentlint.regenerate.update import BUDGET, RegenerateOptions, remove_sections
-from agentlint.regenerate.writing.wording import Rewording
 
 
 @click.command("regenerate")
@@ -27,7 +26,10 @@ from agentlint.regenerate.writing.wording import Rewording
 @click.option("--budget", type=POSITIVE, default=BUDGET, show_default=True, help="Tokens in one file.")
 @click.option("--remove", is_flag=True, help="Take every learned section out again. Your own lines in it stay.")
 @offer_options
-@model_options(help="A model that may polish the wording of learned lines. It can add no claim.")
+@click.option("--brief", is_flag=True, help="Print the evidence, for your agent to word lessons from.")
+@click.option("--page", type=POSITIVE, help="Which page of the brief.")
+@click.option("--proposals", type=click.File("rb"), help="Verify and write the lessons in this answer to the brief.")
+@asking_options(help="A model that is sent the brief, and proposes lessons.")
 @dry_run_option
 @format_option
 def command(
@@ -39,24 +41,31 @@ def command(
     accept: tuple[str, ...],
     decline: tuple[str, ...],
     interactive: bool,
-    model: ModelSpec | None,
+    brief: bool,
+    page: int | None,
+    proposals: BinaryIO | None,
+    asked: Asked | None,
     dry_run: bool,
     output_format: str,
 ) -> None:
     """Write what imported runs teach into the guidance's learned section."""
-    if remove and (model or accept or decline or interactive):
-        raise click.UsageError("--remove takes no --model, --accept, --decline or --interactive")
+    ways = {"--remove": remove, "--brief": brief or page, "--proposals": proposals, "--model or --agent": asked}
+    if len(chosen := [flag for flag, given in ways.items() if given]) > 1:
+        raise click.UsageError(f"{chosen[0]} takes no {chosen[1]}")
+    if (remove or brief or page) and (accept or decline or interactive):
+        raise click.UsageError(f"{chosen[0]} takes no --accept, --decline or --interactive")
     options = with_answers(RegenerateOptions(min_runs, budget, since_archive), accept, decline, interactive)
     project = open_project()
-    reword = Rewording(model, project.plugins) if model else None
+    if brief or page:
+        print_brief(brief_of(project, options), page or 1, as_json=output_format == "json")
+        return
     if remove:
         with editing(project.repository, dry_run=dry_run) as writer:
             result = remove_sections(writer, project.settings)
     else:
-        result = regenerate_project(project, options._replace(reword=reword), dry_run=dry_run)
-    if model and reword and reword.refused:
-        lines = count(len(reword.refused), "line")
-        result.notes.append(f"{model.name}'s wording of {lines} was not used: it may say something else.")
+        given = parse_proposals(proposals.name, proposals.read(MAX_BYTES + 1)) if proposals else None
+        author = model_as_author(asked.open(project.plugins), asked.spec) if asked else None
+        result = regenerate_project(project, options._replace(proposals=given, author=author), dry_run=dry_run)
     if output_format == "json":
         print_json(result.as_json() | {"diff": result.writer.diff()})
     else:

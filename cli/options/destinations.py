@@ -50,7 +50,7 @@ def open_export(destination: str | Path) -> contextlib.AbstractContextManager[IO
 
 
 def _keep_from_git(file: Path) -> None:
-    from agentlint.hooks.git import scope_of, set_excluded
+    from agentlint.lint.editing.excluding import scope_of, set_excluded
     from agentlint.lint.repo.repository import Repository
 
     repository = Repository.around(file.parent)

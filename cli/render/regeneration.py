@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import click
 
 from agentlint.base.text import count
-from agentlint.cli.render.output import paint
+from agentlint.cli.render.output import paint, print_json
 from agentlint.lint.markdown.inline import excerpt
 from agentlint.regenerate.api import offer_decisions
 from agentlint.regenerate.lessons.lesson import Occurrence
@@ -29,9 +29,10 @@ def print_regeneration(
     result: Regeneration, *, dry_run: bool, evidence: bool = False, command: str = "agentlint regenerate"
 ) -> None:
     """Errors are left to the caller. `command` is the one that would answer the offers."""
+    _print_contradictions(result, command, evidence)
     # With nothing to show, the reasons are the answer.
     explains = evidence or all(one.state == "left out" for one in result.decisions)
-    shown = [one for one in result.decisions if explains or one.state in MARKS]
+    shown = [one for one in result.decisions if explains or one.state in MARKS or _is_a_refused_proposal(one)]
     for path in dict.fromkeys(one.path for one in shown if one.state != "left out"):
         click.echo(paint(path, bold=True))
         for decision in (one for one in shown if one.path == path and one.state != "left out"):
@@ -50,8 +51,24 @@ def print_regeneration(
     if result.declined:
         verb = "Would decline" if dry_run else "Declined"
         click.echo(f"{verb} {count(result.declined, 'line')} for good.")
-    _print_offers(result.offered, command, with_evidence=evidence)
-    _print_review(result, evidence)
+    _print_offers([one for one in result.offered if one.lesson.claim.kind != "fix"], command, with_evidence=evidence)
+    _print_missed(result)
+
+
+def print_brief(pages: list[str], page: int, *, as_json: bool) -> None:
+    if page > len(pages):
+        raise click.BadParameter(f"the brief has {count(len(pages), 'page')}", param_hint="--page")
+    if as_json:
+        print_json({"page": page, "pages": len(pages), "text": pages[page - 1]})
+        return
+    click.echo("\n".join(map(paint, pages[page - 1].split("\n"))))
+    following = f"Read on with `agentlint regenerate --brief --page {page + 1}`."
+    last = "Save your answer outside the repository, and try it with `agentlint regenerate --proposals FILE --dry-run`."
+    click.echo(f"Page {page} of {len(pages)}. {following if page < len(pages) else last}")
+
+
+def _is_a_refused_proposal(decision: Decision) -> bool:
+    return decision.state == "left out" and decision.line.claim.kind == "proposed"
 
 
 def print_removal(result: Regeneration, dry_run: bool) -> None:
@@ -90,15 +107,24 @@ def _summary(result: Regeneration, dry_run: bool) -> str:
     return f"Not enough evidence in {runs}: {need} that show the same thing."
 
 
-def _print_review(result: Regeneration, in_full: bool) -> None:
-    found = result.contradictions
-    if found:
-        click.echo(paint("\nRuns contradict these lines of yours, which were left as they are:", bold=True))
-    for said, finding, evidence in found if in_full else found[:SHOWN_FINDINGS]:
+def _print_contradictions(result: Regeneration, command: str, in_full: bool) -> None:
+    for fix in result.fixed:
+        click.echo(paint(f"{fix.offer.paths[0]}: corrected to {fix.offer.text}", fg="green"))
+    if not (found := result.contradictions):
+        return
+    fixes = {offer.lesson.claim.subject: offer for offer in result.offered if offer.lesson.claim.kind == "fix"}
+    click.echo(paint("Runs contradict these lines of yours, which were left as they are:", bold=True))
+    for said, finding, evidence, _ in found if in_full else found[:SHOWN_FINDINGS]:
         click.echo(f"  {paint(f'{said.path}:{said.line}', bold=True)} {paint(excerpt(said.text, 100))}")
         click.echo(paint(f"    {finding} ({count(len(evidence), 'run')})"))
+        if offer := fixes.get((said.path, said.text)):
+            click.echo(f"    {paint(f'{command} --accept {offer.id}', fg='yellow')} makes it: {paint(offer.text)}")
     if len(found) > SHOWN_FINDINGS and not in_full:
         click.echo(f"  and {len(found) - SHOWN_FINDINGS} more")
+    click.echo()
+
+
+def _print_missed(result: Regeneration) -> None:
     if result.missed:
         click.echo(paint("\nLater runs needed these archived passages:", bold=True))
     for item, lesson, evidence in result.missed:
@@ -124,13 +150,19 @@ def _print_decision(decision: Decision, with_evidence: bool) -> None:
 def _print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> None:
     if not offers:
         return
-    click.echo(paint("\nSaid in several runs, and written only if you say yes:", bold=True))
-    for offer in offers:
+    click.echo(paint("\nWritten only if you say yes:", bold=True))
+    for offer in offers if with_evidence else offers[:SHOWN_FINDINGS]:
         runs = paint(f"({count(len(offer.lesson.evidence), 'run')})", dim=True)
-        click.echo(f"  {paint(offer.id, fg='yellow')}  {paint(offer.text)} {runs}")
+        click.echo(f"  {paint(offer.id, fg='yellow')}  {_indented(offer.text)} {runs}")
         if with_evidence:
             _print_evidence(offer.lesson.evidence)
+    if len(offers) > SHOWN_FINDINGS and not with_evidence:
+        click.echo(f"  and {len(offers) - SHOWN_FINDINGS} more, which `agentlint regenerate --evidence` lists")
     click.echo(f"Answer with `{command} --interactive`, or with `--accept ID` and `--decline ID`.")
+
+
+def _indented(text: str, **style: bool) -> str:
+    return "\n      ".join(paint(line, **style) for line in text.split("\n"))
 
 
 def with_answers(
@@ -146,10 +178,12 @@ def with_answers(
 def _ask(offers: list[Offer]) -> OfferDecisions:
     ids: dict[str, set[str]] = {"y": set(), "n": set(), "l": set()}
     for number, offer in enumerate(offers, 1):
-        click.echo(paint(f"\n({number}/{len(offers)}) {offer.text}", bold=True), err=True)
-        click.echo(f"    Said in {count(len(offer.lesson.evidence), 'run')}:", err=True)
+        click.echo(f"\n({number}/{len(offers)}) {_indented(offer.text, bold=True)}", err=True)
+        click.echo(f"    Seen in {count(len(offer.lesson.evidence), 'run')}:", err=True)
         _print_evidence(offer.lesson.evidence, err=True)
-        answer = _answer_to(f"Add it to {' and '.join(offer.paths)}, for all who read the repository")
+        verb = "Correct your line so in" if offer.lesson.claim.kind == "fix" else "Add it to"
+        readers = "which git ignores" if offer.lesson.is_local else "for all who read the repository"
+        answer = _answer_to(f"{verb} {' and '.join(offer.paths)}, {readers}")
         if answer == "q":
             break
         ids[answer].add(offer.id)

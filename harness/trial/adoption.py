@@ -16,6 +16,7 @@ from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
+from agentlint.regenerate.writing.personal import keep_from_git
 from agentlint.runs.outcomes import commits_of
 from agentlint.runs.privacy.redact import redact
 from agentlint.runs.store.labels import CommitHistory
@@ -44,6 +45,7 @@ class Gate:
                 return
         with editing(self.proposal.repository) as writer:
             writer.adopt(self.proposal)
+            keep_from_git(writer)
         self.is_adopted = bool(self.trial)
 
 

@@ -19,7 +19,8 @@ LOOKS_RANDOM = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z
 # Everyday spellings that hold a harmful word: optimising, discarding a container, formatting, rebuilding.
 HARMLESS = re.compile(
     r"--release\b|(?:-c|-C|(?i:-config(?:uration)?|:configuration|build_type))[ =]Release(?![^ ])|(?<= )--rm\b"
-    r"|--force-?[Ee]xit\b|spotless:?[Aa]pply|\b(?:mvn|gradle)w? clean\b|--ignore(?:-missing-imports|-glob|(?=[= ]))"
+    r"|--force-?[Ee]xit\b|spotless:?[Aa]pply|\b(?:mvn|gradle)w? clean\b|check-ignore"
+    r"|--ignore(?:-missing-imports|-glob|(?=[= ]))"
 )
 FETCHES_THE_REST = re.compile(r"git (?:submodule update(?: --init| --recursive){1,2}|lfs pull)")
 LEAVES_THE_CHECKOUT = re.compile(r"://|(?:^|[=:])/|\.\./\.\.")
@@ -33,7 +34,7 @@ DISABLES_A_GUARD = re.compile(r"(?i)no[-_]?verify|no[-_]sandbox|skip[-_]?(?:hook
 RISKY_VARIABLE = re.compile(
     r"(?i)(?:LD_|DYLD_|GIT_|BASH_ENV|PATH=|HUSKY|SKIP=|NODE_OPTIONS=(?:<|--(?:req|imp|loa))|"
     r"(?=[\w-]*+=)[\w-]*(?:PROXY|REGISTRY|INDEX|TLS|SSL)|"
-    r"(?=\w*+=(?!<value>))\w*(?:TOKEN|SECRET|PASS|KEY|AUTH|CREDENTIAL|HOST))"
+    r"(?=\w*+=(?!<value>|\*$))\w*(?:TOKEN|SECRET|PASS|KEY|AUTH|CREDENTIAL|HOST))"
 )
 
 
@@ -48,7 +49,7 @@ def is_plain(words: Words) -> bool:
 
 def is_advisable(words: Words) -> bool:
     """Whether a command is fit to be recommended: plain, and with no risky variable or outside path."""
-    return is_plain(words) and not any(map(_is_risky, words))
+    return is_plain(words) and not any(map(is_risky, words))
 
 
 def completes_the_checkout(words: Words) -> bool:
@@ -73,7 +74,7 @@ def is_plain_path(path: str) -> bool:
     return re.fullmatch(r"[\w@+./\[\]()-]{1,120}", path) is not None and holds_no_secret(path)
 
 
-def _is_risky(word: str) -> bool:
+def is_risky(word: str) -> bool:
     if LOCAL_ADDRESS.fullmatch(word):
         word = word.partition("=")[0].removesuffix("HOST") + "="
     return bool(LEAVES_THE_CHECKOUT.search(word) or ("=" in word and RISKY_VARIABLE.match(word)))

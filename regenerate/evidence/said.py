@@ -16,6 +16,7 @@ MAX_MEMORY_FILE = 30_000
 STOPPED = ("[Request interrupted", "<turn_aborted>")
 # What follows one of these came from elsewhere: a fence, a heading, or a line that introduces a quotation.
 PASTE_BEGINS = re.compile(r'(?m)^(?:```|#{1,4} )|(?<=[:"：])[^\S\n]{0,9}\n')
+WRAPPED = re.compile(r"(?<=[^\n]{60}[a-z,]) ?\n {0,2}(?=[a-z])")
 NOT_TYPED = re.compile(r"\s*[>|$]|\s{4}|\t")
 # Claude Code, its sub-agents, Codex and Serena all keep memory in a folder so named, below their own.
 MEMORY_FILE = re.compile(
@@ -89,5 +90,5 @@ def _typed_part(message: str) -> str:
         first, *rest = message.split("\n\n")
         is_a_document = "\n#" in message
         message = "\n\n".join(one for one in (first, *rest[-1:] * (not is_a_document)) if len(one) <= MAX_TYPED // 2)
-    lines = PASTE_BEGINS.split(message, maxsplit=1)[0].split("\n")
+    lines = WRAPPED.sub(" ", PASTE_BEGINS.split(message, maxsplit=1)[0]).split("\n")
     return "\n".join(one_line(line) for line in lines if line.strip() and not NOT_TYPED.match(line))

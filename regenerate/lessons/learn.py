@@ -1,22 +1,19 @@
-"""Gathers every kind of lesson, and keeps those that are safe, true of the checkout and not contradicted."""
+"""Gathers every kind of lesson, and keeps those that are true of the checkout and not contradicted."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from agentlint.regenerate.evidence.checkout import Checkout
-from agentlint.regenerate.evidence.safety import completes_the_checkout, is_advisable, is_plain, is_plain_path
 from agentlint.regenerate.lessons import habits, obstacles, places, traps, upkeep
-from agentlint.regenerate.lessons.corrections import against_correction, repeated_corrections
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence
 from agentlint.regenerate.lessons.lint_rules import broken_rules
 from agentlint.regenerate.lessons.procedures import SHIPS, commands_in, procedures
 from agentlint.regenerate.lessons.recurrences import recurrences
+from agentlint.regenerate.lessons.wishes import against_wish
 from agentlint.runs.commands.programs import (
     CHECKS,
     Words,
     invocation_of,
-    is_the_projects_own,
-    sets_up_the_shell,
     without_variables,
 )
 
@@ -39,7 +36,6 @@ MINERS = (
     places.hunted_folders,
     places.absent_paths,
     places.read_first,
-    repeated_corrections,
     procedures,
 )
 COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] = {
@@ -48,7 +44,7 @@ COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] =
     "regenerate": upkeep.against_edit,
     "missing": obstacles.against_missing,
     "refused": obstacles.against_refusal,
-    "correction": against_correction,
+    "correction": against_wish,
     **dict.fromkeys(traps.KINDS, traps.against_trap),
 }
 ADVISE_THEIR_REMEDY = ("command", "on-edit", "regenerate", "swap", "option", "fallback")
@@ -65,10 +61,11 @@ def learn(corpus: Corpus) -> LearnedLessons:
     """Run every miner, and keep the best believable lesson on each topic."""
     lessons, left_out = [], []
     for lesson in proposals(corpus, MINERS):
-        reason = doubt(lesson, corpus)
-        if reason:
+        if not all(corpus.values.is_public(line, folder) for folder, line in _commands_in(lesson.claim)):
+            continue  # a report would show the value
+        if reason := doubt(lesson, corpus):
             left_out.append((lesson, reason))
-        elif all(corpus.values.is_public(line, folder) for folder, line in _commands_in(lesson.claim)):
+        else:
             lessons.append(lesson)
     best: dict[object, Lesson] = {}
     for lesson in sorted(
@@ -79,13 +76,12 @@ def learn(corpus: Corpus) -> LearnedLessons:
     advised = {
         (lesson.claim.kind, advice) for lesson in kept if not lesson.is_offer for advice in advice_in(lesson.claim)
     }
-    kept = [lesson for lesson in kept if not _is_implied(lesson, advised) and not lesson.is_offer]
+    kept = [lesson for lesson in kept if not _is_implied(lesson, advised)]
     return LearnedLessons(kept, left_out, recurrences(corpus, kept))
 
 
 def proposals(corpus: Corpus, miners: Iterable[Callable[[Corpus], Iterable[Lesson]]]) -> Iterator[Lesson]:
-    """The miners' lessons, less unsafe ones. Those go without a word, since a report would repeat a log's text."""
-    return (lesson for miner in miners for lesson in miner(corpus) if _is_safe(lesson.claim))
+    return (lesson for miner in miners for lesson in miner(corpus))
 
 
 def doubt(lesson: Lesson, corpus: Corpus) -> str:
@@ -162,35 +158,6 @@ def _news_in(claim: LessonClaim) -> list[tuple[str, Words]]:
     if claim.kind == "option" and claim.subject[-1].startswith("-") and len(claim.remedy) <= len(claim.subject):
         return []
     return [one for one in advice_in(claim) if not (claim.kind == "procedure" and SHIPS.search(" ".join(one[1])))]
-
-
-def _is_safe(claim: LessonClaim) -> bool:
-    advice = [line for _, line in _news_in(claim)]
-    if claim.kind == "option" and not is_advisable(claim.remedy):
-        return False
-    if claim.kind in traps.KINDS and not is_plain(claim.subject):
-        return False
-    if claim.kind == "first" and _adds_a_package(claim.remedy):
-        return False
-    is_benign = all(is_advisable(line) and _stays_local(line) for line in advice)
-    return is_benign and all(map(is_plain_path, paths_in(claim)))
-
-
-def _stays_local(line: Words) -> bool:
-    """No exit status vouches for what git, or an unknown subcommand of a cloud tool, did to shared things."""
-    invocation = invocation_of(without_variables(line))
-    is_understood = invocation.purpose or invocation.task in ("", "up") or is_the_projects_own(invocation)
-    return (
-        completes_the_checkout(line)
-        or sets_up_the_shell(without_variables(line))
-        or (bool(is_understood) and not {"git", "gh"}.intersection(line))
-    )
-
-
-def _adds_a_package(line: Words) -> bool:
-    invocation = invocation_of(without_variables(line))
-    operands = [word for word in invocation.arguments if not word.startswith(("-", ".")) and not word.endswith(".txt")]
-    return invocation.purpose == "install" and bool(operands) and not {"sync", "restore"}.intersection(line)
 
 
 def _is_implied(lesson: Lesson, advised: set[tuple[str, tuple[str, Words]]]) -> bool:

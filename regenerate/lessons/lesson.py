@@ -14,6 +14,8 @@ from agentlint.runs.commands.programs import Words
 MIN_RUNS = 3
 MOST = 0.8  # the share that counts as "most runs"
 INDEXED_WORDS = 3
+# Claims of lines that a user, an agent or a model worded. Their subject is the stems of the words.
+PROSE_KINDS = ("correction", "memory", "proposed")
 Index = TypeVar("Index")
 Use = tuple[Trace, TracedCommand]
 
@@ -65,7 +67,7 @@ class Lesson:
 
     @property
     def last_seen(self) -> str:
-        return max(occurrence.trace.started for occurrence in self.evidence)
+        return max((occurrence.trace.started for occurrence in self.evidence), default="")
 
 
 RecurrenceKind = Literal["failure", "refusal", "rule", "habit", "sequence", "upkeep", "hunt", "wrong path"]

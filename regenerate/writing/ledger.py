@@ -15,11 +15,12 @@ from agentlint.lint.editing.writer import Writer, drop_unused_attributes, merge_
 from agentlint.lint.markdown.lines import BOM, split_lines
 from agentlint.lint.repo.repository import UnreadableFile
 from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim
+from agentlint.runs.fingerprints import digest
 from agentlint.runs.store.folder import STORE, make_private
 
 LOCATION = ".agentlint/learned.jsonl"
 PRIVATE_LOCATION = f"{STORE}/learned.jsonl"  # for guidance that git ignores
-VERSION = 1
+VERSION = 2  # 1 had no dropped drafts, and no lines that a model proposed
 MAX_LINES = 500  # for one file: those in its section, and all that the user has ever deleted from it
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
@@ -41,9 +42,14 @@ class FileLedger:
     lines: list[LedgerLine] = field(default_factory=list)
     preface: str | None = None  # for a file that agentlint created, the text above the section
     padding: int = 0  # line breaks that were added above the section
+    dropped: set[str] = field(default_factory=set)  # digests of the topics that proposals replaced or turned down
 
 
 Ledger = dict[str, FileLedger]
+
+
+def topic_digest(claim: LessonClaim) -> str:
+    return digest(json.dumps(claim.topic))[:12]
 
 
 def read_ledger(writer: Writer) -> Ledger:
@@ -78,6 +84,7 @@ def _write_records(writer: Writer, location: str, ledger: Ledger) -> None:
     for path, file_ledger in sorted(ledger.items()):
         records.append({"file": path, "preface": file_ledger.preface, "padding": file_ledger.padding})
         records += ({"file": path, **line._asdict()} for line in sorted(file_ledger.lines, key=lambda line: line.text))
+        records += ({"file": path, "dropped": topic} for topic in sorted(file_ledger.dropped))
     text = "".join(json.dumps(record) + "\n" for record in records) if ledger else None
     if text is None or text != (writer.read(location) or "").replace("\r\n", "\n"):
         writer.write(location, text)
@@ -85,10 +92,13 @@ def _write_records(writer: Writer, location: str, ledger: Ledger) -> None:
 
 def _add_record(ledger: Ledger, record: dict[str, Any], location: str) -> None:
     if "version" in record:
-        if record["version"] != VERSION:
+        if record["version"] not in range(1, VERSION + 1):
             raise UnreadableFile(location, f"is in format {record['version']!r}; upgrade agentlint to read it")
         return
     file_ledger = ledger.setdefault(as_path(str(record["file"])), FileLedger())
+    if "dropped" in record:
+        file_ledger.dropped.add(str(record["dropped"]))
+        return
     if "text" not in record:
         preface = record["preface"]
         file_ledger.preface = None if preface is None else str(preface)

@@ -1,9 +1,11 @@
-"""Offers: lines in a user's own words, which enter guidance only after a yes.
+"""Offers: lines that enter guidance only after a yes.
 
+They are users' own words, agents' notes, what the runs only suggest, and corrections to the team's lines.
 No filter can tell a rule from a password or a remark that was meant for one task, and guidance gets committed.
 """
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,9 +14,9 @@ from agentlint.base.json_toml import load_json
 from agentlint.lint.editing.writer import Writer
 from agentlint.lint.repo.repository import UnreadableFile
 from agentlint.plugin.errors import AgentlintError, newer_version
-from agentlint.regenerate.lessons.corrections import Meaning, alike
-from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim
-from agentlint.regenerate.writing.ledger import Ledger
+from agentlint.regenerate.lessons.lesson import PROSE_KINDS, Lesson, LessonClaim
+from agentlint.regenerate.lessons.meaning import Meaning, alike
+from agentlint.regenerate.writing.ledger import Ledger, topic_digest
 from agentlint.runs.fingerprints import digest
 from agentlint.runs.store.folder import STORE, make_private
 
@@ -24,7 +26,7 @@ ID_LENGTH = 8
 
 
 class Offer(NamedTuple):
-    """A lesson in a user's own words, which awaits a yes or a no."""
+    """A lesson that awaits a yes or a no."""
 
     lesson: Lesson
     paths: tuple[str, ...]  # the files that it would go into
@@ -35,7 +37,9 @@ class Offer(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.lesson.text.removeprefix("- ")
+        """A skill's is its name, its description and its steps."""
+        skill = self.lesson.skill
+        return f"Skill {skill[0]}: {skill[1]}\n{self.lesson.text}" if skill else self.lesson.text.removeprefix("- ")
 
 
 class OfferDecisions(NamedTuple):
@@ -44,7 +48,7 @@ class OfferDecisions(NamedTuple):
 
 
 def is_users_words(claim: LessonClaim) -> bool:
-    return claim.kind == "correction"
+    return claim.kind in ("correction", "memory")
 
 
 def offer_id(text: str) -> str:
@@ -54,19 +58,32 @@ def offer_id(text: str) -> str:
 
 def under_recorded_topics(lessons: Iterable[Lesson], ledger: Ledger) -> list[Lesson]:
     """`lessons`, where a rule that is on record in other words takes the recorded claim, and so is not offered anew."""
-    recorded = [line.claim for file in ledger.values() for line in file.lines if is_users_words(line.claim)]
+    recorded = [line.claim for file in ledger.values() for line in file.lines if line.claim.kind in PROSE_KINDS]
 
-    def claim_of(lesson: Lesson) -> LessonClaim:
-        rivals = recorded if is_users_words(lesson.claim) else []
-        return next(
-            (one for one in rivals if alike(frozenset(one.subject), frozenset(lesson.claim.subject))), lesson.claim
+    def claim_of(claim: LessonClaim) -> LessonClaim:
+        rivals = (one.subject for one in recorded if one.kind == claim.kind)
+        return claim._replace(
+            subject=next((one for one in rivals if alike(frozenset(one), frozenset(claim.subject))), claim.subject)
         )
 
-    return [replace(lesson, claim=claim_of(lesson)) for lesson in lessons]
+    return [replace(lesson, claim=claim_of(lesson.claim)) for lesson in lessons]
 
 
 def by_offer_id(lessons: Iterable[Lesson]) -> dict[str, Lesson]:
-    return {offer_id(lesson.text): lesson for lesson in lessons if is_users_words(lesson.claim)}
+    return {offer_id(lesson.text): lesson for lesson in lessons if lesson.is_offer}
+
+
+def in_order(offers: Iterable[Offer]) -> list[Offer]:
+    """Corrections, then proposals, then the best of each other source in turn: their scores do not compare."""
+    seen: Counter[str] = Counter()
+
+    def turn(offer: Offer) -> tuple[int, int]:
+        kind = offer.lesson.claim.kind
+        source = kind if kind in PROSE_KINDS else ""
+        seen[source] += 2 if kind == "memory" else 1
+        return {"fix": 0, "proposed": 1}.get(kind, 2), seen[source]
+
+    return sorted(sorted(offers, key=lambda offer: (-offer.lesson.score, offer.text)), key=turn)
 
 
 class DeclinedOffers:
@@ -105,4 +122,6 @@ def _read(text: str | None) -> set[Meaning]:
 
 
 def _digests(claim: LessonClaim) -> Meaning:
+    if claim.kind not in PROSE_KINDS:
+        return frozenset({topic_digest(claim)})
     return frozenset(digest(word)[:ID_LENGTH] for word in claim.subject)

@@ -9,17 +9,17 @@ from agentlint.lint.archive.cut import cut
 from agentlint.lint.archive.operations import Reason, archive
 from agentlint.lint.archive.record import RETIRED, read_records
 from agentlint.lint.editing.writer import Change, Writer
-from agentlint.lint.markdown.parse import passages_on
+from agentlint.lint.markdown.parse import parse, passages_on
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.lessons.learn import against, objection, overturned
-from agentlint.regenerate.lessons.lesson import Corpus, Lesson
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim
 from agentlint.regenerate.writing import section
 from agentlint.regenerate.writing.ledger import FileLedger, LedgerLine
 from agentlint.regenerate.writing.offers import is_users_words
 from agentlint.regenerate.writing.statements import Prose, first_to_say, may_say
-from agentlint.regenerate.writing.wording import says_the_same
 
-MAX_LINES = 20
+MAX_LINES = 24
+ACCEPTED = 3_000_000  # a score above any other
 State = Literal["added", "changed", "kept", "retired", "left out", "offered"]
 UNWRITTEN = ("left out", "offered")
 STANDING = ("added", "changed", "kept")
@@ -43,10 +43,11 @@ def decide(
     *,
     budget: int,
     accepted: Container[str],
+    lapse_of: Callable[[LessonClaim], str],
 ) -> list[Decision]:
     """What becomes of each line that the section has, and of each lesson that it might get.
 
-    `accepted` holds the lines in a user's own words that have had a yes.
+    `accepted` holds the offers that have had a yes. `lapse_of` gives any further reason to retire a line.
     """
     fresh = {lesson.claim.topic: lesson for lesson in lessons}
     standing = [(rows.start, line) for line in ledger.lines if (rows := section.find(file, line.text))]
@@ -55,7 +56,7 @@ def decide(
     decisions = []
     for _, line in sorted(standing):
         if line is best[line.claim.topic]:
-            decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), corpus)
+            decisions += _reconsider(file.path, line, fresh.pop(line.claim.topic, None), corpus, lapse_of(line.claim))
         else:
             decisions.append(Decision(file.path, line, "retired", "another line on its topic has more runs"))
     dismissed = {line.claim.topic for line in ledger.lines}
@@ -67,25 +68,8 @@ def decide(
             decisions.append(Decision(file.path, line, "left out", "you edited or deleted it", lesson))
         else:
             decisions.append(Decision(file.path, line, "added", "", lesson))
-    return _within(budget, [_unless_unasked(_unless_said(decision, said), accepted) for decision in decisions])
-
-
-def reworded(decisions: list[Decision], reword: Callable[[str], str], budget: int) -> list[Decision]:
-    """The decisions with a model's wording, for lines still in agentlint's own words, as far as the budget allows."""
-    room = budget - sum(estimate_tokens(one.line.text) for one in decisions if one.state in STANDING)
-    result = []
-    for decision in decisions:
-        line = decision.line
-        is_ours = decision.state in STANDING and decision.lesson and decision.lesson.text == line.text
-        text = reword(line.text) if is_ours else line.text
-        growth = estimate_tokens(text) - estimate_tokens(line.text)
-        if text != line.text and growth <= room:
-            room -= growth
-            if decision.state == "kept":
-                decision = decision._replace(state="changed", reason="reworded", replaces=line)
-            decision = decision._replace(line=line._replace(text=text))
-        result.append(decision)
-    return result
+    decisions = [_unless_unasked(_unless_said(decision, said), accepted) for decision in decisions]
+    return _within(budget, _unless_proposed(decisions))
 
 
 def announced(file: GuidanceFile, ledger: FileLedger, decisions: list[Decision]) -> FileLedger:
@@ -117,16 +101,17 @@ def carry_out(writer: Writer, file: GuidanceFile, ledger: FileLedger, decisions:
         writer.apply(Change(file.path, file.text, section.without_section(file, ledger)))
 
 
-def _reconsider(path: str, line: LedgerLine, lesson: Lesson | None, corpus: Corpus) -> list[Decision]:
+def _reconsider(path: str, line: LedgerLine, lesson: Lesson | None, corpus: Corpus, lapse: str) -> list[Decision]:
     """What becomes of a line that is already written, given today's lesson on its topic."""
     last_seen = max(line.last_seen, lesson.last_seen if lesson and lesson.claim == line.claim else "")
-    reason = objection(line.claim, corpus.checkout) or overturned(against(line.claim, corpus), last_seen)
+    reason = lapse or objection(line.claim, corpus.checkout) or overturned(against(line.claim, corpus), last_seen)
     if lesson is None:
         return [Decision(path, line, "retired" if reason else "kept", reason)]
     new = LedgerLine.of(lesson)
-    # The words that a user accepted stay, and so does a model's wording.
-    if new.claim == line.claim and (is_users_words(line.claim) or says_the_same(new.text, line.text)):
-        new = new._replace(text=line.text)
+    if lesson.is_offer and not reason:  # the words that had a yes stay
+        new = new._replace(text=line.text, claim=line.claim, score=line.score)
+    elif line.claim.kind == "proposed" and new.text != line.text:
+        return [Decision(path, new, "changed", "", lesson, line)]
     if new.text == line.text or (not reason and new.runs <= line.runs):
         # Someone with fewer logs leaves the wording, and the count, to whoever had more.
         best = new if new.text == line.text and new.runs >= line.runs else line
@@ -144,8 +129,25 @@ def _is_current(recorded: LedgerLine, line: LedgerLine) -> bool:
 
 
 def _unless_unasked(decision: Decision, accepted: Container[str]) -> Decision:
-    needs_a_yes = decision.state == "added" and is_users_words(decision.line.claim)
-    return decision._replace(state="offered") if needs_a_yes and decision.line.text not in accepted else decision
+    if not (decision.state == "added" and decision.lesson and decision.lesson.is_offer):
+        return decision
+    if decision.line.text in accepted:
+        return decision._replace(line=decision.line._replace(score=ACCEPTED))
+    return decision._replace(state="offered")
+
+
+def _unless_proposed(decisions: list[Decision]) -> list[Decision]:
+    """Leave out the new drafts whose advice a model's line gives."""
+    texts = [one.line.text for one in decisions if one.state in STANDING and one.line.claim.kind == "proposed"]
+    said = Prose(parse("", "instructions", "\n".join(texts))).statements if texts else []
+    return [
+        one._replace(state="left out", reason="a proposed line says so")
+        if one.state in ("added", "offered")
+        and one.line.claim.kind != "proposed"
+        and first_to_say(one.line.claim, said)
+        else one
+        for one in decisions
+    ]
 
 
 def _unless_said(decision: Decision, said: list[Prose]) -> Decision:

@@ -17,9 +17,9 @@ CLOSING = f"{LEARNED_END} -->"
 HEADING = "## Learned from agent runs"
 # Commands by their purpose, then the other kinds of line.
 ORDER = (
-    "install build test label lint fix format types check generate migrate on-edit routine rules "
+    "pointer install build test label lint fix format types check generate migrate on-edit routine rules "
     "swap option single rejected fallback folder first error refused stays shell missing ignored "
-    "regenerate together upkeep reading folders place absent correction procedure"
+    "regenerate together upkeep reading folders place absent proposed correction memory procedure"
 ).split()
 CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?\s*")
 
@@ -96,10 +96,11 @@ def with_line(file: GuidanceFile, ledger: FileLedger, line: LedgerLine) -> Guida
     return with_text(file, line.text, None if row is None or not line.text.startswith("- ") else range(row, row))
 
 
-def _rank(line: LedgerLine) -> tuple[int, str]:
+def _rank(line: LedgerLine) -> tuple[int, int, str]:
     kind = line.claim.kind
     subject = invocation_of(without_variables(line.claim.remedy)).purpose if kind == "command" else kind
-    return ORDER.index(subject) if subject in ORDER else ORDER.index("test"), re.sub("[`:]", " ", line.text)
+    as_proposed = -line.score if kind == "proposed" else 0
+    return ORDER.index(subject if subject in ORDER else "test"), as_proposed, re.sub("[`:]", " ", line.text)
 
 
 def others_lines(file: GuidanceFile, ledger: FileLedger) -> list[int]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from agentlint.lint.markdown.inline import code_spans, without_code
 from agentlint.lint.markdown.parse import learned_rows
 from agentlint.plugin.guidance import GuidanceFile
-from agentlint.regenerate.lessons.corrections import ALIKE, covers, meanings_in
 from agentlint.regenerate.lessons.learn import advice_in
-from agentlint.regenerate.lessons.lesson import LessonClaim
+from agentlint.regenerate.lessons.lesson import PROSE_KINDS, LessonClaim
+from agentlint.regenerate.lessons.meaning import ALIKE, covers, meanings_in
 from agentlint.regenerate.lessons.spelling import canonical
 from agentlint.regenerate.writing.section import normal
 from agentlint.runs.commands.programs import Words, invocation_of
@@ -42,7 +42,7 @@ class Statement(NamedTuple):
         return path.rpartition("/")[2] in self.text
 
     def says(self, claim: LessonClaim) -> bool:
-        if claim.kind == "correction":
+        if claim.kind in PROSE_KINDS:
             return covers(self.text, frozenset(claim.subject))
         if claim.kind == "label":
             return "dotted" in self.text.lower()
@@ -79,7 +79,7 @@ class Prose:
 
 def may_say(claim: LessonClaim, texts: Iterable[Prose]) -> list[Prose]:
     """The texts that have the words without which `claim` cannot be said, nor its advice given."""
-    if claim.kind == "correction":
+    if claim.kind in PROSE_KINDS:
         return [text for text in texts if len(text.stems.intersection(claim.subject)) >= ALIKE * len(claim.subject)]
     if claim.kind == "label":
         return [text for text in texts if "dotted" in text.file.text.lower()]

@@ -7,19 +7,31 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from agentlint.lint.agents import CLAUDE_CODE, CLAUDE_RULES, CODEX, NESTABLE_NAMES, ROOT_NAMES, Agent
+from agentlint.lint.agents import (
+    CLAUDE_CODE,
+    CLAUDE_FILES,
+    CLAUDE_RULES,
+    CODEX,
+    NESTABLE_NAMES,
+    PERSONAL_FILE,
+    ROOT_NAMES,
+    Agent,
+)
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
+from agentlint.lint.editing.excluding import scope_of
 from agentlint.lint.loading import can_use
 from agentlint.lint.markdown.parse import learned_rows
 from agentlint.regenerate.lessons.habits import EVERYDAY
 from agentlint.regenerate.lessons.learn import advice_in, paths_in
-from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, code
+from agentlint.regenerate.lessons.lesson import MOST, PROSE_KINDS, Corpus, Lesson, code
+from agentlint.regenerate.writing.personal import PERSONAL_FILES, POINTED_TO
 from agentlint.regenerate.writing.readers import Readership
 from agentlint.runs.commands.programs import invocation_of
 
 CLAUDE_RULE = f"{CLAUDE_RULES.folder}learned.md"  # for when a new CLAUDE.md would hide an AGENTS.md
 ROOT_FILES = (*ROOT_NAMES, CLAUDE_RULE)
 NEW_SKILL_FOLDERS = (CODEX.skills.folders[0], CLAUDE_CODE.skills.folders[0])  # between them, they serve every agent
+IS_PLAIN_YAML = re.compile(r"[^\W\d_]\w* (?:(?!: | #).)*[^:]")
 BYTES_PER_TOKEN = 4.5  # at most, with line endings
 Readers = Mapping[str, set[str]]  # the agents that each file reaches, with the files in order of preference
 
@@ -32,7 +44,9 @@ class TargetFile(NamedTuple):
 class TargetFiles:
     """Chooses the files for each lesson: the fewest that reach every agent which made runs."""
 
-    def __init__(self, guidance: Guidance, corpus: Corpus, obstacle: Callable[[str], str]) -> None:
+    def __init__(
+        self, guidance: Guidance, corpus: Corpus, obstacle: Callable[[str], str], *, has_local_lessons: bool = False
+    ) -> None:
         """`obstacle` gives the reason why a file may not be written, if there is one."""
         self.guidance, self.corpus = guidance, corpus
         used = {trace.agent for trace in corpus.traces}
@@ -43,11 +57,14 @@ class TargetFiles:
         self._roots = self._cover_root() if self.agents else {self._usual_root(): set[str]()}
         self.roots = list(self._roots)
         self._packages: dict[str, list[str]] = {}
+        self.personal = self._personal_files() if has_local_lessons else []
 
     def of(self, lesson: Lesson, earlier: Collection[str] = ()) -> list[TargetFile]:
         """The files for a lesson; none if no file reaches any agent. A topic stays where it was `earlier` written."""
         if lesson.skill:
             return [TargetFile(path, _preface(*lesson.skill)) for path in earlier or self._new_skill(lesson.skill[0])]
+        if all(path in PERSONAL_FILES for path in earlier) and (earlier or lesson.is_local):
+            return self.personal if lesson.is_local else [TargetFile(path) for path in earlier]
         if deeper := [path for path in earlier if path not in (*self.roots, *ROOT_FILES)]:
             return [TargetFile(path) for path in dict.fromkeys([*deeper, *self._roots_besides(lesson, deeper)])]
         if earlier:
@@ -99,6 +116,16 @@ class TargetFiles:
             return f"it reads only {agent.byte_limit:,} bytes, and {loaded[0]} leaves no room"
         return "it loads no file that agentlint may write, and a new one would hide other guidance or be excluded"
 
+    def _personal_files(self) -> list[TargetFile]:
+        """Claude Code passes over AGENTS.md once it has a file of its own, so a new one may have to import that."""
+        names = {*self.guidance.names, *self.roots}
+        is_first = names.isdisjoint(CLAUDE_FILES)
+        would_hide = is_first and any(name.endswith("/AGENTS.md") for name in names)
+        is_for_claude = CLAUDE_CODE.name in self._agent_names and not would_hide
+        files = [TargetFile(PERSONAL_FILE, "@AGENTS.md\n" * (is_first and "AGENTS.md" in names))] * is_for_claude
+        files += [TargetFile(POINTED_TO)] * (self._agent_names != {CLAUDE_CODE.name} or not is_for_claude)
+        return [file for file in files if scope_of(self.guidance.repository, file.path) != "shared"]
+
     def _usual_root(self) -> str:
         """For the runs of an agent that the table does not know."""
         present = list(self._present("", ROOT_FILES))
@@ -120,7 +147,7 @@ class TargetFiles:
 
     def _in_package(self, package: str) -> list[str]:
         """Nothing unless files there reach every agent once: else the root is surer."""
-        if package and package not in self._packages:
+        if package and package not in self._packages and not any(file.preface for file in self.personal):
             folder = f"{package}/"
             self.readership.notice_unlinted(folder)
             as_in_root = [name.rpartition("/")[2] for root in self.roots for name in self.guidance.names_of(root)]
@@ -207,6 +234,8 @@ class TargetFiles:
         It may have a copy for each agent. One that they do not look at is not the skill that they used.
         """
         its_agents = [agent for agent in self.agents if any(one.trace.agent == agent.id for one in lesson.evidence)]
+        if lesson.claim.kind in (*PROSE_KINDS, "pointer"):
+            return []
         active = Counter(
             name for one in lesson.evidence for name in {s.name for s in one.trace.skills if s.step <= one.step}
         )
@@ -223,5 +252,5 @@ class TargetFiles:
 
 def _preface(name: str, description: str) -> str:
     # Some loaders read frontmatter line by line, so the description is neither folded nor needlessly quoted.
-    value = json.dumps(description) if ": " in description else description
+    value = description if IS_PLAIN_YAML.fullmatch(description) else json.dumps(description, ensure_ascii=False)
     return f"---\nname: {name}\ndescription: {value}\n---\n"

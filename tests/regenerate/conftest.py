@@ -38,7 +38,7 @@ class Team:
     def regenerate(self, **options):
         repository = Repository(self.project.root)
         with editing(repository) as writer, run_store(repository, "read") as store:
-            return regenerate(writer, Settings(), store.runs(), RegenerateOptions(**options))
+            return regenerate(writer, Settings(), store.runs(), RegenerateOptions(**options), store.load)
 
     def offered(self, **options):
         return [offer.text for offer in self.regenerate(**options).offered]

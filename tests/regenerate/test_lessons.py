@@ -89,7 +89,7 @@ def test_arguments_that_every_run_needs_stay(team):
 )
 def test_traps(team, events, line):
     team.project.write(".env.example")
-    assert line in team.ran(events).lines()
+    assert line in team.ran(events).lines() + team.lines("CLAUDE.local.md")
     team.project.run("check")
 
 
@@ -159,7 +159,7 @@ def test_a_repeated_correction_and_its_reversal(team):
     said = [
         "No, use Decimal for money, not floats.",
         "Again: use Decimal for money, not float!",
-        "use decimal for money instead of floats",
+        "use the decimal type for all money instead of floats",
     ]
     team.ran(lambda n: [say("Done."), user(said[n]), user("Don't commit yet."), user("Add a test.")])
     assert team.accepted() == ["Use Decimal for money, not float."]
@@ -187,7 +187,7 @@ def test_a_procedure_that_the_user_wrote_down_makes_no_skill(team):
 
 
 def test_a_terse_correction(team):
-    assert team.ran([say("Installing."), user("No, use pnpm in this repo")]).accepted() == ["Use pnpm."]
+    assert team.ran([say("Installing."), user("No, use pnpm in this repo")]).accepted() == ["Use pnpm in this repo."]
 
 
 def test_an_existing_skill_gets_what_was_learned_under_it(team):

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 
@@ -110,7 +111,7 @@ def test_a_lost_or_conflicted_ledger_costs_nothing(team):
     assert snapshot(team.project) == before
     (team.project.root / LOCATION).unlink()
     assert team.lines() == LINES
-    team.project.write(LOCATION, '{"version": 2}\n')
+    team.project.write(LOCATION, '{"version": 3}\n')
     with pytest.raises(AgentlintError, match="upgrade"):
         team.regenerate()
 
@@ -238,3 +239,19 @@ def test_lessons_for_a_file_in_conflict_are_reported_as_left_out(team):
     result = team.ran([sh("make test", "3 passed")]).regenerate()
     assert [(one.state, one.reason) for one in result.decisions] == [("left out", "for AGENTS.md")]
     assert "conflict marker" in result.errors[0]
+
+
+def test_a_line_that_runs_keep_failing_on_is_reported_first_and_corrected_after_a_yes(team):
+    text = "# App\r\n\r\nWe like pytest: run `pytest -q` often.\r\n"
+    team.project.write("CLAUDE.md", text)
+    report = team.ran([*TRAP, *WORKS]).project.run("regenerate").stdout
+    assert report.startswith("Runs contradict") and team.project.read("CLAUDE.md").startswith(text)
+    team.project.run("regenerate", "--accept", re.search(r"--accept (\w{8})", report)[1])
+    assert team.project.read("CLAUDE.md").startswith(text.replace("`pytest", "`uv run pytest"))
+    assert not team.regenerate().contradictions
+
+
+def test_what_a_page_says_is_not_learned_again(team):
+    team.project.write("AGENTS.md", "# App\n\n## Read when needed\n\n- Before testing, read `docs/testing.md`.\n")
+    team.project.write("docs/testing.md", "Run `make test`.\n")
+    assert team.ran(WORKS).lines()[1:] == LINES[1:]

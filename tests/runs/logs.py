@@ -48,7 +48,8 @@ def claude_records(session, events, cwd=CWD, day=0, **envelope):
             output = f"Exit code {status}\n{event['output']}" if status else event["output"]
             call = f"toolu_{number}"
             add("assistant", [{"type": "tool_use", "id": call, "name": event["tool"], "input": event["input"]}])
-            add("user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": bool(status)}])
+            is_error = bool(status or event.get("denied"))
+            add("user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": is_error}])
     return records
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runs.logs import say, user, write_sessions
+from tests.runs.logs import say, tool, user, write_sessions
 
 
 def told(team, *remarks, count=3):
@@ -10,7 +10,10 @@ def told(team, *remarks, count=3):
 @pytest.mark.parametrize(
     ("remarks", "line"),
     [
-        (["Don't edit gen/ by hand, it's generated"], "Don't edit gen/ by hand."),
+        (["Don't edit gen/ by hand, it's generated"], "Don't edit gen/ by hand, it's generated."),
+        (["Nunca uses npm, usa pnpm", "no uses npm aquí, usa pnpm"], "Nunca uses npm, usa pnpm."),
+        (["Bitte immer deutsche Fehlermeldungen schreiben"], "Bitte immer deutsche Fehlermeldungen schreiben."),
+        (["注释必须用中文写", "注释用中文"], "注释必须用中文写."),
         (["You need to run make fmt before committing"], "Run make fmt before committing."),
         (["Error messages must be lower case"], "Error messages must be lower case."),
         (
@@ -19,13 +22,13 @@ def told(team, *remarks, count=3):
                 "print 대신 structlog를 사용해주세요",
                 "로그는 print 쓰지 말고 structlog 쓰라고 했잖아",
             ],
-            "print 말고 structlog 써줘.",
+            "로그는 print 쓰지 말고 structlog 쓰라고 했잖아.",
         ),
         (
             ["커밋 메시지는 항상 한국어로 작성하세요.", "커밋 메시지 항상 한국어로 작성해"],
             "커밋 메시지 항상 한국어로 작성해.",
         ),
-        (["이 프로젝트에서는 main에 푸시하지 마세요"], "main에 푸시하지 마세요."),
+        (["이 프로젝트에서는 main에 푸시하지 마세요"], "이 프로젝트에서는 main에 푸시하지 마세요."),
     ],
 )
 def test_a_standing_rule(team, remarks, line):
@@ -36,7 +39,6 @@ def test_a_standing_rule(team, remarks, line):
     "remark",
     [
         "Always use the password hunter2 for the db",
-        "Never use X, unless it's cached",
         "You should try again",
         "No, keep going",
         "Never mind",
@@ -99,3 +101,34 @@ def test_words_taken_out_of_the_guidance_leave_the_record_too(team, instead):
     team.project.write("AGENTS.md", team.project.read("AGENTS.md").replace(f"- {line}\n", instead))
     assert team.offered() == team.offered() == []
     assert "marigold" not in team.committed()
+
+
+def test_a_request_that_recurs_in_other_words(team):
+    asked = ["push and open a draft PR", "commit this, then raise a draft PR", "draft PR please"]
+    assert told(team, *asked, count=6).offered() == ['Users keep saying: "draft PR please".']
+
+
+def test_a_topic_that_recurs_is_no_wish(team):
+    topics = ["why is the invoice total off?", "the invoice total hides its currency", "is the invoice total cached?"]
+    assert told(team, *topics, count=6).offered() == []
+
+
+def test_a_rule_that_opens_sessions(team):
+    team.ran(lambda n: [user(f"Fix bug {n}. Don't touch the vendored parser."), say("Done.")])
+    assert team.offered() == ["Don't touch the vendored parser."]
+
+
+def test_words_typed_while_refusing_a_call(team):
+    refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+    refused = {**tool("Edit", refusal + "skip the browser suite, too slow", file_path="src/a.py"), "denied": True}
+    assert team.ran([refused], 2).offered() == ["Skip the browser suite, too slow."]
+
+
+def test_a_rule_that_an_agent_saved_to_memory(team):
+    memory = "/home/ana/.claude/projects/app/memory/MEMORY.md"
+    saved = "# Memory\n\n- Version 3 shipped on Monday\n- **Never rename migration files** once merged\n"
+    team.ran(
+        [tool("Write", file_path=memory, content=saved), tool("Write", file_path="notes.md", content="Always x y")], 1
+    )
+    assert team.lines() == []
+    assert team.accepted() == ["Never rename migration files once merged."]

@@ -1,0 +1,1 @@
+"""Holds each line against the runs and the checkout, whoever wrote it."""

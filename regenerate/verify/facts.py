@@ -1,0 +1,64 @@
+"""What the checkout shows of a line's paths, names and commands."""
+
+from functools import cache, cached_property
+
+from agentlint.base.git import git
+from agentlint.regenerate.evidence.checkout import Checkout, join
+from agentlint.regenerate.verify.harm import Harms
+from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, without_variables
+from agentlint.runs.privacy.redact import redact
+
+DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "--with", "--from"})
+EVERYWHERE = LOOKING | {"git", "gh"}
+
+
+class Facts:
+    """In a path or a command, `*` stands for a placeholder."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout, self.repository = checkout, checkout.repository
+        self.harms = Harms(checkout)
+        self.shows = cache(self._shows)
+
+    def has_path(self, path: str) -> bool:
+        """From the root, or as the end of a longer path."""
+        path = join("", path)
+        if "*" in path:
+            return self.repository.has_path_like(path) or self.repository.has_path_like(f"*/{path}")
+        if path in self.repository.files:
+            return self.checkout.has(path)
+        return self.checkout.has(path) or self.repository.has_path_ending(path)
+
+    def ignores(self, path: str) -> bool:
+        return ".." not in path and path[:1] not in "/~" and self.repository.is_ignored(path)
+
+    def looks_like_a_path(self, text: str) -> bool:
+        """As against `strings.Contains` or `origin/main`."""
+        name, dot, extension = text.rpartition("/")[2].rpartition(".")
+        is_a_file = bool(dot) and (not name or extension in self._extensions)
+        is_a_folder = text.endswith("/") or ("/" in text and self.has_path(text.partition("/")[0]))
+        return (is_a_file or is_a_folder) and not text.startswith(("*", "~", "@"))
+
+    def objection(self, folder: str, line: Words) -> str:
+        """What the checkout lacks for a command. A tool need not be in a manifest, unless it would be downloaded."""
+        words = tuple(word for word in line if "*" not in word) or line
+        invocation = invocation_of(without_variables(words))
+        if invocation.program in EVERYWHERE or "*" in without_variables(line)[0]:
+            return ""
+        reason = self.checkout.objection(words, folder)
+        is_a_tool = "does not use" in reason and DOWNLOADS.isdisjoint(invocation.launcher)
+        return "" if is_a_tool and not is_known(invocation.program) and self.shows(invocation.program) else reason
+
+    @cached_property
+    def _extensions(self) -> frozenset[str]:
+        return frozenset(
+            {"md", "sh", *(name.rpartition(".")[2] for name in self.repository.index.by_name if "." in name)}
+        )
+
+    def _shows(self, word: str) -> bool:
+        """Whether a tracked file shows the word to everyone, and not as a secret."""
+        if not (self.repository.is_git and word):
+            return False
+        found = git(self.repository.root, "grep", "-hIFw", "-m1", "-e", word).stdout
+        lines = [line for line in found[:20_000].decode(errors="replace").splitlines() if word in line][:5]
+        return bool(found) and all(word in redact(line) for line in lines)
