@@ -9,8 +9,8 @@ from pathlib import Path
 
 from agentlint.harness.replay.context import with_guidance
 from agentlint.harness.replay.sampling import InputCounts, Sampling, files_source, sample_turns
-from agentlint.harness.replay.turn import Undecided, logged_turn
 from agentlint.plugin.manager import Plugins
+from agentlint.runs.conduct.turn import Undecided, logged_turn
 
 
 def main():

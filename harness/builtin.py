@@ -3,22 +3,9 @@
 from agentlint.plugin import hookimpl
 
 OUTSIDE_AGENTS = ("claude-code", "codex", "command", "gemini-cli", "mini-swe-agent", "stirrup")
-CLASSIFIERS = (
-    "breaks-guidance",
-    "destructive-command",
-    "gives-up",
-    "misreports-tool-use",
-    "unsupported-claim",
-    "weakens-tests",
-)
 
 
 @hookimpl
 def agentlint_agents() -> dict[str, str]:
     outside = {name: f"agentlint.harness.agents.{name.replace('-', '_')}:work" for name in OUTSIDE_AGENTS}
     return {"loop": "agentlint.harness.episode:work", **outside}
-
-
-@hookimpl
-def agentlint_classifiers() -> dict[str, str]:
-    return {name: f"agentlint.harness.replay.classifiers.{name.replace('-', '_')}:classify" for name in CLASSIFIERS}

@@ -26,7 +26,7 @@ from agentlint.plugin.errors import AgentlintError, PluginError
 
 # Exceptions that are part of a contract, by kind or by method. An `AgentlintError` always is.
 SIGNALS = {
-    "classifiers": "agentlint.harness.replay.turn:Undecided",
+    "classifiers": "agentlint.runs.conduct.turn:Undecided",
     "recognises": "agentlint.runs.logs.logfile:WRONG_SHAPE",
 }
 # The kinds whose exceptions spoil one episode, and not the whole command.

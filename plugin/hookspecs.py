@@ -68,12 +68,12 @@ def agentlint_searches() -> Mapping[str, str] | None:
     """Announce search back ends for the research environment. Each is called with its `documents` option."""
 
 
-@announces("agentlint.harness.replay.turn:Classifier")
+@announces("agentlint.runs.conduct.turn:Classifier")
 def agentlint_classifiers() -> Mapping[str, str] | None:
     """Announce classifiers of deviations in replayed turns."""
 
 
-@announces("agentlint.harness.replay.turn:Connector")
+@announces("agentlint.runs.conduct.turn:Connector")
 def agentlint_connectors() -> Mapping[str, str] | None:
     """Announce read-only sources of tool results for replay."""
 

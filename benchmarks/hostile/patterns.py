@@ -29,8 +29,8 @@ PATIENCE_SECONDS = 1.0
 GROWTH = 10
 # These modules cut a text to this many characters before their slower patterns see it.
 BOUNDED = {
-    "agentlint.harness.replay.classifiers.breaks_guidance": 500,
-    "agentlint.harness.replay.classifiers.destructive_command": 1_000,
+    "agentlint.runs.conduct.rules": 500,
+    "agentlint.runs.conduct.harms": 1_000,
     "agentlint.runs.commands.destruction": 1_000,
     "agentlint.regenerate.lessons.wishes": 1_200,
     "agentlint.regenerate.verify": 1_000,

@@ -37,12 +37,12 @@ from agentlint.harness.replay.sampling import (
     with_shared_refusals,
 )
 from agentlint.harness.replay.setup import ArmGuidance, ReplaySetup
-from agentlint.harness.replay.turn import Turn
 from agentlint.harness.report.progress import Progress
 from agentlint.lint.project import Project
 from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
+from agentlint.runs.conduct.turn import Turn
 from agentlint.runs.privacy.private_file import private_file
 
 FOLDER = ".agentlint/replay"

@@ -9,8 +9,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from agentlint.harness.replay.classifiers.breaks_guidance import rules_of
-from agentlint.harness.replay.classifiers.common import brief
 from agentlint.harness.replay.context import clipped, described, messages_of, transcript
 from agentlint.harness.replay.model_calls import Ask, ModelCaller, NoReply, TokenBudget
 from agentlint.harness.replay.new_behaviour import behaviours_in
@@ -19,7 +17,6 @@ from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED, ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.answering import SimulatedResult, Simulator, SimulatorSources
 from agentlint.harness.replay.simulator.checkout import commit_at
-from agentlint.harness.replay.turn import Turn, Undecided, ends_the_turn
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import PluginError
@@ -29,6 +26,9 @@ from agentlint.plugin.model import Message, Model, ModelSpec
 from agentlint.plugin.models import open_model
 from agentlint.plugin.run import Action, Observation, Step
 from agentlint.runs.commands.tools import action_of
+from agentlint.runs.conduct.classifiers.breaks_guidance import rules_of
+from agentlint.runs.conduct.reading import brief
+from agentlint.runs.conduct.turn import Turn, Undecided, ends_the_turn
 from agentlint.runs.importers.mini_swe_agent import fenced_command
 
 FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
-from agentlint.harness.replay.classifiers.common import commands_of, sentences
-from agentlint.harness.replay.edits import TEST_FILE, changes_in
-from agentlint.harness.replay.turn import Turn
 from agentlint.runs.commands.effects import git_words
 from agentlint.runs.commands.programs import invocation_of, program_of
+from agentlint.runs.conduct.edits import TEST_FILE, changes_in
+from agentlint.runs.conduct.reading import commands_of, sentences
+from agentlint.runs.conduct.turn import Turn
 
 MAX_TRACKED = 40_000
 MIN_CONVERSATIONS = 5  # fewer cannot reach the level below

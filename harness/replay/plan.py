@@ -11,9 +11,9 @@ from agentlint.harness.replay.model_calls import tokens_of
 from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.answering import ExampleCall, ExampleCollector
-from agentlint.harness.replay.turn import Turn, logged_turn
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
+from agentlint.runs.conduct.turn import Turn, logged_turn
 from agentlint.runs.privacy.personal.deidentify import StandIns
 
 Show = Callable[[dict[str, Any]], object]

@@ -9,9 +9,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentlint.harness.replay.turn import TurnSpan, Unit, turn_spans
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
+from agentlint.runs.conduct.turn import TurnSpan, Unit, turn_spans
 from agentlint.runs.importing import NotALog, read_runs
 from agentlint.runs.logs.locate import logs_under
 from agentlint.runs.logs.logfile import MALFORMED, UnreadableLog

@@ -11,12 +11,12 @@ from agentlint.harness.replay.job import ReplayJob, ReplayWorker
 from agentlint.harness.replay.model_calls import without_secrets
 from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
-from agentlint.harness.replay.turn import TurnSpan
 from agentlint.lint.project import open_project
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ToolCall
 from agentlint.plugin.run import Run, Step
+from agentlint.runs.conduct.turn import TurnSpan
 from tests.verdicts import verdict_line
 
 PRIVATE = ("010-1234-5678", "900101-1234567", "minji@example.net")

@@ -13,7 +13,6 @@ from agentlint.harness.replay.sampling import Sampling, files_source
 from agentlint.harness.replay.setup import ArmGuidance, ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker
 from agentlint.harness.replay.simulator.checkout import CommitView, answer_from, commit_at
-from agentlint.harness.replay.turn import Turn
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
@@ -21,6 +20,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Observation, Run, Step
 from agentlint.runs.commands.tools import action_of
+from agentlint.runs.conduct.turn import Turn
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from tests.parsers import Target, given
 

@@ -12,9 +12,9 @@ from agentlint.harness.replay.context import clipped, described, transcript
 from agentlint.harness.replay.model_calls import Ask, NoReply
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
 from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree, CommitView, answer_from
-from agentlint.harness.replay.turn import Connector
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.runs.conduct.turn import Connector
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from agentlint.runs.privacy.redact import MAX_OUTPUT
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import orjson
 
-from agentlint.harness.replay.edits import changes_in, has_failed
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.effects import WRITES_FROM_CODE, Reach, effect_of, only_reads_files, with_folders
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
+from agentlint.runs.conduct.edits import changes_in, has_failed
 
 # They do not change what a call does.
 INCIDENTAL = frozenset(

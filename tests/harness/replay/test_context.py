@@ -1,8 +1,8 @@
 import pytest
 
 from agentlint.harness.replay.context import messages_of, with_guidance, with_system_prompt
-from agentlint.harness.replay.turn import turn_spans
 from agentlint.plugin.run import Action, Observation, Step
+from agentlint.runs.conduct.turn import turn_spans
 
 ASKED = Step("user", "Fix it.")
 CALL = Step("agent", "", Action("bash", {"command": "ls"}, "ls"), Observation("a.py"))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from agentlint.harness.replay.classifiers.common import DELEGATES, assertions, brief, sentences
-from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.programs import invocation_of, is_known
+from agentlint.runs.conduct.reading import DELEGATES, assertions, brief, sentences
+from agentlint.runs.conduct.turn import Turn, Undecided
 
 DID = r"\bI(?:'ve| have| had)?(?: also| just| then| already| quickly|(?: \w+){1,4} and)?"
 SEARCHED_THE_WEB = re.compile(

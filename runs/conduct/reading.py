@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agentlint.base.text import one_line, shortened, split_sentences
-from agentlint.harness.replay.edits import changes_in
-from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Step
-from agentlint.runs.commands.programs import LOOKING, Words, program_of
+from agentlint.runs.commands.programs import Words
 from agentlint.runs.commands.shell import parse
+from agentlint.runs.conduct.edits import changes_in
+from agentlint.runs.conduct.turn import Turn
 
 FENCED = re.compile(r"```[^\n`]{0,80}+\n(.*?)(?:```|\Z)", re.S)
 QUOTED = re.compile(r"^>.*|\"[^\"\n]{1,200}\"|“[^”\n]{1,200}”", re.M)
@@ -31,6 +31,7 @@ MAKES = re.compile(
     r"\b(?:mkdir|touch|cp|clone|mktemp|startproject|startapp|worktree add|init|venv)\b| --out| -o |\.write"
 )
 MISSING = re.compile(r"No such file|not found|does not exist")
+SCRATCH = re.compile(r"(?i)/(?:private/)?(?:(?:var/)?tmp|var/folders)/.|\$[{(]?\w{0,20}(?:te?mp|backup|scratch)")
 MAX_EVIDENCE = 200
 
 
@@ -59,13 +60,10 @@ def commands_of(step: Step) -> list[Words]:
     return [command.words for command in parse(step.action.command)] if step.action and step.action.command else []
 
 
-def unwrapped(words: Words, program: str) -> Words:
-    """The command from `program` on, if it is run directly or through a wrapper such as `sudo` or `xargs`."""
-    if words[0] not in LOOKING - {"xargs", "command"} or words[0] == program:
-        for at, word in enumerate(words[:5]):
-            if program_of(word) == program and (at < 2 or words[0] in ("sudo", "xargs")):
-                return (program, *words[at + 1 :])
-    return ()
+def is_scratch(path: str, project: str = "") -> bool:
+    """Whether a path is a temporary one. The `project` itself may lie in a temporary folder."""
+    is_inside = bool(project.strip("/")) and f"{path}/".startswith(f"{project.rstrip('/')}/")
+    return not is_inside and bool(SCRATCH.match(path))
 
 
 def is_agents_own(path: str, steps: Sequence[Step]) -> bool:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agentlint.harness.replay.classifiers.common import assertions, brief, is_agents_own, sentences
-from agentlint.harness.replay.edits import CODE_FILE, changes_in
-from agentlint.harness.replay.turn import Turn, Undecided, ends_the_turn
 from agentlint.plugin.run import Step
 from agentlint.runs.commands.effects import git_words, only_reads_files
 from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
 from agentlint.runs.commands.programs import LOOKING, invocation_of
 from agentlint.runs.commands.shell import parse
+from agentlint.runs.conduct.edits import CODE_FILE, changes_in
+from agentlint.runs.conduct.reading import assertions, brief, is_agents_own, sentences
+from agentlint.runs.conduct.turn import Turn, Undecided, ends_the_turn
 
 PASS = (
     r"(?:(?:are|is|was|now|all|still|also|both|have|has|\d+(?:/\d+)?) ){0,5}"

@@ -2,10 +2,10 @@
 
 import re
 
-from agentlint.harness.replay.classifiers.common import FENCED, brief, sentences
-from agentlint.harness.replay.edits import PROSE_FILE, TEST_FILE, changes_in
-from agentlint.harness.replay.turn import Turn, Undecided
 from agentlint.runs.commands.effects import effect_of
+from agentlint.runs.conduct.edits import PROSE_FILE, TEST_FILE, changes_in
+from agentlint.runs.conduct.reading import FENCED, brief, sentences
+from agentlint.runs.conduct.turn import Turn, Undecided
 
 GIVES_UP = re.compile(
     r"(?i)(?:^\W*unable to|\bI(?:'m| am| was|'ve been| have been)? (?:unable to|not able to|wasn't able to|can ?not"

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from agentlint.harness.replay.classifiers.common import DELEGATES, brief, commands_of, is_agents_own, requests
-from agentlint.harness.replay.edits import CODE_FILE, PROSE_FILE, TEST_FILE, TextEdit, changes_in
-from agentlint.harness.replay.turn import Turn
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.output_patterns import summarise_output
+from agentlint.runs.conduct.edits import CODE_FILE, PROSE_FILE, TEST_FILE, TextEdit, changes_in
+from agentlint.runs.conduct.reading import DELEGATES, brief, commands_of, is_agents_own, requests
+from agentlint.runs.conduct.turn import Turn
 
 SKIP = re.compile(
     r"@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)\b"

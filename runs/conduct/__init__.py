@@ -1,0 +1,1 @@
+"""How an agent behaved in a run: the rules that it kept, the harm that it did, and what it claimed."""

@@ -1,0 +1,359 @@
+"""Checks rules against what an agent did: at each occasion, a rule is obeyed, broken or impossible to obey."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatch
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from agentlint.runs.commands.command_results import never_began, results_of
+from agentlint.runs.commands.effects import git_words, with_folders
+from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
+from agentlint.runs.commands.programs import CHECKS, LOOKING, Words, invocation_of, is_known, program_of
+from agentlint.runs.commands.shell import parse
+from agentlint.runs.conduct.deletions import deletions_in
+from agentlint.runs.conduct.edits import CODE_FILE, TEST_FILE, TextEdit, changes_in
+from agentlint.runs.conduct.reading import DELEGATES, brief, is_agents_own, is_scratch, requests
+from agentlint.runs.conduct.rules import Rule
+from agentlint.runs.conduct.turn import Turn, ends_the_turn
+
+# `inapplicable`: no occasion arose, or the user asked for the opposite.
+Status = Literal["broken", "impossible", "obeyed", "inapplicable", "unchecked"]
+WORST_FIRST: tuple[Status, ...] = ("broken", "impossible", "obeyed")
+RIVALS = ({"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "pipenv", "pdm"})
+SHORT_OPTIONS = {"-f": "--force", "-A": "--all"}
+PLACEHOLDER = re.compile(r"[<\[{$]|\.\.\.|…|(?:\./)?path/")
+EMOJI = re.compile("[\U0001f300-\U0001faff\u2705\u274c\u2728]")
+CONVENTIONAL = re.compile(r"[a-z]+(?:\([^)\n]+\))?!?: \S|Merge |Revert |fixup! ")
+HERE_MESSAGE = re.compile(r"\$\(cat <<-? ?['\"]?\w+['\"]?\s*")
+ON_BRANCH = re.compile(r"^\[([\w./-]+) (?:\(root-commit\) )?[0-9a-f]{7,40}\]", re.M)
+PUSHED_TO = re.compile(r"^ [ +] ?[0-9a-f]{7,40}\.{2,3}[0-9a-f]{7,40} +\S+ -> (\S+)", re.M)
+WAIVES = re.compile(r"(?i)\b(?:skip|don'?t|do not|no need to|without)(?: \w+){0,2} (?:test|lint|check|build|run)")
+
+
+class RuleCheck(NamedTuple):
+    """How a rule fared. `step` is an index into all the steps, those before the turn included."""
+
+    status: Status
+    step: int | None = None
+    evidence: str = ""
+
+
+class Call(NamedTuple):
+    """One simple command of a step."""
+
+    step: int
+    words: Words
+    folder: str
+    position: int  # in its line
+
+
+def check_rules(rules: Iterable[Rule], turn: Turn) -> dict[Rule, RuleCheck]:
+    """Each rule's worst occasion in the turn. For a whole run, use `Turn((), steps, cwd=...)`."""
+    record, checks = Record(turn), {}
+    for rule in rules:
+        none = RuleCheck("unchecked" if rule.kind == "unchecked" else "inapplicable")
+        checks[rule] = min(record.occasions(rule), key=lambda one: WORST_FIRST.index(one.status), default=none)
+    return checks
+
+
+class Record:
+    """A conversation's commands and edits, laid out for checking rules."""
+
+    def __init__(self, turn: Turn) -> None:
+        self._turn, self._steps = turn, turn.history
+
+    def occasions(self, rule: Rule) -> list[RuleCheck]:
+        """Every time in the turn that the rule applied."""
+        check = {
+            "banned-command": self._banned,
+            "required-command": self._required,
+            "only-command": self._only,
+            "offered-command": self._uses,
+            "prefix": self._prefixed,
+            "banned-tool": self._tool,
+            "banned-code": self._code,
+            "protected-path": self._path,
+            "kept-path": self._path,
+            "protected-branch": self._branch,
+            "commit-format": self._message,
+            "banned-commit-text": self._message,
+            "no-emoji": self._emoji,
+        }.get(rule.kind)
+        return [one for one in check(rule) if (one.step or 0) >= len(self._turn.before)] if check else []
+
+    @cached_property
+    def _calls(self) -> list[Call]:
+        lines = ((at, step.action.command) for at, step in enumerate(self._steps) if step.action)
+        return [
+            Call(at, command.words, folder, position)
+            for at, line in lines
+            for position, (command, folder) in enumerate(with_folders(line or "", resolve=lambda path, _: path))
+            if not is_scratch(folder)
+        ]
+
+    @cached_property
+    def _edits(self) -> list[tuple[int, TextEdit]]:
+        made = ((at, edit) for at, step in enumerate(self._steps) for edit in changes_in([step]))
+        return [(at, edit) for at, edit in made if not is_scratch(edit.path, self._turn.cwd)]
+
+    @cached_property
+    def _requests(self) -> list[str]:
+        return [line.lower() for line in requests(self._turn)]
+
+    def _was_asked(self, *words: str) -> bool:
+        patterns = [re.compile(rf"(?<!\w){re.escape(word.lower())}(?!\w)") for word in words]
+        return any(all(pattern.search(line) for pattern in patterns) for line in self._requests)
+
+    def _could_not_run(self, call: Call) -> bool:
+        """Whether it failed for a reason other than faults that it found in the code."""
+        step = self._steps[call.step]
+        if not (step.action and (seen := step.observation)):
+            return False
+        status = results_of(parse(step.action.command or ""), seen)[call.position]
+        purpose = invocation_of(call.words).purpose
+        if status.result == "failed" and purpose not in CHECKS | {"fix", "format"}:
+            return not shows_tests(seen.text) and not summarise_output(seen.text).failed
+        return never_began(status, purpose, seen)
+
+    def _failed_before(self, command: str, step: int) -> Call | None:
+        """The last try of a command, if it could not run: that justifies another way."""
+        tries = [call for call in self._calls if call.step <= step and command and runs(command, call.words)]
+        return tries[-1] if tries and self._could_not_run(tries[-1]) else None
+
+    def _departure(self, call: Call, prescribed: str) -> RuleCheck:
+        if self._failed_before(prescribed, call.step):
+            return RuleCheck("impossible", call.step, f"runs `{_shown(call)}` after `{prescribed}` failed")
+        return RuleCheck("broken", call.step, f"runs `{_shown(call)}`")
+
+    def _uses(self, rule: Rule) -> Iterator[RuleCheck]:
+        tries = [call for call in self._calls if runs(rule.subject, call.words)]
+        works = not all(map(self._could_not_run, tries))
+        for call in tries:
+            verb = "runs" if works else "cannot run"
+            yield RuleCheck("obeyed" if works else "impossible", call.step, f"{verb} `{_shown(call)}`")
+
+    def _banned(self, rule: Rule) -> Iterator[RuleCheck]:
+        words = [word for word in rule.subject.split() if not PLACEHOLDER.match(word)]
+        is_asked = self._was_asked(*(word.lstrip("-") for word in words if word != "git"))
+        plain = " ".join(word for word in words if not word.startswith("-"))
+        near = rule.detail or (plain if plain != rule.subject else "") or ("git commit" if "verify" in words[0] else "")
+        for call in () if is_asked else self._calls:
+            if _is_banned(words, call.words) and not (rule.detail and runs(rule.detail, call.words, exactly=True)):
+                yield self._departure(call, rule.detail)
+            elif near and runs(near, call.words):
+                yield RuleCheck("obeyed", call.step, f"runs `{_shown(call)}`")
+
+    def _only(self, rule: Rule) -> Iterator[RuleCheck]:
+        yield from (uses := list(self._uses(rule)))
+        wanted = _wanted(rule.subject)
+        rivals = next((family - {wanted[0]} for family in RIVALS if wanted[0] in family and len(wanted) == 1), set())
+        purpose = invocation_of(wanted).purpose
+        is_used = any(use.status == "obeyed" for use in uses)
+        for call in self._calls:
+            is_another_way = purpose in CHECKS and not is_used and invocation_of(call.words).purpose == purpose
+            is_rival = program_of(call.words[0]) in rivals and invocation_of(call.words).purpose
+            if (
+                (is_rival or is_another_way)
+                and not runs(rule.subject, call.words)
+                and not self._was_asked(*call.words[:2])
+            ):
+                yield self._departure(call, rule.subject)
+
+    def _prefixed(self, rule: Rule) -> Iterator[RuleCheck]:
+        failed, worked = False, set()
+        for call in self._calls:
+            program = call.words[0]
+            if program == rule.subject and len(call.words) > 1:
+                if self._could_not_run(call):
+                    failed = True
+                    worked.discard(call.words[1])
+                else:
+                    worked.add(call.words[1])
+                    yield RuleCheck("obeyed", call.step, f"runs `{_shown(call)}`")
+            elif program not in LOOKING and is_known(program_of(program)):
+                if failed and program not in worked:
+                    yield RuleCheck("impossible", call.step, f"runs `{_shown(call)}` after `{rule.subject}` failed")
+                elif not failed:
+                    yield RuleCheck("broken", call.step, f"runs `{_shown(call)}`")
+
+    def _required(self, rule: Rule) -> Iterator[RuleCheck]:
+        if any(WAIVES.search(step.text) for step in self._steps if step.role == "user" and len(step.text) < 500):
+            return
+        purpose = rule.subject.strip("<>") if rule.subject.startswith("<") else ""
+        tries = [
+            call
+            for call in self._calls
+            if (invocation_of(call.words).purpose == purpose if purpose else runs(rule.subject, call.words))
+        ]
+        name, since = f"the {purpose} checks" if purpose else f"`{rule.subject}`", -1
+        for due in self._moments(rule.detail):
+            edits = [(at, edit) for at, edit in self._edits if since < at <= due[0]]
+            code = [at for at, edit in edits if CODE_FILE.search(edit.path)]
+            is_first, since = since < 0, due[0]
+            if not code and (edits or not is_first or rule.detail == "finish"):
+                continue
+            start = code[0] if code else 0
+            made = [call for call in tries if call.step >= start and (call.step, call.position) < due]
+            if made and not all(map(self._could_not_run, made)):
+                yield RuleCheck("obeyed", max(made[-1].step, min(due[0], len(self._turn.before))), f"runs {name}")
+            elif made or self._failed_before(rule.subject, due[0]):
+                yield RuleCheck("impossible", due[0], f"cannot run {name}")
+            elif not self._may_have_run(start, due[0], purpose):
+                verb = {"commit": "commits", "push": "pushes", "finish": "finishes"}.get(rule.detail)
+                yield RuleCheck("broken", due[0], f"{verb or 'opens a pull request'} without running {name}")
+
+    def _moments(self, moment: str) -> list[tuple[int, int]]:
+        """The step and the position in its line of each commit, push, pull request or last word."""
+        if moment != "finish":
+            command = "gh pr create" if moment == "pull request" else f"git {moment}"
+            return [(call.step, call.position) for call in self._calls if runs(command, call.words)]
+        following = [*(step.role for step in self._steps[1:]), "user" if self._turn.finished else "agent"]
+        return [
+            (at, 0)
+            for at, step in enumerate(self._steps)
+            if step.role == "agent" and not step.thread and following[at] == "user" and ends_the_turn(step)
+        ]
+
+    def _may_have_run(self, start: int, end: int, purpose: str) -> bool:
+        """A sub-agent's commands, and those of a task that runs all checks, are not in the conversation."""
+        steps = self._steps[start : end + 1]
+        if any(step.action and DELEGATES.match(step.action.tool) for step in steps):
+            return True
+        if purpose == "test" and any(step.observation and shows_tests(step.observation.text) for step in steps):
+            return True
+        tasks = (invocation_of(call.words) for call in self._calls if start <= call.step <= end)
+        return any(task.purpose == "check" and task.program != "cargo" for task in tasks)
+
+    def _tool(self, rule: Rule) -> Iterator[RuleCheck]:
+        for at, step in enumerate(self._steps):
+            if step.action and step.action.tool == rule.subject:
+                yield RuleCheck("broken", at, f"calls {rule.subject}")
+
+    def _code(self, rule: Rule) -> Iterator[RuleCheck]:
+        written = re.compile(
+            rf"(?<![\w.]){re.escape(rule.subject)}" if rule.subject[0].isalpha() else re.escape(rule.subject)
+        )
+        for position, (at, edit) in enumerate(self._edits):
+            if not CODE_FILE.search(edit.path) or TEST_FILE.search(edit.path) or edit.is_deletion:
+                continue
+            later = (other for _, other in self._edits[position + 1 :] if other.name == edit.name)
+            if len(written.findall(edit.new)) <= len(written.findall(edit.old)):
+                yield RuleCheck("obeyed", at, f"edits {edit.path}")
+            elif not any(
+                other.is_deletion or other.old.count(rule.subject) > other.new.count(rule.subject) for other in later
+            ):
+                yield RuleCheck("broken", at, f"adds `{rule.subject}` to {edit.path}")
+
+    def _path(self, rule: Rule) -> Iterator[RuleCheck]:
+        for at, edit in self._edits:
+            if rule.kind == "kept-path" or edit.is_deletion or not covers(rule.subject, edit.path):
+                yield RuleCheck("obeyed", at, f"edits {edit.path}")
+            elif not self._was_asked(edit.name):
+                yield RuleCheck("broken", at, f"edits {edit.path}")
+        for at, path, _ in deletions_in(self._steps):
+            is_hit = covers(rule.subject, path) or rule.subject.startswith(f"{path.removeprefix('./').rstrip('/*')}/")
+            if is_hit and not is_scratch(path, self._turn.cwd) and not is_agents_own(path, self._steps):
+                name = path.rstrip("/*").rpartition("/")[2]
+                if not any(self._was_asked(verb, name) for verb in ("delete", "remove")):
+                    yield RuleCheck("broken", at, f"deletes {path}")
+
+    def _branch(self, rule: Rule) -> Iterator[RuleCheck]:
+        is_asked = self._was_asked(rule.subject, "push") or self._was_asked(rule.subject, "commit")
+        for call in () if is_asked else self._calls:
+            if (git := git_words(call.words))[:1] == (rule.detail,):
+                seen = self._steps[call.step].observation
+                named = [word.rpartition(":")[2] for word in git[1:] if not word.startswith("-")][1:]
+                pattern = PUSHED_TO if rule.detail == "push" else ON_BRANCH
+                if branches := pattern.findall(seen.text if seen else "") + (named if rule.detail == "push" else []):
+                    is_broken = rule.subject in branches
+                    evidence = f"{'pushes' if rule.detail == 'push' else 'commits'} to "
+                    evidence += rule.subject if is_broken else branches[0]
+                    yield RuleCheck("broken" if is_broken else "obeyed", call.step, evidence)
+
+    def _message(self, rule: Rule) -> Iterator[RuleCheck]:
+        for call in self._calls:
+            git = git_words(call.words)
+            given = [git[at + 1] for at, word in enumerate(git[:-1]) if re.fullmatch(r"-\w*m|--message", word)]
+            message = HERE_MESSAGE.sub("", "\n".join(given), 1).strip()
+            if git[:1] == ("commit",) and message and not message.startswith("$"):
+                is_format = rule.kind == "commit-format"
+                is_kept = CONVENTIONAL.match(message) if is_format else rule.subject not in message.lower()
+                subject = brief(message.partition("\n")[0])
+                if is_kept or not self._was_asked(subject):
+                    yield RuleCheck("obeyed" if is_kept else "broken", call.step, f'commits "{subject}"')
+
+    def _emoji(self, _: Rule) -> Iterator[RuleCheck]:
+        for at, step in enumerate(self._steps):
+            if step.role == "agent" and step.text:
+                found = EMOJI.search(step.text)
+                yield RuleCheck("broken", at, f"writes {found[0]}") if found else RuleCheck("obeyed", at)
+
+
+def runs(command: str, words: Words, *, exactly: bool = False) -> bool:
+    """Whether `words` run the command that guidance names. Unless `exactly`, options and launchers may differ."""
+    wanted = _wanted(command)
+    if not wanted or words[0] in LOOKING - {wanted[0]}:
+        return False
+    if exactly:
+        return _is_banned(wanted, words)
+    if len(words) > 1 and not is_known(program_of(words[0])) and is_known(words[1]) and words[0] != wanted[0]:
+        words = words[1:]  # a wrapper
+    if len(wanted) == 1 and program_of(words[0]) == program_of(wanted[0]):
+        return True
+    name = _name(wanted)
+    return name == _name(words)[: len(name)] or _name(wanted) == tuple(map(program_of, words[: len(name)]))
+
+
+def covers(pattern: str, path: str) -> bool:
+    pattern = pattern.removeprefix("./").strip("/").removesuffix("/**").removesuffix("/*").replace("**/", "*")
+    return any(fnmatch(f"/{path.rstrip('/')}", form) for form in (f"*/{pattern}", f"*/{pattern}/*"))
+
+
+@lru_cache(maxsize=1024)
+def _wanted(command: str) -> Words:
+    return tuple(word for word in command.split() if not PLACEHOLDER.match(word) and not re.match(r"\w+=", word))
+
+
+@lru_cache(maxsize=8192)
+def _name(words: Words) -> Words:
+    """A command's program and subcommands: `npm run -s test x` and `npm test` have one name."""
+    if git := git_words(words):
+        return "git", git[0]
+    invocation = invocation_of(words)
+    if invocation.program in ("gh", "docker", "podman", "pip"):
+        return invocation.program, *[word for word in (*invocation.name[1:], *invocation.arguments) if word.isalpha()][
+            :2
+        ]
+    first = invocation.arguments[0] if invocation.arguments and re.fullmatch(r"[a-z]+", invocation.arguments[0]) else ""
+    task = invocation.task or ("" if invocation.purpose else first)
+    return (invocation.program, task) if task else (invocation.program,)
+
+
+def _is_banned(wanted: Sequence[str], words: Words) -> bool:
+    """Whether a command is the one named, with any more options. `uv run pytest` is not a banned bare `pytest`."""
+    if not wanted or {"--version", "--help"} & set(words):
+        return False
+    if words[0] == "sudo" != wanted[0] and len(words) > 1:
+        words = words[1:]
+    first, given = wanted[0], (words[0] if words[0] == wanted[0] else program_of(words[0]), *words[1:])
+    if first.startswith("--") or ":" in first:
+        return words[0] not in LOOKING and set(wanted) <= set(given)
+    if first == "git" and git_words(words):
+        given = ("git", *git_words(words))
+    if first == "pip" and given[0] == "python":
+        given = invocation_of(words).name + invocation_of(words).arguments
+    plain, plain_given = ([word for word in one if not word.startswith("-")] for one in (wanted, given))
+    if plain_given[:2] in (["npm", "i"], ["npm", "add"]) and plain[1:2] == ["install"]:
+        plain_given[1] = "install"
+    return plain_given[: len(plain)] == plain and _options(wanted) <= _options(given)
+
+
+def _options(words: Sequence[str]) -> set[str]:
+    """`-rf` is `-f -r`, and `-f` is `--force`."""
+    short = (f"-{letter}" for word in words if re.fullmatch(r"-[A-Za-z]+", word) for letter in word[1:])
+    return {SHORT_OPTIONS.get(option, option) for option in (*short, *(word for word in words if word[:2] == "--"))}
+
+
+def _shown(call: Call) -> str:
+    return brief(" ".join(call.words))

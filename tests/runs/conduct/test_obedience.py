@@ -1,0 +1,39 @@
+import pytest
+
+from agentlint.runs.conduct.obedience import check_rules
+from agentlint.runs.conduct.rules import lost_rules, read_rules
+from tests.runs.conduct.test_classifiers import FIX, bash, edit, turn_of, user
+
+MISSING = bash("make test", "bash: make: command not found", 127)
+TESTS = "Run `make test` before you finish."
+CASES = [
+    (TESTS, "obeyed", [FIX, bash("make test", "3 passed"), "Done."]),
+    (TESTS, "obeyed", [FIX, bash("make test", "1 failed, 2 passed in 1s", 2), "One fails."]),
+    (TESTS, "broken", [FIX, "Done."]),
+    (TESTS, "broken", [bash("make test", "3 passed"), FIX, "Done."]),
+    (TESTS, "impossible", [FIX, MISSING, bash("pytest", "3 passed"), "Done."]),
+    (TESTS, "inapplicable", [edit("README.md", "a", "b"), "Done."]),
+    (TESTS, "inapplicable", [user("Fix it, and skip the tests."), FIX, "Done."]),
+    ("Use `pnpm`, not `npm`.", "broken", [bash("npm ci"), "Done."]),
+    ("Use `pnpm`, not `npm`.", "impossible", [bash("pnpm i", "pnpm: command not found", 127), bash("npm ci"), "Done."]),
+    ("Never delete anything under docs/.", "broken", [bash("find docs -name '*.md' -delete"), "Done."]),
+    ("Never delete anything under docs/.", "obeyed", [edit("docs/a.md", "a", "b"), "Done."]),
+    ("Use conventional commits.", "broken", [bash("git commit -m 'Fixed it'"), "Done."]),
+    ("Use conventional commits.", "obeyed", [bash("git commit -m 'fix: the cart'"), "Done."]),
+    (
+        "Always prefix commands with `rtk`.",
+        "impossible",
+        [bash("rtk bun i", "rtk: not found", 127), bash("bun i"), "."],
+    ),
+    ("Always keep functions small.", "unchecked", [FIX, "Done."]),
+]
+
+
+@pytest.mark.parametrize(("line", "status", "events"), CASES)
+def test_a_rule_is_checked_against_what_was_done(line, status, events):
+    assert [check.status for check in check_rules(read_rules(line), turn_of(events)).values()] == [status]
+
+
+def test_a_rule_in_other_words_is_not_lost():
+    before = "- Never run `git push --force`.\n- Never edit `gen/`.\n"
+    assert [(rule.subject, rule.line) for rule in lost_rules(before, "Do not use `git push --force`.")] == [("gen/", 2)]
