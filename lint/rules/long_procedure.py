@@ -28,9 +28,9 @@ OCCASIONS = word_set("""
 def long_procedure(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A long procedure for one occasion, in a file that is loaded on every request.
 
-    As a skill it costs one line until it is needed. `--fix --unsafe-fixes` moves the section into a new skill and
-    leaves a pointer; read the skill's description afterwards. There is no fix for a section with imports or relative
-    links, or for one with a prohibition that guards against harm, which must stay loaded.
+    As a skill it costs one line until it is needed. `--fix --unsafe-fixes` moves the section into a new skill, whose
+    trigger is its heading, and leaves a pointer. There is no fix for a section with imports or relative links, or for
+    one with a prohibition that guards against harm, which must stay loaded.
 
     Flagged: "Releasing a version", with five or more numbered steps and over 200 tokens.
     """
@@ -66,13 +66,25 @@ def _move_to_skill(
         return None
     import json
 
-    description = json.dumps(
-        f"{title}: the steps to follow in this repository. Use when the task calls for it.", ensure_ascii=False
-    )
+    description = json.dumps(_description(file, heading, body), ensure_ascii=False)
     newline = newline_of(text)
     skill = f"---\nname: {json.dumps(name, ensure_ascii=False)}\ndescription: {description}\n---\n\n# {heading.text}\n"
     pointer = f"{newline}Follow `{path}`.{newline}"
     return Edit(heading.end_line + 1, body[-1].end_line, pointer, False, ((path, skill.replace("\n", newline) + text),))
+
+
+def _description(file: GuidanceFile, heading: Passage, body: list[Passage]) -> str:
+    """With the trigger that `slim` would give the same section."""
+    from agentlint.lint.slim.grouping import Group, Topic
+    from agentlint.lint.slim.leaving import Leaving
+    from agentlint.lint.slim.sections import sections_of
+    from agentlint.lint.slim.wording import description_of
+
+    inside = {passage.position for passage in body}
+    sections = [section for section in sections_of(file) if section.body[0].position in inside]
+    whole = [Leaving(one, frozenset(passage.position for passage in one.passages), one.tokens) for one in sections]
+    trigger = description_of(file, Group([Topic(heading, whole)]))
+    return f"The steps to follow in this repository. {re.sub('[<>]', '', trigger)}"
 
 
 def _must_stay(file: GuidanceFile, passage: Passage) -> bool:

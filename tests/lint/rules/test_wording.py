@@ -69,7 +69,7 @@ def test_a_long_procedure_becomes_a_valid_skill(project):
         project.read("AGENTS.md")
         == f"# A\n\n## Adding an exporter\n\nFollow `{path}`.\n\n## Ports\n\nPort 81 is taken.\n"
     )
-    assert steps in project.read(path)
+    assert steps in project.read(path) and "Use when adding an exporter." in project.read(path)
     assert validate((project.root / path).parent) == []
 
 
