@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import stat
 import sys
 import unicodedata
@@ -174,6 +175,13 @@ class Repository:
     def two_files_named(self, name: str) -> list[str]:
         """Enough to tell none from one and from several."""
         return sorted(self.files.intersection(self.index.by_name.get(name, ())))[:2]
+
+    @_noted
+    def files_with_other_ending(self, path: str) -> list[str]:
+        """As `app.ts` is for `app.js`."""
+        stem = posixpath.splitext(path)[0]
+        alike = self._with_name_from(posixpath.basename(stem) + ".")
+        return sorted(other for other in self.files.intersection(alike) if posixpath.splitext(other)[0] == stem)
 
     @_noted
     def files_ending(self, endings: tuple[str, ...]) -> list[str]:

@@ -77,10 +77,11 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     # Sub-agents and commands are often borrowed, and show samples of output.
     is_a_prompt = file.kind == "skill" and not is_portable(file, guidance)
     is_borrowed = len(written) >= max(FEW_MISSING, len({path.text for path in paths}) / 2)
-    missing, doubtful = [], []
+    missing: list[MissingPath] = []
+    doubtful: list[MissingPath] = []
     for one in absent:
-        if not remembered.keys().isdisjoint(one.places):
-            missing.append(one)
+        if deleted := remembered.keys() & one.places:
+            (doubtful if _may_be_another_projects(file, guidance, deleted) else missing).append(one)
         elif _is_anchored(file, guidance, one) and not is_hedged(file, one.mention, PATH_HEDGES):
             is_doubtful = is_a_prompt and (is_borrowed or one.mention.passage.kind == "code")
             (doubtful if is_doubtful else missing).append(one)
@@ -163,6 +164,14 @@ def _is_to_be_made(file: GuidanceFile, mention: Mention) -> bool:
 def _is_said_to_be_here(file: GuidanceFile, mention: Mention) -> bool:
     is_elsewhere = _has_other_base(file, mention) or is_placed_elsewhere(file, mention)
     return not (is_elsewhere or is_hedged(file, mention, ABSENCE_HEDGES))
+
+
+def _may_be_another_projects(file: GuidanceFile, guidance: Guidance, places: set[str]) -> bool:
+    """A skill that is published from here, in no agent's folder, runs in other projects."""
+    names = guidance.names_of(file.path)
+    is_published = is_portable(file, guidance) and not any("/." in f"/{name}" for name in names)
+    own = file.path[: file.path.rfind("/") + 1]
+    return is_published and not any(place.startswith(own) for place in places)
 
 
 def _may_be_a_path(repository: Repository, text: str) -> bool:
@@ -296,6 +305,7 @@ def _finding(file: GuidanceFile, repository: Repository, absence: MissingPath, m
                 new_text = f"./{new_text}"  # a shell needs it
             fix = follow(file, repository, rename, text, new_text) if number < MAX_FIXED else None
             return Finding(line, line, message, f"It was renamed: write `{new_text}`.", fix=fix)
-    namesakes = repository.two_files_named(posixpath.basename(absence.places[0]))
+    retyped = [other for place in absence.places for other in repository.files_with_other_ending(place)]
+    namesakes = retyped or repository.two_files_named(posixpath.basename(absence.places[0]))
     hint = f"Did you mean `{namesakes[0]}`?" if len(namesakes) == 1 else "Correct it, or delete what is said of it."
     return Finding(line, line, message, hint)

@@ -50,6 +50,28 @@ def test_paths_that_are_not_said_to_be_here(lint, text):
     assert lint({"AGENTS.md": text, **CODE}, "missing-path") == []
 
 
+def test_the_same_file_with_another_ending_is_the_best_guess(lint):
+    [found] = lint({"AGENTS.md": "Words are in `docs/a.txt`.", "src/a.txt": "", **CODE}, "missing-path")
+    assert found.advice == "Did you mean `docs/a.md`?"
+
+
+def test_a_published_skill_does_not_fail_for_what_another_project_may_have(project, lint):
+    skill = (
+        "---\nname: notes\ndescription: Use when taking notes.\n---\n\nRead `.notes/index.md`.\n\nRun `scripts/a.sh`.\n"
+    )
+    gone = (".notes/index.md", "skills/notes/scripts/a.sh")
+    for path in (*gone, "skills/notes/SKILL.md", ".claude/skills/notes/SKILL.md"):
+        project.write(path, skill if path.endswith("SKILL.md") else path)
+    project.commit()
+    project.git("rm", "-q", *gone)
+    project.commit()
+    assert {(one.path, one.line, one.severity) for one in lint({}, "missing-path")} == {
+        (".claude/skills/notes/SKILL.md", 6, "warning"),
+        ("skills/notes/SKILL.md", 6, "suggestion"),
+        ("skills/notes/SKILL.md", 8, "warning"),
+    }
+
+
 def test_a_borrowed_sub_agent_does_not_fail(lint):
     files = {".claude/agents/own.md": "Read `src/a.py`.", ".claude/agents/any.md": "`src/b.py`, `src/c.py`, `src/d.py`"}
     found = {(finding.path, finding.severity) for finding in lint(files | CODE, "missing-path")}
