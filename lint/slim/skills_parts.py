@@ -32,7 +32,7 @@ STEP = (
     r"|\d+ ?단계|第.{1,3}(?:步|阶段))"
 )
 SAFETY = (
-    r"(?i)safety|guardrail|warning|caution|danger|critical|\bnever\b|forbidden|red flag|iron law"
+    r"(?i)safety|guardrail|warning|caution|danger|\bnever\b|forbidden|red flag|iron law"
     r"|non-negotiable|\bstop\b|⚠|주의|금지|注意|禁止"
 )
 OWN_FILE = r"(?<![\w/])(?:\./)?(?:references?|agents|assets|templates|examples)/\S+\.md"
@@ -45,7 +45,7 @@ LOOKED_UP = word_set("""
 ALWAYS_READ = word_set("""
     quick essential core overview purpose goal principle rule constraint requirement required mandatory must important
     prerequisite checklist output input decision pitfall gotcha mistake anti convention guideline practice security
-    validation verification criteria before first
+    validation verification criteria before first critical
 """)
 # How much a task that uses the skill needs a part.
 SELDOM, SOMETIMES, MOSTLY, IN_A_STEP, AS_A_STEP = 0.0, 1.0, 2.5, 3.0, 5.0
@@ -139,7 +139,7 @@ class _Parts:
         lines = [line for line in text.splitlines()[1:] if line.strip()]
         is_an_index = sum(bool(re.search(OWN_FILE, line)) for line in lines) * 4 >= len(lines)
         if (
-            any(re.search(SAFETY, one.text) or re.fullmatch(HEADING, one.text) for one in titles)
+            any(self._is_on_safety(one) or re.fullmatch(HEADING, one.text) for one in titles)
             or why_it_cannot_move(self.skill, self.guidance, section)
             or re.search(EXPANDED, text)
             or is_table_of_contents(section)
@@ -148,6 +148,14 @@ class _Parts:
             return {passage.position for passage in section.body}
         definitions = {passage.position for passage in section.body if defined_label(self.skill, passage)}
         return safety_lines_in(self.skill, section) | definitions
+
+    def _is_on_safety(self, heading: Passage) -> bool:
+        """Over a whole chapter, "critical" is only emphasis. Its warnings still stay."""
+        if "critical" in heading.text.lower():
+            last = self.skill.passages[self.outline.governed(heading).stop - 1]
+            if tokens_of(self.skill, heading, last) <= LARGEST_PAGE:
+                return True
+        return bool(re.search(SAFETY, heading.text))
 
     def _is_a_step(self, heading: Passage) -> bool:
         is_numbered = re.match(r"\d+(?:\.\d+)*[.):]? ", heading.text)

@@ -64,6 +64,13 @@ def test_the_least_needed_section_moves_word_for_word(project, saved):
     assert "bar_1" not in body
 
 
+def test_a_chapter_that_is_only_called_critical_gives_up_all_but_its_warnings(project):
+    cases = "".join(f"### {name}\n\n{listing(name, 150)}" for name in ("Bars", "Pies", "Maps", "Dots"))
+    rules = f"## Critical rules\n\n{listing('rule', 20)}"
+    after = slim(project, {PATH: skill(f"{WORKFLOW}{rules}## Critical mistakes\n\n{cases}{WARNING}\n")})[PATH]
+    assert after.count("\n") < 500 and rules in after and WARNING in after
+
+
 def test_the_result_is_valid_and_has_no_findings(project, lint):
     assert [(one.rule, one.severity) for one in lint({PATH: long_skill()})] == [("long-skill", "suggestion")]
     api.slim(project.root)
