@@ -23,7 +23,7 @@ def cost_lines(loads: list[AgentLoad], *, in_full: bool = False) -> Iterator[str
         yield f"  {load.agent:<12}{load.tokens:>7,}{paint(saving(load), fg='green')}"
     if in_full:
         alike: dict[tuple[Source, ...], list[AgentLoad]] = {}
-        for load in loads:
+        for load in (load for load in loads if load.tokens):
             alike.setdefault(tuple(load.sources()), []).append(load)
         for group in alike.values():
             yield from ("", f"{', '.join(load.agent for load in group)}:", *_breakdown(group[0], in_full=True))

@@ -47,7 +47,7 @@ def resolved(origin: str, target: str) -> str:
 
 def shortest_from(origin: str, path: str) -> str:
     here, there = origin.split("/")[:-1], path.split("/")
-    shared = len(posixpath.commonprefix([here, there[:-1]]))  # type: ignore[type-var]
+    shared = len(posixpath.commonprefix([here, there[:-1]]))
     return "../" * (len(here) - shared) + "/".join(there[shared:])
 
 

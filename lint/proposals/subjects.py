@@ -13,8 +13,8 @@ from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.prose.plain_warnings import must_stay_loaded
 from agentlint.lint.slim.draft import Draft
 from agentlint.lint.slim.imports import heavy_imports
-from agentlint.lint.slim.leaving import why_it_cannot_move
-from agentlint.lint.slim.moving import leaving_from, may_be_split
+from agentlint.lint.slim.leaving import may_be_split, why_it_cannot_move
+from agentlint.lint.slim.moving import leaving_from
 from agentlint.lint.slim.sections import Section, sections_of, tokens_of
 from agentlint.plugin.guidance import GuidanceFile
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
+EVERY_FILE = frozenset({"*", "**", "**/*"})
 MAX_GLOBS = 1_000  # as in Claude Code
 LONGEST_GLOBS = 4_000  # characters; each expansion copies them
 MAX_EXPANSIONS = 16  # of one pattern in a settings file, since each is held against every path

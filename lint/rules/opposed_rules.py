@@ -114,7 +114,7 @@ def _loaded_together(guidance: Guidance, agent: str) -> Stances:
 
 @lru_cache(maxsize=64)
 def _stances(file: GuidanceFile) -> Stances:
-    sentences = [found for passage in file.passages if passage.is_prose and (found := _opening_sentence(passage))]
+    sentences = [one for passage in file.passages if passage.is_prose and (one := _opening_sentence(passage))]
     # A bare command, as in "Commit to main", counts only if the file forbids something with that verb.
     bans = (sentence.removeprefix(ban) for *_, sentence in sentences for ban in FORBIDDING if sentence.startswith(ban))
     openings = (*FORBIDDING, *DEMANDING, *{f"{rest.partition(' ')[0]} " for rest in bans})

@@ -8,13 +8,12 @@ from agentlint.lint.discovery import Guidance, kind_of, once_per_guidance
 from agentlint.lint.loading import scope_of
 from agentlint.lint.markdown.frontmatter import GLOB_KEYS, frontmatter_of, line_of
 from agentlint.lint.prose.mentions import is_template
-from agentlint.lint.repo.globs import split_globs
+from agentlint.lint.repo.globs import EVERY_FILE, split_globs
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 LIBRARY_RULES = 3
-EVERY_FILE = frozenset({"*", "**", "**/*"})
 # The three agents' keys and those of other tools, in lower case, without separators or a closing `s`.
 SCOPE_WORDS = frozenset({"path", "glob", "applyto", "appliesto", "file", "filepattern", "filematchpattern"})
 WITHOUT_A_SCOPE = {

@@ -9,8 +9,7 @@ from agentlint.lint.archive.record import SCOPE
 from agentlint.lint.loading import scope_of
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.markdown.lines import newline_of, split_lines
-from agentlint.lint.repo.globs import split_globs
-from agentlint.lint.rules.scopes import EVERY_FILE
+from agentlint.lint.repo.globs import EVERY_FILE, split_globs
 from agentlint.lint.slim.destinations import folder_about, scope_line
 from agentlint.lint.slim.draft import Draft
 from agentlint.lint.slim.grouping import Group, grouped
