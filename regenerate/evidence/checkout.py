@@ -23,7 +23,7 @@ from agentlint.runs.commands.programs import (
 )
 from agentlint.runs.privacy.redact import redact
 
-MIN_HISTORY = 20
+MIN_HISTORY, MAX_HISTORY = 20, 400  # commits
 BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
 CHOOSES_A_PACKAGE = frozenset(
     "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f".split()
@@ -46,7 +46,6 @@ class Checkout:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.text = cache(repository.text_of)
-        self.changed_with = cache(self._changed_with)
         self.objection = cache(self._objection)
         self.mentions = cache(self._mentions)
         self.words_in = cache(self._read_words)
@@ -103,20 +102,18 @@ class Checkout:
         words = re.findall(r"[\w@][\w@/:.-]*(?<![:.])", redact(self.text(path)))
         return frozenset(piece for word in words for piece in (word, *word.split(":")))
 
-    def _changed_with(self, path: str) -> list[set[str]] | None:
+    def changed_with(self, path: str) -> list[set[str]] | None:
         """The files of each recent commit that changed `path`. None if there is too little history to go by."""
-        if not self._has_history:
-            return None
-        options = ("--no-merges", "--no-show-signature", "--full-diff", "--name-only", "-z", "--format=%x01")
-        log = git(self.repository.root, "--literal-pathspecs", "log", "-30", *options, "--", path).stdout
-        return [{name.strip() for name in commit.split("\0")} for commit in os.fsdecode(log).split("\1")[1:]]
+        commits = self._recent_commits
+        return [paths for paths in commits if path in paths] if len(commits) >= MIN_HISTORY else None
 
     @cached_property
-    def _has_history(self) -> bool:
+    def _recent_commits(self) -> list[set[str]]:
         if not self.repository.is_git:
-            return False
-        commits = git(self.repository.root, "rev-list", f"-{MIN_HISTORY}", "HEAD").stdout
-        return len(commits.split()) == MIN_HISTORY
+            return []
+        options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "-z", "--format=%x01")
+        log = git(self.repository.root, "log", f"-{MAX_HISTORY}", *options, "--").stdout
+        return [{name.strip() for name in commit.split("\0")} for commit in os.fsdecode(log).split("\1")[1:]]
 
     @cached_property
     def _make_includes(self) -> list[str]:
@@ -166,8 +163,15 @@ class Checkout:
         if program in PURPOSE_OF_TOOL and program != "unittest" and invocation.launcher[1:2] == ("run",):
             return "[[package]]" not in listing  # a lock file names every tool that `run` can start
         if not is_known(program):
-            return not DOWNLOADS.intersection(invocation.launcher) and self.mentions(program, folder)
+            return not DOWNLOADS.intersection(invocation.launcher) and (
+                self.mentions(program, folder) or self._documents(program)
+            )
         return program in PURPOSE_OF_TOOL or not DOWNLOADS.intersection(invocation.launcher)
+
+    def _documents(self, program: str) -> bool:
+        """Whether the documents for contributors give a command of the program."""
+        command = re.compile(rf"(?:^|`|\$ ){re.escape(program)}[ `]", re.M)
+        return any(command.search(self.text(name)) for name in ("README.md", "CONTRIBUTING.md") if self.has(name))
 
     def _missing_task(self, invocation: Invocation, folder: str) -> str:
         program = invocation.program

@@ -34,12 +34,14 @@ HINTS_AT_AN_ERROR = re.compile(
     r"(?i)\b(?:err(?:or)?s?|fail\w{0,4}|fatal|not?|can[o']{0,3}n?o?t|denied|refused|unknown|invalid|missing|ignored)\b"
 )
 SAYS_LITTLE = re.compile(
-    r"(?i)\W{0,9}(?:(?:hint|note|help|warn(?:ing)?|usage)\b|(?:at|from) \S{1,400}[:(]|traceback|shell cwd)"
+    r"(?i)\W{0,9}(?:(?:hint|note|help|warn(?:ing)?|usage)\b|(?:at|from) \S{1,400}[:(]|traceback"
+    r"|shell cwd|command finished)"
 )
 # A name that tools give to one kind of error, and keep in every language.
 CODE = re.compile(
     r"\b(?:[A-Z]{1,5}\d{3,5}|ERR(?:_[A-Z]{2,12}){1,4}|E[A-Z]{4,11}(?<!ERROR)|(?:[A-Z][a-z]{1,12}){1,3}Error)\b"
 )
+REJECTED_LETTER = re.compile(r" -- '?([A-Za-z])'?$")  # as getopt words it
 TOKEN = re.compile(r"[^\s'\"`‘’“”,()]+")
 # Where linters put a rule's name: after the message, before it, or in a link to its manual.
 RULE = re.compile(
@@ -93,6 +95,9 @@ def lines_of(output: str) -> list[str]:
 def named_in(line: str, words: Words) -> Words:
     """The words of a command that an error line repeats: what it most likely complains of."""
     tokens = {form for token in TOKEN.findall(line) for form in (token, token.rstrip(".:;"), token.partition("=")[0])}
+    if letter := REJECTED_LETTER.search(line):
+        given = (word for word in words if word.startswith("-") and word[1:2] != "-" and letter[1] in word)
+        return (f"-{letter[1]}",) if any(given) else ()
     pieces = dict.fromkeys(piece for word in words for piece in _pieces(word) if piece in tokens and len(piece) > 1)
     # An everyday word, such as `test`, may be a part of the sentence.
     return tuple(piece for piece in pieces if not (piece.isalpha() and piece.islower()) or _stands_out(piece, line))

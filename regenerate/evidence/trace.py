@@ -8,14 +8,13 @@ from typing import NamedTuple
 from agentlint.lint.repo.path_mapping import PathMapper, posix_path
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.plugin.run import Action, Observation, Run, Status, Step
-from agentlint.regenerate.evidence.blame import Blame, blames_in, only_looks
-from agentlint.regenerate.evidence.errors import MAX_LINE, Speaker, lines_of, normalised, rules_in
+from agentlint.regenerate.evidence.blame import Blame, StepEnding, only_looks
+from agentlint.regenerate.evidence.errors import MAX_LINE, Speaker, normalised, rules_in
 from agentlint.regenerate.evidence.lookups import LookupRecorder, Lookups, TraceEvent
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
 from agentlint.regenerate.evidence.said import MAX_KEPT, Note, Remark, notes_in, remarks_in
-from agentlint.runs.commands.command_results import CommandStatus, Result, never_began, purposes_of, results_of
+from agentlint.runs.commands.command_results import Result
 from agentlint.runs.commands.effects import EDITS_FROM_CODE, edits_files, files_written, git_words, with_folders
-from agentlint.runs.commands.output_patterns import summarise_output
 from agentlint.runs.commands.programs import Invocation, Words, invocation_of, sets_up_the_shell
 from agentlint.runs.commands.shell import Command, parse
 from agentlint.runs.commands.tools import FOLDER_KEYS, PATH_KEYS, first_of
@@ -25,15 +24,17 @@ READERS = frozenset({"cat", "sed", "head", "nl", "bat", "less"})
 LISTERS = frozenset({"ls", "tree", "find", "list", "list_dir", "list_directory"})
 CREATES_FILES = frozenset({"write", "write_file", "create", "create_file"})
 NOT_THERE = re.compile(r"(?i)not exist|not found|no such|ENOENT|cannot (?:find|access)")
-# A call that has no exit status may also have been cancelled, or have run out of time.
-REFUSES = re.compile(r"(?i)\b(?:hook|denied|blocked|not (?:allowed|permitted)|reject(?:ed)?|forbidden|policy)\b")
 BY_THE_USER = re.compile(r"(?i)(?:the|by) user\b")
+LEAVES_THE_SANDBOX = (
+    ("sandbox_permissions", "require_escalated"),
+    ("with_escalated_permissions", True),
+    ("dangerouslyDisableSandbox", True),
+)
 SHELL_WENT_BACK = "Shell cwd was reset to "
 WEB = re.compile(r"(?i)web|fetch|brows|mcp__|^(?:curl|wget|gh (?:issue|pr|api)) ")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
 DRIVE = re.compile(r"(?<!\w)[A-Za-z]:[\\/](?!/)")
 LINTS = frozenset({"lint", "fix", "check"})
-MAX_USAGE = 4000  # characters that a program prints when it rejects its arguments
 MAX_WORDS = 40  # in a command that could become advice, and among the variables that it depends on
 MAX_STEPS = 50_000  # the last of a run; it counts once however long it is, and its trace stays in memory
 MAX_WEB_TEXT = 500_000
@@ -106,6 +107,7 @@ class Trace:
     attempts: list[TracedCommand] = field(default_factory=list)  # less those that only look
     failures: list[Failure] = field(default_factory=list)
     breaches: list[Breach] = field(default_factory=list)
+    unsandboxed: list[int] = field(default_factory=list)  # the steps that asked to run outside the sandbox
     edits: list[TraceEvent] = field(default_factory=list)
     additions: list[TraceEvent] = field(default_factory=list)  # new files, in folders that the checkout has
     scratch: set[str] = field(default_factory=set)  # names of files that it wrote and that the checkout lacks
@@ -153,7 +155,7 @@ class _Tracer:
                 if not (seen and seen.is_error):
                     self._take_edits(index, action)
             elif action.command:
-                self._take_commands(index, step, action.command)
+                self._take_commands(index, step, action, action.command)
             else:
                 self._take_tool(index, action, seen or Observation())
             if seen and WEB.search(action.command or action.tool, 0, 40):
@@ -190,41 +192,34 @@ class _Tracer:
         elif path:
             self._opened(index, path)
 
-    def _take_commands(self, index: int, step: Step, line: str) -> None:
-        commands, seen = parse(line), step.observation
-        statuses, purposes = results_of(commands, seen), purposes_of(commands, seen)
-        refusal = _refusal_in(seen)
-        blames = blames_in(commands, statuses, seen) if seen and not refusal else []
-        is_quiet = seen is not None and not (seen.is_error or seen.exit_code or _spoil_the_step(blames, commands))
+    def _take_commands(self, index: int, step: Step, action: Action, line: str) -> None:
+        ending = StepEnding(parse(line), step.observation)
         inherited, tried = self.folder, len(self.trace.attempts)
-        names_its_folder = step.action and first_of(step.action.arguments, *FOLDER_KEYS)
-        placed = with_folders(line, self.folder, self.places.absolute)
-        for at, (command, folder) in enumerate(placed):
-            own = [blame for blame in blames if blame.at == at]
+        keeps_its_folder = not first_of(action.arguments, *FOLDER_KEYS)
+        is_lost = False  # a `cd` failed
+        for at, (command, folder) in enumerate(with_folders(line, self.folder, self.places.absolute)):
+            blames = ending.blames_of(at)
             name, *arguments = command.words
-            if name not in ("cd", "pushd") or not (own or refusal):
-                self.folder = folder
-            elif own:
-                placed[at + 1 :] = [(later, self.folder) for later, _ in placed[at + 1 :]]
+            is_lost = is_lost or (name in ("cd", "pushd") and bool(blames))
+            self.folder = self.folder if is_lost else folder
             is_a_try = not only_looks(command.words) or sets_up_the_shell(command.words)
             if name == "export":
                 self.exported.update((word.partition("=")[0], word) for word in arguments if "=" in word)
-            elif (is_a_try or own) and (one := self._traced(index, step, command, statuses[at], purposes[at])):
-                attempt = _judged(one, own, seen, is_quiet=is_quiet)
-                stayed_in = one.folder if self.folder == inherited and not names_its_folder else ""
-                self._record(attempt, own, refusal, stayed_in)
-            if not refusal:
-                self._take_effects(index, command, line, own)
-        if refusal:
-            self.folder = inherited
-        elif seen and SHELL_WENT_BACK in seen.text[-500:]:
-            self.folder = self.places.start
-        if seen and len(self.trace.attempts) > tried:
-            self._take_breaches(self.trace.attempts[tried:], seen.text)
+            elif (is_a_try or blames) and (attempt := self._traced(index, step, command, ending, at)):
+                self.trace.attempts += [attempt] if is_a_try else []
+                stayed_in = attempt.folder if self.folder == inherited and keeps_its_folder else ""
+                self._take_failures(attempt, blames, ending.refusal, stayed_in)
+            if not ending.refusal:
+                self._take_effects(index, command, line, blames)
+        output = step.observation.text if step.observation else ""
+        if ending.refusal or SHELL_WENT_BACK in output[-500:]:
+            self.folder = inherited if ending.refusal else self.places.start
+        if len(self.trace.attempts) > tried:
+            self._take_breaches(self.trace.attempts[tried:], output)
+            if any(action.arguments.get(key) == value for key, value in LEAVES_THE_SANDBOX):
+                self.trace.unsandboxed.append(index)
 
-    def _traced(
-        self, index: int, step: Step, command: Command, status: CommandStatus, purpose: str
-    ) -> TracedCommand | None:
+    def _traced(self, index: int, step: Step, command: Command, ending: StepEnding, at: int) -> TracedCommand | None:
         folder = self.places.relative(self.folder)
         invocation = invocation_of(command.words)
         if folder is None or self._is_another_repository(folder):
@@ -239,17 +234,13 @@ class _Tracer:
         words = tuple(map(self._local, (*invocation.launcher, *name, *invocation.arguments)))
         variables = tuple(sorted(map(self._local, {*self.exported.values(), *command.variables})))
         invocation = invocation_of(words)
-        if purpose != invocation.purpose:
-            invocation = invocation._replace(purpose=purpose)
-        is_early = never_began(status, purpose, step.observation)
+        if ending.purposes[at] != invocation.purpose:
+            invocation = invocation._replace(purpose=ending.purposes[at])
+        verdict = ending.verdict_on(at)
         place = (index, sys.intern(folder), variables, words)
-        return TracedCommand(
-            *place, *status, self.epoch, self.spent, step.thread, invocation, is_early, status.result == "passed"
-        )
+        return TracedCommand(*place, *verdict[:2], self.epoch, self.spent, step.thread, invocation, *verdict[2:])
 
-    def _record(self, attempt: TracedCommand, blames: list[Blame], refusal: str, stayed_in: str) -> None:
-        if not only_looks(attempt.words) or sets_up_the_shell(attempt.words):
-            self.trace.attempts.append(attempt)
+    def _take_failures(self, attempt: TracedCommand, blames: list[Blame], refusal: str, stayed_in: str) -> None:
         if refusal:
             speaker: Speaker = "user" if BY_THE_USER.search(refusal) else "harness"
             self.trace.failures.append(Failure(normalised(refusal), refusal, speaker, (), attempt))
@@ -317,43 +308,3 @@ class _Tracer:
         if skill := SKILL_FILE.search(path):
             self.trace.skills.append(TraceEvent(index, skill[1]))
         return self.lookups.opened(index, path, self.folder)
-
-
-def _refusal_in(seen: Observation | None) -> str:
-    """The harness's reason for not running a call, if it did not."""
-    if seen is None or not seen.is_error or seen.exit_code is not None:
-        return ""
-    opening = " ".join(lines_of(seen.text[:MAX_LINE]))
-    return sys.intern(opening) if REFUSES.search(opening) and not summarise_output(opening).fault else ""
-
-
-def _spoil_the_step(blames: list[Blame], commands: tuple[Command, ...]) -> bool:
-    """Whether an error may belong to any command that does more than look, or have kept it from running."""
-    return any(not only_looks(commands[one.at].words) or one.error.speaker == "shell" for one in blames)
-
-
-def _judged(attempt: TracedCommand, blames: list[Blame], seen: Observation | None, *, is_quiet: bool) -> TracedCommand:
-    """`attempt`, with what the errors of its step add to its exit status."""
-    if seen is None or attempt.result == "passed":
-        return attempt
-    summary, invocation = summarise_output(seen.text), attempt.invocation
-    if not blames:
-        if attempt.result == "broken" and seen.exit_code == 0:  # a warning had a fault's words
-            attempt = attempt._replace(result="unknown", cause="", never_began=False)
-        is_fine = is_quiet and attempt.result == "unknown"
-        return attempt._replace(worked=is_fine and not (invocation.purpose and (summary.failed or summary.ran_nothing)))
-    named = tuple(dict.fromkeys(word for blame in blames for word in blame.named if word in " ".join(attempt.words)))
-    is_by_the_shell = any(blame.error.speaker == "shell" and attempt.words[0] in blame.named for blame in blames)
-    # A program that repeats an option in its error, or quotes an operand, has not got past its arguments.
-    said = " ".join(blame.error.text for blame in blames)
-    own = (word for word in named if "/" not in word and word != invocation.name[0])
-    is_rejected = any(word.startswith("-") or f"'{word}'" in said or f'"{word}"' in said for word in own)
-    is_misused = is_by_the_shell or (is_rejected and len(seen.text) < MAX_USAGE and not summary.tests_ran)
-    result, cause = attempt.result, attempt.cause
-    if result == "unknown" and any(blame.is_sure for blame in blames):
-        result, cause = "broken" if summary.fault else "failed", summary.fault
-    is_early = is_misused or never_began(CommandStatus(result, cause), invocation.purpose, seen)
-    error = normalised(blames[0].error.text, blames[0].named)
-    return attempt._replace(
-        result=result, cause=cause, never_began=is_early, error=error, named=named, is_misused=is_misused
-    )

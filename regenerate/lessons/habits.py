@@ -20,6 +20,7 @@ from agentlint.regenerate.lessons.spelling import (
     occurrences_of,
     purpose_of,
     spell,
+    subcommand_of,
     usual_head,
 )
 from agentlint.runs.commands.effects import TAKES_PATHS, git_words
@@ -44,6 +45,7 @@ TOKENS_TO_FIND_A_COMMAND = 400
 RIVAL_SHARE = 0.4
 ALSO_SHARE = 0.15  # of the runs that use the main command, for another to be named beside it
 MAX_PER_LINE = 4
+ASKS_FOR_HELP = frozenset({"--help", "-h", "--version"})
 BEFORE_COMMITS = 0.6
 
 
@@ -75,7 +77,9 @@ class Habit(NamedTuple):
 def habits_in(corpus: Corpus) -> list[Habit]:
     """Every command that worked in more than one run, or in one if that is enough. Those in the most runs are first."""
     uses = ((trace, one) for trace in corpus.unfailed for one in trace.attempts if one.worked)
-    kept = ((trace, one) for trace, one in uses if not trace.wrote_script_of(one))
+    kept = (
+        (trace, one) for trace, one in uses if not trace.wrote_script_of(one) and ASKS_FOR_HELP.isdisjoint(one.words)
+    )
     groups = by_popularity(kept, lambda attempt: (job_of(attempt, corpus.checkout), purpose_of(attempt)))
     return [
         Habit(usual_head(seen, corpus)[1][0][1], purpose, seen, evidence)
@@ -84,15 +88,10 @@ def habits_in(corpus: Corpus) -> list[Habit]:
     ]
 
 
-def spellings_in(corpus: Corpus) -> dict[tuple[Family, str], Spelling]:
-    """How each of the project's habits is usually written, by job and purpose."""
-    usual = (habit for habit in corpus.once(habits_in) if len(habit.evidence) >= corpus.min_runs)
-    return {(one.job, one.purpose): spell(one.uses, corpus) for one in usual if _is_the_projects(one, corpus)}
-
-
 def spelled_habits(corpus: Corpus) -> list[tuple[Habit, Spelling]]:
-    spellings = corpus.once(spellings_in)
-    return [(one, spelling) for one in corpus.once(habits_in) if (spelling := spellings.get((one.job, one.purpose)))]
+    """The project's own habits, each as it is usually written."""
+    usual = (habit for habit in corpus.once(habits_in) if len(habit.evidence) >= corpus.min_runs)
+    return [(habit, spell(habit.uses, corpus)) for habit in usual if _is_the_projects(habit, corpus)]
 
 
 def can_advise(spelling: Spelling, corpus: Corpus) -> bool:
@@ -104,7 +103,7 @@ def can_advise(spelling: Spelling, corpus: Corpus) -> bool:
 def working_commands(corpus: Corpus) -> Iterator[Lesson]:
     """One line for each job in each folder, such as testing, with the commands that enough runs did it with."""
     jobs: dict[tuple[str, str], list[tuple[Habit, Spelling]]] = defaultdict(list)
-    for habit, spelling in spelled_habits(corpus):
+    for habit, spelling in corpus.once(spelled_habits):
         if habit.purpose in TITLES and _tells_something(habit, spelling, corpus):
             jobs[habit.purpose, spelling.folder].append((habit, spelling))
     for purpose in TITLES:
@@ -132,7 +131,7 @@ def against_command(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
 
 def before_commits(corpus: Corpus) -> Iterator[Lesson]:
     """The checks that most runs made between their edits and a commit."""
-    usable = [one for one in spelled_habits(corpus) if one[0].purpose in IN_ORDER and can_advise(one[1], corpus)]
+    usable = [one for one in corpus.once(spelled_habits) if one[0].purpose in IN_ORDER and can_advise(one[1], corpus)]
     commits = {trace.id: (trace, steps) for trace in corpus.unfailed if (steps := _commits_of_edits(trace))}
     committing = len({trace.origin for trace, _ in commits.values()})
     by_purpose: dict[str, list[tuple[Spelling, list[Use]]]] = defaultdict(list)
@@ -179,9 +178,10 @@ def _is_the_projects(habit: Habit, corpus: Corpus) -> bool:
     if habit.purpose or habit.is_own:
         return True
     if is_known(invocation.program):
-        return invocation.task == "run" and invocation.program not in ("gh", "docker", "podman")
-    # A tool that the project's environment provides.
-    return bool(invocation.launcher) and invocation.program not in TAKES_PATHS
+        return invocation.task == "up" or (invocation.task == "run" and invocation.program not in ("gh", "docker"))
+    # A tool that the project's environment provides, or that its build files name and that has subcommands.
+    is_named = subcommand_of(habit.first) and len(habit.evidence) >= ALSO_SHARE * corpus.runs
+    return invocation.program not in TAKES_PATHS and bool(invocation.launcher or is_named)
 
 
 def _tells_something(habit: Habit, spelling: Spelling, corpus: Corpus) -> bool:
@@ -230,7 +230,7 @@ def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus) -> Lesson:
     text = f"{TITLES[habit.purpose]}: {', '.join(map(code, whole))}"
     if spelling.folder != corpus.checkout.package_of(spelling.folder):
         text += f" in {code(spelling.folder + '/')}"
-    if parts:
+    if parts := [part for part in parts if part not in whole]:
         text += f"; a part with {code(parts[0])}"
     named = {(one.trace.origin): one for other, _ in reversed(chosen) for one in other.evidence}
     evidence = tuple(named.values()) if others else habit.evidence

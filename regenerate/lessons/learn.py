@@ -25,6 +25,7 @@ MINERS = (
     obstacles.shell_rules,
     obstacles.missing_programs,
     obstacles.refused_commands,
+    obstacles.sandboxed_commands,
     obstacles.left_in_a_folder,
     obstacles.ignored_paths,
     obstacles.standing_errors,

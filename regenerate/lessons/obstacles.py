@@ -9,19 +9,28 @@ from agentlint.lint.repo.repository import upwards
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.evidence.errors import code_in
 from agentlint.regenerate.evidence.safety import is_harmless, is_plain_path
-from agentlint.regenerate.evidence.trace import Failure, Trace
+from agentlint.regenerate.evidence.trace import Failure, Trace, TracedCommand
 from agentlint.regenerate.evidence.values import PROGRAM
 from agentlint.regenerate.lessons.cures import recoveries
 from agentlint.regenerate.lessons.habits import can_advise, spelled_habits
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
-from agentlint.regenerate.lessons.spelling import HALF, Spelling, family_of, occurrences_of, stem_of
+from agentlint.regenerate.lessons.spelling import HALF, Spelling, occurrences_of, stem_of
 from agentlint.regenerate.lessons.traps import DISSENT, cost_of
 from agentlint.runs.commands.effects import git_words
-from agentlint.runs.commands.programs import Words
+from agentlint.runs.commands.programs import Words, sets_up_the_shell
+from agentlint.runs.commands.shell import WRAPPERS
 
 Met = tuple[Trace, Failure]
 Key = TypeVar("Key", bound=Hashable)
 MAX_NAMED = 4
+OF_THE_SET_UP = (
+    "timed out",
+    "out of memory",
+    "connection refused",
+    "unknown host",
+    "missing variable",
+    "pending migrations",
+)
 ZSH = re.compile(r"\(eval\)|(?:\S{0,30}/)?zsh\b")
 # Where zsh parts from the bash that agents write: what its error shows, the name for that, and what to do.
 ZSH_RULES = (
@@ -67,9 +76,9 @@ def missing_programs(corpus: Corpus) -> Iterator[Lesson]:
     """One line for the programs that the shell never found, and that no run found a stand-in for."""
 
     def program(failure: Failure) -> str:
-        word = failure.command.words[0]
-        is_missing = failure.command.cause == "command not found" and word in failure.named
-        return word if is_missing and PROGRAM.fullmatch(word) else ""
+        words = (word for word in failure.named if word == failure.command.words[0] or word in WRAPPERS)
+        is_missing = failure.command.cause == "command not found" and failure.speaker == "shell"
+        return next(filter(PROGRAM.fullmatch, words), "") if is_missing else ""
 
     swaps = ((one, claim) for one in corpus.once(recoveries) for claim in one.claims if claim.kind == "swap")
     cured = Counter(name for name, _ in {(claim.subject[0], one.trace.origin) for one, claim in swaps})
@@ -119,6 +128,25 @@ def against_refusal(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     return list(min(passed, key=len, default=()))
 
 
+def sandboxed_commands(corpus: Corpus) -> Iterator[Lesson]:
+    """The commands that keep failing in the agent's sandbox, and then work unchanged outside it."""
+    freed: list[Met] = []
+    for trace in (trace for trace in corpus.traces if trace.unsandboxed):
+        outside = set(trace.unsandboxed)
+        worked = {(stem_of(one), one.epoch): one.step for one in trace.attempts if one.step in outside and one.worked}
+        for failure in (one for one in trace.failures if one.command.step not in outside):
+            if worked.get((stem_of(failure.command), failure.command.epoch), -1) > failure.command.step:
+                freed.append((trace, failure))
+    groups = grouped(freed, lambda failure: _plain_stem(failure, corpus))
+    usual = [(stem, met) for stem, met in groups if len(evidence_of(met)) >= min(2, corpus.min_runs)][:MAX_NAMED]
+    if corpus.is_enough(evidence := evidence_of(one for _, met in usual for one in met)):
+        stems = tuple(stem for stem, _ in usual)
+        fail, them = ("fails", "it") if len(stems) == 1 else ("fail", "them")
+        text = f"- {listing(map(code, stems))} {fail} inside the sandbox; ask for the user's approval to run {them}."
+        claim = LessonClaim("sandboxed", "", ("sandbox",), tuple(" ".join(stem) for stem in stems))
+        yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True, warns_of=stems)
+
+
 def left_in_a_folder(corpus: Corpus) -> Iterator[Lesson]:
     """Paths from the root that failed because an earlier `cd` still held."""
 
@@ -161,27 +189,32 @@ def are_ignored(paths: Iterable[str], checkout: Checkout) -> set[str]:
 
 
 def standing_errors(corpus: Corpus) -> Iterator[Lesson]:
-    """An offer for each coded error that a usual command keeps meeting before it can look at the work."""
-    usual = {family_of(use[1])[1][:1] for habit, _ in spelled_habits(corpus) if habit.purpose for use in habit.uses[:1]}
-    met = (one for one in corpus.once(failures_in) if family_of(one[1].command)[1][:1] in usual)
-    for name, its in grouped(met, lambda failure: code_in(failure.text) if failure.speaker == "program" else ""):
-        _, alike = grouped(its, lambda failure: failure.key)[0]
-        evidence = evidence_of(alike)
-        is_of_the_work = any(_was_edited_away(trace, failure) for trace, failure in alike) or name.endswith("Error")
-        if not corpus.spans_tasks(evidence) or is_of_the_work or not is_harmless(name):
-            continue
-        stem = grouped(alike, lambda failure: _plain_stem(failure, corpus))[:1]
-        for words, _ in stem:
-            cure = _tried_first(alike, corpus)
-            text = f"- {code(words)} often fails with {code(name)}"
+    """An offer for each error that a usual command keeps meeting, and that is not about the run's own edits."""
+    usual = {habit.first.invocation.program for habit, _ in corpus.once(spelled_habits) if habit.purpose}
+    met = (one for one in corpus.once(failures_in) if one[1].command.invocation.program in usual)
+    explained = {id(one.failed) for one in corpus.once(recoveries) if one.claims[0].kind != "first"}
+    for name, its in grouped(met, _name_of):
+        alike = grouped(its, lambda failure: failure.key)[0][1]
+        evidence, stems = evidence_of(alike), grouped(alike, lambda failure: _plain_stem(failure, corpus))
+        is_settled = sum(id(one[1].command) in explained or _names_an_edit(*one) for one in alike) > len(alike) / 4
+        if stems and corpus.spans_tasks(evidence) and not is_settled:
+            stem, cure = stems[0][0], _tried_first(alike, corpus)
+            text = f"- {code(stem)} often fails " + (f"({name})" if " " in name else f"with {code(name)}")
             text += f"; run {cure.as_markdown()} first." if cure else "."
-            claim = LessonClaim("error", "", (name,), words)
             advises = ((cure.folder, cure.line),) if cure else ()
-            yield Lesson(claim, text, evidence, cost_of(evidence), is_offer=True, advises=advises, warns_of=(words,))
+            claim = LessonClaim("error", "", (name,), stem)
+            yield Lesson(claim, text, evidence, cost_of(evidence), is_offer=True, advises=advises, warns_of=(stem,))
 
 
-def _was_edited_away(trace: Trace, failure: Failure) -> bool:
-    """Whether the error names a file that the run had edited."""
+def _name_of(failure: Failure) -> str:
+    """An error's code, or our own words for it. An exception's class is too wide to tell one matter from another."""
+    name = code_in(failure.text) if failure.speaker == "program" else ""
+    if name and not name.endswith("Error") and is_harmless(name):
+        return name
+    return failure.command.cause if failure.command.cause in OF_THE_SET_UP else ""
+
+
+def _names_an_edit(trace: Trace, failure: Failure) -> bool:
     names = (edit.name.rpartition("/")[2] for edit in trace.edits if edit.step < failure.command.step)
     return any(name in failure.text for name in names)
 
@@ -190,11 +223,21 @@ def _tried_first(met: list[Met], corpus: Corpus) -> Spelling | None:
     """The preparation after which most runs, be it one, stopped meeting an error."""
     failed = {id(failure.command) for _, failure in met}
     claims = (claim for one in corpus.once(recoveries) if id(one.failed) in failed for claim in one.claims)
-    for claim, _ in Counter(claim for claim in claims if claim.kind == "first").most_common():
-        spelling = Spelling(claim.remedy_folder, corpus.values.masked(claim.remedy, claim.remedy_folder), ())
-        if can_advise(spelling, corpus) and not any("<" in word for word in spelling.line):
+    tried = Counter((claim.remedy_folder, claim.remedy) for claim in claims if claim.kind == "first")
+    for trace, failure in {trace.origin: (trace, failure) for trace, failure in met}.values():
+        # Choosing a toolchain lasts, so it counts however much later it came.
+        tried.update({("", one.line) for one in _set_up_for(trace, failure)})
+    for (folder, line), _ in tried.most_common():
+        if can_advise(spelling := Spelling(folder, line, ()), corpus) and not any("<" in word for word in line):
             return spelling
     return None
+
+
+def _set_up_for(trace: Trace, failure: Failure) -> Iterator[TracedCommand]:
+    """What set the shell up in the first later step in which the failed program worked."""
+    later = [one for one in trace.attempts if one.step > failure.command.step]
+    step = next((one.step for one in later if one.worked and one.words[0] == failure.command.words[0]), None)
+    return (one._replace(variables=()) for one in later if one.step == step and sets_up_the_shell(one.words))
 
 
 def _plain_stem(failure: Failure, corpus: Corpus) -> Words:

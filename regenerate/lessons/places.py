@@ -99,7 +99,8 @@ def hunted_folders(corpus: Corpus) -> Iterator[Lesson]:
         text, folders = ", ".join(clauses), tuple(folder for _, (folder, _) in named)
         evidence = independent(one for _, (_, seen) in named for one in seen)
         claim = LessonClaim("folders", "", ("folders",), folders)
-        yield Lesson(claim, f"- {text[0].upper()}{text[1:]}.", evidence, TOKENS_TO_SEARCH * len(evidence))
+        text, is_offer = f"- {text[0].upper()}{text[1:]}.", len(evidence) < 2 * corpus.min_runs
+        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=is_offer)
 
 
 def absent_paths(corpus: Corpus) -> Iterator[Lesson]:

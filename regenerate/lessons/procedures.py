@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from agentlint.regenerate.evidence.safety import is_plain, names_harm
-from agentlint.regenerate.lessons.habits import EVERYDAY, Habit, can_advise, habits_in, spellings_in
+from agentlint.regenerate.lessons.habits import EVERYDAY, Habit, can_advise, habits_in, spelled_habits
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, listing
 from agentlint.regenerate.lessons.places import IS_A_TEST, PLURAL, SAYS_NOTHING
 from agentlint.regenerate.lessons.spelling import HALF, Spelling, stem_of
@@ -90,12 +90,12 @@ def commands_in(claim: LessonClaim) -> list[tuple[str, Words]]:
 
 
 def _commands(corpus: Corpus) -> Iterator[Move]:
-    spellings = corpus.once(spellings_in)
+    spellings = {id(habit): spelling for habit, spelling in corpus.once(spelled_habits)}
     for habit in corpus.once(habits_in):
         if len(habit.evidence) < corpus.min_runs or starts_the_product(habit.first.invocation):
             continue
         last = {trace.origin: Occurrence(trace, attempt.step) for trace, attempt in habit.uses}
-        spelling = spellings.get((habit.job, habit.purpose))
+        spelling = spellings.get(id(habit))
         if shipping := _shipping(habit, corpus):
             yield Move("", shipping, last)
         elif spelling and (habit.purpose or (habit.is_own and can_advise(spelling, corpus))):

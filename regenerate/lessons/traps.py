@@ -24,6 +24,7 @@ from agentlint.runs.commands.programs import (
     INTERPRETERS,
     Words,
     invocation_of,
+    is_a_utility,
     is_known,
     is_the_projects_own,
     program_of,
@@ -143,28 +144,29 @@ def _uncured(corpus: Corpus, known: list[LessonClaim]) -> Iterator[Lesson]:
     """An option, a field or a subcommand that a program names in its error, and that has never worked."""
     seen: dict[LessonClaim, list[Use]] = defaultdict(list)
     for trace in corpus.unfailed:
-        for attempt in (one for one in trace.attempts if one.has_failed and one.never_began):
+        for attempt in (one.command for one in trace.failures if one.command.has_failed and one.command.never_began):
             for subject in _rejected_forms(attempt, corpus):
                 seen[LessonClaim("rejected", "", subject)].append((trace, attempt))
     for claim, uses in seen.items():
         fresh = (use for use in uses if not any(is_warned_of(other, use[1]) for other in known))
         if corpus.is_enough(evidence := occurrences_of(fresh)):
-            cause = uses[0][1].cause
-            yield Lesson(claim, _text(claim, cause), evidence, cost_of(evidence), warns_of=(claim.subject,))
+            text, is_local = _text(claim, uses[0][1].cause), is_a_utility(uses[0][1].invocation)
+            yield Lesson(claim, text, evidence, cost_of(evidence), is_local=is_local, warns_of=(claim.subject,))
 
 
 def _rejected_forms(attempt: TracedCommand, corpus: Corpus) -> Iterator[Words]:
-    stem, invocation = stem_of(attempt), attempt.invocation
+    invocation = attempt.invocation
+    stem = attempt.words[:1] if is_a_utility(invocation) else stem_of(attempt)
     if not corpus.values.is_public(stem, attempt.folder):
         return
     lacks_the_task = stem[-1] in attempt.named and attempt.cause in ("unknown subcommand", "no such script")
     if len(stem) > 1 and lacks_the_task and not attempt.folder and corpus.values.is_a_public_task(stem[-1], ""):
         yield stem
     is_a_tool = is_known(invocation.program) and not is_the_projects_own(invocation)
+    for word in attempt.named if attempt.cause == "unknown option" else ():
+        if word.startswith("-") and "=" not in word and corpus.values.is_public((*stem, word), attempt.folder):
+            yield *stem, word
     for option, *value in by_option(split_options(invocation.arguments))[0]:
-        is_unknown = option in attempt.named and attempt.cause == "unknown option"
-        if is_unknown and corpus.values.is_public((*stem, option), attempt.folder):
-            yield *stem, option
         # One of a list of names that a well-known tool defines is nobody's secret.
         pieces = value[0].split(",") if is_a_tool and value and "," in value[0] else ()
         yield from ((*stem, option, piece) for piece in pieces if piece in attempt.named and FIELD.fullmatch(piece))
@@ -237,7 +239,7 @@ def _however_spelled(words: Words) -> Words:
 def _stem(claim: LessonClaim) -> Words:
     """What the failing form opens with. Options may come anywhere after it."""
     if claim.kind == "rejected":
-        return claim.subject[:1] + tuple(takewhile(lambda word: not word.startswith("--"), claim.subject[1:]))
+        return claim.subject[:1] + tuple(takewhile(lambda word: not word.startswith("-"), claim.subject[1:]))
     if claim.kind != "option":
         return claim.subject
     shared = takewhile(lambda pair: pair[0] == pair[1], zip(claim.subject, claim.remedy, strict=False))

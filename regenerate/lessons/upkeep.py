@@ -99,7 +99,7 @@ def kept_up(corpus: Corpus) -> Iterator[Lesson]:
 def regenerated(corpus: Corpus) -> Iterator[Lesson]:
     """A lesson for each file whose change, or folder whose new file, is usually followed by a job."""
     editors = corpus.once(editors_by_path)
-    for habit, spelling in spelled_habits(corpus):
+    for habit, spelling in corpus.once(spelled_habits):
         if not _may_generate(habit) or not (habit.purpose or can_advise(spelling, corpus)):
             continue
         followed: dict[str, list[Occurrence]] = defaultdict(list)

@@ -18,7 +18,7 @@ HEADING = "## Learned from agent runs"
 # Commands by their purpose, then the other kinds of line.
 ORDER = (
     "pointer install build test label lint fix format types check generate migrate on-edit routine rules "
-    "swap option single rejected fallback folder first error refused stays shell missing ignored "
+    "swap option single rejected fallback folder first error refused sandboxed stays shell missing ignored "
     "regenerate together upkeep reading folders place absent proposed correction memory procedure"
 ).split()
 CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?\s*")

@@ -29,9 +29,8 @@ TESTS_RAN = re.compile(
     r"|Failed: +\d+, Passed: |tests passed, \d+ tests failed|^Tests: [1-9]|^FAILED \S+::|tests completed, ",
     re.M,
 )
-RAN_NOTHING = re.compile(
-    r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found|^[ =]{0,80}0 pass(?:ed|ing)", re.M
-)
+COUNT_PASSED = re.compile(r"\b(\d{1,7}) pass(?:ed|ing)\b")
+RAN_NOTHING = re.compile(r"^Ran 0 tests|no tests ran|collected 0 items|No tests? (?:files )?found", re.M)
 # Our own words for each way in which a command fails to start. They, and never the output's, go into guidance.
 FAULTS = {
     "command not found": r"command not found|: not found$|is not recognized as|Failed to spawn"
@@ -97,7 +96,8 @@ class OutputSummary:
 
     @cached_property
     def ran_nothing(self) -> bool:
-        return bool(RAN_NOTHING.search(self._lines_with(("0 tests", "no test", "0 items", "0 pass"))))
+        counts = COUNT_PASSED.findall(self._lines_with((" pass",)))
+        return set(counts) == {"0"} or bool(RAN_NOTHING.search(self._lines_with(("0 tests", "no test", "0 items"))))
 
     @property
     def fault(self) -> str:

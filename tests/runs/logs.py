@@ -39,6 +39,7 @@ def claude_records(session, events, cwd=CWD, day=0, **envelope):
         records.append({"type": role, "sessionId": session, "cwd": cwd, **stamp, **envelope, "message": message})
 
     for number, event in enumerate(events):
+        cwd = event.get("cwd", cwd)
         if "user" in event:
             add("user", event["user"])
         elif "say" in event:
