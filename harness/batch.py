@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentlint.harness.attempt import Attempt, carry_out
 from agentlint.harness.executor import Executor
-from agentlint.harness.guidance import refuse_unreadable, snapshot
+from agentlint.harness.guidance import refuse_unreadable, with_pages
 from agentlint.harness.keeping import Keeper, keep_run
 from agentlint.harness.scene import Result
 from agentlint.harness.tasks import gather_tasks
@@ -19,7 +19,7 @@ WORKER_DIED = "its worker died on every try"
 
 def in_project(attempt: Attempt, project: Project, *, with_guidance: bool) -> Attempt:
     """The attempt with the project's plugins, and its guidance or none. Guidance that would not load is refused."""
-    guidance = snapshot(project.repository) if with_guidance else {}
+    guidance = with_pages(project.repository) if with_guidance else {}
     refuse_unreadable(guidance, attempt.load_as, attempt.agent.name)
     return replace(attempt, guidance=guidance, keeps_diff=True, disabled_plugins=project.settings.disable_plugins)
 

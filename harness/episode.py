@@ -12,6 +12,7 @@ from typing import Any
 from agentlint.gym_env.errors import InvalidAction
 from agentlint.gym_env.recording import outcome_of
 from agentlint.harness.scene import Ending, Result, Scene
+from agentlint.harness.workbench import EDIT_TOOL, about_shell, edit_for, terminal_of
 from agentlint.plugin.controls import Controls
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ContextOverflow, Message, Model, ModelError, ModelUnavailable, Reply, Tool, ToolCall
@@ -35,7 +36,7 @@ SKILL_TOOL = Tool(
 
 def drive(model: Model, scene: Scene) -> Result:
     """Have `model` work on the scene's task until it finishes or reaches a limit."""
-    episode: Episode = Episode(scene, _condenser_for(scene, lambda reply: episode.charge(reply)))
+    episode: Episode = Episode(scene, _condenser_for(scene, lambda reply: episode.charge(reply)), is_equipped=True)
     while not episode.result:
         try:
             reply = model.reply(episode.messages, episode.tools, seed=scene.seed)
@@ -57,22 +58,31 @@ class Episode:
 
     While `result` is None, give a model `messages` and `tools`, and pass its reply to `advance`.
     `messages` only grows, unless the condenser replaces it. The run keeps every step either way.
+
+    In a terminal, one that `is_equipped` tells the model of its surroundings, and offers it the edit tool.
     """
 
-    def __init__(self, scene: Scene, condenser: Condense | None = None) -> None:
+    def __init__(self, scene: Scene, condenser: Condense | None = None, *, is_equipped: bool = False) -> None:
         self._scene, self._condenser = scene, condenser
         self._controls: Controls = scene.env.get_wrapper_attr("controls")
         self._hooks = scene.plugins.manager.hook
         # In a workspace, a skill is a file that the agent can read for itself.
         self._skills = {} if scene.env.has_wrapper_attr("workspace") else {s.name: s for s in scene.briefing.skills}
         self.tools: Sequence[Tool] = (*self._controls.tools, *([SKILL_TOOL] if self._skills else []))
-        system = "\n\n".join(filter(None, (self._controls.briefing, scene.briefing.as_prompt(not self._skills))))
+        spec, surroundings = scene.agent.model, ""
+        # Local weights keep the prompt that `train` gives them, and text commands are plainest with one tool.
+        self._terminal = terminal_of(scene) if is_equipped and not (spec and spec.provider == "hf") else None
+        if self._terminal:
+            surroundings = about_shell(self._terminal, scene)
+            self.tools = self.tools if spec and spec.text_commands else (*self.tools, EDIT_TOOL)
+        parts = (self._controls.briefing, surroundings, scene.briefing.as_prompt(not self._skills))
+        system = "\n\n".join(filter(None, parts))
         opening = self._controls.seen(scene.observation, scene.info)
         task = "\n\n".join(filter(None, (scene.observation["instruction"], opening.text)))
         self.messages = [Message("system", system), Message("user", task, _images(opening))]
         self.result: Result | None = None
         self._steps = [Step("system", system), Step("user", task, observation=opening if opening.screenshot else None)]
-        self.turns = self._wasted = self._read = self._written = 0
+        self.turns = self._wasted = self._read = self._cached = self._written = 0
         self._started = time.monotonic()
 
     def advance(self, reply: Reply) -> None:
@@ -92,6 +102,7 @@ class Episode:
     def charge(self, reply: Reply) -> None:
         """Count a reply's tokens against this run."""
         self._read += reply.input_tokens
+        self._cached += reply.cached_tokens or 0
         self._written += reply.output_tokens
 
     def _act(self, reply: Reply) -> bool:
@@ -142,7 +153,10 @@ class Episode:
                 raise InvalidAction(f"The skills are: {', '.join(self._skills)}.")
             self._record(Step("agent", text, Action(call.name, call.arguments), seen := Observation(skill.text)))
             return seen
-        actions = [(action, self._controls.recorded(action)) for action in self._controls.actions(call)]
+        if self._terminal and call.name == EDIT_TOOL.name:
+            actions = [edit_for(call, self._terminal.directory)]
+        else:
+            actions = [(action, self._controls.recorded(action)) for action in self._controls.actions(call)]
         for _, recorded in actions:
             if veto := self._hooks.agentlint_before_action(action=recorded):
                 raise InvalidAction(f"That was not allowed: {veto}")
@@ -189,7 +203,8 @@ class Episode:
 
     def _settle(self, outcome: Outcome, reward: float, ending: Ending, fault: str, rubric: str = "") -> None:
         run = replace(self.run_so_far(), outcome=outcome)
-        self.result = Result(run, reward, ending, fault, self.turns, time.monotonic() - self._started, rubric)
+        seconds = time.monotonic() - self._started
+        self.result = Result(run, reward, ending, fault, self.turns, seconds, rubric, cached_tokens=self._cached)
 
     def run_so_far(self) -> Run:
         tools = tuple(tool.as_function() for tool in self.tools)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 import tempfile
 from bisect import bisect_left
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from stat import S_ISDIR
 from typing import Any, NamedTuple
 
 from agentlint.gym_env.sandboxes.files import passes_a_link, remove, walk
+from agentlint.harness.imports import expanded
 from agentlint.lint.agent_settings import SETTINGS, parsed, settings_text, value_at
 from agentlint.lint.agents import (
     AGENTS,
@@ -24,7 +26,7 @@ from agentlint.lint.agents import (
     SKILL_FOLDERS,
     Agent,
 )
-from agentlint.lint.discovery import Guidance, kind_of
+from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.loading import load_of
 from agentlint.lint.repo.listing import NEVER_WALKED
 from agentlint.lint.repo.repository import Repository
@@ -41,6 +43,7 @@ SETTINGS_FILES = {
     for agent in AGENTS
     for path in agent.settings_files
 }
+NAMES_A_PAGE = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.md\b")
 
 
 class Skill(NamedTuple):
@@ -76,6 +79,35 @@ def snapshot(repository: Repository) -> dict[str, bytes]:
     return (files | loading_settings(seen)) if files else {}
 
 
+def with_pages(repository: Repository) -> dict[str, bytes]:
+    """A snapshot, and the Markdown that its files point to: what `slim` has moved is guidance still."""
+    files = snapshot(repository)
+    return {page: (repository.root / page).read_bytes() for page in _pages(repository, files)} | files
+
+
+def is_projects_document(name: str) -> bool:
+    """Whether it is Markdown that may be there for people too, unlike a guidance file or a page of `slim`'s."""
+    from agentlint.lint.slim.destinations import PAGE_FOLDERS
+
+    is_page = name.startswith(tuple(f"{folder}/" for folder in PAGE_FOLDERS))
+    return name.endswith(MARKDOWN) and not (kind_of(name) or is_page)
+
+
+def _pages(repository: Repository, files: Snapshot) -> list[str]:
+    """Those that `files` name, and those that pages of `slim`'s name in turn."""
+    pages: list[str] = []
+    unread = [(name, content) for name, content in files.items() if name.endswith(MARKDOWN) or kind_of(name)]
+    while unread:
+        name, content = unread.pop()
+        for word in NAMES_A_PAGE.findall(content.decode(errors="replace")):
+            for path in {posixpath.normpath(posixpath.join(start, word)) for start in ("", posixpath.dirname(name))}:
+                is_new = path in repository.files and path not in files and path not in pages
+                if is_new and not passes_a_link(repository.root, path) and (repository.root / path).is_file():
+                    pages.append(path)
+                    unread += [] if is_projects_document(path) else [(path, (repository.root / path).read_bytes())]
+    return pages
+
+
 def ignored_guidance(repository: Repository) -> list[str]:
     """What git ignores and agents load at the start all the same. Not a skill's other files, which may be secrets."""
     patterns = [name for agent in AGENTS for name in (*agent.file_names, *agent.settings_files)]
@@ -95,7 +127,10 @@ def fingerprint(files: Snapshot) -> str:
 
 
 def put_in_place(files: Snapshot, workspace: Path) -> None:
-    """Make `files` the only guidance in a scratch folder."""
+    """Make `files` the only guidance in a scratch folder.
+
+    A document that they merely point to is added only if it is missing: a later copy may tell of the task's answer.
+    """
     before = _without_git(workspace)
     members = _members(before)
     if settings := rewritten(before, files):
@@ -105,19 +140,23 @@ def put_in_place(files: Snapshot, workspace: Path) -> None:
     # A link that would read the same stays one, or a patch that edits it would not apply to the checkout.
     same = {name: path for name, path in members.items() if name in files and files[name] == files.get(path)}
     links = {name: path for name, path in same.items() if (workspace / name).is_symlink()}
-    for name, path in members.items():
-        for place in (name, path):
-            (workspace / place).unlink(missing_ok=True)
+    own_pages = _pages(before, {name: (workspace / path).read_bytes() for name, path in members.items()})
+    for name in (*members, *members.values(), *(page for page in own_pages if not is_projects_document(page))):
+        (workspace / name).unlink(missing_ok=True)
     remove(workspace / ".agentlint")  # the archive holds other versions' guidance
-    for name, content in files.items():
-        if name in SETTINGS_FILES:
-            continue
-        file = _cleared(workspace, name)
-        if name in links:
-            file.symlink_to(os.path.relpath(workspace / links[name], file.parent))
-        else:
-            file.write_bytes(content)
-            file.chmod(0o755 if content.startswith(b"#!") else 0o644)
+    standing = {name for name in files if is_projects_document(name) and (workspace / name).is_file()}
+    due = files.keys() - standing - SETTINGS_FILES.keys()
+    while due:
+        for name in due:
+            file = _cleared(workspace, name)
+            if name in links:
+                file.symlink_to(os.path.relpath(workspace / links[name], file.parent))
+            else:
+                file.write_bytes(files[name])
+                file.chmod(0o755 if files[name].startswith(b"#!") else 0o644)
+        # Those that turn out to be imported, or to be part of a skill.
+        due = standing & _members(_without_git(workspace)).keys() if standing else set()
+        standing -= due
 
 
 def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
@@ -128,7 +167,7 @@ def briefing_in(workspace: Path, load_as: str = "any") -> Briefing:
     for name, description, file in load.skills:
         skills.setdefault(name, Skill(name, " ".join(description.split()), file.path, file.text))
     paths, unreadable = tuple(file.path for file in load.files), tuple(map(str, guidance.unreadable.values()))
-    return Briefing(load.text(separator="\n").strip(), tuple(skills.values()), paths, unreadable)
+    return Briefing(expanded(load, guidance).strip(), tuple(skills.values()), paths, unreadable)
 
 
 def briefing_of(files: Snapshot, load_as: str = "any", agent: str = "loop") -> Briefing:

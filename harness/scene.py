@@ -51,6 +51,7 @@ class Result:
     rubric: str = ""  # the scored tree, as it prints
     diff: str = ""  # of the workspace, if the attempt asked for it
     verifier_output: str = ""  # its end, for people. It is no part of the run, which guidance is learned from
+    cached_tokens: int = 0  # of the run's input
 
     @property
     def succeeded(self) -> bool:

@@ -178,10 +178,18 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         yield self._solving
         yield SUBMIT
 
+    @property
+    def has_network(self) -> bool:
+        return bool(self._network) or self.directory == str(self.workspace)  # with no sandbox, nothing is mounted
+
+    def trees(self) -> tuple[Tree, Tree]:
+        """The workspace at the start, and as the agent has left it."""
+        after = read_tree(self._live_session().workspace, self._before) if self._after is None else self._after
+        return self._before, after
+
     def diff(self) -> str:
         """What the agent has changed in the workspace, as a patch for `git apply`."""
-        after = read_tree(self._live_session().workspace, self._before) if self._after is None else self._after
-        return difference(self._before, after)
+        return difference(*self.trees())
 
     def run_program(
         self,

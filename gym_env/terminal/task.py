@@ -72,6 +72,7 @@ def repository_task(root: str | Path, instruction: str, test: str | None = None)
         source_names=tuple(sorted(names)),
         git=True,
         hidden=(root,),
+        metadata={"test_command": test} if test else {},
     )
 
 

@@ -17,6 +17,8 @@ READ = (
     *("prompt_tokens", "promptTokenCount"),
 )
 WRITTEN = ("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount")
+CACHED = ("cache_read_input_tokens", "cached_input_tokens", "cached_tokens", "cachedContentTokenCount")
+DETAILS = ("prompt_tokens_details", "input_tokens_details")
 EVENT = re.compile(rb'^data: ?(.*"(?:usage|usageMetadata|error)".*)', re.M)
 
 
@@ -26,6 +28,7 @@ class Receipt(NamedTuple):
     read: int = 0
     written: int = 0
     error: str = ""  # a stream can fail after it has opened with a 200
+    cached: int = 0  # of those that were read
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Failure:
 
 class Meter:
     def __init__(self, limits: Limits, retries: int, stop: Callable[[], None]) -> None:
-        self.turns = self.read = self.written = 0
+        self.turns = self.read = self.cached = self.written = 0
         self.failure: Failure | None = None  # of the latest turn
         self.ending: Ending | None = None  # why the agent was stopped
         self._limits, self._retries, self._stop = limits, retries, stop
@@ -65,6 +68,7 @@ class Meter:
         """Count a request that has ended."""
         with self._lock:
             self.read += receipt.read
+            self.cached += receipt.cached
             self.written += receipt.written
             self._waiting -= is_turn
             self._lock.notify_all()
@@ -97,13 +101,16 @@ def receipt_of(body: bytes) -> Receipt:
     for part in _parts(body):
         usage = part.get("usage") or part.get("usageMetadata")
         if isinstance(usage, dict):
+            details = (usage[name] for name in DETAILS if isinstance(usage.get(name), dict))
+            usage = usage | {"cached_tokens": next(details, usage).get("cached_tokens")}
             counts |= {name: max(n, counts.get(name, 0)) for name, n in usage.items() if isinstance(n, int)}
         if problem := part.get("error") or (part.get("type") == "error" and part):
             words = [problem.get("code"), problem.get("message")] if isinstance(problem, dict) else [problem]
             error = ": ".join(word for word in words if isinstance(word, str)) or str(problem)
     # Some compatible servers give OpenAI's names beside Anthropic's.
     read = counts.get("prompt_tokens") or sum(counts.get(name, 0) for name in READ)
-    return Receipt(read, counts.get("completion_tokens") or sum(counts.get(name, 0) for name in WRITTEN), error)
+    written = counts.get("completion_tokens") or sum(counts.get(name, 0) for name in WRITTEN)
+    return Receipt(read, written, error, max(counts.get(name, 0) for name in CACHED))
 
 
 def _parts(body: bytes) -> Iterator[dict[str, Any]]:

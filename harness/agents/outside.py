@@ -18,6 +18,7 @@ from agentlint.harness.agents.meter import Meter
 from agentlint.harness.agents.options import AgentOptions
 from agentlint.harness.guidance import Briefing, briefing_in
 from agentlint.harness.scene import Ending, Result, Scene
+from agentlint.harness.workbench import about_task, terminal_of
 from agentlint.plugin.errors import AgentlintError, SetupError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelError, ModelSpec
@@ -129,7 +130,7 @@ class OutsideAgent:
         run, ended, meter.failure = without_secrets((run, ended, meter.failure), secrets)
         ending, fault = ending_of(name, ended, gateway, self.breakdown(run))
         turns = meter.turns if upstream else sum(step.role == "agent" for step in run.steps)
-        result = Result(run, 0.0, ending, fault, turns, time.monotonic() - started)
+        result = Result(run, 0.0, ending, fault, turns, time.monotonic() - started, cached_tokens=meter.cached)
         if fault:
             return replace(result, run=replace(run, outcome=Outcome("unknown", fault)))
         return without_secrets(_scored(scene, result), secrets)
@@ -168,7 +169,10 @@ class OutsideAgent:
             instruction = f"The task:\n{instruction}"
         own = briefing_in(scene.env.get_wrapper_attr("workspace"), self.loads_as) if self.loads_as else Briefing()
         missed = Briefing("" if own.text else scene.briefing.text, () if own.skills else scene.briefing.skills)
-        return "\n\n".join(filter(None, (instruction, missed.as_prompt())))
+        # Where the task is no project's, as for a question, they would only be in the way.
+        terminal = terminal_of(scene)
+        facts = about_task(terminal, scene.limits.seconds) if terminal and terminal.task.git else []
+        return "\n\n".join(filter(None, (instruction, "\n".join(facts), missed.as_prompt())))
 
     def _run(self, scene: Scene, folders: AgentFolders, meter: Meter, task: str, ended: Exit) -> Run:
         for file in (files := folders.logs(self.logs)):

@@ -11,7 +11,15 @@ from pathlib import Path
 from agentlint.base.diffing import hunks
 from agentlint.base.git import LINK, SUBMODULE, git, git_in, read_objects, read_tree
 from agentlint.base.text import estimate_tokens
-from agentlint.harness.guidance import SETTINGS_FILES, Briefing, Snapshot, briefing_of, ignored_guidance, snapshot
+from agentlint.harness.guidance import (
+    SETTINGS_FILES,
+    Briefing,
+    Snapshot,
+    briefing_of,
+    ignored_guidance,
+    is_projects_document,
+    with_pages,
+)
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.markdown.outline import outline_of
@@ -85,25 +93,27 @@ def _links_among(paths: Collection[str], root: Path) -> dict[str, str]:
 
 
 def _usual_arms(repository: Repository) -> list[TrialArm]:
-    working = TrialArm(WORKING, snapshot(repository))
+    working = TrialArm(WORKING, with_pages(repository))
     if commit_of(repository, "HEAD"):
         committed = TrialArm("HEAD", _at_revision(repository, "HEAD"))
-        if _versioned(committed.files) != _versioned(working.files):
+        if _versioned(committed) != _versioned(working):
             return [committed, working]
     if not working.files:
         raise AgentlintError(f"{repository.root} has no guidance to try; name a revision that had some with --arm")
     return [TrialArm(NONE, {}), working]
 
 
-def _versioned(files: Snapshot) -> dict[str, list[bytes]]:
-    """Git may check a file out with other line endings."""
-    return {path: content.splitlines() for path, content in files.items()}
+def _versioned(arm: TrialArm) -> dict[str, list[bytes]]:
+    """Git may check a file out with other line endings. An edit to the README is no change of guidance."""
+    loaded = arm.briefing("any").paths
+    guidance = (path for path in arm.files if path in loaded or "/" in path or not is_projects_document(path))
+    return {path: arm.files[path].splitlines() for path in guidance}
 
 
 def files_of(repository: Repository, name: str) -> Snapshot:
     """The guidance files of the arm `name`: none, working, a git revision or without:PATH:LINE."""
     if name in (NONE, WORKING):
-        return snapshot(repository) if name == WORKING else {}
+        return with_pages(repository) if name == WORKING else {}
     if name.startswith(WITHOUT):
         return _without(repository, name.removeprefix(WITHOUT))
     return _at_revision(repository, name.removeprefix(REVISION))
@@ -188,4 +198,4 @@ def _snapshot_of(
             place(path).write_bytes(content)
         for path, target in links.items():
             place(path).symlink_to(target)
-        return snapshot(copy)
+        return with_pages(copy)

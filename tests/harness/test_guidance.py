@@ -1,7 +1,7 @@
 import json
 import tomllib
 
-from agentlint.harness.guidance import briefing_in, briefing_of, put_in_place, snapshot
+from agentlint.harness.guidance import briefing_in, briefing_of, put_in_place, snapshot, with_pages
 from agentlint.harness.trial.arms import files_of
 from agentlint.lint.repo.repository import Repository
 
@@ -34,7 +34,7 @@ def test_guidance_travels_with_its_imports_links_and_skills(project, tmp_path):
     assert "README.md" not in files_in(workspace)
     assert (workspace / ".agents/skills/release/scripts/cut.sh").stat().st_mode & 0o100
     text, (skill,), *_ = briefing_in(workspace)
-    assert text == "Use uv.\n@docs/testing.md\n\nTests need TZ=UTC."
+    assert text == "Use uv.\nTests need TZ=UTC."
     assert skill[:3] == ("release", "Cut a release.", ".agents/skills/release/SKILL.md")
     assert "TZ=UTC" not in briefing_in(workspace, "codex").text
 
@@ -131,3 +131,29 @@ def test_a_revision_has_its_own_loading_settings_and_the_personal_ones(project):
     project.write(".gemini/settings.json", "{}")
     texts = [briefing_of(files_of(repository, arm), "gemini-cli").text for arm in ("HEAD", "working")]
     assert texts == ["Use uv.", ""]
+
+
+def test_an_import_gives_way_to_its_text():
+    files = {"CLAUDE.md": b"@AGENTS.md\n\nAsk @ana. See @a.md first.\n", "AGENTS.md": b"Use uv.\n- @b.md\n"}
+    files |= {"a.md": b"A, after @b.md\n", "b.md": b"B\n\n@CLAUDE.md\n"}
+    expected = "Use uv.\nB\n\nAsk @ana. See a.md first.\n\nContents of a.md:\n\nA, after b.md"
+    assert briefing_of(files).text == expected
+
+
+def test_moved_pages_travel_and_a_tasks_own_documents_stay(project, tmp_path):
+    pointers = "When testing, read `docs/agents/tests.md`. See [more](docs/new.md), README.md and gone.md.\n@docs/a.md"
+    project.write("AGENTS.md", pointers)
+    project.write("docs/agents/tests.md", "Then [this](more.md).")
+    for path in ("docs/agents/more.md", "docs/new.md", "docs/a.md", "docs/unnamed.md", "README.md"):
+        project.write(path, "Today's.")
+    workspace = tmp_path / "workspace"
+    project.write(workspace / "AGENTS.md", "Read `docs/agents/old.md` and `docs/theirs.md`.")
+    for path in ("docs/agents/old.md", "docs/agents/more.md", "docs/theirs.md", "docs/a.md", "README.md"):
+        project.write(workspace / path, "The task's.")
+    put_in_place(with_pages(Repository(project.root)), workspace)
+    assert files_in(workspace) == {
+        "AGENTS.md": pointers,
+        "docs/agents/tests.md": "Then [this](more.md).",
+        **dict.fromkeys(("docs/agents/more.md", "docs/new.md", "docs/a.md"), "Today's."),
+        **dict.fromkeys(("docs/theirs.md", "README.md"), "The task's."),
+    }

@@ -11,21 +11,28 @@ def stream(*events, end="\n"):
 
 
 CACHED = {"input_tokens": 5, "cache_read_input_tokens": 90, "cache_creation_input_tokens": 5, "output_tokens": 1}
-THOUGHTFUL = {"promptTokenCount": 100, "candidatesTokenCount": 8, "thoughtsTokenCount": 12}
+OPENAI = {"prompt_tokens_details": {"cached_tokens": 90}}
+RESPONSES = {"input_tokens_details": {"cached_tokens": 90}}
+THOUGHTFUL = {
+    "promptTokenCount": 100,
+    "cachedContentTokenCount": 90,
+    "candidatesTokenCount": 8,
+    "thoughtsTokenCount": 12,
+}
 
 
 @pytest.mark.parametrize(
     "body",
     [
         stream({"message": {"usage": CACHED}}, {"delta": {"text": '"error"'}}, {"usage": {"output_tokens": 20}}),
-        stream({"usage": None}, {"usage": {"prompt_tokens": 100, "completion_tokens": 20}}),
-        stream({"response": {"error": None, "usage": {"input_tokens": 100, "output_tokens": 20}}}),
+        stream({"usage": None}, {"usage": {"prompt_tokens": 100, "completion_tokens": 20, **OPENAI}}),
+        stream({"response": {"error": None, "usage": {"input_tokens": 100, "output_tokens": 20, **RESPONSES}}}),
         stream({"usageMetadata": {"promptTokenCount": 100}}, {"usageMetadata": THOUGHTFUL}, end="\r\n"),
         json.dumps([{"usageMetadata": THOUGHTFUL}], indent=1).encode(),
     ],
 )
 def test_each_protocols_tokens_are_counted_once(body):
-    assert receipt_of(body) == Receipt(100, 20)
+    assert receipt_of(body) == Receipt(100, 20, cached=90)
 
 
 @pytest.mark.parametrize("body", [b"", b"<html>", b"{", b"[1]", b'{"usage": 3}', b'data: {"usage": \xff'])
