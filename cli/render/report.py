@@ -5,15 +5,19 @@ from collections.abc import Iterable
 import click
 
 from agentlint.cli.render.output import paint
-from agentlint.harness.report.page import Cell, Heading, Paragraph, Table
+from agentlint.harness.report.page import Cell, Heading, Paragraph, Table, Verdict
 
 COLOURS = {"": None, "good": "green", "bad": "red", "warning": "yellow"}
 
 
-def print_blocks(blocks: Iterable[Heading | Paragraph | Table], *, bold_tones: bool = False) -> None:
+def print_blocks(blocks: Iterable[Verdict | Heading | Paragraph | Table], *, bold_tones: bool = False) -> None:
     for block in blocks:
         if isinstance(block, Table):
             _print_table(block)
+        elif isinstance(block, Verdict):
+            click.echo(paint(block.text, fg=COLOURS[block.tone], bold=True))
+            for detail in block.details:
+                click.echo(paint(f"  - {_text_of(detail)}"))
         elif isinstance(block, Heading):
             click.echo(paint(f"\n{block.text}", bold=True))
         else:

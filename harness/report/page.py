@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +26,15 @@ MAX_CHARACTERS = 12_000  # of one text in a run
 ROOM_FOR_TEXT, ROOM_FOR_STEPS = 20_000_000, 30_000  # over all runs; past either, a browser labours
 # Controls, marks that reorder the text around them, and halves of surrogate pairs.
 UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The conclusion in a sentence, which opens a report."""
+
+    text: str
+    tone: Tone = ""
+    details: Sequence["str | Cell"] = ()  # the reasons; a cell links to a run that shows one
 
 
 @dataclass(frozen=True)
@@ -73,10 +83,17 @@ class Folded:
 class ListedRun:
     run: Run  # redact it first
     title: str
-    facets: Mapping[str, str] = field(default_factory=dict)  # each name becomes a filter, such as "arm"
+    facets: Mapping[str, str | Sequence[str]] = field(default_factory=dict)  # each name becomes a filter
     note: str = ""
     tone: Tone = ""
     scoring: str = ""  # how it came by its outcome
+    flags: Mapping[int, str] = field(default_factory=dict)  # what is wrong with a step, by its index
+
+    @property
+    def tags(self) -> list[tuple[str, str]]:
+        """Each facet's name with each of its values."""
+        listed = {name: [values] if isinstance(values, str) else values for name, values in self.facets.items()}
+        return [(name, value) for name, values in listed.items() for value in values]
 
 
 @dataclass(frozen=True)
@@ -89,19 +106,19 @@ class Runs:
     def filters(self) -> dict[str, list[str]]:
         found: dict[str, dict[str, None]] = {}
         for entry in self.entries:
-            for name, value in entry.facets.items():
+            for name, value in entry.tags:
                 found.setdefault(name, {})[value] = None
         return {name: list(values) for name, values in found.items() if len(values) > 1}
 
 
-Block = Heading | Paragraph | Table | Figure | Folded | Runs
+Block = Verdict | Heading | Paragraph | Table | Figure | Folded | Runs
 
 
 def render_page(title: str, blocks: Iterable[Block]) -> str:
     blocks = list(blocks)
-    runs = [entry.run for block in blocks if isinstance(block, Runs) for entry in block.entries]
-    abridged = partial(_abridged, most=_most([len(run.steps) for run in runs], ROOM_FOR_STEPS, least=4))
-    shown = (step for run in runs for _, step in abridged(run.steps) if step)
+    entries = [entry for block in blocks if isinstance(block, Runs) for entry in block.entries]
+    abridged = partial(_abridged, most=_most([len(entry.run.steps) for entry in entries], ROOM_FOR_STEPS, least=4))
+    shown = (step for entry in entries for _, step in abridged(entry) if step)
     lengths = [len(part.text) for step in shown for part in (step, step.observation) if part]
     limit = min(MAX_CHARACTERS, _most(lengths, ROOM_FOR_TEXT, least=400))
     clipped = partial(clip_middle, limit=limit, gap="\n[{:,} characters left out]\n")
@@ -145,10 +162,18 @@ def _most(sizes: Sequence[int], room: int, least: int) -> int:
     return sys.maxsize
 
 
-def _abridged(steps: Sequence[Step], most: int) -> list[tuple[int, Step | None]]:
-    """Numbered steps. A long run's middle gives way to None, with the number of steps that it stands for."""
-    numbered, half = list(enumerate(steps, 1)), most // 2
-    return [*numbered] if len(steps) <= most else [*numbered[:half], (len(steps) - 2 * half, None), *numbered[-half:]]
+def _abridged(entry: ListedRun, most: int) -> list[tuple[int, Step | None]]:
+    """Numbered steps. A long run keeps its ends and flagged steps. A gap is None, with how many steps it stands for."""
+    steps, half = entry.run.steps, most // 2
+
+    def is_kept(at: int) -> bool:
+        return len(steps) <= most or not half <= at < len(steps) - half or at in entry.flags
+
+    shown: list[tuple[int, Step | None]] = []
+    for kept, group in groupby(range(len(steps)), is_kept):
+        places = list(group)
+        shown += [(at + 1, steps[at]) for at in places] if kept else [(len(places), None)]
+    return shown
 
 
 def _described(action: Action) -> str:

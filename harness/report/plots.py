@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,14 +15,20 @@ from matplotlib.axes import Axes
 from agentlint.harness.report.page import Figure, Tone, showable
 
 COLOURS = {"": "#35598f", "good": "#13703c", "bad": "#b3261e", "warning": "#8a5a00"}
-MAX_LABEL = 32
+AXIS = "#98a2b0"
+# Matplotlib needs real colours. The page's variables replace them, so that a plot follows dark mode.
+VARIABLES = {AXIS: "quiet", **{colour: tone or "plain" for tone, colour in COLOURS.items()}}
+MAX_LABEL = 24
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "agentlint",
     "text.parse_math": False,
     "text.usetex": False,
+    "axes.edgecolor": AXIS,
+    "xtick.color": AXIS,
+    "xtick.labelcolor": "black",
     "font.size": 9,
-    "axes.titlesize": 10,
+    "figure.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.spines.left": False,
@@ -48,7 +55,7 @@ def interval_plot(panels: Mapping[str, Sequence[Span]], caption: str = "") -> Fi
         left, right = min([*marks, 0]), max([*marks, 0])
         room = (right - left) / 10 or 1
         axes.set_xlim(left := left - room, right := right + room)
-        axes.axvline(0, color="#98a2b0", linewidth=1)
+        axes.axvline(0, color=AXIS, linewidth=1)
         for label, value, low, high, tone in spans:
             y = labels.index(label)
             axes.plot([max(low, left), min(high, right)], [y, y], color=COLOURS[tone], linewidth=2)
@@ -72,18 +79,21 @@ def dot_plot(panels: Mapping[str, Mapping[str, Sequence[float]]], caption: str =
 
 
 def _figure(panels: Mapping[str, Any], labels: list[str], draw: Callable[[Axes, Any], None], caption: str) -> Figure:
-    svg = io.StringIO()
+    """Each panel is a picture of its own, so that they stack on a narrow screen."""
+    short = [label if len(label) <= MAX_LABEL else f"…{label[1 - MAX_LABEL :]}" for label in map(showable, labels)]
+    pictures = []
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser supplies the font
-        figure = matplotlib.figure.Figure(figsize=(10.3, 0.8 + 0.36 * len(labels)), layout="constrained")
-        row = list(figure.subplots(1, len(panels), sharey=True, squeeze=False)[0])
-        short = (label if len(label) <= MAX_LABEL else f"…{label[1 - MAX_LABEL :]}" for label in map(showable, labels))
-        row[0].set_yticks(range(len(labels)), list(short))
-        row[0].set_ylim(len(labels) - 0.4, -0.6)
-        for axes, title in zip(row, panels, strict=True):
-            axes.set_title(showable(title))
-            axes.locator_params("x", nbins=4)
-            draw(axes, panels[title])
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    text = svg.getvalue()
-    return Figure(Markup(text[text.index("<svg") :]), caption)
+        for title, panel in panels.items():
+            figure = matplotlib.figure.Figure(figsize=(3.35, 0.8 + 0.3 * len(labels)), layout="constrained")
+            axes = figure.subplots()
+            axes.set_yticks(range(len(labels)), short)
+            axes.set_ylim(len(labels) - 0.4, -0.6)
+            figure.suptitle(showable(title))
+            axes.locator_params("x", nbins=3)
+            draw(axes, panel)
+            svg, unstamped = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            figure.savefig(svg, format="svg", transparent=True, metadata=unstamped)
+            pictures.append(svg.getvalue()[svg.getvalue().index("<svg") :])
+    colour = rf"(?:(?<=stroke: )|(?<=fill: ))(?:{'|'.join(VARIABLES)})"
+    return Figure(Markup(re.sub(colour, lambda found: f"var(--{VARIABLES[found[0]]})", "".join(pictures))), caption)

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from agentlint.lint import settings
+from tests.browsing import dump_dom
 from tests.platforms import IS_WINDOWS, not_on_windows
 
 ROOT = Path(__file__).parents[2]
@@ -53,9 +54,7 @@ def test_the_page_marks_passages_and_keeps_text_as_text(project, tmp_path):
     project.write("AGENTS.md", text + "![chart](https://example.com/a.png) [more](https://example.com)\n")
     page = tmp_path / "page.html"
     page.write_text(project.run("check", "--format", "html", "--ignore", "secret", status=1).stdout)
-    flags = ["--headless", "--disable-gpu", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
-    offline = ["bwrap", "--dev-bind", "/", "/", "--unshare-net"]
-    shown = project.call(*offline, "chromium", *flags, "--no-sandbox", "--dump-dom", page.as_uri()).stdout
+    shown = dump_dom(project, page)
     assert re.search(r'<li><div class="block certain">(<span id="[\w-]+"></span>)*<p>Follow best practices', shown)
     assert '<p class="heading h1">장부</p>' in shown and "<code>&lt;script&gt;" in shown
     assert shown.index("Next step") < shown.index("after archiving") < shown.index("Files")
