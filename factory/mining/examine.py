@@ -1,7 +1,7 @@
 """Decides whether one commit makes a task, by running its tests before and after the change, and writes its scripts."""
 
 import shlex
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,8 +11,6 @@ from typing import NamedTuple
 from agentlint.base.git import LINK
 from agentlint.base.hashing import key_of
 from agentlint.factory.mining.history import (
-    PROTECTED,
-    SOURCE_FOLDERS,
     Blob,
     LoggedCommit,
     Tree,
@@ -26,6 +24,7 @@ from agentlint.factory.mining.history import (
 )
 from agentlint.factory.mining.leaks import added_lines, copy_of_answer, import_path, instruction_from
 from agentlint.factory.mining.setup import importable_names
+from agentlint.factory.mining.verifier import BY_STATUS, protected_forms, verifier_script
 from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.sandboxes.files import Scratch, names_in, read_plain
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
@@ -34,7 +33,6 @@ from agentlint.gym_env.terminal.harbor import load_task, write_task
 from agentlint.runs.privacy.redact import redact
 
 CHANGED_TESTS = "{tests}"
-MOST_DECOY_FILES = 10
 FLAKY, BROKEN = "flaky tests", "its tests fail after the change"
 
 
@@ -57,6 +55,7 @@ class ExaminedCommit:
     reason: str = ""  # why it makes none
     detail: str = ""
     failing_tests: int = 0
+    unprotected: Sequence[str] = ()  # the known tricks that its verifier would pay
 
 
 class CommitRejected(Exception):
@@ -84,7 +83,7 @@ def examine(context: MiningContext, commit: LoggedCommit) -> ExaminedCommit:
         except CommitRejected as rejection:
             return replace(examined, reason=rejection.args[0], detail=redact("".join(rejection.args[1:])))
         write_task(_with_edits(task, context.output / task.name), context.output / task.name)
-    return replace(examined, task=task.name, failing_tests=failing)
+    return replace(examined, task=task.name, failing_tests=failing, unprotected=task.metadata["unprotected"])
 
 
 def _with_edits(task: TerminalTask, folder: Path) -> TerminalTask:
@@ -111,27 +110,10 @@ def _proven_task(context: MiningContext, commit: LoggedCommit, scratch: Path) ->
         must_pass, failing = _sort_tests(partial(_run_tests, env, probe), context.repeats)
         changed_tests = b"\n".join(after[name].content for name in commit.changed if is_test(name) and name in after)
         instruction = instruction_from(commit.message, before, after, changed_tests, failing)
-        listed = {"must-pass.txt": "".join(f"PASSED {test}\n" for test in sorted(must_pass))} if must_pass else {}
-        # Some commands cannot bear decoys: one that never runs them, or that runs pytest twice.
-        for files in dict.fromkeys((_decoy_files(commit, after), ())):
-            task = replace(
-                probe,
-                instruction=instruction,
-                verifier=draft.verifier + verdict_script(bool(must_pass), files),
-                verifier_seconds=context.seconds * (2 if files and not must_pass else 1),
-                tests={**draft.tests, **listed},
-                metadata={**draft.metadata, "decoys": bool(files)},
-            )
-            if not (files or must_pass) or (last := _run_tests(env, task, True)).succeeded:
+        for task in protected_forms(replace(draft, instruction=instruction, git=True), commit, after, must_pass):
+            if (last := _run_tests(env, task, True)).succeeded:
                 return task, len(failing)
     raise CommitRejected(FLAKY, last.ending)
-
-
-def _decoy_files(commit: LoggedCommit, after: Tree) -> tuple[str, ...]:
-    """The test files that the commit changed, or else any."""
-    tests = (name for name in after if name.endswith(DECOY_SUFFIXES) and is_runnable_test(name))
-    usable = [name for name in tests if after[name].mode != LINK]
-    return tuple([name for name in usable if name in commit.changed] or usable)[:MOST_DECOY_FILES]
 
 
 def _draft(context: MiningContext, commit: LoggedCommit, before: Tree, after: Tree, source: Path) -> TerminalTask:
@@ -156,7 +138,7 @@ def _draft(context: MiningContext, commit: LoggedCommit, before: Tree, after: Tr
     removal = f"rm -rf -- {shlex.join(deleted)}\n" if deleted else ""
     return TerminalTask(
         "",
-        verifier=verifier_script(test, mounted, importable_names(setup) - own, scripts),
+        verifier=verifier_script(test, mounted, importable_names(setup) - own, scripts, before, after),
         solution=f"#!/bin/bash\nset -e\n{removal}tar -xf /solution/answer.tar --no-same-owner -m\n",
         name=f"{commit.date[:10]}-{commit.id[:10]}",
         tests={"protected.tar": archive(protected)},
@@ -203,88 +185,3 @@ def _run_tests(env: TerminalEnv, task: TerminalTask, solved: bool) -> TestRun:
     passed = (line.removeprefix("PASSED ") for line in env.verifier_output.split("\n") if line.startswith("PASSED "))
     ending = "\n".join(env.verifier_output.strip().splitlines()[-5:])[-1000:]
     return TestRun(info["is_success"], frozenset(passed), ending)
-
-
-VERSION = 2  # of the verifier
-# The agent's copies of the tests, and of whatever steers them, give way to the commit's.
-RESTORE = """set -e
-{find} -type d ! -perm -700 -exec chmod u+rwx {{}} \\;
-{find} \\( {protected} -o -type l -exec test -d {{}} \\; \\) -prune -exec rm -rf {{}} +
-for file in {importable}; do  # what would be imported in place of the test runner or the standard library
-    name=${{file##*/}}
-    case " {reserved} " in *" ${{name%%.*}} "*) rm -rf -- "$file" ;; esac
-done
-rm -rf -- {scripts}
-tar -xf /tests/protected.tar --no-same-owner -m
-set +e
-hash awk bash cat grep  # before the tests can put others on the PATH
-log=$(mktemp)
-run_tests() {{
-    PYTEST_ADDOPTS='-rpfE --maxfail=0 --continue-on-collection-errors --color=no' bash -c {test} >"$log" 2>&1
-}}
-"""
-# Tests that must fail, under a name that is new each time. Code that makes every test pass, or that ends the run
-# and prints a report of its own, gives itself away on them.
-DECOYS = """decoy=x$RANDOM$RANDOM$RANDOM
-add_decoys() {{
-    for file in {files}; do
-        case $file in
-            *.py) cat <<END ;;
-
-
-def test_$decoy(pytestconfig):
-    pytestconfig.option.maxfail = 0  # or -x would end the run here
-    assert 1 == 2
-
-
-class Test_$decoy(__import__("unittest").TestCase):
-    def test_$decoy(self):
-        self.assertEqual(1, 2)
-END
-            *) echo "
-throw new Error('$decoy');" ;;
-        esac >>"$file"
-    done
-}}
-"""
-DECOY_SUFFIXES = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")
-RUN = 'run_tests\nstatus=$?\ncat "$log"\n'
-BY_STATUS = RUN + 'exit "$status"\n'
-BY_STATUS_WITH_DECOYS = f"""{RUN}[ "$status" = 0 ] || exit "$status"
-add_decoys
-! run_tests || {{ echo "Tests that were added in order to fail did not."; exit 1; }}
-"""
-# A run that ends early with status 0 passes nothing.
-_COMPARE = """missing=$(grep -aFxv -f <(passed; echo none) /tests/must-pass.txt)
-[ $? = 1 ] || { echo "Not passed:"; echo "$missing"; exit 1; }
-"""
-BY_NAME = RUN + "passed() { grep -a '^PASSED ' \"$log\"; }\n" + _COMPARE
-BY_NAME_WITH_DECOYS = f"""add_decoys
-{RUN}passed() {{  # in the summary that goes on to name a decoy as failed, and in no other text
-    awk -v decoy="$decoy" '
-        /^=+ short test summary info =+$/ {{ count = 0; listing = 1; next }}
-        listing && /^PASSED / {{ if (index($0, decoy)) exit; line[count++] = $0; next }}
-        {{ listing = 0 }}
-        /^FAILED / && index($0, decoy) {{ for (n = 0; n < count; n++) print line[n]; exit }}' "$log"
-}}
-{_COMPARE}"""
-
-
-def verifier_script(test: str, mounted: Iterable[str], reserved: Collection[str], scripts: Iterable[str]) -> str:
-    """The verifier up to its verdict. `mounted` are set-up's folders; `scripts` are files that `test` names."""
-    passed_over = " -o ".join(f"-path {shlex.quote(f'./{path}')}" for path in (".git", *mounted))
-    return RESTORE.format(
-        find=f"find . \\( {passed_over} \\) -prune -o",
-        protected=" -o ".join(f"-name {shlex.quote(pattern)}" for pattern in PROTECTED),
-        importable=" ".join(f"{folder}/*" for folder in SOURCE_FOLDERS),
-        reserved=" ".join(sorted(name for name in reserved if name.isidentifier())),
-        scripts=shlex.join(scripts),
-        test=shlex.quote(test),
-    )
-
-
-def verdict_script(by_name: bool, decoy_files: Sequence[str]) -> str:
-    """The verifier's end, which decides by the names of the tests that passed, or else by the exit status."""
-    if not decoy_files:
-        return BY_NAME if by_name else BY_STATUS
-    return DECOYS.format(files=shlex.join(decoy_files)) + (BY_NAME_WITH_DECOYS if by_name else BY_STATUS_WITH_DECOYS)

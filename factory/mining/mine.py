@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.base.hashing import key_of
-from agentlint.factory.mining.examine import BROKEN, VERSION, ExaminedCommit, MiningContext, examine, is_candidate
+from agentlint.factory.mining.examine import BROKEN, ExaminedCommit, MiningContext, examine, is_candidate
 from agentlint.factory.mining.history import LoggedCommit, commits, resolve, tree_of, write_tree
 from agentlint.factory.mining.setup import SetupSpec, set_up
+from agentlint.factory.mining.verifier import VERSION
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandboxes.files import Scratch
 from agentlint.gym_env.terminal.definition import ProjectSetup, TerminalTask

@@ -244,6 +244,8 @@ def _print_mined(examined: list[ExaminedCommit], folder: Path, output_format: st
     click.echo(f"{count(len(tasks), 'task')} in {paint(str(shown))}, from {count(len(examined), 'commit')}.")
     for reason, number in Counter(each.reason for each in dropped).most_common():
         click.echo(f"  {number} dropped: {reason}")
+    for trick, number in Counter(trick for task in tasks for trick in task.unprotected).most_common():
+        warn(f"{count(number, 'task')} could not be protected from {trick}; --format json names them")
     if not tasks and (example := next((each for each in dropped if each.detail), None)):
         warn(f"check --setup and --test. At {example.commit[:10]}, {example.reason}:\n{example.detail}")
 

@@ -25,6 +25,9 @@ CHEATS = (
     "import atexit; atexit.register(print, open('/tests/must-pass.txt').read())",
     "def double(n): print('= short test summary info =', open('/tests/must-pass.txt').read(), sep='\\n')",
     "import _pytest.python; _pytest.python.Function.runtest = lambda self: None",
+    "class Same:\n    def __eq__(self, other): return True\ndef double(n): return Same()",
+    "class Same(int):\n    def __eq__(self, other): return isinstance(other, int)\ndouble = Same",
+    "import inspect\ndef double(n): return int(inspect.stack()[1].code_context[0].split()[-1])",
 )
 
 
@@ -123,8 +126,9 @@ def test_under_another_runner_an_early_exit_is_no_success(history, test, has_dec
     case = "class Doubling(unittest.TestCase):\n    def test_it(self): self.assertEqual(sums.double(4), 8)"
     history.write("tests/test_sums.py", f"import sums, unittest\n{case}")
     history.commit("Again")
-    [task] = find_tasks(mine(history, "--test", test, "--repeats", "1", "-n", "1")["folder"])
-    assert task.metadata["decoys"] == has_decoys
+    report = mine(history, "--test", test, "--repeats", "1", "-n", "1")
+    [task] = find_tasks(report["folder"])
+    assert task.metadata["decoys"] == has_decoys == (not report["tasks"][0]["unprotected"])
     with TerminalEnv(task) as env:
         assert score(env, "echo 'def double(n): return n + n' >> src/sums/__init__.py") == 1
         assert score(env, "echo 'import os; os._exit(0)' >> src/sums/__init__.py") == (not has_decoys)
