@@ -27,6 +27,7 @@ from agentlint.lint.prose.mentions import (
 from agentlint.lint.repo.history import deleted_in, rename_of
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.lint.rule import rule
+from agentlint.lint.skills.references import FOLDERS_IN_A_SKILL
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 LITERAL_PATH = r"(?!.{401})(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
@@ -34,7 +35,6 @@ PLACEHOLDER = (
     r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some|specific)[\w-]|(?:[-_]|(?-i:(?=N)))name\b"
     r"|example|yyyy"
 )
-FOLDERS_IN_A_SKILL = ("scripts", "references", "reference", "assets")
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
 ANY_FOLDER = ("project", "repo", "repository", "directory", "dir", "folder", "path", "package", "worktree")
 FEW_MISSING = 3

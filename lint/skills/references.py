@@ -10,6 +10,7 @@ from agentlint.plugin.guidance import GuidanceFile
 FOLDER = "references"
 LEADING_ON = (".md", ".txt", ".json", ".yaml", ".yml", ".py", ".sh", ".js", ".mjs", ".ts", ".ps1")
 NO_PAGES = ("readme", "license", "changelog", "_", ".")
+FOLDERS_IN_A_SKILL = ("scripts", "references", "reference", "assets")
 
 
 def unlinked_references(repository: Repository, skill: GuidanceFile) -> list[str]:

@@ -14,7 +14,7 @@ from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.loading import loads
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.prose.generated import generated_rows
-from agentlint.lint.skills.references import unlinked_references
+from agentlint.lint.skills.references import FOLDERS_IN_A_SKILL, unlinked_references
 from agentlint.lint.skills.size import LIMIT, body_size, is_a_skill
 from agentlint.lint.skills.third_party import why_third_party
 from agentlint.lint.skills.triggers import has_trigger, line_on_triggers, mending_of
@@ -193,7 +193,9 @@ def _require_own_folder(draft: Draft, skill: GuidanceFile) -> None:
             raise AgentlintError(
                 f"is also read at {name}, where no references would be found; link to its folder instead"
             )
-    if folder and "skill" not in folder.lower() and posixpath.basename(folder) != frontmatter_of(skill).text("name"):
+    is_named_so = "skill" in folder.lower() or posixpath.basename(folder) == frontmatter_of(skill).text("name")
+    beside = (path.removeprefix(f"{folder}/") for path in draft.repository.files_under(folder) if path != skill.path)
+    if folder and not is_named_so and not all(path.partition("/")[0] in FOLDERS_IN_A_SKILL for path in beside):
         raise AgentlintError("has no folder of its own to hold references")
 
 

@@ -71,6 +71,12 @@ def test_a_chapter_that_is_only_called_critical_gives_up_all_but_its_warnings(pr
     assert after.count("\n") < 500 and rules in after and WARNING in after
 
 
+@pytest.mark.parametrize(("beside", "is_split"), [("scripts/plot.py", True), ("plot.py", False)])
+def test_a_folder_of_another_name_is_a_skills_own_if_it_holds_nothing_else(project, beside, is_split):
+    after = slim(project, {"tools/plots/SKILL.md": long_skill(), f"tools/plots/{beside}": ""})
+    assert ("tools/plots/references/examples.md" in after) == is_split
+
+
 def test_the_result_is_valid_and_has_no_findings(project, lint):
     assert [(one.rule, one.severity) for one in lint({PATH: long_skill()})] == [("long-skill", "suggestion")]
     api.slim(project.root)
