@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import click
 
+from agentlint.base.text import count
 from agentlint.cli import judging
 from agentlint.cli.asking import Question, ask
 from agentlint.cli.options.asking import Asked, asking_options
@@ -48,6 +49,9 @@ from agentlint.lint.slim.draft import Draft
 from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 ANSWERS = {"y": "archive this", "n": "keep it, and do not ask again"}
+NOT_OFFERED = (
+    "Not asking about {} that `check` suggests, but on which other text depends. To archive those, use --lines."
+)
 GUESS = " (a guess: read it for facts)"
 WITH_ITS_LIST = Reason(CHOSEN, "You archived the list that this is in.")
 
@@ -139,11 +143,12 @@ def asked_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
     causes = {file: writer.obstacle(file.path) for file in files}  # no answer about such a file could be acted on
     plans = {file: linter.plan(file) for file in files if not causes[file]}
     findings = {file: plan.certain | plan.likely for file, plan in plans.items()}
-    questions = [
-        _question(file, offer, found)
-        for file, found in findings.items()
-        for offer in offers_in(file, found, ProtectedPassages(file, linter.kept))
-    ]
+    offers = {file: offers_in(file, found, ProtectedPassages(file, linter.kept)) for file, found in findings.items()}
+    questions = [_question(file, offer, findings[file]) for file in offers for offer in offers[file]]
+    flagged = {(file, position) for file in findings for position in findings[file]}
+    offered = {(file, one.position) for file in offers for offer in offers[file] for one in offer.passages}
+    if held := flagged - offered:
+        click.echo(NOT_OFFERED.format(count(len(held), "passage")), err=True)
     chosen: defaultdict[tuple[GuidanceFile, str], list[Passage]] = defaultdict(list)
     for (file, offer), key in ask(questions):
         chosen[file, key] += offer.passages

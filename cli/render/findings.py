@@ -145,7 +145,8 @@ def _dead_weight_line(findings: list[Finding], report: Report, style: Style) -> 
         parts.append(f"{amount} ({count(weight.likely_tokens, 'token')}) can probably go")
     failing = [finding for finding in findings if finding.severity != "suggestion"]
     counts = [f"{tally(failing)} on {_lines_of(failing)}{_sample(failing[0], report)}"] if failing else []
-    counts += [tally(findings[len(failing) :])] if findings[len(failing) :] else []
+    if others := findings[len(failing) :]:
+        counts.append(tally(others) if failing else f"{tally(others)} on {_lines_of(others, SUGGESTIONS_SHOWN)}")
     return _headline(findings[0], style, f"{', and '.join(parts)}: {'; '.join(counts)}.")
 
 
@@ -176,10 +177,10 @@ def _more(groups: list[list[Finding]], what: str) -> list[str]:
     return [f"  and {sum(map(len, groups)):,} more {what} in {files}; `--format concise` lists all"] if groups else []
 
 
-def _lines_of(findings: list[Finding]) -> str:
+def _lines_of(findings: list[Finding], most: int = LINES_NAMED) -> str:
     places = [*dict.fromkeys(f"{f.line}-{f.end_line}" if f.end_line > f.line else str(f.line) for f in findings)]
-    more = f" and {len(places) - LINES_NAMED:,} more" if len(places) > LINES_NAMED else ""
-    named = ", ".join(places[:LINES_NAMED])
+    more = f" and {len(places) - most:,} more" if len(places) > most else ""
+    named = ", ".join(places[:most])
     return f"{'line' if named.isdigit() else 'lines'} {named}{more}"
 
 

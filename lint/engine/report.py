@@ -101,10 +101,11 @@ def report_on(guidance: Guidance, results: Mapping[GuidanceFile, FileResult]) ->
     for load in loads(guidance):
         tokens, paths = load.tokens(), [file.path for file in load.files]
         after = load.tokens(archived) if archived else tokens
-        movable = sum(one.saves for file in load.files if file in results for one in results[file].findings)
-        whole = load._replace(
-            agent=load.agent._replace(byte_limit=None)
-        )  # what was cut off takes the room that is freed
+        findings = (one for file in load.files if file in results for one in results[file].findings)
+        importers = set(load.importers.values())  # not every agent follows imports
+        movable = sum(one.saves for one in findings if one.rule != "heavy-import" or one.path in importers)
+        # What was cut off takes the room that is freed.
+        whole = load._replace(agent=load.agent._replace(byte_limit=None))
         slimmed = max(min(after, (whole.tokens(archived) if load.agent.byte_limit else after) - movable), 0)
         is_used = is_used_here(load.agent, guidance)
         per_agent.append(AgentLoad(load.agent.name, tokens, after, paths, load, is_used, slimmed))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.rule import archiving_rule
-from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
+from agentlint.plugin.guidance import Finding, GuidanceFile, Passage, Severity
 
 if TYPE_CHECKING:
     from agentlint.lint.detector.verdicts import Kind
@@ -170,6 +170,11 @@ def _found(file: GuidanceFile, guidance: Guidance, kind: Kind, message: str) -> 
     from agentlint.lint.detector.verdicts import verdicts_on  # a check that is cached has no need of it
 
     for passage, found_kind, certainty in verdicts_on(file, guidance.repository):
-        if found_kind == kind:
+        if found_kind == kind and not _imports_a_file(file, passage, guidance):
             severity: Severity = "warning" if kind in HAND_HOLDING else "suggestion"
             yield Finding(passage.line, passage.end_line, message, ADVICE[certainty], severity, certainty)
+
+
+def _imports_a_file(file: GuidanceFile, passage: Passage, guidance: Guidance) -> bool:
+    """It reads as a list of files, but their whole text would go with it."""
+    return "@" in passage.text and any(found.line - 1 in passage.rows for found in guidance.written_imports(file.path))

@@ -74,7 +74,8 @@ def opposed_rules(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for taken in (own, *(_loaded_together(guidance, agent) for agent in agents)):
         for stance in (stance for stances in own.values() for stance in stances):
             other = next((one for one in _before(stance, taken) if _opposes(one, stance)), None)
-            if other and stance.passage not in reported:
+            is_a_copy = other and other.file is not file and other.passage.text in file.text
+            if other and not is_a_copy and stance.passage not in reported:
                 reported.add(stance.passage)
                 place = f"line {other.passage.line}" + ("" if other.file is file else f" of {other.file.path}")
                 line = stance.passage.line

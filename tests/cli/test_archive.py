@@ -300,7 +300,7 @@ def test_interactive_counts_sections_and_passes_over_what_could_not_go(project):
     asked = project.run("archive", "-i", stdin="y\ny\n")
     assert re.findall(r"\((\d/\d)\) Archive this", asked.stderr) == ["1/2", "2/2"]
     assert project.read("AGENTS.md") == "# Shop\n\n## Priorities\n\n1. Write readable code.\n2. Never force-push.\n"
-    assert "left" not in asked.stdout
+    assert "left" not in asked.stdout and "Not asking about 1 passage" in asked.stderr
 
 
 def test_interactive_goes_back_over_answers_and_splits(project):

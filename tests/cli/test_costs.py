@@ -52,6 +52,16 @@ def test_a_heavy_import_is_said_and_a_bridge_is_not(heavy):
     assert (found["path"], found["line"]) == ("CLAUDE.md", 5) and "adds 3,000 tokens" in found["message"]
 
 
+def test_an_import_is_no_dead_weight_and_saves_only_those_who_follow_it(project):
+    project.write("AGENTS.md", f"# Shop\n\n@src/big.py\n\n## Ports\n\n{facts(50)}")
+    project.write("CLAUDE.md", "@AGENTS.md\n")
+    project.write("src/big.py", "x = 1\n" * 600)
+    report = checked(project)
+    assert [one["rule"] for one in report["findings"] if one["removal"]] == []
+    saved = {load["agent"]: load["tokens"] - load["tokens_after_slim"] for load in report["agents"]}
+    assert (saved["Claude Code"], saved["Codex"]) == (900, 0)
+
+
 def test_the_budget(heavy):
     heavy.write(".cursorrules", "Port 81 is taken.\n")
     tokens = checked(heavy)["agents"][0]["tokens"]

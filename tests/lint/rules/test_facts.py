@@ -135,6 +135,11 @@ def test_rules_are_opposed_across_files_only_if_they_load_together(lint):
     assert (found.path, found.message) == (".claude/rules/a.md", "This contradicts line 1 of CLAUDE.md.")
 
 
+def test_a_copy_of_opposed_rules_is_reported_once(lint):
+    files = dict.fromkeys(("AGENTS.md", "CLAUDE.md"), "- Always use tabs.\n- Never use tabs.\n")
+    assert [found.message for found in lint(files, "opposed-rules")] == ["This contradicts line 1."] * 2
+
+
 def test_a_file_copied_for_another_agent(lint):
     text = "".join(
         f"Port {port} is taken by the service that prints the invoices of that desk.\n\n" for port in range(9)
