@@ -58,7 +58,7 @@ def reparse(file: GuidanceFile, text: str) -> GuidanceFile:
 
 def learned_rows(file: GuidanceFile) -> range:
     """The lines that `regenerate` owns."""
-    markers = [passage for passage in file.passages if passage.kind == "html"]
+    markers = [passage for passage in file.passages if passage.kind == "html"] if LEARNED_START in file.text else []
     start = next((marker.line - 1 for marker in markers if marker.text.startswith(LEARNED_START)), None)
     if start is None:
         return range(0)
@@ -68,7 +68,7 @@ def learned_rows(file: GuidanceFile) -> range:
 
 def own_passages(file: GuidanceFile) -> list[Passage]:
     """The passages outside the section that `regenerate` owns."""
-    learned = learned_rows(file) if LEARNED_START in file.text else ()
+    learned = learned_rows(file)
     return [passage for passage in file.passages if passage.line - 1 not in learned]
 
 

@@ -91,7 +91,8 @@ def _warning_words(text: str) -> frozenset[str]:
 
 def is_bare(passage: Passage) -> bool:
     """Whether a heading or lead-in says nothing once what it introduces has gone."""
-    words = words_of(passage.text)
+    # `words_of` would split a word at each accent.
+    words = words_of(passage.text if passage.text.isascii() else re.sub("[À-ɏḀ-ỿ]", "a", passage.text))
     is_one_clause = not any(
         mark in passage.text.strip("*_: 0123456789.") for mark in (". ", "; ", "。", "`", "://", "](")
     )

@@ -107,7 +107,7 @@ def plain(heading: str) -> str:
     text = re.sub(r"<[^<>`]*>(?![^`]*`)|\*+|:[a-z_]+:|\{#.*\}|(?<![^\s(])@(?![^`]*`)", "", text)
     text = "".join(c for c in text if c.isascii() or unicodedata.category(c)[0] in "LNPZ" or "\u0300" <= c < "\u2000")
     text = re.sub(r"(?i)^(?:(?:step|part|phase) )?\d+(?:\.\d+)*[.):]?\s", "", text.strip())
-    text = re.sub(r"^[^\W\d]+ ?(?:\d+(?:\.\d+)*|[A-Z]) ?[:：] ?(?=\S)", "", text)  # "Pattern 2: ", "Option B: "
+    text = re.sub(r"^[^\W\d]+ ?(?:#?\d+(?:\.\d+)*|[A-Z]) ?[:：] ?(?=\S)", "", text)  # "Issue #2: ", "Option B: "
     return " ".join(text.split()).strip(" :：.-–—!")
 
 

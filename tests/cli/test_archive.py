@@ -303,6 +303,12 @@ def test_interactive_counts_sections_and_passes_over_what_could_not_go(project):
     assert "left" not in asked.stdout and "Not asking about 1 passage" in asked.stderr
 
 
+def test_accents_do_not_make_a_heading_say_more(project):
+    project.write("AGENTS.md", "# Shop\n\nPort 81 is taken.\n\n## Résumé détaillé général\n\n- Write clean code.\n")
+    project.run("archive", "-i", stdin="y\n")
+    assert project.read("AGENTS.md") == "# Shop\n\nPort 81 is taken.\n"
+
+
 def test_interactive_goes_back_over_answers_and_splits(project):
     project.write("AGENTS.md", SECTIONS)
     asked = project.run("archive", "-i", stdin="\n".join("ybssbbbslsnyq")).stderr
