@@ -2,19 +2,21 @@
 
 import json
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from agentlint.gym_env.desktop.hub.description import described_app, described_apps
 from agentlint.gym_env.desktop.hub.schema import Schema
+from agentlint.gym_env.desktop.programs.app import NativeApp as NativeApp
+from agentlint.gym_env.desktop.programs.app import Workspace as Workspace
 from agentlint.gym_env.desktop.stage import Stage
 from agentlint.gym_env.desktop.state import State, diff
 from agentlint.gym_env.errors import SetupError, TaskError
-from agentlint.gym_env.requirements import recommend_font, require_programs
+from agentlint.gym_env.requirements import recommend_font
 
 PAGES = Path(__file__).resolve().with_name("pages")
 
@@ -123,38 +125,7 @@ class WebApp:
         return self.port
 
 
-@dataclass(frozen=True)
-class NativeApp:
-    """An installed X program. Its state is the text of the files in its home: `{"files": {name: text}}`.
-
-    It gives no signal, so a frame is final once its processes sleep and the screen stays still for `quiet` seconds.
-    """
-
-    command: Sequence[str]
-    package: str | None = None  # Its Debian package, if not named like the program.
-    quiet: float = 0.4  # GTK acts on a button 250 ms after Enter is pressed.
-
-    def __post_init__(self) -> None:
-        words = self.command
-        if isinstance(words, str) or not words or not all(isinstance(word, str) for word in words):
-            raise TaskError(f"command must be a list of words, such as ['mousepad', 'notes.txt'], not {words!r}")
-
-    def open(self, stage: Stage, state: State | None) -> None:
-        require_programs({self.command[0]: self.package or Path(self.command[0]).name})
-        files = (state or {}).get("files", {})
-        for name, text in files.items():
-            if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts or not isinstance(text, str):
-                raise TaskError(f"files must map names inside the home folder to text, which {name!r} does not")
-        stage.run_program(list(self.command), files, quiet=self.quiet)
-
-    def set_state(self, stage: Stage, state: State) -> None:
-        self.open(stage, state)
-
-    def get_state(self, stage: Stage) -> State:
-        return stage.call("files")
-
-
-App = MockApp | WebApp | NativeApp
+App = MockApp | WebApp | NativeApp | Workspace
 
 
 def _literal(state: State) -> str:

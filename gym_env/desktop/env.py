@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -15,8 +14,10 @@ from agentlint.gym_env.desktop import PACKAGES
 from agentlint.gym_env.desktop.actions import BUTTONS, COMMON_KEYS, FIELDS, Action, Size, parse
 from agentlint.gym_env.desktop.apps import AppState
 from agentlint.gym_env.desktop.converters import DesktopControls
+from agentlint.gym_env.desktop.programs.app import as_workspace
 from agentlint.gym_env.desktop.script import play
 from agentlint.gym_env.desktop.stage import Frame, Stage
+from agentlint.gym_env.desktop.stages import Stages
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, DesktopTasks, TaskSource, select
@@ -86,7 +87,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         pixels = gymnasium.spaces.Box(0, 255, (self.size[1], self.size[0], 3), np.uint8)
         self.observation_space = gymnasium.spaces.Dict(screenshot=pixels, instruction=UnicodeText(MAX_INSTRUCTION))
         # Nothing starts before the first reset: vector environments build a copy in the parent and then fork.
-        self._stage: Stage | None = None
+        self._stages = Stages(self.size, attach)
         self._app_state: AppState | None = None
         self._frame: Frame = np.zeros(pixels.shape, np.uint8)
         self._running = False
@@ -135,12 +136,8 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         return self._frame.copy() if self.render_mode else None
 
     def close(self) -> None:
-        stage, self._stage, self._app_state, self._running = self._stage, None, None, False
-        if stage:
-            if self._attach:
-                with suppress(EnvironmentFault):
-                    stage.call("release")
-            stage.close()
+        self._app_state, self._running = None, False
+        self._stages.close()
 
     @property
     def app_state(self) -> AppState:
@@ -152,7 +149,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     @property
     def pid(self) -> int | None:
         """The process from which all of this desktop's others descend."""
-        return self._stage.pid if self._stage else None
+        return self._stages.current.pid if self._stages.current else None
 
     def solution(self) -> Iterator[Action]:
         """The task's scripted solution, from a fresh reset. Step each action before taking the next."""
@@ -162,21 +159,14 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         yield from play(script(self._initial()) if callable(script) else script, self._live_stage())
 
     def _live_stage(self) -> Stage:
-        if not self._stage:
+        if not (stage := self._stages.current):
             raise gymnasium.error.ResetNeeded("the desktop is not running: call reset()")
-        self._stage.timeout = self.timeout
-        return self._stage
+        stage.timeout = self.timeout
+        return stage
 
     def _begin(self) -> Info:
-        if not (self._stage and self._stage.is_open):
-            self.close()
-            self._stage = Stage(self.size, self._attach, self.timeout)
-        task, stage = self.task, self._live_stage()
         self._app_state = None
-        if task.app:
-            task.app.open(stage, task.state)
-        else:
-            stage.call("release")
+        task, stage = self.task, self._stages.open(self.task, self.timeout)
         info, _ = self._act(None)
         if task.app:
             self._app_state = AppState(task.app, stage, lambda: self._act(None))
@@ -208,6 +198,8 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         task, ended = self.task, done or app_status == "closed"
         if not ended and (app_status == "asking" or not (task.finished or self._end_on_success)):
             return None
+        if done and (workspace := as_workspace(task.app)):
+            workspace.finish(self._live_stage())
         state = self._app_state.current() if self._app_state else {}
         ended = ended or bool(task.finished and task.finished(state))
         reward = float(task.reward(self._initial(), state)) if task.reward else 0.0

@@ -8,8 +8,9 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
@@ -36,10 +37,18 @@ _FOLDER_PORT = 8000
 _PRIVILEGED_PORTS = 1024
 
 
+@dataclass(frozen=True)
+class Equipment:
+    """What a desktop for installed programs must have from its start."""
+
+    system_files: Sequence[str]
+    opengl: bool
+
+
 class Stage:
     """A worker's desktop: a sandboxed one of `size` or, with `attach`, a screen that is already there."""
 
-    def __init__(self, size: Size, attach: bool | str, timeout: float) -> None:
+    def __init__(self, size: Size, attach: bool | str, timeout: float, equipment: Equipment | None = None) -> None:
         self.timeout = timeout
         self._pixels = np.empty((0, 0, 4), np.uint8)
         self._source: Path | int | None = None
@@ -56,8 +65,11 @@ class Stage:
             self._handover, theirs = socket.socketpair()
             weakref.finalize(self, self._handover.close)
             with theirs:
-                self._child = Child(_worker_sandbox().wrap(_WORKER), **_PIPES, pass_fds=[theirs.fileno()])
+                sandbox = _worker_sandbox(equipment.system_files if equipment else ())
+                self._child = Child(sandbox.wrap(_WORKER), **_PIPES, pass_fds=[theirs.fileno()])
                 kind, arguments = "private", {"size": size, "handover": theirs.fileno()}
+            if equipment:
+                kind, arguments = "programs", arguments | asdict(equipment)
         self.pid = self._child.process.pid
         self._stop = weakref.finalize(self, self._child.stop)
         try:
@@ -117,9 +129,16 @@ class Stage:
         self.call("open_page", timeout, url=f"http://localhost:{port}/{path.lstrip('/')}", quiet=quiet)
         self._source, self._has_browser = source, True
 
-    def run_program(self, command: list[str], files: dict[str, str], *, quiet: float) -> None:
+    def start_session(self, **settings: Any) -> None:
+        """Clear a desktop for installed programs, and give it a new home."""
         self._close_gateway()
-        self.call("open_program", command=command, files=files, quiet=quiet)
+        self._has_browser = False
+        self.call("start_session", _START_TIMEOUT, **settings)
+
+    def kill(self) -> None:
+        """End a call that another thread is making."""
+        if self.is_open:
+            self._child.process.kill()
 
     def close(self) -> None:
         self._stop()
@@ -157,7 +176,7 @@ def _attached_environment(attach: bool | str) -> dict[str, str]:
     return environment
 
 
-def _worker_sandbox() -> BwrapCommand:
+def _worker_sandbox(system_files: Sequence[str]) -> BwrapCommand:
     """The worker's sandbox, which also has this Python and its packages. The apps' sandboxes within it do not."""
     imports = [
         os.path.abspath(entry)
@@ -173,7 +192,8 @@ def _worker_sandbox() -> BwrapCommand:
     outermost = [str(path) for path in needed if needed.union(map(Path, SYSTEM)).isdisjoint(path.parents)]
     environment = {"PYTHONPATH": os.pathsep.join(imports), "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
     # The kernel lets an inner sandbox mount /proc only where one with no covered parts is mounted already.
-    return BwrapCommand({path: path for path in outermost}, {"/run/proc": "/proc"}, environment)
+    readable = {path: path for path in (*outermost, *filter(os.path.exists, system_files))}
+    return BwrapCommand(readable, {"/run/proc": "/proc"}, environment)
 
 
 def _link_targets(path: Path) -> Iterator[Path]:

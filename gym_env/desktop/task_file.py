@@ -1,8 +1,10 @@
 """Task files. The only code that one can hold runs in a sandbox: JavaScript in the page, and a reward in Python."""
 # ruff: noqa: RUF012 (pydantic copies a default for each instance)
 
+import glob
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Annotated, Any
@@ -11,11 +13,13 @@ from pydantic import Field, InstanceOf
 
 from agentlint.gym_env.desktop import script
 from agentlint.gym_env.desktop.actions import Action
-from agentlint.gym_env.desktop.apps import App, MockApp, NativeApp, WebApp
+from agentlint.gym_env.desktop.apps import App, MockApp, NativeApp, WebApp, Workspace
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.description import load_description, read_description
 from agentlint.gym_env.desktop.hub.samples import sample
-from agentlint.gym_env.desktop.state import Goal, State
+from agentlint.gym_env.desktop.programs.app import Step, as_workspace
+from agentlint.gym_env.desktop.programs.home import Files, checked, read_files
+from agentlint.gym_env.desktop.state import Goal, State, flatten
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.tasks import SAMPLES
 from agentlint.gym_env.errors import TaskError
@@ -33,7 +37,7 @@ class _TaskKeys(StrictModel):
     """The top level of a task file. What may hold placeholders is validated further once they are filled."""
 
     version: int
-    app: str | dict[str, Any]
+    app: str | dict[str, Any] | list[Any]
     instruction: str
     choose: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     state: dict[str, Any] = {}
@@ -61,6 +65,12 @@ class _NativeAppKeys(StrictModel):
     command: list[Any]
     package: str = ""
     quiet: _Number = 0
+    window: str = ""
+    home: str = ""
+    profile: dict[str, str] = {}
+    watch: list[str] = []
+    setup: list[Any] = []
+    before_scoring: list[Any] = []
 
 
 class _DescribedAppKeys(StrictModel):
@@ -111,6 +121,8 @@ def solution_lines(solution: Iterable[Action]) -> list[Any]:
 
 def _is_text(place: Place) -> bool:
     keys = [key for key in place if isinstance(key, str)]
+    if keys[:1] == ["app"]:
+        return keys[-1] in ("command", "run", "window", *_SPELT)
     return keys in (["instruction"], ["template"], ["source"]) or (keys[:1] == ["solution"] and keys[-1] in _SPELT)
 
 
@@ -126,8 +138,13 @@ def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
                 task[key] = _fill(task[key], chosen)
     with under("state"):
         state = _state(app, task.get("state"), random)
+    with under("app"):
+        if brought := _home_files(keys.app, folder):
+            state = {**(state or {}), "files": brought | (state or {}).get("files", {})}
     with under("goal" if "goal" in task else "reward"):
         reward = _goal(task["goal"]) if "goal" in task else CodeReward(keys.reward)
+    if isinstance(reward, Goal):
+        app = _watching(app, reward)
     solution = []
     for index, line in enumerate(task.get("solution", ())):
         with under("solution", index):
@@ -136,6 +153,10 @@ def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
 
 
 def _state(app: App, given: State | None, random: Random) -> State | None:
+    if workspace := as_workspace(app):
+        checked((given or {}).get("files", {}))
+        if isinstance(workspace.page, MockApp):
+            return {**(given or {}), "page": _state(workspace.page, (given or {}).get("page"), random)}
     if not isinstance(app, MockApp):
         return given
     if not (schema := app.described):
@@ -161,11 +182,24 @@ def _fill(value: Any, chosen: dict[str, Any]) -> Any:
     return chosen[alone[1]] if alone else _PLACEHOLDER.sub(lambda match: str(chosen[match[1]]), value)
 
 
-def _app(app: str | dict[str, Any], folder: Path) -> App:
+def _app(app: Any, folder: Path) -> App:
+    if isinstance(app, list):
+        apps = []
+        for index, each in enumerate(app):
+            with under(index):
+                if not isinstance(each, str | dict):
+                    raise TaskError(f"an app is a name or a mapping, such as {{command: [gimp]}}, not {each!r}")
+                apps.append(_app(each, folder))
+        return Workspace(apps)
     if isinstance(app, str):
         return MockApp(app)
     if "command" in app:
-        return NativeApp(**validate(_NativeAppKeys, app).given)
+        keys = validate(_NativeAppKeys, app).given
+        keys.pop("home", None)
+        for name in keys.keys() & {"setup", "before_scoring"}:
+            with under(name):
+                keys[name] = list(map(_step, keys[name]))
+        return NativeApp(**keys)
     if "description" in app:
         given = validate(_DescribedAppKeys, app).description
         with under("description"):
@@ -174,6 +208,37 @@ def _app(app: str | dict[str, Any], folder: Path) -> App:
     validate(_WebAppKeys, app)
     site: dict[str, Any] = {"folder": _inside(folder, app["folder"])} if "folder" in app else {}
     return WebApp(**app | site)
+
+
+def _step(line: Any) -> Step:
+    match line:
+        case {"run": str(text), **others} if not others:
+            return ["sh", "-c", text]
+        case {"run": [*words], **others} if not others:
+            return list(map(_text, words))
+    action = _action(line)
+    if action.keys() & {"target", "targets"}:
+        raise TaskError("a program has no page to search: give {type: click, x: ..., y: ...}, or keys")
+    return action
+
+
+def _home_files(app: Any, folder: Path) -> Files:
+    """What the programs' `home` folders hold. Links are left out, as they could lead anywhere."""
+    files: Files = {}
+    for each in app if isinstance(app, list) else [app]:
+        if isinstance(each, dict) and "home" in each:
+            if not (home := _inside(folder, each["home"])).is_dir():
+                raise TaskError(f"{home} is not a folder")
+            files |= read_files(home, ["*"])
+    return files
+
+
+def _watching(app: App, goal: Goal) -> App:
+    """`app`, with the hidden files that `goal` names as part of its state."""
+    named = [glob.escape(path.removeprefix("files.")) for path in flatten(goal.changes) if path.startswith("files..")]
+    if named and isinstance(app, Workspace):
+        return Workspace([_watching(each, goal) if isinstance(each, NativeApp) else each for each in app.apps])
+    return replace(app, watch=[*app.watch, *named]) if named and isinstance(app, NativeApp) else app
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -10,9 +10,11 @@ from random import Random
 
 from agentlint.base.hashing import key_of
 from agentlint.gym_env.desktop.apps import WebApp
+from agentlint.gym_env.desktop.programs import tasks as program_tasks
+from agentlint.gym_env.desktop.programs.app import as_workspace
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.task_file import load_task_file, read_task_file
-from agentlint.gym_env.desktop.tasks import TEMPLATES
+from agentlint.gym_env.desktop.tasks import SAMPLES, TEMPLATES
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.fingerprints import content_key, wording_key
 from agentlint.gym_env.yaml_files.parsing import kind_of
@@ -43,7 +45,7 @@ class DesktopTasks(TaskSet):
     def built_in(self) -> list[TaskEntry]:
         return [
             TaskEntry(name, name, name, str(template(Random(0)).instruction), varies=True)
-            for name, template in TEMPLATES.items()
+            for name, template in _built_in("*").items()
         ]
 
     def is_task(self, path: Path) -> bool:
@@ -53,13 +55,17 @@ class DesktopTasks(TaskSet):
         document, _ = read_task_file(path)
         app, instruction, family = document["app"], document["instruction"], document.get("template", "")
         app_name, needs = app, None
-        if isinstance(app, dict):
-            described = app.get("description")
-            place = app.get("folder") or (described if isinstance(described, str) else None)
+        for each in reversed(app if isinstance(app, list) else [app]):
+            if not isinstance(each, dict):
+                app_name = each
+                continue
+            described = each.get("description")
+            place = each.get("folder") or (described if isinstance(described, str) else None)
             app_name = (
-                described["name"] if isinstance(described, dict) else place or app.get("port") or app["command"][0]
+                described["name"] if isinstance(described, dict) else place or each.get("port") or each["command"][0]
             )
-            needs = path.parent / place if place else None
+            place = place or each.get("home")
+            needs = path.parent / place if place else needs
         setting = repr((app, needs and needs.resolve(), document.get("choose")))
         work = repr((document.get("state"), document.get("goal"), document.get("reward")))
         return TaskEntry(
@@ -78,6 +84,8 @@ class DesktopTasks(TaskSet):
         if not isinstance(task.value, Path):
             return ""
         app = load_task_file(task.value)(Random(0)).app
+        if as_workspace(app) and task.needs:
+            return key_of(content_key(task.value), content_key(task.needs))
         site = getattr(app, "folder", None)
         return key_of(content_key(task.value), content_key(Path(site)) if site else repr(app))
 
@@ -143,16 +151,21 @@ def is_task_file(path: Path) -> bool:
 
 def _is_folder(source: str | Path) -> bool:
     # A built-in task keeps its name, whatever folders lie in the working one.
-    return source != "" and source not in TEMPLATES and Path(source).is_dir()
+    return source != "" and Path(source).is_dir() and source not in _built_in(str(source))
+
+
+def _built_in(pattern: str) -> dict[str, Template]:
+    templates = TEMPLATES | program_tasks.templates(pattern)
+    return {name: template for name, template in templates.items() if fnmatchcase(name, pattern)}
 
 
 def _named(pattern: str) -> dict[str, Template]:
     if pattern.startswith("miniwob/"):
         return {pattern: miniwob_template(pattern.removeprefix("miniwob/"))}
-    if found := {name: template for name, template in TEMPLATES.items() if fnmatchcase(name, pattern)}:
+    if found := _built_in(pattern):
         return found
-    similar = [name for name in TEMPLATES if name.startswith(pattern.partition("/")[0])]
-    choices = similar or sorted({f"{name.partition('/')[0]}/*" for name in TEMPLATES})
+    similar = list(_built_in(f"{pattern.partition('/')[0]}*"))
+    choices = similar or sorted(f"{app}/*" for app in {*SAMPLES, *program_tasks.GROUPS})
     raise TaskError(
         f"no task matches {pattern!r}; try {', '.join(choices)}, or the path of a .yaml file or of a folder of them"
     )

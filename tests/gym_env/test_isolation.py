@@ -8,7 +8,7 @@ from agentlint.gym_env.desktop.apps import NativeApp, WebApp
 from agentlint.gym_env.desktop.script import click, press, write
 from agentlint.gym_env.desktop.state import Goal
 from agentlint.gym_env.desktop.task import Task
-from agentlint.gym_env.errors import SetupError, TaskError
+from agentlint.gym_env.errors import EnvironmentFault, SetupError
 
 FUNCTION_KEYS = [f"f{number}" for number in range(1, 13)]
 SHORTCUTS = [
@@ -129,8 +129,8 @@ def test_a_native_program_sees_no_files_of_ours_and_needs_the_cookie(desk, tmp_p
     assert not files
 
 
-def test_a_program_that_opens_no_window_is_the_tasks_mistake(desk):
-    with pytest.raises(TaskError, match="without opening a window: oops"):
+def test_a_program_that_opens_no_window_is_a_fault(desk):
+    with pytest.raises(EnvironmentFault, match="without opening a window: oops"):
         desk.open(Task("Look.", NativeApp(["sh", "-c", "echo oops"])))
 
 

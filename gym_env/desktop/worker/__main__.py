@@ -20,9 +20,11 @@ def _listen(requests: queue.SimpleQueue[bytes]) -> None:
 def _start(kind: str, arguments: dict[str, Any]) -> Desktop:
     if kind == "attached":
         return AttachedDesktop()
-    from agentlint.gym_env.desktop.worker.private import PrivateDesktop  # Xlib is only on Linux.
+    # Xlib is only on Linux.
+    from agentlint.gym_env.desktop.worker.private import PrivateDesktop
+    from agentlint.gym_env.desktop.worker.programs import ProgramDesktop
 
-    return PrivateDesktop(**arguments)
+    return ProgramDesktop(**arguments) if kind == "programs" else PrivateDesktop(**arguments)
 
 
 def main() -> None:

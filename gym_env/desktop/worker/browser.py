@@ -55,7 +55,7 @@ _FEATURES_OFF = (
 )
 _FLAGS = (
     # In app mode Chromium reserves no keys for itself, so confine.js can cancel them all.
-    *("--kiosk", "--app=data:text/html,", "--remote-debugging-pipe", "--user-data-dir=/tmp/profile"),
+    *("--app=data:text/html,", "--remote-debugging-pipe", "--user-data-dir=/tmp/profile"),
     *("--no-first-run", "--no-default-browser-check", "--noerrdialogs", "--password-store=basic", "--log-level=3"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
     *("--disable-extensions", "--disable-breakpad", "--disable-hang-monitor", "--mute-audio", "--no-proxy-server"),
@@ -80,7 +80,7 @@ _FLAGS = (
 class Browser:
     """One Chromium with one page, which is reused from episode to episode."""
 
-    def __init__(self, screen: Screen, windows: Windows) -> None:
+    def __init__(self, screen: Screen, windows: Windows, shares_screen: bool = False) -> None:
         self._screen, self._windows = screen, windows
         self._page: str | None = None
         self._dialog = self._loading = self._resetting = self._had_overlay = False
@@ -89,12 +89,14 @@ class Browser:
         self._quiet = 0.0
         # When each request is due whose end a page's scripts cannot see: lazy code and styles, and WebSocket replies.
         self._due: dict[str, float] = {}
-        self._tools = tools = DevTools(start_chromium(screen.size), self._on_event)
+        earlier = list(windows.managed)
+        self._chromium = start_chromium(None if shares_screen else screen.size)
+        self._tools = tools = DevTools(self._chromium, self._on_event)
         tools.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
-        while self._page is None or not windows.managed:
+        while self._page is None or all(window in earlier for window in windows.managed):
             tools.pump(0.01)
             windows.arrange()
-        self.window: Window = windows.managed[0]
+        self.window: Window = next(window for window in windows.managed if window not in earlier)
         tools.session = tools.call("Target.attachToTarget", targetId=self._page, flatten=True)["sessionId"]
         tools.send("Page.enable")
         tools.send("Inspector.enable")
@@ -204,11 +206,19 @@ class Browser:
         x, y = inputs.position()
         inputs.perform({"type": "move", "x": x, "y": y})
 
+    def is_busy(self) -> bool:
+        """Whether the page is still reacting. For a shared screen, where its corner may be covered."""
+        self._tools.pump()
+        return not self._dialog and (self._loading or self._page_is_busy())
+
+    def stop(self) -> None:
+        self._chromium.stop()
+
     def status(self) -> AppStatus:
         return "asking" if self._dialog else "running"
 
     def _shows_overlay(self) -> bool:
-        return self._dialog or bool(self._windows.popups) or len(self._windows.managed) > 1
+        return self._dialog or bool(self._windows.popups or self._windows.dialogs)
 
     def _show_page_at_rest(self, deadline: float) -> bool:
         """The page paints a new colour in its corner pixel when idle. Once that is on screen, so is all the rest."""
@@ -290,14 +300,14 @@ def _is_shortcut(keys: list[str]) -> bool:
     return {"shift", "esc"} <= set(keys) or any(re.fullmatch(r"ctrl|alt|meta|f\d+", key) for key in keys)
 
 
-def start_chromium(size: Size) -> Child:
+def start_chromium(size: Size | None) -> Child:
     """Starts Chromium in a sandbox. The DevTools pipe is the child's standard input and output."""
     files = {
         "/etc/chromium/policies/managed/agentlint.json": json.dumps(_POLICIES),
         "/etc/chromium.d/README": "",  # Debian's launcher fails if this folder is empty.
     }
     on_descriptors_3_and_4 = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh"]
-    window = ["--window-position=0,0", "--window-size={},{}".format(*size)]
+    window = ["--kiosk", "--window-position=0,0", "--window-size={},{}".format(*size)] if size else []
     command = client_sandbox(files).wrap([*on_descriptors_3_and_4, "chromium", *_FLAGS, *window])
     return Child(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 

@@ -28,6 +28,10 @@ class Screen:
     def grab(self) -> ScreenShot:
         return self._mss.grab((0, 0, *self.size))
 
+    def capture(self) -> Reply:
+        shot = self.grab()
+        return {"frame": [shot.height, shot.width], "pixels": shot.raw}
+
     def corner(self) -> int:
         """The top left pixel, as 0xRRGGBB."""
         return int.from_bytes(self._mss.grab((0, 0, 1, 1)).raw[:3], "little")
@@ -76,8 +80,7 @@ class Desktop(ABC):
         self.inputs.perform(action)
 
     def capture(self) -> Reply:
-        shot = self.screen.grab()
-        return {"frame": [shot.height, shot.width], "pixels": shot.raw}
+        return self.screen.capture()
 
     @abstractmethod
     def settle(self, deadline: float) -> bool:

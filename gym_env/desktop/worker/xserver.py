@@ -7,7 +7,7 @@ import socket
 import struct
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,13 +31,15 @@ _FILES = {
     "/etc/hosts": "127.0.0.1 localhost\n",
     # A blinking caret or a fading scroll bar would keep the screen from ever settling.
     "/etc/gtk-3.0/settings.ini": "[Settings]\ngtk-cursor-blink=false\ngtk-enable-animations=false\n",
+    "/etc/gtk-2.0/gtkrc": 'gtk-cursor-blink=0\ngtk-enable-animations=0\ngtk-icon-theme-name="Adwaita"\n',
+    "/etc/machine-id": "0123456789abcdef0123456789abcdef\n",
 }
 Window = Any
 # Long enough for a program that does not answer pings to read its input.
 GRACE = 0.1
 
 
-def start_xvfb(size: Size) -> Child:
+def start_xvfb(size: Size, opengl: bool) -> Child:
     """Start the server, and point this process at it."""
     fields = (socket.gethostname().encode(), b"0", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16))
     family_local = struct.pack(">H", 256)
@@ -45,7 +47,17 @@ def start_xvfb(size: Size) -> Child:
     Path(SOCKETS).mkdir()
     command = ["Xvfb", ":0", "-screen", "0", "{}x{}x24".format(*size), "-dpi", "96", "-auth", COOKIE, "-displayfd", "1"]
     # No key repeat, screen saver or sticky keys. GLX alone would cost 50 MiB.
-    command += ["-nolisten", "tcp", "-noreset", "-r", "-s", "0", "-accessx", "-extension", "GLX"]
+    command += [
+        "-nolisten",
+        "tcp",
+        "-noreset",
+        "-r",
+        "-s",
+        "0",
+        "-accessx",
+        "+extension" if opengl else "-extension",
+        "GLX",
+    ]
     sandbox = BwrapCommand(readable={COOKIE: COOKIE}, writable={SOCKETS: SOCKETS}, joined=True)
     server = Child(sandbox.wrap(command), stdout=subprocess.PIPE)
     if not (server.process.stdout and server.process.stdout.readline()):
@@ -54,7 +66,13 @@ def start_xvfb(size: Size) -> Child:
     return server
 
 
-def client_sandbox(files: Mapping[str, str] | None = None, home: Path | None = None) -> BwrapCommand:
+def client_sandbox(
+    files: Mapping[str, str] | None = None,
+    *,
+    writable: Mapping[str, Path] | None = None,
+    system_files: Sequence[str] = (),
+    environment: Mapping[str, str] | None = None,
+) -> BwrapCommand:
     """A sandbox that reaches the display. `files` maps paths inside it to their text."""
     readable: dict[str, str | Path] = {SOCKETS: SOCKETS, COOKIE: COOKIE}
     for inside, text in {**_FILES, **(files or {})}.items():
@@ -62,15 +80,18 @@ def client_sandbox(files: Mapping[str, str] | None = None, home: Path | None = N
         if not outside.exists():
             outside.parent.mkdir(parents=True, exist_ok=True)
             outside.write_text(text)
-    environment = {
+    # One of ours cannot be put inside a folder that is read-only.
+    taken = {str(parent) for path in readable for parent in (Path(path), *Path(path).parents)}
+    readable |= {path: path for path in system_files if path not in taken and os.path.exists(path)}
+    variables = {
         **_ENVIRONMENT,
-        **{f"XDG_{kind}_HOME": f"/tmp/{kind.lower()}" for kind in ("CONFIG", "CACHE", "DATA", "STATE")},
         "GSETTINGS_BACKEND": "memory",
         "GTK_OVERLAY_SCROLLING": "0",
         "NO_AT_BRIDGE": "1",
         "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+        **(environment or {}),
     }
-    return BwrapCommand(readable, {HOME: home} if home else {}, environment, joined=True)
+    return BwrapCommand(readable, writable or {}, variables, joined=True)
 
 
 class Windows:
@@ -89,6 +110,10 @@ class Windows:
         self._answers_pings: set[int] = set()
         self.managed: list[Window] = []  # Bottom to top.
         self.popups: set[int] = set()
+
+    @property
+    def dialogs(self) -> list[Window]:
+        return self.managed[1:]
 
     def arrange(self) -> bool:
         """Place new windows and focus the top one. Returns whether any came or went."""
@@ -127,11 +152,6 @@ class Windows:
         for window in self.managed[-1:]:
             window.send_event(MappingNotify(request=X.MappingKeyboard, first_keycode=first, count=last - first + 1))
         self.catch_up()
-
-    def show(self, window: Window, shown: bool) -> None:
-        if shown != (window in self.managed):
-            window.map() if shown else window.unmap()
-            self.sync()
 
     def clear_clipboards(self) -> None:
         for selection in (self._clipboard, Xatom.PRIMARY):

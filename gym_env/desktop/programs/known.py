@@ -1,0 +1,50 @@
+"""The programs that come prepared. Their profiles are in `config/`, which becomes every home's `.config`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What is known about starting a program."""
+
+    packages: Sequence[str] = ()  # Debian's
+    flags: Sequence[str] = ()  # go first among its arguments
+    window: str = ""  # a pattern for its main window's title, which tells that from a splash or an error
+    opengl: bool = False
+    launches: bool = False  # whether it opens other programs, and so needs a task bar
+
+
+_OFFICE = Recipe(("libreoffice-gtk3",), ("--nologo", "--norestore"), "LibreOffice( Calc| Writer| Impress| Draw)?$")
+_GIMP = Recipe(("gimp",), ("--no-splash",), "GIMP$|GNU Image Manipulation Program")
+RECIPES = {
+    "libreoffice": _OFFICE,
+    "soffice": _OFFICE,
+    **{
+        f"lo{part}": replace(_OFFICE, packages=(f"libreoffice-{part}", *_OFFICE.packages))
+        for part in ("calc", "writer", "impress", "draw")
+    },
+    "gimp": _GIMP,
+    "gimp-2.10": _GIMP,
+    "inkscape": Recipe(("inkscape",), window="Inkscape$"),
+    "blender": Recipe(("blender", "libgl1-mesa-dri"), ("-noaudio",), "Blender", opengl=True),
+    "pcmanfm": Recipe(("pcmanfm", "adwaita-icon-theme"), launches=True),
+    "mousepad": Recipe(("mousepad",), window="Mousepad$"),
+}
+# Made when LibreOffice is installed, so dpkg does not vouch for them. They hold its defaults.
+GENERATED_FILES = ("/etc/libreoffice/registry", "/var/lib/libreoffice", "/var/spool/libreoffice")
+
+
+def recipe_for(program: str) -> Recipe:
+    """An unknown program may need OpenGL."""
+    return RECIPES.get(Path(program).name, Recipe(opengl=True))
+
+
+@cache
+def prepared_profile() -> dict[str, str]:
+    """Every known program's settings, since any of them can be started from the file manager or a script."""
+    folder = Path(__file__).with_name("config")
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {f".config/{path.relative_to(folder).as_posix()}": path.read_text(encoding="utf-8") for path in files}

@@ -1,0 +1,106 @@
+"""`Saved`, the reward for a task whose result is files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from importlib import import_module
+from pathlib import PurePosixPath
+from typing import Any
+
+from agentlint.gym_env.desktop.programs.home import as_bytes
+from agentlint.gym_env.desktop.state import Goal, State, diff
+from agentlint.plugin.errors import AgentlintError
+
+Reader = Callable[[bytes], Any]
+_FORMATS = {".xlsx": "workbooks", ".docx": "documents", ".pptx": "presentations"}
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A reward of 1 if the home folder ends up as it began but for `files`, and otherwise 0.
+
+    files: by name, a model of the right result, or None for what must be gone.
+    read: by name, what gives a file's facts. Two files are the same if their facts are. Office files have readers;
+        others are compared byte for byte, or as text without the white space at its end.
+    ignore: patterns for facts that are free, such as `orders.xlsx:Orders.F9.style.*`, or for whole files.
+    checks: by name, a further test of a file's bytes. It is the only test of a file that has no model.
+    page: the goal for the web app beside the programs.
+    """
+
+    files: Mapping[str, str | bytes | None] = field(default_factory=dict)
+    read: Mapping[str, Reader] = field(default_factory=dict, compare=False)
+    ignore: Sequence[str] = ()
+    checks: Mapping[str, Callable[[bytes], bool]] = field(default_factory=dict, compare=False)
+    page: Goal | None = None
+
+    def __call__(self, initial: State, current: State) -> float:
+        return float(not self.shortfalls(initial, current))
+
+    def shortfalls(self, initial: State, current: State) -> list[str]:
+        """Why the reward is 0."""
+        wanted, found = self.golden(initial), current["files"]
+        names = [name for name in {**wanted, **found, **self.checks} if not self._is_free(name)]
+        problems = []
+        for name in names:
+            if name not in found:
+                problems.append(f"{name} is missing")
+            elif name not in wanted and name not in self.checks:
+                problems.append(f"{name} should not be there")
+            elif name in self.files or name not in self.checks:
+                problems += _unless_unreadable(name, self._differences, wanted[name], found[name])
+        if self.page:
+            problems += self.page.shortfalls(initial["page"], current["page"])
+        for name in self.checks:  # Last, since a check may start a program.
+            problems = problems or _unless_unreadable(name, self._failed_check, found[name])
+        return problems
+
+    def golden(self, initial: State) -> dict[str, str | bytes]:
+        """The files as they should end up."""
+        files = {name: content for name, content in {**initial["files"], **self.files}.items() if content is not None}
+        filled = {f"{parent}/" for name in files for parent in PurePosixPath(name).parents}
+        return {name: content for name, content in files.items() if name not in filled}
+
+    def _is_free(self, path: str) -> bool:
+        return any(fnmatchcase(path, pattern) for pattern in self.ignore)
+
+    def _differences(self, name: str, model: str | bytes, content: str | bytes) -> list[str]:
+        if as_bytes(model) == as_bytes(content):
+            return []
+        read = self.read.get(name) or _reader_for(name)
+        changes = diff(_facts(read, model), _facts(read, content))
+        return [
+            f"{name}:{path} is {change['new']!r:.200}, not {change['old']!r:.200}"
+            for path, change in changes.items()
+            if not self._is_free(f"{name}:{path}")
+        ]
+
+    def _failed_check(self, name: str, content: str | bytes) -> list[str]:
+        return [] if self.checks[name](as_bytes(content)) else [f"{name} fails its check"]
+
+
+def _facts(read: Reader, content: str | bytes) -> State:
+    facts = read(as_bytes(content))
+    return facts if isinstance(facts, dict) else {"content": facts}
+
+
+def _reader_for(name: str) -> Reader:
+    if module := _FORMATS.get(PurePosixPath(name).suffix):
+        reader: Reader = import_module(f"agentlint.gym_env.desktop.programs.formats.{module}").facts
+        return reader
+    return _text_or_bytes
+
+
+def _text_or_bytes(content: bytes) -> str | bytes:
+    try:
+        return content.decode().rstrip()
+    except UnicodeDecodeError:
+        return content
+
+
+def _unless_unreadable(name: str, examine: Callable[..., list[str]], *contents: str | bytes) -> list[str]:
+    try:
+        return examine(name, *contents)
+    except AgentlintError:
+        raise
+    except Exception as error:  # An agent can save anything under any name, and each library fails in its own way.
+        return [f"{name} cannot be read: {error!r}"]

@@ -1,0 +1,65 @@
+"""Whether the programs in the sandbox are at work. On a loaded machine a still screen alone proves nothing."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from agentlint.gym_env.desktop.worker.desktop import Screen
+
+# A program that wakes only to look for input, as Blender does 200 times a second, uses less than this each time.
+_WORK_SECONDS = 0.004
+_SAMPLE_SECONDS = 0.01
+
+
+class Activity(NamedTuple):
+    runnable: bool  # whether any thread is on a CPU, or waiting for one or for the disk
+    cpu_seconds: float  # so far, without the X server's, which also works for our screenshots
+
+
+def activity() -> Activity:
+    runnable, nanoseconds = False, 0
+    try:
+        for thread in _threads():
+            name, _, fields = _read(f"{thread}/stat").rpartition(b") ")
+            runnable |= fields[:1] in (b"R", b"D")
+            if not name.endswith(b"(Xvfb"):
+                nanoseconds += int(_read(f"{thread}/schedstat").split()[0])
+    except (OSError, IndexError):  # It has just ended.
+        runnable = True
+    return Activity(runnable, nanoseconds / 1e9)
+
+
+def wait_for_rest(screen: Screen, quiet: float, deadline: float, has_news: Callable[[], bool]) -> bool:
+    """Whether the programs slept for `quiet` seconds before the deadline, with no work, news or new pixels between.
+
+    Time in which a thread waits for a CPU does not count, so a loaded machine waits longer.
+    """
+    pixels, asleep, slept, sampled = screen.grab().raw, activity(), 0.0, time.monotonic()
+    while sampled < deadline:
+        time.sleep(_SAMPLE_SECONDS)
+        news, now = has_news(), activity()
+        before, sampled = sampled, time.monotonic()
+        if now.runnable:
+            slept = 0 if news else slept
+            continue
+        worked, asleep = abs(now.cpu_seconds - asleep.cpu_seconds), now
+        shown, pixels = pixels, screen.grab().raw if worked else pixels
+        slept = 0 if news or worked > _WORK_SECONDS or pixels != shown else slept + sampled - before
+        if slept >= quiet:
+            return True
+    return False
+
+
+def _threads() -> Iterator[str]:
+    for process in os.listdir("/proc"):
+        if process.isdigit() and int(process) != os.getpid():
+            yield from (f"/proc/{process}/task/{thread}" for thread in os.listdir(f"/proc/{process}/task"))
+
+
+def _read(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 512)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,201 @@
+"""A desktop for installed programs: a window manager, one home folder, and a sandbox for each program."""
+
+import os
+import re
+import select
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from agentlint.gym_env.desktop.actions import Action, Size
+from agentlint.gym_env.desktop.programs.headless import ENVIRONMENT, run_in
+from agentlint.gym_env.desktop.programs.home import Files, read_files, write_files
+from agentlint.gym_env.desktop.worker.activity import wait_for_rest
+from agentlint.gym_env.desktop.worker.browser import Browser
+from agentlint.gym_env.desktop.worker.desktop import AppStatus, Reply, others_are_running
+from agentlint.gym_env.desktop.worker.private import PrivateDesktop
+from agentlint.gym_env.desktop.worker.window_manager import ManagedWindows
+from agentlint.gym_env.desktop.worker.xserver import Window, client_sandbox
+from agentlint.gym_env.errors import EnvironmentFault, TaskError
+from agentlint.gym_env.sandboxes.bwrap import HOME, Child
+
+# A program that has done nothing for this long, and shows no main window, is not going to.
+_GIVE_UP_SECONDS = 5
+_FIRST_SETTLE_SECONDS = 30
+# The sandbox outlasts the command, since that may have left its window to another process.
+_REPORT_STATUS = ["sh", "-c", '"$@" >&2; echo $?; exec sleep infinity', "sh"]
+
+
+class Program:
+    """One command in its sandbox."""
+
+    def __init__(self, command: Sequence[str], folder: Path, system_files: Sequence[str]) -> None:
+        self.name = shlex.join(command)
+        shared = {HOME: folder / "home", "/tmp": folder / "tmp"}
+        sandbox = client_sandbox(writable=shared, system_files=system_files, environment=ENVIRONMENT)
+        self.child = Child(sandbox.wrap([*_REPORT_STATUS, *command]), stdout=subprocess.PIPE)
+        self._status: int | None = None
+
+    def status(self, wait: float = 0) -> int | None:
+        """Its exit status, or None while it runs."""
+        output = self.child.process.stdout
+        assert output
+        if self._status is None and select.select([output], [], [], wait)[0]:
+            said = os.read(output.fileno(), 16).strip()
+            self._status = int(said) if said.isdigit() else -1
+        return self._status
+
+
+class ProgramDesktop(PrivateDesktop):
+    """Programs share a home, a /tmp and the clipboard. The browser may be among them, but shares only the last."""
+
+    _windows: ManagedWindows
+    _windows_kind = ManagedWindows
+
+    def __init__(self, size: Size, handover: int, system_files: list[str], opengl: bool) -> None:
+        super().__init__(size, handover, opengl)
+        self._system_files = system_files
+        self._folder = Path(tempfile.mkdtemp())
+        self._programs: list[Program] = []
+        self._main_windows: list[Window] = []
+        self._watch: list[str] = []
+        self._quiet = 0.0
+        self._converted: tuple[object, Files] = (None, {})
+
+    def start_session(self, files: Files, watch: list[str], quiet: float, task_bar: bool) -> Reply:
+        self._stop_session()
+        self._folder, self._watch, self._quiet = Path(tempfile.mkdtemp()), watch, quiet
+        for name in ("home", "tmp"):
+            (self._folder / name).mkdir()
+        write_files(self._folder / "home", files)
+        self.inputs.gui.moveTo(0, 0)
+        self._windows.start(task_bar)
+        return {}
+
+    def run(self, command: list[str]) -> Reply:
+        if failure := run_in(self._folder / "home", command, self._system_files):
+            raise TaskError(f"{shlex.join(command)} failed with {failure}")
+        return {}
+
+    def launch(self, command: list[str], window: str, allow_dialogs: bool) -> Reply:
+        """Start a program, and return once its main window is at rest. Anything else is a fault."""
+        earlier = list(self._windows.managed)
+        program = Program(command, self._folder, self._system_files)
+        self._programs.append(program)
+        main = self._await_window(program, earlier, window, allow_dialogs and bool(window))
+        self.settle(time.monotonic() + _FIRST_SETTLE_SECONDS)
+        shown = [window for window in self._windows.managed if window not in earlier]
+        if program.status() or not shown:
+            raise EnvironmentFault(f"{program.name} ended as it started: {program.child.last_words()}")
+        if not allow_dialogs and any(map(self._windows.is_dialog, shown)):
+            raise self._stuck(program, list(filter(self._windows.is_dialog, shown)))
+        self._main_windows.append(main)
+        return {}
+
+    def open_page(self, url: str, quiet: float) -> Reply:
+        self._browser = Browser(self.screen, self._windows, shares_screen=True)
+        self._browser.open(url, quiet)
+        self._main_windows.append(self._browser.window)
+        return {}
+
+    def show_first_window(self) -> Reply:
+        for window in reversed(self._main_windows):
+            self._windows.activate(window)
+        return {}
+
+    def files(self, commands: list[list[str]]) -> Reply:
+        """`commands` run on a copy. They may fail, since the agent may have deleted what they read."""
+        files = read_files(self._folder / "home", self._watch)
+        if not commands:
+            return {"files": files}
+        everything = read_files(self._folder / "home", ["*"])
+        if self._converted[0] != (files, commands):
+            with tempfile.TemporaryDirectory() as copy:
+                write_files(Path(copy), everything)
+                for command in commands:
+                    run_in(Path(copy), command, self._system_files)
+                self._converted = (files, commands), read_files(Path(copy), self._watch)
+        return {"files": self._converted[1]}
+
+    def catch_up(self) -> None:
+        if self._browser and self._browser_has_keyboard():
+            self._browser.catch_up()
+        else:
+            self._windows.catch_up()
+
+    def perform(self, action: Action) -> None:
+        self._windows.arrange()
+        if self._browser and self._browser_has_keyboard():
+            self._browser.perform(action, self.inputs)
+        else:
+            self.inputs.perform(action)
+
+    def settle(self, deadline: float) -> bool:
+        self.catch_up()
+        return wait_for_rest(self.screen, self._quiet, deadline, self._has_news)
+
+    def capture(self) -> Reply:
+        return self.screen.capture()
+
+    def app_status(self) -> AppStatus:
+        """The agent may close every window; a crash is a fault."""
+        self._windows.check()
+        for program in self._programs:
+            if status := program.status(0 if self._windows.managed else 2):
+                raise EnvironmentFault(f"{program.name} died with status {status}: {program.child.last_words()}")
+        if self._browser:
+            return self._browser.status()
+        ended = all(program.status() is not None for program in self._programs)
+        return "closed" if ended and not self._windows.managed else "running"
+
+    def _browser_has_keyboard(self) -> bool:
+        return bool(self._browser) and self._windows.managed[-1:] == [self._browser and self._browser.window]
+
+    def _has_news(self) -> bool:
+        in_page = self._browser and self._browser_has_keyboard() and self._browser.is_busy()
+        return self._windows.arrange() or bool(in_page)
+
+    def _await_window(self, program: Program, earlier: list[Window], title: str, may_be_dialog: bool) -> Window:
+        idle_since = time.monotonic()
+        while True:
+            self._windows.arrange()
+            shown = [window for window in self._windows.managed if window not in earlier]
+            for window in shown:
+                if re.search(title, self._windows.title(window)) and (
+                    may_be_dialog or not self._windows.is_dialog(window)
+                ):
+                    return window
+            if others_are_running():
+                idle_since = time.monotonic()
+            status, idle = program.status(0.02), time.monotonic() - idle_since
+            if status or (status == 0 and not shown and idle > 1):
+                raise EnvironmentFault(f"{program.name} ended without opening a window: {program.child.last_words()}")
+            if shown and idle > _GIVE_UP_SECONDS:
+                raise self._stuck(program, shown)
+            if idle > 6 * _GIVE_UP_SECONDS:
+                raise EnvironmentFault(f"{program.name} opened no window: {program.child.last_words()}")
+            if status == 0:
+                time.sleep(0.02)
+
+    def _stuck(self, program: Program, shown: list[Window]) -> EnvironmentFault:
+        titles = ", ".join(repr(self._windows.title(window)) for window in shown)
+        advice = "if that is meant, match its title with the app's `window`"
+        return EnvironmentFault(
+            f"{program.name} did not start: it shows {titles}; {advice}. {program.child.last_words()}"
+        )
+
+    def _stop_session(self) -> None:
+        self.inputs.release()
+        self.inputs.unlock()
+        if self._browser:
+            self._browser.stop()
+        while self._programs:
+            self._programs.pop().child.stop()
+        self._browser, self._main_windows, self._converted = None, [], (None, {})
+        self._windows.stop()
+        self._windows.clear_clipboards()
+        shutil.rmtree(self._folder, ignore_errors=True)

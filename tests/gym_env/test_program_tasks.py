@@ -1,0 +1,37 @@
+"""The built-in tasks in real programs. `make bench-desktop` plays them all."""
+
+from random import Random
+
+import pytest
+
+from agentlint.gym_env.desktop.programs.saved import Saved
+from agentlint.gym_env.desktop.programs.tasks import templates
+
+TEMPLATES = templates()
+PLAYED = ["calc/total"]
+
+
+@pytest.mark.parametrize("name", PLAYED)
+def test_the_solution_earns_1(desk, name):
+    desk.open(name, seed=7)
+    assert desk.solve() == 1, desk.env.task.reward.shortfalls(desk.env.app_state.initial, desk.state())
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_a_seed_gives_one_task_and_another_seed_another(name):
+    first, again, other = (TEMPLATES[name](Random(seed)) for seed in (0, 0, 1))
+    assert (first.app, first.state, first.instruction) == (again.app, again.state, again.instruction)
+    assert (first.app, first.state) != (other.app, other.state)
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_the_model_result_earns_1_and_neither_idleness_nor_damage_does(name):
+    task = TEMPLATES[name](Random(2))
+    if not isinstance(task.reward, Saved) or task.reward.page or task.reward.checks.keys() - task.reward.files.keys():
+        pytest.skip("it has no model of its result")
+    golden = task.reward.golden(task.state)
+    assert task.reward.shortfalls(task.state, {"files": golden}) == []
+    assert task.reward(task.state, task.state) == 0
+    assert task.reward(task.state, {"files": golden | {"stray.txt": ""}}) == 0
+    changed = next(name for name in (*task.reward.files, *golden) if name in golden)
+    assert task.reward(task.state, {"files": golden | {changed: b"PK\x03\x04 not what it was"}}) == 0

@@ -1,0 +1,115 @@
+"""Installed programs: starting them, their files and settings, and several on one screen."""
+
+import hashlib
+from random import Random
+
+import pytest
+
+from agentlint.gym_env.desktop.apps import NativeApp
+from agentlint.gym_env.desktop.programs import packages
+from agentlint.gym_env.desktop.programs.home import as_bytes
+from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.desktop.task_file import load_task_file
+from agentlint.gym_env.errors import EnvironmentFault, SetupError, TaskError
+
+EDITOR = ["mousepad", "--disable-server"]
+
+
+def task_file(folder, text):
+    (folder / "task.yaml").write_text(f"version: 1\ninstruction: Try it.\n{text}")
+    return folder / "task.yaml"
+
+
+def test_a_task_file_brings_binary_files_dotfiles_and_steps(desk, tmp_path):
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home" / "logo.bin").write_bytes(bytes(range(256)))
+    (tmp_path / "home" / ".plan").write_text("one\n")
+    (tmp_path / "home" / "link").symlink_to(tmp_path / "task.yaml")
+    text = """
+app:
+  command: [mousepad, --disable-server, .plan]
+  home: home
+  profile: {.greeting: two}
+  setup: [{run: cat .greeting >> .plan}, {press: ctrl+end}]
+  before_scoring: [{press: ctrl+s}, {run: wc -w < .plan > words}]
+goal: {changes: {files: {.plan: "one\\ntwo three", words: 3}}}
+solution: [{write: " three"}]
+"""
+    desk.open(task_file(tmp_path, text))
+    files = desk.env.app_state.initial["files"]
+    assert as_bytes(files.pop("logo.bin")) == bytes(range(256))
+    assert files == {".plan": "one\ntwo", "words": "2\n"}
+    files["logo.bin"] = desk.state()["files"]["logo.bin"]
+    assert desk.solve() == 1
+
+
+def test_a_programs_settings_are_scored_where_watched(desk):
+    desk.open(Task("Hide the menu.", NativeApp(EDITOR, watch=[".config/glib-2.0/*"])))
+    desk.do("key", keys="ctrl+m")
+    [settings] = desk.state()["files"].values()
+    assert "menubar-visible=false" in settings
+
+
+def test_an_error_screen_is_a_fault_and_not_an_episode(desk):
+    with pytest.raises(EnvironmentFault, match="did not start: it shows"):
+        desk.open(Task("Look.", NativeApp([*EDITOR, "/usr"])))
+
+
+def test_a_failed_setup_is_the_tasks_mistake(desk):
+    with pytest.raises(TaskError, match="status 3: oops"):
+        desk.open(Task("Look.", NativeApp(EDITOR, setup=[["sh", "-c", "echo oops; exit 3"]])))
+
+
+def test_a_missing_package_gives_its_command(desk):
+    with pytest.raises(SetupError, match=r"sudo apt-get install no-such-suite no-such-theme$"):
+        desk.open(Task("Look.", NativeApp(["no-such-program"], "no-such-suite no-such-theme")))
+
+
+def test_the_clipboard_joins_a_program_and_a_web_app(desk, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "index.html").write_text("<meta charset=utf-8><textarea id=box autofocus></textarea>")
+    text = """
+app:
+  - {command: [mousepad, --disable-server, a.txt]}
+  - {folder: site, read: "{text: box.value}"}
+state: {files: {a.txt: 안녕}}
+goal: {changes: {page.text: 안녕!, files.a.txt: 안녕!}}
+solution: [{press: ctrl+a}, {press: ctrl+c}, {press: alt+tab}, {press: ctrl+v}, {write: "!"}, {press: ctrl+a},
+  {press: ctrl+c}, {type: click, x: 100, y: 706}, {press: ctrl+a}, {press: ctrl+v}, {press: ctrl+s}]
+"""
+    desk.open(task_file(tmp_path, text))
+    assert desk.solve() == 1
+
+
+@pytest.mark.parametrize(
+    ("app", "cause"),
+    [
+        ("{command: [a], home: ..}", "must be inside"),
+        ("{command: [a], profile: {../x: y}}", "inside the home folder"),
+        ("{command: [a], setup: [{click: Save}]}", "no page to search"),
+        ("{command: [a], window: (}", "not a regular expression"),
+        ("[mail, chat, {command: [a]}]", "at most one"),
+    ],
+)
+def test_mistakes_show_when_the_file_is_read(tmp_path, app, cause):
+    with pytest.raises(TaskError, match=f"line 3.*{cause}"):
+        load_task_file(task_file(tmp_path, f"app: {app}\ngoal: {{changes: {{files.a: b}}}}"))(Random(0))
+
+
+def test_a_program_gets_only_the_system_files_that_debian_shipped(tmp_path, monkeypatch):
+    etc = tmp_path / "etc"
+    names = ["app/a", "app/b", "library/kept", "library/edited", "library/added", "other/a"]
+    for name in names:
+        (etc / name).parent.mkdir(parents=True, exist_ok=True)
+        (etc / name).write_text("password" if name == "library/edited" else "default")
+    checksum = hashlib.md5(b"default").hexdigest()
+    shipped = {"app": names[:2], "library": names[2:4], "other": names[5:]}
+    paragraphs = [
+        f"Package: {package}\nStatus: install ok installed\nDepends: library (>= 1)\nConffiles:"
+        + "".join(f"\n {etc / name} {checksum}" for name in files)
+        for package, files in shipped.items()
+    ]
+    (tmp_path / "status").write_text("\n\n".join(paragraphs))
+    monkeypatch.setattr(packages, "STATUS", tmp_path / "status")
+    monkeypatch.setattr(packages, "ETC", etc)
+    assert packages.system_files([], ["app"]) == [str(etc / "app"), str(etc / "library/kept")]
