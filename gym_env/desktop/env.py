@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from random import Random
 from typing import Any
 
 import gymnasium
@@ -14,12 +13,13 @@ from agentlint.gym_env.desktop import PACKAGES
 from agentlint.gym_env.desktop.actions import BUTTONS, COMMON_KEYS, FIELDS, Action, Size, parse
 from agentlint.gym_env.desktop.apps import AppState
 from agentlint.gym_env.desktop.converters import DesktopControls
+from agentlint.gym_env.desktop.draws import Forecast, draw, preview
 from agentlint.gym_env.desktop.programs.app import as_workspace
 from agentlint.gym_env.desktop.script import play
 from agentlint.gym_env.desktop.stage import Frame, Stage
 from agentlint.gym_env.desktop.stages import Stages
 from agentlint.gym_env.desktop.state import Goal, State
-from agentlint.gym_env.desktop.task import Task
+from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, DesktopTasks, TaskSource, select
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
 from agentlint.gym_env.spaces import UnicodeText
@@ -52,6 +52,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     end_on_success: end the episode as soon as the task is solved, without waiting for `done`.
     settle_timeout: seconds to wait for an app that stays busy.
     timeout: seconds without an answer, beyond what the action needs, after which the desktop counts as frozen.
+    spare: once there has been a task in real programs, guess each next one and start it in the background.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
@@ -67,6 +68,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         end_on_success: bool = False,
         settle_timeout: float = 5,
         timeout: float = 30,
+        spare: bool = True,
     ) -> None:
         require_extra("desktop", *PACKAGES)  # Not on import: task files can be listed without them.
         if render_mode not in (None, "rgb_array"):
@@ -88,6 +90,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         self.observation_space = gymnasium.spaces.Dict(screenshot=pixels, instruction=UnicodeText(MAX_INSTRUCTION))
         # Nothing starts before the first reset: vector environments build a copy in the parent and then fork.
         self._stages = Stages(self.size, attach)
+        self._forecast, self._spare, self._has_run_programs = Forecast(), spare, False
         self._app_state: AppState | None = None
         self._frame: Frame = np.zeros(pixels.shape, np.uint8)
         self._running = False
@@ -97,14 +100,10 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         """`options` may hold "task", which is anything that `tasks` may be, for this episode alone."""
         super().reset(seed=seed)
-        options = dict(options or {})
-        templates = select(options.pop("task")) if "task" in options else self._templates
-        if options:
-            raise ValueError(f"the only option is 'task', not {next(iter(options))!r}")
+        templates = self._chosen(options)
         self._running = False
-        random = Random(int(self.np_random.integers(2**63)))
-        self._name = list(templates)[self.np_random.integers(len(templates))]
-        self.task = templates[self._name](random)
+        drawn = self._forecast.note(seed, draw(self.np_random, templates))
+        self._name, self.task = drawn.name, drawn.task
         if bool(self._attach) == bool(self.task.app):
             raise TaskError(f"{self._name}: a task has an app, unless it is for an attached screen")
         try:
@@ -112,7 +111,15 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         except EnvironmentFault:  # It may have died between episodes.
             info = self._begin()
         self._running = True
+        self._has_run_programs |= bool(as_workspace(self.task.app))
+        if self._spare and self._has_run_programs and (guess := self._forecast.guess(self.np_random, templates)):
+            self._stages.prepare(guess, self.timeout)
         return self._observation(), info
+
+    def prepare(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start in the background the programs that `reset` will need if it is next given these arguments."""
+        self._forecast.expected = expected = preview(self.np_random, seed, self._chosen(options))
+        self._stages.prepare(expected, self.timeout)
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
         if not self._running:
@@ -157,6 +164,11 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         if script is None:
             raise TaskError(f"{self._name} has no solution")
         yield from play(script(self._initial()) if callable(script) else script, self._live_stage())
+
+    def _chosen(self, options: dict[str, Any] | None) -> dict[str, Template]:
+        if unknown := [name for name in options or {} if name != "task"]:
+            raise ValueError(f"the only option is 'task', not {unknown[0]!r}")
+        return select(options["task"]) if options else self._templates
 
     def _live_stage(self) -> Stage:
         if not (stage := self._stages.current):

@@ -4,12 +4,14 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 
 from agentlint.gym_env.desktop.actions import Size
-from agentlint.gym_env.desktop.programs.app import Workspace, as_workspace
-from agentlint.gym_env.desktop.stage import Stage
+from agentlint.gym_env.desktop.draws import Draw
+from agentlint.gym_env.desktop.programs.app import as_workspace
+from agentlint.gym_env.desktop.stage import Equipment, Stage
 from agentlint.gym_env.desktop.task import Task
-from agentlint.gym_env.errors import EnvironmentFault, SetupError, TaskError
+from agentlint.gym_env.errors import EnvironmentFault
 
 
 class Stages:
@@ -43,15 +45,11 @@ class Stages:
             stage.call("release")
         return stage
 
-    def prepare(self, task: Task, timeout: float) -> None:
-        """Start `task` in the background, if it has programs. `open` takes that desktop if it gets the same task."""
-        if self._spare and self._spare.shows(task):
-            return
-        self._drop_spare()
-        workspace = as_workspace(task.app)
-        # Opening an app on a port resets its server, which the running episode may be using.
-        if workspace and getattr(workspace.page, "port", None) is None:
-            self._spare = _Spare(task, workspace, lambda: Stage(self._size, False, timeout, workspace.equipment()))
+    def prepare(self, draw: Draw, timeout: float) -> None:
+        """Start a task in the background, if it has programs. `open` takes that desktop if it gets the same task."""
+        if not (self._spare and self._spare.draw == draw):
+            self._drop_spare()
+            self._spare = _Spare(draw, partial(Stage, self._size, False, timeout))
 
     def close(self) -> None:
         self._drop_spare()
@@ -71,22 +69,20 @@ class Stages:
 class _Spare:
     """A desktop that a thread is starting."""
 
-    def __init__(self, task: Task, workspace: Workspace, start: Callable[[], Stage]) -> None:
-        self._task = task
+    def __init__(self, draw: Draw, start: Callable[[Equipment], Stage]) -> None:
+        self.draw = draw
         self._stage: Future[Stage | None] = Future()
         self._is_ready = False
-        self._thread = threading.Thread(target=self._open, args=(workspace, start), daemon=True)
+        self._thread = threading.Thread(target=self._open, args=(start,), daemon=True)
         self._thread.start()
-
-    def shows(self, task: Task) -> bool:
-        return (task.app, task.state) == (self._task.app, self._task.state)
 
     def take(self, task: Task) -> Stage | None:
         """Its desktop, once that is ready. If it has another task or has failed, it is dropped."""
         try:
-            if self.shows(task):
+            stage = self._started()
+            if stage and (task.app, task.state) == (self.draw.task.app, self.draw.task.state):
                 self._thread.join()
-                if self._is_ready and (stage := self._stage.result()) and stage.is_open:
+                if self._is_ready and stage.is_open:
                     return stage
         except BaseException:
             self.drop()
@@ -95,20 +91,25 @@ class _Spare:
         return None
 
     def drop(self) -> None:
-        is_forked_copy = not (self._thread.is_alive() or self._stage.done())
-        if not is_forked_copy and (stage := self._stage.result()):
+        if stage := self._started():
             stage.kill()
             self._thread.join()
             stage.close()
 
-    def _open(self, workspace: Workspace, start: Callable[[], Stage]) -> None:
+    def _started(self) -> Stage | None:
+        is_forked_copy = not (self._thread.is_alive() or self._stage.done())
+        return None if is_forked_copy else self._stage.result()
+
+    def _open(self, start: Callable[[Equipment], Stage]) -> None:
         # What goes wrong here goes wrong again at the reset, where it can be reported.
-        try:
-            with suppress(EnvironmentFault, SetupError, TaskError):
-                self._stage.set_result(stage := start())
-                workspace.open(stage, self._task.state)
+        with suppress(Exception):
+            task = self.draw.task
+            workspace = as_workspace(task.app)
+            # Opening an app on a port resets its server, which the running episode may be using.
+            if workspace and getattr(workspace.page, "port", None) is None:
+                self._stage.set_result(stage := start(workspace.equipment()))
+                workspace.open(stage, task.state)
                 workspace.get_state(stage)  # The worker remembers what the commands before scoring made.
                 self._is_ready = True
-        finally:
-            if not self._stage.done():
-                self._stage.set_result(None)
+        if not self._stage.done():
+            self._stage.set_result(None)

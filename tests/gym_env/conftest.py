@@ -122,7 +122,7 @@ def web_server():
 
 @pytest.fixture(scope="session")
 def shared_env():
-    with DesktopEnv(**PATIENT) as env:
+    with DesktopEnv(**PATIENT, spare=False) as env:
         yield env
 
 

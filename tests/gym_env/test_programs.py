@@ -3,14 +3,19 @@
 import hashlib
 from random import Random
 
+import psutil
 import pytest
+from gymnasium.utils.seeding import np_random
 
 from agentlint.gym_env.desktop.apps import NativeApp
+from agentlint.gym_env.desktop.draws import Forecast, draw
+from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.programs import packages
 from agentlint.gym_env.desktop.programs.home import as_bytes
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_file import load_task_file
 from agentlint.gym_env.errors import EnvironmentFault, SetupError, TaskError
+from tests.waiting import eventually
 
 EDITOR = ["mousepad", "--disable-server"]
 
@@ -52,7 +57,7 @@ def test_a_programs_settings_are_scored_where_watched(desk):
 
 def test_an_error_screen_is_a_fault_and_not_an_episode(desk):
     with pytest.raises(EnvironmentFault, match="did not start: it shows"):
-        desk.open(Task("Look.", NativeApp([*EDITOR, "/usr"])))
+        desk.open(Task("Look.", NativeApp(["localc", "missing.xlsx"])))
 
 
 def test_a_failed_setup_is_the_tasks_mistake(desk):
@@ -79,6 +84,42 @@ solution: [{press: ctrl+a}, {press: ctrl+c}, {press: alt+tab}, {press: ctrl+v}, 
 """
     desk.open(task_file(tmp_path, text))
     assert desk.solve() == 1
+
+
+def editors():
+    return {child.pid for child in psutil.Process().children(recursive=True) if child.name() == "mousepad"}
+
+
+def test_the_next_episode_is_started_ahead_and_has_nothing_of_the_last(patient):
+    others = editors()
+    with DesktopEnv("editor/append-line", **patient) as env:
+        env.reset(seed=0)
+        for action in ({"type": "type", "text": "left"}, *({"type": "key", "keys": f"ctrl+{key}"} for key in "acs")):
+            env.step(action)
+        eventually(lambda: len(editors() - others) == 2)
+        started_ahead = editors() - others
+        env.reset()
+        [in_use] = [child for child in psutil.Process(env.pid).children(recursive=True) if child.name() == "mousepad"]
+        assert in_use.pid in started_ahead
+        for keys in ("ctrl+v", "ctrl+s"):
+            env.step({"type": "key", "keys": keys})
+        assert env.app_state.current() == env.task.state
+        env.reset(seed=5)  # Not what was guessed.
+        assert env.app_state.current() == env.task.state
+    eventually(lambda: editors() <= others)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "guessed"), [([0, None, None], 2), ([1, 2, 3, 4], 2), ([7, 7, 7], 1), ([5, 90, 2, 61, 8], 0)]
+)
+def test_ordinary_loops_are_foreseen_and_others_are_given_up_on(seeds, guessed):
+    forecast, generator, guess, right = Forecast(), None, None, 0
+    templates = {"a": print, "b": print}
+    for seed in seeds:
+        generator = generator if seed is None else np_random(seed)[0]
+        right += forecast.note(seed, draw(generator, templates)) is guess
+        guess = forecast.guess(generator, templates)
+    assert (right, bool(guess)) == (guessed, bool(guessed))
 
 
 @pytest.mark.parametrize(
