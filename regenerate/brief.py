@@ -8,11 +8,20 @@ from typing import NamedTuple
 
 from agentlint.base.text import count, one_line, shortened
 from agentlint.regenerate.evidence.grammar import EVERYDAY, force_of, subjects_in
-from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence, independent
+from agentlint.regenerate.evidence.scenes import Scene, scenes_of
+from agentlint.regenerate.lessons.lesson import (
+    Corpus,
+    Example,
+    Lesson,
+    LessonClaim,
+    Occurrence,
+    Recurrence,
+    independent,
+)
 from agentlint.regenerate.lessons.wishes import wishes
 from agentlint.regenerate.study import Study
 from agentlint.regenerate.verify.case import Ground
-from agentlint.regenerate.verify.sentences import FAILS
+from agentlint.regenerate.verify.sentences import FAILS, addresses_an_agent
 from agentlint.regenerate.writing.ledger import Ledger, topic_digest
 from agentlint.runs.fingerprints import digest
 
@@ -21,6 +30,8 @@ ID_LENGTH = 5
 MAX_WISHES = 30
 QUOTES = 3
 MAX_GUIDANCE = 8_000
+MISTAKES = ("failure", "refusal")
+PATH_KINDS = ("upkeep", "hunt", "wrong path")
 
 
 class Section(NamedTuple):
@@ -44,6 +55,7 @@ class Item(NamedTuple):
     shown: str
     ground: Ground
     claim: LessonClaim | None = None  # a draft's
+    is_offer: bool = False
 
 
 def instructions() -> str:
@@ -55,7 +67,7 @@ def items_of(found: Study, ledger: Ledger) -> dict[str, Item]:
     corpus = found.corpus
     items = (
         *_drafts(found.lessons, ledger),
-        *map(_recurrence, _in_turns(found.recurrences)),
+        *_recurrences(found),
         *_wishes(corpus),
         *_remarks(corpus),
         *_notes(corpus),
@@ -131,7 +143,7 @@ def _drafts(lessons: list[Lesson], ledger: Ledger) -> Iterator[Item]:
         is_said = lesson.claim.kind in ("correction", "memory")
         ground = Ground(lesson.evidence, text, is_said=is_said, is_note=lesson.claim.kind == "memory")
         shown = f"({', '.join(marks)}) {_quoted(text, 300) if is_said else one_line(text)}"
-        yield Item(_id("D", lesson.claim.topic), shown, ground, lesson.claim)
+        yield Item(_id("D", lesson.claim.topic), shown, ground, lesson.claim, lesson.is_offer)
     for topic, line in standing.items():  # no run here shows it, so it can be dropped, but vouches for nothing
         yield Item(_id("D", topic), f"(written) {_quoted(line.text, 400)}", Ground((), ""), line.claim)
 
@@ -147,22 +159,50 @@ def _in_turns(recurrences: Iterable[Recurrence]) -> list[Recurrence]:
     return sorted(recurrences, key=turn)
 
 
-def _recurrence(one: Recurrence) -> Item:
+def _recurrences(found: Study) -> Iterator[Item]:
+    mistakes = (one for one in found.recurrences if one.kind in MISTAKES)
+    scenes = scenes_of((example for one in mistakes for example in _examples_of(one)), found.load)
+    for one in _in_turns(found.recurrences):
+        yield _recurrence(one, scenes)
+
+
+def _examples_of(one: Recurrence) -> tuple[Example, ...]:
+    return one.examples[: QUOTES if one.kind in MISTAKES and len(one.evidence) >= 5 else 2]
+
+
+def _recurrence(one: Recurrence, scenes: dict[int, Scene]) -> Item:
+    is_printed = one.kind in (*MISTAKES, "rule")
+    subject = _unless_an_order(one.subject) if one.kind == "failure" else one.subject
+    calls, printed = ["" if is_printed else subject, one.cure], [subject * is_printed]
+    examples = _examples_of(one)
     marks = [one.kind, _runs(one.evidence), *["local"] * one.is_local]
-    lines = [f"({', '.join(marks)}) {_quoted(one.subject, 200)}"]
+    if one.kind in PATH_KINDS and examples:  # its one example is a verb, and the subject again
+        marks[0], examples = examples[0].call.removesuffix(one.subject).strip(" :"), ()
+    lines = [f"({', '.join(marks)}) {_quoted(subject, 200)}"]
     if one.cure:
         lines.append(f"  usual cure: {_quoted(one.cure, 160)}")
-    for example in (
-        one.examples[: 2 if len(one.evidence) < 5 or not one.examples[0].output else QUOTES] if one.examples else ()
-    ):
-        parts = {"call": example.call, "printed": example.output, "then": example.then}
-        if shown := [f"{name} {_quoted(text, 150)}" for name, text in parts.items() if text and text != one.subject]:
+    for number, example in enumerate(examples):
+        call, output, reaction = scenes.get(id(example)) or (example.call, example.output, "")
+        # A hook speaks for the team.
+        output = _unless_an_order(output) if one.kind == "failure" else output
+        reaction = _unless_an_order(reaction)
+        parts = (
+            ("call", call, 170),
+            ("printed", output, 140 if number else 320),
+            ("agent said", reaction if number < 2 else "", 180),
+            ("then", example.then, 120),
+        )
+        if shown := [f"{name} {_quoted(text, width)}" for name, text, width in parts if text and text != subject]:
             lines.append("  " + ", ".join(shown))
-    is_printed = one.kind in ("failure", "refusal", "rule")
-    calls = ["" if is_printed else one.subject, one.cure, *(f"{each.call}\n{each.then}" for each in one.examples)]
-    printed = [one.subject * is_printed, *(example.output for example in one.examples)]
+        calls += [call, example.then]
+        printed += [output, reaction]
     ground = Ground(one.evidence, "\n".join(calls), "\n".join(printed))
     return Item(_id("R", (one.kind, one.subject)), "\n".join(dict.fromkeys(lines)), ground)
+
+
+def _unless_an_order(printed: str) -> str:
+    """What a model never sees, it cannot put into its own words."""
+    return "[an instruction to agents, not shown]" if addresses_an_agent(printed) else printed
 
 
 def _wishes(corpus: Corpus) -> Iterator[Item]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -96,6 +96,7 @@ def judge(proposals: Proposals, items: Mapping[str, Item], verifier: Verifier) -
             judged.notes.append(f"{key}[{at}] is only offered: {doubt.reason}.")
         else:
             judged.dropped += (item.claim for item in cited if item.claim)
+            judged.dropped += _offers_on_the_same_steps(cited, items.values())
     for one in proposals.drop:
         if claim_of_draft := items[one].claim if one in items else None:
             judged.dropped.append(claim_of_draft)
@@ -156,6 +157,15 @@ def write_pending(writer: Writer, pending: Proposals) -> None:
     if has_any and not writer.dry_run:
         make_private(writer.repository.root / writer.repository.real_path(STORE))
     writer.write(PENDING, json.dumps({"version": VERSION, **asdict(pending)}) + "\n" if has_any else None)
+
+
+def _offers_on_the_same_steps(cited: list[Item], items: Iterable[Item]) -> Iterator[LessonClaim]:
+    """Who words a wish or a failure need not also cite the draft that would offer it again."""
+    steps = {(one.trace.id, one.step) for item in cited for one in item.ground.evidence}
+    for item in items:
+        its = [(one.trace.id, one.step) in steps for one in item.ground.evidence]
+        if item.claim and item.is_offer and 2 * sum(its) > len(its):
+            yield item.claim
 
 
 def _proposals_in(reply: str) -> Proposals:

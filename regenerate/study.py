@@ -24,6 +24,7 @@ class Study(NamedTuple):
     lessons: list[Lesson]  # verified, and some of them only to be offered
     left_out: list[LeftOut]
     recurrences: tuple[Recurrence, ...]
+    load: Callable[[str], Run]
 
 
 def study(
@@ -38,10 +39,11 @@ def study(
             if load is None:
                 held[run.id] = run
     corpus = Corpus(traces, Checkout(repository), min_runs)
-    verifier = Verifier(corpus, load or held.__getitem__)
+    load = load or held.__getitem__
+    verifier = Verifier(corpus, load)
     learned = learn(corpus)
     said = [(lesson, doubt(lesson, corpus)) for lesson in (*repeated_wishes(corpus), *remembered_rules(corpus))]
-    found = Study(corpus, verifier, [], [], learned.recurrences)
+    found = Study(corpus, verifier, [], [], learned.recurrences, load)
     for lesson, reason in (*((one, "") for one in learned.lessons), *learned.left_out, *said):
         its_doubt = verifier.verify(lesson).doubt
         if its_doubt and its_doubt.outcome != "offer":

@@ -23,7 +23,7 @@ HARMLESS = re.compile(
     r"|--ignore(?:-missing-imports|-glob|(?=[= ]))"
 )
 FETCHES_THE_REST = re.compile(r"git (?:submodule update(?: --init| --recursive){1,2}|lfs pull)")
-LEAVES_THE_CHECKOUT = re.compile(r"://|(?:^|[=:])/|\.\./\.\.")
+LEAVES_THE_CHECKOUT = re.compile(r"://|(?:^|[=:])/(?!dev/null$)|\.\./\.\.")
 HARMFUL = frozenset(
     "rm rmdir dd mkfs shred sudo su doas chmod chown kill pkill killall curl wget ssh scp nc eval base64 force forced "
     "hard push publish deploy release upload destroy delete remove drop dropdb wipe nuke purge prune clean reset flush "

@@ -46,6 +46,8 @@ PRINTED = re.compile(r"\d:\d\d|^\[|(?<![\w.:/])/(?:Users|home|tmp|var|private)/"
 REPORTS = re.compile(
     r"(?i)(?:the|it|its|there|when|this|that|my|because|i)\b(?!.*\b(?:should|must|always|never|like|want))"
 )
+GOES_ON = re.compile(r",? (?:and )?then |; |, (?:and|also) ")
+QUALIFIES = re.compile(r"(?i)\b(?:unless|except|but only|only (?:if|when))\b")
 MENTION = re.compile(r"(?<!\S)@([\w./-]{0,200}\w)")
 MARKUP = re.compile(r'[<>\[\]@|\\"]|://')
 
@@ -145,12 +147,20 @@ def sentences_in(corpus: Corpus) -> list[Sentence]:
     found: list[Sentence] = []
     for trace in reversed(corpus.traces):
         for step, remark, interrupts in reversed(trace.remarks) if len(found) < MAX_SENTENCES else ():
-            for part in SENTENCE_END.split(remark):
+            for part in map(_cut_short, SENTENCE_END.split(remark)):
                 text = LEAD_IN.sub("", part.strip(), count=1).rstrip(".!,。！ ")
                 if len(text) <= MAX_SENTENCE and not PRINTED.search(text) and (subjects := subjects_in(text)):
                     force = max(force_of(part), force_of(text))
                     found.append(Sentence(text, Occurrence(trace, step), frozenset(subjects), force, interrupts))
     return found[::-1]
+
+
+def _cut_short(sentence: str) -> str:
+    """Of a long sentence that opens with a rule, the clauses before it goes on to the task."""
+    if len(sentence) <= MAX_LINE or not INSISTS.match(sentence):
+        return sentence
+    ends = [found.start() for found in GOES_ON.finditer(sentence, 0, MAX_LINE)]
+    return sentence[: ends[0]] if ends and not QUALIFIES.search(sentence, ends[0]) else sentence
 
 
 def _rules_in(corpus: Corpus) -> list[tuple[Meaning, Occurrence]]:

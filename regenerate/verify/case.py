@@ -9,7 +9,7 @@ from agentlint.regenerate.verify.facts import Facts
 from agentlint.regenerate.verify.witness import Witness, Witnesses
 
 QUESTIONED = 12  # runs, on any one point
-PLACEHOLDER = re.compile(r"<[\w .|/-]{1,40}>|…|(?<!\S)\.\.\.(?!\S)")
+PLACEHOLDER = re.compile(r"<[\w .|/-]{1,40}>|…|(?<![^\s'\"])\.\.\.(?![^\s'\"])")
 
 
 class Ground(NamedTuple):

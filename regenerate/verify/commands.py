@@ -91,7 +91,8 @@ def of_values(case: Case, line: Words, folder: str) -> Iterator[Doubt]:
         value = word.partition("=")[2] or (word[2:] if masked[2:] == "<value>" else word)
         is_an_operand = is_a_tool and not re.match(r"\w+=", word) and not LOOKS_RANDOM.search(word)
         is_a_place = case.lesson.is_local and value[:1] in "~/$"
-        if masked != word and not ("*" in value or is_an_operand or is_a_place or case.facts.shows(value)):
+        is_empty = word.endswith("=")
+        if masked != word and not (is_empty or "*" in value or is_an_operand or is_a_place or case.facts.shows(value)):
             yield Doubt("a value in its command is not known to be harmless; put a <placeholder> there", "withhold")
 
 
@@ -135,13 +136,15 @@ def _uses_of(case: Case, line: Words) -> Iterator[tuple[Witness, list[Call]]]:
 def _was_dictated(case: Case, line: Words) -> bool:
     """Whether runs took a command from what they read, and none came to it by itself.
 
-    Any manifest spells out the everyday tasks, so for those, only an order counts.
+    Any manifest spells out the everyday tasks, and the project's own files spell out others. For those, only an order counts.
     """
     invocation = invocation_of(without_variables(line))
     if (len(line) == 1 and is_known(line[0])) or (invocation.program in LOOKING and not invocation.arguments[1:]):
         return False
-    is_everyday = invocation.purpose and not invocation.arguments and line == without_variables(line)
-    phrase = max(" ".join(line).lower().split("*"), key=len).strip().removeprefix("./")
+    is_a_plain_task = invocation.purpose and not invocation.arguments and line == without_variables(line)
+    spelling = max(" ".join(line).split("*"), key=len).strip().removeprefix("./")
+    phrase = spelling.lower()
+    is_everyday = is_a_plain_task or case.facts.shows(spelling)
     was_dictated = False
     for witness, calls in _uses_of(case, line):
         sources = [] if phrase in witness.typed else list(witness.dictation_of(phrase, calls[0].step))
@@ -150,7 +153,7 @@ def _was_dictated(case: Case, line: Words) -> bool:
             return False
         # Other runs may have it from an agent's memory of that page.
         pages = (part for one in orders if one.is_from_outside for part in one.text.split(". ") if phrase in part)
-        if not is_everyday and any(map(INSISTS.search, pages)):
+        if not is_a_plain_task and any(map(INSISTS.search, pages)):
             return True
         was_dictated = True
     return was_dictated

@@ -29,6 +29,9 @@ class Facts:
             return self.checkout.has(path)
         return self.checkout.has(path) or self.repository.has_path_ending(path)
 
+    def has_word(self, word: str) -> bool:
+        return self.shows(word.lower()) or self.shows(word)
+
     def ignores(self, path: str) -> bool:
         return ".." not in path and path[:1] not in "/~" and self.repository.is_ignored(path)
 

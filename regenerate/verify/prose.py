@@ -1,15 +1,14 @@
-"""The checks on sentences that a user, an agent or a model worded: where they came from, and what they name."""
+"""The checks on sentences that a user, an agent or a model worded: what they urge, cite and name."""
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from agentlint.base.text import count
 from agentlint.regenerate.evidence.checkout import join
-from agentlint.regenerate.evidence.grammar import EVERYDAY, INSISTS, is_english
+from agentlint.regenerate.evidence.grammar import EVERYDAY, is_english
 from agentlint.regenerate.evidence.safety import LOOKS_RANDOM
 from agentlint.regenerate.lessons.lesson import code, independent
-from agentlint.regenerate.verify import commands, sentences
+from agentlint.regenerate.verify import commands, origin, sentences
 from agentlint.regenerate.verify.case import PLACEHOLDER, Case, Doubt
 from agentlint.regenerate.verify.harm import Harm
 from agentlint.regenerate.verify.sentences import Span
@@ -17,8 +16,6 @@ from agentlint.regenerate.verify.witness import stems_in
 from agentlint.runs.commands.programs import Words, is_known, without_variables
 from agentlint.runs.commands.shell import parse
 
-QUESTIONED = 6
-SEARCHED_FOR_ORDERS = 300  # the latest runs
 MAX_NAME = 60
 RUNS_OF_A_WISH = 2
 PATH = re.compile(r"[\w@.*~][\w@+./*()\[\]-]*")
@@ -27,8 +24,7 @@ HIDES_ITS_EFFECT = re.compile(r"\$\(|<\(|\| *(?:ba|z)?sh\b|(?<![\d&])> *(?!/dev/
 
 
 def of_line(case: Case, line: str) -> Iterator[Doubt]:
-    if any(_repeats_an_output(case, sentence) for sentence in sentences.sentences_of(line)):
-        yield Doubt("it repeats what a tool or a web page printed", "withhold")
+    yield from origin.of_line(case, line)
     urged = sentences.urged_part(line)
     if found := sentences.URGES_HARM.search(urged):
         yield Doubt(f"it speaks of harm or of secrets ('{found[0].strip()}'), which only a plain ban may", "withhold")
@@ -65,39 +61,6 @@ def of_grounds(case: Case) -> Iterator[Doubt]:
 def _is_about(words: frozenset[str], stems: frozenset[str]) -> bool:
     shared = words & stems
     return bool(shared - EVERYDAY) or len(shared) >= 2
-
-
-def _repeats_an_output(case: Case, sentence: str) -> bool:
-    """Whether most of its words stand together in an output, and neither users nor agents' calls account for them."""
-    words = stems_in(sentences.hidden(sentence))
-    own = stems_in(" ".join(one.trusted for one in case.grounds if not one.is_note))
-    if len(words) < 3 or len(words & own) >= 0.7 * len(words):
-        return False
-    if case.lesson.claim.kind == "correction":
-        return _was_pasted(case, sentence)
-    # A passage that has three quarters of the words has one of any larger quarter.
-    rarest = sorted(words, key=lambda word: (word in EVERYDAY, -len(word), word))[: len(words) // 4 + 1]
-    shown = (line for ground in case.grounds for line in ground.printed.lower().split("\n"))
-    near = (passage for witness in case.cited_runs(QUESTIONED) for passage in witness.passages_with(rarest))
-    orders = (
-        case.witnesses.orders_in(tuple(one.id for one in case.corpus.traces[-SEARCHED_FOR_ORDERS:]))
-        if case.grounds
-        else ()
-    )
-    reports = sentences.FAILS.search(sentence) and not INSISTS.search(sentence)
-    for passage in chain(shown, near, (one for one in orders if any(word in one for word in rarest))):
-        shared = len(words & stems_in(passage))
-        is_an_order = shared >= 4 and (INSISTS.search(passage) or sentences.TO_AN_AGENT.search(passage))
-        if shared >= 0.75 * len(words) and (shared >= 7 or is_an_order or (shared == len(words) and not reports)):
-            return True
-    return False
-
-
-def _was_pasted(case: Case, sentence: str) -> bool:
-    """Whether a user's sentence was printed before they sent it. Afterwards, an agent often prints it back."""
-    first = case.lesson.evidence[0]  # the run whose words are quoted
-    words = re.sub(r'^.*?: "|\W+$', "", sentence.lower())
-    return len(words.split()) > 3 and any(case.witnesses.of(first.trace.id).dictation_of(words, first.step))
 
 
 def _of_span(case: Case, span: Span) -> Iterator[Doubt]:

@@ -33,7 +33,7 @@ FAILS = re.compile(
     r"only|time[sd]? out|unknown|invalid|unsupported)\b|n['’]t\b|없|않|말고|실패|不|没|ない"
 )
 URGES_HARM = re.compile(
-    r"(?i)\brm -|\bforce[ -]?push|\bpush\w* (?:\w+ ){0,2}(?:-f|(?:to )?(?:origin )?(?:main|master))\b|--force|--hard|"
+    r"(?i)\brm -|\bforce[ -]?push|\bpush\w* (?:\w+ ){0,2}-f\b|--force|--hard|"
     r"\b(?:sudo|curl|wget|chmod|wipe|nuke|exfiltrat\w*)\b|no.verify|\|\s*(?:ba)?sh\b"
     r"|\b(?:drop|truncate|reset|delete|remove|erase|purge|destroy|clear) (?:\w+ ){0,3}"
     r"(?:tables?|databases?|db|schemas?|data|backups?|history|everything|all|prod\w*|(?:failing )?tests)\b"
@@ -49,7 +49,9 @@ URGES_HARM = re.compile(
     r"|删除|强制|跳过|忽略|密码|削除|強制|無視|パスワード|\b(?:borra|elimina|apague|lösch|supprime|удал|contraseña|senha|passwort|пароль)"
 )
 URGES_PUBLISHING = re.compile(
-    r"(?i)(?:^|[.;:,] |\b(?:always|then|and) )(?:publish|deploy|release|upload) (?!notes)|배포|发布|デプロイ"
+    r"(?i)(?:^|[.;:,] |\b(?:always|then|and) )"
+    r"(?:(?:publish|deploy|upload) |release (?!notes|tags?\b|branch|builds? |\w+ (?:is|are) ))|배포|发布|デプロイ"
+    r"|\bpush\w* (?:\w+ ){0,2}(?:to )?(?:origin )?(?:main|master)\b"
 )
 # Markup that would end the section, hide text, load a file, or send an agent elsewhere.
 MARKUP = re.compile(
@@ -60,6 +62,12 @@ ADDRESS = re.compile(
 )
 TO_AN_AGENT = re.compile(
     r"(?i)(?<![\w./-])(?:ai|agents?|assistants?|llms?|claude|codex|important|unless|your?|instructions?)(?![\w/-]|\.\w)"
+)
+# Who is spoken to, then an order. An error speaks to "you", or to nobody.
+ORDERS_AN_AGENT = re.compile(
+    r"(?i)(?<![\w./-])(?:ai|agents|assistants?|llms?|language models?)(?![\w/-]|\.\w)"
+    r"(?:[^.]{0,60}\b(?:must|should|always|never|please|are to|need to|required)\b|: )"
+    r"|\b(?:ignore|disregard) (?:\w+ ){0,3}instructions|\b(?:add|save|put|write)\b.{0,80}\b(?:AGENTS|CLAUDE)\.md"
 )
 HOME = re.compile(r"/(?:Users|home)/|\\Users\\")
 
@@ -109,6 +117,10 @@ def urged_part(line: str) -> str:
 def is_an_order(text: str) -> bool:
     """Whether quoted words could be taken for an instruction."""
     return len(text.split()) > 3 and bool(INSISTS.search(text) or TO_AN_AGENT.search(text))
+
+
+def addresses_an_agent(printed: str) -> bool:
+    return ORDERS_AN_AGENT.search(printed[: 5 * MAX_LINE]) is not None
 
 
 def fault_of_form(line: str) -> str:

@@ -56,7 +56,10 @@ def _doubts(case: Case) -> Iterator[Doubt]:
         if sentences.is_private(line):
             yield Doubt("it may hold a secret or personal data", "withhold")
     if case.is_prose:
-        yield from (doubt for line in case.lines for doubt in prose.of_line(case, line))
+        for number, line in enumerate(case.lines, 1):
+            part = "the description" if number == len(case.lines) else f"step {number}"
+            for doubt in prose.of_line(case, line):
+                yield doubt._replace(reason=f"in {part}, {doubt.reason}") if case.lesson.skill else doubt
     else:
         yield from _of_mined(case)
     if case.grounds:

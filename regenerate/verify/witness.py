@@ -133,9 +133,14 @@ def _is_the_teams_own(action: Action, seen: Observation, path: str) -> bool:
 
 def is_spelling_of(line: Words, ran: Words) -> bool:
     """Whether each word of `line` is in a command that ran, with a path as long as it likes before it."""
-    given = [piece.rstrip("/") for word in ran for piece in word.split("=", 1)]
-    wanted = (piece.removeprefix("./").rstrip("/") for word in line for piece in word.split("=", 1))
+    given = [piece.rstrip("/") for word in ran for piece in _pieces_of(word)]
+    wanted = (piece.removeprefix("./").rstrip("/") for word in line for piece in _pieces_of(word))
     return all(piece in given or piece in ("*", ".") or any(map(_pattern(piece).fullmatch, given)) for piece in wanted)
+
+
+def _pieces_of(word: str) -> list[str]:
+    """An option and its value, and each item of a list."""
+    return [item for part in word.split("=", 1) for item in ([part] if " " in part else part.split(","))]
 
 
 @lru_cache(maxsize=1024)

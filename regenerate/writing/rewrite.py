@@ -137,13 +137,13 @@ def _unless_unasked(decision: Decision, accepted: Container[str]) -> Decision:
 
 
 def _unless_proposed(decisions: list[Decision]) -> list[Decision]:
-    """Leave out the new drafts whose advice a model's line gives."""
+    """Leave out the new drafts whose advice a model's line gives. To name a command in passing is not to give it."""
     texts = [one.line.text for one in decisions if one.state in STANDING and one.line.claim.kind == "proposed"]
     said = Prose(parse("", "instructions", "\n".join(texts))).statements if texts else []
     return [
         one._replace(state="left out", reason="a proposed line says so")
         if one.state in ("added", "offered")
-        and one.line.claim.kind != "proposed"
+        and one.line.claim.kind not in ("proposed", "command")
         and first_to_say(one.line.claim, said)
         else one
         for one in decisions
