@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agentlint.lint.archive.operations import Archived
 from agentlint.lint.markdown.parse import parse
 from agentlint.lint.repo.repository import upwards
+from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.evidence.safety import is_plain
 from agentlint.regenerate.lessons import traps
 from agentlint.regenerate.lessons.habits import working_commands
@@ -17,11 +18,12 @@ from agentlint.regenerate.lessons.places import searched_for
 from agentlint.regenerate.lessons.spelling import canonical, occurrences_of
 from agentlint.regenerate.lessons.wishes import stated_rules
 from agentlint.regenerate.writing.statements import Prose, Statement, first_to_say, may_say
-from agentlint.runs.commands.programs import Words
+from agentlint.runs.commands.programs import Words, invocation_of, without_variables
 from agentlint.runs.transcript import utc
 
 SWEEPING = re.compile(r"(?i)\b(?:always|every|all|any)\b")
 WARNS = re.compile(r"(?i)\b(?:not|never|don['’]t|avoid|instead|wrong|fails?|broken)\b|❌")
+DESCRIBES = re.compile(r"(?i)^[^`]*\b(?:runs|calls|invokes|executes) `")
 RUNS_THAT_USED_IT = 2
 
 
@@ -41,15 +43,18 @@ class MissedPassage(NamedTuple):
 
 
 def contradictions(said: list[Prose], lessons: list[Lesson], corpus: Corpus) -> Iterator[Contradiction]:
-    swaps = [(canonical(one.claim.subject), one) for one in lessons if one.claim.kind in ("swap", "option")]
+    """What fails on one machine says nothing against the team's line."""
+    shared = (one for one in lessons if not one.is_local)
+    swaps = [(canonical(one.claim.subject), one) for one in shared if one.claim.kind in ("swap", "option")]
     failing = {one.line[0] for trace in corpus.traces for one in trace.attempts if one.cause in traps.NEVER_STARTS}
     never_started = cache(partial(_never_started, corpus))
     for text in said:
         near = [lesson for words, lesson in swaps if all(word in text.file.text for word in words[:1])]
+        near = [lesson for lesson in near if _bears_on(lesson, text.file)]
         if not (near or any(program.removeprefix("./") in text.file.text for program in failing)):
             continue
         package = corpus.checkout.package_of(text.file.path)
-        for statement in (statement for statement in text.statements if statement.commands):
+        for statement in (statement for statement in text.statements if _gives_a_command(statement)):
             if lesson := next((lesson for lesson in near if _leads_into(statement, lesson.claim)), None):
                 fix = " ".join(lesson.claim.subject), " ".join(lesson.claim.remedy)
                 yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence, fix)
@@ -81,6 +86,20 @@ def missed(archived: list[Archived], said: list[Prose], corpus: Corpus, *, all_n
         if needs and not any(is_said) and not doubt(lesson, afterwards):
             found |= needs
     return [found[text] for text in items if text in found]
+
+
+def _bears_on(lesson: Lesson, file: GuidanceFile) -> bool:
+    """A skill may be about any project, unless it names this one's script or the failing runs had loaded it."""
+    if file.kind != "skill" or invocation_of(without_variables(lesson.claim.subject)).script:
+        return True
+    loaded = {visit.name for one in lesson.evidence for visit in one.trace.skills}
+    return not loaded.isdisjoint(file.path.split("/")[-2:-1])
+
+
+def _gives_a_command(statement: Statement) -> bool:
+    """As against a list of names, or an account of what a script does."""
+    is_a_list = len(statement.commands) > 2 and all(len(command) == 1 for command in statement.commands)
+    return bool(statement.commands) and not is_a_list and not DESCRIBES.search(statement.text)
 
 
 def _tells(statements: list[Statement], claim: LessonClaim) -> bool:

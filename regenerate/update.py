@@ -25,7 +25,7 @@ from agentlint.regenerate.proposals import Author, Judged, Proposals, ask_author
 from agentlint.regenerate.review import Contradiction, MissedPassage, contradictions, missed
 from agentlint.regenerate.study import Study, is_fit_to_show, study
 from agentlint.regenerate.writing import rewrite, section
-from agentlint.regenerate.writing.fixes import Fix, apply_fix, fixes_for
+from agentlint.regenerate.writing.fixes import Fix, correct, fixes_for
 from agentlint.regenerate.writing.ledger import FileLedger, Ledger, LedgerLine, read_ledger, topic_digest, write_ledger
 from agentlint.regenerate.writing.offers import (
     DeclinedOffers,
@@ -41,7 +41,7 @@ from agentlint.regenerate.writing.personal import POINTED_TO, keep_from_git, poi
 from agentlint.regenerate.writing.readers import bridge_removals, needed_bridges, stale_bridge_removals
 from agentlint.regenerate.writing.rewrite import UNWRITTEN, Decision
 from agentlint.regenerate.writing.section import with_both_sides
-from agentlint.regenerate.writing.statements import Prose
+from agentlint.regenerate.writing.statements import Prose, Statement
 from agentlint.regenerate.writing.target_files import ROOT_FILES, TargetFile, TargetFiles
 from agentlint.runs.transcript import utc
 
@@ -64,7 +64,8 @@ class Regeneration:
     settled: list[str] = field(default_factory=list)  # files whose merge conflict was resolved, and nothing else done
     hand_edits: list[tuple[str, int]] = field(default_factory=list)
     contradictions: list[Contradiction] = field(default_factory=list)
-    fixed: list[Fix] = field(default_factory=list)
+    fixes: list[Fix] = field(default_factory=list)
+    fixed: dict[Statement, str] = field(default_factory=dict)  # the user's lines, and what they now say
     missed: list[MissedPassage] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
@@ -96,11 +97,12 @@ class Regeneration:
                     "line": said.line,
                     "text": said.text,
                     "finding": finding,
+                    "corrected": next((fix.corrected[said] for fix in self.fixes if said in fix.corrected), None),
                     **_evidence_json(evidence),
                 }
                 for said, finding, evidence, _ in self.contradictions
             ],
-            "fixed": [{"path": fix.offer.paths[0], "text": fix.offer.text} for fix in self.fixed],
+            "fixed": [{"path": said.path, "line": said.line, "text": text} for said, text in self.fixed.items()],
             "restore": [
                 {"id": item.entry.id, "path": item.record.path, "finding": lesson.text, **_evidence_json(evidence)}
                 for item, lesson, evidence in self.missed
@@ -146,15 +148,16 @@ def regenerate(
     said = _prose_by_path(writer, guidance, ledger, lessons)
     everything = list(said.values())
     result.contradictions += contradictions(everything, found.lessons, corpus)
+    result.contradictions.sort(key=lambda one: (-len(one.evidence), one.finding, one.statement.path.count("/")))
     result.missed += missed(archived, everything, corpus, all_needs=options.since_archive)
     result.missed = [one for one in result.missed if is_fit_to_show(one.lesson, found.verifier)]
-    fixes = fixes_for(result.contradictions, found.verifier)
+    result.fixes = fixes_for(result.contradictions, found.verifier)
 
     def lapse_of(claim: LessonClaim) -> str:
         is_dropped = topic_digest(claim) in dropped and not is_users_words(claim)
         return DROPPED if is_dropped else found.verifier.lapse_of(claim)
 
-    rewriter = _Rewriter(writer, targets, ledger, said, options, lapse_of, fixes)
+    rewriter = _Rewriter(writer, targets, ledger, said, options, lapse_of, result.fixes)
     answers = options.ask(rewriter.offers(lessons)) if options.ask else options.answers
     rewriter.take_answers(answers, lessons, result)
     rewriter.write(lessons, result)
@@ -317,13 +320,14 @@ class _Rewriter:
         result.offered = self._offers_among(made)
 
     def fix(self, result: Regeneration) -> None:
-        for fix in (one for one in self.fixes if one.offer.lesson.text in self.accepted):
+        accepted = (one for one in self.fixes if one.offer.lesson.text in self.accepted)
+        for said, text in (line for fix in accepted for line in fix.corrected.items()):
             try:
-                apply_fix(self.writer, fix)
-                result.contradictions.remove(fix.contradiction)
-                result.fixed.append(fix)
+                correct(self.writer, said, text)
+                result.fixed[said] = text
             except AgentlintError as error:
                 result.errors.append(str(error))
+        result.contradictions = [one for one in result.contradictions if one.statement not in result.fixed]
 
     def _file_that_has(self, lesson: Lesson) -> str:
         for path, file_ledger in self.ledger.items():

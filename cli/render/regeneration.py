@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 import click
 
@@ -108,19 +109,22 @@ def _summary(result: Regeneration, dry_run: bool) -> str:
 
 
 def _print_contradictions(result: Regeneration, command: str, in_full: bool) -> None:
-    for fix in result.fixed:
-        click.echo(paint(f"{fix.offer.paths[0]}: corrected to {fix.offer.text}", fg="green"))
-    if not (found := result.contradictions):
+    for said, text in result.fixed.items():
+        click.echo(paint(f"{said.path}:{said.line}: corrected to {text}", fg="green"))
+    if not result.contradictions:
         return
-    fixes = {offer.lesson.claim.subject: offer for offer in result.offered if offer.lesson.claim.kind == "fix"}
     click.echo(paint("Runs contradict these lines of yours, which were left as they are:", bold=True))
-    for said, finding, evidence, _ in found if in_full else found[:SHOWN_FINDINGS]:
-        click.echo(f"  {paint(f'{said.path}:{said.line}', bold=True)} {paint(excerpt(said.text, 100))}")
-        click.echo(paint(f"    {finding} ({count(len(evidence), 'run')})"))
-        if offer := fixes.get((said.path, said.text)):
-            click.echo(f"    {paint(f'{command} --accept {offer.id}', fg='yellow')} makes it: {paint(offer.text)}")
-    if len(found) > SHOWN_FINDINGS and not in_full:
-        click.echo(f"  and {len(found) - SHOWN_FINDINGS} more")
+    for finding, group in groupby(result.contradictions, lambda one: one.finding):
+        found = list(group)
+        click.echo(paint(f"  {finding} ({count(len(found[0].evidence), 'run')})"))
+        for said, *_ in found if in_full else found[:SHOWN_FINDINGS]:
+            click.echo(f"    {paint(f'{said.path}:{said.line}', bold=True)} {paint(excerpt(said.text, 100))}")
+        if len(found) > SHOWN_FINDINGS and not in_full:
+            click.echo(f"    and {len(found) - SHOWN_FINDINGS} more")
+        for fix in result.fixes:
+            if fix.offer in result.offered and any(one.statement in fix.corrected for one in found):
+                accept = paint(f"{command} --accept {fix.offer.id}", fg="yellow")
+                click.echo(f"    {paint(fix.offer.text)} To do so: {accept}")
     click.echo()
 
 
@@ -181,7 +185,7 @@ def _ask(offers: list[Offer]) -> OfferDecisions:
         click.echo(f"\n({number}/{len(offers)}) {_indented(offer.text, bold=True)}", err=True)
         click.echo(f"    Seen in {count(len(offer.lesson.evidence), 'run')}:", err=True)
         _print_evidence(offer.lesson.evidence, err=True)
-        verb = "Correct your line so in" if offer.lesson.claim.kind == "fix" else "Add it to"
+        verb = "Do so in" if offer.lesson.claim.kind == "fix" else "Add it to"
         readers = "which git ignores" if offer.lesson.is_local else "for all who read the repository"
         answer = _answer_to(f"{verb} {' and '.join(offer.paths)}, {readers}")
         if answer == "q":

@@ -68,8 +68,8 @@ def procedures(corpus: Corpus) -> Iterator[Lesson]:
     for anchor, moves, evidence in corpus.once(procedures_in)[:MAX_SKILLS]:
         commands = [move.command for move in moves if move.command]
         name, when, trigger = _occasion(anchor, moves)
-        covers = listing(" ".join(move.command.head) if move.command else move.path for move in moves)
-        description = f"Use when {when}. Covers {covers}, in order."
+        gives = "commands to run" if len(commands) == len(moves) else "files to change and the commands to run"
+        description = f"Use when {when}. Gives the {gives}, in order."
         text = "\n".join(f"{number}. {move.as_markdown()}" for number, move in enumerate(moves, 1))
         script = (f"{command.folder}\t{' '.join(command.line)}" for command in commands)
         yield Lesson(

@@ -136,7 +136,7 @@ def _uses_of(case: Case, line: Words) -> Iterator[tuple[Witness, list[Call]]]:
 def _was_dictated(case: Case, line: Words) -> bool:
     """Whether runs took a command from what they read, and none came to it by itself.
 
-    Any manifest spells out the everyday tasks, and the project's own files spell out others. For those, only an order counts.
+    Any manifest spells out the everyday tasks, and the checkout may have others. For those, only an order counts.
     """
     invocation = invocation_of(without_variables(line))
     if (len(line) == 1 and is_known(line[0])) or (invocation.program in LOOKING and not invocation.arguments[1:]):

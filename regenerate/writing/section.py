@@ -17,7 +17,7 @@ CLOSING = f"{LEARNED_END} -->"
 HEADING = "## Learned from agent runs"
 # Commands by their purpose, then the other kinds of line.
 ORDER = (
-    "pointer install build test label lint fix format types check generate migrate on-edit routine rules "
+    "pointer install build test label lint fix format types check generate migrate other on-edit routine rules "
     "swap option single rejected fallback folder first error refused sandboxed stays shell missing ignored "
     "regenerate together upkeep reading folders place absent proposed correction memory procedure"
 ).split()
@@ -99,8 +99,9 @@ def with_line(file: GuidanceFile, ledger: FileLedger, line: LedgerLine) -> Guida
 def _rank(line: LedgerLine) -> tuple[int, int, str]:
     kind = line.claim.kind
     subject = invocation_of(without_variables(line.claim.remedy)).purpose if kind == "command" else kind
+    subject = subject or line.text.partition(":")[0].removeprefix("- ").lower()  # its runs showed what it is for
     as_proposed = -line.score if kind == "proposed" else 0
-    return ORDER.index(subject if subject in ORDER else "test"), as_proposed, re.sub("[`:]", " ", line.text)
+    return ORDER.index(subject if subject in ORDER else "other"), as_proposed, re.sub("[`:]", " ", line.text)
 
 
 def others_lines(file: GuidanceFile, ledger: FileLedger) -> list[int]:

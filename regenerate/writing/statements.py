@@ -92,6 +92,10 @@ def _names_that_say(claim: LessonClaim) -> list[str]:
     """For a claim that is said just by naming some things on one line."""
     if claim.kind in ("together", "place"):
         return [path.rpartition("/")[2] for path in claim.subject + claim.remedy]
+    if claim.kind in ("reading", "upkeep"):
+        return list(claim.remedy or claim.subject)
+    if claim.kind == "folders":
+        return [claim.remedy[0].rstrip("/")]
     if claim.kind == "command" and invocation_of(claim.remedy).script and not claim.subject[0].isalpha():
         return [*claim.subject, *(word for word in claim.remedy if "=" in word)]
     return []

@@ -253,4 +253,4 @@ class TargetFiles:
 def _preface(name: str, description: str) -> str:
     # Some loaders read frontmatter line by line, so the description is neither folded nor needlessly quoted.
     value = description if IS_PLAIN_YAML.fullmatch(description) else json.dumps(description, ensure_ascii=False)
-    return f"---\nname: {name}\ndescription: {value}\n---\n"
+    return f"---\nname: {name}\ndescription: {value}\n---\n\n# {name.replace('-', ' ').capitalize()}\n"

@@ -145,11 +145,14 @@ def test_runs_contradict_the_users_lines(team):
         "Use `make docs` for the site.",
         "Never run `pytest` bare.",
         "Check with `wrap git status`.",
+        "Scopes: `cli`, `pytest`, `docs`.",
+        "The CI job runs `pytest` in its own image.",
     ]
+    team.project.write(".claude/skills/add-ci/SKILL.md", "---\nname: add-ci\n---\nIn a new project, run `pytest`.\n")
     team.project.write("CLAUDE.md", "\n\n".join(lines))
     unknown = sh("wrap make lint", "wrap: unknown command 'make'", 2)
     team.ran([*TRAP, unknown, sh("make lint"), sh("make docs", "make: *** No rule to make target 'docs'", 2)])
-    assert [found.statement.text for found in team.regenerate().contradictions] == lines[:3]
+    assert {found.statement.text for found in team.regenerate().contradictions} == set(lines[:3])
 
 
 def test_starting_afresh(team):
@@ -242,12 +245,12 @@ def test_lessons_for_a_file_in_conflict_are_reported_as_left_out(team):
 
 
 def test_a_line_that_runs_keep_failing_on_is_reported_first_and_corrected_after_a_yes(team):
-    text = "# App\r\n\r\nWe like pytest: run `pytest -q` often.\r\n"
+    text = "# App\r\n\r\nWe like pytest: run `pytest -q` often.\r\n\r\n```\r\nmake && pytest\r\n```\r\n"
     team.project.write("CLAUDE.md", text)
     report = team.ran([*TRAP, *WORKS]).project.run("regenerate").stdout
     assert report.startswith("Runs contradict") and team.project.read("CLAUDE.md").startswith(text)
     team.project.run("regenerate", "--accept", re.search(r"--accept (\w{8})", report)[1])
-    assert team.project.read("CLAUDE.md").startswith(text.replace("`pytest", "`uv run pytest"))
+    assert team.project.read("CLAUDE.md").startswith(re.sub("(`|&& )pytest", r"\1uv run pytest", text))
     assert not team.regenerate().contradictions
 
 

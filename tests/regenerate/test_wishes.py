@@ -132,3 +132,10 @@ def test_a_rule_that_an_agent_saved_to_memory(team):
     )
     assert team.lines() == []
     assert team.accepted() == ["Never rename migration files once merged."]
+
+
+@pytest.mark.parametrize(("ending", "is_offered"), [("", True), (", unless I ask for one", False)])
+def test_a_long_request_gives_the_rule_that_it_opens_with(team, ending, is_offered):
+    rule = "Don't write a design document for a small issue"
+    task = ", and then " + "have two reviewers go over the parser and the printer " * 4
+    assert (f"{rule}." in team.ran([say("Done."), user(rule + task + ending)]).offered()) is is_offered
