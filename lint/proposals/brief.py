@@ -165,7 +165,7 @@ def _shown(subject: Subject, line: int) -> str:
 def _marker(passage: Passage) -> str:
     if passage.kind == "item":
         return " " * passage.level + (f"{passage.marker}. " if passage.marker else "")
-    return {"code": "``` ", "table": "|"}.get(passage.kind, "")
+    return {"code": "``` ", "table": "|", "break": "---"}.get(passage.kind, "")
 
 
 def _without_bold(text: str) -> str:

@@ -69,7 +69,7 @@ def fault_in_when(when: str, page: str, guidance: str) -> str:
     if invented := [
         fact for fact in facts if not re.search(rf"(?<![a-z\d]){re.escape(fact.lower().rstrip('/*'))}(?!\d)", text)
     ]:
-        return f"names {quoted(invented)}, which is not in its sections"
+        return f"names {quoted(invented)}, which is not in those of its sections that can move"
     if names := [name for name in re.findall(r"(?<=[ (/])[A-Z]\w{2,}", prose) if _new_words(name, known)]:
         return f"names {quoted(names)}, which is not in the guidance"
     return _fault_in_words(when, known)

@@ -13,7 +13,7 @@ from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.prose.plain_warnings import must_stay_loaded
 from agentlint.lint.slim.draft import Draft
 from agentlint.lint.slim.imports import heavy_imports
-from agentlint.lint.slim.leaving import may_be_split, why_it_cannot_move
+from agentlint.lint.slim.leaving import is_table_of_contents, may_be_split, why_it_cannot_move
 from agentlint.lint.slim.moving import leaving_from
 from agentlint.lint.slim.sections import Section, sections_of, tokens_of
 from agentlint.plugin.guidance import GuidanceFile
@@ -90,12 +90,13 @@ def _sections_in(draft: Draft, linter: Linter, file: GuidanceFile) -> Iterator[S
         if (section.heading and section.heading == pointers_heading(file)) or generated_rows(file).intersection(rows):
             continue
         dead = frozenset(at for at, passage in body if passage.position in plan.certain)
+        may_warn = [] if is_table_of_contents(section) else body  # which goes once what it lists has moved
         yield Subject(
             section.id,
             file,
             section,
             "archive" if len(dead) == len(body) else "move" if section in moving else "keep",
-            guarded=frozenset(at for at, passage in body if must_stay_loaded(file, passage)),
+            guarded=frozenset(at for at, passage in may_warn if must_stay_loaded(file, passage)),
             dead=dead,
             doubtful=frozenset(at for at, passage in body if passage.position in plan.likely),
             stale=tuple((at, one.message) for at, passage in body for one in broken if one.line - 1 in passage.rows),

@@ -96,6 +96,14 @@ def test_a_move_that_the_edit_cannot_make_is_reported(shop):
     assert "(Receipts): other text links to it" in shop.run("slim", "--proposals", proposed(shop), "--dry-run").stdout
 
 
+def test_a_table_of_contents_that_names_a_warning_does_not_stop_a_move(shop):
+    titles = {"money": "Money", "receipts": "Receipts", "releasing": "Never delete the production database"}
+    contents = "".join(f"- [{title}](#{anchor})\n" for anchor, title in titles.items())
+    shop.write("AGENTS.md", shop.read("AGENTS.md").replace("## ", f"## Contents\n\n{contents}\n## ", 1))
+    shop.run("slim", "--proposals", proposed(shop))
+    assert "## Receipts" not in shop.read("AGENTS.md")
+
+
 def test_a_choice_does_not_reach_a_copy_that_was_not_judged(shop):
     shop.write("till/AGENTS.md", nested := "## Money\n\n- Prices are integers, in pence.\n")
     shop.run("slim", "--proposals", proposed(shop, {"Money": {"action": "archive", "reason": "repeated"}}))
