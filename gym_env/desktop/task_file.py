@@ -65,6 +65,7 @@ class _NativeAppKeys(StrictModel):
     command: list[Any]
     package: str = ""
     quiet: _Number = 0
+    pace: _Number = 1
     window: str = ""
     home: str = ""
     profile: dict[str, str] = {}

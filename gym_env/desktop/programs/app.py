@@ -19,6 +19,8 @@ Step = Action | Sequence[str]
 # Programs rewrite what is in these all the time, so it is scored only where a task watches it.
 _SETTINGS_FOLDERS = (".config/", ".local/", ".cache/")
 STEP_SECONDS = 180
+_REST = 0.4  # GTK acts on a button 250 ms after Enter is pressed.
+_LONG_REST = 0.75  # A fast clock can afford to wait for tooltips too.
 
 
 class Page(Protocol):
@@ -40,22 +42,26 @@ class NativeApp:
     watch: patterns of hidden files that are part of the state, such as `.config/app/*`.
     setup: steps before the episode. The commands at its head run before the program starts.
     before_scoring: actions, done when the episode ends, and commands, which add to a copy of the files.
+    pace: how many times too fast its clock runs. The default is 1, but for the known programs.
     """
 
     command: Sequence[str]
     package: str | None = None
-    quiet: float = 0.4  # GTK acts on a button 250 ms after Enter is pressed.
+    quiet: float | None = None
     window: str = ""
     profile: Mapping[str, str | bytes] = field(default_factory=dict, hash=False)
     watch: Sequence[str] = ()
     setup: Sequence[Step] = ()
     before_scoring: Sequence[Step] = ()
+    pace: float | None = None
 
     def __post_init__(self) -> None:
         for words in self.commands:
             if isinstance(words, str) or not words or not all(isinstance(word, str) for word in words):
                 raise TaskError(f"command must be a list of words, such as ['mousepad', 'notes.txt'], not {words!r}")
         checked(self.profile)
+        if self.pace is not None and not 1 <= self.pace <= 20:
+            raise TaskError(f"pace must be from 1 to 20, not {self.pace!r}")
         try:
             re.compile(self.window)
         except re.error as error:
@@ -68,7 +74,18 @@ class NativeApp:
     @property
     def packages(self) -> list[str]:
         known = (package for command in self.commands for package in recipe_for(command[0]).packages)
-        return [*(self.package or "").split(), *known]
+        return [*(self.package or "").split(), *known, *(["libfaketime"] if self.clock_rate > 1 else [])]
+
+    @property
+    def clock_rate(self) -> float:
+        return self.pace or recipe_for(self.command[0]).pace
+
+    @property
+    def rest(self) -> float:
+        """The real seconds of rest after which its frame is final."""
+        if self.quiet is not None:
+            return self.quiet
+        return _REST if self.clock_rate == 1 else _LONG_REST / self.clock_rate
 
     def open(self, stage: Stage, state: State | None) -> None:
         Workspace([self]).open(stage, state)
@@ -120,7 +137,7 @@ class Workspace:
         for app in self.programs:
             profile |= checked(app.profile)
             watch += app.watch
-        quiet = max(app.quiet for app in self.programs)
+        quiet = max(app.rest for app in self.programs)
         stage.start_session(files=profile | files, watch=watch, quiet=quiet, task_bar=self._has_task_bar)
         for each in self.apps:
             if isinstance(each, NativeApp):
@@ -162,6 +179,7 @@ def _start(app: NativeApp, stage: Stage) -> None:
     recipe = recipe_for(app.command[0])
     launch: dict[str, Any] = {
         "command": [app.command[0], *recipe.flags, *app.command[1:]],
+        "pace": app.clock_rate,
         "window": app.window or recipe.window,
         "allow_dialogs": bool(app.window or steps or not recipe.packages),
     }

@@ -14,11 +14,17 @@ class Recipe:
     flags: Sequence[str] = ()  # go first among its arguments
     window: str = ""  # a pattern for its main window's title, which tells that from a splash or an error
     opengl: bool = False
+    # How many times too fast its clock runs. These programs redraw on timers of up to half a second, for which each
+    # step would otherwise wait.
+    pace: float = 1
     launches: bool = False  # whether it opens other programs, and so needs a task bar
 
 
-_OFFICE = Recipe(("libreoffice-gtk3",), ("--nologo", "--norestore"), "LibreOffice( Calc| Writer| Impress| Draw)?$")
-_GIMP = Recipe(("gimp",), ("--no-splash",), "GIMP$|GNU Image Manipulation Program")
+_FAST = 8
+_OFFICE = Recipe(
+    ("libreoffice-gtk3",), ("--nologo", "--norestore"), "LibreOffice( Calc| Writer| Impress| Draw)?$", pace=_FAST
+)
+_GIMP = Recipe(("gimp",), ("--no-splash",), "GIMP$|GNU Image Manipulation Program", pace=_FAST)
 RECIPES = {
     "libreoffice": _OFFICE,
     "soffice": _OFFICE,
@@ -28,10 +34,10 @@ RECIPES = {
     },
     "gimp": _GIMP,
     "gimp-2.10": _GIMP,
-    "inkscape": Recipe(("inkscape",), window="Inkscape$"),
+    "inkscape": Recipe(("inkscape",), window="Inkscape$", pace=_FAST),
     "blender": Recipe(("blender", "libgl1-mesa-dri"), ("-noaudio",), "Blender", opengl=True),
-    "pcmanfm": Recipe(("pcmanfm", "adwaita-icon-theme"), launches=True),
-    "mousepad": Recipe(("mousepad",), window="Mousepad$"),
+    "pcmanfm": Recipe(("pcmanfm", "adwaita-icon-theme"), pace=_FAST, launches=True),
+    "mousepad": Recipe(("mousepad",), window="Mousepad$", pace=_FAST),
 }
 # Made when LibreOffice is installed, so dpkg does not vouch for them. They hold its defaults.
 GENERATED_FILES = ("/etc/libreoffice/registry", "/var/lib/libreoffice", "/var/spool/libreoffice")

@@ -33,11 +33,11 @@ _REPORT_STATUS = ["sh", "-c", '"$@" >&2; echo $?; exec sleep infinity', "sh"]
 class Program:
     """One command in its sandbox."""
 
-    def __init__(self, command: Sequence[str], folder: Path, system_files: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], pace: float, folder: Path, system_files: Sequence[str]) -> None:
         self.name = shlex.join(command)
         shared = {HOME: folder / "home", "/tmp": folder / "tmp"}
         sandbox = client_sandbox(writable=shared, system_files=system_files, environment=ENVIRONMENT)
-        self.child = Child(sandbox.wrap([*_REPORT_STATUS, *command]), stdout=subprocess.PIPE)
+        self.child = Child(sandbox.wrap([*_REPORT_STATUS, *_with_clock(pace), *command]), stdout=subprocess.PIPE)
         self._status: int | None = None
 
     def status(self, wait: float = 0) -> int | None:
@@ -48,6 +48,13 @@ class Program:
             said = os.read(output.fileno(), 16).strip()
             self._status = int(said) if said.isdigit() else -1
         return self._status
+
+
+def _with_clock(pace: float) -> list[str]:
+    """A prefix for a command, with which its clocks, timers and sleeps run `pace` times as fast."""
+    library = "/usr/$LIB/faketime/libfaketimeMT.so.1"  # The loader fills in $LIB.
+    settings = [f"FAKETIME=+0 x{pace:g}", "NO_FAKE_STAT=1", "FAKETIME_CACHE_DURATION=1000000"]
+    return ["env", f"LD_PRELOAD={library}", *settings] if pace > 1 else []
 
 
 class ProgramDesktop(PrivateDesktop):
@@ -81,10 +88,10 @@ class ProgramDesktop(PrivateDesktop):
             raise TaskError(f"{shlex.join(command)} failed with {failure}")
         return {}
 
-    def launch(self, command: list[str], window: str, allow_dialogs: bool) -> Reply:
+    def launch(self, command: list[str], pace: float, window: str, allow_dialogs: bool) -> Reply:
         """Start a program, and return once its main window is at rest. Anything else is a fault."""
         earlier = list(self._windows.managed)
-        program = Program(command, self._folder, self._system_files)
+        program = Program(command, pace, self._folder, self._system_files)
         self._programs.append(program)
         main = self._await_window(program, earlier, window, allow_dialogs and bool(window))
         self.settle(time.monotonic() + _FIRST_SETTLE_SECONDS)
