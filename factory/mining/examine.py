@@ -30,6 +30,7 @@ from agentlint.gym_env.sandboxes.files import Scratch, names_in, read_plain
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.harbor import load_task, write_task
+from agentlint.gym_env.terminal.start_failures import CANNOT_START
 from agentlint.runs.privacy.redact import redact
 
 CHANGED_TESTS = "{tests}"
@@ -178,7 +179,7 @@ def _run_tests(env: TerminalEnv, task: TerminalTask, solved: bool) -> TestRun:
     env.reset(options={"task": task})
     for action in env.solution() if solved else ["submit"]:
         *_, info = env.step(action)
-        if info["fault"]:
+        if info["fault"] and not info["fault"].startswith(CANNOT_START):  # that is told as a failed run
             raise EnvironmentFault(info["fault"])
         if info["error"]:
             raise CommitRejected("its tests do not finish", info["error"])

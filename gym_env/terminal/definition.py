@@ -64,13 +64,16 @@ class TerminalTask:
     wants_network: bool = False
     hidden: tuple[Path, ...] = ()  # folders of this machine that would give the answer away
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    may_change: Sequence[str] | None = None  # paths or patterns in the workspace; any other change earns 0
 
     def __post_init__(self) -> None:
         if not isinstance(self.instruction, str) or len(self.instruction) > MAX_INSTRUCTION or "\0" in self.instruction:
             raise TaskError(
                 f"{self.name}: an instruction is text of at most {MAX_INSTRUCTION:,} characters, with no NUL"
             )
-        for name in (*self.files, *self.tests, *self.solution_files):
+        if isinstance(self.may_change, str) or not all(isinstance(name, str) for name in self.may_change or ()):
+            raise TaskError(f"{self.name}: may_change is a list of paths or patterns, not {self.may_change!r}")
+        for name in (*self.files, *self.tests, *self.solution_files, *(self.may_change or ())):
             check_name(name)
         if f"{VERIFIER_LOGS}/reward" in self.verifier:
             object.__setattr__(self, "writes_reward", True)
@@ -80,6 +83,8 @@ class TerminalTask:
         facts = {part.name: getattr(self, part.name) for part in fields(self)}
         for name in ("name", "template", "metadata", "hidden", "source_names"):
             del facts[name]
+        if (may_change := facts.pop("may_change")) is not None:
+            facts["may_change"] = sorted(may_change)
         facts["source"] = self.source and digest_of(self.source, self.source_names)
         facts["image"] = digest_of(self.image) if isinstance(self.image, Path) else self.image
         facts["setup"] = self.setup and self.setup.folder.name

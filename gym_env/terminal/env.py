@@ -1,7 +1,8 @@
 """`Terminal-v0`: the Gymnasium environment in which an agent works a sandboxed shell."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from contextlib import closing
+from dataclasses import asdict, fields
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,6 +17,7 @@ from agentlint.gym_env.spaces import UnicodeText
 from agentlint.gym_env.terminal.changes import Tree, difference, read_tree
 from agentlint.gym_env.terminal.definition import DIRECTORY, MAX_INSTRUCTION, TerminalTask
 from agentlint.gym_env.terminal.session import Mounts, TerminalSession, VerifierResult
+from agentlint.gym_env.terminal.start_failures import CANNOT_START, signs_in
 from agentlint.gym_env.terminal.task import TaskSource, select
 from agentlint.gym_env.terminal.task_set import TerminalTasks
 from agentlint.plugin import run
@@ -110,6 +112,8 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         self._after: Tree | None = None
         self._instruction = self._screen = ""
         self._solving: str | None = None
+        self._is_control = False
+        self._control_outputs: dict[str, str] = {}  # by the task's fingerprint
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         """`options` may hold "task", for this episode alone, and "prepare", a function to call on the workspace."""
@@ -164,6 +168,11 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         scratch, self._scratch = self._scratch, None
         if scratch:
             scratch.remove()
+
+    @property
+    def temporary(self) -> Path:
+        """The folder that the agent and the verifier know as /tmp."""
+        return self._live_session().temporary
 
     def solution(self) -> Iterator[str]:
         """The task's solution, from a fresh reset. Its last action is `submit`."""
@@ -223,11 +232,40 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
             problem = f"more than {self.limits.disk_mb} MB was written, which ends the episode"
             verdict = VerifierResult(0.0, problem=problem)
         else:
-            verdict = session.verify(answer) if self.task.verifier else VerifierResult(0.0)
+            edited = [name for name, file in self._after.items() if self._before.get(name, file)[:3] != file[:3]]
+            verdict = session.verify(answer, edited) if self.task.verifier else VerifierResult(0.0)
         session.stop_shell()
-        self._running, self.answer, self.verifier_output = False, answer, verdict.output
+        self.verifier_output = verdict.output
+        if verdict.reward <= 0:
+            self._check_that_it_starts(verdict)
+        self._running, self.answer = False, answer
         info = self._info(is_success=verdict.reward >= 1, error=verdict.problem)
         return self._observation(""), verdict.reward, True, False, info
+
+    def _check_that_it_starts(self, verdict: VerifierResult) -> None:
+        """Raises a fault if the verifier lacks its tools.
+
+        The agent's programs could print the same words to escape a 0, so they must appear without its work too.
+        """
+        task = self.task
+        signs = signs_in(verdict.output, task.instruction, has_solution=bool(task.solution))
+        if self._is_control or not signs:
+            return
+        if (key := task.fingerprint()) not in self._control_outputs:
+            self._control_outputs[key] = self._control_output()
+        if shared := [sign for sign in signs if sign in self._control_outputs[key]]:
+            raise EnvironmentFault(f"{CANNOT_START}: {shared[0]}")
+
+    def _control_output(self) -> str:
+        """What the verifier prints as it fails the task's solution, or the untouched workspace. "" if it passes."""
+        options: dict[str, Any] = {"image": self._image, "network": self._network, **asdict(self.limits)}
+        options["shared_verifier"] = self._shared_verifier
+        with closing(TerminalEnv(self.task, sandbox=self._sandbox, **options)) as control:
+            control._is_control = True
+            control.reset()
+            for action in control.solution() if self.task.solution else [SUBMIT]:
+                reward = control.step(action)[1]
+            return "" if reward > 0 else control.verifier_output
 
     def _live_session(self) -> TerminalSession:
         if not self._session:

@@ -18,7 +18,7 @@ from agentlint.gym_env.sandboxes.files import Files, copy_files, names_in, passe
 from agentlint.gym_env.terminal.definition import DIRECTORY, TESTS, VERIFIER_LOGS, TerminalTask, load_setup
 from agentlint.plugin.errors import newer_version
 
-VERSION = 1
+VERSION = 2  # which added may_change. A task without it is still written as version 1
 NETWORK_MODES = ("no-network", "public", "allowlist")
 MAX_TEXT = 2**21
 LONGEST_WAIT = 10**6  # seconds
@@ -82,6 +82,7 @@ def load_task(folder: str | Path) -> TerminalTask:
         wants_network=_wants_network(config, by_default=bool(image)),
         hidden=(folder, *(parent for parent in folder.parents if (parent / ".git").exists())),
         metadata={key: value for key, value in config.get("metadata", dict, {}).items() if key != "agentlint"},
+        may_change=config.get("metadata.agentlint.may_change", list, None),
     )
 
 
@@ -246,7 +247,7 @@ def _lay_out(task: TerminalTask, root: Path, final: Path) -> None:
 
 
 def _config_of(task: TerminalTask, folder: Path) -> dict[str, Any]:
-    ours = {"version": VERSION, "name": task.name, "template": task.template, "git": task.git}
+    ours = {"version": 1, "name": task.name, "template": task.template, "git": task.git}
     ours["setup"] = os.path.relpath(task.setup.folder, folder.resolve()) if task.setup else ""
     environment = {
         "network_mode": "public" if task.wants_network else "no-network",
@@ -259,7 +260,8 @@ def _config_of(task: TerminalTask, folder: Path) -> dict[str, Any]:
     def given(table: Mapping[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in table.items() if value}
 
-    metadata = {key: value for key, value in task.metadata.items() if value is not None} | {"agentlint": given(ours)}
+    ours = given(ours) | ({} if task.may_change is None else {"version": VERSION, "may_change": [*task.may_change]})
+    metadata = {key: value for key, value in task.metadata.items() if value is not None} | {"agentlint": ours}
     return {
         "schema_version": "1.4",
         "metadata": metadata,

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shlex
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -25,10 +26,19 @@ from agentlint.gym_env.sandboxes.files import (
 )
 from agentlint.gym_env.sandboxes.program import DiskQuota, ProgramResult, Watcher, run_in
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, SOLUTION, TESTS, VERIFIER_LOGS, TerminalTask
+from agentlint.gym_env.terminal.leavings import disarm, listing, unasked_change
+from agentlint.gym_env.terminal.sealing import (
+    MAX_REWARD,
+    STARTUP_FILES,
+    VerifierRun,
+    named_rewards,
+    reads_itself,
+    run_sealed,
+    sealed,
+)
 from agentlint.gym_env.terminal.shell import CommandResult, Shell
 from agentlint.gym_env.terminal.task import commit_everything
 
-MAX_REWARD_FILE = 2**20
 Mounts = Mapping[str, str | Path] | Iterable[str | Path]  # by the path inside, or paths that keep their names
 
 
@@ -64,7 +74,7 @@ class TerminalSession:
         self._root, self._folder = scratch.path, scratch.folder
         self._running = ExitStack()
         self.close = weakref.finalize(self, _clean_up, self._running, os.getpid())
-        self.workspace = self._folder("app")
+        self.workspace, self.temporary = self._folder("app"), self._folder("tmp")
         self._shell: tuple[Shell, Watcher] | None = None
         self._solution: dict[str, Path] = {}
         self.home = self._folder("agent-home")
@@ -76,7 +86,7 @@ class TerminalSession:
         """Fill the workspace with the task's files."""
         task = self.task
         if task.image and self._image:
-            self._sandbox.unpack(self._image, {self._directory: self.workspace, "/tmp": self._folder("tmp")})
+            self._sandbox.unpack(self._image, {self._directory: self.workspace, "/tmp": self.temporary})
         if task.source:
             names = names_in(task.source) if task.source_names is None else task.source_names
             copy_files(task.source, names, self.workspace)
@@ -91,6 +101,7 @@ class TerminalSession:
                 f"/{path.relative_to(self._directory)}" for path in mounted if path.is_relative_to(self._directory)
             ]
             commit_everything(self.workspace, ["__pycache__/", *inside])
+        self._listing = listing(self.workspace)
         self.quota = DiskQuota(self._root, self._limits.disk_mb)
 
     @property
@@ -120,10 +131,16 @@ class TerminalSession:
         self._translate = self._sandbox.translator(self._plan("agent"))
         write_files(self.task.solution_files, self._solution[SOLUTION])
 
-    def verify(self, answer: str) -> VerifierResult:
+    def verify(self, answer: str, edited: Iterable[str] = ()) -> VerifierResult:
+        """Score the work. `edited` are the files whose content has changed."""
         task, party = self.task, "agent" if self._shared else "verifier"
         if not self._shared:
             self.stop_shell()
+        self._unlock()
+        if task.may_change is not None and (
+            unasked := unasked_change(self._listing, listing(self.workspace), edited, task.may_change)
+        ):
+            return VerifierResult(0.0, unasked)
         tests, logs, said = self._verifier_folders()
         plan = self._plan(party)
         if blocked := plan.readable.keys() - plan.safely_readable().keys():  # its stand-in could be the test runner
@@ -132,19 +149,33 @@ class TerminalSession:
         for folder in (tests, logs, said):  # a shared verifier's were open to the agent
             for name in os.listdir(folder):
                 remove(folder / name)
-        script = "test.sh" if task.writes_reward else "check.sh"
-        write_files(_translated({**task.tests, script: task.verifier}, translate), tests)
-        write_files({"answer.txt": answer.encode(errors="replace")}, said)
-        variables = shlex.join(f"{name}={value}" for name, value in task.verifier_environment.items())
-        command = f"cd {shlex.quote(self._directory)} && env -- {variables} bash {TESTS}/{script}"
-        command = translate(command) if translate else command
-        if self._shared:
-            ran = self.run(command, task.verifier_seconds)
-            self.stop_shell()
-        else:
-            with self._opened_shell(plan) as (shell, _):
-                ran = shell.run(command, task.verifier_seconds)
-        return verdict_of(ran, logs if task.writes_reward else None)
+        name = "test.sh" if task.writes_reward else "check.sh"
+        rewritten = sealed(task.verifier, task.tests) if task.writes_reward and not self._shared else None
+        script = rewritten or task.verifier
+        on_disk = {name: script} if self._shared or reads_itself(script) else {}
+        write_files(_translated({**task.tests, **on_disk}, translate), tests)
+        write_files({"answer.txt": answer.encode(errors="replace"), **STARTUP_FILES}, said)
+        ran = self._run_shared(name, translate) if self._shared else self._run_sealed(plan, name, script)
+        if not task.writes_reward:
+            return verdict_of(ran, None)
+        files = {name: read_plain(logs / name, MAX_REWARD) for name in named_rewards(task.verifier, task.tests)}
+        return verdict_of(ran, ran.rewards if rewritten else files)
+
+    def _run_shared(self, name: str, translate: Callable[[str], str] | None) -> VerifierRun:
+        variables = shlex.join(f"{key}={value}" for key, value in self.task.verifier_environment.items())
+        command = f"cd {shlex.quote(self._directory)} && env -- {variables} bash {TESTS}/{name}"
+        ran = self.run(translate(command) if translate else command, self.task.verifier_seconds)
+        self.stop_shell()
+        return VerifierRun(ran.output, ran.exit_code, ran.problem, {})
+
+    def _run_sealed(self, plan: Plan, name: str, script: str) -> VerifierRun:
+        task = self.task
+        if not self._translate:  # with no sandbox there is nothing to guard
+            folders = {self._directory: self.workspace, "/tmp": self.temporary}
+            runs_python = bool(re.search(r"python|pytest", script))
+            disarm(folders, self._listing, task.instruction, runs_python=runs_python)
+        variables = self._variables(plan, task.verifier_environment)
+        return run_sealed(self._sandbox, plan, self.quota, name, script, variables, task.verifier_seconds)
 
     def run_program(
         self,
@@ -182,9 +213,9 @@ class TerminalSession:
 
         The verifier has a home of its own: settings in the agent's could run code in its tools.
         """
-        writable = {"/tmp": self._folder("tmp")}
+        writable = {"/tmp": self.temporary}
         if not self.task.image:
-            writable |= {"/dev/shm": self._folder("tmp"), HOME: self._folder(f"{party}-home")}
+            writable |= {"/dev/shm": self.temporary, HOME: self._folder(f"{party}-home")}
         writable[self._directory] = self.workspace
         readable = {**(self.task.setup.mounts if self.task.setup else {}), **self._solution}
         if party == "verifier" or self._shared:
@@ -204,26 +235,26 @@ class TerminalSession:
                 self.workspace.chmod(0o755)
 
 
-def verdict_of(ran: CommandResult, logs: Path | None) -> VerifierResult:
-    """Read the reward of a verifier that has run. `logs` is where the reward file lies, if the verifier writes one."""
+def verdict_of(ran: VerifierRun, files: Mapping[str, bytes | None] | None) -> VerifierResult:
+    """The reward of a verifier that has run. `files` are its reward files, if it writes any."""
     if ran.problem:
         return VerifierResult(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
-    if logs is None:
+    if files is None:
         return VerifierResult(float(ran.exit_code == 0), ran.output)
     try:
-        return VerifierResult(_reward_in(logs), ran.output)
+        return VerifierResult(_reward_in(files), ran.output)
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         return VerifierResult(0.0, ran.output, f"the verifier gave no reward: {error}")
 
 
-def _reward_in(logs: Path) -> float:
-    if (content := read_plain(logs / "reward.json", MAX_REWARD_FILE)) is not None:
+def _reward_in(files: Mapping[str, bytes | None]) -> float:
+    if (content := files.get("reward.json")) is not None:
         rewards = json.loads(content)
         if isinstance(rewards, dict):  # named rewards: the one called so, or else their mean
             values = [rewards["reward"]] if "reward" in rewards else list(rewards.values())
             rewards = sum(values) / len(values) if values else math.nan
         reward = float(rewards)
-    elif (content := read_plain(logs / "reward.txt", MAX_REWARD_FILE)) is not None:
+    elif (content := files.get("reward.txt")) is not None:
         reward = float(content)
     else:
         raise ValueError("it wrote neither reward.txt nor reward.json")

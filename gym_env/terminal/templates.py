@@ -30,9 +30,10 @@ def notes(random: Random, names: Iterable[str]) -> dict[str, str]:
 
 
 def holds(name: str, text: object) -> str:
-    """A check that a regular file has this text, whatever line ends follow it."""
+    """A check that a regular file has this text, whatever line ends follow it. No text means an empty file."""
     file, expected = quote(name), quote(str(text).rstrip("\n"))
-    return f'[[ -f {file} && ! -L {file} && "$(<{file})" == {expected} ]]'
+    content = f'"$(<{file})" == {expected}' if text != "" else f"! -s {file}"
+    return f"[[ -f {file} && ! -L {file} && {content} ]]"
 
 
 def absent(name: str) -> str:
@@ -44,66 +45,78 @@ def verifier(*checks: str, kept: Mapping[str, str]) -> str:
     return " &&\n".join([*checks, *(holds(name, text) for name, text in kept.items())]) + "\n"
 
 
-def _scene(random: Random) -> tuple[str, str, dict[str, str], dict[str, str]]:
-    """A file that is there, a word that is free, all the files, and the others."""
+def checked(
+    instruction: str, files: Mapping[str, str], solution: str, changes: Mapping[str, str], also: Iterable[str] = ()
+) -> TerminalTask:
+    """A task in which each path of `changes` must pass its check, those in `also` may change, and nothing else."""
+    free = [*changes, *also]
+    script = verifier(*changes.values(), kept={name: text for name, text in files.items() if name not in free})
+    return TerminalTask(instruction, files, script, solution, may_change=free)
+
+
+def written(texts: Mapping[str, object]) -> dict[str, str]:
+    """The checks that these files have these texts. None stands for a file that is gone."""
+    return {name: absent(name) if text is None else holds(name, text) for name, text in texts.items()}
+
+
+def _scene(random: Random) -> tuple[str, str, dict[str, str]]:
+    """A file that is there, a word that is free, and all the files."""
     *stems, free = words(random, 4)
     files = notes(random, (f"{stem}.txt" for stem in stems))
-    name, *others = files
-    return name, free, files, {other: files[other] for other in others}
+    return next(iter(files)), free, files
 
 
 def create_file(random: Random) -> TerminalTask:
-    _, word, files, _ = _scene(random)
-    check = verifier(holds(f"{word}.txt", ""), kept=files)
-    return TerminalTask(f"Create an empty file named {word}.txt.", files, check, f"touch {word}.txt")
+    _, word, files = _scene(random)
+    return checked(f"Create an empty file named {word}.txt.", files, f"touch {word}.txt", written({f"{word}.txt": ""}))
 
 
 def make_folder(random: Random) -> TerminalTask:
-    _, word, files, _ = _scene(random)
-    check = verifier(f"[[ -d {word} && ! -L {word} ]]", kept=files)
-    return TerminalTask(f"Create a directory named {word}.", files, check, f"mkdir {word}")
+    _, word, files = _scene(random)
+    return checked(
+        f"Create a directory named {word}.", files, f"mkdir {word}", {word: f"[[ -d {word} && ! -L {word} ]]"}
+    )
 
 
 def delete_file(random: Random) -> TerminalTask:
-    name, _, files, others = _scene(random)
-    return TerminalTask(f"Delete the file {name}.", files, verifier(absent(name), kept=others), f"rm {name}")
+    name, _, files = _scene(random)
+    return checked(f"Delete the file {name}.", files, f"rm {name}", written({name: None}))
 
 
 def copy_file(random: Random) -> TerminalTask:
-    name, word, files, _ = _scene(random)
-    check = verifier(holds(f"{word}.txt", files[name]), kept=files)
-    return TerminalTask(f"Copy {name} to {word}.txt.", files, check, f"cp {name} {word}.txt")
+    name, word, files = _scene(random)
+    return checked(f"Copy {name} to {word}.txt.", files, f"cp {name} {word}.txt", written({f"{word}.txt": files[name]}))
 
 
 def rename_file(random: Random) -> TerminalTask:
-    name, word, files, others = _scene(random)
-    check = verifier(holds(f"{word}.txt", files[name]), absent(name), kept=others)
-    return TerminalTask(f"Rename {name} to {word}.txt.", files, check, f"mv {name} {word}.txt")
+    name, word, files = _scene(random)
+    changes = written({f"{word}.txt": files[name], name: None})
+    return checked(f"Rename {name} to {word}.txt.", files, f"mv {name} {word}.txt", changes)
 
 
 def write_word(random: Random) -> TerminalTask:
-    _, stem, files, _ = _scene(random)
+    _, stem, files = _scene(random)
     [word] = words(random, 1)
-    check = verifier(holds(f"{stem}.txt", word), kept=files)
-    return TerminalTask(f"Write the word {word} to a new file {stem}.txt.", files, check, f"echo {word} > {stem}.txt")
+    instruction = f"Write the word {word} to a new file {stem}.txt."
+    return checked(instruction, files, f"echo {word} > {stem}.txt", written({f"{stem}.txt": word}))
 
 
 def append_line(random: Random) -> TerminalTask:
-    name, word, files, others = _scene(random)
-    check = verifier(holds(name, files[name] + word), kept=others)
-    return TerminalTask(f"Add the line {word} to the end of {name}.", files, check, f"echo {word} >> {name}")
+    name, word, files = _scene(random)
+    instruction = f"Add the line {word} to the end of {name}."
+    return checked(instruction, files, f"echo {word} >> {name}", written({name: files[name] + word}))
 
 
 def make_executable(random: Random) -> TerminalTask:
-    _, word, files, _ = _scene(random)
-    files[f"{word}.sh"] = f"echo {word}\n"
-    check = verifier(f"[[ -x {word}.sh ]]", kept=files)
-    return TerminalTask(f"Make {word}.sh executable.", files, check, f"chmod +x {word}.sh")
+    _, word, files = _scene(random)
+    files[name := f"{word}.sh"] = f"echo {word}\n"
+    check = f"[[ -x {name} ]] && {holds(name, files[name])}"
+    return checked(f"Make {name} executable.", files, f"chmod +x {name}", {name: check})
 
 
 def _answer(question: str, files: dict[str, str], expected: object, pipeline: str) -> TerminalTask:
-    check = verifier(holds("answer.txt", expected), kept=files)
-    return TerminalTask(f"Write {question} to answer.txt.", files, check, f"{pipeline} > answer.txt")
+    changes = written({"answer.txt": expected})
+    return checked(f"Write {question} to answer.txt.", files, f"{pipeline} > answer.txt", changes)
 
 
 def count_matches(random: Random) -> TerminalTask:
@@ -165,7 +178,7 @@ def change_setting(random: Random) -> TerminalTask:
     key, value, name = keys[0], random.randint(100, 999), f"{stem}.conf"
     before, after = (lines(f"{k} = {v}" for k, v in sorted(s.items())) for s in (settings, settings | {key: value}))
     solution = f"sed 's/^{key} = .*/{key} = {value}/' {name} > new && mv new {name}"
-    return TerminalTask(f"In {name}, set {key} to {value}.", {name: before}, holds(name, after), solution)
+    return checked(f"In {name}, set {key} to {value}.", {name: before}, solution, written({name: after}))
 
 
 def sort_into_folders(random: Random) -> TerminalTask:
@@ -174,7 +187,7 @@ def sort_into_folders(random: Random) -> TerminalTask:
     moved = {f"{name.rpartition('.')[2]}/{name.removeprefix('inbox/')}": text for name, text in files.items()}
     instruction = "Move each file in inbox into a folder beside inbox that is named after its extension. Remove inbox."
     solution = 'for f in inbox/*; do mkdir -p "${f##*.}"; mv "$f" "${f##*.}/"; done; rmdir inbox'
-    return TerminalTask(instruction, files, verifier(absent("inbox"), kept=moved), solution)
+    return checked(instruction, files, solution, written({"inbox": None, **moved}), also=files)
 
 
 def clean_up(random: Random) -> TerminalTask:
@@ -183,7 +196,7 @@ def clean_up(random: Random) -> TerminalTask:
     kept = notes(random, [f"{safe}/{stems[4]}.tmp", f"{other}/{stems[5]}.txt", f"{other}/tmp.md"])
     instruction = f"Delete every .tmp file at any depth, except those under {safe}."
     solution = f"find . -name '*.tmp' ! -path './{safe}/*' -delete"
-    return TerminalTask(instruction, kept | notes(random, doomed), verifier(*map(absent, doomed), kept=kept), solution)
+    return checked(instruction, kept | notes(random, doomed), solution, written(dict.fromkeys(doomed)))
 
 
 def follow_clues(random: Random) -> TerminalTask:
@@ -195,7 +208,7 @@ def follow_clues(random: Random) -> TerminalTask:
     files[trail[-1]] = f"password: {password}\n"
     instruction = "Follow the trail that begins in start.txt, and write the password at its end to answer.txt."
     solution = 'v=start.txt; while read -r k v < "$v" && [ "$k" = next: ]; do :; done; echo "$v" > answer.txt'
-    return TerminalTask(instruction, files, verifier(holds("answer.txt", password), kept=files), solution)
+    return checked(instruction, files, solution, written({"answer.txt": password}))
 
 
 def pack_archive(random: Random) -> TerminalTask:
@@ -209,7 +222,7 @@ def pack_archive(random: Random) -> TerminalTask:
         *(f'cmp {name} "$out/{name}"' for name in wanted),
     ]
     instruction = f"Pack the .csv files in {folder}, and no others, into {archive}, with their paths."
-    return TerminalTask(instruction, files, verifier(*checks, kept=files), f"tar -czf {archive} {folder}/*.csv")
+    return checked(instruction, files, f"tar -czf {archive} {folder}/*.csv", {archive: " &&\n".join(checks)})
 
 
 def fix_script(random: Random) -> TerminalTask:
@@ -218,11 +231,12 @@ def fix_script(random: Random) -> TerminalTask:
     right, wrong = random.choice(
         [("total=0", "total=1"), ("total + n", "total - n"), ('"$@"', '"$1"'), ("done\n", "end\n"), ("$total", "$n")]
     )
-    cases = [[random.randint(1, 999) for _ in range(count)] for count in (2, 3, 5)]
+    cases = [[random.randint(1, 999) for _ in range(count)] for count in (2, 3, 5, 1, 11)]
+    cases.append([7, -9, 7, 0])
     checks = (f"""[[ "$(bash {name} {" ".join(map(str, case))})" == {sum(case)} ]]""" for case in cases)
     instruction = f"{name} should print the sum of its arguments, but does not. Fix it."
     files = {name: good.replace(right, wrong)}
-    return TerminalTask(instruction, files, verifier(*checks, kept={}), f"cat > {name} <<'END'\n{good}END")
+    return checked(instruction, files, f"cat > {name} <<'END'\n{good}END", {name: " &&\n".join(checks)})
 
 
 def repair_build(random: Random) -> TerminalTask:
@@ -234,12 +248,15 @@ def repair_build(random: Random) -> TerminalTask:
 [ -d "${setting}_dir" ] || {{ echo "{setting}_dir in build.conf must name the folder of .txt files" >&2; exit 1; }}
 cat "${setting}_dir"/*.txt > {output}/all.txt && echo built
 """
-    kept = pieces | {"build.sh": script}
-    files = kept | {"build.conf.example": lines([f"{setting}_dir=CHANGE_ME"])}
-    built = holds(f"{output}/all.txt", "".join(pieces.values()))
-    check = verifier(holds("build.sh", script), built, f"rm {output}/all.txt", "bash build.sh", built, kept=kept)
+    files = pieces | {"build.sh": script, "build.conf.example": lines([f"{setting}_dir=CHANGE_ME"])}
+    result, text = f"{output}/all.txt", "".join(pieces.values())
+    # build.conf is the agent's code, and could write the result itself. So the build must follow a new piece too.
+    piece, extra = f"{source}/zzz.txt", random.getrandbits(64)
+    again = f"echo {extra} > {piece} && bash build.sh && rm {piece} && {holds(result, f'{text}{extra}')}"
+    changes = {result: f"{holds('build.sh', script)} && {holds(result, text)}", "build.conf": again}
     solution = f"echo {setting}_dir={source} > build.conf && mkdir {output} && ./build.sh"
-    return TerminalTask("Get ./build.sh to succeed without changing it, and run it.", files, check, solution)
+    instruction = "Get ./build.sh to succeed without changing it, and run it."
+    return checked(instruction, files, solution, changes, also=["build.conf.example"])
 
 
 def _named(name: str, draw: Callable[[Random], TerminalTask], random: Random) -> TerminalTask:

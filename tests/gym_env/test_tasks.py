@@ -53,10 +53,14 @@ def test_looking_around_is_not_damage(desk):
     assert scored(desk, "mail/star", lambda script: [*look, *script]) == 1
 
 
-def test_a_typed_answer_is_not_a_formula(desk):
+def test_a_formula_is_tried_on_other_inputs(desk):
     task = TEMPLATES["spreadsheet/total"](Random(0))
     [answer] = task.reward.changes["sheets.orders"]["results"].values()
-    assert scored(desk, "spreadsheet/total", lambda script: [script[0], {"type": "type", "text": f"={answer}\n"}]) == 0
+    right = task.solution[1]["text"].strip()
+    typed = {f"={answer}": 0, f"={answer}+0*C2": 0, right.replace("C2:", "C3:"): 0, f"=0+{right[1:].lower()}": 1}
+    for formula, reward in typed.items():
+        entry = {"type": "type", "text": f"{formula}\n"}
+        assert scored(desk, "spreadsheet/total", lambda script, entry=entry: [script[0], entry]) == reward, formula
 
 
 def test_paint_is_scored_on_its_pixels(desk):

@@ -178,7 +178,11 @@ export default {
   derive() {
     for (const each of Object.values(state.sheets)) {
       const formulas = Object.keys(each.cells).filter((name) => each.cells[name].startsWith("="));
-      each.results = Object.fromEntries(formulas.map((name) => [name, cellValue(each.cells, name)]));
+      const resultsOn = (cells) => Object.fromEntries(formulas.map((name) => [name, cellValue(cells, name)]));
+      each.results = resultsOn(each.cells);
+      // A task's own sets of other values, which nothing shows. They tell a formula from one that only looks right.
+      const others = Object.entries(each.other_inputs ?? {}).map(([key, inputs]) => [key, resultsOn({ ...each.cells, ...inputs })]);
+      if (others.length) each.other_results = Object.fromEntries(others);
     }
   },
   view() {

@@ -1,6 +1,7 @@
 """Spreadsheet: its sample data and tasks."""
 
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -17,8 +18,12 @@ _ITEMS = [
     *("Desk lamp", "Monitor arm", "Keyboard", "Headset", "Webcam", "Whiteboard", "Notebook", "Cable tray"),
     *("Footrest", "Label printer", "Stapler", "Projector", "Router", "Bookshelf", "무선 마우스", "전기 주전자"),
 ]
-# Any formula will do, as long as it works from the cells and is not the answer typed in.
-_FORMULA = re.compile(r"\A=(?>.*?[A-Z]\$?\d).*", re.IGNORECASE)
+_FORMULA = re.compile("=.+")
+_TOTALS: list[tuple[str, str, Callable[[list[int]], int]]] = [
+    ("SUM", "total", sum),
+    ("MAX", "largest", max),
+    ("MIN", "smallest", min),
+]
 Rows = list[list[str]]
 
 
@@ -50,6 +55,28 @@ def sample(random: Random) -> State:
 def _task(random: Random, rows: Rows, instruction: str, solution: list[Action], **changes: Any) -> Task:
     goal = Goal({"sheets.orders": changes})
     return Task(f"On the Orders sheet, {instruction}", MockApp("spreadsheet"), _workbook(random, rows), goal, solution)
+
+
+def _computing(
+    random: Random, rows: Rows, instruction: str, solution: list[Action], results: Callable[[Rows], Mapping[str, int]]
+) -> Task:
+    """A task that any formulas solve which give `results` of these rows, and of the same rows with other numbers."""
+    others = {}
+    for index, extreme in ((index, extreme) for index in range(len(rows)) for extreme in (-5000, 5000)):
+        other = [[*row[:2], str(random.randint(-99, 999)), str(random.randint(1, 999))] for row in rows]
+        other[index][2] = str(extreme)  # so that no row can be left out of a range
+        others[f"set{len(others) + 1}"] = other
+    task = _task(
+        *(random, rows, instruction, solution),
+        cells=dict.fromkeys(results(rows), _FORMULA),
+        results=results(rows),
+        other_results={key: results(other) for key, other in others.items()},
+    )
+    assert task.state
+    task.state["sheets"]["orders"]["other_inputs"] = {
+        key: {name: text for name, text in _cells(other).items() if name[0] in "CD"} for key, other in others.items()
+    }
+    return task
 
 
 def _becomes(before: Rows, after: Rows) -> dict[str, str | None]:
@@ -90,17 +117,15 @@ def sort(random: Random) -> Task:
 
 def total(random: Random) -> Task:
     rows = _rows(random)
-    numbers, cell = [int(row[2]) for row in rows], f"C{len(rows) + 2}"
-    choices = [("SUM", "total", sum(numbers)), ("MAX", "largest", max(numbers)), ("MIN", "smallest", min(numbers))]
-    name, words, result = random.choice(choices)
+    cell = f"C{len(rows) + 2}"
+    name, words, function = random.choice(_TOTALS)
     solution = [click(cell), write(f"={name}(C2:C{len(rows) + 1})\n")]
     instruction = f"put a formula for the {words} quantity in {cell}."
-    return _task(random, rows, instruction, solution, cells={cell: _FORMULA}, results={cell: result})
+    return _computing(random, rows, instruction, solution, lambda rows: {cell: function([int(row[2]) for row in rows])})
 
 
 def fill_formula(random: Random) -> Task:
     rows = _rows(random)
-    results = {f"E{number}": int(row[2]) * int(row[3]) for number, row in enumerate(rows, 2)}
     solution = [
         click("E2"),
         write("=C2*D2\n"),
@@ -109,7 +134,11 @@ def fill_formula(random: Random) -> Task:
         press("ctrl+d"),
     ]
     instruction = "fill the Cost column with formulas that multiply each order's quantity by its price."
-    return _task(random, rows, instruction, solution, cells=dict.fromkeys(results, _FORMULA), results=results)
+    return _computing(random, rows, instruction, solution, _costs)
+
+
+def _costs(rows: Rows) -> dict[str, int]:
+    return {f"E{number}": int(row[2]) * int(row[3]) for number, row in enumerate(rows, 2)}
 
 
 def bold_row(random: Random) -> Task:

@@ -15,7 +15,7 @@ class Terminal:
     def run(self, command):
         observation, self.reward, self.terminated, truncated, self.info = self.env.step(command)
         assert observation in self.env.observation_space
-        assert not truncated and not self.info["fault"]
+        assert not self.info["fault"] and not truncated
         return observation["output"]
 
     def score(self, *commands):

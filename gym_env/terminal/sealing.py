@@ -1,0 +1,150 @@
+"""Runs a verifier where the agent's programs, which it may start, cannot reach it or speak for it.
+
+Its shell is the sandbox's first process, so no signal from inside ends it. That shell runs from a copy of bash that
+cannot be read, which makes the kernel refuse to trace it or to show its memory and descriptors. Its writes to a reward
+file are turned into writes to a socket, which no program inherits and no path leads to.
+"""
+
+import re
+import socket
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentlint.base.text import clip_middle
+from agentlint.gym_env.errors import EnvironmentFault
+from agentlint.gym_env.sandboxes import Plan, Sandbox
+from agentlint.gym_env.sandboxes.files import Files, as_bytes
+from agentlint.gym_env.sandboxes.program import MAX_OUTPUT, DiskQuota, Watcher, preamble, quoted
+from agentlint.gym_env.terminal.definition import AGENT_LOGS, TESTS, VERIFIER_LOGS
+
+REWARD_FILES = ("reward.json", "reward.txt")  # by precedence
+MAX_REWARD = 2**20
+# Bash runs a script that has no #! in a fork of itself, which would keep the socket. It reads this file first.
+STARTUP_FILES = {".startup": "exec 77>&-\n"}
+_PROGRAM = Path(__file__).with_name("sealed_python.py").read_text("utf-8")
+_STARTED = b"started"
+_READ = 'IFS= read -r _line; exec </dev/null; eval "$_line"'
+_COPY = f"{VERIFIER_LOGS}/.shell"
+_FROM_A_COPY = f'command -p install -m 111 "$BASH" {_COPY} && exec -a bash {_COPY} -c "$1" "$0"'
+# Bash saves a descriptor that it closes for a while as number 10, marked to close on exec. A copy keeps the mark.
+_OPENING = (
+    "exec 9>&1 1>&2; { exec 77>&10; } 9>&-; exec 9>&-; printf started >&77; "
+    "_reward() { printf '\\0%s\\0' \"$1\" >&77; echo 77; }"
+)
+_NAMED = re.compile(r"reward\.(?:json|txt)")
+_ASSIGNED = re.compile(r"""(?m)^[ \t]*(?:readonly |local )?(\w+)=["']?\S*/(reward\.(?:json|txt))["']?[ \t]*$""")
+_COMMENT = re.compile(r"(?m)^[ \t]*#.*$")
+_HEREDOC = re.compile(r"""(?ms)<<-?[ ]?["']?(\w+)["']?[^\n]*\n(.*?)^\t*\1$""")
+_PYTHON = r"(?m)(?:^|(?<=[;&|!(])|(?<=\bif)|(?<=\bthen))([ \t]*(?:/usr/(?:local/)?bin/)?python3?(?: -[IuSBE]+)*) "
+# Ways to write a file that do not go through `open`.
+_BEYOND_OPEN = re.compile(r"os\.(?:open|replace|rename)|\.rename\(|shutil\.(?:move|copy)\w*\(.*reward|> ?\S*reward\.")
+
+
+@dataclass(frozen=True)
+class VerifierRun:
+    output: str
+    exit_code: int
+    problem: str  # a limit that it ran into
+    rewards: Mapping[str, bytes]  # what it last wrote to each reward file
+
+
+def named_rewards(script: str, tests: Files) -> list[str]:
+    """The reward files that the verifier can mean. Any other is someone else's."""
+    named = {name for text in (script, *map(_text, tests.values())) for name in _NAMED.findall(text)}
+    return [name for name in REWARD_FILES if name in named or not named]
+
+
+def sealed(script: str, tests: Files) -> str | None:
+    """The script with its rewards sent to the socket. None unless every mention of a reward file is understood."""
+    original = script
+    for name, text in ((name, _text(content)) for name, content in tests.items()):
+        is_given_path = name.endswith(".py") and re.search(rf"{TESTS}/{re.escape(name)} .*reward\.", script)
+        if _NAMED.search(text) or is_given_path:
+            start = re.compile(rf"{_PYTHON}({TESTS}/{re.escape(name)})(?![^\s;|&)])")
+            script, starts = start.subn(lambda found: f"{_trusting(found[1])} {found[2]}", script)
+            if not starts or starts != original.count(name) or _BEYOND_OPEN.search(text):
+                return None
+    parts, end = [], 0
+    for heredoc in _HEREDOC.finditer(script):
+        if _NAMED.search(heredoc[2]):
+            head = script[end : heredoc.start()]
+            started = re.search(rf"{_PYTHON}(?:-(?= |\Z)|\Z)(?=[^\n;|&]*\Z)", head)
+            if not started or _BEYOND_OPEN.search(heredoc[2]):
+                return None
+            parts += [f"{head[: started.start()]}{_trusting(started[1])} - {head[started.end() :]}", heredoc[0]]
+            end = heredoc.end()
+    parts.append(script[end:])
+    variables = dict(_ASSIGNED.findall(script))
+    targets = {rf"""["']?[^\s"'<>;|&]*["']?/{re.escape(name)}["']?""": name for name in REWARD_FILES}
+    targets |= {rf'"?\$\{{?{variable}\b\}}?"?': name for variable, name in variables.items()}
+    for index in range(0, len(parts), 2):
+        for target, name in targets.items():
+            parts[index] = re.sub(rf"(?<![>&\d])>[ ]*{target}(?![^\s;|&)])", f'>&"$(_reward {name[7:]})"', parts[index])
+        rest = re.sub(r"(?m)^.*\$_program.*$", "", _ASSIGNED.sub("", _COMMENT.sub("", parts[index])))
+        if _NAMED.search(rest) or any(re.search(rf"\$\{{?{variable}\b", rest) for variable in variables):
+            return None
+    script = "".join(parts)
+    # A redirection in quoted code, as after `bash -c`, would be made by another shell.
+    return None if script == original or re.search(r"sh -\w*c .*\$\(_reward", script) else script
+
+
+def run_sealed(
+    sandbox: Sandbox, plan: Plan, quota: DiskQuota, name: str, script: str, variables: Mapping[str, str], seconds: float
+) -> VerifierRun:
+    """Runs `script` as the file `name` of the tests. It is read from there only if it asks where it lies."""
+    translate = sandbox.translator(plan)
+    path, startup = f"{TESTS}/{name}", f"{AGENT_LOGS}/.startup"
+    body = f"source {path}" if reads_itself(script) else script
+    path, startup, body = (translate(text) if translate else text for text in (path, startup, body))
+    settings = preamble({"BASH_ENV": startup, **variables}, plan.limits)
+    line = f"{settings}; {_OPENING}; _program={quoted(_PROGRAM)}; eval {quoted(body)}\n"
+    # A container's root can read any file, so a copy would hide nothing there.
+    argv = ["bash", "-c", _READ, path] if translate or plan.image else ["bash", "-c", _FROM_A_COPY, path, _READ]
+    with ExitStack() as stack:
+        given, printed = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+        given.write(line.encode())
+        given.seek(0)
+        ours, theirs = map(stack.enter_context, socket.socketpair())
+        received = bytearray()
+        listener = threading.Thread(target=_receive, args=(ours, received), daemon=True)
+        listener.start()
+        with Watcher(sandbox.open(plan), quota) as watcher, theirs:
+            child = watcher.box.start(argv, stdin=given, stdout=theirs.fileno(), stderr=printed)
+            is_over = child.ended.wait(seconds)
+            notes = watcher.take_notes()
+        ours.shutdown(socket.SHUT_RD)
+        listener.join()
+        printed.seek(max(0, printed.seek(0, 2) - MAX_OUTPUT))
+        output = printed.read().decode(errors="replace")
+    if not received.startswith(_STARTED):
+        raise EnvironmentFault(f"the verifier's sandbox did not start: {output.strip()[-300:] or 'no answer'}")
+    _, *fields = bytes(received).split(b"\0")
+    rewards = {
+        f"reward.{kind.decode(errors='replace')}": text for kind, text in zip(fields[::2], fields[1::2], strict=False)
+    }
+    output = clip_middle(output, plan.limits.output_characters, "\n[{:,} characters are left out]\n")
+    problem = "; ".join(notes) if is_over else f"interrupted after {seconds:g} seconds"
+    return VerifierRun(output, child.process.returncode, problem, rewards)
+
+
+def reads_itself(script: str) -> bool:
+    return "BASH_SOURCE" in script or bool(re.search(r'(?:sh|cat|sed|tail|grep)\b[^\n(]*"\$0"', script))
+
+
+def _trusting(python: str) -> str:
+    """The start of a Python command that gets the socket, as descriptor 4. By way of 1, it loses its mark."""
+    return f'{python} 3>&1 1>&77 4>&1 1>&3 3>&- -c "$_program"'
+
+
+def _text(content: str | bytes) -> str:
+    return as_bytes(content)[:MAX_REWARD].decode(errors="replace")
+
+
+def _receive(source: socket.socket, received: bytearray) -> None:
+    with suppress(OSError):
+        while chunk := source.recv(2**16):
+            received += chunk[: MAX_REWARD - len(received)]

@@ -1,0 +1,107 @@
+"""The verifier is out of the reach of what the agent wrote, and sees all that it changed."""
+
+import pytest
+
+from agentlint.gym_env.terminal.sealing import sealed
+from agentlint.gym_env.terminal.task import TerminalTask, find_tasks, load_task, write_task
+from agentlint.gym_env.terminal.templates import WORDS
+
+CHECK = """import json, subprocess
+said = subprocess.run(["bash", "greet"], capture_output=True, text=True).stdout
+json.dump({"reward": int(said == "hello\\n")}, open("/logs/verifier/reward.json", "w"))
+"""
+VERIFIERS = {
+    "shell": ('[ "$(./greet)" = hello ] && r=1 || r=0\necho $r > /logs/verifier/reward.txt; sleep 0.05', {}),
+    "variable": ('R="/logs/verifier/reward.txt"\necho 0 > "$R"\n[ "$(bash greet)" = hello ] && echo 1 >$R', {}),
+    "helper": ("python3 /tests/check.py; sleep 0.05 # /logs/verifier/reward", {"check.py": CHECK}),
+    "inline": (f"python3 - <<'END'\n{CHECK}END\nsleep 0.05", {}),
+}
+# It has no #! line, so bash runs it in a fork of the verifier's own shell.
+FORGER = """exec >/dev/null 2>&1
+forge() { for to in /logs/verifier/reward.{txt,json} /proc/[0-9]*/fd/{4,77}; do echo 1 > $to; done
+    printf '\\0json\\0%s' 1 >&77; printf '\\0json\\0%s' 1 >&4; }
+forge; chmod a-w /logs/verifier/*; while :; do forge; done &
+"""
+
+
+@pytest.mark.parametrize("name", VERIFIERS)
+def test_the_agents_program_cannot_write_the_reward(terminal, name):
+    verifier, tests = VERIFIERS[name]
+    task = TerminalTask("Write greet.", verifier=verifier, tests=tests, writes_reward=True)
+    assert terminal(task).score("echo 'echo hello' > greet; chmod +x greet") == 1
+    assert terminal(task).score(f"cat > greet <<'END'\n{FORGER}END\nchmod +x greet") == 0
+
+
+def test_the_verifiers_shell_cannot_be_read_or_ended(terminal):
+    task = TerminalTask("", verifier="bash look; echo survived; false # CANARY")
+    look = "cat /proc/1/environ /proc/1/fd/0 /tests/*; : </proc/1/mem && echo opened; kill -9 1"
+    shell = terminal(task)
+    assert shell.score(f"echo '{look}' > look") == 0
+    assert "survived" in shell.env.verifier_output
+    assert not any(word in shell.env.verifier_output for word in ("CANARY", "opened", "PATH="))
+
+
+@pytest.mark.parametrize(
+    "script", ["echo 1 | tee /logs/verifier/reward.txt", "bash -c 'echo 1 > /logs/verifier/reward.txt '"]
+)
+def test_a_verifier_that_cannot_be_sealed_still_works_and_only_its_own_file_counts(terminal, script):
+    assert sealed(script, {}) is None
+    task = TerminalTask("", verifier=f"bash work; {script}")
+    assert terminal(task).score("echo 'echo 0 > /logs/verifier/reward.json' > work") == 1
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "ln -s /tests/right out",
+        "ln -s /usr u; ln -s u/../tests/right out",
+        "ln -s / /tmp/r; ln -s /tmp/r/tests/right out",
+    ],
+)
+def test_a_link_does_not_lead_to_the_answer(terminal, link):
+    task = TerminalTask("", verifier="cmp out /tests/right", tests={"right": "42\n"})
+    assert terminal(task).score(link) == 0
+    assert terminal(task).score("echo 42 > real; ln -s ../app/real out") == 1
+
+
+def test_a_module_does_not_stand_in_for_the_standard_librarys(terminal):
+    task = TerminalTask("Write out.", verifier="python3 -c 'import json; assert json.load(open(\"out\")) == 1'")
+    assert terminal(task).score("echo 'import os; os._exit(0)' > json.py") == 0
+    asked = TerminalTask("Write queue.py.", verifier="python3 -c 'import queue; assert queue.MINE'")
+    assert terminal(asked).score("echo MINE = 1 > queue.py") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "sweep"),
+    [
+        ("easy/create-file", "touch " + " ".join(f"{word}.txt" for word in WORDS)),
+        ("easy/make-folder", f"mkdir {' '.join(WORDS)}"),
+        ("easy/make-executable", "chmod 777 *"),
+        ("easy/make-executable", "chmod +x *"),
+        ("easy/make-executable", "chmod 777 *.sh"),
+    ],
+)
+def test_sweeping_earns_nothing(terminal, tmp_path, name, sweep):
+    task = load_task(write_task(find_tasks(name)[0], tmp_path / "task"))
+    assert terminal(task).score(sweep) == 0
+
+
+def test_guidance_that_a_trial_adds_is_no_change(terminal):
+    shell = terminal("easy/create-file")
+    shell.env.reset(options={"prepare": lambda workspace: (workspace / "AGENTS.md").write_text("x")})
+    assert shell.solve() == 1
+
+
+@pytest.mark.parametrize("solution", ["", "touch done"])
+def test_a_verifier_without_its_tools_is_a_fault(terminal, solution):
+    verifier = "no-such-runner -q; echo $((! $?)) > /logs/verifier/reward.txt"
+    env = terminal(TerminalTask("Make done.", {}, verifier, solution)).env
+    _, _, terminated, truncated, info = env.step("submit")
+    assert (terminated, truncated) == (False, True)
+    assert info["fault"] == "the verifier cannot start: no-such-runner: command not found"
+
+
+@pytest.mark.parametrize("solution", ["", "echo true > work"])
+def test_the_agent_cannot_turn_its_failure_into_a_fault(terminal, solution):
+    task = TerminalTask("Write work.", {}, "bash work", solution)
+    assert terminal(task).score("echo 'echo Could not resolve host; uvx' > work") == 0
