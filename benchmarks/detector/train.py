@@ -79,7 +79,7 @@ def tallies(scored: list[dict[Example, float]], certain_from: float, likely_from
         detector = Detector(file, repository, model)
         verdicts = detector.verdicts({example.passage: odds for example, odds in probabilities.items()})
         verdicts = verdicts if is_worth_scoring(file) else []
-        protected = ProtectedPassages(file, frozenset())
+        protected = ProtectedPassages(file, frozenset(), asks_model=False)
         wanted = [verdict.passage.position for verdict in verdicts if verdict.certainty == "certain"]
         made = cut(file, whole_units(file, wanted, protected), protected)
         gone = {passage.position for passage in made.removed}

@@ -50,7 +50,8 @@ from agentlint.plugin.guidance import Finding, GuidanceFile, Passage
 
 ANSWERS = {"y": "archive this", "n": "keep it, and do not ask again"}
 NOT_OFFERED = (
-    "Not asking about {} that `check` suggests, but on which other text depends. To archive those, use --lines."
+    "Not asking about {} that `check` suggests, but that may be warnings, or that other text depends on."
+    " To archive those, use --lines."
 )
 GUESS = " (a guess: read it for facts)"
 WITH_ITS_LIST = Reason(CHOSEN, "You archived the list that this is in.")

@@ -73,6 +73,13 @@ def may_be_safety(file: GuidanceFile, passage: Passage) -> bool:
     return guards_against_harm(file, passage) or shipped_model().words.rarer_scores(passage.text)[1] > SAFETY_SCORE
 
 
+def is_only_general(file: GuidanceFile, passage: Passage) -> bool:
+    """Whether every word of it would fit any repository, so that it warns of nothing, however stern it sounds."""
+    if is_about_itself(passage.text) or passage.position in _stock_in_context(file):
+        return True
+    return _is_plain_prose(passage) and _holds_no_fact(passage.text, stock_kind(passage.text))
+
+
 class Detector:
     """Turns the model's probabilities for one file into verdicts, by rules that hold back what may matter."""
 
@@ -183,6 +190,11 @@ def _holds_no_fact(text: str, stock: Kind | None) -> bool:
     if stock == "ritual":
         return is_only_ritual(text)
     return stock in ("persona", "steps") or is_general_advice(text)
+
+
+@lru_cache(maxsize=8)
+def _stock_in_context(file: GuidanceFile) -> set[int]:
+    return {*step_scripts(file), *(passage.position for passage, _ in _tagged_stock(file))}
 
 
 def _tagged_stock(file: GuidanceFile) -> Iterator[tuple[Passage, Kind]]:

@@ -13,7 +13,7 @@ from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.markdown.parse import learned_rows, passages_on
 from agentlint.lint.markdown.pointers import pointers_in
 from agentlint.lint.prose.generated import generated_rows
-from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.prose.safety_lines import guards_against_harm, only_restates_its_method
 from agentlint.lint.rule import Rule
 from agentlint.plugin.errors import AgentlintError, PluginError
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Passage
@@ -101,7 +101,8 @@ class Linter:
 
         `to_archive` looks at what is left again, so that a second `archive` does nothing, and leaves what is spared.
         """
-        protected = ProtectedPassages(file, self.spared if to_archive else self.kept)
+        # The detector is certain only once every word is accounted for, which leaves no room for a warning.
+        protected = ProtectedPassages(file, self.spared if to_archive else self.kept, asks_model=False)
         certain: dict[int, Finding] = {}
         likely: dict[int, Finding] = {}
         skipped: set[int] = set()
@@ -228,8 +229,10 @@ def are_rules_cacheable(plugins: Plugins) -> bool:
 class ProtectedPassages:
     """The positions of the passages that must stay, whoever asks. Each is worked out when it is looked up."""
 
-    def __init__(self, file: GuidanceFile, kept: frozenset[str], *, overrules_guard: bool = False) -> None:
-        self.file, self.kept, self.overrules_guard = file, kept, overrules_guard
+    def __init__(
+        self, file: GuidanceFile, kept: frozenset[str], *, overrules_guard: bool = False, asks_model: bool = True
+    ) -> None:
+        self.file, self.kept, self.overrules_guard, self.asks_model = file, kept, overrules_guard, asks_model
         self.learned = learned_rows(file)
 
     def was_kept(self, passage: Passage) -> bool:
@@ -243,7 +246,17 @@ class ProtectedPassages:
         return is_ours or suppressions_in(self.file).keeps(passage.line)
 
     def is_needed(self, passage: Passage) -> bool:
-        return self.is_marked(passage) or (not self.overrules_guard and guards_against_harm(self.file, passage))
+        return self.is_marked(passage) or (not self.overrules_guard and self._warns(passage))
+
+    def _warns(self, passage: Passage) -> bool:
+        return guards_against_harm(self.file, passage) or (self.asks_model and self._warns_in_plain_words(passage))
+
+    def _warns_in_plain_words(self, passage: Passage) -> bool:
+        from agentlint.lint.detector.verdicts import is_only_general
+        from agentlint.lint.prose.plain_warnings import must_stay_loaded
+
+        sounds_so = must_stay_loaded(self.file, passage)
+        return sounds_so and not (only_restates_its_method(passage) or is_only_general(self.file, passage))
 
     def __contains__(self, position: object) -> bool:
         assert isinstance(position, int)

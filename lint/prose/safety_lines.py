@@ -63,6 +63,7 @@ STATING_WORDS = word_set("""
 """)
 MAX_NAME_WORDS = 10
 ENDPOINT = r"[*`]*(?:GET|POST|PUT|PATCH|DELETE)\b"
+BARE_ENDPOINT = rf"{ENDPOINT} /\S+ +(?:[-–—:] +)?(?i:(?:list|get|add|create|update|delete|remove)s? (?:an? )?\w+)\.?"
 MAX_BARE_WORDS = 12
 INSTRUCTING_OPENERS = word_set("never always use prefer run avoid no only dont must")
 
@@ -87,6 +88,12 @@ def guards_against_harm(file: GuidanceFile, passage: Passage) -> bool:
 @lru_cache(maxsize=256)
 def _warning_words(text: str) -> frozenset[str]:
     return (SAFETY_HEADINGS | PROHIBITIONS).intersection(words_of(text))
+
+
+def only_restates_its_method(passage: Passage) -> bool:
+    """As "DELETE /users/:id - delete a user" does, which sounds like a warning and is none."""
+    named = re.fullmatch(BARE_ENDPOINT, passage.text)
+    return named is not None and STATING_WORDS.isdisjoint(words_of(passage.text)[-1:])
 
 
 def is_bare(passage: Passage) -> bool:

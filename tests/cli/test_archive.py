@@ -317,6 +317,14 @@ def test_interactive_goes_back_over_answers_and_splits(project):
     assert project.read("AGENTS.md") == SECTIONS.replace("- Follow best practices.\n", "")
 
 
+@pytest.mark.parametrize("choice", [["--all-but-safety"], ["--section", "Database"]])
+def test_the_guard_knows_a_warning_in_plain_words(project, choice):
+    warning = "Always take a snapshot before changing the schema.\n"
+    project.write("AGENTS.md", f"# Shop\n\n## Database\n\nThe tables are listed in the wiki.\n\n{warning}")
+    project.run("archive", *choice)
+    assert project.read("AGENTS.md") == f"# Shop\n\n## Database\n\n{warning}"
+
+
 def test_the_guard_keeps_no_harmless_scrap(project):
     api = "## API\n\n- GET /users - list users\n- POST /users - add a user\n- DELETE /users/:id - delete a user\n"
     stack = "\n## Stack\n\n- Frontend: React\n- Payments: Stripe\n- Deployment: Vercel\n"
