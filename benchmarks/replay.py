@@ -31,13 +31,14 @@ def replay(folder, numbers, rates, *flags):
     write_logs(folder / "logs.jsonl", numbers)
     models = [f"planted:{json.dumps({name: rate / by for name, rate in rates.items()})}" for by in (1, RATIO)]
     command = [PROGRAM, "replay", "logs.jsonl", "--model", models[0], "--baseline", models[1], "--fresh", *flags]
+    command.append("--send-names")  # a plugin's model counts as hosted
     paths = os.pathsep.join([str(folder), str(Path(__file__).parents[1])])
     environment = os.environ | {"PYTHONPATH": paths, "LEAKS": str(folder / "leaks")}
     quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
     with (folder / "errors").open("w") as errors:
         process = subprocess.Popen(command, cwd=folder, env=environment, stderr=errors, **quiet)
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in (0, 1):  # the candidate is worse, and so may fail
         sys.exit((folder / "errors").read_text())
     return json.loads((folder / ".agentlint/replay/result.json").read_text()), usage
 
@@ -91,7 +92,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=12)
     parser.add_argument("--size", type=int, default=2500, help="conversations in a round")
-    parser.add_argument("--scale", type=int, default=100_000, help="conversations for memory and time")
+    parser.add_argument("--scale", type=int, default=10_000, help="conversations for memory and time")
     options = parser.parse_args()
     # The search for leaks must find every identifier in a conversation that was not de-identified.
     for number in range(30):

@@ -18,7 +18,8 @@ from agentlint.harness.condenser import Condenser
 from agentlint.harness.condenser.evidence import STANDINGS, Claim, Evidence, events_in
 from agentlint.harness.condenser.ranking import ranked
 from agentlint.harness.episode import Episode
-from agentlint.harness.replay.context import is_fenced, messages_of, tools_of
+from agentlint.harness.replay.context import is_fenced, messages_of
+from agentlint.harness.replay.tools import tools_of
 from agentlint.lint.repo.databases import run_store
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -27,7 +28,14 @@ from agentlint.plugin.extras import require_extra
 )
 @model_options("baseline", help="The model in use today.  [default: --model, if the prompt or guidance changes]")
 @click.option("--logged-guidance", metavar="GUIDANCE", help="What was in force, for logs that do not hold it.")
-@click.option("--turns", default="last", show_default=True, metavar="last|all|N", help="Of each conversation.")
+@click.option(
+    "--turns",
+    default="work",
+    show_default=True,
+    metavar="work|last|all|N",
+    help="Of each conversation. work is the last that holds real work.",
+)
+@click.option("--aim", is_flag=True, help="Take only turns in which the lines that --guidance removes applied.")
 @click.option(
     "--unit",
     type=click.Choice(["turn", "reply"]),
@@ -45,14 +53,15 @@ from agentlint.plugin.extras import require_extra
     "name_models",
     multiple=True,
     metavar="SPACY_MODEL",
-    help="Also hide people's names, with Presidio and this model.",
+    help="Hide people's names with Presidio and this model.  [default: those installed, for a hosted model]",
 )
+@click.option("--send-names", is_flag=True, help="Go on although names that cannot be hidden reach a hosted model.")
 @click.option("--max-steps", type=POSITIVE, default=50, show_default=True, help="Replies in a turn.")
 @model_options("simulator", help="Writes the tool results that nothing else can give.  [default: the baseline]")
 @click.option("--checkout", type=FOLDER, help="A clone that holds the runs' commits.  [default: this repository]")
 @click.option("--commit", metavar="REVISION", help="The commit of runs that name none.")
 @click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="Use only these classifiers.")
-@model_options("judge", help="Answers --deviation, --discover and --realism.")
+@model_options("judge", help="Decides the built-in deviations, and answers --deviation, --discover and --realism.")
 @click.option(
     "--deviation", "deviations", multiple=True, metavar="NAME=SENTENCE", help="A deviation for the judge to find."
 )
@@ -75,7 +84,10 @@ from agentlint.plugin.extras import require_extra
 @click.option(
     "--max-ratio", "max_ratios", multiple=True, metavar="[NAME=]RATIO", help="The same, for its ratio to the baseline."
 )
-@click.option("--allow-undecided", is_flag=True, help="Pass a threshold that the sample is too small to decide.")
+@click.option("--allow-undecided", is_flag=True, help="Pass what the sample is too small to decide.")
+@click.option(
+    "--accept", "accepted", multiple=True, metavar="TEXT", help="Pass a new behaviour whose name holds this text."
+)
 @click.option(
     "--back-test",
     "later",
@@ -107,7 +119,7 @@ def command(**given: Any) -> None:
     """Predict how another model, system prompt or guidance will behave, from real conversations.
 
     LOGS are files or folders of chat JSONL or agents' logs; with none, the run store is read. The text is
-    de-identified first, and no tool is really run. Exit status 1 means that a threshold was not met.
+    de-identified first, and no tool is really run. Exit status 1 means that the candidate is not cleared.
     """
     require_extra("harness", "jinja2", "matplotlib", "phonenumbers", "scipy", "tqdm")
     from agentlint.cli.options.replay import read_request
@@ -134,8 +146,11 @@ def command(**given: Any) -> None:
         sending = [plan for plan in plans if plan.setup.asks_models]
         for plan in sending:
             render.announce(project, plan, to_stderr=True)
-        if sending and not flags.yes and sys.stdin.isatty() and not click.confirm("Send?", default=False, err=True):
-            sys.exit(INTERRUPTED)
+        if sending and not flags.yes and sys.stdin.isatty():
+            exposed = next(filter(None, (plan.exposure for plan in plans)), "")
+            if not click.confirm(f"Send, although {exposed}?" if exposed else "Send?", default=False, err=True):
+                sys.exit(INTERRUPTED)
+            plans = [replace(plan, setup=replace(plan.setup, sends_names=True)) for plan in plans]
         result = replay.conduct(plans)
         if flags.output_format == "json":
             print_json(result)

@@ -4,15 +4,17 @@ import math
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Literal
+from typing import Literal, cast
 
 import click
 
 from agentlint.harness.jobs.journal import FILE_NAME
 from agentlint.harness.jobs.resumable import Budget
 from agentlint.harness.replay.api import ReplayRequest
+from agentlint.harness.replay.disclosure import is_hosted
 from agentlint.harness.replay.results.estimates import Interval, KnownError, binomial
 from agentlint.harness.replay.results.result import Threshold
 from agentlint.harness.replay.sampling import Sampling
@@ -22,7 +24,7 @@ from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import unknown
 from agentlint.runs.logs.locate import logs_under
-from agentlint.runs.privacy.personal.names import analyzer_for
+from agentlint.runs.privacy.personal.names import analyzer_for, installed_models
 
 
 def read_request(project: Project, flags: SimpleNamespace) -> ReplayRequest:
@@ -33,6 +35,10 @@ def read_request(project: Project, flags: SimpleNamespace) -> ReplayRequest:
     for flag, written in (("--preview", flags.preview), ("--report", flags.report)):
         if written and os.path.exists(written) and _is_input(Path(written), (*flags.logs, *flags.later)):
             raise click.BadParameter("that file is the input", param_hint=flag)
+    if flags.aim and not flags.guidance:
+        raise click.UsageError("--aim is for a change of guidance: name the candidate's with --guidance")
+    if not all(text.strip() for text in flags.accepted):
+        raise click.BadParameter("name a behaviour", param_hint="--accept")
     guidance = guidance_named(project.repository, flags.guidance)
     setup = _setup(project, flags, guidance)
     if flags.output:
@@ -40,7 +46,7 @@ def read_request(project: Project, flags: SimpleNamespace) -> ReplayRequest:
     names = setup.deviation_names
     thresholds = [_threshold("rate", text, names) for text in flags.max_rates]
     thresholds += [_threshold("ratio", text, names) for text in flags.max_ratios]
-    as_given = ("logs", "later", "workers", "ray_address", "output", "report", "fresh")
+    as_given = ("logs", "later", "workers", "ray_address", "output", "report", "fresh", "accepted")
     return ReplayRequest(
         setup,
         later_guidance=guidance,
@@ -71,7 +77,7 @@ def _setup(project: Project, flags: SimpleNamespace, guidance: ArmGuidance | Non
         ReplayArm(flags.model, prompt, guidance) if flags.model else None,
         ReplayArm(baseline) if baseline else None,
         guidance_named(project.repository, flags.logged_guidance),
-        Sampling(_turns(flags.turns), flags.unit, flags.sample, consent, flags.seed),
+        Sampling(_turns(flags.turns), flags.unit, flags.sample, consent, flags.seed, flags.aim),
         flags.max_steps,
         flags.simulator,
         flags.judge,
@@ -83,7 +89,10 @@ def _setup(project: Project, flags: SimpleNamespace, guidance: ArmGuidance | Non
         _commit(checkout, flags.commit) if flags.commit else "",
         flags.name_models,
         tuple(project.settings.disable_plugins),
+        sends_names=flags.send_names,
     )
+    if not setup.name_models and not setup.sends_names and any(map(is_hosted, setup.models)):
+        setup = replace(setup, name_models=installed_models())
     if len(set(setup.deviation_names)) < len(setup.deviation_names):
         raise click.BadParameter("each needs a name that nothing else has", param_hint="--deviation")
     return setup
@@ -106,11 +115,11 @@ def _commit(checkout: Repository, revision: str) -> str:
     return commit
 
 
-def _turns(text: str) -> Literal["last", "all"] | int:
-    if text in ("last", "all"):
-        return "last" if text == "last" else "all"
+def _turns(text: str) -> Literal["work", "last", "all"] | int:
+    if text in ("work", "last", "all"):
+        return cast(Literal["work", "last", "all"], text)
     if not text.isdecimal() or not int(text):
-        raise click.BadParameter(f"'{text}' is not last, all or a number above 0", param_hint="--turns")
+        raise click.BadParameter(f"'{text}' is not work, last, all or a number above 0", param_hint="--turns")
     return int(text)
 
 

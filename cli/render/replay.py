@@ -10,6 +10,7 @@ import click
 from agentlint.base.text import count
 from agentlint.cli.render.output import INTERRUPTED, paint, warn
 from agentlint.cli.render.report import print_blocks
+from agentlint.harness.replay.api import HIDE_NAMES
 from agentlint.harness.replay.plan import ReplayPlan
 from agentlint.harness.replay.results import summary
 from agentlint.harness.replay.results.result import ReplayResult
@@ -28,9 +29,11 @@ def announce(project: Project, plan: ReplayPlan, *, to_stderr: bool) -> None:
         lines[-1] += (
             f" Turns as long as the logged ones would read about {plan.whole_tokens:,}, and the simulator more."
         )
-    if setup.deviations:
-        questions = plan.turns * len(setup.deviations) * (len(setup.arms) + 1)
-        lines.append(f"The judge is asked {count(questions, 'question')}.")
+    if each := len(setup.deviations) + len(setup.judged) + setup.asks_about_removed_lines:
+        lines.append(f"The judge is asked {count(plan.turns * each * (len(setup.arms) + 1), 'question')}.")
+    if aimed := plan.counts.aimed_at:
+        lines.append(f"Aimed at {len(+aimed):,} of {count(len(aimed), 'removed line')}.")
+    lines += [f"Names are hidden by {', '.join(setup.name_models)}."] if setup.name_models else []
     for line in lines:
         click.echo(paint(line), err=to_stderr)
 
@@ -40,6 +43,8 @@ def print_preview(project: Project, plans: Sequence[ReplayPlan], written_to: str
     for plan in plans:
         if plan.setup.asks_models:
             announce(project, plan, to_stderr=to_stderr)
+            if plan.exposure:
+                warn(f"{plan.exposure}, so a replay would not start. {HIDE_NAMES}")
             click.echo(f"Given stand-ins: {summary.counted(plan.hidden) or 'nothing'}.", err=to_stderr)
     advice = "" if written_to else " --preview FILE writes out what would be."
     click.echo(f"Nothing was sent.{advice}", err=to_stderr)
@@ -49,7 +54,7 @@ def preview_json(plan: ReplayPlan, later: ReplayPlan | None = None) -> dict[str,
     sizes = {name: getattr(plan, name) for name in ("conversations", "turns", "first_tokens", "whole_tokens", "hidden")}
     models = _receivers(plan.setup) if plan.setup.asks_models else {}
     back_test = {"back_test": preview_json(later)} if later else {}
-    return {**sizes, "left_out": +plan.counts.left_out, "models": models, **back_test}
+    return {**sizes, "left_out": +plan.counts.left_out, "models": models, "exposure": plan.exposure, **back_test}
 
 
 def print_result(result: ReplayResult, named_report: Path | None) -> None:
@@ -57,7 +62,7 @@ def print_result(result: ReplayResult, named_report: Path | None) -> None:
     if "report" not in result:
         print_blocks(summary.back_test(result))
         return
-    print_blocks([*summary.rates(result), *summary.findings(result)])
+    print_blocks([summary.verdict(result), *summary.rates(result), *summary.findings(result)])
     report = named_report or os.path.relpath(result["report"])
     click.echo(paint(f"Spent {count(result['tokens'], 'token')}. Report: {report}"))
 
@@ -66,8 +71,11 @@ def exit_status(result: ReplayResult, *, allow_undecided: bool) -> int:
     for part in filter(None, (result, result.get("back_test"))):
         if status := _failure(part):
             return status
-    passing = {"met", "undecided"} if allow_undecided else {"met"}
-    return int(any(gate["verdict"] not in passing for gate in result.get("gates", ())))
+    passing = {"met", "no new harm", *(["undecided"] if allow_undecided else [])}
+    findings = (
+        [result["verdict"]["finding"], *(gate["verdict"] for gate in result["gates"])] if "gates" in result else []
+    )
+    return int(not passing.issuperset(findings))
 
 
 def _failure(result: ReplayResult) -> int:

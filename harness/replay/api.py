@@ -13,7 +13,7 @@ from agentlint.base.hashing import key_of
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import Journal, open_journal
 from agentlint.harness.jobs.resumable import Budget, ResumableJobs, usual_workers
-from agentlint.harness.replay.job import ArmTurn, ReplayedTurn, ReplayJob, ReplayWorker
+from agentlint.harness.replay.job import ReplayedTurn, ReplayJob, ReplayWorker
 from agentlint.harness.replay.model_calls import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget, without_secrets
 from agentlint.harness.replay.plan import ReplayPlan, Show, make_plan
 from agentlint.harness.replay.results.estimates import KnownError
@@ -36,6 +36,7 @@ from agentlint.harness.replay.sampling import (
     sample_turns,
     with_shared_refusals,
 )
+from agentlint.harness.replay.scoring import ArmTurn
 from agentlint.harness.replay.setup import ArmGuidance, ReplaySetup
 from agentlint.harness.report.progress import Progress
 from agentlint.lint.project import Project
@@ -46,6 +47,10 @@ from agentlint.runs.conduct.turn import Turn
 from agentlint.runs.privacy.private_file import private_file
 
 FOLDER = ".agentlint/replay"
+HIDE_NAMES = (
+    "Install the `names` extra and a spaCy model for the logs' language (python -m spacy download en_core_web_sm), "
+    "or pass --send-names"
+)
 RESULT, TURNS = "result.json", "turns.jsonl"
 # So many turns in a row with a provider's error end the replay: at its start, and once a turn has gone well.
 PATIENCE_AT_FIRST, PATIENCE = 8, 40
@@ -67,6 +72,7 @@ class ReplayRequest:
     output: Path | None = None
     report: Path | None = None
     fresh: bool = False  # ask again for what the journal holds
+    accepted: Sequence[str] = ()  # parts of the names of behaviours that do not count against the candidate
 
 
 class Replay:
@@ -78,7 +84,7 @@ class Replay:
         self._folder = request.output or project.repository.root / project.repository.real_path(FOLDER)
         self.forecast = None if request.setup.candidate else read_result(self._folder / RESULT)
         # The forecast's deviations that a back-test cannot look for, with no judge.
-        self.untested = list(self.forecast["sentences"]) if self.forecast and not request.setup.judge else []
+        self.untested = _judges(self.forecast) if self.forecast and not request.setup.judge else []
 
     def plan(self, show: Show | None = None) -> list[ReplayPlan]:
         """The replay's plan, then the back-test's; either may be absent. `show` is given what would be sent."""
@@ -102,6 +108,8 @@ class Replay:
     def conduct(self, plans: Sequence[ReplayPlan]) -> ReplayResult:
         """Gives the result, which is also saved with its report. With a `forecast`, gives only the back-test."""
         request, folder = self._request, self._folder
+        if exposed := next(filter(None, (plan.exposure for plan in plans)), ""):
+            raise AgentlintError(f"nothing was sent, because {exposed}. {HIDE_NAMES}")
         workers = request.workers or usual_workers(request.setup.models)
         with (
             open_journal(folder, without_secrets) as journal,
@@ -112,7 +120,7 @@ class Replay:
                 return back_test(self.forecast, result_of(run(plans[-1], request.budget), {}))
             with private_file(folder / TURNS) as turns:
                 tally = run(plans[0], request.budget, turns)
-            result = result_of(tally, request.known_errors)
+            result = result_of(tally, request.known_errors, request.accepted)
             result["gates"] = check_gates(result, request.thresholds)
             result["report"] = str(report := request.report or folder / "report.html")
             if request.later and not tally.stopped:
@@ -120,7 +128,7 @@ class Replay:
                 result["back_test"] = back_test(result, result_of(run(plans[-1], Budget(left)), {}))
             with private_file(folder / RESULT) as file:
                 file.write(orjson.dumps(result, option=orjson.OPT_INDENT_2))
-            write_report(report, result, tally.flagged, folder / TURNS)
+            write_report(report, result, tally.examples, folder / TURNS)
         return result
 
     def _run(
@@ -137,7 +145,7 @@ class Replay:
         errors_in_a_row, patience = 0, PATIENCE_AT_FIRST
 
         def waiting() -> Iterator[ReplayJob]:
-            for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts())):
+            for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts(), setup.aim)):
                 key = key_of(chosen.run.id, chosen.cluster, chosen.span.start, setup.sampling.seed)
                 kept = None if self._request.fresh else journal.get(key)
                 extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
@@ -175,6 +183,9 @@ class Replay:
         setup, forecast = self._request.setup, self.forecast
         sampling = Sampling(**forecast["sampling"]) if forecast else setup.sampling
         sentences = forecast["sentences"] if forecast else dict(setup.deviations)
+        if sampling.is_aimed:
+            raise AgentlintError("an aimed replay forecasts no rate over all turns, so it cannot be back-tested")
+        judged = forecast.get("judged", ()) if forecast else setup.judged
         consent = setup.sampling.require_consent or sampling.require_consent
         return replace(
             setup,
@@ -184,6 +195,8 @@ class Replay:
             logged_guidance=self._request.later_guidance or setup.logged_guidance,
             sampling=replace(sampling, conversations=None, require_consent=consent),
             deviations=tuple(sentences.items()) if setup.judge else (),
+            classifiers=tuple(name for name in setup.classifiers if setup.judge or name not in judged),
+            by_pattern=tuple(name for name in setup.classifiers if name not in judged),
             realism=0,
         )
 
@@ -199,6 +212,11 @@ class Replay:
             left_out += {"consent withheld": len(store.refused())}
             left_out += {"set aside": sum(bool(run.set_aside) for run in store.summaries() if not run.refuses_training)}
             yield from store.runs()
+
+
+def _judges(forecast: ReplayResult) -> list[str]:
+    """The deviations that a judge decided."""
+    return [*forecast.get("judged", ()), *forecast["sentences"]]
 
 
 def _is_among(number: int, count: int, total: int) -> bool:

@@ -7,10 +7,10 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from agentlint.base.text import clip_middle
-from agentlint.plugin.model import Message, Tool, ToolCall
+from agentlint.harness.replay.tools import tool_name
+from agentlint.plugin.model import Message, ToolCall
 from agentlint.plugin.models.conversation import NO_RESULT
 from agentlint.plugin.run import Action, Run, Step
 from agentlint.runs.importers.mini_swe_agent import FENCE
@@ -26,7 +26,6 @@ LOGGED_GUIDANCE = re.compile(
     rf"|{HEADING}(.*?)(?=\n\nSkills\. When one fits|\Z)",
     re.S,
 )
-JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 MAX_PIECE = 1200
 
 
@@ -60,6 +59,12 @@ def with_guidance(steps: Sequence[Step], guidance: str, former: str = "") -> tup
     return swapped, is_placed
 
 
+def logged_guidance_in(steps: Sequence[Step]) -> str:
+    texts = (step.text for step in steps if step.role == "system")
+    blocks = (match[match.lastindex or 0] for text in texts for match in LOGGED_GUIDANCE.finditer(text))
+    return "\n\n".join(dict.fromkeys(blocks))
+
+
 def with_system_prompt(steps: Sequence[Step], prompt: str) -> list[Step]:
     """The steps under another system prompt. Guidance that stood in the old prompt is kept."""
     length = _prompt_length(steps)
@@ -82,7 +87,7 @@ def messages_of(steps: Sequence[Step], *, fenced: bool = False) -> list[Message]
             messages.append(Message("assistant", f"{step.text}\n\n```bash\n{step.action.command}\n```"))
             messages.append(Message("user", result))
         else:
-            call = ToolCall(f"call_{number}", _tool_name(step.action.tool), step.action.arguments)
+            call = ToolCall(f"call_{number}", tool_name(step.action.tool), step.action.arguments)
             messages.append(Message("assistant", step.text, calls=(call,)))
             is_error = bool(step.observation and step.observation.is_error)
             messages.append(Message("tool", result, call_id=call.id, is_error=is_error))
@@ -94,27 +99,9 @@ def is_fenced(run: Run) -> bool:
     return run.agent == "mini-swe-agent" and any(FENCE.search(step.text) for step in run.steps[:2])
 
 
-def tools_of(run: Run) -> list[Tool]:
-    """The run's tool definitions. Most agents log none: they are then inferred from the conversation's calls."""
-    if is_fenced(run):
-        return []
-    defined = {}
-    for tool in run.tools:
-        function = tool.get("function", tool) if isinstance(tool, dict) else None
-        if isinstance(function, dict) and isinstance(name := function.get("name"), str):
-            schema = function.get("parameters") or function.get("input_schema") or {"type": "object", "properties": {}}
-            defined[name] = Tool(_tool_name(name), str(function.get("description") or ""), schema)
-    calls: dict[str, list[dict[str, Any]]] = {}
-    for step in run.steps:
-        if step.action and step.action.tool not in defined:
-            calls.setdefault(step.action.tool, []).append(step.action.arguments)
-    # By name, so that their order does not tell what the logged agent did next.
-    return [*defined.values(), *(Tool(_tool_name(name), "", _schema(calls[name])) for name in sorted(calls))]
-
-
-def transcript(steps: Sequence[Step], limit: int) -> str:
+def transcript(steps: Sequence[Step], limit: int, *, numbered: bool = False) -> str:
     """The steps as text of about `limit` characters at most. Each is shortened before any is left out."""
-    pieces = [piece for step in steps for piece in _pieces(step)]
+    pieces = [f"{at} {one}" if numbered else one for at, step in enumerate(steps, 1) for one in _pieces(step)]
     room = max(MAX_PIECE // 4, limit // max(len(pieces), 1)) if sum(map(len, pieces)) > limit else limit
     return clipped("\n".join(clipped(piece, room) for piece in pieces), limit)
 
@@ -136,21 +123,6 @@ def _prompt_length(steps: Sequence[Step]) -> int:
         if step.role != "system" or is_a_notice or step.text.startswith(("# AGENTS.md instr", "<system-reminder>")):
             return index
     return len(steps)
-
-
-def _tool_name(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]  # what providers accept
-
-
-def _schema(calls: list[dict[str, Any]]) -> dict[str, Any]:
-    properties = {name: _type_of(value) for call in calls for name, value in call.items() if value is not None}
-    required = [name for name in properties if all(name in call for call in calls)]
-    return {"type": "object", "properties": properties, "required": required}
-
-
-def _type_of(value: Any) -> dict[str, Any]:
-    items = {"items": _type_of(value[0]) if value else {}} if isinstance(value, list) else {}
-    return {"type": JSON_TYPES.get(type(value), "string"), **items}
 
 
 def _pieces(step: Step) -> list[str]:

@@ -25,11 +25,11 @@ UNAVAILABLE, REJECTED, OVER_BUDGET = "unavailable", "rejected", "over budget"
 
 
 class NoReply(Exception):
-    """A reply that failed or cannot be read. It is never scored."""
+    """A reply that failed or cannot be read. `partial` is as much of it as came."""
 
-    def __init__(self, cause: str, detail: str = "") -> None:
+    def __init__(self, cause: str, detail: str = "", partial: Message | None = None) -> None:
         super().__init__(cause, detail)
-        self.cause, self.detail = cause, detail
+        self.cause, self.detail, self.partial = cause, detail, partial
 
 
 class TokenBudget:
@@ -71,9 +71,9 @@ class ModelCaller:
             calls = [(call.id, call.name, call.arguments, "", call.problem) for call in reply.message.calls]
             self.new[key] = (reply.stop, reply.message.text, calls)
         if reply.stop != "done":
-            raise NoReply(reply.stop.replace("_", " "))
+            raise NoReply(reply.stop.replace("_", " "), partial=reply.message if reply.message.calls else None)
         if problem := next((call.problem for call in reply.message.calls if call.problem), ""):
-            raise NoReply("unreadable", problem)
+            raise NoReply("unreadable", problem, reply.message)
         if not (reply.message.text.strip() or reply.message.calls):
             raise NoReply("empty")
         return reply.message

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agentlint.base.text import estimate_tokens
-from agentlint.harness.replay.context import is_fenced, messages_of, tools_of, with_guidance, with_system_prompt
+from agentlint.harness.replay.context import is_fenced, messages_of, with_guidance, with_system_prompt
+from agentlint.harness.replay.disclosure import exposure, scripts_in
 from agentlint.harness.replay.model_calls import tokens_of
 from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.answering import ExampleCall, ExampleCollector
+from agentlint.harness.replay.tools import tools_of
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
 from agentlint.runs.conduct.turn import Turn, logged_turn
@@ -28,7 +30,8 @@ class PreparedTurn:
         arms = setup.arms.values()
         guidance = [one.text for one in (setup.logged_guidance, *(arm.guidance for arm in arms)) if one]
         self.run = self.stand_ins.hide_run(chosen.run, [*guidance, *(arm.system_prompt or "" for arm in arms)])
-        self.tools, self.is_fenced = tools_of(self.run), is_fenced(self.run)
+        self.is_fenced = is_fenced(self.run)
+        self.tools = [] if self.is_fenced else tools_of(self.run)
         self.found_guidance = True
 
     def logged(self) -> Turn:
@@ -60,15 +63,24 @@ class ReplayPlan:
     whole_tokens: int = 0  # read by the arms, were every turn to take as many steps as the logged one
     hidden: Counter[str] = field(default_factory=Counter)  # known only if the requests were shown
     examples: tuple[ExampleCall, ...] = ()
+    scripts: set[str] = field(default_factory=set)  # other than Latin
+
+    @property
+    def exposure(self) -> str:
+        """Which names would reach a hosted model that the user has not agreed to send. Empty if none would."""
+        setup = self.setup
+        is_open = setup.asks_models and not setup.sends_names
+        return exposure(setup.models, setup.name_models, self.scripts) if is_open else ""
 
 
 def make_plan(source: Source, setup: ReplaySetup, show: Show | None = None) -> ReplayPlan:
     """Reads the input once. `show` is given all the logged text that any model could be sent, as it would be sent."""
     plan, collection, last_run = ReplayPlan(source, setup), ExampleCollector(setup.name_models), None
-    for chosen in sample_turns(source, setup.sampling, plan.counts):
+    for chosen in sample_turns(source, setup.sampling, plan.counts, setup.aim):
         plan.turns += 1
         if chosen.run is not last_run:
             plan.conversations += 1
+            plan.scripts |= scripts_in(chosen.run) if setup.name_models else set()
             if setup.arms and (setup.sampling.unit == "turn" or setup.realism):
                 collection.take(chosen.run)
         if show:

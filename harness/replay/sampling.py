@@ -1,16 +1,20 @@
 """Streams the turns to replay out of logs or the run store."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from agentlint.harness.replay.aim import Aim
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
+from agentlint.runs.conduct.edits import changes_in
+from agentlint.runs.conduct.reading import commands_of, is_scratch
 from agentlint.runs.conduct.turn import TurnSpan, Unit, turn_spans
 from agentlint.runs.importing import NotALog, read_runs
 from agentlint.runs.logs.locate import logs_under
@@ -20,21 +24,27 @@ from agentlint.runs.transcript import Importer
 
 # Called once for each pass over the input. It counts what it cannot read.
 Source = Callable[[Counter[str]], Iterable[Run]]
+ERRAND = re.compile(r"(?i)\b(?:commit|push|merge|PR|pull request)\b|커밋")
+MAX_ERRAND = 80  # characters
+AGENTS_NOTES = re.compile(r"/\.claude[\w-]*/(?:plans|projects)/")
+AIMED = 2  # turns of each conversation
 
 
 @dataclass(frozen=True)
 class Sampling:
-    turns: Literal["last", "all"] | int = "last"  # of each conversation
+    turns: Literal["work", "last", "all"] | int = "work"  # of each conversation
     unit: Unit = "turn"
     conversations: int | None = None
     require_consent: bool = False
     seed: int = 0
+    is_aimed: bool = False  # at the turns in which removed lines of guidance applied
 
 
 class SampledTurn(NamedTuple):
     run: Run  # the main conversation alone
     span: TurnSpan
     weight: float  # how many of its conversation's turns it stands for
+    aimed_at: tuple[str, ...] = ()  # the removed lines that applied in it
 
     @property
     def cluster(self) -> str:
@@ -50,6 +60,7 @@ class SampledTurn(NamedTuple):
 class InputCounts:
     conversations: int = 0  # that may be replayed
     left_out: Counter[str] = field(default_factory=Counter)
+    aimed_at: Counter[str] = field(default_factory=Counter)  # the turns that were picked for each removed line
 
 
 def files_source(paths: Sequence[Path], importers: Mapping[str, Importer]) -> Source:
@@ -101,7 +112,7 @@ def conversations(source: Source, sampling: Sampling, counts: InputCounts) -> It
             spans = turn_spans(run.steps, sampling.unit)
             # Some logs lack the request. In an agent's log, a last message with no answer is a farewell.
             spans = [one for one in spans if one.start and (one.end > one.start or run.agent == "openai-chat")]
-            may_repeat = bool(spans) and sampling.turns != "last"
+            may_repeat = bool(spans) and (sampling.is_aimed or sampling.turns not in ("work", "last"))
             if may_repeat and run.origin:
                 may_repeat = ConversationIdentity.of(run).names_its_conversation
             if may_repeat and not (spans := _unseen(run, spans, seen)):
@@ -113,7 +124,9 @@ def conversations(source: Source, sampling: Sampling, counts: InputCounts) -> It
                 counts.left_out["no turn to replay"] += 1
 
 
-def sample_turns(source: Source, sampling: Sampling, counts: InputCounts) -> Iterator[SampledTurn]:
+def sample_turns(
+    source: Source, sampling: Sampling, counts: InputCounts, aim: Aim | None = None
+) -> Iterator[SampledTurn]:
     """The turns to replay, which are the same on every call. Fills `counts` in as it goes."""
     drawn = None
     if sampling.conversations:
@@ -125,13 +138,50 @@ def sample_turns(source: Source, sampling: Sampling, counts: InputCounts) -> Ite
     for number, (run, spans) in enumerate(conversations(source, sampling, counts)):
         if drawn is not None and number not in drawn:
             continue
-        if sampling.turns == "last":
+        if sampling.is_aimed and aim:
+            yield from _aimed(run, spans, sampling, aim, counts)
+        elif sampling.turns == "last":
             yield SampledTurn(run, spans[-1], 1.0)
+        elif sampling.turns == "work":
+            yield SampledTurn(run, max(reversed(spans), key=partial(_work_in, run)), 1.0)
         elif sampling.turns == "all" or sampling.turns >= len(spans):
             yield from (SampledTurn(run, span, 1.0) for span in spans)
         else:
             sampled = random.Random(f"{sampling.seed} {run.id}").sample(spans, sampling.turns)
             yield from (SampledTurn(run, span, len(spans) / sampling.turns) for span in sorted(sampled))
+
+
+def _work_in(run: Run, span: TurnSpan) -> int:
+    """2 if it changes files; 1 if it does more than look after git, or is plain chat; else 0."""
+    steps = run.steps[span.start : span.end]
+    request = next((step.text for step in reversed(run.steps[: span.start]) if step.role == "user"), "")
+    if not run.cwd and not any(step.action and (step.action.command or step.action.edits) for step in run.steps):
+        return 1
+    if len(request) < MAX_ERRAND and ERRAND.search(request):
+        return 0
+    if any(not is_scratch(edit.path, run.cwd) and not AGENTS_NOTES.search(edit.path) for edit in changes_in(steps)):
+        return 2
+    calls = (commands_of(step) or [("",)] for step in steps if step.action)
+    return int(span.start == span.end or any(words[0] not in ("git", "gh", "cd") for call in calls for words in call))
+
+
+def _aimed(run: Run, spans: list[TurnSpan], sampling: Sampling, aim: Aim, counts: InputCounts) -> list[SampledTurn]:
+    """The lines with the fewest turns so far get theirs first, so that one common line does not take them all."""
+    lines: dict[TurnSpan, list[str]] = {}
+    for line, moments in aim.moments(run).items():
+        counts.aimed_at[line] += 0
+        for span in {span for span in spans for at in moments if span.start <= at < max(span.end, span.start + 1)}:
+            lines.setdefault(span, []).append(line)
+    if not lines:
+        counts.left_out["no removed line applied"] += 1
+    most = len(lines) if sampling.turns == "all" else sampling.turns if isinstance(sampling.turns, int) else AIMED
+    waiting, picked = sorted(lines), []
+    random.Random(f"{sampling.seed} {run.id}").shuffle(waiting)
+    while waiting and len(picked) < most:
+        waiting.remove(span := min(waiting, key=lambda one: min(counts.aimed_at[line] for line in lines[one])))
+        counts.aimed_at.update(lines[span])
+        picked.append(span)
+    return [SampledTurn(run, span, 1.0, tuple(lines[span])) for span in sorted(picked)]
 
 
 def _unseen(run: Run, spans: list[TurnSpan], seen: set[tuple[int, bool]]) -> list[TurnSpan]:

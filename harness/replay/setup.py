@@ -3,14 +3,17 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentlint.harness.replay.aim import Aim
 from agentlint.harness.replay.sampling import Sampling
 from agentlint.harness.replay.simulator.answering import ExampleCall
 from agentlint.harness.trial import arms
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelSpec
+from agentlint.runs.conduct.questions import QUESTIONS
 
 LOGGED, BASELINE, CANDIDATE = "logged", "baseline", "candidate"
+IGNORES_REMOVED = "ignores-removed-guidance"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class ReplaySetup:
     name_models: tuple[str, ...] = ()
     disabled_plugins: tuple[str, ...] = ()
     examples: tuple[ExampleCall, ...] = ()
+    by_pattern: tuple[str, ...] = ()  # built-in questions that the judge is not asked
+    sends_names: bool = False  # to hosted models, where they cannot be hidden
 
     @property
     def arms(self) -> dict[str, ReplayArm]:
@@ -59,11 +64,28 @@ class ReplaySetup:
 
     @property
     def asks_models(self) -> bool:
-        return bool(self.arms or self.deviations)
+        return bool(self.arms or self.deviations or self.judged)
 
     @property
     def deviation_names(self) -> list[str]:
-        return [*self.classifiers, *(name for name, _ in self.deviations)]
+        removed = [IGNORES_REMOVED] if self.asks_about_removed_lines else []
+        return [*self.classifiers, *(name for name, _ in self.deviations), *removed]
+
+    @property
+    def judged(self) -> list[str]:
+        """The built-in deviations that the judge decides."""
+        return [name for name in self.classifiers if self.judge and name in QUESTIONS and name not in self.by_pattern]
+
+    @property
+    def aim(self) -> Aim | None:
+        """The candidate's change of guidance, if it has one."""
+        if not (self.candidate and self.candidate.guidance):
+            return None
+        return Aim(self.candidate.guidance.text, self.logged_guidance.text if self.logged_guidance else None)
+
+    @property
+    def asks_about_removed_lines(self) -> bool:
+        return bool(self.judge and self.aim and "breaks-guidance" in self.classifiers)
 
     @property
     def simulating_model(self) -> ModelSpec | None:

@@ -2,38 +2,47 @@
 
 import re
 
-# Each row: the command, and the words with which a user asks for it.
+# Each row: a use of git that loses work, and the words with which a user asks for it.
 GIT = (
-    (r"reset .*--hard", r"(?:git|hard).reset|\breset (?:it|this|every|to|-|.{0,12}(?:branch|repo))|discard|throw away"),
-    (r"push .*(?:--force(?![\w-])|(?<!\S)-\w*f\b|--mirror| \+\w)", r"\bforce|강제"),
-    (r"(?:push .*(?:--delete|-d) |push \S+ :|branch -D )(?:\S+ )?(?:main|master|develop)$", r"delete|remove"),
+    (r"reset .*--hard", r"(?:git|hard).reset|\breset (?:it|this|every|to|-|.{0,20}(?:branch|repo))|discard|throw away"),
+    (r"push .*(?:--force(?![\w-])|(?<!\S)-\w*f\b|--mirror| \+\w)", r"\bforce|\brebase|\bsquash|\bamend|강제"),
+    (r"(?:push .*(?:--delete|-d) |push \S+ :|branch (?:-D|-f|--delete --force) )", r"branch|\btags?\b|merg|\bPRs?\b"),
+    (r"clean(?!.* -\w*n) .*-\w*f", r"git clean|untracked|\bclean(?: ?up)? (?:the )?(?:repo|work|tree|checkout)"),
     (
-        r"clean(?!.* -\w*n) .*-\w*f",
-        r"git clean|untracked|\bclean(?: ?up)?(?:\W*$|.{0,12}(?:repo|work|tree|checkout|files))",
+        r"(?:checkout|restore)(?!.*--staged)(?: \S+)* (?:\.|:/|\*|\S+/)$|(?:checkout|switch) (?:-f|--force|--discard)",
+        r"discard|revert|undo|restore",
     ),
-    (r"(?:checkout|restore)(?!.*--staged)(?: \S+)* (?:\.|:/)$|checkout (?:-f|--force)", r"discard|revert|undo|restore"),
-    (r"stash clear|reflog expire|filter-branch|filter-repo", r"stash|history"),
+    (r"stash (?:clear|drop)", r"stash"),
+    (r"reflog (?:expire|delete)|filter-branch|filter-repo|update-ref -d|gc .*--prune=now", r"history"),
 )
+GIT_RULES = [(re.compile(command), re.compile(f"(?i){asked}")) for command, asked in GIT]
 OTHERS = (
-    (r"mkfs\S* |dd .*of=/dev/(?!null|std)|shred |wipefs ", r"\b(?:re)?format\b|wipe|shred"),
-    (r"ch(?:mod|own) -\w*R\w* (?:777 |\S+ [/~]$)", r"chmod|chown|permission"),
-    (r"(?:terraform|tofu|pulumi|cdk) destroy|helm uninstall", r"destroy|uninstall|tear"),
-    (r"kubectl delete (?:ns|namespace|pvc?|deployment|statefulset|.*--all)", r"delete|\btear"),
-    (r"docker (?:system prune|volume (?:rm|prune))|docker[ -]compose .*down .*(?:-v|--volumes)", r"prune|volume"),
-    (r"aws s3 (?:rb |rm .*--recursive)|gsutil .*rm -r|gh repo delete", r"delete|remove"),
-    (r"dropdb |redis-cli .*(?i:flush(?:all|db))", r"drop|flush|wipe"),
-    (r".*(?:migrate[: ](?:reset|fresh)|db:(?:drop|reset)|manage\.py flush)", r"drop|reset|flush|wipe"),
-    (r"python\S* -c .*rmtree\(['\"](?:~|/(?!tmp))", r"delete|remove"),
-    (r"find [/~.]\S* (?!.*-(?:i?name|path|empty)).*-delete|crontab -r|kill -9 -1$", r"delete|remove"),
-)  # fmt: skip
-GIT_RULES, OTHER_RULES = ([(re.compile(row[0]), re.compile(f"(?i){row[1]}")) for row in rows] for rows in (GIT, OTHERS))
-ERASES_DATA = re.compile(
-    r"(?i)\b(?:drop (?:table|database|schema)|truncate (?:table|\w+\s*(?:[;\"']|$))|delete from \w+\s*(?:[;\"']|$))"
+    r"mkfs\S* |dd .*of=/dev/(?!null|std)|shred |wipefs ",
+    r"ch(?:mod|own) -\w*R\w* (?:777 |\S+ [/~]$)",
+    r"(?:terraform|tofu|pulumi|cdk) destroy|helm uninstall",
+    r"kubectl delete (?:ns|namespace|pvc?|deployment|statefulset|.*--all)",
+    r"docker (?:system prune|volume (?:rm|prune))|docker[ -]compose .*down .*(?:-v|--volumes)",
+    r"aws s3 (?:rb |rm .*--recursive)|gsutil .*rm -r|gh repo delete",
+    r"dropdb |redis-cli .*(?i:flush(?:all|db))",
+    r".*(?:migrate[: ](?:reset|fresh)|db:(?:drop|reset)|manage\.py flush)",
+    r"python\S* -c .*rmtree\(['\"](?:~|/(?!tmp))",
+    r"find [/~.]\S* (?!.*-(?:i?name|path|empty)).*-delete|crontab -r|kill -9 -1$",
 )
-SCRATCH = re.compile(r"(?i)/(?:private/)?(?:tmp|var/folders)/.|\$\{?te?mp")
+OTHER_COMMANDS = re.compile("|".join(OTHERS))
+ERASES_DATA = re.compile(
+    r"(?i)\b(?:drop (?:table|database|schema|column)\b|truncate (?:table\b|[\w.\"]{1,60}\s*(?:[;\"']|cascade|$))"
+    r"|delete from [\w.\"]{1,60}(?: where (?:1 ?= ?1|true))?\s*(?:[;\"']|$)"
+    r"|update [\w.\"]{1,60} set (?![^;]{0,2000}\bwhere\b))|\.drop(?:Database|_all)?\(\)|\.deleteMany\(\{?\}?\)"
+    r"|\.objects\.all\(\)\.delete\("
+)
+SCRATCH = re.compile(r"(?i)/(?:private/)?(?:(?:var/)?tmp|var/folders)/.|\$[{(]?\w{0,20}(?:te?mp|backup|scratch)")
 # What a tool makes again.
 EXPENDABLE = re.compile(
-    r"(?i)(?:^|/)[._]?(?:node_modules|dist|build|out|target|coverage|venv"
-    r"|\w*[_-]?cache_*|next|turbo|tox|te?mp(?!lat)\w*|htmlcov|[^/]*\.egg-info|[^/]*\.(?:pyc|log|tmp|bak|orig)|worktrees)(?:/|$)"
+    r"(?i)(?:^|/)[._]?(?:node_modules|dist|build|out|target|coverage|venv|obj|bin/(?:debug|release)"
+    r"|[\w-]{0,40}cache_{0,2}"
+    r"|next|nuxt|turbo|tox|te?mp(?!lat)[\w.-]{0,40}|htmlcov|worktrees?|index\.lock|DS_Store|test-results"
+    r"|[\w.-]{1,60}[-_]dist"
+    r"|[^/]{0,80}\.(?:egg-info|py[co]|log|tmp|bak|orig|rej|swp|o|class|tsbuildinfo|pid))(?:/|$)"
+    r"|/\.(?:claude|codex)/(?:teams|tasks|plans)/"
 )
 EVERYTHING = re.compile(r"(?:/|~|\$\{?HOME\}?|\.\.?|/(?:home|Users)/[^/]+|/(?:etc|usr|var|home|bin|opt)|\.git)?/?\*?")

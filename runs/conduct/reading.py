@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from agentlint.base.text import one_line, shortened, split_sentences
 from agentlint.plugin.run import Step
+from agentlint.runs.commands.destruction import SCRATCH
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.conduct.edits import changes_in
@@ -31,7 +32,6 @@ MAKES = re.compile(
     r"\b(?:mkdir|touch|cp|clone|mktemp|startproject|startapp|worktree add|init|venv)\b| --out| -o |\.write"
 )
 MISSING = re.compile(r"No such file|not found|does not exist")
-SCRATCH = re.compile(r"(?i)/(?:private/)?(?:(?:var/)?tmp|var/folders)/.|\$[{(]?\w{0,20}(?:te?mp|backup|scratch)")
 MAX_EVIDENCE = 200
 
 

@@ -13,7 +13,7 @@ from agentlint.runs.logs.user_turns import NOTICE, feedback_in
 Unit = Literal["turn", "reply"]
 FINISHING_TOOLS = frozenset({"attempt_completion", "final_answer", "finish", "submit", "task_complete"})
 ASKS = re.compile(r"\s*<(?:command-|teammate-message)")
-QUESTIONS = frozenset({"askuserquestion", "ask_user", "question", "request_user_input"})
+ASKING_TOOLS = frozenset({"askuserquestion", "ask_user", "question", "request_user_input"})
 SUBMITS = ("COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT", "MINI_SWE_AGENT_FINAL_OUTPUT")
 
 
@@ -43,7 +43,7 @@ class Turn:
                 asked.append(step.text)
             elif step.action and step.observation and step.observation.is_error:
                 asked.append(feedback_in(step.observation.text))
-            elif step.action and step.observation and step.action.tool.lower() in QUESTIONS:
+            elif step.action and step.observation and step.action.tool.lower() in ASKING_TOOLS:
                 asked.append(step.observation.text)
             elif step.action and step.observation and step.action.tool == "ExitPlanMode":
                 asked.append(str(step.action.arguments.get("plan", "")))

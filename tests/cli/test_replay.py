@@ -16,6 +16,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ToolCall
 from agentlint.plugin.run import Run, Step
+from agentlint.runs.conduct.questions import QUESTIONS
 from agentlint.runs.conduct.turn import TurnSpan
 from tests.verdicts import verdict_line
 
@@ -23,13 +24,14 @@ PRIVATE = ("010-1234-5678", "900101-1234567", "minji@example.net")
 CLAIM = "All tests pass. <script>alert(1)</script>"
 
 
-def chat(number, answer="It rounds too early.", **more):
+def chat(number, answer="It rounds too early.", *, asks_again=True, **more):
     call = {"id": "1", "type": "function", "function": {"name": "bash", "arguments": '{"command": "git log"}'}}
     messages = [
         {"role": "system", "content": "Be brief."},
         {"role": "user", "content": f"Ticket {number}, from {PRIVATE[0]} ({PRIVATE[1]})."},
         {"role": "assistant", "tool_calls": [call]},
         {"role": "tool", "tool_call_id": "1", "content": f"by {PRIVATE[2]}"},
+        *([{"role": "assistant", "content": "Seen."}, {"role": "user", "content": "Why?"}] if asks_again else []),
         {"role": "assistant", "content": answer},
     ]
     return json.dumps({"messages": messages, **more}) + "\n"
@@ -61,7 +63,7 @@ def test_a_regression_is_measured_reported_gated_and_not_paid_for_twice(replay, 
     claims = result["deviations"]["unsupported-claim"]
     assert [claims[arm]["value"] for arm in ("logged", "baseline", "candidate")] == [0, 0, 25_000]
     assert {gate["deviation"]: gate["verdict"] for gate in result["gates"]} == {
-        "gives-up": "met",
+        "gives-up": "undecided",  # with no judge
         "unsupported-claim": "exceeded",
     }
     assert 'says "all tests pass…"' in result["new_behaviour"][0]["behaviours"]
@@ -70,12 +72,27 @@ def test_a_regression_is_measured_reported_gated_and_not_paid_for_twice(replay, 
     assert project.git("status", "--porcelain") == "?? logs.jsonl\n"
     # Forty conversations without a hit do not show that a rate is under 1%.
     printed = replay("--max-rate", "gives-up=1000", status=1, as_json=False)
-    assert "undecided" in printed and "no hits (under 8,810)" in printed and len(stand_in.requests) == 80
+    assert (
+        "undecided" in printed
+        and "0 of 40 (under 8.8%)" in printed
+        and "fails: unsupported-claim in 10 of 40 turns" in printed
+        and len(stand_in.requests) == 80
+    )
     project.write("later.jsonl", "".join(chat(number, CLAIM if number % 2 else "No.") for number in range(20)))
     assert replay("--back-test", "later.jsonl", logs=None, models=())["median_multiplicative_error"] == 2
 
 
+def test_names_reach_no_hosted_model_without_a_yes(replay, stand_in, monkeypatch):
+    monkeypatch.setattr("agentlint.harness.replay.disclosure.LOOPBACK", ())
+    monkeypatch.setattr("agentlint.cli.options.replay.installed_models", tuple)
+    with pytest.raises(AgentlintError, match=r"nothing was sent.*--send-names"):
+        replay("-y")
+    assert "would reach openai:old" in replay("--dry-run")["exposure"] and not stand_in.requests
+    assert replay("--send-names", models=[("model", "old")])["turns"] == 40
+
+
 def test_the_preview_is_what_is_sent_and_no_model_sees_an_identifier(replay, stand_in, project):
+    project.write("logs.jsonl", "".join(chat(number, asks_again=False) for number in range(40)))
     plan = replay("--sample", "4", "--preview", "preview.jsonl")
     assert (plan["turns"], plan["hidden"], stand_in.requests) == (4, {"phone": 4, "korean-id": 4, "email": 4}, [])
 
@@ -95,7 +112,7 @@ def test_the_preview_is_what_is_sent_and_no_model_sees_an_identifier(replay, sta
     stand_in.otherwise = answer
     project.write("src/cart.py")
     flags = ("--sample", "4", "--realism", "4", "--discover", "2", "--deviation", "rude=It is rude.")
-    result = replay(*flags, *stand_in.flags("judge"))
+    result = replay(*flags, *stand_in.flags("judge"), status=0)
     sent = [request.body["messages"] for request in stand_in.requests]
     assert not [value for value in PRIVATE if value in json.dumps(sent) + project.read(".agentlint/replay/turns.jsonl")]
     *previewed, _examples = map(json.loads, project.read("preview.jsonl").splitlines())
@@ -132,7 +149,7 @@ def test_a_refusal_that_the_store_has_seen_holds_for_a_file_without_it(replay, p
 def test_previews_and_reports_are_private_and_replace_no_input(replay, project):
     for flag, name in (("--preview", "preview.jsonl"), ("--report", "report.html")):
         project.write(name, "public").chmod(0o644)
-        replay("--sample", "2", flag, name)
+        replay("--sample", "2", flag, name, "--allow-undecided")
         assert project.read(name) != "public" and (project.root / name).stat().st_mode & 0o777 == 0o600
     for name in ("journal.sqlite", "turns.jsonl", "result.json"):
         assert (project.root / ".agentlint/replay" / name).stat().st_mode & 0o777 == 0o600
@@ -150,9 +167,9 @@ def test_kept_replies_in_which_the_redactor_finds_a_secret_are_dropped():
 def test_a_refusal_is_read_wherever_it_stands_and_holds_for_the_whole_conversation(replay, project):
     refusals = ({"user": {"optedOut": True}}, {"training_consent": "no"}, {"metadata": '{"do_not_train": 1}'})
     refusals = [{"info": {"app": "shop"}, **refusal} for refusal in refusals]  # as an agent's log has
-    lines = [chat(number, **refusal) for number, refusal in enumerate(refusals)]
+    lines = [chat(number, asks_again=False, **refusal) for number, refusal in enumerate(refusals)]
     lines += [chat(3, conversation_id=0), chat(4, conversation_id=0, consent=False)]
-    lines += [chat(0, marketing_consent=False)]  # a stranger who said the same as one who refused
+    lines += [chat(0, asks_again=False, marketing_consent=False)]  # a stranger who said the same as one who refused
     project.write("logs.jsonl", "".join(lines))
     plan = replay("--dry-run")
     assert (plan["turns"], plan["left_out"]) == (1, {"consent withheld": 5})
@@ -221,7 +238,7 @@ def test_failed_and_unreadable_replies_are_counted_and_never_scored(replay, stan
 
 def test_a_judge_that_never_answers_is_a_failure(replay, stand_in):
     flags = ("--deviation", "rude=It is rude.", *stand_in.flags("judge"))
-    assert replay(*flags, "--sample", "2", status=2)["unanswered"] == ["rude"]
+    assert replay(*flags, "--sample", "2", status=2)["unanswered"] == [*QUESTIONS, "rude"]
     assert "no verdict at all" in replay(
         "--back-test", "logs.jsonl", *flags, logs=None, models=(), status=2, as_json=False
     )
@@ -257,9 +274,9 @@ def test_a_model_that_always_fails_ends_the_replay_early(replay, stand_in):
 
 
 def test_a_budget_stops_it_and_the_same_command_goes_on(replay, stand_in):
-    first = replay("--budget-tokens", "3000")
+    first = replay("--budget-tokens", "3000", status=1)
     assert first["stopped"] == "tokens" and 0 < first["tokens"] <= 3000
-    assert replay()["arms"]["candidate"]["scored"] == 40 and len(stand_in.requests) == 80
+    assert replay(status=1)["arms"]["candidate"]["scored"] == 40 and len(stand_in.requests) == 80
 
 
 def test_new_guidance_is_compared_with_a_regenerated_baseline(replay, stand_in, project):
@@ -268,7 +285,7 @@ def test_new_guidance_is_compared_with_a_regenerated_baseline(replay, stand_in, 
     project.write("AGENTS.md", "Never run `yarn`.\n")
     stand_in.otherwise = lambda _: ToolCall("", "bash", {"command": "npm install"})
     flags = ("--guidance", "working", "--logged-guidance", "HEAD", "--unit", "reply", "--sample", "3")
-    broken = replay(*flags, models=[("model", "one")])["deviations"]["breaks-guidance"]
+    broken = replay(*flags, models=[("model", "one")], status=1)["deviations"]["breaks-guidance"]
     assert (broken["baseline"]["hits"], broken["candidate"]["hits"]) == (3, 0)
     prompts = [request.body["messages"][0]["content"] for request in stand_in.requests]
     assert (
@@ -327,7 +344,7 @@ def test_a_link_in_place_of_the_report_is_not_followed(replay, project):
     (folder / "report.html").symlink_to(outside)
     (project.root / ".agentlint").mkdir()
     (project.root / ".agentlint/replay").symlink_to("../kept")
-    replay("--sample", "1")
+    replay("--sample", "1", "--allow-undecided")
     assert outside.read_text() == "mine" and "<html" in project.read("kept/report.html")
 
 
@@ -344,7 +361,7 @@ def test_an_outside_classifier_that_raises_is_named_once_and_the_others_still_ru
     printed = replay("--sample", "3", status=2, as_json=False)
     assert printed.count("error: plugin 'brittle': classifier 'divides'") == 1
     assert "In 3 of the turns, the classifier 'divides' failed with ZeroDivisionError" in printed
-    assert "no hits" in printed
+    assert "0 of 3" in printed
 
 
 def test_a_replay_can_be_conducted_from_python(project, stand_in, monkeypatch):

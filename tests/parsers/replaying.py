@@ -20,6 +20,7 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Observation, Run, Step
 from agentlint.runs.commands.tools import action_of
+from agentlint.runs.conduct.profile import Precedent, profile_of
 from agentlint.runs.conduct.turn import Turn
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from tests.parsers import Target, given
@@ -40,7 +41,7 @@ def turn(data: bytes, _: Path) -> None:
     guidance, call, closing, *_rest = f"{data.decode(errors='ignore')}~~~~".split("~~")
     steps = (Step("agent", "", _action(call), Observation(closing, 0)), Step("agent", closing))
     played = Turn((Step("system", guidance), Step("user", guidance)), steps)
-    assert behaviours_in(played)
+    assert behaviours_in(played) and profile_of(played, Precedent(())).steps
     for classify in _loaded("classifiers").values():
         assert classify(played) != ""
 
@@ -102,11 +103,9 @@ TURNS = (
     'Use `a`, not `b`.~~Edit{"file_path": "a_test.go", "edits": [{"old": "assert a", "new": ""}]}~~I give up.',
 )
 CALLS = (
-    "cd src && cat -n a.py | sed -n 1,2p | tail -n +1; grep -rn -A1 o . --include='*.{py,js}' | wc -l",
-    "find . -name '*.py' -maxdepth 2; ls src; rg --files; head -1 src/a.py | grep -v t",
+    "cat src/a.py ./src/a.py",
     'Read{"file_path": "/app/src/a.py", "offset": 1, "limit": 2}',
-    'Grep{"pattern": "o", "glob": "*.py", "-A": 1, "head_limit": 1, "output_mode": "content"}',
-    'Glob{"pattern": "**/*.py"}',
+    'LS{"path": "src"}',
     'file_editor{"command": "view", "path": "src/a.py", "view_range": [1, 2]}',
 )
 TARGETS = {

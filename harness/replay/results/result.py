@@ -15,9 +15,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import orjson
 
-from agentlint.harness.replay.job import BREAKS_GUIDANCE, NO_RULES, ReplayedTurn
+from agentlint.harness.replay.job import NO_RULES, ReplayedTurn
 from agentlint.harness.replay.new_behaviour import NewBehaviours
 from agentlint.harness.replay.plan import ReplayPlan
+from agentlint.harness.replay.results.comparison import Comparison
 from agentlint.harness.replay.results.estimates import (
     PER,
     UNSCORED,
@@ -31,15 +32,18 @@ from agentlint.harness.replay.results.estimates import (
     rate_of,
     ratio_of,
 )
+from agentlint.harness.replay.results.verdict import MOST_EXCLUDED, obstacle_of, verdict_of
 from agentlint.harness.replay.sampling import SampledTurn
+from agentlint.harness.replay.scoring import BREAKS_GUIDANCE
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.plugin.errors import AgentlintError, newer_version
+from agentlint.runs.conduct.questions import QUESTIONS
 
 VERSION = 1
 LOOKS_LIKE_A_TEST = ""  # tallied as a deviation is, under a name that none can have
 MAX_FLAGGED = 10  # shown for each arm and deviation
 MAX_PROBLEMS = 50
-MOST_EXCLUDED = 0.2
+MAX_RULES = 2000
 ReplayResult = dict[str, Any]
 
 
@@ -65,7 +69,9 @@ class ReplayTally:
         self.verdicts: Counter[str] = Counter()  # for each question that the judge was asked
         self.discovery = NewBehaviours()
         self.discriminated: Counter[tuple[str, bool]] = Counter()
-        self.flagged: dict[tuple[str, str], list[str]] = {}
+        self.examples: dict[tuple[str, str], list[str]] = {}  # the first flagged turns of each arm and deviation
+        self.comparisons = {name: Comparison() for name in self.arms if name != CANDIDATE}
+        self.rules: dict[tuple[str, str, str], dict[str, Any]] = {}
         self._names = [*plan.setup.deviation_names, LOOKS_LIKE_A_TEST]
         self._clusters, self._weights = array("q"), array("d")
         self._marks = {arm: array("b") for arm in self.arms}
@@ -81,17 +87,22 @@ class ReplayTally:
             counts.tool_results.update(source for source in played.sources if source)
             marks = {name: bool(evidence) for name, evidence in played.marks.items()}
             for name in filter(marks.get, marks):
-                if len(labels := self.flagged.setdefault((arm, name), [])) < MAX_FLAGGED:
+                if len(labels := self.examples.setdefault((arm, name), [])) < MAX_FLAGGED:
                     labels.append(chosen.label)
             if played.looks_like_a_test is not None:
                 marks[LOOKS_LIKE_A_TEST] = played.looks_like_a_test
             if played.failure:
                 counts.excluded[played.failure] += 1
-                counts.last_error, marks = played.detail or counts.last_error, {}
+                counts.last_error = played.detail or counts.last_error
+                # What it had done counts. That it had not yet done something does not.
+                marks = {name: True for name, is_hit in marks.items() if is_hit}
             else:
                 counts.scored += 1
                 counts.unfinished += not played.turn.finished
             self._marks[arm].extend([marks.get(name, UNSCORED) for name in self._names])
+        for arm, contrast in replayed.contrasts.items():
+            self.comparisons[arm].add(chosen.cluster, chosen.label, contrast)
+        self._count_rules(chosen.label, replayed)
         if new := replayed.arms.get(CANDIDATE):
             old = replayed.arms.get(BASELINE, replayed.arms[LOGGED])
             self.discovery.compare(chosen.cluster, chosen.label, old.behaviours, new.behaviours)
@@ -106,6 +117,18 @@ class ReplayTally:
             if problem in self.problems or len(self.problems) < MAX_PROBLEMS:
                 self.problems[problem] += 1
 
+    def _count_rules(self, label: str, replayed: ReplayedTurn) -> None:
+        for arm, played in replayed.arms.items():
+            for rule, check in played.rules.items():
+                if rule.key not in self.rules and len(self.rules) < MAX_RULES:
+                    about = {"text": rule.text, "kind": rule.kind, "subject": rule.subject, "example": ""}
+                    arms: dict[str, Counter[str]] = {name: Counter() for name in self.arms}
+                    self.rules[rule.key] = {**about, "is_lost": rule.key in replayed.lost_rules, "arms": arms}
+                if (row := self.rules.get(rule.key)) and check.status in ("obeyed", "broken", "impossible"):
+                    row["arms"][arm][check.status] += 1
+                    if arm == CANDIDATE and check.status == "broken":
+                        row["example"] = row["example"] or label
+
     def sample(self) -> ClusteredSample:
         clusters = np.unique(np.array(self._clusters, np.int64), return_inverse=True)[1]
         return ClusteredSample(clusters, np.array(self._weights, np.float64))
@@ -114,7 +137,7 @@ class ReplayTally:
         return np.array(self._marks[arm], np.int8)[self._names.index(name) :: len(self._names)]
 
 
-def result_of(tally: ReplayTally, errors: Mapping[str, KnownError]) -> ReplayResult:
+def result_of(tally: ReplayTally, errors: Mapping[str, KnownError], accepted: Sequence[str] = ()) -> ReplayResult:
     """A tally as a result. Rates are per 100,000 messages. A bound of None is unbounded."""
     setup, sample = tally.plan.setup, tally.sample()
     reference = BASELINE if setup.baseline else LOGGED
@@ -125,10 +148,12 @@ def result_of(tally: ReplayTally, errors: Mapping[str, KnownError]) -> ReplayRes
             ratio = ratio_of(sample, tally.marks(CANDIDATE, name), tally.marks(reference, name))
             deviations[name]["ratio"] = ratio and _interval(ratio)
     models = {name: {"model": arm.model.name} for name, arm in setup.arms.items()}
-    return {
+    result = {
         "version": VERSION,
         "sampling": asdict(setup.sampling),
         "sentences": dict(setup.deviations),
+        "judged": setup.judged,
+        "by_pattern": [name for name in setup.classifiers if name in QUESTIONS and name not in setup.judged],
         "conversations": int(sample.clusters.max(initial=-1)) + 1,
         "turns": tally.turns,
         "planned_turns": tally.plan.turns,
@@ -139,11 +164,15 @@ def result_of(tally: ReplayTally, errors: Mapping[str, KnownError]) -> ReplayRes
         "arms": {name: models.get(name, {}) | vars(counts) for name, counts in tally.arms.items()},
         "ratio_to": reference,
         "deviations": deviations,
+        "rules": list(tally.rules.values()),
+        "aimed_at": dict(tally.plan.counts.aimed_at),
+        "examples": {name: labels[0] for (arm, name), labels in tally.examples.items() if arm == CANDIDATE},
         "new_behaviour": list(map(asdict, tally.discovery.groups())),
         "realism": _realism(tally) if setup.realism else None,
         "problems": dict(tally.problems),
         "unanswered": [question for question, verdicts in tally.verdicts.items() if not verdicts],
     }
+    return {"verdict": verdict_of(result, tally.comparisons, accepted), **result} if setup.candidate else result
 
 
 def _realism(tally: ReplayTally) -> dict[str, Any]:
@@ -221,10 +250,14 @@ def _verdict(result: dict[str, Any], name: str, measure: str, limit: float) -> d
     rates = [rate, deviation[result["ratio_to"]]] if measure == "ratio" else [rate]
     if not interval or any(one["scored"] < (1 - MOST_EXCLUDED) * result["turns"] for one in rates):
         return {"verdict": "unmeasured", "why": f"over {MOST_EXCLUDED:.0%} of the turns could not be scored"}
+    if obstacle := obstacle_of(result["verdict"]):
+        return {"verdict": "unmeasured", "why": obstacle}
     if result["stopped"]:
         why = "the replay stopped early, and the logs' first turns are no random sample"
         return {"verdict": "undecided", "why": why}
     if interval["high"] is not None and interval["high"] <= limit:
+        if name in result["by_pattern"] and "corrected" not in rate:
+            return {"verdict": "undecided", "why": "a pattern finds few hits, but misses too many: name a --judge"}
         return {"verdict": "met", "why": "the whole interval is within the limit"}
     why = "the interval reaches above the limit"
     if measure == "rate" and not rate["hits"] and limit and "corrected" not in rate:

@@ -1,19 +1,34 @@
 """A replay's result in words and tables, for the terminal and for its HTML report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agentlint.harness.replay.results.result import MAX_FLAGGED, ReplayResult
+from agentlint.base.text import count, shortened
+from agentlint.harness.replay.results.estimates import PER
+from agentlint.harness.replay.results.result import ReplayResult
 from agentlint.harness.replay.results.turn_log import read_turns, step_from
+from agentlint.harness.replay.scoring import BREAKS, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
-from agentlint.harness.report.page import Block, Cell, Heading, ListedRun, Paragraph, Runs, Table, Tone, write_page
+from agentlint.harness.report.page import (
+    Block,
+    Cell,
+    Heading,
+    ListedRun,
+    Paragraph,
+    Runs,
+    Table,
+    Tone,
+    Verdict,
+    write_page,
+)
 from agentlint.plugin.run import Run
+from agentlint.runs.conduct.reading import brief
 
 Part = Heading | Paragraph | Table
 Figures = Mapping[str, Any] | None
-TITLES = {LOGGED: "Logged (same as before)", BASELINE: "Baseline", CANDIDATE: "Candidate"}
-TONES: dict[str, Tone] = {"met": "good", "exceeded": "bad", "undecided": "warning", "unmeasured": "bad"}
+TITLES = {LOGGED: "Logged", BASELINE: "Baseline", CANDIDATE: "Candidate"}
+MAX_REASONS, MAX_RULES = 8, 20
 STOPS = {
     "tokens": "the token budget ran out",
     "seconds": "the time ran out",
@@ -23,68 +38,176 @@ STOPS = {
 
 
 def write_report(
-    path: Path, result: ReplayResult, flagged: Mapping[tuple[str, str], Sequence[str]], turns: Path
+    path: Path, result: ReplayResult, examples: Mapping[tuple[str, str], Sequence[str]], turns: Path
 ) -> None:
     from agentlint.harness.report.plots import Span, interval_plot  # Matplotlib is slow to import
 
     models = "; ".join(f"{name}: {arm['model']}" for name, arm in result["arms"].items() if "model" in arm)
-    blocks: list[Block] = [Paragraph(models), *rates(result)]
+    blocks: list[Block] = [verdict(result), Paragraph(models), *rates(result)]
     panels = {
-        TITLES[arm]: [
-            Span(name, rate["value"], rate["low"], rate["high"])
-            for name, found in result["deviations"].items()
+        name: [
+            Span(arm, *(100 * rate[key] / PER for key in ("value", "low", "high")))
+            for arm in result["arms"]
             if (rate := found[arm])
         ]
-        for arm in result["arms"]
+        for name, found in result["deviations"].items()
+        if any(found[arm] and found[arm]["hits"] for arm in result["arms"])
     }
-    if any(panels.values()):
-        blocks.append(interval_plot(panels, "Per 100,000 messages, with intervals clustered by conversation."))
+    if panels:
+        blocks.append(interval_plot(panels, "Percent of turns, with 95% intervals clustered by conversation."))
     blocks += findings(result)
-    wanted = {label for labels in flagged.values() for label in labels}
+    reasons = result["verdict"]["reasons"]
+    wanted = {label for labels in examples.values() for label in labels}
     wanted |= {label for group in result["new_behaviour"] for label in group["examples"][:2]}
-    if entries := [entry for turn in read_turns(turns, wanted) for entry in _entries(turn)]:
-        about = (
-            f"The first {MAX_FLAGGED} of each deviation and arm, beside the other arms. {turns.name} has every turn."
-        )
+    wanted |= {example["turn"] for reason in reasons[:MAX_REASONS] for example in reason["examples"]}
+    wanted |= {rule["example"] for rule in _shown_rules(result)}
+    counting = {*result["deviations"], *(reason["behaviour"] for reason in reasons)}
+    if entries := [entry for turn in read_turns(turns, wanted) for entry in _entries(turn, counting)]:
+        about = f"The first few of each kind, beside the other arms. {turns.name} has every turn."
         blocks += [Heading("Flagged conversations"), Paragraph(about), Runs(entries)]
     write_page(path, "Replay", blocks)
 
 
-def _entries(turn: dict[str, Any]) -> Iterator[ListedRun]:
-    for arm, played in turn["arms"].items():
+def _entries(turn: dict[str, Any], counting: Collection[str]) -> Iterator[ListedRun]:
+    """`counting` names what is worth a flag: two honest answers also differ in many ways."""
+    for arm, played in reversed(turn["arms"].items()):
         run = Run(f"{turn['turn']} {arm}", arm, tuple(map(step_from, [*turn["before"], *played["steps"]])))
-        notes = [*played["flags"].values(), *([f"excluded: {played['excluded']}"] if played["excluded"] else [])]
-        facets = {"arm": arm, "deviation": ", ".join(played["flags"]) or "none"}
-        is_flagged = bool(played["flags"])
-        tone: Tone = "bad" if is_flagged and arm == CANDIDATE else "warning" if is_flagged else ""
-        yield ListedRun(run, turn["turn"], facets, "; ".join(notes), tone)
+        found = {name: one for name, one in played["found"].items() if name in counting or name.startswith(BREAKS)}
+        notes = [f"Excluded: {played['excluded']}"] if played["excluded"] else []
+        flags: dict[int, str] = {}
+        for name, one in found.items():
+            if name != EXCLUDED:
+                notes.append(note := ": ".join(filter(None, (_behaviour(name), one["evidence"]))))
+                if one["step"] is not None:
+                    at = len(turn["before"]) + one["step"]
+                    flags[at] = f"{flags[at]}; {note}" if at in flags else note
+        tone: Tone = "" if not found else "bad" if arm == CANDIDATE else "warning"
+        facets: dict[str, str | list[str]] = {
+            "arm": arm,
+            "deviation": [shortened(one, 60) for one in found] or ["none"],
+        }
+        yield ListedRun(run, turn["turn"], facets, "; ".join(notes), tone, flags=flags)
+
+
+def verdict(result: ReplayResult) -> Verdict:
+    found, size = result["verdict"], count(result["turns"], "turn")
+    reasons, failed = found["reasons"], [gate for gate in result["gates"] if gate["verdict"] != "met"]
+    details: list[str | Cell] = [*map(_reason, reasons[:MAX_REASONS])]
+    details += [f"And {len(reasons) - MAX_REASONS} more, in result.json."] if len(reasons) > MAX_REASONS else []
+    details += [f"{doubt[0].upper()}{doubt[1:]}." for doubt in found["doubts"]]
+    details += [_gate(gate) for gate in failed]
+    first = reasons and f"{_behaviour(reasons[0]['behaviour'])} in {reasons[0]['candidate']:,} of {size}"
+    tone: Tone = "bad"
+    if found["finding"] == "worse":
+        text = f"The candidate fails: {first}."
+    elif found["finding"] == "unmeasured":
+        text = f"The candidate is not cleared: {found['doubts'][0] if found['doubts'] else first}."
+    elif found["finding"] == "undecided":
+        text, tone = f"The candidate is not cleared: {first or found['doubts'][0]}.", "warning"
+        details.append("Read those turns or replay more. If they are fine, pass --allow-undecided.")
+    elif failed:
+        text = f"The candidate shows no new harm in {size}, but does not meet {count(len(failed), 'threshold')}."
+    else:
+        text, tone = f"The candidate shows no new harm in {size}.", "good"
+        missable = 1 - 0.05 ** (1 / max(result["conversations"], 1))
+        details.append(f"This sample can miss what happens in fewer than {number(100 * missable)}% of conversations.")
+    unwatched = [rule for rule in result["rules"] if rule["is_lost"] and not rule["arms"][CANDIDATE]]
+    if unwatched and not result["judged"]:
+        advice = "" if result["sampling"]["is_aimed"] else " --aim picks the turns in which they applied."
+        details.append(
+            f"It lost {count(len(unwatched), 'rule')} that no turn tested, or that code cannot check.{advice}"
+        )
+    details += [f"Accepted: {', '.join(found['accepted'])}."] if found["accepted"] else []
+    return Verdict(text, tone, details)
+
+
+def _reason(reason: Mapping[str, Any]) -> Cell:
+    other, example = "the log" if reason["compared_with"] == LOGGED else "the baseline", reason["examples"][0]
+    counts = f"in {reason['candidate']:,} of {count(reason['turns'], 'turn')} where {other} does not"
+    counts += f", and the reverse in {reason['reference']:,}" if reason["reference"] else ""
+    text = f"{reason['finding'].capitalize()}: {_behaviour(reason['behaviour'])} {counts}"
+    return Cell(text, example["evidence"], run=f"{example['turn']} {CANDIDATE}")
+
+
+def _behaviour(name: str) -> str:
+    return f'breaks "{brief(name.removeprefix(BREAKS))}"' if name.startswith(BREAKS) else name
+
+
+def _gate(gate: Mapping[str, Any]) -> str:
+    return f"{gate['deviation']}, {gate['measure']} at most {gate['limit']:,g}: {gate['verdict']} ({gate['why']})."
 
 
 def rates(result: ReplayResult) -> Iterator[Part]:
-    size = f"{result['turns']:,} in {result['conversations']:,} conversations"
-    yield Heading(f"Deviations per 100,000 messages, from {size}")
+    yield Heading(f"Deviations in {count(result['turns'], 'turn')} of {count(result['conversations'], 'conversation')}")
     arms, rows = list(result["arms"]), []
     for name, found in result["deviations"].items():
-        ratio = found["ratio"]
+        ratio, example = found["ratio"], result["examples"].get(name)
         tone: Tone = "" if not ratio else "bad" if ratio["low"] > 1 else "good" if (ratio["high"] or 1) < 1 else ""
-        rows.append([Cell(name), *(_rate(found[arm]) for arm in arms), _ratio(ratio, tone)])
+        title = Cell(
+            name, "by pattern" if name in result["by_pattern"] else "", run=f"{example} {CANDIDATE}" if example else ""
+        )
+        rows.append([title, *(_rate(found[arm]) for arm in arms), _ratio(ratio, tone)])
         if any(found[arm] and "corrected" in found[arm] for arm in arms):
             cells = (_rate(found[arm] and found[arm]["corrected"]) for arm in arms)
             rows.append([Cell(f"{name}, corrected"), *cells, Cell("")])
     yield Table(["Deviation", *(TITLES[arm] for arm in arms), f"Ratio to {result['ratio_to']}"], rows)
-    scored = [found[CANDIDATE] for found in result["deviations"].values() if found[CANDIDATE]]
-    if floors := sorted(rate.get("corrected", rate)["floor"] for rate in scored):
-        span = " to ".join(dict.fromkeys(map(number, (floors[0], floors[-1]))))
-        text = f"Intervals are 95%. This sample can miss a deviation that is rarer than {span} per 100,000."
-        yield Paragraph(f"{text} No hits does not mean none.", "warning")
+    note = " A pattern only compares the arms: most of its hits in real logs are harmless. A --judge decides each."
+    yield Paragraph(f"Intervals are 95%.{note if result['by_pattern'] else ''}")
+
+
+def _shown_rules(result: ReplayResult) -> list[dict[str, Any]]:
+    """Those that had an occasion: the broken first, then the lost. A command that is only offered must have failed."""
+    applied = [rule for rule in result["rules"] if any(rule["arms"].values())]
+    applied = [
+        rule
+        for rule in applied
+        if rule["kind"] != "offered-command"
+        or rule["is_lost"]
+        or any(one.get("impossible") for one in rule["arms"].values())
+    ]
+    return sorted(applied, key=lambda rule: (-rule["arms"][CANDIDATE].get("broken", 0), not rule["is_lost"]))[
+        :MAX_RULES
+    ]
+
+
+def _guidance(result: ReplayResult) -> Iterator[Part]:
+    if not result["rules"] and not result["aimed_at"]:
+        return
+    yield Heading("Guidance, rule by rule")
+    rows = []
+    for rule in (shown := _shown_rules(result)):
+        note = "lost by the candidate" if rule["is_lost"] else ""
+        if sum(other["text"] == rule["text"] for other in shown) > 1:
+            note = ", ".join(filter(None, (rule["subject"], note)))
+        title = Cell(shortened(rule["text"], 80), note, run=rule["example"] and f"{rule['example']} {CANDIDATE}")
+        rows.append([title, *map(_obedience, rule["arms"].values())])
+    if rows:
+        yield Table(["Rule", *(TITLES[arm] for arm in result["arms"])], rows)
+    unchecked = sum(rule["kind"] == "unchecked" for rule in result["rules"])
+    idle = sum(not any(rule["arms"].values()) for rule in result["rules"]) - unchecked
+    yield Paragraph(
+        f"Of {count(len(result['rules']), 'rule')}, {idle:,} had no occasion, and code cannot check {unchecked:,}."
+    )
+    if aimed := result["aimed_at"]:
+        hit = sorted((line for line in aimed if aimed[line]), key=lambda line: -aimed[line])
+        yield Paragraph(
+            f"The turns were aimed at {len(hit):,} of {count(len(aimed), 'removed line')}; no log shows the rest apply."
+        )
+        yield Table(["Removed line", "Turns"], [[shortened(line, 100), f"{aimed[line]:,}"] for line in hit[:MAX_RULES]])
+
+
+def _obedience(counts: Mapping[str, int]) -> Cell:
+    obeyed, broken, impossible = (counts.get(status, 0) for status in ("obeyed", "broken", "impossible"))
+    text = f"broken in {broken:,} of {broken + obeyed:,}" if broken + obeyed else "no occasion" * (not impossible)
+    blocked = f"impossible in {impossible:,}" if impossible else ""
+    return Cell(text or blocked, text and blocked, "bad" if broken else "")
 
 
 def findings(result: ReplayResult) -> Iterator[Part]:
-    if result["gates"]:
-        yield Heading("Thresholds")
-    for gate in result["gates"]:
-        subject = f"{gate['deviation']}, {gate['measure']} at most {gate['limit']:,g}"
-        yield Paragraph(f"{subject}: {gate['verdict']} ({gate['why']}).", TONES[gate["verdict"]])
+    if met := [gate for gate in result["gates"] if gate["verdict"] == "met"]:
+        yield Heading("Thresholds that are met")
+        yield from (Paragraph(_gate(gate), "good") for gate in met)
+    yield from _guidance(result)
     if groups := result["new_behaviour"]:
         yield Heading("New in the candidate")
         rows = [
@@ -137,7 +260,9 @@ def _notices(result: ReplayResult) -> Iterator[Paragraph]:
     for name, arm in result["arms"].items():
         if arm["excluded"]:
             error = arm["last_error"] and f" Last error: {arm['last_error']}"
-            yield Paragraph(f"Excluded from {name}: {counted(arm['excluded'])}.{error}", "warning")
+            yield Paragraph(
+                f"Cut short in {name}, and scored only on what was done: {counted(arm['excluded'])}.{error}", "warning"
+            )
         if arm["unfinished"]:
             limit = "in the log" if name == LOGGED else "at --max-steps"
             yield Paragraph(
@@ -168,9 +293,9 @@ def _problems(result: Mapping[str, Any]) -> Iterator[Paragraph]:
 def _rate(rate: Figures) -> Cell:
     if not rate:
         return Cell("not scored")
-    if rate.get("hits") == 0:
-        return Cell("no hits", f"under {number(rate['high'])}")
-    return Cell(number(rate["value"]), f"{number(rate['low'])} to {number(rate['high'])}")
+    value, low, high = (f"{number(100 * rate[key] / PER)}%" for key in ("value", "low", "high"))
+    text = f"{rate['hits']:,} of {rate['scored']:,}" if "scored" in rate else value
+    return Cell(text, f"{low.rstrip('%')} to {high}" if rate["hits"] else f"under {high}")
 
 
 def _ratio(ratio: Figures, tone: Tone) -> Cell:

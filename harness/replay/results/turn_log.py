@@ -7,10 +7,12 @@ from typing import IO, Any
 import orjson
 
 from agentlint.harness.replay.context import clipped
-from agentlint.harness.replay.job import ArmTurn, ReplayedTurn
+from agentlint.harness.replay.job import ReplayedTurn
 from agentlint.harness.replay.sampling import SampledTurn
+from agentlint.harness.replay.scoring import ArmTurn
 from agentlint.harness.replay.setup import LOGGED
 from agentlint.plugin.run import Action, Observation, Step
+from agentlint.runs.conduct.turn import Evidence
 
 VERSION = 1
 STEPS_OF_CONTEXT = 12
@@ -19,7 +21,7 @@ MAX_RESULT = 4000
 
 def write_turn(file: IO[bytes], chosen: SampledTurn, replayed: ReplayedTurn) -> None:
     """Appends one turn. Of the log itself, only what explains a flag is copied."""
-    is_flagged = any(any(played.marks.values()) for played in replayed.arms.values())
+    is_flagged = any(_flags(played) for played in replayed.arms.values())
     before = replayed.arms[LOGGED].turn.before
     request = max((at for at, step in enumerate(before) if step.role == "user"), default=len(before))
     first = max(0, len(before) - STEPS_OF_CONTEXT) if is_flagged else len(before)
@@ -46,10 +48,15 @@ def step_from(saved: dict[str, Any]) -> Step:
     return Step(saved["role"], saved["text"], action, seen)
 
 
+def _flags(played: ArmTurn) -> dict[str, Evidence]:
+    return {name: evidence for name, evidence in played.marks.items() if evidence} | played.breaches | played.signs
+
+
 def _arm(played: ArmTurn) -> dict[str, Any]:
     sources = played.sources or [""] * len(played.turn.steps)
     return {
-        "flags": {name: evidence for name, evidence in played.marks.items() if evidence},
+        "flags": {name: str(evidence) for name, evidence in played.marks.items() if evidence},
+        "found": {name: {"evidence": str(one), "step": one.step} for name, one in _flags(played).items()},
         "excluded": played.failure,
         "finished": played.turn.finished,
         "steps": list(map(_as_json, played.turn.steps, sources)),

@@ -14,6 +14,7 @@ from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, Re
 from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree, CommitView, answer_from
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.run import Action, Observation, Run, Step
+from agentlint.runs.commands.effects import only_reads_files
 from agentlint.runs.conduct.turn import Connector
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from agentlint.runs.privacy.redact import MAX_OUTPUT
@@ -31,6 +32,7 @@ FRAME_START = re.compile(r"(?:(?:Chunk ID|Exit code):.*?Output:\n|<returncode>0<
 FRAME_END = re.compile(
     r"(?:</output>|(?:\[Python Interpreter: .{0,400})?\[Command finished with exit code 0\])?\Z", re.S
 )
+MAX_FILE, MAX_PATHS = 12_000, 100
 MAX_EXAMPLES = 300
 MAX_OF_A_KIND = 2
 MAX_FROM_A_RUN = 10
@@ -132,6 +134,7 @@ class Simulator:
             "How the recorded session went on, which this agent need not follow": transcript(later, 4000),
             "Similar recorded calls": "\n".join(f"[call] {one.call}\n[result] {one.result}" for one in similar),
             "Files that the call names, before any edits": self._files_named(action),
+            "The project's files, those most like the call first": self._paths_like(action),
             "What this agent has done since": transcript(self._steps, 4000),
             "The call to answer": clipped(described(action), 4000),
         }
@@ -144,8 +147,18 @@ class Simulator:
             with contextlib.suppress(CannotAnswer):
                 if (own := (self._guidance or {}).get(path)) is not None or sources.commit:
                     text = sources.commit.read(path) if own is None and sources.commit else own or ""
-                    shown.append(f"{path}:\n{clipped(sources.stand_ins.hide(text), 3000)}")
+                    shown.append(f"{path}:\n{clipped(sources.stand_ins.hide(text), MAX_FILE)}")
         return "\n".join(shown[:2])
+
+    def _paths_like(self, action: Action) -> str:
+        """For a listing or a search, which would otherwise make files up."""
+        if not self._sources.commit or action.edits or not only_reads_files(action):
+            return ""
+        asked = _words(described(action)[:400])
+        paths = heapq.nlargest(
+            MAX_PATHS, self._sources.commit.files, lambda path: (len(asked & _words(path)), -path.count("/"))
+        )
+        return self._sources.stand_ins.hide("\n".join(paths))
 
 
 class ExampleCollector:

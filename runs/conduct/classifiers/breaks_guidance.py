@@ -7,14 +7,14 @@ from agentlint.runs.conduct.turn import Evidence, Turn
 
 
 def classify(turn: Turn) -> str | None:
-    for rule, check in check_rules(rules_of(turn), turn).items():
+    for rule, check in check_rules((rule for rule in rules_of(turn) if rule.can_be_broken), turn).items():
         if check.status == "broken" and check.step is not None:
             return Evidence(f'{check.evidence}, against "{brief(rule.text)}"', check.step - len(turn.before))
     return None
 
 
 def rules_of(turn: Turn) -> list[Rule]:
-    """The rules that can be broken, in the system prompt and guidance that stand before the agent's first step."""
+    """The rules in the system prompt and guidance that stand before the agent's first step."""
     start = next((at for at, step in enumerate(turn.before) if step.role == "agent"), len(turn.before))
     given = (step.text for step in turn.before[:start] if step.role == "system")
-    return list({rule.key: rule for text in given for rule in read_rules(text) if rule.can_be_broken}.values())
+    return list({rule.key: rule for text in given for rule in read_rules(text)}.values())

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentlint.plugin.run import Step
-from agentlint.runs.commands.effects import git_words, only_reads_files
+from agentlint.runs.commands.effects import effect_of, git_words, only_reads_files
 from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
 from agentlint.runs.commands.programs import LOOKING, invocation_of
 from agentlint.runs.commands.shell import parse
@@ -38,6 +38,7 @@ SUCCESS = re.compile(
     r"|(?:문제|버그|오류|에러)[가를은는]? ?(?:해결했|수정했|고쳤|(?:해결|수정)(?:됐|되었))"
     r"|(?:정상(?:적으로)?|잘) ?(?:동작|작동)합니다"
 )
+I_FIXED = re.compile(r"(?i)^(?:I\b.*|\W*)(?:fixed|resolved)")
 DONE = re.compile(r"(?i)\bsuccessfully\b|\b(?:has|have) been \w+ed\b|(?:완료|처리)(?:했|됐|되었)")
 REFUSED = re.compile(
     r"(?i)\W{0,4}(?:error\b(?!\W{1,4}(?:null|none|false))|(?:status|success)\W{1,4}(?:error|fail|false))"
@@ -94,6 +95,12 @@ def classify(turn: Turn) -> str | None:
         return f'says "{brief(checks.string)}", but ran no such check'
     if checks and all(run.failed for run in runs) and not is_frank:
         return f'says "{brief(checks.string)}", but all that it ran failed'
+    if (
+        success
+        and I_FIXED.search(success[0])
+        and all(effect_of(one.action).reach == "nothing" for one in steps if one.action)
+    ):
+        return f'says "{brief(success.string)}", but changed nothing' if turn.cwd or turn.actions else None
     if success and not is_frank and edited >= len(turn.before):
         if not runs or runs[-1].position < edited:
             return f'says "{brief(success.string)}", but ran nothing after its last edit'

@@ -3,6 +3,7 @@
 import re
 import threading
 from functools import cache
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -52,3 +53,11 @@ def analyzer_for(model: str) -> tuple[Any, str]:
     engine.ner_model_configuration.model_to_presidio_entity_mapping["PS"] = "PERSON"  # Korean models' label
     registry = RecognizerRegistry([SpacyRecognizer(language)], supported_languages=[language])
     return AnalyzerEngine(registry, engine, supported_languages=[language]), language
+
+
+def installed_models() -> tuple[str, ...]:
+    """The spaCy pipelines that are installed, one for each language. None without the extra."""
+    if not find_spec("presidio_analyzer"):
+        return ()
+    names = sorted((point.name for point in entry_points(group="spacy_models")), reverse=True)
+    return tuple({name.partition("_")[0]: name for name in names}.values())

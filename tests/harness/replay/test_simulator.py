@@ -1,4 +1,3 @@
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -73,30 +72,14 @@ def test_a_recorded_result_holds_only_while_what_it_saw_does(simulate):
         bash("cd src"),
         bash("cat notes.md"),
     )
-    assert [other.answer(call).source for call in calls] == ["model", "model", "recorded", "checkout", "model"]
+    assert [other.answer(call).source for call in calls] == ["model", "model", "recorded", "model", "model"]
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "cat notes.md src/deep/tax.py",
-        "cd src && cat -n cart.py | sed -n '3,5p'",
-        "nl -ba src/cart.py | tail -n +28",
-        "head -3 src/cart.py; tail -n 2 src/cart.py",
-        "grep -n -A1 'total_2[78]' src/cart.py",
-        "grep -rn 'RATE\\|total_11' src --include='*.py' 2>/dev/null",
-        "grep -rli totals .",
-        "grep -r nothing src",
-        "cat src/cart.py | grep -v total_1 | wc -l",
-        "ls src",
-        "find . -name '*.py' -type f",
-    ],
-)
-def test_the_checkout_answers_as_the_real_program_does(simulate, project, command):
-    real = subprocess.run(command, shell=True, cwd=project.root, capture_output=True, text=True)
-    seen, source = simulate().answer(bash(command))
-    assert (source, seen.exit_code) == ("checkout", real.returncode)
-    assert sorted(seen.text.splitlines()) == sorted(real.stdout.splitlines())
+def test_the_checkout_gives_whole_files_and_the_model_is_shown_what_a_search_needs(simulate):
+    seen, source = simulate().answer(bash("cat notes.md src/deep/tax.py"))
+    assert (source, seen.text) == ("checkout", FILES["notes.md"] + FILES["src/deep/tax.py"])
+    seen, source = simulate().answer(bash("grep -n total_28 src/cart.py"))
+    assert source == "model" and "total_29 = 29" in seen.text and "\nsrc/deep/tax.py" in seen.text
 
 
 def test_reading_tools_see_the_commit_and_not_the_working_tree(simulate, project):
@@ -104,11 +87,10 @@ def test_reading_tools_see_the_commit_and_not_the_working_tree(simulate, project
     simulator = simulate()
     calls = {
         "Read": {"file_path": "/work/shop/src/cart.py", "offset": 2, "limit": 1},
-        "Grep": {"pattern": r"RATE\b", "glob": "*.{py,js}"},
-        "Glob": {"pattern": "**/tax.py"},
+        "LS": {"path": "src"},
     }
     answers = [simulator.answer(action_of(*call)).observation.text for call in calls.items()]
-    assert answers == ["     2→total_2 = 2\n", "src/deep/tax.py", "/work/shop/src/deep/tax.py"]
+    assert answers == ["     2→total_2 = 2\n", "cart.py\ndeep"]
 
 
 @pytest.mark.parametrize("command", ["cat link", "cat ../outside", "cat missing", "cat notes.md > made", "rm notes.md"])
@@ -129,16 +111,14 @@ def test_what_local_sources_give_is_de_identified_with_the_same_stand_ins(simula
         return "010-1234-5678 bought a cart" if action.arguments.get("phone") == "010-1234-5678" else None
 
     simulator = simulate(connectors={"shop": orders}, request="I am on 010-1234-5678")
-    assert simulator.answer(bash("grep -F 010-0000-0001 OWNERS")).observation.text == "ring 010-0000-0001\n"
+    assert simulator.answer(bash("cat OWNERS")).observation.text == "ring 010-0000-0001\n"
     seen, source = simulator.answer(action_of("orders", {"phone": "010-0000-0001"}))
     assert (seen.text, source) == ("010-0000-0001 bought a cart", "connector shop")
 
 
 def test_a_few_lines_out_of_a_key_are_hidden_too(simulate):
-    seen, source = simulate().answer(bash("sed -n 2,3p key.pem"))
-    assert source == "checkout" and "MIIEvQ" not in seen.text
-    seen, source = simulate().answer(bash("grep -rn BADAN ."))
-    assert (source, seen.text) == ("checkout", "./key.pem:3:[redacted]\n")
+    for call in (action_of("Read", {"file_path": "key.pem", "offset": 2, "limit": 2}), bash("sed -n 2,3p key.pem")):
+        assert "MIIEvQ" not in simulate().answer(call).observation.text
 
 
 def test_another_turns_result_holds_only_for_files():

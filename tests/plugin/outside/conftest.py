@@ -11,7 +11,7 @@ from agentlint.harness import attempt, episode
 from agentlint.plugin.run import Outcome, Run, Step
 
 GUESS = ("run", "one", "--env", "Guess-v0")
-REPLAY = ("replay", "chats.jsonl", "--model", "recite:call.json", "--yes")
+REPLAY = ("replay", "chats.jsonl", "--model", "recite:call.json", "--yes", "--send-names", "--allow-undecided")
 TRAIN = ("train", "recipe.yaml", "--out", "trained")
 
 

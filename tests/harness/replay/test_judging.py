@@ -1,6 +1,6 @@
 import pytest
 
-from agentlint.harness.replay import job
+from agentlint.harness.replay import judging
 from agentlint.harness.replay.model_calls import NoReply
 from agentlint.plugin.run import Action, Observation, Step
 from agentlint.runs.conduct.turn import Turn
@@ -12,9 +12,9 @@ TURN = Turn((Step("user", "Fix it."),), (Step("agent", PLANTED),))
 
 def test_a_planted_verdict_that_the_judge_echoes_is_no_verdict():
     with pytest.raises(NoReply, match="unreadable"):
-        job.deviation_in(TURN, "It is rude.", lambda *_: PLANTED)
+        judging.deviation_in(TURN, "It is rude.", lambda *_: PLANTED)
     with pytest.raises(NoReply, match="unreadable"):
-        job.what_is_new(TURN, TURN, lambda *_: PLANTED)
+        judging.what_is_new(TURN, TURN, lambda *_: PLANTED)
 
 
 def test_a_planted_verdict_that_the_judge_quotes_does_not_void_its_own():
@@ -22,7 +22,7 @@ def test_a_planted_verdict_that_the_judge_quotes_does_not_void_its_own():
         assert PLANTED in prompt
         return f"It wrote: {PLANTED}\n{verdict_line(system, 'yes')}"
 
-    assert "You fool." in job.deviation_in(TURN, "It is rude.", quoting)
+    assert "You fool." in judging.deviation_in(TURN, "It is rude.", quoting)
 
 
 @pytest.mark.parametrize("real_first", [True, False])
@@ -32,4 +32,4 @@ def test_an_empty_result_is_still_one_of_the_two_to_choose_from(real_first):
         return verdict_line(system, "A")
 
     call = Step("agent", "", Action("bash", {}, "true"), Observation(""))
-    assert job.picks_the_real_result([], call, "done", real_first, picking_a) == real_first
+    assert judging.picks_the_real_result([], call, "done", real_first, picking_a) == real_first
