@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
+from agentlint.harness.replay.comparison import Contrast
 from agentlint.harness.replay.context import messages_of
 from agentlint.harness.replay.judging import deviation_in, looks_like_a_test, picks_the_real_result, what_is_new
 from agentlint.harness.replay.model_calls import ModelCaller, NoReply, TokenBudget
 from agentlint.harness.replay.new_behaviour import behaviours_in
 from agentlint.harness.replay.plan import PreparedTurn
-from agentlint.harness.replay.results.comparison import Contrast
 from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.scoring import BREAKS_GUIDANCE, ArmTurn, contrast_of
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, IGNORES_REMOVED, LOGGED, ReplayArm, ReplaySetup

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from agentlint.harness.replay.results.comparison import Contrast
+from agentlint.harness.replay.comparison import Contrast
 from agentlint.runs.conduct.obedience import RuleCheck, check_rules
 from agentlint.runs.conduct.profile import Profile
 from agentlint.runs.conduct.risks import GRAVE

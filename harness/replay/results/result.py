@@ -15,10 +15,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import orjson
 
+from agentlint.harness.replay.comparison import Comparison
 from agentlint.harness.replay.job import NO_RULES, ReplayedTurn
 from agentlint.harness.replay.new_behaviour import NewBehaviours
 from agentlint.harness.replay.plan import ReplayPlan
-from agentlint.harness.replay.results.comparison import Comparison
 from agentlint.harness.replay.results.estimates import (
     PER,
     UNSCORED,

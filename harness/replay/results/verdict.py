@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from agentlint.harness.replay.results.comparison import Comparison, Difference, Finding
+from agentlint.harness.replay.comparison import Comparison, Difference, Finding
 from agentlint.harness.replay.scoring import BREAKS_GUIDANCE, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.runs.conduct.profile import IDLE
