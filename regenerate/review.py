@@ -11,6 +11,7 @@ from agentlint.lint.repo.repository import upwards
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.evidence.safety import is_plain
 from agentlint.regenerate.lessons import traps
+from agentlint.regenerate.lessons.cures import OF_THE_PROGRAM
 from agentlint.regenerate.lessons.habits import working_commands
 from agentlint.regenerate.lessons.learn import doubt, proposals
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code
@@ -45,23 +46,24 @@ class MissedPassage(NamedTuple):
 def contradictions(said: list[Prose], lessons: list[Lesson], corpus: Corpus) -> Iterator[Contradiction]:
     """What fails on one machine says nothing against the team's line."""
     shared = (one for one in lessons if not one.is_local)
-    swaps = [(canonical(one.claim.subject), one) for one in shared if one.claim.kind in ("swap", "option")]
-    failing = {one.line[0] for trace in corpus.traces for one in trace.attempts if one.cause in traps.NEVER_STARTS}
+    swaps = [(canonical(one.claim.subject), one) for one in shared if _is_about_a_form(one.claim)]
+    failing = {one.line[0] for trace in corpus.traces for one in trace.attempts if one.has_failed and one.never_began}
     never_started = cache(partial(_never_started, corpus))
     for text in said:
         near = [lesson for words, lesson in swaps if all(word in text.file.text for word in words[:1])]
-        near = [lesson for lesson in near if _bears_on(lesson, text.file)]
+        near = [lesson for lesson in near if _bears_on(lesson.claim.subject, lesson.evidence, text.file)]
         if not (near or any(program.removeprefix("./") in text.file.text for program in failing)):
             continue
         package = corpus.checkout.package_of(text.file.path)
         for statement in (statement for statement in text.statements if _gives_a_command(statement)):
             if lesson := next((lesson for lesson in near if _leads_into(statement, lesson.claim)), None):
                 fix = " ".join(lesson.claim.subject), " ".join(lesson.claim.remedy)
-                yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence, fix)
+                yield Contradiction(statement, lesson.text.removeprefix("- "), lesson.evidence, fix if fix[1] else None)
             elif not WARNS.search(statement.text):
-                findings = (never_started(command, package) for command in statement.commands if command)
-                if found := next(filter(None, findings), None):
-                    yield Contradiction(statement, *found)
+                for command in filter(None, statement.commands):
+                    if (found := never_started(command, package)) and _bears_on(command, found[1], text.file):
+                        yield Contradiction(statement, *found)
+                        break
 
 
 def missed(archived: list[Archived], said: list[Prose], corpus: Corpus, *, all_needs: bool) -> list[MissedPassage]:
@@ -88,11 +90,17 @@ def missed(archived: list[Archived], said: list[Prose], corpus: Corpus, *, all_n
     return [found[text] for text in items if text in found]
 
 
-def _bears_on(lesson: Lesson, file: GuidanceFile) -> bool:
+def _is_about_a_form(claim: LessonClaim) -> bool:
+    """As against a task that one folder lacks."""
+    is_an_option = claim.kind == "rejected" and any(word.startswith("-") for word in claim.subject)
+    return is_an_option or claim.kind in ("swap", "option")
+
+
+def _bears_on(command: Words, evidence: tuple[Occurrence, ...], file: GuidanceFile) -> bool:
     """A skill may be about any project, unless it names this one's script or the failing runs had loaded it."""
-    if file.kind != "skill" or invocation_of(without_variables(lesson.claim.subject)).script:
+    if file.kind != "skill" or invocation_of(without_variables(command)).script:
         return True
-    loaded = {visit.name for one in lesson.evidence for visit in one.trace.skills}
+    loaded = {visit.name for one in evidence for visit in one.trace.skills}
     return not loaded.isdisjoint(file.path.split("/")[-2:-1])
 
 
@@ -114,7 +122,7 @@ def _leads_into(statement: Statement, claim: LessonClaim) -> bool:
     prefix = claim.subject[: -len(claim.remedy)] if claim.subject[-len(claim.remedy) :] == claim.remedy else ()
     if prefix and prefix in statement.commands and SWEEPING.search(statement.text):
         return not statement.runs(claim.remedy)  # unless it makes the exception
-    gives_remedy = statement.runs(claim.remedy) and claim.subject[: len(claim.remedy)] != claim.remedy
+    gives_remedy = claim.subject[: len(claim.remedy)] != claim.remedy and statement.runs(claim.remedy)
     return statement.runs(claim.subject) and not gives_remedy and not WARNS.search(statement.text)
 
 
@@ -125,9 +133,12 @@ def _never_started(corpus: Corpus, command: Words, package: str) -> tuple[str, t
         (trace, attempt)
         for words in spellings
         for trace, attempt in corpus.attempts_at(words)
-        if attempt.result != "unknown" and (attempt.cause != "no such script" or package in upwards(attempt.folder))
+        if (attempt.worked or attempt.has_failed)
+        and (attempt.cause in OF_THE_PROGRAM or package in upwards(attempt.folder))
     ]
     evidence = occurrences_of(uses)
-    if all(one.cause in traps.NEVER_STARTS for _, one in uses) and corpus.is_enough(evidence) and is_plain(command):
-        return f"{code(uses[0][1].head)} failed every time ({uses[0][1].cause}).", evidence
+    if all(one.never_began for _, one in uses) and corpus.is_enough(evidence) and is_plain(command):
+        first = uses[0][1]
+        shown = next((words for words in spellings if first.line[: len(words)] == words), command)
+        return f"{code(shown)} failed every time" + (f" ({first.cause})." if first.cause else "."), evidence
     return None

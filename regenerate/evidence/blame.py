@@ -50,6 +50,15 @@ class StepEnding:
     def blames_of(self, at: int) -> list[Blame]:
         return [blame for blame in self._blames if blame.at == at]
 
+    def harmless_errors(self) -> list[str]:
+        """The errors that passing tests printed, normalised. They say nothing when a test fails."""
+        tests = [status for status, purpose in zip(self._statuses, self.purposes, strict=True) if purpose == "test"]
+        if not (self._seen and tests) or self._blames or any(status.result != "passed" for status in tests):
+            return []
+        return [
+            normalised(error.text) for error in errors_in(self._seen.text, (), has_failed=False, may_have_failed=True)
+        ]
+
     def verdict_on(self, at: int) -> Verdict:
         status, seen, purpose = self._statuses[at], self._seen, self.purposes[at]
         if seen is None or status.result == "passed":

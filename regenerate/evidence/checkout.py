@@ -48,6 +48,7 @@ class Checkout:
         self.text = cache(repository.text_of)
         self.objection = cache(self._objection)
         self.mentions = cache(self._mentions)
+        self.shows = cache(self._shows)
         self.words_in = cache(self._read_words)
 
     def has(self, path: str, folder: str = "") -> bool:
@@ -67,6 +68,14 @@ class Checkout:
         """Whether a name is that of a file or a folder, or a word of the files that say how the project is built."""
         files = (path for path in self._build_files_for(folder) if name in self.text(path))
         return name in self.path_parts or any(name in self.words_in(path) for path in files)
+
+    def _shows(self, word: str) -> bool:
+        """Whether a tracked file shows the word to everyone, and not as a secret."""
+        if not (self.repository.is_git and word):
+            return False
+        found = git(self.repository.root, "grep", "-hIFw", "-m1", "-e", word).stdout
+        lines = [line for line in found[:20_000].decode(errors="replace").splitlines() if word in line][:5]
+        return bool(found) and all(word in redact(line) for line in lines)
 
     def package_named(self, name: str, folder: str) -> str | None:
         """The folder of a workspace's package, given by its path or its name."""
@@ -134,14 +143,14 @@ class Checkout:
         if not invocation.script and not self._uses_program(invocation, folder):
             return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"
         for manifests in filter(None, map(needed_by, (words[0], invocation.program))):
-            if not self._nearest(manifests, folder) and not CHOOSES_A_PACKAGE.intersection(words):
+            if not self.nearest(manifests, folder) and not CHOOSES_A_PACKAGE.intersection(words):
                 return f"this checkout has no {manifests[0]}"
         if invocation.program in ("gradle", "gradlew"):
             return self._missing_gradle_project(invocation.task, folder)
         return self._missing_task(invocation, folder) if invocation.task else ""
 
     def _missing_gradle_project(self, task: str, folder: str) -> str:
-        settings = self._nearest(("settings.gradle", "settings.gradle.kts"), folder)
+        settings = self.nearest(("settings.gradle", "settings.gradle.kts"), folder)
         known = {path.rpartition("/")[2] for path in self.repository.folders}
         known.update(re.findall(r"[\w-]+", self.text(settings)) if settings else ())
         missing = [project for project in task.split(":")[:-1] if project and project not in known]
@@ -151,9 +160,9 @@ class Checkout:
         """Whether the checkout uses a command's program, going by its manifests and lock files."""
         program = invocation.program
         if program in PACKAGE_MANAGERS:
-            locked = {name for lock, name in LOCKFILES[0].items() if self._nearest((lock,), folder)}
+            locked = {name for lock, name in LOCKFILES[0].items() if self.nearest((lock,), folder)}
             return program in locked or not locked or not invocation.task
-        listing = "\n".join(self.text(path) for name in TOOL_LISTS if (path := self._nearest((name,), folder)))
+        listing = "\n".join(self.text(path) for name in TOOL_LISTS if (path := self.nearest((name,), folder)))
         names_a_package = ("--with", "--from", "-p") if DOWNLOADS.intersection(invocation.launcher) else ()
         extras = (name for option, name in pairwise(invocation.launcher) if option in names_a_package)
         if not all(is_known(name) or name in listing for name in extras) or "--with=" in " ".join(invocation.launcher):
@@ -180,7 +189,7 @@ class Checkout:
         if program not in RUNNERS or is_built_in or CHOOSES_A_PACKAGE.intersection(invocation.name):
             return ""
         manifests = needed_by(program) or ("package.json",)
-        if not (path := self._nearest(manifests, folder)):
+        if not (path := self.nearest(manifests, folder)):
             return f"this checkout has no {manifests[0]}"
         included = self._make_includes if program == "make" else []
         defined = [name for file in (path, *included) for name in RUNNERS[program].names_in(self.text(file))]
@@ -189,7 +198,8 @@ class Checkout:
         is_defined = not defined or is_a_program or any(fnmatchcase(task, name) for name in defined)
         return "" if is_defined else f"{path} does not define {task}"
 
-    def _nearest(self, names: tuple[str, ...], folder: str) -> str:
+    def nearest(self, names: tuple[str, ...], folder: str) -> str:
+        """The path of a file with one of `names`, in `folder` or the closest folder above it; or nothing."""
         return next((join(above, name) for above in upwards(folder) for name in names if self.has(name, above)), "")
 
 

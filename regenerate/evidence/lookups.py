@@ -30,6 +30,7 @@ class Lookups:
     read: dict[str, int] = field(default_factory=dict)
     listed: dict[str, int] = field(default_factory=dict)  # folders
     missing: dict[str, int] = field(default_factory=dict)  # `**/NAME` for a name that was sought in every folder
+    too_large: dict[str, int] = field(default_factory=dict)  # files that the harness would not read whole
     strays: set[str] = field(default_factory=set)  # files that the run had, and the checkout lacks
     sought: dict[str, int] = field(default_factory=dict)  # identifiers
 
@@ -55,6 +56,10 @@ class LookupRecorder:
             return None
         self.lookups.read.setdefault(relative, step)
         return relative
+
+    def found_too_large(self, step: int, path: str, folder: str) -> None:
+        if relative := self.opened(step, path, folder):
+            self.lookups.too_large.setdefault(relative, step)
 
     def searched(self, step: int, pattern: str) -> None:
         """Note each identifier that a search of the files' text was after."""

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from agentlint.lint.repo.path_mapping import PathMapper, posix_path
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.plugin.run import Action, Observation, Run, Status, Step
-from agentlint.regenerate.evidence.blame import Blame, StepEnding, only_looks
+from agentlint.regenerate.evidence.blame import MAX_USAGE, Blame, StepEnding, only_looks
 from agentlint.regenerate.evidence.errors import MAX_LINE, Speaker, normalised, rules_in
 from agentlint.regenerate.evidence.lookups import LookupRecorder, Lookups, TraceEvent
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
 from agentlint.regenerate.evidence.said import MAX_KEPT, Note, Remark, notes_in, remarks_in
 from agentlint.runs.commands.command_results import Result
 from agentlint.runs.commands.effects import EDITS_FROM_CODE, edits_files, files_written, git_words, with_folders
-from agentlint.runs.commands.programs import Invocation, Words, invocation_of, sets_up_the_shell
+from agentlint.runs.commands.programs import LONE_CALL, Invocation, Words, invocation_of, sets_up_the_shell
 from agentlint.runs.commands.shell import Command, parse
 from agentlint.runs.commands.tools import FOLDER_KEYS, PATH_KEYS, first_of
 
@@ -24,12 +24,14 @@ READERS = frozenset({"cat", "sed", "head", "nl", "bat", "less"})
 LISTERS = frozenset({"ls", "tree", "find", "list", "list_dir", "list_directory"})
 CREATES_FILES = frozenset({"write", "write_file", "create", "create_file"})
 NOT_THERE = re.compile(r"(?i)not exist|not found|no such|ENOENT|cannot (?:find|access)")
+TOO_LARGE = re.compile(r"(?i)\bexceeds\b|too (?:large|big)")
 BY_THE_USER = re.compile(r"(?i)(?:the|by) user\b")
 LEAVES_THE_SANDBOX = (
     ("sandbox_permissions", "require_escalated"),
     ("with_escalated_permissions", True),
     ("dangerouslyDisableSandbox", True),
 )
+ESCAPED = "the shell tool put a backslash before an exclamation mark"
 SHELL_WENT_BACK = "Shell cwd was reset to "
 WEB = re.compile(r"(?i)web|fetch|brows|mcp__|^(?:curl|wget|gh (?:issue|pr|api)) ")
 SKILL_FILE = re.compile(r"skills/([\w.-]+)/SKILL\.md$")
@@ -106,6 +108,7 @@ class Trace:
     task: int  # equal for runs that were given the same request
     attempts: list[TracedCommand] = field(default_factory=list)  # less those that only look
     failures: list[Failure] = field(default_factory=list)
+    harmless_errors: Words = ()  # normalised; passing tests printed them
     breaches: list[Breach] = field(default_factory=list)
     unsandboxed: list[int] = field(default_factory=list)  # the steps that asked to run outside the sandbox
     edits: list[TraceEvent] = field(default_factory=list)
@@ -182,6 +185,8 @@ class _Tracer:
         elif seen.is_error:
             if NOT_THERE.search(seen.text, 0, MAX_LINE):
                 self.lookups.missed(index, path, self.folder)
+            elif TOO_LARGE.search(seen.text, 0, MAX_LINE):
+                self.lookups.found_too_large(index, path, self.folder)
         elif tool in SEARCHES:
             self.lookups.searched(index, str(first_of(arguments, "pattern", "query")))
         elif tool == "glob":
@@ -215,6 +220,9 @@ class _Tracer:
         if ending.refusal or SHELL_WENT_BACK in output[-500:]:
             self.folder = inherited if ending.refusal else self.places.start
         if len(self.trace.attempts) > tried:
+            if "!" in line and "\\!" not in line and "\\!" in output[:MAX_USAGE] and self.trace.attempts[-1].error:
+                self.trace.failures.append(Failure(ESCAPED, ESCAPED, "shell", (), self.trace.attempts[-1]))
+            self.trace.harmless_errors += tuple(set(ending.harmless_errors()).difference(self.trace.harmless_errors))
             self._take_breaches(self.trace.attempts[tried:], output)
             if any(action.arguments.get(key) == value for key, value in LEAVES_THE_SANDBOX):
                 self.trace.unsandboxed.append(index)
@@ -282,6 +290,8 @@ class _Tracer:
 
     def _local(self, word: str) -> str:
         """`word` without what is true only of the run's machine. Long words are code or prose, and are cut short."""
+        if call := LONE_CALL.fullmatch(word):
+            return f"{call[1]}{call[2]}()"
         if (variable := ADDRESS_VARIABLE.match(word)) and not LOCAL_ADDRESS.fullmatch(word):
             return f"{variable[1]}=<value>"
         if variable := INSTALLATION_VARIABLE.match(word):

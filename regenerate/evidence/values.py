@@ -10,12 +10,14 @@ from functools import cache
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS, names_harm
 from agentlint.runs.commands.programs import (
+    LONE_CALL,
     PURPOSE_IN_NAME,
     Words,
     invocation_of,
     is_known,
     is_the_projects_own,
     program_of,
+    purpose_in,
     without_variables,
 )
 from agentlint.runs.privacy.redact import REDACTED
@@ -28,7 +30,7 @@ PLAIN_OPTION = re.compile(
 )
 POWERSHELL_PARAMETER = re.compile(r"-[A-Za-z]+")
 SUBCOMMAND = re.compile(r"[a-z][a-z_:-]{1,30}")
-PROGRAM = re.compile(r"[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
+PROGRAM = re.compile(r"[A-Z]?[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
 
 
 class HarmlessValues:
@@ -107,6 +109,8 @@ class HarmlessValues:
             return True
         if REDACTED in value or value.isdigit():
             return False
+        if (call := LONE_CALL.fullmatch(value)) and value == f"{call[1]}{call[2]}()":
+            return bool(purpose_in(call[2])) and self.checkout.shows(call[1].rstrip(":"))
         if MARKERS.fullmatch(value.strip('"')):
             return self._are_names(value.strip('"').split(), folder)
         if value.startswith("-"):  # as in NODE_OPTIONS

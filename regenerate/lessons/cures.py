@@ -116,7 +116,7 @@ def _readings(failed: TracedCommand, worked: TracedCommand, between: list[Traced
             yield LessonClaim("folder", failed.folder, stem_of(failed), (worked.folder,))
     else:
         preparations = [
-            one for one in between if _prepares(one) and (one.folder, one.line) != (failed.folder, failed.line)
+            one for one in between if prepares(one) and (one.folder, one.line) != (failed.folder, failed.line)
         ]
         if preparations and is_same_work and not is_misuse(failed):
             yield from (_first(failed, one) for one in preparations)
@@ -226,7 +226,7 @@ def _has_a_name_of_its_own(attempt: TracedCommand) -> bool:
     return is_the_projects_own(attempt.invocation) and not attempt.invocation.purpose
 
 
-def _prepares(attempt: TracedCommand) -> bool:
+def prepares(attempt: TracedCommand) -> bool:
     """Whether a command may have changed what the next one finds, as a check does not."""
     invocation, words, purpose = attempt.invocation, attempt.words, purpose_of(attempt)
     starts_services = "up" in invocation.task.replace(":", "-").split("-")

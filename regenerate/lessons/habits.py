@@ -1,8 +1,11 @@
 """Habits: the commands that a project's runs keep using, and those that they use after an edit or before a commit."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from agentlint.regenerate.evidence.checkout import join
@@ -20,11 +23,20 @@ from agentlint.regenerate.lessons.spelling import (
     occurrences_of,
     purpose_of,
     spell,
+    split_options,
     subcommand_of,
     usual_head,
 )
 from agentlint.runs.commands.effects import TAKES_PATHS, git_words
-from agentlint.runs.commands.programs import INTERPRETERS, Words, is_known, is_the_projects_own, program_of
+from agentlint.runs.commands.programs import (
+    CHECKS,
+    INTERPRETERS,
+    LOOKING,
+    Words,
+    is_known,
+    is_the_projects_own,
+    program_of,
+)
 
 TITLES = {
     "install": "Set up",
@@ -47,6 +59,9 @@ ALSO_SHARE = 0.15  # of the runs that use the main command, for another to be na
 MAX_PER_LINE = 4
 ASKS_FOR_HELP = frozenset({"--help", "-h", "--version"})
 BEFORE_COMMITS = 0.6
+HANDS_IN = {("git", "commit"): "Commit", ("gh", "pr", "create"): "Open pull requests"}
+# What says how the work is handed in. Any other option of theirs belongs to the one change, or skips a check.
+MANNERS = re.compile(r"-[sS]|--signoff|--gpg-sign|--draft|--base=(?!main$|master$).+")
 
 
 class Habit(NamedTuple):
@@ -76,7 +91,7 @@ class Habit(NamedTuple):
 
 def habits_in(corpus: Corpus) -> list[Habit]:
     """Every command that worked in more than one run, or in one if that is enough. Those in the most runs are first."""
-    uses = ((trace, one) for trace in corpus.unfailed for one in trace.attempts if one.worked)
+    uses = ((trace, one) for trace in corpus.unfailed for one in trace.attempts if one.worked or _found_fault(one))
     kept = (
         (trace, one) for trace, one in uses if not trace.wrote_script_of(one) and ASKS_FOR_HELP.isdisjoint(one.words)
     )
@@ -84,7 +99,7 @@ def habits_in(corpus: Corpus) -> list[Habit]:
     return [
         Habit(usual_head(seen, corpus)[1][0][1], purpose, seen, evidence)
         for (_, purpose), seen in groups
-        if len(evidence := occurrences_of(seen)) >= min(2, corpus.min_runs)
+        if len(evidence := occurrences_of(seen)) >= min(2, corpus.min_runs) and any(one.worked for _, one in seen)
     ]
 
 
@@ -107,14 +122,12 @@ def working_commands(corpus: Corpus) -> Iterator[Lesson]:
         if habit.purpose in TITLES and _tells_something(habit, spelling, corpus):
             jobs[habit.purpose, spelling.folder].append((habit, spelling))
     for purpose in TITLES:
-        in_the_root = {spelling.line for _, spelling in jobs.get((purpose, ""), ()) if can_advise(spelling, corpus)}
+        in_the_root = [habit for habit, spelling in jobs.get((purpose, ""), ()) if can_advise(spelling, corpus)]
         for folder, rivals in ((folder, rivals) for (its, folder), rivals in jobs.items() if its == purpose):
             possible = [one for one in rivals if can_advise(one[1], corpus)]
-            # The others are proposed, so that the report says why they are left out.
-            yield from (_line([one], corpus) for one in rivals if one not in possible and purpose)
+            yield from (_unvouched(one, corpus) for one in rivals if one not in possible and purpose)
             chosen = _worth_naming(possible) if possible else []
-            # What works in the root is not said again for each package.
-            if chosen and not (folder and chosen[0][1].line in in_the_root):
+            if chosen and not (folder and any(_stands_for(habit, *chosen[0]) for habit in in_the_root)):
                 yield _line(chosen, corpus)
                 yield from _label_lesson(*chosen[0], corpus)
 
@@ -154,6 +167,22 @@ def before_commits(corpus: Corpus) -> Iterator[Lesson]:
         yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence))
 
 
+def manners(corpus: Corpus) -> Iterator[Lesson]:
+    """The options that nearly all runs give when they commit or open a pull request."""
+    for stem, deed in HANDS_IN.items():
+        uses = [use for use in corpus.attempts_at(stem) if use[1].worked and use[0].status != "failure"]
+        given: dict[str, list[Use]] = defaultdict(list)
+        for use in uses:
+            for option in filter(MANNERS.fullmatch, (*use[1].words, *map("=".join, pairwise(use[1].words)))):
+                given[option].append(use)
+        enough = max(MOST * len(occurrences_of(uses)), 2 * corpus.min_runs)
+        if usual := sorted(option for option, seen in given.items() if len(occurrences_of(seen)) >= enough):
+            line, evidence = (*stem, *split_options(tuple(usual))), occurrences_of(given[usual[0]])
+            score = TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2
+            claim = LessonClaim("manner", "", stem, line)
+            yield Lesson(claim, f"- {deed} with {code(line)}.", evidence, score, advises=(("", line),))
+
+
 def on_edited_files(corpus: Corpus) -> Iterator[Lesson]:
     """A command that runs keep giving the file that they have just edited, as `ruby -c` is."""
     seen: dict[tuple[Words, str], list[Use]] = defaultdict(list)
@@ -172,9 +201,36 @@ def on_edited_files(corpus: Corpus) -> Iterator[Lesson]:
             yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2)
 
 
+def _stands_for(in_the_root: Habit, habit: Habit, spelling: Spelling) -> bool:
+    """What works in the root is not said again for each package, unless the package is where most runs do it."""
+    is_same_tool = in_the_root.first.invocation.program == habit.first.invocation.program
+    is_as_usual = len(in_the_root.evidence) >= len(habit.evidence)
+    return is_same_tool and (is_as_usual or in_the_root.first.line[: len(spelling.line)] == spelling.line)
+
+
+def _unvouched(rival: tuple[Habit, Spelling], corpus: Corpus) -> Lesson:
+    """A line that the checkout will turn down, so that the report says why.
+
+    A tool that many runs used, and that the checkout does not name, is at least installed on the user's machine.
+    """
+    (habit, spelling), lesson = rival, _line([rival], corpus)
+    invocation = habit.first.invocation
+    is_installed = not (is_known(invocation.program) or invocation.launcher or invocation.script)
+    if is_installed and len(habit.evidence) >= 2 * corpus.min_runs and corpus.spans_tasks(habit.evidence):
+        claim = lesson.claim._replace(kind="tool")
+        return replace(lesson, claim=claim, is_local=True, advises=((spelling.folder, spelling.line),))
+    return lesson
+
+
+def _found_fault(attempt: TracedCommand) -> bool:
+    return attempt.result == "failed" and not attempt.never_began and attempt.invocation.purpose in CHECKS
+
+
 def _is_the_projects(habit: Habit, corpus: Corpus) -> bool:
     """Whether a command belongs to work on this project, as `curl` and `git` do not."""
     invocation = habit.first.invocation
+    if not (is_known(invocation.program) or habit.is_own) and any(map(_is_a_tool, invocation.arguments[:2])):
+        return False  # it is one user's wrapper around the real command
     if habit.purpose or habit.is_own:
         return True
     if is_known(invocation.program):
@@ -182,6 +238,10 @@ def _is_the_projects(habit: Habit, corpus: Corpus) -> bool:
     # A tool that the project's environment provides, or that its build files name and that has subcommands.
     is_named = subcommand_of(habit.first) and len(habit.evidence) >= ALSO_SHARE * corpus.runs
     return invocation.program not in TAKES_PATHS and bool(invocation.launcher or is_named)
+
+
+def _is_a_tool(word: str) -> bool:
+    return is_known(word) and word not in LOOKING
 
 
 def _tells_something(habit: Habit, spelling: Spelling, corpus: Corpus) -> bool:
@@ -237,7 +297,9 @@ def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus) -> Lesson:
     claim = LessonClaim("command", spelling.folder, corpus.values.masked(habit.job[1], spelling.folder), spelling.line)
     advises = tuple((spelling.folder, line) for line in (*whole[1:], *parts[:1]))
     score = TOKENS_TO_FIND_A_COMMAND * len(evidence) // (1 if habit.purpose else 2)
-    return Lesson(claim, f"- {text}", evidence, score, advises=advises)
+    # A few runs do not show that a command with no known purpose is worth a line.
+    is_offer = not habit.purpose and len(evidence) < 2 * corpus.min_runs and len(evidence) < HALF * corpus.runs
+    return Lesson(claim, f"- {text}", evidence, score, is_offer=is_offer, advises=advises)
 
 
 def _label_lesson(habit: Habit, spelling: Spelling, corpus: Corpus) -> Iterator[Lesson]:

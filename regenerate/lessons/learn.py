@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from agentlint.regenerate.evidence.checkout import Checkout
-from agentlint.regenerate.lessons import habits, obstacles, places, traps, upkeep
+from agentlint.regenerate.lessons import habits, obstacles, places, standing, traps, upkeep
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence
 from agentlint.regenerate.lessons.lint_rules import broken_rules
 from agentlint.regenerate.lessons.procedures import SHIPS, commands_in, procedures
@@ -17,18 +17,21 @@ from agentlint.runs.commands.programs import (
     without_variables,
 )
 
-MINERS = (
+MINERS: tuple[Callable[[Corpus], Iterable[Lesson]], ...] = (
     habits.working_commands,
     habits.before_commits,
+    habits.manners,
     habits.on_edited_files,
-    traps.traps,
+    lambda corpus: corpus.once(traps.traps),
     obstacles.shell_rules,
+    obstacles.escaped_marks,
     obstacles.missing_programs,
     obstacles.refused_commands,
     obstacles.sandboxed_commands,
     obstacles.left_in_a_folder,
     obstacles.ignored_paths,
-    obstacles.standing_errors,
+    standing.standing_errors,
+    standing.outside_a_package,
     broken_rules,
     upkeep.regenerated,
     upkeep.changed_together,
@@ -37,6 +40,8 @@ MINERS = (
     places.hunted_folders,
     places.absent_paths,
     places.read_first,
+    places.central_files,
+    places.large_files,
     procedures,
 )
 COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] = {
@@ -106,6 +111,8 @@ def advice_in(claim: LessonClaim) -> list[tuple[str, Words]]:
         return commands_in(claim)
     if claim.kind == "folder":
         return [(claim.remedy[0], claim.subject)]
+    if claim.kind == "error":
+        return [(claim.remedy_folder, claim.remedy)] if claim.remedy else []
     if claim.kind == "first":
         return [(claim.remedy_folder, claim.remedy), (claim.folder, claim.subject)]
     return [(claim.folder, claim.remedy)] if claim.kind in ADVISE_THEIR_REMEDY else []
@@ -125,7 +132,9 @@ def paths_in(claim: LessonClaim) -> Words:
         "regenerate": claim.subject[:1],
         "procedure": claim.remedy[:1],
         "upkeep": claim.subject,
-        **dict.fromkeys(("place", "label", "folder", "folders", "absent", "reading"), claim.remedy),
+        **dict.fromkeys(
+            ("place", "label", "folder", "folders", "rootless", "absent", "reading", "large"), claim.remedy
+        ),
     }
     return tuple(path.rstrip("/") for path in (*named.get(claim.kind, ()), claim.folder, claim.elsewhere) if path)
 
@@ -134,7 +143,7 @@ def objection(claim: LessonClaim, checkout: Checkout) -> str:
     """Why a claim is not true of the checkout, or nothing."""
     reasons = [f"{path} is not in this checkout" for path in paths_in(claim) if not checkout.has(path)]
     reasons += [checkout.objection(line, folder) for folder, line in _news_in(claim)]
-    if claim.kind == "absent":
+    if claim.kind in ("absent", "rootless"):
         reasons += (f"{path} is in this checkout now" for path in claim.subject if places.is_there(path, checkout))
     if claim.kind == "ignored" and not obstacles.are_ignored(claim.subject, checkout):
         reasons.append(f"git no longer ignores {claim.subject[0]}")

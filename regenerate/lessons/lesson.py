@@ -157,4 +157,4 @@ def code(words: Words | str) -> str:
     if isinstance(words, str):
         return f"`{words}`"
     # zsh takes `.[test]` for a pattern.
-    return code(" ".join(f'"{word}"' if "[" in word else word for word in words))
+    return code(" ".join(f'"{word}"' if "[" in word or "(" in word else word for word in words))

@@ -1,4 +1,4 @@
-"""What gets in the way of any command: the shell, the PATH, the harness's refusals, and errors that nobody cured."""
+"""What gets in the way of any command: the shell, the PATH, the sandbox and the harness's refusals."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,30 +7,20 @@ from typing import TypeVar
 
 from agentlint.lint.repo.repository import upwards
 from agentlint.regenerate.evidence.checkout import Checkout, join
-from agentlint.regenerate.evidence.errors import code_in
-from agentlint.regenerate.evidence.safety import is_harmless, is_plain_path
-from agentlint.regenerate.evidence.trace import Failure, Trace, TracedCommand
+from agentlint.regenerate.evidence.safety import is_plain_path
+from agentlint.regenerate.evidence.trace import ESCAPED, Failure, Trace
 from agentlint.regenerate.evidence.values import PROGRAM
 from agentlint.regenerate.lessons.cures import recoveries
-from agentlint.regenerate.lessons.habits import can_advise, spelled_habits
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
-from agentlint.regenerate.lessons.spelling import HALF, Spelling, occurrences_of, stem_of
+from agentlint.regenerate.lessons.spelling import HALF, occurrences_of, stem_of
 from agentlint.regenerate.lessons.traps import DISSENT, cost_of
 from agentlint.runs.commands.effects import git_words
-from agentlint.runs.commands.programs import Words, sets_up_the_shell
+from agentlint.runs.commands.programs import Words
 from agentlint.runs.commands.shell import WRAPPERS
 
 Met = tuple[Trace, Failure]
 Key = TypeVar("Key", bound=Hashable)
 MAX_NAMED = 4
-OF_THE_SET_UP = (
-    "timed out",
-    "out of memory",
-    "connection refused",
-    "unknown host",
-    "missing variable",
-    "pending migrations",
-)
 ZSH = re.compile(r"\(eval\)|(?:\S{0,30}/)?zsh\b")
 # Where zsh parts from the bash that agents write: what its error shows, the name for that, and what to do.
 ZSH_RULES = (
@@ -45,7 +35,9 @@ ZSH_RULES = (
 
 
 def failures_in(corpus: Corpus) -> list[Met]:
-    return [(trace, failure) for trace in corpus.traces for failure in trace.failures]
+    """Less the errors that passing tests print too."""
+    harmless = {key for trace in corpus.traces for key in trace.harmless_errors}
+    return [(trace, failure) for trace in corpus.traces for failure in trace.failures if failure.key not in harmless]
 
 
 def evidence_of(met: Iterable[Met]) -> tuple[Occurrence, ...]:
@@ -70,6 +62,19 @@ def shell_rules(corpus: Corpus) -> Iterator[Lesson]:
         text = f"- The shell is zsh: {'; '.join(advice for _, advice, _ in usual)}."
         claim = LessonClaim("shell", "", ("zsh",), tuple(name for name, _, _ in usual))
         yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True)
+
+
+def escaped_marks(corpus: Corpus) -> Iterator[Lesson]:
+    """Some agents' shell tools change a command on its way to the shell."""
+    met = [one for one in corpus.once(failures_in) if one[1].key == ESCAPED]
+    if corpus.is_enough(evidence := evidence_of(met)):
+        openings = grouped(
+            met, lambda failure: failure.command.invocation.name + failure.command.invocation.arguments[:1]
+        )
+        usual = [words for words, _ in openings[:1] if corpus.values.is_public(words, "")]
+        where = f"inline code, as with {code(usual[0])}" if usual else "inline code"
+        text = f"- The shell tool escapes `!` in {where}, and breaks it; put such code in a file."
+        yield Lesson(LessonClaim("shell", "", ("`!`",)), text, evidence, cost_of(evidence), is_local=True)
 
 
 def missing_programs(corpus: Corpus) -> Iterator[Lesson]:
@@ -105,7 +110,7 @@ def refused_commands(corpus: Corpus) -> Iterator[Lesson]:
         refusals = [one for one in corpus.once(failures_in) if one[1].speaker == speaker]
         refused = [
             (stem, met)
-            for stem, met in grouped(refusals, lambda failure: _plain_stem(failure, corpus))
+            for stem, met in grouped(refusals, lambda failure: plain_stem(failure, corpus))
             if len(evidence_of(met)) >= min(2, corpus.min_runs) and not _worked_since(stem, met, corpus)
         ][:MAX_NAMED]
         met = [one for _, its in refused for one in its]
@@ -137,7 +142,7 @@ def sandboxed_commands(corpus: Corpus) -> Iterator[Lesson]:
         for failure in (one for one in trace.failures if one.command.step not in outside):
             if worked.get((stem_of(failure.command), failure.command.epoch), -1) > failure.command.step:
                 freed.append((trace, failure))
-    groups = grouped(freed, lambda failure: _plain_stem(failure, corpus))
+    groups = grouped(freed, lambda failure: plain_stem(failure, corpus))
     usual = [(stem, met) for stem, met in groups if len(evidence_of(met)) >= min(2, corpus.min_runs)][:MAX_NAMED]
     if corpus.is_enough(evidence := evidence_of(one for _, met in usual for one in met)):
         stems = tuple(stem for stem, _ in usual)
@@ -188,59 +193,7 @@ def are_ignored(paths: Iterable[str], checkout: Checkout) -> set[str]:
     return {probes[one] for one in checkout.repository.ignored_among(probes)} if probes else set()
 
 
-def standing_errors(corpus: Corpus) -> Iterator[Lesson]:
-    """An offer for each error that a usual command keeps meeting, and that is not about the run's own edits."""
-    usual = {habit.first.invocation.program for habit, _ in corpus.once(spelled_habits) if habit.purpose}
-    met = (one for one in corpus.once(failures_in) if one[1].command.invocation.program in usual)
-    explained = {id(one.failed) for one in corpus.once(recoveries) if one.claims[0].kind != "first"}
-    for name, its in grouped(met, _name_of):
-        alike = grouped(its, lambda failure: failure.key)[0][1]
-        evidence, stems = evidence_of(alike), grouped(alike, lambda failure: _plain_stem(failure, corpus))
-        is_settled = sum(id(one[1].command) in explained or _names_an_edit(*one) for one in alike) > len(alike) / 4
-        if stems and corpus.spans_tasks(evidence) and not is_settled:
-            stem, cure = stems[0][0], _tried_first(alike, corpus)
-            text = f"- {code(stem)} often fails " + (f"({name})" if " " in name else f"with {code(name)}")
-            text += f"; run {cure.as_markdown()} first." if cure else "."
-            advises = ((cure.folder, cure.line),) if cure else ()
-            claim = LessonClaim("error", "", (name,), stem)
-            yield Lesson(claim, text, evidence, cost_of(evidence), is_offer=True, advises=advises, warns_of=(stem,))
-
-
-def _name_of(failure: Failure) -> str:
-    """An error's code, or our own words for it. An exception's class is too wide to tell one matter from another."""
-    name = code_in(failure.text) if failure.speaker == "program" else ""
-    if name and not name.endswith("Error") and is_harmless(name):
-        return name
-    return failure.command.cause if failure.command.cause in OF_THE_SET_UP else ""
-
-
-def _names_an_edit(trace: Trace, failure: Failure) -> bool:
-    names = (edit.name.rpartition("/")[2] for edit in trace.edits if edit.step < failure.command.step)
-    return any(name in failure.text for name in names)
-
-
-def _tried_first(met: list[Met], corpus: Corpus) -> Spelling | None:
-    """The preparation after which most runs, be it one, stopped meeting an error."""
-    failed = {id(failure.command) for _, failure in met}
-    claims = (claim for one in corpus.once(recoveries) if id(one.failed) in failed for claim in one.claims)
-    tried = Counter((claim.remedy_folder, claim.remedy) for claim in claims if claim.kind == "first")
-    for trace, failure in {trace.origin: (trace, failure) for trace, failure in met}.values():
-        # Choosing a toolchain lasts, so it counts however much later it came.
-        tried.update({("", one.line) for one in _set_up_for(trace, failure)})
-    for (folder, line), _ in tried.most_common():
-        if can_advise(spelling := Spelling(folder, line, ()), corpus) and not any("<" in word for word in line):
-            return spelling
-    return None
-
-
-def _set_up_for(trace: Trace, failure: Failure) -> Iterator[TracedCommand]:
-    """What set the shell up in the first later step in which the failed program worked."""
-    later = [one for one in trace.attempts if one.step > failure.command.step]
-    step = next((one.step for one in later if one.worked and one.words[0] == failure.command.words[0]), None)
-    return (one._replace(variables=()) for one in later if one.step == step and sets_up_the_shell(one.words))
-
-
-def _plain_stem(failure: Failure, corpus: Corpus) -> Words:
+def plain_stem(failure: Failure, corpus: Corpus) -> Words:
     stem = stem_of(failure.command)[len(failure.command.variables) :]
     return stem if corpus.values.is_public(stem, failure.command.folder) else ()
 

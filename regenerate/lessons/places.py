@@ -18,6 +18,7 @@ TOKENS_TO_SEARCH = 200
 SEARCHING_SHARE = 0.08
 LISTING_SHARE = 0.1
 READING_SHARE = 0.15
+CENTRAL_SHARE = 0.2
 MAX_NAMED = 3
 MAX_SIGNPOSTS = 2
 MAX_CANDIDATES = 200  # files in which a definition is looked for
@@ -25,6 +26,7 @@ IS_A_TEST = re.compile(r"(?:^|[/.])(?:[Tt]ests?|spec|__tests__|e2e)/|(?:^|/)test
 PLURAL = re.compile(r"[A-Za-z][a-z]{2,20}[^sui\W\d]s")
 SAYS_NOTHING = frozenset("docs tests specs utils helpers packages apps crates libs sources modules projects".split())
 DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
+SETTINGS = (".json", ".toml", ".yml", ".yaml", ".lock", "ignore")
 KNOWN_TO_ALL = re.compile(r"(?i)(?:readme|changelog|changes|release|todo|roadmap|license)")
 Seen = dict[str, tuple[Occurrence, ...]]
 
@@ -90,7 +92,13 @@ def hunted_folders(corpus: Corpus) -> Iterator[Lesson]:
         parts = folder.split("/")
         noun = next((part.lower() for part in reversed(parts[1:][-2:]) if PLURAL.fullmatch(part)), "")
         is_telling = noun and noun not in SAYS_NOTHING and not IS_A_TEST.search(f"{folder}/") and is_plain_path(folder)
-        if is_telling and _is_common(evidence, LISTING_SHARE, corpus) and _holds_what_it_says(folder, noun, corpus):
+        # A hidden folder is where some tool says that it must be.
+        if (
+            is_telling
+            and folder[0] != "."
+            and _is_common(evidence, LISTING_SHARE, corpus)
+            and _holds_what_it_says(folder, noun, corpus)
+        ):
             found.setdefault(noun, (folder, evidence))
     if named := list(found.items())[:MAX_NAMED]:
         clauses = (
@@ -150,6 +158,39 @@ def read_first(corpus: Corpus) -> Iterator[Lesson]:
         is_offer = len(evidence) < 3 * corpus.min_runs
         claim = LessonClaim("reading", "", ("background",), paths)
         yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=is_offer)
+
+
+def large_files(corpus: Corpus) -> Iterator[Lesson]:
+    """The files that runs keep failing to read in one go."""
+    seen = by_name(corpus, lambda lookups: lookups.too_large)
+    paths = tuple(path for path, evidence in seen.items() if corpus.is_enough(evidence) and is_plain_path(path))
+    if paths := paths[:MAX_NAMED]:
+        evidence = independent(one for path in paths for one in seen[path])
+        are, them = ("is", "it") if len(paths) == 1 else ("are", "them")
+        text = f"- {listing(map(code, paths))} {are} too large to read whole; search {them}, or read a range of lines."
+        yield Lesson(LessonClaim("large", "", ("large",), paths), text, evidence, TOKENS_PER_STEP * len(evidence))
+
+
+def central_files(corpus: Corpus) -> Iterator[Lesson]:
+    """An offer of the source files that runs on all sorts of tasks had to find. Only a person can say what each is."""
+    found = {}
+    for path, readers in corpus.once(files_read).items():
+        is_source = (
+            "/" in path and path[0] != "." and not (path.endswith(DOCUMENTS + SETTINGS) or IS_A_TEST.search(path))
+        )
+        evidence = tuple(one for one in readers if _came_after_a_search(one)) if is_source else ()
+        if len(evidence) >= 2 * corpus.min_runs and _is_common(evidence, CENTRAL_SHARE, corpus) and is_plain_path(path):
+            found[path] = evidence
+    if paths := tuple(found)[:MAX_NAMED]:
+        evidence = independent(one for path in paths for one in found[path])
+        text = f"- Many tasks lead to {listing(map(code, paths))}; look there first."
+        claim = LessonClaim("reading", "", ("central",), paths)
+        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=True)
+
+
+def _came_after_a_search(reading: Occurrence) -> bool:
+    lookups = reading.trace.lookups
+    return any(step < reading.step for step in (*lookups.sought.values(), *lookups.listed.values()))
 
 
 def _is_common(evidence: tuple[Occurrence, ...], share: float, corpus: Corpus) -> bool:

@@ -40,11 +40,10 @@ MAX_MERGED = 4
 FIELD = re.compile(r"[a-z]{2,15}(?:[A-Z_][a-z]{2,15}){0,3}")
 
 
-def traps(corpus: Corpus) -> Iterator[Lesson]:
+def traps(corpus: Corpus) -> list[Lesson]:
     """A lesson for each trap that enough runs fell into."""
     cured = list(_cured(corpus))
-    yield from _merged(cured)
-    yield from _uncured(corpus, [lesson.claim for lesson in cured])
+    return [*_merged(cured), *_uncured(corpus, [lesson.claim for lesson in cured])]
 
 
 def cost_of(evidence: tuple[Occurrence, ...]) -> int:
@@ -121,7 +120,7 @@ def _lesson(
     tries = _first_tries(claim, corpus)
     since = min(one.trace.started for one in evidence)
     working = sum(attempt.worked and trace.started >= since for trace, attempt in tries)
-    is_rare = len(evidence) < FAILS_OFTEN * len(tries)
+    is_rare = len(evidence) < FAILS_OFTEN * len(tries) and cures < 2 * corpus.min_runs
     if claim.kind == "swap" and cause and working > max(1, DISSENT * len(evidence)):
         claim = claim._replace(kind="fallback")
     # A cure that few runs agree on, for a form that mostly works, may be luck.

@@ -1,5 +1,6 @@
 """Upkeep: what else a change calls for, be it another file or a command that makes one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
@@ -10,7 +11,7 @@ from agentlint.regenerate.evidence.trace import Trace
 from agentlint.regenerate.evidence.values import opens_with
 from agentlint.regenerate.lessons.habits import Habit, can_advise, spelled_habits
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, independent
-from agentlint.regenerate.lessons.places import DOCUMENTS, IS_A_TEST
+from agentlint.regenerate.lessons.places import DOCUMENTS, IS_A_TEST, SETTINGS
 from agentlint.regenerate.lessons.spelling import HALF, family_of
 from agentlint.runs.commands.programs import starts_the_product
 
@@ -20,7 +21,7 @@ MIN_COMMITS = 5  # more than the runs that suggested a tie will have made
 ONE_FEATURES_RUNS = 10  # sessions on one feature keep touching the same files
 CHANCE = 0.05
 EDITING_RUNS_ASSUMED = 10  # a handful of runs cannot show that a file is edited all the time
-SETTINGS = (".json", ".toml", ".yml", ".yaml", ".lock", "ignore")
+NOTES_OF_CHANGES = re.compile(r"(?i)change|news|release.?notes")  # a folder with a file for each entry
 OFTEN = 0.15
 USUALLY = 0.6
 MAX_TIED = 4  # files
@@ -30,7 +31,9 @@ def first_edits(trace: Trace) -> dict[str, int]:
     """The step at which a run first changed each file, and first added to each folder, whose name ends in a slash."""
     # An agent that keeps rewriting its own guidance must not be told to go on.
     edits = {edit.name: edit.step for edit in reversed(trace.edits) if not kind_of(edit.name)}
-    added = {f"{one.name.rpartition('/')[0]}/": one.step for one in reversed(trace.additions) if not kind_of(one.name)}
+    # What is added to a hidden folder, other than prose, is mostly some tool's own record.
+    new = (one for one in reversed(trace.additions) if one.name[0] != "." or one.name.endswith(DOCUMENTS))
+    added = {f"{one.name.rpartition('/')[0]}/": one.step for one in new if not kind_of(one.name)}
     return edits | added if len(edits) <= MAX_FILES else {}
 
 
@@ -68,7 +71,9 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
         return is_usual and len(pairs) * elsewhere ** len(found) < CHANCE and _lasts(corpus, first, second, len(found))
 
     frequent = ((pair, independent(found)) for pair, found in sorted(pairs.items()) if len(found) >= corpus.min_runs)
+    # A document follows the code that it is about, and calls for no change itself.
     sure = {pair: found for pair, found in frequent if is_sure(*pair, found)}
+    sure = {pair: found for pair, found in sure.items() if not pair[0].endswith(DOCUMENTS) or pair[::-1] in sure}
     named: set[str] = set()
     for (first, second), evidence in sorted(sure.items(), key=lambda item: -len(item[1])):
         if len(named) >= MAX_TIED or {first, second} <= named:
@@ -77,8 +82,10 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
         if (second, first) not in sure:
             text = f"- A change to {code(first)} usually needs one to {code(second)}."
         else:
-            text = f"- {code(first)} and {code(second)} change together."
-        claim, is_offer = LessonClaim("together", "", (first,), (second,)), len(evidence) < ONE_FEATURES_RUNS
+            text = f"- {code(first)} and {code(second)} usually change together."
+        # Two busy files keep company without any duty to.
+        is_offer = len(evidence) < ONE_FEATURES_RUNS or (second, first) not in sure
+        claim = LessonClaim("together", "", (first,), (second,))
         yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=is_offer)
 
 
@@ -87,13 +94,26 @@ def kept_up(corpus: Corpus) -> Iterator[Lesson]:
     editors = corpus.once(editors_by_path)
     sources = (seen for path, seen in editors.items() if not path.endswith((*DOCUMENTS, *SETTINGS, "/")))
     coding = {one.trace.origin for seen in sources for one in seen}
+    of_notes = {
+        f"{one.name.rpartition('/')[0]}/"
+        for trace in corpus.unfailed
+        for one in trace.additions
+        if one.name.endswith(DOCUMENTS) and NOTES_OF_CHANGES.search(one.name.rpartition("/")[0])
+    }
     for path, seen in editors.items():
-        evidence = tuple(one for one in seen if one.trace.origin in coding) if path.endswith(DOCUMENTS) else ()
-        if len(evidence) >= max(OFTEN * len(coding), 2 * corpus.min_runs) and corpus.spans_tasks(evidence):
+        evidence = tuple(one for one in seen if one.trace.origin in coding or path in of_notes)
+        is_a_document = path.endswith(DOCUMENTS) and len(evidence) >= OFTEN * len(coding)
+        if (
+            (is_a_document or path in of_notes)
+            and len(evidence) >= 2 * corpus.min_runs
+            and corpus.spans_tasks(evidence)
+        ):
             is_usual = len(evidence) >= HALF * len(coding)
             text = f"- Update {code(path)} along with the code" + ("." if is_usual else ", where a change bears on it.")
+            if path in of_notes:
+                text, is_usual = f"- Add a file to {code(path)} for a change that users will notice.", True
             claim = LessonClaim("upkeep", "", (path,))
-            yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=not is_usual, paths=(path,))
+            yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=not is_usual)
 
 
 def regenerated(corpus: Corpus) -> Iterator[Lesson]:

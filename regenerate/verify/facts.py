@@ -1,12 +1,10 @@
 """What the checkout shows of a line's paths, names and commands."""
 
-from functools import cache, cached_property
+from functools import cached_property
 
-from agentlint.base.git import git
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.verify.harm import Harms
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, without_variables
-from agentlint.runs.privacy.redact import redact
 
 DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "--with", "--from"})
 EVERYWHERE = LOOKING | {"git", "gh"}
@@ -18,7 +16,7 @@ class Facts:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.repository = checkout, checkout.repository
         self.harms = Harms(checkout)
-        self.shows = cache(self._shows)
+        self.shows = checkout.shows
 
     def has_path(self, path: str) -> bool:
         """From the root, or as the end of a longer path."""
@@ -57,11 +55,3 @@ class Facts:
         return frozenset(
             {"md", "sh", *(name.rpartition(".")[2] for name in self.repository.index.by_name if "." in name)}
         )
-
-    def _shows(self, word: str) -> bool:
-        """Whether a tracked file shows the word to everyone, and not as a secret."""
-        if not (self.repository.is_git and word):
-            return False
-        found = git(self.repository.root, "grep", "-hIFw", "-m1", "-e", word).stdout
-        lines = [line for line in found[:20_000].decode(errors="replace").splitlines() if word in line][:5]
-        return bool(found) and all(word in redact(line) for line in lines)

@@ -17,9 +17,9 @@ CLOSING = f"{LEARNED_END} -->"
 HEADING = "## Learned from agent runs"
 # Commands by their purpose, then the other kinds of line.
 ORDER = (
-    "pointer install build test label lint fix format types check generate migrate other on-edit routine rules "
-    "swap option single rejected fallback folder first error refused sandboxed stays shell missing ignored "
-    "regenerate together upkeep reading folders place absent proposed correction memory procedure"
+    "pointer install build test label lint fix format types check generate migrate other tool on-edit routine "
+    "manner rules swap option single rejected fallback folder rootless first error refused sandboxed stays shell "
+    "missing ignored regenerate together upkeep reading folders place large absent proposed correction memory procedure"
 ).split()
 CONFLICT_MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?\s*")
 

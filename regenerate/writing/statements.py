@@ -92,7 +92,9 @@ def _names_that_say(claim: LessonClaim) -> list[str]:
     """For a claim that is said just by naming some things on one line."""
     if claim.kind in ("together", "place"):
         return [path.rpartition("/")[2] for path in claim.subject + claim.remedy]
-    if claim.kind in ("reading", "upkeep"):
+    if claim.kind in ("error", "shell"):
+        return list(claim.subject)
+    if claim.kind in ("reading", "upkeep", "ignored", "large", "rules", "manner", "tool"):
         return list(claim.remedy or claim.subject)
     if claim.kind == "folders":
         return [claim.remedy[0].rstrip("/")]

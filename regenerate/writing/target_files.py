@@ -204,7 +204,8 @@ class TargetFiles:
 
     def _package(self, lesson: Lesson) -> str:
         # An agent has to learn that it is in the wrong folder before it goes to the right one.
-        paths = (lesson.claim.folder,) if lesson.claim.kind in ("folder", "label", "first") else paths_in(lesson.claim)
+        is_on_the_way = lesson.claim.kind in ("folder", "rootless", "label", "first", "error")
+        paths = (lesson.claim.folder,) if is_on_the_way else paths_in(lesson.claim)
         packages = set(map(self.corpus.checkout.package_of, paths))
         return packages.pop() if len(packages) == 1 else ""
 

@@ -43,6 +43,8 @@ CHECKS_NOTHING = frozenset(
     "--help -h --version --watch --updateSnapshot --update-snapshots --snapshot-update --exit-zero".split()
 )
 KEEPS_RUNNING = frozenset({"watch", "dev", "serve", "start"})
+# R's tools are functions: `Rscript -e 'devtools::test()'`.
+LONE_CALL = re.compile(r"([A-Za-z]{2,20}::)([a-z_]{3,20})\([^;\n]{0,200}\)")
 TEMPLATE_ENDINGS = ("example", "sample", "template", "dist")
 TOOLS = {
     "test": "pytest py.test unittest tox nox jest vitest mocha ava cypress rspec phpunit pest ctest bats nextest",
@@ -195,7 +197,7 @@ def _after_launchers(words: Words) -> int:
             following = _after_options(words, at + 1)
         elif program in PACKAGE_MANAGERS and words[(verb := _after_options(words, at + 1)) : verb + 1] == ("exec",):
             following = _after_options(words, verb + 1)
-        elif inside := _inside_container(words, at):
+        elif (inside := _inside_container(words, at)) or (inside := _after_a_wrapper(words, at)):
             following = inside
         elif program in INTERPRETERS and not {"-c", "-e", "-"} & set(words[at + 1 : at + 3]):
             following = _after_options(words, at + 1, valued=INTERPRETER_VALUES)
@@ -217,6 +219,14 @@ def _inside_container(words: Words, at: int) -> int:
     return 0
 
 
+def _after_a_wrapper(words: Words, at: int) -> int:
+    """Where a known program starts after the `--` of an unknown one, as in `doppler run -- npm test`, or 0."""
+    if is_known(program_of(words[at])) or "/" in words[at] or "--" not in words[at:-1]:
+        return 0
+    start = words.index("--", at) + 1
+    return start if is_known(words[start]) and words[start] not in LOOKING else 0
+
+
 def _after_options(words: Words, at: int, valued: frozenset[str] = WITH_VALUES) -> int:
     while at < len(words) and words[at].startswith(("-", "+")):  # as in `cargo +nightly`
         at += 2 if words[at] in valued else 1
@@ -230,6 +240,8 @@ def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
         purpose = "format" if task in ("format", "fmt") else PURPOSE_OF_TOOL[program]
     elif task:
         purpose = PURPOSE_OF_SUBCOMMAND.get((program, task)) or purpose_in(task)
+    elif arguments[:1] == ("-e",) and (call := LONE_CALL.fullmatch("".join(arguments[1:]))):
+        purpose = purpose_in(call[2])
     else:
         purpose = _of_file(script) if script else "build" if program == "make" else ""
     if purpose == "test" and "-u" in arguments:  # it rewrites the snapshots that it should compare with

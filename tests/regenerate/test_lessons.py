@@ -126,10 +126,8 @@ def test_what_the_checkout_lacks_is_left_out(team, command):
 def test_files_that_change_together_and_generators(team):
     team.ran([edit(f"{CWD}/src/a.py"), edit("src/b.py"), edit("tests/test_a.py"), sh("make openapi")], 10)
     team.ran([edit("src/b.py")], 3)
-    assert team.lines() == [
-        "After changing `src/a.py`, run `make openapi`.",
-        "A change to `src/a.py` usually needs one to `src/b.py`.",
-    ]
+    assert team.lines() == ["After changing `src/a.py`, run `make openapi`."]
+    assert team.offered() == ["A change to `src/a.py` usually needs one to `src/b.py`."]
 
 
 def test_files_that_only_one_feature_tied_together(team):
