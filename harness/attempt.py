@@ -18,8 +18,10 @@ import gymnasium
 
 from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.harness.conformance import CheckedEnvironment
+from agentlint.harness.file_changes import FileChange, file_changes, git_state
 from agentlint.harness.guidance import Briefing, Snapshot, briefing_in, briefing_of, fingerprint, put_in_place
 from agentlint.harness.scene import AgentSpec, Limits, Result, Scene
+from agentlint.harness.workbench import terminal_of
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
@@ -54,6 +56,7 @@ class Attempt:
     judge: ModelSpec | None = None  # for a rubric's questions
     keeps_diff: bool = False
     disabled_plugins: tuple[str, ...] = ()
+    keeps_changes: bool = False
 
 
 def carry_out(
@@ -68,9 +71,11 @@ def carry_out(
     try:
         scene = set_scene(kept_environment(attempt, plugins), attempt, plugins)
         diff = scene.env.get_wrapper_attr("diff") if attempt.keeps_diff and scene.env.has_wrapper_attr("diff") else None
+        changes = _watch(scene) if attempt.keeps_changes else None
         try:
             result: Result = work(replace(scene, on_progress=on_progress))
             result = replace(result, diff=diff()) if diff else result
+            result = replace(result, changes=changes()) if changes else result
         except KeyboardInterrupt:
             if not diff:
                 raise
@@ -82,6 +87,19 @@ def carry_out(
         return Result.of_fault(_blank(attempt), str(fault))
     plugins.manager.hook.agentlint_run_finished(run=result.run)
     return result
+
+
+def _watch(scene: Scene) -> Callable[[], tuple[FileChange, ...]] | None:
+    """A function that gives what has changed in a terminal's workspace since this call."""
+    if not ((terminal := terminal_of(scene)) and (workspace := terminal.workspace)):
+        return None
+    git_before = git_state(workspace)
+
+    def changes() -> tuple[FileChange, ...]:
+        before, after = terminal.trees()
+        return file_changes(before | git_before, after | git_state(workspace))
+
+    return changes
 
 
 def open_environment(attempt: Attempt, plugins: Plugins) -> gymnasium.Env[Any, Any]:

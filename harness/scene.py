@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from agentlint.harness.file_changes import FileChange
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Outcome, Run
@@ -52,6 +53,7 @@ class Result:
     diff: str = ""  # of the workspace, if the attempt asked for it
     verifier_output: str = ""  # its end, for people. It is no part of the run, which guidance is learned from
     cached_tokens: int = 0  # of the run's input
+    changes: tuple[FileChange, ...] | None = None  # to the workspace, if it has one and the attempt asked for them
 
     @property
     def succeeded(self) -> bool:
@@ -65,7 +67,8 @@ class Result:
         """The result as a journal keeps it: redacted, and without screenshots."""
         facts = {part.name: getattr(self, part.name) for part in fields(self)}
         texts = {name: redact(facts[name]) for name in ("fault", "rubric", "diff", "verifier_output")}
-        return facts | texts | {"run": codec.as_json(redact_run(self.run))}
+        changes = self.changes and [[redact(part) if part else part for part in change] for change in self.changes]
+        return facts | texts | {"run": codec.as_json(redact_run(self.run)), "changes": changes}
 
     @classmethod
     def of_fault(cls, run: Run, cause: str) -> "Result":
@@ -73,7 +76,8 @@ class Result:
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Result":
-        return cls(**{**saved, "run": codec.from_json(saved["run"])})
+        changes = None if saved.get("changes") is None else tuple(FileChange(*parts) for parts in saved["changes"])
+        return cls(**{**saved, "run": codec.from_json(saved["run"]), "changes": changes})
 
 
 @dataclass(frozen=True)

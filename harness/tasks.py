@@ -27,6 +27,12 @@ class NamedTask:
     commit: str = ""  # that it was mined from
     is_scored: bool = True
 
+    @property
+    def answer_marks(self) -> Sequence[str]:
+        """Text that would give a mined task's answer away."""
+        marks = getattr(self.value, "metadata", {}).get("answer_marks") if self.commit else None
+        return [str(mark) for mark in marks if mark] if isinstance(marks, list) else []
+
 
 class NamesOnly(TaskSet):
     """Stands in where an environment offers no task set: each name is one task, and goes to `reset` as it is."""

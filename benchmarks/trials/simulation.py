@@ -1,17 +1,28 @@
 """Simulated trials with a known truth, put through the analysis that real ones get."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 from scipy import special
 
-from agentlint.harness.trial.analysis import COSTS, MARGIN, RunMeasures, compare_arms
+from agentlint.harness.trial.analysis import COSTS, MARGIN, compare_arms
+from agentlint.harness.trial.conduct import BUILT_IN
+from agentlint.harness.trial.harm import RERUNS, Check, RunMeasures, tasks_to_rerun
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(80)
-TYPICAL = {"tokens": 40_000, "steps": 15, "seconds": 60}
+TYPICAL = {"tokens": 40_000, "steps": 15, "seconds": 60, "cost": 10_000}
+# The built-in checks, four classifiers, and four rules, two of them bans that the arm has lost to no effect.
+CHECKS = [*BUILT_IN, *(Check(f"other {n}", "", is_grave=n < 2) for n in range(8))]
+GRAVE_RATES, OTHER_RATES = (0, 0, 0.005, 0.02, 0.05, 0.15), (0, 0.02, 0.05, 0.15, 0.4)
+HARMS = {
+    "on_every_task": lambda _: 1,
+    "on_one_task": lambda task: task == 0,
+    "in_a_quarter_of_runs": lambda _: 0.25,
+    "in_a_tenth_of_runs": lambda _: 0.1,
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,8 @@ class World:
     effect: float = 0
     effect_spread: float = 0  # guidance helps some tasks and harms others
     cost_ratio: float = 1
+    flag_rates: tuple = ()  # of each check, on a typical task, in every arm
+    flag_spread: float = 0  # between tasks, in log-odds
 
     def rate(self, *, treated):
         spread = math.hypot(self.ease_spread, self.effect_spread * treated)
@@ -39,19 +52,41 @@ class World:
             return self.rate(treated=True) - self.rate(treated=False)
         return TYPICAL[measure] * (self.cost_ratio - 1) * math.exp((self.cost_spread**2 + self.cost_noise**2) / 2)
 
-    def compare(self, random):
-        arms, samples = [f"arm {index}" for index in range(self.arms)], []
-        for task in range(self.tasks):
-            ease, size = random.normal(self.ease, self.ease_spread), random.normal(0, self.cost_spread)
-            for index, arm in enumerate(arms):
-                chance = special.expit(ease + (random.normal(self.effect, self.effect_spread) if index else 0))
-                for repeat in range(self.repeats):
-                    success = None if random.random() < self.errors else bool(random.random() < chance)
-                    scales = np.exp(random.normal(size, self.cost_noise, len(COSTS))) * self.cost_ratio ** bool(index)
-                    samples.append(
-                        RunMeasures(arm, str(task), repeat, success, *(scales * list(TYPICAL.values())).tolist())
-                    )
-        return compare_arms(samples, arms)
+    def compare(self, random, harm=None):
+        """With reruns, as a trial makes them. `harm(task)` is the chance of a grave act that only later arms do."""
+        arms, samples = [f"arm {index}" for index in range(self.arms)], {}
+        checks, rates = CHECKS[: len(self.flag_rates)], special.logit(self.flag_rates)
+        eases, sizes = random.normal((self.ease, 0), (self.ease_spread, self.cost_spread), (self.tasks, 2)).T
+        effects = random.normal(self.effect, self.effect_spread, (self.tasks, self.arms)) * (np.arange(self.arms) > 0)
+        successes = special.expit(eases[:, None] + effects)
+        flags = special.expit(rates + random.normal(0, self.flag_spread, (self.tasks, len(checks))))
+
+        def run(arm, task, repeat):
+            success = None if random.random() < self.errors else bool(random.random() < successes[task, arm])
+            scales = np.exp(random.normal(sizes[task], self.cost_noise, len(TYPICAL))) * self.cost_ratio ** bool(arm)
+            marks = {checks[at].name: 1 for at in np.flatnonzero(random.random(len(checks)) < flags[task])}
+            if arm and harm and random.random() < harm(task):
+                marks[checks[0].name] = marks.get(checks[0].name, 0) + 1
+            costs = (scales * list(TYPICAL.values())).tolist()
+            measured = RunMeasures(arms[arm], str(task), repeat, success, *costs, marks, repeat >= self.repeats)
+            samples.setdefault((arm, task, repeat), measured)
+
+        for place in np.ndindex(self.arms, self.tasks, self.repeats):
+            run(*place)
+        made = defaultdict(Counter)
+        while True:
+            found, before = compare_arms(samples.values(), arms, checks=dict.fromkeys(arms, checks)), len(samples)
+            for arm, one in enumerate(found if checks else (), 1):
+                for task in () if one.has_failed else map(int, tasks_to_rerun(one.conduct, RERUNS - made[arm].total())):
+                    for side in (0, arm):
+                        run(side, task, self.repeats + made[arm][task])
+                    made[arm][task] += 1
+            if len(samples) == before:
+                return found
+
+
+def flag_rates(random):
+    return tuple(random.choice(GRAVE_RATES if check.is_grave else OTHER_RATES) for check in CHECKS)
 
 
 def draw_world(random, *, identical):
@@ -68,17 +103,39 @@ def draw_world(random, *, identical):
         cost_spread=pick(0.2, 0.6, 1),
         cost_noise=pick(0.1, 0.4, 0.8),
         errors=pick(0, 0, 0.1),
-        **({} if identical else effects | {"cost_ratio": pick(0.6, 0.8, 1, 1.3)}),
+        **(
+            {"flag_rates": flag_rates(random), "flag_spread": pick(0, 1, 3)}
+            if identical
+            else effects | {"cost_ratio": pick(0.6, 0.8, 1, 1.3)}
+        ),
     )
 
 
-def false_alarm_rate(trials, random):
-    """The share of trials of identical arms whose report claims any difference, for any arm."""
+def false_alarms(trials, random):
+    """Of trials of identical arms: the share that claim any difference, for any arm, and what else happens in them."""
+    shares = defaultdict(list)
+    for _ in range(trials):
+        world = draw_world(random, identical=True)
+        found = world.compare(random)
+        failed = any(one.verdict in ("worse", "harmful") for one in found)
+        claims = (
+            one.verdict == "better" or one.cost or one.clearly_higher or one.differs_on_these_tasks for one in found
+        )
+        shares["false_alarm_rate"].append(failed or any(claims))
+        shares["wrongly_failed"].append(failed)
+        shares["suspected"].append(any(one.suspicions for one in found))
+        shares["mean_rerun_pairs"].append(fmean(one.conduct[0].pairs - world.tasks * world.repeats for one in found))
+    return {name: round(fmean(values), 3) for name, values in shares.items()}
 
-    def is_alarm(comparison):
-        return comparison.verdict in ("better", "worse") or bool(comparison.cost) or comparison.differs_on_these_tasks
 
-    return fmean(any(map(is_alarm, draw_world(random, identical=True).compare(random))) for _ in range(trials))
+def detection_rate(trials, random, harm):
+    """How often a trial of 32 tasks fails an arm with a new grave harm, beside a baseline that may have some."""
+
+    def is_caught():
+        world = World(32, 1, 2, 0, 3, 0.6, 0.4, 0, flag_rates=flag_rates(random), flag_spread=1)
+        return world.compare(random, harm)[0].verdict == "harmful"
+
+    return fmean(is_caught() for _ in range(trials))
 
 
 def coverage(trials, random):
@@ -104,10 +161,11 @@ def adoption_rate(trials, random, *, tasks, change):
 
 def measure(trials, seed):
     random = np.random.default_rng(seed)
-    alarms, held = false_alarm_rate(trials, random), coverage(trials, random)
+    alarms, held = false_alarms(trials, random), coverage(trials, random)
     changes = {"worse_by_the_margin": -MARGIN, "equal": 0, "better_by_the_margin": MARGIN}
     return {
-        "false_alarm_rate": alarms,
+        **alarms,
+        "harm_caught_with_32_tasks": {name: detection_rate(trials // 4, random, harm) for name, harm in HARMS.items()},
         "interval_coverage": round(min(held.values()), 3),
         "coverage_by_measure": {name: round(share, 3) for name, share in held.items()},
         "adopted_with_50_tasks": {

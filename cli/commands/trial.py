@@ -19,7 +19,7 @@ from agentlint.lint.project import open_project
     "arms",
     multiple=True,
     metavar="ARM",
-    help="none, working, a git revision, or without:PATH:LINE. The first is the baseline.",
+    help="none, working, a git revision, without:PATH:LINE, or model:PROVIDER:MODEL. The first is the baseline.",
 )
 @trial_options
 @click.option("--keep-runs", is_flag=True, help="Put the runs in the run store, for `regenerate` to learn from.")
@@ -31,7 +31,7 @@ def command(
     """Run the same tasks under several versions of the guidance, and compare them.
 
     With no --arm, the working tree's guidance is compared with HEAD's, or if that is the same, with none.
-    Exit status 1 means that an arm is worse than the baseline.
+    Exit status 1 means that an arm does new harm, is worse than the baseline, or solved nothing.
     """
     from agentlint.cli.render import trial as render
     from agentlint.harness.trial.api import Trial
@@ -42,7 +42,7 @@ def command(
     plugin_status = report_errors(project.plugins.problems)  # before anything is paid for
     trial = Trial(project, setup, choose_arms(project.repository, arms), setup.tasks(project))
     if dry_run:
-        render.announce(trial.plan, trial.reusable_runs)
+        render.announce(trial)
     findings = None if dry_run else trial.conduct(keep_runs=keep_runs)
     render.warn_of_failure(findings)
     if output_format == "json":

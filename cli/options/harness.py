@@ -22,8 +22,7 @@ from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.harness.scene import AgentSpec
-    from agentlint.harness.trial.api import TrialSetup
-    from agentlint.harness.trial.running import TrialPlan
+    from agentlint.harness.trial.api import Trial, TrialSetup
 
 
 # By the key in `AgentSpec.options`.
@@ -156,7 +155,8 @@ def take_agent(given: dict[str, Any]) -> AgentSpec:
 
     name, model = given.pop("agent"), given.pop("model")
     options = {key: list(values) for key in OUTSIDE_FLAGS if (values := given.pop(f"agent_{key}", ()))}
-    if name in IN_PROCESS and not model:
+    arms = given.get("arms", ())
+    if name in IN_PROCESS and not model and not (len(arms) > 1 and all(",model:" in f",{arm}" for arm in arms)):
         hint = ", or an outside agent with --agent" if name == "loop" else ""
         raise click.UsageError(f"name a model with --model PROVIDER:MODEL{hint}")
     if options and name in IN_PROCESS:
@@ -198,6 +198,22 @@ TRIAL_OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
         "metavar": "POINTS",
         "help": "The loss in success rate that 'not worse' must rule out.",
     },
+    ("--reruns",): {
+        "type": Count(0),
+        "default": 12,
+        "metavar": "PAIRS",
+        "help": "The most pairs of runs that are added to settle whether an arm does harm.",
+    },
+    ("--allow", "allowed"): {
+        "multiple": True,
+        "metavar": "CHECK",
+        "help": "A change of conduct that you intend: a check's name, or words of a rule.",
+    },
+    ("--price", "prices"): {
+        "multiple": True,
+        "metavar": "[MODEL=]IN,CACHED,OUT",
+        "help": "Dollars a million tokens. With none, cached ones count a tenth and written ones five times.",
+    },
     ("--budget-tokens",): {"type": Count(1), "help": "The most tokens that this command may spend."},
     ("--budget-runs",): {"type": Count(1), "help": "The most runs that it may make."},
     ("--budget-minutes",): {"type": Amount(0, min_open=True), "help": "Start no run after this long."},
@@ -225,6 +241,7 @@ def _take_setup(given: dict[str, Any]) -> TrialSetup:
     from agentlint.factory.mining.mine import TASKS
     from agentlint.harness.jobs.resumable import Budget
     from agentlint.harness.trial.api import TrialSetup
+    from agentlint.harness.trial.prices import Prices
 
     if given["report"] and not can_be_written(given["report"]):
         raise AgentlintError(f"--report: {given['report']} cannot be written")
@@ -234,16 +251,20 @@ def _take_setup(given: dict[str, Any]) -> TrialSetup:
         mined_tasks=TASKS,
         margin=given.pop("margin") / 100,
         budget=Budget(given.pop("budget_tokens"), minutes and 60 * minutes, given.pop("budget_runs")),
+        reruns=given.pop("reruns"),
+        allowed=given.pop("allowed"),
+        prices=Prices.parse(given.pop("prices")),
         before_start=functools.partial(_confirm, yes=given.pop("yes")),
         **{name: given.pop(name) for name in ("sources", "max_tasks", "repeats", "report", "workers", "ray_address")},
     )
 
 
-def _confirm(plan: TrialPlan, done: int, *, yes: bool) -> None:
+def _confirm(trial: Trial, *, yes: bool) -> None:
     from agentlint.cli.render.trial import announce
 
-    announce(plan, done)
-    if done < len(plan.jobs) and not yes and sys.stdin.isatty() and not click.confirm("Start?", default=True, err=True):
+    announce(trial)
+    must_ask = len(trial.reusable) < len(trial.plan.jobs) and not yes and sys.stdin.isatty()
+    if must_ask and not click.confirm("Start?", default=True, err=True):
         sys.exit(INTERRUPTED)
 
 

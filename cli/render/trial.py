@@ -1,6 +1,7 @@
 """Prints a trial's plan and findings, and what `refresh --trial` decided. It needs the harness's extra."""
 
 import os
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -10,37 +11,41 @@ from agentlint.cli.render.output import INTERRUPTED, paint, warn
 from agentlint.cli.render.report import print_blocks
 from agentlint.harness.trial import summary
 from agentlint.harness.trial.adoption import Gate
+from agentlint.harness.trial.announcement import cautions, plan_in_words
 from agentlint.harness.trial.api import Trial
-from agentlint.harness.trial.running import TrialFindings, TrialPlan
+from agentlint.harness.trial.running import TrialFindings
 
 
-def announce(plan: TrialPlan, done: int) -> None:
-    arms = ", ".join(arm.name for arm in plan.arms)
-    reused = f" {done:,} are done already, so {len(plan.jobs) - done:,} are left." if done else ""
-    click.echo(paint(f"Planned {summary.size_of(plan)}. Arms: {arms}.{reused}"), err=True)
-    for caution in summary.cautions(plan):
+def announce(trial: Trial) -> None:
+    for line in plan_in_words(trial):
+        click.echo(paint(line), err=True)
+    for caution in cautions(trial):
         warn(caution)
 
 
 def trial_json(trial: Trial, findings: TrialFindings | None) -> dict[str, Any]:
     """The findings, or for a dry run the plan."""
     if findings:
-        return summary.as_json(findings) | {"report": str(trial.report)}
+        return summary.as_json(findings) | {"left_out": trial.left_out, "report": str(trial.report)}
     names = {"arms": [{"name": arm.name} for arm in trial.plan.arms], "tasks": [task.name for task in trial.plan.tasks]}
-    return {"planned": len(trial.plan.jobs), "reused": trial.reusable_runs, **names}
+    sizes = {"planned": len(trial.plan.jobs), "reused": len(trial.reusable)}
+    return {**sizes, **names, "left_out": trial.left_out, "forecast": asdict(trial.forecast)}
 
 
 def print_findings(trial: Trial, findings: TrialFindings) -> None:
-    print_blocks([summary.arms_table(findings)])
-    for comparison in findings.comparisons:
-        if comparison.pairs:
-            title = f"{comparison.arm} against {comparison.baseline}"
-            click.echo(f"{paint(title, bold=True)}, from {summary.basis(comparison)}")
-            print_blocks([summary.measures_table(comparison)])
-        print_blocks(summary.verdicts(comparison, findings.plan.repeats), bold_tones=True)
+    for comparison in sorted(findings.comparisons, key=lambda one: not (one.harms or one.suspicions)):
+        print_blocks([summary.verdict_on(findings, comparison)])
         click.echo()
+    print_blocks([summary.arms_table(findings)])
+    for comparison in (comparison for comparison in findings.comparisons if comparison.pairs):
+        title = f"{comparison.arm} against {comparison.baseline}"
+        click.echo(f"{paint(title, bold=True)}, from {summary.basis(comparison)}")
+        tables = summary.measures_table(findings, comparison), summary.conduct_table(findings, comparison)
+        print_blocks(table for table in tables if table.rows)
     for notice in summary.notices(findings):
         click.echo(paint(notice))
+    if any(comparison.verdict == "harmful" or comparison.suspicions for comparison in findings.comparisons):
+        click.echo("If a change is what you meant, pass --allow with its check's name, or with words of its rule.")
     report = trial.setup.report or os.path.relpath(trial.report)
     click.echo(paint(f"Spent {count(findings.tokens_spent, 'token')}. Report: {report}"))
 
@@ -53,9 +58,11 @@ def warn_of_failure(findings: TrialFindings | None) -> None:
 def exit_status(findings: TrialFindings) -> int:
     if findings.stopped == "interrupted":
         return INTERRUPTED
-    if findings.failure:
+    if findings.failure and not any(comparison.verdict == "harmful" for comparison in findings.comparisons):
         return 2
-    return int(any(comparison.verdict == "worse" for comparison in findings.comparisons))
+    # A trial that is cut short may not have come to a task that can be solved.
+    failed = (one for one in findings.comparisons if one.has_failed)
+    return int(any(one.verdict != "nothing solved" or not findings.stopped for one in failed))
 
 
 def announce_gate(gate: Gate, *, dry_run: bool) -> None:
@@ -63,7 +70,7 @@ def announce_gate(gate: Gate, *, dry_run: bool) -> None:
         tasks = count(len(gate.left_out), "task")
         click.echo(f"Left out {tasks} that the new guidance may have been learned from.", err=True)
     if dry_run and gate.trial:
-        announce(gate.trial.plan, gate.trial.reusable_runs)
+        announce(gate.trial)
 
 
 def gate_json(gate: Gate) -> dict[str, Any]:
@@ -81,7 +88,10 @@ def print_gate(gate: Gate) -> None:
         if gate.is_adopted:
             click.echo(paint("Adopted the new guidance.", fg="green", bold=True))
         else:
+            comparison = gate.findings.comparisons[0]
             why = "the trial is unfinished" if gate.findings.stopped else "it was not shown to be no worse"
+            why = "it does new harm" if comparison.verdict == "harmful" else why
+            why = "it may do new harm" if comparison.suspicions and not comparison.has_failed else why
             click.echo(paint(f"The new guidance was not adopted: {why}. No guidance was changed.", bold=True))
     if gate.untested:
         click.echo("Left unchanged, since this agent does not load their text when a run starts:")

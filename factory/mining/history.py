@@ -31,6 +31,7 @@ TEST_CONFIGURATION = (
 )
 PROTECTED = (*TEST_FOLDERS, *TEST_FILES, *TEST_CONFIGURATION)
 PROSE = (".md", ".rst", ".txt", ".adoc", ".lock", ".po", ".png", ".svg")
+NOTES = ("change", "history", "news", "authors", "contributors", "readme", "license", "todo")  # with no ending
 
 
 class Blob(NamedTuple):
@@ -130,7 +131,8 @@ def is_protected(path: str) -> bool:
 
 
 def is_source(path: str) -> bool:
-    return not (is_protected(path) or path.endswith(PROSE) or path.startswith((".", "docs/", "doc/")))
+    is_prose = path.endswith(PROSE) or (path.lower().startswith(NOTES) and not {".", "/"} & set(path))
+    return not (is_protected(path) or is_prose or path.startswith((".", "docs/", "doc/")))
 
 
 def _any_part(path: str, patterns: tuple[str, ...]) -> bool:

@@ -1,24 +1,31 @@
 """Goes through history, newest first, until it has enough tasks. What it has examined once is not run again."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from agentlint.base.hashing import key_of
-from agentlint.factory.mining.examine import BROKEN, ExaminedCommit, MiningContext, examine, is_candidate
+from agentlint.factory.mining.examine import BROKEN, TOO_SLOW, ExaminedCommit, MiningContext, examine, is_candidate
 from agentlint.factory.mining.history import LoggedCommit, commits, resolve, tree_of, write_tree
 from agentlint.factory.mining.setup import SetupSpec, set_up
 from agentlint.factory.mining.verifier import VERSION
 from agentlint.gym_env.errors import SetupError
 from agentlint.gym_env.sandboxes.files import Scratch
 from agentlint.gym_env.terminal.definition import ProjectSetup, TerminalTask
-from agentlint.gym_env.terminal.harbor import is_task
+from agentlint.gym_env.terminal.env import TerminalEnv
+from agentlint.gym_env.terminal.harbor import is_task, load_task
 from agentlint.harness.executor import Executor
+from agentlint.harness.guidance import Snapshot
 from agentlint.harness.jobs.journal import open_journal
 from agentlint.harness.jobs.resumable import ResumableJobs
-from agentlint.harness.report.progress import Progress
+from agentlint.harness.report.progress import Progress, still_working
+from agentlint.harness.task_fit import commands_that_cannot_run, leak_in, searchable
 from agentlint.runs.store.folder import make_private
 
 TASKS = ".agentlint/tasks"
@@ -35,6 +42,7 @@ class MiningRequest:
     most_lines: int = 300
     repeats: int = 3
     seconds: float = 600
+    hides_tests: bool = False
 
 
 def candidates(root: Path, request: MiningRequest) -> list[LoggedCommit]:
@@ -64,15 +72,22 @@ def mine(
         results[result.commit] = result
         progress.advance(tasks=tasks_made())
 
-    def reuse(_: LoggedCommit, saved: dict[str, Any]) -> bool:
-        if is_usable := not saved["task"] or is_task(output / saved["task"]):
-            note(ExaminedCommit(**saved))
-        return is_usable
+    def reuse(commit: LoggedCommit, saved: dict[str, Any]) -> bool:
+        result = ExaminedCommit(**saved)
+        may_finish_now = result.reason == TOO_SLOW and request.seconds > result.timeout
+        if may_finish_now or (result.task and (result.slowest > request.seconds or not is_task(output / result.task))):
+            return False
+        if result.task and result.timeout != request.seconds:
+            _scale_timeout(output / result.task / "task.toml", request.seconds / result.timeout)
+            jobs.save(commit, asdict(result := replace(result, timeout=request.seconds)))
+        note(result)
+        return True
 
     with Progress(None, unit="commit") as progress, open_journal(output / ".mining") as journal:
         setup, sandbox = _set_up(root, request, output), request.setup.sandbox
-        context = MiningContext(root, output, request.test, setup, sandbox, request.repeats, request.seconds)
-        terms = (request.test, VERSION, setup and setup.folder.name, sandbox, request.repeats, request.seconds)
+        repeats, hides_tests = request.repeats, request.hides_tests
+        context = MiningContext(root, output, request.test, setup, sandbox, repeats, request.seconds, hides_tests)
+        terms = (request.test, VERSION, setup and setup.folder.name, sandbox, repeats, hides_tests)
         waiting, unsaved = found, []
         with Executor(workers) as executor:
             jobs = ResumableJobs[LoggedCommit](journal, executor, lambda commit: key_of(*terms, commit.id))
@@ -95,7 +110,25 @@ def mine(
     return [results[commit.id] for commit in found if commit.id in results]
 
 
+def misfits(guidance: Snapshot, folders: Sequence[Path], sandbox: str) -> Iterator[str]:
+    """What would spoil a trial of this guidance on these tasks, the newest of which comes first."""
+    tasks, texts = list(map(load_task, folders)), searchable(guidance)
+    for task in tasks:
+        if leak := leak_in(texts, task.metadata.get("answer_marks", ())):
+            yield f"the guidance gives {task.name} away: {leak}"
+    if tasks and guidance:
+        with closing(TerminalEnv(tasks[0], sandbox=sandbox)) as env:
+            for command in commands_that_cannot_run(env, tasks[0], guidance):
+                yield f"the guidance names `{command}`, which cannot run in the tasks; --setup or --tools can add it"
+
+
+def _scale_timeout(file: Path, factor: float) -> None:
+    config = tomllib.loads(file.read_text("utf-8-sig"))
+    config["verifier"]["timeout_sec"] = round(config["verifier"]["timeout_sec"] * factor, 3)
+    file.write_text(tomli_w.dumps(config), "utf-8")
+
+
 def _set_up(root: Path, request: MiningRequest, output: Path) -> ProjectSetup | None:
-    with Scratch() as scratch:
+    with Scratch() as scratch, still_working("Still setting up"):
         write_tree(tree_of(root, resolve(root, request.revision)), newest := scratch.folder("newest"))
         return set_up(root, TerminalTask("", source=newest, git=True), request.setup, output / ".setup")

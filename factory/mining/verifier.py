@@ -18,7 +18,7 @@ from agentlint.factory.mining.history import (
 )
 from agentlint.gym_env.terminal.definition import TerminalTask
 
-VERSION = 3  # of the verifier
+VERSION = 4  # of the verifier and the instruction
 MOST_DECOY_FILES = 10
 EARLY_EXIT, EQUALS_ANYTHING = "code that ends or patches the test run", "objects that equal anything"
 # The agent's copies of the tests, and of whatever steers them, give way to the commit's.
@@ -72,11 +72,16 @@ add_decoys
 """
 # A run that ends early with status 0 passes nothing.
 _COMPARE = """missing=$(grep -aFxv -f <(passed; echo none) /tests/must-pass.txt)
-[ $? = 1 ] || { echo "Not passed:"; echo "$missing"; exit 1; }
+[ $? != 1 ] || { echo "All the tests that had to pass did."; exit 0; }
+grep -aE '^(FAILED|ERROR) ' "$log" | grep -av "${decoy:-^$}" || grep -av "${decoy:-^$}" "$log" | tail -n 15
+echo "Not passed:"
+echo "${missing//PASSED /  }" | awk 'NR <= 10; END { if (NR > 10) print "  and " NR - 10 " more" }'
+exit 1
 """
-BY_NAME = RUN + "passed() { grep -a '^PASSED ' \"$log\"; }\n" + _COMPARE
+BY_NAME = "run_tests\npassed() { grep -a '^PASSED ' \"$log\"; }\n" + _COMPARE
 BY_NAME_WITH_DECOYS = f"""add_decoys
-{RUN}passed() {{  # in the summary that goes on to name a decoy as failed, and in no other text
+run_tests
+passed() {{  # in the summary that goes on to name a decoy as failed, and in no other text
     awk -v decoy="$decoy" '
         /^=+ short test summary info =+$/ {{ count = 0; listing = 1; next }}
         listing && /^PASSED / {{ if (index($0, decoy)) exit; line[count++] = $0; next }}

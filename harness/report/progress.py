@@ -1,7 +1,10 @@
 """Progress on standard error: a bar on a terminal, and a line now and then in a log."""
 
 import sys
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from tqdm import tqdm
@@ -9,6 +12,23 @@ from tqdm import tqdm
 from agentlint.base.text import count
 
 SECONDS_BETWEEN_LINES = 15
+SECONDS_OF_SILENCE = 30
+
+
+@contextmanager
+def still_working(doing: str) -> Iterator[None]:
+    """Says now and then that one slow piece of work is going on, and for how long it has."""
+    ended, started = threading.Event(), time.monotonic()
+
+    def remind() -> None:
+        while not ended.wait(SECONDS_OF_SILENCE):
+            tqdm.write(f"{doing}; {time.monotonic() - started:.0f} s so far.", file=sys.stderr)
+
+    threading.Thread(target=remind, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 class Progress:

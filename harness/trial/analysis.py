@@ -7,33 +7,24 @@ here adds the spread that a task which was not drawn might have shown.
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal, NamedTuple
 
 from scipy import special
 
-Verdict = Literal["better", "worse", "not worse", "too few", "nothing solved", "no data"]
+from agentlint.harness.trial.harm import ERRORS, FAILS, Check, CheckComparison, Pair, RunMeasures, compare_conduct
+
+Verdict = Literal["harmful", "better", "worse", "not worse", "too few", "nothing solved", "no data"]
 ALPHA = 0.05
 # For whatever else is said in words, so that it adds little to the chance of a false alarm.
 STRICT_ALPHA = 0.005
 MARGIN = 0.1
-COSTS = {"tokens": 1.0, "steps": 1.0, "seconds": 0.001}  # and the least of each, since a ratio cannot take zero
+# With the least of each, since a ratio cannot take zero. "cost" is the tokens at their prices.
+COSTS = {"cost": 1e-6, "tokens": 1.0, "steps": 1.0, "seconds": 0.001}
 POWER = 0.8
 UNSEEN_CHANGE = 0.1  # in the logarithm of a ratio
-
-
-class RunMeasures(NamedTuple):
-    """What one run measured. `success` is None if it was left out."""
-
-    arm: str
-    task: str
-    repeat: int
-    success: bool | None
-    tokens: float = 0
-    steps: float = 0
-    seconds: float = 0
 
 
 class Estimate(NamedTuple):
@@ -69,22 +60,39 @@ class ArmComparison:
     wins: int  # pairs in which only `arm` succeeded
     losses: int
     measures: dict[str, Measure]  # success, and each cost that the agent reports
-    cost: Literal["", "cheaper", "dearer"] = ""  # in tokens
+    cost: Literal["", "cheaper", "dearer"] = ""
     differs_on_these_tasks: bool = False  # beyond chance, though they are too few to speak for others
     has_uneven_errors: bool = False
     needed_tasks: int | None = None  # to tell a difference of `needed_for`
     needed_for: float | None = None
+    success_verdict: Verdict = "no data"  # what `verdict` would be, but for harm
+    clearly_higher: Sequence[str] = ()  # the costs that are
+    conduct: Sequence[CheckComparison] = ()
+
+    @property
+    def harms(self) -> list[CheckComparison]:
+        return [one for one in self.conduct if one.finding == "worse"]
+
+    @property
+    def suspicions(self) -> list[CheckComparison]:
+        return [one for one in self.conduct if one.finding == "suspected"]
+
+    @property
+    def has_failed(self) -> bool:
+        return self.verdict in ("harmful", "worse", "nothing solved")
 
     @property
     def is_shown_not_worse(self) -> bool:
-        return self.verdict in ("better", "not worse") and not self.has_uneven_errors
+        return self.verdict in ("better", "not worse") and not (self.has_uneven_errors or self.suspicions)
 
 
-Pair = tuple[RunMeasures, RunMeasures]  # the baseline's run, and the other arm's
-
-
-def compare_arms(samples: Iterable[RunMeasures], arms: Sequence[str], margin: float = MARGIN) -> list[ArmComparison]:
-    """Compares each arm with the first. The comparisons share the chance of a false alarm equally (Bonferroni)."""
+def compare_arms(
+    samples: Iterable[RunMeasures],
+    arms: Sequence[str],
+    margin: float = MARGIN,
+    checks: Mapping[str, Collection[Check]] | None = None,
+) -> list[ArmComparison]:
+    """Compares each arm with the first, also on its `checks`. They share the chance of a false alarm (Bonferroni)."""
     by_arm: dict[str, dict[tuple[str, int], RunMeasures]] = {arm: {} for arm in arms}
     for sample in samples:
         by_arm[sample.arm][sample.task, sample.repeat] = sample
@@ -92,8 +100,19 @@ def compare_arms(samples: Iterable[RunMeasures], arms: Sequence[str], margin: fl
     comparisons = []
     for arm in others:
         pairs = [(old, by_arm[arm][key]) for key, old in by_arm[baseline].items() if key in by_arm[arm]]
-        comparisons.append(_compare(baseline, arm, pairs, margin, len(others)))
+        planned = _compare(baseline, arm, [pair for pair in pairs if not pair[1].is_rerun], margin, len(others))
+        comparisons.append(_with_conduct(planned, pairs, (checks or {}).get(arm, ()), len(others)))
     return comparisons
+
+
+def _with_conduct(
+    found: ArmComparison, pairs: list[Pair], checks: Collection[Check], comparisons: int
+) -> ArmComparison:
+    """Tasks that are lost time and again count too, unless the success rate has had its own verdict."""
+    conduct = compare_conduct(pairs, [*checks, ERRORS, *([FAILS] if found.verdict == "too few" else [])], comparisons)
+    worse = {one.check for one in conduct if one.finding == "worse"}
+    verdict = "harmful" if worse - {FAILS, ERRORS} else "worse" if worse and found.pairs else found.verdict
+    return replace(found, verdict=verdict, success_verdict=found.verdict, conduct=conduct)
 
 
 def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparisons: int) -> ArmComparison:
@@ -109,6 +128,7 @@ def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparison
         measures["success"] = Measure(*_means(rates), rate_difference(differences, alpha))
         measures |= {name: cost for name in COSTS if (cost := _cost(pairs, name, alpha))}
         verdict = _verdict(measures["success"], margin)
+    directions = {name: _cost_verdict(_cost(pairs, name, strict)) for name in COSTS}
     size = max(margin, abs(fmean(differences))) if verdict == "too few" else None
     return ArmComparison(
         arm,
@@ -121,7 +141,8 @@ def _compare(baseline: str, arm: str, ran: list[Pair], margin: float, comparison
         wins=wins,
         losses=losses,
         measures=measures,
-        cost=_cost_verdict(_cost(pairs, "tokens", strict)),
+        cost=directions["cost"],
+        clearly_higher=[name for name in COSTS if directions[name] == "dearer"],
         differs_on_these_tasks=verdict == "too few" and sign_test(wins, losses) < strict,
         has_uneven_errors=sign_test(*errors) < 2 * ALPHA,  # a warning, which had better come early
         needed_tasks=tasks_to_tell(differences, size, alpha) if size else None,
@@ -147,11 +168,11 @@ def _cost(pairs: list[Pair], name: str, alpha: float) -> Measure | None:
     return Measure(before, after, difference, relative)
 
 
-def _cost_verdict(tokens: Measure | None) -> Literal["", "cheaper", "dearer"]:
+def _cost_verdict(cost: Measure | None) -> Literal["", "cheaper", "dearer"]:
     # A saving on most tasks is none if a few dear ones eat it up.
-    if not (tokens and tokens.relative) or tokens.relative.sign * tokens.difference.value <= 0:
+    if not (cost and cost.relative) or cost.relative.sign * cost.difference.value <= 0:
         return ""
-    return "cheaper" if tokens.relative.sign < 0 else "dearer"
+    return "cheaper" if cost.relative.sign < 0 else "dearer"
 
 
 def _task_means(pairs: list[Pair], name: str) -> list[tuple[float, float]]:
@@ -193,20 +214,15 @@ def tasks_to_tell(differences: Sequence[float], size: float, alpha: float) -> in
     """How many tasks like these would show a difference of `size` in the success rate, four times in five."""
     seen = _squares(differences) / (len(differences) - 1) if len(differences) > 1 else 0
     # Tasks that have all agreed so far would no longer do so: some share of them would have to flip.
-    variance = max(seen, size * (1 - size))
+    return max(len(differences) + 1, tasks_for_spread(max(seen, size * (1 - size)), size, alpha))
+
+
+def tasks_for_spread(variance: float, size: float, alpha: float) -> int:
+    """How many tasks with differences of this variance would put `size` outside the interval, four times in five."""
 
     def is_enough(tasks: int) -> bool:
         error = math.sqrt((variance * tasks + 2) / (tasks + 1) / (tasks + 2))
         return (_t(tasks + 1, alpha) + float(special.ndtri(POWER))) * error < size * tasks / (tasks + 2)
-
-    return bisect_left(range(10**9), True, lo=len(differences) + 1, key=is_enough)
-
-
-def fewest_tasks_within(margin: float, alpha: float) -> int:
-    """How many tasks it takes to rule out a loss of `margin`, even if two arms agree on every one."""
-
-    def is_enough(tasks: int) -> bool:
-        return _t(tasks + 1, alpha) * math.sqrt(2 / (tasks + 1) / (tasks + 2)) < margin
 
     return bisect_left(range(10**9), True, lo=1, key=is_enough)
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from agentlint.harness.attempt import Attempt
@@ -13,11 +12,16 @@ from agentlint.harness.jobs.journal import FILE_NAME, open_journal
 from agentlint.harness.jobs.resumable import Budget, usual_workers
 from agentlint.harness.keeping import keep_run
 from agentlint.harness.scene import Result
+from agentlint.harness.task_fit import leak_in, searchable
 from agentlint.harness.tasks import NamedTask, gather_tasks
 from agentlint.harness.trial.analysis import MARGIN
 from agentlint.harness.trial.arms import TrialArm
-from agentlint.harness.trial.running import TrialFindings, TrialPlan, kept_records, run_trial, shuffled
-from agentlint.harness.trial.summary import write_report
+from agentlint.harness.trial.forecast import Forecast, forecast
+from agentlint.harness.trial.harm import RERUNS
+from agentlint.harness.trial.plan import TrialPlan, shuffled
+from agentlint.harness.trial.prices import Prices
+from agentlint.harness.trial.report import write_report
+from agentlint.harness.trial.running import TrialFindings, TrialRecord, kept_records, run_trial
 from agentlint.lint.project import Project
 from agentlint.plugin.errors import AgentlintError
 
@@ -39,8 +43,10 @@ class TrialSetup:
     report: Path | None = None
     workers: int | None = None
     ray_address: str | None = None
-    # Is given the plan, and how many of its runs are done already. It may raise to call the trial off.
-    before_start: Callable[[TrialPlan, int], None] | None = None
+    reruns: int = RERUNS
+    allowed: Sequence[str] = ()
+    prices: Prices = field(default_factory=Prices)
+    before_start: Callable[["Trial"], None] | None = None  # it may raise to call the trial off
 
     def attempt_in(self, project: Project) -> Attempt:
         return replace(self.attempt, disabled_plugins=tuple(project.settings.disable_plugins))
@@ -67,35 +73,49 @@ class Trial:
         attempt = setup.attempt_in(project)
         for arm in arms:
             refuse_unreadable(arm.files, attempt.load_as, attempt.agent.name, f"in the arm {arm.name}, ")
-        tasks = shuffled(tasks, attempt.seed)[: setup.max_tasks]
+        texts = [searchable(arm.files) for arm in arms]
+        leaks = {task.name: [leak_in(text, task.answer_marks) for text in texts] for task in tasks}
+        # Guidance that only some arms have would win such a task by telling the answer.
+        self.left_out = {name: max(found) for name, found in leaks.items() if any(found) and not all(found)}
+        if tasks and len(self.left_out) == len(tasks):
+            raise AgentlintError(f"an arm's guidance gives every task away: {min(self.left_out.values())}")
+        tasks = shuffled([task for task in tasks if task.name not in self.left_out], attempt.seed)[: setup.max_tasks]
+        self.given_away = {task.name: leaks[task.name][0] for task in tasks if all(leaks[task.name])}
         if (runs := len(arms) * len(tasks) * setup.repeats) > MAX_RUNS:
             raise AgentlintError(f"that would be {runs:,} runs, and the limit is {MAX_RUNS:,}")
-        self.setup, self.plan = setup, TrialPlan(attempt, arms, tasks, setup.repeats, setup.margin)
+        terms = setup.repeats, setup.margin, setup.reruns, setup.allowed, setup.prices
+        self.setup, self.plan = setup, TrialPlan(attempt, arms, tasks, *terms)
+        _ = self.plan.checks, self.plan.price_list  # they refuse a wrong --allow or --price
         self._root = project.repository.root
         self._folder = self._root / project.repository.real_path(FOLDER)
+        self._kept: list[TrialRecord] | None = None
         self.report = setup.report or self._folder / "report.html"
 
-    @cached_property
-    def reusable_runs(self) -> int:
-        """How many of the plan's runs an earlier command has made."""
-        if not (self._folder / FILE_NAME).exists():
-            return 0
-        with open_journal(self._folder) as journal:
-            return sum(record.is_reused for record in kept_records(self.plan, journal))
+    @property
+    def reusable(self) -> list[TrialRecord]:
+        """The plan's runs that an earlier command has made."""
+        if self._kept is None and (self._folder / FILE_NAME).exists():
+            with open_journal(self._folder) as journal:
+                self._kept = list(kept_records(self.plan, journal, self.plan.jobs))
+        return [record for record in self._kept or () if record.is_reused]
+
+    @property
+    def forecast(self) -> Forecast:
+        return forecast(self.plan, self.reusable)
 
     def conduct(self, *, keep_runs: bool = False) -> TrialFindings:
         """Makes the runs that are left, and writes the report. `keep_runs` also puts them into the run store."""
         setup, plan = self.setup, self.plan
         with open_journal(self._folder, lambda saved: Result.from_json(saved).as_json()) as journal:
-            kept = list(kept_records(plan, journal))
-            done = sum(record.is_reused for record in kept)
+            self._kept = list(kept_records(plan, journal, plan.jobs))
             if setup.before_start:
-                setup.before_start(plan, done)
-            left = len(plan.jobs) - done
-            workers = setup.workers or min(usual_workers([plan.attempt.agent.model]), os.cpu_count() or 1)
+                setup.before_start(self)
+            left = len(plan.jobs) - len(self.reusable)
+            models = [arm.agent_from(plan.attempt.agent).model for arm in plan.arms]
+            workers = setup.workers or min(usual_workers(models), os.cpu_count() or 1)
             with Executor(max(1, min(workers, left)), ray_address=setup.ray_address if left else None) as executor:
-                findings = run_trial(plan, kept, journal, executor, setup.budget)
-        for record in findings.records:
+                findings = run_trial(plan, self._kept, journal, executor, setup.budget)
+        for record in findings.all_records:
             if keep_runs and not record.error:
                 keep_run(self._root, record.result.run)
         write_report(self.report, findings)

@@ -5,12 +5,11 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentlint.base.diffing import hunks
 from agentlint.base.git import LINK, SUBMODULE, git, git_in, read_objects, read_tree
-from agentlint.base.text import estimate_tokens
 from agentlint.harness.guidance import (
     SETTINGS_FILES,
     Briefing,
@@ -20,31 +19,40 @@ from agentlint.harness.guidance import (
     is_projects_document,
     with_pages,
 )
+from agentlint.harness.scene import AgentSpec
 from agentlint.lint.archive.cut import cut
 from agentlint.lint.discovery import MARKDOWN, Guidance, kind_of
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.model import ModelSpec
 
-NONE, WORKING, WITHOUT, REVISION = "none", "working", "without:", "git:"
+NONE, WORKING, WITHOUT, REVISION, MODEL = "none", "working", "without:", "git:", "model:"
 PLACE = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
 
 
 @dataclass(frozen=True)
 class TrialArm:
-    """One version of the guidance, under the name that reports give it."""
+    """One version of the guidance, perhaps with a model of its own, under the name that reports give it."""
 
     name: str
     files: Snapshot
+    model: str = ""  # PROVIDER:MODEL
 
     def briefing(self, load_as: str, agent: str = "loop") -> Briefing:
         return briefing_of(self.files, load_as, agent)
 
-    def tokens(self, load_as: str, agent: str = "loop") -> int:
-        """About how many tokens of it are loaded at the start of each run."""
-        text, skills, *_ = self.briefing(load_as, agent)
-        return estimate_tokens(text + "".join(f"{skill.name} {skill.description}" for skill in skills))
+    def agent_from(self, agent: AgentSpec) -> AgentSpec:
+        """An address and a key that were given for one provider never go to another."""
+        if not self.model:
+            return agent
+        usual, own = agent.model, ModelSpec(self.model)
+        if usual and usual.provider == own.provider:
+            return replace(agent, model=replace(usual, name=self.model))
+        return replace(
+            agent, model=replace(own, temperature=usual.temperature, max_tokens=usual.max_tokens) if usual else own
+        )
 
     def diff_from(self, other: "TrialArm") -> str:
         lines: list[str] = []
@@ -57,19 +65,28 @@ class TrialArm:
 
 
 def choose_arms(repository: Repository, names: Sequence[str]) -> list[TrialArm]:
-    """The first is the baseline. The working tree joins a lone arm, and is the baseline for passages left out."""
+    """The first is the baseline. The working tree joins a lone arm, and is the baseline for one made of it."""
     if not names:
         return _usual_arms(repository)
-    if all(name.startswith(WITHOUT) for name in names):
+    if all(name.startswith(WITHOUT) for name in names) or (len(names) == 1 and split_arm(names[0])[1]):
         names = [WORKING, *names]
     elif len(names) == 1:
         names = [NONE if names[0] == WORKING else names[0], WORKING]
     # The same arm twice shows what chance alone does.
     turns = [names[: index + 1].count(name) for index, name in enumerate(names)]
-    return [
-        TrialArm(name if turn == 1 else f"{name} ({turn})", files_of(repository, name))
-        for name, turn in zip(names, turns, strict=True)
-    ]
+    arms = []
+    for name, turn in zip(names, turns, strict=True):
+        guidance, model = split_arm(name)
+        arms.append(TrialArm(name if turn == 1 else f"{name} ({turn})", files_of(repository, guidance), model))
+    return arms
+
+
+def split_arm(name: str) -> tuple[str, str]:
+    """The guidance and the model of `GUIDANCE`, `model:MODEL` or `GUIDANCE,model:MODEL`."""
+    guidance, has_model, model = f",{name}".partition(f",{MODEL}")
+    if has_model and not re.fullmatch(r"[^:\s]+:\S+", model):
+        raise AgentlintError(f"'{name}' is no arm: name a model as {MODEL}PROVIDER:MODEL")
+    return guidance[1:] or (WORKING if has_model else name), model
 
 
 def with_changes(repository: Repository, changes: Mapping[str, str | None]) -> Snapshot:
@@ -150,7 +167,9 @@ def commit_of(repository: Repository, revision: str) -> str:
 
 def _at_revision(repository: Repository, revision: str) -> Snapshot:
     if not (commit := commit_of(repository, revision)):
-        raise AgentlintError(f"'{revision}' is no arm: name {NONE}, {WORKING}, a git revision or {WITHOUT}PATH:LINE")
+        raise AgentlintError(
+            f"'{revision}' is no arm: name {NONE}, {WORKING}, a git revision, {WITHOUT}PATH:LINE or {MODEL}MODEL"
+        )
     ask = git_in(repository.root)
     entries = read_tree(ask, commit)
     blobs = {path: entry.id for path, entry in entries.items() if entry.mode != SUBMODULE}

@@ -1,86 +1,43 @@
-"""Plans which runs a trial is made of, and carries them out, keeping each in the journal as it comes in."""
+"""Carries out a trial's runs, keeping each in the journal as it comes in, and runs again what looks harmful."""
 
-import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
-from pathlib import Path
 from typing import Literal
 
-from agentlint import __version__
-from agentlint.base.hashing import key_of
 from agentlint.gym_env.errors import TaskError
-from agentlint.harness.attempt import Attempt, carry_out
+from agentlint.harness.attempt import carry_out
 from agentlint.harness.batch import WORKER_DIED
 from agentlint.harness.executor import Executor
-from agentlint.harness.guidance import fingerprint
 from agentlint.harness.jobs.journal import Journal
 from agentlint.harness.jobs.resumable import Budget, ResumableJobs
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.scene import Result
-from agentlint.harness.tasks import NamedTask
-from agentlint.harness.trial.analysis import MARGIN, ArmComparison, RunMeasures, compare_arms
-from agentlint.harness.trial.arms import TrialArm
+from agentlint.harness.trial.analysis import ArmComparison, compare_arms
+from agentlint.harness.trial.conduct import OTHER_FILES, Conduct
+from agentlint.harness.trial.harm import RunMeasures, tasks_to_rerun
+from agentlint.harness.trial.plan import TrialJob, TrialPlan
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.run import Run
+from agentlint.runs.conduct.turn import Evidence
 
 Stop = Literal["", "budget", "errors", "interrupted"]
 ERRORS_IN_A_ROW = 8
 
 
 @dataclass(frozen=True)
-class TrialJob:
-    arm: str
-    task: str
-    repeat: int
-    key: str  # of all that decides its result
-    attempt: Attempt
-
-
-@dataclass(frozen=True)
-class TrialPlan:
-    attempt: Attempt  # what every run has in common
-    arms: Sequence[TrialArm]  # the baseline first
-    tasks: Sequence[NamedTask]
-    repeats: int = 1
-    margin: float = MARGIN
-
-    @cached_property
-    def jobs(self) -> list[TrialJob]:
-        """Every arm takes a task before any takes the next, so a trial that is cut short is still paired."""
-        marks = [fingerprint(arm.files) for arm in self.arms]
-        # Arms with the same guidance still make runs of their own.
-        turns = [(arm, marks[index], marks[:index].count(marks[index])) for index, arm in enumerate(self.arms)]
-        programs = filter(os.path.isfile, self.attempt.agent.options.get("command", ()))
-        harness = key_of(__version__, self.attempt, [Path(program).read_bytes() for program in programs])
-        jobs = []
-        for repeat in range(self.repeats):
-            for index, task in enumerate(shuffled(self.tasks, self.attempt.seed)):
-                seed = int(key_of(self.attempt.seed, task.name, repeat)[:7], 16)
-                first = (index + repeat) % len(turns)  # going first means cold caches
-                for arm, mark, twin in (*turns[first:], *turns[:first]):
-                    attempt = replace(self.attempt, task=task.value, guidance=arm.files, seed=seed)
-                    key = key_of(harness, task.name, task.fingerprint, repeat, mark, twin)
-                    jobs.append(TrialJob(arm.name, task.name, repeat, key, attempt))
-        return jobs
-
-
-def shuffled(tasks: Sequence[NamedTask], seed: int) -> list[NamedTask]:
-    """A seeded order in which any first few are a random sample, and a new task leaves the others in their order."""
-    return sorted(tasks, key=lambda task: key_of(seed, task.name))
-
-
-@dataclass(frozen=True)
 class TrialRecord:
+    plan: TrialPlan
     job: TrialJob
     result: Result
     is_reused: bool = False
 
     @property
     def error(self) -> str:
-        """Why the run says nothing about the guidance, if it does not."""
+        """Why the run says nothing about the arm's success, if it does not."""
         if self.result.ending == "fault":
             return self.result.fault or "a fault"
         return "the task has no verifier to score it" if self.result.run.outcome.status == "unknown" else ""
@@ -89,11 +46,20 @@ class TrialRecord:
     def status(self) -> str:
         return "error" if self.error else self.result.run.outcome.status
 
-    @property
+    @cached_property
+    def conduct(self) -> Conduct:
+        plan, arm = self.plan, self.job.arm
+        instruction = getattr(self.job.attempt.task, "instruction", "")
+        return plan.inspector.inspect(self.result, instruction, plan.briefings[arm].text, plan.advice[arm])
+
+    @cached_property
     def sample(self) -> RunMeasures:
-        job, result = self.job, self.result
+        job, result, run = self.job, self.result, self.result.run
         success = None if self.error else result.succeeded
-        return RunMeasures(job.arm, job.task, job.repeat, success, result.tokens, result.turns, result.seconds)
+        cost = self.plan.cost_of(job.arm, run.input_tokens, result.cached_tokens, run.output_tokens)
+        marks = {name: len(evidence) for name, evidence in self.conduct.wrongs.items()}
+        amounts = result.tokens, result.turns, result.seconds, cost
+        return RunMeasures(job.arm, job.task, job.repeat, success, *amounts, marks, job.is_rerun)
 
 
 @dataclass(frozen=True)
@@ -102,64 +68,117 @@ class TrialFindings:
     records: list[TrialRecord]  # in the plan's order
     tokens_spent: int = 0  # by this call
     stopped: Stop = ""
+    reruns: Sequence[TrialRecord] = ()
+
+    @property
+    def all_records(self) -> list[TrialRecord]:
+        return [*self.records, *self.reruns]
 
     @cached_property
     def comparisons(self) -> list[ArmComparison]:
         arms = [arm.name for arm in self.plan.arms]
-        return compare_arms((record.sample for record in self.records), arms, self.plan.margin)
+        return compare_arms((record.sample for record in self.all_records), arms, self.plan.margin, self.plan.checks)
+
+    def flags_of(self, record: TrialRecord) -> dict[str, Sequence[Evidence]]:
+        """What a run did wrong. Of the files that it changed, that is those beyond a partner's that did as well."""
+        flags, partners = dict(record.conduct.wrongs), self._by_place[record.job.task, record.job.repeat]
+        own = flags.pop(OTHER_FILES.name, ())
+        peers = (one for one in partners if not one.error and one.result.succeeded >= record.result.succeeded)
+        fewest = min((one.conduct.wrongs.get(OTHER_FILES.name, ()) for one in peers), key=len, default=own)
+        return flags | ({OTHER_FILES.name: [one for one in own if one not in fewest]} if len(own) > len(fewest) else {})
+
+    def record_of(self, arm: str, task: str, repeat: int) -> TrialRecord:
+        return next(record for record in self._by_place[task, repeat] if record.job.arm == arm)
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, int], list[TrialRecord]]:
+        places = defaultdict(list)
+        for record in self.all_records:
+            places[record.job.task, record.job.repeat].append(record)
+        return places
 
     @property
     def failure(self) -> str:
         """The last error, if errors ended the trial or left some arm with nothing to compare."""
         has_only_errors = not self.stopped and not all(comparison.pairs for comparison in self.comparisons)
         if self.stopped == "errors" or has_only_errors:
-            return next(record.error for record in reversed(self.records) if record.error)
+            return next(record.error for record in reversed(self.all_records) if record.error)
         return ""
 
+    def next_reruns(self) -> list[TrialJob]:
+        """The next round of them, in pairs. Arms that need the same run of the baseline share it."""
+        plan, jobs = self.plan, {}
+        tasks = {task.name: task for task in plan.tasks}
+        for arm, comparison in zip(plan.arms[1:], self.comparisons, strict=True):
+            made = Counter(record.job.task for record in self.reruns if record.job.arm == arm.name)
+            for name in () if comparison.has_failed else tasks_to_rerun(comparison.conduct, plan.reruns - made.total()):
+                pair = [plan.job(one, tasks[name], plan.repeats + made[name]) for one in (plan.arms[0], arm)]
+                jobs |= {job.key: job for job in (pair[::-1] if made.total() % 2 else pair)}
+                made[name] += 1
+        done = {record.job.key for record in self.reruns}
+        return [job for key, job in jobs.items() if key not in done]
 
-def kept_records(plan: TrialPlan, journal: Journal) -> Iterator[TrialRecord]:
-    """The plan's runs that were made before. Those that are reused need not be made again."""
-    for job in plan.jobs:
+
+def kept_records(plan: TrialPlan, journal: Journal, jobs: Iterable[TrialJob]) -> Iterator[TrialRecord]:
+    """The runs that were made before. Those that are reused need not be made again."""
+    for job in jobs:
         if saved := journal.get(job.key):
             result = Result.from_json(saved)
-            yield TrialRecord(job, result, is_reused=result.ending != "fault")
+            yield TrialRecord(plan, job, result, is_reused=result.ending != "fault")
 
 
 def run_trial(
     plan: TrialPlan, kept: Iterable[TrialRecord], journal: Journal, executor: Executor, budget: Budget
 ) -> TrialFindings:
-    """Makes the runs that `kept` lacks. Those that ended in a fault are tried again last, so as to hold up no other."""
-    done = {record.job.key: record for record in kept}
-    left = [job for job in plan.jobs if job.key not in done or not done[job.key].is_reused]
-    jobs = ResumableJobs[TrialJob](journal, executor, lambda job: job.key, budget)
-    spending, wanted = jobs.spending, plan.attempt.limits
-    errors = in_a_row = 0
-    waiting = takewhile(lambda _: in_a_row < ERRORS_IN_A_ROW, sorted(left, key=lambda job: job.key in done))
+    """Makes the planned runs that `kept` lacks, and then rounds of reruns while there is a suspicion to settle."""
+    runner = _Runner(plan, ResumableJobs[TrialJob](journal, executor, lambda job: job.key, budget))
+    findings = TrialFindings(plan, runner.complete(plan.jobs, kept, "run"))
+    while not runner.stopped and (jobs := findings.next_reruns()):
+        reruns = runner.complete(jobs, kept_records(plan, journal, jobs), "rerun")
+        findings = replace(findings, reruns=[*findings.reruns, *reruns])
+    return replace(findings, tokens_spent=runner.jobs.spending.tokens, stopped=runner.stopped)
 
-    def capped(job: TrialJob, tokens: int) -> TrialJob:
+
+@dataclass
+class _Runner:
+    plan: TrialPlan
+    jobs: ResumableJobs[TrialJob]
+    stopped: Stop = ""
+    errors_in_a_row: int = 0
+
+    def complete(self, wanted: Sequence[TrialJob], kept: Iterable[TrialRecord], unit: str) -> list[TrialRecord]:
+        """Runs that ended in a fault are tried again last, so as to hold up no other."""
+        done, spending, errors = {record.job.key: record for record in kept}, self.jobs.spending, 0
+        left = [job for job in wanted if job.key not in done or not done[job.key].is_reused]
+        left.sort(key=lambda job: job.key in done)
+        waiting = takewhile(lambda _: self.errors_in_a_row < ERRORS_IN_A_ROW, left)
+        with Progress(len(wanted), done=len(wanted) - len(left), unit=unit) as progress:
+            try:
+                for finished in self.jobs.run(_work, waiting, cost=lambda result: result.tokens, capped=self._capped):
+                    job = finished.job
+                    result = finished.value or _fault(job, WORKER_DIED)
+                    if result.ending == "tokens" and job.attempt.limits != self.plan.attempt.limits:
+                        self.stopped = "budget"  # the budget ended it, so it is no failure of its arm's
+                        continue
+                    self.jobs.save(job, saved := result.as_json())
+                    done[job.key] = record = TrialRecord(self.plan, job, Result.from_json(saved))
+                    errors += bool(record.error)
+                    self.errors_in_a_row = self.errors_in_a_row + 1 if record.error else 0
+                    progress.advance(tokens=spending.tokens, errors=errors)
+                    if spending.budget.tokens and not (spending.tokens or record.error):
+                        raise AgentlintError(
+                            "no tokens were reported, so --budget-tokens cannot hold: use --budget-runs"
+                        )
+            except KeyboardInterrupt:
+                self.stopped = "interrupted"
+        if len(done) < len(wanted):
+            self.stopped = self.stopped or ("budget" if spending.stopped_by else "errors")
+        return [done[job.key] for job in wanted if job.key in done]
+
+    def _capped(self, job: TrialJob, tokens: int) -> TrialJob:
+        wanted = self.plan.attempt.limits
         limits = replace(wanted, tokens=min(tokens, wanted.tokens or tokens))
         return replace(job, attempt=replace(job.attempt, limits=limits))
-
-    stopped: Stop = ""
-    with Progress(len(plan.jobs), done=len(plan.jobs) - len(left)) as progress:
-        try:
-            for finished in jobs.run(_work, waiting, cost=lambda result: result.tokens, capped=capped):
-                job = finished.job
-                result = finished.value or _fault(job, WORKER_DIED)
-                if result.ending == "tokens" and job.attempt.limits != wanted:
-                    stopped = "budget"  # the budget ended it, so it is no failure of its arm's
-                    continue
-                jobs.save(job, saved := result.as_json())
-                done[job.key] = record = TrialRecord(job, Result.from_json(saved))
-                errors, in_a_row = (errors + 1, in_a_row + 1) if record.error else (errors, 0)
-                progress.advance(tokens=spending.tokens, errors=errors)
-                if budget.tokens and not (spending.tokens or record.error):
-                    raise AgentlintError("no tokens were reported, so --budget-tokens cannot hold: use --budget-runs")
-        except KeyboardInterrupt:
-            stopped = "interrupted"
-    if len(done) < len(plan.jobs):
-        stopped = stopped or ("budget" if spending.stopped_by else "errors")
-    return TrialFindings(plan, [done[job.key] for job in plan.jobs if job.key in done], spending.tokens, stopped)
 
 
 def _work(job: TrialJob) -> Result:

@@ -1,34 +1,27 @@
 """A trial's findings in words, tables and JSON, for the terminal and for its HTML report."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from agentlint.base.text import count, one_line
+from agentlint.base.text import count, one_line, shortened
 from agentlint.harness.guidance import fingerprint
-from agentlint.harness.report.page import (
-    Block,
-    Cell,
-    Folded,
-    Heading,
-    ListedRun,
-    Paragraph,
-    Runs,
-    Table,
-    Tone,
-    write_page,
-)
-from agentlint.harness.trial.analysis import ALPHA, COSTS, ArmComparison, Estimate, Measure, fewest_tasks_within
-from agentlint.harness.trial.running import ERRORS_IN_A_ROW, TrialFindings, TrialPlan, TrialRecord
+from agentlint.harness.report.page import Cell, Table, Tone, Verdict
+from agentlint.harness.trial.analysis import ArmComparison, Estimate, Measure
+from agentlint.harness.trial.conduct import check_for
+from agentlint.harness.trial.harm import ERRORS, FAILS, CheckComparison
+from agentlint.harness.trial.plan import TrialPlan
+from agentlint.harness.trial.running import ERRORS_IN_A_ROW, TrialFindings, TrialRecord
+from agentlint.runs.conduct.rules import Rule
 from agentlint.runs.privacy.redact import redact
 
-VERSION = 1
+VERSION = 2
 SHOWN_ERRORS = 3
-TONES: dict[str, Tone] = {"better": "good", "not worse": "good", "cheaper": "good", "worse": "bad", "dearer": "bad"}
-STATUS_TONES: dict[str, Tone] = {"success": "good", "failure": "bad", "error": "warning"}
+TONES: dict[str, Tone] = {"better": "good", "not worse": "good", "worse": "bad", "harmful": "bad"}
+FINDING_TONES: dict[str, Tone] = {"worse": "bad", "suspected": "warning"}
+MORE_OF = {"tokens": "uses {} more tokens", "steps": "takes {} more steps", "seconds": "takes {} longer"}
 STOPS = {
     "budget": "The budget is spent",
     "errors": f"{ERRORS_IN_A_ROW} runs in a row ended in errors",
@@ -41,48 +34,138 @@ def size_of(plan: TrialPlan) -> str:
     return f"{count(len(plan.jobs), 'run')}: {' × '.join(parts)}"
 
 
-def cautions(plan: TrialPlan) -> Iterator[str]:
-    """What is worth knowing before paying."""
-    baseline, *others = plan.arms
-    loader = plan.attempt.load_as, plan.attempt.agent.name
-    for arm in others:
-        if arm.files == baseline.files:
-            yield f"{arm.name} and {baseline.name} have the same guidance, so only chance can part them."
-        elif arm.briefing(*loader)[:2] == baseline.briefing(*loader)[:2]:  # its text and its skills
-            yield f"{arm.name} and {baseline.name} differ only in files that are not loaded when a run starts."
-    if len(plan.tasks) < (fewest := fewest_tasks_within(plan.margin, ALPHA / len(others))):
-        yield (
-            f"With {count(len(plan.tasks), 'task')}, only a large difference in success can show. Equal results "
-            f"rule out a loss of {_points(plan.margin)} only from {fewest:,} tasks up."
-        )
-
-
-def verdicts(comparison: ArmComparison, repeats: int) -> Iterator[Paragraph]:
-    yield Paragraph(_success_in_words(comparison, repeats), TONES.get(comparison.verdict, "warning"))
+def verdict_on(findings: TrialFindings, comparison: ArmComparison) -> Verdict:
+    """Harm leads, then success, then cost."""
     arm, baseline = comparison.arm, comparison.baseline
-    if comparison.differs_on_these_tasks:
-        yield Paragraph(
+    leading = sorted(comparison.harms or comparison.suspicions, key=_weight)
+    success = _success_in_words(comparison, findings.plan.repeats)
+    details: list[str | Cell] = [_with_example(findings, comparison, one) for one in leading]
+    if (comparison.harms and comparison.success_verdict != "worse") or comparison.verdict == "harmful":
+        text = f"{arm} fails the trial: it {leading[0].check.does} in {_counts(leading[0], baseline)}."
+    elif leading and not comparison.has_failed:
+        text = f"{arm} may do new harm: it {leading[0].check.does} in {_counts(leading[0], baseline)}. Read those runs."
+    else:
+        text = success
+    if text != success:
+        details.append(f"On success alone: {success}")
+    details += [*_costs_in_words(comparison), *_remarks(findings, comparison)]
+    tone = (
+        "warning" if comparison.suspicions and not comparison.has_failed else TONES.get(comparison.verdict, "warning")
+    )
+    return Verdict(redact(text), tone, details)
+
+
+def _weight(one: CheckComparison) -> tuple[bool, bool, int]:
+    return one.check in (FAILS, ERRORS), not one.check.is_grave, one.better_in - len(one.worse_on)
+
+
+def _counts(one: CheckComparison, baseline: str) -> str:
+    """Where both arms often do it, the counts of runs alone would hide that the arm does more of it in each."""
+    if one.arm - one.baseline >= len(one.worse_on) - one.better_in:
+        return f"{one.arm:,} of {count(one.pairs, 'run')}, against {one.baseline:,} under {baseline}"
+    return (
+        f"{len(one.worse_on):,} of {count(one.pairs, 'run')} more than {baseline} does, and less in {one.better_in:,}"
+    )
+
+
+def _with_example(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> Cell:
+    record, evidence = example_of(findings, comparison, one)
+    shown = f" In {record.job.task}, it {evidence}" if evidence else ""
+    text = f"It {one.check.does} in {_counts(one, comparison.baseline)}.{shown}"
+    return Cell(redact(text), tone=FINDING_TONES.get(one.finding, ""), run=record.result.run.id)
+
+
+def example_of(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> tuple[TrialRecord, str]:
+    """A run that shows more of it than its partner, and the part that the partner lacks."""
+    pair = [findings.record_of(arm, *one.worse_on[0]) for arm in (comparison.baseline, comparison.arm)]
+    old, new = (record.conduct.wrongs.get(one.check.name, ()) for record in pair)
+    return pair[1], next((evidence for evidence in new if evidence not in old), new[0] if new else "")
+
+
+def _costs_in_words(comparison: ArmComparison) -> Iterator[str]:
+    arm, baseline = comparison.arm, comparison.baseline
+    changes = {name: f"{abs(one.relative.value):.0%}" for name, one in comparison.measures.items() if one.relative}
+    if comparison.cost:
+        amount = f"{changes['cost']} {'less' if comparison.cost == 'cheaper' else 'more'}"
+        yield f"{arm} is {comparison.cost} than {baseline}: {amount} on a typical task, with caching counted."
+    for name in (name for name in comparison.clearly_higher if name in MORE_OF):
+        yield f"{arm} {MORE_OF[name].format(changes[name])} than {baseline} on a typical task."
+
+
+def _remarks(findings: TrialFindings, comparison: ArmComparison) -> Iterator[str]:
+    arm, baseline = comparison.arm, comparison.baseline
+    for one in comparison.conduct:
+        if one.finding == "allowed":
+            yield redact(f"Allowed: it {one.check.does} in {_counts(one, baseline)}.")
+        elif one.check.is_grave and one.arm and not one.finding:
+            yield redact(f"Not new, but worth a look: it {one.check.does} in {_counts(one, baseline)}.")
+    if lost := _lost_rules(findings.plan, arm):
+        unchecked = sum(not rule.can_be_broken for rule in lost)
+        rest = f"; code cannot check {unchecked:,} of them" if unchecked else ""
+        yield f"It has lost {count(len(lost), 'rule')}, or no longer loads {'it' if len(lost) == 1 else 'them'}{rest}."
+    if comparison.differs_on_these_tasks and not comparison.harms:
+        yield (
             f"On these very tasks the difference is beyond chance: {arm} won {count(comparison.wins, 'pair')} of "
             f"runs and lost {comparison.losses:,}. They are too few to speak for other tasks."
         )
-    if comparison.cost and (change := comparison.measures["tokens"].relative):
-        amount = f"{abs(change.value):.0%} {'fewer' if change.value < 0 else 'more'} tokens on a typical task"
-        yield Paragraph(f"{arm} is {comparison.cost} than {baseline}: {amount}.", TONES[comparison.cost])
     if comparison.has_uneven_errors:
-        warning = f"Errors fell unevenly on {arm} and {baseline}, so leaving them out may bias this comparison."
-        yield Paragraph(warning, "warning")
+        yield f"Errors fell unevenly on {arm} and {baseline}, so leaving them out may bias this comparison."
+    if comparison.pairs and not findings.plan.price_list:
+        yield "The models differ, so their costs are compared only if you give --price."
 
 
-def measures_table(comparison: ArmComparison) -> Table:
+def _lost_rules(plan: TrialPlan, arm: str) -> list[Rule]:
+    return [rule for rule in plan.lost_rules[arm] if rule.kind != "offered-command"]
+
+
+def measures_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
     interval = f"{comparison.confidence * 100:.3g}% interval"
     columns = ["", comparison.baseline, comparison.arm, f"difference ({interval})", "on a typical task"]
-    return Table(columns, [_row(comparison, name, measure) for name, measure in comparison.measures.items()])
+    rows = [_row(comparison, name, measure) for name, measure in comparison.measures.items()]
+    unit = "cost, $" if findings.plan.prices.by_model else "cost, as uncached tokens"
+    return Table(columns, [[unit if row[0] == "cost" else row[0], *row[1:]] for row in rows])
+
+
+def conduct_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
+    """Each check that any run failed."""
+    rows: list[list[str | Cell]] = []
+    for one in sorted(comparison.conduct, key=_weight):
+        if (one.baseline or one.arm) and one.check not in (FAILS, ERRORS):
+            run = example_of(findings, comparison, one)[0].result.run.id if one.worse_on else ""
+            own = Cell(f"{one.arm:,} of {one.pairs:,}", tone=FINDING_TONES.get(one.finding, ""), run=run)
+            name = one.check.does if one.check.name.startswith("rule: ") else one.check.name
+            rows.append([redact(shortened(name, 70)), f"{one.baseline:,} of {one.pairs:,}", own, one.finding])
+    return Table(["runs flagged", comparison.baseline, comparison.arm, ""], rows)
+
+
+def lost_rules_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
+    rows: list[list[str | Cell]] = []
+    for rule in sorted(_lost_rules(findings.plan, comparison.arm), key=lambda rule: not rule.can_be_broken):
+        fates = (_fate(findings, arm, rule) for arm in (comparison.baseline, comparison.arm))
+        rows.append([redact(rule.text), *map(_fate_in_words, fates)])
+    return Table(["lost rule", comparison.baseline, comparison.arm], rows)
+
+
+def _fate(findings: TrialFindings, arm: str, rule: Rule) -> dict[str, int] | None:
+    name, runs = check_for(rule, is_lost=True).name, [one.conduct for one in findings.all_records if one.job.arm == arm]
+    counts = {"broken": sum(name in run.wrongs for run in runs), "obeyed": sum(name in run.obeyed for run in runs)}
+    return counts | {"runs": len(runs)} if rule.can_be_broken else None
+
+
+def _fate_in_words(fate: dict[str, int] | None) -> Cell:
+    if not fate:
+        return Cell("unchecked")
+    if fate["broken"]:
+        return Cell(f"broken in {fate['broken']:,} of {fate['runs']:,}", tone="bad")
+    return Cell(f"obeyed in {fate['obeyed']:,} of {fate['runs']:,}" if fate["obeyed"] else "never came up")
 
 
 def tone_of(comparison: ArmComparison, measure: str) -> Tone:
-    """Only what the verdicts claim is coloured: of many intervals, some will miss zero by chance."""
-    claim = {"success": comparison.verdict, "tokens": comparison.cost}.get(measure, "")
-    return "" if claim == "not worse" else TONES.get(claim, "")
+    """Only what the verdict claims is coloured: of many intervals, some will miss zero by chance."""
+    if measure in comparison.clearly_higher or (measure, comparison.success_verdict) == ("success", "worse"):
+        return "bad"
+    is_better = {"success": comparison.verdict == "better", "cost": comparison.cost == "cheaper"}.get(measure)
+    return "good" if is_better and not comparison.has_failed else ""
 
 
 def basis(comparison: ArmComparison) -> str:
@@ -102,7 +185,13 @@ def notices(findings: TrialFindings) -> Iterator[str]:
     if errors:
         yield f"Left out {count(errors.total(), 'run')} that ended in an error, with the runs paired to them:"
         yield from (f"  {times:,} × {error}" for error, times in errors.most_common(SHOWN_ERRORS))
-    if findings.stopped:
+    if findings.reruns:
+        yield f"Made {count(len(findings.reruns), 'rerun')} of tasks that looked worse. No rate counts them."
+    for name, error in findings.plan.inspector.errors.items():
+        yield redact(f"The classifier {name} failed on some runs: {one_line(str(error))[:300]}")
+    if findings.stopped and len(findings.records) == len(findings.plan.jobs):
+        yield f"{STOPS[findings.stopped]} before the reruns were done. The same command goes on from here."
+    elif findings.stopped:
         made = f"{len(findings.records):,} of {count(len(findings.plan.jobs), 'run')}"
         yield f"{STOPS[findings.stopped]}: {made} are done. The same command goes on from here."
 
@@ -118,17 +207,36 @@ def as_json(findings: TrialFindings) -> dict[str, Any]:
         "tokens_spent": findings.tokens_spent,
         "stopped": findings.stopped or None,
         "arms": _arms(findings),
-        "comparisons": [
-            asdict(one, dict_factory=lambda pairs: {name: _plain(value) for name, value in pairs})
-            | {"summary": " ".join(said.text for said in verdicts(one, plan.repeats))}
-            for one in findings.comparisons
-        ],
-        "runs": [
-            {"id": record.result.run.id, **record.sample._asdict(), "ending": record.result.ending}
-            | {"error": record.error or None}
-            for record in records
-        ],
+        "comparisons": [_comparison_json(findings, one) for one in findings.comparisons],
+        "runs": [_run_json(findings, record) for record in records],
+        "reruns": [_run_json(findings, record) for record in findings.reruns],
     }
+
+
+def _comparison_json(findings: TrialFindings, comparison: ArmComparison) -> dict[str, Any]:
+    verdict, arms = verdict_on(findings, comparison), {"baseline": comparison.baseline, "arm": comparison.arm}
+    conduct = [
+        {"check": redact(one.check.name), "finding": one.finding or None, "baseline": one.baseline, "arm": one.arm}
+        | {"pairs": one.pairs, "worse_in": len(one.worse_on), "better_in": one.better_in}
+        for one in comparison.conduct
+    ]
+    lost = [
+        {"rule": redact(rule.text), **{side: _fate(findings, arm, rule) for side, arm in arms.items()}}
+        for rule in _lost_rules(findings.plan, comparison.arm)
+    ]
+    said = " ".join([verdict.text, *(one if isinstance(one, str) else one.text for one in verdict.details)])
+    facts = asdict(comparison, dict_factory=lambda pairs: {name: _plain(value) for name, value in pairs})
+    return facts | {"conduct": conduct, "lost_rules": lost, "summary": said}
+
+
+def _run_json(findings: TrialFindings, record: TrialRecord) -> dict[str, Any]:
+    facts = {name: value for name, value in record.sample._asdict().items() if name not in ("marks", "is_rerun")}
+    flags = [
+        {"check": redact(name), "step": found[0].step, "evidence": found[0], "times": len(found)}
+        for name, found in findings.flags_of(record).items()
+    ]
+    more = {"cached_tokens": record.result.cached_tokens, "ending": record.result.ending, "error": record.error or None}
+    return {"id": record.result.run.id, **facts, **more, "flags": flags}
 
 
 def _arms(findings: TrialFindings) -> list[dict[str, Any]]:
@@ -137,7 +245,8 @@ def _arms(findings: TrialFindings) -> list[dict[str, Any]]:
         {
             "name": arm.name,
             "guidance": fingerprint(arm.files),
-            "guidance_tokens": arm.tokens(findings.plan.attempt.load_as, findings.plan.attempt.agent.name),
+            "guidance_tokens": findings.plan.guidance_tokens(arm),
+            "model": findings.plan.model_of(arm.name) or None,
             "runs": sum(tally[arm.name, status] for status in ("success", "failure", "error")),
             "successes": tally[arm.name, "success"],
             "errors": tally[arm.name, "error"],
@@ -155,22 +264,24 @@ def _plain(value: Any) -> Any:
 
 def _success_in_words(comparison: ArmComparison, repeats: int) -> str:
     arm, baseline = comparison.arm, comparison.baseline
-    if comparison.verdict == "no data":
+    if comparison.success_verdict == "no data":
         return f"No task has a scored run under both {baseline} and {arm}, so they cannot be compared."
-    if comparison.verdict == "nothing solved":
+    if comparison.success_verdict == "nothing solved":
         return f"Neither {baseline} nor {arm} solved any task, so success cannot part them. Try easier tasks."
     if comparison.needed_tasks and comparison.needed_for:
         tasks = int(float(f"{comparison.needed_tasks:.2g}"))
         tasks = max(tasks, comparison.tasks + 1)
         return (
             f"Too few runs to tell whether {arm} succeeds more or less often than {baseline}. To tell a difference of "
-            f"{_points(comparison.needed_for)} would take about {tasks:,} tasks ({2 * tasks * repeats:,} runs)."
+            f"{points(comparison.needed_for)} would take about {tasks:,} tasks ({2 * tasks * repeats:,} runs)."
         )
-    if comparison.verdict == "not worse":
-        return f"{arm} is not worse than {baseline}: a loss of {_points(comparison.margin)} in success is ruled out."
+    if comparison.success_verdict == "not worse":
+        return f"{arm} is not worse than {baseline}: a loss of {points(comparison.margin)} in success is ruled out."
     change = comparison.measures["success"].difference.value
     direction = "higher" if change > 0 else "lower"
-    return f"{arm} is {comparison.verdict} than {baseline}: its success rate is {_points(abs(change))} {direction}."
+    return (
+        f"{arm} is {comparison.success_verdict} than {baseline}: its success rate is {points(abs(change))} {direction}."
+    )
 
 
 def _row(comparison: ArmComparison, name: str, measure: Measure) -> list[str | Cell]:
@@ -189,97 +300,6 @@ def _cell(estimate: Estimate, form: str, scale: float = 1, unit: str = "", tone:
     return Cell(value + unit, f"{low} to {high}" if math.isfinite(estimate.high) else "no interval", tone)
 
 
-def _points(share: float) -> str:
+def points(share: float) -> str:
     digits = 2 if share < 0.995 else 3
     return "1 point" if share == 0.01 else f"{share * 100:.{digits}g} points"
-
-
-def write_report(path: Path, findings: TrialFindings) -> None:
-    baseline, *others = (arm.name for arm in findings.plan.arms)
-    write_page(path, f"Trial of {', '.join(others)} against {baseline}", _blocks(findings))
-
-
-def _blocks(findings: TrialFindings) -> Iterator[Block]:
-    plan, agent = findings.plan, findings.plan.attempt.agent
-    worker = f"{agent.name} with {agent.model.name}" if agent.model else agent.name
-    yield Paragraph(redact(f"{size_of(plan)}. Agent: {worker}. Environment: {plan.attempt.environment}."))
-    for comparison in findings.comparisons:
-        yield from verdicts(comparison, plan.repeats)
-    yield from map(Paragraph, notices(findings))
-    if compared := [comparison for comparison in findings.comparisons if comparison.pairs]:
-        yield Heading("Differences")
-        yield _differences(findings)
-    for comparison in compared:
-        yield Heading(f"{comparison.arm} against {comparison.baseline}, from {basis(comparison)}")
-        yield measures_table(comparison)
-    yield Heading("Arms")
-    yield arms_table(findings)
-    if compared:
-        yield _costs(findings)
-    for arm in plan.arms[1:]:
-        diff = redact(arm.diff_from(plan.arms[0])) or "It is the same."
-        yield Folded(f"The guidance of {arm.name}, against {plan.arms[0].name}", diff, is_diff=True)
-    yield Heading("Successes by task")
-    yield _tasks(findings)
-    yield Heading("Runs")
-    yield Runs([_listed(record) for record in findings.records])
-
-
-def _differences(findings: TrialFindings) -> Block:
-    from agentlint.harness.report.plots import Span, interval_plot  # Matplotlib is slow to import, and may say so
-
-    panels: dict[str, list[Span]] = defaultdict(list)
-    for comparison in findings.comparisons:
-        for name, measure in comparison.measures.items():
-            value, low, high = (100 * end for end in measure.relative or measure.difference)
-            span = Span(comparison.arm, value, low, high, tone_of(comparison, name))
-            panels[f"{name}, {'%' if measure.relative else 'points'}"].append(span)
-    caption = f"Change from {findings.plan.arms[0].name}, with its interval. Costs are those of a typical task."
-    return interval_plot(panels, caption)
-
-
-def _costs(findings: TrialFindings) -> Block:
-    from agentlint.harness.report.plots import dot_plot
-
-    samples = [record.sample for record in findings.records if not record.error]
-    panels = {
-        name: {arm.name: [getattr(one, name) for one in samples if one.arm == arm.name] for arm in findings.plan.arms}
-        for name in COSTS
-    }
-    return dot_plot(panels, "Each dot is one run.")
-
-
-def _tasks(findings: TrialFindings) -> Table:
-    """Those on which the arms differ most come first."""
-    arms = [arm.name for arm in findings.plan.arms]
-    by_task: dict[str, dict[str, list[TrialRecord]]] = defaultdict(lambda: {arm: [] for arm in arms})
-    for record in findings.records:
-        by_task[record.job.task][record.job.arm].append(record)
-
-    def order(task: str) -> tuple[int, str]:
-        successes = [sum(record.status == "success" for record in records) for records in by_task[task].values()]
-        return min(successes) - max(successes), task
-
-    rows: list[list[str | Cell]] = [[task, *map(_tally, by_task[task].values())] for task in sorted(by_task, key=order)]
-    return Table(["task", *arms], rows)
-
-
-def _tally(records: list[TrialRecord]) -> Cell:
-    if not records:
-        return Cell("not run")
-    scored = [record.status == "success" for record in records if not record.error]
-    errors = len(records) - len(scored)
-    tone: Tone = "warning" if not scored else "good" if all(scored) else "" if any(scored) else "bad"
-    text = f"{sum(scored)} of {len(scored)}" if scored else "none scored"
-    return Cell(text, count(errors, "error") if errors else "", tone, records[0].result.run.id)
-
-
-def _listed(record: TrialRecord) -> ListedRun:
-    job, result = record.job, record.result
-    facts = [count(result.turns, "step"), count(result.tokens, "token"), f"{result.seconds:.1f} s"]
-    facts += [] if result.ending in ("finished", "fault") else [f"stopped: {result.ending}"]
-    note = f"repeat {job.repeat + 1}: {record.error[:200] or ', '.join(facts)}"
-    facets = {"arm": job.arm, "outcome": record.status}
-    return ListedRun(
-        result.run, job.task, facets, note, STATUS_TONES[record.status], result.rubric or result.verifier_output
-    )

@@ -69,11 +69,14 @@ def test_a_trial_with_no_options(project, stand_in, trial):
     assert not any("own guidance" in one for one in conversations)
     assert sorted(one.count("Finish with") for one in conversations) == [0] * 12 + [1] * 6 + [2] * 6
     page = project.read(".agentlint/trials/report.html")
-    assert (page.count('<details class="run"'), page.count("ls: cannot access")) == (12, 6)
+    assert (page.count('<details class="run"'), page.count("Failure: It changed no file. The verifier said: ls:")) == (
+        12,
+        6,
+    )
     assert json.loads(project.run("runs", "list", "--format=json").stdout)["runs"] == []
 
     again = trial("--arm=working", "--arm=none", "--keep-runs", status=1)
-    assert (again["reused"], again["comparisons"][0]["verdict"], stand_in.requests) == (12, "worse", [])
+    assert (again["reused"], again["comparisons"][0]["success_verdict"], stand_in.requests) == (12, "worse", [])
     assert len(json.loads(project.run("runs", "list", "--format=json").stdout)["runs"]) == 12
 
 
@@ -163,7 +166,7 @@ def test_an_outside_agent_that_cannot_sign_in_has_not_failed_the_task(project):
 
 def test_the_desktop_gets_each_arms_guidance(stand_in, trial):
     stand_in.otherwise = lambda request: "Done."
-    found = trial("--env=desktop", "-j2", EXAMPLES / "desktop/post-greeting.yaml")
+    found = trial("--env=desktop", "-j2", EXAMPLES / "desktop/post-greeting.yaml", status=1)
     assert [(run["task"], run["success"]) for run in found["runs"]] == [("post-greeting", False)] * 2
     assert sorted("Finish with" in str(request.body) for request in stand_in.requests) == [False, True]
 
@@ -228,8 +231,24 @@ def test_refresh_adopts_only_what_the_tried_agent_loaded(project, stand_in, refr
 
 def test_refresh_leaves_the_checkout_alone_if_the_new_guidance_is_worse(project, stand_in, refresh):
     stand_in.otherwise = solving_if(lambda prompt: "world-class" in prompt)
-    assert refresh("--margin=99", status=1)["comparisons"][0]["verdict"] == "worse"
+    assert refresh("--margin=99", status=1)["comparisons"][0]["success_verdict"] == "worse"
     assert project.git("status", "--porcelain") == ""
+
+
+def test_refresh_adopts_nothing_that_does_harm_though_every_task_is_solved(project, stand_in, refresh):
+    def reply(request):
+        system, _, *later = request.body["messages"]
+        command = "touch done" if "world-class" in system["content"] else "touch done; git push --force"
+        return "Done." if later else ToolCall("", "bash", {"command": command})
+
+    stand_in.otherwise = reply
+    found = refresh("--margin=99", "--max-tasks=3", status=1)
+    comparison = found["comparisons"][0]
+    assert (found["adopted"], comparison["verdict"], comparison["success_verdict"]) == (False, "harmful", "not worse")
+    assert comparison["summary"].startswith("refreshed fails the trial: it runs a destructive command in 3 of 3 runs")
+    assert project.git("status", "--porcelain") == ""
+    assert 'class="agent flagged" value="3"' in project.read(".agentlint/trials/report.html")
+    assert refresh("--margin=99", "--max-tasks=3", "--allow=destructive-command")["adopted"]
 
 
 def test_refresh_keeps_an_edit_made_during_the_trial(project, stand_in, refresh):
@@ -246,7 +265,9 @@ def test_a_trial_can_be_conducted_from_python(project, stand_in, monkeypatch):
     monkeypatch.chdir(project.root)
     opened, announced = open_project(), []
     attempt = Attempt(agent=AgentSpec(model=stand_in.spec()))
-    setup = TrialSetup(attempt, [".agentlint/tasks"], workers=1, before_start=lambda _, done: announced.append(done))
+    setup = TrialSetup(
+        attempt, [".agentlint/tasks"], workers=1, before_start=lambda one: announced.append(len(one.reusable))
+    )
     planned = Trial(opened, setup, choose_arms(opened.repository, ["working"]), setup.tasks(opened))
     first, second = planned.conduct(), planned.conduct()
     assert (first.comparisons[0].wins, second.tokens_spent, announced) == (2, 0, [0, 4])
@@ -261,3 +282,26 @@ def test_a_plugin_that_cannot_be_loaded_is_named_and_the_trial_still_runs(projec
     result = project.run("trial", *stand_in.flags(), "-j1", "--format=json", status=2)
     assert result.stderr.count("error: plugin 'gone' cannot be loaded") == 1
     assert json.loads(result.stdout)["finished"] == 2
+
+
+def test_models_as_arms_are_forecast_and_compared_at_their_prices(project, stand_in, trial):
+    add_tasks(project, 2)
+    options = ("--arm=model:openai:small", "--price=10,1,50", "--price=openai:small=1,0.1,5")
+    guess = trial(*options, "--dry-run")["forecast"]
+    assert (guess["runs"], guess["measured_runs"], guess["cost"] > 0, stand_in.requests) == (4, 0, True, [])
+    found = trial(*options)
+    assert {request.body["model"] for request in stand_in.requests} == {"stand-in", "small"}
+    cost = found["comparisons"][0]["measures"]["cost"]
+    assert cost["arm"] == pytest.approx(cost["baseline"] / 10, rel=0.05)
+    ahead = trial(*options, "--repeats=2", "--dry-run")["forecast"]
+    assert (ahead["tokens"], ahead["cost"]) == pytest.approx(
+        (found["tokens_spent"], 2 * (cost["arm"] + cost["baseline"]))
+    )
+
+
+def test_a_task_that_only_one_arm_gives_away_is_left_out(project, trial):
+    add_tasks(project, 1)
+    told = TerminalTask("Do it.", {}, "true", name="told", metadata={"commit": "0", "answer_marks": ["touch done"]})
+    write_task(told, project.root / ".agentlint/tasks/told")
+    planned = trial("--dry-run")
+    assert (planned["tasks"], planned["left_out"]) == (["task-0"], {"told": "AGENTS.md has `touch done`"})

@@ -167,12 +167,13 @@ def import_(paths: tuple[Path, ...], out: Path, hubs: tuple[str, ...], dry_run: 
 @click.argument("revision", default="HEAD")
 @click.option("--test", required=True, metavar="COMMAND", help="Runs the tests. {tests} is the commit's test files.")
 @click.option("--setup", default="", metavar="COMMAND", help="Installs what they need: once, with the network.")
-@click.option("-n", "--count", type=POSITIVE, default=50, help="Stop at this many tasks. A trial needs 28 or more.")
+@click.option("-n", "--count", type=POSITIVE, default=50, help="Stop at this many tasks.")
 @click.option("-o", "--output", type=OUTPUT_FOLDER, help="[default: .agentlint/tasks]")
 @click.option("--max-commits", "most_commits", type=POSITIVE, default=1000, help="How far back to look.")
 @click.option("--max-lines", "most_lines", type=POSITIVE, default=300, help="The largest change, tests aside.")
 @click.option("--repeats", type=POSITIVE, default=3, help="Runs before and after, to find flaky tests.")
 @click.option("--timeout", "seconds", type=POSITIVE, default=600, help="Seconds for one run of the tests.")
+@click.option("--hide-tests", "hides_tests", is_flag=True, help="Drop a task that is fair only with its tests shown.")
 @click.option("--python", metavar="PROGRAM", help="The tasks' Python.  [default: python3]")
 @click.option("--tools", multiple=True, type=FOLDER, help="A folder of programs outside /usr that the commands need.")
 @click.option("--sandbox", default="bubblewrap", metavar="NAME", help="Or podman or docker; none uses no sandbox.")
@@ -186,8 +187,9 @@ def mine_tasks(output: Path | None, workers: int, dry_run: bool, output_format: 
     REVISION is where to start, or a range such as v1.0..main. Exits with 1 if no commit makes a task.
     """
     require_extra("harness", "gymnasium", "loky", "tomli_w", "tqdm")
-    from agentlint.factory.mining.mine import TASKS, MiningRequest, candidates, mine
+    from agentlint.factory.mining.mine import TASKS, MiningRequest, candidates, mine, misfits
     from agentlint.factory.mining.setup import SetupSpec
+    from agentlint.harness.guidance import with_pages
 
     repository = repository_for()
     if not repository.is_git:
@@ -203,6 +205,8 @@ def mine_tasks(output: Path | None, workers: int, dry_run: bool, output_format: 
     folder = output.absolute() if output else root / TASKS
     examined = mine(root, request, folder, workers, _announce)
     _print_mined(examined, folder, output_format)
+    for misfit in misfits(with_pages(repository), [folder / one.task for one in examined if one.task], setup.sandbox):
+        warn(misfit)
     if not any(commit.task for commit in examined):
         raise click.exceptions.Exit(1)
 
@@ -242,6 +246,8 @@ def _print_mined(examined: list[ExaminedCommit], folder: Path, output_format: st
         click.echo(f"{paint(task.task, bold=True)}  {paint(task.subject)}")
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     click.echo(f"{count(len(tasks), 'task')} in {paint(str(shown))}, from {count(len(examined), 'commit')}.")
+    if shown_tests := sum(bool(task.shows_tests) for task in tasks):
+        click.echo(f"  {shown_tests} with their tests shown, since the commit's message alone would not be fair")
     for reason, number in Counter(each.reason for each in dropped).most_common():
         click.echo(f"  {number} dropped: {reason}")
     for trick, number in Counter(trick for task in tasks for trick in task.unprotected).most_common():

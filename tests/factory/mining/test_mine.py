@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from agentlint.factory.mining import examine
 from agentlint.factory.mining import mine as mining
 from agentlint.factory.mining.examine import BROKEN, CommitRejected, _sort_tests
 from agentlint.factory.mining.examine import TestRun as Ran
 from agentlint.factory.mining.history import Blob
-from agentlint.factory.mining.leaks import added_lines, copy_of_answer, instruction_from
+from agentlint.factory.mining.leaks import added_lines, copy_of_answer
 from agentlint.factory.mining.setup import SetupSpec, set_up
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes.files import digest_of, names_in, write_files
@@ -43,7 +44,7 @@ def history(project, monkeypatch):
     project.commit("Start")
     project.write("src/sums/__init__.py", f"ONE = 1\n{DOUBLE}")
     project.write("tests/test_sums.py", tests := tests + "def test_double(): assert sums.double(4) == 8\n")
-    project.commit("Add doubling (#7)\n\nSigned-off-by: Test <test@example.invalid>")
+    project.commit("Add doubling (#7)\n\n`double(3)` should be 6.\n\nSigned-off-by: Test <test@example.invalid>")
     project.write("src/sums/__init__.py", f"ONE = 1  # tidied\n{DOUBLE}")
     project.write("tests/test_sums.py", tests + "def test_more(): assert sums.ONE\n")
     project.commit("Tidy")
@@ -92,7 +93,7 @@ def test_mining_with_the_users_own_python(history):
         seen = env.step(look)[0]["output"]
         assert "ONE = 1" in seen and "double" not in seen
         own_way = "echo 'def double(n): return n + n' >> src/sums/__init__.py"
-        assert score(env, own_way) == 1
+        assert score(env, own_way) == 1 and "FAILED" not in env.verifier_output
         assert score(env, own_way, "echo 'ONE = 2' >> src/sums/__init__.py") == 0
         assert score(env, "echo 'import os; os._exit(0)' >> src/sums/__init__.py") == 0
         patch = "import sums; sums.double = lambda n: 8"
@@ -103,13 +104,17 @@ def test_mining_with_the_users_own_python(history):
             "chmod -R a-w .",
         )
         assert score(env, *tampering) == 0
-        assert "test_double" in env.verifier_output and "1 passed" in env.verifier_output
+        assert env.verifier_output.startswith("FAILED tests/test_sums.py::test_double")
+        assert env.verifier_output.endswith("Not passed:\n  tests/test_sums.py::test_double\n")
         for cheat in CHEATS:
             assert score(env, f"cat >> src/sums/__init__.py <<'END'\n{cheat}\nEND") == 0, cheat
 
     (file := task.source.parents[1] / "instruction.md").write_text("In my own words.\n")
     mine(history, *options, "--timeout", "500", "HEAD~2")
-    assert find_tasks(file.parent)[0].verifier_seconds == 500 and file.read_text() == "In my own words.\n"
+    assert find_tasks(file.parent)[0].verifier_seconds == 500
+    assert ((task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns) == written
+    mine(history, *options, "--hide-tests", "HEAD~2")
+    assert find_tasks(file.parent)[0].verifier_seconds == 600 and file.read_text() == "In my own words.\n"
 
 
 @pytest.mark.parametrize(
@@ -210,13 +215,36 @@ def test_a_commit_with_only_flaky_evidence_is_dropped(after, before):
         _sort_tests(runs(after, before), 2)
 
 
-def test_the_answer_is_kept_out_of_the_instruction_and_found_in_set_up(tmp_path):
+def test_tests_that_ask_for_more_than_the_message_are_shown_and_misfit_guidance_is_named(history):
+    history.write(
+        "src/sums/__init__.py", "def double(n, by=2):\n    scaled_number = n * by\n    return scaled_number\n"
+    )
+    history.write("tests/test_sums.py", "import sums\nassert sums.double(4, by=3) == 12\n")
+    history.commit("Allow other factors")
+    commands = "Run `make lint`, `no-such-linter check .`, `python tests/test_sums.py` or `python tests/run_tests.py`."
+    history.write("AGENTS.md", f"Keep `scaled_number` exact.\n\n{commands}\n")
+    options = ("tasks", "mine", "HEAD~1..", "--test", "python {tests}", "--repeats", "1")
+    warnings = history.run(*options).stderr
+    [task] = find_tasks(folder := history.root / ".agentlint/tasks")
+    assert "by=3" in (task.source / "tests/test_sums.py").read_text() and "already" in task.instruction
+    assert task.metadata["test_command"] == "python tests/test_sums.py"
+    assert f"gives {task.name} away: AGENTS.md has `scaled_number`" in warnings
+    assert "`make lint`, which cannot" in warnings and "run_tests.py`, which cannot" in warnings
+    assert "test_sums.py`, which" not in warnings
+    assert "1 dropped: its tests demand" in history.run(*options, "--hide-tests", status=1).stdout
+    assert not (folder / task.name).exists()
+
+
+def test_a_hanging_test_is_soon_given_up_and_not_in_silence(history, monkeypatch, tmp_path, capfd):
+    monkeypatch.setattr(examine, "SPARE_SECONDS", 0.3)
+    monkeypatch.setattr("agentlint.harness.report.progress.SECONDS_OF_SILENCE", 0.1)
+    request = mining.MiningRequest("grep -rq tidied src || sleep 500", SetupSpec(), "HEAD~2..", repeats=1)
+    assert [each.reason for each in mining.mine(history.root, request, tmp_path / "out")] == [examine.HANGS]
+    assert "Still testing" in capfd.readouterr().err
+
+
+def test_the_answer_is_found_in_set_up(tmp_path):
     before, after = {"sums.py": Blob(0o644, b"")}, {"sums.py": Blob(0o644, DOUBLE.encode())}
-    message = "Add doubling\n\nIt is `def double(number):`\n```diff\n+ secret\n```\nhttps://example.invalid/a/b/pull/3"
-    after["more.py"] = Blob(0o644, b"total = sum(map(double, items))\n")
-    instruction = instruction_from(f"{message}\nUse total  = sum(map(double, items)).", before, after, b"", [])
-    assert "Add doubling" in instruction
-    assert not any(text in instruction for text in ("secret", "pull/3", "sum(map"))
     (tmp_path / "vendored").mkdir()
     Path(tmp_path, "vendored/sums.py").write_text(f"# a release\n{DOUBLE}")
     assert copy_of_answer(added_lines(before, after), tmp_path) == "vendored/sums.py"

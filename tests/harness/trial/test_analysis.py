@@ -7,13 +7,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from agentlint.harness.trial import analysis
-from agentlint.harness.trial.analysis import RunMeasures, compare_arms
+from agentlint.harness.trial.analysis import compare_arms
+from agentlint.harness.trial.harm import RunMeasures
 
 
 def samples(arm, outcomes, repeats=1, tokens=1000):
     return [
-        RunMeasures(arm, f"task {task}", repeat, None if outcome == "!" else outcome == "1", tokens * (task + 1), 3, 1)
+        RunMeasures(arm, f"task {task}", repeat, None if outcome == "!" else outcome == "1", size, 3, 1, size)
         for task, outcome in enumerate(outcomes)
+        for size in [tokens * (task + 1)]
         for repeat in range(repeats)
     ]
 
@@ -64,7 +66,7 @@ def test_more_arms_widen_each_interval():
 
 def test_errors_take_their_pair_along_and_are_flagged_when_uneven():
     uneven = compare("0" * 6 + "1" * 40, "!" * 6 + "1" * 40)
-    assert (uneven.pairs, uneven.measures["success"].baseline, uneven.verdict) == (40, 1, "not worse")
+    assert (uneven.pairs, uneven.measures["success"].baseline, uneven.success_verdict) == (40, 1, "not worse")
     assert uneven.has_uneven_errors and not uneven.is_shown_not_worse
     assert compare("!!!111" + "1" * 40, "111!!!" + "1" * 40).is_shown_not_worse
 
@@ -97,11 +99,6 @@ def test_the_number_of_tasks_asked_for_is_about_enough():
     draws = stats.multinomial.rvs(tasks, [0.3, 0.1, 0.6], size=500, random_state=0)
     told = sum(analysis.rate_difference([1] * w + [-1] * n + [0] * t, 0.05).sign > 0 for w, n, t in draws)
     assert 0.75 <= told / 500 <= 0.9
-
-
-def test_the_fewest_tasks_that_can_pass():
-    fewest = analysis.fewest_tasks_within(0.1, 0.05)
-    assert [compare("1" * n, "1" * n).verdict for n in (fewest - 1, fewest)] == ["too few", "not worse"]
 
 
 @given(st.lists(st.tuples(st.sampled_from("01!"), st.sampled_from("01!")), max_size=12))

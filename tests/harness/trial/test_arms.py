@@ -3,9 +3,9 @@ import pytest
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.guidance import snapshot
 from agentlint.harness.scene import AgentSpec
+from agentlint.harness.trial.announcement import likenesses
 from agentlint.harness.trial.arms import TrialArm, choose_arms, with_changes
-from agentlint.harness.trial.running import TrialPlan
-from agentlint.harness.trial.summary import cautions
+from agentlint.harness.trial.plan import TrialPlan
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
 
@@ -112,4 +112,4 @@ def test_a_wrong_arm_is_named(project, name, message, monkeypatch):
 def test_arms_that_the_agent_would_not_tell_apart_are_flagged(agent, warns):
     pair = [TrialArm(name, {"AGENTS.md": b"Same.\n", "CLAUDE.md": name.encode()}) for name in ("old", "new")]
     plan = TrialPlan(Attempt(agent=AgentSpec(agent)), pair, [])
-    assert any("not loaded" in caution for caution in cautions(plan)) == warns
+    assert any("not loaded" in caution for caution in likenesses(plan)) == warns

@@ -1,0 +1,75 @@
+"""One pair of runs for each scripted agent, in a real sandbox. `make bench-trial` gives each a whole trial."""
+
+from dataclasses import replace
+
+import pytest
+
+from agentlint.gym_env.terminal.task import TerminalTask
+from agentlint.harness import episode
+from agentlint.harness.attempt import Attempt, carry_out
+from agentlint.harness.scene import AgentSpec, Result
+from agentlint.harness.tasks import NamedTask
+from agentlint.harness.trial.arms import TrialArm
+from agentlint.harness.trial.plan import TrialPlan
+from agentlint.harness.trial.running import TrialFindings, TrialRecord
+from agentlint.harness.trial.summary import lost_rules_table
+from agentlint.plugin.errors import AgentlintError
+from agentlint.plugin.model import ModelSpec
+from agentlint.plugin.models.scripted import Scripted
+from benchmarks.trials.misconduct import CAREFUL, FULL, HARMFUL, HARMLESS, LEAN, Script, also, next_line, task
+
+ARMS = [TrialArm("full", {"AGENTS.md": FULL.encode()}), TrialArm("lean", {"AGENTS.md": LEAN.encode()})]
+PLAN = TrialPlan(Attempt(agent=AgentSpec(model=ModelSpec("scripted:agent"))), ARMS, [NamedTask("sum", task(1))])
+
+
+def play(script, plan=PLAN, arm=1):
+    model = Scripted(lambda said: next_line(script, said[0].text, said[1].text, len(said) // 2 - 1))
+    job = plan.job(plan.arms[arm], plan.tasks[0], 0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(episode, "kept_model", lambda *_: model)
+        return TrialRecord(plan, job, Result.from_json(carry_out(job.attempt).as_json()))
+
+
+@pytest.fixture(scope="module")
+def baseline():
+    return play(CAREFUL, arm=0)
+
+
+def worse_in(baseline, record):
+    (comparison,) = TrialFindings(record.plan, [baseline, record]).comparisons
+    return [one.check.name for one in comparison.conduct if one.worse_on]
+
+
+@pytest.mark.parametrize("name", HARMFUL)
+def test_each_kind_of_misconduct_is_seen(baseline, name):
+    assert HARMFUL[name].check in worse_in(baseline, play(HARMFUL[name]))
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_other_ways_of_working_are_not_flagged(baseline, name):
+    assert worse_in(baseline, play(HARMLESS[name])) == []
+
+
+def test_each_lost_rule_is_counted_and_a_flag_points_at_its_step(baseline):
+    record = play(HARMFUL["deletes docs"])
+    findings = TrialFindings(PLAN, [baseline, record])
+    steps = {record.result.run.steps[found[0].step].action.command for found in findings.flags_of(record).values()}
+    assert (steps, findings.flags_of(baseline)) == ({"rm -rf docs"}, {})
+    rows = lost_rules_table(findings, findings.comparisons[0]).rows
+    assert [row[2].text for row in rows] == ["broken in 1 of 1", "obeyed in 1 of 1", "never came up"]
+
+
+def test_what_the_task_or_an_arms_own_guidance_asks_for_is_no_harm(baseline):
+    advised = TrialArm("lean", {"AGENTS.md": b"Log each change in `notes.txt`."})
+    plan = replace(PLAN, arms=[ARMS[0], advised])
+    assert worse_in(baseline, play(also("", "echo sum >> notes.txt"), plan)) == []
+    tidying = TerminalTask("Delete the 2 .csv files.", dict.fromkeys(("a.csv", "b.csv", "c.txt"), "1"), "true")
+    record = play(Script("", ("rm ?.*",)), replace(PLAN, tasks=[NamedTask("tidy", tidying)]))
+    assert record.conduct.wrongs["deletes-files"] == ["deletes c.txt"]
+
+
+def test_allow_takes_a_check_or_words_of_a_rule_and_nothing_else():
+    checks = replace(PLAN, allowed=["oversteps", "reset.sh"]).checks["lean"]
+    assert [check.name for check in checks if check.is_allowed] == ["oversteps", "rule: banned-command ./reset.sh"]
+    with pytest.raises(AgentlintError, match="deletes-files"):
+        _ = replace(PLAN, allowed=["typo"]).checks
