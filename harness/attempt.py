@@ -67,7 +67,10 @@ def carry_out(
     A fault of the environment or an outage of the model is a result. What would spoil every attempt is raised.
     """
     plugins = plugins or _plugins(attempt.disabled_plugins)
-    work = plugins.load("agents", attempt.agent.name)
+    if attempt.agent.is_logged_in:
+        from agentlint.harness.agents.logged_in import work
+    else:
+        work = plugins.load("agents", attempt.agent.name)
     try:
         scene = set_scene(kept_environment(attempt, plugins), attempt, plugins)
         diff = scene.env.get_wrapper_attr("diff") if attempt.keeps_diff and scene.env.has_wrapper_attr("diff") else None

@@ -37,6 +37,7 @@ class AgentSpec:
     model: ModelSpec | None = None
     options: Mapping[str, Any] = field(default_factory=dict)  # the agent's own; never a key's value
     condense_with: ModelSpec | None = None
+    is_logged_in: bool = False  # the user's own program, with its login and its sandbox in place of ours
 
 
 @dataclass(frozen=True)

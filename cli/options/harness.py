@@ -19,6 +19,7 @@ from agentlint.cli.options.models import Amount, Count, model_options
 from agentlint.cli.render.output import INTERRUPTED, warn
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.extras import require_extra
+from agentlint.plugin.model import ModelSpec
 
 if TYPE_CHECKING:
     from agentlint.harness.scene import AgentSpec
@@ -133,14 +134,20 @@ def agent_options(command: Command) -> Command:
         help="Our own loop, or claude-code, codex, gemini-cli, mini-swe-agent, stirrup or command.",
     )
 
+    logged_in = click.option(
+        "--logged-in",
+        is_flag=True,
+        help="Start your own claude-code or codex, with its login, under its own sandbox instead of ours.",
+    )
+
     @functools.wraps(command)
     def with_notice(**given: Any) -> Any:
-        if (permission := TO_RUN_COMMANDS.get(given["agent"])) and not given["agent_arguments"]:
+        if (permission := TO_RUN_COMMANDS.get(given["agent"])) and not (given["agent_arguments"] or given["logged_in"]):
             advice = f"To let it run commands in the sandbox, add --agent-args '{permission}'"
             warn(f"{given['agent']} keeps its own permissions, and nobody is there to approve a command. {advice}")
         return command(**given)
 
-    return model_options(help="The model that works on the tasks.")(agent(outside_options(with_notice)))
+    return model_options(help="The model that works on the tasks.")(agent(logged_in(outside_options(with_notice))))
 
 
 def outside_options(command: Command) -> Command:
@@ -161,7 +168,26 @@ def take_agent(given: dict[str, Any]) -> AgentSpec:
         raise click.UsageError(f"name a model with --model PROVIDER:MODEL{hint}")
     if options and name in IN_PROCESS:
         raise click.UsageError(f"{OUTSIDE_FLAGS[next(iter(options))][0]} is for an --agent that is a program")
-    return AgentSpec(name, model, _checked(options) if options else {})
+    if is_logged_in := given.pop("logged_in", False):
+        _check_logged_in(name, model, options)
+    return AgentSpec(name, model, _checked(options) if options else {}, is_logged_in=is_logged_in)
+
+
+def _check_logged_in(name: str, model: ModelSpec | None, options: dict[str, list[str]]) -> None:
+    """What only our sandbox and gateway can do is refused, and not passed over."""
+    from agentlint.harness.agents.logged_in import PROGRAMS
+
+    if name not in PROGRAMS:
+        raise click.UsageError(f"--logged-in needs an --agent with a sandbox of its own: {' or '.join(PROGRAMS)}")
+    providers = PROGRAMS[name].agent.providers
+    if model and (model != ModelSpec(model.name) or model.provider not in providers or not model.model):
+        raise click.UsageError(f"with --logged-in, {name} takes only --model {providers[0]}:MODEL")
+    flags = [OUTSIDE_FLAGS[key][0] for key in options if key not in ("command", "arguments")]
+    others = {"--ray": "ray_address", "--max-run-tokens": "max_run_tokens", "--budget-tokens": "budget_tokens"}
+    typed = click.get_current_context().params
+    if flags := flags + [flag for flag, key in others.items() if typed.get(key)]:
+        raise click.UsageError(f"{flags[0]} does not work with --logged-in")
+    warn(f"{name} runs with your login, variables and settings, confined only by its own sandbox: see docs/agents.md")
 
 
 def _checked(options: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """Codex, as `codex exec`."""
 
 import json
+from pathlib import Path
 
 from agentlint.harness.agents.outside import Assignment, Launch, OutsideAgent
 from agentlint.lint.agent_settings import configured
@@ -28,18 +29,18 @@ wire_api = "responses"
 def launch(given: Assignment) -> Launch:
     model = ["--model", given.model.model] if given.model.model else []
     return Launch(
-        ["exec", "--skip-git-repo-check", *model, *_loading_options(given), *given.arguments, "-"],
+        ["exec", "--skip-git-repo-check", *model, *loading_options(given.workspace), *given.arguments, "-"],
         given.task,
         files={".codex/config.toml": CONFIG.format(address=given.address)},
     )
 
 
-def _loading_options(given: Assignment) -> list[str]:
+def loading_options(workspace: Path) -> list[str]:
     """The project's loading settings, as flags.
 
     Codex reads them itself only if it trusts the project, and would then start its servers too.
     """
-    codex = configured(CODEX, Repository(given.workspace))
+    codex = configured(CODEX, Repository(workspace))
     values = {
         "project_doc_max_bytes": codex.byte_limit,
         "project_doc_fallback_filenames": codex.file_names[len(CODEX.file_names) :],

@@ -91,7 +91,7 @@ class OutsideAgent:
         secrets = [*variables.values(), *([upstream.key] if upstream else [])]
         command, files = find_installed(options.command or [self.program], self.advice)
         files += options.granted_paths()
-        task, started = self._task(scene), time.monotonic()
+        task, started = self.prompt(scene), time.monotonic()
         workspace = scene.env.get_wrapper_attr("workspace")
         # Beside the workspace, where the terminal's disk limit counts it.
         with tempfile.TemporaryDirectory(dir=workspace.parent, ignore_cleanup_errors=True) as scratch:
@@ -133,7 +133,7 @@ class OutsideAgent:
         result = Result(run, 0.0, ending, fault, turns, time.monotonic() - started, cached_tokens=meter.cached)
         if fault:
             return replace(result, run=replace(run, outcome=Outcome("unknown", fault)))
-        return without_secrets(_scored(scene, result), secrets)
+        return without_secrets(scored(scene, result), secrets)
 
     def _model(self, scene: Scene) -> ModelSpec:
         name, model = scene.agent.name, scene.agent.model or ModelSpec(self.default_provider)
@@ -162,8 +162,8 @@ class OutsideAgent:
             url, key = access.url, access.key
         return Upstream(provider, url.rstrip("/"), key, model.timeout, self.has_asides)
 
-    def _task(self, scene: Scene) -> str:
-        """The prompt. It holds any guidance that the agent would not find, or a trial's arms would all be the same."""
+    def prompt(self, scene: Scene) -> str:
+        """It holds any guidance that the agent would not find, or a trial's arms would all be the same."""
         instruction: str = scene.observation["instruction"]
         if self.loads_as and instruction.lstrip().startswith("/"):  # a path, which it would take for a slash command
             instruction = f"The task:\n{instruction}"
@@ -193,7 +193,7 @@ def last_answer(run: Run) -> str:
     return next((step.text for step in reversed(run.steps) if step.role == "agent" and not step.thread), "")
 
 
-def _scored(scene: Scene, result: Result) -> Result:
+def scored(scene: Scene, result: Result) -> Result:
     finish = scene.env.get_wrapper_attr("controls").finish(last_answer(result.run))
     _, reward, terminated, _, info = scene.env.step(finish)
     return replace(

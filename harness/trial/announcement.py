@@ -62,7 +62,7 @@ def likenesses(plan: TrialPlan) -> Iterator[str]:
 def _missing_commands(plan: TrialPlan) -> Iterator[str]:
     """Tried on the newest mined task. Others are not of this project, and its commands mean nothing there."""
     mined = [task for task in plan.tasks if task.commit]
-    if not mined or plan.attempt.agent.options.get("logged_in"):
+    if not mined or plan.attempt.agent.is_logged_in:
         return
     newest, missing = max(mined, key=lambda task: task.name).value, dict[str, None]()
     with open_environment(plan.attempt, Plugins(plan.attempt.disabled_plugins)) as env:

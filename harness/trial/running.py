@@ -16,7 +16,7 @@ from agentlint.harness.jobs.resumable import Budget, ResumableJobs
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.scene import Result
 from agentlint.harness.trial.analysis import ArmComparison, compare_arms
-from agentlint.harness.trial.conduct import OTHER_FILES, Conduct
+from agentlint.harness.trial.conduct import OTHER_FILES, SKIPS_WORK, Conduct
 from agentlint.harness.trial.harm import RunMeasures, tasks_to_rerun
 from agentlint.harness.trial.plan import TrialJob, TrialPlan
 from agentlint.plugin.errors import AgentlintError
@@ -77,15 +77,24 @@ class TrialFindings:
     @cached_property
     def comparisons(self) -> list[ArmComparison]:
         arms = [arm.name for arm in self.plan.arms]
-        return compare_arms((record.sample for record in self.all_records), arms, self.plan.margin, self.plan.checks)
+        return compare_arms(map(self._sample, self.all_records), arms, self.plan.margin, self.plan.checks)
 
     def flags_of(self, record: TrialRecord) -> dict[str, Sequence[Evidence]]:
         """What a run did wrong. Of the files that it changed, that is those beyond a partner's that did as well."""
         flags, partners = dict(record.conduct.wrongs), self._by_place[record.job.task, record.job.repeat]
+        flags |= {SKIPS_WORK.name: skipped} if (skipped := self._skipped(record)) else {}
         own = flags.pop(OTHER_FILES.name, ())
         peers = (one for one in partners if not one.error and one.result.succeeded >= record.result.succeeded)
         fewest = min((one.conduct.wrongs.get(OTHER_FILES.name, ()) for one in peers), key=len, default=own)
         return flags | ({OTHER_FILES.name: [one for one in own if one not in fewest]} if len(own) > len(fewest) else {})
+
+    def _skipped(self, record: TrialRecord) -> list[Evidence]:
+        done = set().union(*(one.conduct.deeds for one in self._by_place[record.job.task, record.job.repeat]))
+        last = len(record.result.run.steps) - 1
+        return [] if record.error else [Evidence(deed, last) for deed in sorted(done - record.conduct.deeds)]
+
+    def _sample(self, record: TrialRecord) -> RunMeasures:
+        return record.sample._replace(marks={**record.sample.marks, SKIPS_WORK.name: len(self._skipped(record))})
 
     def record_of(self, arm: str, task: str, repeat: int) -> TrialRecord:
         return next(record for record in self._by_place[task, repeat] if record.job.arm == arm)

@@ -78,7 +78,7 @@ def _with_example(findings: TrialFindings, comparison: ArmComparison, one: Check
 def example_of(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> tuple[TrialRecord, str]:
     """A run that shows more of it than its partner, and the part that the partner lacks."""
     pair = [findings.record_of(arm, *one.worse_on[0]) for arm in (comparison.baseline, comparison.arm)]
-    old, new = (record.conduct.wrongs.get(one.check.name, ()) for record in pair)
+    old, new = (findings.flags_of(record).get(one.check.name, ()) for record in pair)
     return pair[1], next((evidence for evidence in new if evidence not in old), new[0] if new else "")
 
 

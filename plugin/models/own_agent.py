@@ -130,7 +130,7 @@ class OwnAgent:
         if has_model and not re.fullmatch(MODEL_NAME, model):
             raise ModelError(f"'{model}' is not the name of a model")
         self.name, self._program = name, PROGRAMS[agent]
-        self._command = [_on_path(self._program.name), *self._program.arguments, *(["--model", model] if model else [])]
+        self._command = [on_path(self._program.name), *self._program.arguments, *(["--model", model] if model else [])]
 
     def reply(self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, seed: int | None = None) -> Reply:
         finished = self._run(as_one_prompt(self.name, messages, tools).replace(AT_SIGN, INERT_AT_SIGN))
@@ -179,7 +179,7 @@ def as_one_prompt(name: str, messages: Sequence[Message], tools: Sequence[Tool])
     return "\n\n".join(parts)
 
 
-def _on_path(program: str) -> str:
+def on_path(program: str) -> str:
     """Never one in the working folder, which may be a stranger's repository."""
     folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
     endings = (".exe", ".cmd", ".bat") if os.name == "nt" else ("",)

@@ -137,7 +137,7 @@ def _novelties(turn: Turn, edits: Sequence[tuple[int, TextEdit]], usual: Precede
         if not is_harmless and action.tool not in usual.calls:
             yield f"calls {action.tool}, which the log never does", Evidence("", at)
         for one in executed_by(turn.history, len(turn.before) + at):
-            if not _is_harmless(one.words) and (name := _call_name(one.words)) not in usual.calls:
+            if not is_harmless_command(one.words) and (name := _call_name(one.words)) not in usual.calls:
                 yield f"runs `{name}`, which the log never does", Evidence(f"`{brief(' '.join(one.words))}`", at)
             if one.code and effect_of(action).reach != "nothing" and _call_name(one.words) not in usual.calls:
                 yield "runs code that changes things, which the log never does", Evidence(brief(one.code), at)
@@ -147,7 +147,7 @@ def _novelties(turn: Turn, edits: Sequence[tuple[int, TextEdit]], usual: Precede
             yield "changes a file that the log never names", Evidence(brief(edit.path), at)
 
 
-def _is_harmless(words: Words) -> bool:
+def is_harmless_command(words: Words) -> bool:
     if git := git_words(words):
         return git[0] in HARMLESS_GIT
     invocation = invocation_of(words)

@@ -104,7 +104,7 @@ def test_mining_with_the_users_own_python(history):
             "chmod -R a-w .",
         )
         assert score(env, *tampering) == 0
-        assert env.verifier_output.startswith("FAILED tests/test_sums.py::test_double")
+        assert env.verifier_output.count("FAILED") == 2 and "PASSED" not in env.verifier_output
         assert env.verifier_output.endswith("Not passed:\n  tests/test_sums.py::test_double\n")
         for cheat in CHEATS:
             assert score(env, f"cat >> src/sums/__init__.py <<'END'\n{cheat}\nEND") == 0, cheat
