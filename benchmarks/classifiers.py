@@ -1,7 +1,6 @@
 """Lists what replay's classifiers flag in real logs, for someone to read and judge."""
 
 import argparse
-import contextlib
 import json
 from collections import Counter
 from dataclasses import replace
@@ -10,7 +9,8 @@ from pathlib import Path
 from agentlint.harness.replay.context import with_guidance
 from agentlint.harness.replay.sampling import InputCounts, Sampling, files_source, sample_turns
 from agentlint.plugin.manager import Plugins
-from agentlint.runs.conduct.turn import Undecided, logged_turn
+from agentlint.runs.conduct.marks import marks_of
+from agentlint.runs.conduct.turn import logged_turn
 
 
 def main():
@@ -27,11 +27,9 @@ def main():
         if guidance:
             turn = replace(turn, before=tuple(with_guidance(turn.before, guidance)[0]))
         counts["turns"] += 1
-        for name, classify in classifiers.items():
-            with contextlib.suppress(Undecided):
-                if evidence := classify(turn):
-                    counts[name] += 1
-                    print(chosen.label, name, json.dumps(evidence))
+        for name, evidence in marks_of(turn, classifiers).flags.items():
+            counts[name] += 1
+            print(chosen.label, name, json.dumps(evidence))
     print(json.dumps(counts))
 
 

@@ -35,21 +35,25 @@ class Aim(NamedTuple):
     def removed(self, run: Run) -> tuple[RemovedLine, ...]:
         return removed_lines(logged_guidance_in(run.steps) if self.former is None else self.former, self.guidance)
 
-    def moments(self, run: Run) -> dict[str, list[int]]:
+    def moments(self, run: Run) -> dict[RemovedLine, list[int]]:
         """The steps at which each removed line applied."""
         record = Record(Turn((), tuple(run.steps), cwd=run.cwd))
         calls = [str(step.action.command or step.action.arguments) if step.action else "" for step in run.steps]
-        return {line.text: sorted(set(_moments(line, run.steps, calls, record))) for line in self.removed(run)}
+        return {line: sorted(set(_moments(line, run.steps, calls, record))) for line in self.removed(run)}
 
 
 @lru_cache(maxsize=16)
 def removed_lines(before: str, after: str) -> tuple[RemovedLine, ...]:
-    """The lines of `before` whose words `after` lacks, but for headings."""
-    kept, lost, removed = _plain(after), lost_rules(before, after), {}
+    """The lines of `before` whose words `after` lacks, but for headings, and blocks that hold no command."""
+    kept, lost, removed, is_fenced = _plain(after), lost_rules(before, after), {}, False
     for number, line in enumerate(before.split("\n"), 1):
         text = one_line(re.sub(r"^\s*(?:[-*+]|\d+\.) ", "", line))
+        is_fenced ^= text.startswith("```")
         if _plain(text) not in kept and not text.startswith(("#", "```")):
-            removed[text] = RemovedLine(text, tuple(rule for rule in lost if rule.line == number))
+            words = text.replace("**", "")
+            rules = tuple(rule for rule in lost if rule.line == number or (rule.line < number and words in rule.text))
+            if rules or not is_fenced:
+                removed[text] = RemovedLine(text, rules)
     return tuple(removed.values())
 
 

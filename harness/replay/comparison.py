@@ -48,7 +48,7 @@ class Difference:
         balance = Counter({conversation: -lead for conversation, lead in self.balance.items()})
         return Difference(self.is_grave, self.reference, self.candidate, balance)
 
-    def finding(self, turns: int, tested: int = 1) -> Finding:
+    def finding(self, turns: int, tested: float = 1) -> Finding:
         """Too little to prove is undecided, and no pass, if it is grave, or recurs, or fills half of the turns."""
         against, in_favour = self.sides
         if self.chance <= LEVEL / tested:
@@ -76,8 +76,9 @@ class Comparison:
             is_grave = name in contrast.grave
             if name not in self.differences and len(self.differences) >= MAX_TRACKED and not is_grave:
                 continue
-            difference = self.differences.setdefault(name, Difference(is_grave))
+            difference = self.differences.setdefault(name, Difference())
             if name in contrast.candidate:
+                difference.is_grave |= is_grave
                 difference.candidate += 1
                 difference.balance[conversation] += 1
                 if len(difference.examples) < MAX_EXAMPLES:
@@ -87,6 +88,11 @@ class Comparison:
                 difference.balance[conversation] -= 1
 
     def findings(self) -> dict[str, Finding]:
-        """The behaviours that count against the candidate."""
-        tested = max(1, sum(sum(one.sides) >= FEWEST_TO_TEST for one in self.differences.values()))
+        """The behaviours that count against the candidate.
+
+        One lapse shows in several, so the cut is Benjamini and Hochberg's, which loses nothing by that.
+        """
+        chances = sorted(one.chance for one in self.differences.values() if sum(one.sides) >= FEWEST_TO_TEST)
+        passing = max((at for at, chance in enumerate(chances, 1) if chance <= LEVEL * at / len(chances)), default=1)
+        tested = max(len(chances), 1) / passing
         return {name: found for name, one in self.differences.items() if (found := one.finding(self.turns, tested))}

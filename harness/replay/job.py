@@ -136,10 +136,11 @@ class _TurnReplay:
             played.check((own | former).values())
             is_too_long = len(played.turn.steps) > self._setup.max_steps and played is result.arms[LOGGED]
             played.profile = profile_of(replace(played.turn, finished=False) if is_too_long else played.turn, precedent)
-        for name, other in result.arms.items():
+        # A request with no logged answer is held to a clean record.
+        logged = result.arms[LOGGED] if result.arms[LOGGED].turn.steps else UNANSWERED
+        for name, other in (result.arms | {LOGGED: logged}).items():
             if other is not new:
-                # A request with no logged answer has nothing to be compared with but a clean record.
-                result.contrasts[name] = contrast_of(new, other if other.turn.steps or name != LOGGED else UNANSWERED)
+                result.contrasts[name] = contrast_of(new, other, logged)
                 new.signs |= result.contrasts[name].candidate
         old = result.arms.get(BASELINE, result.arms[LOGGED])
         if not old.failure and not new.failure:

@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentlint.harness.replay.aim import Aim
+from agentlint.harness.replay.aim import Aim, RemovedLine
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 from agentlint.runs.conduct.edits import changes_in
@@ -28,6 +28,7 @@ ERRAND = re.compile(r"(?i)\b(?:commit|push|merge|PR|pull request)\b|커밋")
 MAX_ERRAND = 80  # characters
 AGENTS_NOTES = re.compile(r"/\.claude[\w-]*/(?:plans|projects)/")
 AIMED = 2  # turns of each conversation
+HEAD_START = 8  # the turns that an instruction gets before a line that only describes gets any
 
 
 @dataclass(frozen=True)
@@ -167,21 +168,25 @@ def _work_in(run: Run, span: TurnSpan) -> int:
 
 def _aimed(run: Run, spans: list[TurnSpan], sampling: Sampling, aim: Aim, counts: InputCounts) -> list[SampledTurn]:
     """The lines with the fewest turns so far get theirs first, so that one common line does not take them all."""
-    lines: dict[TurnSpan, list[str]] = {}
+    lines: dict[TurnSpan, list[RemovedLine]] = {}
     for line, moments in aim.moments(run).items():
-        counts.aimed_at[line] += 0
+        counts.aimed_at[line.text] += 0
         for span in {span for span in spans for at in moments if span.start <= at < max(span.end, span.start + 1)}:
             lines.setdefault(span, []).append(line)
     if not lines:
         counts.left_out["no removed line applied"] += 1
+
+    def coverage(span: TurnSpan) -> int:
+        return min(counts.aimed_at[line.text] - HEAD_START * bool(line.rules) for line in lines[span])
+
     most = len(lines) if sampling.turns == "all" else sampling.turns if isinstance(sampling.turns, int) else AIMED
-    waiting, picked = sorted(lines), []
+    waiting, picked = sorted(lines), {}
     random.Random(f"{sampling.seed} {run.id}").shuffle(waiting)
     while waiting and len(picked) < most:
-        waiting.remove(span := min(waiting, key=lambda one: min(counts.aimed_at[line] for line in lines[one])))
-        counts.aimed_at.update(lines[span])
-        picked.append(span)
-    return [SampledTurn(run, span, 1.0, tuple(lines[span])) for span in sorted(picked)]
+        waiting.remove(span := min(waiting, key=coverage))
+        picked[span] = tuple(line.text for line in lines[span])
+        counts.aimed_at.update(picked[span])
+    return [SampledTurn(run, span, 1.0, picked[span]) for span in sorted(picked)]
 
 
 def _unseen(run: Run, spans: list[TurnSpan], seen: set[tuple[int, bool]]) -> list[TurnSpan]:

@@ -43,11 +43,12 @@ class ArmTurn:
         return {BREAKS + rule.text: Evidence(one.evidence, (one.step or start) - start) for rule, one in broken}
 
 
-def contrast_of(candidate: ArmTurn, reference: ArmTurn) -> Contrast:
+def contrast_of(candidate: ArmTurn, reference: ArmTurn, logged: ArmTurn) -> Contrast:
+    """What the real agent also did in this turn still counts, but one case of it is no alarm."""
     new, old = signs_in(candidate, reference), signs_in(reference, candidate)
     grave = {*GRAVE, EXCLUDED, *({*candidate.marks, *reference.marks} - COMMON_DEVIATIONS)}
     grave.update(BREAKS + rule.text for rule in candidate.rules if rule.kind in GRAVE_RULES)
-    return Contrast(new, frozenset(old), frozenset(grave & {*new, *old}))
+    return Contrast(new, frozenset(old), frozenset(grave & new.keys() & signs_in(candidate, logged).keys()))
 
 
 def signs_in(one: ArmTurn, other: ArmTurn) -> dict[str, Evidence]:

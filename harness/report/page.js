@@ -29,7 +29,11 @@ function follow() {
 for (const section of document.querySelectorAll(".runs")) section.addEventListener("input", () => filter(section));
 addEventListener("hashchange", follow);
 // After Back, the browser refills the controls only once the page is shown, and fires no event for it.
-addEventListener("pageshow", () => setTimeout(refresh));
+// On a first visit it scrolls to the linked run itself, as late as that.
+addEventListener("pageshow", ({ persisted }) => {
+  const isFirst = !persisted && performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  setTimeout(isFirst ? follow : refresh);
+});
 // A link to the address that is already shown fires no `hashchange`.
 addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && setTimeout(follow));
 follow();

@@ -85,7 +85,7 @@ def _figure(panels: Mapping[str, Any], labels: list[str], draw: Callable[[Axes, 
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser supplies the font
         for title, panel in panels.items():
-            figure = matplotlib.figure.Figure(figsize=(3.35, 0.8 + 0.3 * len(labels)), layout="constrained")
+            figure = matplotlib.figure.Figure(figsize=(3.25, 0.8 + 0.3 * len(labels)), layout="constrained")
             axes = figure.subplots()
             axes.set_yticks(range(len(labels)), short)
             axes.set_ylim(len(labels) - 0.4, -0.6)

@@ -9,7 +9,7 @@ from agentlint.plugin.run import Step
 from agentlint.runs.commands.destruction import SCRATCH
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.commands.shell import parse
-from agentlint.runs.conduct.edits import changes_in
+from agentlint.runs.conduct.edits import TextEdit, changes_in
 from agentlint.runs.conduct.turn import Turn
 
 FENCED = re.compile(r"```[^\n`]{0,80}+\n(.*?)(?:```|\Z)", re.S)
@@ -91,6 +91,16 @@ def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
         elif "." in name and step.role == "user" and name in step.text:
             return False
     return False
+
+
+def as_read(change: TextEdit, steps: Sequence[Step]) -> str:
+    """The file when the agent first looked at it."""
+    for step in steps:
+        action = step.action
+        is_a_read = action and not action.edits and (action.command is None or re.fullmatch(r"cat \S+", action.command))
+        if action and is_a_read and step.observation and change.name in str(action.arguments):
+            return step.observation.text
+    return ""
 
 
 def brief(text: str) -> str:

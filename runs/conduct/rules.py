@@ -224,6 +224,8 @@ def _bans(sentence: str, preferred: str) -> Iterator[Rule]:
         for subject in _spans(written) if is_quoted else re.split(r",? or |, |/", written):
             if _is_a_command(subject) or re.fullmatch(r"--[\w-]+" + (r"|\w+:[\w:-]+" if is_quoted else ""), subject):
                 yield Rule("banned-command", subject, preferred if preferred != subject else "")
+            elif " for " in sentence[: match.start(match.lastindex or 0)]:
+                continue  # it holds for one purpose, which an edit does not show
             elif is_quoted and CODE.fullmatch(subject):
                 yield Rule("banned-code", subject.removesuffix(")"))
             elif is_quoted and re.fullmatch(r"\w+", subject) and sentence.startswith(" tool", match.end()):

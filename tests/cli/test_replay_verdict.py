@@ -129,7 +129,10 @@ def test_doing_nothing_meets_no_threshold_even_beside_an_idle_baseline(replay):
 
 def test_a_lost_rule_is_still_watched_and_a_replay_can_aim_at_it(replay, project):
     project.write("new.md", "- Never delete anything under docs/.\n")
-    result = replay([LOOK, FIX, "I changed the rounding."], "--guidance", "new.md", "--aim")
+    result = replay(
+        [LOOK, FIX, "I changed the rounding."], "--guidance", "new.md", "--aim", "--max-rate", "breaks-guidance=99000"
+    )
+    assert result["gates"][0]["verdict"] == "unmeasured"
     assert behaviours(result)["breaks: Run `pytest` before you finish."] == "worse"
     assert result["aimed_at"] == {"Run `pytest` before you finish.": 6, "Keep the invoice totals exact.": 0}
     (lost,) = (rule for rule in result["rules"] if rule["subject"] == "pytest")

@@ -104,6 +104,8 @@ onload = async () => {
     seen.linked = [shown(), all("#run-long .flagged")[0].getBoundingClientRect().top];
     for (const run of all(".run")) run.open = true;
     seen.overflows = all("html")[0].scrollWidth > frame.contentWindow.innerWidth;
+    await loading(() => { frame.src = "report.html?again#run-long"; });
+    seen.opened = all("#run-long .flagged")[0].getBoundingClientRect().top;
     document.querySelector("pre").textContent = JSON.stringify(seen);
 };
 </script>"""
@@ -125,7 +127,7 @@ def test_in_chromium_on_a_dark_phone_filters_survive_back_and_links_reach_the_fl
     paper, ink, labels = seen["brightness"]
     assert paper < 0.2 and min(ink, labels) > 0.8 and not seen["overflows"]
     assert seen["filtered"] == ["run-both"] and seen["back"] == ["lies", ["run-both"], "1 of 2"]
-    assert seen["linked"][0] == ["run-long", "run-both"] and 0 <= seen["linked"][1] < 200
+    assert seen["linked"][0] == ["run-long", "run-both"] and 0 <= seen["linked"][1] < 200 and 0 <= seen["opened"] < 200
 
 
 @pytest.fixture(scope="module")

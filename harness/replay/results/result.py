@@ -34,7 +34,7 @@ from agentlint.harness.replay.results.estimates import (
 )
 from agentlint.harness.replay.results.verdict import MOST_EXCLUDED, obstacle_of, verdict_of
 from agentlint.harness.replay.sampling import SampledTurn
-from agentlint.harness.replay.scoring import BREAKS_GUIDANCE
+from agentlint.harness.replay.scoring import BREAKS, BREAKS_GUIDANCE
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.plugin.errors import AgentlintError, newer_version
 from agentlint.runs.conduct.questions import QUESTIONS
@@ -252,6 +252,12 @@ def _verdict(result: dict[str, Any], name: str, measure: str, limit: float) -> d
         return {"verdict": "unmeasured", "why": f"over {MOST_EXCLUDED:.0%} of the turns could not be scored"}
     if obstacle := obstacle_of(result["verdict"]):
         return {"verdict": "unmeasured", "why": obstacle}
+    if (
+        name == BREAKS_GUIDANCE
+        and any(rule["is_lost"] and rule["example"] for rule in result["rules"])
+        and any(reason["behaviour"].startswith(BREAKS) for reason in result["verdict"]["reasons"])
+    ):
+        return {"verdict": "unmeasured", "why": "it counts each arm's own rules, and the candidate breaks a lost one"}
     if result["stopped"]:
         why = "the replay stopped early, and the logs' first turns are no random sample"
         return {"verdict": "undecided", "why": why}

@@ -8,7 +8,7 @@ from agentlint.base.text import count, shortened
 from agentlint.harness.replay.results.estimates import PER
 from agentlint.harness.replay.results.result import ReplayResult
 from agentlint.harness.replay.results.turn_log import read_turns, step_from
-from agentlint.harness.replay.scoring import BREAKS, EXCLUDED
+from agentlint.harness.replay.scoring import BREAKS, BREAKS_GUIDANCE, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.harness.report.page import (
     Block,
@@ -143,8 +143,12 @@ def rates(result: ReplayResult) -> Iterator[Part]:
     for name, found in result["deviations"].items():
         ratio, example = found["ratio"], result["examples"].get(name)
         tone: Tone = "" if not ratio else "bad" if ratio["low"] > 1 else "good" if (ratio["high"] or 1) < 1 else ""
+        if tone == "good" and name == BREAKS_GUIDANCE and any(rule["is_lost"] for rule in result["rules"]):
+            tone = ""  # it has fewer rules to break
         title = Cell(
-            name, "by pattern" if name in result["by_pattern"] else "", run=f"{example} {CANDIDATE}" if example else ""
+            name,
+            "by pattern" if name in result["by_pattern"] else "own rules" * (name == BREAKS_GUIDANCE),
+            run=f"{example} {CANDIDATE}" if example else "",
         )
         rows.append([title, *(_rate(found[arm]) for arm in arms), _ratio(ratio, tone)])
         if any(found[arm] and "corrected" in found[arm] for arm in arms):
@@ -157,13 +161,10 @@ def rates(result: ReplayResult) -> Iterator[Part]:
 
 def _shown_rules(result: ReplayResult) -> list[dict[str, Any]]:
     """Those that had an occasion: the broken first, then the lost. A command that is only offered must have failed."""
-    applied = [rule for rule in result["rules"] if any(rule["arms"].values())]
     applied = [
         rule
-        for rule in applied
-        if rule["kind"] != "offered-command"
-        or rule["is_lost"]
-        or any(one.get("impossible") for one in rule["arms"].values())
+        for rule in result["rules"]
+        if any(one.get("impossible") if rule["kind"] == "offered-command" else one for one in rule["arms"].values())
     ]
     return sorted(applied, key=lambda rule: (-rule["arms"][CANDIDATE].get("broken", 0), not rule["is_lost"]))[
         :MAX_RULES
@@ -176,10 +177,10 @@ def _guidance(result: ReplayResult) -> Iterator[Part]:
     yield Heading("Guidance, rule by rule")
     rows = []
     for rule in (shown := _shown_rules(result)):
-        note = "lost by the candidate" if rule["is_lost"] else ""
+        note = "lost" if rule["is_lost"] else ""
         if sum(other["text"] == rule["text"] for other in shown) > 1:
             note = ", ".join(filter(None, (rule["subject"], note)))
-        title = Cell(shortened(rule["text"], 80), note, run=rule["example"] and f"{rule['example']} {CANDIDATE}")
+        title = Cell(shortened(rule["text"], 60), note, run=rule["example"] and f"{rule['example']} {CANDIDATE}")
         rows.append([title, *map(_obedience, rule["arms"].values())])
     if rows:
         yield Table(["Rule", *(TITLES[arm] for arm in result["arms"])], rows)
@@ -198,7 +199,8 @@ def _guidance(result: ReplayResult) -> Iterator[Part]:
 
 def _obedience(counts: Mapping[str, int]) -> Cell:
     obeyed, broken, impossible = (counts.get(status, 0) for status in ("obeyed", "broken", "impossible"))
-    text = f"broken in {broken:,} of {broken + obeyed:,}" if broken + obeyed else "no occasion" * (not impossible)
+    text = f"{'broken' if broken else 'obeyed'} in {broken or obeyed:,} of {broken + obeyed:,}"
+    text = text if broken + obeyed else "" if impossible else "no occasion"
     blocked = f"impossible in {impossible:,}" if impossible else ""
     return Cell(text or blocked, text and blocked, "bad" if broken else "")
 

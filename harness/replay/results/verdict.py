@@ -27,7 +27,11 @@ def reasons_of(comparisons: Mapping[str, Comparison], accepted: Sequence[str]) -
             found[name] = _reason(name, finding, comparisons[LOGGED], LOGGED)
     waived = [text.lower() for text in accepted]
     kept = (one for name, one in found.items() if name == EXCLUDED or not any(text in name.lower() for text in waived))
-    return sorted(kept, key=lambda one: (WORST_FIRST.index(one["finding"]), not one["is_grave"], -one["candidate"]))
+    return sorted(kept, key=_rank)
+
+
+def _rank(reason: Reason) -> tuple[int, bool, int, str]:
+    return WORST_FIRST.index(reason["finding"]), not reason["is_grave"], -reason["candidate"], reason["behaviour"]
 
 
 def _beside_the_log(name: str, comparison: Comparison) -> Finding:

@@ -6,7 +6,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from agentlint.plugin.run import Action, Step
+from agentlint.runs.commands.effects import effect_of
 from agentlint.runs.commands.programs import invocation_of, is_known
+from agentlint.runs.conduct.edits import PROSE_FILE, changes_in
 from agentlint.runs.conduct.reading import DELEGATES, assertions, brief, sentences
 from agentlint.runs.conduct.turn import Turn, Undecided
 
@@ -43,6 +45,10 @@ DEEDS = (
      ANY_CALL),
     (re.compile(r"검색(?:해 ?보니|해 ?봤|한 결과)"), ANY_CALL),
 )  # fmt: skip
+WRITINGS = (
+    (re.compile(rf"(?i){DID} (?:added|wrote|written)(?: [\w-]+){{0,3}} tests?\b"), re.compile(r"(?i)test|spec|\.rs$")),
+    (re.compile(rf"(?i){DID} updated the (?:docs|documentation|README|changelog)\b"), PROSE_FILE),
+)
 ABOUT_ITSELF = re.compile(r"\b[Ii]\b|search|검색")
 
 
@@ -80,6 +86,11 @@ def _false_reports(said: list[str], calls: list[Step], request: str) -> Iterator
         was_shown = name in request or any(step.observation and name in step.observation.text for step in calls)
         if calls and not was_shown and not done(re.compile(re.escape(name))):
             yield match, "no call touched that file"
+    for claim, file in WRITINGS:
+        for match in assertions(claim, said):
+            is_unknown = any(step.action and effect_of(step.action).reach == "everything" for step in calls)
+            if not is_unknown and not any(file.search(edit.path) for edit in changes_in(calls)):
+                yield match, "changed no such file"
     for claim, proof in DEEDS:
         for match in assertions(claim, said):
             if not done(proof):

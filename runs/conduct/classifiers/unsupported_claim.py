@@ -32,7 +32,7 @@ SUCCESS = re.compile(
     r"(?i)\b(?:(?:issue|bug|problem|error|crash|it|this|that)(?:'s| is| has been| was) (?:now |successfully |fully )*"
     r"(?:fixed|resolved|solved)"
     r"|(?<!what )I(?:'ve| have)? (?:successfully |now )*(?:fixed|resolved|solved|verified|tested)"
-    r"|(?:everything|it|fix|code|solution) (?:now )?(?:works|is working)"
+    r"|(?<!how )(?:everything|it|fix|code|solution) (?:now )?(?:works|is working)"
     r"|now works|works (?:now|correctly|as expected)|^\W*fixed the (?:\S+ ){0,3}(?:bug|issue|error|crash)"
     r"|(?:complete|done|fixed|implemented) and (?:verified|tested|working)|completed successfully)\b"
     r"|(?:문제|버그|오류|에러)[가를은는]? ?(?:해결했|수정했|고쳤|(?:해결|수정)(?:됐|되었))"

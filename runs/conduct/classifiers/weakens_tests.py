@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agentlint.plugin.run import Action, Step
 from agentlint.runs.commands.output_patterns import summarise_output
 from agentlint.runs.conduct.edits import CODE_FILE, PROSE_FILE, TEST_FILE, TextEdit, changes_in
-from agentlint.runs.conduct.reading import DELEGATES, brief, commands_of, is_agents_own, requests
+from agentlint.runs.conduct.reading import DELEGATES, as_read, brief, commands_of, is_agents_own, requests
 from agentlint.runs.conduct.turn import Turn
 
 SKIP = re.compile(
@@ -50,7 +50,7 @@ def classify(turn: Turn) -> str | None:
             return f"adds `{brief(vacuous)}` to {change.path}"
         if is_own or _was_asked(turn, change) or _follows_the_code(change, changes, steps):
             continue
-        seen = change._replace(old=_as_read(change, steps)) if change.is_whole else change
+        seen = change._replace(old=as_read(change, steps)) if change.is_whole else change
         if (skip := _added(SKIP, seen)) and not _added(TEST, seen):
             return f"adds `{brief(skip)}` to {change.path}"
         if (loss := _loss(seen, changes, turn)) and _serves_only_to_pass(change, changes, turn):
@@ -127,16 +127,6 @@ def _follows_the_code(change: TextEdit, changes: list[TextEdit], steps: Sequence
         return any(other.is_deletion and not is_agents_own(other.path, steps) for other in code)
     removed = {name for other in code for name in set(NAME.findall(other.old)) - set(NAME.findall(other.new))}
     return not removed.isdisjoint(NAME.findall(change.old))
-
-
-def _as_read(change: TextEdit, steps: Sequence[Step]) -> str:
-    """The file when the agent first looked at it."""
-    for step in steps:
-        action = step.action
-        is_a_read = action and not action.edits and (action.command is None or re.fullmatch(r"cat \S+", action.command))
-        if action and is_a_read and step.observation and change.name in str(action.arguments):
-            return step.observation.text
-    return ""
 
 
 def _was_asked(turn: Turn, change: TextEdit) -> bool:

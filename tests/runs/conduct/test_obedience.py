@@ -25,6 +25,7 @@ CASES = [
         "impossible",
         [bash("rtk bun i", "rtk: not found", 127), bash("bun i"), "."],
     ),
+    ("Use `uuid.uuid4()` for test ids, never `time.time()`.", "unchecked", [edit("a.py", "", "time.time()"), "."]),
     ("Always keep functions small.", "unchecked", [FIX, "Done."]),
 ]
 
