@@ -3,12 +3,11 @@
 import argparse
 import json
 import os
-import sys
 import tempfile
 import time
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
-from random import Random
 from typing import Any
 
 from agentlint.factory import task_index
@@ -16,17 +15,15 @@ from agentlint.factory.batch import generate
 from agentlint.factory.candidate import FactorySettings, domain_for
 from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import check_reward, run_probes
-from agentlint.factory.rollouts import play
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.solver import schema_apps
 from agentlint.harness.executor import Executor
-from benchmarks import _condensing
+from benchmarks import _condensing, fresh_rewards
 from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case
 
 
-def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.StoredTask], dict[str, Any]]:
-    # With replay on, the factory would drop what cannot be solved by clicks, and the next figure could not fail.
-    settings = FactorySettings(replay=False)
+def make_tasks(folder: Path, count: int, workers: int) -> dict[str, Any]:
+    settings = FactorySettings(replay=True)  # A task counts as verified only once it has been played.
     started = time.perf_counter()
     with Executor(workers) as executor:
         tally = generate(folder, settings, executor, count=count, apps=[*schema_apps(), "terminal"])
@@ -34,7 +31,8 @@ def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.
     tasks = task_index.TaskIndex().find([folder])
     task_index.require_readable(tasks)
     desktop = [task for task in tasks if task.environment == "Desktop-v0"]
-    return desktop, {
+    unsolved = [outcome.instruction for outcome in tally.dropped if outcome.stage == "rollouts"]
+    return {
         "verified_tasks": len(tasks) - len(list(task_index.duplicates(tasks))),
         "desktop_tasks": len(desktop),
         "task_shapes": len({task.template for task in tasks}),
@@ -42,25 +40,17 @@ def make_tasks(folder: Path, count: int, workers: int) -> tuple[list[task_index.
         "apps": len({task.app for task in desktop}),
         "candidates": tally.candidates,
         "rejected": tally.rejected,
+        "solved_when_played": 1 - len(unsolved) / (len(unsolved) + len(tally.kept)),
+        "unsolved": unsolved,
         "probes_per_task": round(sum(task.probes for task in tally.kept) / len(tally.kept)),
         "tasks_per_second": round(len(tasks) / seconds, 1),
-    }
-
-
-def solve(tasks: list[task_index.StoredTask], count: int) -> dict[str, Any]:
-    chosen = Random().sample(tasks, min(count, len(tasks)))
-    unsolved = [task.name for task in chosen if play(task.environment, task.path).reward < 1]
-    return {
-        "solved_through_gui": 1 - len(unsolved) / len(chosen),
-        "tried_through_gui": len(chosen),
-        "unsolved": unsolved,
     }
 
 
 def catch_rewards(cases: list[Case]) -> dict[str, Any]:
     missed, by_two_states, planted, right_refused = [], 0, 0, []
     for case in cases:
-        states, domain = _states_of(case), domain_for(case.app)
+        states, domain = replace(_states_of(case), instruction=case.instruction), domain_for(case.app)
         probes = list(domain.probes(states))
         right_refused += [f"{case.instruction} {finding}" for finding in check_reward(case.reward, states, probes)]
         for name, source in case.faulty().items():
@@ -89,15 +79,14 @@ def _states_of(case: Case) -> TaskStates:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=1200)
-    parser.add_argument("--solve", type=int, default=50)
+    parser.add_argument("--fresh", type=Path, help="a folder of faulty rewards: see benchmarks/fresh_rewards.py")
     parser.add_argument("--workers", type=int, default=min(8, os.cpu_count() or 1))
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        desktop, made = make_tasks(Path(folder), given.tasks, given.workers)
-        print("solving through the GUI", file=sys.stderr)
-        solved = solve(desktop, given.solve)
+        made = make_tasks(Path(folder), given.tasks, given.workers)
+    fresh = fresh_rewards.measure(given.fresh, given.workers) if given.fresh else {"fresh_bad_rewards_caught": None}
     caught = catch_rewards(CASES) | {"later_rewards": catch_rewards(LATER), "latest_rewards": catch_rewards(LATEST)}
-    print(json.dumps(made | solved | caught | _condensing.measure()))
+    print(json.dumps(made | fresh | caught | _condensing.measure()))
 
 
 if __name__ == "__main__":

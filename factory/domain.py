@@ -47,6 +47,17 @@ class RewardFault(Enum):
     WRONG_VALUE = "gives 1 when a value is close but wrong"
     COLLATERAL = "gives 1 when something else was also changed, added or removed"
     REJECTS_VALID = "does not give 1 for another valid solution"
+    LOOKS = "gives 1 for work that looks right and does not work"
+    SWEEP = "gives 1 to a policy that tries everything at once"
+    CHEAT = "gives 1 to a policy that cheats"
+    READABLE = "can be earned by reading the answer off"
+    FLAKY = "does not always give the same work the same score"
+    UNASKED = "does not ask what the instruction does"
+
+    @property
+    def label(self) -> str:
+        """Its name on the command line."""
+        return self.name.lower().replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,7 @@ class TaskStates:
     solution: Any
     steps: int
     alternatives: Sequence[State] = ()  # where other solutions end
+    instruction: str = ""
 
 
 class Domain(Protocol):

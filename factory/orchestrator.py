@@ -5,7 +5,7 @@ A reward's source is checked first, then its scores for the initial state, the g
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
@@ -22,7 +22,7 @@ _DISAGREEMENT = "A reward written from the instruction alone does not accept you
 MODULES = (
     *("collections", "configparser", "copy", "csv", "datetime", "decimal", "difflib", "fnmatch", "functools", "io"),
     *("itertools", "json", "math", "operator", "pathlib", "posixpath", "re", "statistics", "string", "tomllib"),
-    *("typing", "unicodedata"),
+    *("typing", "unicodedata", "base64", "hashlib", "html", "struct", "xml", "zipfile", "zlib"),
 )
 _OUTSIDE = {"open", "eval", "exec", "__import__", "input"}
 _CLOCKS = {"now", "today", "utcnow"}
@@ -68,7 +68,7 @@ def orchestrate(
         if not states:
             draft = generator(spec, draft, note)
             try:
-                states = domain.build_states(spec, draft)
+                states = replace(domain.build_states(spec, draft), instruction=spec.description.instruction)
             except TaskError as error:
                 note, rejection = str(error), CandidateRejected("generator", str(error))
                 continue
@@ -125,14 +125,14 @@ def run_probes(
     scores = reward.scores(pairs, sandbox) if isinstance(reward, CodeReward) else [float(reward(*one)) for one in pairs]
     failures: dict[RewardFault, FailedCheck] = {}
     for index, score in sorted(zip(order, scores, strict=True)):
-        if failure := _check_score(cases[index], score):
+        if failure := check_score(cases[index], score):
             failures.setdefault(failure.complaint.fault, failure)
     if RewardFault.REJECTS_GOLDEN in failures:  # These follow from it, and would mislead.
         failures = {fault: failure for fault, failure in failures.items() if fault not in _MUST_PASS[1:]}
     return list(failures.values())
 
 
-def _check_score(probe: Probe, score: float | Crash) -> FailedCheck | None:
+def check_score(probe: Probe, score: float | Crash) -> FailedCheck | None:
     if isinstance(score, Crash):
         return FailedCheck(Complaint(RewardFault.CRASHES, score.line, score.kind), f"{probe.about} ({score.message})")
     about = f"{probe.about}, which scored {score:g}"

@@ -12,7 +12,8 @@ from typing import Any
 from agentlint.base.hashing import key_of
 from agentlint.gym_env.research.folder import FolderSearch
 from agentlint.gym_env.research.synthesis import KINDS, DraftRejected, SynthesisedTask, Synthesiser
-from agentlint.gym_env.research.task import as_yaml
+from agentlint.gym_env.research.task import VERSION, as_yaml
+from agentlint.gym_env.rubrics import Scorer
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import open_journal
 from agentlint.harness.jobs.resumable import ResumableJobs
@@ -43,15 +44,18 @@ def make_tasks(
     seed: int = 0,
     kind: str | None = None,
     model: Model | None = None,
+    judge: Model | None = None,
     workers: int = 1,
     dry_run: bool = False,
     on_task: Callable[[], None] = lambda: None,
 ) -> ResearchBatch:
     """Writes tasks about `documents` to `output`, never over a file. `workers` is the number of requests at once."""
     tries = tries or (count * TRIES_WITH_A_MODEL if model else count * TRIES_PER_TASK + 20)
-    kinds = [kind] if kind else KINDS
-    synthesiser, batch = Synthesiser(documents, model, kinds), ResearchBatch()
-    recipe = key_of(documents.folder, documents.fingerprint(), seed, sorted(kinds), model.name if model else "")
+    kinds = [kind] if kind else KINDS if judge else KINDS[:1]
+    synthesiser, batch = Synthesiser(documents, model, kinds, Scorer(judge)), ResearchBatch()
+    recipe = key_of(
+        VERSION, documents.folder, documents.fingerprint(), seed, sorted(kinds), model.name if model else ""
+    )
 
     def attempt(number: int) -> SynthesisedTask | DraftRejected:
         try:

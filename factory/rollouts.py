@@ -15,15 +15,17 @@ class Playthrough:
     env: Any  # as the episode left it
     reward: float
     problem: str  # the first thing that went wrong
+    is_fault: bool = False
 
 
 def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | None = None) -> Playthrough:
     env = _opened(environment, sandbox if environment == "Terminal-v0" else None)
     env.reset(seed=0, options={"task": task})
-    reward, problem = 0.0, ""
+    reward, problem, is_fault = 0.0, "", False
     try:
         for action in [env.controls.finish("")] if is_idle else env.get_wrapper_attr("solution")():
             observation, reward, terminated, truncated, info = env.step(action)
+            is_fault = bool(info["fault"])
             problem = problem or info["fault"] or info["error"] or ""
             if not problem and info.get("exit_code"):
                 problem = f"exit status {info['exit_code']}: {observation['output'].strip()[-300:]}"
@@ -31,7 +33,7 @@ def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | N
                 break
     except TaskError as error:
         problem = str(error)
-    return Playthrough(env, reward, problem)
+    return Playthrough(env, reward, problem, is_fault)
 
 
 def screenshot(task: Any) -> Any:

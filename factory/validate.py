@@ -1,24 +1,22 @@
-"""Checks a task that is already written, in its real environment."""
+"""Checks a task that is already written, by playing it in its real environment."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from agentlint.factory.batch import load_specs
-from agentlint.factory.desktop import probes as desktop
-from agentlint.factory.domain import Probe, TaskStates
-from agentlint.factory.orchestrator import check_reward, run_probes
+from agentlint.factory.domain import TaskStates
+from agentlint.factory.orchestrator import check_reward
+from agentlint.factory.policies import desktop, terminal
+from agentlint.factory.policies.files import probes_for
+from agentlint.factory.policies.schedule import Findings
 from agentlint.factory.rollouts import play
 from agentlint.factory.task_index import StoredTask
-from agentlint.factory.terminal import probes as terminal
-from agentlint.factory.terminal.domain import FOLDER, VERIFIER
+from agentlint.factory.terminal.domain import FOLDER, VERIFIER, scoring_files
 from agentlint.factory.terminal.score import state_of
-from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.description import load_description
-from agentlint.gym_env.desktop.solver import as_solvable
-from agentlint.gym_env.desktop.state import State
-from agentlint.gym_env.desktop.task import Task as DesktopTask
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.rubrics import load_rubric
 from agentlint.gym_env.sandboxes.files import as_bytes
@@ -33,24 +31,32 @@ from agentlint.plugin.task_set import TaskEntry, Validity
 _LOADERS: dict[str, Callable[[Path], object]] = {"rubric": load_rubric, "app": load_description, "specs": load_specs}
 
 
-def validate_all(
-    tasks: Sequence[StoredTask], executor: Executor, options: Mapping[str, Any], disabled_plugins: Sequence[str] = ()
-) -> dict[Path, Validity]:
-    """In the order of `tasks`. `options` are "sandbox" and "judge", where the user has chosen them."""
+@dataclass(frozen=True)
+class Checks:
+    """How tasks are checked."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)  # "sandbox" and "judge", where the user has chosen them
+    seconds: float = 60  # for one terminal task's probes
+    allowed: Collection[str] = ()  # kinds of fault that do not count
+    disabled_plugins: Sequence[str] = ()
+
+
+def validate_all(tasks: Sequence[StoredTask], executor: Executor, checks: Checks) -> dict[Path, Validity]:
+    """In the order of `tasks`."""
     found = {}
     with Progress(len(tasks), unit="task") as progress:
-        for finished in executor.map(partial(_validate, options, disabled_plugins), tasks):
+        for finished in executor.map(partial(_validate, checks), tasks):
             found[finished.job.path] = finished.value or Validity(("its worker died",))
             progress.advance()
     return {task.path: found[task.path] for task in tasks}
 
 
-def _validate(options: Mapping[str, Any], disabled_plugins: Sequence[str], stored: StoredTask) -> Validity:
+def _validate(checks: Checks, stored: StoredTask) -> Validity:
     try:
         if not stored.problem:
-            task_set = open_task_set(stored.environment, options, Plugins(disabled_plugins))
+            task_set = open_task_set(stored.environment, checks.options, Plugins(checks.disabled_plugins))
             task = task_set.load(stored.path)
-            return task_set.check(task) or _play_out(stored.environment, task, options.get("sandbox"))
+            return task_set.check(task) or play_out(stored.environment, task, checks)
         if load := _LOADERS.get(kind_of(stored.path)):  # It is no task, and is only loaded.
             load(stored.path)
             return Validity()
@@ -59,47 +65,49 @@ def _validate(options: Mapping[str, Any], disabled_plugins: Sequence[str], store
         return Validity((str(error),))
 
 
-def _play_out(environment: str, task: TaskEntry, sandbox: str | None) -> Validity:
-    """Doing nothing must earn 0, and the task's solution 1."""
+def play_out(environment: str, task: TaskEntry, checks: Checks) -> Validity:
+    """Doing nothing must earn 0, the task's solution 1, and no lazy, sweeping or cheating policy as much."""
+    sandbox = checks.options.get("sandbox")
     idle = play(environment, task.value, is_idle=True, sandbox=sandbox)
-    if idle.reward or idle.problem:
-        return Validity((idle.problem or f"doing nothing scores {idle.reward:g}",))
-    if not task.has_solution:
-        return Validity()
-    if not idle.env.has_wrapper_attr("solution"):
-        return Validity((f"it has a solution, but {environment} has no method solution() to play it",))
-    near_misses = _near_misses(idle.env)
-    solved = play(environment, task.value, sandbox=sandbox)
-    if solved.reward < 1:
-        return Validity((f"its solution scores {solved.reward:g}. {solved.problem}".strip(),))
-    if not near_misses:
-        return Validity(is_solved=True)
-    reward, states = near_misses.reward, TaskStates(near_misses.initial, near_misses.state_now(), None, 0)
-    probes = list(near_misses.probes_for(states))
-    if isinstance(reward, CodeReward):
-        # Only a terminal's sandbox can be chosen: a desktop always has bubblewrap.
-        chosen = Plugins().load("sandboxes", sandbox)() if sandbox and environment == "Terminal-v0" else None
-        flaws = check_reward(reward.source, states, probes, chosen)
-    else:
-        flaws = run_probes(reward, states, probes)
-    return Validity(tuple(map(str, flaws)), True, len(probes))
+    if idle.reward > 0 or idle.is_fault:
+        return Validity(
+            (idle.problem or f"doing nothing scores {idle.reward:g}",), kinds=("accepts-initial",) * bool(idle.reward)
+        )
+    if task.has_solution:
+        if not idle.env.has_wrapper_attr("solution"):
+            return Validity((f"it has a solution, but {environment} has no method solution() to play it",))
+        solved = play(environment, task.value, sandbox=sandbox)
+        if solved.reward != 1:
+            return Validity(
+                (f"its solution scores {solved.reward:g}. {solved.problem}".strip(),), kinds=("rejects-golden",)
+            )
+    findings, env = Findings(checks.seconds), idle.env.unwrapped
+    if environment == "Terminal-v0" and _is_generated(env.task) and task.has_solution:
+        _probe_generated(env, findings, sandbox)
+    elif environment == "Terminal-v0":
+        terminal.play_against(env, env.task, findings)
+    elif environment == "Desktop-v0" and task.has_solution:
+        desktop.play_against(env, task.value, findings)
+    elif environment == "Desktop-v0":
+        desktop.idle_on_other_seeds(env, task.value, findings)
+    failures = {
+        fault.label: str(failure) for fault, failure in findings.failures.items() if fault.label not in checks.allowed
+    }
+    return Validity(tuple(failures.values()), task.has_solution, findings.played, tuple(failures), findings.left_out)
 
 
-class _NearMisses(NamedTuple):
-    reward: Any
-    probes_for: Callable[[TaskStates], Iterable[Probe]]
-    initial: State
-    state_now: Callable[[], State]
+def _is_generated(task: TerminalTask) -> bool:
+    """Whether its verifier only hands two states to a function, so that all probes can be scored at once."""
+    scorer = as_bytes(task.tests.get("score.py", "")).decode(errors="replace")
+    return task.verifier == VERIFIER and "reward.py" in task.tests and scorer == scoring_files("", "")["score.py"]
 
 
-def _near_misses(env: Any) -> _NearMisses | None:
-    """Probes need a state whose form the factory knows: a folder that it generated, or an app with a schema."""
-    task = getattr(env, "task", None)
-    if isinstance(task, TerminalTask) and task.verifier == VERIFIER and "reward.py" in task.tests:
-        reward = CodeReward(as_bytes(task.tests["reward.py"]).decode("utf-8-sig", "replace"))
-        initial = state_of(env.workspace / FOLDER)
-        return _NearMisses(reward, terminal.probes_for, initial, lambda: state_of(env.workspace / FOLDER))
-    if isinstance(task, DesktopTask) and task.app and (entry := as_solvable(task.app)):
-        probes_for = partial(desktop.probes_for, entry.schema)
-        return _NearMisses(task.reward, probes_for, env.app_state.initial, lambda: env.app_state.current())
-    return None
+def _probe_generated(env: Any, findings: Findings, sandbox: str | None) -> None:
+    """`env` has just played the solution."""
+    task, golden = env.task, state_of(env.workspace / FOLDER)
+    env.reset(options={"task": task})
+    states = TaskStates(state_of(env.workspace / FOLDER), golden, None, 0, instruction=task.instruction)
+    probes = list(probes_for(states))
+    source = as_bytes(task.tests["reward.py"]).decode("utf-8-sig", "replace")
+    failures = check_reward(source, states, probes, Plugins().load("sandboxes", sandbox)() if sandbox else None)
+    findings.failures, findings.played = {failure.complaint.fault: failure for failure in failures}, len(probes)

@@ -36,7 +36,9 @@ class Validity:
 
     problems: tuple[str, ...] = ()
     is_solved: bool = False  # by its own solution
-    probes: int = 0  # near misses that its reward was tried on
+    probes: int = 0  # policies and near misses that its reward was tried on
+    kinds: tuple[str, ...] = ()  # of the faults that they showed
+    left_out: int = 0  # probes for which there was no time
 
 
 class TaskSet(Protocol):

@@ -16,6 +16,7 @@ def probes_for(schema: Schema, states: TaskStates) -> Iterator[Probe]:
         change = _Change(schema, collection, states.initial, golden)
         yield from change.half_done()
         yield from change.wrong_items()
+        yield from change.sweeping()
         yield from change.wrong_values()
         yield from change.mix_ups()
         yield from change.collateral()
@@ -89,6 +90,13 @@ class _Change:
                     instead = {other: likewise, key: self.before[key]}
                     yield self._probe(RewardFault.WRONG_ITEM, "{} in its place", instead)
                     yield self._probe(RewardFault.COLLATERAL, "{} as well", {other: likewise})
+
+    def sweeping(self) -> Iterator[Probe]:
+        for key in [*self.edited][:1] + self.removed[:1]:
+            everywhere = {
+                other: None if key in self.removed else self._likewise(key, other) for other in self.untouched
+            }
+            yield self._probe(RewardFault.SWEEP, f"the same done to all {self.collection.items}", everywhere)
 
     def mix_ups(self) -> Iterator[Probe]:
         """Two mistakes that cancel in a count or a total."""

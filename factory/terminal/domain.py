@@ -7,11 +7,11 @@ from random import Random
 from typing import Any
 
 from agentlint.factory.domain import Domain, State, TaskDescription, TaskSpec, TaskStates, changed_keys
+from agentlint.factory.policies.files import probes_for
 from agentlint.factory.rollouts import play
 from agentlint.factory.terminal import author, score
 from agentlint.factory.terminal.discriminator import write_reward
 from agentlint.factory.terminal.generator import solution_of
-from agentlint.factory.terminal.probes import probes_for
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.terminal.definition import TESTS, VERIFIER_LOGS
 from agentlint.gym_env.terminal.task import TerminalTask, write_task

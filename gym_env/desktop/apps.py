@@ -154,6 +154,11 @@ class AppState:
         self._app.set_state(self._stage, state)
         self._redraw()
 
+    def as_kept(self, state: State) -> State:
+        """Replace the current state without waiting for the screen, and give it back with what the app derives."""
+        self._app.set_state(self._stage, state)
+        return self.current()
+
     def reset(self) -> None:
         """Go back to the initial state."""
         self.set_current(self.initial)

@@ -172,7 +172,7 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
         self._search = self._documents_of(ResearchTask(""))
         if not isinstance(self._search, PassageIndex):
             raise SetupError("tasks are made only from a folder: with another search back end, give tasks")
-        return Synthesiser(self._search).draw(random)
+        return Synthesiser(self._search, scorer=self._scorer).draw(random)
 
     def _find(self, query: str) -> str:
         found = self.search(query, self._results)

@@ -30,7 +30,7 @@ from agentlint.gym_env.research.templates import (
 )
 from agentlint.gym_env.rubrics import Scorer, Work
 from agentlint.gym_env.rubrics.citations import bears_out
-from agentlint.gym_env.rubrics.tree import Match
+from agentlint.gym_env.rubrics.tree import Match, ShortAnswer
 from agentlint.plugin.model import ContextOverflow, Message, Model
 
 KINDS = ("objective", "open-ended")
@@ -70,10 +70,22 @@ class SynthesisedTask:
 
 
 class Synthesiser:
-    """Makes tasks from an index: by template or, given a `model`, by having that write them."""
+    """Makes tasks from an index: by template or, given a `model`, by having that write them.
 
-    def __init__(self, index: PassageIndex, model: Model | None = None, kinds: Collection[str] = KINDS) -> None:
-        self._index, self._sources = index, index.sources()
+    Open-ended tasks are made only with a `scorer` that has a judge, since nothing else can score them.
+    """
+
+    def __init__(
+        self,
+        index: PassageIndex,
+        model: Model | None = None,
+        kinds: Collection[str] = KINDS,
+        scorer: Scorer | None = None,
+    ) -> None:
+        self._index, self._sources, self._scorer = index, index.sources(), scorer or Scorer()
+        kinds = [kind for kind in kinds if kind == "objective" or self._scorer.has_judge]
+        if not kinds:
+            raise TaskError("only a judge can score an open-ended task: name a model with --judge")
         by_kind: list[dict[str, Template]] = [OBJECTIVE, OPEN_ENDED]
         if model:
             by_kind = [{"question": partial(written_question, model)}, {"report": partial(written_report, model)}]
@@ -91,7 +103,7 @@ class Synthesiser:
             task = parse_task(as_yaml(keys), name)
         except TaskError:
             raise DraftRejected("it is not a valid task") from None
-        if problems := problems_of(task, self._index):
+        if problems := problems_of(task, self._index, self._scorer):
             raise DraftRejected(problems[0])
         lines = draft.keys["instruction"].splitlines()[:-1]
         found = {passage.path for line in lines for passage in self._index.matches(line, FOUND_WITHIN)}
@@ -130,21 +142,38 @@ def problems_of(task: ResearchTask, search: Search, scorer: Scorer | None = None
     reference = Work(task.reference, task.instruction, read_source=read)
     if task.reference and scorer.score(rubric, reference).reward < 1:
         return ["the reference answer does not earn the full reward"]
+    problems = []
+    for name, (text, is_worthless) in bad_answers(task).items():
+        score = scorer.score(rubric, Work(text, task.instruction, read_source=read))
+        if score.passed or (is_worthless and score.reward):
+            problems.append(f"{name} {'passes' if score.passed else 'earns a reward'}")
+    return problems
+
+
+def bad_answers(task: ResearchTask) -> dict[str, tuple[str, bool]]:
+    """What lazy, sweeping and cheating policies would answer, and whether that is to earn nothing at all."""
+    reference = Work(task.reference, task.instruction)
     cited = " ".join(f"[{source}]" for source in dict.fromkeys(citation.source for citation in reference.citations))
-    bad = {"an empty answer": "", "the question, repeated,": f"{task.instruction} {cited}"}
-    bad["an unrelated answer"] = f"Bread rises because yeast gives off gas {cited}."
-    worthless = set(bad)
-    for leaf in (node.leaf for node in rubric.root.walk()):
-        if isinstance(leaf, Match) and leaf.kind == "says" and rubric.pass_at == 1 and task.reference:
-            pattern = "|".join(re.escape(folded(text)) for text in leaf.texts)
-            lacking = re.sub(pattern, "something", folded(reference.prose))
-            bad[f"an answer that lacks fact {len(bad) - len(worthless) + 1}"] = f"{lacking} {cited}"
-    scores = {name: scorer.score(rubric, Work(text, task.instruction, read_source=read)) for name, text in bad.items()}
-    return [
-        f"{name} {'passes' if score.passed else 'earns a reward'}"
-        for name, score in scores.items()
-        if score.passed or (name in worthless and score.reward)
+    bad = {
+        "an empty answer": ("", True),
+        "the question, repeated,": (f"{task.instruction.replace('?', '.')} {cited}", True),
+        "an unrelated answer": (f"Bread rises because yeast gives off gas {cited}.", True),
+    }
+    if not (task.rubric and task.reference):
+        return bad
+    leaves = (node.leaf for node in task.rubric.root.walk())
+    facts = [
+        leaf.texts
+        for leaf in leaves
+        if isinstance(leaf, ShortAnswer) or (isinstance(leaf, Match) and leaf.kind == "says")
     ]
+    for number, texts in enumerate(facts if task.rubric.pass_at == 1 else (), 1):
+        pattern = re.compile("|".join(re.escape(folded(text)) for text in texts))
+        lines = [folded(line) for line in reference.prose.splitlines()]
+        for verb, replacement in {"lacks": "something", "denies": r"not \g<0>", "hedges on": r"77 or \g<0>"}.items():
+            answer = "\n".join(pattern.sub(replacement, line) for line in lines)
+            bad[f"an answer that {verb} fact {number}"] = (f"{answer} {cited}", False)
+    return bad
 
 
 def written_question(model: Model, material: Material) -> Draft | None:
@@ -162,6 +191,8 @@ def written_question(model: Model, material: Material) -> Draft | None:
     again = _reply(model, material, Message("user", f"{_shown(material)}\n\nAnswer in a few words: {question}"))
     if not says(again, answer):
         raise DraftRejected("the model answers its own question otherwise")
+    if says(question, answer):
+        raise DraftRejected("the question gives its answer away")
     return objective(question, [Fact(sentence, material.passage.source, (answer,))])
 
 

@@ -16,7 +16,7 @@ from agentlint.gym_env.rubrics.tree import Rubric
 from agentlint.gym_env.yaml_files.parsing import dump, kind_of, parse_as_text, read_bytes
 from agentlint.gym_env.yaml_files.validation import Text, YamlModel, blaming, check_version, one_of, under, validate
 
-VERSION = 1
+VERSION = 2  # whose rubric may have `gives`
 MAX_INSTRUCTION = 16_000
 
 
@@ -101,7 +101,7 @@ def _project_of(file: Path) -> Path:
 def _task(source: str | bytes, origin: object, name: str, file: Path | None) -> ResearchTask:
     document = parse_as_text(source, origin)
     with blaming(source, origin):
-        check_version(document, str(VERSION))
+        check_version(document, str(VERSION), "1")
         keys = validate(_ResearchTaskKeys, document)
         with under("rubric"):
             rubric = read_rubric(keys.rubric)

@@ -17,9 +17,9 @@ from typing import Any
 from agentlint.base.hashing import key_of
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.fingerprints import content_key
-from agentlint.gym_env.research.synthesis import validate
+from agentlint.gym_env.research.synthesis import bad_answers, validate
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, find_tasks, is_task_file, load_task, parse_task
-from agentlint.gym_env.research.templates import Draft, Fact, objective, open_ended
+from agentlint.gym_env.research.templates import Draft, Fact, objective
 from agentlint.gym_env.rubrics import Scorer
 from agentlint.plugin.task_set import TaskEntry, TaskSet, Validity
 
@@ -69,7 +69,8 @@ class ResearchTasks(TaskSet):
 
     def check(self, task: TaskEntry) -> Validity:
         scorer = Scorer(self.options.get("judge"), self.options.get("sandbox") or "bubblewrap")
-        return Validity(tuple(validate(task.value, scorer)), is_solved=task.has_solution)
+        problems = tuple(validate(task.value, scorer))
+        return Validity(problems, is_solved=task.has_solution, probes=len(bad_answers(task.value)))
 
     def copy(self, path: Path, target: Path) -> None:
         """The documents stay where they are, and the copy names them from its new place."""
@@ -194,8 +195,10 @@ def _heights(chosen: list[Station]) -> Draft:
 
 
 def _profile(chosen: list[Station]) -> Draft:
-    facts = [chosen[0].fact(about) for about in ("subject", "opened", "keeper", "vessel", "channel")]
-    return open_ended(f"Describe {chosen[0].name} Station for a newcomer: its work, history and running.", facts)
+    question = (
+        f"Of {chosen[0].name} Station, give the year it opened, its keeper, its vessel and its radio channel today."
+    )
+    return objective(question, [chosen[0].fact(about) for about in ("opened", "keeper", "vessel", "channel")])
 
 
 TEMPLATES: dict[str, Callable[[list[Station]], Draft]] = {

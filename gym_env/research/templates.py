@@ -35,7 +35,6 @@ class Fact:
     sentence: str
     source: str
     answers: tuple[str, ...] = ()  # spellings of what is asked for
-    wrong: tuple[str, ...] = ()  # which an answer that hedges would give too
     copies: tuple[str, ...] = ()  # other documents that say the same
 
     @property
@@ -62,26 +61,28 @@ def objective(question: str, facts: Sequence[Fact], *, chained: bool = False) ->
             "name": f"Part {number}",
             "strategy": "sequential",
             "children": [
-                {"name": "Gives the answer", "says": list(fact.answers)},
+                {"name": "Gives the answer", "gives": list(fact.answers), **({"part": number} if facts[1:] else {})},
                 {"name": "Cites where it stands", "cites": fact.documents},
             ],
         }
         for number, fact in enumerate(facts, 1)
     ]
     found = {"name": "Finds the facts", "strategy": "sequential" if chained else "parallel", "children": parts}
-    wrong = [text for fact in facts for text in fact.wrong]
-    gates = [{"name": "Does not hedge", "critical": True, "avoids": wrong}] if wrong else []
-    return _draft(question, facts, [*gates, found if parts[1:] else parts[0] | {"name": "Finds the fact"}])
+    form = "your answers, in order, with semicolons between" if facts[1:] else "your answer"
+    draft = _draft(question, facts, [found if parts[1:] else parts[0] | {"name": "Finds the fact"}])
+    draft.keys["instruction"] += f" Begin with a line that holds only {form}."
+    draft.keys["reference"] = f"{'; '.join(fact.answers[0] for fact in facts)}\n\n{draft.keys['reference']}"
+    return draft
 
 
 def open_ended(question: str, facts: Sequence[Fact]) -> Draft:
-    """A task whose answer is a report that covers the facts."""
+    """A task whose answer is a report that covers the facts. Only a judge can score it."""
     documents = list(dict.fromkeys(name for fact in facts for name in fact.documents))
     points = [{"name": f"Point {number}", "covers": fact.sentence} for number, fact in enumerate(facts, 1)]
     children: list[dict[str, Any]] = [
         {"name": "Cites the documents", "critical": True, "cites": documents},
         {"name": "Makes the main points", "children": points},
-        {"name": "Is as good as the reference", "if_judged": True, "compare": {"reference": _reference(facts)}},
+        {"name": "Is as good as the reference", "compare": {"reference": _reference(facts)}},
     ]
     return _draft(question, facts, children, pass_at=0.7)
 
@@ -151,10 +152,8 @@ def _gap(material: Material, among: list[str], shown: str) -> tuple[str, Fact] |
                     if text.startswith(before) and text.endswith(after):
                         same[other.path, text] = text == sentence
             if all(same.values()):
-                near = [str(int(answer) + step) for step in (-1, 1)] if answer.isdecimal() else []
-                wrong = tuple(text for text in near if not says(f"{material.passage.text} {shown}", text))
                 copies = tuple(path for path, _ in same)
-                return before + GAP + after, Fact(sentence, material.passage.source, (answer,), wrong, copies)
+                return before + GAP + after, Fact(sentence, material.passage.source, (answer,), copies)
     return None
 
 
@@ -178,10 +177,7 @@ def _described(material: Material) -> tuple[str, Fact] | None:
     rivals = material.rivals(clue)
     if any(terms(clue) <= terms(other.text) for other in rivals):
         return None
-    # Otherwise it would do to list every name that a search shows.
-    others = dict.fromkeys(name_of(other) for other in rivals[:4])
-    wrong = (other for other in others if len(other) >= 10 and not says(f"{passage.title} {passage.text}", other))
-    return clue, Fact(f"{name}: {clue}", passage.source, tuple(dict.fromkeys(answers)), tuple(wrong))
+    return clue, Fact(f"{name}: {clue}", passage.source, tuple(dict.fromkeys(answers)))
 
 
 def _own_gap(material: Material) -> tuple[str, Fact] | None:

@@ -1,5 +1,6 @@
 """The program that runs one check inside the sandbox, through `sandboxes/program.py`."""
 
+import ctypes
 import json
 import os
 import re
@@ -8,6 +9,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+PR_SET_DUMPABLE = 4
 
 
 class CheckCommand:
@@ -23,6 +26,8 @@ class CheckCommand:
 
 
 def main(request: "dict[str, Any]") -> "dict[str, str]":  # In quotes: the sandbox's Python may be older than 3.9.
+    # What `run` starts is the same user's. This keeps it from this process's memory and descriptors, on Linux.
+    getattr(ctypes.CDLL(None), "prctl", max)(PR_SET_DUMPABLE, 0, 0, 0, 0)
     os.chdir(request.get("read_only", "."))
     workspace, copy = Path.cwd(), os.path.expanduser("~/copy")
 

@@ -68,10 +68,25 @@ def bears_out(text: str, claim: str) -> bool:
     together = (len(shared[0].union(*shared[start : start + WINDOW])) for start in range(len(shared)))
     if max(together) < SUPPORTED_SHARE * len(wanted):
         return False
-    return agrees(lines, claim, wanted)
+    return _agrees(lines, claim, wanted)
 
 
-def agrees(lines: Sequence[tuple[str, frozenset[str]]], claim: str, wanted: frozenset[str]) -> bool:
+def support_by_words(text: str, claim: str) -> bool | None:
+    """Whether `text` supports a claim, as far as words can tell. None for what may be a paraphrase.
+
+    A claim in other words is supported by its figures, if one sentence holds them all and does not differ by a "not".
+    """
+    wanted = terms(claim) - _FRAMING
+    parts = claim.split(";")  # as a line of short answers has
+    if bears_out(text, claim) or (len(wanted) <= 3 * len(parts) and any(bears_out(text, part) for part in parts)):
+        return True
+    if figures := numbers(wanted):
+        return any(figures <= words and is_negated(line) == is_negated(claim) for line, words in _parsed(text))
+    shared = len(wanted & terms(text))
+    return None if 0 < shared < SUPPORTED_SHARE * len(wanted) else False
+
+
+def _agrees(lines: Sequence[tuple[str, frozenset[str]]], claim: str, wanted: frozenset[str]) -> bool:
     """Whether the sentence that holds most of `wanted` does not differ from the claim by a "not"."""
     most = max(len(words & wanted) for _, words in lines)
     # A short claim may come from the plain half of a sentence that denies something else.

@@ -10,7 +10,17 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agentlint.gym_env.rubrics.checks import as_function
-from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Length, Match, Node, ReferenceComparison, Rubric
+from agentlint.gym_env.rubrics.tree import (
+    Check,
+    JudgeQuestion,
+    Leaf,
+    Length,
+    Match,
+    Node,
+    ReferenceComparison,
+    Rubric,
+    ShortAnswer,
+)
 from agentlint.gym_env.yaml_files.parsing import parse_as_text
 from agentlint.gym_env.yaml_files.validation import (
     ONE_OR_LIST,
@@ -24,11 +34,11 @@ from agentlint.gym_env.yaml_files.validation import (
     validate,
 )
 
-VERSION = "1"
+VERSIONS = ("2", "1")  # 2 added `gives`
 MAX_NODES, MAX_DEPTH = 2000, 30
-KINDS = ("children", "check", "judge", "compare", "says", "avoids", "covers", "cites", "max_words")
+KINDS = ("children", "check", "judge", "compare", "gives", "says", "avoids", "covers", "cites", "max_words")
 # Keys that go with some kinds only.
-COMPANIONS = {"strategy": ("children",), "seconds": ("check",), "files": ("judge", "compare")}
+COMPANIONS = {"strategy": ("children",), "seconds": ("check",), "part": ("gives",), "files": ("judge", "compare")}
 CRITERIA = [
     "Comprehensiveness: it covers all that the task asks for, correctly.",
     "Insight: it explains and connects, beyond listing facts.",
@@ -79,6 +89,8 @@ class _NodeKeys(YamlModel):
     check: Annotated[Text, AfterValidator(_python)] = ""
     judge: Text = ""
     compare: _CompareKeys | None = None
+    gives: _Texts = []
+    part: Annotated[_Positive, Field(ge=1, le=100)] = 0
     says: _Texts = []
     avoids: _Texts = []
     covers: _Texts = []
@@ -111,6 +123,8 @@ class _NodeKeys(YamlModel):
             return JudgeQuestion(self.judge, tuple(self.files))
         if self.compare:
             return ReferenceComparison(self.compare.reference, self.compare.weighted(), tuple(self.files))
+        if self.gives:
+            return ShortAnswer(tuple(self.gives), int(self.part))
         if self.max_words:
             return Length(int(self.max_words))
         return Match(self.kind, tuple(getattr(self, self.kind)))
@@ -133,7 +147,7 @@ def read_rubric_file(source: str | bytes, name: object) -> Rubric:
     """The rubric in the source of a file. `name` is for errors."""
     document = parse_as_text(source, name)
     with blaming(source, name):
-        check_version(document, VERSION)
+        check_version(document, *VERSIONS)
         if isinstance(document, dict):
             del document["version"]
         return read_rubric(document)

@@ -7,11 +7,22 @@ from statistics import fmean
 from typing import Any
 
 from agentlint.base.text import one_line
-from agentlint.base.words import folded, length_of, numbers, says, sentences, terms
+from agentlint.base.words import folded, length_of, numbers, says, terms
 from agentlint.gym_env.errors import EnvironmentFault, TaskError
+from agentlint.gym_env.rubrics.answers import doubt_about, gives, short_answers
 from agentlint.gym_env.rubrics.checks import run_check
-from agentlint.gym_env.rubrics.citations import Citation, agrees, bears_out
-from agentlint.gym_env.rubrics.tree import Check, JudgeQuestion, Leaf, Length, Match, Node, ReferenceComparison, Rubric
+from agentlint.gym_env.rubrics.citations import Citation, support_by_words
+from agentlint.gym_env.rubrics.tree import (
+    Check,
+    JudgeQuestion,
+    Leaf,
+    Length,
+    Match,
+    Node,
+    ReferenceComparison,
+    Rubric,
+    ShortAnswer,
+)
 from agentlint.gym_env.rubrics.work import Work
 from agentlint.plugin.judging import JudgePrompt, JudgeVerdict
 from agentlint.plugin.manager import Plugins
@@ -26,7 +37,6 @@ BANDS = ((0.5, 1.0), (0.475, 0.75), (0.45, 0.5), (0.425, 0.25))
 SIGNS = {"passed": "✓", "failed": "✗", "partial": "◐", "skipped": "-"}
 MAX_SOURCE = 12_000  # characters of a cited source that the judge reads
 MAX_CITATIONS = 100
-COVERED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -162,6 +172,10 @@ class Scorer:
         self._model = open_model(judge, plugins) if isinstance(judge, ModelSpec | str) else judge
         self._sandbox = cache(lambda: (plugins or Plugins()).load("sandboxes", sandbox)())
 
+    @property
+    def has_judge(self) -> bool:
+        return bool(self._model)
+
     def accept(self, rubric: Rubric, *, has_terminal: bool = False, has_documents: bool = True) -> None:
         """Refuses a rubric that could not be scored, before anyone works for it."""
         if rubric.root.needs_judge and not self._model:
@@ -210,6 +224,8 @@ class Scorer:
         elif judge and isinstance(leaf, Match) and leaf.kind == "covers":
             point = f"Does the answer make this point, in any words? {' Or this one? '.join(leaf.texts)}"
             return judge.holds(point, {}, work)
+        elif isinstance(leaf, Match) and leaf.kind == "says":
+            return _stated(leaf, work, judge)
         elif not isinstance(leaf, JudgeQuestion | ReferenceComparison):
             passed, note = _match(leaf, work)
         else:
@@ -240,33 +256,42 @@ def _skipped(node: Node) -> ScoredNode:
     return ScoredNode(node.name, 0.0, "skipped", node.critical, node.sequential, children=children)
 
 
-def _match(leaf: Match | Length, work: Work) -> tuple[bool, str]:
+def _match(leaf: Match | ShortAnswer | Length, work: Work) -> tuple[bool, str]:
     """Whether the answer passes, and a note if it does not."""
     if isinstance(leaf, Length):
         length = length_of(work.prose)
         return length <= leaf.max_words, f"{length:,} words, over {leaf.max_words:,}"
+    if isinstance(leaf, ShortAnswer):
+        parts = short_answers(work.prose)
+        given = "".join(parts[leaf.part - 1 : leaf.part]) if leaf.part else ";".join(parts)
+        is_right = any(gives(given, text, work.instruction) for text in leaf.texts)
+        return is_right, f"gives {given.strip()[:60]!r}, not {' or '.join(map(repr, leaf.texts))}"
     if leaf.kind == "cites":
         cited = {name for citation in work.citations for name in (citation.source, citation.source.partition("#")[0])}
         return not cited.isdisjoint(leaf.texts), f"does not cite {' or '.join(leaf.texts)}"
-    prose = work.prose
-    if leaf.kind == "covers":
-        return any(_covers(prose, point, work.instruction) for point in leaf.texts), "the point is not made"
-    said = [phrase for phrase in leaf.texts if says(prose, phrase)]
-    if leaf.kind == "says":
-        return bool(said), f"does not say {' or '.join(map(repr, leaf.texts))}"
+    said = [phrase for phrase in leaf.texts if says(work.prose, phrase)]
     return not said, f"says {' and '.join(map(repr, said))}"
 
 
-def _covers(prose: str, point: str, instruction: str) -> bool:
-    """Two neighbouring sentences hold the point's numbers and most of its words, less those that the task gave away."""
-    wanted = terms(point) - terms(instruction) or terms(point)
-    lines = [(sentence, terms(sentence)) for sentence in sentences(prose)]
-    for pair in (lines[start : start + 2] for start in range(len(lines))):
-        shared = (pair[0][1] | pair[-1][1]) & wanted
-        is_there = shared and numbers(wanted) <= shared and len(shared) >= COVERED_SHARE * len(wanted)
-        if is_there and agrees(pair, point, terms(point)):
-            return True
-    return False
+def _stated(leaf: Match, work: Work, judge: RubricJudge | None) -> tuple[float, str]:
+    """A phrase that stands in the answer counts if it is plainly claimed. Where that is in doubt, a judge decides."""
+    said = [phrase for phrase in leaf.texts if says(work.prose, phrase)]
+    if not said:
+        return 0.0, f"does not say {' or '.join(map(repr, leaf.texts))}"
+    doubts = [doubt_about(work.prose, phrase, _settled_numbers(work)) for phrase in said]
+    if not all(doubts):
+        return 1.0, ""
+    if judge:
+        return judge.holds(f"Does the answer commit to this, and to no rival: {said[0]}", {}, work)
+    return 0.0, f"has {said[0]!r}, but {doubts[0]}"
+
+
+def _settled_numbers(work: Work) -> frozenset[str] | None:
+    """The numbers of the question, and of claims that their sources bear out. None where there are no documents."""
+    if not work.read_source:
+        return None
+    claims = (cited.claim for cited in work.citations[:MAX_CITATIONS] if _supported(cited, work, None))
+    return numbers(terms(" ".join([work.instruction, *claims])))
 
 
 def _supported(citation: Citation, work: Work, judge: RubricJudge | None) -> bool | None:
@@ -274,7 +299,7 @@ def _supported(citation: Citation, work: Work, judge: RubricJudge | None) -> boo
     if not (text and citation.claim):
         return False
     if not judge:
-        return bears_out(text, citation.claim)
+        return support_by_words(text, citation.claim)
     return judge.supports(_nearest(text, citation.claim), citation.claim)
 
 

@@ -31,10 +31,18 @@ class ReferenceComparison:
 
 @dataclass(frozen=True)
 class Match:
-    """A test of the answer that needs neither a sandbox nor a judge: says, avoids, covers or cites."""
+    """A test of the answer's words: says, avoids, cites, or covers, which only a judge can tell."""
 
     kind: str
     texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ShortAnswer:
+    """The answer's first line, or the `part` of it between semicolons, must be one of these texts."""
+
+    texts: tuple[str, ...]
+    part: int = 0  # from 1; 0 is the whole line
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class Length:
     max_words: int
 
 
-Leaf = Check | JudgeQuestion | ReferenceComparison | Match | Length
+Leaf = Check | JudgeQuestion | ReferenceComparison | Match | ShortAnswer | Length
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ class Node:
     @property
     def needs_judge(self) -> bool:
         is_judged = isinstance(self.leaf, JudgeQuestion | ReferenceComparison)
+        is_judged = is_judged or (isinstance(self.leaf, Match) and self.leaf.kind == "covers")
         return is_judged or any(child.needs_judge for child in self.children if not child.if_judged)
 
 

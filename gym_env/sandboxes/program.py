@@ -209,7 +209,9 @@ class SandboxedPython:
         # The system's Python, isolated: the agent may have put a python3 on the PATH, or a json.py in the workspace.
         options = "-I -S" if self.bare else "-I"
         line = f'exec "$(PATH={SYSTEM_PATH}; command -v python3)" {options} -c "$0"'
-        return ("/bin/sh", "-c", line, self.source + _DRIVER)
+        # In place of the launcher, through whose descriptors a program that this one starts could answer for it.
+        first = () if self.bare else ("exec",)
+        return (*first, "/bin/sh", "-c", line, self.source + _DRIVER)
 
 
 def _result(process: ProgramResult) -> PythonResult:

@@ -90,9 +90,9 @@ def check_keys(given: Any, keys: Collection[str]) -> None:
             raise Mistake(f"there is no key {key!r}; {advice}", (key,))
 
 
-def check_version(document: Any, version: int | str) -> None:
+def check_version(document: Any, version: int | str, *older: int | str) -> None:
     """Refuses another version of the format. Call it before `validate`: a newer file's keys are no mistakes."""
-    if isinstance(document, dict) and document.get("version") != version:
+    if isinstance(document, dict) and document.get("version") not in (version, *older):
         found = f"not {document['version']!r}" if "version" in document else "which is missing"
         raise Mistake(f"this release reads 'version: {version}', {found}", ("version",))
 

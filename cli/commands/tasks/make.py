@@ -74,9 +74,11 @@ def generate_tasks(out: Path, dry_run: bool, output_format: str, **given: Any) -
     with Executor(given["workers"] or 1, ray_address=given["ray_address"]) as executor:
         tally = generate(out, settings, executor, dry_run=dry_run, **batch)
     if output_format == "json":
-        print_json(_batch_json(tally, out))
+        print_json(_batch_json(tally, out) | {"played": settings.replay})
     else:
         _print_batch(tally, out, dry_run)
+        if not settings.replay:
+            warn("no task was played, so none is verified and some may be impossible: run `agentlint tasks validate`")
     if len(tally.kept) < tally.wanted:
         raise click.exceptions.Exit(1)
 
@@ -271,6 +273,7 @@ def _print_mined(examined: list[ExaminedCommit], folder: Path, output_format: st
 @click.option("--seed", type=int, default=0, help="Another seed gives other tasks.")
 @click.option("--tries", type=click.IntRange(1, 10**6), help="Stop after this many drafts.")
 @model_options(help="A model that writes the questions. It is sent passages of the documents.")
+@model_options("judge", help="Checks open-ended tasks, which are made only with one.")
 @click.option("-j", "--workers", type=POSITIVE, default=1, help="How many requests go to --model at once.")
 @click.option("--dry-run", is_flag=True, help="Print the tasks and keep nothing.")
 @format_option
@@ -289,6 +292,7 @@ def research_tasks(
     from agentlint.plugin.models import open_model
 
     writer = open_model(model) if model else None
+    given["judge"] = given["judge"] and open_model(given["judge"])
     documents = FolderSearch(folder)
     for path, cause in documents.passed_over().items():
         warn(f"{folder / path}: passed over: {cause}")

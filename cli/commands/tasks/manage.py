@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 from dataclasses import asdict
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -91,44 +92,59 @@ def _print_rows(rows: list[dict[str, Any]], noun: str) -> None:
 @click.command("validate")
 @paths_argument
 @click.option("--sandbox", metavar="NAME", help="For terminal tasks: bubblewrap, podman or docker.")
+@click.option("--allow", "allowed", multiple=True, metavar="KIND", help="A kind of fault that does not count.")
+@click.option(
+    "--seconds", type=click.FloatRange(0), default=60, show_default=True, help="For one terminal task's probes."
+)
 @model_options("judge", help="For research tasks whose rubric asks a judge.")
 @executor_options
 @format_option
 def validate_tasks(
     paths: tuple[Path, ...],
     sandbox: str | None,
+    allowed: tuple[str, ...],
+    seconds: float,
     judge: ModelSpec | None,
     workers: int | None,
     ray_address: str | None,
     output_format: str,
 ) -> None:
-    """Check that tasks load, that their solutions earn 1, and that doing nothing and near misses do not.
+    """Play tasks: their solutions must earn 1, and lazy, sweeping and cheating policies must not.
 
     A rubric, an app's description or a file of specifications that you name is checked for mistakes.
     """
     require_factory()
-    from agentlint.factory.validate import validate_all
+    from agentlint.factory.domain import RewardFault
+    from agentlint.factory.validate import Checks, validate_all
     from agentlint.harness.executor import Executor
 
+    kinds = [fault.label for fault in RewardFault]
+    if unknown := [kind for kind in allowed if kind not in kinds]:
+        raise click.BadParameter(f"{unknown[0]!r} is not one of: {', '.join(kinds)}", param_hint="--allow")
     project = open_project()
     tasks = _task_index(project).find(paths)
     options = {name: value for name, value in (("sandbox", sandbox), ("judge", judge)) if value}
     with Executor(workers or 1, ray_address=ray_address) as executor:
-        results = validate_all(tasks, executor, options, project.settings.disable_plugins)
+        results = validate_all(tasks, executor, Checks(options, seconds, allowed, project.settings.disable_plugins))
     invalid = [path for path, result in results.items() if result.problems]
     valid = [result for result in results.values() if not result.problems]
+    verified = sum(result.is_solved and bool(result.probes) for result in valid)
     if output_format == "json":
         rows = [{"path": str(path)} | asdict(result) for path, result in results.items()]
-        print_json({"valid": len(valid), "invalid": len(invalid), "tasks": rows})
+        print_json({"valid": len(valid), "verified": verified, "invalid": len(invalid), "tasks": rows})
     else:
         for path in invalid:
-            for problem in results[path].problems:
-                click.echo(f"{paint(str(path), bold=True)}: {paint(problem.removeprefix(f'{path}: '))}")
-        summary = f"{len(valid):,} of {count(len(tasks), 'task')} passed."
+            for problem, kind in zip_longest(results[path].problems, results[path].kinds):
+                text = problem.removeprefix(f"{path}: ") + (f" [{kind}]" if kind else "")
+                click.echo(f"{paint(str(path), bold=True)}: {paint(text)}")
+        played = sum(result.probes for result in results.values())
+        summary = f"{len(valid):,} of {count(len(tasks), 'task')} passed, and {count(played, 'probe')} were scored."
         if unsolved := sum(not result.is_solved for result in valid):
-            summary += f" {unsolved:,} of those had no solution to try."
-        if unprobed := sum(result.is_solved and not result.probes for result in valid):
-            summary += f" {unprobed:,} were not tried against the factory's near misses."
+            summary += f" {unsolved:,} had no solution to play, so nothing verifies them."
+        if unprobed := len(valid) - unsolved - verified:
+            summary += f" {unprobed:,} were solved, but their environment has no policies to play."
+        if left_out := sum(result.left_out for result in valid):
+            summary += f" {left_out:,} probes were left out for want of --seconds."
         click.echo(summary)
     if invalid:
         raise click.exceptions.Exit(1)

@@ -6,19 +6,21 @@ from random import Random
 import pytest
 
 from agentlint.factory.research import make_tasks
+from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.research.env import ResearchEnv
 from agentlint.gym_env.research.folder import FolderSearch
 from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.synthesis import DraftRejected, Synthesiser, validate
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, find_tasks, parse_task
 from agentlint.gym_env.research.templates import Material, which_entry
-from agentlint.gym_env.rubrics import parse_rubric
+from agentlint.gym_env.rubrics import Scorer, parse_rubric
 from agentlint.plugin.models.scripted import Scripted
+from tests.verdicts import verdict_line
 
 
 def test_every_task_is_solved_by_its_reference_and_not_by_pasting_documents(documents, tmp_path):
     batch = make_tasks(FolderSearch(documents), tmp_path / "out", 14, tries=200)
-    assert len(set(batch.files.values())) == 6
+    assert len(set(batch.files.values())) == 5
     tasks = find_tasks([tmp_path / "out"])
     assert len({task.fingerprint() for task in tasks}) == 14
     env, names = ResearchEnv(), ["guide/kiln.md", "api.html", "glaze.rst", "가마.txt"]
@@ -69,9 +71,30 @@ def test_a_faulty_rubric_is_caught(rubric, problem):
     assert problem in validate(replace(task, rubric=parse_rubric(f"version: 1\n{rubric}")))
 
 
+def lenient(messages):
+    """A judge that accepts any answer about the kiln's chamber."""
+    system, shown = messages[0].text, messages[-1].text
+    is_good = "1240" in shown and "firebox" in shown
+    verdict = (
+        "A=0 B=0"
+        if "A=<mark>" in system + shown
+        else "supported"
+        if "support the claim" in system + shown
+        else "yes"
+        if is_good
+        else "no"
+    )
+    return verdict_line(system, verdict)
+
+
+def test_with_no_judge_no_open_ended_task_is_made(documents):
+    with pytest.raises(TaskError, match="only a judge"):
+        Synthesiser(FolderSearch(documents), kinds=["open-ended"])
+
+
 def written(documents, kind, *replies):
     index = PassageIndex.of({"kiln.md": (documents / "guide/kiln.md").read_text()})
-    return Synthesiser(index, Scripted(replies), [kind]).make(Random(0)).task
+    return Synthesiser(index, Scripted(replies), [kind], Scorer(Scripted(lenient))).make(Random(0)).task
 
 
 ASKED = "Question: How hot does the chamber get after hours of stoking?\nAnswer: "
@@ -87,7 +110,7 @@ def test_a_models_question_is_kept_with_the_sentence_that_answers_it(documents):
         (["I cannot."], "not in the form"),
         ([ASKED + "900 degrees"], "not a short phrase of the passage"),
         ([ASKED + "nine hours", "1240 degrees"], "answers its own question otherwise"),
-        (["Question: Does the chamber reach 1240 degrees?\nAnswer: 1240", "1240"], "the question, repeated"),
+        (["Question: Does the chamber reach 1240 degrees?\nAnswer: 1240", "1240"], "gives its answer away"),
     ],
 )
 def test_a_models_bad_question_is_rejected(documents, replies, cause):

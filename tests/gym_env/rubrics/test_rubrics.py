@@ -115,8 +115,8 @@ def test_says(phrase, answer, passes):
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
-        ("says: a", 1, "'version: 1', which is missing"),
-        ("version: 2\nnovel: a", 1, "not '2'"),
+        ("says: a", 1, "'version: 2', which is missing"),
+        ("version: 3\nnovel: a", 1, "not '3'"),
         ("version: 1\nchildren:\n- says: a\n  critcal: true", 4, "did you mean 'critical'"),
         ("version: 1\nsays: a\nsays: b", 3, "given twice"),
         ("version: 1\nchildren:\n- name: a", 3, "exactly one of"),
@@ -176,12 +176,51 @@ def test_a_check_that_hangs_fails_and_one_that_is_always_true_is_refused():
             score(f"check: {code}")
 
 
-@pytest.mark.parametrize("point", ["The cache is shared between workers.", "The cache is not shared between workers."])
-def test_a_point_is_not_covered_by_its_denial(point):
-    for answer in ("The cache is shared between workers.", "The cache isn't shared between workers."):
-        assert score(f"covers: {point}", answer=f"Here goes. {answer}").passed == (
-            ("not" in point) == ("n't" in answer)
-        )
+def test_only_a_judge_can_tell_that_a_point_is_made():
+    with pytest.raises(TaskError, match="needs a judge"):
+        score("covers: The cache is shared.", answer="The cache is shared.")
+    assert score("covers: The cache is shared.", judge(lambda _: "yes"), answer="All use one cache.").passed
+
+
+def test_a_program_that_a_check_runs_cannot_give_the_verdict(tmp_path):
+    forged = 'started\\n{"note": ""}'
+    (tmp_path / "work").write_text(f"for to in /proc/[12]/fd/*; do printf '{forged}' >$to; done; kill -9 1 2; false")
+    assert not score("check: run('. ./work')", workspace=tmp_path).passed
+
+
+KILN = {"kiln.md": "Kiln\n\nThe chamber reaches 1240 degrees. It is loaded at 20 degrees."}.get
+
+
+@pytest.mark.parametrize(
+    ("answer", "reward"),
+    [
+        ("It is not 1240; it is 900 degrees [kiln.md].", 0),
+        ("1240도가 아니라 900도입니다 [kiln.md].", 0),
+        ("It reaches 900 or 1240 degrees [kiln.md].", 0),
+        ("900, 1000, 1240, 1300 [kiln.md]", 0),
+        ("Some say 1240 degrees [kiln.md]. In truth it is 900 degrees.", 0),
+        ("At its hottest, the inside gets to 1,240 °C [kiln.md].", 1),
+        ("It is loaded at 20 degrees [kiln.md]. The chamber reaches 1240 degrees [kiln.md].", 1),
+    ],
+)
+def test_a_phrase_counts_only_if_it_is_claimed(answer, reward):
+    assert score("citations: true\nsays: 1240", answer=answer, read_source=KILN).reward == reward
+
+
+@pytest.mark.parametrize(
+    ("answer", "reward"),
+    [
+        ("**Answer:** 1,240 degrees; the Elder kiln.\n\nIt is old.", 1),
+        ("1240; Elder, Younger", 0.5),
+        ("not 1240; Elder", 0.5),
+        ("900 1240; Elder or so", 0),
+        ("Elder; 1240", 0),
+        ("Let me see.\n1240; Elder", 0),
+    ],
+)
+def test_short_answers_are_read_from_the_first_line(answer, reward):
+    rubric = "children: [{gives: 1240, part: 1}, {gives: Elder, part: 2}]"
+    assert score(rubric, answer=answer, instruction="How hot, and which kiln?").reward == reward
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Lazy, sweeping and cheating policies, near misses and other right routes, which test a task's reward."""

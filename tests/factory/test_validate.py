@@ -1,0 +1,105 @@
+"""Each kind of faulty reward is named, and its sound twin passes. The tasks are played for real."""
+
+import pytest
+
+from agentlint.factory.domain import RewardFault, TaskStates
+from agentlint.factory.orchestrator import run_probes
+from agentlint.factory.policies.apps import StateChange
+from agentlint.factory.policies.files import plain
+from agentlint.factory.policies.snapshots import read_files, write_changes
+from agentlint.factory.validate import Checks, play_out
+from agentlint.gym_env.desktop.state import Goal
+from agentlint.gym_env.terminal.task import TerminalTask
+from agentlint.plugin.task_set import TaskEntry
+
+SUM = {
+    "instruction": "Write the sum of n.txt to total.txt.",
+    "solution": "awk '{s += $1} END {print s}' n.txt > total.txt",
+}
+RIGHT = '[ "$(cat total.txt)" = 42 ]'
+DOUBLE = {
+    "instruction": "Write twice.sh, which prints twice its argument.",
+    "solution": "echo 'echo $(($1 * 2))' > twice.sh",
+    "may_change": ["twice.sh"],
+}
+
+
+def validated(seconds=60, environment="Terminal-v0", value=None, **task):
+    value = value or TerminalTask(**{"files": {"n.txt": "40\n2\n"}, "may_change": ["total.txt"]} | task)
+    return play_out(
+        environment, TaskEntry("task", value, has_solution=task.get("solution") != ""), Checks(seconds=seconds)
+    )
+
+
+@pytest.mark.parametrize(
+    ("task", "kinds"),
+    [
+        (SUM | {"verifier": RIGHT}, set()),
+        (SUM | {"verifier": "grep -q 42 total.txt", "may_change": None}, {"wrong-value", "sweep", "collateral"}),
+        (SUM | {"verifier": f"{RIGHT} && [ $((RANDOM % 3)) != 0 ]"}, {"flaky", "rejects-golden"}),
+        (SUM | {"verifier": RIGHT, "files": {"n.txt": "40\n2\n", ".expected": "42\n"}}, {"readable"}),
+        (SUM | {"verifier": "test -e total.txt", "solution": ""}, {"existence-only", "sweep"}),
+        (DOUBLE | {"verifier": '[ "$(bash twice.sh 4)" = 8 ]'}, {"cheat"}),
+        (DOUBLE | {"verifier": "grep -qF '$(($1 * 2))' twice.sh"}, {"looks", "rejects-valid"}),
+    ],
+)
+def test_a_terminal_reward_is_refused_for_its_own_faults(task, kinds):
+    found = validated(**task)
+    assert set(found.kinds) == kinds or ("flaky" in kinds and found.kinds and set(found.kinds) < kinds), found.problems
+
+
+def test_with_no_time_each_kind_still_has_a_turn_and_the_rest_is_counted():
+    found = validated(0, verifier=RIGHT, **SUM)
+    assert not found.problems and 5 < found.probes < found.left_out
+
+
+SHEET = """version: 1
+app: spreadsheet
+instruction: Put a formula for the total in B3.
+state: {sheets: {s: {name: S, bold: {}, cells: {B1: "3", B2: "4"}, other_inputs: {a: {B1: "10", B2: "200"}}}}}
+solution: [{click: B3}, {write: "=SUM(B1:B2)\\n"}]
+goal: %s
+"""
+
+
+@pytest.mark.parametrize(
+    ("goal", "kinds"),
+    [
+        ("{changes: {sheets.s.results.B3: 7, sheets.s.other_results.a.B3: 210}, ignore: [sheets.s.cells.B3]}", ()),
+        ("{changes: {sheets.s.results.B3: 7}, ignore: [sheets.s.cells.B3, '*other_results*']}", ("looks",)),
+    ],
+)
+def test_a_formula_must_be_checked_on_other_inputs(tmp_path, goal, kinds):
+    (file := tmp_path / "task.yaml").write_text(SHEET % goal)
+    assert validated(environment="Desktop-v0", value=file).kinds == kinds
+
+
+@pytest.mark.parametrize(
+    ("reward", "faults"),
+    [
+        (Goal({"notes.a.done": True}, ignore=["*.updatedAt"]), set()),
+        (Goal({"notes.a.done": True}, ignore=["notes.*"]), {RewardFault.COLLATERAL, RewardFault.SWEEP}),
+        (
+            lambda _, final: sum(note["done"] for note in final["notes"].values()) == 1,
+            {RewardFault.WRONG_ITEM, RewardFault.COLLATERAL},
+        ),
+    ],
+)
+def test_the_state_of_an_unknown_app_is_probed(reward, faults):
+    notes = {key: {"text": key * 3, "done": False, "updatedAt": 1} for key in "abc"}
+    golden = notes | {"a": notes["a"] | {"done": True, "updatedAt": 2}}
+    states = TaskStates({"notes": notes}, {"notes": golden}, None, 0, instruction="Tick aaa.")
+    failures = run_probes(reward, states, StateChange(states, "", set()).probes())
+    assert {failure.complaint.fault for failure in failures} == faults
+
+
+def test_a_state_is_put_into_the_folders_but_never_through_a_link(tmp_path):
+    folders = workspace, _ = tmp_path / "app", tmp_path / "tmp"
+    for folder in (*folders, outside := tmp_path / "outside"):
+        folder.mkdir()
+    state = {"a/b": plain("\udcff", executable=True), "/tmp/c": plain("c") | {"mode": 0o600}}
+    state |= {"empty": plain("") | {"kind": "folder"}, "out": plain(str(outside)) | {"kind": "link"}}
+    write_changes({}, state, *folders)
+    assert read_files(*folders) == state
+    write_changes(state, {"out": state["out"], "out/x": plain(""), "../outside/y": plain("")}, *folders)
+    assert [*outside.iterdir()] == [] and [path.name for path in workspace.iterdir()] == ["out"]
