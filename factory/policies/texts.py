@@ -143,6 +143,8 @@ def _wrong_lines(path: str, text: str, instruction: str) -> Versions:
         return
     yield "with an extra line at the top", "".join(["extra\n", *lines])
     yield "with its last line twice", "".join(lines + lines[-1:])
+    yield "without its indentation", "".join(line.lstrip(" \t") for line in lines)
+    yield "without its empty lines", "".join(line for line in lines if line.strip())
     yield "on one line", " ".join(text.splitlines())
     if not (_UNORDERED.search(instruction) or _is_unordered_list(instruction)):
         yield "sorted", "".join(sorted(lines))

@@ -43,7 +43,7 @@ PAGES = (
     "<title>A</title><main><h1 id=b>B</h1><dl><dt id=c>C<dd><p>D<pre>e\n f</pre></dl><table><tr><td>g</table></main>",
 )
 ANSWER = "1. It reaches 1,240 degrees [kiln.md#firing]. [Hot](kiln.md) [1]\n\nSources:\n[1] kiln.md"
-BY_WORDS = parse_rubric("version: 1\ncitations: true\nchildren: [says: 1240, covers: It is hot., cites: kiln.md]")
+BY_WORDS = parse_rubric("version: 1\ncitations: true\nchildren: [says: 1240, gives: 1240, cites: kiln.md]")
 
 
 def rubric(data: bytes, root: Path) -> None:
