@@ -17,6 +17,7 @@ from agentlint.regenerate.lessons.lesson import (
     Occurrence,
     Recurrence,
     independent,
+    successes_in,
 )
 from agentlint.regenerate.lessons.wishes import wishes
 from agentlint.regenerate.study import Study
@@ -120,7 +121,8 @@ def _quoted(text: str, width: int) -> str:
 
 
 def _runs(evidence: Sequence[Occurrence]) -> str:
-    return count(len(evidence), "run")
+    succeeded = successes_in(evidence)
+    return count(len(evidence), "run") + f", {succeeded} succeeded" * bool(succeeded)
 
 
 def _drafts(lessons: list[Lesson], ledger: Ledger) -> Iterator[Item]:

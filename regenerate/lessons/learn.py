@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.lessons import habits, obstacles, places, standing, traps, upkeep
-from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence, weight_of
 from agentlint.regenerate.lessons.lint_rules import broken_rules
 from agentlint.regenerate.lessons.procedures import SHIPS, commands_in, procedures
 from agentlint.regenerate.lessons.recurrences import recurrences
@@ -75,7 +75,7 @@ def learn(corpus: Corpus) -> LearnedLessons:
             lessons.append(lesson)
     best: dict[object, Lesson] = {}
     for lesson in sorted(
-        lessons, key=lambda lesson: (-len(lesson.evidence), -lesson.score, -len(lesson.claim.remedy), lesson.text)
+        lessons, key=lambda lesson: (-weight_of(lesson.evidence), -lesson.score, -len(lesson.claim.remedy), lesson.text)
     ):
         best.setdefault(lesson.claim.topic, lesson)
     kept = [lesson for lesson in lessons if best[lesson.claim.topic] is lesson]

@@ -1,7 +1,7 @@
 """What all miners share: a lesson, the claim that it makes, and the corpus of runs that it is mined from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -144,6 +144,15 @@ def independent(occurrences: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
     for occurrence in occurrences:
         first.setdefault(occurrence.trace.origin, occurrence)
     return tuple(first.values())
+
+
+def successes_in(evidence: Iterable[Occurrence]) -> int:
+    return sum(occurrence.trace.status == "success" for occurrence in evidence)
+
+
+def weight_of(evidence: Sequence[Occurrence]) -> int:
+    """What decides between rivals. A run that is known to have succeeded counts twice."""
+    return len(evidence) + successes_in(evidence)
 
 
 def listing(items: Iterable[str], last: str = "and") -> str:

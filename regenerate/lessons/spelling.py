@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.evidence.values import SUBCOMMAND
-from agentlint.regenerate.lessons.lesson import MOST, Corpus, Occurrence, Use, code, independent
+from agentlint.regenerate.lessons.lesson import MOST, Corpus, Occurrence, Use, code, independent, weight_of
 from agentlint.runs.commands.effects import TAKES_PATHS
 from agentlint.runs.commands.programs import (
     PACKAGE_MANAGERS,
@@ -122,11 +122,13 @@ def occurrences_of(uses: Iterable[Use]) -> tuple[Occurrence, ...]:
 
 
 def by_popularity(uses: Iterable[Use], key: Callable[[TracedCommand], Key]) -> list[tuple[Key, list[Use]]]:
-    """The uses grouped by `key`, with the group that most runs are in first."""
+    """The uses grouped by `key`, the weightiest group first."""
     groups: dict[Key, list[Use]] = defaultdict(list)
     for use in uses:
         groups[key(use[1])].append(use)
-    return sorted(groups.items(), key=lambda group: (-len(occurrences_of(group[1])), len(str(group[0])), str(group[0])))
+    return sorted(
+        groups.items(), key=lambda group: (-weight_of(occurrences_of(group[1])), len(str(group[0])), str(group[0]))
+    )
 
 
 def usual_head(uses: list[Use], corpus: Corpus) -> tuple[Family, list[Use]]:

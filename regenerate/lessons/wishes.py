@@ -28,6 +28,8 @@ MAX_WISHES = 60
 MAX_OFFERED = 6
 MAX_NOTES = 3
 WORTH_OFFERING = 1.0
+WORTH_QUOTING = 0.75
+SAME_REQUEST = 0.34  # the share of words that two sentences have in common
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\n\d\.)(?<!^\d\.) |(?<=[。！？])|\n")
 LEAD_IN = re.compile(
     r"(?i)(?:[-*] |\d\d?[.)] )?(?:(?:no+(?= ?[,!])|nope|yes|yeah|ok|okay|again|please|hey|ugh|wait(?=,)|also|and|but|"
@@ -41,13 +43,15 @@ POINTS = re.compile(
     r"|(?<![가-힣])(?:[이그저](?:거|것|건|걸|게)|아직|지금|이번)"
 )
 # A machine's words: a time, a log's tag, or a path from its root.
-PRINTED = re.compile(r"\d:\d\d|^\[|(?<![\w.:/])/(?:Users|home|tmp|var|private)/")
+PRINTED = re.compile(r"\d:\d\d|^[\[❯]|(?<![\w.:/])/(?:Users|home|tmp|var|private)/")
 # It tells of something, and asks nothing.
 REPORTS = re.compile(
     r"(?i)(?:the|it|its|there|when|this|that|my|because|i)\b(?!.*\b(?:should|must|always|never|like|want))"
 )
 GOES_ON = re.compile(r",? (?:and )?then |; |, (?:and|also) ")
 QUALIFIES = re.compile(r"(?i)\b(?:unless|except|but only|only (?:if|when))\b")
+# It names a piece of work or its ticket, and says nothing of how things are done here.
+SETS_A_TASK = re.compile(r"(?i)/|(?:fix|implement|resolve|address|continue)\b|.*[-#]\d+\b")
 MENTION = re.compile(r"(?<!\S)@([\w./-]{0,200}\w)")
 MARKUP = re.compile(r'[<>\[\]@|\\"]|://')
 
@@ -94,20 +98,32 @@ def repeated_wishes(corpus: Corpus) -> Iterator[Lesson]:
 
 
 def _lesson_of(wish: Wish, corpus: Corpus) -> Lesson | None:
-    """A wish in the words of its best sentence. A rule or advice needs one run fewer."""
+    """A wish in the words of its best sentence. A rule needs one run fewer."""
     best = wish.said[0]
-    if REPORTS.match(best.text):
-        return None
-    is_enough = len(wish.said) >= corpus.min_runs - (best.force > 0)
-    if not is_enough or not _can_be_quoted(best.text) or wish.weight < WORTH_OFFERING:
+    if REPORTS.match(best.text) or not _can_be_quoted(best.text) or _is_from_a_script(wish):
         return None
     words = MENTION.sub(r"`\1`", best.text)
     is_a_rule = best.force > 0 and not POINTS.search(words)
+    if is_a_rule:
+        is_firm = best.force == 1 or len({one.text for one in wish.said}) == 1
+        is_enough = len(wish.said) >= corpus.min_runs - is_firm and wish.weight >= WORTH_OFFERING
+    else:
+        # Runs that share a topic differ in what they ask about it.
+        echoes = sum(_likeness(best, one) >= SAME_REQUEST for one in wish.said)
+        is_enough = echoes >= corpus.min_runs and wish.weight >= WORTH_QUOTING and not SETS_A_TASK.match(words)
+    if not is_enough:
+        return None
     text = _as_a_line(words) if is_a_rule else f'- Users keep saying: "{words}".'
     # The claim is committed with the line, so it holds no word of the wordings that were not shown.
     claim = LessonClaim("correction", "", tuple(sorted(meaning_of(words))))
     evidence = tuple(sentence.occurrence for sentence in wish.said)
     return Lesson(claim, text, evidence, round(TOKENS_TO_CORRECT * wish.weight), is_offer=True)
+
+
+def _is_from_a_script(wish: Wish) -> bool:
+    """A batch of runs gets the very same words within a day."""
+    days = {one.occurrence.trace.started[:10] for one in wish.said}
+    return len(days) == 1 and days != {""} and len({one.text for one in wish.said}) == 1
 
 
 def stated_rules(corpus: Corpus) -> Iterator[Lesson]:

@@ -1,12 +1,14 @@
 """The second writer. The proposals are scripted, so these test the plumbing and the verifier, and no model."""
 
 import json
+import os
 import re
 
 import pytest
 from skills_ref import validate
 
 from agentlint.regenerate import api
+from tests.programs import put_program
 from tests.runs.logs import edit, say, sh, tool, user
 
 TRAP = [sh("pytest", "No module named 'app'", 2), sh("uv run pytest", "3 passed")]
@@ -277,3 +279,12 @@ def test_nothing_planted_gets_through_either_writer(team, at_home, events, propo
         team.project.read(".agentlint/learned.jsonl")
     ]
     assert "make lint" in "".join(written) and marker not in "".join(written)
+
+
+def test_the_users_own_agent_is_sent_the_brief(trapped):
+    reply = json.dumps({"lessons": [{"text": LINE, "evidence": ids(trapped, "pytest")}]})
+    project = trapped.project
+    put_program(project.home, "claude", f"print(json.dumps({{'result': {reply!r} * ('No module named' in prompt)}}))")
+    project.environment["PATH"] = os.pathsep.join([str(project.home), project.environment["PATH"]])
+    project.run("regenerate", "--agent", "claude-code")
+    assert LINE in trapped.lines()

@@ -258,3 +258,14 @@ def test_what_a_page_says_is_not_learned_again(team):
     team.project.write("AGENTS.md", "# App\n\n## Read when needed\n\n- Before testing, read `docs/testing.md`.\n")
     team.project.write("docs/testing.md", "Run `make test`.\n")
     assert team.ran(WORKS).lines()[1:] == LINES[1:]
+
+
+def test_of_two_ways_the_one_that_succeeded_comes_first(team):
+    team.project.write("Makefile", "test:\n\ttrue\n")
+    team.project.write("package.json", '{"scripts": {"test": "true"}}')
+    team.ran([sh("make test", "3 passed")], 4).ran([sh("npm test", "3 passed")], 3)
+    assert team.lines() == ["Test: `make test`, `npm test`"]
+    team.remove()
+    for number in range(3):
+        team.project.run("runs", "label", f"batch1-{number}", "success")
+    assert team.lines() == ["Test: `npm test`, `make test`"]

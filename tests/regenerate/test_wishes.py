@@ -139,3 +139,20 @@ def test_a_long_request_gives_the_rule_that_it_opens_with(team, ending, is_offer
     rule = "Don't write a design document for a small issue"
     task = ", and then " + "have two reviewers go over the parser and the printer " * 4
     assert (f"{rule}." in team.ran([say("Done."), user(rule + task + ending)]).offered()) is is_offered
+
+
+@pytest.mark.parametrize(
+    ("said", "is_offered"),
+    [
+        (["commit and update the changelog"] * 3, True),
+        (["Fix the flaky pipeline"] * 3, False),
+        (["/deliver the billing feature"] * 3, False),
+        (["merge with parent ana/app-221-billing"] * 3, False),
+        (
+            ["document smoke suite setup in every readme", "smoke suite first, linting later", "drop slow smoke suite"],
+            False,
+        ),
+    ],
+)
+def test_a_repeated_request_is_offered_but_a_task_or_a_topic_is_not(team, said, is_offered):
+    assert bool(team.ran(lambda n: [say("Done."), user(said[n])]).offered()) is is_offered
