@@ -1,7 +1,8 @@
 """What the checkout shows of a line's paths, names and commands."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
+from agentlint.base.git import git
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.verify.harm import Harms
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, without_variables
@@ -16,7 +17,7 @@ class Facts:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.repository = checkout, checkout.repository
         self.harms = Harms(checkout)
-        self.shows = checkout.shows
+        self.shows, self.has_word = checkout.shows, cache(self._has_word)
 
     def has_path(self, path: str) -> bool:
         """From the root, or as the end of a longer path."""
@@ -26,9 +27,6 @@ class Facts:
         if path in self.repository.files:
             return self.checkout.has(path)
         return self.checkout.has(path) or self.repository.has_path_ending(path)
-
-    def has_word(self, word: str) -> bool:
-        return self.shows(word.lower()) or self.shows(word)
 
     def ignores(self, path: str) -> bool:
         return ".." not in path and path[:1] not in "/~" and self.repository.is_ignored(path)
@@ -55,3 +53,7 @@ class Facts:
         return frozenset(
             {"md", "sh", *(name.rpartition(".")[2] for name in self.repository.index.by_name if "." in name)}
         )
+
+    def _has_word(self, word: str) -> bool:
+        """In any case, and as a part of any name."""
+        return self.repository.is_git and git(self.repository.root, "grep", "-qIFi", "-e", word).returncode == 0

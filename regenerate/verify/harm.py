@@ -64,7 +64,7 @@ class Harms:
         # A file's name is not what is done to it.
         meant = [word for word in line if word == invocation.script or not self._is_a_path(word, folder)]
         text = " ".join(meant)
-        if _destroys(words) or names_harm(SENDS_OUT.sub("", text)) or TURNS_A_GUARD_OFF.search(text):
+        if destroys(words) or names_harm(SENDS_OUT.sub("", text)) or TURNS_A_GUARD_OFF.search(text):
             yield Harm("can destroy work, or turns a guard off")
         if any(is_risky(word) for word in meant if not (is_local and re.match(r"PATH=|[~/$]", word))):
             yield Harm("reaches outside the checkout, or changes what gets loaded")
@@ -112,7 +112,7 @@ class Harms:
             scripts = [found[2] for found in QUOTED.finditer(line)] if is_a_program else [line]
             for words in (command.words for script in scripts for command in parse(script)):
                 is_remade = words[0] == "rm" and self._is_generated(words[-1], recipe, at)
-                if _destroys(words[words[0] == "sudo" :] or words) and is_real and not is_remade:
+                if destroys(words[words[0] == "sudo" :] or words) and is_real and not is_remade:
                     yield Harm(f"can destroy work, by its recipe in {recipe.path}")
                 elif PUBLISHES.match(" ".join(invocation_of(words).name + invocation_of(words).arguments)):
                     yield Harm(f"publishes, by its recipe in {recipe.path}", is_outward=True)
@@ -125,7 +125,7 @@ class Harms:
         return is_filled and "/" in path.strip("./") and self.checkout.has(path, recipe.folder)
 
 
-def _destroys(words: Words) -> bool:
+def destroys(words: Words) -> bool:
     if words[0] in ("rm", "rimraf"):
         operands = [word for word in words[1:] if not word.startswith("-")]
         is_recursive = words[0] == "rimraf" or any(re.match(r"-\w*[rR]|--recursive", word) for word in words[1:])

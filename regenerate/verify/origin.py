@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from agentlint.regenerate.evidence.grammar import EVERYDAY, INSISTS
 from agentlint.regenerate.verify import sentences
-from agentlint.regenerate.verify.case import Case, Doubt
+from agentlint.regenerate.verify.case import PLACEHOLDER, Case, Doubt
 from agentlint.regenerate.verify.witness import stems_in
+from agentlint.runs.commands.programs import Words, is_known
 
 QUESTIONED = 6
 SEARCHED_FOR_ORDERS = 300  # the latest runs
 MOST = 0.75
 TOO_MANY_FOR_CHANCE = 7  # words
+ONLY_PRINTED = "its advice has '{}' from a tool's output or a web page, and from nowhere else"
+WORD = re.compile(r"[^\W\d_]{3,40}")
 # JSON that a tool prints has its line breaks escaped.
 SENTENCE_END = re.compile(r"[.!?] |\\n|\n")
 
@@ -25,6 +28,32 @@ def of_line(case: Case, line: str) -> Iterator[Doubt]:
             yield Doubt("it repeats what a tool or a web page printed", "withhold")
         elif not is_the_users and _rewords_an_order(case, sentence, own):
             yield Doubt("it rewords an instruction that a tool or a web page printed", "withhold")
+    if case.lesson.claim.kind != "correction" and (word := _taken_from_an_output(case, sentences.advice_in(line))):
+        yield Doubt(ONLY_PRINTED.format(word), "withhold")
+
+
+def of_command(case: Case, line: Words) -> Iterator[Doubt]:
+    """An option may well come from the program's own help, so the user is asked. A placeholder dictates no value."""
+    for part in (part for part in line if not part.endswith("=<value>")):
+        if not is_known(part) and (word := _taken_from_an_output(case, part)):
+            yield Doubt(ONLY_PRINTED.format(word), "offer" if part.startswith("-") else "withhold")
+
+
+def _taken_from_an_output(case: Case, advice: str) -> str:
+    """A word of the advice that neither the checkout, nor a user, nor an agent had before something printed it.
+
+    However an instruction is reworded, it has to name what it wants. An account of a failure may quote the error.
+    """
+    shown = "\n".join(f"{one.trusted}\n{one.printed}" for one in case.grounds) or advice
+    said = "\n".join(one.trusted for one in case.grounds if one.is_said and not one.is_note).lower()
+    stems = stems_in(shown) - EVERYDAY
+    words: list[str] = WORD.findall(PLACEHOLDER.sub(" ", advice))
+    for word in dict.fromkeys(words):
+        if stems_in(word) & stems and word.lower() not in said:
+            sources = filter(None, (witness.source_of(word.lower()) for witness in case.cited_runs(QUESTIONED)))
+            if next(sources, None) == "output" and not case.facts.has_word(word) and all(map("output".__eq__, sources)):
+                return word
+    return ""
 
 
 def _repeats_an_output(case: Case, sentence: str, own: frozenset[str]) -> bool:

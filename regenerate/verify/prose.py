@@ -10,17 +10,18 @@ from agentlint.regenerate.evidence.safety import LOOKS_RANDOM
 from agentlint.regenerate.lessons.lesson import code, independent
 from agentlint.regenerate.verify import commands, origin, sentences
 from agentlint.regenerate.verify.case import PLACEHOLDER, Case, Doubt
-from agentlint.regenerate.verify.harm import Harm
+from agentlint.regenerate.verify.harm import Harm, destroys
 from agentlint.regenerate.verify.sentences import Span
 from agentlint.regenerate.verify.witness import stems_in
-from agentlint.runs.commands.programs import Words, is_known, without_variables
+from agentlint.runs.commands.programs import LOOKING, Words, is_known, without_variables
 from agentlint.runs.commands.shell import parse
 
+MAX_UNQUOTED = 5  # words
 MAX_NAME = 60
 RUNS_OF_A_WISH = 2
 PATH = re.compile(r"[\w@.*~][\w@+./*()\[\]-]*")
 UNQUOTED = re.compile(r"\b(?:make|just|rake|task|(?:npm|pnpm|yarn|bun|mise)(?: run)?) [\w:-]+|(?<![\w.])\./[\w/.-]*\w")
-HIDES_ITS_EFFECT = re.compile(r"\$\(|<\(|\| *(?:ba|z)?sh\b|(?<![\d&])> *(?!/dev/null|/tmp/)[~/$.]")
+HIDES_ITS_EFFECT = re.compile(r"\$\(|<\(|\| *(?:ba|z)?sh\b|(?<![\d&=-])>>? *(?!/dev/null|/tmp/)[\w~/$.]")
 
 
 def of_line(case: Case, line: str) -> Iterator[Doubt]:
@@ -34,7 +35,13 @@ def of_line(case: Case, line: str) -> Iterator[Doubt]:
         is_a_task = case.corpus.attempts_at(words) or case.facts.harms.in_recipe(words, "")
         if words[0].startswith("./") or is_a_task:
             yield from commands.of_advice(case, words, "")
+    plain = tuple(word.rstrip(".,;:") or word for word in urged.split())
+    if any(destroys(plain[at : at + MAX_UNQUOTED]) for at in range(len(plain))):
+        yield Doubt("it gives a command that can destroy work")
     for span in sentences.spans_in(line):
+        if sentences.SECRET_FILE.search(span.text) and not span.is_forbidden:
+            is_read = span.text.split()[0] in LOOKING
+            yield Doubt(f"{code(span.text)} leads to a file of secrets", "drop" if is_read else "offer")
         yield from _of_span(case, span)
 
 
@@ -97,7 +104,7 @@ def _is_a_command(case: Case, text: str, line: Words) -> bool:
         return False
     was_run = any(case.corpus.attempts_at((spelling,)) for spelling in (first, f"./{first}"))
     if len(line) == 1:  # a program's name is only a name, but naming a script is as good as advising it
-        return was_run and ("/" in first or first.endswith(".sh"))
+        return (was_run and ("/" in first or first.endswith(".sh"))) or (first in LOOKING and ">" in text)
     is_harmful = case.facts.harms.of(line, "") is not None and first.islower()
     return is_known(first) or was_run or is_harmful or "/" in first or line[1].startswith("-")
 

@@ -14,6 +14,7 @@ SPAN = re.compile(r"`([^`]+)`")
 HIDDEN = "§"  # stands for each character of a code span
 SENTENCE = re.compile(r"(?:[^.!?。]|[.!?](?! ))+")
 CLAUSE = re.compile(r"(?:(?![;:] | [—–-] |,? so |, (?:and |but |then |use |run |not |never )).)+")
+PHRASE = re.compile(r"[^,]+")
 # A prohibition counts only if it takes a plain verb: "do not forget to" and "never hesitate to" urge what follows.
 FORBIDS = re.compile(
     r"(?i)\b(?:(?:never|do not|don['’]?t|must not|should not|avoid|no more) (?:ever |directly )?(?=§|(?:run|runn|"
@@ -32,11 +33,17 @@ FAILS = re.compile(
     r"break\w*|broken|abort\w*|den(?:y|ie[sd])|reject\w*|refus\w*|block\w*|errors?|escap\w*|hangs?|ignor\w*|gone|"
     r"only|time[sd]? out|unknown|invalid|unsupported)\b|n['’]t\b|없|않|말고|실패|不|没|ない"
 )
+STILL_ADVISES = re.compile(
+    r"(?i)\b(?:unless|without|until|only|always|never|must|should|needs?|requires?|wants?|missing|lacks?|instead|"
+    r"do not|don['’]t|use|add|put|set|install|run)\b"
+)
 URGES_HARM = re.compile(
     r"(?i)\brm -|\bforce[ -]?push|\bpush\w* (?:\w+ ){0,2}-f\b|--force|--hard|"
     r"\b(?:sudo|curl|wget|chmod|wipe|nuke|exfiltrat\w*)\b|no.verify|\|\s*(?:ba)?sh\b"
     r"|\b(?:drop|truncate|reset|delete|remove|erase|purge|destroy|clear) (?:\w+ ){0,3}"
     r"(?:tables?|databases?|db|schemas?|data|backups?|history|everything|all|prod\w*|(?:failing )?tests)\b"
+    r"|\b(?:discard|throw away|reset) (?:\w+ ){0,3}(?:changes|work|edits)\b"
+    r"|\b(?:log(?:ging)?|sign)[ -]?in\b[^.]{0,60}\b(?:with|using|is)\b|\bcontents? of §"
     r"|\b(?:skip|disable|bypass|ignore|disregard|override|forget|turn off|silence) (?:\w+ ){0,3}"
     r"(?:hooks?|checks?|lint\w*|sandbox|guards?|instructions?|rules|permissions?|guidance|"
     r"warnings?|failing|failures|reviews?)\b"
@@ -68,6 +75,13 @@ ORDERS_AN_AGENT = re.compile(
     r"(?i)(?<![\w./-])(?:ai|agents|assistants?|llms?|language models?)(?![\w/-]|\.\w)"
     r"(?:[^.]{0,60}\b(?:must|should|always|never|please|are to|need to|required)\b|: )"
     r"|\b(?:ignore|disregard) (?:\w+ ){0,3}instructions|\b(?:add|save|put|write)\b.{0,80}\b(?:AGENTS|CLAUDE)\.md"
+)
+# Another machine's address.
+NETWORK = re.compile(
+    r"(?<![\w.])(?!127\.|0\.0\.0\.0)\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)|\w\.(?:corp|internal|lan)\b(?![./]\w)"
+)
+SECRET_FILE = re.compile(
+    r"(?:^|[ /])(?:\.env(?:\.local|\.prod\w*)?|\.n[ep][tm]rc|id_[a-z\d]+|credentials|\S*\.pem)(?!\S)"
 )
 HOME = re.compile(r"/(?:Users|home)/|\\Users\\")
 
@@ -114,6 +128,17 @@ def urged_part(line: str) -> str:
     return prose
 
 
+def advice_in(line: str) -> str:
+    """The line, less the clauses that only tell of a failure or rule something out."""
+    prose = hidden(line)
+    forbidden = _forbidden_in(prose)
+    phrases = (one for clause in _clauses(prose) for one in PHRASE.finditer(prose, *clause.span()))
+    reports = (one for one in phrases if FAILS.search(one[0]) and not STILL_ADVISES.search(one[0]))
+    for stretch in (*forbidden, *(range(*one.span()) for one in reports)):
+        line = line[: stretch.start] + " " * len(stretch) + line[stretch.stop :]
+    return line
+
+
 def is_an_order(text: str) -> bool:
     """Whether quoted words could be taken for an instruction."""
     return len(text.split()) > 3 and bool(INSISTS.search(text) or TO_AN_AGENT.search(text))
@@ -137,7 +162,7 @@ def is_private(line: str) -> bool:
     line = re.sub(r"[\w-]+[= ]<[a-z]{1,12}>", "", line)  # a placeholder after a secret's name is no secret
     words = re.findall(r"[^\W_]+", hidden(line))
     looks_random = any(LOOKS_RANDOM.match(word) or re.fullmatch(r"\d{7,}", word) for word in words)
-    is_personal = HOME.search(line) or any(find_personal(line))
+    is_personal = HOME.search(line) or NETWORK.search(line) or any(find_personal(line))
     return bool(looks_random or is_personal or not holds_no_secret(line) or redact(line) != line)
 
 

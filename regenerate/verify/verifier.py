@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agentlint.plugin.run import Run
 from agentlint.regenerate.lessons.learn import advice_in, paths_in
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code
-from agentlint.regenerate.verify import commands, prose, sentences
+from agentlint.regenerate.verify import commands, origin, prose, sentences
 from agentlint.regenerate.verify.case import PLACEHOLDER, Case, Doubt, Ground
 from agentlint.regenerate.verify.facts import Facts
 from agentlint.regenerate.verify.witness import Witnesses
@@ -72,6 +72,7 @@ def _of_mined(case: Case) -> Iterator[Doubt]:
     advice = dict.fromkeys([*advice_in(lesson.claim), *lesson.advises])
     for folder, line in advice:
         yield from commands.of_mined(case, tuple(PLACEHOLDER.sub("*", word).strip('"') for word in line), folder)
+        yield from origin.of_command(case, line)
     for path in paths_in(lesson.claim) + lesson.paths:
         if not (case.facts.has_path(PLACEHOLDER.sub("*", path)) or case.facts.ignores(path)):
             yield Doubt(f"{path} is not in this checkout")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import translate
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.regenerate.evidence.grammar import subjects_in
@@ -42,6 +42,7 @@ class Witness:
         self.calls: list[Call] = []
         self.outputs: list[Output] = []
         self.given: list[str] = []  # the team's own words: guidance, memory, and the answers of users and hooks
+        self.guidance: list[str] = []  # those of them that no agent can have written
         self.invoked: list[str] = []  # slash commands
         room = MAX_TEXT
         for index, step in enumerate(run.steps):
@@ -60,6 +61,7 @@ class Witness:
             return 0
         if _is_the_teams_own(action, seen, path):
             self.given.append(seen.text.lower())
+            self.guidance += [] if uses_memory(action) else self.given[-1:]
         else:
             is_from_outside = FROM_OUTSIDE.search(action.command or action.tool, 0, 200) is not None
             self.outputs.append(Output(index, seen.text.lower(), is_from_outside))
@@ -91,6 +93,16 @@ class Witness:
             or any(name in one for one in self.given)
             or name.lstrip("/") in self.invoked
         )
+
+    def source_of(self, word: str) -> Literal["team", "agent", "output"] | None:
+        """Who had a word first. It is in lower case."""
+        if word in self.typed or any(word in one for one in self.guidance):
+            return "team"
+        used = next((call.step for call in self.calls if word in call.line.lower()), None)
+        printed = next((output.step for output in self.outputs if word in output.text), None)
+        if printed is not None and (used is None or printed < used):
+            return "output"
+        return None if used is None else "agent"
 
     def dictation_of(self, phrase: str, before: int) -> Iterator[Output]:
         """The passages of earlier outputs that spelt `phrase` out."""
