@@ -77,7 +77,7 @@ def speed(rounds: int) -> Figures:
     def our_step(actions: Iterator[Action]) -> Any:
         observation, *_, info = env.step(next(actions))
         assert info["settled"], info
-        for part, milliseconds in vars(info["latency"]).items():
+        for part, milliseconds in vars(env.latency).items():
             times[part].append(milliseconds)
         return observation["screenshot"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from agentlint.factory.desktop.domain import DesktopDomain
-from agentlint.factory.exchange.harbor import site_of
+from agentlint.factory.exchange.site import site_of
 from agentlint.factory.roles import MeteredModel
 from agentlint.factory.rollouts import play, screenshot
 from agentlint.gym_env.desktop.hub.description import APPS, LAYOUTS, THEMES, icons, parse_description
@@ -81,7 +81,7 @@ def _build(schema: Schema, source: bytes, name: object) -> tuple[dict[str, str |
     if problems := schema.problems(state):
         raise TaskError(f"{name}: in its sample data, {problems[0]}")
     files: dict[str, str | bytes] = {"app.yaml": source, "site/state.json": json.dumps(state)}
-    files |= {f"site/{path}": text for path, text in site_of(entry.app, saves=False).items()}
+    files |= {f"site/{path}": text for path, text in site_of(entry.app).items()}
     files["screenshot.png"] = to_png(screenshot(Task("Look.", entry.app, state)))
     templates = [name for name in domain.templates if name.endswith(".named") or "." not in name]
     specs = [spec for seed, template in enumerate(templates) if (spec := domain.instantiate(template, seed))]

@@ -24,7 +24,19 @@ def register_with_gymnasium() -> None:
 
 def _register(gymnasium: ModuleType) -> None:
     for name, (target, step_limit) in ENVIRONMENTS.items():
-        gymnasium.register(f"agentlint/{name}", entry_point=target, max_episode_steps=step_limit)
+        # Research has no work to score but the answer.
+        wrappers = [] if name == "Research-v0" else ["step_limit:ScoreAtLimit"]
+        gymnasium.register(
+            f"agentlint/{name}",
+            entry_point=target,
+            max_episode_steps=step_limit,
+            # After a first reset that raises, the checker breaks every step. The tests run the full one.
+            disable_env_checker=True,
+            additional_wrappers=tuple(
+                gymnasium.envs.registration.WrapperSpec(place.partition(":")[2], f"agentlint.gym_env.{place}", {})
+                for place in wrappers
+            ),
+        )
 
 
 class _AfterGymnasium:

@@ -29,6 +29,8 @@ def play_against(env: Any, source: Path | str, findings: Findings) -> None:
     for seed in _telling_seeds(source):
         trail = _solve(env, source, seed)
         task, golden = env.task, trail[-1]
+        if task.scores_ending and task.reward and task.reward(trail[0], trail[0]) >= 1:
+            continue  # Its work is in the ending, and no state is a near miss.
         instruction = task.instruction(trail[0]) if callable(task.instruction) else task.instruction
         states = TaskStates(trail[0], golden, None, 0, instruction=instruction)
         app = task.app.name if isinstance(task.app, MockApp) else ""
@@ -52,7 +54,8 @@ def idle_on_other_seeds(env: Any, source: Path | str, findings: Findings) -> Non
     for seed in _telling_seeds(source)[1:]:
         env.reset(seed=seed, options={"task": source})
         start = env.app_state.initial
-        findings.note(Probe(RewardFault.ACCEPTS_INITIAL, start, f"seed {seed}"), env.task.reward(start, start))
+        earned = 0.0 if env.task.scores_ending else env.task.reward(start, start)
+        findings.note(Probe(RewardFault.ACCEPTS_INITIAL, start, f"seed {seed}"), earned)
 
 
 def _telling_seeds(source: Path | str) -> list[int]:

@@ -19,8 +19,7 @@ from agentlint.gym_env.yaml_files.validation import StrictModel, under, validate
 
 # The workspace's root is left to the guidance files that a trial puts there, which are no part of the state.
 FOLDER = "workfiles"
-SCORING_SCRIPT = f"#!/bin/bash\npython3 -I {TESTS}/score.py {{}} {VERIFIER_LOGS}/reward.txt\n"
-VERIFIER = SCORING_SCRIPT.format(FOLDER)
+VERIFIER = f"#!/bin/bash\npython3 -I {TESTS}/score.py {FOLDER} {VERIFIER_LOGS}/reward.txt\n"
 _MOST_FILES = 200
 
 
@@ -89,7 +88,7 @@ class TerminalDomain(Domain):
 
 
 def scoring_files(reward: str, initial_json: str) -> dict[str, str]:
-    """The files that `SCORING_SCRIPT` needs among a task's tests."""
+    """The files that `VERIFIER` needs among a task's tests."""
     return {"score.py": inspect.getsource(score), "reward.py": reward, "initial.json": initial_json}
 
 

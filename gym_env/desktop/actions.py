@@ -54,6 +54,7 @@ Size = tuple[int, int]
 
 BUTTONS = ("left", "right", "middle", "back", "forward")
 COMMON_KEYS = ("enter", "tab", "esc", "backspace", "delete", "space", "up", "down", "left", "right", "ctrl+a", "ctrl+z")
+ENDINGS = ("done", "give_up")
 MAX_TEXT = 10_000
 MAX_SECONDS = 100
 MAX_REPEAT = 100
@@ -71,7 +72,7 @@ FIELDS: dict[str, dict[str, Any]] = {
     "type": {"text": _REQUIRED},
     "key": {"keys": _REQUIRED, "repeat": 1, "seconds": 0},
     "wait": {"seconds": 1},
-    "done": {},
+    "done": {"answer": ""},
     "give_up": {},
 }
 
@@ -165,6 +166,12 @@ def _text(text: object) -> str:
     return text
 
 
+def _answer(answer: object) -> str:
+    if isinstance(answer, bool) or not isinstance(answer, str | Real) or len(str(answer)) > MAX_TEXT:
+        raise InvalidAction(f"answer must be a number, or a string of at most {MAX_TEXT} characters")
+    return str(answer)
+
+
 def _keys(chord: object) -> list[str]:
     keys = parse_chord(chord)
     if not 1 <= len(keys) <= 6:
@@ -182,6 +189,7 @@ _CHECKS: dict[str, Callable[[Any, Size], Any]] = {
     "dx": lambda value, _: _whole("dx", value, -MAX_REPEAT, MAX_REPEAT),
     "dy": lambda value, _: _whole("dy", value, -MAX_REPEAT, MAX_REPEAT),
     "text": lambda value, _: _text(value),
+    "answer": lambda value, _: _answer(value),
     "keys": lambda value, _: _keys(value),
     "repeat": lambda value, _: _whole("repeat", value, 1, MAX_REPEAT),
     "seconds": lambda value, _: _number("seconds", value, 0, MAX_SECONDS),

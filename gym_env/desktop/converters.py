@@ -5,6 +5,7 @@ message fit to show the model.
 """
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,13 +14,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from agentlint.gym_env.desktop.actions import BUTTONS, FIELDS, MAX_REPEAT, Action, Size, parse
+from agentlint.gym_env.desktop.actions import BUTTONS, FIELDS, MAX_REPEAT, MAX_TEXT, Action, Size, parse
 from agentlint.gym_env.desktop.stage import Frame
 from agentlint.gym_env.errors import InvalidAction
 from agentlint.gym_env.recording import computer_action, screen_seen
 from agentlint.plugin import run
 from agentlint.plugin.model import Tool, ToolCall
 
+INFEASIBLE = "INFEASIBLE"
 _LOOK: Action = {"type": "wait", "seconds": 0}
 _PIXELS_PER_NOTCH = 120  # In Chromium.
 _CLICKS = {
@@ -52,6 +54,7 @@ PARAMETERS = {
         "text": {"type": "string", "description": "What to type"},
         "keys": {"type": "string", "description": "A key or chord, such as enter or ctrl+a"},
         "seconds": {"type": "number"},
+        "answer": {"type": "string", "description": "For done, if the task asks a question"},
     },
     "required": ["type"],
 }
@@ -92,7 +95,8 @@ class DesktopControls:
 
     briefing = (
         "You work a computer through its screen, mouse and keyboard. You get a screenshot after each action. "
-        "When the task is done, reply without an action."
+        "When the task is done, reply without an action. If it asks a question, make the first line the answer alone. "
+        f"If it cannot be done, change nothing and reply {INFEASIBLE}."
     )
 
     def __init__(self, size: Size) -> None:
@@ -119,7 +123,9 @@ class DesktopControls:
         return [action]
 
     def finish(self, answer: str) -> Action:
-        return {"type": "done"}
+        if re.match(rf"\W*{INFEASIBLE}\b", answer):
+            return {"type": "give_up"}
+        return {"type": "done", "answer": answer[:MAX_TEXT]} if answer else {"type": "done"}
 
     def recorded(self, action: Any) -> run.Action:
         return computer_action(action)

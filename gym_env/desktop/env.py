@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from agentlint.gym_env.desktop import PACKAGES
-from agentlint.gym_env.desktop.actions import BUTTONS, COMMON_KEYS, FIELDS, Action, Size, parse
+from agentlint.gym_env.desktop.actions import BUTTONS, COMMON_KEYS, ENDINGS, FIELDS, Action, Size, parse
 from agentlint.gym_env.desktop.apps import AppState
 from agentlint.gym_env.desktop.converters import DesktopControls
 from agentlint.gym_env.desktop.draws import Forecast, draw, preview
@@ -33,14 +33,11 @@ _SECONDS_PER_CHARACTER = 0.05
 
 @dataclass(frozen=True)
 class Latency:
-    """How long the parts of a step took, in milliseconds.
+    """How long the parts of a step took, in milliseconds. It is not in `info`, which equal steps must have equal."""
 
-    They take no part in comparisons, so that the same step gives the same `info` twice.
-    """
-
-    act: float = field(default=0.0, compare=False)
-    settle: float = field(default=0.0, compare=False)
-    capture: float = field(default=0.0, compare=False)
+    act: float = 0.0
+    settle: float = 0.0
+    capture: float = 0.0
 
 
 class DesktopEnv(gymnasium.Env[Observation, Action]):
@@ -93,27 +90,20 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         self._forecast, self._spare, self._has_run_programs = Forecast(), spare, False
         self._app_state: AppState | None = None
         self._frame: Frame = np.zeros(pixels.shape, np.uint8)
-        self._running = False
-        self._pointer = (0, 0)
+        self._running, self._failure = False, ""
+        self._pointer = [0, 0]
+        self.latency, self.answer = Latency(), ""
         self.task, self._name, self._instruction = Task(""), "", ""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         """`options` may hold "task", which is anything that `tasks` may be, for this episode alone."""
         super().reset(seed=seed)
-        templates = self._chosen(options)
-        self._running = False
-        drawn = self._forecast.note(seed, draw(self.np_random, templates))
-        self._name, self.task = drawn.name, drawn.task
-        if bool(self._attach) == bool(self.task.app):
-            raise TaskError(f"{self._name}: a task has an app, unless it is for an attached screen")
+        self._running, self._failure, self.answer = False, "", ""
         try:
-            info = self._begin()
-        except EnvironmentFault:  # It may have died between episodes.
-            info = self._begin()
-        self._running = True
-        self._has_run_programs |= bool(as_workspace(self.task.app))
-        if self._spare and self._has_run_programs and (guess := self._forecast.guess(self.np_random, templates)):
-            self._stages.prepare(guess, self.timeout)
+            info = self._start_episode(seed, self._chosen(options))
+        except Exception as error:
+            self._app_state, self._failure = None, f" (the last one failed: {error})"
+            raise
         return self._observation(), info
 
     def prepare(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -123,20 +113,20 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
         if not self._running:
-            raise gymnasium.error.ResetNeeded("no episode is running: call reset()")
+            raise gymnasium.error.ResetNeeded(f"no episode is running: call reset(){self._failure}")
         try:
             parsed, error = parse(action, self.size), ""
         except InvalidAction as refusal:
             parsed, error = {"type": "invalid"}, str(refusal)
         try:
-            info, app_status = self._act(None if parsed["type"] in ("done", "give_up", "invalid") else parsed)
-            reward = 0.0 if parsed["type"] == "give_up" else self._final_reward(parsed["type"] == "done", app_status)
+            info, app_status = self._act(None if parsed["type"] in (*ENDINGS, "invalid") else parsed)
+            reward = self._final_reward(parsed, app_status)
         except (EnvironmentFault, TaskError) as fault:  # The second: the app's state could not be read.
             self.close()
             return self._observation(), 0.0, False, True, self._info(error=error, fault=str(fault))
         info["error"] = error or info["error"]
         info["is_success"] = reward is not None and reward >= 1
-        self._running = reward is None
+        self._running, self.answer = reward is None, parsed.get("answer", "")
         return self._observation(), reward or 0.0, not self._running, False, info
 
     def render(self) -> Any:
@@ -150,7 +140,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     def app_state(self) -> AppState:
         """Sets, reads and diffs the state of this episode's app."""
         if not self._app_state:
-            raise gymnasium.error.ResetNeeded("no app is open: call reset()")
+            raise gymnasium.error.ResetNeeded(f"no app is open: call reset(){self._failure}")
         return self._app_state
 
     @property
@@ -160,10 +150,11 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
 
     def solution(self) -> Iterator[Action]:
         """The task's scripted solution, from a fresh reset. Step each action before taking the next."""
-        script = self.task.solution
+        script = () if self.task.infeasible and self.task.solution is None else self.task.solution
         if script is None:
             raise TaskError(f"{self._name} has no solution")
-        yield from play(script(self._initial()) if callable(script) else script, self._live_stage())
+        lines = script(self._initial()) if callable(script) else script
+        yield from play(lines, self._live_stage(), self.task.right_ending)
 
     def _chosen(self, options: dict[str, Any] | None) -> dict[str, Template]:
         if unknown := [name for name in options or {} if name != "task"]:
@@ -176,13 +167,28 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         stage.timeout = self.timeout
         return stage
 
+    def _start_episode(self, seed: int | None, templates: dict[str, Template]) -> Info:
+        drawn = self._forecast.note(seed, draw(self.np_random, templates))
+        self._name, self.task = drawn.name, drawn.task
+        if bool(self._attach) == bool(self.task.app):
+            raise TaskError(f"{self._name}: a task has an app, unless it is for an attached screen")
+        try:
+            info = self._begin()
+        except EnvironmentFault:  # It may have died between episodes.
+            info = self._begin()
+        self._running = True
+        self._has_run_programs |= bool(as_workspace(self.task.app))
+        if self._spare and self._has_run_programs and (guess := self._forecast.guess(self.np_random, templates)):
+            self._stages.prepare(guess, self.timeout)
+        return info
+
     def _begin(self) -> Info:
         self._app_state = None
         task, stage = self.task, self._stages.open(self.task, self.timeout)
         info, _ = self._act(None)
         if task.app:
             self._app_state = AppState(task.app, stage, lambda: self._act(None))
-        if isinstance(task.reward, Goal) and task.reward(self._initial(), self._initial()):
+        if isinstance(task.reward, Goal) and not task.scores_ending and task.reward(self._initial(), self._initial()):
             raise TaskError(f"{self._name}: the goal is met before the agent has done anything")
         self._instruction = task.instruction(self._initial()) if callable(task.instruction) else task.instruction
         if self._instruction not in UnicodeText(MAX_INSTRUCTION):
@@ -198,23 +204,28 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         timeout = self.timeout + self.settle_timeout + needed
         started = time.perf_counter()
         reply = self._live_stage().call("step", timeout, action=action, patience=self.settle_timeout)
-        self._frame, self._pointer = reply["frame"], tuple(reply["pointer"])
+        self._frame, self._pointer = reply["frame"], reply["pointer"]
         if self._frame.shape[1::-1] != self.size:  # A Retina screen has more pixels than points.
             self._frame = np.array(Image.fromarray(self._frame).resize(self.size, Image.Resampling.BOX))
         capture = time.perf_counter() - started - reply["act"] - reply["settle"]
-        latency = Latency(1000 * reply["act"], 1000 * reply["settle"], 1000 * capture)
-        return self._info(latency=latency, settled=reply["settled"], error=reply["error"]), reply["app"]
+        self.latency = Latency(1000 * reply["act"], 1000 * reply["settle"], 1000 * capture)
+        return self._info(settled=reply["settled"], error=reply["error"]), reply["app"]
 
-    def _final_reward(self, done: bool, app_status: str) -> float | None:
+    def _final_reward(self, action: Action, app_status: str) -> float | None:
         """None while the episode goes on."""
-        task, ended = self.task, done or app_status == "closed"
+        task, done = self.task, action["type"] in ENDINGS
+        if done and not task.accepts(action, self._instruction):
+            return 0.0
+        ended = done or app_status == "closed"
         if not ended and (app_status == "asking" or not (task.finished or self._end_on_success)):
             return None
         if done and (workspace := as_workspace(task.app)):
             workspace.finish(self._live_stage())
         state = self._app_state.current() if self._app_state else {}
         ended = ended or bool(task.finished and task.finished(state))
-        reward = float(task.reward(self._initial(), state)) if task.reward else 0.0
+        if task.scores_ending and not done:
+            return 0.0 if ended else None
+        reward = float(task.reward(self._initial(), state) if task.reward else task.scores_ending)
         return reward if ended or (self._end_on_success and reward >= 1) else None
 
     def _initial(self) -> State:
@@ -224,8 +235,9 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         return {"screenshot": self._frame.copy(), "instruction": self._instruction}
 
     def _info(self, **facts: Any) -> Info:
-        usual = {"latency": Latency(), "settled": False, "error": "", "fault": "", "is_success": False}
-        return {"task": self._name, "scored": bool(self.task.reward), "pointer": self._pointer, **usual, **facts}
+        usual = {"settled": False, "error": "", "fault": "", "is_success": False}
+        scored = bool(self.task.reward) or self.task.scores_ending
+        return {"task": self._name, "scored": scored, "pointer": list(self._pointer), **usual, **facts}
 
 
 class ActionSpace(gymnasium.Space[Action]):
@@ -263,7 +275,7 @@ class ActionSpace(gymnasium.Space[Action]):
             "seconds": 0,
         }
         # Seldom the end, or a random episode would last five steps.
-        weights = np.array([0.1 if kind in ("done", "give_up") else 1 for kind in FIELDS])
+        weights = np.array([0.1 if kind in ENDINGS else 1 for kind in FIELDS])
         kind = str(random.choice(list(FIELDS), p=weights / weights.sum()))
         return {"type": kind, **{name: values[name] for name in FIELDS[kind] if name in values}}
 

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agentlint.gym_env.desktop.actions import Action
+from agentlint.gym_env.desktop.actions import ENDINGS, Action
 from agentlint.gym_env.desktop.stage import Stage
 from agentlint.gym_env.errors import TaskError
 
@@ -47,8 +47,8 @@ def replace(field: Target, text: str) -> list[Action]:
     return [click(field), press("ctrl+a"), write(text)]
 
 
-def play(script: Iterable[Action], stage: Stage) -> Iterator[Action]:
-    """Plain actions, ending with `done`. Step each before taking the next: it is aimed at the screen of that time."""
+def play(script: Iterable[Action], stage: Stage, ending: Action) -> Iterator[Action]:
+    """Plain actions, then `ending`. Step each before taking the next: it is aimed at the screen of that time."""
     for line in script:
         action = dict(line)
         aims = action.pop("targets", None) or ([action.pop("target")] if "target" in action else [])
@@ -62,7 +62,9 @@ def play(script: Iterable[Action], stage: Stage) -> Iterator[Action]:
         if points:
             action |= {"path": points} if action["type"] == "drag" else dict(zip("xy", points[0], strict=True))
         yield action
-    yield {"type": "done"}
+        if action["type"] in ENDINGS:
+            return
+    yield ending
 
 
 def _scroll_to(aim: Target, stage: Stage) -> Generator[Action, None, Any]:

@@ -19,6 +19,7 @@ from agentlint.gym_env.desktop.hub.description import load_description, read_des
 from agentlint.gym_env.desktop.hub.samples import sample
 from agentlint.gym_env.desktop.programs.app import Step, as_workspace
 from agentlint.gym_env.desktop.programs.home import Files, checked, read_files
+from agentlint.gym_env.desktop.solver import as_solvable
 from agentlint.gym_env.desktop.state import Goal, State, flatten
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.tasks import SAMPLES
@@ -26,8 +27,8 @@ from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.yaml_files.parsing import Place, parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import Mistake, StrictModel, blaming, check_version, under, validate
 
-VERSION = 1
-_FILLED = ("instruction", "state", "goal", "solution")
+VERSION = 2
+_FILLED = ("instruction", "state", "goal", "answer", "solution")
 _SPELT = ("click", "hover", "drag", "write", "press", "text", "near", "keys")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _Number = InstanceOf[int] | InstanceOf[float]  # kept as it is written
@@ -43,6 +44,8 @@ class _TaskKeys(StrictModel):
     state: dict[str, Any] = {}
     goal: dict[str, Any] = {}
     reward: str = ""
+    answer: str | list[str] = ""
+    infeasible: bool = False
     template: str = ""
     source: str = ""
     solution: list[Any] = []
@@ -102,10 +105,11 @@ def read_task_file(path: Path) -> tuple[dict[str, Any], Template]:
     source, folder = read_bytes(path), path.resolve().parent
     document = parse(source, path, _is_text, prose=(*_FILLED, "choose"))
     with blaming(source, path):
-        check_version(document, VERSION)
+        check_version(document, VERSION, 1)  # Version 2 only adds keys.
         keys = validate(_TaskKeys, document)
-        if ("goal" in document) == ("reward" in document):
-            raise Mistake("a task needs goal or reward, and not both")
+        scorers = document.keys() & {"goal", "reward"}
+        if len(scorers) > 1 or not (scorers or "answer" in document or keys.infeasible):
+            raise Mistake("a task needs goal or reward, and not both; or else answer, or infeasible")
 
     def template(random: Random) -> Task:
         with blaming(source, path):
@@ -124,7 +128,9 @@ def _is_text(place: Place) -> bool:
     keys = [key for key in place if isinstance(key, str)]
     if keys[:1] == ["app"]:
         return keys[-1] in ("command", "run", "window", *_SPELT)
-    return keys in (["instruction"], ["template"], ["source"]) or (keys[:1] == ["solution"] and keys[-1] in _SPELT)
+    return keys in (["instruction"], ["answer"], ["template"], ["source"]) or (
+        keys[:1] == ["solution"] and keys[-1] in _SPELT
+    )
 
 
 def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
@@ -133,7 +139,7 @@ def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
     with under("app"):
         app = _app(keys.app, folder)
     task = keys.given
-    if chosen or "goal" in task:
+    if chosen or "reward" not in task:
         for key in filter(task.__contains__, _FILLED):
             with under(key):
                 task[key] = _fill(task[key], chosen)
@@ -142,15 +148,20 @@ def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
     with under("app"):
         if brought := _home_files(keys.app, folder):
             state = {**(state or {}), "files": brought | (state or {}).get("files", {})}
-    with under("goal" if "goal" in task else "reward"):
-        reward = _goal(task["goal"]) if "goal" in task else CodeReward(keys.reward)
+    answer = task.get("answer")
+    with under("reward" if "reward" in task else "goal"):
+        may_be_empty = keys.infeasible or answer is not None
+        reward = CodeReward(keys.reward) if "reward" in task else _goal(task.get("goal", {}), app, may_be_empty)
     if isinstance(reward, Goal):
         app = _watching(app, reward)
     solution = []
     for index, line in enumerate(task.get("solution", ())):
         with under("solution", index):
             solution.append(_action(line))
-    return Task(str(task["instruction"]), app, state, reward, solution if "solution" in task else None)
+    instruction, steps = str(task["instruction"]), solution if "solution" in task else None
+    with under("answer"):
+        answers = None if answer is None else list(map(_text, answer if isinstance(answer, list) else [answer]))
+        return Task(instruction, app, state, reward, steps, answer=answers, infeasible=keys.infeasible)
 
 
 def _state(app: App, given: State | None, random: Random) -> State | None:
@@ -250,7 +261,7 @@ def _inside(folder: Path, name: str) -> Path:
     return path
 
 
-def _goal(given: dict[str, Any]) -> Goal:
+def _goal(given: dict[str, Any], app: App, may_be_empty: bool) -> Goal:
     goal = validate(_GoalKeys, given)
     adds = [
         (collection, item)
@@ -261,9 +272,14 @@ def _goal(given: dict[str, Any]) -> Goal:
         raise Mistake(
             "give each new item's fields, as a mapping; a list's new value goes in changes", ("adds", wrong[0])
         )
-    if not (adds or goal.changes):
+    ignore = [str(pattern) for pattern in goal.ignore]
+    if adds or goal.changes:
+        return Goal(goal.changes, adds, ignore)
+    if not may_be_empty:
         raise TaskError("goal needs changes or adds; without them, doing nothing would earn the reward")
-    return Goal(goal.changes, adds, [str(pattern) for pattern in goal.ignore])
+    # Such a task is all looking, which leaves traces: an opened message counts as read.
+    collections = entry.schema.collections if (entry := as_solvable(app)) else {}
+    return Goal(ignore=[*ignore, *(f"{name}.*.{key}" for name, each in collections.items() for key in each.harmless)])
 
 
 def _action(line: Any) -> Action:

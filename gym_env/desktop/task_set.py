@@ -68,13 +68,15 @@ class DesktopTasks(TaskSet):
             needs = path.parent / place if place else needs
         setting = repr((app, needs and needs.resolve(), document.get("choose")))
         work = repr((document.get("state"), document.get("goal"), document.get("reward")))
+        if "answer" in document or document.get("infeasible"):  # Many questions can be asked about the same data.
+            work += repr((instruction, document.get("answer")))
         return TaskEntry(
             path.stem,
             path,
             family,
             instruction,
             varies="choose" in document and not family,
-            has_solution=bool(document.get("solution")),
+            has_solution=bool(document.get("solution") or document.get("infeasible")),
             app=str(app_name),
             keys=(wording_key(setting, instruction), key_of(setting, work)),
             needs=needs,

@@ -197,7 +197,7 @@ class ResearchEnv(gymnasium.Env[Observation, str]):
             return self._observation(""), 0.0, True, False, self._info()
         score = self._scorer.score(self.task.rubric, Work(answer, self.task.instruction, read_source=reader(self)))
         self._screen = str(score)
-        return self._observation(""), score.reward, True, False, self._info(is_success=score.passed, rubric=score)
+        return self._observation(""), score.reward, True, False, self._info(**score.as_info())
 
     def _observation(self, output: str) -> Observation:
         return {"instruction": self.task.instruction, "output": output.replace("\0", "")[:MAX_OUTPUT]}

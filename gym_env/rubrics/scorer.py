@@ -1,5 +1,6 @@
 """Scores work against a rubric, with a judge where it needs one. The arithmetic is QUEST's."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -83,6 +84,10 @@ class Score:
     def as_json(self) -> dict[str, Any]:
         support = None if self.citations is None else self.support
         return {"reward": self.reward, "passed": self.passed, "support": support, **asdict(self)}
+
+    def as_info(self) -> dict[str, Any]:
+        """What it adds to an episode's last `info`, which is plain JSON."""
+        return {"is_success": self.passed, "rubric": str(self), "score": json.loads(json.dumps(self.as_json()))}
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """The printed tree: each line's status and text."""

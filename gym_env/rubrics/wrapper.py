@@ -21,7 +21,8 @@ Info = dict[str, Any]
 class RubricReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """A wrapper that replaces an environment's reward with a rubric's.
 
-    When an episode terminates, its reward is the rubric's and `info["rubric"]` is the `Score`. Other steps give 0.
+    When an episode terminates, its reward is the rubric's and `info` has the tree as text ("rubric") and as data
+    ("score"). Other steps give 0.
 
     If the judge or the sandbox fails, the episode is truncated instead, with the cause in `info["fault"]`.
     """
@@ -63,7 +64,7 @@ class RubricReward(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Record
             score = self._scorer.score(self._rubric, self._work(observation))
         except EnvironmentFault as fault:
             return observation, 0.0, False, True, info | {"fault": str(fault)}
-        return observation, score.reward, True, truncated, info | {"is_success": score.passed, "rubric": score}
+        return observation, score.reward, True, truncated, info | score.as_info()
 
     def _attribute(self, name: str) -> Any:
         return self.env.get_wrapper_attr(name) if self.env.has_wrapper_attr(name) else None

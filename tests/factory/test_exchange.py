@@ -1,8 +1,6 @@
 """Export to Harbor, and import from CUA-Gym."""
 
 import json
-import subprocess
-import sys
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,13 +10,12 @@ from random import Random
 
 import pytest
 
-from agentlint.factory.exchange import serve
 from agentlint.factory.exchange.cua_gym import import_bundle, import_bundles
 from agentlint.factory.exchange.harbor import export_tasks
 from agentlint.factory.rollouts import play
-from agentlint.gym_env.desktop.apps import WebApp
 from agentlint.gym_env.desktop.script import click
 from agentlint.gym_env.desktop.task_set import select
+from agentlint.gym_env.errors import TaskError
 
 CONFIG = {
     "id": "task/1",
@@ -87,25 +84,12 @@ def bundle(tmp_path, files):
     return folder
 
 
-def test_an_exported_app_saves_real_clicks_for_its_verifier(tmp_path):
-    [folder] = map(Path, export_tasks(["board/move"], tmp_path, seed=3).written)
-    state = folder / "environment/app/state.json"
-
-    def score(final):
-        subprocess.run([sys.executable, "-I", folder / "tests/score.py", final, tmp_path / "reward.txt"], check=True)
-        return float((tmp_path / "reward.txt").read_text())
-
-    assert (score(state), score(folder / "solution/golden.json")) == (0, 1)
-    task = select("board/move")["board/move"](Random(3))
-    with running(serve.server(str(folder / "environment/app/site"), str(state), "0")) as port:
-        assert not play("Desktop-v0", replace(task, app=WebApp(port=port), state=None, reward=None)).problem
-    assert score(state) == 1
-
-
-def test_a_reward_that_is_a_function_is_not_exported(tmp_path):
-    report = export_tasks(["paint/fill"], tmp_path)
-    assert "cannot be written" in report.skipped["paint-fill"]
-    assert not report.written and not list(tmp_path.iterdir())
+def test_desktop_tasks_are_not_exported(tmp_path):
+    with pytest.raises(TaskError, match="could edit what is scored"):
+        export_tasks(["board/move"], tmp_path)
+    report = export_tasks([str(Path(__file__).parents[2] / "examples/desktop/add-item.yaml")], tmp_path)
+    assert "could edit what is scored" in report.skipped["add-item"]
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_export_keeps_what_is_there_and_a_dry_run_writes_nothing(tmp_path):

@@ -51,7 +51,7 @@ def test_the_fail_safe_stops_the_agent(screen, patient):
         *_, truncated, info = env.step({"type": "move", "x": 50, "y": 50})
         assert truncated
         assert "fail-safe" in info["fault"]
-        assert env.reset()[1]["pointer"] == (0, 0)
+        assert env.reset()[1]["pointer"] == [0, 0]
         with pytest.raises(TaskError, match="attached"):
             env.reset(options={"task": "mail/star"})
 
@@ -61,7 +61,7 @@ def test_a_private_desktop_leaves_the_users_screen_alone(screen, patient):
         private.reset()
         private.step({"type": "move", "x": 5, "y": 5})
         observation, info = users.reset()
-    assert info["pointer"] == (400, 300)
+    assert info["pointer"] == [400, 300]
     assert not observation["screenshot"].any()
 
 

@@ -73,7 +73,7 @@ def test_each_copy_in_a_vector_has_its_own_screen(mode, patient):
             False,
             True,
         ]
-        assert list(info["pointer"]) == [(600, 300), (0, 0)]
+        assert list(info["pointer"]) == [[600, 300], [0, 0]]
         assert envs.step([LOOK, {"type": "done"}])[2].tolist() == [False, True]
         later = envs.step(envs.action_space.sample())[0]
         assert later in envs.observation_space
@@ -86,8 +86,8 @@ def test_desktops_start_together_in_threads_and_go_on_without_them(patient):
     with DesktopEnv("editor/append-line", **patient) as one, DesktopEnv("editor/append-line", **patient) as other:
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(DesktopEnv.reset, (one, other)))
-        assert one.step({"type": "move", "x": 9, "y": 9})[4]["pointer"] == (9, 9)
-        assert other.step({"type": "click"})[4].items() >= {"pointer": (0, 0), "fault": ""}.items()
+        assert one.step({"type": "move", "x": 9, "y": 9})[4]["pointer"] == [9, 9]
+        assert other.step({"type": "click"})[4].items() >= {"pointer": [0, 0], "fault": ""}.items()
 
 
 def test_text_in_any_script_flattens_and_comes_back():
@@ -101,7 +101,7 @@ def test_flat_actions_reach_the_screen(desk):
     desk.page("<input id=box style='width: 600px; height: 300px'>", read="{text: box.value}")
     env = Pixels(FlatActions(desk.env, grid=(4, 4), texts=["hello"]), size=(64, 36))
     observation, *_, info = env.step(np.array([0, 1, 0]))
-    assert info["pointer"] == (480, 90)
+    assert info["pointer"] == [480, 90]
     assert observation in env.observation_space
     env.step(np.array([env.env.choices.index({"type": "type", "text": "hello"}), 0, 0]))
     assert desk.state() == {"text": "hello"}

@@ -35,7 +35,7 @@ def test_the_page_fills_the_screen_and_its_corners_can_be_clicked(probe):
         probe.do("click", x=x, y=y)
     for x, y in [(1279, 719), (0, 719), (1279, 0)]:
         probe.do("move", x=x, y=y)
-        assert probe.info["pointer"] == (x, y)
+        assert probe.info["pointer"] == [x, y]
     assert probe.state()["mousedown"] == [[0, 0, 0, 1], [1250, 690, 0, 1]]
     assert probe.state()["size"] == [1280, 720]
 

@@ -104,5 +104,5 @@ def test_the_agent_can_use_a_drop_down_list(desk):
 def test_a_step_reports_where_its_time_went(desk):
     react(desk, REACTIONS["after a timer"])
     desk.do("click", x=100, y=100)
-    latency = desk.info["latency"]
+    latency = desk.env.latency
     assert min(latency.act, latency.settle, latency.capture) > 0

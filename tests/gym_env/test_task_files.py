@@ -26,8 +26,8 @@ def test_the_examples_are_solved_by_their_solutions_alone(desk, path):
     [
         ("", "must be a mapping"),
         ("a: [", "line 1"),
-        (VALID.replace("version: 1", "version: 2"), "reads 'version: 1', not 2"),
-        (VALID.replace("version: 1\n", ""), "reads 'version: 1'"),
+        (VALID.replace("version: 1", "version: 3"), "reads 'version: 2', not 3"),
+        (VALID.replace("version: 1\n", ""), "reads 'version: 2'"),
         (VALID.replace("instruction", "instructions"), "no key 'instructions'"),
         (VALID.replace("instruction: Do it.\n", ""), "needs instruction"),
         (VALID.replace("mail", "email"), "the apps are: board"),

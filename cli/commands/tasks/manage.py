@@ -256,11 +256,11 @@ def split_tasks(paths: tuple[Path, ...], out: Path, share: float, seed: int, dry
 @click.command("export")
 @click.argument("sources", nargs=-1, required=True, metavar="TASKS...")
 @click.option("-o", "--out", required=True, type=OUTPUT_FOLDER)
-@click.option("--seed", default=0, show_default=True, help="For templates, and task files with choices.")
+@click.option("--seed", default=0, show_default=True, help="For built-in templates.")
 @click.option("--dry-run", is_flag=True, help="List the folders and write nothing.")
 @format_option
 def export(sources: tuple[str, ...], out: Path, seed: int, dry_run: bool, output_format: str) -> None:
-    """Write tasks as Harbor folders. TASKS are paths, or names and patterns of built-in tasks.
+    """Write terminal tasks as Harbor folders. TASKS are paths, or names and patterns of built-in tasks.
 
     A folder that is already in OUT is kept, so an interrupted export resumes.
     """

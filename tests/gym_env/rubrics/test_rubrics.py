@@ -341,7 +341,7 @@ def fall(env):
 def test_a_rubric_is_the_reward_of_any_environment():
     rubric = parse_rubric("version: 1\nchildren: [check: 'state[0] < 0', check: reward > 100]")
     earned, terminated, _, info = fall(RubricReward(gymnasium.make("CartPole-v1"), rubric))
-    assert (earned, terminated, info["is_success"], info["rubric"].reward) == (0.5, True, False, 0.5)
+    assert (earned, terminated, info["is_success"], info["score"]["reward"]) == (0.5, True, False, 0.5)
 
 
 def attempt(env, *replies, task=None):
@@ -368,4 +368,4 @@ def test_a_rubric_scores_a_desktops_state():
     with RubricReward(DesktopEnv("mail/star"), parse_rubric(f"version: 1\nchildren:\n{checks}")) as env:
         env.reset(seed=0)
         *_, info = [env.step(action) for action in env.unwrapped.solution()][-1]
-    assert [child.score for child in info["rubric"].tree.children] == [1, 1, 0]
+    assert [child["score"] for child in info["score"]["tree"]["children"]] == [1, 1, 0]
