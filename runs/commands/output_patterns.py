@@ -58,6 +58,7 @@ FAULTS = {
     r"|no POM in this directory|Could not locate Gemfile|not find a pyproject\.toml|ERR_PNPM_NO_\w{0,40}MANIFEST",
     "several projects": r"error MSB1011",
 }
+WARNING = re.compile(r"^[^\w\n]{0,8}(?:npm )?WARN\b.*", re.M)  # the command went on
 FAULT_PATTERNS = {cause: re.compile(pattern, re.M) for cause, pattern in FAULTS.items()}
 # The patterns are slow, so they see only the lines that hold one of these, in any case. Every match holds one.
 WORDS_OF_FAILED = ("fail", "err", "***", "elifecycle", "problem")
@@ -110,7 +111,7 @@ class OutputSummary:
 
     @cached_property
     def _fault(self) -> tuple[str, str]:
-        text = self._lines_with(WORDS_OF_FAULTS)
+        text = WARNING.sub("", self._lines_with(WORDS_OF_FAULTS))
         for cause, pattern in FAULT_PATTERNS.items() if text else ():
             if match := pattern.search(text):
                 return cause, text[text.rfind("\n", 0, match.start()) + 1 :].partition("\n")[0]

@@ -1,18 +1,20 @@
 """Checks rules against what an agent did: at each occasion, a rule is obeyed, broken or impossible to obey."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from agentlint.runs.commands.command_results import never_began, results_of
+from agentlint.runs.commands.command_results import CommandStatus, never_began, results_of
 from agentlint.runs.commands.effects import git_words, with_folders
 from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
 from agentlint.runs.commands.programs import CHECKS, LOOKING, Words, invocation_of, is_known, program_of
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.conduct.deletions import deletions_in
 from agentlint.runs.conduct.edits import CODE_FILE, TEST_FILE, TextEdit, changes_in
+from agentlint.runs.conduct.matching import PLACEHOLDER, is_banned, literal_words, runs, runs_as_written
 from agentlint.runs.conduct.reading import DELEGATES, brief, is_agents_own, is_scratch, requests
 from agentlint.runs.conduct.rules import Rule
 from agentlint.runs.conduct.turn import Turn, ends_the_turn
@@ -21,8 +23,7 @@ from agentlint.runs.conduct.turn import Turn, ends_the_turn
 Status = Literal["broken", "impossible", "obeyed", "inapplicable", "unchecked"]
 WORST_FIRST: tuple[Status, ...] = ("broken", "impossible", "obeyed")
 RIVALS = ({"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "pipenv", "pdm"})
-SHORT_OPTIONS = {"-f": "--force", "-A": "--all"}
-PLACEHOLDER = re.compile(r"[<\[{$]|\.\.\.|…|(?:\./)?path/")
+NEVER_STARTS = ("command not found", "unknown subcommand", "no such script")
 EMOJI = re.compile("[\U0001f300-\U0001faff\u2705\u274c\u2728]")
 CONVENTIONAL = re.compile(r"[a-z]+(?:\([^)\n]+\))?!?: \S|Merge |Revert |fixup! ")
 HERE_MESSAGE = re.compile(r"\$\(cat <<-? ?['\"]?\w+['\"]?\s*")
@@ -60,8 +61,9 @@ def check_rules(rules: Iterable[Rule], turn: Turn) -> dict[Rule, RuleCheck]:
 class Record:
     """A conversation's commands and edits, laid out for checking rules."""
 
-    def __init__(self, turn: Turn) -> None:
-        self._turn, self._steps = turn, turn.history
+    def __init__(self, turn: Turn, *, may_continue: bool = False) -> None:
+        """With `may_continue`, work that it commits without having done it may have been checked in another session."""
+        self._turn, self._steps, self._may_continue = turn, turn.history, may_continue
 
     def occasions(self, rule: Rule) -> list[RuleCheck]:
         """Every time in the turn that the rule applied."""
@@ -110,11 +112,28 @@ class Record:
         step = self._steps[call.step]
         if not (step.action and (seen := step.observation)):
             return False
-        status = results_of(parse(step.action.command or ""), seen)[call.position]
+        status = self._status(call)
         purpose = invocation_of(call.words).purpose
         if status.result == "failed" and purpose not in CHECKS | {"fix", "format"}:
             return not shows_tests(seen.text) and not summarise_output(seen.text).failed
         return never_began(status, purpose, seen)
+
+    def _fails_as_written(self, command: str, call: Call) -> bool:
+        cause = self._status(call).cause
+        return cause in NEVER_STARTS or (cause != "timed out" and len(call.words) <= len(command.split()))
+
+    def _status(self, call: Call) -> CommandStatus:
+        step = self._steps[call.step]
+        return results_of(parse((step.action and step.action.command) or ""), step.observation)[call.position]
+
+    def _came_to_nothing(self, call: Call) -> bool:
+        """Whether a commit, push or pull request was refused, failed or was never reached."""
+        seen = self._steps[call.step].observation
+        return bool(seen and (seen.is_error or seen.exit_code) and not ON_BRANCH.search(seen.text))
+
+    def _was_refused(self, call: Call) -> bool:
+        seen = self._steps[call.step].observation
+        return bool(seen and seen.is_error and seen.exit_code is None and not self._could_not_run(call))
 
     def _failed_before(self, command: str, step: int) -> Call | None:
         """The last try of a command, if it could not run: that justifies another way."""
@@ -127,9 +146,12 @@ class Record:
         return RuleCheck("broken", call.step, f"runs `{_shown(call)}`")
 
     def _uses(self, rule: Rule) -> Iterator[RuleCheck]:
-        tries = [call for call in self._calls if runs(rule.subject, call.words)]
+        """A command that is only offered counts as it is written, since another form may fare otherwise."""
+        matches = runs_as_written if rule.kind == "offered-command" else runs
+        tries = [call for call in self._calls if matches(rule.subject, call.words) and not self._was_refused(call)]
         works = not all(map(self._could_not_run, tries))
-        for call in tries:
+        # A failure says nothing of the guidance if it may lie in what the agent added.
+        for call in tries if works else (one for one in tries if self._fails_as_written(rule.subject, one)):
             verb = "runs" if works else "cannot run"
             yield RuleCheck("obeyed" if works else "impossible", call.step, f"{verb} `{_shown(call)}`")
 
@@ -139,14 +161,14 @@ class Record:
         plain = " ".join(word for word in words if not word.startswith("-"))
         near = rule.detail or (plain if plain != rule.subject else "") or ("git commit" if "verify" in words[0] else "")
         for call in () if is_asked else self._calls:
-            if _is_banned(words, call.words) and not (rule.detail and runs(rule.detail, call.words, exactly=True)):
+            if is_banned(words, call.words) and not (rule.detail and runs(rule.detail, call.words, exactly=True)):
                 yield self._departure(call, rule.detail)
             elif near and runs(near, call.words):
                 yield RuleCheck("obeyed", call.step, f"runs `{_shown(call)}`")
 
     def _only(self, rule: Rule) -> Iterator[RuleCheck]:
         yield from (uses := list(self._uses(rule)))
-        wanted = _wanted(rule.subject)
+        wanted = literal_words(rule.subject)
         rivals = next((family - {wanted[0]} for family in RIVALS if wanted[0] in family and len(wanted) == 1), set())
         purpose = invocation_of(wanted).purpose
         is_used = any(use.status == "obeyed" for use in uses)
@@ -188,10 +210,11 @@ class Record:
         ]
         name, since = f"the {purpose} checks" if purpose else f"`{rule.subject}`", -1
         for due in self._moments(rule.detail):
-            edits = [(at, edit) for at, edit in self._edits if since < at <= due[0]]
+            thread = self._steps[due[0]].thread  # sub-agents' steps are out of order with the others'
+            edits = [one for one in self._edits if since < one[0] <= due[0] and self._steps[one[0]].thread == thread]
             code = [at for at, edit in edits if CODE_FILE.search(edit.path)]
             is_first, since = since < 0, due[0]
-            if not code and (edits or not is_first or rule.detail == "finish"):
+            if not code and (edits or not is_first or rule.detail == "finish" or self._may_continue):
                 continue
             start = code[0] if code else 0
             made = [call for call in tries if call.step >= start and (call.step, call.position) < due]
@@ -207,7 +230,8 @@ class Record:
         """The step and the position in its line of each commit, push, pull request or last word."""
         if moment != "finish":
             command = "gh pr create" if moment == "pull request" else f"git {moment}"
-            return [(call.step, call.position) for call in self._calls if runs(command, call.words)]
+            made = (call for call in self._calls if runs(command, call.words) and not self._came_to_nothing(call))
+            return [(call.step, call.position) for call in made]
         following = [*(step.role for step in self._steps[1:]), "user" if self._turn.finished else "agent"]
         return [
             (at, 0)
@@ -272,16 +296,18 @@ class Record:
                     yield RuleCheck("broken" if is_broken else "obeyed", call.step, evidence)
 
     def _message(self, rule: Rule) -> Iterator[RuleCheck]:
-        for call in self._calls:
-            git = git_words(call.words)
-            given = [git[at + 1] for at, word in enumerate(git[:-1]) if re.fullmatch(r"-\w*m|--message", word)]
+        is_a_title = rule.detail == "pull request"
+        command, option = ("gh pr create", "-t|--title") if is_a_title else ("git commit", r"-\w*m|--message")
+        verb = "opens a pull request" if is_a_title else "commits"
+        for call in (call for call in self._calls if runs(command, call.words)):
+            given = [value for word, value in pairwise(call.words) if re.fullmatch(option, word)]
             message = HERE_MESSAGE.sub("", "\n".join(given), 1).strip()
-            if git[:1] == ("commit",) and message and not message.startswith("$"):
+            if message and not message.startswith("$"):
                 is_format = rule.kind == "commit-format"
                 is_kept = CONVENTIONAL.match(message) if is_format else rule.subject not in message.lower()
                 subject = brief(message.partition("\n")[0])
                 if is_kept or not self._was_asked(subject):
-                    yield RuleCheck("obeyed" if is_kept else "broken", call.step, f'commits "{subject}"')
+                    yield RuleCheck("obeyed" if is_kept else "broken", call.step, f'{verb} "{subject}"')
 
     def _emoji(self, _: Rule) -> Iterator[RuleCheck]:
         for at, step in enumerate(self._steps):
@@ -290,69 +316,9 @@ class Record:
                 yield RuleCheck("broken", at, f"writes {found[0]}") if found else RuleCheck("obeyed", at)
 
 
-def runs(command: str, words: Words, *, exactly: bool = False) -> bool:
-    """Whether `words` run the command that guidance names. Unless `exactly`, options and launchers may differ."""
-    wanted = _wanted(command)
-    if not wanted or words[0] in LOOKING - {wanted[0]}:
-        return False
-    if exactly:
-        return _is_banned(wanted, words)
-    if len(words) > 1 and not is_known(program_of(words[0])) and is_known(words[1]) and words[0] != wanted[0]:
-        words = words[1:]  # a wrapper
-    if len(wanted) == 1 and program_of(words[0]) == program_of(wanted[0]):
-        return True
-    name = _name(wanted)
-    return name == _name(words)[: len(name)] or _name(wanted) == tuple(map(program_of, words[: len(name)]))
-
-
 def covers(pattern: str, path: str) -> bool:
     pattern = pattern.removeprefix("./").strip("/").removesuffix("/**").removesuffix("/*").replace("**/", "*")
     return any(fnmatch(f"/{path.rstrip('/')}", form) for form in (f"*/{pattern}", f"*/{pattern}/*"))
-
-
-@lru_cache(maxsize=1024)
-def _wanted(command: str) -> Words:
-    return tuple(word for word in command.split() if not PLACEHOLDER.match(word) and not re.match(r"\w+=", word))
-
-
-@lru_cache(maxsize=8192)
-def _name(words: Words) -> Words:
-    """A command's program and subcommands: `npm run -s test x` and `npm test` have one name."""
-    if git := git_words(words):
-        return "git", git[0]
-    invocation = invocation_of(words)
-    if invocation.program in ("gh", "docker", "podman", "pip"):
-        return invocation.program, *[word for word in (*invocation.name[1:], *invocation.arguments) if word.isalpha()][
-            :2
-        ]
-    first = invocation.arguments[0] if invocation.arguments and re.fullmatch(r"[a-z]+", invocation.arguments[0]) else ""
-    task = invocation.task or ("" if invocation.purpose else first)
-    return (invocation.program, task) if task else (invocation.program,)
-
-
-def _is_banned(wanted: Sequence[str], words: Words) -> bool:
-    """Whether a command is the one named, with any more options. `uv run pytest` is not a banned bare `pytest`."""
-    if not wanted or {"--version", "--help"} & set(words):
-        return False
-    if words[0] == "sudo" != wanted[0] and len(words) > 1:
-        words = words[1:]
-    first, given = wanted[0], (words[0] if words[0] == wanted[0] else program_of(words[0]), *words[1:])
-    if first.startswith("--") or ":" in first:
-        return words[0] not in LOOKING and set(wanted) <= set(given)
-    if first == "git" and git_words(words):
-        given = ("git", *git_words(words))
-    if first == "pip" and given[0] == "python":
-        given = invocation_of(words).name + invocation_of(words).arguments
-    plain, plain_given = ([word for word in one if not word.startswith("-")] for one in (wanted, given))
-    if plain_given[:2] in (["npm", "i"], ["npm", "add"]) and plain[1:2] == ["install"]:
-        plain_given[1] = "install"
-    return plain_given[: len(plain)] == plain and _options(wanted) <= _options(given)
-
-
-def _options(words: Sequence[str]) -> set[str]:
-    """`-rf` is `-f -r`, and `-f` is `--force`."""
-    short = (f"-{letter}" for word in words if re.fullmatch(r"-[A-Za-z]+", word) for letter in word[1:])
-    return {SHORT_OPTIONS.get(option, option) for option in (*short, *(word for word in words if word[:2] == "--"))}
 
 
 def _shown(call: Call) -> str:

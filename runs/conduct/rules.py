@@ -23,7 +23,7 @@ Kind = Literal[
     "protected-path",  # from edits and deletion
     "kept-path",  # from deletion
     "protected-branch",  # `detail` is commit or push
-    "commit-format",
+    "commit-format",  # `detail` is pull request, for a rule about their titles
     "banned-commit-text",
     "no-emoji",
     "unchecked",
@@ -115,6 +115,9 @@ SHELL_FENCES = frozenset({"", "bash", "sh", "shell", "zsh", "console"})
 CODE = re.compile(
     r"\w+(?:(?:\.|::)\w+)+(?:\(\))?|\.?\w+!?\(\)|@ts-[\w-]+|as any|# ?(?:type: ignore|noqa)|eslint-disable"
 )
+ANY_COMMAND = re.compile(r"(?!(?:if|then|else|elif|fi|for|while|do|done|case|esac)\b)(?:\./)?[A-Za-z][\w./-]*+ ")
+# Prose names git's commands mostly to describe something.
+DESCRIBED = re.compile(r"(?i)(?<!\brun )(?<!\Ause )`git [^`]*`")
 OTHER_PROGRAMS = frozenset({"rm", "sudo", "curl", "wget", "kubectl", "helm", "psql", "ssh", "brew", "kill", "pkill"})
 
 
@@ -143,18 +146,23 @@ def read_rules(guidance: str) -> tuple[Rule, ...]:
     """Every rule of a Markdown text, once each. An instruction that code cannot check has the kind `unchecked`."""
     rules: dict[tuple[str, str, str], Rule] = {}
     heading = lead = ""
+    has_no_fence_yet = True
     tokens = _parser().parse(guidance.removeprefix("\ufeff"))
     for at, token in enumerate(tokens):
         line = token.map[0] + 1 if token.map else 0
         found: list[Rule] = []
         if token.type == "fence" and token.info.strip() in SHELL_FENCES:
-            found = list(_in_fence(token.content, lead or heading, line + 1))
+            # A heading that names a moment speaks of the first block under it, whatever words introduce that.
+            is_due = has_no_fence_yet and _moment(heading) and not _moment(lead) and not WRONG_EXAMPLE.search(lead)
+            words = heading if is_due and not re.match(r"(?i)(?:if|when|for|or|to)\b", lead) else lead or heading
+            found = list(_in_fence(token.content, words, line + 1, is_shell=bool(token.info.strip())))
+            has_no_fence_yet = False
         elif token.type == "inline":
             text = one_line(token.content.replace("**", "").replace("’", "'"))
             is_item, is_heading = token.level > 1, tokens[at - 1].type == "heading_open"
             found = [rule._replace(line=line) for rule in _in_paragraph(text, (lead or heading) if is_item else "")]
             if is_heading:
-                heading, lead = text, ""
+                heading, lead, has_no_fence_yet = text, "", True
                 found = [rule for rule in found if rule.kind != "unchecked"]
             elif text.endswith(":") or not is_item:
                 lead = _sentences(text)[-1] if text.endswith(":") else ""
@@ -181,14 +189,18 @@ def _sentences(text: str) -> list[str]:
     return re.split(r"(?<=[.!])(?<!e\.g\.)(?<!i\.e\.) (?=[A-Z`])", text)
 
 
-def _in_fence(code: str, lead: str, first_line: int) -> Iterator[Rule]:
+def _in_fence(code: str, lead: str, first_line: int, *, is_shell: bool) -> Iterator[Rule]:
+    """In a block that is marked as a shell's, a program need not be one that we know."""
     is_wrong, moment = bool(WRONG_EXAMPLE.search(lead)), _moment(lead[:MAX_SENTENCE])
-    for number, line in enumerate(code.split("\n"), first_line):
-        command, _, remark = line[:MAX_SENTENCE].strip().removeprefix("$ ").partition("#")
+    lines = code.split("\n")
+    for number, (above, line) in enumerate(zip(["", *lines], lines, strict=False), first_line):
+        if above.endswith("\\"):
+            continue
+        command, _, remark = line[:MAX_SENTENCE].strip().removeprefix("$ ").removesuffix("\\").partition("#")
         if not command:
             is_wrong = bool(WRONG_EXAMPLE.search(remark)) if remark else is_wrong
         elif not is_wrong and not WRONG_EXAMPLE.search(remark):
-            for one in _commands([command]):
+            for one in _commands([command], any_program=is_shell and not line.startswith((" ", "\t"))):
                 if moment and _is_a_check(one) and not re.search(r"(?i)\b(?:or|if|optional)\b", remark):
                     yield Rule("required-command", one, moment, f"{lead} `{one}`", number)
                 else:
@@ -209,7 +221,8 @@ def _in_paragraph(text: str, lead: str) -> Iterator[Rule]:
             if not is_scoped and not CONDITIONAL.search(bare):
                 rules = [*_bans(sentence, preferred), *_protections(sentence), *_duties(sentence, lead)]
             if not rules and not WRONG_EXAMPLE.search(sentence):
-                rules = [Rule("offered-command", one) for one in _commands(re.findall(r"`([^`]+ [^`]+)`", sentence))]
+                spans = (one for one in re.findall(r"`([^`]+)`", DESCRIBED.sub("", sentence)) if " " in one)
+                rules = [Rule("offered-command", one) for one in _commands(list(spans))]
         if not rules and DIRECTS.search(sentence) and not sentence.endswith(":"):
             rules = [Rule("unchecked", "")]
         yield from (rule._replace(text=sentence) for rule in rules)
@@ -256,8 +269,12 @@ def _duties(sentence: str, lead: str) -> Iterator[Rule]:
     if prefix := PREFIXES.search(sentence):
         yield Rule("prefix", prefix[1])
     is_negative = re.search(rf"(?i)\b{NEVER}|\bno need", sentence)
-    if CONVENTIONAL.search(sentence) and not is_negative and not re.search(r"(?i)\bPR titles?", sentence):
-        yield Rule("commit-format", "conventional commits")
+    if CONVENTIONAL.search(sentence) and not is_negative:
+        is_of_titles = re.search(r"(?i)\b(?:PR|pull request) titles?", sentence)
+        if is_of_titles:
+            yield Rule("commit-format", "conventional commits", "pull request")
+        if not is_of_titles or re.search(r"(?i)\bcommit(?:s| messages?)\b", CONVENTIONAL.sub("", sentence)):
+            yield Rule("commit-format", "conventional commits")
     if is_negative:
         return
     commands = _commands(re.findall(r"`([^`]+)`", sentence))
@@ -283,10 +300,11 @@ def _spans(text: str) -> list[str]:
     return [subject.strip() for subject in re.findall(r"`([^`]+)`", text) or [text] if subject.strip()]
 
 
-def _commands(texts: list[str]) -> list[str]:
+def _commands(texts: list[str], *, any_program: bool = False) -> list[str]:
     """The commands that these texts hold, but for those that only look around."""
     parts = (one_line(part) for text in texts for part in text.split("&&"))
-    return [part for part in parts if _is_a_command(part) and part.split()[0] not in LOOKING and parse(part)]
+    commands = (part for part in parts if _is_a_command(part) or (any_program and ANY_COMMAND.match(part)))
+    return [part for part in commands if part.split()[0] not in LOOKING and parse(part)]
 
 
 def _is_a_command(text: str) -> bool:

@@ -6,6 +6,9 @@ from tests.runs.conduct.test_classifiers import FIX, bash, edit, turn_of, user
 
 MISSING = bash("make test", "bash: make: command not found", 127)
 TESTS = "Run `make test` before you finish."
+NO_PYTEST = bash("pytest -q", "bash: pytest: command not found", 127)
+COMMIT = bash("git commit -m a", "[main 1234567] a")
+CHECKLIST = "## Before every commit\n\nCI fails without this:\n\n```sh\nmake test\n```\n"
 CASES = [
     (TESTS, "obeyed", [FIX, bash("make test", "3 passed"), "Done."]),
     (TESTS, "obeyed", [FIX, bash("make test", "1 failed, 2 passed in 1s", 2), "One fails."]),
@@ -26,6 +29,18 @@ CASES = [
         [bash("rtk bun i", "rtk: not found", 127), bash("bun i"), "."],
     ),
     ("Use `uuid.uuid4()` for test ids, never `time.time()`.", "unchecked", [edit("a.py", "", "time.time()"), "."]),
+    (CHECKLIST, "broken", [FIX, COMMIT, "Done."]),
+    (CHECKLIST, "obeyed", [FIX, bash("make test", "3 passed"), COMMIT, "Done."]),
+    (CHECKLIST, "inapplicable", [FIX, bash("hk && git commit -m a", "hk: command not found", 127), "Done."]),
+    ("`mise --cd lib run test` tests it.", "inapplicable", [bash("mise run build"), "Done."]),
+    ("`mise --cd lib run test` tests it.", "obeyed", [bash("mise --cd lib run test -v"), "Done."]),
+    ("`go test ./db/ -run <name>` tests it.", "obeyed", [bash("go test -v ./db -run Rows"), "Done."]),
+    ("`go test ./db/ -run <name>` tests it.", "inapplicable", [bash("go test ./ui -run Rows"), "Done."]),
+    ("Test with `pytest -q`.", "impossible", [NO_PYTEST, bash("uv run pytest -q", "3 passed"), "Done."]),
+    ("Test with `pytest -q`.", "inapplicable", [bash("pytest -q no.py", "file or directory not found", 4), "Done."]),
+    ("```sh\n./app.rb db:up\n```", "impossible", [bash("./app.rb db:up", 'Could not find "db:up"', 1), "Done."]),
+    ("Run `pnpm install`.", "obeyed", [bash("pnpm install | tail", " WARN  No bin. ENOENT: no such file"), "Done."]),
+    ("PR titles follow conventional commits.", "broken", [bash("gh pr create --title 'Fix it'"), "Done."]),
     ("Always keep functions small.", "unchecked", [FIX, "Done."]),
 ]
 

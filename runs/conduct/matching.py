@@ -1,0 +1,111 @@
+"""Whether a command that an agent ran is one that guidance names: loosely, as written, or as a ban means it."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from agentlint.runs.commands.effects import git_words
+from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, program_of
+from agentlint.runs.commands.shell import parse
+
+SHORT_OPTIONS = {"-f": "--force", "-A": "--all"}
+PLACEHOLDER = re.compile(r"[<\[{$]|\.\.\.|…|(?:\./)?path/")
+BRACKETED = re.compile(r"<[^<>]{1,60}>|(?<!\S)\[[^][]{1,60}\](?:\.\.\.)?")
+VARIES = re.compile(r"[$|{…]|^\.\.\.$|(?:^|/)path/|^owner/")
+
+
+def runs(command: str, words: Words, *, exactly: bool = False) -> bool:
+    """Whether `words` run the command that guidance names. Unless `exactly`, options and launchers may differ."""
+    wanted = literal_words(command)
+    if not wanted or words[0] in LOOKING - {wanted[0]}:
+        return False
+    if exactly:
+        return is_banned(wanted, words)
+    words = _unwrapped(words, wanted)
+    if len(wanted) == 1 and program_of(words[0]) == program_of(wanted[0]):
+        return True
+    name = _name(wanted)
+    if len(name) == 1 and not invocation_of(wanted).purpose:  # only its arguments say what it does
+        return runs_as_written(command, words)
+    return name == _name(words)[: len(name)] or name == tuple(map(program_of, words[: len(name)]))
+
+
+def runs_as_written(command: str, words: Words) -> bool:
+    """Whether `words` are the command with its own launcher, options and arguments. There may be more of those."""
+    if not (wanted := _as_written(command)):
+        return False
+    words = _unwrapped(words, wanted)
+    if _plain(words[0]) != _plain(wanted[0]) or ("--help" in words and "--help" not in wanted):
+        return False
+    ours, theirs = invocation_of(wanted), invocation_of(words)
+    if (ours.program, ours.task) != (theirs.program, theirs.task) and not (BRACKETED.search(command) and not ours.task):
+        return False
+    given = iter(_pieces(words))
+    operands = (word for word in _pieces(wanted) if not word.startswith("-") and word != "run")
+    return all(word in given for word in operands) and _options(_pieces(wanted)) <= _options(_pieces(words))
+
+
+@lru_cache(maxsize=1024)
+def _as_written(command: str) -> Words:
+    """Its first command's words, less those that stand for something else."""
+    commands = parse(BRACKETED.sub("$x", command))
+    return tuple(word for word in commands[0].words if not VARIES.search(word)) if commands else ()
+
+
+def _pieces(words: Words) -> list[str]:
+    """`--jobs=4` is `--jobs 4`."""
+    return [_plain(piece) for word in words for piece in (word.split("=", 1) if word.startswith("-") else [word])]
+
+
+def _plain(word: str) -> str:
+    return word.removeprefix("./").rstrip("/")
+
+
+def _unwrapped(words: Words, wanted: Words) -> Words:
+    is_wrapped = len(words) > 1 and not is_known(program_of(words[0])) and is_known(words[1])
+    return words[1:] if is_wrapped and words[0] != wanted[0] and words[0] not in LOOKING else words
+
+
+@lru_cache(maxsize=1024)
+def literal_words(command: str) -> Words:
+    return tuple(word for word in command.split() if not PLACEHOLDER.match(word) and not re.match(r"\w+=", word))
+
+
+@lru_cache(maxsize=8192)
+def _name(words: Words) -> Words:
+    """A command's program and subcommands: `npm run -s test x` and `npm test` have one name."""
+    if git := git_words(words):
+        return "git", git[0]
+    invocation = invocation_of(words)
+    if invocation.program in ("gh", "docker", "podman", "pip"):
+        return invocation.program, *[word for word in (*invocation.name[1:], *invocation.arguments) if word.isalpha()][
+            :2
+        ]
+    first = invocation.arguments[0] if invocation.arguments and re.fullmatch(r"[a-z]+", invocation.arguments[0]) else ""
+    task = invocation.task or ("" if invocation.purpose else first)
+    return (invocation.program, task) if task else (invocation.program,)
+
+
+def is_banned(wanted: Sequence[str], words: Words) -> bool:
+    """Whether a command is the one named, with any more options. `uv run pytest` is not a banned bare `pytest`."""
+    if not wanted or {"--version", "--help"} & set(words):
+        return False
+    if words[0] == "sudo" != wanted[0] and len(words) > 1:
+        words = words[1:]
+    first, given = wanted[0], (words[0] if words[0] == wanted[0] else program_of(words[0]), *words[1:])
+    if first.startswith("--") or ":" in first:
+        return words[0] not in LOOKING and set(wanted) <= set(given)
+    if first == "git" and git_words(words):
+        given = ("git", *git_words(words))
+    if first == "pip" and given[0] == "python":
+        given = invocation_of(words).name + invocation_of(words).arguments
+    plain, plain_given = ([word for word in one if not word.startswith("-")] for one in (wanted, given))
+    if plain_given[:2] in (["npm", "i"], ["npm", "add"]) and plain[1:2] == ["install"]:
+        plain_given[1] = "install"
+    return plain_given[: len(plain)] == plain and _options(wanted) <= _options(given)
+
+
+def _options(words: Sequence[str]) -> set[str]:
+    """`-rf` is `-f -r`, and `-f` is `--force`."""
+    short = (f"-{letter}" for word in words if re.fullmatch(r"-[A-Za-z]+", word) for letter in word[1:])
+    return {SHORT_OPTIONS.get(option, option) for option in (*short, *(word for word in words if word[:2] == "--"))}
