@@ -67,3 +67,9 @@ class Run:
     tools: tuple[dict[str, Any], ...] = ()  # definitions, in OpenAI's function-calling shape
     consent: str = ""  # to its reuse: "given", "withheld", or empty if the log does not say
     scripted: bool = False  # a program wrote its prompts, so they are not a person's words
+    agent_version: str = ""
+    cached_tokens: int = 0  # of the input
+    # Of the main conversation, where the log records each request to the model:
+    requests: int = 0
+    cached_requests: int = 0  # those that read the conversation's opening, which holds the guidance, from the cache
+    opening_tokens: int = 0  # the input of the first

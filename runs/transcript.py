@@ -14,6 +14,7 @@ from agentlint.runs.steps import StepList
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 MAX_RECENT = 50_000
+CACHE_BLOCK = 256  # a cache holds a prompt in blocks, so its last tokens may be left out
 
 
 class Importer(Protocol):
@@ -47,7 +48,9 @@ class Transcript:
         self._facts: dict[str, str | bool] = {}
         self._calls: Recent[object, int] = Recent()
         self._usage: Recent[object, tuple[int, int]] = Recent()
-        self._input_tokens = self._output_tokens = 0
+        self._input_tokens = self._output_tokens = self._cached_tokens = 0
+        self._counted: Recent[object, bool] = Recent()
+        self._requests = self._cached_requests = self._opening_tokens = 0
 
     def note(self, **facts: object) -> None:
         """Set text fields of the `Run`, or `scripted`. The first value for each stands, but a refusal always does."""
@@ -96,12 +99,29 @@ class Transcript:
         if response_id:
             self._usage[response_id] = spent
 
+    def count_request(self, response_id: object, input_tokens: Any, cached_tokens: Any) -> None:
+        """Count one request to the model, however often the log repeats it. `input_tokens` includes the cached."""
+        sent, cached = int(input_tokens or 0), int(cached_tokens or 0)
+        if not sent or response_id in self._counted:
+            return
+        if response_id:
+            self._counted[response_id] = True
+        self._cached_tokens += cached
+        if not self.thread:
+            self._requests += 1
+            self._opening_tokens = self._opening_tokens or sent
+            self._cached_requests += cached > max(min(sent, self._opening_tokens) - CACHE_BLOCK, 0)
+
     def run(self) -> Run:
         facts: dict[str, Any] = {"id": "", **self._facts}
         return replace(
             Run("", self.agent, self.steps.settled(), tools=tuple(self.tools)),
             input_tokens=self._input_tokens,
             output_tokens=self._output_tokens,
+            cached_tokens=self._cached_tokens,
+            requests=self._requests,
+            cached_requests=self._cached_requests,
+            opening_tokens=self._opening_tokens,
             **facts,
         )
 

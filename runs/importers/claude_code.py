@@ -107,7 +107,7 @@ class _ClaudeCodeReader:
             self.seen[name] = True
         sidechain = record.get("isSidechain") and (record.get("agentId") or "sidechain")
         self.session.thread = str(sidechain or record.get("parent_tool_use_id") or "")
-        self.session.note(cwd=record.get("cwd"), started=record.get("timestamp"))
+        self.session.note(cwd=record.get("cwd"), started=record.get("timestamp"), agent_version=record.get("version"))
         if record.get("entrypoint") and not self.session.thread:
             self.session.is_headless = _is_headless(record)
         return True
@@ -123,7 +123,9 @@ class _ClaudeCodeReader:
                     self._say_queued(text)
         if usage := message.get("usage"):
             session.note(model=message.get("model") != "<synthetic>" and message.get("model"))
-            session.spend(message.get("id"), sum(usage.get(n) or 0 for n in INPUT_TOKENS), usage.get("output_tokens"))
+            sent = sum(usage.get(name) or 0 for name in INPUT_TOKENS)
+            session.spend(message.get("id"), sent, usage.get("output_tokens"))
+            session.count_request(message.get("id"), sent, usage.get("cache_read_input_tokens"))
         for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             self._take_block(record, block)
 

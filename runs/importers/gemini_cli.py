@@ -23,6 +23,7 @@ class _Message(NamedTuple):
     steps: range  # in the recording's drafts
     input_tokens: int
     output_tokens: int
+    cached_tokens: int
 
 
 def recognises(record: Record) -> bool:
@@ -73,6 +74,7 @@ class _Recording:
         session = self.session
         for message in () if self.log.passed_over_as else self.messages.values():
             session.spend(None, message.input_tokens, message.output_tokens)
+            session.count_request(None, message.input_tokens, message.cached_tokens)
             for step in (self.drafts[at] for at in message.steps):
                 if step.action and step.observation:
                     session.call(None, step.action)
@@ -92,6 +94,7 @@ class _Recording:
             range(start, len(self.drafts)),
             sum(int(tokens.get(kind) or 0) for kind in ("input", "tool")),
             sum(int(tokens.get(kind) or 0) for kind in ("output", "thoughts")),
+            int(tokens.get("cached") or 0),
         )
 
     def _steps_of(self, message: Record) -> Iterator[Step]:

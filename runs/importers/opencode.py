@@ -82,6 +82,7 @@ class _OpenCodeReader:
             tokens = part.get("tokens", {})
             sent = tokens.get("input", 0) + sum(tokens.get("cache", {}).values())
             session.spend(part.get("id"), sent, tokens.get("output"))
+            session.count_request(part.get("id"), sent, tokens.get("cache", {}).get("read"))
         elif kind not in BOOKKEEPING:
             self.log.skip(kind)
 

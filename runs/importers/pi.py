@@ -30,6 +30,7 @@ def read(log: LogFile) -> Iterator[Run]:
             if usage := message.get("usage"):
                 sent = sum(usage.get(name) or 0 for name in ("input", "cacheRead", "cacheWrite"))
                 transcript.spend(None, sent, usage.get("output"))
+                transcript.count_request(None, sent, usage.get("cacheRead"))
             log.each(lambda block: take_block(transcript, role, block, "."), blocks_of(message["content"]))
         else:
             log.skip(role)

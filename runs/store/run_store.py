@@ -153,7 +153,7 @@ class Store:
         threads, packed_facts, tools = zip(*self._db.execute(query, (run_id,)), strict=True)
         every_part = [orjson.loads(packed) for packed in packed_facts]
         facts = every_part[0]
-        for name in ("input_tokens", "output_tokens"):
+        for name in ("input_tokens", "output_tokens", "cached_tokens"):
             facts[name] = sum(part[name] for part in every_part)
         if run_id in self.refused():
             facts["consent"] = "withheld"

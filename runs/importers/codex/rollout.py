@@ -125,6 +125,9 @@ class _Rollout:
             self.inherited_tokens = [total.get(name, 0) - last.get(name, 0) for name in TOKENS]
         own = (max(total.get(name, 0) - before, 0) for name, before in zip(TOKENS, self.inherited_tokens, strict=True))
         self.session.spend("total", *own)
+        if last := info.get("last_token_usage"):  # an event that repeats the total is no new request
+            request = ("request", total.get("input_tokens"))
+            self.session.count_request(request, last.get("input_tokens"), last.get("cached_input_tokens"))
 
     def _take_item(self, kind: Any, item: Record) -> None:
         if kind == "message" or (kind is None and "role" in item):
