@@ -1,4 +1,4 @@
-"""The main job: `refresh`, `import_runs` and `regenerate` for programs, then the steps that the commands share.
+"""The main job: `refresh`, `import_runs`, `regenerate` and `usage` for programs, then the steps that commands share.
 
 Each raises `AgentlintError` where its command would exit with 2.
 """
@@ -25,10 +25,14 @@ from agentlint.regenerate.lessons.lesson import MIN_RUNS
 from agentlint.regenerate.log_import import ImportSummary, import_logs
 from agentlint.regenerate.proposals import parse_proposals
 from agentlint.regenerate.update import BUDGET, RegenerateOptions, Regeneration
+from agentlint.regenerate.usage.cost import CACHED_PRICE
+from agentlint.regenerate.usage.offers import Answered, Ask, answered, carry_out, offers_from
+from agentlint.regenerate.usage.report import Usage, UsageOptions, usage_of
 from agentlint.regenerate.writing.offers import Offer, OfferDecisions
 from agentlint.runs.store.run_store import Store
+from agentlint.runs.transcript import utc
 
-__all__ = ["AgentlintError", "brief", "import_runs", "refresh", "regenerate"]
+__all__ = ["AgentlintError", "brief", "import_runs", "refresh", "regenerate", "usage"]
 
 Location = str | os.PathLike[str]
 
@@ -40,6 +44,7 @@ class Refresh(NamedTuple):
     slimmed: Slimming
     regenerated: Regeneration
     untested: list[str]  # files that were left as they are, because a trial would say nothing of them
+    usage: Answered  # the offers about unused skills and much-read pages
 
     @property
     def archived(self) -> ArchiveResult:
@@ -62,6 +67,7 @@ class Refresh(NamedTuple):
             "import": self.imported.as_json(),
             "archive": self.slimmed.as_json(),
             "regenerate": self.regenerated.as_json(),
+            "usage": self.usage.as_json(),
             "unreadable": self.archived.unreadable,
             "diff": self.writer.diff(),
         }
@@ -140,6 +146,23 @@ def brief(path: Location = ".", *, min_runs: int = MIN_RUNS, since_archive: bool
         return "".join(brief_of(project_at(path), RegenerateOptions(min_runs, since_archive=since_archive)))
 
 
+def usage(
+    path: Location = ".", *, since: str = "", cached_price: float = CACHED_PRICE, assume_current: bool = False
+) -> Usage:
+    """What the imported runs show of the guidance: its cost, its use, and whether it is obeyed.
+
+    `since` is an ISO 8601 date or time. `cached_price` is a share of the full price.
+    """
+    if since and not utc(since):
+        raise AgentlintError(f"since must be a date such as 2026-01-31, not {since!r}")
+    if not 0 <= cached_price <= 1:
+        raise AgentlintError("cached_price must be between 0 and 1")
+    with _as_our_errors():
+        project = project_at(path)
+        with run_store(project.repository, "read") as store:
+            return usage_of(project, store, UsageOptions(utc(since), cached_price, assume_current))
+
+
 def _existing(logs: Location | Iterable[Location]) -> list[Path]:
     paths = [Path(logs)] if isinstance(logs, str | os.PathLike) else list(map(Path, logs))
     raise_any(f"{path}: no such file or folder" for path in paths if not path.exists())
@@ -166,10 +189,12 @@ def refreshing(
     *,
     dry_run: bool,
     untested_in: Callable[[Writer], list[str]] | None = None,
+    ask: Ask | None = None,
 ) -> Iterator[tuple[Refresh, Store]]:
     """Import, slim and regenerate. The store stays open for a trial's sake: a dry run's is gone once it closes.
 
     `untested_in` names the changed files that a trial says nothing of. With it, the changes are only proposed.
+    `ask` puts the offers that `usage` makes to the user.
     """
     repository = project.repository
     with (
@@ -178,7 +203,12 @@ def refreshing(
     ):
         slimming = slimmed(Draft(project))
         imported = import_into(store)
+        offers = offers_from(project, store)
+        answers = answered(offers, writer, options.answers, ask)
+        others = (ids - {one.id for one in offers} for ids in options.answers)
+        options = options._replace(answers=OfferDecisions(*others))
         slimming = adopted(slimming, writer)
+        failures = carry_out(answers, writer)
         regenerated = _regenerate_from(store, project, writer, options)
         pages = {item.entry.page for item in slimming.moved}  # tested, or not, with the file that points to them
         untested = [path for path in (untested_in(writer) if untested_in else ()) if path not in pages]
@@ -187,8 +217,11 @@ def refreshing(
             only = frozenset(change.path for change in writer.changes()).difference(untested)
             writer = Writer(repository, dry_run=True)
             slimming = adopted(slimmed(Draft(project, may_change=only.__contains__)), writer)
+            answers = answers._replace(accepted=[one for one in answers.accepted if one.changes in only])
+            failures = carry_out(answers, writer)
             regenerated = _regenerate_from(store, project, writer, options._replace(only=only))
-        yield Refresh(imported, slimming, regenerated, untested), store
+        regenerated.errors += failures
+        yield Refresh(imported, slimming, regenerated, untested, answers), store
 
 
 def regenerate_project(project: Project, options: RegenerateOptions, *, dry_run: bool) -> Regeneration:

@@ -23,6 +23,7 @@ from agentlint.cli.render.output import (
 )
 from agentlint.cli.render.regeneration import print_regeneration, with_answers
 from agentlint.cli.render.slim import print_slimming
+from agentlint.cli.render.usage_offers import ask_about, print_offers
 from agentlint.lint.editing import data_folders
 from agentlint.lint.project import open_project
 from agentlint.regenerate.api import Refresh, refreshing
@@ -66,7 +67,8 @@ def command(
         import_logs, project, paths=logs, outcomes=outcomes, team=team, may_spawn=True, progress=progress
     )
     untested = partial(untested_in, setup=setup) if setup else None
-    with refreshing(project, import_into, options, dry_run=dry_run, untested_in=untested) as (result, store):
+    ask = ask_about if interactive else None
+    with refreshing(project, import_into, options, dry_run=dry_run, untested_in=untested, ask=ask) as (result, store):
         gate = setup and set_gate(project, setup, result.writer, store.runs(), result.untested)
     if output_format == "text":
         _print_steps(result, dry_run)
@@ -101,6 +103,9 @@ def _print_steps(result: Refresh, dry_run: bool) -> None:
     print_import(result.imported)
     _title("\nSlim")
     print_slimming(result.slimmed, dry_run=is_proposal)
+    if any(result.usage):
+        _title("\nUsage")
+        print_offers(result.usage, dry_run=is_proposal)
     _title("\nRegenerate")
     # A dry run keeps no runs, so only `refresh` can find these offers again.
     answering = "agentlint refresh" if dry_run else "agentlint regenerate"

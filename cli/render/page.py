@@ -25,15 +25,19 @@ FILES_RENDERED = 60  # the others have only their findings
 
 
 def page(report: Report, name: str) -> str:
+    return document(f"Guidance in {name}", *_Page(report).parts())
+
+
+def document(title: str, *parts: Element) -> str:
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         Element("meta", {"http-equiv": "Content-Security-Policy", "content": POLICY}),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"Guidance in {name}"),
+        tag("title", title),
         tag("style", Path(__file__).with_suffix(".css").read_text("utf-8")),
     )
-    body = tag("body", tag("h1", f"Guidance in {name}"), *_Page(report).parts())
+    body = tag("body", tag("h1", title), *parts)
     return f"<!doctype html>\n{tostring(tag('html', head, body, lang='en'), 'us-ascii', 'html').decode()}"
 
 
@@ -62,13 +66,13 @@ class _Page:
                 yield tag("details", tag("summary", *_load_title(load)), *self._ranking(load), kind="plain")
         if self.faults:
             yield tag("h2", "To correct", id="faults")
-            yield from _folded(
+            yield from folded(
                 [_note(one, self._link(one.path, one.line, f"{one.path}:{one.line}")) for one in self.faults]
             )
         if self.ids:
             yield tag("h2", "Files")
             yield tag("p", *(tag("span", meaning, kind=mark) for mark, meaning in MARKS.items()), kind="key")
-            yield from _folded([self._file(path) for path in self.ids], 2 * SHOWN)
+            yield from folded([self._file(path) for path in self.ids], 2 * SHOWN)
         if rest := len(report.files.keys() - self.ids.keys()):
             yield tag("p", f"No findings in {count(rest, 'file')} of guidance that loads on demand.", kind="dim")
 
@@ -86,13 +90,13 @@ class _Page:
         return tag("section", tag("h2", "Next step"), what, kind="next")
 
     def _ranking(self, load: AgentLoad) -> list[Element]:
-        return _folded([self._source(load, source) for source in load.sources()])
+        return folded([self._source(load, source) for source in load.sources()])
 
     def _source(self, load: AgentLoad, source: Source) -> Element:
         path = source.file.path if source.file else ""
         sections = sorted(load.sections(source), key=lambda section: -section.tokens)
         rows = [_bar(load, source, one, self._link(path, one.line, section_name(one))) for one in sections]
-        parts = tag("div", *_folded(rows, SECTIONS_SHOWN) if len(rows) > 1 else (), kind="sections")
+        parts = tag("div", *folded(rows, SECTIONS_SHOWN) if len(rows) > 1 else (), kind="sections")
         return tag("div", _bar(load, source, None, self._link(path, 0, source_name(source))), parts, kind="source")
 
     def _link(self, path: str, line: int, text: str) -> Element:
@@ -163,7 +167,7 @@ def _note(finding: Finding, place: Element | str = "") -> Element:
     return tag("p", place, " ", label, " ", *with_code(finding.message + advice), kind=f"note {finding.severity}")
 
 
-def _folded(rows: list[Element], shown: int = SHOWN) -> list[Element]:
+def folded(rows: list[Element], shown: int = SHOWN) -> list[Element]:
     if len(rows) <= shown + 1:
         return rows
     return [

@@ -20,8 +20,8 @@ MARKS = {"added": ("+", "green"), "changed": ("~", "yellow"), "retired": ("-", "
 SHOWN_FINDINGS = 10
 SHOWN_RUNS = 3
 HELP = """\
-y - add this line to the guidance
-n - leave it out, and do not offer it again
+y - make this change to the guidance
+n - do not make it, and do not offer it again
 l - leave it for later
 q - stop here, and apply the answers so far"""
 
@@ -187,14 +187,14 @@ def _ask(offers: list[Offer]) -> OfferDecisions:
         _print_evidence(offer.lesson.evidence, err=True)
         verb = "Do so in" if offer.lesson.claim.kind == "fix" else "Add it to"
         readers = "which git ignores" if offer.lesson.is_local else "for all who read the repository"
-        answer = _answer_to(f"{verb} {' and '.join(offer.paths)}, {readers}")
+        answer = answer_to(f"{verb} {' and '.join(offer.paths)}, {readers}")
         if answer == "q":
             break
         ids[answer].add(offer.id)
     return OfferDecisions(frozenset(ids["y"]), frozenset(ids["n"]))
 
 
-def _answer_to(question: str) -> str:
+def answer_to(question: str) -> str:
     while True:
         click.echo(paint(f"{question} [y,n,l,q,?]? ", fg="blue", bold=True), nl=False, err=True)
         line = sys.stdin.readline()

@@ -122,6 +122,17 @@ def replace(
     return [Archived(record, entry) for entry in entries]
 
 
+def archive_file(writer: Writer, file: GuidanceFile, reason: Reason) -> list[Archived]:
+    """Remove a whole file, which the record keeps."""
+    entry = Entry(digest(file.path, file.text), *reason, "", 1, file.lines, [], [])
+    sequence = next_sequence(read_records(writer.repository)[0], file.path)
+    record = new_record(
+        folder_for(writer.repository, file.path), sequence, [entry], before=file, after=with_lines(file, [])
+    )
+    apply_with_record(writer, record, [Change(file.path, file.text, None)])
+    return [Archived(record, entry)]
+
+
 def apply_with_record(writer: Writer, record: Record, changes: list[Change]) -> None:
     """Save the record, and then make the changes that it undoes. If one fails, nothing is left of either."""
     for change in changes:

@@ -1,0 +1,1 @@
+"""What the stored runs show of the guidance: its cost, its use, and whether it is obeyed."""
