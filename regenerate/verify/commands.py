@@ -66,8 +66,6 @@ def of_worded(case: Case, span: Span, line: Words, folder: str) -> Iterator[Doub
         return
     if calls and only_failed and invocation.purpose not in CHECKS:
         yield Doubt(f"{_shown(line)} never worked in the cited runs")
-    if (harm := case.facts.harms.of(line, folder)) and harm.is_outward:
-        return  # a project may well publish with another tool than it builds with
     if objection := case.facts.objection(folder, line):
         is_a_tool = "does not use" in objection and not (invocation.launcher or is_known(invocation.program))
         yield Doubt(objection, "offer" if is_a_tool else "drop")

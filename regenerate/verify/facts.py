@@ -8,6 +8,8 @@ from agentlint.regenerate.verify.harm import Harms
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, without_variables
 
 DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "--with", "--from"})
+# These serve whichever package manager a project builds with.
+ASK_THE_REGISTRY = frozenset(("npm", task) for task in ("view", "info", "pack", "publish"))
 EVERYWHERE = LOOKING | {"git", "gh"}
 
 
@@ -42,7 +44,7 @@ class Facts:
         """What the checkout lacks for a command. A tool need not be in a manifest, unless it would be downloaded."""
         words = tuple(word for word in line if "*" not in word) or line
         invocation = invocation_of(without_variables(words))
-        if invocation.program in EVERYWHERE or "*" in without_variables(line)[0]:
+        if invocation.program in EVERYWHERE or invocation.name in ASK_THE_REGISTRY or "*" in without_variables(line)[0]:
             return ""
         reason = self.checkout.objection(words, folder)
         is_a_tool = "does not use" in reason and DOWNLOADS.isdisjoint(invocation.launcher)

@@ -146,6 +146,7 @@ def test_a_skill(team, at_home):
 @pytest.mark.parametrize(("request_", "is_written"), [("Release it", True), ("Tidy up", False)])
 def test_a_skill_may_publish_only_if_users_ask_for_that(team, at_home, request_, is_written):
     team.project.write("package.json", "{}")
+    team.project.write("pnpm-lock.yaml")
     team.ran([say("Done."), user(request_), sh("make build"), sh("npm publish")])
     steps = ["Run `make build`.", "Run `npm publish`."]
     skill = {"name": "ship", "description": "Use when asked to ship.", "steps": steps, "evidence": ids(team)}
