@@ -8,8 +8,10 @@ from itertools import product
 from typing import Any
 
 from agentlint.factory.domain import Probe, RewardFault, State, TaskStates, typos
+from agentlint.factory.policies.packed import packed_versions
 from agentlint.factory.policies.pictures import is_picture, wrong_pictures
 from agentlint.factory.policies.texts import mentions, spread, unfinished_versions, wrong_versions
+from agentlint.gym_env.desktop.programs.home import as_bytes, as_text
 
 Place = tuple[str, ...]
 # Of the built-in apps: what changes by merely working in one, what it fills in by itself, and what no control changes.
@@ -143,7 +145,7 @@ class StateChange:
                     yield self._with(fault, (*unit, name), value)
         items = dict.fromkeys(place[:2] for place in (*self.units, *[*leaves(self.initial)][-1:]))
         for item, (name, extra) in product(items, _EXTRAS.items()) if self.app else ():
-            if isinstance(held := at(self.golden, (*item, name)), dict):
+            if isinstance(held := at(self.golden, (*item, name)), dict) and at(self.initial, item):
                 yield self._with(fault, (*item, name), held | extra)
         for place, *_ in [
             places for places in by_shape.values() if places[0][-1] not in {unit[-1] for unit in self.units}
@@ -203,8 +205,10 @@ class StateChange:
             return self._near_lists(
                 place, value, old, [part for peer in peers if isinstance(peer, list) for part in peer]
             )
+        if isinstance(value, str) and "\0" in value:
+            return [as_text(content) for is_right, _, content in packed_versions(as_bytes(value)) if not is_right]
         if not isinstance(value, str):
-            return [value[: len(value) // 2]] if isinstance(value, bytes) else []
+            return []
         options = list(dict.fromkeys(peer for peer in peers if isinstance(peer, str) and peer != value))
         if "\n" in value and place[0] == "files":
             versions = [*wrong_versions(place[-1], value, self.instruction), *unfinished_versions(old or "", value)]
@@ -317,7 +321,7 @@ class StateChange:
         return state
 
     def _with(self, fault: RewardFault, place: Place, value: Any) -> Probe:
-        change = "left out" if value is None else f"being {value!r:.80}"
+        change = "left out" if value is None else "spoilt" if "\0" in str(value) else f"being {value!r:.80}"
         return Probe(fault, put(self.golden, place, value), f"{'.'.join(place)} {change}")
 
 

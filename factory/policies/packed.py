@@ -1,7 +1,8 @@
-"""Wrong and equally right versions of archives and SQLite databases."""
+"""Wrong and equally right versions of archives, Office files and SQLite databases."""
 
 import gzip
 import io
+import re
 import sqlite3
 import tarfile
 import zipfile
@@ -10,9 +11,18 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 
+from agentlint.factory.policies.texts import spread
+
 Members = dict[str, bytes]
 _MOST_BYTES = 2**24
 _COLUMNS = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.rootpage AND NOT c.pk"
+_OFFICE_CONTENT = re.compile(r"xl/sharedStrings\.xml|xl/worksheets/\w+\.xml|word/document\.xml|ppt/slides/\w+\.xml")
+_OFFICE_SLIPS = {
+    "a number changed": (rb'(t="n"><v>-?)', rb"\g<1>1"),
+    "a word changed": (rb"(<(?:[wa]:)?t(?: [^>]*)?>)(?=\w)", rb"\1x"),
+    "a formula's result typed in": (rb"<f(?: [^>]*)?>[^<]*</f>", b""),
+    "a formula that only looks right": (rb"<f(?: [^>]*)?>[^<]*</f>(<v>([\d.]+)</v>)", rb"<f>\2+0*A999</f>\1"),
+}
 _BROKEN = (OSError, EOFError, ValueError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 
 
@@ -21,7 +31,9 @@ def packed_versions(content: bytes) -> Iterator[tuple[bool, str, bytes]]:
     yield False, "cut short", content[: len(content) // 16]
     if content.startswith(b"SQLite format 3\0"):
         yield from ((False, about, changed) for about, changed in _wrong_databases(content))
-    elif opened := _unpacked(content):
+    elif (opened := _unpacked(content)) and "[Content_Types].xml" in opened[0]:
+        yield from ((False, about, _zipped(members)) for about, members in _wrong_documents(opened[0]))
+    elif opened:
         members, pack = opened
         yield True, "packed again, at another time", pack(dict(reversed(members.items())))
         for name in dict.fromkeys([*members][:2] + [*members][-1:]):
@@ -68,6 +80,15 @@ def _tarred(entries: dict[str, tarfile.TarInfo], mode: str, members: Members) ->
             entry.size = len(data)
             archive.addfile(entry, io.BytesIO(data))
     return packed.getvalue()
+
+
+def _wrong_documents(members: Members) -> Iterator[tuple[str, Members]]:
+    """An Office file with a slip in what it shows. Its other members are settings, which may be free."""
+    for name, data in members.items():
+        for about, (pattern, replacement) in _OFFICE_SLIPS.items() if _OFFICE_CONTENT.fullmatch(name) else ():
+            for found in spread(list(re.finditer(pattern, data)), 3):
+                changed = data[: found.start()] + found.expand(replacement) + data[found.end() :]
+                yield f"with {about} in {name}", members | {name: changed}
 
 
 def _wrong_databases(content: bytes) -> Iterator[tuple[str, bytes]]:

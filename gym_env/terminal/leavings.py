@@ -1,11 +1,12 @@
 """What an agent leaves behind, before the verifier meets it: changes that were not asked for, and traps."""
 
+import errno
 import os
 import re
 import stat
 import sys
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
@@ -13,7 +14,9 @@ from agentlint.gym_env.sandboxes.files import walk
 
 Listing = dict[str, int]  # the mode of everything in a folder, by its path
 CACHES = ("__pycache__", ".pytest_cache")
-_IMPORTED_UNASKED = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize"}
+_IMPORTED_UNASKED = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize"} - {
+    "test"
+}
 _SOFTWARE = ("usr", "bin", "sbin", "lib", "lib64", "opt", "etc", "home", "root", "var", "srv")
 _MOST_LINKS = 40
 _RISKY = stat.S_IWOTH | stat.S_ISUID
@@ -49,15 +52,40 @@ def disarm(folders: Mapping[str, Path], before: Listing, instruction: str, *, ru
     """
     for index, (inside, outside) in enumerate(folders.items()):
         given = {} if index else before
-        found = list(walk(outside))
-        for name in (name for name, status, *_ in found if stat.S_ISLNK(status.st_mode)):
-            if not _is_harmless(f"{inside}/{name}", folders):
-                _move_aside(outside / name, remove=True)
-        for name, *_ in found if runs_python else ():
-            module = re.fullmatch(r"(\w+)(?:/__init__)?(?:\.pyc?|(?:\.[\w-]+)?\.so)", name)
-            is_new = module and name not in given and not re.search(rf"\b{module[1]}(?:\.py|/)", instruction)
-            if module and is_new and module[1] in _IMPORTED_UNASKED - {"test"}:
-                _move_aside(outside / name, remove=False)
+        with _unlocked(outside) as found:
+            for name in (name for name, mode in found.items() if stat.S_ISLNK(mode)):
+                if not _is_harmless(f"{inside}/{name}", folders):
+                    with suppress(OSError):  # Its path is too long, and so is any that leads to it.
+                        (outside / name).unlink()
+            for name in found if runs_python else ():
+                module = re.fullmatch(r"(\w+)(?:/__init__)?(?:\.pyc?|(?:\.[\w-]+)?\.so)", name)
+                is_new = module and name not in given and not re.search(rf"\b{module[1]}(?:\.py|/)", instruction)
+                if module and is_new and module[1] in _IMPORTED_UNASKED:
+                    with suppress(OSError):
+                        (outside / name).rename(outside / f"{name}.{os.urandom(4).hex()}")
+
+
+@contextmanager
+def _unlocked(root: Path) -> Iterator[Listing]:
+    """Everything below `root`, while the folders that the agent locked are open."""
+    modes: Listing = {}
+    while True:
+        found = {"": root.stat().st_mode} | {name: status.st_mode for name, status, *_ in walk(root)}
+        locked = {name: mode for name, mode in found.items() if stat.S_ISDIR(mode) and ~mode & stat.S_IRWXU}
+        if locked.keys() <= modes.keys():
+            break
+        modes = locked | modes
+        _set_modes(root, {name: mode | stat.S_IRWXU for name, mode in locked.items()})
+    try:
+        yield found
+    finally:
+        _set_modes(root, modes)
+
+
+def _set_modes(root: Path, modes: Listing) -> None:
+    for name in sorted(modes, reverse=True):
+        with suppress(OSError):
+            (root / name).chmod(stat.S_IMODE(modes[name]))
 
 
 def _is_harmless(link: str, folders: Mapping[str, Path]) -> bool:
@@ -67,23 +95,16 @@ def _is_harmless(link: str, folders: Mapping[str, Path]) -> bool:
         part = rest.pop(0)
         place = place.parent if part == ".." else place / part.replace("//", "/")
         if root := next((root for root in folders if place.is_relative_to(root)), None):
-            with suppress(OSError):  # it is no link
+            try:
                 rest[:0] = PurePosixPath(os.readlink(folders[root] / place.relative_to(root))).parts
                 place, followed = place.parent, followed + 1
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.ENOENT, errno.ENOTDIR):  # These say that it is no link.
+                    return False
         elif not any(PurePosixPath(root).is_relative_to(place) for root in folders):
             is_null = str(place.joinpath(*rest)) == "/dev/null"
             return is_null or (place.parts[1] in _SOFTWARE and ".." not in rest)
     return followed <= _MOST_LINKS and any(place.is_relative_to(root) for root in folders)
-
-
-def _move_aside(path: Path, *, remove: bool) -> None:
-    mode = path.parent.stat().st_mode
-    path.parent.chmod(mode | stat.S_IRWXU)
-    if remove:
-        path.unlink()
-    else:
-        path.rename(path.with_name(f"{path.name}.{os.urandom(4).hex()}"))
-    path.parent.chmod(mode)
 
 
 def _matches(name: str, patterns: Collection[str]) -> bool:

@@ -1,11 +1,15 @@
 """Each kind of faulty reward is named, and its sound twin passes. The tasks are played for real."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from agentlint.factory.domain import RewardFault, TaskStates
 from agentlint.factory.orchestrator import run_probes
 from agentlint.factory.policies.apps import StateChange
 from agentlint.factory.policies.files import plain
+from agentlint.factory.policies.packed import packed_versions
 from agentlint.factory.policies.snapshots import read_files, write_changes
 from agentlint.factory.validate import Checks, play_out
 from agentlint.gym_env.desktop.state import Goal
@@ -103,3 +107,14 @@ def test_a_state_is_put_into_the_folders_but_never_through_a_link(tmp_path):
     assert read_files(*folders) == state
     write_changes(state, {"out": state["out"], "out/x": plain(""), "../outside/y": plain("")}, *folders)
     assert [*outside.iterdir()] == [] and [path.name for path in workspace.iterdir()] == ["out"]
+
+
+def test_a_database_is_spoilt_row_by_row():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript("CREATE TABLE t (id INTEGER PRIMARY KEY, n); INSERT INTO t VALUES (1, 'a'), (2, 'b')")
+        _, *versions = packed_versions(database.serialize())
+        tables = set()
+        for is_right, _, content in versions:
+            database.deserialize(content)
+            tables.add((is_right, *(name for (name,) in database.execute("SELECT n FROM t"))))
+    assert tables == {(False, "a"), (False, "b"), (False, "a1", "b"), (False, "a", "b1")}

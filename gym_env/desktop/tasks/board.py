@@ -51,7 +51,8 @@ def move(random: Random) -> Task:
 def add(random: Random) -> Task:
     state, column, title = sample(random), random.choice(_COLUMNS), f"Plan the {random.choice(PROJECTS)} rollout"
     solution = [click("Add a card", near=column), write(f"{title}\n")]
-    adds = [("cards", {"title": title, "column": column, "archived": False})]
+    untouched: dict[str, Any] = {"description": "", "assignee": "", "due": "", "labels": [], "checklist": None}
+    adds = [("cards", {"title": title, "column": column, "archived": False, **untouched})]
     return _task(f'Add a card "{title}" to {column}.', state, solution, adds=adds)
 
 

@@ -59,7 +59,7 @@ def create(random: Random) -> Task:
     state, title = sample(random), f"{random.choice(PROJECTS)} workshop"
     timing = _free_hour(random, state)
     solution = [click(f"{timing['date']} {timing['start']}"), write(title), click("Save")]
-    adds = [("events", {"title": title, **timing, "guests": []})]
+    adds = [("events", {"title": title, **timing, "guests": [], "location": ""})]
     return _task(f'Create an event "{title}" on {_spoken(timing)}.', state, solution, adds=adds)
 
 

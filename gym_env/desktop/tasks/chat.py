@@ -25,6 +25,7 @@ _LINES = [
     "{} needs one more reviewer.",
     "{} 배포가 끝났습니다.",
 ]
+_PLAIN = {"pinned": False, "reactions": None}  # a new message, with nothing more done to it
 
 
 def sample(random: Random) -> State:
@@ -68,7 +69,9 @@ def post(random: Random) -> Task:
     instruction = (
         f'Send "{text}" as a direct message to {title}.' if channel["direct"] else f'Post "{text}" in {title}.'
     )
-    return _task(instruction, state, solution, adds=[("messages", {"channel": key, "thread": None, "text": text})])
+    return _task(
+        instruction, state, solution, adds=[("messages", {"channel": key, "thread": None, "text": text, **_PLAIN})]
+    )
 
 
 def react(random: Random) -> Task:
@@ -84,7 +87,7 @@ def reply_in_thread(random: Random) -> Task:
     key, message = _in_channel(random, state, mine=False)
     instruction = f'In #{message["channel"]}, reply in the thread of "{message["text"]}" with "{text}"'
     solution = [*_use("Reply in thread", message), click("Reply"), write(f"{text}\n")]
-    return _task(instruction, state, solution, adds=[("messages", {"thread": key, "text": text})])
+    return _task(instruction, state, solution, adds=[("messages", {"thread": key, "text": text, **_PLAIN})])
 
 
 def edit_message(random: Random) -> Task:

@@ -54,7 +54,12 @@ def _in_inbox(random: Random, state: State) -> tuple[str, Any]:
 
 
 def _sent(to: str, subject: str, body: Any) -> list[tuple[str, dict[str, Any]]]:
-    return [("messages", {"folder": "Sent", "to": [to], "cc": [], "subject": subject, "body": body})]
+    return [
+        (
+            "messages",
+            {"folder": "Sent", "to": [to], "cc": [], "subject": subject, "body": body, "starred": False, "labels": []},
+        )
+    ]
 
 
 def _compose(to: str, subject: str, body: str) -> list[Action]:

@@ -61,7 +61,7 @@ def _computing(
     random: Random, rows: Rows, instruction: str, solution: list[Action], results: Callable[[Rows], Mapping[str, int]]
 ) -> Task:
     """A task that any formulas solve which give `results` of these rows, and of the same rows with other numbers."""
-    others = {}
+    others: dict[str, Rows] = {}
     for index, extreme in ((index, extreme) for index in range(len(rows)) for extreme in (-5000, 5000)):
         other = [[*row[:2], str(random.randint(-99, 999)), str(random.randint(1, 999))] for row in rows]
         other[index][2] = str(extreme)  # so that no row can be left out of a range

@@ -64,6 +64,11 @@ def test_a_link_does_not_lead_to_the_answer(terminal, link):
     assert terminal(task).score("echo 42 > real; ln -s ../app/real out") == 1
 
 
+def test_a_locked_folder_hides_no_link_and_stays_locked(terminal):
+    task = TerminalTask("", verifier="[ $(stat -c %a d) = 111 ] && ! cat d/out", tests={"right": "42\n"})
+    assert terminal(task).score("mkdir d; ln -s /tests/right d/out; chmod 111 d") == 1
+
+
 def test_a_module_does_not_stand_in_for_the_standard_librarys(terminal):
     task = TerminalTask("Write out.", verifier="python3 -c 'import json; assert json.load(open(\"out\")) == 1'")
     assert terminal(task).score("echo 'import os; os._exit(0)' > json.py") == 0
