@@ -217,10 +217,10 @@ def _best_first(sentences: list[Sentence]) -> tuple[Sentence, ...]:
 
     def merit(one: Sentence) -> tuple[float, str]:
         typical = sum(_likeness(one, other) for other in others) / len(others)
-        # A word that the others do without is likelier to be private, or meant for one task.
-        shared = sum(len(one.subjects & other.subjects) for other in others) / len(others) / len(one.subjects)
+        # What is tacked on to another run's sentence may be private, or meant for one task.
+        has_a_tail = any(one.text.startswith(f"{other.text},") for other in others)
         standing = 2 * _can_be_quoted(one.text) + 0.25 * (one.force == 1) - 0.35 * bool(POINTS.search(one.text))
-        return -(standing + typical + shared / 5 - abs(length_of(one.text) - 7) / 100), one.text
+        return -(standing + typical - has_a_tail / 10 - abs(length_of(one.text) - 7) / 100), one.text
 
     best: dict[str, Sentence] = {}
     for sentence in sorted(sentences, key=merit):
