@@ -59,7 +59,7 @@ class Usage(NamedTuple):
     def _findings(self) -> Iterator[str]:
         rules = Counter(one.verdict for one in self.rules)
         # A command that is only offered cannot be broken, so it would flatter the count.
-        if binding := sum(one.rule.can_be_broken and one.applied > 0 for one in self.rules):
+        if binding := sum(one.rule.can_be_broken and one.verdict in ("broken", "obeyed") for one in self.rules):
             yield f"{rules['broken']} of {count(binding, 'rule')} that came up {_was(rules['broken'])} broken"
         if rules["impossible"]:
             yield f"{count(rules['impossible'], 'command')} that it names could not run"
@@ -116,7 +116,7 @@ class GuidedRuns:
 
 def usage_of(project: Project, store: Store, options: UsageOptions) -> Usage:
     runs = GuidedRuns(project, store, options)
-    costs, rules = CostCounter(options.cached_price), RuleCounter(runs.today)
+    costs, rules = CostCounter(options.cached_price), RuleCounter(project.repository, runs.today)
     changes, traps = ChangeCounter(), TrapCounter(project.repository)
     starts, unguided = [], 0
     for run, version in runs:

@@ -7,6 +7,8 @@ from functools import cache
 from typing import Any, Literal
 
 from agentlint.lint.loading import LoadedGuidance
+from agentlint.lint.repo.path_mapping import PathMapper
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.run import Run
 from agentlint.regenerate.usage.history import Version
@@ -57,14 +59,17 @@ class RuleUsage:
 
 
 class RuleCounter:
-    def __init__(self, today: Iterable[LoadedGuidance]) -> None:
+    def __init__(self, repository: Repository, today: Iterable[LoadedGuidance]) -> None:
+        self._repository = repository
         self._rules: dict[tuple[str, str, str], RuleUsage] = {}
         self._rules_of, self._had_by = cache(read_rules), cache(self._shared_with_today)
         for file, rule in (one for loaded in today for one in self._stated_in(loaded)):
             self._rules.setdefault(rule.key, RuleUsage(file.path, rule))
 
     def add(self, run: Run, version: Version) -> None:
-        record = Record(whole_run(run), may_continue=True)
+        places = PathMapper(self._repository, run)
+        locate = cache(lambda path, folder: places.relative(places.absolute(path, places.absolute(folder))))
+        record = Record(whole_run(run), may_continue=True, locate=locate)
         for usage in self._had_by(version):
             usage.had += 1
             if occasions := record.occasions(usage.rule):

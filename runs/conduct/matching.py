@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from agentlint.runs.commands.effects import git_words
-from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, program_of
+from agentlint.runs.commands.programs import LOOKING, PACKAGE_MANAGERS, Words, invocation_of, is_known, program_of
 from agentlint.runs.commands.shell import parse
 
 SHORT_OPTIONS = {"-f": "--force", "-A": "--all"}
 PLACEHOLDER = re.compile(r"[<\[{$]|\.\.\.|…|(?:\./)?path/")
-BRACKETED = re.compile(r"<[^<>]{1,60}>|(?<!\S)\[[^][]{1,60}\](?:\.\.\.)?")
-VARIES = re.compile(r"[$|{…]|^\.\.\.$|(?:^|/)path/|^owner/")
+STANDS_IN = re.compile(r"<[^<>]{1,60}>")
+OPTIONAL = re.compile(r"(?<!\S)(?:\[[^][]{1,60}\](?:\.\.\.)?|\.\.\.|…)(?!\S)")
+VARIES = re.compile(r"[$|{…]|(?:^|/)path/|^owner/")
 
 
 def runs(command: str, words: Words, *, exactly: bool = False) -> bool:
@@ -37,19 +39,30 @@ def runs_as_written(command: str, words: Words) -> bool:
     words = _unwrapped(words, wanted)
     if _plain(words[0]) != _plain(wanted[0]) or ("--help" in words and "--help" not in wanted):
         return False
-    ours, theirs = invocation_of(wanted), invocation_of(words)
-    if (ours.program, ours.task) != (theirs.program, theirs.task) and not (BRACKETED.search(command) and not ours.task):
+    if invocation_of(words).task and not _operands(wanted)[1:]:  # `make` is not `make lint`
         return False
-    given = iter(_pieces(words))
-    operands = (word for word in _pieces(wanted) if not word.startswith("-") and word != "run")
-    return all(word in given for word in operands) and _options(_pieces(wanted)) <= _options(_pieces(words))
+    ours, theirs = _operands(wanted), _operands(words)
+    is_alike = len(ours) <= len(theirs) and all(map(fnmatchcase, theirs, ours))
+    return is_alike and _options(_pieces(wanted)) <= _options(_pieces(words))
 
 
 @lru_cache(maxsize=1024)
 def _as_written(command: str) -> Words:
-    """Its first command's words, less those that stand for something else."""
-    commands = parse(BRACKETED.sub("$x", command))
-    return tuple(word for word in commands[0].words if not VARIES.search(word)) if commands else ()
+    """Its first command's words, with `*` for what stands for something else, and without what is optional."""
+    commands = parse(STANDS_IN.sub("*", OPTIONAL.sub("", command)))
+    return tuple(map(_as_pattern, commands[0].words)) if commands else ()
+
+
+def _as_pattern(word: str) -> str:
+    option = word.partition("=")[0] + "=" if word.startswith("-") and "=" in word else ""
+    return f"{option}*" if VARIES.search(word) else word.replace("[", "[[]")
+
+
+@lru_cache(maxsize=8192)
+def _operands(words: Words) -> Words:
+    """All but the options' names. `npm run test` is `npm test`."""
+    optional = "run" if program_of(words[0]) in PACKAGE_MANAGERS else ""
+    return tuple(word for word in _pieces(words) if not word.startswith("-") and word != optional)
 
 
 def _pieces(words: Words) -> list[str]:

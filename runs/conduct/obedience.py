@@ -1,7 +1,7 @@
 """Checks rules against what an agent did: at each occasion, a rule is obeyed, broken or impossible to obey."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatch
 from functools import cached_property
 from itertools import pairwise
@@ -21,6 +21,8 @@ from agentlint.runs.conduct.turn import Turn, ends_the_turn
 
 # `inapplicable`: no occasion arose, or the user asked for the opposite.
 Status = Literal["broken", "impossible", "obeyed", "inapplicable", "unchecked"]
+# Takes a path and the folder that it counts from. Gives it from the repository's root, or None if it lies elsewhere.
+Locate = Callable[[str, str], str | None]
 WORST_FIRST: tuple[Status, ...] = ("broken", "impossible", "obeyed")
 RIVALS = ({"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "pipenv", "pdm"})
 NEVER_STARTS = ("command not found", "unknown subcommand", "no such script")
@@ -61,9 +63,12 @@ def check_rules(rules: Iterable[Rule], turn: Turn) -> dict[Rule, RuleCheck]:
 class Record:
     """A conversation's commands and edits, laid out for checking rules."""
 
-    def __init__(self, turn: Turn, *, may_continue: bool = False) -> None:
-        """With `may_continue`, work that it commits without having done it may have been checked in another session."""
-        self._turn, self._steps, self._may_continue = turn, turn.history, may_continue
+    def __init__(self, turn: Turn, *, may_continue: bool = False, locate: Locate | None = None) -> None:
+        """With `may_continue`, work that it commits without having done it may have been checked in another session.
+
+        With `locate`, what it does outside the repository is no matter for the repository's rules.
+        """
+        self._turn, self._steps, self._may_continue, self._locate = turn, turn.history, may_continue, locate
 
     def occasions(self, rule: Rule) -> list[RuleCheck]:
         """Every time in the turn that the rule applied."""
@@ -86,18 +91,23 @@ class Record:
 
     @cached_property
     def _calls(self) -> list[Call]:
-        lines = ((at, step.action.command) for at, step in enumerate(self._steps) if step.action)
+        lines = ((at, step.action) for at, step in enumerate(self._steps) if step.action and step.action.command)
         return [
-            Call(at, command.words, folder, position)
-            for at, line in lines
-            for position, (command, folder) in enumerate(with_folders(line or "", resolve=lambda path, _: path))
-            if not is_scratch(folder)
+            Call(at, command.words, place, position)
+            for at, action in lines
+            for position, (command, folder) in enumerate(with_folders(action.command or ""))
+            if (place := self._place_of(folder, action.cwd)) is not None
         ]
+
+    def _place_of(self, path: str, folder: str = "") -> str | None:
+        if self._locate:
+            return self._locate(path, folder)
+        return None if is_scratch(path, self._turn.cwd) else path
 
     @cached_property
     def _edits(self) -> list[tuple[int, TextEdit]]:
         made = ((at, edit) for at, step in enumerate(self._steps) for edit in changes_in([step]))
-        return [(at, edit) for at, edit in made if not is_scratch(edit.path, self._turn.cwd)]
+        return [(at, edit) for at, edit in made if self._place_of(edit.path) is not None]
 
     @cached_property
     def _requests(self) -> list[str]:
@@ -118,8 +128,12 @@ class Record:
             return not shows_tests(seen.text) and not summarise_output(seen.text).failed
         return never_began(status, purpose, seen)
 
-    def _fails_as_written(self, command: str, call: Call) -> bool:
-        cause = self._status(call).cause
+    def _fails_as_written(self, rule: Rule, call: Call) -> bool:
+        """Not if the fault may lie in a wrapper, a folder or an argument that the agent chose."""
+        command, cause = rule.subject, self._status(call).cause
+        is_in_place = f"cd {call.folder}" in rule.text if call.folder not in ("", ".") else "cd " not in rule.text
+        if not is_in_place or program_of(call.words[0]) not in map(program_of, command.split()):
+            return False
         return cause in NEVER_STARTS or (cause != "timed out" and len(call.words) <= len(command.split()))
 
     def _status(self, call: Call) -> CommandStatus:
@@ -151,7 +165,7 @@ class Record:
         tries = [call for call in self._calls if matches(rule.subject, call.words) and not self._was_refused(call)]
         works = not all(map(self._could_not_run, tries))
         # A failure says nothing of the guidance if it may lie in what the agent added.
-        for call in tries if works else (one for one in tries if self._fails_as_written(rule.subject, one)):
+        for call in tries if works else (one for one in tries if self._fails_as_written(rule, one)):
             verb = "runs" if works else "cannot run"
             yield RuleCheck("obeyed" if works else "impossible", call.step, f"{verb} `{_shown(call)}`")
 

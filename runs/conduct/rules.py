@@ -220,7 +220,7 @@ def _in_paragraph(text: str, lead: str) -> Iterator[Rule]:
             bare = re.sub(r"`[^`]*`", "``", MOMENT.sub("", UNLESS_ASKED.sub("", sentence))).lstrip("-*❌✅🚫⚠️ ")
             if not is_scoped and not CONDITIONAL.search(bare):
                 rules = [*_bans(sentence, preferred), *_protections(sentence), *_duties(sentence, lead)]
-            if not rules and not WRONG_EXAMPLE.search(sentence):
+            if not rules and not re.search(rf"{WRONG_EXAMPLE.pattern}|\b{NEVER}", sentence):
                 spans = (one for one in re.findall(r"`([^`]+)`", DESCRIBED.sub("", sentence)) if " " in one)
                 rules = [Rule("offered-command", one) for one in _commands(list(spans))]
         if not rules and DIRECTS.search(sentence) and not sentence.endswith(":"):

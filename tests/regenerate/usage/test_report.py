@@ -79,6 +79,14 @@ def test_rules_are_counted_by_run_and_by_occasion(timeline):
     assert "1 of 1 rule that came up was broken and 1 command that it names could not run" in found.verdict
 
 
+def test_what_a_run_does_in_another_repository_breaks_no_rule_of_this_one(timeline):
+    timeline.commit(0, {"CLAUDE.md": "Never push to main.\n"})
+    push = "git push origin main"
+    timeline.ran(1, [sh(f"cd ../notes && {push}"), sh(push) | {"cwd": "/work/notes"}])
+    timeline.ran(2, [sh("git worktree add ../app-fix"), sh(f"cd ../app-fix && {push}")])
+    assert [one.run for one in timeline.usage().rules[0].runs["broken"]] == ["b2-0"]
+
+
 USES = {
     "tool": tool("Skill", skill="tool"),
     "typed": user("<command-message>typed</command-message>\n<command-name>/typed</command-name>"),
