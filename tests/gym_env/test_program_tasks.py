@@ -8,7 +8,7 @@ from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.programs.tasks import templates
 
 TEMPLATES = templates()
-PLAYED = ["calc/total"]
+PLAYED = ["calc/sum-by-region", "writer/emphasise", "impress/add-notes", "files/back-up", "across/report-an-error"]
 
 
 @pytest.mark.parametrize("name", PLAYED)

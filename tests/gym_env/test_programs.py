@@ -7,7 +7,7 @@ import psutil
 import pytest
 from gymnasium.utils.seeding import np_random
 
-from agentlint.gym_env.desktop.apps import NativeApp
+from agentlint.gym_env.desktop.apps import NativeApp, Workspace
 from agentlint.gym_env.desktop.draws import Forecast, draw
 from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.programs import packages
@@ -41,10 +41,9 @@ goal: {changes: {files: {.plan: "one\\ntwo three", words: 3}}}
 solution: [{write: " three"}]
 """
     desk.open(task_file(tmp_path, text))
-    files = desk.env.app_state.initial["files"]
+    files = dict(desk.env.app_state.initial["files"])
     assert as_bytes(files.pop("logo.bin")) == bytes(range(256))
     assert files == {".plan": "one\ntwo", "words": "2\n"}
-    files["logo.bin"] = desk.state()["files"]["logo.bin"]
     assert desk.solve() == 1
 
 
@@ -84,6 +83,15 @@ solution: [{press: ctrl+a}, {press: ctrl+c}, {press: alt+tab}, {press: ctrl+v}, 
 """
     desk.open(task_file(tmp_path, text))
     assert desk.solve() == 1
+
+
+def test_what_was_copied_outlives_its_program(desk):
+    apps = Workspace([NativeApp([*EDITOR, name]) for name in ("from.txt", "to.txt")])
+    desk.open(Task("Copy.", apps, {"files": {"from.txt": "<안녕>", "to.txt": ""}}))
+    for keys in ("ctrl+a", "ctrl+c", "ctrl+q", "ctrl+v", "ctrl+s"):
+        desk.do("key", keys=keys)
+    assert len([process for process in desk.processes() if process.name() == "mousepad"]) == 1
+    assert desk.state()["files"]["to.txt"] == "<안녕>"
 
 
 def editors():

@@ -2,6 +2,8 @@
 
 import os
 import time
+import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +12,8 @@ from agentlint.gym_env.desktop.worker.desktop import Screen
 # A program that wakes only to look for input, as Blender does 200 times a second, uses less than this each time.
 _WORK_SECONDS = 0.004
 _SAMPLE_SECONDS = 0.01
+# A frame that comes back this often is part of a blinking caret or of marching ants.
+_BLINKS = 3
 
 
 class Activity(NamedTuple):
@@ -30,25 +34,36 @@ def activity() -> Activity:
     return Activity(runnable, nanoseconds / 1e9)
 
 
-def wait_for_rest(screen: Screen, quiet: float, deadline: float, has_news: Callable[[], bool]) -> bool:
-    """Whether the programs slept for `quiet` seconds before the deadline, with no work, news or new pixels between.
+def wait_until_asleep(seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while activity().runnable and time.monotonic() < deadline:
+        time.sleep(0.002)
+
+
+def rests(screen: Screen, has_news: Callable[[], bool]) -> Iterator[float]:
+    """Again and again, the seconds that the programs have slept since their last work, news or new pixels.
 
     Time in which a thread waits for a CPU does not count, so a loaded machine waits longer.
     """
     pixels, asleep, slept, sampled = screen.grab().raw, activity(), 0.0, time.monotonic()
-    while sampled < deadline:
+    showings: Counter[int] = Counter()
+    while True:
         time.sleep(_SAMPLE_SECONDS)
         news, now = has_news(), activity()
         before, sampled = sampled, time.monotonic()
         if now.runnable:
             slept = 0 if news else slept
+            yield 0
             continue
         worked, asleep = abs(now.cpu_seconds - asleep.cpu_seconds), now
         shown, pixels = pixels, screen.grab().raw if worked else pixels
-        slept = 0 if news or worked > _WORK_SECONDS or pixels != shown else slept + sampled - before
-        if slept >= quiet:
-            return True
-    return False
+        if pixels != shown:
+            showings[checksum := zlib.crc32(pixels)] += 1
+            news |= showings[checksum] < _BLINKS
+        # A late sample may mean that the whole machine stood still.
+        slept += min(sampled - before, 3 * _SAMPLE_SECONDS)
+        slept = 0 if news or worked > _WORK_SECONDS else slept
+        yield slept
 
 
 def _threads() -> Iterator[str]:

@@ -44,6 +44,8 @@
   </mouse>
   <applications>
     <application type="normal"><maximized>yes</maximized><decor>{decorated}</decor><focus>yes</focus></application>
+    <!-- A page's coordinates are then the screen's. -->
+    <application class="Chromium*" type="normal"><decor>no</decor></application>
     <application type="dialog"><focus>yes</focus></application>
   </applications>
 </openbox_config>

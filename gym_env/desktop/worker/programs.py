@@ -9,14 +9,15 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.programs.headless import ENVIRONMENT, run_in
 from agentlint.gym_env.desktop.programs.home import Files, read_files, write_files
-from agentlint.gym_env.desktop.worker.activity import wait_for_rest
+from agentlint.gym_env.desktop.worker.activity import rests, wait_until_asleep
 from agentlint.gym_env.desktop.worker.browser import Browser
-from agentlint.gym_env.desktop.worker.desktop import AppStatus, Reply, others_are_running
+from agentlint.gym_env.desktop.worker.desktop import AppStatus, Reply
 from agentlint.gym_env.desktop.worker.private import PrivateDesktop
 from agentlint.gym_env.desktop.worker.window_manager import ManagedWindows
 from agentlint.gym_env.desktop.worker.xserver import Window, client_sandbox
@@ -24,8 +25,11 @@ from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.sandboxes.bwrap import HOME, Child
 
 # A program that has done nothing for this long, and shows no main window, is not going to.
-_GIVE_UP_SECONDS = 5
+_GIVE_UP_SECONDS = 3
 _FIRST_SETTLE_SECONDS = 30
+# The first character, and then up to each Enter.
+_PIECES = re.compile(r"\A.|[^\n]*\n|[^\n]+")
+_LONGEST_PAUSE = 2
 # The sandbox outlasts the command, since that may have left its window to another process.
 _REPORT_STATUS = ["sh", "-c", '"$@" >&2; echo $?; exec sleep infinity', "sh"]
 
@@ -138,12 +142,15 @@ class ProgramDesktop(PrivateDesktop):
         self._windows.arrange()
         if self._browser and self._browser_has_keyboard():
             self._browser.perform(action, self.inputs)
+        elif action["type"] == "type":
+            self._type(action["text"])
         else:
             self.inputs.perform(action)
 
     def settle(self, deadline: float) -> bool:
         self.catch_up()
-        return wait_for_rest(self.screen, self._quiet, deadline, self._has_news)
+        in_time = takewhile(lambda _: time.monotonic() < deadline, rests(self.screen, self._has_news))
+        return any(slept and slept >= self._quiet for slept in in_time)
 
     def capture(self) -> Reply:
         return self.screen.capture()
@@ -159,6 +166,14 @@ class ProgramDesktop(PrivateDesktop):
         ended = all(program.status() is not None for program in self._programs)
         return "closed" if ended and not self._windows.managed else "running"
 
+    def _type(self, text: str) -> None:
+        """A first key can start an editor, and Enter can open a dialog. Keys that arrive meanwhile go astray."""
+        for index, piece in enumerate(_PIECES.findall(text)):
+            if index:
+                self.catch_up()
+                wait_until_asleep(_LONGEST_PAUSE)
+            self.inputs.write(piece)
+
     def _browser_has_keyboard(self) -> bool:
         return bool(self._browser) and self._windows.managed[-1:] == [self._browser and self._browser.window]
 
@@ -167,26 +182,22 @@ class ProgramDesktop(PrivateDesktop):
         return self._windows.arrange() or bool(in_page)
 
     def _await_window(self, program: Program, earlier: list[Window], title: str, may_be_dialog: bool) -> Window:
-        idle_since = time.monotonic()
+        resting = rests(self.screen, self._windows.arrange)
         while True:
-            self._windows.arrange()
+            idle, status = next(resting), program.status()
             shown = [window for window in self._windows.managed if window not in earlier]
             for window in shown:
                 if re.search(title, self._windows.title(window)) and (
                     may_be_dialog or not self._windows.is_dialog(window)
                 ):
                     return window
-            if others_are_running():
-                idle_since = time.monotonic()
-            status, idle = program.status(0.02), time.monotonic() - idle_since
             if status or (status == 0 and not shown and idle > 1):
                 raise EnvironmentFault(f"{program.name} ended without opening a window: {program.child.last_words()}")
             if shown and idle > _GIVE_UP_SECONDS:
                 raise self._stuck(program, shown)
-            if idle > 6 * _GIVE_UP_SECONDS:
+            if idle > 10 * _GIVE_UP_SECONDS:
                 raise EnvironmentFault(f"{program.name} opened no window: {program.child.last_words()}")
-            if status == 0:
-                time.sleep(0.02)
+            time.sleep(0.02)
 
     def _stuck(self, program: Program, shown: list[Window]) -> EnvironmentFault:
         titles = ", ".join(repr(self._windows.title(window)) for window in shown)

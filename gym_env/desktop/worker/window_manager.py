@@ -9,11 +9,13 @@ from Xlib.error import XError
 from Xlib.protocol.event import ClientMessage
 
 from agentlint.gym_env.desktop.actions import Size
+from agentlint.gym_env.desktop.worker.clipboard import ClipboardManager
 from agentlint.gym_env.desktop.worker.xserver import Window, Windows, client_sandbox
 from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes.bwrap import Child
 
 _FROM_A_PAGER = 2
+_NEWS = (X.MapNotify, X.UnmapNotify, X.DestroyNotify, X.PropertyNotify, X.SelectionNotify, X.SelectionRequest)
 
 
 class ManagedWindows(Windows):
@@ -23,6 +25,7 @@ class ManagedWindows(Windows):
         super().__init__(size)
         self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.PropertyChangeMask)
         self._children: dict[str, Child] = {}
+        self._keeper = ClipboardManager(self._display)
         self._roles: dict[int, str] = {}
 
     def start(self, task_bar: bool) -> None:
@@ -45,7 +48,7 @@ class ManagedWindows(Windows):
             return
         while self._children:
             self._children.popitem()[1].stop()
-        while self._root.query_tree().children:
+        while any(window.id != self._keeper.id for window in self._root.query_tree().children):
             time.sleep(0.002)
         for name in ("_NET_CLIENT_LIST_STACKING", "_NET_ACTIVE_WINDOW"):
             self._root.delete_property(self._atom(name))
@@ -67,7 +70,9 @@ class ManagedWindows(Windows):
             event = self._display.next_event()
             if event.type == X.ClientMessage and event.client_type == self._protocols:
                 self._answered = event.data[1][1]
-            changed |= event.type in (X.MapNotify, X.UnmapNotify, X.DestroyNotify, X.PropertyNotify)
+            self._keeper.handle(event)
+            changed |= event.type in _NEWS
+        self._display.flush()
         if changed:
             self._read_windows()
         return changed

@@ -2,8 +2,9 @@
 
 import colorsys
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from io import BytesIO
+from itertools import groupby
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -59,3 +60,17 @@ def notable(**facts: Any) -> Facts:
 def plain(text: str) -> str:
     """Text without what AutoCorrect does to it as it is typed, or spaces at its ends."""
     return text.translate(str.maketrans("‘’“”–—\xa0", "''\"\"-- ")).strip()
+
+
+def spans(runs: Iterable[tuple[str, Facts]]) -> Facts:
+    """For each way that text looks, its value and the letters that have it. Spaces and runs do not count."""
+    letters = [(letter, look) for text, look in runs for letter in plain(text) if not letter.isspace()]
+    found: Facts = {}
+    for name in sorted({name for _, look in letters for name in look}):
+        place = 0
+        for value, same in groupby(letters, key=lambda letter: letter[1].get(name)):
+            text = "".join(letter for letter, _ in same)
+            if value:
+                found.setdefault(name, []).append([place, text, value])
+            place += len(text)
+    return found

@@ -18,7 +18,6 @@ from agentlint.gym_env.desktop.programs.home import as_bytes
 from agentlint.gym_env.errors import EnvironmentFault
 
 Rows = Sequence[Sequence[Any]]
-_MOST_CELLS = 200_000
 
 
 def workbook(sheets: Mapping[str, Rows]) -> Any:
@@ -54,14 +53,12 @@ def facts(content: bytes, results: bool = False) -> Facts:
 
 
 def _filled(sheet: Any) -> list[Any]:
-    if sheet.max_row * sheet.max_column > _MOST_CELLS:
-        raise ValueError(f"{sheet.title} has too many cells")
-    return [cell for row in sheet.iter_rows() for cell in row if cell.value not in (None, "")]
+    # Going by rows would make every cell up to the last that has a style.
+    return [cell for cell in sheet._cells.values() if cell.value not in (None, "")]
 
 
 def _sheet_facts(sheet: Any) -> Facts:
     pane = sheet.sheet_view.pane
-    lists = (rule for rule in sheet.data_validations.dataValidation if rule.type)
     return {cell.coordinate: _cell_facts(cell) for cell in _filled(sheet)} | notable(
         hidden=sheet.sheet_state != "visible",
         hidden_rows=[number for number, row in sheet.row_dimensions.items() if row.hidden],
@@ -72,16 +69,21 @@ def _sheet_facts(sheet: Any) -> Facts:
         charts=[_chart_facts(chart) for chart in sheet._charts],
         pictures=len(sheet._images),
         conditions=len(sheet.conditional_formatting),
-        choices={
-            f"{get_column_letter(column)}{row}": sorted(
-                filter(None, map(str.strip, (rule.formula1 or "").strip('"').split(",")))
-            )
-            for rule in lists
-            for area in rule.sqref.ranges
-            for row in range(area.min_row, min(area.max_row, sheet.max_row) + 1)
-            for column in range(area.min_col, min(area.max_col, sheet.max_column) + 1)
-        },
+        choices=_choices(sheet),
     )
+
+
+def _choices(sheet: Any) -> Facts:
+    """The drop-down list of each cell that has one, as far as the sheet is filled."""
+    rows, columns = (max((getattr(cell, side) for cell in _filled(sheet)), default=0) for side in ("row", "column"))
+    return {
+        f"{get_column_letter(column)}{row}": sorted(re.findall(r'[^",\s][^",]*', rule.formula1 or ""))
+        for rule in sheet.data_validations.dataValidation
+        if rule.type
+        for area in rule.sqref.ranges
+        for row in range(area.min_row, min(area.max_row, rows) + 1)
+        for column in range(area.min_col, min(area.max_col, columns) + 1)
+    }
 
 
 def _cell_facts(cell: Any) -> Facts:
@@ -114,7 +116,7 @@ def _colour(colour: Any) -> str:
 
 def _number_format(cell: Any) -> str:
     """Such as "$ 2", for dollars with two decimals. Formats that show much the same are not told apart."""
-    code = re.sub(r"\[\$([^-\]]*)[^\]]*\]", r"\1", cell.number_format.split(";")[0])
+    code = re.sub(r"\[\$([^-\]]*)[^\]]*\]", r"\1", cell.number_format.split(";")[0]).replace("USD", "$")
     if code == "General" or cell.data_type == "s":
         return ""
     if cell.is_date:

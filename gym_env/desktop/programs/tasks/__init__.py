@@ -6,7 +6,13 @@ from importlib import import_module
 from agentlint.gym_env.desktop.task import Template
 from agentlint.plugin.extras import require_extra
 
-GROUPS = ("calc",)
+GROUPS = (
+    "calc",
+    "writer",
+    "impress",
+    "files",
+    "across",
+)
 _LIBRARIES = ("docx", "openpyxl", "pptx", "pypdf")
 
 

@@ -53,3 +53,44 @@ def orders(random: Random, count: int) -> Table:
 def purchases(random: Random, count: int) -> Table:
     rows = [[product, random.randint(2, 40), price(random)] for product in random.sample(PRODUCTS, count)]
     return [["Product", "Quantity", "Unit price"], *rows]
+
+
+def sentences(random: Random, project: str, count: int) -> list[str]:
+    """Distinct sentences of a report."""
+    return [
+        pattern.format(
+            project=project, number=random.randint(12, 95), region=random.choice(REGIONS), month=random.choice(MONTHS)
+        )
+        for pattern in random.sample(_SENTENCES, count)
+    ]
+
+
+_SENTENCES = [
+    "The {project} pilot began in {month} with {number} customers.",
+    "Orders from the {region} region rose by {number} percent.",
+    "Support answered {number} questions about {project} last week.",
+    "Two suppliers have asked for new terms from {month}.",
+    "The warehouse will need {number} more shelves before the move.",
+    "Training for the {region} team takes place in {month}.",
+    "Customers like the new packaging but find the manual too long.",
+    "We expect {project} to break even within {number} weeks.",
+    "A late delivery held up testing for most of {month}.",
+    "The budget leaves room for {number} days of outside help.",
+    "Returns have fallen since the carrier was changed.",
+    "Legal has approved the wording of the {project} contract.",
+    "Nobody has yet been named to lead the {region} office.",
+    "A second survey goes out to {number} shops in {month}.",
+]
+ACTIONS = [
+    "Book the venue",
+    "Renew the licence",
+    "Order new badges",
+    "Update the price list",
+    "Call the carrier",
+    "Draft the newsletter",
+    "Review the contract",
+    "Archive old invoices",
+    "Test the backup",
+    "Hire a translator",
+]
+TOPICS = ["Background", "Goals", "Budget", "Timeline", "Risks", "Staffing", "Suppliers", "Next steps"]

@@ -1,0 +1,24 @@
+"""Short ways to write a solution in a real program. Points are for the default screen size."""
+
+from agentlint.gym_env.desktop.actions import Action
+from agentlint.gym_env.desktop.script import press
+
+SAVE = press("ctrl+s")
+
+
+def keys(chords: str) -> list[Action]:
+    """A step for each chord, as in "alt+f s"."""
+    return [press(chord) for chord in chords.split()]
+
+
+def repeat(chord: str, times: int) -> list[Action]:
+    return [press(chord) | {"repeat": times}] if times else []
+
+
+def click_at(x: int, y: int, count: int = 1) -> Action:
+    return {"type": "click", "x": x, "y": y, "count": count}
+
+
+def switch_to(window: int) -> Action:
+    """Click a window's button in the task bar, counting from 0."""
+    return click_at(130 + 264 * window, 706)

@@ -1,0 +1,92 @@
+"""Rewards on saved files: other right routes earn 1, and near misses do not."""
+
+from io import BytesIO
+from random import Random
+
+import docx
+import pptx
+import pytest
+from openpyxl import load_workbook
+from openpyxl.styles import Font
+
+from agentlint.gym_env.desktop.programs.formats import workbooks
+from agentlint.gym_env.desktop.programs.formats.common import saved, zipped
+from agentlint.gym_env.desktop.programs.tasks import templates
+
+OPEN = {"xlsx": load_workbook, "docx": docx.Document, "pptx": pptx.Presentation}
+
+
+def reward_after(name, change):
+    """The reward for the task's model result, once `change` has been made to it."""
+    task = templates(name)[name](Random(3))
+    [(file, model)] = task.reward.files.items()
+    opened = OPEN[file[-4:]](BytesIO(model))
+    change(opened)
+    return task.reward(task.state, {"files": task.state["files"] | {file: saved(opened.save)}})
+
+
+def costs(formula):
+    def change(book):
+        for row, (_, quantity, price, _) in enumerate(list(book.active.values)[1:], 2):
+            book.active[f"D{row}"] = formula(row, quantity * price)
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("formula", "reward"),
+    [
+        (lambda row, _: f"=PRODUCT($B{row}:$C{row})", 1),
+        (lambda _, cost: cost, 0),
+        (lambda row, cost: f"={cost}+0*B{row}*C{row}", 0),
+    ],
+    ids=["another formula", "typed in", "typed into a formula"],
+)
+def test_formulas_are_judged_by_what_they_compute(formula, reward):
+    assert reward_after("calc/line-costs", costs(formula)) == reward
+
+
+def split_runs(document):
+    for paragraph in document.paragraphs[1:-1]:
+        first, _, rest = paragraph.text.partition(" ")
+        paragraph.text = first
+        paragraph.add_run(f" {rest} ")
+    document.add_paragraph("")
+
+
+def title_font(talk):
+    return talk.slides[0].shapes.title.text_frame.paragraphs[0].runs[0].font
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "reward"),
+    [
+        ("calc/line-costs", lambda book: setattr(book.active["D1"], "font", Font(b=True)), 1),
+        ("calc/line-costs", lambda book: setattr(book.active.column_dimensions["A"], "width", 40), 1),
+        ("calc/line-costs", lambda book: setattr(book.active["A2"], "font", Font(sz=11, b=True)), 0),
+        ("calc/line-costs", lambda book: book.active.cell(3, 2, 999), 0),
+        ("calc/line-costs", lambda book: book.create_sheet("Scratch"), 0),
+        ("calc/sort-orders", lambda book: setattr(book.active.row_dimensions[3], "hidden", True), 0),
+        ("calc/tidy-headings", lambda book: setattr(book.active, "freeze_panes", "B2"), 0),
+        ("calc/format-numbers", lambda book: setattr(book.active["C2"], "number_format", "[$$-409]0.00;[RED]-0.00"), 1),
+        ("calc/format-numbers", lambda book: setattr(book.active["D2"], "number_format", "0.00%"), 0),
+        ("writer/emphasise", split_runs, 1),
+        ("writer/emphasise", lambda document: setattr(document.paragraphs[-1].runs[2], "bold", True), 0),
+        ("writer/emphasise", lambda document: document.paragraphs[2].clear(), 0),
+        ("writer/emphasise", lambda document: setattr(document.styles["Normal"].font, "italic", True), 0),
+        ("writer/apply-headings", lambda document: setattr(document.paragraphs[1], "style", "Title"), 0),
+        ("writer/make-list", lambda document: setattr(document.paragraphs[-1], "style", "List Number"), 0),
+        ("writer/number-pages", lambda document: setattr(document.sections[0].footer.paragraphs[0], "text", "1"), 0),
+        ("impress/retitle", lambda talk: setattr(title_font(talk), "bold", False), 1),
+        ("impress/style-titles", lambda talk: setattr(title_font(talk), "bold", True), 0),
+        ("impress/retitle", lambda talk: talk.slides.add_slide(talk.slide_layouts[0]), 0),
+        ("impress/retitle", lambda talk: setattr(talk.slides[0].shapes.title, "top", 3_000_000), 0),
+    ],
+)
+def test_only_what_a_person_would_notice_counts(name, change, reward):
+    assert reward_after(name, change) == reward
+
+
+def test_an_archive_that_unpacks_to_too_much_is_not_opened():
+    with pytest.raises(ValueError, match="too large"):
+        workbooks.facts(zipped({"xl/workbook.xml": bytes(65 << 20)}))
