@@ -26,6 +26,7 @@ def _register(gymnasium: ModuleType) -> None:
     for name, (target, step_limit) in ENVIRONMENTS.items():
         # Research has no work to score but the answer.
         wrappers = [] if name == "Research-v0" else ["step_limit:ScoreAtLimit"]
+        wrappers.append("forking:Forkable")
         gymnasium.register(
             f"agentlint/{name}",
             entry_point=target,

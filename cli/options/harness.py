@@ -87,7 +87,7 @@ def _take_attempt(given: dict[str, Any]) -> Any:
 
     if given["load_as"] not in LOADERS:
         raise click.BadParameter(f"choose from {', '.join(LOADERS)}", param_hint="--load-as")
-    env_options = dict(map(_setting, given.pop("env_options")))
+    env_options = dict(map(setting, given.pop("env_options")))
     if sandbox := given.pop("sandbox"):
         env_options["sandbox"] = sandbox
     name = given.pop("environment")
@@ -114,7 +114,7 @@ def _take_attempt(given: dict[str, Any]) -> Any:
     )
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def setting(text: str) -> tuple[str, Any]:
     name, has_value, value = text.partition("=")
     if not has_value:
         raise click.BadParameter(f"'{text}' is not NAME=VALUE", param_hint="--env-option")

@@ -24,14 +24,14 @@ from agentlint.plugin.model import Tool, ToolCall
 INFEASIBLE = "INFEASIBLE"
 _LOOK: Action = {"type": "wait", "seconds": 0}
 _PIXELS_PER_NOTCH = 120  # In Chromium.
-_CLICKS = {
+CLICKS = {
     "left_click": ("left", 1),
     "right_click": ("right", 1),
     "middle_click": ("middle", 1),
     "double_click": ("left", 2),
     "triple_click": ("left", 3),
 }
-_DIRECTIONS = {"up": ("dy", -1), "down": ("dy", 1), "left": ("dx", -1), "right": ("dx", 1)}
+DIRECTIONS = {"up": ("dy", -1), "down": ("dy", 1), "left": ("dx", -1), "right": ("dx", 1)}
 # Providers shrink larger pictures, and the model would then point at the wrong places.
 LARGEST_SEEN = (1366, 800)
 _INTEGER = {"type": "integer"}
@@ -173,8 +173,8 @@ def _anthropic_action(fields: Mapping[str, Any], scale: Scale) -> Action:
     # The SDK puts held keys in "text", and Anthropic's demo in "key".
     held = {"modifiers": fields.get("text") or fields.get("key") or ()}
     match name:
-        case _ if name in _CLICKS:
-            return {"type": "click", **at, "button": _CLICKS[name][0], "count": _CLICKS[name][1], **held}
+        case _ if name in CLICKS:
+            return {"type": "click", **at, "button": CLICKS[name][0], "count": CLICKS[name][1], **held}
         case "mouse_move":
             return {"type": "move", **at}
         case "left_mouse_down" | "left_mouse_up":
@@ -184,9 +184,9 @@ def _anthropic_action(fields: Mapping[str, Any], scale: Scale) -> Action:
             start = [scale.to_screen(fields["start_coordinate"])] if fields.get("start_coordinate") else []
             return {"type": "drag", "path": [*start, scale.to_screen(fields["coordinate"])], **held}
         case "scroll":
-            if fields["scroll_direction"] not in _DIRECTIONS:
-                raise InvalidAction(f"scroll_direction must be one of {', '.join(_DIRECTIONS)}")
-            axis, sign = _DIRECTIONS[fields["scroll_direction"]]
+            if fields["scroll_direction"] not in DIRECTIONS:
+                raise InvalidAction(f"scroll_direction must be one of {', '.join(DIRECTIONS)}")
+            axis, sign = DIRECTIONS[fields["scroll_direction"]]
             return {"type": "scroll", **at, axis: sign * min(fields["scroll_amount"], MAX_REPEAT), **held}
         case "type":
             return {"type": "type", "text": fields["text"]}
@@ -226,7 +226,7 @@ def _openai_action(fields: Mapping[str, Any], scale: Scale) -> Action:
             distances = zip(
                 (fields["scroll_x"], fields["scroll_y"]), scale.screen, scale.model or scale.screen, strict=True
             )
-            dx, dy = (_notches(distance * real / seen) for distance, real, seen in distances)
+            dx, dy = (notches(distance * real / seen) for distance, real, seen in distances)
             return {"type": "scroll", **at(), "dx": dx, "dy": dy}
         case "keypress":
             return {"type": "key", "keys": fields["keys"]}
@@ -239,7 +239,7 @@ def _openai_action(fields: Mapping[str, Any], scale: Scale) -> Action:
     raise InvalidAction(f"unknown action {fields['type']!r}")
 
 
-def _notches(pixels: float) -> int:
+def notches(pixels: float) -> int:
     """A short distance still scrolls."""
     count = min(max(1, round(abs(pixels) / _PIXELS_PER_NOTCH)), MAX_REPEAT)
     return int(math.copysign(count, pixels)) if pixels else 0

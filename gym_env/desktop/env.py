@@ -91,7 +91,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         self._app_state: AppState | None = None
         self._frame: Frame = np.zeros(pixels.shape, np.uint8)
         self._running, self._failure = False, ""
-        self._pointer = [0, 0]
+        self._pointer, self._app_status = [0, 0], "running"
         self.latency, self.answer = Latency(), ""
         self.task, self._name, self._instruction = Task(""), "", ""
 
@@ -119,8 +119,8 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         except InvalidAction as refusal:
             parsed, error = {"type": "invalid"}, str(refusal)
         try:
-            info, app_status = self._act(None if parsed["type"] in (*ENDINGS, "invalid") else parsed)
-            reward = self._final_reward(parsed, app_status)
+            info = self._act(None if parsed["type"] in (*ENDINGS, "invalid") else parsed)
+            reward = self._final_reward(parsed)
         except (EnvironmentFault, TaskError) as fault:  # The second: the app's state could not be read.
             self.close()
             return self._observation(), 0.0, False, True, self._info(error=error, fault=str(fault))
@@ -156,6 +156,14 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         lines = script(self._initial()) if callable(script) else script
         yield from play(lines, self._live_stage(), self.task.right_ending)
 
+    def progress(self) -> dict[str, Any]:
+        """What a fork of this episode must have too, beside the screen."""
+        # Reading the state would dismiss a page's dialog.
+        state = self._app_state.current() if self._app_state and self._app_status != "asking" else {}
+        if state and as_workspace(self.task.app):  # An office file holds the time at which it was saved.
+            state["files"] = {name: "\0" in text or text for name, text in state["files"].items()}
+        return {"state": state, "pointer": self._pointer}
+
     def _chosen(self, options: dict[str, Any] | None) -> dict[str, Template]:
         if unknown := [name for name in options or {} if name != "task"]:
             raise ValueError(f"the only option is 'task', not {unknown[0]!r}")
@@ -185,7 +193,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     def _begin(self) -> Info:
         self._app_state = None
         task, stage = self.task, self._stages.open(self.task, self.timeout)
-        info, _ = self._act(None)
+        info = self._act(None)
         if task.app:
             self._app_state = AppState(task.app, stage, lambda: self._act(None))
         if isinstance(task.reward, Goal) and not task.scores_ending and task.reward(self._initial(), self._initial()):
@@ -195,8 +203,8 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
             raise TaskError(f"{self._name}: the instruction must be text of at most {MAX_INSTRUCTION} characters")
         return info
 
-    def _act(self, action: Action | None) -> tuple[Info, str]:
-        """Act, settle and capture. Also gives the app's status."""
+    def _act(self, action: Action | None) -> Info:
+        """Act, settle and capture."""
         fields = action or {}
         needed = (
             fields.get("seconds", 0) * fields.get("repeat", 1) + len(fields.get("text", "")) * _SECONDS_PER_CHARACTER
@@ -204,20 +212,20 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         timeout = self.timeout + self.settle_timeout + needed
         started = time.perf_counter()
         reply = self._live_stage().call("step", timeout, action=action, patience=self.settle_timeout)
-        self._frame, self._pointer = reply["frame"], reply["pointer"]
+        self._frame, self._pointer, self._app_status = reply["frame"], reply["pointer"], reply["app"]
         if self._frame.shape[1::-1] != self.size:  # A Retina screen has more pixels than points.
             self._frame = np.array(Image.fromarray(self._frame).resize(self.size, Image.Resampling.BOX))
         capture = time.perf_counter() - started - reply["act"] - reply["settle"]
         self.latency = Latency(1000 * reply["act"], 1000 * reply["settle"], 1000 * capture)
-        return self._info(settled=reply["settled"], error=reply["error"]), reply["app"]
+        return self._info(settled=reply["settled"], error=reply["error"])
 
-    def _final_reward(self, action: Action, app_status: str) -> float | None:
+    def _final_reward(self, action: Action) -> float | None:
         """None while the episode goes on."""
         task, done = self.task, action["type"] in ENDINGS
         if done and not task.accepts(action, self._instruction):
             return 0.0
-        ended = done or app_status == "closed"
-        if not ended and (app_status == "asking" or not (task.finished or self._end_on_success)):
+        ended = done or self._app_status == "closed"
+        if not ended and (self._app_status == "asking" or not (task.finished or self._end_on_success)):
             return None
         if done and (workspace := as_workspace(task.app)):
             workspace.finish(self._live_stage())

@@ -200,6 +200,10 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         """What the agent has changed in the workspace, as a patch for `git apply`."""
         return difference(*self.trees())
 
+    def progress(self) -> dict[str, Any]:
+        """What a fork of this episode must have too."""
+        return {"files": self.diff()}
+
     def run_program(
         self,
         argv: Sequence[str],

@@ -1,0 +1,1 @@
+"""Serves the environments over OpenEnv."""
