@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import click
 
-from agentlint.base.text import count, one_line, shortened
+from agentlint.base.text import count, one_line, roughly, shortened
 from agentlint.cli.render.output import paint
 from agentlint.regenerate.usage.changes import GuidanceChange, Period
 from agentlint.regenerate.usage.cost import Cost
@@ -98,9 +98,9 @@ def cost_note(usage: Usage, price: float | None) -> str:
     cost = usage.cost
     money = f", or ${cost.paid * price / 1e6:,.2f}" if price else ""
     note = (
-        f"About {cost.sent:,} tokens were sent in {count(cost.requests, 'request')}, of which {cost.cached_requests:,}"
+        f"About {roughly(cost.sent):,} tokens were sent in {count(cost.requests, 'request')}, of which {cost.cached_requests:,}"
         f" read the guidance from the cache at {usage.options.cached_price:g} of the price."
-        f" That is {cost.paid:,} at full price{money}. Sub-agents' requests are not counted."
+        f" That is like {roughly(cost.paid):,} at full price{money}. Sub-agents' requests are not counted."
     )
     unrecorded = f" The logs of {count(cost.estimated_runs, 'run')} record no requests, so those are estimated."
     return note + (unrecorded if cost.estimated_runs else "")
@@ -151,10 +151,11 @@ def _rule_row(usage: RuleUsage) -> Row:
     if not order:
         return Row(title, f"in none of {count(usage.had, 'run')}" if usage.had else "", place, rule.text)
     first, *others = (f"{verbs[one]} in {len(usage.runs[one]):,}" for one in order)
-    counts = ", ".join([f"{first} of {count(usage.applied, 'run')} where it came up", *others])
+    first += f" of {count(usage.applied, 'run')} where it came up"
     if usage.verdict == "broken" and (total := usage.occasions.total()) > usage.applied:
-        counts += f"; on {usage.occasions['broken']:,} of {count(total, 'occasion')}"
-    return Row(title, f"{counts} ({usage.had:,} had it)", place, rule.text, {verbs[x]: usage.runs[x] for x in order})
+        first += f" ({usage.occasions['broken']:,} of {count(total, 'occasion')})"
+    counts = f"{', '.join([first, *others])}; {usage.had:,} had it"
+    return Row(title, counts, place, rule.text, {verbs[x]: usage.runs[x] for x in order})
 
 
 def _use_groups(items: list[OnDemand], verb: str) -> list[Group]:

@@ -60,7 +60,9 @@ class Usage(NamedTuple):
         rules = Counter(one.verdict for one in self.rules)
         # A command that is only offered cannot be broken, so it would flatter the count.
         if binding := sum(one.rule.can_be_broken and one.verdict in ("broken", "obeyed") for one in self.rules):
-            yield f"{rules['broken']} of {count(binding, 'rule')} that came up {_was(rules['broken'])} broken"
+            kept = rules["broken"] or binding
+            fate = "broken at least once" if rules["broken"] else "always obeyed"
+            yield f"{kept} of {count(binding, 'rule')} that came up {_was(kept)} {fate}"
         if rules["impossible"]:
             yield f"{count(rules['impossible'], 'command')} that it names could not run"
         for kinds, noun, verb in ((("skill", "command"), "skill", "used"), (("page",), "page", "read")):

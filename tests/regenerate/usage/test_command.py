@@ -21,7 +21,7 @@ def shown(timeline):
 
 def test_the_text_opens_with_the_verdict_and_leads_to_the_step(shown, project):
     text = shown("--all")
-    assert re.match(r"Over 3 runs, guidance took .*; 1 of 1 rule that came up was broken\.\n", text)
+    assert re.match(r"Over 3 runs, guidance took .*; 1 of 1 rule that came up was broken at least once\.\n", text)
     assert "broken in 2 of 3 runs" in text
     assert "Always sign in" in text and TOKEN not in text
     assert "git push --force" in project.run(*re.search(r"\(agentlint (runs show .*)\)", text)[1].split()).stdout

@@ -76,7 +76,9 @@ def test_rules_are_counted_by_run_and_by_occasion(timeline):
     lint = found.rules[1]
     assert (lint.had, lint.applied, lint.occasions) == (4, 3, {"obeyed": 3, "broken": 1})
     assert lint.runs["broken"] == [("b1-0", 6, "commits without running `make lint`")]
-    assert "1 of 1 rule that came up was broken and 1 command that it names could not run" in found.verdict
+    assert (
+        "1 of 1 rule that came up was broken at least once and 1 command that it names could not run" in found.verdict
+    )
 
 
 def test_what_a_run_does_in_another_repository_breaks_no_rule_of_this_one(timeline):
