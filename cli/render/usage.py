@@ -98,8 +98,8 @@ def cost_note(usage: Usage, price: float | None) -> str:
     cost = usage.cost
     money = f", or ${cost.paid * price / 1e6:,.2f}" if price else ""
     note = (
-        f"About {roughly(cost.sent):,} tokens were sent in {count(cost.requests, 'request')}, of which {cost.cached_requests:,}"
-        f" read the guidance from the cache at {usage.options.cached_price:g} of the price."
+        f"About {roughly(cost.sent):,} tokens were sent in {count(cost.requests, 'request')}, of which"
+        f" {cost.cached_requests:,} read the guidance from the cache at {usage.options.cached_price:g} of the price."
         f" That is like {roughly(cost.paid):,} at full price{money}. Sub-agents' requests are not counted."
     )
     unrecorded = f" The logs of {count(cost.estimated_runs, 'run')} record no requests, so those are estimated."

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from agentlint.runs.commands.command_results import CommandStatus, never_began, results_of
-from agentlint.runs.commands.effects import git_words, with_folders
+from agentlint.runs.commands.effects import git_words, joined, with_folders
 from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
 from agentlint.runs.commands.programs import CHECKS, LOOKING, Words, invocation_of, is_known, program_of
 from agentlint.runs.commands.shell import parse
@@ -96,7 +96,7 @@ class Record:
             Call(at, command.words, place, position)
             for at, action in lines
             for position, (command, folder) in enumerate(with_folders(action.command or ""))
-            if (place := self._place_of(folder, action.cwd)) is not None
+            if (place := self._place_of(_acts_in(command.words, folder), action.cwd)) is not None
         ]
 
     def _place_of(self, path: str, folder: str = "") -> str | None:
@@ -145,9 +145,14 @@ class Record:
         seen = self._steps[call.step].observation
         return bool(seen and (seen.is_error or seen.exit_code) and not ON_BRANCH.search(seen.text))
 
-    def _was_refused(self, call: Call) -> bool:
-        seen = self._steps[call.step].observation
-        return bool(seen and seen.is_error and seen.exit_code is None and not self._could_not_run(call))
+    def _may_not_have_started(self, call: Call) -> bool:
+        """Whether it was refused, or stands after a command whose failure may have ended the line."""
+        step = self._steps[call.step]
+        if not (step.action and (seen := step.observation) and (seen.is_error or seen.exit_code)):
+            return False
+        earlier = parse(step.action.command or "")[: call.position]
+        depends = any(one.then == "&&" and one.words[0] not in LOOKING for one in earlier)
+        return self._status(call).result == "unknown" and (depends or seen.exit_code is None)
 
     def _failed_before(self, command: str, step: int) -> Call | None:
         """The last try of a command, if it could not run: that justifies another way."""
@@ -162,12 +167,14 @@ class Record:
     def _uses(self, rule: Rule) -> Iterator[RuleCheck]:
         """A command that is only offered counts as it is written, since another form may fare otherwise."""
         matches = runs_as_written if rule.kind == "offered-command" else runs
-        tries = [call for call in self._calls if matches(rule.subject, call.words) and not self._was_refused(call)]
+        named = (call for call in self._calls if matches(rule.subject, call.words))
+        tries = [call for call in named if not self._may_not_have_started(call)]
         works = not all(map(self._could_not_run, tries))
         # A failure says nothing of the guidance if it may lie in what the agent added.
         for call in tries if works else (one for one in tries if self._fails_as_written(rule, one)):
             verb = "runs" if works else "cannot run"
-            yield RuleCheck("obeyed" if works else "impossible", call.step, f"{verb} `{_shown(call)}`")
+            place = f" in {call.folder}" if call.folder else ""
+            yield RuleCheck("obeyed" if works else "impossible", call.step, f"{verb} `{_shown(call)}`{place}")
 
     def _banned(self, rule: Rule) -> Iterator[RuleCheck]:
         words = [word for word in rule.subject.split() if not PLACEHOLDER.match(word)]
@@ -333,6 +340,10 @@ class Record:
 def covers(pattern: str, path: str) -> bool:
     pattern = pattern.removeprefix("./").strip("/").removesuffix("/**").removesuffix("/*").replace("**/", "*")
     return any(fnmatch(f"/{path.rstrip('/')}", form) for form in (f"*/{pattern}", f"*/{pattern}/*"))
+
+
+def _acts_in(words: Words, folder: str) -> str:
+    return joined(words[2], folder) if words[:2] == ("git", "-C") and len(words) > 2 else folder
 
 
 def _shown(call: Call) -> str:

@@ -46,6 +46,8 @@ CASES = [
     ("Use `bun test e2e/<suite>`.", "inapplicable", [bash("bun test unit/a"), "Done."]),
     ("Use `bun test e2e/<suite> [more]...`.", "obeyed", [bash("bun test e2e/a"), "Done."]),
     ("Helpers must not run `bun install` unless that is their task.", "unchecked", [bash("bun install"), "Done."]),
+    ("Use `cargo test`.", "inapplicable", [bash("cargo fmt --check && cargo test", "Diff in a.rs", 1), "Done."]),
+    ("Use conventional commits.", "inapplicable", [bash('git -C "$tmp" commit -m initial'), "Done."]),
     ("Run `pnpm install`.", "obeyed", [bash("pnpm install | tail", " WARN  No bin. ENOENT: no such file"), "Done."]),
     ("PR titles follow conventional commits.", "broken", [bash("gh pr create --title 'Fix it'"), "Done."]),
     ("Always keep functions small.", "unchecked", [FIX, "Done."]),
