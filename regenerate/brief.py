@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from agentlint.base.text import count, one_line, shortened
 from agentlint.regenerate.evidence.grammar import EVERYDAY, force_of, subjects_in
-from agentlint.regenerate.evidence.scenes import Scene, scenes_of
 from agentlint.regenerate.lessons.lesson import (
     Corpus,
     Example,
@@ -20,6 +19,7 @@ from agentlint.regenerate.lessons.lesson import (
     successes_in,
 )
 from agentlint.regenerate.lessons.wishes import wishes
+from agentlint.regenerate.scenes import Scene, scenes_of
 from agentlint.regenerate.study import Study
 from agentlint.regenerate.verify.case import Ground
 from agentlint.regenerate.verify.sentences import FAILS, addresses_an_agent

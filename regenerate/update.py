@@ -20,12 +20,12 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.run import Run
 from agentlint.regenerate.brief import evidence_text, instructions, items_of, pages_of
+from agentlint.regenerate.fixes import Fix, correct, fixes_for
 from agentlint.regenerate.lessons.lesson import MIN_RUNS, Lesson, LessonClaim, Occurrence
 from agentlint.regenerate.proposals import Author, Judged, Proposals, ask_author, judge, read_pending, write_pending
 from agentlint.regenerate.review import Contradiction, MissedPassage, contradictions, missed
 from agentlint.regenerate.study import Study, is_fit_to_show, study
 from agentlint.regenerate.writing import rewrite, section
-from agentlint.regenerate.writing.fixes import Fix, correct, fixes_for
 from agentlint.regenerate.writing.ledger import FileLedger, Ledger, LedgerLine, read_ledger, topic_digest, write_ledger
 from agentlint.regenerate.writing.offers import (
     DeclinedOffers,
