@@ -25,7 +25,7 @@ def score(scorer: Path, projects: Path, mirrors: Path) -> dict:
 
 
 def speed(scorer: Path, projects: Path, mirrors: Path, scratch: Path) -> dict:
-    """Seconds by the clock to import and regenerate each project's first hundred logs, for both whole commands."""
+    """Seconds, by the clock and the processor, to import and regenerate each project's first hundred logs."""
     scratch.mkdir()
     subprocess.run(
         [sys.executable, scorer, "layout", scratch, "--projects", projects, "--mirrors", mirrors], check=True
@@ -34,11 +34,12 @@ def speed(scorer: Path, projects: Path, mirrors: Path, scratch: Path) -> dict:
     taken = {}
     for logs in sorted(scratch.glob("*.logs")):
         paths = sorted(logs.iterdir())[:SESSIONS]
-        start = time.perf_counter()
+        start, spent = time.perf_counter(), sum(os.times()[2:4])
         for arguments in (("runs", "import", *paths), ("regenerate",)):
             options = {"cwd": logs.with_suffix(""), "env": environment, "stdin": subprocess.DEVNULL}
             subprocess.run([*COMMAND, *arguments], stdout=subprocess.DEVNULL, check=True, **options)
-        taken[logs.stem] = {"logs": len(paths), "seconds": round(time.perf_counter() - start, 2)}
+        seconds, spent = round(time.perf_counter() - start, 2), round(sum(os.times()[2:4]) - spent, 2)
+        taken[logs.stem] = {"logs": len(paths), "seconds": seconds, "processor_seconds": spent}
         shutil.rmtree(logs)
     return {
         "slowest_seconds_per_100": max(one["seconds"] * SESSIONS / one["logs"] for one in taken.values()),

@@ -244,9 +244,11 @@ class _Tracer:
         invocation = invocation_of(words)
         if ending.purposes[at] != invocation.purpose:
             invocation = invocation._replace(purpose=ending.purposes[at])
-        verdict = ending.verdict_on(at)
         place = (index, sys.intern(folder), variables, words)
-        return TracedCommand(*place, *verdict[:2], self.epoch, self.spent, step.thread, invocation, *verdict[2:])
+        verdict = ending.verdict_on(at)._asdict()
+        return TracedCommand(
+            *place, epoch=self.epoch, spent=self.spent, thread=step.thread, invocation=invocation, **verdict
+        )
 
     def _take_failures(self, attempt: TracedCommand, blames: list[Blame], refusal: str, stayed_in: str) -> None:
         if refusal:

@@ -154,10 +154,11 @@ def before_commits(corpus: Corpus) -> Iterator[Lesson]:
             by_purpose[habit.purpose].append((spelling, [use for use in ahead if _is_whole(use[1], spelling)]))
     checks = []
     for choices in (by_purpose[purpose] for purpose in IN_ORDER):
-        whole = [one for one in choices if not any("<" in word for word in one[0].line)]
-        spelling, ahead = max(whole, key=lambda one: len(occurrences_of(one[1])), default=(None, []))
+        if not (whole := [one for one in choices if not any("<" in word for word in one[0].line)]):
+            continue
+        spelling, ahead = max(whole, key=lambda one: len(occurrences_of(one[1])))
         doing = len(occurrences_of(use for _, uses in choices for use in uses))
-        if spelling and doing >= BEFORE_COMMITS * committing and len(occurrences_of(ahead)) >= HALF * doing:
+        if doing >= BEFORE_COMMITS * committing and len(occurrences_of(ahead)) >= HALF * doing:
             checks.append((spelling, ahead))
     runs = set.intersection(*({trace.origin for trace, _ in ahead} for _, ahead in checks)) if checks else set()
     if len(checks) > 1 and len(runs) >= corpus.min_runs:
@@ -277,7 +278,8 @@ def _is_used_beside(tool: Habit, spelling: Spelling, task: Habit) -> bool:
 
 def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus) -> Lesson:
     (habit, spelling), *others = chosen
-    whole, parts = [spelling.line], []
+    whole = [spelling.line]
+    parts: list[Words] = []
     for at, (other, its) in enumerate(chosen):
         narrowed = its.head + its.narrowed if its.narrowed and is_advisable(its.narrowed) else ()
         is_a_part = (

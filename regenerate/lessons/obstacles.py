@@ -130,7 +130,8 @@ def against_refusal(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     passed = [
         occurrences_of(one for one in corpus.attempts_at(tuple(stem.split())) if one[1].worked) for stem in claim.remedy
     ]
-    return list(min(passed, key=len, default=()))
+    fewest = min(passed, key=len, default=())
+    return list(fewest)
 
 
 def sandboxed_commands(corpus: Corpus) -> Iterator[Lesson]:

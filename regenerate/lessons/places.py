@@ -113,7 +113,8 @@ def hunted_folders(corpus: Corpus) -> Iterator[Lesson]:
 
 def absent_paths(corpus: Corpus) -> Iterator[Lesson]:
     """A line for each wrong guess that has a right one, and one line for the rest."""
-    checkout, nowhere = corpus.checkout, {}
+    checkout = corpus.checkout
+    nowhere: Seen = {}
     usual = {path: seen for path, seen in corpus.once(wrong_guesses).items() if corpus.spans_tasks(seen)}
     ignored = (
         checkout.repository.ignored_among([f"{path}{end}" for path in usual for end in ("", "/")]) if usual else set()

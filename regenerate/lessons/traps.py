@@ -185,7 +185,8 @@ def _merged(lessons: list[Lesson]) -> Iterator[Lesson]:
             yield first
             continue
         dropped, added = _prefixes(first.claim)
-        wrong, right = (tuple(dict.fromkeys(one.claim[at] for one in group)) for at in (2, 3))
+        wrong = tuple(dict.fromkeys(one.claim.subject for one in group))
+        right = tuple(dict.fromkeys(one.claim.remedy for one in group))
         fail = "can fail" if any(one.claim.kind == "fallback" for one in group) else "fail"
         where = f"outside {code(added)}" if added else f"behind the {code(dropped)} prefix"
         text = f"- {listing(map(code, wrong))} {fail} {where}; use {listing(map(code, right), 'or')}."
