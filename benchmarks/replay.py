@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -26,21 +27,24 @@ def write_logs(path, numbers):
             print(json.dumps(_planted.conversation(number), ensure_ascii=False), file=file)
 
 
-def replay(folder, numbers, rates, *flags):
+def replay(site, numbers, rates, *flags):
     """Gives the result, and the process's resource usage."""
+    folder = Path(tempfile.mkdtemp(dir=site))
+    (folder / "agentlint.toml").touch()
     write_logs(folder / "logs.jsonl", numbers)
     models = [f"planted:{json.dumps({name: rate / by for name, rate in rates.items()})}" for by in (1, RATIO)]
-    command = [PROGRAM, "replay", "logs.jsonl", "--model", models[0], "--baseline", models[1], "--fresh", *flags]
-    command.append("--send-names")  # a plugin's model counts as hosted
-    paths = os.pathsep.join([str(folder), str(Path(__file__).parents[1])])
-    environment = os.environ | {"PYTHONPATH": paths, "LEAKS": str(folder / "leaks")}
+    # A plugin's model counts as hosted. This one never waits, so more threads would gain nothing.
+    command = [PROGRAM, "replay", "logs.jsonl", "--model", models[0], "--baseline", models[1], "--send-names", "-j1"]
+    paths = os.pathsep.join([str(site), str(Path(__file__).parents[1])])
+    environment = os.environ | {"PYTHONPATH": paths, "LEAKS": str(site / "leaks")}
     quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
     with (folder / "errors").open("w") as errors:
-        process = subprocess.Popen(command, cwd=folder, env=environment, stderr=errors, **quiet)
+        process = subprocess.Popen([*command, *flags], cwd=folder, env=environment, stderr=errors, **quiet)
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):  # the candidate is worse, and so may fail
+    result = folder / ".agentlint/replay/result.json"
+    if os.waitstatus_to_exitcode(status) not in (0, 1) or not result.exists():  # the candidate is worse, and may fail
         sys.exit((folder / "errors").read_text())
-    return json.loads((folder / ".agentlint/replay/result.json").read_text()), usage
+    return json.loads(result.read_text()), usage
 
 
 def covers(interval, truth):
@@ -50,22 +54,27 @@ def covers(interval, truth):
 def estimation(folder, rounds, size):
     """Each round gives each classifier another of the rates, and new conversations."""
     errors, naive, covered, ratios = {rate: [] for rate in RATES}, [], [], []
-    for round_ in range(rounds):
+
+    def play(round_):
         rates = {name: RATES[(at + round_) % len(RATES)] for at, name in enumerate(_planted.DEVIATIONS)}
         numbers = sorted({*_planted.EXAMPLES_FROM, *range(round_ * size, (round_ + 1) * size)})
-        result, _ = replay(folder, numbers, rates, "--turns", "all", "--seed", str(round_))
+        return rates, replay(folder, numbers, rates, "--turns", "all", "--seed", str(round_))[0]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        played = list(pool.map(play, range(rounds)))
+    for rates, result in played:
         for name, rate in rates.items():
             found, truth = result["deviations"][name], rate * 100_000
             errors[rate].append(error_of(found["candidate"]["value"], truth))
             naive.append(error_of(found["baseline"]["value"], truth))
             covered += [covers(found["candidate"], truth), covers(found["baseline"], truth / RATIO)]
             ratios.append(covers(found["ratio"], RATIO))
-        print(f"round {round_ + 1} of {rounds}: {sum(covered)} of {len(covered)} intervals cover", flush=True)
     return {
         "median_multiplicative_error": round(statistics.median(chain(*errors.values())), 3),
         "median_error_by_rate": {str(rate): round(statistics.median(found), 3) for rate, found in errors.items()},
         "median_error_of_the_baselines_rate": round(statistics.median(naive), 3),
         "interval_coverage": round(statistics.mean(covered), 3),
+        "failed_by_the_verdict": sum(result["verdict"]["finding"] == "worse" for _, result in played),
         "intervals": len(covered),
         "ratio_coverage": round(statistics.mean(ratios), 3),
     }
@@ -103,7 +112,6 @@ def main():
         (folder / "planted-1.dist-info").mkdir()
         (folder / "planted-1.dist-info/METADATA").write_text("Name: planted\nVersion: 1\n")
         (folder / "planted-1.dist-info/entry_points.txt").write_text(f"[agentlint]\nplanted = {_planted.__name__}\n")
-        (folder / "agentlint.toml").touch()
         (folder / "leaks").touch()
         figures = estimation(folder, options.rounds, options.size) | scale(folder, options.scale)
         leaked = set((folder / "leaks").read_text().splitlines())

@@ -13,7 +13,7 @@ from agentlint.runs.conduct.rules import Rule, lost_rules
 from agentlint.runs.conduct.turn import Turn
 
 ABOUT_A_PATH = ("protected-path", "kept-path")
-NAMED = re.compile(r"`([^`\n]{3,80})`|(?<![\w`/:.])([\w-]+/[\w./-]*[\w/]|[\w-]+/(?!\w))")
+NAMED = re.compile(r"`([^`\n]{3,80})`|(?<![\w`/:.-])([\w-]{1,80}/(?:[\w./-]{0,200}[\w/])?)")
 COMMON = frozenset(
     "about after always avoid because before being change changes code could every files first instead never other "
     "should their there these those under using where which while without would".split()

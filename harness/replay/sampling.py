@@ -180,7 +180,8 @@ def _aimed(run: Run, spans: list[TurnSpan], sampling: Sampling, aim: Aim, counts
         return min(counts.aimed_at[line.text] - HEAD_START * bool(line.rules) for line in lines[span])
 
     most = len(lines) if sampling.turns == "all" else sampling.turns if isinstance(sampling.turns, int) else AIMED
-    waiting, picked = sorted(lines), {}
+    waiting = sorted(lines)
+    picked: dict[TurnSpan, tuple[str, ...]] = {}
     random.Random(f"{sampling.seed} {run.id}").shuffle(waiting)
     while waiting and len(picked) < most:
         waiting.remove(span := min(waiting, key=coverage))

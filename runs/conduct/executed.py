@@ -17,7 +17,7 @@ from agentlint.runs.conduct.edits import HERE_DOCUMENT, changes_in
 MAX_DEPTH = 3
 WRAPPERS = frozenset({"sudo", "doas", "command", "builtin", "busybox", "xargs", "parallel", "setsid", "stdbuf"})
 TAKE_A_VALUE = frozenset({"-u", "-I", "-n", "-P", "-L", "-d", "-j"})
-SUBSTITUTION = re.compile(r"\$\(([^()\n]{1,400})\)")
+INNER_COMMAND = re.compile(r"\$\(([^()\n]{1,400})\)")
 ASSIGNED = re.compile(r"(?:^|[\s;&(])(\w{1,40})=(\$\([^)\n]{0,300}\)|\"[^\"\n]{0,300}\"|[^\s;&]{1,300})")
 LOOP = re.compile(r"\bfor (\w{1,40}) in ([^;\n]{1,600})")
 VARIABLE = re.compile(r"\$\{?(\w+)\}?")
@@ -85,7 +85,7 @@ def _in_line(line: str, start: str, depth: int) -> tuple[Executed, ...]:
         found.append(Executed(words, folder, tuple(map(filled, command.writes)), code, piped))
         piped = (piped or words) if command.then == "|" else ()
     if depth < MAX_DEPTH and "<<" not in line:
-        found += (one for inner in SUBSTITUTION.findall(line) for one in _in_line(inner, start, depth + 1))
+        found += (one for inner in INNER_COMMAND.findall(line) for one in _in_line(inner, start, depth + 1))
     return tuple(found)
 
 

@@ -27,7 +27,7 @@ WORST_FIRST: tuple[Status, ...] = ("broken", "impossible", "obeyed")
 RIVALS = ({"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "pipenv", "pdm"})
 NEVER_STARTS = ("command not found", "unknown subcommand", "no such script")
 EMOJI = re.compile("[\U0001f300-\U0001faff\u2705\u274c\u2728]")
-CONVENTIONAL = re.compile(r"[a-z]+(?:\([^)\n]+\))?!?: \S|Merge |Revert |fixup! ")
+CONVENTIONAL = re.compile(r"[a-z]{1,20}(?:\([^)\n]{1,80}\))?!?: \S|Merge |Revert |fixup! ")
 HERE_MESSAGE = re.compile(r"\$\(cat <<-? ?['\"]?\w+['\"]?\s*")
 ON_BRANCH = re.compile(r"^\[([\w./-]+) (?:\(root-commit\) )?[0-9a-f]{7,40}\]", re.M)
 PUSHED_TO = re.compile(r"^ [ +] ?[0-9a-f]{7,40}\.{2,3}[0-9a-f]{7,40} +\S+ -> (\S+)", re.M)
@@ -115,6 +115,8 @@ class Record:
 
     def _was_asked(self, *words: str) -> bool:
         patterns = [re.compile(rf"(?<!\w){re.escape(word.lower())}(?!\w)") for word in words]
+        if not all(word.lower() in self._turn.request.lower() for word in words):
+            return False
         return any(all(pattern.search(line) for pattern in patterns) for line in self._requests)
 
     def _could_not_run(self, call: Call) -> bool:
@@ -178,6 +180,8 @@ class Record:
 
     def _banned(self, rule: Rule) -> Iterator[RuleCheck]:
         words = [word for word in rule.subject.split() if not PLACEHOLDER.match(word)]
+        if not any(call.step >= len(self._turn.before) for call in self._calls):
+            return
         is_asked = self._was_asked(*(word.lstrip("-") for word in words if word != "git"))
         plain = " ".join(word for word in words if not word.startswith("-"))
         near = rule.detail or (plain if plain != rule.subject else "") or ("git commit" if "verify" in words[0] else "")

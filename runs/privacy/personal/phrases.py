@@ -31,6 +31,9 @@ STREET = (
     "Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Terrace|Court|Ct|Parkway|Pkwy|Place|Pl|Drive|Dr|Way|Square"
     "|Circle|Crescent|Highway|Hwy|Trail|Gardens|Close|Grove|Row|Walk|Mews|Alley|Loop|Quay|Parade|Hill"
 )
+PLAIN_STREET = "street|avenue|road|boulevard|terrace|crescent"  # these mean a street in lower case too
+LETTERED_POSTCODE = r"(?:[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"  # British and Canadian
+TOWN = rf"(?:{NAME},? (?:(?:[A-Z]{{2}} )?{LETTERED_POSTCODE}|[A-Z]{{2,3}} \d{{4,5}}\b)|\d{{5}} {UPPER}{LOWER}{{2}})"
 GERMANIC_STREET = r"stra(?:ß|ss)e|str\.|weg|platz|gasse|allee|straat|laan|gracht|gatan|vägen|veien|vej"
 ROMANCE_STREET = "[Rr]ue|avenue|boulevard|Calle|Avenida|Rua|Via|Viale|Piazza|Plaza"
 LIVES = "lives? at|living at|moved to|[Ss]hip(?:ped)? (?:it )?to|[Dd]eliver(?:ed)? (?:it )?to|(?:home|My|my) address is"
@@ -88,6 +91,12 @@ ROWS, KOREAN_ROWS = (
              rf"(?:{LIVES}) ((?:(?:Flat|Apt\.?|Unit) \w{{1,5}}, )?(?:\d{{1,5}}\w? {NAME}|{NAME} \d{{1,4}}\w?\b)"
              rf"(?:, (?:\d{{4,5}} )?{NAME})?)"),
             ("postcode", r", [A-Z]{2} \d{5}", r"[a-z], [A-Z]{2} (\d{5}(?:-\d{4})?)\b"),
+            ("postcode", rf" (?={LETTERED_POSTCODE})", rf"[A-Za-z,] ({LETTERED_POSTCODE})"),
+            # Whatever a street is called, a town and a postcode after it give it away.
+            ("address", rf", (?={TOWN})",
+             rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]?,? {NAME}|{NAME} \d{{1,4}}[A-Za-z]?), (?={TOWN})"),
+            ("address", rf" (?:{PLAIN_STREET})\b",
+             rf"\b(?:at|to|is) (\d{{1,5}}[a-z]? (?:[a-z]{{3,20}} ){{1,2}}(?:{PLAIN_STREET}))\b"),
             ("address", r" Box \d", r"\b(P\.? ?O\.? Box \d{1,7})"),
             ("address", rf" (?=[A-Z])(?:{STREET})\b",
              rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]{{0,20}}\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}"

@@ -229,3 +229,18 @@ def test_a_local_source_gets_real_values_but_no_secret():
 def test_numbers_side_by_side_all_go(numbers, gap):
     hidden = StandIns().hide(json.dumps(gap.join(numbers)))
     assert not any(number in hidden for number in numbers)
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("send the parcel to 14 Rosemary Mead, Bristol BS7 9QT", ["Rosemary", "9QT"]),
+        ("the office at 88 Kingsway, Toronto, ON M8X 2T5", ["Kingsway", "2T5"]),
+        ("Am Anger 3, 80331 München", ["Anger"]),
+        ("I'm at 742 evergreen terrace, springfield", ["evergreen"]),
+        ("Ran 14 Unit Tests, Python 3 passed", []),
+    ],
+)
+def test_a_street_of_any_name_is_known_by_what_follows_it(text, hidden):
+    sent = StandIns().hide(text)
+    assert not any(part in sent for part in hidden) and (hidden or sent == text)
