@@ -26,8 +26,12 @@ LABELS = {label[0]: label for label in (*REMOVABLE, *NEEDED, "unsure")}
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--url", default="https://github.com/{owner}/{name}", show_default=True)
 def main(folder: Path, url: str) -> None:
+    write_packs(read_pointers(), folder, url)
+
+
+def write_packs(pointers: list[dict[str, Any]], folder: Path, url: str) -> None:
+    """Exits with 1 if any repository could not be had."""
     folder.mkdir(parents=True, exist_ok=True)
-    pointers = read_pointers()
     missing = 0
     for pointer in pointers:
         owner, name = pointer["repo"].split("/")

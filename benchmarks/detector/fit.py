@@ -12,8 +12,9 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from agentlint.lint.detector.features import Features, Row
-from agentlint.lint.detector.model import BUCKETS, Vocabulary, WordModel, buckets_of
+from agentlint.lint.detector.model import Vocabulary, WordModel
 from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.prose.word_weights import BUCKETS, buckets_of
 from agentlint.lint.prose.words import words_of
 from agentlint.plugin.guidance import Passage
 from benchmarks.detector.packs import ADVICE, NEEDED, REMOVABLE, Labelled

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from agentlint.lint.slim.placement import PlacementWords, buckets_for, features
+from agentlint.lint.slim.placement import PlacementWords, buckets_for, features, is_unread
 from agentlint.lint.slim.sections import Section, sections_of
 from benchmarks.detector.source import compiled
 from benchmarks.placement.fitting import Sample, WordFits, fit_forest
 from benchmarks.placement.labels import FOLDS, Labelled
 
-TARGETS = {"a": 1.0, "m": 0.5, "d": 0.0, "x": 0.0}
-STRENGTHS = (1.5, 8.0, 3.0, 1.0)  # sklearn's C, for each of PlacementWords
+TARGETS = {"a": 1.0, "m": 0.35, "d": 0.0, "x": 0.0}
+STRENGTHS = (1.0, 4.0, 2.0, 0.7)  # sklearn's C, for each of PlacementWords
 TREES = 120
-ALWAYS_UNLOADED = 0.04  # the share of always-needed text that the threshold lets go
+RISING = range(13)  # the scores of its words, and of its neighbours'
+ALWAYS_UNLOADED = 0.045  # the share of always-needed text that the threshold lets go
 
 
 def fit_placement(files: list[Labelled]) -> tuple[PlacementWords, str, float, dict[str, float]]:
@@ -25,11 +26,13 @@ def fit_placement(files: list[Labelled]) -> tuple[PlacementWords, str, float, di
         words = PlacementWords(*(fit.without(fold) for fit in fits))
         for source in (source for source in files if source.fold == fold):
             for section, row in zip(sections_of(source.file), features(source.file, words), strict=True):
-                if label := source.sections.get(section.line):
+                if (label := source.sections.get(section.line)) and not is_unread(section):
                     samples.append(Sample(row, TARGETS[label], _weight(section), fold))
                     labels.append(label)
                     sizes.append(section.tokens)
-    forests = [compiled(fit_forest([one for one in samples if one.fold != fold], TREES)) for fold in range(FOLDS)]
+    forests = [
+        compiled(fit_forest([one for one in samples if one.fold != fold], TREES, RISING)) for fold in range(FOLDS)
+    ]
     odds, kinds, tokens = (
         np.array([forests[one.fold](*one.values) for one in samples]),
         np.array(labels),
@@ -38,7 +41,8 @@ def fit_placement(files: list[Labelled]) -> tuple[PlacementWords, str, float, di
     threshold = np.quantile(odds[kinds == "a"], ALWAYS_UNLOADED, weights=tokens[kinds == "a"], method="inverted_cdf")
     shares = {label: np.average(odds[kinds == label] < threshold, weights=tokens[kinds == label]) for label in TARGETS}
     shares["all"] = np.average(odds < threshold, weights=tokens)
-    return PlacementWords(*(fit.without(None) for fit in fits)), fit_forest(samples, TREES), threshold, shares
+    final = PlacementWords(*(fit.without(None) for fit in fits))
+    return final, fit_forest(samples, TREES, RISING), threshold, shares
 
 
 def _word_samples(files: list[Labelled]) -> list[list[Sample]]:

@@ -17,6 +17,7 @@ from agentlint.cli.render.output import (
     warn_of_unstaged,
 )
 from agentlint.cli.render.slim import print_slimming
+from agentlint.cli.slim_questions import asked_about
 from agentlint.lint.project import open_project
 from agentlint.lint.proposals.applying import apply_review
 from agentlint.lint.proposals.subjects import survey_of
@@ -26,6 +27,7 @@ from agentlint.lint.slim.steps import Slimming, slim_project
 
 @click.command("slim")
 @paths_argument
+@click.option("-i", "--interactive", is_flag=True, help="Ask about each section.")
 @click.option("--brief", is_flag=True, help="Print what your agent needs in order to propose, and change nothing.")
 @click.option("--page", type=POSITIVE, metavar="N", help="This page of the brief.")
 @click.option("--proposals", type=click.File("rb"), help="Verify these answers to the brief, and carry them out.")
@@ -37,6 +39,7 @@ from agentlint.lint.slim.steps import Slimming, slim_project
 @format_option
 def command(
     paths: tuple[str, ...],
+    interactive: bool,
     brief: bool,
     page: int | None,
     proposals: BinaryIO | None,
@@ -48,8 +51,8 @@ def command(
     output_format: str,
 ) -> None:
     """Move what few tasks need behind pointers, and archive the dead weight."""
-    if sum(map(bool, (brief or page, proposals, asked))) > 1:
-        raise click.UsageError("choose one of --brief, --proposals, and --model or --agent")
+    if sum(map(bool, (interactive, brief or page, proposals, asked))) > 1:
+        raise click.UsageError("choose one of --interactive, --brief, --proposals, and --model or --agent")
     if overrule_guard and not (proposals or asked):
         raise click.UsageError("--overrule-guard needs --proposals, --model or --agent")
     if overrule_guard:
@@ -75,7 +78,8 @@ def command(
         )
         outcome = judging.Outcome(review, refusals, judgement)
     else:
-        result = slim_project(new_draft, dry_run=dry_run)
+        plan = asked_about(new_draft()).plan if interactive else None
+        result = slim_project(new_draft, dry_run=dry_run, plan=plan)
     warn_of_unstaged(result.writer)
     diff = "" if no_diff else result.writer.diff() if dry_run else _diff_of_guidance(result) if outcome else ""
     if output_format == "json":

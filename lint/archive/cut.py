@@ -10,6 +10,7 @@ from agentlint.base.text import one_line
 from agentlint.lint.archive.numbering import Series, renumber, renumberable, series_in, without_number
 from agentlint.lint.markdown.inline import link_targets
 from agentlint.lint.markdown.lines import BOM
+from agentlint.lint.markdown.links import anchor_of
 from agentlint.lint.markdown.outline import is_lead_in, outline_of
 from agentlint.lint.markdown.parse import reparse
 from agentlint.lint.prose.safety_lines import is_bare
@@ -44,11 +45,17 @@ class Cut(NamedTuple):
         return [passage for piece in self.pieces for passage in piece.passages]
 
 
-def cut(file: GuidanceFile, wanted: Collection[int], protected: Container[int] = ()) -> Cut:
-    """Remove as many of the `wanted` passages as can go without harming the rest."""
+def cut(file: GuidanceFile, wanted: Collection[int], protected: Container[int] = (), *, is_a_move: bool = False) -> Cut:
+    """Remove as many of the `wanted` passages as can go without harming the rest.
+
+    A chapter that moves takes its number along, and the others keep theirs. Headings that count steps go together.
+    """
     wanted = {position for position in wanted if position not in protected}
     all_series = series_in(file) if wanted else []
     free = renumberable(file, all_series)
+    if is_a_move:
+        free = [series for series in free if series.members[0].kind != "heading"]
+        all_series = [series for series in all_series if series.members[0].kind != "heading" or series.counts_steps]
     free_starts = {series.members[0].position for series in free}
     fixed = [series for series in all_series if series.members[0].position not in free_starts]
     for _ in range(MAX_ATTEMPTS):
@@ -247,7 +254,7 @@ def _still_linked(file: GuidanceFile, gone: set[int]) -> set[int]:
     linked = {link for text in left for link in link_targets(text)}
     named = {name for text in left if "section" in text or "ee " in text for name in _cited_names(words_of(text))}
     names = ((heading, words_of(heading.text)) for heading in headings)
-    cited = (h for h, name in names if _anchor(h) in linked or named & {name[:CITED_WORDS], name[-CITED_WORDS:]})
+    cited = (h for h, name in names if anchor_of(h) in linked or named & {name[:CITED_WORDS], name[-CITED_WORDS:]})
     return {position for heading in cited for position in _with_governed(file, heading)}
 
 
@@ -260,10 +267,6 @@ def _cited_names(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
 
 def _with_governed(file: GuidanceFile, passage: Passage) -> list[int]:
     return [passage.position, *outline_of(file).governed(passage)]
-
-
-def _anchor(heading: Passage) -> str:
-    return "#" + re.sub(r"[^\w\- ]", "", heading.text.lower()).replace(" ", "-")
 
 
 def _stray_breaks(file: GuidanceFile, gone: set[int]) -> set[int]:

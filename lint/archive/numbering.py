@@ -20,6 +20,10 @@ class Series(NamedTuple):
     numbers: list[int]
     prefix: str
 
+    @property
+    def counts_steps(self) -> bool:
+        return self.prefix.lower() in ("step ", "phase ", "stage ")
+
 
 def counts_up(numbers: list[int]) -> bool:
     return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
@@ -39,13 +43,16 @@ def series_in(file: GuidanceFile) -> list[Series]:
     return list(found.values())
 
 
-def renumberable(file: GuidanceFile, all_series: list[Series]) -> list[Series]:
-    """The series whose numbers are only an order: nothing cites them, continues them or builds on them."""
-    if not all_series:
-        return []
+def cites_numbers(file: GuidanceFile) -> bool:
+    """Whether its text says "step 3", "§2" or the like."""
     prose = (passage.text.lstrip("*") for passage in file.passages if passage.kind != "heading")
     suspects = (text for text in prose if re.search(r"\d", text) or re.search(ORDINAL, text.lower()))
-    if any(match.start() for text in suspects for match in re.finditer(REFERENCE, text)):
+    return any(match.start() for text in suspects for match in re.finditer(REFERENCE, text))
+
+
+def renumberable(file: GuidanceFile, all_series: list[Series]) -> list[Series]:
+    """The series whose numbers are only an order: nothing cites them, continues them or builds on them."""
+    if not all_series or cites_numbers(file):
         return []
     starts = {series.numbers[0] for series in all_series}
     has_sub_numbers = any(series.prefix.endswith(".") for series in all_series)

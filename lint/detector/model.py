@@ -9,14 +9,11 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
-from zlib import crc32
 
-from agentlint.lint.prose.words import words_of
+from agentlint.lint.prose.word_weights import BUCKETS, buckets_of
 
 FOLDER = os.path.dirname(__file__)
-BUCKETS = 1 << 16
 UNSIGNED = bytes(range(128, 256)) + bytes(range(128))  # adds 128 to a signed byte
-MAX_WORDS = 40  # enough to tell what a long passage is
 Forest = Callable[..., float]  # from a row's numbers to log-odds
 
 
@@ -78,13 +75,6 @@ class DetectorModel(NamedTuple):
 
 def probability(forest: Forest, row: Iterable[float]) -> float:
     return 1 / (1 + math.exp(-forest(*row)))
-
-
-def buckets_of(text: str) -> set[int]:
-    """Hashed words and pairs of words. The first and last pairs mark how it opens and closes."""
-    words = f"^ {' '.join(words_of(text)[:MAX_WORDS])} $".encode().split()
-    singles = list(map(crc32, words))
-    return {value % BUCKETS for value in (*singles[1:-1], *map(crc32, words[1:], singles))}
 
 
 @cache

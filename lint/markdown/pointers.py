@@ -1,4 +1,4 @@
-"""The pointers: a list at the end of a guidance file, each line of which says when to read one page.
+"""The pointers: a list in a guidance file, each line of which says when to read one page.
 
 In a skill, each stands alone under the heading of the section that it replaces.
 """
@@ -13,6 +13,7 @@ from agentlint.lint.markdown.parse import learned_rows, reparse
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 TITLES = {"en": "Read when needed", "ko": "필요할 때 읽을 문서", "ja": "必要なときに読む文書", "zh": "按需阅读"}
+SURELY_READ = 24 * 1024  # bytes; Codex stops at 32 KB, so a longer file has its list near the top
 
 
 @lru_cache(maxsize=64)
@@ -36,11 +37,20 @@ def with_pointers(file: GuidanceFile, pointers: list[str], language: str = "en")
     """The file with these added to its list, which is made if there is none."""
     if not pointers:
         return file
+    extended = _with_pointers(file, pointers, language, near_top=len(file.text.encode()) > SURELY_READ)
+    # A fence or tag that is never closed would swallow a list at the end.
+    return extended if pointers_heading(extended) else _with_pointers(file, pointers, language, near_top=True)
+
+
+def _with_pointers(file: GuidanceFile, pointers: list[str], language: str, *, near_top: bool) -> GuidanceFile:
     if present := pointers_in(file):
         row, opening = present[-1].end_line, []
     else:
         learned = learned_rows(file)
         own = [p for p in file.passages if not learned or p.line - 1 < learned.start]
+        if near_top:
+            sections = (p for p in own[1:] if p.kind == "heading" and p.level <= _section_level(file))
+            own = own[: next((heading.position for heading in sections), None)]
         row = own[-1].end_line if own else file.body_start
         opening = [*([""] if row else []), f"{'#' * _section_level(file)} {TITLES[language]}", ""]
     newline = newline_of(file.text)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import cache
+from math import log
 from typing import NamedTuple
 
 from agentlint.lint.markdown.outline import outline_of
@@ -15,6 +16,8 @@ from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weig
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 MOST_WORDS = 60
+USUAL_COST, OVERHEAD = 30, 40  # tokens: of a line, and of the heading and the scrap that keeping it leaves
+MOST_DEARNESS = 2.0  # log-odds; a clearer warning stays at any cost
 SENTENCE_END = r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！])"
 
 
@@ -28,16 +31,25 @@ class WarningModel(NamedTuple):
     threshold: float
 
 
-def must_stay_loaded(file: GuidanceFile, passage: Passage) -> bool:
-    """Whether it may guard against harm that an agent could do without knowing that there was a page to read."""
-    return warning_odds(file, passage, shipped_model()) >= shipped_model().threshold
+def must_stay_loaded(file: GuidanceFile, passage: Passage, tokens: int = USUAL_COST) -> bool:
+    """Whether it may guard against harm that an agent could do without knowing that there was a page to read.
+
+    A faint suspicion is enough to keep a line, but not the hundreds of `tokens` of a table or a list around it.
+    """
+    model = shipped_model()
+    dearness = min(log((tokens + OVERHEAD) / (USUAL_COST + OVERHEAD)), MOST_DEARNESS)
+    return warning_odds(file, passage, model) >= model.threshold + dearness
 
 
 def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> float:
     if passage.kind in ("heading", "break") or passage.is_comment:
         return -99.0
-    best = max(model.of_text.score(buckets_of(part, MOST_WORDS)) for part in parts_of(passage))
+    best = wording_score(passage, model.of_text)
     return model.forest(*warning_features(file, passage, best, model.of_owners)) if best > model.hopeless else -99.0
+
+
+def wording_score(passage: Passage, of_text: WordWeights) -> float:
+    return max(of_text.score(buckets_of(part, MOST_WORDS)) for part in parts_of(passage))
 
 
 def parts_of(passage: Passage) -> list[str]:

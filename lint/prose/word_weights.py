@@ -29,7 +29,7 @@ def read_weights(path: str, scales: list[float], biases: list[float]) -> list[Wo
 
 @lru_cache(maxsize=4_096)
 def buckets_of(text: str, most_words: int = 40) -> frozenset[int]:
-    """The first and last pairs mark how it opens and closes."""
+    """Hashed words and pairs of words. The first and last pairs mark how it opens and closes."""
     words = f"^ {' '.join(words_of(text)[:most_words])} $".encode().split()
     singles = list(map(crc32, words))
     return frozenset([value % BUCKETS for value in (*singles[1:-1], *map(crc32, words[1:], singles))])

@@ -1,5 +1,6 @@
 """The steps that archive what is left over, and that put chosen rewrites in place of their originals."""
 
+from agentlint.lint.archive.kept import kept_key
 from agentlint.lint.archive.operations import Hunk, Reason
 from agentlint.lint.engine.archiving import CHOSEN, Removal, archive_removals, certain_removals, chosen_removal
 from agentlint.lint.engine.linter import Linter
@@ -38,7 +39,8 @@ def archive_dead_weight(draft: Draft) -> tuple[list[Removal], list[str]]:
     """What the rules are certain of, outside the sections about which there is a choice."""
     linter = Linter(draft.guidance, draft.project.plugins, include_kept=draft.include_restored)
     removals = certain_removals(linter, draft.files())
-    return _carried_out(draft, [_without_chosen(draft, one) for one in removals] if draft.choices else removals)
+    is_open = not (draft.choices or draft.declined)
+    return _carried_out(draft, removals if is_open else [_without_chosen(draft, one) for one in removals])
 
 
 def _chosen_reasons(draft: Draft, file: GuidanceFile) -> dict[int, Reason]:
@@ -56,6 +58,7 @@ def _without_chosen(draft: Draft, removal: Removal) -> Removal:
     decided = {
         p.position for section in sections_of(file) if choice_for(draft, file, section) for p in section.passages
     }
+    decided |= {at for at in removal.reasons if kept_key(file.path, file.passages[at]) in draft.declined}
     if decided.isdisjoint(removal.reasons):
         return removal
     return chosen_removal(file, {at: reason for at, reason in removal.reasons.items() if at not in decided})

@@ -1,6 +1,6 @@
 """The step that has text which is loaded twice loaded once."""
 
-from agentlint.lint.agents import ROOT_NAMES
+from agentlint.lint.agents import COPILOT_INSTRUCTIONS, ROOT_NAMES
 from agentlint.lint.archive.cut import cut, shape
 from agentlint.lint.archive.operations import Hunk, Reason
 from agentlint.lint.archive.record import COPY
@@ -22,7 +22,11 @@ SMALLEST_SAVING = 100  # tokens
 
 def load_copies_once(draft: Draft) -> None:
     """A file loses the sections that another has too, if every agent that loads it then still gets them."""
-    for path in sorted((file.path for file in draft.always_loaded()), key=_rank, reverse=True):
+    # Copilot's reviews, and some of its editors, read its own file and no other.
+    paths = (
+        file.path for file in draft.always_loaded() if COPILOT_INSTRUCTIONS not in draft.guidance.names_of(file.path)
+    )
+    for path in sorted(paths, key=_rank, reverse=True):
         file = draft.guidance.file(path)
         others = {other for load in loads(draft.guidance) if file in load.files for other in load.files}
         for other in sorted(others - {file}, key=lambda other: _rank(other.path)):
@@ -53,14 +57,14 @@ def _drop_copies(draft: Draft, file: GuidanceFile, other: GuidanceFile) -> bool:
     made = cut(file, [passage.position for passage in passages if not protected.is_generated(passage)])
     reason = Reason(COPY, f"{other.path} has the same text, and is loaded too.")
     gone = {row for piece in made.pieces for row in piece.rows}
-    if not gone:
+    if not gone or not (added or made.survivors):
         return False
     first, last = min(gone), max(gone)
     newline = newline_of(file.text)
     between = [line for row, line in enumerate(file.lines[first:last], first) if row not in gone]
-    is_at_the_end = not between and last + 1 == len(file.lines)
-    opening = [newline] if first and file.lines[first - 1].strip() else []
-    lines = [*opening, added + newline, *([] if is_at_the_end else [newline])] if added else []
+    above, below = file.lines[max(0, first - 1) : first], (between or file.lines[last + 1 :])[:1]
+    opening, closing = ([newline for line in beside if line.strip()] for beside in (above, below))
+    lines = [*opening, added + newline, *closing] if added else []
     draft.replace(file, [Hunk(range(first, last + 1), lines + between, reason)])
     return True
 

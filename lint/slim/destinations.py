@@ -62,7 +62,7 @@ class Destinations(NamedTuple):
                 yield f"{COPILOT_RULES.folder}{name}{COPILOT_RULES.ending}", frontmatter
             bases = {posixpath.basename(one) for one in names}
             yield from ((f"{folder}/{base}", "") for base in NESTABLE_NAMES if base in bases)
-        elif _is_a_procedure(group.topics[0], passages) and not re.search("claude|anthropic", name):
+        elif _is_a_procedure(group.topics[0], passages) and re.fullmatch("(?!.*(?:claude|anthropic))[a-z0-9-]+", name):
             reader = CLAUDE_CODE if all("claude" in one.lower() for one in names) else CODEX
             description = json.dumps(re.sub("[<>]", "", description_of(self.file, group)), ensure_ascii=False)
             frontmatter = (

@@ -1,6 +1,6 @@
 """The edits of one slimming, made on a dry run, so that each step sees what the last one left."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 
 from agentlint.lint.archive import operations
@@ -32,11 +32,13 @@ class Draft:
     ) -> None:
         self.project, self.repository = project, project.repository
         self.choices, self.include_restored = choices or {}, include_restored
+        self.judges_afresh = include_restored  # also what an earlier slimming left in place
         self.writer = Writer(self.repository, dry_run=True)
         self.records = read_records(self.repository)[0]
         self.done: list[Archived] = []
         self.left_alone: dict[str, str] = {}  # why, by path
         self.skipped: set[str] = set()  # keys of what would have changed, had the user not restored or kept it
+        self.declined: frozenset[str] = frozenset()  # keys of what the user has just not agreed to change
         self._paths, self._may_change = paths, may_change
         self._spared = frozenset() if include_restored else read_kept(self.repository, with_undone=True)
         self._read_afresh()
@@ -58,10 +60,14 @@ class Draft:
     def pages(self) -> set[str]:
         return {entry.page for record in self.records for entry in record.entries if entry.page}
 
+    def decline(self, keys: Set[str]) -> None:
+        self.declined = frozenset(keys)
+        self._spared |= keys
+
     def is_spared(self, file: GuidanceFile, passages: Sequence[Passage]) -> bool:
         """Whether the user has restored or kept any of them, or marked it to keep."""
         keys = self._spared.intersection(kept_key(file.path, passage) for passage in passages if self._spared)
-        self.skipped.update(sorted(keys)[:1])
+        self.skipped.update(sorted(keys - self.declined)[:1])
         return bool(keys) or any(suppressions_in(file).keeps(passage.line) for passage in passages)
 
     def replace(self, file: GuidanceFile, hunks: Sequence[Hunk]) -> None:

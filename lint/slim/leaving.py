@@ -101,9 +101,7 @@ def is_table_of_contents(section: Section) -> bool:
 
 
 def _introduces_the_file(file: GuidanceFile, section: Section) -> bool:
-    is_first = section.heading is not None and section.heading.level == 1 and section is sections_of(file)[0]
-    is_titled = section.heading == title_of(file) or is_first
-    return is_table_of_contents(section) or (is_titled and file.kind == "instructions")
+    return is_table_of_contents(section) or (section.heading == title_of(file) and file.kind == "instructions")
 
 
 def _leaving(file: GuidanceFile, section: Section, staying: frozenset[int] | None) -> Leaving:

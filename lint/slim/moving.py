@@ -34,8 +34,8 @@ def move_sections(draft: Draft) -> None:
 
 def leaving_from(draft: Draft, file: GuidanceFile, dead: Collection[int] = ()) -> list[Leaving]:
     """The sections to move. One that is `dead` throughout is left for the archive."""
-    moves = [record for record in draft.records if record.path == file.path and record.pages]
-    seen = set() if draft.include_restored else {mark for record in moves for mark in record.layout}
+    records = [item.record for item in draft.done] if draft.judges_afresh else draft.records
+    seen = {mark for record in records if record.path == file.path and record.pages for mark in record.layout}
     marks = layout_of(file) if seen else []
 
     def is_settled(section: Section) -> bool:
@@ -73,7 +73,7 @@ def _move_from(draft: Draft, file: GuidanceFile) -> None:
 def _cut_whole(file: GuidanceFile, leaving: list[Leaving]) -> tuple[Cut, list[Leaving]]:
     """A section of which the rest of the file holds back much stays whole."""
     while True:
-        made = cut(file, {position for one in leaving for position in one.positions})
+        made = cut(file, {position for one in leaving for position in one.positions}, is_a_move=True)
         gone = {passage.position for passage in made.removed}
         going = [one for one in leaving if _goes(one, gone)]
         if len(going) == len(leaving):

@@ -9,13 +9,17 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
+from agentlint.lint.detector.model import shipped_model as detector_model
+from agentlint.lint.prose.sentences import is_foreign
 from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weights
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.slim.sections import Section, headings_over, sections_of, title_of
 from agentlint.plugin.guidance import GuidanceFile
 
+MOST_SAMPLED = 600  # characters that tell a language
 DIRECTIVES = word_set("never always must not dont should avoid prefer use only before after every all")
 EVERYDAY = word_set("test lint build typecheck format fmt check dev run")
 
@@ -37,7 +41,14 @@ class PlacementModel(NamedTuple):
 def on_demand(file: GuidanceFile) -> list[bool]:
     """For each section, whether it is fairly sure that only some tasks need it."""
     model = shipped_model()
-    return [model.forest(*row) < model.threshold for row in features(file, model.words)]
+    rows = zip(sections_of(file), features(file, model.words), strict=True)
+    return [model.forest(*row) < model.threshold and not is_unread(section) for section, row in rows]
+
+
+def is_unread(section: Section) -> bool:
+    """Whether it is mostly in a language in which the models would know neither a rule nor a warning."""
+    prose = " ".join(passage.text for passage in section.body if passage.kind != "code")
+    return len(prose) > section.tokens and is_foreign(prose[:MOST_SAMPLED])
 
 
 def buckets_for(file: GuidanceFile, section: Section) -> tuple[list[frozenset[int]], list[frozenset[int]]]:
@@ -65,7 +76,7 @@ def features(file: GuidanceFile, words: PlacementWords) -> list[list[float]]:
         place = [at, before, 100 * before / total, total, len(headings_over(file, section))]
         kind = [section.heading in (None, title_of(file)), file.kind == "scoped-rule"]
         context = [overall[at], *neighbours, *of_family[families[at]], of_file]
-        rows.append([*scores[at], *context, *place, *kind, *_shape(section)])
+        rows.append([*scores[at], *context, *place, *kind, *_shape(section), *_dead_weight(section)])
         before += section.tokens
     return rows
 
@@ -75,6 +86,14 @@ def _scores(file: GuidanceFile, section: Section, words: PlacementWords) -> list
     each = list(map(words.of_passage.score, passages))
     mean = _mean(zip(each, (min(len(passage.text), 400) + 1 for passage in section.body), strict=True))
     return [mean, *map(WordWeights.score, words[1:], whole), max(each), min(each), each[0]]
+
+
+def _dead_weight(section: Section) -> list[float]:
+    """The detector's word scores, by which general advice is told from the rules that it sounds like."""
+    words = detector_model().words
+    scores = [(words.scores(passage.text), min(len(passage.text), 400) + 1) for passage in section.body]
+    means = [_mean((pick(pair), weight) for pair, weight in scores) for pick in (itemgetter(0), itemgetter(1), max)]
+    return [*means, *words.title_scores(section.heading.text if section.heading else "")]
 
 
 def _shape(section: Section) -> Sequence[float]:

@@ -73,9 +73,9 @@ def tokens_of(file: GuidanceFile, first: Passage, last: Passage | None = None) -
 
 @lru_cache(maxsize=64)
 def title_of(file: GuidanceFile) -> Passage | None:
-    """The first heading, if all the others stand under it."""
-    headings = [passage for passage in file.passages if passage.kind == "heading"]
-    return headings[0] if headings and all(other.level > headings[0].level for other in headings[1:]) else None
+    """The first heading, if it is of the first level, or if all the others stand under it."""
+    first, *others = [passage for passage in file.passages if passage.kind == "heading"] or [None]
+    return first if first and (first.level == 1 or all(one and one.level > first.level for one in others)) else None
 
 
 def headings_over(file: GuidanceFile, section: Section) -> list[Passage]:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.plain_warnings import must_stay_loaded
-from agentlint.lint.slim.sections import Section
+from agentlint.lint.slim.sections import Section, tokens_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 # "Never run it against staging" says nothing without what comes before.
@@ -19,7 +19,13 @@ NAMES_A_THING = r"[*`\[][^\n]{1,80}?[*`)]\s*+(?:[:：(→–—-]|$)"
 
 def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
     """The positions of the section's safety lines and their context."""
-    return with_context(file, section, [passage for passage in section.body if must_stay_loaded(file, passage)])
+    suspects = (passage for passage in section.body if must_stay_loaded(file, passage, tokens=0))
+    warnings = [passage for passage in suspects if must_stay_loaded(file, passage, _cost(file, section, passage))]
+    return with_context(file, section, warnings)
+
+
+def _cost(file: GuidanceFile, section: Section, passage: Passage) -> int:
+    return sum(tokens_of(file, file.passages[at]) for at in with_context(file, section, [passage]))
 
 
 def with_context(file: GuidanceFile, section: Section, passages: Iterable[Passage]) -> set[int]:

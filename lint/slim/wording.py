@@ -3,9 +3,13 @@
 import posixpath
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from agentlint.lint.archive.numbering import cites_numbers
+from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.slim.grouping import Group, Topic
 from agentlint.lint.slim.sections import headings_over
@@ -22,7 +26,12 @@ VAGUE = word_set("""
     good bad correct wrong incorrect right avoid do dont not never always must why how what when where use step best
     practice pattern problem solution fix cause symptom before after warning location file option parameter default
     result output input expected required optional recommended status goal benefit information info misc
+    task ai agent llm assistant this project codebase thing specific
 """)
+# What closes "Testing guidelines" names the text, and not the work.
+KIND_OF_TEXT = (
+    r"(?i)(?<=[a-z]{3})(?<! and)(?<!quick)(?: (?:overview|details|deep dive|quick reference|guide|guidelines|tips))+$"
+)
 NOUNS_IN_ING = word_set("""
     testing logging routing coding naming styling caching linting formatting networking tooling monitoring messaging
     troubleshooting versioning engineering pricing billing string streaming rendering scheduling processing existing
@@ -73,8 +82,7 @@ def description_of(file: GuidanceFile, group: Group) -> str:
 
 def details_for(file: GuidanceFile, topic: Topic) -> list[str]:
     """What the topic covers beyond its heading, as words within a sentence."""
-    prose = " ".join(passage.text for passage in file.passages if passage.is_prose)
-    return [_in_a_sentence(detail, prose) for detail in _details(file, topic, _subject(file, topic))]
+    return [_in_a_sentence(file, detail) for detail in _details(file, topic, _subject(file, topic))]
 
 
 def title_for(group: Group) -> str:
@@ -82,23 +90,21 @@ def title_for(group: Group) -> str:
 
 
 def name_for(file: GuidanceFile, group: Group) -> str:
-    """A file name without its ending, in ASCII so that it is the same on every disk."""
+    """A file name without its ending."""
     by_size = sorted(group.topics, key=lambda topic: -topic.tokens)
     major = [topic for topic in group.topics if topic in by_size[:2] and topic.tokens * 3 > by_size[0].tokens]
-    names = [
-        slug(re.sub(r"\(.*|: .*| [-–—] .*", "", _subject(file, topic))) or slug(topic.heading.text) for topic in major
-    ]
-    both = "-and-".join(dict.fromkeys(filter(None, names)))
+    names = [slug(re.sub(r"(?<=.{3})(?:[(（].*|: .*| [-–—] .*)", "", _subject(file, topic))) for topic in major]
+    both = ("-and-" if "".join(names).isascii() else "-").join(dict.fromkeys(filter(None, names)))
     return slug(group.name) or (both if len(both) <= LONGEST_NAME else names[major.index(by_size[0])]) or "notes"
 
 
 def slug(text: str) -> str:
-    """Korean, Japanese and Chinese terms are put into English, as far as the glossary goes."""
-    unaccented = "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
-    runs = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", unicodedata.normalize("NFC", unaccented).lower().replace("'", ""))
-    words = [word for run in runs for word in ([run] if run.isascii() else words_of(run)) if word.isascii()]
-    name = "-".join(dict.fromkeys(words))
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME + 1].rpartition("-")[0]
+    """Lower-case words joined by hyphens. Latin letters lose their accents, and other scripts stay as they are."""
+    unaccented = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|'", "", unicodedata.normalize("NFD", text.lower()))
+    name = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", unaccented)))
+    if len(name) > LONGEST_NAME:
+        name = name[: LONGEST_NAME + 1].rpartition("-")[0] or name[:LONGEST_NAME]
+    return re.sub(r"(?:-(?:a|an|and|at|for|in|of|on|or|the|to|with))+$", "", name)
 
 
 def plain(heading: str) -> str:
@@ -114,26 +120,42 @@ def plain(heading: str) -> str:
 def _occasion(file: GuidanceFile, group: Group) -> str:
     language = language_of(file.text)
     phrasing = PHRASINGS[language]
-    prose = " ".join(passage.text for passage in file.passages if passage.is_prose)
     activities: list[str] = []
-    subjects: list[str] = []
+    things: list[str] = []
     for topic in group.topics:
-        subject = _in_a_sentence(_subject(file, topic), prose)
-        details = [_in_a_sentence(detail, prose) for detail in _details(file, topic, subject)]
-        phrase = subject + (phrasing.details.format(phrasing.comma.join(details)) if details else "")
-        (activities if language == "en" and _is_an_activity(subject) else subjects).append(phrase)
-    things = phrasing.last.join(filter(None, (phrasing.comma.join(subjects[:-1]), *subjects[-1:])))
+        subject = _in_a_sentence(file, _subject(file, topic))
+        details = [_in_a_sentence(file, detail) for detail in _details(file, topic, subject)]
+        if details and _is_vague(subject):
+            phrases = details
+        elif details:
+            phrases = [re.sub(r" \(.*|（.*", "", subject) + phrasing.details.format(phrasing.comma.join(details))]
+        else:
+            phrases = [subject]
+        if (number := re.match(r"\d+(?:\.\d+)*(?=[.)\s])", topic.heading.text)) and cites_numbers(file):
+            phrases[-1] += f" (§{number[0]})"
+        for phrase in phrases:
+            if language == "en" and _is_an_activity(phrase.removeprefix("when ")):
+                activities.append(phrase.removeprefix("when "))
+            else:
+                things.append(phrase)
     if language != "en":
-        return things
-    return ", or when ".join(filter(None, (" or ".join(activities), things and f"a task involves {things}")))
+        return _listed(things, phrasing)
+    clauses = (_listed(activities, phrasing), f"a task involves {_listed(things, phrasing)}" if things else "")
+    return ", or when ".join(filter(None, clauses))
+
+
+def _listed(phrases: list[str], phrasing: Phrasing) -> str:
+    *others, last = dict.fromkeys(phrases or [""])
+    return phrasing.last.join(filter(None, (phrasing.comma.join(others), last)))
 
 
 def _subject(file: GuidanceFile, topic: Topic) -> str:
     """Its heading, with the one above if it says little alone."""
     headings = headings_over(file, topic.leaving[0].section)
-    above = [plain(heading.text) for heading in headings if heading.position < topic.heading.position]
+    above = [_shortened(plain(heading.text)) for heading in headings if heading.position < topic.heading.position]
     own = _shortened(plain(topic.heading.text))
-    return f"{_shortened(above[-1])} {own}" if above and _is_vague(own) and not _is_vague(above[-1]) else own
+    subject = f"{above[-1]} {own}" if above and _is_vague(own) and not _is_vague(above[-1]) else own
+    return re.sub(KIND_OF_TEXT, "", subject)
 
 
 def _details(file: GuidanceFile, topic: Topic, subject: str) -> list[str]:
@@ -142,7 +164,7 @@ def _details(file: GuidanceFile, topic: Topic, subject: str) -> list[str]:
     said = set(words_of(subject))
     found: list[tuple[int, str]] = []
     for position, candidate in _candidates(file, topic):
-        phrase = _shortened(re.sub(r" ?\(.*", "", plain(candidate)))
+        phrase = _shortened(re.sub(r" \(.*|（.*", "", plain(candidate)))
         if len(found) < room and not VAGUE.union(said).issuperset(words_of(phrase)) and phrase.count("`") % 2 == 0:
             found.append((position, phrase))
             said.update(words_of(phrase))
@@ -175,21 +197,28 @@ def _is_vague(phrase: str) -> bool:
 
 def _is_an_activity(subject: str) -> bool:
     """ "Adding a route" is one; "logging conventions" is a thing."""
-    first, _, rest = subject.partition(" ")
+    first, _, rest = subject.partition(" (")[0].partition(" ")
     has_an_object = rest.startswith(("a ", "an ", "the ", "new ", "with ", "to "))
     return bool(re.fullmatch("[a-z]{2,}ing", first)) and (
         has_an_object or not (_is_vague(rest) or first in NOUNS_IN_ING)
     )
 
 
-def _in_a_sentence(phrase: str, prose: str) -> str:
+def _in_a_sentence(file: GuidanceFile, phrase: str) -> str:
     """In lower case, but for code, abbreviations, and what the text itself spells as a name."""
 
     def lowered(match: re.Match[str]) -> str:
         word = match[0]
-        if word[0] == "`" or (word.isupper() and len(word) < 6 and word.lower() not in VAGUE):
-            return word
-        is_a_name = re.search(rf"[a-z,] {word}\b(?! [A-Z])", prose) and f" {word.lower()} " not in prose
-        return word if is_a_name else word.lower()
+        is_an_abbreviation = word.isupper() and len(word) < 6 and word.lower() not in VAGUE
+        return word if word[0] == "`" or is_an_abbreviation or word in _names_in(file) else word.lower()
 
-    return re.sub(r"`[^`]*`|(?<![\w./])(?:[A-Z][a-z]*|[A-Z]+)(?![\w/]|\.\w)", lowered, phrase)
+    return re.sub(r"`[^`]*`|(?<![\w.])(?:[A-Z][a-z]*|[A-Z]+)(?!\w|\.\w)", lowered, phrase)
+
+
+@lru_cache(maxsize=8)
+def _names_in(file: GuidanceFile) -> set[str]:
+    """The words that its sentences capitalise more often than not."""
+    prose = without_code(" . ".join(passage.text for passage in file.passages if passage.is_prose))
+    uses = Counter(re.findall(r"(?<=[a-z]{2} )[A-Za-z][a-z]+\b", re.sub(r"\*\*.*?\*\*|\[.*?\]", "", prose)))
+    in_sentences = set(re.findall(r"\b[a-z]+ ([A-Z][a-z]+)\b", prose))
+    return {word for word in in_sentences if uses[word] > uses[word.lower()]}
