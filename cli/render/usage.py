@@ -191,7 +191,8 @@ def _change_row(change: GuidanceChange) -> Row:
     paths = ", ".join(change.paths[:2]) + (f" and {len(change.paths) - 2} more" if len(change.paths) > 2 else "")
     sizes = f"{change.agent} loads {change.before.tokens:,} → {change.after.tokens:,} tokens"
     counts = f"{sizes}; median first request {opening(change.before)} → {opening(change.after)}"
-    return Row(f"{change.date[:10]} {paths}".strip(), counts, change.commit or "not committed")
+    commits = " ".join(change.commits) if len(change.commits) < 3 else f"{len(change.commits)} commits"
+    return Row(f"{change.date[:10]} {paths}".strip(), counts, commits)
 
 
 def show_command(seen: Sighting) -> str:

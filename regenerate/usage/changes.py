@@ -14,6 +14,7 @@ class Period:
     """The runs of one agent under one text."""
 
     version: Version
+    started: str
     runs: list[str] = field(default_factory=list)
     openings: list[int] = field(default_factory=list)
 
@@ -31,11 +32,11 @@ class Period:
 
 
 class GuidanceChange(NamedTuple):
-    """Edits with no run between them are one change, named by the last."""
+    """Edits with no run between them are one change, dated by the last."""
 
     agent: str
     date: str
-    commit: str  # empty if it is not committed
+    commits: list[str]  # none if it is not committed, or if the later runs were on an older branch
     paths: list[str]
     before: Period
     after: Period
@@ -52,7 +53,7 @@ class ChangeCounter:
     def add(self, run: Run, version: Version) -> None:
         if version not in self._by_version:
             key = (version.loaded.agent.name, version.text, version.loaded.listing())
-            self._by_version[version] = self._periods.setdefault(key, Period(version))
+            self._by_version[version] = self._periods.setdefault(key, Period(version, run.started))
         period = self._by_version[version]
         period.runs.append(run.id)
         period.openings += [run.opening_tokens] if run.opening_tokens else []
@@ -64,7 +65,8 @@ class ChangeCounter:
             for before, after in pairwise(period for _, period in its):
                 old, new = _texts(before.version), _texts(after.version)
                 paths = sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
-                changes.append(GuidanceChange(agent, *history.last_change(after.version, paths), paths, before, after))
+                date, commits = history.edits_between(before.version, after.version, paths)
+                changes.append(GuidanceChange(agent, date or after.started, commits, paths, before, after))
         return sorted(changes, key=lambda one: one.date)[::-1]
 
 

@@ -88,15 +88,13 @@ class History:
         self._versions[key] = version
         return version
 
-    def last_change(self, version: Version, paths: Iterable[str]) -> tuple[str, str]:
-        """The date and the commit at which these files became as `version` has them. Saving one makes no commit."""
-        paths = set(paths)
-        saved = [one.when for one in self._saved if one.path in paths and one.when <= version.saved]
-        if saved or not version.commit:
-            return max(saved, default=""), ""
-        options = ("--timestamp", "--first-parent", "-1", version.commit, "--", *paths)
-        found = self._ask("--literal-pathspecs", "rev-list", *options).decode().split()
-        return (utc(int(found[0])), found[1][:8]) if found else ("", "")
+    def edits_between(self, before: Version, after: Version, paths: Collection[str]) -> tuple[str, list[str]]:
+        """When these files became as `after` has them, and the commits that made them so, the newest first."""
+        span = [after.commit, *([f"^{before.commit}"] if before.commit else [])]
+        options = ("--literal-pathspecs", "rev-list", "--timestamp", "--first-parent", *span, "--", *paths)
+        found = self._ask(*options).decode().split() if after.commit else []
+        saved = (one.when for one in self._saved if one.path in paths and one.when <= after.saved)
+        return max([*saved, *(utc(int(one)) for one in found[:1])], default=""), [one[:8] for one in found[1::2]]
 
     def _saved_at(self, number: int) -> str:
         return self._saved[number - 1].when if number else ""

@@ -44,6 +44,7 @@ def test_codex_repeats_its_totals_without_a_new_request(timeline):
 
 def test_each_run_pays_for_the_text_that_it_had_and_a_change_shows_both_sides(timeline):
     timeline.commit(0, {"CLAUDE.md": f"## A\n{HALF}## B\n{HALF}"})
+    draft = timeline.commit(3, {"CLAUDE.md": "## A\n"})
     commit = timeline.commit(3, {"CLAUDE.md": f"## A\n{HALF}"})
     timeline.commit(4, {"a.py": ""})
     timeline.ran(1, [say("Done.")], 5)
@@ -51,8 +52,8 @@ def test_each_run_pays_for_the_text_that_it_had_and_a_change_shows_both_sides(ti
     sections = [(one.name, one.tokens, one.runs, one.sent) for one in found.cost.sources[0].sections]
     assert (sections, found.cost.estimated_runs) == ([("A", 100, 5, 500), ("B", 0, 2, 200)], 5)
     (change,) = found.changes
-    assert (change.commit, change.paths, change.before.tokens, change.after.tokens) == (
-        commit[:8],
+    assert (change.commits, change.paths, change.before.tokens, change.after.tokens) == (
+        [commit[:8], draft[:8]],
         ["CLAUDE.md"],
         200,
         100,
