@@ -84,7 +84,7 @@ def _next_steps(usage: Usage, project: Project) -> list[str]:
     if not (usage.options.since or usage.options.assume_current):  # `refresh` takes neither
         offers = offers_for(usage.on_demand, Guidance(project.repository, project.settings))
         writer = Writer(project.repository, dry_run=True)
-        actions = [one.action for one in answered(offers, writer, OfferDecisions(), None).offered]
+        actions: list[str] = [one.action for one in answered(offers, writer, OfferDecisions(), None).offered]
         for action, noun in (("archive", "unused skill"), ("bring back", "much-read page")):
             if number := actions.count(action):
                 steps.append(f"`agentlint refresh` offers to {action} {count(number, noun)}.")

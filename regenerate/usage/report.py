@@ -71,9 +71,9 @@ class Usage(NamedTuple):
                 yield f"{never} of {count(len(verdicts), noun)} {_was(never)} never {verb}"
 
     def as_json(self) -> dict[str, Any]:
-        parts = {"rules": self.rules, "on_demand": self.on_demand, "changes": self.changes, "traps": self.traps}
-        whole = {"verdict": self.verdict, **self._asdict(), "options": self.options._asdict()}
-        return whole | {"cost": self.cost.as_json()} | {key: [x.as_json() for x in its] for key, its in parts.items()}
+        lists = {key: [one.as_json() for one in its] for key, its in self._asdict().items() if isinstance(its, list)}
+        parts = {"options": self.options._asdict(), "cost": self.cost.as_json(), **lists}
+        return {"verdict": self.verdict, **self._asdict(), **parts}
 
 
 def percent(share: float) -> str:
@@ -126,8 +126,17 @@ def usage_of(project: Project, store: Store, options: UsageOptions) -> Usage:
         unguided += not (version.text or version.loaded.listing())
         for counter in (costs, rules, runs.uses, changes, traps):
             counter.add(run, version)
-    span = min(filter(None, starts), default=""), max(starts, default="")
-    parts = costs.result(runs.today), rules.result(), runs.uses.result(), changes.result(runs.history)
-    # With that assumption no run is from before a line, not even those that taught it.
-    observed = [] if options.assume_current else traps.traps
-    return Usage(len(starts), *span, dict(runs.left_out), unguided, options, *parts, observed)
+    return Usage(
+        runs=len(starts),
+        first=min(filter(None, starts), default=""),
+        last=max(starts, default=""),
+        left_out=dict(runs.left_out),
+        unguided=unguided,
+        options=options,
+        cost=costs.result(runs.today),
+        rules=rules.result(),
+        on_demand=runs.uses.result(),
+        changes=changes.result(runs.history),
+        # With that assumption no run is from before a line, not even those that taught it.
+        traps=[] if options.assume_current else traps.traps,
+    )
