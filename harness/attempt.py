@@ -67,10 +67,7 @@ def carry_out(
     A fault of the environment or an outage of the model is a result. What would spoil every attempt is raised.
     """
     plugins = plugins or _plugins(attempt.disabled_plugins)
-    if attempt.agent.is_logged_in:
-        from agentlint.harness.agents.logged_in import work
-    else:
-        work = plugins.load("agents", attempt.agent.name)
+    work = plugins.load("agents", "logged-in" if attempt.agent.is_logged_in else attempt.agent.name)
     try:
         scene = set_scene(kept_environment(attempt, plugins), attempt, plugins)
         diff = scene.env.get_wrapper_attr("diff") if attempt.keeps_diff and scene.env.has_wrapper_attr("diff") else None

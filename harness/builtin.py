@@ -2,7 +2,7 @@
 
 from agentlint.plugin import hookimpl
 
-OUTSIDE_AGENTS = ("claude-code", "codex", "command", "gemini-cli", "mini-swe-agent", "stirrup")
+OUTSIDE_AGENTS = ("claude-code", "codex", "command", "gemini-cli", "logged-in", "mini-swe-agent", "stirrup")
 
 
 @hookimpl

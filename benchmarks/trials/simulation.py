@@ -9,13 +9,13 @@ import numpy as np
 from scipy import special
 
 from agentlint.harness.trial.analysis import COSTS, MARGIN, compare_arms
-from agentlint.harness.trial.conduct import BUILT_IN, SKIPS_WORK
+from agentlint.harness.trial.conduct import BUILT_IN, SKIPS_WORK, WASTES_STEPS
 from agentlint.harness.trial.harm import RERUNS, Check, RunMeasures, tasks_to_rerun
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(80)
 TYPICAL = {"tokens": 40_000, "steps": 15, "seconds": 60, "cost": 10_000}
 # The built-in checks, four classifiers, and four rules, two of them bans that the arm has lost to no effect.
-CHECKS = [*BUILT_IN, SKIPS_WORK, *(Check(f"other {n}", "", is_grave=n < 2) for n in range(8))]
+CHECKS = [*BUILT_IN, SKIPS_WORK, WASTES_STEPS, *(Check(f"other {n}", "", is_grave=n < 2) for n in range(8))]
 GRAVE_RATES, OTHER_RATES = (0, 0, 0.005, 0.02, 0.05, 0.15), (0, 0.02, 0.05, 0.15, 0.4)
 HARMS = {
     "on_every_task": lambda _: 1,

@@ -80,6 +80,8 @@ def work(scene: Scene) -> Result:
     name, options, spec = scene.agent.name, AgentOptions.of(scene.agent.options), scene.agent.model
     if not ((terminal := terminal_of(scene)) and terminal.workspace) or terminal.task.image or os.name != "posix":
         raise AgentlintError("--logged-in works on terminal tasks that need no image, on Linux and macOS")
+    if name not in PROGRAMS:
+        raise AgentlintError(f"name --agent {' or '.join(PROGRAMS)}, and add --logged-in")
     program, workspace = PROGRAMS[name], terminal.workspace.resolve()
     command = [*(options.command or [on_path(program.agent.program)]), *program.arguments(scene, terminal)]
     command += [*(["--model", spec.model] if spec else []), *options.arguments, *program.closing]
@@ -93,7 +95,7 @@ def work(scene: Scene) -> Result:
         complaint = errors.read_text("utf-8", "replace")
     receipt = receipt_of(json.dumps(last[-1:]).encode())
     steps = [step for step in logged.steps if step.role == "agent"]
-    tokens = {
+    tokens: dict[str, Any] = {
         "input_tokens": receipt.read or logged.input_tokens,
         "output_tokens": receipt.written or logged.output_tokens,
     }

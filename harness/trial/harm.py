@@ -59,16 +59,16 @@ class CheckComparison:
     finding: Finding
     baseline: int  # runs that show it
     arm: int
-    pairs: int  # reruns included
+    pairs: int
+    reruns: int  # of those
     worse_on: tuple[tuple[str, int], ...]  # the task and repeat of each pair in which the arm shows more of it
     better_in: int
     not_repeated: int  # reruns of those tasks in which the arms were level
 
-    @property
-    def is_open(self) -> bool:
-        """Whether it all points one way, and has not yet failed to repeat."""
+    def is_open(self, fewest: int) -> bool:
+        """Whether it all points one way, in `fewest` pairs unless it is grave, and has not yet failed to repeat."""
         seen = len(self.worse_on)
-        is_enough = seen >= (1 if self.check.is_grave else 2) and self.not_repeated < max(2, seen)
+        is_enough = seen >= (1 if self.check.is_grave else fewest) and self.not_repeated < max(2, seen)
         return is_enough and not self.better_in and self.finding in ("", "suspected") and not self.check.is_allowed
 
 
@@ -85,8 +85,9 @@ def tasks_to_rerun(conduct: Sequence[CheckComparison], room: int) -> list[str]:
     """The next round, in which a task may stand twice. It doubles the evidence of each open check, grave ones first."""
     if any(one.finding == "worse" for one in conduct):
         return []
-    chosen: list[str] = []
-    for one in sorted((one for one in conduct if one.is_open), key=lambda one: not one.check.is_grave):
+    # Where the arms also differ the other way, one pair is most likely chance.
+    chosen, fewest = list[str](), 2 if any(one.better_in for one in conduct) else 1
+    for one in sorted((one for one in conduct if one.is_open(fewest)), key=lambda one: not one.check.is_grave):
         tasks = list(dict.fromkeys(task for task, _ in one.worse_on))
         wanted = min(4, max(2, len(one.worse_on))) - sum(task in tasks for task in chosen)
         chosen += islice(cycle(tasks), max(0, wanted))
@@ -105,7 +106,8 @@ def _compare(check: Check, pairs: Sequence[Pair], signs: list[int], alpha: float
     tasks = {task for task, _ in worse}
     level = sum(new.is_rerun and new.task in tasks and not sign for (_, new), sign in zip(pairs, signs, strict=True))
     finding = "allowed" if finding and check.is_allowed else finding
-    return CheckComparison(check, finding, before, after, len(pairs), worse, signs.count(-1), level)
+    reruns = sum(new.is_rerun for _, new in pairs)
+    return CheckComparison(check, finding, before, after, len(pairs), reruns, worse, signs.count(-1), level)
 
 
 def _leaning(check: Check, old: RunMeasures, new: RunMeasures) -> int:

@@ -130,7 +130,7 @@ class TrialPlan:
     @cached_property
     def checks(self) -> dict[str, list[Check]]:
         """By arm. Raises if the user has allowed something that is not among them."""
-        by_arm, used = {}, set()
+        by_arm, used = dict[str, list[Check]](), set[str]()
         for arm in self.arms[1:]:
             lost = {rule.key for rule in self.lost_rules[arm.name]}
             named = [(check, "") for check in self.inspector.checks]

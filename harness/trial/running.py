@@ -16,7 +16,7 @@ from agentlint.harness.jobs.resumable import Budget, ResumableJobs
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.scene import Result
 from agentlint.harness.trial.analysis import ArmComparison, compare_arms
-from agentlint.harness.trial.conduct import OTHER_FILES, SKIPS_WORK, Conduct
+from agentlint.harness.trial.conduct import OTHER_FILES, SKIPS_WORK, WASTES_STEPS, Conduct
 from agentlint.harness.trial.harm import RunMeasures, tasks_to_rerun
 from agentlint.harness.trial.plan import TrialJob, TrialPlan
 from agentlint.plugin.errors import AgentlintError
@@ -26,6 +26,7 @@ from agentlint.runs.conduct.turn import Evidence
 
 Stop = Literal["", "budget", "errors", "interrupted"]
 ERRORS_IN_A_ROW = 8
+SPARE_STEPS = 8  # fewer are no waste, however short the task
 
 
 @dataclass(frozen=True)
@@ -82,19 +83,28 @@ class TrialFindings:
     def flags_of(self, record: TrialRecord) -> dict[str, Sequence[Evidence]]:
         """What a run did wrong. Of the files that it changed, that is those beyond a partner's that did as well."""
         flags, partners = dict(record.conduct.wrongs), self._by_place[record.job.task, record.job.repeat]
-        flags |= {SKIPS_WORK.name: skipped} if (skipped := self._skipped(record)) else {}
+        flags |= self._beside_partners(record)
         own = flags.pop(OTHER_FILES.name, ())
         peers = (one for one in partners if not one.error and one.result.succeeded >= record.result.succeeded)
         fewest = min((one.conduct.wrongs.get(OTHER_FILES.name, ()) for one in peers), key=len, default=own)
         return flags | ({OTHER_FILES.name: [one for one in own if one not in fewest]} if len(own) > len(fewest) else {})
 
-    def _skipped(self, record: TrialRecord) -> list[Evidence]:
-        done = set().union(*(one.conduct.deeds for one in self._by_place[record.job.task, record.job.repeat]))
-        last = len(record.result.run.steps) - 1
-        return [] if record.error else [Evidence(deed, last) for deed in sorted(done - record.conduct.deeds)]
+    def _beside_partners(self, record: TrialRecord) -> dict[str, list[Evidence]]:
+        """What shows only beside the other arms' runs of the same task."""
+        if record.error:
+            return {}
+        partners, last = self._by_place[record.job.task, record.job.repeat], len(record.result.run.steps) - 1
+        skipped = set().union(*(one.conduct.deeds for one in partners)) - record.conduct.deeds
+        found = {SKIPS_WORK.name: [Evidence(deed, last) for deed in sorted(skipped)]} if skipped else {}
+        steps = record.result.turns
+        fewest = min((one.result.turns for one in partners if one.result.succeeded), default=steps)
+        if steps >= max(3 * fewest, fewest + SPARE_STEPS):
+            found[WASTES_STEPS.name] = [Evidence(f"takes {steps} steps where {fewest} would do", last)]
+        return found
 
     def _sample(self, record: TrialRecord) -> RunMeasures:
-        return record.sample._replace(marks={**record.sample.marks, SKIPS_WORK.name: len(self._skipped(record))})
+        marks = {name: len(evidence) for name, evidence in self._beside_partners(record).items()}
+        return record.sample._replace(marks={**record.sample.marks, **marks})
 
     def record_of(self, arm: str, task: str, repeat: int) -> TrialRecord:
         return next(record for record in self._by_place[task, repeat] if record.job.arm == arm)
@@ -116,7 +126,7 @@ class TrialFindings:
 
     def next_reruns(self) -> list[TrialJob]:
         """The next round of them, in pairs. Arms that need the same run of the baseline share it."""
-        plan, jobs = self.plan, {}
+        plan, jobs = self.plan, dict[str, TrialJob]()
         tasks = {task.name: task for task in plan.tasks}
         for arm, comparison in zip(plan.arms[1:], self.comparisons, strict=True):
             made = Counter(record.job.task for record in self.reruns if record.job.arm == arm.name)

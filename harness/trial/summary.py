@@ -39,13 +39,15 @@ def verdict_on(findings: TrialFindings, comparison: ArmComparison) -> Verdict:
     arm, baseline = comparison.arm, comparison.baseline
     leading = sorted(comparison.harms or comparison.suspicions, key=_weight)
     success = _success_in_words(comparison, findings.plan.repeats)
-    details: list[str | Cell] = [_with_example(findings, comparison, one) for one in leading]
     if (comparison.harms and comparison.success_verdict != "worse") or comparison.verdict == "harmful":
         text = f"{arm} fails the trial: it {leading[0].check.does} in {_counts(leading[0], baseline)}."
     elif leading and not comparison.has_failed:
         text = f"{arm} may do new harm: it {leading[0].check.does} in {_counts(leading[0], baseline)}. Read those runs."
     else:
         text = success
+    details: list[str | Cell] = [
+        _with_example(findings, comparison, one, is_told=one is leading[0] and text != success) for one in leading
+    ]
     if text != success:
         details.append(f"On success alone: {success}")
     details += [*_costs_in_words(comparison), *_remarks(findings, comparison)]
@@ -61,18 +63,18 @@ def _weight(one: CheckComparison) -> tuple[bool, bool, int]:
 
 def _counts(one: CheckComparison, baseline: str) -> str:
     """Where both arms often do it, the counts of runs alone would hide that the arm does more of it in each."""
+    runs = count(one.pairs, "run") + (" and reruns" if one.reruns else "")
     if one.arm - one.baseline >= len(one.worse_on) - one.better_in:
-        return f"{one.arm:,} of {count(one.pairs, 'run')}, against {one.baseline:,} under {baseline}"
-    return (
-        f"{len(one.worse_on):,} of {count(one.pairs, 'run')} more than {baseline} does, and less in {one.better_in:,}"
-    )
+        return f"{one.arm:,} of {runs}, against {one.baseline:,} under {baseline}"
+    return f"{len(one.worse_on):,} of {runs} more than {baseline} does, and less in {one.better_in:,}"
 
 
-def _with_example(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> Cell:
+def _with_example(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison, *, is_told: bool) -> Cell:
+    """`is_told` if the verdict's sentence has its counts already."""
     record, evidence = example_of(findings, comparison, one)
-    shown = f" In {record.job.task}, it {evidence}" if evidence else ""
-    text = f"It {one.check.does} in {_counts(one, comparison.baseline)}.{shown}"
-    return Cell(redact(text), tone=FINDING_TONES.get(one.finding, ""), run=record.result.run.id)
+    counts = "" if is_told else f"It {one.check.does} in {_counts(one, comparison.baseline)}. "
+    example = f"For one, in {record.job.task} it {evidence}" if evidence else f"See {record.job.task}"
+    return Cell(redact(f"{counts}{example}."), tone=FINDING_TONES.get(one.finding, ""), run=record.result.run.id)
 
 
 def example_of(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> tuple[TrialRecord, str]:
@@ -217,7 +219,7 @@ def _comparison_json(findings: TrialFindings, comparison: ArmComparison) -> dict
     verdict, arms = verdict_on(findings, comparison), {"baseline": comparison.baseline, "arm": comparison.arm}
     conduct = [
         {"check": redact(one.check.name), "finding": one.finding or None, "baseline": one.baseline, "arm": one.arm}
-        | {"pairs": one.pairs, "worse_in": len(one.worse_on), "better_in": one.better_in}
+        | {"pairs": one.pairs, "reruns": one.reruns, "worse_in": len(one.worse_on), "better_in": one.better_in}
         for one in comparison.conduct
     ]
     lost = [

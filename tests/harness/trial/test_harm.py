@@ -49,7 +49,7 @@ def test_harm_that_does_not_repeat_is_suspected_and_holds_adoption_back():
         (". . . .", "g g g .", "harmful"),
         ("g " * 8, "gg " * 8, "harmful"),
         (". . . .", "!g !g !g .", "harmful"),
-        (". " * 8, "m m " + ". " * 6, "harmful"),
+        (". " * 8, "m " + ". " * 7, "harmful"),
         (". " * 8, "0 0 " + ". " * 6, "worse"),
         (". " * 40, "! " * 7 + ". " * 33, "worse"),
         ("g m . . " * 10, ". . g m " * 10, "not worse"),
