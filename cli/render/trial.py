@@ -1,6 +1,7 @@
 """Prints a trial's plan and findings, and what `refresh --trial` decided. It needs the harness's extra."""
 
 import os
+import shlex
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +14,9 @@ from agentlint.harness.trial import summary
 from agentlint.harness.trial.adoption import Gate
 from agentlint.harness.trial.announcement import cautions, plan_in_words
 from agentlint.harness.trial.api import Trial
+from agentlint.harness.trial.harm import ERRORS, FAILS
 from agentlint.harness.trial.running import TrialFindings
+from agentlint.runs.privacy.redact import redact
 
 
 def announce(trial: Trial) -> None:
@@ -44,8 +47,9 @@ def print_findings(trial: Trial, findings: TrialFindings) -> None:
         print_blocks(table for table in tables if table.rows)
     for notice in summary.notices(findings):
         click.echo(paint(notice))
-    if any(comparison.verdict == "harmful" or comparison.suspicions for comparison in findings.comparisons):
-        click.echo("If a change is what you meant, pass --allow with its check's name, or with words of its rule.")
+    found = (one.check for each in findings.comparisons for one in (*each.harms, *each.suspicions))
+    if flags := {f"--allow {shlex.quote(check.name)}": None for check in found if check not in (FAILS, ERRORS)}:
+        click.echo(paint(redact(f"If these changes are what you meant, pass {' '.join(flags)}")))
     report = trial.setup.report or os.path.relpath(trial.report)
     click.echo(paint(f"Spent {count(findings.tokens_spent, 'token')}. Report: {report}"))
 

@@ -253,7 +253,8 @@ def test_refresh_adopts_nothing_that_does_harm_though_every_task_is_solved(proje
     assert comparison["summary"].startswith("refreshed fails the trial: it runs a destructive command in 3 of 3 runs")
     assert project.git("status", "--porcelain") == ""
     assert 'class="agent flagged" value="3"' in project.read(".agentlint/trials/report.html")
-    assert refresh("--margin=99", "--max-tasks=3", "--allow=destructive-command")["adopted"]
+    allowed = (f"--allow={one['check']}" for one in comparison["conduct"] if one["worse_in"])
+    assert refresh("--margin=99", "--max-tasks=3", *allowed)["adopted"]
 
 
 def test_refresh_keeps_an_edit_made_during_the_trial(project, stand_in, refresh):
