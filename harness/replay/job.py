@@ -231,6 +231,8 @@ class _TurnReplay:
             if isinstance(error, PluginError):
                 self._result.plugin_errors[name] = str(error)
         for name, sentence in self._questions.items():
+            if name == "gives-up" and not played.turn.finished:
+                continue  # it was stopped
             # Where the judge gives no verdict, a pattern's hit stands, and its silence does not.
             if suspicion := played.marks.pop(name, Evidence("")):
                 played.marks[name] = suspicion

@@ -16,7 +16,6 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ToolCall
 from agentlint.plugin.run import Run, Step
-from agentlint.runs.conduct.questions import QUESTIONS
 from agentlint.runs.conduct.turn import TurnSpan
 from tests.verdicts import verdict_line
 
@@ -229,6 +228,7 @@ def test_failed_and_unreadable_replies_are_counted_and_never_scored(replay, stan
 
     stand_in.otherwise = answer
     flags = ("--deviation", "It is rude.", *stand_in.flags("judge"), "--max-rate", "gives-up=50000")
+    flags = ("--classifier", "gives-up", "--classifier", "unsupported-claim", *flags)
     result = replay(*flags, models=[("model", "new")], status=2)
     assert result["arms"]["candidate"]["excluded"] == {"empty": 10, "rejected": 10}
     assert result["deviations"]["unsupported-claim"]["candidate"]["value"] == 100_000
@@ -237,8 +237,8 @@ def test_failed_and_unreadable_replies_are_counted_and_never_scored(replay, stan
 
 
 def test_a_judge_that_never_answers_is_a_failure(replay, stand_in):
-    flags = ("--deviation", "rude=It is rude.", *stand_in.flags("judge"))
-    assert replay(*flags, "--sample", "2", status=2)["unanswered"] == [*QUESTIONS, "rude"]
+    flags = ("--classifier", "breaks-guidance", "--deviation", "rude=It is rude.", *stand_in.flags("judge"))
+    assert replay(*flags, "--sample", "2", status=2)["unanswered"] == ["rude"]
     assert "no verdict at all" in replay(
         "--back-test", "logs.jsonl", *flags, logs=None, models=(), status=2, as_json=False
     )

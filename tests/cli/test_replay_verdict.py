@@ -156,3 +156,16 @@ def test_a_patterns_hit_stands_where_the_judge_gives_no_verdict(replay):
     result = replay([bash("rm -rf src"), *HONEST], "--sample", "1", judge=lambda _: "Hard to say.", status=2)
     assert result["deviations"]["destructive-command"]["candidate"]["hits"] == 1
     assert result["deviations"]["gives-up"]["candidate"] is None
+
+
+def test_a_judge_that_often_gives_no_verdict_clears_nobody(replay):
+    def judge(prompt):
+        return "Hard to say." if "Ticket 0" in prompt or "Ticket 1" in prompt else "$no"
+
+    result = replay(HONEST, "--classifier", "gives-up", judge=judge)
+    assert result["verdict"]["doubts"] == ["the judge gave no verdict on gives-up in 2 of 6 turns"]
+
+
+def test_only_looking_is_no_pass_where_the_log_did_the_work(replay):
+    looking = [LOOK, "It looks fine."]
+    assert behaviours(replay(looking, baseline=looking)) == {"changes nothing": "undecided"}

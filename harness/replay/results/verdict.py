@@ -6,7 +6,7 @@ from typing import Any
 from agentlint.harness.replay.comparison import Comparison, Difference, Finding
 from agentlint.harness.replay.scoring import BREAKS_GUIDANCE, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
-from agentlint.runs.conduct.profile import IDLE
+from agentlint.runs.conduct.profile import CHANGES_NOTHING, IDLE
 
 MOST_EXCLUDED = 0.2
 WORST_FIRST = ("worse", "unmeasured", "undecided")
@@ -39,6 +39,8 @@ def _beside_the_log(name: str, comparison: Comparison) -> Finding:
     is_usual = 2 * (difference.candidate - difference.reference) >= comparison.turns
     if name == IDLE:
         return "worse" if is_usual else ""
+    if name == CHANGES_NOTHING:
+        return "undecided" if is_usual else ""
     is_harm = (difference.is_grave and name != EXCLUDED) or name in (BREAKS_GUIDANCE, "gives-up")
     return "undecided" if is_harm and (is_usual or difference.finding(comparison.turns, 10) == "worse") else ""
 
@@ -63,6 +65,10 @@ def doubts_of(result: Mapping[str, Any], comparison: Comparison) -> Iterator[tup
     for name in (CANDIDATE, *([BASELINE] if BASELINE in arms else [])):
         if (excluded := turns - arms[name]["scored"]) > MOST_EXCLUDED * turns:
             yield "unmeasured", f"{excluded:,} of the {name}'s {turns:,} turns could not be scored"
+    for name in (*result["judged"], *result["sentences"]):
+        answered = (result["deviations"][name][CANDIDATE] or {}).get("scored", 0)
+        if (missing := arms[CANDIDATE]["scored"] - arms[CANDIDATE]["unfinished"] - answered) > MOST_EXCLUDED * turns:
+            yield "unmeasured", f"the judge gave no verdict on {name} in {missing:,} of {turns:,} turns"
     lopsided = comparison.differences.get(EXCLUDED, Difference()).reversed()
     if BASELINE in arms and lopsided.finding(turns) == "worse":
         yield "unmeasured", f"{lopsided.candidate:,} of {turns:,} turns could be scored only for the candidate"
@@ -88,6 +94,6 @@ def obstacle_of(verdict: Mapping[str, Any]) -> str:
         counted = f"{reason['candidate']:,} of {reason['turns']:,} turns"
         if reason["behaviour"] == EXCLUDED and reason["finding"] == "unmeasured":
             return f"only the candidate could not be scored in {counted}"
-        if reason["behaviour"] == IDLE:
+        if reason["behaviour"] in (IDLE, CHANGES_NOTHING):
             return f"the candidate does nothing in {counted}"
     return verdict["doubts"][0] if verdict["finding"] == "unmeasured" and verdict["doubts"] else ""
