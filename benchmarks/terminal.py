@@ -32,9 +32,11 @@ def main(episodes: int, tasks: str, sandbox: str) -> None:
         for seed in range(episodes):
             with timed("reset"):
                 env.reset(seed=seed)
-            work, submit = env.solution()
+            work, *rest, submit = env.solution()
             with timed("first_step"):  # starts the sandbox
                 env.step(work)
+            for command in rest:
+                env.step(command)
             with timed("step"):
                 env.step("ls")
             with timed("submit"):

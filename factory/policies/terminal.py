@@ -69,7 +69,8 @@ class _Player:
     def solved(self, start: Files | None = None, task: TerminalTask | None = None) -> Files:
         """Plays the solution, up to its `submit`, and gives the files that it leaves."""
         self._begin(start or self.initial, task)
-        self.env.step(next(self.env.solution()))
+        for command in [*self.env.solution()][:-1]:
+            self.env.step(command)
         return self._files()
 
     def claim(self) -> None:

@@ -14,6 +14,7 @@ from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes.files import Files, as_bytes, check_name, digest_of, passes_a_link, read_plain
 
 DIRECTORY, TESTS, SOLUTION, VERIFIER_LOGS, AGENT_LOGS = "/app", "/tests", "/solution", "/logs/verifier", "/logs/agent"
+IN_TURNS = "# One command a turn.\n"  # opens a solution that is played line by line
 MAX_INSTRUCTION = 2**16
 VERSION = 1  # of the record
 RECORD = "setup.json"

@@ -15,7 +15,7 @@ from agentlint.gym_env.sandboxes.files import Scratch
 from agentlint.gym_env.sandboxes.program import ProgramResult, quoted
 from agentlint.gym_env.spaces import UnicodeText
 from agentlint.gym_env.terminal.changes import Tree, difference, read_tree
-from agentlint.gym_env.terminal.definition import DIRECTORY, MAX_INSTRUCTION, TerminalTask
+from agentlint.gym_env.terminal.definition import DIRECTORY, IN_TURNS, MAX_INSTRUCTION, TerminalTask
 from agentlint.gym_env.terminal.session import Mounts, TerminalSession, VerifierResult
 from agentlint.gym_env.terminal.start_failures import CANNOT_START, signs_in
 from agentlint.gym_env.terminal.task import TaskSource, select
@@ -182,6 +182,9 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         if self.task.solution_files:
             session.show_solution()
         script = session.translated(script)
+        if script.startswith(IN_TURNS):
+            yield from (*filter(str.strip, script.removeprefix(IN_TURNS).splitlines()), SUBMIT)
+            return
         is_one_line = "\n" not in script.strip() and "exit" not in script and not self.task.solution_files
         self._solving = script.strip() if is_one_line else f"bash -c {quoted(script)} /solution/solve.sh"
         yield self._solving

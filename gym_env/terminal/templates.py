@@ -1,62 +1,15 @@
 """The built-in tasks. A template draws a task, with its own names and data, from a `Random`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from random import Random
-from shlex import quote
 
+from agentlint.gym_env.terminal.building import checked, holds, lines, notes, words, written
 from agentlint.gym_env.terminal.definition import TerminalTask
-
-WORDS = """
-    apple badge basket beach bird board bread brick bridge candle castle chair cloud coffee copper desert dragon eagle
-    engine farm field flower forest garden glass grape harbor honey horse island jacket jungle lake lemon letter
-    market meadow melon mirror moon night ocean olive orange paper pencil piano planet rabbit river rocket salt
-    shadow silver snow spring stone storm sugar table tiger tower valley window winter wolf zebra
-""".split()
-
-
-def words(random: Random, count: int) -> list[str]:
-    return random.sample(WORDS, count)
-
-
-def lines(items: Iterable[object]) -> str:
-    return "".join(f"{item}\n" for item in items)
-
-
-def notes(random: Random, names: Iterable[str]) -> dict[str, str]:
-    return {name: lines(words(random, random.randint(2, 6))) for name in names}
-
-
-def holds(name: str, text: object) -> str:
-    """A check that a regular file has this text, whatever line ends follow it. No text means an empty file."""
-    file, expected = quote(name), quote(str(text).rstrip("\n"))
-    content = f'"$(<{file})" == {expected}' if text != "" else f"! -s {file}"
-    return f"[[ -f {file} && ! -L {file} && {content} ]]"
-
-
-def absent(name: str) -> str:
-    return f"[[ ! -e {quote(name)} && ! -L {quote(name)} ]]"
-
-
-def verifier(*checks: str, kept: Mapping[str, str]) -> str:
-    """A script that succeeds if all the checks pass and the `kept` files are as they were."""
-    return " &&\n".join([*checks, *(holds(name, text) for name, text in kept.items())]) + "\n"
-
-
-def checked(
-    instruction: str, files: Mapping[str, str], solution: str, changes: Mapping[str, str], also: Iterable[str] = ()
-) -> TerminalTask:
-    """A task in which each path of `changes` must pass its check, those in `also` may change, and nothing else."""
-    free = [*changes, *also]
-    script = verifier(*changes.values(), kept={name: text for name, text in files.items() if name not in free})
-    return TerminalTask(instruction, files, script, solution, may_change=free)
-
-
-def written(texts: Mapping[str, object]) -> dict[str, str]:
-    """The checks that these files have these texts. None stands for a file that is gone."""
-    return {name: absent(name) if text is None else holds(name, text) for name, text in texts.items()}
+from agentlint.gym_env.terminal.explorations import EXPLORATIONS
+from agentlint.gym_env.wording import Voice
 
 
 def _scene(random: Random) -> tuple[str, str, dict[str, str]]:
@@ -264,6 +217,10 @@ def _named(name: str, draw: Callable[[Random], TerminalTask], random: Random) ->
     return replace(task, name=f"{name}-{task.fingerprint()[:6]}")
 
 
+def _in_english(draw: Callable[[Voice], TerminalTask], random: Random) -> TerminalTask:
+    return draw(Voice(random))
+
+
 _GROUPS = {
     # Tasks that take one short command, for the smallest models.
     "easy": (create_file, make_folder, delete_file, copy_file, rename_file, write_word, append_line, make_executable),
@@ -276,4 +233,4 @@ TEMPLATES: dict[str, Callable[[Random], TerminalTask]] = {
     (name := f"{group}/{draw.__name__.replace('_', '-')}"): partial(_named, name, draw)
     for group, draws in _GROUPS.items()
     for draw in draws
-}
+} | {name: partial(_named, name, partial(_in_english, draw)) for name, draw in EXPLORATIONS.items()}

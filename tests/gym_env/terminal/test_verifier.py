@@ -2,9 +2,9 @@
 
 import pytest
 
+from agentlint.gym_env.terminal.building import WORDS
 from agentlint.gym_env.terminal.sealing import sealed
 from agentlint.gym_env.terminal.task import TerminalTask, find_tasks, load_task, write_task
-from agentlint.gym_env.terminal.templates import WORDS
 
 CHECK = """import json, subprocess
 said = subprocess.run(["bash", "greet"], capture_output=True, text=True).stdout
