@@ -35,7 +35,7 @@ DIRECTIONS = {"up": ("dy", -1), "down": ("dy", 1), "left": ("dx", -1), "right": 
 # Providers shrink larger pictures, and the model would then point at the wrong places.
 LARGEST_SEEN = (1366, 800)
 _INTEGER = {"type": "integer"}
-PARAMETERS = {
+PARAMETERS: dict[str, Any] = {
     "type": "object",
     "properties": {
         "type": {"type": "string", "enum": list(FIELDS)},
@@ -99,13 +99,16 @@ class DesktopControls:
         f"If it cannot be done, change nothing and reply {INFEASIBLE}."
     )
 
-    def __init__(self, size: Size) -> None:
+    def __init__(self, size: Size, has_marks: bool = False) -> None:
         shrink = min(1, *(largest / side for largest, side in zip(LARGEST_SEEN, size, strict=True)))
         width, height = seen = round(size[0] * shrink), round(size[1] * shrink)
         self._scale = Scale(size, seen)
         self._asked: Mapping[str, Any] = {}  # two of Anthropic's actions change only what comes back
         about = f"Use the mouse or the keyboard. The screen is {width}x{height} pixels, from the top left."
-        self.tools = (Tool("computer", about, PARAMETERS, screen=seen),)
+        mark = {"mark": {**_INTEGER, "description": "The number of an element, in place of x and y"}}
+        parameters = PARAMETERS | {"properties": PARAMETERS["properties"] | mark} if has_marks else PARAMETERS
+        # A tool with a screen is replaced by the provider's own, which knows of no marks.
+        self.tools = (Tool("computer", about, parameters, screen=None if has_marks else seen),)
 
     def actions(self, call: ToolCall) -> Sequence[Action]:
         self._asked = {}
@@ -115,7 +118,10 @@ class DesktopControls:
             actions = from_anthropic(call.arguments, self._scale)
             self._asked = call.arguments
             return actions
-        action = parse(call.arguments, self._scale.model or self._scale.screen)
+        if call.arguments.get("mark") is not None:  # The environment knows where it is.
+            return [dict(call.arguments)]
+        fields = {name: value for name, value in call.arguments.items() if name != "mark"}
+        action = parse(fields, self._scale.model or self._scale.screen)
         if action.get("x") is not None:
             action["x"], action["y"] = self._scale.to_screen((action["x"], action["y"]))
         if "path" in action:
@@ -138,7 +144,9 @@ class DesktopControls:
         except (InvalidAction, TypeError, ValueError) as error:
             return screen_seen(self._scale.screenshot(observation["screenshot"]), {**info, "error": str(error)})
         pointer = "X={},Y={}".format(*self._scale.to_model(info["pointer"]))
-        return screen_seen(pixels, info, pointer if asked.get("action") == "cursor_position" else "")
+        return screen_seen(
+            pixels, info, pointer if asked.get("action") == "cursor_position" else observation.get("tree", "")
+        )
 
 
 def from_anthropic(block: Any, scale: Scale = Scale()) -> list[Action]:

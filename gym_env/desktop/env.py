@@ -1,7 +1,8 @@
 """`Desktop-v0`: the Gymnasium environment in which an agent works an app through its screen."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import gymnasium
 import numpy as np
 from PIL import Image
 
-from agentlint.gym_env.desktop import PACKAGES
+from agentlint.gym_env.desktop import PACKAGES, extras
 from agentlint.gym_env.desktop.actions import BUTTONS, COMMON_KEYS, ENDINGS, FIELDS, Action, Size, parse
 from agentlint.gym_env.desktop.apps import AppState
 from agentlint.gym_env.desktop.converters import DesktopControls
@@ -21,6 +22,7 @@ from agentlint.gym_env.desktop.stages import Stages
 from agentlint.gym_env.desktop.state import Goal, State
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, DesktopTasks, TaskSource, select
+from agentlint.gym_env.desktop.worker.elements import Element
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
 from agentlint.gym_env.spaces import UnicodeText
 from agentlint.plugin.extras import require_extra
@@ -49,6 +51,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     end_on_success: end the episode as soon as the task is solved, without waiting for `done`.
     settle_timeout: seconds to wait for an app that stays busy.
     timeout: seconds without an answer, beyond what the action needs, after which the desktop counts as frozen.
+    observe: any of "tree", "marks" and "pointer".
     spare: once there has been a task in real programs, guess each next one and start it in the background.
     """
 
@@ -66,12 +69,20 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         settle_timeout: float = 5,
         timeout: float = 30,
         spare: bool = True,
+        observe: str | Sequence[str] = (),
     ) -> None:
         require_extra("desktop", *PACKAGES)  # Not on import: task files can be listed without them.
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}")
         if len(size) != 2 or not all(isinstance(side, int) and 480 <= side <= 8192 for side in size):
             raise ValueError(f"size must be (width, height), each from 480 to 8192, not {size!r}")
+        self._extras = set(observe.split(",") if isinstance(observe, str) else observe)
+        if not self._extras <= set(extras.EXTRAS):
+            raise ValueError(f"observe may hold {', '.join(extras.EXTRAS)}, not {observe!r}")
+        self._has_elements = bool(self._extras & {"tree", "marks"})
+        if attach and self._has_elements:
+            raise ValueError("an attached screen has no tree and no marks")
+        self._elements: list[Element] = []
         self.render_mode = render_mode
         self.timeout, self.settle_timeout = timeout, settle_timeout
         self._attach, self._end_on_success = attach, end_on_success
@@ -82,11 +93,13 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
             self.size = probe.size
             probe.close()
         self.action_space = ActionSpace(self.size)
-        self.controls = DesktopControls(self.size)
+        self.controls = DesktopControls(self.size, has_marks=self._has_elements)
         pixels = gymnasium.spaces.Box(0, 255, (self.size[1], self.size[0], 3), np.uint8)
-        self.observation_space = gymnasium.spaces.Dict(screenshot=pixels, instruction=UnicodeText(MAX_INSTRUCTION))
+        parts: dict[str, Any] = {"screenshot": pixels, "instruction": UnicodeText(MAX_INSTRUCTION)}
+        parts |= {"tree": UnicodeText(extras.MAX_TREE)} if "tree" in self._extras else {}
+        self.observation_space = gymnasium.spaces.Dict(**parts)
         # Nothing starts before the first reset: vector environments build a copy in the parent and then fork.
-        self._stages = Stages(self.size, attach)
+        self._stages = Stages(self.size, attach, self._has_elements)
         self._forecast, self._spare, self._has_run_programs = Forecast(), spare, False
         self._app_state: AppState | None = None
         self._frame: Frame = np.zeros(pixels.shape, np.uint8)
@@ -115,7 +128,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         if not self._running:
             raise gymnasium.error.ResetNeeded(f"no episode is running: call reset(){self._failure}")
         try:
-            parsed, error = parse(action, self.size), ""
+            parsed, error = parse(extras.aimed(action, self._elements), self.size), ""
         except InvalidAction as refusal:
             parsed, error = {"type": "invalid"}, str(refusal)
         try:
@@ -215,6 +228,8 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         self._frame, self._pointer, self._app_status = reply["frame"], reply["pointer"], reply["app"]
         if self._frame.shape[1::-1] != self.size:  # A Retina screen has more pixels than points.
             self._frame = np.array(Image.fromarray(self._frame).resize(self.size, Image.Resampling.BOX))
+        if self._has_elements:
+            self._elements = self._live_stage().call("elements")["elements"]
         capture = time.perf_counter() - started - reply["act"] - reply["settle"]
         self.latency = Latency(1000 * reply["act"], 1000 * reply["settle"], 1000 * capture)
         return self._info(settled=reply["settled"], error=reply["error"])
@@ -240,10 +255,14 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         return self._app_state.initial if self._app_state else {}
 
     def _observation(self) -> Observation:
-        return {"screenshot": self._frame.copy(), "instruction": self._instruction}
+        marks = self._elements if "marks" in self._extras else ()
+        screenshot = extras.drawn(self._frame, marks, self._pointer if "pointer" in self._extras else None)
+        tree = {"tree": extras.tree_text(self._elements)} if "tree" in self._extras else {}
+        return {"screenshot": screenshot, "instruction": self._instruction, **tree}
 
     def _info(self, **facts: Any) -> Info:
-        usual = {"settled": False, "error": "", "fault": "", "is_success": False}
+        usual: Info = {"settled": False, "error": "", "fault": "", "is_success": False}
+        usual |= {"elements": deepcopy(self._elements)} if self._has_elements else {}
         scored = bool(self.task.reward) or self.task.scores_ending
         return {"task": self._name, "scored": scored, "pointer": list(self._pointer), **usual, **facts}
 

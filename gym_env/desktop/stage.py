@@ -32,7 +32,7 @@ Frame = NDArray[np.uint8]
 _START_TIMEOUT = 120
 _WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]
 _PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
-_WORKER_PACKAGES = ("agentlint", "pluggy", "Xlib", *PACKAGES)
+_WORKER_PACKAGES = ("agentlint", "jeepney", "pluggy", "Xlib", *PACKAGES)
 _FOLDER_PORT = 8000
 _PRIVILEGED_PORTS = 1024
 
@@ -43,6 +43,7 @@ class Equipment:
 
     system_files: Sequence[str]
     opengl: bool
+    accessible: bool  # whether the programs offer their accessibility trees
 
 
 class Stage:

@@ -8,8 +8,8 @@ from functools import partial
 
 from agentlint.gym_env.desktop.actions import Size
 from agentlint.gym_env.desktop.draws import Draw
-from agentlint.gym_env.desktop.programs.app import as_workspace
-from agentlint.gym_env.desktop.stage import Equipment, Stage
+from agentlint.gym_env.desktop.programs.app import Workspace, as_workspace
+from agentlint.gym_env.desktop.stage import Stage
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import EnvironmentFault
 
@@ -17,8 +17,8 @@ from agentlint.gym_env.errors import EnvironmentFault
 class Stages:
     """An environment's desktops. `current` is the one that its episode runs on."""
 
-    def __init__(self, size: Size, attach: bool | str) -> None:
-        self._size, self._attach = size, attach
+    def __init__(self, size: Size, attach: bool | str, accessible: bool) -> None:
+        self._size, self._attach, self._accessible = size, attach, accessible
         self.current: Stage | None = None
         self._kept: Stage | None = None
         self._spare: _Spare | None = None
@@ -33,7 +33,7 @@ class Stages:
             self.current = stage
             return stage
         if workspace := as_workspace(task.app):
-            stage = Stage(self._size, False, timeout, workspace.equipment())
+            stage = self._start(timeout, workspace)
         else:
             if not (self._kept and self._kept.is_open):
                 self._kept = Stage(self._size, self._attach, timeout)
@@ -49,7 +49,7 @@ class Stages:
         """Start a task in the background, if it has programs. `open` takes that desktop if it gets the same task."""
         if not (self._spare and self._spare.draw == draw):
             self._drop_spare()
-            self._spare = _Spare(draw, partial(Stage, self._size, False, timeout))
+            self._spare = _Spare(draw, partial(self._start, timeout))
 
     def close(self) -> None:
         self._drop_spare()
@@ -60,6 +60,9 @@ class Stages:
             stage.close()
         self.current = self._kept = None
 
+    def _start(self, timeout: float, workspace: Workspace) -> Stage:
+        return Stage(self._size, False, timeout, workspace.equipment(self._accessible))
+
     def _drop_spare(self) -> None:
         spare, self._spare = self._spare, None
         if spare:
@@ -69,7 +72,7 @@ class Stages:
 class _Spare:
     """A desktop that a thread is starting."""
 
-    def __init__(self, draw: Draw, start: Callable[[Equipment], Stage]) -> None:
+    def __init__(self, draw: Draw, start: Callable[[Workspace], Stage]) -> None:
         self.draw = draw
         self._stage: Future[Stage | None] = Future()
         self._is_ready = False
@@ -100,14 +103,14 @@ class _Spare:
         is_forked_copy = not (self._thread.is_alive() or self._stage.done())
         return None if is_forked_copy else self._stage.result()
 
-    def _open(self, start: Callable[[Equipment], Stage]) -> None:
+    def _open(self, start: Callable[[Workspace], Stage]) -> None:
         # What goes wrong here goes wrong again at the reset, where it can be reported.
         with suppress(Exception):
             task = self.draw.task
             workspace = as_workspace(task.app)
             # Opening an app on a port resets its server, which the running episode may be using.
             if workspace and getattr(workspace.page, "port", None) is None:
-                self._stage.set_result(stage := start(workspace.equipment()))
+                self._stage.set_result(stage := start(workspace))
                 workspace.open(stage, task.state)
                 workspace.get_state(stage)  # The worker remembers what the commands before scoring made.
                 self._is_ready = True

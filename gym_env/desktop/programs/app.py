@@ -18,6 +18,7 @@ from agentlint.gym_env.errors import InvalidAction, TaskError
 Step = Action | Sequence[str]
 # Programs rewrite what is in these all the time, so it is scored only where a task watches it.
 _SETTINGS_FOLDERS = (".config/", ".local/", ".cache/")
+_ACCESSIBILITY = ("dbus-daemon", "libatk-adaptor")
 STEP_SECONDS = 180
 _REST = 0.4  # GTK acts on a button 250 ms after Enter is pressed.
 _LONG_REST = 0.75  # A fast clock can afford to wait for tooltips too.
@@ -118,17 +119,17 @@ class Workspace:
     def page(self) -> Page | None:
         return next((app for app in self.apps if not isinstance(app, NativeApp)), None)
 
-    def equipment(self) -> Equipment:
+    def equipment(self, accessible: bool = False) -> Equipment:
         """What its desktop must be started with. Raises `SetupError` if a package is missing."""
         programs = [command[0] for app in self.programs for command in app.commands]
         managers = ["openbox", "tint2"] if self._has_task_bar else ["openbox"]
         wanted = [package for app in self.programs for package in app.packages]
-        packages.require([*programs, *managers], [*wanted, *managers])
+        packages.require([*programs, *managers], [*wanted, *managers, *(_ACCESSIBILITY if accessible else ())])
         recipes = [recipe_for(app.command[0]) for app in self.programs]
         if any(recipe.launches for recipe in recipes):
             wanted += [package for recipe in RECIPES.values() for package in recipe.packages]
         files = (*packages.system_files(programs, wanted), *GENERATED_FILES)
-        return Equipment(files, opengl=any(recipe.opengl for recipe in recipes))
+        return Equipment(files, opengl=any(recipe.opengl for recipe in recipes), accessible=accessible)
 
     def open(self, stage: Stage, state: State | None) -> None:
         state = state or {}

@@ -6,15 +6,18 @@ import re
 import select
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.worker.desktop import AppStatus, Screen, others_are_running
+from agentlint.gym_env.desktop.worker.elements import Element
 from agentlint.gym_env.desktop.worker.inputs import Inputs
-from agentlint.gym_env.desktop.worker.xserver import Window, Windows, client_sandbox
+from agentlint.gym_env.desktop.worker.page_tree import read_page
+from agentlint.gym_env.desktop.worker.xserver import Window, Windows, box_of, client_sandbox
 from agentlint.gym_env.errors import EnvironmentFault, InvalidAction, TaskError
 from agentlint.gym_env.sandboxes.bwrap import Child
 
@@ -86,7 +89,7 @@ class Browser:
         self._dialog = self._loading = self._resetting = self._had_overlay = False
         self._marks = self._opened = 0
         self._origins: set[str] = set()
-        self._quiet = 0.0
+        self._quiet, self._question = 0.0, ""
         # When each request is due whose end a page's scripts cannot see: lazy code and styles, and WebSocket replies.
         self._due: dict[str, float] = {}
         earlier = list(windows.managed)
@@ -211,6 +214,17 @@ class Browser:
         self._tools.pump()
         return not self._dialog and (self._loading or self._page_is_busy())
 
+    def elements(self) -> list[Element]:
+        """What the page shows or, since a dialog blocks the page, what that says."""
+        left, top, width, height = window = box_of(self.window)
+        if not self._dialog and (size := self._evaluate("[innerWidth, innerHeight]").get("result", {}).get("value")):
+            # On a shared screen Chromium draws a frame, whose sides and bottom are equally thick.
+            edge = (width - size[0]) // 2
+            ask = partial(self._tools.call_each, unless=lambda: self._dialog)
+            return read_page(ask, (left + edge, top + height - edge - size[1], *size))
+        asked = Element(role="dialog", name=self._question, value="", states=[], box=window, depth=0, interactive=False)
+        return [asked] if self._dialog else []
+
     def stop(self) -> None:
         self._chromium.stop()
 
@@ -278,7 +292,7 @@ class Browser:
             case "Page.javascriptDialogOpening" if self._resetting:
                 self._tools.send("Page.handleJavaScriptDialog", accept=details["type"] == "beforeunload")
             case "Page.javascriptDialogOpening" | "Page.javascriptDialogClosed":
-                self._dialog = event.endswith("Opening")
+                self._dialog, self._question = event.endswith("Opening"), details.get("message", "")
             case "Page.frameStartedLoading" | "Page.frameStoppedLoading" if details["frameId"] == self._page:
                 self._loading = event == "Page.frameStartedLoading"
             case "Page.frameNavigated":
@@ -340,13 +354,19 @@ class DevTools:
 
     def call(self, method: str, unless: Callable[[], bool] = lambda: False, **params: Any) -> Message:
         """The reply's result, or its error under "error"; empty if `unless` came true first."""
-        number = self.send(method, **params)
-        self._awaited[number] = None
-        while self._awaited[number] is None and not unless():
-            self.pump(0.05)
-        reply = self._awaited.pop(number) or {}
-        result: Message = reply.get("result", reply)
-        return result
+        return self.call_each(method, [params], unless)[0]
+
+    def call_each(self, method: str, each: Sequence[Message], unless: Callable[[], bool]) -> list[Message]:
+        """Like `call`, for many sets of parameters at once."""
+        numbers = []
+        for params in each:
+            numbers.append(self.send(method, **params))
+            self._awaited[numbers[-1]] = None
+        for number in numbers:
+            while self._awaited[number] is None and not unless():
+                self.pump(0.05)
+        replies = (self._awaited.pop(number) or {} for number in numbers)
+        return [reply.get("result", reply) for reply in replies]
 
     def pump(self, seconds: float = 0) -> None:
         """Handle what has arrived, waiting up to `seconds` for it."""

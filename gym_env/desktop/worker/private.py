@@ -54,6 +54,9 @@ class PrivateDesktop(Desktop):
             raise TaskError("a native program has no page to search: give its solution coordinates and keys")
         return {"value": self._browser.evaluate(expression)}
 
+    def elements(self) -> Reply:
+        return {"elements": self._app.elements()}
+
     def catch_up(self) -> None:
         self._app.catch_up()
 

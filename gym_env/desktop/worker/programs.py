@@ -15,6 +15,7 @@ from pathlib import Path
 from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.programs.headless import ENVIRONMENT, run_in
 from agentlint.gym_env.desktop.programs.home import Files, read_files, write_files
+from agentlint.gym_env.desktop.worker import program_tree
 from agentlint.gym_env.desktop.worker.activity import rests, wait_until_asleep
 from agentlint.gym_env.desktop.worker.browser import Browser
 from agentlint.gym_env.desktop.worker.desktop import AppStatus, Reply
@@ -37,10 +38,14 @@ _REPORT_STATUS = ["sh", "-c", '"$@" >&2; echo $?; exec sleep infinity', "sh"]
 class Program:
     """One command in its sandbox."""
 
-    def __init__(self, command: Sequence[str], pace: float, folder: Path, system_files: Sequence[str]) -> None:
+    def __init__(
+        self, command: Sequence[str], pace: float, folder: Path, system_files: Sequence[str], bus: Path | None
+    ) -> None:
         self.name = shlex.join(command)
         shared = {HOME: folder / "home", "/tmp": folder / "tmp"}
-        sandbox = client_sandbox(writable=shared, system_files=system_files, environment=ENVIRONMENT)
+        shared |= {program_tree.FOLDER: bus} if bus else {}
+        environment = ENVIRONMENT | (program_tree.ENVIRONMENT if bus else {})
+        sandbox = client_sandbox(writable=shared, system_files=system_files, environment=environment)
         self.child = Child(sandbox.wrap([*_REPORT_STATUS, *_with_clock(pace), *command]), stdout=subprocess.PIPE)
         self._status: int | None = None
 
@@ -67,8 +72,9 @@ class ProgramDesktop(PrivateDesktop):
     _windows: ManagedWindows
     _windows_kind = ManagedWindows
 
-    def __init__(self, size: Size, handover: int, system_files: list[str], opengl: bool) -> None:
+    def __init__(self, size: Size, handover: int, system_files: list[str], opengl: bool, accessible: bool) -> None:
         super().__init__(size, handover, opengl)
+        self._bus = program_tree.AccessibilityBus(Path(tempfile.mkdtemp())) if accessible else None
         self._system_files = system_files
         self._folder = Path(tempfile.mkdtemp())
         self._programs: list[Program] = []
@@ -95,7 +101,7 @@ class ProgramDesktop(PrivateDesktop):
     def launch(self, command: list[str], pace: float, window: str, allow_dialogs: bool) -> Reply:
         """Start a program, and return once its main window is at rest. Anything else is a fault."""
         earlier = list(self._windows.managed)
-        program = Program(command, pace, self._folder, self._system_files)
+        program = Program(command, pace, self._folder, self._system_files, self._bus.folder if self._bus else None)
         self._programs.append(program)
         main = self._await_window(program, earlier, window, allow_dialogs and bool(window))
         self.settle(time.monotonic() + _FIRST_SETTLE_SECONDS)
@@ -131,6 +137,13 @@ class ProgramDesktop(PrivateDesktop):
                     run_in(Path(copy), command, self._system_files)
                 self._converted = (files, commands), read_files(Path(copy), self._watch)
         return {"files": self._converted[1]}
+
+    def elements(self) -> Reply:
+        """Those of the window in front."""
+        if self._browser_has_keyboard():
+            return super().elements()
+        title = "".join(map(self._windows.title, self._windows.managed[-1:]))
+        return {"elements": self._bus.read((0, 0, *self.screen.size), title) if self._bus else []}
 
     def catch_up(self) -> None:
         if self._browser and self._browser_has_keyboard():

@@ -94,6 +94,13 @@ def client_sandbox(
     return BwrapCommand(readable, writable or {}, variables, joined=True)
 
 
+def box_of(window: Window) -> list[int]:
+    """Its left, top, width and height on the screen."""
+    geometry = window.get_geometry()
+    corner = geometry.root.translate_coords(window, 0, 0)
+    return [corner.x, corner.y, geometry.width, geometry.height]
+
+
 class Windows:
     """Tracks, places and focuses windows. A real window manager's menus and shortcuts would lead out of the app."""
 
