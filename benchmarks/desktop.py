@@ -21,9 +21,12 @@ import psutil
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.env import DesktopEnv
+from agentlint.gym_env.desktop.programs.tasks import GROUPS
 from agentlint.gym_env.desktop.script import click
 from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, select
+from benchmarks import _desktop_programs as programs
 from benchmarks._desktop_peers import MiniWob, ProcessPerAction
+from benchmarks._desktop_programs import RECHECK_SECONDS, Figures
 
 SIZE = (1280, 720)
 # In each app, a round of clicks that ends where it began. Most redraw much of the screen.
@@ -35,10 +38,8 @@ CLICKS = {
     "spreadsheet/sort": ["B3", "D7", "Last year", "Orders"],
     "board/move": ["Add a card", "Cancel", "Archived cards", "Close"],
 }
-RECHECK_SECONDS = 0.2
 # Without program code, whose share changes whenever another Chromium starts on the machine.
 DATA = "Pss_Anon|Pss_Shmem"
-Figures = dict[str, Any]
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:
@@ -181,11 +182,21 @@ def memory(steps: int) -> Figures:
 
 
 def main() -> None:
-    parts = {"speed": partial(speed, 3), "staleness": partial(staleness, 1000), "memory": partial(memory, 5000)}
     parser = argparse.ArgumentParser(description=__doc__)
+    parts: dict[str, Callable[[], Figures]] = {
+        "speed": partial(speed, 3),
+        "staleness": partial(staleness, 1000),
+        "memory": partial(memory, 5000),
+        "programs": lambda: programs.solutions(given.tasks, given.seeds),
+        "resets": lambda: programs.resets(given.tasks, given.episodes, mebibytes),
+    }
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--tasks", nargs="+", default=[f"{group}/*" for group in GROUPS], help="in real programs")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="on which to play each of them")
+    parser.add_argument("--episodes", type=int, default=3, help="in each program's loop of resets")
+    given = parser.parse_args()
     figures: Figures = {"load_average": {}}
-    for name in parser.parse_args().only:
+    for name in given.only:
         measured = parts[name]()
         print(name, measured, flush=True)
         figures |= measured

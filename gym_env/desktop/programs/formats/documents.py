@@ -1,6 +1,8 @@
 """Word documents, through python-docx."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from io import BytesIO
 from typing import Any
 
 import docx
@@ -20,6 +22,14 @@ _ALIGNMENTS = {"center": "centre", "right": "right", "end": "right", "both": "ju
 
 
 def document(blocks: Sequence[Block]) -> Any:
+    made = docx.Document(BytesIO(_blank()))
+    for block in blocks:
+        add(made, block)
+    return made
+
+
+@cache
+def _blank() -> bytes:
     made = docx.Document()
     for style in list(made.styles):
         if style.name in _KEPT_STYLES:
@@ -28,11 +38,12 @@ def document(blocks: Sequence[Block]) -> Any:
             style.font.name = FONT
         elif style.name not in ("Table Grid", "Normal Table", "Default Paragraph Font"):
             style.delete()
+    for name, link in list(made.part.rels.items()):
+        if link.reltype.endswith("/stylesWithEffects"):  # A second copy of them all, for Word 2010.
+            del made.part.rels[name]
     normal = made.styles["Normal"]
     normal.font.size, normal.paragraph_format.line_spacing = Pt(SIZE), 1
-    for block in blocks:
-        add(made, block)
-    return made
+    return to_bytes(made)
 
 
 def add(made: Any, block: Block) -> None:
