@@ -36,6 +36,11 @@ def seconds(call: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
+def shortfalls(env: DesktopEnv) -> str:
+    explain = getattr(env.task.reward, "shortfalls", lambda *_: [])
+    return "; ".join(explain(env.app_state.initial, env.app_state.current()))
+
+
 def solutions(patterns: Sequence[str], seeds: Sequence[int]) -> Figures:
     """Plays each solution, timing its steps and looking again after each. The peer takes a step after each episode."""
     times: dict[str, list[float]] = defaultdict(list)
@@ -46,12 +51,13 @@ def solutions(patterns: Sequence[str], seeds: Sequence[int]) -> Figures:
         closing(ProcessPerAction(env.size, [(80, 140), (80, 172)])) as peer,
     ):
         for name, seed in jobs:
-            reward = 0.0
+            reward, why = 0.0, ""
             try:
                 env.reset(seed=seed, options={"task": name})
                 for action in env.solution():
-                    took, (observation, reward, terminated, truncated, _) = seconds(env.step, action)
+                    took, (observation, reward, terminated, truncated, info) = seconds(env.step, action)
                     if terminated or truncated:
+                        why = info["fault"] or (shortfalls(env) if reward < 1 else "")
                         break
                     times[name.partition("/")[0]].append(took)
                     later = env.step({"type": "wait", "seconds": RECHECK_SECONDS})[0]
@@ -59,8 +65,8 @@ def solutions(patterns: Sequence[str], seeds: Sequence[int]) -> Figures:
                         stale += 1
                         print(f"stale after {action} in {name}, seed {seed}", flush=True)
             except AgentlintError as error:
-                print(error, flush=True)
-            print(f"{name}, seed {seed}: {reward:g}", flush=True)
+                why = str(error)
+            print(f"{name}, seed {seed}: {reward:g} {why}", flush=True)
             failed += [f"{name}@{seed}"] * (reward < 1)
             peer_times.append(seconds(peer.step)[0] + OSWORLD_PAUSE)
     steps = [took for group in times.values() for took in group]

@@ -1,11 +1,17 @@
 """The built-in tasks in real programs. `make bench-desktop` plays them all."""
 
+from dataclasses import replace
+from io import BytesIO
 from random import Random
 
 import pytest
+from openpyxl import load_workbook
 
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.programs.tasks import templates
+from agentlint.gym_env.desktop.programs.tasks.calc import go_to
+from agentlint.gym_env.desktop.programs.tasks.steps import click_at, keys
+from agentlint.gym_env.desktop.script import write
 
 TEMPLATES = templates()
 PLAYED = ["calc/sum-by-region", "writer/emphasise", "impress/add-notes", "files/back-up", "across/report-an-error"]
@@ -15,6 +21,16 @@ PLAYED = ["calc/sum-by-region", "writer/emphasise", "impress/add-notes", "files/
 def test_the_solution_earns_1(desk, name):
     desk.open(name, seed=7)
     assert desk.solve() == 1, desk.env.task.reward.shortfalls(desk.env.app_state.initial, desk.state())
+
+
+def test_another_route_earns_1(desk):
+    task = TEMPLATES["calc/line-costs"](Random(1))
+    last = load_workbook(BytesIO(task.state["files"]["purchases.xlsx"])).active.max_row
+    heading = task.instruction.split('"')[1]
+    formula = write(f"{heading}\n=PRODUCT(B2:C2)\n")
+    route = [click_at(580, 172), formula, *go_to(f"D2:D{last}"), *keys("ctrl+d ctrl+shift+4 ctrl+s")]
+    desk.open(replace(task, solution=route))
+    assert desk.solve() == 1
 
 
 @pytest.mark.parametrize("name", TEMPLATES)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from gymnasium.utils.seeding import np_random
 
-from agentlint.gym_env.desktop.apps import NativeApp, Workspace
+from agentlint.gym_env.desktop.apps import NativeApp, WebApp, Workspace
 from agentlint.gym_env.desktop.draws import Forecast, draw
 from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.programs import packages
@@ -83,6 +83,14 @@ solution: [{press: ctrl+a}, {press: ctrl+c}, {press: alt+tab}, {press: ctrl+v}, 
 """
     desk.open(task_file(tmp_path, text))
     assert desk.solve() == 1
+
+
+def test_a_program_cannot_reach_the_web_app_beside_it(desk, web_server):
+    with web_server("<p>Hello") as (port, requests):
+        script = f"(echo 'GET /add' >/dev/tcp/127.0.0.1/{port}) 2>refused; exec {' '.join(EDITOR)}"
+        desk.open(Task("Look.", Workspace([WebApp(port=port), NativeApp(["bash", "-c", script])])))
+        assert "Connection refused" in desk.state()["files"]["refused"]
+    assert "/" in requests and "/add" not in requests
 
 
 def test_what_was_copied_outlives_its_program(desk):

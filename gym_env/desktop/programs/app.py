@@ -124,7 +124,9 @@ class Workspace:
         programs = [command[0] for app in self.programs for command in app.commands]
         managers = ["openbox", "tint2"] if self._has_task_bar else ["openbox"]
         wanted = [package for app in self.programs for package in app.packages]
-        packages.require([*programs, *managers], [*wanted, *managers, *(_ACCESSIBILITY if accessible else ())])
+        packages.require(
+            [*programs, *managers], [*wanted, *managers, "fonts-dejavu-core", *(_ACCESSIBILITY if accessible else ())]
+        )
         recipes = [recipe_for(app.command[0]) for app in self.programs]
         if any(recipe.launches for recipe in recipes):
             wanted += [package for recipe in RECIPES.values() for package in recipe.packages]

@@ -35,7 +35,9 @@ class _Package:
 def require(programs: Sequence[str], packages: Sequence[str]) -> None:
     """Raise `SetupError`, with one command that installs all that is missing."""
     installed = _installed()
-    if installed and (missing := [package for package in dict.fromkeys(packages) if package not in installed]):
+    absent = (name for name in dict.fromkeys(packages) if name not in installed)
+    # One's own build of a program stands in for its package.
+    if installed and (missing := [name for name in absent if not shutil.which(name, path=SYSTEM_PATH)]):
         command = shlex.join(["sudo", "apt-get", "install", *missing])
         raise SetupError(f"this task needs {', '.join(missing)}: {command}")
     require_programs({program: Path(program).name for program in programs})

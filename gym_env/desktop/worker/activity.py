@@ -40,30 +40,60 @@ def wait_until_asleep(seconds: float) -> None:
         time.sleep(0.002)
 
 
-def rests(screen: Screen, has_news: Callable[[], bool]) -> Iterator[float]:
-    """Again and again, the seconds that the programs have slept since their last work, news or new pixels.
+def sleeps_for(seconds: float) -> bool:
+    """Whether the programs stay asleep that long. Returns as soon as they are seen at work."""
+    start, deadline = activity(), time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        if abs(activity().cpu_seconds - start.cpu_seconds) > _WORK_SECONDS:
+            return False
+        time.sleep(_SAMPLE_SECONDS)
+    return not activity().runnable
+
+
+class Watch:
+    """Watches the screen and the programs. Iterating gives, again and again, the seconds that they have slept since
+    their last work, news or new pixels.
 
     Time in which a thread waits for a CPU does not count, so a loaded machine waits longer.
     """
-    pixels, asleep, slept, sampled = screen.grab().raw, activity(), 0.0, time.monotonic()
-    showings: Counter[int] = Counter()
-    while True:
-        time.sleep(_SAMPLE_SECONDS)
-        news, now = has_news(), activity()
-        before, sampled = sampled, time.monotonic()
-        if now.runnable:
-            slept = 0 if news else slept
-            yield 0
-            continue
-        worked, asleep = abs(now.cpu_seconds - asleep.cpu_seconds), now
-        shown, pixels = pixels, screen.grab().raw if worked else pixels
-        if pixels != shown:
-            showings[checksum := zlib.crc32(pixels)] += 1
-            news |= showings[checksum] < _BLINKS
-        # A late sample may mean that the whole machine stood still.
-        slept += min(sampled - before, 3 * _SAMPLE_SECONDS)
-        slept = 0 if news or worked > _WORK_SECONDS else slept
-        yield slept
+
+    def __init__(self, screen: Screen, has_news: Callable[[], bool]) -> None:
+        self._screen, self._has_news = screen, has_news
+        self._pixels = screen.grab().raw
+        self._showings: Counter[int] = Counter()
+        self._phases: dict[int, bytearray] = {}
+
+    def __iter__(self) -> Iterator[float]:
+        asleep, slept, sampled = activity(), 0.0, time.monotonic()
+        while True:
+            time.sleep(_SAMPLE_SECONDS)
+            news, now = self._has_news(), activity()
+            before, sampled = sampled, time.monotonic()
+            if now.runnable:
+                slept = 0 if news else slept
+                yield 0
+                continue
+            worked, asleep = abs(now.cpu_seconds - asleep.cpu_seconds), now
+            if (worked and self._shows_new_pixels()) or news or worked > _WORK_SECONDS:
+                slept = 0
+            else:  # A late sample may mean that the whole machine stood still.
+                slept += min(sampled - before, 3 * _SAMPLE_SECONDS)
+            yield slept
+
+    def steady_frame(self) -> bytearray | None:
+        """If the screen is blinking, one of its phases, and the same one each time."""
+        return self._phases[min(self._phases)] if self._phases else None
+
+    def _shows_new_pixels(self) -> bool:
+        shown, self._pixels = self._pixels, self._screen.grab().raw
+        if self._pixels == shown:
+            return False
+        self._showings[checksum := zlib.crc32(self._pixels)] += 1
+        if self._showings[checksum] < _BLINKS:
+            self._phases.clear()
+            return True
+        self._phases[checksum] = self._pixels
+        return self._showings[checksum] == _BLINKS
 
 
 def _threads() -> Iterator[str]:

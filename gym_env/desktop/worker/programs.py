@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.programs.headless import ENVIRONMENT, run_in
 from agentlint.gym_env.desktop.programs.home import Files, read_files, write_files
 from agentlint.gym_env.desktop.worker import program_tree
-from agentlint.gym_env.desktop.worker.activity import rests, wait_until_asleep
+from agentlint.gym_env.desktop.worker.activity import Watch, wait_until_asleep
 from agentlint.gym_env.desktop.worker.browser import Browser
 from agentlint.gym_env.desktop.worker.desktop import AppStatus, Reply
 from agentlint.gym_env.desktop.worker.private import PrivateDesktop
@@ -46,6 +47,8 @@ class Program:
         shared |= {program_tree.FOLDER: bus} if bus else {}
         environment = ENVIRONMENT | (program_tree.ENVIRONMENT if bus else {})
         sandbox = client_sandbox(writable=shared, system_files=system_files, environment=environment)
+        # With the worker's network, a macro could go behind a web app's screen to its server.
+        sandbox = replace(sandbox, options=[*sandbox.options, "--unshare-net"])
         self.child = Child(sandbox.wrap([*_REPORT_STATUS, *_with_clock(pace), *command]), stdout=subprocess.PIPE)
         self._status: int | None = None
 
@@ -81,6 +84,7 @@ class ProgramDesktop(PrivateDesktop):
         self._main_windows: list[Window] = []
         self._watch: list[str] = []
         self._quiet = 0.0
+        self._steady_frame: bytearray | None = None
         self._converted: tuple[object, Files] = (None, {})
 
     def start_session(self, files: Files, watch: list[str], quiet: float, task_bar: bool) -> Reply:
@@ -162,11 +166,15 @@ class ProgramDesktop(PrivateDesktop):
 
     def settle(self, deadline: float) -> bool:
         self.catch_up()
-        in_time = takewhile(lambda _: time.monotonic() < deadline, rests(self.screen, self._has_news))
-        return any(slept and slept >= self._quiet for slept in in_time)
+        watch = Watch(self.screen, self._has_news)
+        in_time = takewhile(lambda _: time.monotonic() < deadline, watch)
+        settled = any(slept and slept >= self._quiet for slept in in_time)
+        self._steady_frame = watch.steady_frame()
+        return settled
 
     def capture(self) -> Reply:
-        return self.screen.capture()
+        reply = self.screen.capture()
+        return reply | {"pixels": self._steady_frame or reply["pixels"]}
 
     def app_status(self) -> AppStatus:
         """The agent may close every window; a crash is a fault."""
@@ -195,7 +203,7 @@ class ProgramDesktop(PrivateDesktop):
         return self._windows.arrange() or bool(in_page)
 
     def _await_window(self, program: Program, earlier: list[Window], title: str, may_be_dialog: bool) -> Window:
-        resting = rests(self.screen, self._windows.arrange)
+        resting = iter(Watch(self.screen, self._windows.arrange))
         while True:
             idle, status = next(resting), program.status()
             shown = [window for window in self._windows.managed if window not in earlier]

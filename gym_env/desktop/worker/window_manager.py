@@ -9,12 +9,14 @@ from Xlib.error import XError
 from Xlib.protocol.event import ClientMessage
 
 from agentlint.gym_env.desktop.actions import Size
+from agentlint.gym_env.desktop.worker.activity import sleeps_for
 from agentlint.gym_env.desktop.worker.clipboard import ClipboardManager
 from agentlint.gym_env.desktop.worker.xserver import Window, Windows, client_sandbox
 from agentlint.gym_env.errors import EnvironmentFault
 from agentlint.gym_env.sandboxes.bwrap import Child
 
 _FROM_A_PAGER = 2
+_DEAF_SECONDS = 1
 _NEWS = (X.MapNotify, X.UnmapNotify, X.DestroyNotify, X.PropertyNotify, X.SelectionNotify, X.SelectionRequest)
 
 
@@ -23,7 +25,8 @@ class ManagedWindows(Windows):
 
     def __init__(self, size: Size) -> None:
         super().__init__(size)
-        self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.PropertyChangeMask)
+        # Qt's answer to a ping goes to those who ask for the second.
+        self._root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask | X.PropertyChangeMask)
         self._children: dict[str, Child] = {}
         self._keeper = ClipboardManager(self._display)
         self._roles: dict[int, str] = {}
@@ -93,6 +96,13 @@ class ManagedWindows(Windows):
         message = ClientMessage(window=window, client_type=self._atom("_NET_ACTIVE_WINDOW"), data=data)
         self._root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
         self.sync()
+
+    def _is_deaf(self, window: Window) -> bool:
+        """A window that has never answered, and whose program sleeps on a ping, is not asked again."""
+        if window.id in self._has_answered or not sleeps_for(_DEAF_SECONDS):
+            return False
+        self.arrange()
+        return self._answered != self._pings
 
     def _read_windows(self) -> None:
         """`managed` gets the programs' windows, with the one that has the keyboard last."""

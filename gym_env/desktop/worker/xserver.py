@@ -26,12 +26,15 @@ SOCKETS = "/tmp/.X11-unix"
 COOKIE = "/tmp/.Xauthority"
 # Always :0, since the worker has its own /tmp and its own network.
 _ENVIRONMENT = {"DISPLAY": ":0", "XAUTHORITY": COOKIE}
+_FONT = "DejaVu Sans 10"  # Where things are in a dialog depends on it.
 _FILES = {
     "/etc/passwd": f"user:x:1000:1000:User:{HOME}:/usr/sbin/nologin\n",
     "/etc/hosts": "127.0.0.1 localhost\n",
     # A blinking caret or a fading scroll bar would keep the screen from ever settling.
-    "/etc/gtk-3.0/settings.ini": "[Settings]\ngtk-cursor-blink=false\ngtk-enable-animations=false\n",
-    "/etc/gtk-2.0/gtkrc": 'gtk-cursor-blink=0\ngtk-enable-animations=0\ngtk-icon-theme-name="Adwaita"\n',
+    "/etc/gtk-3.0/settings.ini": "[Settings]\ngtk-cursor-blink=false\ngtk-enable-animations=false\n"
+    f"gtk-font-name={_FONT}\n",
+    "/etc/gtk-2.0/gtkrc": 'gtk-cursor-blink=0\ngtk-enable-animations=0\ngtk-icon-theme-name="Adwaita"\n'
+    f'gtk-font-name="{_FONT}"\n',
     "/etc/machine-id": "0123456789abcdef0123456789abcdef\n",
 }
 Window = Any
@@ -115,6 +118,7 @@ class Windows:
         )
         self._pings = self._answered = 0
         self._answers_pings: set[int] = set()
+        self._has_answered: set[int] = set()
         self.managed: list[Window] = []  # Bottom to top.
         self.popups: set[int] = set()
 
@@ -150,8 +154,11 @@ class Windows:
         self._display.flush()
         self.arrange()
         while self._answered != self._pings and window in self.managed:
-            select.select([self._display], [], [], 0.1)
+            if not select.select([self._display], [], [], 0.1)[0] and self._is_deaf(window):
+                self._answers_pings.discard(window.id)
+                return
             self.arrange()
+        self._has_answered.add(window.id)
 
     def announce_layout(self) -> None:
         """Make the top window's program read the keyboard layout again. The server does not tell Chromium."""
@@ -168,6 +175,9 @@ class Windows:
     def sync(self) -> None:
         self._display.sync()
         self.arrange()
+
+    def _is_deaf(self, window: Window) -> bool:
+        return False
 
     def _track(self, event: Any) -> None:
         window = event.window
