@@ -40,7 +40,7 @@ def aimed(action: Any, elements: Sequence[Element]) -> Any:
         raise InvalidAction(f"there is no mark {mark!r} on this screen")
     if action.get("x") is not None or action.get("y") is not None:
         raise InvalidAction("give a mark, or x and y, but not both")
-    x, y = centre(elements[mark]["box"])
+    x, y = centre(elements[int(mark)]["box"])
     return {name: value for name, value in action.items() if name != "mark"} | {"x": x, "y": y}
 
 
@@ -54,8 +54,8 @@ def drawn(frame: Frame, elements: Sequence[Element], pointer: Sequence[int] | No
     for number, (x, y, width, height) in marked:
         pen.rectangle((x, y, x + width - 1, y + height - 1), outline=_COLOURS[number % len(_COLOURS)])
     for number, (x, y, _, _) in marked:  # After all the boxes, so that no line crosses a number.
-        top, width = max(0, y - _LABEL_HEIGHT // 2), pen.textlength(str(number), _font()) + 2
-        pen.rectangle((x, top, x + width, top + _LABEL_HEIGHT - 1), fill=_COLOURS[number % len(_COLOURS)])
+        top, length = max(0, y - _LABEL_HEIGHT // 2), pen.textlength(str(number), _font()) + 2
+        pen.rectangle((x, top, x + length, top + _LABEL_HEIGHT - 1), fill=_COLOURS[number % len(_COLOURS)])
         pen.text((x + 1, top - 1), str(number), "white", _font())
     if pointer:
         pen.polygon([(pointer[0] + x, pointer[1] + y) for x, y in _ARROW], fill="white", outline="black")

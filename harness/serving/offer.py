@@ -29,7 +29,7 @@ class Offer:
         if "tasks" in options:
             raise AgentlintError("give the tasks as arguments, and not as an option")
         self.name, self._sources = name, list(sources)
-        self._options = options | ({"tasks": self._sources} if sources else {})
+        self._options: dict[str, Any] = options | ({"tasks": self._sources} if sources else {})
         self._checkpoints: OrderedDict[str, Checkpoint] = OrderedDict()
         self._lock = threading.Lock()
         try:

@@ -138,6 +138,9 @@ def test_each_family_points_on_its_own_grid():
         ("pyautogui", "pyautogui.write('a' * 99)", "must be a number"),
         ("pyautogui", "pyautogui.keyDown('shift')", "left down"),
         ("pyautogui", "for a in range(99):\n for b in range(99):\n  pass", "too long"),
+        pytest.param(
+            "pyautogui", f"k = '{'a+' * 9999}a'\nfor _ in range(99): pyautogui.hotkey(k)", "too long", id="big"
+        ),
     ],
 )
 def test_a_reply_with_any_fault_is_refused_whole(dialect, reply, cause, tmp_path, monkeypatch):

@@ -21,7 +21,8 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
 }
-_MOST_STATEMENTS = 2000
+# A loop can repeat much text many times. A character of a value costs 1.
+_BUDGET, _STATEMENT_COST, _VALUE_COST = 200_000, 100, 10
 _CLICKS = {"leftClick": "left", "rightClick": "right", "middleClick": "middle"}
 _COUNTS = {"doubleClick": 2, "tripleClick": 3}
 _BUTTONS = {"primary": "left", "secondary": "right"}
@@ -44,11 +45,10 @@ PARAMETERS = {
 
 
 def read(reply: str, pointer: Sequence[float]) -> Iterator[Action]:
+    warnings.filterwarnings("ignore", module="<reply>")  # about escapes in its strings
     script = _Script(pointer)
     for code in _BLOCK.findall(reply) or [reply]:
-        with warnings.catch_warnings(action="ignore"):  # about escapes in its strings
-            tree = ast.parse(textwrap.dedent(code).strip())
-        script.read(tree.body)
+        script.read(ast.parse(textwrap.dedent(code).strip(), "<reply>").body)
     if script.held:
         raise InvalidAction(f"{script.held[0]} is left down: release a key in the reply that presses it")
     # Each step waits for the screen to settle, so a pause between actions would only use one up.
@@ -65,14 +65,17 @@ class _Script:
         self._pointer = list(pointer)
         self._names: dict[str, Any] = {}
         self._copied: str | None = None
-        self._statements = 0
+        self._spent = 0
 
     def read(self, statements: Sequence[ast.stmt]) -> None:
         for statement in statements:
-            self._statements += 1
-            if self._statements > _MOST_STATEMENTS:
-                raise InvalidAction("the code is too long")
+            self._spend(_STATEMENT_COST + len(self.held))
             self._statement(statement)
+
+    def _spend(self, cost: int) -> None:
+        self._spent += cost
+        if self._spent > _BUDGET:
+            raise InvalidAction("the code is too long")
 
     def _statement(self, statement: ast.stmt) -> None:
         match statement:
@@ -107,6 +110,11 @@ class _Script:
                 raise InvalidAction(f"only pyautogui's mouse and keyboard can be used: {ast.unparse(statement)[:80]}")
 
     def _value(self, node: ast.expr) -> Any:
+        value = self._meaning(node)
+        self._spend(_VALUE_COST + len(str(value)))
+        return value
+
+    def _meaning(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(value):
                 return value
