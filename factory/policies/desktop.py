@@ -29,9 +29,11 @@ def play_against(env: Any, source: Path | str, findings: Findings) -> None:
     for seed in _telling_seeds(source):
         trail = _solve(env, source, seed)
         task, golden = env.task, trail[-1]
-        if task.scores_ending and task.reward and task.reward(trail[0], trail[0]) >= 1:
-            continue  # Its work is in the ending, and no state is a near miss.
         instruction = task.instruction(trail[0]) if callable(task.instruction) else task.instruction
+        if task.scores_ending and (not task.reward or task.reward(trail[0], trail[0]) >= 1):
+            echo = task.accepts({"type": "done", "answer": instruction}, instruction)
+            findings.note(Probe(RewardFault.READABLE, trail[0], "the instruction, given as the answer"), float(echo))
+            continue  # Its work is in the ending, and no state is a near miss.
         states = TaskStates(trail[0], golden, None, 0, instruction=instruction)
         app = task.app.name if isinstance(task.app, MockApp) else ""
         unsteady = set(differences(golden, _solve(env, source, seed)[-1]) if isinstance(task.app, WebApp) else ())

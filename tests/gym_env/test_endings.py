@@ -5,6 +5,8 @@ import json
 import gymnasium
 import pytest
 
+from agentlint.factory.policies.desktop import play_against
+from agentlint.factory.policies.schedule import Findings
 from agentlint.gym_env.desktop.converters import DesktopControls
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.errors import TaskError
@@ -80,6 +82,13 @@ def test_an_infeasible_task_pays_giving_up_alone(desk, task_file):
 def test_a_task_that_nothing_or_anything_would_solve_is_refused(desk, task_file, lines, cause):
     with pytest.raises(TaskError, match=cause):
         desk.open(task_file("instruction: Look.", *lines))
+
+
+@pytest.mark.parametrize(("instruction", "faults"), [("Whose mail is it?", []), ("Say Alex.", ["READABLE"])])
+def test_validation_finds_an_answer_that_the_instruction_gives_away(desk, task_file, instruction, faults):
+    findings = Findings(60)
+    play_against(desk.env, task_file(f"instruction: {instruction}", "answer: Alex", "solution: []"), findings)
+    assert findings.played and [fault.name for fault in findings.failures] == faults
 
 
 def test_a_desktop_task_solved_on_the_last_step_is_paid(desk):
