@@ -9,8 +9,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from agentlint.factory.play_out import Checks
 from agentlint.factory.task_index import TaskIndex
-from agentlint.factory.validate import Checks, validate_all
+from agentlint.factory.validate import validate_all
 from agentlint.harness.executor import Executor
 from agentlint.plugin.task_set import Validity
 

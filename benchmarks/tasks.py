@@ -5,6 +5,7 @@ import json
 import os
 import tempfile
 import time
+from collections import Counter
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -15,18 +16,20 @@ from agentlint.factory.batch import generate
 from agentlint.factory.candidate import FactorySettings, domain_for
 from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import check_reward, run_probes
+from agentlint.factory.scenarios.catalogue import MOCK_OFFICE, REAL_OFFICE
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.solver import schema_apps
+from agentlint.gym_env.wording import LANGUAGES
 from agentlint.harness.executor import Executor
 from benchmarks import _condensing, fresh_rewards
 from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case
 
 
-def make_tasks(folder: Path, count: int, workers: int) -> dict[str, Any]:
+def make_tasks(folder: Path, count: int, workers: int, apps: list[str]) -> dict[str, Any]:
     settings = FactorySettings(replay=True)  # A task counts as verified only once it has been played.
     started = time.perf_counter()
     with Executor(workers) as executor:
-        tally = generate(folder, settings, executor, count=count, apps=[*schema_apps(), "terminal"])
+        tally = generate(folder, settings, executor, count=count, apps=apps, languages=LANGUAGES)
     seconds = time.perf_counter() - started
     tasks = task_index.TaskIndex().find([folder])
     task_index.require_readable(tasks)
@@ -34,6 +37,8 @@ def make_tasks(folder: Path, count: int, workers: int) -> dict[str, Any]:
     unsolved = [outcome.instruction for outcome in tally.dropped if outcome.stage == "rollouts"]
     return {
         "verified_tasks": len(tasks) - len(list(task_index.duplicates(tasks))),
+        "skills": len({task.skill for task in tasks}),
+        "tasks_by_skill": dict(Counter(task.skill for task in tasks).most_common()),
         "desktop_tasks": len(desktop),
         "task_shapes": len({task.template for task in tasks}),
         "desktop_shapes": len({task.template for task in desktop}),
@@ -42,6 +47,7 @@ def make_tasks(folder: Path, count: int, workers: int) -> dict[str, Any]:
         "rejected": tally.rejected,
         "solved_when_played": 1 - len(unsolved) / (len(unsolved) + len(tally.kept)),
         "unsolved": unsolved,
+        "refused": [f"{each.template}: {each.reason}" for each in tally.dropped if each.stage != "duplicate"],
         "probes_per_task": round(sum(task.probes for task in tally.kept) / len(tally.kept)),
         "tasks_per_second": round(len(tasks) / seconds, 1),
     }
@@ -81,9 +87,15 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=1200)
     parser.add_argument("--fresh", type=Path, help="a folder of faulty rewards: see benchmarks/fresh_rewards.py")
     parser.add_argument("--workers", type=int, default=min(8, os.cpu_count() or 1))
+    every_app = [*schema_apps(), *MOCK_OFFICE, *REAL_OFFICE, "terminal"]
+    parser.add_argument("--apps", nargs="+", default=every_app, help="calc and writer need LibreOffice")
+    parser.add_argument("--only-tasks", action="store_true", help="leave out the figures on faulty rewards")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        made = make_tasks(Path(folder), given.tasks, given.workers)
+        made = make_tasks(Path(folder), given.tasks, given.workers, given.apps)
+    if given.only_tasks:
+        print(json.dumps(made))
+        return
     fresh = fresh_rewards.measure(given.fresh, given.workers) if given.fresh else {"fresh_bad_rewards_caught": None}
     caught = catch_rewards(CASES) | {"later_rewards": catch_rewards(LATER), "latest_rewards": catch_rewards(LATEST)}
     print(json.dumps(made | fresh | caught | _condensing.measure()))

@@ -12,11 +12,14 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agentlint.base.hashing import key_of
-from agentlint.factory.candidate import App, Candidate, CandidateOutcome, FactorySettings, domain_for, make
+from agentlint.factory.candidate import App, Candidate, CandidateOutcome, FactorySettings, make, templates_for
 from agentlint.factory.domain import TaskDescription
+from agentlint.factory.scenarios.catalogue import MOCK_OFFICE, REAL_OFFICE
+from agentlint.factory.skills import skill_of
 from agentlint.factory.task_index import TaskIndex
 from agentlint.gym_env.desktop.apps import mock_apps
 from agentlint.gym_env.desktop.solver import find_solvable_app, schema_apps
+from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.yaml_files.parsing import parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import StrictModel, blaming, check_version, under, validate
 from agentlint.harness.executor import Executor
@@ -61,11 +64,13 @@ def generate(
     count: int | None = None,
     apps: Sequence[str] = (),
     specs: Path | None = None,
+    skills: Sequence[str] = (),
+    languages: Sequence[str] = ("en",),
     seed: int = 0,
     max_candidates: int | None = None,
     dry_run: bool = False,
 ) -> BatchTally:
-    """Fills `out` with tasks in `apps`, by default all that have a schema, or tries each of a file's `specs` once."""
+    """Fills `out` with tasks in `apps`, by default the mock ones, or tries each of a file's `specs` once."""
     if specs:
         written = [
             Candidate((app,), "", int(key_of(seed, description)[:8], 16), settings, description)
@@ -74,22 +79,36 @@ def generate(
         candidates, count, most = iter(written), count or len(written), len(written)
     else:
         count = count or 20
-        chosen = list(map(app_named, dict.fromkeys(apps or schema_apps())))
-        candidates, most = _from_templates(chosen, settings, Random(seed)), 3 * count + 20
+        names = dict.fromkeys(apps or [*schema_apps(), *(MOCK_OFFICE if settings.cast.allow_scenarios else ())])
+        chosen = [name if name in (*MOCK_OFFICE, *REAL_OFFICE) else app_named(name) for name in names]
+        candidates, most = (
+            _from_templates(_offers(chosen, skills, settings), languages, settings, Random(seed)),
+            3 * count + 20,
+        )
     with tempfile.TemporaryDirectory() as scratch:
         return _fill(Path(scratch) if dry_run else out, candidates, count, max_candidates or most, executor)
 
 
-def _from_templates(apps: Sequence[App], settings: FactorySettings, random: Random) -> Iterator[Candidate]:
-    """Candidates without end, in an order that the seed decides. Each template comes up before any repeats."""
-    offers: dict[str, list[App]] = {}
+def _offers(apps: Sequence[App], skills: Sequence[str], settings: FactorySettings) -> dict[str, dict[str, list[App]]]:
+    """By skill, its templates, each with the apps that have it."""
+    offers: dict[str, dict[str, list[App]]] = {}
     for app in apps:
-        for template in domain_for(app).templates:
-            offers.setdefault(template, []).append(app)
+        for template in templates_for(app, settings.cast):
+            offers.setdefault(skill_of(template), {}).setdefault(template, []).append(app)
+    if unknown := [skill for skill in skills if skill not in offers]:
+        raise TaskError(f"these apps have no skill {unknown[0]!r}; they have: {', '.join(sorted(offers))}")
+    return {skill: offers[skill] for skill in skills or offers}
+
+
+def _from_templates(
+    offers: dict[str, dict[str, list[App]]], languages: Sequence[str], settings: FactorySettings, random: Random
+) -> Iterator[Candidate]:
+    """Candidates without end, in an order that the seed decides. Each skill comes up before any repeats."""
     while True:
-        for template in random.sample(list(offers), len(offers)):
-            shuffled = random.sample(offers[template], len(offers[template]))
-            yield Candidate(tuple(shuffled), template, random.randrange(2**32), settings)
+        for skill in random.sample(list(offers), len(offers)):
+            template, apps = random.choice(list(offers[skill].items()))
+            shuffled = tuple(random.sample(apps, len(apps)))
+            yield Candidate(shuffled, template, random.randrange(2**32), settings, language=random.choice(languages))
 
 
 def _fill(folder: Path, candidates: Iterator[Candidate], count: int, most: int, executor: Executor) -> BatchTally:

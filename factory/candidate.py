@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,22 +11,35 @@ from random import Random
 from agentlint.base.hashing import key_of
 from agentlint.factory import roles
 from agentlint.factory.desktop.domain import DesktopDomain
+from agentlint.factory.desktop.phrases import Unsuited
 from agentlint.factory.domain import Domain, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import CandidateRejected, Discriminator, Generator, VerifiedTask, orchestrate
+from agentlint.factory.play_out import Checks, play_out
+from agentlint.factory.rewording import reword
 from agentlint.factory.rollouts import play
+from agentlint.factory.scenarios.catalogue import MOCK_OFFICE, REAL_OFFICE, scenarios_for
+from agentlint.factory.scenarios.checks import check_draft
+from agentlint.factory.scenarios.draft import Draft, write_draft
 from agentlint.factory.terminal.domain import TerminalDomain
 from agentlint.gym_env.desktop.hub.schema import Schema
 from agentlint.gym_env.desktop.solver import find_solvable_app
 from agentlint.gym_env.desktop.state import flatten
+from agentlint.gym_env.desktop.task_file import load_task_file
+from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.registration import ENVIRONMENTS
+from agentlint.gym_env.terminal.task import TerminalTask, write_task
+from agentlint.gym_env.wording import Voice
 from agentlint.harness.attempt import Attempt, carry_out
 from agentlint.harness.scene import AgentSpec
+from agentlint.harness.tasks import open_task_set
+from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec, ModelUnavailable
 from agentlint.plugin.models import open_model
 
 App = str | Schema  # a built-in app's name, "terminal", or the schema of a described app
 _SAMPLES_TRIED = 4
 _MOST_CHARACTERS = 2000
+_PROBING_SECONDS = 5
 _opened = lru_cache(maxsize=5)(open_model)
 
 
@@ -38,6 +52,12 @@ class RoleModels:
     discriminator: ModelSpec | None = None
     judge: ModelSpec | None = None
     solver: ModelSpec | None = None
+    reworder: ModelSpec | None = None
+
+    @property
+    def allow_scenarios(self) -> bool:
+        """A scenario brings its own states and reward, so it leaves these roles nothing to do."""
+        return not (self.author or self.generator or self.discriminator or self.judge)
 
 
 @dataclass(frozen=True)
@@ -58,6 +78,7 @@ class Candidate:
     seed: int
     settings: FactorySettings = FactorySettings()
     brief: TaskDescription | None = None  # the user's, in place of an author's
+    language: str = "en"
 
 
 @dataclass
@@ -73,11 +94,17 @@ class CandidateOutcome:
     rounds: int = 0
     probes: int = 0
     tokens: int = 0
+    is_reworded: bool = False
     files: dict[str, tuple[bytes, int]] = field(default_factory=dict, repr=False)  # each with its mode
 
 
 def domain_for(app: App) -> Domain:
     return TerminalDomain() if app == "terminal" else DesktopDomain(find_solvable_app(app))
+
+
+def templates_for(app: App, models: RoleModels) -> list[str]:
+    scenarios = scenarios_for(app) if models.allow_scenarios else {}
+    return [*scenarios, *(() if scenarios and app in (*MOCK_OFFICE, *REAL_OFFICE) else domain_for(app).templates)]
 
 
 def make(candidate: Candidate) -> CandidateOutcome:
@@ -100,23 +127,81 @@ class _Pipeline:
         self.outcome = CandidateOutcome("kept")
 
     def run(self) -> None:
-        outcome = self.outcome
+        candidate = self.candidate
+        with tempfile.TemporaryDirectory() as scratch:
+            is_scenario = candidate.shape in scenarios_for(candidate.apps[0])
+            path = (self._draw if is_scenario else self._compose)(Path(scratch))
+            self.outcome.name = path.relative_to(scratch).as_posix()
+            for file in filter(Path.is_file, Path(scratch).rglob("*")):
+                content = file.read_bytes(), file.stat().st_mode & 0o777
+                self.outcome.files[file.relative_to(scratch).as_posix()] = content
+
+    def _compose(self, scratch: Path) -> Path:
+        outcome, language = self.outcome, "en"
         domain, spec = self._specify()
-        outcome.instruction, outcome.app = spec.description.instruction + domain.instruction_suffix, domain.name
+        wording = spec.description.instruction
+        outcome.instruction, outcome.app = wording + domain.instruction_suffixes.get("en", ""), domain.name
         spec = replace(spec, description=replace(spec.description, instruction=outcome.instruction))
-        verified = self._verify(domain, spec)
+        verified = self._verify(domain, spec)  # In English, which is what the probes read.
         spec = replace(spec, template=spec.template or domain.template_of(verified.states))
         outcome.template, outcome.rounds, outcome.probes = spec.template, verified.rounds, verified.probes
         self._vote(domain, spec, verified)
-        stem = re.sub(r"\W+", "-", spec.template.removeprefix("files."))
-        name = f"{domain.name}/{stem}-{key_of(outcome.instruction, verified.states.initial)[:8]}"
-        with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, domain.name).mkdir()
-            path = domain.write(spec, verified.states, verified.reward, Path(scratch, name))
-            self._roll_out(domain, path)
-            outcome.name = path.relative_to(scratch).as_posix()
-            for file in filter(Path.is_file, Path(scratch).rglob("*")):
-                outcome.files[file.relative_to(scratch).as_posix()] = file.read_bytes(), file.stat().st_mode & 0o777
+        if spec.description.intent and (twin := domain.instantiate(spec.template, spec.seed, self.candidate.language)):
+            wording, language = twin.description.instruction, self.candidate.language
+        if not self.candidate.brief:
+            outcome.instruction = self._reworded(wording, language) + domain.instruction_suffixes.get(language, "")
+        spec = replace(spec, description=replace(spec.description, instruction=outcome.instruction))
+        path = domain.write(spec, verified.states, verified.reward, self._place(scratch, verified.states.initial))
+        self._replay(domain.environment, path)
+        self._let_solver_try(domain.environment, path)
+        return path
+
+    def _draw(self, scratch: Path) -> Path:
+        outcome, draft = self.outcome, self._first_suited()
+        answer = draft.scoring.get("answer", "") if isinstance(draft, Draft) else ""
+        outcome.instruction = self._reworded(draft.instruction, self.candidate.language, answer)
+        draft = replace(draft, instruction=outcome.instruction)
+        if isinstance(draft, Draft):
+            environment, path = "Desktop-v0", write_draft(draft, outcome.template, self._place(scratch, draft.state))
+            outcome.probes = check_draft(draft, load_task_file(path)(Random(0)))
+        else:
+            environment, path = "Terminal-v0", self._place(scratch, draft.files)
+            write_task(replace(draft, name=path.name, template=outcome.template, verifier_seconds=30), path)
+        if self.settings.replay and not outcome.probes:  # Its near misses come from what its solution does.
+            task = open_task_set(environment, {}, Plugins(installed=False)).load(path)
+            try:
+                validity = play_out(environment, task, Checks(seconds=_PROBING_SECONDS))
+            except TaskError as error:
+                raise CandidateRejected("rollouts", str(error)) from None
+            if validity.problems:
+                raise CandidateRejected("reward" if validity.is_solved else "rollouts", " ".join(validity.problems))
+            outcome.probes = validity.probes
+        else:
+            self._replay(environment, path)
+        self._let_solver_try(environment, path)
+        return path
+
+    def _first_suited(self) -> Draft | TerminalTask:
+        candidate, random = self.candidate, Random(self.candidate.seed)
+        for app in candidate.apps:
+            with suppress(Unsuited):
+                draft = scenarios_for(app)[candidate.shape](Voice(random, candidate.language))
+                self.outcome.app, self.outcome.template = app if isinstance(app, str) else app.name, candidate.shape
+                return draft
+        raise CandidateRejected("unsuited", f"no app's data suits the template {candidate.shape}")
+
+    def _reworded(self, instruction: str, language: str, answer: str = "") -> str:
+        if not self.models.reworder:
+            return instruction
+        wording = reword(self._open(self.models.reworder), instruction, language, answer)
+        self.outcome.is_reworded = wording != instruction
+        return wording
+
+    def _place(self, scratch: Path, data: object) -> Path:
+        outcome = self.outcome
+        stem = re.sub(r"\W+", "-", outcome.template.removeprefix("files."))
+        (scratch / outcome.app).mkdir()
+        return scratch / outcome.app / f"{stem}-{key_of(outcome.instruction, data)[:8]}"
 
     def _open(self, model: ModelSpec) -> roles.MeteredModel:
         seed = self.candidate.seed % 2**30 + 100 * len(self.metered)
@@ -159,16 +244,18 @@ class _Pipeline:
             if len(against := list(filter(None, ballots))) >= (votes + 1) // 2:
                 raise CandidateRejected("judges", f"{len(against)} of {votes} voted against it: {against[0]}")
 
-    def _roll_out(self, domain: Domain, path: Path) -> None:
-        if self.settings.replay:
-            if (played := play(domain.environment, path)).reward < 1:
-                reason = f"its own solution scores {played.reward:g}. {played.problem}"
-                raise CandidateRejected("rollouts", reason.strip())
-            if play(domain.environment, path, is_idle=True).reward:
-                raise CandidateRejected("rollouts", "an agent that does nothing is rewarded")
+    def _replay(self, environment: str, path: Path) -> None:
+        if not self.settings.replay:
+            return
+        if (played := play(environment, path)).reward < 1:
+            raise CandidateRejected("rollouts", f"its own solution scores {played.reward:g}. {played.problem}".strip())
+        if play(environment, path, is_idle=True).reward:
+            raise CandidateRejected("rollouts", "an agent that does nothing is rewarded")
+
+    def _let_solver_try(self, environment: str, path: Path) -> None:
         if not (solver := self.models.solver):
             return
-        attempt = Attempt(path, domain.environment, agent=AgentSpec(model=solver))
+        attempt = Attempt(path, environment, agent=AgentSpec(model=solver))
         for seed in range(self.settings.rollouts):
             result = carry_out(replace(attempt, seed=seed))
             self.outcome.tokens += result.tokens

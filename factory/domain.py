@@ -12,6 +12,7 @@ from random import Random
 from typing import Any, Protocol
 
 from agentlint.gym_env.desktop.state import State as State
+from agentlint.gym_env.wording import Voice
 
 
 @dataclass(frozen=True)
@@ -103,16 +104,16 @@ class Domain(Protocol):
     templates: Sequence[str]  # of the offline author
     state_format: str  # tells a model how a state is laid out, with no data in it
     draft_format: str  # tells a model how to answer as the Generator
-    instruction_suffix: str = ""
+    instruction_suffixes: Mapping[str, str] = {}  # by language
 
-    def instantiate(self, template: str, seed: int) -> TaskSpec | None:
+    def instantiate(self, template: str, seed: int, language: str = "en") -> TaskSpec | None:
         """A task by the offline author. None if this seed's data does not suit the template."""
-        description = self.describe(template, self.sample(seed), Random(f"{template} {seed}"))
+        description = self.describe(template, self.sample(seed), Voice(Random(f"{template} {seed}"), language))
         return TaskSpec(description, seed, template) if description else None
 
     def sample(self, seed: int) -> State: ...
 
-    def describe(self, template: str, sample: State, random: Random) -> TaskDescription | None: ...
+    def describe(self, template: str, sample: State, voice: Voice) -> TaskDescription | None: ...
 
     def draft(self, spec: TaskSpec) -> Any:
         """The offline Generator. It answers as `draft_format` tells a model to."""

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentlint.factory.skills import skill_of
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.yaml_files.parsing import kind_of
 from agentlint.harness.tasks import NamesOnly, open_task_set
@@ -35,6 +36,10 @@ class StoredTask:
     keys: tuple[str, ...] = ()
     needs: Path | None = None
     problem: str = ""
+
+    @property
+    def skill(self) -> str:
+        return skill_of(self.template)
 
 
 class TaskIndex:
@@ -144,7 +149,7 @@ def dedupe(
 def split(
     index: TaskIndex, paths: Sequence[Path], share: float, seed: int, out: Path | None
 ) -> tuple[dict[str, list[StoredTask]], int]:
-    """Train and test sets that share no template, and how many duplicates are left out. `out` gets a copy."""
+    """Train and test sets that share no skill, and how many duplicates are left out. `out` gets a copy."""
     require_readable(tasks := index.find(paths))
     repeated = {copy.path for copy, _ in duplicates(tasks)}
     distinct = [task for task in tasks if task.path not in repeated]
@@ -153,10 +158,10 @@ def split(
     for environment in {task.environment for task in distinct}:
         tested |= _held_out([task for task in distinct if task.environment == environment], share, seed)
     if not tested:
-        raise TaskError("a split that shares no template needs tasks of two or more templates in one environment")
+        raise TaskError("a split that shares no skill needs tasks of two or more skills in one environment")
     sides = {
-        "train": [task for task in distinct if task.template not in tested],
-        "test": [task for task in distinct if task.template in tested],
+        "train": [task for task in distinct if task.skill not in tested],
+        "test": [task for task in distinct if task.skill in tested],
     }
     if out:
         _copy_sides(index, sides, out)
@@ -210,14 +215,14 @@ def _copy_needs(index: TaskIndex, tasks: Sequence[StoredTask], side: Path) -> No
 
 
 def _held_out(tasks: Sequence[StoredTask], share: float, seed: int) -> set[str]:
-    """Whole templates whose tasks come as near to `share` of all as this seed's order allows."""
-    sizes = Counter(task.template for task in tasks)
+    """Whole skills whose tasks come as near to `share` of all as this seed's order allows."""
+    sizes = Counter(task.skill for task in tasks)
     if len(sizes) < 2:
         return set()
-    order = sorted(sizes, key=lambda template: hashlib.sha256(f"{seed} {template}".encode()).digest())
+    order = sorted(sizes, key=lambda skill: hashlib.sha256(f"{seed} {skill}".encode()).digest())
     chosen, missing = set[str](), share * len(tasks)
-    for template in order:
-        if sizes[template] < 2 * missing and len(chosen) < len(sizes) - 1:
-            chosen.add(template)
-            missing -= sizes[template]
+    for skill in order:
+        if sizes[skill] < 2 * missing and len(chosen) < len(sizes) - 1:
+            chosen.add(skill)
+            missing -= sizes[skill]
     return chosen or {min(order, key=sizes.__getitem__)}

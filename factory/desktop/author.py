@@ -3,17 +3,17 @@
 Most templates pair an effect with a selector. None depends on the app, the field or the value.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from random import Random
 
 from agentlint.factory.desktop import phrases
 from agentlint.factory.desktop.generator import golden_of, selected
 from agentlint.factory.desktop.intent import Condition, Intent, IntentStep, ItemEffect, ItemSelector
-from agentlint.factory.desktop.phrases import EFFECTS, SELECTORS, SETTABLE, SampleTable, Unsuited, label_of, setting
+from agentlint.factory.desktop.phrases import EFFECTS, SELECTORS, SETTABLE, SampleTable, Unsuited, setting
 from agentlint.factory.domain import State, TaskDescription, changed_keys
 from agentlint.gym_env.desktop.hub.schema import Schema
+from agentlint.gym_env.wording import Voice
 
 Worded = tuple[Intent, str]  # an intent, and the instruction for it
 _FEWEST = dict.fromkeys(phrases.SINGLE, 1) | dict.fromkeys(phrases.SEVERAL, 2)  # items, for each selector
@@ -22,19 +22,24 @@ _TRIES = 40
 _SIMPLE_EFFECTS = ("choose", "switch", "tag", "enter-number", "enter-date")
 
 
-def describe(schema: Schema, state: State, template: str, random: Random) -> TaskDescription | None:
-    for _ in range(_TRIES):
-        table = SampleTable(schema, random.choice(list(schema.collections.values())), state, random)
+def describe(schema: Schema, state: State, template: str, voice: Voice) -> TaskDescription | None:
+    for table in tables(schema, state, voice):
         try:
             intent, text = TEMPLATES[template](table)
             _check_outcome(table, intent)
         except Unsuited:
             continue
-        return TaskDescription(text if text.endswith(('."', '?"')) else f"{text}.", intent=intent)
+        return TaskDescription(voice.request(text), intent=intent)
     return None
 
 
-def _select(table: SampleTable, name: str) -> phrases.NounPhrase:
+def tables(schema: Schema, state: State, voice: Voice) -> Iterator[SampleTable]:
+    """Random collections to try, until one suits."""
+    for _ in range(_TRIES):
+        yield SampleTable(schema, voice.random.choice(list(schema.collections.values())), state, voice)
+
+
+def select(table: SampleTable, name: str) -> phrases.NounPhrase:
     """A selector that means some of the items, has no tie, and in which every condition makes a difference."""
     selector, phrase = SELECTORS[name](table)
     find = partial(selected, table.collection, table.state)
@@ -53,15 +58,17 @@ def _select(table: SampleTable, name: str) -> phrases.NounPhrase:
 
 
 def _select_and_change(effect: str, selector_name: str, table: SampleTable) -> Worded:
-    selector, phrase = _select(table, selector_name)
+    selector, phrase = select(table, selector_name)
     effects, sentence = EFFECTS[effect](table)
     step = IntentStep(table.collection.name, selector, effects)
+    pressed = [button for button in table.collection.actions if ItemEffect("press", value=button.label) in effects]
+    items = [table.state[step.collection][key] for key in selected(table.collection, table.state, selector)]
+    if not all(button.is_offered(item) for button in pressed for item in items):
+        raise Unsuited  # It would be unclear whether to pass over an item that is not ready, or to make it ready.
     golden = golden_of(table.schema, table.state, (step,))
     changed = max(len(changed_keys(table.state[name], golden[name])) for name in table.schema.collections)
     if changed < _FEWEST[selector_name]:
         raise Unsuited
-    if "except" in phrase and f"{phrases.ITEMS} " in sentence:
-        phrase += ","
     return (step,), sentence.replace(phrases.ITEMS, phrase)
 
 
@@ -86,18 +93,26 @@ def _create(count: int, table: SampleTable) -> Worded:
     for _ in range(count):
         effects, values = zip(*(setting(table, field) for field in fields), strict=True)
         step, title = _new(table, *effects)
-        facts = [f"the {label_of(field)} {value}" for field, value in zip(fields, values, strict=True)]
+        pairs = zip(fields, values, strict=True)
+        *facts, last = (table.say("the {f} {v}", "{f}은 {v}", f=field, v=value) for field, value in pairs)
         steps.append(step)
-        items.append(f"{table.named(title)} with {', '.join(facts[:-1])} and {facts[-1]}")
-    return tuple(steps), f"Create {', and '.join(items)}. Leave the other fields as they come"
+        items.append(
+            table.say("{t} with {a} and {b}", "{t}({a}, {b})", t=table.named(title), a=", ".join(facts), b=last)
+        )
+    return tuple(steps), _creation(table, table.say(", and ", " 및 ").join(items))
+
+
+def _creation(table: SampleTable, items: str) -> str:
+    english = "Create {i}. Leave the other fields as they come|Add {i}. The defaults will do for the rest"
+    return table.say(english, "다음을 새로 만들어 주세요: {i}. 나머지는 기본값으로 놔둬 주세요", i=items)
 
 
 def _clone(table: SampleTable) -> Worded:
     first, second = (table.field(*SETTABLE, editable=True) for _ in range(2))
     source = table.title()
     step, title = _new(table, ItemEffect("copy", first.name, source), ItemEffect("copy", second.name, source))
-    same = f'the same {label_of(first)} and {label_of(second)} as "{source}"'
-    return (step,), f"Create {table.named(title)} with {same}. Leave the other fields as they come"
+    ways = '{t} with the same {a} and {b} as "{s}"', '{t}({a}과 {b}은 "{s}" 항목과 같게)'
+    return (step,), _creation(table, table.say(*ways, t=table.named(title), a=first, b=second, s=source))
 
 
 def _on_title(table: SampleTable, title: str, effect: ItemEffect) -> IntentStep:
@@ -108,21 +123,30 @@ def _rename(table: SampleTable) -> Worded:
     table.require(not table.title_field.readonly)
     old, new = table.title(), table.new_title()
     step = _on_title(table, old, ItemEffect("set", table.collection.title, new))
-    return (step,), f'Rename {table.named(old)} to "{new}"'
+    return (step,), table.say(
+        "Rename {o} to {n}", "{o}의 이름을 {n:으로} 바꿔 주세요", o=table.named(old), n=f'"{new}"'
+    )
 
 
 def _swap(table: SampleTable) -> Worded:
     field, one, other = table.field(*SETTABLE, editable=True), table.title(), table.title()
     steps = tuple(_on_title(table, a, ItemEffect("copy", field.name, b)) for a, b in ((one, other), (other, one)))
-    return steps, f'Swap the {label_of(field)} of {table.named(one)} with that of "{other}"'
+    english = 'Swap the {f} of {a} with that of "{b}"|I mixed up the {f} of {a} and of "{b}". Exchange them'
+    return steps, table.say(english, '{a}과 "{b}" 항목의 {f}을 서로 바꿔 주세요', f=field, a=table.named(one), b=other)
 
 
 def _total(kind: str, table: SampleTable) -> Worded:
     field = table.field("number", editable=True)
-    (selector, phrase), title = _select(table, table.one(["by-choice", "by-tag", "by-switch"])), table.title()
-    work = "Count" if kind == "count into" else f"Add up the {label_of(field)} of"
+    (selector, phrase), title = select(table, table.one(["by-choice", "by-tag", "by-switch"])), table.title()
+    ways = (
+        ("Count {p}", "{p}의 개수를 세어서")
+        if kind == "count into"
+        else ("Add up the {f} of {p}", "{p}의 {f}을 더해서")
+    )
+    work = table.say(*ways, p=phrase, f=field)
     step = IntentStep(table.collection.name, selector, (ItemEffect(kind, field.name, title),))
-    return (step,), f'{work} {phrase}, and enter the result as the {label_of(field)} of "{title}"'
+    ways = '{w}, and enter the result as the {f} of "{t}"', '{w} 그 결과를 "{t}" 항목의 {f}에 입력해 주세요'
+    return (step,), table.say(*ways, w=work, f=field, t=title)
 
 
 def _branch(table: SampleTable) -> Worded:
@@ -137,13 +161,15 @@ def _branch(table: SampleTable) -> Worded:
         IntentStep(table.collection.name, ItemSelector((this, Condition(relation, test.name, value))), (effect,))
         for relation, effect in (("is", then), ("is not", otherwise))
     )
-    condition = f'If the {label_of(test)} of {table.named(title)} is "{value}"'
-    return steps, f"{condition}, set its {label_of(field)} to {said}; otherwise set it to {other_said}"
+    english = 'If the {c} of {t} is "{v}", set its {f} to {a}; otherwise set it to {b}'
+    english += '|Check the {c} of {t}. Its {f} should be {a} if that is "{v}", and {b} if not'
+    korean = '{t}의 {c}이 "{v}"이면 {f}을 {a:으로}, 아니면 {b:으로} 설정해 주세요'
+    return steps, table.say(english, korean, c=test, t=table.named(title), v=value, f=field, a=said, b=other_said)
 
 
 def _two_jobs(is_elsewhere: bool, table: SampleTable) -> Worded:
     others = [other for other in table.schema.collections.values() if (other != table.collection) == is_elsewhere]
-    second = SampleTable(table.schema, table.one(others), table.state, table.random)
+    second = table.beside(table.one(others).name)
     second.used = table.used
     one, first_text = _select_and_change(table.one(_SIMPLE_EFFECTS), "named", table)
     two, second_text = _select_and_change(table.one(_SIMPLE_EFFECTS), "named", second)

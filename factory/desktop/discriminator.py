@@ -109,6 +109,19 @@ def _effect_code(schema: Schema, collection: Collection, effect: ItemEffect) -> 
         yield "    " + _fill_in(_EFFECTS[effect.kind], "after[key]", schema, collection, effect)
         return
     [button] = [button for button in collection.actions if button.label == effect.value]
+    if button.when:
+        yield f"    if any(after[key][name] != value for name, value in {dict(button.when)!r}.items()):"
+        yield "        continue"
+    for path, amount in button.add.items():
+        link, _, name = path.rpartition(".")
+        owner = (
+            f"wanted[{collection.fields[link].to!r}].get(after[key][{link!r}], {{{name!r}: 0}})"
+            if link
+            else "after[key]"
+        )
+        sign = "-" if str(amount).startswith("-") else "+"
+        size = abs(amount) if isinstance(amount, int) else f"after[key][{amount.removeprefix('-')!r}]"
+        yield f"    {owner}[{name!r}] {sign}= {size}"
     if button.set:
         yield f"    after[key].update({dict(button.set)!r})"
     if button.add_to:

@@ -9,12 +9,14 @@ from typing import Any
 from agentlint.factory.desktop.author import TEMPLATES, describe
 from agentlint.factory.desktop.discriminator import write_reward
 from agentlint.factory.desktop.generator import golden_of
+from agentlint.factory.desktop.looking import looks_for
 from agentlint.factory.desktop.probes import probes_for, under_other_keys
 from agentlint.factory.domain import Domain, Probe, State, TaskDescription, TaskSpec, TaskStates
 from agentlint.gym_env.desktop import task_file
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field
 from agentlint.gym_env.desktop.solver import SolvableApp
 from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.wording import Voice
 from agentlint.gym_env.yaml_files.parsing import dump
 from agentlint.gym_env.yaml_files.validation import check_keys, under
 
@@ -45,8 +47,8 @@ class DesktopDomain(Domain):
     def sample(self, seed: int) -> State:
         return self.entry.sample(Random(seed))
 
-    def describe(self, template: str, sample: State, random: Random) -> TaskDescription | None:
-        return describe(self.schema, sample, template, random)
+    def describe(self, template: str, sample: State, voice: Voice) -> TaskDescription | None:
+        return describe(self.schema, sample, template, voice)
 
     def draft(self, spec: TaskSpec) -> Any:
         initial = self.sample(spec.seed)
@@ -61,8 +63,9 @@ class DesktopDomain(Domain):
             raise TaskError('the answer must be a JSON object with "initial" and "golden"')
         initial = self._edited(self.sample(spec.seed), draft.get("initial") or {}, "initial")
         golden = self._edited(initial, draft["golden"], "golden")
-        if not (solution := self.entry.solution(initial, golden)):
+        if not self.entry.solution(initial, golden):
             raise TaskError("the golden state is the initial state: the task would be done before it starts")
+        solution = self.entry.solution(initial, golden, looks_for(self.schema, spec.description.intent or ()))
         return TaskStates(initial, golden, solution, len(solution) + 1)
 
     def probes(self, states: TaskStates) -> Iterator[Probe]:
@@ -129,11 +132,13 @@ def _explain(collection: Collection) -> str:
     lines.append(f"The user can {', '.join(verb for verb, can in abilities.items() if can)} {collection.items}.")
     for button in collection.actions:
         effects = [f"sets {name} to {value!r}" for name, value in button.set.items()]
+        effects += [f"adds {amount} to {path}" for path, amount in button.add.items()]
         if button.add_to:
             effects.append(f"copies it to {button.add_to}")
         if button.remove:
             effects.append("removes it")
-        lines.append(f'The button "{button.label}" on one of them {" and ".join(effects)}.')
+        which = f"that has {dict(button.when)}" if button.when else "of them"
+        lines.append(f'The button "{button.label}" on one {which} {" and ".join(effects)}.')
     return "\n".join(lines)
 
 

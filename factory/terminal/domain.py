@@ -21,6 +21,10 @@ from agentlint.gym_env.yaml_files.validation import StrictModel, under, validate
 FOLDER = "workfiles"
 VERIFIER = f"#!/bin/bash\npython3 -I {TESTS}/score.py {FOLDER} {VERIFIER_LOGS}/reward.txt\n"
 _MOST_FILES = 200
+_SUFFIXES = {
+    "en": f" Paths are relative to the folder `{FOLDER}`. Change nothing else there, and leave no other files.",
+    "ko": f" 경로는 `{FOLDER}` 폴더 기준입니다. 그 밖의 것은 바꾸지 말고, 다른 파일도 남기지 마세요.",
+}
 
 
 class _DraftKeys(StrictModel):
@@ -45,9 +49,7 @@ class TerminalDomain(Domain):
         '"files" is added to the sample to give the initial state: {} will do, and null removes a file. '
         '"solution" runs in that folder, with no network, and does the task. "other_solution" does it another way.'
     )
-    instruction_suffix = (
-        f" Paths are relative to the folder `{FOLDER}`. Change nothing else there, and leave no other files."
-    )
+    instruction_suffixes = _SUFFIXES
     describe = staticmethod(author.describe)
     probes = staticmethod(probes_for)
 

@@ -1,6 +1,6 @@
 """Turns a change to a mock app's data into the clicks and keys that make it, for each app that has a schema."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +14,7 @@ from agentlint.gym_env.desktop.hub.description import described_app, described_a
 from agentlint.gym_env.desktop.hub.samples import COLLEAGUES, ME, ROOMS, sample
 from agentlint.gym_env.desktop.hub.schema import Button, Collection, Field, Item, Schema, add
 from agentlint.gym_env.desktop.script import click, drag, hover, press, replace, target, write
-from agentlint.gym_env.desktop.state import State
+from agentlint.gym_env.desktop.state import State, diff, flatten
 from agentlint.gym_env.desktop.tasks import SAMPLES
 from agentlint.gym_env.errors import TaskError
 
@@ -26,6 +26,18 @@ _POINTED = ("choice", "link", "toggle", "tags", "rating", "slider")
 _IN_PLACE = {"gallery": ("rating", "toggle"), "tiles": _POINTED, "list": _POINTED, "split": (*_POINTED, "comments")}
 _NOTES = ("Agreed at the weekly review.", "Blocked until the design is ready.", "고객 요청 사항입니다.")
 
+_ITEMS_A_SCREEN = {"gallery": 4, "tiles": 4, "list": 7, "split": 7}  # at least; the other layouts are denser
+_ROWS_A_SCREEN = 8
+
+
+@dataclass(frozen=True)
+class Look:
+    """Fields that have to be read before the work can be known: of the items with these titles, or else of all."""
+
+    collection: str
+    fields: tuple[str, ...]
+    titles: tuple[str, ...] = ()
+
 
 class Operator:
     """Writes one solution, aiming at what `pages/declared/layouts.js` draws. The caller keeps `state` up to date."""
@@ -33,6 +45,27 @@ class Operator:
     def __init__(self, schema: Schema, state: State) -> None:
         self.schema, self.state = schema, state
         self._shown = next(iter(schema.collections))
+
+    def look(self, look: Look) -> Script:
+        """Brings it all onto the screen: by scrolling through the list, or by opening what that does not show."""
+        collection = self.schema.collections[look.collection]
+        titles = list(look.titles) or [item[collection.title] for item in self.state[collection.name].values()]
+        types = {collection.fields[name].type for name in look.fields if name != collection.title}
+        script = self._visit(collection)
+        if collection.layout == "split" and types - {"choice", "date"}:
+            return script + [click(title) for title in titles]
+        if collection.layout != "split" and types & {"note", "comments"}:
+            return script + [step for title in titles for step in (*self.open(collection, title), press("esc"))]
+        stride = 1 if look.titles else _ITEMS_A_SCREEN.get(collection.layout, _ROWS_A_SCREEN)
+        return script + [hover(title) for title in dict.fromkeys([*titles[stride - 1 :: stride], *titles[-1:]])]
+
+    def open(self, collection: Collection, title: str) -> Script:
+        """Opens an item's dialog."""
+        ways = {"folders": [click(title, count=2)], "split": [click(title), click(f"Edit {collection.item}")]}
+        return self._visit(collection) + ways.get(collection.layout, [click(title)])
+
+    def search(self, collection: Collection, words: str) -> Script:
+        return [*self._visit(collection), click(f"Search {collection.items}"), write(words)]
 
     def press(self, collection: Collection, item: Item, button: Button) -> Script:
         title = item[collection.title]
@@ -44,10 +77,8 @@ class Operator:
         return self._visit(collection) + ways.get(collection.layout, [click(f"{button.label}: {title}")])
 
     def edit(self, collection: Collection, item: Item, changes: Item) -> Script:
-        script = self._in_place(collection, item, changes)
-        return self._visit(collection) + (
-            script or self._open(collection, item) + self._save(collection, item, changes)
-        )
+        visit, script = self._visit(collection), self._in_place(collection, item, changes)
+        return visit + (script or self.open(collection, item[collection.title]) + self._save(collection, item, changes))
 
     def create(self, collection: Collection, changes: Item) -> Script:
         opening = [*self._visit(collection), click(f"New {collection.item}")]
@@ -60,8 +91,9 @@ class Operator:
             "list": [click(f"Delete: {title}")],
             "folders": [click(title, button="right"), click(f"Delete {collection.item}")],
         }
-        usual = [*self._open(collection, item), click(f"Delete {collection.item}")]
-        return [*self._visit(collection), *ways.get(collection.layout, usual), click("Delete")]
+        visit = self._visit(collection)
+        usual = [*self.open(collection, title), click(f"Delete {collection.item}")]
+        return [*visit, *ways.get(collection.layout, usual), click("Delete")]
 
     def change(self, part: Field, old: Any, new: Any, label: str) -> Script:
         """Works the control that is labelled `label`."""
@@ -93,11 +125,6 @@ class Operator:
     def _visit(self, collection: Collection) -> Script:
         before, self._shown = self._shown, collection.name
         return [click(f"Go to {collection.label}")] if before != collection.name else []
-
-    def _open(self, collection: Collection, item: Item) -> Script:
-        title = item[collection.title]
-        ways = {"folders": [click(title, count=2)], "split": [click(title), click(f"Edit {collection.item}")]}
-        return ways.get(collection.layout, [click(title)])
 
     def _save(self, collection: Collection, item: Item, changes: Item) -> Script:
         parts = [(collection.fields[name], new) for name, new in changes.items()]
@@ -140,14 +167,15 @@ class SolvableApp:
     def in_task_file(self) -> Any:
         return self.schema.name if self.is_built_in else {"description": dict(self.schema.source)}
 
-    def solution(self, initial: State, golden: State) -> Script:
-        """The script that turns `initial` into `golden`. Raises `TaskError` if the app's controls cannot."""
+    def solution(self, initial: State, golden: State, looks: Iterable[Look] = ()) -> Script:
+        """The script that takes the `looks` and turns `initial` into `golden`. Raises `TaskError` if no control can."""
         state, names = deepcopy(initial), self.schema.collections
         collections = names.values()
         if fixed := [key for key in initial | golden if key not in names and initial.get(key) != golden.get(key)]:
             raise TaskError(f"no control changes {fixed[0]}")
         operator = self.operator(self.schema, state)
-        script = list(self._moves(operator, golden))
+        script = [action for look in looks for action in operator.look(look)]
+        script += [*self._workflows(operator, golden), *self._moves(operator, golden)]
         for collection in collections:
             script += self._creations(operator, collection, golden)
         for collection in collections:
@@ -160,6 +188,20 @@ class SolvableApp:
                     script += operator.delete(collection, state[collection.name].pop(key))
         return script
 
+    def _workflows(self, operator: Operator, golden: State) -> Iterator[Action]:
+        """The buttons that are offered only in some states, in the order that leads to the golden one."""
+        for collection in self.schema.collections.values():
+            names = {name for button in collection.actions if button.is_step for name in button.set}
+            for key, item in operator.state[collection.name].items():
+                wanted = golden[collection.name].get(key, item)
+                for route in collection.routes(item):
+                    end = item | {name: value for button in route for name, value in button.set.items()}
+                    if all(end[name] == wanted[name] for name in names):
+                        for button in route:
+                            yield from operator.press(collection, item, button)
+                            self.schema.perform(operator.state, collection.name, key, button)
+                        break
+
     def _moves(self, operator: Operator, golden: State) -> Iterator[Action]:
         """The buttons that copy or remove an item."""
         state = operator.state
@@ -171,9 +213,18 @@ class SolvableApp:
                         _titled(golden[button.add_to], collection.title, title)
                         and not _titled(state[button.add_to], collection.title, title)
                     )
-                    if is_copied and button.remove == (wanted is None):
+                    is_due = is_copied and button.is_offered(item) and button.remove == (wanted is None)
+                    if is_due and self._adds_as_wanted(state, golden, collection.name, key, button):
                         yield from operator.press(collection, item, button)
                         self.schema.perform(state, collection.name, key, button)
+
+    def _adds_as_wanted(self, state: State, golden: State, collection: str, key: str, button: Button) -> bool:
+        """Whether what it adds brings numbers nearer to the golden ones. If not, the item was only deleted."""
+        self.schema.perform(after := deepcopy(state), collection, key, button)
+        wanted = flatten(golden)
+        moved = [(each["old"], each["new"], wanted.get(path)) for path, each in diff(state, after).items()]
+        numbers = [values for values in moved if all(type(value) is int for value in values)]
+        return all(abs(new - goal) < abs(old - goal) for old, new, goal in numbers)
 
     def _creations(self, operator: Operator, collection: Collection, golden: State) -> Iterator[Action]:
         items = operator.state[collection.name]
@@ -232,7 +283,7 @@ def _titled(items: dict[str, Item], field: str, title: str) -> Item | None:
 
 
 def _is_called_for(button: Button, item: Item, wanted: Item) -> bool:
-    is_plain = not (button.add_to or button.remove)
+    is_plain = not (button.add_to or button.remove or button.when)
     return is_plain and wanted | dict(button.set) == wanted and item | dict(button.set) != item
 
 
@@ -271,6 +322,9 @@ class _Mail(Operator):
 
 
 class _Chat(Operator):
+    def look(self, look: Look) -> Script:
+        return [click(channel) for channel in self.schema.collections["messages"].fields["channel"].options]
+
     def edit(self, collection: Collection, item: Item, changes: Item) -> Script:
         return [*replace("Search messages", item["text"]), hover(item["text"]), click("Pin")]
 
@@ -301,6 +355,10 @@ class _Board(_Dialog):
 
 class _Calendar(_Dialog):
     controls = (("title", "Add title"), ("date", "YYYY-MM-DD"), ("location", "Add location"), ("guests", "Add guests"))
+
+    def look(self, look: Look) -> Script:
+        """Only events that are named: no view shows them all with their details."""
+        return [step for title in look.titles for step in (*self.reach({"title": title}), press("esc"))]
 
     def reach(self, item: Item) -> Script:
         return [*replace("Search events", item["title"]), click(item["title"])]

@@ -3,11 +3,11 @@
 
 import glob
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from pydantic import Field, InstanceOf
 
@@ -18,7 +18,9 @@ from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.hub.description import load_description, read_description
 from agentlint.gym_env.desktop.hub.samples import sample
 from agentlint.gym_env.desktop.programs.app import Step, as_workspace
+from agentlint.gym_env.desktop.programs.described import built, saved_reward
 from agentlint.gym_env.desktop.programs.home import Files, checked, read_files
+from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.solver import as_solvable
 from agentlint.gym_env.desktop.state import Goal, State, flatten
 from agentlint.gym_env.desktop.task import Task, Template
@@ -28,7 +30,7 @@ from agentlint.gym_env.yaml_files.parsing import Place, parse, read_bytes
 from agentlint.gym_env.yaml_files.validation import Mistake, StrictModel, blaming, check_version, under, validate
 
 VERSION = 2
-_FILLED = ("instruction", "state", "goal", "answer", "solution")
+_FILLED = ("instruction", "state", "goal", "saved", "answer", "solution")
 _SPELT = ("click", "hover", "drag", "write", "press", "text", "near", "keys")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _Number = InstanceOf[int] | InstanceOf[float]  # kept as it is written
@@ -44,6 +46,7 @@ class _TaskKeys(StrictModel):
     state: dict[str, Any] = {}
     goal: dict[str, Any] = {}
     reward: str = ""
+    saved: dict[str, Any] = {}
     answer: str | list[str] = ""
     infeasible: bool = False
     template: str = ""
@@ -87,6 +90,12 @@ class _GoalKeys(StrictModel):
     ignore: list[Any] = []
 
 
+class _SavedKeys(StrictModel):
+    files: dict[str, Any] = {}
+    other_inputs: dict[str, Any] = {}
+    page: dict[str, Any] = {}
+
+
 class _TargetKeys(StrictModel):
     """What a line of a solution points at, in its long form."""
 
@@ -107,9 +116,9 @@ def read_task_file(path: Path) -> tuple[dict[str, Any], Template]:
     with blaming(source, path):
         check_version(document, VERSION, 1)  # Version 2 only adds keys.
         keys = validate(_TaskKeys, document)
-        scorers = document.keys() & {"goal", "reward"}
+        scorers = document.keys() & {"goal", "reward", "saved"}
         if len(scorers) > 1 or not (scorers or "answer" in document or keys.infeasible):
-            raise Mistake("a task needs goal or reward, and not both; or else answer, or infeasible")
+            raise Mistake("a task needs goal or reward, and not both; or else saved, answer, or infeasible")
 
     def template(random: Random) -> Task:
         with blaming(source, path):
@@ -149,9 +158,12 @@ def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
         if brought := _home_files(keys.app, folder):
             state = {**(state or {}), "files": brought | (state or {}).get("files", {})}
     answer = task.get("answer")
-    with under("reward" if "reward" in task else "goal"):
-        may_be_empty = keys.infeasible or answer is not None
-        reward = CodeReward(keys.reward) if "reward" in task else _goal(task.get("goal", {}), app, may_be_empty)
+    scorer, may_be_empty = min(task.keys() & {"reward", "saved"}, default="goal"), keys.infeasible or answer is not None
+    with under(scorer):
+        if scorer == "reward":
+            reward: Callable[[State, State], float] = CodeReward(keys.reward)
+        else:
+            reward = (_saved if scorer == "saved" else _goal)(task.get(scorer, {}), app, may_be_empty)
     if isinstance(reward, Goal):
         app = _watching(app, reward)
     solution = []
@@ -166,7 +178,8 @@ def _task(keys: _TaskKeys, folder: Path, random: Random) -> Task:
 
 def _state(app: App, given: State | None, random: Random) -> State | None:
     if workspace := as_workspace(app):
-        checked((given or {}).get("files", {}))
+        if given and "files" in given:
+            given = given | {"files": checked(built(given["files"]))}
         if isinstance(workspace.page, MockApp):
             return {**(given or {}), "page": _state(workspace.page, (given or {}).get("page"), random)}
     if not isinstance(app, MockApp):
@@ -280,6 +293,19 @@ def _goal(given: dict[str, Any], app: App, may_be_empty: bool) -> Goal:
     # Such a task is all looking, which leaves traces: an opened message counts as read.
     collections = entry.schema.collections if (entry := as_solvable(app)) else {}
     return Goal(ignore=[*ignore, *(f"{name}.*.{key}" for name, each in collections.items() for key in each.harmless)])
+
+
+def _saved(given: dict[str, Any], app: App, may_be_empty: bool) -> Saved:
+    keys, workspace = validate(_SavedKeys, given), as_workspace(app)
+    if not workspace or (keys.page and not workspace.page):
+        raise TaskError("saved is for a task in real programs, and its page for a web app beside them")
+    if not (keys.files or may_be_empty or keys.page.get("changes") or keys.page.get("adds")):
+        raise TaskError("saved needs files or a page with changes; without them, doing nothing would earn the reward")
+    with under("page"):
+        page = _goal(keys.page, cast(App, workspace.page), may_be_empty=True) if workspace.page else None
+    reward = saved_reward(keys.files, keys.other_inputs, page)
+    checked({name: content for name, content in reward.files.items() if content is not None})
+    return reward
 
 
 def _action(line: Any) -> Action:

@@ -67,7 +67,7 @@ class DesktopTasks(TaskSet):
             place = place or each.get("home")
             needs = path.parent / place if place else needs
         setting = repr((app, needs and needs.resolve(), document.get("choose")))
-        work = repr((document.get("state"), document.get("goal"), document.get("reward")))
+        work = repr((document.get("state"), document.get("goal"), document.get("reward"), document.get("saved")))
         if "answer" in document or document.get("infeasible"):  # Many questions can be asked about the same data.
             work += repr((instruction, document.get("answer")))
         return TaskEntry(

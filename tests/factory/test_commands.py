@@ -34,8 +34,12 @@ def tasks(*arguments, status=0):
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("made") / "my tasks"
-    tasks("generate", "-n", 3, "--app", "home", "-o", folder)
-    tasks("generate", "-n", 3, "--app", "terminal", "-o", folder)
+    for app, skills in {
+        "home": "filter edit-named create",
+        "terminal": "shell-organise shell-edit-lines shell-collect",
+    }.items():
+        for skill in skills.split():
+            tasks("generate", "-n", 1, "--app", app, "--skill", skill, "-o", folder)
     return folder
 
 
@@ -173,7 +177,7 @@ def test_duplicates_are_set_aside_whether_words_or_work_are_the_same(folder):
     assert (folder / ".duplicates/z3/task.toml").exists()
 
 
-def test_a_split_shares_no_template_and_keeps_what_tasks_need(folder, tmp_path):
+def test_a_split_shares_no_skill_and_keeps_what_tasks_need(folder, tmp_path):
     shutil.copytree(EXAMPLES / "desktop", folder / "own")
     for number, file in enumerate(sorted(folder.glob("home/*"))):
         (folder / f"twin{number}.yaml").write_text(
@@ -182,7 +186,7 @@ def test_a_split_shares_no_template_and_keeps_what_tasks_need(folder, tmp_path):
     tasks("split", folder, "-o", tmp_path / "sets", "--test", 0.4)
     train, test = (tasks("list", tmp_path / "sets" / side)["tasks"] for side in ("train", "test"))
     assert (len(train) + len(test), abs(len(test) - 0.4 * 12) < 1.5) == (12, True)
-    assert not {task["template"] for task in train} & {task["template"] for task in test}
+    assert not {task["skill"] for task in train} & {task["skill"] for task in test}
     with pytest.raises(AgentlintError, match="not empty"):
         tasks("split", folder, "-o", tmp_path / "sets")
 
@@ -215,8 +219,30 @@ def test_each_environment_has_tasks_on_both_sides_of_a_split(made, tmp_path):
         assert {name.partition("/")[0] for name in sides[side]["tasks"]} == {"home", "terminal"}
 
 
-def test_the_hub_has_twelve_apps():
-    assert len(tasks("list", "--apps")["apps"]) == 12
+@pytest.mark.parametrize(
+    ("app", "skill"),
+    [
+        ("bank", "workflow"),
+        ("crm", "list"),
+        ("shop", "notice-forbidden"),
+        ("documents", "update-text"),
+        ("terminal", "shell-read-help"),
+    ],
+)
+def test_a_scenario_is_played_before_it_is_kept(tmp_path, app, skill):
+    report = tasks("generate", "-n", 1, "--app", app, "--skill", skill, "--language", "ko", "-o", tmp_path)
+    assert (report["skills"], report["rejected"], report["tasks"][0]["probes"] > 2) == ({skill: 1}, {}, True)
+    [listed] = tasks("list", tmp_path)["tasks"]
+    assert listed["skill"] == skill and not listed["instruction"].isascii()
+
+
+def test_a_skill_that_the_apps_lack_is_named(tmp_path):
+    with pytest.raises(AgentlintError, match="no skill 'filter'; they have: fill-in-text, look-up, update-text"):
+        tasks("generate", "--app", "documents", "--skill", "filter", "-o", tmp_path)
+
+
+def test_the_hub_has_twenty_apps():
+    assert len(tasks("list", "--apps")["apps"]) == 20
     assert {"mail/star", "easy/copy-file"} < {task["name"] for task in tasks("list")["tasks"]}
 
 

@@ -7,11 +7,11 @@ import pytest
 
 from agentlint.factory.domain import RewardFault, TaskStates
 from agentlint.factory.orchestrator import run_probes
+from agentlint.factory.play_out import Checks, play_out
 from agentlint.factory.policies.apps import StateChange
 from agentlint.factory.policies.files import plain
 from agentlint.factory.policies.packed import packed_versions
 from agentlint.factory.policies.snapshots import read_files, write_changes
-from agentlint.factory.validate import Checks, play_out
 from agentlint.gym_env.desktop.state import Goal
 from agentlint.gym_env.terminal.task import TerminalTask
 from agentlint.plugin.task_set import TaskEntry

@@ -78,9 +78,25 @@ def test_a_described_app_refuses_what_its_schema_forbids(desk):
     assert played(desk, entry, state, script) == state
 
 
+def test_a_button_waits_for_its_state_and_moves_money_once(desk):
+    entry = find_solvable_app("bank")
+    state = entry.sample(Random(1))
+    bill = state["bills"]["b1"]
+    bill["status"], select = "Received", click(f"Select: {bill['payee']}")
+    script = [step for label in ("Pay", "Authorise", "Pay", "Pay") for step in (select, click(label))]
+    balance = state["accounts"][bill["account"]]["balance"]
+    assert diff(state, played(desk, entry, state, script)) == {
+        "bills.b1.status": {"old": "Received", "new": "Paid"},
+        f"accounts.{bill['account']}.balance": {"old": balance, "new": balance - bill["amount"]},
+    }
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("set: {", "add: {rating: 1}, set: {", "line 18: .*only once"),
+        ("set: {", "remove: true, add: {rating: 1}, set: {", "line 18: .*no key 'rating'"),
+        ("set: {", "when: {lent: true}, set: {", "line 18: .*no key 'lent'"),
         ("version: 1", "version: 2", "line 2: version: this release reads"),
         ("layout: gallery", "layout: grid", "line 8: collections.books.layout: 'grid' is not one of"),
         ("group: genre", "group: due", "line 9: .*'due' is not one of: genre"),

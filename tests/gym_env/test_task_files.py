@@ -30,7 +30,7 @@ def test_the_examples_are_solved_by_their_solutions_alone(desk, path):
         (VALID.replace("version: 1\n", ""), "reads 'version: 2'"),
         (VALID.replace("instruction", "instructions"), "no key 'instructions'"),
         (VALID.replace("instruction: Do it.\n", ""), "needs instruction"),
-        (VALID.replace("mail", "email"), "the apps are: board"),
+        (VALID.replace("mail", "email"), "the apps are: bank, board"),
         (VALID.replace("mail", "{folder: missing}"), "not a folder"),
         (VALID.replace("mail", "{folder: ..}"), "must be inside"),
         (VALID.replace("mail", "{port: eighty}"), "line 2: app.port: must be a whole number, not 'eighty'"),

@@ -35,7 +35,16 @@ if TYPE_CHECKING:
     "apps",
     multiple=True,
     metavar="APP",
-    help="An app, a description's path, or terminal. Repeat it for several.  [default: every app with a schema]",
+    help="A mock app, a description's path, calc, writer or terminal. Repeat it for several.  [default: the mock apps]",
+)
+@click.option("--skill", "skills", multiple=True, metavar="SKILL", help="Only this skill. Repeat it for several.")
+@click.option(
+    "--language",
+    "languages",
+    multiple=True,
+    default=["en"],
+    type=click.Choice(["en", "ko"]),
+    help="Of the instructions that no model writes. Repeat it for a mix.  [default: en]",
 )
 @click.option("--specs", type=click.Path(dir_okay=False, path_type=Path), help="Your own instructions, in YAML.")
 @click.option("--seed", default=0, show_default=True)
@@ -49,6 +58,7 @@ if TYPE_CHECKING:
 @model_options("discriminator", help="Writes the reward.")
 @model_options("judge", help="Votes on each task.")
 @model_options("solver", help="An agent that has to solve each task at least once.")
+@model_options("reworder", help="Puts each instruction in its own words, which are checked against the original.")
 @executor_options
 @click.option("--dry-run", is_flag=True, help="Make the tasks and list them, but keep nothing.")
 @format_option
@@ -64,13 +74,15 @@ def generate_tasks(out: Path, dry_run: bool, output_format: str, **given: Any) -
 
     model, specs = given["model"], given["specs"]
     own = {role: given[role] or model for role in ("generator", "discriminator", "judge")}
-    models = RoleModels(author=None if specs else model, solver=given["solver"], **own)
+    models = RoleModels(author=None if specs else model, solver=given["solver"], reworder=given["reworder"], **own)
     if specs and given["apps"]:
         raise click.UsageError("each task in --specs names its own app, so leave out --app")
+    if (specs or model) and (given["skills"] or set(given["languages"]) != {"en"}):
+        raise click.UsageError("--skill and --language are for tasks from templates, so leave out --model and --specs")
     if specs and not (models.generator and models.discriminator):
         raise click.UsageError("--specs are in words, so both roles need a model: name one with --model")
     settings = FactorySettings(models, given["rounds"], given["votes"], given["rollouts"], given["replay"])
-    batch = {name: given[name] for name in ("count", "apps", "specs", "seed", "max_candidates")}
+    batch = {name: given[name] for name in ("count", "apps", "skills", "languages", "specs", "seed", "max_candidates")}
     with Executor(given["workers"] or 1, ray_address=given["ray_address"]) as executor:
         tally = generate(out, settings, executor, dry_run=dry_run, **batch)
     if output_format == "json":
@@ -84,7 +96,9 @@ def generate_tasks(out: Path, dry_run: bool, output_format: str, **given: Any) -
 
 
 def _batch_json(tally: BatchTally, out: Path) -> dict[str, Any]:
-    facts = ("app", "template", "instruction", "rounds", "probes")
+    from agentlint.factory.skills import skill_of
+
+    facts = ("app", "template", "instruction", "rounds", "probes", "is_reworded")
     causes = ("stage", "reason", "app", "instruction")
     return {
         "wanted": tally.wanted,
@@ -93,6 +107,7 @@ def _batch_json(tally: BatchTally, out: Path) -> dict[str, Any]:
         "candidates": tally.candidates,
         "yield": len(tally.kept) / max(1, tally.candidates),
         "templates": len({task.template for task in tally.kept}),
+        "skills": dict(Counter(skill_of(task.template) for task in tally.kept)),
         "tokens": tally.tokens,
         "rejected": tally.rejected,
         "tasks": [{"path": str(out / task.name)} | {key: getattr(task, key) for key in facts} for task in tally.kept],

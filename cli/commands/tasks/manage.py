@@ -41,7 +41,7 @@ def list_tasks(paths: tuple[Path, ...], shows_apps: bool, output_format: str) ->
     if shows_apps:
         rows = _apps()
     elif paths:
-        facts = ("name", "environment", "app", "template", "instruction", "problem")
+        facts = ("name", "environment", "app", "template", "skill", "instruction", "problem")
         tasks = _task_index(open_project()).find(paths)
         rows = [{"path": str(task.path)} | {key: getattr(task, key) for key in facts} for task in tasks]
     else:
@@ -115,7 +115,8 @@ def validate_tasks(
     """
     require_factory()
     from agentlint.factory.domain import RewardFault
-    from agentlint.factory.validate import Checks, validate_all
+    from agentlint.factory.play_out import Checks
+    from agentlint.factory.validate import validate_all
     from agentlint.harness.executor import Executor
 
     kinds = [fault.label for fault in RewardFault]
@@ -236,18 +237,20 @@ def dedupe_tasks(folder: Path, dry_run: bool, output_format: str) -> None:
 @click.option("--dry-run", is_flag=True, help="Print the sizes and write nothing.")
 @format_option
 def split_tasks(paths: tuple[Path, ...], out: Path, share: float, seed: int, dry_run: bool, output_format: str) -> None:
-    """Copy tasks into OUT/train and OUT/test, which share no template. Duplicates are left out."""
+    """Copy tasks into OUT/train and OUT/test, which share no skill. Duplicates are left out."""
     require_factory()
     from agentlint.factory.task_index import split
 
     sides, repeated = split(_task_index(open_project()), paths, share, seed, None if dry_run else out)
     templates = {side: sorted({task.template for task in members}) for side, members in sides.items()}
+    skills = {side: sorted({task.skill for task in members}) for side, members in sides.items()}
     if output_format == "json":
-        rows = {side: {"tasks": [task.name for task in sides[side]], "templates": templates[side]} for side in sides}
+        names = {side: [task.name for task in members] for side, members in sides.items()}
+        rows = {side: {"tasks": names[side], "templates": templates[side], "skills": skills[side]} for side in sides}
         print_json({**rows, "duplicates": repeated})
         return
     for side, members in sides.items():
-        sizes = f"{count(len(members), 'task')} of {count(len(templates[side]), 'template')}"
+        sizes = f"{count(len(members), 'task')} of {count(len(skills[side]), 'skill')}"
         click.echo(f"{paint(str(out / side), bold=True)}: {sizes}")
     if repeated:
         click.echo(f"{count(repeated, 'duplicate')} left out.")

@@ -2,6 +2,7 @@
 # ruff: noqa: RUF012 (pydantic copies a default for each instance)
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -129,6 +130,8 @@ class _ActionKeys(StrictModel):
     set: dict[str, Any] = {}
     add_to: str = ""
     remove: bool = False
+    when: dict[str, Any] = {}
+    add: dict[str, Any] = {}
 
 
 def load_description(path: Path) -> Schema:
@@ -274,7 +277,19 @@ def _action(label: str, keys: _ActionKeys, fields: dict[str, Field]) -> Button:
         values = _values(keys.set, fields)
     if next(iter(fields)) in values:
         raise Mistake("an action cannot set the title, which no two items share", ("set",))
-    return Button(label, say, values, keys.add_to, keys.remove)
+    with under("when"):
+        when = _values(keys.when, fields)
+    if keys.add and not (keys.remove or when | values != values | when):
+        raise Mistake("add must happen only once, so it needs remove, or a when that its set ends", ("add",))
+    for path, amount in keys.add.items():
+        if type(amount) is not int:
+            with under("add", path):
+                check_choice(str(amount).removeprefix("-"), _numbers(fields))
+    return Button(label, say, values, keys.add_to, keys.remove, when, keys.add)
+
+
+def _numbers(fields: Mapping[str, Field]) -> list[str]:
+    return [name for name, part in fields.items() if part.type == "number"]
 
 
 def _check_references(collection: Collection, collections: dict[str, Collection]) -> None:
@@ -282,6 +297,11 @@ def _check_references(collection: Collection, collections: dict[str, Collection]
     for part in collection.fields.values():
         if part.type == "link" and part.to not in others:
             raise Mistake(f"a link needs to, naming another collection: {', '.join(others)}", ("fields", part.name))
+    links = [part for part in collection.fields.values() if part.type == "link"]
+    linked = [f"{link.name}.{name}" for link in links for name in _numbers(collections[link.to].fields)]
+    for button in collection.actions:
+        with under("actions", button.label, "add"):
+            check_keys(button.add, [*_numbers(collection.fields), *linked])
     for button in filter(lambda button: button.add_to, collection.actions):
         with under("actions", button.label):
             check_choice(button.add_to, others, "add_to")

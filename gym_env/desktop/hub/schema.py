@@ -70,6 +70,22 @@ class Button:
     set: Mapping[str, Any] = field(default_factory=dict)
     add_to: str = ""  # the collection that gets a copy of the fields that both have
     remove: bool = False
+    when: Mapping[str, Any] = field(default_factory=dict)  # what the item must hold for the button to be offered
+    # Amounts for number fields, its own or as `link.field`. Each is a number, or a field's name with or without `-`.
+    add: Mapping[str, int | str] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of all that it changes, in any collection."""
+        return [*self.set, *(path.rpartition(".")[2] for path in self.add)]
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it only takes an item from one state of a workflow to another."""
+        return bool(self.when) and not (self.add_to or self.remove)
+
+    def is_offered(self, item: Item) -> bool:
+        return all(item[name] == value for name, value in self.when.items())
 
 
 @dataclass(frozen=True)
@@ -99,6 +115,16 @@ class Collection:
     def title(self) -> str:
         return next(iter(self.fields))
 
+    def routes(self, item: Item) -> list[list[Button]]:
+        """The shortest series of steps to each other state that a workflow can take `item` to."""
+        found: list[tuple[Item, list[Button]]] = [(item, [])]
+        for reached, route in found:  # It grows on the way, breadth first.
+            for button in self.actions:
+                after = reached | dict(button.set)
+                if button.is_step and button.is_offered(reached) and all(after != seen for seen, _ in found):
+                    found.append((after, [*route, button]))
+        return [route for _, route in found[1:]]
+
     def blank(self, values: Mapping[str, Any]) -> Item:
         """A new item, with those of `values` that it has a field for."""
         return {name: deepcopy(values.get(name, part.default)) for name, part in self.fields.items()}
@@ -118,6 +144,12 @@ class Schema:
     def perform(self, state: State, collection: str, key: str, button: Button) -> None:
         """Changes `state` as a click on `button` would."""
         item = state[collection][key]
+        if not button.is_offered(item):
+            return
+        for path, amount in button.add.items():
+            link, _, name = path.rpartition(".")
+            if owner := state[self.collections[collection].fields[link].to].get(item[link]) if link else item:
+                owner[name] += amount if isinstance(amount, int) else _signed(item, amount)
         item.update(deepcopy(button.set))
         if button.add_to:
             add(state[button.add_to], self.collections[button.add_to].blank(item))
@@ -144,6 +176,10 @@ class Schema:
 def add(items: dict[str, Item], item: Item) -> None:
     """Adds an item, under the key that the apps would give it."""
     items[next(key for number in range(1, len(items) + 2) if (key := f"new{number}") not in items)] = item
+
+
+def _signed(item: Item, name: str) -> int:
+    return -int(item[name[1:]]) if name.startswith("-") else int(item[name])
 
 
 def _is_date(value: Any) -> bool:

@@ -47,14 +47,21 @@ export function askDelete(collection, ids) {
 export function perform(collection, id, action) {
   const item = state[collection.name][id];
   const title = titleOf(collection, item);
+  if (!isOffered(action, item)) return void (ui.toast = `"${title}" is not ready for ${action.label}.`);
   const target = app.schema.collections[action.add_to];
   if (target && isTaken(target, title)) return void (ui.toast = `"${title}" is already in ${target.label}.`);
   const problem = action.remove && remove(collection, id);
   if (problem) return void (ui.toast = problem);
+  for (const [path, amount] of Object.entries(action.add)) {
+    const [name, link] = path.split(".").reverse();
+    const owner = link ? state[collection.fields[link].to][item[link]] : item;
+    if (owner) owner[name] += typeof amount === "number" ? amount : amount[0] === "-" ? -item[amount.slice(1)] : item[amount];
+  }
   Object.assign(item, structuredClone(action.set));
   if (target) kit.add(state[target.name], blank(target, item));
   ui.toast = target ? `"${title}" is now in ${target.label}.` : "Done.";
 }
 
-export const applies = (action, item) =>
-  action.add_to || action.remove || Object.entries(action.set).some(([name, value]) => String(item[name]) !== String(value));
+const holds = (item, values) => Object.entries(values).every(([name, value]) => String(item[name]) === String(value));
+const isOffered = (action, item) => holds(item, action.when);
+export const applies = (action, item) => isOffered(action, item) && (action.add_to || action.remove || !holds(item, action.set));

@@ -15,7 +15,7 @@ from agentlint.gym_env.desktop.programs.formats.presentations import Slide
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.programs.tasks import calc, files, impress, records, writer
 from agentlint.gym_env.desktop.programs.tasks.files import FILE_MANAGER
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, keys, repeat, switch_to
+from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, find, go_to, keys, repeat, switch_to
 from agentlint.gym_env.desktop.script import click, press, write
 from agentlint.gym_env.desktop.state import Goal
 from agentlint.gym_env.desktop.task import Task
@@ -53,7 +53,7 @@ def mail_a_total(random: Random) -> Task:
         "and "
         "only the number as the message. Do not save any changes to the workbook."
     )
-    solution = [*calc.go_to("G1"), write(f'=SUMIF(C2:C99,"{region}",E2:E99)\n'), switch_to(1), click("Compose")]
+    solution = [*go_to("G1"), write(f'=SUMIF(C2:C99,"{region}",E2:E99)\n'), switch_to(1), click("Compose")]
     solution += [write(f"{to}\t\t{subject}\t{amount}"), click("Send")]
     state = {"files": {"orders.xlsx": _workbook(Orders=table)}, "page": SAMPLES["mail"](random)}
     return Task(instruction, Workspace([calc.calc("orders.xlsx"), MockApp("mail")]), state, reward, solution)
@@ -74,7 +74,7 @@ def log_references(random: Random) -> Task:
             click(subject),
             click("Back"),
             switch_to(0),
-            *calc.go_to(f"B{row}"),
+            *go_to(f"B{row}"),
             write(f"{number}\n"),
         ]
     instruction = (
@@ -97,7 +97,7 @@ def fill_in_letter(random: Random) -> Task:
     solution = [
         switch_to(1),
         switch_to(0),
-        *(step for gap, value in gaps.items() for step in (*writer.find(gap), write(str(value)))),
+        *(step for gap, value in gaps.items() for step in (*find(gap), write(str(value)))),
     ]
     instruction = (
         "Complete the reminder letter: replace the three gaps in square brackets with this customer's details, just as "
@@ -144,7 +144,7 @@ def paste_orders(random: Random) -> Task:
     start, reward = calc.rewritten("orders.xlsx", {"Orders": table[:known]}, {"Orders": table})
     reward = replace(reward, ignore=["orders.xlsx:*.style.size"])
     export = "".join("\t".join(map(str, row)) + "\n" for row in table[known:])
-    solution = [*keys("ctrl+a ctrl+c"), switch_to(1), *calc.go_to(f"A{known + 1}"), *keys("ctrl+v enter"), SAVE]
+    solution = [*keys("ctrl+a ctrl+c"), switch_to(1), *go_to(f"A{known + 1}"), *keys("ctrl+v enter"), SAVE]
     instruction = (
         "The text file has this week's orders. Add them right below those in the workbook, in the same columns, and "
         "save it."

@@ -18,18 +18,13 @@ from agentlint.gym_env.desktop.programs.formats import workbooks
 from agentlint.gym_env.desktop.programs.formats.workbooks import SameResults, cells, fill, to_bytes, workbook
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, keys, repeat
+from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, go_to, keys, repeat
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
 
 def calc(name: str) -> NativeApp:
     return NativeApp(["localc", name])
-
-
-def go_to(area: str) -> list[Action]:
-    """Select cells through the Name Box."""
-    return [press("ctrl+shift+f5"), write(f"{area}\n")]
 
 
 def enter(area: str, formula: str) -> list[Action]:

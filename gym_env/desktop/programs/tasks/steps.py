@@ -1,7 +1,7 @@
 """Short ways to write a solution in a real program. Points are for the default screen size."""
 
 from agentlint.gym_env.desktop.actions import Action
-from agentlint.gym_env.desktop.script import press
+from agentlint.gym_env.desktop.script import press, write
 
 SAVE = press("ctrl+s")
 
@@ -17,6 +17,16 @@ def repeat(chord: str, times: int) -> list[Action]:
 
 def click_at(x: int, y: int, count: int = 1) -> Action:
     return {"type": "click", "x": x, "y": y, "count": count}
+
+
+def go_to(area: str) -> list[Action]:
+    """Select cells in Calc through the Name Box."""
+    return [press("ctrl+shift+f5"), write(f"{area}\n")]
+
+
+def find(text: str) -> list[Action]:
+    """In Writer, select the next place where `text` stands."""
+    return [press("ctrl+f"), write(f"{text}\n"), press("esc")]
 
 
 def switch_to(window: int) -> Action:

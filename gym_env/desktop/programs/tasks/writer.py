@@ -19,7 +19,7 @@ from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats.documents import Block, document, to_bytes
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, keys, repeat
+from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, find, keys, repeat
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
@@ -28,11 +28,6 @@ NAME = "report.docx"
 
 def writer(name: str) -> NativeApp:
     return NativeApp(["lowriter", name])
-
-
-def find(text: str) -> list[Action]:
-    """Select the next place where `text` stands."""
-    return [press("ctrl+f"), write(f"{text}\n"), press("esc")]
 
 
 def report(random: Random, heading_style: str | None = "Heading 1") -> tuple[str, list[str], list[Block]]:
