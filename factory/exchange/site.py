@@ -10,9 +10,7 @@ await %s;
 
 def site_of(app: MockApp) -> dict[str, str]:
     """An app as files for any web server. It opens on `state.json`."""
-    own = ["declared/*"] if app.described else [f"{app.name}.*"]
-    if app.name == "spreadsheet" and not app.described:
-        own.append("formulas.js")
+    own = ["declared/*"] if app.described else [f"{app.name}.*", f"{app.name}/*"]
     paths = [path for pattern in ("index.html", "kit/*", *own) for path in PAGES.glob(pattern)]
     files = {path.relative_to(PAGES).as_posix(): path.read_text(encoding="utf-8") for path in paths}
     files["index.html"] += '<script type="module" src="open.js"></script>\n'

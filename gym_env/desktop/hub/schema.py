@@ -142,7 +142,7 @@ class Schema:
     bystanders: tuple[str, ...] = ()  # other mappings in the state that its user can change, and no task does
 
     def perform(self, state: State, collection: str, key: str, button: Button) -> None:
-        """Changes `state` as a click on `button` would."""
+        """Changes `state` as a click on `button` would, while its `add_to` holds no item of that title."""
         item = state[collection][key]
         if not button.is_offered(item):
             return

@@ -16,7 +16,7 @@ function edit(id) {
   ];
   const save = () => {
     if (!draft.title.trim()) return "A card needs a title.";
-    if (draft.due && !(/^\d{4}-\d\d-\d\d$/.test(draft.due) && Date.parse(draft.due))) return "Write the date as YYYY-MM-DD.";
+    if (draft.due && !isDate(draft.due)) return dateProblem("the date", draft.due);
     if (draft.column !== state.cards[id].column) draft.rank = lastRank(draft.column);
     state.cards[id] = draft;
   };

@@ -30,9 +30,7 @@ function edit(id, fresh) {
   ];
   const save = () => {
     if (!draft.title.trim()) return "Add a title.";
-    if (!Date.parse(draft.date) || !/^\d{4}-\d\d-\d\d$/.test(draft.date) || addDays(draft.date, 0) !== draft.date) {
-      return "Write the date as YYYY-MM-DD.";
-    }
+    if (!isDate(draft.date)) return dateProblem("the date", draft.date);
     if (draft.end <= draft.start) return "The event must end after it starts.";
     kit.request("Saving…", "Event saved.", () => (id ? (state.events[id] = draft) : kit.add(state.events, draft)));
   };
@@ -40,44 +38,71 @@ function edit(id, fresh) {
   openDialog(id ? "Edit event" : "New event", body, { save, extra: id && button("Delete event", remove, "danger") });
 }
 
+// The event keeps its place under the pointer, to the nearest half hour. By its lower edge, only its end moves.
 function lift(start, { id }) {
   const event = state.events[id];
-  const slotsBelowTop = Math.floor((start.y - start.currentTarget.getBoundingClientRect().top) / SLOT_PIXELS);
-  const move = ({ x, y }) => {
-    const slot = document.elementsFromPoint(x, y).find((node) => node.matches(".slot"));
-    if (!slot) return;
-    const [date, time] = slot.ariaLabel.split(" ");
-    const latest = 1440 - minutes(event.end) + minutes(event.start);
-    const from = clock(Math.min(latest, Math.max(0, minutes(time) - slotsBelowTop * 30)));
-    ui.lifted = { id, date, start: from, end: endAfterMove(event, from) };
+  const [from, to, isResizing] = [minutes(event.start), minutes(event.end), start.target.matches(".edge")];
+  const depth = ({ y }) => y - document.querySelector(".week").getBoundingClientRect().top;
+  const grabbedAt = depth(start);
+  const move = (pointer) => {
+    const by = 30 * Math.round((depth(pointer) - grabbedAt) / SLOT_PIXELS);
+    const column = [...document.querySelectorAll(".day")].findLastIndex((day) => day.getBoundingClientRect().left <= pointer.x);
+    const moved = clock(from + Math.max(-from, Math.min(1440 - to, by)));
+    ui.lifted = isResizing
+      ? { id, end: clock(Math.min(1440, Math.max(Math.min(to, from + 30), to + by))) }
+      : { id, date: addDays(ui.monday, Math.max(0, column)), start: moved, end: endAfterMove(event, moved) };
   };
   const drop = () => {
-    const { id: _, ...timing } = ui.lifted ?? {};
+    const { id: _, ...timing } = ui.lifted;
     Object.assign(event, timing);
     ui.lifted = null;
   };
   kit.drag(start, { move, drop });
 }
 
+// Dragging over free time makes an event that long.
+function sweep(press, date, first) {
+  const { top } = press.currentTarget.getBoundingClientRect();
+  const move = ({ y }) => {
+    const ends = [minutes(first), Math.max(0, Math.min(1410, minutes(first) + 30 * Math.floor((y - top) / SLOT_PIXELS)))];
+    ui.swept = { date, start: clock(Math.min(...ends)), end: clock(Math.max(...ends) + 30) };
+  };
+  kit.drag(press, { move, drop: () => (edit(null, ui.swept), (ui.swept = null)) });
+}
+
+// Gives each of a day's events, which are sorted by start, a lane among those that it overlaps.
+function inLanes(events) {
+  let laneEnds = [];
+  return events.map((event) => {
+    if (laneEnds.every((end) => end <= event.start)) laneEnds = [];
+    const free = laneEnds.findIndex((end) => end <= event.start);
+    const lane = free < 0 ? laneEnds.length : free;
+    laneEnds[lane] = event.end;
+    return { ...event, lane, lanes: laneEnds };
+  });
+}
+
 function dayColumn(date) {
   const events = shownEvents()
     .map((event) => (event.id === ui.lifted?.id ? { ...event, ...ui.lifted } : event))
-    .filter((event) => event.date === date);
+    .filter((event) => event.date === date)
+    .sort(byField("start"));
   const block = (event) => {
-    const overlapping = events.filter((other) => other.start < event.end && event.start < other.end);
-    const width = 96 / overlapping.length;
+    const width = 96 / event.lanes.length;
     const [top, bottom] = [event.start, event.end].map((time) => (minutes(time) / 30) * SLOT_PIXELS);
-    const place = `top: ${top}px; height: ${bottom - top}px; left: ${overlapping.indexOf(event) * width}%; width: ${width}%`;
+    const place = `top: ${top}px; height: ${bottom - top}px; left: ${event.lane * width}%; width: ${width}%`;
     const handlers = { onclick: () => edit(event.id), onpointerdown: (start) => lift(start, event) };
     return h(".event", { style: `${place}; background: ${colourOf(event.calendar)}`, classes: { lifted: event.id === ui.lifted?.id }, ...handlers },
       h(".clip", h("b", event.title)),
-      bottom - top > SLOT_PIXELS && h(".clip", `${event.start} – ${event.end}`));
+      bottom - top > SLOT_PIXELS && h(".clip", `${event.start} – ${event.end}`),
+      h(".edge"));
   };
   const slot = (start) => {
     const onclick = () => edit(null, { date, start, end: clock(Math.min(1440, minutes(start) + 60)) });
-    return h(".slot", { "aria-label": `${date} ${start}`, onclick });
+    const swept = ui.swept?.date === date && ui.swept.start <= start && start < ui.swept.end;
+    return h(".slot", { "aria-label": `${date} ${start}`, classes: { swept }, onclick, onpointerdown: (press) => sweep(press, date, start) });
   };
-  return h(".day", SLOTS.map(slot), events.map(block));
+  return h(".day", SLOTS.map(slot), inLanes(events).map(block));
 }
 
 function week() {

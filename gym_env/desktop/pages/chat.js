@@ -3,7 +3,12 @@ const REACTIONS = ["👍", "🎉", "👀", "✅", "❤️"];
 const messagesWhere = (test) => itemsOf(state.messages).filter(test).sort(byField("order"));
 const titleOf = ({ name, direct }) => (direct ? name : `#${name}`);
 const scrollToEnd = (pane) => (pane.scrollTop = pane.scrollHeight);
-const enter = (channel, thread = null) => Object.assign(ui, { channel, thread, search: "" });
+const focusComposer = (thread) => kit.afterDraw(() => [...document.querySelectorAll(".composer textarea")].at(thread ? -1 : 0)?.focus());
+
+function enter(channel, thread = null) {
+  Object.assign(ui, { channel, thread, search: "" });
+  focusComposer(thread);
+}
 
 function react(id, emoji) {
   const { reactions } = state.messages[id];
@@ -18,7 +23,7 @@ function remove(id) {
 
 function hoverTools({ id, author, text, thread, pinned, channel }) {
   const entries = REACTIONS.map((emoji) => ({ label: emoji, act: () => react(id, emoji) }));
-  const edit = () => askText("Edit message", "Message", text, (edited) => void (state.messages[id].text = edited));
+  const edit = () => askText("Edit message", "Message", text, (edited) => void (state.messages[id].text = edited), { lines: true });
   return h(".hover",
     iconButton("smile", "Add reaction", (event) => openMenu(event, entries)),
     !thread && iconButton("chat", "Reply in thread", () => enter(channel, id)),
@@ -54,6 +59,7 @@ function pane(heading, messages, label, thread) {
     const message = { channel: ui.channel, thread, author: state.me, time: state.now, order, text };
     kit.add(state.messages, { ...message, reactions: {}, pinned: false });
     ui.drafts[key] = "";
+    focusComposer(thread);
     kit.afterDraw(() => scrollToEnd([...document.querySelectorAll(".pane .scroll")].at(thread ? -1 : 0)));
   };
   return h(".pane", { key },
@@ -72,7 +78,7 @@ function conversation() {
     h("span.grow.clip.muted", channel.topic),
     !channel.direct && button("Edit topic", editTopic),
   ];
-  const threadHeading = [h("h2.grow", "Thread"), iconButton("close", "Close thread", () => (ui.thread = null))];
+  const threadHeading = [h("h2.grow", "Thread"), iconButton("close", "Close thread", () => enter(ui.channel))];
   const inThread = (message) => message.id === ui.thread || message.thread === ui.thread;
   const inChannel = (message) => message.channel === ui.channel && !message.thread;
   return h(".panes",
@@ -98,7 +104,7 @@ export default {
       itemsOf(state.channels)
         .filter((channel) => channel.direct === direct)
         .map(({ id, name }) => navItem(direct ? "people" : "hash", name, ui.channel === id, () => enter(id)));
-    const add = () => askText("Create a channel", "Name", "", createChannel, "Create");
+    const add = () => askText("Create a channel", "Name", "", createChannel, { action: "Create" });
     const side = [h("h3", "Channels", iconButton("plus", "Add channel", add)), links(false), h("h3", "Direct messages"), links(true)];
     return shell({ name: "Chat", logo: "chat", search: "Search messages", side }, ui.search.trim() ? results() : conversation());
   },

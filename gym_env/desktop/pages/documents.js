@@ -1,46 +1,84 @@
-// A document's body is a list of paragraphs, with "# ", "## ", **bold** and _italic_ as in Markdown.
-const STYLES = { p: "Normal text", h1: "Title", h2: "Heading" };
-const PREFIXES = { h1: "# ", h2: "## " };
+import { fromLine, lettersOf, textOf, toLine } from "./documents/markup.js";
+import { isRegular, pageNode, readPage, writePage } from "./documents/page.js";
 
-function toElement(line) {
-  const tag = Object.keys(PREFIXES).find((name) => line.startsWith(PREFIXES[name])) ?? "p";
-  const fill = (parent, text) => {
-    for (const part of text.split(/(\*\*.+?\*\*|\b_.+?_\b)/).filter(Boolean)) {
-      const [, marks, inner] = part.match(/^(\*\*|_)(.+)\1$/) ?? [];
-      parent.append(marks ? fill(document.createElement(marks === "_" ? "i" : "b"), inner) : part);
-    }
-    return parent;
-  };
-  return fill(document.createElement(tag), line.slice(PREFIXES[tag]?.length));
+const STYLES = { p: "Normal text", h1: "Title", h2: "Heading" };
+
+// Blank paragraphs at the end are no part of the body, though they are there again when it is reopened.
+function store({ paragraphs }) {
+  const length = paragraphs.findLastIndex((paragraph) => textOf(paragraph).trim()) + 1;
+  state.documents[ui.open].body = paragraphs.slice(0, length).map(toLine);
+  ui.endings[ui.open] = paragraphs.slice(length);
 }
 
-// Reads what is shown, however the browser has nested it. Empty paragraphs and marks around spaces do not count.
-function toLines(sheet) {
-  const blocks = new Map();
-  const walker = document.createTreeWalker(sheet, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) {
-    const { parentElement, data } = walker.currentNode;
-    const block = parentElement.closest("p, h1, h2, div");
-    const { fontWeight, fontStyle } = getComputedStyle(parentElement);
-    const marks = [fontWeight >= 600 && "**", fontStyle === "italic" && "_"].filter(Boolean);
-    if (!blocks.has(block)) blocks.set(block, []);
-    const runs = blocks.get(block);
-    if (String(runs.at(-1)?.marks) === String(marks)) runs.at(-1).text += data;
-    else runs.push({ marks, text: data });
-  }
-  const marked = ({ marks, text }) => text.replace(/\S(.*\S)?/s, (core) => [...marks, core, ...marks.toReversed()].join(""));
-  return [...blocks].flatMap(([block, runs]) => {
-    const text = runs.map(marked).join("").replaceAll("\u00a0", " ").trim();
-    return text ? [(PREFIXES[block.localName] ?? "") + text] : [];
+function show(content) {
+  writePage(content);
+  store(content);
+}
+
+// The app keeps its own history, since the browser's knows only the browser's edits.
+function remember(content) {
+  ui.undo.push(content);
+  Object.assign(ui, { redo: [], typedTo: null });
+}
+
+function travel(from, to) {
+  if (!from.length) return;
+  to.push(readPage());
+  show(from.pop());
+  ui.typedTo = null;
+}
+
+const undo = () => travel(ui.undo, ui.redo);
+const redo = () => travel(ui.redo, ui.undo);
+
+function rewrite(changed) {
+  const before = readPage();
+  remember(before);
+  show({ ...before, paragraphs: before.paragraphs.map((paragraph, index) => changed(paragraph, index, before.ends)) });
+}
+
+// A run of typing is undone as one.
+function edited({ inputType }) {
+  const [before, after, isTyping] = [ui.beforeEdit, readPage(), inputType === "insertText"];
+  if (!isTyping || ui.typedTo !== String(before.ends)) remember(before);
+  ui.typedTo = isTyping && String(after.ends);
+  isRegular() ? store(after) : show(after);
+  ui.beforeEdit = after;
+}
+
+function command(name, value) {
+  pageNode().focus();
+  ui.beforeEdit = readPage();
+  document.execCommand(name, false, value);
+}
+
+function setStyle(tag) {
+  rewrite((paragraph, index, ends) => {
+    const [[first], [last, offset]] = ends.toSorted((a, b) => a[0] - b[0]);
+    const isChosen = index === first || (first < index && (index < last || (index === last && offset > 0)));
+    return isChosen ? { ...paragraph, tag } : paragraph;
   });
 }
 
-const sheetNode = () => document.querySelector(".sheet");
-const fillSheet = (sheet) => sheet.replaceChildren(...state.documents[ui.open].body.map(toElement));
+// A page cannot read the clipboard unasked, so the menu's Paste has what was last copied here.
+function noteCopied() {
+  const holder = document.createElement("div");
+  if (!getSelection().isCollapsed) holder.append(getSelection().getRangeAt(0).cloneContents());
+  ui.copied = holder.innerHTML || ui.copied;
+}
 
-function format(command, value) {
-  sheetNode().focus();
-  document.execCommand(command, false, value);
+const MENU = Object.entries({
+  Cut: () => command("cut"),
+  Copy: () => command("copy"),
+  Paste: () => (ui.copied ? command("insertHTML", ui.copied) : (ui.toast = "Press Ctrl+V to paste from another program.")),
+  "Select all": () => command("selectAll"),
+}).map(([label, act]) => ({ label, act }));
+
+function keydown(event) {
+  const act = event.ctrlKey && ui.open && { z: event.shiftKey ? redo : undo, y: redo, h: findAndReplace }[event.key.toLowerCase()];
+  if (!act) return;
+  event.preventDefault();
+  act();
 }
 
 function share(file) {
@@ -59,38 +97,48 @@ function share(file) {
   openDialog(`Share "${file.title}"`, body, { save });
 }
 
-function findAndReplace(file) {
+function findAndReplace() {
   const draft = { find: "", replacement: "" };
   const body = () => [input("Find", draft, "find", { mount: focusNow }), input("Replace with", draft, "replacement")];
+  const replaced = (paragraph) => {
+    let at = 0;
+    const letters = textOf(paragraph).split(draft.find).flatMap(({ length }) => {
+      const [kept, match] = [paragraph.letters.slice(at, at + length), paragraph.letters[at + length]];
+      at += length + draft.find.length;
+      return match ? [...kept, ...lettersOf(draft.replacement, match.marks)] : kept;
+    });
+    return { ...paragraph, letters };
+  };
   const save = () => {
-    if (!draft.find || !file.body.some((line) => line.includes(draft.find))) return "No matches.";
-    file.body = file.body.map((line) => line.split(draft.find).join(draft.replacement));
-    fillSheet(sheetNode());
+    if (!draft.find || !readPage().paragraphs.some((paragraph) => textOf(paragraph).includes(draft.find))) return "No matches.";
+    rewrite(replaced);
   };
   openDialog("Find and replace", body, { action: "Replace all", save });
 }
 
 function editor(file) {
   const style = document.queryCommandValue("formatBlock");
-  const styleEntries = Object.entries(STYLES).map(([tag, label]) => ({ label, on: tag === style, act: () => format("formatBlock", tag) }));
-  const mount = (sheet) => {
-    fillSheet(sheet);
+  const styleEntries = Object.entries(STYLES).map(([tag, label]) => ({ label, on: tag === style, act: () => setStyle(tag) }));
+  const mount = () => {
+    writePage({ paragraphs: [...file.body.map(fromLine), ...(ui.endings[ui.open] ?? [])] });
+    Object.assign(ui, { undo: [], redo: [], typedTo: null, beforeEdit: readPage() });
     document.execCommand("defaultParagraphSeparator", false, "p");
   };
-  const tools = input("Document title", file, "title", { tag: "input.title", onenter: () => sheetNode().focus() });
+  const handlers = { onbeforeinput: () => (ui.beforeEdit = readPage()), oninput: edited, oncontextmenu: (event) => openMenu(event, MENU) };
+  const tools = input("Document title", file, "title", { tag: "input.title", onenter: () => pageNode().focus() });
   return shell({ name: "Documents", logo: "document", tools },
     h(".toolbar",
       button([icon("back"), "All documents"], () => (ui.open = null)),
-      iconButton("reply", "Undo", () => format("undo")),
-      iconButton("forward", "Redo", () => format("redo")),
+      iconButton("reply", "Undo", undo),
+      iconButton("forward", "Redo", redo),
       h("button.dropdown", { "aria-label": "Style", onclick: (event) => openMenu(event, styleEntries) }, STYLES[style] ?? STYLES.p, icon("down")),
-      ["bold", "italic"].map((name) =>
-        iconButton(name, name[0].toUpperCase() + name.slice(1), () => format(name), document.queryCommandState(name))),
-      button([icon("search"), "Find and replace"], () => findAndReplace(file)),
+      ["bold", "italic", "underline"].map((name) =>
+        iconButton(name, name[0].toUpperCase() + name.slice(1), () => command(name), document.queryCommandState(name))),
+      button([icon("search"), "Find and replace"], findAndReplace),
       h(".grow"),
       button([icon("people"), "Share"], () => share(file), "primary")),
     h(".scroll.desk",
-      h(".sheet", { key: ui.open, contenteditable: true, "aria-label": "Page", mount, oninput: () => (file.body = toLines(sheetNode())) })));
+      h(".sheet", { key: ui.open, contenteditable: true, "aria-label": "Page", mount, ...handlers })));
 }
 
 function fileRow({ id, title, owner, modified, folder }) {
@@ -122,7 +170,7 @@ function browser() {
     state.folders.map((name) => navItem("archive", name, ui.folder === name, () => (ui.folder = name))),
   ];
   const files = itemsOf(state.documents)
-    .filter((file) => (!ui.folder || file.folder === ui.folder) && matchesSearch(file.title, ...file.body))
+    .filter((file) => (!ui.folder || file.folder === ui.folder) && matchesSearch(file.title, ...file.body.map(fromLine).map(textOf)))
     .sort(byField("modified"))
     .reverse();
   return shell({ name: "Documents", logo: "document", search: "Search documents", side },
@@ -130,5 +178,11 @@ function browser() {
     h(".scroll", files.length ? files.map(fileRow) : empty("No documents here.")));
 }
 
-document.addEventListener("selectionchange", () => sheetNode() && kit.draw());
-export default { ui: () => ({}), view: () => (ui.open ? editor(state.documents[ui.open]) : browser()) };
+document.addEventListener("selectionchange", () => pageNode() && kit.draw());
+export default {
+  ui: () => ({ endings: {} }),
+  keydown,
+  copy: noteCopied,
+  cut: noteCopied,
+  view: () => (ui.open ? editor(state.documents[ui.open]) : browser()),
+};

@@ -1,8 +1,26 @@
 const FOLDERS = { Inbox: "inbox", Starred: "star", Sent: "send", Drafts: "document", Archive: "archive", Trash: "trash" };
 
+const OPERATORS = new Map(Object.entries({
+  from: (mail) => [mail.name, mail.from],
+  to: (mail) => [...mail.to, ...mail.cc],
+  subject: (mail) => [mail.subject],
+  label: (mail) => mail.labels,
+  in: (mail) => [mail.folder],
+}));
+
+function isFound(mail) {
+  const has = (term) => {
+    const [, operator, wanted] = term.match(/^(\w+):(.*)/) ?? [];
+    if (operator === "is") return [mail.read ? "read" : "unread", mail.starred && "starred"].includes(wanted);
+    if (OPERATORS.has(operator)) return hasTerm(wanted, ...OPERATORS.get(operator)(mail));
+    return hasTerm(term, mail.name, mail.from, ...mail.to, ...mail.cc, mail.subject, mail.body);
+  };
+  return searchTerms().every(has) && (mail.folder !== "Trash" || searchTerms().includes("in:trash"));
+}
+
 function listed() {
   const inView = (mail) => {
-    if (ui.search.trim()) return mail.folder !== "Trash" && matchesSearch(mail.name, mail.from, mail.subject, mail.body);
+    if (ui.search.trim()) return isFound(mail);
     if (ui.label) return mail.folder !== "Trash" && mail.labels.includes(ui.label);
     return ui.folder === "Starred" ? mail.starred && mail.folder !== "Trash" : mail.folder === ui.folder;
   };
@@ -18,8 +36,20 @@ function changeChosen(fields, toast) {
   Object.assign(ui, { open: null, chosen: [], toast });
 }
 
-function compose(fields) {
-  ui.draft = { to: "", cc: "", subject: "", body: "", ...fields };
+// What was typed goes to Drafts. A draft that nobody touched stays as it was.
+function closeDraft() {
+  const { draft } = ui;
+  ui.draft = null;
+  if (!draft || Object.entries(draft.opened).every(([name, text]) => draft[name] === text)) return;
+  store(draft, "Drafts");
+  ui.toast = "Draft saved.";
+}
+
+function compose({ id, ...fields }) {
+  if (id && id === ui.draft?.id) return;
+  closeDraft();
+  const opened = { to: "", cc: "", subject: "", body: "", ...fields };
+  ui.draft = { id, opened, ...opened };
   kit.afterDraw(() => {
     const box = document.querySelector(fields.to ? ".compose textarea" : ".compose input");
     box.focus();
@@ -30,8 +60,11 @@ function compose(fields) {
 function store(draft, folder) {
   const { id, to, cc, subject, body } = draft;
   const mail = { name: state.me, from: state.address, to: addresses(to), cc: addresses(cc), subject, body, folder };
+  const { starred = false, labels = [] } = state.messages[id] ?? {};
+  const stored = { ...mail, date: state.now, read: true, starred, labels };
+  if (folder === "Drafts" && id in state.messages) return void (state.messages[id] = stored);
   delete state.messages[id];
-  kit.add(state.messages, { ...mail, date: state.now, read: true, starred: false, labels: [] });
+  kit.add(state.messages, stored);
 }
 
 function send() {
@@ -44,21 +77,31 @@ function send() {
 }
 
 function composer(draft) {
-  const keep = () => {
-    if (draft.to || draft.subject || draft.body) store(draft, "Drafts");
-    ui.draft = null;
-  };
   const discard = () => {
     delete state.messages[draft.id];
     ui.draft = null;
   };
   return h(".compose", { onkeydown: (event) => event.ctrlKey && event.key === "Enter" && send() },
-    h(".row", h("b.grow", "New message"), iconButton("close", "Save and close", keep)),
+    h(".row", h("b.grow", "New message"), iconButton("close", "Save and close", closeDraft)),
     input("To", draft, "to"),
     input("Cc", draft, "cc"),
     input("Subject", draft, "subject"),
     input("Message", draft, "body", { tag: "textarea" }),
     h(".row", button("Send", send, "primary"), h(".grow.problem", draft.problem), iconButton("trash", "Discard", discard)));
+}
+
+function deleteForever(ids) {
+  confirmDelete(ids.length > 1 ? `${ids.length} messages` : "this message", () => {
+    for (const id of ids) delete state.messages[id];
+    Object.assign(ui, { chosen: [], toast: "Deleted forever." });
+  });
+}
+
+// A reply to your own message goes to those you wrote to.
+function reply(mail, toAll) {
+  const to = mail.from === state.address ? mail.to : [mail.from];
+  const others = new Set([...mail.to, ...mail.cc].filter((address) => address !== state.address && !to.includes(address)));
+  return { to: to.join(", "), cc: toAll ? [...others].join(", ") : "", subject: mail.subject.replace(/^(re: *)?/i, "Re: ") };
 }
 
 function actions() {
@@ -74,7 +117,9 @@ function actions() {
     mails.every((mail) => mail.folder === "Inbox")
       ? tool("archive", "Archive", () => changeChosen({ folder: "Archive" }, "Archived."))
       : tool("inbox", "Move to Inbox", () => changeChosen({ folder: "Inbox" }, "Moved to Inbox.")),
-    tool("trash", "Delete", () => changeChosen({ folder: "Trash" }, "Moved to Trash.")),
+    mails.every((mail) => mail.folder === "Trash")
+      ? tool("trash", "Delete forever", () => deleteForever(chosenIds()))
+      : tool("trash", "Delete", () => changeChosen({ folder: "Trash" }, "Moved to Trash.")),
     tool("mail", read ? "Mark as read" : "Mark as unread", () => changeChosen({ read }, null)),
     tool("label", "Label as", (event) => openMenu(event, state.labels.map(labelEntry))),
   ];
@@ -87,7 +132,7 @@ function star({ id, starred }) {
 function row(mail) {
   const open = () => {
     state.messages[mail.id].read = true;
-    if (mail.folder === "Drafts") compose({ ...mail, to: mail.to.join(", "), cc: mail.cc.join(", ") });
+    if (mail.folder === "Drafts") compose({ id: mail.id, subject: mail.subject, body: mail.body, to: mail.to.join(", "), cc: mail.cc.join(", ") });
     else Object.assign(ui, { open: mail.id, openedFrom: ui.search });
   };
   const chosen = ui.chosen.includes(mail.id);
@@ -126,13 +171,15 @@ function letter(mail) {
         star(mail)),
       h(".text", mail.body),
       h(".row",
-        button([icon("reply"), "Reply"], () => compose({ to: mail.from, subject: `Re: ${mail.subject}` })),
+        button([icon("reply"), "Reply"], () => compose(reply(mail, false))),
+        reply(mail, true).cc && button([icon("reply"), "Reply all"], () => compose(reply(mail, true))),
         button([icon("forward"), "Forward"], () => compose({ subject: `Fwd: ${mail.subject}`, body: quoted })))),
   ];
 }
 
 export default {
   ui: () => ({ folder: "Inbox", chosen: [] }),
+  leave: closeDraft,
   view() {
     if (ui.search !== ui.openedFrom || !state.messages[ui.open]) ui.open = null;
     const unread = (folder) => itemsOf(state.messages).filter((mail) => mail.folder === folder && !mail.read).length;

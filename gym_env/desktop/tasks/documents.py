@@ -78,7 +78,12 @@ def append_paragraph(random: Random) -> Task:
     subject, text = _Subject(random), random.choice(NOTES)
     solution = [click(subject.title), click(subject.body[-1]), press("ctrl+end"), write(f"\n{text}")]
     instruction = f'At the end of "{subject.title}", add the new paragraph "{text}"'
-    return subject.task(instruction, solution, body=[*subject.body, text])
+
+    def is_appended(body: list[str]) -> bool:  # People often leave a blank line before a new paragraph.
+        lines = [line.strip() for line in body]
+        return lines in ([*subject.body, text], [*subject.body, "", text])
+
+    return subject.task(instruction, solution, body=is_appended)
 
 
 def bold_word(random: Random) -> Task:

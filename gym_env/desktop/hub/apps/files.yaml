@@ -9,15 +9,14 @@ collections:
     icon: document
     group: folder
     count: 14
-    create: false
     total: [size]
     fields:
       name: text
-      picture: picture
+      picture: {type: picture, default: 📄}
       kind: {type: choice, options: [Document, Image, Slides, Video], readonly: true}
       folder: [Clients, Drafts, Finance, Marketing, Team]
-      size: {type: number, min: 1, max: 950, unit: MB, readonly: true}
-      modified: {type: date, label: Change date, min: -200, max: -1, readonly: true}
+      size: {type: number, min: 1, max: 950, unit: MB, default: 1, readonly: true}
+      modified: {type: date, label: Change date, min: -200, max: -1, default: 2030-03-11, readonly: true}
       access: [Private, Company, Public]
       shared_with: {type: tags, label: Viewers, options: [Bea, Cal, Dot, Eli]}
       offline: {type: toggle, say: ["Turn on offline access for {}", "Turn off offline access for {}"]}

@@ -30,7 +30,7 @@ function sorter(collection) {
 
 export default {
   configure: (schema) => (app.schema = schema),
-  ui: () => ({ collection: Object.keys(app.schema.collections)[0], chosen: [] }),
+  ui: () => ({ collection: Object.keys(app.schema.collections)[0], chosen: [], unposted: new WeakMap() }),
   view() {
     const { title, icon: logo, colour, theme } = app.schema;
     const collection = current();

@@ -1,5 +1,5 @@
 // How each type of field is shown and edited.
-import { amount, applies, askDelete, blank, fieldsOf, isTaken, linked, perform, titleOf } from "./records.js";
+import { amount, applies, askDelete, blank, fieldsOf, isTaken, least, linked, perform, titleOf } from "./records.js";
 
 const SLIDER_PIXELS = 200;
 const alone = (act) => (event) => (event.stopPropagation(), act(event));
@@ -29,7 +29,7 @@ function slider(part, owner, label) {
 }
 
 export function stepper(part, owner, label) {
-  const change = (by) => () => (owner[part.name] = Math.max(part.min, owner[part.name] + by));
+  const change = (by) => () => (owner[part.name] = Math.max(Math.min(least(part), owner[part.name]), owner[part.name] + by));
   return h(".stepper.row", iconButton("minus", `Less: ${label}`, change(-1)), h("b", owner[part.name]), iconButton("plus", `More: ${label}`, change(1)));
 }
 
@@ -67,23 +67,30 @@ export function control(part, owner, label = part.label) {
   }
 }
 
-function thread({ name, label }, owner) {
-  const post = () => {
-    if (ui.comment?.trim()) owner[name] = [...owner[name], { author: state.me, text: ui.comment.trim() }];
-    ui.comment = "";
-  };
-  return h(".thread",
-    owner[name].map(({ author, text }) => h(".comment.row", avatar(author), h(".grow", h("b", author), h(".text", text)))),
-    h(".row", input(`Add to ${label.toLowerCase()}`, ui, "comment", { onenter: post, value: ui.comment ?? "" }), button("Post", post)));
+// What has been typed under an item's comments, by field.
+const unposted = (owner) => ui.unposted.get(owner) ?? ui.unposted.set(owner, {}).get(owner);
+
+function post(owner, name) {
+  const text = unposted(owner)[name]?.trim();
+  if (text) owner[name] = [...owner[name], { author: state.me, text }];
+  unposted(owner)[name] = "";
 }
 
-// Gives the problem, or turns what was typed into the fields' values.
-function tidy(collection, draft, id) {
-  for (const { name, type, label } of fieldsOf(collection).filter(isTyped)) {
+function thread({ name, label }, owner) {
+  const [typed, send] = [unposted(owner), () => post(owner, name)];
+  return h(".thread",
+    owner[name].map(({ author, text }) => h(".comment.row", avatar(author), h(".grow", h("b", author), h(".text", text)))),
+    h(".row", input(`Add to ${label.toLowerCase()}`, typed, name, { onenter: send, value: typed[name] ?? "" }), button("Post", send)));
+}
+
+// Gives the problem, or turns what was typed into the fields' values. What was not changed is not questioned.
+function tidy(collection, draft, before, id) {
+  for (const part of fieldsOf(collection).filter((each) => isTyped(each) && draft[each.name] !== before[each.name])) {
+    const { name, type, label } = part;
     const text = String(draft[name]).trim();
     if (type === "number" && !/^-?\d{1,15}$/.test(text)) return `${label} must be a whole number.`;
-    const isDate = /^\d{4}-\d\d-\d\d$/.test(text) && Date.parse(text) && new Date(text).toISOString().startsWith(text);
-    if (type === "date" && text && !isDate) return `Write ${label} as YYYY-MM-DD.`;
+    if (type === "number" && Number(text) < least(part)) return `${label} cannot be less than ${least(part)}.`;
+    if (type === "date" && text && !isDate(text)) return dateProblem(label, text);
     draft[name] = type === "number" ? Number(text) : text;
   }
   if (!titleOf(collection, draft)) return `${fieldsOf(collection)[0].label} cannot be empty.`;
@@ -92,21 +99,24 @@ function tidy(collection, draft, id) {
 
 export function edit(collection, id) {
   const items = state[collection.name];
-  const draft = id ? structuredClone(items[id]) : blank(collection);
+  const inOpenGroup = ui.group && !collection.fields[collection.group].readonly ? { [collection.group]: ui.group } : {};
+  const before = id ? items[id] : blank(collection, inOpenGroup);
+  const draft = structuredClone(before);
   const parts = fieldsOf(collection).filter((part) => part.type !== "picture" && (id || !part.readonly));
+  Object.assign(unposted(draft), unposted(before));
   const save = () => {
-    const problem = tidy(collection, draft, id);
+    const problem = tidy(collection, draft, before, id);
     if (problem) return problem;
+    for (const name in unposted(draft)) post(draft, name);
     id ? (items[id] = draft) : kit.add(items, draft);
     ui.toast = "Saved.";
   };
   const extra = id && collection.delete && button(`Delete ${collection.item}`, () => askDelete(collection, [id]), "danger");
-  ui.comment = "";
   openDialog(`${id ? "Edit" : "New"} ${collection.item}`, () => parts.map((part) => field(part.label, control(part, draft))), { save, extra });
 }
 
 export const actionButtons = (collection, item) =>
   collection.actions.filter((action) => applies(action, item)).map((action) => {
-    const onclick = alone(() => perform(collection, item.id, action));
+    const onclick = alone(() => perform(collection, [item.id], action));
     return h("button.action", { type: "button", "aria-label": `${action.label}: ${titleOf(collection, item)}`, onclick }, action.label);
   });

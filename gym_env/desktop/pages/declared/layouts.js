@@ -29,7 +29,7 @@ function grid(collection, items, { corner, lead, handlers }) {
 function table(collection, items) {
   const chosen = items.map((item) => item.id).filter((id) => ui.chosen.includes(id));
   const all = chosen.length === items.length;
-  const bulk = (action) => button(action.label, () => (chosen.forEach((id) => perform(collection, id, action)), (ui.chosen = [])));
+  const bulk = (action) => button(action.label, () => (perform(collection, chosen, action), (ui.chosen = [])));
   return [
     h(".bulk.row",
       h("span.muted", chosen.length ? `${chosen.length} selected` : `${items.length} ${collection.items}`),
@@ -50,7 +50,7 @@ function folders(collection, items) {
   const handlers = (item) => {
     const entries = [
       { label: "Details", act: () => edit(collection, item.id) },
-      ...collection.actions.filter((action) => applies(action, item)).map((action) => ({ label: action.label, act: () => perform(collection, item.id, action) })),
+      ...collection.actions.filter((action) => applies(action, item)).map((action) => ({ label: action.label, act: () => perform(collection, [item.id], action) })),
       ...(collection.delete ? [{ label: `Delete ${collection.item}`, act: () => askDelete(collection, [item.id]) }] : []),
     ];
     const move = ({ x, y }) => (ui.lifted = { x, y, title: titleOf(collection, item), over: document.elementFromPoint(x, y)?.closest(".folder")?.dataset.name });
@@ -116,7 +116,7 @@ function split(collection, items) {
   const stored = state[collection.name];
   const open = (id) => {
     stored[id].read = true;
-    Object.assign(ui, { open: id, comment: "" });
+    ui.open = id;
   };
   const summary = (item) =>
     h(".summary", { classes: { on: ui.open === item.id, unread: item.read === false }, onclick: () => open(item.id) },

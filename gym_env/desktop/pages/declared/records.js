@@ -7,6 +7,10 @@ export const linked = (part, key) => (state[part.to][key] ? titleOf(app.schema.c
 export const blank = (collection, values = {}) =>
   Object.fromEntries(fieldsOf(collection).map(({ name, default: usual }) => [name, structuredClone(values[name] ?? usual)]));
 
+// A number's range only shapes its samples, but one that is never negative there cannot be made so. Nor can a quantity
+// that starts at 1 be made 0.
+export const least = (part) => (part.min < 0 || part.default < 0 ? -Infinity : Math.min(part.min, part.default, 1));
+
 export function amount({ unit }, number) {
   const digits = String(number).replace(/\B(?=(\d{3})+$)/g, ",");
   return /^[$€£¥₩]$/.test(unit) ? unit + digits : /^[%°]/.test(unit) ? digits + unit : `${digits} ${unit}`.trim();
@@ -36,30 +40,52 @@ function remove(collection, id) {
   delete state[collection.name][id];
 }
 
+const counted = (collection, count) => `${count} ${count === 1 ? collection.item : collection.items}`;
+
+// Says what was done as well as what was refused. `problems` has an entry for each item that was tried.
+function report(collection, problems, done) {
+  const refused = problems.filter(Boolean);
+  if (problems.length === 1) return refused[0] ?? `${done}.`;
+  const rest = refused.length ? ` Skipped ${refused.length}: ${refused[0]}` : "";
+  return `${done}: ${counted(collection, problems.length - refused.length)}.${rest}`;
+}
+
 export function askDelete(collection, ids) {
-  const what = ids.length > 1 ? `${ids.length} ${collection.items}` : `"${titleOf(collection, state[collection.name][ids[0]])}"`;
+  const what = ids.length > 1 ? counted(collection, ids.length) : `"${titleOf(collection, state[collection.name][ids[0]])}"`;
   confirmDelete(what, () => {
-    ui.toast = ids.map((id) => remove(collection, id)).find(Boolean) ?? "Deleted.";
-    ui.chosen = [];
+    ui.toast = report(collection, ids.map((id) => remove(collection, id)), "Deleted");
+    ui.chosen = ids.filter((id) => id in state[collection.name]);
   });
 }
 
-export function perform(collection, id, action) {
+// Gives the problem, if there is one. What is added again raises its quantity; what is moved in again is numbered.
+function apply(collection, id, action) {
   const item = state[collection.name][id];
   const title = titleOf(collection, item);
-  if (!isOffered(action, item)) return void (ui.toast = `"${title}" is not ready for ${action.label}.`);
+  if (!isOffered(action, item)) return `"${title}" is not ready for ${action.label}.`;
   const target = app.schema.collections[action.add_to];
-  if (target && isTaken(target, title)) return void (ui.toast = `"${title}" is already in ${target.label}.`);
+  const twin = target && !action.remove && Object.values(state[target.name]).find((other) => titleOf(target, other) === title);
+  const quantity = twin && target.total.find((name) => !(name in collection.fields) && target.fields[name].type === "number" && target.fields[name].default === 1);
+  if (twin && !quantity) return `"${title}" is already in ${target.label}.`;
   const problem = action.remove && remove(collection, id);
-  if (problem) return void (ui.toast = problem);
+  if (problem) return problem;
   for (const [path, amount] of Object.entries(action.add)) {
     const [name, link] = path.split(".").reverse();
     const owner = link ? state[collection.fields[link].to][item[link]] : item;
     if (owner) owner[name] += typeof amount === "number" ? amount : amount[0] === "-" ? -item[amount.slice(1)] : item[amount];
   }
   Object.assign(item, structuredClone(action.set));
-  if (target) kit.add(state[target.name], blank(target, item));
-  ui.toast = target ? `"${title}" is now in ${target.label}.` : "Done.";
+  if (twin) twin[quantity] += 1;
+  else if (target) {
+    let free = title;
+    for (let number = 2; isTaken(target, free); number++) free = `${title} (${number})`;
+    kit.add(state[target.name], blank(target, { ...item, [fieldsOf(target)[0].name]: free }));
+  }
+}
+
+export function perform(collection, ids, action) {
+  const done = action.add_to ? `Added to ${app.schema.collections[action.add_to].label}` : "Done";
+  ui.toast = report(collection, ids.map((id) => apply(collection, id, action)), done);
 }
 
 const holds = (item, values) => Object.entries(values).every(([name, value]) => String(item[name]) === String(value));

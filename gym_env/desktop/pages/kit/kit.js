@@ -2,8 +2,9 @@
 // selected). Handlers change either in place, and the view is drawn again before the next event. An app keeps nothing
 // anywhere else, so replacing the two is a whole reset.
 //
-// NAME.js exports {view(), ui(), keydown?(event), derive?(), configure?(settings)}, and NAME.css styles it. `derive`
-// brings computed parts of the state up to date.
+// NAME.js exports {view(), ui(), derive?(), leave?(), configure?(settings)} and any of keydown, copy, cut and paste, which
+// get the events that no field or dialog takes. `derive` brings computed parts of the state up to date, and `leave` saves
+// what a reload would lose. NAME.css styles the app, and NAME/ holds its other modules.
 let state, ui;
 
 // h("button.primary", {onclick}, "Save"). Text is only ever set as text.
@@ -76,16 +77,20 @@ const kit = (() => {
     draw();
   }
 
+  const isForApp = ({ type, target }) => app?.[type] && !ui.dialog && !target.matches?.("input, textarea");
+
   addEventListener("keydown", (event) => {
     if (event.key === "F5" || (event.ctrlKey && event.key.toLowerCase() === "r")) {
       event.preventDefault(); // The state lives in the page, so a reload restarts the view alone.
+      app.leave?.();
       return restartView();
     }
     if (event.key === "Escape" && (ui.menu || ui.dialog)) ui[ui.menu ? "menu" : "dialog"] = null;
-    else if (ui.menu || ui.dialog || event.target.matches("input, textarea") || !app.keydown) return;
+    else if (ui.menu || !isForApp(event)) return;
     else app.keydown(event);
     draw();
   });
+  for (const type of ["copy", "cut", "paste"]) addEventListener(type, (event) => isForApp(event) && (app[type](event), draw()));
 
   return {
     async open(name, initial, settings) {
@@ -150,11 +155,17 @@ const kit = (() => {
 // A collection's items, each with its key as `id`. Change an item through the collection, not through these copies.
 const itemsOf = (collection) => Object.entries(collection).map(([id, item]) => ({ ...item, id }));
 const byField = (name) => (a, b) => (a[name] > b[name]) - (a[name] < b[name]);
-const matchesSearch = (...texts) => texts.join(" ").toLowerCase().includes(ui.search.trim().toLowerCase());
+// The words and "quoted phrases" of the search. An item must have them all, in any order.
+const searchTerms = () => (ui.search.toLowerCase().match(/(?:"[^"]*"|\S)+/g) ?? []).map((term) => term.replaceAll('"', ""));
+const hasTerm = (term, ...texts) => texts.join(" ").toLowerCase().replaceAll('"', "").includes(term);
+const matchesSearch = (...texts) => searchTerms().every((term) => hasTerm(term, ...texts));
 const toggled = (list, item) => (list.includes(item) ? list.filter((other) => other !== item) : [...list, item].sort());
 
 // Parts of an ISO date in English. Intl would take longer to start than the whole page takes to draw.
 const MONTHS = "January February March April May June July August September October November December".split(" ");
+const isDate = (text) => /^[12]\d{3}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
+const dateProblem = (label, text) =>
+  isDate(text) ? undefined : /^\d{4}-\d\d-\d\d$/.test(text) ? `There is no such day as ${text}.` : `Write ${label} as YYYY-MM-DD.`;
 const monthOf = (date) => MONTHS[date.slice(5, 7) - 1];
 const weekdayOf = (date) => "Sun Mon Tue Wed Thu Fri Sat".split(" ")[new Date(date).getUTCDay()];
 const formatDate = (date) => `${monthOf(date).slice(0, 3)} ${Number(date.slice(8, 10))}`;

@@ -40,6 +40,7 @@ const ICONS = {
   smile: "M3 12a9 9 0 1018 0 9 9 0 10-18 0M9 9v1M15 9v1M8 14c2 3 6 3 8 0",
   star: "M12 3l2.8 6 6.2.8-4.6 4.4 1.2 6.3L12 17.4l-5.6 3.1 1.2-6.3L3 9.8 9.2 9z",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
+  underline: "M7 4v7a5 5 0 0010 0V4M5 20h14",
 };
 
 const icon = (name) => h("svg.icon", { viewBox: "0 0 24 24" }, h("path", { d: ICONS[name] }));
@@ -83,7 +84,7 @@ const field = (label, control) => h(".field", h("span.muted", `${label}:`), cont
 function openMenu(event, entries) {
   const { left, bottom } = event.currentTarget.getBoundingClientRect();
   const [x, y] = event.type === "contextmenu" ? [event.x, event.y] : [left, bottom + 2];
-  const height = Math.min(entries.length * 32 + 12, 300);
+  const height = Math.min(entries.length * 32 + 12, 340);
   ui.menu = { entries, x: Math.min(x, innerWidth - 200), y: Math.min(y, innerHeight - height - 8) };
 }
 
@@ -98,10 +99,12 @@ function openDialog(title, body, { action = "Save", save, extra } = {}) {
   ui.dialog = { title, body, action, save, extra };
 }
 
-function askText(title, label, value, save, action = "Save") {
+// With `lines`, Shift+Enter breaks a line and Enter saves.
+function askText(title, label, value, save, { action = "Save", lines = false } = {}) {
   const draft = { value };
   const mount = (node) => (node.focus(), node.select());
-  openDialog(title, () => input(label, draft, "value", { mount }), {
+  const several = lines && { tag: "textarea", rows: 4, onenter: () => document.querySelector(".dialog").requestSubmit() };
+  openDialog(title, () => input(label, draft, "value", { mount, ...several }), {
     action,
     save: () => (draft.value.trim() ? save(draft.value.trim()) : `${label} cannot be empty.`),
   });
@@ -118,8 +121,9 @@ function dialogView(dialog) {
     dialog.problem = dialog.save?.();
     if (!dialog.problem) close();
   };
+  const mount = (form) => (form.querySelector("input, textarea") ?? form.querySelector(".primary")).focus({ preventScroll: true });
   return h(".backdrop", { key: dialog.title },
-    h("form.dialog", { onsubmit },
+    h("form.dialog", { onsubmit, mount },
       h("h2", dialog.title),
       dialog.body(),
       dialog.problem && h(".problem", dialog.problem),
