@@ -1,5 +1,6 @@
 """Documents: its sample data and tasks."""
 
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
@@ -60,6 +61,17 @@ class _Subject:
         return self.task(f'In "{self.title}", {request}', [click(self.title), *solution], body=body)
 
 
+@dataclass(frozen=True)
+class _Appended:
+    """A test for a body with one more paragraph. People often leave a blank line before it."""
+
+    body: list[str]
+    text: str
+
+    def __call__(self, found: list[str]) -> bool:
+        return [line.strip() for line in found] in ([*self.body, self.text], [*self.body, "", self.text])
+
+
 def rename(random: Random) -> Task:
     subject = _Subject(random)
     title = f"{subject.title} ({random.choice(['final', 'v2', '최종'])})"
@@ -78,12 +90,7 @@ def append_paragraph(random: Random) -> Task:
     subject, text = _Subject(random), random.choice(NOTES)
     solution = [click(subject.title), click(subject.body[-1]), press("ctrl+end"), write(f"\n{text}")]
     instruction = f'At the end of "{subject.title}", add the new paragraph "{text}"'
-
-    def is_appended(body: list[str]) -> bool:  # People often leave a blank line before a new paragraph.
-        lines = [line.strip() for line in body]
-        return lines in ([*subject.body, text], [*subject.body, "", text])
-
-    return subject.task(instruction, solution, body=is_appended)
+    return subject.task(instruction, solution, body=_Appended(subject.body, text))
 
 
 def bold_word(random: Random) -> Task:
