@@ -15,6 +15,7 @@ import torch
 from agentlint.base.hashing import key_of
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import open_journal
+from agentlint.training import baseline
 from benchmarks.training import cores, learning, speed
 
 SEEDS = (101, 102, 103)  # the recipes were tuned on seed 0
@@ -58,22 +59,26 @@ def carry_out(job: tuple[str, Callable[..., Any], Sequence[Any]]) -> tuple[Any, 
 
 
 def terminal(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
-    before = dict(zip(seeds, run([(learning.untrained, seed) for seed in seeds]), strict=True))
+    before = dict(zip(seeds, run([(learning.untrained_at_each_decoding, seed) for seed in seeds]), strict=True))
     calls = [(learning.trained, name, seed, before[seed]["transcripts"]) for name in learning.METHODS for seed in seeds]
-    found = iter(run([*calls, *((learning.untrained_with_room, seed) for seed in seeds)]))
+    found = iter(run(calls))
     table = {name: [next(found) for _ in seeds] for name in learning.METHODS}
-    table = {"untrained": list(before.values()), "untrained_with_room": list(found)} | table
-    gains = {
-        name: [after["success"] - before[seed]["success"] for seed, after in zip(seeds, table[name], strict=True)]
-        for name in ("echo", "random_reward")
-    }
-    result = summarised("heldout_gain", gains["echo"]) | summarised("random_reward_gain", gains["random_reward"])
-    print(f"\n{'held out':<22}{'success':<24}nats for a token of output")
+    for rows in table.values():
+        for seed, row in zip(seeds, rows, strict=True):
+            row |= baseline.gain(before[seed], row)
+    print("\nOne-turn tasks, held out by their nouns alone: training saw the same sentences.")
+    untrained = {key: [row[key] for row in before.values() if key in row] for key in baseline.DESCRIPTIONS}
+    for key, values in untrained.items():
+        print(f"untrained, {baseline.DESCRIPTIONS[key]:<38}{shown(values) if values else 'not tried'}")
+    untrained["observation_nats"] = [row["observation_nats"] for row in before.values() if "observation_nats" in row]
+    result: dict[str, Any] = {"untrained": untrained, "held_out_by": "nouns", "turns": 1}
+    keys = ("success", baseline.GAIN, "observation_nats")
+    print(f"\n{'trained':<16}" + "".join(f"{key:<26}" for key in keys))
     for name, rows in table.items():
-        columns = {key: [row[key] for row in rows] for key in ("success", "observation_nats") if key in rows[0]}
-        print(f"{name:<22}" + "".join(f"{shown(values):<24}" for values in columns.values()))
-        result[name] = columns
-    return result
+        result[name] = {key: [row[key] for row in rows] for key in keys if key in rows[0]}
+        print(f"{name:<16}" + "".join(f"{shown(values):<26}" for values in result[name].values()))
+    control = summarised(f"random_reward_{baseline.GAIN}", result["random_reward"][baseline.GAIN])
+    return summarised(baseline.GAIN, result["echo"][baseline.GAIN]) | control | result
 
 
 def timings(run: Run, seeds: Sequence[int]) -> dict[str, Any]:

@@ -50,6 +50,7 @@ class Split:
         size = wanted.count if any(task.varies for task in held) else min(wanted.count, len(held))
         drawn = [self._draw(held, "held-out", index) for index in range(size)]
         self.held_out = [attempt for attempt, _ in drawn]
+        self.shares_templates = bool(drawn) and not {t.family for t in held}.isdisjoint(t.family for t in self._trained)
         # It changes if other tasks come to be held out, as they do when a task folder gains or loses some.
         self.held_out_key = key_of([(attempt.seed, task.instruction or str(task.value)) for attempt, task in drawn])
         known = [task for _, task in drawn if task.instruction]

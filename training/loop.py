@@ -1,9 +1,8 @@
 """The training loop: runs a recipe's stages in a folder, from its last checkpoint if it has one, and logs them."""
 
 import contextlib
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,13 @@ import filelock
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
-from torch.utils.tensorboard import SummaryWriter
 
 from agentlint.plugin.cores.loading import best_device
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.runs.store.folder import make_private
-from agentlint.training import checkpoints
+from agentlint.training import baseline, checkpoints
+from agentlint.training.logs import Record, logging_to
 from agentlint.training.policies.policy import Diverged
 from agentlint.training.recipe import Recipe
 from agentlint.training.session import TrainingContext, TrainingSession
@@ -28,19 +25,9 @@ from agentlint.training.session import TrainingContext, TrainingSession
 MODEL, LOCK, MARK = "model", ".lock", ".agentlint-training"
 OUT_OF_MEMORY = re.compile(r"can't allocate memory|not enough memory|out of memory|bad_alloc")
 SMALLER = "Lower tokens_per_pass or rollouts.parallel, set activation_checkpointing or lora.layers, and run it again"
-# {"step": 3, "kind": "train" or "held_out", "stage": 0, "trainer": "echo", and each metric by name}
-Record = Mapping[str, Any]
-LABELS = ("step", "kind", "stage", "trainer")
-METRICS, CURVE, EVENTS = "metrics.jsonl", "curve.png", "tensorboard"
-PANELS = {
-    "success": "Success",
-    "observation_nats": "Surprise at output (nats a token)",
-    "nats_per_token": "Surprise at targets (nats a token)",
-}
-STYLES: dict[str, dict[str, Any]] = {
-    "train": {"label": "training", "color": "#7a8ca3", "marker": "."},
-    "held_out": {"label": "held out", "color": "#c8501e", "marker": "o"},
-}
+ROOMIER = "Free some space, and run it again"
+# Rust's libraries and SQLite give no error number.
+FULL_DISK = re.compile(r"No space left on device|not enough space on the disk|Disk quota exceeded|or disk is full")
 
 
 @dataclass(frozen=True)
@@ -48,6 +35,7 @@ class TrainingReport:
     model: Path
     records: Sequence[Record]
     faults: int  # episodes that were left out in this call
+    shares_templates: bool = False  # some held-out tasks are other draws of what was trained on
 
     @property
     def evaluations(self) -> list[Record]:
@@ -73,9 +61,9 @@ def train(
     if is_main and on_start:
         on_start(next(reversed(checkpoints.checkpoints_in(folder)), None))
     with contextlib.ExitStack() as stack:
+        stack.enter_context(_stopping_clearly(folder))
         if is_main:
             stack.enter_context(_claimed(folder))
-        stack.enter_context(_stopping_clearly(folder))
         last = gather_object([checkpoints.checkpoints_in(folder)[-1:] if is_main else []])[0]
         state = _resumable(last[0], recipe) if last else {"records": [], "transcripts": None}
         session = stack.enter_context(TrainingSession(recipe, context))
@@ -84,7 +72,7 @@ def train(
                 f"{folder}: other tasks would now be held out than at the start, since their files have changed. "
                 "Undo that, or name a new folder and give the last checkpoint as the model"
             )
-        log = stack.enter_context(_logging(folder, state["records"])) if is_main else None
+        log = stack.enter_context(logging_to(folder, state["records"])) if is_main else None
         if last:
             with checkpoints.reading(last[0]):
                 session.policy.restore(last[0])
@@ -92,9 +80,10 @@ def train(
         _Loop(session, folder, state["records"], log, on_record).run(last[0] if last else None)
         if not is_main:
             return None
+        session.on_activity("saving the model")
         with checkpoints.replacing(folder / MODEL) as draft:
             session.policy.export(draft)
-        return TrainingReport(folder / MODEL, state["records"], session.faults)
+        return TrainingReport(folder / MODEL, state["records"], session.faults, session.split.shares_templates)
 
 
 @dataclass
@@ -126,6 +115,7 @@ class _Loop:
                 checkpoints.restore_optimizer(checkpoint, learner.optimizer)
             for step in range(done.count(number), stage.steps):
                 with self._distrusting_last_update():
+                    session.on_activity(f"step {len(done) + 1}")
                     metrics = learner.step(step, roll_out)
                     done.append(number)
                     self._add("train", number, metrics)
@@ -138,8 +128,13 @@ class _Loop:
             self._evaluate(done[-1])
 
     def _evaluate(self, stage: int) -> None:
-        if self.session.split.held_out:
-            self._add("held_out", stage, self.session.evaluate())
+        if not self.session.split.held_out:
+            return
+        if self.records:
+            metrics = self.session.evaluate()
+            self._add("held_out", stage, metrics | baseline.gain(self.records[0], metrics))
+        else:
+            self._add("held_out", stage, self.session.evaluate_untrained())
 
     def _add(self, kind: str, stage: int, metrics: dict[str, float]) -> None:
         trainer = self.session.recipe.stages[stage].trainer
@@ -151,6 +146,7 @@ class _Loop:
 
     def _save(self, optimizer: torch.optim.Optimizer | None) -> None:
         if self.log:
+            self.session.on_activity("saving a checkpoint")
             state = {
                 "recipe": self.session.recipe.identity(),
                 "held_out": self.session.split.held_out_key,
@@ -204,52 +200,17 @@ def _claimed(folder: Path) -> Iterator[None]:
 def _stopping_clearly(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (Diverged, MemoryError, RuntimeError) as error:
-        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or OUT_OF_MEMORY.search(str(error))
-        if not (is_memory or isinstance(error, Diverged)):
+    except Exception as error:
+        if isinstance(error, Diverged):
+            message = str(error)
+        elif FULL_DISK.search(str(error)):
+            cause = error.strerror if isinstance(error, OSError) and not error.filename else error
+            message = f"a disk is full ({cause}). Training writes to {folder} and to the temporary folder. {ROOMIER}"
+        elif isinstance(error, MemoryError | torch.OutOfMemoryError) or (
+            isinstance(error, RuntimeError) and OUT_OF_MEMORY.search(str(error))
+        ):
+            message = f"memory ran out. {SMALLER}"
+        else:
             raise
-        message = f"memory ran out. {SMALLER}" if is_memory else str(error)
         kept = "".join(f" to go on from {path}" for path in checkpoints.checkpoints_in(folder)[-1:])
         raise AgentlintError(f"{message}{kept}.") from error
-
-
-@contextlib.contextmanager
-def _logging(folder: Path, records: Sequence[Record]) -> Iterator[Callable[[Record], None]]:
-    """Gives a function that logs a record. The logs restart from `records`, which are drawn at the end."""
-    for stale in (folder / METRICS, *(folder / EVENTS).glob("events.out.tfevents.*")):
-        stale.unlink(missing_ok=True)
-    events: Any = SummaryWriter(folder / EVENTS)
-
-    def log(record: Record) -> None:
-        with (folder / METRICS).open("a", encoding="utf-8") as file:
-            print(json.dumps(record), file=file)
-        for name in record.keys() - LABELS:
-            events.add_scalar(f"{record['kind']}/{name}", record[name], record["step"])
-        events.flush()
-
-    for record in records:
-        log(record)
-    try:
-        yield log
-    finally:
-        events.close()
-        _draw_curve(folder, records)
-
-
-def _draw_curve(folder: Path, records: Sequence[Record]) -> None:
-    names = [name for name in PANELS if any(name in record for record in records)]
-    if not names:
-        return
-    figure = Figure(figsize=(4.2 * len(names), 3.4), layout="constrained")
-    starts = {record["stage"]: record for record in reversed(records) if record["kind"] == "train"}
-    for axes, name in zip(figure.subplots(1, len(names), squeeze=False, sharex=True)[0], names, strict=True):
-        for kind, style in STYLES.items():
-            if points := [(each["step"], each[name]) for each in records if each["kind"] == kind and name in each]:
-                axes.plot(*zip(*points, strict=True), clip_on=False, **style)
-        for first in starts.values() if len(starts) > 1 else ():
-            axes.axvline(first["step"] - 1, color="#cccccc", linestyle=":")
-        axes.set(title=PANELS[name], xlabel="Step", ylim=(0, 1 if name == "success" else None))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.legend(frameon=False)
-    figure.savefig(folder / CURVE, dpi=110)

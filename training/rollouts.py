@@ -3,7 +3,7 @@
 import atexit
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from dataclasses import dataclass
 from functools import lru_cache
@@ -28,6 +28,7 @@ from agentlint.plugin.model import Message, Reply, ToolCall
 from agentlint.plugin.models.text_commands import as_text, with_commands
 from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.training import checkpoints
+from agentlint.training.baseline import Decoding
 from agentlint.training.policies import pixels
 from agentlint.training.policies.chat import ChatTokenizer
 from agentlint.training.policies.language import Cursor, LanguagePolicy, Sampler
@@ -43,6 +44,7 @@ PATIENCE_SECONDS = 1.0
 class RolloutRequest:
     attempt: Attempt
     seed: str  # of the policy's choices
+    decoding: Decoding | None = None  # in place of the recipe's
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,13 @@ class RolloutRunner:
             for env in self._envs:
                 stack.callback(env.close)
 
-    def play(self, requests: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
-        """The episodes, in the order of `requests`, which all name the same environment."""
+    def play(
+        self, requests: Sequence[RolloutRequest], on_progress: Callable[[int], object] = lambda _: None
+    ) -> list[PlayedEpisode]:
+        """The episodes, in the order of `requests`, which all name the same environment and decoding.
+
+        `on_progress` is told how many have ended.
+        """
         played: list[PlayedEpisode] = []
         for start in range(0, len(requests), self._settings.parallel):
             wave = requests[start : start + self._settings.parallel]
@@ -78,7 +85,8 @@ class RolloutRunner:
             if isinstance(self.policy, PixelPolicy):
                 played += self._threads.map(self._play_with_clicks, envs, wave)
             else:
-                played += self._play_with_text(self.policy, envs, wave)
+                played += self._play_with_text(self.policy, envs, wave, on_progress, start)
+            on_progress(len(played))
         return played
 
     def environments(self, attempt: Attempt, count: int) -> list[gymnasium.Env[Any, Any]]:
@@ -94,20 +102,26 @@ class RolloutRunner:
             return PlayedEpisode(fault=str(fault))
 
     def _play_with_text(
-        self, policy: LanguagePolicy, envs: Sequence[gymnasium.Env[Any, Any]], requests: Sequence[RolloutRequest]
+        self,
+        policy: LanguagePolicy,
+        envs: Sequence[gymnasium.Env[Any, Any]],
+        requests: Sequence[RolloutRequest],
+        on_progress: Callable[[int], object],
+        earlier: int,
     ) -> Iterator[PlayedEpisode]:
         context = min(self._settings.context, policy.context)
         begun = self._threads.map(self.begin, envs, [request.attempt for request in requests])
         episodes = [
             each
             if isinstance(each, PlayedEpisode)
-            else TokenizedEpisode(each, policy.chat, Random(request.seed), self._settings, context)
+            else TokenizedEpisode(each, policy.chat, Random(request.seed), self._settings, context, request.decoding)
             for each, request in zip(begun, requests, strict=True)
         ]
-        sampler = Sampler(policy, self._settings.temperature)
+        sampler = Sampler(policy, (requests[0].decoding or self._settings).temperature)
         writing = [each for each in episodes if isinstance(each, TokenizedEpisode)]
         acting: dict[futures.Future[None], TokenizedEpisode] = {}
         while writing or acting:
+            on_progress(earlier + len(episodes) - len(writing) - len(acting))
             if writing:
                 sampler.step([each.cursor for each in writing])
             replies = [(each, each.reply()) for each in writing]
@@ -133,7 +147,7 @@ class RolloutRunner:
                 raise AgentlintError(
                     f"the pixel policy needs screenshots, and {request.attempt.environment} gives none"
                 )
-            x, y = self.policy.click(row, screenshots[-1], self._settings.temperature, random)
+            x, y = self.policy.click(row, screenshots[-1], (request.decoding or self._settings).temperature, random)
             call = ToolCall("click", episode.tools[0].name, {"type": "click", "x": x, "y": y})
             episode.advance(Reply(Message("assistant", calls=(call,))))
         return _played([row], episode)
@@ -147,7 +161,16 @@ def _played(rows: Sequence[Row], episode: Episode) -> PlayedEpisode:
 class TokenizedEpisode:
     """An episode, and its tokens so far. Each condensation starts a new row."""
 
-    def __init__(self, episode: Episode, chat: ChatTokenizer, random: Random, settings: Rollouts, context: int) -> None:
+    def __init__(
+        self,
+        episode: Episode,
+        chat: ChatTokenizer,
+        random: Random,
+        settings: Rollouts,
+        context: int,
+        decoding: Decoding | None = None,
+    ) -> None:
+        self._decoding = decoding or Decoding(settings.temperature, settings.max_tokens)
         self.episode, self._chat, self._settings, self._context = episode, chat, settings, context
         self.rows: list[Row] = []
         self._read = self._reply_start = 0  # among the messages, and among the row's tokens
@@ -161,7 +184,8 @@ class TokenizedEpisode:
     def reply(self) -> Reply | None:
         """The reply, if the token just sampled has ended it."""
         tokens = self.cursor.row.tokens[self._reply_start :]
-        is_ended, is_full = tokens[-1] in self._chat.stops, len(tokens) >= self._settings.max_tokens
+        is_ended = tokens[-1] in self._chat.stops
+        is_full = len(tokens) >= min(self._decoding.max_tokens, self._context - self._reply_start)
         if not (is_ended or is_full or "`" in self._chat.read(tokens[-1:])):
             return None
         text = self._chat.read(tokens).strip()
@@ -186,8 +210,13 @@ class TokenizedEpisode:
         return not self.episode.result
 
     def _start_row(self, random: Random) -> None:
-        self.cursor, self._messages = Cursor(random), self.episode.messages
-        self._chat.add_input(self.cursor.row, as_text(self._messages, self.episode.tools))
+        self._messages = self.episode.messages
+        plain = as_text(self._messages, self.episode.tools)
+        for messages in (self._decoding.prompt(plain), plain):  # a longer prompt must not crowd out the reply
+            self.cursor = Cursor(random)
+            self._chat.add_input(self.cursor.row, messages)
+            if self._has_room():
+                break
         self._read, self._reply_start = len(self._messages), len(self.cursor.row.tokens)
 
     def _close_row(self) -> None:

@@ -25,11 +25,12 @@ from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.cores.loading import best_device
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
-from agentlint.plugin.model import ModelSpec
+from agentlint.plugin.model import Message, ModelSpec
+from agentlint.plugin.models.text_commands import as_text
 from agentlint.plugin.run import Run
 from agentlint.plugin.trainers.objectives import Trainer
 from agentlint.plugin.trainers.rows import Kind, Rollout, Row
-from agentlint.training import demonstrations
+from agentlint.training import baseline, demonstrations
 from agentlint.training.demonstrations import Conversation
 from agentlint.training.held_out import Split, shuffled
 from agentlint.training.learner import Learner, RolloutFunction
@@ -50,6 +51,7 @@ class TrainingContext:
     disabled_plugins: tuple[str, ...] = ()
     keeps_runs: bool = False  # put each training rollout into the run store
     on_refused: Callable[[str, int], object] | None = None  # told how many conversations of a source refuse training
+    on_activity: Callable[[str], object] = lambda _: None  # told what is being done, in a few words
 
 
 def trainer_of(stage: RecipeStage, plugins: Plugins) -> Trainer:
@@ -90,10 +92,13 @@ class TrainingSession(contextlib.ExitStack):
     def __init__(self, recipe: Recipe, context: TrainingContext | None = None) -> None:
         super().__init__()
         self.recipe, self._context = recipe, context or TrainingContext()
+        self.on_activity = self._context.on_activity
+        self.on_activity("reading the tasks")
         self._plugins = Plugins(self._context.disabled_plugins)
         self._trainers = [trainer_of(stage, self._plugins) for stage in recipe.stages]
         self.split = split_of(recipe, self._context)
         self.accelerator = Accelerator(cpu=best_device().type == "cpu")
+        self.on_activity(f"loading {recipe.model}")
         self.policy = open_policy(recipe, self.accelerator.device)
         self.faults = 0
         # The first evaluation's episodes. Every later one measures how well their output is predicted.
@@ -127,23 +132,67 @@ class TrainingSession(contextlib.ExitStack):
 
     def evaluate(self) -> dict[str, float]:
         """One sampled attempt at each held-out task, with the same random numbers every time."""
-        requests = [RolloutRequest(attempt, f"{attempt.seed}") for attempt in self._share(self.split.held_out)]
-        played = self.play(requests)
-        results = [each.result for each in played if each.result and _is_scored(each)]
-        scores = gather_object([(result.succeeded, result.reward) for result in results])
+        played, scores = self._attempt_held_out("held-out tasks")
         metrics = dict(zip(("success", "reward"), map(fmean, zip(*scores, strict=True)), strict=False))
         if self.transcripts is None:
             rows = (row for each in played for row in each.rows if Kind.OBSERVATION in row.kinds)
             self.transcripts = gather_object([row for row in rows if not row.pictures])
         if self.transcripts:
+            self.on_activity("held-out tasks: scoring their output")
             metrics["observation_nats"] = self._observation_nats(self.transcripts)
         return metrics | {"scored": len(scores)}
 
-    def play(self, requests: Sequence[RolloutRequest]) -> list[PlayedEpisode]:
+    def evaluate_untrained(self) -> dict[str, float]:
+        """`evaluate`, with the success at other decodings and prompts. Gains are stated against the best."""
+        if "success" not in (metrics := self.evaluate()):
+            return metrics
+        # A new pixel policy gives every place the same chance, but a saved one need not.
+        is_text = isinstance(self.policy, LanguagePolicy)
+        for name, decoding in baseline.alternatives(self.recipe.rollouts, self._worked_examples()).items():
+            if is_text or name == "success_greedy":
+                _, scores = self._attempt_held_out(f"untrained, {baseline.DESCRIPTIONS[name]}", decoding)
+                metrics |= {name: fmean(succeeded for succeeded, _ in scores)} if scores else {}
+        return metrics | {baseline.BEST: metrics[baseline.best_of(metrics)]}
+
+    def _attempt_held_out(
+        self, activity: str, decoding: baseline.Decoding | None = None
+    ) -> tuple[list[PlayedEpisode], list[tuple[bool, float]]]:
+        """This process's episodes, and every process's successes and rewards."""
+        requests = [RolloutRequest(each, f"{each.seed}", decoding) for each in self._share(self.split.held_out)]
+        played = self.play(requests, activity)
+        results = [each.result for each in played if each.result and _is_scored(each)]
+        return played, gather_object([(result.succeeded, result.reward) for result in results])
+
+    def _worked_examples(self) -> list[Message]:
+        """The first training tasks with their own solutions, as many as fit in half of the context."""
+        if not isinstance(policy := self.policy, LanguagePolicy):
+            return []
+        self.on_activity("solving training tasks, to show to the untrained model")
+        examples: list[Message] = []
+        for index in range(baseline.EXAMPLES):
+            try:
+                solved = self._solved(self.split.training(index))
+            except TaskError:  # it has no solution
+                continue
+            _, *exchange = as_text(solved.messages, solved.tools)
+            if exchange[-1].role != "assistant":  # the last action ended the episode
+                exchange.append(Message("assistant", demonstrations.LAST_WORDS))
+            policy.chat.add_input(row := Row(), [*examples, *exchange, Message("user")])
+            if len(row.tokens) > min(self.recipe.rollouts.context, policy.context) // 2:
+                break
+            examples += exchange
+        return examples if all(gather_object([bool(examples)])) else []
+
+    def play(self, requests: Sequence[RolloutRequest], activity: str = "sampling") -> list[PlayedEpisode]:
+        def tell(ended: int) -> None:
+            self.on_activity(f"{activity}: {ended} of {len(requests)} episodes")
+
         if self._executor:
+            self.on_activity(f"{activity}: {len(requests)} episodes, in workers")
             played = play_in_workers(self._executor, self._context.workers, self.recipe, self.policy, requests)
         else:
-            played = self._runner.play(requests)
+            tell(0)
+            played = self._runner.play(requests, tell)
         faults = gather_object([each.fault for each in played])
         self.faults += sum(map(bool, faults))
         if faults and all(faults):
@@ -156,6 +205,7 @@ class TrainingSession(contextlib.ExitStack):
         attempts = {group: self.split.training(group) for group in groups}
         members = [(group, f"{self.recipe.seed}/{group}/{n}") for group in groups for n in range(stage.group_size)]
         played = self.play([RolloutRequest(attempts[group], seed) for group, seed in members])
+        self.on_activity("updating the weights")
         rollouts = []
         for (group, seed), each in zip(members, played, strict=True):
             if each.result and not each.fault:  # a fault says nothing about the policy

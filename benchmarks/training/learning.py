@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.plugin.trainers.rows import Kind, Row
+from agentlint.training.baseline import BEST
 from agentlint.training.recipe import read_recipe
 from agentlint.training.session import TrainingSession
 
@@ -14,7 +15,6 @@ METHODS = {
     "grpo": {"stages.0.trainer": "grpo"},
     "gspo": {"stages.0.trainer": "gspo"},
 }
-ROOMY_REPLY = 48
 
 
 def learn(training: TrainingSession) -> list[dict[str, float]]:
@@ -25,16 +25,11 @@ def learn(training: TrainingSession) -> list[dict[str, float]]:
     return steps
 
 
-def untrained(seed: int) -> dict[str, Any]:
+def untrained_at_each_decoding(seed: int) -> dict[str, Any]:
     with TrainingSession(read_recipe(None, {"seed": seed})) as training:
-        return training.evaluate() | {"transcripts": [(row.tokens, row.kinds) for row in training.transcripts]}
-
-
-def untrained_with_room(seed: int) -> dict[str, float]:
-    """Part of the gain is learning to be brief. This shows how much the model knew when allowed to ramble."""
-    with TrainingSession(read_recipe(None, {"seed": seed, "rollouts.max_tokens": ROOMY_REPLY})) as training:
-        training.transcripts = []
-        return training.evaluate()
+        return training.evaluate_untrained() | {
+            "transcripts": [(row.tokens, row.kinds) for row in training.transcripts]
+        }
 
 
 def trained(method: str, seed: int, transcripts: list[Any]) -> dict[str, Any]:
@@ -47,9 +42,9 @@ def trained(method: str, seed: int, transcripts: list[Any]) -> dict[str, Any]:
 
 def pixels(seed: int) -> dict[str, float]:
     with TrainingSession(read_recipe(EXAMPLES / "pixels.yaml", {"seed": seed})) as training:
-        before = training.evaluate()["success"]
+        before = training.evaluate_untrained()[BEST]
         learn(training)
-        return {"before": before, "after": training.evaluate()["success"]}
+        return {"best_untrained": before, "after": training.evaluate()["success"]}
 
 
 def smolvlm(seed: int) -> list[dict[str, float]]:

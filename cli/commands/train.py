@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,17 +14,22 @@ from agentlint.cli.options.common import format_option
 from agentlint.cli.options.destinations import Destination
 from agentlint.cli.options.harness import executor_options
 from agentlint.cli.options.models import model_options
+from agentlint.cli.render.heartbeat import Heartbeat
 from agentlint.cli.render.output import COULD_NOT_RUN, paint, print_json, report_errors, warn
 from agentlint.lint.project import open_project
 from agentlint.plugin.extras import require_extra
 
 if TYPE_CHECKING:
     from agentlint.plugin.model import ModelSpec
-    from agentlint.training.loop import Record, TrainingReport
+    from agentlint.training.logs import Record
+    from agentlint.training.loop import TrainingReport
+    from agentlint.training.recipe import Recipe
 
 FOLDER = ".agentlint/training"
 SHOWN = {
     "success": "success {:.2f}",
+    "best_untrained_success": "at its best decoding {:.2f}",
+    "gain_over_best_decoding": "gain {:+.2f}",
     "reward": "reward {:.2f}",
     "observation_nats": "output {:.2f} nats a token",
     "loss": "loss {:.3f}",
@@ -58,53 +64,87 @@ def command(
     interrupted, the same command goes on from the last checkpoint.
     """
     require_extra("train", "accelerate", "gymnasium", "matplotlib", "peft", "pydantic", "tensorboard", "torch")
-    from agentlint.gym_env.yaml_files.parsing import dump
-    from agentlint.training.recipe import read_recipe
-
-    recipe = read_recipe(file, dict(map(_change, changes)))
     if dry_run:
-        whole = recipe.model_dump(mode="json")
+        from agentlint.gym_env.yaml_files.parsing import dump
+
+        whole = _recipe(file, changes).model_dump(mode="json")
         print_json(whole) if output_format == "json" else click.echo(paint(dump(whole)), nl=False)
         return
 
-    from agentlint.training.loop import train
-    from agentlint.training.session import TrainingContext
+    # On a busy machine the imports alone take a minute. A launcher's processes are numbered by RANK.
+    with Heartbeat("reading the recipe", is_shown=os.environ.get("RANK", "0") == "0") as heartbeat:
+        recipe = _recipe(file, changes)
+        repository, settings, plugins = open_project()
+        folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")
+        steps = sum(stage.steps for stage in recipe.stages)
+        heartbeat.say(f"Training {recipe.model} for {count(steps, 'step')}, in {folder}")
+        heartbeat.doing("loading PyTorch and transformers")
+        from agentlint.training.loop import train
+        from agentlint.training.session import TrainingContext
 
-    repository, settings, plugins = open_project()
-    folder = out or repository.root / repository.real_path(FOLDER) / (file.stem if file else "default")
-    context = TrainingContext(
-        repository.root, judge, workers or 1, ray_address, settings.disable_plugins, keep_runs, _tell_refused
-    )
-    steps = sum(stage.steps for stage in recipe.stages)
+        def announce(checkpoint: Path | None) -> None:
+            if checkpoint:
+                heartbeat.say(f"Going on from {checkpoint.name}")
 
-    def announce(checkpoint: Path | None) -> None:
-        start = f", from {checkpoint.name}" if checkpoint else ""
-        click.echo(paint(f"Training {recipe.model} for {count(steps, 'step')}, in {folder}{start}"), err=True)
+        def show(record: Record) -> None:
+            heartbeat.say(_line(record, steps), bold=record["kind"] == "held_out")
 
-    if report := train(recipe, folder, context, lambda record: _print_record(record, steps), announce):
+        disabled = settings.disable_plugins
+        context = TrainingContext(
+            repository.root, judge, workers or 1, ray_address, disabled, keep_runs, _tell_refused, heartbeat.doing
+        )
+        report = train(recipe, folder, context, show, announce)
+    if report:
         _print_report(report, output_format)
         if plugins.problems:  # in the main process alone: a launcher ends them all when one fails
             report_errors(plugins.problems)
             sys.exit(COULD_NOT_RUN)
 
 
+def _recipe(file: Path | None, changes: tuple[str, ...]) -> Recipe:
+    from agentlint.training.recipe import read_recipe
+
+    return read_recipe(file, dict(map(_change, changes)))
+
+
 def _print_report(report: TrainingReport, output_format: str) -> None:
+    from agentlint.training.baseline import GAIN
+
     if report.faults:
         warn(f"{count(report.faults, 'episode')} ended in a fault of the environment, and did not count")
     if not report.has_learned:
         warn("nothing was learned: in every group, all rollouts got the same reward. Try easier tasks, or sft first")
     if output_format == "json":
-        print_json({"model": str(report.model), "held_out": report.evaluations, "faults": report.faults})
+        gain = report.evaluations[-1].get(GAIN) if report.evaluations else None
+        facts = {"model": str(report.model), "held_out": report.evaluations, "faults": report.faults}
+        print_json(facts | {GAIN: gain, "shares_templates": report.shares_templates})
         return
     if len(report.evaluations) > 1:
         before, *_, after = report.evaluations
         if "success" in before and "success" in after:
-            tasks = count(after["scored"], "held-out task")
-            click.echo(f"Success on {tasks}: {before['success']:.2f} before, {after['success']:.2f} after.")
+            _print_success(before, after, shares_templates=report.shares_templates)
         if "observation_nats" in after:
             first, last = before["observation_nats"], after["observation_nats"]
             click.echo(f"Surprise at their output, in nats a token: {first:.2f} before, {last:.2f} after.")
     click.echo(paint(f"The model is in {report.model}. The curve and the logs are beside it."))
+
+
+def _print_success(before: Record, after: Record, *, shares_templates: bool) -> None:
+    from agentlint.training.baseline import DESCRIPTIONS, GAIN, best_of
+
+    click.echo(f"Success on {count(after['scored'], 'held-out task')}:")
+    for name, description in DESCRIPTIONS.items():
+        if name in before:
+            click.echo(f"  {before[name]:.2f}  untrained, {description}")
+    click.echo(f"  {after['success']:.2f}  trained, {DESCRIPTIONS['success']}")
+    if GAIN in after:
+        click.echo(f"{GAIN}: {after[GAIN]:+.2f}, against the untrained model ({DESCRIPTIONS[best_of(before)]}).")
+    else:
+        click.echo("No gain is stated: this training began under a release that tried no other decoding.")
+    if shares_templates:
+        click.echo(
+            "Held-out tasks come from templates that were trained on. Name others in held_out.tasks to test transfer."
+        )
 
 
 def _tell_refused(source: str, number: int) -> None:
@@ -120,9 +160,9 @@ def _change(text: str) -> tuple[str, Any]:
     return key, parse(value.encode(errors="replace"), f"--set {key}")
 
 
-def _print_record(record: Record, steps: int) -> None:
+def _line(record: Record, steps: int) -> str:
     is_held_out = record["kind"] == "held_out"
     shown = (name for name in SHOWN if name in record and (name != "reward" or record[name] != record["success"]))
     figures = ", ".join(SHOWN[name].format(record[name]) for name in shown)
     label = "held out" if is_held_out else record["trainer"]
-    click.echo(paint(f"{record['step']:>{len(str(steps))}}/{steps} {label:<8} {figures}", bold=is_held_out), err=True)
+    return f"{record['step']:>{len(str(steps))}}/{steps} {label:<8} {figures}"

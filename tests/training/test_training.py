@@ -10,7 +10,6 @@ from statistics import fmean
 
 import pytest
 import safetensors.torch
-import tokenizers
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -23,7 +22,7 @@ from agentlint.plugin.model import Message, ModelSpec
 from agentlint.plugin.models import open_model
 from agentlint.plugin.trainers import builtins
 from agentlint.plugin.trainers.rows import Kind
-from agentlint.training import checkpoints
+from agentlint.training import baseline, checkpoints
 from agentlint.training.loop import train
 from agentlint.training.recipe import read_recipe
 from agentlint.training.rollouts import RolloutRequest
@@ -125,6 +124,8 @@ def test_two_processes_train_as_one_does(reference, project):
         "--no-python",
     ]
     shown = project.call(*apart, *launch, PROGRAM, "train", "recipe.yaml", "--out", "out", "--format", "json").stdout
+    assert json.loads(shown)["held_out"][0] == pytest.approx(report.evaluations[0], abs=1e-3)
+    assert json.loads(shown)["gain_over_best_decoding"] == report.evaluations[-1]["gain_over_best_decoding"]
     assert json.loads(shown)["held_out"][-1] == pytest.approx(report.evaluations[-1], abs=1e-3)
     torch.testing.assert_close(weights(project.root / "out"), expected, atol=2e-4, rtol=0)
 
@@ -152,15 +153,60 @@ def test_exhausted_memory_stops_with_the_last_checkpoint(recipe, tmp_path, monke
     assert weights(tmp_path)
 
 
-def test_a_full_disk_is_named_and_leaves_no_half_checkpoint(recipe, tmp_path):
-    class Tokenizer:
-        def save(self, folder):
-            (file := folder / "tokenizer.json").symlink_to("/dev/full")
-            tokenizers.Tokenizer.from_file(f"{recipe().model}/tokenizer.json").save(str(file))
+@pytest.fixture
+def small_disk(tmp_path):
+    """A file system of 2 MB, reached through the process that mounted it."""
+    mount = ["bwrap", "--dev-bind", "/", "/", "--size", str(2**21), "--tmpfs", tmp_path, "sh", "-c", "echo $$; read _"]
+    with subprocess.Popen(mount, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
+        yield Path(f"/proc/{holder.stdout.readline().strip()}/root{tmp_path}")
 
-    with pytest.raises(AgentlintError, match="checkpoint-1: cannot be written: No space left"):
-        checkpoints.save(tmp_path, 1, Tokenizer(), None, {})
-    assert not list(tmp_path.iterdir())
+
+@pytest.mark.parametrize("moment", ["at the start", "step 2", "saving a checkpoint", "saving the model"])
+def test_a_full_disk_is_a_clear_stop_and_the_training_goes_on_later(moment, recipe, small_disk):
+    def fill(activity):
+        if activity == moment:
+            with pytest.raises(OSError, match="No space left"):
+                (small_disk / "filler").write_bytes(bytes(2**21))
+
+    short, folder = recipe({"steps": 2, "batch": 1, "group_size": 2}), small_disk / "out"
+    fill("at the start")
+    with pytest.raises(AgentlintError, match=r"^a disk is full .*Free some space, and run it again") as stop:
+        train(short, folder, TrainingContext(on_activity=fill))
+    assert ("to go on from" in str(stop.value)) == (moment in ("step 2", "saving the model"))
+    assert not {"model", ".draft"} & {path.name for path in folder.iterdir()}
+    (small_disk / "filler").unlink()
+    assert len(figures(train(short, folder), "loss")) == 2
+
+
+def test_the_gain_is_over_the_untrained_model_at_its_best(recipe, tmp_path):
+    """Replies that are cut short always fail, though the model can do the task."""
+    tasks = write_tasks(tmp_path / "tasks", "[ -f a ] || [ -f b ]")
+    cramped = recipe({"steps": 1}, tasks=tasks, held_out={"count": 1}, rollouts={"max_steps": 1, "max_tokens": 5})
+    report = train(cramped, tmp_path / "out")
+    before, after = report.evaluations
+    assert (before["success"], before["success_greedy"], before["best_untrained_success"]) == (0, 1, 1)
+    assert (after["success"], after["gain_over_best_decoding"]) == (0, -1)
+    assert "success_examples" in before
+    assert not report.shares_templates
+
+
+def test_other_prompts_reach_the_model_and_show_no_held_out_task(recipe):
+    with TrainingSession(recipe(held_out={"count": 1})) as training:
+        [held], read = training.split.held_out, training.policy.chat.read
+        decodings = baseline.alternatives(training.recipe.rollouts, training._worked_examples())
+        decodings["crowded"] = baseline.Decoding(0, 9, "word " * 5000)
+        seen = {
+            name: {
+                read(each.rows[0].tokens) for each in training.play([RolloutRequest(held, s, how) for s in "123456"])
+            }
+            for name, how in decodings.items()
+        }
+    assert len(seen.pop("success_longer")) > 1
+    [greedy], [brief], [shown], [crowded] = seen.values()
+    assert baseline.BE_BRIEF in brief
+    assert baseline.BE_BRIEF not in greedy
+    assert shown.count(held.task.instruction) == 1 < shown.partition(held.task.instruction)[0].count("touch a")
+    assert "word word" not in crowded
 
 
 def test_a_folder_is_never_taken_over(reference, tmp_path):
