@@ -172,7 +172,7 @@ class TrainingSession(contextlib.ExitStack):
         for index in range(baseline.EXAMPLES):
             try:
                 solved = self._solved(self.split.training(index))
-            except TaskError:  # it has no solution
+            except (TaskError, EnvironmentFault):  # it has no solution, or did not start
                 continue
             _, *exchange = as_text(solved.messages, solved.tools)
             if exchange[-1].role != "assistant":  # the last action ended the episode

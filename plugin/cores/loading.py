@@ -26,6 +26,7 @@ import transformers  # noqa: E402
 
 ADAPTER_FILE = "adapter_config.json"
 CORE_OF_TYPE = {"nanbeige": "looped"}
+QWEN_VL = ("qwen2_vl", "qwen2_5_vl", "qwen3_vl", "qwen3_vl_moe")
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,10 @@ def load_processor(name: str) -> Any:
         source, (config, _) = source_of(name), load_config(name)
         own = (adapter for adapter in reversed(source.adapters) if Path(adapter, "tokenizer_config.json").is_file())
         place = next(own, source.place)
+        if config.model_type in QWEN_VL:
+            from agentlint.plugin.cores.video_settings import processor_without_video
+
+            return processor_without_video(place, config)
         if hasattr(config, "vision_config"):
             return transformers.AutoProcessor.from_pretrained(place, trust_remote_code=False)
         return transformers.AutoTokenizer.from_pretrained(place, config=config, trust_remote_code=False)

@@ -166,7 +166,7 @@ def test_a_full_disk_is_a_clear_stop_and_the_training_goes_on_later(moment, reci
     def fill(activity):
         if activity == moment:
             with pytest.raises(OSError, match="No space left"):
-                (small_disk / "filler").write_bytes(bytes(2**21))
+                (small_disk / "filler").write_bytes(bytes(2**22))
 
     short, folder = recipe({"steps": 2, "batch": 1, "group_size": 2}), small_disk / "out"
     fill("at the start")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -17,7 +18,7 @@ from agentlint.plugin.model import ModelError
 from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.training.policies.chat import ChatTokenizer
 from agentlint.training.policies.policy import Diverged, draw, padded_kinds
-from agentlint.training.policies.prefix_tree import ATTENTION, ForwardPass, PrefixTree
+from agentlint.training.policies.prefix_tree import ATTENTION, ForwardPass, Layout, PrefixTree
 from agentlint.training.recipe import LoraOptions
 
 FULL_ATTENTION = {"full_attention", "sliding_attention"}
@@ -53,6 +54,9 @@ class LanguagePolicy:
         self._exit_threshold = getattr(config, "early_exit_threshold", None)
         if self._exit_threshold is not None:
             config.early_exit_threshold = None  # every loop is trained
+        self.layout = (
+            _grid_layout(self._model, self.chat) if hasattr(self._model.base_model, "get_rope_index") else None
+        )
         self.network: nn.Module = self._adapted(lora) if lora else self._model
         if not lora and self.chat.sees:
             self._model.requires_grad_(False).get_decoder().requires_grad_(True)
@@ -83,7 +87,7 @@ class LanguagePolicy:
     ) -> Iterator[tuple[slice, Tensor]]:
         start = 0
         while start < len(rows):
-            tree, paths = PrefixTree(), list[list[int]]()
+            tree, paths = PrefixTree(self.layout), list[list[int]]()
             for row in rows[start:]:
                 if paths and tree.pending + len(row.tokens) > self.tokens_per_pass:
                     break
@@ -161,7 +165,7 @@ class LanguagePolicy:
         first, second = Row([5, 6, 7, 8]), Row([5, 9, 10])
         expected = self._model(input_ids=torch.tensor([second.tokens], device=self.device)).logits[0, -1].float()
         self._model.set_attn_implementation({"text_config": ATTENTION} if self.chat.sees else ATTENTION)
-        tree, path = PrefixTree(), list[int]()
+        tree, path = PrefixTree(self.layout), list[int]()
         tree.follow(first, [])
         tree.follow(second, path)
         if others := set(getattr(self._model.config.get_text_config(), "layer_types", None) or ()) - FULL_ATTENTION:
@@ -169,6 +173,25 @@ class LanguagePolicy:
         error = (self.logits(path[-1:], tree.take_pass(self.device))[0] - expected).norm() / expected.norm()
         if error > (0.1 if self._halved else 1e-3):
             raise NotImplementedError("it does not take its attention from transformers' attention interface")
+
+
+def _grid_layout(model: Any, chat: ChatTokenizer) -> Layout:
+    """Qwen-VL's positions, from the model's own code. Left to itself, it would take a whole tree for one row."""
+
+    @lru_cache(maxsize=256)
+    def grid(picture: bytes) -> Any:
+        return chat.pixels([picture])["image_grid_thw"]
+
+    def layout(row: Row) -> list[tuple[int, ...]]:
+        tokens = torch.tensor([row.tokens])
+        positions, _ = model.base_model.get_rope_index(
+            tokens,
+            mm_token_type_ids=(tokens == chat.processor.image_token_id).int(),
+            image_grid_thw=torch.cat([grid(picture) for picture in row.pictures.values()]),
+        )
+        return list(map(tuple, positions[:, 0].T.tolist()))
+
+    return layout
 
 
 @dataclass
@@ -188,7 +211,7 @@ class Sampler:
 
     def __init__(self, policy: LanguagePolicy, temperature: float) -> None:
         self._policy, self._temperature = policy, temperature
-        self._tree = PrefixTree(remember=True)
+        self._tree = PrefixTree(policy.layout, remember=True)
 
     @torch.inference_mode()
     def step(self, cursors: Sequence[Cursor]) -> None:
@@ -204,6 +227,8 @@ class Sampler:
     def _sample(self, cursors: Sequence[Cursor]) -> None:
         tips = list(dict.fromkeys(cursor.path[-1] for cursor in cursors))
         logits = self._policy.logits(tips, self._tree.take_pass(self._policy.device))
+        if self._policy.chat.sees:  # the model would look for a picture to put in its place
+            logits[:, self._policy.chat.processor.image_token_id] = -torch.inf
         cumulative = (logits / max(self._temperature, 1e-6)).softmax(-1).cumsum(-1).cpu()
         if not cumulative[:, -1].isfinite().all():
             raise Diverged("the model's output is not finite")

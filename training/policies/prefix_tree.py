@@ -4,7 +4,7 @@ Rollouts share the system prompt, a group shares its task, and often several sha
 is given the tree's new nodes as a single unpadded sequence, and `attend` lets each node see only its ancestors.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,8 @@ ATTENTION = "agentlint_prefix_tree"
 # A block of queries is scored against all the ancestors of any of them, so small blocks waste little.
 BLOCK_TOKENS = 256
 BLOCK_BRANCHES = 12
+# Gives the time, height and width of each token of a row, for a model that lays pictures out on a grid.
+Layout = Callable[[Row], Sequence[tuple[int, ...]]]
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class ForwardPass:
 
     first_node: int
     tokens: Tensor  # [1, nodes]
-    positions: Tensor  # [1, nodes]
+    positions: Tensor  # [1, nodes], or with a layout [3, 1, nodes]
     pictures: list[bytes]
     blocks: list[AttentionBlock]
     cache: KeyValueCache | None
@@ -78,10 +80,11 @@ class ForwardPass:
 class PrefixTree:
     """A trie of the rows' tokens. Without `remember` it serves for one pass, which can be differentiated."""
 
-    def __init__(self, *, remember: bool = False) -> None:
+    def __init__(self, layout: Layout | None = None, *, remember: bool = False) -> None:
+        self._layout = layout
         self._children: dict[tuple[int, int, bytes | None], int] = {}
         self._tokens: list[int] = []
-        self._positions: list[int] = []
+        self._positions: list[tuple[int, ...]] = []
         self._computed = 0
         self._branches: list[tuple[list[int], int]] = []  # a path, and how many nodes at its end are new
         self._pictures: list[bytes] = []
@@ -94,6 +97,8 @@ class PrefixTree:
     def follow(self, row: Row, path: list[int]) -> None:
         """Extend `path`, the nodes of the start of `row`, to all of it. The last node will be in the next pass."""
         size = len(self._tokens)
+        has_new_picture = any(start >= len(path) for start in row.pictures)
+        laid_out = self._layout(row) if self._layout and has_new_picture else None
         for position in range(len(path), len(row.tokens)):
             picture = row.pictures.get(position)
             edge = (path[-1] if path else -1, row.tokens[position], picture)
@@ -101,11 +106,15 @@ class PrefixTree:
             if node is None or (node < self._computed and position == len(row.tokens) - 1):
                 node = self._children[edge] = len(self._tokens)
                 self._tokens.append(row.tokens[position])
-                self._positions.append(position)
+                self._positions.append(laid_out[position] if laid_out else self._after(path))
                 self._pictures += [picture] if picture else []
             path.append(node)
         if added := len(self._tokens) - size:
             self._branches.append((path[:], added))
+
+    def _after(self, path: list[int]) -> tuple[int, ...]:
+        """The position of text that follows text. A picture always arrives with the token that closes it."""
+        return (self._positions[path[-1]][0] + 1 if path else 0,) * (3 if self._layout else 1)
 
     def take_pass(self, device: torch.device) -> ForwardPass:
         first, blocks, start = self._computed, [], 0
@@ -114,7 +123,9 @@ class PrefixTree:
             start = blocks[-1].queries.stop
         if self._cache:
             self._cache.begin(first)
-        tokens, positions = (torch.tensor([new[first:]], device=device) for new in (self._tokens, self._positions))
+        tokens = torch.tensor([self._tokens[first:]], device=device)
+        positions = torch.tensor(self._positions[first:], device=device).T
+        positions = positions[:, None] if self._layout else positions
         taken = ForwardPass(first, tokens, positions, self._pictures, blocks, self._cache)
         self._computed, self._branches, self._pictures = len(self._tokens), [], []
         return taken
