@@ -25,6 +25,7 @@ _OFFICE = Recipe(
     ("libreoffice-gtk3",), ("--nologo", "--norestore"), "LibreOffice( Calc| Writer| Impress| Draw)?$", pace=_FAST
 )
 _GIMP = Recipe(("gimp",), ("--no-splash",), "GIMP$|GNU Image Manipulation Program", pace=_FAST)
+_NO_SPLASH = "import bpy; bpy.context.preferences.view.show_splash = False"  # Its settings file is binary.
 RECIPES = {
     "libreoffice": _OFFICE,
     "soffice": _OFFICE,
@@ -35,7 +36,9 @@ RECIPES = {
     "gimp": _GIMP,
     "gimp-2.10": _GIMP,
     "inkscape": Recipe(("inkscape",), window="Inkscape$", pace=_FAST),
-    "blender": Recipe(("blender", "libgl1-mesa-dri"), ("-noaudio",), "Blender", opengl=True),
+    "blender": Recipe(
+        ("blender", "libgl1-mesa-dri"), ("-noaudio", "--python-expr", _NO_SPLASH), "Blender", opengl=True
+    ),
     "pcmanfm": Recipe(("pcmanfm", "adwaita-icon-theme"), pace=_FAST, launches=True),
     "mousepad": Recipe(("mousepad",), window="Mousepad$", pace=_FAST),
 }
