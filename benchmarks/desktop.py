@@ -21,7 +21,7 @@ import psutil
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.env import DesktopEnv
-from agentlint.gym_env.desktop.programs.tasks import GROUPS
+from agentlint.gym_env.desktop.program_tasks import GROUPS
 from agentlint.gym_env.desktop.script import click
 from agentlint.gym_env.desktop.task_set import DEFAULT_TASKS, select
 from benchmarks import _desktop_programs as programs

@@ -6,7 +6,7 @@ from agentlint.factory.desktop.phrases import SampleTable
 from agentlint.factory.scenarios.draft import Draft, goal_between, saving
 from agentlint.factory.scenarios.sheets import filled_in, typing_in_calc
 from agentlint.factory.scenarios.texts import replaced, retyping_in_writer
-from agentlint.gym_env.desktop.programs.tasks.steps import switch_to
+from agentlint.gym_env.desktop.program_tasks.steps import switch_to
 from agentlint.gym_env.desktop.solver import Look, Operator, Script, find_solvable_app
 
 _ROWS = 3

@@ -8,8 +8,8 @@ from typing import Any
 
 from agentlint.factory.scenarios.draft import Draft, asking, saving
 from agentlint.gym_env.desktop.hub.samples import ME, PROJECTS
-from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, go_to
+from agentlint.gym_env.desktop.program_tasks import records
+from agentlint.gym_env.desktop.program_tasks.steps import SAVE, go_to
 from agentlint.gym_env.desktop.script import click, press, write
 from agentlint.gym_env.wording import Voice
 

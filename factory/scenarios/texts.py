@@ -7,8 +7,8 @@ from functools import reduce
 from agentlint.factory.scenarios.draft import Draft, asking, saving
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.hub.samples import ME, PROJECTS, day
-from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, find, switch_to
+from agentlint.gym_env.desktop.program_tasks import records
+from agentlint.gym_env.desktop.program_tasks.steps import SAVE, find, switch_to
 from agentlint.gym_env.desktop.script import click, write
 from agentlint.gym_env.desktop.tasks import SAMPLES
 from agentlint.gym_env.wording import Voice

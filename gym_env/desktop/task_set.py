@@ -9,8 +9,8 @@ from pathlib import Path
 from random import Random
 
 from agentlint.base.hashing import key_of
+from agentlint.gym_env.desktop import program_tasks
 from agentlint.gym_env.desktop.apps import WebApp
-from agentlint.gym_env.desktop.programs import tasks as program_tasks
 from agentlint.gym_env.desktop.programs.app import as_workspace
 from agentlint.gym_env.desktop.task import Task, Template
 from agentlint.gym_env.desktop.task_file import load_task_file, read_task_file
@@ -45,7 +45,7 @@ class DesktopTasks(TaskSet):
     def built_in(self) -> list[TaskEntry]:
         return [
             TaskEntry(name, name, name, str(template(Random(0)).instruction), varies=True)
-            for name, template in _built_in("*").items()
+            for name, template in (_built_in("*") if program_tasks.are_available() else TEMPLATES).items()
         ]
 
     def is_task(self, path: Path) -> bool:

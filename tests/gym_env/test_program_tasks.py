@@ -7,10 +7,10 @@ from random import Random
 import pytest
 from openpyxl import load_workbook
 
+from agentlint.gym_env.desktop.program_tasks import templates
+from agentlint.gym_env.desktop.program_tasks.calc import go_to
+from agentlint.gym_env.desktop.program_tasks.steps import click_at, keys
 from agentlint.gym_env.desktop.programs.saved import Saved
-from agentlint.gym_env.desktop.programs.tasks import templates
-from agentlint.gym_env.desktop.programs.tasks.calc import go_to
-from agentlint.gym_env.desktop.programs.tasks.steps import click_at, keys
 from agentlint.gym_env.desktop.script import write
 
 TEMPLATES = templates()

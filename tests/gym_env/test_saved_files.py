@@ -9,9 +9,9 @@ import pytest
 from openpyxl import load_workbook
 from openpyxl.styles import Font
 
+from agentlint.gym_env.desktop.program_tasks import templates
 from agentlint.gym_env.desktop.programs.formats import workbooks
 from agentlint.gym_env.desktop.programs.formats.common import saved, zipped
-from agentlint.gym_env.desktop.programs.tasks import templates
 
 OPEN = {"xlsx": load_workbook, "docx": docx.Document, "pptx": pptx.Presentation}
 

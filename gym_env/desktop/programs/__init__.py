@@ -1,1 +1,1 @@
-"""Installed X programs: what they need in order to start in the sandbox, and the built-in tasks in them."""
+"""Installed X programs: what they need in order to start in the sandbox, and how what they save is scored."""

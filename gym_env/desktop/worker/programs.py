@@ -108,7 +108,9 @@ class ProgramDesktop(PrivateDesktop):
         program = Program(command, pace, self._folder, self._system_files, self._bus.folder if self._bus else None)
         self._programs.append(program)
         main = self._await_window(program, earlier, window, allow_dialogs and bool(window))
-        self.settle(time.monotonic() + _FIRST_SETTLE_SECONDS)
+        # On a loaded machine, Blender takes longer than one wait to draw anything.
+        while not self.settle(time.monotonic() + _FIRST_SETTLE_SECONDS) and self._is_blank():
+            pass
         shown = [window for window in self._windows.managed if window not in earlier]
         if program.status() or not shown:
             raise EnvironmentFault(f"{program.name} ended as it started: {program.child.last_words()}")
@@ -194,6 +196,12 @@ class ProgramDesktop(PrivateDesktop):
                 self.catch_up()
                 wait_until_asleep(_LONGEST_PAUSE)
             self.inputs.write(piece)
+
+    def _is_blank(self) -> bool:
+        """Whether the middle row of the screen is of one colour."""
+        width, height = self.screen.size
+        start = height // 2 * width
+        return len(set(memoryview(self.screen.grab().raw).cast("I")[start : start + width])) == 1
 
     def _browser_has_keyboard(self) -> bool:
         return bool(self._browser) and self._windows.managed[-1:] == [self._browser and self._browser.window]

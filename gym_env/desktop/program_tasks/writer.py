@@ -15,11 +15,11 @@ from pypdf import PdfReader
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.hub.samples import PROJECTS
+from agentlint.gym_env.desktop.program_tasks import records
+from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, find, keys, repeat
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats.documents import Block, document, to_bytes
 from agentlint.gym_env.desktop.programs.saved import Saved
-from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, find, keys, repeat
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
@@ -49,7 +49,7 @@ def task(instruction: str, blocks: Sequence[Block], model: Any, solution: Sequen
 def apply_headings(random: Random) -> Task:
     _, topics, blocks = report(random, None)
     level = random.randint(1, 2)
-    model = document([(f"Heading {level}", block) if block in topics else block for block in blocks])  # type: ignore[misc]
+    model = document([(f"Heading {level}", block) if block in topics else block for block in blocks])
     solution = [step for number in (1, 2, 2, 2) for step in (*repeat("ctrl+down", number), press(f"ctrl+{level}"))]
     return task(
         f"The four section titles are plain text. Give them the Heading {level} style.", blocks, model, solution
@@ -102,7 +102,10 @@ def make_list(random: Random) -> Task:
 
 def insert_table(random: Random) -> Task:
     _, _, blocks = report(random)
-    rows = [["Region", "Shops"], *([region, random.randint(3, 60)] for region in random.sample(records.REGIONS, 3))]
+    rows: records.Table = [
+        ["Region", "Shops"],
+        *([region, random.randint(3, 60)] for region in random.sample(records.REGIONS, 3)),
+    ]
     blocks = [*blocks[:5], "Our shops are spread as follows."]
     listed = ", ".join(f"{region} has {shops}" for region, shops in rows[1:])
     instruction = (

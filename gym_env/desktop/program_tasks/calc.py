@@ -13,12 +13,12 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.hub.samples import PROJECTS
+from agentlint.gym_env.desktop.program_tasks import records
+from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, go_to, keys, repeat
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats import workbooks
 from agentlint.gym_env.desktop.programs.formats.workbooks import SameResults, cells, fill, to_bytes, workbook
 from agentlint.gym_env.desktop.programs.saved import Saved
-from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, go_to, keys, repeat
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
@@ -100,7 +100,7 @@ def sum_by_region(random: Random) -> Task:
     count, regions = random.randint(12, 20), random.sample(records.REGIONS, 4)
     where, amounts = f"Orders!$C$2:$C${count + 1}", f"Orders!$E$2:$E${count + 1}"
     formulas = {"B2:B5": f"=COUNTIF({where},A2)", "C2:C5": f"=SUMIF({where},A2,{amounts})"}
-    summary = [["Region", "Orders", "Sales"], *([region] for region in regions)]
+    summary: records.Table = [["Region", "Orders", "Sales"], *([region] for region in regions)]
 
     def edit(book: Any) -> None:
         for area, formula in formulas.items():

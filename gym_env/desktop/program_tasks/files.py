@@ -6,11 +6,11 @@ from random import Random
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.hub.samples import PROJECTS
+from agentlint.gym_env.desktop.program_tasks import records
+from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, keys, repeat
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.home import Files
 from agentlint.gym_env.desktop.programs.saved import Saved
-from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, keys, repeat
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 

@@ -9,13 +9,13 @@ from typing import Any
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.apps import MockApp
 from agentlint.gym_env.desktop.hub.samples import ADDRESSES, COLLEAGUES, PROJECTS
+from agentlint.gym_env.desktop.program_tasks import calc, files, impress, records, writer
+from agentlint.gym_env.desktop.program_tasks.files import FILE_MANAGER
+from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, find, go_to, keys, repeat, switch_to
 from agentlint.gym_env.desktop.programs.app import NativeApp, Workspace
 from agentlint.gym_env.desktop.programs.formats import documents, presentations, workbooks
 from agentlint.gym_env.desktop.programs.formats.presentations import Slide
 from agentlint.gym_env.desktop.programs.saved import Saved
-from agentlint.gym_env.desktop.programs.tasks import calc, files, impress, records, writer
-from agentlint.gym_env.desktop.programs.tasks.files import FILE_MANAGER
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, find, go_to, keys, repeat, switch_to
 from agentlint.gym_env.desktop.script import click, press, write
 from agentlint.gym_env.desktop.state import Goal
 from agentlint.gym_env.desktop.task import Task
@@ -64,7 +64,7 @@ def log_references(random: Random) -> Task:
     letters = random.sample([letter for letter in mail["messages"].values() if letter["folder"] == "Inbox"], 3)
     numbers = [int(letter["body"].partition("Reference: ")[2].split()[0]) for letter in letters]
     heading, name = ["Subject", "Reference"], "references.xlsx"
-    rows = [[letter["subject"], number] for letter, number in zip(letters, numbers, strict=True)]
+    rows: records.Table = [[letter["subject"], number] for letter, number in zip(letters, numbers, strict=True)]
     start, reward = calc.rewritten(name, {"Log": [heading, *(row[:1] for row in rows)]}, {"Log": [heading, *rows]})
     reward = replace(reward, ignore=[f"{name}:Log.B*.style.*"], page=Goal(ignore=["messages.*.read"]))
     solution: list[Action] = []

@@ -10,11 +10,11 @@ from PIL import Image, ImageDraw
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.hub.samples import PROJECTS
+from agentlint.gym_env.desktop.program_tasks import records
+from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, keys, repeat
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats.presentations import Slide, presentation, runs, to_bytes
 from agentlint.gym_env.desktop.programs.saved import Saved
-from agentlint.gym_env.desktop.programs.tasks import records
-from agentlint.gym_env.desktop.programs.tasks.steps import SAVE, click_at, keys, repeat
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
