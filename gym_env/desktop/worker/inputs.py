@@ -101,14 +101,18 @@ class Inputs:
     def _move(self) -> None:
         """`perform` has moved the pointer."""
 
-    def _mouse_down(self, button: str, joined: bool = False) -> None:
+    def _begin_click_run(self) -> None:
         (pressed_at, place), here = self._last_press, self.position()
         seconds_left = pressed_at + DOUBLE_CLICK_SECONDS - time.monotonic()
-        if not joined and seconds_left > 0 and math.dist(place, here) <= DOUBLE_CLICK_PIXELS:
+        if seconds_left > 0 and math.dist(place, here) <= DOUBLE_CLICK_PIXELS:
             self.end_click_run(seconds_left)
+
+    def _mouse_down(self, button: str, joined: bool = False) -> None:
+        if not joined:
+            self._begin_click_run()
         self.press_button(button, True)
         self.buttons_down.add(button)
-        self._last_press = time.monotonic(), here
+        self._last_press = time.monotonic(), self.position()
 
     def _mouse_up(self, button: str) -> None:
         self.press_button(button, False)

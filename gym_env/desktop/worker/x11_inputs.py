@@ -91,6 +91,19 @@ class X11Inputs(Inputs):
         for key in filter(self._locked, _LOCKS):
             self.gui.press(key)
 
+    def _click(self, button: str, count: int) -> None:
+        """The presses of a double click go in one batch. On a loaded machine, round trips would part them."""
+        if count == 1 or button != "left":
+            super()._click(button, count)
+            return
+        self._begin_click_run()
+        for _ in range(count):
+            fake_input(self._display, X.ButtonPress, X.Button1, time=round(1000 * PRESS_GAP))
+            fake_input(self._display, X.ButtonRelease, X.Button1)
+        self._display.sync()
+        self.buttons_down.discard(button)
+        self._last_press = time.monotonic(), self.position()
+
     def _locked(self, key: str) -> bool:
         return bool(self._display.screen().root.query_pointer().mask & _LOCKS[key])
 

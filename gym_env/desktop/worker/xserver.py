@@ -33,7 +33,8 @@ _FILES = {
     # A blinking caret or a fading scroll bar would keep the screen from ever settling.
     "/etc/gtk-3.0/settings.ini": "[Settings]\ngtk-cursor-blink=false\ngtk-enable-animations=false\n"
     f"gtk-font-name={_FONT}\n",
-    "/etc/gtk-2.0/gtkrc": 'gtk-cursor-blink=0\ngtk-enable-animations=0\ngtk-icon-theme-name="Adwaita"\n'
+    "/etc/gtk-2.0/gtkrc": "gtk-double-click-time=500\ngtk-cursor-blink=0\ngtk-enable-animations=0\n"
+    'gtk-icon-theme-name="Adwaita"\n'
     f'gtk-font-name="{_FONT}"\n',
     "/etc/machine-id": "0123456789abcdef0123456789abcdef\n",
 }
