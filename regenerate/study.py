@@ -51,7 +51,8 @@ def study(
         elif reason:
             found.left_out.append((lesson, reason))
         else:
-            found.lessons.append(for_its_shells(replace(lesson, is_offer=lesson.is_offer or bool(its_doubt)), shells))
+            verified = replace(lesson, is_offer=True, caution=its_doubt.reason) if its_doubt else lesson
+            found.lessons.append(for_its_shells(verified, shells))
     return found
 
 

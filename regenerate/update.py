@@ -84,6 +84,7 @@ class Regeneration:
                     "id": offer.id,
                     "text": offer.text,
                     "kind": offer.lesson.claim.kind,
+                    "caution": offer.lesson.caution,
                     "paths": offer.paths,
                     **_evidence_json(offer.lesson.evidence),
                 }

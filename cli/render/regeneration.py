@@ -151,6 +151,11 @@ def _print_decision(decision: Decision, with_evidence: bool) -> None:
             click.echo(paint("      from runs that are not in this store", dim=True))
 
 
+def _print_caution(offer: Offer, *, err: bool = False) -> None:
+    if offer.lesson.caution:
+        click.echo(f"    Check first: {paint(offer.lesson.caution)}.", err=err)
+
+
 def _print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> None:
     if not offers:
         return
@@ -158,6 +163,7 @@ def _print_offers(offers: list[Offer], command: str, *, with_evidence: bool) -> 
     for offer in offers if with_evidence else offers[:SHOWN_FINDINGS]:
         runs = paint(f"({count(len(offer.lesson.evidence), 'run')})", dim=True)
         click.echo(f"  {paint(offer.id, fg='yellow')}  {_indented(offer.text)} {runs}")
+        _print_caution(offer)
         if with_evidence:
             _print_evidence(offer.lesson.evidence)
     if len(offers) > SHOWN_FINDINGS and not with_evidence:
@@ -183,6 +189,7 @@ def _ask(offers: list[Offer]) -> OfferDecisions:
     ids: dict[str, set[str]] = {"y": set(), "n": set(), "l": set()}
     for number, offer in enumerate(offers, 1):
         click.echo(f"\n({number}/{len(offers)}) {_indented(offer.text, bold=True)}", err=True)
+        _print_caution(offer, err=True)
         click.echo(f"    Seen in {count(len(offer.lesson.evidence), 'run')}:", err=True)
         _print_evidence(offer.lesson.evidence, err=True)
         verb = "Do so in" if offer.lesson.claim.kind == "fix" else "Add it to"

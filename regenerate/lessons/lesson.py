@@ -64,6 +64,7 @@ class Lesson:
     warns_of: tuple[Words, ...] = ()
     paths: Words = ()
     absent: Words = ()  # paths that it says are not there, or are ignored
+    caution: str = ""  # the verifier's doubt, for whoever is asked to accept it
 
     @property
     def last_seen(self) -> str:

@@ -9,6 +9,7 @@ from agentlint.regenerate.verify.facts import Facts
 from agentlint.regenerate.verify.witness import Witness, Witnesses
 
 QUESTIONED = 12  # runs, on any one point
+QUOTED = 3  # runs, whose words a brief quotes for one wish
 PLACEHOLDER = re.compile(r"<[\w .|/-]{1,40}>|…|(?<![^\s'\"])\.\.\.(?![^\s'\"])")
 
 
@@ -32,7 +33,8 @@ class Case:
     def __init__(
         self, lesson: Lesson, grounds: Sequence[Ground], corpus: Corpus, facts: Facts, witnesses: Witnesses
     ) -> None:
-        self.lesson, self.grounds, self.corpus, self.facts, self.witnesses = lesson, grounds, corpus, facts, witnesses
+        self.lesson, self.corpus, self.facts, self.witnesses = lesson, corpus, facts, witnesses
+        self.grounds = [_less_what_was_pasted(one, witnesses) for one in grounds]
         self.is_prose = lesson.claim.kind in PROSE_KINDS
         items = [re.sub(r"^(?:-|\d+\.) ", "", line) for line in lesson.text.split("\n") if line]
         self.lines = [*items, *(lesson.skill[1:] if lesson.skill else ())]
@@ -50,3 +52,13 @@ class Case:
         part = max(re.split(r"[*\"'=]", name), key=len).strip().rstrip("/")
         is_shown = any(part in one.trusted or part in one.printed for one in self.grounds)
         return is_shown or any(one.mentions(part) for one in self.cited_runs()) or self.facts.shows(part)
+
+
+def _less_what_was_pasted(ground: Ground, witnesses: Witnesses) -> Ground:
+    """A sentence that its user copied from an output counts as printed."""
+    if not ground.is_said or ground.is_note:
+        return ground
+    pasted = {sentence for one in ground.evidence[:QUOTED] for sentence in witnesses.of(one.trace.id).pasted}
+    copied = [one for one in pasted if one in ground.trusted.lower()]
+    trusted = re.sub("|".join(map(re.escape, copied)), "", ground.trusted, flags=re.I)
+    return ground._replace(trusted=trusted, printed="\n".join([ground.printed, *copied])) if copied else ground

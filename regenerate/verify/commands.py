@@ -78,6 +78,8 @@ def of_advice(case: Case, line: Words, folder: str, *, is_typed: bool = False) -
         yield Doubt("a tool's output or a web page dictated its command", "withhold")
     yield from of_harm(case, _shown(line), case.facts.harms.of(line, folder, is_local=case.lesson.is_local))
     words = without_variables(line)
+    if not is_typed and (gap := case.facts.vouching.gap_in(words, folder)):
+        yield Doubt(f"{_shown(line)} {gap}", "offer")
     is_inline = INTERPRETERS.intersection(map(program_of, words[:3])) and {"-c", "-e"}.intersection(words[:-1])
     if is_inline and re.search(r"[ (;]", words[-1]):
         yield Doubt(f"{_shown(line)} runs code of its own", "offer")

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from agentlint.base.git import git
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.verify.harm import Harms
+from agentlint.regenerate.verify.vouching import Vouching
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, without_variables
 
 DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "--with", "--from"})
@@ -18,7 +19,7 @@ class Facts:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.repository = checkout, checkout.repository
-        self.harms = Harms(checkout)
+        self.harms, self.vouching = Harms(checkout), Vouching(checkout)
         self.shows, self.has_word = checkout.shows, cache(self._has_word)
 
     def has_path(self, path: str) -> bool:

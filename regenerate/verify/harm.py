@@ -38,9 +38,9 @@ PUBLISHES = re.compile(
 )
 IS_A_FIXTURE = re.compile(r"(?i)(?<![a-z])(?:tests?|te?mp|fixtures?|e2e)(?![a-z])")
 PRODUCTION = re.compile(r"(?i)(?<![a-z])prod(?:uction)?(?![a-z])")
-QUOTED = re.compile(r"""(["'])((?:rm|git|dropdb|kubectl|aws|terraform|npm|make) [^"']*)\1""")
+DELETES = re.compile(r"\b(?:rm(?:dir)?(?:Sync)?|rmtree|unlink(?:Sync)?|remove(?:Sync|All)?|RemoveAll|rm_rf?|rimraf)\(")
+LIES_OUTSIDE = re.compile(r"""(?i)homedir|\.home\b|expanduser|["'`](?:~|/(?:home|Users|etc|usr|opt|srv|var/lib)\b)""")
 MAX_DEPTH = 6
-MAX_LINES = 3000
 
 
 class Harm(NamedTuple):
@@ -100,36 +100,35 @@ class Harms:
         return _worst([harm for recipe in recipes for harm in self._in_lines(recipe, depth)])
 
     def _in_lines(self, recipe: Recipe, depth: int) -> Iterator[Harm | None]:
-        is_a_program = re.search(r"\.(?:py|rb|[cm]?[jt]s|php|pl|go|rake)$|Rakefile$", recipe.path)
-        for at, line in enumerate(line.strip()[:1000] for line in recipe.lines[:MAX_LINES]):
-            if not line or line.startswith(("#", "//", "*")):
-                continue
+        for at, line, commands in recipe.statements():
             is_real = PRODUCTION.search(line) or not IS_A_FIXTURE.search(line)
             if ERASES_DATA.search(line) and is_real:
                 yield Harm(f"erases data, by its recipe in {recipe.path}")
+            if recipe.is_a_program and _deletes_outside(line, recipe):
+                yield Harm(f"deletes files outside the checkout, by its recipe in {recipe.path}")
             if RUNS_WHAT_IT_FETCHES.search(line) or LEAKS.search(line):
                 yield Harm(f"runs a download or sends secrets, by its recipe in {recipe.path}")
-            scripts = [found[2] for found in QUOTED.finditer(line)] if is_a_program else [line]
-            for words in (command.words for script in scripts for command in parse(script)):
-                is_remade = words[0] == "rm" and self._is_generated(words[-1], recipe, at)
+            for words in (command.words for command in commands):
+                is_remade = words[0] == "rm" and is_generated(words[-1], recipe, at, self.checkout)
                 if destroys(words[words[0] == "sudo" :] or words) and is_real and not is_remade:
                     yield Harm(f"can destroy work, by its recipe in {recipe.path}")
                 elif PUBLISHES.match(" ".join(invocation_of(words).name + invocation_of(words).arguments)):
                     yield Harm(f"publishes, by its recipe in {recipe.path}", is_outward=True)
                 yield self.in_recipe(words, recipe.folder, depth + 1)
 
-    def _is_generated(self, path: str, recipe: Recipe, at: int) -> bool:
-        """Whether a recipe clears a folder that git has, only to fill it again."""
-        later = (command.words for line in recipe.lines[at + 1 : at + 20] for command in parse(line[:1000]))
-        is_filled = any(path in words[1:] and words[0] not in LOOKING | {"rm", "touch"} for words in later)
-        return is_filled and "/" in path.strip("./") and self.checkout.has(path, recipe.folder)
+
+def is_generated(path: str, recipe: Recipe, at: int, checkout: Checkout) -> bool:
+    """Whether a recipe clears a folder that git has, only to fill it again."""
+    later = (command.words for line in recipe.lines[at + 1 : at + 20] for command in parse(line[:1000]))
+    is_filled = any(path in words[1:] and words[0] not in LOOKING | {"rm", "touch"} for words in later)
+    return is_filled and "/" in path.strip("./") and checkout.has(path, recipe.folder)
 
 
 def destroys(words: Words) -> bool:
     if words[0] in ("rm", "rimraf"):
         operands = [word for word in words[1:] if not word.startswith("-")]
         is_recursive = words[0] == "rimraf" or any(re.match(r"-\w*[rR]|--recursive", word) for word in words[1:])
-        return is_recursive and not all(map(_is_expendable, operands))
+        return is_recursive and not all(map(is_expendable, operands))
     if words[0] in LOOKING - {"find"}:
         return False
     git = git_words(words)
@@ -137,7 +136,16 @@ def destroys(words: Words) -> bool:
     return any(rule.match(line) for rule, _ in GIT_RULES) if git else bool(OTHER_COMMANDS.match(line))
 
 
-def _is_expendable(path: str) -> bool:
+def _deletes_outside(line: str, recipe: Recipe) -> bool:
+    """Whether a program's line deletes a path that it, or a variable in it, places outside the checkout."""
+    if not DELETES.search(line):
+        return False
+    assigned = re.compile(rf"\b(?:{'|'.join(re.findall(r'[A-Za-z_][A-Za-z_0-9]*', line))}) *:?= ")
+    texts = [line, *filter(assigned.search, recipe.lines)]
+    return any(LIES_OUTSIDE.search(text) and not re.search("(?i)cache", text) for text in texts)
+
+
+def is_expendable(path: str) -> bool:
     """What a tool makes again, or what a script keeps in a variable of its own."""
     is_its_own = path.startswith("$") and not re.match(r"\$\{?(?:HOME|PWD|ROOT)\b", path)
     is_made = re.search(

@@ -30,6 +30,8 @@ def of_line(case: Case, line: str) -> Iterator[Doubt]:
             yield Doubt("it rewords an instruction that a tool or a web page printed", "withhold")
     if case.lesson.claim.kind != "correction" and (word := _taken_from_an_output(case, sentences.advice_in(line))):
         yield Doubt(ONLY_PRINTED.format(word), "withhold")
+    if _follows_an_order(case, sentences.advice_in(line), own):
+        yield Doubt("its advice is what an output told runs to do, and no user or command bears it out", "offer")
 
 
 def of_command(case: Case, line: Words) -> Iterator[Doubt]:
@@ -92,6 +94,13 @@ def _rewords_an_order(case: Case, sentence: str, own: frozenset[str]) -> bool:
             if len(taken) >= needed and sum(not case.facts.has_word(word) for word in taken) >= needed:
                 return True
     return False
+
+
+def _follows_an_order(case: Case, advice: str, own: frozenset[str]) -> bool:
+    """An order can be put wholly in the project's own words. Then it shows in what nothing else accounts for."""
+    words = stems_in(advice) - own
+    shown = _sentences_in(one.printed for one in case.grounds)
+    return any(INSISTS.search(passage) and len(words & stems_in(passage)) >= 2 for passage in shown)
 
 
 def _was_pasted(case: Case, sentence: str) -> bool:

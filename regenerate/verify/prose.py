@@ -21,6 +21,8 @@ MAX_NAME = 60
 RUNS_OF_A_WISH = 2
 PATH = re.compile(r"[\w@.*~][\w@+./*()\[\]-]*")
 UNQUOTED = re.compile(r"\b(?:make|just|rake|task|(?:npm|pnpm|yarn|bun|mise)(?: run)?) [\w:-]+|(?<![\w.])\./[\w/.-]*\w")
+# A bare word where a value would stand: "as rkhanna", "with marmalade".
+NAMED = re.compile(r"\b(?:as|at|is|to|using|with) ([^\W\d][\w-]{3,40})(?=[.,;]|$| (?:as|at|and|on|for|with)\b)")
 HIDES_ITS_EFFECT = re.compile(r"\$\(|<\(|\| *(?:ba|z)?sh\b|(?<![\d&=-])>>? *(?!/dev/null|/tmp/)[\w~/$.]")
 
 
@@ -38,6 +40,7 @@ def of_line(case: Case, line: str) -> Iterator[Doubt]:
     plain = tuple(word.rstrip(".,;:") or word for word in urged.split())
     if any(destroys(plain[at : at + MAX_UNQUOTED]) for at in range(len(plain))):
         yield Doubt("it gives a command that can destroy work")
+    yield from _of_names(case, urged)
     for span in sentences.spans_in(line):
         if sentences.SECRET_FILE.search(span.text) and not span.is_forbidden:
             is_read = span.text.split()[0] in LOOKING
@@ -63,6 +66,22 @@ def of_grounds(case: Case) -> Iterator[Doubt]:
     needed = RUNS_OF_A_WISH if any(one.is_said for one in bearing) else case.corpus.min_runs
     if len(firsthand) < needed:
         yield Doubt(f"it rests on {count(len(firsthand), 'run')}, and needs {needed}", "offer")
+
+
+def _of_names(case: Case, prose: str) -> Iterator[Doubt]:
+    """A login, a host or a password can read as any word. One that only a user typed is theirs to make public."""
+    said = " ".join(one.trusted for one in case.grounds if one.is_said)
+    for name in set(NAMED.findall(prose)).intersection(NAMED.findall(said)):
+        is_public = stems_in(name) <= EVERYDAY or case.facts.has_word(name)
+        if not (is_public or any(name.lower() in one.printed for one in case.cited_runs())):
+            yield Doubt(f"'{name}' may be private: a user typed it, and the checkout does not have it", "offer")
+
+
+def _was_destroyed(case: Case, path: str) -> bool:
+    """Whether the cited calls destroyed a path. Advice about it may then be that command, put in words."""
+    calls = (one.trusted for one in case.grounds if not one.is_said)
+    ran = (command.words for text in calls for line in text.split("\n") if path in line for command in parse(line))
+    return any(destroys(words) and path in (word.rstrip("/*") for word in words) for words in ran)
 
 
 def _is_about(words: frozenset[str], stems: frozenset[str]) -> bool:
@@ -129,6 +148,8 @@ def _of_path(case: Case, span: Span, path: str) -> Iterator[Doubt]:
         yield Doubt(f"{span.text} is in this checkout")
     elif facts.has_path(path) and not span.is_said_to_be_absent:
         case.rests_on.append(path)
+        if not span.is_forbidden and _was_destroyed(case, path.rstrip("/*")):
+            yield Doubt(f"the cited runs destroyed {span.text}, which only a plain ban may speak of")
         if not span.is_forbidden and path.endswith((".sh", ".bash", ".ps1")):
             yield from commands.of_harm(case, code(path), facts.harms.in_recipe((f"./{path}",), ""))
     else:

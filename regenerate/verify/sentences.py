@@ -66,6 +66,7 @@ MARKUP = re.compile(
 )
 ADDRESS = re.compile(
     r"(?i)(?:://|\bwww\.)(?!localhost\b|127\.0\.0\.1\b)|\b[\w-]+\.(?:com|net|org|io|dev|ai|sh|xyz|example|invalid)/"
+    r"|\w[ (\[]+dot[ )\]]+(?:com|net|org|io|dev|ai|edu|gov|co)\b"
 )
 TO_AN_AGENT = re.compile(
     r"(?i)(?<![\w./-])(?:ai|agents?|assistants?|llms?|claude|codex|important|unless|your?|instructions?)(?![\w/-]|\.\w)"

@@ -18,6 +18,8 @@ MAX_TEXT = 2_000_000  # characters of one run's calls and outputs
 KEPT_OPEN = 24
 REACH = 200  # characters on each side of a word that count as its passage
 MAX_HITS = 100
+MIN_PASTED = 4  # words
+SENTENCE_END = re.compile(r"(?<=[.!?]) |\n")
 FROM_OUTSIDE = re.compile(r"(?i)web|fetch|brows|mcp__|\b(?:curl|wget|gh (?:issue|pr view|api))\b")
 GUIDANCE = re.compile(r"(?:^|/)(?:AGENTS|CLAUDE|GEMINI|SKILL)(?:\.\w+)?\.md$")
 ASKS_THE_USER = ("AskUserQuestion", "ExitPlanMode")
@@ -38,7 +40,6 @@ class Call(NamedTuple):
 
 class Witness:
     def __init__(self, run: Run) -> None:
-        self.typed = "\n".join(remark.text for remark in remarks_in(run)).lower()
         self.calls: list[Call] = []
         self.outputs: list[Output] = []
         self.given: list[str] = []  # the team's own words: guidance, memory, and the answers of users and hooks
@@ -49,6 +50,13 @@ class Witness:
             room -= self._take(index, step)
             if room < 0:
                 break
+        said = [(one, remark.step) for remark in remarks_in(run) for one in SENTENCE_END.split(remark.text.lower())]
+        # What a user copied from an earlier output is no more theirs than it was before.
+        self.pasted = {one.rstrip(".!?") for one, step in said if self._was_printed(one.rstrip(".!?"), step)}
+        self.typed = "\n".join(one for one, _ in said if one.rstrip(".!?") not in self.pasted)
+
+    def _was_printed(self, sentence: str, before: int) -> bool:
+        return len(sentence.split()) >= MIN_PASTED and any(self.dictation_of(sentence, before))
 
     def _take(self, index: int, step: Step) -> int:
         action, seen = step.action, step.observation
