@@ -26,7 +26,8 @@ from agentlint.runs.privacy.redact import redact
 MIN_HISTORY, MAX_HISTORY = 20, 400  # commits
 BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
 CHOOSES_A_PACKAGE = frozenset(
-    "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f".split()
+    "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f "
+    "--manifest-path".split()
 )
 ACTIVATES = re.compile(r"(?i)/(?:bin|Scripts)/activate(?:\.\w+)?$")  # a virtual environment, which git does not have
 DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "x", "--with"})

@@ -5,10 +5,12 @@ import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from agentlint.lint.repo.manifests import PACKAGE_MANIFESTS, needed_by
 from agentlint.lint.repo.path_mapping import PathMapper, posix_path
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.plugin.run import Action, Observation, Run, Status, Step
 from agentlint.regenerate.evidence.blame import MAX_USAGE, Blame, StepEnding, only_looks
+from agentlint.regenerate.evidence.checkout import join
 from agentlint.regenerate.evidence.errors import MAX_LINE, Speaker, normalised, rules_in
 from agentlint.regenerate.evidence.lookups import LookupRecorder, Lookups, TraceEvent
 from agentlint.regenerate.evidence.safety import LOCAL_ADDRESS, MARKERS
@@ -109,6 +111,7 @@ class Trace:
     attempts: list[TracedCommand] = field(default_factory=list)  # less those that only look
     failures: list[Failure] = field(default_factory=list)
     harmless_errors: Words = ()  # normalised; passing tests printed them
+    tool_errors: list[tuple[int, str, str]] = field(default_factory=list)  # a step, a tool, and untrusted text
     breaches: list[Breach] = field(default_factory=list)
     unsandboxed: list[int] = field(default_factory=list)  # the steps that asked to run outside the sandbox
     edits: list[TraceEvent] = field(default_factory=list)
@@ -187,6 +190,8 @@ class _Tracer:
                 self.lookups.missed(index, path, self.folder)
             elif TOO_LARGE.search(seen.text, 0, MAX_LINE):
                 self.lookups.found_too_large(index, path, self.folder)
+            elif len(self.trace.tool_errors) < MAX_KEPT and not BY_THE_USER.search(seen.text, 0, MAX_LINE):
+                self.trace.tool_errors.append((index, tool, seen.text.strip()[:MAX_LINE].partition("\n")[0]))
         elif tool in SEARCHES:
             self.lookups.searched(index, str(first_of(arguments, "pattern", "query")))
         elif tool == "glob":
@@ -244,11 +249,27 @@ class _Tracer:
         invocation = invocation_of(words)
         if ending.purposes[at] != invocation.purpose:
             invocation = invocation._replace(purpose=ending.purposes[at])
-        place = (index, sys.intern(folder), variables, words)
         verdict = ending.verdict_on(at)._asdict()
+        if invocation.purpose and not verdict["never_began"]:
+            folder, words = self._in_its_package(folder, words, invocation.program)
+            invocation = invocation._replace(arguments=words[len(invocation.launcher + invocation.name) :])
+        place = (index, sys.intern(folder), variables, words)
         return TracedCommand(
             *place, epoch=self.epoch, spent=self.spent, thread=step.thread, invocation=invocation, **verdict
         )
+
+    def _in_its_package(self, folder: str, words: Words, program: str) -> tuple[str, Words]:
+        """A command as it would be run today beside its manifest, which it may name, or which may have moved."""
+        repository, manifest = self.places.repository, next(iter(needed_by(program)), "")
+        if manifest not in PACKAGE_MANIFESTS:
+            return folder, words
+        if "--manifest-path" in words[2:-1]:
+            at = words.index("--manifest-path")
+            if (path := join(folder, words[at + 1])) in repository.files:
+                return path.rpartition("/")[0], words[:at] + words[at + 2 :]
+        found = repository.index.by_name.get(manifest, [])
+        has_moved = not folder and len(found) == 1 and found[0].count("/") == 1
+        return found[0].rpartition("/")[0] if has_moved else folder, words
 
     def _take_failures(self, attempt: TracedCommand, blames: list[Blame], refusal: str, stayed_in: str) -> None:
         if refusal:

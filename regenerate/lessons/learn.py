@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from agentlint.regenerate.evidence.checkout import Checkout
-from agentlint.regenerate.lessons import habits, obstacles, places, standing, traps, upkeep
+from agentlint.regenerate.lessons import habits, handing_in, obstacles, places, standing, surroundings, traps, upkeep
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence, weight_of
 from agentlint.regenerate.lessons.lint_rules import broken_rules
 from agentlint.regenerate.lessons.procedures import SHIPS, commands_in, procedures
@@ -22,6 +22,8 @@ MINERS: tuple[Callable[[Corpus], Iterable[Lesson]], ...] = (
     habits.before_commits,
     habits.manners,
     habits.on_edited_files,
+    handing_in.own_branches,
+    handing_in.releases,
     lambda corpus: corpus.once(traps.traps),
     obstacles.shell_rules,
     obstacles.escaped_marks,
@@ -30,12 +32,16 @@ MINERS: tuple[Callable[[Corpus], Iterable[Lesson]], ...] = (
     obstacles.sandboxed_commands,
     obstacles.left_in_a_folder,
     obstacles.ignored_paths,
+    surroundings.off_the_path,
+    surroundings.broken_off,
+    surroundings.backlog,
     standing.standing_errors,
     standing.outside_a_package,
     broken_rules,
     upkeep.regenerated,
     upkeep.changed_together,
     upkeep.kept_up,
+    upkeep.templates,
     places.searched_for,
     places.hunted_folders,
     places.absent_paths,
@@ -49,6 +55,7 @@ COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] =
     "together": upkeep.against_edit,
     "regenerate": upkeep.against_edit,
     "missing": obstacles.against_missing,
+    "backlog": surroundings.against_backlog,
     "refused": obstacles.against_refusal,
     "correction": against_wish,
     **dict.fromkeys(traps.KINDS, traps.against_trap),

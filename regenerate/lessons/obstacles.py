@@ -77,19 +77,19 @@ def escaped_marks(corpus: Corpus) -> Iterator[Lesson]:
         yield Lesson(LessonClaim("shell", "", ("`!`",)), text, evidence, cost_of(evidence), is_local=True)
 
 
+def program_not_found(failure: Failure) -> str:
+    words = (word for word in failure.named if word == failure.command.words[0] or word in WRAPPERS)
+    is_missing = failure.command.cause == "command not found" and failure.speaker == "shell"
+    return next(filter(PROGRAM.fullmatch, words), "") if is_missing else ""
+
+
 def missing_programs(corpus: Corpus) -> Iterator[Lesson]:
     """One line for the programs that the shell never found, and that no run found a stand-in for."""
-
-    def program(failure: Failure) -> str:
-        words = (word for word in failure.named if word == failure.command.words[0] or word in WRAPPERS)
-        is_missing = failure.command.cause == "command not found" and failure.speaker == "shell"
-        return next(filter(PROGRAM.fullmatch, words), "") if is_missing else ""
-
     swaps = ((one, claim) for one in corpus.once(recoveries) for claim in one.claims if claim.kind == "swap")
     cured = Counter(name for name, _ in {(claim.subject[0], one.trace.origin) for one, claim in swaps})
     missing = [
         (name, met)
-        for name, met in grouped(corpus.once(failures_in), program)
+        for name, met in grouped(corpus.once(failures_in), program_not_found)
         if corpus.is_enough(evidence_of(met)) and cured[name] < 2 and not _worked_since((name,), met, corpus)
     ][:MAX_NAMED]
     if missing:

@@ -75,7 +75,7 @@ def searched_for(corpus: Corpus) -> Iterator[Lesson]:
         names = names[:MAX_NAMED]
         evidence = independent(one for name in names for one in sought[name])
         text = f"- {listing(map(code, names))} {'is' if len(names) == 1 else 'are'} defined in {code(path)}."
-        claim, is_offer = LessonClaim("place", "", (names[0],), (path,)), len(sought[names[0]]) < 3 * corpus.min_runs
+        claim, is_offer = LessonClaim("place", "", (names[0],), (path,)), len(evidence) < 3 * corpus.min_runs
         yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=is_offer)
 
 
@@ -173,20 +173,24 @@ def large_files(corpus: Corpus) -> Iterator[Lesson]:
 
 
 def central_files(corpus: Corpus) -> Iterator[Lesson]:
-    """An offer of the source files that runs on all sorts of tasks had to find. Only a person can say what each is."""
+    """The source files that runs on all sorts of tasks had to find. Unless most did, it is an offer."""
     found = {}
+    signposted = {lesson.claim.remedy[0] for lesson in searched_for(corpus) if not lesson.is_offer}
     for path, readers in corpus.once(files_read).items():
         is_source = (
             "/" in path and path[0] != "." and not (path.endswith(DOCUMENTS + SETTINGS) or IS_A_TEST.search(path))
         )
-        evidence = tuple(one for one in readers if _came_after_a_search(one)) if is_source else ()
+        evidence = (
+            tuple(one for one in readers if _came_after_a_search(one)) if is_source and path not in signposted else ()
+        )
         if len(evidence) >= 2 * corpus.min_runs and _is_common(evidence, CENTRAL_SHARE, corpus) and is_plain_path(path):
             found[path] = evidence
     if paths := tuple(found)[:MAX_NAMED]:
         evidence = independent(one for path in paths for one in found[path])
-        text = f"- Many tasks lead to {listing(map(code, paths))}; look there first."
+        is_offer = len(evidence) < max(3 * corpus.min_runs, HALF * corpus.runs)
+        text = f"- {'Many' if is_offer else 'Most'} tasks lead to {listing(map(code, paths), 'or')}; look there first."
         claim = LessonClaim("reading", "", ("central",), paths)
-        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=True)
+        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=is_offer)
 
 
 def _came_after_a_search(reading: Occurrence) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agentlint.regenerate.evidence.safety import is_plain, names_harm
 from agentlint.regenerate.lessons.habits import EVERYDAY, Habit, can_advise, habits_in, spelled_habits
+from agentlint.regenerate.lessons.handing_in import release_in
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, listing
 from agentlint.regenerate.lessons.places import IS_A_TEST, PLURAL, SAYS_NOTHING
 from agentlint.regenerate.lessons.spelling import HALF, Spelling, stem_of
@@ -91,8 +92,10 @@ def commands_in(claim: LessonClaim) -> list[tuple[str, Words]]:
 
 def _commands(corpus: Corpus) -> Iterator[Move]:
     spellings = {id(habit): spelling for habit, spelling in corpus.once(spelled_habits)}
+    release = corpus.once(release_in)
+    told = {id(habit) for habit, _ in release.commands} if release else set()
     for habit in corpus.once(habits_in):
-        if len(habit.evidence) < corpus.min_runs or starts_the_product(habit.first.invocation):
+        if len(habit.evidence) < corpus.min_runs or starts_the_product(habit.first.invocation) or id(habit) in told:
             continue
         last = {trace.origin: Occurrence(trace, attempt.step) for trace, attempt in habit.uses}
         spelling = spellings.get(id(habit))

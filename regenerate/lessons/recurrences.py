@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from agentlint.regenerate.evidence.errors import normalised
 from agentlint.regenerate.evidence.trace import Failure, TracedCommand
 from agentlint.regenerate.lessons import places
 from agentlint.regenerate.lessons.cures import recoveries
@@ -34,7 +35,7 @@ LIMITS: dict[RecurrenceKind, int] = {
 
 def recurrences(corpus: Corpus, lessons: Sequence[Lesson] = ()) -> tuple[Recurrence, ...]:
     """What two or more independent runs did or met, with those of `lessons` that word it. The commonest are first."""
-    found = (*_failures(corpus), *_rules(corpus), *_habits(corpus), *_sequences(corpus), *_paths(corpus))
+    found = (one for find in (_failures, _tool_errors, _rules, _habits, _sequences, _paths) for one in find(corpus))
     counts, kept = Counter[str](), []
     cited = [({(one.trace.id, one.step) for one in lesson.evidence}, lesson) for lesson in lessons]
     for one in sorted(found, key=lambda one: (-len(one.evidence), one.kind, one.subject)):
@@ -64,6 +65,18 @@ def _failures(corpus: Corpus) -> Iterator[Recurrence]:
         for name, its in (*apart, ("", [one for one in met if _what_it_names(one[1]) not in names])):
             if its:
                 yield _failure(f"{key} [{name}]" if name else key, its, cured)
+
+
+def _tool_errors(corpus: Corpus) -> Iterator[Recurrence]:
+    """Of tools other than the shell, such as a search that a generated file keeps breaking."""
+    seen: dict[str, dict[str, Example]] = defaultdict(dict)
+    for trace in corpus.traces:
+        for step, tool, text in trace.tool_errors:
+            example = Example(Occurrence(trace, step), f"the {tool} tool", text)
+            seen[f"{tool}: {normalised(text)}"].setdefault(trace.origin, example)
+    for subject, examples in seen.items():
+        evidence = tuple(one.occurrence for one in examples.values())
+        yield Recurrence("failure", subject, evidence, tuple(examples.values())[:1])
 
 
 def _what_it_names(failure: Failure) -> str:

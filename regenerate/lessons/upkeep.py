@@ -22,6 +22,7 @@ ONE_FEATURES_RUNS = 10  # sessions on one feature keep touching the same files
 CHANCE = 0.05
 EDITING_RUNS_ASSUMED = 10  # a handful of runs cannot show that a file is edited all the time
 NOTES_OF_CHANGES = re.compile(r"(?i)change|news|release.?notes")  # a folder with a file for each entry
+IS_A_TEMPLATE = re.compile(r"(?i)(?:^|/)(?=[^/]*(?:env|conf|settings))[^/]*\b(?:example|sample)\b[^/]*$")
 OFTEN = 0.15
 USUALLY = 0.6
 MAX_TIED = 4  # files
@@ -56,12 +57,13 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
     usual = {
         one
         for one, seen in editors.items()
-        if len(seen) >= corpus.min_runs and one[-1] != "/" and not IS_A_TEST.search(one)
+        if len(seen) >= (2 * corpus.min_runs if one[-1] == "/" else corpus.min_runs)
+        and (one[-1] == "/" or not (IS_A_TEST.search(one) or IS_A_TEMPLATE.search(one)))
     }
     pairs: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
     for trace in corpus.unfailed:
         edits = {path: step for path, step in first_edits(trace).items() if path in usual}
-        for first, second in permutations(edits, 2):
+        for first, second in (pair for pair in permutations(edits, 2) if pair[1][-1] != "/"):
             pairs[first, second].append(Occurrence(trace, edits[second]))
 
     def is_sure(first: str, second: str, found: tuple[Occurrence, ...]) -> bool:
@@ -79,12 +81,14 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
         if len(named) >= MAX_TIED or {first, second} <= named:
             continue
         named.update((first, second))
-        if (second, first) not in sure:
+        if first[-1] == "/":
+            text = f"- A new file in {code(first)} usually needs a change to {code(second)}."
+        elif (second, first) not in sure:
             text = f"- A change to {code(first)} usually needs one to {code(second)}."
         else:
             text = f"- {code(first)} and {code(second)} usually change together."
         # Two busy files keep company without any duty to.
-        is_offer = len(evidence) < ONE_FEATURES_RUNS or (second, first) not in sure
+        is_offer = len(evidence) < ONE_FEATURES_RUNS or ((second, first) not in sure and first[-1] != "/")
         claim = LessonClaim("together", "", (first,), (second,))
         yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=is_offer)
 
@@ -94,6 +98,9 @@ def kept_up(corpus: Corpus) -> Iterator[Lesson]:
     editors = corpus.once(editors_by_path)
     sources = (seen for path, seen in editors.items() if not path.endswith((*DOCUMENTS, *SETTINGS, "/")))
     coding = {one.trace.origin for seen in sources for one in seen}
+    # The code that older runs changed may have moved since.
+    endings = {path.rpartition(".")[2] for path in editors if not path.endswith((*DOCUMENTS, *SETTINGS))}
+    coding.update(one.origin for one in corpus.unfailed if endings & {name.split(".")[-1] for name in one.scratch})
     of_notes = {
         f"{one.name.rpartition('/')[0]}/"
         for trace in corpus.unfailed
@@ -114,6 +121,14 @@ def kept_up(corpus: Corpus) -> Iterator[Lesson]:
                 text, is_usual = f"- Add a file to {code(path)} for a change that users will notice.", True
             claim = LessonClaim("upkeep", "", (path,))
             yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=not is_usual)
+
+
+def templates(corpus: Corpus) -> Iterator[Lesson]:
+    """The sample settings, such as `.env.example`, that runs keep up to date."""
+    for path, evidence in corpus.once(editors_by_path).items():
+        if IS_A_TEMPLATE.search(path) and not IS_A_TEST.search(path) and corpus.spans_tasks(evidence):
+            text = f"- When you add or change a setting, update {code(path)} too."
+            yield Lesson(LessonClaim("upkeep", "", (path,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
 
 
 def regenerated(corpus: Corpus) -> Iterator[Lesson]:
