@@ -17,8 +17,8 @@ def print_slimming(result: Slimming, *, dry_run: bool) -> None:
     for path, of_file in groupby(items, key=lambda item: item.record.path):
         before, after = (estimate_tokens(text or "") for text in sizes[path][1:]) if path in sizes else (0, 0)
         click.echo(f"{paint(path, bold=True)}: {before:,} → {count(after, 'token')}")
-        for item in of_file:
-            click.echo(f"  {paint(item.entry.id, fg='yellow')} {paint(_what(item, result))}")
+        for identifier, what in dict.fromkeys((item.entry.id, _what(item, result)) for item in of_file):
+            click.echo(f"  {paint(identifier, fg='yellow')} {paint(what)}")
     withheld = {one.cut.before.path: one.withheld for one in result.archived.removals if one.withheld}
     for path, cause in (withheld | result.left_alone).items():
         click.echo(paint(f"{path}: {cause if cause.startswith('left') else f'left alone: it {cause}'}."))

@@ -20,6 +20,7 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 MAX_ATTEMPTS = 25  # each parses the file again
 _as_written = attrgetter("kind", "level", "text")
 MAX_ROUNDS = 30  # each reads the whole file
+SHORTEST_CHAPTER = 400  # characters, on average
 CITED_WORDS = 6  # of a longer heading, only this many are compared
 OPENING_TAG = r"<([\w-]++)(?: open)?>(?:\s*+<summary>[^<`]{0,60}</summary>)?"
 
@@ -55,7 +56,7 @@ def cut(file: GuidanceFile, wanted: Collection[int], protected: Container[int] =
     free = renumberable(file, all_series)
     if is_a_move:
         free = [series for series in free if series.members[0].kind != "heading"]
-        all_series = [series for series in all_series if series.members[0].kind != "heading" or series.counts_steps]
+        all_series = [series for series in all_series if not _are_chapters(file, series)]
     free_starts = {series.members[0].position for series in free}
     fixed = [series for series in all_series if series.members[0].position not in free_starts]
     for _ in range(MAX_ATTEMPTS):
@@ -80,6 +81,15 @@ def cut(file: GuidanceFile, wanted: Collection[int], protected: Container[int] =
         culprit = min(pieces, key=lambda piece: min(abs(end.position - harmed) for end in piece.passages))
         wanted -= {passage.position for passage in culprit.passages}
     return uncut(file)
+
+
+def _are_chapters(file: GuidanceFile, series: Series) -> bool:
+    """Numbered headings with a few lines each are read as one list."""
+    first, last = series.members[0], series.members[-1]
+    if first.kind != "heading" or series.counts_steps:
+        return False
+    length = sum(map(len, file.lines[first.line - 1 : file.passages[_with_governed(file, last)[-1]].end_line]))
+    return length >= SHORTEST_CHAPTER * len(series.members)
 
 
 def cut_exactly(file: GuidanceFile, gone: set[int]) -> Cut:

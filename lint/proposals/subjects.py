@@ -96,7 +96,9 @@ def _sections_in(draft: Draft, linter: Linter, file: GuidanceFile) -> Iterator[S
             file,
             section,
             "archive" if len(dead) == len(body) else "move" if section in moving else "keep",
-            guarded=frozenset(at for at, passage in may_warn if at not in dead and must_stay_loaded(file, passage)),
+            guarded=frozenset(
+                at for at, passage in may_warn if at not in dead and must_stay_loaded(file, passage, section.tokens)
+            ),
             dead=dead,
             doubtful=frozenset(at for at, passage in body if passage.position in plan.likely),
             stale=tuple((at, one.message) for at, passage in body for one in broken if one.line - 1 in passage.rows),

@@ -12,12 +12,15 @@ from typing import NamedTuple
 
 from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.prose.sentences import is_instruction
 from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weights
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 MOST_WORDS = 60
-USUAL_COST, OVERHEAD = 30, 40  # tokens: of a line, and of the heading and the scrap that keeping it leaves
-MOST_DEARNESS = 2.0  # log-odds; a clearer warning stays at any cost
+USUAL_COST, OVERHEAD = 30, 40  # tokens
+# In log-odds.
+MOST_DEARNESS = 1.5  # a likelier warning stays at any cost
+CLEAR, CLEAR_IN_AN_ORDER = 0.0, -1.5
 SENTENCE_END = r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！])"
 
 
@@ -34,11 +37,16 @@ class WarningModel(NamedTuple):
 def must_stay_loaded(file: GuidanceFile, passage: Passage, tokens: int = USUAL_COST) -> bool:
     """Whether it may guard against harm that an agent could do without knowing that there was a page to read.
 
-    A faint suspicion is enough to keep a line, but not the hundreds of `tokens` of a table or a list around it.
+    A faint suspicion is enough to keep a line, but not the hundreds of `tokens` of a section around it.
     """
     model = shipped_model()
     dearness = min(log((tokens + OVERHEAD) / (USUAL_COST + OVERHEAD)), MOST_DEARNESS)
     return warning_odds(file, passage, model) >= model.threshold + dearness
+
+
+def is_a_clear_warning(file: GuidanceFile, passage: Passage) -> bool:
+    odds = warning_odds(file, passage, shipped_model()) if passage.is_prose else -99.0
+    return odds >= CLEAR or (odds >= CLEAR_IN_AN_ORDER and is_instruction(passage.text))
 
 
 def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> float:

@@ -26,6 +26,7 @@ MAY_NEED_THEM = (
 )
 PLACEHOLDER = (
     r"(?i)example|your|x{4}|\.\.\.|12345|abcd|abc123|dummy|fake|test|changeme|placeholder|secret|pass|^pw|^<|\*\*\*"
+    r"|^wJalrXUtnFEMI"  # the key in AWS's manuals, often cut short of its EXAMPLEKEY
 )
 LOCAL_HOST = r"@(?:localhost|127\.0\.0\.1|host|[\w.-]*example\.\w+|[a-z_-]+)(?![\w.-])"
 MIN_VARIETY, MIN_ASSIGNED_VARIETY = 8, 11  # distinct characters

@@ -61,7 +61,7 @@ def over_byte_limit(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
         outer = (one for above in folders_above(folder.rstrip("/")) for one in _chosen(codex, guidance, above))
         used = sum(len(one.text.encode()) for one in outer)
         total = used + len(file.text.encode())
-        if limit and total > limit and file.lines:
+        if limit and used <= limit < total and file.lines:  # a file above that is too long alone is reported itself
             ends = list(accumulate(len(line.encode()) for line in file.lines))
             line = min(bisect_right(ends, limit - used) + 1, len(ends))
             chain = "With the files above it, this" if used else "This"

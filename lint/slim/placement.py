@@ -13,13 +13,15 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from agentlint.lint.detector.model import shipped_model as detector_model
+from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.prose.sentences import is_foreign
 from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weights
-from agentlint.lint.prose.words import word_set, words_of
+from agentlint.lint.prose.words import stem, word_set, words_of
 from agentlint.lint.slim.sections import Section, headings_over, sections_of, title_of
 from agentlint.plugin.guidance import GuidanceFile
 
 MOST_SAMPLED = 600  # characters that tell a language
+FEWEST_SAMPLED, KNOWN_SHARE = 3, 0.4  # of words
 DIRECTIVES = word_set("never always must not dont should avoid prefer use only before after every all")
 EVERYDAY = word_set("test lint build typecheck format fmt check dev run")
 
@@ -48,7 +50,14 @@ def on_demand(file: GuidanceFile) -> list[bool]:
 def is_unread(section: Section) -> bool:
     """Whether it is mostly in a language in which the models would know neither a rule nor a warning."""
     prose = " ".join(passage.text for passage in section.body if passage.kind != "code")
-    return len(prose) > section.tokens and is_foreign(prose[:MOST_SAMPLED])
+    return len(prose) > section.tokens and (is_foreign(sample := prose[:MOST_SAMPLED]) or _is_strange(sample))
+
+
+def _is_strange(text: str) -> bool:
+    """Whether few of its lower-case words are ones that the models were trained on."""
+    words = re.findall(r"(?<![\w./-])[a-zß-ɏ]{3,}(?![\w/-]|\.\w)", without_code(text))
+    known = detector_model().words.vocabulary.known
+    return len(words) >= FEWEST_SAMPLED and sum(stem(word) in known for word in words) < KNOWN_SHARE * len(words)
 
 
 def buckets_for(file: GuidanceFile, section: Section) -> tuple[list[frozenset[int]], list[frozenset[int]]]:

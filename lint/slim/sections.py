@@ -74,8 +74,9 @@ def tokens_of(file: GuidanceFile, first: Passage, last: Passage | None = None) -
 @lru_cache(maxsize=64)
 def title_of(file: GuidanceFile) -> Passage | None:
     """The first heading, if it is of the first level, or if all the others stand under it."""
-    first, *others = [passage for passage in file.passages if passage.kind == "heading"] or [None]
-    return first if first and (first.level == 1 or all(one and one.level > first.level for one in others)) else None
+    headings = [passage for passage in file.passages if passage.kind == "heading"]
+    is_a_title = headings and (headings[0].level == 1 or all(one.level > headings[0].level for one in headings[1:]))
+    return headings[0] if is_a_title else None
 
 
 def headings_over(file: GuidanceFile, section: Section) -> list[Passage]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.prose.plain_warnings import must_stay_loaded
-from agentlint.lint.slim.sections import Section, tokens_of
+from agentlint.lint.prose.plain_warnings import is_a_clear_warning, must_stay_loaded
+from agentlint.lint.slim.sections import Section
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 # "Never run it against staging" says nothing without what comes before.
@@ -14,18 +14,21 @@ REFERS_BACK = (
     r"(?i)\W*+(?:(?:warning|note|important|caution|never|always|do|not|don't|only)\W++)*+(?:\w++ )??"
     r"(?:it|them|they|this|these|those|otherwise|doing so)\b(?! (?:repo|project|codebase|file|app))"
 )
+LONG_SECTION = 350  # tokens
 NAMES_A_THING = r"[*`\[][^\n]{1,80}?[*`)]\s*+(?:[:：(→–—-]|$)"
 
 
 def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
-    """The positions of the section's safety lines and their context."""
-    suspects = (passage for passage in section.body if must_stay_loaded(file, passage, tokens=0))
-    warnings = [passage for passage in suspects if must_stay_loaded(file, passage, _cost(file, section, passage))]
-    return with_context(file, section, warnings)
+    """The positions of the section's safety lines, with their lists and their context.
 
-
-def _cost(file: GuidanceFile, section: Section, passage: Passage) -> int:
-    return sum(tokens_of(file, file.passages[at]) for at in with_context(file, section, [passage]))
+    Most faint suspicions are wrong, and a harmless line that is left alone under its heading misleads. So only a clear
+    warning divides a section, and a faint one keeps all of it, unless it is long.
+    """
+    suspects = [passage for passage in section.body if must_stay_loaded(file, passage, section.tokens)]
+    if section.tokens < LONG_SECTION and not all(is_a_clear_warning(file, passage) for passage in suspects):
+        return {passage.position for passage in section.body}
+    lists = {passage.list_line for passage in suspects} - {None}
+    return with_context(file, section, [p for p in section.body if p in suspects or p.list_line in lists])
 
 
 def with_context(file: GuidanceFile, section: Section, passages: Iterable[Passage]) -> set[int]:

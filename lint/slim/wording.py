@@ -93,7 +93,9 @@ def name_for(file: GuidanceFile, group: Group) -> str:
     """A file name without its ending."""
     by_size = sorted(group.topics, key=lambda topic: -topic.tokens)
     major = [topic for topic in group.topics if topic in by_size[:2] and topic.tokens * 3 > by_size[0].tokens]
-    names = [slug(re.sub(r"(?<=.{3})(?:[(（].*|: .*| [-–—] .*)", "", _subject(file, topic))) for topic in major]
+    names = [
+        slug(re.sub(r"(?<=.{3})(?:[(（].*| [-–—] .*)|(?<=.{12}): .*", "", _subject(file, topic))) for topic in major
+    ]
     both = ("-and-" if "".join(names).isascii() else "-").join(dict.fromkeys(filter(None, names)))
     return slug(group.name) or (both if len(both) <= LONGEST_NAME else names[major.index(by_size[0])]) or "notes"
 
@@ -209,7 +211,7 @@ def _in_a_sentence(file: GuidanceFile, phrase: str) -> str:
 
     def lowered(match: re.Match[str]) -> str:
         word = match[0]
-        is_an_abbreviation = word.isupper() and len(word) < 6 and word.lower() not in VAGUE
+        is_an_abbreviation = word.isupper() and len(word) < 6 and word.lower() not in VAGUE - {"ai", "llm"}
         return word if word[0] == "`" or is_an_abbreviation or word in _names_in(file) else word.lower()
 
     return re.sub(r"`[^`]*`|(?<![\w.])(?:[A-Z][a-z]*|[A-Z]+)(?!\w|\.\w)", lowered, phrase)

@@ -79,11 +79,29 @@ def test_the_record_holds_no_copy_of_the_text(project):
         "Do not commit the operator's API key.",
     ],
 )
-def test_a_warning_stays_under_its_heading_and_is_on_the_page_too(project, warning):
+def test_a_warning_stays_under_its_heading(project, warning):
+    assert pages(slim(project, f"{HEAVY}\n{warning}\n"))
+    assert warning in project.read("AGENTS.md").partition("## Timetable API reference\n")[2]
+
+
+def test_a_clear_warning_stays_alone_and_is_on_the_page_too(project):
+    warning = "Do not commit the operator's API key."
     result = slim(project, f"{HEAVY}\n{warning}\n")
     assert f"## Timetable API reference\n\n{warning}\n" in project.read("AGENTS.md")
     assert warning in project.read(page_with(project, result, "gzipped CSV"))
     assert_undone(project)
+
+
+def test_a_warning_keeps_its_whole_list(project):
+    items = "- Responses are cached\n- Never run `make reseed` against production: it drops every booking.\n"
+    slim(project, f"{HEAVY}\n{items}")
+    assert items in project.read("AGENTS.md")
+
+
+def test_text_in_a_language_that_the_models_cannot_read_stays(project):
+    section = "## Database schema reference\n\n" + "Tablodaki eski satirlar hemen silinmez, sadece gizlenir.\n" * 12
+    slim(project, f"{HEAVY}\n{section}")
+    assert section in project.read("AGENTS.md")
 
 
 def test_links_keep_working(project):
