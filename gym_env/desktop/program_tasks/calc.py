@@ -124,7 +124,7 @@ def look_up_prices(random: Random) -> Task:
 
     def make(random: Random) -> Any:
         heading, *rows = records.purchases(random, count)
-        prices = [["Product", "Price"], *([product, records.price(random)] for product in listed)]
+        prices: records.Table = [["Product", "Price"], *([product, records.price(random)] for product in listed)]
         return workbook({"Quote": [heading, *(row[:2] for row in rows)], "Prices": prices})
 
     work = edited("quote.xlsx", make, lambda book: fill(book["Quote"], area, formula), random)
