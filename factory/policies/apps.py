@@ -1,7 +1,7 @@
 """Probes for any app's JSON state, worked out from the two states and the instruction."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, timedelta
 from itertools import product
@@ -46,11 +46,14 @@ _MOST = 8
 class StateChange:
     """What a task does to its app's state. `app` is a built-in app's name, or "" for any other."""
 
-    def __init__(self, states: TaskStates, app: str, unsteady: set[Place]) -> None:
-        """`unsteady` are the places that differ between two plays of the solution."""
+    def __init__(self, states: TaskStates, app: str, unsteady: set[Place], harmless: Iterable[str] = ()) -> None:
+        """`unsteady` are the places that differ between two plays of the solution.
+
+        `harmless` are the keys that change by merely using a page beside real programs.
+        """
         self.initial, self.golden, self.instruction = states.initial, states.golden, states.instruction
         self.app, self.unsteady = app, unsteady
-        self.incidental = {name for name in _INCIDENTAL.get(app, ()) if not self._asks_about(name)}
+        self.incidental = {name for name in _INCIDENTAL.get(app, ()) if not self._asks_about(name)} | {*harmless}
         self.places = self.differing(self.initial, self.golden)
         self.units = list(dict.fromkeys(map(self._unit, self.places)))
 

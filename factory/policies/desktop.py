@@ -17,6 +17,7 @@ from agentlint.factory.policies.texts import spread
 from agentlint.gym_env.desktop.apps import MockApp, WebApp
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.draws import draw
+from agentlint.gym_env.desktop.programs.app import as_workspace
 from agentlint.gym_env.desktop.solver import as_solvable
 from agentlint.gym_env.desktop.task_set import select
 from agentlint.gym_env.errors import TaskError
@@ -37,7 +38,7 @@ def play_against(env: Any, source: Path | str, findings: Findings) -> None:
         states = TaskStates(trail[0], golden, None, 0, instruction=instruction)
         app = task.app.name if isinstance(task.app, MockApp) else ""
         unsteady = set(differences(golden, _solve(env, source, seed)[-1]) if isinstance(task.app, WebApp) else ())
-        change = StateChange(states, app, unsteady)
+        change = StateChange(states, app, unsteady, _harmless_on_page(task.app))
         probes = [*_stopped_early(change, trail), *_near_misses(task.app, states, change)]
         probes = [probe for probe in probes if probe.final != golden]
         if app == "spreadsheet":
@@ -58,6 +59,11 @@ def idle_on_other_seeds(env: Any, source: Path | str, findings: Findings) -> Non
         start = env.app_state.initial
         earned = 0.0 if env.task.scores_ending else env.task.reward(start, start)
         findings.note(Probe(RewardFault.ACCEPTS_INITIAL, start, f"seed {seed}"), earned)
+
+
+def _harmless_on_page(app: Any) -> list[str]:
+    entry = as_solvable(workspace.page) if (workspace := as_workspace(app)) else None
+    return [key for each in entry.schema.collections.values() for key in each.harmless] if entry else []
 
 
 def _telling_seeds(source: Path | str) -> list[int]:

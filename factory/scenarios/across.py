@@ -27,9 +27,9 @@ def _draft(
 
 def enter(table: SampleTable) -> Draft:
     field, golden = table.field("number", "choice", editable=True), deepcopy(table.state)
-    rows = [[table.title(), table.fresh(field)] for _ in range(_ROWS)]
+    values = {table.title(): table.fresh(field) for _ in range(_ROWS)}
     for item in golden[table.collection.name].values():
-        item[field.name] = dict(map(tuple, rows)).get(item[table.collection.title], item[field.name])
+        item[field.name] = values.get(item[table.collection.title], item[field.name])
     table.require(golden != table.state)
     english = "The workbook has a new {f} for some {items}. Enter them in {app}"
     english += "|Bring the {f} of the {items} in {app} into line with the workbook"
@@ -37,7 +37,7 @@ def enter(table: SampleTable) -> Draft:
         english, "통합 문서에 적힌 대로 {app} 앱에서 {item} 항목의 {f}을 바꿔 주세요", f=field, app=table.schema.title
     )
     script = [switch_to(1), *find_solvable_app(table.schema).solution(table.state, golden)]
-    book = {"Changes": [[table.title_field.label, field.label], *rows]}
+    book = {"Changes": [[table.title_field.label, field.label], *map(list, values.items())]}
     saved: dict[str, object] = {"page": goal_between(table.schema, table.state, golden)}
     return _draft(table, table.voice.request(text), "localc", {"changes.xlsx": book}, script, saved)
 

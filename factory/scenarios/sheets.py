@@ -39,7 +39,10 @@ def prices(voice: Voice) -> SheetWork:
     random, count = voice.random, voice.random.randint(3, 5)
     products, costs = random.sample(records.PRODUCTS, 12), random.sample(range(5, 400), 12)
     supplier = random.choice(PROJECTS)
-    order = [["Product", "Quantity", "Price"], *([name, random.randint(2, 30)] for name in products[:count])]
+    order: records.Table = [
+        ["Product", "Quantity", "Price"],
+        *([name, random.randint(2, 30)] for name in products[:count]),
+    ]
     text = voice.say(
         "The {n} prices on the Order sheet are missing. Copy them in from the {s} sheet, as plain numbers|"
         "Look up each of the {n} products on the Order sheet in the {s} sheet, and type its price in",
@@ -76,7 +79,7 @@ def recount(voice: Voice) -> SheetWork:
         "Stock 시트의 수량 중 {m} 시트의 실사 결과와 다른 것을 찾아 실사한 숫자로 고쳐 주세요",
         m=month,
     )
-    stock = [["Product", "Units"], *map(list, zip(products, booked, strict=True))]
+    stock: records.Table = [["Product", "Units"], *map(list, zip(products, booked, strict=True))]
     book = {"Stock": stock, month: _listed(random, products, "Counted", counted)}
     return SheetWork(text, book, {f"B{row + 2}": counted[row] for row in wrong})
 
@@ -94,7 +97,7 @@ def reorder(voice: Voice) -> SheetWork:
         'Stock 시트에서 수량이 Limits 시트의 최소 수량보다 적은 제품의 Note 칸에 "{w}"라고 입력해 주세요',
         w=mark,
     )
-    stock = [["Product", "Units", "Note"], *map(list, zip(products, units, strict=True))]
+    stock: records.Table = [["Product", "Units", "Note"], *map(list, zip(products, units, strict=True))]
     book = {"Stock": stock, "Limits": _listed(random, products, "Minimum", least)}
     return SheetWork(text, book, {f"C{row + 2}": mark for row in sorted(low)})
 

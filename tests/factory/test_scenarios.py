@@ -10,7 +10,9 @@ import pytest
 
 from agentlint.factory.candidate import RoleModels, domain_for, templates_for
 from agentlint.factory.desktop.phrases import Unsuited
+from agentlint.factory.domain import TaskStates
 from agentlint.factory.orchestrator import CandidateRejected
+from agentlint.factory.policies.apps import StateChange
 from agentlint.factory.rewording import keeps_the_facts, reword
 from agentlint.factory.roles import MeteredModel
 from agentlint.factory.scenarios.catalogue import scenarios_for
@@ -130,3 +132,11 @@ def test_a_rewording_stands_only_if_it_is_judged_to_ask_the_same(verdict):
         )
 
     assert reword(MeteredModel(Scripted(answer), 0), ORIGINAL, "en") == (new if verdict == "yes" else ORIGINAL)
+
+
+def test_reading_an_item_on_a_page_beside_a_program_is_no_near_miss():
+    page = {"tickets": {"t1": {"read": False, "status": "Open"}}}
+    states = TaskStates({"files": {"a": "1"}, "page": page}, {"files": {"a": "2"}, "page": page}, None, 0)
+    for harmless, is_probed in (((), True), (["read"], False)):
+        probes = StateChange(states, "", set(), harmless).collateral()
+        assert any("t1.read" in probe.about for probe in probes) == is_probed
