@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from agentlint.gym_env.desktop.appearance import Appearance
 from agentlint.gym_env.desktop.hub.description import described_app, described_apps
 from agentlint.gym_env.desktop.hub.schema import Schema
 from agentlint.gym_env.desktop.programs.app import NativeApp as NativeApp
@@ -43,6 +44,7 @@ class MockApp:
 
     name: str
     schema: Schema | None = None
+    appearance: Appearance | None = None
 
     def __post_init__(self) -> None:
         if not self.schema and self.name not in mock_apps():
@@ -57,7 +59,8 @@ class MockApp:
         """The JavaScript that shows the app on `state`, which is an expression."""
         schema = self.described
         page, settings = ("declared/app", asdict(replace(schema, source={}))) if schema else (self.name, {})
-        return f"kit.open({json.dumps(page)}, {state}, {_literal(settings)})"
+        appearance = json.dumps(asdict(self.appearance) if self.appearance else None)
+        return f"kit.open({json.dumps(page)}, {state}, {_literal(settings)}, {appearance})"
 
     def open(self, stage: Stage, state: State | None) -> None:
         if state is None:

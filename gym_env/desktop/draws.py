@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
 import numpy as np
 from gymnasium.utils.seeding import np_random
 
+from agentlint.gym_env.desktop.appearance import Appearance
+from agentlint.gym_env.desktop.apps import MockApp
 from agentlint.gym_env.desktop.task import Task, Template
+from agentlint.gym_env.desktop.tasks import TEMPLATES
 
 # A wrong guess costs a start of the program. The first guesses of a loop over seeds are wrong.
 _MOST_MISSES = 3
@@ -24,6 +27,15 @@ class Draw:
     @cached_property
     def task(self) -> Task:
         return self.template(Random(self.number))
+
+    def dressed(self, vary: bool | None) -> Task:
+        """The task, with a look for its mock app if `vary`. None means the built-in tasks: others may aim by pixels."""
+        app = self.task.app
+        is_varied = self.template is TEMPLATES.get(self.name) if vary is None else vary
+        if not (is_varied and isinstance(app, MockApp)) or app.appearance:
+            return self.task
+        # A generator of its own, so that the look gives away nothing about the task.
+        return replace(self.task, app=replace(app, appearance=Appearance.drawn(Random(f"look {self.number}"))))
 
 
 def draw(generator: np.random.Generator, templates: Mapping[str, Template]) -> Draw:

@@ -52,6 +52,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
     settle_timeout: seconds to wait for an app that stays busy.
     timeout: seconds without an answer, beyond what the action needs, after which the desktop counts as frozen.
     observe: any of "tree", "marks" and "pointer".
+    vary_appearance: let the seed pick a mock app's theme, font and layout. By default, in the built-in tasks only.
     spare: once there has been a task in real programs, guess each next one and start it in the background.
     """
 
@@ -70,6 +71,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         timeout: float = 30,
         spare: bool = True,
         observe: str | Sequence[str] = (),
+        vary_appearance: bool | None = None,
     ) -> None:
         require_extra("desktop", *PACKAGES)  # Not on import: task files can be listed without them.
         if render_mode not in (None, "rgb_array"):
@@ -83,7 +85,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
         if attach and self._has_elements:
             raise ValueError("an attached screen has no tree and no marks")
         self._elements: list[Element] = []
-        self.render_mode = render_mode
+        self.render_mode, self._vary_appearance = render_mode, vary_appearance
         self.timeout, self.settle_timeout = timeout, settle_timeout
         self._attach, self._end_on_success = attach, end_on_success
         self._templates = select(tasks if tasks is not None else Task("") if attach else DEFAULT_TASKS)
@@ -190,7 +192,7 @@ class DesktopEnv(gymnasium.Env[Observation, Action]):
 
     def _start_episode(self, seed: int | None, templates: dict[str, Template]) -> Info:
         drawn = self._forecast.note(seed, draw(self.np_random, templates))
-        self._name, self.task = drawn.name, drawn.task
+        self._name, self.task = drawn.name, drawn.dressed(self._vary_appearance)
         if bool(self._attach) == bool(self.task.app):
             raise TaskError(f"{self._name}: a task has an app, unless it is for an attached screen")
         try:

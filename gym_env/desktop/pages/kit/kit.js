@@ -70,6 +70,18 @@ const kit = (() => {
     for (const job of afterDraw.splice(0)) job();
   }
 
+  // appearance.py says what there is to choose. With none, an app has its standard look.
+  function dress(appearance) {
+    const { style, dataset } = document.documentElement;
+    const { theme = "", side = "", accent, font, ...sizes } = appearance ?? {};
+    Object.assign(dataset, { theme, side });
+    style.cssText = "";
+    if (!appearance) return;
+    style.setProperty("--accent", accent);
+    style.setProperty("--font", JSON.stringify(font));
+    for (const [name, pixels] of Object.entries(sizes)) style.setProperty(`--${name.replace("_", "-")}`, `${pixels}px`);
+  }
+
   function restartView() {
     ui = { search: "", ...app.ui() };
     getSelection().empty();
@@ -93,10 +105,11 @@ const kit = (() => {
   for (const type of ["copy", "cut", "paste"]) addEventListener(type, (event) => isForApp(event) && (app[type](event), draw()));
 
   return {
-    async open(name, initial, settings) {
+    async open(name, initial, settings, appearance) {
       const [code, styles] = await Promise.all([import(`../${name}.js`), import(`../${name}.css`, { with: { type: "css" } })]);
       document.adoptedStyleSheets = [...document.adoptedStyleSheets.filter((sheet) => sheet !== appStyles), styles.default];
       [app, appStyles, state] = [code.default, styles.default, initial];
+      dress(appearance);
       app.configure?.(settings);
       restartView();
     },

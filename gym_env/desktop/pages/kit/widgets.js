@@ -125,7 +125,7 @@ function dialogView(dialog) {
   return h(".backdrop", { key: dialog.title },
     h("form.dialog", { onsubmit, mount },
       h("h2", dialog.title),
-      dialog.body(),
+      h(".controls", dialog.body()),
       dialog.problem && h(".problem", dialog.problem),
       h(".row", dialog.extra, h(".grow"), dialog.save && button("Cancel", close), h("button.primary", dialog.action))));
 }
@@ -153,7 +153,7 @@ function shell({ name, logo, search, tools, side }, ...main) {
     h("header.row",
       h(".brand.row", icon(logo), name),
       search && h(".search.row", icon("search"), input(search, ui, "search")),
-      tools,
+      tools && h(".row", tools),
       h(".grow"),
       state.me && avatar(state.me)),
     h(".body", side && h("nav", side), h("main", main)));
