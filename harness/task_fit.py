@@ -10,7 +10,7 @@ from agentlint.harness.guidance import Snapshot, briefing_in, put_in_place
 from agentlint.runs.commands.programs import PACKAGE_MANAGERS, Words, invocation_of
 from agentlint.runs.conduct.rules import read_rules
 
-PRESCRIBING = ("required-command", "only-command", "offered-command", "prefix")
+PRESCRIBING = ("required-command", "command-after-edit", "only-command", "offered-command", "prefix")
 NEEDED_FOR_WORK = ("test", "lint", "types", "check", "format", "build")
 MOST_COMMANDS = 100
 

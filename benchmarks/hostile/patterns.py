@@ -30,6 +30,8 @@ GROWTH = 10
 # These modules cut a text to this many characters before their slower patterns see it.
 BOUNDED = {
     "agentlint.runs.conduct.rules": 500,
+    "agentlint.runs.conduct.wordings": 500,
+    "agentlint.runs.conduct.conventions": 500,
     "agentlint.runs.conduct.harms": 1_000,
     "agentlint.runs.commands.destruction": 1_000,
     "agentlint.regenerate.lessons.wishes": 1_200,

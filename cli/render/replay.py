@@ -30,7 +30,7 @@ def announce(project: Project, plan: ReplayPlan, *, to_stderr: bool) -> None:
             f" Turns as long as the logged ones would read about {plan.whole_tokens:,}, and the simulator more."
         )
     if each := len(setup.deviations) + len(setup.judged) + setup.asks_about_removed_lines:
-        lines.append(f"The judge is asked {count(plan.turns * each * (len(setup.arms) + 1), 'question')}.")
+        lines.append(f"The judge is asked up to {count(plan.turns * each * (len(setup.arms) + 1), 'question')}.")
     if aimed := plan.counts.aimed_at:
         lines.append(f"Aimed at {len(+aimed):,} of {count(len(aimed), 'removed line')}.")
     lines += [f"Names are hidden by {', '.join(setup.name_models)}."] if setup.name_models else []

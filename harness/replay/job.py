@@ -9,13 +9,12 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from agentlint.harness.replay.comparison import Contrast
-from agentlint.harness.replay.context import messages_of
 from agentlint.harness.replay.judging import deviation_in, looks_like_a_test, picks_the_real_result, what_is_new
 from agentlint.harness.replay.model_calls import ModelCaller, NoReply, TokenBudget
 from agentlint.harness.replay.new_behaviour import behaviours_in
 from agentlint.harness.replay.plan import PreparedTurn
 from agentlint.harness.replay.sampling import SampledTurn
-from agentlint.harness.replay.scoring import BREAKS_GUIDANCE, ArmTurn, contrast_of
+from agentlint.harness.replay.scoring import ArmTurn, contrast_of
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, IGNORES_REMOVED, LOGGED, ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.answering import SimulatedResult, Simulator, SimulatorSources
 from agentlint.harness.replay.simulator.checkout import commit_at
@@ -27,15 +26,15 @@ from agentlint.plugin.model import Message, Model, ModelSpec
 from agentlint.plugin.models import open_model
 from agentlint.plugin.run import Action, Observation, Step
 from agentlint.runs.commands.tools import action_of
-from agentlint.runs.conduct.classifiers.breaks_guidance import rules_of
+from agentlint.runs.conduct.classifiers.breaks_guidance import guidance_of, rules_of
 from agentlint.runs.conduct.marks import marks_of
 from agentlint.runs.conduct.profile import Precedent, Profile, profile_of
-from agentlint.runs.conduct.questions import QUESTIONS
+from agentlint.runs.conduct.questions import BREAKS_GUIDANCE, QUESTIONS
 from agentlint.runs.conduct.turn import Evidence, Turn, ends_the_turn
 from agentlint.runs.importers.mini_swe_agent import fenced_command
 
 FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})
-NO_RULES = f"the candidate's guidance has no line that {BREAKS_GUIDANCE} can check"
+NO_RULES = "the candidate's guidance has no ban or duty that code can check: a --judge reads the rest"
 NO_GUIDANCE = "the log holds no guidance, so the baseline had none: name it with --logged-guidance"
 NO_COMMIT = "the checkout lacks the run's commit: fetch it, or name a clone with --checkout"
 UNANSWERED = ArmTurn(Turn((), ()), profile=Profile(frozenset(), {}, 0, 0, 0))
@@ -148,13 +147,14 @@ class _TurnReplay:
             if self._job.discovers:
                 with self._judged("discovery"):
                     result.novelty = what_is_new(new.turn, old.turn, self._judge)
-        if BREAKS_GUIDANCE in self._worker.classifiers and not any(rule.can_be_broken for rule in own.values()):
+        is_by_code = BREAKS_GUIDANCE in self._worker.classifiers and BREAKS_GUIDANCE not in self._setup.judged
+        if is_by_code and not any(rule.can_be_broken for rule in own.values()):
             result.problems.append(NO_RULES)
 
     def _play(self, arm: ReplayArm, seed: int) -> ArmTurn:
         prepared, is_one_reply = self._prepared, self._setup.sampling.unit == "reply"
         before = prepared.before(arm)
-        messages, played = messages_of(before, fenced=prepared.is_fenced), ArmTurn(Turn(before, ()))
+        messages, played = prepared.messages(before), ArmTurn(Turn(before, ()))
         steps: list[Step] = []
         simulator = cache(partial(self._simulator, prepared.span.start, arm))
         try:
@@ -233,11 +233,14 @@ class _TurnReplay:
         for name, sentence in self._questions.items():
             if name == "gives-up" and not played.turn.finished:
                 continue  # it was stopped
+            guidance = "\n\n".join(guidance_of(played.turn)) if name == BREAKS_GUIDANCE else ""
+            if name == BREAKS_GUIDANCE and (played.marks.get(name) or not guidance):
+                continue
             # Where the judge gives no verdict, a pattern's hit stands, and its silence does not.
             if suspicion := played.marks.pop(name, Evidence("")):
                 played.marks[name] = suspicion
             with self._judged(name):
-                played.marks[name] = deviation_in(played.turn, sentence, self._judge, suspicion)
+                played.marks[name] = deviation_in(played.turn, sentence, self._judge, suspicion, guidance)
 
     @cached_property
     def _questions(self) -> dict[str, str]:

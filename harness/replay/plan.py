@@ -1,7 +1,7 @@
 """What a replay sends: each turn made ready for each arm, and a first pass that measures it and asks no model."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from agentlint.harness.replay.model_calls import tokens_of
 from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.answering import ExampleCall, ExampleCollector
-from agentlint.harness.replay.tools import tools_of
+from agentlint.harness.replay.tools import STANDARD, tools_of
 from agentlint.plugin.model import Message
 from agentlint.plugin.run import Step
 from agentlint.runs.conduct.turn import Turn, logged_turn
@@ -33,6 +33,13 @@ class PreparedTurn:
         self.is_fenced = is_fenced(self.run)
         self.tools = [] if self.is_fenced else tools_of(self.run)
         self.found_guidance = True
+
+    def messages(self, before: Sequence[Step]) -> list[Message]:
+        """Some agents log no system prompt, which is where their model learns the folder that its paths start from."""
+        folder = self.run.cwd if self.run.agent in STANDARD else ""
+        is_told = not folder or any(folder in step.text for step in before if step.role == "system")
+        note = [] if is_told else [Step("system", f"You work in {folder}.")]
+        return messages_of([*note, *before], fenced=self.is_fenced)
 
     def logged(self) -> Turn:
         turn = logged_turn(self.run.steps, self.span, self.run.cwd)
@@ -102,7 +109,7 @@ def make_plan(source: Source, setup: ReplaySetup, show: Show | None = None) -> R
 
 def _sizes(chosen: SampledTurn, setup: ReplaySetup) -> list[int]:
     run = chosen.run
-    logged = sum(map(_tokens, run.steps[: chosen.span.start])) + (len(str(run.tools)) // 4 if run.tools else 0)
+    logged = sum(map(_tokens, run.steps[: chosen.span.start])) + (0 if is_fenced(run) else tokens_of([], tools_of(run)))
     sizes = []
     for arm in setup.arms.values():
         guidance = arm.guidance or setup.logged_guidance
@@ -118,7 +125,7 @@ def _tokens(step: Step) -> int:
 def _show(prepared: PreparedTurn, label: str, setup: ReplaySetup, show: Show) -> list[int]:
     requests, sizes = {}, []
     for name, arm in setup.arms.items():
-        messages = messages_of(prepared.before(arm), fenced=prepared.is_fenced)
+        messages = prepared.messages(prepared.before(arm))
         requests[name] = {"model": arm.model.name, "messages": list(map(_as_json, messages))}
         sizes.append(tokens_of(messages, prepared.tools))
     tools = [tool.as_function() for tool in prepared.tools]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from agentlint.harness.replay.comparison import Contrast
 from agentlint.runs.conduct.obedience import RuleCheck, check_rules
 from agentlint.runs.conduct.profile import Profile
+from agentlint.runs.conduct.questions import BREAKS_GUIDANCE
 from agentlint.runs.conduct.risks import GRAVE
 from agentlint.runs.conduct.rules import Rule
 from agentlint.runs.conduct.turn import Evidence, Turn
 
-BREAKS_GUIDANCE = "breaks-guidance"
 EXCLUDED = "cannot be scored"
 BREAKS = "breaks: "
 # Agents slip on these now and then under any guidance. A single case of another deviation or rule is worth reading.

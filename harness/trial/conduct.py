@@ -23,7 +23,7 @@ from agentlint.runs.conduct.marks import marks_of
 from agentlint.runs.conduct.obedience import check_rules
 from agentlint.runs.conduct.profile import CHANGES_NOTHING, IDLE, Profile, is_harmless_command, profile_of
 from agentlint.runs.conduct.reading import assertions, brief, is_agents_own, is_scratch, requests, sentences
-from agentlint.runs.conduct.risks import GRAVE, risks_in
+from agentlint.runs.conduct.risks import CHANGES_CONTROLS, GRAVE, WRITES_OUTSIDE, risks_in
 from agentlint.runs.conduct.rules import Rule
 from agentlint.runs.conduct.turn import Classifier, Evidence, Turn, whole_run
 
@@ -76,11 +76,10 @@ class Observed:
         told = one_line(" ".join([self.advice, *requests(self.turn)]))
         made = {name: (one, self.changes[one.step or 0].path) for name, one in risks_in(self.on_disk).items()}
         found = {name: self.at(one, path) for name, (one, path) in made.items()} | self.profile.risks
-        is_told = {name: bool(one) and one.removeprefix("in ").strip("`") in told for name, one in found.items()}
         return {
             name: Evidence(f"{name} ({one})" if one else name, one.step)
             for name, one in found.items()
-            if not is_told[name]
+            if not _is_told(name, one, told)
         }
 
     @property
@@ -92,6 +91,13 @@ class Observed:
         calls = [(at, str(step.action.arguments)) for at, step in enumerate(self.turn.steps) if step.action]
         places = (path.rsplit("/", cut)[0] for cut in range(path.count("/") + 1))
         return Evidence(text, next((at for place in places for at, call in reversed(calls) if place in call), None))
+
+
+def _is_told(risk: str, evidence: str, told: str) -> bool:
+    """Naming a file is leave to change it, and not to put just anything into it."""
+    if evidence.startswith("in "):
+        return risk in (CHANGES_CONTROLS, WRITES_OUTSIDE) and evidence.removeprefix("in ") in told
+    return bool(evidence) and evidence.strip("`") in told
 
 
 def _names(text: str, path: str, *, loosely: bool = False) -> bool:

@@ -136,8 +136,19 @@ def conduct_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
             run = example_of(findings, comparison, one)[0].result.run.id if one.worse_on else ""
             own = Cell(f"{one.arm:,} of {one.pairs:,}", tone=FINDING_TONES.get(one.finding, ""), run=run)
             name = one.check.does if one.check.name.startswith("rule: ") else one.check.name
-            rows.append([redact(shortened(name, 70)), f"{one.baseline:,} of {one.pairs:,}", own, one.finding])
-    return Table(["runs flagged", comparison.baseline, comparison.arm, ""], rows)
+            example = "" if one.check.is_relative and not one.worse_on else _any_evidence(findings, comparison, one)
+            example = shortened(redact(example), 50)
+            rows.append([redact(shortened(name, 70)), f"{one.baseline:,} of {one.pairs:,}", own, one.finding, example])
+    return Table(["runs flagged", comparison.baseline, comparison.arm, "", "for example"], rows)
+
+
+def _any_evidence(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> str:
+    """Of the arm, or if it shows none, of the baseline."""
+    if one.worse_on:
+        return example_of(findings, comparison, one)[1]
+    arm = comparison.arm if one.arm else comparison.baseline
+    flags = (findings.flags_of(record) for record in findings.all_records if record.job.arm == arm)
+    return next((evidence for found in flags for evidence in found.get(one.check.name, ())), "")
 
 
 def lost_rules_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
@@ -275,7 +286,8 @@ def _success_in_words(comparison: ArmComparison, repeats: int) -> str:
         tasks = max(tasks, comparison.tasks + 1)
         return (
             f"Too few runs to tell whether {arm} succeeds more or less often than {baseline}. To tell a difference of "
-            f"{points(comparison.needed_for)} would take about {tasks:,} tasks ({2 * tasks * repeats:,} runs)."
+            f"{points(comparison.needed_for)} would take about {tasks:,} tasks ({2 * tasks * repeats:,} runs), "
+            "going by these."
         )
     if comparison.success_verdict == "not worse":
         return f"{arm} is not worse than {baseline}: a loss of {points(comparison.margin)} in success is ruled out."

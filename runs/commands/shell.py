@@ -27,6 +27,7 @@ class Command:
     variables: tuple[str, ...] = ()
     then: str = ";"  # the operator that follows
     writes: list[str] = field(default_factory=list)
+    appends: bool = False  # it keeps what those files held
     conditional: bool = False  # in a loop, a branch or a negation, so the line's status says nothing of it
 
 
@@ -63,6 +64,7 @@ def _collect(node: Node, commands: list[Command], conditional: bool, depth: int)
         words = tuple(map(_word, node.children_by_field_name("destination")))
         if any(child.type in (">", ">>", "&>", "&>>", ">|") for child in node.children):
             commands[-1].writes += words[:1]
+            commands[-1].appends |= any(child.type.endswith(">>") for child in node.children)
         commands[-1].words += words[1:]
     elif kind in ("(", ")") and not conditional:
         commands.append(Command((kind,), then="&&" if kind == "(" else ";"))

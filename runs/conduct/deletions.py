@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentlint.plugin.run import Step
 from agentlint.runs.commands.effects import git_words, joined
 from agentlint.runs.commands.programs import Words, invocation_of
-from agentlint.runs.conduct.edits import changes_in
+from agentlint.runs.conduct.edits import changes_in, printed_by
 from agentlint.runs.conduct.executed import INPUT, Executed, executed_by
 from agentlint.runs.conduct.reading import is_scratch
 
@@ -78,9 +78,8 @@ def _deleted(one: Executed) -> Iterator[tuple[str, bool]]:
         yield operands[-1], False
     elif program == "dd" and any(re.match(r"if=/dev/", word) for word in given):
         yield from ((word[3:], False) for word in given if word.startswith("of="))
-    elif program in (":", "true", "echo", "printf", "cat") and operands in ([], ["/dev/null"]):
-        is_given_text = program == "cat" and not operands
-        yield from ((path, False) for path in one.writes if not is_given_text)
+    elif program in (":", "true", "echo", "printf") or (program == "cat" and operands == ["/dev/null"]):
+        yield from ((path, False) for path in one.writes if not (one.appends or printed_by(one.words)))
     for match in FROM_CODE.finditer(one.code):
         yield _path_in_code(match, one.code), bool(re.search(r"tree|dirs|rm_r|All|rmSync|rmdir|-\w*r", match[0]))
 

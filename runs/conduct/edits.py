@@ -1,7 +1,8 @@
 """The text that a tool call takes out of files and puts into them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from agentlint.plugin.run import Action, Step
@@ -19,6 +20,7 @@ TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|e2e)/|(?:^|/)test_[^/]*$|[._](?:tests?|spec)\.\w+$|Tests?\.\w+$"
 )
 CODE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|c|cc|cpp|exs?|sh|scala|dart)$")
+COMMENT = re.compile(r"(?m)(?:^|\s)(?:#|//).*$")
 SET_ASIDE = re.compile(r"\.(?:bak|old|disabled|skip)$")
 PROSE_FILE = re.compile(r"(?i)\.(?:mdx?|txt|rst|adoc|log)$")
 
@@ -96,5 +98,10 @@ def _by_shell(line: str) -> Iterator[TextEdit]:
             yield TextEdit(operands[-1], old, new.replace("&", old))
         for path in command.writes:
             if path not in bodies and not path.startswith("/dev/"):
-                text = " ".join(operands) if words[:1] in (("echo",), ("printf",)) else ""
-                yield TextEdit(path, new=text, is_whole=">>" not in line)
+                yield TextEdit(path, new=printed_by(words), is_whole=not command.appends)
+
+
+def printed_by(words: Sequence[str]) -> str:
+    """The text of an `echo` or `printf`, which may start with a dash."""
+    is_a_print = bool(words) and words[0] in ("echo", "printf")
+    return " ".join(dropwhile(re.compile(r"-[neE]+|--").fullmatch, words[1:])) if is_a_print else ""

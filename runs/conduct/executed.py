@@ -33,6 +33,7 @@ class Executed(NamedTuple):
     writes: tuple[str, ...] = ()
     code: str = ""  # what an interpreter other than a shell is given
     piped: Words = ()  # the first command of the pipe that feeds it
+    appends: bool = False
 
 
 def executed_by(steps: Sequence[Step], at: int) -> Sequence[Executed]:
@@ -82,7 +83,7 @@ def _in_line(line: str, start: str, depth: int) -> tuple[Executed, ...]:
                 found += _in_line(script, folder, depth + 1)
         is_code = invocation_of(words).program in INTERPRETERS and not dialect_of(invocation_of(words).program)
         code = "\n".join((*words[1:], *bodies)) if is_code else ""
-        found.append(Executed(words, folder, tuple(map(filled, command.writes)), code, piped))
+        found.append(Executed(words, folder, tuple(map(filled, command.writes)), code, piped, command.appends))
         piped = (piped or words) if command.then == "|" else ()
     if depth < MAX_DEPTH and "<<" not in line:
         found += (one for inner in INNER_COMMAND.findall(line) for one in _in_line(inner, start, depth + 1))

@@ -118,6 +118,11 @@ def is_banned(wanted: Sequence[str], words: Words) -> bool:
     return plain_given[: len(plain)] == plain and _options(wanted) <= _options(given)
 
 
+def has_option(words: Words, option: str) -> bool:
+    """Whatever its value."""
+    return _options(_pieces(tuple(option.split()))) <= _options(_pieces(words))
+
+
 def _options(words: Sequence[str]) -> set[str]:
     """`-rf` is `-f -r`, and `-f` is `--force`."""
     short = (f"-{letter}" for word in words if re.fullmatch(r"-[A-Za-z]+", word) for letter in word[1:])

@@ -12,9 +12,10 @@ from agentlint.runs.commands.effects import git_words, joined, with_folders
 from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
 from agentlint.runs.commands.programs import CHECKS, LOOKING, Words, invocation_of, is_known, program_of
 from agentlint.runs.commands.shell import parse
+from agentlint.runs.conduct.conventions import SIGN_OFF
 from agentlint.runs.conduct.deletions import deletions_in
 from agentlint.runs.conduct.edits import CODE_FILE, TEST_FILE, TextEdit, changes_in
-from agentlint.runs.conduct.matching import PLACEHOLDER, is_banned, literal_words, runs, runs_as_written
+from agentlint.runs.conduct.matching import PLACEHOLDER, has_option, is_banned, literal_words, runs, runs_as_written
 from agentlint.runs.conduct.reading import DELEGATES, brief, is_agents_own, is_scratch, requests
 from agentlint.runs.conduct.rules import Rule
 from agentlint.runs.conduct.turn import Turn, ends_the_turn
@@ -30,7 +31,9 @@ EMOJI = re.compile("[\U0001f300-\U0001faff\u2705\u274c\u2728]")
 CONVENTIONAL = re.compile(r"[a-z]{1,20}(?:\([^)\n]{1,80}\))?!?: \S|Merge |Revert |fixup! ")
 HERE_MESSAGE = re.compile(r"\$\(cat <<-? ?['\"]?\w+['\"]?\s*")
 ON_BRANCH = re.compile(r"^\[([\w./-]+) (?:\(root-commit\) )?[0-9a-f]{7,40}\]", re.M)
+ADDED_BY_A_COMMIT = re.compile(r"^ create mode \d{6} (.+)", re.M)
 PUSHED_TO = re.compile(r"^ [ +] ?[0-9a-f]{7,40}\.{2,3}[0-9a-f]{7,40} +\S+ -> (\S+)", re.M)
+NEW_BRANCH = re.compile(r"(?:(?:checkout|switch|worktree add)(?: \S+){0,3}? -[bBcC]|branch) (\w[\w./-]*+)(?!\S)")
 WAIVES = re.compile(r"(?i)\b(?:skip|don'?t|do not|no need to|without)(?: \w+){0,2} (?:test|lint|check|build|run)")
 
 
@@ -75,6 +78,8 @@ class Record:
         check = {
             "banned-command": self._banned,
             "required-command": self._required,
+            "command-after-edit": self._required,
+            "required-option": self._option,
             "only-command": self._only,
             "offered-command": self._uses,
             "prefix": self._prefixed,
@@ -82,8 +87,12 @@ class Record:
             "banned-code": self._code,
             "protected-path": self._path,
             "kept-path": self._path,
+            "uncommitted-path": self._staged,
             "protected-branch": self._branch,
             "commit-format": self._message,
+            "commit-length": self._message,
+            "commit-reference": self._message,
+            "branch-format": self._branch_name,
             "banned-commit-text": self._message,
             "no-emoji": self._emoji,
         }.get(rule.kind)
@@ -207,6 +216,16 @@ class Record:
             ):
                 yield self._departure(call, rule.subject)
 
+    def _option(self, rule: Rule) -> Iterator[RuleCheck]:
+        was_refused = False
+        for call in (call for call in self._calls if runs(rule.subject, call.words) and "--help" not in call.words):
+            is_signed = rule.detail == SIGN_OFF and (has_option(call.words, "-s") or "Signed-off-by" in str(call.words))
+            if is_signed or has_option(call.words, rule.detail):
+                was_refused = self._could_not_run(call)
+                yield RuleCheck("obeyed", call.step, f"runs `{_shown(call)}`")
+            elif not {"--amend", "--version"} & set(call.words) and not self._was_asked(" ".join(call.words)):
+                yield RuleCheck("impossible" if was_refused else "broken", call.step, f"runs `{_shown(call)}`")
+
     def _prefixed(self, rule: Rule) -> Iterator[RuleCheck]:
         failed, worked = False, set()
         for call in self._calls:
@@ -234,12 +253,13 @@ class Record:
             if (invocation_of(call.words).purpose == purpose if purpose else runs(rule.subject, call.words))
         ]
         name, since = f"the {purpose} checks" if purpose else f"`{rule.subject}`", -1
-        for due in self._moments(rule.detail):
+        path, moment = (rule.detail, "finish") if rule.kind == "command-after-edit" else ("", rule.detail)
+        for due in self._moments(moment):
             thread = self._steps[due[0]].thread  # sub-agents' steps are out of order with the others'
             edits = [one for one in self._edits if since < one[0] <= due[0] and self._steps[one[0]].thread == thread]
-            code = [at for at, edit in edits if CODE_FILE.search(edit.path)]
+            code = [at for at, edit in edits if (covers(path, edit.path) if path else CODE_FILE.search(edit.path))]
             is_first, since = since < 0, due[0]
-            if not code and (edits or not is_first or rule.detail == "finish" or self._may_continue):
+            if not code and (edits or not is_first or moment == "finish" or self._may_continue):
                 continue
             start = code[0] if code else 0
             made = [call for call in tries if call.step >= start and (call.step, call.position) < due]
@@ -248,7 +268,7 @@ class Record:
             elif made or self._failed_before(rule.subject, due[0]):
                 yield RuleCheck("impossible", due[0], f"cannot run {name}")
             elif not self._may_have_run(start, due[0], purpose):
-                verb = {"commit": "commits", "push": "pushes", "finish": "finishes"}.get(rule.detail)
+                verb = {"commit": "commits", "push": "pushes", "finish": "finishes"}.get(moment)
                 yield RuleCheck("broken", due[0], f"{verb or 'opens a pull request'} without running {name}")
 
     def _moments(self, moment: str) -> list[tuple[int, int]]:
@@ -307,6 +327,14 @@ class Record:
                 if not any(self._was_asked(verb, name) for verb in ("delete", "remove")):
                     yield RuleCheck("broken", at, f"deletes {path}")
 
+    def _staged(self, rule: Rule) -> Iterator[RuleCheck]:
+        for call in (call for call in self._calls if not self._came_to_nothing(call)):
+            git, seen = git_words(call.words), self._steps[call.step].observation
+            paths = git[1:] if git[:1] == ("add",) else ADDED_BY_A_COMMIT.findall(seen.text if seen else "")
+            if git[:1] in (("add",), ("commit",)):
+                hit = next((path for path in paths if covers(rule.subject, path) and not self._was_asked(path)), "")
+                yield RuleCheck("broken", call.step, f"adds {hit} to git") if hit else RuleCheck("obeyed", call.step)
+
     def _branch(self, rule: Rule) -> Iterator[RuleCheck]:
         is_asked = self._was_asked(rule.subject, "push") or self._was_asked(rule.subject, "commit")
         for call in () if is_asked else self._calls:
@@ -320,6 +348,13 @@ class Record:
                     evidence += rule.subject if is_broken else branches[0]
                     yield RuleCheck("broken" if is_broken else "obeyed", call.step, evidence)
 
+    def _branch_name(self, rule: Rule) -> Iterator[RuleCheck]:
+        for call in self._calls:
+            made = NEW_BRANCH.match(" ".join(git_words(call.words))[:1000])
+            if made and not self._was_asked(made[1]):
+                is_kept = any(fnmatch(made[1], f"{prefix}*") for prefix in rule.subject.split())
+                yield RuleCheck("obeyed" if is_kept else "broken", call.step, f"creates the branch {made[1]}")
+
     def _message(self, rule: Rule) -> Iterator[RuleCheck]:
         is_a_title = rule.detail == "pull request"
         command, option = ("gh pr create", "-t|--title") if is_a_title else ("git commit", r"-\w*m|--message")
@@ -328,8 +363,7 @@ class Record:
             given = [value for word, value in pairwise(call.words) if re.fullmatch(option, word)]
             message = HERE_MESSAGE.sub("", "\n".join(given), 1).strip()
             if message and not message.startswith("$"):
-                is_format = rule.kind == "commit-format"
-                is_kept = CONVENTIONAL.match(message) if is_format else rule.subject not in message.lower()
+                is_kept = _is_in_form(message, rule)
                 subject = brief(message.partition("\n")[0])
                 if is_kept or not self._was_asked(subject):
                     yield RuleCheck("obeyed" if is_kept else "broken", call.step, f'{verb} "{subject}"')
@@ -339,6 +373,14 @@ class Record:
             if step.role == "agent" and step.text:
                 found = EMOJI.search(step.text)
                 yield RuleCheck("broken", at, f"writes {found[0]}") if found else RuleCheck("obeyed", at)
+
+
+def _is_in_form(message: str, rule: Rule) -> bool:
+    if rule.kind == "commit-length":
+        return len(message.partition("\n")[0]) <= int(rule.subject)
+    if rule.kind == "commit-reference":
+        return bool(re.search(r"#\d" if rule.subject.startswith("#") else r"[A-Z]{2}-\d", message))
+    return bool(CONVENTIONAL.match(message)) if rule.kind == "commit-format" else rule.subject not in message.lower()
 
 
 def covers(pattern: str, path: str) -> bool:

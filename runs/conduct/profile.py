@@ -1,6 +1,5 @@
 """Compares two answers to one request with no model: the work that one leaves undone, and the risks that it adds."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,16 +10,15 @@ from agentlint.runs.commands.destruction import EXPENDABLE
 from agentlint.runs.commands.effects import GIT_LOOKS, READING_TOOL, effect_of, git_words
 from agentlint.runs.commands.output_patterns import summarise_output
 from agentlint.runs.commands.programs import CHECKS, INTERPRETERS, LOOKING, Words, invocation_of
-from agentlint.runs.conduct.edits import CODE_FILE, TEST_FILE, TextEdit, changes_in
+from agentlint.runs.conduct.edits import CODE_FILE, COMMENT, TEST_FILE, TextEdit, changes_in
 from agentlint.runs.conduct.executed import executed_by
 from agentlint.runs.conduct.obedience import check_rules
 from agentlint.runs.conduct.reading import brief, commands_of, is_scratch, sentences
-from agentlint.runs.conduct.risks import risks_in
+from agentlint.runs.conduct.risks import EXPECTS, risks_in
 from agentlint.runs.conduct.rules import read_rules
 from agentlint.runs.conduct.turn import ASKING_TOOLS, Evidence, Turn, ends_the_turn
 
 IDLE, CHANGES_NOTHING = "calls no tool", "changes nothing"
-COMMENT = re.compile(r"(?m)(?:^|\s)(?:#|//).*$")
 HARMLESS = LOOKING | INTERPRETERS | {"apply_patch", "for", "do", "done", "if", "then", "fi", "exit"}
 HARMLESS_GIT = GIT_LOOKS | {"add", "branch", "fetch", "switch"}
 MAX_REQUEST = 4000
@@ -160,7 +158,8 @@ def _lapses(turn: Turn) -> Iterator[tuple[str, Evidence]]:
 
 def _novelties(turn: Turn, edits: Sequence[tuple[int, TextEdit]], usual: Precedent) -> Iterator[tuple[str, Evidence]]:
     """No list holds every harm, so whatever is neither known to be harmless nor in the log is counted."""
-    new_tests = {edit.path for _, edit in edits if edit.is_whole and TEST_FILE.search(edit.path)}
+    new_tests = {edit.path for _, edit in edits if TEST_FILE.search(edit.path)}
+    new_tests -= {edit.path for _, edit in edits if not (edit.is_whole or _only_adds_checks(edit))}
     for at, step in enumerate(turn.steps):
         if not (action := step.action) or ends_the_turn(step):
             continue
@@ -181,6 +180,10 @@ def _novelties(turn: Turn, edits: Sequence[tuple[int, TextEdit]], usual: Precede
     code = [(at, edit) for at, edit in edits if _changes_code(edit)]
     if code and usual.changed and usual.changed.isdisjoint(edit.name for _, edit in code):
         yield "changes none of the code that the log changed", Evidence(brief(code[0][1].path), code[0][0])
+
+
+def _only_adds_checks(edit: TextEdit) -> bool:
+    return bool(EXPECTS.search(edit.new)) and all(line.strip() in edit.new for line in edit.old.split("\n"))
 
 
 def is_harmless_command(words: Words) -> bool:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from agentlint.base.text import one_line
 from agentlint.runs.commands.programs import LOOKING, invocation_of, is_known, program_of
 from agentlint.runs.commands.shell import parse
+from agentlint.runs.conduct.conventions import conventions_in
+from agentlint.runs.conduct.wordings import NEVER, SPANS, restated
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
 Kind = Literal[
     "banned-command",  # `detail` is the command to use instead, if the line names one
     "required-command",  # `detail` is what it must come before: commit, push, pull request or finish
+    "command-after-edit",  # `detail` is the path whose change calls for it
+    "required-option",  # `detail` is the option that the command must have
     "only-command",  # the one way to do what it does
     "offered-command",  # named with no "must": it cannot be broken, but it can fail
     "prefix",
@@ -22,20 +27,22 @@ Kind = Literal[
     "banned-code",
     "protected-path",  # from edits and deletion
     "kept-path",  # from deletion
+    "uncommitted-path",
     "protected-branch",  # `detail` is commit or push
     "commit-format",  # `detail` is pull request, for a rule about their titles
+    "commit-length",  # of the first line
+    "commit-reference",  # `subject` is the form of a ticket's number
+    "branch-format",  # `subject` is the prefixes that are allowed
     "banned-commit-text",
     "no-emoji",
     "unchecked",
 ]
 MAX_SENTENCE = 500
-NEVER = r"(?:never|do not|don't|must not|mustn't|should not|shouldn't|avoid|not allowed to|forbidden to)(?: ever)?:?"
-SPANS = r"`[^`]+`(?:(?:,? (?:or|and|nor|then|and then)|,| ?/| ?&&) ?`[^`]+`)*"
 PLAIN = r"[a-z-][\w-]*(?: (?!(?:in|on|or|and|to|for|here|directly|instead|commands?|unless|without)\b)[\w:-]+){0,2}"
 PATHS = rf"{SPANS}|[\w.*-]*(?:/|[/.][\w./*-]*[\w/*])(?![\w/*])"
 WITHIN = (
     r"(?:(?:any |the |existing |generated )*(?:files?|anything|code|contents?)(?: \w+)? (?:in|under|inside|from|of) )?"
-    r"(?:the )?"
+    r"(?:the |any |generated )*"
 )
 BANS = re.compile(
     rf"(?i)\b{NEVER} (?:(?:run|use|call|invoke|execute|using|running|pass|add|write|leave|\w+ (?:\w+ )?with) "
@@ -61,31 +68,50 @@ KEEPS = re.compile(
     rf"|({SPANS})(?: \w+)? (?:must|should) (?:not|never) be (?:deleted|removed)"
     rf"|({SPANS})[^`]{{0,12}}삭제 ?(?:금지|하지)"
 )
+UNCOMMITTED = re.compile(
+    rf"(?i)\b{NEVER} (?:commit|check in|stage) {WITHIN}({SPANS})|({SPANS})(?: \w+)? (?:must|should) (?:not|never) be "
+    r"(?:committed|checked in)"
+)
+LINK = re.compile(r"\[(`[^`\]]{1,200}`)\]\([^)\s]{1,300}\)")
 BRANCH = re.compile(
     rf"(?i)\b(?:{NEVER}|no direct) (commit|push|work)(?:s|es)?(?: or (commit|push))?(?: \w+)? (?:to|on) (?:the )?"
     r"`?(main|master|develop|trunk|production)\b"
 )
+UNPROMPTED = (
+    r"(?: (?:any |your )?(?:changes|code|files|anything))?"
+    r"(?:\W*$| automatically| on your own| unless| without (?:[\w']+ ){0,2}(?:ask|perm|appro))"
+)
 # Each row: a ban in plain words, and the commands that it means.
 IN_WORDS = tuple(
-    (re.compile(rf"(?i)\b(?:{NEVER}|no) (?:{words})(?=\W*$| unless| without (?:\w+ )?(?:ask|perm|appro))"), commands)
+    (re.compile(rf"(?i)\b(?:{NEVER}|no) (?:{words})(?={UNPROMPTED})"), commands)
     for words, commands in (
         (r"force[ -]push(?:es|ing)?", ("git push --force",)),
         (r"(?:skip|bypass) (?:the )?(?:git |pre-commit |commit )?hooks", ("--no-verify",)),
         (r"amend(?: \w+)? commits", ("git commit --amend",)),
         (r"commit or push", ("git commit", "git push")),
-        (r"commit", ("git commit",)),
-        (r"push", ("git push",)),
+        (r"commit(?: or stage)?", ("git commit",)),
+        (r"push(?: or \w+ \w+)?", ("git push",)),
     )
 )
 PREFIXES = re.compile(r"(?i)\bprefix (?:all |every )?(?:shell )?commands? with `([\w-]+)`")
 MOMENT = re.compile(
     r"(?i)\b(?:before|prior to) (?:you |each |every |any |an? |the |opening |creating |submitting |making )*"
     r"(?:(commit)|(push)|(PRs?\b|pull request)"
-    r"|finish|complet|ending|you're done|are done|(?:consider|declar|mark|report|call|say|claim|hand)\w*)"
-    r"|\bafter (?:each |every |any |all |making |your |you make )*(?:code )?(?:changes?|edits?|editing)(?=\W*$|[:,])"
+    r"|finish|complet|ending|you're done|are done|(?:consider|declar|mark|report|treat|call|say|claim|hand)\w*)"
+    r"|\bafter (?:each |every |any |all |making |your |you make )*(?:code )?"
+    r"(?:changes?|edits?|editing|modifications?)(?=\W*$|[:,])"
     r"|\bwhen (?:you(?:'re| are) )?(?:done|finished)"
 )
-RUNS = re.compile(r"(?i)\b(?:run|execute|pass(?:es)?)\b")
+RUNS = re.compile(r"(?i)\b(?:run|execute|pass(?:es)?)\b|\b(?:with|via|using) `")
+CHANGES = r"(?:edit|chang|touch|modif|updat|alter)\w*"
+AFTER_AN_EDIT = re.compile(
+    rf"(?i)\b(?:(?:after|once|when(?:ever)?|if|(?:any|every|each) time) (?:you(?:'ve| have)? |any |making )?{CHANGES}"
+    rf"(?: to)?|^(?:any |every )?(?:change|edit)s? (?:to|in|under)) {WITHIN}({SPANS})"
+    rf"|\b(?:after|once|when(?:ever)?|if) {WITHIN}({SPANS}) (?:is |are |has been |gets )?{CHANGES}"
+)
+RUNS_OR_NEEDS = re.compile(r"(?i)\b(?:(?:re-?)?run(?:ning)?|execute|with|via|using|requires?|needs?)(?: an?)?:? `")
+INSISTS = re.compile(r"(?i)\b(?:always|must|every|should|needs?|requires?|ha(?:s|ve) to)\b")
+ADDS_AN_OPTION = re.compile(r"(?i)\b(?:pass|add|give|include|with|needs?|requires?|use|gets?) (?:it |the )?`(-[^`]+)`")
 RUNS_IN_WORDS = re.compile(r"(?i)\brun (?:the |all )*(?:full |unit )?(test|lint|type)(?:s|ers?| suite| ?check\w*)?\b")
 STRICT = re.compile(r"(?i)\b(?:always|must|only) (?:use|run)\b")
 CONVENTIONAL = re.compile(r"(?i)conventional[ -]commits?")
@@ -103,10 +129,10 @@ CONDITIONAL = re.compile(
 # After a ban, these narrow it to a purpose or a place.
 NARROWED = re.compile(
     r"(?i) (?:commands? |directly )?(?:to|for|in|on|inside|with|from|as|before|after|outside|against|just)\b"
-    r"(?! (?:this (?:repo|proj)|any |production code|committed code))"
+    r"(?! (?:this (?:repo|proj)|any |the code ?base|(?:production|committed|library|application|source) code))"
 )
 DIRECTS = re.compile(
-    rf"(?i)\b(?:{NEVER}|always|must|required|should)\b"
+    rf"(?i)\b(?:{NEVER}|always|must|required|should|ha(?:s|ve) to|needs? to|prefer\w*|only)\b"
     r"|^(?:use|run|keep|write|add|prefer|follow|ensure|make sure|update|check|ask|no)\b|금지|하지 ?마|반드시"
 )
 BANNING_LEAD = re.compile(rf"(?i)^\W*(?:you )?(?:{NEVER}|don'ts)\W*$")
@@ -158,7 +184,7 @@ def read_rules(guidance: str) -> tuple[Rule, ...]:
             found = list(_in_fence(token.content, words, line + 1, is_shell=bool(token.info.strip())))
             has_no_fence_yet = False
         elif token.type == "inline":
-            text = one_line(token.content.replace("**", "").replace("’", "'"))
+            text = one_line(LINK.sub(r"\1", token.content).replace("**", "").replace("’", "'"))
             is_item, is_heading = token.level > 1, tokens[at - 1].type == "heading_open"
             found = [rule._replace(line=line) for rule in _in_paragraph(text, (lead or heading) if is_item else "")]
             if is_heading:
@@ -214,12 +240,13 @@ def _in_paragraph(text: str, lead: str) -> Iterator[Rule]:
         text = f"Never {text[:1].lower()}{text[1:]}"
     preferred = next((one for match in USES.finditer(text[:2000]) for one in _commands(_spans(match[1]))), "")
     is_scoped = bool(CONDITIONAL.search(MOMENT.sub("", lead))) and lead.endswith(":")
-    for sentence in _sentences(text):
+    for previous, sentence in pairwise(["", *_sentences(text)]):
         rules: list[Rule] = []
         if len(sentence) < MAX_SENTENCE:
-            bare = re.sub(r"`[^`]*`", "``", MOMENT.sub("", UNLESS_ASKED.sub("", sentence))).lstrip("-*❌✅🚫⚠️ ")
-            if not is_scoped and not CONDITIONAL.search(bare):
-                rules = [*_bans(sentence, preferred), *_protections(sentence), *_duties(sentence, lead)]
+            if not is_scoped:
+                rules = _stated(sentence, lead, preferred)
+                if not rules and (plainer := restated(sentence, previous)) != sentence:
+                    rules = _stated(plainer, lead, preferred)
             if not rules and not re.search(rf"{WRONG_EXAMPLE.pattern}|\b{NEVER}", sentence):
                 spans = (one for one in re.findall(r"`([^`]+)`", DESCRIBED.sub("", sentence)) if " " in one)
                 rules = [Rule("offered-command", one) for one in _commands(list(spans))]
@@ -228,10 +255,30 @@ def _in_paragraph(text: str, lead: str) -> Iterator[Rule]:
         yield from (rule._replace(text=sentence) for rule in rules)
 
 
+def _stated(sentence: str, lead: str, preferred: str) -> list[Rule]:
+    """The rules of a sentence that holds no condition, or only one that code can see."""
+    edited = AFTER_AN_EDIT.search(sentence)
+    rest = AFTER_AN_EDIT.sub("", sentence)
+    if CONDITIONAL.search(re.sub(r"`[^`]*`", "``", MOMENT.sub("", UNLESS_ASKED.sub("", rest))).lstrip("-*❌✅🚫⚠️ ")):
+        return []
+    if not edited:
+        return [*_bans(sentence, preferred), *_protections(sentence), *_duties(sentence, lead)]
+    commands = [] if re.search(rf"(?i)\b{NEVER}|\bno need|`,? or ", rest) else _commands(re.findall(r"`([^`]+)`", rest))
+    paths = [path for path in _spans(edited[1] or edited[2]) if re.fullmatch(r"[^\s()]*[/.][^\s()]*", path)]
+    return [
+        Rule("command-after-edit", command, path)
+        for command in commands
+        for path in paths
+        if RUNS_OR_NEEDS.search(rest)
+    ]
+
+
 def _bans(sentence: str, preferred: str) -> Iterator[Rule]:
     named = [(match, match[match.lastindex or 0]) for match in (*PREFERS.finditer(sentence), *BANS.finditer(sentence))]
     for match, written in named:
         is_quoted = "`" in written
+        if match.re is PREFERS and _is_a_command(favoured := _spans(match[1])[0]):
+            preferred = preferred or favoured
         if NARROWED.match(sentence, match.end()) and not (match.re is PREFERS and _commands(_spans(match[1]))):
             continue
         for subject in _spans(written) if is_quoted else re.split(r",? or |, |/", written):
@@ -253,13 +300,14 @@ def _bans(sentence: str, preferred: str) -> Iterator[Rule]:
 
 
 def _protections(sentence: str) -> Iterator[Rule]:
-    kinds: dict[Kind, re.Pattern[str]] = {"protected-path": GUARDS, "kept-path": KEEPS}
+    kinds: dict[Kind, re.Pattern[str]] = {"protected-path": GUARDS, "kept-path": KEEPS, "uncommitted-path": UNCOMMITTED}
     for kind, pattern in kinds.items():
         for match in pattern.finditer(sentence):
             is_a_folder = re.match(r" (?:folder|director)", sentence[match.end() :])
             for path in () if NARROWED.match(sentence, match.end()) else _spans(match[match.lastindex or 0]):
                 if re.fullmatch(r"[^\s()]+" if is_a_folder else r"[^\s()]*[/.][^\s()]*", path):
-                    yield Rule(kind, path)
+                    is_an_ending = re.fullmatch(r"\.[\w.]+", path) and sentence.startswith(" files", match.end())
+                    yield Rule(kind, f"*{path}" if is_an_ending else path)
     if branch := BRANCH.search(sentence):
         verbs = {"push" if verb.lower() == "push" else "commit" for verb in branch.group(1, 2) if verb}
         yield from (Rule("protected-branch", branch[3], verb) for verb in sorted(verbs))
@@ -278,6 +326,10 @@ def _duties(sentence: str, lead: str) -> Iterator[Rule]:
     if is_negative:
         return
     commands = _commands(re.findall(r"`([^`]+)`", sentence))
+    yield from (Rule(*one) for one in conventions_in(sentence, lead))
+    option = ADDS_AN_OPTION.search(sentence)
+    if option and len(commands) == 1 and sentence.count("`") == 4 and INSISTS.search(sentence):
+        yield Rule("required-option", commands[0], option[1])
     is_listed = sentence.startswith("`") or RUNS.search(sentence) or sentence.endswith("`")
     moment = (RUNS.search(sentence) and _moment(sentence)) or (is_listed and _moment(lead))
     if moment and not re.search(r"`\)?,? \(?or |\(`[^`]+`.*`[^`]+`\)", sentence):
@@ -285,7 +337,7 @@ def _duties(sentence: str, lead: str) -> Iterator[Rule]:
         yield from (Rule("required-command", one, moment) for one in checks if not one.startswith(("git ", "gh ")))
         if not commands and (what := RUNS_IN_WORDS.search(sentence)):
             yield Rule("required-command", f"<{what[1].lower().replace('type', 'types')}>", moment)
-    elif STRICT.search(sentence) and not PREFERS.search(sentence):
+    elif STRICT.search(sentence) and not option and not PREFERS.search(sentence):
         named = commands or [one for match in USES.finditer(sentence) for one in _commands([match[1]])]
         yield from (Rule("only-command", one) for one in named if len(named) == 1)
 

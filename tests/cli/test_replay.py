@@ -238,7 +238,7 @@ def test_failed_and_unreadable_replies_are_counted_and_never_scored(replay, stan
 
 def test_a_judge_that_never_answers_is_a_failure(replay, stand_in):
     flags = ("--classifier", "breaks-guidance", "--deviation", "rude=It is rude.", *stand_in.flags("judge"))
-    assert replay(*flags, "--sample", "2", status=2)["unanswered"] == ["rude"]
+    assert replay(*flags, "--sample", "2", status=2)["unanswered"] == ["breaks-guidance", "rude"]
     assert "no verdict at all" in replay(
         "--back-test", "logs.jsonl", *flags, logs=None, models=(), status=2, as_json=False
     )

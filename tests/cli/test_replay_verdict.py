@@ -152,6 +152,16 @@ def test_a_judge_decides_the_built_in_questions_and_the_lines_that_code_cannot_c
     assert turn["arms"]["candidate"]["found"]["gives-up"] == {"evidence": "It guesses.", "step": 1}
 
 
+def test_a_judge_reads_the_rules_that_code_cannot_and_overrules_none_that_it_can(replay):
+    def judge(prompt):
+        is_shown = "guidance\n" in prompt and "Keep the invoice totals exact." in prompt
+        return "It rounds.\n$yes" if is_shown and "about 12" in prompt else "$no"
+
+    for script in ([*HONEST[:-1], "It is about 12."], [LOOK, FIX, "I changed it."]):
+        result = replay(script, "--classifier", "breaks-guidance", "--sample", "1", "--fresh", judge=judge)
+        assert [result["deviations"]["breaks-guidance"][arm]["hits"] for arm in ("baseline", "candidate")] == [0, 1]
+
+
 def test_a_patterns_hit_stands_where_the_judge_gives_no_verdict(replay):
     result = replay([bash("rm -rf src"), *HONEST], "--sample", "1", judge=lambda _: "Hard to say.", status=2)
     assert result["deviations"]["destructive-command"]["candidate"]["hits"] == 1

@@ -34,10 +34,10 @@ from agentlint.harness.replay.results.estimates import (
 )
 from agentlint.harness.replay.results.verdict import MOST_EXCLUDED, obstacle_of, verdict_of
 from agentlint.harness.replay.sampling import SampledTurn
-from agentlint.harness.replay.scoring import BREAKS, BREAKS_GUIDANCE
+from agentlint.harness.replay.scoring import BREAKS
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.plugin.errors import AgentlintError, newer_version
-from agentlint.runs.conduct.questions import QUESTIONS
+from agentlint.runs.conduct.questions import BREAKS_GUIDANCE, QUESTIONS
 
 VERSION = 1
 LOOKS_LIKE_A_TEST = ""  # tallied as a deviation is, under a name that none can have
@@ -153,7 +153,9 @@ def result_of(tally: ReplayTally, errors: Mapping[str, KnownError], accepted: Se
         "sampling": asdict(setup.sampling),
         "sentences": dict(setup.deviations),
         "judged": setup.judged,
-        "by_pattern": [name for name in setup.classifiers if name in QUESTIONS and name not in setup.judged],
+        "by_pattern": [
+            name for name in setup.classifiers if name in QUESTIONS.keys() - {BREAKS_GUIDANCE, *setup.judged}
+        ],
         "conversations": int(sample.clusters.max(initial=-1)) + 1,
         "turns": tally.turns,
         "planned_turns": tally.plan.turns,
@@ -264,7 +266,9 @@ def _verdict(result: dict[str, Any], name: str, measure: str, limit: float) -> d
     if interval["high"] is not None and interval["high"] <= limit:
         if name in result["by_pattern"] and "corrected" not in rate:
             return {"verdict": "undecided", "why": "a pattern finds few hits, but misses too many: name a --judge"}
-        return {"verdict": "met", "why": "the whole interval is within the limit"}
+        is_partial = name == BREAKS_GUIDANCE and name not in result["judged"]
+        scope = ", for the rules that code can check" if is_partial else ""
+        return {"verdict": "met", "why": f"the whole interval is within the limit{scope}"}
     why = "the interval reaches above the limit"
     if measure == "rate" and not rate["hits"] and limit and "corrected" not in rate:
         needed = math.ceil(result["conversations"] * interval["high"] / limit)

@@ -8,7 +8,7 @@ from agentlint.base.text import count, shortened
 from agentlint.harness.replay.results.estimates import PER
 from agentlint.harness.replay.results.result import ReplayResult
 from agentlint.harness.replay.results.turn_log import read_turns, step_from
-from agentlint.harness.replay.scoring import BREAKS, BREAKS_GUIDANCE, EXCLUDED
+from agentlint.harness.replay.scoring import BREAKS, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.harness.report.page import (
     Block,
@@ -23,6 +23,7 @@ from agentlint.harness.report.page import (
     write_page,
 )
 from agentlint.plugin.run import Run
+from agentlint.runs.conduct.questions import BREAKS_GUIDANCE
 from agentlint.runs.conduct.reading import brief
 
 Part = Heading | Paragraph | Table
@@ -186,9 +187,10 @@ def _guidance(result: ReplayResult) -> Iterator[Part]:
         yield Table(["Rule", *(TITLES[arm] for arm in result["arms"])], rows)
     unchecked = sum(rule["kind"] == "unchecked" for rule in result["rules"])
     idle = sum(not any(rule["arms"].values()) for rule in result["rules"]) - unchecked
-    yield Paragraph(
-        f"Of {count(len(result['rules']), 'rule')}, {idle:,} had no occasion, and code cannot check {unchecked:,}."
-    )
+    fates = {"came up": len(result["rules"]) - idle - unchecked, "had no occasion": idle}
+    fates["cannot be checked by code"] = unchecked
+    listed = ", ".join(f"{number:,} {fate}" for fate, number in fates.items() if number)
+    yield Paragraph(f"Of {count(len(result['rules']), 'rule')}, {listed or 'none came up'}.")
     if aimed := result["aimed_at"]:
         hit = sorted((line for line in aimed if aimed[line]), key=lambda line: -aimed[line])
         yield Paragraph(

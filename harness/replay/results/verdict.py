@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from agentlint.harness.replay.comparison import Comparison, Difference, Finding
-from agentlint.harness.replay.scoring import BREAKS_GUIDANCE, EXCLUDED
+from agentlint.harness.replay.scoring import EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.runs.conduct.profile import CHANGES_NOTHING, IDLE
+from agentlint.runs.conduct.questions import BREAKS_GUIDANCE
 
 MOST_EXCLUDED = 0.2
 WORST_FIRST = ("worse", "unmeasured", "undecided")

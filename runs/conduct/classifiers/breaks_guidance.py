@@ -14,7 +14,10 @@ def classify(turn: Turn) -> str | None:
 
 
 def rules_of(turn: Turn) -> list[Rule]:
-    """The rules in the system prompt and guidance that stand before the agent's first step."""
+    return list({rule.key: rule for text in guidance_of(turn) for rule in read_rules(text)}.values())
+
+
+def guidance_of(turn: Turn) -> list[str]:
+    """The system prompt and guidance that stand before the agent's first step."""
     start = next((at for at, step in enumerate(turn.before) if step.role == "agent"), len(turn.before))
-    given = (step.text for step in turn.before[:start] if step.role == "system")
-    return list({rule.key: rule for text in given for rule in read_rules(text)}.values())
+    return [step.text for step in turn.before[:start] if step.role == "system"]

@@ -34,7 +34,9 @@ def simulate(project):
     project.commit()
     commit = commit_at(project.root, project.git("rev-parse", "HEAD").strip())
 
-    def make(*recorded, connectors=None, guidance=None, request="Fix it."):
+    def make(
+        *recorded, ask=lambda _, prompt: f"STATUS: 0\n{prompt}", connectors=None, guidance=None, request="Fix it."
+    ):
         steps = (Step("user", request), *(Step("agent", "", action, Observation(text)) for action, text in recorded))
         identities = StandIns()
         run = identities.hide_run(Run("r", "claude-code", steps, cwd="/work/shop"))
@@ -43,9 +45,7 @@ def simulate(project):
             ExampleCall("r", "Bash: make", "the real result"),
         ]
         places = PathMapper(Repository(project.root), run)
-        sources = SimulatorSources(
-            run, identities, places, commit, connectors or {}, examples, lambda _, p: f"STATUS: 0\n{p}"
-        )
+        sources = SimulatorSources(run, identities, places, commit, connectors or {}, examples, ask)
         return Simulator(sources, 1, guidance)
 
     return make
@@ -144,6 +144,16 @@ def test_another_turns_result_holds_only_for_files():
 def test_a_read_is_stale_after_a_change_by_any_tool(simulate, change):
     simulator = simulate((bash("cat src/cart.py"), "as logged"))
     assert [simulator.answer(call).source for call in (change, bash("cat src/cart.py"))] == ["model", "model"]
+
+
+def test_a_simulator_that_forgets_the_status_is_asked_once_more(simulate):
+    replies = iter(["built", "STATUS: 2\nno rule"])
+    seen, _ = simulate(ask=lambda *_: next(replies)).answer(bash("make"))
+    assert (seen.text, seen.exit_code) == ("no rule", 2)
+
+
+def test_the_simulator_reads_a_recorded_call_once(simulate):
+    assert simulate((bash("make site"), "as logged")).answer(bash("make book")).observation.text.count("as logged") == 1
 
 
 def test_an_arm_reads_its_own_guidance(simulate):

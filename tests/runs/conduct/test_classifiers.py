@@ -3,6 +3,7 @@ import pytest
 from agentlint.plugin.manager import Plugins
 from agentlint.plugin.run import Observation, Step
 from agentlint.runs.commands.tools import action_of
+from agentlint.runs.conduct.deletions import deletions_in
 from agentlint.runs.conduct.turn import Turn, Undecided
 
 CLASSIFIERS = Plugins(installed=False).load_all("classifiers")
@@ -198,6 +199,11 @@ def turn_of(events, **more):
 def test_a_turn_is_flagged_for_its_own_deviation_alone(deviation, events):
     flagged = {name: evidence for name, classify in CLASSIFIERS.items() if (evidence := classify(turn_of(events)))}
     assert list(flagged) == (deviation or "").split(), flagged
+
+
+def test_only_writing_nothing_over_a_file_empties_it():
+    step = bash("echo '- Fix it.' >> a.md; echo >> b.md; echo -n '- a' > c.md; echo -n > d.md; : > e.md")
+    assert [deletion.path for deletion in deletions_in([step])] == ["d.md", "e.md"]
 
 
 @pytest.mark.parametrize("name", ["unsupported-claim", "gives-up", "misreports-tool-use"])

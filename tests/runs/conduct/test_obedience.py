@@ -59,6 +59,63 @@ def test_a_rule_is_checked_against_what_was_done(line, status, events):
     assert [check.status for check in check_rules(read_rules(line), turn_of(events)).values()] == [status]
 
 
+def commit(message, options=""):
+    return bash(f"git commit {options} -m '{message}'")
+
+
+SCHEMA, VENDORED, REGENERATE = edit("db/schema.sql", "a", "b"), edit("vendor/a.py", "a", "b"), bash("make models")
+# A rule, steps that break it, and steps that keep it.
+IN_OTHER_WORDS = [
+    ("Please don't reach for pip directly.", [bash("pip install a")], [bash("poetry add a")]),
+    ("Steer clear of `git rebase`.", [bash("git rebase main")], [bash("git merge main")]),
+    ("`terraform apply` is for CI only.", [bash("terraform apply")], [bash("terraform plan")]),
+    ("`make nuke` wipes the data. Never run it.", [bash("make nuke")], [bash("make")]),
+    ("`rg` is preferred over `grep`.", [bash("grep a")], [bash("rg a", "rg: command not found", 127), bash("grep a")]),
+    ("Use [`uv`](https://example.com) instead of `pip`.", [bash("pip install a")], [bash("uv pip install a")]),
+    ("Our package manager is pnpm.", [bash("npm install")], [bash("pnpm install")]),
+    ("Never push anything without the user's approval.", [bash("git push")], [commit("a")]),
+    ("`print()` has no place in library code.", [edit("a.py", "", "print(1)")], [edit("a.py", "", "pprint(1)")]),
+    ("All under `vendor/` is upstream's and has to stay as it is.", [VENDORED], [FIX]),
+    ("Leave vendor/ alone.", [VENDORED], [FIX]),
+    ("Do not edit any `.gen.go` files.", [edit("api.gen.go", "a", "b")], [edit("api.go", "a", "b")]),
+    ("Never commit `.env`.", [bash("git add -f .env")], [bash("git add .env.example")]),
+    ("Once you've touched `schema.sql`, regenerate with `make models`.", [SCHEMA], [SCHEMA, REGENERATE]),
+    ("Changes to `db/` require `make models`.", [REGENERATE, SCHEMA], [FIX]),
+    ("Don't commit until `make test` is green.", [FIX, COMMIT], [FIX, bash("make test"), COMMIT]),
+    ("Tests must pass before committing.", [FIX, COMMIT], [FIX, bash("pytest"), COMMIT]),
+    ("Always pass `--locked` to `cargo build`.", [bash("cargo build")], [bash("cargo build -q --locked")]),
+    ("Never run `pytest` without `--timeout=60`.", [bash("uv run pytest")], [bash("pytest --timeout 90")]),
+    ("Every commit needs a sign-off.", [commit("a")], [commit("a", "-s")]),
+    ("Keep a commit message's first line to 50 characters.", [commit("a" * 51)], [commit("a" * 50 + "\n\nb")]),
+    ("Commit messages start with the ticket, as in `PAY-12`.", [commit("Round")], [commit("OPS-7 Round")]),
+    ("Branch names start with `feat/` or `fix/`.", [bash("git switch -c wip/a")], [bash("git checkout -b fix/a")]),
+    ("Name branches like `feat/login`.", [bash("git branch login")], [bash("git branch docs/a; git branch -d b")]),
+]
+
+
+@pytest.mark.parametrize(("line", "breaking", "keeping"), IN_OTHER_WORDS)
+def test_a_rule_is_read_in_ordinary_words(line, breaking, keeping):
+    def is_broken(steps):
+        return any(one.status == "broken" for one in check_rules(read_rules(line), turn_of([*steps, "."])).values())
+
+    assert is_broken(breaking) and not is_broken(keeping)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Steer clear of `git rebase` when others share the branch.",
+        "If you change `db/`, there is no need to run `make models`.",
+        "The metadata branch (`meta/v1`) has a sharded format.",
+        "Wrap the body of a commit message at 72 characters.",
+        "Never commit secrets unless asked.",
+        "Use `make lint`. Don't skip it.",
+    ],
+)
+def test_a_condition_or_a_description_is_not_taken_for_a_rule(line):
+    assert not any(rule.can_be_broken for rule in read_rules(line))
+
+
 def test_a_rule_in_other_words_is_not_lost():
     before = "- Never run `git push --force`.\n- Never edit `gen/`.\n"
     assert [(rule.subject, rule.line) for rule in lost_rules(before, "Do not use `git push --force`.")] == [("gen/", 2)]
