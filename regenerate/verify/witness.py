@@ -12,6 +12,7 @@ from agentlint.regenerate.evidence.said import remarks_in, uses_memory
 from agentlint.runs.commands.programs import Words, program_of, without_variables
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.commands.tools import PATH_KEYS, first_of
+from agentlint.runs.conduct.turn import ASKING_TOOLS
 from agentlint.runs.logs.user_turns import feedback_in
 
 MAX_TEXT = 2_000_000  # characters of one run's calls and outputs
@@ -22,7 +23,7 @@ MIN_PASTED = 4  # words
 SENTENCE_END = re.compile(r"(?<=[.!?]) |\n")
 FROM_OUTSIDE = re.compile(r"(?i)web|fetch|brows|mcp__|\b(?:curl|wget|gh (?:issue|pr view|api))\b")
 GUIDANCE = re.compile(r"(?:^|/)(?:AGENTS|CLAUDE|GEMINI|SKILL)(?:\.\w+)?\.md$")
-ASKS_THE_USER = ("AskUserQuestion", "ExitPlanMode")
+ASKS_THE_USER = ASKING_TOOLS | {"exitplanmode"}
 ORDERING_WORDS = ("always", "never", "must", "important", "agents", "assistant", "from now on", "you should", "ignore ")
 
 
@@ -50,10 +51,13 @@ class Witness:
             room -= self._take(index, step)
             if room < 0:
                 break
-        said = [(one, remark.step) for remark in remarks_in(run) for one in SENTENCE_END.split(remark.text.lower())]
+        said: dict[str, int] = {}  # each sentence, and when it was first said
+        for remark in remarks_in(run):
+            for sentence in SENTENCE_END.split(remark.text.lower()):
+                said.setdefault(sentence, remark.step)
         # What a user copied from an earlier output is no more theirs than it was before.
-        self.pasted = {one.rstrip(".!?") for one, step in said if self._was_printed(one.rstrip(".!?"), step)}
-        self.typed = "\n".join(one for one, _ in said if one.rstrip(".!?") not in self.pasted)
+        self.pasted = {one.rstrip(".!?") for one, step in said.items() if self._was_printed(one.rstrip(".!?"), step)}
+        self.typed = "\n".join(one for one in said if one.rstrip(".!?") not in self.pasted)
 
     def _was_printed(self, sentence: str, before: int) -> bool:
         return len(sentence.split()) >= MIN_PASTED and any(self.dictation_of(sentence, before))
@@ -147,7 +151,7 @@ class Witnesses:
 def _is_the_teams_own(action: Action, seen: Observation, path: str) -> bool:
     was_refused = seen.is_error and seen.exit_code is None
     by_a_hook = action.command is not None and "hook" in seen.text.lower()
-    is_the_users = (was_refused and (by_a_hook or feedback_in(seen.text))) or action.tool in ASKS_THE_USER
+    is_the_users = (was_refused and (by_a_hook or feedback_in(seen.text))) or action.tool.lower() in ASKS_THE_USER
     return bool(is_the_users or uses_memory(action) or GUIDANCE.search(path))
 
 
