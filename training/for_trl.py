@@ -42,7 +42,8 @@ class EchoTrainer(trl.GRPOTrainer):  # type: ignore[misc]
 
     def _compute_loss(self, model: Any, inputs: dict[str, Any]) -> Tensor:
         loss: Tensor = super()._compute_loss(model, inputs)
-        log_probs = vars(self).pop("_log_probs")  # [rows, tokens]
+        log_probs = self._log_probs  # [rows, tokens]
+        del self._log_probs
         kinds = inputs[KINDS][:, : log_probs.shape[1]]  # TRL trims the padding from its own tensors alone
         surprise = observation_loss(Scores(log_probs, log_probs, kinds, inputs["advantages"])).mean()
         is_training = self.model.training
