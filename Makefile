@@ -6,7 +6,7 @@ WINE := $(CURDIR)/.venv/wine
 TESTS ?= @tests/base.txt
 # Those of them that take most of the time, mainly by starting the program.
 SLOW := cli hooks runs/sources lint/test_cache.py lint/test_cacheable_rules.py lint/test_fix.py \
-	lint/test_obstacles.py lint/archive/test_branches.py lint/archive/test_round_trip.py
+	lint/test_obstacles.py lint/archive/test_branches.py lint/archive/test_round_trip.py lint/slim
 
 .PHONY: coverage demo desktop-packages test test-base test-quick test-windows lint
 

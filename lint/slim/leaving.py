@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from agentlint.base.text import estimate_tokens
@@ -27,6 +28,9 @@ SMALLEST_TOPIC = 60
 SMALLEST_SAVING = 200
 POINTER = 30
 MOST_THAT_STAYS = 0.6  # of a section; with more, moving the rest would leave scraps
+EDGE = 3  # passages; a reference from further in is to the section's own text
+REFERS = r"(?i)\b(?:see|as|described|listed|shown|defined|explained)\b[^.]{{0,30}}\b{}\b"
+INSISTS = r"\W*(?:(?:VERY )?IMPORTANT|CRITICAL|ALWAYS|Always)\b.{0,80}\b(?:every|any|all|(?:code )?changes|first)\b"
 
 
 class Leaving(NamedTuple):
@@ -65,9 +69,9 @@ def leaving_sections(
                 chosen.append(_leaving(file, section, choice.staying))
         elif is_undecided and is_on_demand and not _introduces_the_file(file, section) and not is_settled(section):
             one = None if why_it_cannot_move(file, guidance, section) else _leaving(file, section, None)
-            if one and one.tokens >= (1 - MOST_THAT_STAYS) * section.tokens:
+            if one and one.tokens >= (1 - MOST_THAT_STAYS) * section.tokens and not _insists(section):
                 suggested.append(one)
-    suggested = _in_worthwhile_topics(file, suggested)
+    suggested = _in_worthwhile_topics(file, _unless_referred_to(sections, suggested))
     if not chosen and saving_of(suggested) < SMALLEST_SAVING:
         return []
     return sorted((one for one in (*chosen, *suggested) if one.positions), key=lambda one: one.section.line)
@@ -114,6 +118,22 @@ def _leaving(file: GuidanceFile, section: Section, staying: frozenset[int] | Non
     if going and len(going) == len(section.body) and section.heading:
         going.append(section.heading)
     return Leaving(section, frozenset(p.position for p in going), sum(tokens_of(file, p) for p in going))
+
+
+def _insists(section: Section) -> bool:
+    """Its author has said that it holds for all work."""
+    return any(passage.is_prose and re.match(INSISTS, passage.text) for passage in section.body)
+
+
+def _unless_referred_to(sections: list[Section], leaving: list[Leaving]) -> list[Leaving]:
+    """Less the neighbour that a section which stays points to, as "see below"."""
+    going = {one.section for one in leaving}
+    for direction, word, ordered in ((1, "below", sections), (-1, "above", sections[::-1])):
+        for section, neighbour in pairwise(ordered):
+            edge = section.body[::-direction][:EDGE]
+            if section not in going and any(p.is_prose and re.search(REFERS.format(word), p.text) for p in edge):
+                going.discard(neighbour)
+    return [one for one in leaving if one.section in going]
 
 
 def _in_worthwhile_topics(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:

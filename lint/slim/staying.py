@@ -14,7 +14,6 @@ REFERS_BACK = (
     r"(?i)\W*+(?:(?:warning|note|important|caution|never|always|do|not|don't|only)\W++)*+(?:\w++ )??"
     r"(?:it|them|they|this|these|those|otherwise|doing so)\b(?! (?:repo|project|codebase|file|app))"
 )
-LONG_SECTION = 350  # tokens
 NAMES_A_THING = r"[*`\[][^\n]{1,80}?[*`)]\s*+(?:[:：(→–—-]|$)"
 
 
@@ -22,10 +21,10 @@ def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
     """The positions of the section's safety lines, with their lists and their context.
 
     Most faint suspicions are wrong, and a harmless line that is left alone under its heading misleads. So only a clear
-    warning divides a section, and a faint one keeps all of it, unless it is long.
+    warning divides a section, and a faint one keeps all of it.
     """
     suspects = [passage for passage in section.body if must_stay_loaded(file, passage, section.tokens)]
-    if section.tokens < LONG_SECTION and not all(is_a_clear_warning(file, passage) for passage in suspects):
+    if not all(is_a_clear_warning(file, passage) for passage in suspects):
         return {passage.position for passage in section.body}
     lists = {passage.list_line for passage in suspects} - {None}
     return with_context(file, section, [p for p in section.body if p in suspects or p.list_line in lists])

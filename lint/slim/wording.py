@@ -12,7 +12,7 @@ from agentlint.lint.archive.numbering import cites_numbers
 from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.slim.grouping import Group, Topic
-from agentlint.lint.slim.sections import headings_over
+from agentlint.lint.slim.sections import headings_over, title_of
 from agentlint.plugin.guidance import GuidanceFile
 
 LONGEST_NAME = 40
@@ -26,7 +26,7 @@ VAGUE = word_set("""
     good bad correct wrong incorrect right avoid do dont not never always must why how what when where use step best
     practice pattern problem solution fix cause symptom before after warning location file option parameter default
     result output input expected required optional recommended status goal benefit information info misc
-    task ai agent llm assistant this project codebase thing specific
+    exception applies task ai agent llm assistant this project codebase thing specific
 """)
 # What closes "Testing guidelines" names the text, and not the work.
 KIND_OF_TEXT = (
@@ -129,6 +129,8 @@ def _occasion(file: GuidanceFile, group: Group) -> str:
         details = [_in_a_sentence(file, detail) for detail in _details(file, topic, subject)]
         if details and _is_vague(subject):
             phrases = details
+        elif _is_vague(subject) and (title := title_of(file)) and not _is_vague(plain(title.text)):
+            phrases = [f"the {subject} of {_shortened(plain(title.text))}" if language == "en" else subject]
         elif details:
             phrases = [re.sub(r" \(.*|（.*", "", subject) + phrasing.details.format(phrasing.comma.join(details))]
         else:

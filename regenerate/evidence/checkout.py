@@ -117,6 +117,11 @@ class Checkout:
         commits = self._recent_commits
         return [paths for paths in commits if path in paths] if len(commits) >= MIN_HISTORY else None
 
+    def recent_subjects(self) -> list[str]:
+        options = ("--no-merges", "--no-show-signature", "--format=%s", "--")
+        log = git(self.repository.root, "log", f"-{MAX_HISTORY}", *options).stdout if self.repository.is_git else b""
+        return log.decode(errors="replace").splitlines()
+
     @cached_property
     def _recent_commits(self) -> list[set[str]]:
         if not self.repository.is_git:

@@ -14,6 +14,7 @@ from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code, listing
 from agentlint.regenerate.lessons.spelling import (
     HALF,
+    NAMES_A_PACKAGE,
     Family,
     Spelling,
     by_popularity,
@@ -256,6 +257,9 @@ def _tells_something(habit: Habit, spelling: Spelling, corpus: Corpus) -> bool:
 
 def _worth_naming(rivals: list[tuple[Habit, Spelling]]) -> list[tuple[Habit, Spelling]]:
     """The main way to do a job, which is the project's own task if runs use it, and then the others that matter."""
+    # A task that covers the whole workspace says all that its packages' do.
+    whole = {habit.first.invocation.task for habit, spelling in rivals if NAMES_A_PACKAGE.isdisjoint(spelling.head)}
+    rivals = [one for one in rivals if NAMES_A_PACKAGE.isdisjoint(one[1].head) or one[0].job[1][-1] not in whole]
     most = len(rivals[0][0].evidence)
     usual = [one for one in rivals if len(one[0].evidence) >= RIVAL_SHARE * most and not one[0].is_variant]
     main = next((one for one in usual if one[0].is_own), usual[0] if usual else rivals[0])

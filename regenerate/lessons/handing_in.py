@@ -1,7 +1,9 @@
-"""How finished work leaves the checkout: on which branch, and by which steps it becomes a release."""
+"""How finished work is handed in: its branch, its commits' subjects, and the steps of a release."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from agentlint.lint.repo.manifests import PACKAGE_MANIFESTS
@@ -15,7 +17,9 @@ from agentlint.runs.commands.effects import git_words
 
 VERSION = re.compile(r"(v?)\d+\.\d+[\w.+-]*")
 OF_VERSIONS = re.compile(r"(?i)version|bump|change|news|release")
-KIND_OF_CHANGE = re.compile(r"(?:feat|feature|fix|chore|docs|refactor|test|ci|perf)/")
+KINDS = "feat|feature|fix|chore|docs|refactor|test|ci|perf|build|style"
+KIND_OF_CHANGE = re.compile(f"(?:{KINDS})/")
+TYPED = "typed"
 STARTS_A_BRANCH = (("checkout", "-b"), ("switch", "-c"))
 
 
@@ -33,9 +37,33 @@ def own_branches(corpus: Corpus) -> Iterator[Lesson]:
     if len(evidence) >= max(2 * corpus.min_runs, HALF * len(committing)) and corpus.spans_tasks(evidence):
         is_typed = sum(bool(KIND_OF_CHANGE.match(one.words[3])) for _, one in started) >= MOST * len(started)
         named = ", named for the kind of change, such as `fix/<topic>`" if is_typed else ""
-        claim = LessonClaim("branch", "", ("branch",), ("typed",) if is_typed else ())
+        claim = LessonClaim("branch", "", ("branch",), (TYPED,) if is_typed else ())
         text = f"- Commit each change on a new branch{named}."
         yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2)
+
+
+def commit_subjects(corpus: Corpus) -> Iterator[Lesson]:
+    """How nearly all runs open their commits' subjects, if the project's history bears it out."""
+    openings: dict[str, list[Use]] = defaultdict(list)
+    for use in _done(corpus, ("commit",)):
+        messages = (message for option, message in pairwise(use[1].words) if option in ("-m", "-am", "-qm", "-sm"))
+        if message := next(messages, ""):
+            openings[_opening_of(message.partition("\n")[2] if message.startswith("$(") else message)].append(use)
+    committing = occurrences_of(use for uses in openings.values() for use in uses)
+    for opening, uses in openings.items():
+        evidence = occurrences_of(uses)
+        if opening and len(evidence) >= max(2 * corpus.min_runs, MOST * len(committing)):
+            history = list(map(_opening_of, corpus.checkout.recent_subjects()))
+            if history.count(opening) >= max(corpus.min_runs, HALF * len(history) if opening == TYPED else 0):
+                how = "the kind of change, as in `fix: …`" if opening == TYPED else code(opening)
+                claim = LessonClaim("subject", "", ("subject",), (opening,))
+                yield Lesson(claim, f"- Start a commit's subject with {how}.", evidence, 50 * len(evidence))
+
+
+def _opening_of(subject: str) -> str:
+    if re.match(rf"(?:{KINDS})(?:\([^()]*\))?!?: ", subject):
+        return TYPED
+    return found[0] if (found := re.match(r"[A-Z]{2,15}:(?= )", subject)) else ""
 
 
 def release_in(corpus: Corpus) -> Release | None:

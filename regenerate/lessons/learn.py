@@ -23,6 +23,7 @@ MINERS: tuple[Callable[[Corpus], Iterable[Lesson]], ...] = (
     habits.manners,
     habits.on_edited_files,
     handing_in.own_branches,
+    handing_in.commit_subjects,
     handing_in.releases,
     lambda corpus: corpus.once(traps.traps),
     obstacles.shell_rules,

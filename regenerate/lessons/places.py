@@ -163,7 +163,8 @@ def read_first(corpus: Corpus) -> Iterator[Lesson]:
 
 def large_files(corpus: Corpus) -> Iterator[Lesson]:
     """The files that runs keep failing to read in one go."""
-    seen = by_name(corpus, lambda lookups: lookups.too_large)
+    found = by_name(corpus, lambda lookups: lookups.too_large)
+    seen = {path: runs for path, runs in found.items() if not path.endswith(DOCUMENTS)}  # a plan is one task's
     paths = tuple(path for path, evidence in seen.items() if corpus.is_enough(evidence) and is_plain_path(path))
     if paths := paths[:MAX_NAMED]:
         evidence = independent(one for path in paths for one in seen[path])
@@ -212,11 +213,10 @@ def _definition(name: str, evidence: tuple[Occurrence, ...], checkout: Checkout)
 
 
 def _holds_what_it_says(folder: str, noun: str, corpus: Corpus) -> bool:
-    """`migrations/sqlite3` holds migrations, but `skills/deploy` is one skill among many that runs list."""
-    return (
-        folder.lower().endswith(noun)
-        or len(corpus.once(listed_folders).get(folder.rpartition("/")[0], ())) < corpus.min_runs
-    )
+    """`migrations/sqlite3` holds migrations, but `skills/deploy` is one skill among many."""
+    parent = folder.rpartition("/")[0]
+    siblings = (one for one in corpus.checkout.repository.folders if one.rpartition("/")[0] == parent)
+    return folder.lower().endswith(noun) or sum(1 for _ in siblings) <= 2
 
 
 def _first_lacking(path: str, checkout: Checkout) -> str:

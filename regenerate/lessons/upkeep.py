@@ -23,6 +23,7 @@ CHANCE = 0.05
 EDITING_RUNS_ASSUMED = 10  # a handful of runs cannot show that a file is edited all the time
 NOTES_OF_CHANGES = re.compile(r"(?i)change|news|release.?notes")  # a folder with a file for each entry
 IS_A_TEMPLATE = re.compile(r"(?i)(?:^|/)(?=[^/]*(?:env|conf|settings))[^/]*\b(?:example|sample)\b[^/]*$")
+LOCALE = re.compile(r"[./_](?:en|ko|ja|zh|de|fr|es|pt|ru|it)(?:[-_][A-Za-z]{2,4})?(?=[./])")
 OFTEN = 0.15
 USUALLY = 0.6
 MAX_TIED = 4  # files
@@ -89,6 +90,7 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
             text = f"- {code(first)} and {code(second)} usually change together."
         # Two busy files keep company without any duty to.
         is_offer = len(evidence) < ONE_FEATURES_RUNS or ((second, first) not in sure and first[-1] != "/")
+        is_offer = is_offer and not _are_translations(first, second)
         claim = LessonClaim("together", "", (first,), (second,))
         yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=is_offer)
 
@@ -169,6 +171,10 @@ def against_edit(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
         return any(opens_with(family_of(attempt)[1], claim.subject[1:]) for attempt in trace.attempts)
 
     return [one for one in corpus.once(editors_by_path).get(claim.subject[0], ()) if not went_on(one.trace)]
+
+
+def _are_translations(first: str, second: str) -> bool:
+    return LOCALE.sub("", first) == LOCALE.sub("", second)
 
 
 def _lasts(corpus: Corpus, first: str, second: str, runs: int) -> bool:

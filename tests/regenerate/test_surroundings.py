@@ -79,3 +79,18 @@ def test_a_command_goes_with_its_manifest(team, command):
 def test_another_tools_errors_recur_too(team):
     team.ran([failing("Grep", "A record exceeded 65536 bytes", pattern="x")])
     assert any(one.kind == "failure" and "exceeded" in one.subject for one in learned(team).recurrences)
+
+
+@pytest.mark.parametrize(("history", "is_said"), [("fix(api): round", True), ("Round", False)])
+def test_how_subjects_open_is_said_only_if_the_history_agrees(team, history, is_said):
+    for _ in range(3):
+        team.project.git("commit", "--allow-empty", "-qm", history)
+    team.ran([edit("src/a.py"), sh("git commit -m \"$(cat <<'EOF'\nfeat: add it\nEOF\n)\"", "[main 1a2b3c4]")], 6)
+    assert ("Start a commit's subject with the kind of change, as in `fix: …`." in team.lines()) == is_said
+
+
+def test_translations_that_change_together_are_written(team):
+    paths = ("locales/en/app.strings", "locales/ko/app.strings")
+    for path in paths:
+        team.project.write(path)
+    assert f"`{paths[0]}` and `{paths[1]}` usually change together." in team.ran(list(map(edit, paths)), 4).lines()

@@ -284,3 +284,15 @@ def test_pointers_are_not_swallowed_by_a_fence_that_is_never_closed(project):
     left = project.read("AGENTS.md")
     assert left.index("## Read when needed") < left.index("## Commands")
     assert_undone(project)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEAVY.replace("before you commit.\n", "before you commit.\n- Prices come from the cache (see below).\n"),
+        HEAVY.replace("- `FareTable`", "- VERY IMPORTANT: after making code changes, reload\n- `FareTable`"),
+    ],
+    ids=["referred to", "insists"],
+)
+def test_a_section_stays_if_the_text_depends_on_it(project, text):
+    assert pages(slim(project, text)) and "QuoteCache" in project.read("AGENTS.md")
