@@ -209,7 +209,7 @@ function grid() {
   const columns = between(0, LAST[0]);
   const columnHead = (x) => head(".head.top", `Column ${cellName([x, 0])[0]}`, [x, 0], 1, cellName([x, 0])[0]);
   // While a formula is being pointed together, its field keeps the focus.
-  const onmousedown = (event) => ui.editing && !event.target.matches("input") && event.preventDefault();
+  const onmousedown = editing && ((event) => event.target.matches("input") || event.preventDefault());
   return h(".cells", { onmousedown, oncontextmenu: (event) => event.target.matches("input") || openMenu(event, MENU) },
     h(".head.top", { onpointerdown: chooseAll }),
     columns.map(columnHead),

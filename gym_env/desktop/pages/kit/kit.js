@@ -25,7 +25,9 @@ const kit = (() => {
   function dispatch(event) {
     // Removing a focused element blurs it, and the browser's undo can reach a removed one.
     if (drawing || !event.currentTarget.isConnected) return;
-    event.currentTarget.drawn.props[`on${event.type}`]?.(event);
+    const handler = event.currentTarget.drawn.props[`on${event.type}`];
+    if (!handler) return;
+    handler(event);
     draw();
   }
 
