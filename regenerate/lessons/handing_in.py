@@ -68,7 +68,7 @@ def _opening_of(subject: str) -> str:
 
 def release_in(corpus: Corpus) -> Release | None:
     """What the runs that tagged a version did beforehand."""
-    tagged = [(use, name) for use in _done(corpus, ("tag",)) if (name := _version_tagged(use))]
+    tagged = [(use, version) for use in _done(corpus, ("tag",)) if (version := _version_tagged(use))]
     evidence = occurrences_of(use for use, _ in tagged)
     if not corpus.spans_tasks(evidence):
         return None
