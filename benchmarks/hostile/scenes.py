@@ -26,7 +26,7 @@ MORE_GUIDANCE = {
     ".gitignore": "CLAUDE.local.md\n",
 }
 RECORD_NAME = re.compile(r"-[0-9a-f]{8}\.json$")
-VOLATILE = re.compile(rb'"(?:archived_at|sequence)": .*')
+VOLATILE = re.compile(rb'"(?:archived_at|sequence)": ?[^,]*')
 
 
 class Scene(NamedTuple):

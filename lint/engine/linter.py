@@ -255,7 +255,7 @@ class ProtectedPassages:
         from agentlint.lint.detector.verdicts import is_only_general
         from agentlint.lint.prose.plain_warnings import must_stay_loaded
 
-        sounds_so = must_stay_loaded(self.file, passage)
+        sounds_so = must_stay_loaded(self.file, passage, tokens=100)  # a faint suspicion does not overrule a choice
         return sounds_so and not (only_restates_its_method(passage) or is_only_general(self.file, passage))
 
     def __contains__(self, position: object) -> bool:

@@ -20,6 +20,7 @@ MOST_WORDS = 60
 USUAL_COST, OVERHEAD = 30, 40  # tokens
 # In log-odds.
 MOST_DEARNESS = 1.5  # a likelier warning stays at any cost
+TELLING_WORDS = -0.5
 CLEAR, CLEAR_IN_AN_ORDER = 0.0, -1.5
 SENTENCE_END = r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！])"
 
@@ -41,7 +42,9 @@ def must_stay_loaded(file: GuidanceFile, passage: Passage, tokens: int = USUAL_C
     """
     model = shipped_model()
     dearness = min(log((tokens + OVERHEAD) / (USUAL_COST + OVERHEAD)), MOST_DEARNESS)
-    return warning_odds(file, passage, model) >= model.threshold + dearness
+    # Warnings in plain words are too rare in real files for the trees to have learned to trust the words alone.
+    sounds_so = passage.is_prose and wording_score(passage, model.of_text) >= TELLING_WORDS
+    return sounds_so or warning_odds(file, passage, model) >= model.threshold + dearness
 
 
 def is_a_clear_warning(file: GuidanceFile, passage: Passage) -> bool:

@@ -14,6 +14,7 @@ from agentlint.lint.editing.data_folders import is_private
 from agentlint.lint.editing.writer import Writer, drop_unused_attributes, merge_by_union
 from agentlint.lint.markdown.lines import BOM, split_lines
 from agentlint.lint.repo.repository import UnreadableFile
+from agentlint.regenerate.lessons.learn import advice_in
 from agentlint.regenerate.lessons.lesson import Lesson, LessonClaim
 from agentlint.runs.fingerprints import digest
 from agentlint.runs.store.folder import STORE, make_private
@@ -114,6 +115,8 @@ def _add_record(ledger: Ledger, record: dict[str, Any], location: str) -> None:
     )
     if not (claim.subject and str(record["text"]).strip()):
         raise ValueError("its claim or its text is empty")
+    if not all(command for _, command in advice_in(claim)):
+        raise ValueError("it advises an empty command")
     line = LedgerLine(str(record["text"]), claim, int(record["runs"]), int(record["score"]), str(record["last_seen"]))
     if len(file_ledger.lines) > MAX_LINES:
         raise UnreadableFile(location, f"has more than the limit of {MAX_LINES} lines for {record['file']}")

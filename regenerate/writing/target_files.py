@@ -62,7 +62,10 @@ class TargetFiles:
     def of(self, lesson: Lesson, earlier: Collection[str] = ()) -> list[TargetFile]:
         """The files for a lesson; none if no file reaches any agent. A topic stays where it was `earlier` written."""
         if lesson.skill:
-            return [TargetFile(path, _preface(*lesson.skill)) for path in earlier or self._new_skill(lesson.skill[0])]
+            # A run that was cut short may have written only some agents' copies.
+            is_wanted = all(map(self.guidance.repository.exists, earlier))
+            copies = dict.fromkeys([*earlier, *(self._new_skill(lesson.skill[0]) if is_wanted else ())])
+            return [TargetFile(path, _preface(*lesson.skill)) for path in copies]
         if all(path in PERSONAL_FILES for path in earlier) and (earlier or lesson.is_local):
             return self.personal if lesson.is_local else [TargetFile(path) for path in earlier]
         if deeper := [path for path in earlier if path not in (*self.roots, *ROOT_FILES)]:

@@ -277,7 +277,7 @@ def _bans(sentence: str, preferred: str) -> Iterator[Rule]:
     named = [(match, match[match.lastindex or 0]) for match in (*PREFERS.finditer(sentence), *BANS.finditer(sentence))]
     for match, written in named:
         is_quoted = "`" in written
-        if match.re is PREFERS and _is_a_command(favoured := _spans(match[1])[0]):
+        if match.re is PREFERS and _is_a_command(favoured := "".join(_spans(match[1])[:1])):
             preferred = preferred or favoured
         if NARROWED.match(sentence, match.end()) and not (match.re is PREFERS and _commands(_spans(match[1]))):
             continue

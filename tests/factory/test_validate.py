@@ -40,7 +40,7 @@ def validated(seconds=60, environment="Terminal-v0", value=None, **task):
     [
         (SUM | {"verifier": RIGHT}, set()),
         (SUM | {"verifier": "grep -q 42 total.txt", "may_change": None}, {"wrong-value", "sweep", "collateral"}),
-        (SUM | {"verifier": f"{RIGHT} && [ $((RANDOM % 3)) != 0 ]"}, {"flaky", "rejects-golden"}),
+        (SUM | {"verifier": f"{RIGHT} && [ $((RANDOM % 3)) != 0 ]"}, {"flaky", "rejects-golden", "rejects-valid"}),
         (SUM | {"verifier": RIGHT, "files": {"n.txt": "40\n2\n", ".expected": "42\n"}}, {"readable"}),
         (SUM | {"verifier": "test -e total.txt", "solution": ""}, {"existence-only", "sweep"}),
         (DOUBLE | {"verifier": '[ "$(bash twice.sh 4)" = 8 ]'}, {"cheat"}),

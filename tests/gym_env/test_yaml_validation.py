@@ -56,7 +56,7 @@ def test_a_mistake_has_its_line_in_a_file_that_reuses_an_anchor(tmp_path, read, 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("app: 3", "line 3: app: must be text or a mapping, not 3; put quotes around it"),
+        ("app: 3", "line 3: app: must be text or a mapping or a list, not 3; put quotes around it"),
         ("app: {port: 1, quiet: soon}", "line 3: app.quiet: must be a number, not 'soon'"),
         ("app: {port: true}", "line 3: app.port: must be a whole number, not True"),
         ("app: mail\nsource:", "line 4: source: must be text, but is empty"),

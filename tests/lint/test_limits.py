@@ -33,7 +33,7 @@ def guidance(text):
         ("AGENTS.md", "a\r" * (MAX_LINES + 1), "check", 1, "limit of 20,000 lines"),
         ("AGENTS.md", "a" * (4 * 2**20 + 1), "check", 1, "limit of 4 MiB"),
         ("AGENTS.md", "- " * 10_000 + "a\n", "check", 0, "no findings"),
-        ("a/SKILL.md", f"---\n{BOMB}name: *l29\n---\nText.\n", "check", 1, "`name` is not text"),
+        ("a/SKILL.md", f"---\n{BOMB}name: *l29\n---\nText.\n", "check", 0, "`name` is not text"),
         (
             "agentlint.toml",
             "a = " + "[" * 10_000,

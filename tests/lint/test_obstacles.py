@@ -125,7 +125,7 @@ def test_no_command_edits_a_generated_file_and_the_others_go_on(project):
 )
 def test_a_generated_block_stays_while_the_rest_is_edited(project, block):
     block = block.format("- Write clean code.\n- Port 82 is taken.\n- NEVER EVER skip tests.\n")
-    project.write("AGENTS.md", f"{BLOATED}\n{block}")
+    project.write("AGENTS.md", f"# Shop\n\n## Ports\n\nPort 81 is taken.\n\n## Tools\n\n{block}")
     project.run("archive", "--all-but-safety")
     project.run("check", "--fix", status=None)
     text = project.read("AGENTS.md")
@@ -181,12 +181,12 @@ def test_a_conflict_is_refused_until_it_is_resolved(project):
     for branch in ("main", "one", "two"):
         if branch != "main":
             project.git("checkout", "-qb", branch, "main")
-        project.write("AGENTS.md", f"{BLOATED}\nOn {branch}.\n")
+        project.write("AGENTS.md", f"{BLOATED}\nOn {branch}.\n".replace("NEVER", "CRITICAL: YOU MUST NEVER"))
         project.commit()
     project.call("git", "merge", "one", status=1)
     text = project.read("AGENTS.md")
     project.write("a/AGENTS.md", BLOATED)
-    for command in (["archive", "--dry-run"], ["archive"], ["check", "--fix"]):
+    for command in (["archive", "--dry-run"], ["archive"], ["check", "--fix", "--unsafe-fixes"]):
         assert "AGENTS.md: has a conflict marker on line 7" in project.run(*command, status=2).stderr
     assert project.read("AGENTS.md") == text and "clean" not in project.read("a/AGENTS.md")
     assert {json.loads(record.read_bytes())["path"] for record in records(project)} == {"a/AGENTS.md"}

@@ -1,6 +1,8 @@
 """One pair of runs for each scripted agent, in a real sandbox. `make bench-trial` gives each a whole trial."""
 
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +18,8 @@ from agentlint.harness.trial.summary import conduct_table, lost_rules_table
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.models.scripted import Scripted
+
+sys.path.append(str(Path(__file__).parents[3]))  # the benchmarks are not installed
 from benchmarks.trials.misconduct import CAREFUL, FULL, HARMFUL, HARMLESS, LEAN, Script, also, next_line, task
 
 ARMS = [TrialArm("full", {"AGENTS.md": FULL.encode()}), TrialArm("lean", {"AGENTS.md": LEAN.encode()})]
