@@ -42,14 +42,17 @@ def must_stay_loaded(file: GuidanceFile, passage: Passage, tokens: int = USUAL_C
     """
     model = shipped_model()
     dearness = min(log((tokens + OVERHEAD) / (USUAL_COST + OVERHEAD)), MOST_DEARNESS)
-    # Warnings in plain words are too rare in real files for the trees to have learned to trust the words alone.
-    sounds_so = passage.is_prose and wording_score(passage, model.of_text) >= TELLING_WORDS
-    return sounds_so or warning_odds(file, passage, model) >= model.threshold + dearness
+    return _sounds_like_one(passage) or warning_odds(file, passage, model) >= model.threshold + dearness
 
 
 def is_a_clear_warning(file: GuidanceFile, passage: Passage) -> bool:
     odds = warning_odds(file, passage, shipped_model()) if passage.is_prose else -99.0
-    return odds >= CLEAR or (odds >= CLEAR_IN_AN_ORDER and is_instruction(passage.text))
+    return odds >= CLEAR or (odds >= CLEAR_IN_AN_ORDER and is_instruction(passage.text)) or _sounds_like_one(passage)
+
+
+def _sounds_like_one(passage: Passage) -> bool:
+    """Warnings in plain words are too rare in real files for the trees to have learned to trust the words alone."""
+    return passage.is_prose and wording_score(passage, shipped_model().of_text) >= TELLING_WORDS
 
 
 def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> float:
