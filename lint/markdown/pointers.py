@@ -66,7 +66,8 @@ def linked(pointer: str, page: str) -> str:
     """The pointer with a link in place of the code span that names its page."""
     from urllib.parse import quote
 
-    return pointer.replace(f"`{page}`", f"[{page}]({quote(page)})")
+    target = "".join(letter if letter.isalnum() else quote(letter) for letter in page)
+    return pointer.replace(f"`{page}`", f"[{page}]({target})")
 
 
 def pointer_under(file: GuidanceFile, heading: Passage) -> Passage | None:

@@ -31,7 +31,7 @@ Copies = list[GuidanceFile]  # one skill in several agents' folders
 
 def mend_skills(draft: Draft) -> None:
     """The draft takes in each kind of edit at once, since it then reads every skill again."""
-    for step in (_move_triggers, _link_references, _split_long_bodies):
+    for step in (_move_triggers, _split_long_bodies, _link_references):
         draft.note([entry for entries in step(draft) for entry in entries])
 
 
@@ -171,9 +171,7 @@ def _split(draft: Draft, copies: Copies) -> list[Archived]:
     if any([part.span for part in one] != [part.span for part in parts] for one in own):
         raise AgentlintError("has copies that could not be split alike")
     moves = [
-        planned_split(
-            file, {name: [one[parts.index(part)] for part in run] for name, run in pages.items()}, repository.exists
-        )
+        planned_split(file, dict(zip(pages, one, strict=True)), repository.exists)
         for file, one in zip(copies, own, strict=True)
     ]
     for move in moves[1:]:  # all or none

@@ -3,72 +3,84 @@
 import posixpath
 import re
 from collections.abc import Callable
-from itertools import count
+from itertools import chain, count
+from typing import NamedTuple
 
 from agentlint.lint.archive.cut import cut_exactly
 from agentlint.lint.archive.moves import Move
 from agentlint.lint.archive.pages import PagePlan, lay_out
+from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import parse
 from agentlint.lint.markdown.pointers import linked, with_pointers, with_pointers_under
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.skills.references import FOLDER
 from agentlint.lint.slim.destinations import file_name
-from agentlint.lint.slim.grouping import Group, Topic, fits
-from agentlint.lint.slim.skills_parts import Part
-from agentlint.lint.slim.wording import (
-    details_for,
-    language_of,
-    name_for,
-    plain,
-    pointer_for_file,
-    pointer_to,
-    title_for,
-)
+from agentlint.lint.slim.skills_parts import Part, page_name
+from agentlint.lint.slim.wording import language_of, plain, pointer_for_file, slug
 from agentlint.plugin.guidance import GuidanceFile
 
-AT_A_STEP = {
-    "en": "Before doing this step, read `{}`.",
-    "ko": "이 단계를 수행하기 전에 `{}` 문서를 읽으세요.",
-    "ja": "この手順の前に `{}` を読んでください。",
-    "zh": "执行此步骤前，请阅读 `{}`。",
+LONGEST_CONTENTS = 170  # characters
+
+
+class Phrasing(NamedTuple):
+    """A pointer stands under the heading that names its subject, and so does not repeat it."""
+
+    at_a_step: str
+    needed: str
+    otherwise: str
+    comma: str = ", "
+
+
+PHRASINGS = {
+    "en": Phrasing(
+        "Before doing this step, read `{}`.", "Before going on, read `{}`.", "When the task needs this{}, read `{}`."
+    ),
+    "ko": Phrasing(
+        "이 단계를 수행하기 전에 `{}` 문서를 읽으세요.",
+        "계속하기 전에 `{}` 문서를 읽으세요.",
+        "이 내용{}이 필요할 때는 `{}` 문서를 읽으세요.",
+    ),
+    "ja": Phrasing(
+        "この手順の前に `{}` を読んでください。",
+        "先に進む前に `{}` を読んでください。",
+        "この内容{}が必要なときは `{}` を読んでください。",
+        "、",
+    ),
+    "zh": Phrasing("执行此步骤前，请阅读 `{}`。", "继续之前，请阅读 `{}`。", "需要此内容{}时，请阅读 `{}`。", "、"),
 }
 OCCASIONS = {
     r"^troubleshooting\b|^(?:common|known) (?:issues|errors|problems)|^faq$": "When something fails or is unclear",
     r"(?:^| )examples?$": "When you need an example",
     r"^what (?:is|are) |^why |^background$|^(?:core |key )?concepts$": "When you need the background",
-    r"^(?:additional |external )?(?:resources|references)$|^further reading|^related\b|^see also": "When you need more",
     r"^(?:installation|setup)$": "When it is not yet set up",
 }
 
 
-def named_pages(skill: GuidanceFile, parts: list[Part], is_free: Callable[[str], bool]) -> dict[str, list[Part]]:
-    """The parts by their page, from the skill's folder. Small neighbours share one."""
-    runs: list[list[Part]] = []
+def named_pages(skill: GuidanceFile, parts: list[Part], is_free: Callable[[str], bool]) -> dict[str, Part]:
+    """Each part by its own page, from the skill's folder. A name that is taken gains what the part stands under."""
+    pages: dict[str, Part] = {}
     for part in parts:
-        above = runs[-1][-1] if runs else None
-        is_next = above and above.span.stop == part.heading.position and above.heading.level == part.heading.level
-        if is_next and fits(_group(runs[-1]), Topic(part.heading, part.leaving)):
-            runs[-1].append(part)
-        else:
-            runs.append([part])
-    pages: dict[str, list[Part]] = {}
-    for run in runs:
-        names = (f"{FOLDER}/{file_name(name_for(skill, _group(run)), number)}" for number in count(1))
-        pages[next(name for name in names if name not in pages and is_free(name))] = run
+        name = page_name(part.heading)
+        above = [page_name(one) for one in outline_of(skill).owners(part.heading) if one.level > 1]
+        wider = (f"{one}-{name}" for one in (*above, slug(posixpath.basename(posixpath.dirname(skill.path)))) if one)
+        names = chain((file_name(one, 1) for one in (name, *wider)), (file_name(name, number) for number in count(2)))
+        pages[next(path for one in names if (path := f"{FOLDER}/{one}") not in pages and is_free(path))] = part
     return pages
 
 
-def planned_split(skill: GuidanceFile, pages: dict[str, list[Part]], exists: Callable[[str], bool]) -> Move:
-    plans, pointers, going = [], dict[int, str](), set[int]()
-    for name, parts in pages.items():
+def planned_split(skill: GuidanceFile, pages: dict[str, Part], exists: Callable[[str], bool]) -> Move:
+    pointers = {part.heading.position: linked(_pointer(skill, part, name), name) for name, part in pages.items()}
+    plans = [
         # The page repeats the warnings that stay, so that it reads whole.
-        shown = {passage.position for part in parts for one in part.leaving for passage in one.section.passages}
-        shown.update(*(part.leaving[0].positions for part in parts))
-        going.update(*(part.leaving[0].positions for part in parts))
-        pointers |= {part.heading.position: linked(_pointer(skill, part, name), name) for part in parts}
-        path = posixpath.join(posixpath.dirname(skill.path), name)
-        plans.append(PagePlan(path, shown, title_for(_group(parts)), pointers[parts[0].heading.position]))
-    made = cut_exactly(skill, going)
+        PagePlan(
+            posixpath.join(posixpath.dirname(skill.path), name),
+            part.shown,
+            plain(part.heading.text),
+            pointers[part.heading.position],
+        )
+        for name, part in pages.items()
+    ]
+    made = cut_exactly(skill, {position for part in pages.values() for position in part.going})
     places = {old.position: new for old, new in zip(made.survivors, made.after.passages, strict=False)}
     after = with_pointers_under(made.after, {places[at]: pointer for at, pointer in pointers.items() if at in places})
     return Move(made, after, lay_out(made, plans, exists))
@@ -88,21 +100,31 @@ def links_to(repository: Repository, skill: GuidanceFile, names: list[str]) -> t
     return range(start, stop), new[start : stop + len(new) - len(old)]
 
 
-def _group(parts: list[Part]) -> Group:
-    return Group([Topic(part.heading, part.leaving) for part in parts])
-
-
 def _pointer(skill: GuidanceFile, part: Part, name: str) -> str:
-    language, group = language_of(skill.text), _group([part])
-    when = _occasion(skill, part, group.topics[0]) if language == "en" else ""
-    if part.is_a_step and not when:
-        return AT_A_STEP[language].format(name)
-    return pointer_to(name, skill, group._replace(when=when))
+    phrasing, title = PHRASINGS[language_of(skill.text)], plain(part.heading.text)
+    contents = _contents(skill, part, phrasing.comma)
+    for pattern, when in OCCASIONS.items() if phrasing is PHRASINGS["en"] else ():
+        if re.search(pattern, title, re.IGNORECASE) and not (part.is_a_step and part.is_needed):
+            return f"{when}{contents}, read `{name}`."
+    if part.is_a_step or part.is_needed:
+        return (phrasing.at_a_step if part.is_a_step else phrasing.needed).format(name)
+    return phrasing.otherwise.format(contents, name)
 
 
-def _occasion(skill: GuidanceFile, part: Part, topic: Topic) -> str:
-    """For a heading that names a kind of section, and no subject; or nothing."""
-    title, details = plain(part.heading.text), details_for(skill, topic)
-    if when := next((when for pattern, when in OCCASIONS.items() if re.search(pattern, title, re.IGNORECASE)), ""):
-        return f"{when} ({', '.join(details)})" if details else when
-    return ""
+def _contents(skill: GuidanceFile, part: Part, comma: str) -> str:
+    """Its subheadings in brackets, in the author's own spelling, since an agent may come for any of them."""
+    under = (skill.passages[at] for at in sorted(part.going))
+    titles = [_short_title(one.text) for one in under if one.kind == "heading" and one.heading == part.heading.position]
+    titles = list(dict.fromkeys(filter(None, titles)))
+    if len(titles) < 2:
+        return ""
+    fitting = max(n for n in range(1, len(titles) + 1) if n == 1 or len(comma.join(titles[:n])) <= LONGEST_CONTENTS)
+    return f" ({comma.join([*titles[:fitting], *['…'] * (fitting < len(titles))])})"
+
+
+def _short_title(heading: str) -> str:
+    title = re.sub(
+        r"(?i)^(?:pattern|example|problem|issue|error|option|approach)(?: \w\w?)?(?::| [-–—]) +", "", plain(heading)
+    )
+    short = re.split(r" \(|（| [-–—] |, ", title)[0]
+    return short if short.count("`") % 2 == 0 else title

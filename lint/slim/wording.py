@@ -80,11 +80,6 @@ def description_of(file: GuidanceFile, group: Group) -> str:
     return PHRASINGS[language_of(file.text)].description.format(_occasion(file, group))
 
 
-def details_for(file: GuidanceFile, topic: Topic) -> list[str]:
-    """What the topic covers beyond its heading, as words within a sentence."""
-    return [_in_a_sentence(file, detail) for detail in _details(file, topic, _subject(file, topic))]
-
-
 def title_for(group: Group) -> str:
     return ", ".join(dict.fromkeys(plain(topic.heading.text) for topic in group.topics))
 

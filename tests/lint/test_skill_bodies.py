@@ -57,11 +57,32 @@ def test_the_least_needed_section_moves_word_for_word(project, saved):
     after = slim(project, {PATH: saved(long_skill())})
     body, page = (after.pop(path).replace("\r\n", "\n") for path in (PATH, f"{FOLDER}/references/examples.md"))
     assert after == {}
-    pointer = "When you need an example (bars, pies), read [references/examples.md](references/examples.md)."
+    pointer = "When you need an example (Bars, Pies), read [references/examples.md](references/examples.md)."
     assert re.search(f"## Examples\n+{re.escape(pointer)}\n\n## Colours", body)
     assert WORKFLOW in body
     assert listing("bar", 130) in page
     assert "bar_1" not in body
+
+
+def test_each_page_has_one_pointer_and_a_subsection_with_a_warning_stays_whole(project):
+    careful = f"### Purging\n\nRun `plot --purge` to start again.\n\n{WARNING}\n\n"
+    kinds = "".join(f"### {name}\n\n{listing(name, 80)}" for name in ("Bars", "Pies"))
+    others = "".join(f"## {name}\n\n{listing(name, 15)}" for name in ("Axes", "Grids", "Legends"))
+    after = slim(project, {PATH: skill(f"{WORKFLOW}{listing('step', 330)}## Kinds\n\n{kinds}{careful}{others}")})
+    pointer = "When the task needs this (Bars, Pies), read [references/kinds.md](references/kinds.md)."
+    assert f"## Kinds\n\n{pointer}\n\n{careful}{others}" in after.pop(PATH)
+    assert list(after) == [f"{FOLDER}/references/kinds.md"]
+    assert "Purging" not in after[f"{FOLDER}/references/kinds.md"]
+
+
+def test_a_pointer_does_not_make_a_needed_section_a_matter_of_choice(project):
+    text = skill(f"{WORKFLOW}{listing('step', 300)}## Output requirements\n\n{listing('field', 250)}")
+    assert "## Output requirements\n\nBefore going on, read" in slim(project, {PATH: text})[PATH]
+
+
+def test_a_page_may_have_a_name_in_another_script(project):
+    text = skill(f"{WORKFLOW}{listing('step', 300)}## 차트 종류\n\n{listing('차트의종류', 250)}")
+    assert "](references/차트-종류.md) 문서를 읽으세요." in slim(project, {PATH: text})[PATH]
 
 
 def test_a_chapter_that_is_only_called_critical_gives_up_all_but_its_warnings(project):
@@ -85,7 +106,7 @@ def test_the_result_is_valid_and_has_no_findings(project, lint):
 
 
 def test_warnings_stay_and_links_keep_working(project):
-    opening = f"{WARNING} See [the notes](./notes.md).\n\nCompare [colours](#colours) and [notes](notes.md).\n\n"
+    opening = f"{WARNING}\n\n### Dots\n\nCompare [colours](#colours) and [notes](notes.md).\n\n"
     after = slim(project, {PATH: long_skill(opening), f"{FOLDER}/notes.md": "Notes.\n"})
     assert WARNING in after[PATH]
     assert "[colours](../SKILL.md#colours) and [notes](../notes.md)" in after[f"{FOLDER}/references/examples.md"]
@@ -118,9 +139,9 @@ def test_a_skill_that_cannot_come_under_the_limit_is_left_whole(project):
 
 def test_no_page_is_written_over_and_later_edits_return(project):
     project.write(f"{FOLDER}/references/examples.md", "Mine.\n")
-    project.write(PATH, text := long_skill("See references/examples.md too.\n\n"))
+    project.write(PATH, text := skill(f"{WORKFLOW}See references/examples.md.\n\n## Examples\n\n{listing('pie', 520)}"))
     api.slim(project.root)
-    page = f"{FOLDER}/references/examples-2.md"
+    page = f"{FOLDER}/references/charts-examples.md"
     project.write(page, project.read(page).replace("pie_7 =", "tart_7 ="))
     api.restore(project.root)
     assert files(project) == {PATH: text.replace("pie_7 =", "tart_7 ="), f"{FOLDER}/references/examples.md": "Mine.\n"}
