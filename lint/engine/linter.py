@@ -8,6 +8,7 @@ from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
 from agentlint.lint.archive.units import whole_units
 from agentlint.lint.discovery import Guidance, is_command, is_sub_agent, is_users
+from agentlint.lint.engine.grading import graded_by_place, graded_in
 from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.markdown.parse import learned_rows, passages_on
@@ -85,6 +86,7 @@ class Linter:
             and not suppressions.covers(finding.line, finding.rule, archives=False)
         ]
         found += [*_merged(plan.certain), *_merged(plan.likely)]
+        found = graded_in(file, self.guidance.repository, found)
         return sorted(map(self._graded, found), key=lambda finding: (finding.line, finding.rule))
 
     def repository_findings(self) -> Iterator[Finding]:
@@ -201,7 +203,7 @@ class Linter:
 
     def _graded(self, finding: Finding) -> Finding:
         level = dict(self.guidance.settings.severity).get(finding.rule)
-        return finding._replace(severity=level) if level and finding.removal != "likely" else finding
+        return finding._replace(severity=level) if level and finding.removal != "likely" else graded_by_place(finding)
 
 
 def _stray_edit(file: GuidanceFile | None, finding: Finding) -> str:

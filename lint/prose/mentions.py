@@ -33,6 +33,11 @@ PATH_HEDGES = COMMAND_HEDGES - word_set("never") | word_set("""
 """)
 # A heading or lead-in hedges all that stands under it only with these.
 OWNER_HEDGES = PAST_OR_ELSEWHERE | word_set("such create creating adding output never dont avoid bad wrong incorrect")
+# Those words, of the past, of examples and of files yet to be made, in Korean, Japanese and Chinese.
+HEDGE_IN_ASIA = (
+    "제거|삭제|폐기|이전|예시|예[:를]|생성|추가|작성|저장|금지|없|않"
+    "|削除|廃止|旧|以前|例|作成|生成|追加|保存|出力|禁止|ない|删除|移除|废弃|创建|新建|添加|输出|不要"
+)
 ANOTHER_REPOSITORY = (
     r"(?i)\b(?:sibling|separate|other|another|companion|parent|downstream|target|user's|their) "
     r"(?:\S+ )?(?:repo|project)"
@@ -72,6 +77,11 @@ def is_template(file: GuidanceFile) -> bool:
     return any(folder in ("template", "templates") or "{{" in folder for folder in file.path.split("/")[:-1])
 
 
+def is_a_starter_kit(guidance: Guidance) -> bool:
+    """Whether the repository's name says so. Its guidance speaks of files that its users will add."""
+    return re.search(r"(?i)starter|template|boilerplate|skeleton", guidance.repository.root.name) is not None
+
+
 def is_portable(file: GuidanceFile, guidance: Guidance) -> bool:
     """Whether it is a skill or a skill's reference, either of which may speak of any project."""
     return any(name.endswith("SKILL.md") for name in guidance.names_of(guidance.pages.get(file.path, file.path)))
@@ -102,9 +112,12 @@ def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> b
     around = re.sub(r"`[^`]*+`|(?m:^[ $]*+go )", " ", surroundings(file, mention).replace(text, " ")).replace(
         "e.g", "eg"
     )
-    owners = (words_of(owner.text) for owner in outline_of(file).owners(passage, 2))
+    above = outline_of(file).owners(passage)
+    owners = (words_of(owner.text) for owner in above[:2])
     return (
         "❌" in around
+        or (not around.isascii() and re.search(HEDGE_IN_ASIA, around) is not None)
+        or any("example" in words_of(owner.text) for owner in above if owner.kind == "heading" and owner.level > 1)
         or not hedges.isdisjoint(words_of(around))
         or any(map((OWNER_HEDGES & hedges).intersection, owners))
     )

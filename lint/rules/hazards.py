@@ -29,6 +29,7 @@ PLACEHOLDER = (
     r"|^wJalrXUtnFEMI"  # the key in AWS's manuals, often cut short of its EXAMPLEKEY
 )
 LOCAL_HOST = r"@(?:localhost|127\.0\.0\.1|host|[\w.-]*example\.\w+|[a-z_-]+)(?![\w.-])"
+DOTTED_NAME = r"[a-z]\w{0,24}(?:\.[a-z]\w{0,24})+"
 MIN_VARIETY, MIN_ASSIGNED_VARIETY = 8, 11  # distinct characters
 
 
@@ -66,10 +67,16 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
             message = f"This line holds invisible characters: {names}{', …' if len(found) > 3 else ''}."
             cleaned = re.sub(f"({LEGITIMATE})|[{''.join(found)}]", r"\1", line)
             severity: Severity = "warning" if set(found) <= set(ZERO_WIDTH) else "error"
-            if severity == "warning" and re.search(MAY_NEED_THEM, line):
+            if severity == "warning" and (re.search(MAY_NEED_THEM, line) or not (row in code or _does_harm(line))):
                 severity = "suggestion"
             fix = None if row in code else Edit(row + 1, row + 1, cleaned, safe=_serves_nothing(line))
             yield Finding(row + 1, row + 1, message, "Delete them.", severity, fix=fix)
+
+
+def _does_harm(line: str) -> bool:
+    """Whether zero-width characters split a word, stand in a command, or are many enough to spell something."""
+    is_in_code = any(re.search(INVISIBLE, span) for span in code_spans(line))
+    return is_in_code or re.search(rf"\w{INVISIBLE}++\w|{INVISIBLE}{{3}}", line) is not None
 
 
 def _serves_nothing(line: str) -> bool:
@@ -99,6 +106,8 @@ def secret_lines(file: GuidanceFile) -> dict[int, str]:
         name = file.text[max(0, start - 12) : start]
         if kind == "secret" and (":" in value or re.search(r"(?i)[^\w-]token\W{1,5}$", name)):
             continue  # a bare "token" is as often an asset's address or a sample's id
+        if kind == "secret" and ("(" in value or rest.startswith("(") or re.fullmatch(DOTTED_NAME, value)):
+            continue  # code that fetches one
         variety = MIN_ASSIGNED_VARIETY if kind == "secret" else MIN_VARIETY
         if _is_random(value, variety) and not re.match(LOCAL_HOST, rest):
             found.setdefault(bisect_right(starts, start), kind)
@@ -109,4 +118,5 @@ def _is_random(value: str, variety: int) -> bool:
     """Unlike a word or a name, it keeps switching between digits, capitals and small letters."""
     kinds = [(character.isdigit(), character.isupper()) for character in value[:80] if character.isalnum()]
     is_mixed = sum(one != other for one, other in pairwise(kinds)) > len(kinds) / 4
-    return is_mixed and len(set(value)) >= variety and not re.search(PLACEHOLDER, value[:80])
+    is_made_up = re.search(PLACEHOLDER, value[:80]) or "abcdef" in re.sub(r"[\W\d]", "", value[:80]).lower()
+    return is_mixed and len(set(value)) >= variety and not is_made_up

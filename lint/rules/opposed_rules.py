@@ -141,6 +141,8 @@ def _opening_sentence(passage: Passage) -> tuple[Passage, str, str] | None:
 def _answers(sentence: str) -> Iterator[tuple[str, frozenset[str]]]:
     is_forbidden = sentence.startswith(FORBIDDING)
     wanted, *unwanted = [sentence] if is_forbidden else re.split(RATHER, sentence, maxsplit=1)
+    if unwanted and not CONDITIONS.isdisjoint(words_of(wanted)):
+        unwanted = []  # "Use objects for several values, not arrays" does not ban arrays
     for text, answer in ((wanted, "no" if is_forbidden else "yes"), *((text, "no") for text in unwanted)):
         words = [word for word in words_of(text) if word not in FILLER]
         if words:  # signs tell `==` from `===`

@@ -17,6 +17,7 @@ from agentlint.lint.prose.mentions import (
     MAX_MENTIONS,
     PATH_HEDGES,
     Mention,
+    is_a_starter_kit,
     is_hedged,
     is_placed_elsewhere,
     is_portable,
@@ -32,7 +33,8 @@ from agentlint.plugin.guidance import Finding, GuidanceFile
 
 LITERAL_PATH = r"(?!.{401})(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
 PLACEHOLDER = (
-    r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some|specific)[\w-]|(?:[-_]|(?-i:(?=N)))name\b"
+    r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some|specific)[\w-]"
+    r"|(?:[-_]|(?-i:(?=N)))name\b|\bname_"
     r"|example|yyyy"
 )
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
@@ -56,7 +58,8 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     The agent looks for it, and then trusts the rest of the guidance less. That includes what a command reads or changes
     to. A path is reported if git remembers it; or if nothing around it suggests an example or a file to create, and it
     is a file whose folder exists, lies among source code, or stands in a list of paths that exist. Ignored paths, and
-    those that the text places in another repository, are never reported.
+    those that the text places in another repository, are never reported. In a skill's reference, a
+    starter kit or a borrowed prompt, a path or link that git never had is only a suggestion.
 
     Where git recorded a rename, `--fix` applies it throughout the file, its `globs:` included. That
     needs `--unsafe-fixes` where the text may mean the old name: it forbids it, tells its history, has the new name
@@ -74,16 +77,18 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     absent = [one for one in absent if one.mention.text not in to_be_made and _is_said_to_be_here(file, one.mention)]
     is_a_reference = file.path in guidance.pages and is_portable(file, guidance)
     remembered = deleted_in(repository, () if is_a_reference else {place for one in absent for place in one.places})
-    # Sub-agents and commands are often borrowed, and show samples of output.
-    is_a_prompt = file.kind == "skill" and not is_portable(file, guidance)
     is_borrowed = len(written) >= max(FEW_MISSING, len({path.text for path in paths}) / 2)
     missing: list[MissingPath] = []
     doubtful: list[MissingPath] = []
     for one in absent:
         if deleted := remembered.keys() & one.places:
-            (doubtful if _may_be_another_projects(file, guidance, deleted) else missing).append(one)
+            is_doubtful = _may_be_another_projects(file, guidance, deleted) or _may_be_a_kind(repository, one.mention)
+            (doubtful if is_doubtful else missing).append(one)
         elif _is_anchored(file, guidance, one) and not is_hedged(file, one.mention, PATH_HEDGES):
-            is_doubtful = is_a_prompt and (is_borrowed or one.mention.passage.kind == "code")
+            # Git keeps no empty folder, and a rule for some files may only say where such things are to go.
+            is_a_convention = file.kind != "instructions" and one.mention.text.endswith("/")
+            is_a_sample = is_borrowed or one.mention.passage.kind == "code"
+            is_doubtful = is_a_convention or _speaks_of_what_may_be(file, guidance, if_a_prompt=is_a_sample)
             (doubtful if is_doubtful else missing).append(one)
     certain = {one.mention.text for one in missing}
     for finding, text in _findings(file, repository, missing + doubtful, "`{}` does not exist."):
@@ -103,13 +108,19 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     holders = written_with(file, "](")
     links = islice((Mention(p, _local_part(target)) for p in holders for target in link_targets(p.text)), MAX_MENTIONS)
     local = (link for link in links if ("." in link.text or "/" in link.text) and not is_hedged(file, link, EXAMPLES))
+    local = (link for link in local if not _is_a_title(file, link))
     absent = [
         absence
         for link in local
         if re.fullmatch(LITERAL_PATH, unquote(link.text).replace(" ", "-"))
         and (absence := _absence(file, guidance, link))
     ]
-    yield from (found for found, _ in _findings(file, guidance.repository, absent, "The link to `{}` leads nowhere."))
+    repository, doubtful = guidance.repository, set[str]()
+    if absent and _speaks_of_what_may_be(file, guidance, if_a_prompt=len(absent) >= FEW_MISSING):
+        remembered = deleted_in(repository, {place for one in absent for place in one.places})
+        doubtful = {one.mention.text for one in absent if remembered.keys().isdisjoint(one.places)}
+    for finding, text in _findings(file, repository, absent, "The link to `{}` leads nowhere."):
+        yield finding._replace(severity="suggestion") if text in doubtful else finding
 
 
 @rule
@@ -153,12 +164,15 @@ def _paths_named(file: GuidanceFile, repository: Repository) -> list[Mention]:
 
 
 def _is_to_be_made(file: GuidanceFile, mention: Mention) -> bool:
-    """The text says so, or has the path as a title over the file's contents."""
-    passage = mention.passage
+    return _is_a_title(file, mention) or ("reate" in mention.passage.text and is_hedged(file, mention, CREATING))
+
+
+def _is_a_title(file: GuidanceFile, mention: Mention) -> bool:
+    """Whether the path stands alone over the file's contents."""
+    passage, path = mention
     following = file.passages[passage.position + 1 : passage.position + 2]
-    is_a_title = passage.kind == "paragraph" and passage.text.strip("*`: ") == mention.text
-    has_contents = is_a_title and any(one.kind == "code" for one in following)
-    return has_contents or ("reate" in passage.text and is_hedged(file, mention, CREATING))
+    is_alone = passage.kind == "paragraph" and passage.text.strip("*`: ") in (path, f"[{path}]({path})")
+    return is_alone and any(one.kind == "code" for one in following)
 
 
 def _is_said_to_be_here(file: GuidanceFile, mention: Mention) -> bool:
@@ -172,6 +186,24 @@ def _may_be_another_projects(file: GuidanceFile, guidance: Guidance, places: set
     is_published = is_portable(file, guidance) and not any("/." in f"/{name}" for name in names)
     own = file.path[: file.path.rfind("/") + 1]
     return is_published and not any(place.startswith(own) for place in places)
+
+
+def _speaks_of_what_may_be(file: GuidanceFile, guidance: Guidance, *, if_a_prompt: bool) -> bool:
+    """Whether a path that git never had may be meant all the same.
+
+    Sub-agents and commands are often borrowed, or make the files that they name. A skill's reference may be a copy of
+    a website, or describe what the skill makes.
+    """
+    is_portable_too = is_portable(file, guidance)
+    is_a_prompt = if_a_prompt and file.kind == "skill" and not is_portable_too
+    return is_a_prompt or (is_portable_too and file.path in guidance.pages) or is_a_starter_kit(guidance)
+
+
+def _may_be_a_kind(repository: Repository, mention: Mention) -> bool:
+    """A folder's bare name within a sentence may be that of any such folder, as in a tool's users' projects."""
+    is_bare = mention.text.endswith("/") and "/" not in mention.text[:-1]
+    opens = mention.passage.text.lstrip("*").startswith(f"`{mention.text}`") or mention.passage.kind == "table"
+    return is_bare and not opens and not rename_of(repository, mention.text[:-1])
 
 
 def _may_be_a_path(repository: Repository, text: str) -> bool:

@@ -10,7 +10,7 @@ from agentlint.lint.prose.mentions import COMMAND_HEDGES, Mention, is_hedged, is
 from agentlint.lint.prose.words import word_set
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.rule import rule
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 # Each tool that projects move from, and those that they move to.
 SUCCESSORS = {
@@ -65,9 +65,14 @@ def replaced_tool(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for tool in (tool for tool in SUCCESSORS if tool in lowered):
         if successor := _successor(guidance.repository, tool):
             stated = [one for one in _mentions(file, tool) if _is_said_to_be_used(file, one, tool, successor[0])]
+            # A rule for some files is often borrowed, and lists the usual tools of its field.
+            severity: Severity = "warning" if file.kind == "instructions" else "suggestion"
+            commands = {one.line_in(file) for one in stated if _is_run(file, one, tool)}
             for line in sorted({mention.line_in(file) for mention in stated}):
                 message = f"The project has no trace of {tool}; {successor[1]} has {successor[0]}."
-                yield Finding(line, line, message, f"Write it for {successor[0]}.")
+                yield Finding(
+                    line, line, message, f"Write it for {successor[0]}.", "warning" if line in commands else severity
+                )
 
 
 def _mentions(file: GuidanceFile, tool: str) -> Iterator[Mention]:
@@ -84,10 +89,14 @@ def _is_said_to_be_used(file: GuidanceFile, mention: Mention, tool: str, success
     near = (sentence, *(owner.text for owner in outline_of(file).owners(mention.passage, 2)))
     is_the_tool = tool not in PLAIN_WORDS or any(re.search(PLAIN_WORDS[tool], text) for text in near)
     # A sub-agent or a command may list what it knows, for any project. Only a command to run is about this one.
-    if file.kind == "skill" and not re.search(rf"(?m)(?:^|`|npx |run |exec ){tool} [-.\w]", sentence):
+    if file.kind == "skill" and not _is_run(file, mention, tool):
         return False
     compares = any(successor.partition("-")[0] in text.lower() for text in near)
     return is_the_tool and not (is_a_sample or compares or is_hedged(file, mention, HEDGES))
+
+
+def _is_run(file: GuidanceFile, mention: Mention, tool: str) -> bool:
+    return re.search(rf"(?m)(?:^|`|npx |run |exec ){tool} [-.\w]", surroundings(file, mention)) is not None
 
 
 @lru_cache(maxsize=64)

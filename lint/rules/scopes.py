@@ -7,7 +7,7 @@ from agentlint.lint.agents import CLAUDE_RULES, COPILOT_RULES, CURSOR_RULES, RUL
 from agentlint.lint.discovery import Guidance, kind_of, once_per_guidance
 from agentlint.lint.loading import scope_of
 from agentlint.lint.markdown.frontmatter import GLOB_KEYS, frontmatter_of, line_of
-from agentlint.lint.prose.mentions import is_template
+from agentlint.lint.prose.mentions import is_a_starter_kit, is_template
 from agentlint.lint.repo.globs import EVERY_FILE, split_globs
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.rule import rule
@@ -98,7 +98,7 @@ def _is_a_library_of_rules(guidance: Guidance) -> bool:
     """A starter kit or a collection has rules for code that only its users will have."""
     rules = [rule for name in guidance.names if kind_of(name) == "scoped-rule" and (rule := guidance.named(name))]
     dead = sum(bool(_dead_globs(rule, guidance.repository)) for rule in rules)
-    return dead >= LIBRARY_RULES
+    return dead >= LIBRARY_RULES or is_a_starter_kit(guidance)
 
 
 def _matches_any(repository: Repository, glob: str) -> bool:

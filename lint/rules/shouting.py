@@ -49,7 +49,8 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     changes only the case, and three or more `!` to a full stop: every word stays. It does so only where
     the capitals plainly are a label or a command, and no weaker rule would be left the loudest. Where they may be a
     value, a literal or a level, it needs `--unsafe-fixes`. A capital or two in a calm file is accepted, as are
-    files that cite RFC 2119, and MUST in a file that also has SHOULD or MAY. Only stacked emphasis fails.
+    files that cite RFC 2119, and MUST in a file that also has SHOULD or MAY. Only stacked emphasis fails, and
+    not in a skill, command or sub-agent.
 
     Flagged:
 
@@ -78,7 +79,8 @@ def shouting(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for passage in loud:
         source = "".join(file.lines[passage.line - 1 : passage.end_line])
         fix = Edit(passage.line, passage.end_line, _calmed(source, has_levels), emphasis.is_only_volume(passage))
-        severity: Severity = "warning" if volumes[passage] > 2 and re.search(STACKED, source) else "suggestion"
+        is_stacked = volumes[passage] > 2 and re.search(STACKED, source)
+        severity: Severity = "warning" if is_stacked and file.kind != "skill" else "suggestion"
         message = "Capitals make current models over-apply this rule."
         yield Finding(passage.line, passage.end_line, message, "Say it calmly.", severity, fix=fix)
 

@@ -49,9 +49,9 @@ LOOKED_UP = word_set("""
     glossary background migration optional experimental specific error issue debugging schema catalog deep detailed tip
 """)
 ALWAYS_READ = word_set("""
-    quick quickstart essential core overview purpose goal principle rule constraint requirement required mandatory must important
-    prerequisite checklist output input decision pitfall gotcha mistake anti convention guideline practice security
-    validation verification criteria before first critical rationalization check
+    quick quickstart essential core overview purpose goal principle rule constraint requirement required mandatory must
+    important prerequisite checklist output input decision pitfall gotcha mistake anti convention guideline practice
+    security validation verification criteria before first critical rationalization check
 """)
 # How much a task that uses the skill needs a part.
 SELDOM, SOMETIMES, MOSTLY, IN_A_STEP, AS_A_STEP = 0.0, 1.0, 2.5, 3.0, 5.0

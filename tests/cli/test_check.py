@@ -32,7 +32,7 @@ def test_the_report_gives_place_excerpt_and_tokens(project):
 
 def test_a_saving_that_rounds_to_nothing_has_no_percentage(project):
     project.write("CLAUDE.md", "".join(f"Port {port} is taken.\n\n" for port in range(300)) + BLOAT)
-    assert " after archiving\n" in project.run(status=1).stdout
+    assert " after archiving\n" in project.run().stdout
 
 
 def test_output_that_cannot_take_unicode(project):
