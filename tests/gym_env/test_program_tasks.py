@@ -14,7 +14,16 @@ from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.script import write
 
 TEMPLATES = templates()
-PLAYED = ["calc/sum-by-region", "writer/emphasise", "impress/add-notes", "files/back-up", "across/report-an-error"]
+# Calc is played below, by a route of its own.
+PLAYED = [
+    "writer/add-comment",
+    "impress/move-slide",
+    "gimp/crop-scan",
+    "inkscape/punch-hole",
+    "blender/stack-props",
+    "files/rename",
+    "across/report-an-error",
+]
 
 
 @pytest.mark.parametrize("name", PLAYED)
@@ -43,8 +52,11 @@ def test_a_seed_gives_one_task_and_another_seed_another(name):
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_the_model_result_earns_1_and_neither_idleness_nor_damage_does(name):
     task = TEMPLATES[name](Random(2))
-    if not isinstance(task.reward, Saved) or task.reward.page or task.reward.checks.keys() - task.reward.files.keys():
+    reward = task.reward
+    if not isinstance(reward, Saved) or reward.page or not reward.files or reward.checks.keys() - reward.files.keys():
         pytest.skip("it has no model of its result")
+    if name == "gimp/tidy-layers":
+        pytest.skip("each reading starts GIMP: see test_saved_artwork.py")
     golden = task.reward.golden(task.state)
     assert task.reward.shortfalls(task.state, {"files": golden}) == []
     assert task.reward(task.state, task.state) == 0

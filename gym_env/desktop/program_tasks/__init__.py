@@ -7,8 +7,8 @@ from importlib.util import find_spec
 from agentlint.gym_env.desktop.task import Template
 from agentlint.plugin.extras import require_extra
 
-GROUPS = ("calc", "writer", "impress", "files", "across")
-_LIBRARIES = ("docx", "openpyxl", "pptx", "pypdf")
+GROUPS = ("calc", "writer", "impress", "gimp", "inkscape", "blender", "files", "across")
+_LIBRARIES = ("docx", "openpyxl", "pptx", "pypdf", "svgelements")
 
 
 def are_available() -> bool:

@@ -32,3 +32,7 @@ def find(text: str) -> list[Action]:
 def switch_to(window: int) -> Action:
     """Click a window's button in the task bar, counting from 0."""
     return click_at(130 + 264 * window, 706)
+
+
+def drag_between(start: tuple[int, int], end: tuple[int, int]) -> Action:
+    return {"type": "drag", "path": [list(start), list(end)]}

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from agentlint.gym_env.desktop.actions import Action, parse
 from agentlint.gym_env.desktop.programs import packages
-from agentlint.gym_env.desktop.programs.home import checked
-from agentlint.gym_env.desktop.programs.known import GENERATED_FILES, RECIPES, prepared_profile, recipe_for
+from agentlint.gym_env.desktop.programs.home import Files, checked
+from agentlint.gym_env.desktop.programs.known import GENERATED_FILES, RECIPES, Recipe, prepared_profile, recipe_for
 from agentlint.gym_env.desktop.stage import Equipment, Stage
 from agentlint.gym_env.desktop.state import State
 from agentlint.gym_env.errors import InvalidAction, TaskError
@@ -22,6 +22,8 @@ _ACCESSIBILITY = ("dbus-daemon", "libatk-adaptor")
 STEP_SECONDS = 180
 _REST = 0.4  # GTK acts on a button 250 ms after Enter is pressed.
 _LONG_REST = 0.75  # A fast clock can afford to wait for tooltips too.
+# Each is read after the program's first start in this process, before any agent has acted, so it holds no one's work.
+_CACHES: dict[Recipe, Files] = {}
 
 
 class Page(Protocol):
@@ -86,7 +88,7 @@ class NativeApp:
         """The real seconds of rest after which its frame is final."""
         if self.quiet is not None:
             return self.quiet
-        return _REST if self.clock_rate == 1 else _LONG_REST / self.clock_rate
+        return recipe_for(self.command[0]).rest or (_REST if self.clock_rate == 1 else _LONG_REST / self.clock_rate)
 
     def open(self, stage: Stage, state: State | None) -> None:
         Workspace([self]).open(stage, state)
@@ -186,7 +188,9 @@ def _start(app: NativeApp, stage: Stage) -> None:
         "window": app.window or recipe.window,
         "allow_dialogs": bool(app.window or steps or not recipe.packages),
     }
-    stage.call("launch", stage.timeout + STEP_SECONDS, **launch)
+    stage.call("launch", stage.timeout + STEP_SECONDS, caches=_CACHES.get(recipe, {}), **launch)
+    if recipe.caches and recipe not in _CACHES:
+        _CACHES[recipe] = stage.call("read_caches", patterns=recipe.caches)["files"]
     for step in steps:
         _take(step, stage)
 

@@ -47,8 +47,8 @@ def write_files(home: Path, files: Mapping[str, str | bytes]) -> None:
         (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
         if not name.endswith("/"):
             path.write_bytes(as_bytes(content))
-    for path in home.rglob("*"):
-        os.utime(path, (_FILE_TIME, _FILE_TIME))
+    for path in {part for name in files for part in (Path(name), *Path(name).parents[:-1])}:
+        os.utime(home / path, (_FILE_TIME, _FILE_TIME))
 
 
 def read_files(home: Path, watch: Sequence[str] = ()) -> Files:

@@ -17,6 +17,9 @@ class Recipe:
     # How many times too fast its clock runs. These programs redraw on timers of up to half a second, for which each
     # step would otherwise wait.
     pace: float = 1
+    rest: float | None = None  # seconds, if it needs less than most programs
+    # Patterns, from above its home and /tmp, of what it works out at a first start and would find again at the next.
+    caches: Sequence[str] = ()
     launches: bool = False  # whether it opens other programs, and so needs a task bar
 
 
@@ -24,8 +27,19 @@ _FAST = 8
 _OFFICE = Recipe(
     ("libreoffice-gtk3",), ("--nologo", "--norestore"), "LibreOffice( Calc| Writer| Impress| Draw)?$", pace=_FAST
 )
-_GIMP = Recipe(("gimp",), ("--no-splash",), "GIMP$|GNU Image Manipulation Program", pace=_FAST)
-_NO_SPLASH = "import bpy; bpy.context.preferences.view.show_splash = False"  # Its settings file is binary.
+_GIMP = Recipe(
+    ("gimp",),
+    ("--no-splash",),
+    "GIMP$|GNU Image Manipulation Program",
+    pace=_FAST,
+    caches=("home/.config/GIMP/*/pluginrc",),
+)
+# Its settings file is binary. With no tooltips, glides or smoothing passes, it draws nothing after a delay.
+_BLENDER_SETTINGS = (
+    "import bpy; settings = bpy.context.preferences; settings.view.show_splash = settings.view.show_tooltips = False; "
+    "settings.view.smooth_view = 0; settings.system.viewport_aa = 'OFF'; "
+    "settings.system.use_overlay_smooth_wire = False"
+)
 RECIPES = {
     "libreoffice": _OFFICE,
     "soffice": _OFFICE,
@@ -35,9 +49,15 @@ RECIPES = {
     },
     "gimp": _GIMP,
     "gimp-2.10": _GIMP,
+    "gimp-console": _GIMP,
     "inkscape": Recipe(("inkscape",), window="Inkscape$", pace=_FAST),
     "blender": Recipe(
-        ("blender", "libgl1-mesa-dri"), ("-noaudio", "--python-expr", _NO_SPLASH), "Blender", opengl=True
+        ("blender", "libgl1-mesa-dri"),
+        ("-noaudio", "--python-expr", _BLENDER_SETTINGS),
+        "Blender",
+        opengl=True,
+        rest=0.06,
+        caches=("tmp/cache/mesa_shader_cache/*/*",),
     ),
     "pcmanfm": Recipe(("pcmanfm", "adwaita-icon-theme"), pace=_FAST, launches=True),
     "mousepad": Recipe(("mousepad",), window="Mousepad$", pace=_FAST),

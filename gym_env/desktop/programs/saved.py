@@ -1,6 +1,6 @@
 """`Saved`, the reward for a task whose result is files."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from importlib import import_module
@@ -12,6 +12,7 @@ from agentlint.gym_env.desktop.state import Goal, State, diff
 from agentlint.plugin.errors import AgentlintError
 
 Reader = Callable[[bytes], Any]
+Judge = Callable[[bytes], Iterable[str]]
 _FORMATS = {".xlsx": "workbooks", ".docx": "documents", ".pptx": "presentations"}
 
 
@@ -25,6 +26,7 @@ class Saved:
     ignore: patterns for facts that are free, such as `orders.xlsx:Orders.F9.style.*`, or for whole files.
     checks: by name, a further test of a file's bytes. It is the only test of a file that has no model.
     page: the goal for the web app beside the programs.
+    judges: by name, what lists the faults in a file's bytes, in place of that comparison, where near enough is right.
     """
 
     files: Mapping[str, str | bytes | None] = field(default_factory=dict)
@@ -32,6 +34,7 @@ class Saved:
     ignore: Sequence[str] = ()
     checks: Mapping[str, Callable[[bytes], bool]] = field(default_factory=dict, compare=False)
     page: Goal | None = None
+    judges: Mapping[str, Judge] = field(default_factory=dict, compare=False)
 
     def __call__(self, initial: State, current: State) -> float:
         return float(not self.shortfalls(initial, current))
@@ -39,11 +42,13 @@ class Saved:
     def shortfalls(self, initial: State, current: State) -> list[str]:
         """Why the reward is 0."""
         wanted, found = self.golden(initial), current["files"]
-        names = [name for name in {**wanted, **found, **self.checks} if not self._is_free(name)]
+        names = [name for name in {**wanted, **found, **self.checks, **self.judges} if not self._is_free(name)]
         problems = []
         for name in names:
             if name not in found:
                 problems.append(f"{name} is missing")
+            elif name in self.judges:
+                problems += _unless_unreadable(name, self._judged, found[name])
             elif name not in wanted and name not in self.checks:
                 problems.append(f"{name} should not be there")
             elif name in self.files or name not in self.checks:
@@ -73,6 +78,9 @@ class Saved:
             for path, change in changes.items()
             if not self._is_free(f"{name}:{path}")
         ]
+
+    def _judged(self, name: str, content: str | bytes) -> list[str]:
+        return [f"{name}: {problem}" for problem in self.judges[name](as_bytes(content))]
 
     def _failed_check(self, name: str, content: str | bytes) -> list[str]:
         return [] if self.checks[name](as_bytes(content)) else [f"{name} fails its check"]

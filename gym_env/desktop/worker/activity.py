@@ -5,7 +5,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
 
 from agentlint.gym_env.desktop.worker.desktop import Screen
 
@@ -14,40 +14,41 @@ _WORK_SECONDS = 0.004
 _SAMPLE_SECONDS = 0.01
 # A frame that comes back this often is part of a blinking caret or of marching ants.
 _BLINKS = 3
+_SCHEDULER_CLOCK = 2  # With a process's id, it makes the clock that clock_getcpuclockid(3) gives.
 
 
-class Activity(NamedTuple):
-    runnable: bool  # whether any thread is on a CPU, or waiting for one or for the disk
-    cpu_seconds: float  # so far, without the X server's, which also works for our screenshots
-
-
-def activity() -> Activity:
-    runnable, nanoseconds = False, 0
+def is_runnable() -> bool:
+    """Whether any thread is on a CPU, or waiting for one or for the disk."""
     try:
-        for thread in _threads():
-            name, _, fields = _read(f"{thread}/stat").rpartition(b") ")
-            runnable |= fields[:1] in (b"R", b"D")
-            if not name.endswith(b"(Xvfb"):
-                nanoseconds += int(_read(f"{thread}/schedstat").split()[0])
-    except (OSError, IndexError):  # It has just ended.
-        runnable = True
-    return Activity(runnable, nanoseconds / 1e9)
+        return any(_read(f"{thread}/stat").rpartition(b") ")[2][:1] in (b"R", b"D") for thread in _threads())
+    except OSError:  # It has just ended.
+        return True
+
+
+def cpu_seconds() -> float:
+    """So far, without the X server's, which also works for our screenshots."""
+    nanoseconds = 0
+    for process in _processes():
+        with suppress(OSError):
+            if _read(f"/proc/{process}/comm") != b"Xvfb\n":
+                nanoseconds += time.clock_gettime_ns(~process << 3 | _SCHEDULER_CLOCK)
+    return nanoseconds / 1e9
 
 
 def wait_until_asleep(seconds: float) -> None:
     deadline = time.monotonic() + seconds
-    while activity().runnable and time.monotonic() < deadline:
+    while is_runnable() and time.monotonic() < deadline:
         time.sleep(0.002)
 
 
 def sleeps_for(seconds: float) -> bool:
     """Whether the programs stay asleep that long. Returns as soon as they are seen at work."""
-    start, deadline = activity(), time.monotonic() + seconds
+    start, deadline = cpu_seconds(), time.monotonic() + seconds
     while time.monotonic() < deadline:
-        if abs(activity().cpu_seconds - start.cpu_seconds) > _WORK_SECONDS:
+        if abs(cpu_seconds() - start) > _WORK_SECONDS:
             return False
         time.sleep(_SAMPLE_SECONDS)
-    return not activity().runnable
+    return not is_runnable()
 
 
 class Watch:
@@ -64,16 +65,17 @@ class Watch:
         self._phases: dict[int, bytearray] = {}
 
     def __iter__(self) -> Iterator[float]:
-        asleep, slept, sampled = activity(), 0.0, time.monotonic()
+        asleep, slept, sampled = cpu_seconds(), 0.0, time.monotonic()
         while True:
             time.sleep(_SAMPLE_SECONDS)
-            news, now = self._has_news(), activity()
+            news, runnable = self._has_news(), is_runnable()
             before, sampled = sampled, time.monotonic()
-            if now.runnable:
+            if runnable:
                 slept = 0 if news else slept
                 yield 0
                 continue
-            worked, asleep = abs(now.cpu_seconds - asleep.cpu_seconds), now
+            now = cpu_seconds()
+            worked, asleep = abs(now - asleep), now
             if (worked and self._shows_new_pixels()) or news or worked > _WORK_SECONDS:
                 slept = 0
             else:  # A late sample may mean that the whole machine stood still.
@@ -96,10 +98,14 @@ class Watch:
         return self._showings[checksum] == _BLINKS
 
 
+def _processes() -> list[int]:
+    """The newest come first, since they are the likeliest to be at work."""
+    return sorted({int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid()}, reverse=True)
+
+
 def _threads() -> Iterator[str]:
-    for process in os.listdir("/proc"):
-        if process.isdigit() and int(process) != os.getpid():
-            yield from (f"/proc/{process}/task/{thread}" for thread in os.listdir(f"/proc/{process}/task"))
+    for process in _processes():
+        yield from (f"/proc/{process}/task/{thread}" for thread in os.listdir(f"/proc/{process}/task"))
 
 
 def _read(path: str) -> bytes:

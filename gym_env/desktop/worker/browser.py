@@ -13,7 +13,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agentlint.gym_env.desktop.actions import Action, Size
-from agentlint.gym_env.desktop.worker.desktop import AppStatus, Screen, others_are_running
+from agentlint.gym_env.desktop.worker.activity import is_runnable
+from agentlint.gym_env.desktop.worker.desktop import AppStatus, Screen
 from agentlint.gym_env.desktop.worker.elements import Element
 from agentlint.gym_env.desktop.worker.inputs import Inputs
 from agentlint.gym_env.desktop.worker.page_tree import read_page
@@ -259,7 +260,7 @@ class Browser:
 
     def _is_working(self) -> bool:
         self._tools.pump()
-        return any(due > time.monotonic() for due in self._due.values()) or others_are_running()
+        return any(due > time.monotonic() for due in self._due.values()) or is_runnable()
 
     def _page_is_busy(self) -> bool:
         return not self._dialog and bool(self._evaluate("__agentlint.busy()").get("result", {}).get("value"))

@@ -5,7 +5,6 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 import mss
@@ -114,18 +113,3 @@ class AttachedDesktop(Desktop):
     def release(self) -> Reply:
         self.inputs.release()
         return {}
-
-
-def others_are_running() -> bool:
-    """Whether another process in the sandbox wants the CPU. On a loaded machine a still screen alone proves nothing."""
-    own = Path("/proc/self").resolve()
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            threads = (process / "task").iterdir()
-            if process != own and any(
-                (thread / "stat").read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D") for thread in threads
-            ):
-                return True
-        except OSError:  # It has just ended.
-            return True
-    return False

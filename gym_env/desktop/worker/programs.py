@@ -15,9 +15,9 @@ from pathlib import Path
 
 from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.programs.headless import ENVIRONMENT, run_in
-from agentlint.gym_env.desktop.programs.home import Files, read_files, write_files
+from agentlint.gym_env.desktop.programs.home import Files, as_text, read_files, write_files
 from agentlint.gym_env.desktop.worker import program_tree
-from agentlint.gym_env.desktop.worker.activity import Watch, wait_until_asleep
+from agentlint.gym_env.desktop.worker.activity import Watch, sleeps_for, wait_until_asleep
 from agentlint.gym_env.desktop.worker.browser import Browser
 from agentlint.gym_env.desktop.worker.desktop import AppStatus, Reply
 from agentlint.gym_env.desktop.worker.private import PrivateDesktop
@@ -32,6 +32,7 @@ _FIRST_SETTLE_SECONDS = 30
 # The first character, and then up to each Enter.
 _PIECES = re.compile(r"\A.|[^\n]*\n|[^\n]+")
 _LONGEST_PAUSE = 2
+_HOVER_SECONDS = 0.02
 # The sandbox outlasts the command, since that may have left its window to another process.
 _REPORT_STATUS = ["sh", "-c", '"$@" >&2; echo $?; exec sleep infinity', "sh"]
 
@@ -69,6 +70,13 @@ def _with_clock(pace: float) -> list[str]:
     return ["env", f"LD_PRELOAD={library}", *settings] if pace > 1 else []
 
 
+def _first_point(action: Action) -> Sequence[int]:
+    """Where the pointer goes before a button is pressed, if anywhere."""
+    if len(path := action.get("path", ())) > 1:
+        return list(path[0])
+    return () if action.get("x") is None else (action["x"], action["y"])
+
+
 class ProgramDesktop(PrivateDesktop):
     """Programs share a home, a /tmp and the clipboard. The browser may be among them, but shares only the last."""
 
@@ -78,7 +86,7 @@ class ProgramDesktop(PrivateDesktop):
     def __init__(self, size: Size, handover: int, system_files: list[str], opengl: bool, accessible: bool) -> None:
         super().__init__(size, handover, opengl)
         self._bus = program_tree.AccessibilityBus(Path(tempfile.mkdtemp())) if accessible else None
-        self._system_files = system_files
+        self._system_files, self._opengl = system_files, opengl
         self._folder = Path(tempfile.mkdtemp())
         self._programs: list[Program] = []
         self._main_windows: list[Window] = []
@@ -102,8 +110,9 @@ class ProgramDesktop(PrivateDesktop):
             raise TaskError(f"{shlex.join(command)} failed with {failure}")
         return {}
 
-    def launch(self, command: list[str], pace: float, window: str, allow_dialogs: bool) -> Reply:
+    def launch(self, command: list[str], pace: float, window: str, allow_dialogs: bool, caches: Files) -> Reply:
         """Start a program, and return once its main window is at rest. Anything else is a fault."""
+        write_files(self._folder, {name: text for name, text in caches.items() if not (self._folder / name).exists()})
         earlier = list(self._windows.managed)
         program = Program(command, pace, self._folder, self._system_files, self._bus.folder if self._bus else None)
         self._programs.append(program)
@@ -119,6 +128,10 @@ class ProgramDesktop(PrivateDesktop):
         self._main_windows.append(main)
         return {}
 
+    def read_caches(self, patterns: list[str]) -> Reply:
+        paths = [path for pattern in patterns for path in self._folder.glob(pattern) if not path.is_symlink()]
+        return {"files": {str(path.relative_to(self._folder)): as_text(path.read_bytes()) for path in paths}}
+
     def open_page(self, url: str, quiet: float) -> Reply:
         self._browser = Browser(self.screen, self._windows, shares_screen=True)
         self._browser.open(url, quiet)
@@ -126,7 +139,9 @@ class ProgramDesktop(PrivateDesktop):
         return {}
 
     def show_first_window(self) -> Reply:
-        for window in reversed(self._main_windows):
+        """A program takes the keyboard in its own time, and would take it from the next if that did not wait."""
+        for window in reversed(self._main_windows[:-1]):
+            self.settle(time.monotonic() + _FIRST_SETTLE_SECONDS)
             self._windows.activate(window)
         return {}
 
@@ -164,6 +179,8 @@ class ProgramDesktop(PrivateDesktop):
         elif action["type"] == "type":
             self._type(action["text"])
         else:
+            if self._opengl and action["type"] != "move" and (point := _first_point(action)):
+                self._hover(*point)
             self.inputs.perform(action)
 
     def settle(self, deadline: float) -> bool:
@@ -196,6 +213,13 @@ class ProgramDesktop(PrivateDesktop):
                 self.catch_up()
                 wait_until_asleep(_LONGEST_PAUSE)
             self.inputs.write(piece)
+
+    def _hover(self, x: int, y: int) -> None:
+        """A program that draws its own buttons, as Blender does, loses a click that comes with the pointer."""
+        self.inputs.gui.moveTo(x, y)
+        deadline = time.monotonic() + _LONGEST_PAUSE
+        while not sleeps_for(_HOVER_SECONDS) and time.monotonic() < deadline:
+            wait_until_asleep(_LONGEST_PAUSE)
 
     def _is_blank(self) -> bool:
         """Whether the middle row of the screen is of one colour."""

@@ -1,4 +1,4 @@
-"""Office files: making them for a task, and reading from a saved one the facts that a person would notice.
+"""The programs' files: making them for a task, and reading from a saved one the facts that a person would notice.
 
 Facts leave out what is usual (not bold, no fill), and what a program changes merely by saving.
 """

@@ -1,0 +1,167 @@
+"""A script for Blender's own Python, with the arguments `make FILE SCENE` or `measure FILE SCENE`.
+
+The second writes `facts.json`: the facts of the described scene, and those of the file.
+"""
+
+import json
+import sys
+from importlib import import_module
+from itertools import combinations
+from math import radians, sqrt
+from pathlib import Path
+from typing import Any
+
+Facts = dict[str, Any]
+# A part is known by how far it reaches along the axes and the diagonals between them, and by its area.
+_AXES = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
+_DIRECTIONS = _AXES + [
+    tuple((a + sign * b) / sqrt(2) for a, b in zip(*pair, strict=True))
+    for pair in combinations(_AXES, 2)
+    for sign in (1, -1)
+]
+_RENDER = ("resolution_x", "resolution_y", "resolution_percentage", "fps", "fps_base", "engine")
+_LAST_FRAME = 300
+
+
+def build(bpy: Any, described: Facts) -> None:
+    """Changes the start-up scene, whose camera and light stay."""
+    scene = bpy.context.scene
+    scene.render.engine = "CYCLES"  # Without a GPU, Eevee compiles shaders for seconds to draw a material's icon.
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    for name, settings in described["objects"].items():
+        _add(bpy, name, settings)
+    for name, value in described.get("render", {}).items():
+        setattr(scene if name.startswith("frame_") else scene.render, name, value)
+    bpy.ops.object.select_all(action="DESELECT")
+    bpy.context.view_layer.objects.active = None
+
+
+def _add(bpy: Any, name: str, settings: Facts) -> None:
+    if shape := settings.get("shape"):
+        getattr(bpy.ops.mesh, f"primitive_{shape}_add")()
+        thing = bpy.context.object
+        thing.name = thing.data.name = name
+        factors = [size / now for size, now in zip(settings["size"], thing.dimensions, strict=True)]
+        for vertex in thing.data.vertices:
+            vertex.co = [place * factor for place, factor in zip(vertex.co, factors, strict=True)]
+    thing = bpy.data.objects[name]
+    thing.location = settings.get("at", thing.location)
+    thing.rotation_euler.z += radians(settings.get("turn", 0))
+    for setting, value in settings.get("data", {}).items():
+        setattr(thing.data, setting, value)
+    if material := settings.get("material"):
+        thing.data.materials.append(_material(bpy, *material))
+    for kind, values in settings.get("modifiers", {}).items():
+        modifier = thing.modifiers.new(kind.title(), kind)
+        for setting, value in values.items():
+            setattr(modifier, setting, value)
+    if collection := settings.get("collection"):
+        if collection not in bpy.data.collections:
+            bpy.context.scene.collection.children.link(bpy.data.collections.new(collection))
+        thing.users_collection[0].objects.unlink(thing)
+        bpy.data.collections[collection].objects.link(thing)
+    for frame, place in settings.get("keys", ()):
+        thing.location = place
+        thing.keyframe_insert("location", frame=frame)
+
+
+def _material(bpy: Any, name: str, colour: list[float]) -> Any:
+    material = bpy.data.materials.get(name) or bpy.data.materials.new(name)
+    material.use_nodes = True
+    material.diffuse_color = material.node_tree.nodes["Principled BSDF"].inputs[0].default_value = (*colour, 1)
+    return material
+
+
+def facts(bpy: Any) -> Facts:
+    scene = bpy.context.scene
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    scene.frame_set(1)
+    objects = {thing.name: _object_facts(thing, bpy.context.evaluated_depsgraph_get()) for thing in scene.objects}
+    for thing in scene.objects:
+        if thing.animation_data and (motion := _motion(scene, thing)):
+            objects[thing.name]["motion"] = motion
+    render = {name: getattr(scene.render, name) for name in _RENDER}
+    render["fps"] /= render.pop("fps_base")
+    render |= {"frames": [scene.frame_start, scene.frame_end], "format": scene.render.image_settings.file_format}
+    return {"objects": objects, "render": render, "camera": scene.camera and scene.camera.name}
+
+
+def _object_facts(thing: Any, graph: Any) -> Facts:
+    found = {
+        "hidden": thing.hide_render or not thing.visible_get(),
+        "collections": sorted(collection.name for collection in thing.users_collection),
+        "modifiers": [modifier.type for modifier in thing.modifiers],
+    }
+    if thing.type != "MESH":
+        settings = {name: getattr(thing.data, name, None) for name in ("type", "lens", "energy")}
+        return found | settings | {"place": [number for row in thing.matrix_world for number in row]}
+    mesh = thing.evaluated_get(graph).to_mesh()
+    mesh.transform(thing.matrix_world)
+    slots = [thing.material_slots[face.material_index] for face in mesh.polygons if thing.material_slots]
+    materials = {slot.material for slot in slots} - {None}
+    return found | {
+        "parts": _parts(mesh),
+        "materials": sorted(material.name for material in materials),
+        "colours": [_colour(material) for material in materials],
+    }
+
+
+def _parts(mesh: Any) -> list[Facts]:
+    """The facts of each connected piece."""
+    leaders = list(range(len(mesh.vertices)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    for edge in mesh.edges:
+        leaders[leader(edge.vertices[0])] = leader(edge.vertices[1])
+    pieces: dict[int, list[Any]] = {}
+    for face in mesh.polygons:
+        pieces.setdefault(leader(face.vertices[0]), []).append(face)
+    parts = []
+    for faces in pieces.values():
+        points = [mesh.vertices[index].co for index in {index for face in faces for index in face.vertices}]
+        spans = [[point.dot(direction) for point in points] for direction in _DIRECTIONS]
+        reach = [extreme(span) for span in spans for extreme in (min, max)]
+        parts.append({"reach": reach, "side": sqrt(sum(face.area for face in faces) / 6)})
+    return parts
+
+
+def _colour(material: Any) -> str:
+    """What it is rendered in, as RRGGBB."""
+    colour = material.diffuse_color
+    if material.use_nodes:
+        surface = material.node_tree.get_output_node("ALL").inputs["Surface"]
+        colour = surface.links[0].from_node.inputs[0].default_value if surface.links else (0, 0, 0)
+    return bytes(round(255 * min(part, 1) ** (1 / 2.2)) for part in colour[:3]).hex()
+
+
+def _motion(scene: Any, thing: Any) -> Facts:
+    """When it starts and stops, and where it ends. How it eases is free."""
+    places = []
+    for frame in range(_LAST_FRAME):
+        scene.frame_set(frame)
+        places.append(thing.matrix_world.copy())
+    moves = [frame for frame in range(1, _LAST_FRAME) if places[frame] != places[frame - 1]]
+    end = [number for row in places[-1] for number in row]
+    return {"frames": [moves[0] - 1, moves[-1]], "end": end} if moves else {}
+
+
+def main(verb: str, name: str, described: str) -> None:
+    bpy = import_module("bpy")
+    path = str(Path(name).resolve())
+    build(bpy, json.loads(described))
+    if verb == "make":
+        bpy.ops.wm.save_as_mainfile(filepath=path)
+        return
+    wanted = facts(bpy)
+    bpy.ops.wm.open_mainfile(filepath=path, load_ui=False, use_scripts=False)
+    Path("facts.json").write_text(json.dumps([wanted, facts(bpy)]))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[sys.argv.index("--") + 1 :])
