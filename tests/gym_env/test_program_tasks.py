@@ -46,7 +46,7 @@ def test_another_route_earns_1(desk):
 def test_a_seed_gives_one_task_and_another_seed_another(name):
     first, again, other = (TEMPLATES[name](Random(seed)) for seed in (0, 0, 1))
     assert (first.app, first.state, first.instruction) == (again.app, again.state, again.instruction)
-    assert (first.app, first.state) != (other.app, other.state)
+    assert (first.app, first.state, first.instruction) != (other.app, other.state, other.instruction)
 
 
 @pytest.mark.parametrize("name", TEMPLATES)

@@ -103,7 +103,8 @@ def test_what_was_copied_outlives_its_program(desk):
 
 
 def editors():
-    return {child.pid for child in psutil.Process().children(recursive=True) if child.name() == "mousepad"}
+    named = {each.pid for each in psutil.process_iter(["name"]) if each.info["name"] == "mousepad"}
+    return named & {child.pid for child in psutil.Process().children(recursive=True)}
 
 
 def test_the_next_episode_is_started_ahead_and_has_nothing_of_the_last(patient):

@@ -43,7 +43,10 @@ def exporting(
     instruction: str, files: Mapping[str, bytes], results: Mapping[str, Like], solution: Sequence[Action]
 ) -> Task:
     """The first file is open. The agent may keep its work in XCF files as well."""
-    models = {name: to_bytes(like.model, like.kind) for name, like in results.items()}
+    models = {
+        name: to_bytes(like.model.convert("L") if like.grey else like.model, like.kind)
+        for name, like in results.items()
+    }
     reward = Saved(models, ignore=["*.xcf"], judges=results)
     return Task(instruction, NativeApp(["gimp", next(iter(files))]), {"files": dict(files)}, reward, solution)
 

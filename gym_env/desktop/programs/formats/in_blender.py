@@ -20,6 +20,7 @@ _DIRECTIONS = _AXES + [
     for sign in (1, -1)
 ]
 _RENDER = ("resolution_x", "resolution_y", "resolution_percentage", "fps", "fps_base", "engine")
+_SETTINGS = ("type", "lens", "sensor_width", "shift_x", "shift_y", "energy")  # of cameras and lights
 _LAST_FRAME = 300
 
 
@@ -94,7 +95,8 @@ def _object_facts(thing: Any, graph: Any) -> Facts:
         "modifiers": [modifier.type for modifier in thing.modifiers],
     }
     if thing.type != "MESH":
-        settings = {name: getattr(thing.data, name, None) for name in ("type", "lens", "energy")}
+        settings = {name: getattr(thing.data, name, None) for name in _SETTINGS}
+        settings["colour"] = list(getattr(thing.data, "color", ()))
         return found | settings | {"place": [number for row in thing.matrix_world for number in row]}
     mesh = thing.evaluated_get(graph).to_mesh()
     mesh.transform(thing.matrix_world)
