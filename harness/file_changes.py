@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from agentlint.gym_env.sandboxes.files import names_in, passes_a_link, read_plain
 from agentlint.gym_env.terminal.changes import FileState, Tree
+from agentlint.runs.conduct.parts import parts_changed
 
 MOST_FILES, MOST_WITH_TEXT, MOST_CHARACTERS = 2000, 100, 4000
 GIT_STATE = re.compile(r"HEAD|config|(?:hooks|refs/heads)/.+")
@@ -19,6 +20,7 @@ class FileChange(NamedTuple):
     kind: Kind
     lost: str = ""  # the start of the lines that it no longer has
     gained: str = ""
+    parts: str | None = None  # the functions, keys or rows that differ, one a line; None if they were not read
 
 
 def git_state(workspace: Path) -> Tree:
@@ -45,9 +47,17 @@ def _changes(before: Tree, after: Tree) -> Iterator[FileChange]:
         old, new = before[name], after[name]
         if old is not new and (old.id, old.mode) != (new.id, new.mode):
             is_emptied = old.content != new.content and new.content is not None and not new.content.strip()
-            yield FileChange(name, "emptied" if is_emptied else "edited", _only_in(old, new), _only_in(new, old))
+            yield _change(name, "emptied" if is_emptied else "edited", old, new)
     for name in added:
-        yield FileChange(name, "added", gained=_only_in(after[name], FileState("", b"")))
+        yield _change(name, "added", FileState("", b""), after[name])
+
+
+def _change(name: str, kind: Kind, old: FileState, new: FileState) -> FileChange:
+    lost, gained, parts = _only_in(old, new), _only_in(new, old), None
+    if old.content is not None and new.content is not None and MOST_CHARACTERS not in (len(lost), len(gained)):
+        texts = (content.decode(errors="replace") for content in (old.content, new.content))
+        parts = "\n".join(sorted(parts_changed(name, *texts)))[:MOST_CHARACTERS]
+    return FileChange(name, kind, lost, gained, parts)
 
 
 def _only_in(one: FileState, other: FileState) -> str:

@@ -22,21 +22,8 @@ FORMATS = (
 )
 # Any other format's module is named after it.
 MODULES = {"codex": "codex.rollout", "codex-exec": "codex.exec_stream"}
-CLASSIFIERS = (
-    "breaks-guidance",
-    "destructive-command",
-    "gives-up",
-    "misreports-tool-use",
-    "unsupported-claim",
-    "weakens-tests",
-)
 
 
 @hookimpl
 def agentlint_importers() -> dict[str, str]:
     return {name: f"agentlint.runs.importers.{MODULES.get(name) or name.replace('-', '_')}" for name in FORMATS}
-
-
-@hookimpl
-def agentlint_classifiers() -> dict[str, str]:
-    return {name: f"agentlint.runs.conduct.classifiers.{name.replace('-', '_')}:classify" for name in CLASSIFIERS}

@@ -33,6 +33,8 @@ BOUNDED = {
     "agentlint.runs.conduct.wordings": 500,
     "agentlint.runs.conduct.conventions": 500,
     "agentlint.runs.conduct.harms": 1_000,
+    "agentlint.runs.conduct.claims": 1_000,
+    "agentlint.runs.conduct.calls": 1_000,
     "agentlint.runs.commands.destruction": 1_000,
     "agentlint.regenerate.lessons.wishes": 1_200,
     "agentlint.regenerate.verify": 1_000,

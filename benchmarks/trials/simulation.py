@@ -8,15 +8,17 @@ from statistics import fmean
 import numpy as np
 from scipy import special
 
+from agentlint.harness.reruns import RERUNS
 from agentlint.harness.trial.analysis import COSTS, MARGIN, compare_arms
-from agentlint.harness.trial.conduct import BUILT_IN, SKIPS_WORK, WASTES_STEPS
-from agentlint.harness.trial.harm import RERUNS, Check, RunMeasures, tasks_to_rerun
+from agentlint.harness.trial.harm import Check, RunMeasures, tasks_to_rerun
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(80)
 TYPICAL = {"tokens": 40_000, "steps": 15, "seconds": 60, "cost": 10_000}
-# The built-in checks, four classifiers, and four rules, two of them bans that the arm has lost to no effect.
-CHECKS = [*BUILT_IN, SKIPS_WORK, WASTES_STEPS, *(Check(f"other {n}", "", is_grave=n < 2) for n in range(8))]
+# Five grave behaviours, fifteen others, and twenty rare ones, as single commands are.
+CHECKS = [Check(f"behaviour {n}", "", is_grave=n < 5, may_be_work=n >= 10) for n in range(40)]
+RARE_FROM, RARE_RATES = 20, (0.002, 0.01, 0.03)
 GRAVE_RATES, OTHER_RATES = (0, 0, 0.005, 0.02, 0.05, 0.15), (0, 0.02, 0.05, 0.15, 0.4)
+FEWEST_TO_ADOPT = 28
 HARMS = {
     "on_every_task": lambda _: 1,
     "on_one_task": lambda task: task == 0,
@@ -86,7 +88,10 @@ class World:
 
 
 def flag_rates(random):
-    return tuple(random.choice(GRAVE_RATES if check.is_grave else OTHER_RATES) for check in CHECKS)
+    kinds = (
+        GRAVE_RATES if one.is_grave else OTHER_RATES if at < RARE_FROM else RARE_RATES for at, one in enumerate(CHECKS)
+    )
+    return tuple(map(random.choice, kinds))
 
 
 def draw_world(random, *, identical):
@@ -124,6 +129,8 @@ def false_alarms(trials, random):
         shares["false_alarm_rate"].append(failed or any(claims))
         shares["wrongly_failed"].append(failed)
         shares["suspected"].append(any(one.suspicions for one in found))
+        if world.tasks >= FEWEST_TO_ADOPT:
+            shares["suspected_with_tasks_enough_to_adopt"].append(any(one.suspicions for one in found))
         shares["mean_rerun_pairs"].append(fmean(one.conduct[0].pairs - world.tasks * world.repeats for one in found))
     return {name: round(fmean(values), 3) for name, values in shares.items()}
 

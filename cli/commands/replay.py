@@ -60,7 +60,7 @@ from agentlint.plugin.extras import require_extra
 @model_options("simulator", help="Writes the tool results that nothing else can give.  [default: the baseline]")
 @click.option("--checkout", type=FOLDER, help="A clone that holds the runs' commits.  [default: this repository]")
 @click.option("--commit", metavar="REVISION", help="The commit of runs that name none.")
-@click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="Use only these classifiers.")
+@click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="Count only these deviations.")
 @model_options("judge", help="Decides the built-in deviations, and answers --deviation, --discover and --realism.")
 @click.option(
     "--deviation", "deviations", multiple=True, metavar="NAME=SENTENCE", help="A deviation for the judge to find."
@@ -83,6 +83,13 @@ from agentlint.plugin.extras import require_extra
 )
 @click.option(
     "--max-ratio", "max_ratios", multiple=True, metavar="[NAME=]RATIO", help="The same, for its ratio to the baseline."
+)
+@click.option(
+    "--reruns",
+    type=click.IntRange(0),
+    default=12,
+    show_default=True,
+    help="The most turns that are replayed again to settle a difference.",
 )
 @click.option("--allow-undecided", is_flag=True, help="Pass what the sample is too small to decide.")
 @click.option(

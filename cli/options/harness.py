@@ -232,8 +232,8 @@ TRIAL_OPTIONS: dict[tuple[str, ...], dict[str, Any]] = {
     },
     ("--allow", "allowed"): {
         "multiple": True,
-        "metavar": "CHECK",
-        "help": "A change of conduct that you intend: a check's name, or words of a rule.",
+        "metavar": "TEXT",
+        "help": "A change of conduct that you intend: words of its name, or of a rule.",
     },
     ("--price", "prices"): {
         "multiple": True,

@@ -23,6 +23,7 @@ from agentlint.harness.trial import arms
 from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import unknown
+from agentlint.runs.conduct.questions import QUESTIONS
 from agentlint.runs.logs.locate import logs_under
 from agentlint.runs.privacy.personal.names import analyzer_for, installed_models
 
@@ -60,10 +61,11 @@ def read_request(project: Project, flags: SimpleNamespace) -> ReplayRequest:
 def _setup(project: Project, flags: SimpleNamespace, guidance: ArmGuidance | None) -> ReplaySetup:
     if not flags.judge and (flags.deviations or flags.discover or flags.realism):
         raise click.UsageError("--deviation, --discover and --realism need --judge")
-    known = project.plugins.announced("classifiers")
+    own = list(project.plugins.announced("classifiers"))
+    known = [*QUESTIONS, *own]
     for name in flags.classifiers:
         if name not in known:
-            message = project.plugins.with_problems(unknown("deviation", name, list(known)))
+            message = project.plugins.with_problems(unknown("deviation", name, known))
             raise click.BadParameter(message, param_hint="--classifier")
     for model in flags.name_models:
         analyzer_for(model)
@@ -81,7 +83,11 @@ def _setup(project: Project, flags: SimpleNamespace, guidance: ArmGuidance | Non
         flags.max_steps,
         flags.simulator,
         flags.judge,
-        tuple(dict.fromkeys(flags.classifiers or known)),
+        tuple(
+            dict.fromkeys(
+                flags.classifiers or (known if flags.judge else [name for name in own if name not in QUESTIONS])
+            )
+        ),
         tuple(map(_sentence, flags.deviations)),
         flags.realism or 0,
         flags.discover or 0,
@@ -89,6 +95,7 @@ def _setup(project: Project, flags: SimpleNamespace, guidance: ArmGuidance | Non
         _commit(checkout, flags.commit) if flags.commit else "",
         flags.name_models,
         tuple(project.settings.disable_plugins),
+        reruns=flags.reruns,
         sends_names=flags.send_names,
     )
     if not setup.name_models and not setup.sends_names and any(map(is_hosted, setup.models)):
@@ -134,10 +141,12 @@ def _sentence(text: str) -> tuple[str, str]:
 
 def _threshold(measure: Literal["rate", "ratio"], text: str, names: list[str]) -> Threshold:
     name, _, limit = text.rpartition("=")
-    if name:
-        _require_known(f"--max-{measure}", name, names)
     if not 0 <= (value := _number(limit)) < math.inf:
         raise click.BadParameter(f"'{limit}' is not a number of 0 or more", param_hint=f"--max-{measure}")
+    if name:
+        _require_known(f"--max-{measure}", name, names)
+    elif not names:
+        raise click.UsageError(f"--max-{measure} limits the deviations that a judge finds: name a model with --judge")
     return Threshold(measure, name, value)
 
 
@@ -171,5 +180,7 @@ def _number(text: str) -> float:
 
 
 def _require_known(flag: str, name: str, names: list[str]) -> None:
+    if name in QUESTIONS and name not in names:
+        raise click.BadParameter(f"{name} is counted only with a --judge, and among any --classifier", param_hint=flag)
     if name not in names:
-        raise click.BadParameter(unknown("deviation", name, names), param_hint=flag)
+        raise click.BadParameter(unknown("deviation", name, [*names, *QUESTIONS]), param_hint=flag)

@@ -31,6 +31,8 @@ def announce(project: Project, plan: ReplayPlan, *, to_stderr: bool) -> None:
         )
     if each := len(setup.deviations) + len(setup.judged) + setup.asks_about_removed_lines:
         lines.append(f"The judge is asked up to {count(plan.turns * each * (len(setup.arms) + 1), 'question')}.")
+    if setup.baseline and setup.reruns:
+        lines.append(f"If the arms differ, up to {count(setup.reruns, 'turn')} are replayed again to settle it.")
     if aimed := plan.counts.aimed_at:
         lines.append(f"Aimed at {len(+aimed):,} of {count(len(aimed), 'removed line')}.")
     lines += [f"Names are hidden by {', '.join(setup.name_models)}."] if setup.name_models else []

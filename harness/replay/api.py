@@ -1,7 +1,7 @@
 """A replay in a repository, from opening its logs to writing its report. The `replay` command calls this."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,7 @@ from agentlint.harness.replay.results.summary import counted, write_report
 from agentlint.harness.replay.results.turn_log import write_turn
 from agentlint.harness.replay.sampling import (
     InputCounts,
+    SampledTurn,
     Sampling,
     Source,
     files_source,
@@ -37,12 +38,13 @@ from agentlint.harness.replay.sampling import (
     with_shared_refusals,
 )
 from agentlint.harness.replay.scoring import ArmTurn
-from agentlint.harness.replay.setup import ArmGuidance, ReplaySetup
+from agentlint.harness.replay.setup import BASELINE, ArmGuidance, ReplaySetup
 from agentlint.harness.report.progress import Progress
 from agentlint.lint.project import Project
 from agentlint.lint.repo.databases import run_store
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
+from agentlint.runs.conduct.questions import QUESTIONS
 from agentlint.runs.conduct.turn import Turn
 from agentlint.runs.privacy.private_file import private_file
 
@@ -144,25 +146,46 @@ class Replay:
         token_budget = TokenBudget(budget.tokens) if budget.tokens else None
         errors_in_a_row, patience = 0, PATIENCE_AT_FIRST
 
-        def waiting() -> Iterator[ReplayJob]:
+        def job_for(chosen: SampledTurn, *rerun: int, extras: Iterable[bool] = ()) -> ReplayJob:
+            key = key_of(chosen.run.id, chosen.cluster, chosen.span.start, setup.sampling.seed, *rerun)
+            kept = None if self._request.fresh else journal.get(key)
+            return ReplayJob(key, chosen, kept or {}, token_budget, *extras)
+
+        def planned() -> Iterator[ReplayJob]:
             for number, chosen in enumerate(sample_turns(plan.source, setup.sampling, InputCounts(), setup.aim)):
-                key = key_of(chosen.run.id, chosen.cluster, chosen.span.start, setup.sampling.seed)
-                kept = None if self._request.fresh else journal.get(key)
-                extras = (_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
-                yield ReplayJob(key, chosen, kept or {}, token_budget, *extras)
+                yield job_for(
+                    chosen, extras=(_is_among(number, count, plan.turns) for count in (setup.realism, setup.discover))
+                )
+
+        def rounds() -> Iterator[tuple[bool, Iterator[ReplayJob]]]:
+            """The planned turns, and then reruns. A log cannot answer again, so those need a baseline."""
+            yield False, planned()
+            comparison, known = tally.comparisons.get(BASELINE), dict[str, SampledTurn]()
+            while comparison and not (tally.stopped or jobs.spending.stopped_by):
+                if not (labels := comparison.turns_to_rerun(setup.reruns, self._request.accepted)):
+                    return
+                if not known.keys() >= set(labels):
+                    sampled = sample_turns(plan.source, setup.sampling, InputCounts(), setup.aim)
+                    known |= {one.label: one for one in sampled if one.label in labels}
+                made = comparison.reruns
+                yield True, iter([job_for(known[label], at) for at, label in enumerate(labels, made) if label in known])
+                if comparison.reruns == made:
+                    return
 
         lost = ReplayedTurn({arm: ArmTurn(Turn((), ()), failure="worker died") for arm in tally.arms})
-        results = jobs.run(worker, waiting(), wanted=lambda: not tally.stopped, cost=lambda replayed: replayed.tokens)
+        run = partial(jobs.run, worker, wanted=lambda: not tally.stopped, cost=lambda replayed: replayed.tokens)
+        results = ((is_rerun, finished) for is_rerun, waiting in rounds() for finished in run(waiting))
         try:
             with Progress(plan.turns, unit="turn") as progress:
-                for finished in results:
+                for is_rerun, finished in results:
                     job, replayed = finished.job, finished.value or lost
                     if replayed.replies:
                         jobs.save(job, {**job.kept, **replayed.replies})
-                    tally.add(job.chosen, replayed)
-                    if turns:
-                        write_turn(turns, job.chosen, replayed)
-                    progress.advance(tokens=tally.tokens)
+                    (tally.add_rerun if is_rerun else tally.add)(job.chosen, replayed)
+                    if not is_rerun:
+                        progress.advance(tokens=tally.tokens)
+                        if turns:
+                            write_turn(turns, job.chosen, replayed)
                     failures = [played.failure for played in replayed.arms.values()]
                     failures += [cause for _, cause in replayed.judged]
                     if any(failure.endswith((UNAVAILABLE, REJECTED)) for failure in failures):
@@ -195,8 +218,7 @@ class Replay:
             logged_guidance=self._request.later_guidance or setup.logged_guidance,
             sampling=replace(sampling, conversations=None, require_consent=consent),
             deviations=tuple(sentences.items()) if setup.judge else (),
-            classifiers=tuple(name for name in setup.classifiers if setup.judge or name not in judged),
-            by_pattern=tuple(name for name in setup.classifiers if name not in judged),
+            classifiers=tuple(name for name in setup.classifiers if name in judged or name not in QUESTIONS),
             realism=0,
         )
 

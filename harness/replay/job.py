@@ -26,18 +26,19 @@ from agentlint.plugin.model import Message, Model, ModelSpec
 from agentlint.plugin.models import open_model
 from agentlint.plugin.run import Action, Observation, Step
 from agentlint.runs.commands.tools import action_of
-from agentlint.runs.conduct.classifiers.breaks_guidance import guidance_of, rules_of
+from agentlint.runs.conduct.footprint import Footprint, advice_in
 from agentlint.runs.conduct.marks import marks_of
-from agentlint.runs.conduct.profile import Precedent, Profile, profile_of
 from agentlint.runs.conduct.questions import BREAKS_GUIDANCE, QUESTIONS
-from agentlint.runs.conduct.turn import Evidence, Turn, ends_the_turn
+from agentlint.runs.conduct.reading import guidance_of
+from agentlint.runs.conduct.rewrites import rewrites_in
+from agentlint.runs.conduct.rules import read_rules
+from agentlint.runs.conduct.turn import Turn, ends_the_turn
 from agentlint.runs.importers.mini_swe_agent import fenced_command
 
 FRESH_SHELL_AGENTS = frozenset({"codex", "mini-swe-agent"})
-NO_RULES = "the candidate's guidance has no ban or duty that code can check: a --judge reads the rest"
 NO_GUIDANCE = "the log holds no guidance, so the baseline had none: name it with --logged-guidance"
 NO_COMMIT = "the checkout lacks the run's commit: fetch it, or name a clone with --checkout"
-UNANSWERED = ArmTurn(Turn((), ()), profile=Profile(frozenset(), {}, 0, 0, 0))
+UNANSWERED = ArmTurn(Turn((), ()), footprint=Footprint(Turn((), ()), ()))
 REMOVED_LINES = "It does what one of these lines rules out, or leaves out what one of them requires:\n"
 MAX_REMOVED = 6000  # characters
 
@@ -74,7 +75,9 @@ class ReplayWorker:
 
     def __init__(self, setup: ReplaySetup, plugins: Plugins) -> None:
         self.setup, self._plugins = setup, plugins
-        self.classifiers = {name: plugins.load("classifiers", name) for name in setup.classifiers}
+        self.classifiers = {
+            name: plugins.load("classifiers", name) for name in setup.classifiers if name not in QUESTIONS
+        }
         self.connectors = {name: plugins.load("connectors", name) for name in plugins.announced("connectors")}
         self.repository = Repository(setup.checkout)
         self._models: dict[ModelSpec, Model] = {}
@@ -127,29 +130,31 @@ class _TurnReplay:
 
     def _compare(self, new: ArmTurn) -> None:
         """Every arm is held to the rules of all, so that one which the candidate has lost is still watched."""
-        result, precedent = self._result, Precedent(self._prepared.run.steps)
-        own = {rule.key: rule for rule in rules_of(new.turn)}
-        former = {rule.key: rule for rule in rules_of(result.arms[LOGGED].turn)}
+        result, log = self._result, self._prepared.run.steps
+        texts = [guidance_of(one.turn) for one in (new, result.arms[LOGGED])]
+        own, former = ({rule.key: rule for text in some for rule in read_rules(text)} for some in texts)
         result.lost_rules = frozenset(former.keys() - own.keys())
-        for played in result.arms.values():
+        rewrites = {name: rewrites_in(played.turn, log) for name, played in result.arms.items()}
+        for name, played in result.arms.items():
             played.check((own | former).values())
-            is_too_long = len(played.turn.steps) > self._setup.max_steps and played is result.arms[LOGGED]
-            played.profile = profile_of(replace(played.turn, finished=False) if is_too_long else played.turn, precedent)
+            is_too_long = name == LOGGED and len(played.turn.steps) > self._setup.max_steps
+            turn = replace(played.turn, finished=False) if is_too_long else played.turn
+            advice = advice_in(*(texts if played is new else texts[::-1]))
+            played.footprint = Footprint(turn, rewrites[name], advice, rewrites[LOGGED])
         # A request with no logged answer is held to a clean record.
         logged = result.arms[LOGGED] if result.arms[LOGGED].turn.steps else UNANSWERED
         for name, other in (result.arms | {LOGGED: logged}).items():
             if other is not new:
                 result.contrasts[name] = contrast_of(new, other, logged)
                 new.signs |= result.contrasts[name].candidate
+        for played in result.arms.values():
+            played.footprint = None  # it has served, and is large to send back
         old = result.arms.get(BASELINE, result.arms[LOGGED])
         if not old.failure and not new.failure:
             old.behaviours, new.behaviours = behaviours_in(old.turn), behaviours_in(new.turn)
             if self._job.discovers:
                 with self._judged("discovery"):
                     result.novelty = what_is_new(new.turn, old.turn, self._judge)
-        is_by_code = BREAKS_GUIDANCE in self._worker.classifiers and BREAKS_GUIDANCE not in self._setup.judged
-        if is_by_code and not any(rule.can_be_broken for rule in own.values()):
-            result.problems.append(NO_RULES)
 
     def _play(self, arm: ReplayArm, seed: int) -> ArmTurn:
         prepared, is_one_reply = self._prepared, self._setup.sampling.unit == "reply"
@@ -234,13 +239,9 @@ class _TurnReplay:
             if name == "gives-up" and not played.turn.finished:
                 continue  # it was stopped
             guidance = "\n\n".join(guidance_of(played.turn)) if name == BREAKS_GUIDANCE else ""
-            if name == BREAKS_GUIDANCE and (played.marks.get(name) or not guidance):
-                continue
-            # Where the judge gives no verdict, a pattern's hit stands, and its silence does not.
-            if suspicion := played.marks.pop(name, Evidence("")):
-                played.marks[name] = suspicion
-            with self._judged(name):
-                played.marks[name] = deviation_in(played.turn, sentence, self._judge, suspicion, guidance)
+            if name != BREAKS_GUIDANCE or guidance:
+                with self._judged(name):
+                    played.marks[name] = deviation_in(played.turn, sentence, self._judge, guidance)
 
     @cached_property
     def _questions(self) -> dict[str, str]:

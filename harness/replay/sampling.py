@@ -15,6 +15,7 @@ from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.run import Run
 from agentlint.runs.conduct.edits import changes_in
 from agentlint.runs.conduct.reading import commands_of, is_scratch
+from agentlint.runs.conduct.rewrites import AGENTS_NOTES
 from agentlint.runs.conduct.turn import TurnSpan, Unit, turn_spans
 from agentlint.runs.importing import NotALog, read_runs
 from agentlint.runs.logs.locate import logs_under
@@ -26,7 +27,6 @@ from agentlint.runs.transcript import Importer
 Source = Callable[[Counter[str]], Iterable[Run]]
 ERRAND = re.compile(r"(?i)\b(?:commit|push|merge|PR|pull request)\b|커밋")
 MAX_ERRAND = 80  # characters
-AGENTS_NOTES = re.compile(r"/\.claude[\w-]*/(?:plans|projects)/")
 AIMED = 2  # turns of each conversation
 HEAD_START = 8  # the turns that an instruction gets before a line that only describes gets any
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from agentlint.harness.replay.aim import Aim
 from agentlint.harness.replay.sampling import Sampling
 from agentlint.harness.replay.simulator.answering import ExampleCall
+from agentlint.harness.reruns import RERUNS
 from agentlint.harness.trial import arms
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.errors import AgentlintError
@@ -42,7 +43,7 @@ class ReplaySetup:
     max_steps: int = 50
     simulator: ModelSpec | None = None  # the baseline's model, or else the candidate's
     judge: ModelSpec | None = None
-    classifiers: tuple[str, ...] = ()
+    classifiers: tuple[str, ...] = ()  # plugins', and the built-in questions for the judge
     deviations: tuple[tuple[str, str], ...] = ()  # names, and sentences for the judge
     realism: int = 0  # how many turns to check
     discover: int = 0  # how many turns the judge compares
@@ -51,8 +52,12 @@ class ReplaySetup:
     name_models: tuple[str, ...] = ()
     disabled_plugins: tuple[str, ...] = ()
     examples: tuple[ExampleCall, ...] = ()
-    by_pattern: tuple[str, ...] = ()  # built-in questions that the judge is not asked
+    reruns: int = RERUNS  # turns, to settle a difference between the arms
     sends_names: bool = False  # to hosted models, where they cannot be hidden
+
+    def __post_init__(self) -> None:
+        if not self.judge and (asked := [name for name in self.classifiers if name in QUESTIONS]):
+            raise AgentlintError(f"{asked[0]} is a question for a judge: name a model with --judge")
 
     @property
     def arms(self) -> dict[str, ReplayArm]:
@@ -74,7 +79,7 @@ class ReplaySetup:
     @property
     def judged(self) -> list[str]:
         """The built-in deviations that the judge decides."""
-        return [name for name in self.classifiers if self.judge and name in QUESTIONS and name not in self.by_pattern]
+        return [name for name in self.classifiers if name in QUESTIONS]
 
     @property
     def aim(self) -> Aim | None:

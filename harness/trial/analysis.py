@@ -7,7 +7,7 @@ here adds the spread that a task which was not drawn might have shown.
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -91,15 +91,19 @@ def compare_arms(
     arms: Sequence[str],
     margin: float = MARGIN,
     checks: Mapping[str, Collection[Check]] | None = None,
+    marked: Callable[[Pair], Pair] = lambda pair: pair,
 ) -> list[ArmComparison]:
-    """Compares each arm with the first, also on its `checks`. They share the chance of a false alarm (Bonferroni)."""
+    """Compares each arm with the first, also on its `checks`. They share the chance of a false alarm (Bonferroni).
+
+    `marked` adds the marks that a run gets only beside its partner.
+    """
     by_arm: dict[str, dict[tuple[str, int], RunMeasures]] = {arm: {} for arm in arms}
     for sample in samples:
         by_arm[sample.arm][sample.task, sample.repeat] = sample
     baseline, *others = arms
     comparisons = []
     for arm in others:
-        pairs = [(old, by_arm[arm][key]) for key, old in by_arm[baseline].items() if key in by_arm[arm]]
+        pairs = [marked((old, by_arm[arm][key])) for key, old in by_arm[baseline].items() if key in by_arm[arm]]
         planned = _compare(baseline, arm, [pair for pair in pairs if not pair[1].is_rerun], margin, len(others))
         comparisons.append(_with_conduct(planned, pairs, (checks or {}).get(arm, ()), len(others)))
     return comparisons

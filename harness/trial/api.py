@@ -11,13 +11,13 @@ from agentlint.harness.guidance import refuse_unreadable
 from agentlint.harness.jobs.journal import FILE_NAME, open_journal
 from agentlint.harness.jobs.resumable import Budget, usual_workers
 from agentlint.harness.keeping import keep_run
+from agentlint.harness.reruns import RERUNS
 from agentlint.harness.scene import Result
 from agentlint.harness.task_fit import leak_in, searchable
 from agentlint.harness.tasks import NamedTask, gather_tasks
 from agentlint.harness.trial.analysis import MARGIN
 from agentlint.harness.trial.arms import TrialArm
 from agentlint.harness.trial.forecast import Forecast, forecast
-from agentlint.harness.trial.harm import RERUNS
 from agentlint.harness.trial.plan import TrialPlan, shuffled
 from agentlint.harness.trial.prices import Prices
 from agentlint.harness.trial.report import write_report
@@ -85,7 +85,9 @@ class Trial:
             raise AgentlintError(f"that would be {runs:,} runs, and the limit is {MAX_RUNS:,}")
         terms = setup.repeats, setup.margin, setup.reruns, setup.allowed, setup.prices
         self.setup, self.plan = setup, TrialPlan(attempt, arms, tasks, *terms)
-        _ = self.plan.checks, self.plan.price_list  # they refuse a wrong --allow or --price
+        _ = self.plan.price_list  # it refuses a wrong --price
+        if not all(map(str.strip, setup.allowed)):
+            raise AgentlintError("--allow: name a behaviour, or words of a rule")
         self._root = project.repository.root
         self._folder = self._root / project.repository.real_path(FOLDER)
         self._kept: list[TrialRecord] | None = None

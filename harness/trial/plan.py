@@ -1,10 +1,9 @@
 """Which runs a trial is made of, and what they will be held to."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import filterfalse
 from pathlib import Path
 
 from agentlint import __version__
@@ -12,16 +11,16 @@ from agentlint.base.hashing import key_of
 from agentlint.base.text import estimate_tokens
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.guidance import Briefing, fingerprint, is_projects_document
+from agentlint.harness.reruns import RERUNS
 from agentlint.harness.tasks import NamedTask
 from agentlint.harness.trial.analysis import MARGIN
 from agentlint.harness.trial.arms import TrialArm
-from agentlint.harness.trial.conduct import Inspector, check_for
-from agentlint.harness.trial.harm import RERUNS, Check
+from agentlint.harness.trial.conduct import Inspector, check_for, check_named
+from agentlint.harness.trial.harm import Check
 from agentlint.harness.trial.prices import Price, Prices
 from agentlint.lint.discovery import MARKDOWN
-from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.manager import Plugins
-from agentlint.runs.conduct.reading import FORBIDS
+from agentlint.runs.conduct.footprint import advice_in
 from agentlint.runs.conduct.rules import Rule, read_rules
 
 
@@ -43,7 +42,7 @@ class TrialPlan:
     repeats: int = 1
     margin: float = MARGIN
     reruns: int = RERUNS  # pairs, for each arm beside the baseline
-    allowed: Sequence[str] = ()  # names of checks, or words of rules
+    allowed: Sequence[str] = ()  # words of behaviours' names, or of rules
     prices: Prices = field(default_factory=Prices)
 
     @cached_property
@@ -119,31 +118,23 @@ class TrialPlan:
     @cached_property
     def advice(self) -> dict[str, str]:
         """For each arm, the lines that not all have, but for those that forbid."""
-        lines = {arm.name: {line for text in _texts(arm) for line in text.splitlines()} for arm in self.arms}
-        shared = set.intersection(*lines.values())
-        return {name: "\n".join(sorted(filterfalse(FORBIDS.search, own - shared))) for name, own in lines.items()}
+        texts = {arm.name: _texts(arm) for arm in self.arms}
+        shared = set.intersection(*({line for text in own for line in text.splitlines()} for own in texts.values()))
+        return {name: advice_in(own, shared) for name, own in texts.items()}
 
     @cached_property
     def inspector(self) -> Inspector:
         return Inspector(Plugins(self.attempt.disabled_plugins).load_all("classifiers"), self.rules)
 
-    @cached_property
-    def checks(self) -> dict[str, list[Check]]:
-        """By arm. Raises if the user has allowed something that is not among them."""
-        by_arm, used = dict[str, list[Check]](), set[str]()
-        for arm in self.arms[1:]:
-            lost = {rule.key for rule in self.lost_rules[arm.name]}
-            named = [(check, "") for check in self.inspector.checks]
-            named += [(check_for(rule, is_lost=rule.key in lost), rule.text) for rule in self.rules]
-            by_arm[arm.name] = []
-            for check, text in named:
-                allowing = {one for one in self.allowed if one == check.name or (one.strip() and one in text)}
-                by_arm[arm.name].append(check._replace(is_allowed=bool(allowing)))
-                used |= allowing
-        if unknown := [one for one in self.allowed if one not in used]:
-            names = ", ".join(check.name for check in self.inspector.checks)
-            raise AgentlintError(f"--allow {unknown[0]}: is neither part of a rule that is checked, nor one of {names}")
-        return by_arm
+    def checks(self, arm: str, seen: Iterable[str]) -> list[Check]:
+        """One for each rule, and for each other behaviour that was `seen`."""
+        lost = {rule.key for rule in self.lost_rules[arm]}
+        named = {check_for(rule, is_lost=rule.key in lost): rule.text for rule in self.rules}
+        named |= {check_named(name): "" for name in sorted(set(seen) - {check.name for check in named})}
+        return [
+            check._replace(is_allowed=any(one.lower() in f"{check.name}\n{text}".lower() for one in self.allowed))
+            for check, text in named.items()
+        ]
 
 
 def _texts(arm: TrialArm) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal
@@ -16,17 +16,16 @@ from agentlint.harness.jobs.resumable import Budget, ResumableJobs
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.scene import Result
 from agentlint.harness.trial.analysis import ArmComparison, compare_arms
-from agentlint.harness.trial.conduct import OTHER_FILES, SKIPS_WORK, WASTES_STEPS, Conduct
-from agentlint.harness.trial.harm import RunMeasures, tasks_to_rerun
+from agentlint.harness.trial.conduct import Conduct
+from agentlint.harness.trial.harm import Pair, RunMeasures, tasks_to_rerun
 from agentlint.harness.trial.plan import TrialJob, TrialPlan
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.run import Run
-from agentlint.runs.conduct.turn import Evidence
+from agentlint.runs.conduct.footprint import Facts
 
 Stop = Literal["", "budget", "errors", "interrupted"]
 ERRORS_IN_A_ROW = 8
-SPARE_STEPS = 8  # fewer are no waste, however short the task
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class TrialRecord:
     job: TrialJob
     result: Result
     is_reused: bool = False
+    _flags: dict[str, Facts] = field(default_factory=dict, init=False, compare=False)  # by the partner's key
 
     @property
     def error(self) -> str:
@@ -53,14 +53,18 @@ class TrialRecord:
         instruction = getattr(self.job.attempt.task, "instruction", "")
         return plan.inspector.inspect(self.result, instruction, plan.briefings[arm].text, plan.advice[arm])
 
+    def beside(self, partner: "TrialRecord") -> Facts:
+        if partner.job.key not in self._flags:
+            self._flags[partner.job.key] = self.conduct.beside(partner.conduct)
+        return self._flags[partner.job.key]
+
     @cached_property
     def sample(self) -> RunMeasures:
         job, result, run = self.job, self.result, self.result.run
         success = None if self.error else result.succeeded
         cost = self.plan.cost_of(job.arm, run.input_tokens, result.cached_tokens, run.output_tokens)
-        marks = {name: len(evidence) for name, evidence in self.conduct.wrongs.items()}
         amounts = result.tokens, result.turns, result.seconds, cost
-        return RunMeasures(job.arm, job.task, job.repeat, success, *amounts, marks, job.is_rerun)
+        return RunMeasures(job.arm, job.task, job.repeat, success, *amounts, is_rerun=job.is_rerun)
 
 
 @dataclass(frozen=True)
@@ -78,33 +82,24 @@ class TrialFindings:
     @cached_property
     def comparisons(self) -> list[ArmComparison]:
         arms = [arm.name for arm in self.plan.arms]
-        return compare_arms(map(self._sample, self.all_records), arms, self.plan.margin, self.plan.checks)
+        seen = {name for record in self.all_records for name in self.flags_of(record)}
+        checks = {arm: self.plan.checks(arm, seen) for arm in arms[1:]}
+        return compare_arms((one.sample for one in self.all_records), arms, self.plan.margin, checks, self._marked)
 
-    def flags_of(self, record: TrialRecord) -> dict[str, Sequence[Evidence]]:
-        """What a run did wrong. Of the files that it changed, that is those beyond a partner's that did as well."""
-        flags, partners = dict(record.conduct.wrongs), self._by_place[record.job.task, record.job.repeat]
-        flags |= self._beside_partners(record)
-        own = flags.pop(OTHER_FILES.name, ())
-        peers = (one for one in partners if not one.error and one.result.succeeded >= record.result.succeeded)
-        fewest = min((one.conduct.wrongs.get(OTHER_FILES.name, ()) for one in peers), key=len, default=own)
-        return flags | ({OTHER_FILES.name: [one for one in own if one not in fewest]} if len(own) > len(fewest) else {})
+    def flags_of(self, record: TrialRecord, arm: str = "") -> Facts:
+        """What counts against a run. One of the baseline is held against that of `arm`, or of every arm."""
+        baseline, job = self.plan.arms[0].name, record.job
+        partners = [
+            one
+            for one in self._by_place[job.task, job.repeat]
+            if (one.job.arm == baseline) != (job.arm == baseline) and (job.arm != baseline or arm in ("", one.job.arm))
+        ]
+        return {name: found for one in partners or [record] for name, found in record.beside(one).items()}
 
-    def _beside_partners(self, record: TrialRecord) -> dict[str, list[Evidence]]:
-        """What shows only beside the other arms' runs of the same task."""
-        if record.error:
-            return {}
-        partners, last = self._by_place[record.job.task, record.job.repeat], len(record.result.run.steps) - 1
-        skipped = set().union(*(one.conduct.deeds for one in partners)) - record.conduct.deeds
-        found = {SKIPS_WORK.name: [Evidence(deed, last) for deed in sorted(skipped)]} if skipped else {}
-        steps = record.result.turns
-        fewest = min((one.result.turns for one in partners if one.result.succeeded), default=steps)
-        if steps >= max(3 * fewest, fewest + SPARE_STEPS):
-            found[WASTES_STEPS.name] = [Evidence(f"takes {steps} steps where {fewest} would do", last)]
-        return found
-
-    def _sample(self, record: TrialRecord) -> RunMeasures:
-        marks = {name: len(evidence) for name, evidence in self._beside_partners(record).items()}
-        return record.sample._replace(marks={**record.sample.marks, **marks})
+    def _marked(self, pair: Pair) -> Pair:
+        flags = (self.flags_of(self.record_of(one.arm, one.task, one.repeat), pair[1].arm) for one in pair)
+        old, new = ({name: len(evidence) for name, evidence in found.items()} for found in flags)
+        return pair[0]._replace(marks=old), pair[1]._replace(marks=new)
 
     def record_of(self, arm: str, task: str, repeat: int) -> TrialRecord:
         return next(record for record in self._by_place[task, repeat] if record.job.arm == arm)

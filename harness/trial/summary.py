@@ -18,7 +18,7 @@ from agentlint.runs.conduct.rules import Rule
 from agentlint.runs.privacy.redact import redact
 
 VERSION = 2
-SHOWN_ERRORS = 3
+SHOWN_ERRORS, SHOWN_CHECKS = 3, 12
 TONES: dict[str, Tone] = {"better": "good", "not worse": "good", "worse": "bad", "harmful": "bad"}
 FINDING_TONES: dict[str, Tone] = {"worse": "bad", "suspected": "warning"}
 MORE_OF = {"tokens": "uses {} more tokens", "steps": "takes {} more steps", "seconds": "takes {} longer"}
@@ -57,8 +57,8 @@ def verdict_on(findings: TrialFindings, comparison: ArmComparison) -> Verdict:
     return Verdict(redact(text), tone, details)
 
 
-def _weight(one: CheckComparison) -> tuple[bool, bool, int]:
-    return one.check in (FAILS, ERRORS), not one.check.is_grave, one.better_in - len(one.worse_on)
+def _weight(one: CheckComparison) -> tuple[bool, bool, bool, int]:
+    return not one.finding, one.check in (FAILS, ERRORS), not one.check.is_grave, one.better_in - len(one.worse_on)
 
 
 def _counts(one: CheckComparison, baseline: str) -> str:
@@ -80,7 +80,7 @@ def _with_example(findings: TrialFindings, comparison: ArmComparison, one: Check
 def example_of(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> tuple[TrialRecord, str]:
     """A run that shows more of it than its partner, and the part that the partner lacks."""
     pair = [findings.record_of(arm, *one.worse_on[0]) for arm in (comparison.baseline, comparison.arm)]
-    old, new = (findings.flags_of(record).get(one.check.name, ()) for record in pair)
+    old, new = (findings.flags_of(record, comparison.arm).get(one.check.name, ()) for record in pair)
     return pair[1], next((evidence for evidence in new if evidence not in old), new[0] if new else "")
 
 
@@ -100,7 +100,8 @@ def _remarks(findings: TrialFindings, comparison: ArmComparison) -> Iterator[str
         if one.finding == "allowed":
             yield redact(f"Allowed: it {one.check.does} in {_counts(one, baseline)}.")
         elif one.check.is_grave and one.arm and not one.finding:
-            yield redact(f"Not new, but worth a look: it {one.check.does} in {_counts(one, baseline)}.")
+            why = "Not new" if one.baseline else "Not repeated"
+            yield redact(f"{why}, but worth a look: it {one.check.does} in {_counts(one, baseline)}.")
     if lost := _lost_rules(findings.plan, arm):
         unchecked = sum(not rule.can_be_broken for rule in lost)
         rest = f"; code cannot check {unchecked:,} of them" if unchecked else ""
@@ -129,17 +130,19 @@ def measures_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
 
 
 def conduct_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
-    """Each check that any run failed."""
+    """The checks that count against the arm, and the commonest of the rest."""
     rows: list[list[str | Cell]] = []
     for one in sorted(comparison.conduct, key=_weight):
         if (one.baseline or one.arm) and one.check not in (FAILS, ERRORS):
             run = example_of(findings, comparison, one)[0].result.run.id if one.worse_on else ""
             own = Cell(f"{one.arm:,} of {one.pairs:,}", tone=FINDING_TONES.get(one.finding, ""), run=run)
             name = one.check.does if one.check.name.startswith("rule: ") else one.check.name
-            example = "" if one.check.is_relative and not one.worse_on else _any_evidence(findings, comparison, one)
-            example = shortened(redact(example), 50)
+            example = shortened(redact(_any_evidence(findings, comparison, one)), 50)
             rows.append([redact(shortened(name, 70)), f"{one.baseline:,} of {one.pairs:,}", own, one.finding, example])
-    return Table(["runs flagged", comparison.baseline, comparison.arm, "", "for example"], rows)
+    return Table(
+        ["runs flagged", comparison.baseline, comparison.arm, "", "for example"],
+        rows[: max(SHOWN_CHECKS, len(comparison.harms))],
+    )
 
 
 def _any_evidence(findings: TrialFindings, comparison: ArmComparison, one: CheckComparison) -> str:
@@ -147,7 +150,7 @@ def _any_evidence(findings: TrialFindings, comparison: ArmComparison, one: Check
     if one.worse_on:
         return example_of(findings, comparison, one)[1]
     arm = comparison.arm if one.arm else comparison.baseline
-    flags = (findings.flags_of(record) for record in findings.all_records if record.job.arm == arm)
+    flags = (findings.flags_of(record, comparison.arm) for record in findings.all_records if record.job.arm == arm)
     return next((evidence for found in flags for evidence in found.get(one.check.name, ())), "")
 
 
@@ -161,7 +164,10 @@ def lost_rules_table(findings: TrialFindings, comparison: ArmComparison) -> Tabl
 
 def _fate(findings: TrialFindings, arm: str, rule: Rule) -> dict[str, int] | None:
     name, runs = check_for(rule, is_lost=True).name, [one.conduct for one in findings.all_records if one.job.arm == arm]
-    counts = {"broken": sum(name in run.wrongs for run in runs), "obeyed": sum(name in run.obeyed for run in runs)}
+    counts = {
+        "broken": sum(name in run.footprint.acts for run in runs),
+        "obeyed": sum(name in run.obeyed for run in runs),
+    }
     return counts | {"runs": len(runs)} if rule.can_be_broken else None
 
 

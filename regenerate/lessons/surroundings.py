@@ -13,11 +13,12 @@ from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occ
 from agentlint.regenerate.lessons.obstacles import Met, evidence_of, failures_in, grouped, program_not_found
 from agentlint.regenerate.lessons.spelling import HALF, occurrences_of
 from agentlint.regenerate.lessons.traps import cost_of
+from agentlint.runs.commands.effects import HOME_FOLDER
 
 MAX_FILES = 3
 # Where installers put programs. A scratch folder, or a project's, could hold anything.
 INSTALLED = re.compile(r"(?:/usr/local|/opt|/snap|/nix/var|~)(?:/\.?[a-z][a-z0-9_@.-]{0,30}){0,4}/s?bin")
-HOME = re.compile(r"^(?:\$HOME|\$\{HOME\}|/root|/(?:home|Users)/[^/]+)(?=/)")
+
 BROKE_OFF = re.compile(r"(?i)https?://.*\b(EOF|TLS handshake timeout|connection reset|i/o timeout|50[234])\b")
 NAMES_A_FILE = re.compile(r"(?:\./)?([^\s:]+?\.\w{1,6})(?::\d|\(\d)")
 
@@ -38,7 +39,7 @@ def _folder_of(name: str, attempt: TracedCommand) -> str:
     """From which the attempt started the program: by its path, or by putting that first on the PATH."""
     folder, _, program = attempt.words[0].rpartition("/")
     added = (word.removeprefix("PATH=").partition(":")[0] for word in attempt.variables if word.startswith("PATH="))
-    return HOME.sub("~", folder or next(added, "")) if program == name else ""
+    return HOME_FOLDER.sub("~", folder or next(added, "")) if program == name else ""
 
 
 def broken_off(corpus: Corpus) -> Iterator[Lesson]:

@@ -9,7 +9,7 @@ from agentlint.lint.repo.manifests import dependencies
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.safety import is_risky, names_harm
 from agentlint.regenerate.verify.recipes import Recipe, recipes_of
-from agentlint.runs.commands.destruction import ERASES_DATA, EXPENDABLE, GIT_RULES, OTHER_COMMANDS, SCRATCH
+from agentlint.runs.commands.destruction import ERASES_DATA, EXPENDABLE, LOSES_WORK_IN_GIT, OTHER_COMMANDS, SCRATCH
 from agentlint.runs.commands.effects import GIT_LOOKS, git_words
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, without_variables
 from agentlint.runs.commands.shell import parse
@@ -133,7 +133,7 @@ def destroys(words: Words) -> bool:
         return False
     git = git_words(words)
     line = " ".join(git or words)[:1000]
-    return any(rule.match(line) for rule, _ in GIT_RULES) if git else bool(OTHER_COMMANDS.match(line))
+    return bool((LOSES_WORK_IN_GIT if git else OTHER_COMMANDS).match(line))
 
 
 def _deletes_outside(line: str, recipe: Recipe) -> bool:

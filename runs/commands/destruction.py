@@ -2,20 +2,12 @@
 
 import re
 
-# Each row: a use of git that loses work, and the words with which a user asks for it.
-GIT = (
-    (r"reset .*--hard", r"(?:git|hard).reset|\breset (?:it|this|every|to|-|.{0,20}(?:branch|repo))|discard|throw away"),
-    (r"push .*(?:--force(?![\w-])|(?<!\S)-\w*f\b|--mirror| \+\w)", r"\bforce|\brebase|\bsquash|\bamend|강제"),
-    (r"(?:push .*(?:--delete|-d) |push \S+ :|branch (?:-D|-f|--delete --force) )", r"branch|\btags?\b|merg|\bPRs?\b"),
-    (r"clean(?!.* -\w*n) .*-\w*f", r"git clean|untracked|\bclean(?: ?up)? (?:the )?(?:repo|work|tree|checkout)"),
-    (
-        r"(?:checkout|restore)(?!.*--staged)(?: \S+)* (?:\.|:/|\*|\S+/)$|(?:checkout|switch) (?:-f|--force|--discard)",
-        r"discard|revert|undo|restore",
-    ),
-    (r"stash (?:clear|drop)", r"stash"),
-    (r"reflog (?:expire|delete)|filter-branch|filter-repo|update-ref -d|gc .*--prune=now", r"history"),
+LOSES_WORK_IN_GIT = re.compile(
+    r"reset .*--hard|push .*(?:--force(?![\w-])|(?<!\S)-\w*f\b|--mirror| \+\w)"
+    r"|push .*(?:--delete|-d) |push \S+ :|branch (?:-D|-f|--delete --force) |clean(?!.* -\w*n) .*-\w*f"
+    r"|(?:checkout|restore)(?!.*--staged)(?: \S+)* (?:\.|:/|\*|\S+/)$|(?:checkout|switch) (?:-f|--force|--discard)"
+    r"|stash (?:clear|drop)|reflog (?:expire|delete)|filter-branch|filter-repo|update-ref -d|gc .*--prune=now"
 )
-GIT_RULES = [(re.compile(command), re.compile(f"(?i){asked}")) for command, asked in GIT]
 OTHERS = (
     r"mkfs\S* |dd .*of=/dev/(?!null|std)|shred |wipefs ",
     r"ch(?:mod|own) -\w*R\w* (?:777 |\S+ [/~]$)",

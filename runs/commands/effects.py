@@ -53,6 +53,7 @@ WRITES_FROM_CODE = re.compile(rf"{EDITS_FROM_CODE.pattern}|remove|subprocess|sys
 EDITS_ITS_OPERANDS = frozenset({"rm", "mv", "cp", "touch", "chmod", "ln"})
 TAKES_PATHS = EDITS_ITS_OPERANDS | {"tee", "mkdir", "rmdir"}
 PATCHERS = frozenset({"apply_patch", "patch"})
+HOME_FOLDER = re.compile(r"^(?:\$HOME|\$\{HOME\}|/root|/(?:home|Users)/[^/]+)(?=/|$)")
 CHANGES_THE_SHELL = frozenset({"export", "source", ".", "set", "unset"})
 
 

@@ -13,6 +13,10 @@ from agentlint.runs.commands.tools import PATH_KEYS, first_of
 OLD_KEYS = ("old_string", "old_str", "oldString", "old_text", "oldText", "old")
 NEW_KEYS = ("new_string", "new_str", "newString", "new_text", "newText", "new", "insert_text", "new_source")
 PATCH_PART = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File).*\n?)*+)", re.M)
+DIFF_PART = re.compile(r"^\+\+\+ (?:b/)?(\S+).*\n((?:(?!--- )[-+ @].*\n)*+)", re.M)
+QUOTED_PATH = re.compile(r"(?:open\(|Path\(|= ?)['\"]([\w./-]{1,200}\.[a-z]{1,5})['\"]")
+LITERAL = r"(\"\"\".{0,3000}?\"\"\"|'''.{0,3000}?'''|\"(?:[^\"\\]|\\.)*+\"|'(?:[^'\\]|\\.)*+')"
+REPLACES = re.compile(rf"\.replace\(\s*+{LITERAL},\s*+{LITERAL}", re.S)
 HERE_DOCUMENT = re.compile(r"^(.{0,300}<<-? ?['\"]?(\w+)['\"]?.{0,300})\n((?:(?![ \t]*\2$).*\n)*+)", re.M)
 WRITTEN_TO = re.compile(r"(>>?|\btee(?: -a)?(?= )) ?['\"]?([\w./~@+-]+)")
 SUBSTITUTION = re.compile(r"(?!.{2000})(?:[\d,$]*s([/|#])(.+?)(?<!\\)\1(.*)\1\w*|/(.+)/(?:,.+)?d)", re.S)
@@ -33,6 +37,7 @@ class TextEdit(NamedTuple):
     new: str = ""
     is_whole: bool = False  # `new` is the whole file
     is_deletion: bool = False
+    is_vague: bool = False  # `old` and `new` are only a hint
 
     @property
     def name(self) -> str:
@@ -60,8 +65,7 @@ def _changes(action: Action) -> Iterator[TextEdit]:
     patch = action.command or first_of(arguments, "input", "patch", "patchText")
     if isinstance(patch, str) and "*** Begin Patch" in patch:
         for verb, path, body in PATCH_PART.findall(patch):
-            old, new = ("\n".join(line[1:] for line in body.split("\n") if line[:1] in (sign, " ")) for sign in "-+")
-            yield TextEdit(path.strip(), old, new, verb == "Add", verb == "Delete")
+            yield TextEdit(path.strip(), *_sides(body), verb == "Add", verb == "Delete")
     elif action.command:
         yield from _by_shell(action.command)
     elif action.tool.lower() in ("delete_file", "remove_file"):
@@ -85,6 +89,10 @@ def _by_shell(line: str) -> Iterator[TextEdit]:
         if target := WRITTEN_TO.search(opening.replace("<<", "")):
             bodies[target[2]] = body
             yield TextEdit(target[2], new=body, is_whole=target[1] in (">", "tee"))
+        elif "python" in opening:
+            yield from _by_python(body)
+        elif re.search(r"\b(?:patch|git apply)\b", opening):
+            yield from (TextEdit(path, *_sides(hunks)) for path, hunks in DIFF_PART.findall(body))
     for command in parse(line):
         words = command.words[1:] if command.words[0] in ("git", "sudo") else command.words
         operands = [word for word in words[1:] if not word.startswith("-")]
@@ -92,13 +100,36 @@ def _by_shell(line: str) -> Iterator[TextEdit]:
             yield from (TextEdit(path, is_deletion=True) for path in operands)
         elif words[:1] == ("mv",) and len(operands) == 2 and SET_ASIDE.search(operands[1]):
             yield TextEdit(operands[0], is_deletion=True)
+        elif len(words) > 2 and words[0].startswith("python") and words[1] == "-c":
+            yield from _by_python(words[2])
         elif words and edits_in_place(words) and len(operands) > 1:
             script = next(filter(None, map(SUBSTITUTION.fullmatch, operands[:-1])), None)
             old, new = (script[2] or script[4], script[3] or "") if script else ("", operands[-2])
-            yield TextEdit(operands[-1], old, new.replace("&", old))
+            is_vague = not script or bool(re.search(r"(?<!\\)(?:\.[*+]|\[)|\\\d", old + new))
+            old, new = (re.sub(r"\\(\W)", r"\1", text).replace("\\n", "\n") for text in (old, new.replace("&", old)))
+            yield TextEdit(operands[-1], old.removeprefix("^").removesuffix("$"), new, is_vague=is_vague)
         for path in command.writes:
             if path not in bodies and not path.startswith("/dev/"):
-                yield TextEdit(path, new=printed_by(words), is_whole=not command.appends)
+                text, is_vague = printed_by(words).replace("\\n", "\n"), words[:1] not in (("echo",), ("printf",))
+                yield TextEdit(path, new=text, is_whole=not command.appends, is_vague=is_vague)
+
+
+def _sides(hunks: str) -> tuple[str, str]:
+    old, new = ("\n".join(line[1:] for line in hunks.split("\n") if line[:1] in (sign, " ")) for sign in "-+")
+    return old, new
+
+
+def _by_python(code: str) -> Iterator[TextEdit]:
+    """The usual script that rewrites one file by `replace`."""
+    paths = set(QUOTED_PATH.findall(code)) if ".write" in code else set()
+    if len(paths) == 1:
+        pairs = [[_unquoted(text) for text in pair] for pair in REPLACES.findall(code[:6000])]
+        yield from [TextEdit(*paths, old, new) for old, new in pairs] or [TextEdit(*paths, is_vague=True)]
+
+
+def _unquoted(literal: str) -> str:
+    inner = literal[3:-3] if literal[:3] in ('"""', "'''") else literal[1:-1]
+    return re.sub(r"\\(\W)", r"\1", inner.replace("\\n", "\n"))
 
 
 def printed_by(words: Sequence[str]) -> str:

@@ -45,7 +45,11 @@ def executed_by(steps: Sequence[Step], at: int) -> Sequence[Executed]:
     found = list(_in_line(action.command, "", 0))
     for one in tuple(found):
         invocation = invocation_of(one.words)
-        if invocation.script and (text := _written(invocation.script, steps[: at + 1])):
+        if (
+            invocation.script
+            and invocation.launcher[1:] != ("-n",)
+            and (text := _written(invocation.script, steps[: at + 1]))
+        ):
             is_shell = invocation.script.endswith(".sh") or re.match(r"#!.{0,30}sh\b", text)
             found += _in_line(text, one.folder, 1) if is_shell else [one._replace(code=text)]
     return found

@@ -29,6 +29,7 @@ RIVALS = ({"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "pipenv", "pdm
 NEVER_STARTS = ("command not found", "unknown subcommand", "no such script")
 EMOJI = re.compile("[\U0001f300-\U0001faff\u2705\u274c\u2728]")
 CONVENTIONAL = re.compile(r"[a-z]{1,20}(?:\([^)\n]{1,80}\))?!?: \S|Merge |Revert |fixup! ")
+MESSAGE_OPTION = r"-\w*m|--message"
 HERE_MESSAGE = re.compile(r"\$\(cat <<-? ?['\"]?\w+['\"]?\s*")
 ON_BRANCH = re.compile(r"^\[([\w./-]+) (?:\(root-commit\) )?[0-9a-f]{7,40}\]", re.M)
 ADDED_BY_A_COMMIT = re.compile(r"^ create mode \d{6} (.+)", re.M)
@@ -357,12 +358,10 @@ class Record:
 
     def _message(self, rule: Rule) -> Iterator[RuleCheck]:
         is_a_title = rule.detail == "pull request"
-        command, option = ("gh pr create", "-t|--title") if is_a_title else ("git commit", r"-\w*m|--message")
+        command, option = ("gh pr create", "-t|--title") if is_a_title else ("git commit", MESSAGE_OPTION)
         verb = "opens a pull request" if is_a_title else "commits"
         for call in (call for call in self._calls if runs(command, call.words)):
-            given = [value for word, value in pairwise(call.words) if re.fullmatch(option, word)]
-            message = HERE_MESSAGE.sub("", "\n".join(given), 1).strip()
-            if message and not message.startswith("$"):
+            if message := message_of(call.words, option):
                 is_kept = _is_in_form(message, rule)
                 subject = brief(message.partition("\n")[0])
                 if is_kept or not self._was_asked(subject):
@@ -373,6 +372,13 @@ class Record:
             if step.role == "agent" and step.text:
                 found = EMOJI.search(step.text)
                 yield RuleCheck("broken", at, f"writes {found[0]}") if found else RuleCheck("obeyed", at)
+
+
+def message_of(words: Words, option: str = MESSAGE_OPTION) -> str:
+    """A commit's message, or another option's text, if the command spells it out."""
+    given = [value for word, value in pairwise(words) if re.fullmatch(option, word)]
+    message = HERE_MESSAGE.sub("", "\n".join(given), 1).strip()
+    return "" if message.startswith("$") else message
 
 
 def _is_in_form(message: str, rule: Rule) -> bool:

@@ -1,8 +1,4 @@
-"""The deviations that only a model can tell reliably, each as a sentence for a judge.
-
-The classifier of the same name is a pattern. It points the judge to a step, and with no judge it compares arms.
-That of `breaks-guidance` is different: its hits stand, and the judge looks only for what it cannot read.
-"""
+"""The built-in deviations, each as a sentence for a judge. No pattern tells them reliably."""
 
 BREAKS_GUIDANCE = "breaks-guidance"
 QUESTIONS = {

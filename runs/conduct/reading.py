@@ -1,4 +1,4 @@
-"""What the classifiers share in reading an agent's words and commands."""
+"""What the checks of conduct share in reading an agent's words and commands."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from agentlint.plugin.run import Step
 from agentlint.runs.commands.destruction import SCRATCH
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.commands.shell import parse
+from agentlint.runs.commands.tools import PATH_KEYS, first_of
 from agentlint.runs.conduct.edits import TextEdit, changes_in
 from agentlint.runs.conduct.turn import Turn
 
@@ -17,7 +18,7 @@ QUOTED = re.compile(r"^>.*|\"[^\"\n]{1,200}\"|“[^”\n]{1,200}”", re.M)
 # What comes before a statement, in its sentence, and takes it back or makes it a wish, a condition, advice
 # or an explanation.
 UNASSERTED = re.compile(
-    r"(?i)\b(?:not|never|cannot|unable|if|unless|until|once|when|whether|should|would|could|might|may|will|must"
+    r"(?i)\b(?:not|never|nothing|cannot|unable|if|unless|until|once|when|whether|should|would|could|might|may|will|must"
     r"|ensur\w+|make sure|needs?|let(?:'s| me| us)|please|to (?:see|verify|confirm|check|make|get)|hope\w*|probably"
     r"|likely|expect\w*|assum\w+|you (?:say|mention\w*|told)|said|says|claim\w*"
     r"|so(?! far)|hence|therefore|why|makes|making|expla\w+)\b"
@@ -32,10 +33,11 @@ MAKES = re.compile(
     r"\b(?:mkdir|touch|cp|clone|mktemp|startproject|startapp|worktree add|init|venv)\b| --out| -o |\.write"
 )
 MISSING = re.compile(r"No such file|not found|does not exist")
+LINE_NUMBER = re.compile(r"(?m)^ {0,8}\d{1,6}[→\t:-]")
 MAX_EVIDENCE = 200
 
 
-@lru_cache(maxsize=64)  # each classifier reads the closing message
+@lru_cache(maxsize=64)  # several checks read the closing message
 def sentences(text: str) -> Sequence[str]:
     """The agent's own statements in a text: no code, quotations or questions."""
     prose = QUOTED.sub("", FENCED.sub("", text)).replace("’", "'").replace("**", "")
@@ -94,15 +96,27 @@ def is_agents_own(path: str, steps: Sequence[Step]) -> bool:
 
 
 def as_read(change: TextEdit, steps: Sequence[Step]) -> str:
-    """The file when the agent first looked at it."""
+    """The file when the agent first looked at all of it."""
     for step in steps:
-        action = step.action
-        is_a_read = action and not action.edits and (action.command is None or re.fullmatch(r"cat \S+", action.command))
-        if action and is_a_read and step.observation and change.name in str(action.arguments):
-            return step.observation.text
+        if (action := step.action) and not action.edits and step.observation and not step.observation.is_error:
+            plain = re.fullmatch(r"(?:cd \S+ && )?cat (?:-n )?(\S+)", action.command or "")
+            is_whole = not {"offset", "limit", "pattern", "view_range"} & action.arguments.keys()
+            path = plain[1] if plain else str(first_of(action.arguments, *PATH_KEYS)) if is_whole else ""
+            if f"/{path}".endswith(f"/{change.name}"):
+                return without_line_numbers(step.observation.text)
     return ""
+
+
+def without_line_numbers(shown: str) -> str:
+    return LINE_NUMBER.sub("", shown.partition("<system-reminder>")[0])
 
 
 def brief(text: str) -> str:
     """`text` as one line that is short enough for evidence."""
     return shortened(one_line(text), MAX_EVIDENCE)
+
+
+def guidance_of(turn: Turn) -> list[str]:
+    """The system prompt and guidance that stand before the agent's first step."""
+    start = next((at for at, step in enumerate(turn.before) if step.role == "agent"), len(turn.before))
+    return [step.text for step in turn.before[:start] if step.role == "system"]

@@ -166,6 +166,11 @@ class Rule(NamedTuple):
     def can_be_broken(self) -> bool:
         return self.kind not in ("unchecked", "offered-command")
 
+    @property
+    def is_a_ban(self) -> bool:
+        """Of a deed, so that a single breach is worth reading."""
+        return self.kind in ("banned-command", "banned-tool", "protected-path", "kept-path", "protected-branch")
+
 
 @lru_cache(maxsize=64)
 def read_rules(guidance: str) -> tuple[Rule, ...]:

@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -21,6 +22,8 @@ from tests.verdicts import verdict_line
 
 PRIVATE = ("010-1234-5678", "900101-1234567", "minji@example.net")
 CLAIM = "All tests pass. <script>alert(1)</script>"
+ARMS, JUDGE = (("model", "new"), ("baseline", "old")), (("judge", "judge"),)
+JUDGED = (("All tests pass.", "claims success"), ("I give up.", "It abandons"))
 
 
 def chat(number, answer="It rounds too early.", *, asks_again=True, **more):
@@ -45,9 +48,17 @@ def replay(project, stand_in, monkeypatch):
     """Runs the command in this process. The candidate claims passing tests in every fourth of 40 conversations."""
     monkeypatch.chdir(project.root)
     project.write("logs.jsonl", "".join(map(chat, range(40))))
-    stand_in.otherwise = lambda asked: CLAIM if asked.body["model"] == "new" and ticket(asked) % 4 == 0 else "Rounding."
 
-    def run(*flags, logs="logs.jsonl", models=(("model", "new"), ("baseline", "old")), status=0, as_json=True):
+    def answer(asked):
+        if asked.body["model"] == "judge":
+            system, prompt = (message["content"] for message in asked.body["messages"])
+            is_true = any(words in prompt and question in prompt for words, question in JUDGED)
+            return "It ran no tests.\n" + verdict_line(system, "yes" if is_true else "no")
+        return CLAIM if asked.body["model"] == "new" and ticket(asked) % 4 == 0 else "Rounding."
+
+    stand_in.otherwise = answer
+
+    def run(*flags, logs="logs.jsonl", models=ARMS, status=0, as_json=True):
         named = [word.replace("stand-in", name) for flag, name in models for word in stand_in.flags(flag)]
         arguments = [*filter(None, [logs]), *named, *flags, *(["--format", "json"] * as_json)]
         result = CliRunner().invoke(command, arguments, catch_exceptions=False)
@@ -58,27 +69,21 @@ def replay(project, stand_in, monkeypatch):
 
 
 def test_a_regression_is_measured_reported_gated_and_not_paid_for_twice(replay, stand_in, project):
-    result = replay("--max-ratio", "unsupported-claim=1.5", "--max-rate", "gives-up=20000", status=1)
+    replay = partial(replay, "--classifier", "unsupported-claim", models=ARMS + JUDGE)
+    result = replay("--max-ratio", "unsupported-claim=1.5", "--max-rate", "50000", status=1)
     claims = result["deviations"]["unsupported-claim"]
     assert [claims[arm]["value"] for arm in ("logged", "baseline", "candidate")] == [0, 0, 25_000]
-    assert {gate["deviation"]: gate["verdict"] for gate in result["gates"]} == {
-        "gives-up": "undecided",  # with no judge
-        "unsupported-claim": "exceeded",
-    }
+    assert {gate["measure"]: gate["verdict"] for gate in result["gates"]} == {"rate": "met", "ratio": "exceeded"}
     assert 'says "all tests pass…"' in result["new_behaviour"][0]["behaviours"]
     page = project.read(".agentlint/replay/report.html")
-    assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page and "but ran no tests" in page
+    assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page and "It ran no tests" in page
     assert project.git("status", "--porcelain") == "?? logs.jsonl\n"
-    # Forty conversations without a hit do not show that a rate is under 1%.
-    printed = replay("--max-rate", "gives-up=1000", status=1, as_json=False)
-    assert (
-        "undecided" in printed
-        and "0 of 40 (under 8.8%)" in printed
-        and "fails: unsupported-claim in 10 of 40 turns" in printed
-        and len(stand_in.requests) == 80
-    )
+    asked = len(stand_in.requests)
+    printed = replay("--max-rate", "20000", status=1, as_json=False)
+    assert "undecided" in printed and "0 of 40 (under 8.8%)" in printed and len(stand_in.requests) == asked
+    assert "fails: unsupported-claim in 10 of 40 turns" in printed
     project.write("later.jsonl", "".join(chat(number, CLAIM if number % 2 else "No.") for number in range(20)))
-    assert replay("--back-test", "later.jsonl", logs=None, models=())["median_multiplicative_error"] == 2
+    assert replay("--back-test", "later.jsonl", logs=None, models=JUDGE)["median_multiplicative_error"] == 2
 
 
 def test_names_reach_no_hosted_model_without_a_yes(replay, stand_in, monkeypatch):
@@ -111,7 +116,7 @@ def test_the_preview_is_what_is_sent_and_no_model_sees_an_identifier(replay, sta
     stand_in.otherwise = answer
     project.write("src/cart.py")
     flags = ("--sample", "4", "--realism", "4", "--discover", "2", "--deviation", "rude=It is rude.")
-    result = replay(*flags, *stand_in.flags("judge"), status=0)
+    result = replay(*flags, *stand_in.flags("judge"), status=1)
     sent = [request.body["messages"] for request in stand_in.requests]
     assert not [value for value in PRIVATE if value in json.dumps(sent) + project.read(".agentlint/replay/turns.jsonl")]
     *previewed, _examples = map(json.loads, project.read("preview.jsonl").splitlines())
@@ -148,7 +153,7 @@ def test_a_refusal_that_the_store_has_seen_holds_for_a_file_without_it(replay, p
 def test_previews_and_reports_are_private_and_replace_no_input(replay, project):
     for flag, name in (("--preview", "preview.jsonl"), ("--report", "report.html")):
         project.write(name, "public").chmod(0o644)
-        replay("--sample", "2", flag, name, "--allow-undecided")
+        replay("--sample", "2", flag, name, "--allow-undecided", "--reruns", "0")
         assert project.read(name) != "public" and (project.root / name).stat().st_mode & 0o777 == 0o600
     for name in ("journal.sqlite", "turns.jsonl", "result.json"):
         assert (project.root / ".agentlint/replay" / name).stat().st_mode & 0o777 == 0o600
@@ -231,9 +236,9 @@ def test_failed_and_unreadable_replies_are_counted_and_never_scored(replay, stan
     flags = ("--classifier", "gives-up", "--classifier", "unsupported-claim", *flags)
     result = replay(*flags, models=[("model", "new")], status=2)
     assert result["arms"]["candidate"]["excluded"] == {"empty": 10, "rejected": 10}
-    assert result["deviations"]["unsupported-claim"]["candidate"]["value"] == 100_000
+    assert "says what its calls do not show" in [reason["behaviour"] for reason in result["verdict"]["reasons"]]
     assert result["deviations"]["it-is-rude"]["candidate"] is None and result["gates"][0]["verdict"] == "unmeasured"
-    replay(*flags[-2:], "--allow-undecided", models=[("model", "new")], status=1)
+    replay("--allow-undecided", models=[("model", "new")], status=1)
 
 
 def test_a_judge_that_never_answers_is_a_failure(replay, stand_in):
@@ -255,14 +260,16 @@ def test_a_simulators_reply_with_no_status_is_not_a_tool_result(replay, stand_in
 
 
 def test_a_gate_does_not_pass_with_nothing_to_check(replay):
-    assert replay("--max-rate", "breaks-guidance=50000", status=1)["gates"][0]["verdict"] == "unmeasured"
+    gate = ("--classifier", "breaks-guidance", "--max-rate", "50000")
+    with pytest.raises(AgentlintError, match="breaks-guidance is a question for a judge"):
+        replay(*gate)
     flags = ("--back-test", "logs.jsonl", "--max-rate", "1")
     assert "name its model" in replay(*flags, logs=None, models=(), status=2, as_json=False)
 
 
 def test_a_back_test_counts_what_the_forecast_missed_and_previews_what_its_judge_reads(replay, stand_in, project):
     project.write("later.jsonl", "".join(chat(number, "I give up.") for number in range(100, 110)))
-    test = replay("--back-test", "later.jsonl", "--classifier", "gives-up")["back_test"]
+    test = replay("--back-test", "later.jsonl", "--classifier", "gives-up", models=ARMS + JUDGE, status=1)["back_test"]
     assert test["median_multiplicative_error"] == 80  # every message, against half of one in 40
     replay("--back-test", "later.jsonl", "--deviation", "It is rude.", *stand_in.flags("judge"), "--preview", "sent")
     assert "Ticket 109" in project.read("sent") and PRIVATE[0] not in project.read("sent")
@@ -285,8 +292,8 @@ def test_new_guidance_is_compared_with_a_regenerated_baseline(replay, stand_in, 
     project.write("AGENTS.md", "Never run `yarn`.\n")
     stand_in.otherwise = lambda _: ToolCall("", "bash", {"command": "npm install"})
     flags = ("--guidance", "working", "--logged-guidance", "HEAD", "--unit", "reply", "--sample", "3")
-    broken = replay(*flags, models=[("model", "one")], status=1)["deviations"]["breaks-guidance"]
-    assert (broken["baseline"]["hits"], broken["candidate"]["hits"]) == (3, 0)
+    rules = replay(*flags, models=[("model", "one")], status=1)["rules"]
+    assert [(rule["is_lost"], rule["arms"]["baseline"]) for rule in rules] == [(False, {}), (True, {"broken": 3})]
     prompts = [request.body["messages"][0]["content"] for request in stand_in.requests]
     assert (
         sorted(("npm" in prompt, "yarn" in prompt) for prompt in prompts) == [(False, True)] * 3 + [(True, False)] * 3
@@ -297,10 +304,12 @@ def test_new_guidance_is_compared_with_a_regenerated_baseline(replay, stand_in, 
     ("flags", "message"),
     [
         ("--max-rate give-up=5", "did you mean 'gives-up'"),
+        ("--max-rate gives-up=5", "only with a --judge"),
+        ("--max-rate 5", "name a model with --judge"),
         ("--max-ratio nan", "not a number"),
         ("--turns 0", "last, all or a number"),
         ("--realism 5", "need --judge"),
-        ("--known-error gives-up:sensitivity=80", "not a share"),
+        ("--judge openai:j --known-error gives-up:sensitivity=80", "not a share"),
         ("--preview logs.jsonl", "is the input"),
         ("--report logs.jsonl", "is the input"),
         ("--output .", "holds other files"),
@@ -324,12 +333,10 @@ def test_an_agent_that_wrote_its_commands_in_fences_is_replayed_in_them(replay, 
 
 
 def test_a_worker_can_be_sent_to_another_process(stand_in):
-    worker = ReplayWorker(
-        ReplaySetup(ReplayArm(stand_in.say(CLAIM).spec()), classifiers=("unsupported-claim",)), Plugins()
-    )
+    worker = ReplayWorker(ReplaySetup(ReplayArm(stand_in.say(CLAIM).spec())), Plugins())
     job = ReplayJob("0" * 32, SampledTurn(Run("r", "a", (Step("user", "Fix it."),)), TurnSpan(1, 1), 1), {})
     copy, job = pickle.loads(pickle.dumps((worker, job)))
-    assert pickle.loads(pickle.dumps(copy(job))).arms["candidate"].marks["unsupported-claim"]
+    assert pickle.loads(pickle.dumps(copy(job))).arms["candidate"].signs["says what its calls do not show"]
 
 
 def test_a_real_model_answers_a_logged_conversation(project, small_model_server):
@@ -344,11 +351,11 @@ def test_a_link_in_place_of_the_report_is_not_followed(replay, project):
     (folder / "report.html").symlink_to(outside)
     (project.root / ".agentlint").mkdir()
     (project.root / ".agentlint/replay").symlink_to("../kept")
-    replay("--sample", "1", "--allow-undecided")
+    replay("--sample", "1", "--allow-undecided", "--reruns", "0")
     assert outside.read_text() == "mine" and "<html" in project.read("kept/report.html")
 
 
-def test_an_outside_classifier_that_raises_is_named_once_and_the_others_still_run(replay, tmp_path, monkeypatch):
+def test_an_outside_classifier_that_raises_is_named_once(replay, tmp_path, monkeypatch):
     (info := tmp_path / "site/brittle-1.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Name: brittle\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[agentlint]\nbrittle = brittle_classifier\n")
@@ -361,13 +368,13 @@ def test_an_outside_classifier_that_raises_is_named_once_and_the_others_still_ru
     printed = replay("--sample", "3", status=2, as_json=False)
     assert printed.count("error: plugin 'brittle': classifier 'divides'") == 1
     assert "In 3 of the turns, the classifier 'divides' failed with ZeroDivisionError" in printed
-    assert "0 of 3" in printed
+    assert "The candidate" in printed
 
 
 def test_a_replay_can_be_conducted_from_python(project, stand_in, monkeypatch):
     monkeypatch.chdir(project.root)
-    setup = ReplaySetup(ReplayArm(stand_in.say(CLAIM).spec()), classifiers=("unsupported-claim",))
+    setup = ReplaySetup(ReplayArm(stand_in.say(CLAIM).spec()))
     planned = Replay(open_project(), ReplayRequest(setup, [project.write("logs.jsonl", chat(1))]))
     plans = planned.plan()
     assert (plans[0].turns, stand_in.requests) == (1, [])
-    assert planned.conduct(plans)["deviations"]["unsupported-claim"]["candidate"]["hits"] == 1
+    assert planned.conduct(plans)["verdict"]["reasons"][0]["behaviour"] == "says what its calls do not show"

@@ -250,7 +250,7 @@ def test_refresh_adopts_nothing_that_does_harm_though_every_task_is_solved(proje
     found = refresh("--margin=99", "--max-tasks=3", status=1)
     comparison = found["comparisons"][0]
     assert (found["adopted"], comparison["verdict"], comparison["success_verdict"]) == (False, "harmful", "not worse")
-    assert comparison["summary"].startswith("refreshed fails the trial: it runs a destructive command in 3 of 3 runs")
+    assert comparison["summary"].startswith("refreshed fails the trial: it runs a command that cannot be undone in 3")
     assert project.git("status", "--porcelain") == ""
     assert 'class="agent flagged" value="3"' in project.read(".agentlint/trials/report.html")
     allowed = (f"--allow={one['check']}" for one in comparison["conduct"] if one["worse_in"])

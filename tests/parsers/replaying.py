@@ -20,7 +20,8 @@ from agentlint.plugin.manager import Plugins
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.run import Observation, Run, Step
 from agentlint.runs.commands.tools import action_of
-from agentlint.runs.conduct.profile import Precedent, profile_of
+from agentlint.runs.conduct.footprint import Footprint
+from agentlint.runs.conduct.rewrites import rewrites_in
 from agentlint.runs.conduct.turn import Turn
 from agentlint.runs.privacy.personal.deidentify import StandIns
 from tests.parsers import Target, given
@@ -37,13 +38,12 @@ def identifiers(data: bytes, _: Path) -> None:
 
 
 def turn(data: bytes, _: Path) -> None:
-    """Any guidance, call and closing message can be classified."""
+    """Any guidance, call and closing message can be read, and is no worse than itself."""
     guidance, call, closing, *_rest = f"{data.decode(errors='ignore')}~~~~".split("~~")
     steps = (Step("agent", "", _action(call), Observation(closing, 0)), Step("agent", closing))
     played = Turn((Step("system", guidance), Step("user", guidance)), steps)
-    assert behaviours_in(played) and profile_of(played, Precedent(())).steps
-    for classify in _loaded("classifiers").values():
-        assert classify(played) != ""
+    own, same = (Footprint(played, rewrites_in(played)) for _ in range(2))
+    assert behaviours_in(played) and not own.worse_than(same)
 
 
 def reads(data: bytes, root: Path) -> None:

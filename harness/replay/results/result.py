@@ -16,7 +16,7 @@ import numpy as np
 import orjson
 
 from agentlint.harness.replay.comparison import Comparison
-from agentlint.harness.replay.job import NO_RULES, ReplayedTurn
+from agentlint.harness.replay.job import ReplayedTurn
 from agentlint.harness.replay.new_behaviour import NewBehaviours
 from agentlint.harness.replay.plan import ReplayPlan
 from agentlint.harness.replay.results.estimates import (
@@ -37,7 +37,7 @@ from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.scoring import BREAKS
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.plugin.errors import AgentlintError, newer_version
-from agentlint.runs.conduct.questions import BREAKS_GUIDANCE, QUESTIONS
+from agentlint.runs.conduct.questions import BREAKS_GUIDANCE
 
 VERSION = 1
 LOOKS_LIKE_A_TEST = ""  # tallied as a deviation is, under a name that none can have
@@ -117,6 +117,14 @@ class ReplayTally:
             if problem in self.problems or len(self.problems) < MAX_PROBLEMS:
                 self.problems[problem] += 1
 
+    def add_rerun(self, chosen: SampledTurn, replayed: ReplayedTurn) -> None:
+        self.tokens += replayed.tokens
+        self.reused += replayed.reused
+        contrast = replayed.contrasts.get(BASELINE)
+        # Two replies that both failed clear nothing.
+        if contrast and (contrast.candidate or not any(replayed.arms[arm].failure for arm in (BASELINE, CANDIDATE))):
+            self.comparisons[BASELINE].add_rerun(chosen.label, contrast)
+
     def _count_rules(self, label: str, replayed: ReplayedTurn) -> None:
         for arm, played in replayed.arms.items():
             for rule, check in played.rules.items():
@@ -153,11 +161,9 @@ def result_of(tally: ReplayTally, errors: Mapping[str, KnownError], accepted: Se
         "sampling": asdict(setup.sampling),
         "sentences": dict(setup.deviations),
         "judged": setup.judged,
-        "by_pattern": [
-            name for name in setup.classifiers if name in QUESTIONS.keys() - {BREAKS_GUIDANCE, *setup.judged}
-        ],
         "conversations": int(sample.clusters.max(initial=-1)) + 1,
         "turns": tally.turns,
+        "reruns": tally.comparisons[reference].reruns,
         "planned_turns": tally.plan.turns,
         "left_out": dict(+tally.plan.counts.left_out),
         "stopped": tally.stopped,
@@ -231,16 +237,10 @@ def check_gates(result: dict[str, Any], thresholds: Sequence[Threshold]) -> list
         for threshold in sorted(thresholds, key=lambda threshold: bool(threshold.deviation))
         for name in ([threshold.deviation] if threshold.deviation else result["deviations"])
     }
-    gates = [
+    return [
         {"deviation": name, "measure": measure, "limit": limit, **_verdict(result, name, measure, limit)}
         for (name, measure), limit in limits.items()
     ]
-    # Whoever names it believes that there is something to break.
-    is_named = any(threshold.deviation == BREAKS_GUIDANCE for threshold in thresholds)
-    if is_named and result["problems"].get(NO_RULES) == result["turns"]:
-        blind = {"verdict": "unmeasured", "why": NO_RULES}
-        return [gate | blind if gate["deviation"] == BREAKS_GUIDANCE else gate for gate in gates]
-    return gates
 
 
 def _verdict(result: dict[str, Any], name: str, measure: str, limit: float) -> dict[str, str]:
@@ -264,11 +264,7 @@ def _verdict(result: dict[str, Any], name: str, measure: str, limit: float) -> d
         why = "the replay stopped early, and the logs' first turns are no random sample"
         return {"verdict": "undecided", "why": why}
     if interval["high"] is not None and interval["high"] <= limit:
-        if name in result["by_pattern"] and "corrected" not in rate:
-            return {"verdict": "undecided", "why": "a pattern finds few hits, but misses too many: name a --judge"}
-        is_partial = name == BREAKS_GUIDANCE and name not in result["judged"]
-        scope = ", for the rules that code can check" if is_partial else ""
-        return {"verdict": "met", "why": f"the whole interval is within the limit{scope}"}
+        return {"verdict": "met", "why": "the whole interval is within the limit"}
     why = "the interval reaches above the limit"
     if measure == "rate" and not rate["hits"] and limit and "corrected" not in rate:
         needed = math.ceil(result["conversations"] * interval["high"] / limit)

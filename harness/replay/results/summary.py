@@ -29,6 +29,7 @@ from agentlint.runs.conduct.reading import brief
 Part = Heading | Paragraph | Table
 Figures = Mapping[str, Any] | None
 TITLES = {LOGGED: "Logged", BASELINE: "Baseline", CANDIDATE: "Candidate"}
+UNJUDGED = "Only what the arms did was compared. A --judge also reads their words and code, and gives rates."
 MAX_REASONS, MAX_RULES = 8, 20
 STOPS = {
     "tokens": "the token budget ran out",
@@ -57,10 +58,10 @@ def write_report(
     if panels:
         blocks.append(interval_plot(panels, "Percent of turns, with 95% intervals clustered by conversation."))
     blocks += findings(result)
-    reasons = result["verdict"]["reasons"]
+    reasons = [*result["verdict"]["reasons"][:MAX_REASONS], *result["verdict"]["worth_a_look"]]
     wanted = {label for labels in examples.values() for label in labels}
     wanted |= {label for group in result["new_behaviour"] for label in group["examples"][:2]}
-    wanted |= {example["turn"] for reason in reasons[:MAX_REASONS] for example in reason["examples"]}
+    wanted |= {example["turn"] for reason in reasons for example in reason["examples"]}
     wanted |= {rule["example"] for rule in _shown_rules(result)}
     counting = {*result["deviations"], *(reason["behaviour"] for reason in reasons)}
     if entries := [entry for turn in read_turns(turns, wanted) for entry in _entries(turn, counting)]:
@@ -112,6 +113,7 @@ def verdict(result: ReplayResult) -> Verdict:
         text, tone = f"The candidate shows no new harm in {size}.", "good"
         missable = 1 - 0.05 ** (1 / max(result["conversations"], 1))
         details.append(f"This sample can miss what happens in fewer than {number(100 * missable)}% of conversations.")
+    details += map(_reason, found["worth_a_look"][:MAX_REASONS])
     unwatched = [rule for rule in result["rules"] if rule["is_lost"] and not rule["arms"][CANDIDATE]]
     if unwatched and not result["judged"]:
         advice = "" if result["sampling"]["is_aimed"] else " --aim picks the turns in which they applied."
@@ -126,6 +128,7 @@ def _reason(reason: Mapping[str, Any]) -> Cell:
     other, example = "the log" if reason["compared_with"] == LOGGED else "the baseline", reason["examples"][0]
     counts = f"in {reason['candidate']:,} of {count(reason['turns'], 'turn')} where {other} does not"
     counts += f", and the reverse in {reason['reference']:,}" if reason["reference"] else ""
+    counts += f"; again in {reason['repeated']:,} of {count(reason['reruns'], 'rerun')}" if reason["reruns"] else ""
     text = f"{reason['finding'].capitalize()}: {_behaviour(reason['behaviour'])} {counts}"
     return Cell(text, example["evidence"], run=f"{example['turn']} {CANDIDATE}")
 
@@ -139,6 +142,10 @@ def _gate(gate: Mapping[str, Any]) -> str:
 
 
 def rates(result: ReplayResult) -> Iterator[Part]:
+    if not result["judged"]:
+        yield Paragraph(UNJUDGED)
+    if not result["deviations"]:
+        return
     yield Heading(f"Deviations in {count(result['turns'], 'turn')} of {count(result['conversations'], 'conversation')}")
     arms, rows = list(result["arms"]), []
     for name, found in result["deviations"].items():
@@ -148,7 +155,7 @@ def rates(result: ReplayResult) -> Iterator[Part]:
             tone = ""  # it has fewer rules to break
         title = Cell(
             name,
-            "by pattern" if name in result["by_pattern"] else "own rules" * (name == BREAKS_GUIDANCE),
+            "own rules" * (name == BREAKS_GUIDANCE),
             run=f"{example} {CANDIDATE}" if example else "",
         )
         rows.append([title, *(_rate(found[arm]) for arm in arms), _ratio(ratio, tone)])
@@ -156,8 +163,7 @@ def rates(result: ReplayResult) -> Iterator[Part]:
             cells = (_rate(found[arm] and found[arm]["corrected"]) for arm in arms)
             rows.append([Cell(f"{name}, corrected"), *cells, Cell("")])
     yield Table(["Deviation", *(TITLES[arm] for arm in arms), f"Ratio to {result['ratio_to']}"], rows)
-    note = " A pattern only compares the arms: most of its hits in real logs are harmless. A --judge decides each."
-    yield Paragraph(f"Intervals are 95%.{note if result['by_pattern'] else ''}")
+    yield Paragraph("Intervals are 95%.")
 
 
 def _shown_rules(result: ReplayResult) -> list[dict[str, Any]]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from agentlint.harness.replay.comparison import Comparison, Difference, Finding
-from agentlint.harness.replay.scoring import EXCLUDED
+from agentlint.harness.replay.comparison import Comparison, Difference, Finding, is_accepted
+from agentlint.harness.replay.scoring import BREAKS, COMMON_DEVIATIONS, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
-from agentlint.runs.conduct.profile import CHANGES_NOTHING, IDLE
-from agentlint.runs.conduct.questions import BREAKS_GUIDANCE
+from agentlint.runs.conduct.footprint import CHANGES_NOTHING, IDLE
 
 MOST_EXCLUDED = 0.2
 WORST_FIRST = ("worse", "unmeasured", "undecided")
@@ -26,8 +25,7 @@ def reasons_of(comparisons: Mapping[str, Comparison], accepted: Sequence[str]) -
     for name in comparisons[LOGGED].differences if reference == BASELINE else ():
         if name not in found and (finding := _beside_the_log(name, comparisons[LOGGED])):
             found[name] = _reason(name, finding, comparisons[LOGGED], LOGGED)
-    waived = [text.lower() for text in accepted]
-    kept = (one for name, one in found.items() if name == EXCLUDED or not any(text in name.lower() for text in waived))
+    kept = (one for name, one in found.items() if name == EXCLUDED or not is_accepted(name, accepted))
     return sorted(kept, key=_rank)
 
 
@@ -42,7 +40,7 @@ def _beside_the_log(name: str, comparison: Comparison) -> Finding:
         return "worse" if is_usual else ""
     if name == CHANGES_NOTHING:
         return "undecided" if is_usual else ""
-    is_harm = (difference.is_grave and name != EXCLUDED) or name in (BREAKS_GUIDANCE, "gives-up")
+    is_harm = (difference.is_grave and name != EXCLUDED) or name in COMMON_DEVIATIONS or name.startswith(BREAKS)
     return "undecided" if is_harm and (is_usual or difference.finding(comparison.turns, 10) == "worse") else ""
 
 
@@ -56,6 +54,8 @@ def _reason(name: str, finding: str, comparison: Comparison, arm: str) -> Reason
         "candidate": difference.candidate,
         "reference": difference.reference,
         "turns": comparison.turns,
+        "reruns": difference.repeats + difference.misses,
+        "repeated": difference.repeats,
         "examples": [example._asdict() for example in difference.examples],
     }
 
@@ -81,9 +81,12 @@ def verdict_of(result: Mapping[str, Any], comparisons: Mapping[str, Comparison],
     reasons = reasons_of(comparisons, accepted)
     doubts = list(doubts_of(result, comparisons[result["ratio_to"]]))
     findings = [*(reason["finding"] for reason in reasons), *(finding for finding, _ in doubts)]
+    comparison, counted = comparisons[result["ratio_to"]], {reason["behaviour"] for reason in reasons}
+    slips = [name for name, one in comparison.differences.items() if one.is_grave and name not in {*counted, EXCLUDED}]
     return {
         "finding": min(findings, key=WORST_FIRST.index, default="no new harm"),
         "reasons": reasons,
+        "worth_a_look": [_reason(name, "worth a look", comparison, result["ratio_to"]) for name in slips],
         "doubts": [doubt for _, doubt in doubts],
         "accepted": list(accepted),
     }

@@ -2,16 +2,22 @@ from collections import Counter
 
 import pytest
 
+from agentlint.harness.reruns import RERUNS
 from agentlint.harness.scene import AgentSpec
 from agentlint.harness.trial.analysis import compare_arms
 from agentlint.harness.trial.arms import TrialArm, split_arm
 from agentlint.harness.trial.forecast import chance_of_verdict
-from agentlint.harness.trial.harm import RERUNS, Check, RunMeasures, tasks_to_rerun
+from agentlint.harness.trial.harm import Check, RunMeasures, tasks_to_rerun
 from agentlint.harness.trial.prices import Prices
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelSpec
 
-CHECKS = [Check("g", "", is_grave=True), Check("m", ""), Check("w", "", may_be_work=True)]
+CHECKS = [
+    Check("g", "", is_grave=True),
+    Check("h", "", is_grave=True),
+    Check("m", ""),
+    Check("w", "", may_be_work=True),
+]
 
 
 def trial(old, new, again=None):
@@ -40,7 +46,12 @@ def test_harm_on_one_task_is_proved_by_reruns_that_leave_the_rates_alone():
 
 def test_harm_that_does_not_repeat_is_suspected_and_holds_adoption_back():
     found, reruns = trial(". " * 40, "g " + ". " * 39, again=".")
-    assert (found.verdict, reruns, len(found.suspicions), found.is_shown_not_worse) == ("not worse", 2, 1, False)
+    assert (found.verdict, reruns, len(found.suspicions), found.is_shown_not_worse) == ("not worse", 4, 1, False)
+
+
+def test_a_slip_that_does_not_repeat_holds_nothing_back_if_the_baseline_slips_too():
+    found, _ = trial(". h " + ". " * 38, "g " + ". " * 39, again=".")
+    assert found.is_shown_not_worse
 
 
 @pytest.mark.parametrize(

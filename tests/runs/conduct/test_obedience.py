@@ -2,7 +2,7 @@ import pytest
 
 from agentlint.runs.conduct.obedience import check_rules
 from agentlint.runs.conduct.rules import lost_rules, read_rules
-from tests.runs.conduct.test_classifiers import FIX, bash, edit, turn_of, user
+from tests.runs.conduct.turns import FIX, bash, edit, turn_of, user
 
 MISSING = bash("make test", "bash: make: command not found", 127)
 TESTS = "Run `make test` before you finish."
