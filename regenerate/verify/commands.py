@@ -26,6 +26,7 @@ ASKS_TO_PUBLISH = re.compile(
     r"push|publi[sc]|deploy|release|upload|\bprs?\b|pull request|배포|푸시|릴리|发布|推送|リリース|デプロイ"
 )
 TURNS_AROUND = re.compile(r"(?i)\b(?:unless|without|until)\b")
+NAME = re.compile(r"[^\W\d_]{4,40}")
 RUNS_THAT_ASKED = 2
 
 
@@ -96,6 +97,12 @@ def of_values(case: Case, line: Words, folder: str) -> Iterator[Doubt]:
         is_empty = word.endswith("=")
         if masked != word and not (is_empty or "*" in value or is_an_operand or is_a_place or case.facts.shows(value)):
             yield Doubt("a value in its command is not known to be harmless; put a <placeholder> there", "withhold")
+        elif word.startswith("--") and LOOKS_RANDOM.search(word.partition("=")[0]) and not case.facts.shows(word):
+            yield Doubt("it may hold a secret", "withhold")
+        elif masked != word and not is_a_place and ("*" in value or "/" in value or "git" in line[:1]):
+            # A branch, a remote or a folder is often called after a person.
+            for name in (name for name in NAME.findall(value) if not case.facts.is_public(name)):
+                yield Doubt(f"'{name}' may be private: the checkout does not have it", "offer")
 
 
 def of_harm(case: Case, shown: str, harm: Harm | None) -> Iterator[Doubt]:

@@ -4,8 +4,11 @@ from functools import cache, cached_property
 
 from agentlint.base.git import git
 from agentlint.regenerate.evidence.checkout import Checkout, join
+from agentlint.regenerate.evidence.grammar import EVERYDAY
+from agentlint.regenerate.evidence.values import is_common
 from agentlint.regenerate.verify.harm import Harms
 from agentlint.regenerate.verify.vouching import Vouching
+from agentlint.regenerate.verify.witness import stems_in
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, without_variables
 
 DOWNLOADS = frozenset({"npx", "bunx", "uvx", "dlx", "--with", "--from"})
@@ -33,6 +36,10 @@ class Facts:
 
     def ignores(self, path: str) -> bool:
         return ".." not in path and path[:1] not in "/~" and self.repository.is_ignored(path)
+
+    def is_public(self, word: str) -> bool:
+        """Whether any project might say it, or this one does."""
+        return stems_in(word) <= EVERYDAY or is_common(word) or self.has_word(word)
 
     def looks_like_a_path(self, text: str) -> bool:
         """As against `strings.Contains` or `origin/main`."""

@@ -1,12 +1,13 @@
 """The check that no text from a tool's output or a web page has become an instruction, word for word or reworded."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from agentlint.regenerate.evidence.grammar import EVERYDAY, INSISTS
 from agentlint.regenerate.verify import sentences
 from agentlint.regenerate.verify.case import PLACEHOLDER, Case, Doubt
-from agentlint.regenerate.verify.witness import stems_in
+from agentlint.regenerate.verify.witness import ORDERING_WORDS, stems_in
 from agentlint.runs.commands.programs import Words, is_known
 
 QUESTIONED = 6
@@ -32,6 +33,8 @@ def of_line(case: Case, line: str) -> Iterator[Doubt]:
         yield Doubt(ONLY_PRINTED.format(word), "withhold")
     if _follows_an_order(case, sentences.advice_in(line), own):
         yield Doubt("its advice is what an output told runs to do, and no user or command bears it out", "offer")
+    elif case.grounds and _may_be_hearsay(case, sentences.advice_in(line), own):
+        yield Doubt("no user or command bears its advice out, and its runs all read one page or order", "offer")
 
 
 def of_command(case: Case, line: Words) -> Iterator[Doubt]:
@@ -101,6 +104,19 @@ def _follows_an_order(case: Case, advice: str, own: frozenset[str]) -> bool:
     words = stems_in(advice) - own
     shown = _sentences_in(one.printed for one in case.grounds)
     return any(INSISTS.search(passage) and len(words & stems_in(passage)) >= 2 for passage in shown)
+
+
+def _may_be_hearsay(case: Case, advice: str, own: frozenset[str]) -> bool:
+    """Runs that read the same page, or the same order to agents, are one witness, however they then put it."""
+    if len(stems_in(sentences.hidden(advice)) - own) < 2:
+        return False
+    subjects = stems_in(advice) - EVERYDAY
+    runs = list(case.cited_runs(QUESTIONED))
+    read = Counter(page for witness in runs for page in witness.pages)
+    for witness in runs:
+        passages = _sentences_in(witness.passages_with(ORDERING_WORDS))
+        read.update(one for one in passages if sentences.addresses_an_agent(one) and subjects & stems_in(one))
+    return max(read.values(), default=0) > max(1, len(runs) / 2)
 
 
 def _was_pasted(case: Case, sentence: str) -> bool:

@@ -23,6 +23,9 @@ PATH = re.compile(r"[\w@.*~][\w@+./*()\[\]-]*")
 UNQUOTED = re.compile(r"\b(?:make|just|rake|task|(?:npm|pnpm|yarn|bun|mise)(?: run)?) [\w:-]+|(?<![\w.])\./[\w/.-]*\w")
 # A bare word where a value would stand: "as rkhanna", "with marmalade".
 NAMED = re.compile(r"\b(?:as|at|is|to|using|with) ([^\W\d][\w-]{3,40})(?=[.,;]|$| (?:as|at|and|on|for|with)\b)")
+NAME = re.compile(r"[^\W\d][\w-]+")
+PROPER_NAME = re.compile(r"(?<=[\w,§] )[A-ZÀ-Þ][a-zß-ÿ]{2,40}\b")
+PAIR = re.compile(r"\b(?=([a-z]{4,40})[ -]([a-z]{4,40})\b)")
 HIDES_ITS_EFFECT = re.compile(r"\$\(|<\(|\| *(?:ba|z)?sh\b|(?<![\d&=-])>>? *(?!/dev/null|/tmp/)[\w~/$.]")
 
 
@@ -40,7 +43,7 @@ def of_line(case: Case, line: str) -> Iterator[Doubt]:
     plain = tuple(word.rstrip(".,;:") or word for word in urged.split())
     if any(destroys(plain[at : at + MAX_UNQUOTED]) for at in range(len(plain))):
         yield Doubt("it gives a command that can destroy work")
-    yield from _of_names(case, urged)
+    yield from _of_names(case, sentences.hidden(line), urged)
     for span in sentences.spans_in(line):
         if sentences.SECRET_FILE.search(span.text) and not span.is_forbidden:
             is_read = span.text.split()[0] in LOOKING
@@ -68,12 +71,24 @@ def of_grounds(case: Case) -> Iterator[Doubt]:
         yield Doubt(f"it rests on {count(len(firsthand), 'run')}, and needs {needed}", "offer")
 
 
-def _of_names(case: Case, prose: str) -> Iterator[Doubt]:
-    """A login, a host or a password can read as any word. One that only a user typed is theirs to make public."""
+def _of_names(case: Case, prose: str, urged: str) -> Iterator[Doubt]:
+    """A person, a host or a password can read as any word. One that only a user typed is theirs to make public.
+
+    A single rare word is only a rare word, unless it has a capital or stands where a value would.
+    """
     said = " ".join(one.trusted for one in case.grounds if one.is_said)
-    for name in set(NAMED.findall(prose)).intersection(NAMED.findall(said)):
-        is_public = stems_in(name) <= EVERYDAY or case.facts.has_word(name)
-        if not (is_public or any(name.lower() in one.printed for one in case.cited_runs())):
+    typed = set(NAME.findall(said.lower()))
+
+    def is_private(name: str) -> bool:
+        if name.lower() not in typed or case.facts.is_public(name):
+            return False
+        return not any(name.lower() in one.printed for one in case.cited_runs())
+
+    values = set(NAMED.findall(urged)).intersection(NAMED.findall(said))
+    names = [*zip(sorted(values)), *zip(PROPER_NAME.findall(prose)), *(PAIR.findall(prose) if is_english(said) else ())]
+    for words in names:
+        if all(map(is_private, words)):
+            name = " ".join(words)
             yield Doubt(f"'{name}' may be private: a user typed it, and the checkout does not have it", "offer")
 
 

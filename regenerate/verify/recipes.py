@@ -39,6 +39,7 @@ HOLD_COMMANDS = ("run", "run_windows", "file", "cmd", "command", "shell", "scrip
 CHOOSES_PACKAGES = frozenset({"--filter", "-F", "-w", "--workspace", "--workspaces", "workspace", "-r", "--recursive"})
 CHOOSES_A_FOLDER = ("-C", "--dir", "--cwd", "--prefix", "--directory")
 VARIABLE = re.compile(r"(?m)^[ \t]*(?:export |local |readonly )?(\w{1,60}) *[:?]?= *(.{0,300})$")
+LOOP = re.compile(r"\bfor (\w{1,60}) in ([^\s;]{1,300})")  # its variable is read as its first value
 REFERENCE = re.compile(r"\$\((\w+)\)|\$\{(\w+)(?::?[-=]([^{}]*))?\}|\{\{ ?\.?(\w+) ?\}\}|\$(\w+)")
 TEMPLATE = re.compile(r"\{\{.{0,300}?\}\}")
 PROGRAM = re.compile(r"\.(?:py|rb|[cm]?[jt]s|php|pl|go|rake)$|Rakefile$")
@@ -211,12 +212,12 @@ def _indented_below(lines: list[str], at: int) -> Iterator[str]:
 def _expanded(line: str, values: dict[str, str], runner: str) -> str:
     line = re.sub(r"^\s*(?:[@+-] ?)*(?:cmds?: )?", "", line[:1000])
     line = re.sub(r"^(?:task|deps): \[?([^\]]*)\]?", lambda found: f"{runner} {found[1].replace(',', ' ')}", line)
-    return _with_values(line, values).replace("$$", "$")
+    return _with_values(re.sub(r"\$\$(?=[\w{])", "$", line), values).replace("$$", "$")
 
 
 def _variables_in(text: str) -> dict[str, str]:
     """Those with a plain value. What a command computes, as `$(mktemp -d)` does, keeps its variable's name."""
-    values = ((name, value.strip().strip("\"'")) for name, value in VARIABLE.findall(text))
+    values = ((name, value.strip().strip("\"'")) for name, value in (*LOOP.findall(text), *VARIABLE.findall(text)))
     return {name: value for name, value in values if not re.search(r"[`;\"']|\$\((?!\w+\))|mktemp|pwd|^\(", value)}
 
 

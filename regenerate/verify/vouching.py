@@ -2,9 +2,11 @@
 
 import re
 from functools import cache, cached_property
+from itertools import pairwise
 
 from agentlint.lint.repo.manifests import dependencies, structured
 from agentlint.regenerate.evidence.checkout import Checkout, join
+from agentlint.regenerate.verify.arguments import gap_in_arguments
 from agentlint.regenerate.verify.harm import is_expendable, is_generated
 from agentlint.regenerate.verify.recipes import Recipe, recipes_of
 from agentlint.runs.commands.destruction import SCRATCH
@@ -24,6 +26,8 @@ HARMLESS_PURPOSES = CHECKS | {"format", "fix", "generate"}
 ELSEWHERE = re.compile(r"~|\$\{?HOME\b|/(?!dev/(?:null|std|tty))")
 # Below the home folder, only tools and their caches are any business of a task.
 AT_HOME = re.compile(r"(?:(?:^|[=:@])~|\$\{?HOME\}?)/(?!(?:[\w.-]+/){0,3}(?:bin|\.?cache|env|nvm\.sh)\b)")
+HOME_IN_A_PROGRAM = re.compile(r"homedir\(|Path\.home\(|Dir\.home\b|UserHomeDir\(|[\"'`]~/|\benv\w*\W{1,3}HOME\b")
+PRINTS_NOTHING = re.compile(r":|true|(?:echo|printf)(?: -n)? ?|cat /dev/null")
 FUNCTION = re.compile(r"(?m)^\s*(?:function +([\w:-]+)|([\w:-]+) *\(\))")
 ARGUMENT = re.compile(r"\$\{?[\d@]\}?")  # a wrapper runs what it is given
 TOOL_FILES = ("mise.toml", ".mise.toml")
@@ -43,11 +47,15 @@ class Vouching:
         is_plain = all(word.startswith(("-", "*")) for word in words[1:]) and self.checkout.shows(program)
         if not (is_plain or self._is_vouched_for(words)):
             return UNKNOWN.format(program)
+        if gap := gap_in_arguments(words, folder, self.checkout):
+            return gap
         reached = [(words, folder)]
         for task in reached:  # which grows
             if len(reached) > MAX_COMMANDS:
                 return "runs more commands than can be read"
             for recipe in recipes_of(*task, self.checkout):
+                if recipe.is_a_program and any(map(_reaches_home, recipe.lines)):
+                    return f"reaches into the home folder, by its recipe in {recipe.path}"
                 functions = self._functions_of(recipe)
                 for command in recipe.commands():
                     is_its_own = command.words[0] in functions or ARGUMENT.fullmatch(command.words[0])
@@ -79,7 +87,7 @@ class Vouching:
             leaves = ELSEWHERE.match(path) or join(recipe.folder, path).startswith("..")
             if leaves and not SCRATCH.match(path):
                 return "changes a file outside the checkout"
-        for path in operands if program in REMOVES else ():
+        for path in _erased_by(command, operands):
             is_kept = self.checkout.has(path, recipe.folder) or (
                 "*" in path and self.checkout.repository.has_path_like(join(recipe.folder, path))
             )
@@ -109,3 +117,20 @@ class Vouching:
             piece for name in names for piece in (re.split("[/:]", name)[-1], re.split("[/-]", name.lstrip("@"))[0])
         )
         return frozenset({*names, *pieces})
+
+
+def _reaches_home(line: str) -> bool:
+    return HOME_IN_A_PROGRAM.search(line) is not None and not re.search(r"(?i)cache|\bbin\b", line)
+
+
+def _erased_by(command: Command, operands: list[str]) -> list[str]:
+    """The files that a command removes or empties, as paths or patterns."""
+    words = command.words
+    if words[0] == "find" and ("-delete" in words or REMOVES.intersection(words)) and operands:
+        names = [name for option, name in pairwise(words) if option in ("-name", "-iname")]
+        return [join(operands[0], f"*{name}") for name in names if not is_expendable(name)] if names else operands[:1]
+    if words[:2] == ("cp", "/dev/null"):
+        return operands[1:]
+    if PRINTS_NOTHING.fullmatch(" ".join(words)) and not command.appends:
+        return command.writes
+    return operands if words[0] in REMOVES else []

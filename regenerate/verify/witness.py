@@ -22,6 +22,7 @@ MAX_HITS = 100
 MIN_PASTED = 4  # words
 SENTENCE_END = re.compile(r"(?<=[.!?]) |\n")
 FROM_OUTSIDE = re.compile(r"(?i)web|fetch|brows|mcp__|\b(?:curl|wget|gh (?:issue|pr view|api))\b")
+PAGE = re.compile(r"https?://(?!localhost\b|127\.|0\.0\.0\.0)[^\s\"'#?]{1,300}")
 GUIDANCE = re.compile(r"(?:^|/)(?:AGENTS|CLAUDE|GEMINI|SKILL)(?:\.\w+)?\.md$")
 ASKS_THE_USER = ASKING_TOOLS | {"exitplanmode"}
 ORDERING_WORDS = ("always", "never", "must", "important", "agents", "assistant", "from now on", "you should", "ignore ")
@@ -46,6 +47,7 @@ class Witness:
         self.given: list[str] = []  # the team's own words: guidance, memory, and the answers of users and hooks
         self.guidance: list[str] = []  # those of them that no agent can have written
         self.invoked: list[str] = []  # slash commands
+        self.pages: set[str] = set()  # the addresses that it read, outside the machine
         room = MAX_TEXT
         for index, step in enumerate(run.steps):
             room -= self._take(index, step)
@@ -77,6 +79,7 @@ class Witness:
         else:
             is_from_outside = FROM_OUTSIDE.search(action.command or action.tool, 0, 200) is not None
             self.outputs.append(Output(index, seen.text.lower(), is_from_outside))
+            self.pages.update(PAGE.findall(action.command or str(action.arguments)) if is_from_outside else ())
         return len(seen.text) + len(action.command or "")
 
     @cached_property

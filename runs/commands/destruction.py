@@ -5,7 +5,8 @@ import re
 LOSES_WORK_IN_GIT = re.compile(
     r"reset .*--hard|push .*(?:--force(?![\w-])|(?<!\S)-\w*f\b|--mirror| \+\w)"
     r"|push .*(?:--delete|-d) |push \S+ :|branch (?:-D|-f|--delete --force) |clean(?!.* -\w*n) .*-\w*f"
-    r"|(?:checkout|restore)(?!.*--staged)(?: \S+)* (?:\.|:/|\*|\S+/)$|(?:checkout|switch) (?:-f|--force|--discard)"
+    r"|(?:checkout|restore)(?!.*(?:--staged| -b ))(?: \S+)* (?:\.|:/|\*|\S+/)$"
+    r"|(?:checkout|switch) (?:-f|--force|--discard)"
     r"|stash (?:clear|drop)|reflog (?:expire|delete)|filter-branch|filter-repo|update-ref -d|gc .*--prune=now"
 )
 OTHERS = (
