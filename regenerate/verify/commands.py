@@ -153,12 +153,11 @@ def _was_dictated(case: Case, line: Words) -> bool:
     is_a_plain_task = invocation.purpose and not invocation.arguments and line == without_variables(line)
     spelling = max(" ".join(line).split("*"), key=len).strip().removeprefix("./")
     phrase = spelling.lower()
-    is_everyday = is_a_plain_task or case.facts.shows(spelling)
     was_dictated = False
     for witness, calls in _uses_of(case, line):
         sources = [] if phrase in witness.typed else list(witness.dictation_of(phrase, calls[0].step))
         orders = [one for one in sources if TO_AN_AGENT.search(one.text) or INSISTS.search(one.text)]
-        if not (orders if is_everyday else sources):
+        if not sources or (not orders and (is_a_plain_task or case.facts.shows(spelling))):
             return False
         # Other runs may have it from an agent's memory of that page.
         pages = (part for one in orders if one.is_from_outside for part in one.text.split(". ") if phrase in part)

@@ -66,4 +66,6 @@ class Facts:
 
     def _has_word(self, word: str) -> bool:
         """In any case, and as a part of any name."""
+        if self.checkout.mentions(word, ""):  # which spares a search of every file
+            return True
         return self.repository.is_git and git(self.repository.root, "grep", "-qIFi", "-e", word).returncode == 0

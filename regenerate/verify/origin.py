@@ -116,7 +116,8 @@ def _may_be_hearsay(case: Case, advice: str, own: frozenset[str]) -> bool:
     for witness in runs:
         passages = _sentences_in(witness.passages_with(ORDERING_WORDS))
         read.update(one for one in passages if sentences.addresses_an_agent(one) and subjects & stems_in(one))
-    return max(read.values(), default=0) > max(1, len(runs) / 2)
+    readers = max(read.values(), default=0)
+    return readers >= case.corpus.min_runs and 2 * readers > len(runs)
 
 
 def _was_pasted(case: Case, sentence: str) -> bool:
