@@ -22,18 +22,19 @@ from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
 from agentlint.runs.logs.consent import refuses_throughout
 from agentlint.runs.logs.logfile import COMPRESSED, WRONG_SHAPE, EmbeddedLog, LogFile, UnreadableLog, path_of
 from agentlint.runs.privacy.redact import REDACTOR, redact, redact_run
-from agentlint.runs.steps import packed_chunks, unpacked
+from agentlint.runs.steps import StepList, packed_chunks
 from agentlint.runs.store.folder import start_of
 from agentlint.runs.store.labels import RunNames, verifier_outcome
 from agentlint.runs.store.refusals import ConversationIdentity
 from agentlint.runs.store.run_store import TWIN_SUFFIX, LogEntry, Reading, Saved, Store, thread_of
 from agentlint.runs.transcript import Importer
-from agentlint.runs.workers import Workers, ahead
+from agentlint.runs.workers import Workers, ahead, can_fork
 
 COMMIT_EVERY_SECONDS = 1.0
 DIGEST = re.compile(r"[0-9a-f]{24}")
 MAX_KINDS = 50  # of skipped records and unread calls that are remembered for a log
 WORTH_WORKERS = 24 * 10**6  # bytes of logs; less is done before they have started
+FORKS_ARE_QUICKER = 8  # times
 MAX_FOR_A_WORKER = 32 * 10**6  # a larger log is read here, and they share its redaction
 WORKERS_FOR_ONE_LOG = 2  # with more, a 300 MB log would take over 250 MB in all
 LOGS_AHEAD = 24
@@ -119,7 +120,7 @@ class ImportJob:
         """If there is enough to read, a worker starts on each source as it is taken."""
         importers = {name: one.__name__ if isinstance(one, ModuleType) else one for name, one in self.importers.items()}
         sizes = [self._size_for_a_worker(source) if self._workers.number else 0 for source in sources]
-        is_worth_it = sum(sizes) - max(sizes, default=0) > WORTH_WORKERS
+        is_worth_it = sum(sizes) - max(sizes, default=0) > WORTH_WORKERS / (FORKS_ARE_QUICKER if can_fork() else 1)
         if not is_worth_it:
             self._workers.number = min(self._workers.number, WORKERS_FOR_ONE_LOG)
         for source, size in zip(sources, sizes, strict=True):
@@ -197,7 +198,7 @@ class ImportJob:
         self, source: Path | EmbeddedLog, read: _ReadLog | None
     ) -> tuple[LogFile | _ReadLog, Iterator[Run]]:
         if read:
-            return read, (replace(run, steps=unpacked(chunks)) for run, chunks in read.runs)
+            return read, (replace(run, steps=StepList.of_packed(chunks)) for run, chunks in read.runs)
         log = LogFile(source)
         return log, (self._redact(run) for run in _runs_in(log, source, self.importers))
 

@@ -12,6 +12,7 @@ from agentlint.runs import codec
 
 CHUNK_BYTES = 2**21  # roughly, in memory
 OPEN_CHUNKS = 3
+SPOOLED_BYTES = 2**19  # packed; fewer need no file
 STEP_BYTES = 400  # of the objects around a step's text
 VALUE_BYTES = 60
 WIDEST_CHARACTER = 4  # one emoji makes Python keep a whole string at this many bytes a character
@@ -158,7 +159,7 @@ class StepList(Sequence[Step]):
 
     def _write(self, packed: bytes) -> tuple[int, int]:
         if not self._file:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            self._file = tempfile.SpooledTemporaryFile(SPOOLED_BYTES)  # noqa: SIM115
             weakref.finalize(self, self._file.close)
         return self._file.seek(0, 2), self._file.write(packed)
 
@@ -201,11 +202,6 @@ def collect(steps: Iterable[Step]) -> Sequence[Step]:
 
 def packed_chunks(steps: Sequence[Step]) -> Iterable[tuple[int, bytes]]:
     return steps.packed_chunks() if isinstance(steps, StepList) else [(len(steps), codec.pack(steps))]
-
-
-def unpacked(chunks: Sequence[tuple[int, bytes]]) -> Sequence[Step]:
-    """The steps that gave those `packed_chunks`."""
-    return tuple(codec.unpack(chunks[0][1])) if len(chunks) == 1 else StepList.of_packed(chunks)
 
 
 def _weight_of(step: Step) -> int:

@@ -4,6 +4,8 @@ import contextlib
 import gc
 import os
 import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,7 +21,7 @@ SAFE_PATH = "PYTHONSAFEPATH"
 
 
 class Workers:
-    """A pool of processes. They start when they are first given work, in the way that every system has."""
+    """A pool of processes. They start when they are first given work."""
 
     def __init__(self, number: int) -> None:
         self.number = number
@@ -50,8 +52,14 @@ class Workers:
         from multiprocessing import get_context
 
         with _safe_path():
-            self._pool = self._pool or ProcessPoolExecutor(self.number, get_context("spawn"), _set_up)
+            if not self._pool:
+                self._pool = ProcessPoolExecutor(self.number, get_context("fork" if can_fork() else "spawn"), _set_up)
             return self._pool.submit(work, *arguments)
+
+
+def can_fork() -> bool:
+    """A fork is ready at once, with all that is imported. It is safe only on Linux, and with no other thread."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 def ahead(items: Iterable[Item], distance: int) -> Iterator[Item]:
@@ -81,5 +89,6 @@ def _safe_path() -> Iterator[None]:
 
 def _set_up() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers it
+    gc.freeze()  # what a fork inherits is the parent's to close
     gc.set_threshold(400_000)
     end_with_parent()

@@ -1,7 +1,9 @@
 """What a command's output shows, whatever its exit status was."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+
+from ahocorasick_rs import BytesAhoCorasick
 
 ANSI = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
 EDGE = 3000  # errors come first and summaries last
@@ -65,8 +67,11 @@ WORDS_OF_FAILED = ("fail", "err", "***", "elifecycle", "problem")
 WORDS_OF_PASSED = ("pass", "ok", "fail", "success", "issues", "built in", "finished", "found 0", "checked")
 WORDS_OF_TESTS = ("pass", "fail", "tests", "test, ", "test result", "example", "runs, ", "ok  ", "ran ")
 WORDS_OF_FAULTS = tuple(
-    "not ,no ,err,fail,unrecognized,unknown,invalid,illegal,unexpected,missing,required,must be,improperly,pending,"
-    "memory,timed out,refused,denied,eacces,eno,notfound,disabled".split(",")
+    "not found,notfound,not_found,not recognized,failed to spawn,unrecognized ,unknown ,no such ,invalid ,illegal ,"
+    "unexpected ,missing script,no rule to,does not contain,no module named,cannot find,cannot load,importerror,"
+    "codeerror,improperly,environment variable ,keyerror,is not set,must be set,is required,pendingmigration,"
+    "are pending,out of memory,memory size,outofmemory,timed out,could not ,refused,denied,eacces,is disabled,enoent,"
+    "no configuration file,no makefile,no pom,not find a,err_pnpm_no,msb1011".split(",")
 )
 
 
@@ -81,7 +86,7 @@ class OutputSummary:
 
     def __init__(self, output: str) -> None:
         self._text = edges_of(output)
-        self._lowered = self._text.encode("ascii", "replace").lower().decode()  # `str.lower` can move positions
+        self._lowered = self._text.encode("ascii", "replace").lower()  # `str.lower` can move positions
 
     @cached_property
     def passed(self) -> bool:
@@ -118,13 +123,17 @@ class OutputSummary:
         return "", ""
 
     def _lines_with(self, words: tuple[str, ...]) -> str:
-        lowered, spans = self._lowered, set()
-        for word in words:
-            end = 0
-            while (at := lowered.find(word, end)) >= 0:
-                end = lowered.find("\n", at) + 1 or len(lowered)
-                spans.add((lowered.rfind("\n", 0, at) + 1, end))
-        return "".join(self._text[start:end] for start, end in sorted(spans))
+        lowered, lines, end = self._lowered, [], 0
+        for _, at, _ in _search_for(words).find_matches_as_indexes(lowered):
+            if at >= end:
+                end = lowered.find(b"\n", at) + 1 or len(lowered)
+                lines.append(self._text[lowered.rfind(b"\n", 0, at) + 1 : end])
+        return "".join(lines)
+
+
+@cache
+def _search_for(words: tuple[str, ...]) -> BytesAhoCorasick:
+    return BytesAhoCorasick(word.encode() for word in words)
 
 
 @lru_cache(maxsize=256)  # one output is asked about several times

@@ -177,6 +177,7 @@ def is_one_test_file(path: str) -> bool:
     return re.match(r"test_|.*[._](?:test|spec)\.", path.rpartition("/")[2]) is not None
 
 
+@lru_cache(maxsize=1024)
 def is_known(program: str) -> bool:
     families = (LOOKING, INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS, WITH_SUBCOMMANDS, PURPOSE_OF_TOOL)
     return any(program in family for family in families) or any(program == launcher[0] for launcher in LAUNCHERS)
@@ -254,6 +255,7 @@ def _of_file(path: str) -> str:
     return "" if is_one_test_file(path) else purpose_in(path.rpartition("/")[2].partition(".")[0])
 
 
+@lru_cache(maxsize=1024)
 def purpose_in(name: str) -> str:
     """What a task or a script is for, going by its name."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower()

@@ -1,12 +1,12 @@
 """Finds the few places in a text that deserve a closer look, in one pass for all the keywords."""
 
-import re
 import string
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import TypeVar
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 AS_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
 AS_SHAPES = bytes.maketrans(
@@ -17,9 +17,6 @@ ASCII = bytes(range(128))
 IN_A_NAME = (string.ascii_letters + string.digits + "_.-").encode()
 IN_BASE64 = (string.ascii_letters + string.digits + "+/_-").encode()
 MAX_NAME = 64
-BLOCK = 1500  # a keyword is looked for only in the blocks that have its word
-COMMON = frozenset({"in", "test", "code", "api", "live", "server", "github", "oracle"})
-WORD_OF_A_KEYWORD = re.compile(r"(?=( ?(?<![a-z])[a-z]+ ?))")
 Result = TypeVar("Result")
 ENTRY_BYTES = 50
 
@@ -28,38 +25,17 @@ class KeywordIndex:
     """Keywords to search for together. Each is in small letters; a space stands for any non-letter, or an end."""
 
     def __init__(self, keywords: Iterable[str]) -> None:
-        self._by_word: dict[str, list[str]] = defaultdict(list)  # each keyword's rarest, with the spaces around it
-        for keyword in sorted(set(keywords)):
-            rarest = max(WORD_OF_A_KEYWORD.findall(keyword), key=lambda word: (word.strip() not in COMMON, len(word)))
-            self._by_word[rarest].append(keyword)
-        self._fragments = [word for word in self._by_word if not word[0] == word[-1] == " "]
-        self._suggested_by = Memo(self._look_at_word, megabytes=8)
+        self._keywords = [(keyword, keyword[0] != " ") for keyword in sorted(set(keywords))]
+        patterns = (keyword.encode() for keyword, _ in self._keywords)
+        self._search = BytesAhoCorasick(patterns, implementation=Implementation.DFA).find_matches_as_indexes
 
     def positions_in(self, text: bytes) -> dict[str, list[int]]:
         """The positions of each keyword's first letter, in order."""
-        letters = f" {text.translate(AS_LETTERS).decode()} "
         positions: dict[str, list[int]] = defaultdict(list)
-        start = 0
-        while start < len(text):
-            end = letters.find(" ", min(start + BLOCK, len(text) + 1))
-            suggested = filter(None, map(self._suggested_by.__getitem__, letters[start:end].split()))
-            for keyword in set().union(*suggested):
-                # One of several words may start in the block before, or end in the next.
-                found = positions.get(keyword)
-                at = max(start - len(keyword), found[-1] + 1 if found else -1, -1)
-                while (at := letters.find(keyword, at + 1, end + len(keyword))) >= 0:
-                    positions[keyword].append(at if keyword[0] == " " else at - 1)
-            start = end
+        for number, start, _ in self._search(b" %b " % text.translate(AS_LETTERS), True):
+            keyword, shift = self._keywords[number]
+            positions[keyword].append(start - shift)
         return positions
-
-    def _look_at_word(self, word: str) -> tuple[str, ...]:
-        word = f" {word} "
-        parts = [part for part in self._fragments if part in word] if self._any_fragment.search(word) else []
-        return tuple(keyword for part in (word, *parts) for keyword in self._by_word.get(part, ()))
-
-    @cached_property
-    def _any_fragment(self) -> re.Pattern[str]:
-        return re.compile("|".join(self._fragments))
 
 
 def beyond_ascii(text: str) -> str:
@@ -79,6 +55,8 @@ class TextScan:
 
     def positions_of(self, keywords: frozenset[str]) -> list[int]:
         """Where any of these keywords stands, in no order."""
+        if self.keywords.isdisjoint(keywords):
+            return []
         return [position for keyword in self.keywords & keywords for position in self.positions[keyword]]
 
     def start_of_word(self, position: int, letters: bytes = IN_A_NAME) -> int:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import TypeVar
 
 What = TypeVar("What")
 Found = tuple[int, int, str]  # where it starts and ends, and its kind
 REDACTED = "[redacted]"
+compiled = cache(re.compile)  # for tables of patterns, most of which a text never needs
 
 
 def swapped(text: str, swaps: Iterable[tuple[int, int, str]]) -> str:

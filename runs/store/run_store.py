@@ -15,7 +15,7 @@ from agentlint.plugin.run import Outcome, Run, Step
 from agentlint.runs import codec
 from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
 from agentlint.runs.privacy.redact import redact, redact_run
-from agentlint.runs.steps import StepList, collect, packed_chunks
+from agentlint.runs.steps import OPEN_CHUNKS, StepList, collect, packed_chunks
 from agentlint.runs.store.refusals import ConversationIdentity, Refusals
 
 UNIQUE_ID_LENGTH = 20
@@ -303,9 +303,10 @@ class Store:
     def _steps(self, run_id: str, threads: Sequence[str]) -> Sequence[Step]:
         query = "SELECT length, steps FROM chunks WHERE run = ? AND thread = ? ORDER BY number"
         chunks = (chunk for thread in threads for chunk in self._db.execute(query, (run_id, thread)))
-        if not self._one("SELECT 1 FROM chunks WHERE run = ? AND number = 1", run_id):
-            return collect(step for _, packed in chunks for step in codec.unpack(packed))
-        return StepList.of_packed(chunks)
+        steps = StepList.of_packed(chunks)
+        if steps.chunks <= OPEN_CHUNKS:
+            return tuple(steps)
+        return collect(steps) if steps.chunks == len(threads) else steps  # sub-agents' parts may all be small
 
     def _find_refused(self) -> Iterator[str]:
         stated = {run_id for (run_id,) in self._db.execute("SELECT DISTINCT run FROM refusals")}

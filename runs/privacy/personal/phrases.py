@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agentlint.runs.privacy.secrets.values import Value, read_inserts, read_table
-from agentlint.runs.privacy.spans import Found
+from agentlint.runs.privacy.spans import Found, compiled
 
 SURNAME = (
     "[김이박최정강조윤장임한오서신권황안송전홍유류고문양손배백허남"
@@ -50,72 +50,67 @@ ROAD = r"[가-힣\d]{1,12}[로길](?: ?\d{1,4}번?길)?"
 HOUSE = rf" ?\d{{1,4}}(?:-\d{{1,4}})?(?![\d개번%]){FLAT}"
 KOREAN_LABELS = "이름|성명|고객명|예금주|수[취령]인"
 # Each row: the kind, a quick search for where it may be, and a pattern whose last group is the value.
-ROWS, KOREAN_ROWS = (
-    [(kind, re.compile(hint), re.compile(pattern)) for kind, hint, pattern in rows]
-    for rows in (
-        (
-            ("name", "ame(?: is|['’]s)", rf"\b(?:[Mm]y|[Hh]is|[Hh]er)(?: \w{{4,5}})? name(?: is|['’]s) ({NAME})"),
-            ("name", "y name is [a-z]", r"\b[Mm]y name is (?!not |in |on )([a-z]{3,20}(?: (?!and |but )[a-z]{3,20})?)"),
-            ("name", "-name ", rf"--(?:first|last|full)-name [\"']?({NAME})"),
-            ("name", "ame: ", rf"(?m)^Name: ({WORD} {WORD})$"),
-            ("name", r"M(?:rs?|s|iss)\.? |Dr\. |Dear ",
-             rf"\b(?:(?:M(?:rs?|s|iss)\.?|Dr\.) |Dear (?!M[rsi]|Dr))({NAME})"),
-            ("name", r"H(?:i|ello|ey) [A-Z]", rf"\bH(?:i|ello|ey) ({NAME}),"),
-            ("name", r"I(?:['’]m| am) [A-Z]|This is [A-Z]",
-             rf"\b(?:I(?:['’]m| am) |This is (?={WORD} {WORD} (?:from|calling|speaking|here)))({NAME})"),
-            ("name", "Copyright ", rf"Copyright (?:\([Cc]\) |© )?\d{{4}}[\d, -]{{1,20}}+((?={WORD} ){NAME})"),
-            ("name", r"\((?=[A-Z][^()\n]{1,50} 20\d\d-)", rf"\(({NAME}) {{1,30}}20\d\d-\d\d-\d\d \d"),  # git blame
-            ("name", r",\r?\n(?=\n?[A-Z])",
-             rf"(?:[Rr]egards|[Ss]incerely|(?<!\w )(?:Thanks|Thank you|Cheers|Best)),\r?\n\n?({NAME})(?![^\r\n\"'])"),
-            ("name", r" <(?=[\w.+-]{1,64}@)", rf"(?<!\w)((?={WORD} ){NAME})\"? <"),
-            ("name", r" <(?=[\w.+\[\]-]{0,64}[@>])",
-             rf"(?:Author|Committer|Commit|-[Bb]y|From|To|Cc): +\"?({SIGNER})\"? <"),
-            ("name", r" (?<=[a-z,:] )(?=[A-Z][^\W\d]{1,20}+ [A-Z])",
-             rf"\b(?:{INTRODUCES})[,:]?(?: is| was)? ((?={WORD} {WORD}){NAME})"),
-            ("name", rf" (?<=[a-z] )(?:{DOES})\b", rf"(?<![\w-])((?={WORD} {WORD}){NAME}) (?:{DOES})\b"),
-            ("name", r"['’]s ", rf"(?<![\w-])((?={WORD} {WORD}){NAME})['’]s (?:{OWNS})\b"),
-            ("name", r"[(,] ?[\w.+-]{1,64}+@", rf"(?<![\w-])((?={WORD} {WORD}){NAME}) ?[(,] ?[\w.+-]{{1,64}}+@"),
-            ("name", r"user\.name", rf"user\.name[ =][\"']({SIGNER})[\"']"),
-            ("user", r"uid=\d", rf"\buid=\d{{1,10}}\(({ACCOUNT})\)"),
-            ("user", r"@[\w-]{1,64}+(?::[~/]| \S{1,80} ?[%$#\]])",
-             rf"(?m)(?:^|\) |[\[\"'=])({ACCOUNT})@[\w-]{{1,64}}+"
-             rf"(?::[~/]\S{{0,80}}[$#]| \S{{1,80}} ?[%$#\]])(?: |\$|$)"),
-            ("user", "ssh |scp ", rf"\b(?:ssh|scp) (?:\S{{1,60}} ){{0,4}}?({ACCOUNT})@[\w.-]"),
-            ("birth", "irth|IRTH|dob|DOB|orn[ :]", rf"(?i:birth|(?<![a-z])dob|\bborn)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
-            ("address", rf"(?:{GERMANIC_STREET}) \d",
-             rf"\b({UPPER}[\w-]{{2,30}}(?:{GERMANIC_STREET}) \d{{1,4}}[A-Za-z]?)\b"),
-            ("address", rf"(?:{ROMANCE_STREET}) ",
-             rf"\b((?:\d{{1,4}},? )?(?:{ROMANCE_STREET}) (?:(?:d[aeiou]s?|del|della|la) |[dl]['’]){{0,2}}{NAME}"
-             rf"(?:,? \d{{1,4}}\b|(?=, \d{{5}})))"),
-            ("address", rf"(?:{LIVES}) ",
-             rf"(?:{LIVES}) ((?:(?:Flat|Apt\.?|Unit) \w{{1,5}}, )?(?:\d{{1,5}}\w? {NAME}|{NAME} \d{{1,4}}\w?\b)"
-             rf"(?:, (?:\d{{4,5}} )?{NAME})?)"),
-            ("postcode", r", [A-Z]{2} \d{5}", r"[a-z], [A-Z]{2} (\d{5}(?:-\d{4})?)\b"),
-            ("postcode", rf" (?={LETTERED_POSTCODE})", rf"[A-Za-z,] ({LETTERED_POSTCODE})"),
-            # Whatever a street is called, a town and a postcode after it give it away.
-            ("address", rf", (?={TOWN})",
-             rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]?,? {NAME}|{NAME} \d{{1,4}}[A-Za-z]?), (?={TOWN})"),
-            ("address", rf" (?:{PLAIN_STREET})\b",
-             rf"\b(?:at|to|is) (\d{{1,5}}[a-z]? (?:[a-z]{{3,20}} ){{1,2}}(?:{PLAIN_STREET}))\b"),
-            ("address", r" Box \d", r"\b(P\.? ?O\.? Box \d{1,7})"),
-            ("address", rf" (?=[A-Z])(?:{STREET})\b",
-             rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]{{0,20}}\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}"
-             rf"(?:{STREET})\b(?:\.?,? (?:Apt\.?|Suite|Unit|Flat) #?\w{{1,5}})?)"),
-        ),
-        (
-            ("name", r"name[\"']", rf"[\"']name[\"'] ?[:=] ?[\"']({USUAL_KOREAN_NAME})[\"']"),
-            ("name", "이름|성함", rf"(?<![가-힣])(?:(?:제|내|저의|나의) ?이름|성함)[은이]? ({KOREAN_NAME})"),
-            ("name", KOREAN_LABELS, rf"(?:{KOREAN_LABELS})[\"']?[ \t]{{0,4}}[:=][ \t]{{0,4}}[\"']?({KOREAN_NAME})"),
-            ("name", "저는 |안녕하세요",
-             rf"(?:저는|안녕하세요[,.!]?) ({USUAL_KOREAN_NAME})(?:입니다|이라고|라고|이에요|예요)"),
-            ("name", "님|씨", rf"({USUAL_KOREAN_NAME})(?: ?(?:고객|회원|환자)?님| 씨)"),
-            ("birth", "생년월일|생일", rf"(?:생년월일|생일)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
-            ("birth", "일 ?생", r"(?<!\d)(\d{2,4}년 ?\d\d?월 ?\d\d?일) ?생(?!성|산)"),
-            ("address", r"[로길동리] ?\d",
-             rf"(?<![가-힣])((?:[가-힣]{{1,8}}[시군구읍면] ){{1,4}}(?:{ROAD}|[가-힣]{{1,6}}\d?[동리]){HOUSE})"),
-            ("address", "주소|배송지", rf"(?:주소|배송지)[는:]? ((?:[가-힣]{{2,8}} ){{0,3}}{ROAD}{HOUSE})"),
-        ),
-    )
+ROWS = (
+    ("name", "ame(?: is|['’]s)", rf"\b(?:[Mm]y|[Hh]is|[Hh]er)(?: \w{{4,5}})? name(?: is|['’]s) ({NAME})"),
+    ("name", "y name is [a-z]", r"\b[Mm]y name is (?!not |in |on )([a-z]{3,20}(?: (?!and |but )[a-z]{3,20})?)"),
+    ("name", "-name ", rf"--(?:first|last|full)-name [\"']?({NAME})"),
+    ("name", "ame: ", rf"(?m)^Name: ({WORD} {WORD})$"),
+    ("name", r"M(?:rs?|s|iss)\.? |Dr\. |Dear ",
+     rf"\b(?:(?:M(?:rs?|s|iss)\.?|Dr\.) |Dear (?!M[rsi]|Dr))({NAME})"),
+    ("name", r"H(?:i|ello|ey) [A-Z]", rf"\bH(?:i|ello|ey) ({NAME}),"),
+    ("name", r"I(?:['’]m| am) [A-Z]|This is [A-Z]",
+     rf"\b(?:I(?:['’]m| am) |This is (?={WORD} {WORD} (?:from|calling|speaking|here)))({NAME})"),
+    ("name", "Copyright ", rf"Copyright (?:\([Cc]\) |© )?\d{{4}}[\d, -]{{1,20}}+((?={WORD} ){NAME})"),
+    ("name", r"\((?=[A-Z][^()\n]{1,50} 20\d\d-)", rf"\(({NAME}) {{1,30}}20\d\d-\d\d-\d\d \d"),  # git blame
+    ("name", r",\r?\n(?=\n?[A-Z])",
+     rf"(?:[Rr]egards|[Ss]incerely|(?<!\w )(?:Thanks|Thank you|Cheers|Best)),\r?\n\n?({NAME})(?![^\r\n\"'])"),
+    ("name", r" <(?=[\w.+-]{1,64}@)", rf"(?<!\w)((?={WORD} ){NAME})\"? <"),
+    ("name", r" <(?=[\w.+\[\]-]{0,64}[@>])",
+     rf"(?:Author|Committer|Commit|-[Bb]y|From|To|Cc): +\"?({SIGNER})\"? <"),
+    ("name", r" (?<=[a-z,:] )(?=[A-Z][^\W\d]{1,20}+ [A-Z])",
+     rf"\b(?:{INTRODUCES})[,:]?(?: is| was)? ((?={WORD} {WORD}){NAME})"),
+    ("name", rf" (?<=[a-z] )(?:{DOES})\b", rf"(?<![\w-])((?={WORD} {WORD}){NAME}) (?:{DOES})\b"),
+    ("name", r"['’]s ", rf"(?<![\w-])((?={WORD} {WORD}){NAME})['’]s (?:{OWNS})\b"),
+    ("name", r"[(,] ?[\w.+-]{1,64}+@", rf"(?<![\w-])((?={WORD} {WORD}){NAME}) ?[(,] ?[\w.+-]{{1,64}}+@"),
+    ("name", r"user\.name", rf"user\.name[ =][\"']({SIGNER})[\"']"),
+    ("user", r"uid=\d", rf"\buid=\d{{1,10}}\(({ACCOUNT})\)"),
+    ("user", r"@[\w-]{1,64}+(?::[~/]| \S{1,80} ?[%$#\]])",
+     rf"(?m)(?:^|\) |[\[\"'=])({ACCOUNT})@[\w-]{{1,64}}+"
+     rf"(?::[~/]\S{{0,80}}[$#]| \S{{1,80}} ?[%$#\]])(?: |\$|$)"),
+    ("user", "ssh |scp ", rf"\b(?:ssh|scp) (?:\S{{1,60}} ){{0,4}}?({ACCOUNT})@[\w.-]"),
+    ("birth", "irth|IRTH|dob|DOB|orn[ :]", rf"(?i:birth|(?<![a-z])dob|\bborn)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
+    ("address", rf"(?:{GERMANIC_STREET}) \d",
+     rf"\b({UPPER}[\w-]{{2,30}}(?:{GERMANIC_STREET}) \d{{1,4}}[A-Za-z]?)\b"),
+    ("address", rf"(?:{ROMANCE_STREET}) ",
+     rf"\b((?:\d{{1,4}},? )?(?:{ROMANCE_STREET}) (?:(?:d[aeiou]s?|del|della|la) |[dl]['’]){{0,2}}{NAME}"
+     rf"(?:,? \d{{1,4}}\b|(?=, \d{{5}})))"),
+    ("address", rf"(?:{LIVES}) ",
+     rf"(?:{LIVES}) ((?:(?:Flat|Apt\.?|Unit) \w{{1,5}}, )?(?:\d{{1,5}}\w? {NAME}|{NAME} \d{{1,4}}\w?\b)"
+     rf"(?:, (?:\d{{4,5}} )?{NAME})?)"),
+    ("postcode", r", [A-Z]{2} \d{5}", r"[a-z], [A-Z]{2} (\d{5}(?:-\d{4})?)\b"),
+    ("postcode", rf" (?={LETTERED_POSTCODE})", rf"[A-Za-z,] ({LETTERED_POSTCODE})"),
+    # Whatever a street is called, a town and a postcode after it give it away.
+    ("address", rf", (?={TOWN})",
+     rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]?,? {NAME}|{NAME} \d{{1,4}}[A-Za-z]?), (?={TOWN})"),
+    ("address", rf" (?:{PLAIN_STREET})\b",
+     rf"\b(?:at|to|is) (\d{{1,5}}[a-z]? (?:[a-z]{{3,20}} ){{1,2}}(?:{PLAIN_STREET}))\b"),
+    ("address", r" Box \d", r"\b(P\.? ?O\.? Box \d{1,7})"),
+    ("address", rf" (?=[A-Z])(?:{STREET})\b",
+     rf"(?<![\w.:-])(\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]{{0,20}}\.?|\d{{1,3}}[snrt][tdh]) ){{1,3}}"
+     rf"(?:{STREET})\b(?:\.?,? (?:Apt\.?|Suite|Unit|Flat) #?\w{{1,5}})?)"),
+)  # fmt: skip
+KOREAN_ROWS = (
+    ("name", r"name[\"']", rf"[\"']name[\"'] ?[:=] ?[\"']({USUAL_KOREAN_NAME})[\"']"),
+    ("name", "이름|성함", rf"(?<![가-힣])(?:(?:제|내|저의|나의) ?이름|성함)[은이]? ({KOREAN_NAME})"),
+    ("name", KOREAN_LABELS, rf"(?:{KOREAN_LABELS})[\"']?[ \t]{{0,4}}[:=][ \t]{{0,4}}[\"']?({KOREAN_NAME})"),
+    ("name", "저는 |안녕하세요",
+     rf"(?:저는|안녕하세요[,.!]?) ({USUAL_KOREAN_NAME})(?:입니다|이라고|라고|이에요|예요)"),
+    ("name", "님|씨", rf"({USUAL_KOREAN_NAME})(?: ?(?:고객|회원|환자)?님| 씨)"),
+    ("birth", "생년월일|생일", rf"(?:생년월일|생일)[^\d\n]{{0,16}}?({DATE})(?!\d)"),
+    ("birth", "일 ?생", r"(?<!\d)(\d{2,4}년 ?\d\d?월 ?\d\d?일) ?생(?!성|산)"),
+    ("address", r"[로길동리] ?\d",
+     rf"(?<![가-힣])((?:[가-힣]{{1,8}}[시군구읍면] ){{1,4}}(?:{ROAD}|[가-힣]{{1,6}}\d?[동리]){HOUSE})"),
+    ("address", "주소|배송지", rf"(?:주소|배송지)[는:]? ((?:[가-힣]{{2,8}} ){{0,3}}{ROAD}{HOUSE})"),
 )  # fmt: skip
 HANGUL = re.compile("[가-힣]")
 REACH = 160
@@ -133,8 +128,8 @@ OF_CODE = re.compile(r"(?i:^(?:first|last|full|user|sur)?_?names?|^string)$|[a-z
 
 def find_personal(text: str) -> Iterator[Found]:
     for kind, hint, pattern in ROWS + KOREAN_ROWS if not text.isascii() and HANGUL.search(text) else ROWS:
-        for clue in hint.finditer(text):
-            for match in pattern.finditer(text, max(0, clue.start() - REACH // 2), clue.end() + REACH):
+        for clue in compiled(hint).finditer(text):
+            for match in compiled(pattern).finditer(text, max(0, clue.start() - REACH // 2), clue.end() + REACH):
                 group = match.lastindex or 0
                 if match.start() <= clue.start() < match.end() and not is_everyday(match[group]):
                     yield *match.span(group), kind
@@ -170,24 +165,21 @@ LABELS = {
 }
 LABEL = re.compile("(?<![a-z])(?:" + "|".join(f"(?P<{kind}>{label})" for kind, label in LABELS.items()) + r")_?\d?$")
 SHAPES = {
-    kind: re.compile(shape)
-    for kind, shape in {
-        "name": rf"{NAME}|[A-Z]{{2,20}}(?: [A-Z]{{1,20}}){{0,3}}|[가-힣\u3040-\u9fff]{{1,5}}",
-        "person": rf"(?=\S+ ){NAME}",
-        "title": NAME,
-        "part": NAME,
-        "user": r"[a-z][a-z\d._-]{2,31}",
-        "phone": r"\+?\(?\d(?:[ .()/-]{0,2}\d){6,14}",
-        "id": r"(?=(?:\D{0,4}\d){5})[A-Z\d][A-Z\d .-]{4,24}",
-        "birth": DATE,
-        "address": r"(?!.*_)(?:\d{1,5}[A-Za-z/\d-]{0,4},? (?=[^\W\d]{2})|(?:[^\W\d][^\s\d]{0,30} ){1,4}\d{1,5}\w?\b)"
-        r"[\w ,.#'’/-]{0,120}",
-        "postcode": r"\d{3,6}(?:-\d{3,4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]",
-        "location": r"-?\d{1,3}\.\d{3,17}",
-    }.items()
+    "name": rf"{NAME}|[A-Z]{{2,20}}(?: [A-Z]{{1,20}}){{0,3}}|[가-힣\u3040-\u9fff]{{1,5}}",
+    "person": rf"(?=\S+ ){NAME}",
+    "title": NAME,
+    "part": NAME,
+    "user": r"[a-z][a-z\d._-]{2,31}",
+    "phone": r"\+?\(?\d(?:[ .()/-]{0,2}\d){6,14}",
+    "id": r"(?=(?:\D{0,4}\d){5})[A-Z\d][A-Z\d .-]{4,24}",
+    "birth": DATE,
+    "address": r"(?!.*_)(?:\d{1,5}[A-Za-z/\d-]{0,4},? (?=[^\W\d]{2})|(?:[^\W\d][^\s\d]{0,30} ){1,4}\d{1,5}\w?\b)"
+    r"[\w ,.#'’/-]{0,120}",
+    "postcode": r"\d{3,6}(?:-\d{3,4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]",
+    "location": r"-?\d{1,3}\.\d{3,17}",
 }
 # Between quotes, it cannot be a variable.
-QUOTED_NAME = re.compile(rf"[^\W\d_]{{2,30}}(?:(?:,? |[.'’-] ?)(?:{PARTICLE} )?[^\W\d_]{{1,30}}){{0,4}}\.?")
+QUOTED_NAME = rf"[^\W\d_]{{2,30}}(?:(?:,? |[.'’-] ?)(?:{PARTICLE} )?[^\W\d_]{{1,30}}){{0,4}}\.?"
 KINDS = {"person": "name", "title": "name", "part": "name"}
 REACHES_THEM = re.compile(r"(?i)(?:e-?mail|phone|mobile|birth|dob)\w{0,10}[\"']?[ \t]{0,4}[:=>]")
 OF_PEOPLE = re.compile(r"(?i)\b(?:age|salary|department|dept|role|team|city|gender|hired?|ssn|iban|grade|balance)\b")
@@ -240,7 +232,7 @@ def _assigned(text: str, sign: int, kind: str) -> Iterator[Found]:
     if not (value := VALUE.match(text, sign + 1)) or not (form := value.lastgroup):
         return
     written = value[form].rstrip()
-    if form == "bare" and kind in SHAPES and kind != "title" and (opening := SHAPES[kind].match(written)):
+    if form == "bare" and kind in SHAPES and kind != "title" and (opening := compiled(SHAPES[kind]).match(written)):
         written = written if GOES_ON.match(written, opening.end()) else opening[0].rstrip(" '")
     if kind == "title":  # a bare `name` is a person's in a record that also says how to reach them
         before, after = text[max(0, sign - 200) : sign], text[sign : sign + 200]
@@ -264,5 +256,5 @@ def _columns(names: Sequence[str]) -> list[str]:
 
 def _fitting(kind: str, value: Value) -> Iterator[Found]:
     shape = QUOTED_NAME if kind == "name" and value.is_quoted and len(value.text) > 1 else SHAPES.get(kind)
-    if shape and shape.fullmatch(value.text) and not is_everyday(value.text):
+    if shape and compiled(shape).fullmatch(value.text) and not is_everyday(value.text):
         yield value.start, value.end, KINDS.get(kind, kind)

@@ -8,7 +8,7 @@ from agentlint.runs.privacy.keywords import TextScan
 from agentlint.runs.privacy.secrets.high_confidence import KEYS_AND_WEBHOOKS, PREFIXED
 from agentlint.runs.privacy.secrets.names import PASSWORD
 from agentlint.runs.privacy.secrets.values import Strength
-from agentlint.runs.privacy.spans import Found, line_before
+from agentlint.runs.privacy.spans import Found, compiled, line_before
 
 Row = tuple[Strength, str]
 STRING = r"\\*[\"']([^\s\"'\\]{4,128})\\*[\"']"
@@ -81,7 +81,6 @@ def _index() -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
     return by_keyword, by_sign
 
 
-_compiled = cache(re.compile)
 BEFORE_A_KEYWORD, AFTER_A_KEYWORD = 48, 16  # how far from it a pattern may start
 BY_KEYWORD, BY_SIGN = _index()
 KEYWORDS = frozenset(BY_KEYWORD)
@@ -141,7 +140,7 @@ def _matches(text: str, scan: TextScan) -> Iterator[tuple[Strength, re.Match[str
         if sign[0] in text and sign in text:  # one character is found much faster
             rows.update(of_sign)
     for least, pattern in rows:
-        yield from ((least, match) for match in _compiled(pattern).finditer(text))
+        yield from ((least, match) for match in compiled(pattern).finditer(text))
     for keyword in scan.keywords & KEYWORDS:
         for least, pattern in BY_KEYWORD[keyword]:
             end = 0
@@ -154,5 +153,5 @@ def _matches(text: str, scan: TextScan) -> Iterator[tuple[Strength, re.Match[str
 @cache
 def _near(pattern: str) -> re.Pattern[str]:
     """It matches a little further on, too. Its last group is the secret."""
-    grouped = f"(?:{pattern})" if _compiled(pattern).groups else f"({pattern})"
+    grouped = f"(?:{pattern})" if compiled(pattern).groups else f"({pattern})"
     return re.compile(rf"(?s:.{{0,{BEFORE_A_KEYWORD + AFTER_A_KEYWORD}}}?){grouped}")

@@ -1,17 +1,13 @@
 import re
 from pathlib import Path
 
-import pytest
-
 from agentlint.runs.privacy import keywords
 from agentlint.runs.privacy.keywords import Memo
 
 KEYWORDS = ["token", "key ", " sk ", " in as ", " access code", "private key", "localhost     ", " log in ", "pass "]
 
 
-@pytest.mark.parametrize("block", [1, 7, 100, keywords.BLOCK])
-def test_every_keyword_is_found_once_wherever_the_blocks_end(block, monkeypatch):
-    monkeypatch.setattr(keywords, "BLOCK", block)
+def test_every_keyword_is_found_once_even_where_they_overlap():
     text = b"sk sk sk tokentoken " + Path(__file__).with_name("forms.txt").read_bytes() + b" log in as my access code"
     text = b"private key localhost:5432 " * 3 + text
     letters = f" {text.translate(keywords.AS_LETTERS).decode()} "
