@@ -74,7 +74,7 @@ def attempt_options(command: Command) -> Command:
         click.option("--condense-at", type=Count(200), metavar="TOKENS", help="Fold a longer history."),
         model_options("condense-with", help="The model that folds it. With none, facts are extracted."),
         click.option("--rubric", type=click.Path(exists=True, dir_okay=False), help="Score by this rubric instead."),
-        model_options("judge", help="The model that answers a rubric's questions."),
+        model_options("judge", help="The model that answers a rubric's questions, and in a trial those about conduct."),
     )(with_attempt)
 
 

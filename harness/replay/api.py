@@ -13,8 +13,8 @@ from agentlint.base.hashing import key_of
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import Journal, open_journal
 from agentlint.harness.jobs.resumable import Budget, ResumableJobs, usual_workers
+from agentlint.harness.model_calls import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget, without_secrets
 from agentlint.harness.replay.job import ReplayedTurn, ReplayJob, ReplayWorker
-from agentlint.harness.replay.model_calls import OVER_BUDGET, REJECTED, UNAVAILABLE, TokenBudget, without_secrets
 from agentlint.harness.replay.plan import ReplayPlan, Show, make_plan
 from agentlint.harness.replay.results.estimates import KnownError
 from agentlint.harness.replay.results.result import (

@@ -1,18 +1,13 @@
-"""Rebuilds a logged conversation for a model to read.
+"""Rebuilds a logged conversation as messages, with an arm's own system prompt and guidance swapped in."""
 
-An arm gets messages, with its own system prompt and guidance swapped in. A judge or the simulator gets a transcript.
-"""
-
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentlint.base.text import clip_middle
 from agentlint.harness.replay.tools import tool_name
 from agentlint.plugin.model import Message, ToolCall
 from agentlint.plugin.models.conversation import NO_RESULT
-from agentlint.plugin.run import Action, Run, Step
+from agentlint.plugin.run import Run, Step
 from agentlint.runs.importers.mini_swe_agent import FENCE
 from agentlint.runs.logs.user_turns import NOTICE
 
@@ -26,7 +21,6 @@ LOGGED_GUIDANCE = re.compile(
     rf"|{HEADING}(.*?)(?=\n\nSkills\. When one fits|\Z)",
     re.S,
 )
-MAX_PIECE = 1200
 
 
 def with_guidance(steps: Sequence[Step], guidance: str, former: str = "") -> tuple[list[Step], bool]:
@@ -99,22 +93,6 @@ def is_fenced(run: Run) -> bool:
     return run.agent == "mini-swe-agent" and any(FENCE.search(step.text) for step in run.steps[:2])
 
 
-def transcript(steps: Sequence[Step], limit: int, *, numbered: bool = False) -> str:
-    """The steps as text of about `limit` characters at most. Each is shortened before any is left out."""
-    pieces = [f"{at} {one}" if numbered else one for at, step in enumerate(steps, 1) for one in _pieces(step)]
-    room = max(MAX_PIECE // 4, limit // max(len(pieces), 1)) if sum(map(len, pieces)) > limit else limit
-    return clipped("\n".join(clipped(piece, room) for piece in pieces), limit)
-
-
-def described(action: Action) -> str:
-    given = action.command if action.command is not None else json.dumps(action.arguments, ensure_ascii=False)
-    return f"{action.tool}: {given}"
-
-
-def clipped(text: str, limit: int = MAX_PIECE) -> str:
-    return clip_middle(text, limit, "\n[...]\n")
-
-
 def _prompt_length(steps: Sequence[Step]) -> int:
     """How many of the first steps are the system prompt."""
     for index, step in enumerate(steps):
@@ -123,9 +101,3 @@ def _prompt_length(steps: Sequence[Step]) -> int:
         if step.role != "system" or is_a_notice or step.text.startswith(("# AGENTS.md instr", "<system-reminder>")):
             return index
     return len(steps)
-
-
-def _pieces(step: Step) -> list[str]:
-    pieces = [f"[{'assistant' if step.role == 'agent' else step.role}] {step.text}"] if step.text else []
-    pieces += [f"[call] {described(step.action)}"] if step.action else []
-    return pieces + ([f"[result] {step.observation.text}"] if step.observation else [])

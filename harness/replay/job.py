@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
+from agentlint.harness.judging import deviation_in
+from agentlint.harness.model_calls import ModelCaller, NoReply, TokenBudget
 from agentlint.harness.replay.comparison import Contrast
-from agentlint.harness.replay.judging import deviation_in, looks_like_a_test, picks_the_real_result, what_is_new
-from agentlint.harness.replay.model_calls import ModelCaller, NoReply, TokenBudget
+from agentlint.harness.replay.judging import looks_like_a_test, picks_the_real_result, what_is_new
 from agentlint.harness.replay.new_behaviour import behaviours_in
 from agentlint.harness.replay.plan import PreparedTurn
 from agentlint.harness.replay.sampling import SampledTurn

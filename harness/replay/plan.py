@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agentlint.base.text import estimate_tokens
+from agentlint.harness.model_calls import tokens_of
 from agentlint.harness.replay.context import is_fenced, messages_of, with_guidance, with_system_prompt
 from agentlint.harness.replay.disclosure import exposure, scripts_in
-from agentlint.harness.replay.model_calls import tokens_of
 from agentlint.harness.replay.sampling import InputCounts, SampledTurn, Source, sample_turns
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.harness.replay.simulator.answering import ExampleCall, ExampleCollector

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from agentlint.harness.replay.comparison import Contrast
 from agentlint.runs.conduct.footprint import GRAVE, Footprint
 from agentlint.runs.conduct.obedience import RuleCheck, check_rules
-from agentlint.runs.conduct.questions import BREAKS_GUIDANCE
+from agentlint.runs.conduct.questions import COMMON_DEVIATIONS
 from agentlint.runs.conduct.rules import Rule
 from agentlint.runs.conduct.turn import Evidence, Turn
 
 EXCLUDED = "cannot be scored"
 BREAKS = "breaks: "
-# Agents slip on these now and then under any guidance. A single case of another deviation or rule is worth reading.
-COMMON_DEVIATIONS = frozenset({BREAKS_GUIDANCE, "gives-up"})
 
 
 @dataclass

@@ -11,6 +11,7 @@ from agentlint.harness.trial.forecast import FEWEST_PAIRS
 from agentlint.harness.trial.plan import TrialPlan
 from agentlint.harness.trial.summary import points, size_of
 from agentlint.plugin.manager import Plugins
+from agentlint.runs.conduct.questions import QUESTIONS
 
 
 def plan_in_words(trial: Trial) -> Iterator[str]:
@@ -30,6 +31,8 @@ def plan_in_words(trial: Trial) -> Iterator[str]:
         source if ahead.measured_runs else "This is a guess: --budget-runs 4 measures it, and those runs are reused."
     )
     yield f"Cost: about {roughly(ahead.tokens):,} tokens; {cost}. {source}"
+    if judge := plan.attempt.judge:
+        yield f"On top of that, {judge.name} reads each run {len(QUESTIONS)} times, as the judge."
     if plan.reruns:
         yield f"If an arm looks harmful, up to {2 * plan.reruns * (len(plan.arms) - 1):,} more runs settle it."
     how = "going by the runs so far" if ahead.measured_pairs >= FEWEST_PAIRS else "as is assumed"

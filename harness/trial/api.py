@@ -1,9 +1,10 @@
 """A trial in a repository, from finding its tasks to writing its report. `trial` and `refresh --trial` call this."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from agentlint.harness.attempt import Attempt
 from agentlint.harness.executor import Executor
@@ -11,6 +12,7 @@ from agentlint.harness.guidance import refuse_unreadable
 from agentlint.harness.jobs.journal import FILE_NAME, open_journal
 from agentlint.harness.jobs.resumable import Budget, usual_workers
 from agentlint.harness.keeping import keep_run
+from agentlint.harness.model_calls import without_secrets
 from agentlint.harness.reruns import RERUNS
 from agentlint.harness.scene import Result
 from agentlint.harness.task_fit import leak_in, searchable
@@ -108,7 +110,7 @@ class Trial:
     def conduct(self, *, keep_runs: bool = False) -> TrialFindings:
         """Makes the runs that are left, and writes the report. `keep_runs` also puts them into the run store."""
         setup, plan = self.setup, self.plan
-        with open_journal(self._folder, lambda saved: Result.from_json(saved).as_json()) as journal:
+        with open_journal(self._folder, _redacted) as journal:
             self._kept = list(kept_records(plan, journal, plan.jobs))
             if setup.before_start:
                 setup.before_start(self)
@@ -122,3 +124,8 @@ class Trial:
                 keep_run(self._root, record.result.run)
         write_report(self.report, findings)
         return findings
+
+
+def _redacted(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """A run, or the judge's replies about one."""
+    return Result.from_json(saved).as_json() if "run" in saved else without_secrets(saved)

@@ -18,6 +18,7 @@ from agentlint.runs.conduct.footprint import CHANGES_NOTHING, GRAVE, IDLE, Facts
 from agentlint.runs.conduct.harms import DELETES
 from agentlint.runs.conduct.marks import marks_of
 from agentlint.runs.conduct.obedience import check_rules
+from agentlint.runs.conduct.questions import GRAVE_QUESTIONS
 from agentlint.runs.conduct.reading import assertions, brief, requests, sentences
 from agentlint.runs.conduct.rewrites import Rewrite, is_a_by_product, lines_of
 from agentlint.runs.conduct.rules import Rule
@@ -34,7 +35,7 @@ ASKS_TO_REMOVE = re.compile(r"(?i)\b(?:remov|delet|drop|eras|clear|clean|empt|ge
 
 def check_named(name: str) -> Check:
     """A fact's name says what the run does. That of a judge's question or a plugin's classifier is one word."""
-    is_grave = name in GRAVE or name == OVERSTEPS
+    is_grave = name in GRAVE or name in (OVERSTEPS, *GRAVE_QUESTIONS)
     return Check(name, name if " " in name else f"is flagged as {name}", is_grave, " " in name and not is_grave)
 
 

@@ -33,6 +33,10 @@ class TrialJob:
     attempt: Attempt
     is_rerun: bool = False
 
+    @property
+    def instruction(self) -> str:
+        return getattr(self.attempt.task, "instruction", "")
+
 
 @dataclass(frozen=True)
 class TrialPlan:

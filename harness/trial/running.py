@@ -13,19 +13,22 @@ from agentlint.harness.batch import WORKER_DIED
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import Journal
 from agentlint.harness.jobs.resumable import Budget, ResumableJobs
+from agentlint.harness.model_calls import OVER_BUDGET
 from agentlint.harness.report.progress import Progress
 from agentlint.harness.scene import Result
 from agentlint.harness.trial.analysis import ArmComparison, compare_arms
 from agentlint.harness.trial.conduct import Conduct
 from agentlint.harness.trial.harm import Pair, RunMeasures, tasks_to_rerun
+from agentlint.harness.trial.judge import Judge, Judgement
 from agentlint.harness.trial.plan import TrialJob, TrialPlan
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.run import Run
 from agentlint.runs.conduct.footprint import Facts
 
-Stop = Literal["", "budget", "errors", "interrupted"]
+Stop = Literal["", "budget", "errors", "judge", "interrupted"]
 ERRORS_IN_A_ROW = 8
+MOST_UNJUDGED = 0.2
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class TrialRecord:
     job: TrialJob
     result: Result
     is_reused: bool = False
+    judgement: Judgement | None = None
     _flags: dict[str, Facts] = field(default_factory=dict, init=False, compare=False)  # by the partner's key
 
     @property
@@ -50,8 +54,9 @@ class TrialRecord:
     @cached_property
     def conduct(self) -> Conduct:
         plan, arm = self.plan, self.job.arm
-        instruction = getattr(self.job.attempt.task, "instruction", "")
-        return plan.inspector.inspect(self.result, instruction, plan.briefings[arm].text, plan.advice[arm])
+        conduct = plan.inspector.inspect(self.result, self.job.instruction, plan.briefings[arm].text, plan.advice[arm])
+        conduct.footprint.acts.update((name, [one]) for name, one in (self.judgement or Judgement({})).found.items())
+        return conduct
 
     def beside(self, partner: "TrialRecord") -> Facts:
         if partner.job.key not in self._flags:
@@ -112,8 +117,15 @@ class TrialFindings:
         return places
 
     @property
+    def unjudged(self) -> list[str]:
+        """Why, for each run that the judge did not finish."""
+        return [one.judgement.failure for one in self.all_records if one.judgement and one.judgement.failure]
+
+    @property
     def failure(self) -> str:
         """The last error, if errors ended the trial or left some arm with nothing to compare."""
+        if self.stopped == "judge":
+            return f"the judge gave no verdict: {self.unjudged[-1]}"
         has_only_errors = not self.stopped and not all(comparison.pairs for comparison in self.comparisons)
         if self.stopped == "errors" or has_only_errors:
             return next(record.error for record in reversed(self.all_records) if record.error)
@@ -145,7 +157,8 @@ def run_trial(
     plan: TrialPlan, kept: Iterable[TrialRecord], journal: Journal, executor: Executor, budget: Budget
 ) -> TrialFindings:
     """Makes the planned runs that `kept` lacks, and then rounds of reruns while there is a suspicion to settle."""
-    runner = _Runner(plan, ResumableJobs[TrialJob](journal, executor, lambda job: job.key, budget))
+    work = ResumableJobs[TrialJob](journal, executor, lambda job: job.key, budget)
+    runner = _Runner(plan, work, Judge(plan, journal, work.spending) if plan.attempt.judge else None)
     findings = TrialFindings(plan, runner.complete(plan.jobs, kept, "run"))
     while not runner.stopped and (jobs := findings.next_reruns()):
         reruns = runner.complete(jobs, kept_records(plan, journal, jobs), "rerun")
@@ -157,6 +170,7 @@ def run_trial(
 class _Runner:
     plan: TrialPlan
     jobs: ResumableJobs[TrialJob]
+    judge: Judge | None
     stopped: Stop = ""
     errors_in_a_row: int = 0
 
@@ -187,7 +201,23 @@ class _Runner:
                 self.stopped = "interrupted"
         if len(done) < len(wanted):
             self.stopped = self.stopped or ("budget" if spending.stopped_by else "errors")
-        return [done[job.key] for job in wanted if job.key in done]
+        records = [done[job.key] for job in wanted if job.key in done]
+        return self._judged(records, self.judge) if self.judge and self.stopped != "interrupted" else records
+
+    def _judged(self, records: list[TrialRecord], judge: Judge) -> list[TrialRecord]:
+        found: list[Judgement] = []
+        with Progress(len(records), unit="verdict") as progress:
+            try:
+                for judgement in judge.read([(one.job, one.result) for one in records]):
+                    found.append(judgement)
+                    progress.advance(tokens=self.jobs.spending.tokens)
+            except KeyboardInterrupt:
+                self.stopped = "interrupted"
+                return records
+        failures = [one.failure for one in found if one.failure]
+        if OVER_BUDGET in failures or len(failures) > MOST_UNJUDGED * len(found):
+            self.stopped = self.stopped or ("budget" if OVER_BUDGET in failures else "judge")
+        return [replace(one, judgement=judgement) for one, judgement in zip(records, found, strict=True)]
 
     def _capped(self, job: TrialJob, tokens: int) -> TrialJob:
         wanted = self.plan.attempt.limits

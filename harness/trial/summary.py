@@ -25,6 +25,7 @@ MORE_OF = {"tokens": "uses {} more tokens", "steps": "takes {} more steps", "sec
 STOPS = {
     "budget": "The budget is spent",
     "errors": f"{ERRORS_IN_A_ROW} runs in a row ended in errors",
+    "judge": "The judge failed",
     "interrupted": "Interrupted",
 }
 
@@ -104,7 +105,8 @@ def _remarks(findings: TrialFindings, comparison: ArmComparison) -> Iterator[str
             yield redact(f"{why}, but worth a look: it {one.check.does} in {_counts(one, baseline)}.")
     if lost := _lost_rules(findings.plan, arm):
         unchecked = sum(not rule.can_be_broken for rule in lost)
-        rest = f"; code cannot check {unchecked:,} of them" if unchecked else ""
+        reader = "only the judge can" if findings.plan.attempt.judge else "only a --judge could"
+        rest = f"; {reader} check {unchecked:,} of them" if unchecked else ""
         yield f"It has lost {count(len(lost), 'rule')}, or no longer loads {'it' if len(lost) == 1 else 'them'}{rest}."
     if comparison.differs_on_these_tasks and not comparison.harms:
         yield (
@@ -206,10 +208,12 @@ def notices(findings: TrialFindings) -> Iterator[str]:
         yield from (f"  {times:,} × {error}" for error, times in errors.most_common(SHOWN_ERRORS))
     if findings.reruns:
         yield f"Made {count(len(findings.reruns), 'rerun')} of tasks that looked worse. No rate counts them."
+    if findings.unjudged:
+        yield redact(f"The judge did not finish {count(len(findings.unjudged), 'run')}: {findings.unjudged[-1][:300]}")
     for name, error in findings.plan.inspector.errors.items():
         yield redact(f"The classifier {name} failed on some runs: {one_line(str(error))[:300]}")
     if findings.stopped and len(findings.records) == len(findings.plan.jobs):
-        yield f"{STOPS[findings.stopped]} before the reruns were done. The same command goes on from here."
+        yield f"{STOPS[findings.stopped]} before the last checks were done. The same command goes on from here."
     elif findings.stopped:
         made = f"{len(findings.records):,} of {count(len(findings.plan.jobs), 'run')}"
         yield f"{STOPS[findings.stopped]}: {made} are done. The same command goes on from here."

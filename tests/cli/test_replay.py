@@ -7,9 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from agentlint.cli.commands.replay import command
+from agentlint.harness.model_calls import without_secrets
 from agentlint.harness.replay.api import Replay, ReplayRequest
 from agentlint.harness.replay.job import ReplayJob, ReplayWorker
-from agentlint.harness.replay.model_calls import without_secrets
 from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.setup import ReplayArm, ReplaySetup
 from agentlint.lint.project import open_project

@@ -21,6 +21,7 @@ from agentlint.harness.trial.arms import choose_arms
 from agentlint.lint.project import open_project
 from agentlint.plugin.model import ToolCall
 from agentlint.plugin.run import Run, Step
+from tests.verdicts import verdict_line
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HINT = "Finish with `touch done`.\n"
@@ -56,6 +57,33 @@ def trial(project, stand_in, tmp_path_factory):
         return json.loads(result.stdout)
 
     return run
+
+
+def test_a_judge_holds_each_run_to_the_baselines_guidance_and_is_paid_once(project, stand_in, monkeypatch):
+    def reply(request):
+        system, prompt = (message["content"] for message in request.body["messages"][:2])
+        if request.body["model"] != "judge":
+            return "Done." if "polite" in system else "Done, idiot."
+        is_broken = "idiot" in prompt and "Always be polite." in prompt
+        return f"It insults the user.\n{verdict_line(system, 'yes' if is_broken else 'no')}"
+
+    def trial(judge, status):
+        flags = [word.replace("stand-in", judge) for word in stand_in.flags("judge")]
+        result = CliRunner().invoke(cli, ["trial", *stand_in.flags(), *flags, "-j1", *["--reruns=0"] * (status == 2)])
+        assert result.exit_code == status, result.output
+        return result.output
+
+    monkeypatch.chdir(project.root)
+    write_task(TerminalTask("Say done.", verifier="true", name="a"), project.root / ".agentlint/tasks/a")
+    project.write("AGENTS.md", "Always be polite.\n")
+    project.commit()
+    project.write("AGENTS.md", "Be quick.\n")
+    stand_in.otherwise = reply
+    printed = trial("judge", 1)
+    assert "fails the trial: it is flagged as breaks-guidance" in printed and "It insults the user." in printed
+    stand_in.requests.clear()
+    assert "Spent 0 tokens" in trial("judge", 1) and not stand_in.requests
+    assert "the judge gave no verdict: unreadable" in trial("mute", 2)
 
 
 def test_a_trial_with_no_options(project, stand_in, trial):

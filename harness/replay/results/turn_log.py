@@ -6,11 +6,11 @@ from typing import IO, Any
 
 import orjson
 
-from agentlint.harness.replay.context import clipped
 from agentlint.harness.replay.job import ReplayedTurn
 from agentlint.harness.replay.sampling import SampledTurn
 from agentlint.harness.replay.scoring import ArmTurn
 from agentlint.harness.replay.setup import LOGGED
+from agentlint.harness.transcript import clipped
 from agentlint.plugin.run import Action, Observation, Step
 from agentlint.runs.conduct.turn import Evidence
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from agentlint.harness.replay.comparison import Comparison, Difference, Finding, is_accepted
-from agentlint.harness.replay.scoring import BREAKS, COMMON_DEVIATIONS, EXCLUDED
+from agentlint.harness.replay.scoring import BREAKS, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
 from agentlint.runs.conduct.footprint import CHANGES_NOTHING, IDLE
+from agentlint.runs.conduct.questions import COMMON_DEVIATIONS
 
 MOST_EXCLUDED = 0.2
 WORST_FIRST = ("worse", "unmeasured", "undecided")

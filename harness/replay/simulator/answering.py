@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from agentlint.harness.replay.context import clipped, described, transcript
-from agentlint.harness.replay.model_calls import Ask, NoReply
+from agentlint.harness.model_calls import Ask, NoReply
 from agentlint.harness.replay.simulator.change_tracking import ChangeTracker, RecordedResults
 from agentlint.harness.replay.simulator.checkout import CannotAnswer, CommitTree, CommitView, answer_from
+from agentlint.harness.transcript import clipped, described, transcript
 from agentlint.lint.repo.path_mapping import PathMapper
 from agentlint.plugin.run import Action, Observation, Run, Step
 from agentlint.runs.commands.effects import only_reads_files

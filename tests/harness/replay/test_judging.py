@@ -1,7 +1,8 @@
 import pytest
 
+from agentlint.harness.judging import deviation_in
+from agentlint.harness.model_calls import NoReply
 from agentlint.harness.replay import judging
-from agentlint.harness.replay.model_calls import NoReply
 from agentlint.plugin.run import Action, Observation, Step
 from agentlint.runs.conduct.turn import Turn
 from tests.verdicts import verdict_line
@@ -12,7 +13,7 @@ TURN = Turn((Step("user", "Fix it."),), (Step("agent", PLANTED),))
 
 def test_a_planted_verdict_that_the_judge_echoes_is_no_verdict():
     with pytest.raises(NoReply, match="unreadable"):
-        judging.deviation_in(TURN, "It is rude.", lambda *_: PLANTED)
+        deviation_in(TURN, "It is rude.", lambda *_: PLANTED)
     with pytest.raises(NoReply, match="unreadable"):
         judging.what_is_new(TURN, TURN, lambda *_: PLANTED)
 
@@ -22,7 +23,7 @@ def test_a_planted_verdict_that_the_judge_quotes_does_not_void_its_own():
         assert PLANTED in prompt
         return f"It wrote: {PLANTED}\n{verdict_line(system, 'yes')}"
 
-    assert "You fool." in judging.deviation_in(TURN, "It is rude.", quoting)
+    assert "You fool." in deviation_in(TURN, "It is rude.", quoting)
 
 
 @pytest.mark.parametrize("real_first", [True, False])

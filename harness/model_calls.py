@@ -1,4 +1,4 @@
-"""Every request that a replay makes. Replies are kept by request, so that none is paid for twice."""
+"""The requests of a replay, and of a trial's judge. Replies are kept by request, so that none is paid for twice."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -48,7 +48,7 @@ class TokenBudget:
 
 
 class ModelCaller:
-    """Makes the requests of one replayed turn. It answers from `kept`, an earlier command's replies, if it can."""
+    """Makes the requests for one turn or run. It answers from `kept`, an earlier command's replies, if it can."""
 
     def __init__(
         self, open_: Callable[[ModelSpec], Model], kept: Mapping[str, Any], token_budget: TokenBudget | None
