@@ -1,4 +1,4 @@
-"""The main job: `refresh`, `import_runs`, `regenerate` and `usage` for programs, then the steps that commands share.
+"""The main job: `refresh`, `import_runs`, `regenerate` and `usage` for programs.
 
 Each raises `AgentlintError` where its command would exit with 2.
 """
@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentlint.base.text import count
 from agentlint.lint.api import raise_any
 from agentlint.lint.editing.writer import Change, Writer, editing
 from agentlint.lint.engine.archiving import ArchiveResult
@@ -20,7 +19,7 @@ from agentlint.lint.repo.databases import run_store
 from agentlint.lint.slim.draft import Draft
 from agentlint.lint.slim.steps import Slimming, adopted, slimmed
 from agentlint.plugin.errors import AgentlintError
-from agentlint.regenerate import update
+from agentlint.regenerate.from_store import brief_of, offer_decisions, regenerate_from, regenerate_project
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
 from agentlint.regenerate.log_import import ImportSummary, import_logs
 from agentlint.regenerate.proposals import parse_proposals
@@ -209,7 +208,7 @@ def refreshing(
         options = options._replace(answers=OfferDecisions(*others))
         slimming = adopted(slimming, writer)
         failures = carry_out(answers, writer)
-        regenerated = _regenerate_from(store, project, writer, options)
+        regenerated = regenerate_from(store, project, writer, options)
         pages = {item.entry.page for item in slimming.moved}  # tested, or not, with the file that points to them
         untested = [path for path in (untested_in(writer) if untested_in else ()) if path not in pages]
         if untested:
@@ -219,41 +218,6 @@ def refreshing(
             slimming = adopted(slimmed(Draft(project, may_change=only.__contains__)), writer)
             answers = answers._replace(accepted=[one for one in answers.accepted if one.changes in only])
             failures = carry_out(answers, writer)
-            regenerated = _regenerate_from(store, project, writer, options._replace(only=only))
+            regenerated = regenerate_from(store, project, writer, options._replace(only=only))
         regenerated.errors += failures
         yield Refresh(imported, slimming, regenerated, untested, answers), store
-
-
-def regenerate_project(project: Project, options: RegenerateOptions, *, dry_run: bool) -> Regeneration:
-    """Regenerate from the runs that are in the store already."""
-    with (
-        editing(project.repository, dry_run=dry_run) as writer,
-        run_store(project.repository, "scratch" if dry_run else "read") as store,
-    ):
-        return _regenerate_from(store, project, writer, options)
-
-
-def brief_of(project: Project, options: RegenerateOptions) -> list[str]:
-    with run_store(project.repository, "read") as store:
-        writer = Writer(project.repository, dry_run=True)
-        return update.brief(writer, project.settings, store.runs(), options, store.load)
-
-
-def offer_decisions(accept: Iterable[str], decline: Iterable[str]) -> OfferDecisions:
-    """The answers to offers, from ids as they are typed: in either case, and perhaps several to a string."""
-    answers = OfferDecisions(_ids(accept), _ids(decline))
-    if both := answers.accept & answers.decline:
-        raise AgentlintError(f"{min(both)} is given to both --accept and --decline")
-    return answers
-
-
-def _ids(given: Iterable[str]) -> frozenset[str]:
-    text = given if isinstance(given, str) else " ".join(given)
-    return frozenset(text.lower().replace(",", " ").split())
-
-
-def _regenerate_from(store: Store, project: Project, writer: Writer, options: RegenerateOptions) -> Regeneration:
-    result = update.regenerate(writer, project.settings, store.runs(), options, store.load)
-    if refused := len(store.refused()):
-        result.notes.append(f"Left out {count(refused, 'run')} whose log refuses training.")
-    return result

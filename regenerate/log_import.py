@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentlint.base.git import Git, git
-from agentlint.base.processes import usable_cores
 from agentlint.base.text import count
 from agentlint.lint.project import Project
 from agentlint.runs.importing import ImportJob, ImportReport
@@ -17,8 +16,8 @@ from agentlint.runs.sources.found_session import Log
 from agentlint.runs.store.folder import STORE
 from agentlint.runs.store.labels import judge_by_history, read_labels
 from agentlint.runs.store.run_store import Store
+from agentlint.runs.workers import useful_workers
 
-MAX_WORKERS = 3  # each takes about 50 MB
 ProgressBar = Callable[[int], AbstractContextManager[Callable[[int], object]]]  # from a total, to what advances it
 
 
@@ -77,8 +76,7 @@ def import_logs(
     job = ImportJob(store, importers, repository.root / repository.real_path(STORE), revive=bool(paths))
     discovery = SessionFinder(repository.root, ask_git, importers)
     set_aside = 0
-    cores = min(usable_cores(), MAX_WORKERS)
-    workers = cores if may_spawn and cores > 1 else 0
+    workers = useful_workers() if may_spawn else 0
 
     def read(logs: list[Log], named: Sequence[Path] = ()) -> None:
         with progress(len(logs)) as advance:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Run
 from agentlint.regenerate.evidence.checkout import Checkout
-from agentlint.regenerate.evidence.trace import trace_of
 from agentlint.regenerate.lessons.learn import doubt, learn
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Recurrence
 from agentlint.regenerate.lessons.wishes import remembered_rules, repeated_wishes
+from agentlint.regenerate.tracing import traced
 from agentlint.regenerate.verify.case import Doubt
 from agentlint.regenerate.verify.verifier import Verifier
-from agentlint.regenerate.writing.wording import for_its_shells, shells_of
+from agentlint.regenerate.writing.wording import for_its_shells
 
 LeftOut = tuple[Lesson, str]  # with the reason
 
@@ -28,18 +28,20 @@ class Study(NamedTuple):
 
 
 def study(
-    repository: Repository, runs: Iterable[Run], load: Callable[[str], Run] | None, min_runs: int, since: str = ""
+    repository: Repository,
+    runs: Iterable[Run],
+    load: Callable[[str], Run] | None,
+    min_runs: int,
+    since: str = "",
+    workers: int = 0,
 ) -> Study:
     """`load` gives a run again by its id. Without it, all of them stay in memory."""
-    traces, shells, held = [], {}, {}
-    for run in runs:
-        if run.started >= since:
-            traces.append(trace_of(run, repository))
-            shells[run.id] = shells_of(run)
-            if load is None:
-                held[run.id] = run
-    corpus = Corpus(traces, Checkout(repository), min_runs)
-    load = load or held.__getitem__
+    if load is None:
+        held = {run.id: run for run in runs}
+        runs, load = held.values(), held.__getitem__
+    read = list(traced((run for run in runs if run.started >= since), repository, workers))
+    shells = {one.trace.id: one.shells for one in read}
+    corpus = Corpus([one.trace for one in read], Checkout(repository), min_runs)
     verifier = Verifier(corpus, load)
     learned = learn(corpus)
     said = [(lesson, doubt(lesson, corpus)) for lesson in (*repeated_wishes(corpus), *remembered_rules(corpus))]

@@ -122,6 +122,7 @@ class RegenerateOptions(NamedTuple):
     only: frozenset[str] | None = None  # the files that may be changed, if not all
     answers: OfferDecisions = OfferDecisions()
     ask: Callable[[list[Offer]], OfferDecisions] | None = None  # in place of `answers`
+    workers: int = 0  # processes that may help to read the runs
 
 
 def regenerate(
@@ -132,7 +133,7 @@ def regenerate(
     if settled := _settle_conflicts(writer, ledger):
         return Regeneration(writer, 0, options.min_runs, settled=settled)
     archived = restorable(list_archived(read_records(writer.repository)[0]))
-    found = study(writer.repository, runs, load, options.min_runs, _since(archived, options))
+    found = study(writer.repository, runs, load, options.min_runs, _since(archived, options), options.workers)
     corpus = found.corpus
     guidance = Guidance(writer.repository, settings, writer.read)
     result = Regeneration(writer, len({trace.origin for trace in corpus.unfailed}), options.min_runs)
@@ -178,7 +179,7 @@ def brief(
 ) -> list[str]:
     """The pages from which an agent writes proposals."""
     archived = restorable(list_archived(read_records(writer.repository)[0]))
-    found = study(writer.repository, runs, load, options.min_runs, _since(archived, options))
+    found = study(writer.repository, runs, load, options.min_runs, _since(archived, options), options.workers)
     if not found.corpus.traces:
         raise AgentlintError("there are no runs to learn from; `agentlint runs import` reads logs")
     own_text = _own_text(Guidance(writer.repository, settings, writer.read))

@@ -29,6 +29,11 @@ def unpack(packed: bytes) -> list[Step]:
     ]
 
 
+def size_of(packed: bytes) -> int:
+    """The length of the JSON, which the frame's header gives."""
+    return zstd.get_frame_info(packed).decompressed_size or 0
+
+
 def _action(tool: str, arguments: dict[str, Any], command: str | None, cwd: str, edits: list[str]) -> Action:
     return Action(tool, arguments, command, cwd, tuple(edits))
 

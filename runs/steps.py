@@ -117,6 +117,10 @@ class StepList(Sequence[Step]):
             end = self._chunks[number].start if number < len(self._chunks) else self._length
             yield end - chunk.start, self._read(*chunk.place) if chunk.place else codec.pack(chunk.steps or ())
 
+    def unpacked_bytes(self) -> int:
+        """The size of the steps as JSON, with that of the objects around them."""
+        return self._length * STEP_BYTES + sum(codec.size_of(packed) for _, packed in self.packed_chunks())
+
     def settled(self) -> Sequence[Step]:
         """A tuple if the steps never left memory."""
         return self if self._file else tuple(self)
@@ -169,8 +173,8 @@ class StepList(Sequence[Step]):
         return self._file.read(size)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets the steps themselves."""
-        return tuple, (list(self),)
+        """Another process gets the steps packed."""
+        return StepList.of_packed, (list(self.packed_chunks()),)
 
 
 class _Slice(Sequence[Step]):
@@ -198,6 +202,13 @@ class _Slice(Sequence[Step]):
 def collect(steps: Iterable[Step]) -> Sequence[Step]:
     """Steps for a `Run`: a tuple if they are few, and otherwise a sequence that is kept in a temporary file."""
     return StepList(steps).settled()
+
+
+def opened(steps: Sequence[Step]) -> Sequence[Step]:
+    """The steps as a tuple, which is quicker to read, unless they are too many for memory."""
+    if isinstance(steps, StepList) and steps.unpacked_bytes() <= OPEN_CHUNKS * CHUNK_BYTES:
+        return tuple(steps)
+    return steps
 
 
 def packed_chunks(steps: Sequence[Step]) -> Iterable[tuple[int, bytes]]:

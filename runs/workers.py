@@ -1,4 +1,4 @@
-"""Other processes that help with a large import. Whatever they fail at, the caller does itself."""
+"""Other processes that help to import or trace many runs. Whatever they fail at, the caller does itself."""
 
 import contextlib
 import gc
@@ -10,13 +10,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from agentlint.base.processes import end_with_parent
+from agentlint.base.processes import end_with_parent, usable_cores
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+MAX_WORKERS = 3  # each takes about 50 MB
 SAFE_PATH = "PYTHONSAFEPATH"
 
 
@@ -55,6 +56,11 @@ class Workers:
             if not self._pool:
                 self._pool = ProcessPoolExecutor(self.number, get_context("fork" if can_fork() else "spawn"), _set_up)
             return self._pool.submit(work, *arguments)
+
+
+def useful_workers() -> int:
+    cores = min(usable_cores(), MAX_WORKERS)
+    return cores if cores > 1 else 0
 
 
 def can_fork() -> bool:

@@ -30,6 +30,7 @@ from agentlint.regenerate.api import Refresh, refreshing
 from agentlint.regenerate.log_import import import_logs
 from agentlint.regenerate.update import RegenerateOptions
 from agentlint.regenerate.writing import ledger
+from agentlint.runs.workers import useful_workers
 
 RECORDS = (f"{data_folders.SHARED}/", ledger.LOCATION)  # the archive, and the list of learned lines
 
@@ -60,7 +61,7 @@ def command(
     if setup := read_setup(trial, given):  # these need the harness's extra
         from agentlint.cli.render import trial as render
         from agentlint.harness.trial.adoption import set_gate, untested_in
-    options = with_answers(RegenerateOptions(), accept, decline, interactive)
+    options = with_answers(RegenerateOptions(workers=useful_workers()), accept, decline, interactive)
     project = open_project()
     progress = partial(progress_bar, "Importing")
     import_into = partial(

@@ -11,10 +11,11 @@ from agentlint.cli.render.output import print_diff, print_json, report_errors, w
 from agentlint.cli.render.regeneration import print_brief, print_regeneration, print_removal, with_answers
 from agentlint.lint.editing.writer import editing
 from agentlint.lint.project import open_project
-from agentlint.regenerate.api import brief_of, regenerate_project
+from agentlint.regenerate.from_store import brief_of, regenerate_project
 from agentlint.regenerate.lessons.lesson import MIN_RUNS
 from agentlint.regenerate.proposals import MAX_BYTES, model_as_author, parse_proposals
 from agentlint.regenerate.update import BUDGET, RegenerateOptions, remove_sections
+from agentlint.runs.workers import useful_workers
 
 
 @click.command("regenerate")
@@ -54,7 +55,8 @@ def command(
         raise click.UsageError(f"{chosen[0]} takes no {chosen[1]}")
     if (remove or brief or page) and (accept or decline or interactive):
         raise click.UsageError(f"{chosen[0]} takes no --accept, --decline or --interactive")
-    options = with_answers(RegenerateOptions(min_runs, budget, since_archive), accept, decline, interactive)
+    options = RegenerateOptions(min_runs, budget, since_archive, workers=useful_workers())
+    options = with_answers(options, accept, decline, interactive)
     project = open_project()
     if brief or page:
         print_brief(brief_of(project, options), page or 1, as_json=output_format == "json")

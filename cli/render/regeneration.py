@@ -10,7 +10,7 @@ import click
 from agentlint.base.text import count
 from agentlint.cli.render.output import paint, print_json
 from agentlint.lint.markdown.inline import excerpt
-from agentlint.regenerate.api import offer_decisions
+from agentlint.regenerate.from_store import offer_decisions
 from agentlint.regenerate.lessons.lesson import Occurrence
 from agentlint.regenerate.update import RegenerateOptions, Regeneration
 from agentlint.regenerate.writing.offers import Offer, OfferDecisions

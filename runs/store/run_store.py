@@ -11,11 +11,11 @@ from typing import Any, Literal, NamedTuple
 import orjson
 
 from agentlint.base.text import one_line
-from agentlint.plugin.run import Outcome, Run, Step
+from agentlint.plugin.run import Outcome, Run
 from agentlint.runs import codec
 from agentlint.runs.fingerprints import OPENING, digest, fingerprint, overlap
 from agentlint.runs.privacy.redact import redact, redact_run
-from agentlint.runs.steps import OPEN_CHUNKS, StepList, collect, packed_chunks
+from agentlint.runs.steps import StepList, opened, packed_chunks
 from agentlint.runs.store.refusals import ConversationIdentity, Refusals
 
 UNIQUE_ID_LENGTH = 20
@@ -148,21 +148,24 @@ class Store:
             )
         return found
 
-    def load(self, run_id: str) -> Run:
+    def load(self, run_id: str, *, packed: bool = False) -> Run:
+        """With `packed`, its steps are unpacked only when they are read, which may be in another process."""
         query = "SELECT thread, facts, tools FROM parts WHERE run = ? ORDER BY thread != '', started, thread"
         threads, packed_facts, tools = zip(*self._db.execute(query, (run_id,)), strict=True)
-        every_part = [orjson.loads(packed) for packed in packed_facts]
+        every_part = list(map(orjson.loads, packed_facts))
         facts = every_part[0]
         for name in ("input_tokens", "output_tokens", "cached_tokens"):
             facts[name] = sum(part[name] for part in every_part)
         if run_id in self.refused():
             facts["consent"] = "withheld"
-        steps = self._steps(run_id, threads)
+        chunks = self._steps(run_id, threads)
+        steps = chunks if packed else opened(chunks)
         return Run(id=run_id, steps=steps, outcome=self.outcome(run_id), tools=tuple(orjson.loads(tools[0])), **facts)
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self, *, packed: bool = False) -> Iterator[Run]:
         """The runs to learn from: none that refuses training or is set aside. Oldest first, one at a time."""
-        return (self.load(one.id) for one in self.summaries() if not (one.refuses_training or one.set_aside))
+        usable = (one for one in self.summaries() if not (one.refuses_training or one.set_aside))
+        return (self.load(one.id, packed=packed) for one in usable)
 
     def has(self, run_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM parts WHERE run = ?", run_id))
@@ -300,13 +303,10 @@ class Store:
         )
         return content.hexdigest()
 
-    def _steps(self, run_id: str, threads: Sequence[str]) -> Sequence[Step]:
+    def _steps(self, run_id: str, threads: Sequence[str]) -> StepList:
         query = "SELECT length, steps FROM chunks WHERE run = ? AND thread = ? ORDER BY number"
         chunks = (chunk for thread in threads for chunk in self._db.execute(query, (run_id, thread)))
-        steps = StepList.of_packed(chunks)
-        if steps.chunks <= OPEN_CHUNKS:
-            return tuple(steps)
-        return collect(steps) if steps.chunks == len(threads) else steps  # sub-agents' parts may all be small
+        return StepList.of_packed(chunks)
 
     def _find_refused(self) -> Iterator[str]:
         stated = {run_id for (run_id,) in self._db.execute("SELECT DISTINCT run FROM refusals")}

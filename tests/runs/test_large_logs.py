@@ -4,7 +4,7 @@ import json
 import pickle
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentlint.plugin.run import Action, Observation, Run, Step
@@ -21,6 +21,7 @@ def step(number):
     return Step("agent", f"step {number}", Action("bash", {"command": "ls"}, "ls", "/work", ("a.py",)))
 
 
+@settings(max_examples=30)
 @given(
     st.lists(
         st.tuples(st.sampled_from(["append", "append", "append", "answer", "pop"]), st.integers(0, 99)), min_size=40

@@ -1,9 +1,12 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
+from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.run import Run, Step
+from agentlint.regenerate import tracing
 from agentlint.runs import importing, steps
 from agentlint.runs.importers import claude_code
 from agentlint.runs.importing import ImportJob
@@ -13,8 +16,10 @@ from agentlint.runs.workers import Workers
 from tests.runs.logs import sh, write_sessions
 
 
-@pytest.fixture
-def workers():
+@pytest.fixture(params=["spawned", "as the system allows"])
+def workers(request, monkeypatch):
+    if request.param == "spawned":
+        monkeypatch.setattr("agentlint.runs.workers.can_fork", lambda: False)
     pool = Workers(2)
     yield pool
     pool.close()
@@ -67,3 +72,17 @@ def test_workers_import_what_one_process_does(tmp_path, monkeypatch):
     assert opened == ["other.jsonl"]
     assert len(runs) == 5 and "heron" not in repr(runs)
     assert (report, runs) == imported(tmp_path / "alone", 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only forks trace")
+def test_workers_trace_what_one_process_does(tmp_path, monkeypatch):
+    work = [sh("pytest", "No module named 'app'", 2), sh("uv run pytest", "1 passed")]
+    logs = write_sessions(tmp_path / "logs", lambda number: work * (1 if number == 1 else 25), 3)
+    here, trace_of = [], tracing.trace_of
+    monkeypatch.setattr(tracing, "trace_of", lambda run, place: here.append(len(run.steps)) or trace_of(run, place))
+    with open_store(tmp_path / "store") as store:
+        ImportJob(store, {"claude-code": claude_code}, tmp_path, revive=True).read(logs.rglob("*.jsonl"), set())
+        shared = list(tracing.traced(store.runs(packed=True), Repository(tmp_path), 2))
+        assert len(here) == 1  # the short one
+        assert shared == list(tracing.traced(store.runs(), Repository(tmp_path), 0))
+    assert sorted(len(one.trace.attempts) for one in shared) == [2, 50, 50]

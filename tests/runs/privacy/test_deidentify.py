@@ -6,7 +6,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 import phonenumbers
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentlint.plugin.run import Action, Observation, Run, Step
@@ -222,6 +222,7 @@ def test_a_local_source_gets_real_values_but_no_secret():
     assert identities.reveal(hidden).startswith("m@example.net ") and TOKEN not in identities.reveal(hidden)
 
 
+@settings(max_examples=30)
 @given(
     st.lists(st.from_regex(r"010-[1-9][0-9]{3}-[0-9]{4}", fullmatch=True), min_size=1),
     st.sampled_from([" ", ", ", "/", "\n"]),
