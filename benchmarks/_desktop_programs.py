@@ -2,9 +2,9 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from statistics import mean, median
+from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,9 @@ PATIENT: dict[str, Any] = {"timeout": 120, "settle_timeout": 30}
 Figures = dict[str, Any]
 
 
-def by_program(patterns: Sequence[str]) -> dict[str, list[str]]:
+def by_program(names: Iterable[str]) -> dict[str, list[str]]:
     groups = defaultdict(list)
-    for name in select(patterns):
+    for name in names:
         groups[name.partition("/")[0]].append(name)
     return groups
 
@@ -41,11 +41,11 @@ def shortfalls(env: DesktopEnv) -> str:
     return "; ".join(explain(env.app_state.initial, env.app_state.current()))
 
 
-def solutions(patterns: Sequence[str], seeds: Sequence[int]) -> Figures:
+def solutions(patterns: Sequence[str], seeds: Sequence[int], every: int) -> Figures:
     """Plays each solution, timing its steps and looking again after each. The peer takes a step after each episode."""
     times: dict[str, list[float]] = defaultdict(list)
     peer_times, failed, stale = [], [], 0
-    jobs = [(name, seed) for seed in seeds for name in select(patterns)]
+    jobs = [(name, seed) for seed in seeds for name in list(select(patterns))[::every]]
     with (
         closing(DesktopEnv(spare=False, **PATIENT)) as env,
         closing(ProcessPerAction(env.size, [(80, 140), (80, 172)])) as peer,
@@ -89,33 +89,31 @@ def episode(env: DesktopEnv, thinking: float) -> None:
 
 
 def resets(patterns: Sequence[str], episodes: int, mebibytes: Callable[[], float]) -> Figures:
-    """Loops of `reset()` and a solution. Cold is the programs' own start, on a desktop that is already running."""
-    cold, waits, memory = {}, {THINKING_SECONDS: {}, 0: {}}, {}
-    for program, names in by_program(patterns).items():
+    """Loops of `reset()` and a solution. Cold is the programs' own start, on a desktop that is already running.
+
+    The spare is started by `prepare`, as `reset` would, so that the cold start and the lone desktop can come first.
+    """
+    cold, memory = {}, {}
+    waits: dict[float, dict[str, list[float]]] = {THINKING_SECONDS: defaultdict(list), 0: defaultdict(list)}
+    for program, names in by_program(select(patterns)).items():
         before = mebibytes()
         with closing(DesktopEnv(names, spare=False, **PATIENT)) as env:
-            starts = []
-            for number in range(episodes):
-                env.reset(seed=None if number else 0)
-                starts.append(seconds(env.app_state.set_current, env.task.state)[0])
-            episode(env, 0)
-            cold[program], memory[program] = mean(starts), {"alone": round(mebibytes() - before)}
-        for thinking, measured in waits.items():
-            with closing(DesktopEnv(names, **PATIENT)) as env:
-                env.reset(seed=0)
-                taken, sizes = [], []
-                for _ in range(episodes):
-                    episode(env, thinking)
-                    sizes.append(mebibytes() - before)
-                    taken.append(seconds(env.reset)[0])
-            measured[program] = mean(taken)
-            memory[program].setdefault("with_spare", round(median(sizes)))
+            env.reset(seed=0)
+            cold[program] = seconds(env.app_state.set_current, env.task.state)[0]
+            memory[program] = {"alone": round(mebibytes() - before)}
+            for thinking, measured in [*waits.items()] * episodes:
+                env.prepare()
+                episode(env, thinking)
+                if "with_spare" not in memory[program]:
+                    memory[program]["with_spare"] = round(mebibytes() - before)
+                measured[program].append(seconds(env.reset)[0])
         print(program, cold[program], [measured[program] for measured in waits.values()], memory[program], flush=True)
+    usual, hurried = ({program: mean(taken) for program, taken in measured.items()} for measured in waits.values())
     return {
-        "native_reset_vs_cold": round(sum(cold.values()) / sum(waits[THINKING_SECONDS].values()), 1),
-        "native_reset_vs_cold_without_thinking": round(sum(cold.values()) / sum(waits[0].values()), 1),
+        "native_reset_vs_cold": round(sum(cold.values()) / sum(usual.values()), 1),
+        "native_reset_vs_cold_without_thinking": round(sum(cold.values()) / sum(hurried.values()), 1),
         "native_cold_s": {program: round(took, 2) for program, took in cold.items()},
-        "native_reset_s": {program: round(took, 2) for program, took in waits[THINKING_SECONDS].items()},
+        "native_reset_s": {program: round(took, 2) for program, took in usual.items()},
         "native_mib": memory,
         "osworld_mib": OSWORLD_MIB,
     }

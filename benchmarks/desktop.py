@@ -187,12 +187,13 @@ def main() -> None:
         "speed": partial(speed, 3),
         "staleness": partial(staleness, 1000),
         "memory": partial(memory, 5000),
-        "programs": lambda: programs.solutions(given.tasks, given.seeds),
+        "programs": lambda: programs.solutions(given.tasks, given.seeds, given.every),
         "resets": lambda: programs.resets(given.tasks, given.episodes, mebibytes),
     }
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--tasks", nargs="+", default=[f"{group}/*" for group in GROUPS], help="in real programs")
     parser.add_argument("--seeds", nargs="+", type=int, default=[0], help="on which to play each of them")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="play only every Nth of them")
     parser.add_argument("--episodes", type=int, default=3, help="in each program's loop of resets")
     given = parser.parse_args()
     figures: Figures = {"load_average": {}}

@@ -24,8 +24,11 @@ def gone(processes):
     return lambda: all(map(ended, processes))
 
 
-@pytest.mark.parametrize("harm", [signal.SIGKILL, signal.SIGSTOP], ids=["dead", "frozen"])
-@pytest.mark.parametrize("part", PARTS)
+# One watchdog catches whatever freezes, so the two ends of the chain are enough.
+@pytest.mark.parametrize(
+    ("part", "harm"),
+    [*((part, signal.SIGKILL) for part in PARTS), ("page", signal.SIGSTOP), ("worker", signal.SIGSTOP)],
+)
 def test_a_fault_truncates_and_the_next_reset_recovers(desk, part, harm):
     desk.open("mail/star")
     everything = desk.processes()

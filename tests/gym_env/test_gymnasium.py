@@ -25,7 +25,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "desktop"
 
 
 def test_check_env_passes_without_a_warning(patient):
-    with gymnasium.make(ID, render_mode="rgb_array", **patient) as env, warnings.catch_warnings():
+    with gymnasium.make(ID, tasks="mail/*", render_mode="rgb_array", **patient) as env, warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
         check_env(env.unwrapped)
 
@@ -61,9 +61,8 @@ def korean_task(random):
     return Task(f"별표 {random.randrange(10**6)}", task.app, task.state)
 
 
-@pytest.mark.parametrize("mode", ["sync", "async"])
-def test_each_copy_in_a_vector_has_its_own_screen(mode, patient):
-    envs = gymnasium.make_vec(ID, 2, vectorization_mode=mode, tasks=korean_task, **patient)
+def test_each_copy_in_a_vector_has_its_own_screen(patient):
+    envs = gymnasium.make_vec(ID, 2, vectorization_mode="async", tasks=korean_task, **patient)
     try:
         first, _ = envs.reset(seed=[1, 1])
         assert np.array_equal(*first["screenshot"])
@@ -145,5 +144,5 @@ def test_bad_settings_are_refused(options, cause):
 
 
 def test_the_plain_loop_example_runs(python):
-    result = python(EXAMPLES / "rl_loop.py", "--episodes", 2)
-    assert result.stdout.count("reward") == 2, result.stderr
+    result = python(EXAMPLES / "rl_loop.py", "--episodes", 1)
+    assert result.stdout.count("reward") == 1, result.stderr

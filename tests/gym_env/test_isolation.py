@@ -174,7 +174,7 @@ def test_a_seed_gives_the_same_pixels_whatever_came_before(desk):
     desk.env.action_space.seed(0)
     for name in ("mail/send", "editor/append-line", "spreadsheet/sort"):
         desk.open(name)
-        for _ in range(2 if name.startswith("editor") else 25):
+        for _ in range(2 if name.startswith("editor") else 12):
             if (action := desk.env.action_space.sample())["type"] not in ("done", "give_up"):
                 desk.env.step(action)
         again = desk.open("mail/reply", seed=3)

@@ -1,6 +1,7 @@
 """The built-in tasks in real programs. `make bench-desktop` plays them all."""
 
 from dataclasses import replace
+from functools import cache
 from io import BytesIO
 from random import Random
 
@@ -42,16 +43,21 @@ def test_another_route_earns_1(desk):
     assert desk.solve() == 1
 
 
+@cache
+def made(name, seed):
+    return TEMPLATES[name](Random(seed))
+
+
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_a_seed_gives_one_task_and_another_seed_another(name):
-    first, again, other = (TEMPLATES[name](Random(seed)) for seed in (0, 0, 1))
+    first, again, other = made(name, 0), TEMPLATES[name](Random(0)), made(name, 1)
     assert (first.app, first.state, first.instruction) == (again.app, again.state, again.instruction)
     assert (first.app, first.state, first.instruction) != (other.app, other.state, other.instruction)
 
 
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_the_model_result_earns_1_and_neither_idleness_nor_damage_does(name):
-    task = TEMPLATES[name](Random(2))
+    task = made(name, 1)
     reward = task.reward
     if not isinstance(reward, Saved) or reward.page or not reward.files or reward.checks.keys() - reward.files.keys():
         pytest.skip("it has no model of its result")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from io import BytesIO
 from random import Random
 
@@ -17,6 +18,7 @@ from agentlint.gym_env.desktop.programs.headless import convert
 from agentlint.gym_env.desktop.programs.home import as_bytes
 
 
+@cache
 def made(name):
     return templates(name)[name](Random(3))
 
@@ -44,10 +46,10 @@ def covered(margin):
         ("shrink-for-web", ImageOps.mirror, 0),
         ("shrink-for-web", dotted, 0),
         ("shrink-for-web", lambda model: ImageEnhance.Brightness(model).enhance(0.85), 0),
-        ("turn-upright", lambda model: model.convert("L"), 1),
-        ("turn-upright", lambda model: model.convert("RGB").convert("HSV").getchannel("V"), 1),
-        ("turn-upright", lambda model: ImageOps.mirror(model.convert("L")), 0),
-        ("turn-upright", lambda model: ImageOps.colorize(model.convert("L"), "black", "#ffeedd"), 0),
+        ("turn-upright", lambda model: model.convert("RGB"), 1),
+        ("turn-upright", lambda model: ImageOps.mirror(model), 0),
+        ("turn-upright", lambda model: ImageOps.colorize(model, "black", "#ffeedd"), 0),
+        ("turn-upright", lambda model: model.point(lambda _: 110), 0),
         ("crop-scan", lambda model: ImageOps.crop(model, 2), 1),
         ("crop-scan", lambda model: ImageOps.expand(model, 8, "white"), 0),
         ("black-out", covered(30), 1),
@@ -64,6 +66,13 @@ def test_a_picture_may_differ_only_as_programs_do(name, change, reward):
     opened = Image.open(BytesIO(model))
     files = {file: to_bytes(change(opened.copy()), opened.format), "work.xcf": b""}
     assert task.reward(task.state, {"files": task.state["files"] | files}) == reward
+
+
+@pytest.mark.parametrize("weights", [(0.21, 0.72, 0.07), (1 / 3,) * 3, (0, 0, 1)])
+def test_any_formula_for_grey_is_right_and_colour_is_not(weights):
+    [judge] = made("gimp/turn-upright").reward.judges.values()
+    assert list(judge(to_bytes(judge.model.convert("L", (*weights, 0))))) == []
+    assert list(judge(to_bytes(judge.model)))
 
 
 def test_a_picture_must_have_the_format_that_its_name_says():

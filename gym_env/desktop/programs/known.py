@@ -38,7 +38,7 @@ _GIMP = Recipe(
 _BLENDER_SETTINGS = (
     "import bpy; settings = bpy.context.preferences; settings.view.show_splash = settings.view.show_tooltips = False; "
     "settings.view.smooth_view = 0; settings.system.viewport_aa = 'OFF'; "
-    "settings.system.use_overlay_smooth_wire = False"
+    "settings.system.use_overlay_smooth_wire = False; settings.filepaths.file_preview_type = 'NONE'"
 )
 RECIPES = {
     "libreoffice": _OFFICE,

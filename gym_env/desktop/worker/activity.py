@@ -12,6 +12,7 @@ from agentlint.gym_env.desktop.worker.desktop import Screen
 # A program that wakes only to look for input, as Blender does 200 times a second, uses less than this each time.
 _WORK_SECONDS = 0.004
 _SAMPLE_SECONDS = 0.01
+_LONGEST_PAUSE = 2
 # A frame that comes back this often is part of a blinking caret or of marching ants.
 _BLINKS = 3
 _SCHEDULER_CLOCK = 2  # With a process's id, it makes the clock that clock_getcpuclockid(3) gives.
@@ -35,9 +36,10 @@ def cpu_seconds() -> float:
     return nanoseconds / 1e9
 
 
-def wait_until_asleep(seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while is_runnable() and time.monotonic() < deadline:
+def wait_until_asleep(seconds: float = 0) -> None:
+    """Until the programs have slept that long, or for a short while if they stay busy."""
+    deadline = time.monotonic() + _LONGEST_PAUSE
+    while (is_runnable() or (seconds and not sleeps_for(seconds))) and time.monotonic() < deadline:
         time.sleep(0.002)
 
 

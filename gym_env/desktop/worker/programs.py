@@ -17,7 +17,7 @@ from agentlint.gym_env.desktop.actions import Action, Size
 from agentlint.gym_env.desktop.programs.headless import ENVIRONMENT, run_in
 from agentlint.gym_env.desktop.programs.home import Files, as_text, read_files, write_files
 from agentlint.gym_env.desktop.worker import program_tree
-from agentlint.gym_env.desktop.worker.activity import Watch, sleeps_for, wait_until_asleep
+from agentlint.gym_env.desktop.worker.activity import Watch, wait_until_asleep
 from agentlint.gym_env.desktop.worker.browser import Browser
 from agentlint.gym_env.desktop.worker.desktop import AppStatus, Reply
 from agentlint.gym_env.desktop.worker.private import PrivateDesktop
@@ -31,8 +31,6 @@ _GIVE_UP_SECONDS = 3
 _FIRST_SETTLE_SECONDS = 30
 # The first character, and then up to each Enter.
 _PIECES = re.compile(r"\A.|[^\n]*\n|[^\n]+")
-_LONGEST_PAUSE = 2
-_HOVER_SECONDS = 0.02
 # The sandbox outlasts the command, since that may have left its window to another process.
 _REPORT_STATUS = ["sh", "-c", '"$@" >&2; echo $?; exec sleep infinity', "sh"]
 
@@ -179,8 +177,10 @@ class ProgramDesktop(PrivateDesktop):
         elif action["type"] == "type":
             self._type(action["text"])
         else:
+            # A program that draws its own buttons, as Blender does, loses a click that comes with the pointer.
             if self._opengl and action["type"] != "move" and (point := _first_point(action)):
-                self._hover(*point)
+                self.inputs.gui.moveTo(*point)
+                self.catch_up()
             self.inputs.perform(action)
 
     def settle(self, deadline: float) -> bool:
@@ -211,15 +211,8 @@ class ProgramDesktop(PrivateDesktop):
         for index, piece in enumerate(_PIECES.findall(text)):
             if index:
                 self.catch_up()
-                wait_until_asleep(_LONGEST_PAUSE)
+                wait_until_asleep()
             self.inputs.write(piece)
-
-    def _hover(self, x: int, y: int) -> None:
-        """A program that draws its own buttons, as Blender does, loses a click that comes with the pointer."""
-        self.inputs.gui.moveTo(x, y)
-        deadline = time.monotonic() + _LONGEST_PAUSE
-        while not sleeps_for(_HOVER_SECONDS) and time.monotonic() < deadline:
-            wait_until_asleep(_LONGEST_PAUSE)
 
     def _is_blank(self) -> bool:
         """Whether the middle row of the screen is of one colour."""

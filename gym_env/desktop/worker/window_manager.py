@@ -9,7 +9,7 @@ from Xlib.error import XError
 from Xlib.protocol.event import ClientMessage
 
 from agentlint.gym_env.desktop.actions import Size
-from agentlint.gym_env.desktop.worker.activity import sleeps_for
+from agentlint.gym_env.desktop.worker.activity import sleeps_for, wait_until_asleep
 from agentlint.gym_env.desktop.worker.clipboard import ClipboardManager
 from agentlint.gym_env.desktop.worker.xserver import Window, Windows, client_sandbox
 from agentlint.gym_env.errors import EnvironmentFault
@@ -17,6 +17,7 @@ from agentlint.gym_env.sandboxes.bwrap import Child
 
 _FROM_A_PAGER = 2
 _DEAF_SECONDS = 1
+_POLL_SECONDS = 0.02  # A program that looks for input on a timer has looked by then.
 _NEWS = (X.MapNotify, X.UnmapNotify, X.DestroyNotify, X.PropertyNotify, X.SelectionNotify, X.SelectionRequest)
 
 
@@ -96,6 +97,9 @@ class ManagedWindows(Windows):
         message = ClientMessage(window=window, client_type=self._atom("_NET_ACTIVE_WINDOW"), data=data)
         self._root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
         self.sync()
+
+    def _give_time(self) -> None:
+        wait_until_asleep(_POLL_SECONDS)
 
     def _is_deaf(self, window: Window) -> bool:
         """A window that has never answered, and whose program sleeps on a ping, is not asked again."""

@@ -146,7 +146,7 @@ class Windows:
         """
         self.arrange()
         if not self.managed or self.managed[-1].id not in self._answers_pings:
-            time.sleep(GRACE)
+            self._give_time()
             return
         window = self.managed[-1]
         self._pings += 1
@@ -176,6 +176,10 @@ class Windows:
     def sync(self) -> None:
         self._display.sync()
         self.arrange()
+
+    def _give_time(self) -> None:
+        """For a program that answers no ping."""
+        time.sleep(GRACE)
 
     def _is_deaf(self, window: Window) -> bool:
         return False

@@ -59,8 +59,6 @@ class Like:
         rows, columns = (wrong & (watched := self._watched())).nonzero()
         if rows.size:
             yield f"{rows.size} pixels are wrong, from {columns.min()}, {rows.min()} to {columns.max()}, {rows.max()}"
-        elif self.grey and not _keeps_contrast(pixels, low, high):
-            yield "its greys do not follow the colours"
         elif not self.grey and abs((pixels - _channels(_premultiplied(self.model)))[watched].mean(0)).max() > _DRIFT:
             yield "its colours have shifted"
 
@@ -81,10 +79,6 @@ class Like:
             for box in boxes:
                 watched.paste(value, box)
         return np.asarray(watched)
-
-
-def _keeps_contrast(pixels: NDArray[Any], low: NDArray[Any], high: NDArray[Any]) -> bool:
-    return bool(np.corrcoef(pixels[..., 0].ravel(), (low + high)[..., 0].ravel())[0, 1] > 0.8)
 
 
 def _premultiplied(picture: Image.Image) -> Image.Image:

@@ -149,7 +149,9 @@ class SameResults:
     variant: bytes
 
     def __call__(self, content: bytes) -> bool:
-        return _formulas(content) == _formulas(self.model) or _results_agree(content, self.model, self.variant)
+        if (formulas := _formulas(content)) == _formulas(self.model):
+            return True
+        return bool(formulas) and _results_agree(content, self.model, self.variant)
 
 
 def _formulas(content: bytes) -> dict[tuple[str, str], Any]:
