@@ -146,7 +146,7 @@ class Checkout:
         for path in filter(None, paths):
             if not (self.has(path.removesuffix("..."), folder) or ACTIVATES.search(path)):
                 return f"{join(folder, path)} is not in this checkout"
-        if not invocation.script and not self._uses_program(invocation, folder):
+        if not (invocation.script or invocation.program[:1] in "<*") and not self._uses_program(invocation, folder):
             return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"
         for manifests in filter(None, map(needed_by, (words[0], invocation.program))):
             if not self.nearest(manifests, folder) and not CHOOSES_A_PACKAGE.intersection(words):

@@ -31,7 +31,7 @@ class Lookups:
     listed: dict[str, int] = field(default_factory=dict)  # folders
     missing: dict[str, int] = field(default_factory=dict)  # `**/NAME` for a name that was sought in every folder
     too_large: dict[str, int] = field(default_factory=dict)  # files that the harness would not read whole
-    strays: set[str] = field(default_factory=set)  # files that the run had, and the checkout lacks
+    strays: dict[str, int] = field(default_factory=dict)  # files that the run had, and the checkout lacks
     sought: dict[str, int] = field(default_factory=dict)  # identifiers
 
 
@@ -52,7 +52,7 @@ class LookupRecorder:
             return None
         if relative not in self.places.repository.files:
             if relative not in self.places.repository.folders:
-                self.lookups.strays.add(relative)
+                self.lookups.strays.setdefault(relative, step)
             return None
         self.lookups.read.setdefault(relative, step)
         return relative

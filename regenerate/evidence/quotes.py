@@ -14,14 +14,14 @@ from agentlint.regenerate.evidence.errors import CODE
 COMPLAINS = frozenset(
     "cannot can't couldn't unable failed missing no not unknown unsupported unrecognized invalid undefined unresolved "
     "refused denied required expired incompatible mismatch outdated locked already exceeded unavailable unreachable "
-    "unauthorized forbidden read-only too".split()
+    "unauthorized forbidden read-only too protected timed".split()
 )
 JOINS = frozenset("a an the to of or and on in for from with at by is are was be been has does did could such".split())
 VAGUE = frozenset(
     "find found resolve resolved load loaded open connect listen bind locate import parse read initialize initialized "
     "start started exist exists defined set installed permitted allowed supported configured available running "
     "compile compiled link generated built access contain match matching named requires many old "
-    "file files directory folder path test tests name type types main project".split()
+    "out update this you have file files directory folder path test tests name type types main project".split()
 )
 THINGS = frozenset(
     "module modules package packages dependency dependencies library binary executable config configuration settings "
@@ -29,7 +29,7 @@ THINGS = frozenset(
     "database table column relation schema migration migrations role connection server service daemon socket port "
     "address host network display browser device simulator runtime operation permission system memory space "
     "plugin preset fixture image container authentication sdk java jdk node python ruby docker git repository "
-    "interpreter compiler linker".split()
+    "interpreter compiler linker remote branch merge merges squash rebase changes unstaged uncommitted".split()
 )
 NAME = re.compile(r"""(['"]?)(@?[A-Za-z][\w.:/-]{1,60}(?<![.:]))\1""", re.ASCII)
 STANDS_OUT = re.compile(r"""['"_]|[a-z][A-Z]""")

@@ -117,6 +117,7 @@ class Trace:
     edits: list[TraceEvent] = field(default_factory=list)
     additions: list[TraceEvent] = field(default_factory=list)  # new files, in folders that the checkout has
     scratch: set[str] = field(default_factory=set)  # names of files that it wrote and that the checkout lacks
+    stray_edits: dict[str, int] = field(default_factory=dict)  # the paths of those inside it, each with a step
     lookups: Lookups = field(default_factory=Lookups)
     skills: list[TraceEvent] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
@@ -216,7 +217,7 @@ class _Tracer:
             if name == "export":
                 self.exported.update((word.partition("=")[0], word) for word in arguments if "=" in word)
             elif (is_a_try or blames) and (attempt := self._traced(index, step, command, ending, at)):
-                self.trace.attempts += [attempt] if is_a_try else []
+                self.trace.attempts += [attempt] if is_a_try and self._is_at_home() else []
                 stayed_in = attempt.folder if self.folder == inherited and keeps_its_folder else ""
                 self._take_failures(attempt, blames, ending.refusal, stayed_in)
             if not ending.refusal:
@@ -233,9 +234,10 @@ class _Tracer:
                 self.trace.unsandboxed.append(index)
 
     def _traced(self, index: int, step: Step, command: Command, ending: StepEnding, at: int) -> TracedCommand | None:
-        folder = self.places.relative(self.folder)
+        folder = self.places.relative(self.folder) or ""
         invocation = invocation_of(command.words)
-        if folder is None or self._is_another_repository(folder):
+        # The shell and its PATH are the same in any folder.
+        if not (self._is_at_home() or any(one.error.speaker == "shell" for one in ending.blames_of(at))):
             return None
         if len(command.words) > MAX_WORDS or len(self.exported) > MAX_WORDS:
             return None
@@ -287,10 +289,10 @@ class _Tracer:
         if linters := [one for one in checkers if one.has_failed] or checkers or commits:
             self.trace.breaches += (Breach(rule, linters[-1]) for rule in dict.fromkeys(rules_in(output)))
 
-    def _is_another_repository(self, folder: str) -> bool:
-        repository = self.places.repository
-        # Git lists a submodule, or a repository inside this one, as a single entry.
-        return any(above in repository.files or f"{above}/" in repository.files for above in upwards(folder)[:-1])
+    def _is_at_home(self) -> bool:
+        """Whether the shell is in this repository. Git lists a submodule, or one inside it, as a single entry."""
+        folder, files = self.places.relative(self.folder), self.places.repository.files
+        return folder is not None and not any(above in files or f"{above}/" in files for above in upwards(folder)[:-1])
 
     def _take_effects(self, index: int, command: Command, line: str, blames: list[Blame]) -> None:
         program, words = invocation_of(command.words).program, command.words
@@ -336,6 +338,8 @@ class _Tracer:
             self.trace.edits.append(TraceEvent(index, relative))
         elif path:
             self.trace.scratch.add(path.rpartition("/")[2])
+            if (stray := self.lookups.relative(path, self.folder)) in self.trace.lookups.strays:
+                self.trace.stray_edits.setdefault(stray, index)
 
     def _opened(self, index: int, path: str) -> str | None:
         if skill := SKILL_FILE.search(path):

@@ -28,6 +28,7 @@ PLAIN_OPTION = re.compile(
     r"--?|--[a-z][a-z0-9-]*|--[a-z]+(?:[A-Z][a-z]*)+|-[A-Za-z]{1,3}|-[A-Za-z]\d{1,2}|-X(?:mx|ms|ss)\d{1,5}[kmgKMG]",
     re.ASCII,
 )
+WORDS_AND_VALUE = re.compile(r"(-[a-z]{3,12}-[a-z]{3,12}):(.+)")  # as in `-only-testing:AppTests`
 POWERSHELL_PARAMETER = re.compile(r"-[A-Za-z]+")
 SUBCOMMAND = re.compile(r"[a-z][a-z_:-]{1,30}")
 PROGRAM = re.compile(r"[A-Z]?[a-z][a-z0-9_.+-]{0,30}", re.ASCII)
@@ -86,7 +87,8 @@ class HarmlessValues:
         """Whether a word is a subcommand of a program that we do not know: the project or the program's name has it."""
         path = join(folder, program)
         is_defined = path in self.checkout.repository.files and word in self.checkout.words_in(path)
-        return is_defined or word in program.split("-") or self.is_a_public_task(word, folder)
+        is_named = is_defined or word in program.split("-") or self.is_a_public_task(word, folder)
+        return is_named or (word.isalpha() and self.checkout.shows(word))
 
     def _masked_word(self, word: str, option: str, folder: str) -> str:
         """`option` is the word before, if this one may be its value."""
@@ -98,8 +100,11 @@ class HarmlessValues:
             is_local = LOCAL_ADDRESS.fullmatch(word) and self._are_names(names, folder)
             is_kept = is_local or self._is_harmless(value, name, folder)
             return word if is_kept else f"{name}={_placeholder(value, 'value')}"
+        if named := WORDS_AND_VALUE.fullmatch(word):
+            return word if self._is_harmless(named[2], named[1], folder) else f"{named[1]}:<value>"
         if word.startswith("-"):
             is_an_option = PLAIN_OPTION.fullmatch(word) or self._is_name(word.lstrip("-"), folder)
+            is_an_option = is_an_option or (word[1:].isalpha() and self.checkout.shows(word))
             # In `-Pci` and `-pSecret`, the value follows the letter.
             return word if is_an_option or self._is_harmless(word[2:], word[:2], folder) else f"{word[:2]}<value>"
         return word if self._is_harmless(word, option, folder) else _placeholder(word, "value" if option else "name")
@@ -136,6 +141,9 @@ class HarmlessValues:
             return False
         if self.checkout.has(value, folder) or self.checkout.has(value):
             return True
+        stem, _, ending = value.rpartition(".")
+        if self.checkout.has(stem or value) and ending.isalpha() and self.checkout.repository.is_ignored(f"{value}/"):
+            return True  # a tool makes it, as XcodeGen does `App.xcodeproj`
         parts = [part for part in re.split(r"[/.]", value) if part]
         is_made_of_names = all(
             not part.isdigit() and (is_common(program_of(part)) or part in self.checkout.path_parts) for part in parts

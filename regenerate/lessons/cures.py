@@ -108,6 +108,8 @@ def _readings(failed: TracedCommand, worked: TracedCommand, between: list[Traced
     is_same_work = failed.never_began or kept <= given
     is_a_path = any("/" in word for word in failed.named) or failed.cause == "file not found"
     had_a_wrong_path = is_a_path and not given <= kept and not is_misuse(failed)
+    if purpose_of(failed) in CHECKS and not failed.never_began and set(failed.variables) - set(worked.variables):
+        return  # the variable made the check stricter
     if stem_of(failed) != stem_of(worked):
         if failed.folder == worked.folder and is_same_work and not had_a_wrong_path:
             yield from _other_command(failed, worked)
@@ -118,6 +120,8 @@ def _readings(failed: TracedCommand, worked: TracedCommand, between: list[Traced
         preparations = [
             one for one in between if prepares(one) and (one.folder, one.line) != (failed.folder, failed.line)
         ]
+        # That formatting satisfies the formatter's own check goes without saying.
+        preparations = [one for one in preparations if not purpose_of(one) == purpose_of(failed) == "format"]
         if preparations and is_same_work and not is_misuse(failed):
             yield from (_first(failed, one) for one in preparations)
         elif not had_a_wrong_path:
@@ -170,6 +174,8 @@ def _other_arguments(failed: TracedCommand, worked: TracedCommand) -> Iterator[L
     options, operands = by_option(tuple(word for word in after if word not in before))
     added = [option for option in options if not COSMETIC.match(option[0])]
     rejected = [word for word in dropped if word in failed.named or word.partition("=")[0] in failed.named]
+    # "Squash merges are not allowed" names an option too.
+    rejected = rejected or [word for word in dropped if len(word) > 5 and word[2:] in failed.error.lower().split()]
     if rejected or (failed.cause == "unknown option" and len(dropped) == 1):
         for option in (word.partition("=")[0] for word in rejected or dropped):
             yield LessonClaim("option", "", (*stem, option), stem + (added[0][:1] if len(added) == 1 else ()))
@@ -187,6 +193,8 @@ def _other_arguments(failed: TracedCommand, worked: TracedCommand) -> Iterator[L
     is_same_work = (
         not (operands or picks) and set(_words(failed)) <= set(after) and purpose_of(failed) not in FINDS_FAULT
     )
+    if not purpose_of(failed) and len(added) == 1 and set(before) <= set(after) and not operands:
+        is_same_work, added = True, [added[0][:1] + ("<value>",) * picks]
     if (
         added not in ([], [("--",)])
         and purpose_of(failed) == purpose_of(worked)

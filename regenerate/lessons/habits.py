@@ -28,6 +28,7 @@ from agentlint.regenerate.lessons.spelling import (
     subcommand_of,
     usual_head,
 )
+from agentlint.regenerate.verify.vouching import Vouching
 from agentlint.runs.commands.effects import TAKES_PATHS, git_words
 from agentlint.runs.commands.programs import (
     CHECKS,
@@ -37,6 +38,7 @@ from agentlint.runs.commands.programs import (
     is_known,
     is_the_projects_own,
     program_of,
+    without_variables,
 )
 
 TITLES = {
@@ -59,6 +61,7 @@ RIVAL_SHARE = 0.4
 ALSO_SHARE = 0.15  # of the runs that use the main command, for another to be named beside it
 MAX_PER_LINE = 4
 ASKS_FOR_HELP = frozenset({"--help", "-h", "--version"})
+USUAL_TASKS = frozenset("add doc env get list metadata mod search show tree update version view".split())
 BEFORE_COMMITS = 0.6
 HANDS_IN = {("git", "commit"): "Commit", ("gh", "pr", "create"): "Open pull requests"}
 # What says how the work is handed in. Any other option of theirs belongs to the one change, or skips a check.
@@ -126,8 +129,14 @@ def working_commands(corpus: Corpus) -> Iterator[Lesson]:
         in_the_root = [habit for habit, spelling in jobs.get((purpose, ""), ()) if can_advise(spelling, corpus)]
         for folder, rivals in ((folder, rivals) for (its, folder), rivals in jobs.items() if its == purpose):
             possible = [one for one in rivals if can_advise(one[1], corpus)]
-            yield from (_unvouched(one, corpus) for one in rivals if one not in possible and purpose)
-            chosen = _worth_naming(possible) if possible else []
+            yield from (
+                _unvouched(one, corpus)
+                for one in rivals
+                if one not in possible and (purpose or _is_particular(one[0], corpus))
+            )
+            # One command that waits for a yes would hold the others on its line back.
+            vouched = [one for one in possible if not corpus.once(_vouching).gap_in(*_as_run(one[1]))]
+            chosen = _worth_naming(vouched or possible) if possible else []
             if chosen and not (folder and any(_stands_for(habit, *chosen[0]) for habit in in_the_root)):
                 yield _line(chosen, corpus)
                 yield from _label_lesson(*chosen[0], corpus)
@@ -138,7 +147,7 @@ def against_command(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     head = claim.remedy
     while head and head[-1].startswith("<"):
         head = head[:-1]
-    uses = [use for use in corpus.attempts_at(head) if use[1].folder == claim.folder]
+    uses = [use for use in corpus.attempts_at(head) if use[1].folder == claim.folder and not _has_a_bad_option(use[1])]
     ran = {trace.origin for trace, attempt in uses if attempt.worked or attempt.result == "failed"}
     return list(occurrences_of(use for use in uses if use[1].result == "broken" and use[0].origin not in ran))
 
@@ -203,6 +212,14 @@ def on_edited_files(corpus: Corpus) -> Iterator[Lesson]:
             yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2)
 
 
+def _vouching(corpus: Corpus) -> Vouching:
+    return Vouching(corpus.checkout)
+
+
+def _as_run(spelling: Spelling) -> tuple[Words, str]:
+    return without_variables(tuple("*" if "<" in word else word for word in spelling.line)), spelling.folder
+
+
 def _stands_for(in_the_root: Habit, habit: Habit, spelling: Spelling) -> bool:
     """What works in the root is not said again for each package, unless the package is where most runs do it."""
     is_same_tool = in_the_root.first.invocation.program == habit.first.invocation.program
@@ -224,6 +241,10 @@ def _unvouched(rival: tuple[Habit, Spelling], corpus: Corpus) -> Lesson:
     return lesson
 
 
+def _has_a_bad_option(attempt: TracedCommand) -> bool:
+    return attempt.is_misused and any(word.startswith("-") for word in attempt.named)
+
+
 def _found_fault(attempt: TracedCommand) -> bool:
     return attempt.result == "failed" and not attempt.never_began and attempt.invocation.purpose in CHECKS
 
@@ -231,15 +252,41 @@ def _found_fault(attempt: TracedCommand) -> bool:
 def _is_the_projects(habit: Habit, corpus: Corpus) -> bool:
     """Whether a command belongs to work on this project, as `curl` and `git` do not."""
     invocation = habit.first.invocation
-    if not (is_known(invocation.program) or habit.is_own) and any(map(_is_a_tool, invocation.arguments[:2])):
-        return False  # it is one user's wrapper around the real command
+    if is_a_wrapper(habit):
+        return False
     if habit.purpose or habit.is_own:
+        return True
+    if _is_particular(habit, corpus):
         return True
     if is_known(invocation.program):
         return invocation.task == "up" or (invocation.task == "run" and invocation.program not in ("gh", "docker"))
-    # A tool that the project's environment provides, or that its build files name and that has subcommands.
-    is_named = subcommand_of(habit.first) and len(habit.evidence) >= ALSO_SHARE * corpus.runs
-    return invocation.program not in TAKES_PATHS and bool(invocation.launcher or is_named)
+    return invocation.program not in TAKES_PATHS and bool(invocation.launcher)  # the project's environment provides it
+
+
+def _is_particular(habit: Habit, corpus: Corpus) -> bool:
+    """Whether many runs use a program or a subcommand that we do not know, and the project's own files name it."""
+    invocation = habit.first.invocation
+    is_a_subcommand = (
+        invocation.task and invocation.program not in ("git", "gh", "docker") and invocation.task not in USUAL_TASKS
+    )
+    is_a_program = not (is_known(invocation.program) or subcommand_of(habit.first) or invocation.program in TAKES_PATHS)
+    is_regular = len(habit.evidence) >= max(2 * corpus.min_runs, ALSO_SHARE * corpus.runs)
+    is_fit = (is_a_subcommand or (is_a_program and _acts_on_the_checkout(habit, corpus))) and is_advisable(
+        invocation.name
+    )
+    return bool(is_regular and is_fit) and corpus.checkout.shows(" ".join(invocation.name))
+
+
+def _acts_on_the_checkout(habit: Habit, corpus: Corpus) -> bool:
+    """Whether most runs give it the same file, as they give a compiler its main one."""
+    arguments = spell(habit.uses, corpus).arguments
+    return any(join(habit.first.folder, word) in corpus.checkout.repository.files for word in arguments)
+
+
+def is_a_wrapper(habit: Habit) -> bool:
+    """Whether it is one user's wrapper around the real command."""
+    invocation = habit.first.invocation
+    return not (is_known(invocation.program) or habit.is_own) and any(map(_is_a_tool, invocation.arguments[:2]))
 
 
 def _is_a_tool(word: str) -> bool:

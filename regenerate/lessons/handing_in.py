@@ -1,10 +1,11 @@
-"""How finished work is handed in: its branch, its commits' subjects, and the steps of a release."""
+"""How finished work is handed in: its branch, its commits' subjects, its review, and the steps of a release."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from math import inf
+from typing import Literal, NamedTuple
 
 from agentlint.lint.repo.manifests import PACKAGE_MANIFESTS
 from agentlint.regenerate.evidence.checkout import WORKFLOWS
@@ -20,6 +21,10 @@ OF_VERSIONS = re.compile(r"(?i)version|bump|change|news|release")
 KINDS = "feat|feature|fix|chore|docs|refactor|test|ci|perf|build|style"
 KIND_OF_CHANGE = re.compile(f"(?:{KINDS})/")
 TYPED = "typed"
+STARTING = 0.25  # of the runs that commit
+FOLLOWING = 0.25  # of the runs that push
+SHOWS_CHECKS = (("pr", "checks"), ("run", "list"), ("run", "watch"), ("run", "view"))
+INLINE_COMMENTS = re.compile(r"repos/[^/ ]+/[^/ ]+/pulls/[^/ ]+/comments")
 STARTS_A_BRANCH = (("checkout", "-b"), ("switch", "-c"))
 
 
@@ -33,13 +38,51 @@ class Release(NamedTuple):
 def own_branches(corpus: Corpus) -> Iterator[Lesson]:
     """That most runs which commit first start a branch, and how they name it."""
     started = [use for opening in STARTS_A_BRANCH for use in _done(corpus, opening) if len(use[1].words) > 3]
-    evidence, committing = occurrences_of(started), occurrences_of(_done(corpus, ("commit",)))
-    if len(evidence) >= max(2 * corpus.min_runs, HALF * len(committing)) and corpus.spans_tasks(evidence):
-        is_typed = sum(bool(KIND_OF_CHANGE.match(one.words[3])) for _, one in started) >= MOST * len(started)
-        named = ", named for the kind of change, such as `fix/<topic>`" if is_typed else ""
+    apart = _done(corpus, ("worktree", "add"))
+    evidence, committing = occurrences_of(started + apart), occurrences_of(_done(corpus, ("commit",)))
+    # Many runs go on with a branch that an earlier one started.
+    if len(evidence) >= max(corpus.min_runs + 1, STARTING * len(committing)) and corpus.spans_tasks(evidence):
+        names = [next((word for word in one.words[3:] if KIND_OF_CHANGE.match(word)), "") for _, one in started + apart]
+        is_typed = sum(map(bool, names)) >= MOST * len(names)
+        named = " (such as `fix/<topic>`)" if is_typed else ""
+        where = ", in a worktree of its own" if len(occurrences_of(apart)) >= HALF * len(evidence) else ""
+        is_reviewed = len(occurrences_of(_done(corpus, ("pr", "create"), "gh"))) >= HALF * len(evidence)
         claim = LessonClaim("branch", "", ("branch",), (TYPED,) if is_typed else ())
-        text = f"- Commit each change on a new branch{named}."
+        text = f"- Make each change on a new branch{named}{where}"
+        text += ", and hand it in as a pull request." if is_reviewed else "."
         yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2)
+
+
+def after_pushing(corpus: Corpus) -> Iterator[Lesson]:
+    """That runs follow what a push sets off; and if that is a deployment, that it is."""
+    pushed = {trace.id: attempt.step for trace, attempt in reversed(_done(corpus, ("push",)))}
+    followed = {
+        opening: [use for use in _done(corpus, opening, "gh") if use[1].step >= pushed.get(use[0].id, inf)]
+        for opening in SHOWS_CHECKS
+    }
+    evidence = occurrences_of(use for uses in followed.values() for use in uses)
+    if len(evidence) >= max(corpus.min_runs + 1, FOLLOWING * len(pushed)) and corpus.spans_tasks(evidence):
+        line = ("gh", *max(SHOWS_CHECKS[:2], key=lambda one: len(occurrences_of(followed[one]))))
+        deploying = tuple(path for path in _started_by(corpus, "branches") if "deploy" in path.lower())[:1]
+        text = f"After a push, check with {code(line)} that CI passes."
+        if deploying:
+            text = f"A push can start a deployment ({code(deploying[0])}); follow it with {code(line)}."
+        score = TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2
+        claim = LessonClaim("manner", "", ("git", "push"), line)
+        yield Lesson(claim, f"- {text}", evidence, score, advises=(("", line),), paths=deploying)
+
+
+def review_comments(corpus: Corpus) -> Iterator[Lesson]:
+    """Where runs find what a reviewer wrote. `gh` fills in the owner and the repository itself."""
+    calls = _done(corpus, ("api",), "gh")
+    evidence = occurrences_of(use for use in calls if any(map(INLINE_COMMENTS.search, use[1].words)))
+    if len(evidence) > corpus.min_runs and len(evidence) >= FOLLOWING * HALF * corpus.runs:
+        text = (
+            "- Read a review's inline comments with `gh api repos/{owner}/{repo}/pulls/<number>/comments`; "
+            "`gh pr view` leaves them out."
+        )
+        claim = LessonClaim("manner", "", ("gh", "api"), ("gh", "api", "comments"))
+        yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence))
 
 
 def commit_subjects(corpus: Corpus) -> Iterator[Lesson]:
@@ -100,7 +143,7 @@ def releases(corpus: Corpus) -> Iterator[Lesson]:
     steps = [f"Run {spelling.as_markdown().replace('<name>', '<version>')}." for spelling in spellings]
     steps += [f"Update {listing(map(code, release.files))} for the new version."] if release.files else []
     steps = [*(steps or ["Raise the version."]), f"Commit, and tag that commit `{release.prefix}<version>`."]
-    workflows = _started_by_a_tag(corpus)[:1]
+    workflows = _started_by(corpus, "tags")[:1]
     effect = f"Pushing the tag starts {code(workflows[0])}, so check" if workflows else "Check"
     steps.append(f"{effect} with the user before you push.")
     script = (f"{spelling.folder}\t{' '.join(spelling.line)}" for spelling in spellings)
@@ -114,8 +157,8 @@ def releases(corpus: Corpus) -> Iterator[Lesson]:
     )
 
 
-def _done(corpus: Corpus, opening: tuple[str, ...]) -> list[Use]:
-    return [use for use in corpus.attempts_at(("git", *opening)) if use[1].worked and use[0].status != "failure"]
+def _done(corpus: Corpus, opening: tuple[str, ...], program: str = "git") -> list[Use]:
+    return [use for use in corpus.attempts_at((program, *opening)) if use[1].worked and use[0].status != "failure"]
 
 
 def _version_tagged(use: Use) -> re.Match[str] | None:
@@ -123,7 +166,7 @@ def _version_tagged(use: Use) -> re.Match[str] | None:
     return VERSION.fullmatch(words[0]) if words else None
 
 
-def _started_by_a_tag(corpus: Corpus) -> list[str]:
+def _started_by(corpus: Corpus, pushed: Literal["tags", "branches"]) -> list[str]:
     workflows = (path for path in corpus.checkout.repository.listed if path.startswith(WORKFLOWS))
-    on_a_tag = re.compile(r"(?m)^ +push:\s*\n(?: {3,}.*\n)*? {3,}tags:")
-    return [path for path in workflows if is_plain_path(path) and on_a_tag.search(corpus.checkout.text(path)[:2000])]
+    on_a_push = re.compile(r"(?m)^ +push:\s*\n(?: {3,}.*\n)*? {3,}" + pushed + ":")
+    return [path for path in workflows if is_plain_path(path) and on_a_push.search(corpus.checkout.text(path)[:2000])]

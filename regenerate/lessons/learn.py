@@ -1,14 +1,28 @@
 """Gathers every kind of lesson, and keeps those that are true of the checkout and not contradicted."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from agentlint.regenerate.evidence.checkout import Checkout
-from agentlint.regenerate.lessons import habits, handing_in, obstacles, places, standing, surroundings, traps, upkeep
+from agentlint.regenerate.lessons import (
+    busy_places,
+    contrast,
+    habits,
+    handing_in,
+    obstacles,
+    places,
+    standing,
+    surroundings,
+    tools,
+    traps,
+    upkeep,
+)
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence, weight_of
 from agentlint.regenerate.lessons.lint_rules import broken_rules
 from agentlint.regenerate.lessons.procedures import SHIPS, commands_in, procedures
 from agentlint.regenerate.lessons.recurrences import recurrences
+from agentlint.regenerate.lessons.translations import translations
 from agentlint.regenerate.lessons.wishes import against_wish
 from agentlint.runs.commands.programs import (
     CHECKS,
@@ -17,14 +31,8 @@ from agentlint.runs.commands.programs import (
     without_variables,
 )
 
-MINERS: tuple[Callable[[Corpus], Iterable[Lesson]], ...] = (
-    habits.working_commands,
-    habits.before_commits,
-    habits.manners,
-    habits.on_edited_files,
-    handing_in.own_branches,
-    handing_in.commit_subjects,
-    handing_in.releases,
+Miner = Callable[[Corpus], Iterable[Lesson]]
+OF_FAILURES: tuple[Miner, ...] = (
     lambda corpus: corpus.once(traps.traps),
     obstacles.shell_rules,
     obstacles.escaped_marks,
@@ -35,19 +43,35 @@ MINERS: tuple[Callable[[Corpus], Iterable[Lesson]], ...] = (
     obstacles.ignored_paths,
     surroundings.off_the_path,
     surroundings.broken_off,
+    lambda corpus: corpus.once(standing.standing_errors),
+    contrast.failing_forms,
+)
+MINERS: tuple[Miner, ...] = (
+    habits.working_commands,
+    habits.before_commits,
+    habits.manners,
+    habits.on_edited_files,
+    tools.tools_in_use,
+    handing_in.own_branches,
+    handing_in.commit_subjects,
+    handing_in.releases,
+    handing_in.after_pushing,
+    handing_in.review_comments,
+    *OF_FAILURES,
     surroundings.backlog,
-    standing.standing_errors,
     standing.outside_a_package,
     broken_rules,
     upkeep.regenerated,
     upkeep.changed_together,
+    translations,
     upkeep.kept_up,
     upkeep.templates,
-    places.searched_for,
-    places.hunted_folders,
+    upkeep.untracked_records,
+    lambda corpus: corpus.once(places.searched_for),
+    busy_places.kinds_of_file,
     places.absent_paths,
     places.read_first,
-    places.central_files,
+    busy_places.central_places,
     places.large_files,
     procedures,
 )
@@ -55,6 +79,7 @@ COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] =
     "command": habits.against_command,
     "together": upkeep.against_edit,
     "regenerate": upkeep.against_edit,
+    "form": contrast.against_form,
     "missing": obstacles.against_missing,
     "backlog": surroundings.against_backlog,
     "refused": obstacles.against_refusal,
@@ -63,6 +88,7 @@ COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] =
 }
 ADVISE_THEIR_REMEDY = ("command", "on-edit", "regenerate", "swap", "option", "fallback")
 RUNS_TO_OVERTURN = 2
+FEWEST_RUNS, RUNS_FOR_CHANCE, MAX_NEAR_MISSES = 2, 300, 4
 
 
 class LearnedLessons(NamedTuple):
@@ -74,7 +100,8 @@ class LearnedLessons(NamedTuple):
 def learn(corpus: Corpus) -> LearnedLessons:
     """Run every miner, and keep the best believable lesson on each topic."""
     lessons, left_out = [], []
-    for lesson in proposals(corpus, MINERS):
+    mined = list(proposals(corpus, MINERS))
+    for lesson in (*mined, *_near_misses(corpus, mined)):
         if not all(corpus.values.is_public(line, folder) for folder, line in _commands_in(lesson.claim)):
             continue  # a report would show the value
         if reason := doubt(lesson, corpus):
@@ -94,8 +121,22 @@ def learn(corpus: Corpus) -> LearnedLessons:
     return LearnedLessons(kept, left_out, recurrences(corpus, kept))
 
 
-def proposals(corpus: Corpus, miners: Iterable[Callable[[Corpus], Iterable[Lesson]]]) -> Iterator[Lesson]:
+def proposals(corpus: Corpus, miners: Iterable[Miner]) -> Iterator[Lesson]:
     return (lesson for miner in miners for lesson in miner(corpus))
+
+
+def _near_misses(corpus: Corpus, mined: list[Lesson]) -> Iterator[Lesson]:
+    """As offers, the failures that lack just one run. Among very many runs, so few are chance."""
+    if corpus.min_runs > FEWEST_RUNS and corpus.runs <= RUNS_FOR_CHANCE:
+        topics = {lesson.claim.topic for lesson in mined}
+        cited = {(one.trace.id, one.step) for lesson in mined if lesson.warns_of for one in lesson.evidence}
+        found = [
+            replace(lesson, is_offer=True)
+            for lesson in proposals(corpus.with_min_runs(corpus.min_runs - 1), OF_FAILURES)
+            if not (lesson.is_offer or lesson.claim.topic in topics or doubt(lesson, corpus))
+            if cited.isdisjoint((one.trace.id, one.step) for one in lesson.evidence)
+        ]
+        yield from sorted(found, key=lambda lesson: -lesson.score)[:MAX_NEAR_MISSES]
 
 
 def doubt(lesson: Lesson, corpus: Corpus) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -112,6 +113,11 @@ class Corpus:
                 use = (trace, attempt)
                 for length in range(1, len(line) + 1):
                     self._by_opening[line[:length]].append(use)
+
+    def with_min_runs(self, min_runs: int) -> "Corpus":
+        other = copy(self)
+        other.min_runs, other._indexes = min_runs, {}
+        return other
 
     def once(self, build: Callable[["Corpus"], Index]) -> Index:
         """What `build` makes of these runs, for the many lessons that would otherwise each go through them all."""

@@ -21,6 +21,7 @@ from agentlint.runs.commands.shell import WRAPPERS
 Met = tuple[Trace, Failure]
 Key = TypeVar("Key", bound=Hashable)
 MAX_NAMED = 4
+NOT_FOUND = re.compile(r": ([\w.+-]{1,30}): (?:command )?not found$")
 ZSH = re.compile(r"\(eval\)|(?:\S{0,30}/)?zsh\b")
 # Where zsh parts from the bash that agents write: what its error shows, the name for that, and what to do.
 ZSH_RULES = (
@@ -83,25 +84,38 @@ def program_not_found(failure: Failure) -> str:
     return next(filter(PROGRAM.fullmatch, words), "") if is_missing else ""
 
 
+def _missing_from_a_recipe(failure: Failure, checkout: Checkout) -> str:
+    """A program that one of the project's tasks starts."""
+    found = NOT_FOUND.search(failure.text) if failure.speaker == "shell" else None
+    return found[1] if found and PROGRAM.fullmatch(found[1]) and checkout.mentions(found[1], "") else ""
+
+
 def missing_programs(corpus: Corpus) -> Iterator[Lesson]:
     """One line for the programs that the shell never found, and that no run found a stand-in for."""
     swaps = ((one, claim) for one in corpus.once(recoveries) for claim in one.claims if claim.kind == "swap")
     cured = Counter(name for name, _ in {(claim.subject[0], one.trace.origin) for one, claim in swaps})
+
+    def program(failure: Failure) -> str:
+        return program_not_found(failure) or _missing_from_a_recipe(failure, corpus.checkout)
+
     missing = [
         (name, met)
-        for name, met in grouped(corpus.once(failures_in), program_not_found)
+        for name, met in grouped(corpus.once(failures_in), program)
         if corpus.is_enough(evidence_of(met)) and cured[name] < 2 and not _worked_since((name,), met, corpus)
     ][:MAX_NAMED]
     if missing:
         evidence, names = evidence_of(one for _, met in missing for one in met), tuple(name for name, _ in missing)
-        text = f"- {listing(map(code, names))} {'is' if len(names) == 1 else 'are'} not on the shell's PATH."
+        are = "is" if len(names) == 1 else "are"
+        text = f"- {listing(map(code, names))} {are} not installed, or not on the shell's PATH."
         claim = LessonClaim("missing", "", ("PATH",), names)
         yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True, warns_of=tuple((one,) for one in names))
 
 
 def against_missing(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
-    uses = (use for name in claim.remedy for use in corpus.attempts_at((name,)))
-    return list(occurrences_of(use for use in uses if use[1].result == "passed"))
+    """Runs in which the program was found. Once the shell has missed it, a run may have changed its PATH."""
+    uses = [use for name in claim.remedy for use in corpus.attempts_at((name,))]
+    missed = {trace.origin for trace, attempt in uses if attempt.cause == "command not found"}
+    return list(occurrences_of(use for use in uses if use[1].result == "passed" and use[0].origin not in missed))
 
 
 def refused_commands(corpus: Corpus) -> Iterator[Lesson]:
@@ -163,7 +177,7 @@ def left_in_a_folder(corpus: Corpus) -> Iterator[Lesson]:
 
     groups = grouped(corpus.once(failures_in), folder)
     if corpus.is_enough(evidence := evidence_of(one for _, met in groups for one in met)):
-        usual = groups[0][0]
+        usual = corpus.checkout.package_of(groups[0][0]) or groups[0][0]
         text = (
             f"- The shell stays in {code(usual + '/')} after a cd, and paths from the repository root then fail: "
             "change folders in a subshell, or go back before running git."

@@ -1,4 +1,4 @@
-"""Places: the definitions and folders that runs hunt for, the paths that they guess wrongly, and what they read."""
+"""Places: the definitions that runs hunt for, the paths that they guess wrongly, and what they read."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,9 +16,7 @@ from agentlint.regenerate.lessons.traps import TOKENS_PER_STEP
 TOKENS_TO_SEARCH = 200
 # One search is cheap, so a line on every request pays only if many runs make it.
 SEARCHING_SHARE = 0.08
-LISTING_SHARE = 0.1
 READING_SHARE = 0.15
-CENTRAL_SHARE = 0.2
 MAX_NAMED = 3
 MAX_SIGNPOSTS = 2
 MAX_CANDIDATES = 200  # files in which a definition is looked for
@@ -27,7 +25,7 @@ PLURAL = re.compile(r"[A-Za-z][a-z]{2,20}[^sui\W\d]s")
 SAYS_NOTHING = frozenset("docs tests specs utils helpers packages apps crates libs sources modules projects".split())
 DOCUMENTS = (".md", ".mdx", ".rst", ".adoc")
 SETTINGS = (".json", ".toml", ".yml", ".yaml", ".lock", "ignore")
-KNOWN_TO_ALL = re.compile(r"(?i)(?:readme|changelog|changes|release|todo|roadmap|license)")
+KNOWN_TO_ALL = re.compile(r"(?i)(?:readme|changelog|changes|release|license)")
 Seen = dict[str, tuple[Occurrence, ...]]
 
 
@@ -64,51 +62,27 @@ def wrong_guesses(corpus: Corpus) -> Seen:
     return {path: seen for path, seen in by_name(corpus, outermost).items() if path and path not in had}
 
 
-def searched_for(corpus: Corpus) -> Iterator[Lesson]:
+def searched_for(corpus: Corpus) -> list[Lesson]:
     """A line for each of the files that define the names which runs search for most."""
     by_file: dict[str, list[str]] = defaultdict(list)
     sought = corpus.once(sought_names)
     for name, evidence in sought.items():
-        if _is_common(evidence, SEARCHING_SHARE, corpus) and (path := _definition(name, evidence, corpus.checkout)):
+        if is_common(evidence, SEARCHING_SHARE, corpus) and (path := _definition(name, evidence, corpus.checkout)):
             by_file[path].append(name)
+    lessons = []
     for path, names in list(by_file.items())[:MAX_SIGNPOSTS]:
         names = names[:MAX_NAMED]
         evidence = independent(one for name in names for one in sought[name])
         text = f"- {listing(map(code, names))} {'is' if len(names) == 1 else 'are'} defined in {code(path)}."
         claim, is_offer = LessonClaim("place", "", (names[0],), (path,)), len(evidence) < 3 * corpus.min_runs
-        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=is_offer)
+        lessons.append(Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=is_offer))
+    return lessons
 
 
 def defines(checkout: Checkout, path: str, name: str) -> bool:
     word = re.escape(name)
     definition = rf"\b{DEFINES} +(?:\([^()\n]{{1,80}}\) )?{word}\b(?! *= *\w+\.\w+$)|^{word}\s*[:=]"
     return name in (text := checkout.text(path)) and re.search(definition, text, re.M) is not None
-
-
-def hunted_folders(corpus: Corpus) -> Iterator[Lesson]:
-    """One line for the deep folders that runs keep listing, each under the name that its path gives to its files."""
-    found: dict[str, tuple[str, tuple[Occurrence, ...]]] = {}
-    for folder, evidence in corpus.once(listed_folders).items():
-        parts = folder.split("/")
-        noun = next((part.lower() for part in reversed(parts[1:][-2:]) if PLURAL.fullmatch(part)), "")
-        is_telling = noun and noun not in SAYS_NOTHING and not IS_A_TEST.search(f"{folder}/") and is_plain_path(folder)
-        # A hidden folder is where some tool says that it must be.
-        if (
-            is_telling
-            and folder[0] != "."
-            and _is_common(evidence, LISTING_SHARE, corpus)
-            and _holds_what_it_says(folder, noun, corpus)
-        ):
-            found.setdefault(noun, (folder, evidence))
-    if named := list(found.items())[:MAX_NAMED]:
-        clauses = (
-            f"{noun} {'' if at else 'are '}in {code(folder + '/')}" for at, (noun, (folder, _)) in enumerate(named)
-        )
-        text, folders = ", ".join(clauses), tuple(folder for _, (folder, _) in named)
-        evidence = independent(one for _, (_, seen) in named for one in seen)
-        claim = LessonClaim("folders", "", ("folders",), folders)
-        text, is_offer = f"- {text[0].upper()}{text[1:]}.", len(evidence) < 2 * corpus.min_runs
-        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=is_offer)
 
 
 def absent_paths(corpus: Corpus) -> Iterator[Lesson]:
@@ -123,12 +97,14 @@ def absent_paths(corpus: Corpus) -> Iterator[Lesson]:
         path = guess.removeprefix("**/")
         if {guess, f"{guess}/"} & ignored or kind_of(path) or not is_plain_path(path) or is_there(guess, checkout):
             continue
+        if len(set(path.split("/"))) <= path.count("/"):
+            continue  # `core/core` comes of a shell that was in `core` already
         if right := _meant(path, checkout):
             slash = "/" if right in checkout.repository.folders else ""
             text = f"- There is no {code(_shown(path))}; it is {code(right + slash)}."
             claim = LessonClaim("absent", "", (guess,), (right,))
             yield Lesson(claim, text, evidence, TOKENS_PER_STEP * len(evidence), absent=(path,))
-        elif _is_common(evidence, SEARCHING_SHARE, corpus) and len(evidence) >= HALF * max(
+        elif is_common(evidence, SEARCHING_SHARE, corpus) and len(evidence) >= HALF * max(
             map(len, nowhere.values()), default=0
         ):
             nowhere[guess] = evidence
@@ -151,7 +127,7 @@ def read_first(corpus: Corpus) -> Iterator[Lesson]:
     for path, readers in corpus.once(files_read).items():
         if path.endswith(DOCUMENTS) and not kind_of(path) and not KNOWN_TO_ALL.match(path.rpartition("/")[2]):
             evidence = tuple(one for one in readers if all(edit.name != path for edit in one.trace.edits))
-            if len(evidence) > 2 * (len(readers) - len(evidence)) and _is_common(evidence, READING_SHARE, corpus):
+            if len(evidence) > 2 * (len(readers) - len(evidence)) and is_common(evidence, READING_SHARE, corpus):
                 found[path] = evidence
     if paths := tuple(filter(is_plain_path, found))[:MAX_NAMED]:
         evidence = independent(one for path in paths for one in found[path])
@@ -173,33 +149,7 @@ def large_files(corpus: Corpus) -> Iterator[Lesson]:
         yield Lesson(LessonClaim("large", "", ("large",), paths), text, evidence, TOKENS_PER_STEP * len(evidence))
 
 
-def central_files(corpus: Corpus) -> Iterator[Lesson]:
-    """The source files that runs on all sorts of tasks had to find. Unless most did, it is an offer."""
-    found = {}
-    signposted = {lesson.claim.remedy[0] for lesson in searched_for(corpus) if not lesson.is_offer}
-    for path, readers in corpus.once(files_read).items():
-        is_source = (
-            "/" in path and path[0] != "." and not (path.endswith(DOCUMENTS + SETTINGS) or IS_A_TEST.search(path))
-        )
-        evidence = (
-            tuple(one for one in readers if _came_after_a_search(one)) if is_source and path not in signposted else ()
-        )
-        if len(evidence) >= 2 * corpus.min_runs and _is_common(evidence, CENTRAL_SHARE, corpus) and is_plain_path(path):
-            found[path] = evidence
-    if paths := tuple(found)[:MAX_NAMED]:
-        evidence = independent(one for path in paths for one in found[path])
-        is_offer = len(evidence) < max(3 * corpus.min_runs, HALF * corpus.runs)
-        text = f"- {'Many' if is_offer else 'Most'} tasks lead to {listing(map(code, paths), 'or')}; look there first."
-        claim = LessonClaim("reading", "", ("central",), paths)
-        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=is_offer)
-
-
-def _came_after_a_search(reading: Occurrence) -> bool:
-    lookups = reading.trace.lookups
-    return any(step < reading.step for step in (*lookups.sought.values(), *lookups.listed.values()))
-
-
-def _is_common(evidence: tuple[Occurrence, ...], share: float, corpus: Corpus) -> bool:
+def is_common(evidence: tuple[Occurrence, ...], share: float, corpus: Corpus) -> bool:
     return len(evidence) >= share * corpus.runs and corpus.spans_tasks(evidence)
 
 
@@ -210,13 +160,6 @@ def _definition(name: str, evidence: tuple[Occurrence, ...], checkout: Checkout)
     paths = [path for path in files if not IS_A_TEST.search(path) and defines(checkout, path, name)]
     is_clear = len(paths) == 1 or (len(paths) > 1 and read[paths[1]] <= HALF * read[paths[0]])
     return paths[0] if is_clear and _letters(name) not in _letters(paths[0].rpartition("/")[2]) else ""
-
-
-def _holds_what_it_says(folder: str, noun: str, corpus: Corpus) -> bool:
-    """`migrations/sqlite3` holds migrations, but `skills/deploy` is one skill among many."""
-    parent = folder.rpartition("/")[0]
-    siblings = (one for one in corpus.checkout.repository.folders if one.rpartition("/")[0] == parent)
-    return folder.lower().endswith(noun) or sum(1 for _ in siblings) <= 2
 
 
 def _first_lacking(path: str, checkout: Checkout) -> str:

@@ -147,6 +147,8 @@ def _around(anchor: Move, moves: list[Move], by_run: dict[str, list[int]], corpu
     evidence = tuple(
         one for origin, one in anchor.steps.items() if sum(origin in move.steps for move in steps) > HALF * len(steps)
     )
+    if anchor.path.rstrip("/") in SAYS_NOTHING | {"src", "lib"}:
+        return None  # any task may add a file there
     # Work on one feature also keeps touching the same files. A command of the project's own shows a lasting way.
     is_lasting = any(move.command for move in special) or len(evidence) >= lasting or _is_registered(anchor, special)
     return Procedure(anchor, steps, evidence) if is_lasting and corpus.spans_tasks(evidence) else None

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
 from typing import Literal, NamedTuple
 
 from agentlint.lint.repo.manifests import needed_by
@@ -47,12 +46,12 @@ class WayOut(NamedTuple):
     commands: tuple[TracedCommand, ...] = ()
 
 
-def standing_errors(corpus: Corpus) -> Iterator[Lesson]:
+def standing_errors(corpus: Corpus) -> list[Lesson]:
     """A line for each error that the project's usual commands keep meeting. One with no cure is offered."""
     by_cure: dict[object, Lesson] = {}
     for lesson in _each_error(corpus):
         by_cure.setdefault(lesson.claim.remedy or lesson.claim, lesson)
-    return islice(by_cure.values(), MAX_LINES)
+    return list(by_cure.values())[:MAX_LINES]
 
 
 def _each_error(corpus: Corpus) -> Iterator[Lesson]:

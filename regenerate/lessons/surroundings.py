@@ -17,7 +17,9 @@ from agentlint.runs.commands.effects import HOME_FOLDER
 
 MAX_FILES = 3
 # Where installers put programs. A scratch folder, or a project's, could hold anything.
-INSTALLED = re.compile(r"(?:/usr/local|/opt|/snap|/nix/var|~)(?:/\.?[a-z][a-z0-9_@.-]{0,30}){0,4}/s?bin")
+INSTALLED = re.compile(
+    r"(?:/usr/local|/opt|/snap|/nix/var|/Library|/Applications|~)(?:/\.?[A-Za-z][\w@.-]{0,30}){0,4}/[a-z]{0,4}bin"
+)
 
 BROKE_OFF = re.compile(r"(?i)https?://.*\b(EOF|TLS handshake timeout|connection reset|i/o timeout|50[234])\b")
 NAMES_A_FILE = re.compile(r"(?:\./)?([^\s:]+?\.\w{1,6})(?::\d|\(\d)")
@@ -30,8 +32,8 @@ def off_the_path(corpus: Corpus) -> Iterator[Lesson]:
         folders = Counter(folder for folder, _ in found if INSTALLED.fullmatch(folder))
         for folder, runs in folders.most_common(1):
             if runs >= min(2, corpus.min_runs) and corpus.is_enough(evidence := evidence_of(met)):
-                text = f"- {code(name)} is not on the shell's PATH; it is {code(f'{folder}/{name}')}."
-                claim = LessonClaim("missing", "", (name,), (name,))
+                text = f"- If the shell does not find {code(name)}, use {code(f'{folder}/{name}')}."
+                claim = LessonClaim("missing", "", (name,))
                 yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True, warns_of=((name,),))
 
 

@@ -72,7 +72,8 @@ def is_warned_of(claim: LessonClaim, attempt: TracedCommand) -> bool:
     if not opens_with(attempt.line, stem) or not (holds_everywhere or attempt.folder == claim.folder):
         return False
     if claim.kind == "single":
-        return len(operands_of(attempt)) > 1
+        own = attempt.words[: attempt.words.index("--")] if "--" in attempt.words else attempt.words
+        return sum(word in own for word in operands_of(attempt)) > 1
     if claim.kind not in ("option", "rejected"):
         return True
     given, bad, good = (_pieces(words[len(stem) :]) for words in (attempt.line, claim.subject, claim.remedy))

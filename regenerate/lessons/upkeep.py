@@ -11,8 +11,10 @@ from agentlint.regenerate.evidence.trace import Trace
 from agentlint.regenerate.evidence.values import opens_with
 from agentlint.regenerate.lessons.habits import Habit, can_advise, spelled_habits
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, independent
+from agentlint.regenerate.lessons.obstacles import are_ignored
 from agentlint.regenerate.lessons.places import DOCUMENTS, IS_A_TEST, SETTINGS
 from agentlint.regenerate.lessons.spelling import HALF, family_of
+from agentlint.regenerate.lessons.translations import are_translations
 from agentlint.runs.commands.programs import starts_the_product
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
@@ -23,8 +25,8 @@ CHANCE = 0.05
 EDITING_RUNS_ASSUMED = 10  # a handful of runs cannot show that a file is edited all the time
 NOTES_OF_CHANGES = re.compile(r"(?i)change|news|release.?notes")  # a folder with a file for each entry
 IS_A_TEMPLATE = re.compile(r"(?i)(?:^|/)(?=[^/]*(?:env|conf|settings))[^/]*\b(?:example|sample)\b[^/]*$")
-LOCALE = re.compile(r"[./_](?:en|ko|ja|zh|de|fr|es|pt|ru|it)(?:[-_][A-Za-z]{2,4})?(?=[./])")
 OFTEN = 0.15
+FREQUENTLY = 0.25
 USUALLY = 0.6
 MAX_TIED = 4  # files
 
@@ -75,7 +77,7 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
 
     frequent = ((pair, independent(found)) for pair, found in sorted(pairs.items()) if len(found) >= corpus.min_runs)
     # A document follows the code that it is about, and calls for no change itself.
-    sure = {pair: found for pair, found in frequent if is_sure(*pair, found)}
+    sure = {pair: found for pair, found in frequent if not are_translations(*pair) and is_sure(*pair, found)}
     sure = {pair: found for pair, found in sure.items() if not pair[0].endswith(DOCUMENTS) or pair[::-1] in sure}
     named: set[str] = set()
     for (first, second), evidence in sorted(sure.items(), key=lambda item: -len(item[1])):
@@ -90,7 +92,6 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
             text = f"- {code(first)} and {code(second)} usually change together."
         # Two busy files keep company without any duty to.
         is_offer = len(evidence) < ONE_FEATURES_RUNS or ((second, first) not in sure and first[-1] != "/")
-        is_offer = is_offer and not _are_translations(first, second)
         claim = LessonClaim("together", "", (first,), (second,))
         yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=is_offer)
 
@@ -122,7 +123,8 @@ def kept_up(corpus: Corpus) -> Iterator[Lesson]:
             if path in of_notes:
                 text, is_usual = f"- Add a file to {code(path)} for a change that users will notice.", True
             claim = LessonClaim("upkeep", "", (path,))
-            yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=not is_usual)
+            is_sure = is_usual or len(evidence) >= FREQUENTLY * len(coding) or _is_asked_for(path, corpus)
+            yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=not is_sure)
 
 
 def templates(corpus: Corpus) -> Iterator[Lesson]:
@@ -131,6 +133,21 @@ def templates(corpus: Corpus) -> Iterator[Lesson]:
         if IS_A_TEMPLATE.search(path) and not IS_A_TEST.search(path) and corpus.spans_tasks(evidence):
             text = f"- When you add or change a setting, update {code(path)} too."
             yield Lesson(LessonClaim("upkeep", "", (path,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
+
+
+def untracked_records(corpus: Corpus) -> Iterator[Lesson]:
+    """The file that git ignores, such as a board of tasks, and that most runs keep up to date."""
+    seen: dict[str, list[Occurrence]] = defaultdict(list)
+    for trace in corpus.unfailed:
+        for path, step in trace.stray_edits.items():
+            seen[path].append(Occurrence(trace, step))
+    enough = max(2 * corpus.min_runs, FREQUENTLY * corpus.runs)
+    usual = {path: runs for path, found in seen.items() if len(runs := independent(found)) >= enough}
+    for path in sorted(are_ignored((one for one in usual if is_plain_path(one) and not kind_of(one)), corpus.checkout)):
+        if corpus.spans_tasks(evidence := usual[path]):
+            text = f"- Keep {code(path)} up to date as you work; git ignores it."
+            claim, score = LessonClaim("ignored", "", (path,)), TOKENS_TO_REPAIR * len(evidence)
+            yield Lesson(claim, text, evidence, score, is_local=True, absent=(path,))
 
 
 def regenerated(corpus: Corpus) -> Iterator[Lesson]:
@@ -173,8 +190,11 @@ def against_edit(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
     return [one for one in corpus.once(editors_by_path).get(claim.subject[0], ()) if not went_on(one.trace)]
 
 
-def _are_translations(first: str, second: str) -> bool:
-    return LOCALE.sub("", first) == LOCALE.sub("", second)
+def _is_asked_for(path: str, corpus: Corpus) -> bool:
+    """Whether users named the document in the runs that then changed it."""
+    name = path.rpartition("/")[2].partition(".")[0].lower()
+    editors = corpus.once(editors_by_path)[path]
+    return corpus.is_enough(one for one in editors if any(name in said.text.lower() for said in one.trace.remarks))
 
 
 def _lasts(corpus: Corpus, first: str, second: str, runs: int) -> bool:

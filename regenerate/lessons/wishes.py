@@ -26,7 +26,7 @@ MAX_SENTENCES = 30_000  # the latest
 MAX_COMPARED = 12
 MAX_WISHES = 60
 MAX_OFFERED = 6
-MAX_NOTES = 3
+MAX_NOTES = 5
 WORTH_OFFERING = 1.0
 WORTH_QUOTING = 0.75
 SAME_REQUEST = 0.34  # the share of words that two sentences have in common
@@ -111,6 +111,14 @@ def _lesson_of(wish: Wish, corpus: Corpus) -> Lesson | None:
         # Runs that share a topic differ in what they ask about it.
         echoes = sum(_likeness(best, one) >= SAME_REQUEST for one in wish.said)
         is_enough = echoes >= corpus.min_runs and wish.weight >= WORTH_QUOTING and not SETS_A_TASK.match(words)
+    # What comes up on many days is no one task's, in whatever words it is asked for.
+    if (
+        not is_enough
+        and _days_of(wish) > corpus.min_runs
+        and wish.weight >= WORTH_QUOTING
+        and not SETS_A_TASK.match(words)
+    ):
+        is_enough, is_a_rule = True, False
     if not is_enough:
         return None
     text = _as_a_line(words) if is_a_rule else f'- Users keep saying: "{words}".'
@@ -120,10 +128,14 @@ def _lesson_of(wish: Wish, corpus: Corpus) -> Lesson | None:
     return Lesson(claim, text, evidence, round(TOKENS_TO_CORRECT * wish.weight), is_offer=True)
 
 
+def _days_of(wish: Wish) -> int:
+    return len({one.occurrence.trace.started[:10] for one in wish.said})
+
+
 def _is_from_a_script(wish: Wish) -> bool:
     """A batch of runs gets the very same words within a day."""
-    days = {one.occurrence.trace.started[:10] for one in wish.said}
-    return len(days) == 1 and days != {""} and len({one.text for one in wish.said}) == 1
+    is_alike = len({one.text for one in wish.said}) == 1
+    return is_alike and _days_of(wish) == 1 and bool(wish.said[0].occurrence.trace.started)
 
 
 def stated_rules(corpus: Corpus) -> Iterator[Lesson]:
@@ -139,17 +151,20 @@ def stated_rules(corpus: Corpus) -> Iterator[Lesson]:
 
 
 def remembered_rules(corpus: Corpus) -> Iterator[Lesson]:
-    """What agents saved to memory as a rule or as the user's feedback, the latest first."""
-    found: dict[str, Lesson] = {}
+    """What agents saved to memory as a rule or as the user's feedback: once each, and feedback first."""
+    found: dict[frozenset[str], Lesson] = {}
     for trace in reversed(corpus.unfailed):
-        for note in trace.notes:
-            is_a_rule = INSISTS.search(note.text) if note.is_feedback else INSISTS.match(note.text)
+        for note in trace.notes if len(found) < MAX_WISHES else ():
+            is_a_rule = note.is_feedback or INSISTS.match(note.text)
             words = note.text.rstrip(".")
             if is_a_rule and not note.was_read and _can_be_quoted(words) and not POINTS.search(words):
                 claim = LessonClaim("memory", "", tuple(sorted(meaning_of(words))))
                 evidence = (Occurrence(trace, note.step),)
-                found.setdefault(words, Lesson(claim, _as_a_line(words), evidence, TOKENS_TO_CORRECT, is_offer=True))
-    yield from list(found.values())[:MAX_NOTES]
+                subjects = frozenset(subjects_in(words))
+                if all(len(subjects & other) < SAME_REQUEST * len(subjects | other) for other in found):
+                    score = TOKENS_TO_CORRECT * (1 + note.is_feedback)
+                    found[subjects] = Lesson(claim, _as_a_line(words), evidence, score, is_offer=True)
+    yield from sorted(found.values(), key=lambda lesson: -lesson.score)[:MAX_NOTES]
 
 
 def against_wish(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:

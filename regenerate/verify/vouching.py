@@ -43,9 +43,11 @@ class Vouching:
     def _gap_in(self, words: Words, folder: str) -> str:
         """The first thing that a command does which is not known to be safe, or nothing."""
         program = invocation_of(words).program
+        is_a_check = invocation_of(words).purpose in CHECKS
         # A reader sees this one. If the project names the program, only what it is told to do could be news.
-        is_plain = all(word.startswith(("-", "*")) for word in words[1:]) and self.checkout.shows(program)
-        if not (is_plain or self._is_vouched_for(words)):
+        told = (word for word in words[1:] if not word.startswith(("-", "*")))
+        is_plain = all(self.checkout.has(word, folder) for word in told) and self.checkout.shows(program)
+        if not (is_plain or is_a_check or self._is_vouched_for(words)):
             return UNKNOWN.format(program)
         if gap := gap_in_arguments(words, folder, self.checkout):
             return gap
@@ -113,10 +115,9 @@ class Vouching:
         own = project.get("scripts", ()) if isinstance(project, dict) else ()
         names = {*dependencies(repository), *(name for one in (*tools, own) if isinstance(one, dict) for name in one)}
         # `@tauri-apps/cli` provides `tauri`, and `github.com/swaggo/swag` provides `swag`.
-        pieces = (
-            piece for name in names for piece in (re.split("[/:]", name)[-1], re.split("[/-]", name.lstrip("@"))[0])
-        )
-        return frozenset({*names, *pieces})
+        lasts = (re.split("[/:]", name)[-1] for name in names)
+        firsts = (re.split(marks, name.lstrip("@"))[0] for name in names for marks in ("/", "[/-]"))
+        return frozenset({*names, *lasts, *firsts})
 
 
 def _reaches_home(line: str) -> bool:

@@ -244,11 +244,19 @@ def _purpose(program: str, task: str, script: str, arguments: Words) -> str:
     elif arguments[:1] == ("-e",) and (call := LONE_CALL.fullmatch("".join(arguments[1:]))):
         purpose = purpose_in(call[2])
     else:
-        purpose = _of_file(script) if script else "build" if program == "make" else ""
+        purpose = _of_file(script) if script else "build" if program == "make" else _of_tool(program)
+    if purpose == "build" and not task and "test" in arguments:  # as `xcodebuild` takes its action
+        purpose = "test"
     if purpose == "test" and "-u" in arguments:  # it rewrites the snapshots that it should compare with
         return ""
     fixes = {"--fix", "--write", "--autocorrect", *(("-a", "-A") if program == "rubocop" else ())}
     return "fix" if purpose == "lint" and fixes.intersection(arguments) else purpose
+
+
+def _of_tool(program: str) -> str:
+    """Linters and formatters are named for what they do: `markdownlint-cli2`, `swiftformat`, `shfmt`."""
+    named = re.fullmatch(r"[a-z-]{2,20}?(lint|format|fmt)(?:-[a-z0-9]{1,10})?", program)
+    return purpose_in(named[1]) if named else ""
 
 
 def _of_file(path: str) -> str:

@@ -75,9 +75,17 @@ def test_a_trap_counts_the_runs_that_never_found_the_cure(team):
     [
         (sh("cat -A src/a.py", "cat: illegal option -- A", 1), "`cat -A` fails (unknown option).", True),
         (sh("grep -oP x src/a.py", "grep: invalid option -- P", 2), "`grep -P` fails (unknown option).", True),
-        (sh("rg x | head", "zsh:1: command not found: rg"), "`rg` is not on the shell's PATH.", True),
-        (sh("fd x", "bash: fd: Kommando nicht gefunden.", 127), "`fd` is not on the shell's PATH.", True),
-        (sh("timeout 9 tox", "zsh: command not found: timeout", 127), "`timeout` is not on the shell's PATH.", True),
+        (sh("rg x | head", "zsh:1: command not found: rg"), "`rg` is not installed, or not on the shell's PATH.", True),
+        (
+            sh("fd x", "bash: fd: Kommando nicht gefunden.", 127),
+            "`fd` is not installed, or not on the shell's PATH.",
+            True,
+        ),
+        (
+            sh("timeout 9 tox", "zsh: command not found: timeout", 127),
+            "`timeout` is not installed, or not on the shell's PATH.",
+            True,
+        ),
         (
             sh("ls *.cs | head", "(eval):1: no matches found: *.cs"),
             "The shell is zsh: quote globs and URLs, since a pattern that matches nothing aborts the command.",
@@ -278,10 +286,10 @@ def test_a_file_that_is_too_large_to_read(team):
     assert team.lines() == ["`src/a.py` is too large to read whole; search it, or read a range of lines."]
 
 
-def test_a_file_that_runs_had_to_find_is_offered(team):
+def test_a_file_that_runs_had_to_find_is_named(team):
     finding = [tool("Grep", "src/a.py", pattern="load_all"), tool("Read", file_path=f"{CWD}/src/a.py")]
     team.ran([tool("Read", file_path=f"{CWD}/src/b.py"), *finding], 6)
-    assert team.offered() == ["Many tasks lead to `src/a.py`; look there first."]
+    assert team.lines() == ["The code that tasks most often need is in `src/a.py`."]
 
 
 def test_a_shell_tool_that_escapes_marks(team):

@@ -1,0 +1,148 @@
+"""A short map of the project: the files and folders that runs on all sorts of tasks had to find."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentlint.lint.discovery import kind_of
+from agentlint.lint.repo.repository import upwards
+from agentlint.regenerate.evidence.safety import is_plain_path
+from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
+from agentlint.regenerate.lessons.places import (
+    DOCUMENTS,
+    IS_A_TEST,
+    PLURAL,
+    SAYS_NOTHING,
+    SETTINGS,
+    TOKENS_TO_SEARCH,
+    files_read,
+    is_common,
+    searched_for,
+)
+from agentlint.regenerate.lessons.spelling import HALF
+
+FILE_SHARE, FOLDER_SHARE, SURE_SHARE = 0.15, 0.12, 0.2  # of the runs
+MAX_FILES, MAX_FOLDERS, MAX_KINDS = 4, 2, 4
+FEWEST_FILES = 3  # that runs opened in a folder; with fewer, it is those files that they came for
+DATED = re.compile(r"\d{4}-?\d\d|^\d+[-_]")  # one task's folder
+
+
+class BusyFolder(NamedTuple):
+    path: str
+    evidence: tuple[Occurrence, ...]
+    holds_documents: bool
+
+    @property
+    def noun(self) -> str:
+        """What its path calls its files: `migrations` for `db/migrations/sqlite`."""
+        parts = self.path.split("/")
+        noun = next((part for part in reversed(parts[-2:]) if PLURAL.fullmatch(part)), "").lower()
+        return "" if noun in SAYS_NOTHING or len(parts) == 1 else noun
+
+
+def busy_folders(corpus: Corpus) -> list[BusyFolder]:
+    """Those that the most runs listed or opened a file in are first. One task's folder counts for the one above."""
+    visits: dict[str, list[Occurrence]] = defaultdict(list)
+    opened: dict[str, set[str]] = defaultdict(set)
+    listed = Counter[str]()
+    for trace in corpus.unfailed:
+        listed.update(trace.lookups.listed.keys())
+        for folder, step in trace.lookups.listed.items():
+            visits[folder].append(Occurrence(trace, step))
+        for path, step in (*trace.lookups.read.items(), *trace.lookups.strays.items()):
+            above = upwards(path.rpartition("/")[0])
+            folder = next(one for one in above if not DATED.search(one.rpartition("/")[2]))
+            visits[folder].append(Occurrence(trace, step))
+            opened[folder].add(path)
+    found = []
+    for folder, seen in visits.items():
+        is_sought = len(opened[folder]) >= FEWEST_FILES or listed[folder] >= corpus.min_runs
+        if is_sought and is_common(evidence := independent(seen), FOLDER_SHARE, corpus):
+            documents = sum(path.endswith(DOCUMENTS) for path in opened[folder])
+            holds_documents = documents > HALF * len(opened[folder]) and corpus.checkout.package_of(folder) != folder
+            found += [BusyFolder(folder, evidence, holds_documents)] if _is_worth_naming(folder, corpus) else []
+    return sorted(found, key=lambda one: (-len(one.evidence), one.path))
+
+
+def kinds_of_file(corpus: Corpus) -> Iterator[Lesson]:
+    """One line for the folders whose paths say what they hold, and one for the other folders of documents."""
+    by_noun: dict[str, BusyFolder] = {}
+    for folder in corpus.once(busy_folders):
+        if folder.noun and _holds_what_it_says(folder, corpus) and _is_hard_to_guess(folder):
+            by_noun.setdefault(folder.noun, folder)
+    if named := list(by_noun.values())[:MAX_KINDS]:
+        text = ", ".join(f"{one.noun} {'' if at else 'are '}in {code(one.path + '/')}" for at, one in enumerate(named))
+        yield _of_folders("folders", f"- {text[0].upper()}{text[1:]}.", named, corpus)
+    others = (one for one in corpus.once(busy_folders) if one.holds_documents and "/" in one.path and not one.noun)
+    if documents := _outermost(list(others))[:MAX_FOLDERS]:
+        text = f"- The documents that tasks draw on are in {listing(code(one.path + '/') for one in documents)}."
+        yield _of_folders("documents", text, documents, corpus)
+
+
+def central_places(corpus: Corpus) -> Iterator[Lesson]:
+    """One line for the busiest source files, and the busiest folders that hold none of them."""
+    signposted = {lesson.claim.remedy[0] for lesson in corpus.once(searched_for) if not lesson.is_offer}
+    files = {
+        path: evidence
+        for path, evidence in corpus.once(files_read).items()
+        if len(evidence) >= 2 * corpus.min_runs and is_common(evidence, FILE_SHARE, corpus)
+        if path not in signposted and _is_source(path) and sum(map(_came_after_a_search, evidence)) >= corpus.min_runs
+    }
+    paths = list(files)[:MAX_FILES]
+    apart = [
+        one
+        for one in corpus.once(busy_folders)
+        if "/" in one.path and not (one.holds_documents or one.noun) and len(one.evidence) >= 2 * corpus.min_runs
+        if not any(path.startswith(f"{one.path}/") for path in (*paths, *signposted))
+    ]
+    folders = {f"{one.path}/": one.evidence for one in _outermost(apart)[:MAX_FOLDERS]}
+    if paths := [*paths, *folders][: MAX_FILES + 1]:
+        seen = [(files | folders)[path] for path in paths]
+        evidence = independent(one for its in seen for one in its)
+        text = f"- The code that tasks most often need is in {listing(map(code, paths))}."
+        claim, is_offer = LessonClaim("reading", "", ("central",), tuple(paths)), not _is_sure(seen, corpus)
+        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=is_offer)
+
+
+def _of_folders(topic: str, text: str, folders: list[BusyFolder], corpus: Corpus) -> Lesson:
+    evidence = independent(one for folder in folders for one in folder.evidence)
+    claim = LessonClaim("folders", "", (topic,), tuple(one.path for one in folders))
+    return Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=len(evidence) < 2 * corpus.min_runs)
+
+
+def _came_after_a_search(reading: Occurrence) -> bool:
+    """A file that runs go straight to needs no signpost."""
+    lookups = reading.trace.lookups
+    return any(step < reading.step for step in (*lookups.sought.values(), *lookups.listed.values()))
+
+
+def _outermost(folders: list[BusyFolder]) -> list[BusyFolder]:
+    return [one for one in folders if not any(one.path.startswith(f"{other.path}/") for other in folders)]
+
+
+def _is_sure(seen: list[tuple[Occurrence, ...]], corpus: Corpus) -> bool:
+    return max(map(len, seen)) >= max(2 * corpus.min_runs, SURE_SHARE * corpus.runs)
+
+
+def _is_source(path: str) -> bool:
+    is_code = not (path.endswith(DOCUMENTS + SETTINGS) or IS_A_TEST.search(path) or kind_of(path))
+    return is_code and "/" in path and path[0] != "." and is_plain_path(path)
+
+
+def _is_worth_naming(folder: str, corpus: Corpus) -> bool:
+    """A hidden folder is where some tool says that it must be."""
+    is_named_plainly = folder and folder[0] != "." and is_plain_path(folder.replace(" ", "_"))
+    return bool(is_named_plainly) and not IS_A_TEST.search(f"{folder}/") and corpus.checkout.has(folder)
+
+
+def _is_hard_to_guess(folder: BusyFolder) -> bool:
+    """`src/components` is where anyone would look for components."""
+    return folder.holds_documents or not re.fullmatch(r"(?:\w+/)?(?:src|lib|app)/[^/]+", folder.path)
+
+
+def _holds_what_it_says(folder: BusyFolder, corpus: Corpus) -> bool:
+    """`migrations/sqlite3` holds migrations, but `skills/deploy` is one skill among many."""
+    parent, _, name = folder.path.rpartition("/")
+    siblings = (one for one in corpus.checkout.repository.folders if one.rpartition("/")[0] == parent)
+    return name.lower() == folder.noun or ("/" in parent and sum(1 for _ in siblings) <= 2)
