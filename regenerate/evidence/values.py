@@ -104,7 +104,6 @@ class HarmlessValues:
             return word if self._is_harmless(named[2], named[1], folder) else f"{named[1]}:<value>"
         if word.startswith("-"):
             is_an_option = PLAIN_OPTION.fullmatch(word) or self._is_name(word.lstrip("-"), folder)
-            is_an_option = is_an_option or (word[1:].isalpha() and self.checkout.shows(word))
             # In `-Pci` and `-pSecret`, the value follows the letter.
             return word if is_an_option or self._is_harmless(word[2:], word[:2], folder) else f"{word[:2]}<value>"
         return word if self._is_harmless(word, option, folder) else _placeholder(word, "value" if option else "name")

@@ -78,19 +78,16 @@ def _foretelling(met: list[Met], corpus: Corpus) -> tuple[FailingForm, list[Use]
         for attempt in (one for one in trace.attempts if one.step == failure.command.step and _is_a_suspect(one)):
             for form in _forms_of(attempt):
                 suspects[form].append((trace, attempt))
-    text = met[0][1].text.lower()
     enough = max(corpus.min_runs, HALF * len(evidence_of(met)))
+    failed = {form: runs for form, uses in suspects.items() if (runs := len(occurrences_of(uses))) >= enough}
+    worked = {form: len(_worked(form, met, corpus)) for form in failed if _is_public(form, suspects[form], corpus)}
 
-    def likelihood(form: FailingForm) -> tuple[int, int, int, Words]:
-        is_named = sum(word.lstrip("-").lower() in text for word in form.words[1:])
-        return -len(occurrences_of(suspects[form])), -is_named, len(form.rest), form.words
+    def likelihood(form: FailingForm) -> tuple[int, int, int, int, Words]:
+        named = sum(word.lstrip("-").lower() in met[0][1].text.lower() for word in form.words[1:])
+        return -failed[form], -named, worked[form], len(form.rest), form.words
 
-    usual = sorted((one for one in suspects if len(occurrences_of(suspects[one])) >= enough), key=likelihood)
-    worked = {form: len(_worked(form, met, corpus)) for form in usual if _is_public(form, suspects[form], corpus)}
-    for share in (DISSENT, HALF):
-        for form in (one for one in worked if worked[one] <= max(1, share * len(occurrences_of(suspects[one])))):
-            return form, suspects[form]
-    return None
+    best = min((form for form in worked if worked[form] <= HALF * failed[form]), key=likelihood, default=None)
+    return (best, suspects[best]) if best else None
 
 
 def _is_public(form: FailingForm, uses: list[Use], corpus: Corpus) -> bool:

@@ -108,8 +108,8 @@ def _readings(failed: TracedCommand, worked: TracedCommand, between: list[Traced
     is_same_work = failed.never_began or kept <= given
     is_a_path = any("/" in word for word in failed.named) or failed.cause == "file not found"
     had_a_wrong_path = is_a_path and not given <= kept and not is_misuse(failed)
-    if purpose_of(failed) in CHECKS and not failed.never_began and set(failed.variables) - set(worked.variables):
-        return  # the variable made the check stricter
+    if not failed.never_began and set(failed.variables) - set(worked.variables):
+        return  # the variable made it stricter
     if stem_of(failed) != stem_of(worked):
         if failed.folder == worked.folder and is_same_work and not had_a_wrong_path:
             yield from _other_command(failed, worked)

@@ -135,7 +135,7 @@ def working_commands(corpus: Corpus) -> Iterator[Lesson]:
                 if one not in possible and (purpose or _is_particular(one[0], corpus))
             )
             # One command that waits for a yes would hold the others on its line back.
-            vouched = [one for one in possible if not corpus.once(_vouching).gap_in(*_as_run(one[1]))]
+            vouched = [one for one in possible if _is_clear(one[1], corpus)]
             chosen = _worth_naming(vouched or possible) if possible else []
             if chosen and not (folder and any(_stands_for(habit, *chosen[0]) for habit in in_the_root)):
                 yield _line(chosen, corpus)
@@ -216,8 +216,11 @@ def _vouching(corpus: Corpus) -> Vouching:
     return Vouching(corpus.checkout)
 
 
-def _as_run(spelling: Spelling) -> tuple[Words, str]:
-    return without_variables(tuple("*" if "<" in word else word for word in spelling.line)), spelling.folder
+def _is_clear(spelling: Spelling, corpus: Corpus) -> bool:
+    """Whether all that it runs is known to be safe, and no option of it had to be cut short, as `-extra` is."""
+    words = without_variables(tuple("*" if "<" in word else word for word in spelling.line))
+    is_whole = not any(re.fullmatch("-[a-z]<value>", word) for word in spelling.line)
+    return is_whole and not corpus.once(_vouching).gap_in(words, spelling.folder)
 
 
 def _stands_for(in_the_root: Habit, habit: Habit, spelling: Spelling) -> bool:

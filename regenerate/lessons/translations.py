@@ -11,7 +11,7 @@ from agentlint.regenerate.lessons.spelling import HALF
 TOKENS_TO_REPAIR = 300
 MAX_LINES, MAX_NAMED = 2, 3
 # The commonest languages, as ISO 639 and BCP 47 write them.
-LOCALE = re.compile(r"[./_-](?:en|ko|ja|zh|de|fr|es|pt|ru|it|ar)(?:[-_][A-Za-z]{2,4})?(?=[./])")
+LOCALE = re.compile(r"[./_-](?:en|ko|ja|zh|de|fr|es|pt|ru|it|ar)(?:[-_][A-Za-z]{2,4})?(?=[./])", re.I)
 
 
 def are_translations(first: str, second: str) -> bool:
@@ -44,4 +44,4 @@ def translations(corpus: Corpus) -> Iterator[Lesson]:
 
 def _english_first(path: str) -> tuple[bool, str]:
     found = LOCALE.search(path)
-    return found is not None and found[0][1:3] != "en", path
+    return found is not None and found[0][1:3].lower() != "en", path

@@ -111,14 +111,6 @@ def _lesson_of(wish: Wish, corpus: Corpus) -> Lesson | None:
         # Runs that share a topic differ in what they ask about it.
         echoes = sum(_likeness(best, one) >= SAME_REQUEST for one in wish.said)
         is_enough = echoes >= corpus.min_runs and wish.weight >= WORTH_QUOTING and not SETS_A_TASK.match(words)
-    # What comes up on many days is no one task's, in whatever words it is asked for.
-    if (
-        not is_enough
-        and _days_of(wish) > corpus.min_runs
-        and wish.weight >= WORTH_QUOTING
-        and not SETS_A_TASK.match(words)
-    ):
-        is_enough, is_a_rule = True, False
     if not is_enough:
         return None
     text = _as_a_line(words) if is_a_rule else f'- Users keep saying: "{words}".'

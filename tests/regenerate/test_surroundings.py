@@ -89,13 +89,6 @@ def test_how_subjects_open_is_said_only_if_the_history_agrees(team, history, is_
     assert ("Start a commit's subject with the kind of change, as in `fix: …`." in team.lines()) == is_said
 
 
-def test_translations_that_change_together_are_written(team):
-    paths = ("locales/en/app.strings", "locales/ko/app.strings")
-    for path in paths:
-        team.project.write(path)
-    assert f"`{paths[0]}` and `{paths[1]}` usually change together." in team.ran(list(map(edit, paths)), 4).lines()
-
-
 SQUASHING = sh("gh pr merge 7 --squash", "GraphQL: Squash merges are not allowed on this repository.", 1)
 NO_REMOTE = sh("git fetch && git push", "fatal: Could not read from remote repository.", 128)
 
@@ -143,3 +136,24 @@ def test_a_record_that_git_ignores_is_the_users_own(team):
     team.project.write(".gitignore", "board/\n")
     [(text, lesson)] = lessons(team.ran([edit("board/status.yaml")], 6)).items()
     assert (text, lesson.is_local) == ("Keep `board/status.yaml` up to date as you work; git ignores it.", True)
+
+
+def test_translations_make_one_line(team):
+    paths = [f"locales/{language}/app.json" for language in ("ar", "de", "en", "zh-TW")]
+    for path in paths:
+        team.project.write(path)
+    team.ran([edit(path) for path in paths])
+    assert team.lines() == ["Update `locales/en/app.json` and its translations together, in every language."]
+
+
+@pytest.mark.parametrize(("readme", "is_said"), [("Run `cargo xtask audit`.", True), ("", False)])
+def test_an_unknown_subcommand_is_a_habit_if_the_project_names_it(team, readme, is_said):
+    team.project.write("Cargo.toml")
+    team.project.write("README.md", readme)
+    team.project.git("add", "-A")
+    assert ("Also in regular use: `cargo xtask audit`" in team.ran([sh("cargo xtask audit")], 6).lines()) == is_said
+
+
+def test_a_variable_that_makes_a_check_stricter_is_no_trap(team):
+    team.ran([sh("CI=true make test", "1 failed", 2), sh("make test", "3 passed")])
+    assert team.lines() == ["Test: `make test`"]
