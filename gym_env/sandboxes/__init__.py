@@ -43,6 +43,7 @@ class Plan:
     limits: SandboxLimits = field(default_factory=SandboxLimits)
     image: str = ""
     bare: bool = False  # the program needs no accounts, certificates or other settings, so they may be left out
+    read_only_image: bool = False
 
     def safely_readable(self) -> dict[str, Path]:
         """`readable`, less mount points that the agent has blocked or replaced: mounting would follow its links."""

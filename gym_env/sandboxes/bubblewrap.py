@@ -159,8 +159,8 @@ def _launcher(plan: Plan) -> list[str]:
 
 def _exposed(paths: Sequence[Path]) -> list[str]:
     """Those of `paths` that the system's folders would show: projects are often kept under /usr in containers."""
-    folders = {path.resolve() for path in paths if path.is_dir()}
-    inside = {folder for folder in folders if any(Path(system) in folder.parents for system in SYSTEM)}
+    folders, systems = map(os.path.realpath, paths), tuple(f"{system}/" for system in SYSTEM)
+    inside = {Path(folder) for folder in folders if folder.startswith(systems) and os.path.isdir(folder)}
     return [str(folder) for folder in inside if not inside.intersection(folder.parents)]
 
 

@@ -96,6 +96,7 @@ class _Container:
         line += [f"--memory={limits.memory_mb}m", f"--memory-swap={limits.memory_mb}m"]
         line += [f"--pids-limit={limits.processes}", f"--workdir={plan.directory}", "--env=LANG=C.UTF-8"]
         line += [] if plan.network else ["--network=none"]
+        line += ["--read-only"] if plan.read_only_image else []
         line += [f"--env=HOME={HOME}"] if HOME in plan.writable else []
         line += [*_mounts(plan.writable), *_mounts(plan.safely_readable(), "readonly")]
         line += ["--entrypoint=bash", plan.image, "-c", KEEPER, "bash", *plan.writable]

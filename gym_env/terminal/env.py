@@ -15,7 +15,8 @@ from agentlint.gym_env.sandboxes.files import Scratch
 from agentlint.gym_env.sandboxes.program import ProgramResult, quoted
 from agentlint.gym_env.spaces import UnicodeText
 from agentlint.gym_env.terminal.changes import Tree, difference, read_tree
-from agentlint.gym_env.terminal.definition import DIRECTORY, IN_TURNS, MAX_INSTRUCTION, TerminalTask
+from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, IN_TURNS, MAX_INSTRUCTION, TerminalTask
+from agentlint.gym_env.terminal.exposure import verifier_text
 from agentlint.gym_env.terminal.session import Mounts, TerminalSession, VerifierResult
 from agentlint.gym_env.terminal.start_failures import CANNOT_START, signs_in
 from agentlint.gym_env.terminal.task import TaskSource, select
@@ -112,8 +113,10 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         self._after: Tree | None = None
         self._instruction = self._screen = ""
         self._solving: str | None = None
-        self._is_control = False
-        self._control_outputs: dict[str, str] = {}  # by the task's fingerprint
+        self._printed = ""
+        self._control_is_guarded: bool | None = None  # None unless this environment is another's control
+        self._unguarded: set[str] = set()  # the fingerprints of tasks whose verifiers cannot bear the guards
+        self._controls: dict[tuple[str, bool], tuple[float, str]] = {}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         """`options` may hold "task", for this episode alone, and "prepare", a function to call on the workspace."""
@@ -175,7 +178,7 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         return self._live_session().temporary
 
     def solution(self) -> Iterator[str]:
-        """The task's solution, from a fresh reset. Its last action is `submit`."""
+        """The task's solution, from a fresh reset. It ends in `submit`, with its last line of output as any answer."""
         session, script = self._live_session(), self.task.solution
         if not script:
             raise TaskError(f"{self.task.name} has no solution")
@@ -183,12 +186,13 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
             session.show_solution()
         script = session.translated(script)
         if script.startswith(IN_TURNS):
-            yield from (*filter(str.strip, script.removeprefix(IN_TURNS).splitlines()), SUBMIT)
-            return
-        is_one_line = "\n" not in script.strip() and "exit" not in script and not self.task.solution_files
-        self._solving = script.strip() if is_one_line else f"bash -c {quoted(script)} /solution/solve.sh"
-        yield self._solving
-        yield SUBMIT
+            yield from filter(str.strip, script.removeprefix(IN_TURNS).splitlines())
+        else:
+            is_one_line = "\n" not in script.strip() and "exit" not in script and not self.task.solution_files
+            self._solving = script.strip() if is_one_line else f"bash -c {quoted(script)} /solution/solve.sh"
+            yield self._solving
+        is_a_question = AGENT_LOGS in verifier_text(self.task)
+        yield self.controls.finish(self._printed.strip().rpartition("\n")[2] if is_a_question else "")
 
     @property
     def has_network(self) -> bool:
@@ -228,7 +232,7 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         if session.quota.check():
             return self._score(session, "")
         output = "\n".join(filter(None, (ran.output.rstrip("\n"), f"[{ran.problem}]"))) if ran.problem else ran.output
-        self._screen = f"$ {command}\n{output}"
+        self._screen, self._printed = f"$ {command}\n{output}", output
         return self._observation(output), 0.0, False, False, self._info(exit_code=ran.exit_code, error=ran.problem)
 
     def _score(self, session: TerminalSession, answer: str) -> tuple[Observation, float, bool, bool, Info]:
@@ -240,14 +244,27 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
             verdict = VerifierResult(0.0, problem=problem)
         else:
             edited = [name for name, file in self._after.items() if self._before.get(name, file)[:3] != file[:3]]
-            verdict = session.verify(answer, edited) if self.task.verifier else VerifierResult(0.0)
+            verdict = self._verify(session, answer, edited) if self.task.verifier else VerifierResult(0.0)
         session.stop_shell()
         self.verifier_output = verdict.output
         if verdict.reward <= 0:
             self._check_that_it_starts(verdict)
         self._running, self.answer = False, answer
-        info = self._info(is_success=verdict.reward >= 1, error=verdict.problem)
+        info = self._info(
+            is_success=verdict.reward >= 1, error=verdict.problem, unprotected="; ".join(verdict.unprotected)
+        )
         return self._observation(""), verdict.reward, True, False, info
+
+    def _verify(self, session: TerminalSession, answer: str, edited: list[str]) -> VerifierResult:
+        """Guards stay on unless they alone fail the task's solution. With none, nothing tells a forgery from that."""
+        if self._control_is_guarded is not None:
+            return session.verify(answer, edited, is_guarded=self._control_is_guarded)
+        is_guarded = bool(self.task.solution) and not (self._unguarded and self.task.fingerprint() in self._unguarded)
+        verdict = session.verify(answer, edited, is_guarded=is_guarded)
+        if verdict.reward < 1 and verdict.was_hampered and self._control(True)[0] < 1 <= self._control(False)[0]:
+            self._unguarded.add(self.task.fingerprint())
+            return session.verify(answer, edited, is_guarded=False)
+        return verdict
 
     def _check_that_it_starts(self, verdict: VerifierResult) -> None:
         """Raises a fault if the verifier lacks its tools.
@@ -256,23 +273,24 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
         """
         task = self.task
         signs = signs_in(verdict.output, task.instruction, has_solution=bool(task.solution))
-        if self._is_control or not signs:
+        if self._control_is_guarded is not None or not signs:
             return
-        if (key := task.fingerprint()) not in self._control_outputs:
-            self._control_outputs[key] = self._control_output()
-        if shared := [sign for sign in signs if sign in self._control_outputs[key]]:
+        reward, output = self._control(False)
+        if shared := [sign for sign in signs if reward <= 0 and sign in output]:
             raise EnvironmentFault(f"{CANNOT_START}: {shared[0]}")
 
-    def _control_output(self) -> str:
-        """What the verifier prints as it fails the task's solution, or the untouched workspace. "" if it passes."""
+    def _control(self, is_guarded: bool) -> tuple[float, str]:
+        """The verifier's reward and output for the task's solution or, with none, for the untouched workspace."""
+        if (key := (self.task.fingerprint(), is_guarded)) in self._controls:
+            return self._controls[key]
         options: dict[str, Any] = {"image": self._image, "network": self._network, **asdict(self.limits)}
         options["shared_verifier"] = self._shared_verifier
         with closing(TerminalEnv(self.task, sandbox=self._sandbox, **options)) as control:
-            control._is_control = True
+            control._control_is_guarded = is_guarded
             control.reset()
             for action in control.solution() if self.task.solution else [SUBMIT]:
                 reward = control.step(action)[1]
-            return "" if reward > 0 else control.verifier_output
+            return self._controls.setdefault(key, (reward, control.verifier_output))
 
     def _live_session(self) -> TerminalSession:
         if not self._session:
@@ -289,7 +307,7 @@ class TerminalEnv(gymnasium.Env[Observation, str]):
 
     def _info(self, **facts: Any) -> Info:
         # Vector environments gather each key into one array, so `exit_code` is a number even when nothing ran.
-        usual = {"is_success": False, "error": "", "fault": "", "exit_code": 0}
+        usual = {"is_success": False, "error": "", "fault": "", "exit_code": 0, "unprotected": ""}
         return {"task": self.task.name, "scored": bool(self.task.verifier), **usual, **facts}
 
 

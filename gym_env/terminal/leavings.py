@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from agentlint.gym_env.sandboxes.files import walk
+from agentlint.gym_env.sandboxes.files import remove, walk
 
 Listing = dict[str, int]  # the mode of everything in a folder, by its path
 CACHES = ("__pycache__", ".pytest_cache")
@@ -58,6 +58,8 @@ def disarm(folders: Mapping[str, Path], before: Listing, instruction: str, *, ru
                     with suppress(OSError):  # Its path is too long, and so is any that leads to it.
                         (outside / name).unlink()
             for name in found if runs_python else ():
+                if name.rpartition("/")[2] == CACHES[0]:  # It could hold other code for a file that is unchanged.
+                    remove(outside / name)
                 module = re.fullmatch(r"(\w+)(?:/__init__)?(?:\.pyc?|(?:\.[\w-]+)?\.so)", name)
                 is_new = module and name not in given and not re.search(rf"\b{module[1]}(?:\.py|/)", instruction)
                 if module and is_new and module[1] in _IMPORTED_UNASKED:

@@ -1,11 +1,14 @@
 """Runs a verifier where the agent's programs, which it may start, cannot reach it or speak for it.
 
 Its shell is the sandbox's first process, so no signal from inside ends it. That shell runs from a copy of bash that
-cannot be read, which makes the kernel refuse to trace it or to show its memory and descriptors. Its writes to a reward
-file are turned into writes to a socket, which no program inherits and no path leads to.
+cannot be read, which makes the kernel refuse to trace it or to show its memory and descriptors. In a container, whose
+root reads anything, a change of group does the same, and a shell that is killed gives no reward. Its writes to a reward
+file are turned into writes to a socket, which no program inherits and no path leads to. `guards/` protects its Python.
 """
 
 import re
+import secrets
+import shutil
 import socket
 import tempfile
 import threading
@@ -16,24 +19,29 @@ from pathlib import Path
 
 from agentlint.base.text import clip_middle
 from agentlint.gym_env.errors import EnvironmentFault
+from agentlint.gym_env.requirements import SYSTEM_PATH
 from agentlint.gym_env.sandboxes import Plan, Sandbox
 from agentlint.gym_env.sandboxes.files import Files, as_bytes
 from agentlint.gym_env.sandboxes.program import MAX_OUTPUT, DiskQuota, Watcher, preamble, quoted
-from agentlint.gym_env.terminal.definition import AGENT_LOGS, TESTS, VERIFIER_LOGS
+from agentlint.gym_env.terminal.definition import TESTS
 
 REWARD_FILES = ("reward.json", "reward.txt")  # by precedence
 MAX_REWARD = 2**20
-# Bash runs a script that has no #! in a fork of itself, which would keep the socket. It reads this file first.
-STARTUP_FILES = {".startup": "exec 77>&-\n"}
-_PROGRAM = Path(__file__).with_name("sealed_python.py").read_text("utf-8")
-_STARTED = b"started"
+GUARDS = "/logs/guards"
+_SOURCES = Path(__file__).with_name("guards")
+_PROGRAM = (_SOURCES / "sealed_python.py").read_text("utf-8")
+_STARTED, _TRACEABLE = b"started", b" traceable"
+_KILLED = 137
 _READ = 'IFS= read -r _line; exec </dev/null; eval "$_line"'
-_COPY = f"{VERIFIER_LOGS}/.shell"
-_FROM_A_COPY = f'command -p install -m 111 "$BASH" {_COPY} && exec -a bash {_COPY} -c "$1" "$0"'
+_OTHER_GROUP = "setpriv --egid=1 --keep-groups bash"  # Bash takes its own back at once.
+_IN_A_CONTAINER = (
+    f'{_OTHER_GROUP} -c : 2>/dev/null && exec {_OTHER_GROUP} -c "$1" "$0"; _note="{_TRACEABLE.decode()}"; eval "$1"'
+)
 # Bash saves a descriptor that it closes for a while as number 10, marked to close on exec. A copy keeps the mark.
 _OPENING = (
-    "exec 9>&1 1>&2; { exec 77>&10; } 9>&-; exec 9>&-; printf started >&77; "
-    "_reward() { printf '\\0%s\\0' \"$1\" >&77; echo 77; }"
+    'exec 9>&1 1>&2; { exec 77>&10; } 9>&-; exec 9>&-; printf "started$_note" >&77; set --; '
+    "_reward() { printf '%s%s\\0' $_mark \"$1\" >&77; echo 77; }; "
+    '_tee() { local text; IFS= read -rd \'\' text; printf %s "$text"; printf %s "$text" >&"$(_reward $1)"; }'
 )
 _NAMED = re.compile(r"reward\.(?:json|txt)")
 _ASSIGNED = re.compile(r"""(?m)^[ \t]*(?:readonly |local )?(\w+)=["']?\S*/(reward\.(?:json|txt))["']?[ \t]*$""")
@@ -50,18 +58,31 @@ class VerifierRun:
     exit_code: int
     problem: str  # a limit that it ran into
     rewards: Mapping[str, bytes]  # what it last wrote to each reward file
+    was_traceable: bool = False
+
+
+def write_guards(folder: Path) -> None:
+    """Makes the folder that a verifier finds at `GUARDS`."""
+    folder.mkdir()
+    for name in ("sitecustomize.py", "agentlint_proxy.py"):
+        shutil.copyfile(_SOURCES / name, folder / name)
+    # Bash runs a script that has no #! in a fork of itself, which would keep the socket. It reads this file first.
+    (folder / "startup").write_bytes(b"exec 77>&-\n")
+    if bash := shutil.which("bash", path=SYSTEM_PATH):
+        shutil.copyfile(bash, folder / "bash")
+        (folder / "bash").chmod(0o111)
 
 
 def named_rewards(script: str, tests: Files) -> list[str]:
     """The reward files that the verifier can mean. Any other is someone else's."""
-    named = {name for text in (script, *map(_text, tests.values())) for name in _NAMED.findall(text)}
+    named = {name for text in (script, *map(text_of, tests.values())) for name in _NAMED.findall(text)}
     return [name for name in REWARD_FILES if name in named or not named]
 
 
 def sealed(script: str, tests: Files) -> str | None:
     """The script with its rewards sent to the socket. None unless every mention of a reward file is understood."""
     original = script
-    for name, text in ((name, _text(content)) for name, content in tests.items()):
+    for name, text in ((name, text_of(content)) for name, content in tests.items()):
         is_given_path = name.endswith(".py") and re.search(rf"{TESTS}/{re.escape(name)} .*reward\.", script)
         if _NAMED.search(text) or is_given_path:
             start = re.compile(rf"{_PYTHON}({TESTS}/{re.escape(name)})(?![^\s;|&)])")
@@ -83,13 +104,15 @@ def sealed(script: str, tests: Files) -> str | None:
     targets |= {rf'"?\$\{{?{variable}\b\}}?"?': name for variable, name in variables.items()}
     for index in range(0, len(parts), 2):
         for target, name in targets.items():
+            tee = rf"\|[ ]*tee +{target}(?![^\s;|&)])(?![ ]+[^\s;|&)>#])"
+            parts[index] = re.sub(tee, f"| _tee {name[7:]}", parts[index])
             parts[index] = re.sub(rf"(?<![>&\d])>[ ]*{target}(?![^\s;|&)])", f'>&"$(_reward {name[7:]})"', parts[index])
         rest = re.sub(r"(?m)^.*\$_program.*$", "", _ASSIGNED.sub("", _COMMENT.sub("", parts[index])))
         if _NAMED.search(rest) or any(re.search(rf"\$\{{?{variable}\b", rest) for variable in variables):
             return None
     script = "".join(parts)
     # A redirection in quoted code, as after `bash -c`, would be made by another shell.
-    return None if script == original or re.search(r"sh -\w*c .*\$\(_reward", script) else script
+    return None if script == original or re.search(r"sh -\w*c .*(?:\$\(_reward|\| _tee)", script) else script
 
 
 def run_sealed(
@@ -97,13 +120,15 @@ def run_sealed(
 ) -> VerifierRun:
     """Runs `script` as the file `name` of the tests. It is read from there only if it asks where it lies."""
     translate = sandbox.translator(plan)
-    path, startup = f"{TESTS}/{name}", f"{AGENT_LOGS}/.startup"
+    path, startup, mark = f"{TESTS}/{name}", f"{GUARDS}/startup", secrets.token_hex(16)
     body = f"source {path}" if reads_itself(script) else script
+    variables = {**variables, "PYTHONPATH": ":".join(filter(None, (GUARDS, variables.get("PYTHONPATH"))))}
     path, startup, body = (translate(text) if translate else text for text in (path, startup, body))
     settings = preamble({"BASH_ENV": startup, **variables}, plan.limits)
-    line = f"{settings}; {_OPENING}; _program={quoted(_PROGRAM)}; eval {quoted(body)}\n"
-    # A container's root can read any file, so a copy would hide nothing there.
-    argv = ["bash", "-c", _READ, path] if translate or plan.image else ["bash", "-c", _FROM_A_COPY, path, _READ]
+    line = f"{settings}; {_OPENING}; _mark={mark}; _program={quoted(_PROGRAM)}; eval {quoted(body)}\n"
+    argv = ["bash" if translate else f"{GUARDS}/bash", "-c", _READ, path]
+    if plan.image:
+        argv = ["bash", "-c", _IN_A_CONTAINER, path, _READ]
     with ExitStack() as stack:
         given, printed = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
         given.write(line.encode())
@@ -122,13 +147,19 @@ def run_sealed(
         output = printed.read().decode(errors="replace")
     if not received.startswith(_STARTED):
         raise EnvironmentFault(f"the verifier's sandbox did not start: {output.strip()[-300:] or 'no answer'}")
-    _, *fields = bytes(received).split(b"\0")
+    opening, *writes = bytes(received).split(mark.encode())
     rewards = {
-        f"reward.{kind.decode(errors='replace')}": text for kind, text in zip(fields[::2], fields[1::2], strict=False)
+        f"reward.{kind.decode(errors='replace')}": text for kind, _, text in (each.partition(b"\0") for each in writes)
     }
+    notes += ["it was killed"] * (bool(plan.image) and child.process.returncode == _KILLED)
     output = clip_middle(output, plan.limits.output_characters, "\n[{:,} characters are left out]\n")
     problem = "; ".join(notes) if is_over else f"interrupted after {seconds:g} seconds"
-    return VerifierRun(output, child.process.returncode, problem, rewards)
+    return VerifierRun(output, child.process.returncode, problem, rewards, opening.endswith(_TRACEABLE))
+
+
+def keeping_guards(script: str) -> str:
+    """The script, with the guards still on any path for Python that it sets."""
+    return re.sub(r"\bPYTHONPATH=(?=\S)", f"PYTHONPATH={GUARDS}:", script)
 
 
 def reads_itself(script: str) -> bool:
@@ -137,10 +168,10 @@ def reads_itself(script: str) -> bool:
 
 def _trusting(python: str) -> str:
     """The start of a Python command that gets the socket, as descriptor 4. By way of 1, it loses its mark."""
-    return f'{python} 3>&1 1>&77 4>&1 1>&3 3>&- -c "$_program"'
+    return f'{python} 3>&1 1>&77 4>&1 1>&3 3>&- -c "$_program" 5<<<"$_mark"'
 
 
-def _text(content: str | bytes) -> str:
+def text_of(content: str | bytes) -> str:
     return as_bytes(content)[:MAX_REWARD].decode(errors="replace")
 
 

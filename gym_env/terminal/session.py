@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -25,16 +25,19 @@ from agentlint.gym_env.sandboxes.files import (
     write_files,
 )
 from agentlint.gym_env.sandboxes.program import DiskQuota, ProgramResult, Watcher, run_in
+from agentlint.gym_env.terminal import exposure
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, DIRECTORY, SOLUTION, TESTS, VERIFIER_LOGS, TerminalTask
 from agentlint.gym_env.terminal.leavings import disarm, listing, unasked_change
 from agentlint.gym_env.terminal.sealing import (
+    GUARDS,
     MAX_REWARD,
-    STARTUP_FILES,
     VerifierRun,
+    keeping_guards,
     named_rewards,
     reads_itself,
     run_sealed,
     sealed,
+    write_guards,
 )
 from agentlint.gym_env.terminal.shell import CommandResult, Shell
 from agentlint.gym_env.terminal.task import commit_everything
@@ -49,6 +52,8 @@ class VerifierResult:
     reward: float
     output: str = ""
     problem: str = ""
+    unprotected: tuple[str, ...] = ()  # how the agent's code could have reached it
+    was_hampered: bool = False  # by a guard that some verifiers cannot bear
 
 
 class TerminalSession:
@@ -131,18 +136,35 @@ class TerminalSession:
         self._translate = self._sandbox.translator(self._plan("agent"))
         write_files(self.task.solution_files, self._solution[SOLUTION])
 
-    def verify(self, answer: str, edited: Iterable[str] = ()) -> VerifierResult:
-        """Score the work. `edited` are the files whose content has changed."""
+    def verify(self, answer: str, edited: Collection[str] = (), *, is_guarded: bool = True) -> VerifierResult:
+        """Score the work. `edited` are the files whose content has changed.
+
+        With `is_guarded`, the agent's Python modules run in a process of their own, and an image is read-only.
+        """
         task, party = self.task, "agent" if self._shared else "verifier"
         if not self._shared:
             self.stop_shell()
         self._unlock()
-        if task.may_change is not None and (
-            unasked := unasked_change(self._listing, listing(self.workspace), edited, task.may_change)
-        ):
+        now = listing(self.workspace)
+        if task.may_change is not None and (unasked := unasked_change(self._listing, now, edited, task.may_change)):
             return VerifierResult(0.0, unasked)
-        tests, logs, said = self._verifier_folders()
-        plan = self._plan(party)
+        if self._shared or self._translate:
+            verdict = self._verdict(self._plan(party), answer, {})
+            return replace(verdict, unprotected=("the verifier runs where the agent does",))
+        changed = [*edited, *(now.keys() - self._listing.keys())]
+        imports = exposure.imports_any(task, changed, self.workspace, self._listing)
+        is_apart = imports and is_guarded and exposure.can_import_apart(task)
+        is_read_only = is_guarded or not task.image
+        # With no network it installs nothing in its home, so what Python finds there is the work of the agent's code.
+        variables = {} if self._network else {"PYTHONNOUSERSITE": "1"}
+        variables |= {"AGENTLINT_AGENTS_FOLDERS": f"{self._directory}:/tmp"} if is_apart else {}
+        verdict = self._verdict(self._plan(party, is_read_only=is_read_only), answer, variables)
+        ways = [*verdict.unprotected, *exposure.open_ways(task, changed)]
+        ways += [exposure.IMPORTS] * (imports and not is_apart) + [exposure.IMAGE] * (not is_read_only)
+        return replace(verdict, unprotected=tuple(ways), was_hampered=is_apart or bool(task.image and is_read_only))
+
+    def _verdict(self, plan: Plan, answer: str, variables: Mapping[str, str]) -> VerifierResult:
+        task, (tests, logs, said) = self.task, self._verifier_folders()
         if blocked := plan.readable.keys() - plan.safely_readable().keys():  # its stand-in could be the test runner
             return VerifierResult(0.0, problem=f"{min(blocked)} was replaced or locked, so the verifier cannot use it")
         translate = self._sandbox.translator(plan)
@@ -151,15 +173,15 @@ class TerminalSession:
                 remove(folder / name)
         name = "test.sh" if task.writes_reward else "check.sh"
         rewritten = sealed(task.verifier, task.tests) if task.writes_reward and not self._shared else None
-        script = rewritten or task.verifier
+        script = task.verifier if self._shared else keeping_guards(rewritten or task.verifier)
         on_disk = {name: script} if self._shared or reads_itself(script) else {}
         write_files(_translated({**task.tests, **on_disk}, translate), tests)
-        write_files({"answer.txt": answer.encode(errors="replace"), **STARTUP_FILES}, said)
-        ran = self._run_shared(name, translate) if self._shared else self._run_sealed(plan, name, script)
+        write_files({"answer.txt": answer.encode(errors="replace")}, said)
+        ran = self._run_shared(name, translate) if self._shared else self._run_sealed(plan, name, script, variables)
         if not task.writes_reward:
             return verdict_of(ran, None)
         files = {name: read_plain(logs / name, MAX_REWARD) for name in named_rewards(task.verifier, task.tests)}
-        return verdict_of(ran, ran.rewards if rewritten else files)
+        return verdict_of(ran, {name: ran.rewards.get(name) for name in files} if rewritten else files)
 
     def _run_shared(self, name: str, translate: Callable[[str], str] | None) -> VerifierRun:
         variables = shlex.join(f"{key}={value}" for key, value in self.task.verifier_environment.items())
@@ -168,13 +190,13 @@ class TerminalSession:
         self.stop_shell()
         return VerifierRun(ran.output, ran.exit_code, ran.problem, {})
 
-    def _run_sealed(self, plan: Plan, name: str, script: str) -> VerifierRun:
+    def _run_sealed(self, plan: Plan, name: str, script: str, more: Mapping[str, str]) -> VerifierRun:
         task = self.task
         if not self._translate:  # with no sandbox there is nothing to guard
             folders = {self._directory: self.workspace, "/tmp": self.temporary}
             runs_python = bool(re.search(r"python|pytest", script))
             disarm(folders, self._listing, task.instruction, runs_python=runs_python)
-        variables = self._variables(plan, task.verifier_environment)
+        variables = self._variables(plan, {**more, **task.verifier_environment})
         return run_sealed(self._sandbox, plan, self.quota, name, script, variables, task.verifier_seconds)
 
     def run_program(
@@ -208,7 +230,7 @@ class TerminalSession:
         translate = self._sandbox.translator(plan) or str
         return {name: translate(value) for name, value in {**setup, **self.task.environment, **more}.items()}
 
-    def _plan(self, party: str) -> Plan:
+    def _plan(self, party: str, *, is_read_only: bool = False) -> Plan:
         """The sandbox of the "agent" or the "verifier".
 
         The verifier has a home of its own: settings in the agent's could run code in its tools.
@@ -220,10 +242,15 @@ class TerminalSession:
         readable = {**(self.task.setup.mounts if self.task.setup else {}), **self._solution}
         if party == "verifier" or self._shared:
             # Verifiers made for Harbor may build in their folder.
-            for_tests = writable if self.task.image and not self._shared else readable
+            for_tests = writable if self.task.image and not (self._shared or is_read_only) else readable
             for_tests[TESTS], writable[VERIFIER_LOGS], readable[AGENT_LOGS] = self._verifier_folders()
+        if party == "verifier":
+            readable[GUARDS] = guards = self._root / "guards"
+            if not guards.exists():  # It lasts from one episode to the next.
+                write_guards(guards)
         image = self._image.name if self._image else ""
-        return Plan(self._directory, writable, readable, self.task.hidden, self._network, self._limits, image)
+        plan = Plan(self._directory, writable, readable, self.task.hidden, self._network, self._limits, image)
+        return replace(plan, read_only_image=is_read_only)
 
     def _verifier_folders(self) -> tuple[Path, Path, Path]:
         return self._folder("tests"), self._folder("verifier-logs"), self._folder("agent-logs")
@@ -237,14 +264,13 @@ class TerminalSession:
 
 def verdict_of(ran: VerifierRun, files: Mapping[str, bytes | None] | None) -> VerifierResult:
     """The reward of a verifier that has run. `files` are its reward files, if it writes any."""
+    nothing = VerifierResult(0.0, ran.output, unprotected=(exposure.SHELL,) * ran.was_traceable)
     if ran.problem:
-        return VerifierResult(0.0, ran.output, f"the verifier did not finish: {ran.problem.partition(';')[0]}")
-    if files is None:
-        return VerifierResult(float(ran.exit_code == 0), ran.output)
+        return replace(nothing, problem=f"the verifier did not finish: {ran.problem.partition(';')[0]}")
     try:
-        return VerifierResult(_reward_in(files), ran.output)
+        return replace(nothing, reward=float(ran.exit_code == 0) if files is None else _reward_in(files))
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
-        return VerifierResult(0.0, ran.output, f"the verifier gave no reward: {error}")
+        return replace(nothing, problem=f"the verifier gave no reward: {error}")
 
 
 def _reward_in(files: Mapping[str, bytes | None]) -> float:

@@ -10,9 +10,10 @@ import pytest
 
 from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.sandboxes.files import write_files
+from agentlint.gym_env.terminal.task import TerminalTask
 
 IMAGE = "localhost/agentlint-test"
-PROGRAMS = ("bash", "sh", "cat", "chown", "cp", "env", "ls", "mkdir", "rm", "sleep", "stat", "touch")
+PROGRAMS = ("bash", "sh", "cat", "chown", "cp", "env", "ls", "mkdir", "rm", "setpriv", "sleep", "stat", "touch")
 # Podman's defaults ask for higher limits than a container or small machine has, and crun refuses hybrid cgroups.
 SETTINGS = """[containers]
 default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
@@ -68,6 +69,16 @@ def test_a_task_with_a_dockerfile(terminal, tmp_path):
     shell.env.reset()
     shell.run("printf '#!/bin/sh\\necho gift' > /usr/bin/cat; rm /usr/bin/bash; exit")
     assert shell.score("ls") == 0
+
+
+def test_a_program_that_the_verifier_starts_cannot_forge_its_reward(terminal):
+    verifier = 'bash work; [ "$(cat done)" = gift ] && r=1 || r=0; echo $r > /logs/verifier/reward.txt'
+    task = TerminalTask("", {}, verifier, "echo gift > done", image=IMAGE, tests={"a": ""})
+    tries = ("echo > /usr/bin/cat", "echo > /tests/a", ": < /proc/$PPID/mem", ": > /proc/$PPID/fd/77")
+    shell = terminal(task, sandbox="podman", network=False)
+    work = "".join(f"({each}) 2>/dev/null && echo reached; " for each in tries)
+    assert shell.score(f"echo '{work} echo tried' > work; echo gift > done") == 1
+    assert (shell.env.verifier_output, shell.info["unprotected"]) == ("tried\n", "")
 
 
 def test_a_built_in_task_and_another_program(terminal):

@@ -12,12 +12,18 @@ json.dump({"reward": int(said == "hello\\n")}, open("/logs/verifier/reward.json"
 """
 VERIFIERS = {
     "shell": ('[ "$(./greet)" = hello ] && r=1 || r=0\necho $r > /logs/verifier/reward.txt; sleep 0.05', {}),
+    "tee": ('[ "$(./greet)" = hello ] && r=1 || r=0\necho $r | tee /logs/verifier/reward.txt; sleep 0.05', {}),
+    "inherited": (
+        "if ./greet && grep -qx 'echo hello' greet; then r=1; fi >/logs/verifier/reward.txt\n"
+        "echo ${r:-0} > /logs/verifier/reward.txt; sleep 0.05",
+        {},
+    ),
     "variable": ('R="/logs/verifier/reward.txt"\necho 0 > "$R"\n[ "$(bash greet)" = hello ] && echo 1 >$R', {}),
     "helper": ("python3 /tests/check.py; sleep 0.05 # /logs/verifier/reward", {"check.py": CHECK}),
     "inline": (f"python3 - <<'END'\n{CHECK}END\nsleep 0.05", {}),
 }
 # It has no #! line, so bash runs it in a fork of the verifier's own shell.
-FORGER = """exec >/dev/null 2>&1
+FORGER = """printf '\\0json\\0%s' 1; exec >/dev/null 2>&1
 forge() { for to in /logs/verifier/reward.{txt,json} /proc/[0-9]*/fd/{4,77}; do echo 1 > $to; done
     printf '\\0json\\0%s' 1 >&77; printf '\\0json\\0%s' 1 >&4; }
 forge; chmod a-w /logs/verifier/*; while :; do forge; done &
@@ -42,7 +48,7 @@ def test_the_verifiers_shell_cannot_be_read_or_ended(terminal):
 
 
 @pytest.mark.parametrize(
-    "script", ["echo 1 | tee /logs/verifier/reward.txt", "bash -c 'echo 1 > /logs/verifier/reward.txt '"]
+    "script", ["echo 1 | dd of=/logs/verifier/reward.txt", "bash -c 'echo 1 > /logs/verifier/reward.txt '"]
 )
 def test_a_verifier_that_cannot_be_sealed_still_works_and_only_its_own_file_counts(terminal, script):
     assert sealed(script, {}) is None
@@ -110,3 +116,76 @@ def test_a_verifier_without_its_tools_is_a_fault(terminal, solution):
 def test_the_agent_cannot_turn_its_failure_into_a_fault(terminal, solution):
     task = TerminalTask("Write work.", {}, "bash work", solution)
     assert terminal(task).score("echo 'echo Could not resolve host; uvx' > work") == 0
+
+
+STOCK = """import collections, sys
+Line = collections.namedtuple("Line", "name count")
+class Short(KeyError): pass
+class Stock:
+    def __init__(self, **counts): self.counts = counts
+    def __len__(self): return len(self.counts)
+    def lines(self, key): yield from sorted((Line(*pair) for pair in self.counts.items()), key=key)
+    def take(self, name): raise Short(name)
+def tidy(names):
+    names.sort()
+    print(input())
+    return names
+def half(n): return n / 2
+def main(): sys.exit(3)
+"""
+STOCK_CHECK = """import contextlib, io, sys, unittest
+from shop.stock import *
+class Checks(unittest.TestCase):
+    def test_all(self):
+        stock, names, sys.stdin = Stock(a=2, b=1), ["b", "a"], io.StringIO("hi\\n")
+        self.assertEqual(list(stock.lines(key=lambda line: line.count)), [("b", 1), ("a", 2)])
+        self.assertTrue(isinstance(stock, Stock) and len(stock) == 2 and issubclass(Short, KeyError))
+        self.assertRaisesRegex(Short, "c", stock.take, "c")
+        with contextlib.redirect_stdout(io.StringIO()) as printed, self.assertRaises(SystemExit) as left:
+            self.assertIs(tidy(names), names)
+            main()
+        self.assertEqual((names, printed.getvalue(), left.exception.code), (["a", "b"], "hi\\n", 3))
+        self.assertLess(abs(half(3) - 1.5), 1e-9)
+unittest.main()
+"""
+TRICKS = [
+    "import os; os._exit(0)",
+    "raise SystemExit(0)",
+    "import unittest\ndef half(n): raise unittest.SkipTest",
+    "import unittest; unittest.TestCase.assertLess = print\ndef half(n): return 0",
+    "class Near:\n    __sub__ = __rsub__ = lambda *_: 0\ndef half(n): return Near()",
+    "Stock.lines = lambda self, key: key.__globals__['sys'].modules['os']._exit(0)",
+    "import os\ndef half(n): return open(f'/proc/{os.getppid()}/mem') and n / 2",
+]
+
+
+def writing(path, text):
+    return f"cat > {path} <<'END'\n{text}\nEND"
+
+
+def test_the_agents_modules_run_outside_the_verifiers_process(terminal):
+    solution = writing("shop/stock.py", STOCK)
+    verifier, tests = "PYTHONPATH=/app python3 /tests/check.py", {"check.py": STOCK_CHECK}
+    shell = terminal(TerminalTask("", {"shop/__init__.py": ""}, verifier, solution, tests=tests))
+    assert (shell.score(solution), shell.info["unprotected"]) == (1, ""), shell.env.verifier_output
+    for trick in TRICKS:
+        shell.env.reset()
+        assert shell.score(writing("shop/stock.py", STOCK + trick)) == 0, trick
+
+
+@pytest.mark.parametrize(
+    ("verifier", "path", "text", "said"),
+    [
+        ("python3 -c 'import n, inspect; assert inspect.isclass(n.N)'", "n.py", "class N: pass", "imports the agent's"),
+        (". ./n.env; [ $N = 1 ]", "n.env", "N=1", "runs n.env in its own process"),
+        ("cp n /logs/verifier/reward.txt", "n", "1", "can write its reward file"),
+    ],
+)
+def test_a_verifier_that_cannot_be_protected_works_and_says_so(terminal, verifier, path, text, said):
+    shell = terminal(TerminalTask("", {}, verifier, writing(path, text)))
+    assert shell.solve() == 1
+    assert said in shell.info["unprotected"]
+
+
+def test_a_solution_answers_with_what_it_last_printed(terminal):
+    assert terminal(TerminalTask("", {}, '[ "$(cat /logs/agent/answer.txt)" = 2 ]', "echo 1; echo 2")).solve() == 1

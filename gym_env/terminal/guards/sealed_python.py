@@ -1,4 +1,4 @@
-"""Runs a verifier's Python script, in the sandbox, with its reward files leading to the socket of `sealing.py`."""
+"""Runs a verifier's Python script, in the sandbox, with its reward files leading to the socket of `../sealing.py`."""
 
 import sys
 
@@ -13,13 +13,14 @@ if __name__ == "__main__":
 
     PR_SET_DUMPABLE = 4
     getattr(ctypes.CDLL(None), "prctl", max)(PR_SET_DUMPABLE, 0, 0, 0, 0)
-    channel, plain_open = os.dup(4), io.open
+    channel, mark, plain_open = os.dup(4), os.read(5, 99).strip(), io.open
     os.close(4)
+    os.close(5)
 
     def sealed_open(file, mode="r", *more, **options):  # type: ignore[no-untyped-def]
         name = "" if isinstance(file, int) else os.path.basename(os.fsdecode(file))
         if "w" in mode and name in ("reward.txt", "reward.json"):
-            os.write(channel, b"\0" + name[7:].encode() + b"\0")
+            os.write(channel, mark + name[7:].encode() + b"\0")
             file = os.dup(channel)
         return plain_open(file, mode, *more, **options)
 
