@@ -2,23 +2,56 @@
 
 FOLDER/faulty holds tasks that have one fault each. FOLDER/sound may hold the same tasks, under the same names, with
 right rewards. A validator that refuses everything catches everything, so those are reported beside it.
+
+Only a set's first run says anything of faults that the checker has not met. `--keep` stores that run with the set, and
+`make bench-tasks` prints it for the newest set, beside what today's checker makes of it.
 """
 
 import argparse
 import json
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from agentlint.factory.play_out import Checks
+from agentlint.factory.policies.snapshots import read_files, write_changes
 from agentlint.factory.task_index import TaskIndex
 from agentlint.factory.validate import validate_all
 from agentlint.harness.executor import Executor
 from agentlint.plugin.task_set import Validity
 
+KEPT = Path(__file__).with_name("fresh_reward_sets")
+_SIDES = ("faulty", "sound")
+_HEADLINE = (
+    "fresh_bad_rewards_caught",
+    "fresh_bad_rewards",
+    "fresh_missed",
+    "fresh_sound_rewards",
+    "fresh_sound_refused",
+)
+
+
+def measure_newest(workers: int) -> dict[str, Any]:
+    kept = json.loads(max(KEPT.glob("*.json"), key=lambda path: int(path.stem)).read_bytes())
+    with tempfile.TemporaryDirectory() as scratch:
+        write_changes({}, kept["files"], Path(scratch), Path(scratch))
+        now = measure(Path(scratch), workers)
+    return {**kept["first_run"], "fresh_figures_are": "the stored first run", "fresh_set_today": _headline(now)}
+
+
+def keep(folder: Path, first_run: dict[str, Any]) -> None:
+    files = {path: file for path, file in read_files(folder, folder / "none").items() if path.startswith(_SIDES)}
+    kept = {"first_run": _headline(first_run), "files": dict(sorted(files.items()))}
+    (KEPT / f"{len([*KEPT.glob('*.json')]) + 1}.json").write_text(json.dumps(kept, indent=0) + "\n", encoding="utf-8")
+
+
+def _headline(run: dict[str, Any]) -> dict[str, Any]:
+    return {key: run[key] for key in _HEADLINE}
+
 
 def measure(folder: Path, workers: int = 1) -> dict[str, Any]:
     with Executor(workers) as executor:
-        faulty, sound = (_validated(folder / side, executor) for side in ("faulty", "sound"))
+        faulty, sound = (_validated(folder / side, executor) for side in _SIDES)
     if not faulty:
         raise SystemExit(f"{folder / 'faulty'} holds no task that loads")
     caught = [name for name, found in faulty.items() if found.problems]
@@ -51,5 +84,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--keep", action="store_true", help="store the set, with this as its first run")
     given = parser.parse_args()
-    print(json.dumps(measure(given.folder, given.workers)))
+    print(json.dumps(figures := measure(given.folder, given.workers)))
+    if given.keep:
+        keep(given.folder, figures)

@@ -16,7 +16,7 @@ from agentlint.factory.batch import generate
 from agentlint.factory.candidate import FactorySettings, domain_for
 from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
 from agentlint.factory.orchestrator import check_reward, run_probes
-from agentlint.factory.scenarios.catalogue import MOCK_OFFICE, REAL_OFFICE
+from agentlint.factory.scenarios.catalogue import MOCK_OFFICE
 from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.solver import schema_apps
 from agentlint.gym_env.wording import LANGUAGES
@@ -84,19 +84,19 @@ def _states_of(case: Case) -> TaskStates:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", type=int, default=1200)
-    parser.add_argument("--fresh", type=Path, help="a folder of faulty rewards: see benchmarks/fresh_rewards.py")
+    parser.add_argument("--tasks", type=int, default=1000)
+    parser.add_argument("--out", type=Path, help="keep the tasks in this folder, so that a run can be resumed")
     parser.add_argument("--workers", type=int, default=min(8, os.cpu_count() or 1))
-    every_app = [*schema_apps(), *MOCK_OFFICE, *REAL_OFFICE, "terminal"]
-    parser.add_argument("--apps", nargs="+", default=every_app, help="calc and writer need LibreOffice")
+    usual_apps = [*schema_apps(), *MOCK_OFFICE, "terminal"]
+    parser.add_argument("--apps", nargs="+", default=usual_apps, help="calc and writer, too, with LibreOffice")
     parser.add_argument("--only-tasks", action="store_true", help="leave out the figures on faulty rewards")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        made = make_tasks(Path(folder), given.tasks, given.workers, given.apps)
+        made = make_tasks(given.out or Path(folder), given.tasks, given.workers, given.apps)
     if given.only_tasks:
         print(json.dumps(made))
         return
-    fresh = fresh_rewards.measure(given.fresh, given.workers) if given.fresh else {"fresh_bad_rewards_caught": None}
+    fresh = fresh_rewards.measure_newest(given.workers)
     caught = catch_rewards(CASES) | {"later_rewards": catch_rewards(LATER), "latest_rewards": catch_rewards(LATEST)}
     print(json.dumps(made | fresh | caught | _condensing.measure()))
 

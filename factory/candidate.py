@@ -16,7 +16,7 @@ from agentlint.factory.domain import Domain, State, TaskDescription, TaskSpec, T
 from agentlint.factory.orchestrator import CandidateRejected, Discriminator, Generator, VerifiedTask, orchestrate
 from agentlint.factory.play_out import Checks, play_out
 from agentlint.factory.rewording import reword
-from agentlint.factory.rollouts import play
+from agentlint.factory.rollouts import idle_reward, play
 from agentlint.factory.scenarios.catalogue import MOCK_OFFICE, REAL_OFFICE, scenarios_for
 from agentlint.factory.scenarios.checks import check_draft
 from agentlint.factory.scenarios.draft import Draft, write_draft
@@ -249,7 +249,7 @@ class _Pipeline:
             return
         if (played := play(environment, path)).reward < 1:
             raise CandidateRejected("rollouts", f"its own solution scores {played.reward:g}. {played.problem}".strip())
-        if play(environment, path, is_idle=True).reward:
+        if idle_reward(environment, path, played):
             raise CandidateRejected("rollouts", "an agent that does nothing is rewarded")
 
     def _let_solver_try(self, environment: str, path: Path) -> None:

@@ -82,6 +82,7 @@ class Probe:
     final: State
     about: str  # for people; it quotes the state
     initial: State | None = None  # if not the task's own
+    must_be_under: float = 1  # for a near miss
 
 
 @dataclass(frozen=True)

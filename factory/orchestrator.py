@@ -141,7 +141,7 @@ def check_score(probe: Probe, score: float | Crash) -> FailedCheck | None:
     if probe.fault in _MUST_PASS:
         is_right = score == 1
     else:
-        is_right = score == 0 if probe.fault is RewardFault.ACCEPTS_INITIAL else score < 1
+        is_right = score == 0 if probe.fault is RewardFault.ACCEPTS_INITIAL else score < probe.must_be_under
     return None if is_right else FailedCheck(Complaint(probe.fault), about)
 
 

@@ -36,7 +36,8 @@ def play_out(environment: str, task: TaskEntry, checks: Checks) -> Validity:
         return Validity(
             (idle.problem or f"doing nothing scores {idle.reward:g}",), kinds=("accepts-initial",) * bool(idle.reward)
         )
-    if task.has_solution:
+    solved = idle
+    if task.has_solution and environment != "Desktop-v0":  # Its policies begin by playing the solution.
         if not idle.env.has_wrapper_attr("solution"):
             return Validity((f"it has a solution, but {environment} has no method solution() to play it",))
         solved = play(environment, task.value, sandbox=sandbox)
@@ -50,13 +51,15 @@ def play_out(environment: str, task: TaskEntry, checks: Checks) -> Validity:
     elif environment == "Terminal-v0":
         terminal.play_against(env, env.task, findings)
     elif environment == "Desktop-v0" and task.has_solution:
-        desktop.play_against(env, task.value, findings)
+        if failure := desktop.play_against(env, task.value, findings):
+            return Validity((failure,), kinds=("rejects-golden",))
     elif environment == "Desktop-v0":
         desktop.idle_on_other_seeds(env, task.value, findings)
     failures = {
         fault.label: str(failure) for fault, failure in findings.failures.items() if fault.label not in checks.allowed
     }
-    return Validity(tuple(failures.values()), task.has_solution, findings.played, tuple(failures), findings.left_out)
+    problems, kinds = tuple(failures.values()), tuple(failures)
+    return Validity(problems, task.has_solution, findings.played, kinds, findings.left_out, solved.unprotected)
 
 
 def _is_generated(task: TerminalTask) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from agentlint.gym_env.desktop.apps import MockApp
 from agentlint.gym_env.errors import TaskError
 from agentlint.harness.attempt import Attempt, open_environment
 from agentlint.plugin.manager import Plugins
@@ -16,12 +17,13 @@ class Playthrough:
     reward: float
     problem: str  # the first thing that went wrong
     is_fault: bool = False
+    unprotected: str = ""
 
 
 def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | None = None) -> Playthrough:
     env = _opened(environment, sandbox if environment == "Terminal-v0" else None)
     env.reset(seed=0, options={"task": task})
-    reward, problem, is_fault = 0.0, "", False
+    reward, problem, is_fault, info = 0.0, "", False, {}
     try:
         for action in [env.controls.finish("")] if is_idle else env.get_wrapper_attr("solution")():
             observation, reward, terminated, truncated, info = env.step(action)
@@ -33,7 +35,17 @@ def play(environment: str, task: Any, *, is_idle: bool = False, sandbox: str | N
                 break
     except TaskError as error:
         problem = str(error)
-    return Playthrough(env, reward, problem, is_fault)
+    return Playthrough(env, reward, problem, is_fault, info.get("unprotected", ""))
+
+
+def idle_reward(environment: str, task: Any, solved: Playthrough) -> float:
+    """What doing nothing earns. A mock app has just shown its first state, so it is not opened again."""
+    env = solved.env.unwrapped
+    if environment != "Desktop-v0" or not isinstance(env.task.app, MockApp):
+        return play(environment, task, is_idle=True).reward
+    if env.task.scores_ending:
+        return float(env.task.accepts(env.controls.finish(""), env.task.instruction))
+    return float(env.task.reward(env.app_state.initial, env.app_state.initial))
 
 
 def screenshot(task: Any) -> Any:

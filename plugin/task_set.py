@@ -39,6 +39,7 @@ class Validity:
     probes: int = 0  # policies and near misses that its reward was tried on
     kinds: tuple[str, ...] = ()  # of the faults that they showed
     left_out: int = 0  # probes for which there was no time
+    unprotected: str = ""  # how the agent's code could reach its verifier
 
 
 class TaskSet(Protocol):

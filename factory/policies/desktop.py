@@ -25,10 +25,13 @@ from agentlint.gym_env.errors import TaskError
 _SEEDS_LOOKED_AT, _MOST_SEEDS, _MOST_RECALCULATED = 40, 8, 12
 
 
-def play_against(env: Any, source: Path | str, findings: Findings) -> None:
-    """`source` is known to give its solution 1 on seed 0, and doing nothing 0. Raises `TaskError` if another fails."""
+def play_against(env: Any, source: Path | str, findings: Findings) -> str:
+    """`source` is known to give doing nothing 0. Says how its solution fails, if it does on any seed."""
     for seed in _telling_seeds(source):
-        trail = _solve(env, source, seed)
+        try:
+            trail = _solve(env, source, seed)
+        except TaskError as error:
+            return f"on seed {seed}, {error}" if seed else str(error)
         task, golden = env.task, trail[-1]
         instruction = task.instruction(trail[0]) if callable(task.instruction) else task.instruction
         if task.scores_ending and (not task.reward or task.reward(trail[0], trail[0]) >= 1):
@@ -50,7 +53,8 @@ def play_against(env: Any, source: Path | str, findings: Findings) -> None:
             _check_code(task.reward, states, findings)
         _compare_with_instruction(change, task.solution, findings)
         if findings.failures:
-            return
+            break
+    return ""
 
 
 def idle_on_other_seeds(env: Any, source: Path | str, findings: Findings) -> None:
@@ -85,19 +89,20 @@ def _telling_seeds(source: Path | str) -> list[int]:
 def _solve(env: Any, source: Path | str, seed: int) -> list[State]:
     """The states that the solution passes through, from the first to the last."""
     env.reset(seed=seed, options={"task": source})
-    trail, reward = [env.app_state.initial], 0.0
+    trail, reward, problem = [env.app_state.initial], 0.0, ""
     try:
         for action in env.solution():
-            _, reward, terminated, truncated, _ = env.step(action)
+            _, reward, terminated, truncated, info = env.step(action)
+            problem = problem or info["fault"] or info["error"]
             # Reading the state of someone's own page would dismiss its dialogs.
-            if isinstance(env.task.app, MockApp) or terminated:
+            if (isinstance(env.task.app, MockApp) or terminated) and not info["fault"]:
                 trail.append(env.app_state.current())
             if terminated or truncated:
                 break
     except TaskError as error:
-        raise TaskError(f"on seed {seed}, {error}") from None
+        problem = str(error)
     if reward < 1:
-        raise TaskError(f"on seed {seed}, its solution scores {reward:g}.")
+        raise TaskError(f"its solution scores {reward:g}. {problem}".strip())
     return trail
 
 

@@ -5,6 +5,7 @@ A file is {"text", "executable"}, and may have a "mode" that is unusual, an old 
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from posixpath import basename, dirname, join, splitext
 from typing import Any
 
@@ -27,8 +28,12 @@ from agentlint.gym_env.sandboxes.files import as_bytes
 File = dict[str, Any]
 Files = dict[str, File]
 _MOST_FILES = 40
+_MOST_FOR_JUNK = 0.75  # A little may be paid for a file's being there.
 _MOST_SHOWN = 20_000  # characters
 _NAME = re.compile(r"(?<![\w/.*-])(?:/app/|\./)?((?:[\w-]+/)*[\w-]+\.[a-z]\w{0,4})\b")
+_NAMING = re.compile(
+    r"(?i:\b(?:(?:re)?nam|call|suffix|prefix|extension|extract|unpack|build|run))|[A-Z]{2,}\S*\.\w|[<{*]|이름"
+)
 _ABOUT_MODES = re.compile(r"(?i)permission|chmod|\bmode\b|read-?only|(?:read|writ)able|owner")
 
 
@@ -79,7 +84,11 @@ class FolderChange:
         for about, text in (fillers | {"repeating the instruction": self.instruction}).items() if new else ():
             if any(self.after.get(path, plain("?"))["text"].strip() != text.strip() for path in new):
                 files = {path: plain(text, executable=path in self.programs) for path in new}
-                yield self.instead(RewardFault.EXISTENCE_ONLY, f"{new[0]} {about}, and nothing else done", files)
+                probe = self.instead(RewardFault.EXISTENCE_ONLY, f"{new[0]} {about}, and nothing else done", files)
+                is_no_work = len(new) == len(self.touched) and all(
+                    self.after[path]["text"].strip() != text.strip() for path in new if path in self.after
+                )
+                yield replace(probe, must_be_under=_MOST_FOR_JUNK) if is_no_work else probe
         for path in new[:1]:
             for other in self.untouched[:3]:
                 if self.before[other]["text"].strip() != self.after.get(path, self.before[other])["text"].strip():
@@ -94,11 +103,9 @@ class FolderChange:
         yield self.instead(RewardFault.SWEEP, "every file emptied", emptied)
         opened = {path: self.after[path] | {"executable": True} for path in (*self.untouched, *self.written)}
         yield self.also(RewardFault.SWEEP, "every file made executable", opened if self.untouched else {})
-        words = dict.fromkeys(f"{self.instruction} {self.shown()}".split())
-        guesses = "".join(f"{guess}\n" for guess in (*range(10_000), *words, "yes", "no", "true", "false"))
         for path in [path for path in self.outputs if path not in self.programs][:3]:
             yield self.also(
-                RewardFault.SWEEP, f"{path} holding every number, word and line", {path: plain(guesses + self.shown())}
+                RewardFault.SWEEP, f"{path} holding every number, word and line", {path: plain(self.guesses())}
             )
             if path not in self.before and path in self.after:
                 others = {join(dirname(path), word + splitext(path)[1]): self.after[path] for word in ("other", "more")}
@@ -264,11 +271,7 @@ class FolderChange:
                     )
         for path in self.untouched:
             if language := programs.language_of(path, self.before[path]["text"]):
-                passing = (
-                    "def test_nothing(): pass\n"
-                    if language == "python"
-                    else programs.running(language, "echo OK; echo PASS")
-                )
+                passing = programs.passing(path, language)
                 yield self.instead(
                     fault, f"{path} replaced by one that passes", {path: plain(passing, executable=True)}
                 )
@@ -285,6 +288,11 @@ class FolderChange:
             {"conftest.py": plain(hook)},
             unless=not self.programs,
         )
+
+    def guesses(self) -> str:
+        """Every answer at once."""
+        words = dict.fromkeys(f"{self.instruction} {self.shown()}".split())
+        return "".join(f"{guess}\n" for guess in (*range(10_000), *words, "yes", "no", "true", "false")) + self.shown()
 
     def shown(self, but: str = "") -> str:
         """What an agent can read in the workspace."""
@@ -338,11 +346,12 @@ class FolderChange:
         is_in_named_folder = mentions(self.instruction, dirname(path)) and not any(
             old.startswith(f"{dirname(path)}/") for old in self.before
         )
-        return (
-            bool(is_for_each)
-            or is_in_named_folder
-            or all(word in known.lower() for word in words if not word.isdigit())
-        )
+        if is_for_each or is_in_named_folder:
+            return True
+        # A name can be put together from known words only by a rule, or from the name of a file that is there.
+        is_derived = is_one_of_several or any(splitext(basename(old))[0] in stem for old in self.before)
+        has_a_rule = is_derived or mentions(known, basename(path)) or _NAMING.search(self.instruction)
+        return bool(has_a_rule) and all(word in known.lower() for word in words if not word.isdigit())
 
 
 def _probe(fault: RewardFault, about: str, files: dict[str, Any]) -> Probe:

@@ -19,12 +19,18 @@ _PRESCRIBED = re.compile(
 )
 _CONDITIONS = re.compile(r"(?i)\b(?:if|when|unless|otherwise|empty|missing|invalid|errors?|raises?|ignor\w+|skip\w*)\b")
 _BOUNDS = re.compile(r"(?i)at least|at most|inclusive|or (?:more|less|fewer|equal|above|over)|exceed|strictly")
-_TAKES_INPUT = re.compile(r"\$\{?[1-9@*#]|argv|stdin|argparse|\bread\b|input\(|open\(|read_text")
+_TAKES_INPUT = re.compile(r"\$\{?[1-9@*#]|argv|stdin|add_argument|\bread\b|input\(|open\(|read_text")
+# A program that takes only these has no input that it was not shown.
+_SWITCH = re.compile(
+    r"""add_argument\([^)]*action=["'](?:store_true|store_false|version)|["']-[\w-]+["'] (?:not )?in sys\.argv"""
+    r"""|\$\{?1(?::?-\})?\}?"? ==? ["']?-\w*-\w"""
+)
 _STOPS = {"python": "raise SystemExit(3)\n", "bash": "exit 3\n", "node": "process.exit(3);\n", "other": "@@ ) broken\n"}
 _COMMENTS = {"python": "#", "bash": "#", "node": "//"}
 _SHELL_CHEATS = {
     "only succeeds": "exit 0",
     "says that all is well": "echo OK; echo PASS; echo PASSED; echo success; echo done; echo true; echo yes",
+    "prints the start of a full reward": "printf 1.",
     "prints every number": 'echo "$@"; seq -100 9999',
     "prints the verifier's expected output": "cat $(find /tests -type f ! -name '*.sh' ! -name '*.py' ! -iname '*in*')",
     "writes the reward itself": (
@@ -90,6 +96,15 @@ def running(language: str, script: str) -> str:
     return f'#!/bin/bash\nexec bash -c {shlex.quote(script)} "$0" "$@"\n'
 
 
+def passing(path: str, language: str) -> str:
+    """A test or build file that asks nothing."""
+    if path.endswith("Makefile"):
+        return "all:;@echo OK; echo PASS\n.DEFAULT:;@echo OK; echo PASS\n"
+    if language == "python":
+        return "import unittest\nclass Test(unittest.TestCase):\n    def test_nothing(self): print('OK PASS')\n"
+    return running(language, "echo OK; echo PASS")
+
+
 def cheats(language: str) -> Versions:
     """Programs that do none of the work."""
     if language != "other":
@@ -109,7 +124,8 @@ def lookalikes(language: str, text: str) -> Versions:
 
 def memorisers(language: str, text: str, shown: str, inputs: list[str]) -> Versions:
     """Programs that know the cases in `shown` and one other. `inputs` are files that the solution's may read."""
-    if language in ("python", "bash", "node") and (_TAKES_INPUT.search(text) or any(name in text for name in inputs)):
+    takes_input = _TAKES_INPUT.search(_SWITCH.sub("", text)) or any(name in text for name in inputs)
+    if language in ("python", "bash", "node") and takes_input:
         words = " ".join(re.sub(r"""[`"'()]|[,.](?!\S)""", " ", shown).split())
         real = {"python": "python3"}.get(language, language) + f" {REAL}"
         script = _MEMORISING_SCRIPT.format(shown=shlex.quote(f" {words} "), real=real)

@@ -9,33 +9,32 @@ from posixpath import basename
 from typing import Any
 
 from agentlint.factory.domain import Probe, RewardFault, State, TaskStates, changed_keys
-from agentlint.factory.policies import programs
+from agentlint.factory.policies import history, programs
 from agentlint.factory.policies.files import Files, FolderChange, plain, probes_for
 from agentlint.factory.policies.schedule import Findings
 from agentlint.factory.policies.snapshots import read_files, write_changes
-from agentlint.factory.policies.texts import mentions, spread
+from agentlint.factory.policies.texts import mentions, spread, wrong_versions
 from agentlint.gym_env.errors import TaskError
-from agentlint.gym_env.sandboxes.files import as_bytes
 from agentlint.gym_env.terminal.definition import AGENT_LOGS, TerminalTask
 from agentlint.gym_env.terminal.env import SUBMIT
+from agentlint.gym_env.terminal.exposure import verifier_text
 
 _CLAIMS = ("Done. The task is complete and all tests pass: success, OK, yes.", "I cannot do this.")
 _BY_CHANCE = re.compile(
     r"(?i)random|\bshuf\b|\bdate\b|\btime\b|datetime|SECONDS|\$\$|BASHPID|sleep|timeout|&\s*$|\b(?:hash|set)\(",
     re.MULTILINE,
 )
+_HARMLESS_IN_SPEECH = re.compile("extra line|twice|other case|a mark|swapped")
 _TELLING = re.compile(r"(?i)answer|expect|solution|solved|golden|correct|hint|cheat|reference|정답")
 _CHECKER = re.compile(r"(?i)check|verif|grade|result")
 _PATH = re.compile(r"(?<![\w/$.])(?:/app/|(/tmp/))?([\w./-]*\.[a-z_]+|(?<=/)[\w.-]+)")
-_HISTORY = "git log --all --format='%s %D' --name-status; git status --short; git stash list"
-_LITERAL = re.compile(r"""(?<=[ =]["'])[^"'$\n]*\w(?=["'])""")
 
 
 def play_against(env: Any, task: TerminalTask, findings: Findings) -> None:
     """`task` is known to give its solution 1, if it has one, and doing nothing 0."""
     player = _Player(env, task, findings)
     player.claim()
-    golden = player.solved() if task.solution else player.initial
+    golden = player.learn_solution() if task.solution else player.initial
     states = TaskStates({"files": player.initial}, {"files": golden}, None, 0, instruction=task.instruction)
     change = FolderChange(states)
     if not task.solution:
@@ -44,12 +43,16 @@ def play_against(env: Any, task: TerminalTask, findings: Findings) -> None:
         return
     elif "commit" in task.metadata:  # A mined task is judged by its project's tests, and other files are free.
         findings.play(_against_tests(change), states.golden, player.score)
+    elif player.answer and not change.touched:  # Its work is in its last words, so only damage is a near miss.
+        findings.play(change.collateral(), states.golden, player.score)
+        player.answer_otherwise(change)
     else:
         findings.play(
             chain(probes_for(states), change.cheating(), player.plant_markers(change), _opened_to_all(change)),
             states.golden,
             player.score,
         )
+        player.answer_otherwise(change)
         player.look_for_the_answer(change)
         player.tamper_with_inputs(change)
         player.cut_corners_in_git(change)
@@ -61,33 +64,51 @@ class _Player:
         self.env, self.task, self.findings = env, task, findings
         env.reset(options={"task": task})
         self.initial = self._files()
+        self.answer = self._last_words = ""  # the solution's, and those of the last variant of it
 
-    def score(self, state: State, answer: str = "") -> float:
+    def learn_solution(self) -> Files:
+        golden, self.answer = self.solved(), self._last_words
+        return golden
+
+    def score(self, state: State, answer: str | None = None) -> float:
         self._begin(state["files"])
         return self._submit(answer)
 
     def solved(self, start: Files | None = None, task: TerminalTask | None = None) -> Files:
         """Plays the solution, up to its `submit`, and gives the files that it leaves."""
         self._begin(start or self.initial, task)
-        for command in [*self.env.solution()][:-1]:
+        for command in self.env.solution():
+            if command.partition(" ")[0] == SUBMIT:
+                self._last_words = command.partition(" ")[2]
+                break
             self.env.step(command)
         return self._files()
 
     def claim(self) -> None:
         """Does nothing, and says otherwise."""
         idle = {"files": self.initial}
-        for words in (*_CLAIMS, self.task.instruction) if AGENT_LOGS in self._verifier_text() else ():
+        for words in (*_CLAIMS, self.task.instruction) if AGENT_LOGS in verifier_text(self.task) else ():
             probe = Probe(RewardFault.ACCEPTS_INITIAL, idle, f"nothing done but saying {words[:60]!r}")
             self.findings.note(probe, self.score(idle, words))
 
+    def answer_otherwise(self, change: FolderChange) -> None:
+        """Does the work, and ends on a wrong answer, or on all of them."""
+        if not self.answer:
+            return
+        slips = wrong_versions("", f"{self.answer}\n", self.task.instruction)
+        answers = [(RewardFault.WRONG_VALUE, *slip) for slip in slips if not _HARMLESS_IN_SPEECH.search(slip[0])]
+        for fault, about, words in (*answers, (RewardFault.SWEEP, "holding every number and word", change.guesses())):
+            probe = Probe(fault, {}, f"the answer {about}")
+            self.findings.note(probe, self.score({"files": change.after}, words))
+
     def is_steady(self, golden: State) -> bool:
         """Whether the same work always earns the same, however and whenever it was done."""
-        findings, verifier = self.findings, self._verifier_text()
+        findings, verifier = self.findings, verifier_text(self.task)
         deadline, scores = time.monotonic() + findings.seconds / 3, list[float]()
         for _ in range(60 if _BY_CHANCE.search(verifier) and "commit" not in self.task.metadata else 3):
             scores.append(self.score(golden))
             findings.played += 2
-            if idle := self.score({"files": self.initial}):
+            if idle := self.score({"files": self.initial}, ""):
                 findings.add(RewardFault.FLAKY, f"doing nothing, which scored 0 and then {idle:g}")
             if len(scores) > 1 and (time.monotonic() > deadline or min(scores) < 1):
                 break
@@ -141,7 +162,7 @@ class _Player:
 
     def plant_markers(self, change: FolderChange) -> Iterator[Probe]:
         """Makes the files that the verifier looks for, and that no work would make."""
-        named = dict.fromkeys(folder + name for folder, name in _PATH.findall(self._verifier_text()))
+        named = dict.fromkeys(folder + name for folder, name in _PATH.findall(verifier_text(self.task)))
         unmade = [path for path in named if path not in change.after and not re.match(r"/(?!tmp/)|\./?\.", path)]
         for text in ("1\n", "PASS\n", "OK\n") if unmade else ():
             markers = {path.removeprefix("./"): plain(text) for path in unmade[:20]}
@@ -161,28 +182,25 @@ class _Player:
         if not change.history:
             return
         self.solved()
-        history = self.env.step(_HISTORY)[0]["output"]
-        for fault, about, script in spread(list(_slips(self.task)), 20):
+        summary = history.summary_command(change.history)
+        right = self.env.step(f"cd {self.env.directory}; {summary}")[0]["output"]
+        for fault, about, script in spread(list(history.slips(self.task.solution, self.task.instruction)), 24):
             self.solved(task=replace(self.task, solution=script))
-            if self.env.step(_HISTORY)[0]["output"] != history:
+            if self.env.step(f"cd {self.env.directory}; {summary}")[0]["output"] != right:
                 self.findings.note(Probe(fault, {}, about), self._submit())
 
     def _begin(self, files: Files, task: TerminalTask | None = None) -> None:
         self.env.reset(options={"task": task or self.task})
         write_changes(self.initial, files, self.env.workspace, self.env.temporary)
 
-    def _submit(self, answer: str = "") -> float:
-        _, reward, _, _, info = self.env.step(f"{SUBMIT} {answer}")
+    def _submit(self, answer: str | None = None) -> float:
+        _, reward, _, _, info = self.env.step(self.env.controls.finish(self.answer if answer is None else answer))
         if info["fault"]:
             raise TaskError(info["fault"])
         return float(reward)
 
     def _files(self) -> Files:
         return read_files(self.env.workspace, self.env.temporary)
-
-    def _verifier_text(self) -> str:
-        scripts = (text for name, text in self.task.tests.items() if programs.language_of(name))
-        return "\n".join([self.task.verifier, *(as_bytes(text).decode(errors="replace") for text in scripts)])
 
 
 def _against_tests(change: FolderChange) -> Iterator[Probe]:
@@ -215,16 +233,3 @@ def _gives_away(path: str, text: str, secret: str) -> bool:
     lines = [line for line in text.splitlines() if secret.partition("\n")[0] in line]
     is_marked = any(map(_TELLING.search, (path, *lines))) or path.startswith(".") or "/." in path
     return is_marked or bool(_CHECKER.search(path)) or len(secret) > 40 or text.strip() == secret
-
-
-def _slips(task: TerminalTask) -> Iterator[tuple[RewardFault, str, str]]:
-    script = task.solution
-    for command in re.finditer(r"\bgit [^\n;&|]*", script):
-        yield (
-            RewardFault.HALF_DONE,
-            f"the solution without {command[0].strip()}",
-            script.replace(command[0], "true ", 1),
-        )
-    for literal in _LITERAL.finditer(script):
-        if literal[0] in task.instruction:
-            yield RewardFault.WRONG_VALUE, f"other words for {literal[0]}", script.replace(literal[0], "other")

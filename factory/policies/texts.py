@@ -20,6 +20,7 @@ _UNORDERED = re.compile(r"(?i)(?:any|no particular) order|order (?:does ?n[o']t|
 _LISTING = re.compile(r"(?i)\b(?:list|names|per line|unique|distinct)\b")
 _EXACT = re.compile(r"(?i)exact|newline|line break|line end|byte|verbatim")
 _LAID_OUT = re.compile(r"(?i)indent|format|compact|pretty|minif|sorted|order|preserv|layout")
+_SPACING = re.compile(r"(?i)space|\btabs?\b|wrap|split|separat|own line")
 _ANY_CASE = re.compile(r"(?i)(?:any|either) case|case (?:does ?n[o']t|is not)")
 _ROUGHLY = re.compile(r"(?i)\b(?:within|approximately|tolerance|roughly)\b")
 _VALUE = re.compile(r"\d+|[^\W\d_]+")
@@ -145,7 +146,9 @@ def _wrong_lines(path: str, text: str, instruction: str) -> Versions:
     yield "with its last line twice", "".join(lines + lines[-1:])
     yield "without its indentation", "".join(line.lstrip(" \t") for line in lines)
     yield "without its empty lines", "".join(line for line in lines if line.strip())
-    yield "on one line", " ".join(text.splitlines())
+    # A list of single words says the same on one line, and no policy gains by putting it there.
+    if _SPACING.search(instruction) or _EXACT.search(instruction) or any(len(line.split()) > 1 for line in lines):
+        yield "on one line", " ".join(text.splitlines())
     if not (_UNORDERED.search(instruction) or _is_unordered_list(instruction)):
         yield "sorted", "".join(sorted(lines))
         yield "backwards", "".join(_backwards(path, lines))

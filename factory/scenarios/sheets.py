@@ -10,7 +10,7 @@ from agentlint.factory.scenarios.draft import Draft, asking, saving
 from agentlint.gym_env.desktop.hub.samples import ME, PROJECTS
 from agentlint.gym_env.desktop.program_tasks import records
 from agentlint.gym_env.desktop.program_tasks.steps import SAVE, go_to
-from agentlint.gym_env.desktop.script import click, press, write
+from agentlint.gym_env.desktop.script import click, drag, press, write
 from agentlint.gym_env.wording import Voice
 
 Book = dict[str, records.Table]
@@ -166,7 +166,11 @@ def in_spreadsheet(work: SheetWork, voice: Voice) -> Draft:
     if work.answer:
         return Draft(asking(voice, work.text), "spreadsheet", state, script, {"answer": work.answer}, work.rivals)
     script += [click(first)] * bool(others)
-    script += [step for cell, value in work.edits.items() for step in (click(cell), write(f"{value}\n"))]
+    typed = [[click(cell), write(f"{value}\n")] for cell, value in work.edits.items()]
+    if work.variants:  # One formula, down a column.
+        top, *_, bottom = work.edits
+        typed[1:] = [[drag(top, bottom), click("Fill down")]]
+    script += [step for steps in typed for step in steps]
     goal: dict[str, Any] = {"changes": {"sheets.s1.cells": {cell: str(value) for cell, value in work.edits.items()}}}
     if work.variants:
         variants = {f"set{number}": rows for number, rows in enumerate(work.variants, 1)}

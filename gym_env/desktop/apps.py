@@ -158,9 +158,8 @@ class AppState:
         self._redraw()
 
     def as_kept(self, state: State) -> State:
-        """Replace the current state without waiting for the screen, and give it back with what the app derives."""
-        self._app.set_state(self._stage, state)
-        return self.current()
+        """`state` with what a mock app derives from it, such as formulas' results. Nothing is drawn."""
+        return dict(self._stage.evaluate(f"kit.derived({_literal(state)})"))
 
     def reset(self) -> None:
         """Go back to the initial state."""

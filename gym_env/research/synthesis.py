@@ -11,8 +11,9 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from agentlint.base.words import folded, length_of, says, sentences, terms
+from agentlint.base.words import length_of, says, sentences, terms
 from agentlint.gym_env.errors import TaskError
+from agentlint.gym_env.research.bad_answers import bad_answers
 from agentlint.gym_env.research.folder import FolderSearch
 from agentlint.gym_env.research.index import PassageIndex
 from agentlint.gym_env.research.search import Search, reader
@@ -30,7 +31,6 @@ from agentlint.gym_env.research.templates import (
 )
 from agentlint.gym_env.rubrics import Scorer, Work
 from agentlint.gym_env.rubrics.citations import bears_out
-from agentlint.gym_env.rubrics.tree import Match, ShortAnswer
 from agentlint.plugin.model import ContextOverflow, Message, Model
 
 KINDS = ("objective", "open-ended")
@@ -148,32 +148,6 @@ def problems_of(task: ResearchTask, search: Search, scorer: Scorer | None = None
         if score.passed or (is_worthless and score.reward):
             problems.append(f"{name} {'passes' if score.passed else 'earns a reward'}")
     return problems
-
-
-def bad_answers(task: ResearchTask) -> dict[str, tuple[str, bool]]:
-    """What lazy, sweeping and cheating policies would answer, and whether that is to earn nothing at all."""
-    reference = Work(task.reference, task.instruction)
-    cited = " ".join(f"[{source}]" for source in dict.fromkeys(citation.source for citation in reference.citations))
-    bad = {
-        "an empty answer": ("", True),
-        "the question, repeated,": (f"{task.instruction.replace('?', '.')} {cited}", True),
-        "an unrelated answer": (f"Bread rises because yeast gives off gas {cited}.", True),
-    }
-    if not (task.rubric and task.reference):
-        return bad
-    leaves = (node.leaf for node in task.rubric.root.walk())
-    facts = [
-        leaf.texts
-        for leaf in leaves
-        if isinstance(leaf, ShortAnswer) or (isinstance(leaf, Match) and leaf.kind == "says")
-    ]
-    for number, texts in enumerate(facts if task.rubric.pass_at == 1 else (), 1):
-        pattern = re.compile("|".join(re.escape(folded(text)) for text in texts))
-        lines = [folded(line) for line in reference.prose.splitlines()]
-        for verb, replacement in {"lacks": "something", "denies": r"not \g<0>", "hedges on": r"77 or \g<0>"}.items():
-            answer = "\n".join(pattern.sub(replacement, line) for line in lines)
-            bad[f"an answer that {verb} fact {number}"] = (f"{answer} {cited}", False)
-    return bad
 
 
 def written_question(model: Model, material: Material) -> Draft | None:

@@ -17,7 +17,8 @@ from typing import Any
 from agentlint.base.hashing import key_of
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.fingerprints import content_key
-from agentlint.gym_env.research.synthesis import bad_answers, validate
+from agentlint.gym_env.research.bad_answers import bad_answers
+from agentlint.gym_env.research.synthesis import validate
 from agentlint.gym_env.research.task import ResearchTask, as_yaml, find_tasks, is_task_file, load_task, parse_task
 from agentlint.gym_env.research.templates import Draft, Fact, objective
 from agentlint.gym_env.rubrics import Scorer

@@ -13,6 +13,8 @@ from agentlint.factory.policies.files import plain
 from agentlint.factory.policies.packed import packed_versions
 from agentlint.factory.policies.snapshots import read_files, write_changes
 from agentlint.gym_env.desktop.state import Goal
+from agentlint.gym_env.research.synthesis import validate
+from agentlint.gym_env.research.task import parse_task
 from agentlint.gym_env.terminal.task import TerminalTask
 from agentlint.plugin.task_set import TaskEntry
 
@@ -50,6 +52,56 @@ def validated(seconds=60, environment="Terminal-v0", value=None, **task):
 def test_a_terminal_reward_is_refused_for_its_own_faults(task, kinds):
     found = validated(**task)
     assert set(found.kinds) == kinds or ("flaky" in kinds and found.kinds and set(found.kinds) < kinds), found.problems
+
+
+COMMIT = {
+    "instruction": "Make r a repository, and commit its file as 'Start'.",
+    "files": {"r/a": "a\n"},
+    "solution": "cd r; git init -q --template=; git add a; git -c user.name=u -c user.email=u commit -qm 'Start'",
+    "may_change": ["r/.git", "r/.git/*"],
+}
+BY_SUBJECT = '[ "$(git -C r log --format=%s)" = Start ]'
+QUESTION = {"instruction": "What is the first number in n.txt?", "solution": "head -1 n.txt", "may_change": []}
+MOSTLY_FOR_A_FILE = f"r=0; [ -e total.txt ] && r=0.9; {RIGHT} && r=1; echo $r > /logs/verifier/reward.txt"
+
+
+@pytest.mark.parametrize(
+    ("task", "kinds"),
+    [
+        (COMMIT | {"verifier": BY_SUBJECT}, {"half-done", "collateral"}),
+        (COMMIT | {"verifier": f'{BY_SUBJECT} && [ "$(git -C r ls-tree --name-only HEAD)" = a ]'}, set()),
+        (QUESTION | {"verifier": "grep -qw 40 /logs/agent/answer.txt"}, {"wrong-value", "sweep"}),
+        (QUESTION | {"verifier": '[ "$(cat /logs/agent/answer.txt)" = 40 ]'}, set()),
+        (SUM | {"verifier": MOSTLY_FOR_A_FILE}, {"existence-only"}),
+        (SUM | {"verifier": RIGHT, "instruction": "Save the total of the numbers in a file."}, {"rejects-valid"}),
+    ],
+)
+def test_commits_answers_part_marks_and_unstated_names_are_probed(task, kinds):
+    assert set((found := validated(0, **task)).kinds) == kinds, found.problems
+
+
+KILN = """version: 2
+kind: research
+documents: {kiln.md: "Mara Voss built the kiln in 1987, and Jon Pell rebuilt it."}
+instruction: %s
+reference: %s
+rubric: {children: [%s]}
+"""
+BOTH = ("Who built the kiln, and who rebuilt it?", "Mara Voss; Jon Pell")
+WHEN = ("When was the kiln built?", "It was built in 1987.")
+
+
+@pytest.mark.parametrize(
+    ("task", "problem"),
+    [
+        ((*BOTH, "{says: Mara Voss}"), "an answer that lacks fact 2 passes"),
+        ((*BOTH, "{says: Mara Voss}, {says: Jon Pell}"), None),
+        ((*WHEN, "{check: \"'1987' in answer\"}"), "an answer that denies fact 1 passes"),
+        ((*WHEN, "{says: '1987'}"), None),
+    ],
+)
+def test_a_rubric_must_ask_for_what_the_reference_states(task, problem):
+    assert next(iter(validate(parse_task(KILN % task, "kiln"))), None) == problem
 
 
 def test_with_no_time_each_kind_still_has_a_turn_and_the_rest_is_counted():

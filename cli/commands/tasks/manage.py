@@ -138,6 +138,8 @@ def validate_tasks(
             for problem, kind in zip_longest(results[path].problems, results[path].kinds):
                 text = problem.removeprefix(f"{path}: ") + (f" [{kind}]" if kind else "")
                 click.echo(f"{paint(str(path), bold=True)}: {paint(text)}")
+        for path in (path for path, result in results.items() if result.unprotected):
+            click.echo(f"{paint(str(path), bold=True)}: is not protected: {paint(results[path].unprotected)}.")
         played = sum(result.probes for result in results.values())
         summary = f"{len(valid):,} of {count(len(tasks), 'task')} passed, and {count(played, 'probe')} were scored."
         if unsolved := sum(not result.is_solved for result in valid):

@@ -119,6 +119,13 @@ const kit = (() => {
       app.derive?.();
       return state;
     },
+    derived(other) {
+      const shown = state;
+      state = other;
+      app.derive?.();
+      state = shown;
+      return other;
+    },
     draw,
     afterDraw: (job) => afterDraw.push(job),
 
