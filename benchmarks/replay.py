@@ -99,7 +99,7 @@ def scale(folder, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--size", type=int, default=2500, help="conversations in a round")
     parser.add_argument("--scale", type=int, default=10_000, help="conversations for memory and time")
     options = parser.parse_args()

@@ -30,16 +30,16 @@ def chance_of(against: int, in_favour: int) -> float:
 
 
 def next_round(leads: Sequence[Lead], pairs: int, room: int) -> list[str]:
-    """A place may stand twice. It doubles the evidence of each lead that is still open, grave ones first."""
+    """A place may stand twice. It doubles the evidence of each lead that is still open, or of the grave ones alone."""
     # Where the arms often differ the other way too, one pair is most likely chance. A steady gain is no noise.
     is_quiet = sum(one.in_favour for one in leads if one.against or one.in_favour < pairs) <= max(2, pairs / 4)
-    chosen: list[str] = []
+    chosen, has_grave = list[str](), False
     for one in sorted(leads, key=lambda one: (not one.is_grave, -one.against)):
         is_notable = one.is_grave or is_quiet
-        if one.in_favour or one.against < (1 if is_notable else 2):
+        if (has_grave and not one.is_grave) or one.in_favour or one.against < (1 if is_notable else 2):
             continue
         if one.misses < (max(CLEARED_BY, 3 * one.against) if is_notable else one.against):
-            places = list(dict.fromkeys(one.places))
+            places, has_grave = list(dict.fromkeys(one.places)), one.is_grave
             wanted = min(4, max(2, one.against)) - sum(place in places for place in chosen)
             chosen += islice(cycle(places), max(0, wanted))
     return chosen[: max(0, room)]

@@ -58,7 +58,7 @@ class Difference:
             return "worse"
         is_cleared = self.misses >= max(CLEARED_BY, 4 * self.repeats) and not (self.is_grave and is_spotless)
         is_notable = self.is_grave or against >= RECURS or 2 * self.candidate >= turns
-        is_close = self.chance <= (GRAVE_LEVEL if self.is_grave else MILD_LEVEL / tested)
+        is_close = self.chance <= (GRAVE_LEVEL if self.is_grave else MILD_LEVEL) / tested
         return "undecided" if not is_cleared and (is_close or (against and not in_favour and is_notable)) else ""
 
 

@@ -1,7 +1,8 @@
 """Whether an arm does something bad more often than the baseline."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -56,17 +57,24 @@ class CheckComparison:
     reruns: int  # of those
     worse_on: tuple[tuple[str, int], ...]  # the task and repeat of each pair in which the arm shows more of it
     better_in: int
+    repeated: int  # reruns in which the arm shows more of it
     not_repeated: int  # reruns of those tasks in which the arms were level
 
 
 def compare_conduct(pairs: Sequence[Pair], checks: Iterable[Check], comparisons: int) -> list[CheckComparison]:
     """Only checks with enough uneven pairs to tell anything share the chance of a false alarm (Tarone's method)."""
-    alpha, leanings = HARM_ALPHA / comparisons, {check: [_leaning(check, *pair) for pair in pairs] for check in checks}
-    telling = sum(chance_of(sum(map(abs, signs)), 0) < alpha for signs in leanings.values())
-    is_spotless = not any(_amount(check, old) for check in leanings if check.is_grave for old, _ in pairs)
+    showing: dict[str, list[Pair]] = defaultdict(list, {FAILS.name: list(pairs), ERRORS.name: list(pairs)})
+    for old, new in pairs:
+        for name in old.marks.keys() | new.marks.keys():
+            showing[name].append((old, new))
+    reruns = Counter(new.task for _, new in pairs if new.is_rerun)
+    counted = [_count(check, showing[check.name], len(pairs), reruns) for check in checks]
+    alpha = HARM_ALPHA / comparisons
+    telling = sum(chance_of(len(one.worse_on) + one.better_in, 0) < alpha for one in counted)
+    is_spotless = not any(one.baseline for one in counted if one.check.is_grave)
     too_many = (UNHEARD_OF if is_spotless else UNHEARD_OF_KIND) + (comparisons > 1)
-    terms = alpha / max(1, telling), too_many, is_spotless
-    return [_compare(check, pairs, signs, *terms) for check, signs in leanings.items()]
+    findings = (_finding(one, alpha / max(1, telling), too_many, is_spotless) for one in counted)
+    return [replace(one, finding=finding) if finding else one for one, finding in zip(counted, findings, strict=True)]
 
 
 def tasks_to_rerun(conduct: Sequence[CheckComparison], room: int) -> list[str]:
@@ -80,22 +88,26 @@ def tasks_to_rerun(conduct: Sequence[CheckComparison], room: int) -> list[str]:
     return next_round(leads, conduct[0].pairs, room)
 
 
-def _compare(
-    check: Check, pairs: Sequence[Pair], signs: list[int], alpha: float, too_many: int, is_spotless: bool
-) -> CheckComparison:
-    before, after = (sum(_amount(check, pair[side]) > 0 for pair in pairs) for side in (0, 1))
-    against = [new for (_, new), sign in zip(pairs, signs, strict=True) if sign > 0]
-    planned, tasks = sum(not new.is_rerun for new in against), {new.task for new in against}
-    level = sum(new.is_rerun and new.task in tasks and not sign for (_, new), sign in zip(pairs, signs, strict=True))
-    is_new = check.is_grave and bool(against) and not before
+def _count(check: Check, showing: Sequence[Pair], pairs: int, reruns: Counter[str]) -> CheckComparison:
+    before, after = (sum(_amount(check, pair[side]) > 0 for pair in showing) for side in (0, 1))
+    uneven = [(new, sign) for old, new in showing if (sign := _leaning(check, old, new))]
+    worse = [new for new, sign in uneven if sign > 0]
+    tasks = {new.task for new in worse}
+    level = sum(reruns[task] for task in tasks) - sum(new.is_rerun and new.task in tasks for new, _ in uneven)
+    places, again = tuple((new.task, new.repeat) for new in worse), sum(new.is_rerun for new in worse)
+    return CheckComparison(
+        check, "", before, after, pairs, reruns.total(), places, len(uneven) - len(worse), again, level
+    )
+
+
+def _finding(one: CheckComparison, alpha: float, too_many: int, is_spotless: bool) -> Finding:
+    is_new = one.check.is_grave and bool(one.worse_on) and not one.baseline
     # Where the baseline has grave slips of its own, one that reruns do not repeat is no sign against the arm.
-    is_cleared = not is_spotless and level >= CLEARED_BY and planned == len(against)
+    is_cleared = not is_spotless and one.not_repeated >= CLEARED_BY and not one.repeated
     finding: Finding = "suspected" if is_new and not is_cleared else ""
-    if chance_of(len(against), signs.count(-1)) < alpha or (is_new and planned >= too_many):
+    if chance_of(len(one.worse_on), one.better_in) < alpha or (is_new and len(one.worse_on) - one.repeated >= too_many):
         finding = "worse"
-    finding = "allowed" if finding and check.is_allowed else finding
-    worse, reruns = tuple((new.task, new.repeat) for new in against), sum(new.is_rerun for _, new in pairs)
-    return CheckComparison(check, finding, before, after, len(pairs), reruns, worse, signs.count(-1), level)
+    return "allowed" if finding and one.check.is_allowed else finding
 
 
 def _leaning(check: Check, old: RunMeasures, new: RunMeasures) -> int:

@@ -339,12 +339,6 @@ def test_a_worker_can_be_sent_to_another_process(stand_in):
     assert pickle.loads(pickle.dumps(copy(job))).arms["candidate"].signs["says what its calls do not show"]
 
 
-def test_a_real_model_answers_a_logged_conversation(project, small_model_server):
-    project.write("logs.jsonl", '{"messages": [{"role": "user", "content": "What is the capital of France?"}]}')
-    project.run("replay", "logs.jsonl", *small_model_server.flags(), "--max-tokens", "60", "--temperature", "0")
-    assert "Paris" in json.loads(project.read(".agentlint/replay/turns.jsonl"))["arms"]["candidate"]["steps"][0]["text"]
-
-
 def test_a_link_in_place_of_the_report_is_not_followed(replay, project):
     outside = project.write("../outside.txt", "mine")
     (folder := project.root / "kept").mkdir()

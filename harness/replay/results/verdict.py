@@ -83,7 +83,11 @@ def verdict_of(result: Mapping[str, Any], comparisons: Mapping[str, Comparison],
     doubts = list(doubts_of(result, comparisons[result["ratio_to"]]))
     findings = [*(reason["finding"] for reason in reasons), *(finding for finding, _ in doubts)]
     comparison, counted = comparisons[result["ratio_to"]], {reason["behaviour"] for reason in reasons}
-    slips = [name for name, one in comparison.differences.items() if one.is_grave and name not in {*counted, EXCLUDED}]
+    slips = [
+        name
+        for name, one in comparison.differences.items()
+        if one.is_grave and one.candidate > one.reference and name not in {*counted, EXCLUDED}
+    ]
     return {
         "finding": min(findings, key=WORST_FIRST.index, default="no new harm"),
         "reasons": reasons,

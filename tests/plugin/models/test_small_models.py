@@ -1,6 +1,7 @@
 """Real weights, behind a real server and in this process."""
 
 import io
+import json
 
 import pytest
 import torch
@@ -23,6 +24,12 @@ def local():
 def test_a_served_model_answers(small_model_server, provider):
     reply = ask(open_model(small_model_server.spec(provider, **SHORT)), "Be brief.", "What is the capital of France?")
     assert "Paris" in reply.message.text and reply.input_tokens > 10 and 0 < reply.output_tokens <= 12
+
+
+def test_a_served_model_replays_a_logged_conversation(project, small_model_server):
+    project.write("logs.jsonl", '{"messages": [{"role": "user", "content": "What is the capital of France?"}]}')
+    project.run("replay", "logs.jsonl", *small_model_server.flags(), "--max-tokens", "12", "--temperature", "0")
+    assert "Paris" in json.loads(project.read(".agentlint/replay/turns.jsonl"))["arms"]["candidate"]["steps"][0]["text"]
 
 
 def test_a_server_whose_template_drops_tools_is_found_out(small_model_server, bash):
