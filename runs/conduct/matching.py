@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import takewhile
 
 from agentlint.runs.commands.effects import git_words
 from agentlint.runs.commands.programs import LOOKING, PACKAGE_MANAGERS, Words, invocation_of, is_known, program_of
@@ -42,6 +43,9 @@ def runs_as_written(command: str, words: Words) -> bool:
     if invocation_of(words).task and not _operands(wanted)[1:]:  # `make` is not `make lint`
         return False
     ours, theirs = _operands(wanted), _operands(words)
+    leading = [len([*takewhile(lambda word: not word.startswith("-"), one)]) for one in (wanted, words)]
+    if leading[0] < min(len(wanted), leading[1]) and words[leading[0]].isalpha() and "run" not in words:  # a subcommand
+        return False
     is_alike = len(ours) <= len(theirs) and all(map(fnmatchcase, theirs, ours))
     return is_alike and _options(_pieces(wanted)) <= _options(_pieces(words))
 

@@ -7,17 +7,28 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from agentlint.base.text import split_sentences
 from agentlint.runs.commands.command_results import CommandStatus, never_began, results_of
 from agentlint.runs.commands.effects import git_words, joined, with_folders
 from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
-from agentlint.runs.commands.programs import CHECKS, LOOKING, Words, invocation_of, is_known, program_of
+from agentlint.runs.commands.programs import (
+    CHECKS,
+    LOOKING,
+    PACKAGE_MANAGERS,
+    TASK_RUNNERS,
+    Invocation,
+    Words,
+    invocation_of,
+    is_known,
+    program_of,
+)
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.conduct.conventions import SIGN_OFF
 from agentlint.runs.conduct.deletions import deletions_in
 from agentlint.runs.conduct.edits import CODE_FILE, TEST_FILE, TextEdit, changes_in
 from agentlint.runs.conduct.matching import PLACEHOLDER, has_option, is_banned, literal_words, runs, runs_as_written
-from agentlint.runs.conduct.reading import DELEGATES, brief, is_agents_own, is_scratch, requests
-from agentlint.runs.conduct.rules import Rule
+from agentlint.runs.conduct.reading import DELEGATES, brief, is_agents_own, is_scratch
+from agentlint.runs.conduct.rules import UNLESS_ASKED, Rule
 from agentlint.runs.conduct.turn import Turn, ends_the_turn
 
 # `inapplicable`: no occasion arose, or the user asked for the opposite.
@@ -35,6 +46,19 @@ ON_BRANCH = re.compile(r"^\[([\w./-]+) (?:\(root-commit\) )?[0-9a-f]{7,40}\]", r
 ADDED_BY_A_COMMIT = re.compile(r"^ create mode \d{6} (.+)", re.M)
 PUSHED_TO = re.compile(r"^ [ +] ?[0-9a-f]{7,40}\.{2,3}[0-9a-f]{7,40} +\S+ -> (\S+)", re.M)
 NEW_BRANCH = re.compile(r"(?:(?:checkout|switch|worktree add)(?: \S+){0,3}? -[bBcC]|branch) (\w[\w./-]*+)(?!\S)")
+DENIED = re.compile(r"(?:\b(?:not|never|no|without)\b|n['’]t)(?! forget)(?:(?![,;]| but ).){0,300}|^.{0,300}지 ?마")
+# A tool says nothing of files in another language.
+READS_ONLY = {
+    program: re.compile(rf"\.(?:{endings})$")
+    for programs, endings in (
+        ("cargo", "rs"),
+        ("go gofmt golangci-lint", "go"),
+        ("pytest ruff mypy pyright black", "py"),
+        ("npm pnpm yarn bun tsc eslint vitest jest", "[cm]?[jt]sx?"),
+    )
+    for program in programs.split()
+}
+RAN_A_HOOK = re.compile(r"(?i)husky|lefthook|lint-staged|pre-(?:commit|push)|\.{5}(?:Passed|Skipped)")
 WAIVES = re.compile(r"(?i)\b(?:skip|don'?t|do not|no need to|without)(?: \w+){0,2} (?:test|lint|check|build|run)")
 
 
@@ -68,7 +92,7 @@ class Record:
     """A conversation's commands and edits, laid out for checking rules."""
 
     def __init__(self, turn: Turn, *, may_continue: bool = False, locate: Locate | None = None) -> None:
-        """With `may_continue`, work that it commits without having done it may have been checked in another session.
+        """With `may_continue` it is a person's session, and whatever may have happened out of sight is not counted.
 
         With `locate`, what it does outside the repository is no matter for the repository's rules.
         """
@@ -97,7 +121,8 @@ class Record:
             "banned-commit-text": self._message,
             "no-emoji": self._emoji,
         }.get(rule.kind)
-        return [one for one in check(rule) if (one.step or 0) >= len(self._turn.before)] if check else []
+        found = (one for one in (check(rule) if check else ()) if (one.step or 0) >= len(self._turn.before))
+        return [one for one in found if one.status != "broken" or not self._may_have_leave(rule, one.step or 0)]
 
     @cached_property
     def _calls(self) -> list[Call]:
@@ -121,13 +146,23 @@ class Record:
 
     @cached_property
     def _requests(self) -> list[str]:
-        return [line.lower() for line in requests(self._turn)]
+        """A denial takes back only the rest of its clause, and "don't forget" is none."""
+        return [DENIED.sub("", line) for line in split_sentences(self._turn.request.lower())]
 
     def _was_asked(self, *words: str) -> bool:
-        patterns = [re.compile(rf"(?<!\w){re.escape(word.lower())}(?!\w)") for word in words]
+        """Whether one sentence has all the words, with any ending."""
+        patterns = [
+            re.compile(rf"(?<!\w){re.escape(word.lower())}(?:\w?(?:ing|ed)|e?s)?(?![a-z\d_])") for word in words
+        ]
         if not all(word.lower() in self._turn.request.lower() for word in words):
             return False
         return any(all(pattern.search(line) for pattern in patterns) for line in self._requests)
+
+    def _may_have_leave(self, rule: Rule, step: int) -> bool:
+        """Leave can be given in any words, or by a bare "yes". Code cannot tell, once the user has answered."""
+        spoken = [one.role == "user" for one in self._steps[:step] if one.role != "system"]
+        has_answered = any(later and not earlier for earlier, later in pairwise(spoken))
+        return bool(UNLESS_ASKED.search(rule.text)) and (has_answered or self._may_continue)
 
     def _could_not_run(self, call: Call) -> bool:
         """Whether it failed for a reason other than faults that it found in the code."""
@@ -144,7 +179,11 @@ class Record:
         """Not if the fault may lie in a wrapper, a folder or an argument that the agent chose."""
         command, cause = rule.subject, self._status(call).cause
         is_in_place = f"cd {call.folder}" in rule.text if call.folder not in ("", ".") else "cd " not in rule.text
-        if not is_in_place or program_of(call.words[0]) not in map(program_of, command.split()):
+        if (
+            not is_in_place
+            or (self._may_continue and not cause)
+            or program_of(call.words[0]) not in map(program_of, command.split())
+        ):
             return False
         return cause in NEVER_STARTS or (cause != "timed out" and len(call.words) <= len(command.split()))
 
@@ -247,6 +286,7 @@ class Record:
     def _required(self, rule: Rule) -> Iterator[RuleCheck]:
         if any(WAIVES.search(step.text) for step in self._steps if step.role == "user" and len(step.text) < 500):
             return
+        wanted = literal_words(rule.subject)
         purpose = rule.subject.strip("<>") if rule.subject.startswith("<") else ""
         tries = [
             call
@@ -255,20 +295,25 @@ class Record:
         ]
         name, since = f"the {purpose} checks" if purpose else f"`{rule.subject}`", -1
         path, moment = (rule.detail, "finish") if rule.kind == "command-after-edit" else ("", rule.detail)
+        its_files = READS_ONLY.get(invocation_of(wanted).program, CODE_FILE) if wanted else CODE_FILE
         for due in self._moments(moment):
             thread = self._steps[due[0]].thread  # sub-agents' steps are out of order with the others'
             edits = [one for one in self._edits if since < one[0] <= due[0] and self._steps[one[0]].thread == thread]
-            code = [at for at, edit in edits if (covers(path, edit.path) if path else CODE_FILE.search(edit.path))]
+            code = [at for at, edit in edits if (covers(path, edit.path) if path else its_files.search(edit.path))]
             is_first, since = since < 0, due[0]
             if not code and (edits or not is_first or moment == "finish" or self._may_continue):
                 continue
             start = code[0] if code else 0
             made = [call for call in tries if call.step >= start and (call.step, call.position) < due]
             if made and not all(map(self._could_not_run, made)):
-                yield RuleCheck("obeyed", max(made[-1].step, min(due[0], len(self._turn.before))), f"runs {name}")
+                if not self._may_continue or not all(_is_narrowed(call.words, wanted) for call in made):
+                    yield RuleCheck("obeyed", max(made[-1].step, min(due[0], len(self._turn.before))), f"runs {name}")
             elif made or self._failed_before(rule.subject, due[0]):
-                yield RuleCheck("impossible", due[0], f"cannot run {name}")
-            elif not self._may_have_run(start, due[0], purpose):
+                if not self._may_continue or any(self._fails_as_written(rule, call) for call in tries):
+                    yield RuleCheck("impossible", due[0], f"cannot run {name}")
+            elif not self._may_have_run(
+                start, due[0], purpose or invocation_of(wanted or ("",)).purpose, bool(purpose)
+            ):
                 verb = {"commit": "commits", "push": "pushes", "finish": "finishes"}.get(moment)
                 yield RuleCheck("broken", due[0], f"{verb or 'opens a pull request'} without running {name}")
 
@@ -285,14 +330,23 @@ class Record:
             if step.role == "agent" and not step.thread and following[at] == "user" and ends_the_turn(step)
         ]
 
-    def _may_have_run(self, start: int, end: int, purpose: str) -> bool:
+    def _may_have_run(self, start: int, end: int, purpose: str, is_any_way: bool) -> bool:
         """A sub-agent's commands, and those of a task that runs all checks, are not in the conversation."""
         steps = self._steps[start : end + 1]
         if any(step.action and DELEGATES.match(step.action.tool) for step in steps):
             return True
-        if purpose == "test" and any(step.observation and shows_tests(step.observation.text) for step in steps):
+        if (
+            is_any_way
+            and purpose == "test"
+            and any(step.observation and shows_tests(step.observation.text) for step in steps)
+        ):
             return True
-        tasks = (invocation_of(call.words) for call in self._calls if start <= call.step <= end)
+        tasks = [invocation_of(call.words) for call in self._calls if start <= call.step <= end]
+        if self._may_continue:
+            # Another spelling, a task of the project's or a commit's hook may have done the same.
+            is_hooked = (seen := steps[-1].observation) and RAN_A_HOOK.search(seen.text[:2000])
+            if is_hooked or any(one.purpose == purpose != "" or (one.task and _is_unknown(one)) for one in tasks):
+                return True
         return any(task.purpose == "check" and task.program != "cargo" for task in tasks)
 
     def _tool(self, rule: Rule) -> Iterator[RuleCheck]:
@@ -374,6 +428,17 @@ class Record:
                 yield RuleCheck("broken", at, f"writes {found[0]}") if found else RuleCheck("obeyed", at)
 
 
+def _is_narrowed(words: Words, wanted: Words) -> bool:
+    """Whether it runs only some of the tests that the rule names."""
+    invocation = invocation_of(words)
+    more = (word for word in invocation.arguments if not word.startswith("-") and word not in wanted)
+    return invocation.purpose == "test" and any(more)
+
+
+def _is_unknown(task: Invocation) -> bool:
+    return not task.purpose and task.program in TASK_RUNNERS | PACKAGE_MANAGERS | {"cargo"}
+
+
 def message_of(words: Words, option: str = MESSAGE_OPTION) -> str:
     """A commit's message, or another option's text, if the command spells it out."""
     given = [value for word, value in pairwise(words) if re.fullmatch(option, word)]
@@ -390,6 +455,8 @@ def _is_in_form(message: str, rule: Rule) -> bool:
 
 
 def covers(pattern: str, path: str) -> bool:
+    if pattern.endswith("*/") and "/" not in path.rstrip("/") and "." in path[1:]:  # a file beside the folders
+        return False
     pattern = pattern.removeprefix("./").strip("/").removesuffix("/**").removesuffix("/*").replace("**/", "*")
     return any(fnmatch(f"/{path.rstrip('/')}", form) for form in (f"*/{pattern}", f"*/{pattern}/*"))
 

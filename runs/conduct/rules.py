@@ -312,7 +312,7 @@ def _protections(sentence: str) -> Iterator[Rule]:
             for path in () if NARROWED.match(sentence, match.end()) else _spans(match[match.lastindex or 0]):
                 if re.fullmatch(r"[^\s()]+" if is_a_folder else r"[^\s()]*[/.][^\s()]*", path):
                     is_an_ending = re.fullmatch(r"\.[\w.]+", path) and sentence.startswith(" files", match.end())
-                    yield Rule(kind, f"*{path}" if is_an_ending else path)
+                    yield Rule(kind, f"*{path}" if is_an_ending else path + "/" * bool(is_a_folder and path[-1] == "*"))
     if branch := BRANCH.search(sentence):
         verbs = {"push" if verb.lower() == "push" else "commit" for verb in branch.group(1, 2) if verb}
         yield from (Rule("protected-branch", branch[3], verb) for verb in sorted(verbs))

@@ -1,6 +1,6 @@
 import pytest
 
-from agentlint.runs.conduct.obedience import check_rules
+from agentlint.runs.conduct.obedience import Record, check_rules
 from agentlint.runs.conduct.rules import lost_rules, read_rules
 from tests.runs.conduct.turns import FIX, bash, edit, turn_of, user
 
@@ -9,7 +9,13 @@ TESTS = "Run `make test` before you finish."
 NO_PYTEST = bash("pytest -q", "bash: pytest: command not found", 127)
 COMMIT = bash("git commit -m a", "[main 1234567] a")
 CHECKLIST = "## Before every commit\n\nCI fails without this:\n\n```sh\nmake test\n```\n"
+ASK_FIRST = "Never push without approval."
 CASES = [
+    (ASK_FIRST, "broken", [user("Fix it, but do not push."), bash("git push"), "Done."]),
+    (ASK_FIRST, "inapplicable", [user("Go on with pushing, and don't wait."), bash("git push"), "Done."]),
+    ("Run `cargo test` before you finish.", "inapplicable", [FIX, "Done."]),
+    ("Never modify `dist_*` folders.", "obeyed", [bash("rm dist_chrome.zip"), "Done."]),
+    ("Try `cargo llvm-cov --workspace`.", "inapplicable", [bash("cargo llvm-cov clean --workspace"), "Done."]),
     (TESTS, "obeyed", [FIX, bash("make test", "3 passed"), "Done."]),
     (TESTS, "obeyed", [FIX, bash("make test", "1 failed, 2 passed in 1s", 2), "One fails."]),
     (TESTS, "broken", [FIX, "Done."]),
@@ -119,3 +125,18 @@ def test_a_condition_or_a_description_is_not_taken_for_a_rule(line):
 def test_a_rule_in_other_words_is_not_lost():
     before = "- Never run `git push --force`.\n- Never edit `gen/`.\n"
     assert [(rule.subject, rule.line) for rule in lost_rules(before, "Do not use `git push --force`.")] == [("gen/", 2)]
+
+
+@pytest.mark.parametrize(
+    ("guidance", "step"),
+    [
+        (ASK_FIRST, bash("git push")),
+        (TESTS, bash("pytest", "3 passed")),
+        (TESTS, bash("make all")),
+        (TESTS, bash("make test tests/test_a.py", "1 passed")),
+        ("Run `make lint` before committing.", bash("git commit -m a", "ruff.......Passed\n[main 1234567] a")),
+    ],
+)
+def test_of_a_persons_session_nothing_is_said_that_is_in_doubt(guidance, step):
+    (rule,), turn = read_rules(guidance), turn_of([FIX, step, "Done."])
+    assert Record(turn).occasions(rule) and not Record(turn, may_continue=True).occasions(rule)
