@@ -27,6 +27,7 @@ VIRTUES = word_set("""
     well best consistent consistently consistency comprehensive thorough thoroughly carefully careful relevant
     necessary needed reasonable logical logically concern testable intuitive actionable accurate accurately
     constructive potential understand think easy friendly principle established
+    correctness uniform idiom
     testability elegant excellence performant
 """)
 VICES = word_set("complex complexity duplication duplicate duplicating unnecessary")
@@ -34,7 +35,9 @@ REMEDIES = word_set("minimize reduce remove document comment explain break split
 VIRTUE_PHRASES = (
     *PHRASES, "existing pattern", "existing code", "existing project", "existing convention",
     "up to date", "error handling", "handle error",
-    "user input", "error condition",
+    "user input", "error condition", "external input", "input validation", "error scenario", "success and error",
+    "success and failure", "implication", "surrounding code", "existing naming", "existing style",
+    "existing architecture", "existing file structure", "dependency updated", "comment when code change",
 )  # fmt: skip
 GENERAL = FILLER | ADVICE_VOCABULARY | ADVICE_SUBJECTS | VIRTUES
 # Each of these ranks, orders, sets a quota or draws a line.
@@ -71,7 +74,7 @@ PLAN_DEMANDS = word_set("in with file user description save report")
 def is_general_advice(text: str) -> bool:
     """Whether each of its clauses asks for a virtue, in words that could hold no fact."""
     words = set(affirmed(text).split())
-    if "idiomatic" in words or "practice" in words:
+    if not words.isdisjoint(("idiomatic", "idiom", "practice")):
         words -= WELL_KNOWN
     if not words <= GENERAL or words & QUALIFIERS - _in_idioms(text) or re.search(SIGNS, text):
         return False

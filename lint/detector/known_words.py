@@ -57,7 +57,8 @@ TOPICS = word_set("""
     webhook websocket window wizard writer
     abstract advanced basic central clean colored comprehensive concise configurable cross cutting detailed
     enhanced extensible generic individual intelligent lightweight modern modular multi professional
-    simple smart specific unified various
+    simple smart specific unified various automated organized
+    comparison contribution description guideline onboarding reference showcase
 """)
 # What kind of thing a package is. Anything more beside one says how it is to be used.
 ROLES = word_set("""
@@ -136,7 +137,7 @@ ADVICE_TITLES = word_set("""
     adhere all always any apply behavior behaviour best clean each every expectation good habit hygiene maintainability
     mindset must naming performance practice process quality readability reasoning reminder security should step
     thinking when while who work working write writing comment solving problem change making methodology craftsmanship
-    consideration adding new personality tone assurance generating idiom
+    consideration adding new personality tone assurance generating idiom commit git bug refactoring
 """)
 # What general advice is about, beyond the words of stock sentences. None of them picks one way among several.
 ADVICE_SUBJECTS = word_set("""
@@ -152,4 +153,6 @@ ADVICE_SUBJECTS = word_set("""
     organized group logical incremental requirement functionality documentation extract update updated fix
     check verify show example debugging implication organization communication focus feature strictly objective adapt
     technical professional precision reason degradation scalability correctness describe predictable rule
+    adherence align architectural affected conform consideration defined handled identify impact modifying separation
+    similar together
 """)

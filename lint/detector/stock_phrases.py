@@ -146,6 +146,8 @@ def is_about_itself(text: str) -> bool:
     if words[:1] == ("this",) and "working" in words:
         is_one_sentence = not re.search(r"[a-z)]{2}\.\s+\w", text.replace("etc.", "etc"))
         return is_one_sentence and SELF_DESCRIPTION.issuperset(words) and bool(re.match(ABOUT_ITSELF, " ".join(words)))
+    if words[:2] in (("guidance", "for"), ("instruction", "for")) and "working" in words:
+        return SELF_DESCRIPTION.issuperset(words) and ". " not in text
     # Translated, it keeps its words but not their order.
     return "claude" in words and {"file", "guidance"} <= set(words) <= INTRODUCTION_WORDS
 
