@@ -46,8 +46,9 @@ class Rehearsal(NamedTuple):
 @click.option("--faults", default=504, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--careless", is_flag=True, help="Swap in a writer that overwrites in place, to see the check fail.")
+@click.option("--scene", help="Try only this one, such as `archive`.")
 @click.option("--inside", type=click.Path(path_type=Path), hidden=True)
-def main(faults: int, seed: int, careless: bool, inside: Path | None) -> None:
+def main(faults: int, seed: int, careless: bool, scene: str | None, inside: Path | None) -> None:
     if inside is None:
         # The small disk exists only in a mount namespace of our own.
         with tempfile.TemporaryDirectory() as scratch:
@@ -56,12 +57,14 @@ def main(faults: int, seed: int, careless: bool, inside: Path | None) -> None:
     (disk := inside / "disk").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk], check=True)
     _load_ahead()
+    scenes = dict([next(one for one in build(inside) if one[0] == scene)] if scene else build(inside))
     if careless:
         Writer._replace = _overwrite
     root, chance, tally = disk / "project", random.Random(seed), Counter()
-    rehearsals = {name: _rehearse(scene, root) for name, scene in build(inside).items()}
+    rehearsals = {name: _rehearse(one, root) for name, one in scenes.items()}
     for number in range(faults):
         kind, name = KINDS[number % len(KINDS)], chance.choice(list(rehearsals))
+        kind = "kill" if kind == "at once" and "archive" not in rehearsals else kind
         found = (
             _at_once(rehearsals["archive"], root, chance)
             if kind == "at once"

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -34,12 +35,14 @@ class Scene(NamedTuple):
     command: tuple[object, ...]
 
 
-def build(parent: Path) -> dict[str, Scene]:
-    root, scenes = parent / "building", {}
+def build(parent: Path) -> Iterator[tuple[str, Scene]]:
+    """Each scene by its name. The next starts from what its command leaves."""
+    root = parent / "building"
 
-    def stage(name: str, *command: object) -> None:
-        scenes[name] = Scene(shutil.copytree(root, parent / name), command)
+    def stage(name: str, *command: object) -> tuple[str, Scene]:
+        scene = Scene(shutil.copytree(root, parent / name), command)
         succeed(root, *command)
+        return name, scene
 
     def edit(path: str, old: str, new: str) -> None:
         text = (root / path).read_text()
@@ -50,18 +53,17 @@ def build(parent: Path) -> dict[str, Scene]:
     for path, text in MORE_GUIDANCE.items():
         (root / path).write_bytes(text.encode())
     subprocess.run(["git", "init", "-q", "--template="], cwd=root, env=clean_environment(parent), check=True)
-    stage("first import", "runs", "import", LOGS / "claude-code")
+    yield stage("first import", "runs", "import", LOGS / "claude-code")
     succeed(root, "runs", "label", "070d7109", "success")
-    stage("later import", "runs", "import", LOGS)
-    stage("archive", "archive")
-    stage("archive a section", "archive", "--section", "Tax", "--section", "Testing")
-    stage("first regenerate", "regenerate")
+    yield stage("later import", "runs", "import", LOGS)
+    yield stage("archive", "archive")
+    yield stage("archive a section", "archive", "--section", "Tax", "--section", "Testing")
+    yield stage("first regenerate", "regenerate")
     edit("CLAUDE.md", "<!-- /agentlint:learned", "- A line of my own.\n\n<!-- /agentlint:learned")
     edit("CLAUDE.md", "billing dashboard", "billing page")
     (root / "Makefile").write_text("other:\n\ttrue\n")
-    stage("regenerate that retires", "regenerate")
-    stage("restore", "restore", "--all")
-    return scenes
+    yield stage("regenerate that retires", "regenerate")
+    yield stage("restore", "restore", "--all")
 
 
 def succeed(root: Path, *command: object) -> None:
