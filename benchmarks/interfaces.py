@@ -27,6 +27,7 @@ COMMANDS = (
     "check --format html",
     "passages",
     "archive --dry-run",
+    "slim --dry-run",
     f"runs import {LOGS}",
     "regenerate --dry-run",
     "refresh --dry-run",
@@ -49,8 +50,12 @@ def main(packs: Path, repeats: int) -> None:
         twin = next(file for file in merge(found, large) if file.match(f"{small.name}-*/AGENTS.md"))
         for size, root, file in (("small", small, small / "AGENTS.md"), ("large", large, twin)):
             rounds = [dict(one_round(root, file, Path(scratch, "home"))) for _ in range(repeats)]
-            for name in rounds[0]:
-                figures.setdefault(name, {})[f"{size}_ms"] = round(1000 * min(times[name] for times in rounds))
+            best = {name: min(times[name] for times in rounds) for name in rounds[0]}
+            refreshes = [
+                _seconds([program("agentlint"), "refresh"], root=root, home=Path(scratch, "home")) for _ in range(3)
+            ]
+            for name, seconds in (best | {"refresh, nothing new": refreshes[-1]}).items():
+                figures.setdefault(name, {})[f"{size}_ms"] = round(1000 * seconds)
     for name, times in figures.items():
         click.echo(f"{name:28}{times['small_ms']:7} ms{times['large_ms']:7} ms")
     click.echo(json.dumps(figures))

@@ -1,16 +1,13 @@
 """The `agentlint` program: finds the command and turns errors into exit statuses."""
 
-import io
 import os
-import sys
 from importlib import import_module
 
 import click
 
 from agentlint import __version__
 from agentlint.cli import commands
-from agentlint.cli.render.output import COULD_NOT_RUN, describe, warn
-from agentlint.plugin.errors import AgentlintError
+from agentlint.cli.render.output import errors_reported, use_utf8
 
 
 class Commands(click.Group):
@@ -45,20 +42,7 @@ def cli() -> None:
     """
 
 
-def use_utf8() -> None:
-    """Make pipes and files UTF-8, whatever the locale says: on Windows it names a code page that lacks most letters."""
-    for stream, errors in ((sys.stdin, "replace"), (sys.stdout, "backslashreplace"), (sys.stderr, "backslashreplace")):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors=errors)
-
-
 def main() -> None:
     use_utf8()
-    try:
+    with errors_reported():
         cli(prog_name="agentlint")
-    except (AgentlintError, OSError) as error:
-        warn(describe(error), "error")
-        sys.exit(COULD_NOT_RUN)
-    except Exception:  # a bug, which must not pass for findings
-        sys.excepthook(*sys.exc_info())
-        sys.exit(COULD_NOT_RUN)

@@ -39,7 +39,7 @@ def project_at(path: str | os.PathLike[str]) -> Project:
 
 
 def open_to_check(
-    paths: Sequence[str], select: list[str], ignore: list[str], *, edits: bool
+    paths: Sequence[str], select: Sequence[str], ignore: Sequence[str], *, edits: bool
 ) -> tuple[Project, list[str]]:
     """The project with the command line's choice of rules, and what is wrong with its settings.
 

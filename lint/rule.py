@@ -5,7 +5,6 @@ The function's docstring is the rule's documentation: a summary line, the reason
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, overload
@@ -27,7 +26,9 @@ class Rule(NamedTuple):
 
     @property
     def explanation(self) -> str:
-        return inspect.cleandoc(self.check.__doc__ or "This rule has no description.")
+        from inspect import cleandoc
+
+        return cleandoc(self.check.__doc__ or "This rule has no description.")
 
     @property
     def summary(self) -> str:

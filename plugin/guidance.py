@@ -1,7 +1,6 @@
 """Guidance as rules see it, and what they say about it. Lines count from 1, and ranges include their end."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -42,7 +41,6 @@ class Passage(NamedTuple):
         return self.kind in ("paragraph", "item", "quote")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class GuidanceFile(ABC):
     """One file of guidance, such as AGENTS.md, a scoped rule or a skill.
 
@@ -52,6 +50,12 @@ class GuidanceFile(ABC):
     path: str  # relative to the repository, links resolved
     kind: FileKind
     text: str  # exactly as saved
+
+    def __init__(self, path: str, kind: FileKind, text: str) -> None:  # `dataclasses` is slow to import
+        vars(self).update(path=path, kind=kind, text=text)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"cannot assign to {name}: a guidance file is read-only")
 
     @cached_property
     @abstractmethod

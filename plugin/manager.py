@@ -7,17 +7,16 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import pluggy
-
-from agentlint.plugin import hookspecs
 from agentlint.plugin.errors import PluginError, SetupError
 
 if TYPE_CHECKING:
+    import pluggy
+
     from agentlint.plugin.guard import Guard
 
 GROUP = "agentlint"
-HOOKS = frozenset(name for name in vars(hookspecs) if name.startswith("agentlint_"))
 BUILT_INS = tuple(f"agentlint.{folder}.builtin" for folder in ("lint", "runs", "plugin", "gym_env", "harness"))
+BUILT_IN_RULES = "agentlint.lint.rules:TARGETS"  # what the first of them announces
 
 
 class Announcement(NamedTuple):
@@ -32,17 +31,34 @@ class Plugins:
     """The built-in and installed plugins. A broken one is left out and described in `problems`."""
 
     def __init__(self, disabled: Collection[str] = (), *, installed: bool = True) -> None:
-        self.manager = pluggy.PluginManager(GROUP)
-        self.manager.add_hookspecs(hookspecs)
         self.problems: list[str] = []
         self._announced: dict[str, dict[str, Announcement]] = {}
-        targets = [(module, module) for module in BUILT_INS]
-        for name, target in [*targets, *(_entry_points() if installed else ())]:
-            if name not in disabled:
-                self._register(name, target)
+        targets = [*zip(BUILT_INS, BUILT_INS, strict=True), *(_entry_points() if installed else ())]
+        self._targets = [(name, target) for name, target in targets if name not in disabled]
+        self._manager: pluggy.PluginManager | None = None
+        if tuple(name for name, _ in self._targets) != BUILT_INS:
+            self._manager = self.manager  # so that `problems` is complete
+
+    @property
+    def manager(self) -> "pluggy.PluginManager":
+        """Made on first use. Loading pluggy takes a seventh of a small check, and most installs have no plugin."""
+        if self._manager is None:
+            import pluggy
+
+            from agentlint.plugin import hookspecs
+
+            manager = pluggy.PluginManager(GROUP)
+            manager.add_hookspecs(hookspecs)
+            for name, target in self._targets:
+                self._register(manager, name, target)
+            self._manager = manager  # only now, so that no other thread sees it half made
+        return self._manager
 
     def announced(self, kind: str) -> dict[str, Announcement]:
         """What the plugins offer of one of `hookspecs.KINDS`, by name. Imports none of it."""
+        if kind == "rules" and self._manager is None and kind not in self._announced:
+            rules = _resolve(BUILT_IN_RULES).items()
+            self._announced[kind] = {name: Announcement(name, target, BUILT_INS[0]) for name, target in rules}
         if kind not in self._announced:
             self._announced[kind] = self._collect(kind)
         return self._announced[kind]
@@ -61,6 +77,8 @@ class Plugins:
             raise PluginError(f"plugin '{plugin}' cannot load '{name}' from {target}: {error!r}") from error
         if not (guard := self.guard(kind, name)):
             return found
+        from agentlint.plugin import hookspecs
+
         type_name, is_factory = hookspecs.KINDS[kind]
         expected = _resolve(type_name)
         guarded = guard.checked(found, Callable[..., expected] if is_factory else expected)
@@ -95,34 +113,29 @@ class Plugins:
         loaded = {name: self.load_or_report(kind, name) for name in self.announced(kind)}
         return {name: found for name, found in loaded.items() if found is not None}
 
-    def _register(self, name: str, target: str) -> None:
+    def _register(self, manager: "pluggy.PluginManager", name: str, target: str) -> None:
+        import pluggy
+
+        from agentlint.plugin import hookspecs
+
         try:
             plugin = _resolve(target)
-            unknown = [hook for hook in dir(plugin) if self._is_unknown_hook(plugin, hook)]
-            marked = partial(self.manager.parse_hookimpl_opts, plugin)
-            unmarked = [hook for hook in dir(plugin) if hook in HOOKS and marked(hook) is None]
+            hooks = {hook for hook in vars(hookspecs) if hook.startswith("agentlint_")}
+            marked = partial(manager.parse_hookimpl_opts, plugin)
+            unmarked = [hook for hook in dir(plugin) if hook in hooks and marked(hook) is None]
+            others = (hook for hook in dir(plugin) if not (hook.startswith("__") or hasattr(hookspecs, hook)))
+            unknown = [hook for hook in others if marked(hook) is not None]
             if unmarked:
                 self.problems.append(f"plugin '{name}' lacks @hookimpl on {', '.join(unmarked)}")
             elif unknown:
                 self.problems.append(f"plugin '{name}' implements an unknown hook: {', '.join(unknown)}")
             else:
-                self.manager.register(plugin, name)
-                self._guard_events(name, target)
+                manager.register(plugin, name)
+                _guard_events(manager, name, target, () if name in BUILT_INS else hookspecs.EVENTS)
         except (Exception, SystemExit) as error:
             self.problems.append(f"plugin '{name}' cannot be loaded from {target.rstrip(':')}: {error!r}")
             if isinstance(error, pluggy.PluginValidationError):  # pluggy keeps the hooks that came before the bad one
-                self.manager.unregister(name=name)
-
-    def _guard_events(self, name: str, target: str) -> None:
-        for event in () if name in BUILT_INS else hookspecs.EVENTS:
-            for hook in getattr(self.manager.hook, event).get_hookimpls():
-                if hook.plugin_name == name:
-                    hook.function = _guard(f"plugin '{name}'", target).function(hook.function, name=event)
-
-    def _is_unknown_hook(self, plugin: object, attribute: str) -> bool:
-        if attribute.startswith("__") or hasattr(hookspecs, attribute):
-            return False
-        return self.manager.parse_hookimpl_opts(plugin, attribute) is not None
+                manager.unregister(name=name)
 
     def _collect(self, kind: str) -> dict[str, Announcement]:
         found: dict[str, Announcement] = {}
@@ -141,6 +154,13 @@ class Plugins:
                 if first.plugin != hook.plugin_name:
                     self.problems.append(f"plugin '{hook.plugin_name}': '{name}' is taken by '{first.plugin}'")
         return found
+
+
+def _guard_events(manager: "pluggy.PluginManager", name: str, target: str, events: Collection[str]) -> None:
+    for event in events:
+        for hook in getattr(manager.hook, event).get_hookimpls():
+            if hook.plugin_name == name:
+                hook.function = _guard(f"plugin '{name}'", target).function(hook.function, name=event)
 
 
 def _guard(subject: str, target: str, kind: str = "") -> "Guard":
@@ -171,7 +191,7 @@ def _entry_point_files() -> Iterator[bytes]:
         for name in os.listdir(folder):
             if not name.endswith((".dist-info", ".egg-info")):
                 continue
-            path = os.path.join(folder, name, "entry_points.txt")
-            if os.path.isfile(path):
-                with open(path, "rb") as file:
+            path = f"{folder}/{name}/entry_points.txt"
+            if os.access(path, os.R_OK) and os.path.isfile(path):  # most have none, which the first tells quickly
+                with open(path, "rb", buffering=0) as file:
                     yield file.read()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import click
+from agentlint.plugin.errors import AgentlintError
 
 if TYPE_CHECKING:
     from agentlint.lint.editing.writer import Writer
@@ -30,12 +31,33 @@ def spelt_out(text: str) -> str:
 def paint(text: str, **style: Any) -> str:
     """`text` in a `click.style`, with its control characters spelt out."""
     safe = spelt_out(text)
-    return click.style(safe, **style) if style and text and HAS_COLOUR else safe
+    if not (style and text and HAS_COLOUR):
+        return safe
+    import click
+
+    return click.style(safe, **style)
+
+
+def echo(text: str, *, err: bool = False) -> None:
+    """`click.echo`, which is loaded only where there may be colours to show or to strip."""
+    if HAS_COLOUR or not (stream := sys.stderr if err else sys.stdout):
+        import click
+
+        click.echo(text, err=err)
+    else:
+        print(text, file=stream, flush=True)
+
+
+def use_utf8() -> None:
+    """Make pipes and files UTF-8, whatever the locale says: on Windows it names a code page that lacks most letters."""
+    for stream, errors in ((sys.stdin, "replace"), (sys.stdout, "backslashreplace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors=errors)
 
 
 def warn(message: str, label: str = "warning") -> None:
     colour = "yellow" if label == "warning" else "red"
-    click.echo(f"{paint(label + ':', fg=colour, bold=True)} {paint(message)}", err=True)
+    echo(f"{paint(label + ':', fg=colour, bold=True)} {paint(message)}", err=True)
 
 
 def report_errors(errors: Iterable[object]) -> int:
@@ -64,6 +86,8 @@ def warn_of_unstaged(writer: Writer) -> None:
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal's standard error. Gives the function that advances it."""
+    import click
+
     is_hidden = not (total and sys.stderr.isatty())
     with click.progressbar(length=total, label=label, file=sys.stderr, hidden=is_hidden) as bar:
         yield bar.update
@@ -76,15 +100,28 @@ def describe(error: Exception) -> str:
     return str(error)
 
 
+@contextmanager
+def errors_reported() -> Iterator[None]:
+    """The program's one boundary for errors."""
+    try:
+        yield
+    except (AgentlintError, OSError) as error:
+        warn(describe(error), "error")
+        sys.exit(COULD_NOT_RUN)
+    except Exception:  # a bug, which must not pass for findings
+        sys.excepthook(*sys.exc_info())
+        sys.exit(COULD_NOT_RUN)
+
+
 def print_json(value: object, *, ensure_ascii: bool = True) -> None:
     import json
 
     text = json.dumps(value, indent=2, ensure_ascii=ensure_ascii)
-    click.echo(text if ensure_ascii else re.sub(CONTROL, lambda match: f"\\u{ord(match[0]):04x}", text))
+    echo(text if ensure_ascii else re.sub(CONTROL, lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
 def print_diff(diff: str) -> None:
     for line in diff.removesuffix("\n").split("\n") if diff else ():
         colour = DIFF_COLOURS.get(line[:1])
         text = line.removesuffix("\r").replace("\r", " ")
-        click.echo(paint(text, fg=colour) if colour else paint(text))
+        echo(paint(text, fg=colour) if colour else paint(text))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
-NUMBER = re.compile(r"[ \t#*]{0,40}+((?:[A-Za-z]{1,12} )?(?:\d{1,3}\.){0,5})(\d{1,9})(?!\.?\d)(?=[.):\s*]|단계|$)")
+NUMBER = r"[ \t#*]{0,40}+((?:[A-Za-z]{1,12} )?(?:\d{1,3}\.){0,5})(\d{1,9})(?!\.?\d)(?=[.):\s*]|단계|$)"
 ORDINAL = "second|third|fourth|fifth"
 REFERENCE = (
     r"(?i)\b(?:step|rule|item|section|point|principle)s? #?\d|§ ?\d|\]\(#(?:step-)?\d|see #\d"
@@ -35,7 +35,7 @@ def series_in(file: GuidanceFile) -> list[Series]:
         is_item = passage.list_line is not None
         if not (passage.marker if is_item else passage.kind == "heading" or passage.text.startswith("**")):
             continue
-        if match := NUMBER.match(file.lines[passage.line - 1]):
+        if match := re.match(NUMBER, file.lines[passage.line - 1]):
             key = passage.list_line if is_item else (passage.kind, passage.heading, passage.level, match[1])
             series = found.setdefault(key, Series([], [], match[1]))
             series.members.append(passage)
@@ -70,12 +70,12 @@ def renumberable(file: GuidanceFile, all_series: list[Series]) -> list[Series]:
 def renumber(lines: list[str], members: list[Passage], start: int) -> None:
     for number, member in enumerate(members, start):
         line = lines[member.line - 1]
-        match = NUMBER.match(line)
+        match = re.match(NUMBER, line)
         assert match is not None
         width = len(match[2]) if match[2].startswith("0") else 1
         lines[member.line - 1] = f"{line[: match.start(2)]}{number:0{width}}{line[match.end(2) :]}"
 
 
 def without_number(line: str) -> str:
-    match = NUMBER.match(line)
+    match = re.match(NUMBER, line)
     return line[: match.start(2)] + line[match.end(2) :] if match else line

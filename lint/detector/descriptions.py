@@ -175,5 +175,6 @@ class _Entry:
         if len(word) < 4 or not word.isalpha() or word in VERDICTS or word.endswith(("ed", "ly")) or not self.paths:
             return False
         folder = self.paths[0].strip("./").rpartition("/")[2]
+        self.repository.has_path_like(f"*{folder}*")  # which narrows the search for each word
         starts = (f"/{word}", f"_{word}", f"-{word}", word.title())
         return any(self.repository.has_path_like(f"*{folder}*{start}*") for start in starts)

@@ -106,16 +106,20 @@ def archive_project(
         return ArchiveResult(removals, *archive_removals(writer, removals), writer, unreadable)
 
 
-def certain_removals(linter: Linter, files: list[GuidanceFile]) -> list[Removal]:
+def certain_removals(linter: Linter, files: list[GuidanceFile], *, fills_cache: bool = False) -> list[Removal]:
     """The plans for archiving what the rules are certain of.
 
-    Files in which the last `check` found nothing to archive are passed over, if that still holds.
+    Files in which the last `check` found nothing to archive are passed over, if that still holds. `fills_cache` does
+    the work of that check if need be, so that the next run is as quick.
     """
     if len(files) >= FEW_FILES and are_rules_cacheable(linter.plugins):
         from agentlint.lint.engine.cache import Cache, read_stored
 
         cache = Cache(linter, read_stored(linter.guidance.repository.root))
         unreadable = dict(linter.guidance.unreadable)
+        if fills_cache and (stale := [file.path for file in files if not cache.knows(file)]):
+            cache.add(cache.check(stale))
+            cache.save(linter.guidance.repository.list_ahead().untracked)
         # The cache does not say how many kept passages were skipped.
         with_kept = kept_list.files_in(linter.kept, files)
         files = [

@@ -3,7 +3,6 @@
 from agentlint.base.text import estimate_tokens
 from agentlint.lint.prose.generated import generated_blocks
 from agentlint.lint.repo.repository import Repository
-from agentlint.lint.skills.third_party import why_third_party
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
 HAZARDS = ("secret", "invisible-unicode")  # these do harm wherever they stand
@@ -34,6 +33,8 @@ def graded_in(file: GuidanceFile, repository: Repository, findings: list[Finding
             return is_a_trifle
         if finding.rule not in STALE_FACTS:
             return False
+        from agentlint.lint.skills.third_party import why_third_party
+
         # Another party wrote these, for any project.
         is_in_a_block = any(finding.line - 1 in rows for rows in generated_blocks(file))
         return is_in_a_block or bool(why_third_party(repository, file))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,6 @@ from agentlint.lint.engine.report import Report, check_files, report_on
 from agentlint.lint.pages import with_pages
 from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
-from agentlint.lint.settings import Settings
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.manager import Plugins
@@ -36,7 +34,7 @@ def check_repository(
     may_fork: bool = False,
 ) -> Report:
     """Run every rule on the guidance under `paths`, or on all of it. `may_fork` is for a caller with no threads."""
-    return _RepositoryCheck(*project, paths, read, use_cache, may_fork).run()
+    return _RepositoryCheck(project, paths, read, use_cache, may_fork).run()
 
 
 def check_whole(guidance: Guidance, plugins: Plugins) -> Report:
@@ -55,20 +53,17 @@ class _WrongGuess(Exception):
     """The untracked files are not those that were assumed."""
 
 
-@dataclass(eq=False, repr=False)
 class _RepositoryCheck:
-    repository: Repository
-    settings: Settings
-    plugins: Plugins
-    paths: Sequence[str]
-    read: Reader | None
-    use_cache: bool
-    may_fork: bool
+    def __init__(
+        self, project: Project, paths: Sequence[str], read: Reader | None, use_cache: bool, may_fork: bool
+    ) -> None:
+        self.repository, self.settings, self.plugins = project
+        self.paths, self.read, self.use_cache, self.may_fork = paths, read, use_cache, may_fork
 
     def run(self) -> Report:
         """While git looks for untracked files, light work goes on as if it will find the same as last time."""
         tracked = self.repository.list_ahead().tracked
-        if len(tracked) > MANY_PATHS and self._may_be_many:
+        if len(tracked) > MANY_PATHS and are_rules_cacheable(self.plugins):
             guess = Repository(self.repository.root)
             guess.listed = tracked + (self._stored.untracked if self._stored else [])
             with suppress(_WrongGuess):
@@ -88,7 +83,6 @@ class _RepositoryCheck:
         if self._may_be_many and len(linter.guidance.names) + len(linter.guidance.pages) >= FEW_FILES:
             report = self._check_many(linter, files)
         else:
-            self._confirm(seen)
             report = check_files(linter, files)
         report = _with_repository_findings(report, linter, targets)
         self._confirm(seen)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from agentlint.lint.builtin import RULES
 from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.rules import RULES
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 COMMENT = r"(?is)<!--\s*+agentlint[\s:-]++([a-z-]++)((?:(?!-->|<!--).)*+)-->"

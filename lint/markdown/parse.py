@@ -26,7 +26,8 @@ LEAVES = frozenset({"Paragraph", "Heading", "CodeBlock", "HtmlBlock", "Table", "
 BLOCKS = CONTAINERS | LEAVES
 MAX_CELLS = 1_000_000  # the parser makes one for each that a short row leaves out
 # The parser goes through every open container for each line, so a line's 101st marker is spoilt.
-TOO_DEEP = re.compile(rb"(\n(?=[-+*>\d.) \t]{101})(?:[ \t]*+(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){100}[ \t]*+)[-+*>\d]")
+TOO_DEEP = rb"(\n(?=[-+*>\d.) \t]{101})(?:[ \t]*+(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){100}[ \t]*+)[-+*>\d]"
+MARKERS_AS_DASHES = bytes.maketrans(b"+*>0123456789.) \t", b"-" * 17)
 INDENT = re.compile(r"\n[ \t]++")
 MAX_NESTING = 50
 # After a tab, the parser starts an item at the end of the line before.
@@ -224,7 +225,8 @@ def _leaves_within(blocks: Iterator[Block]) -> Iterator[tuple[str, str]]:
 def blocks_in(source: bytes) -> Iterator[Block]:
     """The blocks of a Markdown text, from the parser's events. Lines must end in LF alone."""
     options = pyromark.Options.ENABLE_TABLES if _has_few_cells(source) else pyromark.Options(0)
-    shallow = TOO_DEEP.sub(rb"\1x", b"\n" + source)[1:]
+    may_be_deep = b"-" * 101 in source.translate(MARKERS_AS_DASHES)
+    shallow = re.sub(TOO_DEEP, rb"\1x", b"\n" + source)[1:] if may_be_deep else source
     events: Iterator[Any] = pyromark.events_with_range(shallow.decode(), options=options, merge_text=True)
     # A paragraph is known by the places of its inline events, since in a tight list it has no event of its own.
     first: Any = None

@@ -29,7 +29,7 @@ def _words_in(chunk: str) -> list[str]:
 
 
 def word_set(words: str) -> frozenset[str]:
-    return frozenset(map(stem, words.split()))
+    return frozenset([stem(word) if word[-1] == "s" else word for word in words.split()])
 
 
 class _Stems(dict[str, str]):

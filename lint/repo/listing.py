@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 
 NEVER_WALKED = frozenset({".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__"})
+SMALL_INDEX = 300_000  # bytes; some 3,000 paths
+UNTRACKED = ("--others", "--exclude-standard")
 MAX_ATTRIBUTES_BYTES = 4 * 1024 * 1024
 
 
@@ -33,24 +35,42 @@ class Listing:
 
     def __init__(self, root: Path, is_git: bool) -> None:
         self._root, self._is_git = root, is_git
-        if is_git:
-            self._finish_untracked = start_git(root, "ls-files", "-z", "--others", "--exclude-standard")
+        self._is_small = is_git and _size_of(root / ".git/index") < SMALL_INDEX
+        if self._is_small:  # where starting git costs more than listing does
+            self._finish_untracked = start_git(root, "ls-files", "-z", "-t", "--cached", *UNTRACKED)
+        elif is_git:
+            self._finish_untracked = start_git(root, "ls-files", "-z", *UNTRACKED)
             self._finish_tracked = start_git(root, "ls-files", "-z", "--cached")
 
     @cached_property
     def tracked(self) -> list[str]:
+        if self._is_small:
+            return [entry[2:] for entry in self._tagged if entry[0] != "?"]
         return self._paths(self._finish_tracked(b"")) if self._is_git else []
 
     @cached_property
     def untracked(self) -> list[str]:
         """Without those that are ignored."""
+        if self._is_small:
+            return [entry[2:] for entry in self._tagged if entry[0] == "?"]
         return self._paths(self._finish_untracked(b"")) if self._is_git else list(_walk(self._root, "", []))
+
+    @cached_property
+    def _tagged(self) -> list[str]:
+        return self._paths(self._finish_untracked(b""))
 
     def _paths(self, ended: subprocess.CompletedProcess[bytes]) -> list[str]:
         if ended.returncode:
             self._finish_untracked(b"")  # so that it is not left running
             raise AgentlintError(f"git cannot list {self._root}: {os.fsdecode(ended.stderr).strip()}")
         return split_fields(ended.stdout)
+
+
+def _size_of(file: Path) -> float:
+    try:
+        return file.stat().st_size
+    except OSError:  # as in a worktree
+        return float("inf")
 
 
 def ignored_among(root: Path, is_git: bool, paths: Collection[str]) -> set[str] | None:

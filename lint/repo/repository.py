@@ -73,6 +73,7 @@ class Repository:
         self.git_index = GitIndex(self.root, self.is_git)
         self._listing: Listing | None = None
         self._plain_folders = {""}
+        self._holding: dict[str, list[str]] = {}  # the paths that hold each text
         self.path_answers: Answers = {}  # about the list of paths; a finding outlives a change that alters none
         self.answers: Answers = {}  # about the disk
         self.was_written = False  # if so, some of them may be out of date
@@ -162,8 +163,14 @@ class Repository:
     @_noted
     def has_path_like(self, pattern: str) -> bool:
         """`*` crosses folders."""
-        longest = max(pattern.replace("?", "*").split("*"), key=len)
-        return any(fnmatchcase(path, pattern) for path in chain(self.listed, self.folders) if longest in path)
+        literals = pattern.partition("[")[0].replace("?", "*").split("*")
+        first = next((literal for literal in literals if literal in self._holding and literal), max(literals, key=len))
+        if first not in self._holding:
+            self._holding[first] = [path for path in chain(self.listed, self.folders) if first in path]
+        paths = self._holding[first]
+        for literal in literals:  # most patterns then need no compiling
+            paths = [path for path in paths if literal in path] if literal and literal != first else paths
+        return any(fnmatchcase(path, pattern) for path in paths)
 
     @_noted
     def holds_code(self, folder: str) -> bool:
@@ -262,10 +269,14 @@ class Repository:
 
     def nested_repository(self, path: str) -> str | None:
         """The checked-out submodule, or other repository inside this one, that holds `path`."""
-        folders = upwards(path)[1:-1]
-        answer = next((one for one in folders if _lexists(f"{self._root_with_slash}{one}/.git")), None)
+        answer = self._checkout_at_or_above(path.rpartition("/")[0])
         self.answers["nested_repository", path] = answer
         return answer
+
+    def _checkout_at_or_above(self, folder: str) -> str | None:
+        while folder and not _lexists(f"{self._root_with_slash}{folder}/.git"):
+            folder = folder.rpartition("/")[0]
+        return folder or None
 
     def is_marked_generated(self, path: str) -> bool:
         """Whether git's attributes call it `linguist-generated`."""

@@ -58,7 +58,11 @@ def invisible_unicode(file: GuidanceFile, guidance: Guidance) -> Iterator[Findin
 
     Flagged: a U+200B in the middle of `make test`.
     """
-    if file.text.isascii() or not re.search(INVISIBLE, file.text):
+    # Every tag character has these two bytes in UTF-8, and a search for a literal is many times quicker.
+    if file.text.isascii() or not (
+        any(map(file.text.__contains__, ZERO_WIDTH + DIRECTION_CONTROLS))
+        or b"\xf3\xa0" in file.text.encode(errors="replace")
+    ):
         return
     code = code_rows(file)
     for row, line in enumerate(file.lines):

@@ -6,14 +6,6 @@ from agentlint.lint.discovery import Guidance
 from agentlint.lint.rule import rule
 from agentlint.lint.skills.references import unlinked_references
 from agentlint.lint.skills.size import LIMIT, body_size, is_a_skill
-from agentlint.lint.skills.third_party import why_third_party
-from agentlint.lint.skills.triggers import (
-    has_trigger,
-    heading_on_triggers,
-    is_chosen_by_description,
-    line_on_triggers,
-    mending_of,
-)
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
 
 PAGES_NAMED = 3
@@ -44,7 +36,16 @@ def skill_trigger(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
     Flagged: a `## When to use` section; and `description: Release helper`.
     """
-    if not (is_a_skill(file) and is_chosen_by_description(file)):
+    if not is_a_skill(file):
+        return
+    from agentlint.lint.skills.triggers import (
+        has_trigger,
+        heading_on_triggers,
+        is_chosen_by_description,
+        line_on_triggers,
+    )
+
+    if not is_chosen_by_description(file):
         return
     heading, has_one = heading_on_triggers(file), has_trigger(file)
     if (has_one and not heading) or not _is_ours(file, guidance):
@@ -74,11 +75,15 @@ def unlinked_reference(file: GuidanceFile, guidance: Guidance) -> Iterator[Findi
 
 
 def _is_ours(skill: GuidanceFile, guidance: Guidance) -> bool:
+    from agentlint.lint.skills.third_party import why_third_party
+
     return not why_third_party(guidance.repository, skill)
 
 
 def _trigger_fix(skill: GuidanceFile, *, has_one: bool) -> Edit | None:
     """Only `slim` sees all the descriptions, so this lengthens none that already says when."""
+    from agentlint.lint.skills.triggers import mending_of
+
     mending = mending_of(skill)
     if mending is None or (mending.added and has_one):
         return None

@@ -11,7 +11,6 @@ from agentlint.lint.markdown.frontmatter import GLOB_KEYS, Frontmatter, frontmat
 from agentlint.lint.markdown.lines import BOM
 from agentlint.lint.markdown.parse import reparse
 from agentlint.lint.rule import rule
-from agentlint.lint.skills.third_party import why_third_party
 from agentlint.plugin.guidance import Finding, GuidanceFile, Severity
 
 LIMITS = {"name": 64, "description": 1024, "compatibility": 500}
@@ -70,6 +69,8 @@ def skill_spec(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for key, message, advice in _violations(found, folders):
         if key == "name" and is_for_claude and key not in found.fields:
             continue
+        from agentlint.lint.skills.third_party import why_third_party
+
         is_unusable = key in ("name", "description") and not 0 < len(found.text(key)) <= LIMITS[key]
         severity: Severity = "warning" if is_at_risk and is_unusable else "suggestion"
         if severity == "warning" or not why_third_party(guidance.repository, file):

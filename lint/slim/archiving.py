@@ -38,7 +38,7 @@ def archive_chosen(draft: Draft) -> tuple[list[Removal], list[str]]:
 def archive_dead_weight(draft: Draft) -> tuple[list[Removal], list[str]]:
     """What the rules are certain of, outside the sections about which there is a choice."""
     linter = Linter(draft.guidance, draft.project.plugins, include_kept=draft.include_restored)
-    removals = certain_removals(linter, draft.files())
+    removals = certain_removals(linter, draft.files(), fills_cache=not draft.done)
     is_open = not (draft.choices or draft.declined)
     return _carried_out(draft, removals if is_open else [_without_chosen(draft, one) for one in removals])
 

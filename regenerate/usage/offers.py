@@ -15,7 +15,7 @@ from agentlint.lint.markdown.parse import parse
 from agentlint.lint.project import Project
 from agentlint.lint.skills.third_party import why_third_party
 from agentlint.regenerate.lessons.lesson import LessonClaim
-from agentlint.regenerate.usage.on_demand import OnDemand
+from agentlint.regenerate.usage.on_demand import ENOUGH_RUNS, OnDemand
 from agentlint.regenerate.usage.report import GuidedRuns, UsageOptions
 from agentlint.regenerate.writing.offers import DeclinedOffers, OfferDecisions, offer_id
 from agentlint.runs.store.run_store import Store
@@ -70,6 +70,8 @@ Ask = Callable[[Sequence[UsageOffer]], OfferDecisions]
 
 def offers_from(project: Project, store: Store) -> list[UsageOffer]:
     """As `offers_for`, without the rest of the report. Declined ones are among them, since a yes may still come."""
+    if sum(1 for _ in store.summaries()) < ENOUGH_RUNS:
+        return []
     runs = GuidedRuns(project, store, UsageOptions())
     for run, version in runs if runs.uses.items else ():
         runs.uses.add(run, version)

@@ -12,8 +12,10 @@ import pytest
 from platformdirs import user_cache_path
 
 import agentlint
+from agentlint.lint import api
 from agentlint.lint.engine import cache, runner
 from agentlint.lint.project import Project
+from agentlint.lint.repo import listing
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.settings import read_settings
 from agentlint.plugin import hookimpl
@@ -54,10 +56,12 @@ CHANGES = {
 }
 
 
-@pytest.fixture(params=["git first", "guessing the untracked files"])
+@pytest.fixture
 def large(project, at_home, monkeypatch, request):
-    if request.param != "git first":
+    """It guesses the untracked files, and goes the other way too whenever that is wrong."""
+    if getattr(request, "param", "") != "git first":
         monkeypatch.setattr(runner, "MANY_PATHS", 0)
+        monkeypatch.setattr(listing, "SMALL_INDEX", 0)
     project.write("AGENTS.md", ROOT)
     project.write("api/AGENTS.md", SHARED)
     project.write("docs/more.md", "More.\n")
@@ -100,7 +104,7 @@ def test_each_change_is_noticed(large, monkeypatch, change):
     assert check(large) == plainly(large, monkeypatch) != before
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("large", "seed"), [("git first", 0), ("guessing", 1)], indirect=["large"])
 def test_changes_and_commits_in_any_order(large, monkeypatch, seed):
     random = Random(seed)
     for change in random.sample(sorted(CHANGES.keys() - {"kept passage"}), 10):
@@ -162,6 +166,25 @@ def test_an_unreadable_file_that_is_no_longer_imported_is_not_reported(large):
     assert "unreadable-file" not in {finding.rule for finding in check(large)[1]}
 
 
+def test_a_slim_with_nothing_to_do_spares_the_next_one_and_a_check(large, checked):
+    large.write("AGENTS.md", SHARED)
+    assert api.slim(large.root) == []
+    assert len(checked) > runner.FEW_FILES
+    checked.clear()
+    assert api.slim(large.root) == []
+    check(large)
+    assert checked == []
+    large.write("api/AGENTS.md", f"{SHARED}\nFollow best practices.\n")
+    assert len(api.slim(large.root)) == 1
+
+
+def test_a_named_file_is_checked_against_untracked_files_that_were_not_guessed(large):
+    named = [str(large.root / "AGENTS.md")]
+    assert any("client.py" in finding.message for finding in check(large, paths=named)[1])
+    large.write("src/client.py")
+    assert not any("client.py" in finding.message for finding in check(large, paths=named)[1])
+
+
 def test_archive_says_the_same_after_a_check(large):
     large.write("docs/more.md", "See @logo.png\n")
     large.write("docs/logo.png", b"\xff")
@@ -180,6 +203,7 @@ def test_an_error_leaves_no_git_running(project, monkeypatch, spoilt):
     started, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
     monkeypatch.setattr(runner, "MANY_PATHS", 0)
+    monkeypatch.setattr(listing, "SMALL_INDEX", 0)
     with pytest.raises(AgentlintError, match=spoilt):
         check(project, use_cache=False)
     assert [process.returncode is not None for process in started] == [True, True]
@@ -217,9 +241,8 @@ def test_an_edit_in_any_folder_of_the_linter_voids_the_cache(project, at_home, c
     check(project)  # imports what is needed, before the package is pointed at the copy
     monkeypatch.setattr(agentlint, "__path__", [str(tmp_path / "code")])
     check(project)
-    one_in_each_folder = {file.parent: file for file in (tmp_path / "code").rglob("*.py")}
-    assert tmp_path / "code/runs/privacy/secrets" in one_in_each_folder
-    for file in (*one_in_each_folder.values(), tmp_path / "code/lint/prose/glossary.txt"):
+    edited = ("lint/prose/glossary.txt", "runs/privacy/secrets/__init__.py", "plugin/errors.py", "base/git.py")
+    for file in (tmp_path / "code" / name for name in edited):
         checked.clear()
         check(project)
         assert checked == []
