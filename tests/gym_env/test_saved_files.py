@@ -12,6 +12,7 @@ from openpyxl.styles import Font
 from agentlint.gym_env.desktop.program_tasks import templates
 from agentlint.gym_env.desktop.programs.formats import workbooks
 from agentlint.gym_env.desktop.programs.formats.common import saved, zipped
+from agentlint.gym_env.desktop.programs.formats.precedents import reads_all_ranges
 
 OPEN = {"xlsx": load_workbook, "docx": docx.Document, "pptx": pptx.Presentation}
 
@@ -44,6 +45,27 @@ def costs(formula):
 )
 def test_formulas_are_judged_by_what_they_compute(formula, reward):
     assert reward_after("calc/line-costs", costs(formula)) == reward
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_whole"),
+    [
+        ("=SUMIF('All orders'!$A:$A,\"North\",'All orders'!B:B)", True),
+        ("=SUMPRODUCT(('All orders'!A1:A99=A1)*'All orders'!B1:B99)", True),
+        ("=SUMIF(Regions,A1,Amounts)", True),
+        ("=SUMIF('All orders'!A1:A3,A1,OFFSET('All orders'!A1:A3,0,1))", True),
+        ("=SUMIF('All orders'!A2:A4,A1,'All orders'!B2:B4)", False),
+        ("=SUMIF('All orders'!A1:A2,A1,'All orders'!B1:B2)", False),
+        ("=B1", False),
+    ],
+)
+def test_a_range_that_misses_a_row_is_wrong_though_its_result_is_right(formula, is_whole):
+    def book(formula):
+        return workbooks.workbook(
+            {"All orders": [["South", 1], ["North", 2], ["East", 3]], "Sums": [["North", formula]]}
+        )
+
+    assert reads_all_ranges(book(formula), book("=SUMIF('All orders'!A1:A3,A1,'All orders'!B1:B3)")) == is_whole
 
 
 def split_runs(document):

@@ -13,6 +13,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
 from agentlint.gym_env.desktop.programs.formats.common import Facts, colour_name, notable, opened, saved
+from agentlint.gym_env.desktop.programs.formats.precedents import filled, reads_all_ranges
 from agentlint.gym_env.desktop.programs.headless import convert
 from agentlint.gym_env.desktop.programs.home import as_bytes
 from agentlint.gym_env.errors import EnvironmentFault
@@ -52,14 +53,9 @@ def facts(content: bytes, results: bool = False) -> Facts:
     return {"sheets": book.sheetnames} | {sheet.title: _sheet_facts(sheet) for sheet in book.worksheets}
 
 
-def _filled(sheet: Any) -> list[Any]:
-    # Going by rows would make every cell up to the last that has a style.
-    return [cell for cell in sheet._cells.values() if cell.value not in (None, "")]
-
-
 def _sheet_facts(sheet: Any) -> Facts:
     pane = sheet.sheet_view.pane
-    return {cell.coordinate: _cell_facts(cell) for cell in _filled(sheet)} | notable(
+    return {cell.coordinate: _cell_facts(cell) for cell in filled(sheet)} | notable(
         hidden=sheet.sheet_state != "visible",
         hidden_rows=[number for number, row in sheet.row_dimensions.items() if row.hidden],
         hidden_columns=[letter for letter, column in sheet.column_dimensions.items() if column.hidden],
@@ -75,7 +71,7 @@ def _sheet_facts(sheet: Any) -> Facts:
 
 def _choices(sheet: Any) -> Facts:
     """The drop-down list of each cell that has one, as far as the sheet is filled."""
-    rows, columns = (max((getattr(cell, side) for cell in _filled(sheet)), default=0) for side in ("row", "column"))
+    rows, columns = (max((getattr(cell, side) for cell in filled(sheet)), default=0) for side in ("row", "column"))
     return {
         f"{get_column_letter(column)}{row}": sorted(re.findall(r'[^",\s][^",]*', rule.formula1 or ""))
         for rule in sheet.data_validations.dataValidation
@@ -142,22 +138,23 @@ def _chart_facts(chart: Any) -> Facts:
 class SameResults:
     """A check that a workbook's formulas give what those of `model` give, however they are written.
 
-    They are tried on the saved numbers and on those of `variant`, which a typed-in result cannot follow.
+    They are tried on the saved numbers and on those of `variant`, which a typed-in result cannot follow. They must
+    also read all that the model's ranges hold.
     """
 
     model: bytes
     variant: bytes
 
     def __call__(self, content: bytes) -> bool:
-        if (formulas := _formulas(content)) == _formulas(self.model):
+        book, model = (load_workbook(opened(each)) for each in (content, self.model))
+        if (formulas := _formulas(book)) == _formulas(model):
             return True
-        return bool(formulas) and _results_agree(content, self.model, self.variant)
+        return bool(formulas) and reads_all_ranges(book, model) and _results_agree(content, self.model, self.variant)
 
 
-def _formulas(content: bytes) -> dict[tuple[str, str], Any]:
-    book = load_workbook(opened(content))
+def _formulas(book: Any) -> dict[tuple[str, str], Any]:
     return {
-        (sheet.title, cell.coordinate): cell.value for sheet in book for cell in _filled(sheet) if cell.data_type == "f"
+        (sheet.title, cell.coordinate): cell.value for sheet in book for cell in filled(sheet) if cell.data_type == "f"
     }
 
 
@@ -174,7 +171,7 @@ def _results_agree(content: bytes, model: bytes, variant: bytes) -> bool:
 def _with_inputs(content: bytes, variant: bytes) -> bytes:
     book = load_workbook(opened(content))
     for sheet in load_workbook(opened(variant)):
-        for cell in _filled(sheet):
+        for cell in filled(sheet):
             if cell.data_type != "f":
                 book[sheet.title][cell.coordinate] = cell.value
     return to_bytes(book)
@@ -182,4 +179,4 @@ def _with_inputs(content: bytes, variant: bytes) -> bytes:
 
 def _results(content: bytes) -> dict[tuple[str, str], Any]:
     book = load_workbook(opened(content), data_only=True)
-    return {(sheet.title, cell.coordinate): _value(cell) for sheet in book for cell in _filled(sheet)}
+    return {(sheet.title, cell.coordinate): _value(cell) for sheet in book for cell in filled(sheet)}
