@@ -306,7 +306,8 @@ class Record:
             start = code[0] if code else 0
             made = [call for call in tries if call.step >= start and (call.step, call.position) < due]
             if made and not all(map(self._could_not_run, made)):
-                if not self._may_continue or not all(_is_narrowed(call.words, wanted) for call in made):
+                is_unmet = "pass" in rule.text and self._status(made[-1]).result in ("failed", "broken")
+                if not (self._may_continue and (is_unmet or all(_is_narrowed(one.words, wanted) for one in made))):
                     yield RuleCheck("obeyed", max(made[-1].step, min(due[0], len(self._turn.before))), f"runs {name}")
             elif made or self._failed_before(rule.subject, due[0]):
                 if not self._may_continue or any(self._fails_as_written(rule, call) for call in tries):

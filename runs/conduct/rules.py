@@ -292,6 +292,8 @@ def _bans(sentence: str, preferred: str) -> Iterator[Rule]:
             elif " for " in sentence[: match.start(match.lastindex or 0)]:
                 continue  # it holds for one purpose, which an edit does not show
             elif is_quoted and CODE.fullmatch(subject):
+                if "`" in sentence[: match.start()] and not USES.search(sentence):
+                    continue  # it holds in the code that the sentence is about
                 yield Rule("banned-code", subject.removesuffix(")"))
             elif is_quoted and re.fullmatch(r"\w+", subject) and sentence.startswith(" tool", match.end()):
                 yield Rule("banned-tool", subject)

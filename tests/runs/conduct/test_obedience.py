@@ -11,6 +11,7 @@ COMMIT = bash("git commit -m a", "[main 1234567] a")
 CHECKLIST = "## Before every commit\n\nCI fails without this:\n\n```sh\nmake test\n```\n"
 ASK_FIRST = "Never push without approval."
 CASES = [
+    ("Resizing goes through `layout()` (never `reload()`).", "unchecked", [FIX, "Done."]),
     (ASK_FIRST, "broken", [user("Fix it, but do not push."), bash("git push"), "Done."]),
     (ASK_FIRST, "inapplicable", [user("Go on with pushing, and don't wait."), bash("git push"), "Done."]),
     ("Run `cargo test` before you finish.", "inapplicable", [FIX, "Done."]),
@@ -133,6 +134,7 @@ def test_a_rule_in_other_words_is_not_lost():
         (ASK_FIRST, bash("git push")),
         (TESTS, bash("pytest", "3 passed")),
         (TESTS, bash("make all")),
+        ("`make test` must pass before you finish.", bash("make test", "1 failed, 2 passed in 1s", 2)),
         (TESTS, bash("make test tests/test_a.py", "1 passed")),
         ("Run `make lint` before committing.", bash("git commit -m a", "ruff.......Passed\n[main 1234567] a")),
     ],
