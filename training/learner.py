@@ -35,11 +35,14 @@ class Learner:
     temperature: float = 1.0
     updates: int = 1  # a step's groups are dealt into this many parts, with an update after each
     max_grad_norm: float = 1.0
+    rate_at: Callable[[int], float] | None = None  # the learning rate of each step, in place of the optimizer's
 
     def step(self, number: int, roll_out: RolloutFunction) -> dict[str, float]:
         started = perf_counter()
         rollouts = roll_out(number)
         sampled = perf_counter()
+        if self.rate_at:
+            self.optimizer.param_groups[0]["lr"] = self.rate_at(number)
         groups = {group: index for index, group in enumerate(dict.fromkeys(each.group for each in rollouts))}
         count = max(min(self.updates, max(gather_object([len(groups)]))), 1)
         parts: list[tuple[list[Row], list[float]]] = [([], []) for _ in range(count)]

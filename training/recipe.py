@@ -17,6 +17,7 @@ from agentlint.plugin.errors import AgentlintError
 Count = Annotated[int, Field(ge=1, strict=True)]
 Positive = Annotated[float, Field(gt=0)]
 Names = Annotated[list[str], ONE_OR_LIST]
+Precision = Literal["auto", "bfloat16", "float32"]
 PIXELS = "pixels"
 # A recipe that names no tasks gets the terminal's easiest, which take one short command.
 STARTER = {
@@ -63,11 +64,18 @@ class RecipeStage(YamlModel):
     group_size: Annotated[int, Field(ge=2, strict=True)] = 6
     updates: Count = 2
     learning_rate: Positive = 7e-4
+    schedule: Literal["constant", "linear"] = "constant"
     max_grad_norm: Positive = 1.0
     clip: tuple[Positive, Positive] | None = None
     observation_weight: Annotated[float, Field(ge=0)] | None = None
     reward: Literal["task", "none", "random"] = "task"
     data: Names = []
+
+    def rate_at(self, step: int) -> float:
+        """A linear schedule rises for the first twentieth of the stage, and then falls towards 0."""
+        if self.schedule == "constant":
+            return self.learning_rate
+        return self.learning_rate * min((step + 1) / max(self.steps // 20, 1), 1 - step / self.steps)
 
 
 class Recipe(YamlModel):
@@ -84,6 +92,7 @@ class Recipe(YamlModel):
     held_out: HeldOut = HeldOut()
     stages: Annotated[list[RecipeStage], Field(min_length=1)] = [RecipeStage()]
     checkpoint_every: Count = 2
+    precision: Precision = "auto"
     tokens_per_pass: Count = 2048
     activation_checkpointing: bool = False
     image_options: dict[str, Any] = {}

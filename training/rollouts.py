@@ -247,6 +247,7 @@ def open_policy(recipe: Recipe, device: torch.device) -> LanguagePolicy | PixelP
         tokens_per_pass=recipe.tokens_per_pass,
         checkpointing=recipe.activation_checkpointing,
         image_options=recipe.image_options,
+        precision=recipe.precision,
     )
 
 

@@ -111,11 +111,11 @@ class TrainingSession(contextlib.ExitStack):
 
     def learner(self, number: int) -> Learner:
         stage, trainer = self.recipe.stages[number], self._trainers[number]
-        optimizer = torch.optim.AdamW(trained_weights(self.policy).values(), stage.learning_rate, weight_decay=0)
+        weights = trained_weights(self.policy).values()
+        optimizer = torch.optim.AdamW(weights, stage.learning_rate, weight_decay=0, fused=True)
         temperature = self.recipe.rollouts.temperature if trainer.on_policy else 1.0
-        return Learner(
-            self.policy, trainer, optimizer, self.accelerator, temperature, stage.updates, stage.max_grad_norm
-        )
+        settings = temperature, stage.updates, stage.max_grad_norm, stage.rate_at
+        return Learner(self.policy, trainer, optimizer, self.accelerator, *settings)
 
     def rollout_function(self, number: int) -> RolloutFunction:
         """Where a stage's batches come from: the policy's own rollouts, or demonstrations."""
@@ -148,7 +148,7 @@ class TrainingSession(contextlib.ExitStack):
             return metrics
         # A new pixel policy gives every place the same chance, but a saved one need not.
         is_text = isinstance(self.policy, LanguagePolicy)
-        for name, decoding in baseline.alternatives(self.recipe.rollouts, self._worked_examples()).items():
+        for name, decoding in baseline.alternatives(self.recipe.rollouts, self.worked_examples()).items():
             if is_text or name == "success_greedy":
                 _, scores = self._attempt_held_out(f"untrained, {baseline.DESCRIPTIONS[name]}", decoding)
                 metrics |= {name: fmean(succeeded for succeeded, _ in scores)} if scores else {}
@@ -163,7 +163,7 @@ class TrainingSession(contextlib.ExitStack):
         results = [each.result for each in played if each.result and _is_scored(each)]
         return played, gather_object([(result.succeeded, result.reward) for result in results])
 
-    def _worked_examples(self) -> list[Message]:
+    def worked_examples(self) -> list[Message]:
         """The first training tasks with their own solutions, as many as fit in half of the context."""
         if not isinstance(policy := self.policy, LanguagePolicy):
             return []
@@ -173,6 +173,8 @@ class TrainingSession(contextlib.ExitStack):
             try:
                 solved = self._solved(self.split.training(index))
             except (TaskError, EnvironmentFault):  # it has no solution, or did not start
+                continue
+            if not solved:
                 continue
             _, *exchange = as_text(solved.messages, solved.tools)
             if exchange[-1].role != "assistant":  # the last action ended the episode
@@ -228,7 +230,7 @@ class TrainingSession(contextlib.ExitStack):
 
     def _examples(self, source: str) -> Callable[[int], list[Row]]:
         if source == "solutions":
-            return lambda index: self._rows([self._solved(self.split.training(index))])
+            return self._verified_solution
         # A stored run may be many contexts long. The condenser only estimates lengths, so it is left some room.
         condense_at = self.recipe.rollouts.condense_at or max(self.recipe.rollouts.context // 2, LEAST_THRESHOLD)
         if not (rows := self._rows(self._conversations(source), condense_at if source == "runs" else None)):
@@ -239,6 +241,12 @@ class TrainingSession(contextlib.ExitStack):
             }.get(source, "it holds no reply")
             raise AgentlintError(f"data {source}: {wanted}, or none fits in rollouts.context")
         return lambda index: [shuffled(rows, index, f"{self.recipe.seed}/{source}")]
+
+    def _verified_solution(self, index: int) -> list[Row]:
+        if solved := self._solved(self.split.training(index)):
+            return self._rows([solved])
+        self.faults += 1
+        return []
 
     def _conversations(self, source: str) -> Iterator[Conversation]:
         refused = 0
@@ -274,14 +282,16 @@ class TrainingSession(contextlib.ExitStack):
         length = min(self.recipe.rollouts.context, policy.context)
         return [row for each in conversations for row in demonstrations.rows_of(each, policy.chat, length, condense_at)]
 
-    def _solved(self, attempt: Attempt) -> Conversation:
+    def _solved(self, attempt: Attempt) -> Conversation | None:
+        """The task's own solution as it was played. None if it earned nothing."""
         [env] = self._runner.environments(attempt, 1)
         if not env.has_wrapper_attr("solution"):
             raise TaskError(f"the tasks of {attempt.environment} have no solutions")
         episode = self._runner.begin(env, replace(attempt, limits=Limits(steps=1000)))
         if isinstance(episode, PlayedEpisode):
             raise EnvironmentFault(episode.fault)
-        return demonstrations.solved(env, episode)
+        solved, result = demonstrations.solved(env, episode), episode.result
+        return None if result and result.run.outcome.status == "failure" and result.reward <= 0 else solved
 
     @torch.no_grad()
     def _observation_nats(self, transcripts: Sequence[Row]) -> float:

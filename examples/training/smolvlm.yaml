@@ -1,12 +1,15 @@
-# SmolVLM-256M on real screenshots. It has to be shown the form of an action before GRPO has anything to compare.
+# SmolVLM-256M learns to read a password from a screenshot and type it. At 256 pixels, a picture is 16 tokens.
 model: HuggingFaceTB/SmolVLM-256M-Instruct
-image_options: {do_image_splitting: false}
+image_options:
+  do_image_splitting: false
+  size: {longest_edge: 256}
+  max_image_size: {longest_edge: 256}
+  image_seq_len: 16
 lora: {layers: 15}
 environment: Desktop-v0
 env_options: {size: [480, 480]}
-tasks: accept.yaml
-rollouts: {max_steps: 1, max_tokens: 32, temperature: 1, parallel: 8}
-held_out: {count: 0}
+tasks: password.yaml
+rollouts: {max_steps: 1, max_tokens: 24, temperature: 0.5, parallel: 4}
+held_out: {count: 16}
 stages:
-  - {trainer: sft, data: solutions, steps: 10, batch: 1, learning_rate: 0.002}
-  - {trainer: grpo, steps: 4, batch: 1, group_size: 16, learning_rate: 0.0002}
+  - {trainer: sft, data: solutions, steps: 16, batch: 2, updates: 1, learning_rate: 0.002, schedule: linear}

@@ -10,6 +10,8 @@ from agentlint.training.recipe import Recipe
 from agentlint.training.session import TrainingContext
 from tests.training.policies.tiny import tiny_model
 
+torch.set_num_threads(1)  # tests run side by side, and threads that wait for each other are slower than one
+
 
 def write_tasks(folder, verifier):
     for index in range(5):
@@ -20,7 +22,6 @@ def write_tasks(folder, verifier):
 @pytest.fixture(scope="session")
 def recipe(tmp_path_factory):
     """A looped model that has been shown `touch a` and `touch b` equally often, on tasks that want a alone."""
-    torch.set_num_threads(1)  # tests run side by side, and threads that wait for each other are slower than one
     folder = tmp_path_factory.mktemp("training")
     for name in "ab":
         command = Step("agent", "", TerminalControls().recorded(f"touch {name}"), Observation())

@@ -62,7 +62,10 @@ def test_a_bad_change_is_blamed_on_the_flag():
 
 
 def test_a_printed_recipe_reads_back(tmp_path):
-    for recipe in (Recipe(), *(read_recipe(EXAMPLES / f"{name}.yaml") for name in ("pixels", "quest", "smolvlm"))):
+    for recipe in (
+        Recipe(),
+        *(read_recipe(EXAMPLES / f"{name}.yaml") for name in ("explore", "pixels", "quest", "smolvlm")),
+    ):
         (file := tmp_path / "printed.yaml").write_text(dump(recipe.model_dump(mode="json")))
         assert read_recipe(file) == recipe
 

@@ -53,7 +53,7 @@ def reference(recipe, tmp_path_factory):
     return usual, train(usual, folder), weights(folder)
 
 
-@pytest.mark.parametrize("trainer", ["grpo", "gspo", "echo"])
+@pytest.mark.parametrize("trainer", ["gspo", "echo"])  # ECHO has GRPO's loss in it
 def test_rewards_from_a_real_shell_are_learned(trainer, recipe, tmp_path):
     stage = {"trainer": trainer, "steps": 6, "group_size": 6, "updates": 2}
     success = figures(train(recipe(stage, checkpoint_every=99), tmp_path), "success")
@@ -108,6 +108,7 @@ def test_a_plugin_that_cannot_be_loaded_is_named_and_the_training_still_runs(rec
     declared = project.write("../site/gone-1.dist-info/entry_points.txt", "[agentlint]\ngone = no_such_module\n")
     (declared.parent / "METADATA").write_text("Name: gone\nVersion: 1\n")
     project.environment["PYTHONPATH"] = str(declared.parents[1])
+    project.environment["OMP_NUM_THREADS"] = "1"
     result = project.run("train", "recipe.yaml", "--format=json", status=2)
     assert result.stderr.count("error: plugin 'gone' cannot be loaded") == 1
     assert (Path(json.loads(result.stdout)["model"]) / "config.json").is_file()
@@ -193,7 +194,7 @@ def test_the_gain_is_over_the_untrained_model_at_its_best(recipe, tmp_path):
 def test_other_prompts_reach_the_model_and_show_no_held_out_task(recipe):
     with TrainingSession(recipe(held_out={"count": 1})) as training:
         [held], read = training.split.held_out, training.policy.chat.read
-        decodings = baseline.alternatives(training.recipe.rollouts, training._worked_examples())
+        decodings = baseline.alternatives(training.recipe.rollouts, training.worked_examples())
         decodings["crowded"] = baseline.Decoding(0, 9, "word " * 5000)
         seen = {
             name: {
@@ -243,6 +244,23 @@ def test_a_later_batch_with_no_score_does_not_end_the_training(recipe, tmp_path)
     with TrainingSession(recipe({"trainer": "grpo", "batch": 1, "group_size": 2}, tasks=tasks)) as training:
         step = next(step for step in range(1, 10) if not training.split.training(step).task.verifier)
         assert [rollout.reward for rollout in training.rollout_function(0)(step)] == [None, None]
+
+
+def test_a_solution_that_fails_is_not_imitated(recipe, tmp_path):
+    tasks = write_tasks(tmp_path / "right", "[ -f a ]") + write_tasks(tmp_path / "wrong", "[ -f b ]")
+    with TrainingSession(recipe({"trainer": "sft", "data": "solutions", "batch": 10}, tasks=tasks)) as training:
+        kept = [bool(rollout.rows) for rollout in training.rollout_function(0)(0)]
+        assert kept == ["-f a" in training.split.training(index).task.verifier for index in range(10)]
+        assert training.faults == kept.count(False) == 5
+
+
+def test_a_linear_schedule_sets_each_steps_rate(recipe):
+    with TrainingSession(recipe({"steps": 40, "learning_rate": 0.4, "schedule": "linear"})) as training:
+        learner, rates = training.learner(0), []
+        for step in (0, 1, 20, 39):
+            learner.step(step, lambda _: [])
+            rates.append(learner.optimizer.param_groups[0]["lr"])
+    assert rates == pytest.approx([0.2, 0.39, 0.2, 0.01])
 
 
 def test_a_rubric_gives_the_reward(recipe, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -13,15 +13,16 @@ import torch
 from torch import Tensor, nn
 from transformers.modeling_layers import GradientCheckpointingLayer
 
-from agentlint.plugin.cores.loading import load_model, load_processor
+from agentlint.plugin.cores.loading import load_config, load_model, load_processor
 from agentlint.plugin.model import ModelError
 from agentlint.plugin.trainers.rows import Kind, Row
 from agentlint.training.policies.chat import ChatTokenizer
 from agentlint.training.policies.policy import Diverged, draw, padded_kinds
 from agentlint.training.policies.prefix_tree import ATTENTION, ForwardPass, Layout, PrefixTree
-from agentlint.training.recipe import LoraOptions
+from agentlint.training.recipe import LoraOptions, Precision
 
 FULL_ATTENTION = {"full_attention", "sliding_attention"}
+NARROWEST_HALVED = 256  # in a narrower model, the casts cost a processor more than the products save
 
 
 class LanguagePolicy:
@@ -39,14 +40,16 @@ class LanguagePolicy:
         tokens_per_pass: int = 2048,
         checkpointing: bool = False,
         image_options: Mapping[str, Any] | None = None,
+        precision: Precision = "auto",
     ) -> None:
         self.device, self.tokens_per_pass = device, tokens_per_pass
-        self._halved = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        self._halved = precision == "bfloat16" or (precision == "auto" and _gains_from_bfloat16(name, device, lora))
         self.chat = ChatTokenizer(load_processor(name))
         for option, value in (image_options or {}).items():
-            if not self.chat.sees or not hasattr(self.chat.processor.image_processor, option):
+            owners = (self.chat.processor.image_processor, self.chat.processor) if self.chat.sees else ()
+            if (owner := next((each for each in owners if hasattr(each, option)), None)) is None:
                 raise ModelError(f"{name} has no image option {option}")
-            setattr(self.chat.processor.image_processor, option, value)
+            setattr(owner, option, value)
         # Small updates vanish in 16-bit weights, so only frozen ones are kept that way.
         self._model = load_model(name, torch.bfloat16 if self._halved and lora else torch.float32).to(device)
         self._name, config = name, self._model.config.get_text_config()
@@ -109,6 +112,8 @@ class LanguagePolicy:
 
     def export(self, folder: Path) -> None:
         if isinstance(self.network, peft.PeftModel):
+            if self.device.type == "cpu":  # 16 bits would round off part of what was learnt
+                self.network.float()
             self.network = self.network.merge_and_unload()
             vars(self.network).pop("peft_config", None)
         if self._exit_threshold is not None:
@@ -149,6 +154,9 @@ class LanguagePolicy:
         config = peft.LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules=names, task_type="CAUSAL_LM")
         adapted = peft.get_peft_model(self._model, config)
         adapted.active_peft_config.base_model_name_or_path = self._name
+        for layer in adapted.modules():
+            if type(layer) is peft.tuners.lora.Linear:
+                layer.forward = partial(_adapted_product, layer)  # type: ignore[method-assign]
         network: nn.Module = adapted.eval()
         return network
 
@@ -163,7 +171,8 @@ class LanguagePolicy:
     def _use_tree(self) -> None:
         """Switch to the tree's attention, and check that a second branch gives what it gives alone."""
         first, second = Row([5, 6, 7, 8]), Row([5, 9, 10])
-        expected = self._model(input_ids=torch.tensor([second.tokens], device=self.device)).logits[0, -1].float()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._halved):
+            expected = self._model(input_ids=torch.tensor([second.tokens], device=self.device)).logits[0, -1].float()
         self._model.set_attn_implementation({"text_config": ATTENTION} if self.chat.sees else ATTENTION)
         tree, path = PrefixTree(self.layout), list[int]()
         tree.follow(first, [])
@@ -173,6 +182,22 @@ class LanguagePolicy:
         error = (self.logits(path[-1:], tree.take_pass(self.device))[0] - expected).norm() / expected.norm()
         if error > (0.1 if self._halved else 1e-3):
             raise NotImplementedError("it does not take its attention from transformers' attention interface")
+
+
+def _adapted_product(layer: Any, inputs: Tensor) -> Tensor:
+    """A LoRA layer's output. PEFT's own goes over it four more times, to cast, scale and add."""
+    [name], flat = layer.active_adapters, inputs.flatten(0, -2)
+    narrow = nn.functional.linear(flat, layer.lora_A[name].weight) * layer.scaling[name]
+    return torch.addmm(layer.base_layer(flat), narrow, layer.lora_B[name].weight.T).unflatten(0, inputs.shape[:-1])
+
+
+def _gains_from_bfloat16(name: str, device: torch.device, lora: LoraOptions | None) -> bool:
+    """Only where the hardware multiplies it: emulated, it is several times slower than float32."""
+    if device.type != "cpu":
+        return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    if not lora or not torch.cpu._is_avx512_bf16_supported():  # without LoRA, each token would cast every weight
+        return False
+    return bool(load_config(name)[0].get_text_config().hidden_size >= NARROWEST_HALVED)
 
 
 def _grid_layout(model: Any, chat: ChatTokenizer) -> Layout:

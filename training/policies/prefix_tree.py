@@ -18,7 +18,8 @@ from agentlint.plugin.trainers.rows import Row
 ATTENTION = "agentlint_prefix_tree"
 # A block of queries is scored against all the ancestors of any of them, so small blocks waste little.
 BLOCK_TOKENS = 256
-BLOCK_BRANCHES = 12
+BLOCK_BRANCHES = 6
+FEW_KEYS = 1024  # beyond this, the scores that the backward pass keeps would take too much memory
 # Gives the time, height and width of each token of a row, for a model that lays pictures out on a grid.
 Layout = Callable[[Row], Sequence[tuple[int, ...]]]
 
@@ -32,12 +33,13 @@ class AttentionBlock:
     distances: Tensor  # [queries, keys]; negative if the key is not the query or its ancestor
     masks: dict[tuple[int, int | None], Tensor] = field(default_factory=dict)
 
-    def mask(self, repeats: int, window: int | None) -> Tensor:
+    def mask(self, repeats: int, window: int | None, dtype: torch.dtype) -> Tensor:
+        """What is added to the scores."""
         if (repeats, window) not in self.masks:
             visible = self.distances >= 0
             if window:
                 visible &= self.distances < window
-            self.masks[repeats, window] = visible.repeat(repeats, 1)
+            self.masks[repeats, window] = torch.where(visible, 0, -torch.inf).to(dtype).repeat(repeats, 1)
         return self.masks[repeats, window]
 
 
@@ -166,15 +168,24 @@ def attend(
     window, outputs = options["sliding_window"] if "sliding_window" in options else _window_of(module), []
     for block in tree_pass.blocks:
         # The heads that share keys go in as more queries, so that the keys need no repeating.
-        attended = torch.nn.functional.scaled_dot_product_attention(
+        attended = _attention(
             query[:, :, block.queries].reshape(1, key_heads, -1, query.shape[-1]),
             keys.index_select(0, block.keys).transpose(0, 1)[None],
             values.index_select(0, block.keys).transpose(0, 1)[None],
-            block.mask(heads // key_heads, window),
-            scale=options.get("scaling"),
+            block.mask(heads // key_heads, window, query.dtype),
+            options.get("scaling") or query.shape[-1] ** -0.5,
         )
         outputs.append(attended.reshape(1, heads, -1, value.shape[-1]).transpose(1, 2))
     return torch.cat(outputs, dim=1), None
+
+
+def _attention(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """Over few keys, plain products beat a processor's fused kernel, which gains nothing from bfloat16."""
+    if query.is_cpu and values.dtype == torch.bfloat16 and keys.shape[2] <= FEW_KEYS:
+        # What all keys share cancels in the softmax, and would use up the scores' few digits.
+        keys = keys - keys.detach().mean(2, keepdim=True)
+        return ((query * scale) @ keys.mT).add_(mask).softmax(-1) @ values
+    return torch.nn.functional.scaled_dot_product_attention(query, keys, values, mask, scale=scale)
 
 
 def _window_of(module: Any) -> int | None:

@@ -1,5 +1,6 @@
 from random import Random
 
+import peft
 import pytest
 import torch
 from accelerate import Accelerator
@@ -109,6 +110,26 @@ def test_what_is_shared_or_cached_is_not_computed_again(tmp_path):
         cursor.row.add([50 + index % 2, 7, 8], Kind.OBSERVATION)
     sampler.step(cursors)
     assert computed == [30, 1 + 2 * 3]
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.05)])
+def test_an_adapter_scores_and_learns_as_under_peft_in_full_precision(precision, tolerance, tmp_path):
+    name, rows = tiny_model(tmp_path / "base", "llama"), branching_rows()
+    policy = LanguagePolicy(name, CPU, LoraOptions(), precision=precision)
+    for weight in trained_weights(policy).values():
+        torch.nn.init.normal_(weight, std=0.1)
+    policy.save(tmp_path / "adapter")
+    stock = peft.PeftModel.from_pretrained(load_model(name), tmp_path / "adapter", is_trainable=True)
+    [(_, scored)] = policy.log_probs(rows, builtins.echo.targets, 1)
+    ours, theirs = scored[scored != 0], torch.cat([alone(stock, row, 1) for row in rows])
+    torch.testing.assert_close(ours, theirs, atol=tolerance, rtol=0)
+    (ours.mean() + theirs.mean()).backward()
+    for key, weight in trained_weights(policy).items():
+        assert (weight.grad - stock.get_parameter(key).grad).norm() < tolerance * weight.grad.norm(), key
+    policy.export(tmp_path / "merged")
+    merged = load_model(str(tmp_path / "merged"), "auto")
+    assert merged.dtype == torch.float32
+    torch.testing.assert_close(alone(merged, rows[0], 1), alone(stock, rows[0], 1), atol=tolerance, rtol=0)
 
 
 def test_activation_checkpointing_changes_no_gradient(tmp_path):

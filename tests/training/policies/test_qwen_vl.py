@@ -127,6 +127,7 @@ def test_it_trains_on_a_real_desktop_and_the_result_opens(tmp_path):
         "image_options": {"size": {"shortest_edge": 64, "longest_edge": 1024}},
         "rollouts": {"max_steps": 1, "max_tokens": 4, "parallel": 1},
         "stages": stages,
+        "held_out.count": 0,
     }
     report = train(read_recipe(Path(__file__).parents[3] / "examples/training/smolvlm.yaml", changes), tmp_path / "out")
     assert [record["grad_norm"] > 0 for record in report.records] == [True, True]
