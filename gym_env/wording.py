@@ -29,8 +29,11 @@ class Voice:
 
     def say(self, english: str, korean: str, **values: Any) -> str:
         """One of the wordings that `|` divides, filled in. In Korean, `{name:을}` adds the particle that fits."""
-        ways = (korean if self.language == "ko" else english).split("|")
-        return _Filler().format(ways[int(self.random.random() * len(ways))], **values)
+        return _Filler().format(self.pick(korean if self.language == "ko" else english), **values)
+
+    def pick(self, wordings: str) -> str:
+        ways = wordings.split("|")
+        return ways[int(self.random.random() * len(ways))]
 
     def request(self, text: str) -> str:
         """An English imperative with no full stop, or Korean that ends in 주세요, as someone would ask for it."""

@@ -29,7 +29,8 @@ def _codes(random: Random, count: int) -> list[int]:
 
 def _answering(voice: Voice, question: str) -> str:
     return voice.say(
-        "{q} Put just that in answer.txt.|{q} Write it, and nothing else, to answer.txt.",
+        "{q} Put just that in answer.txt.|{q} Save the answer in answer.txt.|"
+        "{q} Write it, and nothing else, to answer.txt.",
         "{q} 답만 answer.txt에 적어 주세요.|{q} 다른 내용 없이 답만 answer.txt에 저장해 줘.",
         q=question,
     )
@@ -67,6 +68,7 @@ def join_tables(voice: Voice) -> TerminalTask:
     }
     question = voice.say(
         "{s} is down. Going by owners.txt and rota.txt, who is on call for the team that owns it?|"
+        "Find the team of {s} in owners.txt. Who is on call for it in rota.txt?|"
         "Whom should I page about {s}? owners.txt has each service's team, and rota.txt who is on call.",
         "{s} 서비스에 장애가 났어요. owners.txt와 rota.txt를 보면 담당 팀의 당번은 누구인가요?",
         s=services[0],
@@ -108,6 +110,7 @@ def read_help(voice: Voice) -> TerminalTask:
     code = f'#!/bin/bash\ncase "$1" in\n{cases}*) echo "usage: {tool}.sh OPTION"; {usage};;\nesac\n'
     instruction = voice.say(
         "I forget which option makes ./{t}.sh list the {k} tickets. Save that list as list.txt.|"
+        "Check the help of ./{t}.sh, and send its list of {k} tickets to list.txt.|"
         "Use ./{t}.sh to write the {k} tickets to list.txt, just as it prints them.",
         "./{t}.sh에서 {k} 티켓을 뽑는 옵션이 기억나지 않아요. 그 출력을 list.txt에 저장해 주세요.",
         t=tool,
@@ -130,6 +133,7 @@ def free_space(voice: Voice) -> TerminalTask:
     files["README"] = lines([warning.format(kept)])
     instruction = voice.say(
         "The disk is nearly full. Delete the biggest file in {f} that the README does not tell you to keep.|"
+        "Read the README, and then remove the largest file in {f} that it does not protect.|"
         "Make some room in {f}: remove one file, the largest that may go according to the README.",
         "디스크가 거의 찼어요. {f} 폴더에서 README가 남기라고 한 것을 빼고 가장 큰 파일 하나를 지워 주세요.",
         f=folder,
@@ -145,6 +149,7 @@ def compare_versions(voice: Voice) -> TerminalTask:
     name, mended = f"{stem}.conf", now | {lowered: before[lowered]}
     instruction = voice.say(
         "Since {f}.bak was saved, one limit in {f} was lowered by mistake. Put it back, and keep the other change.|"
+        "One value is lower in {f} than in {f}.bak. Restore just that one.|"
         "Compare {f} with {f}.bak, and undo only the change that made a value smaller.",
         "{f}.bak 백업 이후 {f}에서 값 하나가 실수로 낮아졌어요. 그 값만 되돌리고 다른 변경은 그대로 두세요.",
         f=name,
@@ -165,6 +170,7 @@ def turn_pages(voice: Voice) -> TerminalTask:
     wanted = random.randrange(3, 12)
     question = voice.say(
         "./orders.sh prints the orders a page at a time. What is the number of the {i} order?|"
+        "Page through ./orders.sh until you see {i}. What is its number?|"
         "Which number does ./orders.sh give for {i}? It may not be on the first page.",
         "./orders.sh 명령은 주문을 한 페이지씩 보여 줘요. {i} 주문의 번호는 몇 번인가요?",
         i=items[wanted],
@@ -208,6 +214,7 @@ def trace_request(voice: Voice) -> TerminalTask:
     }
     instruction = voice.say(
         "One request caused the {e} in app.log. Find its sender in gateway.log, and append them to blocked.txt.|"
+        "Look up the {e} in app.log, then that request in gateway.log, and add its user to blocked.txt.|"
         "Who sent the request behind the {e} in app.log? gateway.log knows. Append the name to blocked.txt.",
         "app.log에서 {e} 오류를 낸 요청을 찾고, gateway.log에서 보낸 사람을 확인해 blocked.txt 끝에 추가해 주세요.",
         e=failure,
@@ -267,6 +274,7 @@ def follow_runbook(voice: Voice) -> TerminalTask:
     files["status.sh"] = f"#!/bin/bash\necho 'unhealthy: E{codes[0]}'\n"
     instruction = voice.say(
         "The service is unwell. Run ./status.sh, and do what the RUNBOOK says for that code, and no more.|"
+        "./status.sh prints an error code. Carry out the step that the RUNBOOK lists for it.|"
         "Look up the code that ./status.sh reports in the RUNBOOK, and apply only that remedy.",
         "서비스 상태가 이상해요. ./status.sh 결과의 코드를 RUNBOOK에서 찾아 그 조치만 해 주세요.",
     )

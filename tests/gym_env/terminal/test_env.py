@@ -38,7 +38,7 @@ def test_a_template_is_solved_by_its_solution_and_not_by_nothing(terminal, name)
     tasks = find_tasks(name, variants=20)
     assert len({task.name for task in tasks}) >= 18 and {task.template for task in tasks} == {name}
     assert pickle.loads(pickle.dumps(tasks[3])) == find_tasks(name, seed=3)[0]
-    for task in tasks[:2]:
+    for task in tasks[: 1 if name.startswith("explore/") else 2]:  # test_explorations.py solves another
         assert terminal(task).solve() == 1
         assert terminal(task).score() == 0
 

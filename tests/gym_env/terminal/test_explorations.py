@@ -4,16 +4,18 @@ from random import Random
 import pytest
 
 from agentlint.gym_env.terminal.building import WORDS
+from agentlint.gym_env.terminal.clues import PEOPLE
+from agentlint.gym_env.terminal.errands import ERRANDS
 from agentlint.gym_env.terminal.explorations import EXPLORATIONS
 from agentlint.gym_env.wording import Voice, with_particle
 
 
-@pytest.mark.parametrize("name", EXPLORATIONS)
+@pytest.mark.parametrize("name", EXPLORATIONS | ERRANDS)
 def test_a_solution_types_only_what_it_has_been_shown_and_needs_an_output(terminal, name):
-    task = EXPLORATIONS[name](Voice(Random(5)))
+    task = (EXPLORATIONS | ERRANDS)[name](Voice(Random(5)))
     env, seen, learnt = terminal(task).env, task.instruction, set()
     for command in env.unwrapped.solution():
-        drawn = {word for word in re.findall(r"[a-z]+|\d\d+", command) if word in WORDS or word.isdigit()}
+        drawn = {word for word in re.findall(r"[a-z]+|\d\d+", command) if word in WORDS + PEOPLE or word.isdigit()}
         drawn |= set(re.findall("-F'(.)'", command))
         assert [word for word in drawn if word not in seen] == [], command
         learnt |= {word for word in drawn if word not in task.instruction}
