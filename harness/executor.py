@@ -187,6 +187,8 @@ def _join_ray(address: str) -> Callable[[], None] | None:
 
     if ray.is_initialized():
         return None
+    # Whatever `log_to_driver` says, Ray would print a dead node's log into our standard output, which may be JSON.
+    ray._private.worker._worker_logs_enabled = False
     try:
         ray.init(address, log_to_driver=False, logging_level="error")
     except (ConnectionError, ValueError, RuntimeError) as error:

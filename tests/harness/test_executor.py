@@ -102,38 +102,55 @@ def test_workers_end_with_a_killed_parent(tmp_path):
 
 
 def test_on_a_ray_cluster(on_ray, project, tmp_path):
-    """No job is lost or counted twice, and trials get sandboxes and desktops. One test, since Ray is slow to start."""
+    """No job is lost or counted twice when a worker or a whole node dies. One test, since Ray is slow to start."""
     project.write("AGENTS.md", "Be brief.\n")
     root = Path(__file__).parents[2]
     program = f"""
-        import json, runpy, subprocess, sys
+        import json, os, runpy, socket, subprocess, time
         from pathlib import Path
-        from agentlint.harness.executor import Executor
+        from agentlint.harness.executor import Executor, in_background
         from agentlint.plugin.errors import AgentlintError
 
         def refuse(_):
             raise AgentlintError("wrong key")
 
-        job = runpy.run_path({__file__!r})["noting"](Path({str(tmp_path)!r}), dies_at={{4}})
-        with Executor(2, ray_address=sys.argv[1]) as executor:
+        def stall_on_the_second_node(number):
+            if "second" in dict(socket.if_nameindex()).values():
+                (folder / "stalled").touch()
+                time.sleep(600)
+            while not (folder / "stalled").exists():
+                time.sleep(0.02)
+            return number
+
+        def kill_the_second_node(_):
+            while not (folder / "stalled").exists():
+                time.sleep(0.02)
+            os.kill(int(os.environ["SECOND_NODE"]), 9)
+
+        folder, address = Path({str(tmp_path)!r}), os.environ["RAY_ADDRESS"]
+        job = runpy.run_path({__file__!r})["noting"](folder, dies_at={{4}})
+        with Executor(2, ray_address=address) as executor:
             print(sorted(done.value for done in executor.map(job, range(10))))
             try:
                 list(executor.map(refuse, [1]))
             except AgentlintError as error:
                 print(error)
+            in_background(kill_the_second_node, None)
+            print(sorted(done.value for done in executor.map(stall_on_the_second_node, range(4))))
 
         server = runpy.run_path({str(root / "tests/servers.py")!r})["StandIn"]()
         server.otherwise = lambda request: "Done."
         for task in (["easy/create-file"], ["--env=desktop", {str(root / "examples/desktop/post-greeting.yaml")!r}]):
             server.requests.clear()
-            command = ["agentlint", "trial", *task, *server.flags(), "--ray", sys.argv[1], "-j2", "--format=json"]
+            command = ["agentlint", "trial", *task, *server.flags(), "--ray", address, "-j2", "--format=json"]
             runs = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)["runs"]
             seen = sorted(("Be brief" in str(one.body), "image/png" in str(one.body)) for one in server.requests)
             print([run["success"] for run in runs], seen)
     """
-    assert on_ray(program).splitlines()[-4:] == [
+    assert on_ray(program).splitlines() == [
         str([number * number for number in range(10)]),
         "wrong key",
+        "[0, 1, 2, 3]",
         "[False, False] [(False, False), (True, False)]",
         "[False, False] [(False, True), (True, True)]",
     ]
