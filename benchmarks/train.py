@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -16,7 +17,7 @@ from agentlint.base.hashing import key_of
 from agentlint.harness.executor import Executor
 from agentlint.harness.jobs.journal import open_journal
 from agentlint.training import baseline
-from benchmarks.training import cores, learning, speed
+from benchmarks.training import cluster, cores, exploring, learning, speed
 
 SEEDS = (101, 102, 103)  # the recipes were tuned on seed 0
 Call = tuple[Any, ...]  # a function and its arguments
@@ -41,21 +42,50 @@ def main() -> None:
     ):
 
         def run(calls: Sequence[Call]) -> list[Any]:
-            keyed = [(key_of(function.__name__, arguments), function, arguments) for function, *arguments in calls]
+            keyed = [
+                (key_of(function.__name__, repr(arguments)), function, arguments) for function, *arguments in calls
+            ]
             for finished in executor.map(carry_out, [job for job in keyed if job[0] not in journal]):
                 (key, function, arguments), (value, seconds) = finished.job, finished.value
                 journal.put(key, value)
                 print(f"{function.__name__}{arguments[:2]}, {seconds:.0f} s: {str(rounded(value))[:200]}", flush=True)
             return [journal.get(key) for key, *_ in keyed]
 
-        for name in options.parts or PARTS:
-            result |= PARTS[name](run, options.seeds)
+        parts = PARTS | {"explore": partial(explore, weights=(options.keep or Path(scratch)) / "weights")}
+        for name in options.parts or parts:
+            result |= parts[name](run, options.seeds)
     print(json.dumps(rounded(result)))
 
 
 def carry_out(job: tuple[str, Callable[..., Any], Sequence[Any]]) -> tuple[Any, float]:
     torch.set_num_threads(1)
     return speed.timed(job[1], *job[2])
+
+
+def explore(run: Run, seeds: Sequence[int], weights: Path) -> dict[str, Any]:
+    """The gain is on new kinds of task in new words. Each test set has its own best decoding."""
+    run([(exploring.fine_tune, seed, weights) for seed in seeds])
+    rows = {"fine_tuned": run([(exploring.fine_tuned, seed, weights) for seed in seeds])}
+    decodings = run([(exploring.untrained, name) for name in baseline.DESCRIPTIONS])
+    rows |= {name: run([(exploring.reinforced, name, seed, weights) for seed in seeds]) for name in exploring.METHODS}
+    rows = {name: [found] for name, found in zip(baseline.DESCRIPTIONS.values(), decodings, strict=True)} | rows
+    table = {name: by_key([exploring.means(found) for found in row]) for name, row in rows.items()}
+    best = {tests: max(table[name][tests][0] for name in baseline.DESCRIPTIONS.values()) for tests in table["echo"]}
+    print(f"\n{'Success over several turns':<40}" + "".join(f"{tests:<22}" for tests in best))
+    for name, row in table.items():
+        label = f"untrained, {name}" if name in baseline.DESCRIPTIONS.values() else name
+        print(f"{label:<40}" + "".join(f"{shown(values):<22}" for values in row.values()))
+
+    def gain(key: str, stage: str, tests: str = "new_kinds") -> dict[str, Any]:
+        return summarised(key, [success - best[tests] for success in table[stage][tests]])
+
+    result = gain(baseline.GAIN, "echo")
+    for stage in ("fine_tuned", "grpo", "random_reward"):
+        result |= gain(f"{stage}_{baseline.GAIN}", stage)
+    for tests in sorted(best.keys() - {"new_kinds"}):
+        result |= gain(f"gain_on_{tests}", "echo", tests)
+    kinds = by_key([found["new_kinds"] for found in rows["echo"]])
+    return result | {"explore": table, "success_by_new_kind": {kind: fmean(values) for kind, values in kinds.items()}}
 
 
 def terminal(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
@@ -71,14 +101,13 @@ def terminal(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
     for key, values in untrained.items():
         print(f"untrained, {baseline.DESCRIPTIONS[key]:<38}{shown(values) if values else 'not tried'}")
     untrained["observation_nats"] = [row["observation_nats"] for row in before.values() if "observation_nats" in row]
-    result: dict[str, Any] = {"untrained": untrained, "held_out_by": "nouns", "turns": 1}
+    result: dict[str, Any] = {"untrained": untrained}
     keys = ("success", baseline.GAIN, "observation_nats")
     print(f"\n{'trained':<16}" + "".join(f"{key:<26}" for key in keys))
     for name, rows in table.items():
         result[name] = {key: [row[key] for row in rows] for key in keys if key in rows[0]}
         print(f"{name:<16}" + "".join(f"{shown(values):<26}" for values in result[name].values()))
-    control = summarised(f"random_reward_{baseline.GAIN}", result["random_reward"][baseline.GAIN])
-    return summarised(baseline.GAIN, result["echo"][baseline.GAIN]) | control | result
+    return {"one_turn": result}
 
 
 def timings(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
@@ -98,10 +127,16 @@ def depth(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
     return {"depth_task": by_key(run([(cores.depth_task, name, seed) for name in cores.VARIANTS for seed in seeds]))}
 
 
-def screens(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
-    steps, *clicking = run([(learning.smolvlm, seeds[0]), *((learning.pixels, seed) for seed in seeds)])
-    grpo = {key: by_key(steps)[key] for key in ("success", "grad_norm")}
-    return {"pixel_success": by_key(clicking), "smolvlm_grpo_steps": grpo}
+def pixels(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
+    return {"pixel_success": by_key(run([(learning.on_screens, "pixels.yaml", seed) for seed in seeds]))}
+
+
+def vision(run: Run, seeds: Sequence[int]) -> dict[str, Any]:
+    return {"smolvlm_success": by_key(run([(learning.on_screens, "smolvlm.yaml", seed) for seed in seeds]))}
+
+
+def ray(run: Run, _: Sequence[int]) -> dict[str, Any]:
+    return {"ray_node_killed": run([(cluster.losing_a_node,)])[0]}
 
 
 def by_key(rows: Sequence[dict[str, float]]) -> dict[str, list[float]]:
@@ -123,7 +158,7 @@ def rounded(value: Any) -> Any:
     return json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 3))
 
 
-PARTS = {"terminal": terminal, "timings": timings, "depth": depth, "screens": screens}
+PARTS = {part.__name__: part for part in (explore, terminal, timings, depth, pixels, vision, ray)}
 
 if __name__ == "__main__":
     main()

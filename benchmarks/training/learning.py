@@ -17,12 +17,13 @@ METHODS = {
 }
 
 
+def learn_stage(training: TrainingSession, number: int) -> list[dict[str, float]]:
+    learner, roll_out = training.learner(number), training.rollout_function(number)
+    return [learner.step(step, roll_out) for step in range(training.recipe.stages[number].steps)]
+
+
 def learn(training: TrainingSession) -> list[dict[str, float]]:
-    steps = []
-    for number, stage in enumerate(training.recipe.stages):
-        learner, roll_out = training.learner(number), training.rollout_function(number)
-        steps += [learner.step(step, roll_out) for step in range(stage.steps)]
-    return steps
+    return [step for number in range(len(training.recipe.stages)) for step in learn_stage(training, number)]
 
 
 def untrained_at_each_decoding(seed: int) -> dict[str, Any]:
@@ -40,14 +41,8 @@ def trained(method: str, seed: int, transcripts: list[Any]) -> dict[str, Any]:
         return training.evaluate() | {"curve": [step["success"] for step in steps]}
 
 
-def pixels(seed: int) -> dict[str, float]:
-    with TrainingSession(read_recipe(EXAMPLES / "pixels.yaml", {"seed": seed})) as training:
+def on_screens(recipe: str, seed: int) -> dict[str, float]:
+    with TrainingSession(read_recipe(EXAMPLES / recipe, {"seed": seed})) as training:
         before = training.evaluate_untrained()[BEST]
         learn(training)
         return {"best_untrained": before, "after": training.evaluate()["success"]}
-
-
-def smolvlm(seed: int) -> list[dict[str, float]]:
-    """Its GRPO steps."""
-    with TrainingSession(read_recipe(EXAMPLES / "smolvlm.yaml", {"seed": seed})) as training:
-        return [step for step in learn(training) if "success" in step]
