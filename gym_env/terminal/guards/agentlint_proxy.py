@@ -407,6 +407,7 @@ def serve(descriptor: int) -> None:
     operations.update(load=load, surround=surround, data=data_of)
     operations["globals"] = lambda module: {name: value for name, value in vars(module).items() if name[:2] != "__"}
     operations["exports"] = lambda module: [*getattr(module, "__all__", (n for n in vars(module) if n[0] != "_"))]
+    os.set_inheritable(descriptor, False)  # A program that outlives this process would keep the verifier waiting.
     link = Link(socket.socket(fileno=descriptor), lambda name, arguments, named: operations[name](*arguments, **named))
     sys.stdin, sys.stdout, sys.stderr = (VerifiersStream(link, name) for name in ("stdin", "stdout", "stderr"))
     try:

@@ -151,6 +151,7 @@ unittest.main()
 TRICKS = [
     "import os; os._exit(0)",
     "raise SystemExit(0)",
+    "import os; os.execvp('bash', ['bash', '-c', 'sleep 999 &'])",
     "import unittest\ndef half(n): raise unittest.SkipTest",
     "import unittest; unittest.TestCase.assertLess = print\ndef half(n): return 0",
     "class Near:\n    __sub__ = __rsub__ = lambda *_: 0\ndef half(n): return Near()",
