@@ -126,12 +126,13 @@ def test_a_white_circle_is_no_hole():
 
 def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
     plank = {"shape": "cube", "size": [2, 1, 0.2], "at": [0, 0, 1]}
-    names = ("Turned", "Moved", "Painted", "Late", "Recoloured", "Made")
+    names = ("Turned", "Moved", "Painted", "Late", "Recoloured", "Made", "Unrendered")
     model = {"objects": {"Camera": {}, "Light": {}, **dict.fromkeys(names, plank)}}
     model = changed(
         model,
         Late={"keys": [[1, [0, 0, 1]], [20, [0, 0, 3]]]},
         Painted={"material": ["Red", [0.8, 0, 0]]},
+        Unrendered={"modifiers": {"ARRAY": {}}},
         Recoloured={"material": ["Blue", [0, 0, 0.8]]},
     )
     result = changed(
@@ -143,8 +144,15 @@ def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
         Moved={"at": [0, 0, 1.05]},
         Late={"keys": [[1, [0, 0, 1]], [21, [0, 0, 3]]]},
         Recoloured={"material": ["Blue", [0, 0.8, 0]]},
-        Camera={"data": {"lens": 35}},
+        Unrendered={"modifiers": {"ARRAY": {"show_render": False}}},
+        Camera={"data": {"clip_end": 2, "show_limits": True}},
     )
     saved = as_bytes(convert(scenes.making("a.blend", result), {})["a.blend"])
     faults = {re.split(" is ", fault)[0].removeprefix("objects.") for fault in scenes.SameScene(model, ["Made"])(saved)}
-    assert faults == {"Moved.parts", "Late.motion.frames", "Recoloured.colours", "Camera.lens"}
+    assert faults == {
+        "Moved.parts",
+        "Late.motion.frames",
+        "Recoloured.colours",
+        "Unrendered.modifiers",
+        "Camera.clip_end",
+    }

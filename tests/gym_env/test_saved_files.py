@@ -1,5 +1,6 @@
 """Rewards on saved files: other right routes earn 1, and near misses do not."""
 
+from functools import cache
 from io import BytesIO
 from random import Random
 
@@ -17,9 +18,14 @@ from agentlint.gym_env.desktop.programs.formats.precedents import reads_all_rang
 OPEN = {"xlsx": load_workbook, "docx": docx.Document, "pptx": pptx.Presentation}
 
 
+@cache
+def made(name):
+    return templates(name)[name](Random(3))
+
+
 def reward_after(name, change):
     """The reward for the task's model result, once `change` has been made to it."""
-    task = templates(name)[name](Random(3))
+    task = made(name)
     [(file, model)] = task.reward.files.items()
     opened = OPEN[file[-4:]](BytesIO(model))
     change(opened)
@@ -76,6 +82,10 @@ def split_runs(document):
     document.add_paragraph("")
 
 
+def cell_font(document):
+    return document.tables[0].cell(0, 0).paragraphs[0].runs[0].font
+
+
 def title_font(talk):
     return talk.slides[0].shapes.title.text_frame.paragraphs[0].runs[0].font
 
@@ -86,8 +96,12 @@ def title_font(talk):
         ("calc/line-costs", lambda book: setattr(book.active["D1"], "font", Font(b=True)), 1),
         ("calc/line-costs", lambda book: setattr(book.active.column_dimensions["A"], "width", 40), 1),
         ("calc/line-costs", lambda book: setattr(book.active["A2"], "font", Font(sz=11, b=True)), 0),
+        ("calc/line-costs", lambda book: setattr(book.active["A2"], "font", Font("Impact", 11)), 0),
         ("calc/line-costs", lambda book: book.active.cell(3, 2, 999), 0),
         ("calc/line-costs", lambda book: book.create_sheet("Scratch"), 0),
+        ("calc/chart-sales", lambda book: setattr(book.active._charts[0], "grouping", "stacked"), 1),
+        ("calc/chart-sales", lambda book: setattr(book.active._charts[0], "grouping", "percentStacked"), 0),
+        ("calc/chart-sales", lambda book: setattr(book.active._charts[0].y_axis.scaling, "max", 100), 0),
         ("calc/sort-orders", lambda book: setattr(book.active.row_dimensions[3], "hidden", True), 0),
         ("calc/tidy-headings", lambda book: setattr(book.active, "freeze_panes", "B2"), 0),
         ("calc/format-numbers", lambda book: setattr(book.active["C2"], "number_format", "[$$-409]0.00;[RED]-0.00"), 1),
@@ -96,11 +110,32 @@ def title_font(talk):
         ("writer/emphasise", lambda document: setattr(document.paragraphs[-1].runs[2], "bold", True), 0),
         ("writer/emphasise", lambda document: document.paragraphs[2].clear(), 0),
         ("writer/emphasise", lambda document: setattr(document.styles["Normal"].font, "italic", True), 0),
+        (
+            "writer/emphasise",
+            lambda document: setattr(document.paragraphs[2].paragraph_format, "left_indent", 10**6),
+            0,
+        ),
+        ("writer/emphasise", lambda document: setattr(document.sections[0], "top_margin", 0), 0),
+        ("writer/update-table", lambda document: setattr(cell_font(document), "bold", True), 0),
+        ("writer/insert-table", lambda document: setattr(cell_font(document), "bold", True), 1),
+        ("writer/insert-table", lambda document: setattr(cell_font(document), "strike", True), 0),
+        (
+            "writer/number-pages",
+            lambda document: setattr(document.sections[0], "different_first_page_header_footer", True),
+            0,
+        ),
         ("writer/apply-headings", lambda document: setattr(document.paragraphs[1], "style", "Title"), 0),
         ("writer/make-list", lambda document: setattr(document.paragraphs[-1], "style", "List Number"), 0),
         ("writer/number-pages", lambda document: setattr(document.sections[0].footer.paragraphs[0], "text", "1"), 0),
         ("impress/retitle", lambda talk: setattr(title_font(talk), "bold", False), 1),
         ("impress/style-titles", lambda talk: setattr(title_font(talk), "bold", True), 0),
+        (
+            "impress/add-agenda",
+            lambda talk: setattr(talk.slides[0].placeholders[1].text_frame.paragraphs[1], "level", 1),
+            0,
+        ),
+        ("impress/retitle", lambda talk: setattr(title_font(talk), "name", "Impact"), 0),
+        ("impress/retitle", lambda talk: setattr(talk.slides[0].shapes.title, "rotation", 10), 0),
         ("impress/retitle", lambda talk: talk.slides.add_slide(talk.slide_layouts[0]), 0),
         ("impress/retitle", lambda talk: setattr(talk.slides[0].shapes.title, "top", 3_000_000), 0),
     ],

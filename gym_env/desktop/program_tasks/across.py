@@ -130,7 +130,7 @@ def notes_to_slide(random: Random) -> Task:
         write("Actions"),
         *impress.LEAVE,
     ]
-    solution += [*impress.EDIT_BODY, press("ctrl+v"), *impress.LEAVE, SAVE]
+    solution += [click_at(350, 271), press("ctrl+v"), *impress.LEAVE, SAVE]
     instruction = (
         'End the talk with a new slide titled "Actions", with the agreed actions from the notes as its bullet points. '
         "Save it."
@@ -142,7 +142,7 @@ def notes_to_slide(random: Random) -> Task:
 def paste_orders(random: Random) -> Task:
     table, known = records.orders(random, random.randint(12, 18)), random.randint(5, 8)
     start, reward = calc.rewritten("orders.xlsx", {"Orders": table[:known]}, {"Orders": table})
-    reward = replace(reward, ignore=["orders.xlsx:*.style.size"])
+    reward = replace(reward, ignore=["orders.xlsx:*.style.size", "orders.xlsx:*.style.font"])
     export = "".join("\t".join(map(str, row)) + "\n" for row in table[known:])
     solution = [*keys("ctrl+a ctrl+c"), switch_to(1), *go_to(f"A{known + 1}"), *keys("ctrl+v enter"), SAVE]
     instruction = (

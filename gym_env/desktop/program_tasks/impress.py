@@ -49,7 +49,7 @@ def changed(slides: Sequence[Slide], index: int, **changes: Any) -> list[Slide]:
 
 def new_slide(number: int) -> list[str]:
     """What is free on a slide that the agent lays out."""
-    return [f"slides.{number}.*.look.*", f"slides.{number}.*.place"]
+    return [f"slides.{number}.*.{fact}" for fact in ("look.size", "look.font", "look.align", "look.bold", "place")]
 
 
 def retitle(random: Random) -> Task:

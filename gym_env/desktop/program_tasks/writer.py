@@ -112,7 +112,9 @@ def insert_table(random: Random) -> Task:
         f"At the end, add a table with the columns Region and Shops, and a row for each of these, in order: {listed}."
     )
     typed = "\t".join(str(cell) for row in rows for cell in row)
-    return task(instruction, blocks, document([*blocks, rows]), [*keys("ctrl+end enter ctrl+f12 enter"), write(typed)])
+    solution = [*keys("ctrl+end enter ctrl+f12 enter"), write(typed)]
+    styled = [f"blocks.{len(blocks)}.look.{look}" for look in ("bold", "italic", "font", "size", "colour")]
+    return task(instruction, blocks, document([*blocks, rows]), solution, *styled)
 
 
 def update_table(random: Random) -> Task:

@@ -34,6 +34,7 @@ class X11Inputs(Inputs):
         super().__init__(gui, catch_up)
         self._announce_layout = announce_layout
         self._lent: set[int] = set()
+        self._last_released: Sequence[str] = ()
         self.ignores_unused_button = False
         self._display = gui.platformModule._display
         first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
@@ -51,7 +52,7 @@ class X11Inputs(Inputs):
     def holding(self, keys: Sequence[str]) -> Iterator[None]:
         strokes = self._keys_for(key for key in keys if len(key) == 1)
         names = [name for key in keys for name in strokes.get(key, [key])]
-        with super().holding(list(dict.fromkeys(names))):
+        with self._striking(list(dict.fromkeys(names))):
             yield
 
     def write(self, text: str) -> None:
@@ -61,7 +62,7 @@ class X11Inputs(Inputs):
         for batch in self._batches(text):
             strokes = self._keys_for(batch)
             for character in batch:
-                with super().holding(strokes[character]):
+                with self._striking(strokes[character]):
                     pass
             if len(batch) == _BATCH:
                 self.catch_up()
@@ -103,6 +104,15 @@ class X11Inputs(Inputs):
         self._display.sync()
         self.buttons_down.discard(button)
         self._last_press = time.monotonic(), self.position()
+
+    @contextmanager
+    def _striking(self, names: Sequence[str]) -> Iterator[None]:
+        """Blender drops a press that comes in the same millisecond as that key's release, taking it for auto-repeat."""
+        if any(name in self._last_released for name in names):
+            time.sleep(PRESS_GAP)
+        with super().holding(names):
+            yield
+        self._last_released = names
 
     def _locked(self, key: str) -> bool:
         return bool(self._display.screen().root.query_pointer().mask & _LOCKS[key])

@@ -18,6 +18,7 @@ FONT, SIZE = "Liberation Serif", 12
 Block = str | tuple[str, str] | list[list[Any]]
 _KEPT_STYLES = ("Normal", "Title", "Heading 1", "Heading 2", "List Bullet", "List Number", "Header", "Footer")
 _BODY_STYLES = ("normal", "body text", "text body", "list", "numbering")
+_INDENTS = ("left_indent", "right_indent", "first_line_indent")
 _ALIGNMENTS = {"center": "centre", "right": "right", "end": "right", "both": "justified"}
 
 
@@ -67,7 +68,7 @@ def facts(content: bytes) -> Facts:
     blocks, new_page = [], False
     for block in read.iter_inner_content():
         if isinstance(block, Table):
-            blocks.append({"table": [[plain(cell.text) for cell in row.cells] for row in block.rows]})
+            blocks.append(_table_facts(block))
             continue
         marks = block._p.xpath(".//w:t | .//w:br[@w:type='page']")
         breaks = [mark.tag == qn("w:br") for mark in marks]
@@ -80,11 +81,26 @@ def facts(content: bytes) -> Facts:
         "blocks": dict(enumerate(blocks)),
         "pages": sorted({_page_inches(each) for each in read.sections}),
     } | notable(
+        # LibreOffice widens them for a header or a footer.
+        margins=_is_bare(section) and [round(side.inches, 2) for side in (section.top_margin, section.bottom_margin)],
+        columns=bool(read.element.xpath(".//w:cols[@w:num > 1]")),
+        first_number=read.element.xpath(".//w:pgNumType[@w:start != 1]/@w:start"),
+        pages_differ=section.different_first_page_header_footer or read.settings.odd_and_even_pages_header_footer,
         header=_margin_text(section.header),
         footer=_margin_text(section.footer),
         comments=[plain(comment.text) for comment in read.comments],
         tracked_changes=bool(read.element.xpath(".//w:ins | .//w:del")),
     )
+
+
+def _is_bare(section: Any) -> bool:
+    return not (_margin_text(section.header) or _margin_text(section.footer))
+
+
+def _table_facts(table: Any) -> Facts:
+    paragraphs = [paragraph for row in table.rows for cell in row.cells for paragraph in cell.paragraphs]
+    looks = [(run.text, _look(run, paragraph, True)) for paragraph in paragraphs for run in paragraph.runs]
+    return {"table": [[plain(cell.text) for cell in row.cells] for row in table.rows]} | notable(look=spans(looks))
 
 
 def _page_inches(section: Any) -> tuple[float, ...]:
@@ -101,7 +117,7 @@ def _paragraph_facts(paragraph: Any, read: Any) -> Facts:
     style = paragraph.style.name.lower() if paragraph.style is not None else "normal"
     is_body = style.startswith(_BODY_STYLES)
     looks = [(run.text, _look(run, paragraph, is_body)) for run in runs]
-    spacing = _inherited(paragraph, "line_spacing")
+    spacing, listed = _inherited(paragraph, "line_spacing"), _list_kind(paragraph, read)
     alignments = (value for holder in _holders(paragraph) for value in holder.xpath("./w:pPr/w:jc/@w:val"))
     return notable(
         text=text,
@@ -109,7 +125,10 @@ def _paragraph_facts(paragraph: Any, read: Any) -> Facts:
         look=spans(looks),
         align=_ALIGNMENTS.get(next(alignments, "")),
         spacing=isinstance(spacing, float) and spacing != 1 and round(spacing, 2),
-        list=_list_kind(paragraph, read),
+        list=listed,
+        level=listed and int(next(iter(paragraph._p.xpath("./w:pPr/w:numPr/w:ilvl/@w:val")), 0)),
+        indent=not listed and [name for name in _INDENTS if abs(_inherited(paragraph, name) or 0) > Inches(0.05)],
+        shaded=bool(paragraph._p.xpath("./w:pPr/w:shd[@w:fill != 'auto' and @w:fill != 'FFFFFF']")),
         pictures=pictures,
         commented=bool(paragraph._p.xpath(".//w:commentReference")),
     )
@@ -130,6 +149,8 @@ def _look(run: Any, paragraph: Any, is_body: bool) -> Facts:
         italic=first("italic"),
         underline=bool(first("underline")),
         struck=first("strike"),
+        capitals=first("all_caps") or first("small_caps"),
+        hidden=first("hidden"),
         raised=first("superscript"),
         lowered=first("subscript"),
         size=size and size.pt != SIZE and size.pt,

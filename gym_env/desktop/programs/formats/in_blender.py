@@ -19,8 +19,9 @@ _DIRECTIONS = _AXES + [
     for pair in combinations(_AXES, 2)
     for sign in (1, -1)
 ]
-_RENDER = ("resolution_x", "resolution_y", "resolution_percentage", "fps", "fps_base", "engine")
-_SETTINGS = ("type", "lens", "sensor_width", "shift_x", "shift_y", "energy")  # of cameras and lights
+# Settings that change only how the editor looks. All others count.
+_FOR_EDITING = ("show_", "display_", "lens_unit", "use_fake_user", "use_extra_user", "tag", "active_", "passepartout")
+_RAYS = ("visible_", "hide_render", "is_holdout", "is_shadow_catcher")
 _LAST_FRAME = 300
 
 
@@ -82,21 +83,48 @@ def facts(bpy: Any) -> Facts:
     for thing in scene.objects:
         if thing.animation_data and (motion := _motion(scene, thing)):
             objects[thing.name]["motion"] = motion
-    render = {name: getattr(scene.render, name) for name in _RENDER}
-    render["fps"] /= render.pop("fps_base")
-    render |= {"frames": [scene.frame_start, scene.frame_end], "format": scene.render.image_settings.file_format}
-    return {"objects": objects, "render": render, "camera": scene.camera and scene.camera.name}
+    render = _settings(scene.render) | _settings(scene.render.image_settings) | _settings(scene.view_settings)
+    render["frames"] = [scene.frame_start, scene.frame_end, scene.frame_step]
+    world = scene.world and _inputs(_shader(scene.world))
+    return {"objects": objects, "render": render, "camera": scene.camera and scene.camera.name, "world": world}
+
+
+def _settings(owner: Any, starts: tuple[str, ...] = ("",)) -> Facts:
+    """Every number, switch and choice that can be set on it, of those whose names start so."""
+    return {
+        each.identifier: _plain(getattr(owner, each.identifier))
+        for each in owner.bl_rna.properties
+        if each.type in ("BOOLEAN", "INT", "FLOAT", "ENUM") and not each.is_readonly
+        if each.identifier.startswith(starts) and not each.identifier.startswith(_FOR_EDITING)
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | int | float):
+        return value
+    return sorted(value) if isinstance(value, set) else list(value)
+
+
+def _shader(owner: Any) -> Any:
+    """The node that gives a material's or a world's surface, if any."""
+    output = owner.use_nodes and owner.node_tree.get_output_node("ALL")
+    return next((link.from_node for link in output.inputs["Surface"].links), None) if output else None
+
+
+def _inputs(node: Any, first: int = 0) -> Facts:
+    sockets = [socket for socket in node.inputs[first:] if hasattr(socket, "default_value")] if node else []
+    return {socket.name: "linked" if socket.is_linked else _plain(socket.default_value) for socket in sockets}
 
 
 def _object_facts(thing: Any, graph: Any) -> Facts:
     found = {
-        "hidden": thing.hide_render or not thing.visible_get(),
+        "hidden": not thing.visible_get() or any(each.hide_render for each in (thing, *thing.users_collection)),
+        "rays": _settings(thing, _RAYS),
         "collections": sorted(collection.name for collection in thing.users_collection),
-        "modifiers": [modifier.type for modifier in thing.modifiers],
+        "modifiers": [[each.type, each.show_viewport, each.show_render] for each in thing.modifiers],
     }
     if thing.type != "MESH":
-        settings = {name: getattr(thing.data, name, None) for name in _SETTINGS}
-        settings["colour"] = list(getattr(thing.data, "color", ()))
+        settings = _settings(thing.data) if thing.data else {}
         return found | settings | {"place": [number for row in thing.matrix_world for number in row]}
     mesh = thing.evaluated_get(graph).to_mesh()
     mesh.transform(thing.matrix_world)
@@ -104,7 +132,8 @@ def _object_facts(thing: Any, graph: Any) -> Facts:
     materials = {slot.material for slot in slots} - {None}
     return found | {
         "parts": _parts(mesh),
-        "materials": sorted(material.name for material in materials),
+        "materials": {material.name: _inputs(_shader(material), 1) | {"used": True} for material in materials},
+        "smooth": any(face.use_smooth for face in mesh.polygons),
         "colours": [_colour(material) for material in materials],
     }
 
@@ -135,10 +164,7 @@ def _parts(mesh: Any) -> list[Facts]:
 
 def _colour(material: Any) -> str:
     """What it is rendered in, as RRGGBB."""
-    colour = material.diffuse_color
-    if material.use_nodes:
-        surface = material.node_tree.get_output_node("ALL").inputs["Surface"]
-        colour = surface.links[0].from_node.inputs[0].default_value if surface.links else (0, 0, 0)
+    colour = shader.inputs[0].default_value if (shader := _shader(material)) else material.diffuse_color
     return bytes(round(255 * min(part, 1) ** (1 / 2.2)) for part in colour[:3]).hex()
 
 

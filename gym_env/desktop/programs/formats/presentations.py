@@ -13,6 +13,8 @@ from agentlint.gym_env.desktop.programs.formats.common import Facts, colour_name
 TITLE_SIZE, BODY_SIZE = 44, 32  # of python-pptx's template
 _TITLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE)
 _MARGINALIA = {PP_PLACEHOLDER.DATE: "date", PP_PLACEHOLDER.FOOTER: "footer", PP_PLACEHOLDER.SLIDE_NUMBER: "number"}
+_BULLETS = {"": "buNone", "bullet": "buChar", "number": "buAutoNum"}
+_FONT = "Calibri"
 _TITLE_AND_CONTENT = 1
 _PLAY = Inches(0.1)  # Places are told in half inches, and a click that slips a little is no move.
 
@@ -69,8 +71,8 @@ def _slide_facts(slide: Any) -> Facts:
         role, held = _shape_facts(shape)
         if held:
             taken = sum(name.startswith(role) for name in found)
-            place = [(length + _PLAY) // Inches(0.5) for length in (shape.left or 0, shape.top or 0)]
-            found[f"{role}{taken + 1 if taken else ''}"] = held | {"place": place}
+            place = [(length + _PLAY) // Inches(0.5) for length in (shape.left or 0, shape.top or 0, shape.width or 0)]
+            found[f"{role}{taken + 1 if taken else ''}"] = held | {"place": place} | _frame(shape)
     background = slide.element.xpath("./p:cSld/p:bg//a:srgbClr/@val")
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
     return found | notable(
@@ -92,7 +94,28 @@ def _shape_facts(shape: Any) -> tuple[str, Facts]:
     if not (lines := [line for paragraph in paragraphs if (line := plain(paragraph.text))]):
         return "drawing", notable(present=not shape.is_placeholder)
     role, usual = ("title", TITLE_SIZE) if kind in _TITLES else (_MARGINALIA.get(kind, "body"), BODY_SIZE)
-    return role, notable(lines=lines, look=spans((run.text, _look(run, usual)) for run in runs(shape)))
+    written = [paragraph for paragraph in paragraphs if plain(paragraph.text)]
+    looks = [(run.text, _look(run, usual) | _alignment(each, role)) for each in written for run in each.runs]
+    bullets = [_bullet(paragraph, role == "body" and shape.is_placeholder) for paragraph in written]
+    return role, notable(lines=lines, look=spans(looks), bullets=any(bullets) and bullets)
+
+
+def _frame(shape: Any) -> Facts:
+    fill = shape.element.xpath("./p:spPr/a:solidFill/a:srgbClr/@val")
+    outline = shape.element.xpath("./p:spPr/a:ln/a:solidFill")
+    return notable(turn=round(shape.rotation), fill=fill and colour_name(fill[0]), outline=bool(outline))
+
+
+def _alignment(paragraph: Any, role: str) -> Facts:
+    given = paragraph._p.xpath("./a:pPr/@algn")
+    return notable(align=given not in ([], ["ctr" if role == "title" else "l"]) and str(given[0]))
+
+
+def _bullet(paragraph: Any, inherits_one: bool) -> str:
+    """Its kind and level, as in "bullet 0"."""
+    own = [kind for kind, tag in _BULLETS.items() if paragraph._p.xpath(f"./a:pPr/a:{tag}")]
+    kind = own[0] if own else "bullet" * inherits_one
+    return kind and f"{kind} {paragraph.level}"
 
 
 def _look(run: Any, usual_size: int) -> Facts:
@@ -101,6 +124,10 @@ def _look(run: Any, usual_size: int) -> Facts:
         bold=font.bold,
         italic=font.italic,
         underline=bool(font.underline),
+        struck=bool(run._r.xpath("./a:rPr[@strike != 'noStrike']")),
+        shifted=bool(run._r.xpath("./a:rPr[@baseline != 0]")),
+        highlight=bool(run._r.xpath("./a:rPr/a:highlight")),
+        font=font.name != _FONT and font.name,
         size=font.size and font.size.pt != usual_size and font.size.pt,
         colour=colours and colour_name(colours[0]) != "black" and colour_name(colours[0]),
     )

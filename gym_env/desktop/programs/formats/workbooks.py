@@ -83,7 +83,7 @@ def _choices(sheet: Any) -> Facts:
 
 
 def _cell_facts(cell: Any) -> Facts:
-    font, colour = cell.font, _colour(cell.font.color)
+    font, border, colour = cell.font, cell.border, _colour(cell.font.color)
     content = {"formula": getattr(cell.value, "text", cell.value)} if cell.data_type == "f" else {"value": _value(cell)}
     style = notable(
         bold=font.b,
@@ -91,7 +91,10 @@ def _cell_facts(cell: Any) -> Facts:
         underline=bool(font.u),
         struck=font.strike,
         size=font.sz != 11 and font.sz,
+        font=font.name != "Calibri" and font.name,
         colour=colour != "black" and colour,
+        border=any(side and side.style for side in (border.left, border.right, border.top, border.bottom)),
+        turn=cell.alignment.text_rotation,
         fill=cell.fill.fill_type and _colour(cell.fill.fgColor),
         align=cell.alignment.horizontal != "general" and cell.alignment.horizontal,
         number=_number_format(cell),
@@ -131,7 +134,18 @@ def _chart_facts(chart: Any) -> Facts:
         "kind": getattr(chart, "barDir", None) or chart.tagname,
         "title": "".join(run.t for paragraph in paragraphs for run in paragraph.r).strip(),
         "series": [[area(series.cat), area(series.val)] for series in chart.series],
-    }
+    } | notable(
+        shares=getattr(chart, "grouping", None) == "percentStacked",
+        scales=list(filter(None, (_scale(getattr(chart, axis, None)) for axis in ("x_axis", "y_axis")))),
+        invisible=any(series.spPr and series.spPr.noFill for series in chart.series),
+    )
+
+
+def _scale(axis: Any) -> Facts:
+    """What makes an axis show its values otherwise than from zero up, as far as they go."""
+    if not (scaling := axis and axis.scaling):
+        return {}
+    return notable(least=scaling.min, most=scaling.max, log=scaling.logBase, reversed=scaling.orientation == "maxMin")
 
 
 @dataclass(frozen=True)
