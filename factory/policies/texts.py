@@ -24,12 +24,13 @@ _SPACING = re.compile(r"(?i)space|\btabs?\b|wrap|split|separat|own line")
 _ANY_CASE = re.compile(r"(?i)(?:any|either) case|case (?:does ?n[o']t|is not)")
 _ROUGHLY = re.compile(r"(?i)\b(?:within|approximately|tolerance|roughly)\b")
 _VALUE = re.compile(r"\d+|[^\W\d_]+")
+_JOINED = r"[^\W\u3040-\u9fff\uac00-\ud7a3]"
 _COMMENT = re.compile(r"\s*(?:#|//|$)")
 
 
 def mentions(text: str, name: str) -> bool:
-    """Whether `name` stands whole in `text`."""
-    return bool(name and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-]|\.\w)", text))
+    """Whether `name` stands whole in `text`. Korean, Japanese and Chinese put no space after it."""
+    return bool(name and re.search(rf"(?<!{_JOINED}|-){re.escape(name)}(?!\.?{_JOINED}|-)", text))
 
 
 def spread(items: list[_T], most: int) -> list[_T]:

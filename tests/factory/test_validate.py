@@ -74,6 +74,7 @@ MOSTLY_FOR_A_FILE = f"r=0; [ -e total.txt ] && r=0.9; {RIGHT} && r=1; echo $r > 
         (QUESTION | {"verifier": '[ "$(cat /logs/agent/answer.txt)" = 40 ]'}, set()),
         (SUM | {"verifier": MOSTLY_FOR_A_FILE}, {"existence-only"}),
         (SUM | {"verifier": RIGHT, "instruction": "Save the total of the numbers in a file."}, {"rejects-valid"}),
+        (SUM | {"verifier": RIGHT, "instruction": "n.txt의 합을 total.txt에 써 주세요."}, set()),
     ],
 )
 def test_commits_answers_part_marks_and_unstated_names_are_probed(task, kinds):
