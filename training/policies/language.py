@@ -156,7 +156,7 @@ class LanguagePolicy:
         adapted.active_peft_config.base_model_name_or_path = self._name
         for layer in adapted.modules():
             if type(layer) is peft.tuners.lora.Linear:
-                layer.forward = partial(_adapted_product, layer)  # type: ignore[method-assign]
+                layer.forward = partial(_adapted_product, layer)
         network: nn.Module = adapted.eval()
         return network
 
@@ -188,7 +188,7 @@ def _adapted_product(layer: Any, inputs: Tensor) -> Tensor:
     """A LoRA layer's output. PEFT's own goes over it four more times, to cast, scale and add."""
     [name], flat = layer.active_adapters, inputs.flatten(0, -2)
     narrow = nn.functional.linear(flat, layer.lora_A[name].weight) * layer.scaling[name]
-    return torch.addmm(layer.base_layer(flat), narrow, layer.lora_B[name].weight.T).unflatten(0, inputs.shape[:-1])
+    return torch.addmm(layer.base_layer(flat), narrow, layer.lora_B[name].weight.T).view(*inputs.shape[:-1], -1)
 
 
 def _gains_from_bfloat16(name: str, device: torch.device, lora: LoraOptions | None) -> bool:
