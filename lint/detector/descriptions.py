@@ -45,6 +45,7 @@ REMARKS = (
     r"(?i)/\W*for\b|\bfor (?:example|history)",  # "`server/` - for development"
     r"(?i)^(?!.*\b(?:dist|out|target|build/)).*\b(?:in|out)puts?\W*$",  # what a tool reads or writes
 )
+CLAUSE_WORDS = frozenset("is are that which when where from by on at as if or not no all only into over".split())
 ASIDE = r"\(([^(),]*)\)"  # one with commas lists what is inside
 LONGEST_ENTRY = 300  # characters
 
@@ -63,6 +64,12 @@ def is_shown_by_repository(file: GuidanceFile, passage: Passage, repository: Rep
         return is_plain and all(_Entry(row, repository, is_stack).is_plain() for row in rows)
     is_label = bool(outline_of(file).governed(passage))
     return _Entry(passage.text, repository, is_stack).is_plain(needs_subject=not is_label)
+
+
+def has_a_clause(passage: Passage) -> bool:
+    """Whether it plainly says more than names. Telling so needs no manifest, which is slow to read."""
+    is_a_link = passage.text.startswith("[")
+    return not is_a_link and not CLAUSE_WORDS.isdisjoint(passage.text.lower().split())
 
 
 @lru_cache(maxsize=8)
@@ -175,6 +182,5 @@ class _Entry:
         if len(word) < 4 or not word.isalpha() or word in VERDICTS or word.endswith(("ed", "ly")) or not self.paths:
             return False
         folder = self.paths[0].strip("./").rpartition("/")[2]
-        self.repository.has_path_like(f"*{folder}*")  # which narrows the search for each word
         starts = (f"/{word}", f"_{word}", f"-{word}", word.title())
-        return any(self.repository.has_path_like(f"*{folder}*{start}*") for start in starts)
+        return any(self.repository.has_text_under((folder, start)) for start in starts)

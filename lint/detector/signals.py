@@ -35,7 +35,7 @@ COMMON_NAMES = word_set("""
     srp ide ok id git claude single responsibility principle repeat yourself it simple stupid
 """)
 STACK_TITLES = word_set("stack tech technology dependency library framework tooling crate toolchain")
-PACKAGE_NAME = re.compile(r"@?[a-z][a-z\d]*(?:[./_-][a-z\d]+)*")
+PACKAGE_NAME = r"@?[a-z][a-z\d]*(?:[./_-][a-z\d]+)*"
 
 
 class Signals(NamedTuple):
@@ -181,7 +181,7 @@ def named_dependencies(file: GuidanceFile, passage: Passage, repository: Reposit
     if not is_under_stack_title(file, passage):
         return set()
     declared = dependencies(repository)
-    names = PACKAGE_NAME.findall(passage.text.lower())
+    names = re.findall(PACKAGE_NAME, passage.text.lower())
     found = set()
     for name, following in zip(names, [*names[1:], ""], strict=False):
         if not declared.isdisjoint((name, name.removesuffix(".js"), f"@{name}/core", f"{name}css")):

@@ -16,7 +16,7 @@ from agentlint.lint.detector.context import (
     may_be_in_an_order,
     under_telling_titles,
 )
-from agentlint.lint.detector.descriptions import is_shown_by_repository
+from agentlint.lint.detector.descriptions import has_a_clause, is_shown_by_repository
 from agentlint.lint.detector.features import Features, subject_of
 from agentlint.lint.detector.model import DetectorModel, probability, shipped_model
 from agentlint.lint.detector.signals import STACK_TITLES, is_under_stack_title, signals_of
@@ -133,7 +133,7 @@ class Detector:
         bar = self.model.worth_a_look if self.file.kind == "instructions" else self.model.certain
         for description in self._descriptions(odds):
             is_likely = sum(odds.get(passage, 0) for passage in description) >= bar * len(description)
-            if is_likely and all(map(self._is_shown, description)):
+            if is_likely and not any(map(has_a_clause, description)) and all(map(self._is_shown, description)):
                 yield from description
 
     def _descriptions(self, odds: dict[Passage, float]) -> list[Unit]:

@@ -117,8 +117,8 @@ def certain_removals(linter: Linter, files: list[GuidanceFile], *, fills_cache: 
 
         cache = Cache(linter, read_stored(linter.guidance.repository.root))
         unreadable = dict(linter.guidance.unreadable)
-        if fills_cache and (stale := [file.path for file in files if not cache.knows(file)]):
-            cache.add(cache.check(stale))
+        if fills_cache:
+            cache.add(cache.check([file.path for file in files if not cache.knows(file)]))
             cache.save(linter.guidance.repository.list_ahead().untracked)
         # The cache does not say how many kept passages were skipped.
         with_kept = kept_list.files_in(linter.kept, files)

@@ -7,8 +7,8 @@ from agentlint.base.text import one_line, shortened
 
 # Opening on a literal lets the search skip ahead, and the first branch takes the usual span in one step.
 CODE_SPAN = re.compile(r"(`(?<!``)`{0,2}+)(?!`)([^`]{1,400}+|(?:[^`]|(?!\1(?!`))`{1,9}+){1,400}?)\1(?!`)")
-LINK_TARGET = re.compile(r"\]\(\s?(<[^<>\n]{1,400}>|(?:[^\s()]|\([^\s()]{0,80}\)){1,400})")
-IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
+LINK_TARGET = r"\]\(\s?(<[^<>\n]{1,400}>|(?:[^\s()]|\([^\s()]{0,80}\)){1,400})"
+IMPORT = r"(?<!\S)@((?:\\ |[^\s`])+)"
 # With what people put in front of one: a quote's marker, a bracket, emphasis or a colon.
 ANY_IMPORT = r"""@(?<![^\s>(\[*_"':（：]@)((?:\\ |[^\s`])+)"""
 TRAILING_PUNCTUATION = ".,;:!?)]*_\"'。、，）"
@@ -39,12 +39,12 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def link_targets(text: str) -> list[str]:
-    return [target.strip("<>") for target in LINK_TARGET.findall(without_code(text))] if "](" in text else []
+    return [target.strip("<>") for target in re.findall(LINK_TARGET, without_code(text))] if "](" in text else []
 
 
 def import_targets(text: str) -> list[str]:
     """What follows each `@` that an agent would try to read as a file."""
-    words = IMPORT.findall(without_code(text)) if "@" in text else ()
+    words = re.findall(IMPORT, without_code(text)) if "@" in text else ()
     return [target for word in words if (target := _without_ending(word.replace("\\ ", " ")))]
 
 

@@ -1,6 +1,7 @@
 """The repository that is being linted: its root, its paths, and reads that cannot leave it."""
 
 import contextlib
+import errno
 import os
 import posixpath
 import stat
@@ -73,7 +74,7 @@ class Repository:
         self.git_index = GitIndex(self.root, self.is_git)
         self._listing: Listing | None = None
         self._plain_folders = {""}
-        self._holding: dict[str, list[str]] = {}  # the paths that hold each text
+        self._paths_under: dict[str, str] = {}  # by a folder's name, one to a line
         self.path_answers: Answers = {}  # about the list of paths; a finding outlives a change that alters none
         self.answers: Answers = {}  # about the disk
         self.was_written = False  # if so, some of them may be out of date
@@ -163,14 +164,18 @@ class Repository:
     @_noted
     def has_path_like(self, pattern: str) -> bool:
         """`*` crosses folders."""
-        literals = pattern.partition("[")[0].replace("?", "*").split("*")
-        first = next((literal for literal in literals if literal in self._holding and literal), max(literals, key=len))
-        if first not in self._holding:
-            self._holding[first] = [path for path in chain(self.listed, self.folders) if first in path]
-        paths = self._holding[first]
-        for literal in literals:  # most patterns then need no compiling
-            paths = [path for path in paths if literal in path] if literal and literal != first else paths
-        return any(fnmatchcase(path, pattern) for path in paths)
+        longest = max(pattern.replace("?", "*").split("*"), key=len)
+        return any(fnmatchcase(path, pattern) for path in chain(self.listed, self.folders) if longest in path)
+
+    @_noted
+    def has_text_under(self, name_and_text: tuple[str, str]) -> bool:
+        """Whether a path under a folder of this name goes on to hold the text."""
+        name, text = name_and_text
+        if name not in self._paths_under:
+            folders = self.index.by_name.get(name, ())
+            below = (path[len(folder) :] for folder in folders for path in self._files_under(folder))
+            self._paths_under[name] = "\n".join(below)
+        return text in self._paths_under[name]
 
     @_noted
     def holds_code(self, folder: str) -> bool:
@@ -197,6 +202,9 @@ class Repository:
 
     @_noted
     def files_under(self, folder: str) -> list[str]:
+        return self._files_under(folder)
+
+    def _files_under(self, folder: str) -> list[str]:
         paths = self._files_in_order
         return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]  # "0" follows "/"
 
@@ -289,9 +297,10 @@ class Repository:
         answer = None
         # Windows drops these from a name, so that `a.md.` would pass for `a.md`.
         is_shortened = os.name == "nt" and path.endswith((".", " "))
-        if not is_shortened and _lexists(file := self._root_with_slash + path) and os.path.isfile(file):
-            with contextlib.suppress(UnreadableFile):
-                answer = self.real_path(path, to_read=True)
+        if not is_shortened and _lexists(self._root_with_slash + path):
+            with contextlib.suppress(UnreadableFile, OSError):
+                real, status = self._real_path_and_status(path)
+                answer = real if status and stat.S_ISREG(status.st_mode) else None
         self.answers["file_at", path] = answer
         return answer
 
@@ -371,18 +380,29 @@ class Repository:
             raise UnreadableFile(path, "holds NUL bytes, so it is binary or UTF-16; save it as UTF-8")
         return text
 
-    def _read_bytes(self, path: str, limit: int) -> bytes:
+    def _real_path_and_status(self, path: str) -> tuple[str, os.stat_result | None]:
+        """For reading. A plain file beside one that has been read takes one call to the system."""
+        folder = path.rpartition("/")[0]
+        if folder and folder in self._plain_folders and "/.git/" not in f"/{path.lower()}/":
+            with contextlib.suppress(OSError, ValueError):
+                if stat.S_ISREG((status := os.lstat(self._root_with_slash + path)).st_mode):
+                    return path, status
         real = self.real_path(path, to_read=True)
         try:
-            status = os.stat(self._root_with_slash + real)
+            return real, os.stat(self._root_with_slash + real)
         except FileNotFoundError:
+            return real, None
+
+    def _read_bytes(self, path: str, limit: int) -> bytes:
+        real, status = self._real_path_and_status(path)
+        if status is None:
             if not self._is_file_outside_checkout(real):
-                raise
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
             staged = self.git_index.staged_bytes(real)
             if staged is None:
                 remedy = f"run `git sparse-checkout add {real.rpartition('/')[0] or real}`"
                 cause = f"is outside the sparse checkout, and git has not fetched it; {remedy}"
-                raise UnreadableFile(path, cause) from None
+                raise UnreadableFile(path, cause)
             _require_within(path, len(staged), limit)
             return staged
         if not stat.S_ISREG(status.st_mode):

@@ -1,5 +1,6 @@
 """Rules for `@` imports of files that exist, and that an agent does not load all the same."""
 
+import re
 from collections.abc import Iterator
 
 from agentlint.lint.agents import CLAUDE_CODE, Agent
@@ -90,7 +91,7 @@ def _in_prose(file: GuidanceFile, guidance: Guidance) -> list[Import]:
 def _stands_alone(found: Import) -> bool:
     """Whether its line has no words that could send the model to the file."""
     line = found.passage.text.split("\n")[found.line - found.passage.line]
-    return not any(letter.isalpha() for letter in IMPORT.sub("", line))
+    return not any(letter.isalpha() for letter in re.sub(IMPORT, "", line))
 
 
 def _too_deep_for(file: GuidanceFile, guidance: Guidance, found: Import) -> tuple[str, int] | None:
