@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -45,10 +44,11 @@ class Rehearsal(NamedTuple):
 @click.command(help=__doc__)
 @click.option("--faults", default=504, show_default=True)
 @click.option("--seed", default=0, show_default=True)
-@click.option("--careless", is_flag=True, help="Swap in a writer that overwrites in place, to see the check fail.")
-@click.option("--scene", help="Try only this one, such as `archive`.")
+@click.option(
+    "--careless", is_flag=True, help="Swap in a writer that overwrites in place, and kill it, to see the check fail."
+)
 @click.option("--inside", type=click.Path(path_type=Path), hidden=True)
-def main(faults: int, seed: int, careless: bool, scene: str | None, inside: Path | None) -> None:
+def main(faults: int, seed: int, careless: bool, inside: Path | None) -> None:
     if inside is None:
         # The small disk exists only in a mount namespace of our own.
         with tempfile.TemporaryDirectory() as scratch:
@@ -57,18 +57,18 @@ def main(faults: int, seed: int, careless: bool, scene: str | None, inside: Path
     (disk := inside / "disk").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", disk], check=True)
     _load_ahead()
-    scenes = dict([next(one for one in build(inside) if one[0] == scene)] if scene else build(inside))
-    if careless:
-        Writer._replace = _overwrite
     root, chance, tally = disk / "project", random.Random(seed), Counter()
-    rehearsals = {name: _rehearse(one, root) for name, one in scenes.items()}
+    if careless:
+        found = _with_a_careless_writer(next(scene for name, scene in build(inside) if name == "archive"), root)
+        click.echo(json.dumps({"faults_tried": 1, **found}))
+        sys.exit(bool(found["texts_lost"]))
+    rehearsals = {name: _rehearse(scene, root) for name, scene in build(inside)}
     for number in range(faults):
         kind, name = KINDS[number % len(KINDS)], chance.choice(list(rehearsals))
-        kind = "kill" if kind == "at once" and "archive" not in rehearsals else kind
         found = (
             _at_once(rehearsals["archive"], root, chance)
             if kind == "at once"
-            else _one_fault(kind, rehearsals[name], root, chance)
+            else _one_fault(_aim(kind, rehearsals[name].moments, chance), rehearsals[name], root)
         )
         tally.update({kind.replace(" ", "_"): 1, **found})
         if found["texts_lost"] or found["not_recovered"] or found["crashes"]:
@@ -77,10 +77,17 @@ def main(faults: int, seed: int, careless: bool, scene: str | None, inside: Path
     sys.exit(bool(tally["texts_lost"] or tally["not_recovered"] or tally["crashes"]))
 
 
-def _one_fault(kind: str, rehearsal: Rehearsal, root: Path, chance: random.Random) -> dict[str, int]:
+def _with_a_careless_writer(scene: Scene, root: Path) -> dict[str, int]:
+    """Kills it between opening its last file and writing it."""
+    Writer._replace = _overwrite
+    rehearsal = _rehearse(scene, root)
+    last_write = max(index for index, name in enumerate(rehearsal.moments) if name == "write")
+    return _one_fault(Fault("kill", last_write), rehearsal, root)
+
+
+def _one_fault(fault: Fault, rehearsal: Rehearsal, root: Path) -> dict[str, int]:
     _set(rehearsal.scene, root)
     before = files(root)
-    fault = _aim(kind, rehearsal.moments, chance)
     ended = run(root, *rehearsal.scene.command, fault=fault)
     (root.parent / "filler").unlink(missing_ok=True)
     is_half_done = files(root) != before and state(root) != rehearsal.result
@@ -170,7 +177,6 @@ def _overwrite(writer: Writer, real: str, change: Change) -> None:
         return
     with target.open("wb") as file:
         file.write(change.after.encode())
-        time.sleep(0.2)  # as a slow disk would, before the buffer is flushed; long, so that a late signal lands too
 
 
 if __name__ == "__main__":

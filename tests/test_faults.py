@@ -20,4 +20,4 @@ def test_nothing_is_lost_and_running_again_finishes_the_job():
 
 
 def test_a_writer_that_overwrites_in_place_is_caught():
-    assert faults("--faults", "3", "--careless", "--scene", "archive")[0]["texts_lost"] > 0
+    assert faults("--careless")[0]["texts_lost"] > 0
