@@ -12,6 +12,7 @@ from agentlint.base.git import git
 from agentlint.lint.repo.manifests import LOCKFILES, PACKAGE_MANIFESTS, RUNNERS, TOOL_LISTS, needed_by, structured
 from agentlint.lint.repo.repository import Repository, upwards
 from agentlint.runs.commands.programs import (
+    INTERPRETERS,
     PACKAGE_MANAGERS,
     PURPOSE_OF_TOOL,
     Invocation,
@@ -146,7 +147,8 @@ class Checkout:
         for path in filter(None, paths):
             if not (self.has(path.removesuffix("..."), folder) or ACTIVATES.search(path)):
                 return f"{join(folder, path)} is not in this checkout"
-        if not (invocation.script or invocation.program[:1] in "<*") and not self._uses_program(invocation, folder):
+        is_given_a_file = invocation.program[:1] in "<*" and words[0] in INTERPRETERS
+        if not (invocation.script or is_given_a_file) and not self._uses_program(invocation, folder):
             return f"this checkout does not use {' '.join(invocation.launcher + invocation.name[:1])}"
         for manifests in filter(None, map(needed_by, (words[0], invocation.program))):
             if not self.nearest(manifests, folder) and not CHOOSES_A_PACKAGE.intersection(words):

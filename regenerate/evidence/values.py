@@ -88,7 +88,7 @@ class HarmlessValues:
         path = join(folder, program)
         is_defined = path in self.checkout.repository.files and word in self.checkout.words_in(path)
         is_named = is_defined or word in program.split("-") or self.is_a_public_task(word, folder)
-        return is_named or (word.isalpha() and self.checkout.shows(word))
+        return is_named or self.checkout.shows(word)
 
     def _masked_word(self, word: str, option: str, folder: str) -> str:
         """`option` is the word before, if this one may be its value."""

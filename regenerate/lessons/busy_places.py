@@ -142,7 +142,9 @@ def _is_hard_to_guess(folder: BusyFolder) -> bool:
 
 
 def _holds_what_it_says(folder: BusyFolder, corpus: Corpus) -> bool:
-    """`migrations/sqlite3` holds migrations, but `skills/deploy` is one skill among many."""
+    """`migrations/sqlite3` holds migrations, but `skills/deploy` is one skill, and `modules/users` one module."""
     parent, _, name = folder.path.rpartition("/")
+    if name.lower() == folder.noun:
+        return folder.holds_documents or not PLURAL.fullmatch(parent.rpartition("/")[2])
     siblings = (one for one in corpus.checkout.repository.folders if one.rpartition("/")[0] == parent)
-    return name.lower() == folder.noun or ("/" in parent and sum(1 for _ in siblings) <= 2)
+    return "/" in parent and sum(1 for _ in siblings) <= 2

@@ -184,8 +184,12 @@ def _other_arguments(failed: TracedCommand, worked: TracedCommand) -> Iterator[L
     if failed.never_began and len(has) == 1 and had[0:1] != had and set(had[1:]).intersection(failed.named):
         yield LessonClaim("single", "", stem)
         return
-    if failed.never_began and not added and set(has) == set(had):
-        yield from (LessonClaim("option", "", (*stem, word), stem) for word in dropped if not COSMETIC.match(word))
+    dropped = [word for word in dropped if not COSMETIC.match(word)]
+    blames_an_operand = any(word in before and word not in after for word in failed.named)
+    if failed.never_began and dropped and not blames_an_operand and (added or set(has) == set(had)):
+        # What else was changed may be the cure, but the command that failed was not a plain one.
+        yield from (LessonClaim("option", "", (*stem, word), stem) for word in dropped)
+        return
     if failed.cause == "several projects":
         added = [operands[:1]]
     # An option that quietens a linter's findings, or runs other tests, has cured nothing.

@@ -1,6 +1,7 @@
 """How finished work is handed in: its branch, its commits' subjects, its review, and the steps of a release."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -20,7 +21,8 @@ VERSION = re.compile(r"(v?)\d+\.\d+[\w.+-]*")
 OF_VERSIONS = re.compile(r"(?i)version|bump|change|news|release")
 KINDS = "feat|feature|fix|chore|docs|refactor|test|ci|perf|build|style"
 KIND_OF_CHANGE = re.compile(f"(?:{KINDS})/")
-TYPED = "typed"
+TYPED, EMOJI = "typed", "emoji"
+OPENINGS = {TYPED: "the kind of change, as in `fix: …`", EMOJI: "an emoji for the kind of change, as in `git log`"}
 STARTING = 0.25  # of the runs that commit
 FOLLOWING = 0.25  # of the runs that push
 SHOWS_CHECKS = (("pr", "checks"), ("run", "list"), ("run", "watch"), ("run", "view"))
@@ -97,8 +99,8 @@ def commit_subjects(corpus: Corpus) -> Iterator[Lesson]:
         evidence = occurrences_of(uses)
         if opening and len(evidence) >= max(2 * corpus.min_runs, MOST * len(committing)):
             history = list(map(_opening_of, corpus.checkout.recent_subjects()))
-            if history.count(opening) >= max(corpus.min_runs, HALF * len(history) if opening == TYPED else 0):
-                how = "the kind of change, as in `fix: …`" if opening == TYPED else code(opening)
+            if history.count(opening) >= max(corpus.min_runs, HALF * len(history) if opening in OPENINGS else 0):
+                how = OPENINGS.get(opening) or code(opening)
                 claim = LessonClaim("subject", "", ("subject",), (opening,))
                 yield Lesson(claim, f"- Start a commit's subject with {how}.", evidence, 50 * len(evidence))
 
@@ -106,6 +108,8 @@ def commit_subjects(corpus: Corpus) -> Iterator[Lesson]:
 def _opening_of(subject: str) -> str:
     if re.match(rf"(?:{KINDS})(?:\([^()]*\))?!?: ", subject):
         return TYPED
+    if subject and unicodedata.category(subject[0]) == "So":
+        return EMOJI
     return found[0] if (found := re.match(r"[A-Z]{2,15}:(?= )", subject)) else ""
 
 

@@ -66,7 +66,7 @@ MINERS: tuple[Miner, ...] = (
     translations,
     upkeep.kept_up,
     upkeep.templates,
-    upkeep.untracked_records,
+    upkeep.records,
     lambda corpus: corpus.once(places.searched_for),
     busy_places.kinds_of_file,
     places.absent_paths,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from agentlint.lint.discovery import kind_of
+from agentlint.regenerate.evidence.checkout import BUILD_FILE
 from agentlint.regenerate.evidence.safety import is_plain_path
 from agentlint.regenerate.evidence.trace import Trace
 from agentlint.regenerate.evidence.values import opens_with
@@ -135,8 +136,8 @@ def templates(corpus: Corpus) -> Iterator[Lesson]:
             yield Lesson(LessonClaim("upkeep", "", (path,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
 
 
-def untracked_records(corpus: Corpus) -> Iterator[Lesson]:
-    """The file that git ignores, such as a board of tasks, and that most runs keep up to date."""
+def records(corpus: Corpus) -> Iterator[Lesson]:
+    """The data files, such as a board of tasks, that most runs keep up to date. Git may ignore them."""
     seen: dict[str, list[Occurrence]] = defaultdict(list)
     for trace in corpus.unfailed:
         for path, step in trace.stray_edits.items():
@@ -148,6 +149,11 @@ def untracked_records(corpus: Corpus) -> Iterator[Lesson]:
             text = f"- Keep {code(path)} up to date as you work; git ignores it."
             claim, score = LessonClaim("ignored", "", (path,)), TOKENS_TO_REPAIR * len(evidence)
             yield Lesson(claim, text, evidence, score, is_local=True, absent=(path,))
+    for path, evidence in corpus.once(editors_by_path).items():
+        is_data = path.endswith(SETTINGS) and not BUILD_FILE.fullmatch(path.rpartition("/")[2])
+        if is_data and len(evidence) >= max(enough, USUALLY * corpus.once(editing_runs)):
+            text, score = f"- Keep {code(path)} up to date as you work.", TOKENS_TO_REPAIR * len(evidence)
+            yield Lesson(LessonClaim("upkeep", "", (path,)), text, evidence, score)
 
 
 def regenerated(corpus: Corpus) -> Iterator[Lesson]:

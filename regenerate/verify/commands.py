@@ -15,6 +15,7 @@ from agentlint.runs.commands.programs import (
     CHECKS,
     INTERPRETERS,
     LOOKING,
+    PURPOSE_OF_TOOL,
     Words,
     invocation_of,
     is_known,
@@ -150,6 +151,9 @@ def _was_dictated(case: Case, line: Words) -> bool:
     invocation = invocation_of(without_variables(line))
     if (len(line) == 1 and is_known(line[0])) or (invocation.program in LOOKING and not invocation.arguments[1:]):
         return False
+    is_bare = set(invocation.arguments) <= {"*"} and line == without_variables(line)
+    if is_bare and invocation.program in PURPOSE_OF_TOOL and invocation.purpose in CHECKS and not invocation.script:
+        return False  # as `uv run pytest` is, whoever asked for it
     is_a_plain_task = invocation.purpose and not invocation.arguments and line == without_variables(line)
     spelling = max(" ".join(line).split("*"), key=len).strip().removeprefix("./")
     phrase = spelling.lower()

@@ -157,3 +157,15 @@ def test_an_unknown_subcommand_is_a_habit_if_the_project_names_it(team, readme, 
 def test_a_variable_that_makes_a_check_stricter_is_no_trap(team):
     team.ran([sh("CI=true make test", "1 failed", 2), sh("make test", "3 passed")])
     assert team.lines() == ["Test: `make test`"]
+
+
+def test_an_option_that_was_swapped_for_another_is_the_trap(team):
+    team.project.write("Cargo.toml")
+    failing = sh("cargo test --lib parse", "error: no library targets found in package `shop`", 101)
+    assert "`cargo test --lib` fails; leave the option out." in team.ran([failing, sh("cargo test --bin shop")]).lines()
+
+
+def test_a_board_that_most_runs_update(team):
+    team.project.write("board/status.yaml")
+    team.ran(lambda n: [edit(f"src/{'ab'[n % 2]}.py"), edit("board/status.yaml")], 6)
+    assert "Keep `board/status.yaml` up to date as you work." in team.lines()
