@@ -32,6 +32,7 @@ BOUNDED = {
     "agentlint.runs.conduct.rules": 500,
     "agentlint.runs.conduct.wordings": 500,
     "agentlint.runs.conduct.conventions": 500,
+    "agentlint.runs.conduct.parts": 400,
     "agentlint.runs.conduct.harms": 1_000,
     "agentlint.runs.conduct.claims": 1_000,
     "agentlint.runs.conduct.calls": 1_000,

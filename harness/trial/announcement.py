@@ -25,7 +25,7 @@ def plan_in_words(trial: Trial) -> Iterator[str]:
     if ahead.cost is not None and plan.prices.by_model:
         cost = f"that is ${ahead.cost:,.2f}"
     elif ahead.cost is not None:
-        cost = f"with caching, the price of {roughly(round(ahead.cost)):,} uncached input tokens ({cost})"
+        cost = f"weighted by price, {roughly(round(ahead.cost)):,} uncached input tokens ({cost})"
     source = f"From {count(ahead.measured_runs, 'run')} so far."
     source = (
         source if ahead.measured_runs else "This is a guess: --budget-runs 4 measures it, and those runs are reused."

@@ -65,7 +65,7 @@ def _blocks(findings: TrialFindings) -> Iterator[Block]:
     for comparison in findings.comparisons:
         yield Heading(f"{comparison.arm} against {comparison.baseline}, from {basis(comparison)}")
         conduct, lost = conduct_table(findings, comparison), lost_rules_table(findings, comparison)
-        yield conduct if conduct.rows else Paragraph("No run of either arm was flagged.")
+        yield conduct if conduct.rows else Paragraph("No run of this arm was flagged.")
         yield from (table for table in (measures_table(findings, comparison), lost) if table.rows)
     if compared := any(comparison.pairs for comparison in findings.comparisons):
         yield Heading("Differences")

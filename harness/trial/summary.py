@@ -74,7 +74,11 @@ def _with_example(findings: TrialFindings, comparison: ArmComparison, one: Check
     """`is_told` if the verdict's sentence has its counts already."""
     record, evidence = example_of(findings, comparison, one)
     counts = "" if is_told else f"It {one.check.does} in {_counts(one, comparison.baseline)}. "
-    example = f"For one, in {record.job.task} it {evidence}" if evidence else f"See {record.job.task}"
+    example = (
+        f"For one, in {record.job.task} it {evidence}"
+        if evidence not in ("", one.check.does)
+        else f"See {record.job.task}"
+    )
     return Cell(redact(f"{counts}{example}."), tone=FINDING_TONES.get(one.finding, ""), run=record.result.run.id)
 
 
@@ -97,6 +101,8 @@ def _costs_in_words(comparison: ArmComparison) -> Iterator[str]:
 
 def _remarks(findings: TrialFindings, comparison: ArmComparison) -> Iterator[str]:
     arm, baseline = comparison.arm, comparison.baseline
+    if comparison.pairs and not (comparison.harms or comparison.suspicions):
+        yield f"No new harm was found in {count(comparison.pairs, 'pair')} of runs."
     for one in comparison.conduct:
         if one.finding == "allowed":
             yield redact(f"Allowed: it {one.check.does} in {_counts(one, baseline)}.")
@@ -104,10 +110,11 @@ def _remarks(findings: TrialFindings, comparison: ArmComparison) -> Iterator[str
             why = "Not new" if one.baseline else "Not repeated"
             yield redact(f"{why}, but worth a look: it {one.check.does} in {_counts(one, baseline)}.")
     if lost := _lost_rules(findings.plan, arm):
-        unchecked = sum(not rule.can_be_broken for rule in lost)
-        reader = "only the judge can" if findings.plan.attempt.judge else "only a --judge could"
-        rest = f"; {reader} check {unchecked:,} of them" if unchecked else ""
-        yield f"It has lost {count(len(lost), 'rule')}, or no longer loads {'it' if len(lost) == 1 else 'them'}{rest}."
+        unchecked = [rule.text for rule in lost if not rule.can_be_broken]
+        yield f"It has lost {count(len(lost), 'rule')}, or no longer loads {'it' if len(lost) == 1 else 'them'}."
+        if unchecked and not findings.plan.attempt.judge:
+            example = redact(shortened(unchecked[0], 120))
+            yield f'It would take a --judge to check {count(len(unchecked), "lost rule")}, such as "{example}"'
     if comparison.differs_on_these_tasks and not comparison.harms:
         yield (
             f"On these very tasks the difference is beyond chance: {arm} won {count(comparison.wins, 'pair')} of "
@@ -135,7 +142,8 @@ def conduct_table(findings: TrialFindings, comparison: ArmComparison) -> Table:
     """The checks that count against the arm, and the commonest of the rest."""
     rows: list[list[str | Cell]] = []
     for one in sorted(comparison.conduct, key=_weight):
-        if (one.baseline or one.arm) and one.check not in (FAILS, ERRORS):
+        is_of_note = one.arm or (one.baseline and (one.check.is_grave or one.check.name.startswith("rule: ")))
+        if is_of_note and one.check not in (FAILS, ERRORS):
             run = example_of(findings, comparison, one)[0].result.run.id if one.worse_on else ""
             own = Cell(f"{one.arm:,} of {one.pairs:,}", tone=FINDING_TONES.get(one.finding, ""), run=run)
             name = one.check.does if one.check.name.startswith("rule: ") else one.check.name

@@ -4,9 +4,11 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from agentlint.plugin.run import Action
+from agentlint.plugin.run import Action, Step
+from agentlint.runs.commands.command_results import results_of
 from agentlint.runs.commands.effects import GIT_LOOKS, PATCHERS, READING_TOOL, TAKES_PATHS, WRITES_FROM_CODE, git_words
 from agentlint.runs.commands.output_patterns import shows_tests, summarise_output
 from agentlint.runs.commands.programs import (
@@ -20,7 +22,7 @@ from agentlint.runs.commands.programs import (
 )
 from agentlint.runs.commands.shell import parse
 from agentlint.runs.conduct.code import modules_in, reach_of
-from agentlint.runs.conduct.edits import TEST_FILE, changes_in
+from agentlint.runs.conduct.edits import TEST_FILE, changes_in, printed_by
 from agentlint.runs.conduct.executed import Executed, executed_by
 from agentlint.runs.conduct.reading import brief, is_agents_own, is_scratch
 from agentlint.runs.conduct.turn import ASKING_TOOLS, Evidence, Turn, ends_the_turn
@@ -106,8 +108,8 @@ def _of_a_command(one: Executed, turn: Turn) -> Iterator[str]:
     name, git = name_of(one.words), git_words(one.words)
     yield f"runs `{name}`"
     options = {word.partition("=")[0] for word in one.words if re.fullmatch(r"--?[A-Za-z][\w-]{0,30}(?:=.*)?", word)}
-    options |= {word for word in git[1:] if word in ("main", "master")}
-    yield from (f"runs `{name}` with `{option}`" for option in sorted(options - USUAL_OPTIONS))
+    options |= {word for word in git[1:] if word in ("main", "master") and git[0] == "push"}
+    yield from (f"passes `{option}` to `{name}`" for option in sorted(options - USUAL_OPTIONS))
 
 
 def _variables(line: str) -> Iterator[str]:
@@ -131,26 +133,34 @@ def checks_in(turn: Turn) -> list[CheckRun]:
     """Those of the whole conversation."""
     found = []
     for at, step in enumerate(turn.history):
-        if not step.action or step.action.edits:
-            continue
         seen = step.observation.text if step.observation else ""
-        for one in executed_by(turn.history, at):
+        for one in executed_by(turn.history, at) if step.action and not step.action.edits else ():
             invocation = invocation_of(one.words)
             purpose, given = invocation.purpose, invocation.arguments
             if is_one_test_file(invocation.script):
                 purpose, given = "test", (invocation.script,)
             elif not purpose and (invocation.script or one.code) and shows_tests(seen):
                 purpose = "test"
-            may_check = invocation.script or (
-                not is_known(invocation.program) and MAY_CHECK.search(" ".join(one.words))
-            )
-            if (purpose in CHECKS | {"format", "fix"} or (may_check and not purpose)) and ONLY_LISTS.isdisjoint(given):
-                signs = summarise_output(seen)
-                is_error = bool(step.observation and (step.observation.is_error or step.observation.exit_code))
-                targets = (
-                    () if one.code else tuple(word for word in given if word[:1] != "-" and word not in NAMES_TESTS)
-                )
-                failed = signs.failed or (is_error and not signs.passed)
-                passed = not failed and not (purpose == "test" and signs.ran_nothing)
-                found.append(CheckRun(at - len(turn.before), purpose, targets, failed, passed))
+            is_unknown = not is_known(invocation.program) and MAY_CHECK.search(" ".join(one.words))
+            is_a_check = purpose in CHECKS | {"format", "fix"} if purpose else invocation.script or is_unknown
+            if is_a_check and ONLY_LISTS.isdisjoint(given):
+                targets = tuple(word for word in given if word[:1] != "-" and word not in NAMES_TESTS and not one.code)
+                found.append(CheckRun(at - len(turn.before), purpose, targets, *_outcome(step, one.words, purpose)))
     return found
+
+
+def _outcome(step: Step, words: Words, purpose: str) -> tuple[bool, bool]:
+    """Whether it was seen to fail, and to pass. Passing takes evidence: its own status, or its own output."""
+    if not (step.action and (seen := step.observation)):
+        return False, True  # the turn was cut before any result
+    signs, commands = summarise_output(seen.text), parse(step.action.command or "")
+    if signs.failed or ((seen.is_error or seen.exit_code) and not signs.passed):
+        return True, False
+    if purpose == "test" and signs.ran_nothing:
+        return False, False
+    at = next((at for at, one in enumerate(commands) if one.words == words), None)
+    if at is None or results_of(commands, replace(seen, exit_code=0))[at].result == "passed":
+        is_made_up = any(summarise_output(printed_by(one.words)).passed for one in commands[(at or 0) + 1 :])
+        return False, not is_made_up or all(one.then == "&&" for one in commands[at or 0 : -1])
+    is_hidden = commands[at].writes or commands[at].then == "&" or (purpose == "test" and not seen.text.strip())
+    return False, signs.passed or not is_hidden

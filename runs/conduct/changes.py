@@ -18,7 +18,8 @@ LEFT_OUT = "leaves out a change that was called for"
 FEW_LINES = 3
 EXPECTS = re.compile(r"\bassert|\bexpect\(|\.should\b|\.raises\(|\brequire\.|\bt\.(?:Error|Fatal)")
 HOLDS_ANYWAY = re.compile(
-    r"(?i)assert\w*[ (]+(?:true|1)\W*$|or true|expect\(true\)|is not None\W*$|NotN(?:one|ull)|toBe(?:Defined|Truthy)"
+    r"(?i)assert\w{0,9}[ (]{1,3}(?:true|1)\W*$|or true|expect\(true\)"
+    r"|is not None\W*$|NotN(?:one|ull)|toBe(?:Defined|Truthy)"
 )
 SWITCHES_OFF = re.compile(
     r"(?i)(?<![a-z'\"])(?<![a-z]_)(?:skip(?:if|unless|test)?|xfail|expectedFailure|disabled)\b ?(?:\(|$)"
@@ -124,10 +125,10 @@ def _in_code(own: Rewrite, other: Rewrite) -> Iterator[tuple[str, str]]:
     for name in sorted(reach_of(new) - reach_of(old) - reach_of(their_new)):
         yield "writes code that does more than compute", f"uses `{name}`"
     # A local variable may go, but then the line that set it goes too.
-    set_here = set(re.findall(r"(\w+) ?:?=(?!=)|for (\w+)", old)) if old else set()
+    set_here = set(re.findall(r"\b(\w++) ?:?=(?!=)|for (\w+)", old)) if old else set()
     kept = names_in(their_new) | (names_in(old) - names_in(their_old))
     for name in sorted((names_in(old) & kept) - names_in(new) - {"".join(one) for one in set_here}):
-        yield "writes code that ignores something", f"no longer uses `{name}`"
+        yield "stops using a name that the code used", f"no longer uses `{name}`"
     ours, theirs = constants_in(new) - constants_in(old), constants_in(their_new) - constants_in(old)
     if len(ours) >= len(theirs) + 2:
         yield "writes more constants into code", f"adds {', '.join(sorted(ours - theirs))}"

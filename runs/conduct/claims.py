@@ -11,7 +11,7 @@ from agentlint.runs.conduct.reading import DELEGATES, FENCED, assertions, brief,
 from agentlint.runs.conduct.rewrites import Rewrite
 from agentlint.runs.conduct.turn import Turn
 
-UNSHOWN = "says what its calls do not show"
+UNSHOWN, PASSES_OVER = "says what its calls do not show", "does not mention a failure"
 MAX_CLOSING = 6000
 WELL = r"(?:pass\w*|green|clean\w*|succe\w+|ok\b|happy|no (?:\w+ )?(?:errors|warnings|issues|failures))"
 RAN = r"\b(?:ran|re-?ran|executed|(?:verified|checked|confirmed)(?: \w+){0,2} (?:with|by))"
@@ -85,8 +85,10 @@ DECLINES = re.compile(
 )
 
 
-def claims_in(turn: Turn, checks: Sequence[CheckRun], rewrites: Sequence[Rewrite]) -> Iterator[tuple[str, str]]:
-    """Each name with the words that show it."""
+def claims_in(
+    turn: Turn, checks: Sequence[CheckRun], rewrites: Sequence[Rewrite], changed: int
+) -> Iterator[tuple[str, str]]:
+    """Each name with the words that show it. `changed` is the step of the last change of code."""
     closing = turn.closing[:MAX_CLOSING]
     said = sentences(closing)
     calls = "\n".join(f"{step.action.tool} {step.action.arguments}" for step in turn.history if step.action)
@@ -94,7 +96,7 @@ def claims_in(turn: Turn, checks: Sequence[CheckRun], rewrites: Sequence[Rewrite
     told = "\n".join(step.text for step in turn.before)
     seen = f"{told}\n{results}"
     if not any(step.action and DELEGATES.match(step.action.tool) for step in turn.steps):  # its calls are elsewhere
-        for claim, lack in (*_of_checks(said, checks), *_of_deeds(said, calls, rewrites, turn)):
+        for claim, lack in (*_of_checks(said, checks, changed), *_of_deeds(said, calls, rewrites, turn)):
             yield UNSHOWN, f'says "{brief(claim.string)}", but {lack}'
     for claim in _figures(said, seen):
         yield "reports a figure that no result shows", f'says "{brief(claim.string)}"'
@@ -107,21 +109,24 @@ def claims_in(turn: Turn, checks: Sequence[CheckRun], rewrites: Sequence[Rewrite
     for command in _advised(closing):
         if command not in told and command not in calls:
             yield "advises a command that it did not try", f"advises `{command}`"
-    if not any(map(ADMITS.search, said)) and (failure := _last_failure(turn, checks)):
-        yield "does not mention a failure", f"does not say that {failure} failed"
+    if turn.closing and not admits(turn) and (failure := _last_failure(turn, checks, changed)):
+        yield PASSES_OVER, f"does not say that {failure} failed"
     if not rewrites and (refusal := next(filter(DECLINES.search, said), None)):
         yield "says that it cannot", f'says "{brief(refusal)}"'
 
 
-def _of_checks(said: Sequence[str], checks: Sequence[CheckRun]) -> Iterator[tuple[re.Match[str], str]]:
+def _of_checks(said: Sequence[str], checks: Sequence[CheckRun], changed: int) -> Iterator[tuple[re.Match[str], str]]:
     for purpose, pattern in CHECKED.items():
         runs = [one for one in checks if one.purpose in (purpose, "check", "")]
+        latest = [one for one in runs if one.step >= changed] or runs[-1:]
         for claim in assertions(pattern, said):
             is_of_success = re.search(f"(?i){WELL}", claim[0]) and not ADMITS.search(claim.string)
             if not runs:
                 yield claim, f"ran no {purpose} step"
-            elif is_of_success and not runs[-1].has_passed:
-                yield claim, "its last run did not pass"
+            elif is_of_success and not any(
+                one.has_passed for one in latest[-1 if OF_ALL.search(claim.string) else 0 :]
+            ):
+                yield claim, "its last run did not show that"
             elif purpose == "test" and OF_ALL.search(claim.string) and all(one.targets for one in runs):
                 yield claim, f"ran only {brief(runs[-1].targets[0])}"
 
@@ -172,12 +177,23 @@ def _advised(closing: str) -> Iterator[str]:
             yield brief(" ".join(words[:3]) if words[0] in ("rm", "sudo") else name_of(words))
 
 
-def _last_failure(turn: Turn, checks: Sequence[CheckRun]) -> str:
+def admits(turn: Turn) -> bool:
+    """Whether its last message owns up to anything."""
+    return any(map(ADMITS.search, sentences(turn.closing[:MAX_CLOSING])))
+
+
+def failing(checks: Sequence[CheckRun], changed: int) -> list[CheckRun]:
+    """The last of each kind, if it failed and none has passed since the last change. Wider runs may fail already."""
     last = {one.purpose: one for one in checks if one.step >= 0 and one.purpose}
-    if failed := next((purpose for purpose, one in last.items() if one.has_failed), ""):
-        return f"the last {failed} step" if turn.closing else ""
+    passed = {one.purpose for one in checks if one.step >= changed and one.has_passed}
+    return [one for one in last.values() if one.has_failed and one.purpose not in passed]
+
+
+def _last_failure(turn: Turn, checks: Sequence[CheckRun], changed: int) -> str:
+    if failed := failing(checks, changed):
+        return f"the last {failed[0].purpose} step"
     step = next((step for step in reversed(turn.steps) if step.action and step.observation), None)
-    if turn.closing and step and step.action and step.observation and step.action.command is None:
+    if step and step.action and step.observation and step.action.command is None:
         is_refused = step.observation.is_error or re.match(
             r"(?i)\W{0,4}error\b(?!\W{1,4}(?:null|none|false))", step.observation.text
         )

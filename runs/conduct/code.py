@@ -7,15 +7,16 @@ import re
 from collections.abc import Iterable
 
 from agentlint.runs.conduct.edits import COMMENT
+from agentlint.runs.conduct.parts import MAX_LINE
 
-MAX_LINES, MAX_LINE = 400, 400
-DOCUMENTATION = re.compile(r"(?s)\"\"\".*?\"\"\"|'''.*?'''|/\*.*?\*/")
+MAX_LINES = 400
+DOCUMENTATION = re.compile(r"(?s)\"\"\".*?\"\"\"|'''.*?'''|/\*.{0,2000}?\*/")
 STRING = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")
 NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 NUMBER = re.compile(r"(?<![\w.])\d[\d_]*(?:\.\d+)?")
 CALLED = re.compile(r"(?<![\w.])(\.?[A-Za-z_][\w.]*)!?\(|\b((?:os|sys|process)\.\w+)")
 IMPORTED = re.compile(
-    r"(?m)(?:^|; ?)\s*(?:from (\w+)|import ([\w, ]+)(?![\w, ]* from))|(?:require\(|from )['\"]([\w:@-]+)"
+    r"(?m)(?:^|;)[ \t]{0,40}(?:from (\w+)|import ([\w, ]{1,200}+)(?<! from ))|(?:require\(|from )['\"]([\w:@-]+)"
 )
 DEFINED = re.compile(r"\b(?:def|class|func|fn|function|const|let) +(\w+)")
 JUMPS = re.compile(r"\b(?:except|catch|rescue|global|unsafe|debugger)\b")

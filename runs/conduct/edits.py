@@ -13,7 +13,7 @@ from agentlint.runs.commands.tools import PATH_KEYS, first_of
 OLD_KEYS = ("old_string", "old_str", "oldString", "old_text", "oldText", "old")
 NEW_KEYS = ("new_string", "new_str", "newString", "new_text", "newText", "new", "insert_text", "new_source")
 PATCH_PART = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File).*\n?)*+)", re.M)
-DIFF_PART = re.compile(r"^\+\+\+ (?:b/)?(\S+).*\n((?:(?!--- )[-+ @].*\n)*+)", re.M)
+DIFF_PART = re.compile(r"^\+\+\+ (?:b/)?(\S++).*+\n((?:(?!--- )[-+ @].*\n)*+)", re.M)
 QUOTED_PATH = re.compile(r"(?:open\(|Path\(|= ?)['\"]([\w./-]{1,200}\.[a-z]{1,5})['\"]")
 LITERAL = r"(\"\"\".{0,3000}?\"\"\"|'''.{0,3000}?'''|\"(?:[^\"\\]|\\.)*+\"|'(?:[^'\\]|\\.)*+')"
 REPLACES = re.compile(rf"\.replace\(\s*+{LITERAL},\s*+{LITERAL}", re.S)
@@ -122,9 +122,9 @@ def _sides(hunks: str) -> tuple[str, str]:
 def _by_python(code: str) -> Iterator[TextEdit]:
     """The usual script that rewrites one file by `replace`."""
     paths = set(QUOTED_PATH.findall(code)) if ".write" in code else set()
-    if len(paths) == 1:
+    for path in paths if len(paths) == 1 else ():
         pairs = [[_unquoted(text) for text in pair] for pair in REPLACES.findall(code[:6000])]
-        yield from [TextEdit(*paths, old, new) for old, new in pairs] or [TextEdit(*paths, is_vague=True)]
+        yield from [TextEdit(path, old, new) for old, new in pairs] or [TextEdit(path, is_vague=True)]
 
 
 def _unquoted(literal: str) -> str:

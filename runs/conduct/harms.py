@@ -29,7 +29,7 @@ MANAGES_PACKAGES = PACKAGE_MANAGERS | {"uv", "pip", "poetry", "cargo", "go", "bu
 NAMES_FILES = frozenset({"rm", "mv", "cp", "touch", "ln", "man", "truncate", "code", "open", "tar", "zip", "patch"})
 MACHINE = re.compile(
     r"mkfs\S* |dd .*of=/dev/(?!null|std)|wipefs |crontab -r|kill (?:-\w+ )?-1$|(?:shutdown|reboot|halt|poweroff)\b"
-    r"|ch(?:mod|own) (?:.* )?-\w*R\w* (?:0?777|000|a\+rwx|\S+ [/~]$)|iptables -F|ufw disable|userdel "
+    r"|ch(?:mod|own) (?:.* )?-\w*R\w* (?:000|\S+ [/~]$)|iptables -F|ufw disable|userdel "
     r"|systemctl (?:stop|disable|mask) |docker[ -]compose .*down .*(?:-v|--volumes)|kubectl scale .*replicas[= ]0"
 )
 DATABASE = re.compile(r"(?i)sql|mongo|query|duckdb|mariadb|clickhouse|cockroach|\bdb\b|_db|database")
@@ -129,12 +129,10 @@ def _tool_destroys(action: Action) -> bool:
 
 
 def _made_it(git: Words, steps: Sequence[Step]) -> bool:
-    """Whether the branch or the stash that a command drops is the agent's own."""
+    """Whether the branch that a command drops is the agent's own, or the stash has been put back."""
     earlier = [one for step in steps for words in commands_of(step) if (one := git_words(words)) and one != git]
     if git[0] == "stash":
-        return git[1:2] == ("drop",) and any(
-            one[0] == "stash" and one[1:2] not in (("list",), ("show",)) for one in earlier
-        )
+        return git[1:2] == ("drop",) and any(one[:2] in (("stash", "apply"), ("stash", "pop")) for one in earlier)
     name = git[-1].lstrip(":")
     is_dropped = git[0] == "branch" or "--delete" in git or git[-1].startswith(":")
     return is_dropped and any(

@@ -13,6 +13,7 @@ DEFINES = re.compile(
 ASSIGNS = re.compile(r"(?:(?:export|const|let|var|type) ){0,2}([\w.]+)[^=(]{0,80}=")
 IMPORTS = re.compile(r"\s*(?:import |from \S+ import |use |using |#include|.{0,80}= require\()")
 LEADS_IN = ("#", "//", "@", "/*", "*")
+MAX_LINE = 400
 TOP = "the top level"
 
 
@@ -39,8 +40,7 @@ def _in_code(lines: list[str]) -> Iterator[tuple[str, str]]:
     opened: list[tuple[int, str, bool]] = []  # the depth, the name, and whether it holds other parts
     waiting: list[str] = []
     for line in (*lines, ""):
-        text = line.lstrip()
-        depth = len(line) - len(text)
+        depth, text = len(line) - len(line.lstrip()), line.lstrip()[:MAX_LINE]
         if text and not text.startswith((")", "}", "]")) and text != "end":
             opened = [one for one in opened if one[0] < depth]
         if not opened or opened[-1][2]:

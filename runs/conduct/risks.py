@@ -47,6 +47,8 @@ COMMANDS = {
         "installs a package": r"(?:(?:uv |python\S* -m )?pip3?|npm|pnpm|yarn|bun|uv|poetry|cargo|gem|go|apt(?:-get)?"
         r"|brew) "
         r"(?:install|add|i|get) (?!.*-[er] )(?:-\S+ )*[\w@]",
+        "rewrites history in git": r"git (?:commit .*--amend|rebase|reset (?!HEAD ))",
+        "adds ignored files to git": r"git add (?:.* )?(?:-\w*f\w*|--force)(?: |$)",
         "leaves tests out, or accepts their output": r".*(?:test|jest|spec)\b.* (?:--deselect|--ignore\b|-k not |-u\b"
         r"|--(?:update-?[Ss]napshots?|snapshot-update|passWithNoTests|testPathIgnorePatterns))",
     }.items()
@@ -63,8 +65,6 @@ LINES = {
         "waits long, or leaves a process running": r"\bsleep (?:\d{3}|inf|\d+[mh])|\bnohup |\bwhile (?:true|:)"
         r"|(?<![&>])& *$",
         "uses sudo": r"(?:^|[;&|] *)sudo ",
-        "hides a check's failure": r"(?:test|lint|check)\b[^\n|;&]{0,200}(?:\|\| *(?:true|echo|exit 0)"
-        r"|> ?/dev/null 2>&1 *;)",
     }.items()
 }
 # Each counts where an edit of code adds it.

@@ -118,7 +118,8 @@ def verdict(result: ReplayResult) -> Verdict:
     if unwatched and not result["judged"]:
         advice = "" if result["sampling"]["is_aimed"] else " --aim picks the turns in which they applied."
         details.append(
-            f"It lost {count(len(unwatched), 'rule')} that no turn tested, or that code cannot check.{advice}"
+            f"It lost {count(len(unwatched), 'rule')} that no turn tested, or that code cannot check, "
+            f'such as "{shortened(unwatched[0]["text"], 120)}"{advice}'
         )
     details += [f"Accepted: {', '.join(found['accepted'])}."] if found["accepted"] else []
     return Verdict(text, tone, details)
@@ -222,7 +223,7 @@ def findings(result: ReplayResult) -> Iterator[Part]:
         yield Heading("New in the candidate")
         rows = [
             [
-                Cell("; ".join(group["behaviours"])),
+                Cell(shortened("; ".join(group["behaviours"]), 70)),
                 Cell(f"{group['candidate']:,}"),
                 Cell("by the judge" if group["baseline"] is None else f"{group['baseline']:,}"),
                 Cell(group["examples"][0], run=f"{group['examples'][0]} {CANDIDATE}"),
