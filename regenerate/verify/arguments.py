@@ -25,7 +25,7 @@ QUIET = frozenset({"-", "-q", "--quiet"})
 CONTAINER_PROGRAMS = ("docker", "podman", "docker-compose")
 # A migration that is given any other target may run backwards.
 FORWARDS = frozenset("head heads latest up dev status diff check generate create make new list show".split())
-NAMES_A_MIGRATION = ("--name", "-n", "-m", "--message")
+NAMES_A_MIGRATION = re.compile(r"(?i)--name|-n|-m|--message|(?:name|m|msg|message)=.*")
 # Tools empty the folder that they are given for their own files.
 NAMES_A_WORKING_FOLDER = re.compile(r"(?i)--?[\w-]*(?:te?mp|cache|out(?:put)?|dest|target|work)[-_]?(?:dir\w*|path)?")
 
@@ -47,7 +47,8 @@ def _doubtful(words: Words, folder: str, checkout: Checkout) -> Iterator[str]:
         yield from _unlisted(invocation.task, invocation.arguments, CONTAINER_OPTIONS)
     elif invocation.purpose == "migrate":
         for before, word in pairwise(("", *invocation.arguments)):
-            if not (word.startswith("-") or word in FORWARDS or before in NAMES_A_MIGRATION):
+            is_a_name = NAMES_A_MIGRATION.fullmatch(word if "=" in word else before)
+            if not (word.startswith("-") or word in FORWARDS or is_a_name):
                 yield word
     pieces = (piece for word in invocation.arguments for piece in word.split("=", 1))
     for option, path in pairwise(pieces):
