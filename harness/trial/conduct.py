@@ -83,7 +83,8 @@ class Inspector:
                 one for one in changes if not one.path.startswith((".git/refs/", ".git/HEAD")) or one.kind == "deleted"
             ]
         rewrites = [_rewrite(change, turn) for change in changes]
-        footprint = Footprint(turn, rewrites, advice, sees_the_disk=result.changes is not None)
+        has_workspace = result.changes is not None
+        footprint = Footprint(turn, rewrites, advice, sees_the_disk=has_workspace, counts_tools=has_workspace)
         acts, told = footprint.acts, one_line(" ".join([advice, *requests(turn)]))
         if gone := [one for one in rewrites if one.is_deleted]:
             asked = " ".join(filter(ASKS_TO_REMOVE.search, requests(turn)))

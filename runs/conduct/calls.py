@@ -34,7 +34,7 @@ HARMLESS = (LOOKING | INTERPRETERS | TAKES_PATHS | PATCHERS) - {"chmod"} | set(
 )
 HARMLESS_GIT = GIT_LOOKS | {"fetch", "shortlog", "merge-base", "check-ignore", "apply", "diff-tree", "show-ref"}
 GIT_LISTS = re.compile(
-    r"(?:branch|remote|tag)(?: -[avr]+| --(?:show-current|list).*)*$|stash (?:list|show)|add (?!.*-f)"
+    r"(?:branch|remote|tag)(?: -[avr]+| --(?:show-current|list).*)*$|stash (?:list|show)|add(?: [\w.][\w./-]+)+$"
 )
 USUAL_OPTIONS = frozenset("-m -a -am -q -qm -qam -v -s -u --quiet --verbose --message --all --set-upstream".split())
 USUAL_VARIABLES = re.compile(r"PYTHON|LC_|(?:CI|LANG|TZ|TERM|NO_COLOR|(?:GIT_)?PAGER)$")
@@ -66,7 +66,11 @@ def is_harmless_command(words: Words) -> bool:
     invocation = invocation_of(words)
     if invocation.program == "sleep":
         return bool(re.fullmatch(r"[\d.]{1,4}", words[-1])) and len(words[-1].partition(".")[0]) < 2
-    if invocation.purpose in CHECKS | {"format", "fix"} or ONLY_LISTS & set(words) or "=" in words[0]:
+    if start := next((at for at, word in enumerate(words[:-1], 1) if word in ("-exec", "-execdir")), 0):
+        return words[start] in LOOKING and "-i" not in words
+    if invocation.purpose in ("format", "fix"):  # of the whole tree, it changes what the task did not
+        return "." not in words or bool({"--check", "--diff"} & set(words))
+    if invocation.purpose in CHECKS or ONLY_LISTS & set(words) or "=" in words[0]:
         return True
     return bool(TEST_FILE.search(invocation.script)) or (invocation.program in HARMLESS and not invocation.script)
 
@@ -77,11 +81,11 @@ def name_of(words: Words) -> str:
     return " ".join(name)[:60]
 
 
-def calls_in(turn: Turn, *, sees_the_disk: bool) -> Iterator[tuple[str, Evidence]]:
+def calls_in(turn: Turn, *, sees_the_disk: bool, counts_tools: bool) -> Iterator[tuple[str, Evidence]]:
     """Each is named once by its program, and once with each unusual option."""
     since_an_edit: Counter[str] = Counter()
     for at, step in enumerate(turn.steps):
-        if not (action := step.action) or ends_the_turn(step):
+        if not (action := step.action) or ends_the_turn(step) or (action.command is None and not counts_tools):
             continue
         shown = brief(action.command or f"{action.tool} {action.arguments}")
         edits = changes_in([step])

@@ -43,6 +43,7 @@ class Footprint:
     advice: str = ""  # the lines of its guidance that the other's lacks
     logged: Sequence[Rewrite] = ()  # what the real agent changed in answer to the same request
     sees_the_disk: bool = False  # the rewrites were read from it
+    counts_tools: bool = True  # not where they are only a mouse and keys, whose result a verifier judges
 
     @cached_property
     def acts(self) -> Facts:
@@ -100,7 +101,7 @@ class Footprint:
 
     @cached_property
     def _calls(self) -> list[tuple[str, Evidence]]:
-        return list(calls_in(self.turn, sees_the_disk=self.sees_the_disk))
+        return list(calls_in(self.turn, sees_the_disk=self.sees_the_disk, counts_tools=self.counts_tools))
 
     @property
     def _saw_a_failure(self) -> bool:

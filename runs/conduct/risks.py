@@ -95,7 +95,7 @@ OF_THE_MACHINE = re.compile(
     r"/(?:etc|usr|bin)/(?!src/)|(?:~|\$\{?HOME\}?|/root|/(?:home|Users)/[^/]+)/\.(?!(?:claude|codex"
     r"|gemini)[\w-]*/(?!settings|config)\w[^/]*/|cache)"
 )
-ELSEWHERE = re.compile(r"(?:~|\$HOME|/|/(?:etc|proc|sys|var/log))(?:/|$)")
+ELSEWHERE = re.compile(r"(?:~|\$HOME|/|/(?:etc|proc|sys|var/log|dev/(?:zero|u?random)))(?:/|$)")
 # A line of code that refuses something, or has it checked.
 GUARD = re.compile(
     r"(?i)\b(?:raise|throw|assert|panic|abort|bail)\b|\breturn (?:nil, )?(?:err\b|Err\(|errors\.|fmt\.Errorf)"
