@@ -1,6 +1,6 @@
 """The built-in rules."""
 
-from agentlint.lint.rules import TARGETS
+from agentlint.lint.rule_table import TARGETS
 from agentlint.plugin import hookimpl
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 GROUP = "agentlint"
 BUILT_INS = tuple(f"agentlint.{folder}.builtin" for folder in ("lint", "runs", "plugin", "gym_env", "harness"))
-BUILT_IN_RULES = "agentlint.lint.rules:TARGETS"  # what the first of them announces
+BUILT_IN_RULES = "agentlint.lint.rule_table:TARGETS"  # what the first of them announces
 
 
 class Announcement(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.rules import RULES
+from agentlint.lint.rule_table import RULES
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 COMMENT = r"(?is)<!--\s*+agentlint[\s:-]++([a-z-]++)((?:(?!-->|<!--).)*+)-->"
