@@ -51,7 +51,8 @@ def covered(margin):
         ("turn-upright", lambda model: ImageOps.colorize(model, "black", "#ffeedd"), 0),
         ("turn-upright", lambda model: model.point(lambda _: 110), 0),
         ("crop-scan", lambda model: ImageOps.crop(model, 2), 1),
-        ("crop-scan", lambda model: ImageOps.expand(model, 8, "white"), 0),
+        ("crop-scan", lambda model: ImageOps.expand(model, (3, 0, 0, 0), "white"), 0),
+        ("crop-scan", lambda model: ImageOps.expand(model, 1, "white"), 1),
         ("black-out", covered(30), 1),
         ("black-out", covered(-3), 0),
         ("black-out", covered(200), 0),
@@ -109,6 +110,7 @@ LABEL = text("Sale", 100, 50, 20)
         ([SQUARE, f'<g style="opacity:0.5">{DISC}</g>', LABEL], False),
         ([SQUARE, f'<g style="display:none">{DISC}</g>', LABEL], False),
         ([SQUARE, '<rect x="30" y="30" width="40" height="40" fill="blue"/>', LABEL], False),
+        ([SQUARE, DISC, LABEL.replace("font-size", "text-decoration:line-through;font-size")], False),
         ([SQUARE, DISC, text("Sole", 100, 50, 20)], False),
         ([SQUARE, DISC, text("Sale", 100, 50, 24)], False),
     ],
@@ -126,13 +128,14 @@ def test_a_white_circle_is_no_hole():
 
 def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
     plank = {"shape": "cube", "size": [2, 1, 0.2], "at": [0, 0, 1]}
-    names = ("Turned", "Moved", "Painted", "Late", "Recoloured", "Made", "Unrendered")
+    names = ("Turned", "Moved", "Painted", "Late", "Recoloured", "Made", "Unrendered", "Swerving")
     model = {"objects": {"Camera": {}, "Light": {}, **dict.fromkeys(names, plank)}}
     model = changed(
         model,
         Late={"keys": [[1, [0, 0, 1]], [20, [0, 0, 3]]]},
         Painted={"material": ["Red", [0.8, 0, 0]]},
         Unrendered={"modifiers": {"ARRAY": {}}},
+        Swerving={"keys": [[1, [0, 0, 1]], [20, [0, 0, 3]]]},
         Recoloured={"material": ["Blue", [0, 0, 0.8]]},
     )
     result = changed(
@@ -145,6 +148,7 @@ def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
         Late={"keys": [[1, [0, 0, 1]], [21, [0, 0, 3]]]},
         Recoloured={"material": ["Blue", [0, 0.8, 0]]},
         Unrendered={"modifiers": {"ARRAY": {"show_render": False}}},
+        Swerving={"keys": [[1, [0, 0, 1]], [10, [0.3, 0, 2]], [20, [0, 0, 3]]]},
         Camera={"data": {"clip_end": 2, "show_limits": True}},
     )
     saved = as_bytes(convert(scenes.making("a.blend", result), {})["a.blend"])
@@ -155,4 +159,6 @@ def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
         "Recoloured.colours",
         "Unrendered.modifiers",
         "Camera.clip_end",
+        "Swerving.motion.length",
+        "Swerving.motion.bounds",
     }

@@ -86,6 +86,10 @@ def cell_font(document):
     return document.tables[0].cell(0, 0).paragraphs[0].runs[0].font
 
 
+def picture(talk):
+    return next(shape for slide in talk.slides for shape in slide.shapes if hasattr(shape, "image"))
+
+
 def title_font(talk):
     return talk.slides[0].shapes.title.text_frame.paragraphs[0].runs[0].font
 
@@ -102,6 +106,10 @@ def title_font(talk):
         ("calc/chart-sales", lambda book: setattr(book.active._charts[0], "grouping", "stacked"), 1),
         ("calc/chart-sales", lambda book: setattr(book.active._charts[0], "grouping", "percentStacked"), 0),
         ("calc/chart-sales", lambda book: setattr(book.active._charts[0].y_axis.scaling, "max", 100), 0),
+        ("calc/line-costs", lambda book: setattr(book.active["D2"], "number_format", "$0.00"), 1),
+        ("calc/line-costs", lambda book: setattr(book.active["D2"], "number_format", "0%"), 0),
+        ("calc/line-costs", lambda book: setattr(book.active["D2"], "font", Font(color="FFFFFF")), 0),
+        ("calc/line-costs", lambda book: setattr(book.active.column_dimensions["D"], "width", 1), 0),
         ("calc/sort-orders", lambda book: setattr(book.active.row_dimensions[3], "hidden", True), 0),
         ("calc/tidy-headings", lambda book: setattr(book.active, "freeze_panes", "B2"), 0),
         ("calc/format-numbers", lambda book: setattr(book.active["C2"], "number_format", "[$$-409]0.00;[RED]-0.00"), 1),
@@ -136,6 +144,9 @@ def title_font(talk):
         ),
         ("impress/retitle", lambda talk: setattr(title_font(talk), "name", "Impact"), 0),
         ("impress/retitle", lambda talk: setattr(talk.slides[0].shapes.title, "rotation", 10), 0),
+        ("impress/insert-picture", lambda talk: setattr(picture(talk), "left", 10**6), 1),
+        ("impress/insert-picture", lambda talk: setattr(picture(talk), "left", 10**7), 0),
+        ("impress/insert-picture", lambda talk: setattr(picture(talk), "height", 4 * 10**6), 0),
         ("impress/retitle", lambda talk: talk.slides.add_slide(talk.slide_layouts[0]), 0),
         ("impress/retitle", lambda talk: setattr(talk.slides[0].shapes.title, "top", 3_000_000), 0),
     ],

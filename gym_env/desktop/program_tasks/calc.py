@@ -46,10 +46,11 @@ def edited(
     model = to_bytes(book)
     before, after = workbooks.facts(start), workbooks.facts(model)
     new_cells = [
-        f"{name}:{sheet}.{cell}.style.*"
+        f"{name}:{sheet}.{cell}.style.{taste}"
         for sheet in after["sheets"]
         for cell, held in after[sheet].items()
         if cell[0].isupper() and cell not in before.get(sheet, {}) and "style" not in held
+        for taste in workbooks.TASTES
     ]
     results = SameResults(model, to_bytes(variant))
     return start, Saved({name: model}, ignore=[f"{name}:*.formula", *new_cells], checks={name: results})

@@ -24,6 +24,7 @@ from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
 SIZE = (600, 400)  # Small enough to open at full size.
+_LEAST_TEXT_ROWS = 7
 _MIDDLE = (621, 379)
 
 
@@ -129,7 +130,8 @@ def clear_background(random: Random) -> Task:
 
 def make_thumbnails(random: Random) -> Task:
     pictures = {subject: artwork.photo(random, SIZE) for subject in sorted(random.sample(artwork.SUBJECTS, 3))}
-    width, solution = random.choice([120, 150, 180, 240]), []
+    width = random.choice([120, 150, 180, 240])
+    solution: list[Action] = []
     for subject in pictures:
         solution += [*keys("ctrl+o ctrl+l"), write(f"~/Photos/{subject}.png\n")] if solution else []
         solution += [*scale_to(width), *export_as(f"~/Thumbnails/{subject}.png")]
@@ -188,6 +190,8 @@ def _caption_faults(photo: Layer, caption: str, content: bytes) -> Iterator[str]
     ink, whole = pixels[..., 3] > 127, np.asarray(top.picture.convert("RGBA"))[..., 3] > 127
     if not (top.visible and top.opacity > 90 and ink.any()) or ink.sum() < whole.sum() or ink[: size[1] // 2].any():
         yield "the text does not show whole in the lower half"
+    elif top.blends or ink.any(axis=1).sum() < _LEAST_TEXT_ROWS:
+        yield "the text cannot be read"
     elif {colour_name(bytes(colour).hex()) for colour in np.unique(pixels[ink][:, :3], axis=0)} != {"white"}:
         yield "the text is not white"
 

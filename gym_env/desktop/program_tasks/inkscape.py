@@ -13,7 +13,7 @@ from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, drag_b
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats.drawings import SameDrawing, drawing, tag, text
 from agentlint.gym_env.desktop.programs.formats.pictures import Like, to_bytes
-from agentlint.gym_env.desktop.programs.saved import Saved
+from agentlint.gym_env.desktop.programs.saved import Judge, Saved
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
@@ -152,7 +152,7 @@ def export_icon(random: Random) -> Task:
         f"{side} pixels square."
     )
     start = drawing([text("App icons", 60, 90, 30), *icons], PAGE)
-    judges = {"icon.png": Like(model, reach=2), "icons.svg": SameDrawing(start)}
+    judges: dict[str, Judge] = {"icon.png": Like(model, reach=2), "icons.svg": SameDrawing(start)}
     solution = [pick(70 + 180 * chosen, 150), press("ctrl+shift+e"), click_at(1057, 158)]
     solution += [click_at(880, 235, 3), write(f"{side}\t"), click_at(850, 585, 3), write("icon.png\n")]
     reward = Saved({"icon.png": to_bytes(model)}, judges=judges)

@@ -19,9 +19,11 @@ _DIRECTIONS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(n
 _RIGHT, _DOWN, _LEFT, _UP = 0, 4, 8, 12
 _SAMPLES = np.linspace(0, 1, 17)
 _EFFECTS = ("filter", "clip-path", "mask", "stroke-dasharray", "marker-start", "marker-end")
+_EFFECTS_OF_STYLE = ("mix-blend-mode", "text-decoration", "text-decoration-line", "letter-spacing", "word-spacing")
+_NO_EFFECT = ("none", "normal", "0", "0px")
 
 
-def tag(name: str, content: str = "", **attributes: object) -> str:
+def tag(name: str, content: str = "", /, **attributes: object) -> str:
     pairs = "".join(f' {key.replace("_", "-")}="{escape(str(value))}"' for key, value in attributes.items())
     return f"<{name}{pairs}>{content}</{name}>"
 
@@ -86,7 +88,7 @@ def _shapes(element: Any, opacity: float) -> Iterator[Facts]:
 
 def _outline(shape: Any) -> Facts:
     """Each piece is measured too, so that a hole must be in its place."""
-    pieces = []
+    pieces: list[Facts] = []
     for piece in abs(svgelements.Path(shape)).as_subpaths():
         curves = [segment.npoint(_SAMPLES) for segment in piece if not isinstance(segment, svgelements.Move)]
         if curves and np.ptp(points := np.concatenate(curves), axis=0).any():
@@ -113,7 +115,7 @@ def _paint(element: Any, opacity: float) -> Facts:
         fill=fill,
         stroke=width and stroke and f"{stroke} {width:.1f}",
         hidden=values.get("visibility") == "hidden",
-        effects=[effect for effect in _EFFECTS if values.get(effect, "none") != "none"],
+        effects=[effect for effect in (*_EFFECTS, *_EFFECTS_OF_STYLE) if values.get(effect, "none") not in _NO_EFFECT],
     )
 
 

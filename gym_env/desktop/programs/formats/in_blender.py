@@ -6,8 +6,8 @@ The second writes `facts.json`: the facts of the described scene, and those of t
 import json
 import sys
 from importlib import import_module
-from itertools import combinations
-from math import radians, sqrt
+from itertools import combinations, pairwise
+from math import dist, radians, sqrt
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ _DIRECTIONS = _AXES + [
 _FOR_EDITING = ("show_", "display_", "lens_unit", "use_fake_user", "use_extra_user", "tag", "active_", "passepartout")
 _RAYS = ("visible_", "hide_render", "is_holdout", "is_shadow_catcher")
 _LAST_FRAME = 300
+_STILL = 1e-5  # metres a frame
 
 
 def build(bpy: Any, described: Facts) -> None:
@@ -86,7 +87,8 @@ def facts(bpy: Any) -> Facts:
     render = _settings(scene.render) | _settings(scene.render.image_settings) | _settings(scene.view_settings)
     render["frames"] = [scene.frame_start, scene.frame_end, scene.frame_step]
     world = scene.world and _inputs(_shader(scene.world))
-    return {"objects": objects, "render": render, "camera": scene.camera and scene.camera.name, "world": world}
+    found = {"objects": objects, "render": render, "camera": scene.camera and scene.camera.name, "world": world}
+    return found | {"collections": sorted(each.name for each in scene.collection.children_recursive)}
 
 
 def _settings(owner: Any, starts: tuple[str, ...] = ("",)) -> Facts:
@@ -133,6 +135,7 @@ def _object_facts(thing: Any, graph: Any) -> Facts:
     return found | {
         "parts": _parts(mesh),
         "materials": {material.name: _inputs(_shader(material), 1) | {"used": True} for material in materials},
+        "bare": not slots or any(slot.material is None for slot in slots),
         "smooth": any(face.use_smooth for face in mesh.polygons),
         "colours": [_colour(material) for material in materials],
     }
@@ -169,14 +172,20 @@ def _colour(material: Any) -> str:
 
 
 def _motion(scene: Any, thing: Any) -> Facts:
-    """When it starts and stops, and where it ends. How it eases is free."""
-    places = []
+    """When it starts and stops, where it ends, and by what way. How it eases is free."""
+    poses = []
     for frame in range(_LAST_FRAME):
         scene.frame_set(frame)
-        places.append(thing.matrix_world.copy())
-    moves = [frame for frame in range(1, _LAST_FRAME) if places[frame] != places[frame - 1]]
-    end = [number for row in places[-1] for number in row]
-    return {"frames": [moves[0] - 1, moves[-1]], "end": end} if moves else {}
+        poses.append([*(number for row in thing.matrix_world for number in row), float(thing.hide_render)])
+    steps = [dist(*pair) for pair in pairwise(poses)]
+    if not (moves := [frame for frame, step in enumerate(steps) if step > _STILL]):
+        return {}
+    return {
+        "frames": [moves[0], moves[-1] + 1],
+        "end": poses[-1],
+        "length": sum(steps),
+        "bounds": [extreme(numbers) for numbers in zip(*poses, strict=True) for extreme in (min, max)],
+    }
 
 
 def main(verb: str, name: str, described: str) -> None:

@@ -67,7 +67,7 @@ def _numbers(*numbers: int) -> bytes:
 def read(content: bytes) -> tuple[tuple[int, int], list[Layer]]:
     """The image's size and its layers."""
     script = Path(__file__).with_name("layers.scm").read_text(encoding="utf-8")
-    home = {"image.xcf": content, ".config/GIMP/2.10/gimprc": _FEW_PLUG_INS}
+    home: dict[str, str | bytes] = {"image.xcf": content, ".config/GIMP/2.10/gimprc": _FEW_PLUG_INS}
     files = convert(["gimp-console", "--no-data", "--no-fonts", "-b", script, "-b", "(gimp-quit 0)"], home)
     if "layers.txt" not in files:
         raise ValueError("GIMP cannot open it")

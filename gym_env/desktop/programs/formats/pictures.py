@@ -25,7 +25,7 @@ class Like:
     kind: the format that it must have, as Pillow names it.
     reach: how many pixels an edge may lie from the model's.
     tones: how far a channel may be off, out of 255.
-    margin: by how many pixels its width and height may differ. A rim of that width is not looked at.
+    margin: by how many pixels its width and height may differ. Its outermost pixels are then not looked at.
     grey: it must be the model in greys, by any formula.
     free, fixed: boxes that are not looked at, and boxes inside those that are.
     """
@@ -74,7 +74,8 @@ class Like:
 
     def _watched(self) -> NDArray[Any]:
         watched = Image.new("1", self.model.size)
-        watched.paste(1, (self.margin, self.margin, watched.width - self.margin, watched.height - self.margin))
+        rim = min(self.margin, 1)
+        watched.paste(1, (rim, rim, watched.width - rim, watched.height - rim))
         for value, boxes in enumerate((self.free, self.fixed)):
             for box in boxes:
                 watched.paste(value, box)

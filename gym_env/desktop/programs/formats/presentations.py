@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isclose
 from typing import Any
 
 import pptx
@@ -16,6 +17,7 @@ _MARGINALIA = {PP_PLACEHOLDER.DATE: "date", PP_PLACEHOLDER.FOOTER: "footer", PP_
 _BULLETS = {"": "buNone", "bullet": "buChar", "number": "buAutoNum"}
 _FONT = "Calibri"
 _TITLE_AND_CONTENT = 1
+_OVERHANG, _LEGIBLE = Inches(0.3), Pt(10)
 _PLAY = Inches(0.1)  # Places are told in half inches, and a click that slips a little is no move.
 
 
@@ -86,7 +88,7 @@ def _slide_facts(slide: Any) -> Facts:
 def _shape_facts(shape: Any) -> tuple[str, Facts]:
     """Its role, and what it holds. An empty placeholder shows nothing, and so holds nothing."""
     if shape.element.xpath(".//a:blip"):
-        return "picture", {"pixels": list(shape.image.size) if hasattr(shape, "image") else True}
+        return "picture", _picture_facts(shape)
     if getattr(shape, "has_table", False):
         return "table", {"cells": [[plain(cell.text) for cell in row.cells] for row in shape.table.rows]}
     kind = shape.placeholder_format.type if shape.is_placeholder else None
@@ -103,7 +105,24 @@ def _shape_facts(shape: Any) -> tuple[str, Facts]:
 def _frame(shape: Any) -> Facts:
     fill = shape.element.xpath("./p:spPr/a:solidFill/a:srgbClr/@val")
     outline = shape.element.xpath("./p:spPr/a:ln/a:solidFill")
-    return notable(turn=round(shape.rotation), fill=fill and colour_name(fill[0]), outline=bool(outline))
+    talk, (x, y) = shape.part.package.presentation_part.presentation, (shape.left or 0, shape.top or 0)
+    right, bottom = x + (shape.width or 0) - talk.slide_width, y + (shape.height or 0) - talk.slide_height
+    return notable(
+        turn=round(shape.rotation),
+        flipped=bool(shape.element.xpath("./p:spPr/a:xfrm[@flipH = 1 or @flipV = 1]")),
+        fill=fill and colour_name(fill[0]),
+        outline=bool(outline),
+        off_slide=max(-x, -y, right, bottom) > _OVERHANG,
+    )
+
+
+def _picture_facts(shape: Any) -> Facts:
+    if not hasattr(shape, "image"):
+        return {"pixels": True}
+    width, height = shape.image.size
+    crops = (shape.crop_left, shape.crop_top, shape.crop_right, shape.crop_bottom)
+    stretched = not isclose(shape.width * height, shape.height * width, rel_tol=0.05)
+    return {"pixels": [width, height]} | notable(stretched=stretched, cropped=max(crops) > 0.02)
 
 
 def _alignment(paragraph: Any, role: str) -> Facts:
@@ -125,6 +144,7 @@ def _look(run: Any, usual_size: int) -> Facts:
         italic=font.italic,
         underline=bool(font.underline),
         struck=bool(run._r.xpath("./a:rPr[@strike != 'noStrike']")),
+        tiny=font.size and font.size < _LEGIBLE,
         shifted=bool(run._r.xpath("./a:rPr[@baseline != 0]")),
         highlight=bool(run._r.xpath("./a:rPr/a:highlight")),
         font=font.name != _FONT and font.name,

@@ -19,6 +19,9 @@ from agentlint.gym_env.desktop.programs.home import as_bytes
 from agentlint.gym_env.errors import EnvironmentFault
 
 Rows = Sequence[Sequence[Any]]
+# The parts of a cell's style that are a matter of taste. The others can hide its value or change its meaning.
+TASTES = ("bold", "italic", "underline", "size", "font", "colour", "border", "fill", "align", "number")
+_LEGIBLE_POINTS, _LEGIBLE_WIDTH = 7, 3
 
 
 def workbook(sheets: Mapping[str, Rows]) -> Any:
@@ -58,7 +61,11 @@ def _sheet_facts(sheet: Any) -> Facts:
     return {cell.coordinate: _cell_facts(cell) for cell in filled(sheet)} | notable(
         hidden=sheet.sheet_state != "visible",
         hidden_rows=[number for number, row in sheet.row_dimensions.items() if row.hidden],
-        hidden_columns=[letter for letter, column in sheet.column_dimensions.items() if column.hidden],
+        hidden_columns=[
+            letter
+            for letter, column in sheet.column_dimensions.items()
+            if column.hidden or 0 < column.width < _LEGIBLE_WIDTH
+        ],
         merged=sorted(map(str, sheet.merged_cells.ranges)),
         frozen=pane and pane.state in ("frozen", "frozenSplit") and [int(pane.xSplit or 0), int(pane.ySplit or 0)],
         landscape=sheet.page_setup.orientation == "landscape",
@@ -75,7 +82,7 @@ def _choices(sheet: Any) -> Facts:
     return {
         f"{get_column_letter(column)}{row}": sorted(re.findall(r'[^",\s][^",]*', rule.formula1 or ""))
         for rule in sheet.data_validations.dataValidation
-        if rule.type
+        if rule.type and not rule.showDropDown  # Despite its name, it hides the list.
         for area in rule.sqref.ranges
         for row in range(area.min_row, min(area.max_row, rows) + 1)
         for column in range(area.min_col, min(area.max_col, columns) + 1)
@@ -85,6 +92,7 @@ def _choices(sheet: Any) -> Facts:
 def _cell_facts(cell: Any) -> Facts:
     font, border, colour = cell.font, cell.border, _colour(cell.font.color)
     content = {"formula": getattr(cell.value, "text", cell.value)} if cell.data_type == "f" else {"value": _value(cell)}
+    fill, number = cell.fill.fill_type and _colour(cell.fill.fgColor), _number_format(cell)
     style = notable(
         bold=font.b,
         italic=font.i,
@@ -95,9 +103,11 @@ def _cell_facts(cell: Any) -> Facts:
         colour=colour != "black" and colour,
         border=any(side and side.style for side in (border.left, border.right, border.top, border.bottom)),
         turn=cell.alignment.text_rotation,
-        fill=cell.fill.fill_type and _colour(cell.fill.fgColor),
+        fill=fill,
         align=cell.alignment.horizontal != "general" and cell.alignment.horizontal,
-        number=_number_format(cell),
+        number=number,
+        shown_as=number.startswith(("%", "date")) and number.split()[0],
+        unreadable=(colour or "black") == (fill or "white") or (font.sz or 11) < _LEGIBLE_POINTS,
     )
     return content | notable(style=style, note=cell.comment and cell.comment.text.strip())
 
