@@ -26,7 +26,7 @@ from agentlint.lint.prose.mentions import (
     written_with,
 )
 from agentlint.lint.repo.history import deleted_in, rename_of
-from agentlint.lint.repo.repository import Repository, upwards
+from agentlint.lint.repo.repository import CODE_ENDINGS, Repository, upwards
 from agentlint.lint.rule import rule
 from agentlint.lint.skills.references import FOLDERS_IN_A_SKILL
 from agentlint.plugin.guidance import Finding, GuidanceFile
@@ -338,6 +338,10 @@ def _finding(file: GuidanceFile, repository: Repository, absence: MissingPath, m
             fix = follow(file, repository, rename, text, new_text) if number < MAX_FIXED else None
             return Finding(line, line, message, f"It was renamed: write `{new_text}`.", fix=fix)
     retyped = [other for place in absence.places for other in repository.files_with_other_ending(place)]
+    retyped = [other for other in retyped if other.endswith(CODE_ENDINGS) == text.endswith(CODE_ENDINGS)]
     namesakes = retyped or repository.two_files_named(posixpath.basename(absence.places[0]))
+    if file.path.endswith("/SKILL.md") and text.split("/")[0] in FOLDERS_IN_A_SKILL:
+        # Another skill's file of that name is on another subject.
+        namesakes = [other for other in namesakes if other.startswith(file.path.removesuffix("SKILL.md"))]
     hint = f"Did you mean `{namesakes[0]}`?" if len(namesakes) == 1 else "Correct it, or delete what is said of it."
     return Finding(line, line, message, hint)
