@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from agentlint.regenerate.effects.harm import Harms
 from agentlint.regenerate.evidence.errors import code_in
 from agentlint.regenerate.evidence.quotes import quote_from
 from agentlint.regenerate.evidence.safety import is_harmless
@@ -18,7 +19,6 @@ from agentlint.regenerate.lessons.obstacles import Met, evidence_of, failures_in
 from agentlint.regenerate.lessons.spelling import COSMETIC, HALF, occurrences_of, purpose_of, stem_of
 from agentlint.regenerate.lessons.standing import standing_errors
 from agentlint.regenerate.lessons.traps import DISSENT, cost_of, traps
-from agentlint.regenerate.verify.harm import Harms
 from agentlint.runs.commands.programs import INTERPRETERS, Words, is_the_projects_own, without_variables
 
 MAX_LINES = 4

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from agentlint.regenerate.effects.vouching import Vouching
 from agentlint.regenerate.evidence.checkout import join
 from agentlint.regenerate.evidence.safety import is_advisable
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
@@ -28,7 +29,6 @@ from agentlint.regenerate.lessons.spelling import (
     subcommand_of,
     usual_head,
 )
-from agentlint.regenerate.verify.vouching import Vouching
 from agentlint.runs.commands.effects import TAKES_PATHS, git_words
 from agentlint.runs.commands.programs import (
     CHECKS,

@@ -23,7 +23,7 @@ def translations(corpus: Corpus) -> Iterator[Lesson]:
     editors: dict[str, list[tuple[Occurrence, set[str]]]] = defaultdict(list)
     for trace in corpus.unfailed:
         versions: dict[str, set[str]] = defaultdict(set)
-        for edit in trace.edits:
+        for edit in (one for one in trace.edits if is_plain_path(one.name)):
             versions[LOCALE.sub("", edit.name)].add(edit.name)
         steps = {LOCALE.sub("", edit.name): edit.step for edit in trace.edits}
         for text, paths in versions.items():
@@ -32,13 +32,11 @@ def translations(corpus: Corpus) -> Iterator[Lesson]:
     for runs in editors.values():
         evidence = independent(one for one, paths in runs if len(paths) > 1)
         if len(evidence) >= HALF * len(runs) and corpus.spans_tasks(evidence):
-            paths = sorted({path for _, its in runs for path in its if is_plain_path(path)}, key=_english_first)
-            shown = paths if len(paths) <= MAX_NAMED else paths[:1]
-            named = listing(map(code, shown)) + (" and its translations" if shown != paths else "")
+            every = sorted({path for _, its in runs for path in its}, key=_english_first)
+            shown = every if len(every) <= MAX_NAMED else every[:1]
+            named = listing(map(code, shown)) + (" and its translations" if shown != every else "")
             claim, score = LessonClaim("upkeep", "", tuple(shown)), TOKENS_TO_REPAIR * len(evidence)
-            lessons += (
-                [Lesson(claim, f"- Update {named} together, in every language.", evidence, score)] if paths else []
-            )
+            lessons.append(Lesson(claim, f"- Update {named} together, in every language.", evidence, score))
     yield from sorted(lessons, key=lambda lesson: (-lesson.score, lesson.text))[:MAX_LINES]
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from agentlint.regenerate.effects.harm import Harm
 from agentlint.regenerate.evidence.grammar import INSISTS
 from agentlint.regenerate.evidence.safety import LOOKS_RANDOM, MAX_COMMAND
 from agentlint.regenerate.lessons.lesson import Corpus, Use, code
 from agentlint.regenerate.verify.case import QUESTIONED, Case, Doubt
 from agentlint.regenerate.verify.facts import EVERYWHERE
-from agentlint.regenerate.verify.harm import Harm
 from agentlint.regenerate.verify.sentences import TO_AN_AGENT, Span
 from agentlint.regenerate.verify.witness import Call, Witness, is_spelling_of
 from agentlint.runs.commands.programs import (

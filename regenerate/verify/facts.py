@@ -3,11 +3,11 @@
 from functools import cache, cached_property
 
 from agentlint.base.git import git
+from agentlint.regenerate.effects.harm import Harms
+from agentlint.regenerate.effects.vouching import Vouching
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.regenerate.evidence.grammar import EVERYDAY
 from agentlint.regenerate.evidence.values import is_common
-from agentlint.regenerate.verify.harm import Harms
-from agentlint.regenerate.verify.vouching import Vouching
 from agentlint.regenerate.verify.witness import stems_in
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, is_known, without_variables
 

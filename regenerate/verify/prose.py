@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from agentlint.base.text import count
+from agentlint.regenerate.effects.harm import Harm, destroys
 from agentlint.regenerate.evidence.checkout import join
 from agentlint.regenerate.evidence.grammar import EVERYDAY, is_english
 from agentlint.regenerate.evidence.safety import LOOKS_RANDOM
 from agentlint.regenerate.lessons.lesson import code, independent
 from agentlint.regenerate.verify import commands, origin, sentences
 from agentlint.regenerate.verify.case import PLACEHOLDER, Case, Doubt
-from agentlint.regenerate.verify.harm import Harm, destroys
 from agentlint.regenerate.verify.sentences import Span
 from agentlint.regenerate.verify.witness import stems_in
 from agentlint.runs.commands.programs import LOOKING, Words, is_known, without_variables

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from agentlint.regenerate.effects.harm import is_expendable
 from agentlint.regenerate.evidence.checkout import Checkout, join
-from agentlint.regenerate.verify.harm import is_expendable
 from agentlint.runs.commands.effects import git_words
 from agentlint.runs.commands.programs import Words, invocation_of
 

@@ -5,10 +5,10 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 from agentlint.lint.repo.manifests import dependencies, structured
+from agentlint.regenerate.effects.arguments import gap_in_arguments
+from agentlint.regenerate.effects.harm import is_expendable, is_generated
+from agentlint.regenerate.effects.recipes import Recipe, recipes_of
 from agentlint.regenerate.evidence.checkout import Checkout, join
-from agentlint.regenerate.verify.arguments import gap_in_arguments
-from agentlint.regenerate.verify.harm import is_expendable, is_generated
-from agentlint.regenerate.verify.recipes import Recipe, recipes_of
 from agentlint.runs.commands.destruction import SCRATCH
 from agentlint.runs.commands.programs import CHECKS, Words, invocation_of, is_known, purpose_in
 from agentlint.runs.commands.shell import Command

@@ -6,9 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from agentlint.lint.repo.manifests import dependencies
+from agentlint.regenerate.effects.recipes import Recipe, recipes_of
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.evidence.safety import is_risky, names_harm
-from agentlint.regenerate.verify.recipes import Recipe, recipes_of
 from agentlint.runs.commands.destruction import ERASES_DATA, EXPENDABLE, LOSES_WORK_IN_GIT, OTHER_COMMANDS, SCRATCH
 from agentlint.runs.commands.effects import GIT_LOOKS, git_words
 from agentlint.runs.commands.programs import LOOKING, Words, invocation_of, without_variables
