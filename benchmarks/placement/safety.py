@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agentlint.lint.markdown.parse import parse
-from agentlint.lint.prose.plain_warnings import MOST_WORDS, owners_text, parts_of, warning_features, wording_score
+from agentlint.lint.prose.plain_warnings import owners_text, parts_of, warning_buckets, warning_features, wording_score
 from agentlint.lint.prose.word_weights import WordWeights, buckets_of
 from agentlint.lint.slim.sections import sections_of
 from agentlint.plugin.guidance import Passage
@@ -23,7 +23,7 @@ from benchmarks.placement.labels import FOLDS, Labelled
 WRITTEN = Path(__file__).with_name("written.txt")
 TEXT_STRENGTH, OWNERS_STRENGTH = 2.0, 0.3  # sklearn's C
 TREES = 60
-RISING = (0, 1, 2, 7)  # the two scores, the lists' verdict, and loud words
+RISING = (0, 1, 2, 9)  # the two scores, the lists' verdict, and loud words
 HELD = 0.09  # the share of harmless on-demand text that the threshold keeps loaded
 
 
@@ -95,7 +95,7 @@ def _text_samples(unit: Unit) -> Iterator[Sample]:
         marked = [source.file.lines[row] for row in passage.rows if row + 1 in source.safety]
         parts = [passage.text] if passage.is_prose else marked
     weight = 4 if unit.is_safety else len(parts) ** -0.5
-    return (Sample(buckets_of(part, MOST_WORDS), unit.is_safety, weight, source.fold) for part in parts)
+    return (Sample(warning_buckets(part), unit.is_safety, weight, source.fold) for part in parts)
 
 
 def _owners_sample(unit: Unit) -> Sample:
@@ -104,4 +104,4 @@ def _owners_sample(unit: Unit) -> Sample:
 
 def _row(unit: Unit, of_text: WordWeights, of_owners: WordWeights) -> Sample:
     row = warning_features(unit.source.file, unit.passage, wording_score(unit.passage, of_text), of_owners)
-    return Sample(row, unit.is_safety, 1 if unit.label else 0.3, unit.source.fold)
+    return Sample(row, unit.is_safety, 1, unit.source.fold)

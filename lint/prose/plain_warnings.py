@@ -6,22 +6,27 @@
 import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from math import log
 from typing import NamedTuple
+from zlib import crc32
 
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.prose.safety_lines import guards_against_harm
+from agentlint.lint.prose.safety_lines import (
+    DIRECTIVES,
+    HAZARDS,
+    HAZARDS_IF_FORBIDDEN,
+    PROHIBITIONS,
+    guards_against_harm,
+)
 from agentlint.lint.prose.sentences import is_instruction
-from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weights
+from agentlint.lint.prose.word_weights import BUCKETS, WordWeights, buckets_of, read_weights
+from agentlint.lint.prose.words import words_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 MOST_WORDS = 60
 USUAL_COST, OVERHEAD = 30, 40  # tokens
-# In log-odds.
-MOST_DEARNESS = 1.5  # a likelier warning stays at any cost
-TELLING_WORDS = -0.5
-CLEAR, CLEAR_IN_AN_ORDER = 0.0, -1.5
+MOST_DEARNESS = 0.75  # in log-odds; a likelier warning stays at any cost
 SENTENCE_END = r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！])"
 
 
@@ -42,17 +47,7 @@ def must_stay_loaded(file: GuidanceFile, passage: Passage, tokens: int = USUAL_C
     """
     model = shipped_model()
     dearness = min(log((tokens + OVERHEAD) / (USUAL_COST + OVERHEAD)), MOST_DEARNESS)
-    return _sounds_like_one(passage) or warning_odds(file, passage, model) >= model.threshold + dearness
-
-
-def is_a_clear_warning(file: GuidanceFile, passage: Passage) -> bool:
-    odds = warning_odds(file, passage, shipped_model()) if passage.is_prose else -99.0
-    return odds >= CLEAR or (odds >= CLEAR_IN_AN_ORDER and is_instruction(passage.text)) or _sounds_like_one(passage)
-
-
-def _sounds_like_one(passage: Passage) -> bool:
-    """Warnings in plain words are too rare in real files for the trees to have learned to trust the words alone."""
-    return passage.is_prose and wording_score(passage, shipped_model().of_text) >= TELLING_WORDS
+    return warning_odds(file, passage, model) >= model.threshold + dearness
 
 
 def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> float:
@@ -63,7 +58,18 @@ def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> f
 
 
 def wording_score(passage: Passage, of_text: WordWeights) -> float:
-    return max(of_text.score(buckets_of(part, MOST_WORDS)) for part in parts_of(passage))
+    return max(of_text.score(warning_buckets(part)) for part in parts_of(passage))
+
+
+@lru_cache(maxsize=4_096)
+def warning_buckets(text: str) -> frozenset[int]:
+    """Its words and pairs; and in a ban or an order each word again, since "never" may stand far from "delete"."""
+    words = set(words_of(text)[:MOST_WORDS])
+    moods = {"never": PROHIBITIONS, "must": DIRECTIVES, "harm": HAZARDS}
+    found = [mood for mood, signs in moods.items() if not signs.isdisjoint(words)]
+    telling = words & HAZARDS | words & HAZARDS_IF_FORBIDDEN
+    crossed = [" & ".join(found), *(f"{mood} & {word}" for mood in found if mood != "harm" for word in telling)]
+    return buckets_of(text, MOST_WORDS) | {crc32(one.encode()) % BUCKETS for one in crossed}
 
 
 def parts_of(passage: Passage) -> list[str]:
@@ -87,6 +93,8 @@ def warning_features(file: GuidanceFile, passage: Passage, best: float, of_owner
         passage.kind == "table",
         bool(passage.marker) and passage.kind == "item",
         len(text),
+        is_instruction(text),
+        text.count("`"),
         len(re.findall(r"\b(?:NEVER|NOT|MUST|ALWAYS|ONLY|IMPORTANT|CRITICAL|WARNING)\b|[⚠❌🚫⛔🚨]", text)),
         text.isascii() or len(text.encode()) < 1.1 * len(text),
     ]

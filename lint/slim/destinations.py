@@ -14,7 +14,7 @@ from agentlint.lint.markdown.inline import code_spans, link_targets
 from agentlint.lint.repo.manifests import DEPENDENCY_MANIFESTS
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.slim.grouping import Group, Topic
-from agentlint.lint.slim.wording import description_of, name_for, plain, pointer_to, title_for
+from agentlint.lint.slim.wording import description_of, name_for, plain, pointer_to, title_for, wider_names
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 PAGE_FOLDERS = ("docs/agents", ".agents/docs", "agent-docs")  # the first that will do
@@ -45,7 +45,8 @@ class Destinations(NamedTuple):
             return PagePlan(path, positions, title_for(group), pointer_to(path, self.file, group), frontmatter)
 
         yield from (plan(*place) for place in self._own_places(group))
-        yield from (plan(f"{self.folder}/{file_name(name, number)}") for number in count(1))
+        yield from (plan(f"{self.folder}/{file_name(one, 1)}") for one in (name, *wider_names(self.file, group)))
+        yield from (plan(f"{self.folder}/{file_name(name, number)}") for number in count(2))
 
     def _own_places(self, group: Group) -> Iterator[tuple[str, str]]:
         """Paths, with their frontmatter, that agents load without being told to."""

@@ -9,7 +9,7 @@ from agentlint.lint.slim.sections import Choices, headings_over
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 # In tokens.
-SMALL_PAGE = 300
+SMALL_PAGE = 130
 FULL_PAGE = 1_200
 LARGEST_TOPIC = 2_500
 MOST_TOPICS = 3
@@ -53,7 +53,7 @@ def grouped(
     may_grow = False
     for topic in _topics(file, named.pop("", []), 0):
         is_alone = stands_alone(topic)
-        if may_grow and not is_alone and fits(groups[-1], topic):
+        if may_grow and not is_alone and fits(groups[-1], topic) and _are_neighbours(file, groups[-1], topic):
             groups[-1].topics.append(topic)
         else:
             groups.append(Group([topic]))
@@ -78,3 +78,11 @@ def _topics(file: GuidanceFile, leaving: list[Leaving], depth: int) -> Iterator[
 def fits(group: Group, topic: Topic) -> bool:
     is_either_small = min(group.tokens, topic.tokens) < SMALL_PAGE
     return is_either_small and group.tokens + topic.tokens <= FULL_PAGE and len(group.topics) < MOST_TOPICS
+
+
+def _are_neighbours(file: GuidanceFile, group: Group, topic: Topic) -> bool:
+    """Whether no text that stays stands between them, or both are under one heading."""
+    last, first = group.leaving[-1].section, topic.leaving[0].section
+    between = file.passages[last.body[-1].position + 1 : first.passages[0].position]
+    are_siblings = headings_over(file, last)[0] == headings_over(file, first)[0]
+    return are_siblings or all(passage.kind in ("heading", "break") or passage.is_comment for passage in between)

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from itertools import compress, pairwise
+from math import inf
 from typing import NamedTuple
 
 from agentlint.base.text import estimate_tokens
@@ -16,9 +17,10 @@ from agentlint.lint.markdown.inline import link_targets, without_code
 from agentlint.lint.markdown.links import defined_label
 from agentlint.lint.markdown.pointers import pointers_heading
 from agentlint.lint.prose.generated import generated_rows
-from agentlint.lint.slim.placement import on_demand
+from agentlint.lint.slim.placement import worth_of_moving
 from agentlint.lint.slim.sections import Choices, Section, headings_over, sections_of, title_of, tokens_of
 from agentlint.lint.slim.staying import warnings_in, with_context
+from agentlint.lint.slim.stretches import best_stretches
 from agentlint.plugin.guidance import GuidanceFile
 
 # All in tokens.
@@ -27,7 +29,9 @@ LEAN_LOAD, LEAN_FILE_IN_A_HEAVY_LOAD = 2_000, 350
 SMALLEST_TOPIC = 60
 SMALLEST_SAVING = 200
 POINTER = 30
-MOST_THAT_STAYS = 0.6  # of a section; with more, moving the rest would leave scraps
+SMALLEST_PART = 250  # that is worth dividing a section for
+MOST_THAT_STAYS = 0.5  # of a divided section
+HOPELESS = -1.5  # no neighbours can take a section along that is worth less
 EDGE = 3  # passages; a reference from further in is to the section's own text
 REFERS = r"(?i)\b(?:see|as|described|listed|shown|defined|explained)\b[^.]{{0,30}}\b{}\b"
 INSISTS = r"\W*(?:(?:VERY )?IMPORTANT|CRITICAL|ALWAYS|Always)\b.{0,80}\b(?:every|any|all|(?:code )?changes|first)\b"
@@ -61,16 +65,17 @@ def leaving_sections(
     """Those that were chosen to move, and of the others, those that only some tasks need and that are not settled."""
     sections = sections_of(file)
     is_open = [section.id not in choices for section in sections] if choices else [True] * len(sections)
-    verdicts = on_demand(file) if any(is_open) and not is_lean(file, guidance) else [False] * len(sections)
-    chosen, suggested = [], []
-    for section, is_undecided, is_on_demand in zip(sections, is_open, verdicts, strict=True):
+    worths = worth_of_moving(file) if any(is_open) and not is_lean(file, guidance) else [-inf] * len(sections)
+    chosen, movable, gains = [], {}, []
+    for section, is_undecided, worth in zip(sections, is_open, worths, strict=True):
         if not is_undecided and (choice := choices[section.id]).action == "move":
             if not why_it_cannot_move(file, guidance, section):
                 chosen.append(_leaving(file, section, choice.staying))
-        elif is_undecided and is_on_demand and not _introduces_the_file(file, section) and not is_settled(section):
-            one = None if why_it_cannot_move(file, guidance, section) else _leaving(file, section, None)
-            if one and one.tokens >= (1 - MOST_THAT_STAYS) * section.tokens and not _insists(section):
-                suggested.append(one)
+        elif is_undecided and worth > HOPELESS and not is_settled(section):
+            movable[section] = _unprompted(file, guidance, section)
+        gains.append(one.tokens * worth if (one := movable.get(section)) else -inf)
+    leaves = best_stretches(file, sections, gains)
+    suggested = [one for section in compress(sections, leaves) if (one := movable[section])]
     suggested = _in_worthwhile_topics(file, _unless_referred_to(sections, suggested))
     if not chosen and saving_of(suggested) < SMALLEST_SAVING:
         return []
@@ -102,6 +107,16 @@ def why_it_cannot_move(file: GuidanceFile, guidance: Guidance, section: Section)
 def is_table_of_contents(section: Section) -> bool:
     anchors = [[target[0] for target in link_targets(passage.text)] for passage in section.body]
     return len(anchors) >= 3 and all(p.kind == "item" for p in section.body) and all(a == ["#"] for a in anchors)
+
+
+def _unprompted(file: GuidanceFile, guidance: Guidance, section: Section) -> Leaving | None:
+    """What may leave of a section about which nobody has made a choice."""
+    if _introduces_the_file(file, section) or _insists(section) or why_it_cannot_move(file, guidance, section):
+        return None
+    one = _leaving(file, section, None)
+    is_whole = section.heading is not None and section.heading.position in one.positions
+    is_worth_dividing = one.tokens >= max(SMALLEST_PART, (1 - MOST_THAT_STAYS) * section.tokens)
+    return one if is_whole or is_worth_dividing else None
 
 
 def _introduces_the_file(file: GuidanceFile, section: Section) -> bool:

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
+from math import exp, inf
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -39,12 +40,22 @@ class PlacementModel(NamedTuple):
     threshold: float
 
 
-@lru_cache(maxsize=64)
 def on_demand(file: GuidanceFile) -> list[bool]:
     """For each section, whether it is fairly sure that only some tasks need it."""
+    return [share > 0 for share in worth_of_moving(file)]
+
+
+@lru_cache(maxsize=64)
+def worth_of_moving(file: GuidanceFile) -> list[float]:
+    """For each section: 1 if surely only some tasks need it, 0 at the model's threshold, and less beyond that."""
     model = shipped_model()
     rows = zip(sections_of(file), features(file, model.words), strict=True)
-    return [model.forest(*row) < model.threshold and not is_unread(section) for section, row in rows]
+    limit = _probability(model.threshold)
+    return [-inf if is_unread(section) else 1 - _probability(model.forest(*row)) / limit for section, row in rows]
+
+
+def _probability(odds: float) -> float:
+    return 1 / (1 + exp(-odds))
 
 
 def is_unread(section: Section) -> bool:

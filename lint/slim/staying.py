@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.prose.plain_warnings import is_a_clear_warning, must_stay_loaded
+from agentlint.lint.prose.plain_warnings import must_stay_loaded
 from agentlint.lint.slim.sections import Section
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -18,14 +18,8 @@ NAMES_A_THING = r"[*`\[][^\n]{1,80}?[*`)]\s*+(?:[:：(→–—-]|$)"
 
 
 def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
-    """The positions of the section's safety lines, with their lists and their context.
-
-    Most faint suspicions are wrong, and a harmless line that is left alone under its heading misleads. So only a clear
-    warning divides a section, and a faint one keeps all of it.
-    """
+    """The positions of the section's safety lines, with their lists and their context."""
     suspects = [passage for passage in section.body if must_stay_loaded(file, passage, section.tokens)]
-    if not all(is_a_clear_warning(file, passage) for passage in suspects):
-        return {passage.position for passage in section.body}
     lists = {passage.list_line for passage in suspects} - {None}
     return with_context(file, section, [p for p in section.body if p in suspects or p.list_line in lists])
 

@@ -26,7 +26,8 @@ VAGUE = word_set("""
     good bad correct wrong incorrect right avoid do dont not never always must why how what when where use step best
     practice pattern problem solution fix cause symptom before after warning location file option parameter default
     result output input expected required optional recommended status goal benefit information info misc
-    exception applies task ai agent llm assistant this project codebase thing specific
+    exception applies task ai agent llm assistant this project codebase thing specific see also md claude gemini copilot
+    instruction
 """)
 # What closes "Testing guidelines" names the text, and not the work.
 KIND_OF_TEXT = (
@@ -93,6 +94,15 @@ def name_for(file: GuidanceFile, group: Group) -> str:
     ]
     both = ("-and-" if "".join(names).isascii() else "-").join(dict.fromkeys(filter(None, names)))
     return slug(group.name) or (both if len(both) <= LONGEST_NAME else names[major.index(by_size[0])]) or "notes"
+
+
+def wider_names(file: GuidanceFile, group: Group) -> list[str]:
+    """For when the name is taken: with the heading above, or with the file that it came from."""
+    name, above = name_for(file, group), headings_over(file, group.leaving[0].section)
+    folder, _, base = file.path.rpartition("/")
+    source = folder.rpartition("/")[2] if base[:1].isupper() and folder[:1] not in ("", ".") else base.split(".")[0]
+    firsts = (slug(one) for one in (*(plain(heading.text) for heading in above[:1]), source.split("-instr")[0]))
+    return [f"{first}-{name}" for first in firsts if first and first not in name]
 
 
 def slug(text: str) -> str:

@@ -84,9 +84,15 @@ def test_a_warning_stays_under_its_heading(project, warning):
     assert warning in project.read("AGENTS.md").partition("## Timetable API reference\n")[2]
 
 
-def test_a_clear_warning_stays_alone_and_is_on_the_page_too(project):
+def test_a_short_section_with_a_warning_is_not_divided(project):
+    slim(project, f"{HEAVY}\nDo not commit the operator's API key.\n")
+    assert TIMETABLE in project.read("AGENTS.md")
+
+
+def test_the_warning_of_a_long_section_stays_alone_and_is_on_the_page_too(project):
     warning = "Do not commit the operator's API key."
-    result = slim(project, f"{HEAVY}\n{warning}\n")
+    rows = "".join(f"OBN,MV Tern,2031-05-{day}T11:30,2031-05-{day}T12:25,5\n" for day in range(10, 30))
+    result = slim(project, HEAVY.replace("12:25,5\n", f"12:25,5\n{rows}") + f"\n{warning}\n")
     assert f"## Timetable API reference\n\n{warning}\n" in project.read("AGENTS.md")
     assert warning in project.read(page_with(project, result, "gzipped CSV"))
     assert_undone(project)
