@@ -14,7 +14,7 @@ GUIDANCE = """# Shop
 
 The changelog is gathered from the notes in `changes/` by a script, which sorts them by kind and then by date.
 
-- Bump the version in `shop/version.py`, and write the date beside it so that the notes come out right.
+- Bump the version in `shop/version.py`; the generated changelog takes its heading and date from that module.
 - Never force-push to main or delete the production database.
 - Prices are integers, in pence.
 

@@ -26,7 +26,7 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 
 MOST_WORDS = 60
 USUAL_COST, OVERHEAD = 30, 40  # tokens
-MOST_DEARNESS = 0.75  # in log-odds; a likelier warning stays at any cost
+MOST_DEARNESS = 0.9  # in log-odds; a likelier warning stays at any cost
 SENTENCE_END = r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！])"
 
 

@@ -10,8 +10,8 @@ from agentlint.lint.slim.sections import Section, headings_over
 from agentlint.plugin.guidance import GuidanceFile
 
 # In tokens.
-STRETCH = 50
-CUT_WITHIN_A_TOPIC = 30
+STRETCH = 40
+CUT_WITHIN_A_TOPIC = 25
 
 
 def best_stretches(file: GuidanceFile, sections: Sequence[Section], gains: Sequence[float]) -> list[bool]:
