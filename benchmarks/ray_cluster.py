@@ -6,6 +6,7 @@ death of all that runs on the second node.
 """
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -25,6 +26,7 @@ def main() -> None:
         os._exit(run_on_cluster(sys.argv[1:]))
     with tempfile.TemporaryDirectory() as short:  # Ray's sockets need a short path
         environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_TMPDIR": short}
+        environment["RAY_AUTH_TOKEN"] = secrets.token_hex()  # or Ray would leave one in the home folder
         inside = ["setpriv", "--pdeathsig", "KILL", "unshare", "--map-root-user", *APART, sys.executable, "-P"]
         sys.exit(subprocess.call([*inside, *sys.argv], env=environment))
 

@@ -155,3 +155,4 @@ def test_on_a_ray_cluster(on_ray, project, tmp_path):
         "[False, False] [(False, True), (True, True)]",
     ]
     assert starts_in(tmp_path) == Counter([*range(10), 4])
+    assert not Path(project.environment["HOME"], ".ray").exists()
