@@ -21,7 +21,7 @@ PLAYED = [
     "impress/move-slide",
     "gimp/crop-scan",
     "inkscape/punch-hole",
-    "blender/stack-props",
+    "blender/make-fence",
     "files/rename",
     "across/report-an-error",
 ]

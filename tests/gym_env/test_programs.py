@@ -12,6 +12,7 @@ from agentlint.gym_env.desktop.draws import Forecast, draw
 from agentlint.gym_env.desktop.env import DesktopEnv
 from agentlint.gym_env.desktop.programs import packages
 from agentlint.gym_env.desktop.programs.home import as_bytes
+from agentlint.gym_env.desktop.programs.known import RECIPES, Recipe
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_file import load_task_file
 from agentlint.gym_env.errors import EnvironmentFault, SetupError, TaskError
@@ -100,6 +101,17 @@ def test_what_was_copied_outlives_its_program(desk):
         desk.do("key", keys=keys)
     assert len([process for process in desk.processes() if process.name() == "mousepad"]) == 1
     assert desk.state()["files"]["to.txt"] == "<안녕>"
+
+
+def test_a_cache_is_kept_from_the_first_start_without_what_the_agent_did_to_it(desk, monkeypatch):
+    monkeypatch.setitem(RECIPES, "dash", Recipe(pace=8, caches=("home/cache",)))
+    task = Task("Edit.", NativeApp(["dash", "-c", f"echo start >>cache; exec {' '.join(EDITOR)} cache"]))
+    desk.open(task)
+    desk.do("type", text="agent ")
+    desk.do("key", keys="ctrl+s")
+    assert desk.state()["files"] == {"cache": "agent start\n"}
+    desk.open(task)
+    assert desk.state()["files"] == {"cache": "start\nstart\n"}
 
 
 def editors():
