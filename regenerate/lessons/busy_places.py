@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from agentlint.lint.discovery import kind_of
@@ -16,6 +17,7 @@ from agentlint.regenerate.lessons.places import (
     SAYS_NOTHING,
     SETTINGS,
     TOKENS_TO_SEARCH,
+    defines,
     files_read,
     is_common,
     searched_for,
@@ -23,7 +25,8 @@ from agentlint.regenerate.lessons.places import (
 from agentlint.regenerate.lessons.spelling import HALF
 
 FILE_SHARE, FOLDER_SHARE, SURE_SHARE = 0.15, 0.12, 0.2  # of the runs
-MAX_FILES, MAX_FOLDERS, MAX_KINDS = 4, 2, 4
+MAX_FILES, MAX_NAMES, MAX_FOLDERS, MAX_KINDS = 3, 2, 2, 3
+MOST_SOUGHT = 60
 FEWEST_FILES = 3  # that runs opened in a folder; with fewer, it is those files that they came for
 DATED = re.compile(r"\d{4}-?\d\d|^\d+[-_]")  # one task's folder
 
@@ -69,11 +72,11 @@ def kinds_of_file(corpus: Corpus) -> Iterator[Lesson]:
     """One line for the folders whose paths say what they hold, and one for the other folders of documents."""
     by_noun: dict[str, BusyFolder] = {}
     for folder in corpus.once(busy_folders):
-        if folder.noun and _holds_what_it_says(folder, corpus) and _is_hard_to_guess(folder):
+        if folder.noun and _holds_what_it_says(folder, corpus) and _gets_new_files(folder, corpus):
             by_noun.setdefault(folder.noun, folder)
     if named := list(by_noun.values())[:MAX_KINDS]:
-        text = ", ".join(f"{one.noun} {'' if at else 'are '}in {code(one.path + '/')}" for at, one in enumerate(named))
-        yield _of_folders("folders", f"- {text[0].upper()}{text[1:]}.", named, corpus)
+        text = ", ".join(f"{one.noun} {'' if at else 'go '}in {code(one.path + '/')}" for at, one in enumerate(named))
+        yield _of_folders("folders", f"- New {text}.", named, corpus)
     others = (one for one in corpus.once(busy_folders) if one.holds_documents and "/" in one.path and not one.noun)
     if documents := _outermost(list(others))[:MAX_FOLDERS]:
         text = f"- The documents that tasks draw on are in {listing(code(one.path + '/') for one in documents)}."
@@ -81,28 +84,33 @@ def kinds_of_file(corpus: Corpus) -> Iterator[Lesson]:
 
 
 def central_places(corpus: Corpus) -> Iterator[Lesson]:
-    """One line for the busiest source files, and the busiest folders that hold none of them."""
+    """One line for the busiest source files, each with what it holds. Bare paths would tell nobody anything."""
     signposted = {lesson.claim.remedy[0] for lesson in corpus.once(searched_for) if not lesson.is_offer}
-    files = {
+    busy = {
         path: evidence
         for path, evidence in corpus.once(files_read).items()
         if len(evidence) >= 2 * corpus.min_runs and is_common(evidence, FILE_SHARE, corpus)
         if path not in signposted and _is_source(path) and sum(map(_came_after_a_search, evidence)) >= corpus.min_runs
     }
-    paths = list(files)[:MAX_FILES]
-    apart = [
-        one
-        for one in corpus.once(busy_folders)
-        if "/" in one.path and not (one.holds_documents or one.noun) and len(one.evidence) >= 2 * corpus.min_runs
-        if not any(path.startswith(f"{one.path}/") for path in (*paths, *signposted))
-    ]
-    folders = {f"{one.path}/": one.evidence for one in _outermost(apart)[:MAX_FOLDERS]}
-    if paths := [*paths, *folders][: MAX_FILES + 1]:
-        seen = [(files | folders)[path] for path in paths]
+    roles = ((path, _role_of(path, evidence, corpus)) for path, evidence in busy.items())
+    if named := dict(islice((one for one in roles if one[1]), MAX_FILES)):
+        seen = [busy[path] for path in named]
         evidence = independent(one for its in seen for one in its)
-        text = f"- The code that tasks most often need is in {listing(map(code, paths))}."
-        claim, is_offer = LessonClaim("reading", "", ("central",), tuple(paths)), not _is_sure(seen, corpus)
+        text = f"- Where to look: {'; '.join(f'{code(path)} for {role}' for path, role in named.items())}."
+        claim, is_offer = LessonClaim("reading", "", ("central",), tuple(named)), not _is_sure(seen, corpus)
         yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=is_offer)
+
+
+def _role_of(path: str, readings: tuple[Occurrence, ...], corpus: Corpus) -> str:
+    """The names that it defines and that its readers had searched for, other than the one that it is named after."""
+    sought = Counter(name for one in readings for name, step in one.trace.lookups.sought.items() if step <= one.step)
+    stem = path.rpartition("/")[2].partition(".")[0].replace("_", "").lower()
+    names = (name for name, _ in sought.most_common(MOST_SOUGHT) if name.replace("_", "").lower() != stem)
+    text = corpus.checkout.text(path)
+    # A variable inside a function says nothing of the file.
+    outer = (name for name in names if name in text and not re.search(rf"(?m)^\s+(?:let|var|const) {name}\b", text))
+    defined = list(islice((name for name in outer if defines(corpus.checkout, path, name)), MAX_NAMES))
+    return listing(map(code, defined)) if defined else ""
 
 
 def _of_folders(topic: str, text: str, folders: list[BusyFolder], corpus: Corpus) -> Lesson:
@@ -136,9 +144,14 @@ def _is_worth_naming(folder: str, corpus: Corpus) -> bool:
     return bool(is_named_plainly) and not IS_A_TEST.search(f"{folder}/") and corpus.checkout.has(folder)
 
 
-def _is_hard_to_guess(folder: BusyFolder) -> bool:
-    """`src/components` is where anyone would look for components."""
-    return folder.holds_documents or not re.fullmatch(r"(?:\w+/)?(?:src|lib|app)/[^/]+", folder.path)
+def _gets_new_files(folder: BusyFolder, corpus: Corpus) -> bool:
+    """Whether runs had to decide that a file belongs there. `src/components` is where anyone would put one."""
+    if folder.holds_documents:
+        return True
+    is_obvious = re.fullmatch(r"(?:[\w-]+/)?(?:src|lib|app)/[^/]+|.*/[A-Z]\w+", folder.path)
+    added = ({one.name for one in at.trace.additions} | at.trace.stray_edits.keys() for at in folder.evidence)
+    adding = sum(any(path.startswith(f"{folder.path}/") for path in paths) for paths in added)
+    return adding >= corpus.min_runs - 1 and not is_obvious
 
 
 def _holds_what_it_says(folder: BusyFolder, corpus: Corpus) -> bool:

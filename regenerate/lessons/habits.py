@@ -35,6 +35,7 @@ from agentlint.runs.commands.programs import (
     INTERPRETERS,
     LOOKING,
     Words,
+    invocation_of,
     is_known,
     is_the_projects_own,
     program_of,
@@ -116,6 +117,7 @@ def spelled_habits(corpus: Corpus) -> list[tuple[Habit, Spelling]]:
 def can_advise(spelling: Spelling, corpus: Corpus) -> bool:
     """Whether a command may share a line with others, which would all be dropped with it."""
     is_fit = is_advisable(spelling.line) and corpus.values.is_public(spelling.line, spelling.folder)
+    is_fit = is_fit and "<" not in invocation_of(without_variables(spelling.line)).program
     return is_fit and not corpus.checkout.objection(spelling.line, spelling.folder)
 
 

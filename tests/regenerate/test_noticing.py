@@ -218,10 +218,9 @@ def test_a_path_that_some_run_had_is_no_wrong_guess(team):
 def test_a_folder_that_runs_keep_listing_and_a_file_that_they_keep_up(team):
     for path in ("db/migrations/1.sql", "CHANGELOG.md"):
         team.project.write(path)
-    team.ran(
-        lambda n: [tool("Glob", pattern="db/migrations/*.sql"), edit(f"src/{'ab'[n % 2]}.py"), edit("CHANGELOG.md")], 6
-    )
-    assert {"Migrations are in `db/migrations/`.", "Update `CHANGELOG.md` along with the code."} <= set(team.lines())
+    listing, adding = tool("Glob", pattern="db/migrations/*.sql"), write("db/migrations/2.sql")
+    team.ran(lambda n: [listing, *[adding] * (n % 2), edit(f"src/{'ab'[n % 2]}.py"), edit("CHANGELOG.md")], 6)
+    assert {"New migrations go in `db/migrations/`.", "Update `CHANGELOG.md` along with the code."} <= set(team.lines())
 
 
 def test_a_procedure_of_edits_becomes_a_skill_that_says_when(team):
@@ -287,9 +286,10 @@ def test_a_file_that_is_too_large_to_read(team):
 
 
 def test_a_file_that_runs_had_to_find_is_named(team):
+    team.project.write("src/a.py", "def load_all():\n    pass\n")
     finding = [tool("Grep", "src/a.py", pattern="load_all"), tool("Read", file_path=f"{CWD}/src/a.py")]
     team.ran([tool("Read", file_path=f"{CWD}/src/b.py"), *finding], 6)
-    assert team.lines() == ["The code that tasks most often need is in `src/a.py`."]
+    assert team.lines() == ["Where to look: `src/a.py` for `load_all`."]
 
 
 def test_a_shell_tool_that_escapes_marks(team):

@@ -129,7 +129,7 @@ def test_what_runs_do_after_a_push(team):
 def test_a_folder_of_documents_counts_for_each_tasks_folder_in_it(team):
     team.project.write("notes/plans/README.md")
     team.ran(lambda n: [write(f"notes/plans/2026-01-0{n}-work/plan.md")], 6)
-    assert team.lines() == ["Plans are in `notes/plans/`."]
+    assert team.lines() == ["New plans go in `notes/plans/`."]
 
 
 def test_a_record_that_git_ignores_is_the_users_own(team):
