@@ -56,6 +56,9 @@ def summary(report: Report, *, all_tokens: bool = False) -> list[str]:
     if not report.files and not report.findings:
         if report.since:
             return [paint(f"No guidance has changed or gone stale since {report.since}.")]
+        if any(load.tokens for load in report.loads):
+            nothing = "Nothing to check here: see the `include` setting for a file that is also for people."
+            return [nothing, *cost_lines(report.loads, in_full=all_tokens)]
         return [
             "No guidance found (AGENTS.md, CLAUDE.md, SKILL.md and the like), other than ignored or excluded files."
         ]

@@ -13,7 +13,7 @@ from agentlint.lint.proposals.rewrites import expanded, fault_in_rewrite
 from agentlint.lint.proposals.subjects import Subject, Survey
 from agentlint.lint.slim.sections import Choice, title_of
 from agentlint.lint.slim.staying import with_context
-from agentlint.lint.slim.wording import plain
+from agentlint.lint.slim.titles import plain
 from agentlint.plugin.guidance import Passage
 
 KEEP = Choice("keep")

@@ -116,6 +116,7 @@ def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> b
     owners = (words_of(owner.text) for owner in above[:2])
     return (
         "❌" in around
+        or re.search(rf"{re.escape(text)}` ?(?:→|->) ?`", passage.text) is not None  # an old name, before its new one
         or (not around.isascii() and re.search(HEDGE_IN_ASIA, around) is not None)
         or any("example" in words_of(owner.text) for owner in above if owner.kind == "heading" and owner.level > 1)
         or not hedges.isdisjoint(words_of(around))

@@ -27,6 +27,7 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 MOST_WORDS = 60
 USUAL_COST, OVERHEAD = 30, 40  # tokens
 MOST_DEARNESS = 0.9  # in log-odds; a likelier warning stays at any cost
+CLEAR = -0.5
 SENTENCE_END = r"(?<=[.!?;])\s+(?=[^a-z])|(?<=[。！])"
 
 
@@ -48,6 +49,12 @@ def must_stay_loaded(file: GuidanceFile, passage: Passage, tokens: int = USUAL_C
     model = shipped_model()
     dearness = min(log((tokens + OVERHEAD) / (USUAL_COST + OVERHEAD)), MOST_DEARNESS)
     return warning_odds(file, passage, model) >= model.threshold + dearness
+
+
+def is_a_clear_warning(file: GuidanceFile, passage: Passage) -> bool:
+    """Whether it would make sense as one if it stood alone."""
+    odds = warning_odds(file, passage, shipped_model())
+    return passage.is_prose and (odds >= CLEAR or guards_against_harm(file, passage))
 
 
 def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> float:

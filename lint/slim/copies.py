@@ -41,7 +41,10 @@ def _rank(path: str) -> tuple[int, str]:
 
 def _drop_copies(draft: Draft, file: GuidanceFile, other: GuidanceFile) -> bool:
     there = {_words(section) for section in sections_of(other)}
+    protected = ProtectedPassages(file, frozenset())
     copies = [one for one in sections_of(file) if _words(one) in there and one.heading != pointers_heading(file)]
+    # What a tool wrote stays, so an import would load it twice.
+    copies = [one for one in copies if not all(map(protected.is_generated, one.body))]
     tokens = sum(section.tokens for section in copies)
     if tokens < SMALLEST_SAVING:
         return False
@@ -51,7 +54,6 @@ def _drop_copies(draft: Draft, file: GuidanceFile, other: GuidanceFile) -> bool:
         if not (is_nearly_all and (added := _import_line(draft.guidance, file, other))):
             return False
     passages = [passage for section in copies for passage in section.passages]
-    protected = ProtectedPassages(file, frozenset())
     if draft.is_spared(file, passages) or draft.writer.obstacle(file.path):
         return False
     made = cut(file, [passage.position for passage in passages if not protected.is_generated(passage)])

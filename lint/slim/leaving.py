@@ -19,8 +19,9 @@ from agentlint.lint.markdown.pointers import pointers_heading
 from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.slim.placement import worth_of_moving
 from agentlint.lint.slim.sections import Choices, Section, headings_over, sections_of, title_of, tokens_of
-from agentlint.lint.slim.staying import warnings_in, with_context
+from agentlint.lint.slim.staying import has_only_clear_warnings, warnings_in, with_context
 from agentlint.lint.slim.stretches import best_stretches
+from agentlint.lint.slim.titles import plain
 from agentlint.plugin.guidance import GuidanceFile
 
 # All in tokens.
@@ -34,7 +35,11 @@ MOST_THAT_STAYS = 0.5  # of a divided section
 HOPELESS = -1.5  # no neighbours can take a section along that is worth less
 EDGE = 3  # passages; a reference from further in is to the section's own text
 REFERS = r"(?i)\b(?:see|as|described|listed|shown|defined|explained)\b[^.]{{0,30}}\b{}\b"
-INSISTS = r"\W*(?:(?:VERY )?IMPORTANT|CRITICAL|ALWAYS|Always)\b.{0,80}\b(?:every|any|all|(?:code )?changes|first)\b"
+INSISTS = (
+    r"\W*(?:(?:VERY )?IMPORTANT|CRITICAL|ALWAYS|Always)\b.{0,80}\b(?:every|any|all|(?:code )?changes|first)\b"
+    r"|(?i:.{0,40}\b(?:before|after|for|on|in) (?:\w+ing )?(?:any|every|each|all) (?:task|change|edit|work|session))"
+)
+CITES = r"(?i)(?:\bsee\b|\bunder\b|§)[^.\n]{{0,25}}?(?<!\w){0}(?!\w)|(?<!\w){0}\W{{0,4}} ?(?:section|above|below)\b"
 
 
 class Leaving(NamedTuple):
@@ -116,7 +121,8 @@ def _unprompted(file: GuidanceFile, guidance: Guidance, section: Section) -> Lea
     one = _leaving(file, section, None)
     is_whole = section.heading is not None and section.heading.position in one.positions
     is_worth_dividing = one.tokens >= max(SMALLEST_PART, (1 - MOST_THAT_STAYS) * section.tokens)
-    return one if is_whole or is_worth_dividing else None
+    # Most faint suspicions are wrong, and a harmless line that is left alone under its heading misleads.
+    return one if is_whole or (is_worth_dividing and has_only_clear_warnings(file, section)) else None
 
 
 def _introduces_the_file(file: GuidanceFile, section: Section) -> bool:
@@ -141,14 +147,20 @@ def _insists(section: Section) -> bool:
 
 
 def _unless_referred_to(sections: list[Section], leaving: list[Leaving]) -> list[Leaving]:
-    """Less the neighbour that a section which stays points to, as "see below"."""
+    """Less what a section that stays points to: its neighbour, as "see below", or any other by its heading."""
     going = {one.section for one in leaving}
     for direction, word, ordered in ((1, "below", sections), (-1, "above", sections[::-1])):
         for section, neighbour in pairwise(ordered):
             edge = section.body[::-direction][:EDGE]
             if section not in going and any(p.is_prose and re.search(REFERS.format(word), p.text) for p in edge):
                 going.discard(neighbour)
-    return [one for one in leaving if one.section in going]
+    staying = "\n".join(p.text for section in sections if section not in going for p in section.body if p.is_prose)
+    return [one for one in leaving if one.section in going and not _is_cited(one.section, staying)]
+
+
+def _is_cited(section: Section, text: str) -> bool:
+    name = re.split(r" [(&—–-]|: | and ", plain(section.heading.text))[0] if section.heading else ""
+    return len(name) > 3 and name.lower() in text.lower() and bool(re.search(CITES.format(re.escape(name)), text))
 
 
 def _in_worthwhile_topics(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:

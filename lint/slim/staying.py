@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 
 from agentlint.lint.markdown.outline import outline_of
-from agentlint.lint.prose.plain_warnings import must_stay_loaded
+from agentlint.lint.prose.plain_warnings import is_a_clear_warning, must_stay_loaded
 from agentlint.lint.slim.sections import Section
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -22,6 +22,11 @@ def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
     suspects = [passage for passage in section.body if must_stay_loaded(file, passage, section.tokens)]
     lists = {passage.list_line for passage in suspects} - {None}
     return with_context(file, section, [p for p in section.body if p in suspects or p.list_line in lists])
+
+
+def has_only_clear_warnings(file: GuidanceFile, section: Section) -> bool:
+    suspects = (passage for passage in section.body if must_stay_loaded(file, passage, section.tokens))
+    return all(is_a_clear_warning(file, passage) for passage in suspects)
 
 
 def with_context(file: GuidanceFile, section: Section, passages: Iterable[Passage]) -> set[int]:

@@ -13,8 +13,10 @@ from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.slim.grouping import Group, Topic
 from agentlint.lint.slim.sections import headings_over, title_of
+from agentlint.lint.slim.titles import plain
 from agentlint.plugin.guidance import GuidanceFile
 
+INVOLVES = "a task involves "
 LONGEST_NAME = 40
 LONGEST_PHRASE = 60
 TOKENS_PER_DETAIL = 110  # a longer page earns a longer pointer
@@ -65,13 +67,18 @@ def language_of(text: str) -> str:
 def pointer_to(path: str, file: GuidanceFile, group: Group) -> str:
     if group.when:
         return f"{group.when.rstrip(' .,')}, read `{path}`."
-    return PHRASINGS[language_of(file.text)].pointer.format(_occasion(file, group), path)
+    occasion = _occasion(file, group)
+    subject = occasion.removeprefix(INVOLVES)
+    # No task "involves" a heading such as "Where to look" or "Key files".
+    if subject != occasion and (_is_vague(subject) or re.match(r"(?:where|what|how|why|which) ", subject)):
+        return f"For {subject}, read `{path}`."
+    return PHRASINGS[language_of(file.text)].pointer.format(occasion, path)
 
 
 def pointer_for_file(path: str, title: str, language: str) -> str:
     """The pointer to a file that was imported."""
     subject = _shortened(plain(title)) or " ".join(re.findall(r"[^\W_]+", posixpath.splitext(path)[0])[-2:])
-    return PHRASINGS[language].pointer.format(f"a task involves {subject}" if language == "en" else subject, path)
+    return PHRASINGS[language].pointer.format(INVOLVES + subject if language == "en" else subject, path)
 
 
 def description_of(file: GuidanceFile, group: Group) -> str:
@@ -114,16 +121,6 @@ def slug(text: str) -> str:
     return re.sub(r"(?:-(?:a|an|and|at|for|in|of|on|or|the|to|with))+$", "", name)
 
 
-def plain(heading: str) -> str:
-    """Without its number, emoji, links and emphasis, and with no `@` that could become an import."""
-    text = re.sub(r"!?\[([^\]]*)\]\([^)]*\)", r"\1", heading)
-    text = re.sub(r"<[^<>`]*>(?![^`]*`)|\*+|:[a-z_]+:|\{#.*\}|(?<![^\s(])@(?![^`]*`)", "", text)
-    text = "".join(c for c in text if c.isascii() or unicodedata.category(c)[0] in "LNPZ" or "\u0300" <= c < "\u2000")
-    text = re.sub(r"(?i)^(?:(?:step|part|phase) )?\d+(?:\.\d+)*[.):]?\s", "", text.strip())
-    text = re.sub(r"^[^\W\d]+ ?(?:#?\d+(?:\.\d+)*|[A-Z]) ?[:：] ?(?=\S)", "", text)  # "Issue #2: ", "Option B: "
-    return " ".join(text.split()).strip(" :：.-–—!")
-
-
 def _occasion(file: GuidanceFile, group: Group) -> str:
     language = language_of(file.text)
     phrasing = PHRASINGS[language]
@@ -149,7 +146,7 @@ def _occasion(file: GuidanceFile, group: Group) -> str:
                 things.append(phrase)
     if language != "en":
         return _listed(things, phrasing)
-    clauses = (_listed(activities, phrasing), f"a task involves {_listed(things, phrasing)}" if things else "")
+    clauses = (_listed(activities, phrasing), INVOLVES + _listed(things, phrasing) if things else "")
     return ", or when ".join(filter(None, clauses))
 
 

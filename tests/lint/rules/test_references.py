@@ -25,6 +25,7 @@ def test_what_leads_nowhere_is_found(lint, text, rule):
     [
         "(see lib/grid.pyi)",
         "Plans are in `docs/plans/`.",
+        "The layout follows: `src/gone.py` → `src/app.py`.",
         "State is in `~/.tool/`:\n\n- `src/cache.json`",
         "타입은 lib/grid.pyi에서 선언",
         "Bundles are in `build/app.js`.",

@@ -302,3 +302,16 @@ def test_pointers_are_not_swallowed_by_a_fence_that_is_never_closed(project):
 )
 def test_a_section_stays_if_the_text_depends_on_it(project, text):
     assert pages(slim(project, text)) and "QuoteCache" in project.read("AGENTS.md")
+
+
+def test_a_copy_that_a_tool_wrote_is_not_imported_on_top(project):
+    generated = f"<!-- BEGIN GENERATED: do not edit -->\n\n{ARCHITECTURE}\n{TABLES}\n<!-- END GENERATED -->\n"
+    text = f"# Ferrybook\n\n{generated}\n{RELEASE}"
+    result = slim(project, {"AGENTS.md": text, "CLAUDE.md": text})
+    assert all(load["after"] <= load["before"] for load in result["agents"])
+
+
+@pytest.mark.parametrize("rule", ["Times are local (see Timetable API reference).", "Times are local."])
+def test_a_section_that_staying_text_cites_stays(project, rule):
+    slim(project, HEAVY.replace("\n## ", f"\n{rule}\n\n## ", 1))
+    assert (TIMETABLE in project.read("AGENTS.md")) == ("see" in rule)
