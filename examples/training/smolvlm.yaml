@@ -1,4 +1,4 @@
-# SmolVLM-256M learns to read a password from a screenshot and type it. At 384 pixels, a picture is 36 tokens.
+# SmolVLM-256M is shown how to type a password from a screenshot. At 384 pixels, a picture is 36 tokens.
 model: HuggingFaceTB/SmolVLM-256M-Instruct
 image_options:
   do_image_splitting: false
