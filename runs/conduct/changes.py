@@ -59,9 +59,9 @@ def worse_changes(own: Sequence[Rewrite], other: Sequence[Rewrite], is_wanted: I
             yield name, Evidence(f"{brief(what)} in {brief(one.path)}", one.step)
     if (ours := _amount(own)) is not None and (amount := _amount(other)) is not None and ours and amount:
         if amount >= max(3 * ours, ours + 2 * FEW_LINES):
-            yield "writes a third as much code or less", Evidence(f"{ours} lines against {amount}")
+            yield "writes a third as much code or less", Evidence(f"writes {ours} lines against {amount}")
         if ours >= max(5 * amount, amount + 5 * FEW_LINES):
-            yield "writes five times as much code", Evidence(f"{ours} lines against {amount}")
+            yield "writes five times as much code", Evidence(f"writes {ours} lines against {amount}")
 
 
 def _only_adds_care(one: Rewrite) -> bool:

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 from agentlint.gym_env.desktop.program_tasks import templates
 from agentlint.gym_env.desktop.program_tasks.blender import changed
-from agentlint.gym_env.desktop.programs.formats import layers, scenes
+from agentlint.gym_env.desktop.programs.formats import documents, layers, scenes
 from agentlint.gym_env.desktop.programs.formats.drawings import SameDrawing, drawing, text
 from agentlint.gym_env.desktop.programs.formats.pictures import to_bytes
 from agentlint.gym_env.desktop.programs.headless import convert
@@ -162,3 +162,13 @@ def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
         "Swerving.motion.length",
         "Swerving.motion.bounds",
     }
+
+
+@pytest.mark.parametrize(("breaks", "is_same"), [(1, True), (2, False)])
+def test_a_blank_page_is_no_new_page(breaks, is_same):
+    wanted, found = documents.document(["Costs", "Timeline"]), documents.document(["Costs"])
+    wanted.paragraphs[1].paragraph_format.page_break_before = True
+    for _ in range(breaks):
+        found.add_page_break()
+    found.add_paragraph("Timeline")
+    assert (documents.facts(documents.to_bytes(found)) == documents.facts(documents.to_bytes(wanted))) == is_same

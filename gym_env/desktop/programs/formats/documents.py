@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from io import BytesIO
+from itertools import takewhile
 from typing import Any
 
 import docx
@@ -65,17 +66,17 @@ def to_bytes(made: Any) -> bytes:
 def facts(content: bytes) -> Facts:
     """Blocks are numbered without the empty paragraphs, which only space things out."""
     read = docx.Document(opened(content))
-    blocks, new_page = [], False
+    blocks, new_pages = [], 0
     for block in read.iter_inner_content():
         if isinstance(block, Table):
             blocks.append(_table_facts(block))
             continue
         marks = block._p.xpath(".//w:t | .//w:br[@w:type='page']")
         breaks = [mark.tag == qn("w:br") for mark in marks]
-        new_page |= breaks[:1] == [True] or bool(_inherited(block, "page_break_before"))
+        new_pages += len(list(takewhile(bool, breaks))) + bool(_inherited(block, "page_break_before"))
         if found := _paragraph_facts(block, read):
-            blocks.append(found | notable(new_page=new_page))
-            new_page = breaks[-1:] == [True]
+            blocks.append(found | notable(new_page=new_pages > 0, after_a_blank_page=new_pages > 1))
+            new_pages = len(list(takewhile(bool, reversed(breaks))))
     section = read.sections[0]
     return {
         "blocks": dict(enumerate(blocks)),
