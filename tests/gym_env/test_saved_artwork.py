@@ -172,3 +172,10 @@ def test_a_blank_page_is_no_new_page(breaks, is_same):
         found.add_page_break()
     found.add_paragraph("Timeline")
     assert (documents.facts(documents.to_bytes(found)) == documents.facts(documents.to_bytes(wanted))) == is_same
+
+
+@pytest.mark.parametrize(("inches", "is_same"), [(1.2, True), (0.4, False)])
+def test_a_column_may_be_resized_until_it_breaks_words(inches, is_same):
+    wanted, found = (documents.document([[["Product", "Price"], ["Webcam", 40]]]) for _ in range(2))
+    found.tables[0].columns[0].width = documents.Inches(inches)
+    assert (documents.facts(documents.to_bytes(found)) == documents.facts(documents.to_bytes(wanted))) == is_same

@@ -78,6 +78,7 @@ def test_workers_import_what_one_process_does(tmp_path, monkeypatch):
 def test_workers_trace_what_one_process_does(tmp_path, monkeypatch):
     work = [sh("pytest", "No module named 'app'", 2), sh("uv run pytest", "1 passed")]
     logs = write_sessions(tmp_path / "logs", lambda number: work * (1 if number == 1 else 25), 3)
+    monkeypatch.setattr("threading.active_count", lambda: 1)  # earlier tests leave idle ones
     here, trace_of = [], tracing.trace_of
     monkeypatch.setattr(tracing, "trace_of", lambda run, place: here.append(len(run.steps)) or trace_of(run, place))
     with open_store(tmp_path / "store") as store:

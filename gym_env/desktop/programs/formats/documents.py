@@ -20,6 +20,7 @@ Block = str | tuple[str, str] | list[list[Any]]
 _KEPT_STYLES = ("Normal", "Title", "Heading 1", "Heading 2", "List Bullet", "List Number", "Header", "Footer")
 _BODY_STYLES = ("normal", "body text", "text body", "list", "numbering")
 _INDENTS = ("left_indent", "right_indent", "first_line_indent")
+_THIN_LETTER, _CELL_MARGINS = Inches(0.06), Inches(0.12)
 _ALIGNMENTS = {"center": "centre", "right": "right", "end": "right", "both": "justified"}
 
 
@@ -101,7 +102,15 @@ def _is_bare(section: Any) -> bool:
 def _table_facts(table: Any) -> Facts:
     paragraphs = [paragraph for row in table.rows for cell in row.cells for paragraph in cell.paragraphs]
     looks = [(run.text, _look(run, paragraph, True)) for paragraph in paragraphs for run in paragraph.runs]
-    return {"table": [[plain(cell.text) for cell in row.cells] for row in table.rows]} | notable(look=spans(looks))
+    cells = [[plain(cell.text) for cell in row.cells] for row in table.rows]
+    return {"table": cells} | notable(look=spans(looks), breaks_words=_breaks_words(table, cells))
+
+
+def _breaks_words(table: Any, cells: list[list[str]]) -> bool:
+    """Whether a column is too narrow for one of its words, even in thin letters."""
+    widths = [column.width for column in table.columns]
+    words = ((width, word) for row in cells for width, text in zip(widths, row, strict=False) for word in text.split())
+    return any(width and width < _CELL_MARGINS + _THIN_LETTER * len(word) for width, word in words)
 
 
 def _page_inches(section: Any) -> tuple[float, ...]:
