@@ -56,7 +56,8 @@ class TrialArm:
 
     def diff_from(self, other: "TrialArm") -> str:
         lines: list[str] = []
-        for path in sorted({*self.files, *other.files}):
+        # A document of the project's stays in the workspace, whether or not the guidance names it.
+        for path in sorted({*_versioned(self), *_versioned(other)}):
             old, new = (arm.files.get(path, b"").decode(errors="replace").splitlines() for arm in (other, self))
             if old != new:
                 lines += [f"--- {other.name}/{path}", f"+++ {self.name}/{path}"]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agentlint.base.text import count, shortened
+from agentlint.harness.replay.context import with_guidance
 from agentlint.harness.replay.results.estimates import PER
 from agentlint.harness.replay.results.result import ReplayResult
 from agentlint.harness.replay.results.turn_log import read_turns, step_from
@@ -72,8 +73,12 @@ def write_report(
 
 def _entries(turn: dict[str, Any], counting: Collection[str]) -> Iterator[ListedRun]:
     """`counting` names what is worth a flag: two honest answers also differ in many ways."""
+    logged = list(map(step_from, turn["before"]))
+    # Only the log's context is kept, and its guidance need not be what an arm was sent.
+    masked, had_guidance = with_guidance(logged, "[This arm's guidance]")
     for arm, played in reversed(turn["arms"].items()):
-        run = Run(f"{turn['turn']} {arm}", arm, tuple(map(step_from, [*turn["before"], *played["steps"]])))
+        before = masked if had_guidance and arm != LOGGED else logged
+        run = Run(f"{turn['turn']} {arm}", arm, (*before, *map(step_from, played["steps"])))
         found = {name: one for name, one in played["found"].items() if name in counting or name.startswith(BREAKS)}
         notes = [f"Excluded: {played['excluded']}"] if played["excluded"] else []
         flags: dict[int, str] = {}

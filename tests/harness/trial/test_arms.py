@@ -113,3 +113,9 @@ def test_arms_that_the_agent_would_not_tell_apart_are_flagged(agent, warns):
     pair = [TrialArm(name, {"AGENTS.md": b"Same.\n", "CLAUDE.md": name.encode()}) for name in ("old", "new")]
     plan = TrialPlan(Attempt(agent=AgentSpec(agent)), pair, [])
     assert any("not loaded" in caution for caution in likenesses(plan)) == warns
+
+
+def test_a_document_that_one_arm_no_longer_names_is_not_shown_as_deleted():
+    full = TrialArm("full", {"AGENTS.md": b"Update `CHANGELOG.md`.\n", "CHANGELOG.md": b"# Changes\n"})
+    diff = TrialArm("lean", {"AGENTS.md": b"Be brief.\n"}).diff_from(full)
+    assert "+Be brief." in diff and "# Changes" not in diff
