@@ -253,8 +253,10 @@ def _in_paragraph(text: str, lead: str) -> Iterator[Rule]:
                 if not rules and (plainer := restated(sentence, previous)) != sentence:
                     rules = _stated(plainer, lead, preferred)
             if not rules and not re.search(rf"{WRONG_EXAMPLE.pattern}|\b{NEVER}", sentence):
-                spans = (one for one in re.findall(r"`([^`]+)`", DESCRIBED.sub("", sentence)) if " " in one)
-                rules = [Rule("offered-command", one) for one in _commands(list(spans))]
+                named = _commands(re.findall(r"`([^`]+)`", DESCRIBED.sub("", sentence)))
+                # One word may only name a tool, unless it is a check that is to be run.
+                offered = (one for one in named if " " in one or (sentence.startswith("Run ") and _is_a_check(one)))
+                rules = [Rule("offered-command", one) for one in offered]
         if not rules and DIRECTS.search(sentence) and not sentence.endswith(":"):
             rules = [Rule("unchecked", "")]
         yield from (rule._replace(text=sentence) for rule in rules)

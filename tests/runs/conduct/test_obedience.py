@@ -142,3 +142,10 @@ def test_a_rule_in_other_words_is_not_lost():
 def test_of_a_persons_session_nothing_is_said_that_is_in_doubt(guidance, step):
     (rule,), turn = read_rules(guidance), turn_of([FIX, step, "Done."])
     assert Record(turn).occasions(rule) and not Record(turn, may_continue=True).occasions(rule)
+
+
+@pytest.mark.parametrize(
+    ("text", "commands"), [("Run the tests with `pytest`.", ["pytest"]), ("We like `pytest`.", [])]
+)
+def test_one_word_is_a_command_only_if_it_is_to_be_run(text, commands):
+    assert [rule.subject for rule in read_rules(text) if rule.kind == "offered-command"] == commands
