@@ -53,8 +53,9 @@ def must_stay_loaded(file: GuidanceFile, passage: Passage, tokens: int = USUAL_C
 
 def is_a_clear_warning(file: GuidanceFile, passage: Passage) -> bool:
     """Whether it would make sense as one if it stood alone."""
-    odds = warning_odds(file, passage, shipped_model())
-    return passage.is_prose and (odds >= CLEAR or guards_against_harm(file, passage))
+    return passage.is_prose and (
+        guards_against_harm(file, passage) or warning_odds(file, passage, shipped_model()) >= CLEAR
+    )
 
 
 def warning_odds(file: GuidanceFile, passage: Passage, model: WarningModel) -> float:

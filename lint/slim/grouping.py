@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from agentlint.lint.slim.leaving import Leaving
-from agentlint.lint.slim.sections import Choices, headings_over
+from agentlint.lint.slim.sections import Choices, headings_over, topic_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 # In tokens.
@@ -84,5 +84,5 @@ def _are_neighbours(file: GuidanceFile, group: Group, topic: Topic) -> bool:
     """Whether no text that stays stands between them, or both are under one heading."""
     last, first = group.leaving[-1].section, topic.leaving[0].section
     between = file.passages[last.body[-1].position + 1 : first.passages[0].position]
-    are_siblings = headings_over(file, last)[0] == headings_over(file, first)[0]
+    are_siblings = topic_of(file, last) == topic_of(file, first)
     return are_siblings or all(passage.kind in ("heading", "break") or passage.is_comment for passage in between)

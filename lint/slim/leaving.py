@@ -18,7 +18,7 @@ from agentlint.lint.markdown.links import defined_label
 from agentlint.lint.markdown.pointers import pointers_heading
 from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.slim.placement import worth_of_moving
-from agentlint.lint.slim.sections import Choices, Section, headings_over, sections_of, title_of, tokens_of
+from agentlint.lint.slim.sections import Choices, Section, sections_of, title_of, tokens_of, topic_of
 from agentlint.lint.slim.staying import has_only_clear_warnings, warnings_in, with_context
 from agentlint.lint.slim.stretches import best_stretches
 from agentlint.lint.slim.titles import plain
@@ -165,7 +165,7 @@ def _is_cited(section: Section, text: str) -> bool:
 
 def _in_worthwhile_topics(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:
     """Naming a topic in a pointer costs tokens too."""
-    topics = [headings_over(file, one.section)[0].position for one in leaving]
+    topics = [topic_of(file, one.section) for one in leaving]
     sizes = Counter[int]()
     for topic, one in zip(topics, leaving, strict=True):
         sizes[topic] += one.tokens

@@ -18,7 +18,7 @@ from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.prose.sentences import is_foreign
 from agentlint.lint.prose.word_weights import WordWeights, buckets_of, read_weights
 from agentlint.lint.prose.words import stem, word_set, words_of
-from agentlint.lint.slim.sections import Section, headings_over, sections_of, title_of
+from agentlint.lint.slim.sections import Section, headings_over, sections_of, title_of, topic_of
 from agentlint.plugin.guidance import GuidanceFile
 
 MOST_SAMPLED = 600  # characters that tell a language
@@ -84,7 +84,7 @@ def features(file: GuidanceFile, words: PlacementWords) -> list[list[float]]:
     sections = sections_of(file)
     scores = [_scores(file, section, words) for section in sections]
     overall = [sum(row[:4]) / 4 for row in scores]
-    families = [(headings_over(file, section) or section.body)[0].position for section in sections]
+    families = [topic_of(file, section) for section in sections]
     members = defaultdict(list)
     for family, score, section in zip(families, overall, sections, strict=True):
         members[family].append((score, section.tokens))

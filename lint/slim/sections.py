@@ -86,3 +86,8 @@ def headings_over(file: GuidanceFile, section: Section) -> list[Passage]:
     above = (owner for owner in outline_of(file).owners(section.heading) if owner.kind == "heading")
     title = title_of(file)
     return [*reversed([one for one in above if not title or one.position != title.position]), section.heading]
+
+
+def topic_of(file: GuidanceFile, section: Section) -> int:
+    """The position of its outermost heading, or its own if it has none."""
+    return (headings_over(file, section) or section.body)[0].position

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from agentlint.lint.markdown.outline import outline_of
@@ -19,14 +20,18 @@ NAMES_A_THING = r"[*`\[][^\n]{1,80}?[*`)]\s*+(?:[:：(→–—-]|$)"
 
 def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
     """The positions of the section's safety lines, with their lists and their context."""
-    suspects = [passage for passage in section.body if must_stay_loaded(file, passage, section.tokens)]
+    suspects = _suspects_in(file, section)
     lists = {passage.list_line for passage in suspects} - {None}
     return with_context(file, section, [p for p in section.body if p in suspects or p.list_line in lists])
 
 
 def has_only_clear_warnings(file: GuidanceFile, section: Section) -> bool:
-    suspects = (passage for passage in section.body if must_stay_loaded(file, passage, section.tokens))
-    return all(is_a_clear_warning(file, passage) for passage in suspects)
+    return all(is_a_clear_warning(file, passage) for passage in _suspects_in(file, section))
+
+
+@lru_cache(maxsize=1)
+def _suspects_in(file: GuidanceFile, section: Section) -> list[Passage]:
+    return [passage for passage in section.body if must_stay_loaded(file, passage, section.tokens)]
 
 
 def with_context(file: GuidanceFile, section: Section, passages: Iterable[Passage]) -> set[int]:

@@ -6,7 +6,7 @@ Each stretch costs a pointer, and each cut within a topic costs more. The Viterb
 
 from collections.abc import Sequence
 
-from agentlint.lint.slim.sections import Section, headings_over
+from agentlint.lint.slim.sections import Section, topic_of
 from agentlint.plugin.guidance import GuidanceFile
 
 # In tokens.
@@ -16,7 +16,7 @@ CUT_WITHIN_A_TOPIC = 25
 
 def best_stretches(file: GuidanceFile, sections: Sequence[Section], gains: Sequence[float]) -> list[bool]:
     """For each section, whether it leaves. One that must stay has a gain of minus infinity."""
-    topics = [(headings_over(file, section) or section.body)[0].position for section in sections]
+    topics = [topic_of(file, section) for section in sections]
     staying, leaving = 0.0, float("-inf")  # the best totals so far, by what becomes of the last section
     follows_one_that_left: list[tuple[bool, bool]] = []  # if this one stays, and if it leaves
     for at, gain in enumerate(gains):

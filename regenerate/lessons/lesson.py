@@ -14,6 +14,7 @@ from agentlint.runs.commands.programs import Words
 
 MIN_RUNS = 3
 MOST = 0.8  # the share that counts as "most runs"
+TOKENS_TO_REPAIR = 300  # a change that missed a file
 INDEXED_WORDS = 3
 # Claims of lines that a user, an agent or a model worded. Their subject is the stems of the words.
 PROSE_KINDS = ("correction", "memory", "proposed")

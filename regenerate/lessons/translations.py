@@ -5,10 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agentlint.regenerate.evidence.safety import is_plain_path
-from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
+from agentlint.regenerate.lessons.lesson import (
+    TOKENS_TO_REPAIR,
+    Corpus,
+    Lesson,
+    LessonClaim,
+    Occurrence,
+    code,
+    independent,
+    listing,
+)
 from agentlint.regenerate.lessons.spelling import HALF
 
-TOKENS_TO_REPAIR = 300
 MAX_LINES, MAX_NAMED = 2, 3
 # The commonest languages, as ISO 639 and BCP 47 write them.
 LOCALE = re.compile(r"[./_-](?:en|ko|ja|zh|de|fr|es|pt|ru|it|ar)(?:[-_][A-Za-z]{2,4})?(?=[./])", re.I)

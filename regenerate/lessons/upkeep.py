@@ -11,7 +11,16 @@ from agentlint.regenerate.evidence.safety import is_plain_path
 from agentlint.regenerate.evidence.trace import Trace
 from agentlint.regenerate.evidence.values import opens_with
 from agentlint.regenerate.lessons.habits import Habit, can_advise, spelled_habits
-from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, code, independent
+from agentlint.regenerate.lessons.lesson import (
+    MOST,
+    TOKENS_TO_REPAIR,
+    Corpus,
+    Lesson,
+    LessonClaim,
+    Occurrence,
+    code,
+    independent,
+)
 from agentlint.regenerate.lessons.obstacles import are_ignored
 from agentlint.regenerate.lessons.places import DOCUMENTS, IS_A_TEST, SETTINGS
 from agentlint.regenerate.lessons.spelling import HALF, family_of
@@ -19,7 +28,6 @@ from agentlint.regenerate.lessons.translations import are_translations
 from agentlint.runs.commands.programs import starts_the_product
 
 MAX_FILES = 20  # a sweeping change says nothing about which files belong together
-TOKENS_TO_REPAIR = 300
 MIN_COMMITS = 5  # more than the runs that suggested a tie will have made
 ONE_FEATURES_RUNS = 10  # sessions on one feature keep touching the same files
 CHANCE = 0.05
