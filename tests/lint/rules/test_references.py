@@ -80,10 +80,10 @@ def test_a_deletion_that_is_only_staged_is_known(project, lint):
 
 
 def test_no_hint_names_another_kind_of_file_or_another_skills(lint):
-    skill = "---\nname: a\ndescription: Use when plotting.\n---\nRead [this](references/speed.md).\n"
+    skill = "---\nname: a\ndescription: Use when plotting.\n---\nRead [this](references/benchmarks.md).\n"
     files = {
         "AGENTS.md": "Styles are in `src/app.css`.\n",
         "skills/a/SKILL.md": skill,
-        "skills/b/references/speed.md": "",
+        "skills/b/references/benchmarks.md": "",
     }
     assert [one.advice for one in lint(files | SOURCES)] == ["Correct it, or delete what is said of it."] * 2
