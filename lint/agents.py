@@ -1,4 +1,4 @@
-"""The table of where each coding agent looks for guidance, and what it takes. See docs/loading.md."""
+"""The table of where each coding agent looks for guidance, and what it takes. See docs/check.md."""
 
 from typing import Literal, NamedTuple
 

@@ -187,7 +187,7 @@ def _check_logged_in(name: str, model: ModelSpec | None, options: dict[str, list
     typed = click.get_current_context().params
     if flags := flags + [flag for flag, key in others.items() if typed.get(key)]:
         raise click.UsageError(f"{flags[0]} does not work with --logged-in")
-    warn(f"{name} runs with your login, variables and settings, confined only by its own sandbox: see docs/agents.md")
+    warn(f"{name} runs with your login, variables and settings, confined only by its own sandbox: see docs/harness.md")
 
 
 def _checked(options: dict[str, list[str]]) -> dict[str, list[str]]:

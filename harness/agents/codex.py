@@ -55,7 +55,7 @@ def breakdown(run: Run) -> str:
     outputs = [step.observation for step in run.steps if step.action and step.action.command and step.observation]
     complaints = [line for seen in outputs for line in seen.text.splitlines()[-2:] if line.startswith("bwrap: ")]
     if complaints and all(seen.exit_code != 0 for seen in outputs):
-        return f"its own sandbox cannot start inside ours ({complaints[0]}); see docs/agents.md"
+        return f"its own sandbox cannot start inside ours ({complaints[0]}); see docs/harness.md"
     return ""
 
 

@@ -21,7 +21,7 @@ def training(monkeypatch):
 
 def test_the_features_are_those_that_the_model_was_trained_on(training):
     digest = training.probe.feature_digest(shipped_model().words)
-    assert digest == learned.FEATURE_DIGEST, "train again: see docs/detection.md"
+    assert digest == learned.FEATURE_DIGEST, "train again: see CONTRIBUTING.md"
 
 
 def test_the_digest_would_notice_any_two_features_changing_places(training):
