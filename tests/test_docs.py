@@ -1,15 +1,8 @@
 import re
-from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def tokens(page):
-    return MarkdownIt("commonmark").enable("table").parse(page.read_text())
+from tests.manual import PAGES, ROOT, tokens
 
 
 def links(page):

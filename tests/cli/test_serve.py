@@ -14,6 +14,8 @@ import psutil
 import pytest
 from PIL import Image
 
+from tests.manual import python_block
+
 TOKEN = "a-token-for-this-test"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 EXAMPLES = Path(__file__).parents[2] / "examples" / "desktop"
@@ -57,6 +59,11 @@ def test_sessions_run_at_once_and_apart_up_to_the_limit(address, connect):
             assert list(pool.map(work, range(3))) == ["mine0", "mine1", "mine2"]
         with connect(f"{address}/research") as fourth, pytest.raises(RuntimeError, match="sessions are in use"):
             fourth.reset()
+
+
+def test_the_manuals_client_works(address, connect, capsys):
+    exec(python_block("environments.md", "GenericEnvClient").replace("http://127.0.0.1:8000", address), {})
+    assert capsys.readouterr().out.endswith("\n0.0\n")
 
 
 def test_a_models_calls_and_last_words_reach_research(address, connect):
