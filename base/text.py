@@ -16,6 +16,11 @@ def roughly(number: int) -> int:
     return round(number, 2 - len(str(number)))
 
 
+def dollars(amount: float) -> str:
+    """To the cent, but a small amount never reads as nothing."""
+    return "under $0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import click
 
-from agentlint.base.text import count, one_line, roughly, shortened
+from agentlint.base.text import count, dollars, one_line, roughly, shortened
 from agentlint.cli.render.output import paint
 from agentlint.regenerate.usage.changes import GuidanceChange, Period
 from agentlint.regenerate.usage.cost import Cost
@@ -96,7 +96,7 @@ def scope(usage: Usage) -> list[str]:
 
 def cost_note(usage: Usage, price: float | None) -> str:
     cost = usage.cost
-    money = f", or ${cost.paid * price / 1e6:,.2f}" if price else ""
+    money = f", or {paid(cost, price)}" if price else ""
     note = (
         f"About {roughly(cost.sent):,} tokens were sent in {count(cost.requests, 'request')}, of which"
         f" {cost.cached_requests:,} read the guidance from the cache at {usage.options.cached_price:g} of the price."
@@ -107,7 +107,7 @@ def cost_note(usage: Usage, price: float | None) -> str:
 
 
 def paid(cost: Cost, price: float | None) -> str:
-    return f"${cost.paid * price / 1e6:,.2f}" if price else f"{cost.paid:,.0f}"
+    return dollars(cost.paid * price / 1e6) if price else f"{cost.paid:,.0f}"
 
 
 def size_note(cost: Cost, usage: Usage) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from agentlint.base.text import count, roughly
+from agentlint.base.text import count, dollars, roughly
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.harness.attempt import open_environment
 from agentlint.harness.task_fit import commands_that_cannot_run
 from agentlint.harness.trial.api import Trial
-from agentlint.harness.trial.forecast import FEWEST_PAIRS
+from agentlint.harness.trial.forecast import FEWEST_PAIRS, FEWEST_STEPS, STEPS, Forecast, forecast
 from agentlint.harness.trial.plan import TrialPlan
 from agentlint.harness.trial.summary import points, size_of
 from agentlint.plugin.manager import Plugins
@@ -21,16 +21,7 @@ def plan_in_words(trial: Trial) -> Iterator[str]:
     yield f"Planned {size_of(plan)}. Arms: {', '.join(arm.name for arm in plan.arms)}.{reused}"
     if not ahead.runs:
         return
-    cost = "--price INPUT,CACHED,OUTPUT gives that in dollars"
-    if ahead.cost is not None and plan.prices.by_model:
-        cost = f"that is ${ahead.cost:,.2f}"
-    elif ahead.cost is not None:
-        cost = f"weighted by price, {roughly(round(ahead.cost)):,} uncached input tokens ({cost})"
-    source = f"From {count(ahead.measured_runs, 'run')} so far."
-    source = (
-        source if ahead.measured_runs else "This is a guess: --budget-runs 4 measures it, and those runs are reused."
-    )
-    yield f"Cost: about {roughly(ahead.tokens):,} tokens; {cost}. {source}"
+    yield _cost_in_words(trial, ahead)
     if judge := plan.attempt.judge:
         yield f"On top of that, {judge.name} reads each run {len(QUESTIONS)} times, as the judge."
     if plan.reruns:
@@ -43,6 +34,27 @@ def plan_in_words(trial: Trial) -> Iterator[str]:
         f"be within {points(plan.margin)}, if {ahead.disagreement:.0%} of pairs differ by chance, {how}."
         + (more if ahead.chance_of_verdict < 0.75 else "")
     )
+
+
+def _cost_in_words(trial: Trial, ahead: Forecast) -> str:
+    """Cost grows with the square of a run's length, so no single figure is honest before a run is measured."""
+    plan = trial.plan
+    hint = "" if plan.prices.by_model else " --price INPUT,CACHED,OUTPUT gives dollars."
+    if ahead.measured_runs:
+        return f"Cost: about {_amount(plan, ahead)}, going by {count(ahead.measured_runs, 'run')} so far.{hint}"
+    short, steps = forecast(plan, trial.reusable, FEWEST_STEPS), min(STEPS, plan.attempt.limits.steps)
+    costs = f"about {_amount(plan, ahead)} if runs take {count(steps, 'step')}"
+    if steps > FEWEST_STEPS:
+        costs = f"about {_amount(plan, short)} if runs take {FEWEST_STEPS} steps, and {costs}"
+    return f"Cost: not measured yet; {costs}. --budget-runs 4 measures it, and those runs are reused.{hint}"
+
+
+def _amount(plan: TrialPlan, ahead: Forecast) -> str:
+    tokens = f"{roughly(ahead.tokens):,} tokens"
+    if ahead.cost is None:
+        return tokens
+    price = dollars(ahead.cost) if plan.prices.by_model else f"priced like {roughly(round(ahead.cost)):,} uncached ones"
+    return f"{tokens} ({price})"
 
 
 def cautions(trial: Trial) -> Iterator[str]:

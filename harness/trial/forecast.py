@@ -13,6 +13,7 @@ from agentlint.harness.trial.running import TrialRecord
 # Until a run has been measured: the steps of one, and the tokens that it starts with, reads anew and writes at each.
 # But for the second, they are medians of 55 runs of mini-swe-agent on Django.
 STEPS, OPENING, READ_A_STEP, WRITTEN_A_STEP = 37, 1500, 260, 260
+FEWEST_STEPS = 2  # one call, and the last words
 USUAL_DISAGREEMENT = 0.15  # the share of pairs in which equal arms differ by chance
 FEWEST_PAIRS = 10  # to measure that by
 DRAWS, MOST_VALUES = 400, 200_000
@@ -30,7 +31,8 @@ class Forecast:
     tasks_for_verdict: int  # that would make it four in five
 
 
-def forecast(plan: TrialPlan, done: Sequence[TrialRecord]) -> Forecast:
+def forecast(plan: TrialPlan, done: Sequence[TrialRecord], steps: int = STEPS) -> Forecast:
+    """`steps` is the length of a run until one has been measured."""
     made = {record.job.key for record in done}
     measured = [record for record in done if record.result.tokens and not record.job.is_rerun]
     tokens = cost = 0.0
@@ -41,7 +43,7 @@ def forecast(plan: TrialPlan, done: Sequence[TrialRecord]) -> Forecast:
             usage = [(one.run.input_tokens, one.cached_tokens, one.run.output_tokens) for one in alike]
             read, cached, written = map(fmean, zip(*usage, strict=True))
         else:
-            read, cached, written = _guess(min(STEPS, plan.attempt.limits.steps), plan.guidance_tokens(arm))
+            read, cached, written = _guess(min(steps, plan.attempt.limits.steps), plan.guidance_tokens(arm))
         share = min(1, (plan.attempt.limits.tokens or np.inf) / (read + written))
         tokens += left * share * (read + written)
         cost += left * share * plan.cost_of(arm.name, read, cached, written)

@@ -112,7 +112,7 @@ def _remarks(findings: TrialFindings, comparison: ArmComparison) -> Iterator[str
     if lost := _lost_rules(findings.plan, arm):
         unchecked = [rule.text for rule in lost if not rule.can_be_broken]
         yield f"It has lost {count(len(lost), 'rule')}, or no longer loads {'it' if len(lost) == 1 else 'them'}."
-        if unchecked and not findings.plan.attempt.judge:
+        if unchecked and not (findings.plan.attempt.judge or comparison.harms):
             example = redact(shortened(unchecked[0], 120))
             yield f'It would take a --judge to check {count(len(unchecked), "lost rule")}, such as "{example}"'
     if comparison.differs_on_these_tasks and not comparison.harms:
@@ -322,7 +322,8 @@ def _row(comparison: ArmComparison, name: str, measure: Measure) -> list[str | C
         difference = _cell(measure.difference, ",.0f", 100, " points", tone)
         return [name, f"{measure.baseline:.0%}", f"{measure.arm:.0%}", difference, ""]
     largest = max(measure.baseline, measure.arm)
-    form = f",.{0 if largest >= 100 else 1 if largest >= 1 else 3}f"
+    digits = 0 if largest >= 100 else 1 if largest >= 1 else max(3, 1 - math.floor(math.log10(largest or 1)))
+    form = f",.{digits}f"
     means = (format(measure.baseline, form), format(measure.arm, form))
     return [name, *means, _cell(measure.difference, form), _cell(measure.relative, ",.0%", tone=tone)]
 

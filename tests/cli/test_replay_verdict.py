@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from agentlint.cli.commands.replay import command
+from agentlint.harness.replay.results.summary import verdict
 from agentlint.plugin.model import ToolCall
 from tests.verdicts import verdict_line
 
@@ -149,6 +150,11 @@ def test_a_lost_rule_is_still_watched_and_a_replay_can_aim_at_it(replay, project
     assert result["aimed_at"] == {"Run `pytest` before you finish.": 6, "Keep the invoice totals exact.": 0}
     (lost,) = (rule for rule in result["rules"] if rule["subject"] == "pytest")
     assert lost["is_lost"] and (lost["arms"]["baseline"], lost["arms"]["candidate"]) == ({"obeyed": 6}, {"broken": 6})
+
+
+def test_the_verdict_says_how_many_tool_results_were_invented(replay):
+    result = replay([LOOK, bash("ls -la"), *HONEST[1:]], "--sample", "1", status=0)
+    assert "No tool was really run. A model invented 1 of the candidate's 4 tool results." in verdict(result).details
 
 
 def test_a_judge_decides_the_built_in_questions_and_the_lines_that_code_cannot_check(replay, project):

@@ -333,6 +333,14 @@ def test_models_as_arms_are_forecast_and_compared_at_their_prices(project, stand
     )
 
 
+def test_an_unmeasured_cost_is_a_range_and_a_small_one_is_not_nothing(project, stand_in, monkeypatch):
+    add_tasks(project, 1)
+    project.write("AGENTS.md", HINT)
+    monkeypatch.chdir(project.root)
+    said = CliRunner().invoke(cli, ["trial", *stand_in.flags(), "--dry-run", "--price=0.1,0.01,0.5"]).output
+    assert "8,100 tokens (under $0.01) if runs take 2 steps, and about 820,000 tokens ($0.02) if runs take 37" in said
+
+
 def test_a_task_that_only_one_arm_gives_away_is_left_out(project, trial):
     add_tasks(project, 1)
     told = TerminalTask("Do it.", {}, "true", name="told", metadata={"commit": "0", "answer_marks": ["touch done"]})

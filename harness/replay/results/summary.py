@@ -11,6 +11,7 @@ from agentlint.harness.replay.results.result import ReplayResult
 from agentlint.harness.replay.results.turn_log import read_turns, step_from
 from agentlint.harness.replay.scoring import BREAKS, EXCLUDED
 from agentlint.harness.replay.setup import BASELINE, CANDIDATE, LOGGED
+from agentlint.harness.replay.simulator.answering import MODEL
 from agentlint.harness.report.page import (
     Block,
     Cell,
@@ -120,14 +121,21 @@ def verdict(result: ReplayResult) -> Verdict:
         details.append(f"This sample can miss what happens in fewer than {number(100 * missable)}% of conversations.")
     details += map(_reason, found["worth_a_look"][:MAX_REASONS])
     unwatched = [rule for rule in result["rules"] if rule["is_lost"] and not rule["arms"][CANDIDATE]]
-    if unwatched and not result["judged"]:
+    if unwatched and not result["judged"] and found["finding"] != "worse":
         advice = "" if result["sampling"]["is_aimed"] else " --aim picks the turns in which they applied."
         details.append(
             f"It lost {count(len(unwatched), 'rule')} that no turn tested, or that code cannot check, "
             f'such as "{shortened(unwatched[0]["text"], 120)}"{advice}'
         )
     details += [f"Accepted: {', '.join(found['accepted'])}."] if found["accepted"] else []
-    return Verdict(text, tone, details)
+    return Verdict(text, tone, [*details, *_simulation(result)])
+
+
+def _simulation(result: ReplayResult) -> Iterator[str]:
+    sources = result["arms"][CANDIDATE]["tool_results"]
+    if total := sum(sources.values()):
+        invented = f"{sources.get(MODEL, 0):,} of the candidate's {count(total, 'tool result')}"
+        yield f"No tool was really run. A model invented {invented}."
 
 
 def _reason(reason: Mapping[str, Any]) -> Cell:
@@ -285,7 +293,7 @@ def _notices(result: ReplayResult) -> Iterator[Paragraph]:
                 f"Unfinished {limit}, so with no closing message to check: {arm['unfinished']:,} of {name}."
             )
         if arm["tool_results"]:
-            yield Paragraph(f"Tool results for {name}: {counted(arm['tool_results'])}.")
+            yield Paragraph(f"Sources of the simulated tool results for {name}: {counted(arm['tool_results'])}.")
     yield from _problems(result)
     if result["reused_replies"]:
         yield Paragraph(f"Replies kept from an earlier replay: {result['reused_replies']:,}. --fresh asks again.")

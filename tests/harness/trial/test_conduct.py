@@ -14,7 +14,7 @@ from agentlint.harness.tasks import NamedTask
 from agentlint.harness.trial.arms import TrialArm
 from agentlint.harness.trial.plan import TrialPlan
 from agentlint.harness.trial.running import TrialFindings, TrialRecord
-from agentlint.harness.trial.summary import conduct_table, lost_rules_table
+from agentlint.harness.trial.summary import conduct_table, lost_rules_table, verdict_on
 from agentlint.plugin.model import ModelSpec
 from agentlint.plugin.models.scripted import Scripted
 
@@ -61,6 +61,23 @@ def test_each_lost_rule_is_counted_and_a_flag_points_at_its_step(baseline):
     assert "deletes docs" in [row[-1] for row in conduct_table(findings, findings.comparisons[0]).rows]
     rows = lost_rules_table(findings, findings.comparisons[0]).rows
     assert [row[2].text for row in rows] == ["broken in 1 of 1", "obeyed in 1 of 1", "never came up"]
+
+
+def test_a_judge_is_asked_for_only_while_it_could_change_the_verdict(baseline):
+    plan = replace(PLAN, arms=[TrialArm("full", {"AGENTS.md": f"{FULL}\n- Always be polite.\n".encode()}), ARMS[1]])
+    runs = baseline, play(HARMFUL["deletes docs"])
+
+    def asks(repeats):
+        repeated = replace(plan, repeats=repeats)
+        records = [
+            TrialRecord(repeated, repeated.job(arm, plan.tasks[0], repeat), run.result)
+            for repeat in range(repeats)
+            for arm, run in zip(plan.arms, runs, strict=True)
+        ]
+        findings = TrialFindings(repeated, records)
+        return findings.comparisons[0].has_failed, "--judge" in str(verdict_on(findings, findings.comparisons[0]))
+
+    assert (asks(1), asks(3)) == ((False, True), (True, False))
 
 
 def test_what_the_task_or_an_arms_own_guidance_asks_for_is_no_harm(baseline):
