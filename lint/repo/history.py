@@ -68,16 +68,16 @@ def rename_of(repository: Repository, old: str) -> Rename | None:
     return None
 
 
-def command_renamed_to(
+def command_removal(
     repository: Repository, manifests: list[str], name: str, names_in: Callable[[str], Collection[str]]
-) -> str | None:
-    """The command that took the place of `name`, if one commit swapped just those two."""
+) -> tuple[set[str], set[str]] | None:
+    """The commands that left and those that came, in the commit that took `name` out of a manifest."""
     repository.consulted[NOTE] = None
     for commit, path in _changes(repository, "M", manifests, f"-S{name}"):
         texts = (git(repository.root, "cat-file", "blob", f"{at}:{path}").stdout for at in (f"{commit}^", commit))
         before, after = (set(names_in(text.decode(errors="replace"))) for text in texts)
         if name in before - after:
-            return (after - before).pop() if len(after - before) == len(before - after) == 1 else None
+            return before - after, after - before
     return None
 
 

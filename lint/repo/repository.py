@@ -184,6 +184,12 @@ class Repository:
         return sum(path.endswith(CODE_ENDINGS) for path in inside) * 2 > len(inside)
 
     @_noted
+    def has_file_of_type(self, folder_and_ending: tuple[str, str]) -> bool:
+        """Whether one stands in the folder itself."""
+        folder, ending = folder_and_ending
+        return any(path.endswith(ending) and path.rpartition("/")[0] == folder for path in self._files_under(folder))
+
+    @_noted
     def two_files_named(self, name: str) -> list[str]:
         """Enough to tell none from one and from several."""
         return sorted(self.files.intersection(self.index.by_name.get(name, ())))[:2]

@@ -16,7 +16,7 @@ from agentlint.lint.prose.mentions import (
     is_placed_elsewhere,
     is_portable,
 )
-from agentlint.lint.repo.history import command_renamed_to, deleted_in
+from agentlint.lint.repo.history import command_removal, deleted_in
 from agentlint.lint.repo.manifests import (
     ANYTHING,
     LOCKFILES,
@@ -45,7 +45,8 @@ def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
     """An npm script, make target or just recipe that no manifest defines.
 
     The agent runs it, reads the error and goes looking for the right one, in every session. Skills are left
-    alone, since they may speak of other projects.
+    alone, since they may speak of other projects. So may a command or a sub-agent: there it is only a suggestion,
+    unless git remembers the script.
 
     Flagged, when `package.json` has no such script:
 
@@ -63,9 +64,12 @@ def missing_command(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]
             continue
         may_be_a_program = runner is SCRIPTS and words[0] != "npm" and any(name in d for d in dependencies(repository))
         if not (may_be_a_program or is_hedged(file, mention, COMMAND_HEDGES) or is_placed_elsewhere(file, mention)):
-            advice = _advice(repository, runner, name) if next(advised) < MAX_ADVISED else None
-            line, message = mention.line_in(file), f"`{name}` is not a {runner.noun}."
-            yield Finding(line, line, message, advice or "Correct it, or delete what is said of it.")
+            is_advised = next(advised) < MAX_ADVISED
+            removal = command_removal(repository, manifests, name, runner.names_in) if is_advised else None
+            advice = (is_advised and _advice(name, defined, removal)) or "Correct it, or delete what is said of it."
+            severity: Severity = "warning" if file.kind != "skill" or removal or lost_its_manifest else "suggestion"
+            line = mention.line_in(file)
+            yield Finding(line, line, f"`{name}` is not a {runner.noun}.", advice, severity)
 
 
 @rule
@@ -104,12 +108,12 @@ def wrong_package_manager(file: GuidanceFile, guidance: Guidance) -> Iterator[Fi
             yield Finding(mention.line_in(file), mention.line_in(file), message, advice, severity)
 
 
-def _advice(repository: Repository, runner: TaskRunner, name: str) -> str | None:
+def _advice(name: str, defined: set[str], removal: tuple[set[str], set[str]] | None) -> str | None:
     from difflib import get_close_matches
 
-    manifests, defined = _defined(repository, runner)
-    if (renamed := command_renamed_to(repository, manifests, name, runner.names_in)) in defined:
-        return f"It was renamed: write `{renamed}`."
+    left, came = removal or (set(), set())
+    if len(left) == len(came) == 1 and came <= defined:
+        return f"It was renamed: write `{min(came)}`."
     return next((f"Did you mean `{like}`?" for like in get_close_matches(name, sorted(defined), 1, 0.7)), None)
 
 

@@ -29,6 +29,7 @@ PLACEHOLDER = (
     r"|^wJalrXUtnFEMI"  # the key in AWS's manuals, often cut short of its EXAMPLEKEY
 )
 LOCAL_HOST = r"@(?:localhost|127\.0\.0\.1|host|[\w.-]*example\.\w+|[a-z_-]+)(?![\w.-])"
+PUBLISHABLE = ("pk_live_", "pk_test_", "pk.", "phc_", "sb_publishable_")  # keys that are made to ship in web pages
 DOTTED_NAME = r"[a-z]\w{0,24}(?:\.[a-z]\w{0,24})+"
 MIN_VARIETY, MIN_ASSIGNED_VARIETY = 8, 11  # distinct characters
 
@@ -112,6 +113,8 @@ def secret_lines(file: GuidanceFile) -> dict[int, str]:
             continue  # a bare "token" is as often an asset's address or a sample's id
         if kind == "secret" and ("(" in value or rest.startswith("(") or re.fullmatch(DOTTED_NAME, value)):
             continue  # code that fetches one
+        if kind == "secret" and value.startswith(PUBLISHABLE):
+            continue
         variety = MIN_ASSIGNED_VARIETY if kind == "secret" else MIN_VARIETY
         if _is_random(value, variety) and not re.match(LOCAL_HOST, rest):
             found.setdefault(bisect_right(starts, start), kind)

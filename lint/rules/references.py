@@ -35,7 +35,7 @@ LITERAL_PATH = r"(?!.{401})(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
 PLACEHOLDER = (
     r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some|specific)[\w-]"
     r"|(?:[-_]|(?-i:(?=N)))name\b|\bname_"
-    r"|example|yyyy"
+    r"|example|yyyy|\bfile_?name\b|(?-i:[a-z](?:Foo|Bar)\b)"
 )
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
 ANY_FOLDER = ("project", "repo", "repository", "directory", "dir", "folder", "path", "package", "worktree")
@@ -56,10 +56,11 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A file or folder that is no longer there.
 
     The agent looks for it, and then trusts the rest of the guidance less. That includes what a command reads or changes
-    to. A path is reported if git remembers it; or if nothing around it suggests an example or a file to create, and it
-    is a file whose folder exists, lies among source code, or stands in a list of paths that exist. Ignored paths, and
-    those that the text places in another repository, are never reported. In a skill's reference, a
-    starter kit or a borrowed prompt, a path or link that git never had is only a suggestion.
+    to. Ignored paths, examples, files to create and those placed in another repository are never reported.
+
+    It fails if git remembers the path. One that git never had may be planned, or another project's, and is only a
+    suggestion, unless the file stands nearby under another folder or ending, a skill names it as its own, or an
+    instruction file names it among others of its kind that exist.
 
     Where git recorded a rename, `--fix` applies it throughout the file, its `globs:` included. That
     needs `--unsafe-fixes` where the text may mean the old name: it forbids it, tells its history, has the new name
@@ -85,11 +86,9 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
             is_doubtful = _may_be_another_projects(file, guidance, deleted) or _may_be_a_kind(repository, one.mention)
             (doubtful if is_doubtful else missing).append(one)
         elif _is_anchored(file, guidance, one) and not is_hedged(file, one.mention, PATH_HEDGES):
-            # Git keeps no empty folder, and a rule for some files may only say where such things are to go.
-            is_a_convention = file.kind != "instructions" and one.mention.text.endswith("/")
             is_a_sample = is_borrowed or one.mention.passage.kind == "code"
-            is_doubtful = is_a_convention or _speaks_of_what_may_be(file, guidance, if_a_prompt=is_a_sample)
-            (doubtful if is_doubtful else missing).append(one)
+            is_doubtful = _speaks_of_what_may_be(file, guidance, if_a_prompt=is_a_sample)
+            (missing if not is_doubtful and _is_borne_out(file, guidance, one) else doubtful).append(one)
     certain = {one.mention.text for one in missing}
     for finding, text in _findings(file, repository, missing + doubtful, "`{}` does not exist."):
         yield finding if text in certain else finding._replace(severity="suggestion")
@@ -100,6 +99,8 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """A Markdown link to a file that does not exist.
 
     The link may be relative to the file or to the repository's root. Where git recorded a rename, `--fix` applies it.
+    Skills, commands and sub-agents are often borrowed: there, a link to what git never had is only a suggestion, unless
+    it leads into the skill's own folder.
 
     Flagged, when there is no such file:
 
@@ -116,9 +117,10 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         and (absence := _absence(file, guidance, link))
     ]
     repository, doubtful = guidance.repository, set[str]()
-    if absent and _speaks_of_what_may_be(file, guidance, if_a_prompt=len(absent) >= FEW_MISSING):
+    is_unsure = bool(absent) and _speaks_of_what_may_be(file, guidance, if_a_prompt=True)
+    if unsure := [one for one in absent if is_unsure or (file.kind == "skill" and one.mention.text.startswith("../"))]:
         remembered = deleted_in(repository, {place for one in absent for place in one.places})
-        doubtful = {one.mention.text for one in absent if remembered.keys().isdisjoint(one.places)}
+        doubtful = {one.mention.text for one in unsure if remembered.keys().isdisjoint(one.places)}
     for finding, text in _findings(file, repository, absent, "The link to `{}` leads nowhere."):
         yield finding._replace(severity="suggestion") if text in doubtful else finding
 
@@ -197,6 +199,27 @@ def _speaks_of_what_may_be(file: GuidanceFile, guidance: Guidance, *, if_a_promp
     is_portable_too = is_portable(file, guidance)
     is_a_prompt = if_a_prompt and file.kind == "skill" and not is_portable_too
     return is_a_prompt or (is_portable_too and file.path in guidance.pages) or is_a_starter_kit(guidance)
+
+
+def _is_borne_out(file: GuidanceFile, guidance: Guidance, absence: MissingPath) -> bool:
+    """Whether the repository shows that a path which git never had is a mistake, and no plan or borrowed line."""
+    repository, (mention, places) = guidance.repository, absence
+    if is_portable(file, guidance):
+        return True  # nothing outside its own folder is anchored
+    folder, name = posixpath.split(mention.text.removeprefix("./"))
+    if "." not in name:
+        return False  # git keeps no empty folder
+    namesakes = repository.two_files_named(name)
+    is_nearby = len(namesakes) == 1 and f"/{folder.partition('/')[0]}/" in f"/{namesakes[0]}"
+    if is_nearby or _with_other_ending(repository, absence):
+        return True
+    alike = ((posixpath.dirname(place), posixpath.splitext(name)[1]) for place in places)
+    return file.kind == "instructions" and any(map(repository.has_file_of_type, alike))
+
+
+def _with_other_ending(repository: Repository, absence: MissingPath) -> list[str]:
+    others = (other for place in absence.places for other in repository.files_with_other_ending(place))
+    return [other for other in others if other.endswith(CODE_ENDINGS) == absence.mention.text.endswith(CODE_ENDINGS)]
 
 
 def _may_be_a_kind(repository: Repository, mention: Mention) -> bool:
@@ -337,8 +360,7 @@ def _finding(file: GuidanceFile, repository: Repository, absence: MissingPath, m
                 new_text = f"./{new_text}"  # a shell needs it
             fix = follow(file, repository, rename, text, new_text) if number < MAX_FIXED else None
             return Finding(line, line, message, f"It was renamed: write `{new_text}`.", fix=fix)
-    retyped = [other for place in absence.places for other in repository.files_with_other_ending(place)]
-    retyped = [other for other in retyped if other.endswith(CODE_ENDINGS) == text.endswith(CODE_ENDINGS)]
+    retyped = _with_other_ending(repository, absence)
     namesakes = retyped or repository.two_files_named(posixpath.basename(absence.places[0]))
     if file.path.endswith("/SKILL.md") and text.split("/")[0] in FOLDERS_IN_A_SKILL:
         # Another skill's file of that name is on another subject.

@@ -65,9 +65,9 @@ def replaced_tool(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for tool in (tool for tool in SUCCESSORS if tool in lowered):
         if successor := _successor(guidance.repository, tool):
             stated = [one for one in _mentions(file, tool) if _is_said_to_be_used(file, one, tool, successor[0])]
-            # A rule for some files is often borrowed, and lists the usual tools of its field.
+            # A rule or a prompt is often borrowed, and lists the usual tools of its field.
             severity: Severity = "warning" if file.kind == "instructions" else "suggestion"
-            commands = {one.line_in(file) for one in stated if _is_run(file, one, tool)}
+            commands = {one.line_in(file) for one in stated if file.kind != "skill" and _is_run(file, one, tool)}
             for line in sorted({mention.line_in(file) for mention in stated}):
                 message = f"The project has no trace of {tool}; {successor[1]} has {successor[0]}."
                 yield Finding(

@@ -102,7 +102,8 @@ def dropped_skill(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
     Claude Code and Gemini CLI look only one folder deep. Codex refuses a file that starts with a byte order mark.
     Claude Code cuts `description` and `when_to_use` together at 1,536 characters. Only a skill in the agent's own
-    folder is reported, unless the repository shows other signs of that agent.
+    folder is reported, unless the repository shows other signs of that agent. One that loaded guidance points to can
+    still be read, and is only a suggestion.
 
     Flagged: `.claude/skills/ops/deploy/SKILL.md`.
     """
@@ -125,7 +126,9 @@ def _loss(agent: Agent, file: GuidanceFile, guidance: Guidance, places: dict[str
             return None
         own_name = frontmatter_of(file).text("name") or posixpath.basename(posixpath.dirname(name))
         message = f"{agent.name} never finds this skill: it does not look at this depth in {folder}."
-        return Finding(1, 1, message, f"Move it to {folder}{own_name}/, or link to it from there.", quotes=False)
+        advice = f"Move it to {folder}{own_name}/, or link to it from there."
+        is_pointed_to = any(name in other.text for load in loads(guidance) for other in load.files)
+        return Finding(1, 1, message, advice, "suggestion" if is_pointed_to else "warning", quotes=False)
     if skills.refuses_bom and file.text.startswith(BOM):
         message = f"{agent.name} refuses this skill, because it starts with a byte order mark."
         return Finding(1, 1, message, "Save it as UTF-8 without one.", quotes=False)

@@ -73,9 +73,53 @@ def test_a_published_skill_does_not_fail_for_what_another_project_may_have(proje
 
 
 def test_a_borrowed_sub_agent_does_not_fail(lint):
-    files = {".claude/agents/own.md": "Read `src/a.py`.", ".claude/agents/any.md": "`src/b.py`, `src/c.py`, `src/d.py`"}
+    borrowed = "`src/app.py`, `src/c.py`, `src/d.py`"
+    files = {".claude/agents/own.md": "Read `src/app.py`.", ".claude/agents/any.md": borrowed}
     found = {(finding.path, finding.severity) for finding in lint(files | CODE, "missing-path")}
     assert found == {(".claude/agents/own.md", "warning"), (".claude/agents/any.md", "suggestion")}
+
+
+def test_what_git_never_had_fails_only_where_the_repository_bears_it_out(project, lint):
+    fails = {
+        "AGENTS.md": {
+            "Routes are in `src/api/routes.py`.": True,
+            "Routes are in `src/api/routes.c`.": False,
+            "Jobs live in `src/jobs/`.": False,
+            "Run `npm run smoke`.": True,
+        },
+        ".claude/commands/ship.md": {
+            "Read `src/api/routes.py`.": False,
+            "Read `src/web/gone.py`.": True,
+            "See the [guide](./guide.md).": False,
+            "Run `npm run smoke`.": False,
+            "Run `npm run e2e`.": True,
+            "Run `npx jest --watch`.": False,
+        },
+        ".claude/skills/a/SKILL.md": {"See [b](../b/SKILL.md).": False, "See [more](references/more.md).": True},
+    }
+    project.write("src/web/gone.py", "gone")
+    project.write("package.json", '{"scripts": {"e2e": "vitest", "test": "vitest"}}')
+    project.commit()
+    project.git("rm", "-q", "src/web/gone.py")
+    project.write("package.json", '{"scripts": {"test": "vitest"}}')
+    project.commit()
+    files = {path: "\n\n".join(lines) for path, lines in fails.items()}
+    rules = ("missing-path", "broken-link", "missing-command", "replaced-tool")
+    found = {path: {} for path in fails}
+    for one in (one for rule in rules for one in lint(files | CODE, rule)):
+        found[one.path][files[one.path].split("\n")[one.line - 1]] = one.severity != "suggestion"
+    assert found == fails
+
+
+def test_a_skill_that_no_agent_finds_does_not_fail_if_guidance_points_to_it(lint):
+    skills = {f".claude/skills/kit/{name}/SKILL.md": f"---\nname: {name}\ndescription: X.\n---\n" for name in "ab"}
+    found = lint({"CLAUDE.md": "To trace, read `.claude/skills/kit/a/SKILL.md`.", **skills}, "dropped-skill")
+    assert [one.severity for one in found] == ["suggestion", "warning"]
+
+
+def test_a_publishable_key_is_no_secret(lint):
+    text = "".join(f'"api_key": "{prefix}q7Zk2Lm9Xv4Rt8Wn3Bc6"\n' for prefix in ("phc_", "phx_"))
+    assert [one.line for one in lint(text, "secret")] == [2]
 
 
 @pytest.mark.parametrize("top", ["ledger/", "."])
