@@ -59,7 +59,12 @@ def test_a_seed_gives_one_task_and_another_seed_another(name):
 def test_the_model_result_earns_1_and_neither_idleness_nor_damage_does(name):
     task = made(name, 1)
     reward = task.reward
-    if not isinstance(reward, Saved) or reward.page or not reward.files or reward.checks.keys() - reward.files.keys():
+    if (
+        not isinstance(reward, Saved)
+        or reward.page
+        or not reward.files
+        or reward.judges.keys() - reward.golden(task.state).keys()
+    ):
         pytest.skip("it has no model of its result")
     if name == "gimp/tidy-layers":
         pytest.skip("each reading starts GIMP: see test_saved_artwork.py")

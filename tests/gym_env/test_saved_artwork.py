@@ -7,7 +7,7 @@ from io import BytesIO
 from random import Random
 
 import pytest
-from PIL import Image, ImageDraw, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from agentlint.gym_env.desktop.program_tasks import templates
 from agentlint.gym_env.desktop.program_tasks.blender import changed
@@ -45,6 +45,9 @@ def covered(margin):
         ("shrink-for-web", lambda model: model.resize((model.width, model.width)), 0),
         ("shrink-for-web", ImageOps.mirror, 0),
         ("shrink-for-web", dotted, 0),
+        ("shrink-for-web", lambda model: model.resize((model.width - 1, model.height)), 0),
+        ("shrink-for-web", lambda model: model.resize((900, 600)).resize(model.size, Image.Resampling.BILINEAR), 1),
+        ("shrink-for-web", lambda model: model.filter(ImageFilter.GaussianBlur(1.5)), 0),
         ("shrink-for-web", lambda model: ImageEnhance.Brightness(model).enhance(0.85), 0),
         ("turn-upright", lambda model: model.convert("RGB"), 1),
         ("turn-upright", lambda model: ImageOps.mirror(model), 0),
@@ -81,27 +84,56 @@ def test_a_picture_must_have_the_format_that_its_name_says():
     assert list(judge(to_bytes(judge.model, "PNG"))) == ["it is PNG, not JPEG"]
 
 
-def test_gimp_reads_layers_back_and_only_their_look_counts():
-    red = layers.Layer("빨강 red", Image.new("RGBA", (70, 10), "red"), (5, 60), 40, visible=False)
-    ground = layers.Layer("Ground", Image.linear_gradient("L").resize((130, 70)))
-    size, found = layers.read(layers.to_bytes([red, ground]))
-    grown = replace(red, picture=layers.on_canvas(red, size), place=(0, 0))
-    assert [list(layers.differences([each, ground], size, found)) for each in (red, grown)] == [[], []]
+RED = layers.Layer("빨강 red", Image.new("RGBA", (70, 10), "red"), (5, 60), 40, visible=False)
+GROUND = layers.Layer("Ground", Image.linear_gradient("L").resize((400, 300)))
+ADD_TEXTS = """(let* ((image (car (gimp-xcf-load 0 "a.xcf" "a.xcf"))))
+  (for-each
+    (lambda (width height)
+      (let ((layer (car (gimp-text-layer-new image "Valley in August" "Sans" 30 0))))
+        (gimp-image-insert-layer image layer 0 99)
+        (gimp-text-layer-resize layer width height)))
+    '(380 170 170 50) '(60 100 40 300))
+  (gimp-xcf-save 0 image (car (gimp-image-get-active-layer image)) "a.xcf" "a.xcf"))"""
+
+
+@pytest.fixture(scope="module")
+def from_gimp():
+    """The size and layers of RED and GROUND, once GIMP has added one text in four boxes."""
+    home = {".config/GIMP/2.10/gimprc": layers.FEW_PLUG_INS, "a.xcf": layers.to_bytes([RED, GROUND])}
+    saved = convert(["gimp-console", "--no-data", "-b", ADD_TEXTS, "-b", "(gimp-quit 0)"], home)["a.xcf"]
+    return layers.read(as_bytes(saved))
+
+
+def test_gimp_reads_layers_back_and_only_their_look_counts(from_gimp):
+    size, found = from_gimp
+    grown = replace(RED, picture=layers.on_canvas(RED, size), place=(0, 0))
+    assert [list(layers.differences([each, GROUND], size, found[:2])) for each in (RED, grown)] == [[], []]
     for change in ({"place": (6, 60)}, {"opacity": 42}, {"visible": True}, {"name": "Red"}, {"blends": True}):
-        assert list(layers.differences([replace(red, **change), ground], size, found)), change
+        assert list(layers.differences([replace(RED, **change), GROUND], size, found[:2])), change
+
+
+def test_text_may_wrap_in_its_box_but_not_be_cut_off_or_broken(from_gimp):
+    size, found = from_gimp
+    assert [list(layers.text_faults(layer, "Valley in August", size)) for layer in found[2:]] == [
+        [],
+        [],
+        ["the text is cut off, or its letters overlap"],
+        ["the text's words are broken"],
+    ]
 
 
 SQUARE = '<rect x="10" y="10" width="40" height="40" fill="#ff0000"/>'
 DISC = '<circle cx="50" cy="50" r="20" fill="#0000ff"/>'
+SCALED_SQUARE = '<g style="fill:red" transform="scale(2)"><path d="m5,5h20v20h-20z"/></g>'
+TURNED_DISC = '<ellipse rx="20" ry="20" fill="blue" transform="translate(50.4,50) rotate(30)"/>'
 LABEL = text("Sale", 100, 50, 20)
 
 
 @pytest.mark.parametrize(
     ("shapes", "is_right"),
     [
-        ([LABEL, SQUARE, DISC], True),
-        (['<g style="fill:red" transform="scale(2)"><path d="m5,5h20v20h-20z"/></g>', DISC, LABEL], True),
-        ([SQUARE, '<ellipse rx="20" ry="20" fill="blue" transform="translate(50.4,50) rotate(30)"/>', LABEL], True),
+        ([LABEL, SCALED_SQUARE, TURNED_DISC], True),
+        ([SQUARE, DISC, LABEL.replace("font-size", "writing-mode:tb;font-size")], False),
         ([DISC, SQUARE, LABEL], False),
         ([SQUARE, DISC, DISC, LABEL], False),
         ([SQUARE, DISC], False),
@@ -128,7 +160,7 @@ def test_a_white_circle_is_no_hole():
 
 def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
     plank = {"shape": "cube", "size": [2, 1, 0.2], "at": [0, 0, 1]}
-    names = ("Turned", "Moved", "Painted", "Late", "Recoloured", "Made", "Unrendered", "Swerving")
+    names = ("Turned", "Moved", "Painted", "Late", "Recoloured", "Made", "Unrendered", "Swerving", "Pale")
     model = {"objects": {"Camera": {}, "Light": {}, **dict.fromkeys(names, plank)}}
     model = changed(
         model,
@@ -137,11 +169,13 @@ def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
         Unrendered={"modifiers": {"ARRAY": {}}},
         Swerving={"keys": [[1, [0, 0, 1]], [20, [0, 0, 3]]]},
         Recoloured={"material": ["Blue", [0, 0, 0.8]]},
+        Pale={"material": ["Green", [0, 0.8, 0]]},
     )
     result = changed(
         model,
         Turned={"size": [1, 2, 0.2], "turn": 90},
         Painted={"material": ["Red", [0.4, 0.02, 0.01]]},
+        Pale={"material": ["Green", [0.5, 0.8, 0.5]]},
         Made=None,
         Renamed=plank,
         Moved={"at": [0, 0, 1.05]},
@@ -155,6 +189,7 @@ def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
     faults = {re.split(" is ", fault)[0].removeprefix("objects.") for fault in scenes.SameScene(model, ["Made"])(saved)}
     assert faults == {
         "Moved.parts",
+        "Pale.colours",
         "Late.motion.frames",
         "Recoloured.colours",
         "Unrendered.modifiers",
@@ -171,11 +206,4 @@ def test_a_blank_page_is_no_new_page(breaks, is_same):
     for _ in range(breaks):
         found.add_page_break()
     found.add_paragraph("Timeline")
-    assert (documents.facts(documents.to_bytes(found)) == documents.facts(documents.to_bytes(wanted))) == is_same
-
-
-@pytest.mark.parametrize(("inches", "is_same"), [(1.2, True), (0.4, False)])
-def test_a_column_may_be_resized_until_it_breaks_words(inches, is_same):
-    wanted, found = (documents.document([[["Product", "Price"], ["Webcam", 40]]]) for _ in range(2))
-    found.tables[0].columns[0].width = documents.Inches(inches)
     assert (documents.facts(documents.to_bytes(found)) == documents.facts(documents.to_bytes(wanted))) == is_same

@@ -1,5 +1,6 @@
 """Rewards on saved files: other right routes earn 1, and near misses do not."""
 
+import re
 from functools import cache
 from io import BytesIO
 from random import Random
@@ -7,13 +8,19 @@ from random import Random
 import docx
 import pptx
 import pytest
+from docx.shared import Inches, Pt, RGBColor
 from openpyxl import load_workbook
-from openpyxl.styles import Font
+from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
+from openpyxl.styles import Font, PatternFill
+from pptx.dml.color import RGBColor as SlideColour
 
 from agentlint.gym_env.desktop.program_tasks import templates
-from agentlint.gym_env.desktop.programs.formats import workbooks
+from agentlint.gym_env.desktop.programs.formats import documents, office, presentations, printouts, workbooks
 from agentlint.gym_env.desktop.programs.formats.common import saved, zipped
-from agentlint.gym_env.desktop.programs.formats.precedents import reads_all_ranges
+from agentlint.gym_env.desktop.programs.formats.precedents import unread_inputs
+from agentlint.gym_env.desktop.programs.home import read_files
+from agentlint.gym_env.desktop.programs.saved import Saved
+from agentlint.gym_env.desktop.state import diff
 
 OPEN = {"xlsx": load_workbook, "docx": docx.Document, "pptx": pptx.Presentation}
 
@@ -23,13 +30,22 @@ def made(name):
     return templates(name)[name](Random(3))
 
 
-def reward_after(name, change):
-    """The reward for the task's model result, once `change` has been made to it."""
-    task = made(name)
-    [(file, model)] = task.reward.files.items()
+def model_after(name, change):
+    [(file, model)] = made(name).reward.files.items()
     opened = OPEN[file[-4:]](BytesIO(model))
     change(opened)
-    return task.reward(task.state, {"files": task.state["files"] | {file: saved(opened.save)}})
+    return saved(opened.save)
+
+
+def faults_of(name, content):
+    task = made(name)
+    [file] = task.reward.files
+    return "; ".join(task.reward.shortfalls(task.state, {"files": task.state["files"] | {file: content}}))
+
+
+def reward_after(name, change):
+    """The reward for the task's model result, once `change` has been made to it."""
+    return float(not faults_of(name, model_after(name, change)))
 
 
 def costs(formula):
@@ -41,16 +57,17 @@ def costs(formula):
 
 
 @pytest.mark.parametrize(
-    ("formula", "reward"),
+    ("formula", "faults"),
     [
-        (lambda row, _: f"=PRODUCT($B{row}:$C{row})", 1),
-        (lambda _, cost: cost, 0),
-        (lambda row, cost: f"={cost}+0*B{row}*C{row}", 0),
+        (lambda row, _: f"=PRODUCT($B{row}:$C{row})", "^$"),
+        (lambda _, cost: cost, r"D2.value is [\d.]+, not None"),
+        (lambda _, cost: f"={cost}", "Purchases.D2 does not read Purchases.B2"),
+        (lambda row, cost: f"={cost}+0*B{row}*C{row}", r"with other inputs, Purchases.D2 gives [\d.]+, not \d"),
     ],
-    ids=["another formula", "typed in", "typed into a formula"],
+    ids=["another formula", "typed in", "typed after an equals sign", "typed into a formula"],
 )
-def test_formulas_are_judged_by_what_they_compute(formula, reward):
-    assert reward_after("calc/line-costs", costs(formula)) == reward
+def test_formulas_are_judged_by_what_they_compute(formula, faults):
+    assert re.search(faults, faults_of("calc/line-costs", model_after("calc/line-costs", costs(formula))))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +88,7 @@ def test_a_range_that_misses_a_row_is_wrong_though_its_result_is_right(formula, 
             {"All orders": [["South", 1], ["North", 2], ["East", 3]], "Sums": [["North", formula]]}
         )
 
-    assert reads_all_ranges(book(formula), book("=SUMIF('All orders'!A1:A3,A1,'All orders'!B1:B3)")) == is_whole
+    assert any(unread_inputs(book(formula), book("=SUMIF('All orders'!A1:A3,A1,'All orders'!B1:B3)"))) != is_whole
 
 
 def split_runs(document):
@@ -153,6 +170,108 @@ def title_font(talk):
 )
 def test_only_what_a_person_would_notice_counts(name, change, reward):
     assert reward_after(name, change) == reward
+
+
+def put(path, value):
+    """A change that sets what `path` leads to, as in "active.D2.font" or "paragraphs.2.text"."""
+
+    def change(thing):
+        *steps, last = path.split(".")
+        for step in steps:
+            thing = thing[int(step)] if step.isdigit() else thing[step] if step.isupper() else getattr(thing, step)
+        setattr(thing, last, value)
+
+    return change
+
+
+def blank_lines(count):
+    return lambda document: [document.paragraphs[3].insert_paragraph_before() for _ in range(count)]
+
+
+def cover_the_text(talk):
+    shape = picture(talk)
+    shape.left, shape.top, shape.width, shape.height = Inches(3), 0, 3 * shape.width, 3 * shape.height
+
+
+FIRST_CELL = "tables.0.rows.0.cells.0.paragraphs.0.runs.0.font"
+NEW_TITLE = "slides.0.shapes.title.text_frame.paragraphs.0.runs.0.font"
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "faults"),
+    [
+        ("calc/line-costs", put("active.D2.font", Font(color="FFFF00")), "Purchases.D2 is illegible"),
+        ("calc/line-costs", put("active.D1.fill", PatternFill("solid", "FFFF00")), "^$"),
+        ("calc/line-costs", put("active.D2.number_format", ";;;"), "shown_as"),
+        ("calc/line-costs", put("active.D2.number_format", "0.00E+00"), "shown_as"),
+        ("calc/line-costs", put("active.D2.number_format", '_("$"* #,##0.00_)'), "^$"),
+        ("calc/line-costs", put("active.column_dimensions.A.width", 5), "too wide for its column"),
+        ("calc/line-costs", put("active.row_dimensions.3.height", 4), "A3 is too tall for its row"),
+        ("calc/line-costs", put("active.G30.fill", PatternFill("solid", "000000")), "painted"),
+        ("calc/line-costs", put("active.protection.sheet", True), "protected"),
+        ("calc/line-costs", put("active.sheet_view.showFormulas", True), "view.formulas"),
+        ("calc/chart-sales", put("active._charts.0.anchor", TwoCellAnchor(to=AnchorMarker(6, 0, 15))), "covers cells"),
+        ("writer/insert-table", put(f"{FIRST_CELL}.color.rgb", RGBColor(255, 255, 255)), "is illegible"),
+        ("writer/insert-table", put(f"{FIRST_CELL}.size", Pt(3)), "is illegible"),
+        ("writer/insert-table", put("tables.0.columns.0.width", Inches(6)), "runs off the page"),
+        ("writer/update-table", put("tables.0.columns.0.width", Inches(1.2)), "^$"),
+        ("writer/update-table", put("tables.0.columns.0.width", Inches(0.4)), "breaks words"),
+        ("writer/number-pages", put("sections.0.header.paragraphs.0.runs.0.font.hidden", True), "spoilt header"),
+        ("writer/apply-headings", put("paragraphs.1.runs.0.bold", False), "undone"),
+        ("writer/make-list", put("paragraphs.7.paragraph_format.left_indent", Inches(0.8)), "out of line"),
+        ("writer/emphasise", blank_lines(1), "^$"),
+        ("writer/emphasise", blank_lines(3), "follows a gap"),
+        ("writer/emphasise", lambda document: document.add_page_break(), "ends with blank space"),
+        ("impress/add-agenda", put(f"{NEW_TITLE}.size", Pt(28)), "^$"),
+        ("impress/add-agenda", put(f"{NEW_TITLE}.size", Pt(400)), "title runs off the slide"),
+        ("impress/add-agenda", put(f"{NEW_TITLE}.color.rgb", SlideColour(250, 250, 250)), "title is illegible"),
+        ("impress/insert-picture", cover_the_text, "body is covered"),
+    ],
+)
+def test_what_was_asked_for_must_be_there_to_see(name, change, faults):
+    assert re.search(faults, faults_of(name, model_after(name, change)))
+
+
+def test_a_flaw_of_the_model_may_be_mended():
+    book = workbooks.workbook({"Log": [["A subject that is far too long for its column", 1]]})
+    reward = Saved({"log.xlsx": workbooks.to_bytes(book)})
+    book.active.column_dimensions["A"].width = 45
+    assert reward({"files": {}}, {"files": {"log.xlsx": workbooks.to_bytes(book)}}) == 1
+
+
+def test_a_document_from_libreoffice_is_compared_in_properties_that_no_reader_names():
+    changes = {
+        "^$": split_runs,
+        r"blocks.2.details.letters.shadow": put("paragraphs.2.runs.0.font.shadow", True),
+        r"blocks.2.details.spacing_after": put("paragraphs.2.paragraph_format.space_after", Pt(40)),
+        r"blocks.1.details.style.sz": lambda document: setattr(document.styles["Heading 1"].font, "size", Pt(20)),
+    }
+    results = office.saved_again("docx", *(model_after("writer/emphasise", change) for change in changes.values()))
+    for faults, content in zip(changes, results, strict=True):
+        assert re.search(faults, faults_of("writer/emphasise", content))
+
+
+def test_a_slides_details_hold_any_property_that_is_switched_on():
+    talk = presentations.presentation([presentations.Slide("Goals", ["Grow"])])
+    plain = presentations.details(presentations.to_bytes(talk))
+    title_font(talk)._element.attrib.update({"cap": "all", "normalizeH": "0", "lang": "ko-KR"})
+    changes = diff(plain, presentations.details(presentations.to_bytes(talk)))
+    assert changes == {"slides.1.title.details.letters.cap": {"old": None, "new": ["all"]}}
+
+
+def test_a_pdf_must_look_like_the_document():
+    plain, white = (documents.document(["Costs", "Timeline"]) for _ in range(2))
+    white.paragraphs[1].runs[0].font.color.rgb = RGBColor(255, 255, 255)
+    right, wrong = office.saved_again("docx", *map(documents.to_bytes, (plain, white)), to="pdf")
+    assert list(diff(printouts.facts(right), printouts.facts(wrong))) == ["pages.1.colours"]
+
+
+def test_a_stray_link_is_damage_and_is_not_followed(tmp_path):
+    (tmp_path / "shortcut").symlink_to(tmp_path)
+    assert read_files(tmp_path) == {}
+    assert Saved().shortfalls({"files": {}}, {"files": read_files(tmp_path, links=True)}) == [
+        "shortcut should not be there"
+    ]
 
 
 def test_an_archive_that_unpacks_to_too_much_is_not_opened():

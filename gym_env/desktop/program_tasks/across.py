@@ -15,6 +15,7 @@ from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, find, 
 from agentlint.gym_env.desktop.programs.app import NativeApp, Workspace
 from agentlint.gym_env.desktop.programs.formats import documents, presentations, workbooks
 from agentlint.gym_env.desktop.programs.formats.presentations import Slide
+from agentlint.gym_env.desktop.programs.formats.printouts import SamePrintout
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.script import click, press, write
 from agentlint.gym_env.desktop.state import Goal
@@ -50,8 +51,7 @@ def mail_a_total(random: Random) -> Task:
     reward = Saved(page=Goal(adds=[("messages", sent)], ignore=["messages.*.read"]))
     instruction = (
         f'Add up the {region} region\'s orders in the workbook, and email the sum to {to} with the subject "{subject}" '
-        "and "
-        "only the number as the message. Do not save any changes to the workbook."
+        "and only the number as the message. Do not save any changes to the workbook."
     )
     solution = [*go_to("G1"), write(f'=SUMIF(C2:C99,"{region}",E2:E99)\n'), switch_to(1), click("Compose")]
     solution += [write(f"{to}\t\t{subject}\t{amount}"), click("Send")]
@@ -66,7 +66,11 @@ def log_references(random: Random) -> Task:
     heading, name = ["Subject", "Reference"], "references.xlsx"
     rows: records.Table = [[letter["subject"], number] for letter, number in zip(letters, numbers, strict=True)]
     start, reward = calc.rewritten(name, {"Log": [heading, *(row[:1] for row in rows)]}, {"Log": [heading, *rows]})
-    reward = replace(reward, ignore=[f"{name}:Log.B*.style.*"], page=Goal(ignore=["messages.*.read"]))
+    reward = replace(
+        reward,
+        ignore=[f"{name}:Log.B*.style.{taste}" for taste in workbooks.TASTES],
+        page=Goal(ignore=["messages.*.read"]),
+    )
     solution: list[Action] = []
     for row, (subject, number) in enumerate(rows, 2):
         solution += [
@@ -184,7 +188,7 @@ def publish_latest(random: Random) -> Task:
         f"Reports/status-v{number}.docx": _document(blocks) for number, blocks in versions.items()
     }
     latest, name = max(versions), f"Outbox/{random.choice(records.MONTHS).lower()}.pdf"
-    reward = Saved({"Outbox/": None}, checks={name: writer.holds_only(versions[latest])})
+    reward = Saved({"Outbox/": None}, judges={name: SamePrintout(_document(versions[latest]))})
     solution = [
         *files.visit("Reports"),
         files.row(home, f"Reports/status-v{latest}.docx", 2),
@@ -193,8 +197,8 @@ def publish_latest(random: Random) -> Task:
         press("enter"),
     ]
     instruction = (
-        "Open the highest version of the status report in Reports, and export it to the Outbox folder as "
-        f"{name.partition('/')[2]}."
+        "Open the highest version of the status report in Reports, and export it as a PDF. Name that "
+        f"{name.partition('/')[2]}, and put it in the Outbox folder."
     )
     app = replace(FILE_MANAGER, package="libreoffice-writer libreoffice-gtk3")
     return Task(instruction, app, {"files": home | {"Outbox/": ""}}, reward, solution)

@@ -17,7 +17,8 @@ from agentlint.gym_env.desktop.program_tasks import records
 from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, go_to, keys, repeat
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats import workbooks
-from agentlint.gym_env.desktop.programs.formats.workbooks import SameResults, cells, fill, to_bytes, workbook
+from agentlint.gym_env.desktop.programs.formats.formulas import SameResults
+from agentlint.gym_env.desktop.programs.formats.workbooks import cells, fill, to_bytes, workbook
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
@@ -269,7 +270,7 @@ def export_csv(random: Random) -> Task:
     model = "".join(",".join(map(str, row)) + "\n" for row in tables[month])
     reward = Saved({name: model}, {name: lambda content: list(csv.reader(content.decode("utf-8-sig").splitlines()))})
     instruction = (
-        f"Accounting needs {month}'s orders as a comma-separated file. Save them as {name}, beside the workbook."
+        f"Accounting needs {month}'s orders as a comma-separated file named {name}. Save it in the workbook's folder."
     )
     solution = [*repeat("ctrl+pagedown", index), press("ctrl+shift+s"), write(f"{name}\n"), *keys("enter enter")]
     return Task(

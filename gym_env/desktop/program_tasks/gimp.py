@@ -1,7 +1,5 @@
 """GIMP: tasks that are scored on the exported picture, or on the saved layers."""
 
-import html
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +14,7 @@ from agentlint.gym_env.desktop.program_tasks import artwork, records
 from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, drag_between, keys
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats import layers
-from agentlint.gym_env.desktop.programs.formats.common import colour_name, plain
+from agentlint.gym_env.desktop.programs.formats.common import colour_name
 from agentlint.gym_env.desktop.programs.formats.layers import Layer
 from agentlint.gym_env.desktop.programs.formats.pictures import Like, to_bytes
 from agentlint.gym_env.desktop.programs.saved import Saved
@@ -24,7 +22,6 @@ from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
 
 SIZE = (600, 400)  # Small enough to open at full size.
-_LEAST_TEXT_ROWS = 7
 _MIDDLE = (621, 379)
 
 
@@ -54,7 +51,7 @@ def exporting(
 
 def scaled(picture: Image.Image, width: int, kind: str) -> Like:
     model = picture.resize((width, round(picture.height * width / picture.width)))
-    return Like(model, kind, reach=2, tones=45 if kind == "JPEG" else 16, margin=1)
+    return Like(model, kind, reach=2, tones=45 if kind == "JPEG" else 16, margins=(0, 1))
 
 
 def shrink_for_web(random: Random) -> Task:
@@ -62,7 +59,7 @@ def shrink_for_web(random: Random) -> Task:
     picture, name = artwork.photo(random, (900, 600)), f"{subject}-web.jpg"
     instruction = (
         f"This photo is too large for our website. Make a copy {width} pixels wide, in the same proportions, and put "
-        f"it beside the original as {name}."
+        f"it beside the original, under the name {name}."
     )
     solution = [*scale_to(width), *export_as(name)]
     return exporting(
@@ -75,7 +72,7 @@ def turn_upright(random: Random) -> Task:
     degrees, key = random.choice([(90, "c"), (270, "w"), (180, "1")])
     instruction = (
         "This photo was scanned the wrong way round. Turn it upright, make it greyscale for the newsletter, and export "
-        f"it to the same folder as {name}."
+        f"it under the name {name}, in the folder that it came from."
     )
     files = {"scan.png": to_bytes(picture.rotate(degrees, expand=True))}
     solution = [*keys(f"alt+i t {key} alt+i m g"), *export_as(name)]
@@ -87,7 +84,7 @@ def crop_scan(random: Random) -> Task:
     scan = Image.new("RGB", SIZE, "white")
     scan.paste(picture, (random.randrange(20, 130), random.randrange(20, 80)))
     instruction = "Crop away the white of the scanner's lid, so that only the photo is left, and overwrite scan.png."
-    result = Like(picture, reach=4, tones=8, margin=4)
+    result = Like(picture, reach=4, tones=8, margins=(4, 4))
     return exporting(instruction, {"scan.png": to_bytes(scan)}, {"scan.png": result}, keys("alt+i o enter alt+f w"))
 
 
@@ -113,7 +110,7 @@ def black_out(random: Random) -> Task:
     result = Like(model, tones=8, free=[(215, line - 30, SIZE[0], line + 58)], fixed=[(left, top, right, bottom)])
     instruction = (
         f"I need to share this statement. Cover the {secret.lower()} with solid black, leaving its label and all else "
-        "readable, and export it to the same folder as shared.png."
+        "readable, and export it under the name shared.png, in the folder that it came from."
     )
     box = drag_between(on_screen(left - 8, top - 8), on_screen(right + 8, bottom + 8))
     solution = [press("r"), box, press("ctrl+,"), *export_as("shared.png")]
@@ -123,7 +120,10 @@ def black_out(random: Random) -> Task:
 def clear_background(random: Random) -> Task:
     logo, name = artwork.logo(random, SIZE), f"{random.choice(PROJECTS).lower()}-logo.png"
     flat = Image.alpha_composite(Image.new("RGBA", SIZE, "white"), logo).convert("RGB")
-    instruction = f"Make this logo's white background transparent, and export it to the same folder as {name}."
+    instruction = (
+        f"Make this logo's white background transparent, and export it under the name {name}, in the folder that it "
+        "came from."
+    )
     solution = [*keys("alt+l a h u"), click_at(*on_screen(20, 20)), press("delete"), *export_as(name)]
     return exporting(instruction, {"logo.png": to_bytes(flat)}, {name: Like(logo, reach=2, tones=6)}, solution)
 
@@ -184,15 +184,12 @@ def tidy_layers(random: Random) -> Task:
 def _caption_faults(photo: Layer, caption: str, content: bytes) -> Iterator[str]:
     size, (top, *others) = layers.read(content)
     yield from layers.differences([photo], size, others)
-    if plain(html.unescape(re.sub("<[^>]*>", "", top.text))) != caption:
-        yield f"the top layer's text is {top.text!r}"
+    yield from layers.text_faults(top, caption, size)
     pixels = np.asarray(layers.on_canvas(top, size))
-    ink, whole = pixels[..., 3] > 127, np.asarray(top.picture.convert("RGBA"))[..., 3] > 127
-    if not (top.visible and top.opacity > 90 and ink.any()) or ink.sum() < whole.sum() or ink[: size[1] // 2].any():
-        yield "the text does not show whole in the lower half"
-    elif top.blends or ink.any(axis=1).sum() < _LEAST_TEXT_ROWS:
-        yield "the text cannot be read"
-    elif {colour_name(bytes(colour).hex()) for colour in np.unique(pixels[ink][:, :3], axis=0)} != {"white"}:
+    ink = pixels[..., 3] > 127
+    if ink[: size[1] // 2].any():
+        yield "the text is not in the lower half"
+    if {colour_name(bytes(colour).hex()) for colour in np.unique(pixels[ink][:, :3], axis=0)} - {"white"}:
         yield "the text is not white"
 
 

@@ -13,7 +13,7 @@ from agentlint.gym_env.desktop.hub.samples import PROJECTS
 from agentlint.gym_env.desktop.program_tasks import records
 from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, keys, repeat
 from agentlint.gym_env.desktop.programs.app import NativeApp
-from agentlint.gym_env.desktop.programs.formats.presentations import Slide, presentation, runs, to_bytes
+from agentlint.gym_env.desktop.programs.formats.presentations import TASTES, Slide, presentation, runs, to_bytes
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
@@ -49,7 +49,7 @@ def changed(slides: Sequence[Slide], index: int, **changes: Any) -> list[Slide]:
 
 def new_slide(number: int) -> list[str]:
     """What is free on a slide that the agent lays out."""
-    return [f"slides.{number}.*.{fact}" for fact in ("look.size", "look.font", "look.align", "look.bold", "place")]
+    return [f"slides.{number}.*.{fact}" for fact in TASTES]
 
 
 def retitle(random: Random) -> Task:
@@ -139,7 +139,7 @@ def insert_picture(random: Random) -> Task:
     model.slides[index].shapes.add_picture(BytesIO(pictures[name]), 0, 0)
     instruction = f"Put the picture {name} from the home folder anywhere on the {slides[index].title} slide."
     solution = [*go_to(index), *keys("alt+i enter"), write(f"~/{name}"), press("enter")]
-    made = task(instruction, slides, model, solution, f"slides.{index + 1}.picture.place")
+    made = task(instruction, slides, model, solution, f"slides.{index + 1}.picture*.place")
     return replace(made, state={"files": {NAME: to_bytes(presentation(slides)), **pictures}})
 
 
@@ -148,8 +148,7 @@ def add_agenda(random: Random) -> Task:
     agenda = Slide(random.choice(["Agenda", "Overview", "Today"]), [slide.title for slide in slides])
     instruction = (
         f'Start the talk with a new slide titled "{agenda.title}", which has the title of each of the other slides as '
-        "a "
-        "bullet point, in their order."
+        "a bullet point, in their order."
     )
     solution = [
         press("ctrl+m"),

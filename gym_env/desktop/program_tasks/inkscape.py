@@ -148,8 +148,8 @@ def export_icon(random: Random) -> Task:
     model = Image.new("RGB", (side, side), INKS[names[chosen]])
     ImageDraw.Draw(model).circle((side / 2, side / 2), radii[chosen] * side / 120, "white")
     instruction = (
-        f"Export just the {names[chosen]} icon, with no space around it, as icon.png beside the drawing. It should be "
-        f"{side} pixels square."
+        f"Export just the {names[chosen]} icon, with no space around it, to a file named icon.png in the drawing's "
+        f"folder. It should be {side} pixels square."
     )
     start = drawing([text("App icons", 60, 90, 30), *icons], PAGE)
     judges: dict[str, Judge] = {"icon.png": Like(model, reach=2), "icons.svg": SameDrawing(start)}

@@ -1,8 +1,7 @@
 """LibreOffice Writer: tasks that are scored on the saved document."""
 
 import re
-from collections.abc import Callable, Sequence
-from io import BytesIO
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
@@ -11,14 +10,14 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Pt
-from pypdf import PdfReader
 
 from agentlint.gym_env.desktop.actions import Action
 from agentlint.gym_env.desktop.hub.samples import PROJECTS
 from agentlint.gym_env.desktop.program_tasks import records
 from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, find, keys, repeat
 from agentlint.gym_env.desktop.programs.app import NativeApp
-from agentlint.gym_env.desktop.programs.formats.documents import Block, document, to_bytes
+from agentlint.gym_env.desktop.programs.formats.documents import TABLE_TASTES, Block, document, to_bytes
+from agentlint.gym_env.desktop.programs.formats.printouts import SamePrintout
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.script import press, write
 from agentlint.gym_env.desktop.task import Task
@@ -113,7 +112,7 @@ def insert_table(random: Random) -> Task:
     )
     typed = "\t".join(str(cell) for row in rows for cell in row)
     solution = [*keys("ctrl+end enter ctrl+f12 enter"), write(typed)]
-    styled = [f"blocks.{len(blocks)}.look.{look}" for look in ("bold", "italic", "font", "size", "colour")]
+    styled = [f"blocks.{len(blocks)}.{taste}" for taste in TABLE_TASTES]
     return task(instruction, blocks, document([*blocks, rows]), solution, *styled)
 
 
@@ -143,6 +142,7 @@ def number_pages(random: Random) -> Task:
     model, header = document(blocks), f"{project} {random.choice(['draft', 'confidential', 'internal copy'])}"
     section = model.sections[0]
     section.header.paragraphs[0].text = header
+    section.header_distance = section.footer_distance = section.top_margin
     (field := OxmlElement("w:instrText")).text = "PAGE"
     section.footer.paragraphs[0].add_run()._r.append(field)
     instruction = f'Put "{header}" in the header of every page, and just the page number in the footer.'
@@ -198,23 +198,14 @@ def add_comment(random: Random) -> Task:
     return task(instruction, blocks, model, solution)
 
 
-def pdf_text(content: bytes) -> str:
-    """Without white space, which depends on where lines break."""
-    return "".join("".join(page.extract_text() for page in PdfReader(BytesIO(content)).pages).split())
-
-
-def holds_only(blocks: Sequence[Any]) -> Callable[[bytes], bool]:
-    """A check that a PDF has the text of `blocks`."""
-    text = "".join(block if isinstance(block, str) else block[1] for block in blocks)
-    return lambda content: pdf_text(content) == "".join(text.split())
-
-
 def export_pdf(random: Random) -> Task:
     project, _, blocks = report(random)
     name = f"{project.lower()}-{random.choice(['final', 'for-review', 'print'])}.pdf"
-    state, reward = {"files": {NAME: to_bytes(document(blocks))}}, Saved(checks={name: holds_only(blocks)})
+    start = to_bytes(document(blocks))
+    state, reward = {"files": {NAME: start}}, Saved(judges={name: SamePrintout(start)})
     solution = [click_at(161, 44), write(f"{name}\n")]
-    return Task(f"Export this report as {name}, in the same folder.", writer(NAME), state, reward, solution)
+    instruction = f"Export this report as a PDF named {name}, in the report's own folder."
+    return Task(instruction, writer(NAME), state, reward, solution)
 
 
 def lay_out_notice(random: Random) -> Task:
@@ -233,10 +224,9 @@ def lay_out_notice(random: Random) -> Task:
     body.alignment, body.paragraph_format.line_spacing = WD_ALIGN_PARAGRAPH.JUSTIFY, 1.5
     instruction = (
         f"Get this notice ready to print. Centre the first line and make it bold, at {size} points. Delete the line "
-        "that "
-        'calls it a draft. Give "Where we stand" and "What to do" the Heading 2 style. Justify the long paragraph and '
-        "set its line spacing to 1.5. Make the four things to do a numbered list. Below the list, and not as part of "
-        f'it, add the line "{person}" in italics, aligned right.'
+        'that calls it a draft. Give "Where we stand" and "What to do" the Heading 2 style. Justify the long paragraph '
+        "and set its line spacing to 1.5. Make the four things to do a numbered list. Below the list, and not as part "
+        f'of it, add the line "{person}" in italics, aligned right.'
     )
     solution = [*keys("ctrl+end enter ctrl+r ctrl+i"), write(person), *find(draft), *keys("delete delete")]
     solution += [*find(title), *keys("ctrl+e ctrl+b"), *repeat("ctrl+]", (size - 12) // 2)]

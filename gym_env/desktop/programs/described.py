@@ -46,10 +46,10 @@ def saved_reward(files: Mapping[str, Any], other_inputs: Mapping[str, Any], page
     checks: dict[str, Any] = {}
     ignore = [f"{name}:*.look.{look}" for name in files if name.endswith(".docx") for look in ("font", "size")]
     for name in (name for name in files if name.endswith(".xlsx") and isinstance(files[name], dict)):
-        from agentlint.gym_env.desktop.programs.formats import workbooks
+        from agentlint.gym_env.desktop.programs.formats import formulas, workbooks
 
         if name in variants:
-            checks[name] = workbooks.SameResults(models[name], variants[name])
+            checks[name] = formulas.SameResults(models[name], variants[name])
             ignore.append(f"{name}:*.formula")
         elif any(str(cell).startswith("=") for rows in files[name].values() for row in rows for cell in row):
             raise TaskError(f"{name} has formulas, so other_inputs must give it again with other numbers")

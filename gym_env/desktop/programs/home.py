@@ -51,8 +51,11 @@ def write_files(home: Path, files: Mapping[str, str | bytes]) -> None:
         os.utime(home / path, (_FILE_TIME, _FILE_TIME))
 
 
-def read_files(home: Path, watch: Sequence[str] = ()) -> Files:
-    """Links are not followed. What is hidden at the top is the programs' own, unless it matches `watch`."""
+def read_files(home: Path, watch: Sequence[str] = (), links: bool = False) -> Files:
+    """What is hidden at the top is the programs' own, unless it matches `watch`.
+
+    Links are never followed. With `links`, one that is not hidden reads as a line that says where it leads.
+    """
     found = {}
     for folder, inner, names in os.walk(home):
         place = Path(folder).relative_to(home)
@@ -61,16 +64,18 @@ def read_files(home: Path, watch: Sequence[str] = ()) -> Files:
         names = [name for name in names if not fnmatchcase(name, _LOCK_FILES)]
         if place.parts and not (inner or names) and not place.parts[0].startswith("."):
             found[f"{place.as_posix()}/"] = ""
-        for name in ((place / name).as_posix() for name in names):
+        for name in ((place / name).as_posix() for name in (*names, *inner)):
             shown = not name.startswith(".") or any(fnmatchcase(name, pattern) for pattern in watch)
-            if shown and (content := _read_plain_file(home / name)) is not None:
+            if links and not name.startswith(".") and (home / name).is_symlink():
+                found[name] = f"a link to {os.readlink(home / name)}"
+            elif shown and (content := _read_plain_file(home / name)) is not None:
                 found[name] = as_text(content)
     return dict(sorted(found.items()))
 
 
 def _read_plain_file(path: Path) -> bytes | None:
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK)) as file:
             return file.read(LARGEST_FILE) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else None
-    except OSError:  # A link, or a file that its program has just removed.
+    except OSError:  # A link, a folder, or a file that its program has just removed.
         return None

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 from importlib import import_module
 from pathlib import PurePosixPath
+from types import ModuleType
 from typing import Any
 
+from agentlint.gym_env.desktop.programs.formats import office
+from agentlint.gym_env.desktop.programs.formats.measures import is_near
 from agentlint.gym_env.desktop.programs.home import as_bytes
 from agentlint.gym_env.desktop.state import Goal, State, diff
 from agentlint.plugin.errors import AgentlintError
@@ -14,6 +18,7 @@ from agentlint.plugin.errors import AgentlintError
 Reader = Callable[[bytes], Any]
 Judge = Callable[[bytes], Iterable[str]]
 _FORMATS = {".xlsx": "workbooks", ".docx": "documents", ".pptx": "presentations"}
+_PLAY = 0.1  # inches
 
 
 @dataclass(frozen=True)
@@ -22,9 +27,10 @@ class Saved:
 
     files: by name, a model of the right result, or None for what must be gone.
     read: by name, what gives a file's facts. Two files are the same if their facts are. Office files have readers;
-        others are compared byte for byte, or as text without the white space at its end.
+        others are compared byte for byte, or as text without the white space at its end. A document or presentation
+        that LibreOffice saved is also compared in every other property, under `details`.
     ignore: patterns for facts that are free, such as `orders.xlsx:Orders.F9.style.*`, or for whole files.
-    checks: by name, a further test of a file's bytes. It is the only test of a file that has no model.
+    checks: by name, what lists further faults in the bytes of a file that has passed the rest.
     page: the goal for the web app beside the programs.
     judges: by name, what lists the faults in a file's bytes, in place of that comparison, where near enough is right.
     """
@@ -32,7 +38,7 @@ class Saved:
     files: Mapping[str, str | bytes | None] = field(default_factory=dict)
     read: Mapping[str, Reader] = field(default_factory=dict, compare=False)
     ignore: Sequence[str] = ()
-    checks: Mapping[str, Callable[[bytes], bool]] = field(default_factory=dict, compare=False)
+    checks: Mapping[str, Judge] = field(default_factory=dict, compare=False)
     page: Goal | None = None
     judges: Mapping[str, Judge] = field(default_factory=dict, compare=False)
 
@@ -42,21 +48,24 @@ class Saved:
     def shortfalls(self, initial: State, current: State) -> list[str]:
         """Why the reward is 0."""
         wanted, found = self.golden(initial), current["files"]
-        names = [name for name in {**wanted, **found, **self.checks, **self.judges} if not self._is_free(name)]
+        names = [name for name in {**wanted, **found, **self.judges} if not self._is_free(name)]
         problems = []
         for name in names:
             if name not in found:
                 problems.append(f"{name} is missing")
             elif name in self.judges:
-                problems += _unless_unreadable(name, self._judged, found[name])
-            elif name not in wanted and name not in self.checks:
+                problems += _unless_unreadable(name, partial(_judged, self.judges[name]), found[name])
+            elif name not in wanted:
                 problems.append(f"{name} should not be there")
-            elif name in self.files or name not in self.checks:
+            else:
                 problems += _unless_unreadable(name, self._differences, wanted[name], found[name])
         if self.page:
             problems += self.page.shortfalls(initial["page"], current["page"])
-        for name in self.checks:  # Last, since a check may start a program.
-            problems = problems or _unless_unreadable(name, self._failed_check, found[name])
+        for name in names:  # Last, since these may start a program.
+            if not problems and name in self.checks:
+                problems = _unless_unreadable(name, partial(_judged, self.checks[name]), found[name])
+            if not problems and name not in self.judges and name not in self.read:
+                problems = _unless_unreadable(name, self._differing_details, wanted[name], found[name])
         return problems
 
     def golden(self, initial: State) -> dict[str, str | bytes]:
@@ -71,19 +80,32 @@ class Saved:
     def _differences(self, name: str, model: str | bytes, content: str | bytes) -> list[str]:
         if as_bytes(model) == as_bytes(content):
             return []
-        read = self.read.get(name) or _reader_for(name)
-        changes = diff(_facts(read, model), _facts(read, content))
-        return [
-            f"{name}:{path} is {change['new']!r:.200}, not {change['old']!r:.200}"
-            for path, change in changes.items()
-            if not self._is_free(f"{name}:{path}")
-        ]
+        read = self.read.get(name) or getattr(_format_of(name), "facts", _text_or_bytes)
+        return self._changes(name, _facts(read, model), _facts(read, content), 0)
 
-    def _judged(self, name: str, content: str | bytes) -> list[str]:
-        return [f"{name}: {problem}" for problem in self.judges[name](as_bytes(content))]
+    def _differing_details(self, name: str, model: str | bytes, content: str | bytes) -> list[str]:
+        model, content = as_bytes(model), as_bytes(content)
+        read = model != content and getattr(_format_of(name), "details", None)
+        if not (read and office.is_from_libreoffice(content)):
+            return []
+        [model] = office.saved_again(name.rpartition(".")[2], model)
+        return self._changes(name, read(model), read(content), _PLAY)
 
-    def _failed_check(self, name: str, content: str | bytes) -> list[str]:
-        return [] if self.checks[name](as_bytes(content)) else [f"{name} fails its check"]
+    def _changes(self, name: str, wanted: State, found: State, slack: float) -> list[str]:
+        problems = []
+        for path, change in diff(wanted, found).items():
+            place, _, flaw = path.partition("flaws.")
+            if self._is_free(f"{name}:{path}") or is_near(change["old"], change["new"], slack):
+                continue
+            if not flaw:
+                problems.append(f"{name}:{path} is {change['new']!r:.200}, not {change['old']!r:.200}")
+            elif not change["old"]:
+                problems.append(f"{name}:{place.rstrip('.')} {flaw.replace('_', ' ')}")
+        return problems
+
+
+def _judged(judge: Judge, name: str, content: str | bytes) -> list[str]:
+    return [f"{name}: {problem}" for problem in judge(as_bytes(content))]
 
 
 def _facts(read: Reader, content: str | bytes) -> State:
@@ -91,11 +113,9 @@ def _facts(read: Reader, content: str | bytes) -> State:
     return facts if isinstance(facts, dict) else {"content": facts}
 
 
-def _reader_for(name: str) -> Reader:
-    if module := _FORMATS.get(PurePosixPath(name).suffix):
-        reader: Reader = import_module(f"agentlint.gym_env.desktop.programs.formats.{module}").facts
-        return reader
-    return _text_or_bytes
+def _format_of(name: str) -> ModuleType | None:
+    module = _FORMATS.get(PurePosixPath(name).suffix)
+    return import_module(f"agentlint.gym_env.desktop.programs.formats.{module}") if module else None
 
 
 def _text_or_bytes(content: bytes) -> str | bytes:

@@ -145,10 +145,10 @@ class ProgramDesktop(PrivateDesktop):
 
     def files(self, commands: list[list[str]]) -> Reply:
         """`commands` run on a copy. They may fail, since the agent may have deleted what they read."""
-        files = read_files(self._folder / "home", self._watch)
+        files = read_files(self._folder / "home", self._watch, links=True)
         if not commands:
             return {"files": files}
-        everything = read_files(self._folder / "home", ["*"])
+        everything = read_files(self._folder / "home", ["*"], links=True)
         if self._converted[0] != (files, commands):
             with tempfile.TemporaryDirectory() as copy:
                 write_files(Path(copy), everything)

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from html import escape
 from io import BytesIO
 from itertools import combinations
-from math import sqrt
+from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
 import svgelements
+from PIL import Image
 
 from agentlint.gym_env.desktop.programs.formats.common import Facts, notable, plain
 from agentlint.gym_env.desktop.programs.formats.measures import is_near, partners
+from agentlint.gym_env.desktop.programs.formats.pictures import Like
+from agentlint.gym_env.desktop.programs.headless import convert
+from agentlint.gym_env.desktop.programs.home import as_bytes
+from agentlint.gym_env.errors import EnvironmentFault
 
 # An outline is known by how far it reaches in each of these directions, and by its length.
 _DIRECTIONS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.radians(np.arange(0, 360, 22.5))])
@@ -21,6 +26,7 @@ _SAMPLES = np.linspace(0, 1, 17)
 _EFFECTS = ("filter", "clip-path", "mask", "stroke-dasharray", "marker-start", "marker-end")
 _EFFECTS_OF_STYLE = ("mix-blend-mode", "text-decoration", "text-decoration-line", "letter-spacing", "word-spacing")
 _NO_EFFECT = ("none", "normal", "0", "0px")
+_SEAM_TONES = 70  # Where two shapes meet inside a pixel, up to a quarter of the page shows through.
 
 
 def tag(name: str, content: str = "", /, **attributes: object) -> str:
@@ -50,12 +56,28 @@ def drawing(shapes: Sequence[str], size: tuple[float, float]) -> str:
 
 @dataclass(frozen=True)
 class SameDrawing:
-    """A judge of whether a file draws what `model` does, to within `slack` pixels. Order counts at overlaps."""
+    """A judge of whether a file draws what `model` does, to within `slack` pixels. Order counts at overlaps.
+
+    If its shapes are right, Inkscape renders both, which shows any effect that the shapes' facts do not name.
+    """
 
     model: str
     slack: float = 1
 
     def __call__(self, content: bytes) -> Iterator[str]:
+        if content != self.model.encode():
+            yield from list(self._wrong_shapes(content)) or self._wrong_pixels(content)
+
+    def _wrong_pixels(self, content: bytes) -> Iterator[str]:
+        files = {"model.svg": self.model, "found.svg": content}
+        made = convert(["inkscape", "--export-type=png", "--export-background-opacity=255", *files], files)
+        if "model.png" not in made:
+            raise EnvironmentFault("Inkscape did not render the model of a drawing")
+        model, found = (Image.open(BytesIO(as_bytes(made[name]))) for name in ("model.png", "found.png"))
+        like = Like(model, reach=ceil(self.slack) + 1, tones=_SEAM_TONES, margins=(1, 1))
+        return (f"as rendered, {fault}" for fault in like.faults(found))
+
+    def _wrong_shapes(self, content: bytes) -> Iterator[str]:
         (page, wanted), (found_page, found) = read(self.model.encode()), read(content)
         if not is_near(page, found_page, self.slack):
             yield f"the page is {found_page}, not {page}"

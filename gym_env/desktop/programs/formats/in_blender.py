@@ -21,7 +21,9 @@ _DIRECTIONS = _AXES + [
 ]
 # Settings that change only how the editor looks. All others count.
 _FOR_EDITING = ("show_", "display_", "lens_unit", "use_fake_user", "use_extra_user", "tag", "active_", "passepartout")
-_RAYS = ("visible_", "hide_render", "is_holdout", "is_shadow_catcher")
+_OF_STRUCTS = ("rna_type", "name", "original", "depsgraph", "layer_collection", "preview", "animation_data")
+_RAYS = ("visible_", "hide_render", "is_holdout", "is_shadow_catcher", "hide_select", "instance_type")
+_MOTION = {"location", "rotation_euler", "rotation_quaternion", "scale"}
 _LAST_FRAME = 300
 _STILL = 1e-5  # metres a frame
 
@@ -84,21 +86,30 @@ def facts(bpy: Any) -> Facts:
     for thing in scene.objects:
         if thing.animation_data and (motion := _motion(scene, thing)):
             objects[thing.name]["motion"] = motion
-    render = _settings(scene.render) | _settings(scene.render.image_settings) | _settings(scene.view_settings)
+    render = _settings(scene.render) | _settings(scene.view_settings) | {"engine_settings": _settings(scene.cycles)}
+    render |= {"layers": {layer.name: _settings(layer) for layer in scene.view_layers}, "composited": scene.use_nodes}
+    render |= {"metres_a_unit": scene.unit_settings.scale_length, "display": scene.display_settings.display_device}
     render["frames"] = [scene.frame_start, scene.frame_end, scene.frame_step]
     world = scene.world and _inputs(_shader(scene.world))
     found = {"objects": objects, "render": render, "camera": scene.camera and scene.camera.name, "world": world}
+    curves = [curve for action in bpy.data.actions if action.users for curve in action.fcurves]
+    varying = {curve.data_path for curve in curves if len({key.co.y for key in curve.keyframe_points}) > 1}
+    found |= {"scenes": len(bpy.data.scenes), "animated": sorted(varying - _MOTION)}
     return found | {"collections": sorted(each.name for each in scene.collection.children_recursive)}
 
 
 def _settings(owner: Any, starts: tuple[str, ...] = ("",)) -> Facts:
-    """Every number, switch and choice that can be set on it, of those whose names start so."""
-    return {
-        each.identifier: _plain(getattr(owner, each.identifier))
-        for each in owner.bl_rna.properties
-        if each.type in ("BOOLEAN", "INT", "FLOAT", "ENUM") and not each.is_readonly
-        if each.identifier.startswith(starts) and not each.identifier.startswith(_FOR_EDITING)
-    }
+    """Everything that can be set on it and on its parts, of what has a name that starts so."""
+    found = {}
+    for each in owner.bl_rna.properties:
+        name = each.identifier
+        if not name.startswith(starts) or name.startswith(_FOR_EDITING) or name in _OF_STRUCTS:
+            continue
+        if each.type == "POINTER" and (part := getattr(owner, name)):
+            found[name] = part.name if hasattr(part, "users") else _settings(part)
+        elif each.type not in ("POINTER", "COLLECTION") and not each.is_readonly:
+            found[name] = _plain(getattr(owner, name))
+    return found
 
 
 def _plain(value: Any) -> Any:
@@ -121,6 +132,8 @@ def _inputs(node: Any, first: int = 0) -> Facts:
 def _object_facts(thing: Any, graph: Any) -> Facts:
     found = {
         "hidden": not thing.visible_get() or any(each.hide_render for each in (thing, *thing.users_collection)),
+        "drawn_as": thing.display_type,
+        "held_out": thing.holdout_get() or thing.indirect_only_get(),
         "rays": _settings(thing, _RAYS),
         "collections": sorted(collection.name for collection in thing.users_collection),
         "modifiers": [[each.type, each.show_viewport, each.show_render] for each in thing.modifiers],
@@ -134,7 +147,7 @@ def _object_facts(thing: Any, graph: Any) -> Facts:
     materials = {slot.material for slot in slots} - {None}
     return found | {
         "parts": _parts(mesh),
-        "materials": {material.name: _inputs(_shader(material), 1) | {"used": True} for material in materials},
+        "materials": {material.name: _surface(material) for material in materials},
         "bare": not slots or any(slot.material is None for slot in slots),
         "smooth": any(face.use_smooth for face in mesh.polygons),
         "colours": [_colour(material) for material in materials],
@@ -163,6 +176,12 @@ def _parts(mesh: Any) -> list[Facts]:
         reach = [extreme(span) for span in spans for extreme in (min, max)]
         parts.append({"reach": reach, "side": sqrt(sum(face.area for face in faces) / 6)})
     return parts
+
+
+def _surface(material: Any) -> Facts:
+    """All but its base colour."""
+    links = material.node_tree.links if material.use_nodes else ()
+    return _inputs(_shader(material), 1) | {"links": sorted(link.to_socket.name for link in links)}
 
 
 def _colour(material: Any) -> str:

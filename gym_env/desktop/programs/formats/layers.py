@@ -1,5 +1,7 @@
 """GIMP's XCF files. They are written here in the format's first version, and read by GIMP itself."""
 
+import html
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +9,10 @@ from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
+from agentlint.gym_env.desktop.programs.formats.common import plain
 from agentlint.gym_env.desktop.programs.formats.measures import mismatches
 from agentlint.gym_env.desktop.programs.formats.pictures import Like
 from agentlint.gym_env.desktop.programs.headless import convert
@@ -17,8 +21,11 @@ from agentlint.gym_env.desktop.programs.home import as_bytes
 _TILE = 64
 _END, _OPACITY, _VISIBLE, _OFFSETS = 0, 6, 8, 15
 _RGB, _RGBA = 0, 1
+_LEAST_TEXT_ROWS = 7
+_LEAST_INK = 0.99  # of a text's: letters fall on the pixels a little differently in another box
+_PLAIN_MARKUP = re.compile(r'</?(markup|b|i|u|span)( (font|size|foreground)="[^"]*")*>')
 # In a new home, GIMP spends most of its start on asking each plug-in what it does.
-_FEW_PLUG_INS = '(plug-in-path "${gimp_plug_in_dir}/plug-ins/script-fu:${gimp_plug_in_dir}/plug-ins/file-png")'
+FEW_PLUG_INS = '(plug-in-path "${gimp_plug_in_dir}/plug-ins/script-fu:${gimp_plug_in_dir}/plug-ins/file-png")'
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Layer:
     opacity: float = 100.0
     visible: bool = True
     text: str = ""  # of a text layer; only read
+    unboxed: Image.Image | None = None  # that text in one line, with room and the usual spacing; only read
     blends: bool = False  # whether it has a mask, or a mode other than Normal; only read
 
 
@@ -67,19 +75,22 @@ def _numbers(*numbers: int) -> bytes:
 def read(content: bytes) -> tuple[tuple[int, int], list[Layer]]:
     """The image's size and its layers."""
     script = Path(__file__).with_name("layers.scm").read_text(encoding="utf-8")
-    home: dict[str, str | bytes] = {"image.xcf": content, ".config/GIMP/2.10/gimprc": _FEW_PLUG_INS}
-    files = convert(["gimp-console", "--no-data", "--no-fonts", "-b", script, "-b", "(gimp-quit 0)"], home)
+    home: dict[str, str | bytes] = {"image.xcf": content, ".config/GIMP/2.10/gimprc": FEW_PLUG_INS}
+    flags = ["--no-data"] if b"gimp-text-layer" in content else ["--no-data", "--no-fonts"]
+    files = convert(["gimp-console", *flags, "-b", script, "-b", "(gimp-quit 0)"], home)
     if "layers.txt" not in files:
         raise ValueError("GIMP cannot open it")
     (width, height), *rows = (line.split("\t") for line in files["layers.txt"].split("\f")[:-1])
+    pictures = {name: Image.open(BytesIO(as_bytes(file))) for name, file in files.items() if name.endswith(".png")}
     return (int(width), int(height)), [
         Layer(
             name,
-            Image.open(BytesIO(as_bytes(files[f"{index}.png"]))),
+            pictures[f"{index}.png"],
             (int(x), int(y)),
             float(opacity),
             visible == "1",
             "\t".join(text),
+            pictures.get(f"{index}-unboxed.png"),
             blends == "1",
         )
         for index, (name, x, y, opacity, visible, blends, *text) in enumerate(rows)
@@ -97,6 +108,24 @@ def differences(wanted: Sequence[Layer], size: tuple[int, int], found: Sequence[
             yield from mismatches(_settings(model), _settings(layer), 0.6)
             faults = Like(on_canvas(model, size)).faults(on_canvas(layer, size))
             yield from (f"in {layer.name}, {fault}" for fault in faults)
+
+
+def text_faults(layer: Layer, words: str, size: tuple[int, int]) -> Iterator[str]:
+    """What keeps a layer from showing `words` as text that can be edited and read."""
+    text = html.unescape(_PLAIN_MARKUP.sub("", layer.text))
+    if not layer.unboxed or plain(text).split() != words.split():
+        yield f"the text of {layer.name} is {text!r}"
+        return
+    shown, whole = (np.asarray(each.convert("RGBA"))[..., 3] for each in (on_canvas(layer, size), layer.unboxed))
+    rows, line_rows = ((ink > 127).any(axis=1).sum() for ink in (shown, whole))
+    if not layer.visible or layer.opacity < 90 or layer.blends:
+        yield "the text is hidden or faded"
+    elif shown.sum() < _LEAST_INK * whole.sum():
+        yield "the text is cut off, or its letters overlap"
+    elif line_rows < _LEAST_TEXT_ROWS:
+        yield "the text is too small to read"
+    elif rows > line_rows * len(words.split()):
+        yield "the text's words are broken"
 
 
 def on_canvas(layer: Layer, size: tuple[int, int]) -> Image.Image:

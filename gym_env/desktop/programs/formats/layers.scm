@@ -1,4 +1,5 @@
 ; Script-Fu: describes image.xcf in layers.txt, and writes each layer's pixels to 0.png, 1.png and so on.
+; A text layer is written again, with room for all its text, to 0-unboxed.png.
 ; Fields end at a tab, and records at a form feed.
 (let* ((image (car (gimp-xcf-load 0 "image.xcf" "image.xcf")))
        (layers (vector->list (cadr (gimp-image-get-layers image))))
@@ -15,14 +16,22 @@
     (if (= (car (gimp-item-is-text-layer layer)) TRUE)
         (string-append (car (gimp-text-layer-get-text layer)) (car (gimp-text-layer-get-markup layer)))
         ""))
+  (define (save layer ending)
+    (let ((name (string-append (number->string index) ending)))
+      (file-png-save RUN-NONINTERACTIVE image layer name name 0 1 0 0 0 0 0)))
   (record (car (gimp-image-width image)) (car (gimp-image-height image)))
   (for-each
     (lambda (layer)
-      (let ((place (gimp-drawable-offsets layer))
-            (name (string-append (number->string index) ".png")))
+      (let ((place (gimp-drawable-offsets layer)))
         (record (car (gimp-item-get-name layer)) (car place) (cadr place) (car (gimp-layer-get-opacity layer))
                 (car (gimp-item-get-visible layer)) (if (is-plain layer) 0 1) (words layer))
-        (file-png-save RUN-NONINTERACTIVE image layer name name 0 1 0 0 0 0 0)
+        (save layer ".png")
+        (when (= (car (gimp-item-is-text-layer layer)) TRUE)
+          (gimp-text-layer-set-letter-spacing layer 0)
+          (gimp-text-layer-set-line-spacing layer 0)
+          (gimp-text-layer-set-base-direction layer TEXT-DIRECTION-LTR)
+          (gimp-text-layer-resize layer (* 4 (car (gimp-image-width image))) (* 2 (car (gimp-image-height image))))
+          (save layer "-unboxed.png"))
         (set! index (+ index 1))))
     layers)
   (close-output-port port))

@@ -11,6 +11,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 Box = tuple[int, int, int, int]
 _DRIFT = 4  # of a channel's mean, which resampling and compression keep
+_LEAST_SHARPNESS = 0.55  # of the model's. Smooth resampling keeps more, and a blur of one pixel less.
 
 
 def to_bytes(picture: Image.Image, kind: str = "PNG") -> bytes:
@@ -25,7 +26,7 @@ class Like:
     kind: the format that it must have, as Pillow names it.
     reach: how many pixels an edge may lie from the model's.
     tones: how far a channel may be off, out of 255.
-    margin: by how many pixels its width and height may differ. Its outermost pixels are then not looked at.
+    margins: by how many pixels its width and its height may differ. Its outermost pixels are then not looked at.
     grey: it must be the model in greys, by any formula.
     free, fixed: boxes that are not looked at, and boxes inside those that are.
     """
@@ -34,7 +35,7 @@ class Like:
     kind: str = "PNG"
     reach: int = 0
     tones: int = 3
-    margin: int = 0
+    margins: tuple[int, int] = (0, 0)
     grey: bool = False
     free: Sequence[Box] = ()
     fixed: Sequence[Box] = ()
@@ -43,7 +44,7 @@ class Like:
         found = Image.open(BytesIO(content))
         if found.format != self.kind:
             yield f"it is {found.format}, not {self.kind}"
-        elif max(abs(side - wanted) for side, wanted in zip(found.size, self.model.size, strict=True)) > self.margin:
+        elif (abs(np.subtract(found.size, self.model.size)) > self.margins).any():
             yield f"its size is {found.size}, not {self.model.size}"
         else:
             yield from self.faults(ImageOps.exif_transpose(found))
@@ -61,6 +62,10 @@ class Like:
             yield f"{rows.size} pixels are wrong, from {columns.min()}, {rows.min()} to {columns.max()}, {rows.max()}"
         elif not self.grey and abs((pixels - _channels(_premultiplied(self.model)))[watched].mean(0)).max() > _DRIFT:
             yield "its colours have shifted"
+        elif self.grey and _misfit(pixels[..., 0], _channels(self.model.convert("RGB"))) > _DRIFT:
+            yield "its greys do not follow the colours"
+        elif self.reach and not self.grey and _sharpness(found) < _LEAST_SHARPNESS * _sharpness(self.model):
+            yield "it is blurred"
 
     def _bounds(self) -> tuple[NDArray[Any], NDArray[Any]]:
         model, side = _premultiplied(self.model), 2 * self.reach + 1
@@ -74,12 +79,24 @@ class Like:
 
     def _watched(self) -> NDArray[Any]:
         watched = Image.new("1", self.model.size)
-        rim = min(self.margin, 1)
+        rim = int(any(self.margins))
         watched.paste(1, (rim, rim, watched.width - rim, watched.height - rim))
         for value, boxes in enumerate((self.free, self.fixed)):
             for box in boxes:
                 watched.paste(value, box)
         return np.asarray(watched)
+
+
+def _sharpness(picture: Image.Image) -> float:
+    pixels = _channels(_premultiplied(picture)).astype(float)
+    return float(sum(np.square(np.diff(pixels, axis=axis)).mean() for axis in (0, 1)))
+
+
+def _misfit(greys: NDArray[Any], colours: NDArray[Any]) -> float:
+    """How far greys are, on average, from the nearest mix of the channels and their extremes."""
+    terms = np.dstack([colours, colours.max(2), colours.min(2)])[::3, ::3].reshape(-1, 5).astype(float)
+    wanted = greys[::3, ::3].ravel()
+    return float(abs(terms @ np.linalg.lstsq(terms, wanted, rcond=None)[0] - wanted).mean())
 
 
 def _premultiplied(picture: Image.Image) -> Image.Image:

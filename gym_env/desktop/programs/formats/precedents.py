@@ -10,30 +10,33 @@ from openpyxl.worksheet.formula import ArrayFormula
 _COMPUTED_REFERENCES = ("OFFSET(", "INDIRECT(")
 
 
-def reads_all_ranges(book: Any, model: Any) -> bool:
-    """Whether each formula reads every input that the model's formula in its place reads through a range."""
+def unread_inputs(book: Any, model: Any) -> Iterator[str]:
+    """Each formula that leaves out a number, or a cell of a range, that the model's formula in its place reads."""
     if any(":" in each.value.ref for sheet in book for each in filled(sheet) if isinstance(each.value, ArrayFormula)):
-        return True  # Only the first cell of an array holds its formula.
+        return  # Only the first cell of an array holds its formula.
     for sheet in model:
         for cell in filled(sheet):
-            if cell.data_type == "f" and (wanted := _inputs(cell, only_ranges=True)):
+            if cell.data_type == "f" and (wanted := _inputs(cell, only_needed=True)):
                 try:
                     found = _inputs(book[sheet.title][cell.coordinate])
                 except ValueError:  # It has a name or a computed reference, which only recalculation can judge.
                     continue
-                if not wanted <= found:
-                    return False
-    return True
+                if unread := wanted - found:
+                    yield f"{sheet.title}.{cell.coordinate} does not read {min(unread)}"
 
 
-def _inputs(cell: Any, only_ranges: bool = False) -> set[tuple[str, str]]:
-    """The cells with plain values that `cell` reads, directly or through other formulas."""
-    seen, waiting = set(), [(cell, not only_ranges)]
+def _inputs(cell: Any, only_needed: bool = False) -> set[str]:
+    """The cells with plain values that `cell` reads, directly or through other formulas.
+
+    A single cell of text is not needed, since a formula may spell out a label.
+    """
+    seen, waiting = set(), [(cell, not only_needed)]
     while waiting:
         if (step := waiting.pop()) not in seen:
             seen.add(step)
             waiting += [(other, step[1] or is_range) for other, is_range in _precedents(step[0])]
-    return {(each.parent.title, each.coordinate) for each, counts in seen if counts and each.data_type != "f"}
+    counted = (each for each, counts in seen if each.data_type == "n" or (counts and each.data_type != "f"))
+    return {f"{each.parent.title}.{each.coordinate}" for each in counted}
 
 
 def _precedents(cell: Any) -> Iterator[tuple[Any, bool]]:

@@ -1,8 +1,8 @@
 """PowerPoint presentations, through python-pptx."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import isclose
+from math import ceil, isclose
 from typing import Any
 
 import pptx
@@ -10,6 +10,8 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.util import Inches, Pt
 
 from agentlint.gym_env.desktop.programs.formats.common import Facts, colour_name, notable, opened, plain, saved, spans
+from agentlint.gym_env.desktop.programs.formats.legibility import Box, covered_share, is_legible, least_width
+from agentlint.gym_env.desktop.programs.formats.office import properties
 
 TITLE_SIZE, BODY_SIZE = 44, 32  # of python-pptx's template
 _TITLES = (PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE)
@@ -17,7 +19,26 @@ _MARGINALIA = {PP_PLACEHOLDER.DATE: "date", PP_PLACEHOLDER.FOOTER: "footer", PP_
 _BULLETS = {"": "buNone", "bullet": "buChar", "number": "buAutoNum"}
 _FONT = "Calibri"
 _TITLE_AND_CONTENT = 1
-_OVERHANG, _LEGIBLE = Inches(0.3), Pt(10)
+_OVERHANG, _LEAST_SIDE = Inches(0.3), Inches(0.3)
+_LEAST_POINTS, _PLAIN_POINTS = 12, 18
+_LINE_HEIGHT = 1.15  # in ems
+_MOST_COVERED = 0.4
+_ANCHORS = {"ctr": 0.5, "r": 1, "b": 1}
+# Properties that are among the facts, or that do not show.
+_NAMED = {"xfrm", "lang", "dirty", "err", "b", "i", "sz", "algn", "latin", "ea", "cs", "tabLst", "embed", "srcRect"}
+# What a slide that the agent lays out may have as it likes.
+TASTES = (
+    *(f"look.{look}" for look in ("size", "font", "align", "bold")),
+    *(
+        "place",
+        "details.place",
+        "details.frame.anchor*",
+        "details.frame.*Autofit*",
+        "details.frame.*AutoFit",
+        "details.frame.?Ins",
+    ),
+    *(f"details.paragraphs.{name}*" for name in ("marL", "indent", "lnSpc", "spcBef", "spcAft", "bu")),
+)
 _PLAY = Inches(0.1)  # Places are told in half inches, and a click that slips a little is no move.
 
 
@@ -67,22 +88,115 @@ def facts(content: bytes) -> Facts:
     }
 
 
-def _slide_facts(slide: Any) -> Facts:
-    found: Facts = {}
+def details(content: bytes) -> Facts:
+    """Every property that `facts` does not tell, of a presentation that LibreOffice saved."""
+    slides = enumerate(pptx.Presentation(opened(content)).slides, 1)
+    return {"slides": {number: {name: _details(shape) for name, shape, _ in _shown(slide)} for number, slide in slides}}
+
+
+def _details(shape: Any) -> Facts:
+    written = "./p:txBody/a:p[normalize-space(.)]"
+    parts = {
+        "shape": "./p:spPr | ./p:blipFill/a:blip",
+        "frame": "./p:txBody/a:bodyPr",
+        "paragraphs": f"{written}/a:pPr",
+        "letters": f"{written}/a:r[normalize-space(.)]/a:rPr",
+    }
+    found = {name: properties(shape.element.xpath(path), _NAMED) for name, path in parts.items()}
+    return {"details": found | {"place": [side / Inches(1) for side in _box(shape)]}}
+
+
+def _shown(slide: Any) -> Iterator[tuple[str, Any, Facts]]:
+    """From the bottom up, each shape that shows, with a name from its role, and what it holds."""
+    roles = []
     for shape in slide.shapes:
         role, held = _shape_facts(shape)
         if held:
-            taken = sum(name.startswith(role) for name in found)
-            place = [(length + _PLAY) // Inches(0.5) for length in (shape.left or 0, shape.top or 0, shape.width or 0)]
-            found[f"{role}{taken + 1 if taken else ''}"] = held | {"place": place} | _frame(shape)
-    background = slide.element.xpath("./p:cSld/p:bg//a:srgbClr/@val")
+            roles.append(role)
+            yield f"{role}{roles.count(role) if roles.count(role) > 1 else ''}", shape, held
+
+
+def _slide_facts(slide: Any) -> Facts:
+    found: Facts = {}
+    shown = list(_shown(slide))
+    for index, (name, shape, held) in enumerate(shown):
+        place = [(length + _PLAY) // Inches(0.5) for length in (shape.left or 0, shape.top or 0, shape.width or 0)]
+        flaws = _flaws(shape, [other for _, other, _ in shown[:index]], [other for _, other, _ in shown[index + 1 :]])
+        found[name] = held | {"place": place} | _frame(shape) | notable(flaws=flaws)
+    beneath = (slide.slide_layout, slide.slide_layout.slide_master)
+    grounds = [ground for each in (slide, *beneath) for ground in each.element.xpath("./p:cSld/p:bg/p:bgPr")]
+    background = properties(grounds[:1], ("effectLst", "noFill"))
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+    noted = [run for paragraph in notes.paragraphs for run in paragraph.runs if run.text.strip()] if notes else []
+    boxes = {name: _text_box(shape) for name, shape, _ in shown if name in ("title", "body")}
     return found | notable(
         notes=notes and plain(notes.text),
         hidden=slide.element.get("show") in ("0", "false"),
-        background=background and colour_name(background[0]) != "white" and colour_name(background[0]),
-        transition=bool(slide.element.xpath(".//p:transition/*")),
+        background=background != {"solidFill.srgbClr.val": ["white"]} and background,
+        on_the_master=sum(not shape.is_placeholder for each in beneath for shape in each.shapes),
+        transition=bool(slide.element.xpath(".//p:transition/* | .//p:transition/@advTm")),
+        animated=bool(slide.element.xpath("./p:timing//p:spTgt")),
+        comments=any(link.reltype.endswith("/comments") for link in slide.part.rels.values()),
+        flaws=notable(
+            has_illegible_notes=any(not _is_legible(run) or "struck" in _look(run, 0) for run in noted),
+            has_its_title_below=len(boxes) == 2 and boxes["title"][1] > boxes["body"][1],
+        ),
     )
+
+
+def _flaws(shape: Any, below: Sequence[Any], above: Sequence[Any]) -> Facts:
+    talk, is_text = shape.part.package.presentation_part.presentation, _has_text(shape)
+    left, top, right, bottom = box = _text_box(shape) if is_text else _box(shape)
+    covers = [_text_box(other) for other in (*below, *above) if is_text and _has_text(other)]
+    covers += [_box(other) for other in above if not _has_text(other)]
+    written = [run for run in runs(shape) if run.text.strip()] if is_text else []
+    lines = [plain(paragraph.text) for paragraph in shape.text_frame.paragraphs] if is_text else []
+    words = ((word, _size(run, shape)) for run in written for word in run.text.split())
+    return notable(
+        runs_off_the_slide=max(-left, -top, right - talk.slide_width, bottom - talk.slide_height) > _OVERHANG,
+        is_covered=any(covered_share(box, cover) > _MOST_COVERED for cover in covers),
+        is_tiny=not is_text and max(right - left, bottom - top) < _LEAST_SIDE,
+        is_illegible=not all(_is_legible(run) and _size(run, shape) >= Pt(_LEAST_POINTS) for run in written),
+        breaks_words=any(least_width(word, size) > (shape.width or 0) for word, size in words),
+        has_uneven_letters=len({run.font.size for run in written}) > 1,
+        has_gaps="\n\n" in "\n".join(lines).strip(),
+    )
+
+
+def _is_legible(run: Any) -> bool:
+    ink = run._r.xpath("./a:rPr/a:solidFill/a:srgbClr/@val")
+    return is_legible(ink[0] if ink else None, None, run.font.size and run.font.size.pt)
+
+
+def _has_text(shape: Any) -> bool:
+    return bool(shape.has_text_frame and shape.text_frame.text.strip())
+
+
+def _size(run: Any, shape: Any) -> float:
+    """As it shows, once it has been shrunk to fit."""
+    scale = shape.element.xpath("./p:txBody/a:bodyPr/a:normAutofit/@fontScale") or [100_000]
+    return float((run.font.size or Pt(_PLAIN_POINTS)) * int(scale[0]) / 100_000)
+
+
+def _box(shape: Any) -> Box:
+    left, top = shape.left or 0, shape.top or 0
+    return left, top, left + (shape.width or 0), top + (shape.height or 0)
+
+
+def _text_box(shape: Any) -> Box:
+    """The least room that its text takes, which may be more than the shape has."""
+    left, top, right, bottom = _box(shape)
+    room, width, height = max(right - left, 1), 0.0, 0.0
+    for paragraph in shape.text_frame.paragraphs:
+        size = max((_size(run, shape) for run in paragraph.runs), default=0)
+        length = least_width(paragraph.text, size)
+        width, height = max(width, min(length, room)), height + _LINE_HEIGHT * size * ceil(length / room)
+    across, down = (
+        _ANCHORS.get(next(iter(shape.element.xpath(f"./p:txBody/{path}")), ""), 0)
+        for path in ("a:p/a:pPr/@algn", "a:bodyPr/@anchor")
+    )
+    left, top = left + across * (room - width), top + down * (bottom - top - height)
+    return left, top, left + width, top + height
 
 
 def _shape_facts(shape: Any) -> tuple[str, Facts]:
@@ -105,14 +219,11 @@ def _shape_facts(shape: Any) -> tuple[str, Facts]:
 def _frame(shape: Any) -> Facts:
     fill = shape.element.xpath("./p:spPr/a:solidFill/a:srgbClr/@val")
     outline = shape.element.xpath("./p:spPr/a:ln/a:solidFill")
-    talk, (x, y) = shape.part.package.presentation_part.presentation, (shape.left or 0, shape.top or 0)
-    right, bottom = x + (shape.width or 0) - talk.slide_width, y + (shape.height or 0) - talk.slide_height
     return notable(
         turn=round(shape.rotation),
         flipped=bool(shape.element.xpath("./p:spPr/a:xfrm[@flipH = 1 or @flipV = 1]")),
         fill=fill and colour_name(fill[0]),
         outline=bool(outline),
-        off_slide=max(-x, -y, right, bottom) > _OVERHANG,
     )
 
 
@@ -144,7 +255,6 @@ def _look(run: Any, usual_size: int) -> Facts:
         italic=font.italic,
         underline=bool(font.underline),
         struck=bool(run._r.xpath("./a:rPr[@strike != 'noStrike']")),
-        tiny=font.size and font.size < _LEGIBLE,
         shifted=bool(run._r.xpath("./a:rPr[@baseline != 0]")),
         highlight=bool(run._r.xpath("./a:rPr/a:highlight")),
         font=font.name != _FONT and font.name,

@@ -3,6 +3,7 @@
 A description maps "objects" to their names and settings, and may have "render" settings: see `in_blender.build`.
 """
 
+import colorsys
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from agentlint.gym_env.desktop.programs.headless import convert
 
 Scene = dict[str, Any]
 _SLACK = 0.011  # metres
+_DARK, _PALE = 0.3, 0.3
+_FREE_WHEN_NEW = ("parts", "collections", "modifiers")
 
 
 def command(*arguments: str) -> list[str]:
@@ -48,7 +51,19 @@ class SameScene:
     def _comparable(self, facts: Facts) -> Facts:
         objects = facts["objects"]
         for each in objects.values():
-            each["colours"] = sorted(set(map(colour_name, each.get("colours", ()))))
+            each["colours"] = sorted(set(map(_shade, each.get("colours", ()))))
         new = [name for name in objects if name in self.unnamed or name not in self.model["objects"]]
         meshes = [objects.pop(name) for name in new if self.unnamed and objects[name].get("parts")]
-        return facts | {"new": [part | {"hidden": mesh["hidden"]} for mesh in meshes for part in mesh["parts"]]}
+        settings = [{name: fact for name, fact in mesh.items() if name not in _FREE_WHEN_NEW} for mesh in meshes]
+        for mesh, kept in zip(meshes, settings, strict=True):
+            kept["half_on"] = any(shown != rendered for _, shown, rendered in mesh["modifiers"])
+        parts = [part for mesh in meshes for part in mesh["parts"]]
+        # Each must have the settings of the first, which must have the model's.
+        odd = [fault for kept in settings[1:] for fault in mismatches(settings[0], kept, _SLACK)]
+        return facts | {"new": {"parts": parts, "settings": settings[0] if settings else {}, "differences": odd}}
+
+
+def _shade(rgb: str) -> str:
+    """A colour's name, and whether it is so pale or so dark that a person would say so."""
+    _, saturation, value = colorsys.rgb_to_hsv(*(part / 255 for part in bytes.fromhex(rgb)))
+    return f"{'dark ' if value < _DARK else 'pale ' if saturation < _PALE else ''}{colour_name(rgb)}"

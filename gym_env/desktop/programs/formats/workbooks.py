@@ -1,27 +1,29 @@
-"""Excel workbooks, through openpyxl. Formulas are tried out in LibreOffice."""
+"""Excel workbooks, through openpyxl."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from openpyxl import Workbook, load_workbook
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.formula.translate import Translator
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
-from agentlint.gym_env.desktop.programs.formats.common import Facts, colour_name, notable, opened, saved
-from agentlint.gym_env.desktop.programs.formats.precedents import filled, reads_all_ranges
-from agentlint.gym_env.desktop.programs.headless import convert
-from agentlint.gym_env.desktop.programs.home import as_bytes
-from agentlint.gym_env.errors import EnvironmentFault
+from agentlint.gym_env.desktop.programs.formats import charts
+from agentlint.gym_env.desktop.programs.formats.common import Facts, colour_name, notable, opened, saved, unzipped
+from agentlint.gym_env.desktop.programs.formats.legibility import is_legible, least_width
+from agentlint.gym_env.desktop.programs.formats.precedents import filled
 
 Rows = Sequence[Sequence[Any]]
 # The parts of a cell's style that are a matter of taste. The others can hide its value or change its meaning.
 TASTES = ("bold", "italic", "underline", "size", "font", "colour", "border", "fill", "align", "number")
-_LEGIBLE_POINTS, _LEGIBLE_WIDTH = 7, 3
+_USUAL_POINTS, _LARGEST_POINTS = 11, 24
+_DIGIT_POINTS = 5.8  # A column's width is told in digits.
+_LEAST_DIGITS, _MOST_DIGITS, _TALLEST_ROW = 3, 80, 100
+_PADDING = re.compile(r"\[[A-Za-z]+\]|[_*].|[\\\" ]")
+_PLAIN_NUMBER = re.compile(r"General|@|\$?(#[#,]*0?|0)(\.[0#]+)?\$?")
 
 
 def workbook(sheets: Mapping[str, Rows]) -> Any:
@@ -53,26 +55,50 @@ def fill(sheet: Any, area: str, formula: str) -> None:
 def facts(content: bytes, results: bool = False) -> Facts:
     """With `results`, a formula counts as the value that was saved with it."""
     book = load_workbook(opened(content), data_only=results)
-    return {"sheets": book.sheetnames} | {sheet.title: _sheet_facts(sheet) for sheet in book.worksheets}
+    shown = load_workbook(opened(content), data_only=True, rich_text=True)
+    drawings = b"".join(part for name, part in unzipped(content).items() if name.startswith("xl/drawings/drawing"))
+    return (
+        {"sheets": book.sheetnames}
+        | {sheet.title: _sheet_facts(sheet, shown[sheet.title]) for sheet in book.worksheets}
+        | notable(
+            drawn_shapes=len(re.findall(rb"<xdr:(?:sp|cxnSp)\b", drawings)),
+            locked=book.security and book.security.lockStructure,
+        )
+    )
 
 
-def _sheet_facts(sheet: Any) -> Facts:
-    pane = sheet.sheet_view.pane
-    return {cell.coordinate: _cell_facts(cell) for cell in filled(sheet)} | notable(
+def _sheet_facts(sheet: Any, shown: Any) -> Facts:
+    view, pane, rows, columns = sheet.sheet_view, sheet.sheet_view.pane, sheet.row_dimensions, sheet.column_dimensions
+    held = {cell.coordinate: _cell_facts(cell, shown[cell.coordinate]) for cell in filled(sheet)}
+    used_rows, used_columns = ({getattr(cell, side) for cell in filled(sheet)} for side in ("row", "column_letter"))
+    blanks = [cell for cell in sheet._cells.values() if cell.coordinate not in held]
+    return held | notable(
         hidden=sheet.sheet_state != "visible",
-        hidden_rows=[number for number, row in sheet.row_dimensions.items() if row.hidden],
-        hidden_columns=[
-            letter
-            for letter, column in sheet.column_dimensions.items()
-            if column.hidden or 0 < column.width < _LEGIBLE_WIDTH
-        ],
+        hidden_rows=[number for number, row in rows.items() if row.hidden],
+        hidden_columns=[letter for letter, column in columns.items() if column.hidden or column.width < _LEAST_DIGITS],
+        # Beside or below a filled cell, paint may be part of a heading's or a total's.
+        painted=[
+            cell.coordinate
+            for cell in blanks
+            if _fill(cell) and cell.row not in used_rows and not _fill(sheet.cell(max(1, cell.row - 1), cell.column))
+        ]
+        + [letter for letter, column in columns.items() if letter not in used_columns and _fill(column)],
         merged=sorted(map(str, sheet.merged_cells.ranges)),
         frozen=pane and pane.state in ("frozen", "frozenSplit") and [int(pane.xSplit or 0), int(pane.ySplit or 0)],
+        split=pane and pane.state == "split",
+        view=notable(formulas=view.showFormulas, mirrored=view.rightToLeft, no_zeros=view.showZeros is False),
+        protected=sheet.protection.sheet,
         landscape=sheet.page_setup.orientation == "landscape",
-        charts=[_chart_facts(chart) for chart in sheet._charts],
+        printing=notable(area=sheet.print_area, breaks=len(sheet.row_breaks) + len(sheet.col_breaks)),
+        tab_colour=_rgb(sheet.sheet_properties.tabColor),
+        charts={number: charts.facts(chart, filled(sheet)) for number, chart in enumerate(sheet._charts, 1)},
         pictures=len(sheet._images),
         conditions=len(sheet.conditional_formatting),
         choices=_choices(sheet),
+        flaws=notable(
+            has_a_huge_row=any((row.height or 0) > _TALLEST_ROW for row in rows.values()),
+            has_a_huge_column=any(column.width > _MOST_DIGITS for column in columns.values()),
+        ),
     )
 
 
@@ -89,118 +115,103 @@ def _choices(sheet: Any) -> Facts:
     }
 
 
-def _cell_facts(cell: Any) -> Facts:
-    font, border, colour = cell.font, cell.border, _colour(cell.font.color)
-    content = {"formula": getattr(cell.value, "text", cell.value)} if cell.data_type == "f" else {"value": _value(cell)}
-    fill, number = cell.fill.fill_type and _colour(cell.fill.fgColor), _number_format(cell)
+def _cell_facts(cell: Any, shown: Any) -> Facts:
+    font, border, colour, fill = cell.font, cell.border, _rgb(cell.font.color), _fill(cell)
+    content = (
+        {"formula": getattr(cell.value, "text", cell.value)} if cell.data_type == "f" else {"value": value_of(cell)}
+    )
+    pieces = shown.value if isinstance(shown.value, CellRichText) else ()
     style = notable(
         bold=font.b,
         italic=font.i,
         underline=bool(font.u),
         struck=font.strike,
-        size=font.sz != 11 and font.sz,
+        shifted=font.vertAlign != "baseline" and font.vertAlign,
+        mixed=len({_piece_look(getattr(piece, "font", font)) for piece in pieces}) > 1,
+        size=font.sz != _USUAL_POINTS and font.sz,
         font=font.name != "Calibri" and font.name,
-        colour=colour != "black" and colour,
+        colour=colour and colour_name(colour) != "black" and colour_name(colour),
         border=any(side and side.style for side in (border.left, border.right, border.top, border.bottom)),
+        crossed=border.diagonalUp or border.diagonalDown,
         turn=cell.alignment.text_rotation,
-        fill=fill,
+        indent=cell.alignment.indent,
+        fill=fill and colour_name(fill),
         align=cell.alignment.horizontal != "general" and cell.alignment.horizontal,
-        number=number,
-        shown_as=number.startswith(("%", "date")) and number.split()[0],
-        unreadable=(colour or "black") == (fill or "white") or (font.sz or 11) < _LEGIBLE_POINTS,
+        repeated=cell.alignment.horizontal == "fill",
+        number=_number_format(cell),
+        shown_as=_unusual_format(cell),
     )
-    return content | notable(style=style, note=cell.comment and cell.comment.text.strip())
+    note, link = cell.comment and cell.comment.text.strip(), cell.hyperlink and cell.hyperlink.target
+    return content | notable(style=style, note=note, link=link, flaws=_flaws(shown))
 
 
-def _value(cell: Any) -> Any:
+def _piece_look(font: Any) -> tuple[Any, ...]:
+    return (*map(bool, (font.b, font.i, font.u, font.strike, font.vertAlign)), font.sz, _rgb(font.color))
+
+
+def _flaws(cell: Any) -> Facts:
+    """Of a cell that holds its formula's result."""
+    sheet, value, points = cell.parent, cell.value, cell.font.sz or _USUAL_POINTS
+    is_number, decimals = isinstance(value, int | float), _decimals(cell)
+    if is_number:  # With no format of its own, it is shown with as many decimals as fit.
+        width = len(f"{value:.{decimals or 0}f}") * _DIGIT_POINTS * points / _USUAL_POINTS
+    else:
+        width = least_width(str(value or ""), points)
+    neighbour = sheet._cells.get((cell.row, cell.column + 1))
+    spills = not is_number and (neighbour is None or neighbour.value is None)
+    widths = (each.width for each in sheet.column_dimensions.values() if each.min <= cell.column <= each.max)
+    room = next(widths, sheet.sheet_format.defaultColWidth or 9) * _DIGIT_POINTS
+    return notable(
+        is_illegible=not is_legible(_rgb(cell.font.color), _fill(cell), points),
+        is_huge=points > _LARGEST_POINTS,
+        is_too_wide_for_its_column=width > room and not spills and not cell.alignment.wrap_text,
+        is_too_tall_for_its_row=(sheet.row_dimensions[cell.row].height or points) < points,
+        shows_no_cents=is_number
+        and decimals in (0, 1)
+        and "%" not in cell.number_format
+        and round(value, decimals) != round(value, 2),
+    )
+
+
+def value_of(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, datetime):
         return value.isoformat()
     return value.strip() if isinstance(value, str) else round(value, 6) if isinstance(value, float) else value
 
 
-def _colour(colour: Any) -> str:
-    return colour_name(colour.rgb) if colour is not None and colour.type == "rgb" else ""
+def _rgb(colour: Any) -> str | None:
+    return colour.rgb[-6:] if colour is not None and colour.type == "rgb" else None
+
+
+def _fill(styled: Any) -> str | None:
+    return _rgb(styled.fill.fgColor) if styled.fill.fill_type else None
+
+
+def _format_code(cell: Any) -> str:
+    """For positive numbers, without its colours, padding and quotes."""
+    code = re.sub(r"\[\$([^-\]]*)[^\]]*\]", r"\1", cell.number_format.split(";")[0])
+    return _PADDING.sub("", code).replace("USD", "$")
+
+
+def _decimals(cell: Any) -> int | None:
+    if (code := _format_code(cell)) in ("General", "@"):
+        return None
+    return len(found[1]) if (found := re.search(r"\.([0#]+)", code)) else 0
 
 
 def _number_format(cell: Any) -> str:
     """Such as "$ 2", for dollars with two decimals. Formats that show much the same are not told apart."""
-    code = re.sub(r"\[\$([^-\]]*)[^\]]*\]", r"\1", cell.number_format.split(";")[0]).replace("USD", "$")
-    if code == "General" or cell.data_type == "s":
+    if (code := _format_code(cell)) == "General" or cell.data_type == "s":
         return ""
-    if cell.is_date:
-        return "date"
     decimals = re.search(r"\.(0+)", code)
-    return f"{''.join(re.findall('[$€£₩%]', code))} {len(decimals[1]) if decimals else 0}".strip()
+    return "date" if cell.is_date else f"{'$' * ('$' in code)} {len(decimals[1]) if decimals else 0}".strip()
 
 
-def _chart_facts(chart: Any) -> Facts:
-    def area(source: Any) -> str:
-        reference = source and (getattr(source, "strRef", None) or source.numRef)
-        return re.sub(r"[$']", "", reference.f) if reference else ""
-
-    paragraphs = chart.title.tx.rich.p if chart.title and chart.title.tx and chart.title.tx.rich else []
-    return {
-        "kind": getattr(chart, "barDir", None) or chart.tagname,
-        "title": "".join(run.t for paragraph in paragraphs for run in paragraph.r).strip(),
-        "series": [[area(series.cat), area(series.val)] for series in chart.series],
-    } | notable(
-        shares=getattr(chart, "grouping", None) == "percentStacked",
-        scales=list(filter(None, (_scale(getattr(chart, axis, None)) for axis in ("x_axis", "y_axis")))),
-        invisible=any(series.spPr and series.spPr.noFill for series in chart.series),
-    )
-
-
-def _scale(axis: Any) -> Facts:
-    """What makes an axis show its values otherwise than from zero up, as far as they go."""
-    if not (scaling := axis and axis.scaling):
-        return {}
-    return notable(least=scaling.min, most=scaling.max, log=scaling.logBase, reversed=scaling.orientation == "maxMin")
-
-
-@dataclass(frozen=True)
-class SameResults:
-    """A check that a workbook's formulas give what those of `model` give, however they are written.
-
-    They are tried on the saved numbers and on those of `variant`, which a typed-in result cannot follow. They must
-    also read all that the model's ranges hold.
-    """
-
-    model: bytes
-    variant: bytes
-
-    def __call__(self, content: bytes) -> bool:
-        book, model = (load_workbook(opened(each)) for each in (content, self.model))
-        if (formulas := _formulas(book)) == _formulas(model):
-            return True
-        return bool(formulas) and reads_all_ranges(book, model) and _results_agree(content, self.model, self.variant)
-
-
-def _formulas(book: Any) -> dict[tuple[str, str], Any]:
-    return {
-        (sheet.title, cell.coordinate): cell.value for sheet in book for cell in filled(sheet) if cell.data_type == "f"
-    }
-
-
-@lru_cache(8)
-def _results_agree(content: bytes, model: bytes, variant: bytes) -> bool:
-    books = {"a.xlsx": content, "b.xlsx": model, "c.xlsx": _with_inputs(content, variant), "d.xlsx": variant}
-    made = convert(["localc", "--headless", "--convert-to", "xlsx", "--outdir", "out", *books], books)
-    if "out/b.xlsx" not in made:
-        raise EnvironmentFault("LibreOffice did not recalculate the workbook")
-    ours, right, ours_varied, right_varied = (_results(as_bytes(made[f"out/{name}"])) for name in books)
-    return ours == right and ours_varied == right_varied
-
-
-def _with_inputs(content: bytes, variant: bytes) -> bytes:
-    book = load_workbook(opened(content))
-    for sheet in load_workbook(opened(variant)):
-        for cell in filled(sheet):
-            if cell.data_type != "f":
-                book[sheet.title][cell.coordinate] = cell.value
-    return to_bytes(book)
-
-
-def _results(content: bytes) -> dict[tuple[str, str], Any]:
-    book = load_workbook(opened(content), data_only=True)
-    return {(sheet.title, cell.coordinate): _value(cell) for sheet in book for cell in filled(sheet)}
+def _unusual_format(cell: Any) -> str:
+    """Unless it shows a value as a plain number or in dollars, what else it does."""
+    if _PLAIN_NUMBER.fullmatch(code := _format_code(cell)) or (
+        cell.data_type == "s" and cell.number_format.count(";") < 3
+    ):
+        return ""
+    return "date" if cell.is_date else re.sub(r"#[#,]*0?|0(\.[0#]+)?|\.[0#]+", "", code) or cell.number_format
