@@ -96,7 +96,7 @@ def scope(usage: Usage) -> list[str]:
 
 def cost_note(usage: Usage, price: float | None) -> str:
     cost = usage.cost
-    money = f", or {paid(cost, price)}" if price else ""
+    money = f", or {dollars(cost.paid * price / 1e6)}" if price else ""
     note = (
         f"About {roughly(cost.sent):,} tokens were sent in {count(cost.requests, 'request')}, of which"
         f" {cost.cached_requests:,} read the guidance from the cache at {usage.options.cached_price:g} of the price."
