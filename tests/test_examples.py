@@ -16,8 +16,7 @@ from agentlint.plugin.model import ToolCall
 from tests.manual import DOCS, PAGES, ROOT, blocks, python_block
 
 NOT_RUN = {"architecture.md", "benchmarks.md", "rules.md"}
-NOT_RUN |= {"apps.md", "desktop.md", "desktop-internals.md", "desktop-programs.md", "desktop-tasks.md", "factory.md"}
-NOT_RUN |= {"mining.md", "regenerate.md", "slim.md", "training.md", "validate.md"}
+NOT_RUN |= {"factory.md", "mining.md", "regenerate.md", "slim.md", "training.md", "validate.md"}
 
 
 @pytest.fixture

@@ -150,7 +150,7 @@ def find_by_content(random: Random) -> Task:
 
 
 def _settings(content: bytes) -> dict[str, dict[str, str]]:
-    parser = ConfigParser(interpolation=None)
+    parser = ConfigParser(interpolation=None, delimiters="=")
     parser.read_string("\n".join(line.strip() for line in content.decode().splitlines()))
     return {name: dict(parser[name]) for name in parser.sections()}
 

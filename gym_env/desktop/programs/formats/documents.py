@@ -46,6 +46,7 @@ _OF_PARAGRAPHS = {"pStyle", "rPr", "sectPr", "widowControl", "suppressAutoHyphen
 _OF_PARAGRAPHS |= {"numPr", "ind", "tabs", "contextualSpacing", "jc", "pageBreakBefore", "spacing"}
 _OF_TABLES = {"tblStyle", "tblW", "tblInd", "tblLayout", "tblLook", "tcW", "trHeight", "cnfStyle"}
 _OF_SECTIONS = {"headerReference", "footerReference", "type", "pgSz", "pgMar", "docGrid"}
+_LISTS = {"bullet": "bullets", "none": ""} | dict.fromkeys(("decimal", "lowerRoman", "upperRoman"), "numbers")
 _ALIGNMENTS = {"center": "centre", "right": "right", "end": "right", "both": "justified"}
 
 
@@ -123,7 +124,9 @@ def _document_facts(read: Any, ends_blank: bool) -> Facts:
     header, footer = _margin_text(section.header), _margin_text(section.footer)
     parts = [part for part in (section.header, section.footer) if not part.is_linked_to_previous]
     marginal = [paragraph for part in parts for paragraph in part.paragraphs]
-    held = map(tag_of, read.element.xpath(".//w:p/* | .//w:r/* | ./w:background | ./w:body/w:sdt"))
+    held = [tag_of(each) for each in read.element.xpath(".//w:p/* | .//w:r/* | ./w:background | ./w:body/w:sdt")]
+    in_margins = (tag_of(each) for part in parts for each in part._element.xpath(".//w:r/* | ./w:tbl"))
+    held += [tag for tag in in_margins if tag not in ("fldChar", "instrText")]
     # LibreOffice puts a header or a footer where the text began.
     top, bottom = (
         section.header_distance if header else section.top_margin,
@@ -293,8 +296,7 @@ def _list_of(paragraph: Any, read: Any) -> tuple[str, int, int]:
     level = f"./w:abstractNum[@w:abstractNumId={int(kind)}]/w:lvl[1]"
     starts = lists.xpath(f"{level}/w:start/@w:val | ./w:num[@w:numId={number}]//w:startOverride/@w:val")
     formats = lists.xpath(f"{level}/w:numFmt/@w:val") or ["none"]
-    name = {"bullet": "bullets", "decimal": "numbers", "none": ""}.get(formats[0], formats[0])
-    return name, number, int(starts[-1]) if starts else 1
+    return _LISTS.get(formats[0], formats[0]), number, int(starts[-1]) if starts else 1
 
 
 def details(content: bytes) -> Facts:

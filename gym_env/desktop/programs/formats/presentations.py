@@ -36,6 +36,7 @@ TASTES = (
         "details.frame.*Autofit*",
         "details.frame.*AutoFit",
         "details.frame.?Ins",
+        "details.frame.wrap",
     ),
     *(f"details.paragraphs.{name}*" for name in ("marL", "indent", "lnSpc", "spcBef", "spcAft", "bu")),
 )
