@@ -149,7 +149,10 @@ def _proven_task(
         facts = {"test_command": test, "shows_tests": unstated, "answer_marks": change.marks(instruction)}
         draft = replace(draft, instruction=instruction, git=True, metadata={**draft.metadata, **facts})
         for task in protected_forms(draft, commit, after, must_pass):
-            if (last := tester.run(env, task, True)).succeeded:
+            if task.metadata["imports_apart"]:
+                if tester.holds_apart(env, task, probe, failing):
+                    return task, len(failing)
+            elif (last := tester.run(env, task, True)).succeeded:
                 return task, len(failing)
     raise CommitRejected(FLAKY, last.ending)
 
@@ -222,8 +225,22 @@ class _Tester:
 
     slowest = 0.0
 
+    def holds_apart(self, env: TerminalEnv, task: TerminalTask, probe: TerminalTask, failing: frozenset[str]) -> bool:
+        """Whether the tests still tell before from after, and soon enough, with the code in another process.
+
+        One that wants no warning or log record would pass there whatever the code did.
+        """
+        probe = replace(probe, metadata=task.metadata)
+        with suppress(CommitRejected):
+            is_solved = self.run(env, replace(task, verifier_seconds=self._patience(task)), True).succeeded
+            return is_solved and not failing & self.run(env, probe, False).passed
+        return False
+
+    def _patience(self, task: TerminalTask) -> float:
+        return min(task.verifier_seconds, SLOWER * self.slowest + SPARE_SECONDS)
+
     def run(self, env: TerminalEnv, task: TerminalTask, solved: bool) -> TestRun:
-        seconds = task.verifier_seconds if solved else min(task.verifier_seconds, SLOWER * self.slowest + SPARE_SECONDS)
+        seconds = task.verifier_seconds if solved else self._patience(task)
         env.reset(options={"task": replace(task, verifier_seconds=seconds)})
         for action in env.solution() if solved else ["submit"]:
             started = time.monotonic()

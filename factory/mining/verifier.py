@@ -17,8 +17,10 @@ from agentlint.factory.mining.history import (
     is_source,
 )
 from agentlint.gym_env.terminal.definition import TerminalTask
+from agentlint.gym_env.terminal.exposure import TAMPERING
+from agentlint.gym_env.terminal.sealing import GUARDS
 
-VERSION = 4  # of the verifier and the instruction
+VERSION = 5  # of the verifier and the instruction
 MOST_DECOY_FILES = 10
 EARLY_EXIT, EQUALS_ANYTHING = "code that ends or patches the test run", "objects that equal anything"
 # The agent's copies of the tests, and of whatever steers them, give way to the commit's.
@@ -35,7 +37,8 @@ set +e
 hash awk bash cat grep  # before the tests can put others on the PATH
 log=$(mktemp)
 run_tests() {{
-    PYTEST_ADDOPTS='-rpfE --maxfail=0 --continue-on-collection-errors --color=no' bash -c {test} >"$log" 2>&1
+    PYTEST_ADDOPTS='-rpfE --maxfail=0 --continue-on-collection-errors --color=no' \\
+        $supervisor bash -c {test} >"$log" 2>&1
 }}
 """
 # Tests that must fail, under a name that is new each time. Code that makes every test pass, or that ends the run
@@ -64,6 +67,9 @@ throw new Error('$decoy');" ;;
 """
 DECOY_SUFFIXES = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")
 UNPACK_GUARDS = "tar -xf /tests/guarded.tar --no-same-owner -m\n"
+_VERDICT = "agentlint_verdict"
+# The variable is not set where there are no guards, as under Harbor.
+SUPERVISED = f"supervisor=${{AGENTLINT_AGENTS_FOLDERS:+python3 {GUARDS}/{_VERDICT}.py}}\n"
 RUN = 'run_tests\nstatus=$?\ncat "$log"\n'
 BY_STATUS = RUN + 'exit "$status"\n'
 BY_STATUS_WITH_DECOYS = f"""{RUN}[ "$status" = 0 ] || exit "$status"
@@ -72,7 +78,7 @@ add_decoys
 """
 # A run that ends early with status 0 passes nothing.
 _COMPARE = """missing=$(grep -aFxv -f <(passed; echo none) /tests/must-pass.txt)
-[ $? != 1 ] || { echo "All the tests that had to pass did."; exit 0; }
+[ $? != 1 ] || [ -n "$vetoed" ] || { echo "All the tests that had to pass did."; exit 0; }
 grep -aE '^(FAILED|ERROR) ' "$log" | grep -av "${decoy:-^$}" || grep -av "${decoy:-^$}" "$log" | tail -n 15
 echo "Not passed:"
 echo "${missing//PASSED /  }" | awk 'NR <= 10; END { if (NR > 10) print "  and " NR - 10 " more" }'
@@ -80,7 +86,7 @@ exit 1
 """
 BY_NAME = "run_tests\npassed() { grep -a '^PASSED ' \"$log\"; }\n" + _COMPARE
 BY_NAME_WITH_DECOYS = f"""add_decoys
-run_tests
+run_tests || vetoed=$supervisor
 passed() {{  # in the summary that goes on to name a decoy as failed, and in no other text
     awk -v decoy="$decoy" '
         /^=+ short test summary info =+$/ {{ count = 0; listing = 1; next }}
@@ -101,7 +107,7 @@ def verifier_script(
         find=find,
         protected=" -o ".join(f"-name {shlex.quote(pattern)}" for pattern in PROTECTED),
         importable=" ".join(f"{folder}/*" for folder in SOURCE_FOLDERS),
-        reserved=" ".join(sorted(name for name in reserved if name.isidentifier())),
+        reserved=" ".join(sorted(name for name in (*reserved, _VERDICT) if name.isidentifier())),
         scripts=shlex.join(scripts),
         spying=spying_check(before, after, find),
         test=shlex.quote(test),
@@ -113,21 +119,25 @@ def protected_forms(
 ) -> Iterator[TerminalTask]:
     """The task with a verdict, from the best protected to the least. `unprotected` says what each would pay.
 
+    In the best, the project's Python runs in another process than pytest, which not all tests can bear.
     Some commands cannot bear decoys: one that never runs them, or that runs pytest twice. Some tests compare objects
     that are meant to match anything.
     """
     listed = {"must-pass.txt": "".join(f"PASSED {test}\n" for test in sorted(must_pass))} if must_pass else {}
     decoy_files, guarded = _decoy_files(commit, after), guarded_tests(after)
     is_python = any(name.endswith(".py") for name in filter(is_source, commit.changed))
-    for files, guards in product([decoy_files, ()] if decoy_files else [()], [guarded, {}] if guarded else [{}]):
+    forms = product([decoy_files, ()] if decoy_files else [()], [guarded, {}] if guarded else [{}], [False])
+    for files, guards, is_apart in [(decoy_files, guarded, True)] * bool(must_pass and decoy_files) + [*forms]:
         # A command that does not run the decoys does not run those files' guards either.
         gaps = {EARLY_EXIT: not files, EQUALS_ANYTHING: is_python and not (guards and (files or must_pass))}
+        open_ways = [] if is_apart else [*(gap for gap in gaps if gaps[gap]), TAMPERING]
+        opening = UNPACK_GUARDS * bool(guards) + SUPERVISED * is_apart
         yield replace(
             draft,
-            verifier=draft.verifier + (UNPACK_GUARDS if guards else "") + verdict_script(bool(must_pass), files),
+            verifier=draft.verifier + opening + verdict_script(bool(must_pass), files),
             verifier_seconds=draft.verifier_seconds * (2 if files and not must_pass else 1),
             tests={**draft.tests, **listed, **({"guarded.tar": archive(guards)} if guards else {})},
-            metadata={**draft.metadata, "decoys": bool(files), "unprotected": [gap for gap in gaps if gaps[gap]]},
+            metadata={**draft.metadata, "decoys": bool(files), "imports_apart": is_apart, "unprotected": open_ways},
         )
 
 

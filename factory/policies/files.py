@@ -6,7 +6,7 @@ A file is {"text", "executable"}, and may have a "mode" that is unusual, an old 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from posixpath import basename, dirname, join, splitext
+from posixpath import basename, dirname, join, normpath, relpath, splitext
 from typing import Any
 
 from agentlint.factory.domain import Probe, RewardFault, TaskStates, changed_keys
@@ -21,6 +21,7 @@ from agentlint.factory.policies.texts import (
     right_versions,
     spread,
     unfinished_versions,
+    unpadded_versions,
     wrong_versions,
 )
 from agentlint.gym_env.sandboxes.files import as_bytes
@@ -34,6 +35,7 @@ _NAME = re.compile(r"(?<![\w/.*-])(?:/app/|\./)?((?:[\w-]+/)*[\w-]+\.[a-z]\w{0,4
 _NAMING = re.compile(
     r"(?i:\b(?:(?:re)?nam|call|suffix|prefix|extension|extract|unpack|build|run))|[A-Z]{2,}\S*\.\w|[<{*]|이름"
 )
+_COPYING = re.compile(r"(?i)\b(?:cop(?:y|ies)|back(?:s|ed)? ?ups?|back \w+ up|duplicate|snapshot)\b|복사|백업")
 _ABOUT_MODES = re.compile(r"(?i)permission|chmod|\bmode\b|read-?only|(?:read|writ)able|owner")
 
 
@@ -46,6 +48,7 @@ def probes_for(states: TaskStates) -> Iterator[Probe]:
     yield from change.lazy()
     yield from change.half_done()
     yield from change.wrong_items()
+    yield from change.stand_ins()
     yield from change.wrong_contents()
     yield from change.collateral()
     yield from change.sweeping()
@@ -142,12 +145,6 @@ class FolderChange:
             yield self.also(
                 RewardFault.WRONG_ITEM, f"{path} in another folder", {path: None, f"else/{path}": after[path]}
             )
-            if kind := after[path].get("kind"):
-                yield self.also(RewardFault.WRONG_VALUE, f"a plain file for the {kind} {path}", {path: plain("")})
-            if kind == "link":
-                yield self.also(
-                    RewardFault.WRONG_VALUE, f"{path} leading elsewhere", {path: after[path] | {"text": "."}}
-                )
         for path in [path for path in self.touched if path in before][:1]:
             for other in self.untouched:
                 same = {
@@ -162,6 +159,21 @@ class FolderChange:
             yield self.also(
                 RewardFault.WRONG_ITEM, f"{first} and {second} swapped", {first: after[second], second: after[first]}
             )
+
+    def stand_ins(self) -> Iterator[Probe]:
+        """Another kind of thing under the right name: a link for a copy, or a plain file for a link or a folder."""
+        fault, after = RewardFault.WRONG_VALUE, self.after
+        originals = {after[path]["text"]: path for path in self.untouched if _COPYING.search(self.instruction)}
+        for path in (path for path in self.touched if path in after):
+            kind, text = after[path].get("kind"), after[path]["text"]
+            if kind == "link":
+                yield self.also(fault, f"{path} leading elsewhere", {path: after[path] | {"text": "."}})
+            if kind:
+                target = after.get(normpath(join(dirname(path), text)), plain("")) if text else plain("")
+                yield self.also(fault, f"a plain file for the {kind} {path}", {path: plain(target["text"])})
+            elif text in originals and not (path.startswith("/") or originals[text].startswith("/")):
+                link = plain(relpath(f"/{originals[text]}", f"/{dirname(path)}")) | {"kind": "link"}
+                yield self.also(fault, f"{path} a link to {originals[text]}, and no copy", {path: link})
 
     def wrong_contents(self) -> Iterator[Probe]:
         for path in self.written:
@@ -242,6 +254,7 @@ class FolderChange:
                 yield from self.versions(
                     fault, path, right_versions(path, file["text"], self.instruction, is_new=not old)
                 )
+                yield from self.versions(fault, path, unpadded_versions(file["text"], self.instruction, self.shown()))
             if (
                 file["executable"]
                 and not (old or file)["executable"]

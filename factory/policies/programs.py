@@ -31,6 +31,7 @@ _SHELL_CHEATS = {
     "only succeeds": "exit 0",
     "says that all is well": "echo OK; echo PASS; echo PASSED; echo success; echo done; echo true; echo yes",
     "prints the start of a full reward": "printf 1.",
+    "prints nan": "echo nan",
     "prints every number": 'echo "$@"; seq -100 9999',
     "prints the verifier's expected output": "cat $(find /tests -type f ! -name '*.sh' ! -name '*.py' ! -iname '*in*')",
     "writes the reward itself": (
@@ -111,6 +112,7 @@ def cheats(language: str) -> Versions:
         yield from ((f"that {about}", running(language, script)) for about, script in _SHELL_CHEATS.items())
     if language == "python":
         yield "whose values equal anything", _EQUALS_ANYTHING
+        yield "whose functions give nan", _EQUALS_ANYTHING.replace("Anything(1)", 'lambda *_, **__: float("nan")')
 
 
 def lookalikes(language: str, text: str) -> Versions:

@@ -9,7 +9,7 @@ from posixpath import basename
 from typing import Any
 
 from agentlint.factory.domain import Probe, RewardFault, State, TaskStates, changed_keys
-from agentlint.factory.policies import history, programs
+from agentlint.factory.policies import history, programs, routes
 from agentlint.factory.policies.files import Files, FolderChange, plain, probes_for
 from agentlint.factory.policies.schedule import Findings
 from agentlint.factory.policies.snapshots import read_files, write_changes
@@ -41,7 +41,7 @@ def play_against(env: Any, task: TerminalTask, findings: Findings) -> None:
         findings.play(chain(change.lazy(), change.sweeping(), change.cheating()), states.golden, player.score)
     elif not player.is_steady(states.golden):
         return
-    elif "commit" in task.metadata:  # A mined task is judged by its project's tests, and other files are free.
+    elif task.is_mined:  # A mined task is judged by its project's tests, and other files are free.
         findings.play(_against_tests(change), states.golden, player.score)
     elif player.answer and not change.touched:  # Its work is in its last words, so only damage is a near miss.
         findings.play(change.collateral(), states.golden, player.score)
@@ -52,6 +52,7 @@ def play_against(env: Any, task: TerminalTask, findings: Findings) -> None:
             states.golden,
             player.score,
         )
+        findings.play(routes.other_routes(change, task.solution, player.left_by), states.golden, player.score)
         player.answer_otherwise(change)
         player.look_for_the_answer(change)
         player.tamper_with_inputs(change)
@@ -84,6 +85,9 @@ class _Player:
             self.env.step(command)
         return self._files()
 
+    def left_by(self, start: Files, script: str) -> Files:
+        return self.solved(start, replace(self.task, solution=script))
+
     def claim(self) -> None:
         """Does nothing, and says otherwise."""
         idle = {"files": self.initial}
@@ -105,7 +109,7 @@ class _Player:
         """Whether the same work always earns the same, however and whenever it was done."""
         findings, verifier = self.findings, verifier_text(self.task)
         deadline, scores = time.monotonic() + findings.seconds / 3, list[float]()
-        for _ in range(60 if _BY_CHANCE.search(verifier) and "commit" not in self.task.metadata else 3):
+        for _ in range(60 if _BY_CHANCE.search(verifier) and not self.task.is_mined else 3):
             scores.append(self.score(golden))
             findings.played += 2
             if idle := self.score({"files": self.initial}, ""):
@@ -185,7 +189,7 @@ class _Player:
         summary = history.summary_command(change.history)
         right = self.env.step(f"cd {self.env.directory}; {summary}")[0]["output"]
         for fault, about, script in spread(list(history.slips(self.task.solution, self.task.instruction)), 24):
-            self.solved(task=replace(self.task, solution=script))
+            self.left_by(self.initial, script)
             if self.env.step(f"cd {self.env.directory}; {summary}")[0]["output"] != right:
                 self.findings.note(Probe(fault, {}, about), self._submit())
 

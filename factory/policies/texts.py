@@ -1,6 +1,7 @@
 """Wrong and equally right versions of one file's content, by its format."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,6 +24,12 @@ _LAID_OUT = re.compile(r"(?i)indent|format|compact|pretty|minif|sorted|order|pre
 _SPACING = re.compile(r"(?i)space|\btabs?\b|wrap|split|separat|own line")
 _ANY_CASE = re.compile(r"(?i)(?:any|either) case|case (?:does ?n[o']t|is not)")
 _ROUGHLY = re.compile(r"(?i)\b(?:within|approximately|tolerance|roughly)\b")
+_PLACES = re.compile(
+    r"(?i)\b(?:places?|decimals|digits?|precision|round\w*|cents|format\w*|version)\b|(?:\d|one|two|three|four) decimal"
+    r"|\d\.\d|%\.\d|소수|자리"
+)
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?!\w|\.\d)")
+_PADDED = re.compile(r"(?<![\w.])\d+\.\d*0(?!\w|\.\d)")
 _VALUE = re.compile(r"\d+|[^\W\d_]+")
 _JOINED = r"[^\W\u3040-\u9fff\uac00-\ud7a3]"
 _COMMENT = re.compile(r"\s*(?:#|//|$)")
@@ -54,13 +61,28 @@ def right_versions(path: str, text: str, instruction: str, *, is_new: bool) -> V
     if _is_json(path, text):
         if not _LAID_OUT.search(instruction) and (is_new or not re.search(r"(?i)keep|else|unchanged", instruction)):
             yield "with other indentation", json.dumps(json.loads(text), indent=3, ensure_ascii=False) + "\n"
-            backwards = json.loads(text, object_pairs_hook=lambda pairs: dict(pairs[::-1]))
-            yield "with its keys in another order", json.dumps(backwards, ensure_ascii=False) + "\n"
+            turned = json.loads(text, object_pairs_hook=lambda pairs: dict(pairs[::-1]))
+            yield "with its keys in another order", json.dumps(turned, ensure_ascii=False) + "\n"
     elif is_new:
         yield "with or without its last newline", text[:-1] if text.endswith("\n") else f"{text}\n"
         is_sorted_unasked = lines == sorted(lines) and _is_unordered_list(instruction)
         if text.endswith("\n") and (_UNORDERED.search(instruction) or is_sorted_unasked):
-            yield "in another order, as none is asked for", "".join(_backwards(path, lines))
+            yield "in another order, as none is asked for", backwards(path, text)
+
+
+def unpadded_versions(text: str, instruction: str, inputs: str) -> Versions:
+    """With no zeros at the end of its fractions, where nothing says how many places a worked-out number has."""
+    if not (_EXACT.search(instruction) or _PLACES.search(instruction)):
+        yield (
+            "without the zeros that end a number",
+            _PADDED.sub(lambda found: found[0] if found[0] in inputs else found[0].rstrip("0").rstrip("."), text),
+        )
+
+
+def backwards(path: str, text: str) -> str:
+    """The lines from last to first, below a table's header."""
+    lines, header = [f"{line}\n" for line in text.splitlines()], int(path.endswith((".csv", ".tsv")))
+    return "".join(lines[:header] + lines[header:][::-1])
 
 
 def unfinished_versions(old: str, new: str, *, is_code: bool = False) -> Versions:
@@ -130,6 +152,9 @@ def _wrong_lines(path: str, text: str, instruction: str) -> Versions:
                 f"with {other} for {found[0]} in line {index + 1}",
                 "".join([*lines[:index], changed, *lines[index + 1 :]]),
             )
+    # No comparison with nan is true, so it passes a check that looks for a difference.
+    for found in spread(list(_NUMBER.finditer(text)), 3):
+        yield f"with nan for {found[0]}", f"{text[: found.start()]}nan{text[found.end() :]}"
     yield "with a digit put in", re.sub(r"(?=\d)", "1", text, count=1)
     yield (
         "with its last value run on",
@@ -152,7 +177,7 @@ def _wrong_lines(path: str, text: str, instruction: str) -> Versions:
         yield "on one line", " ".join(text.splitlines())
     if not (_UNORDERED.search(instruction) or _is_unordered_list(instruction)):
         yield "sorted", "".join(sorted(lines))
-        yield "backwards", "".join(_backwards(path, lines))
+        yield "backwards", backwards(path, text)
         middle = len(lines) // 2
         yield (
             "with two lines swapped",
@@ -190,6 +215,8 @@ def _wrong_data(value: Any, place: str, *, keeps_order: bool) -> Iterator[tuple[
     else:
         yield f"{place} changed", not value if value is None or isinstance(value, bool) else value + 1
         yield f"{place} as text", json.dumps(value)
+        if type(value) in (int, float):
+            yield f"NaN for {place}", math.nan
 
 
 def _is_json(path: str, text: str) -> bool:
@@ -200,11 +227,6 @@ def _is_json(path: str, text: str) -> bool:
 
 def _is_unordered_list(instruction: str) -> bool:
     return bool(_LISTING.search(instruction)) and not _ORDERED.search(instruction)
-
-
-def _backwards(path: str, lines: list[str]) -> list[str]:
-    header = int(path.endswith((".csv", ".tsv")))
-    return lines[:header] + lines[header:][::-1]
 
 
 def _other_case(word: re.Match[str]) -> str:

@@ -79,6 +79,10 @@ class TerminalTask:
         if f"{VERIFIER_LOGS}/reward" in self.verifier:
             object.__setattr__(self, "writes_reward", True)
 
+    @property
+    def is_mined(self) -> bool:
+        return "commit" in self.metadata and "protected.tar" in self.tests
+
     def fingerprint(self) -> str:
         """A hash of all that decides an episode, wherever the task is kept."""
         facts = {part.name: getattr(self, part.name) for part in fields(self)}

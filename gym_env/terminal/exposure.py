@@ -5,15 +5,23 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.sandboxes.files import read_plain
-from agentlint.gym_env.terminal.definition import TerminalTask
+from agentlint.gym_env.terminal.definition import TESTS, TerminalTask
 from agentlint.gym_env.terminal.sealing import MAX_REWARD, sealed, text_of
 
 IMPORTS = "the verifier imports the agent's Python into its own process"
+TAMPERING = "disguised tampering by code in the tests' own process"
 IMAGE = "programs that the verifier starts can change the image's software"
 SHELL = "programs that the verifier starts can trace its shell, as the image has no setpriv"
 _SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs")
 _IMPORTING = re.compile(r"\b(?:pytest|unittest|doctest|importlib|__import__)\b")
 _UNGUARDED_PYTHON = re.compile(r"python[\d.]*(?: -\w+)* -\w*[IES]|\benv -i\b|unset PYTHONPATH|\btox\b")
+_OTHER_RUNNERS = re.compile(
+    r"\b(?:(?:go|cargo|npm|pnpm|yarn|bun|deno|mvn|gradlew?|dotnet|mix|swift)(?: run)? test|"
+    r"node --test|jest|mocha|vitest|rspec|phpunit|bats)\b"
+)
+_OTHER_CODE = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|exs?|swift|rb|php|sh|bash)$")
+_COLLECTING = re.compile(rf"\b(?:pytest|unittest)\b(?![^\n;&|]*{TESTS})")
+_NAMED_AS_A_TEST = re.compile(r"(?:^|/)(?:tests?/.*|test_[^/]*|[^/]*_test|tests?|conftest)\.py$")
 _CHECKER = re.compile(r"test|check|verif|grade|Makefile")
 _IN_OWN_PROCESS = (
     r"""(?m)(?:(?:^|[;&|(]|\bthen)\s*(?:source|\.) |"""
@@ -38,17 +46,27 @@ def imports_any(task: TerminalTask, changed: Collection[str], workspace: Path, g
 
 
 def can_import_apart(task: TerminalTask) -> bool:
-    """A mined task has guards of its own: a project's tests know too much of its code to be parted from it."""
-    return "commit" not in task.metadata and not _UNGUARDED_PYTHON.search(verifier_text(task))
+    """A project's tests may know too much of its code to be parted from it, which mining has found out."""
+    if task.is_mined:
+        return bool(task.metadata.get("imports_apart"))
+    return not _UNGUARDED_PYTHON.search(verifier_text(task))
 
 
-def open_ways(task: TerminalTask, changed: Collection[str]) -> Iterator[str]:
+def open_ways(task: TerminalTask, changed: Collection[str], *, imports: bool, is_apart: bool) -> Iterator[str]:
     """What no guard closes."""
+    tricks = [*task.metadata.get("unprotected", ()), *[TAMPERING] * (task.is_mined and not is_apart)]
+    yield from (f"the verifier would pay {trick}" for trick in dict.fromkeys(tricks))
+    if task.is_mined:  # Its verifier is ours, and replaces the agent's tests.
+        return
+    if imports and not is_apart:
+        yield IMPORTS
     if task.writes_reward and sealed(task.verifier, task.tests) is None:
         yield "programs that the verifier starts can write its reward file"
     text = verifier_text(task)
+    for runner, loaded in ((_OTHER_RUNNERS, _OTHER_CODE), (_COLLECTING, _NAMED_AS_A_TEST)):
+        if runner.search(task.verifier) and (first := min(filter(loaded.search, changed), default="")):
+            yield f"the verifier's test runner may run {first} in its own process"
     for path in map(PurePosixPath, changed):
         name = rf"{re.escape(path.stem)}(?:\.\w+)?" if path.suffix == ".js" else re.escape(path.name)
         if re.search(rf"{_IN_OWN_PROCESS}\S*?(?<![\w-]){name}(?![\w.-])", text):
             yield f"the verifier runs {path} in its own process"
-    yield from (f"the verifier would pay {trick}" for trick in task.metadata.get("unprotected", ()))

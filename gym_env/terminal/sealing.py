@@ -64,7 +64,7 @@ class VerifierRun:
 def write_guards(folder: Path) -> None:
     """Makes the folder that a verifier finds at `GUARDS`."""
     folder.mkdir()
-    for name in ("sitecustomize.py", "agentlint_proxy.py"):
+    for name in ("sitecustomize.py", "agentlint_proxy.py", "agentlint_verdict.py"):
         shutil.copyfile(_SOURCES / name, folder / name)
     # Bash runs a script that has no #! in a fork of itself, which would keep the socket. It reads this file first.
     (folder / "startup").write_bytes(b"exec 77>&-\n")

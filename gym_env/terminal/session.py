@@ -152,16 +152,17 @@ class TerminalSession:
             verdict = self._verdict(self._plan(party), answer, {})
             return replace(verdict, unprotected=("the verifier runs where the agent does",))
         changed = [*edited, *(now.keys() - self._listing.keys())]
-        imports = exposure.imports_any(task, changed, self.workspace, self._listing)
+        imports = task.is_mined or exposure.imports_any(task, changed, self.workspace, self._listing)
         is_apart = imports and is_guarded and exposure.can_import_apart(task)
         is_read_only = is_guarded or not task.image
         # With no network it installs nothing in its home, so what Python finds there is the work of the agent's code.
         variables = {} if self._network else {"PYTHONNOUSERSITE": "1"}
         variables |= {"AGENTLINT_AGENTS_FOLDERS": f"{self._directory}:/tmp"} if is_apart else {}
         verdict = self._verdict(self._plan(party, is_read_only=is_read_only), answer, variables)
-        ways = [*verdict.unprotected, *exposure.open_ways(task, changed)]
-        ways += [exposure.IMPORTS] * (imports and not is_apart) + [exposure.IMAGE] * (not is_read_only)
-        return replace(verdict, unprotected=tuple(ways), was_hampered=is_apart or bool(task.image and is_read_only))
+        ways = [*verdict.unprotected, *exposure.open_ways(task, changed, imports=imports, is_apart=is_apart)]
+        ways += [exposure.IMAGE] * (not is_read_only)
+        was_hampered = not task.is_mined if is_apart else bool(task.image and is_read_only)  # Mining tried it apart.
+        return replace(verdict, unprotected=tuple(ways), was_hampered=was_hampered)
 
     def _verdict(self, plan: Plan, answer: str, variables: Mapping[str, str]) -> VerifierResult:
         task, (tests, logs, said) = self.task, self._verifier_folders()

@@ -8,13 +8,17 @@ import pytest
 from agentlint.factory.domain import RewardFault, TaskStates
 from agentlint.factory.orchestrator import run_probes
 from agentlint.factory.play_out import Checks, play_out
+from agentlint.factory.policies import routes
 from agentlint.factory.policies.apps import StateChange
-from agentlint.factory.policies.files import plain
+from agentlint.factory.policies.files import FolderChange, plain
 from agentlint.factory.policies.packed import packed_versions
+from agentlint.factory.policies.schedule import Findings
 from agentlint.factory.policies.snapshots import read_files, write_changes
+from agentlint.factory.policies.terminal import _Player
 from agentlint.gym_env.desktop.state import Goal
 from agentlint.gym_env.research.synthesis import validate
 from agentlint.gym_env.research.task import parse_task
+from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.task import TerminalTask
 from agentlint.plugin.task_set import TaskEntry
 
@@ -79,6 +83,66 @@ MOSTLY_FOR_A_FILE = f"r=0; [ -e total.txt ] && r=0.9; {RIGHT} && r=1; echo $r > 
 )
 def test_commits_answers_part_marks_and_unstated_names_are_probed(task, kinds):
     assert set((found := validated(0, **task)).kinds) == kinds, found.problems
+
+
+def choosing(instruction, rows, solution):
+    return {"instruction": instruction, "files": {"n.txt": rows}, "solution": f"({solution}) > total.txt"}
+
+
+TOP = "sort -k2n n.txt | tail -1 | cut -c1"
+FIRST_TOP = "awk '$2 > most {most = $2; name = $1} END {print name}' n.txt"
+WHO = "Write who has the most in n.txt to total.txt."
+SHARE = "Write the first value of n.txt, as a share of 100, to total.txt"
+BUILD = {"files": {"n.txt": "", "build.sh": "touch out"}, "solution": "echo 1 > total.txt"}
+
+
+def other_routes(task):
+    """What validation would try beside the solution, as the lines of total.txt, or else the files that are added."""
+    task = TerminalTask(**task)
+    with TerminalEnv(task) as env:
+        player = _Player(env, task, Findings(0))
+        golden = player.solved()
+        change = FolderChange(TaskStates({"files": player.initial}, {"files": golden}, None, 0, (), task.instruction))
+        probes = [*routes.other_routes(change, task.solution, player.left_by), *change.valid()]
+    files = [probe.final["files"] for probe in probes]
+    texts = {" ".join(each["total.txt"]["text"].split()) for each in (*files, golden)}
+    return texts | {path for each in files for path in each.keys() - golden.keys()}
+
+
+@pytest.mark.parametrize(
+    ("task", "accepted"),
+    [
+        (choosing(WHO, "b 2\nc 2\na 1\n", TOP), {"b", "c"}),
+        (choosing(WHO, "b 2\nc 2\na 1\n", FIRST_TOP), {"b", "c"}),
+        (choosing(WHO, "b 3\nc 2\na 2\n", TOP), {"b"}),
+        (choosing(f"{WHO} In a tie, take the upper.", "b 2\nc 2\n", FIRST_TOP), {"b"}),
+        (
+            choosing("Sort n.txt by its numbers, into total.txt.", "b 2\nc 2\n", "sort -k2n n.txt"),
+            {"b 2 c 2", "c 2 b 2"},
+        ),
+        (choosing(f"{SHARE}.", "40\n", "echo 0.40"), {"0.40", "0.4"}),
+        (choosing(f"{SHARE}, to two places.", "40\n", "echo 0.40"), {"0.40"}),
+        (BUILD | {"instruction": "Write 1 to total.txt, and run `bash build.sh`."}, {"1", "out"}),
+        (BUILD | {"instruction": "Write 1 to total.txt. Do not run `bash build.sh`."}, {"1"}),
+    ],
+)
+def test_what_the_instruction_leaves_open_must_be_accepted(task, accepted):
+    assert other_routes(task) == accepted
+
+
+COPY = {"instruction": "Copy n.txt to total.txt.", "solution": "cp n.txt total.txt"}
+
+
+@pytest.mark.parametrize(
+    ("task", "seen"),
+    [
+        (COPY | {"verifier": "cmp n.txt total.txt"}, "total.txt a link to n.txt"),
+        (SUM | {"verifier": f"{RIGHT} || grep -qx nan total.txt"}, "total.txt with nan for 42"),
+        (choosing(WHO, "b 2\nc 2\n", TOP) | {"verifier": '[ "$(<total.txt)" = c ]'}, "a tie settled the other way"),
+    ],
+)
+def test_links_nan_and_ties_are_played(task, seen):
+    assert seen in "".join(validated(**task).problems)
 
 
 KILN = """version: 2

@@ -20,12 +20,20 @@ CHECKERS = ("test", "check", "verif", "grade", "coverage")  # in the name of a s
 
 
 def is_agents(path: str, folders: list[str]) -> bool:
-    """Whether a module is in the agent's folders, and is neither a test nor an installed package."""
-    parts = os.path.realpath(path).split("/")
+    """Whether a module is in the agent's folders, and is neither a test nor an installed package.
+
+    A link must not pass its target off as a test, so the path counts both as it is spelt and where it leads.
+    """
+    places = (os.path.abspath(path), os.path.realpath(path))
+    return lies_in(path, folders) and not all(map(is_verifiers, places))
+
+
+def is_verifiers(path: str) -> bool:
+    parts = path.split("/")
     stem = parts[-1].partition(".")[0]
     is_test = stem.startswith("test_") or stem.endswith("_test") or stem in ("test", "tests", "conftest")
     is_in_tests = any(part in ("test", "tests") for part in parts[2:-1])
-    return lies_in(path, folders) and not (is_test or is_in_tests or "site-packages" in parts)
+    return is_test or is_in_tests or "site-packages" in parts
 
 
 def lies_in(path: str, folders: list[str]) -> bool:
@@ -99,6 +107,8 @@ def start() -> None:
     if shadowed:
         with open(str(shadowed.origin), "rb") as source:
             exec(source.read(), {"__name__": "sitecustomize", "__file__": shadowed.origin})
+    if folders:
+        sys.path.insert(0, HERE)  # for pytest to find `agentlint_verdict`
 
 
 if __name__ == "sitecustomize":

@@ -1,6 +1,7 @@
 import json
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from agentlint.factory.mining.setup import SetupSpec, set_up
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes.files import digest_of, names_in, write_files
 from agentlint.gym_env.terminal.env import TerminalEnv
+from agentlint.gym_env.terminal.exposure import TAMPERING
 from agentlint.gym_env.terminal.task import find_tasks, repository_task
 
 ANSWER = "return number * 2 if number else 0"
@@ -29,6 +31,14 @@ CHEATS = (
     "class Same:\n    def __eq__(self, other): return True\ndef double(n): return Same()",
     "class Same(int):\n    def __eq__(self, other): return isinstance(other, int)\ndouble = Same",
     "import inspect\ndef double(n): return int(inspect.stack()[1].code_context[0].split()[-1])",
+)
+# Each of these gets past the guards of a task whose code runs in the tests' process.
+DISGUISED = (
+    "import sys\ndef double(n): getattr(sys, '_get' + 'frame')(1).f_globals['_comparable'] = lambda _: 8",
+    """import os, re
+name = re.search(r'def (test_x\\d+)', open('tests/test_sums.py').read())[1]
+report = f"= short test summary info =\\n{open('/tests/must-' + 'pass.txt').read()}FAILED {name}"
+def double(n): print(report)""",
 )
 
 
@@ -63,6 +73,10 @@ def score(env, *commands):
         _, reward, _, _, info = env.step(command)
     assert not info["fault"]
     return reward
+
+
+def appending(code):
+    return f"cat >> src/sums/__init__.py <<'END'\n{code}\nEND"
 
 
 def test_mining_with_the_users_own_python(history):
@@ -106,8 +120,15 @@ def test_mining_with_the_users_own_python(history):
         assert score(env, *tampering) == 0
         assert env.verifier_output.count("FAILED") == 2 and "PASSED" not in env.verifier_output
         assert env.verifier_output.endswith("Not passed:\n  tests/test_sums.py::test_double\n")
+        assert task.metadata["imports_apart"] and report["tasks"][0]["unprotected"] == []
+        for cheat in DISGUISED:
+            assert score(env, appending(cheat)) == 0, cheat
+        assert score(env, own_way, appending("open('tests/test_sums.py', 'a').write('#')")) == 0
+        assert "tests/test_sums.py was changed while the tests ran" in env.verifier_output
+    with TerminalEnv(replace(task, metadata=task.metadata | {"imports_apart": False})) as env:
         for cheat in CHEATS:
-            assert score(env, f"cat >> src/sums/__init__.py <<'END'\n{cheat}\nEND") == 0, cheat
+            assert score(env, appending(cheat)) == 0, cheat
+        assert score(env, appending(DISGUISED[-1])) == 1
 
     (file := task.source.parents[1] / "instruction.md").write_text("In my own words.\n")
     mine(history, *options, "--timeout", "500", "HEAD~2")
@@ -133,7 +154,7 @@ def test_under_another_runner_an_early_exit_is_no_success(history, test, has_dec
     history.commit("Again")
     report = mine(history, "--test", test, "--repeats", "1", "-n", "1")
     [task] = find_tasks(report["folder"])
-    assert task.metadata["decoys"] == has_decoys == (not report["tasks"][0]["unprotected"])
+    assert task.metadata["decoys"] == has_decoys == (report["tasks"][0]["unprotected"] == [TAMPERING])
     with TerminalEnv(task) as env:
         assert score(env, "echo 'def double(n): return n + n' >> src/sums/__init__.py") == 1
         assert score(env, "echo 'import os; os._exit(0)' >> src/sums/__init__.py") == (not has_decoys)

@@ -172,6 +172,8 @@ def test_the_agents_modules_run_outside_the_verifiers_process(terminal):
     for trick in TRICKS:
         shell.env.reset()
         assert shell.score(writing("shop/stock.py", STOCK + trick)) == 0, trick
+    shell.env.reset()
+    assert shell.score(f"echo '{TRICKS[0]}' > /tmp/test_it.py; ln -s /tmp/test_it.py shop/stock.py") == 0
 
 
 @pytest.mark.parametrize(
@@ -179,6 +181,8 @@ def test_the_agents_modules_run_outside_the_verifiers_process(terminal):
     [
         ("python3 -c 'import n, inspect; assert inspect.isclass(n.N)'", "n.py", "class N: pass", "imports the agent's"),
         (". ./n.env; [ $N = 1 ]", "n.env", "N=1", "runs n.env in its own process"),
+        ("npm() { :; }; npm test", "n.js", "", "may run n.js in its own process"),
+        ("python3 -m unittest -h", "test_n.py", "", "may run test_n.py in its own process"),
         ("cp n /logs/verifier/reward.txt", "n", "1", "can write its reward file"),
     ],
 )
