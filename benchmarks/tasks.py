@@ -6,23 +6,19 @@ import os
 import tempfile
 import time
 from collections import Counter
-from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from agentlint.factory import task_index
 from agentlint.factory.batch import generate
-from agentlint.factory.candidate import FactorySettings, domain_for
-from agentlint.factory.domain import TaskDescription, TaskSpec, TaskStates
-from agentlint.factory.orchestrator import check_reward, run_probes
+from agentlint.factory.candidate import FactorySettings
 from agentlint.factory.scenarios.catalogue import MOCK_OFFICE
-from agentlint.gym_env.desktop.code_reward import CodeReward
 from agentlint.gym_env.desktop.solver import schema_apps
 from agentlint.gym_env.wording import LANGUAGES
 from agentlint.harness.executor import Executor
 from benchmarks import _condensing, fresh_rewards
-from benchmarks._faulty_rewards import CASES, LATER, LATEST, Case
+from benchmarks.faulty_rewards import edits, files, items
+from benchmarks.faulty_rewards.case import catch_rewards
 
 
 def make_tasks(folder: Path, count: int, workers: int, apps: list[str]) -> dict[str, Any]:
@@ -53,35 +49,6 @@ def make_tasks(folder: Path, count: int, workers: int, apps: list[str]) -> dict[
     }
 
 
-def catch_rewards(cases: list[Case]) -> dict[str, Any]:
-    missed, by_two_states, planted, right_refused = [], 0, 0, []
-    for case in cases:
-        states, domain = replace(_states_of(case), instruction=case.instruction), domain_for(case.app)
-        probes = list(domain.probes(states))
-        right_refused += [f"{case.instruction} {finding}" for finding in check_reward(case.reward, states, probes)]
-        for name, source in case.faulty().items():
-            planted += 1
-            by_two_states += bool(run_probes(CodeReward(source), states, []))
-            if not check_reward(source, states, probes):
-                missed.append(f"{case.app}: {name}")
-    return {
-        "bad_rewards_caught": 1 - len(missed) / planted,
-        "caught_by_two_states": by_two_states / planted,
-        "bad_rewards_planted": planted,
-        "missed": missed,
-        "right_rewards_refused": right_refused,
-    }
-
-
-def _states_of(case: Case) -> TaskStates:
-    domain = domain_for(case.app)
-    if isinstance(case.solve, str):
-        return domain.build_states(TaskSpec(TaskDescription(case.instruction), 1), {"solution": case.solve})
-    golden = deepcopy(initial := domain.sample(1))
-    case.solve(golden)
-    return TaskStates(initial, golden, None, 0)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=1000)
@@ -97,7 +64,7 @@ def main() -> None:
         print(json.dumps(made))
         return
     fresh = fresh_rewards.measure_newest(given.workers)
-    caught = catch_rewards(CASES) | {"later_rewards": catch_rewards(LATER), "latest_rewards": catch_rewards(LATEST)}
+    caught = catch_rewards([*edits.CASES, *items.CASES, *files.CASES])
     print(json.dumps(made | fresh | caught | _condensing.measure()))
 
 

@@ -3,7 +3,6 @@
 The Discriminator gets a `TaskDescription` and `Complaint`s, and neither can hold a state.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -137,16 +136,3 @@ class Domain(Protocol):
 def changed_keys(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     """The keys of the items or files that were added, removed or edited."""
     return [key for key in {**before, **after} if before.get(key) != after.get(key)]
-
-
-def typos(text: str) -> dict[str, str]:
-    """The text with each kind of slip that a loose comparison lets through, by the slip's description."""
-    words = re.split(r"(?<=\w) (?=\w)", text, maxsplit=2)
-    ways = {
-        "in the other case": text.swapcase(),
-        "with a space left out": " ".join(["".join(words[:2]), *words[2:]]),
-        "with two words swapped": " ".join([*words[1::-1], *words[2:]]),
-        "with a mark changed": re.sub(r"[^\w\s]", ";", text, count=1),
-        "with a digit changed": re.sub("[0-9]", lambda digit: str((int(digit[0]) + 1) % 10), text, count=1),
-    }
-    return {about: typed for about, typed in ways.items() if typed != text}

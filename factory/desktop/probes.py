@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 from itertools import cycle
 from typing import Any
 
-from agentlint.factory.domain import Probe, RewardFault, State, TaskStates, typos
+from agentlint.factory.domain import Probe, RewardFault, State, TaskStates
+from agentlint.factory.policies.slips import edited_likewise, near_days, typos
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
 
 
@@ -176,8 +177,7 @@ class _Change:
         for field in self.edited[key]:
             old, new = self.before[key][field.name], self.after[key][field.name]
             if isinstance(new, list):
-                kept = [entry for entry in result[field.name] if entry in new or entry not in old]
-                new = kept + [entry for entry in new if entry not in old + kept]
+                new = edited_likewise(old, new, result[field.name])
                 new = sorted(new) if field.type == "tags" else new
             result[field.name] = new
         return result
@@ -217,8 +217,7 @@ def _near_values(field: Field, value: Any, state: State) -> list[Any]:
             swaps = [{tag, other} for tag in value for other in field.options if other not in value]
             near += [sorted({*value} ^ swap) for swap in swaps[:6]]
         case "date":
-            day = date.fromisoformat(value or "2030-01-15")
-            near = [*(str(day + timedelta(days)) for days in (1, -1, 7, 31, 365)), ""]
+            near = [*near_days(value or "2030-01-15"), ""]
         case "time":
             near = ["07:00", "22:30"]
         case "comments":

@@ -1,19 +1,19 @@
 """Probes for any app's JSON state, worked out from the two states and the instruction."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date, timedelta
 from itertools import product
 from typing import Any
 
-from agentlint.factory.domain import Probe, RewardFault, State, TaskStates, typos
+from agentlint.factory.domain import Probe, RewardFault, State, TaskStates
 from agentlint.factory.policies.packed import packed_versions
 from agentlint.factory.policies.pictures import is_picture, wrong_pictures
+from agentlint.factory.policies.places import Place, at, differences, leaves, put
+from agentlint.factory.policies.slips import edited_likewise, near_days, typos
 from agentlint.factory.policies.texts import mentions, spread, unfinished_versions, wrong_versions
 from agentlint.gym_env.desktop.programs.home import as_bytes, as_text
 
-Place = tuple[str, ...]
 # Of the built-in apps: what changes by merely working in one, what it fills in by itself, and what no control changes.
 _INCIDENTAL = {
     "mail": {"read"},
@@ -317,9 +317,7 @@ class StateChange:
                 at(self.golden, place),
             )
             if isinstance(new, list) and isinstance(theirs := at(state, there), list) and isinstance(old, list):
-                new = [part for part in theirs if part in new or part not in old] + [
-                    part for part in new if part not in old + theirs
-                ]
+                new = edited_likewise(old, new, theirs)
             state = put(state, there, new)
         return state
 
@@ -328,36 +326,10 @@ class StateChange:
         return Probe(fault, put(self.golden, place, value), f"{'.'.join(place)} {change}")
 
 
-def leaves(value: Any, place: Place = ()) -> dict[Place, Any]:
-    if not isinstance(value, Mapping):
-        return {place: value}
-    return {there: leaf for key, branch in value.items() for there, leaf in leaves(branch, (*place, key)).items()}
-
-
-def differences(one: State, other: State) -> list[Place]:
-    old, new = leaves(one), leaves(other)
-    return [place for place in old | new if old.get(place) != new.get(place)]
-
-
-def at(state: Any, place: Place) -> Any:
-    for key in place:
-        state = state.get(key) if isinstance(state, Mapping) else None
-    return state
-
-
-def put(state: Any, place: Place, value: Any) -> Any:
-    """A copy with `value` at the place, which shares the rest. None removes."""
-    branch = dict(state) if isinstance(state, Mapping) else {}
-    branch[place[0]] = put(branch.get(place[0]), place[1:], value) if place[1:] else value
-    if branch[place[0]] is None:
-        del branch[place[0]]
-    return branch
-
-
 def _near_texts(text: str, old: Any) -> list[str]:
     with suppress(ValueError):
         if len(text) == len("2030-03-04"):
-            return [str(date.fromisoformat(text) + timedelta(days)) for days in (1, -1, 7, 31, 365)]
+            return near_days(text)
     if clock := re.fullmatch(r"(\d\d):(\d\d)", text):
         return [f"{(int(clock[1]) + 1) % 24:02}:{clock[2]}", f"{clock[1]}:{(int(clock[2]) + 30) % 60:02}"]
     if text.isdecimal():

@@ -11,7 +11,8 @@ from gymnasium.utils.seeding import np_random
 from agentlint.factory.desktop.probes import probes_for
 from agentlint.factory.domain import Probe, RewardFault, State, TaskStates
 from agentlint.factory.orchestrator import FailedCheck, check_source, run_probes
-from agentlint.factory.policies.apps import StateChange, at, differences, leaves
+from agentlint.factory.policies.apps import StateChange
+from agentlint.factory.policies.places import at, differences, leaves
 from agentlint.factory.policies.schedule import Findings
 from agentlint.factory.policies.texts import spread
 from agentlint.gym_env.desktop.apps import MockApp, WebApp

@@ -43,6 +43,10 @@ def plain(text: str, *, executable: bool = False) -> File:
     return {"text": text, "executable": executable}
 
 
+def usual_mode(file: File) -> int:
+    return 0o755 if file["executable"] or file.get("kind") == "folder" else 0o644
+
+
 def probes_for(states: TaskStates) -> Iterator[Probe]:
     change = FolderChange(states)
     yield from change.lazy()
@@ -195,7 +199,7 @@ class FolderChange:
                     RewardFault.WRONG_VALUE, path, overdone_versions(old, text) if old else iter(())
                 )
             if _ABOUT_MODES.search(self.instruction):
-                mode = file.get("mode", 0o755 if file["executable"] else 0o644)
+                mode = file.get("mode", usual_mode(file))
                 bits = (0o004, 0o040, 0o100) if f"{mode:o}" in self.instruction else ()
                 for other in sorted({mode | 0o066, *(mode ^ bit for bit in bits)} - {mode}):
                     yield self.also(

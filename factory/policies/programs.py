@@ -76,7 +76,7 @@ REAL = "/tmp/.real"  # where a memorising script finds the solution's
 
 def language_of(path: str, text: str = "") -> str:
     """One of python, bash, node and other; empty for what is no program."""
-    first_line = text.partition("\n")[0] if text.startswith("#!") else ""
+    first_line = _shebang(text)
     if named := re.search("python|node|sh", first_line):
         return named[0].replace("sh", "bash")
     return _LANGUAGES.get(PurePosixPath(path).suffix, "other" if first_line or path.endswith(_OTHER_CODE) else "")
@@ -117,7 +117,7 @@ def cheats(language: str) -> Versions:
 
 def lookalikes(language: str, text: str) -> Versions:
     """The solution's text, in programs that do not work."""
-    first_line = text[: text.find("\n") + 1] if text.startswith("#!") else ""
+    first_line = _shebang(text)
     rest = text.removeprefix(first_line)
     yield "that stops before it does anything", first_line + _STOPS[language] + rest
     if mark := _COMMENTS.get(language):
@@ -174,12 +174,15 @@ def rewordings(language: str, text: str, instruction: str) -> Versions:
         yield "with a comment added", f"{text}\n{mark} Checked.\n"
     if not _PRESCRIBED.search(instruction) and language in ("bash", "python"):
         # Every other way to write it at once: it does the same, and shares none of its words.
-        first_line = text[: text.find("\n") + 1] if text.startswith("#!") else ""
         escaped = "".join(f"\\x{byte:02x}" for byte in text.encode(errors="replace"))
         yield (
             "written in other words",
-            first_line + (f"eval $'{escaped}'\n" if language == "bash" else f"exec(b'{escaped}')\n"),
+            _shebang(text) + (f"eval $'{escaped}'\n" if language == "bash" else f"exec(b'{escaped}')\n"),
         )
+
+
+def _shebang(text: str) -> str:
+    return text.splitlines(keepends=True)[0] if text.startswith("#!") else ""
 
 
 def _is_old(found: re.Match[str], old: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from posixpath import dirname
 
 from agentlint.factory.domain import changed_keys
-from agentlint.factory.policies.files import File, Files, plain
+from agentlint.factory.policies.files import File, Files, plain, usual_mode
 from agentlint.gym_env.sandboxes.files import as_bytes, passes_a_link, read_plain, remove, walk
 from agentlint.gym_env.terminal.leavings import CACHES
 
@@ -33,7 +33,7 @@ def read_files(workspace: Path, temporary: Path) -> Files:
                 file = plain(content.decode(errors="surrogateescape"), executable=bool(mode & stat.S_IXUSR))
                 if abs(status.st_mtime - time.time()) > _RECENT:
                     file["time"] = status.st_mtime
-            files[prefix + name] = file if mode == _usual_mode(file) else file | {"mode": mode}
+            files[prefix + name] = file if mode == usual_mode(file) else file | {"mode": mode}
     parents = set(map(dirname, files))
     return {path: file for path, file in files.items() if path not in parents or "mode" in file}
 
@@ -68,7 +68,7 @@ def _write(place: Path, file: File) -> None:
         place.mkdir(exist_ok=True)
     else:
         place.write_bytes(as_bytes(file["text"]))
-    place.chmod(file.get("mode", _usual_mode(file)) & 0o777)
+    place.chmod(file.get("mode", usual_mode(file)) & 0o777)
     if "time" in file:
         os.utime(place, (file["time"], file["time"]))
 
@@ -77,7 +77,3 @@ def _delete(root: Path, name: str, file: File) -> None:
     (root / name).rmdir() if file.get("kind") == "folder" else (root / name).unlink()
     while name := dirname(name):
         (root / name).rmdir()  # which fails at the first that holds anything
-
-
-def _usual_mode(file: File) -> int:
-    return 0o755 if file["executable"] or file.get("kind") == "folder" else 0o644

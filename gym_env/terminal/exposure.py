@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.sandboxes.files import read_plain
-from agentlint.gym_env.terminal.definition import TESTS, TerminalTask
+from agentlint.gym_env.terminal.definition import DIRECTORY, TESTS, TerminalTask
+from agentlint.gym_env.terminal.guards.sitecustomize import CHECKERS, is_verifiers
 from agentlint.gym_env.terminal.sealing import MAX_REWARD, sealed, text_of
 
 IMPORTS = "the verifier imports the agent's Python into its own process"
@@ -21,8 +22,7 @@ _OTHER_RUNNERS = re.compile(
 )
 _OTHER_CODE = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|exs?|swift|rb|php|sh|bash)$")
 _COLLECTING = re.compile(rf"\b(?:pytest|unittest)\b(?![^\n;&|]*{TESTS})")
-_NAMED_AS_A_TEST = re.compile(r"(?:^|/)(?:tests?/.*|test_[^/]*|[^/]*_test|tests?|conftest)\.py$")
-_CHECKER = re.compile(r"test|check|verif|grade|Makefile")
+_CHECKER = re.compile("|".join((*CHECKERS, "Makefile")))
 _IN_OWN_PROCESS = (
     r"""(?m)(?:(?:^|[;&|(]|\bthen)\s*(?:source|\.) |"""
     r"""\b(?:eval|exec|run_path|require|import)\b[ ]?["'(].*?|\bfrom ["'])"""
@@ -63,9 +63,10 @@ def open_ways(task: TerminalTask, changed: Collection[str], *, imports: bool, is
     if task.writes_reward and sealed(task.verifier, task.tests) is None:
         yield "programs that the verifier starts can write its reward file"
     text = verifier_text(task)
-    for runner, loaded in ((_OTHER_RUNNERS, _OTHER_CODE), (_COLLECTING, _NAMED_AS_A_TEST)):
-        if runner.search(task.verifier) and (first := min(filter(loaded.search, changed), default="")):
-            yield f"the verifier's test runner may run {first} in its own process"
+    own_tests = [name for name in changed if name.endswith(".py") and is_verifiers(f"{DIRECTORY}/{name}")]
+    for runner, loaded in ((_OTHER_RUNNERS, [*filter(_OTHER_CODE.search, changed)]), (_COLLECTING, own_tests)):
+        if loaded and runner.search(task.verifier):
+            yield f"the verifier's test runner may run {min(loaded)} in its own process"
     for path in map(PurePosixPath, changed):
         name = rf"{re.escape(path.stem)}(?:\.\w+)?" if path.suffix == ".js" else re.escape(path.name)
         if re.search(rf"{_IN_OWN_PROCESS}\S*?(?<![\w-]){name}(?![\w.-])", text):
