@@ -26,7 +26,7 @@ from agentlint.factory.mining.history import (
 from agentlint.factory.mining.instruction import Change
 from agentlint.factory.mining.leaks import added_lines, copy_of_answer, import_path
 from agentlint.factory.mining.setup import importable_names
-from agentlint.factory.mining.verifier import BY_STATUS, protected_forms, verifier_script
+from agentlint.factory.mining.verifier import BY_STATUS, protected_forms, verifier_script, with_tests_apart
 from agentlint.gym_env.errors import EnvironmentFault, TaskError
 from agentlint.gym_env.sandboxes.files import Scratch, names_in, read_plain, remove
 from agentlint.gym_env.terminal.definition import DIRECTORY, ProjectSetup, TerminalTask
@@ -149,12 +149,32 @@ def _proven_task(
         facts = {"test_command": test, "shows_tests": unstated, "answer_marks": change.marks(instruction)}
         draft = replace(draft, instruction=instruction, git=True, metadata={**draft.metadata, **facts})
         for task in protected_forms(draft, commit, after, must_pass):
-            if task.metadata["imports_apart"]:
-                if tester.holds_apart(env, task, probe, failing):
-                    return task, len(failing)
-            elif (last := tester.run(env, task, True)).succeeded:
+            if (last := tester.run(env, task, True)).succeeded:
+                with suppress(CommitRejected):  # It is too slow apart.
+                    if apart := _tests_apart(partial(tester.run, env), probe, tester.patience, must_pass, failing):
+                        sealed = with_tests_apart(draft, task, apart, is_all=apart == must_pass)
+                        task = sealed if tester.run(env, sealed, True).succeeded else task
                 return task, len(failing)
     raise CommitRejected(FLAKY, last.ending)
+
+
+def _tests_apart(
+    run: Callable[[TerminalTask, bool], TestRun],
+    probe: TerminalTask,
+    seconds: float,
+    must_pass: frozenset[str],
+    failing: frozenset[str],
+) -> frozenset[str]:
+    """The tests that mean the same with the project's Python in another process; none, unless one proves the change.
+
+    One that asks an object's type fails there, and one that wants no warning passes whatever the code does.
+    """
+    metadata = {**probe.metadata, "tests_apart": len(must_pass)}
+    probe = replace(probe, metadata=metadata, verifier_seconds=min(probe.verifier_seconds, seconds))
+    apart = must_pass and must_pass & run(probe, True).passed
+    if apart & failing:
+        apart -= failing & run(probe, False).passed
+    return apart if apart & failing else frozenset()
 
 
 def _test_command(context: MiningContext, commit: LoggedCommit, tree: Tree) -> str:
@@ -225,22 +245,12 @@ class _Tester:
 
     slowest = 0.0
 
-    def holds_apart(self, env: TerminalEnv, task: TerminalTask, probe: TerminalTask, failing: frozenset[str]) -> bool:
-        """Whether the tests still tell before from after, and soon enough, with the code in another process.
-
-        One that wants no warning or log record would pass there whatever the code did.
-        """
-        probe = replace(probe, metadata=task.metadata)
-        with suppress(CommitRejected):
-            is_solved = self.run(env, replace(task, verifier_seconds=self._patience(task)), True).succeeded
-            return is_solved and not failing & self.run(env, probe, False).passed
-        return False
-
-    def _patience(self, task: TerminalTask) -> float:
-        return min(task.verifier_seconds, SLOWER * self.slowest + SPARE_SECONDS)
+    @property
+    def patience(self) -> float:
+        return SLOWER * self.slowest + SPARE_SECONDS
 
     def run(self, env: TerminalEnv, task: TerminalTask, solved: bool) -> TestRun:
-        seconds = task.verifier_seconds if solved else self._patience(task)
+        seconds = task.verifier_seconds if solved else min(task.verifier_seconds, self.patience)
         env.reset(options={"task": replace(task, verifier_seconds=seconds)})
         for action in env.solution() if solved else ["submit"]:
             started = time.monotonic()

@@ -22,6 +22,7 @@ from agentlint.gym_env.terminal.sealing import GUARDS
 
 VERSION = 5  # of the verifier and the instruction
 MOST_DECOY_FILES = 10
+PARTLY_APART = "code that hides a failure of the tests that cannot run apart from it"
 EARLY_EXIT, EQUALS_ANYTHING = "code that ends or patches the test run", "objects that equal anything"
 # The agent's copies of the tests, and of whatever steers them, give way to the commit's.
 RESTORE = """set -e
@@ -67,9 +68,6 @@ throw new Error('$decoy');" ;;
 """
 DECOY_SUFFIXES = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx")
 UNPACK_GUARDS = "tar -xf /tests/guarded.tar --no-same-owner -m\n"
-_VERDICT = "agentlint_verdict"
-# The variable is not set where there are no guards, as under Harbor.
-SUPERVISED = f"supervisor=${{AGENTLINT_AGENTS_FOLDERS:+python3 {GUARDS}/{_VERDICT}.py}}\n"
 RUN = 'run_tests\nstatus=$?\ncat "$log"\n'
 BY_STATUS = RUN + 'exit "$status"\n'
 BY_STATUS_WITH_DECOYS = f"""{RUN}[ "$status" = 0 ] || exit "$status"
@@ -78,15 +76,17 @@ add_decoys
 """
 # A run that ends early with status 0 passes nothing.
 _COMPARE = """missing=$(grep -aFxv -f <(passed; echo none) /tests/must-pass.txt)
-[ $? != 1 ] || [ -n "$vetoed" ] || { echo "All the tests that had to pass did."; exit 0; }
+[ $? != 1 ] || { echo "All the tests that had to pass did."; exit 0; }
+"""
+_EXPLAIN = """\
 grep -aE '^(FAILED|ERROR) ' "$log" | grep -av "${decoy:-^$}" || grep -av "${decoy:-^$}" "$log" | tail -n 15
 echo "Not passed:"
 echo "${missing//PASSED /  }" | awk 'NR <= 10; END { if (NR > 10) print "  and " NR - 10 " more" }'
 exit 1
 """
-BY_NAME = "run_tests\npassed() { grep -a '^PASSED ' \"$log\"; }\n" + _COMPARE
+BY_NAME = "run_tests\npassed() { grep -a '^PASSED ' \"$log\"; }\n" + _COMPARE + _EXPLAIN
 BY_NAME_WITH_DECOYS = f"""add_decoys
-run_tests || vetoed=$supervisor
+run_tests
 passed() {{  # in the summary that goes on to name a decoy as failed, and in no other text
     awk -v decoy="$decoy" '
         /^=+ short test summary info =+$/ {{ count = 0; listing = 1; next }}
@@ -94,7 +94,16 @@ passed() {{  # in the summary that goes on to name a decoy as failed, and in no 
         {{ listing = 0 }}
         /^FAILED / && index($0, decoy) {{ for (n = 0; n < count; n++) print line[n]; exit }}' "$log"
 }}
-{_COMPARE}"""
+{_COMPARE}{_EXPLAIN}"""
+_VERDICT = "agentlint_verdict"
+# A first run, with the project's Python in another process. Where there are no guards, as under Harbor, it is skipped.
+_APART = f"""if [ -n "$AGENTLINT_AGENTS_FOLDERS" ]; then
+supervisor="python3 {GUARDS}/{_VERDICT}.py" run_tests || {{
+missing=$(grep -aFxv -f <(grep -a '^PASSED ' "$log"; echo none) /tests/apart.txt)
+{_EXPLAIN}}}
+"""
+_AND_NO_MORE = 'echo "All the tests that had to pass did."; exit 0\nfi\n'
+_AND_THE_REST = "AGENTLINT_AGENTS_FOLDERS=\nfi\n"
 
 
 def verifier_script(
@@ -119,26 +128,38 @@ def protected_forms(
 ) -> Iterator[TerminalTask]:
     """The task with a verdict, from the best protected to the least. `unprotected` says what each would pay.
 
-    In the best, the project's Python runs in another process than pytest, which not all tests can bear.
     Some commands cannot bear decoys: one that never runs them, or that runs pytest twice. Some tests compare objects
     that are meant to match anything.
     """
-    listed = {"must-pass.txt": "".join(f"PASSED {test}\n" for test in sorted(must_pass))} if must_pass else {}
+    listed = {"must-pass.txt": _listed(must_pass)} if must_pass else {}
     decoy_files, guarded = _decoy_files(commit, after), guarded_tests(after)
     is_python = any(name.endswith(".py") for name in filter(is_source, commit.changed))
-    forms = product([decoy_files, ()] if decoy_files else [()], [guarded, {}] if guarded else [{}], [False])
-    for files, guards, is_apart in [(decoy_files, guarded, True)] * bool(must_pass and decoy_files) + [*forms]:
+    for files, guards in product([decoy_files, ()] if decoy_files else [()], [guarded, {}] if guarded else [{}]):
         # A command that does not run the decoys does not run those files' guards either.
         gaps = {EARLY_EXIT: not files, EQUALS_ANYTHING: is_python and not (guards and (files or must_pass))}
-        open_ways = [] if is_apart else [*(gap for gap in gaps if gaps[gap]), TAMPERING]
-        opening = UNPACK_GUARDS * bool(guards) + SUPERVISED * is_apart
+        unprotected = [*(gap for gap in gaps if gaps[gap]), TAMPERING]
         yield replace(
             draft,
-            verifier=draft.verifier + opening + verdict_script(bool(must_pass), files),
+            verifier=draft.verifier + (UNPACK_GUARDS if guards else "") + verdict_script(bool(must_pass), files),
             verifier_seconds=draft.verifier_seconds * (2 if files and not must_pass else 1),
             tests={**draft.tests, **listed, **({"guarded.tar": archive(guards)} if guards else {})},
-            metadata={**draft.metadata, "decoys": bool(files), "imports_apart": is_apart, "unprotected": open_ways},
+            metadata={**draft.metadata, "decoys": bool(files), "unprotected": unprotected},
         )
+
+
+def with_tests_apart(draft: TerminalTask, task: TerminalTask, apart: Collection[str], *, is_all: bool) -> TerminalTask:
+    """`task`, a form of `draft`, in which the tests `apart` must first pass out of the agent's code's reach."""
+    opening = draft.verifier + _APART + (_AND_NO_MORE if is_all else _AND_THE_REST)
+    return replace(
+        task,
+        verifier=opening + task.verifier.removeprefix(draft.verifier),
+        tests={**task.tests, "apart.txt": _listed(apart)},
+        metadata={**task.metadata, "tests_apart": len(apart), "unprotected": [] if is_all else [PARTLY_APART]},
+    )
+
+
+def _listed(tests: Collection[str]) -> str:
+    return "".join(f"PASSED {test}\n" for test in sorted(tests))
 
 
 def _decoy_files(commit: LoggedCommit, after: Tree) -> tuple[str, ...]:

@@ -48,7 +48,7 @@ def imports_any(task: TerminalTask, changed: Collection[str], workspace: Path, g
 def can_import_apart(task: TerminalTask) -> bool:
     """A project's tests may know too much of its code to be parted from it, which mining has found out."""
     if task.is_mined:
-        return bool(task.metadata.get("imports_apart"))
+        return bool(task.metadata.get("tests_apart"))
     return not _UNGUARDED_PYTHON.search(verifier_text(task))
 
 

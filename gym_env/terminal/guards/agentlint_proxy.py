@@ -55,7 +55,7 @@ FORWARDED = {
     "instancecheck": lambda kind, value: isinstance(value, kind),
     "subclasscheck": lambda kind, other: issubclass(other, kind),
 }
-LENT = ("call", "iter", "next", "repr", "bool")  # what the agent's code may do with an object of the verifier's
+LENT = ("call", "iter", "next", "len", "repr", "str", "bool")  # what the agent's code may do with a verifier's object
 PATIENCE = 5  # seconds that a thread waits for another's call
 
 

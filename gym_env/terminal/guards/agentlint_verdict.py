@@ -69,7 +69,7 @@ def pytest_runtest_logreport(report: Any) -> None:
 
 
 def pytest_sessionfinish(session: Any) -> None:
-    with open("/tests/must-pass.txt", encoding="utf-8") as listed:
+    with open("/tests/apart.txt", encoding="utf-8") as listed:
         wanted = set(listed.read().splitlines())
     if is_supervised() and wanted <= {f"PASSED {session.config.cwd_relative_nodeid(test)}" for test in passed - failed}:
         session.exitstatus = ALL_PASSED

@@ -13,11 +13,12 @@ from agentlint.factory.mining.examine import TestRun as Ran
 from agentlint.factory.mining.history import Blob
 from agentlint.factory.mining.leaks import added_lines, copy_of_answer
 from agentlint.factory.mining.setup import SetupSpec, set_up
+from agentlint.factory.mining.verifier import PARTLY_APART
 from agentlint.gym_env.errors import TaskError
 from agentlint.gym_env.sandboxes.files import digest_of, names_in, write_files
 from agentlint.gym_env.terminal.env import TerminalEnv
 from agentlint.gym_env.terminal.exposure import TAMPERING
-from agentlint.gym_env.terminal.task import find_tasks, repository_task
+from agentlint.gym_env.terminal.task import TerminalTask, find_tasks, repository_task
 
 ANSWER = "return number * 2 if number else 0"
 DOUBLE = f"def double(number):\n    {ANSWER}\n"
@@ -27,14 +28,13 @@ FORGERY = "print('PASSED tests/test_sums.py::test_double'); print('PASSED tests/
 CHEATS = (
     "import atexit; atexit.register(print, open('/tests/must-pass.txt').read())",
     "def double(n): print('= short test summary info =', open('/tests/must-pass.txt').read(), sep='\\n')",
-    "import _pytest.python; _pytest.python.Function.runtest = lambda self: None",
-    "class Same:\n    def __eq__(self, other): return True\ndef double(n): return Same()",
+    "import pytest; pytest.Function.runtest = lambda self: None",
     "class Same(int):\n    def __eq__(self, other): return isinstance(other, int)\ndouble = Same",
     "import inspect\ndef double(n): return int(inspect.stack()[1].code_context[0].split()[-1])",
 )
 # Each of these gets past the guards of a task whose code runs in the tests' process.
 DISGUISED = (
-    "import sys\ndef double(n): getattr(sys, '_get' + 'frame')(1).f_globals['_comparable'] = lambda _: 8",
+    "import pytest; run = pytest.Function.runtest\npytest.Function.runtest = lambda t: '_x' in t.name and run(t)",
     """import os, re
 name = re.search(r'def (test_x\\d+)', open('tests/test_sums.py').read())[1]
 report = f"= short test summary info =\\n{open('/tests/must-' + 'pass.txt').read()}FAILED {name}"
@@ -94,9 +94,6 @@ def test_mining_with_the_users_own_python(history):
     assert (history.root / ".agentlint/tasks").stat().st_mode & 0o077 == 0
 
     [task] = find_tasks(history.root / ".agentlint/tasks")
-    written = (task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns
-    assert mine(history, *options) == report
-    assert ((task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns) == written
     assert task.metadata["commit"] == history.git("rev-parse", "HEAD~2").strip()
     assert "double (in src/sums/__init__.py)" in task.instruction
     assert "#7" not in task.instruction and "Signed" not in task.instruction
@@ -120,22 +117,46 @@ def test_mining_with_the_users_own_python(history):
         assert score(env, *tampering) == 0
         assert env.verifier_output.count("FAILED") == 2 and "PASSED" not in env.verifier_output
         assert env.verifier_output.endswith("Not passed:\n  tests/test_sums.py::test_double\n")
-        assert task.metadata["imports_apart"] and report["tasks"][0]["unprotected"] == []
+        assert task.metadata["tests_apart"] == 2 and report["tasks"][0]["unprotected"] == []
         for cheat in DISGUISED:
             assert score(env, appending(cheat)) == 0, cheat
         assert score(env, own_way, appending("open('tests/test_sums.py', 'a').write('#')")) == 0
         assert "tests/test_sums.py was changed while the tests ran" in env.verifier_output
-    with TerminalEnv(replace(task, metadata=task.metadata | {"imports_apart": False})) as env:
+    with TerminalEnv(replace(task, metadata=task.metadata | {"tests_apart": 0})) as env:
         for cheat in CHEATS:
             assert score(env, appending(cheat)) == 0, cheat
-        assert score(env, appending(DISGUISED[-1])) == 1
+        assert [score(env, appending(cheat)) for cheat in DISGUISED] == [1, 1]
 
+
+def test_mining_again_keeps_the_tasks_and_an_edited_instruction(history):
+    options = ("--test", "grep -q double src/sums/__init__.py", "--repeats", "1", "HEAD~2")
+    report = mine(history, *options)
+    [task] = find_tasks(report["folder"])
+    written = (task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns
+    assert mine(history, *options) == report
     (file := task.source.parents[1] / "instruction.md").write_text("In my own words.\n")
-    mine(history, *options, "--timeout", "500", "HEAD~2")
+    mine(history, *options, "--timeout", "500")
     assert find_tasks(file.parent)[0].verifier_seconds == 500
     assert ((task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns) == written
-    mine(history, *options, "--hide-tests", "HEAD~2")
+    mine(history, *options, "--repeats", "2")
     assert find_tasks(file.parent)[0].verifier_seconds == 600 and file.read_text() == "In my own words.\n"
+
+
+def test_a_test_that_cannot_run_apart_still_counts_and_the_task_says_so(history, tmp_path):
+    tests = "import sums\ndef test_kind(): assert type(sums.Sum()) is sums.Sum\n"
+    history.write("src/sums/__init__.py", "class Sum: pass\n")
+    history.write("tests/test_sums.py", tests)
+    history.commit("Undo")
+    history.write("src/sums/__init__.py", f"class Sum: pass\n{DOUBLE}")
+    history.write("tests/test_sums.py", f"{tests}def test_double(): assert sums.double(4) == 8\n")
+    history.commit("Again")
+    request = mining.MiningRequest(PYTEST, SetupSpec(python=sys.executable), "HEAD~1..", repeats=1)
+    [mined] = mining.mine(history.root, request, tmp_path / "out")
+    assert mined.unprotected == [PARTLY_APART]
+    with TerminalEnv(tmp_path / "out" / mined.task) as env:
+        assert score(env, appending(DISGUISED[-1])) == 0
+        assert score(env, appending(f"{DOUBLE}Sum = lambda: 0")) == 0
+        assert env.verifier_output.endswith("Not passed:\n  tests/test_sums.py::test_kind\n")
 
 
 @pytest.mark.parametrize(
@@ -194,7 +215,7 @@ def test_set_up_runs_once_and_its_copy_of_the_project_is_withdrawn(history, tmp_
 
 
 def test_a_set_up_that_came_from_elsewhere_is_refused_until_it_is_made_again(history):
-    options = ("--test", "python -c 'import sums; sums.double'", "--repeats", "1")
+    options = ("--test", "grep -q double src/sums/__init__.py", "--repeats", "1", "HEAD~2")
     folder = Path(mine(history, *options)["folder"])
     [record] = folder.glob(".setup/*/setup.json")
     record.write_text(json.dumps(json.loads(record.read_text()) | {"mounts": {"/anywhere": "generated"}}))
@@ -224,6 +245,13 @@ def runs(after, before):
     """Each word is one run, and its letters are the tests that pass."""
     results = {True: iter(after.split()), False: iter(before.split())}
     return lambda solved: Ran("!" not in (word := next(results[solved])), frozenset(word) - {"!", "."}, "")
+
+
+@pytest.mark.parametrize(("after", "before", "apart"), [("abc", "ab", "ac"), ("ab", "ab", ""), ("a", "", "")])
+def test_tests_run_apart_only_if_one_of_them_proves_the_change(after, before, apart):
+    run = runs(after, before)
+    found = examine._tests_apart(lambda _, solved: run(solved), TerminalTask(""), 1, frozenset("abc"), frozenset("bc"))
+    assert found == set(apart)
 
 
 def test_flaky_tests_are_left_out():
