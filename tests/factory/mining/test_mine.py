@@ -129,7 +129,7 @@ def test_mining_with_the_users_own_python(history):
 
 
 def test_mining_again_keeps_the_tasks_and_an_edited_instruction(history):
-    options = ("--test", "grep -q double src/sums/__init__.py", "--repeats", "1", "HEAD~2")
+    options = ("--test", "grep -rq double src", "--repeats", "1", "HEAD~2")
     report = mine(history, *options)
     [task] = find_tasks(report["folder"])
     written = (task.source / "src").stat().st_ino, (task.source / "src").stat().st_ctime_ns
@@ -215,7 +215,7 @@ def test_set_up_runs_once_and_its_copy_of_the_project_is_withdrawn(history, tmp_
 
 
 def test_a_set_up_that_came_from_elsewhere_is_refused_until_it_is_made_again(history):
-    options = ("--test", "grep -q double src/sums/__init__.py", "--repeats", "1", "HEAD~2")
+    options = ("--test", "grep -rq double src", "--repeats", "1", "HEAD~2")
     folder = Path(mine(history, *options)["folder"])
     [record] = folder.glob(".setup/*/setup.json")
     record.write_text(json.dumps(json.loads(record.read_text()) | {"mounts": {"/anywhere": "generated"}}))
