@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -62,11 +63,16 @@ def each_repository(packs: list[Path], repeats: int) -> Figures:
 
 
 def all_as_one(packs: list[Path], repeats: int) -> Figures:
-    """The warm figure is the median over edits of different files, drawn at random."""
+    """The warm figure is the median over edits of different files, drawn at random.
+
+    Each program finds its own files. For the figure on the same files, agnix is handed those that we checked.
+    """
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as home:
         root = Path(scratch)
         guidance = merge(packs, root)
         rounds = [{name: measure(name, root) for name in ("agentlint", "agnix")} for _ in range(repeats)]
+        checked = files_checked(root)
+        on_the_same = min(measure("agnix", root, arguments=checked)[0] for _ in range(repeats))
         measure("agentlint", root, home)
         warm = []
         for file in Random(0).sample([file for file in guidance if not file.is_symlink()], 3 * repeats):
@@ -74,7 +80,16 @@ def all_as_one(packs: list[Path], repeats: int) -> Figures:
             warm.append(measure("agentlint", root, home)[0])
     (cold, memory), (peer, _) = (min(results[name] for results in rounds) for name in ("agentlint", "agnix"))
     times = {"mono_cold_ms": cold, "mono_warm_ms": median(warm), "mono_warm_worst_ms": max(warm), "mono_agnix_ms": peer}
-    return {"mono_cold_vs_agnix": peer / cold, "mono_warm_vs_agnix": peer / median(warm), **times, "mono_mb": memory}
+    ratios = {"mono_cold_vs_agnix": peer / cold, "mono_warm_vs_agnix": peer / median(warm)}
+    same = {"mono_cold_vs_agnix_same_files": on_the_same / cold, "mono_agnix_same_files_ms": on_the_same}
+    return {**ratios, **times, **same, "mono_files": len(checked), "mono_mb": memory}
+
+
+def files_checked(root: Path) -> list[str]:
+    with tempfile.TemporaryDirectory() as home:
+        command = [program("agentlint"), "check", "--format", "json"]
+        printed = subprocess.run(command, cwd=root, env=clean_environment(Path(home)), check=False, capture_output=True)
+    return list(json.loads(printed.stdout)["files"])
 
 
 def growth(packs: list[Path], repeats: int) -> Figures:
@@ -127,11 +142,11 @@ def merge(packs: list[Path], root: Path) -> list[Path]:
     return guidance
 
 
-def measure(name: str, root: Path, home: str | None = None) -> tuple[float, float]:
+def measure(name: str, root: Path, home: str | None = None, arguments: Sequence[str] = ()) -> tuple[float, float]:
     """Milliseconds, and the peak megabytes of the largest process. Without a `home`, no cache helps."""
     with tempfile.TemporaryDirectory() as scratch:
         # Through a small process, since a child's peak memory starts from its parent's.
-        command = [sys.executable, "-I", "-S", "-c", MEASURER, program(name), *COMMANDS[name]]
+        command = [sys.executable, "-I", "-S", "-c", MEASURER, program(name), *(arguments or COMMANDS[name])]
         environment = clean_environment(Path(home or scratch))
         printed = subprocess.run(command, cwd=root, env=environment, check=True, capture_output=True).stdout
     status, seconds, kilobytes = map(float, printed.split())

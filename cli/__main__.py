@@ -39,6 +39,7 @@ def _check(paths: list[str]) -> None:
     from agentlint.cli.checking import CheckRequest, run_check
     from agentlint.cli.render.output import errors_reported, use_utf8
 
+    gc.disable()  # it keeps nearly all that it makes
     use_utf8()
     with errors_reported():
         try:

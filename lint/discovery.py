@@ -40,6 +40,7 @@ FOREIGN_FOLDERS = frozenset(
 # An agent may be pointed at these, but they are written for people.
 HUMAN_DOCUMENTS = ("readme", "contributing", "changelog", "license", "security.", "code_of_conduct")
 MARKDOWN = (".md", ".mdc", ".markdown")
+LISTED_ENDINGS = (".md", ".mdc", ".cursorrules", ".MD")
 USER_BASES = ("~/", *(f"${folder.variable}/" for folder in USER_FOLDERS if folder.variable))
 MAX_LINKS = 8  # in a row
 LONGEST_STUB = 260  # bytes
@@ -279,7 +280,7 @@ class Guidance:
 
     @cached_property
     def _markdown(self) -> list[str]:
-        return sorted(path for path in self.repository.listed if path.endswith((".md", ".mdc", ".cursorrules", ".MD")))
+        return sorted([path for path in self.repository.listed if path.endswith(LISTED_ENDINGS)])
 
     def _included(self) -> set[str]:
         """A pattern takes only Markdown. A file that is named in full may be any text, and git may ignore it."""
@@ -324,7 +325,8 @@ class Guidance:
 
     def _followed(self, name: str) -> str:
         """Where `name` leads for the team, even if this checkout has its links as text."""
-        path = self.repository.real_path(name, to_read=True)
+        is_plain = self.repository.plain_size(name) is not None
+        path = name if is_plain else self.repository.real_path(name, to_read=True)
         for _ in range(MAX_LINKS):
             if not (target := self._only_path_in(path)):
                 break
@@ -337,7 +339,8 @@ class Guidance:
     def _only_path_in(self, path: str) -> str | None:
         """Asking git whether a file is a link is slow, so first see whether it reads like one."""
         try:
-            if not 0 < os.stat(f"{self.repository.root}/{path}").st_size <= LONGEST_STUB:
+            size = self.repository.plain_size(path)
+            if not 0 < (os.stat(f"{self.repository.root}/{path}").st_size if size is None else size) <= LONGEST_STUB:
                 return None
             text = self.repository.read_text(path).strip()
         except (OSError, UnreadableFile):
@@ -378,9 +381,10 @@ class Targets:
         return path in self._named
 
     def holds(self, path: str) -> bool:
-        return path in self._named or any(
-            name.startswith(tuple(self._folders)) for name in (path, *self.guidance.names_of(path))
-        )
+        folders = tuple(self._folders)
+        if path.startswith(folders) or path in self._named:
+            return True
+        return any(name.startswith(folders) for name in self.guidance.names_of(path))
 
     def _add(self, argument: str) -> None:
         if not os.path.lexists(argument):

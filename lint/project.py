@@ -56,7 +56,6 @@ def open_to_check(
         settings, plugins = Settings(), Plugins()
         problems.append(f"{error} (checked without these settings)")
     Settings("the command line", select=(*select, *ignore)).require_known_rules(plugins)
-    plugins.load_all("rules")
     ignored = (*(rule for rule in settings.ignore if rule not in select), *ignore)
     settings = settings._replace(select=tuple(select) or settings.select, ignore=ignored)
     return Project(repository, settings, plugins), problems

@@ -46,6 +46,8 @@ RULES = {
     "invisible-unicode": "hazards",
     "unknown-directive": "directives",
 }
+# The rules that each load a learned model, apart from the rest: those that archive, and the forecast.
+SHARES = {name: 1 for name, module in RULES.items() if module == "dead_weight"} | {"rarely-needed": 2}
 TARGETS = {
     **{name: f"agentlint.lint.rules.{module}:{name.replace('-', '_')}" for name, module in RULES.items()},
     "rarely-needed": "agentlint.lint.slim.forecast:rarely_needed",

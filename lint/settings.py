@@ -36,8 +36,11 @@ class Settings(NamedTuple):
     include: tuple[str, ...] = ()
     max_tokens: int | None = None
 
+    def selects(self, rule: str) -> bool:
+        return rule not in self.ignore and (not self.select or rule in self.select)
+
     def applies(self, rule: str, path: str) -> bool:
-        if rule in self.ignore or (self.select and rule not in self.select):
+        if not self.selects(rule):
             return False
         for pattern, rules in self.per_path_ignores:
             if rule in rules and matches_as_gitignore((pattern,), path):

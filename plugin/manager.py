@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -108,9 +108,9 @@ class Plugins:
             self.problems.append(str(error))
             return None
 
-    def load_all(self, kind: str) -> dict[str, Any]:
-        """Every object of one kind that loads."""
-        loaded = {name: self.load_or_report(kind, name) for name in self.announced(kind)}
+    def load_all(self, kind: str, names: Iterable[str] | None = None) -> dict[str, Any]:
+        """Every object of one kind that loads, or each of those with these names."""
+        loaded = {name: self.load_or_report(kind, name) for name in (self.announced(kind) if names is None else names)}
         return {name: found for name, found in loaded.items() if found is not None}
 
     def _register(self, manager: "pluggy.PluginManager", name: str, target: str) -> None:

@@ -54,7 +54,7 @@ class Writer:
 
     def read(self, path: str) -> str | None:
         """The text that `path` has now, or would have by now were this not a dry run."""
-        real = self.repository.real_path(path)
+        real = self.repository.real_path(path, to_read=True)
         if self.dry_run and real in self._changes:
             return self._changes[real].after
         if not self.repository.can_read(real):

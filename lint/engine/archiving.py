@@ -113,13 +113,14 @@ def certain_removals(linter: Linter, files: list[GuidanceFile], *, fills_cache: 
     the work of that check if need be, so that the next run is as quick.
     """
     if len(files) >= FEW_FILES and are_rules_cacheable(linter.plugins):
-        from agentlint.lint.engine.cache import Cache, read_stored
+        from agentlint.lint.engine.cache import Cache, Recollection, read_stored
 
-        cache = Cache(linter, read_stored(linter.guidance.repository.root))
+        repository = linter.guidance.repository
+        cache = Cache(linter, Recollection(repository, read_stored(repository.root)))
         unreadable = dict(linter.guidance.unreadable)
         if fills_cache:
             cache.add(cache.check([file.path for file in files if not cache.knows(file)]))
-            cache.save(linter.guidance.repository.list_ahead().untracked)
+            cache.save(repository.list_ahead().untracked)
         # The cache does not say how many kept passages were skipped.
         with_kept = kept_list.files_in(linter.kept, files)
         files = [

@@ -10,7 +10,7 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -22,10 +22,10 @@ from platformdirs import user_cache_path
 
 import agentlint
 from agentlint.lint.engine.linter import Linter, outside_rules
-from agentlint.lint.engine.report import FileResult, check_file
+from agentlint.lint.engine.report import FileResult, check_file, from_plain_types, in_plain_types
 from agentlint.lint.repo import history
-from agentlint.lint.repo.repository import Answers
-from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
+from agentlint.lint.repo.repository import Answers, Repository
+from agentlint.plugin.guidance import GuidanceFile
 
 DAYS_KEPT = 30
 
@@ -46,43 +46,61 @@ class CacheContents(NamedTuple):
     modules: set[Stamp]  # that outside rules may have used
 
 
-class CacheUpdate(NamedTuple):
-    """What checking some files adds to a cache. It may come from another process."""
+# What checking some files adds to a cache, in plain types, since it may come from another process: entries, shared
+# reads, answers about paths and about the disk, plugins' problems, and modules.
+CacheUpdate = tuple[dict[str, CacheEntry], dict[bytes, Reads], Answers, Answers, list[str], set[Stamp]]
 
-    entries: dict[str, CacheEntry]
-    shared: dict[bytes, Reads]
-    path_answers: Answers
-    answers: Answers
-    problems: list[str]
-    modules: set[Stamp]
+
+class Recollection:
+    """What a cache file says of a repository, as opposed to its guidance."""
+
+    def __init__(self, repository: Repository, stored: CacheContents | None) -> None:
+        self.repository, self.stored = repository, stored
+        # Version 2 writes equal lists alike, whichever of their strings are shared.
+        self.listing = hashlib.sha256(marshal.dumps(repository.listed, 2)).digest()
+        if stored and stored.listing == self.listing:
+            repository.path_answers |= stored.path_answers
+        # Gives what `ask_again` did, if another process was set to do that.
+        self.asked_elsewhere: Callable[[], tuple[bool, bytes] | None] = lambda: None
+
+    def ask_again(self) -> tuple[bool, bytes]:
+        """Whether the repository answers as it did, and the digest of its history if any result depends on that."""
+        repository, stored = self.repository, self.stored
+        assert stored
+        about_paths = () if stored.listing == self.listing else stored.path_answers.items()
+        if any(getattr(repository, ask)(about) != then for (ask, about), then in about_paths):
+            return False, b""
+        needs_history = any(history.NOTE in reads for reads, _ in stored.entries.values())
+        return repository.still_answers(stored.answers), _digest(history.state(repository)) if needs_history else b""
 
 
 class Cache:
     """The stored results that still hold, and those of this check. Make it after `Targets`, which adds guidance."""
 
-    def __init__(self, linter: Linter, stored: CacheContents | None) -> None:
+    def __init__(self, linter: Linter, recalled: Recollection) -> None:
         self._linter, self._guidance, self._repository = linter, linter.guidance, linter.guidance.repository
-        guidance = linter.guidance
+        guidance, stored = linter.guidance, recalled.stored
         found = guidance.agents, guidance.added, guidance.names, guidance.miscased, guidance.stubs
         rules = _outside_rule_stamps(linter)
         self._common = _digest(guidance.settings, sorted(linter.kept), *found, self._repository.is_git, *rules)
-        # Version 2 writes equal lists alike, whichever of their strings are shared.
-        self._listing = hashlib.sha256(marshal.dumps(self._repository.listed, 2)).digest()
+        self._listing = recalled.listing
         self._digests: dict[str, bytes] = {}
-        self._entries = dict(stored.entries) if stored and self._is_current(stored) else {}
+        self._entries = dict(stored.entries) if stored and self._takes_over(stored, recalled) else {}
         self._shared = dict(stored.shared) if stored and self._entries else {}
         self._modules = set(stored.modules) if stored and self._entries else set()
         self._verdicts: dict[bytes, bool] = {}  # on what is shared
         self._has_changed = not stored or stored.listing != self._listing
 
-    def _is_current(self, stored: CacheContents) -> bool:
+    def _takes_over(self, stored: CacheContents, recalled: Recollection) -> bool:
         if stored.common != self._common or any(_first_stamp(stamp[0]) != stamp for stamp in stored.modules):
             return False
-        if stored.listing == self._listing:
+        is_current, of_history = recalled.asked_elsewhere() or recalled.ask_again()
+        if is_current:
             self._repository.path_answers |= stored.path_answers
-        elif any(getattr(self._repository, ask)(about) != then for (ask, about), then in stored.path_answers.items()):
-            return False
-        return self._repository.still_answers(stored.answers)
+            self._repository.answers |= stored.answers
+        if of_history:
+            self._digests[history.NOTE] = of_history
+        return is_current
 
     def knows(self, file: GuidanceFile) -> bool:
         """Whether the file's stored result still holds.
@@ -105,8 +123,7 @@ class Cache:
 
     def result(self, file: GuidanceFile) -> FileResult:
         findings, *rest = self._entries[self._key(file)][1]
-        made = map(Finding._make, findings)
-        return FileResult([one._replace(fix=Edit(*one.fix)) if one.fix else one for one in made], *rest)
+        return FileResult(from_plain_types(findings), *rest)
 
     def check(self, paths: list[str]) -> CacheUpdate:
         """Run the rules on these files, and note what each result depends on."""
@@ -115,10 +132,9 @@ class Cache:
         for file in filter(None, map(self._guidance.file, paths)):
             with repository.noting() as consulted:
                 findings, *rest = check_file(self._linter, file)
-            plain = [(*found[:6], found.fix and tuple(found.fix), *found[7:]) for found in findings]
             reads = {path: self._digest_of(path) for path in (file.path, *consulted)}
-            entries[self._key(file)] = reads, (plain, *rest)
-        return CacheUpdate(
+            entries[self._key(file)] = reads, (in_plain_types(findings), *rest)
+        return (
             entries,
             self._shared_by(entries),
             dict(islice(repository.path_answers.items(), asked_before[0], None)),
@@ -128,14 +144,15 @@ class Cache:
         )
 
     def add(self, update: CacheUpdate) -> None:
-        self._entries |= update.entries
-        self._shared |= update.shared
-        self._modules |= update.modules
-        self._repository.path_answers |= update.path_answers
-        self._repository.answers |= update.answers
-        problems = self._linter.plugins.problems
-        problems += [problem for problem in update.problems if problem not in problems]
-        self._has_changed |= bool(update.entries)
+        entries, shared, path_answers, answers, problems, modules = update
+        self._entries |= entries
+        self._shared |= shared
+        self._modules |= modules
+        self._repository.path_answers |= path_answers
+        self._repository.answers |= answers
+        known = self._linter.plugins.problems
+        known += [problem for problem in problems if problem not in known]
+        self._has_changed |= bool(entries)
 
     def save(self, untracked: list[str]) -> None:
         if not self._has_changed or self._linter.plugins.problems:

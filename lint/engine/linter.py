@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from agentlint.lint.archive.cut import Cut, cut, uncut
 from agentlint.lint.archive.kept import kept_key, read_kept
-from agentlint.lint.archive.units import whole_units
 from agentlint.lint.discovery import Guidance, is_command, is_sub_agent, is_users
 from agentlint.lint.engine.grading import graded_by_place, graded_in
 from agentlint.lint.engine.suppression import suppressions_in
@@ -14,11 +12,13 @@ from agentlint.lint.markdown.lines import split_lines
 from agentlint.lint.markdown.parse import learned_rows, passages_on
 from agentlint.lint.markdown.pointers import pointers_in
 from agentlint.lint.prose.generated import generated_rows
-from agentlint.lint.prose.safety_lines import guards_against_harm, only_restates_its_method
 from agentlint.lint.rule import Rule
 from agentlint.plugin.errors import AgentlintError, PluginError
 from agentlint.plugin.guidance import Edit, Finding, GuidanceFile, Passage
 from agentlint.plugin.manager import BUILT_INS, Plugins
+
+if TYPE_CHECKING:
+    from agentlint.lint.archive.cut import Cut
 
 MAX_ROUNDS = 20
 GENERATED = "A tool writes this text: change its source."
@@ -50,44 +50,75 @@ NOT_ALONE = "Delete or reword it by hand: the text around it depends on it."
 class RemovalPlan(NamedTuple):
     """What is dead weight in one file. Findings are by passage position."""
 
-    cut: Cut
+    cut: "Cut"
     certain: dict[int, Finding]
     likely: dict[int, Finding]
     skipped: int  # passages that would go, had the user not kept them before
     withheld: str = ""  # why the whole file is left alone, if passages would otherwise go
 
 
-class Linter:
-    """Runs the loaded rules on one repository's files, under its settings and suppression comments."""
+class Removals(NamedTuple):
+    """What a check reports of a `RemovalPlan`."""
 
-    def __init__(self, guidance: Guidance, plugins: Plugins, *, include_kept: bool = False) -> None:
+    findings: list[Finding]
+    lines: set[int]  # that archiving would take
+    after: str | None  # the text once archived, if that differs
+    passages: int
+
+
+class Linter:
+    """Runs the loaded rules on one repository's files, under its settings and suppression comments.
+
+    With `only`, it loads no other rules than those.
+    """
+
+    def __init__(
+        self, guidance: Guidance, plugins: Plugins, *, include_kept: bool = False, only: Iterable[str] | None = None
+    ) -> None:
         self.guidance, self.plugins = guidance, plugins
         guidance.settings.require_known_rules(plugins)
         self.kept = frozenset() if include_kept else read_kept(guidance.repository)
         self._include_kept = include_kept
         self._causes: dict[GuidanceFile, str] = {}
-        self.rules: dict[str, Rule] = plugins.load_all("rules")
+        self.rules: dict[str, Rule] = plugins.load_all("rules", only)
         self._archiving = [name for name, rule in self.rules.items() if rule.archives]
         self._reporting = [name for name, rule in self.rules.items() if not rule.archives]
+        selected = filter(guidance.settings.selects, self.rules)
+        self._for_files = {name for name in selected if not self.rules[name].is_for_repository}
+        self._for_pages = self._for_files.intersection(RULES_FOR_PAGES)
 
     @cached_property
     def spared(self) -> frozenset[str]:
         """What is not archived unless it is named: what is kept, and what an undo brought back."""
         return frozenset() if self._include_kept else read_kept(self.guidance.repository, with_undone=True)
 
-    def findings(self, file: GuidanceFile, plan: RemovalPlan) -> list[Finding]:
-        """Every finding, in order. What is about to be archived is not faulted for its wording."""
-        leaving = {row + 1 for piece in plan.cut.pieces for row in piece.rows}
+    def faults(self, file: GuidanceFile) -> list[Finding]:
+        """What the rules find that do not archive."""
         suppressions = suppressions_in(file)
-        found = [
+        return [
             finding._replace(fix=None) if finding.fix and not self._may_fix(file, finding) else finding
             for finding in self.run(file, self._reporting)
-            if (finding.line not in leaving or (finding.severity != "suggestion" and finding.rule != "shouting"))
-            and not suppressions.covers(finding.line, finding.rule, archives=False)
+            if not suppressions.covers(finding.line, finding.rule, archives=False)
         ]
-        found += [*_merged(plan.certain), *_merged(plan.likely)]
-        found = graded_in(file, self.guidance.repository, found)
-        return sorted(map(self._graded, found), key=lambda finding: (finding.line, finding.rule))
+
+    def removals(self, file: GuidanceFile) -> Removals:
+        """What the archiving rules find."""
+        if file.path in self.guidance.pages or not self._archiving:
+            return Removals([], set(), None, 0)
+        plan = self.plan(file)
+        lines = {row + 1 for piece in plan.cut.pieces for row in piece.rows}
+        after = plan.cut.after.text if plan.certain else None
+        return Removals([*_merged(plan.certain), *_merged(plan.likely)], lines, after, len(plan.certain))
+
+    def findings(self, file: GuidanceFile, faults: list[Finding], removals: Removals) -> list[Finding]:
+        """Both kinds, graded and in order. What is about to be archived is not faulted for its wording."""
+        found = [
+            one
+            for one in faults
+            if one.line not in removals.lines or (one.severity != "suggestion" and one.rule != "shouting")
+        ] + removals.findings
+        graded = map(self._graded, graded_in(file, self.guidance.repository, found) if found else ())
+        return sorted(graded, key=lambda finding: (finding.line, finding.rule))
 
     def repository_findings(self) -> Iterator[Finding]:
         """What the rules for the whole repository find. Ask once the files have been read."""
@@ -103,6 +134,9 @@ class Linter:
 
         `to_archive` looks at what is left again, so that a second `archive` does nothing, and leaves what is spared.
         """
+        from agentlint.lint.archive.cut import cut, uncut
+        from agentlint.lint.archive.units import whole_units
+
         # The detector is certain only once every word is accounted for, which leaves no room for a warning.
         protected = ProtectedPassages(file, self.spared if to_archive else self.kept, asks_model=False)
         certain: dict[int, Finding] = {}
@@ -151,7 +185,7 @@ class Linter:
         is_silenced = any(suppressions_in(file).covers(row + 1, finding.rule, archives=False) for row in rows)
         return not (is_silenced or self._why_not_ours(file) or rows & generated_rows(file))
 
-    def _proposals(self, current: Cut) -> Iterator[tuple[Passage, Finding]]:
+    def _proposals(self, current: "Cut") -> Iterator[tuple[Passage, Finding]]:
         """Findings about what `current` leaves, in terms of the original passages."""
         suppressions = suppressions_in(current.before)
         # A command is a prompt that the user runs on purpose, and costs nothing until then.
@@ -171,14 +205,14 @@ class Linter:
 
     def run(self, file: GuidanceFile, rules: Iterable[str]) -> Iterator[Finding]:
         """What these rules find, before comments and severities are applied."""
-        if file.path in self.guidance.pages:
-            rules = [name for name in rules if name in RULES_FOR_PAGES]
+        allowed = self._for_pages if file.path in self.guidance.pages else self._for_files
         if is_users(file.path) and "/memory/" not in file.path:
-            rules = [name for name in rules if name not in RULES_FOR_ONE_PROJECT]
-        for name in rules:
-            if not self.rules[name].is_for_repository and self.guidance.settings.applies(name, file.path):
-                for finding in self._call(name, file):
-                    yield finding._replace(path=file.path, rule=name)
+            allowed = allowed.difference(RULES_FOR_ONE_PROJECT)
+        if (settings := self.guidance.settings).per_path_ignores:
+            allowed = {name for name in allowed if settings.applies(name, file.path)}
+        for name in filter(allowed.__contains__, rules):
+            for finding in self._call(name, file):
+                yield finding._replace(path=file.path, rule=name)
 
     def _call(self, name: str, file: GuidanceFile | None = None) -> list[Finding]:
         """What one rule yields. If it fails, or yields what is no finding, its plugin is blamed and the rest go on."""
@@ -251,11 +285,14 @@ class ProtectedPassages:
         return self.is_marked(passage) or (not self.overrules_guard and self._warns(passage))
 
     def _warns(self, passage: Passage) -> bool:
+        from agentlint.lint.prose.safety_lines import guards_against_harm
+
         return guards_against_harm(self.file, passage) or (self.asks_model and self._warns_in_plain_words(passage))
 
     def _warns_in_plain_words(self, passage: Passage) -> bool:
         from agentlint.lint.detector.verdicts import is_only_general
         from agentlint.lint.prose.plain_warnings import must_stay_loaded
+        from agentlint.lint.prose.safety_lines import only_restates_its_method
 
         sounds_so = must_stay_loaded(self.file, passage, tokens=100)  # a faint suspicion does not overrule a choice
         return sounds_so and not (only_restates_its_method(passage) or is_only_general(self.file, passage))

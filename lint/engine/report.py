@@ -7,10 +7,12 @@ from agentlint.base.text import estimate_tokens
 from agentlint.lint.archive.kept import read_kept
 from agentlint.lint.discovery import Guidance
 from agentlint.lint.engine.costs import AgentLoad
-from agentlint.lint.engine.linter import Linter
+from agentlint.lint.engine.linter import Linter, Removals
 from agentlint.lint.loading import is_used_here, loads
 from agentlint.lint.markdown.parse import passages_on, reparse
-from agentlint.plugin.guidance import Finding, GuidanceFile
+from agentlint.plugin.guidance import Edit, Finding, GuidanceFile
+
+PlainFindings = list[tuple[Any, ...]]  # as `marshal` takes them
 
 
 class DeadWeight(NamedTuple):
@@ -80,14 +82,24 @@ class Report(NamedTuple):
 
 
 def check_file(linter: Linter, file: GuidanceFile) -> FileResult:
-    plan = linter.plan(file)
-    findings = linter.findings(file, plan)
+    removals = linter.removals(file)
+    return result_of(linter, file, linter.faults(file), removals)
+
+
+def result_of(linter: Linter, file: GuidanceFile, faults: list[Finding], removals: Removals) -> FileResult:
+    findings, after = linter.findings(file, faults, removals), removals.after
     spans = {one.line: passages_on(file, one.line, one.end_line) for one in findings if one.removal}
     sizes = {line: (len(on), sum(estimate_tokens(passage.text) for passage in on)) for line, on in spans.items()}
-    if not plan.certain:
-        return FileResult(findings, None, 0, 0, sizes)
-    after = plan.cut.after.text
-    return FileResult(findings, after, len(plan.certain), estimate_tokens(file.text) - estimate_tokens(after), sizes)
+    tokens = 0 if after is None else estimate_tokens(file.text) - estimate_tokens(after)
+    return FileResult(findings, after, removals.passages, tokens, sizes)
+
+
+def in_plain_types(findings: list[Finding]) -> PlainFindings:
+    return [(*one[:6], one.fix and tuple(one.fix), *one[7:]) for one in findings]
+
+
+def from_plain_types(plain: PlainFindings) -> list[Finding]:
+    return [one._replace(fix=Edit(*one.fix)) if one.fix else one for one in map(Finding._make, plain)]
 
 
 def check_files(linter: Linter, files: Iterable[GuidanceFile]) -> Report:

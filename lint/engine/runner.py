@@ -1,25 +1,28 @@
-"""Checks a repository: in one go if it is small, and otherwise with a cache and on several cores."""
+"""Checks a repository: in one go if it is small, and otherwise with a cache."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from agentlint.lint.discovery import Guidance, Reader, Targets, kind_of
-from agentlint.lint.engine.linter import Linter, are_rules_cacheable
-from agentlint.lint.engine.report import Report, check_files, report_on
+from agentlint.lint.engine.linter import Linter, Removals, are_rules_cacheable, outside_rules
+from agentlint.lint.engine.report import Report, check_files, from_plain_types, in_plain_types, report_on, result_of
+from agentlint.lint.engine.workers import batches_of, cores, in_background, in_workers, workers_for
 from agentlint.lint.pages import with_pages
 from agentlint.lint.project import Project
 from agentlint.lint.repo.repository import Repository
+from agentlint.lint.rule_table import SHARES
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.plugin.manager import Plugins
 
 if TYPE_CHECKING:
-    from agentlint.lint.engine.cache import CacheContents
+    from agentlint.lint.engine.cache import CacheContents, Recollection
 
 FEW_FILES = 30  # with fewer, a cache costs a first run more than it saves the next
 MANY_PATHS = 5_000  # with more, git is still looking for untracked ones when the rules have loaded
@@ -58,7 +61,8 @@ class _RepositoryCheck:
         self, project: Project, paths: Sequence[str], read: Reader | None, use_cache: bool, may_fork: bool
     ) -> None:
         self.repository, self.settings, self.plugins = project
-        self.paths, self.read, self.use_cache, self.may_fork = paths, read, use_cache, may_fork
+        self.paths, self.read, self.use_cache = paths, read, use_cache
+        self._cores = cores() if may_fork else 1
 
     def run(self) -> Report:
         """While git looks for untracked files, light work goes on as if it will find the same as last time."""
@@ -68,37 +72,77 @@ class _RepositoryCheck:
             guess.listed = tracked + (self._stored.untracked if self._stored else [])
             with suppress(_WrongGuess):
                 try:
-                    return self._check(guess)
+                    return self._check_large(guess)
                 except AgentlintError:
                     self._confirm(guess)  # which also leaves no git running in a program that goes on
                     raise
+            return self._check_large(self.repository)
         return self._check(self.repository)
 
-    def _check(self, seen: Repository) -> Report:
-        linter = Linter(Guidance(seen, self.settings, self.read), self.plugins)
+    def _check_large(self, seen: Repository) -> Report:
+        """Another process holds the cache against the disk while this one reads the guidance."""
+        from agentlint.lint.engine.cache import Recollection
+
+        recalled = Recollection(seen, self._stored)
+        with seen.unchanging(), ExitStack() as stack:
+            if self._stored and self._may_be_many and self._cores > 1:
+                recalled.asked_elsewhere = stack.enter_context(in_background(recalled.ask_again))
+            return self._check(seen, recalled)
+
+    def _check(self, seen: Repository, recalled: Recollection | None = None) -> Report:
+        guidance = Guidance(seen, self.settings, self.read)
         if not self.paths or not all(kind_of(path.replace(os.sep, "/")) for path in self.paths):
-            with_pages(linter.guidance)
-        targets = Targets(linter.guidance, self.paths)
+            with_pages(guidance)
+        targets = Targets(guidance, self.paths)
         files = [*targets.files(), *targets.pages()]
-        if self._may_be_many and len(linter.guidance.names) + len(linter.guidance.pages) >= FEW_FILES:
-            report = self._check_many(linter, files)
+        if self._may_be_many and len(guidance.names) + len(guidance.pages) >= FEW_FILES:
+            linter = Linter(guidance, self.plugins)
+            report = self._check_many(linter, files, recalled)
+        elif self._may_share(files):
+            linter, report = self._check_by_rule(guidance, files)
         else:
+            linter = Linter(guidance, self.plugins)
             report = check_files(linter, files)
         report = _with_repository_findings(report, linter, targets)
         self._confirm(seen)
         return report
 
-    def _check_many(self, linter: Linter, files: list[GuidanceFile]) -> Report:
-        from agentlint.lint.engine.cache import Cache
-        from agentlint.lint.engine.workers import in_workers, workers_for
+    def _may_share(self, files: list[GuidanceFile]) -> bool:
+        """Skills seldom need the detector, and an outside rule may keep state."""
+        needs_detector = any(file.kind != "skill" for file in files)
+        return self._cores > 1 and needs_detector and not outside_rules(self.plugins)
 
-        cache, seen = Cache(linter, self._stored), linter.guidance.repository
+    def _check_by_rule(self, guidance: Guidance, files: list[GuidanceFile]) -> tuple[Linter, Report]:
+        """With few files, loading the rules takes as long as running them. So each worker loads only its own."""
+        rules = self.plugins.announced("rules")
+        quick, archiving, forecasting = ([name for name in rules if SHARES.get(name, 0) == n] for n in range(3))
+
+        def run(names: list[str]) -> tuple[list[tuple[Any, ...]], list[str]]:
+            linter = Linter(guidance, self.plugins, only=names)
+            found = ((linter.faults(file), *linter.removals(file)) for file in files)
+            plain = [(in_plain_types(faults), in_plain_types(dead), *rest) for faults, dead, *rest in found]
+            return plain, self.plugins.problems
+
+        shares, problems = zip(*in_workers(run, [quick, archiving, forecasting], 2), strict=True)
+        self.plugins.problems = list(dict.fromkeys(chain(*problems)))
+        linter, results = Linter(guidance, self.plugins, only=quick), {}
+        for file, (faults, *_), (_, dead, *rest), (forecast, *_) in zip(files, *shares, strict=True):
+            removals = Removals(from_plain_types(dead), *rest)
+            results[file] = result_of(linter, file, from_plain_types(faults + forecast), removals)
+        return linter, report_on(guidance, results)
+
+    def _check_many(self, linter: Linter, files: list[GuidanceFile], recalled: Recollection | None) -> Report:
+        from agentlint.lint.engine.cache import Cache, Recollection
+
+        seen = linter.guidance.repository
+        cache = Cache(linter, recalled or Recollection(seen, self._stored))
         stale = [file for file in files if not cache.knows(file)]
-        if len(stale) >= FEW_FILES:
+        workers = min(workers_for(stale), self._cores)
+        if len(stale) >= FEW_FILES or workers > 1:
             seen.index  # noqa: B018  # made while git is at work, and not in each worker
             self._confirm(seen)
-        if self.may_fork and (workers := workers_for(stale)) > 1:
-            for update in in_workers(cache.check, stale, workers):
+        if workers > 1:
+            for update in in_workers(cache.check, list(batches_of(stale, workers)), workers):
                 cache.add(update)
         else:
             cache.add(cache.check([file.path for file in stale]))

@@ -116,12 +116,19 @@ def is_hedged(file: GuidanceFile, mention: Mention, hedges: frozenset[str]) -> b
     owners = (words_of(owner.text) for owner in above[:2])
     return (
         "❌" in around
-        or re.search(rf"{re.escape(text)}` ?(?:→|->) ?`", passage.text) is not None  # an old name, before its new one
+        or _is_an_old_name(mention)
         or (not around.isascii() and re.search(HEDGE_IN_ASIA, around) is not None)
         or any("example" in words_of(owner.text) for owner in above if owner.kind == "heading" and owner.level > 1)
         or not hedges.isdisjoint(words_of(around))
         or any(map((OWNER_HEDGES & hedges).intersection, owners))
     )
+
+
+def _is_an_old_name(mention: Mention) -> bool:
+    """Whether an arrow leads from it to a new one."""
+    passage, text = mention
+    arrows = re.finditer(r"`(?= ?(?:→|->) ?`)", passage.text) if "→" in passage.text or "->" in passage.text else ()
+    return any(passage.text.endswith(text, 0, arrow.start()) for arrow in arrows)
 
 
 @lru_cache(maxsize=8)

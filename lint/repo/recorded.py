@@ -29,6 +29,9 @@ class RecordedRepository(Repository):
     def can_read(self, path: str) -> bool:
         return self.exists(path)
 
+    def plain_size(self, path: str) -> None:
+        return None
+
     def link_as_text(self, path: str) -> None:
         return None
 

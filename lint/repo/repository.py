@@ -8,6 +8,7 @@ import stat
 import sys
 import unicodedata
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property, wraps
@@ -25,6 +26,8 @@ CODE_ENDINGS = tuple(
     """.py .js .jsx .mjs .ts .tsx .vue .svelte .go .rs .java .kt .scala .cs .fs .swift .dart .rb .php .ex .exs .lua
     .c .h .cc .cpp .hpp .sh .sql""".split()
 )
+READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+TAIL = 2  # characters, by which names are grouped
 OWN_FOLDER = ".agentlint"
 ROOT_MARKERS = (OWN_FOLDER, "agentlint.toml")
 Argument = TypeVar("Argument")
@@ -74,6 +77,7 @@ class Repository:
         self.git_index = GitIndex(self.root, self.is_git)
         self._listing: Listing | None = None
         self._plain_folders = {""}
+        self._sizes: dict[str, int] | None = None  # of plain files, inside `unchanging`
         self._paths_under: dict[str, str] = {}  # by a folder's name, one to a line
         self.path_answers: Answers = {}  # about the list of paths; a finding outlives a change that alters none
         self.answers: Answers = {}  # about the disk
@@ -165,7 +169,19 @@ class Repository:
     def has_path_like(self, pattern: str) -> bool:
         """`*` crosses folders."""
         longest = max(pattern.replace("?", "*").split("*"), key=len)
-        return any(fnmatchcase(path, pattern) for path in chain(self.listed, self.folders) if longest in path)
+        if not longest:
+            return any(fnmatchcase(path, pattern) for path in chain(self.listed, self.folders))
+        paths, end = self._every_path, 0
+        while (found := paths.find(longest, end)) >= 0:
+            end = paths.index("\0", found + 1)
+            if fnmatchcase(paths[paths.rfind("\0", 0, found) + 1 : end], pattern):
+                return True
+        return False
+
+    @cached_property
+    def _every_path(self) -> str:
+        """One search of this is many times quicker than one of each."""
+        return "\0".join([*self.listed, *self.folders, ""])
 
     @_noted
     def has_text_under(self, name_and_text: tuple[str, str]) -> bool:
@@ -180,7 +196,7 @@ class Repository:
     @_noted
     def holds_code(self, folder: str) -> bool:
         """Whether most of the files under it are source code."""
-        inside = [path for path in self.listed if path.startswith(f"{folder}/")] if folder in self.folders else []
+        inside = self._files_under(folder)
         return sum(path.endswith(CODE_ENDINGS) for path in inside) * 2 > len(inside)
 
     @_noted
@@ -203,8 +219,17 @@ class Repository:
 
     @_noted
     def files_ending(self, endings: tuple[str, ...]) -> list[str]:
-        names = [name for name in self.index.by_name if name.endswith(endings)]
+        last = tuple(ending[-TAIL:] for ending in endings)
+        groups = (names for tail, names in self._names_by_tail.items() if tail.endswith(last))
+        names = [name for names in groups for name in names if name.endswith(endings)]
         return sorted(self.files.intersection(path for name in names for path in self.index.by_name[name]))
+
+    @cached_property
+    def _names_by_tail(self) -> dict[str, list[str]]:
+        groups = defaultdict[str, list[str]](list)
+        for name in self.index.by_name:
+            groups[name[-TAIL:]].append(name)
+        return groups
 
     @_noted
     def files_under(self, folder: str) -> list[str]:
@@ -300,10 +325,10 @@ class Repository:
 
     def file_at(self, path: str) -> str | None:
         """The regular file in the repository that `path` leads to."""
-        answer = None
+        answer = None if self.plain_size(path) is None else path
         # Windows drops these from a name, so that `a.md.` would pass for `a.md`.
         is_shortened = os.name == "nt" and path.endswith((".", " "))
-        if not is_shortened and _lexists(self._root_with_slash + path):
+        if not (answer or is_shortened) and _lexists(self._root_with_slash + path):
             with contextlib.suppress(UnreadableFile, OSError):
                 real, status = self._real_path_and_status(path)
                 answer = real if status and stat.S_ISREG(status.st_mode) else None
@@ -326,6 +351,34 @@ class Repository:
             if method != "is_ignored":
                 getattr(self, method)(argument)
         return earlier.items() <= self.answers.items()
+
+    @contextlib.contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """For a block that writes nothing. In it, the system is asked only once about each plain file."""
+        outer, self._sizes = self._sizes, {}
+        try:
+            yield
+        finally:
+            self._sizes = outer
+
+    def plain_size(self, path: str) -> int | None:
+        """The size of a regular file that is reached through no link. None says nothing: this is the quick way only."""
+        if self._sizes and path in self._sizes:
+            return self._sizes[path]
+        if os.name != "posix" or path.startswith("/"):
+            return None
+        try:
+            status = os.lstat(self._root_with_slash + path)
+        except (OSError, ValueError):
+            return None
+        folder = path.rpartition("/")[0]
+        is_plain = stat.S_ISREG(status.st_mode) and (folder in self._plain_folders or self._is_plain(folder))
+        if not is_plain or "/.git/" in f"/{path.lower()}/":
+            return None
+        self._plain_folders.add(folder)
+        if self._sizes is not None:
+            self._sizes[path] = status.st_size
+        return status.st_size
 
     @contextlib.contextmanager
     def noting(self) -> Iterator[dict[str, None]]:
@@ -387,12 +440,6 @@ class Repository:
         return text
 
     def _real_path_and_status(self, path: str) -> tuple[str, os.stat_result | None]:
-        """For reading. A plain file beside one that has been read takes one call to the system."""
-        folder = path.rpartition("/")[0]
-        if folder and folder in self._plain_folders and "/.git/" not in f"/{path.lower()}/":
-            with contextlib.suppress(OSError, ValueError):
-                if stat.S_ISREG((status := os.lstat(self._root_with_slash + path)).st_mode):
-                    return path, status
         real = self.real_path(path, to_read=True)
         try:
             return real, os.stat(self._root_with_slash + real)
@@ -400,6 +447,9 @@ class Repository:
             return real, None
 
     def _read_bytes(self, path: str, limit: int) -> bytes:
+        if (size := self.plain_size(path)) is not None:
+            _require_within(path, size, limit)
+            return _bytes_in(self._root_with_slash + path, size)
         real, status = self._real_path_and_status(path)
         if status is None:
             if not self._is_file_outside_checkout(real):
@@ -414,8 +464,17 @@ class Repository:
         if not stat.S_ISREG(status.st_mode):
             raise UnreadableFile(path, "is not a regular file")
         _require_within(path, status.st_size, limit)
-        with open(self._root_with_slash + real, "rb", buffering=0) as opened:
-            return opened.read()
+        return _bytes_in(self._root_with_slash + real, status.st_size)
+
+
+def _bytes_in(location: str, size: int) -> bytes:
+    """In half the calls to the system that `open` makes, if the file still has that size."""
+    file = os.open(location, READING)
+    try:
+        data = os.read(file, size + 1)
+        return data if len(data) == size else data + b"".join(iter(lambda: os.read(file, MAX_FILE_BYTES), b""))
+    finally:
+        os.close(file)
 
 
 def _lexists(path: str) -> bool:

@@ -114,7 +114,7 @@ def _advice(name: str, defined: set[str], removal: tuple[set[str], set[str]] | N
     left, came = removal or (set(), set())
     if len(left) == len(came) == 1 and came <= defined:
         return f"It was renamed: write `{min(came)}`."
-    return next((f"Did you mean `{like}`?" for like in get_close_matches(name, sorted(defined), 1, 0.7)), None)
+    return next((f"Did you mean `{like}`?" for like in get_close_matches(name, sorted(defined), 1, 0.8)), None)
 
 
 def _is_about_locked_folder(

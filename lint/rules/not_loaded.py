@@ -126,12 +126,12 @@ def ignored_setting(guidance: Guidance) -> Iterator[Finding]:
 
     text = settings_text(guidance.repository, GEMINI_SETTINGS)
     named = paths_among(value_at(parsed(GEMINI_SETTINGS, text), "contextFileName"))
-    loaded = loaded_paths(guidance.agent(GEMINI_CLI), guidance)
+    loaded, listed = loaded_paths(guidance.agent(GEMINI_CLI), guidance), ", ".join(f'"{name}"' for name in named)
     for name in named:
         if (path := guidance.repository.file_at(name)) and path not in loaded:
             line = text.partition("contextFileName")[0].count("\n") + 1
             message = f"Gemini CLI no longer reads `contextFileName`, so it does not load {name}."
-            advice = f'Write `"context": {{"fileName": ["{name}"]}}`.'
+            advice = f'Write `"context": {{"fileName": [{listed}]}}`.'
             yield Finding(line, line, message, advice, path=GEMINI_SETTINGS, quotes=False)
             return
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -42,6 +43,7 @@ ANY_FOLDER = ("project", "repo", "repository", "directory", "dir", "folder", "pa
 FEW_MISSING = 3
 LONGEST_LIST = 60  # passages
 MAX_FIXED = 100  # in one file at a time, since each fix reads all of it
+ONE_OF_MANY = frozenset({"single", "specific", "individual", "particular"})
 CREATING = frozenset({"create"})
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
@@ -84,7 +86,7 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     for one in absent:
         if deleted := remembered.keys() & one.places:
             is_doubtful = _may_be_another_projects(file, guidance, deleted) or _may_be_a_kind(repository, one.mention)
-            (doubtful if is_doubtful else missing).append(one)
+            (doubtful if is_doubtful or _stands_for_any(file, one.mention) else missing).append(one)
         elif _is_anchored(file, guidance, one) and not is_hedged(file, one.mention, PATH_HEDGES):
             is_a_sample = is_borrowed or one.mention.passage.kind == "code"
             is_doubtful = _speaks_of_what_may_be(file, guidance, if_a_prompt=is_a_sample)
@@ -214,12 +216,18 @@ def _is_borne_out(file: GuidanceFile, guidance: Guidance, absence: MissingPath) 
     if is_nearby or _with_other_ending(repository, absence):
         return True
     alike = ((posixpath.dirname(place), posixpath.splitext(name)[1]) for place in places)
-    return file.kind == "instructions" and any(map(repository.has_file_of_type, alike))
+    is_stated = file.kind == "instructions" and mention.passage.kind != "code"  # a block often only shows a form
+    return is_stated and any(map(repository.has_file_of_type, alike))
 
 
 def _with_other_ending(repository: Repository, absence: MissingPath) -> list[str]:
     others = (other for place in absence.places for other in repository.files_with_other_ending(place))
     return [other for other in others if other.endswith(CODE_ENDINGS) == absence.mention.text.endswith(CODE_ENDINGS)]
+
+
+def _stands_for_any(file: GuidanceFile, mention: Mention) -> bool:
+    """As in `pytest tests/test_a.py  # a single file`, where an agent puts in its own."""
+    return mention.passage.kind == "code" and is_hedged(file, mention, ONE_OF_MANY)
 
 
 def _may_be_a_kind(repository: Repository, mention: Mention) -> bool:
@@ -250,14 +258,19 @@ def _absence(
     file: GuidanceFile, guidance: Guidance, mention: Mention, *, from_above: bool = True
 ) -> MissingPath | None:
     repository = guidance.repository
-    bases = [posixpath.dirname(name) for name in (file.path, *guidance.names_of(file.path))]
-    bases += [above for base in bases for above in upwards(base)] if from_above else []
-    target = unquote(mention.text)
-    places = list(dict.fromkeys(posixpath.normpath(posixpath.join(base, target)) for base in dict.fromkeys(bases)))
+    bases, target = _bases((file.path, *guidance.names_of(file.path)), from_above), unquote(mention.text)
+    places = list(dict.fromkeys(posixpath.normpath(posixpath.join(base, target)) for base in bases))
     if places[0].startswith("..") or any(_may_exist(repository, place) for place in places):
         return None
     inside = tuple(place for place in places if not place.startswith(".."))
     return None if re.search(PLACEHOLDER, mention.text) else MissingPath(mention, inside)
+
+
+@lru_cache(maxsize=8)
+def _bases(names: tuple[str, ...], from_above: bool) -> list[str]:
+    """The folders that a path in a file of these names may count from."""
+    bases = [posixpath.dirname(name) for name in names]
+    return list(dict.fromkeys(bases + [above for base in bases if from_above for above in upwards(base)]))
 
 
 def _may_exist(repository: Repository, place: str) -> bool:

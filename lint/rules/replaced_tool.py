@@ -61,7 +61,7 @@ def replaced_tool(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
         Fix all ESLint warnings before committing.
     """
-    lowered = "" if is_portable(file, guidance) else file.text.lower()
+    lowered = "" if is_portable(file, guidance) else file.text.encode("ascii", "replace").lower().decode()
     for tool in (tool for tool in SUCCESSORS if tool in lowered):
         if successor := _successor(guidance.repository, tool):
             stated = [one for one in _mentions(file, tool) if _is_said_to_be_used(file, one, tool, successor[0])]

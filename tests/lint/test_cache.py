@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from random import Random
 
@@ -114,6 +115,20 @@ def test_changes_and_commits_in_any_order(large, monkeypatch, seed):
             large.git("add", "-A")
             large.git("commit", "-qm", change, "--allow-empty")
             assert check(large) == plainly(large, monkeypatch), change
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="`check` forks workers only on Linux")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_second_process_notices_changes_and_nothing_else(large, checked, monkeypatch):
+    monkeypatch.setattr(runner, "cores", lambda: 2)
+    before = check(large)
+    checked.clear()
+    assert check(large, may_fork=True) == before and checked == []
+    for change in ("manifest", "added path", "staged rename"):
+        CHANGES[change](large)
+        after = check(large, may_fork=True)
+        assert after == plainly(large, monkeypatch) != before, change
+        before = after
 
 
 def test_an_edit_of_an_agents_settings_is_noticed_and_their_text_is_not_kept(large, monkeypatch):

@@ -169,7 +169,7 @@ def test_a_finding_that_cannot_be_stored_is_still_reported(house):
 @pytest.mark.skipif(sys.platform != "linux" or usable_cores() < 2, reason="`check` forks on Linux, with several cores")
 def test_workers_run_the_rule_and_tell_what_it_imported(house, project):
     for number in range(1, FEW_FILES):
-        project.write(f"part{number}/AGENTS.md", "Use port 81. " * (CHARACTERS_PER_WORKER // 150))
+        project.write(f"part{number}/AGENTS.md", "Use port 81. " * (CHARACTERS_PER_WORKER // 25))
     messages, calls = house.check()
     assert len(set(calls)) > 1
     assert house.check() == (messages, [])

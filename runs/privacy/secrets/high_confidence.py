@@ -71,10 +71,11 @@ STANDS_FOR_A_VALUE = r"(?i)[$<{\[(*%=/~.-]|your|x{4}|true$|false$|none$|null$|[a
 
 def find_issued(text: str) -> Iterator[Secret]:
     """Credentials that their own shape gives away."""
-    words = LONG_WORD.finditer(text.encode("ascii", "replace").translate(AS_WORDS))
+    narrow = text.encode("ascii", "replace")  # one emoji makes a string four times as slow to search
+    words = LONG_WORD.finditer(narrow.translate(AS_WORDS))
     long_words = " ".join([text[word.start() : word.end()] for word in words])
     yield from _matches(PREFIXED, long_words, text)
-    yield from _matches(KEYS_AND_WEBHOOKS + IN_CONTEXT, text, text)
+    yield from _matches(KEYS_AND_WEBHOOKS + IN_CONTEXT, narrow.decode(), text)
 
 
 def _find_assigned(text: str) -> Iterator[Secret]:

@@ -111,6 +111,16 @@ def test_what_git_never_had_fails_only_where_the_repository_bears_it_out(project
     assert found == fails
 
 
+def test_a_command_that_only_shows_its_form_does_not_fail(project, lint):
+    project.write("tests/test_old.py", "old")
+    project.commit()
+    project.git("rm", "-q", "tests/test_old.py")
+    text = shell("pytest tests/test_old.py", "pytest tests/test_file.py")
+    other = shell("pytest tests/test_old.py  # a single file")
+    found = lint({"AGENTS.md": text, "CLAUDE.md": other, **CODE}, "missing-path")
+    assert [one.severity for one in found] == ["warning", "suggestion", "suggestion"]
+
+
 def test_a_skill_that_no_agent_finds_does_not_fail_if_guidance_points_to_it(lint):
     skills = {f".claude/skills/kit/{name}/SKILL.md": f"---\nname: {name}\ndescription: X.\n---\n" for name in "ab"}
     found = lint({"CLAUDE.md": "To trace, read `.claude/skills/kit/a/SKILL.md`.", **skills}, "dropped-skill")
