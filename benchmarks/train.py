@@ -66,15 +66,15 @@ def explore(run: Run, seeds: Sequence[int], weights: Path) -> dict[str, Any]:
     """The gain is on new kinds of task in new words. Each test set has its own best decoding."""
     run([(exploring.fine_tune, seed, weights) for seed in seeds])
     rows = {"fine_tuned": run([(exploring.fine_tuned, seed, weights) for seed in seeds])}
-    decodings = run([(exploring.untrained, name) for name in baseline.DESCRIPTIONS])
     rows |= {name: run([(exploring.reinforced, name, seed, weights) for seed in seeds]) for name in exploring.METHODS}
+    decodings = run([(exploring.untrained, name) for name in baseline.DESCRIPTIONS])
     rows = {name: [found] for name, found in zip(baseline.DESCRIPTIONS.values(), decodings, strict=True)} | rows
     table = {name: by_key([exploring.means(found) for found in row]) for name, row in rows.items()}
     best = {tests: max(table[name][tests][0] for name in baseline.DESCRIPTIONS.values()) for tests in table["echo"]}
-    print(f"\n{'Success over several turns':<48}" + "".join(f"{tests:<22}" for tests in best))
+    print(f"\n{'Success over several turns':<50}" + "".join(f"{tests:<22}" for tests in best))
     for name, row in table.items():
         label = f"untrained, {name}" if name in baseline.DESCRIPTIONS.values() else name
-        print(f"{label:<48}" + "".join(f"{shown(values):<22}" for values in row.values()))
+        print(f"{label:<50}" + "".join(f"{shown(values):<22}" for values in row.values()))
 
     def gain(key: str, stage: str, tests: str = "new_kinds") -> dict[str, Any]:
         return summarised(key, [success - best[tests] for success in table[stage][tests]])

@@ -1,17 +1,18 @@
 """What each stage of `explore.yaml` gains on terminal tasks of several turns, in words that training never met."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from fnmatch import filter as matching
 from pathlib import Path
 from random import Random
 from statistics import fmean
 from typing import Any
 
 from agentlint.gym_env.terminal.definition import TerminalTask
-from agentlint.gym_env.terminal.errands import ERRANDS
 from agentlint.gym_env.terminal.explorations import EXPLORATIONS
+from agentlint.gym_env.terminal.lookups import LOOKUPS
 from agentlint.gym_env.wording import Voice
 from agentlint.harness.attempt import Attempt
 from agentlint.training import baseline
@@ -23,27 +24,27 @@ from benchmarks.training import blind_kinds
 from benchmarks.training.learning import EXAMPLES, learn_stage
 
 RECIPE = EXAMPLES / "explore.yaml"
-KINDS = EXPLORATIONS | ERRANDS
-HELD_OUT = read_recipe(RECIPE).held_out.tasks
-TRAINED = sorted(KINDS.keys() - set(HELD_OUT))
-# A long kind costs twice the tokens of a short one, and teaches less that carries over.
-CURRICULUM = [kind for kind in TRAINED for _ in range(2 if kind in ERRANDS else 1)]
+_RECIPE = read_recipe(RECIPE)
+HELD_OUT = [kind for pattern in _RECIPE.held_out.tasks for kind in matching(LOOKUPS, pattern)]
+NEW_KINDS = [name for name in _RECIPE.held_out.tasks if name in LOOKUPS]
+CURRICULUM = [kind for pattern in _RECIPE.tasks for kind in matching(LOOKUPS, pattern) if kind not in HELD_OUT]
+KEPT_BACK = 2  # wordings, at the end of each list
 METHODS = {"echo": {}, "random_reward": {"stages.1.reward": "random"}, "grpo": {"stages.1.trainer": "grpo"}}
 Successes = dict[str, dict[str, float]]  # by test set, and then by kind
 
 
 class TrainingVoice(Voice):
-    """Never uses the last wording of a list."""
+    """Never uses the last wordings of a list."""
 
     def pick(self, wordings: str) -> str:
-        return super().pick(wordings.rpartition("|")[0] or wordings)
+        return super().pick("|".join(wordings.split("|")[:-KEPT_BACK]))
 
 
 class HeldOutVoice(Voice):
-    """Uses only the last."""
+    """Uses only those."""
 
     def pick(self, wordings: str) -> str:
-        return super().pick(wordings.rpartition("|")[2])
+        return super().pick("|".join(wordings.split("|")[-KEPT_BACK:]))
 
 
 class Curriculum:
@@ -53,20 +54,22 @@ class Curriculum:
         self.base, self._seed = base, seed
 
     def training(self, index: int) -> Attempt:
-        draw = KINDS[shuffled(CURRICULUM, index, f"{self._seed}")]
+        draw = LOOKUPS[shuffled(CURRICULUM, index, f"{self._seed}")]
         return replace(self.base, task=draw(TrainingVoice(Random(f"{self._seed}/{index}"))))
 
 
 def held_out_tasks() -> Iterator[tuple[str, str, TerminalTask]]:
     """Each task with its test set and kind. They are the same for every seed, so one baseline serves all."""
 
-    def worded(kinds: Sequence[str]) -> dict[str, Callable[[Random], TerminalTask]]:
-        return {kind: lambda random, draw=KINDS[kind]: draw(HeldOutVoice(random)) for kind in kinds}
+    def worded(kinds: Iterable[str]) -> dict[str, Callable[[Random], TerminalTask]]:
+        draws = LOOKUPS | EXPLORATIONS
+        return {kind: lambda random, draw=draws[kind]: draw(HeldOutVoice(random)) for kind in sorted(kinds)}
 
     tests = (
-        ("new_wordings", worded(TRAINED), 1),
-        ("new_kinds", worded(HELD_OUT), 5),
-        ("blind_kinds", blind_kinds.KINDS, 2),
+        ("new_kinds", worded(NEW_KINDS), 6),
+        ("trained_kinds", worded(set(CURRICULUM)), 1),
+        ("new_parts", worded(set(HELD_OUT) - set(NEW_KINDS)), 1),
+        ("other_kinds", worded(EXPLORATIONS) | blind_kinds.KINDS, 1),
     )
     for name, kinds, draws in tests:
         for kind, draw in kinds.items():
@@ -80,9 +83,10 @@ def session(seed: int, changes: Mapping[str, Any] | None = None) -> Iterator[Tra
         yield training
 
 
-def successes(training: TrainingSession, decoding: baseline.Decoding | None = None) -> Successes:
-    """Greedy by default. An episode that ends in a fault counts as a failure."""
-    tasks, decoding = list(held_out_tasks()), decoding or baseline.Decoding(0, training.recipe.rollouts.max_tokens)
+def successes(training: TrainingSession, decoding: baseline.Decoding | None = None, tests: str = "") -> Successes:
+    """Greedy and on every test set, by default. An episode that ends in a fault counts as a failure."""
+    tasks = [each for each in held_out_tasks() if tests in ("", each[0])]
+    decoding = decoding or baseline.Decoding(0, training.recipe.rollouts.max_tokens)
     attempts = [replace(training.split.base, task=task) for *_, task in tasks]
     played = training.play([RolloutRequest(attempt, f"{index}", decoding) for index, attempt in enumerate(attempts)])
     found = defaultdict(lambda: defaultdict(list))
@@ -92,12 +96,7 @@ def successes(training: TrainingSession, decoding: baseline.Decoding | None = No
 
 
 def means(found: Successes) -> dict[str, float]:
-    """By test set, with the new kinds also divided into the long and the short."""
-    parts = {
-        f"{length}_new_kinds": {kind: success for kind, success in found["new_kinds"].items() if kind in kinds}
-        for length, kinds in (("short", ERRANDS), ("long", EXPLORATIONS))
-    }
-    return {name: fmean(kinds.values()) for name, kinds in (found | parts).items()}
+    return {name: fmean(kinds.values()) for name, kinds in found.items()}
 
 
 def untrained(decoding: str) -> Successes:
@@ -126,4 +125,4 @@ def reinforced(method: str, seed: int, folder: Path) -> Successes:
     with session(seed, METHODS[method]) as training:
         training.policy.restore(folder / f"fine-tuned-{seed}")
         learn_stage(training, 1)
-        return successes(training)
+        return successes(training, tests="new_kinds" if METHODS[method] else "")

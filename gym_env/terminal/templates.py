@@ -8,8 +8,8 @@ from random import Random
 
 from agentlint.gym_env.terminal.building import checked, holds, lines, notes, words, written
 from agentlint.gym_env.terminal.definition import TerminalTask
-from agentlint.gym_env.terminal.errands import ERRANDS
 from agentlint.gym_env.terminal.explorations import EXPLORATIONS
+from agentlint.gym_env.terminal.lookups import LOOKUPS
 from agentlint.gym_env.wording import Voice
 
 
@@ -234,4 +234,4 @@ TEMPLATES: dict[str, Callable[[Random], TerminalTask]] = {
     (name := f"{group}/{draw.__name__.replace('_', '-')}"): partial(_named, name, draw)
     for group, draws in _GROUPS.items()
     for draw in draws
-} | {name: partial(_named, name, partial(_in_english, draw)) for name, draw in (EXPLORATIONS | ERRANDS).items()}
+} | {name: partial(_named, name, partial(_in_english, draw)) for name, draw in (EXPLORATIONS | LOOKUPS).items()}

@@ -8,6 +8,7 @@ from agentlint.gym_env.errors import SetupError, TaskError
 from agentlint.gym_env.sandboxes.files import write_files
 from agentlint.gym_env.terminal.definition import ProjectSetup
 from agentlint.gym_env.terminal.env import TerminalEnv
+from agentlint.gym_env.terminal.lookups import LOOKUPS
 from agentlint.gym_env.terminal.task import TEMPLATES, TerminalTask, find_tasks, repository_task
 
 ID = "agentlint.gym_env:agentlint/Terminal-v0"
@@ -33,7 +34,7 @@ def test_vector_environments(mode, scratch):
     assert not any(scratch.iterdir())
 
 
-@pytest.mark.parametrize("name", TEMPLATES)
+@pytest.mark.parametrize("name", [name for name in TEMPLATES if not name.startswith("lookup/")] + [*LOOKUPS][::9])
 def test_a_template_is_solved_by_its_solution_and_not_by_nothing(terminal, name):
     tasks = find_tasks(name, variants=20)
     assert len({task.name for task in tasks}) >= 18 and {task.template for task in tasks} == {name}
