@@ -24,7 +24,7 @@ WRITTEN = Path(__file__).with_name("written.txt")
 TEXT_STRENGTH, OWNERS_STRENGTH = 2.0, 0.3  # sklearn's C
 TREES = 60
 RISING = (0, 1, 2, 9)  # the two scores, the lists' verdict, and loud words
-HELD = 0.09  # the share of harmless on-demand text that the threshold keeps loaded
+HELD = 0.1  # the share of harmless on-demand text that the threshold keeps loaded
 
 
 class Unit(NamedTuple):

@@ -14,7 +14,7 @@ TARGETS = {"a": 1.0, "m": 0.35, "d": 0.0, "x": 0.0}
 STRENGTHS = (1.0, 4.0, 2.0, 0.7)  # sklearn's C, for each of PlacementWords
 TREES = 120
 RISING = range(13)  # the scores of its words, and of its neighbours'
-ALWAYS_UNLOADED = 0.055  # the share of always-needed text that the threshold lets go
+ALWAYS_UNLOADED = 0.05  # the share of always-needed text that the threshold lets go
 
 
 def fit_placement(files: list[Labelled]) -> tuple[PlacementWords, str, float, dict[str, float]]:

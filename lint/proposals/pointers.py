@@ -8,7 +8,7 @@ from agentlint.base.words import UNSPACED, terms, terms_in_order
 from agentlint.lint.markdown.inline import without_code
 from agentlint.lint.proposals.facts import facts_in_prose, foreign_characters, quoted
 from agentlint.lint.prose.sentences import is_foreign
-from agentlint.lint.slim.wording import slug
+from agentlint.lint.slim.titles import slug
 
 LONGEST_WHEN = 300  # characters
 OPENINGS = r"(?i)(?:when|whenever|before|after|if|for|to|while|on|during)\b"

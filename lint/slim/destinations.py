@@ -14,8 +14,9 @@ from agentlint.lint.markdown.inline import code_spans, link_targets
 from agentlint.lint.repo.manifests import DEPENDENCY_MANIFESTS
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.slim.grouping import Group, Topic
+from agentlint.lint.slim.page_names import name_for, title_for, wider_names
 from agentlint.lint.slim.titles import plain
-from agentlint.lint.slim.wording import description_of, name_for, pointer_to, title_for, wider_names
+from agentlint.lint.slim.wording import description_of, pointer_to
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 PAGE_FOLDERS = ("docs/agents", ".agents/docs", "agent-docs")  # the first that will do

@@ -11,7 +11,7 @@ from agentlint.plugin.guidance import GuidanceFile, Passage
 # In tokens.
 SMALL_PAGE = 130
 FULL_PAGE = 1_200
-LARGEST_TOPIC = 2_500
+LARGEST_TOPIC = 5_000
 MOST_TOPICS = 3
 
 

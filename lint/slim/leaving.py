@@ -17,11 +17,12 @@ from agentlint.lint.markdown.inline import link_targets, without_code
 from agentlint.lint.markdown.links import defined_label
 from agentlint.lint.markdown.pointers import pointers_heading
 from agentlint.lint.prose.generated import generated_rows
+from agentlint.lint.slim.occasions import holds_for_all_work
 from agentlint.lint.slim.placement import worth_of_moving
-from agentlint.lint.slim.sections import Choices, Section, sections_of, title_of, tokens_of, topic_of
+from agentlint.lint.slim.sections import Choices, Section, headings_over, sections_of, title_of, tokens_of, topic_of
 from agentlint.lint.slim.staying import has_only_clear_warnings, warnings_in, with_context
 from agentlint.lint.slim.stretches import best_stretches
-from agentlint.lint.slim.titles import plain
+from agentlint.lint.slim.titles import is_vague, plain
 from agentlint.plugin.guidance import GuidanceFile
 
 # All in tokens.
@@ -35,10 +36,6 @@ MOST_THAT_STAYS = 0.5  # of a divided section
 HOPELESS = -1.5  # no neighbours can take a section along that is worth less
 EDGE = 3  # passages; a reference from further in is to the section's own text
 REFERS = r"(?i)\b(?:see|as|described|listed|shown|defined|explained)\b[^.]{{0,30}}\b{}\b"
-INSISTS = (
-    r"\W*(?:(?:VERY )?IMPORTANT|CRITICAL|ALWAYS|Always)\b.{0,80}\b(?:every|any|all|(?:code )?changes|first)\b"
-    r"|(?i:.{0,40}\b(?:before|after|for|on|in) (?:\w+ing )?(?:any|every|each|all) (?:task|change|edit|work|session))"
-)
 CITES = r"(?i)(?:\bsee\b|\bunder\b|§)[^.\n]{{0,25}}?(?<!\w){0}(?!\w)|(?<!\w){0}\W{{0,4}} ?(?:section|above|below)\b"
 
 
@@ -81,7 +78,7 @@ def leaving_sections(
         gains.append(one.tokens * worth if (one := movable.get(section)) else -inf)
     leaves = best_stretches(file, sections, gains)
     suggested = [one for section in compress(sections, leaves) if (one := movable[section])]
-    suggested = _in_worthwhile_topics(file, _unless_referred_to(sections, suggested))
+    suggested = _in_worthwhile_topics(file, _unless_referred_to(sections, _less_introductions(file, suggested)))
     if not chosen and saving_of(suggested) < SMALLEST_SAVING:
         return []
     return sorted((one for one in (*chosen, *suggested) if one.positions), key=lambda one: one.section.line)
@@ -116,7 +113,13 @@ def is_table_of_contents(section: Section) -> bool:
 
 def _unprompted(file: GuidanceFile, guidance: Guidance, section: Section) -> Leaving | None:
     """What may leave of a section about which nobody has made a choice."""
-    if _introduces_the_file(file, section) or _insists(section) or why_it_cannot_move(file, guidance, section):
+    if (
+        _introduces_the_file(file, section)
+        or holds_for_all_work(section)
+        or why_it_cannot_move(file, guidance, section)
+    ):
+        return None
+    if _is_nameless(file, section):
         return None
     one = _leaving(file, section, None)
     is_whole = section.heading is not None and section.heading.position in one.positions
@@ -127,6 +130,14 @@ def _unprompted(file: GuidanceFile, guidance: Guidance, section: Section) -> Lea
 
 def _introduces_the_file(file: GuidanceFile, section: Section) -> bool:
     return is_table_of_contents(section) or (section.heading == title_of(file) and file.kind == "instructions")
+
+
+def _is_nameless(file: GuidanceFile, section: Section) -> bool:
+    """Whether it is prose under headings such as "Notes", so that no pointer could say when to read it."""
+    if not all(is_vague(plain(heading.text)) for heading in headings_over(file, section)):
+        return False
+    unlabelled = (p for p in section.body if p.is_prose and not p.level and not p.text.startswith(("**", "`", "[")))
+    return 2 * sum(tokens_of(file, passage) for passage in unlabelled) > section.tokens
 
 
 def _leaving(file: GuidanceFile, section: Section, staying: frozenset[int] | None) -> Leaving:
@@ -141,9 +152,11 @@ def _leaving(file: GuidanceFile, section: Section, staying: frozenset[int] | Non
     return Leaving(section, frozenset(p.position for p in going), sum(tokens_of(file, p) for p in going))
 
 
-def _insists(section: Section) -> bool:
-    """Its author has said that it holds for all work."""
-    return any(passage.is_prose and re.match(INSISTS, passage.text) for passage in section.body)
+def _less_introductions(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:
+    """A short text stays if a part of what it introduces does."""
+    going = {one.section for one in leaving}
+    over_what_stays = {h for one in sections_of(file) if one not in going for h in headings_over(file, one)}
+    return [one for one in leaving if one.tokens >= SMALLEST_PART or one.section.heading not in over_what_stays]
 
 
 def _unless_referred_to(sections: list[Section], leaving: list[Leaving]) -> list[Leaving]:
@@ -155,12 +168,13 @@ def _unless_referred_to(sections: list[Section], leaving: list[Leaving]) -> list
             if section not in going and any(p.is_prose and re.search(REFERS.format(word), p.text) for p in edge):
                 going.discard(neighbour)
     staying = "\n".join(p.text for section in sections if section not in going for p in section.body if p.is_prose)
-    return [one for one in leaving if one.section in going and not _is_cited(one.section, staying)]
+    lowered = staying.lower()
+    return [one for one in leaving if one.section in going and not _is_cited(one.section, lowered)]
 
 
 def _is_cited(section: Section, text: str) -> bool:
     name = re.split(r" [(&—–-]|: | and ", plain(section.heading.text))[0] if section.heading else ""
-    return len(name) > 3 and name.lower() in text.lower() and bool(re.search(CITES.format(re.escape(name)), text))
+    return len(name) > 3 and name.lower() in text and bool(re.search(CITES.format(re.escape(name)), text))
 
 
 def _in_worthwhile_topics(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:

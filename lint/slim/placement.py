@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import compress
 from math import exp, inf
 from operator import itemgetter
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from agentlint.plugin.guidance import GuidanceFile
 
 MOST_SAMPLED = 600  # characters that tell a language
 FEWEST_SAMPLED, KNOWN_SHARE = 3, 0.4  # of words
+FOREIGN_FILE = 0.25  # of its tokens
 DIRECTIVES = word_set("never always must not dont should avoid prefer use only before after every all")
 EVERYDAY = word_set("test lint build typecheck format fmt check dev run")
 
@@ -48,10 +50,13 @@ def on_demand(file: GuidanceFile) -> list[bool]:
 @lru_cache(maxsize=64)
 def worth_of_moving(file: GuidanceFile) -> list[float]:
     """For each section: 1 if surely only some tasks need it, 0 at the model's threshold, and less beyond that."""
-    model = shipped_model()
-    rows = zip(sections_of(file), features(file, model.words), strict=True)
-    limit = _probability(model.threshold)
-    return [-inf if is_unread(section) else 1 - _probability(model.forest(*row)) / limit for section, row in rows]
+    model, sections = shipped_model(), sections_of(file)
+    unread = list(map(is_unread, sections))
+    # In such a file, a section with too few words to tell is in the same language.
+    if sum(one.tokens for one in compress(sections, unread)) > FOREIGN_FILE * sum(one.tokens for one in sections):
+        return [-inf] * len(sections)
+    limit, rows = _probability(model.threshold), zip(unread, features(file, model.words), strict=True)
+    return [-inf if is_skipped else 1 - _probability(model.forest(*row)) / limit for is_skipped, row in rows]
 
 
 def _probability(odds: float) -> float:

@@ -16,8 +16,8 @@ from agentlint.lint.repo.repository import Repository
 from agentlint.lint.skills.references import FOLDER
 from agentlint.lint.slim.destinations import file_name
 from agentlint.lint.slim.skills_parts import Part, page_name
-from agentlint.lint.slim.titles import plain
-from agentlint.lint.slim.wording import language_of, pointer_for_file, slug
+from agentlint.lint.slim.titles import plain, slug
+from agentlint.lint.slim.wording import language_of, pointer_for_file
 from agentlint.plugin.guidance import GuidanceFile
 
 LONGEST_CONTENTS = 170  # characters

@@ -19,8 +19,7 @@ from agentlint.lint.skills.triggers import HEADING
 from agentlint.lint.slim.leaving import is_table_of_contents, why_it_cannot_move
 from agentlint.lint.slim.sections import Section, sections_of, tokens_of
 from agentlint.lint.slim.skills_warnings import safety_lines_in
-from agentlint.lint.slim.titles import plain
-from agentlint.lint.slim.wording import slug
+from agentlint.lint.slim.titles import plain, slug
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 ROOMY = Size(470, 4_600)  # room for the frontmatter, for the next edit, and for a tokenizer that counts more

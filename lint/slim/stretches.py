@@ -11,7 +11,7 @@ from agentlint.plugin.guidance import GuidanceFile
 
 # In tokens.
 STRETCH = 40
-CUT_WITHIN_A_TOPIC = 25
+CUT_WITHIN_A_TOPIC = 40
 
 
 def best_stretches(file: GuidanceFile, sections: Sequence[Section], gains: Sequence[float]) -> list[bool]:

@@ -315,3 +315,22 @@ def test_a_copy_that_a_tool_wrote_is_not_imported_on_top(project):
 def test_a_section_that_staying_text_cites_stays(project, rule):
     slim(project, HEAVY.replace("\n## ", f"\n{rule}\n\n## ", 1))
     assert (TIMETABLE in project.read("AGENTS.md")) == ("see" in rule)
+
+
+@pytest.mark.parametrize(
+    ("rule", "occasion"),
+    [
+        ("When adding, naming or painting a vessel, update the map.", "when adding, naming or painting a vessel"),
+        ("**Ports**: Before you rename a port, check the feed.", "before you rename a port"),
+        ("Every new planner must be listed in `registry.py`.", "when adding any new planner"),
+    ],
+)
+def test_a_pointer_repeats_the_occasion_that_a_moved_rule_names(project, rule, occasion):
+    slim(project, HEAVY.replace("Bookings emit", f"{rule} Bookings emit"))
+    assert f"{occasion}, read `docs/agents/architecture.md`." in project.read("AGENTS.md")
+
+
+@pytest.mark.parametrize("rule", ["When adding new features, list their events.", "Every new method must emit one."])
+def test_a_short_rule_for_nearly_every_task_stays(project, rule):
+    assert pages(slim(project, HEAVY.replace("Bookings emit", f"{rule} Bookings emit")))
+    assert rule in project.read("AGENTS.md")
