@@ -16,7 +16,7 @@ LONGEST = 90  # characters
 SMALL = 250  # tokens; an agent that must read a smaller section for most tasks gains nothing from a pointer
 CLAUSE = (
     r"(?i)\W*+(?:important:? )?(when(?:ever)?|any ?time|e(?:very|ach) time|before|after|if) "
-    r"((?:[a-z]{2,}ing|you|I|the user|a PR|any|every|each) .+)"
+    r"((?:[a-z]{2,}ing|you|I|the user|a PR|any|every|each),? .+)"
 )
 EACH_NEW = (
     r"(?i)\W*+(?:every|each|all|any) new (\S.{2,40}?)\** \**(?:must|needs?|should|gets?|requires?|ha(?:s|ve) to)\b"
