@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -26,6 +27,7 @@ from agentlint.lint.prose.mentions import (
     surroundings,
     written_with,
 )
+from agentlint.lint.prose.words import words_of
 from agentlint.lint.repo.history import deleted_in, rename_of
 from agentlint.lint.repo.repository import CODE_ENDINGS, Repository, upwards
 from agentlint.lint.rule import rule
@@ -36,7 +38,7 @@ LITERAL_PATH = r"(?!.{401})(?:\.{1,2}/)*+[\w.@-]++(?:/[\w.@-]++)*+/?"
 PLACEHOLDER = (
     r"(?i)\.\.\.|\b(?:foo|bar|baz|xxx*|yyy+|nnn+|path/to|name|x|n|url|link)\b|\b(?:my|your|some|specific)[\w-]"
     r"|(?:[-_]|(?-i:(?=N)))name\b|\bname_"
-    r"|example|yyyy|\bfile_?name\b|(?-i:[a-z](?:Foo|Bar)\b)"
+    r"|example|yyyy|\bfile_?name\b|(?-i:[a-z](?:Foo|Bar|N)\b|\b0+[XN]+(?![A-Za-z]))"
 )
 LONE_FILE_ENDINGS = (".md", ".yaml", ".yml", ".toml", ".json", ".sh", ".py")
 ANY_FOLDER = ("project", "repo", "repository", "directory", "dir", "folder", "path", "package", "worktree")
@@ -44,6 +46,7 @@ FEW_MISSING = 3
 LONGEST_LIST = 60  # passages
 MAX_FIXED = 100  # in one file at a time, since each fix reads all of it
 ONE_OF_MANY = frozenset({"single", "specific", "individual", "particular"})
+WRITING = frozenset({"update", "append", "record", "archive"})  # which would make the file
 CREATING = frozenset({"create"})
 IMPORTED_ENDINGS = (".md", ".mdc", ".txt", ".json", ".yaml", ".yml", ".toml")
 
@@ -81,6 +84,7 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     is_a_reference = file.path in guidance.pages and is_portable(file, guidance)
     remembered = deleted_in(repository, () if is_a_reference else {place for one in absent for place in one.places})
     is_borrowed = len(written) >= max(FEW_MISSING, len({path.text for path in paths}) / 2)
+    subjects = Counter(map(_subject_of, set(map(posixpath.basename, written))))
     missing: list[MissingPath] = []
     doubtful: list[MissingPath] = []
     for one in absent:
@@ -90,6 +94,7 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
         elif _is_anchored(file, guidance, one) and not is_hedged(file, one.mention, PATH_HEDGES):
             is_a_sample = is_borrowed or one.mention.passage.kind == "code"
             is_doubtful = _speaks_of_what_may_be(file, guidance, if_a_prompt=is_a_sample)
+            is_doubtful = is_doubtful or _is_made_up(repository, one.mention.text, subjects)
             (missing if not is_doubtful and _is_borne_out(file, guidance, one) else doubtful).append(one)
     certain = {one.mention.text for one in missing}
     for finding, text in _findings(file, repository, missing + doubtful, "`{}` does not exist."):
@@ -120,7 +125,7 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     ]
     repository, doubtful = guidance.repository, set[str]()
     is_unsure = bool(absent) and _speaks_of_what_may_be(file, guidance, if_a_prompt=True)
-    if unsure := [one for one in absent if is_unsure or (file.kind == "skill" and one.mention.text.startswith("../"))]:
+    if unsure := [one for one in absent if is_unsure or _leaves_its_skill(file, repository, one.mention.text)]:
         remembered = deleted_in(repository, {place for one in absent for place in one.places})
         doubtful = {one.mention.text for one in unsure if remembered.keys().isdisjoint(one.places)}
     for finding, text in _findings(file, repository, absent, "The link to `{}` leads nowhere."):
@@ -217,12 +222,31 @@ def _is_borne_out(file: GuidanceFile, guidance: Guidance, absence: MissingPath) 
         return True
     alike = ((posixpath.dirname(place), posixpath.splitext(name)[1]) for place in places)
     is_stated = file.kind == "instructions" and mention.passage.kind != "code"  # a block often only shows a form
-    return is_stated and any(map(repository.has_file_of_type, alike))
+    return is_stated and not is_hedged(file, mention, WRITING) and any(map(repository.has_file_of_type, alike))
 
 
 def _with_other_ending(repository: Repository, absence: MissingPath) -> list[str]:
     others = (other for place in absence.places for other in repository.files_with_other_ending(place))
     return [other for other in others if other.endswith(CODE_ENDINGS) == absence.mention.text.endswith(CODE_ENDINGS)]
+
+
+def _leaves_its_skill(file: GuidanceFile, repository: Repository, link: str) -> bool:
+    """Whether it leads to a folder that the skill neither has, nor would have by convention."""
+    top, slash, _ = link.removeprefix("./").partition("/")
+    is_its_own = not slash or top in FOLDERS_IN_A_SKILL
+    own = posixpath.join(posixpath.dirname(file.path), top)
+    return file.kind == "skill" and not is_its_own and not repository.has_folder(own)
+
+
+def _subject_of(path: str) -> str:
+    """The first word of its name."""
+    return "".join(words_of(posixpath.basename(path))[:1])
+
+
+def _is_made_up(repository: Repository, path: str, subjects: Counter[str]) -> bool:
+    """A worked example names several files after one thing, of which the repository has no trace."""
+    subject = _subject_of(path)
+    return subjects[subject] > 1 and not repository.has_path_like(f"*{subject[1:]}*")  # in either case
 
 
 def _stands_for_any(file: GuidanceFile, mention: Mention) -> bool:

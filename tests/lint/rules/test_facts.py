@@ -33,6 +33,7 @@ def test_missing_folders_and_paths_in_commands(lint, text, path):
     [
         "The client is `src/client.py` in the `acme/sdk` repository.",
         "In the sibling repo:\n\n- `src/client.py` signs requests",
+        "Notes go by the name of `docs/sessionN.md` or `docs/00X_teams.md`.",
         "Records are named `docs/NNNN-title.md`, and views `src/web/ComponentName.tsx`.",
         "It returns a `src/api.Device`.",
         "Modules are in `java/src/di/`.",
@@ -83,8 +84,11 @@ def test_what_git_never_had_fails_only_where_the_repository_bears_it_out(project
     fails = {
         "AGENTS.md": {
             "Routes are in `src/api/routes.py`.": True,
-            "Routes are in `src/api/routes.c`.": False,
+            "The kernel is in `src/api/kernel.c`.": False,
             "Jobs live in `src/jobs/`.": False,
+            "Views are in `src/web/widgets.py`.": False,
+            "Tests mirror them: `tests/widget_test.py`.": False,
+            "After a correction, update `docs/lessons.md`.": False,
             "Run `npm run smoke`.": True,
         },
         ".claude/commands/ship.md": {
@@ -95,7 +99,11 @@ def test_what_git_never_had_fails_only_where_the_repository_bears_it_out(project
             "Run `npm run e2e`.": True,
             "Run `npx jest --watch`.": False,
         },
-        ".claude/skills/a/SKILL.md": {"See [b](../b/SKILL.md).": False, "See [more](references/more.md).": True},
+        ".claude/skills/a/SKILL.md": {
+            "See [b](../b/SKILL.md).": False,
+            "See [API](docs/api.md).": False,
+            "See [more](references/more.md).": True,
+        },
     }
     project.write("src/web/gone.py", "gone")
     project.write("package.json", '{"scripts": {"e2e": "vitest", "test": "vitest"}}')
