@@ -16,7 +16,7 @@ from agentlint.plugin.model import ToolCall
 from tests.manual import DOCS, PAGES, ROOT, blocks, python_block
 
 NOT_RUN = {"architecture.md", "benchmarks.md", "rules.md"}
-NOT_RUN |= {"factory.md", "mining.md", "regenerate.md", "slim.md", "validate.md"}
+NOT_RUN |= {"mining.md", "regenerate.md", "slim.md"}
 
 
 @pytest.fixture

@@ -185,7 +185,7 @@ def import_(paths: tuple[Path, ...], out: Path, hubs: tuple[str, ...], dry_run: 
 @click.option("--test", required=True, metavar="COMMAND", help="Runs the tests. {tests} is the commit's test files.")
 @click.option("--setup", default="", metavar="COMMAND", help="Installs what they need: once, with the network.")
 @click.option("-n", "--count", type=POSITIVE, default=50, help="Stop at this many tasks.")
-@click.option("-o", "--output", type=OUTPUT_FOLDER, help="[default: .agentlint/tasks]")
+@click.option("-o", "--output", "--out", type=OUTPUT_FOLDER, help="[default: .agentlint/tasks]")
 @click.option("--max-commits", "most_commits", type=POSITIVE, default=1000, help="How far back to look.")
 @click.option("--max-lines", "most_lines", type=POSITIVE, default=300, help="The largest change, tests aside.")
 @click.option("--repeats", type=POSITIVE, default=3, help="Runs before and after, to find flaky tests.")
