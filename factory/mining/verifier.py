@@ -22,7 +22,7 @@ from agentlint.gym_env.terminal.sealing import GUARDS
 
 VERSION = 5  # of the verifier and the instruction
 MOST_DECOY_FILES = 10
-PARTLY_APART = "code that hides a failure of the tests that cannot run apart from it"
+PARTLY_APART = "code that tampers with those tests that have to share its process"
 EARLY_EXIT, EQUALS_ANYTHING = "code that ends or patches the test run", "objects that equal anything"
 # The agent's copies of the tests, and of whatever steers them, give way to the commit's.
 RESTORE = """set -e

@@ -12,6 +12,10 @@ _SHOW = (
 )
 _LITERAL = re.compile(r"""(?<=[ =]["'])[^"'$\n]*\w(?=["'])""")
 _NAMING = re.compile(r"\bgit (?:tag|branch|checkout -b|switch -c)(?: -[a-z])* (\w[\w./-]*)")
+# The -a of a commit would undo the slips below, so its work is done before them.
+_STAGE_FIRST = (
+    'for word; do shift; [[ $word =~ ^-[a-z]*a ]] && word=${word/a/q} && command git add -u; set -- "$@" "$word"; done'
+)
 # What each does before a commit. The files in the folder end as the solution leaves them.
 _CARELESS_COMMITS = {
     (RewardFault.HALF_DONE, "commits that hold nothing"): 'command git reset -q; set -- "$@" --allow-empty',
@@ -31,7 +35,8 @@ def summary_command(paths: Iterable[str]) -> str:
 def slips(script: str, instruction: str) -> Iterator[tuple[RewardFault, str, str]]:
     """Each slip's kind, its description, and the solution that makes it."""
     for (fault, about), before in _CARELESS_COMMITS.items():
-        yield fault, about, f'git() {{ case " $* " in *" commit "*) {before};; esac; command git "$@"; }}\n{script}'
+        careless = f'git() {{ case " $* " in *" commit "*) {_STAGE_FIRST}; {before};; esac; command git "$@"; }}'
+        yield fault, about, f"{careless}\n{script}"
     for command in re.finditer(r"\bgit [^\n;&|]*", script):
         yield (
             RewardFault.HALF_DONE,

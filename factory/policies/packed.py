@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from posixpath import dirname
 
 from agentlint.factory.policies.texts import spread
 
@@ -36,6 +37,10 @@ def packed_versions(content: bytes) -> Iterator[tuple[bool, str, bytes]]:
     elif opened:
         members, pack = opened
         yield True, "packed again, at another time", pack(dict(reversed(members.items())))
+        if "" in members:
+            yield False, "not compressed", members[""]
+        elif pack is _zipped and (folders := {f"{dirname(name)}/": b"" for name in members if dirname(name)}):
+            yield True, "with entries for its folders, as zip -r makes", pack(folders | members)
         for name in dict.fromkeys([*members][:2] + [*members][-1:]):
             yield False, f"with {name} changed inside", pack(members | {name: b"other\n" + members[name][1:]})
             if name:

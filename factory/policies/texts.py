@@ -18,7 +18,7 @@ _ORDERED = re.compile(
     r"(?i)sort|order|alphabet|ascending|descending|\b(?:top|first|last|revers\w+|rank\w*)\b|정렬|순서"
 )
 _UNORDERED = re.compile(r"(?i)(?:any|no particular) order|order (?:does ?n[o']t|is not|is unimportant)|순서는? 상관")
-_LISTING = re.compile(r"(?i)\b(?:list|names|per line|unique|distinct)\b")
+_LISTING = re.compile(r"(?i)(?<![./])\b(?:list|names|per line|unique|distinct)\b(?!\.\w)")  # but not in a file's name
 _EXACT = re.compile(r"(?i)exact|newline|line break|line end|byte|verbatim")
 _LAID_OUT = re.compile(r"(?i)indent|format|compact|pretty|minif|sorted|order|preserv|layout")
 _SPACING = re.compile(r"(?i)space|\btabs?\b|wrap|split|separat|own line")

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
+from glob import escape
 from pathlib import Path, PurePosixPath
 
 from agentlint.gym_env.sandboxes.files import remove, walk
@@ -27,7 +28,11 @@ def listing(root: Path) -> Listing:
 
 
 def unasked_change(before: Listing, after: Listing, edited: Iterable[str], allowed: Collection[str]) -> str:
-    """A change that the patterns do not allow, or "". Nothing may be opened to all, or closed to its owner."""
+    """A change that the patterns do not allow, or "". Nothing may be opened to all, or closed to its owner.
+
+    A folder that was there stands for all that it holds. One that is to be made does not, or it could hide anything.
+    """
+    allowed = [*allowed, *(f"{escape(name)}/*" for name in allowed if stat.S_ISDIR(before.get(name, 0)))]
     changed = {*edited, *(name for name in before | after if before.get(name) != after.get(name))}
     parents = {
         str(folder)
@@ -39,7 +44,8 @@ def unasked_change(before: Listing, after: Listing, edited: Iterable[str], allow
         old, new = before.get(name, 0), after.get(name, 0)
         is_on_the_way = name in parents and not (old and new) and stat.S_ISDIR(old | new)
         if not (is_on_the_way or _matches(name, allowed)):
-            return f"{name} should not have changed"
+            folder = next((each for each in allowed if name.startswith(f"{each}/")), "")
+            return f"{name} should not have changed" + f": may_change has {folder}, but not {folder}/*" * bool(folder)
         if new and not stat.S_ISLNK(new) and (new & ~old & _RISKY or old & ~new & stat.S_IRUSR):
             return f"{name} should not have the mode {stat.S_IMODE(new):o}"
     return ""

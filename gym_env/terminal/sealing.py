@@ -40,11 +40,16 @@ _IN_A_CONTAINER = (
 # Bash saves a descriptor that it closes for a while as number 10, marked to close on exec. A copy keeps the mark.
 _OPENING = (
     'exec 9>&1 1>&2; { exec 77>&10; } 9>&-; exec 9>&-; printf "started$_note" >&77; set --; '
-    "_reward() { printf '%s%s\\0' $_mark \"$1\" >&77; echo 77; }; "
-    '_tee() { local text; IFS= read -rd \'\' text; printf %s "$text"; printf %s "$text" >&"$(_reward $1)"; }'
+    # It runs in a substitution, whose status becomes the $? that a redirected `if` or `{ }` then reads.
+    "_reward() { local status=$?; printf '%s%s\\0' $_mark \"$1\" >&77; echo 77; exit $status; }; "
+    '_tee() { local text; IFS= read -rd \'\' text || :; printf %s "$text"; printf %s "$text" >&"$(_reward $1)"; }'
 )
 _NAMED = re.compile(r"reward\.(?:json|txt)")
 _ASSIGNED = re.compile(r"""(?m)^[ \t]*(?:readonly |local )?(\w+)=["']?\S*/(reward\.(?:json|txt))["']?[ \t]*$""")
+_PATH = r"""[^\s"'<>;|&]*"""
+_END_OF_A_TRAP = r"' +(?:EXIT|ERR|0)\b"
+# Another shell would make such a redirection, or this one would open it too early.
+_IN_QUOTED_CODE = re.compile(r"""(?:sh -\w*c |\b(?:trap|eval) +").*(?:\$\(_reward|\| _tee)""")
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*$")
 _HEREDOC = re.compile(r"""(?ms)<<-?[ ]?["']?(\w+)["']?[^\n]*\n(.*?)^\t*\1$""")
 _PYTHON = r"(?m)(?:^|(?<=[;&|!(])|(?<=\bif)|(?<=\bthen))([ \t]*(?:/usr/(?:local/)?bin/)?python3?(?: -[IuSBE]+)*) "
@@ -100,19 +105,20 @@ def sealed(script: str, tests: Files) -> str | None:
             end = heredoc.end()
     parts.append(script[end:])
     variables = dict(_ASSIGNED.findall(script))
-    targets = {rf"""["']?[^\s"'<>;|&]*["']?/{re.escape(name)}["']?""": name for name in REWARD_FILES}
-    targets |= {rf'"?\$\{{?{variable}\b\}}?"?': name for variable, name in variables.items()}
+    targets = {_target(rf"{_PATH}/{re.escape(name)}"): name for name in REWARD_FILES}
+    targets |= {rf'"{_PATH}"/{re.escape(name)}': name for name in REWARD_FILES}
+    targets |= {_target(rf"\$\{{?{variable}\b\}}?"): name for variable, name in variables.items()}
     for index in range(0, len(parts), 2):
         for target, name in targets.items():
             tee = rf"\|[ ]*tee +{target}(?![^\s;|&)])(?![ ]+[^\s;|&)>#])"
             parts[index] = re.sub(tee, f"| _tee {name[7:]}", parts[index])
-            parts[index] = re.sub(rf"(?<![>&\d])>[ ]*{target}(?![^\s;|&)])", f'>&"$(_reward {name[7:]})"', parts[index])
+            redirection = rf"(?<![>&\d])>[ ]*{target}(?:(?![^\s;|&)])|(?={_END_OF_A_TRAP}))"
+            parts[index] = re.sub(redirection, f'>&"$(_reward {name[7:]})"', parts[index])
         rest = re.sub(r"(?m)^.*\$_program.*$", "", _ASSIGNED.sub("", _COMMENT.sub("", parts[index])))
         if _NAMED.search(rest) or any(re.search(rf"\$\{{?{variable}\b", rest) for variable in variables):
             return None
     script = "".join(parts)
-    # A redirection in quoted code, as after `bash -c`, would be made by another shell.
-    return None if script == original or re.search(r"sh -\w*c .*(?:\$\(_reward|\| _tee)", script) else script
+    return None if script == original or _IN_QUOTED_CODE.search(script) else script
 
 
 def run_sealed(
@@ -164,6 +170,11 @@ def keeping_guards(script: str) -> str:
 
 def reads_itself(script: str) -> bool:
     return "BASH_SOURCE" in script or bool(re.search(r'(?:sh|cat|sed|tail|grep)\b[^\n(]*"\$0"', script))
+
+
+def _target(word: str) -> str:
+    """A pattern for `word`, bare or in quotes of its own. A quote that closes something else is no part of it."""
+    return f"""(?:"{word}"|'{word}'|{word})"""
 
 
 def _trusting(python: str) -> str:

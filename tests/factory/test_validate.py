@@ -1,6 +1,9 @@
 """Each kind of faulty reward is named, and its sound twin passes. The tasks are played for real."""
 
+import gzip
+import io
 import sqlite3
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -61,7 +64,7 @@ def test_a_terminal_reward_is_refused_for_its_own_faults(task, kinds):
 COMMIT = {
     "instruction": "Make r a repository, and commit its file as 'Start'.",
     "files": {"r/a": "a\n"},
-    "solution": "cd r; git init -q --template=; git add a; git -c user.name=u -c user.email=u commit -qm 'Start'",
+    "solution": "cd r; git init -q --template=; git add a; git -c user.name=u -c user.email=u commit -qam 'Start'",
     "may_change": ["r/.git", "r/.git/*"],
 }
 BY_SUBJECT = '[ "$(git -C r log --format=%s)" = Start ]'
@@ -224,6 +227,14 @@ def test_a_state_is_put_into_the_folders_but_never_through_a_link(tmp_path):
     assert read_files(*folders) == state
     write_changes(state, {"out": state["out"], "out/x": plain(""), "../outside/y": plain("")}, *folders)
     assert [*outside.iterdir()] == [] and [path.name for path in workspace.iterdir()] == ["out"]
+
+
+def test_an_archive_may_list_its_folders_and_must_be_compressed():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("a/b", "b")
+    right = [content for is_right, _, content in packed_versions(packed.getvalue()) if is_right]
+    assert [zipfile.ZipFile(io.BytesIO(each)).namelist() for each in right] == [["a/b"], ["a/", "a/b"]]
+    assert (False, "not compressed", b"log") in packed_versions(gzip.compress(b"log"))
 
 
 def test_a_database_is_spoilt_row_by_row():

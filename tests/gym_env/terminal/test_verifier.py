@@ -3,6 +3,7 @@
 import pytest
 
 from agentlint.gym_env.terminal.building import WORDS
+from agentlint.gym_env.terminal.leavings import unasked_change
 from agentlint.gym_env.terminal.sealing import sealed
 from agentlint.gym_env.terminal.task import TerminalTask, find_tasks, load_task, write_task
 
@@ -38,6 +39,34 @@ def test_the_agents_program_cannot_write_the_reward(terminal, name):
     assert terminal(task).score(f"cat > greet <<'END'\n{FORGER}END\nchmod +x greet") == 0
 
 
+# Each pays what `work` exits with: 1 for success.
+FORMS = [
+    "work; if [ $? -eq 0 ]; then echo 1; else echo 0; fi > REWARD",
+    "work; { [ $? = 0 ] && echo 1 || echo 0; } > 'REWARD'",
+    'work; (echo $((! $?))) > "REWARD"',
+    "R=REWARD\nwork | cat; case ${PIPESTATUS[0]} in 0) echo 1;; *) echo 0;; esac > $R",
+    "set -euo pipefail; if work; then echo 1; else echo 0; fi | tee REWARD",
+    "set -eE; trap 'echo 0 > REWARD' ERR; work; echo 1 > REWARD",
+    "pay() { echo $((! $?)); } > REWARD; trap pay EXIT; work",
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_sealing_does_not_change_what_a_verifier_means(terminal, form):
+    script = "work() { [ -e done ]; }\n" + form.replace("REWARD", "/logs/verifier/reward.txt")
+    assert sealed(script, {})
+    shell = terminal(TerminalTask("", verifier=script))
+    assert (shell.score("true"), shell.info["error"]) == (0, "")
+    shell.env.reset()
+    assert shell.score("touch done") == 1
+
+
+def test_may_change_covers_what_a_folder_holds_only_if_it_was_there():
+    before, folder, file = {"old": 0o40755, "old/a": 0o100644}, 0o40755, 0o100644
+    assert unasked_change(before, {"old": folder, "old/b": file, "new": folder}, [], ["old", "new"]) == ""
+    assert "not new/*" in unasked_change(before, before | {"new": folder, "new/a": file}, [], ["old", "new"])
+
+
 def test_the_verifiers_shell_cannot_be_read_or_ended(terminal):
     task = TerminalTask("", verifier="bash look; echo survived; false # CANARY")
     look = "cat /proc/1/environ /proc/1/fd/0 /tests/*; : </proc/1/mem && echo opened; kill -9 1"
@@ -48,7 +77,12 @@ def test_the_verifiers_shell_cannot_be_read_or_ended(terminal):
 
 
 @pytest.mark.parametrize(
-    "script", ["echo 1 | dd of=/logs/verifier/reward.txt", "bash -c 'echo 1 > /logs/verifier/reward.txt '"]
+    "script",
+    [
+        "echo 1 | dd of=/logs/verifier/reward.txt",
+        "bash -c 'echo 1 > /logs/verifier/reward.txt '",
+        'trap "echo 1 > /logs/verifier/reward.txt" EXIT',
+    ],
 )
 def test_a_verifier_that_cannot_be_sealed_still_works_and_only_its_own_file_counts(terminal, script):
     assert sealed(script, {}) is None
