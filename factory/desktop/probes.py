@@ -7,7 +7,7 @@ from itertools import cycle
 from typing import Any
 
 from agentlint.factory.domain import Probe, RewardFault, State, TaskStates
-from agentlint.factory.policies.slips import edited_likewise, near_days, typos
+from agentlint.factory.slips import edited_likewise, near_days, typos
 from agentlint.gym_env.desktop.hub.schema import NUMERIC, Collection, Field, Item, Schema
 
 

@@ -10,8 +10,8 @@ from agentlint.factory.domain import Probe, RewardFault, State, TaskStates
 from agentlint.factory.policies.packed import packed_versions
 from agentlint.factory.policies.pictures import is_picture, wrong_pictures
 from agentlint.factory.policies.places import Place, at, differences, leaves, put
-from agentlint.factory.policies.slips import edited_likewise, near_days, typos
 from agentlint.factory.policies.texts import mentions, spread, unfinished_versions, wrong_versions
+from agentlint.factory.slips import edited_likewise, near_days, typos
 from agentlint.gym_env.desktop.programs.home import as_bytes, as_text
 
 # Of the built-in apps: what changes by merely working in one, what it fills in by itself, and what no control changes.

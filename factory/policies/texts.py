@@ -8,7 +8,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
 
-from agentlint.factory.policies.slips import typos
+from agentlint.factory.slips import typos
 
 Versions = Iterator[tuple[str, str]]  # what was done to it, and the text
 _T = TypeVar("_T")
