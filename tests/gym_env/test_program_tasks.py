@@ -21,7 +21,7 @@ PLAYED = [
     "impress/move-slide",
     "gimp/crop-scan",
     "inkscape/punch-hole",
-    "blender/make-fence",
+    "blender/stack-props",
     "files/rename",
     "across/report-an-error",
 ]

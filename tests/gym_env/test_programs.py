@@ -1,6 +1,9 @@
 """Installed programs: starting them, their files and settings, and several on one screen."""
 
 import hashlib
+import platform
+import subprocess
+import sys
 from random import Random
 
 import psutil
@@ -15,6 +18,7 @@ from agentlint.gym_env.desktop.programs.home import as_bytes
 from agentlint.gym_env.desktop.programs.known import RECIPES, Recipe
 from agentlint.gym_env.desktop.task import Task
 from agentlint.gym_env.desktop.task_file import load_task_file
+from agentlint.gym_env.desktop.worker import activity
 from agentlint.gym_env.errors import EnvironmentFault, SetupError, TaskError
 from tests.waiting import eventually
 
@@ -94,10 +98,38 @@ def test_a_program_cannot_reach_the_web_app_beside_it(desk, web_server):
     assert "/" in requests and "/add" not in requests
 
 
-def test_what_was_copied_outlives_its_program(desk):
+@pytest.fixture
+def two_editors(desk):
     apps = Workspace([NativeApp([*EDITOR, name]) for name in ("from.txt", "to.txt")])
-    desk.open(Task("Copy.", apps, {"files": {"from.txt": "<안녕>", "to.txt": ""}}))
-    for keys in ("ctrl+a", "ctrl+c", "ctrl+q", "ctrl+v", "ctrl+s"):
+    desk.open(Task("Copy.", apps, {"files": {"from.txt": "<안녕>", "to.txt": "one two"}}))
+
+
+def test_a_click_focuses_its_window_and_does_not_wait_for_the_window_manager(desk, two_editors):
+    desk.do("click", x=640, y=8, count=2)  # The front window shrinks.
+    desk.do("click", x=1250, y=660)
+    [openbox] = [process for process in desk.processes() if process.name() == "openbox"]
+    openbox.suspend()
+    try:
+        desk.do("click", x=600, y=60)
+        desk.do("type", text=" three")
+    finally:
+        openbox.resume()
+    desk.do("key", keys="ctrl+s")
+    assert desk.state()["files"] == {"from.txt": "<안녕>", "to.txt": "one two three"}
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there can a timer be seen")
+def test_a_sleeping_programs_timer_is_seen(monkeypatch):
+    with subprocess.Popen([sys.executable, "-Sc", "import select; select.poll().poll(600_000)"]) as sleeper:
+        monkeypatch.setattr(activity, "_processes", lambda: [sleeper.pid])
+        try:
+            eventually(lambda: list(activity.poll_timeouts()) == [600])
+        finally:
+            sleeper.kill()
+
+
+def test_what_was_copied_outlives_its_program(desk, two_editors):
+    for keys in ("ctrl+a", "ctrl+c", "ctrl+q", "ctrl+a", "ctrl+v", "ctrl+s"):
         desk.do("key", keys=keys)
     assert len([process for process in desk.processes() if process.name() == "mousepad"]) == 1
     assert desk.state()["files"]["to.txt"] == "<안녕>"

@@ -185,7 +185,7 @@ def reorder_sections(random: Random) -> Task:
         *keys("shift+right delete ctrl+home"),
     ]
     solution += [*repeat("ctrl+down", 3), *repeat("ctrl+shift+down", 2), *repeat("ctrl+alt+up", 2)]
-    return task(instruction, blocks, model, solution)
+    return task(instruction, blocks, model, solution, "*.follows_a_blank_line")
 
 
 def add_comment(random: Random) -> Task:
@@ -237,7 +237,7 @@ def lay_out_notice(random: Random) -> Task:
         press("ctrl+2"),
     ]
     solution += [*find(actions[0]), press("home"), *repeat("shift+down", 3), *keys("shift+end f12")]
-    return task(instruction, blocks, model, solution)
+    return task(instruction, blocks, model, solution, f"blocks.{len(model.paragraphs) - 1}.*.follows_a_blank_line")
 
 
 TEMPLATES = (

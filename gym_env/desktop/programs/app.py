@@ -143,7 +143,11 @@ class Workspace:
             profile |= checked(app.profile)
             watch += app.watch
         quiet = max(app.rest for app in self.programs)
-        stage.start_session(files=profile | files, watch=watch, quiet=quiet, task_bar=self._has_task_bar)
+        # Beside another program, its timers could not be told from that one's.
+        foresight = recipe_for(self.programs[0].command[0]).foresight if len(self.apps) == 1 else 0
+        stage.start_session(
+            files=profile | files, watch=watch, quiet=quiet, foresight=foresight, task_bar=self._has_task_bar
+        )
         for each in self.apps:
             if isinstance(each, NativeApp):
                 _start(each, stage)

@@ -9,6 +9,8 @@ from agentlint.gym_env.desktop.state import Goal
 from agentlint.gym_env.errors import TaskError
 from agentlint.plugin.extras import require_extra
 
+_FREE_IN_DOCUMENTS = ("look.font", "look.size", "follows_a_blank_line")
+
 
 def built(files: Any) -> Any:
     """`files`, with the bytes of each that is spelt out."""
@@ -44,7 +46,7 @@ def saved_reward(files: Mapping[str, Any], other_inputs: Mapping[str, Any], page
     models, variants = built(dict(files)), built(dict(other_inputs))
     read: dict[str, Any] = {}
     checks: dict[str, Any] = {}
-    ignore = [f"{name}:*.look.{look}" for name in files if name.endswith(".docx") for look in ("font", "size")]
+    ignore = [f"{name}:*.{fact}" for name in files if name.endswith(".docx") for fact in _FREE_IN_DOCUMENTS]
     for name in (name for name in files if name.endswith(".xlsx") and isinstance(files[name], dict)):
         from agentlint.gym_env.desktop.programs.formats import formulas, workbooks
 

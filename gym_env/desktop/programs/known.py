@@ -17,7 +17,10 @@ class Recipe:
     # How many times too fast its clock runs. These programs redraw on timers of up to half a second, for which each
     # step would otherwise wait.
     pace: float = 1
-    rest: float | None = None  # seconds, if it needs less than most programs
+    rest: float | None = None  # seconds, if it needs more or less than most programs
+    foresight: float = (
+        0  # A step also waits for a timer that is due within these seconds. Most programs always have one.
+    )
     # Patterns, from above its home and /tmp, of what it works out at a first start and would find again at the next.
     caches: Sequence[str] = ()
     launches: bool = False  # whether it opens other programs, and so needs a task bar
@@ -32,13 +35,17 @@ _GIMP = Recipe(
     ("--no-splash",),
     "GIMP$|GNU Image Manipulation Program",
     pace=_FAST,
+    foresight=0.4,  # A message leaves its status bar after a second, and a selection's outline moves on as seldom.
     caches=("home/.config/GIMP/*/pluginrc",),
 )
-# Its settings file is binary. With no tooltips, glides or smoothing passes, it draws nothing after a delay.
+# Its settings file is binary. With no tooltips, glides, smoothing passes or reports in the status bar, which leave
+# after five seconds, it draws nothing after a delay.
 _BLENDER_SETTINGS = (
     "import bpy; settings = bpy.context.preferences; settings.view.show_splash = settings.view.show_tooltips = False; "
     "settings.view.smooth_view = 0; settings.system.viewport_aa = 'OFF'; "
-    "settings.system.use_overlay_smooth_wire = False; settings.filepaths.file_preview_type = 'NONE'"
+    "settings.system.use_overlay_smooth_wire = False; settings.filepaths.file_preview_type = 'NONE'; "
+    "settings.view.open_sublevel_delay = 1; bpy.types.STATUSBAR_HT_header.draw = lambda bar, _: "
+    "(bar.layout.template_input_status(), bar.layout.separator_spacer(), bar.layout.template_running_jobs())[0]"
 )
 RECIPES = {
     "libreoffice": _OFFICE,
@@ -50,7 +57,8 @@ RECIPES = {
     "gimp": _GIMP,
     "gimp-2.10": _GIMP,
     "gimp-console": _GIMP,
-    "inkscape": Recipe(("inkscape",), window="Inkscape$", pace=_FAST),
+    # A passing message, such as that a file was saved, leaves its status bar within two seconds of its own.
+    "inkscape": Recipe(("inkscape",), window="Inkscape$", pace=_FAST, rest=2 / _FAST),
     "blender": Recipe(
         ("blender", "libgl1-mesa-dri"),
         ("-noaudio", "--python-expr", _BLENDER_SETTINGS),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import PurePosixPath
 from types import ModuleType
@@ -80,7 +80,7 @@ class Saved:
     def _differences(self, name: str, model: str | bytes, content: str | bytes) -> list[str]:
         if as_bytes(model) == as_bytes(content):
             return []
-        read = self.read.get(name) or getattr(_format_of(name), "facts", _text_or_bytes)
+        read = self.read.get(name) or partial(_usual_facts, name)
         return self._changes(name, _facts(read, model), _facts(read, content), 0)
 
     def _differing_details(self, name: str, model: str | bytes, content: str | bytes) -> list[str]:
@@ -118,7 +118,10 @@ def _format_of(name: str) -> ModuleType | None:
     return import_module(f"agentlint.gym_env.desktop.programs.formats.{module}") if module else None
 
 
-def _text_or_bytes(content: bytes) -> str | bytes:
+@lru_cache(8)  # The model is read again at each scoring.
+def _usual_facts(name: str, content: bytes) -> Any:
+    if module := _format_of(name):
+        return module.facts(content)
     try:
         return content.decode().rstrip()
     except UnicodeDecodeError:

@@ -1,6 +1,7 @@
 """Whether the programs in the sandbox are at work. On a loaded machine a still screen alone proves nothing."""
 
 import os
+import platform
 import time
 import zlib
 from collections import Counter
@@ -15,6 +16,7 @@ _SAMPLE_SECONDS = 0.01
 _LONGEST_PAUSE = 2
 # A frame that comes back this often is part of a blinking caret or of marching ants.
 _BLINKS = 3
+_POLL = b"7" if platform.machine() == "x86_64" else None  # Elsewhere, its timeout is behind a pointer.
 _SCHEDULER_CLOCK = 2  # With a process's id, it makes the clock that clock_getcpuclockid(3) gives.
 
 
@@ -34,6 +36,15 @@ def cpu_seconds() -> float:
             if _read(f"/proc/{process}/comm") != b"Xvfb\n":
                 nanoseconds += time.clock_gettime_ns(~process << 3 | _SCHEDULER_CLOCK)
     return nanoseconds / 1e9
+
+
+def poll_timeouts() -> Iterator[float]:
+    """For each program whose main loop sleeps until a timer, the seconds that it meant to sleep."""
+    for process in _processes():
+        with suppress(OSError):
+            call, *arguments = _read(f"/proc/{process}/syscall").split()
+            if call == _POLL and _read(f"/proc/{process}/comm") != b"Xvfb\n":
+                yield int(arguments[2], 16) % 2**32 / 1000  # "For ever" comes out as 49 days.
 
 
 def wait_until_asleep(seconds: float = 0) -> None:
@@ -65,6 +76,8 @@ class Watch:
         self._pixels = screen.grab().raw
         self._showings: Counter[int] = Counter()
         self._phases: dict[int, bytearray] = {}
+        self._patience = time.monotonic() + _LONGEST_PAUSE
+        self._woke = time.monotonic()
 
     def __iter__(self) -> Iterator[float]:
         asleep, slept, sampled = cpu_seconds(), 0.0, time.monotonic()
@@ -78,11 +91,21 @@ class Watch:
                 continue
             now = cpu_seconds()
             worked, asleep = abs(now - asleep), now
+            self._woke = sampled if worked else self._woke
             if (worked and self._shows_new_pixels()) or news or worked > _WORK_SECONDS:
                 slept = 0
             else:  # A late sample may mean that the whole machine stood still.
                 slept += min(sampled - before, 3 * _SAMPLE_SECONDS)
             yield slept
+
+    def expects_timer(self, seconds: float) -> bool:
+        """Whether a program will wake within `seconds`. One whose timers never end is soon given up on."""
+        now = time.monotonic()
+        return (
+            bool(seconds)
+            and now < self._patience
+            and any(self._woke + each - now < seconds for each in poll_timeouts())
+        )
 
     def steady_frame(self) -> bytearray | None:
         """If the screen is blinking, one of its phases, and the same one each time."""

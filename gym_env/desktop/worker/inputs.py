@@ -33,6 +33,7 @@ class Inputs:
     def __init__(self, gui: Any, catch_up: Callable[[], None]) -> None:
         self.gui = gui
         self.catch_up = catch_up
+        self.double_click_seconds = DOUBLE_CLICK_SECONDS
         self.buttons_down: set[str] = set()
         self._last_press = (-math.inf, (0, 0))
 
@@ -103,7 +104,7 @@ class Inputs:
 
     def _begin_click_run(self) -> None:
         (pressed_at, place), here = self._last_press, self.position()
-        seconds_left = pressed_at + DOUBLE_CLICK_SECONDS - time.monotonic()
+        seconds_left = pressed_at + self.double_click_seconds - time.monotonic()
         if seconds_left > 0 and math.dist(place, here) <= DOUBLE_CLICK_PIXELS:
             self.end_click_run(seconds_left)
 

@@ -23,11 +23,8 @@
   </keyboard>
   <mouse>
     <doubleClickTime>500</doubleClickTime>
-    <context name="Client">
-      <mousebind button="Left" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
-      <mousebind button="Middle" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
-      <mousebind button="Right" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
-    </context>
+    <!-- A binding in "Client" would hold back each press until Openbox has seen it. On a loaded machine that parts a
+         double click, and lets a ping overtake a drag. So the worker focuses the window that it clicks. -->
     <context name="Titlebar">
       <mousebind button="Left" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
       <mousebind button="Left" action="Drag"><action name="Move"/></mousebind>

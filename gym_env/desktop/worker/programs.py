@@ -29,6 +29,7 @@ from agentlint.gym_env.sandboxes.bwrap import HOME, Child
 # A program that has done nothing for this long, and shows no main window, is not going to.
 _GIVE_UP_SECONDS = 3
 _FIRST_SETTLE_SECONDS = 30
+_DOUBLE_CLICK_SECONDS = 1.05  # Just over what the profile gives GTK.
 # The first character, and then up to each Enter.
 _PIECES = re.compile(r"\A.|[^\n]*\n|[^\n]+")
 # The sandbox outlasts the command, since that may have left its window to another process.
@@ -83,18 +84,21 @@ class ProgramDesktop(PrivateDesktop):
 
     def __init__(self, size: Size, handover: int, system_files: list[str], opengl: bool, accessible: bool) -> None:
         super().__init__(size, handover, opengl)
+        self.inputs.double_click_seconds = _DOUBLE_CLICK_SECONDS
         self._bus = program_tree.AccessibilityBus(Path(tempfile.mkdtemp())) if accessible else None
         self._system_files, self._opengl = system_files, opengl
         self._folder = Path(tempfile.mkdtemp())
         self._programs: list[Program] = []
         self._main_windows: list[Window] = []
         self._watch: list[str] = []
-        self._quiet = 0.0
+        self._quiet = self._foresight = 0.0
+        self._is_waiting = False
         self._steady_frame: bytearray | None = None
         self._converted: tuple[object, Files] = (None, {})
 
-    def start_session(self, files: Files, watch: list[str], quiet: float, task_bar: bool) -> Reply:
+    def start_session(self, files: Files, watch: list[str], quiet: float, foresight: float, task_bar: bool) -> Reply:
         self._stop_session()
+        self._foresight = foresight
         self._folder, self._watch, self._quiet = Path(tempfile.mkdtemp()), watch, quiet
         for name in ("home", "tmp"):
             (self._folder / name).mkdir()
@@ -172,6 +176,10 @@ class ProgramDesktop(PrivateDesktop):
 
     def perform(self, action: Action) -> None:
         self._windows.arrange()
+        self._is_waiting = action["type"] == "wait"
+        if action["type"] in ("click", "mouse_down", "drag"):
+            self._windows.focus_at(*(_first_point(action) or self.inputs.position()))
+        self.inputs.spaces_presses = self._browser_has_keyboard()
         if self._browser and self._browser_has_keyboard():
             self._browser.perform(action, self.inputs)
         elif action["type"] == "type":
@@ -187,7 +195,8 @@ class ProgramDesktop(PrivateDesktop):
         self.catch_up()
         watch = Watch(self.screen, self._has_news)
         in_time = takewhile(lambda _: time.monotonic() < deadline, watch)
-        settled = any(slept and slept >= self._quiet for slept in in_time)
+        foresight = 0 if self._is_waiting else self._foresight  # A wait has no result that could come late.
+        settled = any(slept and slept >= self._quiet and not watch.expects_timer(foresight) for slept in in_time)
         self._steady_frame = watch.steady_frame()
         return settled
 

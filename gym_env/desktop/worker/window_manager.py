@@ -98,6 +98,18 @@ class ManagedWindows(Windows):
         self._root.send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
         self.sync()
 
+    def focus_at(self, x: int, y: int) -> None:
+        """Raise and focus the window at a point, as a click on it does."""
+        if len(self.managed) < 2:
+            return
+        with suppress(XError):
+            frame = self._root.translate_coords(self._root, x, y).child
+            for window in self.managed[:-1]:
+                if frame and window.query_tree().parent.id == frame.id:
+                    self.activate(window)
+                    self._give_time()
+                    self.arrange()
+
     def _give_time(self) -> None:
         wait_until_asleep(_POLL_SECONDS)
 

@@ -36,6 +36,8 @@ class X11Inputs(Inputs):
         self._lent: set[int] = set()
         self._last_released: Sequence[str] = ()
         self.ignores_unused_button = False
+        # Chromium needs it. Another program would begin to redraw in the gap, and might take too long to count on.
+        self.spaces_presses = True
         self._display = gui.platformModule._display
         first, last = self._display.display.info.min_keycode, self._display.display.info.max_keycode
         rows = dict(enumerate(self._display.get_keyboard_mapping(first, last - first + 1), first))
@@ -99,7 +101,7 @@ class X11Inputs(Inputs):
             return
         self._begin_click_run()
         for _ in range(count):
-            fake_input(self._display, X.ButtonPress, X.Button1, time=round(1000 * PRESS_GAP))
+            fake_input(self._display, X.ButtonPress, X.Button1, time=round(1000 * PRESS_GAP) * self.spaces_presses)
             fake_input(self._display, X.ButtonRelease, X.Button1)
         self._display.sync()
         self.buttons_down.discard(button)

@@ -105,6 +105,7 @@ def facts(content: bytes) -> Facts:
             blanks += not breaks
             continue
         flaws = found.pop("flaws") | notable(follows_a_blank_page=new_pages > 1, follows_a_gap=blanks > 1)
+        flaws |= notable(follows_a_blank_line=blanks == 1 and not new_pages and "table" not in found)
         splits = sum(breaks) - len(list(takewhile(bool, breaks)))
         blocks.append(found | notable(new_page=new_pages > 0, flaws=flaws))
         new_pages, blanks = len(list(takewhile(bool, reversed(breaks)))), 0
@@ -124,6 +125,7 @@ def _document_facts(read: Any, ends_blank: bool) -> Facts:
     header, footer = _margin_text(section.header), _margin_text(section.footer)
     parts = [part for part in (section.header, section.footer) if not part.is_linked_to_previous]
     marginal = [paragraph for part in parts for paragraph in part.paragraphs]
+    empty = [each for each in read.paragraphs if not (each.text.strip() or _page_breaks(each))]
     held = [tag_of(each) for each in read.element.xpath(".//w:p/* | .//w:r/* | ./w:background | ./w:body/w:sdt")]
     in_margins = (tag_of(each) for part in parts for each in part._element.xpath(".//w:r/* | ./w:tbl"))
     held += [tag for tag in in_margins if tag not in ("fldChar", "instrText")]
@@ -144,7 +146,8 @@ def _document_facts(read: Any, ends_blank: bool) -> Facts:
         objects=dict(Counter(tag for tag in held if tag not in _PLAIN_CONTENT)),
         flaws=notable(
             ends_with_blank_space=ends_blank,
-            has_an_empty_list_item=any(_list_of(each, read)[0] and not each.text.strip() for each in read.paragraphs),
+            has_an_empty_list_item=any(_list_of(each, read)[0] for each in empty),
+            has_an_empty_heading=not all(map(_is_body, empty)),
             has_a_spoilt_header_or_footer=len(marginal) > 2 * len(parts) or any(map(_is_spoilt, marginal)),
         ),
     )
