@@ -1,6 +1,7 @@
 """Moves sections from a guidance file to pages, and takes the moves back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from agentlint.base.git import git
@@ -10,10 +11,20 @@ from agentlint.lint.archive.put_back import put_back
 from agentlint.lint.archive.record import Entry, Record, new_record
 from agentlint.lint.editing.second_reading import reads_as
 from agentlint.lint.editing.writer import Writer
+from agentlint.lint.markdown.lines import is_blank
+from agentlint.lint.markdown.outline import outline_of
 from agentlint.lint.markdown.parse import parse
-from agentlint.lint.markdown.pointers import pointers_heading, pointers_in, pointers_to, with_pointers, without_pointers
+from agentlint.lint.markdown.pointers import (
+    may_stand_alone,
+    pointers_heading,
+    pointers_in,
+    pointers_to,
+    with_pointers,
+    with_pointers_under,
+    without_pointers,
+)
 from agentlint.plugin.errors import AgentlintError
-from agentlint.plugin.guidance import GuidanceFile
+from agentlint.plugin.guidance import GuidanceFile, Passage
 
 
 class Move(NamedTuple):
@@ -26,8 +37,32 @@ class Move(NamedTuple):
 
 def planned_move(made: Cut, plans: Sequence[PagePlan], exists: Callable[[str], bool], language: str = "en") -> Move:
     """`exists` tells whether a link leads to something in the repository."""
-    pointers = [plan.pointer for plan in plans if plan.pointer]
-    return Move(made, with_pointers(made.after, pointers, language), lay_out(made, plans, exists))
+    places = {old.position: new for old, new in zip(made.survivors, made.after.passages, strict=False)}
+    under, listed = [], []
+    for plan in (plan for plan in plans if plan.pointer):
+        if may_stand_alone(plan.pointer) and (heading := places.get(_last_heading_over(made.before, plan, places))):
+            under.append((_end_of_its_text(made.after, heading), plan.pointer))
+        else:
+            listed.append(plan.pointer)
+    after = with_pointers(with_pointers_under(made.after, under), listed, language)
+    return Move(made, after, lay_out(made, plans, exists))
+
+
+def _last_heading_over(file: GuidanceFile, plan: PagePlan, staying: Container[int]) -> int:
+    """The position of the innermost heading that stays and has all of the page under it, but for the title; or -1."""
+    outline, first, last = outline_of(file), min(plan.positions), max(plan.positions)
+    over = (one for one in (file.passages[first], *outline.owners(file.passages[first])) if one.kind == "heading")
+    inner = next((one for one in over if one.position in staying and last in outline.governed(one)), None)
+    is_the_title = inner and inner.level == 1 and inner == next(p for p in file.passages if p.kind == "heading")
+    return inner.position if inner and not is_the_title else -1
+
+
+def _end_of_its_text(file: GuidanceFile, heading: Passage) -> Passage:
+    """The last passage before the next heading, rule or comment, if a gap follows it; or else the heading."""
+    following = file.passages[heading.position + 1 :]
+    own = takewhile(lambda one: one.kind not in ("heading", "break", "html") and not one.is_comment, following)
+    *_, last = heading, *own
+    return last if any(map(is_blank, file.lines[last.end_line : last.end_line + 1])) else heading
 
 
 def record_of_move(move: Move, folder: str, sequence: int) -> Record:
@@ -46,7 +81,8 @@ def record_of_move(move: Move, folder: str, sequence: int) -> Record:
 def _reads_the_same(move: Move) -> bool:
     before, after = move.cut.before, move.after
     staying = set(range(len(before.lines))).difference(*(piece.rows for piece in move.cut.pieces))
-    added = pointers_in(after)[len(pointers_in(move.cut.after)) :]
+    earlier = {pointer.text for pointer in pointers_in(move.cut.after)}
+    added = [pointer for pointer in pointers_in(after) if pointer.text not in earlier]
     added += (pointer for one in move.pages for pointer in pointers_to(after, one.page.path))
     if (heading := pointers_heading(after)) and not pointers_heading(move.cut.after):
         added.append(heading)

@@ -1,18 +1,23 @@
-"""The pointers: a list in a guidance file, each line of which says when to read one page.
+"""The pointers: lines of a guidance file, each of which says when to read one page.
 
-In a skill, each stands alone under the heading of the section that it replaces.
+One stands alone under a heading that has stayed, so that what is left there does not pass for the whole.
+The rest are a list.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 
 from agentlint.lint.markdown.inline import code_spans, link_targets
 from agentlint.lint.markdown.lines import BOM, is_blank, newline_of
 from agentlint.lint.markdown.parse import learned_rows, reparse
+from agentlint.lint.prose.generated import generated_rows
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 TITLES = {"en": "Read when needed", "ko": "필요할 때 읽을 문서", "ja": "必要なときに読む文書", "zh": "按需阅读"}
+PAGE_FOLDERS = ("docs/agents", ".agents/docs", "agent-docs")  # the first that will do
+OUR_PAGE = rf"(?:{'|'.join(PAGE_FOLDERS)})/[^`/]+\.md"
+ENDING = r"(?:, read |[^ -~] ){}(?:[.。]| [^ -~].{{0,12}})$"
 SURELY_READ = 24 * 1024  # bytes; Codex stops at 32 KB, so a longer file has its list near the top
 
 
@@ -23,7 +28,22 @@ def pointers_heading(file: GuidanceFile) -> Passage | None:
     return next((p for p in file.passages if p.kind == "heading" and p.text in TITLES.values()), None)
 
 
+@lru_cache(maxsize=64)
 def pointers_in(file: GuidanceFile) -> list[Passage]:
+    lines = (passage for passage in file.passages if _is_one_line(passage)) if file.kind != "skill" else ()
+    return [*(one for one in lines if may_stand_alone(one.text)), *_listed(file)]
+
+
+def may_stand_alone(pointer: str) -> bool:
+    """Whether it would be known for one of ours outside the list."""
+    return ".md`" in pointer and re.search(ENDING.format(f"`{OUR_PAGE}`"), pointer) is not None
+
+
+def _is_one_line(passage: Passage) -> bool:
+    return passage.kind == "paragraph" and passage.line == passage.end_line
+
+
+def _listed(file: GuidanceFile) -> list[Passage]:
     heading = pointers_heading(file)
     return [p for p in file.passages if p.heading == heading.position and p.kind == "item"] if heading else []
 
@@ -43,13 +63,14 @@ def with_pointers(file: GuidanceFile, pointers: list[str], language: str = "en")
 
 
 def _with_pointers(file: GuidanceFile, pointers: list[str], language: str, *, near_top: bool) -> GuidanceFile:
-    if present := pointers_in(file):
+    if present := _listed(file):
         row, opening = present[-1].end_line, []
     else:
         learned = learned_rows(file)
         own = [p for p in file.passages if not learned or p.line - 1 < learned.start]
         if near_top:
             sections = (p for p in own[1:] if p.kind == "heading" and p.level <= _section_level(file))
+            sections = (p for p in sections if file.passages[p.position - 1].line - 1 not in generated_rows(file))
             own = own[: next((heading.position for heading in sections), None)]
         row = own[-1].end_line if own else file.body_start
         opening = [*([""] if row else []), f"{'#' * _section_level(file)} {TITLES[language]}", ""]
@@ -72,19 +93,17 @@ def linked(pointer: str, page: str) -> str:
 
 def pointer_under(file: GuidanceFile, heading: Passage) -> Passage | None:
     """The pointer that stands for a skill's section: one line, that ends as ours do, with a link to a reference."""
-    ending = r"(?:, read |[^ -~] )\[(references/[^]]+)\]\(\1\)(?:[.。]| [^ -~].{0,12})$"
-    for one in file.passages[heading.position + 1 : heading.position + 2] if file.kind == "skill" else ():
-        if one.kind == "paragraph" and one.line == one.end_line and re.search(ending, one.text):
-            return one
-    return None
+    ending = ENDING.format(r"\[(references/[^]]+)\]\(\1\)")
+    following = file.passages[heading.position + 1 : heading.position + 2] if file.kind == "skill" else ()
+    return next((one for one in following if _is_one_line(one) and re.search(ending, one.text)), None)
 
 
-def with_pointers_under(file: GuidanceFile, pointers: Mapping[Passage, str]) -> GuidanceFile:
-    """The file with each pointer under its heading. A gap goes above it, or below if the heading had none."""
+def with_pointers_under(file: GuidanceFile, pointers: Iterable[tuple[Passage, str]]) -> GuidanceFile:
+    """The file with each pointer under its passage. A gap goes above it, or below if the passage had none."""
     lines, newline = list(file.lines), newline_of(file.text)
-    for heading in sorted(pointers, reverse=True):
-        row, added = heading.end_line, [newline, pointers[heading] + newline]
-        lines[row:row] = added if all(map(is_blank, lines[row : row + 1])) else added[::-1]
+    for above, pointer in sorted(pointers, key=lambda one: one[0].position)[::-1]:
+        row, added = above.end_line, [newline, pointer + newline]
+        lines[row:row] = added if all(map(is_blank, file.lines[row : row + 1])) else added[::-1]
     return _with_text(file, "".join(lines))
 
 
@@ -114,8 +133,7 @@ def pointers_to(file: GuidanceFile, page: str) -> list[Passage]:
     """The items that name this page and no other: in the list, or elsewhere if they end as a pointer does."""
     from agentlint.lint.markdown.links import resolved
 
-    listed = pointers_in(file)
-    listed += filter(None, (pointer_under(file, p) for p in file.passages if p.kind == "heading"))
+    listed = [*pointers_in(file), *filter(None, (pointer_under(file, p) for p in file.passages if p.kind == "heading"))]
     items = (p for p in file.passages if page.rpartition("/")[2] in p.text and (p.kind == "item" or p in listed))
     return [
         item

@@ -8,7 +8,7 @@ from agentlint.lint.archive.record import digest
 from agentlint.lint.discovery import MARKDOWN, Guidance
 from agentlint.lint.engine.linter import Linter
 from agentlint.lint.loading import loads
-from agentlint.lint.markdown.pointers import pointers_heading
+from agentlint.lint.markdown.pointers import pointers_in
 from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.prose.plain_warnings import must_stay_loaded
 from agentlint.lint.slim.draft import Draft
@@ -87,7 +87,7 @@ def _sections_in(draft: Draft, linter: Linter, file: GuidanceFile) -> Iterator[S
     import_rows = {found.line - 1 for found in guidance.written_imports(file.path)}
     for section in sections_of(file):
         body, rows = list(enumerate(section.body)), range(section.line - 1, section.body[-1].end_line)
-        if (section.heading and section.heading == pointers_heading(file)) or generated_rows(file).intersection(rows):
+        if any(one in section.body for one in pointers_in(file)) or generated_rows(file).intersection(rows):
             continue
         dead = frozenset(at for at, passage in body if passage.position in plan.certain)
         may_warn = [] if is_table_of_contents(section) else body  # which goes once what it lists has moved

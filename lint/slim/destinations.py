@@ -11,6 +11,7 @@ from agentlint.lint.agents import CLAUDE_CODE, CODEX, COPILOT_INSTRUCTIONS, COPI
 from agentlint.lint.archive.pages import PagePlan
 from agentlint.lint.discovery import FOREIGN_FOLDERS, Guidance, kind_of
 from agentlint.lint.markdown.inline import code_spans, link_targets
+from agentlint.lint.markdown.pointers import PAGE_FOLDERS
 from agentlint.lint.repo.manifests import DEPENDENCY_MANIFESTS
 from agentlint.lint.repo.repository import Repository
 from agentlint.lint.slim.grouping import Group, Topic
@@ -19,7 +20,6 @@ from agentlint.lint.slim.titles import plain
 from agentlint.lint.slim.wording import description_of, pointer_to
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
-PAGE_FOLDERS = ("docs/agents", ".agents/docs", "agent-docs")  # the first that will do
 PLAIN_DOCUMENTS = (".md", ".txt", ".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".gitkeep")
 SITE_SIGNS = ("mkdocs.yml", "mkdocs.yaml", "book.toml", "docs/index.md", "docs/SUMMARY.md", "docs/_index.md")
 SITE_SETTINGS = ("docusaurus.config.", "astro.config.", "hugo.", "zensical.", ".readthedocs.", "_config.")

@@ -9,7 +9,7 @@ from agentlint.base.text import count, estimate_tokens, roughly
 from agentlint.lint.archive.kept import kept_key, read_kept
 from agentlint.lint.discovery import Guidance, is_users
 from agentlint.lint.loading import loads
-from agentlint.lint.markdown.pointers import pointers_heading
+from agentlint.lint.markdown.pointers import pointers_in
 from agentlint.lint.rule import rule
 from agentlint.plugin.guidance import Finding, GuidanceFile
 
@@ -32,7 +32,7 @@ def rarely_needed(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
     """
     if file.kind == "skill" or is_users(file.path) or estimate_tokens(file.text) < LEAN_FILE:
         return
-    if not any(file in load.files and load.tokens() >= LEAN_LOAD for load in loads(guidance)) or pointers_heading(file):
+    if not any(file in load.files and load.tokens() >= LEAN_LOAD for load in loads(guidance)) or pointers_in(file):
         return
     from agentlint.lint.editing.obstacles import owned_elsewhere
     from agentlint.lint.slim.leaving import leaving_sections, may_be_split, saving_of

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from agentlint.lint.slim.leaving import Leaving
-from agentlint.lint.slim.sections import Choices, headings_over, topic_of
+from agentlint.lint.slim.sections import Choices, headings_over, sections_of, topic_of
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 # In tokens.
@@ -50,10 +50,12 @@ def grouped(
         choice = choices.get(one.section.id)
         named.setdefault(choice.page if choice else "", []).append(one)
     groups: list[Group] = []
+    whole = {one.section for one in leaving if len(one.positions) == len(one.section.passages)}
+    divided = {topic_of(file, section) for section in sections_of(file) if section not in whole}
     may_grow = False
     for topic in _topics(file, named.pop("", []), 0):
         is_alone = stands_alone(topic)
-        if may_grow and not is_alone and fits(groups[-1], topic) and _are_neighbours(file, groups[-1], topic):
+        if may_grow and not is_alone and fits(groups[-1], topic) and _are_neighbours(file, groups[-1], topic, divided):
             groups[-1].topics.append(topic)
         else:
             groups.append(Group([topic]))
@@ -80,9 +82,10 @@ def fits(group: Group, topic: Topic) -> bool:
     return is_either_small and group.tokens + topic.tokens <= FULL_PAGE and len(group.topics) < MOST_TOPICS
 
 
-def _are_neighbours(file: GuidanceFile, group: Group, topic: Topic) -> bool:
-    """Whether no text that stays stands between them, or both are under one heading."""
+def _are_neighbours(file: GuidanceFile, group: Group, topic: Topic, divided: set[int]) -> bool:
+    """Whether both are under one heading, or no text stays between them or under the headings of either."""
     last, first = group.leaving[-1].section, topic.leaving[0].section
+    topics = {topic_of(file, last), topic_of(file, first)}
     between = file.passages[last.body[-1].position + 1 : first.passages[0].position]
-    are_siblings = topic_of(file, last) == topic_of(file, first)
-    return are_siblings or all(passage.kind in ("heading", "break") or passage.is_comment for passage in between)
+    are_adjacent = all(passage.kind in ("heading", "break") or passage.is_comment for passage in between)
+    return len(topics) == 1 or (are_adjacent and divided.isdisjoint(topics))

@@ -15,12 +15,12 @@ from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.loading import loads
 from agentlint.lint.markdown.inline import link_targets, without_code
 from agentlint.lint.markdown.links import defined_label
-from agentlint.lint.markdown.pointers import pointers_heading
+from agentlint.lint.markdown.pointers import pointers_heading, pointers_in
 from agentlint.lint.prose.generated import generated_rows
 from agentlint.lint.slim.occasions import holds_for_all_work
 from agentlint.lint.slim.placement import worth_of_moving
 from agentlint.lint.slim.sections import Choices, Section, headings_over, sections_of, title_of, tokens_of, topic_of
-from agentlint.lint.slim.staying import has_only_clear_warnings, warnings_in, with_context
+from agentlint.lint.slim.staying import can_stand_alone, warnings_in, with_context
 from agentlint.lint.slim.stretches import best_stretches
 from agentlint.lint.slim.titles import is_vague, plain
 from agentlint.plugin.guidance import GuidanceFile
@@ -36,6 +36,7 @@ MOST_THAT_STAYS = 0.5  # of a divided section
 HOPELESS = -1.5  # no neighbours can take a section along that is worth less
 EDGE = 3  # passages; a reference from further in is to the section's own text
 REFERS = r"(?i)\b(?:see|as|described|listed|shown|defined|explained)\b[^.]{{0,30}}\b{}\b"
+COUNTS = r"\W*([^\W\d]{1,12}) ?\d\d?(?![\d.]\d)\b"
 CITES = r"(?i)(?:\bsee\b|\bunder\b|§)[^.\n]{{0,25}}?(?<!\w){0}(?!\w)|(?<!\w){0}\W{{0,4}} ?(?:section|above|below)\b"
 
 
@@ -78,7 +79,8 @@ def leaving_sections(
         gains.append(one.tokens * worth if (one := movable.get(section)) else -inf)
     leaves = best_stretches(file, sections, gains)
     suggested = [one for section in compress(sections, leaves) if (one := movable[section])]
-    suggested = _in_worthwhile_topics(file, _unless_referred_to(sections, _less_introductions(file, suggested)))
+    suggested = _less_introductions(file, _in_whole_series(file, suggested))
+    suggested = _in_worthwhile_topics(file, _unless_referred_to(sections, suggested))
     if not chosen and saving_of(suggested) < SMALLEST_SAVING:
         return []
     return sorted((one for one in (*chosen, *suggested) if one.positions), key=lambda one: one.section.line)
@@ -95,7 +97,7 @@ def why_it_cannot_move(file: GuidanceFile, guidance: Guidance, section: Section)
     rows = range(section.line - 1, section.body[-1].end_line)
     if section.heading is None:
         return "has no heading for a pointer to name"
-    if section.heading == pointers_heading(file):
+    if section.heading == pointers_heading(file) or any(one in section.body for one in pointers_in(file)):
         return "holds the pointers"
     if not generated_rows(file).isdisjoint(rows):
         return "is written by a tool"
@@ -125,7 +127,7 @@ def _unprompted(file: GuidanceFile, guidance: Guidance, section: Section) -> Lea
     is_whole = section.heading is not None and section.heading.position in one.positions
     is_worth_dividing = one.tokens >= max(SMALLEST_PART, (1 - MOST_THAT_STAYS) * section.tokens)
     # Most faint suspicions are wrong, and a harmless line that is left alone under its heading misleads.
-    return one if is_whole or (is_worth_dividing and has_only_clear_warnings(file, section)) else None
+    return one if is_whole or (is_worth_dividing and can_stand_alone(file, section)) else None
 
 
 def _introduces_the_file(file: GuidanceFile, section: Section) -> bool:
@@ -150,6 +152,18 @@ def _leaving(file: GuidanceFile, section: Section, staying: frozenset[int] | Non
     if going and len(going) == len(section.body) and section.heading:
         going.append(section.heading)
     return Leaving(section, frozenset(p.position for p in going), sum(tokens_of(file, p) for p in going))
+
+
+def _in_whole_series(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:
+    """Subheadings that count, as "Week 1" and "Week 2" do, go together or not at all."""
+
+    def series_over(section: Section) -> set[tuple[int | None, str]]:
+        numbered = ((one.heading, re.match(COUNTS, one.text)) for one in headings_over(file, section)[1:])
+        return {(above, found[1]) for above, found in numbered if found}
+
+    whole = {one.section for one in leaving if len(one.positions) == len(one.section.passages)}
+    broken = {series for section in sections_of(file) if section not in whole for series in series_over(section)}
+    return [one for one in leaving if broken.isdisjoint(series_over(one.section))]
 
 
 def _less_introductions(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:

@@ -16,10 +16,10 @@ LONGEST = 90  # characters
 SMALL = 250  # tokens; an agent that must read a smaller section for most tasks gains nothing from a pointer
 CLAUSE = (
     r"(?i)\W*+(?:important:? )?(when(?:ever)?|any ?time|e(?:very|ach) time|before|after|if) "
-    r"((?:[a-z]{2,}ing|you|I|the user|a PR|any|every|each),? .+)"
+    r"((?:[a-z]{2,}ing|you|I|the user (?:asks|tells|wants|requests|says|types)|a PR|any|every|each),? .+)"
 )
 EACH_NEW = (
-    r"(?i)\W*+(?:every|each|all|any) new (\S.{2,40}?)\** \**(?:must|needs?|should|gets?|requires?|ha(?:s|ve) to)\b"
+    r"(?i)\W*+(?:(?:every|each|all|any) )?new (\S.{2,40}?)\** \**(?:must|needs?|should|gets?|requires?|ha(?:s|ve) to)\b"
 )
 MAIN_CLAUSE = r"(?i)\W*+(?:you|also|first|please|the|it|they|register|ensure|consult|refer|wrap|see)\b"
 REFERS_BACK = word_set("it them these those their ones another more")
@@ -33,9 +33,10 @@ ANY_WORK = word_set("""
 FOR_ALL_WORK = (
     r"\W*(?:(?:VERY )?IMPORTANT|CRITICAL|ALWAYS|Always)\b.{0,80}\b(?:every|any|all|(?:code )?changes|first)\b"
     r"|(?i:.{0,40}\b(?:before|after|for|on|in) (?:\w+ing )?(?:any|every|each|all) "
-    r"(?:code )?(?:task|change|edit|work|session))"
+    r"(?:code )?(?:task|change|edit|work)|.{0,40}\b(?:each|every) (?:new )?session\b)"
 )
-A_RULE_AS_HEADING = r"(?i)\b(?:mandatory|must|never|always)\b"
+SHOUTED_RULE = r"\W*(?:ALWAYS|NEVER)\b"
+OF_A_RULE = word_set("mandatory must never always")
 
 
 def holds_for_all_work(section: Section) -> bool:
@@ -46,7 +47,9 @@ def holds_for_all_work(section: Section) -> bool:
         return False
     if found := occasions_in(section):
         return any(ANY_WORK.issuperset(words_of(occasion)[1:]) for _, occasion in found)
-    return bool(section.heading and re.search(A_RULE_AS_HEADING, section.heading.text))
+    if any(passage.is_prose and re.match(SHOUTED_RULE, passage.text) for passage in section.body):
+        return True
+    return bool(section.heading and OF_A_RULE.intersection(words_of(section.heading.text)))
 
 
 @lru_cache(maxsize=256)

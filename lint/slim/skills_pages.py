@@ -83,7 +83,7 @@ def planned_split(skill: GuidanceFile, pages: dict[str, Part], exists: Callable[
     ]
     made = cut_exactly(skill, {position for part in pages.values() for position in part.going})
     places = {old.position: new for old, new in zip(made.survivors, made.after.passages, strict=False)}
-    after = with_pointers_under(made.after, {places[at]: pointer for at, pointer in pointers.items() if at in places})
+    after = with_pointers_under(made.after, ((places[at], one) for at, one in pointers.items() if at in places))
     return Move(made, after, lay_out(made, plans, exists))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from agentlint.lint.markdown.outline import outline_of
+from agentlint.lint.markdown.outline import is_lead_in, outline_of
 from agentlint.lint.prose.plain_warnings import is_a_clear_warning, must_stay_loaded
 from agentlint.lint.slim.sections import Section
 from agentlint.plugin.guidance import GuidanceFile, Passage
@@ -25,8 +25,12 @@ def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
     return with_context(file, section, [p for p in section.body if p in suspects or p.list_line in lists])
 
 
-def has_only_clear_warnings(file: GuidanceFile, section: Section) -> bool:
-    return all(is_a_clear_warning(file, passage) for passage in _suspects_in(file, section))
+def can_stand_alone(file: GuidanceFile, section: Section) -> bool:
+    """Whether its warnings are clear ones, and nothing that stays with them announces what leaves."""
+    staying = warnings_in(file, section)
+    announcing = (one for one in section.body if one.position in staying and one.is_prose and is_lead_in(one.text))
+    is_whole = all(staying.issuperset(outline_of(file).governed(one) or [one.position + 1]) for one in announcing)
+    return is_whole and all(is_a_clear_warning(file, passage) for passage in _suspects_in(file, section))
 
 
 @lru_cache(maxsize=1)

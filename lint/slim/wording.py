@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentlint.lint.archive.numbering import cites_numbers
@@ -11,7 +10,7 @@ from agentlint.lint.prose.sentences import IMPERATIVES
 from agentlint.lint.prose.words import word_set, words_of
 from agentlint.lint.slim.grouping import Group, Topic
 from agentlint.lint.slim.occasions import occasions_in
-from agentlint.lint.slim.sections import headings_over
+from agentlint.lint.slim.sections import headings_over, tokens_of
 from agentlint.lint.slim.titles import VAGUE, in_a_sentence, is_vague, plain
 from agentlint.plugin.guidance import GuidanceFile
 
@@ -21,6 +20,7 @@ TOKENS_PER_DETAIL = 70  # a longer page earns a longer pointer
 FEWEST_DETAILS, MOST_DETAILS = 2, 16
 SMALLEST_DETAILED = 400  # tokens
 MOST_OCCASIONS = 4
+MOST = 0.6  # of a page's tokens, for its details to pass for all of it
 FILLERS = word_set("new you any adding add")
 # One consults these, and does not work on them.
 CONSULTED = word_set("""
@@ -172,29 +172,35 @@ def _details(file: GuidanceFile, topic: Topic, subject: str) -> tuple[list[str],
     room = MOST_DETAILS if is_vague(subject) else min(MOST_DETAILS, earned)
     said = set(words_of(subject))
     found: list[tuple[int, str]] = []
-    for position, candidate in _candidates(file, topic):
+    candidates = _candidates(file, topic)
+    for position, candidate in (key for key, _ in candidates.most_common()):
         phrase = _shortened(re.sub(r" \(.*|（.*| [-–—] .*", "", plain(candidate)))
-        if not VAGUE.union(said).issuperset(words_of(phrase)) and phrase.count("`") % 2 == 0:
+        is_a_name = re.search(r"`|\w\.\w", phrase) and all(phrase != other for _, other in found)
+        if (is_a_name or not VAGUE.union(said).issuperset(words_of(phrase))) and phrase.count("`") % 2 == 0:
             found.append((position, phrase))
             said.update(words_of(phrase))
-    if len(found) > room + 1 and topic.tokens < SMALLEST_DETAILED:
-        return [], True  # a few of a short list would only narrow the heading
-    is_complete = len(found) <= room + 1
+    is_complete = len(found) <= room + 1 and candidates.total() >= MOST * sum(one.tokens for one in topic.leaving)
+    if not is_complete and (topic.tokens < SMALLEST_DETAILED or len(found) < FEWEST_DETAILS) and not is_vague(subject):
+        return [], True  # a few would only narrow the heading
     return [phrase for _, phrase in sorted(found if is_complete else found[:room])], is_complete
 
 
-def _candidates(file: GuidanceFile, topic: Topic) -> Iterator[tuple[int, str]]:
-    """The headings next under its own, or those under one that says nothing, the larger first. Or else bold labels."""
+def _candidates(file: GuidanceFile, topic: Topic) -> Counter[tuple[int, str]]:
+    """The first headings under its own that say something, or else bold labels, with the tokens under each."""
     sizes = Counter[tuple[int, str]]()
     for one in topic.leaving:
         under = (h for h in headings_over(file, one.section) if h.position > topic.heading.position)
         if heading := next((h for h in under if not is_vague(plain(h.text))), None):
             sizes[heading.position, heading.text] += one.tokens
     for one in topic.leaving if not sizes else ():
-        for passage in (p for p in one.section.body if p.position in one.positions and p.is_prose and not p.level):
-            if (label := re.match(r"\*\*([^*\n]{2,40})\*\*", passage.text)) and label[1].count(" ") < 4:
-                sizes[passage.position, label[1]] = len(passage.text)
-    return (key for key, _ in sizes.most_common())
+        label = None
+        for passage in (passage for passage in one.section.body if passage.position in one.positions):
+            if passage.is_prose and not passage.level:
+                bold = re.match(r"\*\*([^*\n]{2,40})\*\*", passage.text)
+                label = (passage.position, bold[1]) if bold and bold[1].count(" ") < 4 else None
+            if label:
+                sizes[label] += tokens_of(file, passage)
+    return sizes
 
 
 def _shortened(phrase: str) -> str:

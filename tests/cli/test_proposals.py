@@ -36,6 +36,8 @@ SLIMMED = """# Shop
 - Never force-push to main or delete the production database.
 - Prices are integers, in pence.
 
+Before a release, read `docs/agents/releasing.md`.
+
 ## Attitude
 
 - Write clean code.
@@ -51,7 +53,6 @@ The importer is in `shop/importer.py`.
 
 ## Read when needed
 
-- Before a release, read `docs/agents/releasing.md`.
 - When changing receipts, read `docs/agents/receipts.md`.
 """
 
@@ -73,7 +74,7 @@ def test_proposals_are_carried_out_stay_decided_and_can_be_undone(project, newli
     file = proposed(shop)
     said = shop.run("slim", "--proposals", file).stdout
     assert shop.read("AGENTS.md") == SLIMMED.replace("\n", newline)
-    assert "+- Before a release" in said and "would also move 1 guarded line" in said and "Refused" not in said
+    assert "+Before a release" in said and "would also move 1 guarded line" in said and "Refused" not in said
     assert "203 dots an inch" in shop.read("docs/agents/receipts.md")
     shop.commit()
     shop.run("slim")

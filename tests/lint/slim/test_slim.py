@@ -93,7 +93,10 @@ def test_the_warning_of_a_long_section_stays_alone_and_is_on_the_page_too(projec
     warning = "Do not commit the operator's API key."
     rows = "".join(f"OBN,MV Tern,2031-05-{day}T11:30,2031-05-{day}T12:25,5\n" for day in range(10, 30))
     result = slim(project, HEAVY.replace("12:25,5\n", f"12:25,5\n{rows}") + f"\n{warning}\n")
-    assert f"## Timetable API reference\n\n{warning}\n" in project.read("AGENTS.md")
+    left = project.read("AGENTS.md").partition("## Timetable API reference\n")[2]
+    assert (
+        left.startswith("\nWhen a task involves timetable") and f"timetable-api-reference.md`.\n\n{warning}\n" in left
+    )
     assert warning in project.read(page_with(project, result, "gzipped CSV"))
     assert_undone(project)
 
@@ -334,3 +337,29 @@ def test_a_pointer_repeats_the_occasion_that_a_moved_rule_names(project, rule, o
 def test_a_short_rule_for_nearly_every_task_stays(project, rule):
     assert pages(slim(project, HEAVY.replace("Bookings emit", f"{rule} Bookings emit")))
     assert rule in project.read("AGENTS.md")
+
+
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: text.replace("\n", "\r\n"), lambda text: text.replace("\n\n#", "\n#")]
+)
+def test_the_pointer_stands_under_a_heading_of_which_a_part_stays(project, saved):
+    rule = "Never delete the outbox table in production."
+    slim(project, saved(HEAVY.replace("## Architecture details\n", f"## Architecture details\n\n{rule}\n")))
+    topic = project.read("AGENTS.md").partition("## Architecture details")[2].partition("\n## ")[0]
+    assert rule in topic and "read `docs/agents/architecture.md`." in topic
+    assert project.read("AGENTS.md").count("architecture.md") == 1
+    assert_undone(project)
+
+
+def test_subheadings_that_count_go_together(project):
+    text = HEAVY.replace("### Pricing", "### Week 1: pricing").replace(
+        "### Event flow\n", "### Week 2\n\nNever drop it.\n"
+    )
+    assert pages(slim(project, text)) and "QuoteCache" in project.read("AGENTS.md")
+
+
+def test_the_pointers_of_a_long_file_stay_out_of_a_generated_block(project):
+    block = "<!-- BEGIN GENERATED: do not edit -->\n## Tools\n\nUse them.\n<!-- END GENERATED -->\n\n## Commands"
+    rules = "".join(f"- Never push to the production branch of harbour {n}.\n" for n in range(600))
+    result = slim(project, f"{HEAVY.replace('## Commands', block, 1)}\n## Safety\n\n{rules}")
+    assert pages(result) and not result["left_alone"]
