@@ -30,7 +30,8 @@ from agentlint.gym_env.sandboxes.sockets import relay
 
 Frame = NDArray[np.uint8]
 _START_TIMEOUT = 120
-_WORKER = [sys.executable, "-P", "-m", "agentlint.gym_env.desktop.worker"]
+_PYTHON = os.path.abspath(sys.executable)  # Python keeps the ".." of the path that it was started by.
+_WORKER = [_PYTHON, "-P", "-m", "agentlint.gym_env.desktop.worker"]
 _PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 1 << 20}
 _WORKER_PACKAGES = ("agentlint", "jeepney", "pluggy", "Xlib", *PACKAGES)
 _FOLDER_PORT = 8000
@@ -188,7 +189,7 @@ def _worker_sandbox(system_files: Sequence[str]) -> BwrapCommand:
     # An editable install links to its sources, and a virtual environment to its interpreter.
     for part in Path(agentlint.__file__).parent.iterdir():
         needed.update(_link_targets(part))
-    needed.update(target.parent for target in _link_targets(Path(sys.executable)))
+    needed.update(target.parent for target in _link_targets(Path(_PYTHON)))
     needed |= {path.resolve() for path in needed}
     outermost = [str(path) for path in needed if needed.union(map(Path, SYSTEM)).isdisjoint(path.parents)]
     environment = {"PYTHONPATH": os.pathsep.join(imports), "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}

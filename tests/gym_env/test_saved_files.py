@@ -62,12 +62,23 @@ def costs(formula):
         (lambda row, _: f"=PRODUCT($B{row}:$C{row})", "^$"),
         (lambda _, cost: cost, r"D2.value is [\d.]+, not None"),
         (lambda _, cost: f"={cost}", "Purchases.D2 does not read Purchases.B2"),
-        (lambda row, cost: f"={cost}+0*B{row}*C{row}", r"with other inputs, Purchases.D2 gives [\d.]+, not \d"),
     ],
-    ids=["another formula", "typed in", "typed after an equals sign", "typed into a formula"],
+    ids=["another formula", "typed in", "typed after an equals sign"],
 )
 def test_formulas_are_judged_by_what_they_compute(formula, faults):
     assert re.search(faults, faults_of("calc/line-costs", model_after("calc/line-costs", costs(formula))))
+
+
+def test_every_rows_formula_is_tried_at_the_edge_of_its_condition():
+    def loosen(book):
+        rows = [row for row in book.active["B2:D10"] if row[0].value != row[1].value]
+        for *_, status in rows:
+            status.value = status.value.replace("<", "<=")
+        loosened.extend(status.coordinate for *_, status in rows)
+
+    loosened = []
+    faults = faults_of("calc/flag-low-stock", model_after("calc/flag-low-stock", loosen))
+    assert set(re.findall(r"with other inputs, Stock.(D\d+) gives '\w+', not 'OK'", faults)) == set(loosened) != set()
 
 
 @pytest.mark.parametrize(

@@ -34,16 +34,17 @@ def enter(area: str, formula: str) -> list[Action]:
 
 
 def edited(
-    name: str, make: Callable[[Random], Any], edit: Callable[[Any], object], random: Random
+    name: str, make: Callable[[Random], Any], edit: Callable[[Any], object], random: Random, edges: Sequence[Any] = ()
 ) -> tuple[bytes, Saved]:
     """The workbook that `make` gives, and the reward for doing `edit` to it.
 
-    Formulas are also tried on a second workbook from `make`. How newly filled cells look is free, unless `edit` says.
+    Formulas are also tried on a second workbook from `make`, and on `edges`, in which every row is a case at the edge
+    of a condition. How newly filled cells look is free, unless `edit` says.
     """
-    book, variant = make(random), make(random)
+    book, variants = make(random), [make(random), *edges]
     start = to_bytes(book)
-    edit(book)
-    edit(variant)
+    for each in (book, *variants):
+        edit(each)
     model = to_bytes(book)
     before, after = workbooks.facts(start), workbooks.facts(model)
     new_cells = [
@@ -53,7 +54,7 @@ def edited(
         if cell[0].isupper() and cell not in before.get(sheet, {}) and "style" not in held
         for taste in workbooks.TASTES
     ]
-    results = SameResults(model, to_bytes(variant))
+    results = SameResults(model, list(map(to_bytes, variants)))
     return start, Saved({name: model}, ignore=[f"{name}:*.formula", *new_cells], checks={name: results})
 
 
@@ -141,14 +142,19 @@ def flag_low_stock(random: Random) -> Task:
     count, word = random.randint(9, 14), random.choice(["Reorder", "Low", "Buy"])
     area, formula = f"D2:D{count + 1}", f'=IF(B2<C2,"{word}","OK")'
 
+    def stock(rows: records.Table) -> Any:
+        return workbook({"Stock": [["Product", "In stock", "Minimum", "Status"], *rows]})
+
     def make(random: Random) -> Any:
         gaps = random.sample([-4, 0, 7, *(random.randint(-9, 9) for _ in range(count - 3))], count)
         levels = [random.randint(10, 60) for _ in gaps]
         lines = zip(random.sample(records.PRODUCTS, count), levels, gaps, strict=True)
-        rows = [[product, level + gap, level] for product, level, gap in lines]
-        return workbook({"Stock": [["Product", "In stock", "Minimum", "Status"], *rows]})
+        return stock([[product, level + gap, level] for product, level, gap in lines])
 
-    work = edited("stock.xlsx", make, lambda book: fill(book.active, area, formula), random)
+    edges = [
+        stock([[product, *pair] for product in records.PRODUCTS[:count]]) for pair in ((0, 1), (99, 99), (100, 99))
+    ]
+    work = edited("stock.xlsx", make, lambda book: fill(book.active, area, formula), random, edges)
     instruction = (
         f'Make the Status column say "{word}" whenever a product\'s stock is below its minimum, and "OK" otherwise.'
     )

@@ -51,7 +51,7 @@ def saved_reward(files: Mapping[str, Any], other_inputs: Mapping[str, Any], page
         from agentlint.gym_env.desktop.programs.formats import formulas, workbooks
 
         if name in variants:
-            checks[name] = formulas.SameResults(models[name], variants[name])
+            checks[name] = formulas.SameResults(models[name], [variants[name]])
             ignore.append(f"{name}:*.formula")
         elif any(str(cell).startswith("=") for rows in files[name].values() for row in rows for cell in row):
             raise TaskError(f"{name} has formulas, so other_inputs must give it again with other numbers")

@@ -1,6 +1,6 @@
 """Whether a workbook's formulas are right, however they are written. They are tried out in LibreOffice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,12 +16,12 @@ from agentlint.gym_env.desktop.programs.formats.workbooks import to_bytes, value
 class SameResults:
     """A judge of whether a workbook's formulas give what those of `model` give.
 
-    They are tried on the saved numbers and on those of `variant`, which a typed-in result cannot follow. They must
+    They are tried on the saved numbers and on those of `variants`, which a typed-in result cannot follow. They must
     also read every number and range that the model's do.
     """
 
     model: bytes
-    variant: bytes
+    variants: Sequence[bytes]
 
     def __call__(self, content: bytes) -> list[str]:
         book, model = (load_workbook(opened(each)) for each in (content, self.model))
@@ -32,9 +32,10 @@ class SameResults:
         return list(unread_inputs(book, model)) or list(self._wrong_results(content))
 
     def _wrong_results(self, content: bytes) -> Iterator[str]:
-        books = saved_again("xlsx", self.model, content, self.variant, _with_inputs(content, self.variant))
-        right, ours, right_varied, ours_varied = map(_results, books)
-        for wanted, found, when in ((right, ours, ""), (right_varied, ours_varied, "with other inputs, ")):
+        varied = (book for variant in self.variants for book in (variant, _with_inputs(content, variant)))
+        results = list(map(_results, saved_again("xlsx", self.model, content, *varied)))
+        for index, (wanted, found) in enumerate(zip(results[::2], results[1::2], strict=True)):
+            when = "with other inputs, " if index else ""
             for place in wanted | found:
                 if wanted.get(place) != found.get(place):
                     yield f"{when}{place} gives {found.get(place)!r}, not {wanted.get(place)!r}"
