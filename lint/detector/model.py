@@ -30,38 +30,49 @@ class WordModel:
 
     def __init__(self, weights: bytes, scales: list[float], biases: list[float], vocabulary: Vocabulary) -> None:
         tables = [weights[start : start + BUCKETS] for start in range(0, len(weights), BUCKETS)]
-        heads = list(zip(tables, scales, biases, strict=True))
-        self._of_text, self._of_title = _scorer(heads[:4]), _scorer(heads[4:])
+        self._of_text, self._of_title = _totals(tables[:4]), _totals(tables[4:])
+        self._lines = list(zip(scales, biases, strict=True))
         self.vocabulary = vocabulary
 
     def scores(self, text: str) -> list[float]:
         """The log-odds that it is general advice, and that it restates the repository."""
-        return self._of_text(text)[:2]
+        return self._odds(self._of_text(text), 0)
 
     def rarer_scores(self, text: str) -> list[float]:
         """The log-odds that it is a ritual rather than other advice, and that it guards against harm."""
-        return self._of_text(text)[2:]
+        return self._odds(self._of_text(text), 2)
 
     def title_scores(self, text: str) -> list[float]:
         """As `scores`, for the passages under this heading or lead-in."""
-        return self._of_title(text)
+        return self._odds(self._of_title(text), 4)
+
+    def _odds(self, totals: tuple[int, int], head: int) -> list[float]:
+        """Of this head and the next."""
+        (scale, bias), (next_scale, next_bias) = self._lines[head], self._lines[head + 1]
+        total, count = totals[0] >> 16 * (head % 4), totals[1]
+        shift, norm = 128 * count, count**-0.5
+        return [
+            bias + ((total & 0xFFFF) - shift) * scale * norm,
+            next_bias + ((total >> 16 & 0xFFFF) - shift) * next_scale * norm,
+        ]
 
 
-def _scorer(heads: list[tuple[bytes, float, float]]) -> Callable[[str], list[float]]:
-    """Up to four heads' weights for a bucket share one number, 16 bits each, so that one sum adds them all."""
+def _totals(tables: list[bytes]) -> Callable[[str], tuple[int, int]]:
+    """From a text to its buckets' sum and count.
+
+    Up to four heads' weights for a bucket share one number, 16 bits each, so that one sum adds them all.
+    """
     packed = bytearray(8 * BUCKETS)
-    for lane, (table, _, _) in enumerate(heads):
+    for lane, table in enumerate(tables):
         packed[(2 * lane if sys.byteorder == "little" else 7 - 2 * lane) :: 8] = table.translate(UNSIGNED)
     numbers = memoryview(packed).cast("Q")
-    lanes = [(16 * lane, scale, bias) for lane, (_, scale, bias) in enumerate(heads)]
 
     @lru_cache(maxsize=16_384)
-    def score(text: str) -> list[float]:
-        buckets = buckets_of(text)
-        total, shift, norm = sum([numbers[bucket] for bucket in buckets]), 128 * len(buckets), len(buckets) ** -0.5
-        return [bias + ((total >> bits & 0xFFFF) - shift) * scale * norm for bits, scale, bias in lanes]
+    def totals(text: str) -> tuple[int, int]:
+        buckets = buckets_of.__wrapped__(text)  # a set is twenty times the size of its total
+        return sum([numbers[bucket] for bucket in buckets]), len(buckets)
 
-    return score
+    return totals
 
 
 class DetectorModel(NamedTuple):
@@ -74,7 +85,7 @@ class DetectorModel(NamedTuple):
 
 
 def probability(forest: Forest, row: Iterable[float]) -> float:
-    return 1 / (1 + math.exp(-forest(*row)))
+    return 1 / (1 + math.exp(-forest(*map(float, row))))  # Python compares two floats much faster than other numbers
 
 
 @cache

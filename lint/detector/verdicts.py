@@ -28,7 +28,6 @@ from agentlint.lint.repo.repository import Repository
 from agentlint.plugin.guidance import Certainty, GuidanceFile, Passage
 
 Kind = Literal["advice", "persona", "ritual", "steps", "boilerplate", "tree", "dependencies", "inventory"]
-QUOTING_MARKS = frozenset('`"“「『<')
 PROMPT_TAGS = ("<role>", "<persona>", "<identity>", "<instructions>", "<rules>", "<guidelines>", "<principles>")
 SKILL_DOUBT = 0.15
 SAFETY_SCORE = -1.5
@@ -183,7 +182,11 @@ class Detector:
 
 
 def _is_plain_prose(passage: Passage) -> bool:
-    return passage.kind in ("item", "paragraph") and QUOTING_MARKS.isdisjoint(passage.text)
+    return passage.kind in ("item", "paragraph") and not _quotes(passage.text)
+
+
+def _quotes(text: str) -> bool:
+    return "`" in text or '"' in text or "<" in text or "“" in text or "「" in text or "『" in text
 
 
 def _holds_no_fact(text: str, stock: Kind | None) -> bool:
@@ -202,7 +205,7 @@ def _tagged_stock(file: GuidanceFile) -> Iterator[tuple[Passage, Kind]]:
     for passage in (passage for passage in file.passages if passage.kind == "html"):
         opening, *inner = passage.text.split("\n")
         if opening.strip() in PROMPT_TAGS and inner[-1:] == [opening.strip().replace("<", "</")]:
-            found = [stock_kind(line) if QUOTING_MARKS.isdisjoint(line) else None for line in inner[:-1]]
+            found = [None if _quotes(line) else stock_kind(line) for line in inner[:-1]]
             if found and found[0] and all(found) and all(map(_holds_no_fact, inner, found)):
                 yield passage, found[0]
 

@@ -52,8 +52,11 @@ class Outline:
     def owners(self, passage: Passage, most: int | None = None) -> list[Passage]:
         """Its lead-ins and then its headings, innermost first."""
         found: list[Passage] = []
-        while len(found) != most and (owner := self.lead_in(passage) or self.heading(passage)):
-            found.append(passage := owner)
+        while len(found) != most:
+            position = self._lead_ins[passage.position]
+            if position is None and (position := passage.heading) is None:
+                break
+            found.append(passage := self._as_owners[position])
         return found
 
     def _introduced_until(self, lead_in: Passage) -> int | None:

@@ -69,7 +69,8 @@ def parts_of(file: GuidanceFile) -> list[Passage]:
 
 def written_with(file: GuidanceFile, mark: str) -> list[Passage]:
     """The parts of its prose and tables that hold `mark`."""
-    return [part for part in parts_of(file) if mark in part.text and (part.is_prose or part.kind == "table")]
+    parts = parts_of(file) if mark in file.text else ()
+    return [part for part in parts if mark in part.text and (part.is_prose or part.kind == "table")]
 
 
 def is_template(file: GuidanceFile) -> bool:

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property, wraps
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -169,19 +169,23 @@ class Repository:
     def has_path_like(self, pattern: str) -> bool:
         """`*` crosses folders."""
         longest = max(pattern.replace("?", "*").split("*"), key=len)
-        if not longest:
-            return any(fnmatchcase(path, pattern) for path in chain(self.listed, self.folders))
-        paths, end = self._every_path, 0
-        while (found := paths.find(longest, end)) >= 0:
-            end = paths.index("\0", found + 1)
-            if fnmatchcase(paths[paths.rfind("\0", 0, found) + 1 : end], pattern):
-                return True
-        return False
+        paths = self._paths_with(longest) if longest else chain(self.listed, self.folders)
+        return any(fnmatchcase(path, pattern) for path in paths)
+
+    def _paths_with(self, text: str) -> Iterator[str]:
+        joined, others = self._every_path
+        end = 0
+        while (found := joined.find(text, end)) >= 0:
+            end = joined.index("\0", found)
+            yield joined[joined.rfind("\0", 0, found) + 1 : end]
+            end += 1
+        yield from (path for path in others if text in path)
 
     @cached_property
-    def _every_path(self) -> str:
-        """One search of this is many times quicker than one of each."""
-        return "\0".join([*self.listed, *self.folders, ""])
+    def _every_path(self) -> tuple[str, list[str]]:
+        """The ASCII ones as one text, which is many times quicker to search, and those that would widen it."""
+        paths = [*self.listed, *self.folders, ""]
+        return "\0".join(filter(str.isascii, paths)), list(filterfalse(str.isascii, paths))
 
     @_noted
     def has_text_under(self, name_and_text: tuple[str, str]) -> bool:

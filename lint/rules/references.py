@@ -75,9 +75,13 @@ def missing_path(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
         Sessions are checked in `src/auth.py`.
     """
+    if not any(map(file.text.__contains__, ("/", "`", "cd "))):
+        return
     repository = guidance.repository
     paths = _paths_named(file, repository)
     absent = [one for path in paths if not _is_tail(repository, path.text) and (one := _absence(file, guidance, path))]
+    if not absent:
+        return
     written = {one.mention.text for one in absent}
     to_be_made = {path.text for path in paths if path.text in written and _is_to_be_made(file, path)}
     absent = [one for one in absent if one.mention.text not in to_be_made and _is_said_to_be_here(file, one.mention)]
@@ -113,7 +117,8 @@ def broken_link(file: GuidanceFile, guidance: Guidance) -> Iterator[Finding]:
 
         See the [style guide](docs/style.md).
     """
-    holders = written_with(file, "](")
+    if not (holders := written_with(file, "](")):
+        return
     links = islice((Mention(p, _local_part(target)) for p in holders for target in link_targets(p.text)), MAX_MENTIONS)
     local = (link for link in links if ("." in link.text or "/" in link.text) and not is_hedged(file, link, EXAMPLES))
     local = (link for link in local if not _is_a_title(file, link))
@@ -272,7 +277,8 @@ def _may_be_a_path(repository: Repository, text: str) -> bool:
 def _bare_paths(file: GuidanceFile) -> Iterator[Mention]:
     for passage in (passage for passage in written_with(file, "/") if passage.is_prose):
         # Korean, Japanese and Chinese attach their particles to a path.
-        for word in without_code(passage.text).encode("ascii", "replace").decode().split():
+        words = without_code(passage.text).encode("ascii", "replace").decode().split()
+        for word in [word for word in words if "/" in word]:
             path = word.lstrip("(*\"'").rstrip(TRAILING_PUNCTUATION)
             if "/" in path and "." in path.rpartition("/")[2] and not path.startswith("@"):
                 yield Mention(passage, path)

@@ -41,14 +41,15 @@ KEYS_AND_WEBHOOKS = (
     ("webhook", ("slack.com/", "discord.com/"),
      r"(?:slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})"),
 )  # fmt: skip
+AUTHORIZATION = r"(?=[\w.~+/-]{0,60}[0-9=])([\w.~+/=-]{12,})"
 IN_CONTEXT = (
     ("password", ("://",), r"://[^\s:/@]{0,128}+:(?![$<{*])([^\s/\"']{1,256})@"),
     ("token", ("://",), r"://([\w-]{20,256}+)@"),
     ("password", ("curl ",), r"curl [^\n]{0,300}?(?:-u|--user)[ =]?[\"']?[^\s:]{1,99}+:(?![$<{])([^\s\"']+)"),
     ("password", ("mysql", "sshpass"), r"(?:mysql[^\n]{0,200}? -p|sshpass -p ?)[\"']?(?![$<{])([^\s\"']+)"),
     ("password", (" login ",), r" login [^\n]{0,200}?-p [\"']?(?![$<{])([^\s\"']+)"),
-    ("token", ("earer ", "asic ", "oken "),
-     r"(?:[Bb]earer|: Basic|: [Tt]oken) (?=[\w.~+/-]{0,60}[0-9=])([\w.~+/=-]{12,})"),
+    ("token", ("earer ",), rf"earer (?<=[Bb]earer ){AUTHORIZATION}"),
+    ("token", (": Basic ", ": Token ", ": token "), rf": (?:Basic|[Tt]oken) {AUTHORIZATION}"),
     ("cookie", ("ookie: ",), r"[Cc]ookie: ([\w.-]{1,64}=[^\n\"']{8,})"),
 )  # fmt: skip
 LIKELY = (
