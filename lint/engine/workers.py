@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 from agentlint.base.processes import usable_cores
@@ -68,8 +68,9 @@ def in_background(work: Callable[[], T]) -> Iterator[Callable[[], T | None]]:
             yield result
     finally:
         if child:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+            with suppress(ProcessLookupError, ChildProcessError):  # whoever started us may have ignored SIGCHLD
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
 
 
 def in_workers(work: Callable[[list[str]], T], batches: list[list[str]], workers: int) -> list[T]:

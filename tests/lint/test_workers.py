@@ -30,8 +30,22 @@ OUTLIVE = "os.close(writing); select.select([0], [], [])"  # until the test ends
 
 @pytest.mark.parametrize(
     ("parent", "worker", "said"),
-    [("", "", ALL), ("", KILL, ALL), ("", "1 / 0", ALL), ("", "return object()", ALL), (KILL, OUTLIVE, "")],
-    ids=["all is well", "a worker is killed", "it raises", "its result cannot be sent", "the program is killed"],
+    [
+        ("", "", ALL),
+        ("signal.signal(signal.SIGCHLD, signal.SIG_IGN)", "", ALL),
+        ("", KILL, ALL),
+        ("", "1 / 0", ALL),
+        ("", "return object()", ALL),
+        (KILL, OUTLIVE, ""),
+    ],
+    ids=[
+        "all is well",
+        "SIGCHLD is ignored",
+        "a worker is killed",
+        "it raises",
+        "its result cannot be sent",
+        "the program is killed",
+    ],
 )
 def test_no_work_is_lost_and_nothing_holds_the_output_open(parent, worker, said):
     command = [sys.executable, "-c", PROGRAM.format(parent=parent, worker=worker)]
