@@ -188,7 +188,8 @@ def test_blender_measures_shapes_where_they_stand_and_names_each_difference():
     saved = as_bytes(convert(scenes.making("a.blend", result), {})["a.blend"])
     faults = {re.split(" is ", fault)[0].removeprefix("objects.") for fault in scenes.SameScene(model, ["Made"])(saved)}
     assert faults == {
-        "Moved.parts",
+        "Moved.parts.0.z",
+        "Moved.parts.0.diagonals",
         "Pale.colours",
         "Late.motion.frames",
         "Recoloured.colours",

@@ -102,6 +102,10 @@ def test_a_range_that_misses_a_row_is_wrong_though_its_result_is_right(formula, 
     assert any(unread_inputs(book(formula), book("=SUMIF('All orders'!A1:A3,A1,'All orders'!B1:B3)"))) != is_whole
 
 
+def format_costs(code):
+    return lambda book: [setattr(cell, "number_format", code) for cell in book.active["D"]]
+
+
 def split_runs(document):
     for paragraph in document.paragraphs[1:-1]:
         first, _, rest = paragraph.text.partition(" ")
@@ -134,7 +138,7 @@ def title_font(talk):
         ("calc/chart-sales", lambda book: setattr(book.active._charts[0], "grouping", "stacked"), 1),
         ("calc/chart-sales", lambda book: setattr(book.active._charts[0], "grouping", "percentStacked"), 0),
         ("calc/chart-sales", lambda book: setattr(book.active._charts[0].y_axis.scaling, "max", 100), 0),
-        ("calc/line-costs", lambda book: setattr(book.active["D2"], "number_format", "$0.00"), 1),
+        ("calc/line-costs", format_costs("$0.00"), 1),
         ("calc/line-costs", lambda book: setattr(book.active["D2"], "number_format", "0%"), 0),
         ("calc/line-costs", lambda book: setattr(book.active["D2"], "font", Font(color="FFFFFF")), 0),
         ("calc/line-costs", lambda book: setattr(book.active.column_dimensions["D"], "width", 1), 0),
@@ -215,10 +219,12 @@ NEW_TITLE = "slides.0.shapes.title.text_frame.paragraphs.0.runs.0.font"
         ("calc/line-costs", put("active.D1.fill", PatternFill("solid", "FFFF00")), "^$"),
         ("calc/line-costs", put("active.D2.number_format", ";;;"), "shown_as"),
         ("calc/line-costs", put("active.D2.number_format", "0.00E+00"), "shown_as"),
-        ("calc/line-costs", put("active.D2.number_format", '_("$"* #,##0.00_)'), "^$"),
+        ("calc/line-costs", format_costs('_("$"* #,##0.00_)'), "^$"),
         ("calc/line-costs", put("active.column_dimensions.A.width", 5), "too wide for its column"),
         ("calc/line-costs", put("active.row_dimensions.3.height", 4), "A3 is too tall for its row"),
         ("calc/line-costs", put("active.G30.fill", PatternFill("solid", "000000")), "painted"),
+        ("calc/sum-by-region", put("worksheets.1.B2.number_format", "$0.00"), "B2.style.number"),
+        ("calc/line-costs", put("active.D4.font", Font(b=True)), "D4 looks unlike the formula above"),
         ("calc/line-costs", put("active.protection.sheet", True), "protected"),
         ("calc/line-costs", put("active.sheet_view.showFormulas", True), "view.formulas"),
         ("calc/chart-sales", put("active._charts.0.anchor", TwoCellAnchor(to=AnchorMarker(6, 0, 15))), "covers cells"),
@@ -238,6 +244,7 @@ NEW_TITLE = "slides.0.shapes.title.text_frame.paragraphs.0.runs.0.font"
         ("impress/add-agenda", put(f"{NEW_TITLE}.size", Pt(28)), "^$"),
         ("impress/add-agenda", put(f"{NEW_TITLE}.size", Pt(400)), "title runs off the slide"),
         ("impress/add-agenda", put(f"{NEW_TITLE}.color.rgb", SlideColour(250, 250, 250)), "title is illegible"),
+        ("impress/add-agenda", put("slides.0.placeholders.1.text_frame.paragraphs.1.runs.0.font.bold", True), "uneven"),
         ("impress/insert-picture", cover_the_text, "body is covered"),
     ],
 )

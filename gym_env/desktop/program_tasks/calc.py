@@ -34,12 +34,18 @@ def enter(area: str, formula: str) -> list[Action]:
 
 
 def edited(
-    name: str, make: Callable[[Random], Any], edit: Callable[[Any], object], random: Random, edges: Sequence[Any] = ()
+    name: str,
+    make: Callable[[Random], Any],
+    edit: Callable[[Any], object],
+    random: Random,
+    edges: Sequence[Any] = (),
+    counts: str = "",
 ) -> tuple[bytes, Saved]:
     """The workbook that `make` gives, and the reward for doing `edit` to it.
 
     Formulas are also tried on a second workbook from `make`, and on `edges`, in which every row is a case at the edge
     of a condition. How newly filled cells look is free, unless `edit` says.
+    They may be shown as money, except in the columns `counts`.
     """
     book, variants = make(random), [make(random), *edges]
     start = to_bytes(book)
@@ -52,7 +58,7 @@ def edited(
         for sheet in after["sheets"]
         for cell, held in after[sheet].items()
         if cell[0].isupper() and cell not in before.get(sheet, {}) and "style" not in held
-        for taste in workbooks.TASTES
+        for taste in (*workbooks.TASTES, *["number"] * (cell[0] not in counts))
     ]
     results = SameResults(model, list(map(to_bytes, variants)))
     return start, Saved({name: model}, ignore=[f"{name}:*.formula", *new_cells], checks={name: results})
@@ -111,7 +117,11 @@ def sum_by_region(random: Random) -> Task:
 
     name = "sales.xlsx"
     work = edited(
-        name, lambda random: workbook({"Orders": records.orders(random, count), "Summary": summary}), edit, random
+        name,
+        lambda random: workbook({"Orders": records.orders(random, count), "Summary": summary}),
+        edit,
+        random,
+        counts="B",
     )
     instruction = (
         "Fill in the Summary sheet with each region's number of orders and its sales. Use formulas that stay right if "

@@ -173,8 +173,9 @@ def _parts(mesh: Any) -> list[Facts]:
     for faces in pieces.values():
         points = [mesh.vertices[index].co for index in {index for face in faces for index in face.vertices}]
         spans = [[point.dot(direction) for point in points] for direction in _DIRECTIONS]
-        reach = [extreme(span) for span in spans for extreme in (min, max)]
-        parts.append({"reach": reach, "side": sqrt(sum(face.area for face in faces) / 6)})
+        reach = [[round(min(span), 3), round(max(span), 3)] for span in spans]
+        extents = dict(zip("xyz", reach, strict=False)) | {"diagonals": reach[len(_AXES) :]}
+        parts.append(extents | {"side_of_a_cube_of_its_area": round(sqrt(sum(face.area for face in faces) / 6), 3)})
     return parts
 
 

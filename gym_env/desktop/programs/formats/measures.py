@@ -1,7 +1,7 @@
 """Comparing facts that hold measurements, which are right if they are near enough."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 from agentlint.gym_env.desktop.programs.formats.common import Facts
 from agentlint.gym_env.desktop.state import flatten
@@ -32,5 +32,22 @@ def partners(wanted: list[Facts], found: list[Facts], slack: float) -> list[int 
 def mismatches(wanted: Facts, found: Facts, slack: float) -> Iterator[str]:
     old, new = flatten(wanted), flatten(found)
     for path in old | new:
-        if not is_near(old.get(path), new.get(path), slack):
-            yield f"{path} is {new.get(path)!r:.200}, not {old.get(path)!r:.200}"
+        if not is_near(right := old.get(path), ours := new.get(path), slack):
+            if _are_records(right) and _are_records(ours) and len(right) == len(ours):
+                yield from _odd_records(path, right, ours, slack)
+            elif _are_records(right) and _are_records(ours):
+                yield f"{path} has {len(ours)}, not {len(right)}"
+            else:
+                yield f"{path} is {ours!r:.200}, not {right!r:.200}"
+
+
+def _are_records(value: Any) -> TypeGuard[list[Facts]]:
+    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+
+
+def _odd_records(path: str, wanted: list[Facts], found: list[Facts], slack: float) -> Iterator[str]:
+    """How the records that have no partner differ from those that are left."""
+    taken = partners(wanted, found, slack)
+    missing = (record for record, partner in zip(wanted, taken, strict=True) if partner is None)
+    for record, index in zip(missing, (index for index in range(len(found)) if index not in taken), strict=True):
+        yield from (f"{path}.{index}.{fault}" for fault in mismatches(record, found[index], slack))

@@ -7,6 +7,7 @@ from typing import Any
 
 import pptx
 from pptx.enum.shapes import PP_PLACEHOLDER
+from pptx.enum.text import PP_ALIGN
 from pptx.util import Inches, Pt
 
 from agentlint.gym_env.desktop.programs.formats.common import Facts, colour_name, notable, opened, plain, saved, spans
@@ -151,7 +152,8 @@ def _flaws(shape: Any, below: Sequence[Any], above: Sequence[Any]) -> Facts:
     covers = [_text_box(other) for other in (*below, *above) if is_text and _has_text(other)]
     covers += [_box(other) for other in above if not _has_text(other)]
     written = [run for run in runs(shape) if run.text.strip()] if is_text else []
-    lines = [plain(paragraph.text) for paragraph in shape.text_frame.paragraphs] if is_text else []
+    paragraphs = shape.text_frame.paragraphs if is_text else ()
+    lines = [plain(paragraph.text) for paragraph in paragraphs]
     words = ((word, _size(run, shape)) for run in written for word in run.text.split())
     return notable(
         runs_off_the_slide=max(-left, -top, right - talk.slide_width, bottom - talk.slide_height) > _OVERHANG,
@@ -159,7 +161,8 @@ def _flaws(shape: Any, below: Sequence[Any], above: Sequence[Any]) -> Facts:
         is_tiny=not is_text and max(right - left, bottom - top) < _LEAST_SIDE,
         is_illegible=not all(_is_legible(run) and _size(run, shape) >= Pt(_LEAST_POINTS) for run in written),
         breaks_words=any(least_width(word, size) > (shape.width or 0) for word, size in words),
-        has_uneven_letters=len({run.font.size for run in written}) > 1,
+        has_uneven_letters=len({(run.font.size, run.font.name, bool(run.font.bold)) for run in written}) > 1,
+        has_uneven_lines=len({each.alignment or PP_ALIGN.LEFT for each in paragraphs if each.text.strip()}) > 1,
         has_gaps="\n\n" in "\n".join(lines).strip(),
     )
 

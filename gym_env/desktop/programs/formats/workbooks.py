@@ -18,7 +18,7 @@ from agentlint.gym_env.desktop.programs.formats.precedents import filled
 
 Rows = Sequence[Sequence[Any]]
 # The parts of a cell's style that are a matter of taste. The others can hide its value or change its meaning.
-TASTES = ("bold", "italic", "underline", "size", "font", "colour", "border", "fill", "align", "number")
+TASTES = ("bold", "italic", "underline", "size", "font", "colour", "border", "fill", "align")
 _USUAL_POINTS, _LARGEST_POINTS = 11, 24
 _DIGIT_POINTS = 5.8  # A column's width is told in digits.
 _LEAST_DIGITS, _MOST_DIGITS, _TALLEST_ROW = 3, 80, 100
@@ -34,7 +34,10 @@ def workbook(sheets: Mapping[str, Rows]) -> Any:
         for row in rows:
             sheet.append(list(row))
         for column in range(1, sheet.max_column + 3):
-            sheet.column_dimensions[get_column_letter(column)].width = 17
+            texts = [cell.value for cell in filled(sheet) if cell.column == column and cell.data_type == "s"]
+            sheet.column_dimensions[get_column_letter(column)].width = min(
+                max([15, *map(len, texts)]) + 2, _MOST_DIGITS
+            )
     return book
 
 
@@ -70,18 +73,13 @@ def facts(content: bytes, results: bool = False) -> Facts:
 def _sheet_facts(sheet: Any, shown: Any) -> Facts:
     view, pane, rows, columns = sheet.sheet_view, sheet.sheet_view.pane, sheet.row_dimensions, sheet.column_dimensions
     held = {cell.coordinate: _cell_facts(cell, shown[cell.coordinate]) for cell in filled(sheet)}
-    used_rows, used_columns = ({getattr(cell, side) for cell in filled(sheet)} for side in ("row", "column_letter"))
+    used_columns = {cell.column_letter for cell in filled(sheet)}
     blanks = [cell for cell in sheet._cells.values() if cell.coordinate not in held]
     return held | notable(
         hidden=sheet.sheet_state != "visible",
         hidden_rows=[number for number, row in rows.items() if row.hidden],
         hidden_columns=[letter for letter, column in columns.items() if column.hidden or column.width < _LEAST_DIGITS],
-        # Beside or below a filled cell, paint may be part of a heading's or a total's.
-        painted=[
-            cell.coordinate
-            for cell in blanks
-            if _fill(cell) and cell.row not in used_rows and not _fill(sheet.cell(max(1, cell.row - 1), cell.column))
-        ]
+        painted=[cell.coordinate for cell in blanks if _is_painted_alone(cell, held)]
         + [letter for letter, column in columns.items() if letter not in used_columns and _fill(column)],
         merged=sorted(map(str, sheet.merged_cells.ranges)),
         frozen=pane and pane.state in ("frozen", "frozenSplit") and [int(pane.xSplit or 0), int(pane.ySplit or 0)],
@@ -99,6 +97,14 @@ def _sheet_facts(sheet: Any, shown: Any) -> Facts:
             has_a_huge_row=any((row.height or 0) > _TALLEST_ROW for row in rows.values()),
             has_a_huge_column=any(column.width > _MOST_DIGITS for column in columns.values()),
         ),
+    )
+
+
+def _is_painted_alone(blank: Any, held: Facts) -> bool:
+    """Paint in the row or column of a value that has the same may come of selecting all of that."""
+    peers = (blank.parent[name] for name in held)
+    return bool(_fill(blank)) and not any(
+        _fill(peer) == _fill(blank) and (peer.row == blank.row or peer.column == blank.column) for peer in peers
     )
 
 
@@ -142,7 +148,14 @@ def _cell_facts(cell: Any, shown: Any) -> Facts:
         shown_as=_unusual_format(cell),
     )
     note, link = cell.comment and cell.comment.text.strip(), cell.hyperlink and cell.hyperlink.target
-    return content | notable(style=style, note=note, link=link, flaws=_flaws(shown))
+    above = cell.parent._cells.get((cell.row - 1, cell.column))
+    is_odd = above and above.data_type == cell.data_type == "f" and _look(above) != _look(cell)
+    flaws = _flaws(shown) | notable(looks_unlike_the_formula_above=is_odd)
+    return content | notable(style=style, note=note, link=link, flaws=flaws)
+
+
+def _look(cell: Any) -> tuple[Any, ...]:
+    return (*_piece_look(cell.font), cell.font.name, _fill(cell), _number_format(cell))
 
 
 def _piece_look(font: Any) -> tuple[Any, ...]:
@@ -202,7 +215,7 @@ def _decimals(cell: Any) -> int | None:
 
 def _number_format(cell: Any) -> str:
     """Such as "$ 2", for dollars with two decimals. Formats that show much the same are not told apart."""
-    if (code := _format_code(cell)) == "General" or cell.data_type == "s":
+    if (code := _format_code(cell)) in ("General", "0") or cell.data_type == "s":
         return ""
     decimals = re.search(r"\.(0+)", code)
     return "date" if cell.is_date else f"{'$' * ('$' in code)} {len(decimals[1]) if decimals else 0}".strip()
