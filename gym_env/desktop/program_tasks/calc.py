@@ -18,6 +18,7 @@ from agentlint.gym_env.desktop.program_tasks.steps import SAVE, click_at, go_to,
 from agentlint.gym_env.desktop.programs.app import NativeApp
 from agentlint.gym_env.desktop.programs.formats import workbooks
 from agentlint.gym_env.desktop.programs.formats.formulas import SameResults
+from agentlint.gym_env.desktop.programs.formats.precedents import filled
 from agentlint.gym_env.desktop.programs.formats.workbooks import cells, fill, to_bytes, workbook
 from agentlint.gym_env.desktop.programs.saved import Saved
 from agentlint.gym_env.desktop.script import press, write
@@ -48,17 +49,16 @@ def edited(
     They may be shown as money, except in the columns `counts`.
     """
     book, variants = make(random), [make(random), *edges]
-    start = to_bytes(book)
+    start, before = to_bytes(book), {(sheet.title, cell.coordinate) for sheet in book for cell in filled(sheet)}
     for each in (book, *variants):
         edit(each)
     model = to_bytes(book)
-    before, after = workbooks.facts(start), workbooks.facts(model)
     new_cells = [
-        f"{name}:{sheet}.{cell}.style.{taste}"
-        for sheet in after["sheets"]
-        for cell, held in after[sheet].items()
-        if cell[0].isupper() and cell not in before.get(sheet, {}) and "style" not in held
-        for taste in (*workbooks.TASTES, *["number"] * (cell[0] not in counts))
+        f"{name}:{sheet.title}.{cell.coordinate}.style.{taste}"
+        for sheet in book
+        for cell in filled(sheet)
+        if (sheet.title, cell.coordinate) not in before and not cell.has_style
+        for taste in (*workbooks.TASTES, *["number"] * (cell.column_letter not in counts))
     ]
     results = SameResults(model, list(map(to_bytes, variants)))
     return start, Saved({name: model}, ignore=[f"{name}:*.formula", *new_cells], checks={name: results})

@@ -69,7 +69,7 @@ class SameDrawing:
             yield from list(self._wrong_shapes(content)) or self._wrong_pixels(content)
 
     def _wrong_pixels(self, content: bytes) -> Iterator[str]:
-        files = {"model.svg": self.model, "found.svg": content}
+        files = {"model.svg": self.model.encode(), "found.svg": content}
         made = convert(["inkscape", "--export-type=png", "--export-background-opacity=255", *files], files)
         if "model.png" not in made:
             raise EnvironmentFault("Inkscape did not render the model of a drawing")

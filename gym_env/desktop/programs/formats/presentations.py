@@ -121,16 +121,19 @@ def _shown(slide: Any) -> Iterator[tuple[str, Any, Facts]]:
 def _slide_facts(slide: Any) -> Facts:
     found: Facts = {}
     shown = list(_shown(slide))
+    boxes = {name: _text_box(shape) if _has_text(shape) else _box(shape) for name, shape, _ in shown}
     for index, (name, shape, held) in enumerate(shown):
         place = [(length + _PLAY) // Inches(0.5) for length in (shape.left or 0, shape.top or 0, shape.width or 0)]
-        flaws = _flaws(shape, [other for _, other, _ in shown[:index]], [other for _, other, _ in shown[index + 1 :]])
+        # Text is spoilt by other text that lies below it too, and a picture may lie behind text.
+        below = [boxes[other] for other, each, _ in shown[:index] if _has_text(shape) and _has_text(each)]
+        above = [boxes[other] for other, each, _ in shown[index + 1 :] if _has_text(shape) or not _has_text(each)]
+        flaws = _flaws(shape, boxes[name], below + above)
         found[name] = held | {"place": place} | _frame(shape) | notable(flaws=flaws)
     beneath = (slide.slide_layout, slide.slide_layout.slide_master)
     grounds = [ground for each in (slide, *beneath) for ground in each.element.xpath("./p:cSld/p:bg/p:bgPr")]
     background = properties(grounds[:1], ("effectLst", "noFill"))
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
     noted = [run for paragraph in notes.paragraphs for run in paragraph.runs if run.text.strip()] if notes else []
-    boxes = {name: _text_box(shape) for name, shape, _ in shown if name in ("title", "body")}
     return found | notable(
         notes=notes and plain(notes.text),
         hidden=slide.element.get("show") in ("0", "false"),
@@ -141,16 +144,14 @@ def _slide_facts(slide: Any) -> Facts:
         comments=any(link.reltype.endswith("/comments") for link in slide.part.rels.values()),
         flaws=notable(
             has_illegible_notes=any(not _is_legible(run) or "struck" in _look(run, 0) for run in noted),
-            has_its_title_below=len(boxes) == 2 and boxes["title"][1] > boxes["body"][1],
+            has_its_title_below={"title", "body"} <= boxes.keys() and boxes["title"][1] > boxes["body"][1],
         ),
     )
 
 
-def _flaws(shape: Any, below: Sequence[Any], above: Sequence[Any]) -> Facts:
+def _flaws(shape: Any, box: Box, covers: Sequence[Box]) -> Facts:
     talk, is_text = shape.part.package.presentation_part.presentation, _has_text(shape)
-    left, top, right, bottom = box = _text_box(shape) if is_text else _box(shape)
-    covers = [_text_box(other) for other in (*below, *above) if is_text and _has_text(other)]
-    covers += [_box(other) for other in above if not _has_text(other)]
+    (left, top, right, bottom), room = box, shape.width or 0
     written = [run for run in runs(shape) if run.text.strip()] if is_text else []
     paragraphs = shape.text_frame.paragraphs if is_text else ()
     lines = [plain(paragraph.text) for paragraph in paragraphs]
@@ -160,7 +161,7 @@ def _flaws(shape: Any, below: Sequence[Any], above: Sequence[Any]) -> Facts:
         is_covered=any(covered_share(box, cover) > _MOST_COVERED for cover in covers),
         is_tiny=not is_text and max(right - left, bottom - top) < _LEAST_SIDE,
         is_illegible=not all(_is_legible(run) and _size(run, shape) >= Pt(_LEAST_POINTS) for run in written),
-        breaks_words=any(least_width(word, size) > (shape.width or 0) for word, size in words),
+        breaks_words=any(least_width(word, size) > room for word, size in words),
         has_uneven_letters=len({(run.font.size, run.font.name, bool(run.font.bold)) for run in written}) > 1,
         has_uneven_lines=len({each.alignment or PP_ALIGN.LEFT for each in paragraphs if each.text.strip()}) > 1,
         has_gaps="\n\n" in "\n".join(lines).strip(),
