@@ -65,13 +65,19 @@ class Destinations(NamedTuple):
                 yield f"{COPILOT_RULES.folder}{name}{COPILOT_RULES.ending}", frontmatter
             bases = {posixpath.basename(one) for one in names}
             yield from ((f"{folder}/{base}", "") for base in NESTABLE_NAMES if base in bases)
-        elif _is_a_procedure(group.topics[0], passages) and re.fullmatch("(?!.*(?:claude|anthropic))[a-z0-9-]+", name):
+        elif _is_a_procedure(group.topics[0], passages) and self._is_fit_for_a_skill(name):
             reader = CLAUDE_CODE if all("claude" in one.lower() for one in names) else CODEX
             description = json.dumps(re.sub("[<>]", "", description_of(self.file, group)), ensure_ascii=False)
             frontmatter = (
                 f"---\nname: {json.dumps(name) if name[0].isdigit() else name}\ndescription: {description}\n---\n"
             )
             yield self.guidance.path_for_new(f"{reader.skills.folders[0]}{name}/SKILL.md"), frontmatter
+
+    def _is_fit_for_a_skill(self, name: str) -> bool:
+        """`release-process` would compete with a `release` that is there."""
+        others = (posixpath.basename(path[:-9]) for path in self.guidance.paths() if path.endswith("/SKILL.md"))
+        has_a_rival = any(one and one != name and set(one.split("-")) <= set(name.split("-")) for one in others)
+        return not has_a_rival and re.fullmatch("(?!.*(?:claude|anthropic))[a-z0-9-]+", name) is not None
 
 
 def file_name(name: str, number: int) -> str:

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 
 from agentlint.lint.markdown.outline import is_lead_in, outline_of
 from agentlint.lint.prose.plain_warnings import is_a_clear_warning, must_stay_loaded
+from agentlint.lint.prose.sentences import is_instruction
 from agentlint.lint.slim.sections import Section
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -15,6 +16,7 @@ REFERS_BACK = (
     r"(?i)\W*+(?:(?:warning|note|important|caution|never|always|do|not|don't|only)\W++)*+(?:\w++ )??"
     r"(?:it|them|they|this|these|those|otherwise|doing so)\b(?! (?:repo|project|codebase|file|app))"
 )
+LONGEST_RULE = 300  # characters; a longer passage is a story, which goes on in what leaves
 NAMES_A_THING = r"[*`\[][^\n]{1,80}?[*`)]\s*+(?:[:：(→–—-]|$)"
 
 
@@ -26,11 +28,13 @@ def warnings_in(file: GuidanceFile, section: Section) -> set[int]:
 
 
 def can_stand_alone(file: GuidanceFile, section: Section) -> bool:
-    """Whether its warnings are clear ones, and nothing that stays with them announces what leaves."""
+    """Whether its warnings are clear, short rules, and nothing that stays with them announces what leaves."""
     staying = warnings_in(file, section)
     announcing = (one for one in section.body if one.position in staying and one.is_prose and is_lead_in(one.text))
     is_whole = all(staying.issuperset(outline_of(file).governed(one) or [one.position + 1]) for one in announcing)
-    return is_whole and all(is_a_clear_warning(file, passage) for passage in _suspects_in(file, section))
+    suspects = _suspects_in(file, section)
+    are_rules = all(len(one.text) <= LONGEST_RULE and is_instruction(one.text) for one in suspects)
+    return is_whole and are_rules and all(is_a_clear_warning(file, passage) for passage in suspects)
 
 
 @lru_cache(maxsize=1)

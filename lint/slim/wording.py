@@ -25,7 +25,7 @@ FILLERS = word_set("new you any adding add")
 # One consults these, and does not work on them.
 CONSULTED = word_set("""
     structure layout map tree navigation directory folder repository repo code source package high level organization
-    resource link external further reading useful community
+    index reference doc documentation resource link external further reading useful community
 """)
 # What closes "Testing guidelines" names the text, and not the work.
 KIND_OF_TEXT = (
