@@ -18,23 +18,25 @@ COMPLAINS = frozenset(
 )
 JOINS = frozenset("a an the to of or and on in for from with at by is are was be been has does did could such".split())
 VAGUE = frozenset(
-    "find found resolve resolved load loaded open connect listen bind locate import parse read initialize initialized "
-    "start started exist exists defined set installed permitted allowed supported configured available running "
-    "compile compiled link generated built access contain match matching named requires many old "
-    "out update this you have file files directory folder path test tests name type types main project".split()
+    "find found resolve resolved load loaded open connect listen bind locate import parse read initialize "
+    "initialized start started exist exists defined set installed permitted allowed supported configured available "
+    "running compile compiled link generated built access contain match matching named requires many old accessible "
+    "connected out update this you have file files directory folder path test tests name type types "
+    "main project".split()
 )
 THINGS = frozenset(
-    "module modules package packages dependency dependencies library binary executable config configuration settings "
-    "environment variable variables version engine toolchain target targets workspace manifest lockfile lock cache "
-    "database table column relation schema migration migrations role connection server service daemon socket port "
-    "address host network display browser device simulator runtime operation permission system memory space "
-    "plugin preset fixture image container authentication sdk java jdk node python ruby docker git repository "
-    "interpreter compiler linker remote branch merge merges squash rebase changes unstaged uncommitted".split()
+    "module modules package packages dependency dependencies library binary executable config configuration "
+    "settings environment variable variables version engine toolchain target targets workspace manifest lockfile "
+    "lock cache database table column relation schema migration migrations role connection server service daemon "
+    "socket port address host network display browser device simulator runtime operation permission system memory "
+    "space plugin preset fixture image container authentication sdk java jdk node python ruby docker git repository "
+    "extension resource interpreter compiler linker remote branch merge merges squash rebase changes unstaged "
+    "uncommitted".split()
 )
 NAME = re.compile(r"""(['"]?)(@?[A-Za-z][\w.:/-]{1,60}(?<![.:]))\1""", re.ASCII)
 STANDS_OUT = re.compile(r"""['"_]|[a-z][A-Z]""")
 BARE_NAME = re.compile(r"(?<= named )[\w.]{1,60}|(?<=: )\w{1,60}(?= is not defined)")
-PIECE = re.compile(r"[^\s,;()]+?(?=[.:]?(?:[\s,;()]|$))|\S")
+PIECE = re.compile(r"in use\b|[^\s,;()]+?(?=[.:]?(?:[\s,;()]|$))|\S")
 MIN_WORDS, MAX_WORDS = 2, 10
 
 
@@ -58,7 +60,7 @@ def quote_from(line: str) -> Quote:
 
 
 def _is_a_word(piece: str) -> bool:
-    return any(piece.lower() in words for words in (COMPLAINS, JOINS, VAGUE, THINGS))
+    return piece == "in use" or any(piece.lower() in words for words in (COMPLAINS, JOINS, VAGUE, THINGS))
 
 
 def _name_in(piece: str) -> str:

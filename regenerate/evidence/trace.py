@@ -41,6 +41,7 @@ DRIVE = re.compile(r"(?<!\w)[A-Za-z]:[\\/](?!/)")
 LINTS = frozenset({"lint", "fix", "check"})
 MAX_WORDS = 40  # in a command that could become advice, and among the variables that it depends on
 MAX_STEPS = 50_000  # the last of a run; it counts once however long it is, and its trace stays in memory
+MAX_DESCRIPTION = 60
 MAX_WEB_TEXT = 500_000
 QUIETENS = frozenset({"-q", "--quiet", "--silent", "-B", "--batch-mode", "-ntp", "--console=plain"})
 INSTALLATION_VARIABLE = re.compile(r"((?:JAVA|ANDROID|ANDROID_SDK|DOTNET|CUDA)_(?:HOME|ROOT))=[/$~]")
@@ -67,6 +68,7 @@ class TracedCommand(NamedTuple):
     error: str = ""  # normalised
     named: Words = ()  # its words that its errors repeat
     is_misused: bool = False  # the error is about the command line itself, so that no edit to the code can cure it
+    description: str = ""  # the agent's own, of a call that ran nothing else
 
     @property
     def line(self) -> Words:
@@ -192,7 +194,9 @@ class _Tracer:
             elif TOO_LARGE.search(seen.text, 0, MAX_LINE):
                 self.lookups.found_too_large(index, path, self.folder)
             elif len(self.trace.tool_errors) < MAX_KEPT and not BY_THE_USER.search(seen.text, 0, MAX_LINE):
-                self.trace.tool_errors.append((index, tool, seen.text.strip()[:MAX_LINE].partition("\n")[0]))
+                lines = seen.text.strip()[: 2 * MAX_LINE].split("\n")
+                text = next((line for line in lines if len(line.split()) > 2), lines[0])  # and not "### Error"
+                self.trace.tool_errors.append((index, tool, text[:MAX_LINE]))
         elif tool in SEARCHES:
             self.lookups.searched(index, str(first_of(arguments, "pattern", "query")))
         elif tool == "glob":
@@ -225,6 +229,9 @@ class _Tracer:
         output = step.observation.text if step.observation else ""
         if ending.refusal or SHELL_WENT_BACK in output[-500:]:
             self.folder = inherited if ending.refusal else self.places.start
+        if len(self.trace.attempts) == tried + 1 and (only := self.trace.attempts[-1]).worked and not only.error:
+            said = "" if only.invocation.purpose else str(action.arguments.get("description", ""))[:MAX_DESCRIPTION]
+            self.trace.attempts[-1] = only._replace(description=sys.intern(said))
         if len(self.trace.attempts) > tried:
             if "!" in line and "\\!" not in line and "\\!" in output[:MAX_USAGE] and self.trace.attempts[-1].error:
                 self.trace.failures.append(Failure(ESCAPED, ESCAPED, "shell", (), self.trace.attempts[-1]))

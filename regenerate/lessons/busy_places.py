@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agentlint.lint.discovery import kind_of
 from agentlint.lint.repo.repository import upwards
+from agentlint.regenerate.evidence.lookups import DEFINES
 from agentlint.regenerate.evidence.safety import is_plain_path
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
 from agentlint.regenerate.lessons.places import (
@@ -28,6 +29,7 @@ FILE_SHARE, FOLDER_SHARE, SURE_SHARE = 0.15, 0.12, 0.2  # of the runs
 MAX_FILES, MAX_NAMES, MAX_FOLDERS, MAX_KINDS = 3, 2, 2, 3
 MOST_SOUGHT = 60
 FEWEST_FILES = 3  # that runs opened in a folder; with fewer, it is those files that they came for
+OFFERS = rf"(?m)^(?:export |pub |public )(?:async )?{DEFINES} +([A-Za-z]\w{{3,40}})\b"
 DATED = re.compile(r"\d{4}-?\d\d|^\d+[-_]")  # one task's folder
 
 
@@ -41,7 +43,7 @@ class BusyFolder(NamedTuple):
         """What its path calls its files: `migrations` for `db/migrations/sqlite`."""
         parts = self.path.split("/")
         noun = next((part for part in reversed(parts[-2:]) if PLURAL.fullmatch(part)), "").lower()
-        return "" if noun in SAYS_NOTHING or len(parts) == 1 else noun
+        return "" if noun in SAYS_NOTHING else noun
 
 
 def busy_folders(corpus: Corpus) -> list[BusyFolder]:
@@ -75,9 +77,17 @@ def kinds_of_file(corpus: Corpus) -> Iterator[Lesson]:
         if folder.noun and _holds_what_it_says(folder, corpus) and _gets_new_files(folder, corpus):
             by_noun.setdefault(folder.noun, folder)
     if named := list(by_noun.values())[:MAX_KINDS]:
-        text = ", ".join(f"{one.noun} {'' if at else 'go '}in {code(one.path + '/')}" for at, one in enumerate(named))
+        places = (f"in {code(one.path + '/')}{_naming_in(one, corpus)}" for one in named)
+        text = "; ".join(
+            f"{one.noun} {'' if at else 'go '}{place}"
+            for at, (one, place) in enumerate(zip(named, places, strict=True))
+        )
         yield _of_folders("folders", f"- New {text}.", named, corpus)
-    others = (one for one in corpus.once(busy_folders) if one.holds_documents and "/" in one.path and not one.noun)
+    others = (
+        one
+        for one in corpus.once(busy_folders)
+        if one.holds_documents and not one.noun and one.path not in ("doc", "docs")
+    )
     if documents := _outermost(list(others))[:MAX_FOLDERS]:
         text = f"- The documents that tasks draw on are in {listing(code(one.path + '/') for one in documents)}."
         yield _of_folders("documents", text, documents, corpus)
@@ -110,6 +120,8 @@ def _role_of(path: str, readings: tuple[Occurrence, ...], corpus: Corpus) -> str
     # A variable inside a function says nothing of the file.
     outer = (name for name in names if name in text and not re.search(rf"(?m)^\s+(?:let|var|const) {name}\b", text))
     defined = list(islice((name for name in outer if defines(corpus.checkout, path, name)), MAX_NAMES))
+    if not defined and is_common(readings, 1.5 * SURE_SHARE, corpus):
+        defined = [name for name in re.findall(OFFERS, text) if name.replace("_", "").lower() != stem][:MAX_NAMES]
     return listing(map(code, defined)) if defined else ""
 
 
@@ -146,9 +158,9 @@ def _is_worth_naming(folder: str, corpus: Corpus) -> bool:
 
 def _gets_new_files(folder: BusyFolder, corpus: Corpus) -> bool:
     """Whether runs had to decide that a file belongs there. `src/components` is where anyone would put one."""
-    if folder.holds_documents:
+    if _naming_in(folder, corpus) or (folder.holds_documents and "/" in folder.path):
         return True
-    is_obvious = re.fullmatch(r"(?:[\w-]+/)?(?:src|lib|app)/[^/]+|.*/[A-Z]\w+", folder.path)
+    is_obvious = re.fullmatch(r"[^/]+|(?:[\w-]+/)?(?:src|lib|app)/[^/]+|.*/[A-Z]\w+", folder.path)
     added = ({one.name for one in at.trace.additions} | at.trace.stray_edits.keys() for at in folder.evidence)
     adding = sum(any(path.startswith(f"{folder.path}/") for path in paths) for paths in added)
     return adding >= corpus.min_runs - 1 and not is_obvious
@@ -160,4 +172,15 @@ def _holds_what_it_says(folder: BusyFolder, corpus: Corpus) -> bool:
     if name.lower() == folder.noun:
         return folder.holds_documents or not PLURAL.fullmatch(parent.rpartition("/")[2])
     siblings = (one for one in corpus.checkout.repository.folders if one.rpartition("/")[0] == parent)
-    return "/" in parent and sum(1 for _ in siblings) <= 2
+    return "/" in parent and sum(1 for _ in siblings) <= 2 and bool(_naming_in(folder, corpus))
+
+
+def _naming_in(folder: BusyFolder, corpus: Corpus) -> str:
+    """Words on how its files are named, if most open with a number or a date."""
+    inside = (path.rpartition("/") for path in corpus.checkout.repository.listed if path.startswith(folder.path))
+    names = [name for above, _, name in inside if above == folder.path]
+    counted = [found for name in names if (found := re.fullmatch(r"(\d[\d_-]*[_-]).*(\.[a-z]{1,5})", name))]
+    if len(counted) < max(FEWEST_FILES, HALF * len(names)):
+        return ""
+    opening = re.sub(r"\d", "N", re.sub(r"^20\d\d-\d\d-\d\d", "YYYY-MM-DD", counted[-1][1]))
+    return f", named {code(f'{opening}<topic>{counted[-1][2]}')}"

@@ -13,6 +13,7 @@ from agentlint.regenerate.evidence.checkout import join
 from agentlint.regenerate.evidence.safety import is_advisable
 from agentlint.regenerate.evidence.trace import Trace, TracedCommand
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code, listing
+from agentlint.regenerate.lessons.purposes import described_purpose
 from agentlint.regenerate.lessons.spelling import (
     HALF,
     NAMES_A_PACKAGE,
@@ -39,6 +40,7 @@ from agentlint.runs.commands.programs import (
     is_known,
     is_the_projects_own,
     program_of,
+    starts_the_product,
     without_variables,
 )
 
@@ -61,12 +63,19 @@ TOKENS_TO_FIND_A_COMMAND = 400
 RIVAL_SHARE = 0.4
 ALSO_SHARE = 0.15  # of the runs that use the main command, for another to be named beside it
 MAX_PER_LINE = 4
+MAX_DESCRIBED = 3
 ASKS_FOR_HELP = frozenset({"--help", "-h", "--version"})
 USUAL_TASKS = frozenset("add doc env get list metadata mod search show tree update version view".split())
 BEFORE_COMMITS = 0.6
-HANDS_IN = {("git", "commit"): "Commit", ("gh", "pr", "create"): "Open pull requests"}
+HANDS_IN = {
+    ("git", "commit"): "Commit",
+    ("gh", "pr", "create"): "Open pull requests",
+    ("gh", "pr", "merge"): "Merge pull requests",
+}
 # What says how the work is handed in. Any other option of theirs belongs to the one change, or skips a check.
-MANNERS = re.compile(r"-[sS]|--signoff|--gpg-sign|--draft|--base=(?!main$|master$).+")
+MANNERS = re.compile(
+    r"-[sS]|--signoff|--gpg-sign|--draft|--auto|--squash|--merge|--rebase|--delete-branch|--base=(?!main$|master$).+"
+)
 
 
 class Habit(NamedTuple):
@@ -138,6 +147,13 @@ def working_commands(corpus: Corpus) -> Iterator[Lesson]:
             )
             # One command that waits for a yes would hold the others on its line back.
             vouched = [one for one in possible if _is_clear(one[1], corpus)]
+            described = (
+                [] if purpose else [(one, said) for one in possible if (said := described_purpose(one[0].uses, corpus))]
+            )
+            yield from (_line([one], corpus, said) for one, said in described[:MAX_DESCRIBED])
+            possible, vouched = (
+                [one for one in some if one not in [told for told, _ in described]] for some in (possible, vouched)
+            )
             chosen = _worth_naming(vouched or possible) if possible else []
             if chosen and not (folder and any(_stands_for(habit, *chosen[0]) for habit in in_the_root)):
                 yield _line(chosen, corpus)
@@ -188,7 +204,7 @@ def manners(corpus: Corpus) -> Iterator[Lesson]:
         for use in uses:
             for option in filter(MANNERS.fullmatch, (*use[1].words, *map("=".join, pairwise(use[1].words)))):
                 given[option].append(use)
-        enough = max(MOST * len(occurrences_of(uses)), 2 * corpus.min_runs)
+        enough = max(BEFORE_COMMITS * len(occurrences_of(uses)), 2 * corpus.min_runs)
         if usual := sorted(option for option, seen in given.items() if len(occurrences_of(seen)) >= enough):
             line, evidence = (*stem, *split_options(tuple(usual))), occurrences_of(given[usual[0]])
             score = TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2
@@ -279,7 +295,8 @@ def _is_particular(habit: Habit, corpus: Corpus) -> bool:
     is_fit = (is_a_subcommand or (is_a_program and _acts_on_the_checkout(habit, corpus))) and is_advisable(
         invocation.name
     )
-    return bool(is_regular and is_fit) and corpus.checkout.shows(" ".join(invocation.name))
+    name = invocation.task if is_a_subcommand and "-" in invocation.task else " ".join(invocation.name)  # an alias
+    return bool(is_regular and is_fit) and corpus.checkout.shows(name)
 
 
 def _acts_on_the_checkout(habit: Habit, corpus: Corpus) -> bool:
@@ -304,7 +321,9 @@ def _tells_something(habit: Habit, spelling: Spelling, corpus: Corpus) -> bool:
         return all(
             corpus.checkout.has(word) for word in spelling.arguments if word[0] != "-" and word not in habit.job[1]
         )
-    return bool(habit.purpose) or habit.is_own or any("<" not in word and word != "--" for word in spelling.arguments)
+    is_whole = not spelling.arguments and (_is_particular(habit, corpus) or described_purpose(habit.uses, corpus))
+    is_named = habit.purpose or habit.is_own or is_whole
+    return bool(is_named) or any("<" not in word and word != "--" for word in spelling.arguments)
 
 
 def _worth_naming(rivals: list[tuple[Habit, Spelling]]) -> list[tuple[Habit, Spelling]]:
@@ -332,7 +351,7 @@ def _is_used_beside(tool: Habit, spelling: Spelling, task: Habit) -> bool:
     return (takes_a_part and tool.purpose == "test") or len(both) < MOST * len(tool.evidence)
 
 
-def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus) -> Lesson:
+def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus, title: str = "") -> Lesson:
     (habit, spelling), *others = chosen
     whole = [spelling.line]
     parts: list[Words] = []
@@ -345,7 +364,8 @@ def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus) -> Lesson:
             parts.insert(0 if at and not other.is_own else len(parts), narrowed or its.line)
         elif at:
             whole.append(its.line)
-    text = f"{TITLES[habit.purpose]}: {', '.join(map(code, whole))}"
+    starts = not habit.purpose and all(starts_the_product(other.first.invocation) for other, _ in chosen)
+    text = f"{title or ('Start' if starts else TITLES[habit.purpose])}: {', '.join(map(code, whole))}"
     if spelling.folder != corpus.checkout.package_of(spelling.folder):
         text += f" in {code(spelling.folder + '/')}"
     if parts := [part for part in parts if part not in whole]:
@@ -356,7 +376,9 @@ def _line(chosen: list[tuple[Habit, Spelling]], corpus: Corpus) -> Lesson:
     advises = tuple((spelling.folder, line) for line in (*whole[1:], *parts[:1]))
     score = TOKENS_TO_FIND_A_COMMAND * len(evidence) // (1 if habit.purpose else 2)
     # A few runs do not show that a command with no known purpose is worth a line.
-    is_offer = not habit.purpose and len(evidence) < 2 * corpus.min_runs and len(evidence) < HALF * corpus.runs
+    is_offer = (
+        not (habit.purpose or title) and len(evidence) < 2 * corpus.min_runs and len(evidence) < HALF * corpus.runs
+    )
     return Lesson(claim, f"- {text}", evidence, score, is_offer=is_offer, advises=advises)
 
 

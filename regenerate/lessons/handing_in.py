@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from math import inf
@@ -14,6 +14,7 @@ from agentlint.regenerate.evidence.safety import is_plain_path
 from agentlint.regenerate.lessons.habits import TOKENS_TO_FIND_A_COMMAND, Habit, can_advise, spelled_habits
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, Occurrence, Use, code, listing
 from agentlint.regenerate.lessons.spelling import HALF, Spelling, occurrences_of
+from agentlint.regenerate.lessons.traps import RUNS_THAT_SHOW_A_CURE
 from agentlint.regenerate.lessons.upkeep import USUALLY, editors_by_path
 from agentlint.runs.commands.effects import git_words
 
@@ -27,6 +28,8 @@ STARTING = 0.25  # of the runs that commit
 FOLLOWING = 0.25  # of the runs that push
 SHOWS_CHECKS = (("pr", "checks"), ("run", "list"), ("run", "watch"), ("run", "view"))
 INLINE_COMMENTS = re.compile(r"repos/[^/ ]+/[^/ ]+/pulls/[^/ ]+/comments")
+JUST_BEFORE = 6  # steps
+PROTECTED = re.compile(r"(?i)protected branch|rule violations|hook declined")
 STARTS_A_BRANCH = (("checkout", "-b"), ("switch", "-c"))
 
 
@@ -42,8 +45,11 @@ def own_branches(corpus: Corpus) -> Iterator[Lesson]:
     started = [use for opening in STARTS_A_BRANCH for use in _done(corpus, opening) if len(use[1].words) > 3]
     apart = _done(corpus, ("worktree", "add"))
     evidence, committing = occurrences_of(started + apart), occurrences_of(_done(corpus, ("commit",)))
+    refusals = Counter(refusal for refusal, _ in {(_refusal_before(use), use[0].origin) for use in started} if refusal)
+    forced = [refusal for refusal, runs in refusals.most_common(1) if runs >= RUNS_THAT_SHOW_A_CURE]
     # Many runs go on with a branch that an earlier one started.
-    if len(evidence) >= max(corpus.min_runs + 1, STARTING * len(committing)) and corpus.spans_tasks(evidence):
+    is_usual = len(evidence) >= max(corpus.min_runs + 1, STARTING * len(committing))
+    if (is_usual or forced) and corpus.spans_tasks(evidence):
         names = [next((word for word in one.words[3:] if KIND_OF_CHANGE.match(word)), "") for _, one in started + apart]
         is_typed = sum(map(bool, names)) >= MOST * len(names)
         named = " (such as `fix/<topic>`)" if is_typed else ""
@@ -52,7 +58,22 @@ def own_branches(corpus: Corpus) -> Iterator[Lesson]:
         claim = LessonClaim("branch", "", ("branch",), (TYPED,) if is_typed else ())
         text = f"- Make each change on a new branch{named}{where}"
         text += ", and hand it in as a pull request." if is_reviewed else "."
+        if forced:
+            trunk = max(("main", "master"), key=lambda name: sum(name in one.words for _, one in _done(corpus, ())))
+            text += f" {forced[0].format(code(trunk))}"
         yield Lesson(claim, text, evidence, TOKENS_TO_FIND_A_COMMAND * len(evidence) // 2)
+
+
+def _refusal_before(start: Use) -> str:
+    """A sentence on why a run started its branch, if its commit or push had just been turned down."""
+    trace, attempt = start
+    for failure in (one for one in trace.failures if 0 < attempt.step - one.command.step <= JUST_BEFORE):
+        deed = git_words(failure.command.words)[:1]
+        if deed == ("commit",) and failure.speaker == "harness" and "hook" in failure.text:
+            return "A hook blocks commits on {}."
+        if deed == ("push",) and PROTECTED.search(failure.text):
+            return "{} is protected against direct pushes."
+    return ""
 
 
 def after_pushing(corpus: Corpus) -> Iterator[Lesson]:

@@ -20,6 +20,7 @@ from agentlint.regenerate.lessons import (
 )
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, Recurrence, weight_of
 from agentlint.regenerate.lessons.lint_rules import broken_rules
+from agentlint.regenerate.lessons.needed_options import needed_options
 from agentlint.regenerate.lessons.procedures import SHIPS, commands_in, procedures
 from agentlint.regenerate.lessons.recurrences import recurrences
 from agentlint.regenerate.lessons.translations import translations
@@ -39,12 +40,14 @@ OF_FAILURES: tuple[Miner, ...] = (
     obstacles.missing_programs,
     obstacles.refused_commands,
     obstacles.sandboxed_commands,
+    obstacles.failing_servers,
     obstacles.left_in_a_folder,
     obstacles.ignored_paths,
     surroundings.off_the_path,
     surroundings.broken_off,
     lambda corpus: corpus.once(standing.standing_errors),
     contrast.failing_forms,
+    needed_options,
 )
 MINERS: tuple[Miner, ...] = (
     habits.working_commands,
@@ -64,7 +67,7 @@ MINERS: tuple[Miner, ...] = (
     upkeep.regenerated,
     upkeep.changed_together,
     translations,
-    upkeep.kept_up,
+    lambda corpus: corpus.once(upkeep.kept_up),
     upkeep.templates,
     upkeep.records,
     lambda corpus: corpus.once(places.searched_for),

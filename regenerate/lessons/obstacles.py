@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from agentlint.lint.repo.repository import upwards
 from agentlint.regenerate.evidence.checkout import Checkout, join
-from agentlint.regenerate.evidence.safety import is_plain_path
+from agentlint.regenerate.evidence.quotes import quote_from
+from agentlint.regenerate.evidence.safety import is_harmless, is_plain_path
 from agentlint.regenerate.evidence.trace import ESCAPED, Failure, Trace
 from agentlint.regenerate.evidence.values import PROGRAM
-from agentlint.regenerate.lessons.cures import recoveries
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
 from agentlint.regenerate.lessons.spelling import HALF, occurrences_of, stem_of
-from agentlint.regenerate.lessons.traps import DISSENT, cost_of
+from agentlint.regenerate.lessons.traps import DISSENT, cost_of, traps
 from agentlint.runs.commands.effects import git_words
 from agentlint.runs.commands.programs import Words
 from agentlint.runs.commands.shell import WRAPPERS
@@ -22,6 +22,8 @@ Met = tuple[Trace, Failure]
 Key = TypeVar("Key", bound=Hashable)
 MAX_NAMED = 4
 NOT_FOUND = re.compile(r": ([\w.+-]{1,30}): (?:command )?not found$")
+DENIED = "permission denied: "
+HTTP_REFUSAL = re.compile(r"\b40[13]\b")
 ZSH = re.compile(r"\(eval\)|(?:\S{0,30}/)?zsh\b")
 # Where zsh parts from the bash that agents write: what its error shows, the name for that, and what to do.
 ZSH_RULES = (
@@ -80,7 +82,8 @@ def escaped_marks(corpus: Corpus) -> Iterator[Lesson]:
 
 def program_not_found(failure: Failure) -> str:
     words = (word for word in failure.named if word == failure.command.words[0] or word in WRAPPERS)
-    is_missing = failure.command.cause == "command not found" and failure.speaker == "shell"
+    # A folder on the PATH that has the program's name, or a broken link, gives "permission denied".
+    is_missing = failure.speaker == "shell" and (failure.command.cause == "command not found" or DENIED in failure.text)
     return next(filter(PROGRAM.fullmatch, words), "") if is_missing else ""
 
 
@@ -92,8 +95,8 @@ def _missing_from_a_recipe(failure: Failure, checkout: Checkout) -> str:
 
 def missing_programs(corpus: Corpus) -> Iterator[Lesson]:
     """One line for the programs that the shell never found, and that no run found a stand-in for."""
-    swaps = ((one, claim) for one in corpus.once(recoveries) for claim in one.claims if claim.kind == "swap")
-    cured = Counter(name for name, _ in {(claim.subject[0], one.trace.origin) for one, claim in swaps})
+    swaps = (one.claim for one in corpus.once(traps) if one.claim.kind in ("swap", "fallback"))
+    cured = {claim.subject[0] for claim in swaps if not corpus.checkout.objection(claim.remedy, claim.folder)}
 
     def program(failure: Failure) -> str:
         return program_not_found(failure) or _missing_from_a_recipe(failure, corpus.checkout)
@@ -101,7 +104,7 @@ def missing_programs(corpus: Corpus) -> Iterator[Lesson]:
     missing = [
         (name, met)
         for name, met in grouped(corpus.once(failures_in), program)
-        if corpus.is_enough(evidence_of(met)) and cured[name] < 2 and not _worked_since((name,), met, corpus)
+        if corpus.is_enough(evidence_of(met)) and name not in cured and not _worked_since((name,), met, corpus)
     ][:MAX_NAMED]
     if missing:
         evidence, names = evidence_of(one for _, met in missing for one in met), tuple(name for name, _ in missing)
@@ -157,14 +160,38 @@ def sandboxed_commands(corpus: Corpus) -> Iterator[Lesson]:
         for failure in (one for one in trace.failures if one.command.step not in outside):
             if worked.get((stem_of(failure.command), failure.command.epoch), -1) > failure.command.step:
                 freed.append((trace, failure))
-    groups = grouped(freed, lambda failure: plain_stem(failure, corpus))
+    subcommands = {plain_stem(failure, corpus) for _, failure in freed}
+    widely = {name for name, count in Counter(stem[:1] for stem in subcommands).items() if count >= MAX_NAMED}
+
+    def named(failure: Failure) -> Words:
+        stem = plain_stem(failure, corpus)
+        return stem[:1] if stem[:1] in widely - {("git",)} else stem  # most of git needs nothing
+
+    groups = grouped(freed, named)
     usual = [(stem, met) for stem, met in groups if len(evidence_of(met)) >= min(2, corpus.min_runs)][:MAX_NAMED]
     if corpus.is_enough(evidence := evidence_of(one for _, met in usual for one in met)):
         stems = tuple(stem for stem, _ in usual)
         fail, them = ("fails", "it") if len(stems) == 1 else ("fail", "them")
-        text = f"- {listing(map(code, stems))} {fail} inside the sandbox; ask for the user's approval to run {them}."
+        is_offline = corpus.is_enough(evidence_of(one for one in freed if one[1].command.cause == "unknown host"))
+        sandbox = "the sandbox, which has no network" if is_offline else "the sandbox"
+        text = f"- {listing(map(code, stems))} {fail} inside {sandbox}; ask for the user's approval to run {them}."
         claim = LessonClaim("sandboxed", "", ("sandbox",), tuple(" ".join(stem) for stem in stems))
         yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True, warns_of=stems)
+
+
+def failing_servers(corpus: Corpus) -> Iterator[Lesson]:
+    """The MCP servers whose tools keep failing in one way. A server is set up by each user."""
+    seen: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)
+    for trace in corpus.traces:
+        for step, tool, text in trace.tool_errors:
+            if server := re.fullmatch(r"mcp__(?:plugin_[a-z]+_)?([a-z][a-z-]{1,30})__.+", tool):
+                quote, status = quote_from(text), HTTP_REFUSAL.search(text)
+                reason = status[0] if status else "" if quote.names else quote.text
+                seen[server[1], reason] += [Occurrence(trace, step)] if reason and is_harmless(server[1]) else []
+    for (name, reason), found in sorted(seen.items()):
+        if corpus.spans_tasks(evidence := independent(found)):
+            text = f"- The {code(name)} MCP server's tools often fail here with {code(reason)}."
+            yield Lesson(LessonClaim("server", "", (name,)), text, evidence, cost_of(evidence), is_local=True)
 
 
 def left_in_a_folder(corpus: Corpus) -> Iterator[Lesson]:

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from agentlint.lint.discovery import kind_of
 from agentlint.lint.repo.repository import upwards
 from agentlint.regenerate.evidence.checkout import Checkout
+from agentlint.regenerate.evidence.grammar import force_of
 from agentlint.regenerate.evidence.lookups import DEFINES, Lookups
-from agentlint.regenerate.evidence.safety import is_plain_path
+from agentlint.regenerate.evidence.safety import is_harmless, is_plain_path
+from agentlint.regenerate.evidence.trace import Trace
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
 from agentlint.regenerate.lessons.spelling import HALF
-from agentlint.regenerate.lessons.traps import TOKENS_PER_STEP
+from agentlint.regenerate.lessons.traps import DISSENT, TOKENS_PER_STEP
 
 TOKENS_TO_SEARCH = 200
 # One search is cheap, so a line on every request pays only if many runs make it.
@@ -57,9 +59,12 @@ def wrong_guesses(corpus: Corpus) -> Seen:
     def outermost(lookups: Lookups) -> dict[str, int]:
         return {_first_lacking(path, corpus.checkout): step for path, step in lookups.missing.items()}
 
-    had = {above for trace in corpus.traces for path in trace.lookups.strays for above in upwards(path)}
-    # What some run had was on another branch, or is made by the work.
-    return {path: seen for path, seen in by_name(corpus, outermost).items() if path and path not in had}
+    def opened(trace: Trace) -> set[str]:
+        return {above for path in trace.lookups.strays.keys() - trace.lookups.missing.keys() for above in upwards(path)}
+
+    # What runs had was on another branch, or is made by the work. Among many commands, a failed one can pass unseen.
+    had = Counter(path for trace in corpus.traces for path in opened(trace))
+    return {path: seen for path, seen in by_name(corpus, outermost).items() if path and had[path] < DISSENT * len(seen)}
 
 
 def searched_for(corpus: Corpus) -> list[Lesson]:
@@ -122,19 +127,25 @@ def is_there(guess: str, checkout: Checkout) -> bool:
 
 
 def read_first(corpus: Corpus) -> Iterator[Lesson]:
-    """The documents that many runs read without changing them."""
+    """The documents that many runs read without changing them, each with its title if that says more than its name."""
     found = {}
     for path, readers in corpus.once(files_read).items():
         if path.endswith(DOCUMENTS) and not kind_of(path) and not KNOWN_TO_ALL.match(path.rpartition("/")[2]):
             evidence = tuple(one for one in readers if all(edit.name != path for edit in one.trace.edits))
-            if len(evidence) > 2 * (len(readers) - len(evidence)) and is_common(evidence, READING_SHARE, corpus):
+            if len(evidence) > HALF * len(readers) and is_common(evidence, READING_SHARE, corpus):
                 found[path] = evidence
     if paths := tuple(filter(is_plain_path, found))[:MAX_NAMED]:
         evidence = independent(one for path in paths for one in found[path])
-        text = f"- For background, read {listing(map(code, paths))}."
+        text = f"- Tasks often draw on {listing(code(path) + _title_of(path, corpus.checkout) for path in paths)}."
         is_offer = len(evidence) < 3 * corpus.min_runs
         claim = LessonClaim("reading", "", ("background",), paths)
         yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=is_offer)
+
+
+def _title_of(path: str, checkout: Checkout) -> str:
+    title = re.search(r"(?m)^# ([\w ,&/-]{3,50})$", checkout.text(path)[:2_000])
+    says_more = title and _letters(title[1]) not in _letters(path) and is_harmless(title[1]) and not force_of(title[1])
+    return f" ({title[1].strip()})" if title and says_more else ""
 
 
 def large_files(corpus: Corpus) -> Iterator[Lesson]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
+from agentlint.regenerate.evidence.errors import HINTS_AT_AN_ERROR
 from agentlint.regenerate.evidence.trace import TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
 from agentlint.regenerate.lessons.cures import OF_THE_PROGRAM, Recovery, by_option, operands_of, recoveries
@@ -19,7 +20,7 @@ from agentlint.regenerate.lessons.lesson import (
     independent,
     listing,
 )
-from agentlint.regenerate.lessons.spelling import canonical, occurrences_of, split_options, stem_of
+from agentlint.regenerate.lessons.spelling import canonical, occurrences_of, purpose_of, split_options, stem_of
 from agentlint.runs.commands.programs import (
     INTERPRETERS,
     Words,
@@ -43,7 +44,13 @@ FIELD = re.compile(r"[a-z]{2,15}(?:[A-Z_][a-z]{2,15}){0,3}")
 def traps(corpus: Corpus) -> list[Lesson]:
     """A lesson for each trap that enough runs fell into."""
     cured = list(_cured(corpus))
-    return [*_merged(cured), *_uncured(corpus, [lesson.claim for lesson in cured])]
+    # A cure that the checkout has outgrown leaves the trap still to be told.
+    told = [
+        one.claim
+        for one in cured
+        if one.claim.kind != "swap" or not corpus.checkout.objection(one.claim.remedy, one.claim.folder)
+    ]
+    return [*_merged(cured), *_uncured(corpus, told)]
 
 
 def cost_of(evidence: tuple[Occurrence, ...]) -> int:
@@ -94,7 +101,11 @@ def _cured(corpus: Corpus) -> Iterator[Lesson]:
         spellings = Counter(claim for claim, _ in cast)
         claim = min(spellings, key=lambda one: (-spellings[one], len(str(one)), str(one)))
         evidence = independent((*shown, *_fell_alike(claim, [recovery.failed for _, recovery in cast], corpus)))
-        if len(evidence) >= corpus.min_runs:
+        # A status alone may only mean "not yet", which waiting cures.
+        is_an_error = any(one.failed.never_began or HINTS_AT_AN_ERROR.search(one.failed.error) for _, one in cast)
+        if len(evidence) >= corpus.min_runs and (
+            is_an_error or claim.kind != "option" or purpose_of(cast[0][1].failed)
+        ):
             cause, times = Counter(recovery.failed.cause for _, recovery in cast).most_common(1)[0]
             yield from _lesson(claim, cause if 2 * times > len(cast) else "", evidence, len(shown), corpus)
 
@@ -160,9 +171,11 @@ def _rejected_forms(attempt: TracedCommand, corpus: Corpus) -> Iterator[Words]:
     if not corpus.values.is_public(stem, attempt.folder):
         return
     lacks_the_task = stem[-1] in attempt.named and attempt.cause in ("unknown subcommand", "no such script")
-    if len(stem) > 1 and lacks_the_task and not attempt.folder and corpus.values.is_a_public_task(stem[-1], ""):
-        yield stem
     is_a_tool = is_known(invocation.program) and not is_the_projects_own(invocation)
+    if is_a_tool and attempt.cause == "unknown subcommand" and invocation.task in attempt.named:
+        yield attempt.head  # with no word after it, since none is a subcommand of what does not exist
+    elif len(stem) > 1 and lacks_the_task and not attempt.folder and corpus.values.is_a_public_task(stem[-1], ""):
+        yield stem
     for word in attempt.named if attempt.cause == "unknown option" else ():
         if word.startswith("-") and "=" not in word and corpus.values.is_public((*stem, word), attempt.folder):
             yield *stem, word

@@ -20,9 +20,10 @@ from agentlint.regenerate.lessons.lesson import (
     Occurrence,
     code,
     independent,
+    listing,
 )
 from agentlint.regenerate.lessons.obstacles import are_ignored
-from agentlint.regenerate.lessons.places import DOCUMENTS, IS_A_TEST, SETTINGS
+from agentlint.regenerate.lessons.places import DOCUMENTS, IS_A_TEST, SETTINGS, Seen
 from agentlint.regenerate.lessons.spelling import HALF, family_of
 from agentlint.regenerate.lessons.translations import are_translations
 from agentlint.runs.commands.programs import starts_the_product
@@ -88,6 +89,8 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
     # A document follows the code that it is about, and calls for no change itself.
     sure = {pair: found for pair, found in frequent if not are_translations(*pair) and is_sure(*pair, found)}
     sure = {pair: found for pair, found in sure.items() if not pair[0].endswith(DOCUMENTS) or pair[::-1] in sure}
+    kept = {path for lesson in corpus.once(kept_up) for path in lesson.paths}
+    sure = {pair: found for pair, found in sure.items() if kept.isdisjoint(pair)}
     named: set[str] = set()
     for (first, second), evidence in sorted(sure.items(), key=lambda item: -len(item[1])):
         if len(named) >= MAX_TIED or {first, second} <= named:
@@ -105,7 +108,11 @@ def changed_together(corpus: Corpus) -> Iterator[Lesson]:
         yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=is_offer)
 
 
-def kept_up(corpus: Corpus) -> Iterator[Lesson]:
+def kept_up(corpus: Corpus) -> list[Lesson]:
+    return list(_kept_up(corpus))
+
+
+def _kept_up(corpus: Corpus) -> Iterator[Lesson]:
     """The documents, such as a change log, that runs update along with whatever code they change."""
     editors = corpus.once(editors_by_path)
     sources = (seen for path, seen in editors.items() if not path.endswith((*DOCUMENTS, *SETTINGS, "/")))
@@ -119,21 +126,24 @@ def kept_up(corpus: Corpus) -> Iterator[Lesson]:
         for one in trace.additions
         if one.name.endswith(DOCUMENTS) and NOTES_OF_CHANGES.search(one.name.rpartition("/")[0])
     }
+    documents: dict[bool, Seen] = defaultdict(dict)  # by whether they are sure
     for path, seen in editors.items():
         evidence = tuple(one for one in seen if one.trace.origin in coding or path in of_notes)
-        is_a_document = path.endswith(DOCUMENTS) and len(evidence) >= OFTEN * len(coding)
-        if (
-            (is_a_document or path in of_notes)
-            and len(evidence) >= 2 * corpus.min_runs
-            and corpus.spans_tasks(evidence)
-        ):
-            is_usual = len(evidence) >= HALF * len(coding)
-            text = f"- Update {code(path)} along with the code" + ("." if is_usual else ", where a change bears on it.")
-            if path in of_notes:
-                text, is_usual = f"- Add a file to {code(path)} for a change that users will notice.", True
-            claim = LessonClaim("upkeep", "", (path,))
-            is_sure = is_usual or len(evidence) >= FREQUENTLY * len(coding) or _is_asked_for(path, corpus)
-            yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=not is_sure)
+        if len(evidence) < 2 * corpus.min_runs or not corpus.spans_tasks(evidence):
+            continue
+        if path in of_notes:
+            text = f"- Add a file to {code(path)} for a change that users will notice."
+            yield Lesson(LessonClaim("upkeep", "", (path,)), text, evidence, TOKENS_TO_REPAIR * len(evidence))
+        elif path.endswith(DOCUMENTS) and len(evidence) >= OFTEN * len(coding):
+            documents[len(evidence) >= FREQUENTLY * len(coding) or _is_asked_for(path, corpus)][path] = evidence
+    for is_sure, found in documents.items():
+        paths = tuple(sorted(found, key=lambda path: (-len(found[path]), path))[:MAX_TIED])
+        evidence = independent(one for path in paths for one in found[path])
+        is_usual = all(len(found[path]) >= HALF * len(coding) for path in paths)
+        where = "" if is_usual else f", where a change bears on {'it' if len(paths) == 1 else 'them'}"
+        text = f"- Update {listing(map(code, paths))} along with the code{where}."
+        claim = LessonClaim("upkeep", "", paths[:1], paths if len(paths) > 1 else ())
+        yield Lesson(claim, text, evidence, TOKENS_TO_REPAIR * len(evidence), is_offer=not is_sure, paths=paths)
 
 
 def templates(corpus: Corpus) -> Iterator[Lesson]:

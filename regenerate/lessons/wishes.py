@@ -52,6 +52,11 @@ GOES_ON = re.compile(r",? (?:and )?then |; |, (?:and|also) ")
 QUALIFIES = re.compile(r"(?i)\b(?:unless|except|but only|only (?:if|when))\b")
 # It names a piece of work or its ticket, and says nothing of how things are done here.
 SETS_A_TASK = re.compile(r"(?i)/|(?:fix|implement|resolve|address|continue)\b|.*[-#]\d+\b")
+# Without such a word, what users repeat is mostly a topic, thanks or "go on".
+OF_THE_WAY_OF_WORKING = re.compile(
+    r"(?i)`|\b(?:run|comm?it|push|prs?\b|pull request|branch|merg|review|test|lint|format|releas|version|bump)"
+    r"|\bagent|커밋|푸시|리뷰|테스트|提交|推送|测试|コミット|レビュー|テスト"
+)
 MENTION = re.compile(r"(?<!\S)@([\w./-]{0,200}\w)")
 MARKUP = re.compile(r'[<>\[\]@|\\"]|://')
 
@@ -111,6 +116,7 @@ def _lesson_of(wish: Wish, corpus: Corpus) -> Lesson | None:
         # Runs that share a topic differ in what they ask about it.
         echoes = sum(_likeness(best, one) >= SAME_REQUEST for one in wish.said)
         is_enough = echoes >= corpus.min_runs and wish.weight >= WORTH_QUOTING and not SETS_A_TASK.match(words)
+        is_enough = is_enough and OF_THE_WAY_OF_WORKING.search(words) is not None
     if not is_enough:
         return None
     text = _as_a_line(words) if is_a_rule else f'- Users keep saying: "{words}".'
