@@ -23,6 +23,7 @@ from agentlint.lint.markdown.pointers import (
     with_pointers_under,
     without_pointers,
 )
+from agentlint.lint.prose.generated import generated_rows
 from agentlint.plugin.errors import AgentlintError
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
@@ -44,7 +45,8 @@ def planned_move(made: Cut, plans: Sequence[PagePlan], exists: Callable[[str], b
             under.append((_end_of_its_text(made.after, heading), plan.pointer))
         else:
             listed.append(plan.pointer)
-    after = with_pointers(with_pointers_under(made.after, under), listed, language)
+    left = with_pointers_under(made.after, under)
+    after = with_pointers(left, listed, language, generated_rows(left))
     return Move(made, after, lay_out(made, plans, exists))
 
 

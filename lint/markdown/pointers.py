@@ -5,13 +5,12 @@ The rest are a list.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 from agentlint.lint.markdown.inline import code_spans, link_targets
 from agentlint.lint.markdown.lines import BOM, is_blank, newline_of
 from agentlint.lint.markdown.parse import learned_rows, reparse
-from agentlint.lint.prose.generated import generated_rows
 from agentlint.plugin.guidance import GuidanceFile, Passage
 
 TITLES = {"en": "Read when needed", "ko": "필요할 때 읽을 문서", "ja": "必要なときに読む文書", "zh": "按需阅读"}
@@ -53,16 +52,20 @@ def targets_of(pointer: Passage) -> list[str]:
     return [target for target in (*code_spans(pointer.text), *link_targets(pointer.text)) if target.endswith(".md")]
 
 
-def with_pointers(file: GuidanceFile, pointers: list[str], language: str = "en") -> GuidanceFile:
-    """The file with these added to its list, which is made if there is none."""
+def with_pointers(
+    file: GuidanceFile, pointers: list[str], language: str = "en", closed: Container[int] = ()
+) -> GuidanceFile:
+    """The file with these added to its list, which is made if there is none, and not among the `closed` rows."""
     if not pointers:
         return file
-    extended = _with_pointers(file, pointers, language, near_top=len(file.text.encode()) > SURELY_READ)
+    extended = _with_pointers(file, pointers, language, closed, near_top=len(file.text.encode()) > SURELY_READ)
     # A fence or tag that is never closed would swallow a list at the end.
-    return extended if pointers_heading(extended) else _with_pointers(file, pointers, language, near_top=True)
+    return extended if pointers_heading(extended) else _with_pointers(file, pointers, language, closed, near_top=True)
 
 
-def _with_pointers(file: GuidanceFile, pointers: list[str], language: str, *, near_top: bool) -> GuidanceFile:
+def _with_pointers(
+    file: GuidanceFile, pointers: list[str], language: str, closed: Container[int], *, near_top: bool
+) -> GuidanceFile:
     if present := _listed(file):
         row, opening = present[-1].end_line, []
     else:
@@ -70,7 +73,7 @@ def _with_pointers(file: GuidanceFile, pointers: list[str], language: str, *, ne
         own = [p for p in file.passages if not learned or p.line - 1 < learned.start]
         if near_top:
             sections = (p for p in own[1:] if p.kind == "heading" and p.level <= _section_level(file))
-            sections = (p for p in sections if file.passages[p.position - 1].line - 1 not in generated_rows(file))
+            sections = (p for p in sections if file.passages[p.position - 1].line - 1 not in closed)
             own = own[: next((heading.position for heading in sections), None)]
         row = own[-1].end_line if own else file.body_start
         opening = [*([""] if row else []), f"{'#' * _section_level(file)} {TITLES[language]}", ""]

@@ -145,7 +145,9 @@ class Checkout:
             return f"{folder}/ is not in this checkout"
         paths = [invocation.script, *(word for word in invocation.arguments if re.fullmatch(r"[\w.-]+/[\w./-]*", word))]
         for path in filter(None, paths):
-            if not (self.has(path.removesuffix("..."), folder) or ACTIVATES.search(path)):
+            if not (
+                self.has(path.removesuffix("..."), folder) or ACTIVATES.search(path) or self._is_built(path, folder)
+            ):
                 return f"{join(folder, path)} is not in this checkout"
         is_given_a_file = invocation.program[:1] in "<*" and words[0] in INTERPRETERS
         if not (invocation.script or is_given_a_file) and not self._uses_program(invocation, folder):
@@ -156,6 +158,12 @@ class Checkout:
         if invocation.program in ("gradle", "gradlew"):
             return self._missing_gradle_project(invocation.task, folder)
         return self._missing_task(invocation, folder) if invocation.task else ""
+
+    def _is_built(self, path: str, folder: str) -> bool:
+        """Whether it is a program that the project's build puts in an ignored folder."""
+        name, full = path.rpartition("/")[2], join(folder, path)
+        is_inside = "/" in full and not full.startswith(("/", "~", "."))
+        return is_inside and "." not in name and self.mentions(name, folder) and self.repository.is_ignored(full)
 
     def _missing_gradle_project(self, task: str, folder: str) -> str:
         settings = self.nearest(("settings.gradle", "settings.gradle.kts"), folder)

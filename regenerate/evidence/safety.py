@@ -10,7 +10,9 @@ MAX_COMMAND = 120
 # No quotes, spaces, expansions or operators: nothing that could end a code span, or start a second command.
 # The one exception is a choice of tests by marker.
 MARKERS = re.compile(r"not \w{1,20}(?: and not \w{1,20}){0,2}", re.ASCII)
-PLAIN_WORD = re.compile(rf'(?:[\w@%+=:,./\[\]-]|<[a-z]{{1,12}}>){{1,80}}|"{MARKERS.pattern}"|\w+::\w+\(\)', re.ASCII)
+PLAIN_WORD = re.compile(
+    rf'(?:[\w@%+=:,./\[\]-]|<[a-z]{{1,12}}>){{1,80}}|\.#\w+|"{MARKERS.pattern}"|\w+::\w+\(\)', re.ASCII
+)
 LOCAL_ADDRESS = re.compile(
     r"\w+=(?:sqlite3?:///?(?::memory:|(?:\./)?\w[\w.-]*)|[a-z+]+://(?:localhost|127\.0\.0\.1)(?::\d+)?(?:/\w*)?)"
     r"|\w*HOST=(?:localhost|127\.0\.0\.1)"

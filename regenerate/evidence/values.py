@@ -121,8 +121,8 @@ class HarmlessValues:
             return self._masked_word(value, "", folder) == value
         if setting := ASSIGNMENT.fullmatch(value):  # as in `--filter=Category=Unit`
             return self._is_name(setting[1], folder) and self._is_harmless(setting[2], setting[1], folder)
-        if value.startswith("+"):  # rustup's toolchain
-            return self._is_harmless(value[1:], "", folder)
+        if value.startswith(("+", ".#")):  # rustup's toolchain, or a flake's output
+            return self._is_harmless(value.lstrip("+.#"), "", folder)
         # A list, Python's `.[extra]` or Gradle's `:app:test`.
         names = re.split(r"[,:]" if value.startswith(":") else ",", re.sub(r"^\.\[(.*)\]$", r"\1", value))
         return self._are_names([name for name in names if name], folder)

@@ -27,6 +27,7 @@ from agentlint.regenerate.lessons.spelling import (
     purpose_of,
     spell,
     split_options,
+    stem_of,
     subcommand_of,
     usual_head,
 )
@@ -63,7 +64,8 @@ TOKENS_TO_FIND_A_COMMAND = 400
 RIVAL_SHARE = 0.4
 ALSO_SHARE = 0.15  # of the runs that use the main command, for another to be named beside it
 MAX_PER_LINE = 4
-MAX_DESCRIBED = 3
+MAX_DESCRIBED = 4
+DESCRIBED_SHARE = 0.1  # of all runs
 ASKS_FOR_HELP = frozenset({"--help", "-h", "--version"})
 USUAL_TASKS = frozenset("add doc env get list metadata mod search show tree update version view".split())
 BEFORE_COMMITS = 0.6
@@ -143,7 +145,7 @@ def working_commands(corpus: Corpus) -> Iterator[Lesson]:
             yield from (
                 _unvouched(one, corpus)
                 for one in rivals
-                if one not in possible and (purpose or _is_particular(one[0], corpus))
+                if one not in possible and (purpose or _is_particular(one[0], corpus) or _is_described(one[0], corpus))
             )
             # One command that waits for a yes would hold the others on its line back.
             vouched = [one for one in possible if _is_clear(one[1], corpus)]
@@ -221,7 +223,9 @@ def on_edited_files(corpus: Corpus) -> Iterator[Lesson]:
             *opening, operand = attempt.words
             is_fresh = edited.get(join(attempt.folder, operand), attempt.step) < attempt.step
             is_a_check = opening[-1].startswith("-") or opening[-2:-1] == ["-m"]
-            if is_fresh and is_a_check and program_of(opening[0]) in INTERPRETERS:
+            program = program_of(opening[0])
+            is_its_language = program in INTERPRETERS or operand.endswith(f".{program}")
+            if is_fresh and is_a_check and is_its_language:
                 seen[(*opening, "<path>"), posixpath.splitext(operand)[1]].append((trace, attempt))
     for (line, ending), uses in seen.items():
         if ending[1:].isalnum() and corpus.spans_tasks(evidence := occurrences_of(uses)):
@@ -253,7 +257,8 @@ def _unvouched(rival: tuple[Habit, Spelling], corpus: Corpus) -> Lesson:
 
     A tool that many runs used, and that the checkout does not name, is at least installed on the user's machine.
     """
-    (habit, spelling), lesson = rival, _line([rival], corpus)
+    habit, spelling = rival
+    lesson = _line([rival], corpus, "" if habit.purpose else described_purpose(habit.uses, corpus))
     invocation = habit.first.invocation
     is_installed = not (is_known(invocation.program) or invocation.launcher or invocation.script)
     if is_installed and len(habit.evidence) >= 2 * corpus.min_runs and corpus.spans_tasks(habit.evidence):
@@ -277,7 +282,7 @@ def _is_the_projects(habit: Habit, corpus: Corpus) -> bool:
         return False
     if habit.purpose or habit.is_own:
         return True
-    if _is_particular(habit, corpus):
+    if _is_particular(habit, corpus) or _is_described(habit, corpus):
         return True
     if is_known(invocation.program):
         return invocation.task == "up" or (invocation.task == "run" and invocation.program not in ("gh", "docker"))
@@ -299,6 +304,15 @@ def _is_particular(habit: Habit, corpus: Corpus) -> bool:
     return bool(is_regular and is_fit) and corpus.checkout.shows(name)
 
 
+def _is_described(habit: Habit, corpus: Corpus) -> bool:
+    """Whether agents agree on what a subcommand is for, and the project's own files name it."""
+    stem = without_variables(stem_of(habit.first))
+    is_a_subcommand = len(stem) > 1 and stem[0] not in ("git", "gh", "docker") and stem[-1] not in USUAL_TASKS
+    is_regular = len(habit.evidence) >= max(2 * corpus.min_runs, DESCRIBED_SHARE * corpus.runs)
+    is_described = is_a_subcommand and is_regular and described_purpose(habit.uses, corpus)
+    return bool(is_described) and corpus.checkout.shows(stem[0]) and corpus.checkout.shows(stem[-1])
+
+
 def _acts_on_the_checkout(habit: Habit, corpus: Corpus) -> bool:
     """Whether most runs give it the same file, as they give a compiler its main one."""
     arguments = spell(habit.uses, corpus).arguments
@@ -317,6 +331,8 @@ def _is_a_tool(word: str) -> bool:
 
 def _tells_something(habit: Habit, spelling: Spelling, corpus: Corpus) -> bool:
     """Adding a package is one task's business, and `go run <path>` is every project's."""
+    if any("<" in word for word in spelling.arguments[: len(subcommand_of(habit.first))]) and habit.purpose:
+        return False  # without its subcommand it cannot be run
     if habit.purpose == "install":
         return all(
             corpus.checkout.has(word) for word in spelling.arguments if word[0] != "-" and word not in habit.job[1]

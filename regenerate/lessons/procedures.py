@@ -57,6 +57,8 @@ def procedures_in(corpus: Corpus) -> list[Procedure]:
         for origin in move.steps:
             by_run[origin].append(at)
     anchors = (move for move in moves if not move.is_everyday and (move.command or move.path.endswith("/")))
+    # A plan is written before work of any kind.
+    anchors = (move for move in anchors if not re.search(r"(?:^|/)(?:docs?|plans|specs)/", move.path))
     found = (procedure for anchor in anchors if (procedure := _around(anchor, moves, by_run, corpus)))
     kept: list[Procedure] = []
     for procedure in sorted(found, key=lambda one: (-len(one.evidence), -len(one.moves), not one.anchor.path)):

@@ -13,10 +13,11 @@ from agentlint.regenerate.evidence.values import SUBCOMMAND
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Occurrence, Use, code, independent, weight_of
 from agentlint.runs.commands.effects import TAKES_PATHS
 from agentlint.runs.commands.programs import (
+    INTERPRETERS,
     PACKAGE_MANAGERS,
     WITH_SUBCOMMANDS,
     Words,
-    is_known,
+    is_a_utility,
     is_the_projects_own,
     purpose_in,
 )
@@ -61,7 +62,18 @@ def subcommand_of(attempt: TracedCommand) -> Words:
         invocation.purpose or invocation.program == "git" or (invocation.task and is_the_projects_own(invocation))
     )
     first = invocation.arguments[:1]
-    return first if first and not is_complete and SUBCOMMAND.fullmatch(first[0]) else ()
+    if is_complete or not (first and SUBCOMMAND.fullmatch(first[0])):
+        return ()
+    # In `nix flake check` and `nix run .#build`, it is the second word that names the job.
+    second = invocation.arguments[1:2] if _has_unlisted_tasks(attempt) and not purpose_in(first[0]) else ()
+    return first + tuple(word for word in second if re.fullmatch(r"(?:\.#)?[a-z]+", word) and purpose_in(word))
+
+
+def _has_unlisted_tasks(attempt: TracedCommand) -> bool:
+    """Whether it is a development tool, of whose subcommands we know nothing."""
+    invocation = attempt.invocation
+    is_a_tool = not (invocation.program in TAKES_PATHS | INTERPRETERS or is_a_utility(invocation))
+    return is_a_tool and invocation.program not in WITH_SUBCOMMANDS and not invocation.task
 
 
 def stem_of(attempt: TracedCommand) -> Words:
@@ -72,7 +84,7 @@ def stem_of(attempt: TracedCommand) -> Words:
 def purpose_of(attempt: TracedCommand) -> str:
     """What a command is for. Any program's subcommand may say so, as in `dune build`."""
     invocation = attempt.invocation
-    if invocation.purpose or is_known(invocation.program) or invocation.program in TAKES_PATHS:
+    if invocation.purpose or not _has_unlisted_tasks(attempt):
         return invocation.purpose
     return purpose_in(" ".join(subcommand_of(attempt)))
 
@@ -219,7 +231,7 @@ def _shape(attempt: TracedCommand, common: set[str], checkout: Checkout) -> Word
             pass  # a level of verbosity
         elif option and option not in shape and (not is_path or option.startswith(("--ignore", "--deselect", "--out"))):
             pass  # the value of an option that was dropped
-        elif word == "--" or _is_whole_suite(word) or (is_usual and not picks_tests) or (word,) == subcommand:
+        elif word == "--" or _is_whole_suite(word) or (is_usual and not picks_tests) or word in subcommand:
             shape.append(word)
         elif equals and re.fullmatch(r"[\w-]+", name):
             shape += [f"{name}=<value>"] if name in common else []

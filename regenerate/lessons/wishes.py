@@ -43,7 +43,7 @@ POINTS = re.compile(
     r"|(?<![가-힣])(?:[이그저](?:거|것|건|걸|게)|아직|지금|이번)"
 )
 # A machine's words: a time, a log's tag, or a path from its root.
-PRINTED = re.compile(r"\d:\d\d|^[\[❯]|(?<![\w.:/])/(?:Users|home|tmp|var|private)/")
+PRINTED = re.compile(r"\d:\d\d|^[\[❯]|\b(?:hint|error|fatal): |(?<![\w.:/])/(?:Users|home|tmp|var|private)/")
 # It tells of something, and asks nothing.
 REPORTS = re.compile(
     r"(?i)(?:the|it|its|there|when|this|that|my|because|i)\b(?!.*\b(?:should|must|always|never|like|want))"

@@ -84,7 +84,8 @@ NETWORK = re.compile(
 SECRET_FILE = re.compile(
     r"(?:^|[ /])(?:\.env(?:\.local|\.prod\w*)?|\.n[ep][tm]rc|id_[a-z\d]+|credentials|\S*\.pem)(?!\S)"
 )
-HOME = re.compile(r"/(?:Users|home)/|\\Users\\")
+# Not `src/pages/home/`, but `/mnt/c/Users/` and `C:/Users/`.
+HOME = re.compile(r"(?<![\w.@)\]-])/(?:[\w.-]+/){0,3}(?:Users|home)/|\\Users\\")
 
 
 class Span(NamedTuple):
