@@ -29,7 +29,9 @@ def pointers_heading(file: GuidanceFile) -> Passage | None:
 
 @lru_cache(maxsize=64)
 def pointers_in(file: GuidanceFile) -> list[Passage]:
-    lines = (passage for passage in file.passages if _is_one_line(passage)) if file.kind != "skill" else ()
+    # A cached check asks this of every file, and must not parse them all.
+    may_have_one = file.kind != "skill" and re.search(f"`{OUR_PAGE}`", file.text)
+    lines = filter(_is_one_line, file.passages) if may_have_one else ()
     return [*(one for one in lines if may_stand_alone(one.text)), *_listed(file)]
 
 

@@ -163,6 +163,13 @@ def test_only_what_an_edit_touches_is_checked_again(large, checked):
     assert checked == ["api/AGENTS.md"]
 
 
+def test_a_cached_file_is_not_parsed(large):
+    check(large)
+    repository = Repository(large.root)
+    report = runner.check_repository(Project(repository, read_settings(repository), Plugins()))
+    assert "passages" not in vars(report.files["api/AGENTS.md"])
+
+
 def test_a_path_that_no_rule_asked_about_voids_nothing(large, checked, monkeypatch):
     check(large)
     checked.clear()
