@@ -31,7 +31,7 @@ def graded_in(file: GuidanceFile, repository: Repository, findings: list[Finding
     def is_excused(finding: Finding) -> bool:
         if finding.removal:
             return is_a_trifle
-        if finding.rule not in STALE_FACTS:
+        if finding.rule not in (*STALE_FACTS, "skill-spec"):
             return False
         from agentlint.lint.skills.third_party import why_third_party
 

@@ -27,6 +27,7 @@ MAY_NEED_THEM = (
 PLACEHOLDER = (
     r"(?i)example|your|x{4}|\.\.\.|12345|abcd|abc123|dummy|fake|test|changeme|placeholder|secret|pass|^pw|^<|\*\*\*"
     r"|^wJalrXUtnFEMI"  # the key in AWS's manuals, often cut short of its EXAMPLEKEY
+    r"|\.eyJzdWIiOiIxMjM0NTY3"  # a web token whose subject is 1234567890
 )
 LOCAL_HOST = r"@(?:localhost|127\.0\.0\.1|host|[\w.-]*example\.\w+|[a-z_-]+)(?![\w.-])"
 PUBLISHABLE = ("pk_live_", "pk_test_", "pk.", "phc_", "sb_publishable_")  # keys that are made to ship in web pages

@@ -4,6 +4,9 @@ SOURCES = {"src/app.py": "", "package.json": '{"devDependencies": {"vitest": "1"
 STALE = "Sessions are checked in `src/auth.py`.\n"
 FACTS = "".join(f"- Port {8000 + number} serves tenant {number}.\n" for number in range(60))
 SKILL = "---\nname: a\ndescription: Use when plotting.\n---\n"
+WORDY = SKILL.replace("plotting", "plotting " * 120)
+INSTALLED = {"skills-lock.json": '{"version": 1, "skills": {"a": {"source": "acme/skills"}}}'}
+TOKEN = "Send eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiI{}In0.q8Zr4Tn1Vb7Kx2Lm9Pw3\n"
 LINK = "Read [the guide](guide.md).\n"
 
 
@@ -24,6 +27,8 @@ def failing(lint, files):
         ),
         ("broken-link", {"skills/a/SKILL.md": SKILL + LINK}, {"vendored/skills/a/SKILL.md": SKILL + LINK}),
         ("broken-link", {"AGENTS.md": LINK}, {"AGENTS.md": f"## Example 2\n\n### Steps\n\n- Next:\n  - {LINK}"}),
+        ("skill-spec", {".agents/skills/a/SKILL.md": WORDY}, {".agents/skills/a/SKILL.md": WORDY, **INSTALLED}),
+        ("secret", {"AGENTS.md": TOKEN.format("5ODc2NTQzMjEw")}, {"AGENTS.md": TOKEN.format("xMjM0NTY3ODkw")}),
         ("replaced-tool", {"AGENTS.md": "Tests use Jest.\n"}, {".claude/rules/a.md": "Tests use Jest.\n"}),
         ("invisible-unicode", {"AGENTS.md": "Run `make\u200b a`.\n"}, {"AGENTS.md": "See \u200b**this**.\n"}),
         (
