@@ -87,7 +87,7 @@ def with_pages(repository: Repository) -> dict[str, bytes]:
 
 def is_projects_document(name: str) -> bool:
     """Whether it is Markdown that may be there for people too, unlike a guidance file or a page of `slim`'s."""
-    from agentlint.lint.slim.destinations import PAGE_FOLDERS
+    from agentlint.lint.markdown.pointers import PAGE_FOLDERS
 
     is_page = name.startswith(tuple(f"{folder}/" for folder in PAGE_FOLDERS))
     return name.endswith(MARKDOWN) and not (kind_of(name) or is_page)

@@ -120,6 +120,11 @@ def normalised(line: str, named: Words = ()) -> str:
     return sys.intern(" ".join(TOKEN.sub(general, line[: 2 * MAX_LINE]).split())[:MAX_KEY])
 
 
+def is_a_message(line: str) -> bool:
+    """Whether a failed command's line tells of an error. A bad status without one may only mean "not yet"."""
+    return ": " in line or HINTS_AT_AN_ERROR.search(line) is not None
+
+
 def code_in(line: str) -> str:
     """The error's code or class, such as `MSB3073`. Unlike its sentence, it can instruct nobody."""
     return found[0] if (found := CODE.search(line)) else ""

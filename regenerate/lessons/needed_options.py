@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from agentlint.regenerate.evidence.errors import HINTS_AT_AN_ERROR
+from agentlint.regenerate.evidence.errors import is_a_message
 from agentlint.regenerate.evidence.trace import TracedCommand
 from agentlint.regenerate.lessons.cures import by_option
 from agentlint.regenerate.lessons.lesson import MOST, Corpus, Lesson, LessonClaim, code
@@ -16,8 +16,7 @@ from agentlint.runs.commands.programs import Words
 def needed_options(corpus: Corpus) -> Iterator[Lesson]:
     """Of commands that do no job such as testing, where an error may as well come of the work."""
     failed = (one for one in corpus.once(failures_in) if one[1].speaker == "program" and one[1].command.has_failed)
-    # A status with no message may only mean "not yet", which waiting cures.
-    told = (one for one in failed if ": " in one[1].key or HINTS_AT_AN_ERROR.search(one[1].key))
+    told = (one for one in failed if is_a_message(one[1].key))
     for _, alike in grouped((one for one in told if not purpose_of(one[1].command)), lambda failure: failure.key):
         groups = grouped(alike, lambda failure: plain_stem(failure, corpus)) if len(alike) >= corpus.min_runs else ()
         for stem, met in groups:

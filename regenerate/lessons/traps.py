@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from agentlint.regenerate.evidence.errors import HINTS_AT_AN_ERROR
+from agentlint.regenerate.evidence.errors import is_a_message
 from agentlint.regenerate.evidence.trace import TracedCommand
 from agentlint.regenerate.evidence.values import opens_with
 from agentlint.regenerate.lessons.cures import OF_THE_PROGRAM, Recovery, by_option, operands_of, recoveries
@@ -101,8 +101,7 @@ def _cured(corpus: Corpus) -> Iterator[Lesson]:
         spellings = Counter(claim for claim, _ in cast)
         claim = min(spellings, key=lambda one: (-spellings[one], len(str(one)), str(one)))
         evidence = independent((*shown, *_fell_alike(claim, [recovery.failed for _, recovery in cast], corpus)))
-        # A status alone may only mean "not yet", which waiting cures.
-        is_an_error = any(one.failed.never_began or HINTS_AT_AN_ERROR.search(one.failed.error) for _, one in cast)
+        is_an_error = any(one.failed.cause or one.failed.named or is_a_message(one.failed.error) for _, one in cast)
         if len(evidence) >= corpus.min_runs and (
             is_an_error or claim.kind != "option" or purpose_of(cast[0][1].failed)
         ):
