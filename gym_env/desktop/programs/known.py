@@ -35,7 +35,7 @@ _GIMP = Recipe(
     ("--no-splash",),
     "GIMP$|GNU Image Manipulation Program",
     pace=_FAST,
-    foresight=0.4,  # A message leaves its status bar after a second, and a selection's outline moves on as seldom.
+    foresight=0.6,  # A message leaves its status bar after a second, and a selection's outline moves on as seldom.
     caches=("home/.config/GIMP/*/pluginrc",),
 )
 # Its settings file is binary. With no tooltips, glides, smoothing passes or reports in the status bar, which leave
