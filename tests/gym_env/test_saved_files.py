@@ -222,7 +222,9 @@ NEW_TITLE = "slides.0.shapes.title.text_frame.paragraphs.0.runs.0.font"
         ("calc/line-costs", format_costs('_("$"* #,##0.00_)'), "^$"),
         ("calc/line-costs", put("active.column_dimensions.A.width", 5), "too wide for its column"),
         ("calc/line-costs", put("active.row_dimensions.3.height", 4), "A3 is too tall for its row"),
-        ("calc/line-costs", put("active.G30.fill", PatternFill("solid", "000000")), "painted"),
+        ("calc/line-costs", put("active.G30.fill", PatternFill("solid", "000000")), "styled_blanks"),
+        ("calc/start-next-month", put("worksheets.1.B2.number_format", "0%"), "styled_blanks"),
+        ("calc/total", put("active.A1.value", " Order"), "A1.value is ' Order', not 'Order'"),
         ("calc/sum-by-region", put("worksheets.1.B2.number_format", "$0.00"), "B2.style.number"),
         ("calc/line-costs", put("active.D4.font", Font(b=True)), "D4 looks unlike the formula above"),
         ("calc/line-costs", put("active.protection.sheet", True), "protected"),
@@ -292,6 +294,12 @@ def test_a_stray_link_is_damage_and_is_not_followed(tmp_path):
     assert Saved().shortfalls({"files": {}}, {"files": read_files(tmp_path, links=True)}) == [
         "shortcut should not be there"
     ]
+
+
+def test_a_reason_shows_where_long_texts_differ():
+    reward = Saved({"a.txt": "x" * 500 + "right"})
+    [reason] = reward.shortfalls({"files": {}}, {"files": {"a.txt": "x" * 500 + "wrong"}})
+    assert re.fullmatch(r"a.txt:content is \.\.\.x+wrong', not \.\.\.x+right'", reason)
 
 
 def test_an_archive_that_unpacks_to_too_much_is_not_opened():

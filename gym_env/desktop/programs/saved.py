@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from agentlint.gym_env.desktop.programs.formats import office
-from agentlint.gym_env.desktop.programs.formats.measures import is_near
+from agentlint.gym_env.desktop.programs.formats.measures import contrast, is_near
 from agentlint.gym_env.desktop.programs.home import as_bytes
 from agentlint.gym_env.desktop.state import Goal, State, diff
 from agentlint.plugin.errors import AgentlintError
@@ -98,7 +98,7 @@ class Saved:
             if self._is_free(f"{name}:{path}") or is_near(change["old"], change["new"], slack):
                 continue
             if not flaw:
-                problems.append(f"{name}:{path} is {change['new']!r:.200}, not {change['old']!r:.200}")
+                problems.append(contrast(f"{name}:{path}", change["old"], change["new"]))
             elif not change["old"]:
                 problems.append(f"{name}:{place.rstrip('.')} {flaw.replace('_', ' ')}")
         return problems

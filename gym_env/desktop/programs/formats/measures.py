@@ -6,6 +6,8 @@ from typing import Any, TypeGuard
 from agentlint.gym_env.desktop.programs.formats.common import Facts
 from agentlint.gym_env.desktop.state import flatten
 
+_CONTEXT = 60  # characters
+
 
 def is_near(wanted: Any, found: Any, slack: float) -> bool:
     """Floats may be off by `slack`. A list of records may be in any order."""
@@ -38,7 +40,16 @@ def mismatches(wanted: Facts, found: Facts, slack: float) -> Iterator[str]:
             elif _are_records(right) and _are_records(ours):
                 yield f"{path} has {len(ours)}, not {len(right)}"
             else:
-                yield f"{path} is {ours!r:.200}, not {right!r:.200}"
+                yield contrast(path, right, ours)
+
+
+def contrast(path: str, wanted: Any, found: Any) -> str:
+    """A reason, with long values cut to where they begin to differ."""
+    texts = repr(found), repr(wanted)
+    alike = next((index for index, (one, other) in enumerate(zip(*texts, strict=False)) if one != other), 0)
+    start = max(0, alike - _CONTEXT)
+    ours, right = (f"{'...' * bool(start)}{text[start:]:.200}" for text in texts)
+    return f"{path} is {ours}, not {right}"
 
 
 def _are_records(value: Any) -> TypeGuard[list[Facts]]:

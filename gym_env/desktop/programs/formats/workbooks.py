@@ -79,7 +79,7 @@ def _sheet_facts(sheet: Any, shown: Any) -> Facts:
         hidden=sheet.sheet_state != "visible",
         hidden_rows=[number for number, row in rows.items() if row.hidden],
         hidden_columns=[letter for letter, column in columns.items() if column.hidden or column.width < _LEAST_DIGITS],
-        painted=[cell.coordinate for cell in blanks if _is_painted_alone(cell, held)]
+        styled_blanks=[cell.coordinate for cell in blanks if _is_styled_alone(cell, held)]
         + [letter for letter, column in columns.items() if letter not in used_columns and _fill(column)],
         merged=sorted(map(str, sheet.merged_cells.ranges)),
         frozen=pane and pane.state in ("frozen", "frozenSplit") and [int(pane.xSplit or 0), int(pane.ySplit or 0)],
@@ -100,12 +100,18 @@ def _sheet_facts(sheet: Any, shown: Any) -> Facts:
     )
 
 
-def _is_painted_alone(blank: Any, held: Facts) -> bool:
-    """Paint in the row or column of a value that has the same may come of selecting all of that."""
+def _is_styled_alone(blank: Any, held: Facts) -> bool:
+    """A style in the row or column of a value that has the same may come of selecting all of that."""
     peers = (blank.parent[name] for name in held)
-    return bool(_fill(blank)) and not any(
-        _fill(peer) == _fill(blank) and (peer.row == blank.row or peer.column == blank.column) for peer in peers
+    return any(style := _style_of_blank(blank)) and not any(
+        (peer.row == blank.row or peer.column == blank.column) and _style_of_blank(peer) == style for peer in peers
     )
+
+
+def _style_of_blank(cell: Any) -> tuple[Any, ...]:
+    """What shows in an empty cell, or would spoil what is typed there."""
+    number = cell.number_format != "General" and cell.number_format
+    return _fill(cell), number, bool(cell.font.strike), not is_legible(_rgb(cell.font.color), _fill(cell), cell.font.sz)
 
 
 def _choices(sheet: Any) -> Facts:
@@ -190,7 +196,7 @@ def value_of(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, datetime):
         return value.isoformat()
-    return value.strip() if isinstance(value, str) else round(value, 6) if isinstance(value, float) else value
+    return round(value, 6) if isinstance(value, float) else value
 
 
 def _rgb(colour: Any) -> str | None:
