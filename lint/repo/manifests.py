@@ -111,7 +111,8 @@ def _targets(text: str) -> list[str]:
 def _recipes(text: str) -> list[str]:
     if re.search(r"(?m)^(?:import|set fallback)", text):
         return [ANYTHING]
-    return re.findall(r"(?m)^(?:alias |mod\?? )?@?([\w-]++)", text)
+    modules = [f"{name}::*" for name in re.findall(r"(?m)^mod\?? ([\w-]++)", text)]
+    return modules + re.findall(r"(?m)^(?:alias |mod\?? )?@?([\w-]++)", text)
 
 
 class TaskRunner(NamedTuple):

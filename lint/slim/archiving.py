@@ -7,6 +7,7 @@ from agentlint.lint.engine.linter import Linter
 from agentlint.lint.markdown.lines import newline_of
 from agentlint.lint.slim.draft import Draft
 from agentlint.lint.slim.sections import Choice, Section, sections_of
+from agentlint.lint.slim.shipped import why_shipped
 from agentlint.plugin.guidance import GuidanceFile
 
 REWRITTEN = "rewritten"
@@ -39,6 +40,10 @@ def archive_dead_weight(draft: Draft) -> tuple[list[Removal], list[str]]:
     """What the rules are certain of, outside the sections about which there is a choice."""
     linter = Linter(draft.guidance, draft.project.plugins, include_kept=draft.include_restored)
     removals = certain_removals(linter, draft.files(), fills_cache=not draft.done)
+    changing = (one.cut.before for one in removals if one.cut.pieces)
+    shipped = {file.path: cause for file in changing if (cause := why_shipped(draft, file))}
+    draft.left_alone |= shipped
+    removals = [one for one in removals if one.cut.before.path not in shipped]
     is_open = not (draft.choices or draft.declined)
     return _carried_out(draft, removals if is_open else [_without_chosen(draft, one) for one in removals])
 

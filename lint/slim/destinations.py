@@ -54,7 +54,9 @@ class Destinations(NamedTuple):
         """Paths, with their frontmatter, that agents load without being told to."""
         passages = [passage for one in group.leaving for passage in one.section.passages]
         is_clean = not any(passage.position in self.dead for passage in passages)
-        if len(group.topics) > 1 or group.tokens < SMALLEST_ALONE or not is_clean:
+        # The pointer to the rest of a divided section must stand beside what stays.
+        is_whole = all(len(one.positions) == len(one.section.passages) for one in group.leaving)
+        if len(group.topics) > 1 or group.tokens < SMALLEST_ALONE or not (is_clean and is_whole):
             return
         names, name = self.guidance.names_of(self.file.path), name_for(self.file, group)
         if folder := folder_about(self.guidance.repository, group.topics[0].heading.text, passages):

@@ -17,12 +17,13 @@ from agentlint.lint.markdown.inline import link_targets, without_code
 from agentlint.lint.markdown.links import defined_label
 from agentlint.lint.markdown.pointers import pointers_heading, pointers_in
 from agentlint.lint.prose.generated import generated_rows
+from agentlint.lint.prose.words import words_of
 from agentlint.lint.slim.occasions import holds_for_all_work
 from agentlint.lint.slim.placement import worth_of_moving
 from agentlint.lint.slim.sections import Choices, Section, headings_over, sections_of, title_of, tokens_of, topic_of
 from agentlint.lint.slim.staying import can_stand_alone, warnings_in, with_context
 from agentlint.lint.slim.stretches import best_stretches
-from agentlint.lint.slim.titles import is_vague, plain
+from agentlint.lint.slim.titles import VAGUE, is_vague, plain
 from agentlint.plugin.guidance import GuidanceFile
 
 # All in tokens.
@@ -36,6 +37,7 @@ MOST_THAT_STAYS = 0.5  # of a divided section
 HOPELESS = -1.5  # no neighbours can take a section along that is worth less
 EDGE = 3  # passages; a reference from further in is to the section's own text
 REFERS = r"(?i)\b(?:see|as|described|listed|shown|defined|explained)\b[^.]{{0,30}}\b{}\b"
+POINTS_AT = r"\bsee the (?:\w+ )?(\w+) (?:above|below)\b"
 COUNTS = r"\W*([^\W\d]{1,12}) ?\d\d?(?![\d.]\d)\b"
 CITES = r"(?i)(?:\bsee\b|\bunder\b|§)[^.\n]{{0,25}}?(?<!\w){0}(?!\w)|(?<!\w){0}\W{{0,4}} ?(?:section|above|below)\b"
 
@@ -183,12 +185,16 @@ def _unless_referred_to(sections: list[Section], leaving: list[Leaving]) -> list
                 going.discard(neighbour)
     staying = "\n".join(p.text for section in sections if section not in going for p in section.body if p.is_prose)
     lowered = staying.lower()
-    return [one for one in leaving if one.section in going and not _is_cited(one.section, lowered)]
+    nouns = set(words_of(" ".join(re.findall(POINTS_AT, lowered)))) - VAGUE
+    return [one for one in leaving if one.section in going and not _is_cited(one.section, lowered, nouns)]
 
 
-def _is_cited(section: Section, text: str) -> bool:
+def _is_cited(section: Section, text: str, nouns: set[str]) -> bool:
+    """By its heading, or by one of the `nouns` that stand before "above" or "below"."""
     name = re.split(r" [(&—–-]|: | and ", plain(section.heading.text))[0] if section.heading else ""
-    return len(name) > 3 and name.lower() in text and bool(re.search(CITES.format(re.escape(name)), text))
+    if len(name) > 3 and name.lower() in text and re.search(CITES.format(re.escape(name)), text):
+        return True
+    return not nouns.isdisjoint(words_of(name))
 
 
 def _in_worthwhile_topics(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving]:

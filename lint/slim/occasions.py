@@ -35,7 +35,7 @@ FOR_ALL_WORK = (
     r"|(?i:.{0,40}\b(?:before|after|for|on|in) (?:\w+ing )?(?:any|every|each|all) "
     r"(?:code )?(?:task|change|edit|work)|.{0,40}\b(?:each|every) (?:new )?session\b)"
 )
-SHOUTED_RULE = r"\W*(?:ALWAYS|NEVER)\b"
+SHOUTED_RULE = r"\W*(?:ALWAYS|NEVER|(?<=\*\*)(?:Always|Never))\b"
 OF_A_RULE = word_set("mandatory must never always")
 
 

@@ -1,7 +1,6 @@
 """The step that mends skills: triggers go to the description, references get links, and a long body is split."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -15,13 +14,12 @@ from agentlint.lint.engine.suppression import suppressions_in
 from agentlint.lint.loading import loads
 from agentlint.lint.markdown.frontmatter import frontmatter_of
 from agentlint.lint.prose.generated import generated_rows
-from agentlint.lint.repo.manifests import DEPENDENCY_MANIFESTS
-from agentlint.lint.repo.repository import upwards
 from agentlint.lint.skills.references import FOLDERS_IN_A_SKILL, unlinked_references
 from agentlint.lint.skills.size import LIMIT, body_size, is_a_skill
 from agentlint.lint.skills.third_party import why_third_party
 from agentlint.lint.skills.triggers import has_trigger, line_on_triggers, mending_of
 from agentlint.lint.slim.draft import Draft
+from agentlint.lint.slim.shipped import why_shipped
 from agentlint.lint.slim.skills_pages import links_to, named_pages, planned_split
 from agentlint.lint.slim.skills_parts import parts_to_move
 from agentlint.plugin.errors import AgentlintError
@@ -60,20 +58,10 @@ def _together(draft: Draft, copies: Copies, edit: Callable[[], list[Archived]]) 
         for file in copies:
             if not draft.may_change(file.path):
                 raise AgentlintError(f"has a copy, {file.path}, that would then differ; slim both")
-            if (package := _package_that_ships(draft, file)) and not draft.targets.names(file.path):
-                raise AgentlintError(f"ships with {package}/, whose code may load it alone; name it to slim it")
-            if cause := draft.writer.obstacle(file.path):
+            if cause := why_shipped(draft, file) or draft.writer.obstacle(file.path):
                 raise AgentlintError(cause if file is copies[0] else f"has a copy, {file.path}, that {cause}")
         return edit()
     return []
-
-
-def _package_that_ships(draft: Draft, skill: GuidanceFile) -> str:
-    """The package below the root that holds a skill outside every agent's folder; or nothing."""
-    folders = [] if re.search(r"(?:^|/)\.[\w-]+/", skill.path) else upwards(skill.path)[2:-1]
-    has_file = draft.repository.has_file
-    packages = (one for one in folders if any(has_file(f"{one}/{name}") for name in DEPENDENCY_MANIFESTS))
-    return next((one for one in packages if not draft.repository.has_folder(f"{one}/.claude-plugin")), "")
 
 
 def _replace(draft: Draft, hunks: dict[GuidanceFile, list[Hunk]]) -> list[Archived]:

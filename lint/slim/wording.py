@@ -162,6 +162,8 @@ def subject_of(file: GuidanceFile, topic: Topic) -> str:
     headings = headings_over(file, topic.leaving[0].section)
     above = [_shortened(plain(heading.text)) for heading in headings if heading.position < topic.heading.position]
     own = _shortened(plain(topic.heading.text))
+    if above and _is_an_activity(above[-1].lower()) and not _is_an_activity(own.lower()):
+        return f"{above[-1]} ({own})"  # the heading above names the task
     subject = f"{above[-1]} {own}" if above and is_vague(own) and not is_vague(above[-1]) else own
     return re.sub(KIND_OF_TEXT, "", subject)
 
@@ -205,7 +207,7 @@ def _candidates(file: GuidanceFile, topic: Topic) -> Counter[tuple[int, str]]:
 
 def _shortened(phrase: str) -> str:
     if len(phrase) > LONGEST_PHRASE:
-        phrase = re.split(r" \(|: | [-–—] |[,.] ", phrase)[0]
+        phrase = re.split(r" \(|: | (?:--|[-–—/]) |[,.] ", phrase)[0]
     return phrase if len(phrase) <= LONGEST_PHRASE else phrase[:LONGEST_PHRASE].rsplit(" ", 1)[0].replace("`", "")
 
 

@@ -4,7 +4,7 @@ MANIFESTS = {
     "package.json": '{"scripts": {"test": "x"}, "devDependencies": {"vitest": "1"}}',
     "web/package.json": '{"scripts": {"dev": "x"}}',
     "Makefile": "X := a:b\nlint fmt: deps\nbench-%:\n",
-    "justfile": "build target='x':\n",
+    "justfile": "mod cli\nbuild target='x':\n",
 }
 
 
@@ -25,6 +25,7 @@ def test_an_undefined_command_is_found(lint, command):
         "make bench-lint",
         "make docs -C x",
         "just build",
+        "just cli::test",
         "make <x>",
     ],
 )

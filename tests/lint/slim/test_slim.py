@@ -363,3 +363,18 @@ def test_the_pointers_of_a_long_file_stay_out_of_a_generated_block(project):
     rules = "".join(f"- Never push to the production branch of harbour {n}.\n" for n in range(600))
     result = slim(project, f"{HEAVY.replace('## Commands', block, 1)}\n## Safety\n\n{rules}")
     assert pages(result) and not result["left_alone"]
+
+
+@pytest.mark.parametrize("path", ["cli/templates/flask/CLAUDE.md", "bot/skills/tidy/SKILL.md"])
+def test_what_the_project_ships_is_changed_only_when_it_is_named(project, path):
+    frontmatter = "---\nname: tidy\ndescription: Tidies.\n---\n\n" if "SKILL" in path else ""
+    text = f"{frontmatter}## When to use\n\n- Sorting imports\n\n## Style\n\n- Write clean code.\n- Use `ruff`.\n"
+    assert "name it to slim it" in slim(project, {path: text, "bot/package.json": "{}"})["left_alone"][path]
+    assert project.read(path) == text
+    project.run("slim", path)
+    assert project.read(path) != text
+
+
+def test_a_section_stays_if_staying_text_points_at_its_subject(project):
+    slim(project, HEAVY.replace("\n## ", "\nTimes are local (see the timetable below).\n\n## ", 1))
+    assert TIMETABLE in project.read("AGENTS.md")
