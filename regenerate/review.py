@@ -11,8 +11,8 @@ from agentlint.lint.repo.repository import upwards
 from agentlint.plugin.guidance import GuidanceFile
 from agentlint.regenerate.evidence.safety import is_plain
 from agentlint.regenerate.lessons import traps
+from agentlint.regenerate.lessons.command_lines import working_commands
 from agentlint.regenerate.lessons.cures import OF_THE_PROGRAM
-from agentlint.regenerate.lessons.habits import working_commands
 from agentlint.regenerate.lessons.learn import doubt, proposals
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code
 from agentlint.regenerate.lessons.places import searched_for

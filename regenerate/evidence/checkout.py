@@ -25,7 +25,7 @@ from agentlint.runs.commands.programs import (
 from agentlint.runs.privacy.redact import redact
 
 MIN_HISTORY, MAX_HISTORY = 20, 400  # commits
-BUILT_IN_TASKS = frozenset({"install", "i", "ci"})
+BUILT_IN_TASKS = frozenset({"install", "i", "ci", "audit", "outdated", "why", "ls", "list"})
 CHOOSES_A_PACKAGE = frozenset(
     "--filter -F -w --workspace --workspaces workspace -r --recursive --cwd --prefix -C --dir -f "
     "--manifest-path".split()

@@ -7,9 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from agentlint.lint.discovery import kind_of
+from agentlint.lint.prose.sentences import is_instruction
 from agentlint.lint.repo.repository import upwards
+from agentlint.regenerate.evidence.grammar import force_of
 from agentlint.regenerate.evidence.lookups import DEFINES
-from agentlint.regenerate.evidence.safety import is_plain_path
+from agentlint.regenerate.evidence.safety import is_harmless, is_plain_path
 from agentlint.regenerate.lessons.lesson import Corpus, Lesson, LessonClaim, Occurrence, code, independent, listing
 from agentlint.regenerate.lessons.places import (
     DOCUMENTS,
@@ -30,6 +32,9 @@ MAX_FILES, MAX_NAMES, MAX_FOLDERS, MAX_KINDS = 3, 2, 2, 3
 MOST_SOUGHT = 60
 FEWEST_FILES = 3  # that runs opened in a folder; with fewer, it is those files that they came for
 OFFERS = rf"(?m)^(?:export |pub |public )(?:async )?{DEFINES} +([A-Za-z]\w{{3,40}})\b"
+OPENING_COMMENT = (
+    r"""(?:#!.*\n)?\s*(?:\"{3}|/\*\*?|//[/!]?|#)[\s*]*([A-Z][\w ,:&/()'-]{8,80}?)(?:\.\s|\.?\"{3}|\.?\n\W*\n)"""
+)
 DATED = re.compile(r"\d{4}-?\d\d|^\d+[-_]")  # one task's folder
 
 
@@ -65,7 +70,7 @@ def busy_folders(corpus: Corpus) -> list[BusyFolder]:
         is_sought = len(opened[folder]) >= FEWEST_FILES or listed[folder] >= corpus.min_runs
         if is_sought and is_common(evidence := independent(seen), FOLDER_SHARE, corpus):
             documents = sum(path.endswith(DOCUMENTS) for path in opened[folder])
-            holds_documents = documents > HALF * len(opened[folder]) and corpus.checkout.package_of(folder) != folder
+            holds_documents = documents > HALF * len(opened[folder]) and _is_of_documents(folder, corpus)
             found += [BusyFolder(folder, evidence, holds_documents)] if _is_worth_naming(folder, corpus) else []
     return sorted(found, key=lambda one: (-len(one.evidence), one.path))
 
@@ -102,13 +107,27 @@ def central_places(corpus: Corpus) -> Iterator[Lesson]:
         if len(evidence) >= 2 * corpus.min_runs and is_common(evidence, FILE_SHARE, corpus)
         if path not in signposted and _is_source(path) and sum(map(_came_after_a_search, evidence)) >= corpus.min_runs
     }
-    roles = ((path, _role_of(path, evidence, corpus)) for path, evidence in busy.items())
-    if named := dict(islice((one for one in roles if one[1]), MAX_FILES)):
-        seen = [busy[path] for path in named]
-        evidence = independent(one for its in seen for one in its)
-        text = f"- Where to look: {'; '.join(f'{code(path)} for {role}' for path, role in named.items())}."
-        claim, is_offer = LessonClaim("reading", "", ("central",), tuple(named)), not _is_sure(seen, corpus)
-        yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=is_offer)
+    summed_up = {path: role for path in busy if (role := _summary_of(path, corpus))}
+    roles = ((path, _role_of(path, evidence, corpus)) for path, evidence in busy.items() if path not in summed_up)
+    # A few of a file's names are no map of it, so a line of those waits for a yes.
+    for topic, found in (("central", summed_up.items()), ("names", (one for one in roles if one[1]))):
+        if named := dict(islice(found, MAX_FILES)):
+            seen = [busy[path] for path in named]
+            evidence = independent(one for its in seen for one in its)
+            text = f"- Where to look: {'; '.join(f'{code(path)} {role}' for path, role in named.items())}."
+            claim = LessonClaim("reading", "", (topic,), tuple(named))
+            is_offer = topic == "names" or not _is_sure(seen, corpus)
+            yield Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence) // 2, is_offer=is_offer)
+
+
+def _summary_of(path: str, corpus: Corpus) -> str:
+    """The first sentence of the comment that opens a file, in brackets, if it describes the file in plain words."""
+    found = re.match(OPENING_COMMENT, corpus.checkout.text(path)[:1_000])
+    words = found[1].strip() if found else ""
+    is_plain = len(words.split()) > 1 and is_harmless(words) and not (force_of(words) or is_instruction(words))
+    return (
+        f"({words})" if is_plain and not re.search(r"(?i)copyright|licen[sc]e|generated|author|\bby\b", words) else ""
+    )
 
 
 def _role_of(path: str, readings: tuple[Occurrence, ...], corpus: Corpus) -> str:
@@ -122,13 +141,19 @@ def _role_of(path: str, readings: tuple[Occurrence, ...], corpus: Corpus) -> str
     defined = list(islice((name for name in outer if defines(corpus.checkout, path, name)), MAX_NAMES))
     if not defined and is_common(readings, 1.5 * SURE_SHARE, corpus):
         defined = [name for name in re.findall(OFFERS, text) if name.replace("_", "").lower() != stem][:MAX_NAMES]
-    return listing(map(code, defined)) if defined else ""
+    return f"for {listing(map(code, defined))}" if defined else ""
 
 
 def _of_folders(topic: str, text: str, folders: list[BusyFolder], corpus: Corpus) -> Lesson:
     evidence = independent(one for folder in folders for one in folder.evidence)
     claim = LessonClaim("folders", "", (topic,), tuple(one.path for one in folders))
     return Lesson(claim, text, evidence, TOKENS_TO_SEARCH * len(evidence), is_offer=len(evidence) < 2 * corpus.min_runs)
+
+
+def _is_of_documents(folder: str, corpus: Corpus) -> bool:
+    inside = [path for path in corpus.checkout.repository.listed if path.startswith(f"{folder}/")]
+    is_mostly = sum(path.endswith(DOCUMENTS) for path in inside) > HALF * len(inside)
+    return is_mostly and corpus.checkout.package_of(folder) != folder
 
 
 def _came_after_a_search(reading: Occurrence) -> bool:
@@ -169,6 +194,9 @@ def _gets_new_files(folder: BusyFolder, corpus: Corpus) -> bool:
 def _holds_what_it_says(folder: BusyFolder, corpus: Corpus) -> bool:
     """`migrations/sqlite3` holds migrations, but `skills/deploy` is one skill, and `modules/users` one module."""
     parent, _, name = folder.path.rpartition("/")
+    namesakes = sum(one.endswith(f"/{name}") and one != folder.path for one in corpus.checkout.repository.folders)
+    if namesakes > 1 and not _naming_in(folder, corpus):
+        return False  # each part of the project has its own
     if name.lower() == folder.noun:
         return folder.holds_documents or not PLURAL.fullmatch(parent.rpartition("/")[2])
     siblings = (one for one in corpus.checkout.repository.folders if one.rpartition("/")[0] == parent)
@@ -182,5 +210,5 @@ def _naming_in(folder: BusyFolder, corpus: Corpus) -> str:
     counted = [found for name in names if (found := re.fullmatch(r"(\d[\d_-]*[_-]).*(\.[a-z]{1,5})", name))]
     if len(counted) < max(FEWEST_FILES, HALF * len(names)):
         return ""
-    opening = re.sub(r"\d", "N", re.sub(r"^20\d\d-\d\d-\d\d", "YYYY-MM-DD", counted[-1][1]))
+    opening = re.sub(r"\d", "N", re.sub(r"^20\d\d(-?)[01]\d-?[0-3]\d", r"YYYY\1MM\1DD", counted[-1][1]))
     return f", named {code(f'{opening}<topic>{counted[-1][2]}')}"

@@ -86,7 +86,9 @@ def after_pushing(corpus: Corpus) -> Iterator[Lesson]:
     evidence = occurrences_of(use for uses in followed.values() for use in uses)
     if len(evidence) >= max(corpus.min_runs + 1, FOLLOWING * len(pushed)) and corpus.spans_tasks(evidence):
         line = ("gh", *max(SHOWS_CHECKS[:2], key=lambda one: len(occurrences_of(followed[one]))))
-        deploying = tuple(path for path in _started_by(corpus, "branches") if "deploy" in path.lower())[:1]
+        # A condition on the event may keep the deploying step from a push.
+        always = (path for path in _started_by(corpus, "branches") if "event_name" not in corpus.checkout.text(path))
+        deploying = tuple(path for path in always if "deploy" in path.lower())[:1]
         text = f"After a push, check with {code(line)} that CI passes."
         if deploying:
             text = f"A push can start a deployment ({code(deploying[0])}); follow it with {code(line)}."

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from agentlint.regenerate.evidence.checkout import Checkout
 from agentlint.regenerate.lessons import (
     busy_places,
+    command_lines,
     contrast,
-    habits,
     handing_in,
     obstacles,
     places,
+    routines,
     standing,
     surroundings,
     tools,
@@ -50,10 +51,10 @@ OF_FAILURES: tuple[Miner, ...] = (
     needed_options,
 )
 MINERS: tuple[Miner, ...] = (
-    habits.working_commands,
-    habits.before_commits,
-    habits.manners,
-    habits.on_edited_files,
+    command_lines.working_commands,
+    routines.before_commits,
+    routines.manners,
+    routines.on_edited_files,
     tools.tools_in_use,
     handing_in.own_branches,
     handing_in.commit_subjects,
@@ -79,13 +80,14 @@ MINERS: tuple[Miner, ...] = (
     procedures,
 )
 COUNTER_EVIDENCE: dict[str, Callable[[LessonClaim, Corpus], list[Occurrence]]] = {
-    "command": habits.against_command,
+    "command": command_lines.against_command,
     "together": upkeep.against_edit,
     "regenerate": upkeep.against_edit,
     "form": contrast.against_form,
     "missing": obstacles.against_missing,
     "backlog": surroundings.against_backlog,
     "refused": obstacles.against_refusal,
+    "sandboxed": obstacles.against_sandbox,
     "correction": against_wish,
     **dict.fromkeys(traps.KINDS, traps.against_trap),
 }

@@ -179,6 +179,14 @@ def sandboxed_commands(corpus: Corpus) -> Iterator[Lesson]:
         yield Lesson(claim, text, evidence, cost_of(evidence), is_local=True, warns_of=stems)
 
 
+def against_sandbox(claim: LessonClaim, corpus: Corpus) -> list[Occurrence]:
+    """Runs in which one of the commands worked, and that never had to leave the sandbox."""
+    uses = (use for stem in claim.remedy for use in corpus.attempts_at(tuple(stem.split())))
+    inside = [use for use in uses if not use[0].unsandboxed and len(use[1].words) > 2]
+    failing = {trace.origin for trace, attempt in inside if not attempt.worked}
+    return list(occurrences_of(use for use in inside if use[1].result == "passed" and use[0].origin not in failing))
+
+
 def failing_servers(corpus: Corpus) -> Iterator[Lesson]:
     """The MCP servers whose tools keep failing in one way. A server is set up by each user."""
     seen: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)

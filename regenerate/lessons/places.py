@@ -87,7 +87,10 @@ def searched_for(corpus: Corpus) -> list[Lesson]:
 def defines(checkout: Checkout, path: str, name: str) -> bool:
     word = re.escape(name)
     definition = rf"\b{DEFINES} +(?:\([^()\n]{{1,80}}\) )?{word}\b(?! *= *\w+\.\w+$)|^{word}\s*[:=]"
-    return name in (text := checkout.text(path)) and re.search(definition, text, re.M) is not None
+    imported = rf"\btype +{word} *(?:[,}}]|as\b|$)"  # in TypeScript's `import {{ type Name }}`
+    return name in (text := checkout.text(path)) and bool(
+        re.search(definition, re.sub(imported, "", text, flags=re.M), re.M)
+    )
 
 
 def absent_paths(corpus: Corpus) -> Iterator[Lesson]:
@@ -167,7 +170,7 @@ def is_common(evidence: tuple[Occurrence, ...], share: float, corpus: Corpus) ->
 def _definition(name: str, evidence: tuple[Occurrence, ...], checkout: Checkout) -> str:
     """The file that defines a name, of those that its seekers then read. One named after it needs no signpost."""
     read = Counter(path for one in evidence for path, step in one.trace.lookups.read.items() if step >= one.step)
-    files = (path for path, _ in read.most_common(MAX_CANDIDATES) if not path.endswith(DOCUMENTS))
+    files = (path for path, _ in read.most_common(MAX_CANDIDATES) if not path.endswith(DOCUMENTS + SETTINGS))
     paths = [path for path in files if not IS_A_TEST.search(path) and defines(checkout, path, name)]
     is_clear = len(paths) == 1 or (len(paths) > 1 and read[paths[1]] <= HALF * read[paths[0]])
     return paths[0] if is_clear and _letters(name) not in _letters(paths[0].rpartition("/")[2]) else ""
