@@ -145,8 +145,9 @@ def export_icon(random: Random) -> Task:
         tag("g", box(60 + 180 * index, 140, 120, 120, INKS[name]) + disc(120 + 180 * index, 200, radius, "#ffffff"))
         for index, (name, radius) in enumerate(zip(names, radii, strict=True))
     ]
-    model = Image.new("RGB", (side, side), INKS[names[chosen]])
-    ImageDraw.Draw(model).circle((side / 2, side / 2), radii[chosen] * side / 120, "white")
+    large = Image.new("RGB", (960, 960), INKS[names[chosen]])
+    ImageDraw.Draw(large).circle((480, 480), 8 * radii[chosen], "white")
+    model = large.resize((side, side), Image.Resampling.BOX)  # Its edge is as smooth as Inkscape's, and no sharper.
     instruction = (
         f"Export just the {names[chosen]} icon, with no space around it, to a file named icon.png in the drawing's "
         f"folder. It should be {side} pixels square."
