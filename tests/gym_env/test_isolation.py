@@ -126,7 +126,7 @@ def test_a_native_program_sees_no_files_of_ours_and_needs_the_cookie(desk, tmp_p
     files = desk.state()["files"]
     assert files.pop("seen") == "/usr\n"
     assert "Authorization required" in files.pop("refused")
-    assert not files
+    assert files == {"link": "a link to /tmp/.Xauthority"}  # It is not followed.
 
 
 def test_a_program_that_opens_no_window_is_a_fault(desk):
