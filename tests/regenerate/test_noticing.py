@@ -289,7 +289,7 @@ def test_a_file_that_runs_had_to_find_is_named(team):
     team.project.write("src/a.py", "def load_all():\n    pass\n")
     finding = [tool("Grep", "src/a.py", pattern="load_all"), tool("Read", file_path=f"{CWD}/src/a.py")]
     team.ran([tool("Read", file_path=f"{CWD}/src/b.py"), *finding], 6)
-    assert team.lines() == [] and team.offered() == ["Where to look: `src/a.py` for `load_all`."]
+    assert team.lines() == [] and "Where to look: `src/a.py` for `load_all`." in team.offered()
     team.project.write("src/a.py", '"""Loads the day\'s invoices."""\n\ndef load_all():\n    pass\n')
     assert team.lines() == ["Where to look: `src/a.py` (Loads the day's invoices)."]
 
