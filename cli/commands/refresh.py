@@ -35,14 +35,27 @@ from agentlint.runs.workers import useful_workers
 RECORDS = (f"{data_folders.SHARED}/", ledger.LOCATION)  # the archive, and the list of learned lines
 
 
-@click.command("refresh")
+class RefreshCommand(click.Command):
+    """A command whose help leaves the trial's options to `trial --help`. Hidden options would not be completed."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = (option.get_help_record(ctx) for option in self.get_params(ctx) if option not in GATE_OPTIONS)
+        with formatter.section("Options"):
+            formatter.write_dl([record for record in records if record])
+
+
+@click.command(
+    "refresh",
+    cls=RefreshCommand,
+    epilog="With --trial, it also takes the options in `agentlint trial --help`, except --arm and --keep-runs.",
+)
 @click.option("--logs", multiple=True, type=EXISTING, help="Logs to import, instead of those in the agents' folders.")
 @click.option("--outcomes", type=EXISTING, metavar="CSV", help="Which runs succeeded: `run,outcome` on each row.")
 @click.option("--team", is_flag=True, help="Also import the team's sessions, from Entire's checkpoint refs.")
 @offer_options
 @dry_run_option
 @format_option
-@click.option("--trial", is_flag=True, help="Adopt the changes only if a trial passes. The options below are its own.")
+@click.option("--trial", is_flag=True, help="Adopt the changes only if a trial passes.")
 def command(
     logs: tuple[Path, ...],
     outcomes: Path | None,
@@ -55,7 +68,10 @@ def command(
     trial: bool,
     **given: Any,
 ) -> None:
-    """The main job: import logs, slim the guidance, and regenerate."""
+    """The main job: import logs, slim the guidance, and regenerate.
+
+    To undo it: `agentlint regenerate --remove && agentlint restore --all`.
+    """
     if trial and (decline or interactive):
         raise click.UsageError("--trial takes no --decline or --interactive; answer with `agentlint regenerate`")
     if setup := read_setup(trial, given):  # these need the harness's extra
