@@ -33,7 +33,8 @@ SLOW := cli hooks runs/sources lint/test_cache.py lint/test_cacheable_rules.py l
 	.ci/install-conda "$(CURDIR)/.venv/shells" powershell
 
 demo: .venv/base
-	@copy="$$(mktemp -d)/ledgerly" && cp -R examples/demo "$$copy" && cd "$$copy" && git init -q && \
+	@copy="$$(mktemp -d)/ledgerly" && cp -R examples/demo "$$copy" && cp -R examples/demo-bloat/. "$$copy" && \
+	cd "$$copy" && git init -q && \
 	"$(BIN)/agentlint" refresh --logs "$(CURDIR)/examples/demo-logs" && \
 	printf '\nThe copy is in %s. Try more commands there with %s.\n' "$$copy" "$(BIN)/agentlint"
 

@@ -16,14 +16,15 @@ from agentlint.plugin.model import ToolCall
 from tests.manual import DOCS, PAGES, ROOT, blocks, python_block
 
 NOT_RUN = {"architecture.md", "benchmarks.md", "rules.md"}
-NOT_RUN |= {"mining.md", "regenerate.md", "slim.md"}
+NOT_RUN |= {"mining.md"}
 
 
 @pytest.fixture
 def demo(project, at_home, stand_in, monkeypatch):
     """The demo repository as the working folder, with a scripted server in place of OpenAI's."""
     shutil.copytree(ROOT / "examples/demo", project.root, dirs_exist_ok=True)
-    shutil.copytree(ROOT / "examples/demo-logs", project.root.parent / "demo-logs")
+    for name in ("demo-logs", "demo-bloat"):
+        shutil.copytree(ROOT / "examples" / name, project.root.parent / name)
     project.commit()
     monkeypatch.chdir(project.root)
     for name, value in {"OPENAI_BASE_URL": stand_in.url, "OPENAI_API_KEY": "none"}.items():
@@ -56,6 +57,12 @@ def test_the_opening_example_works(page, demo, stand_in):
     else:
         assert block.info == "console" and block.content.startswith("$ ")
         play(demo, block.content)
+
+
+def test_the_readme_shows_what_slim_does_to_the_bloated_demo(demo):
+    shutil.copytree(ROOT / "examples/demo-bloat", demo.root, dirs_exist_ok=True)
+    [example] = [block for block in blocks(ROOT / "README.md") if block.info == "console"]
+    play(demo, example.content)
 
 
 def test_an_agent_runs_from_python(demo, capsys):
