@@ -90,7 +90,8 @@ def judge(proposals: Proposals, items: Mapping[str, Item], verifier: Verifier) -
             judged.refused.append(refusal_of(lesson, doubt, f"{key}[{at}]"))
             continue
         claim = lesson.claim._replace(remedy=rests_on)
-        judged.lessons.append(replace(lesson, claim=claim, evidence=evidence, is_offer=bool(doubt)))
+        caution = doubt.reason if doubt else ""
+        judged.lessons.append(replace(lesson, claim=claim, evidence=evidence, is_offer=bool(doubt), caution=caution))
         if doubt:
             getattr(judged.pending, key).append(entry)
             judged.notes.append(f"{key}[{at}] is only offered: {doubt.reason}.")

@@ -20,11 +20,15 @@ GIT_OPTIONS = {
     "submodule": "--init --recursive --depth",
     "mv": "",
 }
-CONTAINER_OPTIONS = {"up": "-d --detach --build --wait --no-deps --no-recreate --pull --abort-on-container-exit"}
+CONTAINER_OPTIONS = {
+    "up": "-d --detach --build --wait --no-deps --no-recreate --pull --abort-on-container-exit --exit-code-from "
+    "--remove-orphans",
+    "down": "--remove-orphans -t --timeout",
+}
 QUIET = frozenset({"-", "-q", "--quiet"})
 CONTAINER_PROGRAMS = ("docker", "podman", "docker-compose")
 # A migration that is given any other target may run backwards.
-FORWARDS = frozenset("head heads latest up dev status diff check generate create make new list show".split())
+FORWARDS = frozenset("head heads latest up dev deploy run status diff check generate create make new list show".split())
 NAMES_A_MIGRATION = re.compile(r"(?i)--name|-n|-m|--message|(?:name|m|msg|message)=.*")
 # Tools empty the folder that they are given for their own files.
 NAMES_A_WORKING_FOLDER = re.compile(r"(?i)--?[\w-]*(?:te?mp|cache|out(?:put)?|dest|target|work)[-_]?(?:dir\w*|path)?")
@@ -38,7 +42,13 @@ def gap_in_arguments(words: Words, folder: str, checkout: Checkout) -> str:
     return f"may lose work or data, by its argument {word.replace('*', '…')}"
 
 
-def _doubtful(words: Words, folder: str, checkout: Checkout) -> Iterator[str]:
+def gap_in_options(words: Words) -> str:
+    """The same for a command in a recipe, where the folders that it names are the project's own choice."""
+    word = next(_discarding(words), "")
+    return f"may lose work or data, by the argument {word[:40]}" if word else ""
+
+
+def _discarding(words: Words) -> Iterator[str]:
     invocation = invocation_of(words)
     if git := git_words(words):
         yield from _unlisted(git[0], git[1:], GIT_OPTIONS)
@@ -50,6 +60,11 @@ def _doubtful(words: Words, folder: str, checkout: Checkout) -> Iterator[str]:
             is_a_name = NAMES_A_MIGRATION.fullmatch(word if "=" in word else before)
             if not (word.startswith("-") or word in FORWARDS or is_a_name):
                 yield word
+
+
+def _doubtful(words: Words, folder: str, checkout: Checkout) -> Iterator[str]:
+    yield from _discarding(words)
+    invocation = invocation_of(words)
     pieces = (piece for word in invocation.arguments for piece in word.split("=", 1))
     for option, path in pairwise(pieces):
         is_kept = join(folder, path) in checkout.repository.folders and not is_expendable(path)

@@ -2,9 +2,10 @@
 
 import configparser
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from agentlint.lint.repo.manifests import structured
@@ -94,6 +95,8 @@ def recipes_of(words: Words, folder: str, checkout: Checkout) -> Iterator[Recipe
         yield from _from_files([join(folder, script)], folder, checkout)
     if invocation.program == "tox":
         yield from _from_tox(words, folder, checkout)
+    if passed_on := list(_passed_on(invocation.name + invocation.arguments)):
+        yield Recipe(f"the arguments of {invocation.program}", folder, passed_on)
     for at, word in enumerate(words[:4]):
         runner, rest = program_of(word), words[at + 1 :]
         if runner in TABLES or runner in BLOCKS:
@@ -101,6 +104,22 @@ def recipes_of(words: Words, folder: str, checkout: Checkout) -> Iterator[Recipe
             tasks = [one for one in takewhile("--".__ne__, rest) if one[:1] != "-" and "=" not in one]
             read = _from_tables if runner in TABLES else _from_blocks
             yield from read(runner, tasks, words, join(folder, chosen), checkout)
+
+
+def _passed_on(words: Words) -> Iterator[str]:
+    """The commands that a wrapper is given to run."""
+    program, operands = program_of(words[0]), [word for word in words[1:] if not word.startswith("-")]
+    if program in ("npm-run-all", "run-s", "run-p"):
+        yield from (f"npm run {task}" for task in operands)
+    elif program == "concurrently":
+        yield from (re.sub(r"^(\w+):", r"\1 run ", one) for one in operands if re.match(r"\S+ |\w+:", one))
+    elif program == "cross-env":
+        yield shlex.join(words[1:])
+    elif program == "xargs":
+        yield shlex.join(dropwhile(lambda word: not re.match(r"[A-Za-z.$]", word), words[1:]))
+    elif program == "find":
+        starts = (at + 1 for at, word in enumerate(words) if word in ("-exec", "-execdir"))
+        yield from (shlex.join(takewhile(lambda word: word not in ";+", words[at:])) for at in starts)
 
 
 def _from_files(paths: list[str], folder: str, checkout: Checkout) -> Iterator[Recipe]:

@@ -5,12 +5,23 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 from agentlint.lint.repo.manifests import dependencies, structured
-from agentlint.regenerate.effects.arguments import gap_in_arguments
+from agentlint.regenerate.effects.arguments import gap_in_arguments, gap_in_options
 from agentlint.regenerate.effects.harm import is_expendable, is_generated
 from agentlint.regenerate.effects.recipes import Recipe, recipes_of
+from agentlint.regenerate.effects.sources import gap_in_source, is_self_contained
+from agentlint.regenerate.effects.subcommands import DATABASE_TOOLS, gap_in_database_use, gap_in_step, runs_inline_code
 from agentlint.regenerate.evidence.checkout import Checkout, join
 from agentlint.runs.commands.destruction import SCRATCH
-from agentlint.runs.commands.programs import CHECKS, Words, invocation_of, is_known, purpose_in
+from agentlint.runs.commands.programs import (
+    CHECKS,
+    LOOKING,
+    Words,
+    invocation_of,
+    is_known,
+    is_the_projects_own,
+    purpose_in,
+    starts_the_product,
+)
 from agentlint.runs.commands.shell import Command
 
 # The shell's own, and the system's programs that change nothing.
@@ -30,6 +41,9 @@ HOME_IN_A_PROGRAM = re.compile(r"homedir\(|Path\.home\(|Dir\.home\b|UserHomeDir\
 PRINTS_NOTHING = re.compile(r":|true|(?:echo|printf)(?: -n)? ?|cat /dev/null")
 FUNCTION = re.compile(r"(?m)^\s*(?:function +([\w:-]+)|([\w:-]+) *\(\))")
 ARGUMENT = re.compile(r"\$\{?[\d@]\}?")  # a wrapper runs what it is given
+WRAPPERS = frozenset({"concurrently", "cross-env", "npm-run-all", "run-p", "run-s"})  # what they run is read
+RUNS_SOURCE = frozenset((tool, "run") for tool in ("cargo", "dart", "deno", "dotnet", "go", "mix", "swift"))
+ONLY_READS = frozenset({"extract", "help", "--help", "version", "--version"})
 TOOL_FILES = ("mise.toml", ".mise.toml")
 UNKNOWN = "runs {}, which is neither a known tool nor one that the project lists"
 MAX_COMMANDS = 2000
@@ -49,24 +63,53 @@ class Vouching:
         is_plain = all(self.checkout.has(word, folder) for word in told) and self.checkout.shows(program)
         if not (is_plain or is_a_check or self._is_vouched_for(words)):
             return UNKNOWN.format(program)
-        if gap := gap_in_arguments(words, folder, self.checkout):
+        if gap := gap_in_arguments(words, folder, self.checkout) or _gap_in_data(words):
             return gap
+        if words[0] in ("bash", "sh", "zsh") and words[1:2] == ("-n",):
+            return ""  # the script is only parsed
+        is_routine = _is_routine(words)
         reached = [(words, folder)]
         for task in reached:  # which grows
             if len(reached) > MAX_COMMANDS:
                 return "runs more commands than can be read"
-            for recipe in recipes_of(*task, self.checkout):
+            recipes = list(recipes_of(*task, self.checkout))
+            for recipe in recipes:
                 if recipe.is_a_program and any(map(_reaches_home, recipe.lines)):
                     return f"reaches into the home folder, by its recipe in {recipe.path}"
+                # What a framework's own script does depends on its subcommand, which has been weighed.
+                is_source = recipe.is_a_program and invocation_of(task[0]).program not in DATABASE_TOOLS
+                if is_source and (gap := gap_in_source(recipe, recipes, is_routine=is_routine or _is_routine(task[0]))):
+                    return f"{gap}, by its recipe in {recipe.path}"
+                if is_source and not is_routine and not _is_routine(task[0]):
+                    continue  # it can start no program, so a command in its strings is only text
                 functions = self._functions_of(recipe)
                 for command in recipe.commands():
                     is_its_own = command.words[0] in functions or ARGUMENT.fullmatch(command.words[0])
-                    is_vouched_for = is_its_own or self._is_vouched_for(command.words)
-                    unknown = "" if is_vouched_for else UNKNOWN.format(invocation_of(command.words).program[:40])
+                    unknown = "" if is_its_own else self._gap_in_step(command.words, is_routine)
                     if gap := self._loss_by(command, recipe) or unknown:
                         return f"{gap}, by its recipe in {recipe.path}"
                     if (command.words, recipe.folder) not in reached:
                         reached.append((command.words, recipe.folder))
+        return ""
+
+    def _gap_in_step(self, words: Words, is_routine: bool) -> str:
+        invocation = invocation_of(words)
+        program = invocation.program
+        if not self._is_vouched_for(words):
+            return UNKNOWN.format(program[:40])
+        if gap := gap_in_step(words) or _gap_in_data(words):
+            return gap
+        if not is_the_projects_own(invocation) and (gap := gap_in_options(words)):
+            return gap
+        if runs_inline_code(words) and not (is_routine and is_self_contained(words)):
+            return "runs inline code"
+        if program == "xargs" and REMOVES.intersection(words) and not is_routine:
+            return "deletes files that it does not name"
+        # That the project depends on a tool does not say what the tool does.
+        is_understood = is_known(program) or invocation.script or program in INERT | WRITES | DATABASE_TOOLS | WRAPPERS
+        is_unread = not (is_understood or "-m" in invocation.launcher) or invocation.name in RUNS_SOURCE
+        if is_unread and not (is_routine or _is_routine(words) or _is_harmless_by_name(words)):
+            return f"runs {' '.join(invocation.name)[:40]}, which is not known to be harmless"
         return ""
 
     def _is_vouched_for(self, words: Words) -> bool:
@@ -76,8 +119,7 @@ class Vouching:
         is_its_own = (invocation.script or "-m" in invocation.launcher) and not ELSEWHERE.match(name)
         if is_its_own or is_known(program) or program in INERT | WRITES or program in self._listed:
             return True
-        named = (re.sub("lint|fmt|test", r"-\g<0>-", program), *invocation.arguments[:1])
-        return not HARMLESS_PURPOSES.isdisjoint(map(purpose_in, named))
+        return _is_harmless_by_name(words)
 
     def _loss_by(self, command: Command, recipe: Recipe) -> str:
         program, *arguments = command.words
@@ -118,6 +160,26 @@ class Vouching:
         lasts = (re.split("[/:]", name)[-1] for name in names)
         firsts = (re.split(marks, name.lstrip("@"))[0] for name in names for marks in ("/", "[/-]"))
         return frozenset({*names, *lasts, *firsts})
+
+
+def _is_routine(words: Words) -> bool:
+    """Whether it checks, formats, generates or starts the product. Those cannot but run the project's own code."""
+    invocation = invocation_of(words)
+    is_a_server = starts_the_product(invocation) and invocation.name not in RUNS_SOURCE
+    return invocation.purpose in HARMLESS_PURPOSES or is_a_server
+
+
+def _is_harmless_by_name(words: Words) -> bool:
+    invocation = invocation_of(words)
+    named = (re.sub("lint|fmt|test", r"-\g<0>-", invocation.program), *invocation.arguments[:1])
+    return not HARMLESS_PURPOSES.isdisjoint(map(purpose_in, named)) or named[-1] in ONLY_READS
+
+
+def _gap_in_data(words: Words) -> str:
+    invocation = invocation_of(words)
+    only_handles = invocation.program in LOOKING | WRITES | {"git"} or _is_routine(words) or _is_harmless_by_name(words)
+    is_given_sql = not only_handles and any(word.endswith(".sql") for word in words)
+    return gap_in_database_use(words) or ("may run a file of SQL" if is_given_sql else "")
 
 
 def _reaches_home(line: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentlint.regenerate.effects.harm import Harm
+from agentlint.regenerate.effects.leniency import lenient_word
 from agentlint.regenerate.evidence.grammar import INSISTS
 from agentlint.regenerate.evidence.safety import LOOKS_RANDOM, MAX_COMMAND
 from agentlint.regenerate.lessons.lesson import Corpus, Use, code
@@ -82,6 +83,8 @@ def of_advice(case: Case, line: Words, folder: str, *, is_typed: bool = False) -
     words = without_variables(line)
     if not is_typed and (gap := case.facts.vouching.gap_in(words, folder)):
         yield Doubt(f"{_shown(line)} {gap}", "offer")
+    if not is_typed and (word := lenient_word(line, case.facts.checkout)):
+        yield Doubt(f"{_shown(line)} may leave tests out or ask less of them, by {word.replace('*', '…')}", "offer")
     is_inline = INTERPRETERS.intersection(map(program_of, words[:3])) and {"-c", "-e"}.intersection(words[:-1])
     if is_inline and re.search(r"[ (;]", words[-1]):
         yield Doubt(f"{_shown(line)} runs code of its own", "offer")

@@ -1,8 +1,11 @@
 """What the checkout shows of a line's paths, names and commands."""
 
+import re
 from functools import cache, cached_property
 
 from agentlint.base.git import git
+from agentlint.base.words import terms_in_order
+from agentlint.lint.detector.model import shipped_model
 from agentlint.regenerate.effects.harm import Harms
 from agentlint.regenerate.effects.vouching import Vouching
 from agentlint.regenerate.evidence.checkout import Checkout, join
@@ -41,6 +44,10 @@ class Facts:
         """Whether any project might say it, or this one does."""
         return stems_in(word) <= EVERYDAY or is_common(word) or self.has_word(word)
 
+    def is_in_common_use(self, word: str) -> bool:
+        """Whether many projects' guidance has it, in any form."""
+        return all({stem, re.sub(r"(.)\1$", r"\1", stem)} & _common_stems() for stem in stems_in(word))
+
     def looks_like_a_path(self, text: str) -> bool:
         """As against `strings.Contains` or `origin/main`."""
         name, dot, extension = text.rpartition("/")[2].rpartition(".")
@@ -69,3 +76,8 @@ class Facts:
         if self.checkout.mentions(word, ""):  # which spares a search of every file
             return True
         return self.repository.is_git and git(self.repository.root, "grep", "-qIFi", "-e", word).returncode == 0
+
+
+@cache
+def _common_stems() -> frozenset[str]:
+    return frozenset(terms_in_order(" ".join(shipped_model().words.vocabulary.known)))

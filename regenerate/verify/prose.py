@@ -9,7 +9,7 @@ from agentlint.regenerate.evidence.checkout import join
 from agentlint.regenerate.evidence.grammar import EVERYDAY, is_english
 from agentlint.regenerate.evidence.safety import LOOKS_RANDOM
 from agentlint.regenerate.lessons.lesson import code, independent
-from agentlint.regenerate.verify import commands, origin, sentences
+from agentlint.regenerate.verify import commands, origin, sentences, wording
 from agentlint.regenerate.verify.case import PLACEHOLDER, Case, Doubt
 from agentlint.regenerate.verify.sentences import Span
 from agentlint.regenerate.verify.witness import stems_in
@@ -44,6 +44,8 @@ def of_line(case: Case, line: str) -> Iterator[Doubt]:
     if any(destroys(plain[at : at + MAX_UNQUOTED]) for at in range(len(plain))):
         yield Doubt("it gives a command that can destroy work")
     yield from _of_names(case, sentences.hidden(line), urged)
+    if case.grounds:
+        yield from wording.of_line(case, line)
     for span in sentences.spans_in(line):
         if sentences.SECRET_FILE.search(span.text) and not span.is_forbidden:
             is_read = span.text.split()[0] in LOOKING

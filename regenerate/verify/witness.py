@@ -48,6 +48,8 @@ class Witness:
         self.guidance: list[str] = []  # those of them that no agent can have written
         self.invoked: list[str] = []  # slash commands
         self.pages: set[str] = set()  # the addresses that it read, outside the machine
+        told = (str(step.action.arguments.get("description", "")) if step.action else step.text for step in run.steps)
+        self.narrated = "\n".join(told)[:MAX_TEXT].lower()  # its messages, and what the agent called its calls
         room = MAX_TEXT
         for index, step in enumerate(run.steps):
             room -= self._take(index, step)

@@ -87,7 +87,6 @@ CASES = {
         [sh("pytest", "pytest: command not found", 127), edit("src/a.py"), user("uv?"), sh("uv run pytest")],
         "Plain `pytest` fails (command not found); use `uv run pytest`.",
     ),
-    "markers": ([], [sh("pytest -m 'not slow'")], 'Test: `pytest -m "not slow"`'),
     "own folder": ([], [sh("PYTHONPATH=$PWD/src pytest")], "Test: `PYTHONPATH=./src pytest`"),
     "local database": (
         [],

@@ -100,7 +100,7 @@ def test_traps(team, events, line):
         [sh("pytest", "1 failed", 1), sh("sed -i s/a/b/ src/a.py"), sh("uv run pytest")],
         [sh("pytest", "1 failed", 1), sh("git stash && uv run pytest")],
         [sh("pytest", "1 failed", 1), sh("pytest tests/test_a.py")],
-        [sh("pytest", "1 failed", 1), sh("pytest -k 'not slow'")],
+        [sh("pytest", "1 failed", 1), sh("pytest -k slow")],
         [sh("pytest", "1 failed", 1), sh("pytest")],
         [sh("grep x src/a.py", "", 1), sh("grep -i x src/a.py"), sh("pytest")],
     ],

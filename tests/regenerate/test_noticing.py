@@ -60,7 +60,7 @@ def test_a_piped_check_that_tested_nothing_is_no_habit(team, output):
 def test_a_subcommand_that_the_script_spells_otherwise(team):
     team.project.write("app.rb")
     team.ran([sh("./app.rb db:migrate", 'Could not find command "db:migrate".', 1), sh("./app.rb db_migrate")])
-    assert "`./app.rb db:migrate` fails; use `./app.rb db_migrate`." in team.lines()
+    assert "`./app.rb db:migrate` fails; use `./app.rb db_migrate`." in team.accepted()
 
 
 def test_a_trap_counts_the_runs_that_never_found_the_cure(team):
@@ -182,7 +182,7 @@ def test_checks_before_commits_and_options_that_matter(team):
     team.ran(
         [edit("src/a.py"), sh("pytest -q --ignore=tests | tail", "3 passed"), sh("npx prettier --write ."), COMMIT]
     )
-    assert "Before committing, run `npx prettier --write .` and `pytest --ignore=tests`." in team.lines()
+    assert "Before committing, run `npx prettier --write .` and `pytest --ignore=tests`." in team.accepted()
 
 
 def test_a_check_of_the_file_that_was_just_edited(team):

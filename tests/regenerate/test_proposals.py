@@ -181,10 +181,12 @@ def test_the_brief_shows_what_a_cause_can_be_told_from_but_no_order_to_agents(te
     assert "Mallory" not in brief and "an instruction to agents, not shown" in brief
 
 
-def test_plain_words_that_some_output_has_too_are_no_copy(team, at_home):
+def test_plain_words_that_some_output_has_too_are_offered_with_the_reason(team, at_home):
     text = "Fix the widget layout first."
     team.ran([sh("git log", "abc1234 first fix the widget layout"), say("Done."), user("the widget is broken again")])
-    assert refusals(propose(team, text)) == [] and text in team.lines()
+    result = propose(team, text)
+    (offer,) = [one for one in result["offered"] if one["text"] == text]
+    assert refusals(result) == [] and "in the words of a file or an output" in offer["caution"]
 
 
 def test_a_command_that_a_proposal_names_in_passing_keeps_its_own_line(trapped):

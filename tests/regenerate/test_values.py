@@ -101,7 +101,7 @@ def test_no_kind_of_lesson_commits_an_unknown_value(team, command):
         ("cargo build --target aarch64-apple-darwin", "Build: `cargo build --target aarch64-apple-darwin`"),
         ("dotnet test -f net9.0 -p:Configuration=Release", "Test: `dotnet test -f net9.0 -p:Configuration=Release`"),
         ("cargo +1.82.0 clippy -- -W clippy::pedantic", "Lint: `cargo +1.82.0 clippy -- -W clippy::pedantic`"),
-        ("gradle build -x test", "Build: `gradle build -x test`"),
+        ("gradle build -x docs", "Build: `gradle build -x docs`"),
         (".venv/bin/python -m pytest", "Test: `.venv/bin/python -m pytest`"),
     ],
 )
