@@ -64,7 +64,7 @@ def _occasions(text: str) -> Iterator[str]:
         for opening in (sentence, without_label(sentence)):
             if each := re.match(EACH_NEW, opening):
                 occasion = f"when adding any new {each[1]}"
-            elif (match := re.match(CLAUSE, opening)) and (clause := _up_to_the_rule(match[2])):
+            elif (match := re.match(CLAUSE, opening)) and (clause := _up_to_the_rule(match[2][: 3 * LONGEST])):
                 occasion = f"{match[1].lower() if match[1].lower() in ('before', 'after') else 'when'} {clause}"
             else:
                 continue
