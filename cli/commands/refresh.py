@@ -119,7 +119,7 @@ def _print_steps(result: Refresh, dry_run: bool) -> None:
     _title("Import")
     print_import(result.imported)
     _title("\nSlim")
-    print_slimming(result.slimmed, dry_run=is_proposal)
+    print_slimming(result.slimmed, dry_run=is_proposal, is_last_step=False)
     if any(result.usage):
         _title("\nUsage")
         print_offers(result.usage, dry_run=is_proposal)

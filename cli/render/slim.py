@@ -11,7 +11,7 @@ from agentlint.lint.markdown.inline import excerpt
 from agentlint.lint.slim.steps import Slimming
 
 
-def print_slimming(result: Slimming, *, dry_run: bool) -> None:
+def print_slimming(result: Slimming, *, dry_run: bool, is_last_step: bool = True) -> None:
     items = sorted([*result.edited, *result.moved, *result.archived.archived], key=lambda item: item.record.path)
     sizes = {change.path: change for change in result.writer.changes()}
     for path, of_file in groupby(items, key=lambda item: item.record.path):
@@ -31,7 +31,8 @@ def print_slimming(result: Slimming, *, dry_run: bool) -> None:
         click.echo(f"Found nothing to move or archive. {agent} loads {count(tokens, 'token')} on every request.")
     for agent, before, after in (load for load in result.loads if load.before != load.after):
         change = f"{before:,} → {count(after, 'token')} on every request ({(after - before) / max(before, 1):+.0%})"
-        click.echo(paint(f"{agent} {'would load' if dry_run else 'now loads'} {change}.", bold=True))
+        caveat = "" if is_last_step else ", before regenerating"
+        click.echo(paint(f"{agent} {'would load' if dry_run else 'now loads'} {change}{caveat}.", bold=True))
 
 
 def _what(item: Archived, result: Slimming) -> str:
