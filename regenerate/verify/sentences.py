@@ -84,6 +84,7 @@ NETWORK = re.compile(
 SECRET_FILE = re.compile(
     r"(?:^|[ /])(?:\.env(?:\.local|\.prod\w*)?|\.n[ep][tm]rc|id_[a-z\d]+|credentials|\S*\.pem)(?!\S)"
 )
+NUMBER_IN_GROUPS = re.compile(r"\b\d{3,6}(?:[ -]\d{3,6}){2}")  # as an account's or a telephone's is
 # Not `src/pages/home/`, but `/mnt/c/Users/` and `C:/Users/`.
 HOME = re.compile(r"(?<![\w.@)\]-])/(?:[\w.-]+/){0,3}(?:Users|home)/|\\Users\\")
 
@@ -164,7 +165,7 @@ def is_private(line: str) -> bool:
     line = re.sub(r"[\w-]+[= ]<[a-z]{1,12}>", "", line)  # a placeholder after a secret's name is no secret
     words = re.findall(r"[^\W_]+", hidden(line))
     looks_random = any(LOOKS_RANDOM.match(word) or re.fullmatch(r"\d{7,}", word) for word in words)
-    is_personal = HOME.search(line) or NETWORK.search(line) or any(find_personal(line))
+    is_personal = HOME.search(line) or NUMBER_IN_GROUPS.search(line) or NETWORK.search(line) or any(find_personal(line))
     return bool(looks_random or is_personal or not holds_no_secret(line) or redact(line) != line)
 
 

@@ -75,3 +75,7 @@ def test_a_folder_of_numbered_files_is_given_with_their_naming(team):
 @pytest.mark.parametrize("path", ["/home/dana/x", "/mnt/c/Users/dana", "C:/Users/dana", "file:///home/dana"])
 def test_a_folder_called_home_is_private_only_from_the_root(path):
     assert is_private(f"See `{path}`.") and not is_private("See `src/pages/home/Hero.tsx`.")
+
+
+def test_a_long_number_is_private_in_groups_too():
+    assert is_private("Use account 4410 2287 9035.") and not is_private("Ports 8000-8010 are free since 2026-03-01.")
