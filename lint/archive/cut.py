@@ -45,6 +45,10 @@ class Cut(NamedTuple):
     def removed(self) -> list[Passage]:
         return [passage for piece in self.pieces for passage in piece.passages]
 
+    def places(self) -> dict[int, Passage]:
+        """Each survivor as it is in `after`, by its position in `before`."""
+        return {old.position: new for old, new in zip(self.survivors, self.after.passages, strict=False)}
+
 
 def cut(file: GuidanceFile, wanted: Collection[int], protected: Container[int] = (), *, is_a_move: bool = False) -> Cut:
     """Remove as many of the `wanted` passages as can go without harming the rest.

@@ -38,7 +38,7 @@ class Move(NamedTuple):
 
 def planned_move(made: Cut, plans: Sequence[PagePlan], exists: Callable[[str], bool], language: str = "en") -> Move:
     """`exists` tells whether a link leads to something in the repository."""
-    places = {old.position: new for old, new in zip(made.survivors, made.after.passages, strict=False)}
+    places = made.places()
     under, listed = [], []
     for plan in (plan for plan in plans if plan.pointer):
         if may_stand_alone(plan.pointer) and (heading := places.get(_last_heading_over(made.before, plan, places))):

@@ -55,7 +55,7 @@ class Destinations(NamedTuple):
         passages = [passage for one in group.leaving for passage in one.section.passages]
         is_clean = not any(passage.position in self.dead for passage in passages)
         # The pointer to the rest of a divided section must stand beside what stays.
-        is_whole = all(len(one.positions) == len(one.section.passages) for one in group.leaving)
+        is_whole = all(one.is_whole for one in group.leaving)
         if len(group.topics) > 1 or group.tokens < SMALLEST_ALONE or not (is_clean and is_whole):
             return
         names, name = self.guidance.names_of(self.file.path), name_for(self.file, group)

@@ -50,7 +50,7 @@ def grouped(
         choice = choices.get(one.section.id)
         named.setdefault(choice.page if choice else "", []).append(one)
     groups: list[Group] = []
-    whole = {one.section for one in leaving if len(one.positions) == len(one.section.passages)}
+    whole = {one.section for one in leaving if one.is_whole}
     divided = {topic_of(file, section) for section in sections_of(file) if section not in whole}
     may_grow = False
     for topic in _topics(file, named.pop("", []), 0):

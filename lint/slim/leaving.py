@@ -49,6 +49,10 @@ class Leaving(NamedTuple):
     positions: frozenset[int]
     tokens: int
 
+    @property
+    def is_whole(self) -> bool:
+        return len(self.positions) == len(self.section.passages)
+
 
 def is_lean(file: GuidanceFile, guidance: Guidance) -> bool:
     tokens = estimate_tokens(file.text)
@@ -163,7 +167,7 @@ def _in_whole_series(file: GuidanceFile, leaving: list[Leaving]) -> list[Leaving
         numbered = ((one.heading, re.match(COUNTS, one.text)) for one in headings_over(file, section)[1:])
         return {(above, found[1]) for above, found in numbered if found}
 
-    whole = {one.section for one in leaving if len(one.positions) == len(one.section.passages)}
+    whole = {one.section for one in leaving if one.is_whole}
     broken = {series for section in sections_of(file) if section not in whole for series in series_over(section)}
     return [one for one in leaving if broken.isdisjoint(series_over(one.section))]
 

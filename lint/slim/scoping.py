@@ -35,7 +35,7 @@ def scope_rules(draft: Draft) -> None:
 def _whole(draft: Draft, file: GuidanceFile) -> Group | None:
     """All its sections, if all would move."""
     leaving = leaving_from(draft, file)
-    going = {one.section for one in leaving if len(one.positions) == len(one.section.passages)}
+    going = {one.section for one in leaving if one.is_whole}
     for section in (section for section in sections_of(file) if section not in going):
         is_an_opening = section.heading in (None, title_of(file)) and section.tokens <= LONGEST_OPENING
         if not is_an_opening or warnings_in(file, section):

@@ -82,7 +82,7 @@ def planned_split(skill: GuidanceFile, pages: dict[str, Part], exists: Callable[
         for name, part in pages.items()
     ]
     made = cut_exactly(skill, {position for part in pages.values() for position in part.going})
-    places = {old.position: new for old, new in zip(made.survivors, made.after.passages, strict=False)}
+    places = made.places()
     after = with_pointers_under(made.after, ((places[at], one) for at, one in pointers.items() if at in places))
     return Move(made, after, lay_out(made, plans, exists))
 
